@@ -1,0 +1,69 @@
+export type ErrorCode =
+  /** The SQL text does not parse. */
+  | 'syntax'
+  /** A table, column, index, function, setting or file does not exist. */
+  | 'not_found'
+  /** The request is well formed but wrong: mismatched types, a bad option, a name already taken. */
+  | 'invalid'
+  /** A feature, or a file format version, that this release does not implement. */
+  | 'unsupported'
+  /** A value cannot be read or computed: a bad field, an overflow, a division by zero. */
+  | 'data'
+  /** A write breaks NOT NULL or a primary key. */
+  | 'constraint'
+  /** Another writer holds the database, or it is open read-only. */
+  | 'conflict'
+  /** The memory limit or a stated size limit was reached. */
+  | 'limit'
+  | 'cancelled'
+  /** A stored file is damaged. */
+  | 'corrupt'
+  | 'io';
+
+export interface ErrorPlace {
+  /** Offset into the SQL text, from 0. */
+  readonly position?: number;
+  readonly file?: string;
+  /** From 1. */
+  readonly line?: number;
+  /** The name of the column that a bad field belongs to. */
+  readonly column?: string;
+}
+
+export interface ErrorDetails extends ErrorPlace {
+  /** PostgreSQL's five-character code, where it says more than `code` does. */
+  readonly sqlState?: string;
+}
+
+export class BitloomError extends Error implements ErrorDetails {
+  override readonly name = 'BitloomError';
+  readonly code: ErrorCode;
+  declare readonly position?: number;
+  declare readonly file?: string;
+  declare readonly line?: number;
+  declare readonly column?: string;
+  declare readonly sqlState?: string;
+
+  constructor(code: ErrorCode, message: string, details: ErrorDetails = {}, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+    Object.assign(this, details);
+  }
+
+  get details(): ErrorDetails {
+    const { name, code, ...details } = this;
+    return details as ErrorDetails;
+  }
+}
+
+export function corrupt(file: string, reason: string): BitloomError {
+  return new BitloomError('corrupt', `${file} is damaged: ${reason}`, { file });
+}
+
+export function cancelled(): BitloomError {
+  return new BitloomError('cancelled', 'the operation was cancelled');
+}
+
+export function throwIfAborted(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw signal.reason instanceof BitloomError ? signal.reason : cancelled();
+}

@@ -1,0 +1,81 @@
+export type IntegerKind = 'tinyint' | 'smallint' | 'int' | 'bigint' | 'largeint';
+
+export interface DecimalType {
+  readonly kind: 'decimal';
+  readonly precision: number;
+  readonly scale: number;
+}
+
+export interface TextType {
+  readonly kind: 'text';
+  /** In characters; absent for TEXT. */
+  readonly maxLength?: number;
+  /** Declared as CHAR. That changes only how the type is shown: values are never padded. */
+  readonly char?: boolean;
+}
+
+export type SqlType =
+  { readonly kind: 'boolean' | IntegerKind | 'real' | 'double' | 'date' | 'timestamp' } | DecimalType | TextType;
+
+/** A named, typed column of a result or of an outside file. */
+export interface Field {
+  readonly name: string;
+  readonly type: SqlType;
+}
+
+export const BOOLEAN: SqlType = { kind: 'boolean' };
+export const TINYINT: SqlType = { kind: 'tinyint' };
+export const SMALLINT: SqlType = { kind: 'smallint' };
+export const INT: SqlType = { kind: 'int' };
+export const BIGINT: SqlType = { kind: 'bigint' };
+export const LARGEINT: SqlType = { kind: 'largeint' };
+export const REAL: SqlType = { kind: 'real' };
+export const DOUBLE: SqlType = { kind: 'double' };
+export const DATE: SqlType = { kind: 'date' };
+export const TIMESTAMP: SqlType = { kind: 'timestamp' };
+export const TEXT: SqlType = { kind: 'text' };
+
+export const MAX_DECIMAL_PRECISION = 38;
+
+export function decimal(precision: number, scale: number): DecimalType {
+  return { kind: 'decimal', precision, scale };
+}
+
+export const INTEGER_BITS: Readonly<Record<IntegerKind, number>> = {
+  tinyint: 8,
+  smallint: 16,
+  int: 32,
+  bigint: 64,
+  largeint: 128,
+};
+
+export function isInteger(type: SqlType): type is { readonly kind: IntegerKind } {
+  return type.kind in INTEGER_BITS;
+}
+
+export function isFloat(type: SqlType): boolean {
+  return type.kind === 'real' || type.kind === 'double';
+}
+
+export function isNumeric(type: SqlType): boolean {
+  return isInteger(type) || isFloat(type) || type.kind === 'decimal';
+}
+
+/** Whether values are held as whole numbers: every type but the floats and text. */
+export function isExact(type: SqlType): boolean {
+  return type.kind !== 'text' && !isFloat(type);
+}
+
+export function scaleOf(type: SqlType): number {
+  return type.kind === 'decimal' ? type.scale : 0;
+}
+
+export function typeName(type: SqlType): string {
+  if (type.kind === 'decimal') return `DECIMAL(${type.precision},${type.scale})`;
+  if (type.kind !== 'text' || type.maxLength === undefined) return type.kind.toUpperCase();
+  return `${type.char ? 'CHAR' : 'VARCHAR'}(${type.maxLength})`;
+}
+
+export function sameType(a: SqlType, b: SqlType): boolean {
+  return a === b || typeName(a) === typeName(b);
+}

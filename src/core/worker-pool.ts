@@ -1,0 +1,136 @@
+import { parentPort, Worker, workerData } from 'node:worker_threads';
+import { BitloomError, type ErrorCode, type ErrorDetails } from './errors.js';
+import type { FileSystem } from './files.js';
+import { MemoryBudget, type SharedBudget } from './memory.js';
+import { type Task, ThreadContext } from './tasks.js';
+
+interface WorkerSetup {
+  readonly directory: string;
+  readonly budget: SharedBudget;
+}
+
+type Request = { readonly id: number; readonly task: string; readonly input: unknown } | 'close';
+
+/** Cloning keeps an Error's message and stack, but not its class or fields. */
+interface Failure {
+  readonly error: unknown;
+  readonly known?: { readonly code: ErrorCode; readonly message: string; readonly details: ErrorDetails };
+}
+
+interface Reply {
+  readonly id: number;
+  readonly output?: unknown;
+  readonly failure?: Failure;
+}
+
+interface Member {
+  readonly thread: Worker;
+  readonly pending: Map<number, { resolve(output: unknown): void; reject(error: unknown): void }>;
+}
+
+/**
+ * Long-lived threads, started on first use. Tasks can be addressed to one, because each keeps its own cache.
+ * A thread interleaves its tasks wherever they await. Without an entry file, tasks run on the caller's thread.
+ */
+export class WorkerPool {
+  /** How many tasks can usefully run at once. */
+  readonly size: number;
+  /** The calling thread's own context. */
+  readonly context: ThreadContext;
+  private readonly entry: string | undefined;
+  private readonly members: (Member | undefined)[];
+  private nextId = 0;
+  private closed = false;
+
+  constructor(context: ThreadContext, size: number, entry?: string) {
+    this.context = context;
+    this.size = size;
+    this.entry = entry;
+    this.members = new Array(size).fill(undefined);
+  }
+
+  async run<Input, Output>(task: Task<Input, Output>, input: Input, worker = this.leastBusy()): Promise<Output> {
+    if (this.closed) throw new BitloomError('invalid', 'the database is closed');
+    if (this.entry === undefined) return task.run(input, this.context);
+    const { thread, pending } = this.members[worker] ?? this.start(worker, this.entry);
+    const id = this.nextId++;
+    thread.postMessage({ id, task: task.name, input } satisfies Request);
+    if (pending.size === 0) thread.ref();
+    return new Promise((resolve, reject) => pending.set(id, { resolve, reject }));
+  }
+
+  /** Runs a task on the calling thread and on every worker that has started. */
+  async broadcast<Input>(task: Task<Input, void>, input: Input): Promise<void> {
+    if (this.closed) return;
+    const started = this.members.flatMap((member, worker) => (member ? [this.run(task, input, worker)] : []));
+    await Promise.all([task.run(input, this.context), ...started]);
+  }
+
+  /** Tasks still running are abandoned, and their promises reject. */
+  async close(): Promise<void> {
+    this.closed = true;
+    const exits = this.members.map((member) => {
+      member?.thread.ref();
+      member?.thread.postMessage('close' satisfies Request);
+      return member && new Promise((resolve) => member.thread.once('exit', resolve));
+    });
+    await Promise.all(exits);
+    this.context.close();
+  }
+
+  private leastBusy(): number {
+    const loads = this.members.map((member) => member?.pending.size ?? 0);
+    return loads.indexOf(Math.min(...loads));
+  }
+
+  private start(worker: number, entry: string): Member {
+    const setup: WorkerSetup = { directory: this.context.directory, budget: this.context.memory.shared };
+    // Flags such as --input-type are valid for the caller's script but would stop a worker from starting.
+    const member: Member = { thread: new Worker(entry, { workerData: setup, execArgv: [] }), pending: new Map() };
+    const { thread, pending } = member;
+    const abandon = (error: unknown): void => {
+      if (this.members[worker] === member) this.members[worker] = undefined;
+      for (const { reject } of pending.values()) reject(error);
+      pending.clear();
+    };
+    thread.on('message', ({ id, output, failure }: Reply) => {
+      const caller = pending.get(id);
+      pending.delete(id);
+      if (pending.size === 0 && !this.closed) thread.unref();
+      if (!failure) caller?.resolve(output);
+      else if (!failure.known) caller?.reject(failure.error);
+      else caller?.reject(new BitloomError(failure.known.code, failure.known.message, failure.known.details));
+    });
+    thread.on('error', abandon);
+    thread.on('exit', () => abandon(new BitloomError('cancelled', 'the database was closed')));
+    this.members[worker] = member;
+    return member;
+  }
+}
+
+/** The worker's side of the pool. */
+export function serveTasks(tasks: readonly Task<never, unknown>[], files: FileSystem): void {
+  const port = parentPort;
+  if (!port) throw new Error('the worker entry was loaded outside a worker thread');
+  const { directory, budget } = workerData as WorkerSetup;
+  const context = new ThreadContext(directory, files, new MemoryBudget(budget));
+  const byName = new Map(tasks.map((task) => [task.name, task]));
+  port.on('message', async (request: Request) => {
+    if (request === 'close') {
+      context.close();
+      process.exit();
+    }
+    const { id } = request;
+    try {
+      const task = byName.get(request.task);
+      if (!task) throw new Error(`task ${request.task} is not registered`);
+      port.postMessage({ id, output: await task.run(request.input as never, context) } satisfies Reply);
+    } catch (error) {
+      const known =
+        error instanceof BitloomError
+          ? { code: error.code, message: error.message, details: error.details }
+          : undefined;
+      port.postMessage({ id, failure: { error, known } } satisfies Reply);
+    }
+  });
+}

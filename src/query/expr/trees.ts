@@ -1,0 +1,58 @@
+import { BOOLEAN, type SqlType } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
+import type { ColumnExpr, ColumnId, ConstantExpr, Expr } from './expr.js';
+
+export function column(id: ColumnId, name: string, type: SqlType): ColumnExpr {
+  return { kind: 'column', type, args: [], id, name };
+}
+
+export function constant(value: Value, type: SqlType): ConstantExpr {
+  return { kind: 'constant', type, args: [], value };
+}
+
+export const TRUE: ConstantExpr = constant(1, BOOLEAN);
+export const FALSE: ConstantExpr = constant(0, BOOLEAN);
+
+export function allOf(terms: readonly Expr[]): Expr {
+  return terms.length > 1 ? { kind: 'and', type: BOOLEAN, args: terms } : (terms[0] ?? TRUE);
+}
+
+export function anyOf(terms: readonly Expr[]): Expr {
+  return terms.length > 1 ? { kind: 'or', type: BOOLEAN, args: terms } : (terms[0] ?? FALSE);
+}
+
+/** The terms of an AND, however nested. */
+export function conjuncts(expr: Expr): Expr[] {
+  if (expr.kind === 'constant' && expr.value === 1) return [];
+  return expr.kind === 'and' ? expr.args.flatMap(conjuncts) : [expr];
+}
+
+export function mapArgs(expr: Expr, change: (arg: Expr) => Expr): Expr {
+  const args = (expr.args as readonly Expr[]).map((arg) => change(arg));
+  return args.every((arg, i) => arg === expr.args[i]) ? expr : ({ ...expr, args } as Expr);
+}
+
+/** Replaces the columns for which `replacement` has an expression. */
+export function substitute(expr: Expr, replacement: (id: ColumnId) => Expr | undefined): Expr {
+  return expr.kind === 'column' ? (replacement(expr.id) ?? expr) : mapArgs(expr, (arg) => substitute(arg, replacement));
+}
+
+/** The distinct columns that the expressions read. */
+export function columnsIn(exprs: readonly Expr[], found = new Map<ColumnId, ColumnExpr>()): Map<ColumnId, ColumnExpr> {
+  for (const expr of exprs) {
+    if (expr.kind === 'column') found.set(expr.id, expr);
+    else columnsIn(expr.args, found);
+  }
+  return found;
+}
+
+/** Equal for expressions that are the same tree. */
+export function exprKey(expr: Expr): string {
+  if (expr.kind === 'column') return `#${expr.id}`;
+  const { args, ...own } = expr;
+  // JSON has no bigint, NaN or Infinity.
+  const details = JSON.stringify(own, (_, value) =>
+    typeof value === 'bigint' || typeof value === 'number' ? `${value}` : value,
+  );
+  return `${details}(${(args as readonly Expr[]).map(exprKey).join()})`;
+}

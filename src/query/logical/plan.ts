@@ -1,0 +1,138 @@
+import type { Batch } from '../../core/vector.js';
+import type { ColumnDefinition, Table } from '../../table/catalog.js';
+import type { ColumnExpr, Expr } from '../expr/expr.js';
+
+/** A column that a node computes. */
+export interface Computed {
+  readonly column: ColumnExpr;
+  readonly expr: Expr;
+}
+
+interface Node<Kind extends string, Inputs extends readonly Plan[]> {
+  readonly kind: Kind;
+  /** Every child, so that a plan can be walked without knowing its kinds. */
+  readonly inputs: Inputs;
+  /** Expected output rows, once the planner has been over it. */
+  readonly estimatedRows?: number;
+}
+
+export interface ScanColumn {
+  readonly column: ColumnExpr;
+  /** 'rowId' is the segment's place in the table times 2^20, plus the row's place in the segment. */
+  readonly source: ColumnDefinition | 'rowId';
+}
+
+export interface Scan extends Node<'scan', readonly []> {
+  readonly table: Table;
+  /** Those that the filters or the nodes above read. */
+  readonly columns: readonly ScanColumn[];
+  /** All must hold. Cheapest and most selective first. */
+  readonly filters: readonly Expr[];
+}
+
+/** Rows known when the statement is bound: VALUES, a system table, or the one empty row of a SELECT with no FROM. */
+export interface Values extends Node<'values', readonly []> {
+  readonly columns: readonly ColumnExpr[];
+  readonly batch: Batch;
+}
+
+/** The numbers from 0 up to `count`. `generate_series` is a projection over it. */
+export interface Series extends Node<'series', readonly []> {
+  readonly column: ColumnExpr;
+  readonly count: number;
+}
+
+export interface Filter extends Node<'filter', readonly [Plan]> {
+  readonly filters: readonly Expr[];
+}
+
+/** Outputs just these columns. One that passes through has itself as its expression. */
+export interface Project extends Node<'project', readonly [Plan]> {
+  readonly outputs: readonly Computed[];
+}
+
+export type AggregateName =
+  'count' | 'sum' | 'avg' | 'min' | 'max' | 'stddev_samp' | 'stddev_pop' | 'var_samp' | 'var_pop';
+
+export interface AggregateCall {
+  readonly column: ColumnExpr;
+  readonly name: AggregateName;
+  /** Null for `count(*)`. FILTER is bound as a CASE that gives NULL. */
+  readonly argument: Expr | null;
+  /** The planner rewrites these as two groupings. */
+  readonly distinct: boolean;
+}
+
+/** Outputs the keys, then the calls. With no keys there is always one row. DISTINCT is keys with no calls. */
+export interface Aggregate extends Node<'aggregate', readonly [Plan]> {
+  readonly keys: readonly Computed[];
+  readonly calls: readonly AggregateCall[];
+}
+
+/**
+ * 'semi' and 'anti' output left rows that have a match, or have none. 'mark' outputs every left row and whether
+ * it has one. 'single' is 'left' that fails if a row has two.
+ */
+export type JoinType = 'inner' | 'left' | 'full' | 'semi' | 'anti' | 'mark' | 'single';
+
+export interface JoinKey {
+  readonly left: Expr;
+  readonly right: Expr;
+  /** IS NOT DISTINCT FROM. */
+  readonly nullsMatch: boolean;
+}
+
+export interface Join extends Node<'join', readonly [left: Plan, right: Plan]> {
+  readonly type: JoinType;
+  /** The binder leaves everything in `conditions`; the planner moves the equalities here. */
+  readonly keys: readonly JoinKey[];
+  readonly conditions: readonly Expr[];
+  /** The side that is hashed. Either works for every type but 'mark' and 'single', which hash the right. */
+  readonly build: 'left' | 'right';
+  /** For 'mark': a BOOLEAN that is never NULL. */
+  readonly mark?: ColumnExpr;
+  /** The right side reads columns of the left: a correlated subquery. The planner removes these. */
+  readonly dependent?: boolean;
+}
+
+export interface SortKey {
+  readonly expr: Expr;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+/** Order survives only the projections and limits directly above. */
+export interface Sort extends Node<'sort', readonly [Plan]> {
+  readonly keys: readonly SortKey[];
+  /** Only this many of the first rows are wanted. */
+  readonly top?: number;
+}
+
+export interface Limit extends Node<'limit', readonly [Plan]> {
+  readonly count: number | null;
+  readonly offset: number;
+}
+
+/** UNION ALL. INTERSECT and EXCEPT are bound as joins and groupings. */
+export interface Union extends Node<'union', readonly Plan[]> {
+  readonly columns: readonly ColumnExpr[];
+  /** For each input, its columns in the order of `columns`, and of the same types. */
+  readonly sources: readonly (readonly ColumnExpr[])[];
+}
+
+/** Reads a subplan under new column ids. Nodes with one `id` have the same input, which runs once. */
+export interface Shared extends Node<'shared', readonly [Plan]> {
+  readonly id: number;
+  readonly columns: readonly ColumnExpr[];
+  /** The input's columns, in the order of `columns`. */
+  readonly sources: readonly ColumnExpr[];
+}
+
+/** Relational operators: what the binder makes, the planner rewrites and the executor runs. */
+export type Plan = Scan | Values | Series | Filter | Project | Aggregate | Join | Sort | Limit | Union | Shared;
+
+export interface Query {
+  readonly plan: Plan;
+  /** The result's columns, under their output names. One id may appear twice. */
+  readonly columns: readonly ColumnExpr[];
+}

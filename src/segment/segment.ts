@@ -1,0 +1,42 @@
+import type { Bounds } from '../core/values.js';
+import type { BytesVector, Vector } from '../core/vector.js';
+
+export const MAX_SEGMENT_ROWS = 1 << 20;
+
+/** A page is the unit of decoding, of zone maps and of parallel work. It spans one roaring container. */
+export const PAGE_ROWS = 1 << 16;
+
+/** Where a sealed file's bytes are: a name in the database directory, or shared memory for rows not yet flushed. */
+export interface FileRef {
+  /** Never reused for other content, so it is also a cache key. */
+  readonly name: string;
+  readonly size: number;
+  readonly memory?: Uint8Array;
+}
+
+export interface ZoneMap {
+  readonly nullCount: number;
+  /** Exact for numbers; long text may be given looser bounds. Null if every row is NULL. */
+  readonly bounds: Bounds | null;
+}
+
+export interface ColumnSummary extends ZoneMap {
+  /** Of non-NULL values. Exact where there is a dictionary, else an estimate. */
+  readonly distinctCount: number;
+  /** 'strict' means ascending with no repeats and no NULL. */
+  readonly order: 'none' | 'ascending' | 'strict';
+  readonly storedBytes: number;
+}
+
+/** One column of one segment. Rows are numbered from 0 within the segment. */
+export interface ColumnReader {
+  readonly summary: ColumnSummary;
+  /** One for each page. */
+  readonly zones: readonly ZoneMap[];
+  /** For text with few distinct values: the dictionary that all the column's vectors share. Else null. */
+  dictionary(): BytesVector | null;
+  /** A whole page, decoded and cached. Exact values come in the narrowest array that the column's bounds allow. */
+  page(page: number): Vector;
+  /** The first `count` of the ascending `rows`, without decoding whole pages. The same kind of vector as `page` gives. */
+  pick(rows: Int32Array, count: number): Vector;
+}

@@ -1,0 +1,80 @@
+import type { SqlType } from '../core/types.js';
+import type { Value } from '../core/values.js';
+import type { FileRef } from '../segment/segment.js';
+
+// All of these are immutable plain data, so they can be stored in the manifest and posted to workers.
+
+export type Aggregation = 'sum' | 'min' | 'max' | 'replace' | 'replace_if_not_null';
+
+export interface ColumnDefinition {
+  /** Never reused within a table. */
+  readonly id: number;
+  readonly name: string;
+  readonly type: SqlType;
+  readonly nullable: boolean;
+  /** For rows that give no value, and for segments written before the column was added. */
+  readonly defaultValue: Value;
+  readonly comment: string;
+  readonly aggregation?: Aggregation;
+}
+
+export type IndexKind = 'bitmap' | 'bloom';
+
+export interface IndexDefinition {
+  /** Never reused within a table. */
+  readonly id: number;
+  readonly name: string;
+  readonly kind: IndexKind;
+  readonly columnId: number;
+  readonly comment: string;
+}
+
+/** What happens to a row whose key exists: both stay, the last wins, the two merge, or the write fails. */
+export type TableModel = 'duplicate' | 'unique' | 'aggregate' | 'primary';
+
+export interface TableSchema {
+  readonly name: string;
+  readonly comment: string;
+  readonly columns: readonly ColumnDefinition[];
+  readonly model: TableModel;
+  readonly keyColumnIds: readonly number[];
+  readonly indexes: readonly IndexDefinition[];
+}
+
+export interface DeletedRows {
+  readonly count: number;
+  /** Bit `row & 31` of word `row >>> 5`, in shared memory. */
+  readonly words: Int32Array;
+}
+
+export interface SegmentEntry {
+  /** Deleted ones included. */
+  readonly rows: number;
+  readonly data: FileRef;
+  /** By index id. A segment that lacks one is scanned. */
+  readonly indexFiles: Readonly<Record<number, FileRef>>;
+  readonly deleted: DeletedRows | null;
+}
+
+/** One version of a table. Any change makes a new object, so facts derived from one can be kept in a WeakMap. */
+export interface Table {
+  readonly id: number;
+  readonly schema: TableSchema;
+  readonly segments: readonly SegmentEntry[];
+}
+
+export interface View {
+  readonly name: string;
+  readonly columnNames: readonly string[];
+  /** The defining query's text. */
+  readonly sql: string;
+}
+
+/** The database as of one commit. Names match without regard to case. */
+export interface Snapshot {
+  readonly version: number;
+  table(name: string): Table | undefined;
+  tables(): readonly Table[];
+  view(name: string): View | undefined;
+  views(): readonly View[];
+}
