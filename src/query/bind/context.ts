@@ -1,0 +1,24 @@
+import type { Field, SqlType } from '../../core/types.js';
+import type { Batch } from '../../core/vector.js';
+import type { Table, View } from '../../table/catalog.js';
+import type { QualifiedName } from '../parse/ast.js';
+
+/** What a name in FROM stands for. System tables are ready rows. */
+export type Relation =
+  | { readonly kind: 'table'; readonly table: Table }
+  | { readonly kind: 'view'; readonly view: View }
+  | { readonly kind: 'rows'; readonly fields: readonly Field[]; readonly batch: Batch };
+
+export interface Catalog {
+  resolve(name: QualifiedName): Relation | undefined;
+  /** Candidates to suggest when a name is not found. */
+  names(): readonly string[];
+}
+
+export interface BindContext {
+  readonly catalog: Catalog;
+  /** Null binds every parameter as a NULL of the type it meets, to describe a statement without running it. */
+  readonly parameters: readonly unknown[] | null;
+  /** If given, the binder notes here the type that each parameter met. */
+  readonly parameterTypes?: (SqlType | undefined)[];
+}

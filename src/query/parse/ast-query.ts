@@ -1,0 +1,253 @@
+import type { Comparison } from '../../core/value-set.js';
+
+export interface Located {
+  /** Offset into the SQL text. Absent in trees that were built by a program. */
+  readonly position?: number;
+}
+
+export interface Node<Kind extends string> extends Located {
+  readonly kind: Kind;
+}
+
+/** Unquoted, and spelled as written. */
+export interface Name extends Located {
+  readonly name: string;
+}
+
+export interface QualifiedName extends Name {
+  readonly schema?: string;
+}
+
+export interface TypeName extends Located {
+  /** In lower case, with single spaces: 'double precision'. */
+  readonly name: string;
+  /** The numbers in parentheses. */
+  readonly modifiers: readonly number[];
+}
+
+export interface NumberLiteral extends Node<'number'> {
+  /** Kept as text so that no digit is lost. May start with a minus sign. */
+  readonly text: string;
+}
+
+export interface StringLiteral extends Node<'string'> {
+  readonly value: string;
+}
+
+export interface Parameter extends Node<'parameter'> {
+  /** From 0. */
+  readonly index: number;
+}
+
+/** A JavaScript value, typed as a parameter is. TRUE, FALSE, NULL and the values of filter objects are these. */
+export interface ValueLiteral extends Node<'value'> {
+  readonly value: unknown;
+}
+
+export interface ColumnReference extends Node<'column'> {
+  readonly name: string;
+  readonly table?: QualifiedName;
+}
+
+/** A whole chain of ANDs, or of ORs. With no terms, AND is true and OR is false. */
+export interface Junction extends Node<'and' | 'or'> {
+  readonly terms: readonly Expression[];
+}
+
+/** Every negated form (NOT IN, IS NOT NULL, NOT LIKE...) is 'not' around the plain one. */
+export interface Unary extends Node<'not' | 'negate' | 'isNull'> {
+  readonly operand: Expression;
+}
+
+export interface Compare extends Node<'compare'> {
+  readonly operator: Comparison | 'not distinct';
+  readonly left: Expression;
+  readonly right: Expression;
+}
+
+export interface Arithmetic extends Node<'arithmetic'> {
+  readonly operator: '+' | '-' | '*' | '/' | '%';
+  readonly left: Expression;
+  readonly right: Expression;
+}
+
+/** A whole chain of `||`. */
+export interface Concatenation extends Node<'concatenate'> {
+  readonly terms: readonly Expression[];
+}
+
+export interface Between extends Node<'between'> {
+  readonly operand: Expression;
+  readonly low: Expression;
+  readonly high: Expression;
+}
+
+/** `operand <operator> ANY (...)`, or ALL. IN is `= ANY`. */
+export interface Quantified extends Node<'any' | 'all'> {
+  readonly operator: Comparison;
+  readonly operand: Expression;
+  /** A list, a subquery, or a parameter, value or quoted literal that holds an array. */
+  readonly candidates: Expression;
+}
+
+/** `ARRAY[...]`, or the list after IN. */
+export interface List extends Node<'list'> {
+  readonly items: readonly Expression[];
+}
+
+/** `(a, b)`. */
+export interface Row extends Node<'row'> {
+  readonly items: readonly Expression[];
+}
+
+export interface Like extends Node<'like'> {
+  readonly operand: Expression;
+  readonly pattern: Expression;
+  readonly ignoreCase: boolean;
+  readonly escape?: Expression;
+}
+
+export interface Case extends Node<'case'> {
+  readonly operand?: Expression;
+  readonly branches: readonly { readonly when: Expression; readonly result: Expression }[];
+  readonly otherwise?: Expression;
+}
+
+/** Also `x::type` and `DATE '...'`. */
+export interface Cast extends Node<'cast'> {
+  readonly operand: Expression;
+  readonly type: TypeName;
+  /** `type[]`. */
+  readonly array?: boolean;
+}
+
+/** `INTERVAL '3' MONTH`, `INTERVAL '1 day 2 hours'`, `INTERVAL n DAY`. */
+export interface Interval extends Node<'interval'> {
+  readonly amount: Expression;
+  /** In lower case. */
+  readonly unit?: string;
+}
+
+/** Keyword forms arrive as plain calls: `extract(year FROM d)` is `extract('year', d)`. */
+export interface Call extends Node<'call'> {
+  /** In lower case. */
+  readonly name: string;
+  /** None for `count(*)`. */
+  readonly args: readonly Expression[];
+  readonly star?: boolean;
+  readonly distinct?: boolean;
+  readonly filter?: Expression;
+}
+
+export interface Subquery extends Node<'subquery' | 'exists'> {
+  readonly query: QueryExpression;
+}
+
+export type Expression =
+  | NumberLiteral
+  | StringLiteral
+  | Parameter
+  | ValueLiteral
+  | ColumnReference
+  | Junction
+  | Unary
+  | Compare
+  | Arithmetic
+  | Concatenation
+  | Between
+  | Quantified
+  | List
+  | Row
+  | Like
+  | Case
+  | Cast
+  | Interval
+  | Call
+  | Subquery
+  /** The keyword DEFAULT, in INSERT and UPDATE. */
+  | Node<'default'>;
+
+export interface Alias extends Name {
+  readonly columns?: readonly Name[];
+}
+
+export interface TableReference extends Node<'table'> {
+  readonly table: QualifiedName;
+  readonly alias?: Alias;
+}
+
+export interface DerivedTable extends Node<'derived'> {
+  readonly query: QueryExpression;
+  readonly alias?: Alias;
+}
+
+export interface TableFunction extends Node<'function'> {
+  readonly call: Call;
+  readonly alias?: Alias;
+}
+
+/** A comma, and CROSS JOIN, are an inner join with no condition. */
+export interface JoinedTables extends Node<'join'> {
+  readonly type: 'inner' | 'left' | 'right' | 'full';
+  readonly left: FromItem;
+  readonly right: FromItem;
+  readonly on?: Expression;
+  readonly using?: readonly Name[] | 'natural';
+}
+
+export type FromItem = TableReference | DerivedTable | TableFunction | JoinedTables;
+
+export interface Star extends Node<'star'> {
+  readonly table?: QualifiedName;
+}
+
+export interface SelectItem {
+  readonly expression: Expression | Star;
+  readonly alias?: string;
+}
+
+export interface OrderItem {
+  readonly expression: Expression;
+  readonly descending: boolean;
+  /** Absent when not stated. */
+  readonly nullsFirst?: boolean;
+}
+
+export interface CommonTable extends Alias {
+  readonly query: QueryExpression;
+}
+
+/** What may surround any kind of query. */
+export interface QueryClauses {
+  readonly with?: readonly CommonTable[];
+  readonly orderBy?: readonly OrderItem[];
+  readonly limit?: Expression;
+  readonly offset?: Expression;
+}
+
+export interface Select extends Node<'select'>, QueryClauses {
+  readonly distinct?: boolean;
+  readonly items: readonly SelectItem[];
+  readonly from?: FromItem;
+  readonly where?: Expression;
+  readonly groupBy?: readonly Expression[];
+  readonly having?: Expression;
+}
+
+export interface ValuesList extends Node<'values'>, QueryClauses {
+  readonly rows: readonly (readonly Expression[])[];
+}
+
+/** A whole chain of one operator, applied from the left. */
+export interface SetOperation extends Node<'setOperation'>, QueryClauses {
+  readonly operator: 'union' | 'intersect' | 'except';
+  readonly all: boolean;
+  readonly operands: readonly QueryExpression[];
+}
+
+/** A query in parentheses that has clauses both inside and outside them. */
+export interface NestedQuery extends Node<'nested'>, QueryClauses {
+  readonly query: QueryExpression;
+}
+
+export type QueryExpression = Select | ValuesList | SetOperation | NestedQuery;

@@ -1,0 +1,208 @@
+import type { Expression, Located, Name, Node, QualifiedName, QueryExpression, TypeName } from './ast-query.js';
+
+/** A setting, a table property, or an option of COPY or EXPLAIN. */
+export interface Option extends Located {
+  /** In lower case. */
+  readonly name: string;
+  /** Unquoted, and spelled as written; a list is joined by ', '. A bare option, such as HEADER, has 'true'. */
+  readonly value: string;
+}
+
+export interface ColumnSpec extends Name {
+  readonly type: TypeName;
+  readonly notNull: boolean;
+  /** A double-quoted default arrives as a string literal. */
+  readonly default?: Expression;
+  readonly comment?: string;
+  readonly aggregation?: 'sum' | 'min' | 'max' | 'replace' | 'replace_if_not_null';
+}
+
+/** ASC, DESC and INCLUDE need no storage, so only the names that INCLUDE lists are kept. */
+export interface IndexSpec extends Located {
+  readonly name?: string;
+  /** The parser refuses an index on several columns. */
+  readonly column: Name;
+  readonly include: readonly Name[];
+  /** The word after USING, in lower case. */
+  readonly method?: Name;
+  readonly comment?: string;
+}
+
+export interface TableKey extends Located {
+  readonly model: 'duplicate' | 'unique' | 'aggregate' | 'primary';
+  readonly columns: readonly Name[];
+}
+
+/** ENGINE = OLAP and DISTRIBUTED BY change no result and are not kept. */
+export interface TableOptions {
+  /** From the clause after the columns, or from PRIMARY KEY among them. */
+  readonly key?: TableKey;
+  readonly comment?: string;
+  readonly properties: readonly Option[];
+}
+
+export interface CreateTable extends Node<'createTable'>, TableOptions {
+  readonly table: QualifiedName;
+  readonly ifNotExists: boolean;
+  readonly columns: readonly ColumnSpec[];
+  readonly indexes: readonly IndexSpec[];
+}
+
+export interface CreateTableAs extends Node<'createTableAs'>, TableOptions {
+  readonly table: QualifiedName;
+  readonly ifNotExists: boolean;
+  readonly columnNames?: readonly Name[];
+  readonly query: QueryExpression;
+  /** False for WITH NO DATA. */
+  readonly withData: boolean;
+}
+
+export interface CreateView extends Node<'createView'> {
+  readonly view: QualifiedName;
+  readonly orReplace: boolean;
+  readonly ifNotExists: boolean;
+  readonly columnNames?: readonly Name[];
+  readonly query: QueryExpression;
+  readonly queryText: string;
+}
+
+export interface CreateIndex extends Node<'createIndex'> {
+  readonly table: QualifiedName;
+  readonly ifNotExists: boolean;
+  readonly index: IndexSpec;
+}
+
+export interface Drop extends Node<'dropTable' | 'dropView'> {
+  readonly names: readonly QualifiedName[];
+  readonly ifExists: boolean;
+}
+
+export interface DropIndex extends Node<'dropIndex'> {
+  readonly index: Name;
+  /** PostgreSQL's spelling names no table. */
+  readonly table?: QualifiedName;
+  readonly ifExists: boolean;
+}
+
+export type AlterAction =
+  | (Node<'addIndex'> & { readonly index: IndexSpec; readonly ifNotExists: boolean })
+  | (Node<'dropIndex'> & { readonly index: Name; readonly ifExists: boolean })
+  | (Node<'addColumn'> & { readonly column: ColumnSpec; readonly ifNotExists: boolean })
+  | (Node<'dropColumn'> & { readonly column: Name; readonly ifExists: boolean })
+  | (Node<'renameColumn'> & { readonly column: Name; readonly to: Name })
+  /** PostgreSQL's ALTER COLUMN ... TYPE. */
+  | (Node<'setColumnType'> & { readonly column: Name; readonly type: TypeName })
+  /** Doris's MODIFY COLUMN, which restates the whole column. */
+  | (Node<'modifyColumn'> & { readonly column: ColumnSpec })
+  | (Node<'renameTable'> & { readonly to: Name })
+  | (Node<'setProperties'> & { readonly properties: readonly Option[] });
+
+export interface AlterTable extends Node<'alterTable'> {
+  readonly table: QualifiedName;
+  readonly ifExists: boolean;
+  readonly actions: readonly AlterAction[];
+}
+
+export interface QueryStatement extends Node<'query'> {
+  readonly query: QueryExpression;
+}
+
+export interface Insert extends Node<'insert'> {
+  readonly table: QualifiedName;
+  readonly columns?: readonly Name[];
+  /** DEFAULT VALUES is an empty `columns` and one empty row. */
+  readonly source: QueryExpression;
+}
+
+export interface Update extends Node<'update'> {
+  readonly table: QualifiedName;
+  readonly alias?: Name;
+  readonly assignments: readonly { readonly column: Name; readonly value: Expression }[];
+  readonly where?: Expression;
+}
+
+export interface Delete extends Node<'delete'> {
+  readonly table: QualifiedName;
+  readonly alias?: Name;
+  readonly where?: Expression;
+}
+
+/** The old option syntax (`WITH CSV HEADER DELIMITER AS ';'`) arrives as the new: format, header, delimiter. */
+export interface CopyFrom extends Node<'copyFrom'> {
+  readonly table: QualifiedName;
+  readonly columns?: readonly Name[];
+  /** Null for STDIN. */
+  readonly file: string | null;
+  readonly options: readonly Option[];
+}
+
+export interface CopyTo extends Node<'copyTo'> {
+  /** `COPY t (a, b) TO` arrives as `SELECT a, b FROM t`. */
+  readonly query: QueryExpression;
+  /** Null for STDOUT. */
+  readonly file: string | null;
+  readonly options: readonly Option[];
+}
+
+export interface Explain extends Node<'explain'> {
+  /** `EXPLAIN ANALYZE VERBOSE` arrives as the options analyze and verbose. */
+  readonly options: readonly Option[];
+  readonly statement: QueryStatement | Insert | Update | Delete;
+}
+
+/** `SET TIME ZONE` names 'timezone', `SET NAMES` 'client_encoding', `SET TRANSACTION` 'transaction_isolation'... */
+export interface SetSetting extends Node<'set'> {
+  /** In lower case. */
+  readonly name: string;
+  /** Null for DEFAULT, and for RESET. */
+  readonly value: string | null;
+  /** SET LOCAL: until the transaction ends. */
+  readonly local: boolean;
+}
+
+export interface Begin extends Node<'begin'> {
+  readonly readOnly: boolean;
+  /** In lower case: 'read committed'. */
+  readonly isolation?: string;
+}
+
+export interface ShowJobs extends Node<'showJobs'> {
+  /** Doris's WHERE, ORDER BY and LIMIT, to be applied to the list of jobs. */
+  readonly clauses: Pick<Extract<QueryExpression, { kind: 'select' }>, 'where' | 'orderBy' | 'limit' | 'offset'>;
+}
+
+export type StatementBody =
+  | QueryStatement
+  | Insert
+  | Update
+  | Delete
+  | CopyFrom
+  | CopyTo
+  | Explain
+  | CreateTable
+  | CreateTableAs
+  | CreateView
+  | CreateIndex
+  | Drop
+  | DropIndex
+  | AlterTable
+  | SetSetting
+  | Begin
+  | ShowJobs
+  | Node<'commit' | 'rollback' | 'showTables' | 'resetAll' | 'showAll'>
+  /** In lower case. */
+  | (Node<'showSetting'> & { readonly name: string })
+  | (Node<'showIndex' | 'showCreateTable' | 'describe'> & { readonly table: QualifiedName })
+  /** With no ids, every unfinished job of the table. */
+  | (Node<'cancelJobs'> & { readonly table: QualifiedName; readonly jobIds: readonly number[] })
+  /** ANALYZE and VACUUM with no tables mean all of them. */
+  | (Node<'truncate' | 'analyze' | 'vacuum'> & { readonly tables: readonly QualifiedName[] });
+
+export type Statement = StatementBody & {
+  /** The statement's own text, without the semicolon. */
+  readonly text: string;
+  /** The highest `$n`, or the number of `?`. */
+  readonly parameterCount: number;
+  /** Settings for this statement alone, from `Set(name value)` in a hint comment. */
+  readonly hints: readonly Option[];
+};
