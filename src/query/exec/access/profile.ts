@@ -1,0 +1,57 @@
+/** What one node of the bitmap tree did, summed over segments. */
+export interface NodeProfile {
+  segments: number;
+  rows: number;
+}
+
+/** How a scan's rows were found. Plain data: each thread fills its own, and `mergeProfiles` adds them up. */
+export interface AccessProfile {
+  RowsBitmapIndexFiltered: number;
+  RowsBloomFilterFiltered: number;
+  RowsStatsFiltered: number;
+  /** Pages selected with nothing left to recheck. */
+  exactPages: number;
+  /** Pages selected by an index, a Bloom filter or a zone map whose rows must be rechecked. */
+  lossyPages: number;
+  /** For each join filter, the segments in which an index applied it, and the rows that it removed there. */
+  readonly joinFilters: NodeProfile[];
+  /** Whether to fill the fields below, which costs extra passes over bitmaps. */
+  readonly detailed: boolean;
+  /** By the node's place in the filter tree. */
+  readonly nodes: Record<number, NodeProfile>;
+  /** Why an index was not used, by the node's place in the filter tree. */
+  readonly passedOver: Record<number, string>;
+}
+
+export function createProfile(detailed: boolean): AccessProfile {
+  return {
+    RowsBitmapIndexFiltered: 0,
+    RowsBloomFilterFiltered: 0,
+    RowsStatsFiltered: 0,
+    exactPages: 0,
+    lossyPages: 0,
+    joinFilters: [],
+    detailed,
+    nodes: {},
+    passedOver: {},
+  };
+}
+
+/** Adds one segment's rows, or another thread's totals, to a node. */
+export function addToNode(nodes: Record<number, NodeProfile>, id: number, rows: number, segments = 1): void {
+  nodes[id] ??= { segments: 0, rows: 0 };
+  nodes[id].segments += segments;
+  nodes[id].rows += rows;
+}
+
+export function mergeProfiles(into: AccessProfile, from: AccessProfile): void {
+  into.RowsBitmapIndexFiltered += from.RowsBitmapIndexFiltered;
+  into.RowsBloomFilterFiltered += from.RowsBloomFilterFiltered;
+  into.RowsStatsFiltered += from.RowsStatsFiltered;
+  into.exactPages += from.exactPages;
+  into.lossyPages += from.lossyPages;
+  for (const field of ['joinFilters', 'nodes'] as const) {
+    for (const [id, node] of Object.entries(from[field])) addToNode(into[field], Number(id), node.rows, node.segments);
+  }
+  Object.assign(into.passedOver, from.passedOver);
+}
