@@ -43,7 +43,7 @@ export interface TableSchema {
 
 export interface DeletedRows {
   readonly count: number;
-  /** Bit `row & 31` of word `row >>> 5`, in shared memory. */
+  /** Bit `row & 31` of word `row >>> 5`. Covers all the segment's rows. */
   readonly words: Int32Array;
 }
 
@@ -51,7 +51,7 @@ export interface SegmentEntry {
   /** Deleted ones included. */
   readonly rows: number;
   readonly data: FileRef;
-  /** By index id. A segment that lacks one is scanned. */
+  /** By index id. A segment that lacks one is scanned, unless it is in memory: see `hasIndex`. */
   readonly indexFiles: Readonly<Record<number, FileRef>>;
   readonly deleted: DeletedRows | null;
 }
@@ -70,11 +70,42 @@ export interface View {
   readonly sql: string;
 }
 
+export type JobState = 'PENDING' | 'WAITING_TXN' | 'RUNNING' | 'FINISHED' | 'CANCELLED';
+
+/** A schema change, past or under way. */
+export interface Job {
+  readonly id: number;
+  readonly tableName: string;
+  /** What it changes, such as 'ADD INDEX mode (l_shipmode) USING BITMAP'. */
+  readonly description: string;
+  readonly state: JobState;
+  /** Why it was cancelled. */
+  readonly message: string;
+  /** Milliseconds from 1970-01-01 UTC. */
+  readonly createTime: number;
+  readonly finishTime: number | null;
+  /** In segments. */
+  readonly done: number;
+  readonly total: number;
+}
+
 /** The database as of one commit. Names match without regard to case. */
 export interface Snapshot {
+  /** Grows with every commit. */
   readonly version: number;
+  /** Equal, across processes and copies, exactly when the tables hold the same rows in the same places. */
+  readonly identity: string;
   table(name: string): Table | undefined;
   tables(): readonly Table[];
   view(name: string): View | undefined;
   views(): readonly View[];
+}
+
+/** Whether an index can answer for a segment. One in memory builds its bitmap indexes when they are first used. */
+export function hasIndex(segment: SegmentEntry, index: IndexDefinition): boolean {
+  return segment.data.memory !== undefined || index.id in segment.indexFiles;
+}
+
+export function liveRows(segment: SegmentEntry): number {
+  return segment.rows - (segment.deleted?.count ?? 0);
 }

@@ -1,0 +1,39 @@
+import type { SqlType } from '../core/types.js';
+import type { ColumnDefinition, IndexKind, TableModel } from './catalog.js';
+
+// What DDL asks for. Columns and indexes go by name here; the catalog gives them their ids.
+
+export type ColumnSpec = Omit<ColumnDefinition, 'id'>;
+
+export interface IndexSpec {
+  /** Made up from the table and column if absent. */
+  readonly name?: string;
+  readonly kind: IndexKind;
+  readonly column: string;
+  readonly comment: string;
+}
+
+export interface TableSpec {
+  readonly name: string;
+  readonly comment: string;
+  readonly columns: readonly ColumnSpec[];
+  readonly model: TableModel;
+  readonly keyColumns: readonly string[];
+  readonly indexes: readonly IndexSpec[];
+}
+
+export type TableChange =
+  | { readonly kind: 'addIndex'; readonly index: IndexSpec }
+  | { readonly kind: 'dropIndex'; readonly name: string }
+  /** Leaves Bloom filters on exactly these columns. */
+  | { readonly kind: 'setBloomFilters'; readonly columns: readonly string[] }
+  /** Goes last, unless `position` says otherwise. */
+  | {
+      readonly kind: 'addColumn';
+      readonly column: ColumnSpec;
+      readonly position?: 'first' | { readonly after: string };
+    }
+  | { readonly kind: 'dropColumn'; readonly name: string }
+  | { readonly kind: 'renameColumn'; readonly name: string; readonly newName: string }
+  | { readonly kind: 'widenColumn'; readonly name: string; readonly type: SqlType }
+  | { readonly kind: 'rename'; readonly newName: string };
