@@ -1,6 +1,13 @@
 import { defineConfig } from 'vitest/config';
 
+/** Imports a .sql file as its text, as the bundler does. */
+const sqlAsText = {
+  name: 'sql-as-text',
+  transform: (text, path) => (path.endsWith('.sql') ? `export default ${JSON.stringify(text)};` : undefined),
+};
+
 export default defineConfig({
+  plugins: [sqlAsText],
   test: {
     include: ['test/**/*.test.ts'],
     // Worker threads and the command run from the bundle.
