@@ -1,0 +1,138 @@
+import { BitloomError } from './errors.js';
+import { divideExact, type Rounding } from './rounding.js';
+import { formatValue, parseValue } from './text-values.js';
+import {
+  type DecimalType,
+  DOUBLE,
+  decimal,
+  INTEGER_BITS,
+  type IntegerKind,
+  isFloat,
+  isInteger,
+  isNumeric,
+  MAX_DECIMAL_PRECISION,
+  REAL,
+  type SqlType,
+  sameType,
+  scaleOf,
+  TEXT,
+  TIMESTAMP,
+  typeName,
+} from './types.js';
+import { type Exact, exact, MICROS_PER_DAY, multiplyExact, powerOfTen, type Scalar, typeBounds } from './values.js';
+
+export type Caster = (value: Scalar) => Scalar;
+
+const INTEGER_DIGITS: Readonly<Record<IntegerKind, number>> = {
+  tinyint: 3,
+  smallint: 5,
+  int: 10,
+  bigint: 19,
+  largeint: MAX_DECIMAL_PRECISION,
+};
+
+/** The DECIMAL that an integer or decimal type becomes when it meets one. */
+export function asDecimal(type: SqlType): DecimalType {
+  return isInteger(type) ? decimal(INTEGER_DIGITS[type.kind], 0) : (type as DecimalType);
+}
+
+export function isTemporal(type: SqlType): boolean {
+  return type.kind === 'date' || type.kind === 'timestamp';
+}
+
+/** The type that values of both become in CASE, COALESCE or UNION, if there is one. */
+export function commonType(a: SqlType, b: SqlType): SqlType | undefined {
+  if (sameType(a, b)) return a;
+  if (a.kind === 'text' && b.kind === 'text') return TEXT;
+  if (isTemporal(a) && isTemporal(b)) return TIMESTAMP;
+  if (!isNumeric(a) || !isNumeric(b)) return undefined;
+  if (isFloat(a) || isFloat(b)) return a.kind === 'double' || b.kind === 'double' ? DOUBLE : REAL;
+  if (isInteger(a) && isInteger(b)) return INTEGER_BITS[a.kind] > INTEGER_BITS[b.kind] ? a : b;
+  const [x, y] = [asDecimal(a), asDecimal(b)];
+  const scale = Math.max(x.scale, y.scale);
+  const wholeDigits = Math.max(x.precision - x.scale, y.precision - y.scale);
+  return decimal(Math.min(wholeDigits + scale, MAX_DECIMAL_PRECISION), scale);
+}
+
+/** Whether an explicit CAST exists. */
+export function canCast(from: SqlType, to: SqlType): boolean {
+  if (from.kind === 'text' || to.kind === 'text' || commonType(from, to)) return true;
+  return (from.kind === 'boolean' && isInteger(to)) || (isInteger(from) && to.kind === 'boolean');
+}
+
+/** PostgreSQL's explicit CAST, so text is cut to the length of its target. A value that does not fit throws 'data'. */
+export function caster(from: SqlType, to: SqlType): Caster {
+  if (!canCast(from, to)) throw new BitloomError('invalid', `cannot cast ${typeName(from)} to ${typeName(to)}`);
+  if (sameType(from, to)) return (value) => value;
+  if (to.kind === 'text') {
+    const { maxLength = Number.POSITIVE_INFINITY } = to;
+    return (value) => truncateText(formatValue(value, from), maxLength);
+  }
+  if (from.kind === 'text') return (value) => parseValue(value as string, to);
+  if (to.kind === 'boolean') return (value) => Number(value !== 0);
+  if (to.kind === 'timestamp') return (days) => multiplyExact(days as Exact, MICROS_PER_DAY);
+  if (to.kind === 'date') return (micros) => divideExact(micros as Exact, MICROS_PER_DAY, 'floor');
+  if (isFloat(to)) return toFloat(from, to);
+  const checked = rangeCheck(to);
+  if (!isFloat(from)) return (value) => checked(rescale(value as Exact, scaleOf(from), scaleOf(to)));
+  return (value) => {
+    if (!Number.isFinite(value)) throw outOfRange(to);
+    return isInteger(to)
+      ? checked(exact(BigInt(roundToEven(value as number))))
+      : floatToDecimal(value as number, from, to);
+  };
+}
+
+export function outOfRange(type: SqlType): BitloomError {
+  return new BitloomError('data', `value is out of range for ${typeName(type)}`, { sqlState: '22003' });
+}
+
+/** Passes on the values that an exact type can hold, and throws for the rest. */
+export function rangeCheck(type: SqlType): (value: Exact) => Exact {
+  const { min, max } = typeBounds(type);
+  return (value) => {
+    if (!(value >= min && value <= max)) throw outOfRange(type);
+    return value;
+  };
+}
+
+/** Moves an unscaled decimal from one scale to another. */
+export function rescale(value: Exact, from: number, to: number, rounding: Rounding = 'nearest'): Exact {
+  if (to >= from) return multiplyExact(value, powerOfTen(to - from));
+  return divideExact(value, powerOfTen(from - to), rounding);
+}
+
+/** How PostgreSQL rounds floats: halves go to the even neighbour. */
+export function roundToEven(value: number): number {
+  const rounded = Math.round(value);
+  return rounded - value === 0.5 && rounded % 2 !== 0 ? rounded - 1 : rounded;
+}
+
+function truncateText(text: string, maxLength: number): string {
+  return text.length <= maxLength ? text : Array.from(text).slice(0, maxLength).join('');
+}
+
+/** The largest power of ten that is a safe integer. */
+const MAX_SAFE_SCALE = 15;
+
+function toFloat(from: SqlType, to: SqlType): Caster {
+  const scale = scaleOf(from);
+  const divisor = Number(powerOfTen(scale));
+  // Dividing rounds once only while both sides are held exactly.
+  const toDouble = (value: Scalar): number =>
+    typeof value === 'number' && scale <= MAX_SAFE_SCALE ? value / divisor : Number(`${value}e-${scale}`);
+  if (to.kind === 'double') return toDouble;
+  return (value) => {
+    const double = toDouble(value);
+    const real = Math.fround(double);
+    if (Number.isFinite(double) && (!Number.isFinite(real) || (real === 0 && double !== 0))) throw outOfRange(to);
+    return real;
+  };
+}
+
+/** Keeps only the digits that the float is sure of, so 2.675 rounds up although it is held as 2.67499... */
+function floatToDecimal(value: number, from: SqlType, to: SqlType): Exact {
+  const decimals = from.kind === 'real' ? 5 : 14;
+  const [mantissa, exponent] = value.toExponential(decimals).split('e');
+  return rangeCheck(to)(rescale(Number(mantissa.replace('.', '')), decimals - Number(exponent), scaleOf(to)));
+}

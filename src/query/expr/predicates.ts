@@ -1,0 +1,19 @@
+import { BOOLEAN } from '../../core/types.js';
+import type { ValueSet } from '../../core/value-set.js';
+import type { CompareExpr, Expr, WithinExpr } from './expr.js';
+
+export function not(operand: Expr): Expr {
+  return { kind: 'not', type: BOOLEAN, args: [operand] };
+}
+
+export function isNull(operand: Expr): Expr {
+  return { kind: 'isNull', type: BOOLEAN, args: [operand] };
+}
+
+export function within(operand: Expr, set: ValueSet): WithinExpr {
+  return { kind: 'within', type: BOOLEAN, args: [operand], set };
+}
+
+export function compare(left: Expr, operator: CompareExpr['operator'], right: Expr): CompareExpr {
+  return { kind: 'compare', type: BOOLEAN, args: [left, right], operator };
+}

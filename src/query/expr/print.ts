@@ -1,0 +1,82 @@
+import { formatValue } from '../../core/text-values.js';
+import { isNumeric, type SqlType, typeName } from '../../core/types.js';
+import { complement, isPoint, type ValueRange } from '../../core/value-set.js';
+import type { Value } from '../../core/values.js';
+import type { Expr, WithinExpr } from './expr.js';
+
+/** Longer lists are cut short. */
+const MAX_LISTED = 10;
+
+/** SQL-like text for plans and messages. It is not meant to be parsed. */
+export function printExpr(expr: Expr): string {
+  switch (expr.kind) {
+    case 'column':
+      return expr.name;
+    case 'constant':
+      return printValue(expr.value, expr.type);
+    case 'compare':
+    case 'arithmetic':
+      return expr.args
+        .map(printOperand)
+        .join(expr.operator === 'not distinct' ? ' IS NOT DISTINCT FROM ' : ` ${expr.operator} `);
+    case 'like':
+      return expr.args.map(printOperand).join(expr.ignoreCase ? ' ILIKE ' : ' LIKE ');
+    case 'within':
+      return printWithin(expr);
+    case 'and':
+    case 'or':
+      return expr.args.map(printOperand).join(` ${expr.kind.toUpperCase()} `);
+    case 'not':
+      if (expr.args[0].kind === 'isNull') return `${printOperand(expr.args[0].args[0])} IS NOT NULL`;
+      return `NOT ${printOperand(expr.args[0])}`;
+    case 'isNull':
+      return `${printOperand(expr.args[0])} IS NULL`;
+    case 'cast':
+      return `${printOperand(expr.args[0])}::${typeName(expr.type)}`;
+    case 'case': {
+      const word = (i: number): string => (i === expr.args.length - 1 ? 'ELSE' : i % 2 === 0 ? 'WHEN' : 'THEN');
+      return `CASE ${expr.args.map((arg, i) => `${word(i)} ${printExpr(arg)}`).join(' ')} END`;
+    }
+    case 'coalesce':
+    case 'call':
+      return `${expr.kind === 'call' ? expr.name : 'coalesce'}(${expr.args.map(printExpr).join(', ')})`;
+  }
+}
+
+export function printValue(value: Value, type: SqlType): string {
+  if (value === null) return 'NULL';
+  const text = formatValue(value, type);
+  if (isNumeric(type) || type.kind === 'boolean') return text;
+  const printable = text.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
+  return `'${printable.replaceAll("'", "''")}'`;
+}
+
+const SELF_CONTAINED = new Set<Expr['kind']>(['column', 'constant', 'cast', 'case', 'coalesce', 'call']);
+
+function printOperand(expr: Expr): string {
+  return SELF_CONTAINED.has(expr.kind) ? printExpr(expr) : `(${printExpr(expr)})`;
+}
+
+function printWithin({ args: [operand], set }: WithinExpr): string {
+  const name = printOperand(operand);
+  const print = (value: Value): string => printValue(value, operand.type);
+  const printPoints = (points: readonly ValueRange[], one: string, many: string): string =>
+    points.length === 1
+      ? `${name} ${one} ${print(points[0].low)}`
+      : `${name} ${many} (${printList(points, ({ low }) => print(low), ', ')})`;
+  const printRange = (range: ValueRange): string => {
+    const { low, lowIncluded, high, highIncluded } = range;
+    if (isPoint(range)) return `${name} = ${print(low)}`;
+    const above = low === null ? [] : [`${name} ${lowIncluded ? '>=' : '>'} ${print(low)}`];
+    const below = high === null ? [] : [`${name} ${highIncluded ? '<=' : '<'} ${print(high)}`];
+    return [...above, ...below].join(' AND ');
+  };
+  if (set.every(isPoint)) return printPoints(set, '=', 'IN');
+  const gaps = complement(set);
+  return gaps.every(isPoint) ? printPoints(gaps, '<>', 'NOT IN') : printList(set, printRange, ' OR ');
+}
+
+function printList(ranges: readonly ValueRange[], print: (range: ValueRange) => string, separator: string): string {
+  const more = ranges.length > MAX_LISTED ? [`... ${ranges.length - MAX_LISTED} more`] : [];
+  return [...ranges.slice(0, MAX_LISTED).map(print), ...more].join(separator);
+}

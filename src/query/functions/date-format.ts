@@ -1,0 +1,72 @@
+import { BitloomError } from '../../core/errors.js';
+import { DATE_FIELDS, type DateField, MICROS_PER_SECOND } from './date-fields.js';
+
+type Writer = (days: number, micros: number) => string;
+type Reader = (days: number, micros: number) => number;
+
+const MONTHS = 'January February March April May June July August September October November December'.split(' ');
+const WEEKDAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
+const LONGEST_NAME = 9;
+
+function field(name: string, adjust = (value: number): number => value): Reader {
+  const { extract } = DATE_FIELDS.get(name) as DateField;
+  return (days, micros) => adjust(Number(extract(days, micros)));
+}
+
+const NUMBERS: Readonly<Record<string, readonly [digits: number, read: Reader]>> = {
+  YYYY: [4, field('year')],
+  YY: [2, field('year', (year) => year % 100)],
+  IYYY: [4, field('isoyear')],
+  Q: [1, field('quarter')],
+  MM: [2, field('month')],
+  IW: [2, field('week')],
+  WW: [2, field('doy', (day) => Math.ceil(day / 7))],
+  DDD: [3, field('doy')],
+  DD: [2, field('day')],
+  ID: [1, field('isodow')],
+  D: [1, field('dow', (weekday) => weekday + 1)],
+  HH24: [2, field('hour')],
+  HH12: [2, field('hour', (hour) => hour % 12 || 12)],
+  HH: [2, field('hour', (hour) => hour % 12 || 12)],
+  MI: [2, field('minute')],
+  SS: [2, field('microsecond', (micros) => Math.floor(micros / MICROS_PER_SECOND))],
+  MS: [3, field('microsecond', (micros) => Math.floor((micros % MICROS_PER_SECOND) / 1000))],
+  US: [6, field('microsecond', (micros) => micros % MICROS_PER_SECOND)],
+};
+
+const NAMES: Readonly<Record<string, readonly [names: readonly string[], width: number, read: Reader]>> = {
+  MONTH: [MONTHS, LONGEST_NAME, field('month', (month) => month - 1)],
+  MON: [MONTHS, 3, field('month', (month) => month - 1)],
+  DAY: [WEEKDAYS, LONGEST_NAME, field('dow')],
+  DY: [WEEKDAYS, 3, field('dow')],
+  AM: [['AM', 'PM'], 2, field('hour', (hour) => Number(hour >= 12))],
+  PM: [['AM', 'PM'], 2, field('hour', (hour) => Number(hour >= 12))],
+};
+
+/** PostgreSQL's other patterns. They are refused, since copying them out as text would be a wrong answer. */
+const UNSUPPORTED = 'SSSS IDDD YYY IYY IY Y,YYY Y I W CC J RM BC AD TZ OF TH TM FX FF'.split(' ');
+
+const PATTERNS = [...Object.keys(NUMBERS), ...Object.keys(NAMES), ...UNSUPPORTED].sort((a, b) => b.length - a.length);
+const TOKEN = new RegExp(`"([^"]*)"?|(FM)?(${PATTERNS.join('|')})|.`, 'gis');
+
+function writerOf([token, quoted, unpadded, spelling]: RegExpMatchArray): Writer {
+  if (spelling === undefined) return () => quoted ?? token;
+  const pattern = spelling.toUpperCase();
+  if (pattern in NUMBERS) {
+    const [digits, read] = NUMBERS[pattern];
+    return (days, micros) => `${read(days, micros)}`.padStart(unpadded ? 0 : digits, '0');
+  }
+  if (!(pattern in NAMES)) throw new BitloomError('unsupported', `to_char: the pattern ${pattern} is not supported`);
+  const [names, width, read] = NAMES[pattern];
+  const spelled = names.map((name) => {
+    const cased = spelling === pattern ? name.toUpperCase() : spelling[0] === pattern[0] ? name : name.toLowerCase();
+    return cased.slice(0, width).padEnd(unpadded ? 0 : width);
+  });
+  return (days, micros) => spelled[read(days, micros)];
+}
+
+/** Compiles one of `to_char`'s templates. */
+export function dateFormatter(template: string): Writer {
+  const writers = Array.from(template.matchAll(TOKEN), writerOf);
+  return (days, micros) => writers.map((write) => write(days, micros)).join('');
+}

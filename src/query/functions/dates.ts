@@ -1,0 +1,90 @@
+import {
+  civilFromDays,
+  daysFromCivil,
+  daysInMonth,
+  isValidDate,
+  joinTimestamp,
+  splitTimestamp,
+} from '../../core/calendar.js';
+import { outOfRange, rangeCheck } from '../../core/cast.js';
+import { BitloomError } from '../../core/errors.js';
+import { DATE, DOUBLE, decimal, INT, TEXT, TIMESTAMP } from '../../core/types.js';
+import type { Exact, Value } from '../../core/values.js';
+import { DATE_FIELDS, type DateField, dateField, MICROS_PER_SECOND, SECONDS_PER_DAY } from './date-fields.js';
+import { dateFormatter } from './date-format.js';
+import { badArgument, type FunctionTable, fixed, overloaded, rememberLast, type ScalarFunction } from './function.js';
+
+const validTimestamp = rangeCheck(TIMESTAMP);
+
+function onTimestamp<T extends Value>(timestamp: Exact, run: (days: number, micros: number) => T): T {
+  const { days, micros } = splitTimestamp(timestamp);
+  return run(days, micros);
+}
+
+function extractor({ type, extract }: DateField): ScalarFunction {
+  return overloaded(
+    fixed([DATE], type, (days: number) => extract(days, 0)),
+    fixed([TIMESTAMP], type, (timestamp: Exact) => onTimestamp(timestamp, extract)),
+  );
+}
+
+const fieldNamed = rememberLast((spelling): DateField => {
+  const field = DATE_FIELDS.get(dateField(spelling) ?? '');
+  if (!field) throw badArgument(`${JSON.stringify(spelling)} is not a unit of dates or timestamps`);
+  return field;
+});
+
+function datePart(unit: string, timestamp: Exact): number {
+  const { type, extract } = fieldNamed(unit);
+  return Number(onTimestamp(timestamp, extract)) / 10 ** type.scale;
+}
+
+function dateTrunc(unit: string, timestamp: Exact): Exact {
+  const { truncate } = fieldNamed(unit);
+  if (!truncate) throw new BitloomError('unsupported', `date_trunc does not support the unit ${JSON.stringify(unit)}`);
+  return validTimestamp(onTimestamp(timestamp, truncate));
+}
+
+/** A day that the new month lacks becomes its last. */
+function addMonths(days: number, months: number): number {
+  const start = civilFromDays(days);
+  const total = start.year * 12 + start.month - 1 + months;
+  const [year, month] = [Math.floor(total / 12), (total % 12) + 1];
+  if (!isValidDate(year, month, 1)) throw outOfRange(DATE);
+  return daysFromCivil(year, month, Math.min(start.day, daysInMonth(year, month)));
+}
+
+function makeDate(year: number, month: number, day: number): number {
+  if (!isValidDate(year, month, day)) throw badArgument(`there is no date ${year}-${month}-${day}`);
+  return daysFromCivil(year, month, day);
+}
+
+function fromEpochSeconds(seconds: number): Exact {
+  const whole = Math.floor(seconds);
+  if (!Number.isSafeInteger(whole)) throw outOfRange(TIMESTAMP);
+  const days = Math.floor(whole / SECONDS_PER_DAY);
+  return validTimestamp(joinTimestamp(days, Math.round((seconds - days * SECONDS_PER_DAY) * MICROS_PER_SECOND)));
+}
+
+const formatterOf = rememberLast(dateFormatter);
+
+export const DATE_FUNCTIONS: FunctionTable = {
+  ...Object.fromEntries(Array.from(DATE_FIELDS, ([name, field]) => [`extract_${name}`, extractor(field)])),
+  extract_epoch: overloaded(
+    fixed([DATE], decimal(12, 0), (days: number) => days * SECONDS_PER_DAY),
+    extractor(DATE_FIELDS.get('epoch') as DateField),
+  ),
+  date_part: fixed([TEXT, TIMESTAMP], DOUBLE, datePart),
+  date_trunc: fixed([TEXT, TIMESTAMP], TIMESTAMP, dateTrunc),
+  add_months: overloaded(
+    fixed([DATE, INT], DATE, addMonths),
+    fixed([TIMESTAMP, INT], TIMESTAMP, (timestamp: Exact, months: number) =>
+      onTimestamp(timestamp, (days, micros) => joinTimestamp(addMonths(days, months), micros)),
+    ),
+  ),
+  make_date: fixed([INT, INT, INT], DATE, makeDate),
+  to_timestamp: fixed([DOUBLE], TIMESTAMP, fromEpochSeconds),
+  to_char: fixed([TIMESTAMP, TEXT], TEXT, (timestamp: Exact, template: string) =>
+    onTimestamp(timestamp, formatterOf(template)),
+  ),
+};

@@ -1,0 +1,146 @@
+import { asDecimal, outOfRange, rangeCheck, rescale, roundToEven } from '../../core/cast.js';
+import { BitloomError } from '../../core/errors.js';
+import { type Rounding, remainderExact } from '../../core/rounding.js';
+import {
+  DOUBLE,
+  decimal,
+  INT,
+  isFloat,
+  isNumeric,
+  MAX_DECIMAL_PRECISION,
+  type SqlType,
+  scaleOf,
+} from '../../core/types.js';
+import type { Exact } from '../../core/values.js';
+import {
+  type ArgumentType,
+  badArgument,
+  converts,
+  type FunctionTable,
+  fixed,
+  type Implementation,
+  overloaded,
+  type ScalarFunction,
+  type Signature,
+} from './function.js';
+import { unified } from './variadic.js';
+
+/** A function of doubles. Finite arguments must give a finite result. */
+function ofDoubles(name: string, run: (...args: number[]) => number, arity = 1): ScalarFunction {
+  return fixed(Array(arity).fill(DOUBLE), DOUBLE, (...args: number[]) => {
+    const result = run(...args);
+    if (Number.isFinite(result) || !args.every(Number.isFinite)) return result;
+    throw Number.isNaN(result) || args[0] === 0
+      ? badArgument(`${name}(${args.join(', ')}) is undefined`)
+      : outOfRange(DOUBLE);
+  });
+}
+
+function numeric(argTypes: readonly ArgumentType[], arity: number): Signature | undefined {
+  const signature = argTypes.length === arity ? unified(argTypes, DOUBLE) : undefined;
+  return signature && isNumeric(signature.type) ? signature : undefined;
+}
+
+const FLOAT_ROUNDING: Readonly<Record<Rounding, (value: number) => number>> = {
+  nearest: roundToEven,
+  floor: Math.floor,
+  ceiling: Math.ceil,
+  truncate: Math.trunc,
+};
+
+/** Beyond this many places either side of the point, rounding gives the same as at it. */
+const MAX_PLACES = 400;
+
+function roundFloat(value: number, places: number, rounding: Rounding): number {
+  if (!Number.isFinite(value)) return value;
+  // Rounding the shortest decimal form gives what a reader of that form expects: 1.005 becomes 1.01.
+  const [mantissa, exponent] = value.toExponential().split('e');
+  const scale = (mantissa.split('.')[1]?.length ?? 0) - Number(exponent);
+  if (scale <= places) return value;
+  return Number(`${rescale(BigInt(mantissa.replace('.', '')), scale, places, rounding)}e${-places}`);
+}
+
+/** A decimal keeps as many places as it is rounded to, if that is known before the rows are. */
+function roundedType(type: SqlType, places: number | undefined): SqlType {
+  if (isFloat(type)) return DOUBLE;
+  if (type.kind !== 'decimal' && places === 0) return type;
+  const { precision, scale } = asDecimal(type);
+  const kept = Math.min(Math.max(places ?? scale, 0), MAX_DECIMAL_PRECISION);
+  return decimal(Math.min(precision - scale + 1 + kept, MAX_DECIMAL_PRECISION), kept);
+}
+
+function rounder(rounding: Rounding, maxArguments: 1 | 2): ScalarFunction {
+  const clamp = (places: number): number => Math.min(Math.max(places, -MAX_PLACES), MAX_PLACES);
+  return {
+    resolve(argTypes, constants): Signature | undefined {
+      const [operand = DOUBLE, placesType] = argTypes;
+      if (argTypes.length < 1 || argTypes.length > maxArguments) return undefined;
+      if (!isNumeric(operand) || !converts(placesType, INT)) return undefined;
+      const places = argTypes.length === 1 ? 0 : Number(constants?.[1]);
+      return {
+        parameterTypes: [isFloat(operand) ? DOUBLE : operand, INT].slice(0, argTypes.length),
+        type: roundedType(operand, Number.isInteger(places) ? places : undefined),
+      };
+    },
+    implement([operand, placesType], type): Implementation {
+      if (isFloat(type)) {
+        if (!placesType) return FLOAT_ROUNDING[rounding] as Implementation;
+        return (value, places) => roundFloat(value as number, clamp(places as number), rounding);
+      }
+      const checked = rangeCheck(type);
+      return (value, places = 0) => {
+        const kept = clamp(places as number);
+        return checked(rescale(rescale(value as Exact, scaleOf(operand), kept, rounding), kept, scaleOf(type)));
+      };
+    },
+  };
+}
+
+const abs: ScalarFunction = {
+  resolve: (argTypes) => numeric(argTypes, 1),
+  implement(_, type): Implementation {
+    if (isFloat(type)) return Math.abs as Implementation;
+    const checked = rangeCheck(type);
+    return (value) => ((value as Exact) < 0 ? checked(-(value as Exact)) : value);
+  },
+};
+
+const sign: ScalarFunction = {
+  resolve(argTypes): Signature | undefined {
+    const signature = numeric(argTypes, 1);
+    return signature?.type.kind === 'decimal' ? { ...signature, type: decimal(1, 0) } : signature;
+  },
+  implement: () => (value) => Math.sign(Number(value)),
+};
+
+const mod: ScalarFunction = {
+  resolve: (argTypes) => numeric(argTypes, 2),
+  implement: () => (dividend, divisor) => {
+    if (divisor === 0) throw new BitloomError('data', 'division by zero', { sqlState: '22012' });
+    return remainderExact(dividend as Exact, divisor as Exact);
+  },
+};
+
+const FROM_MATH = ['sqrt', 'cbrt', 'exp', 'log10', 'log2', 'sin', 'cos', 'tan', 'asin', 'acos', 'atan'] as const;
+
+export const MATH_FUNCTIONS: FunctionTable = {
+  ...Object.fromEntries(FROM_MATH.map((name) => [name, ofDoubles(name, Math[name])])),
+  abs,
+  sign,
+  mod,
+  round: rounder('nearest', 2),
+  trunc: rounder('truncate', 2),
+  floor: rounder('floor', 1),
+  ceil: rounder('ceiling', 1),
+  power: ofDoubles('power', Math.pow, 2),
+  ln: ofDoubles('ln', Math.log),
+  log: overloaded(
+    ofDoubles('log', Math.log10),
+    ofDoubles('log', (base, value) => (base > 0 ? Math.log10(value) / Math.log10(base) : Number.NaN), 2),
+  ),
+  atan2: ofDoubles('atan2', Math.atan2, 2),
+  degrees: ofDoubles('degrees', (radians) => radians / (Math.PI / 180)),
+  radians: ofDoubles('radians', (degrees) => degrees * (Math.PI / 180)),
+  pi: fixed([], DOUBLE, () => Math.PI),
+  random: { ...fixed([], DOUBLE, Math.random), volatile: true },
+};

@@ -1,0 +1,27 @@
+import type { ColumnExpr } from '../expr/expr.js';
+import type { Plan } from './plan.js';
+
+/** The columns that a node offers to the one above, in order. */
+export function outputColumns(plan: Plan): readonly ColumnExpr[] {
+  switch (plan.kind) {
+    case 'scan':
+      return plan.columns.map(({ column }) => column);
+    case 'values':
+    case 'union':
+    case 'shared':
+      return plan.columns;
+    case 'series':
+      return [plan.column];
+    case 'project':
+      return plan.outputs.map(({ column }) => column);
+    case 'aggregate':
+      return [...plan.keys, ...plan.calls].map(({ column }) => column);
+    case 'filter':
+    case 'sort':
+    case 'limit':
+      return outputColumns(plan.inputs[0]);
+    case 'join':
+      if (plan.type === 'semi' || plan.type === 'anti') return outputColumns(plan.inputs[0]);
+      return [...outputColumns(plan.inputs[0]), ...(plan.mark ? [plan.mark] : outputColumns(plan.inputs[1]))];
+  }
+}
