@@ -1,0 +1,126 @@
+import * as fs from 'node:fs';
+import { createRequire } from 'node:module';
+import { promisify } from 'node:util';
+import { BitloomError } from './errors.js';
+import type { FileLock, FileSystem, ReadableFile, WritableFile } from './files.js';
+
+const { O_CREAT, O_RDONLY, O_RDWR } = fs.constants;
+const fsync = promisify(fs.fsync);
+
+/** The part of `fs-native-extensions` that is used. The package ships no types. */
+interface NativeLocks {
+  tryLock(descriptor: number, options: { shared: boolean }): boolean;
+}
+
+/** Loaded at the first lock, so that workers never pay for it. */
+let nativeLocks: NativeLocks | undefined;
+
+/** An OS failure as a `BitloomError` that names the path. The original is its `cause`. */
+export function fileError(cause: unknown, action: string, path: string): BitloomError {
+  const { code, message } = cause as NodeJS.ErrnoException;
+  // Node's messages end with the system call and the path.
+  const reason = message.replace(/, \w+( '.*)?$/s, '');
+  const text = `cannot ${action} ${path}: ${reason}`;
+  return new BitloomError(code === 'ENOENT' ? 'not_found' : 'io', text, { file: path }, { cause });
+}
+
+function attempt<T>(action: string, path: string, call: () => T): T {
+  try {
+    return call();
+  } catch (error) {
+    throw fileError(error, action, path);
+  }
+}
+
+class NodeFile implements ReadableFile, WritableFile {
+  private readonly path: string;
+  /** -1 once closed: the OS reuses the number, so a late call must not reach it. */
+  private descriptor: number;
+
+  constructor(path: string, flags: number) {
+    this.path = path;
+    this.descriptor = attempt('open', path, () => fs.openSync(path, flags));
+  }
+
+  get size(): number {
+    return attempt('read', this.path, () => fs.fstatSync(this.descriptor).size);
+  }
+
+  read(target: Uint8Array, position: number): number {
+    return attempt('read', this.path, () => {
+      let done = 0;
+      while (done < target.length) {
+        const count = fs.readSync(this.descriptor, target, done, target.length - done, position + done);
+        if (count === 0) break;
+        done += count;
+      }
+      return done;
+    });
+  }
+
+  write(bytes: Uint8Array, position: number): void {
+    attempt('write', this.path, () => {
+      for (let done = 0; done < bytes.length; ) {
+        done += fs.writeSync(this.descriptor, bytes, done, bytes.length - done, position + done);
+      }
+    });
+  }
+
+  truncate(size: number): void {
+    attempt('truncate', this.path, () => fs.ftruncateSync(this.descriptor, size));
+  }
+
+  async sync(): Promise<void> {
+    try {
+      await fsync(this.descriptor);
+    } catch (error) {
+      throw fileError(error, 'sync', this.path);
+    }
+  }
+
+  tryLock(shared: boolean): boolean {
+    nativeLocks ??= createRequire(import.meta.url)('fs-native-extensions') as NativeLocks;
+    const locks = nativeLocks;
+    return attempt('lock', this.path, () => locks.tryLock(this.descriptor, { shared }));
+  }
+
+  close(): void {
+    const { descriptor } = this;
+    this.descriptor = -1;
+    if (descriptor >= 0) attempt('close', this.path, () => fs.closeSync(descriptor));
+  }
+}
+
+export const nodeFiles: FileSystem = {
+  openReadable: (path) => new NodeFile(path, O_RDONLY),
+  openWritable: (path) => new NodeFile(path, O_RDWR | O_CREAT),
+  rename: (from, to) => attempt('rename', from, () => fs.renameSync(from, to)),
+  remove: (path) => attempt('remove', path, () => fs.unlinkSync(path)),
+  link: (from, to) => attempt('link', from, () => fs.linkSync(from, to)),
+  list: (directory) => attempt('list', directory, () => fs.readdirSync(directory)),
+
+  makeDirectory(path: string): void {
+    attempt('create', path, () => fs.mkdirSync(path, { recursive: true }));
+  },
+
+  async syncDirectory(path: string): Promise<void> {
+    const directory = new NodeFile(path, O_RDONLY);
+    try {
+      await directory.sync();
+    } finally {
+      directory.close();
+    }
+  },
+
+  /** An exclusive lock creates its file. A shared one needs the file to exist, and only the right to read it. */
+  tryLock(path: string, mode: 'shared' | 'exclusive'): FileLock | null {
+    const file = new NodeFile(path, mode === 'shared' ? O_RDONLY : O_RDWR | O_CREAT);
+    let locked = false;
+    try {
+      locked = file.tryLock(mode === 'shared');
+    } finally {
+      if (!locked) file.close();
+    }
+    return locked ? { release: () => file.close() } : null;
+  },
+};

@@ -1,0 +1,95 @@
+/** Up to here, insertion beats clearing and summing a histogram. */
+const INSERTION_ROWS = 40;
+
+/** More buckets than 2^11 scatter writes over more lines than the first-level cache holds. */
+const MAX_DIGIT_BITS = 11;
+
+/** Stably sorts stretches of `rows` by the unsigned 32-bit `words` beside them. Both arrays are reordered. */
+export class RadixSorter {
+  readonly rows: Int32Array;
+  readonly words: Int32Array;
+  private spareRows: Int32Array | undefined;
+  private spareWords: Int32Array | undefined;
+
+  /** Starts with the rows in order. */
+  constructor(length: number) {
+    this.rows = new Int32Array(length);
+    this.words = new Int32Array(length);
+    for (let row = 0; row < length; row++) this.rows[row] = row;
+  }
+
+  sort(start: number, end: number): void {
+    if (end - start <= INSERTION_ROWS) insertionSort(this.words, this.rows, start, end);
+    else this.sortByDigits(start, end, unsortedBits(this.words, start, end));
+  }
+
+  private sortByDigits(start: number, end: number, varying: number): void {
+    if (varying === 0) return;
+    this.spareRows ??= new Int32Array(this.rows.length);
+    this.spareWords ??= new Int32Array(this.rows.length);
+    const lowest = 31 - Math.clz32(varying & -varying);
+    const highest = 32 - Math.clz32(varying);
+    const passes = Math.ceil((highest - lowest) / Math.min(MAX_DIGIT_BITS, 32 - Math.clz32(end - start)));
+    const bits = Math.ceil((highest - lowest) / passes);
+    let { rows, words, spareRows, spareWords } = this;
+    for (let shift = lowest; shift < highest; shift += bits) {
+      distribute(words, rows, spareWords, spareRows, start, end, shift, (1 << bits) - 1);
+      [rows, words, spareRows, spareWords] = [spareRows, spareWords, rows, words];
+    }
+    if (rows === this.rows) return;
+    this.rows.set(rows.subarray(start, end), start);
+    this.words.set(words.subarray(start, end), start);
+  }
+}
+
+/** The bits in which the words differ, or none if they are in order already. */
+function unsortedBits(words: Int32Array, start: number, end: number): number {
+  let sorted = start + 1;
+  while (sorted < end && words[sorted - 1] >>> 0 <= words[sorted] >>> 0) sorted++;
+  if (sorted === end) return 0;
+  const first = words[start];
+  let varying = 0;
+  for (let i = start + 1; i < end; i++) varying |= words[i] ^ first;
+  return varying;
+}
+
+function insertionSort(words: Int32Array, rows: Int32Array, start: number, end: number): void {
+  for (let i = start + 1; i < end; i++) {
+    const word = words[i];
+    const row = rows[i];
+    let at = i;
+    for (; at > start && words[at - 1] >>> 0 > word >>> 0; at--) {
+      words[at] = words[at - 1];
+      rows[at] = rows[at - 1];
+    }
+    words[at] = word;
+    rows[at] = row;
+  }
+}
+
+const buckets = new Int32Array(1 << MAX_DIGIT_BITS);
+
+function distribute(
+  words: Int32Array,
+  rows: Int32Array,
+  toWords: Int32Array,
+  toRows: Int32Array,
+  start: number,
+  end: number,
+  shift: number,
+  mask: number,
+): void {
+  buckets.fill(0, 0, mask + 1);
+  for (let i = start; i < end; i++) buckets[(words[i] >>> shift) & mask]++;
+  for (let digit = 0, at = start; digit <= mask; digit++) {
+    const count = buckets[digit];
+    buckets[digit] = at;
+    at += count;
+  }
+  for (let i = start; i < end; i++) {
+    const word = words[i];
+    const at = buckets[(word >>> shift) & mask]++;
+    toWords[at] = word;
+    toRows[at] = rows[i];
+  }
+}

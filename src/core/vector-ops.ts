@@ -1,0 +1,166 @@
+import { arrayKind, arrayTypeOf, perArrayKind } from './array-kernels.js';
+import { copyBytes } from './bytes.js';
+import { BitloomError } from './errors.js';
+import type { SqlType } from './types.js';
+import type { Value } from './values.js';
+import type { Batch, BytesVector, CodeArray, DictionaryVector, NumberArray, NumberVector, Vector } from './vector.js';
+import { toBytesVector, vectorOf } from './vector-builder.js';
+
+/** Offsets are 32-bit. */
+const MAX_VECTOR_BYTES = 0x7fff_ffff;
+
+export function checkVectorBytes(size: number): void {
+  if (size > MAX_VECTOR_BYTES) throw new BitloomError('limit', 'one batch of a column cannot hold over 2 GiB of text');
+}
+
+/** Room for the contents of a `BytesVector`. */
+export function allocateBytes(size: number): Uint8Array {
+  checkVectorBytes(size);
+  return new Uint8Array(size);
+}
+
+/** The memory that a vector's arrays take, leaving out a dictionary, which is shared. */
+export function vectorBytes(vector: Vector): number {
+  const nullBytes = vector.nulls?.byteLength ?? 0;
+  if (vector.kind === 'bytes') return nullBytes + vector.offsets.byteLength + vector.bytes.byteLength;
+  return nullBytes + (vector.kind === 'number' ? vector.values : vector.codes).byteLength;
+}
+
+/** Returns whether any row was -1. */
+const gatherInto = perArrayKind((from: NumberArray, rows: Int32Array, count: number, to: NumberArray): boolean => {
+  let missing = false;
+  for (let i = 0; i < count; i++) {
+    const row = rows[i];
+    if (row >= 0) to[i] = from[row];
+    else missing = true;
+  }
+  return missing;
+});
+
+function gatherNulls(nulls: Uint8Array | null, rows: Int32Array, count: number): Uint8Array | null {
+  let gathered: Uint8Array | null = null;
+  for (let i = 0; i < count; i++) {
+    const row = rows[i];
+    if (row >= 0 && (nulls === null || nulls[row] === 0)) continue;
+    gathered ??= new Uint8Array(count);
+    gathered[i] = 1;
+  }
+  return gathered;
+}
+
+function gatherBytes(vector: BytesVector, rows: Int32Array, count: number): BytesVector {
+  const { offsets: starts, bytes: from } = vector;
+  const offsets = new Int32Array(count + 1);
+  let size = 0;
+  for (let i = 0; i < count; i++) {
+    if (rows[i] >= 0) size += starts[rows[i] + 1] - starts[rows[i]];
+    offsets[i + 1] = size;
+  }
+  const bytes = allocateBytes(size);
+  for (let i = 0; i < count; i++) {
+    if (rows[i] >= 0) copyBytes(from, starts[rows[i]], starts[rows[i] + 1], bytes, offsets[i]);
+  }
+  return { kind: 'bytes', length: count, nulls: gatherNulls(vector.nulls, rows, count), offsets, bytes };
+}
+
+/** The first `count` of `rows`, in their order, as a new vector of the same kind. Row -1 gives NULL. */
+export function gatherVector<V extends Vector>(vector: V, rows: Int32Array, count: number): V;
+export function gatherVector(vector: Vector, rows: Int32Array, count: number): Vector {
+  if (vector.kind === 'bytes') return gatherBytes(vector, rows, count);
+  const from = vector.kind === 'number' ? vector.values : vector.codes;
+  const to = new (arrayTypeOf(from))(count);
+  const missing = gatherInto(from)(from, rows, count, to);
+  const nulls = missing || vector.nulls ? gatherNulls(vector.nulls, rows, count) : null;
+  return vector.kind === 'number'
+    ? { kind: 'number', length: count, nulls, values: to }
+    : { kind: 'dictionary', length: count, nulls, codes: to as CodeArray, dictionary: vector.dictionary };
+}
+
+export function gatherBatch(batch: Batch, rows: Int32Array, count: number): Batch {
+  return { length: count, columns: batch.columns.map((column) => gatherVector(column, rows, count)) };
+}
+
+/** Text out of its dictionary. */
+export function expandDictionary({ codes, dictionary, length, nulls }: DictionaryVector): BytesVector {
+  const rows = new Int32Array(codes.subarray(0, length));
+  if (nulls) for (let row = 0; row < length; row++) if (nulls[row]) rows[row] = -1;
+  return gatherBytes(dictionary, rows, length);
+}
+
+export function totalLength(vectors: readonly { readonly length: number }[]): number {
+  return vectors.reduce((sum, vector) => sum + vector.length, 0);
+}
+
+/** Joins one array of each vector in the widest of their kinds. A null array stands for zeros. */
+function concatArrays<V extends Vector>(vectors: readonly V[], arrayOf: (vector: V) => NumberArray | null): NumberArray {
+  let widest: NumberArray = new Uint8Array(0);
+  for (const array of vectors.map(arrayOf)) if (array && arrayKind(array) > arrayKind(widest)) widest = array;
+  const joined = new (arrayTypeOf(widest))(totalLength(vectors));
+  let at = 0;
+  for (const vector of vectors) {
+    const array = arrayOf(vector);
+    if (array) joined.set(array.subarray(0, vector.length), at);
+    at += vector.length;
+  }
+  return joined;
+}
+
+function concatBytes(vectors: readonly BytesVector[], nulls: Uint8Array | null): BytesVector {
+  const length = totalLength(vectors);
+  const offsets = new Int32Array(length + 1);
+  const bytes = allocateBytes(vectors.reduce((sum, part) => sum + part.offsets[part.length] - part.offsets[0], 0));
+  let row = 0;
+  for (const { offsets: starts, bytes: from, length: count } of vectors) {
+    copyBytes(from, starts[0], starts[count], bytes, offsets[row]);
+    const shift = offsets[row] - starts[0];
+    for (let i = 1; i <= count; i++) offsets[++row] = starts[i] + shift;
+  }
+  return { kind: 'bytes', length, nulls, offsets, bytes };
+}
+
+/** The dictionary that all the vectors use, if there is one. */
+export function sharedDictionary(vectors: readonly Vector[]): BytesVector | null {
+  const dictionary = vectors[0]?.kind === 'dictionary' ? vectors[0].dictionary : null;
+  return vectors.every((vector) => vector.kind === 'dictionary' && vector.dictionary === dictionary) ? dictionary : null;
+}
+
+/** The vectors end to end. Vectors of mixed kinds or dictionaries give bytes; a lone vector is returned as it is. */
+export function concatVectors(vectors: readonly Vector[], type: SqlType): Vector {
+  const parts = vectors.filter((vector) => vector.length > 0);
+  if (parts.length <= 1) return parts[0] ?? vectorOf([], type);
+  const length = totalLength(parts);
+  const nulls = parts.some((part) => part.nulls) ? (concatArrays(parts, (part) => part.nulls) as Uint8Array) : null;
+  if (parts.every((part): part is NumberVector => part.kind === 'number')) {
+    return { kind: 'number', length, nulls, values: concatArrays(parts, (part) => part.values) };
+  }
+  const dictionary = sharedDictionary(parts);
+  if (!dictionary) return concatBytes(parts.map(plainBytes), nulls);
+  const codes = concatArrays(parts as DictionaryVector[], (part) => part.codes) as CodeArray;
+  return { kind: 'dictionary', length, nulls, codes, dictionary };
+}
+
+/** As `toBytesVector`, but expands a dictionary in bulk. */
+export function plainBytes(vector: Vector): BytesVector {
+  return vector.kind === 'dictionary' ? expandDictionary(vector) : toBytesVector(vector);
+}
+
+export function concatBatches(batches: readonly Batch[], types: readonly SqlType[]): Batch {
+  const columns = types.map((type, column) =>
+    concatVectors(
+      batches.map((batch) => batch.columns[column]),
+      type,
+    ),
+  );
+  return { length: totalLength(batches), columns };
+}
+
+/** One value, `length` times. Text comes as a dictionary of one entry, and numbers in a Float64Array. */
+export function constantVector(value: Value, type: SqlType, length: number): Vector {
+  const nulls = value === null ? new Uint8Array(length).fill(1) : null;
+  if (type.kind === 'text') {
+    const dictionary = vectorOf([value ?? ''], type) as BytesVector;
+    return { kind: 'dictionary', length, nulls, codes: new Uint8Array(length), dictionary };
+  }
+  if (typeof value === 'bigint') return gatherVector(vectorOf([value], type), new Int32Array(length), length);
+  return { kind: 'number', length, nulls, values: new Float64Array(length).fill(Number(value)) };
+}

@@ -1,0 +1,88 @@
+import type { MemoryBudget } from '../core/memory.js';
+import type { ThreadContext } from '../core/tasks.js';
+
+/** What a slot and the objects around a typed array take, whatever its length. */
+const ENTRY_OVERHEAD_BYTES = 256;
+
+/** A place for one cached value, kept by whoever knows how to make it: `slot.get() ?? cache.put(slot, ...)`. */
+export class Slot<T> {
+  value: T | undefined = undefined;
+  bytes = 0;
+  /** Read since the cache last considered it. */
+  used = false;
+  /** In the cache's queue. */
+  queued = false;
+
+  get(): T | undefined {
+    this.used = true;
+    return this.value;
+  }
+
+  /** Called as a value leaves the cache, which any `put` can cause. Override it to free what the GC cannot see. */
+  evicted(_value: T): void {}
+}
+
+/** One thread's cached values, from `context.local(Cache)`. Over budget, it evicts those not read lately. */
+export class Cache {
+  private readonly memory: MemoryBudget;
+  /** Oldest first, from `head` on. A slot that was used gets a second chance at the back. */
+  private queue: Slot<unknown>[] = [];
+  private head = 0;
+  private bytes = 0;
+
+  constructor(context: ThreadContext) {
+    this.memory = context.memory;
+  }
+
+  /** Stores and returns `value`, which stays at least until the next `put`. */
+  put<T>(slot: Slot<T>, value: T, bytes: number): T {
+    this.evict(slot);
+    const size = Math.ceil(bytes) + ENTRY_OVERHEAD_BYTES;
+    this.account(size);
+    this.trim();
+    slot.value = value;
+    slot.bytes = size;
+    slot.used = false;
+    if (!slot.queued) this.queue.push(slot);
+    slot.queued = true;
+    return value;
+  }
+
+  evict<T>(slot: Slot<T>): void {
+    const { value } = slot;
+    if (value === undefined) return;
+    slot.value = undefined;
+    this.account(-slot.bytes);
+    slot.evicted(value);
+  }
+
+  /** Evicts until the budget is met. Operators that reserve memory shrink the caches' share. */
+  trim(): void {
+    while (this.head < this.queue.length && this.memory.shouldEvict(this.bytes)) {
+      const slot = this.queue[this.head++];
+      slot.queued = slot.used && slot.value !== undefined;
+      slot.used = false;
+      if (slot.queued) this.queue.push(slot);
+      else this.evict(slot);
+    }
+    if (this.head * 2 > this.queue.length) this.compact();
+  }
+
+  /** Lets go of the slots that hold nothing. */
+  compact(): void {
+    const waiting = this.queue.slice(this.head);
+    for (const slot of waiting) slot.queued = slot.value !== undefined;
+    this.queue = waiting.filter((slot) => slot.queued);
+    this.head = 0;
+  }
+
+  close(): void {
+    for (const slot of this.queue) this.evict(slot);
+    this.compact();
+  }
+
+  private account(bytes: number): void {
+    this.bytes += bytes;
+    this.memory.adjustCache(bytes);
+  }
+}
