@@ -6,6 +6,7 @@ import type { FileLock, FileSystem, ReadableFile, WritableFile } from './files.j
 
 const { O_CREAT, O_RDONLY, O_RDWR } = fs.constants;
 const fsync = promisify(fs.fsync);
+const fdatasync = promisify(fs.fdatasync);
 
 /** The part of `fs-native-extensions` that is used. The package ships no types. */
 interface NativeLocks {
@@ -70,9 +71,9 @@ class NodeFile implements ReadableFile, WritableFile {
     attempt('truncate', this.path, () => fs.ftruncateSync(this.descriptor, size));
   }
 
-  async sync(): Promise<void> {
+  async sync(flush = fdatasync): Promise<void> {
     try {
-      await fsync(this.descriptor);
+      await flush(this.descriptor);
     } catch (error) {
       throw fileError(error, 'sync', this.path);
     }
@@ -106,7 +107,7 @@ export const nodeFiles: FileSystem = {
   async syncDirectory(path: string): Promise<void> {
     const directory = new NodeFile(path, O_RDONLY);
     try {
-      await directory.sync();
+      await directory.sync(fsync);
     } finally {
       directory.close();
     }

@@ -111,7 +111,8 @@ function rankDistances(codes: Int32Array, seen: Int32Array, before: Int32Array):
 function listBits(words: Int32Array, min: number, count: number): Float64Array {
   const values = new Float64Array(count);
   for (let i = 0, at = 0; i < words.length; i++) {
-    for (let rest = words[i]; rest !== 0; rest &= rest - 1) values[at++] = min + (i * 32 + 31 - Math.clz32(rest & -rest));
+    for (let rest = words[i]; rest !== 0; rest &= rest - 1)
+      values[at++] = min + (i * 32 + 31 - Math.clz32(rest & -rest));
   }
   return values;
 }

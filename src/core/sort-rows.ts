@@ -66,7 +66,7 @@ function spellBytes({ offsets, bytes }: BytesVector): Spelling {
       for (let i = start; i < end; i++) {
         const at = offsets[rows[i]] + depth * BYTES_PER_WORD;
         const left = offsets[rows[i] + 1] - at;
-        let word = left < MORE_BYTES ? left : MORE_BYTES;
+        let word = Math.min(left, MORE_BYTES);
         if (left > 0) word |= bytes[at] << 24;
         if (left > 1) word |= bytes[at + 1] << 16;
         if (left > 2) word |= bytes[at + 2] << 8;

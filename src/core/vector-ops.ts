@@ -3,7 +3,16 @@ import { copyBytes } from './bytes.js';
 import { BitloomError } from './errors.js';
 import type { SqlType } from './types.js';
 import type { Value } from './values.js';
-import type { Batch, BytesVector, CodeArray, DictionaryVector, NumberArray, NumberVector, Vector } from './vector.js';
+import type {
+  ArrayType,
+  Batch,
+  BytesVector,
+  CodeArray,
+  DictionaryVector,
+  NumberArray,
+  NumberVector,
+  Vector,
+} from './vector.js';
 import { toBytesVector, vectorOf } from './vector-builder.js';
 
 /** Offsets are 32-bit. */
@@ -13,10 +22,15 @@ export function checkVectorBytes(size: number): void {
   if (size > MAX_VECTOR_BYTES) throw new BitloomError('limit', 'one batch of a column cannot hold over 2 GiB of text');
 }
 
+/** Supplies a result's arrays, each of exactly `length` items. They may be shared memory, and need not be zeroed. */
+export type Allocate = <A extends NumberArray>(type: ArrayType<A>, length: number) => A;
+
+const allocateNew: Allocate = (type, length) => new type(length);
+
 /** Room for the contents of a `BytesVector`. */
-export function allocateBytes(size: number): Uint8Array {
+export function allocateBytes(size: number, allocate = allocateNew): Uint8Array {
   checkVectorBytes(size);
-  return new Uint8Array(size);
+  return allocate<Uint8Array>(Uint8Array, size);
 }
 
 /** The memory that a vector's arrays take, leaving out a dictionary, which is shared. */
@@ -32,59 +46,63 @@ const gatherInto = perArrayKind((from: NumberArray, rows: Int32Array, count: num
   for (let i = 0; i < count; i++) {
     const row = rows[i];
     if (row >= 0) to[i] = from[row];
-    else missing = true;
+    else {
+      to[i] = 0;
+      missing = true;
+    }
   }
   return missing;
 });
 
-function gatherNulls(nulls: Uint8Array | null, rows: Int32Array, count: number): Uint8Array | null {
+function gatherNulls(nulls: Uint8Array | null, rows: Int32Array, count: number, allocate: Allocate): Uint8Array | null {
   let gathered: Uint8Array | null = null;
   for (let i = 0; i < count; i++) {
     const row = rows[i];
     if (row >= 0 && (nulls === null || nulls[row] === 0)) continue;
-    gathered ??= new Uint8Array(count);
+    gathered ??= allocate<Uint8Array>(Uint8Array, count).fill(0);
     gathered[i] = 1;
   }
   return gathered;
 }
 
-function gatherBytes(vector: BytesVector, rows: Int32Array, count: number): BytesVector {
+function gatherBytes(vector: BytesVector, rows: Int32Array, count: number, allocate: Allocate): BytesVector {
   const { offsets: starts, bytes: from } = vector;
-  const offsets = new Int32Array(count + 1);
+  const offsets = allocate<Int32Array>(Int32Array, count + 1);
+  offsets[0] = 0;
   let size = 0;
   for (let i = 0; i < count; i++) {
     if (rows[i] >= 0) size += starts[rows[i] + 1] - starts[rows[i]];
     offsets[i + 1] = size;
   }
-  const bytes = allocateBytes(size);
+  const bytes = allocateBytes(size, allocate);
   for (let i = 0; i < count; i++) {
     if (rows[i] >= 0) copyBytes(from, starts[rows[i]], starts[rows[i] + 1], bytes, offsets[i]);
   }
-  return { kind: 'bytes', length: count, nulls: gatherNulls(vector.nulls, rows, count), offsets, bytes };
+  return { kind: 'bytes', length: count, nulls: gatherNulls(vector.nulls, rows, count, allocate), offsets, bytes };
 }
 
 /** The first `count` of `rows`, in their order, as a new vector of the same kind. Row -1 gives NULL. */
-export function gatherVector<V extends Vector>(vector: V, rows: Int32Array, count: number): V;
-export function gatherVector(vector: Vector, rows: Int32Array, count: number): Vector {
-  if (vector.kind === 'bytes') return gatherBytes(vector, rows, count);
+export function gatherVector<V extends Vector>(vector: V, rows: Int32Array, count: number, allocate?: Allocate): V;
+export function gatherVector(vector: Vector, rows: Int32Array, count: number, allocate = allocateNew): Vector {
+  if (vector.kind === 'bytes') return gatherBytes(vector, rows, count, allocate);
   const from = vector.kind === 'number' ? vector.values : vector.codes;
-  const to = new (arrayTypeOf(from))(count);
+  const to = allocate(arrayTypeOf(from), count);
   const missing = gatherInto(from)(from, rows, count, to);
-  const nulls = missing || vector.nulls ? gatherNulls(vector.nulls, rows, count) : null;
+  const nulls = missing || vector.nulls ? gatherNulls(vector.nulls, rows, count, allocate) : null;
   return vector.kind === 'number'
     ? { kind: 'number', length: count, nulls, values: to }
     : { kind: 'dictionary', length: count, nulls, codes: to as CodeArray, dictionary: vector.dictionary };
 }
 
-export function gatherBatch(batch: Batch, rows: Int32Array, count: number): Batch {
-  return { length: count, columns: batch.columns.map((column) => gatherVector(column, rows, count)) };
+export function gatherBatch(batch: Batch, rows: Int32Array, count: number, allocate = allocateNew): Batch {
+  return { length: count, columns: batch.columns.map((column) => gatherVector(column, rows, count, allocate)) };
 }
 
 /** Text out of its dictionary. */
 export function expandDictionary({ codes, dictionary, length, nulls }: DictionaryVector): BytesVector {
   const rows = new Int32Array(codes.subarray(0, length));
   if (nulls) for (let row = 0; row < length; row++) if (nulls[row]) rows[row] = -1;
-  return gatherBytes(dictionary, rows, length);
+  return gatherBytes(dictionary, rows, length, allocateNew);
 }
 
 export function totalLength(vectors: readonly { readonly length: number }[]): number {
@@ -92,23 +110,32 @@ export function totalLength(vectors: readonly { readonly length: number }[]): nu
 }
 
 /** Joins one array of each vector in the widest of their kinds. A null array stands for zeros. */
-function concatArrays<V extends Vector>(vectors: readonly V[], arrayOf: (vector: V) => NumberArray | null): NumberArray {
+function concatArrays<V extends Vector>(
+  vectors: readonly V[],
+  allocate: Allocate,
+  arrayOf: (vector: V) => NumberArray | null,
+): NumberArray {
   let widest: NumberArray = new Uint8Array(0);
   for (const array of vectors.map(arrayOf)) if (array && arrayKind(array) > arrayKind(widest)) widest = array;
-  const joined = new (arrayTypeOf(widest))(totalLength(vectors));
+  const joined = allocate(arrayTypeOf(widest), totalLength(vectors));
   let at = 0;
   for (const vector of vectors) {
     const array = arrayOf(vector);
     if (array) joined.set(array.subarray(0, vector.length), at);
+    else joined.fill(0, at, at + vector.length);
     at += vector.length;
   }
   return joined;
 }
 
-function concatBytes(vectors: readonly BytesVector[], nulls: Uint8Array | null): BytesVector {
+function concatBytes(vectors: readonly BytesVector[], nulls: Uint8Array | null, allocate: Allocate): BytesVector {
   const length = totalLength(vectors);
-  const offsets = new Int32Array(length + 1);
-  const bytes = allocateBytes(vectors.reduce((sum, part) => sum + part.offsets[part.length] - part.offsets[0], 0));
+  const offsets = allocate<Int32Array>(Int32Array, length + 1);
+  offsets[0] = 0;
+  const bytes = allocateBytes(
+    vectors.reduce((sum, part) => sum + part.offsets[part.length] - part.offsets[0], 0),
+    allocate,
+  );
   let row = 0;
   for (const { offsets: starts, bytes: from, length: count } of vectors) {
     copyBytes(from, starts[0], starts[count], bytes, offsets[row]);
@@ -121,21 +148,29 @@ function concatBytes(vectors: readonly BytesVector[], nulls: Uint8Array | null):
 /** The dictionary that all the vectors use, if there is one. */
 export function sharedDictionary(vectors: readonly Vector[]): BytesVector | null {
   const dictionary = vectors[0]?.kind === 'dictionary' ? vectors[0].dictionary : null;
-  return vectors.every((vector) => vector.kind === 'dictionary' && vector.dictionary === dictionary) ? dictionary : null;
+  return vectors.every((vector) => vector.kind === 'dictionary' && vector.dictionary === dictionary)
+    ? dictionary
+    : null;
 }
 
-/** The vectors end to end. Vectors of mixed kinds or dictionaries give bytes; a lone vector is returned as it is. */
-export function concatVectors(vectors: readonly Vector[], type: SqlType): Vector {
+/**
+ * The vectors end to end; those of mixed kinds or dictionaries give bytes. A lone vector is returned as it is,
+ * unless `allocate` says where the result must go.
+ */
+export function concatVectors(vectors: readonly Vector[], type: SqlType, allocate = allocateNew): Vector {
   const parts = vectors.filter((vector) => vector.length > 0);
-  if (parts.length <= 1) return parts[0] ?? vectorOf([], type);
+  if (parts.length === 0) return vectorOf([], type);
+  if (parts.length === 1 && allocate === allocateNew) return parts[0];
   const length = totalLength(parts);
-  const nulls = parts.some((part) => part.nulls) ? (concatArrays(parts, (part) => part.nulls) as Uint8Array) : null;
+  const nulls = parts.some((part) => part.nulls)
+    ? (concatArrays(parts, allocate, (part) => part.nulls) as Uint8Array)
+    : null;
   if (parts.every((part): part is NumberVector => part.kind === 'number')) {
-    return { kind: 'number', length, nulls, values: concatArrays(parts, (part) => part.values) };
+    return { kind: 'number', length, nulls, values: concatArrays(parts, allocate, (part) => part.values) };
   }
   const dictionary = sharedDictionary(parts);
-  if (!dictionary) return concatBytes(parts.map(plainBytes), nulls);
-  const codes = concatArrays(parts as DictionaryVector[], (part) => part.codes) as CodeArray;
+  if (!dictionary) return concatBytes(parts.map(plainBytes), nulls, allocate);
+  const codes = concatArrays(parts as DictionaryVector[], allocate, (part) => part.codes) as CodeArray;
   return { kind: 'dictionary', length, nulls, codes, dictionary };
 }
 
@@ -144,11 +179,12 @@ export function plainBytes(vector: Vector): BytesVector {
   return vector.kind === 'dictionary' ? expandDictionary(vector) : toBytesVector(vector);
 }
 
-export function concatBatches(batches: readonly Batch[], types: readonly SqlType[]): Batch {
+export function concatBatches(batches: readonly Batch[], types: readonly SqlType[], allocate = allocateNew): Batch {
   const columns = types.map((type, column) =>
     concatVectors(
       batches.map((batch) => batch.columns[column]),
       type,
+      allocate,
     ),
   );
   return { length: totalLength(batches), columns };
