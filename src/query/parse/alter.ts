@@ -1,0 +1,104 @@
+import type { AlterAction, AlterTable, Drop, DropIndex } from './ast.js';
+import { atIndexDefinition, otherObject, parseColumnSpec, parseIfNotExists, parseIndexSpec } from './create.js';
+import type { Cursor } from './cursor.js';
+import { unsupported } from './errors.js';
+import { parseProperties } from './options.js';
+import { parseTypeName } from './type-names.js';
+
+export function parseDrop(cursor: Cursor): Drop | DropIndex {
+  const object = cursor.acceptAny(['table', 'view', 'index']);
+  if (!object) throw otherObject(cursor, 'DROP');
+  if (object === 'index') cursor.accept('concurrently');
+  const ifExists = cursor.accept('if', 'exists');
+  if (object === 'index') {
+    const index = cursor.name();
+    cursor.refuse(',', 'dropping several indexes in one statement');
+    return { kind: 'dropIndex', index, table: cursor.accept('on') ? cursor.qualifiedName() : undefined, ifExists };
+  }
+  const names = cursor.list(() => cursor.qualifiedName());
+  parseDropBehavior(cursor);
+  return { kind: object === 'table' ? 'dropTable' : 'dropView', names, ifExists };
+}
+
+/** RESTRICT is the default, and Doris's FORCE only skips a recycle bin. */
+export function parseDropBehavior(cursor: Cursor): void {
+  cursor.refuse('cascade', 'CASCADE');
+  cursor.acceptAny(['restrict', 'force']);
+}
+
+export function parseAlter(cursor: Cursor): AlterTable {
+  if (!cursor.accept('table')) throw otherObject(cursor, 'ALTER');
+  const ifExists = cursor.accept('if', 'exists');
+  const table = cursor.qualifiedName();
+  return { kind: 'alterTable', table, ifExists, actions: cursor.list(parseActions).flat() };
+}
+
+function parseActions(cursor: Cursor): AlterAction[] {
+  const { position } = cursor.token;
+  const verb = cursor.acceptAny(['add', 'drop', 'rename', 'alter', 'modify', 'set']);
+  if (!verb) throw cursor.unexpected('ADD, DROP, RENAME, ALTER, MODIFY or SET');
+  const { key } = cursor.token;
+  if (['constraint', 'primary', 'unique', 'partition', 'rollup'].includes(key)) {
+    throw unsupported(cursor.token, `ALTER TABLE ... ${verb.toUpperCase()} ${key.toUpperCase()}`);
+  }
+  const actions = [ACTIONS[verb](cursor)].flat();
+  if (cursor.at('first') || cursor.at('after')) throw unsupported(cursor.token, 'placing a column with FIRST or AFTER');
+  return actions.map((action) => ({ ...action, position }));
+}
+
+function parseAdd(cursor: Cursor): AlterAction | AlterAction[] {
+  if (atIndexDefinition(cursor) && cursor.accept('index')) {
+    const ifNotExists = parseIfNotExists(cursor);
+    return { kind: 'addIndex', ifNotExists, index: parseIndexSpec(cursor, cursor.at('(') ? undefined : cursor.name()) };
+  }
+  cursor.accept('column');
+  const ifNotExists = parseIfNotExists(cursor);
+  const columns = cursor.at('(') ? cursor.parenthesizedList(parseColumnSpec) : [parseColumnSpec(cursor)];
+  return columns.map((column) => ({ kind: 'addColumn', column, ifNotExists }));
+}
+
+function parseDropPart(cursor: Cursor): AlterAction {
+  const part = cursor.acceptAny(['index', 'column']);
+  const ifExists = cursor.accept('if', 'exists');
+  const name = cursor.name();
+  parseDropBehavior(cursor);
+  return part === 'index'
+    ? { kind: 'dropIndex', index: name, ifExists }
+    : { kind: 'dropColumn', column: name, ifExists };
+}
+
+/** Doris leaves out TO, for tables and for columns. */
+function parseRename(cursor: Cursor): AlterAction {
+  if (cursor.accept('to')) return { kind: 'renameTable', to: cursor.name() };
+  const isColumn = cursor.accept('column');
+  const first = cursor.name();
+  if (!cursor.accept('to') && !isColumn) return { kind: 'renameTable', to: first };
+  return { kind: 'renameColumn', column: first, to: cursor.name() };
+}
+
+function parseAlterColumn(cursor: Cursor): AlterAction {
+  cursor.accept('column');
+  const column = cursor.name();
+  cursor.accept('set', 'data');
+  if (cursor.at('set') || cursor.at('drop'))
+    throw unsupported(cursor.token, 'ALTER COLUMN other than a change of TYPE');
+  cursor.expect('type');
+  const type = parseTypeName(cursor);
+  cursor.refuse('using', 'ALTER COLUMN ... USING');
+  return { kind: 'setColumnType', column, type };
+}
+
+function parseModify(cursor: Cursor): AlterAction {
+  cursor.refuse('comment', 'ALTER TABLE ... MODIFY COMMENT');
+  cursor.accept('column');
+  return { kind: 'modifyColumn', column: parseColumnSpec(cursor) };
+}
+
+const ACTIONS = {
+  add: parseAdd,
+  drop: parseDropPart,
+  rename: parseRename,
+  alter: parseAlterColumn,
+  modify: parseModify,
+  set: (cursor: Cursor): AlterAction => ({ kind: 'setProperties', properties: parseProperties(cursor) }),
+};

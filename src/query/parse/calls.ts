@@ -1,0 +1,74 @@
+import type { Call, Expression, Name } from './ast.js';
+import type { Cursor } from './cursor.js';
+import { unsupported } from './errors.js';
+import { Precedence, parseExpression, parseExpressionAfter } from './expressions.js';
+
+/** Called at the parenthesis after a function's name. */
+export function parseCall(cursor: Cursor, { name: spelling, position }: Name): Call {
+  const name = spelling.toLowerCase();
+  cursor.expect('(');
+  const parseKeywordArgs = KEYWORD_ARGUMENTS.get(name);
+  if (parseKeywordArgs) {
+    const call = parseKeywordArgs(cursor);
+    cursor.expect(')');
+    return { kind: 'call', ...call, position };
+  }
+  const star = cursor.accept('*');
+  const distinct = !star && cursor.acceptAny(['distinct', 'all']) === 'distinct';
+  const args = star || (cursor.at(')') && !distinct) ? [] : cursor.list(parseExpression);
+  cursor.refuse('order', 'ORDER BY inside an aggregate');
+  cursor.expect(')');
+  if (cursor.at('within', 'group')) throw unsupported(cursor.token, 'WITHIN GROUP');
+  const filter = cursor.accept('filter', '(') ? parseFilter(cursor) : undefined;
+  cursor.refuse('over', 'window functions');
+  return { kind: 'call', name, args, star, distinct, filter, position };
+}
+
+function parseFilter(cursor: Cursor): Expression {
+  cursor.expect('where');
+  const condition = parseExpression(cursor);
+  cursor.expect(')');
+  return condition;
+}
+
+type PlainCall = Pick<Call, 'name' | 'args'>;
+
+function parseExtract(cursor: Cursor): PlainCall {
+  const { position } = cursor.token;
+  const value = cursor.atString() ? cursor.string() : cursor.label().name;
+  cursor.expect('from');
+  return { name: 'extract', args: [{ kind: 'string', value, position }, parseExpression(cursor)] };
+}
+
+function parsePosition(cursor: Cursor): PlainCall {
+  const part = parseExpression(cursor, Precedence.Membership);
+  cursor.expect('in');
+  return { name: 'strpos', args: [parseExpression(cursor), part] };
+}
+
+function parseSubstring(cursor: Cursor): PlainCall {
+  const args = cursor.list(parseExpression);
+  if (args.length === 1) {
+    const start = parseExpressionAfter(cursor, 'from');
+    const length = parseExpressionAfter(cursor, 'for');
+    if (start || length) args.push(start ?? { kind: 'number', text: '1' });
+    if (length) args.push(length);
+  }
+  return { name: 'substring', args };
+}
+
+const TRIM_FUNCTIONS = { both: 'btrim', leading: 'ltrim', trailing: 'rtrim' } as const;
+
+function parseTrim(cursor: Cursor): PlainCall {
+  const name = TRIM_FUNCTIONS[cursor.acceptAny(['both', 'leading', 'trailing']) ?? 'both'];
+  const first = cursor.at('from') ? [] : cursor.list(parseExpression);
+  return { name, args: cursor.accept('from') ? [parseExpression(cursor), ...first] : first };
+}
+
+/** Functions whose arguments the standard separates with keywords. */
+const KEYWORD_ARGUMENTS: ReadonlyMap<string, (cursor: Cursor) => PlainCall> = new Map([
+  ['extract', parseExtract],
+  ['position', parsePosition],
+  ['substring', parseSubstring],
+  ['trim', parseTrim],
+]);

@@ -1,0 +1,216 @@
+import type {
+  ColumnSpec,
+  CreateIndex,
+  CreateTable,
+  CreateTableAs,
+  CreateView,
+  Expression,
+  IndexSpec,
+  Name,
+  Option,
+  StatementBody,
+  TableKey,
+  TableOptions,
+} from './ast.js';
+import type { Cursor } from './cursor.js';
+import { errorAt, unsupported } from './errors.js';
+import { Precedence, parseExpression } from './expressions.js';
+import { parseProperties } from './options.js';
+import { atQuery, parseDirection, parseQuery } from './queries.js';
+import { parseTypeName } from './type-names.js';
+
+export function parseCreate(cursor: Cursor): StatementBody {
+  const orReplace = cursor.accept('or', 'replace');
+  if (cursor.accept('view')) return parseCreateView(cursor, orReplace);
+  if (!orReplace && cursor.accept('table')) return parseCreateTable(cursor);
+  if (!orReplace && cursor.accept('index')) return parseCreateIndex(cursor);
+  cursor.refuse('unique', 'unique indexes; give the table a PRIMARY KEY');
+  throw otherObject(cursor, orReplace ? 'CREATE OR REPLACE' : 'CREATE');
+}
+
+/** The error for CREATE, DROP or ALTER of a kind of thing that Bitloom does not have. */
+export function otherObject(cursor: Cursor, verb: string): Error {
+  const { token } = cursor;
+  if (!OTHER_OBJECTS.has(token.key)) return cursor.unexpected('TABLE, VIEW or INDEX');
+  return unsupported(token, `${verb} ${token.key.toUpperCase()}${token.key === 'materialized' ? ' VIEW' : ''}`);
+}
+
+const OTHER_OBJECTS: ReadonlySet<string> = new Set(
+  `catalog database domain extension external foreign function index materialized policy procedure recursive role rule
+  schema sequence statistics system table temp temporary trigger type unlogged user view`.split(/\s+/),
+);
+
+export function parseIfNotExists(cursor: Cursor): boolean {
+  return cursor.accept('if', 'not') && cursor.expect('exists');
+}
+
+function parseCreateView(cursor: Cursor, orReplace: boolean): CreateView {
+  const ifNotExists = parseIfNotExists(cursor);
+  const view = cursor.qualifiedName();
+  const columnNames = cursor.optionalNames();
+  cursor.expect('as');
+  const start = cursor.token;
+  const query = parseQuery(cursor);
+  if (cursor.parameterCount > 0) throw errorAt(start, 'invalid', 'a view cannot take parameters');
+  const queryText = cursor.sql.slice(start.position, cursor.takenEnd);
+  return { kind: 'createView', view, orReplace, ifNotExists, columnNames, query, queryText };
+}
+
+function parseCreateIndex(cursor: Cursor): CreateIndex {
+  // Every index is built while writes go on.
+  cursor.accept('concurrently');
+  const ifNotExists = parseIfNotExists(cursor);
+  const name = cursor.at('on') ? undefined : cursor.name();
+  cursor.expect('on');
+  const table = cursor.qualifiedName();
+  return { kind: 'createIndex', table, ifNotExists, index: parseIndexSpec(cursor, name) };
+}
+
+/** What follows an index's name, or its table's. */
+export function parseIndexSpec(cursor: Cursor, name: Name | undefined): IndexSpec {
+  const { position } = name ?? cursor.token;
+  const leadingMethod = parseIndexMethod(cursor);
+  const [column, second] = cursor.parenthesizedList(parseIndexColumn);
+  if (second)
+    throw unsupported(second, 'an index on several columns; create one index on each, and queries combine them');
+  const include = cursor.accept('include') ? cursor.parenthesizedList(() => cursor.name()) : [];
+  const method = leadingMethod ?? parseIndexMethod(cursor);
+  if (cursor.at('properties') || cursor.at('with')) throw unsupported(cursor.token, 'index properties');
+  cursor.refuse('where', 'partial indexes');
+  return { name: name?.name, column, include, method, comment: parseComment(cursor), position };
+}
+
+function parseIndexMethod(cursor: Cursor): Name | undefined {
+  if (!cursor.accept('using')) return undefined;
+  const { name, position } = cursor.name();
+  return { name: name.toLowerCase(), position };
+}
+
+function parseIndexColumn(cursor: Cursor): Name {
+  const column = parseExpression(cursor);
+  if (column.kind !== 'column' || column.table) throw unsupported(column, 'indexes on expressions');
+  parseDirection(cursor);
+  return { name: column.name, position: column.position };
+}
+
+function parseComment(cursor: Cursor): string | undefined {
+  if (!cursor.accept('comment')) return undefined;
+  cursor.accept('=');
+  return cursor.string();
+}
+
+interface TableElements {
+  readonly columns: ColumnSpec[];
+  readonly indexes: IndexSpec[];
+  readonly keys: TableKey[];
+}
+
+function parseCreateTable(cursor: Cursor): CreateTable | CreateTableAs {
+  const ifNotExists = parseIfNotExists(cursor);
+  const table = cursor.qualifiedName();
+  cursor.refuse('like', 'CREATE TABLE ... LIKE');
+  const elements: TableElements = { columns: [], indexes: [], keys: [] };
+  if (cursor.at('(') && ![',', ')'].includes(cursor.peek(2).key)) {
+    cursor.parenthesizedList(() => parseTableElement(cursor, elements));
+    const { columns, indexes, keys } = elements;
+    return { kind: 'createTable', table, ifNotExists, columns, indexes, ...parseTableOptions(cursor, keys) };
+  }
+  const columnNames = cursor.optionalNames();
+  const options = parseTableOptions(cursor, []);
+  if (!cursor.accept('as') && !atQuery(cursor)) throw cursor.unexpected('columns with their types, or AS');
+  const query = parseQuery(cursor);
+  const withData = !cursor.accept('with', 'no');
+  if (withData) cursor.accept('with', 'data');
+  else cursor.expect('data');
+  return { kind: 'createTableAs', table, ifNotExists, columnNames, query, withData, ...options };
+}
+
+function parseTableElement(cursor: Cursor, { columns, indexes, keys }: TableElements): void {
+  if (cursor.accept('constraint')) cursor.name();
+  const { position } = cursor.token;
+  cursor.refuse('unique', UNIQUE_CONSTRAINTS);
+  cursor.refuse('like', 'CREATE TABLE ... LIKE');
+  if (cursor.accept('primary', 'key')) keys.push(parseKeyColumns(cursor, 'primary', position));
+  else if (atIndexDefinition(cursor) && cursor.accept('index')) {
+    indexes.push(parseIndexSpec(cursor, cursor.at('(') ? undefined : cursor.name()));
+  } else columns.push(parseColumnSpec(cursor, keys));
+}
+
+/** Tells `INDEX i (c)` from a column such as `index VARCHAR(8)`. */
+export function atIndexDefinition(cursor: Cursor): boolean {
+  if (!cursor.at('index')) return false;
+  if (cursor.peek().key === '(' || cursor.peek().key === 'if' || cursor.peek(2).key === 'using') return true;
+  return cursor.peek(2).key === '(' && cursor.peek(3).kind !== 'number';
+}
+
+const UNIQUE_CONSTRAINTS = 'UNIQUE constraints; use PRIMARY KEY, or UNIQUE KEY (...) after the columns';
+const AGGREGATIONS = ['sum', 'min', 'max', 'replace', 'replace_if_not_null'] as const;
+const MISSING_COLUMN_CLAUSES = [
+  'auto_increment',
+  'generated',
+  'hll_union',
+  'bitmap_union',
+  'quantile_union',
+  'collate',
+];
+
+/** A PRIMARY KEY on the column goes to `keys`, and is refused if there is none to take it. */
+export function parseColumnSpec(cursor: Cursor, keys?: TableKey[]): ColumnSpec {
+  const name = cursor.name();
+  let column: ColumnSpec = { ...name, type: parseTypeName(cursor), notNull: false };
+  for (;;) {
+    if (cursor.accept('constraint')) cursor.name();
+    const { key, position } = cursor.token;
+    cursor.refuse('unique', UNIQUE_CONSTRAINTS);
+    if (MISSING_COLUMN_CLAUSES.includes(key)) throw unsupported(cursor.token, `${key.toUpperCase()} on a column`);
+    if (!keys) cursor.refuse('primary', 'changing the key of a table');
+    const aggregation = cursor.acceptAny(AGGREGATIONS);
+    if (aggregation) column = { ...column, aggregation };
+    else if (cursor.accept('not', 'null')) column = { ...column, notNull: true };
+    else if (cursor.accept('default')) column = { ...column, default: parseDefault(cursor) };
+    else if (cursor.at('comment')) column = { ...column, comment: parseComment(cursor) };
+    else if (cursor.accept('primary', 'key')) keys?.push({ model: 'primary', columns: [name], position });
+    else if (!cursor.accept('null')) return column;
+  }
+}
+
+function parseDefault(cursor: Cursor): Expression {
+  const { kind, position } = cursor.token;
+  if (kind === 'quoted') return { kind: 'string', value: cursor.string(), position };
+  return parseExpression(cursor, Precedence.Membership);
+}
+
+function parseKeyColumns(cursor: Cursor, model: TableKey['model'], position: number): TableKey {
+  return { model, columns: cursor.parenthesizedList(() => cursor.name()), position };
+}
+
+function parseTableOptions(cursor: Cursor, keys: TableKey[]): TableOptions {
+  let comment: string | undefined;
+  let properties: Option[] = [];
+  for (;;) {
+    const { key, position } = cursor.token;
+    if (['partition', 'auto', 'rollup', 'cluster', 'inherits'].includes(key)) {
+      throw unsupported(cursor.token, `${key.toUpperCase()} in CREATE TABLE`);
+    }
+    const model = cursor.acceptAny(['duplicate', 'unique', 'aggregate', 'primary']);
+    if (model && cursor.expect('key')) keys.push(parseKeyColumns(cursor, model, position));
+    else if (key === 'comment') comment = parseComment(cursor);
+    else if (cursor.accept('engine')) parseEngine(cursor);
+    else if (cursor.accept('distributed', 'by')) parseDistribution(cursor);
+    else if (cursor.acceptAny(['properties', 'with'])) properties = properties.concat(parseProperties(cursor));
+    else break;
+  }
+  if (keys.length > 1) throw errorAt(keys[1], 'invalid', 'a table has only one key', '42P16');
+  return { key: keys[0], comment, properties };
+}
+
+function parseEngine(cursor: Cursor): void {
+  cursor.accept('=');
+  const engine = cursor.name();
+  if (engine.name.toLowerCase() !== 'olap') throw unsupported(engine, 'engines other than OLAP');
+}
+
+function parseDistribution(cursor: Cursor): void {
+  if (!cursor.accept('random') && cursor.expect('hash')) cursor.parenthesizedList(() => cursor.name());
+  if (cursor.accept('buckets') && !cursor.accept('auto')) cursor.integer();
+}

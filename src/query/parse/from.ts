@@ -1,0 +1,75 @@
+import type { Alias, FromItem, JoinedTables } from './ast.js';
+import { parseCall } from './calls.js';
+import type { Cursor } from './cursor.js';
+import { unsupported } from './errors.js';
+import { parseExpression } from './expressions.js';
+import { atQuery, continueQuery, parseQuery, QUERY_LEVELS } from './queries.js';
+
+export function parseFrom(cursor: Cursor): FromItem {
+  const outer = cursor.enter();
+  let left = parseJoins(cursor);
+  while (cursor.at(',')) {
+    cursor.deepen(QUERY_LEVELS);
+    const { position } = cursor.take();
+    left = { kind: 'join', type: 'inner', left, right: parseJoins(cursor), position };
+  }
+  cursor.leave(outer);
+  return left;
+}
+
+const JOIN_WORDS: ReadonlySet<string> = new Set(['join', 'inner', 'left', 'right', 'full', 'cross', 'natural']);
+
+function parseJoins(cursor: Cursor): FromItem {
+  const outer = cursor.enter();
+  let left = parseItem(cursor);
+  while (JOIN_WORDS.has(cursor.token.key)) {
+    cursor.deepen(QUERY_LEVELS);
+    left = parseJoin(cursor, left);
+  }
+  cursor.leave(outer);
+  return left;
+}
+
+function parseJoin(cursor: Cursor, left: FromItem): JoinedTables {
+  const { position } = cursor.token;
+  if (cursor.accept('cross', 'join')) return { kind: 'join', type: 'inner', left, right: parseItem(cursor), position };
+  const natural = cursor.accept('natural');
+  const type = cursor.acceptAny(['inner', 'left', 'right', 'full']) ?? 'inner';
+  if (type !== 'inner') cursor.accept('outer');
+  if (cursor.at('semi') || cursor.at('anti')) throw unsupported(cursor.token, 'SEMI and ANTI JOIN; use EXISTS');
+  cursor.expect('join');
+  if (natural) return { kind: 'join', type, left, right: parseItem(cursor), using: 'natural', position };
+  // `a JOIN b JOIN c ON x ON y` nests to the right.
+  const right = parseJoins(cursor);
+  if (cursor.accept('on')) return { kind: 'join', type, left, right, on: parseExpression(cursor), position };
+  if (!cursor.accept('using')) throw cursor.unexpected('ON or USING');
+  return { kind: 'join', type, left, right, using: cursor.parenthesizedList(() => cursor.name()), position };
+}
+
+function parseItem(cursor: Cursor): FromItem {
+  const { position } = cursor.token;
+  if (cursor.accept('(')) return parseParenthesizedItem(cursor, position);
+  const table = cursor.qualifiedName();
+  if (!cursor.at('(')) return { kind: 'table', table, alias: parseAlias(cursor), position };
+  const call = parseCall(cursor, table);
+  if (cursor.at('with', 'ordinality')) throw unsupported(cursor.token, 'WITH ORDINALITY');
+  return { kind: 'function', call, alias: parseAlias(cursor), position };
+}
+
+function parseParenthesizedItem(cursor: Cursor, position: number): FromItem {
+  const inner: FromItem = atQuery(cursor) ? { kind: 'derived', query: parseQuery(cursor) } : parseJoins(cursor);
+  if (inner.kind === 'derived' && !inner.alias) {
+    const query = continueQuery(cursor, inner.query);
+    cursor.expect(')');
+    return { kind: 'derived', query, alias: parseAlias(cursor), position };
+  }
+  cursor.expect(')');
+  if (cursor.at('as') || cursor.atName()) throw unsupported(cursor.token, 'an alias for a join in parentheses');
+  return inner;
+}
+
+function parseAlias(cursor: Cursor): Alias | undefined {
+  if (!cursor.accept('as') && !cursor.atName()) return undefined;
+  const { name, position } = cursor.name();
+  return { name, columns: cursor.optionalNames(), position };
+}

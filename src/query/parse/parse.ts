@@ -1,0 +1,107 @@
+import { didYouMean } from '../../core/suggest.js';
+import { parseAlter, parseDrop } from './alter.js';
+import type { Explain, Statement, StatementBody } from './ast.js';
+import { parseCreate } from './create.js';
+import { Cursor } from './cursor.js';
+import { unsupported } from './errors.js';
+import { MISSING_STATEMENTS } from './keywords.js';
+import { scanToken } from './lexer.js';
+import { parseHint, parseOptionList } from './options.js';
+import { atList, atQuery, parseQuery } from './queries.js';
+import {
+  parseBegin,
+  parseCancel,
+  parseReset,
+  parseSet,
+  parseShow,
+  parseTransactionEnd,
+  parseUpkeep,
+} from './session.js';
+import { parseCopy, parseDelete, parseInsert, parseTruncate, parseUpdate } from './writes.js';
+
+/** The statements of a script. Positions count from the start of the script. */
+export function parse(sql: string): Statement[] {
+  const cursor = new Cursor(sql);
+  const statements: Statement[] = [];
+  for (;;) {
+    while (cursor.accept(';'));
+    const { kind, position } = cursor.token;
+    if (kind === 'end') return statements;
+    const body = parseStatement(cursor);
+    if (!cursor.atStatementEnd()) throw cursor.unexpected('the end of the statement');
+    const { parameterCount, takenEnd } = cursor;
+    const hints = cursor.hints.length > 0 ? cursor.hints.splice(0).flatMap(parseHint) : [];
+    statements.push(Object.assign(body, { position, text: sql.slice(position, takenEnd), parameterCount, hints }));
+    cursor.parameterCount = 0;
+  }
+}
+
+/** Whether a shell should stop waiting for more: the text is blank, or ends in a semicolon outside quotes and comments. */
+export function isComplete(sql: string): boolean {
+  let complete = true;
+  for (let token = scanToken(sql, 0); token.kind !== 'end'; token = scanToken(sql, token.end)) {
+    complete = token.key === ';';
+  }
+  return complete;
+}
+
+function parseStatement(cursor: Cursor): StatementBody {
+  if (atQuery(cursor) || cursor.at('(')) return { kind: 'query', query: parseQuery(cursor) };
+  const { token } = cursor;
+  const parseRest = STATEMENTS.get(token.key);
+  if (parseRest) {
+    cursor.take();
+    return parseRest(cursor);
+  }
+  if (MISSING_STATEMENTS.has(token.key)) throw unsupported(token, `the ${token.key.toUpperCase()} statement`);
+  const verbs = ['select', ...STATEMENTS.keys()].map((verb) => verb.toUpperCase());
+  throw cursor.unexpected(`a statement${didYouMean(token.key, verbs)}`);
+}
+
+function parseExplain(cursor: Cursor): Explain {
+  const options = atList(cursor) ? parseOptionList(cursor) : [];
+  while (['analyze', 'analyse', 'verbose'].includes(cursor.token.key)) {
+    const { key, position } = cursor.take();
+    options.push({ name: key === 'verbose' ? key : 'analyze', value: 'true', position });
+  }
+  const start = cursor.token;
+  cursor.refuse('explain', 'EXPLAIN of EXPLAIN');
+  const statement = parseStatement(cursor);
+  const { kind } = statement;
+  if (kind === 'query' || kind === 'insert' || kind === 'update' || kind === 'delete') {
+    return { kind: 'explain', options, statement };
+  }
+  throw unsupported(start, `EXPLAIN ${start.key.toUpperCase()}`);
+}
+
+function parseDescribe(cursor: Cursor): StatementBody {
+  return { kind: 'describe', table: cursor.qualifiedName() };
+}
+
+/** By first word. Each is called with that word taken. */
+const STATEMENTS = new Map<string, (cursor: Cursor) => StatementBody>([
+  ['insert', parseInsert],
+  ['update', parseUpdate],
+  ['delete', parseDelete],
+  ['truncate', parseTruncate],
+  ['copy', parseCopy],
+  ['explain', parseExplain],
+  ['create', parseCreate],
+  ['alter', parseAlter],
+  ['drop', parseDrop],
+  ['show', parseShow],
+  ['describe', parseDescribe],
+  ['desc', parseDescribe],
+  ['cancel', parseCancel],
+  ['set', parseSet],
+  ['reset', parseReset],
+  ['begin', parseBegin],
+  ['start', (cursor) => cursor.expect('transaction') && parseBegin(cursor)],
+  ['commit', (cursor) => parseTransactionEnd(cursor, 'commit')],
+  ['end', (cursor) => parseTransactionEnd(cursor, 'commit')],
+  ['rollback', (cursor) => parseTransactionEnd(cursor, 'rollback')],
+  ['abort', (cursor) => parseTransactionEnd(cursor, 'rollback')],
+  ['analyze', (cursor) => parseUpkeep(cursor, 'analyze')],
+  ['analyse', (cursor) => parseUpkeep(cursor, 'analyze')],
+  ['vacuum', (cursor) => parseUpkeep(cursor, 'vacuum')],
+]);

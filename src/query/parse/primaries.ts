@@ -1,0 +1,193 @@
+import type { Case, ColumnReference, Expression, Located, Name, TypeName } from './ast.js';
+import { parseCall } from './calls.js';
+import type { Cursor } from './cursor.js';
+import { errorAt } from './errors.js';
+import { Precedence, parseExpression, parseExpressionAfter } from './expressions.js';
+import { atQuery, continueQuery, parseQuery } from './queries.js';
+import { parseTypeName } from './type-names.js';
+
+/** An operand: an expression with no operator around it. */
+export function parsePrimary(cursor: Cursor): Expression {
+  const { kind, key, position } = cursor.token;
+  if (kind === 'number') return { kind: 'number', text: cursor.take().text, position };
+  if (cursor.atString()) return { kind: 'string', value: cursor.string(), position };
+  if (kind === 'parameter') return { kind: 'parameter', index: cursor.parameter(), position };
+  if (key === '(') return parseParenthesized(cursor);
+  const parseForm = KEYWORD_FORMS.get(key);
+  const form = parseForm?.(cursor, position);
+  if (form) return form;
+  if (!cursor.atName() && !((key === 'left' || key === 'right') && cursor.peek().key === '(')) {
+    throw cursor.unexpected('an expression');
+  }
+  return parseNamed(cursor);
+}
+
+/** A subquery, an expression, or several as a row. After IN, even one expression is a list. */
+export function parseParenthesized(cursor: Cursor, several: 'row' | 'list' = 'row'): Expression {
+  const { position } = cursor.token;
+  cursor.expect('(');
+  let result: Expression;
+  if (atQuery(cursor)) result = { kind: 'subquery', query: parseQuery(cursor), position };
+  else {
+    const items = cursor.list(parseExpression);
+    const [first] = items;
+    // Only now does `((SELECT 1) UNION ...)` show itself to be a query.
+    if (items.length === 1 && first.kind === 'subquery')
+      result = { ...first, query: continueQuery(cursor, first.query) };
+    else result = items.length === 1 && several === 'row' ? first : { kind: several, items, position };
+  }
+  cursor.expect(')');
+  return result;
+}
+
+export function parseCastTo(cursor: Cursor, operand: Expression, { position }: Located): Expression {
+  const type = parseTypeName(cursor);
+  const array = cursor.accept('[', ']');
+  if (type.name === 'interval' && !array) return { kind: 'interval', amount: operand, position };
+  return { kind: 'cast', operand, type, array, position };
+}
+
+/** A column, a function call, or a typed literal such as `DATE '2024-06-01'`. */
+function parseNamed(cursor: Cursor): Expression {
+  const first = cursor.label();
+  const { position } = first;
+  if (cursor.atString()) return typedLiteral(cursor, { name: first.name.toLowerCase(), modifiers: [], position });
+  if (cursor.at('(')) return parseCall(cursor, first);
+  if (!cursor.at('.')) return { kind: 'column', name: first.name, table: undefined, position };
+  const path = [first];
+  while (path.length < 3 && cursor.accept('.')) path.push(cursor.label());
+  return cursor.at('(') ? parseCall(cursor, functionName(path)) : columnReference(path);
+}
+
+function typedLiteral(cursor: Cursor, type: TypeName): Expression {
+  const { position } = cursor.token;
+  return { kind: 'cast', operand: { kind: 'string', value: cursor.string(), position }, type, position: type.position };
+}
+
+function columnReference(path: readonly Name[]): ColumnReference {
+  const [{ position }] = path;
+  const [name, table, schema] = path.map((part) => part.name).reverse();
+  return { kind: 'column', name, table: { name: table, schema, position }, position };
+}
+
+/** Every function is in `pg_catalog`. */
+function functionName(path: readonly Name[]): Name {
+  const parts = path[0].name.toLowerCase() === 'pg_catalog' ? path.slice(1) : path;
+  return { name: parts.map((part) => part.name).join('.'), position: path[0].position };
+}
+
+/** Called at its first word. Gives undefined, having taken nothing, if the word is a plain name after all. */
+type KeywordForm = (cursor: Cursor, position: number) => Expression | undefined;
+
+function keyword(parseRest: (cursor: Cursor, position: number) => Expression, next?: string): KeywordForm {
+  return (cursor, position) => {
+    if (next && cursor.peek().key !== next) return undefined;
+    cursor.take();
+    return parseRest(cursor, position);
+  };
+}
+
+function valueKeyword(value: boolean | null): KeywordForm {
+  return keyword((_, position) => ({ kind: 'value', value, position }));
+}
+
+function parseCase(cursor: Cursor, position: number): Case {
+  const operand = cursor.at('when') ? undefined : parseExpression(cursor);
+  const branches: Case['branches'][number][] = [];
+  do {
+    cursor.expect('when');
+    const when = parseExpression(cursor);
+    cursor.expect('then');
+    branches.push({ when, result: parseExpression(cursor) });
+  } while (cursor.at('when'));
+  const otherwise = parseExpressionAfter(cursor, 'else');
+  cursor.expect('end');
+  return { kind: 'case', operand, branches, otherwise, position };
+}
+
+function parseCast(cursor: Cursor, position: number): Expression {
+  return cursor.parenthesized(() => {
+    const operand = parseExpression(cursor);
+    cursor.expect('as');
+    return parseCastTo(cursor, operand, { position });
+  });
+}
+
+function parseArray(cursor: Cursor, position: number): Expression {
+  cursor.refuse('(', 'ARRAY(subquery)');
+  cursor.expect('[');
+  const items = cursor.at(']') ? [] : cursor.list(parseExpression);
+  cursor.expect(']');
+  return { kind: 'list', items, position };
+}
+
+const INTERVAL_UNIT = /^(?:year|quarter|month|week|day|hour|minute|second)s?$/;
+
+function parseInterval(cursor: Cursor, position: number): Expression | undefined {
+  const next = cursor.peek();
+  const isText = next.kind === 'string' || next.kind === 'escaped';
+  const isAmount =
+    next.kind === 'number' ||
+    next.kind === 'parameter' ||
+    next.key === '(' ||
+    INTERVAL_UNIT.test(cursor.peek(next.key === '-' ? 3 : 2).key);
+  if (!isText && (!isAmount || next.key === 'as' || next.key === ',')) return undefined;
+  cursor.take();
+  const amount = parseExpression(cursor, isText ? Precedence.Postfix : Precedence.Sign);
+  if (!INTERVAL_UNIT.test(cursor.token.key)) {
+    if (isText) return { kind: 'interval', amount, position };
+    throw errorAt(cursor.token, 'syntax', 'this interval needs a unit, such as DAY');
+  }
+  const unit = cursor.take().key;
+  cursor.refuse('to', 'interval ranges such as YEAR TO MONTH');
+  // The standard's leading precision, as in TPC-H's `INTERVAL '90' DAY (3)`, only bounds the literal.
+  if (cursor.at('(')) cursor.parenthesized(() => cursor.integer());
+  return { kind: 'interval', amount, unit, position };
+}
+
+/** `DOUBLE PRECISION '1'` and `TIMESTAMP WITHOUT TIME ZONE '...'`. */
+function parseLongTypedLiteral(cursor: Cursor): Expression | undefined {
+  const next = cursor.peek().key;
+  const isType = next === 'precision' || ((next === 'with' || next === 'without') && cursor.peek(2).key === 'time');
+  return isType ? typedLiteral(cursor, parseTypeName(cursor)) : undefined;
+}
+
+/** Functions that the standard writes with no parentheses. */
+const BARE_FUNCTIONS = [
+  'current_date',
+  'current_timestamp',
+  'localtimestamp',
+  'current_catalog',
+  'current_schema',
+  'current_user',
+  'session_user',
+];
+
+function bareFunction(name: string): KeywordForm {
+  return keyword((cursor, position) => {
+    cursor.accept('(', ')');
+    return { kind: 'call', name, args: [], position };
+  });
+}
+
+const KEYWORD_FORMS: ReadonlyMap<string, KeywordForm> = new Map<string, KeywordForm>([
+  ['true', valueKeyword(true)],
+  ['false', valueKeyword(false)],
+  ['null', valueKeyword(null)],
+  ['default', keyword((_, position) => ({ kind: 'default', position }))],
+  ['case', keyword(parseCase)],
+  ['cast', keyword(parseCast)],
+  ['array', keyword(parseArray)],
+  [
+    'exists',
+    keyword((cursor, position) => ({ kind: 'exists', query: cursor.parenthesized(parseQuery), position }), '('),
+  ],
+  [
+    'row',
+    keyword((cursor, position) => ({ kind: 'row', items: cursor.parenthesizedList(parseExpression), position }), '('),
+  ],
+  ['interval', parseInterval],
+  ['double', parseLongTypedLiteral],
+  ['timestamp', parseLongTypedLiteral],
+  ...BARE_FUNCTIONS.map((name): [string, KeywordForm] => [name, bareFunction(name)]),
+]);

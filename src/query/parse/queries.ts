@@ -1,0 +1,189 @@
+import type {
+  CommonTable,
+  Expression,
+  OrderItem,
+  QueryClauses,
+  QueryExpression,
+  Select,
+  SelectItem,
+  SetOperation,
+  Star,
+} from './ast.js';
+import type { Cursor } from './cursor.js';
+import { unsupported } from './errors.js';
+import { Precedence, parseExpression, parseExpressionAfter } from './expressions.js';
+import { parseFrom } from './from.js';
+
+/** How many levels of the nesting limit a query uses: it becomes several operators. */
+export const QUERY_LEVELS = 5;
+
+export function atQuery(cursor: Cursor): boolean {
+  return cursor.at('select') || cursor.at('with') || cursor.at('values', '(') || cursor.at('table');
+}
+
+/** Whether the cursor is at a parenthesis that opens a list, where one could also open a query. */
+export function atList(cursor: Cursor): boolean {
+  return cursor.at('(') && !['select', 'with', 'table', '('].includes(cursor.peek().key) && cursor.peek(2).key !== '(';
+}
+
+export function parseQuery(cursor: Cursor): QueryExpression {
+  const outer = cursor.enter(QUERY_LEVELS);
+  const commonTables = cursor.accept('with') ? parseCommonTables(cursor) : undefined;
+  const query = continueQuery(cursor, parseOperand(cursor), commonTables);
+  cursor.leave(outer, QUERY_LEVELS);
+  return query;
+}
+
+/** Takes the set operations and clauses that follow a query's first operand. */
+export function continueQuery(cursor: Cursor, first: QueryExpression, commonTables?: CommonTable[]): QueryExpression {
+  const query = parseSetOperations(cursor, parseIntersections(cursor, first), ['union', 'except'], () =>
+    parseIntersections(cursor, parseOperand(cursor)),
+  );
+  const clauses = parseOrderAndLimit(cursor);
+  if (cursor.at('for')) throw unsupported(cursor.token, 'row locks (FOR UPDATE, FOR SHARE)');
+  if (!clauses && !commonTables) return query;
+  const hasClauses = query.with || query.orderBy || query.limit || query.offset;
+  const body: QueryExpression = hasClauses ? { kind: 'nested', query, position: query.position } : query;
+  return { ...body, ...clauses, with: commonTables };
+}
+
+export function parseOrderAndLimit(cursor: Cursor): Omit<QueryClauses, 'with'> | undefined {
+  const orderBy = cursor.accept('order') && cursor.expect('by') ? cursor.list(parseOrderItem) : undefined;
+  let limit = parseLimit(cursor);
+  const offset = parseExpressionAfter(cursor, 'offset');
+  if (offset) {
+    cursor.acceptAny(['row', 'rows']);
+    limit ??= parseLimit(cursor);
+  }
+  return orderBy || limit || offset ? { orderBy, limit, offset } : undefined;
+}
+
+function parseCommonTables(cursor: Cursor): CommonTable[] {
+  cursor.refuse('recursive', 'recursive queries (WITH RECURSIVE)');
+  return cursor.list(() => {
+    const name = cursor.name();
+    const columns = cursor.optionalNames();
+    cursor.expect('as');
+    if (!cursor.accept('not', 'materialized')) cursor.accept('materialized');
+    return { ...name, columns, query: cursor.parenthesized(parseQuery) };
+  });
+}
+
+function parseIntersections(cursor: Cursor, first: QueryExpression): QueryExpression {
+  return cursor.at('intersect') ? parseSetOperations(cursor, first, ['intersect'], parseOperand) : first;
+}
+
+function parseSetOperations(
+  cursor: Cursor,
+  first: QueryExpression,
+  operators: readonly SetOperation['operator'][],
+  parseNext: (cursor: Cursor) => QueryExpression,
+): QueryExpression {
+  let result = first;
+  let operands: QueryExpression[] = [];
+  for (;;) {
+    const { position } = cursor.token;
+    const operator = cursor.acceptAny(operators);
+    if (!operator) return result;
+    const all = cursor.acceptAny(['all', 'distinct']) === 'all';
+    const continues =
+      result !== first && result.kind === 'setOperation' && result.operator === operator && result.all === all;
+    // A chain of UNIONs is one operator, but each INTERSECT or EXCEPT is a join.
+    if (!continues || operator !== 'union') cursor.deepen(QUERY_LEVELS);
+    if (!continues) {
+      operands = [result];
+      result = { kind: 'setOperation', operator, all, operands, position };
+    }
+    operands.push(parseNext(cursor));
+  }
+}
+
+function parseOperand(cursor: Cursor): QueryExpression {
+  const { position } = cursor.token;
+  if (cursor.accept('select')) return parseSelect(cursor, position);
+  if (cursor.accept('values')) {
+    return { kind: 'values', rows: cursor.list(() => cursor.parenthesizedList(parseExpression)), position };
+  }
+  if (cursor.accept('table')) {
+    const items: SelectItem[] = [{ expression: { kind: 'star', position } }];
+    return { kind: 'select', items, from: { kind: 'table', table: cursor.qualifiedName(), position }, position };
+  }
+  if (cursor.at('(')) return cursor.parenthesized(parseQuery);
+  if (['insert', 'update', 'delete'].includes(cursor.token.key)) {
+    throw unsupported(cursor.token, `${cursor.token.key.toUpperCase()} inside or after WITH`);
+  }
+  throw cursor.unexpected('a query');
+}
+
+function parseSelect(cursor: Cursor, position: number): Select {
+  const distinct = cursor.acceptAny(['distinct', 'all']) === 'distinct';
+  if (distinct) cursor.refuse('on', 'DISTINCT ON');
+  const items = cursor.list(parseSelectItem);
+  cursor.refuse('into', 'SELECT INTO; use CREATE TABLE ... AS');
+  const from = cursor.accept('from') ? parseFrom(cursor) : undefined;
+  const where = parseExpressionAfter(cursor, 'where');
+  const groupBy = cursor.accept('group') && cursor.expect('by') ? parseGroupBy(cursor) : undefined;
+  const having = parseExpressionAfter(cursor, 'having');
+  return { kind: 'select', distinct, items, from, where, groupBy, having, position };
+}
+
+function parseSelectItem(cursor: Cursor): SelectItem {
+  const star = parseStar(cursor);
+  if (star) return { expression: star, alias: undefined };
+  const expression = parseExpression(cursor);
+  return { expression, alias: cursor.accept('as') || cursor.atName() ? cursor.label().name : undefined };
+}
+
+/** `*`, `table.*` or `schema.table.*`. */
+function parseStar(cursor: Cursor): Star | undefined {
+  const { position } = cursor.token;
+  if (cursor.accept('*')) return { kind: 'star', position };
+  if (cursor.peek().key !== '.' || !cursor.atName()) return undefined;
+  const hasSchema = cursor.peek(3).key === '.';
+  if (cursor.peek(hasSchema ? 4 : 2).key !== '*') return undefined;
+  const table = hasSchema ? cursor.qualifiedName() : cursor.name();
+  cursor.expect('.');
+  cursor.expect('*');
+  return { kind: 'star', table, position };
+}
+
+function parseGroupBy(cursor: Cursor): Expression[] {
+  cursor.refuse('all', 'GROUP BY ALL');
+  if (cursor.accept('(', ')')) return [];
+  const keys = cursor.list(() => {
+    if (cursor.at('grouping', 'sets')) throw unsupported(cursor.token, 'GROUPING SETS');
+    if (cursor.at('rollup', '(') || cursor.at('cube', '('))
+      throw unsupported(cursor.token, cursor.token.key.toUpperCase());
+    return parseExpression(cursor);
+  });
+  if (cursor.at('with', 'rollup')) throw unsupported(cursor.token, 'ROLLUP');
+  return keys.flatMap((key) => (key.kind === 'row' ? key.items : key));
+}
+
+function parseOrderItem(cursor: Cursor): OrderItem {
+  const expression = parseExpression(cursor);
+  cursor.refuse('using', 'ORDER BY ... USING');
+  return { expression, ...parseDirection(cursor) };
+}
+
+export function parseDirection(cursor: Cursor): Omit<OrderItem, 'expression'> {
+  const descending = cursor.acceptAny(['asc', 'desc']) === 'desc';
+  if (!cursor.accept('nulls')) return { descending };
+  return { descending, nullsFirst: cursor.accept('first') || !cursor.expect('last') };
+}
+
+function parseLimit(cursor: Cursor): Expression | undefined {
+  if (cursor.accept('limit')) {
+    const count: Expression = cursor.accept('all') ? { kind: 'value', value: null } : parseExpression(cursor);
+    cursor.refuse(',', 'LIMIT offset, count; write LIMIT count OFFSET offset');
+    return count;
+  }
+  if (!cursor.accept('fetch')) return undefined;
+  if (!cursor.accept('next')) cursor.expect('first');
+  const one = cursor.at('row') || cursor.at('rows');
+  const count: Expression = one ? { kind: 'number', text: '1' } : parseExpression(cursor, Precedence.Sign);
+  if (!cursor.accept('row')) cursor.expect('rows');
+  cursor.refuse('with', 'FETCH ... WITH TIES');
+  cursor.expect('only');
+  return count;
+}

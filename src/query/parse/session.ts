@@ -1,0 +1,115 @@
+// Statements that neither read nor change rows: settings, transactions, SHOW and upkeep.
+
+import type { Begin, QualifiedName, SetSetting, StatementBody } from './ast.js';
+import type { Cursor } from './cursor.js';
+import { unsupported } from './errors.js';
+import { parseExpressionAfter } from './expressions.js';
+import { parseOptionList, parseOptionValue } from './options.js';
+import { parseOrderAndLimit } from './queries.js';
+
+export function parseSet(cursor: Cursor): SetSetting {
+  cursor.refuse('global', 'SET GLOBAL');
+  const local = cursor.acceptAny(['local', 'session']) === 'local';
+  const forSession = cursor.accept('characteristics', 'as');
+  if (cursor.accept('transaction')) {
+    const prefix = forSession ? 'default_transaction' : 'transaction';
+    const mode = parseTransactionMode(cursor);
+    if (!mode) throw cursor.unexpected('ISOLATION LEVEL, READ ONLY or READ WRITE');
+    if (mode.isolation) return { kind: 'set', name: `${prefix}_isolation`, value: mode.isolation, local: !forSession };
+    return { kind: 'set', name: `${prefix}_read_only`, value: mode.readOnly ? 'on' : 'off', local: !forSession };
+  }
+  const isPhrase = cursor.at('time', 'zone') || cursor.at('names');
+  const name = parseSettingName(cursor);
+  if (!cursor.acceptAny(['=', 'to']) && !isPhrase) throw cursor.unexpected('"=" or TO');
+  const value = cursor.accept('default') ? null : cursor.list(parseOptionValue).join(', ');
+  return { kind: 'set', name, value, local };
+}
+
+export function parseReset(cursor: Cursor): StatementBody {
+  if (cursor.accept('all')) return { kind: 'resetAll' };
+  return { kind: 'set', name: parseSettingName(cursor), value: null, local: false };
+}
+
+function parseSettingName(cursor: Cursor): string {
+  if (cursor.accept('time', 'zone')) return 'timezone';
+  if (cursor.accept('names')) return 'client_encoding';
+  if (cursor.accept('transaction', 'isolation') && cursor.expect('level')) return 'transaction_isolation';
+  const { schema, name } = cursor.qualifiedName();
+  return (schema ? `${schema}.${name}` : name).toLowerCase();
+}
+
+export function parseBegin(cursor: Cursor): Begin {
+  cursor.acceptAny(['transaction', 'work']);
+  let begin: Begin = { kind: 'begin', readOnly: false };
+  for (let mode = parseTransactionMode(cursor); mode; mode = parseTransactionMode(cursor)) {
+    begin = { ...begin, ...mode };
+    cursor.accept(',');
+  }
+  return begin;
+}
+
+function parseTransactionMode(cursor: Cursor): { isolation?: string; readOnly?: boolean } | undefined {
+  if (cursor.accept('read', 'only')) return { readOnly: true };
+  if (cursor.accept('read', 'write')) return { readOnly: false };
+  if (!cursor.accept('isolation', 'level')) return undefined;
+  for (const isolation of ['serializable', 'repeatable read', 'read committed', 'read uncommitted']) {
+    const [first, second] = isolation.split(' ');
+    if (cursor.accept(first, second)) return { isolation };
+  }
+  throw cursor.unexpected('an isolation level');
+}
+
+export function parseTransactionEnd(cursor: Cursor, kind: 'commit' | 'rollback'): StatementBody {
+  cursor.acceptAny(['transaction', 'work']);
+  cursor.refuse('to', 'savepoints');
+  cursor.refuse('prepared', 'prepared transactions');
+  cursor.refuse('and', 'chained transactions');
+  return { kind };
+}
+
+export function parseShow(cursor: Cursor): StatementBody {
+  if (cursor.accept('tables')) return { kind: 'showTables' };
+  if (cursor.accept('all')) return { kind: 'showAll' };
+  if (cursor.acceptAny(['index', 'indexes', 'key', 'keys']))
+    return { kind: 'showIndex', table: parseFromTable(cursor) };
+  if (cursor.accept('columns')) return { kind: 'describe', table: parseFromTable(cursor) };
+  if (cursor.accept('create')) {
+    if (!cursor.accept('view')) cursor.expect('table');
+    return { kind: 'showCreateTable', table: cursor.qualifiedName() };
+  }
+  if (!cursor.at('alter')) return { kind: 'showSetting', name: parseSettingName(cursor) };
+  parseAlterTableColumn(cursor);
+  return { kind: 'showJobs', clauses: { where: parseExpressionAfter(cursor, 'where'), ...parseOrderAndLimit(cursor) } };
+}
+
+export function parseCancel(cursor: Cursor): StatementBody {
+  parseAlterTableColumn(cursor);
+  const table = parseFromTable(cursor);
+  return { kind: 'cancelJobs', table, jobIds: cursor.at('(') ? cursor.parenthesizedList(() => cursor.integer()) : [] };
+}
+
+function parseAlterTableColumn(cursor: Cursor): void {
+  for (const word of ['alter', 'table', 'column']) cursor.expect(word);
+}
+
+function parseFromTable(cursor: Cursor): QualifiedName {
+  if (!cursor.accept('in')) cursor.expect('from');
+  return cursor.qualifiedName();
+}
+
+/** Every VACUUM is full, and statistics are always current, so these options ask for nothing more. */
+const UPKEEP_OPTIONS = ['full', 'freeze', 'verbose', 'analyze', 'analyse'];
+
+export function parseUpkeep(cursor: Cursor, kind: 'analyze' | 'vacuum'): StatementBody {
+  const other = cursor.at('(') && parseOptionList(cursor).find(({ name }) => !UPKEEP_OPTIONS.includes(name));
+  if (other) throw unsupported(other, `this option of ${kind.toUpperCase()}`);
+  while (cursor.acceptAny(UPKEEP_OPTIONS));
+  cursor.accept('table');
+  if (cursor.atStatementEnd()) return { kind, tables: [] };
+  const tables = cursor.list(() => {
+    const table = cursor.qualifiedName();
+    cursor.optionalNames();
+    return table;
+  });
+  return { kind, tables };
+}
