@@ -1,0 +1,30 @@
+import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
+
+export interface DuckDb {
+  readonly instance: DuckDBInstance;
+  readonly connection: DuckDBConnection;
+  run(sql: string): Promise<undefined>;
+  /** The result as JavaScript values. */
+  rows(sql: string): Promise<object[]>;
+  /** Appends a .tbl file, or a CSV file with a header. */
+  load(table: string, file: string): Promise<undefined>;
+  close(): void;
+}
+
+export async function connectDuckDb(path: string, { readOnly = false } = {}): Promise<DuckDb> {
+  const instance = await DuckDBInstance.create(path, { access_mode: readOnly ? 'READ_ONLY' : 'READ_WRITE' });
+  const connection = await instance.connect();
+  const run = async (sql: string): Promise<undefined> => void (await connection.run(sql));
+  return {
+    instance,
+    connection,
+    run,
+    rows: async (sql) => (await connection.runAndReadAll(sql)).getRows(),
+    load: (table, file) =>
+      run(`COPY ${table} FROM '${file}' (${file.endsWith('.tbl') ? "DELIMITER '|', HEADER false" : 'HEADER'})`),
+    close() {
+      connection.closeSync();
+      instance.closeSync();
+    },
+  };
+}
