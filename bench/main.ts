@@ -36,7 +36,7 @@ await program
   .option('--only <pattern>', 'only workloads whose name matches this regular expression')
   .option('--setup', 'generate and load the data, and time nothing')
   .option('--fresh', "load Bitloom's databases again")
-  .option('--lancedb', 'install LanceDB (about 1 GB); it takes part whenever it is installed')
+  .option('--lancedb', 'install LanceDB (over 500 MB); it takes part whenever it is installed')
   .option('--save', 'write the results to bench/results, which the docs are drawn from')
   .action(async (name: string | undefined, options: BenchOptions & { lancedb?: boolean }) => {
     if (options.lancedb) installLanceDb();

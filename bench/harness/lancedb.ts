@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { copyFileSync, existsSync, mkdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { DuckDBTypeId } from '@duckdb/node-api';
+import { type DuckDBResultReader, DuckDBTypeId } from '@duckdb/node-api';
 import type * as Arrow from 'apache-arrow';
 import type { DuckDb } from './duckdb.js';
 import { DATA_FOLDER } from './folders.js';
@@ -12,6 +12,8 @@ const PEERS_FOLDER = join(DATA_FOLDER, 'peers');
 const requirePeer = createRequire(join(PEERS_FOLDER, 'package.json'));
 /** Rows in one data file: LanceDB's own default. */
 const FRAGMENT_ROWS = 1 << 20;
+
+const DAY_MS = 86_400_000;
 
 /** The part of LanceDB's interface that is used here. Its own types are there only once it is installed. */
 export interface LanceTable {
@@ -49,23 +51,37 @@ export function createLanceIndex(table: LanceTable, column: string): Promise<voi
   return table.createIndex(column, { config: lance().Index.bitmap(), replace: true });
 }
 
-/** Decimals become doubles: LanceDB reads a literal such as 0.05 as one, and then has no cast between it and its index. */
-function arrowType(arrow: typeof Arrow, type: DuckDBTypeId): Arrow.DataType {
-  switch (type) {
+/** LanceDB refuses a BITMAP index on a decimal, float or date, so decimals go in unscaled and dates as day numbers. */
+function toVector(arrow: typeof Arrow, result: DuckDBResultReader): Arrow.Vector {
+  const type = result.columnType(0);
+  const values = result.getColumnsJS()[0] ?? [];
+  switch (type.typeId) {
     case DuckDBTypeId.INTEGER:
-      return new arrow.Int32();
+      return arrow.vectorFromArray(values, new arrow.Int32());
     case DuckDBTypeId.BIGINT:
-      return new arrow.Int64();
+      return arrow.vectorFromArray(values, new arrow.Int64());
     case DuckDBTypeId.DECIMAL:
-    case DuckDBTypeId.DOUBLE:
-      return new arrow.Float64();
+      return arrow.vectorFromArray(
+        values.map((value) => Math.round(Number(value) * 10 ** type.scale)),
+        new arrow.Int32(),
+      );
     case DuckDBTypeId.DATE:
-      return new arrow.DateDay();
+      return arrow.vectorFromArray(
+        values.map((date) => Number(date) / DAY_MS),
+        new arrow.Int32(),
+      );
     case DuckDBTypeId.VARCHAR:
-      return new arrow.Utf8();
+      return arrow.vectorFromArray(values, new arrow.Utf8());
     default:
-      throw new Error(`no LanceDB type for ${DuckDBTypeId[type]}`);
+      throw new Error(`no LanceDB type for ${type}`);
   }
+}
+
+/** Rewrites a condition for what `toVector` stored. Decimals must be written with all their digits: 24.00. */
+export function lanceFilter(condition: string): string {
+  return condition
+    .replace(/DATE '([\d-]+)'/g, (_, date) => String(Date.parse(date) / DAY_MS))
+    .replace(/\b(\d+)\.(\d+)\b/g, (_, whole, fraction) => String(Number(whole + fraction)));
 }
 
 /** Copies some columns of a DuckDB table, and gives each a BITMAP index. */
@@ -84,7 +100,7 @@ export async function copyToLanceDb(
       const result = await source.connection.runAndReadAll(
         `SELECT ${column} FROM ${name} WHERE rowid >= ${start} AND rowid < ${start + FRAGMENT_ROWS}`,
       );
-      vectors[column] = arrow.vectorFromArray(result.getColumnsJS()[0] ?? [], arrowType(arrow, result.columnTypeId(0)));
+      vectors[column] = toVector(arrow, result);
     }
     const rows = new arrow.Table(vectors);
     if (table === undefined) table = await database.createTable(name, rows);
