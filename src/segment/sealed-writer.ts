@@ -13,7 +13,7 @@ const ALIGNMENT = 4;
 
 /** Builds a write-once file: pieces of content, then a footer that says where they are. */
 export class SealedWriter {
-  /** The offset that the next piece will get. */
+  /** The length of the content so far. */
   size = 0;
   private readonly format: FileFormat;
   private readonly pieces: { offset: number; bytes: Uint8Array }[] = [];
@@ -24,9 +24,15 @@ export class SealedWriter {
 
   /** Returns the piece's offset, a multiple of 4. The piece is not copied, so it must not change before `finish`. */
   append(piece: ArrayBufferView): number {
+    this.size = Math.ceil(this.size / ALIGNMENT) * ALIGNMENT;
+    return this.extend(piece);
+  }
+
+  /** As `append`, but leaves no gap: the piece's offset is `size`. */
+  extend(piece: ArrayBufferView): number {
     const offset = this.size;
     this.pieces.push({ offset, bytes: new Uint8Array(piece.buffer, piece.byteOffset, piece.byteLength) });
-    this.size += Math.ceil(piece.byteLength / ALIGNMENT) * ALIGNMENT;
+    this.size += piece.byteLength;
     return offset;
   }
 

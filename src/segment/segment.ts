@@ -6,6 +6,9 @@ export const MAX_SEGMENT_ROWS = 1 << 20;
 /** A page is the unit of decoding, of zone maps and of parallel work. It spans one roaring container. */
 export const PAGE_ROWS = 1 << 16;
 
+/** The longest text value, in bytes of UTF-8. */
+export const MAX_VALUE_BYTES = 64 << 20;
+
 /** Where a sealed file's bytes are: a name in the database directory, or shared memory for rows not yet flushed. */
 export interface FileRef {
   /** Never reused for other content, so it is also a cache key. */
@@ -23,7 +26,7 @@ export interface ZoneMap {
 export interface ColumnSummary extends ZoneMap {
   /** Of non-NULL values. Exact where there is a dictionary, else an estimate. */
   readonly distinctCount: number;
-  /** 'strict' means ascending with no repeats and no NULL. */
+  /** A column with a NULL or a NaN has no order. 'strict' means ascending with no repeats. */
   readonly order: 'none' | 'ascending' | 'strict';
   readonly storedBytes: number;
 }
@@ -37,6 +40,6 @@ export interface ColumnReader {
   dictionary(): BytesVector | null;
   /** A whole page, decoded and cached. Exact values come in the narrowest array that the column's bounds allow. */
   page(page: number): Vector;
-  /** The first `count` of the ascending `rows`, without decoding whole pages. The same kind of vector as `page` gives. */
+  /** The first `count` of the ascending `rows`, decoding a whole page only where that pays. Of the kind that `page` gives. */
   pick(rows: Int32Array, count: number): Vector;
 }

@@ -1,0 +1,86 @@
+import type { SqlType } from '../core/types.js';
+import type { BytesVector, Vector } from '../core/vector.js';
+import { DistinctSketch } from './distinct-sketch.js';
+import { encodeBytes } from './encoding/bytes-codec.js';
+import { encodeArray } from './encoding/encode-numbers.js';
+import { messagePack } from './sealed-format.js';
+import type { SealedWriter } from './sealed-writer.js';
+import type { ZoneMap } from './segment.js';
+import type { ColumnDescription, PageDescription } from './segment-format.js';
+import { bytesSpread, joinSpreads, NO_VALUES, type Spread, zoneMap } from './zone-maps.js';
+
+/** Turns one column's vectors into pages. */
+export interface ColumnWriter {
+  /** The memory that its rows take outside the file's content. */
+  readonly heldBytes: number;
+  /** Copies rows, which all belong to the current page. */
+  append(vector: Vector): void;
+  /** The page has at least one row. */
+  endPage(): void;
+  /** Follows the last `endPage`. */
+  finish(): ColumnDescription;
+}
+
+/** The pages of one column that are written so far, and what is known of their values. */
+export class ColumnPages {
+  readonly sketch = new DistinctSketch();
+  private readonly out: SealedWriter;
+  private readonly type: SqlType;
+  private readonly pages: Uint8Array[] = [];
+  private readonly zones: ZoneMap[] = [];
+  private spread = NO_VALUES;
+  private rows = 0;
+  private nullCount = 0;
+  private storedBytes = 0;
+
+  constructor(out: SealedWriter, type: SqlType) {
+    this.out = out;
+    this.type = type;
+  }
+
+  add(
+    rows: number,
+    nulls: Uint8Array | null,
+    spread: Spread,
+    encode: (out: SealedWriter) => PageDescription['values'],
+  ): void {
+    const page = this.store(
+      (out): PageDescription => ({ values: encode(out), nulls: nulls && encodeArray(out, nulls, rows) }),
+    );
+    const nullCount = nulls ? countOnes(nulls, rows) : 0;
+    this.spread = this.rows === 0 ? spread : joinSpreads(this.spread, spread);
+    this.pages.push(messagePack.pack(page));
+    this.zones.push(zoneMap(spread.bounds, nullCount));
+    this.rows += rows;
+    this.nullCount += nullCount;
+  }
+
+  addBytes(vector: BytesVector): void {
+    this.sketch.addBytes(vector);
+    this.add(vector.length, vector.nulls, bytesSpread(vector, this.type), (out) => encodeBytes(out, vector));
+  }
+
+  /** Given the dictionary, if the pages hold positions in one. */
+  finish(values?: BytesVector): ColumnDescription {
+    const dictionary = values ? this.store((out) => encodeBytes(out, values)) : null;
+    const { rows, nullCount, storedBytes } = this;
+    const order = nullCount > 0 ? 'none' : this.spread.order;
+    const distinctCount =
+      values?.length ?? (order === 'strict' ? rows : Math.min(this.sketch.estimate(), rows - nullCount));
+    const summary = { ...zoneMap(this.spread.bounds, nullCount), distinctCount, order, storedBytes };
+    return { summary, zones: messagePack.pack(this.zones), pages: this.pages, dictionary };
+  }
+
+  private store<T>(encode: (out: SealedWriter) => T): T {
+    const before = this.out.size;
+    const layout = encode(this.out);
+    this.storedBytes += this.out.size - before;
+    return layout;
+  }
+}
+
+function countOnes(flags: Uint8Array, count: number): number {
+  let ones = 0;
+  for (let i = 0; i < count; i++) ones += flags[i];
+  return ones;
+}

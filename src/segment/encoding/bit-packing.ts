@@ -1,0 +1,94 @@
+import { ARRAY_KINDS, arrayKind, compileKernel } from '../../core/array-kernels.js';
+import type { NumberArray } from '../../core/vector.js';
+import type { PackedLayout } from './layout.js';
+
+/** 32 fields of any width fill a whole number of words, so a loop over such groups has only constant shifts. */
+const GROUP = 32;
+
+export const MAX_WIDTH = 32;
+
+/** Arrays that are packed from or unpacked into must have room for whole groups. */
+export function paddedLength(count: number): number {
+  return Math.ceil(count / GROUP) * GROUP;
+}
+
+export function packedWords(count: number, width: number): number {
+  return (paddedLength(count) / GROUP) * width;
+}
+
+/** The bits needed for codes from 0 to `max`. */
+export function widthOf(max: number): number {
+  return max < 2 ** 32 ? 32 - Math.clz32(max) : 64 - Math.clz32(max / 2 ** 32);
+}
+
+type Packer = (values: Float64Array, words: Int32Array, base: number, scale: number) => void;
+type Unpacker = (words: Int32Array, wordCount: number, out: NumberArray, base: number, step: number) => void;
+
+const packers: Packer[] = [];
+const unpackers = new Map<number, Unpacker>();
+
+function lines(count: number, line: (index: number) => string): string {
+  return Array.from({ length: count }, (_, index) => line(index)).join('\n');
+}
+
+function packerSource(width: number): string {
+  const partsOfWord: string[][] = Array.from({ length: width }, () => []);
+  for (let field = 0; field < GROUP; field++) {
+    const word = (field * width) >>> 5;
+    const shift = (field * width) & 31;
+    partsOfWord[word].push(`code${field} << ${shift}`);
+    if (shift + width > 32) partsOfWord[word + 1].push(`code${field} >>> ${32 - shift}`);
+  }
+  return `function pack${width}(values, words, base, scale) {
+    for (let at = 0, row = 0; at < words.length; at += ${width}, row += ${GROUP}) {
+      ${lines(GROUP, (field) => `const code${field} = ((values[row + ${field}] - base) * scale + 0.5) | 0;`)}
+      ${lines(width, (word) => `words[at + ${word}] = ${partsOfWord[word].join(' | ')};`)}
+    }
+  }`;
+}
+
+function fieldSource(field: number, width: number): string {
+  const word = (field * width) >>> 5;
+  const shift = (field * width) & 31;
+  if (shift + width === 32) return `(word${word} >>> ${shift})`;
+  const spill = shift + width > 32 ? ` | word${word + 1} << ${32 - shift}` : '';
+  return `((word${word} >>> ${shift}${spill}) & ${2 ** width - 1})`;
+}
+
+/** Integer arrays are filled with 32-bit arithmetic, which wraps just as storing into them does. */
+function unpackerSource(width: number, doubles: boolean, stepped: boolean): string {
+  const scaled = (code: string): string => {
+    if (!stepped) return code;
+    return doubles ? `${code} * step` : `Math.imul(${code}, step)`;
+  };
+  return `function unpack${width}(words, wordCount, out, base, step) {
+    ${doubles ? '' : 'base |= 0; step |= 0;'}
+    for (let at = 0, row = 0; at < wordCount; at = (at + ${width}) | 0, row = (row + ${GROUP}) | 0) {
+      ${lines(width, (word) => `const word${word} = words[(at + ${word}) | 0];`)}
+      ${lines(GROUP, (field) => {
+        const value = `base + ${scaled(fieldSource(field, width))}`;
+        return `out[(row + ${field}) | 0] = ${doubles ? value : `(${value}) | 0`};`;
+      })}
+    }
+  }`;
+}
+
+/** Packs `(value - base) / step` for the first `count` values, and overwrites the padding after them. */
+export function pack(values: Float64Array, count: number, width: number, base: number, step: number): Int32Array {
+  const words = new Int32Array(packedWords(count, width));
+  if (width === 0) return words;
+  values.fill(base, count, paddedLength(count));
+  packers[width] ??= compileKernel(packerSource(width));
+  packers[width](values, words, base, 1 / step);
+  return words;
+}
+
+export function unpack(words: Int32Array, { width, base, step }: PackedLayout, count: number, out: NumberArray): void {
+  const key = (width * ARRAY_KINDS + arrayKind(out)) * 2 + Number(step !== 1);
+  let unpacker = unpackers.get(key);
+  if (!unpacker) {
+    unpacker = compileKernel<Unpacker>(unpackerSource(width, out instanceof Float64Array, step !== 1));
+    unpackers.set(key, unpacker);
+  }
+  unpacker(words, packedWords(count, width), out, base, step);
+}

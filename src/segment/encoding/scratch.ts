@@ -1,0 +1,18 @@
+import type { ArrayType, NumberArray } from '../../core/vector.js';
+import { paddedLength } from './bit-packing.js';
+
+const spare: ArrayBuffer[] = [];
+
+/** Lends a dirty array with room for `count` values and their padding. Fresh memory costs more than decoding into it. */
+export function withScratch<A extends NumberArray, T>(type: ArrayType<A>, count: number, use: (array: A) => T): T {
+  const length = paddedLength(count);
+  let buffer = spare.pop();
+  if (!buffer || buffer.byteLength < length * type.BYTES_PER_ELEMENT) buffer = new ArrayBuffer(length * 8);
+  const result = use(new type(buffer, 0, length));
+  spare.push(buffer);
+  return result;
+}
+
+export function withDoubles<T>(count: number, use: (array: Float64Array) => T): T {
+  return withScratch<Float64Array, T>(Float64Array, count, use);
+}

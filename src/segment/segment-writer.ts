@@ -1,0 +1,69 @@
+import type { SqlType } from '../core/types.js';
+import { type Batch, sliceVector } from '../core/vector.js';
+import type { ColumnWriter } from './column-pages.js';
+import { NumberWriter } from './number-writer.js';
+import { messagePack } from './sealed-format.js';
+import { SealedWriter } from './sealed-writer.js';
+import { MAX_SEGMENT_ROWS, PAGE_ROWS } from './segment.js';
+import { SEGMENT_FORMAT, type SegmentFooter } from './segment-format.js';
+import { TextWriter } from './text-writer.js';
+
+export interface SegmentColumn {
+  readonly id: number;
+  readonly type: SqlType;
+}
+
+/** Bounds the memory for writing a segment, and for reading a page of long text. */
+const FULL_BYTES = 96 << 20;
+
+/** Each column may take one page of numbers on top of that, so that a wide table still gets long segments. */
+const PAGE_BUFFER_BYTES = PAGE_ROWS * Float64Array.BYTES_PER_ELEMENT;
+
+/** Encodes rows into a segment's data file, a page at a time. After an error it must be discarded. */
+export class SegmentWriter {
+  rows = 0;
+  private readonly out = new SealedWriter(SEGMENT_FORMAT);
+  private readonly columns: readonly SegmentColumn[];
+  private readonly writers: readonly ColumnWriter[];
+
+  constructor(columns: readonly SegmentColumn[]) {
+    this.columns = columns;
+    this.writers = columns.map(({ type }) =>
+      type.kind === 'text' ? new TextWriter(this.out) : new NumberWriter(this.out, type),
+    );
+  }
+
+  /** The bytes of memory held. `finish` briefly takes up to as much again. */
+  get size(): number {
+    return this.writers.reduce((sum, writer) => sum + writer.heldBytes, this.out.size);
+  }
+
+  /** Whether further rows should go to another segment. */
+  get isFull(): boolean {
+    return this.rows >= MAX_SEGMENT_ROWS || this.size >= FULL_BYTES + this.writers.length * PAGE_BUFFER_BYTES;
+  }
+
+  /** Copies the rows, so the batch's memory is free for reuse. Its columns are in the constructor's order. */
+  append(batch: Batch): void {
+    if (this.rows + batch.length > MAX_SEGMENT_ROWS) throw new RangeError('too many rows for one segment');
+    for (let start = 0; start < batch.length; ) {
+      const end = Math.min(batch.length, start + PAGE_ROWS - (this.rows % PAGE_ROWS));
+      this.rows += end - start;
+      for (const [column, writer] of this.writers.entries()) {
+        writer.append(sliceVector(batch.columns[column], start, end));
+        if (this.rows % PAGE_ROWS === 0) writer.endPage();
+      }
+      start = end;
+    }
+  }
+
+  /** The file's bytes, in shared memory if `shared`. */
+  finish(shared = false): Uint8Array {
+    const descriptions = this.writers.map((writer) => {
+      if (this.rows % PAGE_ROWS !== 0) writer.endPage();
+      return messagePack.pack(writer.finish());
+    });
+    const columns = descriptions.flatMap((packed, i) => [this.columns[i].id, this.out.append(packed), packed.length]);
+    return this.out.finish({ rows: this.rows, columns } satisfies SegmentFooter, shared);
+  }
+}

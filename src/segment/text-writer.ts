@@ -1,0 +1,169 @@
+import { perArrayKind } from '../core/array-kernels.js';
+import { ByteInterner, dataViewOf } from '../core/byte-interner.js';
+import { BitloomError } from '../core/errors.js';
+import { rankInterned } from '../core/rank.js';
+import { TEXT } from '../core/types.js';
+import { arrayTypeFor, type BytesVector, type CodeArray, type DictionaryVector, type Vector } from '../core/vector.js';
+import { withCapacity } from '../core/vector-builder.js';
+import { expandDictionary, plainBytes } from '../core/vector-ops.js';
+import { ColumnPages, type ColumnWriter } from './column-pages.js';
+import { encodeIntegers } from './encoding/encode-numbers.js';
+import { profileNumbers } from './encoding/number-profile.js';
+import { withDoubles } from './encoding/scratch.js';
+import { fillNullRows, PendingBytes, PendingRows } from './page-buffers.js';
+import type { SealedWriter } from './sealed-writer.js';
+import { MAX_VALUE_BYTES } from './segment.js';
+import type { ColumnDescription } from './segment-format.js';
+import { boundsAt, NO_VALUES, numberSpread } from './zone-maps.js';
+
+/** Codes fit 16 bits. */
+const MAX_DICTIONARY_VALUES = 1 << 16;
+
+/** Reading any row loads the whole dictionary. */
+const MAX_DICTIONARY_BYTES = 8 << 20;
+
+/** A dictionary pays only if the average value occurs this often. */
+const MIN_REPEATS = 2;
+
+/** A page whose codes are in order of first sight: their final order is known only when the segment ends. */
+type DraftPage = Pick<DictionaryVector, 'length' | 'nulls' | 'codes'>;
+
+/** Writes text with a dictionary for as long as its values are few, and as compressed bytes if they prove many. */
+export class TextWriter implements ColumnWriter {
+  private readonly pages: ColumnPages;
+  private readonly rows = new PendingRows();
+  private readonly plain = new PendingBytes();
+  /** Null once the dictionary is given up. */
+  private interner: ByteInterner | null = new ByteInterner();
+  private codes: Int32Array = new Int32Array(0);
+  private drafts: DraftPage[] = [];
+  /** The text of the current page and of the largest draft, were it out of the dictionary. */
+  private pageBytes = 0;
+  private largestDraftBytes = 0;
+  private draftBytes = 0;
+
+  constructor(out: SealedWriter) {
+    this.pages = new ColumnPages(out, TEXT);
+  }
+
+  /** Counts a page at its full length, as a reader or a change of encoding may need that much. */
+  get heldBytes(): number {
+    if (!this.interner) return this.plain.byteLength;
+    return this.interner.byteLength + this.draftBytes + Math.max(this.pageBytes, this.largestDraftBytes);
+  }
+
+  append(vector: Vector): void {
+    const { interner } = this;
+    const size = textBytes(vector);
+    if (interner) this.intern(interner, vector);
+    else this.plain.append(plainBytes(vector));
+    this.rows.append(vector);
+    this.pageBytes += size;
+    if (interner && (interner.size > MAX_DICTIONARY_VALUES || interner.byteLength > MAX_DICTIONARY_BYTES)) {
+      this.dropDictionary(interner);
+    }
+  }
+
+  endPage(): void {
+    if (this.interner) {
+      const draft = this.draft(this.interner);
+      this.drafts.push(draft);
+      this.draftBytes += draft.codes.byteLength + (draft.nulls?.byteLength ?? 0);
+      this.largestDraftBytes = Math.max(this.largestDraftBytes, this.pageBytes);
+    } else this.pages.addBytes(this.plain.take(this.rows.flags()));
+    this.rows.clear();
+    this.pageBytes = 0;
+  }
+
+  finish(): ColumnDescription {
+    const { interner } = this;
+    if (!interner) return this.pages.finish();
+    const rows = this.drafts.reduce((sum, draft) => sum + draft.length, 0);
+    if (interner.size === 0 || interner.size * MIN_REPEATS > rows) {
+      this.dropDictionary(interner);
+      return this.pages.finish();
+    }
+    const { values, codes } = rankInterned(interner);
+    for (const draft of this.drafts) this.addCodes(draft, codes, values);
+    return this.pages.finish(values);
+  }
+
+  private intern(interner: ByteInterner, vector: Vector): void {
+    const at = this.rows.length;
+    this.codes = withCapacity(this.codes, at + vector.length);
+    if (vector.kind === 'dictionary' && vector.dictionary.length <= vector.length) {
+      internByEntry(interner, vector, this.codes.subarray(at));
+    } else interner.internAll(plainBytes(vector), this.codes, at);
+  }
+
+  /** The current page, in as little memory as it can take. */
+  private draft(interner: ByteInterner): DraftPage {
+    const { length } = this.rows;
+    const nulls = this.rows.flags();
+    fillNullRows(this.codes, nulls, length);
+    const codes = new (arrayTypeFor(0, interner.size))(length) as CodeArray;
+    codes.set(this.codes.subarray(0, length));
+    return { length, nulls, codes };
+  }
+
+  private dropDictionary(interner: ByteInterner): void {
+    const dictionary = interner.values();
+    const expand = (draft: DraftPage): BytesVector => expandDictionary({ kind: 'dictionary', dictionary, ...draft });
+    for (const draft of this.drafts) this.pages.addBytes(expand(draft));
+    this.plain.append(expand(this.draft(interner)));
+    this.interner = null;
+    this.drafts = [];
+    this.codes = new Int32Array(0);
+  }
+
+  private addCodes({ length, nulls, codes }: DraftPage, places: Int32Array, dictionary: BytesVector): void {
+    withDoubles(length, (values) => {
+      translate(codes)(codes, places, values);
+      const profile = profileNumbers(values, length);
+      const allNull = nulls !== null && !nulls.subarray(0, length).includes(0);
+      const bounds = boundsAt(dictionary, profile.min, profile.max, TEXT);
+      const spread = allNull ? NO_VALUES : { ...numberSpread(profile, length), bounds };
+      this.pages.add(length, nulls, spread, (out) => encodeIntegers(out, values, length, profile));
+    });
+  }
+}
+
+const translate = perArrayKind((codes: CodeArray, places: Int32Array, values: Float64Array): void => {
+  for (let row = 0; row < codes.length; row++) values[row] = places[codes[row]];
+});
+
+/** Looks each entry of the vector's dictionary up once, and only if a row uses it. */
+function internByEntry(
+  interner: ByteInterner,
+  { codes, dictionary, nulls, length }: DictionaryVector,
+  out: Int32Array,
+): void {
+  const { offsets, bytes } = dictionary;
+  const view = dataViewOf(bytes);
+  const known = new Int32Array(dictionary.length).fill(-1);
+  for (let row = 0; row < length; row++) {
+    if (nulls !== null && nulls[row] !== 0) continue;
+    const entry = codes[row];
+    if (known[entry] < 0) known[entry] = interner.intern(bytes, view, offsets[entry], offsets[entry + 1]);
+    out[row] = known[entry];
+  }
+}
+
+/** The total length of the rows' text. Refuses a value that is too long. */
+function textBytes(vector: Vector): number {
+  const { offsets } = vector.kind === 'dictionary' ? vector.dictionary : (vector as BytesVector);
+  const codes = vector.kind === 'dictionary' ? vector.codes : null;
+  if (!codes && offsets[vector.length] - offsets[0] <= MAX_VALUE_BYTES) return offsets[vector.length] - offsets[0];
+  let total = 0;
+  for (let row = 0; row < vector.length; row++) {
+    if (vector.nulls?.[row]) continue;
+    const entry = codes ? codes[row] : row;
+    const size = offsets[entry + 1] - offsets[entry];
+    if (size > MAX_VALUE_BYTES) {
+      const message = `a text value of ${size} bytes is over the limit of ${MAX_VALUE_BYTES / 2 ** 20} MiB`;
+      throw new BitloomError('limit', message, { sqlState: '54000' });
+    }
+    total += size;
+  }
+  return total;
+}

@@ -1,0 +1,98 @@
+import { compareBytes } from '../core/bytes.js';
+import type { SqlType } from '../core/types.js';
+import { type Bounds, compareScalars, type Scalar } from '../core/values.js';
+import { type BytesVector, valueAt } from '../core/vector.js';
+import type { NumberProfile } from './encoding/number-profile.js';
+import type { ColumnSummary, ZoneMap } from './segment.js';
+
+/** What is known of a stretch of values, with exact bounds. NULLs are left out. */
+export interface Spread {
+  readonly bounds: Bounds | null;
+  readonly order: ColumnSummary['order'];
+}
+
+export const NO_VALUES: Spread = { bounds: null, order: 'none' };
+
+export function numberSpread({ min, max, minDelta, runs }: NumberProfile, count: number, hasNaN = false): Spread {
+  if (hasNaN) return { bounds: { min: min <= max ? min : Number.NaN, max: Number.NaN }, order: 'none' };
+  if (minDelta < 0) return { bounds: { min, max }, order: 'none' };
+  return { bounds: { min, max }, order: runs === count ? 'strict' : 'ascending' };
+}
+
+function compareRows({ offsets, bytes }: BytesVector, a: number, b: number): number {
+  return compareBytes(bytes, offsets[a], offsets[a + 1], bytes, offsets[b], offsets[b + 1]);
+}
+
+function bytesOrder(vector: BytesVector): Spread['order'] {
+  let repeats = false;
+  for (let row = 1; row < vector.length; row++) {
+    const difference = compareRows(vector, row - 1, row);
+    if (difference > 0) return 'none';
+    repeats ||= difference === 0;
+  }
+  return repeats ? 'ascending' : 'strict';
+}
+
+export function bytesSpread(vector: BytesVector, type: SqlType): Spread {
+  const { nulls, length } = vector;
+  const order = nulls ? 'none' : bytesOrder(vector);
+  const first = nulls ? nulls.subarray(0, length).indexOf(0) : 0;
+  if (first < 0) return NO_VALUES;
+  const [least, greatest] = order === 'none' ? extremeRows(vector, first) : [0, length - 1];
+  return { bounds: boundsAt(vector, least, greatest, type), order };
+}
+
+export function boundsAt(vector: BytesVector, least: number, greatest: number, type: SqlType): Bounds {
+  return { min: valueAt(vector, least, type) as Scalar, max: valueAt(vector, greatest, type) as Scalar };
+}
+
+function extremeRows(vector: BytesVector, first: number): [number, number] {
+  const { offsets, bytes, nulls, length } = vector;
+  const lead = (row: number): number => (offsets[row + 1] > offsets[row] ? bytes[offsets[row]] : -1);
+  let least = first;
+  let greatest = first;
+  let lowLead = lead(first);
+  let highLead = lowLead;
+  for (let row = first + 1; row < length; row++) {
+    const byte = lead(row);
+    if ((byte > lowLead && byte < highLead) || (nulls !== null && nulls[row] !== 0)) continue;
+    if (byte <= lowLead && compareRows(vector, row, least) < 0) {
+      least = row;
+      lowLead = byte;
+    } else if (byte >= highLead && compareRows(vector, row, greatest) > 0) {
+      greatest = row;
+      highLead = byte;
+    }
+  }
+  return [least, greatest];
+}
+
+/** The spread of one stretch followed by another. */
+export function joinSpreads(a: Spread, b: Spread): Spread {
+  if (!a.bounds || !b.bounds) return { bounds: a.bounds ?? b.bounds, order: 'none' };
+  const bounds = {
+    min: compareScalars(a.bounds.min, b.bounds.min) <= 0 ? a.bounds.min : b.bounds.min,
+    max: compareScalars(a.bounds.max, b.bounds.max) >= 0 ? a.bounds.max : b.bounds.max,
+  };
+  const seam = compareScalars(a.bounds.max, b.bounds.min);
+  if (seam > 0 || a.order === 'none' || b.order === 'none') return { bounds, order: 'none' };
+  return { bounds, order: seam < 0 && a.order === 'strict' && b.order === 'strict' ? 'strict' : 'ascending' };
+}
+
+/** In UTF-16 units. Enough to tell URLs and paths apart, while keeping a column's description small. */
+const MAX_BOUND_LENGTH = 64;
+
+/** A cut there leaves whole characters, and drops one that is below U+10FC00. */
+const CUT_POINT = /[^\udbff-\udfff]/g;
+
+/** A prefix of long text, followed by `suffix`. */
+function shorten(bound: Scalar, suffix: string): Scalar {
+  if (typeof bound !== 'string') return bound;
+  CUT_POINT.lastIndex = MAX_BOUND_LENGTH;
+  const cut = CUT_POINT.exec(bound);
+  return cut ? bound.slice(0, cut.index) + suffix : bound;
+}
+
+export function zoneMap(bounds: Bounds | null, nullCount: number): ZoneMap {
+  return { nullCount, bounds: bounds && { min: shorten(bounds.min, ''), max: shorten(bounds.max, '\u{10ffff}') } };
+}
