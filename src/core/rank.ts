@@ -1,4 +1,5 @@
 import { perArrayKind } from './array-kernels.js';
+import { countBits } from './bits.js';
 import { ByteInterner } from './byte-interner.js';
 import { isCompact, numberRange } from './number-range.js';
 import { sortRows } from './sort-rows.js';
@@ -70,12 +71,6 @@ const markDistances = perArrayKind(
     }
   },
 );
-
-function countBits(word: number): number {
-  const pairs = (word - ((word >>> 1) & 0x5555_5555)) | 0;
-  const nibbles = (pairs & 0x3333_3333) + ((pairs >>> 2) & 0x3333_3333);
-  return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f_0f0f, 0x0101_0101) >>> 24;
-}
 
 function rankInBitmap(vectors: readonly NumberVector[], min: number, max: number): Ranking<NumberVector> {
   const seen = new Int32Array(((max - min) >>> 5) + 1);

@@ -1,0 +1,138 @@
+import { sliceVector } from '../../core/vector.js';
+import { gatherVector } from '../../core/vector-ops.js';
+import { SealedWriter } from '../../segment/sealed-writer.js';
+import type { ColumnReader } from '../../segment/segment.js';
+import { pagesFor, takeEmptyBitset } from '../rows/bitset.js';
+import { writePage, writeValues } from './dictionary-page.js';
+import {
+  BITMAP_FORMAT,
+  type BitmapFooter,
+  bitmapWeight,
+  DICTIONARY_PAGE_VALUES,
+  type DictionaryFooter,
+  type Extent,
+  type StoredBitmap,
+} from './layout.js';
+import { writePackedRows } from './packed-rows.js';
+import { type SortedColumn, sortByValue } from './sorted-column.js';
+
+/**
+ * The range layer takes what is left of this size, at one bit a row for each bitmap. The more it has, the fewer rows
+ * lie between the end of a range and the nearest one.
+ */
+export const TARGET_BYTES_PER_ROW = 5.9;
+const MIN_CUMULATIVE = 8;
+const MAX_CUMULATIVE = 32;
+
+export function buildBitmapIndex(column: ColumnReader): Uint8Array {
+  const sorted = sortByValue(column);
+  const { values, starts } = sorted;
+  const rows = sorted.rows.length;
+  const writer = new SealedWriter(BITMAP_FORMAT);
+  const dictionary = writeDictionary(writer, sorted);
+  const frequent = writeFrequent(writer, sorted);
+  const packed = alignedEnd(writer);
+  writePackedRows(writer, rareRows(sorted, frequent), rows);
+  const affordable = Math.floor(8 * (TARGET_BYTES_PER_ROW - writer.size / rows));
+  const boundaries = chooseBoundaries(starts, Math.min(Math.max(affordable, MIN_CUMULATIVE), MAX_CUMULATIVE));
+  const cumulative = writeCumulative(writer, sorted, boundaries);
+  const footer: BitmapFooter = {
+    rows,
+    nullCount: rows - starts[values.length],
+    dictionary,
+    frequent,
+    cumulative,
+    packed,
+  };
+  return writer.finish(footer);
+}
+
+/** The offset that the next piece will get. */
+function alignedEnd(writer: SealedWriter): number {
+  return writer.append(new Uint8Array(0));
+}
+
+function append(writer: SealedWriter, piece: ArrayBufferView): Extent {
+  return [writer.append(piece), piece.byteLength];
+}
+
+function writeDictionary(writer: SealedWriter, { values, starts }: SortedColumn): DictionaryFooter {
+  const pages = Math.ceil(values.length / DICTIONARY_PAGE_VALUES);
+  const firsts = Int32Array.from({ length: pages }, (_, page) => page * DICTIONARY_PAGE_VALUES);
+  const directory = new Int32Array(pages + 1);
+  for (const [page, first] of firsts.entries()) {
+    const end = Math.min(first + DICTIONARY_PAGE_VALUES, values.length);
+    directory[page] = alignedEnd(writer);
+    writePage(writer, { values: sliceVector(values, first, end), rowsBefore: starts.subarray(first, end) });
+  }
+  directory[pages] = alignedEnd(writer);
+  writeValues(writer, gatherVector(values, firsts, pages));
+  return {
+    distinctCount: values.length,
+    numeric: values.kind === 'number',
+    fences: [directory[pages], alignedEnd(writer) - directory[pages]],
+    directory: append(writer, directory),
+  };
+}
+
+function writeFrequent(writer: SealedWriter, { starts, rows }: SortedColumn): StoredBitmap[] {
+  const threshold = bitmapWeight(rows.length);
+  const stored: StoredBitmap[] = [];
+  for (let position = 0; position + 1 < starts.length; position++) {
+    const count = starts[position + 1] - starts[position];
+    if (count < threshold) continue;
+    const bits = takeEmptyBitset(pagesFor(rows.length));
+    bits.flip(rows, starts[position], starts[position + 1]);
+    stored.push({ position, rows: count, extent: append(writer, bits.serialize()) });
+    bits.release();
+  }
+  return stored;
+}
+
+function rareRows({ starts, rows }: SortedColumn, frequent: readonly StoredBitmap[]): Int32Array {
+  if (frequent.length === 0) return rows;
+  const rare = new Int32Array(frequent.reduce((left, bitmap) => left - bitmap.rows, rows.length));
+  let from = 0;
+  let to = 0;
+  for (const { position } of frequent) {
+    rare.set(rows.subarray(from, starts[position]), to);
+    to += starts[position] - from;
+    from = starts[position + 1];
+  }
+  rare.set(rows.subarray(from), to);
+  return rare;
+}
+
+/**
+ * At most `limit` positions, spaced evenly by the work of gathering the values between them. So a frequent value
+ * counts as one bitmap however many rows it has, and a column of few values gets a boundary between each two.
+ */
+function chooseBoundaries(starts: Int32Array, limit: number): number[] {
+  const end = starts.length - 1;
+  const unit = bitmapWeight(starts[end]);
+  const weightAt = (position: number): number => Math.min(starts[position + 1] - starts[position], unit);
+  let total = 0;
+  for (let position = 0; position < end; position++) total += weightAt(position);
+
+  const spacing = Math.max(total / (limit + 1), unit);
+  const boundaries: number[] = [];
+  for (let position = 0, before = 0, due = spacing; position < end && boundaries.length < limit; position++) {
+    // Within one bitmap's work of either end, a boundary saves nothing.
+    if (before >= due && before > unit && total - before > unit) {
+      boundaries.push(position);
+      due = (Math.floor(before / spacing) + 1) * spacing;
+    }
+    before += weightAt(position);
+  }
+  return boundaries;
+}
+
+function writeCumulative(writer: SealedWriter, { starts, rows }: SortedColumn, boundaries: number[]): StoredBitmap[] {
+  const bits = takeEmptyBitset(pagesFor(rows.length));
+  const stored = boundaries.map((position, i): StoredBitmap => {
+    bits.flip(rows, starts[boundaries[i - 1] ?? 0], starts[position]);
+    return { position, rows: starts[position], extent: append(writer, bits.serialize()) };
+  });
+  bits.release();
+  return stored;
+}

@@ -1,0 +1,152 @@
+import { compareBytes, MAX_WIDE_BYTES, writeWide } from '../../core/bytes.js';
+import type { ValueSet } from '../../core/value-set.js';
+import type { Scalar } from '../../core/values.js';
+import { sliceVector, type Vector } from '../../core/vector.js';
+import { vectorBytes } from '../../core/vector-ops.js';
+import { Slot } from '../../segment/cache.js';
+import { withScratch } from '../../segment/encoding/scratch.js';
+import type { SealedFile } from '../../segment/sealed-file.js';
+import { type DictionaryPage, PageReader, type SortedValues } from './dictionary-page.js';
+import { DICTIONARY_PAGE_VALUES, type DictionaryFooter } from './layout.js';
+import { appendSpan } from './positions.js';
+
+/** A value in the form that the dictionary holds. */
+type Key = number | Uint8Array;
+
+interface Outline {
+  readonly fences: SortedValues;
+  readonly directory: Int32Array;
+}
+
+/** An index's distinct values in order, with running row counts. It is read a page at a time. */
+export class Dictionary {
+  private readonly file: SealedFile;
+  private readonly footer: DictionaryFooter;
+  private readonly pageCount: number;
+  private readonly outlineSlot = new Slot<Outline>();
+  private readonly pageSlots: (Slot<DictionaryPage> | undefined)[];
+
+  constructor(file: SealedFile, footer: DictionaryFooter) {
+    this.file = file;
+    this.footer = footer;
+    this.pageCount = Math.ceil(footer.distinctCount / DICTIONARY_PAGE_VALUES);
+    this.pageSlots = new Array(this.pageCount).fill(undefined);
+  }
+
+  /** The set's ranges ascend, so each search starts where the last one ended. */
+  positionsOf(set: ValueSet): number[] {
+    const cuts: number[] = [];
+    const { distinctCount } = this.footer;
+    for (let i = 0, end = 0; i < set.length && end < distinctCount; i++) {
+      const { low, lowIncluded, high, highIncluded } = set[i];
+      const lowKey = low === null ? null : this.keyOf(low);
+      const start = lowKey === null ? 0 : this.seek(lowKey, !lowIncluded, end);
+      if (high === null || start === distinctCount) end = distinctCount;
+      else if (lowKey !== null && high === low) end = start + Number(this.isAtMost(start, lowKey));
+      else end = this.seek(this.keyOf(high), highIncluded, start);
+      appendSpan(cuts, start, end);
+    }
+    return cuts;
+  }
+
+  /** `position` is that of a value. */
+  rowsBefore(position: number): number {
+    return this.page(Math.floor(position / DICTIONARY_PAGE_VALUES)).rowsBefore[position % DICTIONARY_PAGE_VALUES];
+  }
+
+  /** Appends the values from `start` up to `end`, a vector for each page. */
+  appendValues(start: number, end: number, parts: Vector[]): void {
+    if (start >= end) return;
+    for (let page = Math.floor(start / DICTIONARY_PAGE_VALUES); page * DICTIONARY_PAGE_VALUES < end; page++) {
+      const { values } = this.page(page);
+      const first = page * DICTIONARY_PAGE_VALUES;
+      parts.push(sliceVector(values, Math.max(start - first, 0), Math.min(end - first, values.length)));
+    }
+  }
+
+  private keyOf(value: Scalar): Key {
+    // A bigint is past every safe integer, and stays so when it is rounded.
+    if (this.footer.numeric) return Number(value);
+    if (typeof value === 'string') return Buffer.from(value);
+    const bytes = Buffer.allocUnsafe(MAX_WIDE_BYTES);
+    return bytes.subarray(0, writeWide(value, bytes, 0));
+  }
+
+  /** The first position from `from` on whose value is at least `key`, or greater if `past`. */
+  private seek(key: Key, past: boolean, from: number): number {
+    let page = Math.floor(from / DICTIONARY_PAGE_VALUES);
+    if (page + 1 < this.pageCount) {
+      const { fences } = this.outline();
+      const isLater = search(fences, key, true, page + 1, page + 2) > page + 1;
+      if (isLater) page = search(fences, key, true, page + 2, fences.length) - 1;
+    }
+    const { values } = this.page(page);
+    const first = page * DICTIONARY_PAGE_VALUES;
+    return first + search(values, key, past, Math.max(from - first, 0), values.length);
+  }
+
+  private isAtMost(position: number, key: Key): boolean {
+    const place = position % DICTIONARY_PAGE_VALUES;
+    return search(this.page(Math.floor(position / DICTIONARY_PAGE_VALUES)).values, key, true, place, place + 1) > place;
+  }
+
+  private outline(): Outline {
+    return this.outlineSlot.get() ?? this.loadOutline();
+  }
+
+  private page(page: number): DictionaryPage {
+    return this.pageSlots[page]?.get() ?? this.loadPage(page);
+  }
+
+  private loadOutline(): Outline {
+    const { file, footer } = this;
+    const fences = this.read(...footer.fences, (reader) => reader.values(this.pageCount, footer.numeric));
+    const directory = new Int32Array(file.read(...footer.directory).buffer);
+    return file.keep(this.outlineSlot, { fences, directory }, vectorBytes(fences) + directory.byteLength);
+  }
+
+  private loadPage(page: number): DictionaryPage {
+    const { directory } = this.outline();
+    const { distinctCount, numeric } = this.footer;
+    const length = Math.min(DICTIONARY_PAGE_VALUES, distinctCount - page * DICTIONARY_PAGE_VALUES);
+    const decoded = this.read(directory[page], directory[page + 1] - directory[page], (reader) =>
+      reader.page(length, numeric),
+    );
+    this.pageSlots[page] ??= new Slot();
+    return this.file.keep(this.pageSlots[page], decoded, vectorBytes(decoded.values) + decoded.rowsBefore.byteLength);
+  }
+
+  private read<T>(offset: number, length: number, decode: (reader: PageReader) => T): T {
+    return withScratch<Int32Array, T>(Int32Array, length / 4, (words) => {
+      this.file.readInto(new Uint8Array(words.buffer, 0, length), offset);
+      return decode(new PageReader(words));
+    });
+  }
+}
+
+/** The first place in `[start, end)` whose value is at least `key`, or greater if `past`; else `end`. */
+function search(sorted: SortedValues, key: Key, past: boolean, start: number, end: number): number {
+  let low = start;
+  for (let high = end; low < high; ) {
+    const middle = (low + high) >>> 1;
+    const order =
+      sorted.kind === 'number'
+        ? compareNumbers(sorted.values[middle], key as number)
+        : compareBytes(
+            sorted.bytes,
+            sorted.offsets[middle],
+            sorted.offsets[middle + 1],
+            key as Uint8Array,
+            0,
+            (key as Uint8Array).length,
+          );
+    if (past ? order <= 0 : order < 0) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** As `compareScalars`, which meets too many kinds of value to be quick at any. */
+function compareNumbers(a: number, b: number): number {
+  return a < b ? -1 : a > b ? 1 : a === b ? 0 : Number(Number.isNaN(a)) - Number(Number.isNaN(b));
+}

@@ -1,0 +1,52 @@
+import type { FileFormat } from '../../segment/sealed-format.js';
+import { pagesFor } from '../rows/bitset.js';
+
+export const BITMAP_FORMAT: FileFormat = { magic: 'BLBI', version: 1 };
+
+/** A cold look-up reads one dictionary page and one block of rows, each a few kilobytes. */
+export const DICTIONARY_PAGE_VALUES = 512;
+export const BLOCK_ROWS = 1024;
+
+/**
+ * A value is frequent, and gets a bitmap, from this many rows. Below it, setting each row's bit costs less than a
+ * pass over a whole bitmap. It is also the rate at which plans trade one for the other.
+ */
+export function bitmapWeight(segmentRows: number): number {
+  return pagesFor(segmentRows) * 256;
+}
+
+/** The bits that a packed row id takes. */
+export function rowIdWidth(segmentRows: number): number {
+  return Math.max(1, 32 - Math.clz32(segmentRows - 1));
+}
+
+/** Where a piece is in the file. */
+export type Extent = readonly [offset: number, length: number];
+
+export interface StoredBitmap {
+  readonly position: number;
+  readonly rows: number;
+  readonly extent: Extent;
+}
+
+export interface DictionaryFooter {
+  readonly distinctCount: number;
+  /** Whether values are held as numbers, or else as text or wide integers. */
+  readonly numeric: boolean;
+  /** The first value of each page. */
+  readonly fences: Extent;
+  /** The 32-bit offset of each page, and of the end of the last. */
+  readonly directory: Extent;
+}
+
+export interface BitmapFooter {
+  readonly rows: number;
+  readonly nullCount: number;
+  readonly dictionary: DictionaryFooter;
+  /** The rows that have the value at each of these positions. */
+  readonly frequent: readonly StoredBitmap[];
+  /** The range layer: the rows that have any value before each of these positions. */
+  readonly cumulative: readonly StoredBitmap[];
+  /** The offset of the rows of all other values, in order of value and then of row, packed at `rowIdWidth` bits. */
+  readonly packed: number;
+}

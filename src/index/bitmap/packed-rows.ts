@@ -1,0 +1,84 @@
+import { Slot } from '../../segment/cache.js';
+import { pack, packedWords, paddedLength, unpack } from '../../segment/encoding/bit-packing.js';
+import { withDoubles } from '../../segment/encoding/scratch.js';
+import type { SealedFile } from '../../segment/sealed-file.js';
+import type { SealedWriter } from '../../segment/sealed-writer.js';
+import type { Bitset } from '../rows/bitset.js';
+import { BLOCK_ROWS, rowIdWidth } from './layout.js';
+
+/** Rows are packed this many at a time, so that their scratch copy stays in the processor's cache. */
+const PACKING_ROWS = 16 * BLOCK_ROWS;
+
+const blockWords = new Int32Array(BLOCK_ROWS);
+
+export function writePackedRows(writer: SealedWriter, rows: Int32Array, segmentRows: number): void {
+  withDoubles(PACKING_ROWS, (scratch) => {
+    for (let start = 0; start < rows.length; start += PACKING_ROWS) {
+      const part = rows.subarray(start, start + PACKING_ROWS);
+      scratch.set(part);
+      writer.append(pack(scratch, part.length, rowIdWidth(segmentRows), 0, 1));
+    }
+  });
+}
+
+/** The row ids of an index's rare values, end to end. Every method takes a stretch of them, `[start, end)`. */
+export class PackedRows {
+  readonly length: number;
+  private readonly file: SealedFile;
+  private readonly offset: number;
+  private readonly width: number;
+  private readonly slots: (Slot<Int32Array> | undefined)[];
+
+  constructor(file: SealedFile, offset: number, length: number, segmentRows: number) {
+    this.file = file;
+    this.offset = offset;
+    this.length = length;
+    this.width = rowIdWidth(segmentRows);
+    this.slots = new Array(Math.ceil(length / BLOCK_ROWS)).fill(undefined);
+  }
+
+  /** Appends the rows to `out` from `at`, and returns the new end. */
+  copy(start: number, end: number, out: Int32Array, at: number): number {
+    let to = at;
+    for (let first = firstOfBlock(start); first < end; first += BLOCK_ROWS) {
+      const rows = this.block(first);
+      for (let i = Math.max(start - first, 0), stop = Math.min(end - first, BLOCK_ROWS); i < stop; i++)
+        out[to++] = rows[i];
+    }
+    return to;
+  }
+
+  flip(start: number, end: number, bits: Bitset): void {
+    for (let first = firstOfBlock(start); first < end; first += BLOCK_ROWS) {
+      bits.flip(this.block(first), Math.max(start - first, 0), Math.min(end - first, BLOCK_ROWS));
+    }
+  }
+
+  countAmong(start: number, end: number, bits: Bitset): number {
+    let count = 0;
+    for (let first = firstOfBlock(start); first < end; first += BLOCK_ROWS) {
+      count += bits.countAmong(this.block(first), Math.max(start - first, 0), Math.min(end - first, BLOCK_ROWS));
+    }
+    return count;
+  }
+
+  private block(first: number): Int32Array {
+    const block = (first / BLOCK_ROWS) | 0;
+    return this.slots[block]?.get() ?? this.loadBlock(block);
+  }
+
+  private loadBlock(block: number): Int32Array {
+    const { file, width } = this;
+    const count = Math.min(BLOCK_ROWS, this.length - block * BLOCK_ROWS);
+    const bytes = new Uint8Array(blockWords.buffer, 0, 4 * packedWords(count, width));
+    file.readInto(bytes, this.offset + 4 * block * packedWords(BLOCK_ROWS, width));
+    const rows = new Int32Array(paddedLength(count));
+    unpack(blockWords, { kind: 'packed', word: 0, width, base: 0, step: 1 }, count, rows);
+    this.slots[block] ??= new Slot();
+    return file.keep(this.slots[block], rows, rows.byteLength);
+  }
+}
+
+function firstOfBlock(place: number): number {
+  return place & -BLOCK_ROWS;
+}

@@ -1,0 +1,95 @@
+import type { Bounds, Scalar } from '../../core/values.js';
+import { type Vector, valueAt } from '../../core/vector.js';
+import { gatherVector } from '../../core/vector-ops.js';
+import { evaluate } from '../rows/formula.js';
+import type { LiveRows } from '../rows/live-rows.js';
+import { intersectionOf, type RowSet } from '../rows/row-set.js';
+import type { BitmapIndex } from './bitmap-index.js';
+import { countPositions, type Positions } from './positions.js';
+import { ValueRows } from './value-rows.js';
+
+// What an index can say of its column among the live rows that pass a filter. A null filter passes every row.
+
+export interface ValueCounts {
+  /** Those that some row has, ascending, with NULL last. */
+  readonly values: Vector;
+  readonly counts: Int32Array;
+  /** The sum of the counts. */
+  readonly total: number;
+}
+
+/** Nanoseconds for `countValues`, leaving out the cost for each value that any other way would share. */
+export function valueCountCost(index: BitmapIndex, filter: RowSet | null): number {
+  return ownPositions(index, filter) ? 0 : index.fullPassCost();
+}
+
+export function countValues(index: BitmapIndex, filter: RowSet | null, live: LiveRows): ValueCounts {
+  const own = ownPositions(index, filter);
+  let running: Int32Array | null = null;
+  if (filter && !own) {
+    const bits = evaluate(live.restrict(filter).formula(), index.rows);
+    running = index.runningCountsAmong(bits);
+    bits.release();
+  } else if (!live.isEveryRow) running = index.liveCounts.get(live);
+
+  const positions = own ?? everyPosition(index);
+  const counts = new Int32Array(countPositions(positions));
+  const ranks = new Int32Array(counts.length);
+  let found = 0;
+  let total = 0;
+  for (let i = 0, rank = 0; i < positions.length; i += 2) {
+    for (let at = positions[i]; at < positions[i + 1]; at++, rank++) {
+      const count = running ? running[at + 1] - running[at] : index.rowsBefore(at + 1) - index.rowsBefore(at);
+      if (count === 0) continue;
+      counts[found] = count;
+      ranks[found++] = rank;
+      total += count;
+    }
+  }
+  const values = index.valuesAt(positions);
+  return {
+    values: found === values.length ? values : gatherVector(values, ranks, found),
+    counts: counts.subarray(0, found),
+    total,
+  };
+}
+
+/** Null if none of the rows has a value. */
+export function findExtremes(index: BitmapIndex, filter: RowSet | null, live: LiveRows): Bounds | null {
+  const { distinctCount } = index;
+  const isInhabited = (start: number, end: number): boolean => {
+    const rows = index.rowsAt([start, end]);
+    return live.countOf(filter ? intersectionOf([rows, filter]) : rows) > 0;
+  };
+  const first = shortestPassing(distinctCount, (length) => isInhabited(0, length)) - 1;
+  if (first === distinctCount) return null;
+  const last =
+    distinctCount - shortestPassing(distinctCount, (length) => isInhabited(distinctCount - length, distinctCount));
+  const valueOfPosition = (position: number): Scalar =>
+    valueAt(index.valuesAt([position, position + 1]), 0, index.type) as Scalar;
+  return { min: valueOfPosition(first), max: valueOfPosition(last) };
+}
+
+/** The least length from 1 to `limit` that passes, or `limit + 1`. It is usually small, so the search gallops. */
+function shortestPassing(limit: number, passes: (length: number) => boolean): number {
+  let failing = 0;
+  let passing = 1;
+  for (; passing <= limit && !passes(passing); passing *= 4) failing = passing;
+  passing = Math.min(passing, limit + 1);
+  while (passing - failing > 1) {
+    const middle = (failing + passing) >>> 1;
+    if (passes(middle)) passing = middle;
+    else failing = middle;
+  }
+  return passing;
+}
+
+/** The positions that the filter keeps, if it concerns no other column. */
+function ownPositions(index: BitmapIndex, filter: RowSet | null): Positions | null {
+  if (!filter) return everyPosition(index);
+  return filter instanceof ValueRows && filter.index === index ? filter.positions : null;
+}
+
+function everyPosition(index: BitmapIndex): Positions {
+  return [0, index.nullCount > 0 ? index.end : index.distinctCount];
+}

@@ -1,0 +1,124 @@
+import type { RoaringBitmap32 } from 'roaring';
+import { countBits } from '../../core/bits.js';
+import { PAGE_ROWS } from '../../segment/segment.js';
+import { CONTAINER_WORDS, denseHeaderBytes, serializeView, viewAsBitmap } from '../roaring.js';
+
+export function pagesFor(rows: number): number {
+  return Math.ceil(rows / PAGE_ROWS);
+}
+
+/**
+ * One bit for each row of a segment, in whole pages; bits past the last row are zero. This is the form in which
+ * bitmaps are combined: roaring's own AND spends most of its time allocating and converting containers.
+ */
+export class Bitset {
+  readonly pages: number;
+  /** Row r is bit `r & 31` of word `r >>> 5`. */
+  readonly words: Int32Array;
+  /** The same memory, 64 bits at a time. */
+  readonly lanes: BigInt64Array;
+  /** Whether this is an intermediate result, which its one consumer may change and must release. */
+  readonly scratch: boolean;
+  private view: RoaringBitmap32 | null = null;
+
+  constructor(pages: number, scratch = false) {
+    const header = denseHeaderBytes(pages);
+    const buffer = new ArrayBuffer(header + pages * CONTAINER_WORDS * 4);
+    this.pages = pages;
+    this.words = new Int32Array(buffer, header);
+    this.lanes = new BigInt64Array(buffer, header);
+    this.scratch = scratch;
+  }
+
+  /** The number of rows in both sets. */
+  countShared(other: Bitset): number {
+    return this.asBitmap().andCardinality(other.asBitmap());
+  }
+
+  count(): number {
+    return this.countShared(this);
+  }
+
+  countInPage(page: number): number {
+    const { words } = this;
+    let count = 0;
+    for (let i = page * CONTAINER_WORDS, end = i + CONTAINER_WORDS; i < end; i++) {
+      if (words[i] !== 0) count += countBits(words[i]);
+    }
+    return count;
+  }
+
+  /** Toggles each of `rows[start, end)`. */
+  flip(rows: Int32Array, start: number, end: number): void {
+    const { words } = this;
+    for (let i = start; i < end; i++) {
+      const row = rows[i];
+      words[row >>> 5] ^= 1 << row;
+    }
+  }
+
+  /** How many of `rows[start, end)` are in the set. */
+  countAmong(rows: Int32Array, start: number, end: number): number {
+    const { words } = this;
+    let count = 0;
+    for (let i = start; i < end; i++) {
+      const row = rows[i];
+      count += (words[row >>> 5] >>> row) & 1;
+    }
+    return count;
+  }
+
+  clearFrom(row: number): void {
+    if (row === this.pages * PAGE_ROWS) return;
+    this.words[row >>> 5] &= ~(-1 << row);
+    this.words.fill(0, (row >>> 5) + 1);
+  }
+
+  /** Appends a page's rows to `out` from `at`, ascending and numbered from `firstRow`. Returns the new end. */
+  writePage(page: number, firstRow: number, out: Int32Array, at: number): number {
+    const { words } = this;
+    let end = at;
+    for (let i = page * CONTAINER_WORDS, stop = i + CONTAINER_WORDS, top = firstRow + 31; i < stop; i++, top += 32) {
+      for (let word = words[i]; word !== 0; word &= (word - 1) | 0) out[end++] = top - Math.clz32(word & (-word | 0));
+    }
+    return end;
+  }
+
+  /** As a roaring bitmap in the portable format. */
+  serialize(): Uint8Array {
+    return serializeView(this.asBitmap());
+  }
+
+  /** Hands a scratch set back for reuse. Does nothing to any other. */
+  release(): void {
+    if (!this.scratch || idlePages + this.pages > MAX_IDLE_PAGES) return;
+    idlePages += this.pages;
+    idle[this.pages].push(this);
+  }
+
+  private asBitmap(): RoaringBitmap32 {
+    this.view ??= viewAsBitmap(this.words.buffer as ArrayBuffer, this.pages);
+    return this.view;
+  }
+}
+
+/** 4 MiB a thread. */
+const MAX_IDLE_PAGES = 512;
+/** Released scratch sets, by size in pages. */
+const idle: Bitset[][] = [];
+let idlePages = 0;
+
+/** A scratch set whose bits are arbitrary. */
+export function takeBitset(pages: number): Bitset {
+  idle[pages] ??= [];
+  const reused = idle[pages].pop();
+  if (!reused) return new Bitset(pages, true);
+  idlePages -= pages;
+  return reused;
+}
+
+export function takeEmptyBitset(pages: number): Bitset {
+  const bits = takeBitset(pages);
+  bits.words.fill(0);
+  return bits;
+}

@@ -1,0 +1,102 @@
+import { type Bitset, pagesFor, takeBitset } from './bitset.js';
+import { kernelsFor } from './kernels.js';
+
+export type Operator = '&' | '|' | '^';
+
+/**
+ * Bitwise logic over bitsets that is not yet evaluated, so that a whole tree can run as one pass over memory.
+ * A formula is used once: whatever takes one releases its scratch inputs.
+ */
+export interface Formula {
+  /** The tree as text, with `#` for each input. */
+  readonly shape: string;
+  readonly inputs: readonly Bitset[];
+}
+
+/** More inputs than this would spill registers, and would make too many distinct loops to warm up. */
+const MAX_INPUTS = 8;
+
+/** Nanoseconds that one input adds to a pass over one page, and to the test of one listed row. */
+export const SWEEP_PAGE_COST = 300;
+const PROBE_ROW_COST = 2;
+
+/** What one more input costs a formula that is needed for `candidates` rows. */
+export function inputCost(candidates: number, rows: number): number {
+  return Math.min(pagesFor(rows) * SWEEP_PAGE_COST, candidates * PROBE_ROW_COST);
+}
+
+export function formulaOf(bits: Bitset): Formula {
+  return { shape: '#', inputs: [bits] };
+}
+
+export function negate({ shape, inputs }: Formula): Formula {
+  return { shape: `(~${shape})`, inputs };
+}
+
+/** Joins the formulas of `items`, evaluating early where needed so that few scratch sets exist at once. */
+export function combine<T>(
+  operator: Operator,
+  items: readonly T[],
+  toFormula: (item: T) => Formula,
+  rows: number,
+): Formula {
+  return join(operator, gather(operator, items, toFormula, rows));
+}
+
+/** The result is scratch unless the formula is one stored bitset. */
+export function evaluate(formula: Formula, rows: number): Bitset {
+  if (formula.shape === '#') return formula.inputs[0];
+  const out = takeBitset(pagesFor(rows));
+  kernelsFor(formula.shape).sweep(out.lanes, ...formula.inputs.map((input) => input.lanes));
+  out.clearFrom(rows);
+  release(formula);
+  return out;
+}
+
+/** The number of rows that satisfy every item. The last AND is left to roaring, which counts as it goes. */
+export function countAll<T>(items: readonly T[], toFormula: (item: T) => Formula, rows: number): number {
+  const operands = gather('&', items, toFormula, rows);
+  const plain = operands.length > 1 ? operands.findIndex(({ shape }) => shape === '#') : -1;
+  const last = plain < 0 ? null : operands.splice(plain, 1)[0].inputs[0];
+  const rest = evaluate(join('&', operands), rows);
+  const count = rest.countShared(last ?? rest);
+  rest.release();
+  last?.release();
+  return count;
+}
+
+/** Keeps those of `list[start, end)` that satisfy the formula, in order. Returns their end. */
+export function keepMatching(formula: Formula, list: Int32Array, start: number, end: number): number {
+  const kept = kernelsFor(formula.shape).probe(list, start, end, ...formula.inputs.map((input) => input.words));
+  release(formula);
+  return kept;
+}
+
+function gather<T>(operator: Operator, items: readonly T[], toFormula: (item: T) => Formula, rows: number): Formula[] {
+  let operands: Formula[] = [];
+  let inputs = 0;
+  for (const item of items) {
+    let next = toFormula(item);
+    if (next.inputs.length === MAX_INPUTS) next = formulaOf(evaluate(next, rows));
+    if (inputs + next.inputs.length > MAX_INPUTS) {
+      operands = [formulaOf(evaluate(join(operator, operands), rows))];
+      inputs = 1;
+    }
+    operands.push(next);
+    inputs += next.inputs.length;
+  }
+  return operands;
+}
+
+function join(operator: Operator, operands: Formula[]): Formula {
+  if (operands.length === 1) return operands[0];
+  // The operators commute, so sorting lets every order of the same terms share one loop.
+  operands.sort((a, b) => a.shape.length - b.shape.length);
+  const inputs: Bitset[] = [];
+  for (const operand of operands) inputs.push(...operand.inputs);
+  return { shape: `(${operands.map(({ shape }) => shape).join(operator)})`, inputs };
+}
+
+function release({ inputs }: Formula): void {
+  for (const input of inputs) input.release();
+}

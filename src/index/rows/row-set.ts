@@ -1,0 +1,153 @@
+import { pagesFor, takeEmptyBitset } from './bitset.js';
+import { combine, countAll, type Formula, keepMatching, negate } from './formula.js';
+import type { LiveRows } from './live-rows.js';
+
+/** Some of one segment's rows, described but not yet found. It can be evaluated densely, or as a list if it is small. */
+export interface RowSet {
+  readonly segmentRows: number;
+  /** How many row ids listing the set handles. Infinity if it can only be evaluated densely. */
+  readonly listSize: number;
+  /** About how many nanoseconds it takes to narrow that many other rows down to those in this set. */
+  cost(candidates: number): number;
+  count(): number;
+  /** The count without deleted rows, for a set that has a quicker way to it than an AND. */
+  countLive?(live: LiveRows): number;
+  formula(): Formula;
+  /** Appends the rows to `out` from `at`, in any order, and returns the new end. Only for a set that `isSparse`. */
+  list(out: Int32Array, at: number): number;
+}
+
+/** Up to this many rows a page, testing each against the other bitmaps beats a pass over all their words. */
+const SPARSE_ROWS_PER_PAGE = 384;
+
+export function sparseLimit(segmentRows: number): number {
+  return pagesFor(segmentRows) * SPARSE_ROWS_PER_PAGE;
+}
+
+export function isSparse(set: RowSet): boolean {
+  return set.listSize <= sparseLimit(set.segmentRows);
+}
+
+let sharedList = new Int32Array(0);
+
+/** Room for the rows of any sparse set of the segment, valid until the next call. */
+export function listBuffer(segmentRows: number): Int32Array {
+  if (sharedList.length < sparseLimit(segmentRows)) sharedList = new Int32Array(sparseLimit(segmentRows));
+  return sharedList;
+}
+
+/** `parts` come most selective first. */
+export function intersectionOf(parts: readonly RowSet[]): RowSet {
+  if (parts.length === 1) return parts[0];
+  const flat: RowSet[] = [];
+  for (const part of parts) {
+    if (part instanceof Intersection) flat.push(...part.parts);
+    else flat.push(part);
+  }
+  return new Intersection(flat);
+}
+
+export function unionOf(parts: readonly RowSet[]): RowSet {
+  return parts.length === 1 ? parts[0] : new Union(parts);
+}
+
+function toFormula(set: RowSet): Formula {
+  return set.formula();
+}
+
+class Intersection implements RowSet {
+  readonly parts: readonly RowSet[];
+  readonly segmentRows: number;
+  readonly listSize: number;
+  /** The part whose rows are listed and then narrowed by each of the others. */
+  private readonly driver: RowSet;
+
+  constructor(parts: readonly RowSet[]) {
+    this.parts = parts;
+    this.driver = parts.reduce((best, part) => (part.listSize < best.listSize ? part : best));
+    this.segmentRows = this.driver.segmentRows;
+    this.listSize = this.driver.listSize;
+  }
+
+  cost(candidates: number): number {
+    return totalCost(this.parts, Math.min(candidates, this.listSize));
+  }
+
+  count(): number {
+    if (isSparse(this)) return this.list(listBuffer(this.segmentRows), 0);
+    return countAll(this.parts, toFormula, this.segmentRows);
+  }
+
+  formula(): Formula {
+    return combine('&', this.parts, toFormula, this.segmentRows);
+  }
+
+  list(out: Int32Array, at: number): number {
+    let end = this.driver.list(out, at);
+    for (const part of this.parts) {
+      if (part !== this.driver && end > at) end = keepMatching(part.formula(), out, at, end);
+    }
+    return end;
+  }
+}
+
+class Union implements RowSet {
+  readonly segmentRows: number;
+  readonly listSize: number;
+  private readonly parts: readonly RowSet[];
+
+  constructor(parts: readonly RowSet[]) {
+    this.parts = parts;
+    this.segmentRows = parts[0].segmentRows;
+    this.listSize = parts.reduce((size, part) => size + part.listSize, 0);
+  }
+
+  cost(candidates: number): number {
+    return totalCost(this.parts, candidates);
+  }
+
+  count(): number {
+    const { parts, segmentRows } = this;
+    const rows = listBuffer(segmentRows);
+    if (isSparse(this)) return this.list(rows, 0);
+
+    const sparse = parts.filter(isSparse);
+    const few = sparse.length > 0 ? unionOf(sparse) : null;
+    if (few && isSparse(few)) {
+      const many = unionOf(parts.filter((part) => !isSparse(part)));
+      return many.count() + keepMatching(negate(many.formula()), rows, 0, few.list(rows, 0));
+    }
+    // An index knows its own counts, which leaves one AND for roaring to count and no pass of ours.
+    if (parts.length === 2 && !parts.some(isBranch)) {
+      return parts[0].count() + parts[1].count() - countAll(parts, toFormula, segmentRows);
+    }
+    return countAll([this], toFormula, segmentRows);
+  }
+
+  formula(): Formula {
+    return combine('|', this.parts, toFormula, this.segmentRows);
+  }
+
+  list(out: Int32Array, at: number): number {
+    const listed = this.parts.reduce((end, part) => part.list(out, end), at);
+    const seen = takeEmptyBitset(pagesFor(this.segmentRows));
+    const { words } = seen;
+    let end = at;
+    for (let i = at; i < listed; i++) {
+      const row = out[i];
+      out[end] = row;
+      end += (~words[row >>> 5] >>> row) & 1;
+      words[row >>> 5] |= 1 << row;
+    }
+    seen.release();
+    return end;
+  }
+}
+
+function totalCost(parts: readonly RowSet[], candidates: number): number {
+  return parts.reduce((cost, part) => cost + part.cost(candidates), 0);
+}
+
+function isBranch(set: RowSet): boolean {
+  return set instanceof Intersection || set instanceof Union;
+}
