@@ -50,6 +50,8 @@ export interface DeletedRows {
 export interface SegmentEntry {
   /** Deleted ones included. */
   readonly rows: number;
+  /** About how much memory all its rows take when decoded. */
+  readonly plainBytes: number;
   readonly data: FileRef;
   /** By index id. A segment that lacks one is scanned, unless it is in memory: see `hasIndex`. */
   readonly indexFiles: Readonly<Record<number, FileRef>>;
@@ -59,6 +61,8 @@ export interface SegmentEntry {
 /** One version of a table. Any change makes a new object, so facts derived from one can be kept in a WeakMap. */
 export interface Table {
   readonly id: number;
+  /** Grows with every write and schema change, but not when rows are only moved or indexed. */
+  readonly revision: number;
   readonly schema: TableSchema;
   readonly segments: readonly SegmentEntry[];
 }
@@ -106,6 +110,19 @@ export function hasIndex(segment: SegmentEntry, index: IndexDefinition): boolean
   return segment.data.memory !== undefined || index.id in segment.indexFiles;
 }
 
-export function liveRows(segment: SegmentEntry): number {
+export function liveRows(segment: Pick<SegmentEntry, 'rows' | 'deleted'>): number {
   return segment.rows - (segment.deleted?.count ?? 0);
+}
+
+export function columnTypes(schema: TableSchema): SqlType[] {
+  return schema.columns.map((column) => column.type);
+}
+
+/** The places of the key's columns among the table's. */
+export function keyPlaces(schema: TableSchema): number[] {
+  return schema.keyColumnIds.map((id) => schema.columns.findIndex((column) => column.id === id));
+}
+
+export function filesOf(segment: Pick<SegmentEntry, 'data' | 'indexFiles'>): FileRef[] {
+  return [segment.data, ...Object.values(segment.indexFiles)];
 }

@@ -1,59 +1,150 @@
+import { BitloomError, throwIfAborted } from '../core/errors.js';
 import type { WorkerPool } from '../core/worker-pool.js';
-import type { Job, Snapshot } from './catalog.js';
-import type { SegmentProducer } from './segment-builder.js';
+import { MAX_SEGMENT_ROWS } from '../segment/segment.js';
+import type { Job } from './catalog.js';
+import { type CheckReport, checkDatabase } from './check.js';
+import { copyDatabase } from './copy.js';
+import { Follower } from './follower.js';
+import type { Pin } from './pins.js';
+import type { StepProgress, Watch } from './progress.js';
+import { type SegmentProducer, segmentLimits } from './segment-builder.js';
+import type { DatabaseState } from './state/database-state.js';
+import { withProgress } from './state/job-records.js';
 import type { Transaction } from './transaction.js';
+import type { Staging } from './write/staging.js';
+import { closedError, Writer } from './write/writer.js';
+
+export type { CheckReport, Pin, StepProgress, Watch };
 
 export interface StoreOptions {
   readonly readOnly?: boolean;
   readonly segmentRows?: number;
 }
 
-/** Keeps a snapshot's files in place until it is released. Releasing twice is harmless. */
-export interface Pin {
-  readonly snapshot: Snapshot;
-  release(): void;
-}
-
-export interface Watch<Progress> {
-  readonly signal?: AbortSignal;
-  readonly onProgress?: (progress: Progress) => void;
-}
-
-export interface StepProgress {
-  readonly done: number;
-  readonly total: number;
-}
-
-export interface CheckReport {
-  readonly tables: number;
-  readonly segments: number;
-  readonly indexFiles: number;
-  readonly rows: number;
-  /** Empty if all is well. Each message names its file. */
-  readonly problems: readonly { readonly file: string; readonly message: string }[];
-}
-
-export declare class Store {
-  /** Opens `pool.context.directory`; a writable open creates it. The caller closes the pool, after the store. */
-  static open(pool: WorkerPool, options?: StoreOptions): Promise<Store>;
+/** An open database directory. */
+export class Store {
   readonly pool: WorkerPool;
-  readonly readOnly: boolean;
   readonly segmentRows: number;
+  private readonly side: Writer | Follower;
+  private closed: Promise<void> | undefined;
+
+  /** Opens `pool.context.directory`; a writable open creates it. The caller closes the pool, after the store. */
+  static async open(pool: WorkerPool, { readOnly, segmentRows = MAX_SEGMENT_ROWS }: StoreOptions = {}): Promise<Store> {
+    if (!Number.isInteger(segmentRows) || segmentRows < 1 || segmentRows > MAX_SEGMENT_ROWS) {
+      throw new BitloomError('invalid', `segmentRows must be a whole number from 1 to ${MAX_SEGMENT_ROWS}`);
+    }
+    const side = readOnly ? new Follower(pool) : await Writer.open(pool, segmentLimits(pool, segmentRows));
+    return new Store(pool, segmentRows, side);
+  }
+
+  private constructor(pool: WorkerPool, segmentRows: number, side: Writer | Follower) {
+    this.pool = pool;
+    this.segmentRows = segmentRows;
+    this.side = side;
+  }
+
+  get readOnly(): boolean {
+    return this.side instanceof Follower;
+  }
+
   /** The latest commit. */
-  pin(): Pin;
+  pin(): Pin {
+    return this.pinState();
+  }
+
   /** Waits for the writer's turn, which is held until commit or rollback. */
-  begin(signal?: AbortSignal): Promise<Transaction>;
+  async begin(signal?: AbortSignal): Promise<Transaction> {
+    return this.writer().begin(signal);
+  }
+
   /** Begins, runs `work`, and commits, or rolls back if it throws. */
-  write<T>(work: (transaction: Transaction) => T | Promise<T>, signal?: AbortSignal): Promise<T>;
+  async write<T>(work: (transaction: Transaction) => T | Promise<T>, signal?: AbortSignal): Promise<T> {
+    const transaction = await this.writer().begin(signal);
+    try {
+      const result = await work(transaction);
+      throwIfAborted(signal);
+      await transaction.commit();
+      return result;
+    } finally {
+      transaction.rollback();
+    }
+  }
+
   /** As `Transaction.bulkWrite`, and commits. Other writers go on while `produce` runs. */
-  bulkWrite(table: string, produce: SegmentProducer, signal?: AbortSignal): Promise<void>;
+  async bulkWrite(table: string, produce: SegmentProducer, signal?: AbortSignal): Promise<void> {
+    const { committer, stagings } = this.writer();
+    const { id, schema } = committer.durable.requireTable(table);
+    const staging = stagings.begin(id);
+    try {
+      const segments = await produce(staging.target(schema));
+      await this.write((transaction) => transaction.addSegments(id, schema, segments), signal);
+    } finally {
+      staging.release();
+    }
+  }
+
+  /** For writing the segments of a table that does not exist yet. Release it after the commit. */
+  stage(): Staging {
+    return this.writer().stagings.begin();
+  }
+
   /** Oldest first. */
-  jobs(): Job[];
-  /** Waits for the given jobs, or else all unfinished ones, and rejects if one failed. */
-  waitForJobs(options?: Watch<readonly Job[]> & { readonly ids?: readonly number[] }): Promise<void>;
-  vacuum(table?: string, signal?: AbortSignal): Promise<void>;
-  check(options?: Watch<StepProgress>): Promise<CheckReport>;
-  copyTo(directory: string, options?: Watch<StepProgress>): Promise<void>;
+  jobs(): Job[] {
+    const pin = this.pinState();
+    pin.release();
+    if (this.side instanceof Writer) return this.side.jobs.list();
+    return pin.snapshot.jobs.map((job) => withProgress(pin.snapshot, job));
+  }
+
+  /**
+   * Waits for the given jobs, or else for all, and rejects if one failed. With no `ids`, a failure is reported once.
+   * A read-only store runs no jobs, so it has none to wait for.
+   */
+  async waitForJobs(options: Watch<readonly Job[]> & { readonly ids?: readonly number[] } = {}): Promise<void> {
+    if (!this.readOnly) await this.writer().jobs.wait(options.ids, options);
+  }
+
+  /** Rewrites a table, or all tables, into full segments with no deleted rows, and removes the files replaced. */
+  async vacuum(table?: string, signal?: AbortSignal): Promise<void> {
+    const { committer, compactor, sweeper } = this.writer();
+    const tables = table === undefined ? committer.durable.tableStates : [committer.durable.requireTable(table)];
+    for (const { id } of tables) await compactor.vacuum(id, signal);
+    await sweeper.sweep();
+  }
+
+  /** Verifies every file of the latest commit. Damage is reported, not thrown. */
+  check(watch: Watch<StepProgress> = {}): Promise<CheckReport> {
+    return this.withState((state) => checkDatabase(this.pool, state, watch));
+  }
+
+  /** Makes an independent database of the latest commit, in a directory that is missing or empty. */
+  copyTo(directory: string, watch: Watch<StepProgress> = {}): Promise<void> {
+    return this.withState((state) => copyDatabase(this.pool.context, state, directory, watch));
+  }
+
   /** Rolls back an open transaction, and leaves jobs resumable. */
-  close(): Promise<void>;
+  close(): Promise<void> {
+    this.closed ??= this.side.close();
+    return this.closed;
+  }
+
+  private pinState(): Pin<DatabaseState> {
+    if (this.closed) throw closedError();
+    return this.side.pin();
+  }
+
+  private async withState<T>(work: (state: DatabaseState) => Promise<T>): Promise<T> {
+    const pin = this.pinState();
+    try {
+      return await work(pin.snapshot);
+    } finally {
+      pin.release();
+    }
+  }
+
+  private writer(): Writer {
+    if (this.closed) throw closedError();
+    if (this.side instanceof Writer) return this.side;
+    throw new BitloomError('conflict', 'the database is open read-only', { sqlState: '25006' });
+  }
 }

@@ -1,34 +1,166 @@
+import { BitloomError } from '../core/errors.js';
 import type { Batch } from '../core/vector.js';
-import type { Snapshot, View } from './catalog.js';
+import type { WorkerPool } from '../core/worker-pool.js';
+import type { SegmentEntry, Snapshot, TableSchema, View } from './catalog.js';
 import type { TableChange, TableSpec } from './definitions.js';
-import type { SegmentProducer } from './segment-builder.js';
-import type { Pin } from './store.js';
+import type { Pin } from './pins.js';
+import { alterTable, needsEmptyTail } from './schema/alter.js';
+import { createTable, createView, dropTable, dropView } from './schema/objects.js';
+import type { SegmentLimits, SegmentProducer } from './segment-builder.js';
+import type { DatabaseState } from './state/database-state.js';
+import { cancelJob, openJobs } from './state/job-records.js';
+import { countLiveRows, deleteRows, groupRowIds, type TableState, withoutRows } from './state/table-state.js';
+import { appendRows, appendSegments, flushTail, type Workplace } from './write/append.js';
+import type { Staging } from './write/staging.js';
+import type { Writer } from './write/writer.js';
 
-/** Await each call before the next. A call that throws leaves the transaction as it was. */
-export declare class Transaction {
-  /** With the transaction's own writes so far. Pinned until the transaction ends. */
-  get snapshot(): Snapshot;
+/**
+ * The writer's turn, and a private version of the database that each call replaces. Await each call before the next.
+ * A call that throws leaves the transaction as it was.
+ */
+export class Transaction implements Workplace {
+  readonly pool: WorkerPool;
+  readonly limits: SegmentLimits;
+  private readonly writer: Writer;
+  private readonly passTurn: () => void;
+  /** Its files need no pin: only the holder of the turn can drop one. */
+  private readonly base: DatabaseState;
+  private current: DatabaseState;
+  private ownStaging: Staging | undefined;
+  private ended = false;
+
+  constructor(writer: Writer, passTurn: () => void) {
+    this.writer = writer;
+    this.pool = writer.pool;
+    this.limits = writer.limits;
+    this.passTurn = passTurn;
+    this.base = writer.committer.head;
+    this.current = this.base;
+  }
+
+  /** With the transaction's own writes so far. Readable until the transaction ends. */
+  get snapshot(): Snapshot {
+    return this.state;
+  }
+
+  /** Shelters the files written for this transaction, until it ends. */
+  get staging(): Staging {
+    this.checkOpen();
+    this.ownStaging ??= this.writer.stagings.begin();
+    return this.ownStaging;
+  }
+
   /** For a reader that may outlive the transaction. */
-  pin(): Pin;
+  pin(): Pin {
+    return this.writer.pins.pin(this.state);
+  }
+
   /** Adds rows that have every column, in schema order, already of its type. Checks NOT NULL and keys. Returns the count. */
-  append(table: string, rows: Batch | Iterable<Batch> | AsyncIterable<Batch>): Promise<number>;
+  async append(table: string, rows: Batch | Iterable<Batch> | AsyncIterable<Batch>): Promise<number> {
+    const appended = await appendRows(this, this.state.requireTable(table), 'columns' in rows ? [rows] : rows);
+    if (appended.count > 0) this.revise(appended.table);
+    return appended.count;
+  }
+
   /** Adds the segments that `produce` writes. If it throws, its files are removed. */
-  bulkWrite(table: string, produce: SegmentProducer): Promise<void>;
+  async bulkWrite(table: string, produce: SegmentProducer): Promise<void> {
+    const { id, schema } = this.state.requireTable(table);
+    await this.addSegments(id, schema, await produce(this.staging.target(schema)));
+  }
+
+  /** Adds segments, oldest first, to the table of that name or id. They were written for `schema`, under a staging. */
+  async addSegments(table: string | number, schema: TableSchema, segments: readonly SegmentEntry[]): Promise<void> {
+    const found = typeof table === 'string' ? this.state.requireTable(table) : this.state.tableById(table);
+    if (!found) throw new BitloomError('not_found', `table "${schema.name}" was dropped while rows were being written`);
+    if (segments.length > 0) this.revise(await appendSegments(this, found, schema, segments));
+  }
+
   /** Takes the 'rowId's that a scan of the current `snapshot` gave, all in one call. Returns how many were live. */
-  deleteRows(table: string, rowIds: ArrayLike<number>): number;
-  truncate(table: string): void;
-  createTable(spec: TableSpec): void;
-  dropTable(name: string): void;
+  deleteRows(table: string, rowIds: ArrayLike<number>): number {
+    const before = this.state.requireTable(table);
+    const after = deleteRows(before, groupRowIds(before, rowIds));
+    const count = countLiveRows(before) - countLiveRows(after);
+    if (count > 0) this.revise(after);
+    return count;
+  }
+
+  truncate(table: string): void {
+    this.revise(withoutRows(this.state.requireTable(table)));
+  }
+
+  createTable(spec: TableSpec): void {
+    this.current = createTable(this.state, spec);
+  }
+
+  dropTable(name: string): void {
+    this.current = dropTable(this.state, name);
+  }
+
   /** Returns the id of the job that records the change, and carries it out if that takes time. */
-  alterTable(name: string, change: TableChange): Promise<number>;
+  async alterTable(name: string, change: TableChange): Promise<number> {
+    const before = this.state.requireTable(name);
+    const table = needsEmptyTail(change) ? await flushTail(this, before) : before;
+    this.current = alterTable(this.state.withTable(table), table, change);
+    return this.current.jobs[this.current.jobs.length - 1].id;
+  }
+
   /** Cancels a table's unfinished jobs, or those of them in `ids`. Returns how many. */
-  cancelJobs(table: string, ids?: readonly number[]): number;
-  createView(view: View, replace?: boolean): void;
-  dropView(name: string): void;
+  cancelJobs(table: string, ids?: readonly number[]): number {
+    const jobs = openJobs(this.state, this.state.requireTable(table).id).filter((job) => ids?.includes(job.id) ?? true);
+    this.current = jobs.reduce((state, job) => cancelJob(state, job, 'cancelled by the user'), this.state);
+    return jobs.length;
+  }
+
+  createView(view: View, replace = false): void {
+    this.current = createView(this.state, view, replace);
+  }
+
+  dropView(name: string): void {
+    this.current = dropView(this.state, name);
+  }
+
   /** Undoes all of `work`'s changes if it throws. */
-  atomically<T>(work: () => T | Promise<T>): Promise<T>;
-  /** Resolves when the changes are durable. */
-  commit(): Promise<void>;
+  async atomically<T>(work: () => T | Promise<T>): Promise<T> {
+    const before = this.state;
+    try {
+      return await work();
+    } catch (error) {
+      this.current = before;
+      throw error;
+    }
+  }
+
+  /** Resolves when the changes are durable. The next writer's turn starts sooner. */
+  async commit(): Promise<void> {
+    const written = this.writer.committer.commit(this.base, this.state);
+    this.ended = true;
+    this.passTurn();
+    try {
+      await written;
+    } finally {
+      this.ownStaging?.release();
+    }
+  }
+
   /** Harmless once the transaction has ended. */
-  rollback(): void;
+  rollback(): void {
+    if (this.ended) return;
+    this.ended = true;
+    this.ownStaging?.release();
+    this.passTurn();
+  }
+
+  private get state(): DatabaseState {
+    this.checkOpen();
+    return this.current;
+  }
+
+  private checkOpen(): void {
+    if (!this.ended) return;
+    throw new BitloomError('invalid', this.writer.closing ? 'the database is closed' : 'the transaction has ended');
+  }
+
+  private revise(table: TableState): void {
+    this.current = this.state.withRevised(table);
+  }
 }

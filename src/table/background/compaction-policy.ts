@@ -1,0 +1,72 @@
+import { liveRows, type SegmentEntry } from '../catalog.js';
+import type { SegmentLimits } from '../segment-builder.js';
+
+/** How readily segments are rewritten. */
+export interface Urgency {
+  /** A segment is rewritten once this share of its rows is deleted: at most 1/share rows written per row deleted. */
+  readonly deletedShare: number;
+  /**
+   * Small segments are merged once the others add up to this many times the largest. Each merge thus multiplies the
+   * size of a row's segment by 1 + growth or more, which bounds how often the row is written again.
+   */
+  readonly growth: number;
+}
+
+export const WHILE_BUSY: Urgency = { deletedShare: 0.25, growth: 3 };
+export const WHILE_IDLE: Urgency = { deletedShare: 0.05, growth: 0.5 };
+
+/** From this share of a full segment on, merging saves a query too little to be done unasked. */
+const LARGE = 0.25;
+
+/** Keeps the sources' rows, deleted ones too, countable in 32 bits. */
+const MAX_SOURCES = 256;
+
+/** The share of one segment that the live rows would take. */
+function fullness(segment: SegmentEntry, limits: SegmentLimits): number {
+  return liveRows(segment) * Math.max(1 / limits.segmentRows, segment.plainBytes / segment.rows / limits.segmentBytes);
+}
+
+/** Splits segments, in order, into groups that each fit in one. */
+function pack(segments: readonly SegmentEntry[], limits: SegmentLimits): SegmentEntry[][] {
+  const groups: SegmentEntry[][] = [];
+  let rows = Infinity;
+  let bytes = 0;
+  for (const segment of segments) {
+    const [moreRows, moreBytes] = [liveRows(segment), (segment.plainBytes * liveRows(segment)) / segment.rows];
+    const fits = rows + moreRows <= limits.segmentRows && bytes + moreBytes <= limits.segmentBytes;
+    if (!fits || groups[groups.length - 1].length === MAX_SOURCES) {
+      groups.push([]);
+      [rows, bytes] = [0, 0];
+    }
+    groups[groups.length - 1].push(segment);
+    rows += moreRows;
+    bytes += moreBytes;
+  }
+  return groups;
+}
+
+/** The segments to merge into one next, in table order, or undefined if none is worth it. */
+export function nextMerge(
+  sealed: readonly SegmentEntry[],
+  limits: SegmentLimits,
+  { deletedShare, growth }: Urgency,
+): SegmentEntry[] | undefined {
+  const small = sealed.filter((segment) => fullness(segment, limits) < LARGE).sort((a, b) => liveRows(a) - liveRows(b));
+  let count = 0;
+  let smaller = 0;
+  for (const [place, segment] of small.entries()) {
+    if (smaller >= growth * liveRows(segment)) count = place + 1;
+    smaller += liveRows(segment);
+  }
+  const chosen = new Set(small.slice(0, count));
+  const [group] = pack(sealed.filter((segment) => chosen.has(segment)), limits);
+  if (group?.length > 1) return group;
+  const worn = sealed.find(({ deleted, rows }) => deleted && deleted.count >= deletedShare * rows);
+  return worn && [worn];
+}
+
+/** Every merge that would drop deleted rows or leave fewer segments. */
+export function vacuumMerges(sealed: readonly SegmentEntry[], limits: SegmentLimits): SegmentEntry[][] {
+  const improvable = sealed.filter((segment) => segment.deleted || fullness(segment, limits) < 1);
+  return pack(improvable, limits).filter((group) => group.length > 1 || group[0].deleted);
+}

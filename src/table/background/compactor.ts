@@ -1,0 +1,166 @@
+import { throwIfAborted } from '../../core/errors.js';
+import { ignoreFailure } from '../disk.js';
+import { inParallel } from '../in-parallel.js';
+import type { DatabaseState } from '../state/database-state.js';
+import { openJobs } from '../state/job-records.js';
+import type { TableState } from '../state/table-state.js';
+import { tailFullness } from '../write/append.js';
+import { installRewrite, type Rewrite, rewriteTask, tailSource } from '../write/rewrite.js';
+import { Turns } from '../write/turns.js';
+import { closedError, type Writer } from '../write/writer.js';
+import { nextMerge, vacuumMerges, WHILE_BUSY, WHILE_IDLE } from './compaction-policy.js';
+
+/** The database counts as idle once no user has changed it for this long. */
+const IDLE_MS = 1000;
+
+/** A shorter tail costs queries and opens too little to deserve a file. */
+const IDLE_FLUSH_ROWS = 1024;
+
+/** After a failure, such as a full disk, the pause before the next attempt starts here and doubles. */
+const FIRST_BACKOFF_MS = 1000;
+const LAST_BACKOFF_MS = 600_000;
+
+type Sources = Rewrite['sources'];
+
+/** Does one kind of rewrite, one at a time, for as long as `choose` finds one. */
+interface Lane {
+  readonly turns: Turns;
+  readonly choose: (table: TableState, state: DatabaseState) => Sources | undefined;
+  running: boolean;
+  backoff: number;
+  notBefore: number;
+}
+
+function createLane(choose: Lane['choose']): Lane {
+  return { turns: new Turns(), choose, running: false, backoff: FIRST_BACKOFF_MS, notBefore: 0 };
+}
+
+/** Flushes tails and merges segments in the background. The two have a lane each, so no flush waits for a long merge. */
+export class Compactor {
+  private readonly writer: Writer;
+  private readonly flushes = createLane((table) => this.chooseFlush(table));
+  private readonly merges = createLane((table, state) => this.chooseMerge(table, state));
+  /** Lists of segments in which there is nothing to merge until the database is idle. */
+  private readonly settled = new WeakSet<TableState['sealed']>();
+  private idle = false;
+  private idleTimer: NodeJS.Timeout | undefined;
+  private revisions = 0;
+
+  constructor(writer: Writer) {
+    this.writer = writer;
+  }
+
+  /** Called after each commit. */
+  wake(): void {
+    if (this.writer.closing) return;
+    const revisions = this.writer.committer.durable.tableStates.reduce((sum, table) => sum + table.revision, 0);
+    if (revisions !== this.revisions) {
+      this.revisions = revisions;
+      this.idle = false;
+      this.idleTimer ??= setTimeout(() => this.becomeIdle(), IDLE_MS).unref();
+      this.idleTimer.refresh();
+    }
+    for (const lane of [this.flushes, this.merges]) {
+      if (!lane.running && performance.now() >= lane.notBefore && this.findWork(lane)) this.drain(lane);
+    }
+  }
+
+  /** Rows written after the call began may stay as they are. */
+  async vacuum(tableId: number, signal?: AbortSignal): Promise<void> {
+    const { committer, limits, pool } = this.writer;
+    const find = (): TableState | undefined => committer.durable.tableById(tableId);
+    const step = (table: TableState, sources: Sources): Promise<void> => {
+      throwIfAborted(signal);
+      if (this.writer.closing) throw closedError();
+      return this.rewrite(table, sources, signal);
+    };
+    await this.flushes.turns.run(async () => {
+      const { start = 0, rows = 0 } = find()?.tail ?? {};
+      for (let table = find(); table && table.tail.start < start + rows; table = find()) {
+        await step(table, [tailSource(table, limits.segmentRows)]);
+      }
+    }, signal);
+    await this.merges.turns.run(async () => {
+      const pin = this.writer.pin();
+      const table = pin.snapshot.tableById(tableId);
+      try {
+        if (table) await inParallel(vacuumMerges(table.sealed, limits), Math.min(pool.size, 2), (group) => step(table, group));
+      } finally {
+        pin.release();
+      }
+    }, signal);
+  }
+
+  /** Lets the rewrites under way commit, or else a series of short-lived processes would never compact. */
+  async stop(): Promise<void> {
+    clearTimeout(this.idleTimer);
+    for (const { turns } of [this.flushes, this.merges]) await turns.run(() => {});
+  }
+
+  private becomeIdle(): void {
+    this.idle = true;
+    this.wake();
+  }
+
+  private chooseFlush(table: TableState): Sources | undefined {
+    const { limits } = this.writer;
+    const due = tailFullness(table.tail, limits) >= 1 || (this.idle && table.tail.rows >= IDLE_FLUSH_ROWS);
+    return due ? [tailSource(table, limits.segmentRows)] : undefined;
+  }
+
+  private chooseMerge({ id, sealed }: TableState, state: DatabaseState): Sources | undefined {
+    // A merge would throw away what a job has done for its sources.
+    if ((!this.idle && this.settled.has(sealed)) || openJobs(state, id).length > 0) return undefined;
+    const sources = nextMerge(sealed, this.writer.limits, this.idle ? WHILE_IDLE : WHILE_BUSY);
+    if (!sources) this.settled.add(sealed);
+    return sources;
+  }
+
+  private findWork(lane: Lane): { table: TableState; sources: Sources } | undefined {
+    const state = this.writer.committer.durable;
+    for (const table of state.tableStates) {
+      const sources = lane.choose(table, state);
+      if (sources) return { table, sources };
+    }
+    return undefined;
+  }
+
+  private async drain(lane: Lane): Promise<void> {
+    const step = async (): Promise<boolean> => {
+      const work = this.findWork(lane);
+      if (work) await this.rewrite(work.table, work.sources);
+      return work !== undefined;
+    };
+    lane.running = true;
+    try {
+      while (!this.writer.closing && (await lane.turns.run(step)));
+      lane.backoff = FIRST_BACKOFF_MS;
+    } catch (error) {
+      // The rows are safe where they are. VACUUM, or a writer that must flush, meets the same error and reports it.
+      lane.notBefore = performance.now() + lane.backoff;
+      lane.backoff = Math.min(2 * lane.backoff, LAST_BACKOFF_MS);
+      ignoreFailure(error);
+    } finally {
+      lane.running = false;
+    }
+  }
+
+  /** `table` must be durable: the rows of a commit that then failed could be confused with later ones. */
+  private async rewrite(table: TableState, sources: Sources, signal?: AbortSignal): Promise<void> {
+    const { writer } = this;
+    const pin = writer.pin();
+    const staging = writer.stagings.begin();
+    try {
+      const rewrite = { target: staging.target(table.schema), sources };
+      const rewritten = await writer.pool.run(rewriteTask, rewrite);
+      await writer.update((head) => {
+        const current = head.tableById(table.id);
+        const next = current && installRewrite(current, rewrite, rewritten);
+        return next && next !== current ? head.withTable(next) : head;
+      }, signal);
+    } finally {
+      staging.release();
+      pin.release();
+    }
+  }
+}

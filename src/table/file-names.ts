@@ -1,0 +1,44 @@
+// Names are random, so any thread can make one and none is ever used twice. They hold nothing that a user wrote.
+
+export const LOCK_FILE = 'writer.lock';
+
+const SEALED = /^([0-9a-f]{12})-[0-9a-f]{12}\.(?:segment|index)$/;
+const MANIFEST = /^manifest-(\d{8,15})\.log(\.tmp)?$/;
+
+/** Twelve hexadecimal digits. These must only differ, not be secret, so they do without loading node:crypto. */
+export function randomToken(): string {
+  return Math.floor(Math.random() * 2 ** 48)
+    .toString(16)
+    .padStart(12, '0');
+}
+
+export function sealedFileName(prefix: string, kind: 'segment' | 'index'): string {
+  return `${prefix}-${randomToken()}.${kind}`;
+}
+
+/** Undefined if the name is not that of a segment or an index. */
+export function sealedFilePrefix(name: string): string | undefined {
+  return SEALED.exec(name)?.[1];
+}
+
+export function memoryFileName(): string {
+  return `memory-${randomToken()}-${randomToken()}`;
+}
+
+export function manifestName(generation: number): string {
+  return `manifest-${String(generation).padStart(8, '0')}.log`;
+}
+
+export function draftManifestName(generation: number): string {
+  return `${manifestName(generation)}.tmp`;
+}
+
+export function isDraftManifest(name: string): boolean {
+  return MANIFEST.exec(name)?.[2] !== undefined;
+}
+
+/** Ascending. */
+export function generationsAmong(names: readonly string[]): number[] {
+  const matches = names.map((name) => MANIFEST.exec(name));
+  return matches.flatMap((match) => (match && !match[2] ? [Number(match[1])] : [])).sort((a, b) => a - b);
+}

@@ -1,0 +1,111 @@
+import type { SqlType } from '../../core/types.js';
+import { compareScalars, type Scalar } from '../../core/values.js';
+import { sliceVector, type Vector, valueAt } from '../../core/vector.js';
+import { gatherVector } from '../../core/vector-ops.js';
+import { PAGE_ROWS, type ZoneMap } from '../../segment/segment.js';
+import { columnTypes, type TableSchema } from '../catalog.js';
+import type { SegmentView } from '../segment-view.js';
+import { isDeleted } from '../state/deleted-rows.js';
+import type { Run, Tail } from '../state/tail.js';
+import { keysOf } from './arrange.js';
+import { keyComparator, keyOrder } from './compare-rows.js';
+
+/** Live stored rows whose keys are among those sought. `sought[i]` has the key of `stored[i]`. */
+export interface Matches {
+  readonly sought: number[];
+  readonly stored: number[];
+}
+
+/** The first place from `start` where `isBefore` is false. Costs the logarithm of the distance, not of the range. */
+function gallop(start: number, end: number, isBefore: (place: number) => boolean): number {
+  let low = start;
+  let high = start;
+  for (let step = 1; high < end && isBefore(high); step *= 2) {
+    low = high + 1;
+    high += step;
+  }
+  for (high = Math.min(high, end); low < high; ) {
+    const middle = (low + high) >>> 1;
+    if (isBefore(middle)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** Calls `found` for each pair of equal keys. Both sides are sorted, and `sought` has no repeats. */
+function intersect(sought: readonly Vector[], stored: readonly Vector[], found: (i: number, j: number) => void): void {
+  const compare = keyComparator(sought, stored);
+  const [soughtEnd, storedEnd] = [sought[0].length, stored[0].length];
+  let i = 0;
+  let j = 0;
+  const soughtIsBefore = (place: number): boolean => compare(place, j) < 0;
+  const storedIsBefore = (place: number): boolean => compare(i, place) > 0;
+  while (i < soughtEnd && j < storedEnd) {
+    const order = compare(i, j);
+    if (order === 0) found(i, j++);
+    else if (order < 0) i = gallop(i + 1, soughtEnd, soughtIsBefore);
+    else j = gallop(j + 1, storedEnd, storedIsBefore);
+  }
+}
+
+/** The run of a sorted vector's rows that a zone could hold. */
+function rowsWithin(sorted: Vector, type: SqlType, { nullCount, bounds }: ZoneMap): [start: number, end: number] {
+  const firstPast = (bound: Scalar | undefined, inclusive: boolean): number =>
+    gallop(0, sorted.length, (row) => {
+      const value = valueAt(sorted, row, type);
+      return value === null || (bound !== undefined && compareScalars(value, bound) < (inclusive ? 1 : 0));
+    });
+  return [nullCount > 0 ? 0 : firstPast(bounds?.min, false), firstPast(bounds?.max, true)];
+}
+
+/** Seeks sorted, distinct keys in a sealed segment. Reads only the pages whose zone maps allow one of them. */
+export function findInSegment(keys: readonly Vector[], view: SegmentView, schema: TableSchema): Matches {
+  const definitions = schema.keyColumnIds.map((id) => view.definition(id));
+  const readers = definitions.map((definition) => view.column(definition));
+  const matches: Matches = { sought: [], stored: [] };
+  const [first, last] = rowsWithin(keys[0], definitions[0].type, readers[0].summary);
+  if (first >= last) return matches;
+  readers[0].zones.forEach((zone, page) => {
+    const [start, end] = rowsWithin(keys[0], definitions[0].type, zone);
+    if (start >= end) return;
+    const candidates = keys.map((key) => sliceVector(key, start, end));
+    const stored = readers.map((reader) => reader.page(page));
+    intersect(candidates, stored, (i, j) => {
+      const row = page * PAGE_ROWS + j;
+      if (isDeleted(view.deleted, row)) return;
+      matches.sought.push(start + i);
+      matches.stored.push(row);
+    });
+  });
+  return matches;
+}
+
+interface SortedKeys {
+  readonly order: Int32Array;
+  readonly keys: readonly Vector[];
+}
+
+const sortedRuns = new WeakMap<Run, SortedKeys>();
+
+function sortedKeysOf(run: Run, schema: TableSchema): SortedKeys {
+  let sorted = sortedRuns.get(run);
+  if (!sorted) {
+    const keys = keysOf(run.batch(columnTypes(schema)), schema);
+    const order = keyOrder(keys);
+    sorted = { order, keys: keys.map((key) => gatherVector(key, order, order.length)) };
+    sortedRuns.set(run, sorted);
+  }
+  return sorted;
+}
+
+/** As `findInSegment`, for one run of a tail. */
+export function findInRun(keys: readonly Vector[], run: Run, tail: Tail, schema: TableSchema): Matches {
+  const sorted = sortedKeysOf(run, schema);
+  const matches: Matches = { sought: [], stored: [] };
+  intersect(keys, sorted.keys, (i, j) => {
+    if (isDeleted(tail.deleted, run.offset + sorted.order[j])) return;
+    matches.sought.push(i);
+    matches.stored.push(sorted.order[j]);
+  });
+  return matches;
+}

@@ -1,0 +1,76 @@
+import { crc32 } from '@node-rs/crc32';
+import { BitloomError, corrupt } from '../../core/errors.js';
+
+// The bytes of a manifest file: a header, then frames. See docs/commit-log.md.
+
+const MAGIC = 'BLMF';
+const FORMAT_VERSION = 1;
+
+/** The same in every version, so that "too new" is never taken for "damaged". */
+export const HEADER = { version: 4, salt: 8, checksum: 12, bytes: 16 } as const;
+
+/** A frame is the file's salt, the payload's length, the payload, and a checksum: a word each but the payload. */
+export const WORD = 4;
+export const FRAME_OVERHEAD = 3 * WORD;
+
+/** Never zero, which is what unwritten space holds. Being random, it cannot be planted in rows to fake a frame. */
+export function newSalt(): number {
+  return 1 + Math.floor(Math.random() * 0xffff_fffe);
+}
+
+export function encodeHeader(salt: number): Buffer {
+  const header = Buffer.alloc(HEADER.bytes);
+  header.write(MAGIC, 'latin1');
+  header.writeUInt32LE(FORMAT_VERSION, HEADER.version);
+  header.writeUInt32LE(salt, HEADER.salt);
+  header.writeUInt32LE(crc32(header.subarray(0, HEADER.checksum)), HEADER.checksum);
+  return header;
+}
+
+/** Returns the salt. */
+export function decodeHeader(header: Buffer, path: string): number {
+  const sound =
+    header.length >= HEADER.bytes &&
+    header.toString('latin1', 0, MAGIC.length) === MAGIC &&
+    header.readUInt32LE(HEADER.checksum) === crc32(header.subarray(0, HEADER.checksum));
+  if (!sound) throw corrupt(path, 'its header fails its checksum');
+  const version = header.readUInt32LE(HEADER.version);
+  if (version !== FORMAT_VERSION) {
+    const message = `${path} was written by a newer Bitloom: it has format version ${version}, not ${FORMAT_VERSION}`;
+    throw new BitloomError('unsupported', message, { file: path });
+  }
+  return header.readUInt32LE(HEADER.salt);
+}
+
+/** Seeded with the frame's position, so that a sound frame in the wrong place fails too. */
+function frameChecksum(body: Uint8Array, position: number): number {
+  return crc32(body, position >>> 0);
+}
+
+export function encodeFrame(payload: Uint8Array, salt: number, position: number): Buffer {
+  const frame = Buffer.allocUnsafe(payload.length + FRAME_OVERHEAD);
+  frame.writeUInt32LE(salt, 0);
+  frame.writeUInt32LE(payload.length, WORD);
+  frame.set(payload, 2 * WORD);
+  frame.writeUInt32LE(frameChecksum(frame.subarray(0, -WORD), position), frame.length - WORD);
+  return frame;
+}
+
+/** The payload of the frame at `at`, or null if no sound one is there. `bytes` starts at `origin` in the file. */
+export function decodeFrame(bytes: Buffer, at: number, salt: number, origin: number): Buffer | null {
+  if (at + FRAME_OVERHEAD > bytes.length || bytes.readUInt32LE(at) !== salt) return null;
+  const end = at + 2 * WORD + bytes.readUInt32LE(at + WORD);
+  if (end + WORD > bytes.length) return null;
+  const sound = bytes.readUInt32LE(end) === frameChecksum(bytes.subarray(at, end), origin + at);
+  return sound ? bytes.subarray(at + 2 * WORD, end) : null;
+}
+
+/** Each frame is synced before the next is written. So a bad frame with a sound one after it was not torn. */
+export function hasFrameAfter(bytes: Buffer, at: number, salt: number, origin: number): boolean {
+  const mark = Buffer.alloc(WORD);
+  mark.writeUInt32LE(salt);
+  for (let next = bytes.indexOf(mark, at + 1); next >= 0; next = bytes.indexOf(mark, next + 1)) {
+    if (decodeFrame(bytes, next, salt, origin)) return true;
+  }
+  return false;
+}

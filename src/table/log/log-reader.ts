@@ -1,0 +1,117 @@
+import { join } from 'node:path';
+import { corrupt } from '../../core/errors.js';
+import type { ReadableFile } from '../../core/files.js';
+import type { ThreadContext } from '../../core/tasks.js';
+import { messagePack } from '../../segment/sealed-format.js';
+import { manifestName } from '../file-names.js';
+import { DatabaseState } from '../state/database-state.js';
+import { applyChanges, type ChangeSet, filesMentioned } from './change-set.js';
+import { decodeFrame, decodeHeader, FRAME_OVERHEAD, HEADER, hasFrameAfter, WORD } from './frames.js';
+
+/**
+ * 'closed' follows the last commit of a session, so that damage to that commit is never taken for a torn write.
+ * 'moved' sends readers to look for a newer generation.
+ */
+export type LogRecord = ChangeSet | 'closed' | 'moved';
+
+/** How far a manifest file has been read or written. */
+export interface LogPosition {
+  readonly generation: number;
+  readonly salt: number;
+  /** Where the first frame, the manifest proper, ends. */
+  manifestEnd: number;
+  /** Where the last sound frame ends. */
+  end: number;
+  frames: number;
+  /** The files that a reader of this generation may be using. */
+  fileNames: Set<string>;
+}
+
+export function manifestPath(directory: string, generation: number): string {
+  return join(directory, manifestName(generation));
+}
+
+/** Replays one generation's manifest file, and can go on following it while a writer appends. */
+export class LogReader {
+  readonly path: string;
+  readonly position: LogPosition;
+  state = DatabaseState.EMPTY;
+  /** Whether the last record read was 'moved'. */
+  moved = false;
+  private readonly file: ReadableFile;
+  private lastChecksum = 0;
+  private readonly probe = Buffer.alloc(2 * WORD);
+
+  constructor({ files, directory }: ThreadContext, generation: number) {
+    this.path = manifestPath(directory, generation);
+    this.file = files.openReadable(this.path);
+    try {
+      const salt = decodeHeader(this.read(0, HEADER.bytes), this.path);
+      this.position = { generation, salt, manifestEnd: 0, end: HEADER.bytes, frames: 0, fileNames: new Set() };
+      this.readRecords();
+      if (this.position.frames === 0) throw corrupt(this.path, 'its manifest fails its checksum');
+    } catch (error) {
+      this.file.close();
+      throw error;
+    }
+  }
+
+  /** Reads any new records; with none, this costs one small read. False if the writer took back one already read. */
+  catchUp(): boolean {
+    const { probe, position } = this;
+    const count = this.file.read(probe, position.end - WORD);
+    if (count < WORD || probe.readUInt32LE(0) !== this.lastChecksum) return false;
+    if (count === probe.length && probe.readUInt32LE(WORD) !== 0) this.readRecords();
+    return true;
+  }
+
+  close(): void {
+    this.file.close();
+  }
+
+  private readRecords(): void {
+    // Beside a writer, one pass can see a frame half written and yet the next one whole. Only a second pass tells.
+    for (let suspect = -1; this.readPass(); suspect = this.position.end) {
+      if (suspect === this.position.end) throw corrupt(this.path, `the record at byte ${suspect} fails its checksum`);
+    }
+  }
+
+  /** Returns whether it stopped at a bad frame that has a sound one after it. */
+  private readPass(): boolean {
+    const { position } = this;
+    const origin = position.end;
+    const bytes = this.read(origin, Math.max(this.file.size - origin, 0));
+    for (let at = 0; ; at = position.end - origin) {
+      const payload = decodeFrame(bytes, at, position.salt, origin);
+      if (!payload) return hasFrameAfter(bytes, at, position.salt, origin);
+      this.apply(payload);
+      position.end += payload.length + FRAME_OVERHEAD;
+      if (position.frames++ === 0) position.manifestEnd = position.end;
+      this.lastChecksum = bytes.readUInt32LE(position.end - origin - WORD);
+    }
+  }
+
+  private apply(payload: Buffer): void {
+    try {
+      const record: LogRecord = messagePack.unpack(payload);
+      this.moved = record === 'moved';
+      if (typeof record === 'string') return;
+      this.state = applyChanges(this.state, record);
+      for (const name of filesMentioned(record)) this.position.fileNames.add(name);
+    } catch (error) {
+      throw corrupt(this.path, `the record at byte ${this.position.end} makes no sense: ${(error as Error).message}`);
+    }
+  }
+
+  private read(start: number, length: number): Buffer {
+    const bytes = Buffer.allocUnsafe(length);
+    return bytes.subarray(0, this.file.read(bytes, start));
+  }
+}
+
+/** Reads a generation once, and leaves nothing open. */
+export function replay(context: ThreadContext, generation: number): Pick<LogReader, 'state' | 'position'> {
+  const reader = new LogReader(context, generation);
+  reader.close();
+  return reader;
+}

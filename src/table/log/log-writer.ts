@@ -1,0 +1,179 @@
+import { join } from 'node:path';
+import type { FileSystem, WritableFile } from '../../core/files.js';
+import type { ThreadContext } from '../../core/tasks.js';
+import { messagePack } from '../../segment/sealed-format.js';
+import { bestEffort, writeDurably } from '../disk.js';
+import { draftManifestName } from '../file-names.js';
+import { DatabaseState } from '../state/database-state.js';
+import { type ChangeSet, diffStates, filesMentioned } from './change-set.js';
+import { encodeFrame, encodeHeader, HEADER, newSalt } from './frames.js';
+import { type LogPosition, type LogRecord, manifestPath } from './log-reader.js';
+
+/** Small records go into space already filled with zeros: their sync then need not wait for the file's metadata. */
+const PADDING = new Uint8Array(64 * 1024);
+const MAX_PADDED_FRAME = PADDING.length / 8;
+
+/** How much log may follow a manifest before it is folded in. These bound the replay at open. */
+export interface LogLimit {
+  readonly frames: number;
+  readonly bytes: number;
+}
+
+/** Makes a manifest file appear whole or not at all. It is durable once the directory has been synced. */
+export async function writeManifest(
+  files: FileSystem,
+  directory: string,
+  generation: number,
+  state: DatabaseState,
+): Promise<LogPosition> {
+  const salt = newSalt();
+  const manifest = diffStates(DatabaseState.EMPTY, state);
+  const bytes = Buffer.concat([encodeHeader(salt), encodeFrame(messagePack.pack(manifest), salt, HEADER.bytes)]);
+  const draft = join(directory, draftManifestName(generation));
+  try {
+    await writeDurably(files, draft, bytes);
+    files.rename(draft, manifestPath(directory, generation));
+  } catch (error) {
+    bestEffort(() => files.remove(draft));
+    throw error;
+  }
+  const fileNames = new Set(filesMentioned(manifest));
+  return { generation, salt, manifestEnd: bytes.length, end: bytes.length, frames: 1, fileNames };
+}
+
+/** Appends to the newest manifest file. Calls must not overlap. */
+export class LogWriter {
+  position: LogPosition;
+  /** Earlier generations that are still on disk, with the files that their readers may be using. */
+  readonly retired = new Map<number, ReadonlySet<string>>();
+  /**
+   * After a failed sync, what a reopen would find is unknown until a `fold` succeeds.
+   * Until then no commit may be appended, and no file removed.
+   */
+  inDoubt = false;
+  private readonly context: ThreadContext;
+  private file: WritableFile | undefined;
+  private size: number;
+
+  constructor(context: ThreadContext, position: LogPosition) {
+    this.context = context;
+    this.position = position;
+    this.size = position.end;
+  }
+
+  private get path(): string {
+    return manifestPath(this.context.directory, this.position.generation);
+  }
+
+  /** Cuts off a torn record, and makes durable what a killed writer may have left unsynced. */
+  async recover(): Promise<void> {
+    this.open().truncate(this.position.end);
+    await Promise.all([this.open().sync(), this.syncDirectory()]);
+  }
+
+  exceeds(limit: LogLimit): boolean {
+    const { frames, end, manifestEnd } = this.position;
+    // Folding rewrites the manifest, so a large one earns a longer log.
+    return frames > limit.frames || end - manifestEnd > Math.max(limit.bytes, manifestEnd);
+  }
+
+  /** The files that `changes` adds must have been synced. */
+  async commit(changes: ChangeSet): Promise<void> {
+    const { fileNames } = this.position;
+    const added = filesMentioned(changes).filter((name) => !fileNames.has(name));
+    if (added.length > 0) await this.syncDirectory();
+    for (const name of added) fileNames.add(name);
+    await this.append(changes);
+  }
+
+  /** Starts a new generation, whose manifest is `state`. */
+  async fold(state: DatabaseState): Promise<void> {
+    const { files, directory } = this.context;
+    const old = this.position;
+    await this.append('moved');
+    this.position = await writeManifest(files, directory, old.generation + 1, state);
+    this.inDoubt = true;
+    this.retired.set(old.generation, old.fileNames);
+    this.size = this.position.end;
+    this.close();
+    await this.syncDirectory();
+    this.inDoubt = false;
+  }
+
+  /** Whether a reader in any process holds a pin on the newest generation. One that comes later sees the last commit. */
+  isBeingRead(): boolean {
+    const lock = this.context.files.tryLock(this.path, 'exclusive');
+    lock?.release();
+    return !lock;
+  }
+
+  /** Removes an earlier generation's file, if no reader holds a pin on it. */
+  removeUnlessRead(generation: number): boolean {
+    const { files, directory } = this.context;
+    const path = manifestPath(directory, generation);
+    const lock = files.tryLock(path, 'exclusive');
+    if (!lock) return false;
+    try {
+      files.remove(path);
+    } finally {
+      lock.release();
+    }
+    this.retired.delete(generation);
+    return true;
+  }
+
+  /** Marks a clean end. */
+  async seal(): Promise<void> {
+    await this.append('closed');
+    this.open().truncate(this.position.end);
+  }
+
+  close(): void {
+    const { file } = this;
+    this.file = undefined;
+    file?.close();
+  }
+
+  private async append(record: LogRecord): Promise<void> {
+    const { position } = this;
+    const file = this.open();
+    const frame = encodeFrame(messagePack.pack(record), position.salt, position.end);
+    const end = position.end + frame.length;
+    let written = false;
+    try {
+      file.write(frame, position.end);
+      written = true;
+      if (end > this.size && frame.length <= MAX_PADDED_FRAME) {
+        bestEffort(() => file.write(PADDING, end));
+        this.size = end + PADDING.length;
+      }
+      await file.sync();
+    } catch (error) {
+      if (!(await this.takeBack(file)) || written) this.inDoubt = true;
+      throw error;
+    }
+    position.end = end;
+    position.frames++;
+  }
+
+  /** Removes a record that failed, so that it does not come back at the next open. */
+  private async takeBack(file: WritableFile): Promise<boolean> {
+    this.size = this.position.end;
+    try {
+      file.truncate(this.size);
+      await file.sync();
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  private open(): WritableFile {
+    this.file ??= this.context.files.openWritable(this.path);
+    return this.file;
+  }
+
+  private syncDirectory(): Promise<void> {
+    return this.context.files.syncDirectory(this.context.directory);
+  }
+}

@@ -1,0 +1,63 @@
+import type { Batch, Vector } from '../../core/vector.js';
+import { plainBytes } from '../../core/vector-ops.js';
+import type { DeletedRows } from '../catalog.js';
+import { deletedSince, withDeleted } from '../state/deleted-rows.js';
+
+// Rows and delete marks as the commit log holds them. Arrays are little-endian.
+
+/** NULL flags and 64-bit floats; or NULL flags, bytes and 32-bit offsets into them. */
+type StoredVector = readonly [nulls: Uint8Array | null, values: Uint8Array, offsets?: Uint8Array];
+
+export interface StoredBatch {
+  readonly length: number;
+  readonly columns: readonly StoredVector[];
+}
+
+function bytesOf(array: Int32Array | Float64Array): Uint8Array {
+  return new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
+}
+
+/** A copy is aligned, and does not keep the whole log in memory. */
+function ownBuffer(bytes: Uint8Array): ArrayBuffer {
+  return new Uint8Array(bytes).buffer;
+}
+
+function storeVector(vector: Vector): StoredVector {
+  const { length } = vector;
+  const nulls = vector.nulls?.subarray(0, length) ?? null;
+  if (vector.kind === 'number') return [nulls, bytesOf(new Float64Array(vector.values.subarray(0, length)))];
+  const { bytes, offsets } = plainBytes(vector);
+  const [first] = offsets;
+  const rebased = offsets.subarray(0, length + 1).map((offset) => offset - first);
+  return [nulls, bytes.subarray(first, offsets[length]), bytesOf(rebased)];
+}
+
+function restoreVector([flags, values, offsets]: StoredVector, length: number): Vector {
+  const nulls = flags && new Uint8Array(flags);
+  if (!offsets) return { kind: 'number', length, nulls, values: new Float64Array(ownBuffer(values)) };
+  return { kind: 'bytes', length, nulls, bytes: new Uint8Array(values), offsets: new Int32Array(ownBuffer(offsets)) };
+}
+
+export function storeBatch({ length, columns }: Batch): StoredBatch {
+  return { length, columns: columns.map(storeVector) };
+}
+
+export function restoreBatch({ length, columns }: StoredBatch): Batch {
+  return { length, columns: columns.map((column) => restoreVector(column, length)) };
+}
+
+/** The newly deleted rows as 32-bit numbers or, where that is shorter, the whole bitmap. */
+export type StoredDeletes = { readonly rows: Uint8Array } | { readonly count: number; readonly words: Uint8Array };
+
+export function storeDeletes(earlier: DeletedRows | null, later: DeletedRows | null): StoredDeletes | null {
+  if (!later || later === earlier) return null;
+  const { count, words } = later;
+  if (count - (earlier?.count ?? 0) > words.length) return { count, words: bytesOf(words) };
+  return { rows: bytesOf(deletedSince(earlier, later)) };
+}
+
+export function restoreDeletes(earlier: DeletedRows | null, stored: StoredDeletes | null, rows: number): DeletedRows | null {
+  if (!stored) return earlier;
+  if ('rows' in stored) return withDeleted(earlier, new Int32Array(ownBuffer(stored.rows)), rows);
+  return { count: stored.count, words: new Int32Array(ownBuffer(stored.words)) };
+}

@@ -1,0 +1,9 @@
+export interface Watch<Progress> {
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: Progress) => void;
+}
+
+export interface StepProgress {
+  readonly done: number;
+  readonly total: number;
+}

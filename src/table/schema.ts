@@ -1,0 +1,81 @@
+import { BitloomError } from '../core/errors.js';
+import { didYouMean } from '../core/suggest.js';
+import { isNumeric, typeName } from '../core/types.js';
+import type { ColumnDefinition, IndexDefinition, TableSchema } from './catalog.js';
+import type { IndexSpec, TableSpec } from './definitions.js';
+import { sameName } from './state/database-state.js';
+
+const MAX_COLUMNS = 10_000;
+
+export function invalid(message: string, sqlState = '42P16'): BitloomError {
+  return new BitloomError('invalid', message, { sqlState });
+}
+
+export function requireColumn(schema: Pick<TableSchema, 'name' | 'columns'>, name: string): ColumnDefinition {
+  const column = schema.columns.find((other) => sameName(other.name, name));
+  if (column) return column;
+  const hint = didYouMean(name, schema.columns.map((other) => other.name));
+  throw new BitloomError('not_found', `table "${schema.name}" has no column "${name}"${hint}`, { sqlState: '42703' });
+}
+
+function checkAggregation(schema: TableSchema, { id, name, type, aggregation }: ColumnDefinition): void {
+  const isValue = schema.model === 'aggregate' && !schema.keyColumnIds.includes(id);
+  if (isValue && !aggregation) {
+    throw invalid(`column "${name}" is outside the AGGREGATE KEY, so it needs SUM, MIN, MAX, REPLACE or REPLACE_IF_NOT_NULL`);
+  }
+  if (aggregation && !isValue) {
+    throw invalid(`column "${name}" cannot have ${aggregation.toUpperCase()}: only columns outside an AGGREGATE KEY can`);
+  }
+  if (aggregation === 'sum' && !isNumeric(type)) throw invalid(`column "${name}" cannot have SUM: it is ${typeName(type)}`);
+}
+
+/** The rules that every version of a table's columns and key must meet. */
+export function checkSchema(schema: TableSchema): TableSchema {
+  const { name, columns, model, keyColumnIds } = schema;
+  if (columns.length === 0) throw invalid(`table "${name}" must have at least one column`);
+  if (columns.length > MAX_COLUMNS) {
+    throw new BitloomError('limit', `a table can have at most ${MAX_COLUMNS} columns`, { sqlState: '54011' });
+  }
+  if (model !== 'duplicate' && keyColumnIds.length === 0) throw invalid(`table "${name}" needs a key`);
+  if (new Set(keyColumnIds).size < keyColumnIds.length) throw invalid(`the key of table "${name}" names a column twice`);
+  const names = new Set<string>();
+  for (const column of columns) {
+    const folded = column.name.toLowerCase();
+    if (names.has(folded)) throw invalid(`table "${name}" already has a column "${column.name}"`, '42701');
+    names.add(folded);
+    checkAggregation(schema, column);
+  }
+  return schema;
+}
+
+export function findIndex(schema: TableSchema, name: string): IndexDefinition | undefined {
+  return schema.indexes.find((index) => sameName(index.name, name));
+}
+
+function unusedIndexName(schema: TableSchema, stem: string): string {
+  let name = stem;
+  for (let suffix = 1; findIndex(schema, name); suffix++) name = `${stem}${suffix}`;
+  return name;
+}
+
+export function withIndex(schema: TableSchema, spec: IndexSpec, id: number): TableSchema {
+  const { kind, comment } = spec;
+  const column = requireColumn(schema, spec.column);
+  const name = spec.name ?? unusedIndexName(schema, `${schema.name}_${column.name}_${kind === 'bloom' ? 'bloom' : 'idx'}`);
+  if (findIndex(schema, name)) throw invalid(`table "${schema.name}" already has an index "${name}"`, '42P07');
+  const twin = schema.indexes.find((index) => index.kind === kind && index.columnId === column.id);
+  if (twin) throw invalid(`column "${column.name}" already has the ${kind} index "${twin.name}"`, '42P07');
+  return { ...schema, indexes: [...schema.indexes, { id, name, kind, columnId: column.id, comment }] };
+}
+
+/** Ids follow from places alone, so segments written for one spec fit a table made from another of the same shape. */
+export function defineSchema(spec: TableSpec): TableSchema {
+  const { name, comment, model } = spec;
+  const declared = spec.columns.map((column, id) => ({ ...column, id }));
+  const keyColumnIds = spec.keyColumns.map((key) => requireColumn({ name, columns: declared }, key).id);
+  const columns = declared.map((column) =>
+    model === 'primary' && keyColumnIds.includes(column.id) ? { ...column, nullable: false } : column,
+  );
+  const bare = checkSchema({ name, comment, columns, model, keyColumnIds, indexes: [] });
+  return spec.indexes.reduce((schema, index, place) => withIndex(schema, index, columns.length + place), bare);
+}

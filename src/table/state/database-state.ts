@@ -1,0 +1,118 @@
+import { BitloomError } from '../../core/errors.js';
+import { didYouMean } from '../../core/suggest.js';
+import type { FileRef } from '../../segment/segment.js';
+import { filesOf, type Snapshot, type Table, type View } from '../catalog.js';
+import type { JobRecord } from './job-records.js';
+import { type TableState, tableOf } from './table-state.js';
+
+export interface DatabaseFields {
+  readonly version: number;
+  readonly identity: string;
+  /** For the next table or job. */
+  readonly nextId: number;
+  /** In order of id. */
+  readonly tableStates: readonly TableState[];
+  readonly viewList: readonly View[];
+  /** In order of id. */
+  readonly jobs: readonly JobRecord[];
+}
+
+export function sameName(a: string, b: string): boolean {
+  return a === b || a.toLowerCase() === b.toLowerCase();
+}
+
+/** Everything that a commit can change. Immutable: versions share what they have in common. */
+export class DatabaseState implements DatabaseFields, Snapshot {
+  static readonly EMPTY = new DatabaseState({
+    version: 0,
+    identity: '',
+    nextId: 1,
+    tableStates: [],
+    viewList: [],
+    jobs: [],
+  });
+
+  readonly version: number;
+  readonly identity: string;
+  readonly nextId: number;
+  readonly tableStates: readonly TableState[];
+  readonly viewList: readonly View[];
+  readonly jobs: readonly JobRecord[];
+
+  constructor(fields: DatabaseFields) {
+    this.version = fields.version;
+    this.identity = fields.identity;
+    this.nextId = fields.nextId;
+    this.tableStates = fields.tableStates;
+    this.viewList = fields.viewList;
+    this.jobs = fields.jobs;
+  }
+
+  table(name: string): Table | undefined {
+    const state = this.findTable(name);
+    return state && tableOf(state);
+  }
+
+  tables(): readonly Table[] {
+    return this.tableStates.map(tableOf);
+  }
+
+  view(name: string): View | undefined {
+    return this.viewList.find((view) => sameName(view.name, name));
+  }
+
+  views(): readonly View[] {
+    return this.viewList;
+  }
+
+  findTable(name: string): TableState | undefined {
+    // Most statements spell a name as it was declared, which spares folding every other name.
+    const exact = this.tableStates.find((table) => table.schema.name === name);
+    return exact ?? this.tableStates.find((table) => sameName(table.schema.name, name));
+  }
+
+  requireTable(name: string): TableState {
+    const table = this.findTable(name);
+    if (table) return table;
+    if (this.view(name)) throw new BitloomError('invalid', `"${name}" is a view, not a table`, { sqlState: '42809' });
+    const names = this.tableStates.map((other) => other.schema.name);
+    const message = `table "${name}" does not exist${didYouMean(name, names)}`;
+    throw new BitloomError('not_found', message, { sqlState: '42P01' });
+  }
+
+  tableById(id: number): TableState | undefined {
+    return this.tableStates.find((table) => table.id === id);
+  }
+
+  with(changes: Partial<DatabaseFields>): DatabaseState {
+    return new DatabaseState({ ...this, ...changes });
+  }
+
+  /** Replaces the table of the same id. */
+  withTable(table: TableState): DatabaseState {
+    return this.with({ tableStates: this.tableStates.map((other) => (other.id === table.id ? table : other)) });
+  }
+
+  /** As `withTable`, for a change that users can see. */
+  withRevised(table: TableState): DatabaseState {
+    return this.withTable({ ...table, revision: table.revision + 1 });
+  }
+
+  files(): FileRef[] {
+    return this.tableStates.flatMap((table) => table.sealed.flatMap(filesOf));
+  }
+}
+
+function sameLayout(a: TableState, b: TableState | undefined): boolean {
+  if (a.id !== b?.id || a.revision !== b.revision || a.tail !== b.tail) return false;
+  return a.sealed.length === b.sealed.length && a.sealed.every(({ data }, place) => data === b.sealed[place].data);
+}
+
+/** Whether a later state has the same rows in the same places, and so differs at most in index files and jobs. */
+export function sameData(earlier: DatabaseState, later: DatabaseState): boolean {
+  return (
+    earlier.viewList === later.viewList &&
+    earlier.tableStates.length === later.tableStates.length &&
+    earlier.tableStates.every((table, place) => sameLayout(table, later.tableStates[place]))
+  );
+}

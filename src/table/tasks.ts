@@ -1,0 +1,18 @@
+import type { Task } from '../core/tasks.js';
+import { convertSegmentTask } from './background/convert-job.js';
+import { checkSegmentTask } from './check.js';
+import { forgetFilesTask } from './forget-files.js';
+import { mergeSegmentTask } from './keys/merge-on-write.js';
+import { writeSegmentTask } from './segment-builder.js';
+import { rewriteTask } from './write/rewrite.js';
+import { buildIndexesTask } from './write/seal.js';
+
+export const tableTasks: readonly Task<never, unknown>[] = [
+  buildIndexesTask,
+  checkSegmentTask,
+  convertSegmentTask,
+  forgetFilesTask,
+  mergeSegmentTask,
+  rewriteTask,
+  writeSegmentTask,
+];

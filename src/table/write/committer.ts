@@ -1,0 +1,103 @@
+import { BitloomError } from '../../core/errors.js';
+import { ignoreFailure } from '../disk.js';
+import { randomToken } from '../file-names.js';
+import { diffStates, mayDropFiles } from '../log/change-set.js';
+import type { LogLimit, LogWriter } from '../log/log-writer.js';
+import { type DatabaseState, sameData } from '../state/database-state.js';
+import { Turns } from './turns.js';
+
+const LIMIT_WHILE_OPEN: LogLimit = { frames: 2048, bytes: 16 * 2 ** 20 };
+
+/** Tighter, because every short-lived process that follows pays for the replay. */
+const LIMIT_AT_CLOSE: LogLimit = { frames: 32, bytes: 2 ** 20 };
+
+interface Waiter {
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * The one commit path. A commit moves `head` at once, so that the next writer can build on it while the disk is busy.
+ * Whatever has gathered by the time the disk is free goes out as one record with one sync, and becomes `durable`.
+ */
+export class Committer {
+  /** What readers see. */
+  durable: DatabaseState;
+  /** What the next writer builds on. */
+  head: DatabaseState;
+  private readonly log: LogWriter;
+  private readonly logTurns = new Turns();
+  private readonly onDurable: (droppedFiles: boolean) => void;
+  /** Tells this session's commits from those of the same version in a copy of the database. */
+  private session = randomToken();
+  private waiters: Waiter[] = [];
+  private wrote = false;
+
+  constructor(log: LogWriter, state: DatabaseState, onDurable: (droppedFiles: boolean) => void) {
+    this.log = log;
+    this.durable = state;
+    this.head = state;
+    this.onDurable = onDurable;
+  }
+
+  /** `base` is the head that `next` was made from. Even with no change this waits, since `base` was read. */
+  commit(base: DatabaseState, next: DatabaseState): Promise<void> {
+    if (base !== this.head) {
+      return Promise.reject(new BitloomError('io', 'this transaction built on a commit that could not be written'));
+    }
+    if (next !== base) {
+      const version = base.version + 1;
+      this.head = next.with({ version, identity: sameData(base, next) ? base.identity : `${this.session}-${version}` });
+    }
+    if (this.head === this.durable) return Promise.resolve();
+    return new Promise((resolve, reject) => {
+      // Waiting for the next turn of the event loop lets every writer that is ready join the group.
+      if (this.waiters.push({ resolve, reject }) === 1) setImmediate(() => this.withLog(() => this.writeGroup()));
+    });
+  }
+
+  /** Runs `work` while no commit is being written. */
+  withLog<T>(work: (log: LogWriter) => T | Promise<T>): Promise<T> {
+    return this.logTurns.run(() => work(this.log));
+  }
+
+  /** Writes what is waiting, and leaves the log short and sealed. Nothing is lost if the latter fails. */
+  finish(): Promise<void> {
+    return this.withLog(async (log) => {
+      await this.writeGroup();
+      try {
+        if (log.inDoubt || log.exceeds(LIMIT_AT_CLOSE)) await log.fold(this.durable);
+        else if (this.wrote) await log.seal();
+      } catch (error) {
+        ignoreFailure(error);
+      }
+    });
+  }
+
+  private async writeGroup(): Promise<void> {
+    const { log, head } = this;
+    const group = this.waiters.splice(0);
+    let droppedFiles = false;
+    try {
+      if (head !== this.durable) {
+        if (log.inDoubt) await log.fold(this.durable);
+        const changes = diffStates(this.durable, head);
+        await log.commit(changes);
+        droppedFiles = mayDropFiles(changes);
+      }
+    } catch (error) {
+      // Commits made meanwhile built on this group, so they fail with it. Their versions will be used again.
+      this.head = this.durable;
+      this.session = randomToken();
+      for (const waiter of [...group, ...this.waiters.splice(0)]) waiter.reject(error);
+      return;
+    }
+    for (const waiter of group) waiter.resolve();
+    if (head === this.durable) return;
+    this.durable = head;
+    this.wrote = true;
+    const foldDue = log.exceeds(LIMIT_WHILE_OPEN);
+    this.onDurable(droppedFiles || foldDue);
+    if (foldDue) await log.fold(head).catch(ignoreFailure);
+  }
+}

@@ -1,0 +1,121 @@
+import { type Task, TimeSlice } from '../../core/tasks.js';
+import type { Batch } from '../../core/vector.js';
+import { concatBatches, gatherBatch } from '../../core/vector-ops.js';
+import { forgetFile } from '../../segment/open-files.js';
+import { PAGE_ROWS } from '../../segment/segment.js';
+import { columnTypes, type DeletedRows, liveRows, type SegmentEntry } from '../catalog.js';
+import { keysOf } from '../keys/arrange.js';
+import { keyOrder } from '../keys/compare-rows.js';
+import { pagesOf } from '../read-rows.js';
+import type { SegmentTarget } from '../segment-builder.js';
+import { viewSegment } from '../segment-view.js';
+import { deletedSince, isDeleted, liveRowsBetween, sliceDeleted, withDeleted } from '../state/deleted-rows.js';
+import { type TableState, withCurrentIndexes } from '../state/table-state.js';
+import { shortenTail, tailRows } from '../state/tail.js';
+import { sealSegment } from './seal.js';
+
+// Flushing a tail and compacting segments are one operation: the live rows of some sources become one segment.
+// It runs while writers go on, and rows that they delete meanwhile are then deleted in the new segment too.
+
+/** The first rows of a tail. */
+interface TailSource {
+  readonly start: number;
+  readonly rows: number;
+  readonly batch: Batch;
+  readonly deleted: DeletedRows | null;
+}
+
+type Source = SegmentEntry | TailSource;
+
+export interface Rewrite {
+  readonly target: SegmentTarget;
+  readonly sources: readonly Source[];
+}
+
+export interface Rewritten {
+  /** Null if no row was live. */
+  readonly segment: SegmentEntry | null;
+  /** For each of its rows, the place it had among all the sources' rows. */
+  readonly origins: Int32Array;
+}
+
+/** As much of a non-empty tail as one segment can take. */
+export function tailSource({ tail, schema }: TableState, segmentRows: number): TailSource {
+  const rows = Math.min(tail.rows, segmentRows);
+  const batch = tailRows(tail, 0, rows, columnTypes(schema));
+  return { start: tail.start, rows, batch, deleted: sliceDeleted(tail.deleted, 0, rows) };
+}
+
+function* gatherPages(batch: Batch, order: Int32Array): Iterable<Batch> {
+  for (let start = 0; start < order.length; start += PAGE_ROWS) {
+    const rows = order.subarray(start, start + PAGE_ROWS);
+    yield gatherBatch(batch, rows, rows.length);
+  }
+}
+
+export const rewriteTask: Task<Rewrite, Rewritten> = {
+  name: 'table.rewrite',
+  async run({ target, sources }, context) {
+    const { schema } = target;
+    const live: Batch[] = [];
+    const places = new Int32Array(sources.reduce((rows, source) => rows + liveRows(source), 0));
+    const slice = new TimeSlice();
+    let passed = 0;
+    let kept = 0;
+    for (const source of sources) {
+      const pages = 'batch' in source ? [source.batch] : pagesOf(viewSegment(context, source, schema), schema.columns);
+      let start = 0;
+      for (const page of pages) {
+        const rows = liveRowsBetween(source.deleted, start, start + page.length);
+        for (const row of rows) places[kept++] = passed + row;
+        if (rows.length > 0) live.push(rows.length === page.length ? page : gatherBatch(page, rows, rows.length));
+        start += page.length;
+        passed += page.length;
+        if (slice.expired) await slice.renew();
+      }
+      if ('data' in source) forgetFile(context, source.data.name);
+    }
+    if (live.length === 0) return { segment: null, origins: places };
+    if (schema.keyColumnIds.length === 0) return { segment: await sealSegment(context, target, live), origins: places };
+    const all = concatBatches(live.splice(0), columnTypes(schema));
+    const order = keyOrder(keysOf(all, schema));
+    return { segment: await sealSegment(context, target, gatherPages(all, order)), origins: order.map((row) => places[row]) };
+  },
+};
+
+/** A source's delete marks as they are now, or undefined if the table no longer has it. */
+function currentDeletes(table: TableState, source: Source): DeletedRows | null | undefined {
+  if ('data' in source) return table.sealed.find((segment) => segment.data.name === source.data.name)?.deleted;
+  return table.tail.start === source.start ? sliceDeleted(table.tail.deleted, 0, source.rows) : undefined;
+}
+
+function carryDeletes(segment: SegmentEntry, origins: Int32Array, places: readonly number[], total: number): SegmentEntry {
+  const marks = withDeleted(null, places, total);
+  if (!marks) return segment;
+  const rows: number[] = [];
+  for (let row = 0; row < origins.length; row++) if (isDeleted(marks, origins[row])) rows.push(row);
+  return { ...segment, deleted: withDeleted(null, rows, segment.rows) };
+}
+
+/** Puts the new segment in its sources' place. If the table has moved on too far for that, it is returned as it is. */
+export function installRewrite(table: TableState, { target, sources }: Rewrite, { segment, origins }: Rewritten): TableState {
+  const { schema } = table;
+  if (schema.indexes.some(({ id }) => !target.schema.indexes.some((built) => built.id === id))) return table;
+  const deletedMeanwhile: number[] = [];
+  const replaced = new Set<string>();
+  let { tail } = table;
+  let total = 0;
+  for (const source of sources) {
+    const deleted = currentDeletes(table, source);
+    if (deleted === undefined) return table;
+    for (const row of deletedSince(source.deleted, deleted)) deletedMeanwhile.push(total + row);
+    total += source.rows;
+    if ('data' in source) replaced.add(source.data.name);
+    else tail = shortenTail(tail, source.rows, columnTypes(schema));
+  }
+  const isReplaced = (entry: SegmentEntry): boolean => replaced.has(entry.data.name);
+  const sealed = table.sealed.filter((entry) => !isReplaced(entry));
+  const added = segment && carryDeletes(withCurrentIndexes(segment, schema), origins, deletedMeanwhile, total);
+  if (added && liveRows(added) > 0) sealed.splice(replaced.size > 0 ? table.sealed.findIndex(isReplaced) : sealed.length, 0, added);
+  return { ...table, sealed, tail };
+}

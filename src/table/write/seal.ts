@@ -1,0 +1,99 @@
+import { join } from 'node:path';
+import { type Task, type ThreadContext, TimeSlice } from '../../core/tasks.js';
+import { type Batch, sliceBatch } from '../../core/vector.js';
+import { forgetFile } from '../../segment/open-files.js';
+import { type FileRef, PAGE_ROWS } from '../../segment/segment.js';
+import { SegmentWriter } from '../../segment/segment-writer.js';
+import type { IndexDefinition, SegmentEntry } from '../catalog.js';
+import { settleAll, writeDurably } from '../disk.js';
+import { sealedFileName } from '../file-names.js';
+import type { SegmentTarget } from '../segment-builder.js';
+import { viewSegment } from '../segment-view.js';
+import { plainSize } from '../state/plain-size.js';
+
+/** Writes files at once and lets their syncs overlap with the work that follows. */
+class FileBatch {
+  private readonly context: ThreadContext;
+  private readonly prefix: string;
+  private readonly writes: Promise<void>[] = [];
+
+  constructor(context: ThreadContext, prefix: string) {
+    this.context = context;
+    this.prefix = prefix;
+  }
+
+  add(kind: 'segment' | 'index', bytes: Uint8Array): FileRef {
+    const name = sealedFileName(this.prefix, kind);
+    const write = writeDurably(this.context.files, join(this.context.directory, name), bytes);
+    // The failure is reported by `after`, which may not be waiting yet.
+    write.catch(() => {});
+    this.writes.push(write);
+    return { name, size: bytes.length };
+  }
+
+  /** Runs `work`, and waits for every sync. A failed write is reported in preference to what it made `work` throw. */
+  async after<T>(work: () => Promise<T>): Promise<T> {
+    const result = work();
+    await Promise.allSettled([result]);
+    await settleAll(this.writes);
+    return result;
+  }
+}
+
+interface IndexRequest {
+  readonly target: SegmentTarget;
+  readonly segment: SegmentEntry;
+  readonly indexes: readonly IndexDefinition[];
+}
+
+async function addIndexFiles(
+  context: ThreadContext,
+  { target, segment, indexes }: IndexRequest,
+  output: FileBatch,
+): Promise<SegmentEntry['indexFiles']> {
+  const view = viewSegment(context, segment, target.schema);
+  const slice = new TimeSlice();
+  const files: Record<number, FileRef> = {};
+  for (const { id, kind, columnId } of indexes) {
+    if (slice.expired) await slice.renew();
+    files[id] = output.add('index', view.buildIndex(kind, columnId));
+  }
+  return files;
+}
+
+export const buildIndexesTask: Task<IndexRequest, SegmentEntry['indexFiles']> = {
+  name: 'table.buildIndexes',
+  run(request, context) {
+    const output = new FileBatch(context, request.target.filePrefix);
+    return output.after(() => addIndexFiles(context, request, output));
+  },
+};
+
+/** Writes rows, in the order given, as one segment with all of the schema's indexes. There must be at least one. */
+export async function sealSegment(
+  context: ThreadContext,
+  target: SegmentTarget,
+  batches: Iterable<Batch>,
+): Promise<SegmentEntry> {
+  const { columns, indexes } = target.schema;
+  const writer = new SegmentWriter(columns);
+  const slice = new TimeSlice();
+  let plainBytes = 0;
+  for (const batch of batches) {
+    plainBytes += plainSize(batch);
+    for (let start = 0; start < batch.length; start += PAGE_ROWS) {
+      writer.append(sliceBatch(batch, start, Math.min(start + PAGE_ROWS, batch.length)));
+      if (slice.expired) await slice.renew();
+    }
+  }
+  const { rows } = writer;
+  const output = new FileBatch(context, target.filePrefix);
+  const data = output.add('segment', writer.finish());
+  const segment: SegmentEntry = { rows, plainBytes, data, indexFiles: {}, deleted: null };
+  try {
+    return { ...segment, indexFiles: await output.after(() => addIndexFiles(context, { target, segment, indexes }, output)) };
+  } finally {
+    // A long load would otherwise fill the cache with pages that no query has asked for.
+    forgetFile(context, data.name);
+  }
+}

@@ -1,0 +1,49 @@
+import type { TableSchema } from '../catalog.js';
+import { randomToken } from '../file-names.js';
+import type { SegmentLimits, SegmentTarget } from '../segment-builder.js';
+
+/** Shelters files that are being written and that no commit names yet. Releasing twice is harmless. */
+export interface Staging {
+  target(schema: TableSchema): SegmentTarget;
+  /** From now on, those of its files that were not committed are leftovers. */
+  release(): void;
+}
+
+interface Open {
+  readonly tableId: number | undefined;
+  readonly released: Promise<void>;
+}
+
+export class Stagings {
+  private readonly open = new Map<string, Open>();
+  private readonly limits: SegmentLimits;
+  private readonly onRelease: () => void;
+
+  constructor(limits: SegmentLimits, onRelease: () => void) {
+    this.limits = limits;
+    this.onRelease = onRelease;
+  }
+
+  /** With `tableId`, that table's jobs wait for the staging, whose segments may follow an older schema. */
+  begin(tableId?: number): Staging {
+    const filePrefix = randomToken();
+    let settle: () => void;
+    this.open.set(filePrefix, { tableId, released: new Promise((resolve) => (settle = resolve)) });
+    return {
+      target: (schema) => ({ ...this.limits, schema, filePrefix }),
+      release: () => {
+        if (this.open.delete(filePrefix)) this.onRelease();
+        settle();
+      },
+    };
+  }
+
+  shelters(filePrefix: string): boolean {
+    return this.open.has(filePrefix);
+  }
+
+  /** One promise for each of a table's open stagings. */
+  openFor(tableId: number): Promise<void>[] {
+    return [...this.open.values()].filter((open) => open.tableId === tableId).map((open) => open.released);
+  }
+}

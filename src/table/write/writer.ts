@@ -1,0 +1,95 @@
+import { BitloomError } from '../../core/errors.js';
+import type { FileLock } from '../../core/files.js';
+import type { WorkerPool } from '../../core/worker-pool.js';
+import { Compactor } from '../background/compactor.js';
+import { JobRunner } from '../background/job-runner.js';
+import { Sweeper } from '../background/sweeper.js';
+import { openForWriting, type WritableDirectory } from '../log/directory.js';
+import { type Pin, Pins } from '../pins.js';
+import type { SegmentLimits } from '../segment-builder.js';
+import type { DatabaseState } from '../state/database-state.js';
+import { Transaction } from '../transaction.js';
+import { Committer } from './committer.js';
+import { Stagings } from './staging.js';
+import { Turns } from './turns.js';
+
+export function closedError(): BitloomError {
+  return new BitloomError('invalid', 'the database is closed');
+}
+
+/** The writing side of a store: the lock, the turn that writers take, and the work done in the background. */
+export class Writer {
+  readonly pool: WorkerPool;
+  readonly limits: SegmentLimits;
+  readonly committer: Committer;
+  readonly stagings: Stagings;
+  readonly pins = new Pins();
+  readonly turns = new Turns();
+  readonly sweeper = new Sweeper(this);
+  readonly compactor = new Compactor(this);
+  readonly jobs = new JobRunner(this);
+  closing = false;
+  private readonly lock: FileLock;
+  private transaction: Transaction | undefined;
+
+  static async open(pool: WorkerPool, limits: SegmentLimits): Promise<Writer> {
+    const writer = new Writer(pool, limits, await openForWriting(pool.context));
+    await writer.sweeper.sweep();
+    writer.jobs.wake();
+    return writer;
+  }
+
+  private constructor(pool: WorkerPool, limits: SegmentLimits, { lock, log, state }: WritableDirectory) {
+    this.pool = pool;
+    this.limits = limits;
+    this.lock = lock;
+    this.stagings = new Stagings(limits, () => this.sweeper.request());
+    this.committer = new Committer(log, state, (droppedFiles) => {
+      if (droppedFiles) this.sweeper.request();
+      this.jobs.wake();
+      if (!this.closing) this.jobs.recordFailures();
+      this.compactor.wake();
+    });
+  }
+
+  pin(): Pin<DatabaseState> {
+    return this.pins.pin(this.committer.durable);
+  }
+
+  async begin(signal?: AbortSignal): Promise<Transaction> {
+    await this.turns.take(signal);
+    if (this.closing) {
+      this.turns.pass();
+      throw closedError();
+    }
+    this.transaction = new Transaction(this, () => {
+      this.transaction = undefined;
+      this.turns.pass();
+    });
+    return this.transaction;
+  }
+
+  /** A commit by background work, which may finish its step while the store is closing. */
+  async update(change: (head: DatabaseState) => DatabaseState | Promise<DatabaseState>, signal?: AbortSignal): Promise<void> {
+    const { committer } = this;
+    // Wrapped, so that the turn passes without waiting for the disk.
+    const { written } = await this.turns.run(async () => {
+      const base = committer.head;
+      return { written: committer.commit(base, await change(base)) };
+    }, signal);
+    await written;
+  }
+
+  async close(): Promise<void> {
+    this.closing = true;
+    this.transaction?.rollback();
+    try {
+      await Promise.all([this.jobs.stop(), this.compactor.stop()]);
+      await this.committer.finish();
+      await this.sweeper.stop();
+      await this.committer.withLog((log) => log.close());
+    } finally {
+      this.lock.release();
+    }
+  }
+}
