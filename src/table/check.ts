@@ -3,7 +3,7 @@ import { BitloomError, corrupt } from '../core/errors.js';
 import type { Task, ThreadContext } from '../core/tasks.js';
 import type { Batch } from '../core/vector.js';
 import type { WorkerPool } from '../core/worker-pool.js';
-import { verifyIndex } from '../index/index-files.js';
+import { verifyIndex } from '../index/indexes.js';
 import { forgetFile } from '../segment/open-files.js';
 import { openSegment } from '../segment/segment-reader.js';
 import { filesOf, type SegmentEntry, type TableSchema } from './catalog.js';
@@ -45,7 +45,10 @@ function problemsIn(path: string, verify: () => void): Problem[] {
 function isInKeyOrder(view: SegmentView, schema: TableSchema): boolean {
   const most = schema.model === 'duplicate' ? 0 : -Number.MIN_VALUE;
   let previous: Batch | undefined;
-  for (const page of pagesOf(view, schema.keyColumnIds.map((id) => view.definition(id)))) {
+  for (const page of pagesOf(
+    view,
+    schema.keyColumnIds.map((id) => view.definition(id)),
+  )) {
     if (previous && keyComparator(previous.columns, page.columns)(previous.length - 1, 0) > most) return false;
     const compare = keyComparator(page.columns, page.columns);
     for (let row = 1; row < page.length; row++) if (compare(row - 1, row) > most) return false;
@@ -61,7 +64,8 @@ function checkSegment(context: ThreadContext, segment: SegmentEntry, schema: Tab
     const reader = openSegment(context, segment.data);
     reader.verify();
     if (reader.rows !== segment.rows) throw corrupt(path, `it has ${reader.rows} rows instead of ${segment.rows}`);
-    if (schema.keyColumnIds.length > 0 && !isInKeyOrder(view, schema)) throw corrupt(path, 'its rows are out of key order');
+    if (schema.keyColumnIds.length > 0 && !isInKeyOrder(view, schema))
+      throw corrupt(path, 'its rows are out of key order');
   });
   // An index cannot be compared with a column that cannot be read.
   if (damage.length > 0) return damage;
@@ -69,7 +73,9 @@ function checkSegment(context: ThreadContext, segment: SegmentEntry, schema: Tab
     const file = segment.indexFiles[id];
     const column = view.definition(columnId);
     if (!file) return [];
-    return problemsIn(join(context.directory, file.name), () => verifyIndex(context, kind, file, view.column(column), column.type, view.rows));
+    return problemsIn(join(context.directory, file.name), () =>
+      verifyIndex(context, kind, file, view.column(column), column.type),
+    );
   });
 }
 

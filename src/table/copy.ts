@@ -47,7 +47,9 @@ export async function copyDatabase(
   const present = listIfPresent(files, destination);
   if (!present) await createDirectory(files, destination);
   else if (userFiles(present).length > 0) {
-    throw new BitloomError('invalid', `cannot copy the database to ${destination}: it is not empty`, { file: destination });
+    throw new BitloomError('invalid', `cannot copy the database to ${destination}: it is not empty`, {
+      file: destination,
+    });
   }
   const sealed = state.files();
   const slice = new TimeSlice();

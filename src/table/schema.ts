@@ -14,19 +14,27 @@ export function invalid(message: string, sqlState = '42P16'): BitloomError {
 export function requireColumn(schema: Pick<TableSchema, 'name' | 'columns'>, name: string): ColumnDefinition {
   const column = schema.columns.find((other) => sameName(other.name, name));
   if (column) return column;
-  const hint = didYouMean(name, schema.columns.map((other) => other.name));
+  const hint = didYouMean(
+    name,
+    schema.columns.map((other) => other.name),
+  );
   throw new BitloomError('not_found', `table "${schema.name}" has no column "${name}"${hint}`, { sqlState: '42703' });
 }
 
 function checkAggregation(schema: TableSchema, { id, name, type, aggregation }: ColumnDefinition): void {
   const isValue = schema.model === 'aggregate' && !schema.keyColumnIds.includes(id);
   if (isValue && !aggregation) {
-    throw invalid(`column "${name}" is outside the AGGREGATE KEY, so it needs SUM, MIN, MAX, REPLACE or REPLACE_IF_NOT_NULL`);
+    throw invalid(
+      `column "${name}" is outside the AGGREGATE KEY, so it needs SUM, MIN, MAX, REPLACE or REPLACE_IF_NOT_NULL`,
+    );
   }
   if (aggregation && !isValue) {
-    throw invalid(`column "${name}" cannot have ${aggregation.toUpperCase()}: only columns outside an AGGREGATE KEY can`);
+    throw invalid(
+      `column "${name}" cannot have ${aggregation.toUpperCase()}: only columns outside an AGGREGATE KEY can`,
+    );
   }
-  if (aggregation === 'sum' && !isNumeric(type)) throw invalid(`column "${name}" cannot have SUM: it is ${typeName(type)}`);
+  if (aggregation === 'sum' && !isNumeric(type))
+    throw invalid(`column "${name}" cannot have SUM: it is ${typeName(type)}`);
 }
 
 /** The rules that every version of a table's columns and key must meet. */
@@ -37,7 +45,8 @@ export function checkSchema(schema: TableSchema): TableSchema {
     throw new BitloomError('limit', `a table can have at most ${MAX_COLUMNS} columns`, { sqlState: '54011' });
   }
   if (model !== 'duplicate' && keyColumnIds.length === 0) throw invalid(`table "${name}" needs a key`);
-  if (new Set(keyColumnIds).size < keyColumnIds.length) throw invalid(`the key of table "${name}" names a column twice`);
+  if (new Set(keyColumnIds).size < keyColumnIds.length)
+    throw invalid(`the key of table "${name}" names a column twice`);
   const names = new Set<string>();
   for (const column of columns) {
     const folded = column.name.toLowerCase();
@@ -61,7 +70,8 @@ function unusedIndexName(schema: TableSchema, stem: string): string {
 export function withIndex(schema: TableSchema, spec: IndexSpec, id: number): TableSchema {
   const { kind, comment } = spec;
   const column = requireColumn(schema, spec.column);
-  const name = spec.name ?? unusedIndexName(schema, `${schema.name}_${column.name}_${kind === 'bloom' ? 'bloom' : 'idx'}`);
+  const name =
+    spec.name ?? unusedIndexName(schema, `${schema.name}_${column.name}_${kind === 'bloom' ? 'bloom' : 'idx'}`);
   if (findIndex(schema, name)) throw invalid(`table "${schema.name}" already has an index "${name}"`, '42P07');
   const twin = schema.indexes.find((index) => index.kind === kind && index.columnId === column.id);
   if (twin) throw invalid(`column "${column.name}" already has the ${kind} index "${twin.name}"`, '42P07');

@@ -53,7 +53,11 @@ export class SegmentCutter {
   *add(batch: Batch): Iterable<Batch[]> {
     const { segmentRows, segmentBytes } = this.limits;
     for (let start = 0; start < batch.length; ) {
-      const piece = sliceBatch(batch, start, Math.min(batch.length, start + PAGE_ROWS, start + segmentRows - this.rows));
+      const piece = sliceBatch(
+        batch,
+        start,
+        Math.min(batch.length, start + PAGE_ROWS, start + segmentRows - this.rows),
+      );
       this.held.push(piece);
       this.rows += piece.length;
       this.bytes += plainSize(piece);

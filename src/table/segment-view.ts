@@ -1,7 +1,5 @@
 import type { ThreadContext } from '../core/tasks.js';
-import { type BitmapIndex, openBitmapIndex } from '../index/bitmap-index.js';
-import { type BloomFilter, openBloomFilter } from '../index/bloom-filter.js';
-import { buildIndex } from '../index/index-files.js';
+import { type BitmapIndex, type BloomFilter, buildIndex, openBitmapIndex, openBloomFilter } from '../index/indexes.js';
 import type { ColumnReader, FileRef } from '../segment/segment.js';
 import { openSegment } from '../segment/segment-reader.js';
 import type { ColumnDefinition, DeletedRows, IndexKind, SegmentEntry, TableSchema } from './catalog.js';

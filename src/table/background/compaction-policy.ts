@@ -59,7 +59,10 @@ export function nextMerge(
     smaller += liveRows(segment);
   }
   const chosen = new Set(small.slice(0, count));
-  const [group] = pack(sealed.filter((segment) => chosen.has(segment)), limits);
+  const [group] = pack(
+    sealed.filter((segment) => chosen.has(segment)),
+    limits,
+  );
   if (group?.length > 1) return group;
   const worn = sealed.find(({ deleted, rows }) => deleted && deleted.count >= deletedShare * rows);
   return worn && [worn];

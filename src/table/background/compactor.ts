@@ -84,7 +84,8 @@ export class Compactor {
       const pin = this.writer.pin();
       const table = pin.snapshot.tableById(tableId);
       try {
-        if (table) await inParallel(vacuumMerges(table.sealed, limits), Math.min(pool.size, 2), (group) => step(table, group));
+        if (table)
+          await inParallel(vacuumMerges(table.sealed, limits), Math.min(pool.size, 2), (group) => step(table, group));
       } finally {
         pin.release();
       }

@@ -78,7 +78,10 @@ export async function runConvertJob(
       const table = await flushTail({ pool, limits, staging: run.staging }, unflushed);
       const sealed = await inParallel(table.sealed, pool.size, (segment) => convert(segment, table), run.signal);
       finished = true;
-      return finishJob(state.withRevised({ ...table, schema: withColumnType(table.schema, columnId, type), sealed }), job);
+      return finishJob(
+        state.withRevised({ ...table, schema: withColumnType(table.schema, columnId, type), sealed }),
+        job,
+      );
     });
   }
 }

@@ -63,7 +63,14 @@ export class JobRunner {
   }
 
   async wait(ids: readonly number[] | undefined, { signal, onProgress }: Watch<readonly Job[]>): Promise<void> {
-    const wanted = new Set(ids ?? [...this.unreported, ...this.list().filter(isOpen).map((job) => job.id)]);
+    const wanted = new Set(
+      ids ?? [
+        ...this.unreported,
+        ...this.list()
+          .filter(isOpen)
+          .map((job) => job.id),
+      ],
+    );
     for (;;) {
       throwIfAborted(signal);
       const jobs = this.list().filter((job) => wanted.has(job.id));

@@ -40,7 +40,10 @@ function groupByKey(keys: readonly Vector[], order: Int32Array): Groups {
 }
 
 /** Whether a newer row's value takes the place of the one kept so far. */
-function preference(vector: Vector, aggregation: Exclude<Aggregation, 'sum'>): (newer: number, kept: number) => boolean {
+function preference(
+  vector: Vector,
+  aggregation: Exclude<Aggregation, 'sum'>,
+): (newer: number, kept: number) => boolean {
   const { nulls } = vector;
   if (aggregation === 'replace') return () => true;
   if (aggregation === 'replace_if_not_null') return (newer) => !nulls?.[newer];
@@ -80,7 +83,10 @@ function sumValues(vector: Vector, { name, type }: ColumnDefinition, { order, en
     }
   } catch (error) {
     if (!(error instanceof BitloomError)) throw error;
-    throw new BitloomError(error.code, `the SUM in column "${name}": ${error.message}`, { ...error.details, column: name });
+    throw new BitloomError(error.code, `the SUM in column "${name}": ${error.message}`, {
+      ...error.details,
+      column: name,
+    });
   }
   return sums.finish();
 }

@@ -24,7 +24,14 @@ function valueComparator(a: Vector, b: Vector): RowComparator {
   return (i, j) => {
     const x = leftCodes ? leftCodes[i] : i;
     const y = rightCodes ? rightCodes[j] : j;
-    return compareBytes(left.bytes, left.offsets[x], left.offsets[x + 1], right.bytes, right.offsets[y], right.offsets[y + 1]);
+    return compareBytes(
+      left.bytes,
+      left.offsets[x],
+      left.offsets[x + 1],
+      right.bytes,
+      right.offsets[y],
+      right.offsets[y + 1],
+    );
   };
 }
 

@@ -43,7 +43,9 @@ export async function mergeRows(
     if (slice.expired) await slice.renew();
   }
   for (const run of tail.runs) {
-    record(findInRun(keys, run, tail, schema), (found) => gatherBatch(run.batch(columnTypes(schema)), found, found.length));
+    record(findInRun(keys, run, tail, schema), (found) =>
+      gatherBatch(run.batch(columnTypes(schema)), found, found.length),
+    );
   }
   return { table: deleteRows(table, replaced), batch: old.length > 0 ? mergeWithOld(old, [batch], schema) : batch };
 }
@@ -69,7 +71,10 @@ export const mergeSegmentTask: Task<MergeRequest, Merged> = {
     const views = earlier.map((entry) => viewSegment(context, entry, schema));
     const found = views.map((): number[] => []);
     const slice = new TimeSlice();
-    for (const { columns: keys } of pagesOf(fresh, schema.keyColumnIds.map((id) => fresh.definition(id)))) {
+    for (const { columns: keys } of pagesOf(
+      fresh,
+      schema.keyColumnIds.map((id) => fresh.definition(id)),
+    )) {
       for (const [place, view] of views.entries()) {
         const { sought, stored } = findInSegment(keys, view, schema);
         if (sought.length > 0 && schema.model === 'primary') throw duplicateKey(schema, keys, sought[0]);
@@ -79,7 +84,9 @@ export const mergeSegmentTask: Task<MergeRequest, Merged> = {
     }
     const replaced = found.map((rows) => Int32Array.from(rows));
     if (schema.model !== 'aggregate' || replaced.every((rows) => rows.length === 0)) return { segment, replaced };
-    const old = views.flatMap((view, place) => (replaced[place].length > 0 ? [pickRows(view, schema.columns, replaced[place])] : []));
+    const old = views.flatMap((view, place) =>
+      replaced[place].length > 0 ? [pickRows(view, schema.columns, replaced[place])] : [],
+    );
     const merged = mergeWithOld(old, pagesOf(fresh, schema.columns), schema);
     return { segment: await sealSegment(context, target, [merged]), replaced };
   },
@@ -100,7 +107,9 @@ export async function mergeSegments(
     const wave = segments.slice(start, start + width);
     const results = await inParallel(wave, width, async (segment, place): Promise<Merged> => {
       const earlier = [...sealed, ...wave.slice(0, place)];
-      return earlier.length === 0 ? { segment, replaced: [] } : pool.run(mergeSegmentTask, { target, segment, earlier });
+      return earlier.length === 0
+        ? { segment, replaced: [] }
+        : pool.run(mergeSegmentTask, { target, segment, earlier });
     });
     const all = [...sealed, ...results.map((result) => result.segment)];
     const replaced = all.map((_, place) => results.flatMap((result) => Array.from(result.replaced[place] ?? [])));

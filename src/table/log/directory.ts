@@ -89,7 +89,8 @@ async function recover(context: ThreadContext): Promise<Omit<WritableDirectory, 
   try {
     await log.recover();
     for (const generation of older) {
-      if (!log.removeUnlessRead(generation)) log.retired.set(generation, replay(context, generation).position.fileNames);
+      if (!log.removeUnlessRead(generation))
+        log.retired.set(generation, replay(context, generation).position.fileNames);
     }
     return { log, state };
   } catch (error) {

@@ -56,7 +56,11 @@ export function storeDeletes(earlier: DeletedRows | null, later: DeletedRows | n
   return { rows: bytesOf(deletedSince(earlier, later)) };
 }
 
-export function restoreDeletes(earlier: DeletedRows | null, stored: StoredDeletes | null, rows: number): DeletedRows | null {
+export function restoreDeletes(
+  earlier: DeletedRows | null,
+  stored: StoredDeletes | null,
+  rows: number,
+): DeletedRows | null {
   if (!stored) return earlier;
   if ('rows' in stored) return withDeleted(earlier, new Int32Array(ownBuffer(stored.rows)), rows);
   return { count: stored.count, words: new Int32Array(ownBuffer(stored.words)) };

@@ -34,7 +34,11 @@ export function withColumnType(schema: TableSchema, columnId: number, type: SqlT
   return replaceColumn(schema, { ...column, type, defaultValue });
 }
 
-function addIndexes(state: DatabaseState, table: TableState, specs: readonly IndexSpec[]): Omit<Outcome, 'description'> {
+function addIndexes(
+  state: DatabaseState,
+  table: TableState,
+  specs: readonly IndexSpec[],
+): Omit<Outcome, 'description'> {
   const indexIds = specs.map((_, place) => table.nextId + place);
   const schema = specs.reduce((next, spec, place) => withIndex(next, spec, indexIds[place]), table.schema);
   return {
@@ -53,7 +57,10 @@ function addIndex(state: DatabaseState, table: TableState, { index }: Change<'ad
 function dropIndex(state: DatabaseState, { id, schema }: TableState, { name }: Change<'dropIndex'>): Outcome {
   const index = findIndex(schema, name);
   if (index) return { state: removeIndexes(state, id, [index.id]), description: `DROP INDEX ${index.name}` };
-  const hint = didYouMean(name, schema.indexes.map((other) => other.name));
+  const hint = didYouMean(
+    name,
+    schema.indexes.map((other) => other.name),
+  );
   throw new BitloomError('not_found', `table "${schema.name}" has no index "${name}"${hint}`, { sqlState: '42704' });
 }
 
@@ -62,7 +69,11 @@ function setBloomFilters(state: DatabaseState, { id, schema }: TableState, chang
   const present = schema.indexes.filter((index) => index.kind === 'bloom');
   const unwanted = present.filter((index) => !wanted.some((column) => column.id === index.columnId));
   const missing = wanted.filter((column) => !present.some((index) => index.columnId === column.id));
-  const trimmed = removeIndexes(state, id, unwanted.map((index) => index.id));
+  const trimmed = removeIndexes(
+    state,
+    id,
+    unwanted.map((index) => index.id),
+  );
   const specs = missing.map(({ name }): IndexSpec => ({ kind: 'bloom', column: name, comment: '' }));
   return {
     ...addIndexes(trimmed, trimmed.requireTable(schema.name), specs),
@@ -92,7 +103,8 @@ function conversionOf(state: DatabaseState, table: TableState, column: ColumnDef
 function dropColumn(state: DatabaseState, table: TableState, { name }: Change<'dropColumn'>): Outcome {
   const { schema } = table;
   const column = requireColumn(schema, name);
-  if (schema.keyColumnIds.includes(column.id)) throw invalid(`column "${column.name}" is part of the key, so it cannot be dropped`);
+  if (schema.keyColumnIds.includes(column.id))
+    throw invalid(`column "${column.name}" is part of the key, so it cannot be dropped`);
   const narrowed = withSchema(state, table, { columns: schema.columns.filter((other) => other !== column) });
   const indexIds = schema.indexes.filter((index) => index.columnId === column.id).map((index) => index.id);
   const conversion = conversionOf(state, table, column);
@@ -119,7 +131,8 @@ function widenColumn(state: DatabaseState, table: TableState, { name, type }: Ch
     throw new BitloomError('conflict', `job ${conversion.id} is still changing the type of column "${column.name}"`);
   }
   const description = `MODIFY COLUMN ${column.name} ${typeName(type)}`;
-  if (!keepsValues(column.type, type)) return { state, description, work: { kind: 'convert', columnId: column.id, type } };
+  if (!keepsValues(column.type, type))
+    return { state, description, work: { kind: 'convert', columnId: column.id, type } };
   return { state: withSchema(state, table, withColumnType(table.schema, column.id, type)), description };
 }
 

@@ -21,7 +21,11 @@ export function widens(from: SqlType, to: SqlType): boolean {
     case 'double':
       return from.kind === 'real' || (isInteger(from) && INTEGER_BITS[from.kind] <= EXACT_BITS[to.kind]);
     case 'decimal':
-      return (isInteger(from) || from.kind === 'decimal') && to.scale >= scaleOf(from) && wholeDigits(to) >= wholeDigits(from);
+      return (
+        (isInteger(from) || from.kind === 'decimal') &&
+        to.scale >= scaleOf(from) &&
+        wholeDigits(to) >= wholeDigits(from)
+      );
     default:
       return isInteger(from) && isInteger(to) && INTEGER_BITS[to.kind] >= INTEGER_BITS[from.kind];
   }

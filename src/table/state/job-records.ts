@@ -31,7 +31,12 @@ export function openJobs(state: DatabaseState, tableId: number): OpenJob[] {
 }
 
 /** Records a change. One with no `work` is already done. */
-export function addJob(state: DatabaseState, table: TableState, description: string, work: JobWork | null): DatabaseState {
+export function addJob(
+  state: DatabaseState,
+  table: TableState,
+  description: string,
+  work: JobWork | null,
+): DatabaseState {
   const now = Date.now();
   const total = table.sealed.length;
   const job: JobRecord = {

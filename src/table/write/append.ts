@@ -38,7 +38,10 @@ export function tailFullness(tail: Tail, limits: SegmentLimits): number {
 export async function flushTail(place: Workplace, table: TableState): Promise<TableState> {
   let next = table;
   while (next.tail.rows > 0) {
-    const rewrite = { target: place.staging.target(next.schema), sources: [tailSource(next, place.limits.segmentRows)] };
+    const rewrite = {
+      target: place.staging.target(next.schema),
+      sources: [tailSource(next, place.limits.segmentRows)],
+    };
     next = installRewrite(next, rewrite, await place.pool.run(rewriteTask, rewrite));
   }
   return next;

@@ -79,7 +79,10 @@ export const rewriteTask: Task<Rewrite, Rewritten> = {
     if (schema.keyColumnIds.length === 0) return { segment: await sealSegment(context, target, live), origins: places };
     const all = concatBatches(live.splice(0), columnTypes(schema));
     const order = keyOrder(keysOf(all, schema));
-    return { segment: await sealSegment(context, target, gatherPages(all, order)), origins: order.map((row) => places[row]) };
+    return {
+      segment: await sealSegment(context, target, gatherPages(all, order)),
+      origins: order.map((row) => places[row]),
+    };
   },
 };
 
@@ -89,7 +92,12 @@ function currentDeletes(table: TableState, source: Source): DeletedRows | null |
   return table.tail.start === source.start ? sliceDeleted(table.tail.deleted, 0, source.rows) : undefined;
 }
 
-function carryDeletes(segment: SegmentEntry, origins: Int32Array, places: readonly number[], total: number): SegmentEntry {
+function carryDeletes(
+  segment: SegmentEntry,
+  origins: Int32Array,
+  places: readonly number[],
+  total: number,
+): SegmentEntry {
   const marks = withDeleted(null, places, total);
   if (!marks) return segment;
   const rows: number[] = [];
@@ -98,7 +106,11 @@ function carryDeletes(segment: SegmentEntry, origins: Int32Array, places: readon
 }
 
 /** Puts the new segment in its sources' place. If the table has moved on too far for that, it is returned as it is. */
-export function installRewrite(table: TableState, { target, sources }: Rewrite, { segment, origins }: Rewritten): TableState {
+export function installRewrite(
+  table: TableState,
+  { target, sources }: Rewrite,
+  { segment, origins }: Rewritten,
+): TableState {
   const { schema } = table;
   if (schema.indexes.some(({ id }) => !target.schema.indexes.some((built) => built.id === id))) return table;
   const deletedMeanwhile: number[] = [];
@@ -116,6 +128,7 @@ export function installRewrite(table: TableState, { target, sources }: Rewrite, 
   const isReplaced = (entry: SegmentEntry): boolean => replaced.has(entry.data.name);
   const sealed = table.sealed.filter((entry) => !isReplaced(entry));
   const added = segment && carryDeletes(withCurrentIndexes(segment, schema), origins, deletedMeanwhile, total);
-  if (added && liveRows(added) > 0) sealed.splice(replaced.size > 0 ? table.sealed.findIndex(isReplaced) : sealed.length, 0, added);
+  if (added && liveRows(added) > 0)
+    sealed.splice(replaced.size > 0 ? table.sealed.findIndex(isReplaced) : sealed.length, 0, added);
   return { ...table, sealed, tail };
 }

@@ -91,7 +91,10 @@ export async function sealSegment(
   const data = output.add('segment', writer.finish());
   const segment: SegmentEntry = { rows, plainBytes, data, indexFiles: {}, deleted: null };
   try {
-    return { ...segment, indexFiles: await output.after(() => addIndexFiles(context, { target, segment, indexes }, output)) };
+    return {
+      ...segment,
+      indexFiles: await output.after(() => addIndexFiles(context, { target, segment, indexes }, output)),
+    };
   } finally {
     // A long load would otherwise fill the cache with pages that no query has asked for.
     forgetFile(context, data.name);

@@ -70,7 +70,10 @@ export class Writer {
   }
 
   /** A commit by background work, which may finish its step while the store is closing. */
-  async update(change: (head: DatabaseState) => DatabaseState | Promise<DatabaseState>, signal?: AbortSignal): Promise<void> {
+  async update(
+    change: (head: DatabaseState) => DatabaseState | Promise<DatabaseState>,
+    signal?: AbortSignal,
+  ): Promise<void> {
     const { committer } = this;
     // Wrapped, so that the turn passes without waiting for the disk.
     const { written } = await this.turns.run(async () => {
