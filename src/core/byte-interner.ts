@@ -1,4 +1,5 @@
 import { copyBytes } from './bytes.js';
+import { MAX_MEMO_BYTES, MAX_MEMO_VALUES, ShortValueMemo } from './short-value-memo.js';
 import type { BytesVector } from './vector.js';
 import { withCapacity } from './vector-builder.js';
 import { checkVectorBytes } from './vector-ops.js';
@@ -35,6 +36,9 @@ export function hashRange(view: DataView, start: number, end: number, seed: numb
 const SEED = (Math.random() * 2 ** 30) | 0;
 const FIRST_SLOT_BITS = 8;
 
+/** How often to decide whether the values are few and short enough for the memo. */
+const ROWS_PER_CHOICE = 2048;
+
 /** Numbers distinct byte strings from 0, in order of first sight. */
 export class ByteInterner {
   size = 0;
@@ -44,6 +48,9 @@ export class ByteInterner {
   private offsets: Int32Array = new Int32Array(16);
   private bytes: Uint8Array = new Uint8Array(64);
   private view = dataViewOf(this.bytes);
+  private longest = 0;
+  private rowsSeen = 0;
+  private memo: ShortValueMemo | undefined;
 
   /** The total length of the distinct values. */
   get byteLength(): number {
@@ -58,9 +65,16 @@ export class ByteInterner {
   /** Writes each row's code to `codes`, from `at` on. NULL rows get -1. */
   internAll({ offsets, bytes, nulls, length }: BytesVector, codes: Int32Array, at: number): void {
     const view = dataViewOf(bytes);
-    for (let row = 0; row < length; row++) {
-      const isNull = nulls !== null && nulls[row] !== 0;
-      codes[at + row] = isNull ? -1 : this.intern(bytes, view, offsets[row], offsets[row + 1]);
+    const codeOf = (row: number): number =>
+      nulls !== null && nulls[row] !== 0 ? -1 : this.intern(bytes, view, offsets[row], offsets[row + 1]);
+    const rows = { view, offsets, nulls, codes: codes.subarray(at), codeOf };
+    for (let start = 0; start < length; start += ROWS_PER_CHOICE) {
+      const end = Math.min(length, start + ROWS_PER_CHOICE);
+      if (this.rowsSeen >= ROWS_PER_CHOICE && this.size <= MAX_MEMO_VALUES && this.longest <= MAX_MEMO_BYTES) {
+        this.memo ??= new ShortValueMemo();
+        this.memo.lookUp(rows, start, end, this.longest);
+      } else for (let row = start; row < end; row++) codes[at + row] = codeOf(row);
+      this.rowsSeen += end - start;
     }
   }
 
@@ -96,6 +110,7 @@ export class ByteInterner {
     copyBytes(from, start, end, this.bytes, at);
     this.offsets = withCapacity(this.offsets, this.size + 2);
     this.offsets[++this.size] = at + end - start;
+    this.longest = Math.max(this.longest, end - start);
     this.slots[slot] = hash;
     this.slots[slot + 1] = this.size;
     if (this.size * 4 > this.slots.length) this.grow();

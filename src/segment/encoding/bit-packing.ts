@@ -25,13 +25,13 @@ type Packer = (values: Float64Array, words: Int32Array, base: number, scale: num
 type Unpacker = (words: Int32Array, wordCount: number, out: NumberArray, base: number, step: number) => void;
 
 const packers: Packer[] = [];
-const unpackers = new Map<number, Unpacker>();
+const unpackers: Unpacker[] = [];
 
 function lines(count: number, line: (index: number) => string): string {
   return Array.from({ length: count }, (_, index) => line(index)).join('\n');
 }
 
-function packerSource(width: number): string {
+function packerSource(width: number, stepped: boolean): string {
   const partsOfWord: string[][] = Array.from({ length: width }, () => []);
   for (let field = 0; field < GROUP; field++) {
     const word = (field * width) >>> 5;
@@ -39,10 +39,16 @@ function packerSource(width: number): string {
     partsOfWord[word].push(`code${field} << ${shift}`);
     if (shift + width > 32) partsOfWord[word + 1].push(`code${field} >>> ${32 - shift}`);
   }
+  const code = (field: number): string => {
+    const distance = `(values[(row + ${field}) | 0] - base)`;
+    return stepped ? `(${distance} * scale + 0.5)` : distance;
+  };
   return `function pack${width}(values, words, base, scale) {
-    for (let at = 0, row = 0; at < words.length; at += ${width}, row += ${GROUP}) {
-      ${lines(GROUP, (field) => `const code${field} = ((values[row + ${field}] - base) * scale + 0.5) | 0;`)}
-      ${lines(width, (word) => `words[at + ${word}] = ${partsOfWord[word].join(' | ')};`)}
+    base = +base;
+    scale = +scale;
+    for (let at = 0, row = 0; at < words.length; at = (at + ${width}) | 0, row = (row + ${GROUP}) | 0) {
+      ${lines(GROUP, (field) => `const code${field} = ${code(field)} | 0;`)}
+      ${lines(width, (word) => `words[(at + ${word}) | 0] = ${partsOfWord[word].join(' | ')};`)}
     }
   }`;
 }
@@ -78,17 +84,14 @@ export function pack(values: Float64Array, count: number, width: number, base: n
   const words = new Int32Array(packedWords(count, width));
   if (width === 0) return words;
   values.fill(base, count, paddedLength(count));
-  packers[width] ??= compileKernel(packerSource(width));
-  packers[width](values, words, base, 1 / step);
+  const key = width * 2 + Number(step !== 1);
+  packers[key] ??= compileKernel(packerSource(width, step !== 1));
+  packers[key](values, words, base, 1 / step);
   return words;
 }
 
 export function unpack(words: Int32Array, { width, base, step }: PackedLayout, count: number, out: NumberArray): void {
   const key = (width * ARRAY_KINDS + arrayKind(out)) * 2 + Number(step !== 1);
-  let unpacker = unpackers.get(key);
-  if (!unpacker) {
-    unpacker = compileKernel<Unpacker>(unpackerSource(width, out instanceof Float64Array, step !== 1));
-    unpackers.set(key, unpacker);
-  }
-  unpacker(words, packedWords(count, width), out, base, step);
+  unpackers[key] ??= compileKernel(unpackerSource(width, out instanceof Float64Array, step !== 1));
+  unpackers[key](words, packedWords(count, width), out, base, step);
 }

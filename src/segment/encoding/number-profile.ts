@@ -1,33 +1,60 @@
+import { widthOf } from './bit-packing.js';
+
 /** What choosing an encoding needs to know of a sequence. NaN is left out of the extremes. */
 export interface NumberProfile {
   readonly min: number;
   readonly max: number;
-  /** Of the differences between neighbours. With a single value, Infinity and -Infinity. */
+  /** Bounds on the differences between neighbours; `minDelta` is negative only if some difference is. */
   readonly minDelta: number;
   readonly maxDelta: number;
+  /** The number of runs of equal values, or the number of values if runs are too short to be worth counting. */
   readonly runs: number;
 }
 
+const SAMPLE_SIZE = 256;
+
 /** `count` is at least 1. */
 export function profileNumbers(values: Float64Array, count: number): NumberProfile {
+  const { min, max } = findExtremes(values, count);
+  if (count > 4 * SAMPLE_SIZE) {
+    // Most columns are noise, which a sample shows. They are spared the costly pass over all neighbours.
+    const sample = compareNeighbours(values, count, Math.floor(count / SAMPLE_SIZE) | 1);
+    const width = widthOf(max - min);
+    const rough = sample.minDelta < 0 && sample.maxDelta - sample.minDelta >= (max - min) / 2;
+    if (rough && sample.runs * (width + widthOf(count)) > SAMPLE_SIZE * width) {
+      return { min, max, minDelta: min - max, maxDelta: max - min, runs: count };
+    }
+  }
+  return { min, max, ...compareNeighbours(values, count, 1) };
+}
+
+function findExtremes(values: Float64Array, count: number): Pick<NumberProfile, 'min' | 'max'> {
   let min = Infinity;
   let max = -Infinity;
+  // Two at a time, as the loop's own checks cost as much as its work.
+  for (let low = 0, high = count - 1; low <= high; low++, high--) {
+    const a = values[low];
+    const b = values[high];
+    if (a < min) min = a;
+    if (a > max) max = a;
+    if (b < min) min = b;
+    if (b > max) max = b;
+  }
+  return { min, max };
+}
+
+/** Compares every `stride`-th value with the one before it. */
+function compareNeighbours(values: Float64Array, count: number, stride: number): Omit<NumberProfile, 'min' | 'max'> {
   let minDelta = Infinity;
   let maxDelta = -Infinity;
   let runs = 1;
-  let previous = values[0];
-  if (!Number.isNaN(previous)) min = max = previous;
-  for (let i = 1; i < count; i++) {
-    const value = values[i];
-    const delta = value - previous;
-    if (value < min) min = value;
-    if (value > max) max = value;
+  for (let i = 1; i < count; i += stride) {
+    const delta = values[i] - values[i - 1];
     if (delta < minDelta) minDelta = delta;
     if (delta > maxDelta) maxDelta = delta;
-    runs += +(value !== previous);
-    previous = value;
+    runs += +(values[i] !== values[i - 1]);
   }
-  return { min, max, minDelta, maxDelta, runs };
+  return { minDelta, maxDelta, runs };
 }
 
 function greatestCommonDivisor(a: number, b: number): number {
@@ -48,8 +75,6 @@ export function commonStep(values: Float64Array, count: number, { min, max }: Nu
   }
   return step;
 }
-
-const SAMPLE_SIZE = 256;
 
 /** A rough count of distinct values, from the repeats in a sample. Infinity if there are too few to tell. */
 export function guessDistinct(values: Float64Array, count: number): number {
