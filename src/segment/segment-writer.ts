@@ -14,7 +14,7 @@ export interface SegmentColumn {
 }
 
 /** Bounds the memory for writing a segment, and for reading a page of long text. */
-const FULL_BYTES = 96 << 20;
+const FULL_BYTES = 64 << 20;
 
 /** Each column may take one page of numbers on top of that, so that a wide table still gets long segments. */
 const PAGE_BUFFER_BYTES = PAGE_ROWS * Float64Array.BYTES_PER_ELEMENT;
