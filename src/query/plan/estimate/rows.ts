@@ -1,0 +1,60 @@
+import type { Expr } from '../../expr/expr.js';
+import type { Join, Plan, Scan } from '../../logical/plan.js';
+import { canFail, partition } from '../expressions.js';
+import type { Planning } from '../planning.js';
+import { measuredSelectivity, selectivityIn } from './selectivity.js';
+import { countGroups, estimateValues, rowsOf } from './values.js';
+
+/** Rough nanoseconds to test one row. */
+export function testCost(expr: Expr): number {
+  const operands = (expr.args as readonly Expr[]).reduce((total, arg) => total + testCost(arg), 0);
+  if (expr.kind === 'column') return expr.type.kind === 'text' ? 1.5 : 0.5;
+  if (expr.kind === 'constant') return 0;
+  return operands + (expr.kind === 'like' ? 10 : expr.kind === 'call' ? 20 : 0.5);
+}
+
+/**
+ * Estimates a scan and orders its filters by the rows they remove for their cost. Those that can fail go last, as
+ * written, so that `b <> 0 AND a / b > 1` is safe. `measure` allows reading indexes and samples.
+ */
+export function estimateScan(scan: Scan, measure: boolean, planning: Planning): Scan {
+  const judged = scan.filters.map((filter) => {
+    const share = (measure ? measuredSelectivity : selectivityIn)(scan, filter, planning);
+    return { filter, share, gain: (1 - share) / testCost(filter) };
+  });
+  const [fallible, safe] = partition(judged, ({ filter }) => canFail(filter));
+  const filters = [...safe.sort((a, b) => b.gain - a.gain), ...fallible].map(({ filter }) => filter);
+  const rows = judged.reduce((left, { share }) => left * share, planning.statistics(scan.table).liveRows);
+  return withRows({ ...scan, filters }, rows);
+}
+
+export function withRows<P extends Plan>(plan: P, rows: number): P {
+  return { ...plan, estimatedRows: Math.min(Math.max(Math.round(rows), 1), Number.MAX_SAFE_INTEGER) };
+}
+
+/** Estimates a node whose inputs have been estimated. Joins get theirs as they are ordered. */
+export function estimateNode(plan: Exclude<Plan, Scan | Join>, planning: Planning): Plan {
+  return withRows(plan, expectedRows(plan, planning));
+}
+
+function expectedRows(plan: Exclude<Plan, Scan | Join>, planning: Planning): number {
+  const inputRows = (plan.inputs as readonly Plan[]).reduce((total, input) => total + rowsOf(input), 0);
+  switch (plan.kind) {
+    case 'values':
+      return plan.batch.length;
+    case 'series':
+      return plan.count;
+    case 'filter':
+      return plan.filters.reduce((rows, filter) => rows * selectivityIn(plan.inputs[0], filter, planning), inputRows);
+    case 'aggregate':
+      return countGroups(plan.keys.map(({ expr }) => estimateValues(expr, plan.inputs[0], planning)), inputRows);
+    case 'sort':
+      return Math.min(inputRows, plan.top ?? inputRows);
+    case 'limit':
+      return Math.min(inputRows - plan.offset, plan.count ?? inputRows);
+    case 'project':
+    case 'union':
+    case 'shared':
+      return inputRows;
+  }
+}

@@ -1,0 +1,173 @@
+import type { ThreadContext } from '../../../core/tasks.js';
+import { isExact } from '../../../core/types.js';
+import type { ValueSet } from '../../../core/value-set.js';
+import { type Bounds, compareScalars } from '../../../core/values.js';
+import type { Vector } from '../../../core/vector.js';
+import { concatVectors } from '../../../core/vector-ops.js';
+import { type ColumnSummary, PAGE_ROWS } from '../../../segment/segment.js';
+import type { ColumnDefinition, Table } from '../../../table/catalog.js';
+import { type SegmentView, viewSegment } from '../../../table/segment-view.js';
+
+/** Of one column over a whole table, deleted rows included. */
+export interface ColumnStatistics {
+  readonly nullCount: number;
+  readonly bounds: Bounds | null;
+  /** An estimate, at least 1. */
+  readonly distinctCount: number;
+  /** Proved: no value repeats and none is NULL. */
+  readonly unique: boolean;
+  /** Ascending within each segment, so zone maps find a value. */
+  readonly sorted: boolean;
+  readonly bytesPerRow: number;
+}
+
+// A sample reads few pages, so that a first query stays cheap however large the table.
+const SAMPLE_PAGES = 8;
+const SAMPLE_ROWS = 1024;
+/** Indexes are asked for their counts in at most this many segments. */
+const COUNTED_SEGMENTS = 8;
+
+/** A thread's statistics for each version of a table. */
+export class StatisticsCache {
+  private readonly context: ThreadContext;
+  private readonly tables = new WeakMap<Table, TableStatistics>();
+
+  constructor(context: ThreadContext) {
+    this.context = context;
+  }
+
+  of(table: Table): TableStatistics {
+    let statistics = this.tables.get(table);
+    if (!statistics) {
+      statistics = new TableStatistics(this.context, table);
+      this.tables.set(table, statistics);
+    }
+    return statistics;
+  }
+}
+
+/** Facts drawn from segment footers, indexes and a sample. Each is worked out when first asked for. */
+export class TableStatistics {
+  readonly storedRows: number;
+  readonly liveRows: number;
+  private readonly context: ThreadContext;
+  private readonly table: Table;
+  private readonly columns = new Map<number, ColumnStatistics>();
+  private readonly samples = new Map<number, Vector>();
+
+  constructor(context: ThreadContext, table: Table) {
+    this.context = context;
+    this.table = table;
+    this.storedRows = sum(table.segments, ({ rows }) => rows);
+    this.liveRows = this.storedRows - sum(table.segments, ({ deleted }) => deleted?.count ?? 0);
+  }
+
+  column(definition: ColumnDefinition): ColumnStatistics {
+    let statistics = this.columns.get(definition.id);
+    if (!statistics) {
+      const parts = this.table.segments.map(({ rows }, i) => ({ ...this.view(i).column(definition).summary, rows }));
+      statistics = combine(parts, isExact(definition.type));
+      this.columns.set(definition.id, statistics);
+    }
+    return statistics;
+  }
+
+  hasBitmapIndex({ id }: ColumnDefinition): boolean {
+    return this.table.schema.indexes.some(({ kind, columnId }) => kind === 'bitmap' && columnId === id);
+  }
+
+  /** The share of rows whose value is in the set, by the counts in the column's index. Undefined if there is none. */
+  indexedShare(definition: ColumnDefinition, set: ValueSet): number | undefined {
+    if (!this.hasBitmapIndex(definition)) return undefined;
+    let [matching, rows] = [0, 0];
+    for (const segment of spread(this.table.segments.length, COUNTED_SEGMENTS)) {
+      const view = this.view(segment);
+      const index = view.bitmapIndex(definition.id);
+      if (!index) continue;
+      matching += index.count(set);
+      rows += view.rows;
+    }
+    return rows > 0 ? matching / rows : undefined;
+  }
+
+  /** The same rows for every column. The table must have some. */
+  sample(definition: ColumnDefinition): Vector {
+    let sample = this.samples.get(definition.id);
+    if (!sample) {
+      const pages = this.table.segments.flatMap(({ rows }, segment) =>
+        Array.from({ length: Math.ceil(rows / PAGE_ROWS) }, (_, page) => {
+          const start = page * PAGE_ROWS;
+          return { segment, start, length: Math.min(rows - start, PAGE_ROWS) };
+        }),
+      );
+      const chosen = spread(pages.length, SAMPLE_PAGES).map((page) => pages[page]);
+      const share = SAMPLE_ROWS / sum(chosen, ({ length }) => length);
+      const picks = chosen.map(({ segment, start, length }) => {
+        const rows = Int32Array.from(spread(length, Math.ceil(length * share)), (row) => start + row);
+        return this.view(segment).column(definition).pick(rows, rows.length);
+      });
+      sample = concatVectors(picks, definition.type);
+      this.samples.set(definition.id, sample);
+    }
+    return sample;
+  }
+
+  private view(segment: number): SegmentView {
+    return viewSegment(this.context, this.table.segments[segment], this.table.schema);
+  }
+}
+
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
+
+/** Up to `wanted` ascending places below `count`: one from each equal stretch, at offsets that follow no period. */
+function spread(count: number, wanted: number): number[] {
+  const places: number[] = [];
+  const stretches = Math.min(count, wanted);
+  for (let i = 0; i < stretches; i++) {
+    const [start, end] = [Math.floor((i * count) / stretches), Math.floor(((i + 1) * count) / stretches)];
+    places.push(start + Math.floor((((i + 1) * GOLDEN_RATIO) % 1) * (end - start)));
+  }
+  return places;
+}
+
+function sum<T>(items: readonly T[], measure: (item: T) => number): number {
+  return items.reduce((total, item) => total + measure(item), 0);
+}
+
+type Part = ColumnSummary & { readonly rows: number };
+
+function combine(parts: readonly Part[], isWhole: boolean): ColumnStatistics {
+  const spans = parts.flatMap(({ bounds }) => bounds ?? []).sort((a, b) => compareScalars(a.min, b.min));
+  const max = spans.map((span) => span.max).sort(compareScalars).at(-1);
+  const bounds = max === undefined ? null : { min: spans[0].min, max };
+  const disjoint = spans.every((span, i) => i === 0 || compareScalars(spans[i - 1].max, span.min) < 0);
+  const total = sum(parts, ({ distinctCount }) => distinctCount);
+  let distinctCount = disjoint ? total : overlappingDistinctCount(parts, total);
+  if (bounds && isWhole) {
+    // Segments that cover different stretches of the range hold different values.
+    const byCoverage = (total * width(bounds)) / sum(spans, width);
+    distinctCount = Math.min(Math.max(distinctCount, byCoverage), total, width(bounds));
+  }
+  const rows = sum(parts, (part) => part.rows);
+  const unique = disjoint && parts.every(({ order }) => order === 'strict');
+  return {
+    nullCount: sum(parts, ({ nullCount }) => nullCount),
+    bounds,
+    distinctCount: Math.max(unique ? rows : distinctCount, 1),
+    unique,
+    sorted: parts.every(({ order }) => order !== 'none'),
+    bytesPerRow: sum(parts, ({ storedBytes }) => storedBytes) / Math.max(rows, 1),
+  };
+}
+
+/** How many whole numbers the bounds span. */
+export function width({ min, max }: Bounds): number {
+  return Number(max) - Number(min) + 1;
+}
+
+/** The more a segment repeats its own values, the fewer new ones the other segments add. */
+function overlappingDistinctCount(parts: readonly Part[], total: number): number {
+  const richest = parts.reduce((best, part) => (part.distinctCount > best.distinctCount ? part : best));
+  const novelty = Math.min(richest.distinctCount / (richest.rows - richest.nullCount), 1);
+  return richest.distinctCount + (total - richest.distinctCount) * novelty ** 3;
+}

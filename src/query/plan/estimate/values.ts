@@ -1,0 +1,111 @@
+import { complement, coverage, isPoint, type ValueSet } from '../../../core/value-set.js';
+import { isExact, type SqlType } from '../../../core/types.js';
+import type { Bounds } from '../../../core/values.js';
+import type { Expr } from '../../expr/expr.js';
+import type { Plan } from '../../logical/plan.js';
+import type { Planning } from '../planning.js';
+import { filteredValues, type Origin, originOf } from '../properties/origin.js';
+import { width } from './statistics.js';
+
+/** What is expected of an expression's values. Filters on other columns are taken not to change it. */
+export interface ValueEstimate {
+  /** How many different values the rows draw from; at least 1. */
+  readonly domain: number;
+  readonly nullShare: number;
+  readonly bounds: Bounds | null;
+  /** The rows of the table, or other node, that the values come from. */
+  readonly sourceRows: number;
+  /** The most different values that can be left, given how few rows came out of that node. */
+  readonly distinct: number;
+}
+
+/** The share that a range is taken to keep when nothing is known of the values. */
+const UNKNOWN_RANGE_SHARE = 0.2;
+const DAYS_PER_YEAR = 365;
+
+const SMALL_DOMAINS: Readonly<Record<string, number>> = {
+  extract_year: 20,
+  extract_quarter: 4,
+  extract_month: 12,
+  extract_week: 53,
+  extract_day: 31,
+  extract_dow: 7,
+  extract_isodow: 7,
+  extract_hour: 24,
+};
+
+export function rowsOf(plan: Plan): number {
+  return Math.max(plan.estimatedRows ?? 1, 1);
+}
+
+/** `plan` and the nodes under it have their row estimates, unless it is a scan. */
+export function estimateValues(expr: Expr, plan: Plan, planning: Planning): ValueEstimate {
+  if (expr.kind === 'column') {
+    const origin = originOf(plan, expr.id);
+    return origin ? atOrigin(origin, planning) : unknown(rowsOf(plan));
+  }
+  const args = expr.args.map((arg) => estimateValues(arg, plan, planning));
+  const domain = computedDomain(expr, args);
+  return {
+    domain,
+    nullShare: Math.max(0, ...args.slice(0, 1).map(({ nullShare }) => nullShare)),
+    bounds: null,
+    sourceRows: args.reduce((most, { sourceRows }) => Math.max(most, sourceRows), 1),
+    distinct: args.reduce((product, { distinct }) => Math.min(product * distinct, domain), 1),
+  };
+}
+
+function unknown(rows: number): ValueEstimate {
+  return { domain: rows, nullShare: 0, bounds: null, sourceRows: rows, distinct: rows };
+}
+
+function atOrigin(origin: Origin, planning: Planning): ValueEstimate {
+  const { node, definition, expr } = origin;
+  if (expr) return estimateValues(expr, node.inputs[0] as Plan, planning);
+  if (node.kind !== 'scan' || !definition) return unknown(rowsOf(node));
+  const table = planning.statistics(node.table);
+  const { distinctCount, nullCount, bounds } = table.column(definition);
+  const sourceRows = Math.max(table.storedRows, 1);
+  const stored = { ...unknown(distinctCount), nullShare: nullCount / sourceRows, bounds, sourceRows };
+  // A scan with no estimate yet is being asked about so that its own filters can be judged.
+  const set = node.estimatedRows === undefined ? undefined : filteredValues(origin);
+  const domain = Math.max(distinctCount * (set ? shareOfValues(set, stored, definition.type) : 1), 1);
+  return { ...stored, domain, distinct: Math.min(domain, node.estimatedRows ?? domain) };
+}
+
+function computedDomain(expr: Expr, args: readonly ValueEstimate[]): number {
+  if (expr.type.kind === 'boolean') return 2;
+  const combinations = args.reduce((product, { domain }) => Math.min(product * domain, Number.MAX_SAFE_INTEGER), 1);
+  if (expr.kind === 'arithmetic' && expr.operator === '%' && expr.args[1].kind === 'constant') {
+    return Math.min(combinations, Math.abs(Number(expr.args[1].value)) || 1);
+  }
+  if (expr.kind !== 'call') return combinations;
+  if (expr.name === 'extract_year' && expr.args[0].type.kind === 'date' && args[0].bounds) {
+    return Math.ceil(width(args[0].bounds) / DAYS_PER_YEAR);
+  }
+  return Math.min(combinations, SMALL_DOMAINS[expr.name] ?? combinations);
+}
+
+/** The share of the different values that lie in the set, if they are spread evenly. */
+export function shareOfValues(set: ValueSet, { domain, bounds }: ValueEstimate, type: SqlType): number {
+  const covered = bounds ? coverage(set, bounds.min, bounds.max) : 'some';
+  if (covered !== 'some') return covered === 'all' ? 1 : 0;
+  if (set.every(isPoint)) return Math.min(set.length / domain, 1);
+  const gaps = complement(set);
+  if (gaps.every(isPoint)) return Math.max(1 - gaps.length / domain, 1 / domain);
+  const [min, max] = bounds && type.kind !== 'text' ? [Number(bounds.min), Number(bounds.max)] : [0, Number.NaN];
+  if (!Number.isFinite(max - min)) return UNKNOWN_RANGE_SHARE;
+  const step = isExact(type) ? 1 : 0;
+  let share = 0;
+  for (const { low, lowIncluded, high, highIncluded } of set) {
+    const start = low === null ? min : Math.max(Number(low) + (lowIncluded ? 0 : step), min);
+    const end = high === null ? max : Math.min(Number(high) - (highIncluded ? 0 : step), max);
+    if (end >= start) share += Math.max((end - start + step) / (max - min + step), 1 / domain);
+  }
+  return Math.min(share, 1);
+}
+
+/** How many groups the keys make of `rows` rows. */
+export function countGroups(keys: readonly ValueEstimate[], rows: number): number {
+  return keys.reduce((product, { distinct }) => Math.min(product * distinct, rows), 1);
+}

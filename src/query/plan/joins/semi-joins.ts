@@ -1,0 +1,52 @@
+import type { ColumnExpr, Expr } from '../../expr/expr.js';
+import type { Aggregate, Join, Plan } from '../../logical/plan.js';
+import { expressionsOf } from '../../logical/traverse.js';
+import { partition, readsAny, readsOnly, renaming, splitKeys } from '../expressions.js';
+import type { Planning } from '../planning.js';
+import { isUniqueOn, matchesOnce } from '../properties/uniqueness.js';
+import { ignoresRepeats } from '../rewrite/redundant-grouping.js';
+import { columnsOf, type Part, type Region } from './region.js';
+
+/** Under DISTINCT, a part that the grouping does not read only has to have a match, however many it has. */
+export function reduceToSemiJoins(plan: Aggregate, region: Region, planning: Planning): Region {
+  if (!ignoresRepeats(plan)) return region;
+  const read = expressionsOf(plan);
+  for (const part of region.parts) {
+    if (part.attachment || read.some((expr) => readsAny(expr, part.columns))) continue;
+    for (const partner of region.parts) {
+      const reduced = partner !== part && !partner.attachment && asSemiJoin(region, part, partner, planning);
+      if (reduced) return reduceToSemiJoins(plan, reduced, planning);
+    }
+  }
+  return region;
+}
+
+/** Possible if all else that reads the part can read an equal column of its partner instead. */
+function asSemiJoin({ parts, predicates }: Region, part: Part, partner: Part, planning: Planning): Region | undefined {
+  const pair = columnsOf([part, partner]);
+  const [conditions, others] = partition(predicates, (term) => readsAny(term, part.columns) && readsOnly(term, pair));
+  const { keys } = splitKeys(conditions, partner.columns, part.columns);
+  // A part that matches once multiplies nothing, and as an inner join it has more places to go.
+  if (keys.length === 0 || isUniqueOn(part.plan, keys.map(({ right }) => right), planning)) return undefined;
+  const equal = keys.filter(({ left, right }) => right.kind === 'column' && left.type.kind === right.type.kind);
+  const rename = renaming(equal.map(({ right }) => right as ColumnExpr), equal.map(({ left }) => left));
+  const readers: Expr[] = [...others, ...parts.flatMap(({ attachment }) => attachment?.conditions ?? [])];
+  if (readers.some((term) => readsAny(rename(term), part.columns))) return undefined;
+  const reattach = (other: Part): Part => {
+    if (other === part) return { ...part, attachment: { type: 'semi', conditions } };
+    const { attachment } = other;
+    return attachment ? { ...other, attachment: { ...attachment, conditions: attachment.conditions.map(rename) } } : other;
+  };
+  return { parts: parts.map(reattach), predicates: others.map(rename) };
+}
+
+/** A left join whose right side gives no column, and cannot repeat a row, does nothing. */
+export function dropIdleJoin(plan: Join, unread: 'left' | 'right', planning: Planning): Plan {
+  return unread === 'right' && plan.type === 'left' && matchesOnce(plan, 'right', planning) ? plan.inputs[0] : plan;
+}
+
+/** An inner join to such a side only filters. */
+export function asFilteringJoin(plan: Join, unread: 'left' | 'right', planning: Planning): Plan {
+  if (plan.type !== 'inner' || unread === 'left') return dropIdleJoin(plan, unread, planning);
+  return plan.keys.length > 0 && matchesOnce(plan, 'right', planning) ? { ...plan, type: 'semi' } : plan;
+}

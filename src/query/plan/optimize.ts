@@ -1,0 +1,81 @@
+import type { ThreadContext } from '../../core/tasks.js';
+import type { Plan, Query } from '../logical/plan.js';
+import { nodesOf } from '../logical/traverse.js';
+import type { PlanSettings } from '../settings.js';
+import { chooseByCost } from './choose.js';
+import { asFilteringJoin, dropIdleJoin } from './joins/semi-joins.js';
+import { Planning } from './planning.js';
+import { decorrelate } from './rewrite/decorrelate.js';
+import { expandDistinctAggregates } from './rewrite/distinct-aggregates.js';
+import { pushLimits } from './rewrite/limits.js';
+import { mergeProjections } from './rewrite/merge-projections.js';
+import { pruneColumns } from './rewrite/prune-columns.js';
+import { pushFilters } from './rewrite/push-filters.js';
+import { dropRedundantDistinct } from './rewrite/redundant-grouping.js';
+import { inlineShared } from './rewrite/reuse.js';
+
+export interface OptimizeOptions {
+  readonly context: ThreadContext;
+  readonly settings: PlanSettings;
+}
+
+/** What the bound query holds. A pass with nothing to work on is skipped, which keeps simple queries quick to plan. */
+interface Features {
+  shared: boolean;
+  subqueries: boolean;
+  joins: boolean;
+  distinctCalls: boolean;
+  groups: boolean;
+  order: boolean;
+}
+
+interface Pass {
+  readonly name: string;
+  readonly needs?: keyof Features;
+  run(query: Query, planning: Planning, features: Features): Query;
+}
+
+function onPlan(rewrite: (plan: Plan, planning: Planning) => Plan): Pass['run'] {
+  return ({ plan, columns }, planning) => ({ plan: rewrite(plan, planning), columns });
+}
+
+function pruning(rule: typeof dropIdleJoin): Pass['run'] {
+  return (query, planning) => pruneColumns(query, (plan, side) => rule(plan, side, planning));
+}
+
+const PASSES: readonly Pass[] = [
+  { name: 'inline shared subplans', needs: 'shared', run: onPlan(inlineShared) },
+  // Before decorrelation, so that a subquery is run only for the outer rows that pass the other filters.
+  { name: 'push filters', run: onPlan(pushFilters) },
+  { name: 'decorrelate', needs: 'subqueries', run: onPlan(decorrelate) },
+  { name: 'push subquery filters', needs: 'subqueries', run: onPlan(pushFilters) },
+  { name: 'push limits', needs: 'order', run: onPlan(pushLimits) },
+  { name: 'expand distinct aggregates', needs: 'distinctCalls', run: onPlan(expandDistinctAggregates) },
+  { name: 'key the joins of distinct aggregates', needs: 'distinctCalls', run: onPlan(pushFilters) },
+  { name: 'drop redundant DISTINCT', needs: 'groups', run: onPlan(dropRedundantDistinct) },
+  { name: 'prune columns', run: pruning(dropIdleJoin) },
+  { name: 'merge projections', run: mergeProjections },
+  { name: 'choose by cost', run: (query, planning, { joins }) => ({ ...query, plan: chooseByCost(query, joins, planning) }) },
+  { name: 'merge the projections that groupings became', needs: 'groups', run: mergeProjections },
+  { name: 'turn joins into filters', needs: 'joins', run: pruning(asFilteringJoin) },
+];
+
+/** Rewrites a bound query into the form that the executor runs. The result holds only for the snapshot it reads. */
+export function optimize(query: Query, { context, settings }: OptimizeOptions): Query {
+  const planning = new Planning(context, settings);
+  const features = featuresOf(query.plan);
+  return PASSES.reduce((current, { needs, run }) => (!needs || features[needs] ? run(current, planning, features) : current), query);
+}
+
+function featuresOf(root: Plan): Features {
+  const features = { shared: false, subqueries: false, joins: false, distinctCalls: false, groups: false, order: false };
+  for (const plan of nodesOf(root)) {
+    features.shared ||= plan.kind === 'shared';
+    features.joins ||= plan.kind === 'join';
+    features.subqueries ||= plan.kind === 'join' && plan.dependent === true;
+    features.distinctCalls ||= plan.kind === 'aggregate' && plan.calls.some(({ distinct }) => distinct);
+    features.groups ||= features.subqueries || features.distinctCalls || (plan.kind === 'aggregate' && plan.keys.length > 0);
+    features.order ||= plan.kind === 'sort';
+  }
+  return features;
+}

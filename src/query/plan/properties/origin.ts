@@ -1,0 +1,88 @@
+import type { ValueSet } from '../../../core/value-set.js';
+import type { ColumnId, Expr } from '../../expr/expr.js';
+import type { Computed, Plan } from '../../logical/plan.js';
+import type { ColumnDefinition } from '../../../table/catalog.js';
+import { isStrict } from '../expressions.js';
+import type { Planning } from '../planning.js';
+
+/** Where a column's values are first read or computed. */
+export interface Origin {
+  readonly node: Plan;
+  /** The column's id at that node. */
+  readonly id: ColumnId;
+  /** For a scan's column. */
+  readonly definition?: ColumnDefinition;
+  /** For a projection's output or a group key: its value, over the node's input. */
+  readonly expr?: Expr;
+  /** An outer join on the way may add NULLs. */
+  readonly padded?: boolean;
+  /** A limit or a shared node on the way stops join filters. */
+  readonly sealed?: boolean;
+}
+
+/** Follows a column down through the nodes that only pass it on. Undefined if the plan does not have it. */
+export function originOf(plan: Plan, id: ColumnId): Origin | undefined {
+  switch (plan.kind) {
+    case 'scan': {
+      const source = plan.columns.find(({ column }) => column.id === id)?.source;
+      return source && { node: plan, id, definition: source === 'rowId' ? undefined : source };
+    }
+    case 'values':
+    case 'union':
+      return plan.columns.some((column) => column.id === id) ? { node: plan, id } : undefined;
+    case 'series':
+      return plan.column.id === id ? { node: plan, id } : undefined;
+    case 'project':
+      return originAmong(plan, plan.outputs, id);
+    case 'aggregate':
+      return plan.calls.some(({ column }) => column.id === id) ? { node: plan, id } : originAmong(plan, plan.keys, id);
+    case 'filter':
+    case 'sort':
+      return originOf(plan.inputs[0], id);
+    case 'limit':
+      return flag(originOf(plan.inputs[0], id), 'sealed');
+    case 'shared': {
+      const source = plan.sources[plan.columns.findIndex((column) => column.id === id)];
+      return source && flag(originOf(plan.inputs[0], source.id), 'sealed');
+    }
+    case 'join': {
+      if (plan.mark?.id === id) return { node: plan, id };
+      const left = originOf(plan.inputs[0], id);
+      if (left) return plan.type === 'full' ? flag(left, 'padded') : left;
+      const right = originOf(plan.inputs[1], id);
+      return plan.type === 'inner' ? right : flag(right, 'padded');
+    }
+  }
+}
+
+function originAmong(node: Plan, outputs: readonly Computed[], id: ColumnId): Origin | undefined {
+  const expr = outputs.find(({ column }) => column.id === id)?.expr;
+  if (expr?.kind === 'column') return originOf(node.inputs[0] as Plan, expr.id);
+  return expr && { node, id, expr };
+}
+
+function flag(origin: Origin | undefined, name: 'padded' | 'sealed'): Origin | undefined {
+  return origin && { ...origin, [name]: true };
+}
+
+/** The set that a scan's filter confines the column to, if there is one. */
+export function filteredValues({ node, id }: Origin): ValueSet | undefined {
+  if (node.kind !== 'scan') return undefined;
+  for (const filter of node.filters) {
+    if (filter.kind === 'within' && filter.args[0].kind === 'column' && filter.args[0].id === id) return filter.set;
+  }
+  return undefined;
+}
+
+/** Whether it is proved, for the snapshot being read, that no row of the plan makes the expression NULL. */
+export function isNeverNull(expr: Expr, plan: Plan, planning: Planning): boolean {
+  if (expr.kind === 'constant') return expr.value !== null;
+  if (expr.kind !== 'column') return isStrict(expr) && expr.args.every((arg) => isNeverNull(arg, plan, planning));
+  const origin = originOf(plan, expr.id);
+  if (!origin || origin.padded) return false;
+  const { node, definition } = origin;
+  if (origin.expr) return isNeverNull(origin.expr, node.inputs[0] as Plan, planning);
+  if (node.kind !== 'scan') return node.kind === 'series';
+  if (!definition?.nullable || filteredValues(origin)) return true;
+  return planning.statistics(node.table).column(definition).nullCount === 0;
+}

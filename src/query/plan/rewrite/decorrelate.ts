@@ -1,0 +1,135 @@
+import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
+import { printExpr } from '../../expr/print.js';
+import { columnsIn } from '../../expr/trees.js';
+import { outputColumns } from '../../logical/columns.js';
+import type { Aggregate, Join, Plan } from '../../logical/plan.js';
+import { expressionsOf, transformUp } from '../../logical/traverse.js';
+import { asJoinKey, partition, readsAny, readsOnly } from '../expressions.js';
+import { filter, join, joinConditions, keyCondition, outputIds, passThrough, project } from '../nodes.js';
+import type { Planning } from '../planning.js';
+import { hasExactlyOneRow } from '../properties/uniqueness.js';
+import { dependsOn, joinThroughDomain, withEmptyGroups } from './domain-join.js';
+import { freeColumns } from './reuse.js';
+
+/** Turns every dependent join into an ordinary one, innermost first. */
+export function decorrelate(root: Plan, planning: Planning): Plan {
+  return transformUp(root, (plan) => (plan.kind === 'join' && plan.dependent ? decorrelateJoin(plan, planning) : plan));
+}
+
+function decorrelateJoin({ dependent, ...original }: Join, planning: Planning): Plan {
+  const [left] = original.inputs;
+  const conditions = joinConditions(original);
+  const isExistenceTest = original.type === 'semi' || original.type === 'anti' || original.type === 'mark';
+  const right = isExistenceTest ? forExistence(original.inputs[1], conditions) : original.inputs[1];
+  const plan: Join = { ...original, inputs: [left, right], keys: [], conditions };
+  const free = freeColumns(right);
+  const outer = outputColumns(left).filter(({ id }) => free.has(id));
+  const puller = new PredicatePuller(outer, planning);
+
+  const isScalar = !isExistenceTest && conditions.length === 0 && outer.length > 0 && hasExactlyOneRow(right);
+  const scalar = isScalar ? puller.joinOneRow(left, right) : undefined;
+  if (scalar) return scalar;
+  const pulled = puller.pull(right);
+  if (!pulled) return joinThroughDomain(plan, outer, planning);
+  return { ...plan, inputs: [left, pulled.plan], conditions: [...conditions, ...pulled.predicates] };
+}
+
+/** Strips what cannot change whether there is a row, when the join asks nothing else. */
+function forExistence(plan: Plan, conditions: readonly Expr[]): Plan {
+  if (conditions.length > 0) return plan;
+  const keepsExistence =
+    plan.kind === 'project' ||
+    plan.kind === 'sort' ||
+    (plan.kind === 'aggregate' && plan.keys.length > 0) ||
+    (plan.kind === 'limit' && plan.offset === 0 && plan.count !== 0);
+  return keepsExistence ? forExistence(plan.inputs[0], conditions) : plan;
+}
+
+/** A plan that no longer reads the outer row, and the predicates that its rows must meet to go with one. */
+interface Pulled<P extends Plan = Plan> {
+  readonly plan: P;
+  readonly predicates: readonly Expr[];
+}
+
+/** Lifts the predicates that read the outer row to the top of a subquery. Each method gives undefined if it cannot. */
+class PredicatePuller {
+  private readonly outer: ReadonlySet<ColumnId>;
+  private readonly planning: Planning;
+
+  constructor(outer: readonly ColumnExpr[], planning: Planning) {
+    this.outer = new Set(outer.map(({ id }) => id));
+    this.planning = planning;
+  }
+
+  /** Projections over an aggregate with no keys. They move above the join, to see the value it has for no rows. */
+  joinOneRow(left: Plan, right: Plan): Plan | undefined {
+    if (right.kind === 'values') return join('inner', left, right, []);
+    if (right.kind === 'project') {
+      const joined = this.joinOneRow(left, right.inputs[0]);
+      return joined && project(joined, [...outputColumns(left).map(passThrough), ...right.outputs]);
+    }
+    const pulled = this.pullThroughGroups(right as Aggregate);
+    return pulled && withEmptyGroups(left, pulled.plan, pulled.predicates, this.planning);
+  }
+
+  pull(plan: Plan): Pulled | undefined {
+    if (!dependsOn(plan, this.outer)) return { plan, predicates: [] };
+    switch (plan.kind) {
+      case 'filter': {
+        const input = this.pull(plan.inputs[0]);
+        const [lifted, kept] = partition(plan.filters, (term) => readsAny(term, this.outer));
+        return input && { plan: filter(input.plan, kept), predicates: [...input.predicates, ...lifted] };
+      }
+      case 'sort':
+        return this.pull(plan.inputs[0]);
+      case 'project': {
+        const input = this.readsOuter(plan) ? undefined : this.pull(plan.inputs[0]);
+        if (!input) return undefined;
+        const [read, kept] = [columnsIn(input.predicates), outputIds(plan)];
+        const added = outputColumns(input.plan).filter(({ id }) => read.has(id) && !kept.has(id));
+        return { ...input, plan: project(input.plan, [...plan.outputs, ...added.map(passThrough)]) };
+      }
+      case 'aggregate':
+        return plan.keys.length > 0 ? this.pullThroughGroups(plan) : undefined;
+      case 'join':
+        return this.pullThroughJoin(plan);
+      default:
+        return undefined;
+    }
+  }
+
+  /** `inner = outer` picks whole groups once `inner` is a key. No other comparison does. */
+  private pullThroughGroups(plan: Aggregate): Pulled<Aggregate> | undefined {
+    const input = this.readsOuter(plan) ? undefined : this.pull(plan.inputs[0]);
+    if (!input) return undefined;
+    const inner = outputIds(input.plan);
+    const keys = [...plan.keys];
+    const predicates: Expr[] = [];
+    for (const predicate of input.predicates) {
+      const key = asJoinKey(predicate, this.outer, inner);
+      if (key) {
+        const column = this.planning.newColumn({ name: printExpr(key.right), type: key.right.type });
+        keys.push({ column, expr: key.right });
+        predicates.push(keyCondition({ ...key, right: column }));
+      } else if (readsOnly(predicate, this.outer)) predicates.push(predicate);
+      else return undefined;
+    }
+    return { plan: { ...plan, inputs: [input.plan], keys }, predicates };
+  }
+
+  private pullThroughJoin(plan: Join): Pulled | undefined {
+    if (plan.type === 'full') return undefined;
+    if (plan.type !== 'inner' && (this.readsOuter(plan) || dependsOn(plan.inputs[1], this.outer))) return undefined;
+    const [left, right] = plan.inputs.map((input) => this.pull(input));
+    if (!left || !right) return undefined;
+    const [lifted, conditions] = partition(joinConditions(plan), (term) => readsAny(term, this.outer));
+    return {
+      plan: { ...plan, inputs: [left.plan, right.plan], keys: [], conditions },
+      predicates: [...left.predicates, ...right.predicates, ...lifted],
+    };
+  }
+
+  private readsOuter(plan: Plan): boolean {
+    return expressionsOf(plan).some((expr) => readsAny(expr, this.outer));
+  }
+}

@@ -1,0 +1,154 @@
+import { BitloomError } from '../../../core/errors.js';
+import type { ColumnExpr, Expr } from '../../expr/expr.js';
+import { isNull } from '../../expr/predicates.js';
+import { outputColumns } from '../../logical/columns.js';
+import type { Aggregate, Computed, Join, Limit, Plan, SortKey } from '../../logical/plan.js';
+import { expressionsOf, mapExpressions, mapInputs } from '../../logical/traverse.js';
+import { type ColumnSet, readsAny, renaming } from '../expressions.js';
+import { aggregate, extend, join, orElse, passThrough, project, sameValues } from '../nodes.js';
+import type { Planning } from '../planning.js';
+import { reusable } from './reuse.js';
+
+// The general way to remove a dependent join (Neumann and Kemper's): run the subquery once for all the distinct
+// values of the outer columns, the domain, and join the outer rows back on those values.
+
+export function dependsOn(plan: Plan, outer: ColumnSet): boolean {
+  if (plan.kind === 'shared') return false;
+  return expressionsOf(plan).some((expr) => readsAny(expr, outer)) || plan.inputs.some((input) => dependsOn(input, outer));
+}
+
+export function joinThroughDomain(plan: Join, outer: readonly ColumnExpr[], planning: Planning): Plan {
+  const { original, again } = reusable(plan.inputs[0], planning);
+  const newDomain = (): Bound => {
+    const reader = again();
+    const rename = renaming(outputColumns(original), outputColumns(reader));
+    const domain = outer.map((column) => planning.newColumn(column));
+    return { plan: aggregate(reader, domain.map((column, i) => ({ column, expr: rename(outer[i]) }))), domain };
+  };
+  const right = new DomainBinder(outer, newDomain, planning).bind(plan.inputs[1]);
+  return { ...plan, inputs: [original, right.plan], conditions: [...plan.conditions, ...sameValues(outer, right.domain)] };
+}
+
+/** Joins each left row to its group. A row with none gets what the calls give for no rows: NULL, or 0 for a count. */
+export function withEmptyGroups(left: Plan, groups: Aggregate, conditions: readonly Expr[], planning: Planning): Plan {
+  const calls = groups.calls.map((call) => ({ ...call, column: planning.newColumn(call.column) }));
+  const results = calls.map(({ name, column }, i) => ({
+    column: groups.calls[i].column,
+    expr: name === 'count' ? orElse(column, 0) : column,
+  }));
+  const joined = join('left', left, { ...groups, calls }, conditions);
+  return project(joined, [...outputColumns(left).map(passThrough), ...results]);
+}
+
+/** A subplan's rows for every value of the outer columns, with the columns that say which value each belongs to. */
+interface Bound {
+  readonly plan: Plan;
+  readonly domain: readonly ColumnExpr[];
+}
+
+class DomainBinder {
+  private readonly outer: readonly ColumnExpr[];
+  private readonly outerIds: ColumnSet;
+  private readonly newDomain: () => Bound;
+  private readonly planning: Planning;
+
+  constructor(outer: readonly ColumnExpr[], newDomain: () => Bound, planning: Planning) {
+    this.outer = outer;
+    this.outerIds = new Set(outer.map(({ id }) => id));
+    this.newDomain = newDomain;
+    this.planning = planning;
+  }
+
+  bind(plan: Plan): Bound {
+    if (!dependsOn(plan, this.outerIds)) {
+      const values = this.newDomain();
+      return { ...values, plan: join('inner', values.plan, plan, []) };
+    }
+    switch (plan.kind) {
+      case 'join':
+        return this.bindJoin(plan);
+      case 'limit':
+        return this.bindLimit(plan);
+      case 'union': {
+        const inputs = plan.inputs.map((input) => this.bind(input));
+        const domain = this.newColumns();
+        const sources = plan.sources.map((columns, i) => [...columns, ...inputs[i].domain]);
+        const columns = [...plan.columns, ...domain];
+        return { plan: { ...plan, inputs: inputs.map((input) => input.plan), sources, columns }, domain };
+      }
+      default:
+        return this.bindUnary(plan);
+    }
+  }
+
+  private bindUnary(original: Plan): Bound {
+    const input = this.bind(original.inputs[0] as Plan);
+    const { domain } = input;
+    const plan = mapExpressions(mapInputs(original, () => input.plan), renaming(this.outer, domain));
+    if (plan.kind === 'project') return { plan: { ...plan, outputs: [...plan.outputs, ...domain.map(passThrough)] }, domain };
+    if (plan.kind !== 'aggregate') return { plan, domain };
+    const keys = this.newColumns();
+    const groups = { ...plan, keys: [...plan.keys, ...keys.map((column, i) => ({ column, expr: domain[i] }))] };
+    if (plan.keys.length > 0) return { plan: groups, domain: keys };
+    const all = this.newDomain();
+    return { ...all, plan: withEmptyGroups(all.plan, groups, sameValues(all.domain, keys), this.planning) };
+  }
+
+  private bindJoin(plan: Join): Bound {
+    const left = this.bind(plan.inputs[0]);
+    const right = plan.type === 'full' || dependsOn(plan.inputs[1], this.outerIds) ? this.bind(plan.inputs[1]) : undefined;
+    const { keys, conditions } = mapExpressions(plan, renaming(this.outer, left.domain)) as Join;
+    const joined: Join = {
+      ...plan,
+      inputs: [left.plan, right?.plan ?? plan.inputs[1]],
+      keys,
+      conditions: [...conditions, ...(right ? sameValues(left.domain, right.domain) : [])],
+    };
+    if (!right || plan.type !== 'full') return { plan: joined, domain: left.domain };
+    const domain = this.newColumns();
+    const either = (column: ColumnExpr, i: number): Computed => ({
+      column,
+      expr: { kind: 'coalesce', type: column.type, args: [left.domain[i], right.domain[i]] },
+    });
+    return { plan: extend(joined, domain.map(either)), domain };
+  }
+
+  /** LIMIT 1 keeps, for each outer value, the rows that are best by each sort key in turn, and then one of those. */
+  private bindLimit(limit: Limit): Bound {
+    const [input] = limit.inputs;
+    if (input.kind === 'project') return this.bind({ ...input, inputs: [{ ...limit, inputs: input.inputs }] });
+    if (limit.count !== 1 || limit.offset !== 0) {
+      throw new BitloomError('unsupported', 'a correlated subquery supports LIMIT 1, but no other LIMIT and no OFFSET');
+    }
+    const rows = input.kind === 'sort' ? input.inputs[0] : input;
+    const bound = this.bind(rows);
+    const order = input.kind === 'sort' ? input.keys : [];
+    const isSortKey = ({ id }: ColumnExpr): boolean => order.some(({ expr }) => expr.kind === 'column' && expr.id === id);
+    const tieBreakers = outputColumns(rows).filter((column) => !isSortKey(column));
+    const steps = [
+      ...order.flatMap((key) => (key.nullsFirst ? [{ expr: isNull(key.expr), descending: true }, key] : [key])),
+      ...tieBreakers.map((expr) => ({ expr, descending: false })),
+    ];
+    const best = steps.reduce((kept, step) => this.keepBest(kept, step), bound);
+    return { ...best, plan: aggregate(best.plan, outputColumns(best.plan).map(passThrough)) };
+  }
+
+  private keepBest({ plan, domain }: Bound, { expr, descending }: Omit<SortKey, 'nullsFirst'>): Bound {
+    const value = renaming(this.outer, domain)(expr);
+    const { original, again } = reusable(plan, this.planning);
+    const reader = again();
+    const rename = renaming(outputColumns(original), outputColumns(reader));
+    const name = descending ? 'max' : 'min';
+    const [keys, best] = [this.newColumns(), this.planning.newColumn({ name, type: value.type })];
+    const groups = aggregate(
+      reader,
+      keys.map((column, i) => ({ column, expr: rename(domain[i]) })),
+      [{ column: best, name, argument: rename(value), distinct: false }],
+    );
+    return { plan: join('semi', original, groups, sameValues([...domain, value], [...keys, best])), domain };
+  }
+
+  private newColumns(): ColumnExpr[] {
+    return this.outer.map((column) => this.planning.newColumn(column));
+  }
+}

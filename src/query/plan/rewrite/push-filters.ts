@@ -1,0 +1,81 @@
+import { batchOf } from '../../../core/vector-builder.js';
+import type { Expr } from '../../expr/expr.js';
+import { isFalse, simplifyFilters } from '../../expr/simplify.js';
+import { exprKey } from '../../expr/trees.js';
+import { isVolatile } from '../../expr/volatility.js';
+import { outputColumns } from '../../logical/columns.js';
+import type { Aggregate, Filter, Plan, Project, Scan, Union } from '../../logical/plan.js';
+import { mapInputs, SharedInputs } from '../../logical/traverse.js';
+import { Inliner, partition, readsOnly, renaming } from '../expressions.js';
+import { filter, outputIds } from '../nodes.js';
+import type { Planning } from '../planning.js';
+import { type Pushdown, pushIntoJoin } from './push-into-join.js';
+
+/** Moves each filter as near to the scans as it can go, and turns the equalities of joins into keys. */
+export function pushFilters(plan: Plan, planning: Planning): Plan {
+  return new FilterPushdown(planning).push(plan, []);
+}
+
+class FilterPushdown implements Pushdown {
+  readonly planning: Planning;
+  private readonly sharedInputs = new SharedInputs();
+
+  constructor(planning: Planning) {
+    this.planning = planning;
+  }
+
+  push(plan: Plan, filters: readonly Expr[], later: readonly Expr[] = []): Plan {
+    switch (plan.kind) {
+      case 'scan':
+        return intoScan(plan, filters);
+      case 'filter':
+        return this.absorb(plan, filters, later);
+      case 'join':
+        return pushIntoJoin(plan, simplifyFilters(filters), later, this);
+      case 'project':
+      case 'aggregate':
+        return this.throughComputed(plan, filters);
+      case 'union':
+        return this.intoUnion(plan, filters);
+      case 'sort':
+        return mapInputs(plan, (input) => this.push(input, filters));
+      default:
+        return filter(this.sharedInputs.map(plan, (input) => this.push(input, [])), simplifyFilters(filters));
+    }
+  }
+
+  /** Volatile filters stay where they were written, and so do those that read an enclosing query. */
+  private absorb(plan: Filter, filters: readonly Expr[], later: readonly Expr[]): Plan {
+    const available = outputIds(plan);
+    const [movable, fixed] = partition(simplifyFilters(plan.filters), (term) => readsOnly(term, available) && !isVolatile(term));
+    return filter(this.push(plan.inputs[0], [...movable, ...filters], later), fixed);
+  }
+
+  private throughComputed(plan: Project | Aggregate, filters: readonly Expr[]): Plan {
+    if (filters.length === 0) return mapInputs(plan, (input) => this.push(input, filters));
+    const inliner = new Inliner(plan.kind === 'project' ? plan.outputs : plan.keys);
+    // An aggregate with no keys gives a row even when its input has none.
+    const isOpen = plan.kind === 'project' || plan.keys.length > 0;
+    const [below, above] = partition(filters, (term) => isOpen && inliner.accepts(term));
+    const inlined = below.map((term) => inliner.inline(term));
+    return filter(mapInputs(plan, (input) => this.push(input, inlined)), simplifyFilters(above));
+  }
+
+  private intoUnion(plan: Union, filters: readonly Expr[]): Plan {
+    return mapInputs(plan, (input, place) => this.push(input, filters.map(renaming(plan.columns, plan.sources[place]))));
+  }
+}
+
+function intoScan(scan: Scan, added: readonly Expr[]): Plan {
+  if (added.length === 0) return scan;
+  const filters = withoutRepeats(simplifyFilters([...scan.filters, ...added]));
+  if (!filters.some(isFalse)) return { ...scan, filters };
+  const columns = outputColumns(scan);
+  return { kind: 'values', inputs: [], columns, batch: batchOf([], columns.map(({ type }) => type)) };
+}
+
+/** A derived filter can reach a scan twice. Repeats of a `within` have been merged already. */
+function withoutRepeats(filters: Expr[]): Expr[] {
+  if (filters.length < 2 || filters.every(({ kind }) => kind === 'within')) return filters;
+  return [...new Map(filters.map((term, place) => [term.kind === 'within' ? place : exprKey(term), term])).values()];
+}

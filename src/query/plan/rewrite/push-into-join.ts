@@ -1,0 +1,163 @@
+import { BOOLEAN } from '../../../core/types.js';
+import { complement, contains, intersection } from '../../../core/value-set.js';
+import type { ColumnId, Expr } from '../../expr/expr.js';
+import { compare, within } from '../../expr/predicates.js';
+import { simplifyFilters } from '../../expr/simplify.js';
+import { allOf, anyOf, conjuncts, constant, FALSE, mapArgs } from '../../expr/trees.js';
+import { isVolatile } from '../../expr/volatility.js';
+import { outputColumns } from '../../logical/columns.js';
+import type { Join, JoinKey, JoinType, Plan } from '../../logical/plan.js';
+import { asJoinKey, canFail, partition, readsOnly, rejectsNulls, renaming, splitKeys } from '../expressions.js';
+import { extend, filter, join, joinConditions, outputIds } from '../nodes.js';
+import type { Planning } from '../planning.js';
+import { filteredValues, isNeverNull, originOf } from '../properties/origin.js';
+import { hasExactlyOneRow, matchesOnce } from '../properties/uniqueness.js';
+import { reusable } from './reuse.js';
+
+export interface Pushdown {
+  readonly planning: Planning;
+  /** Applies `filters` to the plan. `later` are tested further up, so a row that must fail one need not be made. */
+  push(plan: Plan, filters: readonly Expr[], later?: readonly Expr[]): Plan;
+}
+
+type Side = ReadonlySet<ColumnId>;
+
+/** Gives the join the simplest type that the filters allow, then divides them and its conditions among its sides. */
+export function pushIntoJoin(plan: Join, filters: readonly Expr[], later: readonly Expr[], pushdown: Pushdown): Plan {
+  const { planning } = pushdown;
+  const [left, right] = plan.inputs.map(outputIds);
+  const conditions = simplifyFilters(joinConditions(plan).map((term) => foldNullTests(term, plan, planning)));
+  const keyed = { ...plan, ...splitKeys(conditions, left, right) };
+  const simpler =
+    markAsFilter(keyed, filters) ??
+    outerAsAnti(keyed, filters, right) ??
+    splitAntiJoin(keyed, left, right, planning) ??
+    strengthen(keyed, [...filters, ...later], left, right, planning);
+  if (simpler) return pushdown.push(simpler, filters, later);
+  return distribute(keyed, filters, later, left, right, pushdown);
+}
+
+/** Drops the care for NULLs that NOT IN and the set operations take, where there can be none. */
+function foldNullTests(condition: Expr, plan: Join, planning: Planning): Expr {
+  const neverNull = (expr: Expr): boolean => plan.inputs.some((input) => isNeverNull(expr, input, planning));
+  if (condition.kind === 'compare' && condition.operator === 'not distinct' && condition.args.some(neverNull)) {
+    return compare(condition.args[0], '=', condition.args[1]);
+  }
+  if (condition.kind === 'isNull') return neverNull(condition.args[0]) ? FALSE : condition;
+  const isConnective = condition.kind === 'and' || condition.kind === 'or';
+  return isConnective ? mapArgs(condition, (term) => foldNullTests(term, plan, planning)) : condition;
+}
+
+/** A filter on the mark makes the join a semi or an anti join, and the mark a constant. */
+function markAsFilter({ mark, ...plan }: Join, filters: readonly Expr[]): Plan | undefined {
+  if (!mark) return undefined;
+  const test = filters.find((term) => term.kind === 'within' && term.args[0].kind === 'column' && term.args[0].id === mark.id);
+  if (test?.kind !== 'within') return undefined;
+  const matched = contains(test.set, 1);
+  if (matched && contains(test.set, 0)) return undefined;
+  return extend({ ...plan, type: matched ? 'semi' : 'anti' }, [{ column: mark, expr: constant(Number(matched), BOOLEAN) }]);
+}
+
+/** `LEFT JOIN r ON l.k = r.k WHERE r.k IS NULL` keeps just the rows with no match. */
+function outerAsAnti(plan: Join, filters: readonly Expr[], right: Side): Plan | undefined {
+  if (plan.type !== 'left') return undefined;
+  const isUnmatchedTest = ({ kind, args: [operand] }: Expr): boolean =>
+    kind === 'isNull' &&
+    operand?.kind === 'column' &&
+    right.has(operand.id) &&
+    joinConditions(plan).some((term) => rejectsNulls(term, new Set([operand.id])));
+  if (!filters.some(isUnmatchedTest)) return undefined;
+  const nulls = outputColumns(plan.inputs[1]).map((column) => ({ column, expr: constant(null, column.type) }));
+  return extend({ ...plan, type: 'anti' }, nulls);
+}
+
+/**
+ * No row matches `a OR b` if none matches `a` and none matches `b`. So NOT IN, whose condition is
+ * `x = y OR x IS NULL OR y IS NULL`, becomes a hash join and two tests for emptiness.
+ */
+function splitAntiJoin(plan: Join, left: Side, right: Side, planning: Planning): Plan | undefined {
+  if (plan.type !== 'anti' || plan.dependent) return undefined;
+  const isSimple = (term: Expr): boolean => term.kind === 'isNull' || asJoinKey(term, left, right) !== undefined;
+  const choice = plan.conditions.find((term) => term.kind === 'or' && term.args.every(isSimple));
+  if (!choice || plan.conditions.some((term) => term !== choice && term.kind === 'or')) return undefined;
+  const others = joinConditions(plan).filter((term) => term !== choice);
+  const { again } = reusable(plan.inputs[1], planning);
+  return (choice.args as readonly Expr[]).reduce((kept: Plan, branch) => {
+    const reader = again();
+    const rename = renaming(outputColumns(plan.inputs[1]), outputColumns(reader));
+    return join('anti', kept, reader, [branch, ...others].map(rename));
+  }, plan.inputs[0]);
+}
+
+/** An outer join need not pad the rows that a filter would drop, nor a 'single' join check what is proved. */
+function strengthen(plan: Join, filters: readonly Expr[], left: Side, right: Side, planning: Planning): Join | undefined {
+  if (plan.dependent) return undefined;
+  const needs = (side: Side): boolean => filters.some((term) => rejectsNulls(term, side));
+  const retyped = (type: JoinType): Join => ({ ...plan, type });
+  switch (plan.type) {
+    case 'single':
+      return matchesOnce(plan, 'right', planning) ? retyped('left') : undefined;
+    case 'left': {
+      const alwaysMatches = joinConditions(plan).length === 0 && hasExactlyOneRow(plan.inputs[1]);
+      return alwaysMatches || needs(right) ? retyped('inner') : undefined;
+    }
+    case 'full':
+      if (needs(left)) return retyped('left');
+      return needs(right) ? join('left', plan.inputs[1], plan.inputs[0], joinConditions(plan)) : undefined;
+    default:
+      return undefined;
+  }
+}
+
+function distribute(plan: Join, filters: readonly Expr[], later: readonly Expr[], left: Side, right: Side, pushdown: Pushdown): Plan {
+  const { type } = plan;
+  // In these a left row with no match is dropped, so a condition is as good as a filter.
+  const mustMatch = type === 'inner' || type === 'semi';
+  const movable = (side: Side) => (term: Expr): boolean => type !== 'full' && readsOnly(term, side) && !isVolatile(term);
+
+  const [onLeft, above] = mustMatch ? partition([...plan.conditions, ...filters], movable(left)) : partition(filters, movable(left));
+  const [onRight, between] = partition(mustMatch ? above : plan.conditions, movable(right));
+  const { keys: newKeys, conditions } = splitKeys(between, left, right);
+  const keys = [...plan.keys, ...newKeys];
+  const joined = { ...plan, keys, conditions };
+  const tested = joinConditions(joined);
+  if (type === 'full') {
+    return filter({ ...joined, inputs: [pushdown.push(plan.inputs[0], []), pushdown.push(plan.inputs[1], [])] }, above);
+  }
+
+  const laterOnLeft = [...later, ...(mustMatch ? tested : above)];
+  let leftInput = pushdown.push(plan.inputs[0], [...onLeft, ...impliedByOrs(mustMatch ? conditions : above, left)], laterOnLeft);
+  const rightInput = pushdown.push(
+    plan.inputs[1],
+    [...onRight, ...impliedByOrs(conditions, right), ...impliedByKeys(keys, 'left', leftInput, plan.inputs[1])],
+    type === 'inner' ? laterOnLeft : tested,
+  );
+  const fromRight = mustMatch ? impliedByKeys(keys, 'right', rightInput, leftInput) : [];
+  if (fromRight.length > 0) leftInput = pushdown.push(leftInput, fromRight);
+  return filter({ ...joined, inputs: [leftInput, rightInput] }, mustMatch ? [] : above);
+}
+
+/** From `(a1 AND b1) OR (a2 AND b2)`, side a learns `a1 OR a2`. */
+function impliedByOrs(conditions: readonly Expr[], side: Side): Expr[] {
+  return conditions.flatMap((condition) => {
+    if (condition.kind !== 'or') return [];
+    const branches = condition.args.map((branch) => conjuncts(branch).filter((term) => readsOnly(term, side) && !canFail(term)));
+    return branches.every((terms) => terms.length > 0) ? [anyOf(branches.map(allOf))] : [];
+  });
+}
+
+/** Confines the keys of `target` to the values that the filters in `source` leave, where that is news to its scan. */
+function impliedByKeys(keys: readonly JoinKey[], from: 'left' | 'right', source: Plan, target: Plan): Expr[] {
+  const implied: Expr[] = [];
+  for (const key of keys) {
+    const [known, other] = from === 'left' ? [key.left, key.right] : [key.right, key.left];
+    if (key.nullsMatch || known.kind !== 'column' || other.kind !== 'column') continue;
+    const sourceOrigin = originOf(source, known.id);
+    const values = sourceOrigin && filteredValues(sourceOrigin);
+    const origin = values && originOf(target, other.id);
+    if (!values || origin?.node.kind !== 'scan' || origin.sealed) continue;
+    const present = filteredValues(origin);
+    if (!present || intersection(present, complement(values)).length > 0) implied.push(within(other, values));
+  }
+  return implied;
+}

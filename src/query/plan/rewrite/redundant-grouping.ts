@@ -1,0 +1,71 @@
+import { sameType } from '../../../core/types.js';
+import type { Expr } from '../../expr/expr.js';
+import { isNull } from '../../expr/predicates.js';
+import { constant } from '../../expr/trees.js';
+import { isVolatile } from '../../expr/volatility.js';
+import type { Aggregate, AggregateCall, Computed, Plan, Project } from '../../logical/plan.js';
+import { expressionsOf, mapInputs, SharedInputs } from '../../logical/traverse.js';
+import { readsOnly } from '../expressions.js';
+import { project } from '../nodes.js';
+import type { Planning } from '../planning.js';
+import { determinedBy, isUniqueOn } from '../properties/uniqueness.js';
+
+/** Whether the result is the same however often each input row comes. */
+export function ignoresRepeats(plan: Aggregate): boolean {
+  return plan.calls.every(({ name }) => name === 'min' || name === 'max') && !expressionsOf(plan).some(isVolatile);
+}
+
+/** Removes each DISTINCT whose rows go straight to something that ignores repeats. */
+export function dropRedundantDistinct(root: Plan): Plan {
+  const sharedInputs = new SharedInputs();
+  const visit = (plan: Plan, repeatsMatter: boolean): Plan => {
+    switch (plan.kind) {
+      case 'aggregate': {
+        const isRedundant = !repeatsMatter && plan.calls.length === 0 && plan.keys.length > 0;
+        const grouped = mapInputs(plan, (input) => visit(input, !ignoresRepeats(plan)));
+        return isRedundant ? project(grouped.inputs[0], plan.keys) : grouped;
+      }
+      case 'filter':
+      case 'project':
+      case 'union':
+        return mapInputs(plan, (input) => visit(input, repeatsMatter || expressionsOf(plan).some(isVolatile)));
+      case 'join': {
+        // Below other joins a DISTINCT is kept, since it may stop rows from multiplying.
+        const testsExistence = plan.type === 'semi' || plan.type === 'anti' || plan.type === 'mark';
+        const isOpaque = !testsExistence || plan.conditions.length > 0;
+        return mapInputs(plan, (input, place) => visit(input, isOpaque || (place === 0 && repeatsMatter)));
+      }
+      default:
+        return sharedInputs.map(plan, (input) => visit(input, true));
+    }
+  };
+  return visit(root, true);
+}
+
+/** Uses unique keys to group by less: not at all if each group is one row, else not by the keys that others fix. */
+export function simplifyGrouping(plan: Aggregate, planning: Planning): Aggregate | Project {
+  if (plan.keys.length === 0) return plan;
+  const [input] = plan.inputs;
+  const exprsOf = (keys: readonly Computed[]): Expr[] => keys.map(({ expr }) => expr);
+  if (plan.calls.every(({ name }) => OF_ONE_ROW.has(name)) && isUniqueOn(input, exprsOf(plan.keys), planning)) {
+    return project(input, [...plan.keys, ...plan.calls.map((call) => ({ column: call.column, expr: ofOneRow(call) }))]);
+  }
+  let { keys, calls } = plan;
+  // Text is the dearest to hash, so it is the first to go.
+  for (const key of plan.keys.toReversed().sort((a, b) => Number(b.expr.type.kind === 'text') - Number(a.expr.type.kind === 'text'))) {
+    const others = keys.filter((other) => other !== key);
+    if (others.length === 0 || isVolatile(key.expr)) continue;
+    if (!readsOnly(key.expr, determinedBy(input, exprsOf(others), planning).columns)) continue;
+    keys = others;
+    calls = [...calls, { column: key.column, name: 'min', argument: key.expr, distinct: false }];
+  }
+  return { ...plan, keys, calls };
+}
+
+const OF_ONE_ROW = new Set<AggregateCall['name']>(['count', 'sum', 'avg', 'min', 'max']);
+
+function ofOneRow({ name, argument, column: { type } }: AggregateCall): Expr {
+  if (!argument) return constant(1, type);
+  if (name === 'count') return { kind: 'case', type, args: [isNull(argument), constant(0, type), constant(1, type)] };
+  return sameType(argument.type, type) ? argument : { kind: 'cast', type, args: [argument] };
+}
