@@ -1,5 +1,6 @@
 import { BitloomError } from './errors.js';
 import { divideExact, type Rounding } from './rounding.js';
+import { truncateText } from './text/characters.js';
 import { formatValue, parseValue } from './text-values.js';
 import {
   type DecimalType,
@@ -106,10 +107,6 @@ export function rescale(value: Exact, from: number, to: number, rounding: Roundi
 export function roundToEven(value: number): number {
   const rounded = Math.round(value);
   return rounded - value === 0.5 && rounded % 2 !== 0 ? rounded - 1 : rounded;
-}
-
-function truncateText(text: string, maxLength: number): string {
-  return text.length <= maxLength ? text : Array.from(text).slice(0, maxLength).join('');
 }
 
 /** The largest power of ten that is a safe integer. */

@@ -8,6 +8,7 @@ import {
 } from '../../core/calendar.js';
 import { outOfRange, rangeCheck } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
+import { quoteForMessage } from '../../core/text/characters.js';
 import { DATE, DOUBLE, decimal, INT, TEXT, TIMESTAMP } from '../../core/types.js';
 import type { Exact, Value } from '../../core/values.js';
 import { DATE_FIELDS, type DateField, dateField, MICROS_PER_SECOND, SECONDS_PER_DAY } from './date-fields.js';
@@ -30,7 +31,7 @@ function extractor({ type, extract }: DateField): ScalarFunction {
 
 const fieldNamed = rememberLast((spelling): DateField => {
   const field = DATE_FIELDS.get(dateField(spelling) ?? '');
-  if (!field) throw badArgument(`${JSON.stringify(spelling)} is not a unit of dates or timestamps`);
+  if (!field) throw badArgument(`${quoteForMessage(spelling)} is not a unit of dates or timestamps`);
   return field;
 });
 
@@ -41,7 +42,7 @@ function datePart(unit: string, timestamp: Exact): number {
 
 function dateTrunc(unit: string, timestamp: Exact): Exact {
   const { truncate } = fieldNamed(unit);
-  if (!truncate) throw new BitloomError('unsupported', `date_trunc does not support the unit ${JSON.stringify(unit)}`);
+  if (!truncate) throw new BitloomError('unsupported', `date_trunc does not support the unit ${quoteForMessage(unit)}`);
   return validTimestamp(onTimestamp(timestamp, truncate));
 }
 

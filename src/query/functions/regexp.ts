@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import type { Matcher, RE2JS } from 're2js';
 import { BitloomError } from '../../core/errors.js';
+import { quoteForMessage } from '../../core/text/characters.js';
 import { BOOLEAN, type SqlType, TEXT } from '../../core/types.js';
 import {
   badArgument,
@@ -38,7 +39,7 @@ function withPattern(
     implement(): Implementation {
       const forFlags = rememberLast((flags) => {
         const unknown = Array.from(flags).find((flag) => !knownFlags.includes(flag));
-        if (unknown) throw badArgument(`regular expression flag ${JSON.stringify(unknown)} is not supported`);
+        if (unknown) throw badArgument(`regular expression flag ${quoteForMessage(unknown)} is not supported`);
         return rememberLast((pattern) => compile(pattern, flags.lastIndexOf('i') > flags.lastIndexOf('c')));
       });
       return make((pattern, flags) => forFlags(flags)(pattern)) as Implementation;

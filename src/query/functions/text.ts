@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { BitloomError } from '../../core/errors.js';
+import { characterCount } from '../../core/text/characters.js';
 import { BOOLEAN, INT, TEXT } from '../../core/types.js';
 import { badArgument, type FunctionTable, fixed, type ScalarFunction } from './function.js';
 
@@ -31,7 +32,7 @@ function substring(text: string, start: number, count = Number.POSITIVE_INFINITY
 
 function position(text: string, sought: string): number {
   const at = text.indexOf(sought);
-  return at < 0 ? 0 : characters(text.slice(0, at)).length + 1;
+  return at < 0 ? 0 : characterCount(text.slice(0, at)) + 1;
 }
 
 function trimmer(ends: 'left' | 'right' | 'both'): ScalarFunction {
@@ -52,9 +53,9 @@ function repeat(text: string, times: number): string {
 
 function padder(side: 'left' | 'right'): ScalarFunction {
   const pad = (text: string, length: number, fill = ' '): string => {
-    const missing = length - characters(text).length;
+    const missing = length - characterCount(text);
     if (missing <= 0 || fill === '') return slice(text, 0, Math.max(length, 0));
-    const padding = slice(repeat(fill, Math.ceil(missing / characters(fill).length)), 0, missing);
+    const padding = slice(repeat(fill, Math.ceil(missing / characterCount(fill))), 0, missing);
     return side === 'left' ? padding + text : text + padding;
   };
   return fixed([TEXT, INT, TEXT], TEXT, pad, 2);
@@ -102,7 +103,7 @@ function upper(text: string): string {
 }
 
 export const TEXT_FUNCTIONS: FunctionTable = {
-  length: fixed([TEXT], INT, (text: string) => characters(text).length),
+  length: fixed([TEXT], INT, characterCount),
   octet_length: fixed([TEXT], INT, (text: string) => Buffer.byteLength(text)),
   lower: fixed([TEXT], TEXT, lower),
   upper: fixed([TEXT], TEXT, upper),

@@ -51,7 +51,10 @@ export function expressionsOf(plan: Plan): readonly Expr[] {
     case 'project':
       return plan.outputs.map(({ expr }) => expr);
     case 'aggregate':
-      return [...plan.keys.map(({ expr }) => expr), ...plan.calls.map(({ argument }) => argument).filter((argument) => argument !== null)];
+      return [
+        ...plan.keys.map(({ expr }) => expr),
+        ...plan.calls.map(({ argument }) => argument).filter((argument) => argument !== null),
+      ];
     case 'join':
       return [...plan.keys.map(({ left }) => left), ...plan.keys.map(({ right }) => right), ...plan.conditions];
     case 'sort':

@@ -35,7 +35,8 @@ class Chooser {
   readonly visit = (plan: Plan): Plan => {
     const { planning } = this;
     if (plan.kind === 'scan') return estimateScan(plan, this.hasJoins, planning);
-    if (plan.kind === 'join' || isRegion(plan)) return this.order(new JoinGraph(flattenRegion(plan, this.visit), planning));
+    if (plan.kind === 'join' || isRegion(plan))
+      return this.order(new JoinGraph(flattenRegion(plan, this.visit), planning));
     if (plan.kind !== 'aggregate') return estimateNode(this.sharedInputs.map(plan, this.visit), planning);
     const grouped = isRegion(plan.inputs[0]) ? this.groupJoins(plan) : this.sharedInputs.map(plan, this.visit);
     return estimateNode(simplifyGrouping(grouped, planning), planning);

@@ -112,15 +112,21 @@ export function canFail(expr: Expr): boolean {
 
 /** The condition as a join key, if it equates something of one side with something of the other. */
 export function asJoinKey(condition: Expr, left: ColumnSet, right: ColumnSet): JoinKey | undefined {
-  if (condition.kind !== 'compare' || (condition.operator !== '=' && condition.operator !== 'not distinct')) return undefined;
-  const belongs = (expr: Expr, side: ColumnSet): boolean => readsOnly(expr, side) && readsAny(expr, side) && !isVolatile(expr);
+  if (condition.kind !== 'compare' || (condition.operator !== '=' && condition.operator !== 'not distinct'))
+    return undefined;
+  const belongs = (expr: Expr, side: ColumnSet): boolean =>
+    readsOnly(expr, side) && readsAny(expr, side) && !isVolatile(expr);
   const [a, b] = condition.args;
   const nullsMatch = condition.operator === 'not distinct';
   if (belongs(a, left) && belongs(b, right)) return { left: a, right: b, nullsMatch };
   return belongs(b, left) && belongs(a, right) ? { left: b, right: a, nullsMatch } : undefined;
 }
 
-export function splitKeys(conditions: readonly Expr[], left: ColumnSet, right: ColumnSet): { keys: JoinKey[]; conditions: Expr[] } {
+export function splitKeys(
+  conditions: readonly Expr[],
+  left: ColumnSet,
+  right: ColumnSet,
+): { keys: JoinKey[]; conditions: Expr[] } {
   const split = { keys: [] as JoinKey[], conditions: [] as Expr[] };
   for (const condition of conditions) {
     const key = asJoinKey(condition, left, right);

@@ -55,7 +55,10 @@ const PASSES: readonly Pass[] = [
   { name: 'drop redundant DISTINCT', needs: 'groups', run: onPlan(dropRedundantDistinct) },
   { name: 'prune columns', run: pruning(dropIdleJoin) },
   { name: 'merge projections', run: mergeProjections },
-  { name: 'choose by cost', run: (query, planning, { joins }) => ({ ...query, plan: chooseByCost(query, joins, planning) }) },
+  {
+    name: 'choose by cost',
+    run: (query, planning, { joins }) => ({ ...query, plan: chooseByCost(query, joins, planning) }),
+  },
   { name: 'merge the projections that groupings became', needs: 'groups', run: mergeProjections },
   { name: 'turn joins into filters', needs: 'joins', run: pruning(asFilteringJoin) },
 ];
@@ -64,17 +67,28 @@ const PASSES: readonly Pass[] = [
 export function optimize(query: Query, { context, settings }: OptimizeOptions): Query {
   const planning = new Planning(context, settings);
   const features = featuresOf(query.plan);
-  return PASSES.reduce((current, { needs, run }) => (!needs || features[needs] ? run(current, planning, features) : current), query);
+  return PASSES.reduce(
+    (current, { needs, run }) => (!needs || features[needs] ? run(current, planning, features) : current),
+    query,
+  );
 }
 
 function featuresOf(root: Plan): Features {
-  const features = { shared: false, subqueries: false, joins: false, distinctCalls: false, groups: false, order: false };
+  const features = {
+    shared: false,
+    subqueries: false,
+    joins: false,
+    distinctCalls: false,
+    groups: false,
+    order: false,
+  };
   for (const plan of nodesOf(root)) {
     features.shared ||= plan.kind === 'shared';
     features.joins ||= plan.kind === 'join';
     features.subqueries ||= plan.kind === 'join' && plan.dependent === true;
     features.distinctCalls ||= plan.kind === 'aggregate' && plan.calls.some(({ distinct }) => distinct);
-    features.groups ||= features.subqueries || features.distinctCalls || (plan.kind === 'aggregate' && plan.keys.length > 0);
+    features.groups ||=
+      features.subqueries || features.distinctCalls || (plan.kind === 'aggregate' && plan.keys.length > 0);
     features.order ||= plan.kind === 'sort';
   }
   return features;

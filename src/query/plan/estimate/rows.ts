@@ -47,7 +47,10 @@ function expectedRows(plan: Exclude<Plan, Scan | Join>, planning: Planning): num
     case 'filter':
       return plan.filters.reduce((rows, filter) => rows * selectivityIn(plan.inputs[0], filter, planning), inputRows);
     case 'aggregate':
-      return countGroups(plan.keys.map(({ expr }) => estimateValues(expr, plan.inputs[0], planning)), inputRows);
+      return countGroups(
+        plan.keys.map(({ expr }) => estimateValues(expr, plan.inputs[0], planning)),
+        inputRows,
+      );
     case 'sort':
       return Math.min(inputRows, plan.top ?? inputRows);
     case 'limit':

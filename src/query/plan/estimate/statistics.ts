@@ -5,7 +5,7 @@ import { type Bounds, compareScalars } from '../../../core/values.js';
 import type { Vector } from '../../../core/vector.js';
 import { concatVectors } from '../../../core/vector-ops.js';
 import { type ColumnSummary, PAGE_ROWS } from '../../../segment/segment.js';
-import type { ColumnDefinition, Table } from '../../../table/catalog.js';
+import { type ColumnDefinition, liveRows, type Table } from '../../../table/catalog.js';
 import { type SegmentView, viewSegment } from '../../../table/segment-view.js';
 
 /** Of one column over a whole table, deleted rows included. */
@@ -59,7 +59,7 @@ export class TableStatistics {
     this.context = context;
     this.table = table;
     this.storedRows = sum(table.segments, ({ rows }) => rows);
-    this.liveRows = this.storedRows - sum(table.segments, ({ deleted }) => deleted?.count ?? 0);
+    this.liveRows = sum(table.segments, liveRows);
   }
 
   column(definition: ColumnDefinition): ColumnStatistics {
@@ -84,7 +84,7 @@ export class TableStatistics {
       const view = this.view(segment);
       const index = view.bitmapIndex(definition.id);
       if (!index) continue;
-      matching += index.count(set);
+      matching += index.rowsAt(index.positionsOf(set, false)).count();
       rows += view.rows;
     }
     return rows > 0 ? matching / rows : undefined;
@@ -138,7 +138,10 @@ type Part = ColumnSummary & { readonly rows: number };
 
 function combine(parts: readonly Part[], isWhole: boolean): ColumnStatistics {
   const spans = parts.flatMap(({ bounds }) => bounds ?? []).sort((a, b) => compareScalars(a.min, b.min));
-  const max = spans.map((span) => span.max).sort(compareScalars).at(-1);
+  const max = spans
+    .map((span) => span.max)
+    .sort(compareScalars)
+    .at(-1);
   const bounds = max === undefined ? null : { min: spans[0].min, max };
   const disjoint = spans.every((span, i) => i === 0 || compareScalars(spans[i - 1].max, span.min) < 0);
   const total = sum(parts, ({ distinctCount }) => distinctCount);

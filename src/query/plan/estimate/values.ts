@@ -1,5 +1,5 @@
-import { complement, coverage, isPoint, type ValueSet } from '../../../core/value-set.js';
 import { isExact, type SqlType } from '../../../core/types.js';
+import { complement, coverage, isPoint, type ValueSet } from '../../../core/value-set.js';
 import type { Bounds } from '../../../core/values.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Plan } from '../../logical/plan.js';

@@ -127,7 +127,9 @@ export class CostModel {
     const isExistenceTest = type === 'semi' || type === 'anti' || type === 'mark';
     const visitsAllMatches = isExistenceTest && classes.length > 0 && (buildsLeft || branch.hasResidual);
     const pairs = visitsAllMatches ? probeRows * Math.max(buildRows / keys, 1) : outputRows;
-    return cost + probeRows * (classes.length === 1 && this.isDense[classes[0]] ? PROBE_DENSE : PROBE_HASHED) + pairs * PAIR;
+    return (
+      cost + probeRows * (classes.length === 1 && this.isDense[classes[0]] ? PROBE_DENSE : PROBE_HASHED) + pairs * PAIR
+    );
   }
 
   private addFilter(place: number, distinct: number, probe: PartSet): void {
@@ -191,10 +193,15 @@ export class CostModel {
   private work(plan: Plan): number {
     if (plan.kind === 'scan') {
       const firstTest = plan.filters.length > 0 ? testCost(plan.filters[0]) : 0;
-      return this.planning.statistics(plan.table).storedRows * firstTest + rowsOf(plan) * READ * (plan.columns.length + 1);
+      return (
+        this.planning.statistics(plan.table).storedRows * firstTest + rowsOf(plan) * READ * (plan.columns.length + 1)
+      );
     }
     if (plan.kind === 'shared' || plan.inputs.length === 0) return rowsOf(plan) * READ;
     const perRow = plan.kind === 'aggregate' || plan.kind === 'sort' ? GROUP : READ;
-    return (plan.inputs as readonly Plan[]).reduce((total, input) => total + this.work(input) + rowsOf(input) * perRow, 0);
+    return (plan.inputs as readonly Plan[]).reduce(
+      (total, input) => total + this.work(input) + rowsOf(input) * perRow,
+      0,
+    );
   }
 }

@@ -34,7 +34,12 @@ export function aggregateEarly(
   planning: Planning,
 ): EarlyAggregation | undefined {
   const args = plan.calls.flatMap(({ argument }) => argument ?? []);
-  if (plan.keys.length === 0 || !plan.calls.every(isDecomposable) || args.some(canFail) || expressionsOf(plan).some(isVolatile)) {
+  if (
+    plan.keys.length === 0 ||
+    !plan.calls.every(isDecomposable) ||
+    args.some(canFail) ||
+    expressionsOf(plan).some(isVolatile)
+  ) {
     return undefined;
   }
   for (const { parts, isLastGrouping } of candidates(plan, region, args, planning)) {
@@ -44,7 +49,8 @@ export function aggregateEarly(
     const innerGraph = new JoinGraph(inner, planning);
     const rows = innerGraph.rows(innerGraph.all);
     const groups = countGroups(keys.map(innerGraph.valuesOf), rows);
-    if (graph.rows(graph.all) < rows * MIN_SURVIVING_SHARE || (!isLastGrouping && groups * MIN_REDUCTION > rows)) continue;
+    if (graph.rows(graph.all) < rows * MIN_SURVIVING_SHARE || (!isLastGrouping && groups * MIN_REDUCTION > rows))
+      continue;
 
     const attachment = parts.length === 1 ? parts[0].attachment : undefined;
     const partials = plan.calls.map((call) => ({ ...call, column: planning.newColumn(call.column) }));
@@ -73,11 +79,21 @@ interface Candidate {
   readonly isLastGrouping: boolean;
 }
 
-function* candidates(plan: Aggregate, { parts }: Region, args: readonly Expr[], planning: Planning): Generator<Candidate> {
+function* candidates(
+  plan: Aggregate,
+  { parts }: Region,
+  args: readonly Expr[],
+  planning: Planning,
+): Generator<Candidate> {
   const isMeasured = ({ columns }: Part): boolean => args.some((arg) => readsAny(arg, columns));
   if (plan.keys.length > 1) {
-    const known = determinedBy(plan.inputs[0], plan.keys.map(({ expr }) => expr), planning).columns;
-    const describes = (part: Part): boolean => !isMeasured(part) && outputColumns(part.plan).every(({ id }) => known.has(id));
+    const known = determinedBy(
+      plan.inputs[0],
+      plan.keys.map(({ expr }) => expr),
+      planning,
+    ).columns;
+    const describes = (part: Part): boolean =>
+      !isMeasured(part) && outputColumns(part.plan).every(({ id }) => known.has(id));
     const [described, core] = partition(parts, describes);
     const describedKeys = plan.keys.filter(({ expr }) => readsAny(expr, columnsOf(described)));
     if (describedKeys.length > 1) yield { parts: core, isLastGrouping: true };
@@ -93,10 +109,16 @@ interface Split {
   readonly keys: readonly ColumnExpr[];
 }
 
-function splitRegion(plan: Aggregate, region: Region, parts: readonly Part[], args: readonly Expr[]): Split | undefined {
+function splitRegion(
+  plan: Aggregate,
+  region: Region,
+  parts: readonly Part[],
+  args: readonly Expr[],
+): Split | undefined {
   const columns = columnsOf(parts);
   if (parts.length === 0 || !args.every((arg) => readsOnly(arg, columns))) return undefined;
-  const conditionsOf = (some: readonly Part[]): Expr[] => some.flatMap(({ attachment }) => attachment?.conditions ?? []);
+  const conditionsOf = (some: readonly Part[]): Expr[] =>
+    some.flatMap(({ attachment }) => attachment?.conditions ?? []);
   const isPadded = parts.length === 1 && parts[0].attachment?.type === 'left';
   const isLegal = isPadded
     ? args.every((arg) => isNullWithout(arg, columns))
@@ -105,7 +127,11 @@ function splitRegion(plan: Aggregate, region: Region, parts: readonly Part[], ar
 
   const others = region.parts.filter((part) => !parts.includes(part));
   const [within, across] = partition(region.predicates, (term) => !isPadded && readsOnly(term, columns));
-  const read = columnsIn([...plan.keys.map(({ expr }) => expr), ...across, ...conditionsOf(isPadded ? region.parts : others)]);
+  const read = columnsIn([
+    ...plan.keys.map(({ expr }) => expr),
+    ...across,
+    ...conditionsOf(isPadded ? region.parts : others),
+  ]);
   const keys = [...read.values()].filter(({ id }) => columns.has(id));
   if (keys.length === 0) return undefined;
   const inner = { parts: isPadded ? [newPart(parts[0].plan)] : parts, predicates: within };

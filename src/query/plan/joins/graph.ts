@@ -109,7 +109,12 @@ export class JoinGraph {
     const isEquality = expr.kind === 'compare' && (expr.operator === '=' || expr.operator === 'not distinct');
     // One that reads no column is tested along with the first inner part.
     const parts = this.partsIn(expr) || 1 << this.parts.findIndex(({ attachment }) => !attachment);
-    return { expr, parts, share, sides: isEquality ? [this.partsIn(expr.args[0]), this.partsIn(expr.args[1])] : undefined };
+    return {
+      expr,
+      parts,
+      share,
+      sides: isEquality ? [this.partsIn(expr.args[0]), this.partsIn(expr.args[1])] : undefined,
+    };
   }
 
   private classOf(expr: Expr): KeyClass {
@@ -117,7 +122,13 @@ export class JoinGraph {
     let keyClass = this.classOfKey.get(key);
     if (!keyClass) {
       const [part, values] = [this.solePart(expr), this.valuesOf(expr)];
-      keyClass = { members: [{ part, expr, values }], followers: [], memberParts: 1 << part, followerParts: 0, domain: values.domain };
+      keyClass = {
+        members: [{ part, expr, values }],
+        followers: [],
+        memberParts: 1 << part,
+        followerParts: 0,
+        domain: values.domain,
+      };
       this.classOfKey.set(key, keyClass);
       this.classes.push(keyClass);
     }
@@ -125,7 +136,8 @@ export class JoinGraph {
   }
 
   private addEquality(expr: Expr): boolean {
-    if (expr.kind !== 'compare' || expr.operator !== '=' || !expr.args.every((arg) => this.isInner(this.solePart(arg)))) return false;
+    if (expr.kind !== 'compare' || expr.operator !== '=' || !expr.args.every((arg) => this.isInner(this.solePart(arg))))
+      return false;
     const [kept, absorbed] = expr.args.map((arg) => this.classOf(arg));
     if (kept === absorbed) return kept.members.length > 1;
     if (kept.memberParts & absorbed.memberParts) return false;
@@ -189,7 +201,9 @@ export class JoinGraph {
     for (let part = 0; part < this.parts.length; part++) {
       if (!(set & (1 << part))) continue;
       const attached = this.attached[part];
-      rows *= attached ? attached.growth : rowsOf(this.parts[part].plan) / this.keyDomain(part, set & ((1 << part) - 1));
+      rows *= attached
+        ? attached.growth
+        : rowsOf(this.parts[part].plan) / this.keyDomain(part, set & ((1 << part) - 1));
     }
     for (const { parts, share } of this.predicates) if (isSubset(parts, set)) rows *= share;
     return rows;
@@ -231,5 +245,8 @@ function capDomain(pairs: KeyPairs, smallerRows: number): number {
 }
 
 function jointDomain(pairs: KeyPairs): number {
-  return capDomain(pairs, pairs.reduce((most, [a, b]) => Math.max(most, Math.min(a.sourceRows, b.sourceRows)), 1));
+  return capDomain(
+    pairs,
+    pairs.reduce((most, [a, b]) => Math.max(most, Math.min(a.sourceRows, b.sourceRows)), 1),
+  );
 }

@@ -23,11 +23,18 @@ function planOf(tree: JoinTree, graph: JoinGraph): Plan {
   const { left, right, type, build } = tree;
   const attached = right.part === undefined ? undefined : graph.attached[right.part];
   // An inner join is always written with its build side on the right.
-  if (type === 'inner' && !attached && build === 'left') return planOf({ ...tree, left: right, right: left, build: 'right' }, graph);
+  if (type === 'inner' && !attached && build === 'left')
+    return planOf({ ...tree, left: right, right: left, build: 'right' }, graph);
 
   const predicates = attached?.predicates ?? predicatesBetween(graph, left.set, right.set);
-  const [leftColumns, rightColumns] = [left, right].map(({ set }) => columnsOf(graph.parts.filter((_, part) => set & (1 << part))));
-  const { keys, conditions } = splitKeys(predicates.map(({ expr }) => expr), leftColumns, rightColumns);
+  const [leftColumns, rightColumns] = [left, right].map(({ set }) =>
+    columnsOf(graph.parts.filter((_, part) => set & (1 << part))),
+  );
+  const { keys, conditions } = splitKeys(
+    predicates.map(({ expr }) => expr),
+    leftColumns,
+    rightColumns,
+  );
   const mark = attached && graph.parts[right.part as number].attachment?.mark;
   const joined: Join = {
     kind: 'join',
@@ -52,9 +59,15 @@ function filtered(plan: Plan, set: PartSet, added: PartSet, graph: JoinGraph): P
 function classKeys({ left, right, classes }: Branch, graph: JoinGraph): JoinKey[] {
   const sizeOf = ({ part }: KeyMember): number => rowsOf(graph.parts[part].plan);
   const keyIn = (candidates: readonly KeyMember[], set: PartSet): Expr =>
-    candidates.filter(({ part }) => set & (1 << part)).reduce((best, next) => (sizeOf(next) > sizeOf(best) ? next : best)).expr;
+    candidates
+      .filter(({ part }) => set & (1 << part))
+      .reduce((best, next) => (sizeOf(next) > sizeOf(best) ? next : best)).expr;
   return classes.map((place) => {
     const { members, followers, memberParts } = graph.classes[place];
-    return { left: keyIn(members, left.set), right: keyIn(memberParts & right.set ? members : followers, right.set), nullsMatch: false };
+    return {
+      left: keyIn(members, left.set),
+      right: keyIn(memberParts & right.set ? members : followers, right.set),
+      nullsMatch: false,
+    };
   });
 }

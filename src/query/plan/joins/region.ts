@@ -49,7 +49,9 @@ export function flattenRegion(root: Plan, planPart: (plan: Plan) => Plan): Regio
   const predicates: Expr[] = [];
   let room = MAX_PARTS - 1;
   const attach = (plan: Join): void => {
-    parts.push(newPart(planPart(plan.inputs[1]), { type: plan.type, mark: plan.mark, conditions: joinConditions(plan) }));
+    parts.push(
+      newPart(planPart(plan.inputs[1]), { type: plan.type, mark: plan.mark, conditions: joinConditions(plan) }),
+    );
   };
   const visit = (plan: Plan): void => {
     if (room === 0 || !isMovable(plan)) parts.push(newPart(planPart(plan)));
@@ -75,7 +77,11 @@ export function flattenRegion(root: Plan, planPart: (plan: Plan) => Plan): Regio
 
 /** Whether the region's result may be regrouped freely. */
 export function isRearrangeable({ parts }: Region): boolean {
-  return parts.every(({ attachment }) => !attachment || (attachment.type !== 'full' && attachment.type !== 'single' && !attachment.conditions.some(isVolatile)));
+  return parts.every(
+    ({ attachment }) =>
+      !attachment ||
+      (attachment.type !== 'full' && attachment.type !== 'single' && !attachment.conditions.some(isVolatile)),
+  );
 }
 
 /** The columns of several parts, as one set. */

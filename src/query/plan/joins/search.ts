@@ -20,7 +20,9 @@ export function predicatesBetween(graph: JoinGraph, left: PartSet, right: PartSe
 
 function isKeyBetween({ sides }: Predicate, left: PartSet, right: PartSet): boolean {
   if (!sides?.[0] || !sides[1]) return false;
-  return (isSubset(sides[0], left) && isSubset(sides[1], right)) || (isSubset(sides[1], left) && isSubset(sides[0], right));
+  return (
+    (isSubset(sides[0], left) && isSubset(sides[1], right)) || (isSubset(sides[1], left) && isSubset(sides[0], right))
+  );
 }
 
 class Search {
@@ -98,14 +100,33 @@ class Search {
     return this.cheaperBuild(type, left, right, classes, attached.predicates);
   }
 
-  private cheaperBuild(type: JoinType, left: JoinTree, right: JoinTree, classes: readonly number[], predicates: readonly Predicate[]): Branch {
+  private cheaperBuild(
+    type: JoinType,
+    left: JoinTree,
+    right: JoinTree,
+    classes: readonly number[],
+    predicates: readonly Predicate[],
+  ): Branch {
     const set = left.set | right.set;
     const rows = this.graph.rows(set);
     const payload = left.payload + (type === 'semi' || type === 'anti' ? 0 : right.payload);
     const isHashed = classes.length > 0 || predicates.some((predicate) => isKeyBetween(predicate, left.set, right.set));
     const hasResidual = predicates.length > 0;
     const priced = (build: Branch['build']): Branch => {
-      const branch = { set, part: undefined, rows, cost: 0, payload, type, left, right, build, classes, isHashed, hasResidual };
+      const branch = {
+        set,
+        part: undefined,
+        rows,
+        cost: 0,
+        payload,
+        type,
+        left,
+        right,
+        build,
+        classes,
+        isHashed,
+        hasResidual,
+      };
       branch.cost = this.costs.price(branch);
       return branch;
     };

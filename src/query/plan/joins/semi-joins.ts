@@ -27,15 +27,28 @@ function asSemiJoin({ parts, predicates }: Region, part: Part, partner: Part, pl
   const [conditions, others] = partition(predicates, (term) => readsAny(term, part.columns) && readsOnly(term, pair));
   const { keys } = splitKeys(conditions, partner.columns, part.columns);
   // A part that matches once multiplies nothing, and as an inner join it has more places to go.
-  if (keys.length === 0 || isUniqueOn(part.plan, keys.map(({ right }) => right), planning)) return undefined;
+  if (
+    keys.length === 0 ||
+    isUniqueOn(
+      part.plan,
+      keys.map(({ right }) => right),
+      planning,
+    )
+  )
+    return undefined;
   const equal = keys.filter(({ left, right }) => right.kind === 'column' && left.type.kind === right.type.kind);
-  const rename = renaming(equal.map(({ right }) => right as ColumnExpr), equal.map(({ left }) => left));
+  const rename = renaming(
+    equal.map(({ right }) => right as ColumnExpr),
+    equal.map(({ left }) => left),
+  );
   const readers: Expr[] = [...others, ...parts.flatMap(({ attachment }) => attachment?.conditions ?? [])];
   if (readers.some((term) => readsAny(rename(term), part.columns))) return undefined;
   const reattach = (other: Part): Part => {
     if (other === part) return { ...part, attachment: { type: 'semi', conditions } };
     const { attachment } = other;
-    return attachment ? { ...other, attachment: { ...attachment, conditions: attachment.conditions.map(rename) } } : other;
+    return attachment
+      ? { ...other, attachment: { ...attachment, conditions: attachment.conditions.map(rename) } }
+      : other;
   };
   return { parts: parts.map(reattach), predicates: others.map(rename) };
 }

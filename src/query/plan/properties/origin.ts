@@ -1,7 +1,7 @@
 import type { ValueSet } from '../../../core/value-set.js';
+import type { ColumnDefinition } from '../../../table/catalog.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import type { Computed, Plan } from '../../logical/plan.js';
-import type { ColumnDefinition } from '../../../table/catalog.js';
 import { isStrict } from '../expressions.js';
 import type { Planning } from '../planning.js';
 

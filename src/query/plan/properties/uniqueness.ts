@@ -30,7 +30,11 @@ export function isUniqueOn(plan: Plan, exprs: readonly Expr[], planning: Plannin
 
 /** Whether each row of the other side can match at most one row of this side. */
 export function matchesOnce({ inputs, keys }: Join, side: 'left' | 'right', planning: Planning): boolean {
-  return isUniqueOn(inputs[side === 'left' ? 0 : 1], keys.map((key) => key[side]), planning);
+  return isUniqueOn(
+    inputs[side === 'left' ? 0 : 1],
+    keys.map((key) => key[side]),
+    planning,
+  );
 }
 
 export function hasExactlyOneRow(plan: Plan): boolean {
@@ -83,7 +87,11 @@ class Closure {
         if (plan.keys.every(({ column }) => this.known.has(column.id))) return true;
         return this.visit(plan.inputs[0]);
       case 'shared':
-        return isUniqueOn(plan.inputs[0], plan.sources.filter((_, i) => this.known.has(plan.columns[i].id)), this.planning);
+        return isUniqueOn(
+          plan.inputs[0],
+          plan.sources.filter((_, i) => this.known.has(plan.columns[i].id)),
+          this.planning,
+        );
       case 'join':
         return this.visitJoin(plan);
     }
@@ -101,9 +109,13 @@ class Closure {
 
   private hasKey({ table, columns }: Scan): boolean {
     const sources = columns.filter(({ column }) => this.known.has(column.id)).map(({ source }) => source);
-    if (sources.some((source) => source === 'rowId' || this.planning.statistics(table).column(source).unique)) return true;
+    if (sources.some((source) => source === 'rowId' || this.planning.statistics(table).column(source).unique))
+      return true;
     const { model, keyColumnIds } = table.schema;
-    return model !== 'duplicate' && keyColumnIds.every((id) => sources.some((source) => source !== 'rowId' && source.id === id));
+    return (
+      model !== 'duplicate' &&
+      keyColumnIds.every((id) => sources.some((source) => source !== 'rowId' && source.id === id))
+    );
   }
 
   private learnConstants(filters: readonly Expr[]): void {

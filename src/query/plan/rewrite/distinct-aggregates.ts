@@ -25,13 +25,22 @@ export function expandDistinctAggregates(root: Plan, planning: Planning): Plan {
 
     const { inputs, keys } = withStableKeys(plan, planning);
     const { original, again } = reusable(inputs[0], planning);
-    return others.reduce((joined: Plan, calls) => {
-      const reader = again();
-      const copies = keys.map(({ column, expr }) => ({ column: planning.newColumn(column), expr }));
-      const part = mapExpressions(aggregate(reader, copies, calls), renaming(outputColumns(original), outputColumns(reader)));
-      const sameGroup = sameValues(keys.map(({ column }) => column), copies.map(({ column }) => column));
-      return join('inner', joined, groupTwice(part as Aggregate, planning), sameGroup);
-    }, groupTwice(aggregate(original, keys, first), planning));
+    return others.reduce(
+      (joined: Plan, calls) => {
+        const reader = again();
+        const copies = keys.map(({ column, expr }) => ({ column: planning.newColumn(column), expr }));
+        const part = mapExpressions(
+          aggregate(reader, copies, calls),
+          renaming(outputColumns(original), outputColumns(reader)),
+        );
+        const sameGroup = sameValues(
+          keys.map(({ column }) => column),
+          copies.map(({ column }) => column),
+        );
+        return join('inner', joined, groupTwice(part as Aggregate, planning), sameGroup);
+      },
+      groupTwice(aggregate(original, keys, first), planning),
+    );
   });
 }
 
@@ -39,7 +48,10 @@ export function expandDistinctAggregates(root: Plan, planning: Planning): Plan {
 function withStableKeys(plan: Aggregate, planning: Planning): Aggregate {
   if (!plan.keys.some(({ expr }) => isVolatile(expr))) return plan;
   const computed = plan.keys.map(({ column, expr }) => ({ column: planning.newColumn(column), expr }));
-  return aggregate(extend(plan.inputs[0], computed), plan.keys.map(({ column }, i) => ({ column, expr: computed[i].column })));
+  return aggregate(
+    extend(plan.inputs[0], computed),
+    plan.keys.map(({ column }, i) => ({ column, expr: computed[i].column })),
+  );
 }
 
 /** The calls are all plain, or all DISTINCT over one argument. */

@@ -14,7 +14,9 @@ import { reusable } from './reuse.js';
 
 export function dependsOn(plan: Plan, outer: ColumnSet): boolean {
   if (plan.kind === 'shared') return false;
-  return expressionsOf(plan).some((expr) => readsAny(expr, outer)) || plan.inputs.some((input) => dependsOn(input, outer));
+  return (
+    expressionsOf(plan).some((expr) => readsAny(expr, outer)) || plan.inputs.some((input) => dependsOn(input, outer))
+  );
 }
 
 export function joinThroughDomain(plan: Join, outer: readonly ColumnExpr[], planning: Planning): Plan {
@@ -23,10 +25,20 @@ export function joinThroughDomain(plan: Join, outer: readonly ColumnExpr[], plan
     const reader = again();
     const rename = renaming(outputColumns(original), outputColumns(reader));
     const domain = outer.map((column) => planning.newColumn(column));
-    return { plan: aggregate(reader, domain.map((column, i) => ({ column, expr: rename(outer[i]) }))), domain };
+    return {
+      plan: aggregate(
+        reader,
+        domain.map((column, i) => ({ column, expr: rename(outer[i]) })),
+      ),
+      domain,
+    };
   };
   const right = new DomainBinder(outer, newDomain, planning).bind(plan.inputs[1]);
-  return { ...plan, inputs: [original, right.plan], conditions: [...plan.conditions, ...sameValues(outer, right.domain)] };
+  return {
+    ...plan,
+    inputs: [original, right.plan],
+    conditions: [...plan.conditions, ...sameValues(outer, right.domain)],
+  };
 }
 
 /** Joins each left row to its group. A row with none gets what the calls give for no rows: NULL, or 0 for a count. */
@@ -84,8 +96,12 @@ class DomainBinder {
   private bindUnary(original: Plan): Bound {
     const input = this.bind(original.inputs[0] as Plan);
     const { domain } = input;
-    const plan = mapExpressions(mapInputs(original, () => input.plan), renaming(this.outer, domain));
-    if (plan.kind === 'project') return { plan: { ...plan, outputs: [...plan.outputs, ...domain.map(passThrough)] }, domain };
+    const plan = mapExpressions(
+      mapInputs(original, () => input.plan),
+      renaming(this.outer, domain),
+    );
+    if (plan.kind === 'project')
+      return { plan: { ...plan, outputs: [...plan.outputs, ...domain.map(passThrough)] }, domain };
     if (plan.kind !== 'aggregate') return { plan, domain };
     const keys = this.newColumns();
     const groups = { ...plan, keys: [...plan.keys, ...keys.map((column, i) => ({ column, expr: domain[i] }))] };
@@ -96,7 +112,8 @@ class DomainBinder {
 
   private bindJoin(plan: Join): Bound {
     const left = this.bind(plan.inputs[0]);
-    const right = plan.type === 'full' || dependsOn(plan.inputs[1], this.outerIds) ? this.bind(plan.inputs[1]) : undefined;
+    const right =
+      plan.type === 'full' || dependsOn(plan.inputs[1], this.outerIds) ? this.bind(plan.inputs[1]) : undefined;
     const { keys, conditions } = mapExpressions(plan, renaming(this.outer, left.domain)) as Join;
     const joined: Join = {
       ...plan,
@@ -123,7 +140,8 @@ class DomainBinder {
     const rows = input.kind === 'sort' ? input.inputs[0] : input;
     const bound = this.bind(rows);
     const order = input.kind === 'sort' ? input.keys : [];
-    const isSortKey = ({ id }: ColumnExpr): boolean => order.some(({ expr }) => expr.kind === 'column' && expr.id === id);
+    const isSortKey = ({ id }: ColumnExpr): boolean =>
+      order.some(({ expr }) => expr.kind === 'column' && expr.id === id);
     const tieBreakers = outputColumns(rows).filter((column) => !isSortKey(column));
     const steps = [
       ...order.flatMap((key) => (key.nullsFirst ? [{ expr: isNull(key.expr), descending: true }, key] : [key])),

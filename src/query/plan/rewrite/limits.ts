@@ -7,7 +7,8 @@ export function pushLimits(root: Plan): Plan {
   const visit = (plan: Plan, isOrderSeen: boolean, wanted?: number): Plan => {
     switch (plan.kind) {
       case 'limit': {
-        const count = Math.min(plan.count ?? Number.POSITIVE_INFINITY, wanted ?? Number.POSITIVE_INFINITY) + plan.offset;
+        const count =
+          Math.min(plan.count ?? Number.POSITIVE_INFINITY, wanted ?? Number.POSITIVE_INFINITY) + plan.offset;
         return mapInputs(plan, (input) => visit(input, true, Number.isSafeInteger(count) ? count : undefined));
       }
       case 'project':

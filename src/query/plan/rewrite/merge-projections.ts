@@ -19,14 +19,19 @@ export function mergeProjections({ plan: root, columns }: Query): Query {
     return merged.inputs[0];
   };
 
-  const plan = transformUp(root, (node) => merge(renamed.size === 0 ? node : keepPassedIds(mapExpressions(node, rename), renamed)));
+  const plan = transformUp(root, (node) =>
+    merge(renamed.size === 0 ? node : keepPassedIds(mapExpressions(node, rename), renamed)),
+  );
   return { plan, columns: columns.map((column) => ({ ...column, id: renamed.get(column.id)?.id ?? column.id })) };
 }
 
 /** A column that is passed through under its own id is renamed along with its source. */
 function keepPassedIds(plan: Plan, renamed: ReadonlyMap<ColumnId, ColumnExpr>): Plan {
   if (plan.kind !== 'project' && plan.kind !== 'aggregate') return plan;
-  const outputs = (plan.kind === 'project' ? plan.outputs : plan.keys).map(({ column, expr }) => ({ column: renamed.get(column.id) ?? column, expr }));
+  const outputs = (plan.kind === 'project' ? plan.outputs : plan.keys).map(({ column, expr }) => ({
+    column: renamed.get(column.id) ?? column,
+    expr,
+  }));
   const unique = [...new Map(outputs.map((output) => [output.column.id, output])).values()];
   return plan.kind === 'project' ? { ...plan, outputs: unique } : { ...plan, keys: unique };
 }
@@ -37,7 +42,10 @@ function absorbInput(plan: Plan): Plan {
   if (input?.kind !== 'project' || !(plan.kind === 'project' || plan.kind === 'aggregate' || isTopSort)) return plan;
   const inliner = new Inliner(input.outputs);
   if (!expressionsOf(plan).every((expr) => inliner.accepts(expr))) return plan;
-  const inlined = mapExpressions(mapInputs(plan, () => input.inputs[0]), (expr) => inliner.inline(expr));
+  const inlined = mapExpressions(
+    mapInputs(plan, () => input.inputs[0]),
+    (expr) => inliner.inline(expr),
+  );
   // Above a top-N sort, the outputs are computed only for the rows that win.
   return isTopSort ? project(inlined, input.outputs) : inlined;
 }

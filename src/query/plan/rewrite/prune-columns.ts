@@ -1,7 +1,7 @@
 import type { ColumnExpr, ColumnId } from '../../expr/expr.js';
+import { outputColumns } from '../../logical/columns.js';
 import type { Join, Plan, Query, Shared } from '../../logical/plan.js';
 import { expressionsOf, mapInputs, nodesOf, transformUp } from '../../logical/traverse.js';
-import { outputColumns } from '../../logical/columns.js';
 import { addColumns } from '../expressions.js';
 
 /** May put something simpler in the place of a join, one of whose sides gives no column that is read above it. */
@@ -27,8 +27,10 @@ class Pruner {
     if (!this.sharedDemand) return pruned;
     // Outer shared inputs go first, since they may hold readers of inner ones.
     const inputs = new Map<number, Plan>();
-    for (const node of nodesOf(root)) if (node.kind === 'shared' && !inputs.has(node.id)) inputs.set(node.id, node.inputs[0]);
-    for (const [id, input] of [...inputs].reverse()) inputs.set(id, this.prune(input, this.sharedDemand.get(id) ?? new Set()));
+    for (const node of nodesOf(root))
+      if (node.kind === 'shared' && !inputs.has(node.id)) inputs.set(node.id, node.inputs[0]);
+    for (const [id, input] of [...inputs].reverse())
+      inputs.set(id, this.prune(input, this.sharedDemand.get(id) ?? new Set()));
     const relink = (plan: Plan): Plan =>
       transformUp(plan, (node) => (node.kind === 'shared' ? mapInputs(node, () => inputs.get(node.id) as Plan) : node));
     for (const [id, input] of inputs) inputs.set(id, relink(input));
@@ -77,9 +79,12 @@ function narrow(plan: Plan, wanted: ReadonlySet<ColumnId>): Plan {
       return plan.calls.every(isWanted) ? plan : { ...plan, calls: plan.calls.filter(isWanted) };
     case 'union':
     case 'shared': {
-      const keep = (columns: readonly ColumnExpr[]): ColumnExpr[] => columns.filter((_, i) => wanted.has(plan.columns[i].id));
+      const keep = (columns: readonly ColumnExpr[]): ColumnExpr[] =>
+        columns.filter((_, i) => wanted.has(plan.columns[i].id));
       const columns = keep(plan.columns);
-      return plan.kind === 'union' ? { ...plan, columns, sources: plan.sources.map(keep) } : { ...plan, columns, sources: keep(plan.sources) };
+      return plan.kind === 'union'
+        ? { ...plan, columns, sources: plan.sources.map(keep) }
+        : { ...plan, columns, sources: keep(plan.sources) };
     }
     default:
       return plan;

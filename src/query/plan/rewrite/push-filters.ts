@@ -40,14 +40,20 @@ class FilterPushdown implements Pushdown {
       case 'sort':
         return mapInputs(plan, (input) => this.push(input, filters));
       default:
-        return filter(this.sharedInputs.map(plan, (input) => this.push(input, [])), simplifyFilters(filters));
+        return filter(
+          this.sharedInputs.map(plan, (input) => this.push(input, [])),
+          simplifyFilters(filters),
+        );
     }
   }
 
   /** Volatile filters stay where they were written, and so do those that read an enclosing query. */
   private absorb(plan: Filter, filters: readonly Expr[], later: readonly Expr[]): Plan {
     const available = outputIds(plan);
-    const [movable, fixed] = partition(simplifyFilters(plan.filters), (term) => readsOnly(term, available) && !isVolatile(term));
+    const [movable, fixed] = partition(
+      simplifyFilters(plan.filters),
+      (term) => readsOnly(term, available) && !isVolatile(term),
+    );
     return filter(this.push(plan.inputs[0], [...movable, ...filters], later), fixed);
   }
 
@@ -58,11 +64,16 @@ class FilterPushdown implements Pushdown {
     const isOpen = plan.kind === 'project' || plan.keys.length > 0;
     const [below, above] = partition(filters, (term) => isOpen && inliner.accepts(term));
     const inlined = below.map((term) => inliner.inline(term));
-    return filter(mapInputs(plan, (input) => this.push(input, inlined)), simplifyFilters(above));
+    return filter(
+      mapInputs(plan, (input) => this.push(input, inlined)),
+      simplifyFilters(above),
+    );
   }
 
   private intoUnion(plan: Union, filters: readonly Expr[]): Plan {
-    return mapInputs(plan, (input, place) => this.push(input, filters.map(renaming(plan.columns, plan.sources[place]))));
+    return mapInputs(plan, (input, place) =>
+      this.push(input, filters.map(renaming(plan.columns, plan.sources[place]))),
+    );
   }
 }
 
@@ -71,7 +82,15 @@ function intoScan(scan: Scan, added: readonly Expr[]): Plan {
   const filters = withoutRepeats(simplifyFilters([...scan.filters, ...added]));
   if (!filters.some(isFalse)) return { ...scan, filters };
   const columns = outputColumns(scan);
-  return { kind: 'values', inputs: [], columns, batch: batchOf([], columns.map(({ type }) => type)) };
+  return {
+    kind: 'values',
+    inputs: [],
+    columns,
+    batch: batchOf(
+      [],
+      columns.map(({ type }) => type),
+    ),
+  };
 }
 
 /** A derived filter can reach a scan twice. Repeats of a `within` have been merged already. */

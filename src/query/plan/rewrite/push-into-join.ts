@@ -51,11 +51,15 @@ function foldNullTests(condition: Expr, plan: Join, planning: Planning): Expr {
 /** A filter on the mark makes the join a semi or an anti join, and the mark a constant. */
 function markAsFilter({ mark, ...plan }: Join, filters: readonly Expr[]): Plan | undefined {
   if (!mark) return undefined;
-  const test = filters.find((term) => term.kind === 'within' && term.args[0].kind === 'column' && term.args[0].id === mark.id);
+  const test = filters.find(
+    (term) => term.kind === 'within' && term.args[0].kind === 'column' && term.args[0].id === mark.id,
+  );
   if (test?.kind !== 'within') return undefined;
   const matched = contains(test.set, 1);
   if (matched && contains(test.set, 0)) return undefined;
-  return extend({ ...plan, type: matched ? 'semi' : 'anti' }, [{ column: mark, expr: constant(Number(matched), BOOLEAN) }]);
+  return extend({ ...plan, type: matched ? 'semi' : 'anti' }, [
+    { column: mark, expr: constant(Number(matched), BOOLEAN) },
+  ]);
 }
 
 /** `LEFT JOIN r ON l.k = r.k WHERE r.k IS NULL` keeps just the rows with no match. */
@@ -90,7 +94,13 @@ function splitAntiJoin(plan: Join, left: Side, right: Side, planning: Planning):
 }
 
 /** An outer join need not pad the rows that a filter would drop, nor a 'single' join check what is proved. */
-function strengthen(plan: Join, filters: readonly Expr[], left: Side, right: Side, planning: Planning): Join | undefined {
+function strengthen(
+  plan: Join,
+  filters: readonly Expr[],
+  left: Side,
+  right: Side,
+  planning: Planning,
+): Join | undefined {
   if (plan.dependent) return undefined;
   const needs = (side: Side): boolean => filters.some((term) => rejectsNulls(term, side));
   const retyped = (type: JoinType): Join => ({ ...plan, type });
@@ -109,13 +119,25 @@ function strengthen(plan: Join, filters: readonly Expr[], left: Side, right: Sid
   }
 }
 
-function distribute(plan: Join, filters: readonly Expr[], later: readonly Expr[], left: Side, right: Side, pushdown: Pushdown): Plan {
+function distribute(
+  plan: Join,
+  filters: readonly Expr[],
+  later: readonly Expr[],
+  left: Side,
+  right: Side,
+  pushdown: Pushdown,
+): Plan {
   const { type } = plan;
   // In these a left row with no match is dropped, so a condition is as good as a filter.
   const mustMatch = type === 'inner' || type === 'semi';
-  const movable = (side: Side) => (term: Expr): boolean => type !== 'full' && readsOnly(term, side) && !isVolatile(term);
+  const movable =
+    (side: Side) =>
+    (term: Expr): boolean =>
+      type !== 'full' && readsOnly(term, side) && !isVolatile(term);
 
-  const [onLeft, above] = mustMatch ? partition([...plan.conditions, ...filters], movable(left)) : partition(filters, movable(left));
+  const [onLeft, above] = mustMatch
+    ? partition([...plan.conditions, ...filters], movable(left))
+    : partition(filters, movable(left));
   const [onRight, between] = partition(mustMatch ? above : plan.conditions, movable(right));
   const { keys: newKeys, conditions } = splitKeys(between, left, right);
   const keys = [...plan.keys, ...newKeys];
@@ -126,7 +148,11 @@ function distribute(plan: Join, filters: readonly Expr[], later: readonly Expr[]
   }
 
   const laterOnLeft = [...later, ...(mustMatch ? tested : above)];
-  let leftInput = pushdown.push(plan.inputs[0], [...onLeft, ...impliedByOrs(mustMatch ? conditions : above, left)], laterOnLeft);
+  let leftInput = pushdown.push(
+    plan.inputs[0],
+    [...onLeft, ...impliedByOrs(mustMatch ? conditions : above, left)],
+    laterOnLeft,
+  );
   const rightInput = pushdown.push(
     plan.inputs[1],
     [...onRight, ...impliedByOrs(conditions, right), ...impliedByKeys(keys, 'left', leftInput, plan.inputs[1])],
@@ -141,7 +167,9 @@ function distribute(plan: Join, filters: readonly Expr[], later: readonly Expr[]
 function impliedByOrs(conditions: readonly Expr[], side: Side): Expr[] {
   return conditions.flatMap((condition) => {
     if (condition.kind !== 'or') return [];
-    const branches = condition.args.map((branch) => conjuncts(branch).filter((term) => readsOnly(term, side) && !canFail(term)));
+    const branches = condition.args.map((branch) =>
+      conjuncts(branch).filter((term) => readsOnly(term, side) && !canFail(term)),
+    );
     return branches.every((terms) => terms.length > 0) ? [anyOf(branches.map(allOf))] : [];
   });
 }

@@ -52,7 +52,9 @@ export function simplifyGrouping(plan: Aggregate, planning: Planning): Aggregate
   }
   let { keys, calls } = plan;
   // Text is the dearest to hash, so it is the first to go.
-  for (const key of plan.keys.toReversed().sort((a, b) => Number(b.expr.type.kind === 'text') - Number(a.expr.type.kind === 'text'))) {
+  for (const key of plan.keys
+    .toReversed()
+    .sort((a, b) => Number(b.expr.type.kind === 'text') - Number(a.expr.type.kind === 'text'))) {
     const others = keys.filter((other) => other !== key);
     if (others.length === 0 || isVolatile(key.expr)) continue;
     if (!readsOnly(key.expr, determinedBy(input, exprsOf(others), planning).columns)) continue;

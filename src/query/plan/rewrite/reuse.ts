@@ -3,7 +3,14 @@ import { columnsIn, substitute } from '../../expr/trees.js';
 import { isVolatile } from '../../expr/volatility.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { Plan } from '../../logical/plan.js';
-import { expressionsOf, mapDefinitions, mapExpressions, mapInputs, nodesOf, transformUp } from '../../logical/traverse.js';
+import {
+  expressionsOf,
+  mapDefinitions,
+  mapExpressions,
+  mapInputs,
+  nodesOf,
+  transformUp,
+} from '../../logical/traverse.js';
 import { renaming } from '../expressions.js';
 import { project } from '../nodes.js';
 import type { Planning } from '../planning.js';
@@ -26,7 +33,9 @@ function copyPlan(root: Plan, planning: Planning): Plan {
   };
   const visit = (plan: Plan): Plan => {
     if (plan.kind === 'shared') return mapDefinitions(plan, rename);
-    return mapExpressions(mapDefinitions(mapInputs(plan, visit), rename), (expr) => substitute(expr, (id) => copies.get(id)));
+    return mapExpressions(mapDefinitions(mapInputs(plan, visit), rename), (expr) =>
+      substitute(expr, (id) => copies.get(id)),
+    );
   };
   return visit(root);
 }
@@ -72,6 +81,9 @@ export function inlineShared(root: Plan, planning: Planning): Plan {
     if (plan.kind !== 'shared' || (readers.get(plan.id) !== 1 && !shouldRepeat(plan.inputs[0]))) return plan;
     const copy = copyPlan(plan.inputs[0], planning);
     const rename = renaming(outputColumns(plan.inputs[0]), outputColumns(copy));
-    return project(copy, plan.columns.map((column, i) => ({ column, expr: rename(plan.sources[i]) })));
+    return project(
+      copy,
+      plan.columns.map((column, i) => ({ column, expr: rename(plan.sources[i]) })),
+    );
   });
 }
