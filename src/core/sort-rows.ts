@@ -14,6 +14,8 @@ export interface SortKey {
 interface Spelling {
   /** Sets the sorter's words from `start` to `end` to word number `depth` of their rows. */
   fill(sorter: RadixSorter, start: number, end: number, depth: number): void;
+  /** Whether every value is one word. */
+  readonly single?: boolean;
   /** Whether values that have `word` at `depth` may still differ in a later word. */
   continues(word: number, depth: number): boolean;
 }
@@ -33,7 +35,7 @@ const fillDistances = perArrayKind(
 
 function spellCompact(values: NumberArray, min: number): Spelling {
   const fill = fillDistances(values);
-  return { fill: (sorter, start, end) => fill(values, min, sorter, start, end), continues: () => false };
+  return { fill: (sorter, start, end) => fill(values, min, sorter, start, end), single: true, continues: () => false };
 }
 
 const float = new Float64Array(1);
@@ -112,6 +114,7 @@ export function sortRows(keys: readonly SortKey[], length: number): Int32Array {
     stage.fill(sorter, start, end, depth);
     if (invert) for (let i = start; i < end; i++) words[i] ^= invert;
     sorter.sort(start, end);
+    if (stage.single && position === stages.length - 1) continue;
     for (let first = start, next = start + 1; first < end; first = next++) {
       while (next < end && words[next] === words[first]) next++;
       if (next - first === 1) continue;

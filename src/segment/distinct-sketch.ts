@@ -1,12 +1,12 @@
 import { dataViewOf, hashRange, mixBits } from '../core/byte-interner.js';
 import type { BytesVector } from '../core/vector.js';
+import { greatestCommonDivisor } from './encoding/number-profile.js';
 
-/** Counts up to this are exact, barring equal hashes. Larger ones have a standard error of about 2.5%. */
+/** Counts up to this keep every hash. Larger ones have a standard error of about 2.5%. */
 const SAMPLE_SIZE = 2048;
 
-/** Whole numbers within this span are ticked off in a table, which can stop once it has seen them all. */
-const SMALL_SPAN = 4096;
-const seen = new Uint8Array(SMALL_SPAN);
+/** With this share of all possible values seen, further rows could change the estimate too little to matter. */
+const SATURATED = 0.95;
 
 /**
  * Estimates a count of distinct values by adaptive sampling: it keeps the hashes that start with `level` zero bits,
@@ -17,13 +17,15 @@ export class DistinctSketch {
   private slots = new Int32Array(16);
   private size = 0;
   private level = 0;
+  /** Every whole number so far is `min` plus a multiple of `step`. */
+  private grid: { min: number; max: number; step: number } | undefined;
 
   estimate(): number {
     return this.size * 2 ** this.level;
   }
 
   addNumbers(values: Float64Array, count: number): void {
-    const halves = halvesOf(values, count);
+    const halves = new Int32Array(values.buffer, values.byteOffset, count * 2);
     let { level } = this;
     for (let i = 0; i < count; i++) {
       const hash = hashDouble(halves, i);
@@ -33,21 +35,14 @@ export class DistinctSketch {
 
   /** As `addNumbers`, for whole numbers from `min` to `max` that differ by multiples of `step`. */
   addIntegers(values: Float64Array, count: number, min: number, max: number, step: number): void {
-    let unseen = (max - min) / step + 1;
-    if (unseen > SMALL_SPAN) {
-      this.addNumbers(values, count);
-      return;
-    }
-    const halves = halvesOf(values, count);
-    const scale = 1 / step;
-    seen.fill(0, 0, unseen);
-    for (let i = 0; i < count && unseen > 0; i++) {
-      const place = ((values[i] - min) * scale + 0.5) | 0;
-      if (seen[place] !== 0) continue;
-      seen[place] = 1;
-      unseen--;
-      this.add(hashDouble(halves, i));
-    }
+    const known = this.grid ?? { min, max, step };
+    const grid = {
+      min: Math.min(min, known.min),
+      max: Math.max(max, known.max),
+      step: greatestCommonDivisor(greatestCommonDivisor(step, known.step), Math.abs(min - known.min)),
+    };
+    this.grid = grid;
+    if (this.estimate() < SATURATED * ((grid.max - grid.min) / grid.step + 1)) this.addNumbers(values, count);
   }
 
   addBytes({ offsets, bytes, nulls, length }: BytesVector): void {
@@ -88,10 +83,6 @@ export class DistinctSketch {
     this.size = 0;
     for (let slot = 0; slot < old.length; slot++) if (old[slot] !== 0) this.insert(old[slot]);
   }
-}
-
-function halvesOf(values: Float64Array, count: number): Int32Array {
-  return new Int32Array(values.buffer, values.byteOffset, count * 2);
 }
 
 /** The constant keeps 0, the commonest value, from hashing to 0 and so being in every sample. */

@@ -36,13 +36,13 @@ export class SealedWriter {
     return offset;
   }
 
-  /** The file's bytes; in shared memory if `shared`, as `FileRef.memory` needs. `footer` is any plain data. */
-  finish(footer: unknown, shared = false): Uint8Array {
+  /** The file's bytes. `footer` is any plain data. */
+  finish(footer: unknown): Uint8Array {
     const packed = messagePack.pack(footer);
     const contentLength = this.append(packed) + packed.length;
     const blocks = Math.ceil(contentLength / PAYLOAD_BYTES);
     const blocksEnd = contentLength + blocks * CHECKSUM_BYTES;
-    const buffer = new (shared ? SharedArrayBuffer : ArrayBuffer)(blocksEnd + TRAILER.bytes);
+    const buffer = new ArrayBuffer(blocksEnd + TRAILER.bytes);
     const file = Buffer.from(buffer);
     for (const { offset, bytes } of this.pieces.splice(0)) spread(bytes, offset, file);
     for (let block = 0; block < blocks; block++) {

@@ -13,12 +13,6 @@ export interface SegmentColumn {
   readonly type: SqlType;
 }
 
-/** Bounds the memory for writing a segment, and for reading a page of long text. */
-const FULL_BYTES = 64 << 20;
-
-/** Each column may take one page of numbers on top of that, so that a wide table still gets long segments. */
-const PAGE_BUFFER_BYTES = PAGE_ROWS * Float64Array.BYTES_PER_ELEMENT;
-
 /** Encodes rows into a segment's data file, a page at a time. After an error it must be discarded. */
 export class SegmentWriter {
   rows = 0;
@@ -33,14 +27,9 @@ export class SegmentWriter {
     );
   }
 
-  /** The bytes of memory held. `finish` briefly takes up to as much again. */
+  /** The bytes of memory held, by which to cut a segment of long rows. `finish` briefly takes up to as much again. */
   get size(): number {
     return this.writers.reduce((sum, writer) => sum + writer.heldBytes, this.out.size);
-  }
-
-  /** Whether further rows should go to another segment. */
-  get isFull(): boolean {
-    return this.rows >= MAX_SEGMENT_ROWS || this.size >= FULL_BYTES + this.writers.length * PAGE_BUFFER_BYTES;
   }
 
   /** Copies the rows, so the batch's memory is free for reuse. Its columns are in the constructor's order. */
@@ -57,13 +46,13 @@ export class SegmentWriter {
     }
   }
 
-  /** The file's bytes, in shared memory if `shared`. */
-  finish(shared = false): Uint8Array {
+  /** The file's bytes. */
+  finish(): Uint8Array {
     const descriptions = this.writers.map((writer) => {
       if (this.rows % PAGE_ROWS !== 0) writer.endPage();
       return messagePack.pack(writer.finish());
     });
     const columns = descriptions.flatMap((packed, i) => [this.columns[i].id, this.out.append(packed), packed.length]);
-    return this.out.finish({ rows: this.rows, columns } satisfies SegmentFooter, shared);
+    return this.out.finish({ rows: this.rows, columns } satisfies SegmentFooter);
   }
 }

@@ -9,7 +9,7 @@ export const PAGE_ROWS = 1 << 16;
 /** The longest text value, in bytes of UTF-8. */
 export const MAX_VALUE_BYTES = 64 << 20;
 
-/** Where a sealed file's bytes are: a name in the database directory, or shared memory for rows not yet flushed. */
+/** Where a sealed file's bytes are: a name in the database directory, or memory for rows not yet flushed. */
 export interface FileRef {
   /** Never reused for other content, so it is also a cache key. */
   readonly name: string;

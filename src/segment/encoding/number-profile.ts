@@ -57,7 +57,7 @@ function compareNeighbours(values: Float64Array, count: number, stride: number):
   return { minDelta, maxDelta, runs };
 }
 
-function greatestCommonDivisor(a: number, b: number): number {
+export function greatestCommonDivisor(a: number, b: number): number {
   return b === 0 ? a : greatestCommonDivisor(b, a % b);
 }
 
