@@ -1,10 +1,11 @@
 import type { Field } from '../../core/types.js';
-import type { ReadOptions } from '../../formats/read-options.js';
-import type { TableSchema } from '../catalog.js';
+import { INPUT_FORMATS, type ReadOptions } from '../../formats/read-options.js';
+import { BitloomError } from '../../core/errors.js';
+import { CHARACTER, checkOptions, either, FLAG, type OptionRule, oneOf, STRING, STRINGS } from '../../formats/check-options.js';
+import type { InputSource } from '../../formats/input/input.js';
+import type { TableSpec } from '../definitions.js';
 
-/** A path, bytes, or a stream of bytes such as a Node `Readable`. Any of them may be gzipped. */
-export type LoadInput = string | Uint8Array | AsyncIterable<Uint8Array | string>;
-export type LoadSource = LoadInput | readonly LoadInput[];
+export type LoadSource = InputSource | readonly InputSource[];
 
 export interface LoadProgress {
   /** Of the source as stored, so compressed bytes for gzip. Starts again if the source must be read a second time. */
@@ -17,6 +18,8 @@ export interface LoadProgress {
 export interface LoadOptions extends ReadOptions {
   /** The columns that the source's fields go to, in order. The others take their defaults. */
   readonly columns?: readonly string[];
+  /** Drops the source's columns that the table lacks, instead of failing. */
+  readonly ignoreUnknown?: boolean;
   /** Columns that get a bitmap index in the same pass, when the load creates the table. */
   readonly index?: readonly string[];
   /** A CSV file that receives bad rows and their reasons. Without it, a bad row fails the load. */
@@ -26,7 +29,7 @@ export interface LoadOptions extends ReadOptions {
 }
 
 /** The schema that goes with a `.tbl` file's name, such as 'lineitem', if there is one. */
-export type StandardSchemas = (name: string) => TableSchema | undefined;
+export type StandardSchemas = (name: string) => TableSpec | undefined;
 
 export interface LoadResult {
   readonly rows: number;
@@ -36,4 +39,31 @@ export interface LoadResult {
   readonly columns: readonly Field[];
   /** What was passed over or converted on the way, in sentences for the user. */
   readonly notes: readonly string[];
+}
+
+const RULES: Readonly<Record<keyof LoadOptions, OptionRule>> = {
+  format: oneOf(INPUT_FORMATS),
+  delimiter: CHARACTER,
+  quote: either(CHARACTER, oneOf([''])),
+  escape: CHARACTER,
+  header: FLAG,
+  skip: { accepts: (value) => Number.isSafeInteger(value) && Number(value) >= 0, expected: 'a count of lines' },
+  null: either(STRING, STRINGS),
+  trim: FLAG,
+  keepBlankRows: FLAG,
+  encoding: STRING,
+  dateOrder: oneOf(['mdy', 'dmy']),
+  decimal: oneOf(['.', ',']),
+  strict: FLAG,
+  columns: STRINGS,
+  ignoreUnknown: FLAG,
+  index: STRINGS,
+  rejects: STRING,
+  signal: { accepts: (value) => value instanceof AbortSignal, expected: 'an AbortSignal' },
+  onProgress: { accepts: (value) => typeof value === 'function', expected: 'a function' },
+};
+
+export function checkLoadOptions(options: LoadOptions): void {
+  checkOptions(options, RULES);
+  if (options.columns?.length === 0) throw new BitloomError('invalid', 'the option columns must name at least one');
 }

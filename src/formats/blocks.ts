@@ -1,0 +1,50 @@
+import type { ArrayType, NumberArray } from '../core/vector.js';
+
+/** Pages that are never written cost nothing, so a block can be far larger than its usual content. */
+export const BLOCK_BYTES = 16 * 2 ** 20;
+
+/**
+ * Shared memory for passing text and columns between threads. V8 frees shared memory late, so blocks are reused.
+ * Idle ones are held weakly: they serve the next load if the collector has not come by.
+ */
+export class BlockPool {
+  private readonly idle: WeakRef<Uint8Array>[] = [];
+
+  take(size = BLOCK_BYTES): Uint8Array {
+    while (size <= BLOCK_BYTES && this.idle.length > 0) {
+      const block = this.idle.pop()?.deref();
+      if (block) return block;
+    }
+    return new Uint8Array(new SharedArrayBuffer(Math.max(size, BLOCK_BYTES)));
+  }
+
+  give(block: Uint8Array): void {
+    if (block.length === BLOCK_BYTES) this.idle.push(new WeakRef(block));
+  }
+}
+
+/** Hands out arrays from a block, and ordinary ones once the block is full. Their content is arbitrary. */
+export class Arena {
+  /** Counts the ordinary arrays too. */
+  bytes = 0;
+  private readonly block: Uint8Array;
+  private used = 0;
+
+  constructor(block: Uint8Array = new Uint8Array(0)) {
+    this.block = block;
+  }
+
+  allocate<A extends NumberArray>(type: ArrayType<A>, length: number): A {
+    const size = Math.ceil((length * type.BYTES_PER_ELEMENT) / 8) * 8;
+    this.bytes += size;
+    if (this.used + size > this.block.length) return new type(length);
+    this.used += size;
+    return new type(this.block.buffer, this.used - size, length);
+  }
+
+  copy<A extends NumberArray>(type: ArrayType<A>, values: NumberArray, length: number): A {
+    const array = this.allocate(type, length);
+    array.set(values.subarray(0, length));
+    return array;
+  }
+}

@@ -1,0 +1,55 @@
+import { isUtf8 } from 'node:buffer';
+import { BitloomError } from '../../core/errors.js';
+import type { Field } from '../../core/types.js';
+import { MAX_FIELDS, tooManyFields } from '../limits.js';
+import type { InputFormat, ReadOptions } from '../read-options.js';
+import { type Chunk, NOT_UTF8 } from '../records/chunk.js';
+import type { Dialect } from './dialect.js';
+import { findHeader } from './find-header.js';
+import { type Place, type SampleRow, sampleCsv, usualWidth } from './sniff.js';
+
+export interface SurveyRequest {
+  readonly file: string;
+  /** The start of the file, after any byte order mark. */
+  readonly head: Chunk;
+  readonly format: InputFormat;
+  readonly options: ReadOptions;
+  /** The columns that the file is to fill, if they are known. */
+  readonly columns: readonly Field[] | undefined;
+}
+
+/** What the start of a delimited file shows. */
+export interface CsvSurvey {
+  readonly dialect: Dialect;
+  readonly header: readonly string[] | undefined;
+  /** The count of fields, without those at the end that are always empty. */
+  readonly width: number;
+  /** Lines above the header that hold something. */
+  readonly titleRows: number;
+  /** Where the rows start. */
+  readonly start: Place;
+}
+
+/** Undefined if `head` is too short to tell. */
+export function surveyCsv({ file, head, format, options, columns }: SurveyRequest): CsvSurvey | undefined {
+  // UTF-16 without a byte order mark is valid UTF-8, with every other byte zero.
+  const wideText = head.length > 3 && (head.block[0] | head.block[2]) * (head.block[1] | head.block[3]) === 0;
+  const sample = sampleCsv(head, format, options);
+  const { rows, dialect } = sample;
+  if (rows.length === 0 && !head.last) return undefined;
+  const headless = options.header === undefined ? dialect.strict || format === 'tbl' || format === 'text' : !options.header;
+  const header = headless ? undefined : findHeader(sample, columns, options.header === true);
+  const start = header?.next ?? sample.start;
+  if (wideText || !isUtf8(head.block.subarray(0, (header ?? rows[0])?.next.offset ?? 0))) {
+    const firstIsRow = !wideText && !header && columns;
+    if (!firstIsRow) throw new BitloomError('data', `${file}, line 1: ${NOT_UTF8}`, { file, line: 1 });
+  }
+  const body = header ? rows.slice(rows.indexOf(header)) : rows;
+  let width = header?.fields.length ?? usualWidth(rows);
+  if (width > MAX_FIELDS + 1) throw tooManyFields(file);
+  const isEmptyAt = ({ fields }: SampleRow, column: number): boolean => (fields[column] ?? '').trim() === '';
+  const least = header ? 1 : Math.max(1, width - 1);
+  while (width > least && body.every((row) => isEmptyAt(row, width - 1))) width--;
+  if (width > MAX_FIELDS) throw tooManyFields(file);
+  return { dialect, header: header?.fields.slice(0, width), width, titleRows: rows.length - body.length, start };
+}

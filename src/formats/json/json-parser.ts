@@ -1,0 +1,202 @@
+import { dataViewOf } from '../../core/byte-interner.js';
+import { decodeText } from '../../core/bytes.js';
+import { didYouMean } from '../../core/suggest.js';
+import { quoteForMessage } from '../../core/text/characters.js';
+import { bufferOf, CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, hasAt, isLineEnd, OPEN_BRACE, OPEN_BRACKET, QUOTE } from '../ascii.js';
+import { cleanName, NameMatcher } from '../column-names.js';
+import type { Chunk, ColumnPlan, FieldRules } from '../records/chunk.js';
+import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
+import { DATE_READINGS, Reading } from '../records/evidence.js';
+import { DEFAULT_FIELD, NULL_FIELD, RecordParser, UNFINISHED } from '../records/record-parser.js';
+import { NO_MATCH } from '../records/scanners.js';
+import { isBare, JsonScanner, Malformed } from './json-scanner.js';
+
+export interface JsonLayout {
+  readonly kind: 'json';
+  /** The objects are the items of one array, whose opening bracket has been passed. */
+  readonly array: boolean;
+  /** What a key that names no column does. */
+  readonly unknownKeys: 'add' | 'ignore' | 'refuse';
+}
+
+/** A key that has been met. Objects mostly repeat the order of their keys, so each knows which came next. */
+interface Key {
+  /** As written, from its opening quote to its closing one, in little-endian words and then in single bytes. */
+  readonly words: Int32Array;
+  readonly rest: Uint8Array;
+  readonly name: string;
+  /** -1 if it names none. */
+  readonly column: number;
+  next: Key | undefined;
+}
+
+/** 'null' as a little-endian word. */
+const NULL_WORD = 0x6c6c756e;
+
+/** Reads objects as rows. A nested array or object is kept as its JSON text. */
+export class JsonParser extends RecordParser {
+  private readonly layout: JsonLayout;
+  private readonly scanner: JsonScanner;
+  private readonly view: DataView;
+  private readonly matcher: NameMatcher;
+  private readonly keys = new Map<string, Key>();
+  /** Stands before an object's first key. */
+  private readonly origin: Key = { words: new Int32Array(0), rest: new Uint8Array(0), name: '', column: -1, next: undefined };
+  /** For each column, the number of the last object that gave it a value. */
+  private readonly givenBy: Int32Array;
+  private objects = 0;
+
+  constructor(chunk: Chunk, plans: readonly ColumnPlan[], rules: FieldRules, layout: JsonLayout) {
+    super(chunk, plans, rules);
+    this.layout = layout;
+    this.scanner = new JsonScanner(chunk);
+    this.view = dataViewOf(chunk.block);
+    this.matcher = new NameMatcher(
+      plans.map((plan) => plan.name),
+      layout.unknownKeys !== 'add',
+    );
+    this.givenBy = new Int32Array(plans.length);
+  }
+
+  protected readRecord(from: number): number {
+    const { scanner } = this;
+    const start = scanner.space(from);
+    this.recordLine = scanner.lines;
+    let next = start;
+    try {
+      if (start === this.chunk.length) this.skipped = true;
+      else next = this.layout.array ? this.readItem(start) : this.readObject(start);
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error;
+      next = this.recover(start, error);
+    }
+    this.lines = scanner.lines;
+    return next;
+  }
+
+  /** An item of the array, and the comma after it. */
+  private readItem(from: number): number {
+    const { bytes } = this;
+    if (this.closed) throw new Malformed(from, 'nothing after the end of the array');
+    this.skipped = bytes[from] === CLOSE_BRACKET;
+    const end = this.skipped ? from : this.scanner.space(this.readObject(from));
+    this.closed = bytes[end] === CLOSE_BRACKET;
+    if (!this.closed && bytes[end] !== COMMA) throw new Malformed(end, '"," or "]"');
+    return end + 1;
+  }
+
+  private readObject(from: number): number {
+    const { bytes, scanner, givenBy } = this;
+    const object = ++this.objects;
+    let at = scanner.punctuation(from, OPEN_BRACE, 'an object, since each row must be one');
+    let given = 0;
+    for (let key = this.origin; bytes[at] !== CLOSE_BRACE; ) {
+      if (key !== this.origin) at = scanner.punctuation(at, COMMA, '"," or "}"');
+      if (!key.next || !this.isAt(key.next, at)) key.next = this.lookUp(at);
+      key = key.next;
+      at = scanner.punctuation(at + 4 * key.words.length + key.rest.length, COLON, '":"');
+      const { column } = key;
+      if (column >= 0 && givenBy[column] !== object) {
+        givenBy[column] = object;
+        given++;
+        at = this.readValue(column, at);
+      } else at = this.passOver(key, at);
+      at = scanner.space(at);
+    }
+    if (given < givenBy.length) this.fillMissing(object);
+    return at + 1;
+  }
+
+  private isAt({ words, rest }: Key, from: number): boolean {
+    // Each word is read only if the one before matched, so reading stops at the zeros after the chunk.
+    for (let i = 0; i < words.length; i++) if (this.view.getInt32(from + 4 * i, true) !== words[i]) return false;
+    for (let i = 0; i < rest.length; i++) if (this.bytes[from + 4 * words.length + i] !== rest[i]) return false;
+    return true;
+  }
+
+  private lookUp(from: number): Key {
+    const { bytes, scanner, view } = this;
+    const end = scanner.key(from);
+    const written = bufferOf(bytes).toString('latin1', from, end);
+    let key = this.keys.get(written);
+    if (!key) {
+      const words = Int32Array.from({ length: (end - from) >> 2 }, (_, i) => view.getInt32(from + 4 * i, true));
+      const name = cleanName(decodeText(bytes, scanner.start, scanner.end)) || 'unnamed';
+      const rest = bytes.slice(from + 4 * words.length, end);
+      key = { words, rest, name, column: this.matcher.find(name), next: undefined };
+      this.keys.set(written, key);
+    }
+    return key;
+  }
+
+  private readValue(index: number, from: number): number {
+    const { bytes, scanner, row } = this;
+    const column = this.columns[index];
+    const first = bytes[from];
+    if (first === QUOTE) return this.readString(index, column, from);
+    let end = isTemporalScan(column) ? NO_MATCH : column.scan(from, row);
+    if (end !== NO_MATCH && !isBare(bytes[end])) return end;
+    if (this.view.getInt32(from, true) === NULL_WORD && !isBare(bytes[from + 4])) {
+      this.defer(index, NULL_FIELD, 0, 0);
+      return from + 4;
+    }
+    end = scanner.value(from, 1);
+    this.defer(index, from, end, first === OPEN_BRACE || first === OPEN_BRACKET ? 0 : Reading.point | Reading.boolean);
+    return end;
+  }
+
+  private readString(index: number, column: ColumnBuffer, from: number): number {
+    const { bytes, scanner, row } = this;
+    const scanned = isTemporalScan(column) ? column.scan(from + 1, row) : NO_MATCH;
+    if (scanned !== NO_MATCH && bytes[scanned] === QUOTE) return scanned + 1;
+    const next = scanner.string(from);
+    const { start, end } = scanner;
+    if (column.scanner === Scan.text && end - start <= column.maxBytes) column.setText(row, start, end);
+    // A string is no evidence of a number, unless it is one of those that JSON cannot write otherwise.
+    else this.defer(index, start, end, isNonFinite(bytes, from) ? Reading.point : DATE_READINGS);
+    return next;
+  }
+
+  /** For a key that is repeated, or that names no column. */
+  private passOver({ name, column }: Key, from: number): number {
+    const end = this.scanner.value(from, 1);
+    const { unknownKeys } = this.layout;
+    if (column >= 0) this.problem ??= { reason: `the key ${quoteForMessage(name)} is given twice`, column: name };
+    else if (unknownKeys === 'add') this.unknownKeys.push(name);
+    else if (unknownKeys === 'refuse') {
+      const names = this.columns.map(({ plan }) => plan.name);
+      const hint = didYouMean(name, names) || '; to leave it out, pass --ignore-unknown';
+      this.problem ??= { reason: `the table has no column ${quoteForMessage(name)}${hint}`, code: 'not_found' };
+    }
+    return end;
+  }
+
+  private fillMissing(object: number): void {
+    for (let index = 0; index < this.givenBy.length; index++) {
+      if (this.givenBy[index] !== object) this.defer(index, DEFAULT_FIELD, 0, 0);
+    }
+  }
+
+  /** With one object a line, the next line starts afresh. In an array, nothing after a fault can be trusted. */
+  private recover(start: number, { at, expected }: Malformed): number {
+    const { bytes, scanner, chunk } = this;
+    let lineEnd = start;
+    while (lineEnd < chunk.length && !isLineEnd(bytes[lineEnd])) lineEnd++;
+    if (!chunk.last && (at >= chunk.length || (lineEnd === chunk.length && !this.layout.array))) return UNFINISHED;
+    const rest = decodeText(bytes, at, Math.min(at + 24, chunk.length)).split(/[\r\n]/)[0];
+    const found = at >= chunk.length ? 'the end of the file' : rest ? quoteForMessage(rest) : 'the end of the line';
+    const reason = `this is not valid JSON: expected ${expected}, but found ${found}`;
+    this.problem = { reason, code: expected.includes('limit') ? 'limit' : 'data', fatal: this.layout.array };
+    if (this.layout.array) this.recordLine = scanner.lines;
+    scanner.lines = this.recordLine;
+    return lineEnd;
+  }
+}
+
+function isTemporalScan({ scanner }: ColumnBuffer): boolean {
+  return scanner === Scan.date || scanner === Scan.timestamp;
+}
+
+function isNonFinite(bytes: Uint8Array, at: number): boolean {
+  return hasAt(bytes, at, '"NaN"') || hasAt(bytes, at, '"Infinity"') || hasAt(bytes, at, '"-Infinity"');
+}

@@ -1,0 +1,159 @@
+import { dataViewOf } from '../../core/byte-interner.js';
+import { decodeText } from '../../core/bytes.js';
+import { BACKSLASH, CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, CR, findByte, LF, OPEN_BRACE, OPEN_BRACKET, QUOTE, repeated, SPACE, TAB } from '../ascii.js';
+import { MAX_NESTING } from '../limits.js';
+import { type Chunk, spareStart } from '../records/chunk.js';
+
+const QUOTES = repeated(QUOTE);
+const BACKSLASHES = repeated(BACKSLASH);
+const LETTER_U = 0x75;
+const ESCAPES = new Map([...'"\\/bfnrt'].map((letter, i) => [letter.charCodeAt(0), '"\\/\b\f\n\r\t'.charCodeAt(i)]));
+
+/** Python writes NaN and the infinities bare. */
+const BARE_VALUE = /^(?:-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null|NaN|-?Infinity)$/;
+
+/** Text that is not JSON. No `Error`, since one ends most chunks that were cut badly, and a stack would be wasted. */
+export class Malformed {
+  readonly at: number;
+  readonly expected: string;
+
+  constructor(at: number, expected: string) {
+    this.at = at;
+    this.expected = expected;
+  }
+}
+
+/** Whether the byte can be part of a number or of a word such as null. */
+export function isBare(byte: number): boolean {
+  return byte > SPACE && byte !== COMMA && byte !== CLOSE_BRACE && byte !== CLOSE_BRACKET && byte !== QUOTE;
+}
+
+/** Steps over JSON tokens. Each method takes a position, and returns the one after or throws `Malformed`. */
+export class JsonScanner {
+  /** The text of the last string read, with its escapes undone. */
+  start = 0;
+  end = 0;
+  /** Line ends passed so far. */
+  lines = 0;
+  private readonly bytes: Uint8Array;
+  private readonly view: DataView;
+  private spare: number;
+
+  constructor(chunk: Chunk) {
+    this.bytes = chunk.block;
+    this.view = dataViewOf(chunk.block);
+    this.spare = spareStart(chunk);
+    // No token holds a zero, so every search stops here at the latest.
+    this.bytes.fill(0, chunk.length, this.spare);
+  }
+
+  space(from: number): number {
+    const { bytes } = this;
+    let at = from;
+    for (let byte = bytes[at]; byte <= SPACE; byte = bytes[++at]) {
+      if (byte === LF || (byte === CR && bytes[at + 1] !== LF)) this.lines++;
+      else if (byte !== SPACE && byte !== TAB && byte !== CR) break;
+    }
+    return at;
+  }
+
+  /** Passes the byte, and the space on both sides of it. */
+  punctuation(from: number, byte: number, expected: string): number {
+    const at = this.space(from);
+    if (this.bytes[at] !== byte) throw new Malformed(at, expected);
+    return this.space(at + 1);
+  }
+
+  /** `from` is the opening quote. */
+  string(from: number): number {
+    const stop = findByte(this.view, from + 1, QUOTES, BACKSLASHES);
+    if (this.bytes[stop] !== QUOTE) return this.escapedString(from + 1);
+    this.start = from + 1;
+    this.end = stop;
+    return stop + 1;
+  }
+
+  key(from: number): number {
+    if (this.bytes[from] !== QUOTE) throw new Malformed(from, 'a key in double quotes');
+    return this.string(from);
+  }
+
+  /** Checks any value, and keeps nothing of it. */
+  value(from: number, depth: number): number {
+    const { bytes } = this;
+    const first = bytes[from];
+    if (first === QUOTE) return this.string(from);
+    if (first !== OPEN_BRACE && first !== OPEN_BRACKET) return this.bare(from);
+    if (depth >= MAX_NESTING) throw new Malformed(from, `no more than the limit of ${MAX_NESTING} levels of nesting`);
+    const close = first === OPEN_BRACE ? CLOSE_BRACE : CLOSE_BRACKET;
+    let at = this.space(from + 1);
+    for (let count = 0; bytes[at] !== close; count++) {
+      if (count > 0) at = this.punctuation(at, COMMA, `"," or "${String.fromCharCode(close)}"`);
+      if (first === OPEN_BRACE) at = this.punctuation(this.key(at), COLON, '":"');
+      at = this.space(this.value(at, depth + 1));
+    }
+    return at + 1;
+  }
+
+  private bare(from: number): number {
+    let end = from;
+    while (isBare(this.bytes[end])) end++;
+    if (BARE_VALUE.test(decodeText(this.bytes, from, end))) return end;
+    // A word that the chunk's end cuts short is not at fault.
+    throw new Malformed(this.bytes[end] === 0 ? end : from, 'a value');
+  }
+
+  private escapedString(from: number): number {
+    const { bytes } = this;
+    let to = this.spare;
+    let at = from;
+    for (let byte = bytes[at]; byte !== QUOTE; byte = bytes[at]) {
+      if (byte < SPACE && byte !== TAB) throw new Malformed(at, 'a closing quote');
+      if (byte !== BACKSLASH) bytes[to++] = bytes[at++];
+      else if (bytes[at + 1] === LETTER_U) {
+        const point = this.codePoint(at);
+        to = writeUtf8(point, bytes, to);
+        at += point > 0xffff ? 12 : 6;
+      } else {
+        const meant = ESCAPES.get(bytes[at + 1]);
+        if (meant === undefined) throw new Malformed(at + 1, 'an escape such as \\n');
+        bytes[to++] = meant;
+        at += 2;
+      }
+    }
+    this.start = this.spare;
+    this.end = to;
+    this.spare = to;
+    return at + 1;
+  }
+
+  /** Half a surrogate pair has no UTF-8 form, and becomes the replacement character. */
+  private codePoint(at: number): number {
+    const unit = this.codeUnit(at);
+    if ((unit & 0xf800) !== 0xd800) return unit;
+    const paired = unit < 0xdc00 && this.bytes[at + 6] === BACKSLASH && this.bytes[at + 7] === LETTER_U;
+    const low = paired ? this.codeUnit(at + 6) : 0;
+    return (low & 0xfc00) === 0xdc00 ? 0x10000 + ((unit & 0x3ff) << 10) + (low & 0x3ff) : 0xfffd;
+  }
+
+  private codeUnit(backslash: number): number {
+    let unit = 0;
+    for (let at = backslash + 2; at < backslash + 6; at++) {
+      const digit = HEX_DIGITS[this.bytes[at]];
+      if (digit < 0) throw new Malformed(at, 'four hexadecimal digits');
+      unit = unit * 16 + digit;
+    }
+    return unit;
+  }
+}
+
+const HEX_DIGITS = Int8Array.from({ length: 256 }, (_, byte) =>
+  '0123456789abcdef'.indexOf(String.fromCharCode(byte).toLowerCase()),
+);
+
+function writeUtf8(point: number, bytes: Uint8Array, from: number): number {
+  const trailing = Number(point >= 0x80) + Number(point >= 0x800) + Number(point >= 0x10000);
+  bytes[from] = trailing === 0 ? point : (0xff80 >> trailing) | (point >> (6 * trailing));
+  for (let i = 1; i <= trailing; i++) bytes[from + i] = 0x80 | ((point >> (6 * (trailing - i))) & 0x3f);
+  return from + trailing + 1;
+}

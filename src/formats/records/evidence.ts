@@ -1,0 +1,167 @@
+// What a column's values have shown about its type and spelling. Evidence only ever grows, and merges in any order.
+import { joinTimestamp } from '../../core/calendar.js';
+import { type Moment, parseMoment } from '../../core/text/dates.js';
+import { type Numeral, parseNumeral, SAFE_DIGITS, scaleNumeral } from '../../core/text/numbers.js';
+import { BIGINT, LARGEINT, type SqlType, TIMESTAMP } from '../../core/types.js';
+import { type Exact, typeBounds } from '../../core/values.js';
+import { plainNumber } from './spellings.js';
+
+/** Ways to read a field, as bits. */
+export const Reading = { boolean: 1, point: 2, comma: 4, mdy: 8, dmy: 16 } as const;
+export const NUMBER_READINGS = Reading.point | Reading.comma;
+export const DATE_READINGS = Reading.mdy | Reading.dmy;
+export const ALL_READINGS = Reading.boolean | NUMBER_READINGS | DATE_READINGS;
+
+/** Things that at least one value had, as bits. */
+export const Trait = {
+  value: 1,
+  saidTrue: 2,
+  saidFalse: 4,
+  /** A boolean other than 'true' or 'false'. */
+  shortBoolean: 8,
+  time: 16,
+  zoneOffset: 32,
+  /** An exponent, NaN or an infinity. */
+  floating: 64,
+  nonFinite: 128,
+  pastDouble: 256,
+  pastBigint: 512,
+  pastLargeint: 1024,
+} as const;
+
+/** What the values come to under one decimal mark. */
+export interface NumberShape {
+  readonly wholeDigits: number;
+  readonly scale: number;
+}
+
+/** A value to show the user, and its line. */
+export interface Example {
+  readonly text: string;
+  readonly line: number;
+  readonly file?: string;
+}
+
+export interface Evidence {
+  /** Those that every value so far allows. */
+  readonly readings: number;
+  readonly traits: number;
+  readonly point: NumberShape;
+  readonly comma: NumberShape;
+  /** The first value that two readings give different meanings. */
+  readonly doubt?: Example;
+  /** The value that ruled out the last reading, after others had fitted it. */
+  readonly stray?: Example;
+}
+
+const NO_DIGITS: NumberShape = { wholeDigits: 0, scale: 0 };
+
+export function noEvidence(readings: number): Evidence {
+  return { readings, traits: 0, point: NO_DIGITS, comma: NO_DIGITS };
+}
+
+/** Returns `a` itself if `b` adds nothing to it. */
+export function mergeEvidence(a: Evidence, b: Evidence): Evidence {
+  if (a.readings === 0) return a;
+  const readings = a.readings & b.readings;
+  const traits = a.traits | b.traits;
+  const point = mergeShapes(a.point, b.point);
+  const comma = mergeShapes(a.comma, b.comma);
+  const doubt = a.doubt ?? b.doubt;
+  const same = readings === a.readings && traits === a.traits && point === a.point && comma === a.comma;
+  return same && doubt === a.doubt ? a : { readings, traits, point, comma, doubt, stray: b.stray };
+}
+
+function mergeShapes(a: NumberShape, b: NumberShape): NumberShape {
+  if (b.wholeDigits <= a.wholeDigits && b.scale <= a.scale) return a;
+  return { wholeDigits: Math.max(a.wholeDigits, b.wholeDigits), scale: Math.max(a.scale, b.scale) };
+}
+
+/**
+ * What one trimmed value shows, trying only `readings`. With `lossless`, a reading is ruled out if it would drop
+ * part of what was written, as a number would the zeros of 00501.
+ */
+export function examine(text: string, line: number, readings: number, lossless: boolean): Evidence {
+  const found =
+    (readings & NUMBER_READINGS ? examineNumber(text, line, readings, lossless) : undefined) ??
+    (readings & DATE_READINGS ? examineDate(text, line, readings, lossless) : undefined) ??
+    (readings & Reading.boolean ? examineBoolean(text) : undefined);
+  return found ?? { ...noEvidence(0), traits: Trait.value };
+}
+
+function examineBoolean(text: string): Evidence | undefined {
+  const match = /^(?:(true|yes|t|y)|false|no|f|n)$/i.exec(text);
+  if (!match) return undefined;
+  const traits = Trait.value | (match[1] ? Trait.saidTrue : Trait.saidFalse);
+  return { ...noEvidence(Reading.boolean), traits: traits | (text.length < 4 ? Trait.shortBoolean : 0) };
+}
+
+/** Leading zeros, or a telephone number's plus. */
+const CODE = /^(?:[+-]?0\d|\+\d{7,}$)/;
+
+function examineNumber(text: string, line: number, readings: number, lossless: boolean): Evidence | undefined {
+  const point = readings & Reading.point ? plainNumber(text, '.') : undefined;
+  const comma = readings & Reading.comma ? plainNumber(text, ',') : undefined;
+  const plain = point ?? comma;
+  if (plain === undefined || (lossless && CODE.test(plain))) return undefined;
+  const numeral = parseNumeral(plain);
+  const shape = shapeOf(numeral);
+  const differs = comma !== undefined && comma !== plain;
+  return {
+    readings: (point === undefined ? 0 : Reading.point) | (comma === undefined ? 0 : Reading.comma),
+    traits: Trait.value | numberTraits(plain, numeral),
+    point: shape,
+    comma: differs ? shapeOf(parseNumeral(comma)) : shape,
+    doubt: differs ? { text, line } : undefined,
+  };
+}
+
+function shapeOf(numeral: Numeral | undefined): NumberShape {
+  return numeral ? { wholeDigits: numeral.digits.length - numeral.scale, scale: numeral.scale } : NO_DIGITS;
+}
+
+function numberTraits(plain: string, numeral: Numeral | undefined): number {
+  if (!numeral) return Trait.floating | Trait.nonFinite;
+  let traits = /e/i.test(plain) ? Trait.floating : 0;
+  if (traits === 0 && numeral.digits.length <= SAFE_DIGITS && numeral.scale <= SAFE_DIGITS) return 0;
+  const whole = scaleNumeral(numeral, 0);
+  if (!holds(BIGINT, whole)) traits |= Trait.pastBigint;
+  if (!holds(LARGEINT, whole)) traits |= Trait.pastLargeint;
+  return survivesDouble(Math.abs(Number(plain)), numeral) ? traits : traits | Trait.pastDouble;
+}
+
+function holds(type: SqlType, value: Exact | undefined): boolean {
+  const { min, max } = typeBounds(type);
+  return value !== undefined && value >= min && value <= max;
+}
+
+/** The most that `toPrecision` gives. */
+const MAX_PRINTED_DIGITS = 100;
+
+/** Whether the double, printed in its shortest form or to as many digits as were written, gives them back. */
+function survivesDouble(value: number, numeral: Numeral): boolean {
+  const digits = numeral.digits.replace(/(?<!0)0+$/, '');
+  if (digits === '') return true;
+  if (!Number.isFinite(value) || digits.length > MAX_PRINTED_DIGITS) return false;
+  const printed = (decimals?: number): string => value.toExponential(decimals).replace(/\.|e.*/g, '');
+  return printed() === digits || printed(digits.length - 1) === digits;
+}
+
+/** A version such as 1.2.10, a run of digits, or a fraction of a microsecond. */
+const DOUBTFUL_DATE = /^\d\d?([.-])\d\d?\1\d\d(?!\d)|^\d{8}$|[.,]\d{6}0*[1-9]/;
+
+function examineDate(text: string, line: number, readings: number, lossless: boolean): Evidence | undefined {
+  const mdy = readings & Reading.mdy ? parseMoment(text, 'mdy') : undefined;
+  const dmy = readings & Reading.dmy ? parseMoment(text, 'dmy') : undefined;
+  const moment = mdy ?? dmy;
+  if (!moment || (lossless && (DOUBTFUL_DATE.test(text) || !inTimestampRange(moment)))) return undefined;
+  return {
+    ...noEvidence((mdy ? Reading.mdy : 0) | (dmy ? Reading.dmy : 0)),
+    traits: Trait.value | (moment.micros === undefined ? 0 : Trait.time) | (moment.offsetMinutes ? Trait.zoneOffset : 0),
+    doubt: mdy && dmy && mdy.days !== dmy.days ? { text, line } : undefined,
+  };
+}
+
+function inTimestampRange({ days, micros = 0, offsetMinutes = 0 }: Moment): boolean {
+  return holds(TIMESTAMP, joinTimestamp(days, micros - offsetMinutes * 60e6));
+}

@@ -1,0 +1,87 @@
+// From evidence to a decision: a column's spelling and, for a new table, its type.
+import {
+  BIGINT,
+  BOOLEAN,
+  DATE,
+  DOUBLE,
+  decimal,
+  isNumeric,
+  LARGEINT,
+  MAX_DECIMAL_PRECISION,
+  type SqlType,
+  TEXT,
+  TIMESTAMP,
+} from '../../core/types.js';
+import type { ReadOptions } from '../read-options.js';
+import { ALL_READINGS, DATE_READINGS, type Evidence, NUMBER_READINGS, Reading, Trait } from './evidence.js';
+import type { Spelling } from './spellings.js';
+
+/** The usual precision of an inferred DECIMAL: the most that other systems keep in 64 bits. */
+const NARROW_PRECISION = 18;
+
+/** Numbers with more decimals than this were computed, not counted, so they are DOUBLE if that loses nothing. */
+const MAX_COUNTED_SCALE = 9;
+
+/** The readings that a column starts with. `type` is undefined if it is to be inferred. */
+export function possibleReadings(type: SqlType | undefined, options: ReadOptions): number {
+  let readings = ALL_READINGS;
+  if (type?.kind === 'date' || type?.kind === 'timestamp') readings = DATE_READINGS;
+  else if (type) readings = isNumeric(type) ? NUMBER_READINGS : 0;
+  if (options.dateOrder) readings &= ~(options.dateOrder === 'mdy' ? Reading.dmy : Reading.mdy);
+  if (options.decimal) readings &= ~(options.decimal === '.' ? Reading.comma : Reading.point);
+  return options.strict ? 0 : readings;
+}
+
+/** The readings that some column has proved, and no other column has contradicted. */
+export function provenReadings(columns: readonly Evidence[]): number {
+  let proven = 0;
+  for (const { readings } of columns) if (isSingle(readings)) proven |= readings;
+  for (const pair of [NUMBER_READINGS, DATE_READINGS]) if ((proven & pair) === pair) proven &= ~pair;
+  return proven;
+}
+
+function isSingle(readings: number): boolean {
+  return (readings & (readings - 1)) === 0;
+}
+
+/**
+ * A column's own values decide its spelling, then the other columns'. `pointIsDecimal` lets 1.234 pass as what it
+ * nearly always is. `settled` is false if a value could still mean two things.
+ */
+export function chooseSpelling(
+  { readings, doubt }: Evidence,
+  proven: number,
+  pointIsDecimal: boolean,
+): { readonly spelling: Spelling; readonly settled: boolean } {
+  const left = doubt && readings & proven ? readings & proven : readings;
+  const spelling: Spelling = {
+    order: (left & DATE_READINGS) === Reading.dmy ? 'dmy' : 'mdy',
+    mark: (left & NUMBER_READINGS) === Reading.comma ? ',' : '.',
+  };
+  const customary = pointIsDecimal && left === NUMBER_READINGS && doubt?.text.includes('.');
+  return { spelling, settled: !doubt || isSingle(left) || Boolean(customary) };
+}
+
+/** A type that holds every value seen, with nothing lost. */
+export function inferType(evidence: Evidence, { mark }: Spelling): SqlType {
+  const { readings, traits } = evidence;
+  if (!(traits & Trait.value)) return TEXT;
+  if (readings & NUMBER_READINGS) return inferNumberType(evidence, mark);
+  if (readings & DATE_READINGS) return traits & Trait.time ? TIMESTAMP : DATE;
+  // A column of nothing but 'F' or 'NO' is more likely a code.
+  const convincing = !(traits & Trait.shortBoolean) || (traits & Trait.saidTrue && traits & Trait.saidFalse);
+  return readings & Reading.boolean && convincing ? BOOLEAN : TEXT;
+}
+
+function inferNumberType({ traits, point, comma }: Evidence, mark: Spelling['mark']): SqlType {
+  const { wholeDigits, scale } = mark === '.' ? point : comma;
+  const digits = wholeDigits + scale;
+  if (scale === 0 && !(traits & Trait.floating)) {
+    if (traits & Trait.pastLargeint) return TEXT;
+    return traits & Trait.pastBigint ? LARGEINT : BIGINT;
+  }
+  const computed = traits & Trait.floating || scale > MAX_COUNTED_SCALE || digits > MAX_DECIMAL_PRECISION;
+  if (computed && !(traits & Trait.pastDouble)) return DOUBLE;
+  if (traits & Trait.nonFinite || digits > MAX_DECIMAL_PRECISION) return TEXT;
+  return decimal(digits <= NARROW_PRECISION ? NARROW_PRECISION : MAX_DECIMAL_PRECISION, scale);
+}

@@ -1,0 +1,154 @@
+import { isUtf8 } from 'node:buffer';
+import type { Batch } from '../../core/vector.js';
+import { isLineEnd } from '../ascii.js';
+import type { Arena } from '../blocks.js';
+import { type BadRow, type Chunk, type ColumnPlan, type FieldRules, NOT_UTF8, type ParsedChunk, type Problem } from './chunk.js';
+import { BYTES_PER_CELL, ColumnBuffer } from './column-buffer.js';
+
+/** Returned in place of a position when the chunk ends inside the record. */
+export const UNFINISHED = -1;
+
+/** In place of a deferred field's start: it is NULL, or it was left out. */
+export const NULL_FIELD = -1;
+export const DEFAULT_FIELD = -2;
+
+const MAX_BATCH_CELLS = 1 << 20;
+const MAX_BATCH_ROWS = 1 << 16;
+
+/** Column, start, end, readings. */
+const DEFERRED_WORDS = 4;
+
+/** Parsing never yields, so a thread's parsers can share their working memory. */
+let workingMemory: WeakRef<Uint8Array> | undefined;
+
+function borrowMemory(size: number): Uint8Array {
+  const held = workingMemory?.deref();
+  if (held && held.length >= size) return held;
+  const memory = new Uint8Array(size);
+  workingMemory = new WeakRef(memory);
+  return memory;
+}
+
+/**
+ * Parses one chunk into batches. A subclass finds the fields of a record. It scans those that it can, and defers
+ * the others, which are stored only once the record is known to be whole: a broken row must not count as evidence.
+ */
+export abstract class RecordParser {
+  protected readonly chunk: Chunk;
+  protected readonly bytes: Uint8Array;
+  protected readonly columns: readonly ColumnBuffer[];
+  /** The current record's keys that should become columns. */
+  protected readonly unknownKeys: string[] = [];
+  protected row = 0;
+  /** Line ends passed so far. */
+  protected lines = 0;
+  /** The line on which the current record starts. */
+  protected recordLine = 0;
+  protected blankRows = 0;
+  protected closed = false;
+  /** Set by `readRecord` for a bad record. */
+  protected problem: Problem | undefined;
+  /** Set by `readRecord` if what it passed over was no row. */
+  protected skipped = false;
+  private readonly rules: FieldRules;
+  private readonly capacity: number;
+  private readonly deferred: Int32Array;
+  private deferredEnd = 0;
+
+  constructor(chunk: Chunk, plans: readonly ColumnPlan[], rules: FieldRules) {
+    this.chunk = chunk;
+    this.bytes = chunk.block;
+    this.rules = rules;
+    const rows = Math.min(MAX_BATCH_CELLS / (plans.length || 1), MAX_BATCH_ROWS, chunk.length);
+    // An odd multiple of 8 keeps the cells aligned, and the columns out of each other's cache sets.
+    this.capacity = (rows & ~15) + 8;
+    const size = this.capacity * BYTES_PER_CELL;
+    const memory = borrowMemory(size * plans.length);
+    this.columns = plans.map(
+      (plan, i) => new ColumnBuffer(plan, rules, this.bytes, memory.subarray(i * size, (i + 1) * size)),
+    );
+    this.deferred = new Int32Array(plans.length * DEFERRED_WORDS);
+  }
+
+  /** Reads the record that starts at `from` into row `row`, and returns where the next starts. */
+  protected abstract readRecord(from: number): number;
+
+  protected defer(column: number, start: number, end: number, readings: number): void {
+    const { deferred, deferredEnd } = this;
+    deferred[deferredEnd] = column;
+    deferred[deferredEnd + 1] = start;
+    deferred[deferredEnd + 2] = end;
+    deferred[deferredEnd + 3] = readings;
+    this.deferredEnd += DEFERRED_WORDS;
+  }
+
+  parse(arena: Arena): ParsedChunk {
+    const { bytes, columns } = this;
+    const { length } = this.chunk;
+    const validText = isUtf8(bytes.subarray(0, length));
+    const batches: Batch[] = [];
+    const badRows: BadRow[] = [];
+    const newColumns = new Set<string>();
+    let at = 0;
+    let lines = 0;
+    while (at < length) {
+      this.recordLine = lines;
+      const next = this.readRecord(at);
+      if (next === UNFINISHED) break;
+      if (!validText && !isUtf8(bytes.subarray(at, Math.min(next, length)))) {
+        this.problem = { reason: NOT_UTF8, sqlState: '22021' };
+      }
+      if (this.deferredEnd > 0) this.storeDeferred();
+      const { problem } = this;
+      if (this.unknownKeys.length > 0) for (const key of this.unknownKeys.splice(0)) if (!problem) newColumns.add(key);
+      if (problem) {
+        badRows.push({ ...problem, line: this.recordLine, text: this.recordText(at, next) });
+        if (problem.fatal || !this.rules.keepGoing) break;
+        for (const column of columns) column.clear(this.row);
+        this.problem = undefined;
+      } else if (!this.skipped && ++this.row === this.capacity) batches.push(this.finishBatch(arena));
+      this.skipped = false;
+      at = next;
+      lines = this.lines;
+    }
+    if (this.row > 0) batches.push(this.finishBatch(arena));
+    const grown = columns.flatMap(({ evidence, plan }, i) => (evidence === plan.evidence ? [] : [[i, evidence] as const]));
+    return {
+      batches,
+      batchBytes: arena.bytes,
+      consumed: Math.min(at, length),
+      lines,
+      badRows,
+      blankRows: this.blankRows,
+      evidence: new Map(grown),
+      newColumns: [...newColumns],
+      outgrown: newColumns.size > 0 || columns.some((column) => column.outgrown),
+      closed: this.closed,
+    };
+  }
+
+  private storeDeferred(): void {
+    const { deferred, row } = this;
+    for (let i = 0; i < this.deferredEnd && !this.problem && !this.skipped; i += DEFERRED_WORDS) {
+      const column = this.columns[deferred[i]];
+      const start = deferred[i + 1];
+      if (start >= 0) this.problem = column.store(row, start, deferred[i + 2], this.recordLine, deferred[i + 3]);
+      else this.problem = start === NULL_FIELD ? column.setNull(row) : column.setDefault(row);
+    }
+    this.deferredEnd = 0;
+  }
+
+  private recordText(from: number, next: number): Uint8Array {
+    let start = from;
+    let end = Math.min(next, this.chunk.length);
+    while (start < end && isLineEnd(this.bytes[start])) start++;
+    while (end > start && isLineEnd(this.bytes[end - 1])) end--;
+    return this.bytes.slice(start, end);
+  }
+
+  private finishBatch(arena: Arena): Batch {
+    const length = this.row;
+    this.row = 0;
+    return { length, columns: this.columns.map((column) => column.finish(length, arena)) };
+  }
+}

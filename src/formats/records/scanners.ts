@@ -1,0 +1,215 @@
+// The fast way from bytes to a value, for the common spellings. Each scanner reads the value that starts at `from`
+// into `cells[row]` and returns where it ends, or returns NO_MATCH to leave the field to the general rules, which
+// have the last word. The caller checks that the field ends there too.
+import { daysFromCivil, isValidDate } from '../../core/calendar.js';
+import type { DateOrder } from '../../core/text/dates.js';
+import { SAFE_DIGITS } from '../../core/text/numbers.js';
+import { MICROS_PER_DAY } from '../../core/values.js';
+import { COLON, isDigit, LOWER_CASE, MINUS, PLUS, POINT, SLASH, SPACE, ZERO } from '../ascii.js';
+
+export const NO_MATCH = -1;
+
+/** All that a double holds exactly. */
+const POWERS = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
+
+const LETTER_A = 0x61;
+const LETTER_E = 0x65;
+const LETTER_M = 0x6d;
+const LETTER_P = 0x70;
+const CAPITAL_T = 0x54;
+const CAPITAL_Z = 0x5a;
+
+/** What the scanners need to know of a column. */
+export interface ScanTarget {
+  readonly cells: Float64Array;
+  readonly scale: number;
+  /** The largest unscaled magnitude: the type's, or the largest safe integer. */
+  readonly limit: number;
+  /** The decimal mark, or NO_MATCH if it is not known. */
+  readonly mark: number;
+  readonly order: DateOrder | undefined;
+  /** Whether to pass on whatever the type would not give back as written. */
+  readonly lossless: boolean;
+}
+
+/** An integer or a decimal with no more decimals than the column has. */
+export function scanExact(bytes: Uint8Array, from: number, target: ScanTarget, row: number): number {
+  const first = bytes[from] === MINUS ? from + 1 : from;
+  let at = first;
+  let value = 0;
+  let byte = bytes[at];
+  for (; isDigit(byte); byte = bytes[++at]) value = value * 10 + (byte - ZERO);
+  if (at === first || (target.lossless && bytes[first] === ZERO && at > first + 1)) return NO_MATCH;
+  let { scale } = target;
+  if (scale > 0) {
+    if (byte === target.mark) {
+      for (byte = bytes[++at]; isDigit(byte); byte = bytes[++at], scale--) value = value * 10 + (byte - ZERO);
+      if (scale < 0 || !isDigit(bytes[at - 1])) return NO_MATCH;
+    }
+    value *= POWERS[scale];
+  }
+  // Rounding starts only above the limit, and never brings a value back under it.
+  if (!(value <= target.limit)) return NO_MATCH;
+  target.cells[row] = first === from ? value : 0 - value;
+  return at;
+}
+
+/** Past the safe digits, this many more are kept. */
+const EXTRA_DIGITS = 4;
+
+export function scanFloat(bytes: Uint8Array, from: number, target: ScanTarget, row: number): number {
+  const first = bytes[from] === MINUS ? from + 1 : from;
+  if (!isDigit(bytes[first]) || (bytes[first] === ZERO && isDigit(bytes[first + 1]))) return NO_MATCH;
+  let at = first;
+  let high = 0;
+  let low = 0;
+  let lowDigits = 0;
+  let markAt = NO_MATCH;
+  for (let byte = bytes[at]; ; byte = bytes[++at]) {
+    if (!isDigit(byte)) {
+      if (byte !== target.mark || markAt !== NO_MATCH || !isDigit(bytes[at + 1])) break;
+      markAt = at;
+    } else if (high < 10 ** (SAFE_DIGITS - 1)) high = high * 10 + (byte - ZERO);
+    else {
+      low = low * 10 + (byte - ZERO);
+      lowDigits++;
+    }
+  }
+  let exponent = markAt === NO_MATCH ? 0 : markAt + 1 - at;
+  if ((bytes[at] | LOWER_CASE) === LETTER_E) {
+    const sign = bytes[++at] === MINUS ? -1 : 1;
+    if (sign < 0 || bytes[at] === PLUS) at++;
+    if (!isDigit(bytes[at])) return NO_MATCH;
+    let written = bytes[at++] - ZERO;
+    if (isDigit(bytes[at])) written = written * 10 + (bytes[at++] - ZERO);
+    exponent += sign * written;
+  }
+  if (Math.abs(exponent) >= POWERS.length || lowDigits > EXTRA_DIGITS) return NO_MATCH;
+  let value = Number.NaN;
+  // With both sides exact, one multiplication or division rounds correctly.
+  if (lowDigits === 0) value = exponent < 0 ? high / POWERS[-exponent] : high * POWERS[exponent];
+  else if (exponent <= 0) value = divideLong(high, POWERS[lowDigits], low, POWERS[-exponent], target.lossless);
+  if (Number.isNaN(value)) return NO_MATCH;
+  target.cells[row] = first === from ? value : -value;
+  return at;
+}
+
+/** How close to a tie the arithmetic below may come and still be trusted. */
+const MARGIN = 1e-9;
+
+/**
+ * The double nearest to (high * shift + low) / divisor, whose dividend is too long for a double. NaN if that is
+ * too close to call, or, with `lossless`, if the double would not give the dividend's digits back.
+ */
+function divideLong(high: number, shift: number, low: number, divisor: number, lossless: boolean): number {
+  const dividend = high * shift;
+  const quotient = dividend / divisor;
+  const remainder =
+    dividend - quotient * divisor - productError(quotient, divisor) + (productError(high, shift) + low);
+  const correction = remainder / divisor;
+  const value = quotient + correction * (1 + MARGIN);
+  if (value !== quotient + correction * (1 - MARGIN)) return Number.NaN;
+  return lossless && Math.abs(remainder - (value - quotient) * divisor) > 0.5 - MARGIN ? Number.NaN : value;
+}
+
+const SPLITTER = 2 ** 27 + 1;
+
+/** What rounding takes from `a * b`, exactly (Dekker's product). */
+function productError(a: number, b: number): number {
+  const aHigh = SPLITTER * a - (SPLITTER * a - a);
+  const bHigh = SPLITTER * b - (SPLITTER * b - b);
+  return aHigh * bHigh - a * b + aHigh * (b - bHigh) + (a - aHigh) * bHigh + (a - aHigh) * (b - bHigh);
+}
+
+/** 'true' and 'fals' as little-endian words. */
+const TRUE_WORD = 0x65757274;
+const FALS_WORD = 0x736c6166;
+
+/** 'true' or 'false', in any case. */
+export function scanBoolean(view: DataView, from: number, target: ScanTarget, row: number): number {
+  const word = view.getInt32(from, true) | 0x20202020;
+  target.cells[row] = word === TRUE_WORD ? 1 : 0;
+  if (word === TRUE_WORD) return from + 4;
+  return word === FALS_WORD && (view.getUint8(from + 4) | LOWER_CASE) === LETTER_E ? from + 5 : NO_MATCH;
+}
+
+/** Stands for digits that were not there. Any sum with it stays negative. */
+const NOT_DIGITS = -100_000;
+
+function twoDigits(bytes: Uint8Array, at: number): number {
+  const tens = bytes[at];
+  const ones = bytes[at + 1];
+  return isDigit(tens) && isDigit(ones) ? tens * 10 + ones - 11 * ZERO : NOT_DIGITS;
+}
+
+function oneOrTwoDigits(bytes: Uint8Array, at: number): number {
+  if (isDigit(bytes[at + 1])) return twoDigits(bytes, at);
+  return isDigit(bytes[at]) ? bytes[at] - ZERO : NOT_DIGITS;
+}
+
+/** 2024-03-14, or 3/14/2024 and 14.03.2024 in the column's order. */
+export function scanDate(bytes: Uint8Array, from: number, target: ScanTarget, row: number): number {
+  if (bytes[from + 4] !== MINUS || bytes[from + 7] !== MINUS) return scanYearLast(bytes, from, target, row);
+  const year = twoDigits(bytes, from) * 100 + twoDigits(bytes, from + 2);
+  const month = twoDigits(bytes, from + 5);
+  const day = twoDigits(bytes, from + 8);
+  if (!isValidDate(year, month, day)) return NO_MATCH;
+  target.cells[row] = daysFromCivil(year, month, day);
+  return from + 10;
+}
+
+function scanYearLast(bytes: Uint8Array, from: number, target: ScanTarget, row: number): number {
+  if (target.order === undefined) return NO_MATCH;
+  const first = oneOrTwoDigits(bytes, from);
+  let at = from + (isDigit(bytes[from + 1]) ? 2 : 1);
+  const mark = bytes[at++];
+  const second = oneOrTwoDigits(bytes, at);
+  at += isDigit(bytes[at + 1]) ? 2 : 1;
+  if ((mark !== SLASH && mark !== POINT && mark !== MINUS) || bytes[at] !== mark) return NO_MATCH;
+  const year = twoDigits(bytes, at + 1) * 100 + twoDigits(bytes, at + 3);
+  const month = target.order === 'dmy' ? second : first;
+  const day = target.order === 'dmy' ? first : second;
+  if (!isValidDate(year, month, day)) return NO_MATCH;
+  target.cells[row] = daysFromCivil(year, month, day);
+  return at + 5;
+}
+
+/** A date, then perhaps 8:30, 08:30:00.25 or 08:30:00 PM, then perhaps Z, +02 or +02:00. */
+export function scanTimestamp(bytes: Uint8Array, from: number, target: ScanTarget, row: number): number {
+  let at = scanDate(bytes, from, target, row);
+  if (at === NO_MATCH) return NO_MATCH;
+  let micros = 0;
+  if (bytes[at] === SPACE || bytes[at] === CAPITAL_T) {
+    let hour = oneOrTwoDigits(bytes, at + 1);
+    at += isDigit(bytes[at + 2]) ? 3 : 2;
+    const minute = bytes[at] === COLON ? twoDigits(bytes, at + 1) : NOT_DIGITS;
+    at += 3;
+    let second = 0;
+    if (bytes[at] === COLON) {
+      second = twoDigits(bytes, at + 1);
+      at += 3;
+      if (bytes[at] === POINT && isDigit(bytes[at + 1])) {
+        for (let worth = 1e5; isDigit(bytes[++at]) && worth >= 1; worth /= 10) micros += (bytes[at] - ZERO) * worth;
+      }
+    }
+    if (hour >>> 0 > 23 || minute >>> 0 > 59 || second >>> 0 > 59) return NO_MATCH;
+    if (bytes[at] === SPACE && (bytes[at + 2] | LOWER_CASE) === LETTER_M) {
+      const half = bytes[at + 1] | LOWER_CASE;
+      if (hour > 12 || (half !== LETTER_A && half !== LETTER_P)) return NO_MATCH;
+      hour = (hour % 12) + (half === LETTER_P ? 12 : 0);
+      at += 3;
+    }
+    micros += ((hour * 60 + minute) * 60 + second) * 1e6;
+    if (bytes[at] === CAPITAL_Z) at++;
+    else if (bytes[at] === PLUS || bytes[at] === MINUS) {
+      const zoneHours = twoDigits(bytes, at + 1);
+      const zoneMinutes = bytes[at + 3] === COLON ? twoDigits(bytes, at + 4) : 0;
+      if (zoneHours >>> 0 > 15 || zoneMinutes >>> 0 > 59) return NO_MATCH;
+      micros -= (bytes[at] === MINUS ? -60e6 : 60e6) * (zoneHours * 60 + zoneMinutes);
+      at += bytes[at + 3] === COLON ? 6 : 3;
+    }
+  }
+  const value = target.cells[row] * MICROS_PER_DAY + micros;
+  target.cells[row] = value;
+  return Math.abs(value) <= target.limit ? at : NO_MATCH;
+}

@@ -1,0 +1,73 @@
+// How people and spreadsheets spell values, beyond what SQL accepts.
+import { joinTimestamp } from '../../core/calendar.js';
+import { BitloomError } from '../../core/errors.js';
+import { quoteForMessage } from '../../core/text/characters.js';
+import { type DateOrder, parseMoment } from '../../core/text/dates.js';
+import { parseNonFinite, parseNumeral, scaleNumeral } from '../../core/text/numbers.js';
+import { inRange, invalidText, parseValue } from '../../core/text-values.js';
+import { isFloat, isInteger, type SqlType, scaleOf } from '../../core/types.js';
+import type { Scalar } from '../../core/values.js';
+import type { DecimalMark } from '../read-options.js';
+
+/** The choices that a value alone may not settle. */
+export interface Spelling {
+  readonly order: DateOrder;
+  readonly mark: DecimalMark;
+}
+
+/** Thousands may be set off by the other mark, a space or an apostrophe; with commas, in India's way too. */
+const NUMBERS: Readonly<Record<DecimalMark, RegExp>> = {
+  '.': /^([+\u2212-]?)(\d*|[1-9]\d{0,2}([, '\u2019\u00a0\u202f])\d{3}(?:\3\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d*))?([eE][+-]?\d+)?$/,
+  ',': /^([+\u2212-]?)(\d*|[1-9]\d{0,2}([. '\u2019\u00a0\u202f])\d{3}(?:\3\d{3})*)(?:,(\d*))?([eE][+-]?\d+)?$/,
+};
+
+/** Longer than any double written out in full. */
+const MAX_NUMBER_LENGTH = 1100;
+
+/** The number as SQL would spell it, or undefined if the text is none with this decimal mark. */
+export function plainNumber(text: string, mark: DecimalMark): string | undefined {
+  const match = text.length <= MAX_NUMBER_LENGTH ? NUMBERS[mark].exec(text) : null;
+  if (!match) return parseNonFinite(text) === undefined ? undefined : text;
+  const [, sign, whole, , fraction, exponent = ''] = match;
+  if (!whole && !fraction) return undefined;
+  const digits = whole.replace(/\D/g, '');
+  return `${sign === '\u2212' ? '-' : sign}${digits}${fraction === undefined ? '' : `.${fraction}`}${exponent}`;
+}
+
+/** Whether a trimmed field stands for NULL in a column that is not text. */
+export function isNullWord(text: string): boolean {
+  return text === '' || text === 'NULL' || text === 'null' || text === '\\N';
+}
+
+/** Reads a trimmed field as a type other than text. A time with a zone is moved to UTC. Throws 'data'. */
+export function readSpelled(text: string, type: SqlType, { order, mark }: Spelling): Scalar {
+  if (type.kind === 'boolean') return parseValue(text, type);
+  if (type.kind === 'date' || type.kind === 'timestamp') {
+    const moment = parseMoment(text, order);
+    if (!moment) throw invalidText(text, type);
+    const { days, micros = 0, offsetMinutes = 0 } = moment;
+    if (type.kind === 'timestamp') return inRange(joinTimestamp(days, micros - offsetMinutes * 60e6), text, type);
+    if (micros === 0) return days;
+    throw new BitloomError('data', `${quoteForMessage(text)} has a time of day, which a DATE would lose`);
+  }
+  const plain = plainNumber(text, mark);
+  if (plain !== undefined && isFloat(type)) return parseValue(plain, type);
+  const numeral = plain === undefined ? undefined : parseNumeral(plain);
+  // 12.0 and 1.2e3 are whole numbers.
+  if (!numeral || (isInteger(type) && numeral.scale > 0 && /[1-9]/.test(numeral.digits.slice(-numeral.scale)))) {
+    throw invalidText(text, type);
+  }
+  return inRange(scaleNumeral(numeral, scaleOf(type)), text, type);
+}
+
+/** The end of a message about a field that did not read as its type: the option that would help, if one would. */
+export function adviceFor(text: string, type: SqlType, { order, mark }: Spelling): string {
+  if (/^(#?n\/?a|none|nil|nan|null|-+|\?)$/i.test(text)) return `; if it means NULL, pass --null '${text}'`;
+  if (type.kind === 'date' || type.kind === 'timestamp') {
+    const other = order === 'mdy' ? 'dmy' : 'mdy';
+    return !parseMoment(text, order) && parseMoment(text, other) ? `; it would be with --date-order ${other}` : '';
+  }
+  const other = mark === '.' ? ',' : '.';
+  const helps = type.kind !== 'boolean' && !plainNumber(text, mark) && plainNumber(text, other);
+  return helps ? `; if "${other}" is the decimal mark, pass --decimal '${other}'` : '';
+}

@@ -1,0 +1,170 @@
+import { commonType } from '../../core/cast.js';
+import { BitloomError } from '../../core/errors.js';
+import { didYouMean } from '../../core/suggest.js';
+import { quoteForMessage } from '../../core/text/characters.js';
+import { isFloat, type SqlType, TEXT, typeName } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
+import { cleanName, distinctNames, NameMatcher } from '../../formats/column-names.js';
+import { IGNORED_FIELD, UNNAMED_FIELD } from '../../formats/csv/csv-parser.js';
+import { MAX_FIELDS, tooManyFields } from '../../formats/limits.js';
+import type { ColumnPlan } from '../../formats/records/chunk.js';
+import { DATE_READINGS, type Evidence, type Example, mergeEvidence, noEvidence, Trait } from '../../formats/records/evidence.js';
+import { chooseSpelling, inferType, possibleReadings, provenReadings } from '../../formats/records/inference.js';
+import type { ColumnSpec } from '../definitions.js';
+import type { LoadOptions } from './options.js';
+
+interface Column {
+  readonly name: string;
+  readonly nullable: boolean;
+  readonly defaultValue: Value;
+  /** From the table, or from a file that states its types. */
+  declared: SqlType | undefined;
+  evidence: Evidence;
+}
+
+/** The columns that a load fills, and what is known of them so far. For a new table, both grow as the load reads. */
+export class Destination {
+  /** Whether the columns come from the source. */
+  readonly open: boolean;
+  /** False once a file with semicolons has joined, since 1.234 may then be a thousand. */
+  pointIsDecimal = true;
+  private readonly options: LoadOptions;
+  private readonly columns: Column[] = [];
+  private decided: readonly ColumnPlan[] | undefined;
+
+  constructor(columns: readonly ColumnSpec[] | undefined, options: LoadOptions) {
+    this.open = columns === undefined;
+    this.options = options;
+    for (const { name, type, nullable, defaultValue } of columns ?? []) {
+      this.columns.push({ name, nullable, defaultValue, declared: type, evidence: noEvidence(possibleReadings(type, options)) });
+    }
+  }
+
+  get names(): string[] {
+    return this.columns.map((column) => column.name);
+  }
+
+  /** The best reading of each column by the evidence so far. The same array until that changes. */
+  get plans(): readonly ColumnPlan[] {
+    this.decided ??= this.decide();
+    return this.decided;
+  }
+
+  /** For each field, its column. A new table gains the columns that it lacks. */
+  byName(names: readonly string[], file: string): number[] {
+    const matcher = new NameMatcher(this.names, !this.open);
+    if (this.open) {
+      return distinctNames(names).map((name) => {
+        const found = matcher.find(name);
+        return found < 0 ? this.add(name, file) : found;
+      });
+    }
+    const fields = names.map((name) => {
+      const found = matcher.find(name);
+      if (found >= 0) return found;
+      if (this.options.ignoreUnknown) return IGNORED_FIELD;
+      if (cleanName(name) === '') return UNNAMED_FIELD;
+      const hint = didYouMean(name, this.names) || '; leave it out with --ignore-unknown, or load by position with --columns';
+      throw new BitloomError('not_found', `${file}: the table has no column ${quoteForMessage(name)}${hint}`, { file });
+    });
+    return this.checked(fields, file);
+  }
+
+  /** For fields that go by their order: to the columns that the options list, or else to all. */
+  byPosition(count: number, file: string): number[] {
+    const listed = this.options.columns;
+    if (this.open) return this.byName(listed ?? new Array(count).fill(''), file);
+    if (!listed) return this.columns.map((_, index) => index);
+    const matcher = new NameMatcher(this.names, false);
+    const fields = listed.map((name) => {
+      if (matcher.find(name) >= 0) return matcher.find(name);
+      throw new BitloomError('not_found', `the table has no column ${quoteForMessage(name)}${didYouMean(name, this.names)}`);
+    });
+    return this.checked(fields, file);
+  }
+
+  /** Gives a new table's column a type that a file states, widened to hold what other files stated. */
+  declare(index: number, type: SqlType): void {
+    const column = this.columns[index];
+    const { declared = type } = column;
+    const lossy = isFloat(declared) !== isFloat(type);
+    column.declared = (lossy ? undefined : commonType(declared, type)) ?? TEXT;
+    column.evidence = noEvidence(possibleReadings(column.declared, this.options));
+    this.decided = undefined;
+  }
+
+  /** `place` turns an example's line within its chunk into one in its file. */
+  learn(index: number, evidence: Evidence, place: (example: Example) => Example): void {
+    const column = this.columns[index];
+    const { doubt, stray } = evidence;
+    const placed = { ...evidence, doubt: doubt && place(doubt), stray: stray && place(stray) };
+    const merged = mergeEvidence(column.evidence, placed);
+    // Where the type is fixed, the first spelling to be proved stands, and values in another are bad rows.
+    if (merged === column.evidence || (merged.readings === 0 && column.declared)) return;
+    column.evidence = merged;
+    this.decided = undefined;
+  }
+
+  /** Throws if a value could still mean two things. */
+  requireSettled(): void {
+    const unsettled = this.plans.find((plan) => plan.examineAll && plan.type.kind !== 'text');
+    if (!unsettled?.evidence.doubt) return;
+    const { file, line, text } = unsettled.evidence.doubt;
+    const choice =
+      unsettled.evidence.readings & DATE_READINGS
+        ? 'could have the month or the day first; pass --date-order mdy or --date-order dmy'
+        : "could have a decimal mark or a thousands mark; pass --decimal '.' or --decimal ','";
+    const where = `${file}, line ${line}, column ${unsettled.name}`;
+    const message = `${where}: ${quoteForMessage(text)} is ambiguous: it ${choice}`;
+    throw new BitloomError('data', message, { file, line, column: unsettled.name });
+  }
+
+  /** Choices that the user might not expect. */
+  notes(): string[] {
+    return this.plans.flatMap(({ name, type, evidence: { stray, traits }, spelling, inferred }) => {
+      if (inferred && stray) {
+        return `column ${name} is TEXT because of ${quoteForMessage(stray.text)} in ${stray.file}, line ${stray.line}`;
+      }
+      if (type.kind === 'timestamp' && traits & Trait.zoneOffset) return `the times in column ${name} were moved to UTC`;
+      const guessed = spelling.mark === ',' && !this.options.decimal;
+      return guessed ? `column ${name} was read with a decimal comma` : [];
+    });
+  }
+
+  private add(name: string, file: string): number {
+    if (this.columns.length === MAX_FIELDS) throw tooManyFields(file);
+    const evidence = noEvidence(possibleReadings(undefined, { ...this.options, strict: false }));
+    this.decided = undefined;
+    return this.columns.push({ name, nullable: true, defaultValue: null, declared: undefined, evidence }) - 1;
+  }
+
+  private checked(fields: number[], file: string): number[] {
+    const given = new Set<number>();
+    for (const index of fields) {
+      if (given.has(index)) throw new BitloomError('invalid', `${file}: two fields go to column ${this.names[index]}`, { file });
+      if (index >= 0) given.add(index);
+    }
+    if (given.size === 0) throw new BitloomError('invalid', `${file} has none of the table's columns`, { file });
+    const missing = this.columns.find((column, i) => !given.has(i) && !column.nullable && column.defaultValue === null);
+    if (!missing) return fields;
+    const message = `${file} has no column ${missing.name}, which is NOT NULL and has no default`;
+    throw new BitloomError('constraint', message, { file, column: missing.name, sqlState: '23502' });
+  }
+
+  private decide(): ColumnPlan[] {
+    const proven = provenReadings(this.columns.map((column) => column.evidence));
+    return this.columns.map(({ name, nullable, defaultValue, declared, evidence }) => {
+      const { spelling, settled } = chooseSpelling(evidence, proven, this.pointIsDecimal);
+      const type = declared ?? inferType(evidence, spelling);
+      const examineAll = !settled || (type.kind === 'text' && evidence.readings !== 0);
+      return { name, type, nullable, defaultValue, spelling, evidence, inferred: !declared, examineAll };
+    });
+  }
+}
+
+/** Whether rows read under one set of plans are what the other would give. */
+export function samePlans(a: readonly ColumnPlan[], b: readonly ColumnPlan[]): boolean {
+  const key = ({ type, spelling }: ColumnPlan): string =>
+    type.kind === 'text' ? 'text' : `${typeName(type)} ${spelling.order} ${spelling.mark}`;
+  return a === b || (a.length === b.length && a.every((plan, i) => key(plan) === key(b[i])));
+}

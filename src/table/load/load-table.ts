@@ -1,0 +1,175 @@
+import { BitloomError, throwIfAborted } from '../../core/errors.js';
+import { BlockPool } from '../../formats/blocks.js';
+import { detectFormat, SIGNATURE_BYTES, splitFileName } from '../../formats/input/detect-format.js';
+import { Input, type InputSource } from '../../formats/input/input.js';
+import type { InputFormat } from '../../formats/read-options.js';
+import type { SegmentEntry, TableSchema } from '../catalog.js';
+import type { TableSpec } from '../definitions.js';
+import { defineSchema } from '../schema.js';
+import type { SegmentTarget } from '../segment-builder.js';
+import type { Store } from '../store.js';
+import type { Transaction } from '../transaction.js';
+import { Destination } from './destination.js';
+import { checkLoadOptions, type LoadOptions, type LoadResult, type LoadSource, type StandardSchemas } from './options.js';
+import { Pass } from './pass.js';
+import { checkRejectsPath } from './rejects.js';
+import type { Load, RowSource } from './row-source.js';
+import { survey } from './text-layout.js';
+import { TextSource } from './text-source.js';
+
+export interface LoadScope {
+  readonly store: Store;
+  /** Without one, the load commits by itself, and other writers go on until then. */
+  readonly transaction?: Transaction;
+  readonly standardSchemas?: StandardSchemas;
+}
+
+/** Adds all of the source's rows to a table, or none. A missing table is created. */
+export async function loadTable(
+  scope: LoadScope,
+  table: string,
+  source: LoadSource,
+  options: LoadOptions = {},
+): Promise<LoadResult> {
+  checkLoadOptions(options);
+  const given: readonly InputSource[] = Array.isArray(source) ? source : [source];
+  if (given.length === 0) throw new BitloomError('invalid', 'there is no file to load');
+  const inputs: Input[] = [];
+  const closeInputs = (): Promise<unknown> => Promise.allSettled(inputs.map((input) => input.close()));
+  // Closing wakes a read that is waiting on a silent stream.
+  options.signal?.addEventListener('abort', closeInputs);
+  try {
+    for (const each of given) inputs.push(await Input.open(each, options.encoding));
+    throwIfAborted(options.signal);
+    const paths = inputs.map((input) => input.name);
+    if (options.rejects !== undefined) await checkRejectsPath(options.rejects, paths);
+    return await new TableLoad(scope, table, options).run(inputs);
+  } catch (error) {
+    throwIfAborted(options.signal);
+    throw error;
+  } finally {
+    options.signal?.removeEventListener('abort', closeInputs);
+    await closeInputs();
+  }
+}
+
+class TableLoad {
+  private readonly scope: LoadScope;
+  private readonly table: string;
+  private readonly options: LoadOptions;
+  private readonly sources: RowSource[] = [];
+  private lastPass: Pass | undefined;
+
+  constructor(scope: LoadScope, table: string, options: LoadOptions) {
+    this.scope = scope;
+    this.table = table;
+    this.options = options;
+  }
+
+  async run(inputs: readonly Input[]): Promise<LoadResult> {
+    const { store, transaction } = this.scope;
+    const pin = (transaction ?? store).pin();
+    const exists = pin.snapshot.table(this.table) !== undefined;
+    pin.release();
+    const { destination } = await (exists ? this.append(inputs) : this.create(inputs));
+    const { rows, rejected, blankRows } = this.lastPass as Pass;
+    const notes = [...this.sources.flatMap((source) => source.notes), ...destination.notes()];
+    if (blankRows > 0) {
+      const count = blankRows === 1 ? 'a row' : `${blankRows} rows`;
+      notes.push(`passed over ${count} of empty fields; --keep-blank-rows loads such rows as NULLs`);
+    }
+    const columns = destination.plans.map(({ name, type }) => ({ name, type }));
+    return { rows, rejected, created: !exists, columns, notes };
+  }
+
+  private async append(inputs: readonly Input[]): Promise<Load> {
+    const { store, transaction } = this.scope;
+    let load: Load | undefined;
+    const produce = async (target: SegmentTarget): Promise<SegmentEntry[]> => {
+      this.requireIndexes(target.schema);
+      load = await this.open(inputs, new Destination(target.schema.columns, this.options));
+      // With the types fixed, only a doubtful spelling can call for a second reading.
+      if (!load.destination.plans.some((plan) => plan.examineAll)) for (const input of inputs) input.stored.forget();
+      return this.write(load, () => target);
+    };
+    await (transaction ? transaction.bulkWrite(this.table, produce) : store.bulkWrite(this.table, produce, this.options.signal));
+    return load as Load;
+  }
+
+  private async create(inputs: readonly Input[]): Promise<Load> {
+    const { store, transaction } = this.scope;
+    const staging = transaction?.staging ?? store.stage();
+    try {
+      const standard = await this.standardSpec(inputs[0]);
+      const load = await this.open(inputs, new Destination(standard?.columns, this.options));
+      const segments = await this.write(load, () => staging.target(defineSchema(this.spec(load, standard))));
+      const spec = this.spec(load, standard);
+      const add = async (writer: Transaction): Promise<void> => {
+        writer.createTable(spec);
+        await writer.addSegments(this.table, defineSchema(spec), segments);
+      };
+      await (transaction ? transaction.atomically(() => add(transaction)) : store.write(add, this.options.signal));
+      return load;
+    } finally {
+      if (!transaction) staging.release();
+    }
+  }
+
+  private async open(inputs: readonly Input[], destination: Destination): Promise<Load> {
+    const { pool } = this.scope.store;
+    const load = { pool, blocks: pool.context.local(BlockPool), options: this.options, destination };
+    for (const input of inputs) {
+      throwIfAborted(this.options.signal);
+      const format = await this.formatOf(input);
+      this.sources.push(await TextSource.open(input, format, load));
+      await input.stored.rest();
+    }
+    if (destination.plans.length > 0) return load;
+    const file = inputs[0].name;
+    throw new BitloomError('data', `${file} is empty, so there are no columns to make a table of`, { file });
+  }
+
+  /** Evidence only grows, so the passes end. Nearly always there is one, or else two. */
+  private async write(load: Load, target: () => SegmentTarget): Promise<SegmentEntry[]> {
+    for (;;) {
+      this.lastPass = new Pass(load, this.sources);
+      const segments = await this.lastPass.run(target());
+      if (segments) return segments;
+      const file = this.sources.find(({ input }) => !input.stored.repeatable)?.input.name;
+      if (file === undefined) continue;
+      const reason = 'spells its later dates or numbers in a way that its first rows did not show, and cannot be read twice';
+      throw new BitloomError('data', `${file} ${reason}; pass --date-order or --decimal`, { file });
+    }
+  }
+
+  private async formatOf(input: Input): Promise<InputFormat> {
+    const head = await input.head(SIGNATURE_BYTES);
+    return this.options.format ?? detectFormat(input.name, head);
+  }
+
+  /** The schema that a .tbl file's name stands for, if the file has that many fields. */
+  private async standardSpec(input: Input): Promise<TableSpec | undefined> {
+    const { stem, extension } = splitFileName(input.name);
+    // A stream has no name, so that of the table stands in.
+    const spec = this.scope.standardSchemas?.(extension === 'tbl' ? stem : this.table.toLowerCase());
+    if (!spec || this.options.columns || (await this.formatOf(input)) !== 'tbl') return undefined;
+    const { width } = await survey(input, 'tbl', undefined, this.options, this.scope.store.pool);
+    return width === spec.columns.length || width === 0 ? spec : undefined;
+  }
+
+  private spec({ destination }: Load, standard: TableSpec | undefined): TableSpec {
+    const columns = destination.plans.map(({ name, type }) => ({ name, type, nullable: true, defaultValue: null, comment: '' }));
+    const base = standard ?? { comment: '', columns, model: 'duplicate', keyColumns: [], indexes: [] };
+    const indexes = [...new Set(this.options.index)].map((column) => ({ kind: 'bitmap' as const, column, comment: '' }));
+    return { ...base, name: this.table, indexes: [...base.indexes, ...indexes] };
+  }
+
+  /** An existing table's indexes are built in the same pass anyway, but a load adds none to it. */
+  private requireIndexes({ columns, indexes, name }: TableSchema): void {
+    for (const wanted of this.options.index ?? []) {
+      const column = columns.find((each) => each.name.toLowerCase() === wanted.toLowerCase());
+      if (indexes.some((index) => index.kind === 'bitmap' && index.columnId === column?.id)) continue;
+      throw new BitloomError('invalid', `table ${name} exists and has no bitmap index on ${wanted}; add one with CREATE INDEX`);
+    }
+  }
+}

@@ -1,0 +1,68 @@
+import { throwIfAborted } from '../../core/errors.js';
+import { totalLength } from '../../core/vector-ops.js';
+import type { SegmentEntry } from '../catalog.js';
+import type { SegmentTarget } from '../segment-builder.js';
+import { samePlans } from './destination.js';
+import { badRowError, RejectsFile } from './rejects.js';
+import type { Load, Piece, RowSource } from './row-source.js';
+import { SegmentSink } from './segment-sink.js';
+
+/**
+ * One reading of all the sources, under the plans that stand at its start. If the evidence overturns those, the pass
+ * stops writing but reads on, so that the next one starts with all that there is to know.
+ */
+export class Pass {
+  rows = 0;
+  rejected = 0;
+  blankRows = 0;
+  private readonly load: Load;
+  private readonly sources: readonly RowSource[];
+  private overturned = false;
+
+  constructor(load: Load, sources: readonly RowSource[]) {
+    this.load = load;
+    this.sources = sources;
+  }
+
+  /** Gives no segments if another pass is needed. */
+  async run(target: SegmentTarget): Promise<SegmentEntry[] | undefined> {
+    const { destination, options, blocks } = this.load;
+    const { plans } = destination;
+    const sizes = this.sources.map(({ input }) => input.stored.size);
+    const totalBytes = sizes.reduce((sum, size) => (sum === undefined || size === undefined ? undefined : sum + size), 0);
+    const rejects = options.rejects === undefined ? undefined : await RejectsFile.create(options.rejects);
+    const sink = new SegmentSink(this.load, target);
+    let bytes = 0;
+    try {
+      for (const source of this.sources) {
+        const before = bytes;
+        for await (const piece of source.read()) {
+          throwIfAborted(options.signal);
+          this.overturned ||= piece.outgrown || !samePlans(plans, destination.plans);
+          await this.count(piece, source, rejects);
+          if (this.overturned) blocks.give(piece.block);
+          else await sink.add(piece);
+          bytes = before + piece.progress;
+          options.onProgress?.({ bytes, totalBytes, rows: this.rows });
+        }
+        await source.input.stored.rest();
+      }
+      destination.requireSettled();
+      const segments = this.overturned ? undefined : await sink.finish();
+      throwIfAborted(options.signal);
+      return segments;
+    } finally {
+      await sink.stop();
+      await rejects?.close();
+    }
+  }
+
+  private async count({ batches, badRows, blankRows }: Piece, source: RowSource, rejects?: RejectsFile): Promise<void> {
+    const fatal = rejects ? badRows.find((row) => row.fatal) : badRows[0];
+    if (fatal) throw badRowError(source, fatal);
+    if (badRows.length > 0 && !this.overturned) await rejects?.add(source.input.name, badRows);
+    this.rows += totalLength(batches);
+    this.rejected += badRows.length;
+    this.blankRows += blankRows;
+  }
+}

@@ -1,0 +1,103 @@
+// Looks at the start of a text input, and matches its fields to the table's columns.
+import { decodeText } from '../../core/bytes.js';
+import { BitloomError } from '../../core/errors.js';
+import type { Field } from '../../core/types.js';
+import { NameMatcher } from '../../formats/column-names.js';
+import { findCsvCut } from '../../formats/csv/find-cut.js';
+import type { Place } from '../../formats/csv/sniff.js';
+import type { CsvSurvey } from '../../formats/csv/survey.js';
+import { byteOrderMarkLength } from '../../formats/input/detect-format.js';
+import type { Input } from '../../formats/input/input.js';
+import { findJsonCut } from '../../formats/json/find-cut.js';
+import { MAX_RECORD_BYTES, recordTooLong } from '../../formats/limits.js';
+import type { InputFormat } from '../../formats/read-options.js';
+import { type Chunk, chunkOf, NOT_UTF8 } from '../../formats/records/chunk.js';
+import type { TextLayout } from '../../formats/records/parse-chunk.js';
+import { surveyCsvTask } from '../../formats/tasks.js';
+import type { WorkerPool } from '../../core/worker-pool.js';
+import type { LoadOptions } from './options.js';
+import type { Load } from './row-source.js';
+
+/** Types are first guessed from this much text. */
+const SAMPLE_BYTES = 64 * 1024;
+
+export interface TextShape {
+  readonly layout: TextLayout;
+  /** The table's columns that the input fills. Undefined if any record may name any. */
+  readonly columns: readonly number[] | undefined;
+  /** Where the rows start, in the content. */
+  readonly start: Place;
+  /** The first rows. */
+  readonly sample: Chunk;
+  readonly notes: readonly string[];
+  findCut(text: Uint8Array): number;
+}
+
+interface Head {
+  readonly text: Uint8Array;
+  /** The length of the byte order mark before it. */
+  readonly offset: number;
+  readonly last: boolean;
+}
+
+async function readHead(input: Input, size: number): Promise<Head> {
+  const bytes = await input.head(size);
+  const offset = byteOrderMarkLength(bytes);
+  return { text: bytes.subarray(offset), offset, last: bytes.length < size };
+}
+
+export async function survey(
+  input: Input,
+  format: InputFormat,
+  columns: readonly Field[] | undefined,
+  { signal: _signal, onProgress: _onProgress, ...options }: LoadOptions,
+  pool: WorkerPool,
+): Promise<CsvSurvey & { readonly head: Head }> {
+  for (let size = SAMPLE_BYTES; size <= MAX_RECORD_BYTES; size *= 4) {
+    const head = await readHead(input, size);
+    const request = { file: input.name, head: chunkOf(head.text, head.last), format, options, columns };
+    const found = await pool.run(surveyCsvTask, request);
+    if (found) return { ...found, head };
+  }
+  throw recordTooLong(input.name, 1);
+}
+
+export async function csvShape(input: Input, format: InputFormat, load: Load): Promise<TextShape> {
+  const { destination, options, pool } = load;
+  const file = input.name;
+  const known = destination.open ? undefined : destination.byPosition(0, file).map((i) => destination.plans[i]);
+  const { dialect, header, width, titleRows, start, head } = await survey(input, format, known, options, pool);
+  // A header that the user has vouched for, and that names no column, is passed over as PostgreSQL would.
+  const matcher = new NameMatcher(destination.names, true);
+  const foreign = known && options.header && header?.every((name) => matcher.find(name) < 0);
+  const named = header && !options.columns && !(known && dialect.strict) && !foreign;
+  const fields = named ? destination.byName(header, file) : destination.byPosition(width, file);
+  if (dialect.delimiter === ';') destination.pointIsDecimal = false;
+  let next = 0;
+  return {
+    layout: { kind: 'csv', dialect, fields: fields.map((column) => (column < 0 ? column : next++)) },
+    columns: fields.filter((column) => column >= 0),
+    start: { offset: head.offset + start.offset, lines: start.lines },
+    sample: chunkOf(head.text.subarray(start.offset), head.last),
+    notes: titleRows > 0 ? [`${file}: passed over ${titleRows === 1 ? 'a line' : `${titleRows} lines`} above the header`] : [],
+    findCut: (text) => findCsvCut(text, dialect),
+  };
+}
+
+export async function jsonShape(input: Input, { destination, options }: Load): Promise<TextShape> {
+  const { text, offset, last } = await readHead(input, SAMPLE_BYTES);
+  const file = input.name;
+  if (text.subarray(0, 4).includes(0)) throw new BitloomError('data', `${file}, line 1: ${NOT_UTF8}`, { file, line: 1 });
+  const [, bracket = '', opening = ''] = /^([ \t\r\n]*\[)?\s*(\{\s*"[^"]*")?/.exec(decodeText(text, 0, text.length)) ?? [];
+  const array = bracket !== '';
+  const columns = options.columns && destination.byPosition(0, file);
+  const fixed = options.ignoreUnknown ? 'ignore' : 'refuse';
+  return {
+    layout: { kind: 'json', array, unknownKeys: destination.open && !columns ? 'add' : fixed },
+    columns,
+    start: { offset: offset + bracket.length, lines: bracket.split('\n').length - 1 },
+    sample: chunkOf(text.subarray(bracket.length), last),
+    notes: [],
+    findCut: (chunk) => findJsonCut(chunk, array, Buffer.from(opening)),
+  };
+}
