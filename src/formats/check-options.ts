@@ -36,7 +36,10 @@ export function checkOptions<Options extends { readonly delimiter?: string; read
   for (const [name, value] of Object.entries(options)) {
     if (value === undefined) continue;
     if (!Object.hasOwn(rules, name)) {
-      throw new BitloomError('invalid', `unknown option ${quoteForMessage(name)}${didYouMean(name, Object.keys(rules))}`);
+      throw new BitloomError(
+        'invalid',
+        `unknown option ${quoteForMessage(name)}${didYouMean(name, Object.keys(rules))}`,
+      );
     }
     const { accepts, expected } = rules[name as keyof Options];
     if (!accepts(value)) throw new BitloomError('invalid', `the option ${name} must be ${expected}`);

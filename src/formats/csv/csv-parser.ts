@@ -43,7 +43,8 @@ export class CsvParser extends RecordParser {
     this.view = dataViewOf(chunk.block);
     this.fields = Int32Array.from(fields);
     const nullWords = dialect.nulls.filter((text) => text !== '');
-    const risky = VALUE_CHARACTER.test(dialect.delimiter + dialect.quote) || nullWords.some((text) => /\d|^[tf]/i.test(text));
+    const risky =
+      VALUE_CHARACTER.test(dialect.delimiter + dialect.quote) || nullWords.some((text) => /\d|^[tf]/i.test(text));
     const plainText = nullWords.length === 0 && dialect.escape === dialect.quote && !dialect.backslashes;
     this.scanners = Uint8Array.from(fields, (index) => {
       if (index < 0) return Scan.none;

@@ -10,7 +10,11 @@ const MAX_TITLE_ROWS = 30;
  * The row that names the columns, if there is one. Rows above it are a title. `columns` are those of an existing
  * table, and `stated` says that there is a header.
  */
-export function findHeader(sample: Sample, columns: readonly Field[] | undefined, stated: boolean): SampleRow | undefined {
+export function findHeader(
+  sample: Sample,
+  columns: readonly Field[] | undefined,
+  stated: boolean,
+): SampleRow | undefined {
   const { rows } = sample;
   if (rows.length === 0 || sample.dialect.strict) return rows[0];
   const width = usualWidth(rows);
@@ -77,5 +81,9 @@ function standsOut(row: SampleRow, below: readonly SampleRow[]): boolean {
 function isRunOfYears(values: readonly string[]): boolean {
   const step = Number(values[1]) - Number(values[0]);
   const inStep = (value: string, i: number): boolean => Number(value) === Number(values[0]) + i * step;
-  return values.length > 1 && step !== 0 && values.every((value, i) => /^(19|20)\d\d$/.test(value.trim()) && inStep(value, i));
+  return (
+    values.length > 1 &&
+    step !== 0 &&
+    values.every((value, i) => /^(19|20)\d\d$/.test(value.trim()) && inStep(value, i))
+  );
 }

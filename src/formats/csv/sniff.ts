@@ -39,7 +39,9 @@ export function sampleCsv(chunk: Chunk, format: InputFormat, options: ReadOption
   if (stated.strict || format === 'tbl') return { dialect: stated, rows: readRows(chunk, stated, start), start };
 
   // Excel's way to name the delimiter.
-  const firstLine = String.fromCharCode(...chunk.block.subarray(start.offset, Math.min(start.offset + 8, chunk.length)));
+  const firstLine = String.fromCharCode(
+    ...chunk.block.subarray(start.offset, Math.min(start.offset + 8, chunk.length)),
+  );
   const named = /^"?sep=([\t -~])"?[\r\n]/i.exec(firstLine)?.[1];
   if (named) start = skipLines(chunk, start, 1);
   const fixed = options.delimiter ?? named;
@@ -89,7 +91,8 @@ function readRows(chunk: Chunk, dialect: Dialect, from: Place): SampleRow[] {
     } while (chunk.block[at] === tokenizer.delimiter);
     if (at >= chunk.length && !chunk.last && fields.length <= MAX_FIELDS + 1) break;
     const next = { offset: Math.min(tokenizer.afterLineEnd(at), chunk.length), lines };
-    if (dialect.strict || fields.some((field) => field.trim() !== '')) rows.push({ fields, bare, malformed, start, next });
+    if (dialect.strict || fields.some((field) => field.trim() !== ''))
+      rows.push({ fields, bare, malformed, start, next });
     start = next;
   }
   return rows;

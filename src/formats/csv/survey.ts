@@ -33,11 +33,12 @@ export interface CsvSurvey {
 /** Undefined if `head` is too short to tell. */
 export function surveyCsv({ file, head, format, options, columns }: SurveyRequest): CsvSurvey | undefined {
   // UTF-16 without a byte order mark is valid UTF-8, with every other byte zero.
-  const wideText = head.length > 3 && (head.block[0] | head.block[2]) * (head.block[1] | head.block[3]) === 0;
+  const wideText = head.length > 3 && [0, 1].some((at) => head.block[at] === 0 && head.block[at + 2] === 0);
   const sample = sampleCsv(head, format, options);
   const { rows, dialect } = sample;
   if (rows.length === 0 && !head.last) return undefined;
-  const headless = options.header === undefined ? dialect.strict || format === 'tbl' || format === 'text' : !options.header;
+  const headless =
+    options.header === undefined ? dialect.strict || format === 'tbl' || format === 'text' : !options.header;
   const header = headless ? undefined : findHeader(sample, columns, options.header === true);
   const start = header?.next ?? sample.start;
   if (wideText || !isUtf8(head.block.subarray(0, (header ?? rows[0])?.next.offset ?? 0))) {

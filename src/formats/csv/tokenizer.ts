@@ -1,5 +1,5 @@
-import { dataViewOf } from '../../core/byte-interner.js';
 import { isUtf8 } from 'node:buffer';
+import { dataViewOf } from '../../core/byte-interner.js';
 import { decodeText } from '../../core/bytes.js';
 import { BACKSLASH, CR, findByte, hasAt, isLineEnd, LF, repeated, SPACE, TAB, ZERO } from '../ascii.js';
 import { type Chunk, spareStart } from '../records/chunk.js';

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
-import { BitloomError } from '../../core/errors.js';
 import { decodeText } from '../../core/bytes.js';
+import { BitloomError } from '../../core/errors.js';
 import { hasAt } from '../ascii.js';
 import type { InputFormat } from '../read-options.js';
 

@@ -2,7 +2,18 @@ import { dataViewOf } from '../../core/byte-interner.js';
 import { decodeText } from '../../core/bytes.js';
 import { didYouMean } from '../../core/suggest.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import { bufferOf, CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, hasAt, isLineEnd, OPEN_BRACE, OPEN_BRACKET, QUOTE } from '../ascii.js';
+import {
+  bufferOf,
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  COLON,
+  COMMA,
+  hasAt,
+  isLineEnd,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  QUOTE,
+} from '../ascii.js';
 import { cleanName, NameMatcher } from '../column-names.js';
 import type { Chunk, ColumnPlan, FieldRules } from '../records/chunk.js';
 import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
@@ -41,7 +52,13 @@ export class JsonParser extends RecordParser {
   private readonly matcher: NameMatcher;
   private readonly keys = new Map<string, Key>();
   /** Stands before an object's first key. */
-  private readonly origin: Key = { words: new Int32Array(0), rest: new Uint8Array(0), name: '', column: -1, next: undefined };
+  private readonly origin: Key = {
+    words: new Int32Array(0),
+    rest: new Uint8Array(0),
+    name: '',
+    column: -1,
+    next: undefined,
+  };
   /** For each column, the number of the last object that gave it a value. */
   private readonly givenBy: Int32Array;
   private objects = 0;

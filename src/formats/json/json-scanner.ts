@@ -1,6 +1,21 @@
 import { dataViewOf } from '../../core/byte-interner.js';
 import { decodeText } from '../../core/bytes.js';
-import { BACKSLASH, CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, CR, findByte, LF, OPEN_BRACE, OPEN_BRACKET, QUOTE, repeated, SPACE, TAB } from '../ascii.js';
+import {
+  BACKSLASH,
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  COLON,
+  COMMA,
+  CR,
+  findByte,
+  LF,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  QUOTE,
+  repeated,
+  SPACE,
+  TAB,
+} from '../ascii.js';
 import { MAX_NESTING } from '../limits.js';
 import { type Chunk, spareStart } from '../records/chunk.js';
 

@@ -8,16 +8,17 @@ import { type Exact, type Scalar, typeBounds } from '../../core/values.js';
 import type { Vector } from '../../core/vector.js';
 import type { Arena } from '../blocks.js';
 import type { ColumnPlan, FieldRules, Problem } from './chunk.js';
-import { ALL_READINGS, DATE_READINGS, type Evidence, examine, mergeEvidence, NUMBER_READINGS, Reading, Trait } from './evidence.js';
 import {
-  NO_MATCH,
-  type ScanTarget,
-  scanBoolean,
-  scanDate,
-  scanExact,
-  scanFloat,
-  scanTimestamp,
-} from './scanners.js';
+  ALL_READINGS,
+  DATE_READINGS,
+  type Evidence,
+  examine,
+  mergeEvidence,
+  NUMBER_READINGS,
+  Reading,
+  Trait,
+} from './evidence.js';
+import { NO_MATCH, type ScanTarget, scanBoolean, scanDate, scanExact, scanFloat, scanTimestamp } from './scanners.js';
 import { adviceFor, isNullWord, readSpelled } from './spellings.js';
 
 /** The fast way to read a column's fields, if it has one. */

@@ -157,7 +157,8 @@ function examineDate(text: string, line: number, readings: number, lossless: boo
   if (!moment || (lossless && (DOUBTFUL_DATE.test(text) || !inTimestampRange(moment)))) return undefined;
   return {
     ...noEvidence((mdy ? Reading.mdy : 0) | (dmy ? Reading.dmy : 0)),
-    traits: Trait.value | (moment.micros === undefined ? 0 : Trait.time) | (moment.offsetMinutes ? Trait.zoneOffset : 0),
+    traits:
+      Trait.value | (moment.micros === undefined ? 0 : Trait.time) | (moment.offsetMinutes ? Trait.zoneOffset : 0),
     doubt: mdy && dmy && mdy.days !== dmy.days ? { text, line } : undefined,
   };
 }

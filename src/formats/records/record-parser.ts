@@ -2,7 +2,15 @@ import { isUtf8 } from 'node:buffer';
 import type { Batch } from '../../core/vector.js';
 import { isLineEnd } from '../ascii.js';
 import type { Arena } from '../blocks.js';
-import { type BadRow, type Chunk, type ColumnPlan, type FieldRules, NOT_UTF8, type ParsedChunk, type Problem } from './chunk.js';
+import {
+  type BadRow,
+  type Chunk,
+  type ColumnPlan,
+  type FieldRules,
+  NOT_UTF8,
+  type ParsedChunk,
+  type Problem,
+} from './chunk.js';
 import { BYTES_PER_CELL, ColumnBuffer } from './column-buffer.js';
 
 /** Returned in place of a position when the chunk ends inside the record. */
@@ -112,7 +120,9 @@ export abstract class RecordParser {
       lines = this.lines;
     }
     if (this.row > 0) batches.push(this.finishBatch(arena));
-    const grown = columns.flatMap(({ evidence, plan }, i) => (evidence === plan.evidence ? [] : [[i, evidence] as const]));
+    const grown = columns.flatMap(({ evidence, plan }, i) =>
+      evidence === plan.evidence ? [] : [[i, evidence] as const],
+    );
     return {
       batches,
       batchBytes: arena.bytes,

@@ -104,8 +104,7 @@ const MARGIN = 1e-9;
 function divideLong(high: number, shift: number, low: number, divisor: number, lossless: boolean): number {
   const dividend = high * shift;
   const quotient = dividend / divisor;
-  const remainder =
-    dividend - quotient * divisor - productError(quotient, divisor) + (productError(high, shift) + low);
+  const remainder = dividend - quotient * divisor - productError(quotient, divisor) + (productError(high, shift) + low);
   const correction = remainder / divisor;
   const value = quotient + correction * (1 + MARGIN);
   if (value !== quotient + correction * (1 - MARGIN)) return Number.NaN;

@@ -8,7 +8,14 @@ import { cleanName, distinctNames, NameMatcher } from '../../formats/column-name
 import { IGNORED_FIELD, UNNAMED_FIELD } from '../../formats/csv/csv-parser.js';
 import { MAX_FIELDS, tooManyFields } from '../../formats/limits.js';
 import type { ColumnPlan } from '../../formats/records/chunk.js';
-import { DATE_READINGS, type Evidence, type Example, mergeEvidence, noEvidence, Trait } from '../../formats/records/evidence.js';
+import {
+  DATE_READINGS,
+  type Evidence,
+  type Example,
+  mergeEvidence,
+  noEvidence,
+  Trait,
+} from '../../formats/records/evidence.js';
 import { chooseSpelling, inferType, possibleReadings, provenReadings } from '../../formats/records/inference.js';
 import type { ColumnSpec } from '../definitions.js';
 import type { LoadOptions } from './options.js';
@@ -36,7 +43,13 @@ export class Destination {
     this.open = columns === undefined;
     this.options = options;
     for (const { name, type, nullable, defaultValue } of columns ?? []) {
-      this.columns.push({ name, nullable, defaultValue, declared: type, evidence: noEvidence(possibleReadings(type, options)) });
+      this.columns.push({
+        name,
+        nullable,
+        defaultValue,
+        declared: type,
+        evidence: noEvidence(possibleReadings(type, options)),
+      });
     }
   }
 
@@ -64,7 +77,8 @@ export class Destination {
       if (found >= 0) return found;
       if (this.options.ignoreUnknown) return IGNORED_FIELD;
       if (cleanName(name) === '') return UNNAMED_FIELD;
-      const hint = didYouMean(name, this.names) || '; leave it out with --ignore-unknown, or load by position with --columns';
+      const hint =
+        didYouMean(name, this.names) || '; leave it out with --ignore-unknown, or load by position with --columns';
       throw new BitloomError('not_found', `${file}: the table has no column ${quoteForMessage(name)}${hint}`, { file });
     });
     return this.checked(fields, file);
@@ -78,7 +92,10 @@ export class Destination {
     const matcher = new NameMatcher(this.names, false);
     const fields = listed.map((name) => {
       if (matcher.find(name) >= 0) return matcher.find(name);
-      throw new BitloomError('not_found', `the table has no column ${quoteForMessage(name)}${didYouMean(name, this.names)}`);
+      throw new BitloomError(
+        'not_found',
+        `the table has no column ${quoteForMessage(name)}${didYouMean(name, this.names)}`,
+      );
     });
     return this.checked(fields, file);
   }
@@ -125,7 +142,8 @@ export class Destination {
       if (inferred && stray) {
         return `column ${name} is TEXT because of ${quoteForMessage(stray.text)} in ${stray.file}, line ${stray.line}`;
       }
-      if (type.kind === 'timestamp' && traits & Trait.zoneOffset) return `the times in column ${name} were moved to UTC`;
+      if (type.kind === 'timestamp' && traits & Trait.zoneOffset)
+        return `the times in column ${name} were moved to UTC`;
       const guessed = spelling.mark === ',' && !this.options.decimal;
       return guessed ? `column ${name} was read with a decimal comma` : [];
     });
@@ -141,7 +159,8 @@ export class Destination {
   private checked(fields: number[], file: string): number[] {
     const given = new Set<number>();
     for (const index of fields) {
-      if (given.has(index)) throw new BitloomError('invalid', `${file}: two fields go to column ${this.names[index]}`, { file });
+      if (given.has(index))
+        throw new BitloomError('invalid', `${file}: two fields go to column ${this.names[index]}`, { file });
       if (index >= 0) given.add(index);
     }
     if (given.size === 0) throw new BitloomError('invalid', `${file} has none of the table's columns`, { file });

@@ -10,7 +10,13 @@ import type { SegmentTarget } from '../segment-builder.js';
 import type { Store } from '../store.js';
 import type { Transaction } from '../transaction.js';
 import { Destination } from './destination.js';
-import { checkLoadOptions, type LoadOptions, type LoadResult, type LoadSource, type StandardSchemas } from './options.js';
+import {
+  checkLoadOptions,
+  type LoadOptions,
+  type LoadResult,
+  type LoadSource,
+  type StandardSchemas,
+} from './options.js';
 import { Pass } from './pass.js';
 import { checkRejectsPath } from './rejects.js';
 import type { Load, RowSource } from './row-source.js';
@@ -92,7 +98,9 @@ class TableLoad {
       if (!load.destination.plans.some((plan) => plan.examineAll)) for (const input of inputs) input.stored.forget();
       return this.write(load, () => target);
     };
-    await (transaction ? transaction.bulkWrite(this.table, produce) : store.bulkWrite(this.table, produce, this.options.signal));
+    await (transaction
+      ? transaction.bulkWrite(this.table, produce)
+      : store.bulkWrite(this.table, produce, this.options.signal));
     return load as Load;
   }
 
@@ -137,7 +145,8 @@ class TableLoad {
       if (segments) return segments;
       const file = this.sources.find(({ input }) => !input.stored.repeatable)?.input.name;
       if (file === undefined) continue;
-      const reason = 'spells its later dates or numbers in a way that its first rows did not show, and cannot be read twice';
+      const reason =
+        'spells its later dates or numbers in a way that its first rows did not show, and cannot be read twice';
       throw new BitloomError('data', `${file} ${reason}; pass --date-order or --decimal`, { file });
     }
   }
@@ -158,9 +167,19 @@ class TableLoad {
   }
 
   private spec({ destination }: Load, standard: TableSpec | undefined): TableSpec {
-    const columns = destination.plans.map(({ name, type }) => ({ name, type, nullable: true, defaultValue: null, comment: '' }));
+    const columns = destination.plans.map(({ name, type }) => ({
+      name,
+      type,
+      nullable: true,
+      defaultValue: null,
+      comment: '',
+    }));
     const base = standard ?? { comment: '', columns, model: 'duplicate', keyColumns: [], indexes: [] };
-    const indexes = [...new Set(this.options.index)].map((column) => ({ kind: 'bitmap' as const, column, comment: '' }));
+    const indexes = [...new Set(this.options.index)].map((column) => ({
+      kind: 'bitmap' as const,
+      column,
+      comment: '',
+    }));
     return { ...base, name: this.table, indexes: [...base.indexes, ...indexes] };
   }
 
@@ -169,7 +188,10 @@ class TableLoad {
     for (const wanted of this.options.index ?? []) {
       const column = columns.find((each) => each.name.toLowerCase() === wanted.toLowerCase());
       if (indexes.some((index) => index.kind === 'bitmap' && index.columnId === column?.id)) continue;
-      throw new BitloomError('invalid', `table ${name} exists and has no bitmap index on ${wanted}; add one with CREATE INDEX`);
+      throw new BitloomError(
+        'invalid',
+        `table ${name} exists and has no bitmap index on ${wanted}; add one with CREATE INDEX`,
+      );
     }
   }
 }

@@ -1,9 +1,10 @@
 // The workers' side of `SegmentSink`.
+import { cancelled } from '../../core/errors.js';
 import type { ThreadContext } from '../../core/tasks.js';
 import type { Batch } from '../../core/vector.js';
 import { concatBatches, constantVector } from '../../core/vector-ops.js';
-import type { SegmentEntry } from '../catalog.js';
-import { SegmentBuilder, type SegmentTarget } from '../segment-builder.js';
+import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
+import { type SegmentTarget, writeSegmentTask } from '../segment-builder.js';
 
 export type SegmentStep = { readonly id: number } & (
   | { readonly kind: 'open'; readonly target: SegmentTarget }
@@ -12,42 +13,71 @@ export type SegmentStep = { readonly id: number } & (
   | { readonly kind: 'finish' | 'discard' }
 );
 
-interface OpenSegment {
-  readonly target: SegmentTarget;
-  readonly builder: SegmentBuilder;
-  /** Steps arrive without waiting for each other, and must run in order. */
-  last: Promise<unknown>;
+/** Steps that are waiting for their segment's writer to take them, each with the way to answer it. */
+class Inbox {
+  private readonly waiting: { readonly step: SegmentStep; readonly taken: () => void }[] = [];
+  private wake: (() => void) | undefined;
+
+  /** Resolves when the writer has done with the step. */
+  put(step: SegmentStep): Promise<void> {
+    return new Promise((taken) => {
+      this.waiting.push({ step, taken });
+      this.wake?.();
+    });
+  }
+
+  async *batches(schema: TableSchema): AsyncGenerator<Batch> {
+    for (;;) {
+      if (this.waiting.length === 0) {
+        await new Promise<void>((resolve) => {
+          this.wake = resolve;
+        });
+      }
+      const { step, taken } = this.waiting[0];
+      if (step.kind === 'discard') throw cancelled();
+      if (step.kind !== 'append') return;
+      yield wholeRows(step.batch, step.columns, schema);
+      this.waiting.shift();
+      taken();
+    }
+  }
 }
 
 class OpenSegments {
-  readonly byId = new Map<number, OpenSegment>();
+  readonly byId = new Map<number, { readonly inbox: Inbox; readonly written: Promise<SegmentEntry> }>();
 }
 
-/** Only 'finish' gives segments. */
-export async function runSegmentStep(step: SegmentStep, context: ThreadContext): Promise<readonly SegmentEntry[]> {
+/** 'finish' gives the segment. Once 'append' has settled, its batch's memory is free. */
+export async function runSegmentStep(step: SegmentStep, context: ThreadContext): Promise<SegmentEntry | undefined> {
   const { byId } = context.local(OpenSegments);
   if (step.kind === 'open') {
-    byId.set(step.id, { target: step.target, builder: new SegmentBuilder(context, step.target), last: Promise.resolve() });
-    return [];
+    const inbox = new Inbox();
+    const written = write(context, step.target, inbox.batches(step.target.schema));
+    // The next step reports a failure.
+    written.catch(() => undefined);
+    byId.set(step.id, { inbox, written });
+    return undefined;
   }
   const open = byId.get(step.id);
   if (!open) throw new Error('the worker that was writing a segment has stopped');
-  if (step.kind === 'append') {
-    open.last = open.last.then(() => open.builder.append(wholeRows(step.batch, step.columns, open.target)));
-  } else byId.delete(step.id);
-  await open.last;
-  return step.kind === 'finish' ? open.builder.finish() : [];
+  if (step.kind !== 'append') byId.delete(step.id);
+  return (await Promise.race([open.inbox.put(step), open.written])) ?? undefined;
+}
+
+async function write(context: ThreadContext, target: SegmentTarget, rows: AsyncIterable<Batch>): Promise<SegmentEntry> {
+  // Rows that wait to be sorted outlive the block that they came in, so they are copied.
+  const batches: Batch[] = [];
+  for await (const batch of rows) {
+    batches.push(concatBatches([batch], columnTypes(target.schema), (type, length) => new type(length)));
+  }
+  return writeSegmentTask.run({ target, batches }, context);
 }
 
 /** With defaults for the columns that the source lacks. */
-function wholeRows({ length, columns: vectors }: Batch, columns: readonly number[], { schema }: SegmentTarget): Batch {
+function wholeRows({ length, columns: vectors }: Batch, columns: readonly number[], schema: TableSchema): Batch {
   const given = new Map(columns.map((column, position) => [column, vectors[position]]));
-  const batch = {
-    length,
-    columns: schema.columns.map(({ type, defaultValue }, i) => given.get(i) ?? constantVector(defaultValue, type, length)),
-  };
-  if (schema.keyColumnIds.length === 0) return batch;
-  // Rows that wait to be sorted outlive the block that they came in.
-  const types = schema.columns.map((column) => column.type);
-  return concatBatches([batch], types, (type, size) => new type(size));
+  const filled = schema.columns.map(
+    ({ type, defaultValue }, i) => given.get(i) ?? constantVector(defaultValue, type, length),
+  );
+  return { length, columns: filled };
 }

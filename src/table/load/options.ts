@@ -1,8 +1,17 @@
-import type { Field } from '../../core/types.js';
-import { INPUT_FORMATS, type ReadOptions } from '../../formats/read-options.js';
 import { BitloomError } from '../../core/errors.js';
-import { CHARACTER, checkOptions, either, FLAG, type OptionRule, oneOf, STRING, STRINGS } from '../../formats/check-options.js';
+import type { Field } from '../../core/types.js';
+import {
+  CHARACTER,
+  checkOptions,
+  either,
+  FLAG,
+  type OptionRule,
+  oneOf,
+  STRING,
+  STRINGS,
+} from '../../formats/check-options.js';
 import type { InputSource } from '../../formats/input/input.js';
+import { INPUT_FORMATS, type ReadOptions } from '../../formats/read-options.js';
 import type { TableSpec } from '../definitions.js';
 
 export type LoadSource = InputSource | readonly InputSource[];

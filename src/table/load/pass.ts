@@ -29,7 +29,10 @@ export class Pass {
     const { destination, options, blocks } = this.load;
     const { plans } = destination;
     const sizes = this.sources.map(({ input }) => input.stored.size);
-    const totalBytes = sizes.reduce((sum, size) => (sum === undefined || size === undefined ? undefined : sum + size), 0);
+    const totalBytes = sizes.reduce(
+      (sum, size) => (sum === undefined || size === undefined ? undefined : sum + size),
+      0,
+    );
     const rejects = options.rejects === undefined ? undefined : await RejectsFile.create(options.rejects);
     const sink = new SegmentSink(this.load, target);
     let bytes = 0;

@@ -1,6 +1,7 @@
 import { sliceBatch } from '../../core/vector.js';
 import type { SegmentEntry } from '../catalog.js';
 import type { SegmentTarget } from '../segment-builder.js';
+import { plainSize } from '../state/plain-size.js';
 import type { SegmentStep } from './open-segments.js';
 import type { Load, Piece } from './row-source.js';
 import { segmentStepTask } from './tasks.js';
@@ -21,9 +22,9 @@ let nextId = 0;
 export class SegmentSink {
   private readonly load: Load;
   private readonly target: SegmentTarget;
-  private readonly segments: Promise<readonly SegmentEntry[]>[] = [];
+  private readonly segments: Promise<SegmentEntry | undefined>[] = [];
   private readonly running = new Set<Promise<unknown>>();
-  private current: { readonly id: number; readonly worker: number; rows: number } | undefined;
+  private current: { readonly id: number; readonly worker: number; rows: number; bytes: number } | undefined;
   private openSegments = 0;
   private backlog = 0;
   private failure: { readonly error: unknown } | undefined;
@@ -35,17 +36,19 @@ export class SegmentSink {
 
   /** Resolves when there is room for more. */
   async add({ batches, columns, block, bytes }: Piece): Promise<void> {
-    const { segmentRows } = this.target;
+    const { segmentRows, segmentBytes } = this.target;
     const appends: Promise<unknown>[] = [];
     for (const batch of batches) {
       for (let start = 0; start < batch.length; ) {
         if (!this.current) await this.waitUntil(() => this.openSegments < MAX_OPEN_SEGMENTS);
         const segment = this.current ?? this.open();
         const end = Math.min(batch.length, start + segmentRows - segment.rows);
-        appends.push(this.step({ kind: 'append', id: segment.id, batch: sliceBatch(batch, start, end), columns }, segment.worker));
-        segment.rows += end - start;
+        const rows = sliceBatch(batch, start, end);
+        appends.push(this.step({ kind: 'append', id: segment.id, batch: rows, columns }, segment.worker));
+        segment.rows += rows.length;
+        segment.bytes += plainSize(rows);
         start = end;
-        if (segment.rows === segmentRows) this.close('finish');
+        if (segment.rows === segmentRows || segment.bytes >= segmentBytes) this.close('finish');
       }
     }
     this.backlog += bytes;
@@ -61,7 +64,7 @@ export class SegmentSink {
   async finish(): Promise<SegmentEntry[]> {
     this.close('finish');
     await this.waitUntil(() => this.running.size === 0);
-    return (await Promise.all(this.segments)).flat();
+    return (await Promise.all(this.segments)).filter((segment) => segment !== undefined);
   }
 
   /** Gives up the segment being filled, and waits until no worker is writing. Harmless after `finish`. */
@@ -71,7 +74,7 @@ export class SegmentSink {
   }
 
   private open(): NonNullable<SegmentSink['current']> {
-    this.current = { id: nextId++, worker: this.segments.length % this.load.pool.size, rows: 0 };
+    this.current = { id: nextId++, worker: this.segments.length % this.load.pool.size, rows: 0, bytes: 0 };
     this.openSegments++;
     this.step({ kind: 'open', id: this.current.id, target: this.target }, this.current.worker);
     return this.current;
@@ -85,7 +88,7 @@ export class SegmentSink {
     this.current = undefined;
   }
 
-  private step(step: SegmentStep, worker: number): Promise<readonly SegmentEntry[]> {
+  private step(step: SegmentStep, worker: number): Promise<SegmentEntry | undefined> {
     const result = this.load.pool.run(segmentStepTask, step, worker);
     this.track(result);
     return result;

@@ -2,6 +2,7 @@
 import { decodeText } from '../../core/bytes.js';
 import { BitloomError } from '../../core/errors.js';
 import type { Field } from '../../core/types.js';
+import type { WorkerPool } from '../../core/worker-pool.js';
 import { NameMatcher } from '../../formats/column-names.js';
 import { findCsvCut } from '../../formats/csv/find-cut.js';
 import type { Place } from '../../formats/csv/sniff.js';
@@ -14,7 +15,6 @@ import type { InputFormat } from '../../formats/read-options.js';
 import { type Chunk, chunkOf, NOT_UTF8 } from '../../formats/records/chunk.js';
 import type { TextLayout } from '../../formats/records/parse-chunk.js';
 import { surveyCsvTask } from '../../formats/tasks.js';
-import type { WorkerPool } from '../../core/worker-pool.js';
 import type { LoadOptions } from './options.js';
 import type { Load } from './row-source.js';
 
@@ -79,7 +79,10 @@ export async function csvShape(input: Input, format: InputFormat, load: Load): P
     columns: fields.filter((column) => column >= 0),
     start: { offset: head.offset + start.offset, lines: start.lines },
     sample: chunkOf(head.text.subarray(start.offset), head.last),
-    notes: titleRows > 0 ? [`${file}: passed over ${titleRows === 1 ? 'a line' : `${titleRows} lines`} above the header`] : [],
+    notes:
+      titleRows > 0
+        ? [`${file}: passed over ${titleRows === 1 ? 'a line' : `${titleRows} lines`} above the header`]
+        : [],
     findCut: (text) => findCsvCut(text, dialect),
   };
 }
@@ -87,8 +90,10 @@ export async function csvShape(input: Input, format: InputFormat, load: Load): P
 export async function jsonShape(input: Input, { destination, options }: Load): Promise<TextShape> {
   const { text, offset, last } = await readHead(input, SAMPLE_BYTES);
   const file = input.name;
-  if (text.subarray(0, 4).includes(0)) throw new BitloomError('data', `${file}, line 1: ${NOT_UTF8}`, { file, line: 1 });
-  const [, bracket = '', opening = ''] = /^([ \t\r\n]*\[)?\s*(\{\s*"[^"]*")?/.exec(decodeText(text, 0, text.length)) ?? [];
+  if (text.subarray(0, 4).includes(0))
+    throw new BitloomError('data', `${file}, line 1: ${NOT_UTF8}`, { file, line: 1 });
+  const [, bracket = '', opening = ''] =
+    /^([ \t\r\n]*\[)?\s*(\{\s*"[^"]*")?/.exec(decodeText(text, 0, text.length)) ?? [];
   const array = bracket !== '';
   const columns = options.columns && destination.byPosition(0, file);
   const fixed = options.ignoreUnknown ? 'ignore' : 'refuse';
