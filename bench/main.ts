@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { basename } from 'node:path';
-import { Argument, InvalidArgumentError, program } from 'commander';
+import { Argument, InvalidArgumentError, Option, program } from 'commander';
 import { Bench, type BenchOptions, type Suite } from './harness/bench.js';
 import { installLanceDb } from './harness/lancedb.js';
 
@@ -37,7 +37,7 @@ await program
   .option('--setup', 'generate and load the data, and time nothing')
   .option('--fresh', "load Bitloom's databases again")
   .option('--lancedb', 'install LanceDB (over 500 MB); it takes part whenever it is installed')
-  .option('--save', 'write the results to bench/results, which the docs are drawn from')
+  .addOption(new Option('--save', 'write the results to bench/results, for the docs').conflicts(['only', 'quick']))
   .action(async (name: string | undefined, options: BenchOptions & { lancedb?: boolean }) => {
     if (options.lancedb) installLanceDb();
     const passed =

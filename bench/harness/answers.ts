@@ -19,7 +19,7 @@ function sortedRows(answer: Answer): unknown[][] {
     .map(({ row }) => row);
 }
 
-function sameCell(a: unknown, b: unknown): boolean {
+export function sameCell(a: unknown, b: unknown): boolean {
   if (typeof a !== 'number' || typeof b !== 'number') return cellText(a) === cellText(b);
   return a === b || Math.abs(a - b) <= TOLERANCE * Math.abs(b);
 }

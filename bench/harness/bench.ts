@@ -7,7 +7,7 @@ import type { RandomSequence } from '../../fixtures/tpch/random.js';
 import { bitloomDatabase, duckDbArtDatabase, duckDbDatabase, forgetBitloomDatabases } from './databases.js';
 import type { Dataset, Indexes } from './dataset.js';
 import { connectDuckDb, type DuckDb } from './duckdb.js';
-import { WORK_FOLDER } from './folders.js';
+import { SAVED_RESULTS_FOLDER, WORK_FOLDER } from './folders.js';
 import {
   type Figure,
   formatFigure,
@@ -203,7 +203,7 @@ export class Bench {
   private async writeResults({ title }: Suite): Promise<void> {
     const { name: suite, scale, groups } = this;
     const results: SuiteResults = { suite, title, scale, machine: describeMachine(), groups };
-    const folder = this.options.save ? 'bench/results' : join(WORK_FOLDER, 'results');
+    const folder = this.options.save ? SAVED_RESULTS_FOLDER : join(WORK_FOLDER, 'results');
     await mkdir(folder, { recursive: true });
     const rounded = (_: string, value: unknown): unknown =>
       typeof value === 'number' ? Number(value.toPrecision(5)) : value;

@@ -9,31 +9,41 @@ export interface ChildRun {
   readonly peakMegabytes: number;
 }
 
-const REPORT_PEAK = `process.on('exit', () => process.getBuiltinModule('fs').writeSync(3, String(process.resourceUsage().maxRSS)))`;
-
-/** Runs Node with these arguments in a new process. */
-export function runNode(args: readonly string[]): string {
-  return spawnNode(args)[1].trim();
-}
-
-function spawnNode(args: readonly string[]): string[] {
-  const { status, output, stderr } = spawnSync(process.execPath, args, {
-    encoding: 'utf8',
-    stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
-  });
+function runNode(...args: readonly string[]): ChildRun {
+  const { status, stdout, stderr, output } = spawnSync(
+    process.execPath,
+    ['--require', './bench/harness/report-peak.cjs', ...args],
+    {
+      encoding: 'utf8',
+      stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
+    },
+  );
   if (status !== 0) throw new Error(`a child process failed: ${stderr.trim()}`);
-  return output.map((text) => text ?? '');
+  return { stdout: stdout.trim(), peakMegabytes: (Number(output[3]) * 1024) / 1e6 };
 }
 
 /** Runs the source of an ES module in a new process. It can import `bitloom` and `@duckdb/node-api`. */
 export function runModule(source: string): ChildRun {
   mkdirSync(WORK_FOLDER, { recursive: true });
   const path = join(WORK_FOLDER, `child-${process.pid}.js`);
-  writeFileSync(path, `${REPORT_PEAK};\n${source}`);
+  writeFileSync(path, source);
   try {
-    const [, stdout, , peakKilobytes] = spawnNode([path]);
-    return { stdout: stdout.trim(), peakMegabytes: (Number(peakKilobytes) * 1024) / 1e6 };
+    return runNode(path);
   } finally {
     rmSync(path);
   }
+}
+
+/** Runs the `bitloom` command. */
+export function runBitloom(...args: readonly string[]): ChildRun {
+  return runNode('dist/cli.js', ...args);
+}
+
+/** Runs SQL on DuckDB in a new Node process, which prints the rows of a query with commas between their values. */
+export function runDuckDb(path: string, sql: string, { readOnly = false } = {}): ChildRun {
+  return runModule(`
+    import { DuckDBInstance, StatementType } from '@duckdb/node-api';
+    const instance = await DuckDBInstance.create(${JSON.stringify(path)}, { access_mode: '${readOnly ? 'READ_ONLY' : 'READ_WRITE'}' });
+    const result = await (await instance.connect()).runAndReadAll(${JSON.stringify(sql)});
+    if (result.statementType === StatementType.SELECT) console.log(result.getRows().join('\\n'));`);
 }

@@ -6,6 +6,8 @@ import { basename, dirname, join, resolve } from 'node:path';
 export const WORK_FOLDER = resolve('build/bench');
 /** What checkouts can share: inputs, the peers and their databases. */
 export const DATA_FOLDER = resolve(process.env.BITLOOM_BENCH_DATA ?? join(WORK_FOLDER, 'data'));
+/** The results that the docs are drawn from. */
+export const SAVED_RESULTS_FOLDER = resolve('bench/results');
 
 /** Returns `path`, after making that file or folder if it is missing. Half-made ones never get the name. */
 export async function cached(path: string, make: (path: string) => Promise<unknown>): Promise<string> {
