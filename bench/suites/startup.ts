@@ -1,6 +1,6 @@
 import { LINEITEM_ART, LINEITEM_INDEXES, lineitem, supplierKey } from '../datasets/tpch.js';
 import type { Suite } from '../harness/bench.js';
-import { runModule, runNode } from '../harness/child.js';
+import { runBitloom, runDuckDb, runModule } from '../harness/child.js';
 import { bitloomDatabase, duckDbArtDatabase, duckDbDatabase } from '../harness/databases.js';
 import type { Comparison } from '../harness/timing.js';
 
@@ -12,13 +12,7 @@ function inBitloom(path: string, sql: string): string {
     await db.close();`).stdout;
 }
 
-function inDuckDb(path: string, sql: string): string {
-  return runModule(`
-    import { DuckDBInstance } from '@duckdb/node-api';
-    const instance = await DuckDBInstance.create(${JSON.stringify(path)}, { access_mode: 'READ_ONLY' });
-    const connection = await instance.connect();
-    console.log(String((await connection.runAndReadAll(${JSON.stringify(sql)})).getRows()[0][0]));`).stdout;
-}
+const inDuckDb = (path: string, sql: string): string => runDuckDb(path, sql, { readOnly: true }).stdout;
 
 export const suite: Suite = {
   title: 'Process start-up',
@@ -41,9 +35,6 @@ export const suite: Suite = {
 
     bench.group('A new process: open, one indexed count, exit', { floor: 1.5 });
     await compare('a script', async (sql) => inBitloom(path, sql));
-    await compare(
-      'bitloom sql',
-      async (sql) => runNode(['dist/cli.js', 'sql', path, sql, '--format', 'csv']).split('\n')[1],
-    );
+    await compare('bitloom sql', async (sql) => runBitloom('sql', path, sql, '--format', 'csv', '--no-header').stdout);
   },
 };
