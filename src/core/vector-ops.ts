@@ -25,7 +25,7 @@ export function checkVectorBytes(size: number): void {
 /** Supplies a result's arrays, each of exactly `length` items. They may be shared memory, and need not be zeroed. */
 export type Allocate = <A extends NumberArray>(type: ArrayType<A>, length: number) => A;
 
-const allocateNew: Allocate = (type, length) => new type(length);
+export const allocateNew: Allocate = (type, length) => new type(length);
 
 /** Room for the contents of a `BytesVector`. */
 export function allocateBytes(size: number, allocate = allocateNew): Uint8Array {

@@ -76,7 +76,7 @@ export const DATE_FUNCTIONS: FunctionTable = {
     extractor(DATE_FIELDS.get('epoch') as DateField),
   ),
   date_part: fixed([TEXT, TIMESTAMP], DOUBLE, datePart),
-  date_trunc: fixed([TEXT, TIMESTAMP], TIMESTAMP, dateTrunc),
+  date_trunc: { ...fixed([TEXT, TIMESTAMP], TIMESTAMP, dateTrunc), ascending: true },
   add_months: overloaded(
     fixed([DATE, INT], DATE, addMonths),
     fixed([TIMESTAMP, INT], TIMESTAMP, (timestamp: Exact, months: number) =>

@@ -23,6 +23,8 @@ export interface ScalarFunction {
   readonly volatile?: boolean;
   /** Otherwise a NULL argument gives NULL, and the implementation is not called. */
   readonly acceptsNull?: boolean;
+  /** The result never falls as the last argument rises, so that argument's bounds give the result's. */
+  readonly ascending?: boolean;
 }
 
 export type FunctionTable = Readonly<Record<string, ScalarFunction>>;
@@ -72,10 +74,10 @@ export function badArgument(message: string): BitloomError {
 }
 
 /** Keeps the last result, for work on an argument that is nearly always a constant, such as a pattern. */
-export function rememberLast<T>(compute: (key: string) => T): (key: string) => T {
-  let last: { key: string; result: T } | undefined;
+export function rememberLast<T, K = string>(compute: (key: K) => T): (key: K) => T {
+  let last: { key: K; result: T } | undefined;
   return (key) => {
-    if (last?.key !== key) last = { key, result: compute(key) };
+    if (!last || last.key !== key) last = { key, result: compute(key) };
     return last.result;
   };
 }

@@ -1,0 +1,80 @@
+import { debuglog } from 'node:util';
+import type { Source } from './operand.js';
+import { RUNTIME } from './runtime.js';
+
+export type CompiledLoop = (args: unknown[], count: number, first?: unknown, second?: unknown) => number;
+
+/** Run with NODE_DEBUG=bitloom-kernels to print each function as it is compiled. */
+const print = debuglog('bitloom-kernels');
+
+const MAX_CACHED_LOOPS = 2000;
+const loopsBySource = new Map<Source, CompiledLoop>();
+
+/**
+ * Assembles one function. Values reach it as arguments, so queries of one shape share it and its optimised
+ * machine code. The source names each argument's class, since a loop that meets several array types is slow.
+ */
+export class CodeWriter {
+  readonly args: unknown[] = [];
+  private readonly prologue: Source[] = [];
+  private readonly body: Source[] = [];
+  private depth = 1;
+  private nextName = 0;
+
+  name(hint: string): Source {
+    return `${hint}${this.nextName++}`;
+  }
+
+  argument(hint: string, value: unknown): Source {
+    const kind = typeof value === 'object' && value ? value.constructor.name : typeof value;
+    return this.hoist(hint, `args[${this.args.push(value) - 1}] /* ${kind} */`);
+  }
+
+  /** Evaluates `value` once a call, ahead of all else. */
+  hoist(hint: string, value: Source): Source {
+    const name = this.name(hint);
+    this.prologue.push(`  const ${name} = ${value};`);
+    return name;
+  }
+
+  line(source: Source): void {
+    this.body.push(`${'  '.repeat(this.depth)}${source}`);
+  }
+
+  constant(hint: string, value: Source): Source {
+    return this.declare('const', hint, value);
+  }
+
+  variable(hint: string, value: Source): Source {
+    return this.declare('let', hint, value);
+  }
+
+  block(head: Source, writeBody: () => void): void {
+    this.line(`${head} {`);
+    this.depth++;
+    writeBody();
+    this.depth--;
+    this.line('}');
+  }
+
+  /** The function takes `args`, `count` and then `parameters`. */
+  compile(parameters: readonly string[]): CompiledLoop {
+    const head = `function loop(${['args', 'count', ...parameters].join(', ')}) {`;
+    const source = [head, ...this.prologue, ...this.body, '}'].join('\n');
+    let loop = loopsBySource.get(source);
+    if (!loop) {
+      print('%s', source);
+      const link = new Function(...Object.keys(RUNTIME), `'use strict'; return ${source}`);
+      loop = link(...Object.values(RUNTIME)) as CompiledLoop;
+      if (loopsBySource.size === MAX_CACHED_LOOPS) loopsBySource.delete(loopsBySource.keys().next().value as Source);
+      loopsBySource.set(source, loop);
+    }
+    return loop;
+  }
+
+  private declare(keyword: 'const' | 'let', hint: string, value: Source): Source {
+    const name = this.name(hint);
+    this.line(`${keyword} ${name} = ${value};`);
+    return name;
+  }
+}

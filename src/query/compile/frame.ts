@@ -1,0 +1,60 @@
+import type { Vector } from '../../core/vector.js';
+import type { Allocate } from '../../core/vector-ops.js';
+import type { ColumnId } from '../expr/expr.js';
+
+/** Columns that share row numbers. A scan's are read only when asked for. */
+export interface ColumnSource {
+  get(id: ColumnId): Vector | undefined;
+}
+
+export interface Part {
+  readonly columns: ColumnSource;
+  /** The source row behind each row of the frame; null if they are the same. */
+  readonly rows: Int32Array | null;
+}
+
+/**
+ * The rows that pass between operators. Filters and joins rewrite only the row numbers, and each join adds
+ * a part, so a column's values are not touched until something needs them.
+ */
+export interface Frame {
+  readonly count: number;
+  readonly parts: readonly Part[];
+  /** How many table rows each row stands for, when a scan gives an aggregate a summary from an index. */
+  readonly weights?: Int32Array;
+}
+
+export function frameOf(columns: ColumnSource, count: number): Frame {
+  return { count, parts: [{ columns, rows: null }] };
+}
+
+export function columnMap(ids: readonly ColumnId[], vectors: readonly Vector[]): Map<ColumnId, Vector> {
+  return new Map(ids.map((id, i) => [id, vectors[i]]));
+}
+
+export interface Located {
+  readonly part: number;
+  readonly vector: Vector;
+}
+
+export function locate({ parts }: Frame, id: ColumnId): Located {
+  for (let part = parts.length - 1; part >= 0; part--) {
+    const vector = parts[part].columns.get(id);
+    if (vector) return { part, vector };
+  }
+  throw new Error(`column #${id} is not in the frame`);
+}
+
+/** The frame's rows at the first `count` of `positions`. */
+export function selectRows(frame: Frame, positions: Int32Array, count: number, allocate: Allocate): Frame {
+  const parts = frame.parts.map(({ columns, rows }) => ({
+    columns,
+    rows: rows ? lookUp(rows, positions, count, allocate(Int32Array, count)) : positions,
+  }));
+  return { count, parts };
+}
+
+function lookUp(rows: Int32Array, positions: Int32Array, count: number, out: Int32Array): Int32Array {
+  for (let i = 0; i < count; i++) out[i] = rows[positions[i]];
+  return out;
+}

@@ -1,0 +1,68 @@
+import type { NumberArray, Vector } from '../../core/vector.js';
+import type { ColumnId, Expr } from '../expr/expr.js';
+import { columnsIn } from '../expr/trees.js';
+import type { CompiledLoop } from './code-writer.js';
+import { type Frame, locate } from './frame.js';
+import { RowWriter } from './row-writer.js';
+import type { Scope } from './scope.js';
+
+interface Variant {
+  readonly loop: CompiledLoop;
+  readonly args: unknown[];
+}
+
+/**
+ * One generated loop over frames. Pages of a column differ in array type and in whether they hold NULLs,
+ * so a variant is written for each combination that turns up.
+ */
+export class Kernel {
+  private readonly scope: Scope;
+  private readonly columns: readonly ColumnId[];
+  private readonly parameters: readonly string[];
+  private readonly write: (writer: RowWriter) => void;
+  private readonly variants = new Map<string, Variant>();
+  private readonly vectors: Vector[] = [];
+  private readonly parts: number[] = [];
+
+  /** `write` may use any of `exprs`, and the `parameters`, whose values `run` takes. */
+  constructor(scope: Scope, exprs: readonly Expr[], parameters: readonly string[], write: (writer: RowWriter) => void) {
+    this.scope = scope;
+    this.columns = [...columnsIn(exprs).keys()];
+    this.parameters = parameters;
+    this.write = write;
+  }
+
+  run(frame: Frame, first?: unknown, second?: unknown): number {
+    const { columns, vectors, parts } = this;
+    let shape = frame.parts.length === 1 && !frame.parts[0].rows ? 'whole' : 'some';
+    for (let i = 0; i < columns.length; i++) {
+      const { part, vector } = locate(frame, columns[i]);
+      vectors[i] = vector;
+      parts[i] = part;
+      shape += String.fromCharCode(part, shapeOf(vector) * 2 + (frame.parts[part].rows ? 1 : 0));
+    }
+    const { loop, args } = this.variants.get(shape) ?? this.addVariant(shape, frame);
+    args[0] = frame;
+    return loop(args, frame.count, first, second);
+  }
+
+  private addVariant(shape: string, frame: Frame): Variant {
+    const writer = new RowWriter(this.scope, {
+      frame,
+      columns: this.columns,
+      vectors: this.vectors,
+      parts: this.parts,
+    });
+    this.write(writer);
+    const variant = { loop: writer.compile(this.parameters), args: writer.args };
+    this.variants.set(shape, variant);
+    return variant;
+  }
+}
+
+function shapeOf(vector: Vector): number {
+  const nulls = vector.nulls ? 1 : 0;
+  if (vector.kind === 'bytes') return nulls;
+  const array: NumberArray = vector.kind === 'number' ? vector.values : vector.codes;
+  return array.BYTES_PER_ELEMENT * 4 + (vector.kind === 'number' ? 0 : 2) + nulls;
+}

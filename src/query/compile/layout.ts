@@ -1,0 +1,83 @@
+import { equalBytes } from '../../core/bytes.js';
+import { numberRange } from '../../core/number-range.js';
+import { isExact, type SqlType } from '../../core/types.js';
+import { typeBounds, type Value } from '../../core/values.js';
+import { type BytesVector, type Vector, valuesOf } from '../../core/vector.js';
+
+/** What is known of every value of a column or an expression before a pipeline runs. Code is generated to fit it. */
+export interface Layout {
+  readonly type: SqlType;
+  readonly nullable: boolean;
+  /** Bounds on exact values, or on dictionary codes; infinite for the rest. Past 2^53 they are approximate. */
+  readonly min: number;
+  readonly max: number;
+  /** If present, all vectors are coded with this dictionary, so that codes can stand for values. */
+  readonly dictionary: BytesVector | null;
+}
+
+export function layoutOfType(type: SqlType, nullable: boolean): Layout {
+  return boundedLayout(type, nullable, -Infinity, Infinity);
+}
+
+/** The bounds are cut to the type's own. */
+export function boundedLayout(type: SqlType, nullable: boolean, min: number, max: number): Layout {
+  if (!isExact(type)) return { type, nullable, min: -Infinity, max: Infinity, dictionary: null };
+  const limits = typeBounds(type);
+  const low = Math.max(min, Number(limits.min));
+  const high = Math.min(max, Number(limits.max));
+  // No value at all is described as zero, which keeps spans positive.
+  return { type, nullable, min: low <= high ? low : 0, max: low <= high ? high : 0, dictionary: null };
+}
+
+export function dictionaryLayout(type: SqlType, nullable: boolean, dictionary: BytesVector): Layout {
+  return { type, nullable, min: 0, max: Math.max(dictionary.length - 1, 0), dictionary };
+}
+
+export function layoutOfValue(value: Value, type: SqlType): Layout {
+  const number = typeof value === 'string' ? 0 : Number(value);
+  return boundedLayout(type, value === null, number, number);
+}
+
+export function layoutOfVector(vector: Vector, type: SqlType): Layout {
+  const { length, nulls } = vector;
+  if (vector.kind === 'dictionary') return dictionaryLayout(type, nulls !== null, vector.dictionary);
+  if (!isExact(type)) return layoutOfType(type, nulls !== null);
+  const values = vector.kind === 'number' ? vector.values : new Float64Array(valuesOf(vector, type).map(Number));
+  const { min, max } = numberRange([{ kind: 'number', length, nulls, values }]);
+  return boundedLayout(type, nulls !== null, min, max);
+}
+
+export function mergeLayouts(a: Layout, b: Layout): Layout {
+  const nullable = a.nullable || b.nullable;
+  if (a.dictionary && b.dictionary && sameDictionary(a.dictionary, b.dictionary)) return { ...a, nullable };
+  return boundedLayout(a.type, nullable, Math.min(a.min, b.min), Math.max(a.max, b.max));
+}
+
+/** Compares content, since a dictionary that crosses threads loses its identity. */
+export function sameDictionary(a: BytesVector, b: BytesVector): boolean {
+  if (a === b) return true;
+  if (a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) {
+    if (!equalBytes(a.bytes, a.offsets[i], a.offsets[i + 1], b.bytes, b.offsets[i], b.offsets[i + 1])) return false;
+  }
+  return true;
+}
+
+/** Whether every value is, or is coded as, a whole number that a double holds exactly. */
+export function isNarrow({ min, max }: Layout): boolean {
+  return min >= Number.MIN_SAFE_INTEGER && max <= Number.MAX_SAFE_INTEGER;
+}
+
+/** Whether some values may need a bigint. */
+export function isWide(layout: Layout): boolean {
+  return isExact(layout.type) && !isNarrow(layout);
+}
+
+export function fitsInt32({ min, max }: Layout): boolean {
+  return min >= -0x8000_0000 && max <= 0x7fff_ffff;
+}
+
+/** How many whole numbers, or codes, lie within the bounds. */
+export function spanOf(layout: Layout): number {
+  return isNarrow(layout) ? layout.max - layout.min + 1 : Infinity;
+}

@@ -1,0 +1,153 @@
+import { BitloomError } from '../../core/errors.js';
+import type { BytesVector } from '../../core/vector.js';
+import type { BytesMatcher } from './entry-flags.js';
+import { skipCharacters } from './runtime.js';
+
+const ANY_CHARACTER = -1;
+const ANY_RUN = -2;
+
+const SAME_CASE = Uint8Array.from({ length: 256 }, (_, byte) => byte);
+/** The C collation knows the case of ASCII letters only. */
+const LOWER_CASE = SAME_CASE.map((byte) => (byte >= 0x41 && byte <= 0x5a ? byte + 0x20 : byte));
+
+/** The literal that is searched for has a pair of bytes for each bit of an entry in `pairs`. */
+const MAX_LITERAL_BYTES = 17;
+const MIN_LITERAL_BYTES = 3;
+const PAIR_TABLE_BITS = 13;
+
+/** A LIKE pattern matched against UTF-8. The time is at worst the product of the two lengths. */
+export class LikePattern implements BytesMatcher {
+  /** Bytes, ANY_CHARACTER and ANY_RUN. */
+  private readonly tokens: Int16Array;
+  private readonly fold: Uint8Array;
+  /** The longest run of plain bytes, which every match must contain. */
+  private readonly literal: Int16Array;
+  /** For each pair of bytes, hashed, a bit for each offset at which the literal has it. */
+  private pairs: Uint16Array | undefined;
+
+  constructor(source: string, ignoreCase: boolean) {
+    this.fold = ignoreCase ? LOWER_CASE : SAME_CASE;
+    this.tokens = tokenize(source, this.fold);
+    this.literal = longestLiteral(this.tokens).subarray(0, MAX_LITERAL_BYTES);
+  }
+
+  /** Whether `flagEntries` beats matching every entry. A pattern with no leading % fails at once anyway. */
+  get canSkip(): boolean {
+    return (
+      this.literal.length >= MIN_LITERAL_BYTES && this.tokens[0] === ANY_RUN && this.tokens.length > this.literal.length
+    );
+  }
+
+  matches(bytes: Uint8Array, start: number, end: number): boolean {
+    const { tokens, fold } = this;
+    let token = 0;
+    let at = start;
+    // On a mismatch only the latest % needs to take more: an earlier one could gain nothing by it.
+    let retryToken = -1;
+    let retryAt = start;
+    while (at < end) {
+      const expected = token < tokens.length ? tokens[token] : 256;
+      if (expected === fold[bytes[at]]) at++;
+      else if (expected === ANY_CHARACTER) at = skipCharacters(bytes, at, end, 1);
+      else {
+        if (expected === ANY_RUN) {
+          retryToken = token + 1;
+          retryAt = at;
+          if (retryToken === tokens.length) return true;
+        } else if (retryToken < 0) return false;
+        else retryAt++;
+        // Normalising puts a plain byte after every %, and no character starts in the middle of another.
+        const next = tokens[retryToken];
+        while (retryAt < end && fold[bytes[retryAt]] !== next) retryAt++;
+        at = retryAt;
+        token = retryToken;
+        continue;
+      }
+      token++;
+    }
+    return token === tokens.length || (token === tokens.length - 1 && tokens[token] === ANY_RUN);
+  }
+
+  flagEntries(vector: BytesVector, flags: Uint8Array): void {
+    const { length, bytes, offsets } = vector;
+    if (!this.canSkip) {
+      for (let i = 0; i < length; i++) flags[i] = +this.matches(bytes, offsets[i], offsets[i + 1]);
+      return;
+    }
+    flags.fill(0, 0, length);
+    const end = offsets[length];
+    const isWholePattern = this.tokens.length === this.literal.length + 2 && this.tokens.at(-1) === ANY_RUN;
+    let row = 0;
+    for (let found = this.search(bytes, offsets[0], end); found >= 0; ) {
+      while (offsets[row + 1] <= found) row++;
+      const rowEnd = offsets[row + 1];
+      flags[row] = +(
+        (isWholePattern && found + this.literal.length <= rowEnd) ||
+        this.matches(bytes, offsets[row], rowEnd)
+      );
+      found = this.search(bytes, rowEnd, end);
+    }
+  }
+
+  /**
+   * Where the literal first occurs, or -1. An occurrence of n bytes holds n - 1 pairs, so testing one pair in
+   * every n - 1 misses none, and with a fixed stride no load has to wait for the one before.
+   */
+  private search(bytes: Uint8Array, start: number, end: number): number {
+    this.pairs ??= pairTable(this.literal, this.fold);
+    const { pairs, literal, fold } = this;
+    const stride = literal.length - 1;
+    for (let at = start + stride - 1; at < end - 1; at += stride) {
+      for (let offsets = pairs[pairSlot(bytes[at], bytes[at + 1])]; offsets !== 0; ) {
+        const offset = 31 - Math.clz32(offsets);
+        offsets ^= 1 << offset;
+        const from = at - offset;
+        if (from + literal.length > end) continue;
+        let same = 0;
+        while (same < literal.length && fold[bytes[from + same]] === literal[same]) same++;
+        if (same === literal.length) return from;
+      }
+    }
+    return -1;
+  }
+}
+
+function pairSlot(first: number, second: number): number {
+  return (first << (PAIR_TABLE_BITS - 8)) ^ second;
+}
+
+function pairTable(literal: Int16Array, fold: Uint8Array): Uint16Array {
+  const pairs = new Uint16Array(1 << PAIR_TABLE_BITS);
+  const spellings = (byte: number): Uint8Array => SAME_CASE.filter((other) => fold[other] === byte);
+  for (let offset = 0; offset < literal.length - 1; offset++) {
+    for (const first of spellings(literal[offset])) {
+      for (const second of spellings(literal[offset + 1])) pairs[pairSlot(first, second)] |= 1 << offset;
+    }
+  }
+  return pairs;
+}
+
+function tokenize(pattern: string, fold: Uint8Array): Int16Array {
+  const bytes = Buffer.from(pattern);
+  const tokens: number[] = [];
+  for (let i = 0; i < bytes.length; i++) {
+    const character = String.fromCharCode(bytes[i]);
+    const afterRun = tokens.at(-1) === ANY_RUN;
+    if (character === '%') {
+      if (!afterRun) tokens.push(ANY_RUN);
+    } else if (character === '_') tokens.splice(afterRun ? -1 : tokens.length, 0, ANY_CHARACTER);
+    else if (character !== '\\' || ++i < bytes.length) tokens.push(fold[bytes[i]]);
+    else throw new BitloomError('data', 'a LIKE pattern must not end with its escape character', { sqlState: '22025' });
+  }
+  return Int16Array.from(tokens);
+}
+
+function longestLiteral(tokens: Int16Array): Int16Array {
+  let longest = tokens.subarray(0, 0);
+  for (let start = 0, end = 0; end <= tokens.length; end++) {
+    if (end < tokens.length && tokens[end] >= 0) continue;
+    if (end - start > longest.length) longest = tokens.subarray(start, end);
+    start = end + 1;
+  }
+  return longest;
+}

@@ -1,0 +1,106 @@
+import { isFloat } from '../../core/types.js';
+import { type ArrayType, arrayTypeFor, type CodeArray, type Vector } from '../../core/vector.js';
+import { VectorBuilder } from '../../core/vector-builder.js';
+import type { Allocate } from '../../core/vector-ops.js';
+import type { Expr } from '../expr/expr.js';
+import { type Frame, selectRows } from './frame.js';
+import { Kernel } from './kernel.js';
+import { isNarrow, type Layout } from './layout.js';
+import { orIfNull, type Source, span } from './operand.js';
+import type { RowWriter } from './row-writer.js';
+import type { Scope } from './scope.js';
+import { writeCondition, writeExpr } from './write-expr.js';
+
+/** Keeps the rows of a frame that pass a test. */
+export class RowFilter {
+  private readonly positions: Kernel;
+  /** For a frame of one part: writes that part's new row numbers, which saves a pass. */
+  private readonly sourceRows: Kernel;
+
+  /** `writeTest` may use any of `exprs`. */
+  constructor(scope: Scope, exprs: readonly Expr[], writeTest: (writer: RowWriter) => Source) {
+    const kernel = (rowOf: (writer: RowWriter) => Source): Kernel =>
+      new Kernel(scope, exprs, ['out'], (writer) => {
+        writer.line('let kept = 0;');
+        writer.forEachRow(() => {
+          const test = writeTest(writer);
+          // Always storing, and counting only on a pass, leaves no branch to mispredict.
+          writer.line(`out[kept] = ${rowOf(writer)};`);
+          writer.line(`kept += +${test};`);
+        });
+        writer.line('return kept;');
+      });
+    this.positions = kernel(() => 'i');
+    this.sourceRows = kernel((writer) => writer.rowIn(0));
+  }
+
+  static of(scope: Scope, condition: Expr): RowFilter {
+    return new RowFilter(scope, [condition], (writer) => writeCondition(writer, condition));
+  }
+
+  static applyAll(filters: readonly RowFilter[], frame: Frame, allocate: Allocate): Frame {
+    return filters.reduce((kept, filter) => (kept.count > 0 ? filter.apply(kept, allocate) : kept), frame);
+  }
+
+  apply(frame: Frame, allocate: Allocate): Frame {
+    const rows = allocate(Int32Array, frame.count);
+    const single = frame.parts.length === 1;
+    const count = (single ? this.sourceRows : this.positions).run(frame, rows);
+    if (count === frame.count) return frame;
+    if (single) return { count, parts: [{ columns: frame.parts[0].columns, rows }] };
+    return selectRows(frame, rows, count, allocate);
+  }
+}
+
+/** Computes an expression for each row of a frame. */
+export class Projector {
+  readonly layout: Layout;
+  /** Null when the values are not numbers, and go through a `VectorBuilder`. */
+  private readonly arrayType: ArrayType | null;
+  private readonly kernel: Kernel;
+
+  constructor(scope: Scope, expr: Expr) {
+    const layout = scope.layoutOf(expr);
+    const arrayType = isFloat(layout.type)
+      ? Float64Array
+      : isNarrow(layout)
+        ? arrayTypeFor(layout.min, layout.max)
+        : null;
+    this.layout = layout;
+    this.arrayType = arrayType;
+    this.kernel = new Kernel(scope, [expr], ['out', 'nulls'], (writer) => {
+      writer.line(`let nullCount = 0; // into ${arrayType?.name ?? 'a builder'}`);
+      writer.forEachRow(() => {
+        const operand = writeExpr(writer, expr);
+        const { isNull } = operand;
+        if (arrayType) {
+          writer.line(`out[i] = ${orIfNull(isNull, '0', writer.asNumber(operand, layout))};`);
+          if (layout.nullable) writer.line(`nullCount += nulls[i] = +${isNull};`);
+        } else if (operand.form === 'bytes')
+          writer.line(`${orIfNull(isNull, 'out.push(null)', `out.pushBytes(${span(operand)})`)};`);
+        else writer.line(`out.push(${orIfNull(isNull, 'null', writer.asScalar(operand, layout.type))});`);
+      });
+      writer.line('return nullCount;');
+    });
+  }
+
+  /** Whether results are made with `allocate`. Text and wide integers end up on the heap instead. */
+  get allocates(): boolean {
+    return this.arrayType !== null;
+  }
+
+  apply(frame: Frame, allocate: Allocate): Vector {
+    const { count: length } = frame;
+    const { arrayType, layout, kernel } = this;
+    if (!arrayType) {
+      const builder = new VectorBuilder(layout.type, length);
+      kernel.run(frame, builder);
+      return builder.finish();
+    }
+    const values = allocate(arrayType, length);
+    const flags = layout.nullable ? allocate(Uint8Array, length) : null;
+    const nulls = kernel.run(frame, values, flags) > 0 ? flags : null;
+    if (!layout.dictionary) return { kind: 'number', length, nulls, values };
+    return { kind: 'dictionary', length, nulls, codes: values as CodeArray, dictionary: layout.dictionary };
+  }
+}

@@ -1,0 +1,85 @@
+import {
+  compareBytes,
+  copyBytes,
+  decodeText,
+  equalBytes,
+  MAX_WIDE_BYTES,
+  readWide,
+  writeWide,
+} from '../../core/bytes.js';
+import { dayOf, monthOf, yearOf } from '../../core/calendar.js';
+import { outOfRange } from '../../core/cast.js';
+import { BitloomError } from '../../core/errors.js';
+import { divideExact, remainderExact } from '../../core/rounding.js';
+import { addExact, compareScalars, type Exact, multiplyExact, type Scalar, subtractExact } from '../../core/values.js';
+import { withCapacity } from '../../core/vector-builder.js';
+import { hashBytes, hashFloat, hashNumber, hashWide } from './hashing.js';
+
+const encoder = new TextEncoder();
+
+/** Holds the bytes of one computed value, until the next row's replace them. */
+export class ScalarBytes {
+  bytes: Uint8Array = new Uint8Array(MAX_WIDE_BYTES);
+
+  /** Returns the length. */
+  encode(value: Scalar): number {
+    if (typeof value !== 'string') return writeWide(value, this.bytes, 0);
+    this.bytes = withCapacity(this.bytes, value.length * 3);
+    return encoder.encodeInto(value, this.bytes).written;
+  }
+}
+
+function divisionByZero(): never {
+  throw new BitloomError('data', 'division by zero', { sqlState: '22012' });
+}
+
+/** Rounds toward zero. */
+function quotientExact(a: Exact, b: Exact): Exact {
+  return b < 0 ? divideExact(subtractExact(0, a), -b, 'truncate') : divideExact(a, b, 'truncate');
+}
+
+function isContinuation(byte: number): boolean {
+  return (byte & 0xc0) === 0x80;
+}
+
+/** The offset `characters` on from `start`, or `end` if the text is shorter. */
+export function skipCharacters(bytes: Uint8Array, start: number, end: number, characters: number): number {
+  let at = start;
+  for (let left = characters; left > 0 && at < end; left--) {
+    do at++;
+    while (at < end && isContinuation(bytes[at]));
+  }
+  return at;
+}
+
+function countCharacters(bytes: Uint8Array, start: number, end: number): number {
+  let characters = 0;
+  for (let at = start; at < end; at++) characters += +!isContinuation(bytes[at]);
+  return characters;
+}
+
+/** All that generated code can call by name. */
+export const RUNTIME = {
+  addExact,
+  compareBytes,
+  compareScalars,
+  copyBytes,
+  countCharacters,
+  dayOf,
+  decodeText,
+  divisionByZero,
+  equalBytes,
+  hashBytes,
+  hashFloat,
+  hashNumber,
+  hashWide,
+  monthOf,
+  multiplyExact,
+  outOfRange,
+  quotientExact,
+  readWide,
+  remainderExact,
+  skipCharacters,
+  subtractExact,
+  yearOf,
+} as const;

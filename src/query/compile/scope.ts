@@ -1,0 +1,140 @@
+import { BOOLEAN, isExact, scaleOf } from '../../core/types.js';
+import { MICROS_PER_DAY } from '../../core/values.js';
+import type { Vector } from '../../core/vector.js';
+import type { ArithmeticExpr, CallExpr, ColumnId, Expr } from '../expr/expr.js';
+import { scalarFunction } from '../functions/catalogue.js';
+import { boundedLayout, isNarrow, type Layout, layoutOfType, layoutOfValue, mergeLayouts } from './layout.js';
+
+/** An expression's results for every value of the one column that it reads: the values in order, then NULL. */
+export interface Tabulation {
+  readonly column: ColumnId;
+  readonly results: Vector;
+  readonly layout: Layout;
+}
+
+export type Tabulator = (expr: Expr, scope: Scope) => Tabulation | undefined;
+
+/** The layouts of a pipeline's columns, and of the expressions over them. */
+export class Scope {
+  private readonly columns = new Map<ColumnId, Layout>();
+  private readonly inferred = new Map<Expr, Layout>();
+  private readonly tabulations = new Map<Expr, Tabulation>();
+  private readonly tabulate: Tabulator | undefined;
+
+  constructor(tabulate?: Tabulator) {
+    this.tabulate = tabulate;
+  }
+
+  define(id: ColumnId, layout: Layout): void {
+    this.columns.set(id, layout);
+  }
+
+  column(id: ColumnId): Layout {
+    const layout = this.columns.get(id);
+    if (!layout) throw new Error(`column #${id} is not in scope`);
+    return layout;
+  }
+
+  layoutOf(expr: Expr): Layout {
+    if (expr.kind === 'column') return this.column(expr.id);
+    let layout = this.inferred.get(expr);
+    if (!layout) {
+      const tabulation = this.tabulate?.(expr, this);
+      if (tabulation) this.tabulations.set(expr, tabulation);
+      layout = tabulation?.layout ?? this.infer(expr);
+      this.inferred.set(expr, layout);
+    }
+    return layout;
+  }
+
+  tabulationOf(expr: Expr): Tabulation | undefined {
+    this.layoutOf(expr);
+    return this.tabulations.get(expr);
+  }
+
+  /** The bounds of exact arithmetic before any check against its type. */
+  arithmeticBounds({ operator, args }: ArithmeticExpr): readonly [min: number, max: number] {
+    const a = this.layoutOf(args[0]);
+    const b = this.layoutOf(args[1]);
+    if (operator === '+') return loosen(a.min + b.min, a.max + b.max, a, b);
+    if (operator === '-') return loosen(a.min - b.max, a.max - b.min, a, b);
+    if (operator === '*') {
+      const corners = [a.min * b.min, a.min * b.max, a.max * b.min, a.max * b.max];
+      return loosen(Math.min(...corners), Math.max(...corners), a, b);
+    }
+    const magnitude = (of: Layout): number => Math.max(-of.min, of.max);
+    const largest = operator === '%' ? Math.min(magnitude(a), Math.max(magnitude(b), 1)) : magnitude(a);
+    return [a.min >= 0 && (b.min >= 0 || operator === '%') ? 0 : -largest, largest];
+  }
+
+  private infer(expr: Exclude<Expr, { kind: 'column' }>): Layout {
+    const { type } = expr;
+    const args = (expr.args as readonly Expr[]).map((arg) => this.layoutOf(arg));
+    const nullable = args.some((arg) => arg.nullable);
+    switch (expr.kind) {
+      case 'constant':
+        return layoutOfValue(expr.value, type);
+      case 'arithmetic':
+        return isExact(type)
+          ? boundedLayout(type, nullable, ...this.arithmeticBounds(expr))
+          : layoutOfType(type, nullable);
+      case 'cast': {
+        const factor = castFactor(expr);
+        if (factor === undefined) return layoutOfType(type, nullable);
+        return boundedLayout(type, nullable, args[0].min * factor, args[0].max * factor);
+      }
+      case 'case':
+        return { ...anyLayoutOf(args.filter((_, i) => i % 2 === 1 || i === args.length - 1)), type };
+      case 'coalesce':
+        return { ...anyLayoutOf(args), type, nullable: args.every((arg) => arg.nullable) };
+      case 'call':
+        return this.inferCall(expr);
+      case 'isNull':
+        return layoutOfType(BOOLEAN, false);
+      case 'compare':
+        return layoutOfType(BOOLEAN, nullable && expr.operator !== 'not distinct');
+      case 'within':
+      case 'like':
+      case 'and':
+      case 'or':
+      case 'not':
+        return layoutOfType(BOOLEAN, nullable);
+    }
+  }
+
+  /** A call may give NULL, for all that is known of it here. */
+  private inferCall({ name, type, args }: CallExpr): Layout {
+    const definition = scalarFunction(name);
+    const leading = args.slice(0, -1).map((arg) => (arg.kind === 'constant' ? arg.value : null));
+    const last = definition?.ascending && this.layoutOf(args[args.length - 1]);
+    if (!last || !isNarrow(last) || leading.includes(null)) return layoutOfType(type, true);
+    const run = definition.implement(
+      args.map((arg) => arg.type),
+      type,
+    );
+    return boundedLayout(type, true, Number(run(...leading, last.min)), Number(run(...leading, last.max)));
+  }
+}
+
+/** Branches write their results as plain text, so a dictionary does not carry over. */
+function anyLayoutOf(branches: readonly Layout[]): Layout {
+  const merged = branches.reduce(mergeLayouts);
+  return merged.dictionary ? layoutOfType(merged.type, merged.nullable) : merged;
+}
+
+/** Bounds past 2^53 are rounded, so what is worked out from them gets a margin. */
+function loosen(min: number, max: number, a: Layout, b: Layout): [number, number] {
+  const largest = Math.max(-a.min, a.max, -b.min, b.max, -min, max);
+  const margin = largest > Number.MAX_SAFE_INTEGER ? largest * 2 ** -48 : 0;
+  return [min - margin, max + margin];
+}
+
+const MAX_SAFE_DIGITS = 15;
+
+/** What a cast multiplies the held value by, if that is all it does. */
+export function castFactor({ type: to, args: [{ type: from }] }: Expr & { kind: 'cast' }): number | undefined {
+  if (from.kind === 'date' && to.kind === 'timestamp') return MICROS_PER_DAY;
+  const isNumber = (type: typeof to): boolean => isExact(type) && !['boolean', 'date', 'timestamp'].includes(type.kind);
+  const digits = scaleOf(to) - scaleOf(from);
+  return isNumber(from) && isNumber(to) && digits >= 0 && digits <= MAX_SAFE_DIGITS ? 10 ** digits : undefined;
+}

@@ -1,0 +1,69 @@
+import { isFloat } from '../../core/types.js';
+import type { CallExpr, Expr } from '../expr/expr.js';
+import { scalarFunction } from '../functions/catalogue.js';
+import { isNarrow } from './layout.js';
+import { anyOf, NEVER, type Operand, orIfNull, type Source, span } from './operand.js';
+import type { RowWriter } from './row-writer.js';
+
+type Inliner = (writer: RowWriter, expr: CallExpr, operands: readonly Operand[]) => Operand | undefined;
+
+function dateField(helper: string): Inliner {
+  return (writer, { args: [date] }, [operand]) => {
+    if (date.type.kind !== 'date') return undefined;
+    const value = writer.constant('field', `${helper}(${writer.asScalar(operand, date.type)})`);
+    return { form: 'number', isNull: operand.isNull, value };
+  };
+}
+
+/** Functions that can work on a value where it lies, making no string or object. Each may decline. */
+const INLINERS: Readonly<Record<string, Inliner>> = {
+  extract_year: dateField('yearOf'),
+  extract_month: dateField('monthOf'),
+  extract_day: dateField('dayOf'),
+  length(writer, _, [text]) {
+    if (text.form !== 'bytes') return undefined;
+    return { form: 'number', isNull: text.isNull, value: writer.constant('length', `countCharacters(${span(text)})`) };
+  },
+  substring(writer, { args: [, ...limits] }, [text]) {
+    const [from, length] = limits.map((limit) =>
+      limit.kind === 'constant' && typeof limit.value === 'number' ? limit.value : -1,
+    );
+    if (text.form !== 'bytes' || from < 1 || length < 0) return undefined;
+    const skip = (start: Source, characters: number): Source =>
+      writer.constant(
+        'offset',
+        `skipCharacters(${text.bytes}, ${start}, ${text.end}, ${writer.argument('characters', characters)})`,
+      );
+    const start = skip(text.start, from - 1);
+    return {
+      form: 'bytes',
+      isNull: text.isNull,
+      bytes: text.bytes,
+      start,
+      end: length === undefined ? text.end : skip(start, length),
+    };
+  },
+};
+
+export function writeCall(writer: RowWriter, expr: CallExpr, operands: readonly Operand[]): Operand {
+  const inlined = Object.hasOwn(INLINERS, expr.name) && INLINERS[expr.name](writer, expr, operands);
+  if (inlined) return inlined;
+  const definition = scalarFunction(expr.name);
+  if (!definition) throw new Error(`function ${expr.name} is not in the catalogue`);
+  const types = expr.args.map((arg) => arg.type);
+  // Naming the function gives each its own compiled loop, which V8 can then inline it into.
+  const implementation = writer.argument(expr.name.replace(/\W/g, '_'), definition.implement(types, expr.type));
+  const values = operands.map((operand, i) => {
+    const value = writer.asScalar(operand, types[i]);
+    return definition.acceptsNull ? orIfNull(operand.isNull, 'null', value) : value;
+  });
+  const skipped = definition.acceptsNull ? NEVER : anyOf(operands.map((operand) => operand.isNull));
+  const result = writer.constant('result', orIfNull(skipped, 'null', `${implementation}(${values.join(', ')})`));
+  return operandOfScalar(writer, expr, result, `(${result} === null)`);
+}
+
+/** The operand for a `Scalar` that is computed only when `isNull` is false. */
+export function operandOfScalar(writer: RowWriter, expr: Expr, scalar: Source, isNull: Source): Operand {
+  const value = writer.constant('value', orIfNull(isNull, expr.type.kind === 'text' ? "''" : '0', scalar));
+  return { form: isFloat(expr.type) || isNarrow(writer.scope.layoutOf(expr)) ? 'number' : 'scalar', isNull, value };
+}

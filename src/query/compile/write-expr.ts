@@ -1,0 +1,150 @@
+import { BOOLEAN, isFloat } from '../../core/types.js';
+import type { Vector } from '../../core/vector.js';
+import { vectorOf } from '../../core/vector-builder.js';
+import type { ConstantExpr, Expr } from '../expr/expr.js';
+import { isNarrow, spanOf } from './layout.js';
+import { NEVER, type Operand, orIfNull, type Source, unlessNull } from './operand.js';
+import type { RowWriter } from './row-writer.js';
+import { writeArithmetic, writeCast } from './write-arithmetic.js';
+import { writeCall } from './write-call.js';
+import { writeCompare } from './write-compare.js';
+import { writeLike } from './write-like.js';
+import { writeWithin } from './write-within.js';
+
+/** Writes the statements that evaluate `expr` for the current row. */
+export function writeExpr(writer: RowWriter, expr: Expr): Operand {
+  const tabulation = writer.scope.tabulationOf(expr);
+  if (tabulation) return writeLookUp(writer, tabulation.column, tabulation.results);
+  const operands = (): Operand[] => (expr.args as readonly Expr[]).map((arg) => writeExpr(writer, arg));
+  switch (expr.kind) {
+    case 'column':
+      return writer.column(expr.id);
+    case 'constant':
+      return writeConstant(writer, expr);
+    case 'compare':
+      return writeCompare(writer, expr, operands());
+    case 'within':
+      return writeWithin(writer, expr, operands()[0]);
+    case 'like':
+      return writeLike(writer, expr, operands());
+    case 'arithmetic':
+      return writeArithmetic(writer, expr, operands());
+    case 'cast':
+      return writeCast(writer, expr, operands()[0]);
+    case 'call':
+      return writeCall(writer, expr, operands());
+    case 'isNull':
+      return { form: 'test', isNull: NEVER, value: operands()[0].isNull };
+    case 'not': {
+      const [operand] = operands();
+      return { form: 'test', isNull: operand.isNull, value: `(!${writer.asTest(operand, BOOLEAN)})` };
+    }
+    case 'and':
+    case 'or':
+      return writeConnective(writer, expr.args, expr.kind === 'or');
+    case 'case':
+    case 'coalesce':
+      return writeChoice(writer, expr);
+  }
+}
+
+/** A test that holds only when `expr` is true, as WHERE needs. */
+export function writeCondition(writer: RowWriter, expr: Expr): Source {
+  const operand = writeExpr(writer, expr);
+  return unlessNull(operand.isNull, writer.asTest(operand, BOOLEAN));
+}
+
+function writeLookUp(writer: RowWriter, column: number, results: Vector): Operand {
+  const layout = writer.scope.column(column);
+  const operand = writer.column(column);
+  const place = `${writer.asNumber(operand, layout)} - ${writer.argument('min', layout.min)}`;
+  return writer.element(
+    results,
+    writer.constant('place', orIfNull(operand.isNull, writer.argument('last', spanOf(layout)), place)),
+  );
+}
+
+function writeConstant(writer: RowWriter, { value, type }: ConstantExpr): Operand {
+  if (value === null)
+    return type.kind === 'text'
+      ? { form: 'scalar', isNull: 'true', value: "''" }
+      : { form: 'number', isNull: 'true', value: '0' };
+  if (typeof value === 'string') return writer.element(vectorOf([value], type), '0');
+  return {
+    form: typeof value === 'number' ? 'number' : 'scalar',
+    isNull: NEVER,
+    value: writer.argument('literal', value),
+  };
+}
+
+/** Three-valued AND and OR. A term equal to `decisive` settles the result, and later terms are not evaluated. */
+function writeConnective(writer: RowWriter, terms: readonly Expr[], decisive: boolean): Operand {
+  const nullable = terms.some((term) => writer.scope.layoutOf(term).nullable);
+  const value = writer.variable('result', `${decisive}`);
+  const unknown = nullable ? writer.variable('unknown', 'false') : NEVER;
+  const label = writer.name('settled');
+  writer.block(`${label}:`, () => {
+    for (const term of terms) {
+      const operand = writeExpr(writer, term);
+      const test = writer.asTest(operand, BOOLEAN);
+      writer.line(`if (${unlessNull(operand.isNull, decisive ? test : `!${test}`)}) break ${label};`);
+      if (nullable && operand.isNull !== NEVER) writer.line(`${unknown} ||= ${operand.isNull};`);
+    }
+    writer.line(`${value} = ${!decisive};`);
+  });
+  return { form: 'test', value, isNull: nullable ? `(${unknown} && ${value} !== ${decisive})` : NEVER };
+}
+
+/** CASE and COALESCE: the first branch that applies sets the result and leaves the block. */
+function writeChoice(writer: RowWriter, expr: Expr): Operand {
+  const { args } = expr as { args: readonly Expr[] };
+  const { result, assign } = declareResult(writer, expr);
+  const label = writer.name('chosen');
+  const choose = (test: Source, branch: () => Operand): void =>
+    writer.block(`if (${test})`, () => {
+      assign(branch());
+      writer.line(`break ${label};`);
+    });
+  writer.block(`${label}:`, () => {
+    for (let i = 0; i < args.length - 1; i += expr.kind === 'case' ? 2 : 1) {
+      if (expr.kind === 'case') choose(writeCondition(writer, args[i]), () => writeExpr(writer, args[i + 1]));
+      else {
+        const operand = writeExpr(writer, args[i]);
+        choose(`!${operand.isNull}`, () => operand);
+      }
+    }
+    assign(writeExpr(writer, args[args.length - 1]));
+  });
+  return result;
+}
+
+const NO_BYTES = new Uint8Array(0);
+
+function declareResult(writer: RowWriter, expr: Expr): { result: Operand; assign(operand: Operand): void } {
+  const layout = writer.scope.layoutOf(expr);
+  const isNull = layout.nullable ? writer.variable('isNull', 'false') : NEVER;
+  const assignNull = (operand: Operand): void => {
+    if (layout.nullable) writer.line(`${isNull} = ${operand.isNull};`);
+  };
+  if (expr.type.kind !== 'text') {
+    const value = writer.variable('result', '0');
+    return {
+      result: { form: isNarrow(layout) || isFloat(expr.type) ? 'number' : 'scalar', isNull, value },
+      assign(operand) {
+        writer.line(`${value} = ${writer.asScalar(operand, expr.type)};`);
+        assignNull(operand);
+      },
+    };
+  }
+  const bytes = writer.variable('bytes', writer.argument('empty', NO_BYTES));
+  const start = writer.variable('start', '0');
+  const end = writer.variable('end', '0');
+  return {
+    result: { form: 'bytes', isNull, bytes, start, end },
+    assign(operand) {
+      const text = writer.asBytes(operand);
+      writer.line(`${bytes} = ${text.bytes}; ${start} = ${text.start}; ${end} = ${text.end};`);
+      assignNull(operand);
+    },
+  };
+}

@@ -1,0 +1,122 @@
+import { isFloat, type SqlType } from '../../core/types.js';
+import { complement, contains, type ValueRange, type ValueSet } from '../../core/value-set.js';
+import type { Scalar } from '../../core/values.js';
+import type { WithinExpr } from '../expr/expr.js';
+import { ByteSet } from './byte-set.js';
+import { perEntryFlags } from './entry-flags.js';
+import { isNarrow, type Layout } from './layout.js';
+import { type BytesOperand, type Operand, type Source, span } from './operand.js';
+import type { RowWriter } from './row-writer.js';
+
+/** Up to this many ranges are compared one by one, with no branch. */
+const MAX_INLINE_RANGES = 3;
+
+/** A bit table over more values than this would miss the cache as often as a binary search. */
+const MAX_BIT_TABLE_SPAN = 1 << 24;
+
+type Interval = readonly [low: number, high: number];
+
+export function writeWithin(writer: RowWriter, { set, args: [arg] }: WithinExpr, operand: Operand): Operand {
+  const layout = writer.scope.layoutOf(arg);
+  const test = (): Source => {
+    if (operand.form === 'bytes') return writeBytesTest(writer, set, operand, arg.type);
+    const value = writer.asScalar(operand, arg.type);
+    if (isNarrow(layout)) return writeIntegerTest(writer, set, value, layout);
+    if (arg.type.kind !== 'text' && set.length <= MAX_INLINE_RANGES && set.every(hasOrdinaryEnds)) {
+      return anyRange(set.map((range) => writeRangeTest(writer, range, value, isFloat(arg.type))));
+    }
+    return `${writer.argument('contains', (candidate: Scalar) => contains(set, candidate))}(${value})`;
+  };
+  return { form: 'test', isNull: operand.isNull, value: writer.constant('test', test()) };
+}
+
+function anyRange(tests: readonly Source[]): Source {
+  return tests.length > 1 ? `(${tests.join(' | ')}) !== 0` : (tests[0] ?? 'false');
+}
+
+function writeBytesTest(writer: RowWriter, set: ValueSet, operand: BytesOperand, type: SqlType): Source {
+  const byteSet = new ByteSet(set, type);
+  if (operand.entry?.isDictionary)
+    return `${perEntryFlags(writer, operand.entry.vector, byteSet)}[${operand.entry.index}] === 1`;
+  return `${writer.argument('set', byteSet)}.matches(${span(operand)})`;
+}
+
+function hasOrdinaryEnds({ low, high }: ValueRange): boolean {
+  return !Number.isNaN(low) && !Number.isNaN(high);
+}
+
+function writeRangeTest(writer: RowWriter, range: ValueRange, value: Source, float: boolean): Source {
+  const { low, high, lowIncluded, highIncluded } = range;
+  const below = high === null ? 'true' : `${value} ${highIncluded ? '<=' : '<'} ${writer.argument('high', high)}`;
+  if (low === null) return `(${below})`;
+  const bound = writer.argument('low', low);
+  // NaN fails every comparison, so negating the opposite one places it above all numbers.
+  const above = float
+    ? `!(${value} ${lowIncluded ? '<' : '<='} ${bound})`
+    : `${value} ${lowIncluded ? '>=' : '>'} ${bound}`;
+  return `((${above} & ${below}) !== 0)`;
+}
+
+/** The set's whole numbers within the layout's bounds. */
+function intervalsOf(set: ValueSet, { min, max }: Layout): Interval[] {
+  return set
+    .map(
+      ({ low, lowIncluded, high, highIncluded }): Interval => [
+        low === null ? min : Math.max(min, Number(low) + (lowIncluded ? 0 : 1)),
+        high === null ? max : Math.min(max, Number(high) - (highIncluded ? 0 : 1)),
+      ],
+    )
+    .filter(([low, high]) => low <= high);
+}
+
+function writeIntegerTest(writer: RowWriter, set: ValueSet, value: Source, layout: Layout): Source {
+  const intervals = intervalsOf(set, layout);
+  if (intervals.length <= MAX_INLINE_RANGES) {
+    const tests = intervals.map(
+      ([low, high]) => `(${value} >= ${writer.argument('low', low)} & ${value} <= ${writer.argument('high', high)})`,
+    );
+    return tests.length === 0 ? 'false' : `(${tests.join(' | ')}) !== 0`;
+  }
+  const extent = (of: readonly Interval[]): number => of[of.length - 1][1] - of[0][0] + 1;
+  const excluded = intervalsOf(complement(set), layout);
+  if (extent(intervals) <= MAX_BIT_TABLE_SPAN) return writeBitTest(writer, bitTableOf(intervals), value);
+  if (excluded.length > 0 && extent(excluded) <= MAX_BIT_TABLE_SPAN)
+    return `!${writeBitTest(writer, bitTableOf(excluded), value)}`;
+  return `${writer.argument('search', inIntervals)}(${writer.argument('ends', Float64Array.from(intervals.flat()))}, ${value})`;
+}
+
+/** Bit `n` stands for the number `min + n`. */
+export interface BitTable {
+  readonly min: number;
+  readonly max: number;
+  readonly words: Int32Array;
+}
+
+function bitTableOf(intervals: readonly Interval[]): BitTable {
+  const min = intervals[0][0];
+  const max = intervals[intervals.length - 1][1];
+  const words = new Int32Array(((max - min) >>> 5) + 1);
+  for (const [low, high] of intervals) {
+    for (let bit = low - min; bit <= high - min; bit++) words[bit >>> 5] |= 1 << bit;
+  }
+  return { min, max, words };
+}
+
+/** Tests a safe integer against a bit table without branching: one outside it reads word 0 and is masked out. */
+export function writeBitTest(writer: RowWriter, { min, max, words }: BitTable, value: Source): Source {
+  const low = writer.argument('min', min);
+  const inside = writer.constant('inside', `${value} >= ${low} & ${value} <= ${writer.argument('max', max)}`);
+  const bit = writer.constant('bit', `(${value} - ${low}) & -${inside}`);
+  return `((${writer.argument('words', words)}[${bit} >>> 5] >>> ${bit} & ${inside}) !== 0)`;
+}
+
+/** `ends` holds each interval's low and high end, ascending. */
+function inIntervals(ends: Float64Array, value: number): boolean {
+  let first = 0;
+  for (let end = ends.length >>> 1; first < end; ) {
+    const middle = (first + end) >>> 1;
+    if (ends[2 * middle + 1] < value) first = middle + 1;
+    else end = middle;
+  }
+  return 2 * first < ends.length && ends[2 * first] <= value;
+}
