@@ -15,10 +15,13 @@ export interface Catalog {
   names(): readonly string[];
 }
 
+/** With `array`, as in `= ANY($1)`, it is the type of the elements. */
+export type ParameterType = SqlType & { readonly array?: boolean };
+
 export interface BindContext {
   readonly catalog: Catalog;
   /** Null binds every parameter as a NULL of the type it meets, to describe a statement without running it. */
   readonly parameters: readonly unknown[] | null;
   /** If given, the binder notes here the type that each parameter met. */
-  readonly parameterTypes?: (SqlType | undefined)[];
+  readonly parameterTypes?: (ParameterType | undefined)[];
 }

@@ -1,6 +1,7 @@
 import type { BitloomError } from '../../core/errors.js';
+import { quoteForMessage } from '../../core/text/characters.js';
 import type { Name, QualifiedName } from './ast.js';
-import { errorAt, quoted, unsupported } from './errors.js';
+import { errorAt, unsupported } from './errors.js';
 import { MISSING_FEATURES, RESERVED } from './keywords.js';
 import { scanToken, type Token } from './lexer.js';
 
@@ -77,7 +78,8 @@ export class Cursor {
     if (token.kind === 'unterminated') return errorAt(token, 'syntax', `unterminated ${token.text}`);
     const feature = MISSING_FEATURES.get(token.key);
     if (feature) return unsupported(token, feature);
-    const place = token.kind === 'end' ? 'the end of the input' : quoted(this.sql.slice(token.position, token.end));
+    const place =
+      token.kind === 'end' ? 'the end of the input' : quoteForMessage(this.sql.slice(token.position, token.end));
     return errorAt(token, 'syntax', `syntax error at ${place}: expected ${expected}`);
   }
 

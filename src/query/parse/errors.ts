@@ -13,10 +13,8 @@ export function unsupported(place: Located, feature: string): BitloomError {
   return errorAt(place, 'unsupported', `Bitloom does not support ${feature}`);
 }
 
-const LONGEST_QUOTE = 80;
-
-/** Users' text for a message: cut short, with control characters escaped. */
-export function quoted(text: string): string {
-  const shown = text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}...` : text;
-  return `"${shown.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`)}"`;
+/** Gives a place to an error that has none yet. */
+export function placed(error: unknown, { position }: Located): unknown {
+  if (!(error instanceof BitloomError) || error.position !== undefined || position === undefined) return error;
+  return new BitloomError(error.code, error.message, { ...error.details, position });
 }

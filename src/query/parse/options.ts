@@ -1,6 +1,7 @@
+import { quoteForMessage } from '../../core/text/characters.js';
 import type { Option } from './ast.js';
 import type { Cursor } from './cursor.js';
-import { errorAt, quoted, unsupported } from './errors.js';
+import { errorAt, unsupported } from './errors.js';
 import type { Token } from './lexer.js';
 
 /** A word, number or string, as its text. */
@@ -46,6 +47,6 @@ export function parseHint(hint: Token): Option[] {
   }
   const rest = text.slice(end).trim();
   if (/^set/i.test(rest)) throw errorAt(hint, 'syntax', 'a hint is written Set(name value)');
-  if (rest) throw unsupported(hint, `the hint ${quoted(rest)}; the only hint is Set(name value)`);
+  if (rest) throw unsupported(hint, `the hint ${quoteForMessage(rest)}; the only hint is Set(name value)`);
   return options;
 }

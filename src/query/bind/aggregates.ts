@@ -1,0 +1,166 @@
+import { BitloomError } from '../../core/errors.js';
+import { quoteForMessage } from '../../core/text/characters.js';
+import {
+  BIGINT,
+  DOUBLE,
+  decimal,
+  INT,
+  INTEGER_BITS,
+  isInteger,
+  isNumeric,
+  LARGEINT,
+  MAX_DECIMAL_PRECISION,
+  type SqlType,
+  typeName,
+} from '../../core/types.js';
+import type { ColumnExpr, ColumnId, Expr } from '../expr/expr.js';
+import { columnsIn, constant, exprKey, mapArgs } from '../expr/trees.js';
+import { isVolatile } from '../expr/volatility.js';
+import type { AggregateCall, AggregateName, Computed, Plan } from '../logical/plan.js';
+import type { Call } from '../parse/ast.js';
+import { errorAt, unsupported } from '../parse/errors.js';
+import { type Attachment, attachAll } from './attachments.js';
+import { bindBoolean, bindExpression } from './expressions.js';
+import { outerReadCount, type Scope } from './scope.js';
+
+const AGGREGATES = new Map<string, AggregateName>([
+  ...(['count', 'sum', 'avg', 'min', 'max', 'stddev_samp', 'stddev_pop', 'var_samp', 'var_pop'] as const).map(
+    (name) => [name, name] as const,
+  ),
+  ['stddev', 'stddev_samp'],
+  ['variance', 'var_samp'],
+  ['bool_and', 'min'],
+  ['every', 'min'],
+  ['bool_or', 'max'],
+]);
+
+export const AGGREGATE_NAMES: readonly string[] = [...AGGREGATES.keys()];
+
+export function isAggregate(name: string): boolean {
+  return AGGREGATES.has(name);
+}
+
+/** The keys and aggregate calls of one SELECT. Its later clauses are bound on the input rows, then `lift`ed. */
+export class Aggregation {
+  readonly keys: Computed[] = [];
+  readonly calls: AggregateCall[] = [];
+  /** What the keys and the arguments need beneath the grouping. */
+  readonly attachments: Attachment[] = [];
+
+  constructor(private readonly scope: Scope) {}
+
+  /** A key that is a column keeps its id, so that a correlated subquery can read it on either side of the grouping. */
+  addKey(expr: Expr, name: string): ColumnExpr {
+    const known = this.keyFor(expr);
+    if (known) return known;
+    const column = expr.kind === 'column' ? expr : this.scope.binding.columnFor(expr, name);
+    this.keys.push({ column, expr });
+    return column;
+  }
+
+  addCall(name: AggregateName, argument: Expr | null, distinct: boolean, type: SqlType): ColumnExpr {
+    const known = this.calls.find(
+      (call) => call.name === name && call.distinct === distinct && sameArgument(call.argument, argument),
+    );
+    if (known) return known.column;
+    const column = this.scope.binding.newColumn(name, type, name === 'count');
+    this.calls.push({ column, name, argument, distinct });
+    return column;
+  }
+
+  /** Rewrites an expression on the input rows as one on the groups. */
+  lift(expr: Expr): Expr {
+    const key = this.keyFor(expr);
+    if (key) return key;
+    if (expr.kind === 'column') this.checkNotInput(expr);
+    return mapArgs(expr, (arg) => this.lift(arg));
+  }
+
+  liftAttachment(attachment: Attachment): Attachment {
+    if (attachment.kind === 'computed') return { ...attachment, expr: this.lift(attachment.expr) };
+    for (const column of columnsIn(attachment.correlated).values()) this.lift(column);
+    return { ...attachment, conditions: attachment.conditions.map((condition) => this.lift(condition)) };
+  }
+
+  build(input: Plan): Plan {
+    return { kind: 'aggregate', inputs: [attachAll(input, this.attachments)], keys: this.keys, calls: this.calls };
+  }
+
+  keyFor(expr: Expr): ColumnExpr | undefined {
+    return this.keys.find((key) => sameExpression(key.expr, expr))?.column;
+  }
+
+  private checkNotInput({ id, name }: ColumnExpr): void {
+    const read = this.scope.reads.findLast(({ expr }) => readsColumn(expr, id));
+    if (!read) return;
+    throw errorAt(
+      read,
+      'invalid',
+      `column ${quoteForMessage(name)} must be in GROUP BY or inside an aggregate`,
+      '42803',
+    );
+  }
+}
+
+function readsColumn(expr: Expr, id: ColumnId): boolean {
+  return expr.kind === 'column' ? expr.id === id : expr.args.some((arg) => readsColumn(arg, id));
+}
+
+/** Compares operands first, which is cheap and nearly always settles it. */
+export function sameExpression(a: Expr, b: Expr): boolean {
+  if (a.kind !== b.kind || a.args.length !== b.args.length) return false;
+  if (a.kind === 'column') return a.id === (b as ColumnExpr).id;
+  if (a.kind === 'constant' && !Object.is(a.value, (b as typeof a).value)) return false;
+  if (!a.args.every((arg, i) => sameExpression(arg, b.args[i] as Expr))) return false;
+  return exprKey({ ...a, args: [] } as Expr) === exprKey({ ...b, args: [] } as Expr);
+}
+
+function sameArgument(a: Expr | null, b: Expr | null): boolean {
+  return a && b ? sameExpression(a, b) && !isVolatile(a) : a === b;
+}
+
+export function bindAggregate(call: Call, scope: Scope): Expr {
+  const name = AGGREGATES.get(call.name) as AggregateName;
+  const { aggregation, clause } = scope;
+  if (call.distinct && call.args.length > 1) throw unsupported(call, 'DISTINCT on several arguments of an aggregate');
+  if (call.star ? name !== 'count' : call.args.length !== 1) {
+    throw errorAt(call, 'invalid', `${call.name} takes one argument${name === 'count' ? ', or *' : ''}`, '42883');
+  }
+  const above = scope.takeAttachments();
+  const ownReads = scope.reads.length;
+  const outerReads = outerReadCount(scope.surroundings);
+  scope.aggregation = undefined;
+  scope.clause = 'the argument of an aggregate';
+  const argument = bindArgument(call, name, scope);
+  if (scope.reads.length === ownReads && outerReadCount(scope.surroundings) > outerReads) {
+    throw unsupported(call, "an aggregate in a subquery that reads only the outer query's columns");
+  }
+  if (!aggregation) throw errorAt(call, 'invalid', `an aggregate is not allowed in ${clause}`, '42803');
+  aggregation.attachments.push(...scope.attachments);
+  scope.attachments = above;
+  scope.aggregation = aggregation;
+  scope.clause = clause;
+  const distinct = call.distinct === true && name !== 'min' && name !== 'max';
+  return aggregation.addCall(name, argument, distinct, argument ? resultType(call.name, name, argument.type) : BIGINT);
+}
+
+function bindArgument(call: Call, name: AggregateName, scope: Scope): Expr | null {
+  const takesAny = name === 'count' || name === 'min' || name === 'max';
+  const value = call.star ? constant(1, INT) : bindExpression(call.args[0], scope, takesAny ? undefined : DOUBLE);
+  if (call.filter) {
+    const args = [bindBoolean(call.filter, scope, 'FILTER'), value, constant(null, value.type)];
+    return { kind: 'case', type: value.type, args };
+  }
+  return name === 'count' && !call.distinct && value.kind === 'constant' && value.value !== null ? null : value;
+}
+
+function resultType(spelling: string, name: AggregateName, type: SqlType): SqlType {
+  if (name === 'count') return BIGINT;
+  const isExtreme = name === 'min' || name === 'max';
+  if (isExtreme ? spelling !== name && type.kind !== 'boolean' : !isNumeric(type)) {
+    throw new BitloomError('invalid', `there is no aggregate ${spelling}(${typeName(type)})`, { sqlState: '42883' });
+  }
+  if (isExtreme) return type;
+  if (name === 'sum' && isInteger(type)) return INTEGER_BITS[type.kind] < INTEGER_BITS.bigint ? BIGINT : LARGEINT;
+  return name === 'sum' && type.kind === 'decimal' ? decimal(MAX_DECIMAL_PRECISION, type.scale) : DOUBLE;
+}

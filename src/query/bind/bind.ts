@@ -1,0 +1,17 @@
+// The binder: resolves names, gives every expression a type, and turns a syntax tree into a logical plan.
+
+import type { Query } from '../logical/plan.js';
+import type { QueryExpression } from '../parse/ast.js';
+import { Binding } from './binding.js';
+import type { BindContext } from './context.js';
+import { bindQueryIn } from './queries.js';
+
+export { findColumn } from './namespace.js';
+export { findRelation } from './relations.js';
+export { resolveType } from './type-names.js';
+export { bindDefault, bindDelete, bindInsert, bindUpdate } from './writes.js';
+
+export function bindQuery(query: QueryExpression, context: BindContext): Query {
+  const { columns, build } = bindQueryIn(query, { binding: new Binding(context) });
+  return { plan: build(), columns };
+}

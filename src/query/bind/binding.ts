@@ -1,0 +1,91 @@
+import { BitloomError } from '../../core/errors.js';
+import type { SqlType } from '../../core/types.js';
+import type { ColumnExpr, ColumnId, Expr } from '../expr/expr.js';
+import { column } from '../expr/trees.js';
+import type { Plan } from '../logical/plan.js';
+import type { BindContext } from './context.js';
+import type { Untyped } from './literals.js';
+
+/** Each of these makes the plan taller without making the text nest. */
+const MAX_SUBQUERIES = 500;
+const MAX_REPEATED_NODES = 1_000_000;
+
+/**
+ * Plans are built only once the whole statement is bound. By then it is known which columns each scan must read,
+ * and which WITH queries are read twice.
+ */
+export type PlanBuilder = () => Plan;
+
+export interface BoundQuery {
+  /** Under their output names. */
+  readonly columns: readonly ColumnExpr[];
+  /** By place, the outputs that are bare literals. They are text unless a UNION or an INSERT gives them a type. */
+  readonly literals?: readonly (Untyped | undefined)[];
+  readonly build: PlanBuilder;
+}
+
+/** What the parts of one statement share while it is bound. */
+export class Binding {
+  /** Columns that are proven to hold no NULL. */
+  readonly neverNull = new Set<ColumnId>();
+  /** The statement's one reading of the clock, once something has asked for it. */
+  startTime: Date | undefined;
+  private lastId = 0;
+  private subqueries = 0;
+  private repeatedNodes = 0;
+
+  constructor(readonly context: BindContext) {}
+
+  newId(): number {
+    return ++this.lastId;
+  }
+
+  newColumn(name: string, type: SqlType, neverNull = false): ColumnExpr {
+    const id = this.newId();
+    if (neverNull) this.neverNull.add(id);
+    return column(id, name, type);
+  }
+
+  /** A column that holds `expr`: itself, if it is one. */
+  columnFor(expr: Expr, name: string): ColumnExpr {
+    if (expr.kind !== 'column') return this.newColumn(name, expr.type, this.isNeverNull(expr));
+    return expr.name === name ? expr : column(expr.id, name, expr.type);
+  }
+
+  isNeverNull(expr: Expr): boolean {
+    switch (expr.kind) {
+      case 'column':
+        return this.neverNull.has(expr.id);
+      case 'constant':
+        return expr.value !== null;
+      case 'cast':
+      case 'arithmetic':
+        return expr.args.every((arg) => this.isNeverNull(arg));
+      case 'coalesce':
+        return expr.args.some((arg) => this.isNeverNull(arg));
+      default:
+        return false;
+    }
+  }
+
+  countSubquery(): void {
+    if (++this.subqueries > MAX_SUBQUERIES) {
+      throw tooComplex(`uses more than ${MAX_SUBQUERIES} subqueries, WITH queries and views`);
+    }
+  }
+
+  /** Copies within copies, as in a BETWEEN of a BETWEEN, would otherwise grow exponentially. */
+  countRepeat(expr: Expr, times: number): void {
+    this.repeatedNodes += times;
+    if (this.repeatedNodes > MAX_REPEATED_NODES) throw tooComplex(`expands to more than ${MAX_REPEATED_NODES} terms`);
+    for (const arg of expr.args) this.countRepeat(arg, times);
+  }
+}
+
+export function tooComplex(reason: string): BitloomError {
+  return new BitloomError('limit', `the statement ${reason}`, { sqlState: '54001' });
+}
+
+export function typeMismatch(message: string): BitloomError {
+  return new BitloomError('invalid', message, { sqlState: '42804' });
+}

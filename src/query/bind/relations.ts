@@ -1,0 +1,121 @@
+// The leaves of FROM: tables, views, WITH queries and subqueries.
+
+import { BitloomError } from '../../core/errors.js';
+import { didYouMean } from '../../core/suggest.js';
+import { quoteForMessage } from '../../core/text/characters.js';
+import type { Table, View } from '../../table/catalog.js';
+import type { ColumnExpr } from '../expr/expr.js';
+import type { ScanColumn } from '../logical/plan.js';
+import type { Alias, QualifiedName, TableReference } from '../parse/ast.js';
+import { errorAt } from '../parse/errors.js';
+import { parse } from '../parse/parse.js';
+import { type Binding, type BoundQuery, type PlanBuilder, tooComplex } from './binding.js';
+import type { Catalog, Relation } from './context.js';
+import { NameIndex, type Namespace, nameIndexOf, renamed, Source } from './namespace.js';
+import { bindQueryIn } from './queries.js';
+import type { Surroundings } from './scope.js';
+import { batchQuery } from './values.js';
+
+const MAX_VIEW_DEPTH = 32;
+
+export interface BoundFrom {
+  readonly namespace: Namespace;
+  readonly build: PlanBuilder;
+}
+
+export function findRelation(catalog: Catalog, name: QualifiedName, otherNames: Iterable<string> = []): Relation {
+  const relation = catalog.resolve(name);
+  if (relation) return relation;
+  const shown = quoteForMessage(name.schema === undefined ? name.name : `${name.schema}.${name.name}`);
+  const candidates = [...catalog.names(), ...otherNames].filter((candidate) => candidate !== name.name);
+  throw errorAt(name, 'not_found', `table ${shown} does not exist${didYouMean(name.name, candidates)}`, '42P01');
+}
+
+export function bindTableReference({ table: name, alias }: TableReference, surroundings: Surroundings): BoundFrom {
+  const { binding, commonTables } = surroundings;
+  const label = alias ?? name;
+  const common = name.schema === undefined ? commonTables?.get(name.name.toLowerCase()) : undefined;
+  if (common) return querySource(common.read(), label, binding, common.names);
+  const relation = findRelation(binding.context.catalog, name, commonTables?.keys());
+  switch (relation.kind) {
+    case 'table':
+      return tableSource(relation.table, label, binding);
+    case 'rows':
+      return querySource(batchQuery(relation.batch, relation.fields, binding), label, binding);
+    case 'view': {
+      const query = bindView(relation.view, name, surroundings);
+      return querySource(
+        query,
+        label,
+        binding,
+        query.columns.map((column, i) => relation.view.columnNames[i] ?? column.name),
+      );
+    }
+  }
+}
+
+/** The scan reads just the columns that get used, and `rowId` if one is given. */
+export function tableSource(table: Table, label: Alias, binding: Binding, rowId?: ColumnExpr): BoundFrom {
+  const { schema } = table;
+  const columns: ScanColumn[] = rowId ? [{ column: rowId, source: 'rowId' }] : [];
+  const used = new Map<number, ColumnExpr>();
+  let isPadded = false;
+  const columnAt = (place: number): ColumnExpr => {
+    let column = used.get(place);
+    if (!column) {
+      const source = schema.columns[place];
+      column = binding.newColumn(source.name, source.type, !source.nullable && !isPadded);
+      used.set(place, column);
+      columns.push({ column, source });
+    }
+    return column;
+  };
+  const allowNulls = (): void => {
+    isPadded = true;
+    for (const { id } of used.values()) binding.neverNull.delete(id);
+  };
+  const index = label.columns ? new NameIndex(renamed(nameIndexOf(schema).names, label)) : nameIndexOf(schema);
+  return {
+    namespace: new Source(label, index, columnAt, allowNulls),
+    build: () => ({ kind: 'scan', inputs: [], table, columns, filters: [] }),
+  };
+}
+
+export function querySource(
+  { columns, build }: BoundQuery,
+  label: Alias | undefined,
+  binding: Binding,
+  ownNames: readonly string[] = columns.map(({ name }) => name),
+): BoundFrom {
+  const names = renamed(ownNames, label);
+  const allowNulls = (): void => {
+    for (const { id } of columns) binding.neverNull.delete(id);
+  };
+  const columnAt = (place: number): ColumnExpr => binding.columnFor(columns[place], names[place]);
+  return { namespace: new Source(label, new NameIndex(names), columnAt, allowNulls), build };
+}
+
+/** A view sees nothing of the statement that reads it. Errors in its text point at the reference to it. */
+function bindView(view: View, reference: QualifiedName, { binding, views = [] }: Surroundings): BoundQuery {
+  const shown = quoteForMessage(view.name);
+  if (views.includes(view.name)) throw errorAt(reference, 'invalid', `view ${shown} depends on itself`, '42P17');
+  if (views.length >= MAX_VIEW_DEPTH) throw tooComplex(`reads views nested more than ${MAX_VIEW_DEPTH} deep`);
+  binding.countSubquery();
+  try {
+    const [statement] = parse(view.sql);
+    if (statement?.kind !== 'query') throw new BitloomError('corrupt', 'its text is not a query');
+    const query = bindQueryIn(statement.query, { binding, views: [...views, view.name] });
+    // Columns added to its tables since then are no part of a view that was defined with `*`.
+    return view.columnNames.length === 0
+      ? query
+      : { ...query, columns: query.columns.slice(0, view.columnNames.length) };
+  } catch (error) {
+    if (!(error instanceof BitloomError)) throw error;
+    throw errorAt(
+      reference,
+      error.code,
+      views.length > 0 ? error.message : `in view ${shown}: ${error.message}`,
+      error.sqlState,
+    );
+  }
+}

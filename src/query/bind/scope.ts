@@ -1,0 +1,129 @@
+import { didYouMean } from '../../core/suggest.js';
+import { quoteForMessage } from '../../core/text/characters.js';
+import type { Expr } from '../expr/expr.js';
+import { isVolatile } from '../expr/volatility.js';
+import type { ColumnReference, Located, QualifiedName } from '../parse/ast.js';
+import { errorAt } from '../parse/errors.js';
+import type { Aggregation } from './aggregates.js';
+import type { Attachment } from './attachments.js';
+import type { Binding } from './binding.js';
+import { findOne, type Namespace, NO_COLUMNS, noSuchColumn, type Source } from './namespace.js';
+import type { ReusableQuery } from './reusable-query.js';
+
+/** What a query can see of the statement around it. */
+export interface Surroundings {
+  readonly binding: Binding;
+  /** The scope of the expression that this query is a subquery in. */
+  readonly outer?: Scope;
+  /** WITH queries, by name in lower case. */
+  readonly commonTables?: ReadonlyMap<string, ReusableQuery>;
+  /** The views being expanded, outermost first. */
+  readonly views?: readonly string[];
+}
+
+export interface Read extends Located {
+  readonly expr: Expr;
+}
+
+/** Where the expressions of one SELECT, ON or VALUES are bound. */
+export class Scope {
+  readonly binding: Binding;
+  /** Every use of this scope's columns so far, those in subqueries included. */
+  readonly reads: Read[] = [];
+  /** What the expressions bound so far need joined to their input. */
+  attachments: Attachment[] = [];
+  /** The clause being bound, for messages. */
+  clause: string;
+  /** Present in the clauses that may hold aggregates. */
+  aggregation: Aggregation | undefined;
+  /** Whether the expression being bound may be skipped at run time, as a branch of CASE is. */
+  isGuarded = false;
+
+  constructor(
+    readonly surroundings: Surroundings,
+    clause: string,
+    readonly namespace: Namespace = NO_COLUMNS,
+  ) {
+    this.binding = surroundings.binding;
+    this.clause = clause;
+  }
+
+  resolve(reference: ColumnReference): Expr {
+    const { table, position } = reference;
+    for (let scope: Scope | undefined = this; scope; scope = scope.surroundings.outer) {
+      const namespace = table ? scope.sourceCalled(table) : scope.namespace;
+      const found = namespace && findOne(namespace, reference);
+      if (found) return scope.read(found.expr, position);
+      if (table && namespace) throw noSuchColumn(reference, namespace.names(), table.name);
+    }
+    throw table
+      ? this.noSuchSource(table)
+      : noSuchColumn(
+          reference,
+          this.chain().flatMap(({ namespace }) => namespace.names()),
+        );
+  }
+
+  read(expr: Expr, position: number | undefined): Expr {
+    this.reads.push({ expr, position });
+    return expr;
+  }
+
+  sourceCalled(name: QualifiedName): Source | undefined {
+    const found = this.namespace.sources.filter((source) => source.isCalled(name));
+    if (found.length > 1) throw errorAt(name, 'invalid', `table ${quoteForMessage(name.name)} is ambiguous`, '42P09');
+    return found[0];
+  }
+
+  noSuchSource(name: QualifiedName): Error {
+    const labels = this.chain().flatMap(({ namespace }) => namespace.sources.flatMap(({ label }) => label?.name ?? []));
+    return errorAt(
+      name,
+      'not_found',
+      `FROM has no table ${quoteForMessage(name.name)}${didYouMean(name.name, labels)}`,
+      '42P01',
+    );
+  }
+
+  /** The surroundings of a subquery in this scope. */
+  inner(): Surroundings {
+    return { ...this.surroundings, outer: this };
+  }
+
+  /** Gives what was attached so far, and starts afresh. */
+  takeAttachments(): Attachment[] {
+    const { attachments } = this;
+    this.attachments = [];
+    return attachments;
+  }
+
+  guarded<T>(bind: () => T): T {
+    const { isGuarded } = this;
+    this.isGuarded = true;
+    const result = bind();
+    this.isGuarded = isGuarded;
+    return result;
+  }
+
+  /** An expression of the same value that may be written `uses` times. A volatile one is computed once, beneath. */
+  reusable(expr: Expr, uses: number): Expr {
+    if (uses < 2 || (expr.args.length === 0 && expr.kind !== 'call')) return expr;
+    if (!isVolatile(expr)) {
+      this.binding.countRepeat(expr, uses - 1);
+      return expr;
+    }
+    this.binding.countSubquery();
+    const column = this.binding.columnFor(expr, 'value');
+    this.attachments.push({ kind: 'computed', column, expr });
+    return column;
+  }
+
+  private chain(): Scope[] {
+    return [this, ...(this.surroundings.outer?.chain() ?? [])];
+  }
+}
+
+/** Grows whenever something in these surroundings reads a column of an enclosing query. */
+export function outerReadCount({ outer }: Surroundings): number {
+  return outer ? outer.reads.length + outerReadCount(outer.surroundings) : 0;
+}

@@ -1,0 +1,117 @@
+import type { Expr } from '../expr/expr.js';
+import type { Computed, SortKey } from '../logical/plan.js';
+import type { Expression, OrderItem, Select } from '../parse/ast.js';
+import { errorAt } from '../parse/errors.js';
+import { Aggregation, sameExpression } from './aggregates.js';
+import { attachAll } from './attachments.js';
+import type { BoundQuery } from './binding.js';
+import type { Operand } from './coercion.js';
+import { bindCondition } from './conditions.js';
+import { bindExpression, bindOperand } from './expressions.js';
+import { bindFrom } from './from.js';
+import { meet } from './literals.js';
+import { ambiguous } from './namespace.js';
+import { outputsReferredTo, sorted, sortKey } from './ordering.js';
+import { distinct, filter, ONE_ROW, passThrough, project } from './plans.js';
+import { Scope, type Surroundings } from './scope.js';
+import { expandSelectList, type Output } from './select-list.js';
+
+/** Binds the clauses in the order in which they take effect, ORDER BY included. */
+export function bindSelect(select: Select, surroundings: Surroundings): BoundQuery {
+  const { binding } = surroundings;
+  const from = select.from && bindFrom(select.from, surroundings);
+  const scope = new Scope(surroundings, 'WHERE', from?.namespace);
+  const where = bindCondition(select.where, scope);
+  const whereNeeds = scope.takeAttachments();
+
+  const outputs = expandSelectList(select.items, scope);
+  const aggregation = new Aggregation(scope);
+  const keyOutputs = select.groupBy && bindGroupBy(select.groupBy, outputs, aggregation, scope);
+
+  scope.aggregation = aggregation;
+  scope.clause = 'HAVING';
+  let having = bindCondition(select.having, scope);
+  let havingNeeds = scope.takeAttachments();
+
+  scope.clause = 'SELECT';
+  const operands = outputs.map(
+    (output): Operand => keyOutputs?.get(output) ?? (output.node ? bindOperand(output.node, scope) : output.expr),
+  );
+  // A literal's parameter learns no type here, since a UNION or an INSERT may yet give it one.
+  let computed = operands.map((operand, i): Computed => {
+    const expr = operand.kind === 'untyped' ? meet({ ...operand, onTyped: undefined }, undefined) : operand;
+    return { column: binding.columnFor(expr, outputs[i].name), expr };
+  });
+
+  scope.clause = 'ORDER BY';
+  const sortPlaces = select.orderBy?.map((item) => placeToSortBy(item, outputs, computed, select, scope)) ?? [];
+  let outputNeeds = scope.takeAttachments();
+
+  const isGrouped = select.groupBy !== undefined || select.having !== undefined || aggregation.calls.length > 0;
+  if (isGrouped) {
+    having = having.map((term) => aggregation.lift(term));
+    havingNeeds = havingNeeds.map((attachment) => aggregation.liftAttachment(attachment));
+    outputNeeds = outputNeeds.map((attachment) => aggregation.liftAttachment(attachment));
+    computed = computed.map(({ column, expr }) => ({ column, expr: aggregation.lift(expr) }));
+  }
+
+  const columns = outputs.map((_, i) => computed[i].column);
+  const sortKeys = select.orderBy?.map((item, i): SortKey => sortKey(computed[sortPlaces[i]].column, item)) ?? [];
+  return {
+    columns,
+    literals: operands.map((operand) => (operand.kind === 'untyped' ? operand : undefined)),
+    build() {
+      let plan = filter(attachAll(from ? from.build() : ONE_ROW, whereNeeds), where);
+      if (isGrouped) plan = filter(attachAll(aggregation.build(plan), havingNeeds), having);
+      plan = project(attachAll(plan, outputNeeds), computed);
+      plan = sorted(select.distinct ? distinct(plan, columns) : plan, sortKeys);
+      return computed.length > columns.length ? project(plan, columns.map(passThrough)) : plan;
+    },
+  };
+}
+
+/** Gives the key of each output that GROUP BY refers to. A name means an input column first, and an output second. */
+function bindGroupBy(
+  nodes: readonly Expression[],
+  outputs: readonly Output[],
+  aggregation: Aggregation,
+  scope: Scope,
+): Map<Output, Expr> {
+  scope.clause = 'GROUP BY';
+  const keyOutputs = new Map<Output, Expr>();
+  for (const node of nodes) {
+    const isInput = node.kind === 'column' && scope.namespace.find(node.name.toLowerCase()).length > 0;
+    const places = isInput ? [] : outputsReferredTo(node, outputs, 'GROUP BY');
+    if (places.length > 1 && node.kind === 'column') throw ambiguous(node);
+    const output: Output = outputs[places[0]] ?? { name: 'key', node };
+    if (keyOutputs.has(output)) continue;
+    const expr = output.node ? bindExpression(output.node, scope) : output.expr;
+    const key = aggregation.addKey(expr, output.name);
+    keyOutputs.set(output, expr.kind === 'constant' ? expr : key);
+  }
+  aggregation.attachments.push(...scope.takeAttachments());
+  return keyOutputs;
+}
+
+/** A name means an output first. An expression that is no output is added to `computed`, after the outputs. */
+function placeToSortBy(
+  { expression }: OrderItem,
+  outputs: readonly Output[],
+  computed: Computed[],
+  select: Select,
+  scope: Scope,
+): number {
+  const [first, ...others] = outputsReferredTo(expression, outputs, 'ORDER BY');
+  if (first !== undefined) {
+    const agree = others.every((place) => sameExpression(computed[place].expr, computed[first].expr));
+    if (!agree && expression.kind === 'column') throw ambiguous(expression);
+    return first;
+  }
+  const expr = bindExpression(expression, scope);
+  const asKey = scope.aggregation?.keyFor(expr) ?? expr;
+  const place = computed.findIndex((output) => sameExpression(output.expr, expr) || sameExpression(output.expr, asKey));
+  if (place >= 0) return place;
+  if (select.distinct)
+    throw errorAt(expression, 'invalid', 'with SELECT DISTINCT, ORDER BY can use only the outputs', '42P10');
+  return computed.push({ column: scope.binding.columnFor(expr, 'order'), expr }) - 1;
+}

@@ -1,0 +1,100 @@
+// generate_series(start, stop[, step]), over exact numbers or timestamps.
+
+import { isTemporal } from '../../core/cast.js';
+import { BitloomError } from '../../core/errors.js';
+import { BIGINT, INT, isExact, isNumeric, LARGEINT, type SqlType, TIMESTAMP, typeName } from '../../core/types.js';
+import type { Exact, Value } from '../../core/values.js';
+import type { Expr } from '../expr/expr.js';
+import { constant } from '../expr/trees.js';
+import { badArgument } from '../functions/function.js';
+import type { Expression } from '../parse/ast.js';
+import { operation } from './arithmetic.js';
+import { type Binding, type BoundQuery, typeMismatch } from './binding.js';
+import { cast, evaluate, isClosed, unifiedType } from './coercion.js';
+import { bindOperand, bindTerm } from './expressions.js';
+import { type Interval, readInterval, shift } from './intervals.js';
+import { project } from './plans.js';
+import type { Scope } from './scope.js';
+import { readyRows } from './values.js';
+
+const NAME = 'generate_series';
+
+/** Ten thousand years of months. */
+const MAX_MONTHLY_STEPS = 120_000;
+
+export function bindSeries(args: readonly Expression[], scope: Scope): BoundQuery {
+  if (args.length !== 2 && args.length !== 3)
+    throw new BitloomError('invalid', `${NAME} takes a start, a stop and perhaps a step`);
+  const ends = [bindOperand(args[0], scope), bindOperand(args[1], scope)];
+  const step = args[2] ? bindTerm(args[2], scope) : constant(1, INT);
+  if (step.kind !== 'interval' && !ends.some((end) => end.kind !== 'untyped' && isTemporal(end.type))) {
+    const type = unifiedType([...ends, step, constant(0, INT)], NAME);
+    if (!isNumeric(type) || !isExact(type))
+      throw typeMismatch(`${NAME} takes integers, decimals or timestamps, not ${typeName(type)}`);
+    const [start, stop, stride] = [...ends, step].map((operand) => argument(cast(operand, type)));
+    return evenSeries(start, stop, stride, type, scope.binding);
+  }
+  if (step.kind !== 'interval' && step.kind !== 'untyped')
+    throw typeMismatch(`${NAME} over dates takes an INTERVAL as its step`);
+  const interval = step.kind === 'interval' ? step : readInterval(step);
+  const [start, stop] = ends.map((end) => argument(cast(end, TIMESTAMP)));
+  const [months, micros] = [argument(interval.months), argument(interval.micros)];
+  if (months === 0) return evenSeries(start, stop, micros, TIMESTAMP, scope.binding);
+  const rows =
+    start === null || stop === null || months === null || micros === null
+      ? []
+      : monthlySeries(start, stop, months > 0, interval);
+  return readyRows(rows, [{ name: NAME, type: TIMESTAMP }], scope.binding);
+}
+
+/** In a select list, the series multiplies the rows. */
+export function bindSeriesInSelect(args: readonly Expression[], scope: Scope): Expr {
+  const isSecond = scope.attachments.some((attachment) => attachment.kind === 'join' && attachment.type === 'inner');
+  if (scope.clause !== 'SELECT' || scope.isGuarded || isSecond) {
+    throw new BitloomError('unsupported', `Bitloom supports ${NAME} only in FROM, or once in a select list`);
+  }
+  const { columns, build } = bindSeries(args, scope);
+  scope.attachments.push({ kind: 'join', type: 'inner', build, conditions: [], correlated: [] });
+  return columns[0];
+}
+
+function argument(expr: Expr): Exact | null {
+  if (isClosed(expr)) return evaluate(expr) as Exact | null;
+  throw new BitloomError('unsupported', `Bitloom does not support a column or subquery as an argument of ${NAME}`);
+}
+
+function evenSeries(
+  start: Exact | null,
+  stop: Exact | null,
+  step: Exact | null,
+  type: SqlType,
+  binding: Binding,
+): BoundQuery {
+  if (step === 0) throw badArgument(`the step of ${NAME} must not be zero`);
+  if (start === null || stop === null || step === null || (step > 0 ? start > stop : start < stop)) {
+    return readyRows([], [{ name: NAME, type }], binding);
+  }
+  const count = Number((BigInt(stop) - BigInt(start)) / BigInt(step)) + 1;
+  if (!Number.isSafeInteger(count)) throw new BitloomError('limit', `${NAME} gives at most 2^53 rows`);
+  const index = binding.newColumn('index', BIGINT, true);
+  const offset = step === 1 ? index : operation(index, '*', constant(step, LARGEINT), LARGEINT);
+  const column = binding.newColumn(NAME, type, true);
+  const expr = operation(constant(start, type), '+', offset, type);
+  return {
+    columns: [column],
+    build: () => project({ kind: 'series', inputs: [], column: index, count }, [{ column, expr }]),
+  };
+}
+
+/** Months differ in length, so each value comes from the one before it. */
+function monthlySeries(start: Exact, stop: Exact, ascending: boolean, step: Interval): Value[][] {
+  const rows: Value[][] = [];
+  for (
+    let at = start;
+    ascending ? at <= stop : at >= stop;
+    at = evaluate(shift(constant(at, TIMESTAMP), '+', step)) as Exact
+  ) {
+    if (rows.push([at]) > MAX_MONTHLY_STEPS) throw badArgument(`the step of ${NAME} does not move toward its stop`);
+  }
+  return rows;
+}
