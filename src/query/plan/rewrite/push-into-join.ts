@@ -7,12 +7,11 @@ import { allOf, anyOf, conjuncts, constant, FALSE, mapArgs } from '../../expr/tr
 import { isVolatile } from '../../expr/volatility.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { Join, JoinKey, JoinType, Plan } from '../../logical/plan.js';
-import { asJoinKey, canFail, partition, readsOnly, rejectsNulls, renaming, splitKeys } from '../expressions.js';
+import { canFail, partition, readsOnly, rejectsNulls, splitKeys } from '../expressions.js';
 import { extend, filter, join, joinConditions, outputIds } from '../nodes.js';
 import type { Planning } from '../planning.js';
 import { filteredValues, isNeverNull, originOf } from '../properties/origin.js';
 import { hasExactlyOneRow, matchesOnce } from '../properties/uniqueness.js';
-import { reusable } from './reuse.js';
 
 export interface Pushdown {
   readonly planning: Planning;
@@ -31,13 +30,12 @@ export function pushIntoJoin(plan: Join, filters: readonly Expr[], later: readon
   const simpler =
     markAsFilter(keyed, filters) ??
     outerAsAnti(keyed, filters, right) ??
-    splitAntiJoin(keyed, left, right, planning) ??
     strengthen(keyed, [...filters, ...later], left, right, planning);
   if (simpler) return pushdown.push(simpler, filters, later);
   return distribute(keyed, filters, later, left, right, pushdown);
 }
 
-/** Drops the care for NULLs that NOT IN and the set operations take, where there can be none. */
+/** Drops the care for NULLs that set operations take, where there can be none. */
 function foldNullTests(condition: Expr, plan: Join, planning: Planning): Expr {
   const neverNull = (expr: Expr): boolean => plan.inputs.some((input) => isNeverNull(expr, input, planning));
   if (condition.kind === 'compare' && condition.operator === 'not distinct' && condition.args.some(neverNull)) {
@@ -73,24 +71,6 @@ function outerAsAnti(plan: Join, filters: readonly Expr[], right: Side): Plan | 
   if (!filters.some(isUnmatchedTest)) return undefined;
   const nulls = outputColumns(plan.inputs[1]).map((column) => ({ column, expr: constant(null, column.type) }));
   return extend({ ...plan, type: 'anti' }, nulls);
-}
-
-/**
- * No row matches `a OR b` if none matches `a` and none matches `b`. So NOT IN, whose condition is
- * `x = y OR x IS NULL OR y IS NULL`, becomes a hash join and two tests for emptiness.
- */
-function splitAntiJoin(plan: Join, left: Side, right: Side, planning: Planning): Plan | undefined {
-  if (plan.type !== 'anti' || plan.dependent) return undefined;
-  const isSimple = (term: Expr): boolean => term.kind === 'isNull' || asJoinKey(term, left, right) !== undefined;
-  const choice = plan.conditions.find((term) => term.kind === 'or' && term.args.every(isSimple));
-  if (!choice || plan.conditions.some((term) => term !== choice && term.kind === 'or')) return undefined;
-  const others = joinConditions(plan).filter((term) => term !== choice);
-  const { again } = reusable(plan.inputs[1], planning);
-  return (choice.args as readonly Expr[]).reduce((kept: Plan, branch) => {
-    const reader = again();
-    const rename = renaming(outputColumns(plan.inputs[1]), outputColumns(reader));
-    return join('anti', kept, reader, [branch, ...others].map(rename));
-  }, plan.inputs[0]);
 }
 
 /** An outer join need not pad the rows that a filter would drop, nor a 'single' join check what is proved. */
