@@ -1,13 +1,6 @@
+import { MIRRORED, NEGATED } from '../../core/comparisons.js';
 import { BOOLEAN } from '../../core/types.js';
-import {
-  type Comparison,
-  complement,
-  contains,
-  intersection,
-  setOfComparison,
-  union,
-  type ValueSet,
-} from '../../core/value-set.js';
+import { complement, contains, intersection, setOfComparison, union, type ValueSet } from '../../core/value-set.js';
 import type { CompareExpr, Expr, WithinExpr } from './expr.js';
 import { isNull, not, within } from './predicates.js';
 import { allOf, anyOf, conjuncts, constant, exprKey, FALSE, mapArgs, TRUE } from './trees.js';
@@ -18,23 +11,6 @@ type Connective = 'and' | 'or';
 const UNKNOWN = constant(null, BOOLEAN);
 const ONLY_TRUE = setOfComparison('=', 1);
 const ONLY_FALSE = setOfComparison('=', 0);
-
-const NEGATED: Readonly<Record<Comparison, Comparison>> = {
-  '=': '<>',
-  '<>': '=',
-  '<': '>=',
-  '<=': '>',
-  '>': '<=',
-  '>=': '<',
-};
-const MIRRORED: Readonly<Record<Comparison, Comparison>> = {
-  '=': '=',
-  '<>': '<>',
-  '<': '>',
-  '<=': '>=',
-  '>': '<',
-  '>=': '<=',
-};
 
 /**
  * An expression of the same value, NULL included, with NOT at the leaves, ANDs and ORs flat, the `within`s of one

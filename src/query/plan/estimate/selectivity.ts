@@ -1,4 +1,8 @@
-import type { Expr } from '../../expr/expr.js';
+import { BitloomError } from '../../../core/errors.js';
+import type { Vector } from '../../../core/vector.js';
+import { matchingRows } from '../../compile/evaluate.js';
+import type { ColumnId, Expr } from '../../expr/expr.js';
+import { columnsIn } from '../../expr/trees.js';
 import type { Plan, Scan } from '../../logical/plan.js';
 import type { Planning } from '../planning.js';
 import { originOf } from '../properties/origin.js';
@@ -7,6 +11,10 @@ import { estimateValues, shareOfValues, type ValueEstimate } from './values.js';
 const LIKE_SHARE = 0.1;
 /** For a comparison of two columns, or a test that nothing is known about. */
 const UNKNOWN_SHARE = 0.4;
+/** A sample's word is taken when it has this many matches. */
+const TRUSTED_MATCHES = 8;
+/** Wider columns are not sampled, which bounds the memory that samples take. */
+const MAX_SAMPLED_BYTES_PER_ROW = 256;
 
 /** The share of rows that pass a filter, taking values to be spread evenly and columns to be independent. */
 export function selectivity(filter: Expr, valuesOf: (expr: Expr) => ValueEstimate): number {
@@ -52,5 +60,30 @@ export function measuredSelectivity(scan: Scan, filter: Expr, planning: Planning
     const share = table.indexedShare(definition, filter.set);
     if (share) return share;
   }
-  return selectivityIn(scan, filter, planning);
+  const sampled = countInSample(scan, filter, planning);
+  if (!sampled) return selectivityIn(scan, filter, planning);
+  const { matches, rows } = sampled;
+  if (matches >= TRUSTED_MATCHES || rows === table.storedRows) return matches / rows;
+  return Math.min(Math.max(selectivityIn(scan, filter, planning), matches / 2 / rows), (matches + 1) / rows);
+}
+
+function countInSample(scan: Scan, filter: Expr, planning: Planning): { matches: number; rows: number } | undefined {
+  const table = planning.statistics(scan.table);
+  const columns = new Map<ColumnId, Vector>();
+  let rows = 0;
+  for (const id of columnsIn([filter]).keys()) {
+    const definition = originOf(scan, id)?.definition;
+    if (!definition || table.storedRows === 0 || table.column(definition).bytesPerRow > MAX_SAMPLED_BYTES_PER_ROW)
+      return undefined;
+    const sample = table.sample(definition);
+    columns.set(id, sample);
+    rows = sample.length;
+  }
+  try {
+    return rows > 0 ? { matches: matchingRows(filter, columns, rows).length, rows } : undefined;
+  } catch (error) {
+    // The sample has rows that the query may never test, such as those that another filter guards against.
+    if (error instanceof BitloomError && (error.code === 'data' || error.code === 'limit')) return undefined;
+    throw error;
+  }
 }
