@@ -3,14 +3,34 @@ import { join } from 'node:path';
 import roaring from 'roaring';
 import { describe, expect, test } from 'vitest';
 import { ALL_VALUES, setOfValues } from '../../src/core/value-set.js';
-import { buildIndex, expectedIndexBytes, openBitmapIndex, openBloomFilter, verifyIndex } from '../../src/index/indexes.js';
+import {
+  buildIndex,
+  expectedIndexBytes,
+  openBitmapIndex,
+  openBloomFilter,
+  verifyIndex,
+} from '../../src/index/indexes.js';
 import { expandBitmap } from '../../src/index/roaring.js';
 import { Bitset } from '../../src/index/rows/bitset.js';
 import { evaluate } from '../../src/index/rows/formula.js';
 import { PAGE_ROWS } from '../../src/segment/segment.js';
 import { openSegment } from '../../src/segment/segment-reader.js';
 import { testContext } from '../segment/support.js';
-import { KINDS, type ModelColumn, modelColumn, NULL_CODE, pick, randomColumn, randomSet, rowsOfBitset, rowsWhere, SHAPES, sameRows, seeded, segmentBytes } from './support.js';
+import {
+  KINDS,
+  type ModelColumn,
+  modelColumn,
+  NULL_CODE,
+  pick,
+  randomColumn,
+  randomSet,
+  rowsOfBitset,
+  rowsWhere,
+  SHAPES,
+  sameRows,
+  seeded,
+  segmentBytes,
+} from './support.js';
 
 function indexed(model: ModelColumn, kind: 'bitmap' | 'bloom', memoryLimit?: number) {
   const { context, io, save } = testContext(memoryLimit);
@@ -23,7 +43,12 @@ describe('a bitmap index', () => {
   const kinds = Object.keys(KINDS);
   const sizes = [1, 33, 513, 4097, PAGE_ROWS - 1, PAGE_ROWS, PAGE_ROWS + 1];
   const cases = Object.keys(SHAPES).flatMap((shape, i) =>
-    [0, 1, 2].map((turn) => ({ shape, kind: kinds[(i + 2 * turn) % 5], rows: sizes[(i + 3 * turn) % 7], seed: 3 * i + turn })),
+    [0, 1, 2].map((turn) => ({
+      shape,
+      kind: kinds[(i + 2 * turn) % 5],
+      rows: sizes[(i + 3 * turn) % 7],
+      seed: 3 * i + turn,
+    })),
   );
 
   test.each(cases)('finds the rows of $shape $kind values among $rows', ({ shape, kind, rows, seed }) => {
@@ -53,7 +78,10 @@ describe('a bitmap index', () => {
 
   test('of a full segment of keys is small, and one look-up reads little of it', () => {
     const random = seeded(1);
-    const model = modelColumn(KINDS.int, new Int32Array(2 ** 20).map(() => random(200_000)));
+    const model = modelColumn(
+      KINDS.int,
+      new Int32Array(2 ** 20).map(() => random(200_000)),
+    );
     const { context, io, column, ref } = indexed(model, 'bitmap');
     expect(ref.size / 2 ** 20).toBeLessThan(6);
     expect(expectedIndexBytes('bitmap', column, model.type, 2 ** 20) / ref.size).toBeCloseTo(1, 0);
@@ -93,7 +121,10 @@ describe('roaring bytes', () => {
 describe('a Bloom filter', () => {
   test.each(Object.keys(KINDS))('finds every %s value, and few others', (kind) => {
     const rows = kind === 'int' ? 2 * PAGE_ROWS + 9 : 3000;
-    const model = modelColumn(KINDS[kind], new Int32Array(rows).map((_, row) => (row === 7 ? 2 ** 20 : 2 * row)));
+    const model = modelColumn(
+      KINDS[kind],
+      new Int32Array(rows).map((_, row) => (row === 7 ? 2 ** 20 : 2 * row)),
+    );
     const { context, column, ref } = indexed(model, 'bloom');
     verifyIndex(context, 'bloom', ref, column, model.type);
     const filter = openBloomFilter(context, ref, model.type);
@@ -107,9 +138,12 @@ describe.each(['bitmap', 'bloom'] as const)('verifying a %s index', (kind) => {
 
   test.each([1, 2, 3])('notices that the column differs at row %d', (row) => {
     const { context, store, ref } = indexed(modelColumn(KINDS.int, codes), kind);
-    const changed = kind === 'bloom' ? codes.with(row, 99_999) : codes.with(row, codes[row + 2]).with(row + 2, codes[row]);
+    const changed =
+      kind === 'bloom' ? codes.with(row, 99_999) : codes.with(row, codes[row + 2]).with(row + 2, codes[row]);
     const other = store(modelColumn(KINDS.int, changed));
-    expect(() => verifyIndex(context, kind, ref, other, KINDS.int.type)).toThrow(/file-\d is damaged: the index does not match/);
+    expect(() => verifyIndex(context, kind, ref, other, KINDS.int.type)).toThrow(
+      /file-\d is damaged: the index does not match/,
+    );
   });
 
   test('notices a flipped bit', () => {

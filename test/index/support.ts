@@ -79,7 +79,10 @@ export function randomColumn(random: Random, rows: number, kind: Kind, shape = p
 }
 
 /** Values of a column, both as the engine takes them and as a test of the model's codes. */
-export function randomSet(random: Random, { codes, value }: ModelColumn): { set: ValueSet; has(code: number): boolean } {
+export function randomSet(
+  random: Random,
+  { codes, value }: ModelColumn,
+): { set: ValueSet; has(code: number): boolean } {
   const someCode = () => Math.min(TOP_CODE, Math.max(0, codes[random(codes.length)] + pick(random, [0, 0, 0, 1, -1])));
   if (random(2) === 0) {
     const points = new Set(Array.from({ length: pick(random, [1, 1, 2, 5, 40, 700]) }, someCode));
@@ -103,7 +106,10 @@ export function randomSet(random: Random, { codes, value }: ModelColumn): { set:
 
 export function segmentBytes(columns: readonly ModelColumn[]): Uint8Array {
   const writer = new SegmentWriter(columns.map(({ type }, id) => ({ id, type })));
-  writer.append({ length: columns[0].codes.length, columns: columns.map(({ values, type }) => vectorOf(values, type)) });
+  writer.append({
+    length: columns[0].codes.length,
+    columns: columns.map(({ values, type }) => vectorOf(values, type)),
+  });
   return writer.finish();
 }
 

@@ -1,3 +1,6 @@
+import type { Condition } from './conditions.js';
+import { METHODS, type Method } from './step.js';
+
 /** What one node of the bitmap tree did, summed over segments. */
 export interface NodeProfile {
   segments: number;
@@ -13,14 +16,16 @@ export interface AccessProfile {
   exactPages: number;
   /** Pages selected by an index, a Bloom filter or a zone map whose rows must be rechecked. */
   lossyPages: number;
-  /** For each join filter, the segments in which an index applied it, and the rows that it removed there. */
-  readonly joinFilters: NodeProfile[];
+  /** For each join filter, the segments in which an index applied it, and the rows there that lack its keys. */
+  readonly joinFilters: Record<number, NodeProfile>;
   /** Whether to fill the fields below, which costs extra passes over bitmaps. */
   readonly detailed: boolean;
-  /** By the node's place in the filter tree. */
+  /** By `nodeKey`. */
   readonly nodes: Record<number, NodeProfile>;
-  /** Why an index was not used, by the node's place in the filter tree. */
+  /** Why an index was not used, by the condition's id. */
   readonly passedOver: Record<number, string>;
+  /** The ids of the top-level conditions that some segment left to be tested row by row. */
+  readonly rechecked: Record<number, true>;
 }
 
 export function createProfile(detailed: boolean): AccessProfile {
@@ -30,11 +35,17 @@ export function createProfile(detailed: boolean): AccessProfile {
     RowsStatsFiltered: 0,
     exactPages: 0,
     lossyPages: 0,
-    joinFilters: [],
+    joinFilters: {},
     detailed,
     nodes: {},
     passedOver: {},
+    rechecked: {},
   };
+}
+
+/** Segments may answer one condition in different ways, and each way is a node of its own. */
+export function nodeKey(condition: Condition, method: Method): number {
+  return condition.id * METHODS.length + METHODS.indexOf(method);
 }
 
 /** Adds one segment's rows, or another thread's totals, to a node. */
@@ -54,4 +65,5 @@ export function mergeProfiles(into: AccessProfile, from: AccessProfile): void {
     for (const [id, node] of Object.entries(from[field])) addToNode(into[field], Number(id), node.rows, node.segments);
   }
   Object.assign(into.passedOver, from.passedOver);
+  Object.assign(into.rechecked, from.rechecked);
 }

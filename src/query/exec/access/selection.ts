@@ -5,6 +5,8 @@ export interface Selection {
   readonly count: number;
   /** The scan's filters, in their order, that must still be tested on these rows. */
   readonly recheck: readonly Expr[];
+  /** The places, among the scan's join filters, of those that all these rows are known to pass. */
+  readonly joinFiltersApplied: readonly number[];
   /** The page's own length if it is wholly selected. */
   countIn(page: number): number;
   /** Writes the page's selected rows, ascending and numbered from the page's start. Returns how many. */

@@ -1,0 +1,26 @@
+// In nanoseconds, measured warm on one arm64 core. Only their ratios decide anything.
+
+/** Comparing one row's value. */
+const COMPARE_ROW = 0.8;
+/** One row's share of getting a whole page, which is often decoded already. */
+const PAGE_ROW = 0.2;
+/** Fetching one row out of a page. */
+const PICK_ROW = 12;
+/** Readying a column for a segment. */
+const COLUMN_SETUP = 2_000;
+/** What a count pays, in each segment, for needing a compiled scan at all. */
+export const PIPELINE_SETUP = 20_000;
+
+/** Evaluating a function or a pattern on one value, in a dictionary or in a column. */
+export const TEST_VALUE = 15;
+/** Finding one key in a dictionary. */
+export const LOOK_UP_KEY = 30;
+/** Turning one selected bit into a row id. */
+export const EXTRACT_ROW = 1;
+/** Adding one row to its group. */
+export const GROUP_ROW = 1;
+
+/** Reading and testing one column for `candidates` of a segment's rows. */
+export function columnCost(candidates: number, segmentRows: number): number {
+  return COLUMN_SETUP + Math.min(candidates * PICK_ROW, segmentRows * PAGE_ROW) + candidates * COMPARE_ROW;
+}

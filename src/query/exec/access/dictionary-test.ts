@@ -1,0 +1,24 @@
+import { BitloomError } from '../../../core/errors.js';
+import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
+import { type Positions, pickPositions } from '../../../index/bitmap/positions.js';
+import { matchingRows } from '../../compile/evaluate.js';
+import type { ColumnId, Expr } from '../../expr/expr.js';
+
+/**
+ * Those of `positions` whose values pass a test of the indexed column. Null if the test fails on some value:
+ * its rows may be deleted or ruled out by another filter, so only a scan can tell whether that is the query's error.
+ */
+export function testDictionary(
+  test: Expr,
+  column: ColumnId,
+  index: BitmapIndex,
+  positions: Positions,
+): Positions | null {
+  const values = index.valuesAt(positions);
+  try {
+    return pickPositions(positions, matchingRows(test, new Map([[column, values]]), values.length));
+  } catch (error) {
+    if (error instanceof BitloomError && error.code !== 'corrupt' && error.code !== 'io') return null;
+    throw error;
+  }
+}

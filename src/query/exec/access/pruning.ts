@@ -1,0 +1,42 @@
+import { coverage, isPoint } from '../../../core/value-set.js';
+import type { Scalar } from '../../../core/values.js';
+import { allPages, type PageMask, rowsInPages } from '../../../index/rows/dense-rows.js';
+import type { ZoneMap } from '../../../segment/segment.js';
+import type { SegmentView } from '../../../table/segment-view.js';
+import type { ColumnCondition, Domain } from './conditions.js';
+import type { Step } from './step.js';
+
+/** With more keys than this, chance hits leave hardly a page out. */
+const MAX_BLOOM_KEYS = 512;
+
+/** The pages that a condition leaves, by zone map and then by Bloom filter. */
+export function prunePages(condition: ColumnCondition, view: SegmentView, useBloom: boolean): Step {
+  const { zones } = view.column(condition.definition);
+  let zonePages: PageMask = 0;
+  let exact = true;
+  for (let page = 0; page < zones.length; page++) {
+    const covered = zoneCoverage(condition, zones[page]);
+    if (covered === 'none') continue;
+    zonePages |= 1 << page;
+    exact &&= covered === 'all' && !condition.test;
+  }
+  const bloomPages = useBloom && !exact ? pagesWithKeys(condition, view) : null;
+  const pages = bloomPages === null ? zonePages : zonePages & bloomPages;
+  const method = bloomPages !== null ? 'bloom' : exact || pages !== allPages(view.rows) ? 'zones' : 'scan';
+  const rows = rowsInPages(pages, view.rows);
+  return { condition, method, pages, zonePages, rowSet: null, rows, exact: exact || rows === 0, parts: [] };
+}
+
+function zoneCoverage({ set, nulls }: Domain, { bounds, nullCount }: ZoneMap): 'none' | 'some' | 'all' {
+  const ofNulls = nulls ? 'all' : 'none';
+  if (!bounds) return ofNulls;
+  const ofValues = coverage(set, bounds.min, bounds.max);
+  return nullCount === 0 || ofValues === ofNulls ? ofValues : 'some';
+}
+
+function pagesWithKeys({ set, nulls, definition }: ColumnCondition, view: SegmentView): PageMask | null {
+  if (nulls || set.length > MAX_BLOOM_KEYS) return null;
+  const filter = view.bloomFilter(definition.id);
+  if (!filter || !set.every(isPoint)) return null;
+  return set.reduce((pages, { low }) => pages | filter.pagesWith(low as Scalar), 0);
+}
