@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import roaring from 'roaring';
 import { describe, expect, test } from 'vitest';
 import { ALL_VALUES, setOfValues } from '../../src/core/value-set.js';
+import type { Scalar } from '../../src/core/values.js';
 import {
   buildIndex,
   expectedIndexBytes,
@@ -13,7 +14,7 @@ import {
 import { expandBitmap } from '../../src/index/roaring.js';
 import { Bitset } from '../../src/index/rows/bitset.js';
 import { evaluate } from '../../src/index/rows/formula.js';
-import { PAGE_ROWS } from '../../src/segment/segment.js';
+import { type ColumnReader, PAGE_ROWS } from '../../src/segment/segment.js';
 import { openSegment } from '../../src/segment/segment-reader.js';
 import { testContext } from '../segment/support.js';
 import {
@@ -34,7 +35,8 @@ import {
 
 function indexed(model: ModelColumn, kind: 'bitmap' | 'bloom', memoryLimit?: number) {
   const { context, io, save } = testContext(memoryLimit);
-  const store = (each: ModelColumn) => openSegment(context, save(segmentBytes([each]))).column(0, each.type)!;
+  const store = (each: ModelColumn) =>
+    openSegment(context, save(segmentBytes([each]))).column(0, each.type) as ColumnReader;
   const column = store(model);
   return { context, io, store, column, ref: save(buildIndex(kind, column, model.type, model.codes.length)) };
 }
@@ -89,7 +91,10 @@ describe('a bitmap index', () => {
     const index = openBitmapIndex(context, ref, model.type);
     const lookUp = (row: number) => {
       const out = new Int32Array(100);
-      return out.subarray(0, index.rowsAt(index.positionsOf(setOfValues([model.values[row]!]), false)).list(out, 0));
+      return out.subarray(
+        0,
+        index.rowsAt(index.positionsOf(setOfValues([model.values[row] as Scalar]), false)).list(out, 0),
+      );
     };
     lookUp(0);
     io.bytesRead = 0;
@@ -128,7 +133,7 @@ describe('a Bloom filter', () => {
     const { context, column, ref } = indexed(model, 'bloom');
     verifyIndex(context, 'bloom', ref, column, model.type);
     const filter = openBloomFilter(context, ref, model.type);
-    expect(model.values.every((value, row) => (filter.pagesWith(value!) >>> (row >>> 16)) & 1)).toBe(true);
+    expect(model.values.every((value, row) => (filter.pagesWith(value as Scalar) >>> (row >>> 16)) & 1)).toBe(true);
     expect(rowsWhere(3000, (row) => filter.pagesWith(model.value(2 * row + 1)) !== 0).length).toBeLessThan(60);
   });
 });

@@ -11,7 +11,7 @@ import type { Expr, WithinExpr } from '../../src/query/expr/expr.js';
 import { compare, isNull, not, within } from '../../src/query/expr/predicates.js';
 import { allOf, anyOf, column, constant } from '../../src/query/expr/trees.js';
 import { DEFAULT_PLAN_SETTINGS, type PlanSettings } from '../../src/query/settings.js';
-import { PAGE_ROWS } from '../../src/segment/segment.js';
+import { type ColumnReader, PAGE_ROWS } from '../../src/segment/segment.js';
 import { openSegment } from '../../src/segment/segment-reader.js';
 import type { IndexKind, TableSchema } from '../../src/table/catalog.js';
 import { viewSegment } from '../../src/table/segment-view.js';
@@ -59,7 +59,9 @@ function segmentOf(models: ModelColumn[], kinds: (IndexKind | null)[], isDeleted
   const indexFiles = Object.fromEntries(
     indexes.map(({ id, kind }) => [
       id,
-      save(buildIndex(kind, openSegment(context, data).column(id, models[id].type)!, models[id].type, rows)),
+      save(
+        buildIndex(kind, openSegment(context, data).column(id, models[id].type) as ColumnReader, models[id].type, rows),
+      ),
     ]),
   );
   const viewWithout = (test: (row: number) => boolean) => {
@@ -125,9 +127,7 @@ class Filters {
     const args = Array.from({ length: pick(this.random, [2, 2, 3, depth === 1 ? 11 : 2]) }, () => this.tree(depth - 1));
     const isAnd = this.random(2) === 0;
     const merge = isAnd ? Math.min : Math.max;
-    const truth = args
-      .map((arg) => this.truths.get(arg)!)
-      .reduce((a, b) => a.map((value, row) => merge(value, b[row])));
+    const truth = args.map((arg) => this.truthOf(arg)).reduce((a, b) => a.map((value, row) => merge(value, b[row])));
     const expr = this.note(isAnd ? allOf(args) : anyOf(args), truth);
     if (this.random(12) > 0) return expr;
     this.needsScan = true;
@@ -157,10 +157,14 @@ class Filters {
     return this.random(5) === 0 ? this.negated(expr) : expr;
   }
 
+  private truthOf(expr: Expr): Uint8Array {
+    return this.truths.get(expr) as Uint8Array;
+  }
+
   private negated(expr: Expr): Expr {
     return this.note(
       not(expr),
-      this.truths.get(expr)!.map((value) => YES - value),
+      this.truthOf(expr).map((value) => YES - value),
     );
   }
 
@@ -177,7 +181,7 @@ class Filters {
   }
 
   holds(exprs: readonly Expr[]) {
-    const truths = exprs.map((expr) => this.truths.get(expr)!);
+    const truths = exprs.map((expr) => this.truthOf(expr));
     return (row: number) => truths.every((truth) => truth[row] === YES);
   }
 }
@@ -217,8 +221,9 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))('random filters agre
       const mustAnswer = settings === FORCED && !maker.needsScan && kinds.every((kind) => kind === 'bitmap');
       const [count, byValue, extremes] = [path.count(view), path.valueCounts(view, id), path.extremes(view, id)];
       if (mustAnswer || count !== undefined) expect(count).toBe(expected.length);
-      if (mustAnswer || byValue) {
-        const found = valuesOf(byValue!.values, models[id].type).map((value, i) => [value, byValue!.counts[i]]);
+      if (mustAnswer) expect(byValue).toBeDefined();
+      if (byValue) {
+        const found = valuesOf(byValue.values, models[id].type).map((value, i) => [value, byValue.counts[i]]);
         expect(found.join()).toBe(counts.join());
       }
       if (mustAnswer || extremes !== undefined) {

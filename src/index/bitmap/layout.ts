@@ -1,3 +1,4 @@
+import { widthOf } from '../../segment/encoding/bit-packing.js';
 import type { FileFormat } from '../../segment/sealed-format.js';
 import { pagesFor } from '../rows/bitset.js';
 
@@ -17,7 +18,7 @@ export function bitmapWeight(segmentRows: number): number {
 
 /** The bits that a packed row id takes. */
 export function rowIdWidth(segmentRows: number): number {
-  return Math.max(1, 32 - Math.clz32(segmentRows - 1));
+  return Math.max(1, widthOf(segmentRows - 1));
 }
 
 /** Where a piece is in the file. */

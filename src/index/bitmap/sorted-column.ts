@@ -1,6 +1,7 @@
 import { type Ranking, rank } from '../../core/rank.js';
-import type { Vector } from '../../core/vector.js';
-import type { ColumnReader } from '../../segment/segment.js';
+
+import { widthOf } from '../../segment/encoding/bit-packing.js';
+import { type ColumnReader, MAX_SEGMENT_ROWS } from '../../segment/segment.js';
 
 /** A column's rows grouped by value: all that an index holds, before it is encoded. */
 export interface SortedColumn {
@@ -11,30 +12,59 @@ export interface SortedColumn {
   readonly rows: Int32Array;
 }
 
-export function pagesOf(column: ColumnReader): Vector[] {
-  return column.zones.map((_, page) => column.page(page));
-}
+const ROW_BITS = widthOf(MAX_SEGMENT_ROWS - 1);
+/** Scattering rows over more places than this misses the processor's cache on every write. */
+const BUCKET_BITS = 10;
 
-/** A counting sort over the values' ranks. */
+/** A counting sort over the values' ranks: by their high bits, and then within each bucket by the rest. */
 export function sortByValue(column: ColumnReader): SortedColumn {
-  const { values, codes } = rank(pagesOf(column));
-  // One spare slot in front lets the cursors of `scatter` end up as the starts.
-  const cursors = new Int32Array(values.length + 3);
-  tally(codes, cursors);
-  accumulate(cursors);
-  return { values, rows: scatter(codes, cursors), starts: cursors.subarray(0, values.length + 2) };
+  const { values, codes } = rank(column.zones.map((_, page) => column.page(page)));
+  const lowBits = Math.max(0, widthOf(values.length) - BUCKET_BITS);
+  const { entries, bucketStarts } = distribute(codes, lowBits, (values.length >>> lowBits) + 1);
+  if (lowBits === 0) return { values, starts: bucketStarts, rows: entries };
+
+  const starts = new Int32Array(((bucketStarts.length - 1) << lowBits) + 1);
+  for (let bucket = 0; bucket + 1 < bucketStarts.length; bucket++) {
+    const cursors = starts.subarray((bucket << lowBits) + 1, ((bucket + 1) << lowBits) + 1);
+    // The codes have been used up, so the sorted rows can take their memory.
+    sortBucket(entries, bucketStarts[bucket], bucketStarts[bucket + 1], cursors, codes);
+  }
+  return { values, starts: starts.subarray(0, values.length + 2), rows: codes };
 }
 
-function tally(codes: Int32Array, cursors: Int32Array): void {
-  for (let row = 0; row < codes.length; row++) cursors[codes[row] + 2]++;
+/** Groups the rows by their codes' high bits. An entry is a row, with its code's low bits above it. */
+function distribute(
+  codes: Int32Array,
+  lowBits: number,
+  buckets: number,
+): { entries: Int32Array; bucketStarts: Int32Array } {
+  const bucketStarts = new Int32Array(buckets + 1);
+  const cursors = bucketStarts.subarray(1);
+  startCursors(codes, 0, codes.length, lowBits, cursors);
+  const entries = new Int32Array(codes.length);
+  scatter(codes, lowBits, cursors, entries);
+  return { entries, bucketStarts };
 }
 
-function accumulate(cursors: Int32Array): void {
-  for (let i = 1; i < cursors.length; i++) cursors[i] += cursors[i - 1];
+function scatter(codes: Int32Array, lowBits: number, cursors: Int32Array, entries: Int32Array): void {
+  const lowMask = (1 << lowBits) - 1;
+  for (let row = 0; row < codes.length; row++) {
+    const code = codes[row];
+    entries[cursors[code >>> lowBits]++] = ((code & lowMask) << ROW_BITS) | row;
+  }
 }
 
-function scatter(codes: Int32Array, cursors: Int32Array): Int32Array {
-  const rows = new Int32Array(codes.length);
-  for (let row = 0; row < codes.length; row++) rows[cursors[codes[row] + 1]++] = row;
-  return rows;
+function sortBucket(entries: Int32Array, start: number, end: number, cursors: Int32Array, rows: Int32Array): void {
+  startCursors(entries, start, end, ROW_BITS, cursors);
+  for (let i = start; i < end; i++) rows[cursors[entries[i] >>> ROW_BITS]++] = entries[i] & (MAX_SEGMENT_ROWS - 1);
+}
+
+/** Points each zeroed cursor at where the items with its key, `item >>> shift`, will start. Each ends at the next's start. */
+function startCursors(items: Int32Array, start: number, end: number, shift: number, cursors: Int32Array): void {
+  for (let i = start; i < end; i++) cursors[items[i] >>> shift]++;
+  for (let key = 0, at = start; key < cursors.length; key++) {
+    const count = cursors[key];
+    cursors[key] = at;
+    at += count;
+  }
 }
