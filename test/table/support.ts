@@ -1,0 +1,173 @@
+import { expect, onTestFinished } from 'vitest';
+import type { FileSystem } from '../../src/core/files.js';
+import { createBudget, MemoryBudget } from '../../src/core/memory.js';
+import { ThreadContext } from '../../src/core/tasks.js';
+import type { SqlType } from '../../src/core/types.js';
+import type { Value } from '../../src/core/values.js';
+import { valueAt } from '../../src/core/vector.js';
+import { batchOf } from '../../src/core/vector-builder.js';
+import { WorkerPool } from '../../src/core/worker-pool.js';
+import { MAX_SEGMENT_ROWS } from '../../src/segment/segment.js';
+import { columnTypes, filesOf, hasIndex, type Snapshot, type Table } from '../../src/table/catalog.js';
+import type { ColumnSpec, TableChange, TableSpec } from '../../src/table/definitions.js';
+import { pagesOf } from '../../src/table/read-rows.js';
+import { writeSegments } from '../../src/table/segment-builder.js';
+import { viewSegment } from '../../src/table/segment-view.js';
+import { Store, type StoreOptions } from '../../src/table/store.js';
+import type { Transaction } from '../../src/table/transaction.js';
+import { MemoryFiles } from './memory-files.js';
+
+export const DIRECTORY = '/db';
+
+export type Row = Value[];
+
+/** A store whose tasks all run on this thread, so that they all see `files`. */
+export function openStore(files: FileSystem, options: StoreOptions = {}, directory = DIRECTORY): Promise<Store> {
+  const context = new ThreadContext(directory, files, new MemoryBudget(createBudget(2 ** 30, 3)));
+  return Store.open(new WorkerPool(context, 2), options);
+}
+
+export async function closeStore(store: Store) {
+  await store.close();
+  await store.pool.close();
+}
+
+export function column(name: string, type: SqlType, rest: Partial<ColumnSpec> = {}): ColumnSpec {
+  return { name, type, nullable: true, defaultValue: null, comment: '', ...rest };
+}
+
+export function tableSpec(name: string, columns: ColumnSpec[], rest: Partial<TableSpec> = {}): TableSpec {
+  return { name, comment: '', columns, model: 'duplicate', keyColumns: [], indexes: [], ...rest };
+}
+
+export function bitmapOn(name: string) {
+  return { name: `by_${name}`, kind: 'bitmap', column: name, comment: '' } as const;
+}
+
+export function appendRows(transaction: Transaction, table: string, rows: Row[]) {
+  return transaction.append(table, batchOf(rows, columnTypes(transaction.snapshot.table(table).schema)));
+}
+
+export function insert(store: Store, table: string, rows: Row[]) {
+  return store.write((transaction) => appendRows(transaction, table, rows));
+}
+
+/** A bulk write that holds its files uncommitted until `gate` settles. */
+export function load(store: Store, table: string, rows: Row[], gate?: Promise<unknown>) {
+  return store.bulkWrite(table, async (target) => {
+    const segments = await writeSegments(store.pool.context, target, [batchOf(rows, columnTypes(target.schema))]);
+    await gate;
+    return segments;
+  });
+}
+
+export function alter(store: Store, table: string, change: TableChange) {
+  return store.write((transaction) => transaction.alterTable(table, change));
+}
+
+/** The live rows by row id. */
+export function scan(store: Store, { schema, segments }: Table): Map<number, Row> {
+  const rows = new Map<number, Row>();
+  for (const [place, segment] of segments.entries()) {
+    let row = 0;
+    for (const page of pagesOf(viewSegment(store.pool.context, segment, schema), schema.columns)) {
+      for (let i = 0; i < page.length; i++, row++) {
+        if (segment.deleted && (segment.deleted.words[row >>> 5] >>> row) & 1) continue;
+        const values = page.columns.map((vector, at) => valueAt(vector, i, schema.columns[at].type));
+        rows.set(place * MAX_SEGMENT_ROWS + row, values);
+      }
+    }
+  }
+  return rows;
+}
+
+export function deleteWhere(store: Store, transaction: Transaction, table: string, test: (row: Row) => boolean) {
+  const doomed = [...scan(store, transaction.snapshot.table(table))].filter(([, row]) => test(row));
+  return transaction.deleteRows(table, doomed.map(([id]) => id));
+}
+
+export function remove(store: Store, table: string, test: (row: Row) => boolean) {
+  return store.write((transaction) => deleteWhere(store, transaction, table, test));
+}
+
+export function printRows(rows: Iterable<Row>): string[] {
+  return Array.from(rows, (row) => row.map(String).join('|')).sort();
+}
+
+/** Every table's rows, in a form that compares equal whatever their order. */
+export function contentsOf(store: Store, snapshot: Snapshot): Record<string, string[]> {
+  return Object.fromEntries(snapshot.tables().map((table) => [table.schema.name, printRows(scan(store, table).values())]));
+}
+
+export function latest(store: Store): Snapshot {
+  const pin = store.pin();
+  pin.release();
+  return pin.snapshot;
+}
+
+export function contents(store: Store) {
+  const pin = store.pin();
+  try {
+    return contentsOf(store, pin.snapshot);
+  } finally {
+    pin.release();
+  }
+}
+
+/** Once its jobs are done, a store passes `check` and every segment has exactly the schema's indexes. */
+export async function expectSound(store: Store) {
+  await store.waitForJobs();
+  expect((await store.check()).problems).toEqual([]);
+  for (const { schema, segments } of latest(store).tables()) {
+    for (const segment of segments) {
+      expect(schema.indexes.filter((index) => !hasIndex(segment, index))).toEqual([]);
+      expect(Object.keys(segment.indexFiles).length).toBeLessThanOrEqual(schema.indexes.length);
+    }
+  }
+}
+
+/** The files of a closed database that are not its lock, its one manifest, or named by that manifest. */
+export async function strayFiles(files: FileSystem, directory = DIRECTORY): Promise<string[]> {
+  const reader = await openStore(files, { readOnly: true }, directory);
+  const used = latest(reader).tables().flatMap((table) => table.segments.flatMap(filesOf).map((file) => file.name));
+  await closeStore(reader);
+  const names = files.list(directory).sort();
+  const manifest = names.findLast((name) => /^manifest.*\.log$/.test(name));
+  return names.filter((name) => name !== 'writer.lock' && name !== manifest && !used.includes(name));
+}
+
+export function count<T>(length: number, make: (place: number) => T): T[] {
+  return Array.from({ length }, (_, place) => make(place));
+}
+
+/** A store in memory that holds one empty table, and is closed when the test ends. */
+export async function storeWith(spec: TableSpec, options: StoreOptions = {}) {
+  const files = new MemoryFiles();
+  const store = await openStore(files, options);
+  onTestFinished(() => closeStore(store));
+  await store.write((transaction) => transaction.createTable(spec));
+  return { files, store };
+}
+
+export function gate() {
+  let open: () => void;
+  const passed = new Promise<void>((resolve) => {
+    open = resolve;
+  });
+  return { passed, open };
+}
+
+/** Holds up the syncs of files whose names end so, after letting `skip` of them pass. */
+export function holdSyncs(files: MemoryFiles, ending: string, skip = 0) {
+  const [reached, released] = [gate(), gate()];
+  let seen = 0;
+  files.syncDelay = async (path) => {
+    if (!path.endsWith(ending) || seen++ < skip) return;
+    reached.open();
+    await released.passed;
+  };
+  const letLaterPass = () => {
+    files.syncDelay = async () => {};
+  };
+  return { reached: reached.passed, release: released.open, letLaterPass };
+}
