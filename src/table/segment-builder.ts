@@ -1,4 +1,4 @@
-import type { Task, ThreadContext } from '../core/tasks.js';
+import type { Task } from '../core/tasks.js';
 import { type Batch, sliceBatch } from '../core/vector.js';
 import { concatBatches } from '../core/vector-ops.js';
 import type { WorkerPool } from '../core/worker-pool.js';
@@ -23,7 +23,7 @@ export interface SegmentTarget extends SegmentLimits {
 }
 
 /**
- * Writes segments with `writeSegments` on any threads, and settles only once they have all stopped. Of rows with
+ * Writes segments on any threads, and settles only once they have all stopped. Of rows with
  * equal keys the later wins: so, unless the model is 'duplicate', each segment must hold a consecutive run of the
  * input, and they must be returned in input order.
  */
@@ -76,33 +76,13 @@ export class SegmentCutter {
   }
 }
 
-function writeSegment(context: ThreadContext, target: SegmentTarget, batches: readonly Batch[]): Promise<SegmentEntry> {
-  const { schema } = target;
-  for (const batch of batches) checkNotNull(batch, schema);
-  if (schema.keyColumnIds.length === 0) return sealSegment(context, target, batches);
-  return sealSegment(context, target, [arrangeByKey(concatBatches(batches, columnTypes(schema)), schema)]);
-}
-
-/**
- * Writes rows, which have every column in schema order, as sorted, indexed and synced segment files: one, unless
- * they pass the target's limits. The batches' memory may be reused once this settles.
- */
-export async function writeSegments(
-  context: ThreadContext,
-  target: SegmentTarget,
-  batches: Iterable<Batch>,
-): Promise<SegmentEntry[]> {
-  const cutter = new SegmentCutter(target);
-  const segments: SegmentEntry[] = [];
-  for (const batch of batches) {
-    for (const full of cutter.add(batch)) segments.push(await writeSegment(context, target, full));
-  }
-  const rest = cutter.take();
-  if (rest.length > 0) segments.push(await writeSegment(context, target, rest));
-  return segments;
-}
-
+/** Writes one segment's worth of rows, which have every column in schema order, as sorted, indexed and synced files. */
 export const writeSegmentTask: Task<{ target: SegmentTarget; batches: readonly Batch[] }, SegmentEntry> = {
   name: 'table.writeSegment',
-  run: ({ target, batches }, context) => writeSegment(context, target, batches),
+  async run({ target, batches }, context) {
+    const { schema } = target;
+    for (const batch of batches) checkNotNull(batch, schema);
+    if (schema.keyColumnIds.length === 0) return sealSegment(context, target, batches);
+    return sealSegment(context, target, [arrangeByKey(concatBatches(batches, columnTypes(schema)), schema)]);
+  },
 };

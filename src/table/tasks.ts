@@ -1,5 +1,5 @@
 import type { Task } from '../core/tasks.js';
-import { convertSegmentTask } from './background/convert-job.js';
+import { convertSegmentTask } from './write/convert.js';
 import { checkSegmentTask } from './check.js';
 import { forgetFilesTask } from './forget-files.js';
 import { mergeSegmentTask } from './keys/merge-on-write.js';

@@ -64,7 +64,7 @@ describe('index jobs', () => {
     await closeStore(reader);
     let built = 0;
     crashed.onStep = (step) => void (built += Number(step === 'create'));
-    const resumed = await openStore(crashed);
+    const resumed = await openStore(crashed, { segmentRows: 10 });
     await expectSound(resumed);
     expect(built).toBe(4);
     await closeStore(resumed);
@@ -133,6 +133,21 @@ describe('columns', () => {
     expect(latest(store).table('t').schema.columns[0]).toMatchObject({ type: to, defaultValue: widened });
     await insert(store, 't', [[widened, 3]]);
     expect(contents(store).t).toEqual(printRows([[widened, 3], [null, 2]]));
+  });
+
+  test('a load that begins while a column is being converted is converted too', async () => {
+    const { files, store } = await storeWith(SPEC);
+    await load(store, 't', [[1, 1, 1]]);
+    const hold = holdSyncs(files, '.segment');
+    await alter(store, 't', { kind: 'widenColumn', name: 'a', type: decimal(12, 2) });
+    await hold.reached;
+    const loading = gate();
+    const loaded = load(store, 't', [[2, 2, 2]], loading.passed);
+    hold.release();
+    await store.waitForJobs();
+    loading.open();
+    await loaded;
+    expect(contents(store).t).toEqual(['1|100|1', '2|200|2']);
   });
 
   test('a load that a new NOT NULL column overtakes fails', async () => {

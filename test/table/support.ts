@@ -10,8 +10,9 @@ import { WorkerPool } from '../../src/core/worker-pool.js';
 import { MAX_SEGMENT_ROWS } from '../../src/segment/segment.js';
 import { columnTypes, filesOf, hasIndex, type Snapshot, type Table } from '../../src/table/catalog.js';
 import type { ColumnSpec, TableChange, TableSpec } from '../../src/table/definitions.js';
+import { settleAll } from '../../src/table/disk.js';
 import { pagesOf } from '../../src/table/read-rows.js';
-import { writeSegments } from '../../src/table/segment-builder.js';
+import { SegmentCutter, writeSegmentTask } from '../../src/table/segment-builder.js';
 import { viewSegment } from '../../src/table/segment-view.js';
 import { Store, type StoreOptions } from '../../src/table/store.js';
 import type { Transaction } from '../../src/table/transaction.js';
@@ -55,7 +56,9 @@ export function insert(store: Store, table: string, rows: Row[]) {
 /** A bulk write that holds its files uncommitted until `gate` settles. */
 export function load(store: Store, table: string, rows: Row[], gate?: Promise<unknown>) {
   return store.bulkWrite(table, async (target) => {
-    const segments = await writeSegments(store.pool.context, target, [batchOf(rows, columnTypes(target.schema))]);
+    const cutter = new SegmentCutter(target);
+    const cuts = [...cutter.add(batchOf(rows, columnTypes(target.schema))), cutter.take()].filter((cut) => cut.length > 0);
+    const segments = await settleAll(cuts.map((batches) => store.pool.run(writeSegmentTask, { target, batches })));
     await gate;
     return segments;
   });

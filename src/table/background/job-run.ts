@@ -55,7 +55,7 @@ export class JobRun {
   /** Works on some segments of the latest commit, on all threads. */
   async forEachSegment(
     choose: (scene: JobScene) => readonly SegmentEntry[],
-    work: (segment: SegmentEntry, scene: JobScene) => Promise<void>,
+    work: (segment: SegmentEntry, scene: JobScene) => Promise<unknown>,
   ): Promise<void> {
     const pin = this.writer.pin();
     try {

@@ -5,7 +5,8 @@ import type { WorkerPool } from '../../core/worker-pool.js';
 import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
 import { settleAll } from '../disk.js';
 import { mergeRows, mergeSegments } from '../keys/merge-on-write.js';
-import { keepsValues } from '../schema/widening.js';
+import { inParallel } from '../in-parallel.js';
+import { convertSegmentTask, needsConverting } from './convert.js';
 import { SegmentCutter, type SegmentLimits, type SegmentTarget, writeSegmentTask } from '../segment-builder.js';
 import { plainSize } from '../state/plain-size.js';
 import { type TableState, withCurrentIndexes } from '../state/table-state.js';
@@ -106,14 +107,21 @@ export async function appendRows(
   return { table: await appendSegments(place, table, schema, await settleAll(pipeline.written)), count };
 }
 
-/** Fails if rows written for an earlier schema cannot be read under the present one. */
-function checkStillFits(written: TableSchema, schema: TableSchema): void {
-  for (const { id, name, type, nullable, defaultValue } of schema.columns) {
-    const old = written.columns.find((column) => column.id === id);
-    if (old ? keepsValues(old.type, type) : nullable || defaultValue !== null) continue;
-    const message = `column "${name}" of table "${schema.name}" changed while the rows were being written; try again`;
+/** Brings segments written for an earlier schema in line with the present one. */
+async function catchUp(
+  { pool, staging }: Workplace,
+  segments: readonly SegmentEntry[],
+  written: TableSchema,
+  schema: TableSchema,
+): Promise<SegmentEntry[]> {
+  for (const { id, name, nullable, defaultValue } of schema.columns) {
+    if (nullable || defaultValue !== null || written.columns.some((column) => column.id === id)) continue;
+    const message = `table "${schema.name}" gained the NOT NULL column "${name}" while the rows were being written`;
     throw new BitloomError('conflict', message, { column: name, sqlState: '40001' });
   }
+  if (!needsConverting(written, schema)) return segments.map((segment) => withCurrentIndexes(segment, schema));
+  const target = staging.target(schema);
+  return inParallel(segments, pool.size, (segment) => pool.run(convertSegmentTask, { segment, written, target }));
 }
 
 export async function appendSegments(
@@ -123,10 +131,9 @@ export async function appendSegments(
   segments: readonly SegmentEntry[],
 ): Promise<TableState> {
   const { schema } = before;
-  checkStillFits(written, schema);
+  const added = await catchUp(place, segments, written, schema);
   // The tail's rows are older, and segments are kept oldest first.
   const table = await flushTail(place, before);
-  const added = segments.map((segment) => withCurrentIndexes(segment, schema));
   if (schema.model === 'duplicate') return { ...table, sealed: [...table.sealed, ...added] };
   return mergeSegments(place.pool, table, added, place.staging.target(schema));
 }

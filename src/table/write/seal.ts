@@ -73,13 +73,13 @@ export const buildIndexesTask: Task<IndexRequest, SegmentEntry['indexFiles']> = 
 export async function sealSegment(
   context: ThreadContext,
   target: SegmentTarget,
-  batches: Iterable<Batch>,
+  batches: Iterable<Batch> | AsyncIterable<Batch>,
 ): Promise<SegmentEntry> {
   const { columns, indexes } = target.schema;
   const writer = new SegmentWriter(columns);
   const slice = new TimeSlice();
   let plainBytes = 0;
-  for (const batch of batches) {
+  for await (const batch of batches) {
     plainBytes += plainSize(batch);
     for (let start = 0; start < batch.length; start += PAGE_ROWS) {
       writer.append(sliceBatch(batch, start, Math.min(start + PAGE_ROWS, batch.length)));
