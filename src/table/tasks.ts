@@ -1,9 +1,9 @@
 import type { Task } from '../core/tasks.js';
-import { convertSegmentTask } from './write/convert.js';
 import { checkSegmentTask } from './check.js';
 import { forgetFilesTask } from './forget-files.js';
 import { mergeSegmentTask } from './keys/merge-on-write.js';
 import { writeSegmentTask } from './segment-builder.js';
+import { convertSegmentTask } from './write/convert.js';
 import { rewriteTask } from './write/rewrite.js';
 import { buildIndexesTask } from './write/seal.js';
 

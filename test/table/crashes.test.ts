@@ -53,7 +53,8 @@ describe.each(Object.keys(SCENARIOS))('%s', (scenario) => {
     const crashes: [MemoryFiles, Model[], string][] = [];
     let allowed = [start];
     const crash = (when: string) => {
-      for (const loss of ['drop', 'keep', 'tear'] as const) crashes.push([files.crash(loss, random), allowed, `${loss} ${when}`]);
+      for (const loss of ['drop', 'keep', 'tear'] as const)
+        crashes.push([files.crash(loss, random), allowed, `${loss} ${when}`]);
     };
     files.onStep = (step, path) => crash(`before ${step} of ${path}`);
     const store = await openStore(files, OPTIONS);
@@ -69,28 +70,31 @@ describe.each(Object.keys(SCENARIOS))('%s', (scenario) => {
     for (const found of crashes) await expectRecovery(...found);
   });
 
-  test.each(['once', 'from then on'])('a disk that fails at any step, %s, fails the statement and no more', async (lasting) => {
-    const { files: prepared, start, steps, random } = await prepare(scenario);
-    for (let failAt = 0, reached = true; reached; failAt++) {
-      const files = prepared.crash('keep', random);
-      const store = await openStore(files, OPTIONS);
-      let seen = 0;
-      files.onStep = (_, path) => {
-        if (lasting === 'once' ? seen++ === failAt : seen++ >= failAt) throw diskError(path);
-      };
-      const { model, failed } = await runUntilFailure(store, start, steps);
-      await store.waitForJobs().catch((error) => expect(error.code).toBe('io'));
-      reached = seen > failAt;
-      const when = `failing at step ${failAt}`;
-      expect(contents(store), when).toEqual(expected(model));
-      files.onStep = () => {};
-      // Once the disk is well, the same store takes the same statement.
-      await failed?.run(store);
-      await store.waitForJobs();
-      await closeStore(store);
-      await expectRecovery(files.crash('drop', random), [failed?.after ?? model], when);
-    }
-  });
+  test.each(['once', 'from then on'])(
+    'a disk that fails at any step, %s, fails the statement and no more',
+    async (lasting) => {
+      const { files: prepared, start, steps, random } = await prepare(scenario);
+      for (let failAt = 0, reached = true; reached; failAt++) {
+        const files = prepared.crash('keep', random);
+        const store = await openStore(files, OPTIONS);
+        let seen = 0;
+        files.onStep = (_, path) => {
+          if (lasting === 'once' ? seen++ === failAt : seen++ >= failAt) throw diskError(path);
+        };
+        const { model, failed } = await runUntilFailure(store, start, steps);
+        await store.waitForJobs().catch((error) => expect(error.code).toBe('io'));
+        reached = seen > failAt;
+        const when = `failing at step ${failAt}`;
+        expect(contents(store), when).toEqual(expected(model));
+        files.onStep = () => {};
+        // Once the disk is well, the same store takes the same statement.
+        await failed?.run(store);
+        await store.waitForJobs();
+        await closeStore(store);
+        await expectRecovery(files.crash('drop', random), [failed?.after ?? model], when);
+      }
+    },
+  );
 });
 
 async function runUntilFailure(store: Store, start: Model, steps: readonly Step[]) {
@@ -111,7 +115,8 @@ test('a crash while the database is created, or its log folded, leaves one that 
   const random = new RandomSequence(1, 'creation');
   const files = new MemoryFiles();
   const crashes: MemoryFiles[] = [];
-  files.onStep = () => crashes.push(files.crash('drop', random), files.crash('keep', random), files.crash('tear', random));
+  files.onStep = () =>
+    crashes.push(files.crash('drop', random), files.crash('keep', random), files.crash('tear', random));
   await closeStore(await openStore(files));
   for (const crashed of crashes.splice(0)) {
     const store = await openStore(crashed);

@@ -2,7 +2,20 @@ import { crc32 } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { INT, TEXT } from '../../src/core/types.js';
 import { diskError, MemoryFiles } from './memory-files.js';
-import { bitmapOn, closeStore, column, contents, count, expectSound, insert, latest, load, openStore, remove, tableSpec } from './support.js';
+import {
+  bitmapOn,
+  closeStore,
+  column,
+  contents,
+  count,
+  expectSound,
+  insert,
+  latest,
+  load,
+  openStore,
+  remove,
+  tableSpec,
+} from './support.js';
 
 const MANIFEST = '/db/manifest-00000001.log';
 
@@ -12,7 +25,11 @@ async function sample(files = new MemoryFiles()) {
   const indexes = [bitmapOn('s'), { ...bitmapOn('id'), kind: 'bloom' } as const];
   const spec = tableSpec('t', [column('id', INT), column('s', TEXT)], { model: 'unique', keyColumns: ['id'], indexes });
   await store.write((transaction) => transaction.createTable(spec));
-  await load(store, 't', count(40, (id) => [id, `v${id % 3}`]));
+  await load(
+    store,
+    't',
+    count(40, (id) => [id, `v${id % 3}`]),
+  );
   await remove(store, 't', ([id]) => id === 5);
   await insert(store, 't', [[1, 'new']]);
   return { files, store };
@@ -75,7 +92,10 @@ describe('opening', () => {
     bytes.writeUInt32LE(2, 4);
     bytes.writeUInt32LE(crc32(bytes.subarray(0, 12)), 12);
     files.put(MANIFEST, bytes);
-    await expect(openStore(files)).rejects.toMatchObject({ code: 'unsupported', message: expect.stringMatching('newer') });
+    await expect(openStore(files)).rejects.toMatchObject({
+      code: 'unsupported',
+      message: expect.stringMatching('newer'),
+    });
     expect(files.get(MANIFEST)).toBe(bytes);
   });
 });

@@ -3,7 +3,6 @@ import type { RandomSequence } from '../../fixtures/tpch/random.js';
 import { BitloomError } from '../../src/core/errors.js';
 import type { FileLock, FileSystem, ReadableFile, WritableFile } from '../../src/core/files.js';
 
-
 type Edit = { readonly position: number; readonly bytes: Uint8Array } | { readonly size: number };
 
 function edited(content: Uint8Array, edit: Edit): Uint8Array {
@@ -65,7 +64,9 @@ export class MemoryFiles implements FileSystem {
       for (const edit of inode.unsynced) {
         if (survives()) content = edited(content, edit);
         else if (loss === 'tear' && 'bytes' in edit) {
-          const [from, to] = [random.between(0, edit.bytes.length), random.between(0, edit.bytes.length)].sort((a, b) => a - b);
+          const [from, to] = [random.between(0, edit.bytes.length), random.between(0, edit.bytes.length)].sort(
+            (a, b) => a - b,
+          );
           const start = random.pick([true, false]) ? 0 : from;
           content = edited(content, { position: edit.position + start, bytes: edit.bytes.subarray(start, to) });
         }

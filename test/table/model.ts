@@ -5,7 +5,21 @@ import { exact, type Value } from '../../src/core/values.js';
 import type { TableModel } from '../../src/table/catalog.js';
 import type { ColumnSpec, TableSpec } from '../../src/table/definitions.js';
 import type { Store } from '../../src/table/store.js';
-import { alter, appendRows, bitmapOn, column, count, deleteWhere, insert, latest, load, printRows, type Row, remove, tableSpec } from './support.js';
+import {
+  alter,
+  appendRows,
+  bitmapOn,
+  column,
+  count,
+  deleteWhere,
+  insert,
+  latest,
+  load,
+  printRows,
+  type Row,
+  remove,
+  tableSpec,
+} from './support.js';
 
 /** A table as a plain list of rows. The first two columns are the key. */
 interface ModelTable {
@@ -37,7 +51,9 @@ export const SPECS: readonly TableSpec[] = [
   { ...specOf('duplicate'), name: 'unkeyed', keyColumns: [] },
 ];
 
-export const EMPTY_MODEL: Model = Object.fromEntries(SPECS.map(({ name, model, columns }) => [name, { model, columns, rows: [] }]));
+export const EMPTY_MODEL: Model = Object.fromEntries(
+  SPECS.map(({ name, model, columns }) => [name, { model, columns, rows: [] }]),
+);
 
 export function createTables(store: Store) {
   return store.write((transaction) => {
@@ -124,7 +140,11 @@ export const STEPS = {
   transaction(random, model) {
     const test = randomTest(random);
     const [first, second] = [randomRows(random, model.unique, 5), randomRows(random, model.aggregate, 5)];
-    const after = { ...model, unique: without(written(model.unique, first), test), aggregate: written(model.aggregate, second) };
+    const after = {
+      ...model,
+      unique: without(written(model.unique, first), test),
+      aggregate: written(model.aggregate, second),
+    };
     const run = (store: Store) =>
       store.write(async (transaction) => {
         await appendRows(transaction, 'unique', first);
@@ -149,22 +169,37 @@ export const STEPS = {
   toggleIndex(random, model, name) {
     const index = { ...bitmapOn(random.pick(['k1', 'k2', 'n'])), kind: random.pick(['bitmap', 'bloom'] as const) };
     const run = (store: Store) => {
-      const present = latest(store).table(name).schema.indexes.some((other) => other.name === index.name);
+      const present = latest(store)
+        .table(name)
+        .schema.indexes.some((other) => other.name === index.name);
       return alter(store, name, present ? { kind: 'dropIndex', name: index.name } : { kind: 'addIndex', index });
     };
     return { after: model, run };
   },
-  cancel: (_, model, name) => ({ after: model, run: (store) => store.write((transaction) => transaction.cancelJobs(name)) }),
+  cancel: (_, model, name) => ({
+    after: model,
+    run: (store) => store.write((transaction) => transaction.cancelJobs(name)),
+  }),
   toggleColumn(random, model, name) {
     const { columns, rows } = model[name];
     if (columns.at(-1).name === 'extra') {
       const table = { ...model[name], columns: columns.slice(0, -1), rows: rows.map((row) => row.slice(0, -1)) };
-      return { after: { ...model, [name]: table }, run: (store) => alter(store, name, { kind: 'dropColumn', name: 'extra' }) };
+      return {
+        after: { ...model, [name]: table },
+        run: (store) => alter(store, name, { kind: 'dropColumn', name: 'extra' }),
+      };
     }
     const aggregation = model[name].model === 'aggregate' ? 'sum' : undefined;
     const extra = column('extra', INT, { defaultValue: random.pick([null, 7]), aggregation });
-    const table = { ...model[name], columns: [...columns, extra], rows: rows.map((row) => [...row, extra.defaultValue]) };
-    return { after: { ...model, [name]: table }, run: (store) => alter(store, name, { kind: 'addColumn', column: extra }) };
+    const table = {
+      ...model[name],
+      columns: [...columns, extra],
+      rows: rows.map((row) => [...row, extra.defaultValue]),
+    };
+    return {
+      after: { ...model, [name]: table },
+      run: (store) => alter(store, name, { kind: 'addColumn', column: extra }),
+    };
   },
   /** INT to DOUBLE rewrites every segment, yet prints the same. So other steps need not know when its job ends. */
   widen(random, model, name) {

@@ -4,13 +4,39 @@ import { BIGINT, DATE, DOUBLE, decimal, INT, LARGEINT, REAL, TEXT, TIMESTAMP, TI
 import { MICROS_PER_DAY } from '../../src/core/values.js';
 import type { Store } from '../../src/table/store.js';
 import { diskError } from './memory-files.js';
-import { alter, bitmapOn, closeStore, column, contents, count, expectSound, gate, holdSyncs, insert, latest, load, openStore, printRows, remove, storeWith, strayFiles, tableSpec } from './support.js';
+import {
+  alter,
+  bitmapOn,
+  closeStore,
+  column,
+  contents,
+  count,
+  expectSound,
+  gate,
+  holdSyncs,
+  insert,
+  latest,
+  load,
+  openStore,
+  printRows,
+  remove,
+  storeWith,
+  strayFiles,
+  tableSpec,
+} from './support.js';
 
-const SPEC = tableSpec('t', [column('id', INT), column('a', INT), column('b', INT)], { model: 'unique', keyColumns: ['id'] });
+const SPEC = tableSpec('t', [column('id', INT), column('a', INT), column('b', INT)], {
+  model: 'unique',
+  keyColumns: ['id'],
+});
 
 async function tenSegments() {
   const made = await storeWith(SPEC, { segmentRows: 10 });
-  await load(made.store, 't', count(100, (id) => [id, id % 3, id % 7]));
+  await load(
+    made.store,
+    't',
+    count(100, (id) => [id, id % 3, id % 7]),
+  );
   return made;
 }
 
@@ -44,7 +70,11 @@ describe('index jobs', () => {
     await addIndex(store, 'a');
     await hold.reached;
     hold.letLaterPass();
-    await load(store, 't', count(30, (id) => [id * 5, 9, 9]));
+    await load(
+      store,
+      't',
+      count(30, (id) => [id * 5, 9, 9]),
+    );
     await remove(store, 't', ([id]) => Number(id) % 4 === 0);
     await store.vacuum();
     expect(states(store)).toEqual(['RUNNING']);
@@ -62,11 +92,11 @@ describe('index jobs', () => {
     const reader = await openStore(crashed, { readOnly: true });
     expect(reader.jobs()).toMatchObject([{ state: 'RUNNING', done: 6, total: 10 }]);
     await closeStore(reader);
-    let built = 0;
-    crashed.onStep = (step) => void (built += Number(step === 'create'));
+    const steps: string[] = [];
+    crashed.onStep = (step) => steps.push(step);
     const resumed = await openStore(crashed, { segmentRows: 10 });
     await expectSound(resumed);
-    expect(built).toBe(4);
+    expect(steps.filter((step) => step === 'create')).toHaveLength(4);
     await closeStore(resumed);
   });
 
@@ -79,7 +109,11 @@ describe('index jobs', () => {
     await expect.poll(() => store.jobs()[1].done, { interval: 1 }).toBe(3);
     expect(await store.write((transaction) => transaction.cancelJobs('t'))).toBe(1);
     await alter(store, 't', { kind: 'dropIndex', name: 'BY_B' });
-    expect(latest(store).table('t').segments.flatMap((segment) => Object.keys(segment.indexFiles))).toEqual([]);
+    expect(
+      latest(store)
+        .table('t')
+        .segments.flatMap((segment) => Object.keys(segment.indexFiles)),
+    ).toEqual([]);
     await addIndex(store, 'a');
     hold.release();
     await expectSound(store);
@@ -125,14 +159,23 @@ describe('columns', () => {
     [{ kind: 'text', maxLength: 2 } as const, TEXT, 'ab', 'ab'],
   ])('a key of %j widens to %j, with its indexes and default', async (from, to, value, widened) => {
     const indexes = [bitmapOn('id'), { kind: 'bloom', column: 'id', comment: '' } as const];
-    const { store } = await storeWith({ ...SPEC, columns: [column('id', from, { defaultValue: value }), column('a', INT)], indexes });
+    const { store } = await storeWith({
+      ...SPEC,
+      columns: [column('id', from, { defaultValue: value }), column('a', INT)],
+      indexes,
+    });
     await load(store, 't', [[value, 1]]);
     await insert(store, 't', [[null, 2]]);
     await alter(store, 't', { kind: 'widenColumn', name: 'id', type: to });
     await expectSound(store);
     expect(latest(store).table('t').schema.columns[0]).toMatchObject({ type: to, defaultValue: widened });
     await insert(store, 't', [[widened, 3]]);
-    expect(contents(store).t).toEqual(printRows([[widened, 3], [null, 2]]));
+    expect(contents(store).t).toEqual(
+      printRows([
+        [widened, 3],
+        [null, 2],
+      ]),
+    );
   });
 
   test('a load that begins while a column is being converted is converted too', async () => {

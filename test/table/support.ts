@@ -57,7 +57,9 @@ export function insert(store: Store, table: string, rows: Row[]) {
 export function load(store: Store, table: string, rows: Row[], gate?: Promise<unknown>) {
   return store.bulkWrite(table, async (target) => {
     const cutter = new SegmentCutter(target);
-    const cuts = [...cutter.add(batchOf(rows, columnTypes(target.schema))), cutter.take()].filter((cut) => cut.length > 0);
+    const cuts = [...cutter.add(batchOf(rows, columnTypes(target.schema))), cutter.take()].filter(
+      (cut) => cut.length > 0,
+    );
     const segments = await settleAll(cuts.map((batches) => store.pool.run(writeSegmentTask, { target, batches })));
     await gate;
     return segments;
@@ -86,7 +88,10 @@ export function scan(store: Store, { schema, segments }: Table): Map<number, Row
 
 export function deleteWhere(store: Store, transaction: Transaction, table: string, test: (row: Row) => boolean) {
   const doomed = [...scan(store, transaction.snapshot.table(table))].filter(([, row]) => test(row));
-  return transaction.deleteRows(table, doomed.map(([id]) => id));
+  return transaction.deleteRows(
+    table,
+    doomed.map(([id]) => id),
+  );
 }
 
 export function remove(store: Store, table: string, test: (row: Row) => boolean) {
@@ -99,7 +104,9 @@ export function printRows(rows: Iterable<Row>): string[] {
 
 /** Every table's rows, in a form that compares equal whatever their order. */
 export function contentsOf(store: Store, snapshot: Snapshot): Record<string, string[]> {
-  return Object.fromEntries(snapshot.tables().map((table) => [table.schema.name, printRows(scan(store, table).values())]));
+  return Object.fromEntries(
+    snapshot.tables().map((table) => [table.schema.name, printRows(scan(store, table).values())]),
+  );
 }
 
 export function latest(store: Store): Snapshot {
@@ -132,7 +139,9 @@ export async function expectSound(store: Store) {
 /** The files of a closed database that are not its lock, its one manifest, or named by that manifest. */
 export async function strayFiles(files: FileSystem, directory = DIRECTORY): Promise<string[]> {
   const reader = await openStore(files, { readOnly: true }, directory);
-  const used = latest(reader).tables().flatMap((table) => table.segments.flatMap(filesOf).map((file) => file.name));
+  const used = latest(reader)
+    .tables()
+    .flatMap((table) => table.segments.flatMap(filesOf).map((file) => file.name));
   await closeStore(reader);
   const names = files.list(directory).sort();
   const manifest = names.findLast((name) => /^manifest.*\.log$/.test(name));

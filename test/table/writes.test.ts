@@ -1,7 +1,26 @@
 import { describe, expect, test } from 'vitest';
 import { DOUBLE, INT, TEXT, TINYINT } from '../../src/core/types.js';
 import { diskError } from './memory-files.js';
-import { appendRows, bitmapOn, closeStore, column, contents, contentsOf, count, expectSound, holdSyncs, insert, latest, load, openStore, printRows, remove, scan, storeWith, tableSpec } from './support.js';
+import {
+  appendRows,
+  bitmapOn,
+  closeStore,
+  column,
+  contents,
+  contentsOf,
+  count,
+  expectSound,
+  holdSyncs,
+  insert,
+  latest,
+  load,
+  openStore,
+  printRows,
+  remove,
+  scan,
+  storeWith,
+  tableSpec,
+} from './support.js';
 
 const COLUMNS = [column('id', INT, { nullable: false }), column('v', INT)];
 const PLAIN = tableSpec('t', COLUMNS, { indexes: [bitmapOn('v')] });
@@ -10,10 +29,10 @@ const UNIQUE = { ...PLAIN, model: 'unique', keyColumns: ['id'] } as const;
 describe('commits', () => {
   test('concurrent writers share a sync', async () => {
     const { files, store } = await storeWith(PLAIN);
-    let syncs = 0;
-    files.onStep = (step) => void (syncs += Number(step === 'sync'));
+    const steps: string[] = [];
+    files.onStep = (step) => steps.push(step);
     await Promise.all(count(32, (id) => insert(store, 't', [[id, id]])));
-    expect(syncs).toBe(1);
+    expect(steps.filter((step) => step === 'sync')).toHaveLength(1);
     expect(contents(store).t).toHaveLength(32);
   });
 
@@ -78,7 +97,11 @@ describe('small writes', () => {
     }
     await remove(store, 't', ([id]) => Number(id) % 10 === 0);
     expect(files.list('/db')).toHaveLength(2);
-    expect(latest(store).table('t').segments.map((segment) => segment.rows)).toEqual([8192, 1792, 156]);
+    expect(
+      latest(store)
+        .table('t')
+        .segments.map((segment) => segment.rows),
+    ).toEqual([8192, 1792, 156]);
     expect(contents(store).t).toEqual(printRows([...model.values()].filter(([id]) => id % 10 !== 0)));
     expect([...scan(reader, latest(reader).table('t'))].join()).toBe([...scan(store, latest(store).table('t'))].join());
     await closeStore(reader);
@@ -86,7 +109,11 @@ describe('small writes', () => {
 
   test('leave the runs before them encoded as they were', async () => {
     const { store } = await storeWith(PLAIN);
-    await insert(store, 't', count(600, (id) => [id, id]));
+    await insert(
+      store,
+      't',
+      count(600, (id) => [id, id]),
+    );
     const [before] = latest(store).table('t').segments;
     await insert(store, 't', [[1, 1]]);
     expect(latest(store).table('t').segments[0]).toBe(before);
@@ -96,10 +123,22 @@ describe('small writes', () => {
 describe('models', () => {
   test('keys are found across pages, and the last of a load wins', async () => {
     const { store } = await storeWith(UNIQUE);
-    await load(store, 't', count(140_000, (id) => [id, 0]));
+    await load(
+      store,
+      't',
+      count(140_000, (id) => [id, 0]),
+    );
     const edges = [0, 4095, 4096, 65_535, 65_536, 131_072, 139_999];
-    await insert(store, 't', edges.map((id) => [id, 1]));
-    await load(store, 't', [2, 3].flatMap((v) => edges.slice(3).map((id) => [id, v])));
+    await insert(
+      store,
+      't',
+      edges.map((id) => [id, 1]),
+    );
+    await load(
+      store,
+      't',
+      [2, 3].flatMap((v) => edges.slice(3).map((id) => [id, v])),
+    );
     const rows = [...scan(store, latest(store).table('t')).values()];
     expect(rows).toHaveLength(140_000);
     expect(printRows(rows.filter(([, v]) => v))).toEqual(printRows(edges.map((id, place) => [id, place < 3 ? 1 : 3])));
@@ -109,14 +148,21 @@ describe('models', () => {
     const { store } = await storeWith({ ...UNIQUE, columns: [column('id', DOUBLE), column('v', INT)] });
     const keys = [Number.NaN, 0, Infinity, -Infinity, null];
     await load(store, 't', [[-0, 0], ...keys.map((id) => [id, 1])]);
-    await insert(store, 't', keys.map((id) => [id === 0 ? -0 : id, 2]));
+    await insert(
+      store,
+      't',
+      keys.map((id) => [id === 0 ? -0 : id, 2]),
+    );
     expect(contents(store).t).toEqual(printRows(keys.map((id) => [id, 2])));
   });
 
   test('a primary key names the duplicate', async () => {
     const { store } = await storeWith(tableSpec('t', [column('id', TEXT)], { model: 'primary', keyColumns: ['id'] }));
     await insert(store, 't', [['a']]);
-    await expect(insert(store, 't', [['b'], ['a']])).rejects.toMatchObject({ sqlState: '23505', message: expect.stringMatching(/id = .a./) });
+    await expect(insert(store, 't', [['b'], ['a']])).rejects.toMatchObject({
+      sqlState: '23505',
+      message: expect.stringMatching(/id = .a./),
+    });
     await expect(insert(store, 't', [[null]])).rejects.toMatchObject({ sqlState: '23502' });
     expect(contents(store).t).toEqual(['a']);
   });
@@ -125,7 +171,8 @@ describe('models', () => {
     const columns = [column('id', INT), column('n', TINYINT, { aggregation: 'sum' })];
     const { store } = await storeWith(tableSpec('t', columns, { model: 'aggregate', keyColumns: ['id'] }));
     await insert(store, 't', [[1, 100]]);
-    for (const write of [insert, load]) await expect(write(store, 't', [[1, 100]])).rejects.toMatchObject({ code: 'data', column: 'n' });
+    for (const write of [insert, load])
+      await expect(write(store, 't', [[1, 100]])).rejects.toMatchObject({ code: 'data', column: 'n' });
     expect(contents(store).t).toEqual(['1|100']);
   });
 });
@@ -133,8 +180,16 @@ describe('models', () => {
 describe('compaction', () => {
   test('carries over the rows deleted and overwritten while it ran', async () => {
     const { files, store } = await storeWith(UNIQUE);
-    await load(store, 't', count(50, (id) => [2 * id, 0]));
-    await load(store, 't', count(50, (id) => [2 * id + 1, 0]));
+    await load(
+      store,
+      't',
+      count(50, (id) => [2 * id, 0]),
+    );
+    await load(
+      store,
+      't',
+      count(50, (id) => [2 * id + 1, 0]),
+    );
     await remove(store, 't', ([id]) => id === 0);
     const pin = store.pin();
     const before = contents(store);
@@ -159,7 +214,11 @@ describe('compaction', () => {
       for (const { data, rows } of latest(store).table('t').segments) written.set(data.name, rows);
     };
     for (let round = 0; round < 200; round++) {
-      await load(store, 't', count(10, (id) => [id, round]));
+      await load(
+        store,
+        't',
+        count(10, (id) => [id, round]),
+      );
       noteSegments();
     }
     expect(latest(store).table('t').segments.length).toBeLessThan(16);
@@ -170,7 +229,11 @@ describe('compaction', () => {
 
   test('drops deleted rows unasked, and then their files', async () => {
     const { files, store } = await storeWith(PLAIN);
-    await load(store, 't', count(100, (id) => [id, id]));
+    await load(
+      store,
+      't',
+      count(100, (id) => [id, id]),
+    );
     await remove(store, 't', ([id]) => Number(id) < 10);
     const rowsAndFiles = () => [latest(store).table('t').segments[0].rows, files.list('/db').length];
     await expect.poll(rowsAndFiles, { timeout: 10_000 }).toEqual([90, 4]);

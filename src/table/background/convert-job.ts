@@ -35,6 +35,9 @@ export async function runConvertJob(
   await run.update(async ({ state, job, table: unflushed }) => {
     const table = await flushTail({ pool, limits, staging: run.staging }, unflushed);
     const sealed = await inParallel(table.sealed, pool.size, (segment) => convert(segment, table), run.signal);
-    return finishJob(state.withRevised({ ...table, schema: withColumnType(table.schema, columnId, type), sealed }), job);
+    return finishJob(
+      state.withRevised({ ...table, schema: withColumnType(table.schema, columnId, type), sealed }),
+      job,
+    );
   });
 }

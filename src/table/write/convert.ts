@@ -34,7 +34,10 @@ function widenVector(vector: Vector, from: SqlType, to: SqlType): Vector {
  * Writes a segment again with the target's wider types. Widening keeps the order of values, so every row stays in
  * its place, and the old segment's delete marks fit the new one.
  */
-export const convertSegmentTask: Task<{ segment: SegmentEntry; written: TableSchema; target: SegmentTarget }, SegmentEntry> = {
+export const convertSegmentTask: Task<
+  { segment: SegmentEntry; written: TableSchema; target: SegmentTarget },
+  SegmentEntry
+> = {
   name: 'table.convertSegment',
   run({ segment, written, target }, context) {
     const wanted = target.schema.columns;
