@@ -53,7 +53,7 @@ export class Aggregation {
   addKey(expr: Expr, name: string): ColumnExpr {
     const known = this.keyFor(expr);
     if (known) return known;
-    const column = expr.kind === 'column' ? expr : this.scope.binding.columnFor(expr, name);
+    const column = this.scope.columnFor(expr, name);
     this.keys.push({ column, expr });
     return column;
   }
@@ -70,6 +70,7 @@ export class Aggregation {
 
   /** Rewrites an expression on the input rows as one on the groups. */
   lift(expr: Expr): Expr {
+    if (expr.kind === 'constant') return expr;
     const key = this.keyFor(expr);
     if (key) return key;
     if (expr.kind === 'column') this.checkNotInput(expr);
@@ -137,6 +138,8 @@ export function bindAggregate(call: Call, scope: Scope): Expr {
   }
   if (!aggregation) throw errorAt(call, 'invalid', `an aggregate is not allowed in ${clause}`, '42803');
   aggregation.attachments.push(...scope.attachments);
+  // What an argument reads need not be a key.
+  scope.reads.length = ownReads;
   scope.attachments = above;
   scope.aggregation = aggregation;
   scope.clause = clause;

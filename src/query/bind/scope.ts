@@ -1,6 +1,6 @@
 import { didYouMean } from '../../core/suggest.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import type { Expr } from '../expr/expr.js';
+import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { isVolatile } from '../expr/volatility.js';
 import type { ColumnReference, Located, QualifiedName } from '../parse/ast.js';
 import { errorAt } from '../parse/errors.js';
@@ -38,6 +38,8 @@ export class Scope {
   aggregation: Aggregation | undefined;
   /** Whether the expression being bound may be skipped at run time, as a branch of CASE is. */
   isGuarded = false;
+  /** The columns of enclosing queries that were read here. */
+  private borrowed: Set<Expr> | undefined;
 
   constructor(
     readonly surroundings: Surroundings,
@@ -53,7 +55,10 @@ export class Scope {
     for (let scope: Scope | undefined = this; scope; scope = scope.surroundings.outer) {
       const namespace = table ? scope.sourceCalled(table) : scope.namespace;
       const found = namespace && findOne(namespace, reference);
-      if (found) return scope.read(found.expr, position);
+      if (found) {
+        if (scope !== this) this.borrowed = (this.borrowed ?? new Set<Expr>()).add(found.expr);
+        return scope.read(found.expr, position);
+      }
       if (table && namespace) throw noSuchColumn(reference, namespace.names(), table.name);
     }
     throw table
@@ -67,6 +72,11 @@ export class Scope {
   read(expr: Expr, position: number | undefined): Expr {
     this.reads.push({ expr, position });
     return expr;
+  }
+
+  /** A column for a result. That of an enclosing query is copied, since the copy is NULL when there is no row. */
+  columnFor(expr: Expr, name: string): ColumnExpr {
+    return this.borrowed?.has(expr) ? this.binding.newColumn(name, expr.type) : this.binding.columnFor(expr, name);
   }
 
   sourceCalled(name: QualifiedName): Source | undefined {

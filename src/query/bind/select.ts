@@ -18,7 +18,6 @@ import { expandSelectList, type Output } from './select-list.js';
 
 /** Binds the clauses in the order in which they take effect, ORDER BY included. */
 export function bindSelect(select: Select, surroundings: Surroundings): BoundQuery {
-  const { binding } = surroundings;
   const from = select.from && bindFrom(select.from, surroundings);
   const scope = new Scope(surroundings, 'WHERE', from?.namespace);
   const where = bindCondition(select.where, scope);
@@ -40,7 +39,7 @@ export function bindSelect(select: Select, surroundings: Surroundings): BoundQue
   // A literal's parameter learns no type here, since a UNION or an INSERT may yet give it one.
   let computed = operands.map((operand, i): Computed => {
     const expr = operand.kind === 'untyped' ? meet({ ...operand, onTyped: undefined }, undefined) : operand;
-    return { column: binding.columnFor(expr, outputs[i].name), expr };
+    return { column: scope.columnFor(expr, outputs[i].name), expr };
   });
 
   scope.clause = 'ORDER BY';
@@ -86,11 +85,19 @@ function bindGroupBy(
     const output: Output = outputs[places[0]] ?? { name: 'key', node };
     if (keyOutputs.has(output)) continue;
     const expr = output.node ? bindExpression(output.node, scope) : output.expr;
-    const key = aggregation.addKey(expr, output.name);
+    const key = aggregation.addKey(expr, expr.kind === 'column' ? expr.name : output.name);
     keyOutputs.set(output, expr.kind === 'constant' ? expr : key);
+    const needs = scope.takeAttachments();
+    if (needs.length === 0) continue;
+    aggregation.attachments.push(...needs);
+    // A subquery gets new columns each time it is bound, so only its text shows that an output repeats this key.
+    for (const other of outputs) if (syntaxOf(other) === syntaxOf(output)) keyOutputs.set(other, key);
   }
-  aggregation.attachments.push(...scope.takeAttachments());
   return keyOutputs;
+}
+
+function syntaxOf({ node }: Output): string {
+  return JSON.stringify(node, (key, value) => (key === 'position' ? undefined : value));
 }
 
 /** A name means an output first. An expression that is no output is added to `computed`, after the outputs. */
@@ -113,5 +120,5 @@ function placeToSortBy(
   if (place >= 0) return place;
   if (select.distinct)
     throw errorAt(expression, 'invalid', 'with SELECT DISTINCT, ORDER BY can use only the outputs', '42P10');
-  return computed.push({ column: scope.binding.columnFor(expr, 'order'), expr }) - 1;
+  return computed.push({ column: scope.columnFor(expr, 'order'), expr }) - 1;
 }

@@ -103,7 +103,10 @@ function comparison(operator: Comparison): Operator {
     parse(cursor, left, { position }) {
       const quantifier = cursor.acceptAny(QUANTIFIERS);
       if (!quantifier) {
-        return { kind: 'compare', operator, left, right: parseExpression(cursor, Precedence.Comparison), position };
+        const right = parseExpression(cursor, Precedence.Comparison);
+        // `a < b < c` does not mean what it seems to.
+        if (OPERATORS.get(cursor.token.key)?.precedence === Precedence.Comparison) throw cursor.unexpected('AND or OR');
+        return { kind: 'compare', operator, left, right, position };
       }
       const candidates = parseParenthesized(cursor);
       return { kind: quantifier === 'all' ? 'all' : 'any', operator, operand: left, candidates, position };

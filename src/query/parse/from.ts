@@ -36,7 +36,7 @@ function parseJoin(cursor: Cursor, left: FromItem): JoinedTables {
   const natural = cursor.accept('natural');
   const type = cursor.acceptAny(['inner', 'left', 'right', 'full']) ?? 'inner';
   if (type !== 'inner') cursor.accept('outer');
-  if (cursor.at('semi') || cursor.at('anti')) throw unsupported(cursor.token, 'SEMI and ANTI JOIN; use EXISTS');
+  refuseOtherJoins(cursor);
   cursor.expect('join');
   if (natural) return { kind: 'join', type, left, right: parseItem(cursor), using: 'natural', position };
   // `a JOIN b JOIN c ON x ON y` nests to the right.
@@ -68,7 +68,17 @@ function parseParenthesizedItem(cursor: Cursor, position: number): FromItem {
   return inner;
 }
 
+/** Taken for an alias, one of these would turn another engine's join into an inner join. */
+const OTHER_JOINS: ReadonlySet<string> = new Set(['semi', 'anti', 'asof', 'positional']);
+
+function refuseOtherJoins(cursor: Cursor): void {
+  const { token } = cursor;
+  if (OTHER_JOINS.has(token.key) && JOIN_WORDS.has(cursor.peek().key))
+    throw unsupported(token, `${token.key.toUpperCase()} JOIN`);
+}
+
 function parseAlias(cursor: Cursor): Alias | undefined {
+  refuseOtherJoins(cursor);
   if (!cursor.accept('as') && !cursor.atName()) return undefined;
   const { name, position } = cursor.name();
   return { name, columns: cursor.optionalNames(), position };
