@@ -1,0 +1,140 @@
+import type { SqlType } from '../../../core/types.js';
+import { isFloat } from '../../../core/types.js';
+import { isNarrow, type Layout, spanOf } from '../../compile/layout.js';
+import type { Scope } from '../../compile/scope.js';
+import type { Expr } from '../../expr/expr.js';
+import { exprKey } from '../../expr/trees.js';
+import type { AggregateCall, AggregateName } from '../../logical/plan.js';
+
+/** A key in a group's record: one number, or the start and end of its bytes. A NULL leaves these zero. */
+export interface KeyField {
+  readonly layout: Layout;
+  readonly inHeap: boolean;
+  readonly at: number;
+  /** Where its NULL flag is, or -1. */
+  readonly nullAt: number;
+}
+
+/** A running value in a group's record, from field `at` on. */
+export type State = { readonly at: number; readonly argument: Expr | null } & (
+  | { readonly kind: 'count' | 'floatSum' | 'moments' }
+  /** In base 2^32, lowest limb first, though a limb may run up to 2^52 before it is carried. */
+  | { readonly kind: 'sum'; readonly limbs: number }
+  | { readonly kind: 'min' | 'max'; readonly inHeap: boolean }
+);
+
+/** How a call's result is read from the states. */
+export interface ResultFormat {
+  readonly name: AggregateName;
+  readonly type: SqlType;
+  readonly argument: Layout | null;
+  readonly state: State;
+  /** The count of values seen. Absent if it is not needed and every group has some. */
+  readonly count: State | null;
+}
+
+/** A group is a record of doubles: its keys, then its states. Plain data, and the same on every thread. */
+export interface GroupFormat {
+  readonly keys: readonly KeyField[];
+  readonly states: readonly State[];
+  readonly results: readonly ResultFormat[];
+  readonly stride: number;
+  /** The number of possible keys, if a table has a slot for each; else 0, and keys are hashed. */
+  readonly directSlots: number;
+}
+
+/** A limb may take one more value as long as both are within this. */
+export const LIMB_LIMIT = 2 ** 51;
+/** Enough for 2^32 values of 128 bits. */
+const WIDE_LIMBS = 5;
+
+export function stateWidth(state: State): number {
+  if (state.kind === 'sum') return state.limbs;
+  if (state.kind === 'moments') return 3;
+  return 'inHeap' in state && state.inHeap ? 4 : 1;
+}
+
+/** A slot for each value of a key, and one for NULL. */
+export function slotsOf(layout: Layout): number {
+  return spanOf(layout) + (layout.nullable ? 1 : 0);
+}
+
+function isBytes(layout: Layout): boolean {
+  return !isNarrow(layout) && !isFloat(layout.type);
+}
+
+export interface Limits {
+  /** No more rows than this can arrive, on all threads together. */
+  readonly maxRows: number;
+  readonly maxDirectSlots: number;
+}
+
+export function groupFormat(
+  scope: Scope,
+  keyExprs: readonly Expr[],
+  calls: readonly AggregateCall[],
+  limits: Limits,
+): GroupFormat {
+  let stride = 0;
+  const take = (width: number): number => {
+    stride += width;
+    return stride - width;
+  };
+  const keys = keyExprs.map((expr): KeyField => {
+    const layout = scope.layoutOf(expr);
+    const inHeap = isBytes(layout);
+    return { layout, inHeap, at: take(inHeap ? 2 : 1), nullAt: layout.nullable ? take(1) : -1 };
+  });
+  const states = new Map<string, State>();
+  const stateOf = (kind: State['kind'], argument: Expr | null): State => {
+    const layout = argument && scope.layoutOf(argument);
+    const counted = kind === 'count' && !layout?.nullable ? null : argument;
+    const name = `${kind} ${counted && exprKey(counted)}`;
+    let state = states.get(name);
+    if (!state) {
+      state = newState(kind, stride, counted, layout, limits.maxRows);
+      take(stateWidth(state));
+      states.set(name, state);
+    }
+    return state;
+  };
+  const results = calls.map(({ name, argument, column: { type } }): ResultFormat => {
+    const layout = argument && scope.layoutOf(argument);
+    const kind = stateKind(name, layout);
+    const counts = kind !== 'moments' && kind !== 'count' && (name === 'avg' || layout?.nullable || keys.length === 0);
+    return {
+      name,
+      type,
+      argument: layout,
+      state: stateOf(kind, argument),
+      count: counts ? stateOf('count', argument) : null,
+    };
+  });
+  const slots = keys.reduce((product, { layout }) => product * slotsOf(layout), 1);
+  return {
+    keys,
+    states: [...states.values()],
+    results,
+    stride,
+    directSlots: slots <= limits.maxDirectSlots ? slots : 0,
+  };
+}
+
+function stateKind(name: AggregateName, argument: Layout | null): State['kind'] {
+  if (name === 'count' || name === 'min' || name === 'max') return name;
+  if (name !== 'sum' && name !== 'avg') return 'moments';
+  return argument && isFloat(argument.type) ? 'floatSum' : 'sum';
+}
+
+function newState(
+  kind: State['kind'],
+  at: number,
+  argument: Expr | null,
+  layout: Layout | null,
+  maxRows: number,
+): State {
+  if (kind === 'min' || kind === 'max') return { kind, at, argument, inHeap: isBytes(layout as Layout) };
+  if (kind !== 'sum') return { kind, at, argument };
+  const largest = Math.max(-(layout as Layout).min, (layout as Layout).max);
+  return { kind, at, argument, limbs: largest * maxRows <= LIMB_LIMIT ? 1 : largest <= LIMB_LIMIT ? 2 : WIDE_LIMBS };
+}

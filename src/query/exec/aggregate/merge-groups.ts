@@ -1,0 +1,174 @@
+import { compareBytes, equalBytes } from '../../../core/bytes.js';
+import type { Task } from '../../../core/tasks.js';
+import { compareScalars } from '../../../core/values.js';
+import { Arenas } from '../memory/arena.js';
+import { joinRelations, type Relation } from '../relation.js';
+import type { State } from './group-format.js';
+import { extremeHeap, groupResults } from './group-results.js';
+import { EXTREME, type PartialGroups } from './group-table.js';
+import { carry } from './limbs.js';
+
+export interface MergeRequest {
+  readonly arena: number;
+  readonly partials: readonly PartialGroups[];
+  /** This task takes the groups whose hash puts them in `partition`, so no two tasks touch one record. */
+  readonly partition: number;
+  readonly partitions: number;
+}
+
+/**
+ * Folds each group into the first table that has its keys, and reads the results out of those that remain.
+ * Nothing is inserted anywhere, so no key is copied and no table grows.
+ */
+export const mergeGroups: Task<MergeRequest, Relation> = {
+  name: 'query.merge-groups',
+  run({ arena: arenaId, partials, partition, partitions }, context): Relation {
+    const arena = context.local(Arenas).get(arenaId);
+    const allocate = arena.allocator('a grouping');
+    const relations = partials.map((partial, index) => {
+      const groups = allocate(Int32Array, partial.size);
+      let count = groupsIn(partial, partition, partitions, groups);
+      for (let earlier = 0; earlier < index; earlier++) count = foldInto(partials, earlier, index, groups, count);
+      return { groups, count };
+    });
+    const results = relations.map(({ groups, count }, index) => {
+      const relation = groupResults(partials, index, groups.subarray(0, count), allocate);
+      arena.free(groups);
+      return relation;
+    });
+    return joinRelations(
+      results,
+      results[0].layouts.map(({ type }) => type),
+    );
+  },
+};
+
+function groupsIn({ hashes, size }: PartialGroups, partition: number, partitions: number, out: Int32Array): number {
+  let count = 0;
+  for (let group = 0; group < size; group++) {
+    out[count] = group;
+    // Dropping the low bits keeps neighbouring slots of a direct table together.
+    count += +(((Math.imul(hashes[group] >>> 10, 0x9e37_79b1) >>> 16) * partitions) >>> 16 === partition);
+  }
+  return count;
+}
+
+const CHUNK = 4096;
+
+/** Merges those of `groups` that the target has too. Moves the others to the front, and returns how many they are. */
+function foldInto(
+  partials: readonly PartialGroups[],
+  to: number,
+  from: number,
+  groups: Int32Array,
+  count: number,
+): number {
+  const [target, source] = [partials[to], partials[from]];
+  const { stride, states } = source.format;
+  const pairs = new Int32Array(2 * Math.min(count, CHUNK));
+  let left = 0;
+  for (let next = 0; next < count; ) {
+    let paired = 0;
+    for (; next < count && paired < pairs.length; next++) {
+      const group = groups[next];
+      const found = findGroup(target, source, group);
+      if (found < 0) groups[left++] = group;
+      else {
+        pairs[paired++] = found * stride;
+        pairs[paired++] = group * stride;
+      }
+    }
+    for (const state of states) mergeState(state, partials, to, from, pairs.subarray(0, paired));
+  }
+  return left;
+}
+
+function findGroup(target: PartialGroups, source: PartialGroups, group: number): number {
+  const { slots, hashes, format } = target;
+  const hash = source.hashes[group];
+  if (format.directSlots) return slots[hash] - 1;
+  for (let slot = hash >>> target.shift; slots[slot] !== 0; slot = (slot + 1) & (slots.length - 1)) {
+    const found = slots[slot] - 1;
+    if (hashes[found] === hash && sameKeys(target, found * format.stride, source, group * format.stride)) return found;
+  }
+  return -1;
+}
+
+function sameKeys(a: PartialGroups, aRecord: number, b: PartialGroups, bRecord: number): boolean {
+  for (const { at, nullAt, inHeap } of a.format.keys) {
+    if (nullAt >= 0 && a.records[aRecord + nullAt] !== b.records[bRecord + nullAt]) return false;
+    const [left, right] = [a.records[aRecord + at], b.records[bRecord + at]];
+    const same = inHeap
+      ? equalBytes(a.heap, left, a.records[aRecord + at + 1], b.heap, right, b.records[bRecord + at + 1])
+      : Object.is(left, right);
+    if (!same) return false;
+  }
+  return true;
+}
+
+/** `pairs` holds the places of a target record and a source record, in turn. */
+function mergeState(
+  state: State,
+  partials: readonly PartialGroups[],
+  to: number,
+  from: number,
+  pairs: Int32Array,
+): void {
+  const [target, source] = [partials[to].records, partials[from].records];
+  for (let i = 0; i < pairs.length; i += 2) {
+    const at = pairs[i] + state.at;
+    const other = pairs[i + 1] + state.at;
+    switch (state.kind) {
+      case 'count':
+      case 'floatSum':
+        target[at] += source[other];
+        break;
+      case 'sum':
+        for (let limb = 0; limb < state.limbs; limb++) target[at + limb] += source[other + limb];
+        carry(target, at, state.limbs);
+        break;
+      case 'moments':
+        mergeMoments(target, at, source, other);
+        break;
+      case 'min':
+      case 'max': {
+        const sign = state.kind === 'max' ? 1 : -1;
+        if (state.inHeap) mergeBytesExtreme(sign, partials, to, at, from, other);
+        else if (sign * compareScalars(source[other], target[at]) > 0) target[at] = source[other];
+      }
+    }
+  }
+}
+
+/** Chan's formula. Each state is a count, a mean and a sum of squared distances from it. */
+function mergeMoments(target: Float64Array, at: number, source: Float64Array, other: number): void {
+  if (source[other] === 0) return;
+  const count = target[at] + source[other];
+  const distance = source[other + 1] - target[at + 1];
+  target[at + 2] += source[other + 2] + (distance * distance * target[at] * source[other]) / count;
+  target[at + 1] += (distance * source[other]) / count;
+  target[at] = count;
+}
+
+/** The winner's bytes stay in its own heap, and the record notes which that is. */
+function mergeBytesExtreme(
+  sign: number,
+  partials: readonly PartialGroups[],
+  to: number,
+  at: number,
+  from: number,
+  other: number,
+): void {
+  const [{ records: target }, { records: source, heap }] = [partials[to], partials[from]];
+  const [start, end] = [source[other + EXTREME.start], source[other + EXTREME.end]];
+  const held = target[at + EXTREME.start];
+  if (start < 0) return;
+  if (
+    held >= 0 &&
+    sign * compareBytes(heap, start, end, extremeHeap(partials, to, at), held, target[at + EXTREME.end]) <= 0
+  )
+    return;
+  target[at + EXTREME.start] = start;
+  target[at + EXTREME.end] = end;
+  target[at + EXTREME.table] = from;
+}

@@ -1,0 +1,111 @@
+import { isFloat, scaleOf } from '../../../core/types.js';
+import type { Layout } from '../../compile/layout.js';
+import { NEVER, type Operand, type Source, span } from '../../compile/operand.js';
+import type { RowWriter } from '../../compile/row-writer.js';
+import { LIMB_LIMIT, type State, stateWidth } from './group-format.js';
+import { EXTREME } from './group-table.js';
+import { addToLimbs, LIMB_BASE } from './limbs.js';
+
+/** How generated code reaches the current group's record. */
+export interface RecordAccess {
+  /** A field as something to read and assign. It may be a local variable. */
+  field(at: number): Source;
+  /** A field's place in `records`, for helpers that take the array. */
+  place(at: number): Source;
+}
+
+/** The state's fields before any row has been added. */
+export function initialFields(state: State): number[] {
+  const fields = new Array<number>(stateWidth(state)).fill(0);
+  if (state.kind !== 'min' && state.kind !== 'max') return fields;
+  // NaN is the greatest of all values, so it is where a minimum of floats starts.
+  const greatest = state.argument && isFloat(state.argument.type) ? Number.NaN : Infinity;
+  return state.inHeap
+    ? fields.with(EXTREME.start, -1).with(EXTREME.table, -1)
+    : [state.kind === 'max' ? -Infinity : greatest];
+}
+
+/** Adds the current row to a state. `weight` is the number of rows it stands for, which only counts heed. */
+export function writeUpdate(
+  writer: RowWriter,
+  state: State,
+  operand: Operand | undefined,
+  record: RecordAccess,
+  weight: Source,
+): void {
+  const update = (): void => {
+    if (state.kind === 'count') writer.line(`${record.field(state.at)} += ${weight};`);
+    else if (operand && state.argument)
+      writeValueUpdate(writer, state, operand, writer.scope.layoutOf(state.argument), record);
+  };
+  if (operand && operand.isNull !== NEVER) writer.block(`if (!${operand.isNull})`, update);
+  else update();
+}
+
+function writeValueUpdate(
+  writer: RowWriter,
+  state: State,
+  operand: Operand,
+  layout: Layout,
+  record: RecordAccess,
+): void {
+  const { at } = state;
+  switch (state.kind) {
+    case 'floatSum':
+      writer.line(`${record.field(at)} += ${writer.asNumber(operand, layout)};`);
+      return;
+    case 'sum':
+      writeSum(writer, state.limbs, at, writer.asScalar(operand, layout.type), record);
+      return;
+    case 'moments':
+      writeMoments(
+        writer,
+        at,
+        `Number(${writer.asScalar(operand, layout.type)}) / ${writer.argument('unit', 10 ** scaleOf(layout.type))}`,
+        record,
+      );
+      return;
+    case 'min':
+    case 'max': {
+      if (state.inHeap) {
+        writer.line(
+          `table.offerExtreme(${record.place(at)}, ${state.kind === 'max' ? 1 : -1}, ${span(writer.asBytes(operand))});`,
+        );
+        return;
+      }
+      const value = writer.asNumber(operand, layout);
+      const held = record.field(at);
+      const [greater, lesser] = state.kind === 'max' ? [value, held] : [held, value];
+      writer.line(
+        `if (${greater} > ${lesser}${isFloat(layout.type) ? ` || ${greater} !== ${greater}` : ''}) ${held} = ${value};`,
+      );
+    }
+  }
+}
+
+function writeSum(writer: RowWriter, limbs: number, at: number, value: Source, record: RecordAccess): void {
+  if (limbs > 2) {
+    writer.line(`${writer.argument('addToLimbs', addToLimbs)}(records, ${record.place(at)}, ${limbs}, ${value});`);
+    return;
+  }
+  const low = record.field(at);
+  if (limbs === 1) {
+    writer.line(`${low} += ${value};`);
+    return;
+  }
+  const sum = writer.constant('sum', `${low} += ${value}`);
+  writer.block(`if (Math.abs(${sum}) > ${LIMB_LIMIT})`, () => {
+    const over = writer.constant('over', `Math.trunc(${sum} / ${LIMB_BASE})`);
+    writer.line(`${low} = ${sum} - ${over} * ${LIMB_BASE};`);
+    writer.line(`${record.field(at + 1)} += ${over};`);
+  });
+}
+
+/** Welford's method, which does not lose the variance of large values to rounding. */
+function writeMoments(writer: RowWriter, at: number, source: Source, record: RecordAccess): void {
+  const [count, mean, squares] = [at, at + 1, at + 2].map(record.field);
+  const value = writer.constant('value', source);
+  const distance = writer.constant('distance', `${value} - ${mean}`);
+  writer.line(`${mean} += ${distance} / ++${count};`);
+  writer.line(`${squares} += ${distance} * (${value} - ${mean});`);
+}

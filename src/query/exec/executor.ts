@@ -1,0 +1,228 @@
+import type { ColumnExpr, Expr } from '../expr/expr.js';
+import { outputColumns } from '../logical/columns.js';
+import type { Limit, Plan, Scan, Shared, Union } from '../logical/plan.js';
+import type { PlanSettings } from '../settings.js';
+import { runAggregate } from './aggregate/plan-aggregate.js';
+import { attachFilters, filtersThrough, type PushedFilter } from './join/filter-routing.js';
+import { openJoin } from './join/plan-join.js';
+import { relationOfCollected } from './pipeline/collect-sink.js';
+import { type Needs, needing, OpenPipeline } from './pipeline/open-pipeline.js';
+import type { SinkSpec } from './pipeline/pipeline.js';
+import type { MorselRange, SinkOutput } from './pipeline/run.js';
+import type { Scheduler } from './pipeline/scheduler.js';
+import type { QueryProfile } from './query-profile.js';
+import { joinRelations, type Relation, relationOfBatch } from './relation.js';
+import { scanLayout } from './scan/column-facts.js';
+import { runSort } from './sort/plan-sort.js';
+import { readInWaves } from './waves.js';
+
+/**
+ * Walks a plan from the top. An operator that must see all its input (a build side, a grouping, a sort) runs
+ * on the way, so that what it finds, such as a join's keys, can shape the pipelines opened after it.
+ */
+export class Executor {
+  readonly scheduler: Scheduler;
+  readonly settings: PlanSettings;
+  readonly profile: QueryProfile;
+  private readonly shared = new Map<number, Relation>();
+
+  constructor(scheduler: Scheduler, settings: PlanSettings, profile: QueryProfile) {
+    this.scheduler = scheduler;
+    this.settings = settings;
+    this.profile = profile;
+  }
+
+  /** Pipelines that give the node's rows between them. They must be run in order, each to its end before the next. */
+  async open(plan: Plan, needs: Needs, pushed: readonly PushedFilter[]): Promise<OpenPipeline[]> {
+    if (!this.profile.analyze) return this.openNode(plan, needs, pushed);
+    const node = this.profile.startNode(plan);
+    const pipelines = await this.openNode(plan, needs, pushed);
+    for (const pipeline of pipelines) pipeline.add({ kind: 'count', node });
+    this.profile.addRows(new Map([[node, 0]]));
+    return pipelines;
+  }
+
+  /** Runs a pipeline that gives `plan`'s rows. Returns what each thread's sink made, and how many morsels there are in all. */
+  async runPart<Spec extends SinkSpec>(
+    pipeline: OpenPipeline,
+    sink: Spec,
+    plan: Plan,
+    range?: MorselRange,
+    arena?: number,
+  ): Promise<{ outputs: SinkOutput<Spec>[]; morsels: number }> {
+    const { source, scan } = pipeline;
+    const expectedRows =
+      source.kind === 'relation' && pipeline.isBare ? source.relation.length : (plan.estimatedRows ?? 0);
+    const { reports, morsels } = await this.scheduler.runPipeline(pipeline.into(sink, expectedRows), range, arena);
+    for (const report of reports) {
+      this.profile.addRows(report.rowsByNode);
+      if (scan && report.scan && source.kind === 'scan') this.profile.addScan(scan, source.joinFilters, report.scan);
+    }
+    return { outputs: reports.map(({ output }) => output as SinkOutput<Spec>), morsels };
+  }
+
+  async run<Spec extends SinkSpec>(pipeline: OpenPipeline, sink: Spec, plan: Plan): Promise<SinkOutput<Spec>[]> {
+    return (await this.runPart(pipeline, sink, plan)).outputs;
+  }
+
+  async collect(
+    pipelines: readonly OpenPipeline[],
+    exprs: readonly Expr[],
+    plan: Plan,
+    purpose: string,
+  ): Promise<Relation> {
+    const relations: Relation[] = [];
+    for (const pipeline of pipelines) {
+      const resolved = exprs.map((expr) => pipeline.resolve(expr));
+      const sink = { kind: 'collect', exprs: resolved, purpose, limit: Infinity } as const;
+      relations.push(pipeline.heldColumns(resolved) ?? relationOfCollected(await this.run(pipeline, sink, plan)));
+    }
+    return joinRelations(
+      relations,
+      exprs.map(({ type }) => type),
+    );
+  }
+
+  /** Runs pipelines for what their steps do. */
+  async drain(pipelines: readonly OpenPipeline[], plan: Plan): Promise<void> {
+    await this.collect(pipelines, [], plan, 'a join');
+  }
+
+  /** One pipeline in place of any number, for a sink whose threads must all see the same layouts. */
+  async unite(pipelines: readonly OpenPipeline[], plan: Plan, needs: Needs): Promise<OpenPipeline> {
+    if (pipelines.length === 1) return pipelines[0];
+    const columns = neededColumns(plan, needs);
+    return readRelation(await this.collect(pipelines, columns, plan, 'a grouping'), columns);
+  }
+
+  private async openNode(plan: Plan, needs: Needs, pushed: readonly PushedFilter[]): Promise<OpenPipeline[]> {
+    switch (plan.kind) {
+      case 'scan':
+        return [this.openScan(plan, needs, pushed)];
+      case 'values':
+        return [
+          readRelation(
+            relationOfBatch(
+              plan.batch,
+              plan.columns.map(({ type }) => type),
+            ),
+            plan.columns,
+          ),
+        ];
+      case 'series':
+        return [new OpenPipeline({ kind: 'series', id: plan.column.id, count: plan.count })];
+      case 'filter': {
+        const pipelines = await this.open(plan.inputs[0], needing(needs, plan.filters), pushed);
+        for (const pipeline of pipelines)
+          pipeline.add({ kind: 'filter', filters: plan.filters.map((filter) => pipeline.resolve(filter)) });
+        return pipelines;
+      }
+      case 'project': {
+        const outputs = plan.outputs.filter(({ column }) => needs.has(column.id));
+        const pipelines = await this.open(
+          plan.inputs[0],
+          needing(
+            [],
+            outputs.map(({ expr }) => expr),
+          ),
+          filtersThrough(pushed, outputs),
+        );
+        for (const pipeline of pipelines) pipeline.project(outputs);
+        return pipelines;
+      }
+      case 'aggregate':
+        return [readRelation(await runAggregate(this, plan, pushed), outputColumns(plan))];
+      case 'join':
+        return openJoin(this, plan, needs, pushed);
+      case 'sort': {
+        const columns = neededColumns(plan, needs);
+        return [readRelation(await runSort(this, plan, columns, pushed), columns)];
+      }
+      case 'limit':
+        return [await this.openLimit(plan, neededColumns(plan, needs))];
+      case 'union':
+        return this.openUnion(plan, needs, pushed);
+      case 'shared':
+        return [readRelation(await this.runShared(plan), plan.columns)];
+    }
+  }
+
+  private openScan(scan: Scan, needs: Needs, pushed: readonly PushedFilter[]): OpenPipeline {
+    const { table, columns, filters } = scan;
+    const { settings, scheduler, profile } = this;
+    const { context } = scheduler.pool;
+    const layouts = columns.map((column) => scanLayout(context, table, column, needs.has(column.column.id)));
+    const joinFilters = attachFilters(context, scan, pushed);
+    const modes = scheduler.allocator('a scan')(Int32Array, table.segments.length).fill(0);
+    const [only] = columns;
+    const filtersItself = columns.length === 1 && only.source !== 'rowId' && filters.length > 0;
+    const summary = filtersItself ? ({ kind: 'rows', column: only.column.id } as const) : undefined;
+    return new OpenPipeline(
+      {
+        kind: 'scan',
+        table,
+        columns,
+        layouts,
+        filters,
+        joinFilters,
+        settings,
+        analyze: profile.analyze,
+        modes,
+        summary,
+      },
+      scan,
+    );
+  }
+
+  private async openLimit(plan: Limit, columns: readonly ColumnExpr[]): Promise<OpenPipeline> {
+    const relations: Relation[] = [];
+    for await (const relation of readInWaves(this, plan, columns, 'keep')) relations.push(relation);
+    return readRelation(
+      joinRelations(
+        relations,
+        columns.map(({ type }) => type),
+      ),
+      columns,
+    );
+  }
+
+  private async openUnion(
+    { inputs, columns, sources }: Union,
+    needs: Needs,
+    pushed: readonly PushedFilter[],
+  ): Promise<OpenPipeline[]> {
+    const pipelines: OpenPipeline[] = [];
+    for (const [i, input] of inputs.entries()) {
+      const outputs = columns
+        .map((column, place) => ({ column, expr: sources[i][place] }))
+        .filter(({ column }) => needs.has(column.id));
+      const opened = await this.open(
+        input,
+        needing(
+          [],
+          outputs.map(({ expr }) => expr),
+        ),
+        filtersThrough(pushed, outputs),
+      );
+      for (const pipeline of opened) pipeline.project(outputs);
+      pipelines.push(...opened);
+    }
+    return pipelines;
+  }
+
+  private async runShared({ id, inputs: [input], sources }: Shared): Promise<Relation> {
+    const relation =
+      this.shared.get(id) ??
+      (await this.collect(await this.open(input, needing([], sources), []), sources, input, 'a WITH query'));
+    this.shared.set(id, relation);
+    return relation;
+  }
+}
+
+function neededColumns(plan: Plan, needs: Needs): ColumnExpr[] {
+  return outputColumns(plan).filter(({ id }) => needs.has(id));
+}
+
+function readRelation(relation: Relation, columns: readonly ColumnExpr[]): OpenPipeline {
+  return new OpenPipeline({ kind: 'relation', relation, ids: columns.map(({ id }) => id) });
+}

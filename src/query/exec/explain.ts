@@ -1,0 +1,217 @@
+import { viewSegment } from '../../table/segment-view.js';
+import type { Expr } from '../expr/expr.js';
+import { printExpr } from '../expr/print.js';
+import { allOf } from '../expr/trees.js';
+import { outputColumns } from '../logical/columns.js';
+import type { AggregateCall, Join, Plan, Scan, SortKey } from '../logical/plan.js';
+import { AccessPath } from './access/access-path.js';
+import { type AccessNode, explainAccess } from './access/explain.js';
+import type { Execution } from './execute.js';
+import { indexLookups } from './join/join-filter.js';
+import type { ScanRecord } from './query-profile.js';
+import { createScanProfile } from './scan/scan-profile.js';
+
+export interface ExplainOptions {
+  /** The execution has run, with `analyze` set. */
+  readonly analyze: boolean;
+  readonly verbose: boolean;
+  readonly costs: boolean;
+  readonly timing: boolean;
+  readonly summary: boolean;
+}
+
+interface Line {
+  readonly title: string;
+  readonly details: readonly string[];
+  readonly children: readonly Line[];
+}
+
+/** The plan as lines of text, laid out as PostgreSQL's are. */
+export function explainPlan(execution: Execution, options: ExplainOptions): string[] {
+  const { plan } = execution.query;
+  const lines = render(new Explainer(execution, options).describe(plan), '', '');
+  if (!options.analyze || !options.summary) return lines;
+  const counters = Object.entries(execution.stats).map(([name, value]) => `${name}: ${value}`);
+  return [
+    ...lines,
+    ...counters,
+    ...(options.timing ? [`Execution Time: ${execution.profile.elapsed.toFixed(3)} ms`] : []),
+  ];
+}
+
+function render({ title, details, children }: Line, lead: string, indent: string): string[] {
+  return [
+    `${lead}${title}`,
+    ...details.map((detail) => `${indent}  ${detail}`),
+    ...children.flatMap((child) => render(child, `${indent}  ->  `, `${indent}      `)),
+  ];
+}
+
+const JOIN_TITLES: Readonly<Record<Join['type'], string>> = {
+  inner: 'Join',
+  left: 'Left Join',
+  full: 'Full Join',
+  semi: 'Semi Join',
+  anti: 'Anti Join',
+  mark: 'Mark Join',
+  single: 'Single Join',
+};
+
+class Explainer {
+  private readonly execution: Execution;
+  private readonly options: ExplainOptions;
+  private readonly sharedShown = new Set<number>();
+
+  constructor(execution: Execution, options: ExplainOptions) {
+    this.execution = execution;
+    this.options = options;
+  }
+
+  describe(plan: Plan): Line {
+    const { title, details = [], children = plan.inputs.map((input) => this.describe(input)) } = this.describeOwn(plan);
+    const output = this.options.verbose ? list('Output', outputColumns(plan).map(printExpr)) : [];
+    return { title: `${title}${this.figures(plan)}`, details: [...output, ...details], children };
+  }
+
+  private figures(plan: Plan): string {
+    const { costs, analyze, timing } = this.options;
+    const estimate = costs && plan.estimatedRows !== undefined ? `  (rows=${Math.round(plan.estimatedRows)})` : '';
+    if (!analyze) return estimate;
+    const record = this.execution.profile.nodes.get(plan);
+    if (record?.finishedAt === undefined) return `${estimate}  (never executed)`;
+    return `${estimate}  (actual rows=${record.rows}${timing ? ` time=${(record.finishedAt - record.startedAt).toFixed(3)} ms` : ''})`;
+  }
+
+  private describeOwn(plan: Plan): Pick<Line, 'title'> & Partial<Line> {
+    switch (plan.kind) {
+      case 'scan':
+        return this.describeScan(plan);
+      case 'values':
+        return { title: 'Values' };
+      case 'series':
+        return { title: 'Series' };
+      case 'filter':
+        return { title: 'Filter', details: condition('Filter', plan.filters) };
+      case 'project':
+        return {
+          title: 'Project',
+          details: list(
+            'Computes',
+            plan.outputs.filter(({ expr }) => expr.kind !== 'column').map(({ expr }) => printExpr(expr)),
+          ),
+        };
+      case 'aggregate':
+        return {
+          title: 'Aggregate',
+          details: [
+            ...list(
+              'Group Key',
+              plan.keys.map(({ expr }) => printExpr(expr)),
+            ),
+            ...list('Aggregates', plan.calls.map(printCall)),
+          ],
+        };
+      case 'join':
+        return this.describeJoin(plan);
+      case 'sort':
+        return {
+          title: plan.top === undefined ? 'Sort' : `Top ${plan.top}`,
+          details: list('Sort Key', plan.keys.map(printSortKey)),
+        };
+      case 'limit':
+        return { title: `Limit ${plan.count ?? 'ALL'}${plan.offset > 0 ? ` Offset ${plan.offset}` : ''}` };
+      case 'union':
+        return { title: 'Union All' };
+      case 'shared': {
+        const title = `Shared Result ${plan.id}`;
+        const shownBefore = this.sharedShown.has(plan.id);
+        this.sharedShown.add(plan.id);
+        return shownBefore ? { title, children: [] } : { title };
+      }
+    }
+  }
+
+  private describeJoin(join: Join): Omit<Line, 'children'> {
+    const keys = join.keys.map(
+      ({ left, right, nullsMatch }) =>
+        `${printExpr(left)} ${nullsMatch ? 'IS NOT DISTINCT FROM' : '='} ${printExpr(right)}`,
+    );
+    const details = [
+      ...list('Hash Cond', keys, ' AND '),
+      ...condition('Join Filter', join.conditions),
+      `Build Side: ${join.build === 'left' ? 'first' : 'second'} input`,
+      ...list('Builds Bitmap Filter', this.execution.profile.filters.get(join) ?? []),
+    ];
+    return { title: `${keys.length > 0 ? 'Hash' : 'Nested Loop'} ${JOIN_TITLES[join.type]}`, details };
+  }
+
+  private describeScan(scan: Scan): Line {
+    const { table, columns, filters } = scan;
+    const record = this.execution.profile.scans.get(scan) ?? this.planScan(scan);
+    const { profile, joinFilters } = record;
+    const { details, tree } = explainAccess(
+      { columns, filters, joinFilters: indexLookups(joinFilters) },
+      table.schema,
+      profile.access,
+    );
+    const ran = this.execution.profile.scans.has(scan);
+    const indexOnly = ran && tree !== null && profile.rowsRead === 0;
+    const removed =
+      profile.removedByFilter > 0 ? [`Rows Removed by ${tree ? 'Recheck' : 'Filter'}: ${profile.removedByFilter}`] : [];
+    return {
+      title: `${tree ? 'Bitmap Table Scan' : 'Table Scan'} on ${table.schema.name}`,
+      details: [
+        ...details,
+        ...removed,
+        ...describeJoinFilters(record),
+        ...(indexOnly ? ['Index Only: no column data was read'] : []),
+      ],
+      children: tree ? [this.describeAccess(tree, ran)] : [],
+    };
+  }
+
+  /** For a scan that has not run: what it would do, with no join filters. */
+  private planScan({ table, columns, filters }: Scan): ScanRecord {
+    const { pool, settings } = this.execution.options;
+    const profile = createScanProfile(true, 0);
+    const access = new AccessPath({ columns, filters }, settings, profile.access);
+    for (const entry of table.segments) access.plan(viewSegment(pool.context, entry, table.schema));
+    return { profile, joinFilters: [] };
+  }
+
+  private describeAccess({ title, rows, details, children }: AccessNode, ran: boolean): Line {
+    const figures = ran ? `  (actual rows=${rows})` : this.options.costs ? `  (rows=${Math.round(rows)})` : '';
+    return { title: `${title}${figures}`, details, children: children.map((child) => this.describeAccess(child, ran)) };
+  }
+}
+
+function describeJoinFilters({ profile, joinFilters }: ScanRecord): string[] {
+  let lookups = 0;
+  return joinFilters.map(({ filter, columns, lookup }, i) => {
+    const onIndex = lookup ? profile.access.joinFilters[lookups++] : undefined;
+    const { tested, removed, dropped } = profile.joinFilters[i];
+    const uses = [
+      ...(onIndex?.segments ? [`on the index, removed ${onIndex.rows}`] : []),
+      ...(tested > 0 ? [`in the scan, removed ${removed} of ${tested}`] : []),
+      ...(dropped ? ['then dropped as useless'] : []),
+    ];
+    return `Probes Bitmap Filter: ${filter.name} (${filter.kind}) on ${columns.map(printExpr).join(', ')}: ${uses.join('; ') || 'no row reached it'}`;
+  });
+}
+
+function list(label: string, items: readonly string[], separator = ', '): string[] {
+  return items.length > 0 ? [`${label}: ${items.join(separator)}`] : [];
+}
+
+function condition(label: string, terms: readonly Expr[]): string[] {
+  return terms.length > 0 ? [`${label}: ${printExpr(allOf(terms))}`] : [];
+}
+
+function printCall({ name, argument }: AggregateCall): string {
+  return `${name}(${argument ? printExpr(argument) : '*'})`;
+}
+
+function printSortKey({ expr, descending, nullsFirst }: SortKey): string {
+  const nulls = nullsFirst === descending ? '' : ` NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`;
+  return `${printExpr(expr)}${descending ? ' DESC' : ''}${nulls}`;
+}

@@ -1,0 +1,144 @@
+import { rank } from '../../../core/rank.js';
+import type { ThreadContext } from '../../../core/tasks.js';
+import { isFloat, type SqlType } from '../../../core/types.js';
+import { range, type ValueSet } from '../../../core/value-set.js';
+import { type Scalar, typeBounds } from '../../../core/values.js';
+import { sliceVector, valuesOf } from '../../../core/vector.js';
+import { castFactor } from '../../compile/scope.js';
+import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
+import { within } from '../../expr/predicates.js';
+import { outputColumns } from '../../logical/columns.js';
+import type { Computed, Join, Scan } from '../../logical/plan.js';
+import { columnFacts } from '../scan/column-facts.js';
+import { type AttachedFilter, type JoinFilter, USELESS_PASS_RATE } from './join-filter.js';
+import type { JoinTable } from './join-table.js';
+
+/** Looking up more keys than this in every segment's dictionary costs as much as scanning. */
+const MAX_LOOKUP_KEYS = 8192;
+const MAX_LOOKUP_ROWS = 1 << 16;
+
+/** A join filter on its way down the probe side. A row that fails it, NULL keys included, cannot affect the result. */
+export interface PushedFilter {
+  readonly filter: JoinFilter;
+  /** The columns it tests, as the node that it has reached knows them. */
+  readonly columns: readonly ColumnExpr[];
+  readonly distinctKeys: number;
+  /** The keys themselves, if there is one column and they are few. */
+  keySet(): ValueSet | undefined;
+}
+
+/** The column behind an expression that holds its value unchanged, such as a cast from INT to BIGINT. */
+export function plainColumn(expr: Expr): ColumnExpr | undefined {
+  if (expr.kind === 'cast' && castFactor(expr) === 1 && isWidening(expr.args[0].type, expr.type))
+    return plainColumn(expr.args[0]);
+  return expr.kind === 'column' ? expr : undefined;
+}
+
+function isWidening(from: SqlType, to: SqlType): boolean {
+  return typeBounds(from).max <= typeBounds(to).max;
+}
+
+/** The filters that a built table offers to the probe side, whose keys are `probeKeys`. */
+export function filtersOf(table: JoinTable, probeKeys: readonly Expr[], nextName: () => string): PushedFilter[] {
+  const columns = probeKeys.map(plainColumn);
+  const filters = table.keyBits.flatMap((bits, key): PushedFilter[] => {
+    const column = columns[key];
+    if (!bits || !column) return [];
+    return [
+      {
+        filter: { kind: 'exact', name: nextName(), bits },
+        columns: [column],
+        distinctKeys: bits.count,
+        keySet: lazyKeySet(table, key, bits.count),
+      },
+    ];
+  });
+  if (table.hashBits && columns.every((column) => column !== undefined) && !table.keys.some((key) => key.nullsMatch)) {
+    const keySet = columns.length === 1 ? lazyKeySet(table, 0, table.length) : () => undefined;
+    filters.push({
+      filter: { kind: 'hashed', name: nextName(), ...table.hashBits },
+      columns,
+      distinctKeys: table.length,
+      keySet,
+    });
+  }
+  return filters;
+}
+
+function lazyKeySet(
+  { length, columns, layouts, keys }: JoinTable,
+  key: number,
+  distinctKeys: number,
+): () => ValueSet | undefined {
+  const { column } = keys[key];
+  let set: ValueSet | undefined;
+  return () => {
+    if (distinctKeys > MAX_LOOKUP_KEYS || length > MAX_LOOKUP_ROWS) return undefined;
+    set ??= valuesOf(rank([sliceVector(columns[column], 0, length)]).values, layouts[column].type).map((value) =>
+      range(value as Scalar, true, value as Scalar, true),
+    );
+    return set;
+  };
+}
+
+/** The filters whose every column `translate` knows, in terms of what it gives. */
+function translateFilters(
+  filters: readonly PushedFilter[],
+  translate: (id: ColumnId) => Expr | undefined,
+): PushedFilter[] {
+  return filters.flatMap((pushed) => {
+    const columns = pushed.columns.map(({ id }) => {
+      const expr = translate(id);
+      return expr && plainColumn(expr);
+    });
+    return columns.every((column) => column !== undefined) ? [{ ...pushed, columns }] : [];
+  });
+}
+
+/** Through a projection, or the keys of a grouping. */
+export function filtersThrough(filters: readonly PushedFilter[], outputs: readonly Computed[]): PushedFilter[] {
+  return translateFilters(filters, (id) => outputs.find(({ column }) => column.id === id)?.expr);
+}
+
+/** The filters on a join's output that also hold for one of its inputs, directly or along equal keys. */
+export function filtersIntoJoin(
+  filters: readonly PushedFilter[],
+  { type, keys, inputs }: Join,
+  side: 'left' | 'right',
+): PushedFilter[] {
+  if (type === 'full' || filters.length === 0) return [];
+  const other = side === 'left' ? 'right' : 'left';
+  // Removing rows from an outer join's right side would not remove output rows, but turn them into padded ones.
+  const usable = (columnSide: 'left' | 'right'): boolean => columnSide === 'left' || type === 'inner';
+  const own = usable(side) ? outputColumns(inputs[side === 'left' ? 0 : 1]) : [];
+  const across = usable(other) ? keys : [];
+  return translateFilters(
+    filters,
+    (id) => own.find((column) => column.id === id) ?? across.find((key) => plainColumn(key[other])?.id === id)?.[side],
+  );
+}
+
+/** Keeps the filters that are expected to be selective on this table. */
+export function attachFilters(
+  context: ThreadContext,
+  { table, columns: scanned }: Scan,
+  filters: readonly PushedFilter[],
+): AttachedFilter[] {
+  const tableRows = table.segments.reduce((sum, segment) => sum + segment.rows, 0);
+  return filters.flatMap(({ filter, columns, distinctKeys, keySet }) => {
+    const sources = columns.map(({ id }) => scanned.find(({ column }) => column.id === id)?.source);
+    if (!sources.every((source) => typeof source === 'object')) return [];
+    const distinct = sources.reduce(
+      (product, source) => product * columnFacts(context, table, source).distinctCount,
+      1,
+    );
+    const passRate = distinctKeys / Math.max(Math.min(distinct, tableRows), 1);
+    if (passRate > USELESS_PASS_RATE && tableRows > SMALL_TABLE_ROWS) return [];
+    const indexed = table.schema.indexes.some(({ kind, columnId }) => kind === 'bitmap' && columnId === sources[0].id);
+    const set = indexed && !isFloat(columns[0].type) ? keySet() : undefined;
+    return [{ filter, columns, passRate, required: false, lookup: set ? within(columns[0], set) : null }];
+  });
+}
+
+/** Estimates for a table this small are too rough to go by, and a filter costs it nothing. */
+const SMALL_TABLE_ROWS = 1024;

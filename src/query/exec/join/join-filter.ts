@@ -1,0 +1,64 @@
+import type { ZoneMap } from '../../../segment/segment.js';
+import { RowFilter } from '../../compile/row-kernels.js';
+import type { Scope } from '../../compile/scope.js';
+import { writeHash } from '../../compile/write-keys.js';
+import type { ColumnExpr, WithinExpr } from '../../expr/expr.js';
+import type { KeyBits } from './join-table.js';
+import { writeKeyTest } from './match-kernel.js';
+
+/** A filter that passes more than this share of rows costs more than it saves. */
+export const USELESS_PASS_RATE = 0.8;
+
+/** Which keys a join's build side holds: exactly, or by hash, so that a few others pass too. */
+export type JoinFilter = { readonly name: string } & (
+  | { readonly kind: 'exact'; readonly bits: KeyBits }
+  | { readonly kind: 'hashed'; readonly words: Int32Array; readonly shift: number }
+);
+
+/** A join filter as one scan applies it. */
+export interface AttachedFilter {
+  readonly filter: JoinFilter;
+  readonly columns: readonly ColumnExpr[];
+  readonly passRate: number;
+  /** The join has been left out, so the filter may not be. */
+  readonly required: boolean;
+  /** The same keys as a condition for the column's bitmap index, if it has one and they are few. */
+  readonly lookup: WithinExpr | null;
+}
+
+export function indexLookups(filters: readonly AttachedFilter[]): WithinExpr[] {
+  return filters.flatMap(({ lookup }) => lookup ?? []);
+}
+
+/** The filters that no index applied. `applied` lists places among `indexLookups`. */
+export function joinFiltersLeft(filters: readonly AttachedFilter[], applied: readonly number[]): number[] {
+  let lookups = 0;
+  return filters.flatMap(({ lookup }, i) => (lookup && applied.includes(lookups++) ? [] : [i]));
+}
+
+export function joinRowFilter(scope: Scope, filter: JoinFilter, columns: readonly ColumnExpr[]): RowFilter {
+  return new RowFilter(scope, columns, (writer) => {
+    if (filter.kind === 'exact') return writeKeyTest(writer, filter.bits, columns[0]);
+    const hash = writeHash(
+      writer,
+      columns.map(({ id }) => ({ operand: writer.column(id), layout: scope.column(id) })),
+    );
+    const bit = writer.constant('bit', `${hash} >>> ${writer.argument('shift', filter.shift)}`);
+    return `(${writer.argument('words', filter.words)}[${bit} >>> 5] >>> ${bit} & 1)`;
+  });
+}
+
+/** Beyond this many words, searching for a set bit would cost a fair part of testing the page. */
+const MAX_WORDS_SEARCHED = 1 << 12;
+
+export function mayMatchZone({ min, max, words }: KeyBits, zone: ZoneMap | undefined): boolean {
+  if (!zone) return true;
+  if (!zone.bounds) return false;
+  const low = Math.max(Number(zone.bounds.min), min) - min;
+  const high = Math.min(Number(zone.bounds.max), max) - min;
+  if (low > high) return false;
+  for (let word = low >>> 5, searched = 0; word <= high >>> 5; word++, searched++) {
+    if (words[word] !== 0 || searched === MAX_WORDS_SEARCHED) return true;
+  }
+  return false;
+}

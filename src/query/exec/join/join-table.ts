@@ -1,0 +1,210 @@
+import { perArrayKind } from '../../../core/array-kernels.js';
+import { numberRange } from '../../../core/number-range.js';
+import type { Task } from '../../../core/tasks.js';
+import { isExact } from '../../../core/types.js';
+import type { NumberArray, NumberVector, Vector } from '../../../core/vector.js';
+import { type Allocate, constantVector } from '../../../core/vector-ops.js';
+import { columnMap, frameOf } from '../../compile/frame.js';
+import { Kernel } from '../../compile/kernel.js';
+import type { Layout } from '../../compile/layout.js';
+import { anyOf } from '../../compile/operand.js';
+import { Scope } from '../../compile/scope.js';
+import { writeHash } from '../../compile/write-keys.js';
+import type { BitTable } from '../../compile/write-within.js';
+import { column } from '../../expr/trees.js';
+import { Arenas } from '../memory/arena.js';
+import { concatColumn, type Relation } from '../relation.js';
+
+/** An array with a slot for each possible key is used if it has at most this many slots a row. */
+const DIRECT_SLOTS_PER_ROW = 4;
+const ALWAYS_DIRECT_SLOTS = 1 << 14;
+
+/** 16 MiB. */
+const MAX_KEY_BITS = 2 ** 27;
+
+/** A hashed filter has at least this many bits a row, so about one in this many strangers passes it. */
+const HASHED_BITS_PER_ROW = 16;
+
+export interface BuildKey {
+  /** Its place among the relation's columns. */
+  readonly column: number;
+  readonly nullsMatch: boolean;
+}
+
+export interface BuildRequest {
+  readonly arena: number;
+  readonly relation: Relation;
+  readonly keys: readonly BuildKey[];
+  readonly expectedProbeRows: number;
+  /** Only whether a key exists matters: not which rows have it, nor how many. */
+  readonly existenceOnly: boolean;
+  /** None of the rows' columns is read, so only repeats of a key would make the chains matter. */
+  readonly keysOnly: boolean;
+  /** Adds a row of NULLs, for probe rows that an outer join keeps without a match. */
+  readonly padded: boolean;
+  readonly wantsFilters: boolean;
+}
+
+/** The exact set of one integer key's values. */
+export interface KeyBits extends BitTable {
+  readonly count: number;
+}
+
+/** Chains of rows with one key, or one hash. Entries are row numbers from 1; 0 ends a chain. */
+export type Chains = { readonly heads: Int32Array; readonly next: Int32Array | null } & (
+  | { readonly kind: 'direct'; readonly min: number; readonly max: number }
+  | { readonly kind: 'hashed'; readonly shift: number }
+);
+
+/** A join's build side, in shared memory. */
+export interface JoinTable {
+  /** Not counting the row of padding, which comes last. */
+  readonly length: number;
+  readonly columns: readonly Vector[];
+  readonly layouts: readonly Layout[];
+  /** `nullsMatch` is kept only if some row has a NULL there. */
+  readonly keys: readonly BuildKey[];
+  /** For each key that is an integer within a modest range. */
+  readonly keyBits: readonly (KeyBits | null)[];
+  /** Null if the one key's bits say all that the probe needs. */
+  readonly chains: Chains | null;
+  /** A bit for the hash of each row's keys, unless the one key has exact bits. */
+  readonly hashBits: { readonly words: Int32Array; readonly shift: number } | null;
+}
+
+export const buildJoinTable: Task<BuildRequest, JoinTable> = {
+  name: 'query.join-build',
+  run(request, context): JoinTable {
+    const { relation, padded } = request;
+    const { length } = relation;
+    const allocate = context.local(Arenas).get(request.arena).allocator('a join');
+    const columns = relation.layouts.map(({ type }, i) =>
+      concatColumn(relation, i, allocate, ...(padded ? [constantVector(null, type, 1)] : [])),
+    );
+    const layouts = relation.layouts.map((layout) => ({ ...layout, nullable: layout.nullable || padded }));
+    const keys = request.keys.map(({ column, nullsMatch }) => ({
+      column,
+      nullsMatch: nullsMatch && (columns[column].nulls?.subarray(0, length).includes(1) ?? false),
+    }));
+    const affordableBits = Math.min(MAX_KEY_BITS, ALWAYS_DIRECT_SLOTS + 32 * length + 8 * request.expectedProbeRows);
+    const keyBits = keys.map(({ column, nullsMatch }) => {
+      const vector = columns[column];
+      const usable = vector.kind === 'number' && isExact(layouts[column].type) && !nullsMatch;
+      return usable ? keyBitsOf({ ...vector, length }, affordableBits, allocate) : null;
+    });
+    const table = { length, columns, layouts, keys, keyBits, hashBits: null };
+    const bits = keys.length === 1 ? keyBits[0] : null;
+    if (bits && (request.existenceOnly || (request.keysOnly && bits.count === length)))
+      return { ...table, chains: null };
+    if (bits && bits.max - bits.min < ALWAYS_DIRECT_SLOTS + DIRECT_SLOTS_PER_ROW * length) {
+      return { ...table, chains: directChains(columns[keys[0].column] as NumberVector, length, bits, allocate) };
+    }
+    return { ...table, ...hashedChains(table, request.wantsFilters && !bits && keys.length > 0, allocate) };
+  },
+};
+
+const setBits = perArrayKind(
+  (values: NumberArray, nulls: Uint8Array | null, length: number, min: number, words: Int32Array): number => {
+    let distinct = 0;
+    for (let row = 0; row < length; row++) {
+      if (nulls !== null && nulls[row] !== 0) continue;
+      const bit = (values[row] - min) | 0;
+      const word = words[bit >>> 5];
+      distinct += (~word >>> bit) & 1;
+      words[bit >>> 5] = word | (1 << bit);
+    }
+    return distinct;
+  },
+);
+
+function keyBitsOf(vector: NumberVector, affordable: number, allocate: Allocate): KeyBits | null {
+  const range = numberRange([vector]);
+  const { min, max } = range.min <= range.max ? range : { min: 0, max: 0 };
+  if (max - min >= affordable) return null;
+  const words = allocate(Int32Array, ((max - min) >>> 5) + 1).fill(0);
+  return { min, max, words, count: setBits(vector.values)(vector.values, vector.nulls, vector.length, min, words) };
+}
+
+/** Going backwards leaves each chain in row order. */
+const linkDirect = perArrayKind(
+  (
+    values: NumberArray,
+    nulls: Uint8Array | null,
+    length: number,
+    min: number,
+    heads: Int32Array,
+    next: Int32Array | null,
+  ): void => {
+    for (let row = length - 1; row >= 0; row--) {
+      if (nulls !== null && nulls[row] !== 0) continue;
+      const slot = (values[row] - min) | 0;
+      if (next !== null) next[row] = heads[slot];
+      heads[slot] = row + 1;
+    }
+  },
+);
+
+function directChains(
+  { values, nulls }: NumberVector,
+  length: number,
+  { min, max, count }: KeyBits,
+  allocate: Allocate,
+): Chains {
+  const heads = allocate(Int32Array, max - min + 1).fill(0);
+  const next = count === length ? null : allocate(Int32Array, length);
+  linkDirect(values)(values, nulls, length, min, heads, next);
+  return { kind: 'direct', min, max, heads, next };
+}
+
+/** The shift that turns a hash into a slot of a table with at least `slots`. */
+export function shiftFor(slots: number): number {
+  return Math.max(Math.clz32(Math.min(Math.max(slots, 32), 2 ** 30) - 1), 2);
+}
+
+function hashedChains(
+  table: Omit<JoinTable, 'chains'>,
+  withBits: boolean,
+  allocate: Allocate,
+): Pick<JoinTable, 'chains' | 'hashBits'> {
+  const { length, keys, layouts } = table;
+  const shift = shiftFor(2 * length);
+  const heads = allocate(Int32Array, 2 ** (32 - shift)).fill(0);
+  const next = allocate(Int32Array, length);
+  const bitShift = shiftFor(HASHED_BITS_PER_ROW * length);
+  const hashBits = withBits ? { shift: bitShift, words: allocate(Int32Array, 2 ** (27 - bitShift)).fill(0) } : null;
+  const scope = new Scope();
+  const ids = keys.map((key) => key.column);
+  for (const id of ids) scope.define(id, layouts[id]);
+  const link = new Kernel(
+    scope,
+    ids.map((id) => column(id, 'key', layouts[id].type)),
+    ['heads', 'next'],
+    (writer) => {
+      writer.block('for (let i = count - 1; i >= 0; i--)', () => {
+        const hashed = ids.map((id) => ({ operand: writer.column(id), layout: layouts[id] }));
+        writer.line(
+          `if (${anyOf(hashed.filter((_, i) => !keys[i].nullsMatch).map(({ operand }) => operand.isNull))}) continue;`,
+        );
+        const hash = writeHash(writer, hashed);
+        const slot = writer.constant('slot', `${hash} >>> ${writer.argument('shift', shift)}`);
+        writer.line(`next[i] = heads[${slot}];`);
+        writer.line(`heads[${slot}] = i + 1;`);
+        if (!hashBits) return;
+        const bit = writer.constant('bit', `${hash} >>> ${writer.argument('shift', bitShift)}`);
+        writer.line(`${writer.argument('words', hashBits.words)}[${bit} >>> 5] |= 1 << ${bit};`);
+      });
+    },
+  );
+  link.run(
+    frameOf(
+      columnMap(
+        ids,
+        ids.map((id) => table.columns[id]),
+      ),
+      length,
+    ),
+    heads,
+    next,
+  );
+  return { chains: { kind: 'hashed', shift, heads, next }, hashBits };
+}

@@ -1,0 +1,144 @@
+import { Kernel } from '../../compile/kernel.js';
+import { isNarrow } from '../../compile/layout.js';
+import { anyOf, NEVER, type Operand, orIfNull, type Source, unlessNull } from '../../compile/operand.js';
+import type { RowWriter } from '../../compile/row-writer.js';
+import type { Scope } from '../../compile/scope.js';
+import { writeComparison, writeNotDistinct } from '../../compile/write-compare.js';
+import { writeExpr } from '../../compile/write-expr.js';
+import { writeHash } from '../../compile/write-keys.js';
+import { type BitTable, writeBitTest } from '../../compile/write-within.js';
+import type { Expr } from '../../expr/expr.js';
+import type { Chains, JoinTable } from './join-table.js';
+
+/** Where the search for pairs stands. A frame can have more than the arrays hold, so the kernel is resumable. */
+export interface Cursor {
+  row: number;
+  /** The chain entry to go on from, or 0 to start `row` afresh. */
+  entry: number;
+  probeRows: Int32Array;
+  buildRows: Int32Array;
+}
+
+/** Which pairs are wanted: all, one for each probe row, or none, as the build rows are only to be flagged. */
+export type Wanted = 'all' | 'first' | { readonly flags: Uint8Array };
+
+/** An integer key as a number. One too wide for that is NULL here, as no number can equal it. */
+function writeIntegerKey(writer: RowWriter, key: Expr): { isNull: Source; value: Source } {
+  const operand = writeExpr(writer, key);
+  const value = writer.asScalar(operand, key.type);
+  if (operand.form === 'number' || isNarrow(writer.scope.layoutOf(key))) return { isNull: operand.isNull, value };
+  const isWide = writer.constant('isWide', `typeof ${value} === 'bigint'`);
+  return { isNull: anyOf([operand.isNull, isWide]), value: writer.constant('key', orIfNull(isWide, '0', value)) };
+}
+
+export function writeKeyTest(writer: RowWriter, bits: BitTable, key: Expr): Source {
+  const { isNull, value } = writeIntegerKey(writer, key);
+  return unlessNull(isNull, writeBitTest(writer, bits, value));
+}
+
+/** Finds pairs of rows with equal keys. Takes a `Cursor`, and returns how many pairs it wrote. */
+export function matchKernel(
+  scope: Scope,
+  table: JoinTable,
+  chains: Chains,
+  keys: readonly Expr[],
+  wanted: Wanted,
+): Kernel {
+  return new Kernel(scope, keys, ['cursor'], (writer) => {
+    writer.line('const { probeRows, buildRows } = cursor;');
+    writer.line('let found = 0;');
+    writer.line('let entry = cursor.entry;');
+    writer.forEachRow(() => {
+      const { head, matches } =
+        chains.kind === 'direct'
+          ? writeDirectLookUp(writer, chains, keys[0])
+          : writeHashLookUp(writer, table, chains, keys);
+      if (typeof wanted === 'string' && !matches && (wanted === 'first' || !chains.next))
+        writeSingleMatch(writer, head);
+      else writeChainWalk(writer, head, chains, matches, wanted);
+    }, 'cursor.row');
+    writer.line('cursor.row = count;');
+    writer.line('return found;');
+  });
+}
+
+interface LookUp {
+  readonly head: Source;
+  /** Writes the test that the build row in `entry` has the same keys. Absent if all in the chain do. */
+  readonly matches?: (row: Source) => Source;
+}
+
+function writeDirectLookUp(writer: RowWriter, { min, max, heads }: Chains & { kind: 'direct' }, key: Expr): LookUp {
+  const { isNull, value } = writeIntegerKey(writer, key);
+  const low = writer.argument('min', min);
+  const inRange = `${value} >= ${low} & ${value} <= ${writer.argument('max', max)}`;
+  const mask = writer.constant('mask', `-(${isNull === NEVER ? inRange : `${inRange} & !${isNull}`})`);
+  return { head: `${writer.argument('heads', heads)}[(${value} - ${low}) & ${mask}] & ${mask}` };
+}
+
+function writeHashLookUp(
+  writer: RowWriter,
+  table: JoinTable,
+  chains: Chains & { kind: 'hashed' },
+  keys: readonly Expr[],
+): LookUp {
+  const probe = keys.map((key) => {
+    const operand = writeExpr(writer, key);
+    return {
+      operand: key.type.kind === 'text' ? writer.asBytes(operand) : operand,
+      layout: writer.scope.layoutOf(key),
+    };
+  });
+  const cannotMatch = anyOf(probe.filter((_, i) => !table.keys[i].nullsMatch).map(({ operand }) => operand.isNull));
+  const slot = `${writeHash(writer, probe)} >>> ${writer.argument('shift', chains.shift)}`;
+  const equal = (operand: Operand, key: number, row: Source): Source => {
+    const { column, nullsMatch } = table.keys[key];
+    const built = writer.element(table.columns[column], row);
+    const { type } = keys[key];
+    return nullsMatch
+      ? writeNotDistinct(writer, operand, built, type)
+      : writeComparison(writer, '=', operand, built, type);
+  };
+  return {
+    head: orIfNull(cannotMatch, '0', `${writer.argument('heads', chains.heads)}[${slot}]`),
+    matches: (row) => probe.map(({ operand }, key) => equal(operand, key, row)).join(' && ') || 'true',
+  };
+}
+
+/** A frame never has more rows than the arrays have room, so this needs no check and no branch. */
+function writeSingleMatch(writer: RowWriter, head: Source): void {
+  writer.line(`entry = ${head};`);
+  writer.line('probeRows[found] = i;');
+  writer.line('buildRows[found] = entry - 1;');
+  writer.line('found += +(entry !== 0);');
+}
+
+function writeChainWalk(
+  writer: RowWriter,
+  head: Source,
+  { next }: Chains,
+  matches: LookUp['matches'],
+  wanted: Wanted,
+): void {
+  writer.line(`if (entry === 0) entry = ${head};`);
+  writer.block(`for (; entry !== 0; entry = ${next ? `${writer.argument('next', next)}[entry - 1]` : '0'})`, () => {
+    const row = writer.constant('row', 'entry - 1');
+    if (matches) writer.line(`if (!(${matches(row)})) continue;`);
+    if (typeof wanted === 'object') {
+      const flags = writer.argument('flags', wanted.flags);
+      // Whoever flagged this row flags the rest of the key's too.
+      writer.line(`if (${flags}[${row}] !== 0) break;`);
+      writer.line(`${flags}[${row}] = 1;`);
+      return;
+    }
+    writer.block('if (found === probeRows.length)', () => {
+      writer.line('cursor.row = i;');
+      writer.line('cursor.entry = entry;');
+      writer.line('return found;');
+    });
+    writer.line('probeRows[found] = i;');
+    writer.line(`buildRows[found++] = ${row};`);
+    if (wanted === 'first') writer.line('break;');
+  });
+  writer.line('entry = 0;');
+}

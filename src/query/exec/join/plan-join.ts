@@ -1,0 +1,136 @@
+import type { ColumnExpr, Expr } from '../../expr/expr.js';
+import { columnsIn, constant, exprKey } from '../../expr/trees.js';
+import { outputColumns } from '../../logical/columns.js';
+import type { Join } from '../../logical/plan.js';
+import type { Executor } from '../executor.js';
+import { type Needs, needing, OpenPipeline } from '../pipeline/open-pipeline.js';
+import { relationOf } from '../relation.js';
+import { filtersIntoJoin, filtersOf, type PushedFilter, plainColumn } from './filter-routing.js';
+import { buildJoinTable, type JoinTable } from './join-table.js';
+import type { ProbeOutput } from './probe.js';
+
+/** Nanoseconds to copy a value of the build side, and to put a row in the table. */
+const COPY_COST = 1;
+const INSERT_COST = 6;
+
+/** A join type, as seen from the sides that are probed and built. */
+interface Roles {
+  readonly output: ProbeOutput;
+  /** The build rows that are output once the probe is over. */
+  readonly buildRows: 'matched' | 'unmatched' | null;
+}
+
+function rolesOf({ type, build, mark }: Join): Roles {
+  const buildsLeft = build === 'left';
+  switch (type) {
+    case 'semi':
+    case 'anti': {
+      const kind = type === 'semi' ? 'matched' : 'unmatched';
+      return buildsLeft ? { output: { kind: 'nothing' }, buildRows: kind } : { output: { kind }, buildRows: null };
+    }
+    case 'mark':
+      return { output: { kind: 'marked', mark: (mark as ColumnExpr).id }, buildRows: null };
+    default: {
+      const keepsBuild = type === 'full' || (type === 'left' && buildsLeft);
+      const padUnmatched = type === 'full' || (type !== 'inner' && !buildsLeft);
+      return {
+        output: { kind: 'pairs', padUnmatched, atMostOne: type === 'single' },
+        buildRows: keepsBuild ? 'unmatched' : null,
+      };
+    }
+  }
+}
+
+/** Whether a probe row with no match leaves no trace, so that it may as well be filtered out early. */
+function dropsUnmatched({ output }: Roles): boolean {
+  return output.kind === 'pairs' ? !output.padUnmatched : output.kind === 'matched' || output.kind === 'nothing';
+}
+
+/** Runs the build side, and returns the pipelines that probe it and then output what is left of it. */
+export async function openJoin(
+  executor: Executor,
+  join: Join,
+  needs: Needs,
+  pushed: readonly PushedFilter[],
+): Promise<OpenPipeline[]> {
+  const roles = rolesOf(join);
+  const probeSide = join.build === 'left' ? 'right' : 'left';
+  const probePlan = join.inputs[probeSide === 'left' ? 0 : 1];
+  const read = needing(needs, join.conditions);
+  const payload = outputColumns(join.inputs[join.build === 'left' ? 0 : 1]).filter(({ id }) => read.has(id));
+  const table = await build(executor, join, roles, payload, pushed);
+  if (table.length === 0 && dropsUnmatched(roles)) return [];
+
+  const keys = join.keys.map((key) => key[probeSide]);
+  const own =
+    dropsUnmatched(roles) && executor.settings.enable_bitmap_filter
+      ? filtersOf(table, keys, () => executor.profile.nameFilter(join))
+      : [];
+  const probing = await executor.open(probePlan, needing(read, keys), [
+    ...own,
+    ...filtersIntoJoin(pushed, join, probeSide),
+  ]);
+  const buildFlags = roles.buildRows && executor.scheduler.allocator('a join')(Uint8Array, table.length).fill(0);
+  const ids = payload.map(({ id }) => id);
+  for (const pipeline of probing) {
+    const key = table.chains ? undefined : plainColumn(pipeline.resolve(keys[0]));
+    if (key && own.length > 0 && pipeline.requireFilter(own[0].filter, key.id)) continue;
+    const resolved = {
+      keys: keys.map((expr) => pipeline.resolve(expr)),
+      conditions: join.conditions.map((expr) => pipeline.resolve(expr)),
+    };
+    pipeline.add({ kind: 'probe', table, ids, ...resolved, output: roles.output, buildFlags });
+  }
+  if (!buildFlags) return probing;
+
+  if (roles.output.kind === 'nothing') await executor.drain(probing, probePlan);
+  const relation = relationOf([{ length: table.length, columns: table.columns }], table.layouts);
+  const leftOver = new OpenPipeline({
+    kind: 'relation',
+    relation,
+    ids,
+    only: { flags: buildFlags, matched: roles.buildRows === 'matched' },
+  });
+  if (roles.output.kind === 'nothing') return [leftOver];
+  for (const { id, type } of outputColumns(probePlan)) leftOver.alias(id, constant(null, type));
+  return [...probing, leftOver];
+}
+
+async function build(
+  executor: Executor,
+  join: Join,
+  roles: Roles,
+  payload: readonly ColumnExpr[],
+  pushed: readonly PushedFilter[],
+): Promise<JoinTable> {
+  const [buildPlan, probePlan] = join.build === 'left' ? join.inputs : join.inputs.toReversed();
+  const exprs: Expr[] = [...payload];
+  const keys = join.keys.map(({ nullsMatch, [join.build]: key }) => {
+    const place = exprs.findIndex((expr) => expr.kind === key.kind && exprKey(expr) === exprKey(key));
+    return { nullsMatch, column: place >= 0 ? place : exprs.push(key) - 1 };
+  });
+  const pipelines = await executor.open(
+    buildPlan,
+    new Set(columnsIn(exprs).keys()),
+    filtersIntoJoin(pushed, join, join.build),
+  );
+  const relation = await executor.collect(pipelines, exprs, buildPlan, 'a join');
+  const { output, buildRows } = roles;
+  const byKeysAlone = join.conditions.length === 0 && !buildRows;
+  const request = {
+    arena: executor.scheduler.arena,
+    relation,
+    keys,
+    expectedProbeRows: probePlan.estimatedRows ?? 0,
+    existenceOnly: byKeysAlone && (output.kind === 'matched' || output.kind === 'unmatched'),
+    keysOnly: byKeysAlone && join.type === 'inner' && payload.length === 0,
+    padded: output.kind === 'pairs' && output.padUnmatched,
+    wantsFilters: dropsUnmatched(roles) && executor.settings.enable_bitmap_filter,
+  };
+  const [table] = await executor.scheduler.runTasks(
+    buildJoinTable,
+    [request],
+    relation.length * (INSERT_COST + COPY_COST * exprs.length),
+  );
+  return table;
+}

@@ -1,0 +1,159 @@
+import { BitloomError } from '../../../core/errors.js';
+import { BOOLEAN } from '../../../core/types.js';
+import type { Vector } from '../../../core/vector.js';
+import { PAGE_ROWS } from '../../../segment/segment.js';
+import { type ColumnSource, columnMap, type Frame, selectRows } from '../../compile/frame.js';
+import type { Kernel } from '../../compile/kernel.js';
+import { layoutOfType } from '../../compile/layout.js';
+import { RowFilter } from '../../compile/row-kernels.js';
+import type { ColumnId, Expr } from '../../expr/expr.js';
+import type { Consumer, Workspace } from '../pipeline/pipeline.js';
+import { flaggedRows } from '../pipeline/sources.js';
+import type { Step } from '../pipeline/steps.js';
+import type { JoinTable, KeyBits } from './join-table.js';
+import { type Cursor, matchKernel, writeKeyTest } from './match-kernel.js';
+
+/** What a probe passes on. */
+export type ProbeOutput =
+  | { readonly kind: 'pairs'; readonly padUnmatched: boolean; readonly atMostOne: boolean }
+  | { readonly kind: 'matched' | 'unmatched' | 'nothing' }
+  | { readonly kind: 'marked'; readonly mark: ColumnId };
+
+export interface ProbeSpec {
+  readonly kind: 'probe';
+  readonly table: JoinTable;
+  /** The ids of the table's first columns. Any after them are keys that nothing else reads. */
+  readonly ids: readonly ColumnId[];
+  readonly keys: readonly Expr[];
+  readonly conditions: readonly Expr[];
+  readonly output: ProbeOutput;
+  /** Set for each build row that finds a match, if the join will go on to output build rows by it. */
+  readonly buildFlags: Uint8Array | null;
+}
+
+const NO_COLUMNS: ColumnSource = new Map();
+
+export function probeStep(spec: ProbeSpec, workspace: Workspace): Step {
+  const { table, ids, keys, output } = spec;
+  const { scope, scratch } = workspace;
+  for (const [i, id] of ids.entries()) scope.define(id, table.layouts[i]);
+  if (output.kind === 'marked') scope.define(output.mark, layoutOfType(BOOLEAN, false));
+  if (table.chains || output.kind === 'marked') {
+    const probe = new Probe(spec, workspace);
+    return (next) => (frame) => probe.run(frame, next);
+  }
+  const negation = output.kind === 'unmatched' ? '!' : '';
+  const filter = new RowFilter(
+    scope,
+    keys,
+    (writer) => `${negation}${writeKeyTest(writer, table.keyBits[0] as KeyBits, keys[0])}`,
+  );
+  return (next) => (frame) => {
+    const kept = filter.apply(frame, scratch.allocate);
+    if (kept.count > 0) next(kept);
+  };
+}
+
+/** Joins frames with a table: finds pairs by key, tests the other conditions, and then deals with the unmatched. */
+class Probe {
+  private readonly spec: ProbeSpec;
+  private readonly workspace: Workspace;
+  private readonly kernel: Kernel;
+  private readonly conditions: readonly RowFilter[];
+  private readonly buildColumns: ColumnSource;
+
+  constructor(spec: ProbeSpec, workspace: Workspace) {
+    const { table, ids, keys, conditions, output, buildFlags } = spec;
+    const { scope } = workspace;
+    if (!table.chains) throw new Error('the join table has no chains');
+    this.spec = spec;
+    this.workspace = workspace;
+    this.conditions = conditions.map((condition) => RowFilter.of(scope, condition));
+    this.buildColumns = columnMap(ids, table.columns);
+    const everyPair = output.kind === 'pairs' || conditions.length > 0;
+    this.kernel = matchKernel(
+      scope,
+      table,
+      table.chains,
+      keys,
+      everyPair ? 'all' : buildFlags ? { flags: buildFlags } : 'first',
+    );
+  }
+
+  run(frame: Frame, next: Consumer): void {
+    const { output } = this.spec;
+    const { scratch, checkpoint } = this.workspace;
+    const tracksProbeRows = output.kind === 'pairs' ? output.padUnmatched : output.kind !== 'nothing';
+    const matched = tracksProbeRows ? scratch.allocate(Uint8Array, frame.count).fill(0) : null;
+    const cursor: Cursor = {
+      row: 0,
+      entry: 0,
+      probeRows: scratch.allocate(Int32Array, PAGE_ROWS),
+      buildRows: scratch.allocate(Int32Array, PAGE_ROWS),
+    };
+    const { used } = scratch;
+    for (;;) {
+      this.passOnPairs(frame, cursor, this.kernel.run(frame, cursor), matched, next);
+      scratch.used = used;
+      if (cursor.row === frame.count) break;
+      checkpoint();
+    }
+    if (matched) this.passOnProbeRows(frame, matched, next);
+  }
+
+  private passOnPairs(frame: Frame, cursor: Cursor, found: number, matched: Uint8Array | null, next: Consumer): void {
+    const { output, buildFlags } = this.spec;
+    const { allocate } = this.workspace.scratch;
+    let { probeRows, buildRows } = cursor;
+    let count = found;
+    if (count > 0 && this.conditions.length > 0) {
+      // A part with no columns takes the probe positions through the filters.
+      const { parts } = this.pairFrame(frame, probeRows, buildRows, count);
+      const kept = RowFilter.applyAll(
+        this.conditions,
+        { count, parts: [...parts, { columns: NO_COLUMNS, rows: probeRows }] },
+        allocate,
+      );
+      count = kept.count;
+      [buildRows, probeRows] = kept.parts.slice(-2).map(({ rows }) => rows as Int32Array);
+    }
+    if (count === 0) return;
+    if (buildFlags) setFlags(buildFlags, buildRows, count);
+    if (matched && setFlags(matched, probeRows, count) && output.kind === 'pairs' && output.atMostOne) {
+      throw new BitloomError('data', 'a subquery used as a value returned more than one row', { sqlState: '21000' });
+    }
+    if (output.kind === 'pairs') next(this.pairFrame(frame, probeRows, buildRows, count));
+  }
+
+  private passOnProbeRows(frame: Frame, matched: Uint8Array, next: Consumer): void {
+    const { output, table } = this.spec;
+    const { allocate } = this.workspace.scratch;
+    if (output.kind === 'marked') {
+      const marks: Vector = { kind: 'number', length: frame.count, nulls: null, values: matched };
+      next({ count: frame.count, parts: [...frame.parts, { columns: new Map([[output.mark, marks]]), rows: null }] });
+      return;
+    }
+    const rows = allocate(Int32Array, frame.count);
+    const count = flaggedRows(matched, output.kind === 'matched' ? 1 : 0, rows);
+    if (count === 0) return;
+    if (output.kind === 'pairs')
+      next(this.pairFrame(frame, rows, allocate(Int32Array, count).fill(table.length), count));
+    else next(selectRows(frame, rows, count, allocate));
+  }
+
+  private pairFrame(frame: Frame, probeRows: Int32Array, buildRows: Int32Array, count: number): Frame {
+    const eachRowOnce = count === frame.count && !this.spec.table.chains?.next;
+    const { parts } = eachRowOnce ? frame : selectRows(frame, probeRows, count, this.workspace.scratch.allocate);
+    return { count, parts: [...parts, { columns: this.buildColumns, rows: buildRows }] };
+  }
+}
+
+/** Returns whether any was set already. */
+function setFlags(flags: Uint8Array, rows: Int32Array, count: number): boolean {
+  let repeated = 0;
+  for (let i = 0; i < count; i++) {
+    repeated |= flags[rows[i]];
+    flags[rows[i]] = 1;
+  }
+  return repeated !== 0;
+}

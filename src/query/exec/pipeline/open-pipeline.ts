@@ -1,0 +1,92 @@
+import type { ColumnId, Expr } from '../../expr/expr.js';
+import { columnsIn, substitute } from '../../expr/trees.js';
+import type { Computed, Scan } from '../../logical/plan.js';
+import type { JoinFilter } from '../join/join-filter.js';
+import { type Relation, relationOf } from '../relation.js';
+import type { Pipeline, SinkSpec, SourceSpec, StepSpec } from './pipeline.js';
+
+/** The columns that the nodes above read. Others are never held, coded or computed. */
+export type Needs = ReadonlySet<ColumnId>;
+
+export function needing(needs: Iterable<ColumnId>, exprs: readonly Expr[]): Needs {
+  return new Set([...needs, ...columnsIn(exprs).keys()]);
+}
+
+/** A pipeline that has no sink yet. It grows by a step for each plan node that rows can pass straight through. */
+export class OpenPipeline {
+  source: SourceSpec;
+  /** The plan node of `source`, if that is a scan. */
+  readonly scan: Scan | undefined;
+  readonly steps: StepSpec[] = [];
+  /** Columns that are just another column or a constant, and so need no step. */
+  private readonly aliases = new Map<ColumnId, Expr>();
+
+  constructor(source: SourceSpec, scan?: Scan) {
+    this.source = source;
+    this.scan = scan;
+  }
+
+  /** Whether the sink gets the source's rows as they are. */
+  get isBare(): boolean {
+    return this.steps.every((step) => step.kind === 'count');
+  }
+
+  /** Whether some step must see every row even if the sink has no use for it. */
+  get flagsBuildRows(): boolean {
+    return this.steps.some((step) => step.kind === 'probe' && step.buildFlags !== null);
+  }
+
+  add(step: StepSpec): void {
+    this.steps.push(step);
+  }
+
+  alias(id: ColumnId, expr: Expr): void {
+    this.aliases.set(id, expr);
+  }
+
+  /** The expression in terms of the columns that frames really have. */
+  resolve(expr: Expr): Expr {
+    return this.aliases.size === 0 ? expr : substitute(expr, (id) => this.aliases.get(id));
+  }
+
+  project(outputs: readonly Computed[]): void {
+    const resolved = outputs.map(({ column, expr }) => ({ column, expr: this.resolve(expr) }));
+    const computed = resolved.filter(({ expr }) => expr.args.length > 0 || expr.kind === 'call');
+    for (const output of resolved) {
+      const { column, expr } = output;
+      if (!computed.includes(output) && !(expr.kind === 'column' && expr.id === column.id)) this.alias(column.id, expr);
+    }
+    if (computed.length > 0) this.add({ kind: 'compute', outputs: computed });
+  }
+
+  /** Makes the scan apply a join filter on this column in full, if it has been given it. Then the join can be left out. */
+  requireFilter(filter: JoinFilter, column: ColumnId): boolean {
+    const { source } = this;
+    if (source.kind !== 'scan') return false;
+    const attached = source.joinFilters.find((each) => each.filter === filter && each.columns[0].id === column);
+    if (!attached) return false;
+    this.source = {
+      ...source,
+      joinFilters: source.joinFilters.map((each) => (each === attached ? { ...each, required: true } : each)),
+    };
+    return true;
+  }
+
+  /** The columns with no work done, if the pipeline only reads them from a relation. */
+  heldColumns(exprs: readonly Expr[]): Relation | undefined {
+    const { source } = this;
+    if (source.kind !== 'relation' || source.only || this.steps.length > 0) return undefined;
+    const places = exprs.map((expr) => (expr.kind === 'column' ? source.ids.indexOf(expr.id) : -1));
+    if (places.includes(-1)) return undefined;
+    const { batches, layouts } = source.relation;
+    const pick = <T>(items: readonly T[]): T[] => places.map((place) => items[place]);
+    return relationOf(
+      batches.map(({ length, columns }) => ({ length, columns: pick(columns) })),
+      pick(layouts),
+    );
+  }
+
+  into(sink: SinkSpec, expectedRows: number): Pipeline {
+    return { source: this.source, steps: this.steps, sink, expectedRows };
+  }
+}

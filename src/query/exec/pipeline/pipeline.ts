@@ -1,0 +1,89 @@
+import type { ThreadContext } from '../../../core/tasks.js';
+import type { Frame } from '../../compile/frame.js';
+import type { Scope } from '../../compile/scope.js';
+import type { ColumnId, Expr } from '../../expr/expr.js';
+import type { Computed } from '../../logical/plan.js';
+import type { AggregateSpec } from '../aggregate/aggregate-sink.js';
+import type { ProbeSpec } from '../join/probe.js';
+import type { Arena } from '../memory/arena.js';
+import type { Scratch } from '../memory/scratch.js';
+import type { Relation } from '../relation.js';
+import type { ScanSpec } from '../scan/scan-spec.js';
+import type { TopSpec } from '../sort/top-sink.js';
+
+/** A plan node's number, under which its rows are counted. */
+export type NodeId = number;
+
+export interface RelationSpec {
+  readonly kind: 'relation';
+  readonly relation: Relation;
+  readonly ids: readonly ColumnId[];
+  /** For a join's build side, in one batch: only the rows that were matched, or only those that were not. */
+  readonly only?: { readonly flags: Uint8Array; readonly matched: boolean };
+}
+
+export interface SeriesSpec {
+  readonly kind: 'series';
+  readonly id: ColumnId;
+  readonly count: number;
+}
+
+export interface CollectSpec {
+  readonly kind: 'collect';
+  readonly exprs: readonly Expr[];
+  /** Names the work if memory runs out. */
+  readonly purpose: string;
+  /** No more rows than this are wanted from any one morsel. */
+  readonly limit: number;
+}
+
+export type SourceSpec = ScanSpec | RelationSpec | SeriesSpec;
+
+export type StepSpec =
+  | { readonly kind: 'filter'; readonly filters: readonly Expr[] }
+  | { readonly kind: 'compute'; readonly outputs: readonly Computed[] }
+  /** Counts the rows that pass, for EXPLAIN ANALYZE. */
+  | { readonly kind: 'count'; readonly node: NodeId }
+  | ProbeSpec;
+
+export type SinkSpec = CollectSpec | AggregateSpec | TopSpec;
+
+/** A run of operators that rows pass through without being held. Plain data: each thread compiles its own copy. */
+export interface Pipeline {
+  readonly source: SourceSpec;
+  readonly steps: readonly StepSpec[];
+  readonly sink: SinkSpec;
+  /** A guess at the rows that reach the sink. It steers choices, never results. */
+  readonly expectedRows: number;
+}
+
+/** Takes frames of at least one row. A frame's arrays may be reused once the call returns. */
+export type Consumer = (frame: Frame) => void;
+
+/** Divides its rows into morsels, the units that threads claim. */
+export interface Source {
+  readonly morsels: number;
+  /** Defines the source's columns. */
+  declare(scope: Scope): void;
+  read(morsel: number, consume: Consumer): void;
+  /** Nanoseconds to read everything and spend `perRow` on each row; it may stop counting at `enough`. */
+  cost(perRow: number, enough: number): number;
+  /** Orders morsels so that the most promising come first. */
+  prioritize?(morsels: number[]): void;
+  close?(): void;
+}
+
+export interface Sink<Output> {
+  consume(frame: Frame, morsel: number): void;
+  finish(): Output;
+}
+
+/** What operators may use while a pipeline runs on one thread. */
+export interface Workspace {
+  readonly context: ThreadContext;
+  readonly scope: Scope;
+  readonly arena: Arena;
+  readonly scratch: Scratch;
+  /** Called whenever one morsel turns out to make many frames. Throws if the work should stop. */
+  checkpoint(): void;
+}

@@ -1,0 +1,138 @@
+import { cancelled } from '../../../core/errors.js';
+import { type Task, type ThreadContext, TimeSlice } from '../../../core/tasks.js';
+import { tabulatingScope } from '../../compile/tabulate.js';
+import { aggregateSink } from '../aggregate/aggregate-sink.js';
+import type { PartialGroups } from '../aggregate/group-table.js';
+import { Arenas } from '../memory/arena.js';
+import { Scratch } from '../memory/scratch.js';
+import { type PostedPipeline, receivePipeline } from '../scan/posted-tables.js';
+import type { ScanProfile } from '../scan/scan-profile.js';
+import { ScanSource } from '../scan/scan-source.js';
+import { topSink } from '../sort/top-sink.js';
+import { type Collected, collectSink, MORSEL_DONE } from './collect-sink.js';
+import type { Consumer, NodeId, Pipeline, Sink, SinkSpec, Source, Workspace } from './pipeline.js';
+import { relationSource, seriesSource } from './sources.js';
+import { createStep } from './steps.js';
+
+export type SinkOutput<Spec extends SinkSpec = SinkSpec> = Spec extends { kind: 'aggregate' }
+  ? PartialGroups
+  : Collected;
+
+/** One thread's share of a pipeline's results. */
+export interface RunReport {
+  readonly output: SinkOutput;
+  readonly rowsByNode: ReadonlyMap<NodeId, number>;
+  readonly scan: ScanProfile | undefined;
+}
+
+/** A pipeline on one thread. Making one compiles nothing, so it is also the way to ask for a cost. */
+export class PipelineRun {
+  readonly source: Source;
+  private readonly pipeline: Pipeline;
+  private readonly workspace: Workspace;
+
+  constructor(pipeline: Pipeline, context: ThreadContext, arena: number, checkpoint: () => void) {
+    const { source, expectedRows } = pipeline;
+    const scratch = context.local(Scratch);
+    this.pipeline = pipeline;
+    this.workspace = {
+      context,
+      scope: tabulatingScope(expectedRows),
+      arena: context.local(Arenas).get(arena),
+      scratch,
+      checkpoint,
+    };
+    if (source.kind === 'scan') this.source = new ScanSource(source, this.workspace);
+    else this.source = source.kind === 'series' ? seriesSource(source, scratch) : relationSource(source, scratch);
+  }
+
+  /** `claim` says whether this thread is to take a morsel, and throws if the query has been stopped. */
+  async run(morsels: number[], claim: (morsel: number) => boolean, slice: TimeSlice): Promise<RunReport> {
+    const { source, workspace, pipeline } = this;
+    const rowsByNode = new Map<NodeId, number>();
+    source.declare(workspace.scope);
+    const steps = pipeline.steps.map((spec) => createStep(spec, workspace, rowsByNode));
+    const sink = this.createSink(pipeline.sink);
+    let current = 0;
+    const consume = steps.reduceRight<Consumer>(
+      (next, step) => step(next),
+      (frame) => sink.consume(frame, current),
+    );
+    try {
+      for (current of morsels) {
+        if (!claim(current)) continue;
+        this.read(current, consume);
+        if (slice.expired) await slice.renew();
+      }
+    } finally {
+      source.close?.();
+    }
+    return { output: sink.finish(), rowsByNode, scan: source instanceof ScanSource ? source.profile : undefined };
+  }
+
+  private read(morsel: number, consume: Consumer): void {
+    this.workspace.scratch.used = 0;
+    try {
+      this.source.read(morsel, consume);
+    } catch (error) {
+      if (error !== MORSEL_DONE) throw error;
+    }
+  }
+
+  private createSink(spec: SinkSpec): Sink<SinkOutput> {
+    const { workspace, source } = this;
+    switch (spec.kind) {
+      case 'collect':
+        return collectSink(spec, workspace);
+      case 'aggregate':
+        return aggregateSink(spec, workspace, this.pipeline.expectedRows);
+      case 'top':
+        return topSink(spec, workspace, (cutoff) => source instanceof ScanSource && source.skipBeyond(cutoff));
+    }
+  }
+}
+
+export interface MorselRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+export function morselsIn({ start, end }: MorselRange): number[] {
+  const morsels: number[] = [];
+  for (let morsel = start; morsel < end; morsel++) morsels.push(morsel);
+  return morsels;
+}
+
+export interface WorkerShare {
+  readonly pipeline: PostedPipeline;
+  readonly arena: number;
+  readonly range: MorselRange;
+  /** The part of the range whose pages this worker is likely to have cached. */
+  readonly own: MorselRange;
+  /** A flag for each morsel of the range, set by the thread that takes it. */
+  readonly claims: Uint8Array;
+  /** Not zero once the query has failed or been cancelled. */
+  readonly stop: Uint8Array;
+}
+
+export const runPipeline: Task<WorkerShare, RunReport> = {
+  name: 'query.pipeline',
+  run({ pipeline, arena, range, own, claims, stop }, context): Promise<RunReport> {
+    const checkpoint = (): void => {
+      if (Atomics.load(stop, 0) !== 0) throw cancelled();
+    };
+    const run = new PipelineRun(receivePipeline(pipeline, context), context, arena, checkpoint);
+    const mine = morselsIn(own);
+    run.source.prioritize?.(mine);
+    // Others' morsels are taken from the far end, where their owners arrive last.
+    const others = [
+      ...morselsIn({ start: own.end, end: range.end }),
+      ...morselsIn({ start: range.start, end: own.start }),
+    ];
+    const claim = (morsel: number): boolean => {
+      checkpoint();
+      return Atomics.exchange(claims, morsel - range.start, 1) === 0;
+    };
+    return run.run([...mine, ...others.reverse()], claim, new TimeSlice());
+  },
+};

@@ -1,0 +1,168 @@
+import { BitloomError, throwIfAborted } from '../../../core/errors.js';
+import { type Task, TimeSlice } from '../../../core/tasks.js';
+import type { Allocate } from '../../../core/vector-ops.js';
+import type { WorkerPool } from '../../../core/worker-pool.js';
+import { Arenas, releaseArena } from '../memory/arena.js';
+import { PostedTables } from '../scan/posted-tables.js';
+import type { Pipeline, SinkSpec, StepSpec } from './pipeline.js';
+import { type MorselRange, morselsIn, PipelineRun, type RunReport, runPipeline } from './run.js';
+
+/** Work expected to take fewer nanoseconds than this stays on the caller's thread, since a hop would cost more. */
+const INLINE_BUDGET = 600_000;
+
+/** Thrown on the caller's thread when a join multiplies rows past any estimate. */
+const NEEDS_WORKERS = Symbol('needs workers');
+
+let arenaCount = 0;
+
+export function newArena(): number {
+  return arenaCount++;
+}
+
+/** Places one query's work on threads, and owns the memory that the work leaves behind. */
+export class Scheduler {
+  readonly pool: WorkerPool;
+  readonly slice = new TimeSlice();
+  /** Holds what passes between the query's pipelines. */
+  readonly arena = newArena();
+  private readonly signal: AbortSignal | undefined;
+  private usedWorkers = false;
+
+  constructor(pool: WorkerPool, signal: AbortSignal | undefined) {
+    this.pool = pool;
+    this.signal = signal;
+  }
+
+  /** Lets other work in if the query has held the thread for long, and throws if it was cancelled. */
+  async pause(): Promise<void> {
+    if (this.slice.expired) await this.slice.renew();
+    throwIfAborted(this.signal);
+  }
+
+  /** Runs a task once for each input. `cost` is for them all, in nanoseconds. */
+  async runTasks<Input, Output>(task: Task<Input, Output>, inputs: readonly Input[], cost: number): Promise<Output[]> {
+    await this.pause();
+    if (cost < INLINE_BUDGET) return this.settle(inputs.map(async (input) => task.run(input, this.pool.context)));
+    this.usedWorkers = true;
+    return this.settle(inputs.map((input) => this.pool.run(task, input)));
+  }
+
+  /** Into how many tasks work of this cost is worth dividing. */
+  parallelism(cost: number): number {
+    return cost < INLINE_BUDGET ? 1 : this.pool.size;
+  }
+
+  /** Runs all of a pipeline's morsels, or those of them in `wanted`. Also tells how many it has. */
+  async runPipeline(
+    pipeline: Pipeline,
+    wanted?: MorselRange,
+    arena = this.arena,
+  ): Promise<{ reports: RunReport[]; morsels: number }> {
+    await this.pause();
+    const run = new PipelineRun(pipeline, this.pool.context, arena, () => {
+      throw NEEDS_WORKERS;
+    });
+    const { morsels } = run.source;
+    const range = { start: wanted?.start ?? 0, end: Math.min(wanted?.end ?? morsels, morsels) };
+    const budget = (INLINE_BUDGET * Math.max(morsels, 1)) / Math.max(range.end - range.start, 1);
+    if (run.source.cost(costPerRow(pipeline), budget) < budget) {
+      const modes = pipeline.source.kind === 'scan' ? pipeline.source.modes : undefined;
+      const modesBefore = modes?.slice();
+      try {
+        return { reports: [await this.runHere(run, range)], morsels };
+      } catch (error) {
+        if (error !== NEEDS_WORKERS) throw error;
+        if (modesBefore) modes?.set(modesBefore);
+      }
+    }
+    return { reports: await this.runOnWorkers(pipeline, range, arena), morsels };
+  }
+
+  /** Shared memory that lasts as long as the query. */
+  allocator(purpose: string): Allocate {
+    return this.pool.context.local(Arenas).get(this.arena).allocator(purpose);
+  }
+
+  /** Frees an arena on every thread. No task may still be using it. */
+  async release(arena = this.arena): Promise<void> {
+    const { pool, usedWorkers } = this;
+    if (usedWorkers) await pool.broadcast(releaseArena, { arena, reservedBytes: pool.context.memory.reservedBytes });
+    else pool.context.local(Arenas).release(arena);
+  }
+
+  private runHere(run: PipelineRun, range: MorselRange): Promise<RunReport> {
+    const morsels = morselsIn(range);
+    run.source.prioritize?.(morsels);
+    const claim = (): boolean => {
+      throwIfAborted(this.signal);
+      return true;
+    };
+    return run.run(morsels, claim, this.slice);
+  }
+
+  private async runOnWorkers(pipeline: Pipeline, range: MorselRange, arena: number): Promise<RunReport[]> {
+    const { pool, signal } = this;
+    this.usedWorkers = true;
+    const count = range.end - range.start;
+    const allocate = pool.context.local(Arenas).get(arena).allocator('a query');
+    const claims = allocate(Uint8Array, count).fill(0);
+    const stop = allocate(Uint8Array, 1).fill(0);
+    const halt = (): void => void Atomics.store(stop, 0, 1);
+    const tables = pool.context.local(PostedTables);
+    const workers = Math.max(Math.min(pool.size, count), 1);
+    const boundary = (worker: number): number => range.start + Math.floor((count * worker) / workers);
+    const shares = Array.from({ length: workers }, async (_, worker) => {
+      const own = { start: boundary(worker), end: boundary(worker + 1) };
+      try {
+        return await pool.run(
+          runPipeline,
+          { pipeline: tables.post(pipeline, worker), arena, range, own, claims, stop },
+          worker,
+        );
+      } catch (error) {
+        tables.forget(worker);
+        halt();
+        throw error;
+      }
+    });
+    signal?.addEventListener('abort', halt);
+    try {
+      return await this.settle(shares);
+    } finally {
+      signal?.removeEventListener('abort', halt);
+    }
+  }
+
+  /** Waits for every task even if one fails, since each may be reading memory or files that are about to go. */
+  private async settle<Output>(tasks: readonly Promise<Output>[]): Promise<Output[]> {
+    const results = await Promise.allSettled(tasks);
+    throwIfAborted(this.signal);
+    const errors = results.flatMap((result) => (result.status === 'rejected' ? [result.reason as unknown] : []));
+    if (errors.length === 0) return results.map((result) => (result as PromiseFulfilledResult<Output>).value);
+    throw errors.find((error) => !(error instanceof BitloomError && error.code === 'cancelled')) ?? errors[0];
+  }
+}
+
+/** Rough nanoseconds that a source row costs on its way down. */
+function costPerRow({ steps, sink }: Pipeline): number {
+  return [...steps, sink].reduce((sum, operator) => sum + operatorCost(operator), 0);
+}
+
+function operatorCost(operator: StepSpec | SinkSpec): number {
+  switch (operator.kind) {
+    case 'count':
+      return 0;
+    case 'filter':
+      return 3 * operator.filters.length;
+    case 'compute':
+      return 10 * operator.outputs.length;
+    case 'probe':
+      return operator.keys.length === 0 ? 2 * operator.table.length : 6;
+    case 'collect':
+      return operator.exprs.reduce((sum, expr) => sum + (expr.kind === 'column' ? 3 : 20), 0);
+    case 'aggregate':
+      return 8 * operator.keys.length + 2 * operator.calls.length;
+    case 'top':
+      return 5;
+  }
+}

@@ -1,0 +1,55 @@
+import { BIGINT } from '../../../core/types.js';
+import { type Batch, sliceBatch } from '../../../core/vector.js';
+import { PAGE_ROWS } from '../../../segment/segment.js';
+import { columnMap, frameOf } from '../../compile/frame.js';
+import { boundedLayout } from '../../compile/layout.js';
+import type { Scratch } from '../memory/scratch.js';
+import type { RelationSpec, SeriesSpec, Source } from './pipeline.js';
+
+export function relationSource({ relation, ids, only }: RelationSpec, scratch: Scratch): Source {
+  const morsels: { batch: Batch; start: number }[] = [];
+  for (const batch of relation.batches) {
+    for (let start = 0; start < batch.length; start += PAGE_ROWS) morsels.push({ batch, start });
+  }
+  return {
+    morsels: morsels.length,
+    declare(scope): void {
+      for (const [i, id] of ids.entries()) scope.define(id, relation.layouts[i]);
+    },
+    cost: (perRow) => relation.length * perRow,
+    read(morsel, consume): void {
+      const { batch, start } = morsels[morsel];
+      const { length, columns: vectors } = sliceBatch(batch, start, Math.min(start + PAGE_ROWS, batch.length));
+      const columns = columnMap(ids, vectors);
+      const rows = only ? scratch.allocate(Int32Array, length) : null;
+      const count =
+        only && rows ? flaggedRows(only.flags.subarray(start, start + length), +only.matched, rows) : length;
+      if (count > 0) consume({ count, parts: [{ columns, rows }] });
+    },
+  };
+}
+
+/** Writes the positions whose flag is `wanted`, and returns how many. */
+export function flaggedRows(flags: Uint8Array, wanted: number, out: Int32Array): number {
+  let count = 0;
+  for (let row = 0; row < flags.length; row++) {
+    out[count] = row;
+    count += +(flags[row] === wanted);
+  }
+  return count;
+}
+
+export function seriesSource({ id, count }: SeriesSpec, scratch: Scratch): Source {
+  return {
+    morsels: Math.ceil(count / PAGE_ROWS),
+    declare: (scope) => scope.define(id, boundedLayout(BIGINT, false, 0, count - 1)),
+    cost: (perRow) => count * perRow,
+    read(morsel, consume): void {
+      const start = morsel * PAGE_ROWS;
+      const length = Math.min(PAGE_ROWS, count - start);
+      const values = scratch.allocate(Float64Array, length);
+      for (let i = 0; i < length; i++) values[i] = start + i;
+      consume(frameOf(new Map([[id, { kind: 'number', length, nulls: null, values }]]), length));
+    },
+  };
+}

@@ -1,0 +1,43 @@
+import { Projector, RowFilter } from '../../compile/row-kernels.js';
+import type { Expr } from '../../expr/expr.js';
+import type { Computed } from '../../logical/plan.js';
+import { probeStep } from '../join/probe.js';
+import type { Consumer, NodeId, StepSpec, Workspace } from './pipeline.js';
+
+/** Joins a step to whatever follows it. Steps are made first to last, since each adds columns to the scope. */
+export type Step = (next: Consumer) => Consumer;
+
+export function createStep(spec: StepSpec, workspace: Workspace, rowsByNode: Map<NodeId, number>): Step {
+  switch (spec.kind) {
+    case 'filter':
+      return filterStep(spec.filters, workspace);
+    case 'compute':
+      return computeStep(spec.outputs, workspace);
+    case 'probe':
+      return probeStep(spec, workspace);
+    case 'count':
+      rowsByNode.set(spec.node, 0);
+      return (next) => (frame) => {
+        const rows = frame.weights?.reduce((sum, weight) => sum + weight, 0) ?? frame.count;
+        rowsByNode.set(spec.node, (rowsByNode.get(spec.node) ?? 0) + rows);
+        next(frame);
+      };
+  }
+}
+
+function filterStep(conditions: readonly Expr[], { scope, scratch }: Workspace): Step {
+  const filters = conditions.map((condition) => RowFilter.of(scope, condition));
+  return (next) => (frame) => {
+    const kept = RowFilter.applyAll(filters, frame, scratch.allocate);
+    if (kept.count > 0) next(kept);
+  };
+}
+
+function computeStep(outputs: readonly Computed[], { scope, scratch }: Workspace): Step {
+  const projectors = outputs.map(({ expr }) => new Projector(scope, expr));
+  for (const [i, { column }] of outputs.entries()) scope.define(column.id, projectors[i].layout);
+  return (next) => (frame) => {
+    const columns = new Map(outputs.map(({ column }, i) => [column.id, projectors[i].apply(frame, scratch.allocate)]));
+    next({ count: frame.count, parts: [...frame.parts, { columns, rows: null }] });
+  };
+}

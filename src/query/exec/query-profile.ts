@@ -1,0 +1,101 @@
+import type { Join, Plan, Scan } from '../logical/plan.js';
+import type { AttachedFilter } from './join/join-filter.js';
+import type { NodeId } from './pipeline/pipeline.js';
+import { createScanProfile, mergeScanProfiles, type ScanProfile } from './scan/scan-profile.js';
+
+/** Apache Doris's profile counters. Those named "Filtered" count rows removed. */
+export interface QueryStats {
+  /** Rows whose column data was read. */
+  readonly RawRowsRead: number;
+  readonly RowsBitmapIndexFiltered: number;
+  readonly RowsBloomFilterFiltered: number;
+  /** By zone maps. */
+  readonly RowsStatsFiltered: number;
+  /** By join filters, on column data. */
+  readonly RowsJoinFiltered: number;
+}
+
+export const NO_STATS: QueryStats = {
+  RawRowsRead: 0,
+  RowsBitmapIndexFiltered: 0,
+  RowsBloomFilterFiltered: 0,
+  RowsStatsFiltered: 0,
+  RowsJoinFiltered: 0,
+};
+
+export interface ScanRecord {
+  readonly profile: ScanProfile;
+  readonly joinFilters: readonly AttachedFilter[];
+}
+
+export interface NodeRecord {
+  readonly id: NodeId;
+  readonly startedAt: number;
+  /** When the last pipeline through the node ended. Absent if none ran. */
+  finishedAt?: number;
+  rows: number;
+}
+
+/** What a query did. Rows and times for each node are kept only for EXPLAIN ANALYZE. */
+export class QueryProfile {
+  readonly analyze: boolean;
+  readonly scans = new Map<Scan, ScanRecord>();
+  readonly nodes = new Map<Plan, NodeRecord>();
+  /** The names of the filters that each join built. */
+  readonly filters = new Map<Join, string[]>();
+  private filterCount = 0;
+
+  constructor(analyze: boolean) {
+    this.analyze = analyze;
+  }
+
+  get stats(): QueryStats {
+    const stats = { ...NO_STATS };
+    for (const { profile } of this.scans.values()) {
+      stats.RawRowsRead += profile.rowsRead;
+      stats.RowsBitmapIndexFiltered += profile.access.RowsBitmapIndexFiltered;
+      stats.RowsBloomFilterFiltered += profile.access.RowsBloomFilterFiltered;
+      stats.RowsStatsFiltered += profile.access.RowsStatsFiltered;
+      for (const { removed } of profile.joinFilters) stats.RowsJoinFiltered += removed;
+    }
+    return stats;
+  }
+
+  /** Milliseconds from the first node's start to the last one's end. */
+  get elapsed(): number {
+    const records = [...this.nodes.values()];
+    return records.length > 0
+      ? Math.max(...records.map(({ startedAt, finishedAt = startedAt }) => finishedAt)) - records[0].startedAt
+      : 0;
+  }
+
+  startNode(plan: Plan): NodeId {
+    const record = this.nodes.get(plan) ?? { id: this.nodes.size, startedAt: performance.now(), rows: 0 };
+    this.nodes.set(plan, record);
+    return record.id;
+  }
+
+  addRows(rowsByNode: ReadonlyMap<NodeId, number>): void {
+    for (const record of this.nodes.values()) {
+      const rows = rowsByNode.get(record.id);
+      if (rows === undefined) continue;
+      record.rows += rows;
+      record.finishedAt = performance.now();
+    }
+  }
+
+  addScan(scan: Scan, joinFilters: readonly AttachedFilter[], profile: ScanProfile): void {
+    const record = this.scans.get(scan) ?? {
+      joinFilters,
+      profile: createScanProfile(this.analyze, joinFilters.length),
+    };
+    this.scans.set(scan, record);
+    mergeScanProfiles(record.profile, profile);
+  }
+
+  nameFilter(join: Join): string {
+    const name = `Bitmap${++this.filterCount}`;
+    this.filters.set(join, [...(this.filters.get(join) ?? []), name]);
+    return name;
+  }
+}

@@ -1,0 +1,71 @@
+import type { SqlType } from '../../core/types.js';
+import { type Batch, sliceBatch, type Vector } from '../../core/vector.js';
+import { type Allocate, concatVectors, totalLength } from '../../core/vector-ops.js';
+import { boundedLayout, type Layout, layoutOfVector, mergeLayouts } from '../compile/layout.js';
+
+/** Rows held between pipelines, usually in a query's arena. */
+export interface Relation {
+  readonly length: number;
+  readonly layouts: readonly Layout[];
+  readonly batches: readonly Batch[];
+}
+
+export function relationOf(batches: readonly Batch[], layouts: readonly Layout[]): Relation {
+  return { length: totalLength(batches), layouts, batches };
+}
+
+export function relationOfBatch(batch: Batch, types: readonly SqlType[]): Relation {
+  return relationOf(
+    [batch],
+    batch.columns.map((column, i) => layoutOfVector(column, types[i])),
+  );
+}
+
+export function joinRelations(relations: readonly Relation[], types: readonly SqlType[]): Relation {
+  const filled = relations.filter((relation) => relation.length > 0);
+  if (filled.length === 0)
+    return relationOf(
+      [],
+      types.map((type) => boundedLayout(type, false, 0, 0)),
+    );
+  const layouts = types.map((_, column) => filled.map((relation) => relation.layouts[column]).reduce(mergeLayouts));
+  return relationOf(
+    filled.flatMap((relation) => relation.batches),
+    layouts,
+  );
+}
+
+/** Rows `start` up to `end`, sharing the relation's memory. */
+export function sliceRelation(relation: Relation, start: number, end: number): Relation {
+  const batches: Batch[] = [];
+  let first = 0;
+  for (const batch of relation.batches) {
+    const [from, to] = [Math.max(start - first, 0), Math.min(end - first, batch.length)];
+    if (from < to) batches.push(sliceBatch(batch, from, to));
+    first += batch.length;
+  }
+  return relationOf(batches, relation.layouts);
+}
+
+/** Copies one column into a single vector. */
+export function concatColumn(
+  { layouts, batches }: Relation,
+  column: number,
+  allocate: Allocate,
+  ...extra: Vector[]
+): Vector {
+  const { type, dictionary } = layouts[column];
+  const vectors = [...batches.map((batch) => batch.columns[column]), ...extra];
+  // Each thread's vectors come with its own copy of the dictionary.
+  return concatVectors(dictionary ? vectors.map((vector) => ({ ...vector, dictionary })) : vectors, type, allocate);
+}
+
+export function concatRelation(relation: Relation, allocate: Allocate): Batch {
+  return {
+    length: relation.length,
+    columns: relation.layouts.map((_, column) => concatColumn(relation, column, allocate)),
+  };
+}
+
+/** Unlike the default allocator, this makes a concatenation of one vector a copy too. */
+export const allocateCopy: Allocate = (type, length) => new type(length);

@@ -1,0 +1,43 @@
+import { perArrayKind } from '../../../core/array-kernels.js';
+import { compareBytes } from '../../../core/bytes.js';
+import type { BytesVector, CodeArray, DictionaryVector, Vector } from '../../../core/vector.js';
+import { withCapacity } from '../../../core/vector-builder.js';
+import { rememberLast } from '../../functions/function.js';
+
+const translate = perArrayKind((codes: CodeArray, length: number, places: Uint16Array, out: Uint16Array): void => {
+  for (let row = 0; row < length; row++) out[row] = places[codes[row]];
+});
+
+/**
+ * Recodes a segment's text with the table-wide `dictionary`, which holds every value of every segment.
+ * A result is valid until the next call.
+ */
+export function recoder(dictionary: BytesVector): (vector: Vector) => DictionaryVector {
+  const placesOfEntries = rememberLast((entries: BytesVector) => placesIn(dictionary, entries));
+  let codes: Uint16Array = new Uint16Array(0);
+  return (vector) => {
+    const { length, nulls } = vector;
+    if (vector.kind !== 'dictionary')
+      return { kind: 'dictionary', length, nulls, codes: placesIn(dictionary, vector as BytesVector), dictionary };
+    if (vector.dictionary.length === dictionary.length)
+      return { kind: 'dictionary', length, nulls, codes: vector.codes, dictionary };
+    codes = withCapacity(codes, length);
+    translate(vector.codes)(vector.codes, length, placesOfEntries(vector.dictionary), codes);
+    return { kind: 'dictionary', length, nulls, codes, dictionary };
+  };
+}
+
+function placesIn({ bytes, offsets, length }: BytesVector, entries: BytesVector): Uint16Array {
+  const places = new Uint16Array(entries.length);
+  for (let entry = 0; entry < entries.length; entry++) {
+    const [start, end] = [entries.offsets[entry], entries.offsets[entry + 1]];
+    let first = 0;
+    for (let last = length - 1; first < last; ) {
+      const middle = (first + last) >>> 1;
+      if (compareBytes(bytes, offsets[middle], offsets[middle + 1], entries.bytes, start, end) < 0) first = middle + 1;
+      else last = middle;
+    }
+    places[entry] = first;
+  }
+  return places;
+}

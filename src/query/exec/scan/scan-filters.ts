@@ -1,0 +1,109 @@
+import type { Frame } from '../../compile/frame.js';
+import { RowFilter } from '../../compile/row-kernels.js';
+import type { Expr } from '../../expr/expr.js';
+import { joinRowFilter, USELESS_PASS_RATE } from '../join/join-filter.js';
+import type { Workspace } from '../pipeline/pipeline.js';
+import type { JoinFilterProfile, ScanProfile } from './scan-profile.js';
+import type { ScanSpec } from './scan-spec.js';
+
+/** A join filter is judged after this many rows. */
+const TRIAL_ROWS = 1 << 16;
+
+/** A guess at a filter's pass rate counts as this many observed rows. */
+const GUESS_WEIGHT = 256;
+const GUESSED_PASS_RATE = 0.3;
+
+interface Test {
+  readonly filter: RowFilter;
+  /** Quick and unable to fail, so it may run ahead of its place in the plan. */
+  readonly movable: boolean;
+  readonly join?: { readonly profile: JoinFilterProfile; readonly required: boolean };
+  tested: number;
+  passed: number;
+}
+
+/** The tests that a scan runs on column data, most selective first by what they have passed so far. */
+export class ScanFilters {
+  private readonly spec: ScanSpec;
+  private readonly workspace: Workspace;
+  private readonly profile: ScanProfile;
+  private readonly known = new Map<Expr | number, Test>();
+  private active: Test[] = [];
+
+  constructor(spec: ScanSpec, workspace: Workspace, profile: ScanProfile) {
+    this.spec = spec;
+    this.workspace = workspace;
+    this.profile = profile;
+  }
+
+  get isEmpty(): boolean {
+    return this.active.length === 0;
+  }
+
+  /** Takes up what a segment's indexes left: these filters, and the join filters with these numbers. */
+  choose(recheck: readonly Expr[], joinFilters: readonly number[]): void {
+    this.active = [...joinFilters, ...recheck].map((key) => {
+      const test = this.known.get(key) ?? this.createTest(key);
+      this.known.set(key, test);
+      return test;
+    });
+    this.reorder();
+  }
+
+  apply(frame: Frame): Frame {
+    let kept = frame;
+    for (const test of this.active) {
+      const before = kept.count;
+      kept = test.filter.apply(kept, this.workspace.scratch.allocate);
+      this.record(test, before, kept.count);
+      if (kept.count === 0) break;
+    }
+    this.reorder();
+    return kept;
+  }
+
+  private createTest(key: Expr | number): Test {
+    const { scope } = this.workspace;
+    if (typeof key !== 'number') {
+      return {
+        filter: RowFilter.of(scope, key),
+        movable: isQuick(key),
+        tested: GUESS_WEIGHT,
+        passed: GUESS_WEIGHT * GUESSED_PASS_RATE,
+      };
+    }
+    const { filter, columns, required, passRate } = this.spec.joinFilters[key];
+    const join = { profile: this.profile.joinFilters[key], required };
+    return {
+      filter: joinRowFilter(scope, filter, columns),
+      movable: filter.kind === 'exact',
+      join,
+      tested: GUESS_WEIGHT,
+      passed: GUESS_WEIGHT * passRate,
+    };
+  }
+
+  private record(test: Test, tested: number, passed: number): void {
+    test.tested += tested;
+    test.passed += passed;
+    if (!test.join) {
+      this.profile.removedByFilter += tested - passed;
+      return;
+    }
+    const { profile, required } = test.join;
+    profile.tested += tested;
+    profile.removed += tested - passed;
+    profile.dropped = !required && profile.tested >= TRIAL_ROWS && test.passed > test.tested * USELESS_PASS_RATE;
+  }
+
+  private reorder(): void {
+    const rank = ({ movable, passed, tested }: Test): number => (movable ? passed / tested : 2);
+    this.active = this.active.filter((test) => !test.join?.profile.dropped).sort((a, b) => rank(a) - rank(b));
+  }
+}
+
+function isQuick(expr: Expr): boolean {
+  if (expr.kind === 'not') return isQuick(expr.args[0]);
+  const isPlainTest = expr.kind === 'within' || expr.kind === 'compare' || expr.kind === 'isNull';
+  return isPlainTest && expr.args.every((arg) => arg.kind === 'column');
+}

@@ -1,0 +1,215 @@
+import { coverage } from '../../../core/value-set.js';
+import { compareScalars, type Scalar } from '../../../core/values.js';
+import { PAGE_ROWS, type ZoneMap } from '../../../segment/segment.js';
+import { type SegmentView, viewSegment } from '../../../table/segment-view.js';
+import type { Frame } from '../../compile/frame.js';
+import type { Scope } from '../../compile/scope.js';
+import type { ColumnId } from '../../expr/expr.js';
+import { AccessPath } from '../access/access-path.js';
+import { type AccessProfile, createProfile } from '../access/profile.js';
+import type { Selection } from '../access/selection.js';
+import { indexLookups, joinFiltersLeft, mayMatchZone } from '../join/join-filter.js';
+import type { Consumer, Source, Workspace } from '../pipeline/pipeline.js';
+import type { Cutoff } from '../sort/top-sink.js';
+import { ScanFilters } from './scan-filters.js';
+import { createScanProfile, type ScanProfile } from './scan-profile.js';
+import type { ScanSpec } from './scan-spec.js';
+import { countFrame, SegmentFrames } from './segment-frames.js';
+import { awaitMode, settleMode } from './segment-modes.js';
+
+/** With under one row in this many selected, picking rows out of encoded pages beats decoding the pages. */
+const SPARSE_RATIO = 128;
+
+/** Nanoseconds to fetch one value of a scattered row, and to test one value of a decoded page. */
+const PICK_COST = 30;
+const TEST_COST = 1.5;
+
+/** Reads a table, one morsel to a page. A segment with few selected rows, or a summary, is read in one go. */
+export class ScanSource implements Source {
+  readonly morsels: number;
+  readonly profile: ScanProfile;
+  private readonly spec: ScanSpec;
+  private readonly workspace: Workspace;
+  private readonly access: AccessPath;
+  /** For segments that another thread has opened first, and has counted in its profile. */
+  private uncounted: AccessPath | undefined;
+  private readonly filters: ScanFilters;
+  private readonly frames: SegmentFrames;
+  /** Each morsel's segment, and each segment's first morsel. */
+  private readonly segmentOf: number[] = [];
+  private readonly firstMorsel: number[] = [];
+  private current: { readonly segment: number; readonly view: SegmentView; readonly selection: Selection } | undefined;
+  private cutoff: Cutoff | undefined;
+
+  constructor(spec: ScanSpec, workspace: Workspace) {
+    this.spec = spec;
+    this.workspace = workspace;
+    this.profile = createScanProfile(spec.analyze, spec.joinFilters.length);
+    this.access = accessPathOf(spec, this.profile.access);
+    this.filters = new ScanFilters(spec, workspace, this.profile);
+    this.frames = new SegmentFrames(spec, workspace.scratch, this.profile);
+    for (const [segment, { rows }] of spec.table.segments.entries()) {
+      this.firstMorsel.push(this.segmentOf.length);
+      for (let row = 0; row < rows; row += PAGE_ROWS) this.segmentOf.push(segment);
+    }
+    this.morsels = this.segmentOf.length;
+  }
+
+  declare(scope: Scope): void {
+    for (const [place, { column }] of this.spec.columns.entries()) scope.define(column.id, this.spec.layouts[place]);
+  }
+
+  cost(perRow: number, enough: number): number {
+    const { table, columns, filters, joinFilters, summary } = this.spec;
+    let total = 0;
+    for (let segment = 0; segment < table.segments.length && total < enough; segment++) {
+      const view = this.view(segment);
+      const { rows, cost, exact } = this.access.estimate(view);
+      const reading = isSparse(rows, view)
+        ? PICK_COST * columns.length
+        : TEST_COST * (filters.length + joinFilters.length);
+      total += cost + (exact && summary?.kind === 'count' && joinFilters.length === 0 ? 0 : rows * (reading + perRow));
+    }
+    return total;
+  }
+
+  prioritize(morsels: number[]): void {
+    const { topKey } = this.spec;
+    if (!topKey) return;
+    const bestOf = (morsel: number): Scalar | undefined =>
+      this.zoneOf(topKey.column, morsel)?.bounds?.[topKey.descending ? 'max' : 'min'];
+    const best = new Map(morsels.map((morsel) => [morsel, bestOf(morsel)]));
+    // Segments keep their pages together, so that each is opened once.
+    const leaders = new Map<number, number>();
+    morsels.sort((a, b) => {
+      const [first, second] = [best.get(a), best.get(b)];
+      if (first === undefined || second === undefined)
+        return Number(first === undefined) - Number(second === undefined);
+      return compareScalars(first, second) * (topKey.descending ? -1 : 1);
+    });
+    for (const morsel of morsels)
+      if (!leaders.has(this.segmentOf[morsel])) leaders.set(this.segmentOf[morsel], leaders.size);
+    morsels.sort((a, b) => Number(leaders.get(this.segmentOf[a])) - Number(leaders.get(this.segmentOf[b])));
+  }
+
+  /** Tells the scan which values of `topKey` can still make the top N. */
+  skipBeyond(cutoff: Cutoff): void {
+    this.cutoff = cutoff;
+  }
+
+  read(morsel: number, consume: Consumer): void {
+    const segment = this.segmentOf[morsel];
+    const whole = this.current?.segment === segment ? undefined : this.open(segment);
+    const frame = whole ?? this.readPage(morsel);
+    if (!frame || frame.count === 0) return;
+    if (frame.weights && this.spec.summary?.kind === 'rows') this.frames.repeatRows(frame, frame.weights, consume);
+    else {
+      const kept = frame.weights ? frame : this.filters.apply(frame);
+      if (kept.count > 0) consume(kept);
+    }
+  }
+
+  close(): void {
+    this.current?.selection.release();
+    this.current = undefined;
+  }
+
+  private view(segment: number): SegmentView {
+    const { table } = this.spec;
+    return viewSegment(this.workspace.context, table.segments[segment], table.schema);
+  }
+
+  /** Returns all the segment's rows if they are to be read in one go, by this thread. Else sets `current`, or skips it. */
+  private open(segment: number): Frame | undefined {
+    const { modes } = this.spec;
+    this.close();
+    const mode = awaitMode(modes, segment, this.workspace.checkpoint);
+    if (mode === 'whole') return undefined;
+    const view = this.view(segment);
+    if (mode === 'paged') {
+      this.uncounted ??= accessPathOf(this.spec, createProfile(false));
+      this.current = { segment, view, selection: this.select(this.uncounted, view) };
+      return undefined;
+    }
+    const whole = this.summarize(view) ?? this.selectWhole(segment, view);
+    settleMode(modes, segment, whole ? 'whole' : 'paged');
+    return whole;
+  }
+
+  private summarize(view: SegmentView): Frame | undefined {
+    const { summary, joinFilters } = this.spec;
+    if (!summary || joinFilters.some(({ lookup }) => !lookup)) return undefined;
+    if (summary.kind === 'count') {
+      const count = this.access.count(view);
+      return count === undefined ? undefined : countFrame(count);
+    }
+    if (summary.kind !== 'extremes') {
+      const found = this.access.valueCounts(view, summary.column);
+      return found && this.frames.ofValues(summary.column, found.values, found.counts);
+    }
+    const bounds = this.access.extremes(view, summary.column);
+    return bounds === undefined ? undefined : this.frames.ofExtremes(summary.column, bounds);
+  }
+
+  private selectWhole(segment: number, view: SegmentView): Frame | undefined {
+    const selection = this.select(this.access, view);
+    this.current = { segment, view, selection };
+    const counted = this.spec.summary?.kind === 'count' && this.filters.isEmpty;
+    if (!counted && !isSparse(selection.count, view)) return undefined;
+    const whole = counted ? countFrame(selection.count) : this.frames.ofPickedRows(segment, view, selection);
+    this.close();
+    return whole;
+  }
+
+  private select(access: AccessPath, view: SegmentView): Selection {
+    const selection = access.select(view);
+    this.filters.choose(selection.recheck, joinFiltersLeft(this.spec.joinFilters, selection.joinFiltersApplied));
+    return selection;
+  }
+
+  private readPage(morsel: number): Frame | undefined {
+    if (!this.current) return undefined;
+    const { segment, view, selection } = this.current;
+    const page = morsel - this.firstMorsel[segment];
+    const count = selection.countIn(page);
+    if (count > 0 && this.mayHaveUse(morsel)) return this.frames.ofPage(segment, view, page, selection);
+    this.profile.access.RowsStatsFiltered += count;
+    return undefined;
+  }
+
+  /** Asks the zone maps whether the page can match the join filters, and can make the top N. */
+  private mayHaveUse(morsel: number): boolean {
+    const { joinFilters, topKey } = this.spec;
+    const { cutoff } = this;
+    const zone = topKey && cutoff && this.zoneOf(topKey.column, morsel);
+    if (zone && !(cutoff.nulls && zone.nullCount > 0)) {
+      if (!zone.bounds || coverage(cutoff.values, zone.bounds.min, zone.bounds.max) === 'none') return false;
+    }
+    return joinFilters.every(
+      ({ filter, columns }) => filter.kind !== 'exact' || mayMatchZone(filter.bits, this.zoneOf(columns[0].id, morsel)),
+    );
+  }
+
+  private zoneOf(id: ColumnId, morsel: number): ZoneMap | undefined {
+    const source = this.frames.sourceOf(id);
+    const segment = this.segmentOf[morsel];
+    const view = this.current?.segment === segment ? this.current.view : this.view(segment);
+    return source === 'rowId' ? undefined : view.column(source).zones[morsel - this.firstMorsel[segment]];
+  }
+}
+
+function accessPathOf(
+  { columns, filters, joinFilters, settings, summary }: ScanSpec,
+  profile: AccessProfile,
+): AccessPath {
+  return new AccessPath(
+    { columns, filters, joinFilters: indexLookups(joinFilters) },
+    settings,
+    profile,
+    summary?.kind === 'count',
+  );
+}
+
+function isSparse(rows: number, view: SegmentView): boolean {
+  return rows * SPARSE_RATIO < view.rows;
+}

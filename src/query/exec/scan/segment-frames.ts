@@ -1,0 +1,126 @@
+import type { Bounds } from '../../../core/values.js';
+import type { Vector } from '../../../core/vector.js';
+import { vectorOf } from '../../../core/vector-builder.js';
+import { type ColumnReader, MAX_SEGMENT_ROWS, PAGE_ROWS } from '../../../segment/segment.js';
+import type { SegmentView } from '../../../table/segment-view.js';
+import { type ColumnSource, type Frame, frameOf } from '../../compile/frame.js';
+import type { ColumnId } from '../../expr/expr.js';
+import type { ScanColumn } from '../../logical/plan.js';
+import type { Selection } from '../access/selection.js';
+import type { Scratch } from '../memory/scratch.js';
+import type { Consumer } from '../pipeline/pipeline.js';
+import { recoder } from './recoder.js';
+import type { ScanProfile } from './scan-profile.js';
+import type { ScanSpec } from './scan-spec.js';
+
+/** A number of rows, with no columns. */
+export function countFrame(count: number): Frame {
+  return { count: count > 0 ? 1 : 0, parts: [], weights: Int32Array.of(count) };
+}
+
+/** Makes a scan's frames. A column is read when an operator first asks for it, so perhaps never. */
+export class SegmentFrames {
+  private readonly spec: ScanSpec;
+  private readonly scratch: Scratch;
+  private readonly profile: ScanProfile;
+  private readonly places = new Map<ColumnId, number>();
+  private readonly recoders: ((vector: Vector) => Vector)[] = [];
+
+  constructor(spec: ScanSpec, scratch: Scratch, profile: ScanProfile) {
+    this.spec = spec;
+    this.scratch = scratch;
+    this.profile = profile;
+    for (const [place, { column }] of spec.columns.entries()) this.places.set(column.id, place);
+  }
+
+  sourceOf(id: ColumnId): ScanColumn['source'] {
+    return this.spec.columns[this.places.get(id) as number].source;
+  }
+
+  ofPage(segment: number, view: SegmentView, page: number, selection: Selection): Frame {
+    const start = page * PAGE_ROWS;
+    const length = Math.min(PAGE_ROWS, view.rows - start);
+    const count = selection.countIn(page);
+    const rows = count === length ? null : this.scratch.allocate(Int32Array, length);
+    if (rows) selection.rowsIn(page, rows);
+    const rowIds = (): Vector => rowIdVector(segment, length, (row) => start + row);
+    return { count, parts: [{ columns: this.lazyColumns(view, count, (reader) => reader.page(page), rowIds), rows }] };
+  }
+
+  ofPickedRows(segment: number, view: SegmentView, selection: Selection): Frame {
+    const rows = this.scratch.allocate(Int32Array, selection.count);
+    const count = selection.allRows(rows);
+    const rowIds = (): Vector => rowIdVector(segment, count, (i) => rows[i]);
+    return frameOf(
+      this.lazyColumns(view, count, (reader) => reader.pick(rows, count), rowIds),
+      count,
+    );
+  }
+
+  ofValues(id: ColumnId, values: Vector, weights: Int32Array): Frame {
+    const columns = new Map([[id, this.conform(this.places.get(id) as number, values)]]);
+    return { ...frameOf(columns, values.length), weights: weights.subarray(0, values.length) };
+  }
+
+  ofExtremes(id: ColumnId, bounds: Bounds | null): Frame {
+    const { type } = this.spec.layouts[this.places.get(id) as number];
+    return this.ofValues(id, vectorOf(bounds ? [bounds.min, bounds.max] : [], type), Int32Array.of(1, 1));
+  }
+
+  /** Passes on each row of a summary as many times as its weight. */
+  repeatRows({ parts: [{ columns }] }: Frame, weights: Int32Array, consume: Consumer): void {
+    const rows = this.scratch.allocate(Int32Array, PAGE_ROWS);
+    const { used } = this.scratch;
+    let count = 0;
+    const flush = (): void => {
+      if (count > 0) consume({ count, parts: [{ columns, rows }] });
+      this.scratch.used = used;
+      count = 0;
+    };
+    for (let value = 0; value < weights.length; value++) {
+      for (let left = weights[value]; left > 0; left--) {
+        rows[count++] = value;
+        if (count === PAGE_ROWS) flush();
+      }
+    }
+    flush();
+  }
+
+  private lazyColumns(
+    view: SegmentView,
+    count: number,
+    read: (reader: ColumnReader) => Vector,
+    rowIds: () => Vector,
+  ): ColumnSource {
+    const vectors: Vector[] = [];
+    let unread = count;
+    const load = (place: number): Vector => {
+      const { source } = this.spec.columns[place];
+      if (source === 'rowId') return rowIds();
+      this.profile.rowsRead += unread;
+      unread = 0;
+      return this.conform(place, read(view.column(source)));
+    };
+    return {
+      get: (id) => {
+        const place = this.places.get(id);
+        if (place === undefined) return undefined;
+        vectors[place] ??= load(place);
+        return vectors[place];
+      },
+    };
+  }
+
+  private conform(place: number, vector: Vector): Vector {
+    const { dictionary } = this.spec.layouts[place];
+    if (!dictionary) return vector;
+    this.recoders[place] ??= recoder(dictionary);
+    return this.recoders[place](vector);
+  }
+}
+
+function rowIdVector(segment: number, length: number, rowAt: (i: number) => number): Vector {
+  const values = new Float64Array(length);
+  for (let i = 0; i < length; i++) values[i] = segment * MAX_SEGMENT_ROWS + rowAt(i);
+  return { kind: 'number', length, nulls: null, values };
+}

@@ -1,0 +1,74 @@
+import type { ColumnExpr, Expr } from '../../expr/expr.js';
+import { isVolatile } from '../../expr/volatility.js';
+import type { Sort } from '../../logical/plan.js';
+import type { Executor } from '../executor.js';
+import type { PushedFilter } from '../join/filter-routing.js';
+import { relationOfCollected } from '../pipeline/collect-sink.js';
+import { needing, type OpenPipeline } from '../pipeline/open-pipeline.js';
+import { joinRelations, type Relation } from '../relation.js';
+import { type OrderKey, sortRelation } from './sort-relation.js';
+
+/** Candidates for a top N are held outside the memory limit, so a larger N is done as a whole sort. */
+const MAX_TOP = 1 << 15;
+
+/** Nanoseconds to place one row. */
+const SORT_COST = 60;
+
+/** The result has `columns` first, then any keys that are not among them. */
+export async function runSort(
+  executor: Executor,
+  plan: Sort,
+  columns: readonly ColumnExpr[],
+  pushed: readonly PushedFilter[],
+): Promise<Relation> {
+  const [input] = plan.inputs;
+  const exprs: Expr[] = [...columns];
+  const keys = plan.keys.map(({ expr, descending, nullsFirst }): OrderKey => {
+    const place = columns.findIndex(({ id }) => expr.kind === 'column' && id === expr.id);
+    return { column: place >= 0 ? place : exprs.push(expr) - 1, descending, nullsFirst };
+  });
+  const { top = Infinity } = plan;
+  const pipelines = await executor.open(input, needing([], exprs), top === Infinity ? pushed : []);
+  const relation =
+    top > 0 && top <= MAX_TOP && !exprs.some(isVolatile)
+      ? await collectTop(executor, plan, pipelines, exprs, keys, top)
+      : await executor.collect(pipelines, exprs, input, 'a sort');
+  const { scheduler } = executor;
+  const [sorted] = await scheduler.runTasks(
+    sortRelation,
+    [{ arena: scheduler.arena, relation, keys, top }],
+    SORT_COST * relation.length,
+  );
+  return sorted;
+}
+
+async function collectTop(
+  executor: Executor,
+  { inputs: [input] }: Sort,
+  pipelines: readonly OpenPipeline[],
+  exprs: readonly Expr[],
+  keys: readonly OrderKey[],
+  top: number,
+): Promise<Relation> {
+  const relations: Relation[] = [];
+  for (const pipeline of pipelines) {
+    const resolved = exprs.map((expr) => pipeline.resolve(expr));
+    const first = resolved[keys[0].column];
+    const { source } = pipeline;
+    if (
+      source.kind === 'scan' &&
+      first.kind === 'column' &&
+      source.columns.some(({ column }) => column.id === first.id) &&
+      !pipeline.flagsBuildRows
+    ) {
+      pipeline.source = { ...source, topKey: { column: first.id, descending: keys[0].descending } };
+    }
+    relations.push(
+      relationOfCollected(await executor.run(pipeline, { kind: 'top', exprs: resolved, keys, top }, input)),
+    );
+  }
+  return joinRelations(
+    relations,
+    exprs.map(({ type }) => type),
+  );
+}

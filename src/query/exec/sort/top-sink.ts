@@ -1,0 +1,102 @@
+import { ALL_VALUES, NO_VALUES, setOfComparison, type ValueSet } from '../../../core/value-set.js';
+import type { Value } from '../../../core/values.js';
+import { type Batch, valueAt } from '../../../core/vector.js';
+import { totalLength } from '../../../core/vector-ops.js';
+import { type Frame, selectRows } from '../../compile/frame.js';
+import { RowFilter } from '../../compile/row-kernels.js';
+import type { Expr } from '../../expr/expr.js';
+import { isNull, within } from '../../expr/predicates.js';
+import { allOf, anyOf } from '../../expr/trees.js';
+import { type Collected, Materializer } from '../pipeline/collect-sink.js';
+import type { Sink, Workspace } from '../pipeline/pipeline.js';
+import { allocateCopy, concatRelation, relationOf } from '../relation.js';
+import { type OrderKey, sortBatch } from './sort-relation.js';
+
+export interface TopSpec {
+  readonly kind: 'top';
+  /** The keys are among these. None is volatile. */
+  readonly exprs: readonly Expr[];
+  readonly keys: readonly OrderKey[];
+  readonly top: number;
+}
+
+/** The values of a key that sort before some value, or with it. */
+export interface Cutoff {
+  readonly values: ValueSet;
+  readonly nulls: boolean;
+}
+
+/** Candidates are held until there are this many more than twice the rows wanted. */
+const SPARE_ROWS = 256;
+
+/** Keeps one thread's first rows. Once it has enough, it filters by the last of them before copying anything. */
+export function topSink(
+  { exprs, keys, top }: TopSpec,
+  workspace: Workspace,
+  onCutoff: (cutoff: Cutoff) => void,
+): Sink<Collected> {
+  const { scope, scratch, arena } = workspace;
+  const materializer = new Materializer(exprs, workspace, allocateCopy);
+  const { layouts } = materializer;
+  let held: Batch[] = [];
+  let filters: RowFilter[] = [];
+
+  const trim = (allocate = allocateCopy): Batch =>
+    sortBatch(concatRelation(relationOf(held, layouts), allocateCopy), keys, top, allocate);
+
+  const add = (frame: Frame): void => {
+    if (frame.count > 0) held.push(materializer.apply(frame));
+    if (totalLength(held) < 2 * top + SPARE_ROWS) return;
+    held = [trim()];
+    const last = keys.map(({ column }) => valueAt(held[0].columns[column], top - 1, layouts[column].type));
+    const cutoff = cutoffAt(keys[0], last[0], keys.length > 1);
+    const conditions = [
+      testOf(exprs[keys[0].column], cutoff),
+      ...(keys.length > 1 ? [sortsBefore(exprs, keys, last)] : []),
+    ];
+    filters = conditions.map((condition) => RowFilter.of(scope, condition));
+    onCutoff(cutoff);
+  };
+
+  return {
+    consume(frame): void {
+      // A few rows at a time, so that each step tightens the filter for those that remain.
+      let rest = RowFilter.applyAll(filters, frame, scratch.allocate);
+      for (let step = 2 * top + SPARE_ROWS; rest.count > step; step *= 2) {
+        const positions = scratch.allocate(Int32Array, rest.count);
+        // The last rows go first with the first ones, since rows often arrive in the reverse of the order wanted.
+        for (let i = 0; i < rest.count; i++) positions[i] = i & 1 ? rest.count - 1 - (i >>> 1) : i >>> 1;
+        add(selectRows(rest, positions, step, scratch.allocate));
+        const middle = positions.subarray(step);
+        for (let i = 0; i < middle.length; i++) middle[i] = step / 2 + i;
+        rest = RowFilter.applyAll(filters, selectRows(rest, middle, middle.length, scratch.allocate), scratch.allocate);
+      }
+      add(rest);
+    },
+    finish: () => ({ layouts, batches: held.length > 0 ? [{ ...trim(arena.allocator('a sort')), morsel: 0 }] : [] }),
+  };
+}
+
+function cutoffAt({ descending, nullsFirst }: OrderKey, value: Value, orEqual: boolean): Cutoff {
+  if (value === null) return { values: nullsFirst ? NO_VALUES : ALL_VALUES, nulls: orEqual };
+  const comparison = descending ? (orEqual ? '>=' : '>') : orEqual ? '<=' : '<';
+  return { values: setOfComparison(comparison, value), nulls: nullsFirst };
+}
+
+function testOf(expr: Expr, { values, nulls }: Cutoff): Expr {
+  return anyOf([within(expr, values), ...(nulls ? [isNull(expr)] : [])]);
+}
+
+/** Whether a row sorts before one whose keys are `values`. */
+function sortsBefore(
+  exprs: readonly Expr[],
+  [key, ...later]: readonly OrderKey[],
+  [value, ...rest]: readonly Value[],
+): Expr {
+  const before = testOf(exprs[key.column], cutoffAt(key, value, false));
+  if (later.length === 0) return before;
+  return anyOf([
+    before,
+    allOf([testOf(exprs[key.column], cutoffAt(key, value, true)), sortsBefore(exprs, later, rest)]),
+  ]);
+}

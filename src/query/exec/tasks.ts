@@ -1,0 +1,14 @@
+import type { Task } from '../../core/tasks.js';
+import { mergeGroups } from './aggregate/merge-groups.js';
+import { buildJoinTable } from './join/join-table.js';
+import { releaseArena } from './memory/arena.js';
+import { runPipeline } from './pipeline/run.js';
+import { sortRelation } from './sort/sort-relation.js';
+
+export const queryTasks: readonly Task<never, unknown>[] = [
+  runPipeline,
+  buildJoinTable,
+  mergeGroups,
+  sortRelation,
+  releaseArena,
+];
