@@ -314,16 +314,20 @@ describe('on a known table', () => {
     expect(open([filter], FORCED).path.select(view)).toMatchObject({ count: rows, recheck: [filter] });
   });
 
-  test('counts follow each version of the deleted rows, before and after running counts are kept for it', () => {
+  test.each([
+    ['one column', (a: Expr) => a, (a: boolean) => a],
+    ['an AND', (a: Expr, b: Expr) => allOf([a, b]), (a: boolean, b: boolean) => a && b],
+    ['an OR', (a: Expr, b: Expr) => anyOf([a, b]), (a: boolean, b: boolean) => a || b],
+  ])('counts of %s follow each version of the deleted rows, however often they are asked', (_, filterOf, holds) => {
     const { viewWithout, open, c } = known();
+    const filter = filterOf(is(c[1], 4), is(c[0], 1));
     const versions = [3, 7].map((step) => ({
       view: viewWithout((row) => row % step === 0),
-      expected: rowsWhere(rows, (row) => row % step !== 0 && row % 23 === 4).length,
+      expected: rowsWhere(rows, (row) => row % step !== 0 && holds(row % 23 === 4, row % 2 === 1)).length,
     }));
     for (const { view, expected } of [...versions, ...versions]) {
-      expect(new Set(Array.from({ length: 60 }, () => open([is(c[1], 4)], FORCED, [], true).path.count(view)))).toEqual(
-        new Set([expected]),
-      );
+      const counts = Array.from({ length: 60 }, () => open([filter], FORCED, [], true).path.count(view));
+      expect(new Set(counts)).toEqual(new Set([expected]));
     }
   });
 });

@@ -14,7 +14,7 @@ import { SWEEP_PAGE_COST } from '../rows/formula.js';
 import type { Boundary, Cut, CutSource } from './cover.js';
 import { Dictionary } from './dictionary.js';
 import { BITMAP_FORMAT, type BitmapFooter, bitmapWeight, type StoredBitmap } from './layout.js';
-import { LiveCounts } from './live-counts.js';
+import { LiveCache } from './live-cache.js';
 import { PackedRows } from './packed-rows.js';
 import { appendSpan, countBelow, type Positions } from './positions.js';
 import { PACKED_ROW_COST, ValueRows } from './value-rows.js';
@@ -38,7 +38,7 @@ export class BitmapIndex implements CutSource {
   readonly boundaries: readonly Boundary[];
   readonly dictionary: Dictionary;
   readonly packed: PackedRows;
-  readonly liveCounts: LiveCounts;
+  readonly liveCache: LiveCache;
   private readonly file: SealedFile<BitmapFooter>;
   /** By id: those of the frequent values, then the cumulative ones. */
   private readonly stored: readonly StoredBitmap[];
@@ -63,7 +63,7 @@ export class BitmapIndex implements CutSource {
     for (const [i, bitmap] of frequent.entries()) this.frequentRows[i + 1] = this.frequentRows[i] + bitmap.rows;
     this.dictionary = new Dictionary(file, dictionary);
     this.packed = new PackedRows(file, packed, rows - this.frequentRows[frequent.length], rows);
-    this.liveCounts = new LiveCounts(this, file);
+    this.liveCache = new LiveCache(this, file);
     this.boundaries = [
       this.boundary(0, 0, 'none'),
       ...cumulative.map((bitmap, i) => this.boundary(bitmap.position, bitmap.rows, frequent.length + i)),

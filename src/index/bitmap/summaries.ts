@@ -30,7 +30,7 @@ export function countValues(index: BitmapIndex, filter: RowSet | null, live: Liv
     const bits = evaluate(live.restrict(filter).formula(), index.rows);
     running = index.runningCountsAmong(bits);
     bits.release();
-  } else if (!live.isEveryRow) running = index.liveCounts.get(live);
+  } else if (!live.isEveryRow) running = index.liveCache.runningCounts(live);
 
   const positions = own ?? everyPosition(index);
   const counts = new Int32Array(countPositions(positions));

@@ -38,12 +38,9 @@ export class ValueRows implements RowSet {
     return flipping + Math.max(1, bitmaps.length) * inputCost(candidates, this.segmentRows);
   }
 
-  count(): number {
-    return this.size;
-  }
-
-  countLive(live: LiveRows): number {
-    const running = this.index.liveCounts.ifWorthwhile(live, this);
+  count(live?: LiveRows): number {
+    if (!live || this.size === 0) return this.size;
+    const running = this.index.liveCache.runningCountsIfWorthwhile(live, () => this.cost(this.segmentRows));
     if (!running) return live.restrict(this).count();
     const { positions } = this;
     let count = 0;
@@ -57,6 +54,13 @@ export class ValueRows implements RowSet {
     if (packedRows > 0 || inputs.length === 0) inputs.push(this.withPackedRows(inputs.pop()));
     const rows = inputs.length === 1 ? formulaOf(inputs[0]) : combine('^', inputs, formulaOf, this.segmentRows);
     return negated ? negate(rows) : rows;
+  }
+
+  liveFormula(live: LiveRows): Formula | undefined {
+    const { bitmaps, packedRows, negated } = this.cover();
+    if (bitmaps.length !== 1 || packedRows > 0 || negated) return undefined;
+    const bits = this.index.liveCache.bitmapIfWorthwhile(live, bitmaps[0]);
+    return bits && formulaOf(bits);
   }
 
   list(out: Int32Array, at: number): number {

@@ -3,6 +3,7 @@ import { PAGE_ROWS } from '../../segment/segment.js';
 import { CONTAINER_WORDS } from '../roaring.js';
 import { type Bitset, pagesFor, takeBitset } from './bitset.js';
 import { type Formula, formulaOf, inputCost } from './formula.js';
+import type { LiveRows } from './live-rows.js';
 import type { RowSet } from './row-set.js';
 
 /** Bit p stands for page p of a segment. */
@@ -30,7 +31,7 @@ export abstract class DenseRows implements RowSet {
     this.segmentRows = segmentRows;
   }
 
-  abstract count(): number;
+  abstract count(live?: LiveRows): number;
   protected abstract bits(): Bitset;
 
   cost(candidates: number): number {
@@ -55,8 +56,8 @@ export class PageRows extends DenseRows {
     this.pages = pages;
   }
 
-  count(): number {
-    return rowsInPages(this.pages, this.segmentRows);
+  count(live?: LiveRows): number {
+    return live ? live.countInPages(this.pages) : rowsInPages(this.pages, this.segmentRows);
   }
 
   protected bits(): Bitset {

@@ -48,7 +48,7 @@ export class LiveRows extends DenseRows {
   }
 
   countOf(set: RowSet): number {
-    return this.deleted && set.countLive ? set.countLive(this) : this.restrict(set).count();
+    return set.count(this.deleted ? this : undefined);
   }
 
   countInPages(pages: PageMask): number {

@@ -1,5 +1,5 @@
 import { pagesFor, takeEmptyBitset } from './bitset.js';
-import { combine, countAll, type Formula, keepMatching, negate } from './formula.js';
+import { combine, countAll, type Formula, keepMatching } from './formula.js';
 import type { LiveRows } from './live-rows.js';
 
 /** Some of one segment's rows, described but not yet found. It can be evaluated densely, or as a list if it is small. */
@@ -9,9 +9,10 @@ export interface RowSet {
   readonly listSize: number;
   /** About how many nanoseconds it takes to narrow that many other rows down to those in this set. */
   cost(candidates: number): number;
-  count(): number;
-  /** The count without deleted rows, for a set that has a quicker way to it than an AND. */
-  countLive?(live: LiveRows): number;
+  /** With `live`, of the rows that are not deleted. */
+  count(live?: LiveRows): number;
+  /** The formula for those rows, if the set has one that costs no more than its own. */
+  liveFormula?(live: LiveRows): Formula | undefined;
   formula(): Formula;
   /** Appends the rows to `out` from `at`, in any order, and returns the new end. Only for a set that `isSparse`. */
   list(out: Int32Array, at: number): number;
@@ -73,9 +74,15 @@ class Intersection implements RowSet {
     return totalCost(this.parts, Math.min(candidates, this.listSize));
   }
 
-  count(): number {
-    if (isSparse(this)) return this.list(listBuffer(this.segmentRows), 0);
-    return countAll(this.parts, toFormula, this.segmentRows);
+  count(live?: LiveRows): number {
+    const { parts, segmentRows } = this;
+    if (isSparse(this)) return countListed(this, live);
+    if (!live) return countAll(parts, toFormula, segmentRows);
+    for (const part of parts) {
+      const formula = part.liveFormula?.(live);
+      if (formula) return countAll(parts, (each) => (each === part ? formula : each.formula()), segmentRows);
+    }
+    return countAll([...parts, live], toFormula, segmentRows);
   }
 
   formula(): Formula {
@@ -106,22 +113,21 @@ class Union implements RowSet {
     return totalCost(this.parts, candidates);
   }
 
-  count(): number {
-    const { parts, segmentRows } = this;
-    const rows = listBuffer(segmentRows);
-    if (isSparse(this)) return this.list(rows, 0);
+  count(live?: LiveRows): number {
+    const { parts } = this;
+    if (isSparse(this)) return countListed(this, live);
 
     const sparse = parts.filter(isSparse);
     const few = sparse.length > 0 ? unionOf(sparse) : null;
     if (few && isSparse(few)) {
       const many = unionOf(parts.filter((part) => !isSparse(part)));
-      return many.count() + keepMatching(negate(many.formula()), rows, 0, few.list(rows, 0));
+      return many.count(live) + few.count(live) - intersectionOf([few, many]).count(live);
     }
     // An index knows its own counts, which leaves one AND for roaring to count and no pass of ours.
     if (parts.length === 2 && !parts.some(isBranch)) {
-      return parts[0].count() + parts[1].count() - countAll(parts, toFormula, segmentRows);
+      return parts[0].count(live) + parts[1].count(live) - intersectionOf(parts).count(live);
     }
-    return countAll([this], toFormula, segmentRows);
+    return countAll(live ? [this, live] : [this], toFormula, this.segmentRows);
   }
 
   formula(): Formula {
@@ -142,6 +148,12 @@ class Union implements RowSet {
     seen.release();
     return end;
   }
+}
+
+function countListed(set: RowSet, live: LiveRows | undefined): number {
+  const rows = listBuffer(set.segmentRows);
+  const count = set.list(rows, 0);
+  return live ? live.bits().countAmong(rows, 0, count) : count;
 }
 
 function totalCost(parts: readonly RowSet[], candidates: number): number {

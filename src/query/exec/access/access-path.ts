@@ -110,9 +110,7 @@ export class AccessPath {
 
   private countAndRecord(view: SegmentView, step: Step): number {
     const live = liveRowsOf(view.deleted, view.rows);
-    let count = 0;
-    if (step.rows > 0)
-      count = step.rowSet ? live.countOf(candidatesOf(step, view.rows)) : live.countInPages(step.pages);
+    const count = step.rows > 0 ? live.countOf(candidatesOf(step, view.rows)) : 0;
     recordOutcome(this.profile, step, live, count);
     return count;
   }
