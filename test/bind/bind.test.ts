@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { typeName } from '../../src/core/types.js';
+import { withStarsExpanded } from '../../src/query/bind/bind.js';
 import { printExpr } from '../../src/query/expr/print.js';
-import { bind, nodesOf } from './support.js';
+import { bind, catalog, nodesOf } from './support.js';
 
 const nodes = (sql: string, kind: string, parameters?: unknown[]) =>
   nodesOf(bind(sql, { parameters }).plan).filter((node) => node.kind === kind);
@@ -144,6 +145,15 @@ describe('plans', () => {
     const printed = projects.flatMap(({ outputs }) => outputs.map(({ expr }) => printExpr(expr))).join();
     expect(printed.match(/random/g)).toHaveLength(1);
   });
+});
+
+test.each([
+  ['SELECT *, 1 FROM u AS "x`"', 'SELECT `x```.`k`, `x```.`s`, `x```.`n`, 1 FROM u AS "x`"'],
+  ['SELECT v . * FROM (SELECT * FROM (SELECT 1 a)) v', 'SELECT `v`.`a` FROM (SELECT `a` FROM (SELECT 1 a)) v'],
+  ['SELECT * FROM u JOIN u v USING (k, s)', 'SELECT `k`, `s`, `u`.`n`, `v`.`n` FROM u JOIN u v USING (k, s)'],
+  ['TABLE u', 'SELECT `u`.`k`, `u`.`s`, `u`.`n` FROM u'],
+])('a view stores %s with its stars spelled out', (sql, stored) => {
+  expect(withStarsExpanded(sql, { catalog, parameters: [] })).toBe(stored);
 });
 
 // In these, ‸ marks where the error must point.

@@ -24,7 +24,7 @@ const VIEWS = new Map([
   ['stale', 'SELECT gone FROM t'],
 ]);
 
-const catalog: Catalog = {
+export const catalog: Catalog = {
   resolve({ name }) {
     if (VIEWS.has(name)) return { kind: 'view', view: { name, columnNames: [], sql: VIEWS.get(name) } };
     return TABLES.has(name) ? { kind: 'table', table: TABLES.get(name) } : undefined;

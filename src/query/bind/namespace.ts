@@ -9,6 +9,8 @@ import { errorAt } from '../parse/errors.js';
 
 export interface NamedColumn {
   readonly name: string;
+  /** What it can be qualified by. */
+  readonly table?: string;
   readonly expr: Expr;
 }
 
@@ -85,7 +87,7 @@ export class Source implements Namespace {
   }
 
   private namedColumn(place: number): NamedColumn {
-    return { name: this.index.names[place], expr: this.columnAt(place) };
+    return { name: this.index.names[place], table: this.label?.name, expr: this.columnAt(place) };
   }
 }
 

@@ -1,22 +1,18 @@
 // The leaves of FROM: tables, views, WITH queries and subqueries.
 
-import { BitloomError } from '../../core/errors.js';
 import { didYouMean } from '../../core/suggest.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import type { Table, View } from '../../table/catalog.js';
+import type { Table } from '../../table/catalog.js';
 import type { ColumnExpr } from '../expr/expr.js';
 import type { ScanColumn } from '../logical/plan.js';
 import type { Alias, QualifiedName, TableReference } from '../parse/ast.js';
 import { errorAt } from '../parse/errors.js';
-import { parse } from '../parse/parse.js';
-import { type Binding, type BoundQuery, type PlanBuilder, tooComplex } from './binding.js';
+import type { Binding, BoundQuery, PlanBuilder } from './binding.js';
 import type { Catalog, Relation } from './context.js';
 import { NameIndex, type Namespace, nameIndexOf, renamed, Source } from './namespace.js';
-import { bindQueryIn } from './queries.js';
 import type { Surroundings } from './scope.js';
 import { batchQuery } from './values.js';
-
-const MAX_VIEW_DEPTH = 32;
+import { bindView } from './views.js';
 
 export interface BoundFrom {
   readonly namespace: Namespace;
@@ -42,15 +38,8 @@ export function bindTableReference({ table: name, alias }: TableReference, surro
       return tableSource(relation.table, label, binding);
     case 'rows':
       return querySource(batchQuery(relation.batch, relation.fields, binding), label, binding);
-    case 'view': {
-      const query = bindView(relation.view, name, surroundings);
-      return querySource(
-        query,
-        label,
-        binding,
-        query.columns.map((column, i) => relation.view.columnNames[i] ?? column.name),
-      );
-    }
+    case 'view':
+      return querySource(bindView(relation.view, name, surroundings), label, binding, relation.view.columnNames);
   }
 }
 
@@ -93,29 +82,4 @@ export function querySource(
   };
   const columnAt = (place: number): ColumnExpr => binding.columnFor(columns[place], names[place]);
   return { namespace: new Source(label, new NameIndex(names), columnAt, allowNulls), build };
-}
-
-/** A view sees nothing of the statement that reads it. Errors in its text point at the reference to it. */
-function bindView(view: View, reference: QualifiedName, { binding, views = [] }: Surroundings): BoundQuery {
-  const shown = quoteForMessage(view.name);
-  if (views.includes(view.name)) throw errorAt(reference, 'invalid', `view ${shown} depends on itself`, '42P17');
-  if (views.length >= MAX_VIEW_DEPTH) throw tooComplex(`reads views nested more than ${MAX_VIEW_DEPTH} deep`);
-  binding.countSubquery();
-  try {
-    const [statement] = parse(view.sql);
-    if (statement?.kind !== 'query') throw new BitloomError('corrupt', 'its text is not a query');
-    const query = bindQueryIn(statement.query, { binding, views: [...views, view.name] });
-    // Columns added to its tables since then are no part of a view that was defined with `*`.
-    return view.columnNames.length === 0
-      ? query
-      : { ...query, columns: query.columns.slice(0, view.columnNames.length) };
-  } catch (error) {
-    if (!(error instanceof BitloomError)) throw error;
-    throw errorAt(
-      reference,
-      error.code,
-      views.length > 0 ? error.message : `in view ${shown}: ${error.message}`,
-      error.sqlState,
-    );
-  }
 }

@@ -7,7 +7,7 @@ import { errorAt } from '../parse/errors.js';
 import type { Aggregation } from './aggregates.js';
 import type { Attachment } from './attachments.js';
 import type { Binding } from './binding.js';
-import { findOne, type Namespace, NO_COLUMNS, noSuchColumn, type Source } from './namespace.js';
+import { findOne, type NamedColumn, type Namespace, NO_COLUMNS, noSuchColumn, type Source } from './namespace.js';
 import type { ReusableQuery } from './reusable-query.js';
 
 /** What a query can see of the statement around it. */
@@ -19,6 +19,8 @@ export interface Surroundings {
   readonly commonTables?: ReadonlyMap<string, ReusableQuery>;
   /** The views being expanded, outermost first. */
   readonly views?: readonly string[];
+  /** If given, the binder notes here what each `*` stood for, by its position. */
+  readonly stars?: Map<number, readonly NamedColumn[]>;
 }
 
 export interface Read extends Located {

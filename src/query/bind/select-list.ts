@@ -20,7 +20,9 @@ export function expandSelectList(items: readonly SelectItem[], scope: Scope): Ou
     const namespace = table ? scope.sourceCalled(table) : scope.namespace;
     if (table && !namespace) throw scope.noSuchSource(table);
     if (!namespace?.sources.length) throw errorAt(node, 'syntax', 'SELECT * needs a FROM');
-    for (const { name, expr } of namespace.all()) outputs.push({ name, expr: scope.read(expr, position) });
+    const columns = namespace.all();
+    if (position !== undefined) scope.surroundings.stars?.set(position, columns);
+    for (const { name, expr } of columns) outputs.push({ name, expr: scope.read(expr, position) });
   }
   return outputs;
 }

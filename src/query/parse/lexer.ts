@@ -59,6 +59,11 @@ export function scanToken(sql: string, from: number): Token {
   }
 }
 
+/** A spelling that reads back as this name, whatever it holds. */
+export function quoteName(name: string): string {
+  return `\`${name.replaceAll('`', '``')}\``;
+}
+
 function scanAt(sql: string, at: number): Token {
   const first = classAt(sql, at);
   if (first === Char.Letter) return scanWord(sql, at);

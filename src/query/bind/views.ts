@@ -1,0 +1,58 @@
+import { BitloomError } from '../../core/errors.js';
+import { quoteForMessage } from '../../core/text/characters.js';
+import type { View } from '../../table/catalog.js';
+import type { QualifiedName, QueryExpression } from '../parse/ast.js';
+import { errorAt } from '../parse/errors.js';
+import { quoteName, scanToken } from '../parse/lexer.js';
+import { parse } from '../parse/parse.js';
+import { Binding, type BoundQuery, tooComplex } from './binding.js';
+import type { BindContext } from './context.js';
+import type { NamedColumn } from './namespace.js';
+import { bindQueryIn } from './queries.js';
+import type { Surroundings } from './scope.js';
+
+const MAX_VIEW_DEPTH = 32;
+
+/** A view sees nothing of the statement that reads it. Errors in its text point at the reference to it. */
+export function bindView(view: View, reference: QualifiedName, { binding, views = [] }: Surroundings): BoundQuery {
+  const shown = quoteForMessage(view.name);
+  if (views.includes(view.name)) throw errorAt(reference, 'invalid', `view ${shown} depends on itself`, '42P17');
+  if (views.length >= MAX_VIEW_DEPTH) throw tooComplex(`reads views nested more than ${MAX_VIEW_DEPTH} deep`);
+  binding.countSubquery();
+  try {
+    const query = bindQueryIn(parseViewText(view.sql), { binding, views: [...views, view.name] });
+    if (query.columns.length === view.columnNames.length) return query;
+    throw new BitloomError('invalid', 'its tables have other columns than when it was created; create it again');
+  } catch (error) {
+    if (!(error instanceof BitloomError)) throw error;
+    const message = views.length > 0 ? error.message : `in view ${shown}: ${error.message}`;
+    throw errorAt(reference, error.code, message, error.sqlState);
+  }
+}
+
+/** The text to store for a view: each `*` is spelled out, so that later changes to its tables cannot shift columns. */
+export function withStarsExpanded(sql: string, context: BindContext): string {
+  const stars = new Map<number, readonly NamedColumn[]>();
+  bindQueryIn(parseViewText(sql), { binding: new Binding(context), stars });
+  let expanded = '';
+  let copied = 0;
+  for (const [position, columns] of [...stars].sort(([a], [b]) => a - b)) {
+    const names = columns.map(
+      ({ table, name }) => (table === undefined ? '' : `${quoteName(table)}.`) + quoteName(name),
+    );
+    // Columns that no name tells apart can only be reached by the star.
+    if (new Set(names.map((name) => name.toLowerCase())).size < names.length) continue;
+    let token = scanToken(sql, position);
+    while (token.key !== '*' && token.key !== 'table') token = scanToken(sql, token.end);
+    expanded +=
+      sql.slice(copied, position) + (token.key === '*' ? names.join(', ') : `SELECT ${names.join(', ')} FROM`);
+    copied = token.end;
+  }
+  return expanded + sql.slice(copied);
+}
+
+function parseViewText(sql: string): QueryExpression {
+  const [statement] = parse(sql);
+  if (statement?.kind !== 'query') throw new BitloomError('corrupt', 'its text is not a query');
+  return statement.query;
+}
