@@ -1,0 +1,104 @@
+import { resolve } from 'node:path';
+import { Connection } from '../query/statements/connection.js';
+import { Engine } from '../query/statements/engine.js';
+import { Settings } from '../query/statements/settings.js';
+import type { Job } from '../table/catalog.js';
+import type { CheckReport, StepProgress, Store, Watch } from '../table/store.js';
+import { type Advice, adviseIndexes } from './advise.js';
+import { checkFlag, checkOptions, checkText, invalid } from './arguments.js';
+import { type TableInfo, tableInfo } from './info.js';
+import { Session, type SessionOptions } from './session.js';
+import { extraSchemas } from './virtual-tables.js';
+
+const WATCH_OPTIONS = ['signal', 'onProgress'];
+
+/** An open database. Its calls run side by side, each in a transaction of its own, and its SETs are the defaults. */
+export class Database extends Session {
+  readonly #engine: Engine;
+  readonly #connection: Connection;
+  #closing: Promise<void> | undefined;
+
+  constructor(store: Store) {
+    const engine = new Engine(store);
+    const settings = engine.defaults;
+    const connection = new Connection(engine, { role: 'shared', settings, readOnly: false, fileAccess: true, schemas: [] });
+    super(connection);
+    this.#engine = engine;
+    this.#connection = connection;
+  }
+
+  session(options: SessionOptions = {}): Session {
+    checkOptions(options, ['readOnly', 'fileAccess', 'schemas'], 'session');
+    const { readOnly = false, fileAccess = true, schemas = {} } = options;
+    checkFlag(readOnly, 'readOnly');
+    checkFlag(fileAccess, 'fileAccess');
+    const engine = this.#engine;
+    const settings = new Settings(engine.defaults);
+    const extras = extraSchemas(schemas, engine.store.pool.context);
+    return new Session(new Connection(engine, { role: 'session', settings, readOnly, fileAccess, schemas: extras }));
+  }
+
+  /** Index builds and other schema changes, oldest first. */
+  jobs(): Job[] {
+    this.#engine.requireOpen();
+    return this.#engine.store.jobs();
+  }
+
+  /** Waits for the jobs in `ids`, or else for all, and rejects if one of them failed. */
+  async waitForJobs(options: Watch<StepProgress> & { readonly ids?: readonly number[] } = {}): Promise<void> {
+    checkOptions(options, [...WATCH_OPTIONS, 'ids'], 'waitForJobs');
+    this.#engine.requireOpen();
+    const { onProgress } = options;
+    // Not a call of the connection: closing must not wait for jobs.
+    await this.#engine.store.waitForJobs({ ...options, onProgress: onProgress && ((jobs) => onProgress(progressOf(jobs))) });
+  }
+
+  /** Verifies every checksum, and compares each index with its column. */
+  check(options: Watch<StepProgress> = {}): Promise<CheckReport> {
+    return this.#connection.call(() => {
+      checkOptions(options, WATCH_OPTIONS, 'check');
+      return this.#engine.store.check(options);
+    });
+  }
+
+  /** Makes a consistent copy in a new directory. Later writes to either leave the other as it was. */
+  snapshot(directory: string, options: Watch<StepProgress> = {}): Promise<void> {
+    return this.#connection.call(() => {
+      checkText(directory, "the snapshot's path");
+      if (directory === '') throw invalid("the snapshot's path is empty");
+      checkOptions(options, WATCH_OPTIONS, 'snapshot');
+      return this.#engine.store.copyTo(resolve(directory), options);
+    });
+  }
+
+  /** Each table's rows and segments, and the bytes of its columns and indexes. */
+  info(): Promise<TableInfo[]> {
+    return this.#connection.call(() =>
+      this.#connection.read({ options: {} }, ({ catalog, pool }) =>
+        catalog.snapshot.tables().map((table) => tableInfo(table, pool.context)),
+      ),
+    );
+  }
+
+  /** Says for each column of a table which index would suit it, if any. */
+  advise(table: string, options: Pick<Watch<never>, 'signal'> = {}): Promise<Advice[]> {
+    return this.#connection.call(() => {
+      checkText(table, "the table's name");
+      checkOptions(options, ['signal'], 'advise');
+      return this.#connection.read({ options }, (scope) => adviseIndexes(scope.catalog.table({ name: table }), scope));
+    });
+  }
+
+  /** Lets calls under way finish, ends streams and rolls back open transactions. Jobs resume at the next open. */
+  override close(): Promise<void> {
+    this.#closing ??= this.#engine.close();
+    return this.#closing;
+  }
+}
+
+function progressOf(jobs: readonly Job[]): StepProgress {
+  return {
+    done: jobs.reduce((sum, job) => sum + job.done, 0),
+    total: jobs.reduce((sum, job) => sum + job.total, 0),
+  };
+}

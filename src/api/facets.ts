@@ -1,0 +1,117 @@
+import { TimeSlice } from '../core/tasks.js';
+import { DOUBLE, type Field, isNumeric, type SqlType, TEXT } from '../core/types.js';
+import { compareScalars } from '../core/values.js';
+import { bindQuery } from '../query/bind/bind.js';
+import type { Expression, OrderItem, Select } from '../query/parse/ast.js';
+import type { Scope } from '../query/statements/scope.js';
+import { COUNT_ROWS, columnNamed, literal, selectFrom } from '../query/statements/syntax.js';
+import { checkCount, checkFlag, checkList, checkOptions, checkText, invalid } from './arguments.js';
+import { engineValue } from './engine-values.js';
+import { type Filter, type FilterValue, conditionOf, whereOf } from './filter.js';
+import { asRowValue, presentVector, type RowValue } from './row-values.js';
+import { countMatches } from './select.js';
+
+type Boundary = NonNullable<FilterValue>;
+
+/** A column's name, or a column with the ascending boundaries that cut its values into ranges. */
+export type FacetColumn = string | { readonly column: string; readonly buckets?: readonly Boundary[] };
+
+export interface FacetOptions {
+  readonly columns: readonly FacetColumn[];
+  readonly filter?: Filter;
+  /** The most entries for each column. By default, all. */
+  readonly limit?: number;
+  /** Counts each column's values without that column's own top-level condition. */
+  readonly multiSelect?: boolean;
+  readonly signal?: AbortSignal;
+}
+
+/** The values from `from` up to but not including `to`. Null leaves that end open. */
+export interface Bucket {
+  readonly from: FilterValue;
+  readonly to: FilterValue;
+}
+
+export interface Facet {
+  readonly value: RowValue | Bucket;
+  readonly count: number;
+}
+
+export interface Facets {
+  /** Rows that pass the whole filter. */
+  readonly total: number;
+  /** By column, as it was asked for; largest count first. */
+  readonly facets: Record<string, Facet[]>;
+}
+
+const MAX_BOUNDARIES = 1000;
+
+const FIRST_ITEM: Expression = { kind: 'number', text: '1' };
+const LARGEST_FIRST: readonly OrderItem[] = [
+  { expression: { kind: 'number', text: '2' }, descending: true },
+  { expression: FIRST_ITEM, descending: false },
+];
+
+export async function countFacets(scope: Scope, table: string, options: FacetOptions): Promise<Facets> {
+  const { columns, filter, limit, multiSelect } = options;
+  checkList(columns, 'columns');
+  checkCount(limit, 'limit');
+  checkFlag(multiSelect, 'multiSelect');
+  const total = await countMatches(scope, table, filter);
+  const facets = new Map<string, Facet[]>();
+  const slice = new TimeSlice();
+  for (const request of columns) {
+    if (typeof request !== 'string') checkOptions(request, ['column', 'buckets'], 'a facet column');
+    const { column, buckets } = typeof request === 'string' ? { column: request, buckets: undefined } : request;
+    checkText(column, "a column's name");
+    if (facets.has(column)) throw invalid(`columns names "${column}" twice`);
+    if (buckets !== undefined) checkBoundaries(buckets, bindQuery(selectFrom(table, [columnNamed(column)]), scope).columns[0]);
+    const key = buckets ? bucketNumber(column, buckets) : columnNamed(column);
+    const where = whereOf(multiSelect && filter ? withoutCondition(filter, column) : filter);
+    const counts = await countValues(scope, {
+      ...selectFrom(table, [key, COUNT_ROWS], where),
+      groupBy: [FIRST_ITEM],
+      orderBy: LARGEST_FIRST,
+      limit: limit === undefined ? undefined : literal(limit),
+    });
+    facets.set(column, buckets ? counts.map((facet) => inBucket(facet, buckets)) : counts);
+    if (slice.expired) await slice.renew();
+  }
+  return { total, facets: Object.fromEntries(facets) };
+}
+
+async function countValues(scope: Scope, query: Select): Promise<Facet[]> {
+  const { fields, batches } = await scope.select(query);
+  return batches.flatMap(({ columns }) => {
+    const [values, counts] = columns.map((vector, at) => presentVector(vector, fields[at].type, asRowValue));
+    return values.map((value, row) => ({ value, count: Number(counts[row]) }));
+  });
+}
+
+function withoutCondition(filter: Filter, column: string): Filter {
+  return Object.fromEntries(Object.entries(filter).filter(([key]) => key.toLowerCase() !== column.toLowerCase()));
+}
+
+/** How many of the boundaries the column's value has reached, or NULL. */
+function bucketNumber(column: string, boundaries: readonly Boundary[]): Expression {
+  const filters = [...boundaries.map((lt) => ({ [column]: { lt } })), { [column]: { isNull: false } }];
+  return { kind: 'case', branches: filters.map((filter, at) => ({ when: conditionOf(filter), result: literal(at) })) };
+}
+
+function inBucket({ value, count }: Facet, boundaries: readonly Boundary[]): Facet {
+  if (value === null) return { value, count };
+  return { value: { from: boundaries[Number(value) - 1] ?? null, to: boundaries[Number(value)] ?? null }, count };
+}
+
+function checkBoundaries(boundaries: readonly Boundary[], { name, type }: Field): void {
+  checkList(boundaries, 'buckets');
+  checkCount(boundaries.length, 'the number of bucket boundaries', 1, MAX_BOUNDARIES);
+  // Boundaries need not be values of the column's type: 2.5 cuts an INT column as well as 3 does.
+  const values = boundaries.map((boundary) => engineValue(boundary, { name, type: isNumeric(type) ? DOUBLE : unbounded(type) }));
+  const ascending = values.every((value, at) => value !== null && compareScalars(values[at - 1] ?? value, value) <= 0);
+  if (!ascending) throw invalid('bucket boundaries must be in ascending order, and not null');
+}
+
+function unbounded(type: SqlType): SqlType {
+  return type.kind === 'text' ? TEXT : type;
+}

@@ -1,0 +1,51 @@
+import { createRequire } from 'node:module';
+import { availableParallelism, totalmem } from 'node:os';
+import { resolve } from 'node:path';
+import { createBudget, MemoryBudget } from '../core/memory.js';
+import { nodeFiles } from '../core/node-files.js';
+import { ThreadContext } from '../core/tasks.js';
+import { WorkerPool } from '../core/worker-pool.js';
+import { MAX_SEGMENT_ROWS } from '../segment/segment.js';
+import { Store } from '../table/store.js';
+import { checkCount, checkFlag, checkOptions, checkText, invalid } from './arguments.js';
+import { Database } from './database.js';
+
+export interface OpenOptions {
+  /** Works beside a writer in another process, and never creates or changes the database. */
+  readonly readOnly?: boolean;
+  /** Worker threads. By default, one for each core. */
+  readonly threads?: number;
+  /** In bytes. By default, a quarter of the memory that the process may use. */
+  readonly memoryLimit?: number;
+  /** The most rows in a new segment. */
+  readonly segmentRows?: number;
+}
+
+const MAX_THREADS = 256;
+const MIN_MEMORY_LIMIT = 2 ** 20;
+
+/** Opens the database in `directory`. A writable open creates it if it is missing. */
+export async function open(directory: string, options: OpenOptions = {}): Promise<Database> {
+  checkText(directory, "the database's path");
+  if (directory === '') throw invalid("the database's path is empty");
+  checkOptions(options, ['readOnly', 'threads', 'memoryLimit', 'segmentRows'], 'open');
+  const { readOnly, segmentRows, threads = availableParallelism(), memoryLimit = defaultMemoryLimit() } = options;
+  checkFlag(readOnly, 'readOnly');
+  checkCount(options.threads, 'threads', 1, MAX_THREADS);
+  checkCount(memoryLimit, 'memoryLimit, in bytes,', MIN_MEMORY_LIMIT);
+  checkCount(segmentRows, 'segmentRows', 1, MAX_SEGMENT_ROWS);
+
+  const memory = new MemoryBudget(createBudget(memoryLimit, threads + 1));
+  const context = new ThreadContext(resolve(directory), nodeFiles, memory);
+  const pool = new WorkerPool(context, threads, createRequire(import.meta.url).resolve('#worker'));
+  try {
+    return new Database(await Store.open(pool, { readOnly, segmentRows }));
+  } catch (error) {
+    await pool.close();
+    throw error;
+  }
+}
+
+function defaultMemoryLimit(): number {
+  return Math.floor(Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY) / 4);
+}

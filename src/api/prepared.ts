@@ -1,0 +1,108 @@
+import type { RecordBatch } from 'apache-arrow';
+import { typeName } from '../core/types.js';
+import type { Statement } from '../query/parse/ast.js';
+import { parse } from '../query/parse/parse.js';
+import type { Connection } from '../query/statements/connection.js';
+import { commandOf } from '../query/statements/kinds.js';
+import { describeStatement, runStatement, streamQuery } from '../query/statements/run.js';
+import type { CallOptions } from '../query/statements/scope.js';
+import { checkList, checkOptions, checkText, invalid } from './arguments.js';
+import { Cursor } from './cursor.js';
+import { type Column, columnsOf, Result, type Row } from './result.js';
+
+export interface StatementDescription {
+  /** Each parameter's SQL type, such as 'INT' or 'TEXT[]', or null if nothing in the statement gives it one. */
+  readonly parameters: readonly (string | null)[];
+  readonly columns: readonly Column[];
+}
+
+export const NO_PARAMETERS: readonly unknown[] = [];
+export const NO_OPTIONS = {};
+
+const CALL_OPTIONS = ['signal', 'onProgress', 'copyIn', 'copyOut'];
+
+/** A parsed statement. Each run plans it afresh, for its parameters and the tables as they then are. */
+export class PreparedStatement {
+  readonly #connection: Connection;
+  readonly #statement: Statement;
+
+  constructor(connection: Connection, sql: string) {
+    this.#connection = connection;
+    this.#statement = parseOne(sql);
+  }
+
+  get command(): string {
+    return commandOf(this.#statement);
+  }
+
+  get parameterCount(): number {
+    return this.#statement.parameterCount;
+  }
+
+  query<R = Row>(parameters = NO_PARAMETERS, options: CallOptions = NO_OPTIONS): Promise<Result<R>> {
+    return this.#connection.call(() => runAll(this.#connection, [this.#statement], parameters, options));
+  }
+
+  cursor(parameters = NO_PARAMETERS, options: CallOptions = NO_OPTIONS): Promise<Cursor> {
+    return this.#connection.call(() => openCursor(this.#connection, this.#statement, parameters, options));
+  }
+
+  async *stream(parameters = NO_PARAMETERS, options: CallOptions = NO_OPTIONS): AsyncGenerator<RecordBatch> {
+    yield* (await this.cursor(parameters, options)).recordBatches();
+  }
+
+  /** The types of the parameters and of the result, found without running the statement. */
+  describe(): Promise<StatementDescription> {
+    return this.#connection.call(async () => {
+      const { parameterTypes, fields } = await describeStatement(this.#connection, this.#statement);
+      return { parameters: parameterTypes.map((type) => (type ? typeName(type) + (type.array ? '[]' : '') : null)), columns: columnsOf(fields) };
+    });
+  }
+}
+
+/** One statement or more. */
+export function parseSome(sql: string): Statement[] {
+  checkText(sql, 'the SQL');
+  const statements = parse(sql);
+  if (statements.length === 0) throw invalid('the SQL holds no statement');
+  return statements;
+}
+
+export function parseOne(sql: string): Statement {
+  const statements = parseSome(sql);
+  if (statements.length > 1) throw invalid(`one statement was expected, but the SQL holds ${statements.length}`);
+  return statements[0];
+}
+
+/** Gives the last statement's result. */
+export async function runAll<R>(
+  connection: Connection,
+  statements: readonly Statement[],
+  parameters: readonly unknown[],
+  options: CallOptions,
+): Promise<Result<R>> {
+  checkCall(parameters, options);
+  const last = statements.length - 1;
+  if (last > 0 && parameters.length > 0) throw invalid('parameters can be given for one statement only');
+  for (let at = 0; at < last; at++) await runStatement(connection, statements[at], parameters, options);
+  return new Result(commandOf(statements[last]), await runStatement(connection, statements[last], parameters, options));
+}
+
+export async function openCursor(
+  connection: Connection,
+  statement: Statement,
+  parameters: readonly unknown[],
+  options: CallOptions,
+): Promise<Cursor> {
+  checkCall(parameters, options);
+  const source =
+    statement.kind === 'query'
+      ? streamQuery(connection, statement, parameters, options)
+      : await runStatement(connection, statement, parameters, options);
+  return new Cursor(commandOf(statement), source, connection.engine.store.pool);
+}
+
+function checkCall(parameters: readonly unknown[], options: CallOptions): void {
+  checkList(parameters, 'the parameters');
+  if (options !== NO_OPTIONS) checkOptions(options, CALL_OPTIONS, 'a query');
+}

@@ -1,0 +1,90 @@
+import type { Table } from 'apache-arrow';
+import { type Field, typeName } from '../core/types.js';
+import type { QueryStats } from '../query/exec/stats.js';
+import type { Outcome } from '../query/statements/outcome.js';
+import { uniquelyNamed } from '../query/statements/field-names.js';
+import { asJsonValue, asRowValue, asText, type Presenter, presentVector, type RowValue } from './row-values.js';
+
+export interface Column {
+  readonly name: string;
+  /** As SQL spells it: 'INT', 'DECIMAL(15,2)'. */
+  readonly type: string;
+}
+
+export type Row = Record<string, RowValue>;
+
+/** What a statement gave. The rows stay in column form until they are asked for. */
+export class Result<R = Row> {
+  /** The statement's tag, as PostgreSQL spells it: 'SELECT', 'INSERT', 'CREATE INDEX'. */
+  readonly command: string;
+  /** Empty if the statement is not one that returns rows. */
+  readonly columns: readonly Column[];
+  /** Rows returned or changed. */
+  readonly rowCount: number;
+  readonly stats: QueryStats;
+  readonly #outcome: Outcome;
+  #rows: R[] | undefined;
+
+  constructor(command: string, outcome: Outcome) {
+    this.command = outcome.command ?? command;
+    this.columns = columnsOf(outcome.fields);
+    this.rowCount = outcome.rowCount;
+    this.stats = outcome.stats;
+    this.#outcome = outcome;
+  }
+
+  get rows(): R[] {
+    this.#rows ??= this.#objects(asRowValue) as R[];
+    return this.#rows;
+  }
+
+  /** Each row as an array of its values' text. */
+  textRows(): (string | null)[][] {
+    const rows: (string | null)[][] = [];
+    for (const [length, columns] of this.#presented(asText)) {
+      for (let row = 0; row < length; row++) rows.push(columns.map((values) => values[row]));
+    }
+    return rows;
+  }
+
+  async toArrow(): Promise<Table> {
+    const { toArrowTable } = await import('../formats/arrow/to-arrow.js');
+    return toArrowTable(uniquelyNamed(this.#outcome.fields), this.#outcome.batches);
+  }
+
+  /** Values that a JSON number cannot hold exactly, such as those of a BIGINT column, are strings. */
+  toJSON(): Pick<Result, 'command' | 'columns' | 'rows' | 'rowCount' | 'stats'> {
+    const { command, columns, rowCount, stats } = this;
+    return { command, columns, rows: this.#objects(asJsonValue), rowCount, stats };
+  }
+
+  [Symbol.for('nodejs.util.inspect.custom')](): object {
+    return { ...this, rows: this.rows };
+  }
+
+  #objects(presenter: Presenter<RowValue>): Row[] {
+    const names = this.columns.map(({ name }) => name);
+    // A copy of the template owns every key already, so assigning to one named __proto__ stores data.
+    const template: Row = Object.fromEntries(names.map((name) => [name, null]));
+    const rows: Row[] = [];
+    for (const [length, columns] of this.#presented(presenter)) {
+      for (let at = 0; at < length; at++) {
+        const row = { ...template };
+        for (let column = 0; column < names.length; column++) row[names[column]] = columns[column][at];
+        rows.push(row);
+      }
+    }
+    return rows;
+  }
+
+  *#presented<T>(presenter: Presenter<T>): Generator<[length: number, columns: (T | null)[][]]> {
+    const { fields, batches } = this.#outcome;
+    for (const { length, columns } of batches) {
+      yield [length, columns.map((vector, at) => presentVector(vector, fields[at].type, presenter))];
+    }
+  }
+}
+
+export function columnsOf(fields: readonly Field[]): Column[] {
+  return uniquelyNamed(fields).map(({ name, type }) => ({ name, type: typeName(type) }));
+}

@@ -1,0 +1,25 @@
+import { parse } from '../query/parse/parse.js';
+import { commandOf, writes } from '../query/statements/kinds.js';
+import { checkText } from './arguments.js';
+
+export interface ScriptStatement {
+  /** Without the semicolon. */
+  readonly text: string;
+  /** Where `text` starts in the script. */
+  readonly position: number;
+  /** As in `Result.command`. */
+  readonly command: string;
+  /** Whether it needs a writable database. */
+  readonly writes: boolean;
+}
+
+/** Throws if any statement does not parse. */
+export function splitStatements(script: string): ScriptStatement[] {
+  checkText(script, 'the SQL');
+  return parse(script).map((statement) => ({
+    text: statement.text,
+    position: statement.position ?? 0,
+    command: commandOf(statement),
+    writes: writes(statement),
+  }));
+}

@@ -1,0 +1,163 @@
+import type { Writable } from 'node:stream';
+import type { RecordBatch } from 'apache-arrow';
+import { throwIfAborted } from '../core/errors.js';
+import { Connection, type TransactionStatus } from '../query/statements/connection.js';
+import { exportQuery, type ExportTarget, type ExportOptions as FormatOptions } from '../query/statements/export.js';
+import { requestFor } from '../query/statements/run.js';
+import type { CallOptions } from '../query/statements/scope.js';
+import { Settings } from '../query/statements/settings.js';
+import type { LoadOptions, LoadResult, LoadSource } from '../table/load/options.js';
+import type { Watch } from '../table/store.js';
+import { checkList, checkOptions, checkText, invalid } from './arguments.js';
+import type { Cursor } from './cursor.js';
+import { countFacets, type FacetOptions, type Facets } from './facets.js';
+import type { Filter } from './filter.js';
+import { type InsertRows, insertRows } from './insert.js';
+import { NO_OPTIONS, NO_PARAMETERS, openCursor, PreparedStatement, parseOne, parseSome, runAll } from './prepared.js';
+import { Result, type Row } from './result.js';
+import { countMatches, type SelectOptions, selectQuery } from './select.js';
+import type { VirtualSchema } from './virtual-tables.js';
+
+export interface SessionOptions {
+  /** Refuses every statement that writes. */
+  readonly readOnly?: boolean;
+  /** False keeps SQL from naming files, as COPY can. For SQL that comes from others. */
+  readonly fileAccess?: boolean;
+  /** Extra schemas, by name, whose tables the program supplies. */
+  readonly schemas?: Readonly<Record<string, VirtualSchema>>;
+}
+
+export interface ExportOptions extends FormatOptions {
+  readonly params?: readonly unknown[];
+  readonly signal?: AbortSignal;
+}
+
+type Cancellable = Pick<Watch<never>, 'signal'>;
+
+/** Reads and writes a database, with settings and a transaction of its own. Its calls run in the order made. */
+export class Session {
+  readonly #connection: Connection;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+  }
+
+  /** After a statement in a transaction fails, the status is 'failed' until ROLLBACK. */
+  get transactionStatus(): TransactionStatus {
+    return this.#connection.status;
+  }
+
+  /** Runs one statement, or several in turn, and gives the last one's result. */
+  query<R = Row>(sql: string, parameters = NO_PARAMETERS, options: CallOptions = NO_OPTIONS): Promise<Result<R>> {
+    return this.#connection.call(() => runAll(this.#connection, parseSome(sql), parameters, options));
+  }
+
+  prepare(sql: string): PreparedStatement {
+    try {
+      return new PreparedStatement(this.#connection, sql);
+    } catch (error) {
+      this.#connection.failInTurn();
+      throw error;
+    }
+  }
+
+  /** Starts one statement, whose rows are then produced as they are read. */
+  cursor(sql: string, parameters = NO_PARAMETERS, options: CallOptions = NO_OPTIONS): Promise<Cursor> {
+    return this.#connection.call(() => openCursor(this.#connection, parseOne(sql), parameters, options));
+  }
+
+  async *stream(sql: string, parameters = NO_PARAMETERS, options: CallOptions = NO_OPTIONS): AsyncGenerator<RecordBatch> {
+    yield* (await this.cursor(sql, parameters, options)).recordBatches();
+  }
+
+  count(table: string, filter?: Filter, options: Cancellable = NO_OPTIONS): Promise<number> {
+    return this.#onTable(table, () => {
+      if (options !== NO_OPTIONS) checkOptions(options, ['signal'], 'count');
+      return this.#connection.read({ options }, (scope) => countMatches(scope, table, filter));
+    });
+  }
+
+  select<R = Row>(table: string, options: SelectOptions = NO_OPTIONS): Promise<Result<R>> {
+    return this.#onTable(table, async () => {
+      const query = selectQuery(table, options);
+      return new Result('SELECT', await this.#connection.read({ options }, (scope) => scope.select(query)));
+    });
+  }
+
+  /** Counts the rows that pass a filter by the values of each of several columns, all in one snapshot. */
+  facets(table: string, options: FacetOptions): Promise<Facets> {
+    return this.#onTable(table, () => {
+      checkOptions(options, ['columns', 'filter', 'limit', 'multiSelect', 'signal'], 'facets');
+      return this.#connection.read({ options }, (scope) => countFacets(scope, table, options));
+    });
+  }
+
+  /** Adds all the rows or none, and gives their number. */
+  insert(table: string, rows: InsertRows, options: Cancellable = NO_OPTIONS): Promise<number> {
+    return this.#onTable(table, () => {
+      if (options !== NO_OPTIONS) checkOptions(options, ['signal'], 'insert');
+      return this.#connection.write({ options }, (scope, transaction) => insertRows(table, rows, scope, transaction));
+    });
+  }
+
+  /** Loads files or streams, all or nothing. A missing table is created. */
+  load(table: string, source: LoadSource, options: LoadOptions = NO_OPTIONS): Promise<LoadResult> {
+    return this.#onTable(table, async () => (await import('./load.js')).load(this.#connection, table, source, options));
+  }
+
+  /** Writes a query's rows to a file, or to a stream that it leaves open, and gives their number. */
+  export(sql: string, target: string | Writable, options: ExportOptions = NO_OPTIONS): Promise<number> {
+    return this.#connection.call(async () => {
+      checkOptions(options, ['format', 'header', 'delimiter', 'quote', 'null', 'params', 'signal'], 'export');
+      const { params = NO_PARAMETERS, signal, ...format } = options;
+      checkList(params, 'params');
+      const statement = parseOne(sql);
+      if (statement.kind !== 'query') throw invalid('export takes a query');
+      const { pipeline } = await import('node:stream/promises');
+      const sink: ExportTarget = typeof target === 'string' ? target : (bytes) => pipeline(bytes, target, { end: false });
+      const request = requestFor(statement, params, { signal });
+      const outcome = await this.#connection.read(request, (scope) => exportQuery(statement.query, sink, format, scope));
+      return outcome.rowCount;
+    });
+  }
+
+  /**
+   * Commits what `work` does through `transaction`, or rolls it back if `work` throws. It has the writer's turn from
+   * the start, so it never has to be tried again.
+   */
+  async transaction<T>(work: (transaction: Session) => T | Promise<T>, options: Cancellable = NO_OPTIONS): Promise<T> {
+    checkOptions(options, ['signal'], 'transaction');
+    if (typeof work !== 'function') throw invalid('transaction takes a function');
+    const outer = this.#connection;
+    await outer.call(() => outer.requireNoTransaction('transaction()'));
+    const settings = new Settings(outer.settings);
+    const inner = new Connection(outer.engine, { ...outer.options, role: 'managed', settings });
+    try {
+      await inner.call(async () => {
+        const transaction = inner.begin();
+        if (inner.writable) await transaction.write({ settings, signal: options.signal });
+      });
+      const result = await work(new Session(inner));
+      await inner.call(() => {
+        inner.requireNotFailed();
+        throwIfAborted(options.signal);
+        return inner.commit();
+      });
+      return result;
+    } finally {
+      await inner.close('the transaction has ended');
+    }
+  }
+
+  /** Waits for the calls already made, ends open streams, and rolls back an open transaction. */
+  close(): Promise<void> {
+    return this.#connection.close('the session is closed');
+  }
+
+  #onTable<T>(table: string, work: () => Promise<T>): Promise<T> {
+    return this.#connection.call(() => {
+      checkText(table, "the table's name");
+      return work();
+    });
+  }
+}

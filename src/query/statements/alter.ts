@@ -1,0 +1,112 @@
+import { BitloomError } from '../../core/errors.js';
+import { didYouMean } from '../../core/suggest.js';
+import { sameType } from '../../core/types.js';
+import type { Table, TableSchema } from '../../table/catalog.js';
+import type { TableChange } from '../../table/definitions.js';
+import type { Transaction } from '../../table/transaction.js';
+import { findColumn, resolveType } from '../bind/bind.js';
+import type { AlterAction, AlterTable, ColumnSpec, CreateIndex, DropIndex, Name } from '../parse/ast.js';
+import type { SnapshotCatalog } from './catalog.js';
+import { done, type Outcome } from './outcome.js';
+import type { Scope } from './scope.js';
+import { bloomColumns, columnSpec, indexSpec } from './specs.js';
+
+export function alterTable(alter: AlterTable, { catalog }: Scope, transaction: Transaction): Promise<Outcome> | Outcome {
+  if (alter.ifExists && !catalog.has(alter.table)) return done();
+  return applyActions(catalog.table(alter.table), alter.actions, transaction);
+}
+
+export function createIndex(create: CreateIndex, { catalog }: Scope, transaction: Transaction): Promise<Outcome> {
+  return applyActions(catalog.table(create.table), [{ ...create, kind: 'addIndex' }], transaction);
+}
+
+export function dropIndex(drop: DropIndex, { catalog }: Scope, transaction: Transaction): Promise<Outcome> | Outcome {
+  const table = drop.table ? catalog.table(drop.table) : ownerOfIndex(drop, catalog);
+  return table ? applyActions(table, [drop], transaction) : done();
+}
+
+async function applyActions({ id }: Table, actions: readonly AlterAction[], transaction: Transaction): Promise<Outcome> {
+  for (const action of actions) {
+    // Each action sees the one before it, which may even have renamed the table.
+    const { schema } = transaction.snapshot.tables().find((table) => table.id === id) as Table;
+    const change = changeFor(action, schema);
+    if (change) await transaction.alterTable(schema.name, change);
+  }
+  return done();
+}
+
+/** Undefined if there is nothing to do. */
+function changeFor(action: AlterAction, schema: TableSchema): TableChange | undefined {
+  switch (action.kind) {
+    case 'addIndex': {
+      const { name, column, include } = action.index;
+      for (const named of [column, ...include]) findColumn(schema, named);
+      if (action.ifNotExists && name !== undefined && hasName(schema.indexes, name)) return undefined;
+      return { kind: 'addIndex', index: indexSpec(action.index) };
+    }
+    case 'dropIndex':
+      if (hasName(schema.indexes, action.index.name)) return { kind: 'dropIndex', name: action.index.name };
+      if (action.ifExists) return undefined;
+      throw noSuchIndex(action.index, [schema]);
+    case 'addColumn':
+      if (action.ifNotExists && hasName(schema.columns, action.column.name)) return undefined;
+      return { kind: 'addColumn', column: columnSpec(action.column) };
+    case 'dropColumn':
+      if (action.ifExists && !hasName(schema.columns, action.column.name)) return undefined;
+      return { kind: 'dropColumn', name: findColumn(schema, action.column).name };
+    case 'renameColumn':
+      return { kind: 'renameColumn', name: findColumn(schema, action.column).name, newName: action.to.name };
+    case 'setColumnType':
+      return { kind: 'widenColumn', name: findColumn(schema, action.column).name, type: resolveType(action.type) };
+    case 'modifyColumn':
+      return modification(action.column, schema);
+    case 'renameTable':
+      return { kind: 'rename', newName: action.to.name };
+    case 'setProperties': {
+      const columns = bloomColumns(action.properties);
+      return columns && { kind: 'setBloomFilters', columns };
+    }
+  }
+}
+
+/** MODIFY COLUMN restates the column. Only its type may differ; what is left unsaid stays. */
+function modification(stated: ColumnSpec, schema: TableSchema): TableChange | undefined {
+  const current = findColumn(schema, stated);
+  const differences = {
+    'NOT NULL': stated.notNull && current.nullable,
+    default: stated.default && columnSpec(stated).defaultValue !== current.defaultValue,
+    comment: stated.comment !== undefined && stated.comment !== current.comment,
+    aggregation: stated.aggregation && stated.aggregation !== current.aggregation,
+  };
+  const [difference] = Object.entries(differences).find(([, differs]) => differs) ?? [];
+  if (difference) {
+    const message = `MODIFY COLUMN can widen the type of "${current.name}", but cannot change its ${difference}`;
+    throw new BitloomError('unsupported', message, { position: stated.position });
+  }
+  const type = resolveType(stated.type);
+  return sameType(type, current.type) ? undefined : { kind: 'widenColumn', name: current.name, type };
+}
+
+function ownerOfIndex({ index, ifExists }: DropIndex, catalog: SnapshotCatalog): Table | undefined {
+  const tables = catalog.snapshot.tables();
+  const owners = tables.filter(({ schema }) => hasName(schema.indexes, index.name));
+  if (owners.length > 1) {
+    const message = `several tables have an index "${index.name}"; add ON and the table's name`;
+    throw new BitloomError('invalid', message, { position: index.position });
+  }
+  if (owners.length === 1 || ifExists) return owners[0];
+  throw noSuchIndex(
+    index,
+    tables.map(({ schema }) => schema),
+  );
+}
+
+function hasName(items: readonly { readonly name: string }[], name: string): boolean {
+  return items.some((item) => item.name.toLowerCase() === name.toLowerCase());
+}
+
+function noSuchIndex({ name, position }: Name, schemas: readonly TableSchema[]): BitloomError {
+  const known = schemas.flatMap(({ indexes }) => indexes.map((index) => index.name));
+  const message = `index "${name}" does not exist${didYouMean(name, known)}`;
+  return new BitloomError('not_found', message, { position, sqlState: '42704' });
+}

@@ -1,0 +1,71 @@
+import { BIGINT } from '../../core/types.js';
+import { type Batch, valueAt } from '../../core/vector.js';
+import { liveRows, type Table } from '../../table/catalog.js';
+import type { Transaction } from '../../table/transaction.js';
+import { bindDelete, bindInsert, bindUpdate } from '../bind/bind.js';
+import type { BindContext } from '../bind/context.js';
+import type { Execution } from '../exec/execute.js';
+import type { Query } from '../logical/plan.js';
+import type { Delete, Insert, Update } from '../parse/ast.js';
+import type { SnapshotCatalog } from './catalog.js';
+import { countRows, done, type Outcome } from './outcome.js';
+import type { Scope } from './scope.js';
+
+export type ChangeStatement = Insert | Update | Delete;
+
+/** A change, as a query for the rows that it removes (by row id, in the first column) and those that it adds. */
+export interface Change {
+  readonly kind: ChangeStatement['kind'];
+  readonly table: Table;
+  readonly query: Query;
+}
+
+export function bindChange(statement: ChangeStatement, context: BindContext & { catalog: SnapshotCatalog }): Change {
+  const { kind } = statement;
+  const table = context.catalog.table(statement.table);
+  switch (kind) {
+    case 'insert':
+      return { kind, table, query: bindInsert(statement, table.schema, context) };
+    case 'update':
+      return { kind, table, query: bindUpdate(statement, table, context) };
+    case 'delete':
+      return { kind, table, query: bindDelete(statement, table, context) };
+  }
+}
+
+export async function runChange(statement: ChangeStatement, scope: Scope, transaction: Transaction): Promise<Outcome> {
+  const change = bindChange(statement, scope);
+  const { table, query } = change;
+  if (statement.kind === 'insert' && query.plan.kind === 'values') {
+    return done(await transaction.append(table.schema.name, query.plan.batch));
+  }
+  if (statement.kind === 'delete' && !statement.where) {
+    transaction.truncate(table.schema.name);
+    return done(table.segments.reduce((total, segment) => total + liveRows(segment), 0));
+  }
+  const execution = scope.start(query);
+  return done(await applyChange(change, execution, transaction), execution.stats);
+}
+
+/** Returns the number of rows affected. */
+export async function applyChange(change: Change, execution: Execution, transaction: Transaction): Promise<number> {
+  const { name } = change.table.schema;
+  if (change.kind === 'insert') return transaction.append(name, execution.stream());
+  // Old rows go before new ones come, so that an UPDATE may swap keys.
+  const batches = await execution.collect();
+  const affected = transaction.deleteRows(name, rowIdsOf(batches));
+  if (change.kind === 'update') {
+    const newRows = batches.map(({ length, columns }) => ({ length, columns: columns.slice(1) }));
+    await transaction.append(name, newRows);
+  }
+  return affected;
+}
+
+function rowIdsOf(batches: readonly Batch[]): Float64Array {
+  const rowIds = new Float64Array(countRows(batches));
+  let at = 0;
+  for (const { length, columns } of batches) {
+    for (let row = 0; row < length; row++) rowIds[at++] = valueAt(columns[0], row, BIGINT) as number;
+  }
+  return rowIds;
+}

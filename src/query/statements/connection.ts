@@ -1,0 +1,229 @@
+import { BitloomError, throwIfAborted } from '../../core/errors.js';
+import type { Pin } from '../../table/store.js';
+import type { Transaction } from '../../table/transaction.js';
+import type { Option } from '../parse/ast.js';
+import { CallQueue } from './call-queue.js';
+import { type ExtraSchema, SnapshotCatalog } from './catalog.js';
+import { Deadline } from './deadline.js';
+import { DATABASE_CLOSED, type Engine } from './engine.js';
+import { OpenTransaction } from './open-transaction.js';
+import type { RowStream } from './outcome.js';
+import { type Call, type CallOptions, Scope } from './scope.js';
+import type { Settings } from './settings.js';
+
+export interface ConnectionOptions {
+  /** 'shared' is the database's own, which runs calls side by side. 'managed' lasts for one transaction. */
+  readonly role: 'shared' | 'session' | 'managed';
+  readonly settings: Settings;
+  readonly readOnly: boolean;
+  readonly fileAccess: boolean;
+  readonly schemas: readonly ExtraSchema[];
+}
+
+export interface Request {
+  readonly options: CallOptions;
+  readonly parameters?: readonly unknown[];
+  readonly hints?: readonly Option[];
+}
+
+export type TransactionStatus = 'idle' | 'open' | 'failed';
+
+/** One client's state, and the snapshots and turns that its statements run in. Use it from within `call`. */
+export class Connection {
+  readonly engine: Engine;
+  readonly options: ConnectionOptions;
+  private readonly calls: CallQueue;
+  private readonly streams = new Set<RowStream>();
+  private transaction: OpenTransaction | undefined;
+  private closing: Promise<void> | undefined;
+
+  constructor(engine: Engine, options: ConnectionOptions) {
+    this.engine = engine;
+    this.options = options;
+    this.calls = new CallQueue(options.role !== 'shared', () => this.noteIfIdle());
+  }
+
+  get status(): TransactionStatus {
+    if (!this.transaction) return 'idle';
+    return this.transaction.failed ? 'failed' : 'open';
+  }
+
+  get writable(): boolean {
+    return !this.engine.store.readOnly && !this.options.readOnly && !this.isReadOnlyBySetting();
+  }
+
+  /** The innermost layer: the transaction's, if there is one. */
+  get settings(): Settings {
+    return this.transaction?.settings ?? this.options.settings;
+  }
+
+  /** Runs one call of the API, in its turn. If it fails, so does the open transaction. */
+  call<T>(work: () => T | Promise<T>): Promise<T> {
+    if (this.engine.closed) return Promise.reject(new BitloomError('invalid', DATABASE_CLOSED));
+    if (!this.closing) this.engine.busy.add(this);
+    return this.calls.run(work, this.fail);
+  }
+
+  /** Fails the open transaction from outside `call`. A write may be under way, so the rollback waits its turn. */
+  failInTurn(): void {
+    const { transaction } = this;
+    if (!transaction) return;
+    transaction.failed = true;
+    if (!this.closing) void this.calls.run(() => transaction.rollback(), this.fail);
+  }
+
+  async read<T>(request: Request, work: (scope: Scope) => T | Promise<T>): Promise<T> {
+    const { scope, release } = this.openScope(request);
+    try {
+      return await work(scope);
+    } finally {
+      release();
+    }
+  }
+
+  /** For a read that outlasts its call. The stream that `open` makes must call `release` when it ends. */
+  stream(request: Request, open: (scope: Scope, release: (failed: boolean) => void) => RowStream): RowStream {
+    const { transaction } = this;
+    const { scope, release } = this.openScope(request);
+    try {
+      const stream = open(scope, (failed) => {
+        release();
+        if (failed && transaction === this.transaction) this.failInTurn();
+        this.streams.delete(stream);
+        this.noteIfIdle();
+      });
+      this.streams.add(stream);
+      return stream;
+    } catch (error) {
+      release();
+      throw error;
+    }
+  }
+
+  /** Runs `work` in the open transaction, or else in one of its own. */
+  async write<T>(request: Request, work: (scope: Scope, transaction: Transaction) => T | Promise<T>): Promise<T> {
+    const { call, deadline } = this.admit(request);
+    let own: Transaction | undefined;
+    try {
+      this.requireWritable();
+      const transaction = await (this.transaction?.write(call) ?? this.engine.turns.take(call));
+      if (!this.transaction) own = transaction;
+      const catalog = new SnapshotCatalog(transaction.snapshot, this.options.schemas);
+      const result = await work(new Scope(this.engine.store, catalog, call), transaction);
+      throwIfAborted(call.signal);
+      await own?.commit();
+      return result;
+    } finally {
+      own?.rollback();
+      deadline?.clear();
+    }
+  }
+
+  /** For long writes, which outside a transaction get none: they take the turn only to commit. */
+  writeInBulk<T>(request: Request, work: (scope: Scope, transaction?: Transaction) => T | Promise<T>): Promise<T> {
+    if (this.transaction) return this.write(request, work);
+    this.requireWritable();
+    return this.read(request, async (scope) => {
+      await this.engine.turns.awaitTransactions(scope.call);
+      return work(scope);
+    });
+  }
+
+  private requireWritable(): void {
+    const reason =
+      (this.engine.store.readOnly && 'the database is open read-only') ||
+      (this.options.readOnly && 'this session is read-only') ||
+      (this.isReadOnlyBySetting() && 'this transaction is read-only');
+    if (reason) throw new BitloomError('conflict', reason, { sqlState: '25006' });
+  }
+
+  requireNoTransaction(action: string): void {
+    this.requireNotFailed();
+    if (!this.transaction) return;
+    throw new BitloomError('unsupported', `${action} cannot run inside a transaction`, { sqlState: '25001' });
+  }
+
+  requireNotFailed(): void {
+    if (!this.transaction?.failed) return;
+    const message = 'a statement in this transaction failed, so it can only be rolled back';
+    throw new BitloomError('invalid', message, { sqlState: '25P02' });
+  }
+
+  begin(): OpenTransaction {
+    this.transaction ??= new OpenTransaction(this.engine.store, this.engine.turns, this.options.settings);
+    return this.transaction;
+  }
+
+  /** Commits unless the transaction has failed, and says whether it did. */
+  async commit(): Promise<boolean> {
+    const { transaction } = this;
+    this.transaction = undefined;
+    if (transaction?.failed) return false;
+    await transaction?.commit();
+    return true;
+  }
+
+  rollback(): void {
+    this.transaction?.rollback();
+    this.transaction = undefined;
+  }
+
+  /** Waits for the calls already made, then ends streams and rolls back. Later calls fail with `reason`. */
+  close(reason: string): Promise<void> {
+    this.closing ??= this.calls.close(reason).then(async () => {
+      await Promise.all([...this.streams].map((stream) => stream.close()));
+      this.rollback();
+      this.engine.busy.delete(this);
+    });
+    return this.closing;
+  }
+
+  private isReadOnlyBySetting(): boolean {
+    return this.settings.get(this.transaction ? 'transaction_read_only' : 'default_transaction_read_only') === 'on';
+  }
+
+  private openScope(request: Request): { readonly scope: Scope; readonly release: () => void } {
+    const { call, deadline } = this.admit(request);
+    let pin: Pin;
+    try {
+      pin = this.transaction?.pin() ?? this.engine.store.pin();
+    } catch (error) {
+      deadline?.clear();
+      throw error;
+    }
+    const catalog = new SnapshotCatalog(pin.snapshot, this.options.schemas, this.transaction?.seen);
+    const release = (): void => {
+      pin.release();
+      deadline?.clear();
+    };
+    return { scope: new Scope(this.engine.store, catalog, call), release };
+  }
+
+  /** Starts a statement's clock. */
+  private admit({ options, parameters = [], hints = [] }: Request): { call: Call; deadline: Deadline | undefined } {
+    this.requireNotFailed();
+    throwIfAborted(options.signal);
+    const settings = this.settings.withHints(hints);
+    const limit = Number(settings.get('statement_timeout'));
+    const deadline = limit > 0 ? new Deadline(limit, options.signal, () => timedOut(limit)) : undefined;
+    const signal = deadline?.signal ?? options.signal;
+    return { call: { parameters, settings, signal, options, fileAccess: this.options.fileAccess }, deadline };
+  }
+
+  private readonly fail = (): void => {
+    if (!this.transaction) return;
+    this.transaction.failed = true;
+    this.transaction.rollback();
+  };
+
+  private noteIfIdle(): void {
+    const idle = this.calls.idle && !this.transaction && this.streams.size === 0;
+    if (idle && this.options.role !== 'shared') this.engine.busy.delete(this);
+  }
+}
+
+function timedOut(limit: number): BitloomError {
+  return new BitloomError('cancelled', `the statement ran for over ${limit} ms (statement_timeout)`, {
+    sqlState: '57014',
+  });
+}

@@ -1,0 +1,71 @@
+import { BitloomError } from '../../core/errors.js';
+import type { Field } from '../../core/types.js';
+import type { ColumnSpec } from '../../table/definitions.js';
+import type { Transaction } from '../../table/transaction.js';
+import { bindQuery, findRelation } from '../bind/bind.js';
+import type { BindContext, Catalog } from '../bind/context.js';
+import type { Query } from '../logical/plan.js';
+import type { CreateTable, CreateTableAs, CreateView, Drop, Name } from '../parse/ast.js';
+import { storedName, wrongKind } from './catalog.js';
+import { done, type Outcome } from './outcome.js';
+import type { Scope } from './scope.js';
+import { columnSpec, tableSpec } from './specs.js';
+
+export function createTable(create: CreateTable, { catalog }: Scope, transaction: Transaction): Outcome {
+  const spec = tableSpec(create, create.columns.map(columnSpec));
+  if (!(create.ifNotExists && catalog.has(create.table))) transaction.createTable(spec);
+  return done();
+}
+
+export async function createTableAs(create: CreateTableAs, scope: Scope, transaction: Transaction): Promise<Outcome> {
+  if (create.ifNotExists && scope.catalog.has(create.table)) return done();
+  const query = bindQuery(create.query, scope);
+  const columns = namedFields(query, create.columnNames).map(
+    (field): ColumnSpec => ({ ...field, nullable: true, defaultValue: null, comment: '' }),
+  );
+  const spec = tableSpec(create, columns);
+  transaction.createTable(spec);
+  if (!create.withData) return done();
+  const execution = scope.start(query);
+  return done(await transaction.append(spec.name, execution.stream()), execution.stats);
+}
+
+export function createView(create: CreateView, scope: Scope, transaction: Transaction): Outcome {
+  if (create.ifNotExists && scope.catalog.has(create.view)) return done();
+  const name = storedName(create.view);
+  if (scope.parameters.length > 0) throw new BitloomError('unsupported', 'a view cannot have parameters');
+  const query = bindQuery(create.query, without(name, scope.catalog));
+  const columnNames = namedFields(query, create.columnNames).map((field) => field.name);
+  transaction.createView({ name, columnNames, sql: create.queryText }, create.orReplace);
+  return done();
+}
+
+export function drop({ kind, names, ifExists }: Drop, { catalog }: Scope, transaction: Transaction): Outcome {
+  for (const name of names) {
+    if (!catalog.has(name) && ifExists) continue;
+    const relation = findRelation(catalog, name);
+    if (kind === 'dropTable' && relation.kind === 'table') transaction.dropTable(name.name);
+    else if (kind === 'dropView' && relation.kind === 'view') transaction.dropView(name.name);
+    else throw wrongKind(name, kind === 'dropTable' ? 'a stored table' : 'a view');
+  }
+  return done();
+}
+
+/** A context in which a view cannot reach itself, as one that replaces another could. */
+function without(view: string, catalog: Catalog): BindContext {
+  const resolve: Catalog['resolve'] = (name) => {
+    const relation = catalog.resolve(name);
+    if (relation?.kind !== 'view' || relation.view.name.toLowerCase() !== view.toLowerCase()) return relation;
+    throw new BitloomError('invalid', `view "${view}" cannot be defined in terms of itself`, { sqlState: '42P17' });
+  };
+  return { catalog: { resolve, names: () => catalog.names() }, parameters: [] };
+}
+
+/** A query's columns, the first of them renamed. */
+function namedFields({ columns }: Query, names: readonly Name[] = []): Field[] {
+  if (names.length > columns.length) {
+    const message = `${names.length} column names were given for a query of ${columns.length} columns`;
+    throw new BitloomError('invalid', message, { position: names[columns.length].position });
+  }
+  return columns.map(({ name, type }, at) => ({ name: names[at]?.name ?? name, type }));
+}

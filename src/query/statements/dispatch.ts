@@ -1,0 +1,74 @@
+import type { Transaction } from '../../table/transaction.js';
+import { alterTable, createIndex, dropIndex } from './alter.js';
+import { runChange } from './changes.js';
+import { copyTo } from './copy.js';
+import { createTable, createTableAs, createView, drop } from './define.js';
+import { runExplain } from './explain.js';
+import type { StatementWith } from './kinds.js';
+import { done, type Outcome } from './outcome.js';
+import type { Scope } from './scope.js';
+import { describeTable, showAllSettings, showCreateTable, showIndex, showJobs, showSetting, showTables } from './show.js';
+
+export function runRead(statement: StatementWith<'read'>, scope: Scope): Outcome | Promise<Outcome> {
+  switch (statement.kind) {
+    case 'query':
+      return scope.select(statement.query);
+    case 'explain':
+      return runExplain(statement, scope);
+    case 'copyTo':
+      return copyTo(statement, scope);
+    case 'analyze':
+      // Every segment is written with its statistics, so there is nothing to gather.
+      for (const name of statement.tables) scope.catalog.table(name);
+      return done();
+    case 'describe':
+      return describeTable(statement.table, scope);
+    case 'showAll':
+      return showAllSettings(scope.call.settings);
+    case 'showCreateTable':
+      return showCreateTable(statement.table, scope);
+    case 'showIndex':
+      return showIndex(statement.table, scope);
+    case 'showJobs':
+      return showJobs(statement, scope);
+    case 'showSetting':
+      return showSetting(statement.name, scope.call.settings, statement.position);
+    case 'showTables':
+      return showTables(scope);
+  }
+}
+
+export function runWrite(
+  statement: StatementWith<'write' | 'define'>,
+  scope: Scope,
+  transaction: Transaction,
+): Outcome | Promise<Outcome> {
+  switch (statement.kind) {
+    case 'insert':
+    case 'update':
+    case 'delete':
+      return runChange(statement, scope, transaction);
+    case 'truncate':
+      for (const name of statement.tables) transaction.truncate(scope.catalog.table(name).schema.name);
+      return done();
+    case 'createTable':
+      return createTable(statement, scope, transaction);
+    case 'createTableAs':
+      return createTableAs(statement, scope, transaction);
+    case 'createView':
+      return createView(statement, scope, transaction);
+    case 'createIndex':
+      return createIndex(statement, scope, transaction);
+    case 'dropTable':
+    case 'dropView':
+      return drop(statement, scope, transaction);
+    case 'dropIndex':
+      return dropIndex(statement, scope, transaction);
+    case 'alterTable':
+      return alterTable(statement, scope, transaction);
+    case 'cancelJobs': {
+      const { name } = scope.catalog.table(statement.table).schema;
+      return done(transaction.cancelJobs(name, statement.jobIds.length > 0 ? statement.jobIds : undefined));
+    }
+  }
+}

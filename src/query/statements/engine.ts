@@ -1,0 +1,41 @@
+import { BitloomError } from '../../core/errors.js';
+import type { Store } from '../../table/store.js';
+import { Settings } from './settings.js';
+import { Turns } from './turns.js';
+
+/** Something that keeps a snapshot or the writer's turn, or may be about to. */
+interface Holder {
+  close(reason: string): Promise<void>;
+}
+
+/** What all connections to one open database share. */
+export class Engine {
+  readonly store: Store;
+  readonly turns: Turns;
+  readonly defaults = new Settings();
+  /** The connections that closing must wait for. An idle one is not here, so it can be garbage collected. */
+  readonly busy = new Set<Holder>();
+  closed = false;
+
+  constructor(store: Store) {
+    this.store = store;
+    this.turns = new Turns(store);
+  }
+
+  requireOpen(): void {
+    if (this.closed) throw new BitloomError('invalid', DATABASE_CLOSED);
+  }
+
+  /** Lets calls under way finish, ends streams, and rolls back open transactions. */
+  async close(): Promise<void> {
+    this.closed = true;
+    await Promise.all([...this.busy].map((connection) => connection.close(DATABASE_CLOSED)));
+    try {
+      await this.store.close();
+    } finally {
+      await this.store.pool.close();
+    }
+  }
+}
+
+export const DATABASE_CLOSED = 'the database is closed';

@@ -1,0 +1,43 @@
+import { BitloomError } from '../../core/errors.js';
+import type { Batch } from '../../core/vector.js';
+import type { WriteOptions } from '../../formats/write-options.js';
+import { bindQuery } from '../bind/bind.js';
+import type { QueryExpression } from '../parse/ast.js';
+import { uniquelyNamed } from './field-names.js';
+import { done, type Outcome } from './outcome.js';
+import type { CallOptions, Scope } from './scope.js';
+
+/** With no format, the file's name decides. */
+export type ExportOptions = Partial<WriteOptions>;
+
+/** A path, or a function that takes the bytes. */
+export type ExportTarget = string | NonNullable<CallOptions['copyOut']>;
+
+export async function exportQuery(
+  query: QueryExpression,
+  target: ExportTarget,
+  options: ExportOptions,
+  scope: Scope,
+): Promise<Outcome> {
+  const { exportBatches, outputFormatOf } = await import('../../formats/export.js');
+  const format = options.format ?? (typeof target === 'string' ? outputFormatOf(target) : undefined);
+  if (!format) throw new BitloomError('invalid', 'the format is not stated, and no file name tells it');
+  const bound = bindQuery(query, scope);
+  const execution = scope.start(bound);
+  let rowCount = 0;
+  async function* counted(): AsyncGenerator<Batch> {
+    for await (const batch of execution.stream()) {
+      rowCount += batch.length;
+      yield batch;
+    }
+  }
+  const batches = counted();
+  try {
+    const bytes = exportBatches(uniquelyNamed(bound.columns), batches, { ...options, format }, scope.pool);
+    if (typeof target !== 'string') await target(bytes, bound.columns.length);
+    else await (await import('./write-file.js')).writeWhole(target, bytes);
+  } finally {
+    await batches.return(undefined);
+  }
+  return done(rowCount, execution.stats);
+}

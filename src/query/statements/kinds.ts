@@ -1,0 +1,66 @@
+import type { Statement } from '../parse/ast.js';
+import { explainOptions } from './explain.js';
+
+/**
+ * What a statement needs. 'session' touches only the session's state, 'read' needs a snapshot, 'write' the writer's
+ * turn, and 'define' a turn of its own, outside any transaction. 'load' and 'maintain' take turns as they need them.
+ */
+export type Access = 'session' | 'read' | 'write' | 'load' | 'define' | 'maintain';
+
+/** Each kind's access, and its command tag as PostgreSQL spells it. */
+const KINDS = {
+  set: ['session', 'SET'],
+  resetAll: ['session', 'RESET'],
+  begin: ['session', 'BEGIN'],
+  commit: ['session', 'COMMIT'],
+  rollback: ['session', 'ROLLBACK'],
+  query: ['read', 'SELECT'],
+  explain: ['read', 'EXPLAIN'],
+  copyTo: ['read', 'COPY'],
+  analyze: ['read', 'ANALYZE'],
+  describe: ['read', 'SHOW'],
+  showAll: ['read', 'SHOW'],
+  showCreateTable: ['read', 'SHOW'],
+  showIndex: ['read', 'SHOW'],
+  showJobs: ['read', 'SHOW'],
+  showSetting: ['read', 'SHOW'],
+  showTables: ['read', 'SHOW'],
+  insert: ['write', 'INSERT'],
+  update: ['write', 'UPDATE'],
+  delete: ['write', 'DELETE'],
+  truncate: ['write', 'TRUNCATE TABLE'],
+  copyFrom: ['load', 'COPY'],
+  createTable: ['define', 'CREATE TABLE'],
+  createTableAs: ['define', 'SELECT'],
+  createView: ['define', 'CREATE VIEW'],
+  createIndex: ['define', 'CREATE INDEX'],
+  dropTable: ['define', 'DROP TABLE'],
+  dropView: ['define', 'DROP VIEW'],
+  dropIndex: ['define', 'DROP INDEX'],
+  alterTable: ['define', 'ALTER TABLE'],
+  cancelJobs: ['define', 'CANCEL ALTER TABLE'],
+  vacuum: ['maintain', 'VACUUM'],
+} as const satisfies Record<Statement['kind'], readonly [Access, string]>;
+
+type Kind = keyof typeof KINDS;
+type KindsWith<A extends Access> = { [K in Kind]: (typeof KINDS)[K][0] extends A ? K : never }[Kind];
+
+export type StatementWith<A extends Access> = Statement & { readonly kind: KindsWith<A> };
+
+export function needs<A extends Access>(statement: Statement, access: A): statement is StatementWith<A> {
+  return KINDS[statement.kind][0] === access;
+}
+
+export function commandOf(statement: Statement): string {
+  return KINDS[statement.kind][1];
+}
+
+/** EXPLAIN ANALYZE of a change carries the change out. */
+export function explainsChange(statement: Statement): statement is Statement & { readonly kind: 'explain' } {
+  return statement.kind === 'explain' && statement.statement.kind !== 'query' && explainOptions(statement).analyze;
+}
+
+export function writes(statement: Statement): boolean {
+  const [access] = KINDS[statement.kind];
+  return (access !== 'session' && access !== 'read') || explainsChange(statement);
+}

@@ -1,0 +1,45 @@
+import type { Field } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
+import type { Batch } from '../../core/vector.js';
+import { batchOf } from '../../core/vector-builder.js';
+import { emptyStats, type QueryStats } from '../exec/stats.js';
+
+/** What a finished statement gives back. */
+export interface Outcome {
+  /** Empty if the statement is not one that returns rows. */
+  readonly fields: readonly Field[];
+  readonly batches: readonly Batch[];
+  /** Rows returned or changed. */
+  readonly rowCount: number;
+  readonly stats: QueryStats;
+  /** Replaces the statement's usual command tag. */
+  readonly command?: string;
+}
+
+/** Rows that are produced as they are read. */
+export interface RowStream {
+  readonly fields: readonly Field[];
+  /** Can be read once. */
+  readonly batches: AsyncIterable<Batch>;
+  /** So far. */
+  readonly stats: QueryStats;
+  /** Stops the work, and resolves when the snapshot is released. */
+  close(): Promise<void>;
+}
+
+export function done(rowCount = 0, stats = emptyStats()): Outcome {
+  return { fields: [], batches: [], rowCount, stats };
+}
+
+export function rowsOutcome(fields: readonly Field[], batches: readonly Batch[], stats: QueryStats): Outcome {
+  return { fields, batches, rowCount: countRows(batches), stats };
+}
+
+export function listing(fields: readonly Field[], rows: readonly (readonly Value[])[], stats = emptyStats()): Outcome {
+  const types = fields.map(({ type }) => type);
+  return rowsOutcome(fields, [batchOf(rows, types)], stats);
+}
+
+export function countRows(batches: readonly Batch[]): number {
+  return batches.reduce((total, batch) => total + batch.length, 0);
+}

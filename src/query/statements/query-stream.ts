@@ -1,0 +1,62 @@
+import { BitloomError } from '../../core/errors.js';
+import type { Field } from '../../core/types.js';
+import type { Batch } from '../../core/vector.js';
+import type { Execution } from '../exec/execute.js';
+import type { QueryStats } from '../exec/stats.js';
+import type { RowStream } from './outcome.js';
+
+/** A running query that keeps its snapshot until its last row is read, it fails, or it is closed. */
+export class QueryStream implements RowStream {
+  readonly fields: readonly Field[];
+  readonly batches: AsyncIterable<Batch>;
+  private readonly execution: Execution;
+  private readonly release: (failed: boolean) => void;
+  private source: AsyncIterator<Batch> | undefined;
+  private ending: Promise<void> | undefined;
+
+  constructor(fields: readonly Field[], execution: Execution, release: (failed: boolean) => void) {
+    this.fields = fields;
+    this.execution = execution;
+    this.release = release;
+    this.batches = this.read();
+  }
+
+  get stats(): QueryStats {
+    return this.execution.stats;
+  }
+
+  close(): Promise<void> {
+    return this.end(false);
+  }
+
+  private async *read(): AsyncGenerator<Batch> {
+    try {
+      // A reader must never take a stream that was closed beneath it for a complete one.
+      while (!this.ending) {
+        this.source ??= this.execution.stream()[Symbol.asyncIterator]();
+        const next = await this.source.next();
+        if (next.done) return;
+        yield next.value;
+      }
+      throw new BitloomError('cancelled', 'the stream was closed before its last row');
+    } catch (error) {
+      await this.end(true);
+      throw error;
+    } finally {
+      await this.end(false);
+    }
+  }
+
+  private end(failed: boolean): Promise<void> {
+    this.ending ??= this.stop(failed);
+    return this.ending;
+  }
+
+  private async stop(failed: boolean): Promise<void> {
+    try {
+      await this.source?.return?.();
+    } finally {
+      this.release(failed);
+    }
+  }
+}

@@ -1,0 +1,81 @@
+import type { Field } from '../../core/types.js';
+import type { WorkerPool } from '../../core/worker-pool.js';
+import type { LoadProgress } from '../../table/load/options.js';
+import type { Store } from '../../table/store.js';
+import { bindQuery } from '../bind/bind.js';
+import type { BindContext } from '../bind/context.js';
+import { type Execution, execute } from '../exec/execute.js';
+import type { Query } from '../logical/plan.js';
+import type { QueryExpression } from '../parse/ast.js';
+import { optimize } from '../plan/optimize.js';
+import type { SnapshotCatalog } from './catalog.js';
+import { type Outcome, rowsOutcome } from './outcome.js';
+import type { Settings } from './settings.js';
+
+export interface CallOptions {
+  readonly signal?: AbortSignal;
+  /** Called while `COPY ... FROM` runs. */
+  readonly onProgress?: (progress: LoadProgress) => void;
+  /** Supplies the bytes for `COPY ... FROM STDIN`. */
+  readonly copyIn?: (columnCount: number) => AsyncIterable<Uint8Array>;
+  /** Takes the bytes of `COPY ... TO STDOUT`. */
+  readonly copyOut?: (bytes: AsyncIterable<Uint8Array>, columnCount: number) => Promise<void>;
+}
+
+/** One call's inputs. Its `signal` includes the statement's time limit. */
+export interface Call {
+  readonly parameters: readonly unknown[];
+  readonly settings: Settings;
+  readonly signal: AbortSignal | undefined;
+  readonly options: CallOptions;
+  /** Whether SQL may name files. */
+  readonly fileAccess: boolean;
+}
+
+/** All that one statement works with: its call, and one snapshot. */
+export class Scope implements BindContext {
+  readonly store: Store;
+  readonly catalog: SnapshotCatalog;
+  readonly call: Call;
+
+  constructor(store: Store, catalog: SnapshotCatalog, call: Call) {
+    this.store = store;
+    this.catalog = catalog;
+    this.call = call;
+  }
+
+  get parameters(): readonly unknown[] {
+    return this.call.parameters;
+  }
+
+  get pool(): WorkerPool {
+    return this.store.pool;
+  }
+
+  plan(bound: Query): Query {
+    return optimize(bound, { context: this.pool.context, settings: this.call.settings.plan });
+  }
+
+  execute(planned: Query, analyze = false): Execution {
+    const { settings, signal } = this.call;
+    return execute(planned, { pool: this.pool, settings: settings.plan, signal, analyze });
+  }
+
+  start(bound: Query): Execution {
+    return this.execute(this.plan(bound));
+  }
+
+  select(query: QueryExpression): Promise<Outcome> {
+    return this.collect(bindQuery(query, this));
+  }
+
+  async collect(bound: Query): Promise<Outcome> {
+    const execution = this.start(bound);
+    const batches = await execution.collect();
+    return rowsOutcome(bound.columns, batches, execution.stats);
+  }
+}
+
+export function fieldsOf(query: Query): Field[] {
+  return query.columns.map(({ name, type }) => ({ name, type }));
+}

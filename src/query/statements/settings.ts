@@ -1,0 +1,131 @@
+import { BitloomError } from '../../core/errors.js';
+import { didYouMean } from '../../core/suggest.js';
+import type { Option } from '../parse/ast.js';
+import { DEFAULT_PLAN_SETTINGS, type PlanSettings } from '../settings.js';
+import { badOption, booleanOption, choiceOption, integerOption, listOption } from './options.js';
+
+interface Definition {
+  readonly initial: string;
+  /** Checks a new value and gives its one spelling. */
+  readonly accept: (option: Option) => string;
+}
+
+const MILLISECONDS_PER_UNIT: Readonly<Record<string, number>> = { ms: 1, s: 1000, min: 60_000, h: 3_600_000 };
+/** The longest delay that a timer takes. */
+const MAX_DURATION = 2 ** 31 - 1;
+
+function toggle(initial: boolean): Definition {
+  return { initial: initial ? 'on' : 'off', accept: (option) => (booleanOption(option) ? 'on' : 'off') };
+}
+
+/** In milliseconds, where 0 means no limit. */
+function duration(initial: number): Definition {
+  const accept = (option: Option): string => {
+    const [, amount, unit = 'ms'] = /^(\d+(?:\.\d+)?) ?(ms|s|min|h)?$/.exec(option.value) ?? [];
+    const milliseconds = Math.ceil(Number(amount) * MILLISECONDS_PER_UNIT[unit]);
+    if (milliseconds <= MAX_DURATION) return String(milliseconds);
+    throw badOption(option, "a time under 24 days, such as 500 or '30s'");
+  };
+  return { initial: String(initial), accept };
+}
+
+function oneOf(initial: string, ...others: string[]): Definition {
+  return { initial, accept: (option) => choiceOption(option, [initial, ...others]) };
+}
+
+/** One that has a single value, which clients may restate in any of its spellings. */
+function fixed(initial: string, spellings: RegExp): Definition {
+  const accept = (option: Option): string => {
+    if (spellings.test(option.value)) return initial;
+    throw badOption(option, initial);
+  };
+  return { initial, accept };
+}
+
+/** One that changes no result. */
+function label(initial: string): Definition {
+  return { initial, accept: ({ value }) => value };
+}
+
+function acceptSearchPath(option: Option): string {
+  if (listOption(option).includes('public')) return option.value;
+  throw badOption(option, 'a list that includes public');
+}
+
+const PLAN_SWITCHES = Object.keys(DEFAULT_PLAN_SETTINGS) as (keyof PlanSettings)[];
+
+/** Every transaction is serializable, which meets each of the weaker levels. */
+const ISOLATION = oneOf('serializable', 'repeatable read', 'read committed', 'read uncommitted');
+
+const DEFINITIONS = new Map<string, Definition>([
+  ...PLAN_SWITCHES.map((name) => [name, toggle(DEFAULT_PLAN_SETTINGS[name])] as const),
+  ['statement_timeout', duration(0)],
+  ['lock_timeout', duration(30_000)],
+  ['default_transaction_read_only', toggle(false)],
+  ['transaction_read_only', toggle(false)],
+  // The rest are those that PostgreSQL's clients set or ask for.
+  ['application_name', label('')],
+  ['client_encoding', fixed('UTF8', /^(utf-?8|unicode)$/i)],
+  ['client_min_messages', label('notice')],
+  ['datestyle', fixed('ISO, MDY', /^iso(, ?mdy)?$/i)],
+  ['default_transaction_isolation', ISOLATION],
+  ['extra_float_digits', { initial: '1', accept: (option) => String(integerOption(option)) }],
+  ['search_path', { initial: 'public', accept: acceptSearchPath }],
+  ['standard_conforming_strings', fixed('on', /^(on|true)$/i)],
+  ['timezone', label('UTC')],
+  ['transaction_isolation', ISOLATION],
+]);
+
+function definitionOf({ name, position }: Pick<Option, 'name' | 'position'>): Definition {
+  const definition = DEFINITIONS.get(name);
+  if (definition) return definition;
+  const suggestion = didYouMean(name, SETTING_NAMES);
+  throw new BitloomError('not_found', `there is no setting "${name}"${suggestion}`, { position, sqlState: '42704' });
+}
+
+export const SETTING_NAMES: readonly string[] = [...DEFINITIONS.keys()].sort();
+
+/** One layer of settings. A statement's hints lie over its transaction's, its session's and its database's. */
+export class Settings {
+  private readonly parent: Settings | undefined;
+  private readonly own = new Map<string, string>();
+  /** Good while this layer is unchanged and the parent still gives `inherited`. */
+  private cached: { readonly inherited: PlanSettings; readonly plan: PlanSettings } | undefined;
+
+  constructor(parent?: Settings) {
+    this.parent = parent;
+  }
+
+  get plan(): PlanSettings {
+    const inherited = this.parent?.plan ?? DEFAULT_PLAN_SETTINGS;
+    if (this.own.size === 0) return inherited;
+    if (this.cached?.inherited !== inherited) {
+      const switches = Object.fromEntries(PLAN_SWITCHES.map((name) => [name, this.get(name) === 'on']));
+      this.cached = { inherited, plan: { ...inherited, ...switches } };
+    }
+    return this.cached.plan;
+  }
+
+  get(name: string, position?: number): string {
+    return this.own.get(name) ?? this.parent?.get(name, position) ?? definitionOf({ name, position }).initial;
+  }
+
+  /** A null value returns to the layer beneath. */
+  set({ name, value, position }: Omit<Option, 'value'> & { readonly value: string | null }): void {
+    const { accept } = definitionOf({ name, position });
+    if (value === null) this.own.delete(name);
+    else this.own.set(name, accept({ name, value, position }));
+    this.cached = undefined;
+  }
+
+  reset(): void {
+    this.own.clear();
+  }
+
+  withHints(hints: readonly Option[]): Settings {
+    if (hints.length === 0) return this;
+    const layer = new Settings(this);
+    for (const hint of hints) layer.set(hint);
+    return layer;
+  }
+}

@@ -1,0 +1,123 @@
+import { BIGINT, type Field, type SqlType, TEXT, TIMESTAMP, typeName } from '../../core/types.js';
+import { compareScalars, type Value } from '../../core/values.js';
+import { bindQuery, findRelation } from '../bind/bind.js';
+import type { Catalog } from '../bind/context.js';
+import type { QualifiedName, ShowJobs } from '../parse/ast.js';
+import { wrongKind } from './catalog.js';
+import { listing, type Outcome } from './outcome.js';
+import { columnById, defaultText, printCreateTable, printCreateView } from './print-ddl.js';
+import type { Scope } from './scope.js';
+import { SETTING_NAMES, type Settings } from './settings.js';
+import { ALL_COLUMNS, selectFrom } from './syntax.js';
+import { distinctCount, indexBytes, indexState } from './table-facts.js';
+
+function fields(types: Readonly<Record<string, SqlType>>): Field[] {
+  return Object.entries(types).map(([name, type]) => ({ name, type }));
+}
+
+export function showTables({ catalog }: Scope): Outcome {
+  const names = catalog.names().sort(compareScalars);
+  const rows = names.map((name) => [name, catalog.snapshot.table(name) ? 'BASE TABLE' : 'VIEW']);
+  return listing(fields({ Table: TEXT, Table_type: TEXT }), rows);
+}
+
+export function showCreateTable(name: QualifiedName, { catalog }: Scope): Outcome {
+  const relation = findRelation(catalog, name);
+  if (relation.kind === 'rows') throw wrongKind(name, 'a stored table');
+  const row =
+    relation.kind === 'table'
+      ? [relation.table.schema.name, printCreateTable(relation.table.schema)]
+      : [relation.view.name, printCreateView(relation.view)];
+  return listing(fields({ Table: TEXT, 'Create Table': TEXT }), [row]);
+}
+
+export function describeTable(name: QualifiedName, scope: Scope): Outcome {
+  const heading = fields({ Field: TEXT, Type: TEXT, Null: TEXT, Key: TEXT, Default: TEXT, Extra: TEXT, Comment: TEXT });
+  const relation = findRelation(scope.catalog, name);
+  if (relation.kind !== 'table') {
+    const { columns } = bindQuery({ ...selectFrom(name.name, [ALL_COLUMNS]), from: { kind: 'table', table: name } }, scope);
+    return listing(
+      heading,
+      columns.map((column) => [column.name, typeName(column.type), 'Yes', 'false', null, '', '']),
+    );
+  }
+  const { columns, keyColumnIds } = relation.table.schema;
+  const rows = columns.map((column) => [
+    column.name,
+    typeName(column.type),
+    column.nullable ? 'Yes' : 'No',
+    String(keyColumnIds.includes(column.id)),
+    defaultText(column),
+    column.aggregation?.toUpperCase() ?? '',
+    column.comment,
+  ]);
+  return listing(heading, rows);
+}
+
+export async function showIndex(name: QualifiedName, scope: Scope): Promise<Outcome> {
+  const table = scope.catalog.table(name);
+  const rows: Value[][] = [];
+  for (const index of table.schema.indexes) {
+    const column = columnById(table.schema, index.columnId);
+    rows.push([
+      table.schema.name,
+      index.name,
+      column.name,
+      await distinctCount(table, column, scope),
+      index.kind.toUpperCase(),
+      index.comment,
+      indexState(table, index),
+      indexBytes(table, index),
+    ]);
+  }
+  const heading = fields({
+    Table: TEXT,
+    Key_name: TEXT,
+    Column_name: TEXT,
+    Cardinality: BIGINT,
+    Index_type: TEXT,
+    Comment: TEXT,
+    State: TEXT,
+    Size: BIGINT,
+  });
+  return listing(heading, rows);
+}
+
+/** Lists the jobs as a table, and runs the statement's clauses over it as a query. */
+export function showJobs({ clauses }: ShowJobs, scope: Scope): Promise<Outcome> {
+  const heading = fields({
+    JobId: BIGINT,
+    TableName: TEXT,
+    CreateTime: TIMESTAMP,
+    FinishTime: TIMESTAMP,
+    State: TEXT,
+    Msg: TEXT,
+    Progress: TEXT,
+    Change: TEXT,
+  });
+  const rows = scope.store
+    .jobs()
+    .map((job) => [
+      job.id,
+      job.tableName,
+      job.createTime * 1000,
+      job.finishTime === null ? null : job.finishTime * 1000,
+      job.state,
+      job.message,
+      `${job.done}/${job.total}`,
+      job.description,
+    ]);
+  const [batch] = listing(heading, rows).batches;
+  const catalog: Catalog = { resolve: () => ({ kind: 'rows', fields: heading, batch }), names: () => [] };
+  const select = { ...selectFrom('jobs', [ALL_COLUMNS]), ...clauses };
+  return scope.collect(bindQuery(select, { catalog, parameters: scope.parameters }));
+}
+
+export function showSetting(name: string, settings: Settings, position?: number): Outcome {
+  return listing([{ name, type: TEXT }], [[settings.get(name, position)]]);
+}
+
+export function showAllSettings(settings: Settings): Outcome {
+  const rows = SETTING_NAMES.map((name) => [name, settings.get(name)]);
+  return listing(fields({ name: TEXT, setting: TEXT }), rows);
+}

@@ -1,0 +1,33 @@
+import { valueAt } from '../../core/vector.js';
+import { type ColumnDefinition, hasIndex, type IndexDefinition, type Table } from '../../table/catalog.js';
+import { viewSegment } from '../../table/segment-view.js';
+import type { Expression } from '../parse/ast.js';
+import { StatisticsCache } from '../plan/estimate/statistics.js';
+import type { Scope } from './scope.js';
+import { columnNamed, selectFrom } from './syntax.js';
+
+/** Past this many values, summed over segments, counting the distinct ones takes more than a moment. */
+const MOST_VALUES_COUNTED = 1 << 22;
+
+export type IndexState = 'BUILDING' | 'READY';
+
+export function indexState({ segments }: Table, index: IndexDefinition): IndexState {
+  return segments.every((segment) => hasIndex(segment, index)) ? 'READY' : 'BUILDING';
+}
+
+export function indexBytes({ segments }: Table, index: IndexDefinition): number {
+  return segments.reduce((total, { indexFiles }) => total + (indexFiles[index.id]?.size ?? 0), 0);
+}
+
+/** Exact where that is quick, else the planner's estimate. */
+export async function distinctCount(table: Table, column: ColumnDefinition, scope: Scope): Promise<number> {
+  const { context } = scope.pool;
+  let values = 0;
+  for (const entry of table.segments) {
+    values += viewSegment(context, entry, table.schema).column(column).summary.distinctCount;
+  }
+  if (values > MOST_VALUES_COUNTED) return Math.round(context.local(StatisticsCache).of(table).column(column).distinctCount);
+  const count: Expression = { kind: 'call', name: 'count', args: [columnNamed(column.name)], distinct: true };
+  const { fields, batches } = await scope.select(selectFrom(table.schema.name, [count]));
+  return Number(valueAt(batches[0].columns[0], 0, fields[0].type));
+}

@@ -1,0 +1,68 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { type OpenOptions, type Session, splitStatements } from '../../src/api/index.js';
+import { failure, lines, sandbox } from '../support/databases.js';
+import { parseSlt, type SltRecord } from '../support/slt.js';
+
+interface Variant {
+  readonly options?: OpenOptions;
+  readonly settings?: string;
+  /** After each statement that writes. */
+  readonly after?: 'reopen' | 'vacuum';
+}
+
+const FORCE_INDEXES = 'SET enable_seqscan = off';
+
+const VARIANTS: Record<string, Variant> = {
+  'as planned': {},
+  'with indexes forced': { settings: FORCE_INDEXES },
+  'with indexes off': { settings: 'SET enable_bitmapscan = off; SET enable_bitmap_filter = off' },
+  'with tiny segments': { options: { segmentRows: 2, threads: 1 } },
+  'with stored indexes forced': { options: { threads: 1 }, settings: FORCE_INDEXES, after: 'vacuum' },
+  'after reopening': { options: { threads: 1 }, after: 'reopen' },
+};
+
+const CASES = new URL('cases/', import.meta.url);
+
+async function check(session: Session, { sql, rows, error }: SltRecord, place: string): Promise<void> {
+  if (error !== undefined) {
+    const { code, message } = await failure(session.query(sql));
+    expect.soft(`${code}: ${message}`, place).toContain(error);
+  } else if (rows) expect.soft(await lines(session, sql).catch(String), place).toEqual(rows);
+  else await expect(session.query(sql), place).resolves.toBeDefined();
+}
+
+/** Whether a query used an index. One that only scans, and tests only indexed columns, fails the test. */
+async function usedIndex(session: Session, sql: string, place: string): Promise<boolean> {
+  if (!/^SELECT/.test(sql)) return false;
+  const plan = (await lines(session, `EXPLAIN ANALYZE ${sql}`)).join('\n');
+  return plan.includes('Bitmap Index Scan');
+}
+
+describe.each(readdirSync(CASES))('%s', (file) => {
+  const text = readFileSync(new URL(file, CASES), 'utf8');
+
+  test.each(Object.entries(VARIANTS))('%s', async (_, { options, settings, after }) => {
+    const box = sandbox();
+    let db = await box.open(options);
+    if (settings) await db.query(settings);
+    let session = db.session();
+    let indexUses = 0;
+    for (const record of parseSlt(text)) {
+      const place = `${file}:${record.line}: ${record.sql}`;
+      await check(session, record, place);
+      if (record.rows && settings === FORCE_INDEXES && (await usedIndex(session, record.sql, place))) indexUses++;
+      if (record.error !== undefined || session.transactionStatus !== 'idle') continue;
+      if (!splitStatements(record.sql).some(({ writes }) => writes)) continue;
+      await db.waitForJobs();
+      if (after === 'vacuum') await db.query('VACUUM');
+      if (after === 'reopen') {
+        await db.close();
+        db = await box.open(options);
+        session = db.session();
+      }
+    }
+    if (settings === FORCE_INDEXES && text.includes('USING BITMAP')) expect(indexUses).toBeGreaterThan(0);
+    expect((await db.check()).problems).toEqual([]);
+  });
+});
