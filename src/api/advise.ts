@@ -1,6 +1,6 @@
 import { isFloat, typeName } from '../core/types.js';
 import { expectedIndexBytes } from '../index/indexes.js';
-import { quoteName } from '../query/statements/print-ddl.js';
+import { quoteName } from '../query/parse/lexer.js';
 import type { Scope } from '../query/statements/scope.js';
 import { distinctCount } from '../query/statements/table-facts.js';
 import type { ColumnReader } from '../segment/segment.js';
@@ -63,7 +63,8 @@ function choose(
   if (distinct + Number(nulls > 0) < 2) return ['none', 'every row holds the same value'];
   const rowsPerValue = Math.max(rows - nulls, distinct) / distinct;
   if (rowsPerValue >= FEWEST_ROWS_PER_VALUE) return ['bitmap', `about ${Math.round(rowsPerValue)} rows a value`];
-  if (summaries.every(({ order }) => order !== 'none')) return ['none', 'stored in order, so zone maps find its values'];
+  if (summaries.every(({ order }) => order !== 'none'))
+    return ['none', 'stored in order, so zone maps find its values'];
   if (isFloat(type)) return ['none', 'near-unique floats are seldom tested for equality'];
   const bytesPerRow = summaries.reduce((total, { storedBytes }) => total + storedBytes, 0) / rows;
   if (bytesPerRow > PROSE_BYTES_PER_ROW) return ['none', 'long text is seldom compared whole'];

@@ -1,8 +1,8 @@
 import type { RecordBatch } from 'apache-arrow';
-import type { WorkerPool } from '../core/worker-pool.js';
 import { type Batch, sliceBatch } from '../core/vector.js';
+import type { WorkerPool } from '../core/worker-pool.js';
 import type { WriteOptions } from '../formats/write-options.js';
-import type { QueryStats } from '../query/exec/stats.js';
+import type { QueryStats } from '../query/exec/execute.js';
 import { uniquelyNamed } from '../query/statements/field-names.js';
 import { type Outcome, type RowStream, rowsOutcome } from '../query/statements/outcome.js';
 import { invalid } from './arguments.js';
@@ -53,15 +53,18 @@ export class Cursor implements AsyncIterable<Result> {
   }
 
   async *recordBatches(): AsyncGenerator<RecordBatch> {
-    const { toRecordBatch } = await import('../formats/arrow/to-arrow.js');
+    const { toRecordBatch } = await import('../query/statements/missing-formats.js');
     const fields = uniquelyNamed(this.#source.fields);
     for await (const batch of this.#batches()) yield toRecordBatch(fields, batch);
   }
 
   /** The rows as the bytes of a file. */
-  async *encode(format: WriteOptions['format'], options: Omit<WriteOptions, 'format'> = {}): AsyncGenerator<Uint8Array> {
+  async *encode(
+    format: WriteOptions['format'],
+    options: Omit<WriteOptions, 'format'> = {},
+  ): AsyncGenerator<Uint8Array> {
     try {
-      const { exportBatches } = await import('../formats/export.js');
+      const { exportBatches } = await import('../query/statements/missing-formats.js');
       yield* exportBatches(uniquelyNamed(this.#source.fields), this.#batches(), { ...options, format }, this.#pool);
     } finally {
       await this.close();

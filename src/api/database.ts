@@ -21,7 +21,13 @@ export class Database extends Session {
   constructor(store: Store) {
     const engine = new Engine(store);
     const settings = engine.defaults;
-    const connection = new Connection(engine, { role: 'shared', settings, readOnly: false, fileAccess: true, schemas: [] });
+    const connection = new Connection(engine, {
+      role: 'shared',
+      settings,
+      readOnly: false,
+      fileAccess: true,
+      schemas: [],
+    });
     super(connection);
     this.#engine = engine;
     this.#connection = connection;
@@ -50,7 +56,10 @@ export class Database extends Session {
     this.#engine.requireOpen();
     const { onProgress } = options;
     // Not a call of the connection: closing must not wait for jobs.
-    await this.#engine.store.waitForJobs({ ...options, onProgress: onProgress && ((jobs) => onProgress(progressOf(jobs))) });
+    await this.#engine.store.waitForJobs({
+      ...options,
+      onProgress: onProgress && ((jobs) => onProgress(progressOf(jobs))),
+    });
   }
 
   /** Verifies every checksum, and compares each index with its column. */

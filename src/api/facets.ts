@@ -7,7 +7,7 @@ import type { Scope } from '../query/statements/scope.js';
 import { COUNT_ROWS, columnNamed, literal, selectFrom } from '../query/statements/syntax.js';
 import { checkCount, checkFlag, checkList, checkOptions, checkText, invalid } from './arguments.js';
 import { engineValue } from './engine-values.js';
-import { type Filter, type FilterValue, conditionOf, whereOf } from './filter.js';
+import { conditionOf, type Filter, type FilterValue, whereOf } from './filter.js';
 import { asRowValue, presentVector, type RowValue } from './row-values.js';
 import { countMatches } from './select.js';
 
@@ -65,7 +65,8 @@ export async function countFacets(scope: Scope, table: string, options: FacetOpt
     const { column, buckets } = typeof request === 'string' ? { column: request, buckets: undefined } : request;
     checkText(column, "a column's name");
     if (facets.has(column)) throw invalid(`columns names "${column}" twice`);
-    if (buckets !== undefined) checkBoundaries(buckets, bindQuery(selectFrom(table, [columnNamed(column)]), scope).columns[0]);
+    if (buckets !== undefined)
+      checkBoundaries(buckets, bindQuery(selectFrom(table, [columnNamed(column)]), scope).columns[0]);
     const key = buckets ? bucketNumber(column, buckets) : columnNamed(column);
     const where = whereOf(multiSelect && filter ? withoutCondition(filter, column) : filter);
     const counts = await countValues(scope, {
@@ -107,7 +108,9 @@ function checkBoundaries(boundaries: readonly Boundary[], { name, type }: Field)
   checkList(boundaries, 'buckets');
   checkCount(boundaries.length, 'the number of bucket boundaries', 1, MAX_BOUNDARIES);
   // Boundaries need not be values of the column's type: 2.5 cuts an INT column as well as 3 does.
-  const values = boundaries.map((boundary) => engineValue(boundary, { name, type: isNumeric(type) ? DOUBLE : unbounded(type) }));
+  const values = boundaries.map((boundary) =>
+    engineValue(boundary, { name, type: isNumeric(type) ? DOUBLE : unbounded(type) }),
+  );
   const ascending = values.every((value, at) => value !== null && compareScalars(values[at - 1] ?? value, value) <= 0);
   if (!ascending) throw invalid('bucket boundaries must be in ascending order, and not null');
 }

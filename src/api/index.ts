@@ -1,7 +1,7 @@
 export { BitloomError, type ErrorCode } from '../core/errors.js';
 export { INPUT_FORMATS, type InputFormat } from '../formats/read-options.js';
 export { OUTPUT_FORMATS, type OutputFormat, type WriteOptions } from '../formats/write-options.js';
-export type { QueryStats } from '../query/exec/stats.js';
+export type { QueryStats } from '../query/exec/execute.js';
 export { isComplete } from '../query/parse/parse.js';
 export type { TransactionStatus } from '../query/statements/connection.js';
 export type { CallOptions } from '../query/statements/scope.js';

@@ -34,7 +34,7 @@ function isArrowTable(rows: InsertRows): rows is ArrowTable {
 
 /** Each batch is the source of an INSERT ... SELECT, so its values are converted as SQL converts them. */
 async function* arrowBatches(rows: ArrowTable, schema: TableSchema, scope: Scope): AsyncGenerator<Batch> {
-  const { fromArrowTable } = await import('../formats/arrow/from-arrow.js');
+  const { fromArrowTable } = await import('../query/statements/missing-formats.js');
   const { fields, batches } = fromArrowTable(rows);
   const source = selectFrom('rows', [ALL_COLUMNS]);
   const insert: Insert = { kind: 'insert', table: schema, columns: fields, source };
@@ -105,5 +105,8 @@ class ObjectReader {
 
 /** An instance of the caller's own class will do, but a Map, a Date or a promise has no keys and would insert defaults. */
 function isRow(row: unknown): row is Readonly<Record<string, unknown>> {
-  return isPlainObject(row) || (Object.prototype.toString.call(row) === '[object Object]' && Object.keys(row as object).length > 0);
+  return (
+    isPlainObject(row) ||
+    (Object.prototype.toString.call(row) === '[object Object]' && Object.keys(row as object).length > 0)
+  );
 }

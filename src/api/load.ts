@@ -4,9 +4,14 @@ import type { Connection } from '../query/statements/connection.js';
 import { columnSpec, tableSpec } from '../query/statements/specs.js';
 import { loadTable } from '../table/load/load-table.js';
 import type { LoadOptions, LoadResult, LoadSource, StandardSchemas } from '../table/load/options.js';
-import { isPlainObject, invalid } from './arguments.js';
+import { invalid, isPlainObject } from './arguments.js';
 
-export function load(connection: Connection, table: string, source: LoadSource, options: LoadOptions): Promise<LoadResult> {
+export function load(
+  connection: Connection,
+  table: string,
+  source: LoadSource,
+  options: LoadOptions,
+): Promise<LoadResult> {
   if (!isPlainObject(options)) throw invalid('the options of load must be an object');
   return connection.writeInBulk({ options }, ({ catalog, store, call }, transaction) => {
     if (catalog.has({ name: table })) catalog.table({ name: table });

@@ -55,7 +55,10 @@ export class PreparedStatement {
   describe(): Promise<StatementDescription> {
     return this.#connection.call(async () => {
       const { parameterTypes, fields } = await describeStatement(this.#connection, this.#statement);
-      return { parameters: parameterTypes.map((type) => (type ? typeName(type) + (type.array ? '[]' : '') : null)), columns: columnsOf(fields) };
+      return {
+        parameters: parameterTypes.map((type) => (type ? typeName(type) + (type.array ? '[]' : '') : null)),
+        columns: columnsOf(fields),
+      };
     });
   }
 }

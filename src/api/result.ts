@@ -1,8 +1,8 @@
 import type { Table } from 'apache-arrow';
 import { type Field, typeName } from '../core/types.js';
-import type { QueryStats } from '../query/exec/stats.js';
-import type { Outcome } from '../query/statements/outcome.js';
+import type { QueryStats } from '../query/exec/execute.js';
 import { uniquelyNamed } from '../query/statements/field-names.js';
+import type { Outcome } from '../query/statements/outcome.js';
 import { asJsonValue, asRowValue, asText, type Presenter, presentVector, type RowValue } from './row-values.js';
 
 export interface Column {
@@ -48,7 +48,7 @@ export class Result<R = Row> {
   }
 
   async toArrow(): Promise<Table> {
-    const { toArrowTable } = await import('../formats/arrow/to-arrow.js');
+    const { toArrowTable } = await import('../query/statements/missing-formats.js');
     return toArrowTable(uniquelyNamed(this.#outcome.fields), this.#outcome.batches);
   }
 

@@ -2,7 +2,7 @@ import type { Writable } from 'node:stream';
 import type { RecordBatch } from 'apache-arrow';
 import { throwIfAborted } from '../core/errors.js';
 import { Connection, type TransactionStatus } from '../query/statements/connection.js';
-import { exportQuery, type ExportTarget, type ExportOptions as FormatOptions } from '../query/statements/export.js';
+import { type ExportTarget, exportQuery, type ExportOptions as FormatOptions } from '../query/statements/export.js';
 import { requestFor } from '../query/statements/run.js';
 import type { CallOptions } from '../query/statements/scope.js';
 import { Settings } from '../query/statements/settings.js';
@@ -66,7 +66,11 @@ export class Session {
     return this.#connection.call(() => openCursor(this.#connection, parseOne(sql), parameters, options));
   }
 
-  async *stream(sql: string, parameters = NO_PARAMETERS, options: CallOptions = NO_OPTIONS): AsyncGenerator<RecordBatch> {
+  async *stream(
+    sql: string,
+    parameters = NO_PARAMETERS,
+    options: CallOptions = NO_OPTIONS,
+  ): AsyncGenerator<RecordBatch> {
     yield* (await this.cursor(sql, parameters, options)).recordBatches();
   }
 
@@ -114,9 +118,12 @@ export class Session {
       const statement = parseOne(sql);
       if (statement.kind !== 'query') throw invalid('export takes a query');
       const { pipeline } = await import('node:stream/promises');
-      const sink: ExportTarget = typeof target === 'string' ? target : (bytes) => pipeline(bytes, target, { end: false });
+      const sink: ExportTarget =
+        typeof target === 'string' ? target : (bytes) => pipeline(bytes, target, { end: false });
       const request = requestFor(statement, params, { signal });
-      const outcome = await this.#connection.read(request, (scope) => exportQuery(statement.query, sink, format, scope));
+      const outcome = await this.#connection.read(request, (scope) =>
+        exportQuery(statement.query, sink, format, scope),
+      );
       return outcome.rowCount;
     });
   }

@@ -6,14 +6,13 @@ import { Cursor } from '../query/parse/cursor.js';
 import { parseTypeName } from '../query/parse/type-names.js';
 import type { ExtraSchema } from '../query/statements/catalog.js';
 import type { Snapshot } from '../table/catalog.js';
-import { type TableInfo, tableInfo } from './info.js';
 import { engineValue } from './engine-values.js';
+import { type TableInfo, tableInfo } from './info.js';
 import type { Column } from './result.js';
 
 /** Rows, each an array in the order of `columns`, or else the query that defines a view. */
 export type VirtualTable =
-  | { readonly columns: readonly Column[]; readonly rows: readonly (readonly unknown[])[] }
-  | { readonly sql: string };
+  { readonly columns: readonly Column[]; readonly rows: readonly (readonly unknown[])[] } | { readonly sql: string };
 
 /** The database as the statement that is being bound sees it. */
 export interface CatalogInfo {
@@ -53,7 +52,10 @@ function catalogInfo(snapshot: Snapshot, context: ThreadContext): CatalogInfo {
 
 function relationOf(name: string, table: VirtualTable): Relation {
   if ('sql' in table) return { kind: 'view', view: { name, columnNames: [], sql: table.sql } };
-  const fields = table.columns.map((column) => ({ name: column.name, type: resolveType(parseTypeName(new Cursor(column.type))) }));
+  const fields = table.columns.map((column) => ({
+    name: column.name,
+    type: resolveType(parseTypeName(new Cursor(column.type))),
+  }));
   const types = fields.map(({ type }) => type);
   const rows = table.rows.map((row) => fields.map((field, at) => engineValue(row[at], field)));
   return { kind: 'rows', fields, batch: batchOf(rows, types) };

@@ -149,7 +149,9 @@ describe('restricted sessions', () => {
           { name: 'name', type: 'VARCHAR(64)' },
           { name: 'size', type: 'BIGINT' },
         ];
-        return name === 'sizes' ? { columns, rows: catalog.tables().map((table) => [table.name, table.rows]) } : undefined;
+        return name === 'sizes'
+          ? { columns, rows: catalog.tables().map((table) => [table.name, table.rows]) }
+          : undefined;
       },
     };
     const session = db.session({ schemas: { meta } });

@@ -32,8 +32,7 @@ async function check(session: Session, { sql, rows, error }: SltRecord, place: s
   else await expect(session.query(sql), place).resolves.toBeDefined();
 }
 
-/** Whether a query used an index. One that only scans, and tests only indexed columns, fails the test. */
-async function usedIndex(session: Session, sql: string, place: string): Promise<boolean> {
+async function usedIndex(session: Session, sql: string): Promise<boolean> {
   if (!/^SELECT/.test(sql)) return false;
   const plan = (await lines(session, `EXPLAIN ANALYZE ${sql}`)).join('\n');
   return plan.includes('Bitmap Index Scan');
@@ -51,7 +50,7 @@ describe.each(readdirSync(CASES))('%s', (file) => {
     for (const record of parseSlt(text)) {
       const place = `${file}:${record.line}: ${record.sql}`;
       await check(session, record, place);
-      if (record.rows && settings === FORCE_INDEXES && (await usedIndex(session, record.sql, place))) indexUses++;
+      if (record.rows && settings === FORCE_INDEXES && (await usedIndex(session, record.sql))) indexUses++;
       if (record.error !== undefined || session.transactionStatus !== 'idle') continue;
       if (!splitStatements(record.sql).some(({ writes }) => writes)) continue;
       await db.waitForJobs();

@@ -11,7 +11,11 @@ import { done, type Outcome } from './outcome.js';
 import type { Scope } from './scope.js';
 import { bloomColumns, columnSpec, indexSpec } from './specs.js';
 
-export function alterTable(alter: AlterTable, { catalog }: Scope, transaction: Transaction): Promise<Outcome> | Outcome {
+export function alterTable(
+  alter: AlterTable,
+  { catalog }: Scope,
+  transaction: Transaction,
+): Promise<Outcome> | Outcome {
   if (alter.ifExists && !catalog.has(alter.table)) return done();
   return applyActions(catalog.table(alter.table), alter.actions, transaction);
 }
@@ -25,7 +29,11 @@ export function dropIndex(drop: DropIndex, { catalog }: Scope, transaction: Tran
   return table ? applyActions(table, [drop], transaction) : done();
 }
 
-async function applyActions({ id }: Table, actions: readonly AlterAction[], transaction: Transaction): Promise<Outcome> {
+async function applyActions(
+  { id }: Table,
+  actions: readonly AlterAction[],
+  transaction: Transaction,
+): Promise<Outcome> {
   for (const action of actions) {
     // Each action sees the one before it, which may even have renamed the table.
     const { schema } = transaction.snapshot.tables().find((table) => table.id === id) as Table;

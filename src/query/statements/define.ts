@@ -2,7 +2,7 @@ import { BitloomError } from '../../core/errors.js';
 import type { Field } from '../../core/types.js';
 import type { ColumnSpec } from '../../table/definitions.js';
 import type { Transaction } from '../../table/transaction.js';
-import { bindQuery, findRelation } from '../bind/bind.js';
+import { bindQuery, findRelation, withStarsExpanded } from '../bind/bind.js';
 import type { BindContext, Catalog } from '../bind/context.js';
 import type { Query } from '../logical/plan.js';
 import type { CreateTable, CreateTableAs, CreateView, Drop, Name } from '../parse/ast.js';
@@ -34,9 +34,10 @@ export function createView(create: CreateView, scope: Scope, transaction: Transa
   if (create.ifNotExists && scope.catalog.has(create.view)) return done();
   const name = storedName(create.view);
   if (scope.parameters.length > 0) throw new BitloomError('unsupported', 'a view cannot have parameters');
-  const query = bindQuery(create.query, without(name, scope.catalog));
+  const context = without(name, scope.catalog);
+  const query = bindQuery(create.query, context);
   const columnNames = namedFields(query, create.columnNames).map((field) => field.name);
-  transaction.createView({ name, columnNames, sql: create.queryText }, create.orReplace);
+  transaction.createView({ name, columnNames, sql: withStarsExpanded(create.queryText, context) }, create.orReplace);
   return done();
 }
 

@@ -7,7 +7,15 @@ import { runExplain } from './explain.js';
 import type { StatementWith } from './kinds.js';
 import { done, type Outcome } from './outcome.js';
 import type { Scope } from './scope.js';
-import { describeTable, showAllSettings, showCreateTable, showIndex, showJobs, showSetting, showTables } from './show.js';
+import {
+  describeTable,
+  showAllSettings,
+  showCreateTable,
+  showIndex,
+  showJobs,
+  showSetting,
+  showTables,
+} from './show.js';
 
 export function runRead(statement: StatementWith<'read'>, scope: Scope): Outcome | Promise<Outcome> {
   switch (statement.kind) {

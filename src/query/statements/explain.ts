@@ -33,17 +33,17 @@ export function explainOptions(explain: Explain): typeof DEFAULT_OPTIONS {
 export async function runExplain(explain: Explain, scope: Scope, transaction?: Transaction): Promise<Outcome> {
   const { statement } = explain;
   const options = explainOptions(explain);
-  const bound = statement.kind === 'query' ? { query: bindQuery(statement.query, scope) } : bindChange(statement, scope);
+  const bound =
+    statement.kind === 'query' ? { query: bindQuery(statement.query, scope) } : bindChange(statement, scope);
   const change = 'table' in bound ? bound : undefined;
-  const planned = scope.plan(bound.query);
-  const execution = options.analyze ? scope.execute(planned, true) : undefined;
-  if (execution) await (change && transaction ? applyChange(change, execution, transaction) : drain(execution));
-  const plan = explainPlan(planned, execution, options);
+  const execution = scope.start(bound.query, true);
+  if (options.analyze) await (change && transaction ? applyChange(change, execution, transaction) : drain(execution));
+  const plan = explainPlan(execution, options);
   const lines = change
     ? [`${HEADINGS[change.kind]} on ${change.table.schema.name}`, ...plan.map((line) => `  ${line}`)]
     : plan;
   const rows = lines.map((line) => [line]);
-  return listing(EXPLAIN_FIELDS, rows, execution?.stats);
+  return listing(EXPLAIN_FIELDS, rows, execution.stats);
 }
 
 async function drain(execution: Execution): Promise<void> {

@@ -2,7 +2,7 @@ import type { Field } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { Batch } from '../../core/vector.js';
 import { batchOf } from '../../core/vector-builder.js';
-import { emptyStats, type QueryStats } from '../exec/stats.js';
+import { NO_STATS, type QueryStats } from '../exec/execute.js';
 
 /** What a finished statement gives back. */
 export interface Outcome {
@@ -27,7 +27,7 @@ export interface RowStream {
   close(): Promise<void>;
 }
 
-export function done(rowCount = 0, stats = emptyStats()): Outcome {
+export function done(rowCount = 0, stats = NO_STATS): Outcome {
   return { fields: [], batches: [], rowCount, stats };
 }
 
@@ -35,7 +35,7 @@ export function rowsOutcome(fields: readonly Field[], batches: readonly Batch[],
   return { fields, batches, rowCount: countRows(batches), stats };
 }
 
-export function listing(fields: readonly Field[], rows: readonly (readonly Value[])[], stats = emptyStats()): Outcome {
+export function listing(fields: readonly Field[], rows: readonly (readonly Value[])[], stats = NO_STATS): Outcome {
   const types = fields.map(({ type }) => type);
   return rowsOutcome(fields, [batchOf(rows, types)], stats);
 }

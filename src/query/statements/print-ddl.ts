@@ -1,6 +1,7 @@
 import { formatValue } from '../../core/text-values.js';
 import { typeName } from '../../core/types.js';
 import type { ColumnDefinition, IndexDefinition, TableSchema, View } from '../../table/catalog.js';
+import { quoteName } from '../parse/lexer.js';
 
 /** The statement that makes an empty table like this one. */
 export function printCreateTable(schema: TableSchema): string {
@@ -17,10 +18,6 @@ export function printCreateTable(schema: TableSchema): string {
 
 export function printCreateView({ name, columnNames, sql }: View): string {
   return `CREATE VIEW ${quoteName(name)} (${columnNames.map(quoteName).join(', ')}) AS ${sql}`;
-}
-
-export function quoteName(name: string): string {
-  return `\`${name.replaceAll('`', '``')}\``;
 }
 
 export function columnById(schema: TableSchema, id: number): ColumnDefinition {

@@ -73,7 +73,11 @@ export function describeStatement(connection: Connection, statement: Statement):
   });
 }
 
-export function requestFor({ parameterCount, hints }: Statement, parameters: readonly unknown[], options: CallOptions): Request {
+export function requestFor(
+  { parameterCount, hints }: Statement,
+  parameters: readonly unknown[],
+  options: CallOptions,
+): Request {
   if (parameters.length === parameterCount) return { parameters, options, hints };
   const wanted = `${parameterCount} parameter${parameterCount === 1 ? '' : 's'}`;
   throw new BitloomError('invalid', `the statement takes ${wanted}, not ${parameters.length}`, { sqlState: '08P01' });
@@ -101,7 +105,9 @@ function set(connection: Connection, setting: SetSetting): void {
   const inTransaction = connection.status !== 'idle';
   const local = setting.local || setting.name.startsWith('transaction_');
   if (local && !inTransaction) {
-    throw new BitloomError('invalid', `${setting.name} is set for a transaction, but none is open`, { sqlState: '25P01' });
+    throw new BitloomError('invalid', `${setting.name} is set for a transaction, but none is open`, {
+      sqlState: '25P01',
+    });
   }
   if (inTransaction) connection.settings.set(setting);
   if (!local) connection.options.settings.set(setting);
@@ -116,9 +122,15 @@ function requireSession({ options: { role } }: Connection, command: string): voi
   throw new BitloomError('invalid', `${command} ${advice}`);
 }
 
-async function vacuum(connection: Connection, { tables }: StatementWith<'maintain'>, request: Request): Promise<Outcome> {
+async function vacuum(
+  connection: Connection,
+  { tables }: StatementWith<'maintain'>,
+  request: Request,
+): Promise<Outcome> {
   // The snapshot is released first, or it would keep the very files that VACUUM is to remove.
-  const names = await connection.writeInBulk(request, ({ catalog }) => tables.map((name) => catalog.table(name).schema.name));
+  const names = await connection.writeInBulk(request, ({ catalog }) =>
+    tables.map((name) => catalog.table(name).schema.name),
+  );
   for (const name of names.length > 0 ? names : [undefined]) {
     await connection.engine.store.vacuum(name, request.options.signal);
   }

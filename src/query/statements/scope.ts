@@ -52,17 +52,12 @@ export class Scope implements BindContext {
     return this.store.pool;
   }
 
-  plan(bound: Query): Query {
-    return optimize(bound, { context: this.pool.context, settings: this.call.settings.plan });
-  }
-
-  execute(planned: Query, analyze = false): Execution {
-    const { settings, signal } = this.call;
-    return execute(planned, { pool: this.pool, settings: settings.plan, signal, analyze });
-  }
-
-  start(bound: Query): Execution {
-    return this.execute(this.plan(bound));
+  /** Plans a query. It runs when its rows are asked for. */
+  start(bound: Query, analyze = false): Execution {
+    const { pool } = this.store;
+    const { signal } = this.call;
+    const settings = this.call.settings.plan;
+    return execute(optimize(bound, { context: pool.context, settings }), { pool, settings, signal, analyze });
   }
 
   select(query: QueryExpression): Promise<Outcome> {

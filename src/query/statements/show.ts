@@ -35,7 +35,10 @@ export function describeTable(name: QualifiedName, scope: Scope): Outcome {
   const heading = fields({ Field: TEXT, Type: TEXT, Null: TEXT, Key: TEXT, Default: TEXT, Extra: TEXT, Comment: TEXT });
   const relation = findRelation(scope.catalog, name);
   if (relation.kind !== 'table') {
-    const { columns } = bindQuery({ ...selectFrom(name.name, [ALL_COLUMNS]), from: { kind: 'table', table: name } }, scope);
+    const { columns } = bindQuery(
+      { ...selectFrom(name.name, [ALL_COLUMNS]), from: { kind: 'table', table: name } },
+      scope,
+    );
     return listing(
       heading,
       columns.map((column) => [column.name, typeName(column.type), 'Yes', 'false', null, '', '']),

@@ -26,7 +26,8 @@ export async function distinctCount(table: Table, column: ColumnDefinition, scop
   for (const entry of table.segments) {
     values += viewSegment(context, entry, table.schema).column(column).summary.distinctCount;
   }
-  if (values > MOST_VALUES_COUNTED) return Math.round(context.local(StatisticsCache).of(table).column(column).distinctCount);
+  if (values > MOST_VALUES_COUNTED)
+    return Math.round(context.local(StatisticsCache).of(table).column(column).distinctCount);
   const count: Expression = { kind: 'call', name: 'count', args: [columnNamed(column.name)], distinct: true };
   const { fields, batches } = await scope.select(selectFrom(table.schema.name, [count]));
   return Number(valueAt(batches[0].columns[0], 0, fields[0].type));
