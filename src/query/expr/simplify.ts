@@ -1,7 +1,7 @@
 import { MIRRORED, NEGATED } from '../../core/comparisons.js';
 import { BOOLEAN } from '../../core/types.js';
 import { complement, contains, intersection, setOfComparison, union, type ValueSet } from '../../core/value-set.js';
-import type { CompareExpr, Expr, WithinExpr } from './expr.js';
+import type { ColumnId, CompareExpr, Expr } from './expr.js';
 import { isNull, not, within } from './predicates.js';
 import { allOf, anyOf, conjuncts, constant, exprKey, FALSE, mapArgs, TRUE } from './trees.js';
 import { isVolatile } from './volatility.js';
@@ -38,6 +38,7 @@ export function simplify(expr: Expr): Expr {
 
 /** Simplified terms that keep the same rows as `filters`. Just FALSE if they plainly keep none. */
 export function simplifyFilters(filters: readonly Expr[]): Expr[] {
+  if (filters.length === 0) return [];
   return conjuncts(asFilter(simplify(allOf(filters))));
 }
 
@@ -122,18 +123,24 @@ function connect(kind: Connective, operands: readonly Expr[]): Expr {
 }
 
 function mergeSets(kind: Connective, terms: readonly Expr[]): Expr[] {
-  const groups = new Map<string | number, Expr[]>();
-  terms.forEach((term, place) => {
-    const key = term.kind === 'within' && !isVolatile(term) ? exprKey(term.args[0]) : place;
-    const group = groups.get(key);
-    if (group) group.push(term);
-    else groups.set(key, [term]);
-  });
-  return Array.from(groups.values(), (group) => {
-    if (group.length === 1) return group[0];
-    const sets = (group as WithinExpr[]).map(({ set }) => set);
-    return within((group[0] as WithinExpr).args[0], kind === 'or' ? union(sets) : intersectAll(sets));
-  });
+  const merged: Expr[] = [];
+  const operands = new Map<ColumnId | string, { place: number; operand: Expr; sets: ValueSet[] }>();
+  for (const term of terms) {
+    if (term.kind === 'within' && !isVolatile(term)) {
+      const [operand] = term.args;
+      const key = operand.kind === 'column' ? operand.id : exprKey(operand);
+      const seen = operands.get(key);
+      seen?.sets.push(term.set);
+      if (seen) continue;
+      operands.set(key, { place: merged.length, operand, sets: [term.set] });
+    }
+    merged.push(term);
+  }
+  if (merged.length === terms.length) return merged;
+  for (const { place, operand, sets } of operands.values()) {
+    merged[place] = within(operand, kind === 'or' ? union(sets) : intersectAll(sets));
+  }
+  return merged;
 }
 
 /** By halves, so that a long run of `<>` terms is not quadratic. */

@@ -23,8 +23,13 @@ export function anyOf(terms: readonly Expr[]): Expr {
 
 /** The terms of an AND, however nested. */
 export function conjuncts(expr: Expr): Expr[] {
-  if (expr.kind === 'constant' && expr.value === 1) return [];
-  return expr.kind === 'and' ? expr.args.flatMap(conjuncts) : [expr];
+  return addConjuncts(expr, []);
+}
+
+function addConjuncts(expr: Expr, terms: Expr[]): Expr[] {
+  if (expr.kind === 'and') for (const arg of expr.args) addConjuncts(arg, terms);
+  else if (expr.kind !== 'constant' || expr.value !== 1) terms.push(expr);
+  return terms;
 }
 
 export function mapArgs(expr: Expr, change: (arg: Expr) => Expr): Expr {

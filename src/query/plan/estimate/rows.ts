@@ -29,7 +29,8 @@ export function estimateScan(scan: Scan, measure: boolean, planning: Planning): 
 }
 
 export function withRows<P extends Plan>(plan: P, rows: number): P {
-  return { ...plan, estimatedRows: Math.min(Math.max(Math.round(rows), 1), Number.MAX_SAFE_INTEGER) };
+  // V8 is several times slower to add a property to an object that a spread made.
+  return Object.assign({}, plan, { estimatedRows: Math.min(Math.max(Math.round(rows), 1), Number.MAX_SAFE_INTEGER) });
 }
 
 /** Estimates a node whose inputs have been estimated. Joins get theirs as they are ordered. */

@@ -62,15 +62,26 @@ function unknown(rows: number): ValueEstimate {
 function atOrigin(origin: Origin, planning: Planning): ValueEstimate {
   const { node, definition, expr } = origin;
   if (expr) return estimateValues(expr, node.inputs[0] as Plan, planning);
+  if (node.kind === 'aggregate' && node.calls.some(({ column, name }) => column.id === origin.id && name === 'count')) {
+    // Different counts add up to no more than the rows counted, and 1 + 2 + ... + n is about n^2 / 2.
+    return unknown(Math.min(rowsOf(node), Math.sqrt(2 * rowsOf(node.inputs[0]))));
+  }
   if (node.kind !== 'scan' || !definition) return unknown(rowsOf(node));
   const table = planning.statistics(node.table);
   const { distinctCount, nullCount, bounds } = table.column(definition);
   const sourceRows = Math.max(table.storedRows, 1);
-  const stored = { ...unknown(distinctCount), nullShare: nullCount / sourceRows, bounds, sourceRows };
+  const stored = {
+    domain: distinctCount,
+    distinct: distinctCount,
+    nullShare: nullCount / sourceRows,
+    bounds,
+    sourceRows,
+  };
   // A scan with no estimate yet is being asked about so that its own filters can be judged.
-  const set = node.estimatedRows === undefined ? undefined : filteredValues(origin);
+  if (node.estimatedRows === undefined) return stored;
+  const set = filteredValues(origin);
   const domain = Math.max(distinctCount * (set ? shareOfValues(set, stored, definition.type) : 1), 1);
-  return { ...stored, domain, distinct: Math.min(domain, node.estimatedRows ?? domain) };
+  return { ...stored, domain, distinct: Math.min(domain, node.estimatedRows) };
 }
 
 function computedDomain(expr: Expr, args: readonly ValueEstimate[]): number {

@@ -27,7 +27,7 @@ class FilterPushdown implements Pushdown {
   push(plan: Plan, filters: readonly Expr[], later: readonly Expr[] = []): Plan {
     switch (plan.kind) {
       case 'scan':
-        return intoScan(plan, filters);
+        return filters.length === 0 ? plan : intoScan(plan, simplifyFilters([...plan.filters, ...filters]));
       case 'filter':
         return this.absorb(plan, filters, later);
       case 'join':
@@ -50,11 +50,12 @@ class FilterPushdown implements Pushdown {
   /** Volatile filters stay where they were written, and so do those that read an enclosing query. */
   private absorb(plan: Filter, filters: readonly Expr[], later: readonly Expr[]): Plan {
     const available = outputIds(plan);
-    const [movable, fixed] = partition(
-      simplifyFilters(plan.filters),
-      (term) => readsOnly(term, available) && !isVolatile(term),
-    );
-    return filter(this.push(plan.inputs[0], [...movable, ...filters], later), fixed);
+    const isMovable = (term: Expr): boolean => readsOnly(term, available) && !isVolatile(term);
+    const [movable, fixed] = partition(simplifyFilters(plan.filters), isMovable);
+    const [input] = plan.inputs;
+    // The commonest case needs no second round of simplifying.
+    const isSettled = input.kind === 'scan' && input.filters.length === 0 && filters.length === 0;
+    return filter(isSettled ? intoScan(input, movable) : this.push(input, [...movable, ...filters], later), fixed);
   }
 
   private throughComputed(plan: Project | Aggregate, filters: readonly Expr[]): Plan {
@@ -77,10 +78,8 @@ class FilterPushdown implements Pushdown {
   }
 }
 
-function intoScan(scan: Scan, added: readonly Expr[]): Plan {
-  if (added.length === 0) return scan;
-  const filters = withoutRepeats(simplifyFilters([...scan.filters, ...added]));
-  if (!filters.some(isFalse)) return { ...scan, filters };
+function intoScan(scan: Scan, filters: Expr[]): Plan {
+  if (!filters.some(isFalse)) return { ...scan, filters: withoutRepeats(filters) };
   const columns = outputColumns(scan);
   return {
     kind: 'values',
@@ -95,6 +94,6 @@ function intoScan(scan: Scan, added: readonly Expr[]): Plan {
 
 /** A derived filter can reach a scan twice. Repeats of a `within` have been merged already. */
 function withoutRepeats(filters: Expr[]): Expr[] {
-  if (filters.length < 2 || filters.every(({ kind }) => kind === 'within')) return filters;
+  if (filters.filter(({ kind }) => kind !== 'within').length < 2) return filters;
   return [...new Map(filters.map((term, place) => [term.kind === 'within' ? place : exprKey(term), term])).values()];
 }
