@@ -1,0 +1,28 @@
+import type { Command } from 'commander';
+import { BitloomError } from '../../api/index.js';
+import { examples, memoryLimitOption, type ResourceOptions, threadsOption } from '../options.js';
+import { withProgress } from '../output/progress.js';
+import { counted } from '../output/quantities.js';
+import { escapeControls, print } from '../output/terminal.js';
+import { withDatabase } from '../with-database.js';
+
+async function check(path: string, options: ResourceOptions): Promise<void> {
+  const { problems } = await withDatabase(path, { ...options, readOnly: true }, (db, signal) =>
+    withProgress('checking', 'segments', (onProgress) => db.check({ signal, onProgress })),
+  );
+  for (const problem of problems) await print(`${escapeControls(problem.message)}\n`);
+  if (problems.length > 0) throw new BitloomError('corrupt', `${path} has ${counted(problems.length, 'problems')}`);
+  await print('ok\n');
+}
+
+export function addCheckCommand(program: Command): void {
+  program
+    .command('check')
+    .summary('look for damage')
+    .description('Verifies every checksum and compares each index with its column. Prints each problem, or "ok".')
+    .argument('<db>', 'the database directory')
+    .addOption(threadsOption())
+    .addOption(memoryLimitOption())
+    .addHelpText('after', examples('bitloom check shop.db'))
+    .action(check);
+}

@@ -1,0 +1,106 @@
+import { existsSync } from 'node:fs';
+import {
+  BitloomError,
+  type Cursor,
+  type Database,
+  open,
+  type ScriptStatement,
+  type Session,
+  splitStatements,
+} from '../api/index.js';
+import type { ResourceOptions } from './options.js';
+import { ScriptError } from './output/errors.js';
+import { withProgress } from './output/progress.js';
+
+interface Opened {
+  readonly db: Database;
+  readonly session: Session;
+  readonly readOnly: boolean;
+}
+
+/** A session that takes the writer's lock only once it has something to write, so reads work beside another writer. */
+export class Connection {
+  private opened: Opened | undefined;
+  private interactive = false;
+  /** The SET and RESET statements so far, to repeat when the database is opened again for writing. */
+  private readonly settings: string[] = [];
+
+  constructor(
+    private readonly path: string,
+    private readonly options: ResourceOptions,
+  ) {}
+
+  get inTransaction(): boolean {
+    return this.opened !== undefined && this.opened.session.transactionStatus !== 'idle';
+  }
+
+  /** Opens the database now, creating it if it is missing, for statements that come one at a time. */
+  async startInteractive(): Promise<void> {
+    this.interactive = true;
+    await this.open(!existsSync(this.path));
+  }
+
+  async database(): Promise<Database> {
+    return (await this.open(false)).db;
+  }
+
+  /** Runs statements until one fails. All are parsed first, so a script with a syntax error changes nothing. */
+  async run(
+    script: string,
+    signal: AbortSignal,
+    show: (cursor: Cursor, startedAt: number) => Promise<void>,
+  ): Promise<void> {
+    let offset = 0;
+    try {
+      const statements = splitStatements(script);
+      const { session } = await this.openFor(statements);
+      for (const { text, position, command } of statements) {
+        offset = position;
+        const startedAt = performance.now();
+        const cursor = await session.cursor(text, [], { signal });
+        try {
+          await show(cursor, startedAt);
+        } finally {
+          await cursor.close();
+        }
+        if (command === 'SET' || command === 'RESET') this.settings.push(text);
+      }
+    } catch (error) {
+      if (!(error instanceof BitloomError) || error.position === undefined) throw error;
+      throw new ScriptError(error, script, offset + error.position);
+    }
+  }
+
+  /** A reader runs no jobs, so it has none to wait for. */
+  async waitForJobs(signal: AbortSignal): Promise<void> {
+    if (this.opened === undefined || this.opened.readOnly) return;
+    const { db } = this.opened;
+    await withProgress('jobs', 'segments', (onProgress) => db.waitForJobs({ signal, onProgress }));
+  }
+
+  async close(): Promise<void> {
+    await this.opened?.session.close();
+    await this.opened?.db.close();
+  }
+
+  private async openFor(statements: readonly ScriptStatement[]): Promise<Opened> {
+    const writes = statements.some((statement) => statement.writes);
+    if (writes || !this.interactive || statements.every(({ command }) => command !== 'BEGIN')) return this.open(writes);
+    // What a typed transaction will do is not known yet. Beside another writer it can still read.
+    return this.open(true).catch((error) => {
+      if (error instanceof BitloomError && error.code === 'conflict') return this.open(false);
+      throw error;
+    });
+  }
+
+  private async open(writes: boolean): Promise<Opened> {
+    // Opening again would silently end a transaction, so a write within a read-only one is left to fail.
+    if (this.opened !== undefined && (!writes || !this.opened.readOnly || this.inTransaction)) return this.opened;
+    const { threads, memoryLimit } = this.options;
+    const db = await open(this.path, { readOnly: !writes, threads, memoryLimit });
+    await this.close();
+    this.opened = { db, session: db.session(), readOnly: !writes };
+    for (const setting of this.settings) await this.opened.session.query(setting);
+    return this.opened;
+  }
+}

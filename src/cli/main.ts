@@ -1,0 +1,51 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { addAdviseCommand } from './commands/advise.js';
+import { addCheckCommand } from './commands/check.js';
+import { addInfoCommand } from './commands/info.js';
+import { addLoadCommand } from './commands/load.js';
+import { addSnapshotCommand } from './commands/snapshot.js';
+import { addSqlCommand } from './commands/sql.js';
+import { addTpchCommand } from './commands/tpch.js';
+import { examples } from './options.js';
+import { reportError } from './output/errors.js';
+import { escapeLines, OutputClosed } from './output/terminal.js';
+
+const FAILED = 1;
+const WRONG_USAGE = 2;
+
+const program = new Command('bitloom')
+  .description('An embedded analytics database whose filters run on bitmap indexes. A database is a directory.')
+  .version(manifest.version)
+  .exitOverride()
+  .showHelpAfterError('(add --help for usage and examples)')
+  .configureOutput({ outputError: (text, write) => write(escapeLines(text)) })
+  .addHelpText(
+    'after',
+    examples(
+      'bitloom load my.db trips trips.csv',
+      'bitloom advise my.db trips',
+      'bitloom sql my.db "CREATE INDEX city ON trips (city) USING BITMAP"',
+      `bitloom sql my.db "SELECT count(*) FROM trips WHERE city = 'Oslo'"`,
+    ),
+  );
+
+addSqlCommand(program);
+addLoadCommand(program);
+addInfoCommand(program);
+addAdviseCommand(program);
+addCheckCommand(program);
+addSnapshotCommand(program);
+addTpchCommand(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : WRONG_USAGE;
+  } else if (!(error instanceof OutputClosed)) {
+    reportError(error);
+    process.exitCode = FAILED;
+  }
+}

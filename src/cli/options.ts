@@ -1,0 +1,42 @@
+import { InvalidArgumentError, Option } from 'commander';
+
+const SIZE_PREFIXES = ['', 'k', 'm', 'g', 't'];
+
+/** The options of every command that does real work on a database. */
+export interface ResourceOptions {
+  readonly threads?: number;
+  readonly memoryLimit?: number;
+}
+
+export function examples(...commands: readonly string[]): string {
+  return `\nExamples:\n${commands.map((command) => `  ${command}`).join('\n')}`;
+}
+
+export function parseCount(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
+  return Number(text);
+}
+
+export function parseList(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...text.split(',').map((item) => item.trim())];
+}
+
+/** Shells make a tab hard to type. */
+export function parseCharacter(text: string): string {
+  return text === '\\t' || text === 'tab' ? '\t' : text;
+}
+
+function parseSize(text: string): number {
+  const match = /^(\d+(?:\.\d+)?) ?(?:([kmgt])(i?))?b?$/i.exec(text);
+  if (match === null) throw new InvalidArgumentError('Give a size such as 512MB or 4GiB.');
+  const [, amount, prefix = '', binary] = match;
+  return Math.round(Number(amount) * (binary ? 1024 : 1000) ** SIZE_PREFIXES.indexOf(prefix.toLowerCase()));
+}
+
+export function threadsOption(): Option {
+  return new Option('--threads <count>', 'threads to work on (default: one a core)').argParser(parseCount);
+}
+
+export function memoryLimitOption(): Option {
+  return new Option('--memory-limit <size>', 'such as 4GB (default: a quarter of memory)').argParser(parseSize);
+}

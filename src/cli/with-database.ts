@@ -1,0 +1,16 @@
+import { type Database, type OpenOptions, open } from '../api/index.js';
+import { interruptible } from './interrupt.js';
+
+/** Opens a database for one command, and closes it however the command ends. */
+export async function withDatabase<T>(
+  path: string,
+  { readOnly, threads, memoryLimit }: OpenOptions,
+  work: (db: Database, signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const db = await open(path, { readOnly, threads, memoryLimit });
+  try {
+    return await interruptible((signal) => work(db, signal));
+  } finally {
+    await db.close();
+  }
+}
