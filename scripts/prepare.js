@@ -1,0 +1,8 @@
+// Builds what is published: the bundle and its declarations. npm runs this for `npm pack` and for an install from git.
+import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
+
+// Chunks are named by their content, so those of earlier builds would otherwise be packed too.
+rmSync('dist', { recursive: true, force: true });
+await import('./build.js');
+execFileSync('tsc', { stdio: 'inherit' });

@@ -1,0 +1,59 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+
+/** From the top. A folder may import from its own level and from those after it. */
+const LAYERS = [['cli'], ['server'], ['api'], ['query'], ['table'], ['formats'], ['index'], ['segment'], ['core']];
+const QUERY_STAGES = [
+  ['statements'],
+  ['exec'],
+  ['plan'],
+  ['bind'],
+  ['compile'],
+  ['logical', 'expr', 'functions'],
+  ['parse'],
+];
+
+const files = readdirSync('src', { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.ts'));
+
+/** Paths are relative to src. */
+const imports = files.flatMap((from) =>
+  Array.from(
+    readFileSync(join('src', from), 'utf8').matchAll(/\b(?:from |import\(|import )'(\.[^']*)'/g),
+    ([, path]) => ({
+      from,
+      to: join(dirname(from), path),
+    }),
+  ),
+);
+
+const folder = (path, depth = 0) => path.split('/')[depth];
+const level = (levels, name) => levels.findIndex((names) => names.includes(name));
+
+function upward(levels, edges, depth) {
+  return edges.filter(({ from, to }) => {
+    const [above, below] = [from, to].map((path) => level(levels, folder(path, depth)));
+    return above >= 0 && below >= 0 && below < above;
+  });
+}
+
+test('every folder has its place in the order', () => {
+  expect(imports.length).toBeGreaterThan(files.length);
+  expect(files.filter((file) => level(LAYERS, folder(file)) < 0)).toEqual([]);
+  const inStages = files.filter((file) => folder(file) === 'query' && folder(file, 2) !== undefined);
+  expect(inStages.filter((file) => level(QUERY_STAGES, folder(file, 1)) < 0)).toEqual([]);
+});
+
+test('imports point down the layers', () => {
+  expect(upward(LAYERS, imports, 0)).toEqual([]);
+});
+
+test('imports point down the stages of a query', () => {
+  const withinQuery = imports.filter(({ from, to }) => folder(from) === 'query' && folder(to) === 'query');
+  expect(upward(QUERY_STAGES, withinQuery, 1)).toEqual([]);
+});
+
+test('the front ends use nothing beneath the API', () => {
+  const isBeneath = (path) => level(LAYERS, folder(path)) > level(LAYERS, 'api');
+  expect(imports.filter(({ from, to }) => ['cli', 'server'].includes(folder(from)) && isBeneath(to))).toEqual([]);
+});

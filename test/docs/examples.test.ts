@@ -1,0 +1,80 @@
+// Runs the examples of each page from top to bottom, in a folder that holds data/*.tbl and shop.db (TPC-H, scale 0.01).
+// A fence marked `norun` is left out.
+import { execFile } from 'node:child_process';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { transformSync } from 'esbuild';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { TPCH_TABLES } from '../../fixtures/tpch/schema.js';
+
+const PAGES = [
+  'README.md',
+  ...readdirSync('docs')
+    .filter((file) => file.endsWith('.md'))
+    .map((file) => `docs/${file}`),
+];
+const root = mkdtempSync(join(tmpdir(), 'bitloom-docs-'));
+const template = join(root, 'template');
+
+function shell(script, cwd) {
+  const env = { ...process.env, PATH: `${root}:${process.env.PATH}` };
+  const running = promisify(execFile)('bash', ['-euo', 'pipefail', '-c', script], { cwd, env, maxBuffer: 1 << 28 });
+  running.child.stdin.end();
+  return running;
+}
+
+function runModule(code, cwd) {
+  const whole = code.includes("from 'bitloom'")
+    ? code
+    : `import { open } from 'bitloom'; const db = await open('shop.db');\n${code}\nawait db.close();`;
+  writeFileSync(join(cwd, 'example.mjs'), transformSync(whole, { loader: 'ts' }).code);
+  return shell('node example.mjs', cwd);
+}
+
+function runSql(code, cwd) {
+  writeFileSync(join(cwd, 'example.sql'), code);
+  return shell('bitloom sql shop.db --file example.sql', cwd);
+}
+
+const RUNNERS = { sh: shell, sql: runSql, ts: runModule, js: runModule };
+
+beforeAll(async () => {
+  mkdirSync(template);
+  mkdirSync(join(root, 'node_modules'));
+  symlinkSync(resolve('.'), join(root, 'node_modules/bitloom'));
+  symlinkSync(resolve('node_modules/apache-arrow'), join(root, 'node_modules/apache-arrow'));
+  symlinkSync(resolve('dist/cli.js'), join(root, 'bitloom'));
+  const loads = TPCH_TABLES.map(({ name }) => `bitloom load shop.db ${name} data/${name}.tbl`);
+  await shell(['bitloom tpch generate --scale 0.01 data', ...loads].join('\n'), template);
+});
+afterAll(() => rmSync(root, { recursive: true }));
+
+describe.each(PAGES)('%s', (page) => {
+  const text = readFileSync(page, 'utf8');
+  const folder = join(root, page.replace('/', '-'));
+  beforeAll(() => cpSync(template, folder, { recursive: true }));
+
+  for (const { 1: language, 2: code, index } of text.matchAll(/^```(.*)\n([\s\S]*?)^```$/gm)) {
+    if (!(language in RUNNERS)) continue;
+    test(`the ${language} example on line ${text.slice(0, index).split('\n').length} runs`, async () => {
+      await expect(RUNNERS[language](code, folder)).resolves.toBeDefined();
+    });
+  }
+
+  test('its links lead to files', () => {
+    const targets = Array.from(text.matchAll(/\]\((?!https?:)([^)#\s]+)[^)\s]*\)/g), ([, target]) => target);
+    expect(targets.filter((target) => !existsSync(join(dirname(page), target)))).toEqual([]);
+  });
+});
