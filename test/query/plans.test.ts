@@ -51,8 +51,11 @@ function golden(queries: Record<string, string>): string {
 describe('golden plans', () => {
   it('TPC-H', async () => {
     const names = Array.from({ length: 22 }, (_, i) => `q${String(i + 1).padStart(2, '0')}`);
-    const read = (name: string) => readFileSync(new URL(`../../fixtures/tpch/queries/${name}.sql`, import.meta.url), 'utf8');
-    await expect(golden(Object.fromEntries(names.map((name) => [name, read(name)])))).toMatchFileSnapshot('golden/tpch.txt');
+    const read = (name: string) =>
+      readFileSync(new URL(`../../fixtures/tpch/queries/${name}.sql`, import.meta.url), 'utf8');
+    await expect(golden(Object.fromEntries(names.map((name) => [name, read(name)])))).toMatchFileSnapshot(
+      'golden/tpch.txt',
+    );
   });
 
   it('one rewrite at a time', async () => {
@@ -61,14 +64,19 @@ describe('golden plans', () => {
         "SELECT count(*) FROM part WHERE 100 / p_size > 3 AND p_name LIKE '%red%' AND p_size <> 0 AND p_brand = 'Brand#11'",
       'a filter passes a projection and a group key':
         'SELECT * FROM (SELECT p_size + 1 AS s, count(*) AS n FROM part GROUP BY 1) g WHERE s = 4 AND n > 1',
-      'a filter stops at a limit': 'SELECT * FROM (SELECT p_size FROM part ORDER BY p_name LIMIT 5 OFFSET 2) p WHERE p_size = 4',
-      'a volatile filter stays put': 'SELECT count(*) FROM part, partsupp WHERE p_partkey = ps_partkey AND random() < 0.5',
+      'a filter stops at a limit':
+        'SELECT * FROM (SELECT p_size FROM part ORDER BY p_name LIMIT 5 OFFSET 2) p WHERE p_size = 4',
+      'a volatile filter stays put':
+        'SELECT count(*) FROM part, partsupp WHERE p_partkey = ps_partkey AND random() < 0.5',
       'a contradiction reads nothing': 'SELECT count(*) FROM part WHERE p_size < 3 AND p_size > 5',
       'an unseen order is dropped': 'SELECT max(p_size) FROM (SELECT * FROM part ORDER BY p_name) p',
-      'several DISTINCT calls': 'SELECT p_mfgr, count(*), count(DISTINCT p_size), count(DISTINCT p_type) FROM part GROUP BY 1',
+      'several DISTINCT calls':
+        'SELECT p_mfgr, count(*), count(DISTINCT p_size), count(DISTINCT p_type) FROM part GROUP BY 1',
       'DISTINCT over a unique column': 'SELECT DISTINCT p_partkey, p_name FROM part',
-      'a filter crosses equal keys': 'SELECT count(*) FROM orders JOIN lineitem ON o_orderkey = l_orderkey WHERE l_orderkey < 100',
-      'outer to inner': 'SELECT c_name, o_clerk FROM customer FULL JOIN orders ON c_custkey = o_custkey WHERE o_totalprice < c_acctbal',
+      'a filter crosses equal keys':
+        'SELECT count(*) FROM orders JOIN lineitem ON o_orderkey = l_orderkey WHERE l_orderkey < 100',
+      'outer to inner':
+        'SELECT c_name, o_clerk FROM customer FULL JOIN orders ON c_custkey = o_custkey WHERE o_totalprice < c_acctbal',
       'outer to anti': 'SELECT c_name FROM customer LEFT JOIN orders ON c_custkey = o_custkey WHERE o_custkey IS NULL',
       'an unread left join': 'SELECT o_clerk FROM orders LEFT JOIN customer ON c_custkey = o_custkey',
       'a correlated count': 'SELECT (SELECT count(*) FROM orders WHERE o_custkey = c_custkey) FROM customer',
@@ -103,6 +111,8 @@ describe('estimates', () => {
 it.each([10, 14, 45])('joins a chain of %i tables with no cross product', (count) => {
   const tables = Array.from({ length: count }, (_, i) => `nation n${i}`);
   const links = tables.slice(1).map((_, i) => `n${i}.n_regionkey = n${i + 1}.n_nationkey`);
-  const joins = outline(plan(`SELECT count(*) FROM ${tables} WHERE ${links.join(' AND ')}`)).filter((line) => line.includes('join'));
+  const joins = outline(plan(`SELECT count(*) FROM ${tables} WHERE ${links.join(' AND ')}`)).filter((line) =>
+    line.includes('join'),
+  );
   expect(joins.filter((line) => line.includes(' on '))).toHaveLength(count - 1);
 });

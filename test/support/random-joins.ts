@@ -53,7 +53,15 @@ export class RandomJoins {
       const value = this.chance(0.6) ? this.scalar(names, 1) : this.subqueryTest(names, 1);
       return `SELECT ${names[0]}.id, ${value} FROM ${from}`;
     }
-    const tests = [this.subqueryTest(names, 1), ...this.several(0, 1, () => this.either(() => this.test(names), () => this.subqueryTest(names, 0)))];
+    const tests = [
+      this.subqueryTest(names, 1),
+      ...this.several(0, 1, () =>
+        this.either(
+          () => this.test(names),
+          () => this.subqueryTest(names, 0),
+        ),
+      ),
+    ];
     return this.select(names, `${from} WHERE ${tests.join(this.chance(0.8) ? ' AND ' : ' OR ')}`);
   }
 
@@ -64,15 +72,26 @@ export class RandomJoins {
       const columns = families.map((family, i) => `${this.column(names, family)} AS c${i}`);
       return `SELECT ${columns} FROM ${from} WHERE ${this.test(names)}`;
     };
-    const combined = this.several(1, 2, () => `${this.random.pick(['UNION', 'UNION ALL', 'INTERSECT', 'EXCEPT'])} ${operand()}`);
+    const combined = this.several(
+      1,
+      2,
+      () => `${this.random.pick(['UNION', 'UNION ALL', 'INTERSECT', 'EXCEPT'])} ${operand()}`,
+    );
     const query = `${operand()} ${combined.join(' ')}`;
-    return this.random.pick([query, `SELECT count(*) FROM (${query}) u`, `SELECT * FROM (${query}) u WHERE c0 IS NOT NULL`]);
+    return this.random.pick([
+      query,
+      `SELECT count(*) FROM (${query}) u`,
+      `SELECT * FROM (${query}) u WHERE c0 IS NOT NULL`,
+    ]);
   }
 
   commonTable(): string {
     const body = this.derived();
     this.tables = ['w', 'w', 'more'];
-    const query = this.either(() => this.join(), () => this.subquery());
+    const query = this.either(
+      () => this.join(),
+      () => this.subquery(),
+    );
     this.tables = TABLES;
     return `WITH w AS (${body}) ${query}`;
   }
@@ -112,9 +131,23 @@ export class RandomJoins {
     let from = `${this.table()} ${names[0]}`;
     while (names.length < count) {
       const name = this.alias();
-      const type = this.random.pick(['JOIN', 'JOIN', 'JOIN', 'JOIN', 'LEFT JOIN', 'LEFT JOIN', 'RIGHT JOIN', 'FULL JOIN']);
+      const type = this.random.pick([
+        'JOIN',
+        'JOIN',
+        'JOIN',
+        'JOIN',
+        'LEFT JOIN',
+        'LEFT JOIN',
+        'RIGHT JOIN',
+        'FULL JOIN',
+      ]);
       const first = count === 2 ? this.link(names, name) : this.equality(names, name);
-      const extra = this.chance(0.3) ? ` AND ${this.either(() => this.link(names, name), () => this.test([...names, name]))}` : '';
+      const extra = this.chance(0.3)
+        ? ` AND ${this.either(
+            () => this.link(names, name),
+            () => this.test([...names, name]),
+          )}`
+        : '';
       from += ` ${type} ${this.table()} ${name} ON ${first}${extra}`;
       names.push(name);
     }
@@ -157,7 +190,8 @@ export class RandomJoins {
   private test(names: string[]): string {
     const number = this.column(names, NUMBERS);
     const value = () => this.random.between(-2, 20);
-    if (this.chance(0.15)) return `(${this.test(names)} AND ${this.test(names)} OR ${this.test(names)} AND ${this.test(names)})`;
+    if (this.chance(0.15))
+      return `(${this.test(names)} AND ${this.test(names)} OR ${this.test(names)} AND ${this.test(names)})`;
     return this.random.pick([
       `${number} < ${value()}`,
       `${number} >= ${value()}`,
@@ -175,7 +209,9 @@ export class RandomJoins {
   private inner(outer: string[], depth: number): { source: string; name: string } {
     const { from, names } = this.chance(0.15) ? this.innerJoin() : this.from(1);
     const tests = [
-      ...this.several(this.chance(0.75) ? 1 : 0, this.random.between(1, 2), () => this.link(outer, this.random.pick(names))),
+      ...this.several(this.chance(0.75) ? 1 : 0, this.random.between(1, 2), () =>
+        this.link(outer, this.random.pick(names)),
+      ),
       ...this.several(0, 1, () => this.test(this.chance(0.8) ? names : [...outer, ...names])),
       ...(depth > 0 && this.chance(0.2) ? [this.subqueryTest([...outer, ...names], depth - 1)] : []),
     ];
@@ -184,11 +220,15 @@ export class RandomJoins {
 
   private innerJoin(): { from: string; names: string[] } {
     const [a, b] = [this.alias(), this.alias()];
-    return { from: `few ${a} ${this.random.pick(['JOIN', 'LEFT JOIN'])} some_rows ${b} ON ${this.equality([a], b)}`, names: [a, b] };
+    return {
+      from: `few ${a} ${this.random.pick(['JOIN', 'LEFT JOIN'])} some_rows ${b} ON ${this.equality([a], b)}`,
+      names: [a, b],
+    };
   }
 
   private subqueryTest(outer: string[], depth: number): string {
-    if (this.chance(0.3)) return `${this.column(outer, NUMBERS)} ${this.random.pick(['=', '<', '>='])} ${this.scalar(outer, depth)}`;
+    if (this.chance(0.3))
+      return `${this.column(outer, NUMBERS)} ${this.random.pick(['=', '<', '>='])} ${this.scalar(outer, depth)}`;
     const { source, name } = this.inner(outer, depth);
     const [not, family] = [this.random.pick(['', 'NOT']), this.random.pick(KEY_FAMILIES)];
     const [sought, offered] = [this.column(outer, family), this.column([name], family)];

@@ -120,7 +120,7 @@ export interface Union extends Node<'union', readonly Plan[]> {
   readonly sources: readonly (readonly ColumnExpr[])[];
 }
 
-/** Reads a subplan under new column ids. Nodes with one `id` have the same input, which runs once. */
+/** Reads a subplan under new column ids. Nodes with one `id` have the same `sources` and input, which runs once. */
 export interface Shared extends Node<'shared', readonly [Plan]> {
   readonly id: number;
   readonly columns: readonly ColumnExpr[];

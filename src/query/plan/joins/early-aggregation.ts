@@ -6,7 +6,7 @@ import type { Aggregate, AggregateCall, Plan } from '../../logical/plan.js';
 import { expressionsOf } from '../../logical/traverse.js';
 import { withRows } from '../estimate/rows.js';
 import { countGroups, rowsOf } from '../estimate/values.js';
-import { canFail, isNullWithout, partition, readsAny, readsOnly } from '../expressions.js';
+import { type ColumnSet, canFail, isNullWithout, partition, readsAny, readsOnly } from '../expressions.js';
 import { aggregate, orElse, passThrough } from '../nodes.js';
 import type { Planning } from '../planning.js';
 import { determinedBy } from '../properties/uniqueness.js';
@@ -42,13 +42,14 @@ export function aggregateEarly(
   ) {
     return undefined;
   }
-  for (const { parts, isLastGrouping } of candidates(plan, region, args, planning)) {
+  for (const { parts, determined } of candidates(plan, region, args, planning)) {
     const split = splitRegion(plan, region, parts, args);
     if (!split) continue;
     const { inner, outer, keys } = split;
     const innerGraph = new JoinGraph(inner, planning);
     const rows = innerGraph.rows(innerGraph.all);
     const groups = countGroups(keys.map(innerGraph.valuesOf), rows);
+    const isLastGrouping = keys.every(({ id }) => determined?.has(id));
     if (graph.rows(graph.all) < rows * MIN_SURVIVING_SHARE || (!isLastGrouping && groups * MIN_REDUCTION > rows))
       continue;
 
@@ -75,8 +76,8 @@ function combining(call: AggregateCall, partial: ColumnExpr, isPadded: boolean):
 
 interface Candidate {
   readonly parts: readonly Part[];
-  /** The other parts only describe each group, so no grouping is left to do once they are joined. */
-  readonly isLastGrouping: boolean;
+  /** What the group keys determine, when the other parts only describe each group and may leave no grouping to do. */
+  readonly determined?: ColumnSet;
 }
 
 function* candidates(
@@ -96,10 +97,10 @@ function* candidates(
       !isMeasured(part) && outputColumns(part.plan).every(({ id }) => known.has(id));
     const [described, core] = partition(parts, describes);
     const describedKeys = plan.keys.filter(({ expr }) => readsAny(expr, columnsOf(described)));
-    if (describedKeys.length > 1) yield { parts: core, isLastGrouping: true };
+    if (describedKeys.length > 1) yield { parts: core, determined: known };
   }
   const largest = parts.reduce((best, part) => (rowsOf(part.plan) > rowsOf(best.plan) ? part : best));
-  yield { parts: [largest], isLastGrouping: false };
+  yield { parts: [largest] };
 }
 
 interface Split {

@@ -1,6 +1,7 @@
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { isVolatile } from '../../expr/volatility.js';
 import type { Join, Plan } from '../../logical/plan.js';
+import type { ColumnSet } from '../expressions.js';
 import { joinConditions, outputIds } from '../nodes.js';
 
 /** How a part joins, when it is the right side of anything but a plain inner join. */
@@ -85,6 +86,6 @@ export function isRearrangeable({ parts }: Region): boolean {
 }
 
 /** The columns of several parts, as one set. */
-export function columnsOf(parts: readonly Part[]): { has(id: ColumnId): boolean } {
+export function columnsOf(parts: readonly Part[]): ColumnSet {
   return { has: (id) => parts.some(({ columns }) => columns.has(id)) };
 }

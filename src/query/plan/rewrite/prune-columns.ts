@@ -32,7 +32,9 @@ class Pruner {
     for (const [id, input] of [...inputs].reverse())
       inputs.set(id, this.prune(input, this.sharedDemand.get(id) ?? new Set()));
     const relink = (plan: Plan): Plan =>
-      transformUp(plan, (node) => (node.kind === 'shared' ? mapInputs(node, () => inputs.get(node.id) as Plan) : node));
+      transformUp(plan, (node) =>
+        node.kind === 'shared' ? this.narrowShared(node, inputs.get(node.id) as Plan) : node,
+      );
     for (const [id, input] of inputs) inputs.set(id, relink(input));
     return relink(pruned);
   }
@@ -42,8 +44,8 @@ class Pruner {
       const simpler = this.withoutUnreadSide(original, wanted);
       if (simpler !== original) return this.prune(simpler, wanted);
     }
+    if (original.kind === 'shared') return this.noteDemand(original, wanted);
     const plan = narrow(original, wanted);
-    if (plan.kind === 'shared') return this.noteDemand(plan);
     if (plan.inputs.length === 0) return plan;
     const passesColumns = plan.kind !== 'project' && plan.kind !== 'aggregate';
     const read = addColumns(new Set(passesColumns ? wanted : undefined), expressionsOf(plan));
@@ -57,10 +59,18 @@ class Pruner {
     return simpler === plan && isUnread(plan.inputs[0]) ? this.onUnreadSide(plan, 'left') : simpler;
   }
 
-  private noteDemand(plan: Shared): Plan {
+  private noteDemand(plan: Shared, wanted: ReadonlySet<ColumnId>): Plan {
     this.sharedDemand ??= new Map();
-    this.sharedDemand.set(plan.id, addColumns(this.sharedDemand.get(plan.id) ?? new Set(), plan.sources));
+    const read = plan.sources.filter((_, i) => wanted.has(plan.columns[i].id));
+    this.sharedDemand.set(plan.id, addColumns(this.sharedDemand.get(plan.id) ?? new Set(), read));
     return plan;
+  }
+
+  /** All readers keep the same sources, since the rows are stored once for them all. */
+  private narrowShared(plan: Shared, input: Plan): Shared {
+    const isRead = (_: ColumnExpr, i: number): boolean =>
+      this.sharedDemand?.get(plan.id)?.has(plan.sources[i].id) === true;
+    return { ...plan, inputs: [input], columns: plan.columns.filter(isRead), sources: plan.sources.filter(isRead) };
   }
 }
 
@@ -77,14 +87,13 @@ function narrow(plan: Plan, wanted: ReadonlySet<ColumnId>): Plan {
       return { ...plan, outputs: plan.outputs.filter(isWanted) };
     case 'aggregate':
       return plan.calls.every(isWanted) ? plan : { ...plan, calls: plan.calls.filter(isWanted) };
-    case 'union':
-    case 'shared': {
-      const keep = (columns: readonly ColumnExpr[]): ColumnExpr[] =>
-        columns.filter((_, i) => wanted.has(plan.columns[i].id));
-      const columns = keep(plan.columns);
-      return plan.kind === 'union'
-        ? { ...plan, columns, sources: plan.sources.map(keep) }
-        : { ...plan, columns, sources: keep(plan.sources) };
+    case 'union': {
+      const isRead = (_: ColumnExpr, i: number): boolean => wanted.has(plan.columns[i].id);
+      return {
+        ...plan,
+        columns: plan.columns.filter(isRead),
+        sources: plan.sources.map((columns) => columns.filter(isRead)),
+      };
     }
     default:
       return plan;

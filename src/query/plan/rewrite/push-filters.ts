@@ -42,7 +42,7 @@ class FilterPushdown implements Pushdown {
       default:
         return filter(
           this.sharedInputs.map(plan, (input) => this.push(input, [])),
-          simplifyFilters(filters),
+          withoutRepeats(simplifyFilters(filters)),
         );
     }
   }
@@ -92,7 +92,7 @@ function intoScan(scan: Scan, filters: Expr[]): Plan {
   };
 }
 
-/** A derived filter can reach a scan twice. Repeats of a `within` have been merged already. */
+/** A derived filter can arrive twice. Repeats of a `within` have been merged already. */
 function withoutRepeats(filters: Expr[]): Expr[] {
   if (filters.filter(({ kind }) => kind !== 'within').length < 2) return filters;
   return [...new Map(filters.map((term, place) => [term.kind === 'within' ? place : exprKey(term), term])).values()];
