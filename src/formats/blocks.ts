@@ -1,7 +1,9 @@
-import type { ArrayType, NumberArray } from '../core/vector.js';
+import type { SqlType } from '../core/types.js';
+import type { ArrayType, BytesVector, NumberArray, Vector } from '../core/vector.js';
+import { concatVectors } from '../core/vector-ops.js';
 
 /** Pages that are never written cost nothing, so a block can be far larger than its usual content. */
-export const BLOCK_BYTES = 16 * 2 ** 20;
+export const BLOCK_BYTES = 32 * 2 ** 20;
 
 /**
  * Shared memory for passing text and columns between threads. V8 frees shared memory late, so blocks are reused.
@@ -40,6 +42,13 @@ export class Arena {
     if (this.used + size > this.block.length) return new type(length);
     this.used += size;
     return new type(this.block.buffer, this.used - size, length);
+  }
+
+  /** A copy of the vectors, end to end, with any dictionary. */
+  hold(vectors: readonly Vector[], type: SqlType): Vector {
+    const vector = concatVectors(vectors, type, (array, length) => this.allocate(array, length));
+    if (vector.kind !== 'dictionary') return vector;
+    return { ...vector, dictionary: this.hold([vector.dictionary], type) as BytesVector };
   }
 
   copy<A extends NumberArray>(type: ArrayType<A>, values: NumberArray, length: number): A {

@@ -1,21 +1,23 @@
 // The code behind each task is loaded on first use, so that a worker that only runs queries starts sooner.
 import type { Task } from '../core/tasks.js';
 
-export function lazyTask<Input, Output>(
+/** A task that needs nothing of its thread, and so can also be run directly. */
+export interface LazyTask<Input, Output> extends Task<Input, Output> {
+  run(input: Input): Promise<Output>;
+}
+
+function lazyTask<Input, Output>(
   name: string,
-  load: () => Promise<Task<Input, Output>['run']>,
-): Task<Input, Output> {
-  let loaded: ReturnType<typeof load> | undefined;
-  return {
-    name,
-    run: async (input, context): Promise<Output> => {
-      loaded ??= load();
-      return (await loaded)(input, context);
-    },
-  };
+  load: () => Promise<(input: Input) => Output | Promise<Output>>,
+): LazyTask<Input, Output> {
+  return { name: `formats.${name}`, run: async (input) => (await load())(input) };
 }
 
 export const surveyCsvTask = lazyTask('surveyCsv', async () => (await import('./csv/survey.js')).surveyCsv);
 export const parseChunkTask = lazyTask('parseChunk', async () => (await import('./records/parse-chunk.js')).parseChunk);
+export const readFooterTask = lazyTask('readFooter', async () => (await import('./parquet/read-parquet.js')).readFooter);
+export const readSliceTask = lazyTask('readSlice', async () => (await import('./parquet/read-parquet.js')).readSlice);
+export const encodeTextTask = lazyTask('encodeText', async () => (await import('./write/encode-text.js')).encodeText);
+export const encodeRowGroupTask = lazyTask('encodeRowGroup', async () => (await import('./parquet/write-row-group.js')).encodeRowGroup);
 
-export const formatTasks = [surveyCsvTask, parseChunkTask];
+export const formatTasks: readonly Task<never, unknown>[] = [surveyCsvTask, parseChunkTask, readFooterTask, readSliceTask, encodeTextTask, encodeRowGroupTask];

@@ -4,7 +4,7 @@ import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import { FileBytes, type SharedFile, type StoredBytes, StreamBytes } from './stored-bytes.js';
+import { FileBytes, type OpenFile, type StoredBytes, StreamBytes } from './stored-bytes.js';
 
 /** A path, bytes, or a stream of bytes such as a Node `Readable`. Any of them may be gzipped. */
 export type InputSource = string | Uint8Array | AsyncIterable<Uint8Array | string>;
@@ -74,7 +74,7 @@ export class Input {
   }
 
   /** The content as a file, for formats that are read out of order. It is open until `stored.rest()`. */
-  async toFile(): Promise<SharedFile> {
+  async toFile(): Promise<OpenFile> {
     if (this.gzipped) this.inflated ??= new StreamBytes(this.decoded(this.readerOf(this.stored)));
     return (this.inflated ?? this.stored).toFile().catch((error) => Promise.reject(readFailure(this.name, error)));
   }

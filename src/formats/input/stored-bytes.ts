@@ -10,6 +10,11 @@ export interface SharedFile {
   readonly size: number;
 }
 
+export interface OpenFile {
+  readonly handle: FileHandle;
+  readonly size: number;
+}
+
 /** An input's bytes as they are stored, before any decompression. */
 export interface StoredBytes {
   readonly size: number | undefined;
@@ -19,7 +24,7 @@ export interface StoredBytes {
   read(target: Uint8Array, position: number): Promise<number>;
   /** Says that what is read from now on will not be needed twice. */
   forget(): void;
-  toFile(): Promise<SharedFile>;
+  toFile(): Promise<OpenFile>;
   /** Gives back the file descriptor, if it can be had again. */
   rest(): Promise<void>;
   close(): Promise<void>;
@@ -42,8 +47,8 @@ export class FileBytes implements StoredBytes {
 
   forget(): void {}
 
-  async toFile(): Promise<SharedFile> {
-    return { descriptor: (await this.open()).fd, size: this.size };
+  async toFile(): Promise<OpenFile> {
+    return { handle: await this.open(), size: this.size };
   }
 
   async rest(): Promise<void> {
@@ -72,6 +77,7 @@ export class StreamBytes implements StoredBytes {
   private readonly chunks: AsyncIterator<unknown>;
   private readonly head = Buffer.allocUnsafe(HEAD_BYTES);
   private spool: FileHandle | undefined;
+  private file: Promise<OpenFile> | undefined;
   private pending: Uint8Array = new Uint8Array(0);
   private pulled = 0;
   private recorded = 0;
@@ -102,11 +108,15 @@ export class StreamBytes implements StoredBytes {
     this.turn.then(stop, stop);
   }
 
-  async toFile(): Promise<SharedFile> {
+  toFile(): Promise<OpenFile> {
+    this.file ??= this.drain();
+    return this.file;
+  }
+
+  private async drain(): Promise<OpenFile> {
     const scratch = Buffer.allocUnsafe(HEAD_BYTES);
     for (let count = 1; count > 0; ) count = await this.read(scratch, this.pulled);
-    const { fd } = await this.write(this.head.subarray(0, this.pulled), 0);
-    return { descriptor: fd, size: this.pulled };
+    return { handle: await this.write(this.head.subarray(0, this.pulled), 0), size: this.pulled };
   }
 
   async rest(): Promise<void> {}

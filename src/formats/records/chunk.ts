@@ -71,6 +71,10 @@ export interface Problem {
   readonly fatal?: boolean;
 }
 
+export function missingValue(column: string): Problem {
+  return { reason: 'the value is missing, but the column is NOT NULL', column, code: 'constraint', sqlState: '23502' };
+}
+
 export interface BadRow extends Problem {
   /** From 0 within a chunk, until the chunk's place in the file is known. */
   readonly line: number;

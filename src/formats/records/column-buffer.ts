@@ -7,7 +7,7 @@ import { isExact, isFloat, scaleOf } from '../../core/types.js';
 import { type Exact, type Scalar, typeBounds } from '../../core/values.js';
 import type { Vector } from '../../core/vector.js';
 import type { Arena } from '../blocks.js';
-import type { ColumnPlan, FieldRules, Problem } from './chunk.js';
+import { type ColumnPlan, type FieldRules, missingValue, type Problem } from './chunk.js';
 import {
   ALL_READINGS,
   DATE_READINGS,
@@ -98,9 +98,7 @@ export class ColumnBuffer implements ScanTarget {
   setNull(row: number): Problem | undefined {
     this.nulls[row] = 1;
     this.cells[row] = 0;
-    if (this.plan.nullable) return undefined;
-    const reason = 'the value is missing, but the column is NOT NULL';
-    return { reason, column: this.plan.name, code: 'constraint', sqlState: '23502' };
+    return this.plan.nullable ? undefined : missingValue(this.plan.name);
   }
 
   setDefault(row: number): Problem | undefined {

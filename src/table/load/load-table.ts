@@ -1,3 +1,4 @@
+import { ArrowSource, ParquetSource } from './typed-source.js';
 import { BitloomError, throwIfAborted } from '../../core/errors.js';
 import { BlockPool } from '../../formats/blocks.js';
 import { detectFormat, SIGNATURE_BYTES, splitFileName } from '../../formats/input/detect-format.js';
@@ -129,7 +130,9 @@ class TableLoad {
     for (const input of inputs) {
       throwIfAborted(this.options.signal);
       const format = await this.formatOf(input);
-      this.sources.push(await TextSource.open(input, format, load));
+      if (format === 'parquet') this.sources.push(await ParquetSource.open(input, load));
+      else if (format === 'arrow') this.sources.push(await ArrowSource.open(input, load));
+      else this.sources.push(await TextSource.open(input, format, load));
       await input.stored.rest();
     }
     if (destination.plans.length > 0) return load;

@@ -1,0 +1,60 @@
+import type { FileHandle } from 'node:fs/promises';
+import { type AsyncRecordBatchStreamReader, CompressionType, compressionRegistry, RecordBatchReader } from 'apache-arrow';
+import { decompressZstd } from 'hyparquet-compressors';
+import { decompressFrameSync } from 'lz4-napi';
+import type { Batch } from '../../core/vector.js';
+import { bufferOf } from '../ascii.js';
+import type { DeclaredColumn } from '../binary/declared-types.js';
+import { declaredColumns, fromArrowData } from './from-arrow.js';
+
+/** Rows are converted on the calling thread, a few milliseconds' worth at a time. */
+const SLICE_CELLS = 1 << 18;
+const NESTED_SLICE_CELLS = 1 << 13;
+const SLICE_BYTES = 8 * 2 ** 20;
+
+/** The registry is the process's, so a codec that the program has set itself stays. */
+function registerCodecs(): void {
+  const decoders = [
+    [CompressionType.LZ4_FRAME, (bytes: Uint8Array) => decompressFrameSync(bufferOf(bytes))],
+    [CompressionType.ZSTD, (bytes: Uint8Array) => decompressZstd(bytes)],
+  ] as const;
+  for (const [type, decode] of decoders) {
+    const known = compressionRegistry.get(type);
+    if (!known?.decode) compressionRegistry.set(type, { ...known, decode });
+  }
+}
+
+async function openReader(handle: FileHandle): Promise<AsyncRecordBatchStreamReader> {
+  registerCodecs();
+  const reader = await (await RecordBatchReader.from(handle)).open({ autoDestroy: false });
+  if (!reader.schema) throw new RangeError('it has no schema');
+  return reader;
+}
+
+/** For either IPC format: file or stream. */
+export async function arrowColumns(handle: FileHandle): Promise<DeclaredColumn[]> {
+  return declaredColumns((await openReader(handle)).schema);
+}
+
+/** Gives the `wanted` columns, and with each batch an estimate of the bytes read so far. */
+export async function* readArrow(handle: FileHandle, wanted: readonly number[]): AsyncGenerator<[Batch, number]> {
+  const reader = await openReader(handle);
+  const nested = wanted.some((column) => reader.schema.fields[column].type.children?.length);
+  const mostRows = (nested ? NESTED_SLICE_CELLS : SLICE_CELLS) / wanted.length;
+  let bytes = 0;
+  // Reading on the next batch overlaps with the work on this one.
+  for (let next = reader.next(); ; ) {
+    const { done, value } = await next;
+    if (done) return;
+    next = reader.next();
+    next.catch(() => undefined);
+    const { numRows, data } = value;
+    const rowBytes = data.byteLength / numRows;
+    const step = Math.ceil(Math.min(mostRows, SLICE_BYTES / rowBytes));
+    for (let start = 0; start < numRows; start += step) {
+      const length = Math.min(step, numRows - start);
+      bytes += Math.floor(length * rowBytes);
+      yield [{ length, columns: wanted.map((column) => fromArrowData(data.children[column].slice(start, length))) }, bytes];
+    }
+  }
+}

@@ -1,0 +1,102 @@
+import * as arrow from 'apache-arrow';
+import type { Field, SqlType } from '../../core/types.js';
+import type { Batch, NumberVector, Vector } from '../../core/vector.js';
+import { plainBytes } from '../../core/vector-ops.js';
+import { packBooleans, packValidity } from '../binary/bits.js';
+import { LARGEINT_PRECISION, TYPE_KEY, typeNote } from '../binary/declared-types.js';
+import { wordsFromIntegers } from '../binary/integers.js';
+
+function arrowType(type: SqlType): arrow.DataType {
+  switch (type.kind) {
+    case 'boolean':
+      return new arrow.Bool();
+    case 'tinyint':
+      return new arrow.Int8();
+    case 'smallint':
+      return new arrow.Int16();
+    case 'int':
+      return new arrow.Int32();
+    case 'bigint':
+      return new arrow.Int64();
+    case 'largeint':
+      return new arrow.Decimal(0, LARGEINT_PRECISION, 256);
+    case 'decimal':
+      return new arrow.Decimal(type.scale, type.precision, 128);
+    case 'real':
+      return new arrow.Float32();
+    case 'double':
+      return new arrow.Float64();
+    case 'date':
+      return new arrow.DateDay();
+    case 'timestamp':
+      return new arrow.TimestampMicrosecond();
+    case 'text':
+      return new arrow.Utf8();
+  }
+}
+
+export function toArrowSchema(fields: readonly Field[]): arrow.Schema {
+  return new arrow.Schema(
+    fields.map(({ name, type }) => {
+      const note = typeNote(type);
+      return new arrow.Field(name, arrowType(type), true, new Map(note ? [[TYPE_KEY, note]] : []));
+    }),
+  );
+}
+
+/** Arrow's buffers are copies: a vector may be a cached page, which its reader must not be able to change. */
+function buffersOf(vector: Vector, type: SqlType): Partial<arrow.Buffers<arrow.DataType>> {
+  const { OFFSET, DATA } = arrow.BufferType;
+  const { length } = vector;
+  switch (type.kind) {
+    case 'text': {
+      const { offsets, bytes } = plainBytes(vector);
+      const first = offsets[0];
+      const rebased = offsets.slice(0, length + 1);
+      if (first !== 0) for (let row = 0; row <= length; row++) rebased[row] -= first;
+      const text = bytes.subarray(first, offsets[length]);
+      return { [OFFSET]: rebased, [DATA]: vector.kind === 'dictionary' ? text : new Uint8Array(text) };
+    }
+    case 'boolean':
+      return { [DATA]: packBooleans(vector) };
+    case 'tinyint':
+      return { [DATA]: new Int8Array(wordsFromIntegers(vector, 1)) };
+    case 'smallint':
+      return { [DATA]: new Int16Array(wordsFromIntegers(vector, 1)) };
+    case 'int':
+    case 'date':
+      return { [DATA]: wordsFromIntegers(vector, 1) };
+    case 'bigint':
+    case 'timestamp':
+      return { [DATA]: new BigInt64Array(wordsFromIntegers(vector, 2).buffer) };
+    case 'decimal':
+    case 'largeint':
+      return { [DATA]: new Uint32Array(wordsFromIntegers(vector, type.kind === 'decimal' ? 4 : 8).buffer) };
+    case 'real':
+      return { [DATA]: new Float32Array((vector as NumberVector).values.subarray(0, length)) };
+    case 'double':
+      return { [DATA]: new Float64Array((vector as NumberVector).values.subarray(0, length)) };
+  }
+}
+
+function toData(vector: Vector, type: SqlType, as: arrow.DataType): arrow.Data {
+  const { length, nulls } = vector;
+  const validity = nulls ? packValidity(nulls, length) : new Uint8Array(0);
+  // Arrow counts the NULLs itself, if anyone asks.
+  const nullCount = nulls ? -1 : 0;
+  return new arrow.Data(as, 0, length, nullCount, { ...buffersOf(vector, type), [arrow.BufferType.VALIDITY]: validity });
+}
+
+export function toRecordBatch(fields: readonly Field[], batch: Batch, schema = toArrowSchema(fields)): arrow.RecordBatch {
+  const children = fields.map(({ type }, i) => toData(batch.columns[i], type, schema.fields[i].type));
+  const rows = arrow.makeData({ type: new arrow.Struct(schema.fields), length: batch.length, nullCount: 0, children });
+  return new arrow.RecordBatch(schema, rows);
+}
+
+export function toArrowTable(fields: readonly Field[], batches: readonly Batch[]): arrow.Table {
+  const schema = toArrowSchema(fields);
+  return new arrow.Table(
+    schema,
+    batches.map((batch) => toRecordBatch(fields, batch, schema)),
+  );
+}

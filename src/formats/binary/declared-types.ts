@@ -1,0 +1,71 @@
+// What Arrow and Parquet have in common about types.
+import { BitloomError } from '../../core/errors.js';
+import { quoteForMessage } from '../../core/text/characters.js';
+import { formatTimeOfDay } from '../../core/text/dates.js';
+import { BIGINT, decimal, type Field, INT, LARGEINT, MAX_DECIMAL_PRECISION, SMALLINT, type SqlType, TEXT, TINYINT, typeName } from '../../core/types.js';
+import { type Vector, valuesOf } from '../../core/vector.js';
+import { vectorOf } from '../../core/vector-builder.js';
+
+/** A column of a file that states its types. */
+export interface DeclaredColumn {
+  readonly name: string;
+  /** If no type can hold its values, the file's own name for theirs. */
+  readonly type: SqlType | string;
+  /** Its times count nanoseconds. */
+  readonly nanoseconds?: boolean;
+}
+
+export function supportedField({ name, type }: DeclaredColumn, file?: string): Field {
+  if (typeof type !== 'string') return { name, type };
+  const message = `column ${quoteForMessage(name)} has the type ${type}, which Bitloom does not support`;
+  throw new BitloomError('unsupported', file === undefined ? message : `${file}: ${message}`, { file, column: name });
+}
+
+/** LARGEINT travels as a decimal of 256 bits with this many digits, one more than any DECIMAL has. */
+export const LARGEINT_PRECISION = MAX_DECIMAL_PRECISION + 1;
+
+const INTEGER_TYPES = [TINYINT, SMALLINT, INT, BIGINT, LARGEINT];
+
+export function integerType(bits: number, signed: boolean): SqlType {
+  return INTEGER_TYPES[Math.log2(bits / 8) + (signed ? 0 : 1)];
+}
+
+/** A wider decimal gets the widest type there is, and any value that does not fit that is an error. */
+export function decimalType(precision: number, scale: number): SqlType | string {
+  if (!(scale >= 0 && scale <= Math.min(precision, MAX_DECIMAL_PRECISION))) return `DECIMAL(${precision},${scale})`;
+  if (precision > MAX_DECIMAL_PRECISION && scale === 0) return LARGEINT;
+  return decimal(Math.min(precision, MAX_DECIMAL_PRECISION), scale);
+}
+
+/** Neither format has text with a length, so CHAR(n) and VARCHAR(n) travel in metadata under this key. */
+export const TYPE_KEY = 'bitloom:type';
+
+export function typeNote(type: SqlType): string | undefined {
+  return type.kind === 'text' && type.maxLength !== undefined ? typeName(type) : undefined;
+}
+
+export function textType(note: string | undefined): SqlType {
+  const match = /^(VAR)?CHAR\(([1-9]\d{0,8})\)$/.exec(note ?? '');
+  if (!match) return TEXT;
+  return { kind: 'text', maxLength: Number(match[2]), ...(match[1] ? {} : { char: true }) };
+}
+
+/** There is no TIME type, so times of day become text. */
+export function timesOfDay(micros: Vector): Vector {
+  const times = valuesOf(micros, BIGINT).map((value) => (value === null ? null : formatTimeOfDay(Number(value))));
+  return vectorOf(times, TEXT);
+}
+
+export const UUID_BYTES = 16;
+
+export function uuids(bytes: Uint8Array, length: number, nulls: Uint8Array | null): Vector {
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, length * UUID_BYTES);
+  const spell = (row: number): string =>
+    buffer.toString('hex', row * UUID_BYTES, (row + 1) * UUID_BYTES).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+  return vectorOf(Array.from({ length }, (_, row) => (nulls?.[row] ? null : spell(row))), TEXT);
+}
+
+/** Values of `width` bytes each, as text. Whether they are UTF-8 is checked later. */
+export function fixedWidthText(bytes: Uint8Array, width: number, length: number, nulls: Uint8Array | null): Vector {
+  return { kind: 'bytes', length, nulls, bytes, offsets: Int32Array.from({ length: length + 1 }, (_, row) => row * width) };
+}

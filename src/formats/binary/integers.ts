@@ -1,0 +1,121 @@
+// Arrow and Parquet both hold integers as little-endian two's complement, of one or more 32-bit words.
+import { perArrayKind } from '../../core/array-kernels.js';
+import { multiplyExact } from '../../core/values.js';
+import type { Exact } from '../../core/values.js';
+import { BIGINT } from '../../core/types.js';
+import { type NumberArray, type Vector, valueAt } from '../../core/vector.js';
+import { VectorBuilder } from '../../core/vector-builder.js';
+import { readWideIntoWords, writeWideFromWords } from '../../core/wide-words.js';
+
+const WORD = 2 ** 32;
+
+/** `length` items of a typed array at the start of `bytes`, copied only if they are not aligned. */
+export function arrayOver<A>(
+  type: { new (buffer: ArrayBufferLike, offset: number, length: number): A; readonly BYTES_PER_ELEMENT: number },
+  bytes: ArrayBufferView,
+  length: number,
+): A {
+  const size = length * type.BYTES_PER_ELEMENT;
+  if (size > bytes.byteLength) throw new RangeError('a buffer is shorter than its values');
+  if (bytes.byteOffset % type.BYTES_PER_ELEMENT === 0) return new type(bytes.buffer, bytes.byteOffset, length);
+  return new type(bytes.buffer.slice(bytes.byteOffset, bytes.byteOffset + size), 0, length);
+}
+
+/** The narrowest vector for signed integers of `width` words each, which must be two or more. */
+export function integersFromWords(words: Int32Array, width: number, nulls: Uint8Array | null): Vector {
+  const length = words.length / width;
+  const values = narrowWords(words, width, nulls) ?? safeWords(words, width, nulls);
+  if (values) return { kind: 'number', length, nulls, values };
+  const offsets = new Int32Array(length + 1);
+  const bytes = new Uint8Array(length * (4 * width + 1));
+  for (let row = 0; row < length; row++) {
+    offsets[row + 1] = nulls?.[row] ? offsets[row] : writeWideFromWords(words, row * width, width, bytes, offsets[row]);
+  }
+  return { kind: 'bytes', length, nulls, offsets, bytes };
+}
+
+function narrowWords(words: Int32Array, width: number, nulls: Uint8Array | null): Int32Array | undefined {
+  const values = new Int32Array(words.length / width);
+  for (let row = 0, at = 0; row < values.length; row++, at += width) {
+    if (nulls !== null && nulls[row] !== 0) continue;
+    const low = words[at];
+    for (let i = 1; i < width; i++) if (words[at + i] !== low >> 31) return undefined;
+    values[row] = low;
+  }
+  return values;
+}
+
+function safeWords(words: Int32Array, width: number, nulls: Uint8Array | null): Float64Array | undefined {
+  const values = new Float64Array(words.length / width);
+  for (let row = 0, at = 0; row < values.length; row++, at += width) {
+    if (nulls !== null && nulls[row] !== 0) continue;
+    const high = words[at + 1];
+    for (let i = 2; i < width; i++) if (words[at + i] !== high >> 31) return undefined;
+    values[row] = high * WORD + (words[at] >>> 0);
+    if (Math.abs(values[row]) > Number.MAX_SAFE_INTEGER) return undefined;
+  }
+  return values;
+}
+
+/** For unsigned integers of one or two words. */
+export function unsignedFromWords(words: Int32Array, width: number, nulls: Uint8Array | null): Vector {
+  const signed = new Int32Array((words.length / width) * (width + 1));
+  for (let i = 0; i < words.length; i++) signed[i + Math.floor(i / width)] = words[i];
+  return integersFromWords(signed, width + 1, nulls);
+}
+
+const spreadNumbers = perArrayKind((values: NumberArray, length: number, words: Int32Array, width: number): void => {
+  for (let row = 0, at = 0; row < length; row++, at += width) {
+    const value = values[row];
+    words[at] = value;
+    if (value >= 0 && value <= 0x7fff_ffff) continue;
+    const high = Math.floor(value / 0x1_0000_0000);
+    words[at + 1] = high;
+    if (high < 0) for (let i = 2; i < width; i++) words[at + i] = -1;
+  }
+});
+
+/** An exact vector as integers of `width` words each. */
+export function wordsFromIntegers(vector: Vector, width: number): Int32Array {
+  const { length, nulls } = vector;
+  const words = new Int32Array(length * width);
+  if (vector.kind === 'number' && width === 1) words.set(vector.values.subarray(0, length));
+  else if (vector.kind === 'number') spreadNumbers(vector.values)(vector.values, length, words, width);
+  else if (vector.kind === 'bytes') {
+    const { bytes, offsets } = vector;
+    for (let row = 0; row < length; row++) {
+      if (!nulls?.[row]) readWideIntoWords(bytes, offsets[row], offsets[row + 1], words, row * width, width);
+    }
+  }
+  return words;
+}
+
+/** How many of a time unit make a second. */
+export type TicksPerSecond = 1 | 1e3 | 1e6 | 1e9;
+
+/** Nanoseconds are cut to the microsecond before them. */
+export function microsFromWords(words: Int32Array, ticks: TicksPerSecond, nulls: Uint8Array | null): Vector {
+  if (ticks === 1e9) return integersFromWords(divideWords(words, 1000), 2, nulls);
+  const vector = integersFromWords(words, 2, nulls);
+  return ticks === 1e6 ? vector : mapIntegers(vector, (value) => multiplyExact(value, 1e6 / ticks));
+}
+
+/** Divides 64-bit integers, rounding down. The divisor is small enough to keep each step exact. */
+function divideWords(words: Int32Array, divisor: number): Int32Array {
+  const quotients = new Int32Array(words.length);
+  for (let at = 0; at < words.length; at += 2) {
+    const high = Math.floor(words[at + 1] / divisor);
+    quotients[at] = Math.floor(((words[at + 1] - high * divisor) * WORD + (words[at] >>> 0)) / divisor);
+    quotients[at + 1] = high;
+  }
+  return quotients;
+}
+
+export function mapIntegers(vector: Vector, change: (value: Exact) => Exact): Vector {
+  const builder = new VectorBuilder(BIGINT, vector.length);
+  for (let row = 0; row < vector.length; row++) {
+    const value = valueAt(vector, row, BIGINT) as Exact | null;
+    builder.push(value === null ? null : change(value));
+  }
+  return builder.finish();
+}

@@ -1,0 +1,117 @@
+// Holds values from a typed file to the type of the column that they go to. No such file is trusted to keep to its own.
+import { isUtf8 } from 'node:buffer';
+import { canCast, caster } from '../core/cast.js';
+import { BitloomError } from '../core/errors.js';
+import { numberRange } from '../core/number-range.js';
+import { fitText, formatValue } from '../core/text-values.js';
+import { isExact, isNumeric, type SqlType, scaleOf, typeName } from '../core/types.js';
+import { type Exact, type Scalar, typeBounds } from '../core/values.js';
+import { type BytesVector, type Vector, valueAt } from '../core/vector.js';
+import { VectorBuilder } from '../core/vector-builder.js';
+import { compareBytes, MAX_WIDE_BYTES, writeWide } from '../core/bytes.js';
+
+/**
+ * Converts as an INSERT would. A value that does not fit throws, unless `onBad` is given: then it is reported
+ * and becomes NULL.
+ */
+export function convertVector(
+  vector: Vector,
+  from: SqlType,
+  to: SqlType,
+  onBad?: (row: number, error: BitloomError) => void,
+): Vector {
+  if (sameRepresentation(from, to) && allFit(vector, to)) return vector;
+  const convert = converter(from, to);
+  const builder = new VectorBuilder(to, vector.length);
+  for (let row = 0; row < vector.length; row++) {
+    try {
+      const value = valueAt(vector, row, from);
+      if (typeof value === 'string' && value.includes('\ufffd')) requireUtf8(vector, row);
+      builder.push(value === null ? null : convert(value));
+    } catch (error) {
+      if (!onBad || !(error instanceof BitloomError)) throw error;
+      onBad(row, error);
+      builder.push(null);
+    }
+  }
+  return builder.finish();
+}
+
+export function requireConvertible(from: SqlType, to: SqlType, column: string, file: string): void {
+  if (canCast(from, to)) return;
+  const message = `${file}: column ${column} is ${typeName(from)} there, which cannot become ${typeName(to)}`;
+  throw new BitloomError('invalid', message, { file, column });
+}
+
+function sameRepresentation(from: SqlType, to: SqlType): boolean {
+  if (isNumeric(from) && isNumeric(to) && isExact(from) && isExact(to)) return scaleOf(from) === scaleOf(to);
+  return from.kind === to.kind || (from.kind === 'real' && to.kind === 'double');
+}
+
+function converter(from: SqlType, to: SqlType): (value: Scalar) => Scalar {
+  if (to.kind === 'text') return (value) => fitText(formatValue(value, from), to);
+  const cast = caster(from, to);
+  if (!isExact(to)) return cast;
+  const { min, max } = typeBounds(to);
+  return (value) => {
+    const result = withValue(cast, value, from) as Exact;
+    if (result >= min && result <= max) return result;
+    const shown = isNumeric(from) ? formatValue(value, from) : 'the value';
+    throw new BitloomError('data', `${shown} is out of range for ${typeName(to)}`, { sqlState: '22003' });
+  };
+}
+
+/** A failed cast of a number does not say which. */
+function withValue(cast: (value: Scalar) => Scalar, value: Scalar, from: SqlType): Scalar {
+  try {
+    return cast(value);
+  } catch (error) {
+    if (!(error instanceof BitloomError) || !isNumeric(from)) throw error;
+    throw new BitloomError(error.code, `${formatValue(value, from)}: ${error.message}`, error.details);
+  }
+}
+
+/** May say no when they do: a NULL row's leftovers count, and text is measured in bytes. */
+function allFit(vector: Vector, type: SqlType): boolean {
+  if (type.kind === 'text') {
+    const values = vector.kind === 'dictionary' ? vector.dictionary : (vector as BytesVector);
+    return allTextFits(values, type.maxLength ?? Number.POSITIVE_INFINITY);
+  }
+  if (!isExact(type)) return true;
+  const { min, max } = typeBounds(type);
+  if (vector.kind === 'bytes') return allWithin(vector, encoded(min), encoded(max));
+  if (vector.kind !== 'number') return false;
+  const range = numberRange([vector]);
+  return range.min >= min && range.max <= max;
+}
+
+function allTextFits({ bytes, offsets, length }: BytesVector, maxBytes: number): boolean {
+  const end = offsets[length];
+  for (let row = 0; row < length; row++) {
+    const start = offsets[row];
+    // Valid as a whole, the values are each valid if none starts in the middle of a character.
+    if (offsets[row + 1] - start > maxBytes || (start < end && (bytes[start] & 0xc0) === 0x80)) return false;
+  }
+  return isUtf8(bytes.subarray(offsets[0], end));
+}
+
+function encoded(value: Exact): Uint8Array {
+  const bytes = new Uint8Array(MAX_WIDE_BYTES);
+  return bytes.subarray(0, writeWide(value, bytes, 0));
+}
+
+function allWithin({ bytes, offsets, nulls, length }: BytesVector, min: Uint8Array, max: Uint8Array): boolean {
+  for (let row = 0; row < length; row++) {
+    if (nulls?.[row]) continue;
+    if (compareBytes(bytes, offsets[row], offsets[row + 1], min, 0, min.length) < 0) return false;
+    if (compareBytes(bytes, offsets[row], offsets[row + 1], max, 0, max.length) > 0) return false;
+  }
+  return true;
+}
+
+function requireUtf8(vector: Vector, row: number): void {
+  if (vector.kind === 'dictionary') requireUtf8(vector.dictionary, vector.codes[row]);
+  else if (vector.kind === 'bytes' && !isUtf8(vector.bytes.subarray(vector.offsets[row], vector.offsets[row + 1]))) {
+    throw new BitloomError('data', 'the value is not UTF-8 text, and there is no binary type', { sqlState: '22021' });
+  }
+}

@@ -1,0 +1,85 @@
+import { BitloomError } from '../core/errors.js';
+import { type Field, TEXT } from '../core/types.js';
+import type { Batch } from '../core/vector.js';
+import { batchOf } from '../core/vector-builder.js';
+import { concatBatches } from '../core/vector-ops.js';
+import type { WorkerPool } from '../core/worker-pool.js';
+import { encodeTextTask } from './tasks.js';
+import { encodeInOrder } from './write/encode-in-order.js';
+import { regroup } from './write/regroup.js';
+import { JSON_ROW_SEPARATOR, textStyle } from './write/text-style.js';
+import { checkWriteOptions, OUTPUT_FORMATS, type OutputFormat, type WriteOptions } from './write-options.js';
+
+const RUN_ROWS = 1 << 16;
+const TEXT_RUN_BYTES = 1.5 * 2 ** 20;
+const ARROW_RUN_BYTES = 8 * 2 ** 20;
+
+const OTHER_EXTENSIONS = new Map<string, OutputFormat>([
+  ['ndjson', 'jsonl'],
+  ['feather', 'arrow'],
+  ['tab', 'tsv'],
+]);
+
+export function outputFormatOf(path: string): OutputFormat | undefined {
+  const extension = /\.(\w+)$/.exec(path.toLowerCase())?.[1] ?? '';
+  return OUTPUT_FORMATS.find((format) => format === extension) ?? OTHER_EXTENSIONS.get(extension);
+}
+
+/** The rows as a file's bytes, in constant memory. With a pool, its workers do the encoding. */
+export function exportBatches(
+  fields: readonly Field[],
+  batches: AsyncIterable<Batch> | Iterable<Batch>,
+  options: WriteOptions,
+  pool?: WorkerPool,
+): AsyncIterable<Uint8Array> {
+  checkWriteOptions(options);
+  if (fields.length === 0) throw new BitloomError('invalid', 'there are no columns to write');
+  return options.format === 'arrow' || options.format === 'arrows' || options.format === 'parquet'
+    ? writeBinary(fields, batches, options.format, pool)
+    : writeText(fields, batches, options, pool);
+}
+
+async function* writeBinary(
+  fields: readonly Field[],
+  batches: AsyncIterable<Batch> | Iterable<Batch>,
+  format: OutputFormat,
+  pool: WorkerPool | undefined,
+): AsyncGenerator<Uint8Array> {
+  if (format === 'parquet') {
+    const { writeParquet } = await import('./parquet/write-parquet.js');
+    return yield* writeParquet(fields, batches, pool);
+  }
+  const { writeArrow } = await import('./arrow/write-arrow.js');
+  const types = fields.map((field) => field.type);
+  async function* sized(): AsyncGenerator<Batch> {
+    for await (const run of regroup(batches, RUN_ROWS, ARROW_RUN_BYTES)) yield concatBatches(run, types);
+  }
+  yield* writeArrow(fields, sized(), format === 'arrow' ? 'file' : 'stream');
+}
+
+async function* writeText(
+  fields: readonly Field[],
+  batches: AsyncIterable<Batch> | Iterable<Batch>,
+  options: WriteOptions,
+  pool: WorkerPool | undefined,
+): AsyncGenerator<Uint8Array> {
+  const style = textStyle(fields, options);
+  const array = options.format === 'json';
+  // The opening waits for the first rows, so that a query that fails at once writes nothing.
+  let opening: Uint8Array | undefined = array ? Buffer.from('[\n') : await header(fields, options);
+  const runs = regroup(batches, RUN_ROWS, TEXT_RUN_BYTES);
+  for await (const { bytes } of encodeInOrder(encodeTextTask, { fields, style }, runs, pool)) {
+    yield opening ? Buffer.concat([opening, bytes.subarray(array ? JSON_ROW_SEPARATOR.length : 0)]) : bytes;
+    opening = undefined;
+  }
+  if (array) yield Buffer.from(opening ? '[]\n' : '\n]\n');
+  else if (opening?.length) yield opening;
+}
+
+async function header(fields: readonly Field[], options: WriteOptions): Promise<Uint8Array> {
+  const { format, header = format !== 'text' } = options;
+  if (!header || format === 'jsonl') return new Uint8Array(0);
+  const names = fields.map(({ name }) => ({ name, type: TEXT }));
+  const batch = batchOf([names.map(({ name }) => name)], names.map(({ type }) => type));
+  return (await encodeTextTask.run({ fields: names, style: textStyle(names, options), batch, output: undefined })).bytes;
+}

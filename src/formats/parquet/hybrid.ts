@@ -1,0 +1,68 @@
+// Parquet's mix of runs and bit packing, which holds NULL flags and dictionary codes.
+
+/** Fills `values` from `bytes`. */
+export function readHybrid(bytes: Uint8Array, width: number, values: Int32Array): void {
+  // A copy with room after it lets every value be read as a whole word or two.
+  const padded = new Uint8Array(bytes.length + 8);
+  padded.set(bytes);
+  const view = new DataView(padded.buffer);
+  const mask = width === 32 ? -1 : (1 << width) - 1;
+  for (let at = 0, done = 0; done < values.length; ) {
+    if (at >= bytes.length || width > 32) throw new RangeError('a page has fewer values than it claims');
+    let header = 0;
+    for (let shift = 0, more = true; more; shift += 7) {
+      header |= (padded[at] & 0x7f) << shift;
+      more = padded[at++] >= 0x80;
+    }
+    const count = header >>> 1;
+    if (header & 1) {
+      const end = Math.min(values.length, done + 8 * count);
+      unpack(view, at, width, mask, values, done, end);
+      at += count * width;
+      done = end;
+    } else {
+      values.fill(view.getInt32(at, true) & mask, done, done + count);
+      at += (width + 7) >> 3;
+      done += count;
+    }
+  }
+}
+
+/** A value this wide lies within one word, whichever bit of a byte it starts at. */
+const ONE_WORD_BITS = 25;
+
+function unpack(view: DataView, at: number, width: number, mask: number, values: Int32Array, from: number, to: number): void {
+  for (let i = from, bit = 0; i < to; i++, bit += width) {
+    const low = view.getInt32(at + (bit >>> 3), true) >>> (bit & 7);
+    const high = width > ONE_WORD_BITS ? (view.getUint8(at + (bit >>> 3) + 4) << 24) << (8 - (bit & 7)) : 0;
+    values[i] = (low | high) & mask;
+  }
+}
+
+function runHeader(header: number): number[] {
+  return header < 0x80 ? [header] : [(header & 0x7f) | 0x80, ...runHeader(header >>> 7)];
+}
+
+/** `count` times a value of one bit. */
+export function repeatedBit(bit: number, count: number): Uint8Array {
+  return Uint8Array.of(...runHeader(count << 1), bit);
+}
+
+/** What goes before `count` values that are already packed, in groups of eight. */
+export function packedHeader(count: number): Uint8Array {
+  return Uint8Array.from(runHeader((Math.ceil(count / 8) << 1) | 1));
+}
+
+/** In groups of eight. The width is 24 at most. */
+export function packValues(values: Int32Array, width: number): Uint8Array {
+  const bytes = new Uint8Array(Math.ceil(values.length / 8) * width);
+  let at = 0;
+  let pending = 0;
+  let bits = 0;
+  for (let i = 0; i < values.length; i++) {
+    pending |= values[i] << bits;
+    for (bits += width; bits >= 8; bits -= 8, pending >>>= 8) bytes[at++] = pending;
+  }
+  if (bits > 0) bytes[at] = pending;
+  return bytes;
+}

@@ -1,0 +1,73 @@
+import { readSync } from 'node:fs';
+import { brotliDecompressSync, gunzipSync } from 'node:zlib';
+import type { ColumnMetaData, Compressors, PageHeader } from 'hyparquet/src/types.js';
+import { parquetHeader } from 'hyparquet/src/column.js';
+import { decompressPage } from 'hyparquet/src/datapage.js';
+import { compressors } from 'hyparquet-compressors';
+import { uncompressSync } from 'snappy';
+import { dataViewOf } from '../../core/byte-interner.js';
+import type { SharedFile } from '../input/stored-bytes.js';
+
+/** Native decoders where there are any. */
+export const DECOMPRESSORS: Compressors = {
+  ...compressors,
+  SNAPPY: (input) => uncompressSync(input) as Buffer,
+  GZIP: (input, length) => gunzipSync(input, { maxOutputLength: length + 1 }),
+  BROTLI: (input, length) => brotliDecompressSync(input, { maxOutputLength: length + 1 }),
+};
+
+export function readRange({ descriptor, size }: SharedFile, start: number, end: number): Uint8Array<ArrayBuffer> {
+  if (!(start >= 0 && start <= end && end <= size)) throw new RangeError('an offset points outside the file');
+  const bytes = new Uint8Array(Buffer.allocUnsafeSlow(end - start).buffer);
+  for (let done = 0; done < bytes.length; ) {
+    const count = readSync(descriptor, bytes, done, bytes.length - done, start + done);
+    if (count === 0) throw new RangeError('the file has been cut short');
+    done += count;
+  }
+  return bytes;
+}
+
+export interface Page {
+  readonly header: PageHeader;
+  /** The page after its header. The levels of a version 2 page come first, as they are never compressed. */
+  read(): { readonly levels: Uint8Array; readonly content: Uint8Array };
+}
+
+/** Nearly always enough. A header can be longer, since it may hold the least and the greatest value. */
+const HEADER_BYTES = 1024;
+
+/** Walks one column's pages in a row group, reading only their headers. */
+export function* pagesOf(file: SharedFile, chunk: ColumnMetaData): Generator<Page> {
+  const first = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
+  const last = Math.min(first + Number(chunk.total_compressed_size), file.size);
+  for (let at = first; at < last; ) {
+    const [header, start] = readHeader(file, at, last, HEADER_BYTES);
+    const end = start + header.compressed_page_size;
+    if (!(end >= start)) throw new RangeError('a page has no size');
+    yield { header, read: () => unpack(readRange(file, start, end), header, chunk) };
+    at = end;
+  }
+}
+
+function readHeader(file: SharedFile, at: number, last: number, size: number): [PageHeader, end: number] {
+  const reader = { view: dataViewOf(readRange(file, at, Math.min(at + size, last))), offset: 0 };
+  try {
+    return [parquetHeader(reader), at + reader.offset];
+  } catch (error) {
+    if (at + size >= last) throw error;
+    return readHeader(file, at, last, size * 16);
+  }
+}
+
+function unpack(stored: Uint8Array, header: PageHeader, { codec }: ColumnMetaData): ReturnType<Page['read']> {
+  const v2 = header.data_page_header_v2;
+  const levelBytes = v2 ? v2.repetition_levels_byte_length + v2.definition_levels_byte_length : 0;
+  const size = header.uncompressed_page_size - levelBytes;
+  const rest = stored.subarray(levelBytes);
+  const content = size === 0 || v2?.is_compressed === false ? rest : decompressPage(rest, size, codec, DECOMPRESSORS);
+  // A plain view keeps the loops that read it to one kind of array.
+  return {
+    levels: stored.subarray(v2?.repetition_levels_byte_length, levelBytes),
+    content: new Uint8Array(content.buffer, content.byteOffset, content.length),
+  };
+}

@@ -1,0 +1,93 @@
+import type { ColumnMetaData, SchemaElement } from 'hyparquet';
+import { dataViewOf } from '../../core/byte-interner.js';
+import { rank } from '../../core/rank.js';
+import type { SqlType } from '../../core/types.js';
+import { type BytesVector, sliceVector, type Vector } from '../../core/vector.js';
+import { concatVectors, constantVector, gatherVector, totalLength } from '../../core/vector-ops.js';
+import type { SharedFile } from '../input/stored-bytes.js';
+import { readHybrid } from './hybrid.js';
+import { type Page, pagesOf } from './pages.js';
+import { decodeValues } from './values.js';
+
+/** Rows `start` up to `end` of a row group. */
+export interface RowRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Sorting a text dictionary up to this size costs less than copying its entries into every row. */
+const MAX_KEPT_DICTIONARY = 4096;
+
+/** Reads a column that is not nested. Pages outside the range are passed over. */
+export function readFlatColumn(
+  file: SharedFile,
+  chunk: ColumnMetaData,
+  element: SchemaElement,
+  type: SqlType,
+  { start, end }: RowRange,
+): Vector {
+  const parts: Vector[] = [];
+  let dictionary: Vector | undefined;
+  let row = 0;
+  for (const page of pagesOf(file, chunk)) {
+    const { dictionary_page_header: entries, data_page_header: v1, data_page_header_v2: v2 } = page.header;
+    if (entries) dictionary = asDictionary(decodeValues(page.read().content, 'PLAIN', entries.num_values, element), type);
+    const count = (v1 ?? v2)?.num_values ?? 0;
+    if (count < 0 || count > Number(chunk.num_values)) throw new RangeError('a page has more rows than its row group');
+    if (count > 0 && row + count > start) {
+      const vector = readPage(page, count, element, dictionary, type);
+      parts.push(sliceVector(vector, Math.max(start - row, 0), Math.min(end - row, count)));
+    }
+    row += count;
+    if (row >= end) break;
+  }
+  if (totalLength(parts) !== end - start) throw new RangeError('a column has fewer rows than its row group');
+  return concatVectors(parts, type);
+}
+
+function asDictionary(entries: Vector, type: SqlType): Vector {
+  if (type.kind !== 'text' || entries.length === 0 || entries.length > MAX_KEPT_DICTIONARY) return entries;
+  const { values, codes } = rank([entries]);
+  const dictionary = values as BytesVector;
+  return { kind: 'dictionary', length: entries.length, nulls: null, codes: Uint16Array.from(codes), dictionary };
+}
+
+function readPage(page: Page, count: number, element: SchemaElement, dictionary: Vector | undefined, type: SqlType): Vector {
+  const { data_page_header: v1, data_page_header_v2: v2 } = page.header;
+  const encoding = (v1 ?? v2)?.encoding ?? 'PLAIN';
+  let { levels, content } = page.read();
+  let places: Int32Array | undefined;
+  let present = count;
+  if (element.repetition_type !== 'REQUIRED') {
+    if (v1) {
+      const size = 4 + dataViewOf(content).getUint32(0, true);
+      [levels, content] = [content.subarray(4, size), content.subarray(size)];
+    }
+    places = new Int32Array(count);
+    readHybrid(levels, 1, places);
+    if (places.includes(0)) present = numberPresent(places);
+    else places = undefined;
+  }
+  if (present === 0) return constantVector(null, type, count);
+  if (!encoding.endsWith('_DICTIONARY')) {
+    const values = decodeValues(content, encoding, present, element);
+    return places ? gatherVector(values, places, count) : values;
+  }
+  const codes = new Int32Array(present);
+  if (content[0] > 0) readHybrid(content.subarray(1), content[0], codes);
+  if (!dictionary || !allBelow(codes, dictionary.length)) throw new RangeError('a code is outside its dictionary');
+  if (places) for (let row = 0; row < count; row++) if (places[row] >= 0) places[row] = codes[places[row]];
+  return gatherVector(dictionary, places ?? codes, count);
+}
+
+/** Turns each row's flag into the place of its value among those stored, or -1 for NULL. Returns their count. */
+function numberPresent(flags: Int32Array): number {
+  let present = 0;
+  for (let row = 0; row < flags.length; row++) flags[row] = flags[row] === 0 ? -1 : present++;
+  return present;
+}
+
+function allBelow(codes: Int32Array, limit: number): boolean {
+  for (let i = 0; i < codes.length; i++) if (codes[i] >>> 0 >= limit) return false;
+  return true;
+}

@@ -1,0 +1,90 @@
+// A Parquet file is read in slices of row groups, which any thread can take. The library reads the footer and
+// nested columns; flat ones go straight into vectors, which keeps decimals exact and makes no object for a value.
+import { type FileMetaData, parquetMetadataAsync, parquetSchema, type RowGroup } from 'hyparquet';
+import type { Vector } from '../../core/vector.js';
+import { type ConformedRows, type Conversion, conformRows, unreadable } from '../binary/conform.js';
+import { type DeclaredColumn, TYPE_KEY } from '../binary/declared-types.js';
+import { Arena } from '../blocks.js';
+import type { SharedFile } from '../input/stored-bytes.js';
+import { type RowRange, readFlatColumn } from './read-column.js';
+import { asyncBuffer, readNestedColumn } from './read-nested.js';
+import { declaredColumn, isNested } from './schema.js';
+
+export interface ParquetSlice extends RowRange {
+  /** The footer, with only this slice's row group. */
+  readonly metadata: FileMetaData;
+}
+
+export interface ParquetFooter {
+  readonly columns: readonly DeclaredColumn[];
+  readonly slices: readonly ParquetSlice[];
+}
+
+/** A slice decodes to about this much. */
+const SLICE_BYTES = 24 * 2 ** 20;
+const MAX_SLICE_ROWS = 1 << 18;
+/** What a value takes in a vector, beyond what it takes in the file. */
+const CELL_BYTES = 6;
+
+export async function readFooter({ name, file }: { readonly name: string; readonly file: SharedFile }): Promise<ParquetFooter> {
+  try {
+    const metadata = await parquetMetadataAsync(asyncBuffer(file), { geoparquet: false });
+    const noted = metadata.key_value_metadata?.find(({ key }) => key === TYPE_KEY)?.value?.split(';');
+    const columns = parquetSchema(metadata).children.map((tree, i) => declaredColumn(tree, noted?.[i]));
+    return { columns, slices: metadata.row_groups.flatMap((group) => slicesOf(metadata, group)) };
+  } catch (error) {
+    throw unreadable(name, 'Parquet', error);
+  }
+}
+
+/** No encoding stores a billion rows in less, so a footer that claims more is lying. */
+const MAX_GROUP_ROWS = 2 ** 31;
+
+function slicesOf(whole: FileMetaData, group: RowGroup): ParquetSlice[] {
+  const rows = Number(group.num_rows);
+  if (!(rows >= 0 && rows <= MAX_GROUP_ROWS)) throw new RangeError('a row group has an impossible size');
+  // The statistics are of no use here, and are views that would take the whole footer along to each task.
+  const columns = group.columns.map(({ file_offset, meta_data }) => ({
+    file_offset,
+    meta_data: meta_data && { ...meta_data, statistics: undefined },
+  }));
+  const metadata = { ...whole, key_value_metadata: undefined, num_rows: group.num_rows, row_groups: [{ ...group, columns }] };
+  const stored = columns.reduce((sum, { meta_data }) => sum + Number(meta_data?.total_uncompressed_size), 0);
+  const bySize = Math.min((stored + rows * columns.length * CELL_BYTES) / SLICE_BYTES, 2 ** 16);
+  const step = Math.ceil(rows / Math.ceil(Math.max(bySize || 0, rows / MAX_SLICE_ROWS)));
+  const slices: ParquetSlice[] = [];
+  for (let start = 0; start < rows; start += step) slices.push({ metadata, start, end: Math.min(start + step, rows) });
+  return slices;
+}
+
+export interface SliceRequest {
+  readonly name: string;
+  readonly file: SharedFile;
+  readonly slice: ParquetSlice;
+  /** The file's columns to read, and what each becomes. */
+  readonly wanted: readonly number[];
+  readonly conversions: readonly Conversion[];
+  readonly keepGoing: boolean;
+  readonly output: Uint8Array;
+}
+
+export async function readSlice({ name, file, slice, wanted, conversions, keepGoing, output }: SliceRequest): Promise<ConformedRows> {
+  const { metadata } = slice;
+  const trees = parquetSchema(metadata).children;
+  const chunks = new Map(metadata.row_groups[0].columns.map(({ meta_data }) => [meta_data?.path_in_schema[0], meta_data]));
+  const columns: Vector[] = [];
+  try {
+    for (const [i, tree] of wanted.map((column) => trees[column]).entries()) {
+      const { element } = tree;
+      const chunk = chunks.get(element.name);
+      if (!chunk || trees.some((other) => other !== tree && other.element.name === element.name)) {
+        throw new RangeError('a column has no data of its own');
+      }
+      if (isNested(tree)) columns.push(await readNestedColumn(file, metadata, element.name, slice));
+      else columns.push(readFlatColumn(file, chunk, element, conversions[i].from, slice));
+    }
+    return conformRows({ length: slice.end - slice.start, columns }, conversions, keepGoing, new Arena(output));
+  } catch (error) {
+    throw unreadable(name, 'Parquet', error);
+  }
+}

@@ -1,0 +1,122 @@
+import type { SchemaElement, SchemaTree } from 'hyparquet';
+import { BOOLEAN, DATE, DOUBLE, type Field, INTEGER_BITS, REAL, type SqlType, TEXT, TIMESTAMP } from '../../core/types.js';
+import { type DeclaredColumn, decimalType, integerType, LARGEINT_PRECISION, textType } from '../binary/declared-types.js';
+import type { TicksPerSecond } from '../binary/integers.js';
+
+/** What a column's values stand for. Writers say so in an older way, a newer way, or both. */
+export type Meaning =
+  | { readonly kind: 'plain' | 'date' | 'uuid' | 'half' }
+  | { readonly kind: 'integer'; readonly bits: number; readonly signed: boolean }
+  | { readonly kind: 'decimal'; readonly precision: number; readonly scale: number }
+  | { readonly kind: 'time' | 'timestamp'; readonly ticks: TicksPerSecond }
+  | { readonly kind: 'unsupported'; readonly name: string };
+
+const TICKS: Readonly<Record<string, TicksPerSecond>> = { MILLIS: 1e3, MICROS: 1e6, NANOS: 1e9 };
+
+export function meaningOf(element: SchemaElement): Meaning {
+  const { type, logical_type: logical, converted_type: converted = '', precision = 0, scale = 0 } = element;
+  if (type === 'INT96') return { kind: 'timestamp', ticks: 1e9 };
+  if (logical?.type === 'DECIMAL') return { kind: 'decimal', precision: logical.precision, scale: logical.scale };
+  if (logical?.type === 'INTEGER') return { kind: 'integer', bits: logical.bitWidth, signed: logical.isSigned };
+  if (logical?.type === 'TIME') return { kind: 'time', ticks: TICKS[logical.unit] };
+  if (logical?.type === 'TIMESTAMP') return { kind: 'timestamp', ticks: TICKS[logical.unit] };
+  if (logical?.type === 'UUID') return { kind: 'uuid' };
+  if (logical?.type === 'FLOAT16') return { kind: 'half' };
+  const [name, detail] = (converted || (logical?.type ?? '')).split('_');
+  if (name === 'DATE') return { kind: 'date' };
+  if (name === 'DECIMAL') return { kind: 'decimal', precision, scale };
+  if (name === 'INT' || name === 'UINT') return { kind: 'integer', bits: Number(detail), signed: name === 'INT' };
+  if (name === 'TIME' || name === 'TIMESTAMP') return { kind: name === 'TIME' ? 'time' : 'timestamp', ticks: TICKS[detail] };
+  if (['INTERVAL', 'BSON', 'GEOMETRY', 'GEOGRAPHY'].includes(name)) return { kind: 'unsupported', name };
+  if (type === 'INT32' || type === 'INT64') return { kind: 'integer', bits: type === 'INT32' ? 32 : 64, signed: true };
+  return { kind: 'plain' };
+}
+
+export function isNested({ children, element }: SchemaTree): boolean {
+  return children.length > 0 || element.repetition_type === 'REPEATED';
+}
+
+function leafType(element: SchemaElement, note?: string): SqlType | string {
+  const meaning = meaningOf(element);
+  switch (meaning.kind) {
+    case 'integer':
+      return integerType(meaning.bits, meaning.signed) ?? `INTEGER(${meaning.bits})`;
+    case 'decimal':
+      return decimalType(meaning.precision, meaning.scale);
+    case 'date':
+      return DATE;
+    case 'timestamp':
+      return TIMESTAMP;
+    case 'half':
+      return REAL;
+    case 'unsupported':
+      return meaning.name;
+    default:
+      if (element.type === 'BOOLEAN') return BOOLEAN;
+      if (element.type === 'FLOAT' || element.type === 'DOUBLE') return element.type === 'FLOAT' ? REAL : DOUBLE;
+      return textType(note);
+  }
+}
+
+/** Inside a nested value, decimals come from the library as doubles, which are exact up to this many digits. */
+const MAX_NESTED_PRECISION = 15;
+
+function nestedType({ children, element }: SchemaTree): SqlType | string {
+  if (children.length > 0) return children.map(nestedType).find((type) => typeof type === 'string') ?? TEXT;
+  const meaning = meaningOf(element);
+  if (meaning.kind === 'decimal' && (meaning.precision > MAX_NESTED_PRECISION || element.converted_type !== 'DECIMAL')) {
+    return `DECIMAL(${meaning.precision},${meaning.scale}) inside a nested value`;
+  }
+  return meaning.kind === 'unsupported' ? meaning.name : TEXT;
+}
+
+export function declaredColumn(tree: SchemaTree, note: string | undefined): DeclaredColumn {
+  const { element } = tree;
+  if (isNested(tree)) return { name: element.name, type: nestedType(tree) };
+  const meaning = meaningOf(element);
+  return { name: element.name, type: leafType(element, note), nanoseconds: 'ticks' in meaning && meaning.ticks === 1e9 };
+}
+
+/** The most digits that a Parquet INT64 may be declared with. */
+const MAX_INT64_PRECISION = 18;
+
+export function schemaElement({ name, type }: Field): SchemaElement {
+  return { name, repetition_type: 'OPTIONAL', ...storageOf(type) };
+}
+
+function storageOf(type: SqlType): Omit<SchemaElement, 'name'> {
+  switch (type.kind) {
+    case 'boolean':
+      return { type: 'BOOLEAN' };
+    case 'tinyint':
+    case 'smallint': {
+      const logical = { type: 'INTEGER', bitWidth: INTEGER_BITS[type.kind], isSigned: true } as const;
+      return { type: 'INT32', converted_type: type.kind === 'tinyint' ? 'INT_8' : 'INT_16', logical_type: logical };
+    }
+    case 'int':
+      return { type: 'INT32' };
+    case 'bigint':
+      return { type: 'INT64' };
+    case 'largeint':
+      return { type: 'FIXED_LEN_BYTE_ARRAY', type_length: 32, ...decimalAnnotation(LARGEINT_PRECISION, 0) };
+    case 'decimal': {
+      const annotation = decimalAnnotation(type.precision, type.scale);
+      if (type.precision <= MAX_INT64_PRECISION) return { type: 'INT64', ...annotation };
+      return { type: 'FIXED_LEN_BYTE_ARRAY', type_length: 16, ...annotation };
+    }
+    case 'real':
+      return { type: 'FLOAT' };
+    case 'double':
+      return { type: 'DOUBLE' };
+    case 'date':
+      return { type: 'INT32', converted_type: 'DATE', logical_type: { type: 'DATE' } };
+    case 'timestamp':
+      return { type: 'INT64', logical_type: { type: 'TIMESTAMP', isAdjustedToUTC: false, unit: 'MICROS' } };
+    case 'text':
+      return { type: 'BYTE_ARRAY', converted_type: 'UTF8', logical_type: { type: 'STRING' } };
+  }
+}
+
+function decimalAnnotation(precision: number, scale: number): Partial<SchemaElement> {
+  return { converted_type: 'DECIMAL', precision, scale, logical_type: { type: 'DECIMAL', precision, scale } };
+}

@@ -1,0 +1,124 @@
+import { BitloomError } from '../../core/errors.js';
+import { TimeSlice } from '../../core/tasks.js';
+import type { SqlType } from '../../core/types.js';
+import { type ConformedRows, type Conversion, conformRows, unreadable } from '../../formats/binary/conform.js';
+import { type DeclaredColumn, supportedField } from '../../formats/binary/declared-types.js';
+import { Arena } from '../../formats/blocks.js';
+import { requireConvertible } from '../../formats/convert.js';
+import { mapInOrder } from '../../formats/in-order.js';
+import type { Input } from '../../formats/input/input.js';
+import type { SharedFile } from '../../formats/input/stored-bytes.js';
+import type { ParquetSlice } from '../../formats/parquet/read-parquet.js';
+import { readFooterTask, readSliceTask } from '../../formats/tasks.js';
+import type { Load, Piece, RowSource } from './row-source.js';
+
+interface ReadRows extends ConformedRows {
+  readonly block: Uint8Array;
+  /** The file's rows that they were made from, bad ones included. */
+  readonly count: number;
+  /** The share of the file that has been read. */
+  readonly share: number;
+}
+
+/** A file that states its columns' names and types. */
+abstract class TypedSource implements RowSource {
+  readonly input: Input;
+  readonly unit = 'row';
+  readonly notes: readonly string[];
+  protected readonly load: Load;
+  /** The file's columns that go to the table. */
+  protected readonly wanted: readonly number[];
+  protected readonly keepGoing: boolean;
+  private readonly columns: readonly number[];
+  private readonly types: readonly SqlType[];
+
+  constructor(input: Input, declared: readonly DeclaredColumn[], load: Load) {
+    const { destination, options } = load;
+    const file = input.name;
+    const names = declared.map((column) => column.name);
+    const fields = options.columns ? destination.byPosition(names.length, file) : destination.byName(names, file);
+    if (fields.length !== names.length) {
+      throw new BitloomError('invalid', `${file} has ${names.length} columns, but ${fields.length} are listed`, { file });
+    }
+    this.input = input;
+    this.load = load;
+    this.keepGoing = options.rejects !== undefined;
+    this.wanted = fields.flatMap((column, field) => (column < 0 ? [] : [field]));
+    this.columns = this.wanted.map((field) => fields[field]);
+    this.types = this.wanted.map((field) => supportedField(declared[field], file).type);
+    if (destination.open) for (const [i, column] of this.columns.entries()) destination.declare(column, this.types[i]);
+    const cut = this.wanted.filter((field) => declared[field].nanoseconds).map((field) => destination.names[fields[field]]);
+    this.notes = cut.map((name) => `${file}: the times in column ${name} count nanoseconds, and are kept to the microsecond`);
+  }
+
+  protected abstract readRows(conversions: readonly Conversion[]): AsyncIterable<ReadRows>;
+
+  async *read(): AsyncGenerator<Piece> {
+    const { columns, input } = this;
+    const conversions = columns.map((column, i) => ({ from: this.types[i], to: this.load.destination.plans[column] }));
+    for (const { from, to } of conversions) requireConvertible(from, to.type, to.name, input.name);
+    let before = 0;
+    for await (const { batch, block, bytes, count, share, ...rows } of this.readRows(conversions)) {
+      const badRows = rows.badRows.map((row) => ({ ...row, line: before + row.line + 1 }));
+      const progress = Math.round(share * (input.stored.size ?? (await input.toFile()).size));
+      before += count;
+      yield { batches: [batch], columns, block, bytes, badRows, blankRows: 0, outgrown: false, progress };
+    }
+  }
+}
+
+async function sharedFile(input: Input): Promise<SharedFile> {
+  const { handle, size } = await input.toFile();
+  return { descriptor: handle.fd, size };
+}
+
+export class ParquetSource extends TypedSource {
+  private slices: readonly ParquetSlice[] = [];
+
+  static async open(input: Input, load: Load): Promise<RowSource> {
+    const { columns, slices } = await load.pool.run(readFooterTask, { name: input.name, file: await sharedFile(input) });
+    const source = new ParquetSource(input, columns, load);
+    source.slices = slices;
+    return source;
+  }
+
+  protected async *readRows(conversions: readonly Conversion[]): AsyncGenerator<ReadRows> {
+    const { input, wanted, keepGoing, slices } = this;
+    const { pool, blocks } = this.load;
+    const request = { name: input.name, file: await sharedFile(input), wanted, conversions, keepGoing };
+    yield* mapInOrder(slices.entries(), Math.min(2 * pool.size, MAX_SLICES_UNDER_WAY), async ([index, slice]) => {
+      const block = blocks.take();
+      const rows = await pool.run(readSliceTask, { ...request, slice, output: block });
+      return { ...rows, block, count: slice.end - slice.start, share: (index + 1) / slices.length };
+    });
+  }
+}
+
+/** Each takes tens of megabytes. */
+const MAX_SLICES_UNDER_WAY = 6;
+
+/** Arrow's buffers need so little work that the calling thread does it, and leaves the workers to the segments. */
+export class ArrowSource extends TypedSource {
+  static async open(input: Input, load: Load): Promise<RowSource> {
+    const { arrowColumns } = await import('../../formats/arrow/read-arrow.js');
+    const { handle } = await input.toFile();
+    const columns = await arrowColumns(handle).catch((error) => Promise.reject(unreadable(input.name, 'Arrow', error)));
+    return new ArrowSource(input, columns, load);
+  }
+
+  protected async *readRows(conversions: readonly Conversion[]): AsyncGenerator<ReadRows> {
+    const { readArrow } = await import('../../formats/arrow/read-arrow.js');
+    const { handle, size } = await this.input.toFile();
+    const slice = new TimeSlice();
+    try {
+      for await (const [batch, bytes] of readArrow(handle, this.wanted)) {
+        const block = this.load.blocks.take();
+        const rows = conformRows(batch, conversions, this.keepGoing, new Arena(block));
+        yield { ...rows, block, count: batch.length, share: Math.min(1, bytes / size) };
+        if (slice.expired) await slice.renew();
+      }
+    } catch (error) {
+      throw unreadable(this.input.name, 'Arrow', error);
+    }
+  }
+}
