@@ -53,7 +53,7 @@ export class Cursor implements AsyncIterable<Result> {
   }
 
   async *recordBatches(): AsyncGenerator<RecordBatch> {
-    const { toRecordBatch } = await import('../query/statements/missing-formats.js');
+    const { toRecordBatch } = await import('../formats/arrow/to-arrow.js');
     const fields = uniquelyNamed(this.#source.fields);
     for await (const batch of this.#batches()) yield toRecordBatch(fields, batch);
   }
@@ -64,7 +64,7 @@ export class Cursor implements AsyncIterable<Result> {
     options: Omit<WriteOptions, 'format'> = {},
   ): AsyncGenerator<Uint8Array> {
     try {
-      const { exportBatches } = await import('../query/statements/missing-formats.js');
+      const { exportBatches } = await import('../formats/export.js');
       yield* exportBatches(uniquelyNamed(this.#source.fields), this.#batches(), { ...options, format }, this.#pool);
     } finally {
       await this.close();

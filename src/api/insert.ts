@@ -34,7 +34,7 @@ function isArrowTable(rows: InsertRows): rows is ArrowTable {
 
 /** Each batch is the source of an INSERT ... SELECT, so its values are converted as SQL converts them. */
 async function* arrowBatches(rows: ArrowTable, schema: TableSchema, scope: Scope): AsyncGenerator<Batch> {
-  const { fromArrowTable } = await import('../query/statements/missing-formats.js');
+  const { fromArrowTable } = await import('../formats/arrow/from-arrow.js');
   const { fields, batches } = fromArrowTable(rows);
   const source = selectFrom('rows', [ALL_COLUMNS]);
   const insert: Insert = { kind: 'insert', table: schema, columns: fields, source };

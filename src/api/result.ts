@@ -48,7 +48,7 @@ export class Result<R = Row> {
   }
 
   async toArrow(): Promise<Table> {
-    const { toArrowTable } = await import('../query/statements/missing-formats.js');
+    const { toArrowTable } = await import('../formats/arrow/to-arrow.js');
     return toArrowTable(uniquelyNamed(this.#outcome.fields), this.#outcome.batches);
   }
 

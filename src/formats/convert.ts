@@ -1,5 +1,6 @@
 // Holds values from a typed file to the type of the column that they go to. No such file is trusted to keep to its own.
 import { isUtf8 } from 'node:buffer';
+import { compareBytes, MAX_WIDE_BYTES, writeWide } from '../core/bytes.js';
 import { canCast, caster } from '../core/cast.js';
 import { BitloomError } from '../core/errors.js';
 import { numberRange } from '../core/number-range.js';
@@ -8,7 +9,6 @@ import { isExact, isNumeric, type SqlType, scaleOf, typeName } from '../core/typ
 import { type Exact, type Scalar, typeBounds } from '../core/values.js';
 import { type BytesVector, type Vector, valueAt } from '../core/vector.js';
 import { VectorBuilder } from '../core/vector-builder.js';
-import { compareBytes, MAX_WIDE_BYTES, writeWide } from '../core/bytes.js';
 
 /**
  * Converts as an INSERT would. A value that does not fit throws, unless `onBad` is given: then it is reported

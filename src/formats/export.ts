@@ -80,6 +80,10 @@ async function header(fields: readonly Field[], options: WriteOptions): Promise<
   const { format, header = format !== 'text' } = options;
   if (!header || format === 'jsonl') return new Uint8Array(0);
   const names = fields.map(({ name }) => ({ name, type: TEXT }));
-  const batch = batchOf([names.map(({ name }) => name)], names.map(({ type }) => type));
-  return (await encodeTextTask.run({ fields: names, style: textStyle(names, options), batch, output: undefined })).bytes;
+  const batch = batchOf(
+    [names.map(({ name }) => name)],
+    names.map(({ type }) => type),
+  );
+  return (await encodeTextTask.run({ fields: names, style: textStyle(names, options), batch, output: undefined }))
+    .bytes;
 }

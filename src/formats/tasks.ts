@@ -15,9 +15,22 @@ function lazyTask<Input, Output>(
 
 export const surveyCsvTask = lazyTask('surveyCsv', async () => (await import('./csv/survey.js')).surveyCsv);
 export const parseChunkTask = lazyTask('parseChunk', async () => (await import('./records/parse-chunk.js')).parseChunk);
-export const readFooterTask = lazyTask('readFooter', async () => (await import('./parquet/read-parquet.js')).readFooter);
+export const readFooterTask = lazyTask(
+  'readFooter',
+  async () => (await import('./parquet/read-parquet.js')).readFooter,
+);
 export const readSliceTask = lazyTask('readSlice', async () => (await import('./parquet/read-parquet.js')).readSlice);
 export const encodeTextTask = lazyTask('encodeText', async () => (await import('./write/encode-text.js')).encodeText);
-export const encodeRowGroupTask = lazyTask('encodeRowGroup', async () => (await import('./parquet/write-row-group.js')).encodeRowGroup);
+export const encodeRowGroupTask = lazyTask(
+  'encodeRowGroup',
+  async () => (await import('./parquet/write-row-group.js')).encodeRowGroup,
+);
 
-export const formatTasks: readonly Task<never, unknown>[] = [surveyCsvTask, parseChunkTask, readFooterTask, readSliceTask, encodeTextTask, encodeRowGroupTask];
+export const formatTasks: readonly Task<never, unknown>[] = [
+  surveyCsvTask,
+  parseChunkTask,
+  readFooterTask,
+  readSliceTask,
+  encodeTextTask,
+  encodeRowGroupTask,
+];

@@ -6,8 +6,27 @@ import { type Batch, type NumberArray, type Vector, valuesOf } from '../../core/
 import { VectorBuilder, vectorOf } from '../../core/vector-builder.js';
 import { concatVectors, constantVector, gatherVector } from '../../core/vector-ops.js';
 import { unpackBits } from '../binary/bits.js';
-import { type DeclaredColumn, decimalType, fixedWidthText, integerType, supportedField, TYPE_KEY, textType, timesOfDay, UUID_BYTES, uuids } from '../binary/declared-types.js';
-import { arrayOver, integersFromWords, mapIntegers, microsFromWords, type TicksPerSecond, unsignedFromWords, wordsFromIntegers } from '../binary/integers.js';
+import {
+  type DeclaredColumn,
+  decimalType,
+  fixedWidthText,
+  integerType,
+  supportedField,
+  TYPE_KEY,
+  textType,
+  timesOfDay,
+  UUID_BYTES,
+  uuids,
+} from '../binary/declared-types.js';
+import {
+  arrayOver,
+  integersFromWords,
+  mapIntegers,
+  microsFromWords,
+  type TicksPerSecond,
+  unsignedFromWords,
+  wordsFromIntegers,
+} from '../binary/integers.js';
 import { convertVector } from '../convert.js';
 import { jsonText } from '../json/json-text.js';
 
@@ -80,7 +99,8 @@ export function fromArrowData(data: arrow.Data): Vector {
       return bitWidth === 32 ? numbers(words(1)) : integersFromWords(words(2), 2, nulls);
     }
     case Type.Float:
-      if ((type as arrow.Float).precision !== arrow.Precision.HALF) return numbers(new Float64Array(requireLength(values, length)));
+      if ((type as arrow.Float).precision !== arrow.Precision.HALF)
+        return numbers(new Float64Array(requireLength(values, length)));
       return numbers(Float64Array.from(requireLength(values, length), arrow.util.uint16ToFloat64));
     case Type.Decimal: {
       const width = (type as arrow.Decimal).bitWidth / 32;
@@ -88,7 +108,9 @@ export function fromArrowData(data: arrow.Data): Vector {
     }
     case Type.Date:
       if ((type as arrow.Date_).unit === arrow.DateUnit.DAY) return numbers(words(1));
-      return mapIntegers(integersFromWords(words(2), 2, nulls), (millis) => divideExact(millis, MILLIS_PER_DAY, 'floor'));
+      return mapIntegers(integersFromWords(words(2), 2, nulls), (millis) =>
+        divideExact(millis, MILLIS_PER_DAY, 'floor'),
+      );
     case Type.Timestamp:
       return microsFromWords(words(2), TICKS[(type as arrow.Timestamp).unit], nulls);
     case Type.Time: {
@@ -112,7 +134,10 @@ export function fromArrowData(data: arrow.Data): Vector {
     case Type.Dictionary:
       return fromDictionary(data, nulls);
     default:
-      return vectorOf(jsonTexts(data).map((text, row) => (nulls?.[row] ? null : text)), TEXT);
+      return vectorOf(
+        jsonTexts(data).map((text, row) => (nulls?.[row] ? null : text)),
+        TEXT,
+      );
   }
 }
 
@@ -152,12 +177,14 @@ const dictionaries = new WeakMap<object, Vector>();
 
 function fromDictionary({ dictionary, values, length, type }: arrow.Data, nulls: Uint8Array | null): Vector {
   if (!dictionary) throw new RangeError('a dictionary is missing');
-  const entries = dictionaries.get(dictionary) ?? concatVectors(dictionary.data.map(fromArrowData), sqlType(type) as SqlType);
+  const entries =
+    dictionaries.get(dictionary) ?? concatVectors(dictionary.data.map(fromArrowData), sqlType(type) as SqlType);
   dictionaries.set(dictionary, entries);
   const rows = new Int32Array(length);
   for (let row = 0; row < length; row++) {
     const code = Number(values[row]);
-    if (!nulls?.[row] && !(code >= 0 && code < entries.length)) throw new RangeError('a code is outside its dictionary');
+    if (!nulls?.[row] && !(code >= 0 && code < entries.length))
+      throw new RangeError('a code is outside its dictionary');
     rows[row] = nulls?.[row] ? -1 : code;
   }
   return gatherVector(entries, rows, length);
@@ -182,7 +209,8 @@ function jsonTexts(data: arrow.Data): string[] {
     const used = children[0].slice(offsets[0], offsets[length] - offsets[0]);
     const isMap = type.typeId === Type.Map;
     const items = isMap ? mapEntries(used) : jsonTexts(used);
-    const joined = (row: number): string => items.slice(offsets[row] - offsets[0], offsets[row + 1] - offsets[0]).join(',');
+    const joined = (row: number): string =>
+      items.slice(offsets[row] - offsets[0], offsets[row + 1] - offsets[0]).join(',');
     return each((row) => (isMap ? `{${joined(row)}}` : `[${joined(row)}]`));
   }
   const leaf = sqlType(type) as SqlType;

@@ -1,5 +1,10 @@
 import type { FileHandle } from 'node:fs/promises';
-import { type AsyncRecordBatchStreamReader, CompressionType, compressionRegistry, RecordBatchReader } from 'apache-arrow';
+import {
+  type AsyncRecordBatchStreamReader,
+  CompressionType,
+  compressionRegistry,
+  RecordBatchReader,
+} from 'apache-arrow';
 import { decompressZstd } from 'hyparquet-compressors';
 import { decompressFrameSync } from 'lz4-napi';
 import type { Batch } from '../../core/vector.js';
@@ -54,7 +59,10 @@ export async function* readArrow(handle: FileHandle, wanted: readonly number[]):
     for (let start = 0; start < numRows; start += step) {
       const length = Math.min(step, numRows - start);
       bytes += Math.floor(length * rowBytes);
-      yield [{ length, columns: wanted.map((column) => fromArrowData(data.children[column].slice(start, length))) }, bytes];
+      yield [
+        { length, columns: wanted.map((column) => fromArrowData(data.children[column].slice(start, length))) },
+        bytes,
+      ];
     }
   }
 }

@@ -45,7 +45,7 @@ export function toArrowSchema(fields: readonly Field[]): arrow.Schema {
 }
 
 /** Arrow's buffers are copies: a vector may be a cached page, which its reader must not be able to change. */
-function buffersOf(vector: Vector, type: SqlType): Partial<arrow.Buffers<arrow.DataType>> {
+function buffersOf(vector: Vector, type: SqlType): Partial<arrow.Data['buffers']> {
   const { OFFSET, DATA } = arrow.BufferType;
   const { length } = vector;
   switch (type.kind) {
@@ -84,10 +84,17 @@ function toData(vector: Vector, type: SqlType, as: arrow.DataType): arrow.Data {
   const validity = nulls ? packValidity(nulls, length) : new Uint8Array(0);
   // Arrow counts the NULLs itself, if anyone asks.
   const nullCount = nulls ? -1 : 0;
-  return new arrow.Data(as, 0, length, nullCount, { ...buffersOf(vector, type), [arrow.BufferType.VALIDITY]: validity });
+  return new arrow.Data(as, 0, length, nullCount, {
+    ...buffersOf(vector, type),
+    [arrow.BufferType.VALIDITY]: validity,
+  });
 }
 
-export function toRecordBatch(fields: readonly Field[], batch: Batch, schema = toArrowSchema(fields)): arrow.RecordBatch {
+export function toRecordBatch(
+  fields: readonly Field[],
+  batch: Batch,
+  schema = toArrowSchema(fields),
+): arrow.RecordBatch {
   const children = fields.map(({ type }, i) => toData(batch.columns[i], type, schema.fields[i].type));
   const rows = arrow.makeData({ type: new arrow.Struct(schema.fields), length: batch.length, nullCount: 0, children });
   return new arrow.RecordBatch(schema, rows);

@@ -21,7 +21,12 @@ export interface ConformedRows {
 }
 
 /** Gives the good rows, in the table's types and the arena's memory. Unless `keepGoing`, one bad row is enough. */
-export function conformRows(rows: Batch, conversions: readonly Conversion[], keepGoing: boolean, arena: Arena): ConformedRows {
+export function conformRows(
+  rows: Batch,
+  conversions: readonly Conversion[],
+  keepGoing: boolean,
+  arena: Arena,
+): ConformedRows {
   const problems = new Map<number, Problem>();
   const report = (row: number, problem: Problem): void => void problems.set(row, problems.get(row) ?? problem);
   const columns = conversions.map(({ from, to }, i) => {
@@ -34,18 +39,27 @@ export function conformRows(rows: Batch, conversions: readonly Conversion[], kee
     return vector;
   });
   const bad = [...problems].sort(([a], [b]) => a - b).slice(0, keepGoing ? undefined : 1);
-  const badRows = bad.map(([row, problem]) => ({ ...problem, line: row, text: Buffer.from(describe(rows, conversions, row)) }));
+  const badRows = bad.map(([row, problem]) => ({
+    ...problem,
+    line: row,
+    text: Buffer.from(describe(rows, conversions, row)),
+  }));
   let good: Batch = { length: rows.length, columns };
   if (problems.size > 0) {
     const kept = Int32Array.from({ length: rows.length }, (_, row) => row).filter((row) => !problems.has(row));
     good = gatherBatch(good, kept, kept.length);
   }
-  const batch = { length: good.length, columns: good.columns.map((vector, i) => arena.hold([vector], conversions[i].to.type)) };
+  const batch = {
+    length: good.length,
+    columns: good.columns.map((vector, i) => arena.hold([vector], conversions[i].to.type)),
+  };
   return { batch, bytes: arena.bytes, badRows };
 }
 
 function describe({ columns }: Batch, conversions: readonly Conversion[], row: number): string {
-  const members = conversions.map(({ from, to }, i) => `${JSON.stringify(to.name)}:${jsonText(valueAt(columns[i], row, from), from)}`);
+  const members = conversions.map(
+    ({ from, to }, i) => `${JSON.stringify(to.name)}:${jsonText(valueAt(columns[i], row, from), from)}`,
+  );
   return `{${members.join(',')}}`;
 }
 

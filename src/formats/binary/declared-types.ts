@@ -2,7 +2,19 @@
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { formatTimeOfDay } from '../../core/text/dates.js';
-import { BIGINT, decimal, type Field, INT, LARGEINT, MAX_DECIMAL_PRECISION, SMALLINT, type SqlType, TEXT, TINYINT, typeName } from '../../core/types.js';
+import {
+  BIGINT,
+  decimal,
+  type Field,
+  INT,
+  LARGEINT,
+  MAX_DECIMAL_PRECISION,
+  SMALLINT,
+  type SqlType,
+  TEXT,
+  TINYINT,
+  typeName,
+} from '../../core/types.js';
 import { type Vector, valuesOf } from '../../core/vector.js';
 import { vectorOf } from '../../core/vector-builder.js';
 
@@ -61,11 +73,22 @@ export const UUID_BYTES = 16;
 export function uuids(bytes: Uint8Array, length: number, nulls: Uint8Array | null): Vector {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, length * UUID_BYTES);
   const spell = (row: number): string =>
-    buffer.toString('hex', row * UUID_BYTES, (row + 1) * UUID_BYTES).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
-  return vectorOf(Array.from({ length }, (_, row) => (nulls?.[row] ? null : spell(row))), TEXT);
+    buffer
+      .toString('hex', row * UUID_BYTES, (row + 1) * UUID_BYTES)
+      .replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+  return vectorOf(
+    Array.from({ length }, (_, row) => (nulls?.[row] ? null : spell(row))),
+    TEXT,
+  );
 }
 
 /** Values of `width` bytes each, as text. Whether they are UTF-8 is checked later. */
 export function fixedWidthText(bytes: Uint8Array, width: number, length: number, nulls: Uint8Array | null): Vector {
-  return { kind: 'bytes', length, nulls, bytes, offsets: Int32Array.from({ length: length + 1 }, (_, row) => row * width) };
+  return {
+    kind: 'bytes',
+    length,
+    nulls,
+    bytes,
+    offsets: Int32Array.from({ length: length + 1 }, (_, row) => row * width),
+  };
 }

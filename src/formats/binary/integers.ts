@@ -1,8 +1,8 @@
 // Arrow and Parquet both hold integers as little-endian two's complement, of one or more 32-bit words.
 import { perArrayKind } from '../../core/array-kernels.js';
-import { multiplyExact } from '../../core/values.js';
-import type { Exact } from '../../core/values.js';
 import { BIGINT } from '../../core/types.js';
+import type { Exact } from '../../core/values.js';
+import { multiplyExact } from '../../core/values.js';
 import { type NumberArray, type Vector, valueAt } from '../../core/vector.js';
 import { VectorBuilder } from '../../core/vector-builder.js';
 import { readWideIntoWords, writeWideFromWords } from '../../core/wide-words.js';

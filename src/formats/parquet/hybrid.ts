@@ -31,7 +31,15 @@ export function readHybrid(bytes: Uint8Array, width: number, values: Int32Array)
 /** A value this wide lies within one word, whichever bit of a byte it starts at. */
 const ONE_WORD_BITS = 25;
 
-function unpack(view: DataView, at: number, width: number, mask: number, values: Int32Array, from: number, to: number): void {
+function unpack(
+  view: DataView,
+  at: number,
+  width: number,
+  mask: number,
+  values: Int32Array,
+  from: number,
+  to: number,
+): void {
   for (let i = from, bit = 0; i < to; i++, bit += width) {
     const low = view.getInt32(at + (bit >>> 3), true) >>> (bit & 7);
     const high = width > ONE_WORD_BITS ? (view.getUint8(at + (bit >>> 3) + 4) << 24) << (8 - (bit & 7)) : 0;

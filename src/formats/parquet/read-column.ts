@@ -31,7 +31,8 @@ export function readFlatColumn(
   let row = 0;
   for (const page of pagesOf(file, chunk)) {
     const { dictionary_page_header: entries, data_page_header: v1, data_page_header_v2: v2 } = page.header;
-    if (entries) dictionary = asDictionary(decodeValues(page.read().content, 'PLAIN', entries.num_values, element), type);
+    if (entries)
+      dictionary = asDictionary(decodeValues(page.read().content, 'PLAIN', entries.num_values, element), type);
     const count = (v1 ?? v2)?.num_values ?? 0;
     if (count < 0 || count > Number(chunk.num_values)) throw new RangeError('a page has more rows than its row group');
     if (count > 0 && row + count > start) {
@@ -52,7 +53,13 @@ function asDictionary(entries: Vector, type: SqlType): Vector {
   return { kind: 'dictionary', length: entries.length, nulls: null, codes: Uint16Array.from(codes), dictionary };
 }
 
-function readPage(page: Page, count: number, element: SchemaElement, dictionary: Vector | undefined, type: SqlType): Vector {
+function readPage(
+  page: Page,
+  count: number,
+  element: SchemaElement,
+  dictionary: Vector | undefined,
+  type: SqlType,
+): Vector {
   const { data_page_header: v1, data_page_header_v2: v2 } = page.header;
   const encoding = (v1 ?? v2)?.encoding ?? 'PLAIN';
   let { levels, content } = page.read();

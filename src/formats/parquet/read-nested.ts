@@ -25,7 +25,12 @@ export function asyncBuffer(file: SharedFile): { byteLength: number; slice(start
 }
 
 /** A column of lists, maps or structs, as JSON text. `metadata` has the one row group. */
-export async function readNestedColumn(file: SharedFile, metadata: FileMetaData, name: string, range: RowRange): Promise<Vector> {
+export async function readNestedColumn(
+  file: SharedFile,
+  metadata: FileMetaData,
+  name: string,
+  range: RowRange,
+): Promise<Vector> {
   const rows = await parquetReadObjects({
     file: asyncBuffer(file),
     metadata,
@@ -36,7 +41,10 @@ export async function readNestedColumn(file: SharedFile, metadata: FileMetaData,
     parsers: PARSERS,
   });
   if (rows.length !== range.end - range.start) throw new RangeError('a column has fewer rows than its row group');
-  return vectorOf(rows.map((row) => (row[name] === null || row[name] === undefined ? null : toJson(row[name]))), TEXT);
+  return vectorOf(
+    rows.map((row) => (row[name] === null || row[name] === undefined ? null : toJson(row[name]))),
+    TEXT,
+  );
 }
 
 function toJson(value: unknown): string {
@@ -45,5 +53,7 @@ function toJson(value: unknown): string {
   if (typeof value === 'string') return JSON.stringify(value);
   if (typeof value !== 'object') return String(value);
   if (Symbol.iterator in value) return `[${Array.from(value as Iterable<unknown>, toJson).join(',')}]`;
-  return `{${Object.entries(value).map(([key, member]) => `${JSON.stringify(key)}:${toJson(member)}`).join(',')}}`;
+  return `{${Object.entries(value)
+    .map(([key, member]) => `${JSON.stringify(key)}:${toJson(member)}`)
+    .join(',')}}`;
 }

@@ -26,7 +26,13 @@ const MAX_SLICE_ROWS = 1 << 18;
 /** What a value takes in a vector, beyond what it takes in the file. */
 const CELL_BYTES = 6;
 
-export async function readFooter({ name, file }: { readonly name: string; readonly file: SharedFile }): Promise<ParquetFooter> {
+export async function readFooter({
+  name,
+  file,
+}: {
+  readonly name: string;
+  readonly file: SharedFile;
+}): Promise<ParquetFooter> {
   try {
     const metadata = await parquetMetadataAsync(asyncBuffer(file), { geoparquet: false });
     const noted = metadata.key_value_metadata?.find(({ key }) => key === TYPE_KEY)?.value?.split(';');
@@ -48,7 +54,12 @@ function slicesOf(whole: FileMetaData, group: RowGroup): ParquetSlice[] {
     file_offset,
     meta_data: meta_data && { ...meta_data, statistics: undefined },
   }));
-  const metadata = { ...whole, key_value_metadata: undefined, num_rows: group.num_rows, row_groups: [{ ...group, columns }] };
+  const metadata = {
+    ...whole,
+    key_value_metadata: undefined,
+    num_rows: group.num_rows,
+    row_groups: [{ ...group, columns }],
+  };
   const stored = columns.reduce((sum, { meta_data }) => sum + Number(meta_data?.total_uncompressed_size), 0);
   const bySize = Math.min((stored + rows * columns.length * CELL_BYTES) / SLICE_BYTES, 2 ** 16);
   const step = Math.ceil(rows / Math.ceil(Math.max(bySize || 0, rows / MAX_SLICE_ROWS)));
@@ -68,10 +79,20 @@ export interface SliceRequest {
   readonly output: Uint8Array;
 }
 
-export async function readSlice({ name, file, slice, wanted, conversions, keepGoing, output }: SliceRequest): Promise<ConformedRows> {
+export async function readSlice({
+  name,
+  file,
+  slice,
+  wanted,
+  conversions,
+  keepGoing,
+  output,
+}: SliceRequest): Promise<ConformedRows> {
   const { metadata } = slice;
   const trees = parquetSchema(metadata).children;
-  const chunks = new Map(metadata.row_groups[0].columns.map(({ meta_data }) => [meta_data?.path_in_schema[0], meta_data]));
+  const chunks = new Map(
+    metadata.row_groups[0].columns.map(({ meta_data }) => [meta_data?.path_in_schema[0], meta_data]),
+  );
   const columns: Vector[] = [];
   try {
     for (const [i, tree] of wanted.map((column) => trees[column]).entries()) {

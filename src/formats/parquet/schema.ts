@@ -1,7 +1,24 @@
 import type { SchemaElement, SchemaTree } from 'hyparquet';
-import { BOOLEAN, DATE, DOUBLE, type Field, INTEGER_BITS, REAL, type SqlType, TEXT, TIMESTAMP } from '../../core/types.js';
-import { type DeclaredColumn, decimalType, integerType, LARGEINT_PRECISION, textType } from '../binary/declared-types.js';
+import {
+  BOOLEAN,
+  DATE,
+  DOUBLE,
+  type Field,
+  INTEGER_BITS,
+  REAL,
+  type SqlType,
+  TEXT,
+  TIMESTAMP,
+} from '../../core/types.js';
+import {
+  type DeclaredColumn,
+  decimalType,
+  integerType,
+  LARGEINT_PRECISION,
+  textType,
+} from '../binary/declared-types.js';
 import type { TicksPerSecond } from '../binary/integers.js';
+import type { WrittenElement } from './writer-types.js';
 
 /** What a column's values stand for. Writers say so in an older way, a newer way, or both. */
 export type Meaning =
@@ -26,7 +43,8 @@ export function meaningOf(element: SchemaElement): Meaning {
   if (name === 'DATE') return { kind: 'date' };
   if (name === 'DECIMAL') return { kind: 'decimal', precision, scale };
   if (name === 'INT' || name === 'UINT') return { kind: 'integer', bits: Number(detail), signed: name === 'INT' };
-  if (name === 'TIME' || name === 'TIMESTAMP') return { kind: name === 'TIME' ? 'time' : 'timestamp', ticks: TICKS[detail] };
+  if (name === 'TIME' || name === 'TIMESTAMP')
+    return { kind: name === 'TIME' ? 'time' : 'timestamp', ticks: TICKS[detail] };
   if (['INTERVAL', 'BSON', 'GEOMETRY', 'GEOGRAPHY'].includes(name)) return { kind: 'unsupported', name };
   if (type === 'INT32' || type === 'INT64') return { kind: 'integer', bits: type === 'INT32' ? 32 : 64, signed: true };
   return { kind: 'plain' };
@@ -64,7 +82,10 @@ const MAX_NESTED_PRECISION = 15;
 function nestedType({ children, element }: SchemaTree): SqlType | string {
   if (children.length > 0) return children.map(nestedType).find((type) => typeof type === 'string') ?? TEXT;
   const meaning = meaningOf(element);
-  if (meaning.kind === 'decimal' && (meaning.precision > MAX_NESTED_PRECISION || element.converted_type !== 'DECIMAL')) {
+  if (
+    meaning.kind === 'decimal' &&
+    (meaning.precision > MAX_NESTED_PRECISION || element.converted_type !== 'DECIMAL')
+  ) {
     return `DECIMAL(${meaning.precision},${meaning.scale}) inside a nested value`;
   }
   return meaning.kind === 'unsupported' ? meaning.name : TEXT;
@@ -74,17 +95,21 @@ export function declaredColumn(tree: SchemaTree, note: string | undefined): Decl
   const { element } = tree;
   if (isNested(tree)) return { name: element.name, type: nestedType(tree) };
   const meaning = meaningOf(element);
-  return { name: element.name, type: leafType(element, note), nanoseconds: 'ticks' in meaning && meaning.ticks === 1e9 };
+  return {
+    name: element.name,
+    type: leafType(element, note),
+    nanoseconds: 'ticks' in meaning && meaning.ticks === 1e9,
+  };
 }
 
 /** The most digits that a Parquet INT64 may be declared with. */
 const MAX_INT64_PRECISION = 18;
 
-export function schemaElement({ name, type }: Field): SchemaElement {
+export function schemaElement({ name, type }: Field): WrittenElement {
   return { name, repetition_type: 'OPTIONAL', ...storageOf(type) };
 }
 
-function storageOf(type: SqlType): Omit<SchemaElement, 'name'> {
+function storageOf(type: SqlType): Omit<WrittenElement, 'name'> {
   switch (type.kind) {
     case 'boolean':
       return { type: 'BOOLEAN' };
@@ -117,6 +142,6 @@ function storageOf(type: SqlType): Omit<SchemaElement, 'name'> {
   }
 }
 
-function decimalAnnotation(precision: number, scale: number): Partial<SchemaElement> {
+function decimalAnnotation(precision: number, scale: number): Partial<WrittenElement> {
   return { converted_type: 'DECIMAL', precision, scale, logical_type: { type: 'DECIMAL', precision, scale } };
 }

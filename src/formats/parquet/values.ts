@@ -10,7 +10,13 @@ import type { BytesVector, NumberArray, Vector } from '../../core/vector.js';
 import { VectorBuilder } from '../../core/vector-builder.js';
 import { unpackBits } from '../binary/bits.js';
 import { fixedWidthText, timesOfDay, uuids } from '../binary/declared-types.js';
-import { arrayOver, integersFromWords, microsFromWords, unsignedFromWords, wordsFromIntegers } from '../binary/integers.js';
+import {
+  arrayOver,
+  integersFromWords,
+  microsFromWords,
+  unsignedFromWords,
+  wordsFromIntegers,
+} from '../binary/integers.js';
 import { readHybrid } from './hybrid.js';
 import { meaningOf } from './schema.js';
 
@@ -35,7 +41,9 @@ export function decodeValues(bytes: Uint8Array, encoding: Encoding, count: numbe
   }
   switch (count === 0 ? 'PLAIN' : encoding) {
     case 'PLAIN':
-      return type === 'BYTE_ARRAY' ? fromByteArrays(readByteArrays(bytes, count), element) : fromFixed(bytes, width, count, element);
+      return type === 'BYTE_ARRAY'
+        ? fromByteArrays(readByteArrays(bytes, count), element)
+        : fromFixed(bytes, width, count, element);
     case 'BYTE_STREAM_SPLIT':
       return fromFixed(interleave(arrayOver(Uint8Array, bytes, count * width), width), width, count, element);
     case 'DELTA_BINARY_PACKED': {
@@ -93,7 +101,8 @@ function fromFixed(bytes: Uint8Array, width: number, count: number, element: Sch
   if (type === 'FIXED_LEN_BYTE_ARRAY') {
     const used = arrayOver(Uint8Array, bytes, count * width);
     if (meaning.kind === 'uuid') return uuids(used, count, null);
-    if (meaning.kind !== 'half') return fromByteArrays(fixedWidthText(used, width, count, null) as BytesVector, element);
+    if (meaning.kind !== 'half')
+      return fromByteArrays(fixedWidthText(used, width, count, null) as BytesVector, element);
     return numbers(Float64Array.from({ length: count }, (_, i) => parseFloat16(used.subarray(2 * i, 2 * i + 2)) ?? 0));
   }
   const size = width / 4;

@@ -1,4 +1,3 @@
-import type { RowGroup } from 'hyparquet';
 import { ByteWriter } from 'hyparquet-writer';
 import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
 import type { Field } from '../../core/types.js';
@@ -10,6 +9,7 @@ import { encodeInOrder } from '../write/encode-in-order.js';
 import { regroup } from '../write/regroup.js';
 import { schemaElement } from './schema.js';
 import type { EncodedRowGroup } from './write-row-group.js';
+import type { WrittenGroup } from './writer-types.js';
 
 const MAGIC = 'PAR1';
 const GROUP_ROWS = 1 << 17;
@@ -20,7 +20,7 @@ export async function* writeParquet(
   batches: AsyncIterable<Batch> | Iterable<Batch>,
   pool: WorkerPool | undefined,
 ): AsyncGenerator<Uint8Array> {
-  const groups: RowGroup[] = [];
+  const groups: WrittenGroup[] = [];
   let offset = BigInt(MAGIC.length);
   const runs = regroup(batches, GROUP_ROWS, GROUP_BYTES);
   // The magic waits for the first rows, so that a query that fails at once writes nothing.
@@ -33,7 +33,7 @@ export async function* writeParquet(
   yield Buffer.concat([Buffer.from(groups.length === 0 ? MAGIC : ''), footer(fields, groups), Buffer.from(MAGIC)]);
 }
 
-function placed({ columns, rows }: EncodedRowGroup, offset: bigint): RowGroup {
+function placed({ columns, rows }: EncodedRowGroup, offset: bigint): WrittenGroup {
   return {
     num_rows: BigInt(rows),
     total_byte_size: columns.reduce((sum, column) => sum + column.total_uncompressed_size, 0n),
@@ -42,13 +42,14 @@ function placed({ columns, rows }: EncodedRowGroup, offset: bigint): RowGroup {
       meta_data: {
         ...column,
         data_page_offset: offset + column.data_page_offset,
-        dictionary_page_offset: column.dictionary_page_offset === undefined ? undefined : offset + column.dictionary_page_offset,
+        dictionary_page_offset:
+          column.dictionary_page_offset === undefined ? undefined : offset + column.dictionary_page_offset,
       },
     })),
   };
 }
 
-function footer(fields: readonly Field[], groups: RowGroup[]): Uint8Array {
+function footer(fields: readonly Field[], groups: WrittenGroup[]): Uint8Array {
   const writer = new ByteWriter();
   const notes = fields.map(({ type }) => typeNote(type) ?? '');
   writeMetadata(writer, {

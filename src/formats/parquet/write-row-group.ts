@@ -1,5 +1,3 @@
-import type { ColumnMetaData, SchemaElement } from 'hyparquet';
-import type { PageHeader } from 'hyparquet/src/types.js';
 import { ByteWriter } from 'hyparquet-writer';
 import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 import { compressSync } from 'snappy';
@@ -14,6 +12,7 @@ import { wordsFromIntegers } from '../binary/integers.js';
 import { Arena } from '../blocks.js';
 import { packedHeader, packValues, repeatedBit } from './hybrid.js';
 import { schemaElement } from './schema.js';
+import type { WrittenColumn, WrittenElement, WrittenPageHeader } from './writer-types.js';
 
 export interface RowGroupRequest {
   readonly fields: readonly Field[];
@@ -25,7 +24,7 @@ export interface EncodedRowGroup {
   readonly bytes: Uint8Array;
   readonly rows: number;
   /** With offsets from the start of `bytes`. */
-  readonly columns: readonly ColumnMetaData[];
+  readonly columns: readonly WrittenColumn[];
 }
 
 /** A column's first rows show whether a dictionary is worth trying. */
@@ -52,18 +51,22 @@ class Pages {
   size = 0;
   uncompressedSize = 0;
 
-  add(header: Omit<PageHeader, 'uncompressed_page_size' | 'compressed_page_size'>, parts: Uint8Array[]): void {
+  add(header: Omit<WrittenPageHeader, 'uncompressed_page_size' | 'compressed_page_size'>, parts: Uint8Array[]): void {
     const content = parts.length === 1 ? parts[0] : Buffer.concat(parts);
     const compressed = compressSync(content);
     const writer = new ByteWriter();
-    writePageHeader(writer, { ...header, uncompressed_page_size: content.length, compressed_page_size: compressed.length });
+    writePageHeader(writer, {
+      ...header,
+      uncompressed_page_size: content.length,
+      compressed_page_size: compressed.length,
+    });
     this.parts.push(writer.getBytes(), compressed);
     this.size += writer.offset + compressed.length;
     this.uncompressedSize += writer.offset + content.length;
   }
 }
 
-function encodeColumn(vector: Vector, field: Field, pages: Pages): ColumnMetaData {
+function encodeColumn(vector: Vector, field: Field, pages: Pages): WrittenColumn {
   const element = schemaElement(field);
   const { size: start, uncompressedSize: uncompressedStart } = pages;
   const present = withoutNulls(vector);
@@ -77,10 +80,15 @@ function encodeColumn(vector: Vector, field: Field, pages: Pages): ColumnMetaDat
   } else values = [plainValues(present, element)];
   const dataStart = pages.size;
   const encoding = ranked ? 'RLE_DICTIONARY' : 'PLAIN';
-  const header = { num_values: vector.length, encoding, definition_level_encoding: 'RLE', repetition_level_encoding: 'RLE' } as const;
+  const header = {
+    num_values: vector.length,
+    encoding,
+    definition_level_encoding: 'RLE',
+    repetition_level_encoding: 'RLE',
+  } as const;
   pages.add({ type: 'DATA_PAGE', data_page_header: header }, [definitionLevels(vector), ...values]);
   return {
-    type: element.type as ColumnMetaData['type'],
+    type: element.type as WrittenColumn['type'],
     encodings: ranked ? ['PLAIN', 'RLE', encoding] : ['PLAIN', 'RLE'],
     path_in_schema: [field.name],
     codec: 'SNAPPY',
@@ -118,7 +126,7 @@ function definitionLevels({ nulls, length }: Vector): Uint8Array {
   return levels;
 }
 
-function plainValues(vector: Vector, { type, type_length: size = 0 }: SchemaElement): Uint8Array {
+function plainValues(vector: Vector, { type, type_length: size = 0 }: WrittenElement): Uint8Array {
   switch (type) {
     case 'BOOLEAN':
       return packBooleans(vector);

@@ -16,7 +16,10 @@ interface Rows {
 }
 
 /** Encodes runs of rows on the pool's workers. The bytes of each result are the caller's to keep. */
-export function encodeInOrder<Settings extends { readonly fields: readonly Field[] }, Result extends { readonly bytes: Uint8Array }>(
+export function encodeInOrder<
+  Settings extends { readonly fields: readonly Field[] },
+  Result extends { readonly bytes: Uint8Array },
+>(
   task: LazyTask<NoInfer<Settings> & Rows, Result>,
   settings: Settings,
   runs: AsyncIterable<Batch[]>,
@@ -30,7 +33,12 @@ export function encodeInOrder<Settings extends { readonly fields: readonly Field
     const blocks = pool.context.local(BlockPool);
     const [input, output] = [blocks.take(), blocks.take()];
     const arena = new Arena(input);
-    const columns = types.map((type, i) => arena.hold(run.map((batch) => batch.columns[i]), type));
+    const columns = types.map((type, i) =>
+      arena.hold(
+        run.map((batch) => batch.columns[i]),
+        type,
+      ),
+    );
     const result = await pool.run(task, { ...settings, batch: { length: totalLength(run), columns }, output });
     const bytes = result.bytes.buffer === output.buffer ? Buffer.from(result.bytes) : result.bytes;
     blocks.give(input);

@@ -49,8 +49,11 @@ class Column {
       if (vector.kind === 'dictionary') this.codes = new Int32Array(vector.codes.subarray(0, vector.length));
     }
     if (type.kind === 'text') this.kind = Kind.text;
-    else if (!plain || vector.kind !== 'number' || type.kind === 'real' || type.kind === 'boolean') this.kind = Kind.other;
-    else this.kind = type.kind === 'date' || type.kind === 'timestamp' || type.kind === 'double' ? Kind[type.kind] : Kind.exact;
+    else if (!plain || vector.kind !== 'number' || type.kind === 'real' || type.kind === 'boolean')
+      this.kind = Kind.other;
+    else
+      this.kind =
+        type.kind === 'date' || type.kind === 'timestamp' || type.kind === 'double' ? Kind[type.kind] : Kind.exact;
   }
 
   textBytes(length: number): number {
@@ -90,7 +93,8 @@ class RowWriter {
       this.escapes[character.charCodeAt(0)] = written;
     }
     this.longestEscape = Math.max(...Object.values(style.escapes).map((written) => written.length));
-    this.plain = !/[\w.:+ -]/.test(Object.keys(style.escapes).join('')) && !/^[\d-]|^(NaN|Infinity|true|false)$/.test(style.null);
+    this.plain =
+      !/[\w.:+ -]/.test(Object.keys(style.escapes).join('')) && !/^[\d-]|^(NaN|Infinity|true|false)$/.test(style.null);
   }
 
   writeRows(columns: readonly Column[], length: number, out: Uint8Array): number {
@@ -112,7 +116,8 @@ class RowWriter {
         at = this.writeText(column.bytes, column.offsets[entry], column.offsets[entry + 1], out, at);
       } else if (kind === Kind.date || kind === Kind.timestamp) {
         if (this.quoteAlways) out[at++] = this.quote;
-        at = kind === Kind.date ? writeDate(column.numbers[row], out, at) : writeTimestamp(column.numbers[row], out, at);
+        at =
+          kind === Kind.date ? writeDate(column.numbers[row], out, at) : writeTimestamp(column.numbers[row], out, at);
         if (this.quoteAlways) out[at++] = this.quote;
       } else {
         const end = kind === Kind.double ? writeShortDouble(column.numbers[row], out, at) : -1;

@@ -10,7 +10,11 @@ function bytesPerRow(vector: Vector): number {
 }
 
 /** Cuts and gathers batches into runs of at most `maxRows`, and of about `maxBytes`. */
-export async function* regroup(batches: AsyncIterable<Batch> | Iterable<Batch>, maxRows: number, maxBytes: number): AsyncGenerator<Batch[]> {
+export async function* regroup(
+  batches: AsyncIterable<Batch> | Iterable<Batch>,
+  maxRows: number,
+  maxBytes: number,
+): AsyncGenerator<Batch[]> {
   let run: Batch[] = [];
   let rows = 0;
   let bytes = 0;

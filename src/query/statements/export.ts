@@ -19,7 +19,7 @@ export async function exportQuery(
   options: ExportOptions,
   scope: Scope,
 ): Promise<Outcome> {
-  const { exportBatches, outputFormatOf } = await import('./missing-formats.js');
+  const { exportBatches, outputFormatOf } = await import('../../formats/export.js');
   const format = options.format ?? (typeof target === 'string' ? outputFormatOf(target) : undefined);
   if (!format) throw new BitloomError('invalid', 'the format is not stated, and no file name tells it');
   const bound = bindQuery(query, scope);

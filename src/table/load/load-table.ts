@@ -1,4 +1,3 @@
-import { ArrowSource, ParquetSource } from './typed-source.js';
 import { BitloomError, throwIfAborted } from '../../core/errors.js';
 import { BlockPool } from '../../formats/blocks.js';
 import { detectFormat, SIGNATURE_BYTES, splitFileName } from '../../formats/input/detect-format.js';
@@ -23,6 +22,7 @@ import { checkRejectsPath } from './rejects.js';
 import type { Load, RowSource } from './row-source.js';
 import { survey } from './text-layout.js';
 import { TextSource } from './text-source.js';
+import { ArrowSource, ParquetSource } from './typed-source.js';
 
 export interface LoadScope {
   readonly store: Store;

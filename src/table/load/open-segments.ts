@@ -1,10 +1,12 @@
 // The workers' side of `SegmentSink`.
+
 import { cancelled } from '../../core/errors.js';
 import type { ThreadContext } from '../../core/tasks.js';
 import type { Batch } from '../../core/vector.js';
 import { concatBatches, constantVector } from '../../core/vector-ops.js';
 import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
 import { type SegmentTarget, writeSegmentTask } from '../segment-builder.js';
+import { sealSegment } from '../write/seal.js';
 
 export type SegmentStep = { readonly id: number } & (
   | { readonly kind: 'open'; readonly target: SegmentTarget }
@@ -65,6 +67,7 @@ export async function runSegmentStep(step: SegmentStep, context: ThreadContext):
 }
 
 async function write(context: ThreadContext, target: SegmentTarget, rows: AsyncIterable<Batch>): Promise<SegmentEntry> {
+  if (target.schema.keyColumnIds.length === 0) return sealSegment(context, target, rows);
   // Rows that wait to be sorted outlive the block that they came in, so they are copied.
   const batches: Batch[] = [];
   for await (const batch of rows) {

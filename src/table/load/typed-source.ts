@@ -38,7 +38,9 @@ abstract class TypedSource implements RowSource {
     const names = declared.map((column) => column.name);
     const fields = options.columns ? destination.byPosition(names.length, file) : destination.byName(names, file);
     if (fields.length !== names.length) {
-      throw new BitloomError('invalid', `${file} has ${names.length} columns, but ${fields.length} are listed`, { file });
+      throw new BitloomError('invalid', `${file} has ${names.length} columns, but ${fields.length} are listed`, {
+        file,
+      });
     }
     this.input = input;
     this.load = load;
@@ -47,8 +49,12 @@ abstract class TypedSource implements RowSource {
     this.columns = this.wanted.map((field) => fields[field]);
     this.types = this.wanted.map((field) => supportedField(declared[field], file).type);
     if (destination.open) for (const [i, column] of this.columns.entries()) destination.declare(column, this.types[i]);
-    const cut = this.wanted.filter((field) => declared[field].nanoseconds).map((field) => destination.names[fields[field]]);
-    this.notes = cut.map((name) => `${file}: the times in column ${name} count nanoseconds, and are kept to the microsecond`);
+    const cut = this.wanted
+      .filter((field) => declared[field].nanoseconds)
+      .map((field) => destination.names[fields[field]]);
+    this.notes = cut.map(
+      (name) => `${file}: the times in column ${name} count nanoseconds, and are kept to the microsecond`,
+    );
   }
 
   protected abstract readRows(conversions: readonly Conversion[]): AsyncIterable<ReadRows>;
@@ -76,7 +82,10 @@ export class ParquetSource extends TypedSource {
   private slices: readonly ParquetSlice[] = [];
 
   static async open(input: Input, load: Load): Promise<RowSource> {
-    const { columns, slices } = await load.pool.run(readFooterTask, { name: input.name, file: await sharedFile(input) });
+    const { columns, slices } = await load.pool.run(readFooterTask, {
+      name: input.name,
+      file: await sharedFile(input),
+    });
     const source = new ParquetSource(input, columns, load);
     source.slices = slices;
     return source;
