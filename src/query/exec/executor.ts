@@ -11,7 +11,7 @@ import type { SinkSpec } from './pipeline/pipeline.js';
 import type { MorselRange, SinkOutput } from './pipeline/run.js';
 import type { Scheduler } from './pipeline/scheduler.js';
 import type { QueryProfile } from './query-profile.js';
-import { joinRelations, type Relation, relationOfBatch } from './relation.js';
+import { joinRelations, pickColumns, type Relation, relationOfBatch } from './relation.js';
 import { scanLayout } from './scan/column-facts.js';
 import { runSort } from './sort/plan-sort.js';
 import { readInWaves } from './waves.js';
@@ -143,7 +143,7 @@ export class Executor {
       case 'union':
         return this.openUnion(plan, needs, pushed);
       case 'shared':
-        return [readRelation(await this.runShared(plan), plan.columns)];
+        return [await this.openShared(plan)];
     }
   }
 
@@ -210,12 +210,14 @@ export class Executor {
     return pipelines;
   }
 
-  private async runShared({ id, inputs: [input], sources }: Shared): Promise<Relation> {
+  private async openShared({ id, inputs: [input], columns, sources }: Shared): Promise<OpenPipeline> {
+    const held = outputColumns(input);
     const relation =
       this.shared.get(id) ??
-      (await this.collect(await this.open(input, needing([], sources), []), sources, input, 'a WITH query'));
+      (await this.collect(await this.open(input, needing([], held), []), held, input, 'a WITH query'));
     this.shared.set(id, relation);
-    return relation;
+    const places = sources.map((source) => held.findIndex((column) => column.id === source.id));
+    return readRelation(pickColumns(relation, places), columns);
   }
 }
 

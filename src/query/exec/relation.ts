@@ -35,6 +35,14 @@ export function joinRelations(relations: readonly Relation[], types: readonly Sq
   );
 }
 
+export function pickColumns({ batches, layouts }: Relation, places: readonly number[]): Relation {
+  const pick = <T>(items: readonly T[]): T[] => places.map((place) => items[place]);
+  return relationOf(
+    batches.map(({ length, columns }) => ({ length, columns: pick(columns) })),
+    pick(layouts),
+  );
+}
+
 /** Rows `start` up to `end`, sharing the relation's memory. */
 export function sliceRelation(relation: Relation, start: number, end: number): Relation {
   const batches: Batch[] = [];

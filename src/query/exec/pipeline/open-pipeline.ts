@@ -2,7 +2,7 @@ import type { ColumnId, Expr } from '../../expr/expr.js';
 import { columnsIn, substitute } from '../../expr/trees.js';
 import type { Computed, Scan } from '../../logical/plan.js';
 import type { JoinFilter } from '../join/join-filter.js';
-import { type Relation, relationOf } from '../relation.js';
+import { pickColumns, type Relation } from '../relation.js';
 import type { Pipeline, SinkSpec, SourceSpec, StepSpec } from './pipeline.js';
 
 /** The columns that the nodes above read. Others are never held, coded or computed. */
@@ -77,13 +77,7 @@ export class OpenPipeline {
     const { source } = this;
     if (source.kind !== 'relation' || source.only || this.steps.length > 0) return undefined;
     const places = exprs.map((expr) => (expr.kind === 'column' ? source.ids.indexOf(expr.id) : -1));
-    if (places.includes(-1)) return undefined;
-    const { batches, layouts } = source.relation;
-    const pick = <T>(items: readonly T[]): T[] => places.map((place) => items[place]);
-    return relationOf(
-      batches.map(({ length, columns }) => ({ length, columns: pick(columns) })),
-      pick(layouts),
-    );
+    return places.includes(-1) ? undefined : pickColumns(source.relation, places);
   }
 
   into(sink: SinkSpec, expectedRows: number): Pipeline {
