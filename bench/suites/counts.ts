@@ -1,0 +1,123 @@
+import { INSTRUCTIONS, SHIP_MODES } from '../../fixtures/tpch/domains.js';
+import type { RandomSequence } from '../../fixtures/tpch/random.js';
+import { dateRange, LINEITEM_ART, LINEITEM_INDEXES, lineitem, supplierKey } from '../datasets/tpch.js';
+import type { Bench, Queries, Suite } from '../harness/bench.js';
+import { lanceDatabase } from '../harness/databases.js';
+import { hasLanceDb, lanceFilter, openLanceTable } from '../harness/lancedb.js';
+
+type Term = (random: RandomSequence) => string;
+
+const hundredths = (count: number): string => (count / 100).toFixed(2);
+
+const flag: Term = (random) => `l_returnflag = '${random.pick(['A', 'N', 'R'])}'`;
+const mode: Term = (random) => `l_shipmode = '${random.pick(SHIP_MODES)}'`;
+const instruction: Term = (random) => `l_shipinstruct = '${random.pick(INSTRUCTIONS)}'`;
+const line: Term = (random) => `l_linenumber = ${random.between(1, 7)}`;
+const tax: Term = (random) => `l_tax = ${hundredths(random.between(0, 8))}`;
+const discount: Term = (random) => `l_discount = ${hundredths(random.between(0, 10))}`;
+const quantity: Term = (random) => `l_quantity = ${random.between(1, 50)}.00`;
+const smallQuantity: Term = (random) => `l_quantity < ${random.between(10, 40)}.00`;
+const shipped =
+  (days: number): Term =>
+  (random) =>
+    `l_shipdate ${dateRange(random, days)}`;
+
+const modes: Term = (random) => {
+  const first = random.between(0, SHIP_MODES.length - 3);
+  return `l_shipmode IN ('${SHIP_MODES[first]}', '${SHIP_MODES[first + 2]}')`;
+};
+
+const discounts: Term = (random) => {
+  const middle = random.between(2, 9);
+  return `l_discount BETWEEN ${hundredths(middle - 1)} AND ${hundredths(middle + 1)}`;
+};
+
+const joined =
+  (operator: string) =>
+  (...terms: Term[]): Term =>
+  (random) =>
+    `(${terms.map((term) => term(random)).join(` ${operator} `)})`;
+const and = joined('AND');
+const or = joined('OR');
+const not =
+  (term: Term): Term =>
+  (random) =>
+    `NOT (${term(random)})`;
+
+function workloads(scale: number): Record<'points' | 'ranges' | 'trees', Queries> {
+  const parts = Math.round(200_000 * scale);
+  const supplier: Term = (random) => `l_suppkey = ${supplierKey(random, scale)}`;
+  const part: Term = (random) => `l_partkey = ${random.between(1, parts)}`;
+  return {
+    points: {
+      'one of 3 values': flag,
+      'one of 50 values': quantity,
+      'IN 2 of 7 values': modes,
+      'one supplier': supplier,
+      'one part': part,
+      'IN 20 parts': (random) => `l_partkey IN (${Array.from({ length: 20 }, () => random.between(1, parts))})`,
+    },
+    ranges: {
+      'a week': shipped(7),
+      'a year': shipped(365),
+      '890 days': shipped(890),
+      'quantity below a limit': smallQuantity,
+      'a tenth of the parts': (random) => {
+        const first = random.between(1, Math.round(parts * 0.9));
+        return `l_partkey BETWEEN ${first} AND ${first + Math.round(parts / 10)}`;
+      },
+    },
+    trees: {
+      'AND of 2': and(flag, mode),
+      'AND of 3': and(flag, mode, instruction),
+      'AND of 4': and(flag, mode, instruction, line),
+      'AND of 6': and(flag, mode, instruction, line, tax, discount),
+      'AND of a supplier and 2': and(supplier, mode, flag),
+      'OR of 2': or(mode, flag),
+      'OR of 4': or(mode, quantity, tax, line),
+      'OR of a supplier and a part': or(supplier, part),
+      'OR of ANDs': or(and(mode, flag), and(instruction, tax)),
+      'AND of IN, OR and NOT': and(modes, or(smallQuantity, flag), not(instruction)),
+      'AND of a month and 2': and(shipped(30), mode, flag),
+      'three ranges (Q6)': and(shipped(365), discounts, smallQuantity),
+    },
+  };
+}
+
+async function openCounters(bench: Bench): Promise<(conditions: Queries) => Promise<void>> {
+  const dataset = lineitem(bench.scale);
+  const engines = await bench.open(dataset, { indexes: LINEITEM_INDEXES, art: LINEITEM_ART });
+  const lance =
+    hasLanceDb() &&
+    (await openLanceTable(await lanceDatabase(dataset, 'lineitem', LINEITEM_INDEXES.lineitem), 'lineitem'));
+  type Input = { sql: string; filter: string };
+  const contenders = {
+    ...Object.fromEntries(
+      Object.entries(engines.contenders).map(([name, run]) => [name, ({ sql }: Input) => run(sql)]),
+    ),
+    ...(lance && { lancedb: ({ filter }: Input) => lance.countRows(filter) }),
+  };
+  return async (conditions) => {
+    for (const [name, condition] of Object.entries(conditions)) {
+      const input = (random: RandomSequence): Input => {
+        const where = condition(random);
+        return { sql: `SELECT count(*) FROM lineitem WHERE ${where}`, filter: lanceFilter(where) };
+      };
+      await bench.compare({ name, input, contenders });
+    }
+  };
+}
+
+export const suite: Suite = {
+  title: 'Indexed counts',
+  async run(bench) {
+    const compare = await openCounters(bench);
+    const { points, ranges, trees } = workloads(bench.scale);
+    bench.group('One column: equality or IN', { floor: 10 });
+    await compare(points);
+    bench.group('One column: a range', { floor: 100 });
+    await compare(ranges);
+    bench.group('Several columns', { mean: 10, floor: 4 });
+    await compare(trees);
+  },
+};
