@@ -13,7 +13,7 @@ import {
 } from '../../src/index/indexes.js';
 import { expandBitmap } from '../../src/index/roaring.js';
 import { Bitset } from '../../src/index/rows/bitset.js';
-import { evaluate } from '../../src/index/rows/formula.js';
+import { combine, evaluate, type Formula, formulaOf, negate, type Operator } from '../../src/index/rows/formula.js';
 import { type ColumnReader, PAGE_ROWS } from '../../src/segment/segment.js';
 import { openSegment } from '../../src/segment/segment-reader.js';
 import { testContext } from '../segment/support.js';
@@ -121,6 +121,31 @@ describe('roaring bytes', () => {
     expect(sameRows(expanded.words, bits.words)).toBe(true);
     expect(expanded.count()).toBe(rows.length);
   });
+});
+
+test('a formula gives the same rows one operator at a time and fused', () => {
+  const random = seeded(2);
+  const rows = 4 * PAGE_ROWS - 5;
+  const sets = Array.from({ length: 4 }, () => new Bitset(4));
+  for (const bits of sets) {
+    bits.words.set(bits.words.map(() => random(2 ** 32)));
+    bits.clearFrom(rows);
+  }
+  const [a, b, c, d] = sets;
+  const expected = new Bitset(4);
+  expected.words.set(a.words.map((word, i) => ~(word ^ b.words[i]) | (c.words[i] & ~d.words[i])));
+  expected.clearFrom(rows);
+  const join = (operator: Operator, ...operands: Formula[]) => combine(operator, operands, (each) => each, rows);
+  for (let use = 0; use < 300; use++) {
+    const formula = join(
+      '|',
+      negate(join('^', formulaOf(a), formulaOf(b))),
+      join('&', formulaOf(c), negate(formulaOf(d))),
+    );
+    const bits = evaluate(formula, rows);
+    expect(sameRows(bits.words, expected.words)).toBe(true);
+    bits.release();
+  }
 });
 
 describe('a Bloom filter', () => {

@@ -1,5 +1,5 @@
 import { type Bitset, pagesFor, takeBitset } from './bitset.js';
-import { kernelsFor } from './kernels.js';
+import { isWorthFusing, kernelsFor } from './kernels.js';
 
 export type Operator = '&' | '|' | '^';
 
@@ -11,9 +11,12 @@ export interface Formula {
   /** The tree as text, with `#` for each input. */
   readonly shape: string;
   readonly inputs: readonly Bitset[];
+  /** The root of the tree. Null for a lone input. */
+  readonly operator: Operator | '~' | null;
+  readonly operands: readonly Formula[];
 }
 
-/** More inputs than this would spill registers, and would make too many distinct loops to warm up. */
+/** More inputs than this would spill registers. */
 const MAX_INPUTS = 8;
 
 /** Nanoseconds that one input adds to a pass over one page, and to the test of one listed row. */
@@ -26,11 +29,11 @@ export function inputCost(candidates: number, rows: number): number {
 }
 
 export function formulaOf(bits: Bitset): Formula {
-  return { shape: '#', inputs: [bits] };
+  return { shape: '#', inputs: [bits], operator: null, operands: [] };
 }
 
-export function negate({ shape, inputs }: Formula): Formula {
-  return { shape: `(~${shape})`, inputs };
+export function negate(formula: Formula): Formula {
+  return { shape: `(~${formula.shape})`, inputs: formula.inputs, operator: '~', operands: [formula] };
 }
 
 /** Joins the formulas of `items`, evaluating early where needed so that few scratch sets exist at once. */
@@ -45,7 +48,16 @@ export function combine<T>(
 
 /** The result is scratch unless the formula is one stored bitset. */
 export function evaluate(formula: Formula, rows: number): Bitset {
-  if (formula.shape === '#') return formula.inputs[0];
+  const { shape, inputs, operator, operands } = formula;
+  if (operator === null) return inputs[0];
+  if (isWorthFusing(shape, pagesFor(rows))) return sweep(formula, rows);
+  // One operator at a time needs only four loops, which all shapes share.
+  const evaluated = (operand: Formula): Formula => formulaOf(evaluate(operand, rows));
+  if (operator === '~') return sweep(negate(evaluated(operands[0])), rows);
+  return operands.map(evaluated).reduce((a, b) => formulaOf(sweep(join(operator, [a, b]), rows))).inputs[0];
+}
+
+function sweep(formula: Formula, rows: number): Bitset {
   const out = takeBitset(pagesFor(rows));
   kernelsFor(formula.shape).sweep(out.lanes, ...formula.inputs.map((input) => input.lanes));
   out.clearFrom(rows);
@@ -94,7 +106,7 @@ function join(operator: Operator, operands: Formula[]): Formula {
   operands.sort((a, b) => a.shape.length - b.shape.length);
   const inputs: Bitset[] = [];
   for (const operand of operands) inputs.push(...operand.inputs);
-  return { shape: `(${operands.map(({ shape }) => shape).join(operator)})`, inputs };
+  return { shape: `(${operands.map(({ shape }) => shape).join(operator)})`, inputs, operator, operands };
 }
 
 function release({ inputs }: Formula): void {
