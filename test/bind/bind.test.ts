@@ -204,9 +204,10 @@ describe('size', () => {
   });
 
   test.each([
+    ['WITH queries', `WITH w0 AS (SELECT 1) ${repeated(200, (i) => `, w${i + 1} AS (TABLE w${i})`, '')} TABLE w200`],
     ['NULLIF', `SELECT ${'nullif('.repeat(100)}a${', b)'.repeat(100)} FROM t`],
     ['NOT IN', `SELECT a FROM t WHERE ${'a NOT IN (SELECT k FROM u WHERE '.repeat(40)}true${')'.repeat(40)}`],
-  ])('a nest of %s that would grow exponentially is refused', (_, sql) => {
+  ])('a nest of %s that is small as text but too large as a plan is refused', (_, sql) => {
     expect(() => bind(sql)).toThrow(matching('limit', 'more than'));
   });
 });

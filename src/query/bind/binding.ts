@@ -8,6 +8,8 @@ import type { Untyped } from './literals.js';
 
 /** Each of these makes the plan taller without making the text nest. */
 const MAX_SUBQUERIES = 500;
+/** Views and WITH queries stack queries higher than the parser can see. */
+const MAX_QUERY_HEIGHT = 150;
 const MAX_REPEATED_NODES = 1_000_000;
 
 /**
@@ -33,6 +35,8 @@ export class Binding {
   private lastId = 0;
   private subqueries = 0;
   private repeatedNodes = 0;
+  /** Of the tallest query that the one being bound reads so far. */
+  private inputHeight = 0;
 
   constructor(readonly context: BindContext) {}
 
@@ -66,6 +70,22 @@ export class Binding {
       default:
         return false;
     }
+  }
+
+  /** Binds a query, and gives how many queries high it stands, itself included. */
+  measure<T>(bind: () => T): { result: T; height: number } {
+    const siblingHeight = this.inputHeight;
+    this.inputHeight = 0;
+    const result = bind();
+    const height = this.inputHeight + 1;
+    this.inputHeight = siblingHeight;
+    return { result, height };
+  }
+
+  /** Notes that the query being bound reads one of this height. */
+  standOn(height: number): void {
+    if (height > MAX_QUERY_HEIGHT) throw tooComplex(`stacks more than ${MAX_QUERY_HEIGHT} queries on one another`);
+    this.inputHeight = Math.max(this.inputHeight, height);
   }
 
   countSubquery(): void {

@@ -50,7 +50,7 @@ export function numberLiteral(text: string): ConstantExpr {
   const scale = Math.max(numeral.scale, 0);
   const value = scaleNumeral(numeral, scale);
   if (value !== undefined && INTEGER.test(text)) return integerLiteral(value);
-  const precision = Math.max(numeral.digits.length + scale - numeral.scale, scale, 1);
+  const precision = Math.max(numeral.digits === '' ? 0 : numeral.digits.length + scale - numeral.scale, scale, 1);
   if (value !== undefined && precision <= MAX_DECIMAL_PRECISION) return constant(value, decimal(precision, scale));
   return constant(parseValue(text, DOUBLE), DOUBLE);
 }

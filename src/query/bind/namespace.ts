@@ -118,7 +118,7 @@ export function renamed(names: readonly string[], alias: Alias | undefined): rea
   return names.map((name, i) => columns[i]?.name ?? name);
 }
 
-export function sameName(a: string, b: string): boolean {
+function sameName(a: string, b: string): boolean {
   return a === b || a.toLowerCase() === b.toLowerCase();
 }
 

@@ -8,25 +8,24 @@ import { errorAt, placed, unsupported } from '../parse/errors.js';
 import type { BoundQuery } from './binding.js';
 import { cast, evaluate, isClosed } from './coercion.js';
 import { bindExpression } from './expressions.js';
-import { sameName } from './namespace.js';
+import type { NameIndex } from './namespace.js';
 import { Scope, type Surroundings } from './scope.js';
 
 /** The places of the outputs that a number or a bare name refers to. None for any other expression. */
-export function outputsReferredTo(
-  node: Expression,
-  outputs: readonly { readonly name: string }[],
-  clause: string,
-): number[] {
-  if (node.kind === 'column' && !node.table) {
-    return outputs.flatMap(({ name }, place) => (sameName(name, node.name) ? place : []));
-  }
+export function outputsReferredTo(node: Expression, outputs: NameIndex, clause: string): readonly number[] {
+  if (node.kind === 'column' && !node.table) return outputs.find(node.name.toLowerCase());
   if (node.kind !== 'number' && node.kind !== 'string') return [];
   if (node.kind === 'string' || !/^-?\d+$/.test(node.text)) {
     throw errorAt(node, 'syntax', `a constant in ${clause} must be the number of an output`);
   }
   const number = Number(node.text);
-  if (number >= 1 && number <= outputs.length) return [number - 1];
-  throw errorAt(node, 'invalid', `${clause} ${number} is not in the select list, which has ${outputs.length}`, '42P10');
+  if (number >= 1 && number <= outputs.names.length) return [number - 1];
+  throw errorAt(
+    node,
+    'invalid',
+    `${clause} ${number} is not in the select list, which has ${outputs.names.length}`,
+    '42P10',
+  );
 }
 
 export function sortKey(expr: Expr, { descending, nullsFirst = descending }: OrderItem): SortKey {

@@ -4,7 +4,7 @@ import { errorAt, placed } from '../parse/errors.js';
 import { attachAll } from './attachments.js';
 import type { BoundQuery } from './binding.js';
 import { bindExpression } from './expressions.js';
-import { renamed } from './namespace.js';
+import { NameIndex, renamed } from './namespace.js';
 import { limited, outputsReferredTo, sorted, sortKey } from './ordering.js';
 import { passThrough, project } from './plans.js';
 import { querySource } from './relations.js';
@@ -16,8 +16,12 @@ import { bindValues } from './values.js';
 
 export function bindQueryIn(query: QueryExpression, outside: Surroundings): BoundQuery {
   try {
-    const surroundings = query.with ? withCommonTables(query.with, outside) : outside;
-    return limited(bindOrdered(query, surroundings), query, surroundings);
+    const { result, height } = outside.binding.measure(() => {
+      const surroundings = query.with ? withCommonTables(query.with, outside) : outside;
+      return limited(bindOrdered(query, surroundings), query, surroundings);
+    });
+    outside.binding.standOn(height);
+    return result;
   } catch (error) {
     throw placed(error, query);
   }
@@ -56,8 +60,9 @@ function ordered(query: BoundQuery, items: readonly OrderItem[] | undefined, sur
   if (!items) return query;
   const { columns } = query;
   const scope = new Scope(surroundings, 'ORDER BY', querySource(query, undefined, surroundings.binding).namespace);
+  const names = new NameIndex(columns.map(({ name }) => name));
   const keys = items.map((item) => {
-    const places = outputsReferredTo(item.expression, columns, 'ORDER BY');
+    const places = outputsReferredTo(item.expression, names, 'ORDER BY');
     return sortKey(places.length === 1 ? columns[places[0]] : bindExpression(item.expression, scope), item);
   });
   return {

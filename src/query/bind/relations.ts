@@ -38,8 +38,16 @@ export function bindTableReference({ table: name, alias }: TableReference, surro
       return tableSource(relation.table, label, binding);
     case 'rows':
       return querySource(batchQuery(relation.batch, relation.fields, binding), label, binding);
-    case 'view':
-      return querySource(bindView(relation.view, name, surroundings), label, binding, relation.view.columnNames);
+    case 'view': {
+      // A system view lists no names, and takes its query's.
+      const { columnNames } = relation.view;
+      return querySource(
+        bindView(relation.view, name, surroundings),
+        label,
+        binding,
+        columnNames.length > 0 ? columnNames : undefined,
+      );
+    }
   }
 }
 

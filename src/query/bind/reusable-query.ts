@@ -14,6 +14,7 @@ export class ReusableQuery {
   readonly correlated: readonly Expr[];
   private readonly bound: BoundQuery;
   private readonly variesByRow: boolean;
+  private readonly height: number;
   private readonly id: number;
   private readers = 0;
   private plan: Plan | undefined;
@@ -25,7 +26,10 @@ export class ReusableQuery {
     const ownReads = surroundings.outer?.reads ?? [];
     const ownBefore = ownReads.length;
     const allBefore = outerReadCount(surroundings);
-    this.bound = this.bind();
+    const { result, height } = surroundings.binding.measure(() => this.bind());
+    this.bound = result;
+    this.height = height - 1;
+    surroundings.binding.standOn(this.height);
     this.correlated = ownReads.slice(ownBefore).map(({ expr }) => expr);
     this.variesByRow = outerReadCount(surroundings) > allBefore;
     this.names = this.bound.columns.map(({ name }) => name);
@@ -39,9 +43,10 @@ export class ReusableQuery {
 
   /** Each reader gets columns of its own. They share one run of the query, unless it is correlated. */
   read(): BoundQuery {
+    const { binding } = this.surroundings;
+    binding.standOn(this.height);
     this.readers++;
     if (this.variesByRow) return this.readers === 1 ? this.bound : this.bind();
-    const { binding } = this.surroundings;
     const sources = this.bound.columns;
     const columns = sources.map((source) => binding.newColumn(source.name, source.type, binding.isNeverNull(source)));
     return { columns, build: () => this.build(columns, sources) };

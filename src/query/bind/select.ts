@@ -10,7 +10,7 @@ import { bindCondition } from './conditions.js';
 import { bindExpression, bindOperand } from './expressions.js';
 import { bindFrom } from './from.js';
 import { meet } from './literals.js';
-import { ambiguous } from './namespace.js';
+import { ambiguous, NameIndex } from './namespace.js';
 import { outputsReferredTo, sorted, sortKey } from './ordering.js';
 import { distinct, filter, ONE_ROW, passThrough, project } from './plans.js';
 import { Scope, type Surroundings } from './scope.js';
@@ -43,7 +43,7 @@ export function bindSelect(select: Select, surroundings: Surroundings): BoundQue
   });
 
   scope.clause = 'ORDER BY';
-  const sortPlaces = select.orderBy?.map((item) => placeToSortBy(item, outputs, computed, select, scope)) ?? [];
+  const sortPlaces = select.orderBy ? bindOrderBy(select.orderBy, namesOf(outputs), computed, select, scope) : [];
   let outputNeeds = scope.takeAttachments();
 
   const isGrouped = select.groupBy !== undefined || select.having !== undefined || aggregation.calls.length > 0;
@@ -77,10 +77,11 @@ function bindGroupBy(
   scope: Scope,
 ): Map<Output, Expr> {
   scope.clause = 'GROUP BY';
+  const names = namesOf(outputs);
   const keyOutputs = new Map<Output, Expr>();
   for (const node of nodes) {
     const isInput = node.kind === 'column' && scope.namespace.find(node.name.toLowerCase()).length > 0;
-    const places = isInput ? [] : outputsReferredTo(node, outputs, 'GROUP BY');
+    const places = isInput ? [] : outputsReferredTo(node, names, 'GROUP BY');
     if (places.length > 1 && node.kind === 'column') throw ambiguous(node);
     const output: Output = outputs[places[0]] ?? { name: 'key', node };
     if (keyOutputs.has(output)) continue;
@@ -100,25 +101,33 @@ function syntaxOf({ node }: Output): string {
   return JSON.stringify(node, (key, value) => (key === 'position' ? undefined : value));
 }
 
-/** A name means an output first. An expression that is no output is added to `computed`, after the outputs. */
-function placeToSortBy(
-  { expression }: OrderItem,
-  outputs: readonly Output[],
+function namesOf(outputs: readonly Output[]): NameIndex {
+  return new NameIndex(outputs.map(({ name }) => name));
+}
+
+/** Gives each item's place in `computed`, to which it is added if it is no output. A name means an output first. */
+function bindOrderBy(
+  items: readonly OrderItem[],
+  names: NameIndex,
   computed: Computed[],
   select: Select,
   scope: Scope,
-): number {
-  const [first, ...others] = outputsReferredTo(expression, outputs, 'ORDER BY');
-  if (first !== undefined) {
-    const agree = others.every((place) => sameExpression(computed[place].expr, computed[first].expr));
-    if (!agree && expression.kind === 'column') throw ambiguous(expression);
-    return first;
-  }
-  const expr = bindExpression(expression, scope);
-  const asKey = scope.aggregation?.keyFor(expr) ?? expr;
-  const place = computed.findIndex((output) => sameExpression(output.expr, expr) || sameExpression(output.expr, asKey));
-  if (place >= 0) return place;
-  if (select.distinct)
-    throw errorAt(expression, 'invalid', 'with SELECT DISTINCT, ORDER BY can use only the outputs', '42P10');
-  return computed.push({ column: scope.columnFor(expr, 'order'), expr }) - 1;
+): number[] {
+  return items.map(({ expression }) => {
+    const [first, ...others] = outputsReferredTo(expression, names, 'ORDER BY');
+    if (first !== undefined) {
+      const agree = others.every((place) => sameExpression(computed[place].expr, computed[first].expr));
+      if (!agree && expression.kind === 'column') throw ambiguous(expression);
+      return first;
+    }
+    const expr = bindExpression(expression, scope);
+    const asKey = scope.aggregation?.keyFor(expr) ?? expr;
+    const place = computed.findIndex(
+      (output) => sameExpression(output.expr, expr) || sameExpression(output.expr, asKey),
+    );
+    if (place >= 0) return place;
+    if (select.distinct)
+      throw errorAt(expression, 'invalid', 'with SELECT DISTINCT, ORDER BY can use only the outputs', '42P10');
+    return computed.push({ column: scope.columnFor(expr, 'order'), expr }) - 1;
+  });
 }

@@ -21,7 +21,7 @@ export function bindView(view: View, reference: QualifiedName, { binding, views 
   binding.countSubquery();
   try {
     const query = bindQueryIn(parseViewText(view.sql), { binding, views: [...views, view.name] });
-    if (query.columns.length === view.columnNames.length) return query;
+    if (view.columnNames.length === 0 || view.columnNames.length === query.columns.length) return query;
     throw new BitloomError('invalid', 'its tables have other columns than when it was created; create it again');
   } catch (error) {
     if (!(error instanceof BitloomError)) throw error;
