@@ -38,7 +38,7 @@ export class QueryWriter {
     const having = random.pick(['', '', ' HAVING count(*) > 2']);
     const sql = random.pick([
       `SELECT id, ${values} ${from}`,
-      `SELECT ${values}, id ${from} ORDER BY ${order}, id ${limit}`,
+      `SELECT ${values}, id ${from} ORDER BY ${order}, ${this.table.name}.id ${limit}`,
       `SELECT DISTINCT ${values} ${from}`,
       `SELECT ${aggregates} ${from}`,
       `SELECT ${values}, ${aggregates} ${from} GROUP BY ${places}${having}`,
@@ -106,7 +106,7 @@ export class QueryWriter {
       `round(${small('decimal')}, 1)`,
       `length(${text})`,
       `substring(${text}, ${random.between(1, 3)}, ${random.between(0, 3)})`,
-      `${text} || '-' || upper(${text})`,
+      `${text} || '-' || replace(${text}, 'a', 'ü')`,
       `extract(year FROM ${date})`,
       `${date} + ${random.between(-40, 40)}`,
     ]);
