@@ -3,8 +3,13 @@ import { parse } from '../query/parse/parse.js';
 import type { Connection } from '../query/statements/connection.js';
 import { columnSpec, tableSpec } from '../query/statements/specs.js';
 import { loadTable } from '../table/load/load-table.js';
-import type { LoadOptions, LoadResult, LoadSource, StandardSchemas } from '../table/load/options.js';
+import type { LoadOptions, LoadSource, StandardSchemas, LoadResult as TableLoadResult } from '../table/load/options.js';
 import { invalid, isPlainObject } from './arguments.js';
+import { type Column, columnsOf } from './result.js';
+
+export interface LoadResult extends Omit<TableLoadResult, 'columns'> {
+  readonly columns: readonly Column[];
+}
 
 export function load(
   connection: Connection,
@@ -13,10 +18,12 @@ export function load(
   options: LoadOptions,
 ): Promise<LoadResult> {
   if (!isPlainObject(options)) throw invalid('the options of load must be an object');
-  return connection.writeInBulk({ options }, ({ catalog, store, call }, transaction) => {
+  return connection.writeInBulk({ options }, async ({ catalog, store, call }, transaction) => {
     if (catalog.has({ name: table })) catalog.table({ name: table });
     else connection.requireNoTransaction('a load that creates its table');
-    return loadTable({ store, transaction, standardSchemas }, table, source, { ...options, signal: call.signal });
+    const scope = { store, transaction, standardSchemas };
+    const result = await loadTable(scope, table, source, { ...options, signal: call.signal });
+    return { ...result, columns: columnsOf(result.columns) };
   });
 }
 

@@ -8,7 +8,8 @@ import { describeStatement, runStatement, streamQuery } from '../query/statement
 import type { CallOptions } from '../query/statements/scope.js';
 import { checkList, checkOptions, checkText, invalid } from './arguments.js';
 import { Cursor } from './cursor.js';
-import { type Column, columnsOf, Result, type Row } from './result.js';
+import { type Column, columnsOf, Result } from './result.js';
+import type { Row } from './row-objects.js';
 
 export interface StatementDescription {
   /** Each parameter's SQL type, such as 'INT' or 'TEXT[]', or null if nothing in the statement gives it one. */

@@ -3,6 +3,7 @@ import { type Field, typeName } from '../core/types.js';
 import type { QueryStats } from '../query/exec/execute.js';
 import { uniquelyNamed } from '../query/statements/field-names.js';
 import type { Outcome } from '../query/statements/outcome.js';
+import { type Row, rowMaker } from './row-objects.js';
 import { asJsonValue, asRowValue, asText, type Presenter, presentVector, type RowValue } from './row-values.js';
 
 export interface Column {
@@ -10,8 +11,6 @@ export interface Column {
   /** As SQL spells it: 'INT', 'DECIMAL(15,2)'. */
   readonly type: string;
 }
-
-export type Row = Record<string, RowValue>;
 
 /** What a statement gave. The rows stay in column form until they are asked for. */
 export class Result<R = Row> {
@@ -64,16 +63,9 @@ export class Result<R = Row> {
 
   #objects(presenter: Presenter<RowValue>): Row[] {
     const names = this.columns.map(({ name }) => name);
-    // A copy of the template owns every key already, so assigning to one named __proto__ stores data.
-    const template: Row = Object.fromEntries(names.map((name) => [name, null]));
+    const makeRows = rowMaker(names, this.rowCount);
     const rows: Row[] = [];
-    for (const [length, columns] of this.#presented(presenter)) {
-      for (let at = 0; at < length; at++) {
-        const row = { ...template };
-        for (let column = 0; column < names.length; column++) row[names[column]] = columns[column][at];
-        rows.push(row);
-      }
-    }
+    for (const [length, columns] of this.#presented(presenter)) makeRows(names, columns, length, rows);
     return rows;
   }
 

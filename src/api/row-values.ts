@@ -1,15 +1,18 @@
 // From the engine's values to those that users see.
+import { isAscii } from 'node:buffer';
+import { decodeText } from '../core/bytes.js';
 import { formatValue } from '../core/text-values.js';
 import type { SqlType } from '../core/types.js';
 import type { Scalar } from '../core/values.js';
-import { type Vector, valueAt } from '../core/vector.js';
+import { type BytesVector, type Vector, valueAt } from '../core/vector.js';
 
 export type RowValue = boolean | number | bigint | string | null;
 
 /** Chooses, once for a column, how its values are presented. */
 export type Presenter<T> = (type: SqlType) => (value: Scalar) => T;
 
-export const asText: Presenter<string> = (type) => (value) => formatValue(value, type);
+export const asText: Presenter<string> = (type) =>
+  type.kind === 'date' || type.kind === 'decimal' ? speller(type) : (value) => formatValue(value, type);
 
 export const asRowValue: Presenter<RowValue> = (type) => {
   switch (type.kind) {
@@ -48,9 +51,15 @@ export function presentVector<T>(vector: Vector, type: SqlType, presenter: Prese
   if (vector.kind === 'dictionary' && vector.dictionary.length <= length) {
     const entries = presentVector(vector.dictionary, type, presenter);
     for (let row = 0; row < length; row++) shown[row] = nulls?.[row] ? null : entries[vector.codes[row]];
-  } else if (vector.kind === 'number' && length > MEMO_SLOTS && isSpelled(type)) {
-    const remembered = memoized(present);
-    for (let row = 0; row < length; row++) shown[row] = nulls?.[row] ? null : remembered(vector.values[row]);
+  } else if (vector.kind === 'bytes' && type.kind === 'text' && isAscii(bytesOf(vector))) {
+    // One decoding, cut up, is much quicker than one for each value.
+    const { offsets } = vector;
+    const text = decodeText(vector.bytes, offsets[0], offsets[length]);
+    for (let row = 0; row < length; row++) {
+      shown[row] = nulls?.[row] ? null : present(text.slice(offsets[row] - offsets[0], offsets[row + 1] - offsets[0]));
+    }
+  } else if (vector.kind === 'number') {
+    for (let row = 0; row < length; row++) shown[row] = nulls?.[row] ? null : present(vector.values[row]);
   } else {
     for (let row = 0; row < length; row++) {
       const value = valueAt(vector, row, type);
@@ -60,23 +69,32 @@ export function presentVector<T>(vector: Vector, type: SqlType, presenter: Prese
   return shown;
 }
 
-/** Eleven years of dates. */
-const MEMO_SLOTS = 4096;
-
-function isSpelled({ kind }: SqlType): boolean {
-  return kind === 'date' || kind === 'decimal';
+function bytesOf({ bytes, offsets, length }: BytesVector): Uint8Array {
+  return bytes.subarray(offsets[0], offsets[length]);
 }
 
+/** Eleven years of dates. */
+const SPELLINGS_KEPT = 4096;
+
+/** By a decimal's scale, or 'date'. */
+const spellers = new Map<number | string, (value: Scalar) => string>();
+
 /** Dates and prices repeat, and spelling one costs far more than looking it up. */
-function memoized<T>(present: (value: Scalar) => T): (value: number) => T {
-  const keys = new Float64Array(MEMO_SLOTS).fill(Number.NaN);
-  const results = new Array<T>(MEMO_SLOTS);
-  return (value) => {
-    const slot = value & (MEMO_SLOTS - 1);
-    if (keys[slot] !== value) {
-      keys[slot] = value;
-      results[slot] = present(value);
+function speller(type: SqlType): (value: Scalar) => string {
+  const key = type.kind === 'decimal' ? type.scale : type.kind;
+  let spell = spellers.get(key);
+  if (spell) return spell;
+  const values = new Float64Array(SPELLINGS_KEPT).fill(Number.NaN);
+  const texts = new Array<string>(SPELLINGS_KEPT).fill('');
+  spell = (value) => {
+    if (typeof value !== 'number') return formatValue(value, type);
+    const slot = value & (SPELLINGS_KEPT - 1);
+    if (values[slot] !== value) {
+      values[slot] = value;
+      texts[slot] = formatValue(value, type);
     }
-    return results[slot];
+    return texts[slot];
   };
+  spellers.set(key, spell);
+  return spell;
 }

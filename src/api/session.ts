@@ -6,15 +6,17 @@ import { type ExportTarget, exportQuery, type ExportOptions as FormatOptions } f
 import { requestFor } from '../query/statements/run.js';
 import type { CallOptions } from '../query/statements/scope.js';
 import { Settings } from '../query/statements/settings.js';
-import type { LoadOptions, LoadResult, LoadSource } from '../table/load/options.js';
+import type { LoadOptions, LoadSource } from '../table/load/options.js';
 import type { Watch } from '../table/store.js';
 import { checkList, checkOptions, checkText, invalid } from './arguments.js';
 import type { Cursor } from './cursor.js';
 import { countFacets, type FacetOptions, type Facets } from './facets.js';
 import type { Filter } from './filter.js';
 import { type InsertRows, insertRows } from './insert.js';
+import type { LoadResult } from './load.js';
 import { NO_OPTIONS, NO_PARAMETERS, openCursor, PreparedStatement, parseOne, parseSome, runAll } from './prepared.js';
-import { Result, type Row } from './result.js';
+import { Result } from './result.js';
+import type { Row } from './row-objects.js';
 import { countMatches, type SelectOptions, selectQuery } from './select.js';
 import type { VirtualSchema } from './virtual-tables.js';
 
