@@ -1,7 +1,7 @@
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { substitute } from '../../expr/trees.js';
-import type { Plan, Query } from '../../logical/plan.js';
-import { expressionsOf, mapExpressions, mapInputs, transformUp } from '../../logical/traverse.js';
+import type { Computed, Plan, Query } from '../../logical/plan.js';
+import { expressionsOf, mapDefinitions, mapExpressions, mapInputs, transformUp } from '../../logical/traverse.js';
 import { Inliner } from '../expressions.js';
 import { project } from '../nodes.js';
 
@@ -25,15 +25,14 @@ export function mergeProjections({ plan: root, columns }: Query): Query {
   return { plan, columns: columns.map((column) => ({ ...column, id: renamed.get(column.id)?.id ?? column.id })) };
 }
 
-/** A column that is passed through under its own id is renamed along with its source. */
-function keepPassedIds(plan: Plan, renamed: ReadonlyMap<ColumnId, ColumnExpr>): Plan {
-  if (plan.kind !== 'project' && plan.kind !== 'aggregate') return plan;
-  const outputs = (plan.kind === 'project' ? plan.outputs : plan.keys).map(({ column, expr }) => ({
-    column: renamed.get(column.id) ?? column,
-    expr,
-  }));
-  const unique = [...new Map(outputs.map((output) => [output.column.id, output])).values()];
-  return plan.kind === 'project' ? { ...plan, outputs: unique } : { ...plan, keys: unique };
+/** A node may output a column under the id it came in with. Such a column is renamed along with its source. */
+function keepPassedIds(original: Plan, renamed: ReadonlyMap<ColumnId, ColumnExpr>): Plan {
+  if (original.kind !== 'project' && original.kind !== 'aggregate') return original;
+  const plan = mapDefinitions(original, (column) => renamed.get(column.id) ?? column) as typeof original;
+  const once = (outputs: readonly Computed[]): Computed[] => [
+    ...new Map(outputs.map((output) => [output.column.id, output])).values(),
+  ];
+  return plan.kind === 'project' ? { ...plan, outputs: once(plan.outputs) } : { ...plan, keys: once(plan.keys) };
 }
 
 function absorbInput(plan: Plan): Plan {
