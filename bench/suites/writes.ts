@@ -1,4 +1,4 @@
-import { DuckDBDataChunk, type DuckDBPreparedStatement, type DuckDBValue } from '@duckdb/node-api';
+import { DuckDBDataChunk, type DuckDBValue } from '@duckdb/node-api';
 import { open } from 'bitloom';
 import {
   LINEITEM_KEY,
@@ -38,11 +38,9 @@ async function inserts(bench: Bench, { bitloom, duckdb }: Engines): Promise<void
   const reader = await duckdb.connection.runAndReadAll(sample);
   const values: DuckDBValue[][] = reader.getRows();
   const types = reader.columnTypes();
-  const statements: DuckDBPreparedStatement[] = [];
-  for (let caller = 0; caller < 32; caller++) {
-    const connection = await duckdb.instance.connect();
-    statements.push(await connection.prepare(`INSERT INTO lineitem VALUES (${types.map(() => '?').join(', ')})`));
-  }
+  const connections = await Promise.all(Array.from({ length: 32 }, () => duckdb.instance.connect()));
+  const insertOne = `INSERT INTO lineitem VALUES (${types.map(() => '?').join(', ')})`;
+  const statements = await Promise.all(connections.map((connection) => connection.prepare(insertOne)));
   const insertIntoDuckDb = (row: number, caller: number): Promise<unknown> => {
     statements[caller].bind(values[row], types);
     return statements[caller].run();
@@ -78,6 +76,7 @@ async function inserts(bench: Bench, { bitloom, duckdb }: Engines): Promise<void
     },
   });
   appender.closeSync();
+  for (const connection of connections) connection.closeSync();
 }
 
 async function deletes(bench: Bench, { bitloom, duckdb }: Engines): Promise<void> {

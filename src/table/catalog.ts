@@ -1,5 +1,6 @@
 import type { SqlType } from '../core/types.js';
 import type { Value } from '../core/values.js';
+import type { Batch } from '../core/vector.js';
 import type { FileRef } from '../segment/segment.js';
 
 // All of these are immutable plain data, so they can be stored in the manifest and posted to workers.
@@ -53,9 +54,11 @@ export interface SegmentEntry {
   /** About how much memory all its rows take when decoded. */
   readonly plainBytes: number;
   readonly data: FileRef;
-  /** By index id. A segment that lacks one is scanned, unless it is in memory: see `hasIndex`. */
+  /** By index id. A segment that lacks one is scanned, unless it is unflushed: see `hasIndex`. */
   readonly indexFiles: Readonly<Record<number, FileRef>>;
   readonly deleted: DeletedRows | null;
+  /** The rows themselves, in schema order, if they have no file yet. `data` then only lends them a name. */
+  readonly unflushed?: Batch;
 }
 
 /** One version of a table. Any change makes a new object, so facts derived from one can be kept in a WeakMap. */
@@ -105,9 +108,9 @@ export interface Snapshot {
   views(): readonly View[];
 }
 
-/** Whether an index can answer for a segment. One in memory builds its bitmap indexes when they are first used. */
+/** Whether an index can answer for a segment. An unflushed one builds its bitmap indexes when they are first used. */
 export function hasIndex(segment: SegmentEntry, index: IndexDefinition): boolean {
-  return segment.data.memory !== undefined || index.id in segment.indexFiles;
+  return segment.unflushed !== undefined || index.id in segment.indexFiles;
 }
 
 export function liveRows(segment: Pick<SegmentEntry, 'rows' | 'deleted'>): number {

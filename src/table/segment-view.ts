@@ -2,11 +2,30 @@ import type { ThreadContext } from '../core/tasks.js';
 import { type BitmapIndex, type BloomFilter, buildIndex, openBitmapIndex, openBloomFilter } from '../index/indexes.js';
 import type { ColumnReader, FileRef } from '../segment/segment.js';
 import { openSegment } from '../segment/segment-reader.js';
+import { SegmentWriter } from '../segment/segment-writer.js';
 import type { ColumnDefinition, DeletedRows, IndexKind, SegmentEntry, TableSchema } from './catalog.js';
 import { DefaultColumn } from './default-column.js';
 
-/** The bitmap indexes of segments in memory, by column id. They live as long as the segment's `data`. */
-const builtInMemory = new WeakMap<FileRef, Map<number, FileRef>>();
+/** A file in memory that is made only if the thread has no reader of that name cached. */
+class LazyFile implements FileRef {
+  readonly name: string;
+  private readonly make: () => Uint8Array;
+  private bytes: Uint8Array | undefined;
+
+  constructor(name: string, make: () => Uint8Array) {
+    this.name = name;
+    this.make = make;
+  }
+
+  get memory(): Uint8Array {
+    this.bytes ??= this.make();
+    return this.bytes;
+  }
+
+  get size(): number {
+    return this.memory.length;
+  }
+}
 
 /** One thread's way into one version of a segment. Opens nothing until asked, so making one is cheap. */
 export class SegmentView {
@@ -27,7 +46,7 @@ export class SegmentView {
 
   /** A column added since the segment was written holds its default in every row. */
   column(definition: ColumnDefinition): ColumnReader {
-    const stored = openSegment(this.context, this.entry.data).column(definition.id, definition.type);
+    const stored = openSegment(this.context, this.dataFile(definition)).column(definition.id, definition.type);
     return stored ?? new DefaultColumn(definition, this.rows);
   }
 
@@ -52,25 +71,29 @@ export class SegmentView {
     throw new Error(`${this.schema.name} has no column ${columnId}`);
   }
 
-  private indexFile(kind: IndexKind, columnId: number): FileRef | undefined {
-    for (const index of this.schema.indexes) {
-      if (index.columnId !== columnId || index.kind !== kind) continue;
-      if (!this.entry.data.memory) return this.entry.indexFiles[index.id];
-      return kind === 'bitmap' ? this.bitmapInMemory(columnId) : undefined;
-    }
-    return undefined;
+  /** Unflushed rows are encoded a column at a time, so a query pays only for those that it reads. */
+  private dataFile(definition: ColumnDefinition): FileRef {
+    const { data, unflushed } = this.entry;
+    if (!unflushed) return data;
+    return new LazyFile(`${data.name}-${definition.id}`, () => {
+      const place = this.schema.columns.findIndex((column) => column.id === definition.id);
+      const writer = new SegmentWriter([definition]);
+      writer.append({ length: unflushed.length, columns: [unflushed.columns[place]] });
+      return writer.finish();
+    });
   }
 
-  private bitmapInMemory(columnId: number): FileRef {
-    const { data } = this.entry;
-    const files = builtInMemory.get(data) ?? new Map<number, FileRef>();
-    let file = files.get(columnId);
-    if (!file) {
-      const memory = this.buildIndex('bitmap', columnId);
-      file = { name: `${data.name}-${columnId}`, size: memory.length, memory };
-      builtInMemory.set(data, files.set(columnId, file));
+  private indexFile(kind: IndexKind, columnId: number): FileRef | undefined {
+    const { data, indexFiles, unflushed } = this.entry;
+    for (const index of this.schema.indexes) {
+      if (index.columnId !== columnId || index.kind !== kind) continue;
+      if (!unflushed) return indexFiles[index.id];
+      // A Bloom filter would cost more to build than the scan that it might save.
+      return kind === 'bitmap'
+        ? new LazyFile(`${data.name}-${index.id}`, () => this.buildIndex(kind, columnId))
+        : undefined;
     }
-    return file;
+    return undefined;
   }
 }
 

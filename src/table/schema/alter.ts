@@ -163,7 +163,7 @@ function apply(state: DatabaseState, table: TableState, change: TableChange): Ou
   }
 }
 
-/** A tail holds its columns by place, and its encoded runs hold their types, so these changes need it empty. */
+/** A tail holds its columns by place and in their present types, so these changes need it empty. */
 export function needsEmptyTail({ kind }: TableChange): boolean {
   return kind === 'addColumn' || kind === 'dropColumn' || kind === 'widenColumn';
 }

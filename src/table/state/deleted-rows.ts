@@ -30,11 +30,14 @@ export function withDeleted(deleted: DeletedRows | null, rows: ArrayLike<number>
 /** The rows deleted in `later` but not in `earlier`, which must be a subset of it. Ascending. */
 export function deletedSince(earlier: DeletedRows | null, later: DeletedRows | null): Int32Array {
   const rows = new Int32Array((later?.count ?? 0) - (earlier?.count ?? 0));
-  if (!later) return rows;
-  const before = earlier?.words ?? new Int32Array(0);
-  for (let word = 0, found = 0; found < rows.length && word < later.words.length; word++) {
-    let bits = word < before.length ? later.words[word] & ~before[word] : later.words[word];
-    for (; bits !== 0; bits &= bits - 1) rows[found++] = word * 32 + 31 - Math.clz32(bits & -bits);
+  if (!later || rows.length === 0) return rows;
+  const { words } = later;
+  const before = earlier?.words.length === words.length ? earlier.words : copyWords(earlier, 0, words.length);
+  for (let word = 0, found = 0; word < words.length; word++) {
+    if (words[word] === before[word]) continue;
+    for (let bits = words[word] & ~before[word]; bits !== 0; bits &= bits - 1) {
+      rows[found++] = word * 32 + 31 - Math.clz32(bits & -bits);
+    }
   }
   return rows;
 }

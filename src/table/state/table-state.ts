@@ -17,7 +17,7 @@ export interface TableState {
 
 const tables = new WeakMap<TableState, Table>();
 
-/** The tail is encoded only when `segments` is read, so a statement that needs just the schema pays nothing. */
+/** The tail's runs are joined up only when `segments` is read, so a statement that needs just the schema pays nothing. */
 export function tableOf(state: TableState): Table {
   let table = tables.get(state);
   if (!table) {

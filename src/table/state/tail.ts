@@ -1,7 +1,6 @@
 import type { SqlType } from '../../core/types.js';
 import { type Batch, sliceBatch } from '../../core/vector.js';
 import { concatBatches } from '../../core/vector-ops.js';
-import { SegmentWriter } from '../../segment/segment-writer.js';
 import type { DeletedRows, SegmentEntry, TableSchema } from '../catalog.js';
 import { columnTypes } from '../catalog.js';
 import { memoryFileName } from '../file-names.js';
@@ -25,7 +24,7 @@ export class Run {
   readonly offset: number;
   readonly rows: number;
   parts: readonly Batch[];
-  private encoded: SegmentEntry | undefined;
+  private entry: SegmentEntry | undefined;
   private tailDeleted: DeletedRows | null = null;
 
   constructor(offset: number, rows: number, parts: readonly Batch[], types: readonly SqlType[]) {
@@ -42,21 +41,18 @@ export class Run {
 
   /** The run as a segment in memory, given the whole tail's deleted rows. */
   segment(schema: TableSchema, tailDeleted: DeletedRows | null): SegmentEntry {
-    this.encoded ??= this.encode(schema);
+    this.entry ??= this.describe(schema);
     if (tailDeleted !== this.tailDeleted) {
-      this.encoded = { ...this.encoded, deleted: sliceDeleted(tailDeleted, this.offset, this.offset + this.rows) };
+      this.entry = { ...this.entry, deleted: sliceDeleted(tailDeleted, this.offset, this.offset + this.rows) };
       this.tailDeleted = tailDeleted;
     }
-    return this.encoded;
+    return this.entry;
   }
 
-  private encode(schema: TableSchema): SegmentEntry {
-    const batch = this.batch(columnTypes(schema));
-    const writer = new SegmentWriter(schema.columns);
-    writer.append(batch);
-    const memory = writer.finish();
-    const data = { name: memoryFileName(), size: memory.length, memory };
-    return { rows: this.rows, plainBytes: plainSize(batch), data, indexFiles: {}, deleted: null };
+  private describe(schema: TableSchema): SegmentEntry {
+    const unflushed = this.batch(columnTypes(schema));
+    const data = { name: memoryFileName(), size: 0 };
+    return { rows: this.rows, plainBytes: plainSize(unflushed), data, indexFiles: {}, deleted: null, unflushed };
   }
 }
 
