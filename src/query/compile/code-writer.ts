@@ -7,6 +7,9 @@ export type CompiledLoop = (args: unknown[], count: number, first?: unknown, sec
 /** Run with NODE_DEBUG=bitloom-kernels to print each function as it is compiled. */
 const print = debuglog('bitloom-kernels');
 
+const UNROLLED_COPIES = 4;
+const MAX_UNROLLED_LINES = 24;
+
 const MAX_CACHED_LOOPS = 2000;
 const loopsBySource = new Map<Source, CompiledLoop>();
 
@@ -50,16 +53,28 @@ export class CodeWriter {
   }
 
   block(head: Source, writeBody: () => void): void {
-    this.line(`${head} {`);
+    this.line(`${head} {`.trimStart());
     this.depth++;
     writeBody();
     this.depth--;
     this.line('}');
   }
 
+  /**
+   * Writes the body once, and repeats a short one with `between` after each copy. V8 reloads every array's
+   * address on each turn of a loop, which for a short body is a third of the time.
+   */
+  unrolled(writeBody: () => void, between: Source): void {
+    const start = this.body.length;
+    this.block('', writeBody);
+    this.line(between);
+    const copy = this.body.slice(start);
+    if (copy.length <= MAX_UNROLLED_LINES) for (let i = 1; i < UNROLLED_COPIES; i++) this.body.push(...copy);
+  }
+
   /** The function takes `args`, `count` and then `parameters`. */
-  compile(parameters: readonly string[]): CompiledLoop {
-    const head = `function loop(${['args', 'count', ...parameters].join(', ')}) {`;
+  compile(name: string, parameters: readonly string[]): CompiledLoop {
+    const head = `function ${name}(${['args', 'count', ...parameters].join(', ')}) {`;
     const source = [head, ...this.prologue, ...this.body, '}'].join('\n');
     let loop = loopsBySource.get(source);
     if (!loop) {

@@ -6,6 +6,9 @@ import { type Frame, locate } from './frame.js';
 import { RowWriter } from './row-writer.js';
 import type { Scope } from './scope.js';
 
+/** The loop's name, which profilers show, and up to two parameters. */
+type Signature = readonly [name: string, ...parameters: string[]];
+
 interface Variant {
   readonly loop: CompiledLoop;
   readonly args: unknown[];
@@ -18,17 +21,17 @@ interface Variant {
 export class Kernel {
   private readonly scope: Scope;
   private readonly columns: readonly ColumnId[];
-  private readonly parameters: readonly string[];
+  private readonly signature: Signature;
   private readonly write: (writer: RowWriter) => void;
   private readonly variants = new Map<string, Variant>();
   private readonly vectors: Vector[] = [];
   private readonly parts: number[] = [];
 
-  /** `write` may use any of `exprs`, and the `parameters`, whose values `run` takes. */
-  constructor(scope: Scope, exprs: readonly Expr[], parameters: readonly string[], write: (writer: RowWriter) => void) {
+  /** `write` may use any of `exprs`, and the signature's parameters, whose values `run` takes. */
+  constructor(scope: Scope, exprs: readonly Expr[], signature: Signature, write: (writer: RowWriter) => void) {
     this.scope = scope;
     this.columns = [...columnsIn(exprs).keys()];
-    this.parameters = parameters;
+    this.signature = signature;
     this.write = write;
   }
 
@@ -54,7 +57,7 @@ export class Kernel {
       parts: this.parts,
     });
     this.write(writer);
-    const variant = { loop: writer.compile(this.parameters), args: writer.args };
+    const variant = { loop: writer.compile(this.signature[0], this.signature.slice(1)), args: writer.args };
     this.variants.set(shape, variant);
     return variant;
   }

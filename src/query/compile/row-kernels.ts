@@ -20,13 +20,13 @@ export class RowFilter {
   /** `writeTest` may use any of `exprs`. */
   constructor(scope: Scope, exprs: readonly Expr[], writeTest: (writer: RowWriter) => Source) {
     const kernel = (rowOf: (writer: RowWriter) => Source): Kernel =>
-      new Kernel(scope, exprs, ['out'], (writer) => {
+      new Kernel(scope, exprs, ['filterRows', 'out'], (writer) => {
         writer.line('let kept = 0;');
         writer.forEachRow(() => {
           const test = writeTest(writer);
           // Always storing, and counting only on a pass, leaves no branch to mispredict.
           writer.line(`out[kept] = ${rowOf(writer)};`);
-          writer.line(`kept += +${test};`);
+          writer.line(`kept = (kept + +${test}) | 0;`);
         });
         writer.line('return kept;');
       });
@@ -68,7 +68,7 @@ export class Projector {
         : null;
     this.layout = layout;
     this.arrayType = arrayType;
-    this.kernel = new Kernel(scope, [expr], ['out', 'nulls'], (writer) => {
+    this.kernel = new Kernel(scope, [expr], ['projectRows', 'out', 'nulls'], (writer) => {
       writer.line(`let nullCount = 0; // into ${arrayType?.name ?? 'a builder'}`);
       writer.forEachRow(() => {
         const operand = writeExpr(writer, expr);

@@ -52,7 +52,7 @@ export class RowWriter extends CodeWriter {
   }
 
   forEachRow(writeBody: () => void, from: Source = '0'): void {
-    this.block(`for (let i = ${from}; i < count; i++)`, writeBody);
+    this.block(`for (let i = ${from}; i < count; )`, () => this.unrolled(writeBody, 'if (++i === count) break;'));
   }
 
   /** The current row's number in a part's source. */

@@ -4,7 +4,7 @@ import type { Scalar } from '../../core/values.js';
 import type { WithinExpr } from '../expr/expr.js';
 import { ByteSet } from './byte-set.js';
 import { perEntryFlags } from './entry-flags.js';
-import { isNarrow, type Layout } from './layout.js';
+import { fitsInt32, isNarrow, type Layout } from './layout.js';
 import { type BytesOperand, type Operand, type Source, span } from './operand.js';
 import type { RowWriter } from './row-writer.js';
 
@@ -72,16 +72,13 @@ function intervalsOf(set: ValueSet, { min, max }: Layout): Interval[] {
 function writeIntegerTest(writer: RowWriter, set: ValueSet, value: Source, layout: Layout): Source {
   const intervals = intervalsOf(set, layout);
   if (intervals.length <= MAX_INLINE_RANGES) {
-    const tests = intervals.map(
-      ([low, high]) => `(${value} >= ${writer.argument('low', low)} & ${value} <= ${writer.argument('high', high)})`,
-    );
-    return tests.length === 0 ? 'false' : `(${tests.join(' | ')}) !== 0`;
+    return anyRange(intervals.map(([low, high]) => writeOffset(writer, value, layout, low, high).inside));
   }
   const extent = (of: readonly Interval[]): number => of[of.length - 1][1] - of[0][0] + 1;
   const excluded = intervalsOf(complement(set), layout);
-  if (extent(intervals) <= MAX_BIT_TABLE_SPAN) return writeBitTest(writer, bitTableOf(intervals), value);
+  if (extent(intervals) <= MAX_BIT_TABLE_SPAN) return writeBitTest(writer, bitTableOf(intervals), value, layout);
   if (excluded.length > 0 && extent(excluded) <= MAX_BIT_TABLE_SPAN)
-    return `!${writeBitTest(writer, bitTableOf(excluded), value)}`;
+    return `!${writeBitTest(writer, bitTableOf(excluded), value, layout)}`;
   return `${writer.argument('search', inIntervals)}(${writer.argument('ends', Float64Array.from(intervals.flat()))}, ${value})`;
 }
 
@@ -102,12 +99,37 @@ function bitTableOf(intervals: readonly Interval[]): BitTable {
   return { min, max, words };
 }
 
-/** Tests a safe integer against a bit table without branching: one outside it reads word 0 and is masked out. */
-export function writeBitTest(writer: RowWriter, { min, max, words }: BitTable, value: Source): Source {
-  const low = writer.argument('min', min);
-  const inside = writer.constant('inside', `${value} >= ${low} & ${value} <= ${writer.argument('max', max)}`);
-  const bit = writer.constant('bit', `(${value} - ${low}) & -${inside}`);
-  return `((${writer.argument('words', words)}[${bit} >>> 5] >>> ${bit} & ${inside}) !== 0)`;
+/**
+ * Whether a safe integer lies from `low` to `high`, as a test with no branch, and how far past `low` it is.
+ * Where all fit 32 bits, one unsigned comparison tests both ends.
+ */
+export function writeOffset(
+  writer: RowWriter,
+  value: Source,
+  layout: Layout,
+  low: number,
+  high: number,
+): { inside: Source; offset: Source } {
+  const start = writer.argument('low', low);
+  if (!fitsInt32(layout) || !fitsInt32({ ...layout, min: low, max: high })) {
+    return {
+      inside: `((${value} >= ${start} & ${value} <= ${writer.argument('high', high)}) !== 0)`,
+      offset: `(${value} - ${start})`,
+    };
+  }
+  const offset = writer.constant('offset', `(${value} - ${start}) | 0`);
+  return {
+    inside: `(${offset} >>> 0 <= ${writer.hoist('width', `${writer.argument('width', (high - low) | 0)} >>> 0`)})`,
+    offset,
+  };
+}
+
+/** A value outside the table reads word 0 and is masked out, so there is no branch. */
+export function writeBitTest(writer: RowWriter, { min, max, words }: BitTable, value: Source, layout: Layout): Source {
+  const { inside, offset } = writeOffset(writer, value, layout, min, max);
+  const isInside = writer.constant('inside', `+${inside}`);
+  const bit = writer.constant('bit', `${offset} & (0 - ${isInside})`);
+  return `((${writer.argument('words', words)}[${bit} >>> 5] >> ${bit} & ${isInside}) !== 0)`;
 }
 
 /** `ends` holds each interval's low and high end, ascending. */

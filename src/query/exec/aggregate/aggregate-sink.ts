@@ -44,7 +44,7 @@ export function aggregateSink(
   if (keys.length === 0) addOnlyGroup(table, format);
   const exprs = [...keys, ...format.states.flatMap(({ argument }) => argument ?? [])];
   const kernel = (weight: Source): Kernel =>
-    new Kernel(scope, exprs, ['table', 'weights'], (writer) =>
+    new Kernel(scope, exprs, ['aggregateRows', 'table', 'weights'], (writer) =>
       keys.length === 0 ? writeTotals(writer, format, weight) : writeGrouping(writer, format, keys, weight),
     );
   const [plain, weighted] = [kernel('1'), kernel('weights[i]')];

@@ -44,7 +44,7 @@ export function joinRowFilter(scope: Scope, filter: JoinFilter, columns: readonl
       columns.map(({ id }) => ({ operand: writer.column(id), layout: scope.column(id) })),
     );
     const bit = writer.constant('bit', `${hash} >>> ${writer.argument('shift', filter.shift)}`);
-    return `(${writer.argument('words', filter.words)}[${bit} >>> 5] >>> ${bit} & 1)`;
+    return `(${writer.argument('words', filter.words)}[${bit} >>> 5] >> ${bit} & 1)`;
   });
 }
 

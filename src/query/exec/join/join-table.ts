@@ -178,7 +178,7 @@ function hashedChains(
   const link = new Kernel(
     scope,
     ids.map((id) => column(id, 'key', layouts[id].type)),
-    ['heads', 'next'],
+    ['linkChains', 'heads', 'next'],
     (writer) => {
       writer.block('for (let i = count - 1; i >= 0; i--)', () => {
         const hashed = ids.map((id) => ({ operand: writer.column(id), layout: layouts[id] }));

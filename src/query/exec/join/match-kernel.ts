@@ -1,12 +1,12 @@
 import { Kernel } from '../../compile/kernel.js';
 import { isNarrow } from '../../compile/layout.js';
-import { anyOf, NEVER, type Operand, orIfNull, type Source, unlessNull } from '../../compile/operand.js';
+import { anyOf, type Operand, orIfNull, type Source, unlessNull } from '../../compile/operand.js';
 import type { RowWriter } from '../../compile/row-writer.js';
 import type { Scope } from '../../compile/scope.js';
 import { writeComparison, writeNotDistinct } from '../../compile/write-compare.js';
 import { writeExpr } from '../../compile/write-expr.js';
 import { writeHash } from '../../compile/write-keys.js';
-import { type BitTable, writeBitTest } from '../../compile/write-within.js';
+import { type BitTable, writeBitTest, writeOffset } from '../../compile/write-within.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Chains, JoinTable } from './join-table.js';
 
@@ -33,7 +33,7 @@ function writeIntegerKey(writer: RowWriter, key: Expr): { isNull: Source; value:
 
 export function writeKeyTest(writer: RowWriter, bits: BitTable, key: Expr): Source {
   const { isNull, value } = writeIntegerKey(writer, key);
-  return unlessNull(isNull, writeBitTest(writer, bits, value));
+  return unlessNull(isNull, writeBitTest(writer, bits, value, writer.scope.layoutOf(key)));
 }
 
 /** Finds pairs of rows with equal keys. Takes a `Cursor`, and returns how many pairs it wrote. */
@@ -44,7 +44,7 @@ export function matchKernel(
   keys: readonly Expr[],
   wanted: Wanted,
 ): Kernel {
-  return new Kernel(scope, keys, ['cursor'], (writer) => {
+  return new Kernel(scope, keys, ['findPairs', 'cursor'], (writer) => {
     writer.line('const { probeRows, buildRows } = cursor;');
     writer.line('let found = 0;');
     writer.line('let entry = cursor.entry;');
@@ -70,10 +70,9 @@ interface LookUp {
 
 function writeDirectLookUp(writer: RowWriter, { min, max, heads }: Chains & { kind: 'direct' }, key: Expr): LookUp {
   const { isNull, value } = writeIntegerKey(writer, key);
-  const low = writer.argument('min', min);
-  const inRange = `${value} >= ${low} & ${value} <= ${writer.argument('max', max)}`;
-  const mask = writer.constant('mask', `-(${isNull === NEVER ? inRange : `${inRange} & !${isNull}`})`);
-  return { head: `${writer.argument('heads', heads)}[(${value} - ${low}) & ${mask}] & ${mask}` };
+  const { inside, offset } = writeOffset(writer, value, writer.scope.layoutOf(key), min, max);
+  const mask = writer.constant('mask', `0 - +${unlessNull(isNull, inside)}`);
+  return { head: `${writer.argument('heads', heads)}[${offset} & ${mask}] & ${mask}` };
 }
 
 function writeHashLookUp(
@@ -110,7 +109,7 @@ function writeSingleMatch(writer: RowWriter, head: Source): void {
   writer.line(`entry = ${head};`);
   writer.line('probeRows[found] = i;');
   writer.line('buildRows[found] = entry - 1;');
-  writer.line('found += +(entry !== 0);');
+  writer.line('found = (found + +(entry !== 0)) | 0;');
 }
 
 function writeChainWalk(
