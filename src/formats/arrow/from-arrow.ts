@@ -70,7 +70,7 @@ function sqlType(type: arrow.DataType, note?: string): SqlType | string {
     case Type.Null:
       return textType(note);
     default:
-      return Type[type.typeId];
+      return Type[type.typeId] ?? 'unknown';
   }
 }
 

@@ -38,8 +38,9 @@ export const LARGEINT_PRECISION = MAX_DECIMAL_PRECISION + 1;
 
 const INTEGER_TYPES = [TINYINT, SMALLINT, INT, BIGINT, LARGEINT];
 
-export function integerType(bits: number, signed: boolean): SqlType {
-  return INTEGER_TYPES[Math.log2(bits / 8) + (signed ? 0 : 1)];
+export function integerType(bits: number, signed: boolean): SqlType | string {
+  const size = [8, 16, 32, 64].indexOf(bits);
+  return size < 0 ? `INTEGER(${bits})` : INTEGER_TYPES[size + (signed ? 0 : 1)];
 }
 
 /** A wider decimal gets the widest type there is, and any value that does not fit that is an error. */

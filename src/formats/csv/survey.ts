@@ -40,7 +40,8 @@ export function surveyCsv({ file, head, format, options, columns }: SurveyReques
   const headless =
     options.header === undefined ? dialect.strict || format === 'tbl' || format === 'text' : !options.header;
   const header = headless ? undefined : findHeader(sample, columns, options.header === true);
-  const start = header?.next ?? sample.start;
+  // With no row to count the fields of, there is nothing to read.
+  const start = header?.next ?? (rows.length === 0 && !columns ? { offset: head.length, lines: 0 } : sample.start);
   if (wideText || !isUtf8(head.block.subarray(0, (header ?? rows[0])?.next.offset ?? 0))) {
     const firstIsRow = !wideText && !header && columns;
     if (!firstIsRow) throw new BitloomError('data', `${file}, line 1: ${NOT_UTF8}`, { file, line: 1 });

@@ -4,7 +4,7 @@ import {
   DATE,
   DOUBLE,
   type Field,
-  INTEGER_BITS,
+ 
   REAL,
   type SqlType,
   TEXT,
@@ -58,7 +58,7 @@ function leafType(element: SchemaElement, note?: string): SqlType | string {
   const meaning = meaningOf(element);
   switch (meaning.kind) {
     case 'integer':
-      return integerType(meaning.bits, meaning.signed) ?? `INTEGER(${meaning.bits})`;
+      return integerType(meaning.bits, meaning.signed);
     case 'decimal':
       return decimalType(meaning.precision, meaning.scale);
     case 'date':
@@ -114,10 +114,9 @@ function storageOf(type: SqlType): Omit<WrittenElement, 'name'> {
     case 'boolean':
       return { type: 'BOOLEAN' };
     case 'tinyint':
-    case 'smallint': {
-      const logical = { type: 'INTEGER', bitWidth: INTEGER_BITS[type.kind], isSigned: true } as const;
-      return { type: 'INT32', converted_type: type.kind === 'tinyint' ? 'INT_8' : 'INT_16', logical_type: logical };
-    }
+    case 'smallint':
+      // Only the older annotation: the library writes the newer one's width as a type that other readers refuse.
+      return { type: 'INT32', converted_type: type.kind === 'tinyint' ? 'INT_8' : 'INT_16' };
     case 'int':
       return { type: 'INT32' };
     case 'bigint':

@@ -1,3 +1,4 @@
+import { MAX_RECORD_BYTES } from '../limits.js';
 import { CR } from '../ascii.js';
 import type { BlockPool } from '../blocks.js';
 import type { ContentReader } from '../input/input.js';
@@ -13,7 +14,7 @@ export interface ReadChunk extends Chunk {
 
 /**
  * Cuts content into chunks that probably hold whole records, so that they can be parsed side by side. `findCut`
- * only guesses. A wrong guess shows as an unfinished record, and `joinChunks` mends it.
+ * only guesses. A wrong guess shows as an unfinished record, and `Leftover` mends it.
  */
 export async function* readChunks(
   reader: ContentReader,
@@ -38,11 +39,28 @@ export async function* readChunks(
   }
 }
 
-/** The chunk with the unfinished end of the one before it put in front. */
-export function joinChunks(unfinished: Uint8Array, chunk: ReadChunk, blocks: BlockPool): ReadChunk {
-  const length = unfinished.length + chunk.length;
-  const block = blocks.take(blockSizeFor(length));
-  block.set(unfinished);
-  block.set(chunk.block.subarray(0, chunk.length), unfinished.length);
-  return { ...chunk, block, length };
+/** The text of a record that a chunk left unfinished, and of chunks after it that are waiting to be parsed with it. */
+export class Leftover {
+  private readonly parts: Uint8Array[];
+  private length: number;
+
+  constructor(text: Uint8Array) {
+    this.parts = [text.slice()];
+    this.length = text.length;
+  }
+
+  /** All the text as one chunk, once it has doubled: so a long record is tried only a few times. */
+  add(chunk: ReadChunk, blocks: BlockPool): ReadChunk | undefined {
+    this.parts.push(chunk.block.slice(0, chunk.length));
+    this.length += chunk.length;
+    const { length, parts } = this;
+    if (!chunk.last && length < 2 * parts[0].length && length <= MAX_RECORD_BYTES) return undefined;
+    const block = blocks.take(blockSizeFor(length));
+    let at = 0;
+    for (const part of parts) {
+      block.set(part, at);
+      at += part.length;
+    }
+    return { ...chunk, block, length };
+  }
 }

@@ -1,5 +1,4 @@
 import { BitloomError } from '../../core/errors.js';
-import type { Field } from '../../core/types.js';
 import {
   CHARACTER,
   checkOptions,
@@ -45,7 +44,7 @@ export interface LoadResult {
   readonly rejected: number;
   /** Whether the load created the table. */
   readonly created: boolean;
-  readonly columns: readonly Field[];
+  readonly columns: readonly { readonly name: string; readonly type: string }[];
   /** What was passed over or converted on the way, in sentences for the user. */
   readonly notes: readonly string[];
 }

@@ -4,7 +4,7 @@ import type { Input } from '../../formats/input/input.js';
 import { MAX_RECORD_BYTES, recordTooLong } from '../../formats/limits.js';
 import type { InputFormat } from '../../formats/read-options.js';
 import type { Chunk, FieldRules, ParsedChunk } from '../../formats/records/chunk.js';
-import { CHUNK_BYTES, joinChunks, type ReadChunk, readChunks } from '../../formats/records/chunk-reader.js';
+import { CHUNK_BYTES, Leftover, type ReadChunk, readChunks } from '../../formats/records/chunk-reader.js';
 import { type Example, Reading } from '../../formats/records/evidence.js';
 import { parseChunkTask } from '../../formats/tasks.js';
 import { type Load, type Piece, type RowSource, taskWindow } from './row-source.js';
@@ -60,23 +60,24 @@ export class TextSource implements RowSource {
     const { blocks, pool } = this.load;
     const reader = input.read();
     let { lines } = shape.start;
-    let unfinished: Uint8Array | undefined;
+    let leftover: Leftover | undefined;
     let closed = false;
     try {
       await reader.fill(new Uint8Array(shape.start.offset));
       const chunks = readChunks(reader, blocks, shape.findCut, chunkBytes);
       const parseOne = async (chunk: ReadChunk): Promise<[ReadChunk, Parsed]> => [chunk, await this.parse(chunk)];
       for await (let [chunk, parsed] of mapInOrder(chunks, taskWindow(pool), parseOne)) {
-        if (unfinished) {
+        if (leftover) {
           // The chunk was cut inside a record, so what was made of it is nonsense.
-          const cut = chunk;
-          chunk = joinChunks(unfinished, cut, blocks);
-          blocks.give(cut.block);
+          const joined = leftover.add(chunk, blocks);
+          blocks.give(chunk.block);
           blocks.give(parsed.output);
-          parsed = await this.parse(chunk);
+          if (!joined) continue;
+          [chunk, parsed] = await parseOne(joined);
         }
         const { result, columns, output } = parsed;
-        unfinished = result.consumed < chunk.length ? chunk.block.slice(result.consumed, chunk.length) : undefined;
+        const unfinished = chunk.block.subarray(result.consumed, chunk.length);
+        leftover = unfinished.length > 0 ? new Leftover(unfinished) : undefined;
         blocks.give(chunk.block);
         this.learn(parsed, lines);
         if (closed && (result.batches.length > 0 || result.closed)) throw this.badArray('goes on after its end', lines);
@@ -85,7 +86,7 @@ export class TextSource implements RowSource {
         const badRows = result.badRows.map((row) => ({ ...row, line: lines + row.line + 1 }));
         yield { batches, columns, block: output, bytes, badRows, blankRows, outgrown, progress: chunk.progress };
         lines += result.lines;
-        if (unfinished && unfinished.length > MAX_RECORD_BYTES) throw recordTooLong(input.name, lines + 1);
+        if (unfinished.length > MAX_RECORD_BYTES) throw recordTooLong(input.name, lines + 1);
       }
       if (shape.layout.kind === 'json' && shape.layout.array && !closed) throw this.badArray('is never closed', lines);
     } finally {

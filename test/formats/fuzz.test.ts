@@ -1,0 +1,136 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { writeWide } from '../../src/core/bytes.js';
+import { BitloomError } from '../../src/core/errors.js';
+import { createBudget, MemoryBudget } from '../../src/core/memory.js';
+import { nodeFiles } from '../../src/core/node-files.js';
+import { ThreadContext } from '../../src/core/tasks.js';
+import { formatValue } from '../../src/core/text-values.js';
+import * as T from '../../src/core/types.js';
+import { exact } from '../../src/core/values.js';
+import { valuesOf } from '../../src/core/vector.js';
+import { batchOf } from '../../src/core/vector-builder.js';
+import { readWideIntoWords, writeWideFromWords } from '../../src/core/wide-words.js';
+import { WorkerPool } from '../../src/core/worker-pool.js';
+import { BlockPool } from '../../src/formats/blocks.js';
+import { exportBatches } from '../../src/formats/export.js';
+import { Input } from '../../src/formats/input/input.js';
+import { readSpelled } from '../../src/formats/records/spellings.js';
+import { Destination } from '../../src/table/load/destination.js';
+import { TextSource } from '../../src/table/load/text-source.js';
+
+const pool = new WorkerPool(new ThreadContext('', nodeFiles, new MemoryBudget(createBudget(2 ** 30, 1))), 1);
+const blocks = new BlockPool();
+
+/** Parses with no database, in chunks of the given size. */
+async function read(content, format, types, options = {}, chunkBytes = undefined) {
+  const columns = types?.map((type, i) => ({ name: `c${i}`, type, nullable: true, defaultValue: null }));
+  const destination = new Destination(columns, options);
+  const input = await Input.open(Buffer.from(content));
+  const source = await TextSource.open(input, format, { pool, blocks, destination, options: { ...options, rejects: '' } });
+  const rows = [];
+  const badLines = [];
+  for await (const piece of source.read(chunkBytes)) {
+    for (const batch of types ? piece.batches : []) {
+      const values = batch.columns.map((vector, i) => valuesOf(vector, types[piece.columns[i]]));
+      for (let row = 0; row < batch.length; row++) rows.push(values.map((column) => column[row]));
+    }
+    badLines.push(...piece.badRows.map((row) => row.line));
+    blocks.give(piece.block);
+    if (piece.badRows.some((row) => row.fatal)) break;
+  }
+  return { rows, badLines };
+}
+
+const outcome = (reading) =>
+  reading.catch((error) => {
+    expect(error).toBeInstanceOf(BitloomError);
+    return error.message;
+  });
+
+test.each([
+  ['csv', 'c0,c1\r\n1,"a,""b""\r\n2,c"\r\n\r\n,\r\nx,é😀\r\n3,"""\n"\r4, "q" \n5,"open\n', 3, [6, 10]],
+  ['text', '1\ta\\\nb\n2\t\\N\r\nx\ty\n3\t\\303\\251', 3, [4]],
+  ['jsonl', '{"c0":1,"c1":"}\\"{"}\r\n{"c1":[{},{"c0":2}]}\n{"c0":tru}\n{"c0":\n{"c0":3,"c1":"\\ud83d\\ude00"}', 3, [3, 4]],
+  ['json', '[{"c0":1,"c1":[{"c0":1},{"c0":2}]},\r\n {"c0":"x"} , {"c0":null,"c1":"},{"}\n]\n', 2, [2]],
+])('%s reads the same in chunks of every size', async (format, content, count, badLines) => {
+  const whole = await read(content, format, [T.INT, T.TEXT]);
+  expect([whole.rows.length, whole.badLines]).toEqual([count, badLines]);
+  for (let size = 1; size <= content.length; size++) {
+    expect(await read(content, format, [T.INT, T.TEXT], {}, size), `chunks of ${size}`).toEqual(whole);
+  }
+});
+
+test.each([
+  ['csv', ['"', '"', ',', ',', '\n', '\r', ' ', '1', '-', '.', 'a', 'é', '\\', '\0', '2024-01-31', 'true']],
+  ['text', ['\t', '\n', '\r', '\\', 'N', '.', '1', 'x', '3']],
+  ['jsonl', ['{', '}', '{"c0":', ',"c1":', '"', '[', ']', ',', '\n', ' ', '1', '\\', 'u', 'null', '{"c0":1}\n']],
+])('random %s never crashes, and does not depend on where it is cut', async (format, tokens) => {
+  const text = fc.array(fc.constantFrom(...tokens), { maxLength: 30, size: 'max' }).map((parts) => parts.join(''));
+  const property = fc.asyncProperty(text, fc.integer({ min: 1, max: 12 }), async (content, size) => {
+    const types = [T.INT, T.TEXT];
+    await outcome(read(content, format));
+    expect(await outcome(read(content, format, types, {}, size))).toEqual(await outcome(read(content, format, types)));
+  });
+  await fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 150) });
+});
+
+const digits = (max) => fc.string({ unit: fc.constantFrom(...'01234567899'), minLength: 1, maxLength: max, size: 'max' });
+const joined = (...parts) => fc.tuple(...parts).map((each) => each.join(''));
+const maybe = (part) => fc.oneof(fc.constant(''), part);
+const number = joined(fc.constantFrom('', '-'), digits(20), maybe(joined(fc.constant('.'), digits(18))), fc.constantFrom('', '', '', 'e5', 'E-12', 'e'));
+const two = (max) => fc.nat(max).map((value) => String(value).padStart(2, '0'));
+const dash = fc.constant('-');
+const colon = fc.constant(':');
+const date = fc.oneof(joined(fc.constantFrom('0000', '1500', '1969', '2024', '9999'), dash, two(13), dash, two(32)), joined(fc.nat(32), dash, two(13), fc.constant('-2024')));
+const time = joined(fc.constantFrom(' ', 'T'), two(25), colon, two(60), maybe(joined(colon, two(61), maybe(joined(fc.constant('.'), digits(8))))), fc.constantFrom('', '', 'Z', '+02', '-03:30', ' PM', ' am'));
+
+test.each([
+  [T.TINYINT, number],
+  [T.BIGINT, number],
+  [T.decimal(18, 2), number],
+  [T.decimal(38, 25), number],
+  [T.REAL, number],
+  [T.DOUBLE, fc.oneof(number, fc.double().map(String), fc.nat().map((n) => String(n / 7e5)))],
+  [T.DATE, date],
+  [T.TIMESTAMP, joined(date, maybe(time))],
+])('the scanners agree with the general rules on %j', async (type, arbitrary) => {
+  const texts = fc.sample(arbitrary, { seed: 1, numRuns: 3000 });
+  const expected = texts.flatMap((text) => {
+    try {
+      return [[readSpelled(text, type, { order: 'dmy', mark: '.' })]];
+    } catch {
+      return [];
+    }
+  });
+  const options = { header: false, dateOrder: 'dmy', decimal: '.', delimiter: ',' };
+  expect((await read(texts.join('\n'), 'csv', [type], options)).rows).toEqual(expected);
+});
+
+test.each([
+  [T.decimal(30, 12), fc.oneof(fc.maxSafeInteger(), fc.integer(), fc.bigInt(-(10n ** 29n), 10n ** 29n).map(exact))],
+  [T.DOUBLE, fc.oneof(fc.double(), fc.integer().map((n) => n / 1e4))],
+  [T.DATE, fc.integer({ min: -719_162, max: 2_932_896 })],
+  [T.TIMESTAMP, fc.oneof(fc.maxSafeInteger(), fc.integer().map((n) => n * 1e5))],
+])('the fast writers agree with formatValue on %j', async (type, arbitrary) => {
+  const values = fc.sample(arbitrary, { seed: 1, numRuns: 2000 });
+  for (const part of [values, values.filter((value) => typeof value === 'number')]) {
+    let text = '';
+    const batch = batchOf(part.map((value) => [value]), [type]);
+    for await (const bytes of exportBatches([{ name: 'v', type }], [batch], { format: 'text' })) text += Buffer.from(bytes);
+    expect(text.trimEnd().split('\n')).toEqual(part.map((value) => formatValue(value, type)));
+  }
+});
+
+test("wide integers and two's complement convert both ways", () => {
+  const edges = fc.tuple(fc.nat(126), fc.bigInt(-2n, 2n), fc.constantFrom(1n, -1n)).map(([bit, near, sign]) => sign * 2n ** BigInt(bit) + near);
+  const property = fc.property(fc.oneof(edges, fc.bigInt(-(2n ** 127n), 2n ** 127n - 1n)), (value) => {
+    const words = Int32Array.from([0n, 32n, 64n, 96n], (shift) => Number(BigInt.asIntN(32, value >> shift)));
+    const [expected, actual, back] = [new Uint8Array(20), new Uint8Array(20), new Int32Array(4)];
+    const end = writeWide(exact(value), expected, 0);
+    expect([writeWideFromWords(words, 0, 4, actual, 0), actual]).toEqual([end, expected]);
+    readWideIntoWords(expected, 0, end, back, 0, 4);
+    expect(back).toEqual(words);
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
+});
