@@ -1,4 +1,3 @@
-import { typeName } from '../../core/types.js';
 import { BitloomError, throwIfAborted } from '../../core/errors.js';
 import { BlockPool } from '../../formats/blocks.js';
 import { detectFormat, SIGNATURE_BYTES, splitFileName } from '../../formats/input/detect-format.js';
@@ -86,7 +85,7 @@ class TableLoad {
       const count = blankRows === 1 ? 'a row' : `${blankRows} rows`;
       notes.push(`passed over ${count} of empty fields; --keep-blank-rows loads such rows as NULLs`);
     }
-    const columns = destination.plans.map(({ name, type }) => ({ name, type: typeName(type) }));
+    const columns = destination.plans.map(({ name, type }) => ({ name, type }));
     return { rows, rejected, created: !exists, columns, notes };
   }
 

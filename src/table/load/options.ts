@@ -1,3 +1,4 @@
+import type { Field } from '../../core/types.js';
 import { BitloomError } from '../../core/errors.js';
 import {
   CHARACTER,
@@ -44,7 +45,7 @@ export interface LoadResult {
   readonly rejected: number;
   /** Whether the load created the table. */
   readonly created: boolean;
-  readonly columns: readonly { readonly name: string; readonly type: string }[];
+  readonly columns: readonly Field[];
   /** What was passed over or converted on the way, in sentences for the user. */
   readonly notes: readonly string[];
 }
