@@ -16,7 +16,9 @@ export const suite: Suite = {
   async run(bench) {
     const shapes = { lineitem, '200 columns': wideTable, 'long text': longText, readings };
     for (const [shape, make] of Object.entries(shapes)) {
-      const formats = (Object.keys(FORMATS) as (keyof typeof FORMATS)[]).filter((format) => bench.wants(`${shape}, ${format}`));
+      const formats = (Object.keys(FORMATS) as (keyof typeof FORMATS)[]).filter((format) =>
+        bench.wants(`${shape}, ${format}`),
+      );
       if (formats.length === 0) continue;
       const dataset = make(bench.scale);
       const { bitloom, duckdb } = await bench.open(dataset);

@@ -22,11 +22,17 @@ describe.each([undefined, DEFINITION])('the same data gives the same table (%s)'
     ['a title', `Sales, by day\n\n${PLAIN}`],
     ['a padded title', `Sales,,,,\nExported:,today,,,\n,,,,\n${PLAIN}`],
     ['trailing delimiters', PLAIN.replaceAll('\n', ',\n')],
-    ['spaces', 'id , name, price, day, ok\n 1 , "Zoë, A" , 1234.50, 2024-03-14, true\n2,  Bob , -7.25, 2024-04-03, false\n'],
+    [
+      'spaces',
+      'id , name, price, day, ok\n 1 , "Zoë, A" , 1234.50, 2024-03-14, true\n2,  Bob , -7.25, 2024-04-03, false\n',
+    ],
     ['tabs', 'id\tname\tprice\tday\tok\n1\tZoë, A\t1234.50\t2024-03-14\tTRUE\n2\tBob\t-7.25\t2024-04-03\tFALSE\n'],
     ['German', 'id;name;price;day;ok\n1;Zoë, A;1.234,50;14.03.2024;Y\n2;Bob;-7,25;03.04.2024;N\n'],
     ['American', 'sep=|\nid|name|price|day|ok\n1|Zoë, A|1,234.50|3/14/24|yes\n2|Bob|\u22127.25|April 3, 2024|no\n'],
-    ['all quoted', '"id","name","price","day","ok"\n"1","Zoë, A","1234.50","2024-03-14","t"\n"2","Bob","-7.25","2024-04-03","f"\n'],
+    [
+      'all quoted',
+      '"id","name","price","day","ok"\n"1","Zoë, A","1234.50","2024-03-14","t"\n"2","Bob","-7.25","2024-04-03","f"\n',
+    ],
     ['gzip', gzipSync(PLAIN)],
   ])('%s', async (_, content) => {
     expect(await loader.load(content, { into })).toMatchObject({ schema: DEFINITION, lines: ROWS });
@@ -83,7 +89,12 @@ test('a long stream is spooled, read again, and kept in order in full segments',
 describe.each([undefined, 'a DATE, b DECIMAL(18,3)'])('what is ambiguous (%s)', (into) => {
   test('names its option', async () => {
     const dates = await failure(loader.load('a,b\n03/04/2024,1\n', { into }));
-    expect(dates).toMatchObject({ code: 'data', line: 2, column: 'a', message: expect.stringContaining('--date-order') });
+    expect(dates).toMatchObject({
+      code: 'data',
+      line: 2,
+      column: 'a',
+      message: expect.stringContaining('--date-order'),
+    });
     const numbers = await failure(loader.load('a;b\n2024-01-01;1.234\n', { into }));
     expect(numbers.message).toMatch(/"1.234" is ambiguous.*--decimal/);
     const late = `a,b\n${manyLines(() => '2024-01-01,1')}03/04/2024,1\n`;
@@ -126,7 +137,11 @@ test.each([
 });
 
 test('several files make one table', async () => {
-  const files = [loader.file('a.csv', 'id,x\n1,2\n'), loader.file('b.tsv', 'Y\tX\nb\t2.5\n'), loader.file('c.jsonl', '{"id":3}')];
+  const files = [
+    loader.file('a.csv', 'id,x\n1,2\n'),
+    loader.file('b.tsv', 'Y\tX\nb\t2.5\n'),
+    loader.file('c.jsonl', '{"id":3}'),
+  ];
   expect(await loader.loadFrom(files)).toMatchObject({
     schema: 'id BIGINT, x DECIMAL(18,1), Y TEXT',
     lines: ['1|2.0|NULL', 'NULL|2.5|b', '3|NULL|NULL'],
@@ -203,7 +218,10 @@ test('an open quote in an endless stream is refused at the limit', async () => {
     yield 'a,b\n1,2\n3,"';
     for (const more = Buffer.alloc(1 << 20, 'x'); ; ) yield more;
   }
-  expect(await failure(loader.loadFrom(endless(), { into: 'a INT, b TEXT' }))).toMatchObject({ code: 'limit', line: 3 });
+  expect(await failure(loader.loadFrom(endless(), { into: 'a INT, b TEXT' }))).toMatchObject({
+    code: 'limit',
+    line: 3,
+  });
 });
 
 test('a load can be cancelled, even while its stream is silent', async () => {
@@ -217,6 +235,12 @@ test('a load can be cancelled, even while its stream is silent', async () => {
 test('the last row of a key wins, across segments', async () => {
   const table = await loader.table();
   await loader.db.query(`CREATE TABLE ${table} (k INT, v INT) UNIQUE KEY (k)`);
-  await loader.db.load(table, loader.file('keys.csv', manyLines((row) => `${row % 2},${row}`)));
+  await loader.db.load(
+    table,
+    loader.file(
+      'keys.csv',
+      manyLines((row) => `${row % 2},${row}`),
+    ),
+  );
   expect(await lines(loader.db, `SELECT * FROM ${table} ORDER BY k`)).toEqual(['0|29998', '1|29999']);
 });

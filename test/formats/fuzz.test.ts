@@ -27,7 +27,12 @@ async function read(content, format, types, options = {}, chunkBytes = undefined
   const columns = types?.map((type, i) => ({ name: `c${i}`, type, nullable: true, defaultValue: null }));
   const destination = new Destination(columns, options);
   const input = await Input.open(Buffer.from(content));
-  const source = await TextSource.open(input, format, { pool, blocks, destination, options: { ...options, rejects: '' } });
+  const source = await TextSource.open(input, format, {
+    pool,
+    blocks,
+    destination,
+    options: { ...options, rejects: '' },
+  });
   const rows = [];
   const badLines = [];
   for await (const piece of source.read(chunkBytes)) {
@@ -51,7 +56,12 @@ const outcome = (reading) =>
 test.each([
   ['csv', 'c0,c1\r\n1,"a,""b""\r\n2,c"\r\n\r\n,\r\nx,é😀\r\n3,"""\n"\r4, "q" \n5,"open\n', 3, [6, 10]],
   ['text', '1\ta\\\nb\n2\t\\N\r\nx\ty\n3\t\\303\\251', 3, [4]],
-  ['jsonl', '{"c0":1,"c1":"}\\"{"}\r\n{"c1":[{},{"c0":2}]}\n{"c0":tru}\n{"c0":\n{"c0":3,"c1":"\\ud83d\\ude00"}', 3, [3, 4]],
+  [
+    'jsonl',
+    '{"c0":1,"c1":"}\\"{"}\r\n{"c1":[{},{"c0":2}]}\n{"c0":tru}\n{"c0":\n{"c0":3,"c1":"\\ud83d\\ude00"}',
+    3,
+    [3, 4],
+  ],
   ['json', '[{"c0":1,"c1":[{"c0":1},{"c0":2}]},\r\n {"c0":"x"} , {"c0":null,"c1":"},{"}\n]\n', 2, [2]],
 ])('%s reads the same in chunks of every size', async (format, content, count, badLines) => {
   const whole = await read(content, format, [T.INT, T.TEXT]);
@@ -75,15 +85,31 @@ test.each([
   await fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 150) });
 });
 
-const digits = (max) => fc.string({ unit: fc.constantFrom(...'01234567899'), minLength: 1, maxLength: max, size: 'max' });
+const digits = (max) =>
+  fc.string({ unit: fc.constantFrom(...'01234567899'), minLength: 1, maxLength: max, size: 'max' });
 const joined = (...parts) => fc.tuple(...parts).map((each) => each.join(''));
 const maybe = (part) => fc.oneof(fc.constant(''), part);
-const number = joined(fc.constantFrom('', '-'), digits(20), maybe(joined(fc.constant('.'), digits(18))), fc.constantFrom('', '', '', 'e5', 'E-12', 'e'));
+const number = joined(
+  fc.constantFrom('', '-'),
+  digits(20),
+  maybe(joined(fc.constant('.'), digits(18))),
+  fc.constantFrom('', '', '', 'e5', 'E-12', 'e'),
+);
 const two = (max) => fc.nat(max).map((value) => String(value).padStart(2, '0'));
 const dash = fc.constant('-');
 const colon = fc.constant(':');
-const date = fc.oneof(joined(fc.constantFrom('0000', '1500', '1969', '2024', '9999'), dash, two(13), dash, two(32)), joined(fc.nat(32), dash, two(13), fc.constant('-2024')));
-const time = joined(fc.constantFrom(' ', 'T'), two(25), colon, two(60), maybe(joined(colon, two(61), maybe(joined(fc.constant('.'), digits(8))))), fc.constantFrom('', '', 'Z', '+02', '-03:30', ' PM', ' am'));
+const date = fc.oneof(
+  joined(fc.constantFrom('0000', '1500', '1969', '2024', '9999'), dash, two(13), dash, two(32)),
+  joined(fc.nat(32), dash, two(13), fc.constant('-2024')),
+);
+const time = joined(
+  fc.constantFrom(' ', 'T'),
+  two(25),
+  colon,
+  two(60),
+  maybe(joined(colon, two(61), maybe(joined(fc.constant('.'), digits(8))))),
+  fc.constantFrom('', '', 'Z', '+02', '-03:30', ' PM', ' am'),
+);
 
 test.each([
   [T.TINYINT, number],
@@ -91,7 +117,14 @@ test.each([
   [T.decimal(18, 2), number],
   [T.decimal(38, 25), number],
   [T.REAL, number],
-  [T.DOUBLE, fc.oneof(number, fc.double().map(String), fc.nat().map((n) => String(n / 7e5)))],
+  [
+    T.DOUBLE,
+    fc.oneof(
+      number,
+      fc.double().map(String),
+      fc.nat().map((n) => String(n / 7e5)),
+    ),
+  ],
   [T.DATE, date],
   [T.TIMESTAMP, joined(date, maybe(time))],
 ])('the scanners agree with the general rules on %j', async (type, arbitrary) => {
@@ -109,21 +142,39 @@ test.each([
 
 test.each([
   [T.decimal(30, 12), fc.oneof(fc.maxSafeInteger(), fc.integer(), fc.bigInt(-(10n ** 29n), 10n ** 29n).map(exact))],
-  [T.DOUBLE, fc.oneof(fc.double(), fc.integer().map((n) => n / 1e4))],
+  [
+    T.DOUBLE,
+    fc.oneof(
+      fc.double(),
+      fc.integer().map((n) => n / 1e4),
+    ),
+  ],
   [T.DATE, fc.integer({ min: -719_162, max: 2_932_896 })],
-  [T.TIMESTAMP, fc.oneof(fc.maxSafeInteger(), fc.integer().map((n) => n * 1e5))],
+  [
+    T.TIMESTAMP,
+    fc.oneof(
+      fc.maxSafeInteger(),
+      fc.integer().map((n) => n * 1e5),
+    ),
+  ],
 ])('the fast writers agree with formatValue on %j', async (type, arbitrary) => {
   const values = fc.sample(arbitrary, { seed: 1, numRuns: 2000 });
   for (const part of [values, values.filter((value) => typeof value === 'number')]) {
     let text = '';
-    const batch = batchOf(part.map((value) => [value]), [type]);
-    for await (const bytes of exportBatches([{ name: 'v', type }], [batch], { format: 'text' })) text += Buffer.from(bytes);
+    const batch = batchOf(
+      part.map((value) => [value]),
+      [type],
+    );
+    for await (const bytes of exportBatches([{ name: 'v', type }], [batch], { format: 'text' }))
+      text += Buffer.from(bytes);
     expect(text.trimEnd().split('\n')).toEqual(part.map((value) => formatValue(value, type)));
   }
 });
 
 test("wide integers and two's complement convert both ways", () => {
-  const edges = fc.tuple(fc.nat(126), fc.bigInt(-2n, 2n), fc.constantFrom(1n, -1n)).map(([bit, near, sign]) => sign * 2n ** BigInt(bit) + near);
+  const edges = fc
+    .tuple(fc.nat(126), fc.bigInt(-2n, 2n), fc.constantFrom(1n, -1n))
+    .map(([bit, near, sign]) => sign * 2n ** BigInt(bit) + near);
   const property = fc.property(fc.oneof(edges, fc.bigInt(-(2n ** 127n), 2n ** 127n - 1n)), (value) => {
     const words = Int32Array.from([0n, 32n, 64n, 96n], (shift) => Number(BigInt.asIntN(32, value >> shift)));
     const [expected, actual, back] = [new Uint8Array(20), new Uint8Array(20), new Int32Array(4)];

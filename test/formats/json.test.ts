@@ -5,7 +5,8 @@ import { Loader, manyLines } from './support.js';
 const loader = new Loader();
 const name = 'data.json';
 
-const A = '{"id":9007199254740993,"zip":"501","price":1.50,"tags":["a",{"b":null}],"day":"2024-03-14","s":"\\u00e9\\ud83d\\ude00\\n"}';
+const A =
+  '{"id":9007199254740993,"zip":"501","price":1.50,"tags":["a",{"b":null}],"day":"2024-03-14","s":"\\u00e9\\ud83d\\ude00\\n"}';
 const B = '{ "s" : null, "ID": 2, "ok": true }';
 
 test.each([
@@ -26,7 +27,11 @@ test('a late key adds a column, and a late string widens one', async () => {
 
 test('a missing key takes the default, and null does not', async () => {
   const into = "a INT DEFAULT 7, b TEXT DEFAULT 'none'";
-  expect((await loader.load('{"A":"1"}\n{"a":null,"b":5}\n{}', { name, into })).lines).toEqual(['1|none', 'NULL|5', '7|none']);
+  expect((await loader.load('{"A":"1"}\n{"a":null,"b":5}\n{}', { name, into })).lines).toEqual([
+    '1|none',
+    'NULL|5',
+    '7|none',
+  ]);
 });
 
 test.each([

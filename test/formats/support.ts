@@ -41,7 +41,10 @@ export class Loader {
     return { ...result, table, schema, lines: await lines(this.db, `SELECT * FROM ${table}`) };
   }
 
-  load(content: string | Uint8Array, { name = 'data.csv', ...options }: LoadOptions & { into?: string; name?: string } = {}) {
+  load(
+    content: string | Uint8Array,
+    { name = 'data.csv', ...options }: LoadOptions & { into?: string; name?: string } = {},
+  ) {
     return this.loadFrom(this.file(name, content), options);
   }
 }

@@ -47,7 +47,9 @@ test.each(['parquet', 'arrow', 'arrows'])('%s keeps every type through a round t
 
 test.each(['csv', 'tsv', 'text', 'json', 'jsonl'])('%s keeps every value through a round trip', async (format) => {
   const path = await exported('SELECT * FROM source', format);
-  expect((await loader.loadFrom(path, { into: definition, format })).lines).toEqual(await lines(loader.db, 'SELECT * FROM source'));
+  expect((await loader.loadFrom(path, { into: definition, format })).lines).toEqual(
+    await lines(loader.db, 'SELECT * FROM source'),
+  );
 });
 
 test.each([
@@ -84,7 +86,11 @@ test('a long row group is read in slices', async () => {
   const name = await loader.table();
   await loader.db.load(name, await fromDuckDb(sql, ', ROW_GROUP_SIZE 1000000'));
   const sums = 'SELECT v, sum(i), count(*) FROM';
-  expectSameRows(await loader.db.query(`${sums} ${name} GROUP BY v`), await oracle.rows(`${sums} (${sql}) GROUP BY v`), sql);
+  expectSameRows(
+    await loader.db.query(`${sums} ${name} GROUP BY v`),
+    await oracle.rows(`${sums} (${sql}) GROUP BY v`),
+    sql,
+  );
 });
 
 test("Parquet's other types become the nearest that loses nothing", async () => {
@@ -95,7 +101,14 @@ test("Parquet's other types become the nearest that loses nothing", async () => 
   );
   expect(loaded.schema).toBe('a SMALLINT, b BIGINT, c LARGEINT, d TEXT, e TIMESTAMP, f TIMESTAMP, g TEXT, h TEXT');
   expect(loaded.lines[0].split('|')).toEqual([
-    ...['255', '4294967295', '18446744073709551615', '08:30:00.5', '1969-12-31 23:59:59.123456', '2024-01-01 00:00:00.5'],
+    ...[
+      '255',
+      '4294967295',
+      '18446744073709551615',
+      '08:30:00.5',
+      '1969-12-31 23:59:59.123456',
+      '2024-01-01 00:00:00.5',
+    ],
     ...['123e4567-e89b-12d3-a456-426614174000', '[{"n":9007199254740993,"d":"2024-01-01","p":1.5},null]'],
   ]);
   expect((await failure(loader.loadFrom(await fromDuckDb('SELECT INTERVAL 1 DAY AS i')))).code).toBe('unsupported');
@@ -105,8 +118,15 @@ test("values are held to the table's types", async () => {
   const path = await fromDuckDb(`FROM (VALUES (1, 'ok', DATE '2024-01-01'), (300, 'ok', NULL), (2, 'long', NULL),
     (NULL, 'ok', NULL), (3, 'ok', DATE 'infinity')) AS t (N, s, d)`);
   const into = 's VARCHAR(2), n TINYINT NOT NULL, d DATE';
-  expect(await failure(loader.loadFrom(path, { into }))).toMatchObject({ line: 2, column: 'n', message: expect.stringContaining('300') });
-  expect(await loader.loadFrom(path, { into, rejects: loader.path('rejects.csv') })).toMatchObject({ lines: ['ok|1|2024-01-01'], rejected: 4 });
+  expect(await failure(loader.loadFrom(path, { into }))).toMatchObject({
+    line: 2,
+    column: 'n',
+    message: expect.stringContaining('300'),
+  });
+  expect(await loader.loadFrom(path, { into, rejects: loader.path('rejects.csv') })).toMatchObject({
+    lines: ['ok|1|2024-01-01'],
+    rejected: 4,
+  });
 });
 
 test("Arrow's other types load, from a file or a table", async () => {
@@ -130,18 +150,23 @@ test("Arrow's other types load, from a file or a table", async () => {
 });
 
 test("a result's Arrow table holds its values", async () => {
-  const result = await loader.db.query("SELECT -5000000000 AS a, 'é' AS b, DATE '1970-01-02' AS c, -1.50 AS d, true AS e");
+  const result = await loader.db.query(
+    "SELECT -5000000000 AS a, 'é' AS b, DATE '1970-01-02' AS c, -1.50 AS d, true AS e",
+  );
   const row = (await result.toArrow()).get(0);
   expect([row.a, row.b, row.c, String(row.d), row.e]).toEqual([-5_000_000_000n, 'é', 86_400_000, '-150', true]);
 });
 
-test.each(['parquet', 'arrow'])('a damaged %s file loads or is refused, but never crashes', async (format) => {
-  const intact = readFileSync(await exported('SELECT * FROM source WHERE id < 20', format));
-  const random = new RandomSequence(1, 'damage');
-  expect((await failure(loader.load(intact.subarray(0, -20)))).code).toBe('data');
-  for (let run = 0; run < Number(process.env.FUZZ_RUNS ?? 40); run++) {
-    const damaged = Buffer.from(intact);
-    for (let i = 0; i < 2; i++) damaged[random.between(8, damaged.length - 1)] = random.between(0, 255);
-    await loader.load(damaged).catch((error) => expect(error, error.stack).toBeInstanceOf(BitloomError));
-  }
-});
+test.each(['parquet', 'arrow', 'arrows'])(
+  'a damaged %s file loads or is refused, but never crashes',
+  async (format) => {
+    const intact = readFileSync(await exported('SELECT * FROM source WHERE id < 20', format));
+    const random = new RandomSequence(1, 'damage');
+    expect((await failure(loader.load(intact.subarray(0, -20)))).code).toBe('data');
+    for (let run = 0; run < Number(process.env.FUZZ_RUNS ?? 40); run++) {
+      const damaged = Buffer.from(intact);
+      for (let i = 0; i < 2; i++) damaged[random.between(8, damaged.length - 1)] = random.between(0, 255);
+      await loader.load(damaged).catch((error) => expect(error, error.stack).toBeInstanceOf(BitloomError));
+    }
+  },
+);

@@ -10,6 +10,8 @@ import { decompressFrameSync } from 'lz4-napi';
 import type { Batch } from '../../core/vector.js';
 import { bufferOf } from '../ascii.js';
 import type { DeclaredColumn } from '../binary/declared-types.js';
+import type { OpenFile } from '../input/stored-bytes.js';
+import { checkFraming } from './check-framing.js';
 import { declaredColumns, fromArrowData } from './from-arrow.js';
 
 /** Rows are converted on the calling thread, a few milliseconds' worth at a time. */
@@ -36,9 +38,10 @@ async function openReader(handle: FileHandle): Promise<AsyncRecordBatchStreamRea
   return reader;
 }
 
-/** For either IPC format: file or stream. */
-export async function arrowColumns(handle: FileHandle): Promise<DeclaredColumn[]> {
-  return declaredColumns((await openReader(handle)).schema);
+/** For either IPC format: file or stream. Call this first, since it also checks the file's framing. */
+export async function arrowColumns(file: OpenFile): Promise<DeclaredColumn[]> {
+  await checkFraming(file);
+  return declaredColumns((await openReader(file.handle)).schema);
 }
 
 /** Gives the `wanted` columns, and with each batch an estimate of the bytes read so far. */

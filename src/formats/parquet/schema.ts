@@ -1,15 +1,5 @@
 import type { SchemaElement, SchemaTree } from 'hyparquet';
-import {
-  BOOLEAN,
-  DATE,
-  DOUBLE,
-  type Field,
- 
-  REAL,
-  type SqlType,
-  TEXT,
-  TIMESTAMP,
-} from '../../core/types.js';
+import { BOOLEAN, DATE, DOUBLE, type Field, REAL, type SqlType, TEXT, TIMESTAMP } from '../../core/types.js';
 import {
   type DeclaredColumn,
   decimalType,

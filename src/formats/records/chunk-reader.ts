@@ -1,7 +1,7 @@
-import { MAX_RECORD_BYTES } from '../limits.js';
 import { CR } from '../ascii.js';
 import type { BlockPool } from '../blocks.js';
 import type { ContentReader } from '../input/input.js';
+import { MAX_RECORD_BYTES } from '../limits.js';
 import { blockSizeFor, type Chunk } from './chunk.js';
 
 /** Small enough to stay in a core's cache while it is parsed, and large enough to make a task's cost vanish. */

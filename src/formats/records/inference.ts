@@ -83,5 +83,8 @@ function inferNumberType({ traits, point, comma }: Evidence, mark: Spelling['mar
   const computed = traits & Trait.floating || scale > MAX_COUNTED_SCALE || digits > MAX_DECIMAL_PRECISION;
   if (computed && !(traits & Trait.pastDouble)) return DOUBLE;
   if (traits & Trait.nonFinite || digits > MAX_DECIMAL_PRECISION) return TEXT;
-  return decimal(digits <= NARROW_PRECISION && scale <= MAX_COUNTED_SCALE ? NARROW_PRECISION : MAX_DECIMAL_PRECISION, scale);
+  return decimal(
+    digits <= NARROW_PRECISION && scale <= MAX_COUNTED_SCALE ? NARROW_PRECISION : MAX_DECIMAL_PRECISION,
+    scale,
+  );
 }

@@ -1,5 +1,5 @@
-import type { Field } from '../../core/types.js';
 import { BitloomError } from '../../core/errors.js';
+import type { Field } from '../../core/types.js';
 import {
   CHARACTER,
   checkOptions,

@@ -110,8 +110,9 @@ const MAX_SLICES_UNDER_WAY = 6;
 export class ArrowSource extends TypedSource {
   static async open(input: Input, load: Load): Promise<RowSource> {
     const { arrowColumns } = await import('../../formats/arrow/read-arrow.js');
-    const { handle } = await input.toFile();
-    const columns = await arrowColumns(handle).catch((error) => Promise.reject(unreadable(input.name, 'Arrow', error)));
+    const columns = await arrowColumns(await input.toFile()).catch((error) =>
+      Promise.reject(unreadable(input.name, 'Arrow', error)),
+    );
     return new ArrowSource(input, columns, load);
   }
 
