@@ -5,6 +5,7 @@ import { addAdviseCommand } from './commands/advise.js';
 import { addCheckCommand } from './commands/check.js';
 import { addInfoCommand } from './commands/info.js';
 import { addLoadCommand } from './commands/load.js';
+import { addServeCommand } from './commands/serve.js';
 import { addSnapshotCommand } from './commands/snapshot.js';
 import { addSqlCommand } from './commands/sql.js';
 import { addTpchCommand } from './commands/tpch.js';
@@ -37,6 +38,7 @@ addInfoCommand(program);
 addAdviseCommand(program);
 addCheckCommand(program);
 addSnapshotCommand(program);
+addServeCommand(program);
 addTpchCommand(program);
 
 try {

@@ -26,7 +26,7 @@ export function parseCharacter(text: string): string {
   return text === '\\t' || text === 'tab' ? '\t' : text;
 }
 
-function parseSize(text: string): number {
+export function parseSize(text: string): number {
   const match = /^(\d+(?:\.\d+)?) ?(?:([kmgt])(i?))?b?$/i.exec(text);
   if (match === null) throw new InvalidArgumentError('Give a size such as 512MB or 4GiB.');
   const [, amount, prefix = '', binary] = match;

@@ -1,0 +1,145 @@
+import { once } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import { BitloomError, type Session } from '../../api/index.js';
+import { Alarm } from '../alarm.js';
+import { clientGone, statementTimedOut } from '../errors.js';
+import type { Service } from '../service.js';
+
+const CLIENT = { user: 'bitloom', database: 'bitloom' };
+/** An answer is held back up to this size, so that most errors can still get their own status. */
+const HELD_BYTES = 64 * 1024;
+
+/** One request: its session, its time limits, and its bytes in and out. */
+export class Exchange {
+  readonly session: Session;
+  readonly signal: AbortSignal;
+  private readonly service: Service;
+  private readonly request: IncomingMessage;
+  private readonly response: ServerResponse;
+  private readonly controller = new AbortController();
+  private readonly timeLimit: Alarm;
+  private readonly patience: Alarm;
+  private readonly started = performance.now();
+
+  constructor(service: Service, request: IncomingMessage, response: ServerResponse) {
+    const { statementTimeout, clientTimeout } = service.limits;
+    this.service = service;
+    this.request = request;
+    this.response = response;
+    this.session = service.openSession(CLIENT);
+    this.signal = this.controller.signal;
+    this.timeLimit = new Alarm(statementTimeout, () => this.controller.abort(statementTimedOut(statementTimeout)));
+    this.patience = new Alarm(clientTimeout, () => this.drop());
+    this.timeLimit.start();
+    response.once('close', this.onClose);
+  }
+
+  /** The request's body, read only as fast as it is taken. */
+  async *chunks(): AsyncGenerator<Buffer> {
+    this.patience.start();
+    for await (const chunk of this.body()) {
+      this.patience.stop();
+      yield chunk;
+      this.patience.start();
+    }
+    this.patience.stop();
+  }
+
+  /** The request's body, which must be a JSON object with no keys but these. */
+  async json<Body extends object>(keys: readonly (keyof Body & string)[]): Promise<Body> {
+    const body = parseJson(await this.wholeBody());
+    if (typeof body !== 'object' || body === null || Array.isArray(body)) {
+      throw new BitloomError('invalid', 'the body must be a JSON object');
+    }
+    const unknown = Object.keys(body).find((key) => !keys.includes(key as keyof Body & string));
+    if (unknown === undefined) return body as Body;
+    throw new BitloomError('invalid', `the body has the key ${JSON.stringify(unknown)}; it takes ${keys.join(', ')}`);
+  }
+
+  /** An error after the first bytes have gone breaks the connection, so a part never passes for the whole. */
+  async stream(contentType: string, parts: AsyncIterable<string | Uint8Array>): Promise<void> {
+    const { response } = this;
+    const held: Uint8Array[] = [];
+    let size = 0;
+    try {
+      for await (const part of parts) {
+        const bytes = typeof part === 'string' ? Buffer.from(part) : part;
+        held.push(bytes);
+        size += bytes.length;
+        if (size < HELD_BYTES) continue;
+        if (!response.headersSent) response.writeHead(200, { 'content-type': contentType });
+        await this.write(Buffer.concat(held.splice(0)));
+        size = 0;
+      }
+    } catch (error) {
+      if (response.headersSent) this.drop();
+      throw error;
+    }
+    if (!response.headersSent) response.writeHead(200, { 'content-type': contentType, 'content-length': size });
+    response.end(Buffer.concat(held));
+  }
+
+  uses(socket: Socket): boolean {
+    return this.request.socket === socket;
+  }
+
+  drop(): void {
+    this.controller.abort(clientGone());
+    this.response.destroy();
+  }
+
+  async close(): Promise<void> {
+    this.response.off('close', this.onClose);
+    this.timeLimit.dispose();
+    this.patience.dispose();
+    this.service.metrics.statementEnded('http', this.started);
+    await this.session.close();
+  }
+
+  private readonly onClose = (): void => {
+    if (!this.response.writableEnded) this.drop();
+  };
+
+  private async *body(): AsyncGenerator<Buffer> {
+    try {
+      // Leaving early must keep the socket, for the error to be sent on.
+      yield* this.request.iterator({ destroyOnReturn: false });
+    } catch {
+      throw clientGone();
+    }
+  }
+
+  private async wholeBody(): Promise<Buffer> {
+    const { maxMessageSize } = this.service.limits;
+    const chunks: Buffer[] = [];
+    let size = 0;
+    this.patience.start();
+    for await (const chunk of this.body()) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > maxMessageSize) throw new BitloomError('limit', `the body is over the limit of ${maxMessageSize} bytes`);
+    }
+    this.patience.stop();
+    return Buffer.concat(chunks);
+  }
+
+  private async write(bytes: Uint8Array): Promise<void> {
+    if (this.response.write(bytes)) return;
+    this.patience.start();
+    await once(this.response, 'drain', { signal: this.signal }).catch(() => {
+      throw this.signal.reason ?? clientGone();
+    });
+    this.patience.stop();
+  }
+}
+
+const UTF8 = new TextDecoder('utf-8', { fatal: true });
+
+function parseJson(bytes: Buffer): unknown {
+  try {
+    return JSON.parse(UTF8.decode(bytes));
+  } catch (error) {
+    throw new BitloomError('invalid', `the body is not valid JSON: ${(error as Error).message}`);
+  }
+}

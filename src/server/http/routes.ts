@@ -1,0 +1,98 @@
+import { timingSafeEqual } from 'node:crypto';
+import type { HttpBindings } from '@hono/node-server';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
+import { type Context, Hono } from 'hono';
+import { accepts } from 'hono/accepts';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { BitloomError, type ErrorCode } from '../../api/index.js';
+import { sqlStateOf } from '../errors.js';
+import { sha256 } from '../password.js';
+import type { Service } from '../service.js';
+import { ARROW_TYPE, count, facets, JSON_TYPE, load, query } from './endpoints.js';
+import { Exchange } from './exchange.js';
+
+type Environment = { Bindings: HttpBindings };
+type Call = Context<Environment>;
+
+const STATUSES: Readonly<Record<ErrorCode, ContentfulStatusCode>> = {
+  syntax: 400,
+  invalid: 400,
+  unsupported: 400,
+  data: 400,
+  not_found: 404,
+  constraint: 409,
+  conflict: 409,
+  limit: 413,
+  cancelled: 504,
+  corrupt: 500,
+  io: 500,
+};
+
+/** Not logged in, no right to files, and read-only. */
+const STATUSES_BY_SQL_STATE: Readonly<Record<string, ContentfulStatusCode>> = { '28P01': 401, 42501: 403, 25006: 403 };
+
+/** `exchanges` is kept to the requests that are running, each with a promise of its end. */
+export function routes(service: Service, exchanges: Map<Exchange, Promise<unknown>>): Hono<Environment> {
+  const { db, metrics } = service;
+  const token = sha256(Buffer.from(service.password));
+
+  /** Answers with what `work` gives, or with nothing more if it has streamed its answer. */
+  async function inSession(call: Call, work: (exchange: Exchange) => Promise<unknown>): Promise<Response> {
+    const exchange = new Exchange(service, call.env.incoming, call.env.outgoing);
+    const answer = work(exchange).finally(() => exchange.close().finally(() => exchanges.delete(exchange)));
+    exchanges.set(exchange, answer);
+    const body = await answer;
+    return body === undefined ? RESPONSE_ALREADY_SENT : json(call, body);
+  }
+
+  const app = new Hono<Environment>();
+  // Probes carry no token, and learn nothing but that the server answers.
+  app.get('/health', (call) => json(call, { status: 'ok' }));
+  app.use((call, next) => {
+    const [, given = ''] = /^Bearer +(.*)$/i.exec(call.env.incoming.headers.authorization ?? '') ?? [];
+    // Node gives a header's bytes as Latin-1. Digests are compared, so that the time tells nothing of the length.
+    if (timingSafeEqual(sha256(Buffer.from(given, 'latin1')), token)) return next();
+    metrics.refusals.inc({ protocol: 'http', reason: 'password' });
+    call.header('www-authenticate', 'Bearer');
+    throw new BitloomError('invalid', 'send the password as "Authorization: Bearer <password>"', { sqlState: '28P01' });
+  });
+  app.post('/query', (call) => {
+    const contentType = accepts(call, { header: 'Accept', supports: [JSON_TYPE, ARROW_TYPE], default: JSON_TYPE });
+    return inSession(call, (exchange) => query(exchange, contentType));
+  });
+  app.post('/count', (call) => inSession(call, count));
+  app.post('/facets', (call) => inSession(call, facets));
+  app.post('/load/:table', (call) =>
+    inSession(call, (exchange) => load(exchange, call.req.param('table'), new URL(call.req.url).searchParams)),
+  );
+  app.get('/jobs', (call) => json(call, { jobs: db.jobs() }));
+  app.get('/jobs/:id', (call) => {
+    const job = db.jobs().find(({ id }) => String(id) === call.req.param('id'));
+    if (!job) throw new BitloomError('not_found', 'there is no such job');
+    return json(call, job);
+  });
+  app.get('/metrics', async (call) => {
+    const { registry } = metrics;
+    return call.body(await registry.metrics(), 200, { 'content-type': registry.contentType });
+  });
+  app.notFound(({ req }) => {
+    throw new BitloomError('not_found', `there is no endpoint ${req.method} ${req.path}`);
+  });
+  app.onError((thrown, call) => {
+    const error = service.present(thrown);
+    const { code, message, details } = error;
+    const sqlState = sqlStateOf(error);
+    metrics.errors.inc({ protocol: 'http', code });
+    if (call.env.outgoing.headersSent) return RESPONSE_ALREADY_SENT;
+    return json(call, { error: { code, message, ...details, sqlState } }, STATUSES_BY_SQL_STATE[sqlState] ?? STATUSES[code]);
+  });
+  return app;
+}
+
+/** Values that a JSON number cannot hold are strings, as in a query's result. */
+function json(call: Call, body: unknown, status: ContentfulStatusCode = 200): Response {
+  const text = JSON.stringify(body, (_key, value: unknown) =>
+    typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value)) ? String(value) : value,
+  );
+  return call.body(text, status, { 'content-type': JSON_TYPE });
+}

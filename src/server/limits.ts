@@ -1,0 +1,26 @@
+/** Times are in milliseconds. */
+export interface Limits {
+  /** For each protocol. */
+  readonly maxConnections: number;
+  /** The largest PostgreSQL message or JSON request, in bytes. */
+  readonly maxMessageSize: number;
+  /** A client can lower this for itself, but not raise it. Zero sets no limit. */
+  readonly statementTimeout: number;
+  /** How long the server waits for a client that holds a transaction, a result or half a message. */
+  readonly clientTimeout: number;
+  /** How long work under way may go on once the server is closing. */
+  readonly drainTimeout: number;
+}
+
+export const DEFAULT_LIMITS: Limits = {
+  maxConnections: 200,
+  maxMessageSize: 64 * 2 ** 20,
+  statementTimeout: 600_000,
+  clientTimeout: 60_000,
+  drainTimeout: 20_000,
+};
+
+/** How long a new socket has to show that its client knows the password. */
+export const LOGIN_MILLISECONDS = 10_000;
+
+export const DEFAULT_HOST = '127.0.0.1';

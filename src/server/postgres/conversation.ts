@@ -1,0 +1,209 @@
+import { BitloomError, type CallOptions, type Session, splitStatements } from '../../api/index.js';
+import { Alarm } from '../alarm.js';
+import { statementTimedOut } from '../errors.js';
+import type { Service } from '../service.js';
+import type { Channel } from './channel.js';
+import { receiveCopy, sendCopy } from './copy.js';
+import { ImplicitTransaction } from './implicit-transaction.js';
+import { Portal } from './portal.js';
+import { Registry } from './registry.js';
+import type { WireColumn } from './replies.js';
+import { type Bind, type Parse, type Request, SYNC, type Target } from './requests.js';
+import { Statement, wireColumns } from './statement.js';
+
+const STATEMENTS = { noun: 'prepared statement', maxCount: 10_000, missingState: '26000', duplicateState: '42P05' };
+const PORTALS = { noun: 'portal', maxCount: 256, missingState: '34000', duplicateState: '42P03' };
+const ALL_ROWS = Number.POSITIVE_INFINITY;
+
+/** Answers one client's simple and extended queries. */
+export class Conversation {
+  private readonly channel: Channel;
+  private readonly service: Service;
+  private readonly session: Session;
+  private readonly statements: Registry<Statement>;
+  private readonly portals: Registry<Portal>;
+  private readonly implicit: ImplicitTransaction;
+  private readonly timeLimit: Alarm;
+  /** One serves every statement until it is used, since an error closes all the portals that share it. */
+  private controller = new AbortController();
+  private options = this.callOptions();
+  /** The text that is being worked on, and where the statement starts in it. */
+  private sql = '';
+  private offset = 0;
+
+  constructor(channel: Channel, service: Service, session: Session) {
+    const { maxMessageSize: maxBytes, statementTimeout } = service.limits;
+    this.channel = channel;
+    this.service = service;
+    this.session = session;
+    this.statements = new Registry({ ...STATEMENTS, maxBytes });
+    this.portals = new Registry({ ...PORTALS, maxBytes });
+    this.implicit = new ImplicitTransaction(session);
+    this.timeLimit = new Alarm(statementTimeout, () => this.interrupt(statementTimedOut(statementTimeout)));
+  }
+
+  get holdsNothing(): boolean {
+    return this.portals.size === 0 && this.session.transactionStatus !== 'open';
+  }
+
+  /** `size` is that of the message, in bytes. */
+  answer(request: Request, size: number): Promise<void> | undefined {
+    switch (request.kind) {
+      case 'query':
+        return this.query(request.sql);
+      case 'parse':
+        return void this.parse(request, size);
+      case 'bind':
+        return this.bind(request, size);
+      case 'describe':
+        return this.describe(request);
+      case 'execute':
+        return this.execute(request.portal, request.maxRows > 0 ? request.maxRows : ALL_ROWS);
+      case 'close':
+        return this.close(request);
+      case 'sync':
+        return this.sync();
+      default:
+        return void this.channel.flush();
+    }
+  }
+
+  /** Stops the statement that is running, even if it is waiting for the client. */
+  interrupt(reason: BitloomError): void {
+    this.controller.abort(reason);
+    this.channel.wake();
+  }
+
+  /** Keeps an interruption from reaching later statements. */
+  renewSignal(): void {
+    this.sql = '';
+    if (!this.controller.signal.aborted || this.channel.failure) return;
+    this.controller = new AbortController();
+    this.options = this.callOptions();
+  }
+
+  /** After an error: fails the transaction, and lets go of all that it held. */
+  async abandon(): Promise<void> {
+    // A load that failed may have left a read waiting, which must not take the client's next message.
+    this.interrupt(new BitloomError('cancelled', 'an earlier statement failed'));
+    this.channel.excuse();
+    this.session.failTransaction();
+    await this.closePortals();
+    await this.implicit.end();
+  }
+
+  /** In characters from 1, as the protocol counts. */
+  positionOf({ position }: BitloomError): number | undefined {
+    if (position === undefined) return undefined;
+    const before = this.sql.slice(0, this.offset + position);
+    return before.replace(/[\udc00-\udfff]/g, '').length + 1;
+  }
+
+  dispose(): void {
+    this.timeLimit.dispose();
+  }
+
+  private async query(sql: string): Promise<void> {
+    this.statements.remove('');
+    this.focus(sql);
+    const sources = splitStatements(sql);
+    if (sources.length === 0) this.channel.replies.bare('emptyQuery');
+    for (const [at, source] of sources.entries()) {
+      if (at > 0) await this.channel.yieldIfDue(this.controller.signal);
+      const portal = new Portal(new Statement(this.session, sql, source), [], []);
+      await this.replacePortal('', portal, 0);
+      await this.run(portal, ALL_ROWS, at === sources.length - 1, true);
+    }
+    await this.sync();
+  }
+
+  private parse({ name, sql, oids }: Parse, size: number): void {
+    if (name === '') this.statements.remove('');
+    this.focus(sql);
+    const sources = splitStatements(sql);
+    if (sources.length > 1) throw new BitloomError('syntax', 'a prepared statement cannot hold several statements');
+    this.statements.add(name, new Statement(this.session, sql, sources[0], oids), size);
+    this.channel.replies.bare('parseComplete');
+  }
+
+  private async bind(request: Bind, size: number): Promise<void> {
+    const statement = this.statements.get(request.statement);
+    this.focus(statement.sql, statement.source?.position);
+    if (statement.needsTypesFor(request)) await statement.describe();
+    const portal = new Portal(statement, statement.parametersOf(request), request.resultFormats);
+    await this.replacePortal(request.portal, portal, size);
+    this.channel.replies.bare('bindComplete');
+  }
+
+  private async describe({ target, name }: Target): Promise<void> {
+    const { replies } = this.channel;
+    const portal = target === 'portal' ? this.portals.get(name) : undefined;
+    const statement = portal?.statement ?? this.statements.get(name);
+    this.focus(statement.sql, statement.source?.position);
+    let columns: readonly WireColumn[];
+    if (portal) columns = await portal.describe(this.options);
+    else {
+      const description = await statement.describe();
+      columns = wireColumns(description, []);
+      replies.parameterDescription(description.oids);
+    }
+    statement.promise(columns);
+    if (columns.length > 0) replies.rowDescription(columns);
+    else replies.bare('noData');
+  }
+
+  private execute(name: string, maxRows: number): Promise<void> {
+    return this.run(this.portals.get(name), maxRows, this.channel.framer.peekType() === SYNC, false);
+  }
+
+  /** `last` says that nothing more will run before the next ReadyForQuery. */
+  private async run(portal: Portal, maxRows: number, last: boolean, announce: boolean): Promise<void> {
+    const { sql, source } = portal.statement;
+    const started = performance.now();
+    this.focus(sql, source?.position);
+    this.timeLimit.start();
+    try {
+      if (source) await this.implicit.prepareFor(source, last);
+      await portal.execute(this.channel, this.options, maxRows, announce);
+      if (source?.command === 'COMMIT' || source?.command === 'ROLLBACK') await this.closePortals();
+    } finally {
+      this.timeLimit.stop();
+      this.service.metrics.statementEnded('postgres', started);
+    }
+  }
+
+  private async close({ target, name }: Target): Promise<void> {
+    if (target === 'statement') this.statements.remove(name);
+    else await this.portals.remove(name)?.close();
+    this.channel.replies.bare('closeComplete');
+  }
+
+  private async sync(): Promise<void> {
+    if (this.implicit.open) await this.implicit.end();
+    if (this.session.transactionStatus === 'idle') await this.closePortals();
+  }
+
+  private async replacePortal(name: string, portal: Portal, size: number): Promise<void> {
+    const replaced = name === '' ? this.portals.remove('') : undefined;
+    this.portals.add(name, portal, size);
+    if (replaced) await replaced.close();
+  }
+
+  private async closePortals(): Promise<void> {
+    for (const portal of this.portals.removeAll()) await portal.close();
+  }
+
+  private focus(sql: string, offset = 0): void {
+    this.sql = sql;
+    this.offset = offset;
+  }
+
+  private callOptions(): CallOptions {
+    const { signal } = this.controller;
+    return {
+      signal,
+      copyIn: (columnCount) => receiveCopy(this.channel, columnCount, signal),
+      copyOut: (bytes, columnCount) => sendCopy(this.channel, bytes, columnCount, signal),
+    };
+  }
+}

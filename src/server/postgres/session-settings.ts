@@ -1,0 +1,58 @@
+import type { Session } from '../../api/index.js';
+import type { Replies } from './replies.js';
+import type { Login } from './start-up.js';
+
+/** The release of PostgreSQL whose protocol and catalog clients should expect. */
+export const SERVER_VERSION = '15.0';
+
+const FIXED = {
+  server_version: SERVER_VERSION,
+  server_encoding: 'UTF8',
+  integer_datetimes: 'on',
+  IntervalStyle: 'postgres',
+  is_superuser: 'off',
+  in_hot_standby: 'off',
+};
+
+/** Clients are told of these at the start and whenever they change, in this spelling. */
+const REPORTED = [
+  'application_name',
+  'client_encoding',
+  'DateStyle',
+  'default_transaction_read_only',
+  'standard_conforming_strings',
+  'TimeZone',
+];
+
+/** Keeps a client told of its settings. */
+export class SettingReporter {
+  private readonly session: Session;
+  private readonly replies: Replies;
+  private readonly told = new Map<string, string>();
+
+  constructor(session: Session, replies: Replies) {
+    this.session = session;
+    this.replies = replies;
+  }
+
+  start({ user, settings }: Login): void {
+    for (const [spelling, value] of settings) {
+      const name = spelling.toLowerCase();
+      if (name !== 'client_encoding') this.session.set(name, value);
+      // psql asks for SQL_ASCII in the C locale, which means no conversion. Some drivers quote the name.
+      else if (value !== 'SQL_ASCII') this.session.set(name, value.replaceAll("'", ''));
+    }
+    for (const [name, value] of Object.entries(FIXED)) this.replies.parameterStatus(name, value);
+    this.replies.parameterStatus('session_authorization', user);
+    this.reportChanges();
+  }
+
+  reportChanges(): void {
+    for (const name of REPORTED) {
+      const value = this.session.setting(name.toLowerCase());
+      if (this.told.get(name) === value) continue;
+      this.told.set(name, value);
+      this.replies.parameterStatus(name, value);
+    }
+  }
+}

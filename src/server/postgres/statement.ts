@@ -1,0 +1,87 @@
+import { BitloomError, type Column, type PreparedStatement, type ScriptStatement, type Session } from '../../api/index.js';
+import { malformed } from './body-reader.js';
+import { STALE_DESCRIPTION, type WireColumn } from './replies.js';
+import { type Bind, type Format, formatAt } from './requests.js';
+import { parameterOid, wireType } from './types.js';
+import { asDeclared, decodeParameter } from './values.js';
+
+export interface Shape {
+  readonly columns: readonly Column[];
+  readonly labels: readonly string[];
+}
+
+const UNSPECIFIED = 0;
+const UNKNOWN = 705;
+
+export function wireColumns({ columns, labels }: Shape, formats: readonly Format[]): WireColumn[] {
+  return columns.map((column, at) => {
+    const { type, modifier } = wireType(column.type);
+    return { name: labels[at], type, modifier, format: formatAt(formats, at, columns.length) };
+  });
+}
+
+/** One parsed statement, with what its client has said and been told about it. */
+export class Statement {
+  /** All the text that the client sent, which the positions of errors refer to. */
+  readonly sql: string;
+  /** Both are undefined for an empty query. */
+  readonly source: ScriptStatement | undefined;
+  readonly prepared: PreparedStatement | undefined;
+  /** One for each parameter. */
+  private readonly declared: readonly number[];
+  private inferred: readonly number[] | undefined;
+  private promised: readonly WireColumn[] | undefined;
+
+  constructor(session: Session, sql: string, source: ScriptStatement | undefined, oids: readonly number[] = []) {
+    this.sql = sql;
+    this.source = source;
+    this.prepared = source && session.prepare(source.text);
+    const declared = oids.map((oid) => (oid === UNKNOWN ? UNSPECIFIED : oid));
+    while (declared.length < (this.prepared?.parameterCount ?? 0)) declared.push(UNSPECIFIED);
+    this.declared = declared;
+  }
+
+  /** A query does nothing until its rows are read, so it can be opened to learn its columns. */
+  get isQuery(): boolean {
+    return this.source?.command === 'SELECT' && !this.source.writes;
+  }
+
+  async describe(): Promise<Shape & { readonly oids: readonly number[] }> {
+    const nulls = this.used(this.declared.map((oid) => asDeclared(null, oid)));
+    const { parameters = [], columns = [], labels = [] } = (await this.prepared?.describe(nulls)) ?? {};
+    this.inferred = this.declared.map((oid, at) => oid || parameterOid(parameters[at] ?? null));
+    return { oids: this.inferred, columns, labels };
+  }
+
+  /** Binary values of no declared type can be read only after `describe`. */
+  needsTypesFor({ formats }: Bind): boolean {
+    return !this.inferred && formats.includes('binary') && this.declared.includes(UNSPECIFIED);
+  }
+
+  parametersOf({ formats, values }: Bind): unknown[] {
+    const { declared, inferred = declared } = this;
+    if (values.length !== declared.length) {
+      throw malformed(`it gives ${values.length} parameters, but the statement takes ${declared.length}`);
+    }
+    const decode = (bytes: Buffer | null, at: number): unknown =>
+      asDeclared(decodeParameter(bytes, formatAt(formats, at, values.length), inferred[at]), declared[at]);
+    return this.used(values.map(decode));
+  }
+
+  /** Notes the columns that the client was told of. It may use that description for every later run. */
+  promise(columns: readonly WireColumn[]): void {
+    this.promised = columns;
+  }
+
+  requireAsPromised(columns: readonly WireColumn[]): void {
+    const { promised = columns } = this;
+    const same = ({ name, type }: WireColumn, at: number): boolean => name === columns[at].name && type === columns[at].type;
+    if (promised.length !== columns.length || !promised.every(same)) throw new BitloomError('unsupported', STALE_DESCRIPTION);
+  }
+
+  /** A client may declare more parameters than the text mentions. */
+  private used(parameters: unknown[]): unknown[] {
+    parameters.length = this.prepared?.parameterCount ?? 0;
+    return parameters;
+  }
+}

@@ -1,0 +1,121 @@
+// Values on the wire. Bitloom's side of each conversion is the value's text, which is exact for every type.
+import { BitloomError, typedValue } from '../../api/index.js';
+import { BodyReader, decodeText } from './body-reader.js';
+import { dateAt, daysOf, inUtc, microsOf, timestampAt } from './moments.js';
+import { readNumeric, writeNumeric } from './numeric.js';
+import type { Encoder, WireColumn } from './replies.js';
+import type { Format } from './requests.js';
+import { elementTypeOf, type KnownType, type PgTypeName, typeWithOid } from './types.js';
+
+interface Codec {
+  /** What a parameter declared with this type is bound as. Text has none: it takes the type that it meets. */
+  readonly sqlType?: string;
+  readonly read: (bytes: Buffer) => string;
+  readonly write: Encoder;
+}
+
+const writeText: Encoder = (writer, text) => writer.sizedText(text);
+const writeBooleanText: Encoder = (writer, text) => writer.int32(1).letter(text[0]);
+const writeInt4: Encoder = (writer, text) => writer.int32(4).int32(Number(text));
+
+function floatText(value: number): string {
+  return Object.is(value, -0) ? '-0' : String(value);
+}
+
+const TEXT: Codec = { read: decodeText, write: writeText };
+const TIMESTAMP: Codec = {
+  sqlType: 'TIMESTAMP',
+  read: (bytes) => timestampAt(bytes.readBigInt64BE()),
+  write: (writer, text) => writer.int32(8).int64(microsOf(text)),
+};
+
+const CODECS: Readonly<Record<PgTypeName, Codec>> = {
+  bool: {
+    sqlType: 'BOOLEAN',
+    read: (bytes) => String(bytes[0] !== 0),
+    write: (writer, text) => writer.int32(1).letter(text === 'true' ? '\x01' : '\0'),
+  },
+  int2: {
+    sqlType: 'SMALLINT',
+    read: (bytes) => String(bytes.readInt16BE()),
+    write: (writer, text) => writer.int32(2).int16(Number(text)),
+  },
+  int4: { sqlType: 'INT', read: (bytes) => String(bytes.readInt32BE()), write: writeInt4 },
+  oid: { sqlType: 'BIGINT', read: (bytes) => String(bytes.readUInt32BE()), write: writeInt4 },
+  int8: {
+    sqlType: 'BIGINT',
+    read: (bytes) => String(bytes.readBigInt64BE()),
+    write: (writer, text) => writer.int32(8).int64(BigInt(text)),
+  },
+  float4: {
+    sqlType: 'REAL',
+    read: (bytes) => floatText(bytes.readFloatBE()),
+    write: (writer, text) => writer.int32(4).float32(Number(text)),
+  },
+  float8: {
+    sqlType: 'DOUBLE',
+    read: (bytes) => floatText(bytes.readDoubleBE()),
+    write: (writer, text) => writer.int32(8).float64(Number(text)),
+  },
+  numeric: { sqlType: 'DECIMAL', read: readNumeric, write: writeNumeric },
+  date: {
+    sqlType: 'DATE',
+    read: (bytes) => dateAt(bytes.readInt32BE()),
+    write: (writer, text) => writer.int32(4).int32(daysOf(text)),
+  },
+  timestamp: TIMESTAMP,
+  timestamptz: TIMESTAMP,
+  text: TEXT,
+  varchar: TEXT,
+  bpchar: TEXT,
+  name: TEXT,
+};
+
+export function encoderFor({ type, format }: WireColumn): Encoder {
+  if (format === 'binary') return CODECS[type.name].write;
+  return type.name === 'bool' ? writeBooleanText : writeText;
+}
+
+/** A parameter as text, or as an array of texts. */
+export type ParameterText = string | null | (string | null)[];
+
+export function decodeParameter(bytes: Buffer | null, format: Format, oid: number): ParameterText {
+  if (bytes === null) return null;
+  const type = typeWithOid(oid);
+  if (format === 'text') return type?.name === 'timestamptz' ? inUtc(decodeText(bytes)) : decodeText(bytes);
+  if (type) return readBinary(bytes, type);
+  if (elementTypeOf(oid)) return readArray(bytes);
+  throw unsupportedBinary(oid);
+}
+
+/** Gives a parameter the type that the client declared for it, if any. */
+export function asDeclared(value: ParameterText, oid: number): unknown {
+  const type = typeWithOid(oid);
+  const sqlType = type && CODECS[type.name].sqlType;
+  return sqlType && !Array.isArray(value) ? typedValue(value, sqlType) : value;
+}
+
+function readBinary(bytes: Buffer, { name, length }: KnownType): string {
+  const codec = CODECS[name];
+  if (codec === TEXT || length < 0 || bytes.length === length) return codec.read(bytes);
+  throw new BitloomError('data', `a binary ${name} takes ${length} bytes, not ${bytes.length}`, { sqlState: '22P03' });
+}
+
+function readArray(bytes: Buffer): (string | null)[] {
+  const reader = new BodyReader(bytes);
+  const [dimensions, _hasNulls, oid] = [reader.int32(), reader.int32(), reader.uint32()];
+  const type = typeWithOid(oid);
+  if (!type) throw unsupportedBinary(oid);
+  if (dimensions !== 0 && dimensions !== 1) throw new BitloomError('unsupported', 'an array must have one dimension');
+  const [count, _lowerBound] = dimensions === 0 ? [0] : [reader.uint32(), reader.int32()];
+  const elements = reader.list(() => {
+    const element = reader.value();
+    return element && readBinary(element, type);
+  }, count);
+  reader.end();
+  return elements;
+}
+
+function unsupportedBinary(oid: number): BitloomError {
+  return new BitloomError('unsupported', `binary parameters of the type with OID ${oid} are not supported`);
+}

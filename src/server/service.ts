@@ -1,0 +1,51 @@
+import type { Server as SocketServer } from 'node:net';
+import { BitloomError, type Database, type Session } from '../api/index.js';
+import { Metrics } from './metrics.js';
+import { DEFAULT_LIMITS, type Limits } from './limits.js';
+import type { Certificate, ServerOptions } from './options.js';
+
+/** Who a client says it is. One password admits every name. */
+export interface Client {
+  readonly user: string;
+  readonly database: string;
+}
+
+/** One protocol's side of the server. */
+export interface Listener {
+  readonly sockets: SocketServer;
+  /** Lets work under way finish and takes no more. Resolves when every client's session has closed. */
+  drain(): Promise<void>;
+  /** Stops the work that is left. */
+  terminate(): void;
+}
+
+/** What the connections of both protocols share. */
+export class Service {
+  readonly db: Database;
+  readonly password: string;
+  readonly tls: Certificate | undefined;
+  readonly limits: Limits;
+  readonly metrics: Metrics;
+  readonly onFault: ServerOptions['onFault'];
+
+  constructor(db: Database, options: ServerOptions) {
+    this.db = db;
+    this.password = options.password;
+    this.tls = options.tls;
+    this.limits = { ...DEFAULT_LIMITS, ...options.limits };
+    this.metrics = new Metrics(db);
+    this.onFault = options.onFault;
+  }
+
+  /** Every client's session is made here, with its virtual tables. */
+  openSession(_client: Client): Session {
+    return this.db.session({ fileAccess: false, schemas: {} });
+  }
+
+  /** The error as a client may see it. */
+  present(error: unknown): BitloomError {
+    if (error instanceof BitloomError) return error;
+    this.onFault(error);
+    return new BitloomError('io', "an internal error occurred; the server's log has the details", { sqlState: 'XX000' });
+  }
+}
