@@ -30,6 +30,11 @@ export class Cursor implements AsyncIterable<Result> {
     this.#pool = pool;
   }
 
+  /** The columns' names with no suffix on repeats. */
+  get labels(): string[] {
+    return this.#source.fields.map(({ name }) => name);
+  }
+
   /** Rows changed, or rows read so far. */
   get rowCount(): number {
     return 'rowCount' in this.#source ? this.#source.rowCount : this.#rowsRead;

@@ -15,6 +15,8 @@ export interface StatementDescription {
   /** Each parameter's SQL type, such as 'INT' or 'TEXT[]', or null if nothing in the statement gives it one. */
   readonly parameters: readonly (string | null)[];
   readonly columns: readonly Column[];
+  /** The columns' names with no suffix on repeats. */
+  readonly labels: readonly string[];
 }
 
 export const NO_PARAMETERS: readonly unknown[] = [];
@@ -52,13 +54,15 @@ export class PreparedStatement {
     yield* (await this.cursor(parameters, options)).recordBatches();
   }
 
-  /** The types of the parameters and of the result, found without running the statement. */
-  describe(): Promise<StatementDescription> {
+  /** The types of the parameters and of the result, found without running the statement. A `typedValue` fixes one. */
+  describe(parameters = NO_PARAMETERS): Promise<StatementDescription> {
     return this.#connection.call(async () => {
-      const { parameterTypes, fields } = await describeStatement(this.#connection, this.#statement);
+      checkList(parameters, 'the parameters');
+      const { parameterTypes, fields } = await describeStatement(this.#connection, this.#statement, parameters);
       return {
         parameters: parameterTypes.map((type) => (type ? typeName(type) + (type.array ? '[]' : '') : null)),
         columns: columnsOf(fields),
+        labels: fields.map(({ name }) => name),
       };
     });
   }

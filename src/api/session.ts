@@ -3,7 +3,7 @@ import type { RecordBatch } from 'apache-arrow';
 import { throwIfAborted } from '../core/errors.js';
 import { Connection, type TransactionStatus } from '../query/statements/connection.js';
 import { type ExportTarget, exportQuery, type ExportOptions as FormatOptions } from '../query/statements/export.js';
-import { requestFor } from '../query/statements/run.js';
+import { applySetting, requestFor } from '../query/statements/run.js';
 import type { CallOptions } from '../query/statements/scope.js';
 import { Settings } from '../query/statements/settings.js';
 import type { LoadOptions, LoadSource } from '../table/load/options.js';
@@ -47,6 +47,24 @@ export class Session {
   /** After a statement in a transaction fails, the status is 'failed' until ROLLBACK. */
   get transactionStatus(): TransactionStatus {
     return this.#connection.status;
+  }
+
+  /** Fails the open transaction, if there is one, as a failed statement would. */
+  failTransaction(): void {
+    this.#connection.failInTurn();
+  }
+
+  /** What `SHOW` would give, without waiting for calls under way. */
+  setting(name: string): string {
+    checkText(name, "the setting's name");
+    return this.#connection.settings.get(name.toLowerCase());
+  }
+
+  /** Does what `SET` would, without waiting for calls under way. */
+  set(name: string, value: string): void {
+    checkText(name, "the setting's name");
+    checkText(value, "the setting's value");
+    applySetting(this.#connection, { kind: 'set', name: name.toLowerCase(), value, local: false });
   }
 
   /** Runs one statement, or several in turn, and gives the last one's result. */

@@ -1,14 +1,12 @@
 import type { ThreadContext } from '../core/tasks.js';
 import { batchOf } from '../core/vector-builder.js';
-import { resolveType } from '../query/bind/bind.js';
 import type { Relation } from '../query/bind/context.js';
-import { Cursor } from '../query/parse/cursor.js';
-import { parseTypeName } from '../query/parse/type-names.js';
 import type { ExtraSchema } from '../query/statements/catalog.js';
 import type { Snapshot } from '../table/catalog.js';
 import { engineValue } from './engine-values.js';
 import { type TableInfo, tableInfo } from './info.js';
 import type { Column } from './result.js';
+import { typeSpelled } from './typed-value.js';
 
 /** Rows, each an array in the order of `columns`, or else the query that defines a view. */
 export type VirtualTable =
@@ -54,7 +52,7 @@ function relationOf(name: string, table: VirtualTable): Relation {
   if ('sql' in table) return { kind: 'view', view: { name, columnNames: [], sql: table.sql } };
   const fields = table.columns.map((column) => ({
     name: column.name,
-    type: resolveType(parseTypeName(new Cursor(column.type))),
+    type: typeSpelled(column.type),
   }));
   const types = fields.map(({ type }) => type);
   const rows = table.rows.map((row) => fields.map((field, at) => engineValue(row[at], field)));

@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { BitloomError, type Database } from '../api/index.js';
 import { HttpListener } from './http/listener.js';
-import { PostgresListener } from './postgres/listener.js';
-import { type Listener, Service } from './service.js';
 import { DEFAULT_HOST } from './limits.js';
 import { requireSafeAddress, type ServerOptions } from './options.js';
+import { PostgresListener } from './postgres/listener.js';
+import { type Listener, Service } from './service.js';
 
 export interface Server {
   readonly address: string;

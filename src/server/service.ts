@@ -1,7 +1,7 @@
 import type { Server as SocketServer } from 'node:net';
 import { BitloomError, type Database, type Session } from '../api/index.js';
-import { Metrics } from './metrics.js';
 import { DEFAULT_LIMITS, type Limits } from './limits.js';
+import { Metrics } from './metrics.js';
 import type { Certificate, ServerOptions } from './options.js';
 
 /** Who a client says it is. One password admits every name. */
@@ -46,6 +46,8 @@ export class Service {
   present(error: unknown): BitloomError {
     if (error instanceof BitloomError) return error;
     this.onFault(error);
-    return new BitloomError('io', "an internal error occurred; the server's log has the details", { sqlState: 'XX000' });
+    return new BitloomError('io', "an internal error occurred; the server's log has the details", {
+      sqlState: 'XX000',
+    });
   }
 }

@@ -40,7 +40,10 @@ describe('pg', () => {
     expect((await client.query(named, [[2, 3]])).rows).toEqual([{ s: 'é' }, { s: null }]);
     expect((await client.query(named, [[]])).rows).toEqual([]);
     expect(await client.query('INSERT INTO t VALUES ($1, $2)', [4, "'); --"])).toMatchObject({ rowCount: 1 });
-    expect(await client.query('UPDATE t SET s = $1 WHERE n > $2', ['x', 2])).toMatchObject({ command: 'UPDATE', rowCount: 2 });
+    expect(await client.query('UPDATE t SET s = $1 WHERE n > $2', ['x', 2])).toMatchObject({
+      command: 'UPDATE',
+      rowCount: 2,
+    });
     expect((await client.query('SELECT n, n FROM t')).fields.map(({ name }) => name)).toEqual(['n', 'n']);
     expect((await client.query('EXPLAIN SELECT * FROM t WHERE n = $1', [1])).rows.length).toBeGreaterThan(0);
   });
@@ -57,19 +60,26 @@ describe('pg', () => {
       'CREATE TABLE t (n INT)': '42P07',
       'LISTEN x': '0A000',
     };
-    for (const [sql, code] of Object.entries(states)) await expect(client.query(sql), sql).rejects.toMatchObject({ code });
+    for (const [sql, code] of Object.entries(states))
+      await expect(client.query(sql), sql).rejects.toMatchObject({ code });
     await expect(client.query("SELECT '😀'; SELECT nope")).rejects.toMatchObject({ position: '20', severity: 'ERROR' });
   });
 
   test('keeps settings to their connection', async () => {
     const server = await startServer();
-    const first = await server.connect({ application_name: "it's", options: '-c enable_seqscan=off --lock-timeout=2s' });
+    const first = await server.connect({
+      application_name: "it's",
+      options: '-c enable_seqscan=off --lock-timeout=2s',
+    });
     const second = await server.connect({ statement_timeout: 50 });
     expect((await first.query('SHOW application_name')).rows).toEqual([{ application_name: "it's" }]);
     expect((await first.query('SHOW enable_seqscan')).rows).toEqual([{ enable_seqscan: 'off' }]);
     expect((await second.query('SHOW enable_seqscan')).rows).toEqual([{ enable_seqscan: 'on' }]);
     await expect(second.query(ENDLESS_QUERY)).rejects.toMatchObject({ code: '57014' });
-    await expect(server.connect({ options: '-c nonsense=1' })).rejects.toMatchObject({ code: '42704', severity: 'FATAL' });
+    await expect(server.connect({ options: '-c nonsense=1' })).rejects.toMatchObject({
+      code: '42704',
+      severity: 'FATAL',
+    });
   });
 
   test('hides a transaction until it commits, and rolls back one that is dropped', async () => {

@@ -7,7 +7,23 @@ import { readNumeric, writeNumeric } from '../../src/server/postgres/numeric.js'
 import { parseRequest } from '../../src/server/postgres/requests.js';
 import { PG_TYPES } from '../../src/server/postgres/types.js';
 import { decodeParameter } from '../../src/server/postgres/values.js';
-import { bind, COPY_DONE, close, copyData, describe, execute, FLUSH, int32, message, parse, query, RawClient, SYNC, startUp, string } from './raw-client.js';
+import {
+  bind,
+  COPY_DONE,
+  close,
+  copyData,
+  describe,
+  execute,
+  FLUSH,
+  int32,
+  message,
+  parse,
+  query,
+  RawClient,
+  SYNC,
+  startUp,
+  string,
+} from './raw-client.js';
 import { startServer } from './support.js';
 
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
@@ -59,7 +75,9 @@ function damaged(source: fc.Arbitrary<Buffer>): fc.Arbitrary<Buffer> {
   });
 }
 
-const stream = fc.array(request, { minLength: 1, maxLength: 30, size: 'max' }).map((messages) => Buffer.concat(messages));
+const stream = fc
+  .array(request, { minLength: 1, maxLength: 30, size: 'max' })
+  .map((messages) => Buffer.concat(messages));
 
 function refusal(error: unknown): string {
   expect(error).toBeInstanceOf(BitloomError);
@@ -83,7 +101,9 @@ test('the parser gives the same messages or refusal however the bytes are cut', 
   }
   fc.assert(
     fc.property(damaged(stream), fc.integer({ min: 1, max: 40 }), (whole, step) => {
-      const chunks = Array.from({ length: Math.ceil(whole.length / step) }, (_, at) => whole.subarray(at * step, (at + 1) * step));
+      const chunks = Array.from({ length: Math.ceil(whole.length / step) }, (_, at) =>
+        whole.subarray(at * step, (at + 1) * step),
+      );
       expect(read(chunks)).toBe(read([whole]));
     }),
     runs(1000),
@@ -92,7 +112,11 @@ test('the parser gives the same messages or refusal however the bytes are cut', 
 
 test('any bytes are a parameter or a refusal', () => {
   const array = Buffer.concat([1, 0, 23, 2, 1, 4, 7, -1].map(int32));
-  const samples = fc.constantFrom(array, Buffer.from('0003000140000002000109291770', 'hex'), Buffer.from('2024-02-29 23:59:59+02'));
+  const samples = fc.constantFrom(
+    array,
+    Buffer.from('0003000140000002000109291770', 'hex'),
+    Buffer.from('2024-02-29 23:59:59+02'),
+  );
   fc.assert(
     fc.property(fc.oneof(bytes, damaged(samples)), fc.constantFrom('text', 'binary'), oid, (value, format, type) => {
       try {
@@ -107,20 +131,30 @@ test('any bytes are a parameter or a refusal', () => {
 
 test('a binary NUMERIC reads back as it was written', () => {
   fc.assert(
-    fc.property(fc.stringMatching(/^(-?[1-9][0-9]{0,20}|0)0{0,9}$/), fc.stringMatching(/^0{0,9}[0-9]{0,12}$/), (whole, fraction) => {
-      const text = `${BigInt(whole)}${fraction && '.'}${fraction}`;
-      const writer = new MessageWriter();
-      writeNumeric(writer.begin('D'), text);
-      writer.end();
-      expect(readNumeric(writer.take().subarray(9))).toBe(text);
-    }),
+    fc.property(
+      fc.stringMatching(/^(-?[1-9][0-9]{0,20}|0)0{0,9}$/),
+      fc.stringMatching(/^0{0,9}[0-9]{0,12}$/),
+      (whole, fraction) => {
+        const text = `${BigInt(whole)}${fraction && '.'}${fraction}`;
+        const writer = new MessageWriter();
+        writeNumeric(writer.begin('D'), text);
+        writer.end();
+        expect(readNumeric(writer.take().subarray(9))).toBe(text);
+      },
+    ),
     runs(1000),
   );
 });
 
 test('a server outlives any conversation, with no fault and nothing left held', async () => {
-  const server = await startServer('CREATE TABLE t (n INT); INSERT INTO t VALUES (1), (2), (3)', { limits: { clientTimeout: 200 } });
-  const login = Buffer.concat([startUp(), message('p', string('SCRAM-SHA-256'), int32(11), Buffer.from('n,,n=,r=abc')), message('p', Buffer.from('c=biws,r=abc,p=AAAA'))]);
+  const server = await startServer('CREATE TABLE t (n INT); INSERT INTO t VALUES (1), (2), (3)', {
+    limits: { clientTimeout: 200 },
+  });
+  const login = Buffer.concat([
+    startUp(),
+    message('p', string('SCRAM-SHA-256'), int32(11), Buffer.from('n,,n=,r=abc')),
+    message('p', Buffer.from('c=biws,r=abc,p=AAAA')),
+  ]);
   const goodbye = Buffer.concat([COPY_DONE, SYNC, message('X')]);
   await fc.assert(
     fc.asyncProperty(fc.oneof(stream, damaged(stream)), damaged(fc.constant(login)), async (requests, attempt) => {

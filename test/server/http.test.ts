@@ -11,17 +11,23 @@ const TABLE = `CREATE TABLE t (n BIGINT, s TEXT); INSERT INTO t VALUES (90071992
 /** A request whose body the test writes as it likes. */
 function begin({ server }: TestServer, path: string) {
   const headers = { authorization: `Bearer ${PASSWORD}` };
-  return request({ host: HOST, port: server.httpPort, path, method: 'POST', headers, agent: false }).on('error', () => {});
+  return request({ host: HOST, port: server.httpPort, path, method: 'POST', headers, agent: false }).on(
+    'error',
+    () => {},
+  );
 }
 
 async function expectEnded(server: TestServer, requests: number) {
-  await expect.poll(() => server.metric('bitloom_statement_seconds_count{protocol="http"}'), { timeout: 20_000 }).toBe(requests);
+  await expect
+    .poll(() => server.metric('bitloom_statement_seconds_count{protocol="http"}'), { timeout: 20_000 })
+    .toBe(requests);
 }
 
 test('all but the health check need the token', async () => {
   const server = await startServer(TABLE);
   for (const authorization of ['', 'Bearer', 'Bearer wrong', PASSWORD]) {
-    const status = async (path: string, method = 'GET') => (await server.fetch(path, { method, headers: { authorization } })).status;
+    const status = async (path: string, method = 'GET') =>
+      (await server.fetch(path, { method, headers: { authorization } })).status;
     for (const path of ['/query', '/count', '/facets', '/load/t']) expect(await status(path, 'POST')).toBe(401);
     for (const path of ['/jobs', '/jobs/1', '/metrics', '/other']) expect(await status(path)).toBe(401);
     expect(await status('/health')).toBe(200);
@@ -47,7 +53,11 @@ test('a query gives the JSON of the embedded result', async () => {
 test('a query gives an Arrow stream on request', async () => {
   const server = await startServer(TABLE);
   const headers = { accept: 'application/vnd.apache.arrow.stream' };
-  const response = await server.fetch('/query', { method: 'POST', headers, body: '{"sql": "SELECT n FROM t ORDER BY n"}' });
+  const response = await server.fetch('/query', {
+    method: 'POST',
+    headers,
+    body: '{"sql": "SELECT n FROM t ORDER BY n"}',
+  });
   expect(response.headers.get('content-type')).toBe(headers.accept);
   const table = tableFromIPC(new Uint8Array(await response.arrayBuffer()));
   expect([...(table.getChild('n') ?? [])]).toEqual([2n, 3n, 9007199254740993n]);
@@ -56,7 +66,9 @@ test('a query gives an Arrow stream on request', async () => {
 test('counts and facets take filter objects, and lose no digits', async () => {
   const server = await startServer(TABLE);
   expect((await server.post('/count', { table: 't', filter: { n: { gt: 2 } } })).body).toEqual({ count: 2 });
-  expect((await server.post('/facets', { table: 't', columns: ['n'], filter: { n: '9007199254740993' } })).body).toEqual({
+  expect(
+    (await server.post('/facets', { table: 't', columns: ['n'], filter: { n: '9007199254740993' } })).body,
+  ).toEqual({
     total: 1,
     facets: { n: [{ value: '9007199254740993', count: 1 }] },
   });
@@ -115,7 +127,9 @@ test('a client that stalls or vanishes has its work ended', async () => {
   const server = await startServer(TABLE, { limits: { clientTimeout: 300 } });
   begin(server, '/query').write('{');
   begin(server, '/load/t?format=csv').write('1,a\n');
-  const [unread] = (await once(begin(server, '/query').end(JSON.stringify({ sql: LARGE_QUERY })), 'response')) as [IncomingMessage];
+  const [unread] = (await once(begin(server, '/query').end(JSON.stringify({ sql: LARGE_QUERY })), 'response')) as [
+    IncomingMessage,
+  ];
   unread.on('error', () => {});
   const waiting = begin(server, '/query').end(JSON.stringify({ sql: ENDLESS_QUERY }));
   await expectEnded(server, 3);

@@ -1,6 +1,23 @@
-import { describe as group, expect, test } from 'vitest';
+import { expect, describe as group, test } from 'vitest';
 import { lines } from '../support/databases.js';
-import { bind, COPY_DONE, close, copyData, describe, execute, FLUSH, int32, message, parse, query, RawClient, run, SYNC, startUp, string } from './raw-client.js';
+import {
+  bind,
+  COPY_DONE,
+  close,
+  copyData,
+  describe,
+  execute,
+  FLUSH,
+  int32,
+  message,
+  parse,
+  query,
+  RawClient,
+  run,
+  SYNC,
+  startUp,
+  string,
+} from './raw-client.js';
 import { startServer } from './support.js';
 
 async function start() {
@@ -13,7 +30,13 @@ group('simple queries', () => {
   test('answer each statement, and stop at the first error', async () => {
     const { client } = await start();
     expect(await client.ask(query(' -- nothing'))).toEqual(['I', 'Z I']);
-    expect(await client.ask(query('SELECT 1; SELECT nope; SELECT 3'))).toEqual(['T', 'D 1', 'C SELECT 1', 'E 42703', 'Z I']);
+    expect(await client.ask(query('SELECT 1; SELECT nope; SELECT 3'))).toEqual([
+      'T',
+      'D 1',
+      'C SELECT 1',
+      'E 42703',
+      'Z I',
+    ]);
     expect(await client.ask(query("SET TIME ZONE 'Europe/Oslo'"))).toEqual(['C SET', 'S TimeZone Europe/Oslo', 'Z I']);
     expect(await client.ask(message('Q', Buffer.from([0xff, 0])))).toEqual(['E 22021', 'Z I']);
   });
@@ -46,7 +69,17 @@ group('extended queries', () => {
     const { client } = await start();
     await client.ask(query('BEGIN'));
     const open = [parse('SELECT n FROM t ORDER BY n'), bind({ portal: 'a' }), bind({ portal: 'b' })];
-    expect(await client.ask(...open, execute('a', 2), execute('b', 1), SYNC)).toEqual(['1', '2', '2', 'D 1', 'D 2', 's', 'D 1', 's', 'Z T']);
+    expect(await client.ask(...open, execute('a', 2), execute('b', 1), SYNC)).toEqual([
+      '1',
+      '2',
+      '2',
+      'D 1',
+      'D 2',
+      's',
+      'D 1',
+      's',
+      'Z T',
+    ]);
     await client.ask(query('DELETE FROM t'));
     expect(await client.ask(execute('a', 2), execute('a'), SYNC)).toEqual(['D 3', 'C SELECT 1', 'C SELECT 0', 'Z T']);
     await client.ask(query('ROLLBACK'));
@@ -111,7 +144,9 @@ group('extended queries', () => {
     const { client } = await start();
     for (const oids of [[oid], []]) {
       const asText = parse(`SELECT $1::${type}::TEXT`, '', oids);
-      expect(await client.ask(asText, bind({ values: [Buffer.from(hex, 'hex')] }), execute(), SYNC)).toContain(`D ${text}`);
+      expect(await client.ask(asText, bind({ values: [Buffer.from(hex, 'hex')] }), execute(), SYNC)).toContain(
+        `D ${text}`,
+      );
     }
     client.encoding = 'hex';
     const asBinary = bind({ values: [text], binaryResult: true });
@@ -140,7 +175,9 @@ group('COPY', () => {
 
   test('sends a row to a message', async () => {
     const { client } = await start();
-    const replies = await client.ask(query('COPY (SELECT n FROM t WHERE n < 3 ORDER BY n) TO STDOUT (FORMAT csv, HEADER)'));
+    const replies = await client.ask(
+      query('COPY (SELECT n FROM t WHERE n < 3 ORDER BY n) TO STDOUT (FORMAT csv, HEADER)'),
+    );
     expect(replies).toEqual(['H', 'd n', 'd 1', 'd 2', 'c', 'C COPY 2', 'Z I']);
   });
 });

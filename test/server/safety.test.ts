@@ -6,7 +6,19 @@ import { describe, expect, test } from 'vitest';
 import { requireSafeAddress } from '../../src/server/options.js';
 import { passwordFromFile } from '../../src/server/password.js';
 import { lines, sandbox } from '../support/databases.js';
-import { bind, copyData, execute, FLUSH, int32, message, parse, query, RawClient, SYNC, startUp } from './raw-client.js';
+import {
+  bind,
+  copyData,
+  execute,
+  FLUSH,
+  int32,
+  message,
+  parse,
+  query,
+  RawClient,
+  SYNC,
+  startUp,
+} from './raw-client.js';
 import { ENDLESS_QUERY, HOST, LARGE_QUERY, startServer } from './support.js';
 
 const TABLE = 'CREATE TABLE t (n INT); INSERT INTO t VALUES (1), (2)';
@@ -47,7 +59,10 @@ describe('access', () => {
   test('is by TLS only, once there is a certificate', async () => {
     const box = sandbox();
     const request = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test -addext subjectAltName=IP:${HOST}`;
-    execFileSync('openssl', [...request.split(' '), '-keyout', 'key', '-out', 'cert'], { cwd: box.directory, stdio: 'ignore' });
+    execFileSync('openssl', [...request.split(' '), '-keyout', 'key', '-out', 'cert'], {
+      cwd: box.directory,
+      stdio: 'ignore',
+    });
     const tls = { cert: readFileSync(box.path('cert')), key: readFileSync(box.path('key')) };
     const server = await startServer('', { tls });
     const client = await server.connect({ ssl: { ca: tls.cert, host: HOST } });

@@ -40,7 +40,10 @@ export class TestServer {
   }
 
   async post(path: string, body: unknown) {
-    const response = await this.fetch(path, { method: 'POST', body: typeof body === 'string' ? body : JSON.stringify(body) });
+    const response = await this.fetch(path, {
+      method: 'POST',
+      body: typeof body === 'string' ? body : JSON.stringify(body),
+    });
     return { status: response.status, body: JSON.parse(await response.text()) };
   }
 
@@ -55,7 +58,10 @@ export class TestServer {
 }
 
 /** Both protocols on free loopback ports, for the current test, which fails if the server reports a fault of its own. */
-export async function startServer(setup: string | Database = '', options: Partial<ServerOptions> = {}): Promise<TestServer> {
+export async function startServer(
+  setup: string | Database = '',
+  options: Partial<ServerOptions> = {},
+): Promise<TestServer> {
   const db = typeof setup === 'string' ? await temporaryDatabase(setup, { threads: 2 }) : setup;
   const faults: unknown[] = [];
   const limits = { drainTimeout: 0, ...options.limits };

@@ -34,6 +34,15 @@ export interface Untyped extends Located {
   readonly onTyped?: (type: ParameterType) => void;
 }
 
+/** A parameter whose type its caller has stated. */
+export class TypedValue {
+  readonly constant: ConstantExpr;
+
+  constructor(constant: ConstantExpr) {
+    this.constant = constant;
+  }
+}
+
 export type Literal = ConstantExpr | Untyped;
 
 const LONE_SURROGATE = /\p{Surrogate}/u;
@@ -75,6 +84,7 @@ export function valueLiteral(value: unknown, position?: number, onTyped?: Untype
   }
   if (typeof value === 'bigint') return fits(value, BIGINT) ? constant(exact(value), BIGINT) : integerLiteral(value);
   if (typeof value === 'boolean') return value ? TRUE : FALSE;
+  if (value instanceof TypedValue) return value.constant;
   if (value instanceof Date) return timestampLiteral(value);
   if (Array.isArray(value)) throw new BitloomError('invalid', 'an array can stand only inside ANY(...) or ALL(...)');
   const what = value === undefined ? 'undefined' : `a value of type ${typeof value}`;
@@ -86,8 +96,8 @@ export function timestampLiteral(date: Date): ConstantExpr {
   return constant(rangeCheck(TIMESTAMP)(multiplyExact(date.getTime(), 1000)), TIMESTAMP);
 }
 
-export function parameterValue(parameter: Parameter, { parameters }: BindContext): unknown {
-  if (!parameters) return null;
+export function parameterValue(parameter: Parameter, { parameters, standIns }: BindContext): unknown {
+  if (!parameters) return standIns?.[parameter.index] ?? null;
   if (parameter.index < parameters.length) return parameters[parameter.index];
   throw errorAt(parameter, 'invalid', `no value was given for parameter $${parameter.index + 1}`, '42P02');
 }

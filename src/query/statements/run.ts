@@ -57,12 +57,16 @@ export function streamQuery(
 }
 
 /** Binds a statement with its parameters unknown, and changes nothing. */
-export function describeStatement(connection: Connection, statement: Statement): Description | Promise<Description> {
+export function describeStatement(
+  connection: Connection,
+  statement: Statement,
+  standIns: readonly unknown[],
+): Description | Promise<Description> {
   const parameterTypes = new Array<ParameterType | undefined>(statement.parameterCount).fill(undefined);
   if (needs(statement, 'session')) return { parameterTypes, fields: [] };
   const parameters = parameterTypes.map(() => null);
   return connection.read({ options: {}, parameters }, async (scope) => {
-    const context = { catalog: scope.catalog, parameters: null, parameterTypes };
+    const context = { catalog: scope.catalog, parameters: null, standIns, parameterTypes };
     const inner = statement.kind === 'explain' ? statement.statement : statement;
     let fields: readonly Field[] = [];
     if (inner.kind === 'query') fields = bindQuery(inner.query, context).columns;
@@ -85,7 +89,7 @@ export function requestFor(
 
 async function control(connection: Connection, statement: StatementWith<'session'>): Promise<Outcome> {
   if (statement.kind !== 'commit' && statement.kind !== 'rollback') connection.requireNotFailed();
-  if (statement.kind === 'set') set(connection, statement);
+  if (statement.kind === 'set') applySetting(connection, statement);
   else if (statement.kind === 'resetAll') {
     connection.options.settings.reset();
     connection.settings.reset();
@@ -101,7 +105,7 @@ async function control(connection: Connection, statement: StatementWith<'session
   return done();
 }
 
-function set(connection: Connection, setting: SetSetting): void {
+export function applySetting(connection: Connection, setting: SetSetting): void {
   const inTransaction = connection.status !== 'idle';
   const local = setting.local || setting.name.startsWith('transaction_');
   if (local && !inTransaction) {

@@ -12,7 +12,10 @@ export async function query(exchange: Exchange, contentType: string): Promise<vo
   const { sql, params } = await exchange.json<{ sql: string; params?: unknown[] }>(['sql', 'params']);
   const statement = exchange.session.prepare(sql);
   if (SESSION_COMMANDS.has(statement.command)) {
-    throw new BitloomError('unsupported', `${statement.command} is not supported over HTTP, where each request stands alone`);
+    throw new BitloomError(
+      'unsupported',
+      `${statement.command} is not supported over HTTP, where each request stands alone`,
+    );
   }
   const cursor = await statement.cursor(params, { signal: exchange.signal });
   await exchange.stream(contentType, contentType === ARROW_TYPE ? cursor.encode('arrows') : asJson(cursor));

@@ -118,7 +118,8 @@ export class Exchange {
     for await (const chunk of this.body()) {
       chunks.push(chunk);
       size += chunk.length;
-      if (size > maxMessageSize) throw new BitloomError('limit', `the body is over the limit of ${maxMessageSize} bytes`);
+      if (size > maxMessageSize)
+        throw new BitloomError('limit', `the body is over the limit of ${maxMessageSize} bytes`);
     }
     this.patience.stop();
     return Buffer.concat(chunks);

@@ -2,8 +2,8 @@ import { createServer, type Server as HttpServer, type ServerOptions } from 'nod
 import { createServer as createSecureServer } from 'node:https';
 import type { Socket } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import type { Listener, Service } from '../service.js';
 import { LOGIN_MILLISECONDS } from '../limits.js';
+import type { Listener, Service } from '../service.js';
 import type { Exchange } from './exchange.js';
 import { routes } from './routes.js';
 

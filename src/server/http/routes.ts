@@ -84,7 +84,11 @@ export function routes(service: Service, exchanges: Map<Exchange, Promise<unknow
     const sqlState = sqlStateOf(error);
     metrics.errors.inc({ protocol: 'http', code });
     if (call.env.outgoing.headersSent) return RESPONSE_ALREADY_SENT;
-    return json(call, { error: { code, message, ...details, sqlState } }, STATUSES_BY_SQL_STATE[sqlState] ?? STATUSES[code]);
+    return json(
+      call,
+      { error: { code, message, ...details, sqlState } },
+      STATUSES_BY_SQL_STATE[sqlState] ?? STATUSES[code],
+    );
   });
   return app;
 }

@@ -6,7 +6,11 @@ import { parseRequest } from './requests.js';
 const NEWLINE = 0x0a;
 
 /** The bytes of `COPY ... FROM STDIN`. Once `signal` aborts, it takes no more messages. */
-export async function* receiveCopy(channel: Channel, columnCount: number, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+export async function* receiveCopy(
+  channel: Channel,
+  columnCount: number,
+  signal: AbortSignal,
+): AsyncGenerator<Uint8Array> {
   signal.throwIfAborted();
   channel.replies.copyResponse('in', columnCount);
   for (;;) {
@@ -14,7 +18,8 @@ export async function* receiveCopy(channel: Channel, columnCount: number, signal
     const request = parseRequest(channel.poll() ?? (await channel.receive(false, signal)));
     if (request.kind === 'copyData') yield request.bytes;
     else if (request.kind === 'copyDone') return;
-    else if (request.kind === 'copyFail') throw new BitloomError('cancelled', `the client gave up COPY: ${request.reason}`);
+    else if (request.kind === 'copyFail')
+      throw new BitloomError('cancelled', `the client gave up COPY: ${request.reason}`);
     // Drivers send these behind every Execute, not knowing that it starts a COPY.
     else if (request.kind !== 'flush' && request.kind !== 'sync') throw protocolViolation('COPY was left unfinished');
   }

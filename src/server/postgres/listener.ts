@@ -2,8 +2,8 @@ import { randomInt } from 'node:crypto';
 import { createServer, type Socket, type Server as SocketServer } from 'node:net';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { FatalError, shuttingDown, sqlStateOf } from '../errors.js';
-import type { Listener, Service } from '../service.js';
 import { LOGIN_MILLISECONDS } from '../limits.js';
+import type { Listener, Service } from '../service.js';
 import { Channel } from './channel.js';
 import { Connection } from './connection.js';
 import { Scram } from './scram.js';
@@ -95,7 +95,11 @@ export class PostgresListener implements Listener {
     const { limits, metrics } = this.service;
     if (this.connections.size >= limits.maxConnections) {
       metrics.refusals.inc({ ...LABELS, reason: 'connections' });
-      throw new FatalError('limit', `the server already has its limit of ${limits.maxConnections} connections`, '53300');
+      throw new FatalError(
+        'limit',
+        `the server already has its limit of ${limits.maxConnections} connections`,
+        '53300',
+      );
     }
     channel.framer.maxSize = limits.maxMessageSize;
     const id = this.unusedId();

@@ -25,7 +25,10 @@ export function writeNumeric(writer: MessageWriter, text: string): void {
   }
   while (digits.at(-1) === 0) digits.pop();
   writer.int32(HEADER_BYTES + 2 * digits.length).int16(digits.length);
-  writer.int16(digits.length === 0 ? 0 : weight).int16(negative ? NEGATIVE : POSITIVE).int16(fraction.length);
+  writer
+    .int16(digits.length === 0 ? 0 : weight)
+    .int16(negative ? NEGATIVE : POSITIVE)
+    .int16(fraction.length);
   for (const digit of digits) writer.int16(digit);
 }
 

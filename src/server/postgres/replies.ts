@@ -109,7 +109,8 @@ export class Replies extends MessageWriter {
       R: error.message === STALE_DESCRIPTION ? 'RevalidateCachedQuery' : undefined,
     };
     this.begin('E');
-    for (const [letter, value] of Object.entries(fields)) if (value !== undefined) this.letter(letter).string(`${value}`);
+    for (const [letter, value] of Object.entries(fields))
+      if (value !== undefined) this.letter(letter).string(`${value}`);
     this.letter('\0').end();
   }
 }

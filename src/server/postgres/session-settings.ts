@@ -49,7 +49,7 @@ export class SettingReporter {
 
   reportChanges(): void {
     for (const name of REPORTED) {
-      const value = this.session.setting(name.toLowerCase());
+      const value = this.session.setting(name);
       if (this.told.get(name) === value) continue;
       this.told.set(name, value);
       this.replies.parameterStatus(name, value);

@@ -37,7 +37,11 @@ export async function readStartUp(channel: Channel, tls: SecureContext | undefin
       continue;
     }
     if (code >>> 16 !== VERSION >>> 16) {
-      throw new FatalError('unsupported', `protocol ${code >>> 16}.${code & 0xffff} is not supported; use 3.0`, '0A000');
+      throw new FatalError(
+        'unsupported',
+        `protocol ${code >>> 16}.${code & 0xffff} is not supported; use 3.0`,
+        '0A000',
+      );
     }
     if (tls && !channel.encrypted) throw new FatalError('invalid', 'this server requires TLS', '28000');
     const parameters = readParameters(reader);
@@ -81,7 +85,12 @@ function readParameters(reader: BodyReader): Map<string, string> {
 function loginOf(parameters: ReadonlyMap<string, string>): Login {
   const { user, database, options = '', ...named } = Object.fromEntries(parameters);
   if (!user) throw new FatalError('invalid', 'the start-up packet names no user', '28000');
-  return { kind: 'login', user, database: database || user, settings: [...settingsIn(options), ...Object.entries(named)] };
+  return {
+    kind: 'login',
+    user,
+    database: database || user,
+    settings: [...settingsIn(options), ...Object.entries(named)],
+  };
 }
 
 /** Reads `-c name=value --name=value`, where a backslash keeps a space within a word. */

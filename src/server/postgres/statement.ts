@@ -1,4 +1,10 @@
-import { BitloomError, type Column, type PreparedStatement, type ScriptStatement, type Session } from '../../api/index.js';
+import {
+  BitloomError,
+  type Column,
+  type PreparedStatement,
+  type ScriptStatement,
+  type Session,
+} from '../../api/index.js';
 import { malformed } from './body-reader.js';
 import { STALE_DESCRIPTION, type WireColumn } from './replies.js';
 import { type Bind, type Format, formatAt } from './requests.js';
@@ -75,8 +81,10 @@ export class Statement {
 
   requireAsPromised(columns: readonly WireColumn[]): void {
     const { promised = columns } = this;
-    const same = ({ name, type }: WireColumn, at: number): boolean => name === columns[at].name && type === columns[at].type;
-    if (promised.length !== columns.length || !promised.every(same)) throw new BitloomError('unsupported', STALE_DESCRIPTION);
+    const same = ({ name, type }: WireColumn, at: number): boolean =>
+      name === columns[at].name && type === columns[at].type;
+    if (promised.length !== columns.length || !promised.every(same))
+      throw new BitloomError('unsupported', STALE_DESCRIPTION);
   }
 
   /** A client may declare more parameters than the text mentions. */

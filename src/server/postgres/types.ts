@@ -9,7 +9,12 @@ export interface PgType {
   readonly length: number;
 }
 
-function pgType<Name extends string>(name: Name, oid: number, arrayOid: number, length: number): PgType & { name: Name } {
+function pgType<Name extends string>(
+  name: Name,
+  oid: number,
+  arrayOid: number,
+  length: number,
+): PgType & { name: Name } {
   return { name, oid, arrayOid, length };
 }
 
