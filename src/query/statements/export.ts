@@ -20,7 +20,8 @@ export async function exportQuery(
   scope: Scope,
 ): Promise<Outcome> {
   const { exportBatches, outputFormatOf } = await import('../../formats/export.js');
-  const format = options.format ?? (typeof target === 'string' ? outputFormatOf(target) : undefined);
+  const format =
+    options.format ?? (typeof target === 'string' ? outputFormatOf(target.replace(/\.gz$/, '')) : undefined);
   if (!format) throw new BitloomError('invalid', 'the format is not stated, and no file name tells it');
   const bound = bindQuery(query, scope);
   const execution = scope.start(bound);

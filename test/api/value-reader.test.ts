@@ -1,0 +1,43 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { engineValue } from '../../src/api/engine-values.js';
+import { ValueReader } from '../../src/api/value-reader.js';
+import * as types from '../../src/core/types.js';
+
+const TYPES: types.SqlType[] = [
+  ...[types.BOOLEAN, types.TINYINT, types.INT, types.BIGINT, types.DOUBLE, types.DATE, types.TIMESTAMP, types.TEXT],
+  ...[types.decimal(4, 2), types.decimal(30, 0), types.decimal(38, 30), { kind: 'text', maxLength: 3 } as const],
+];
+
+const dates = fc.date({ min: new Date('0000-06-01'), max: new Date('2400-01-01') });
+const spelledDates = fc
+  .tuple(dates, fc.constantFrom(10, 13, 16, 19, 23), fc.constantFrom('', '', 'Z', '+02', '-01:30', ' PM', '4567', 'İ'))
+  .map(([date, length, end]) => (date.toJSON() ?? '2023-02-29').slice(0, length) + end);
+
+const values = fc.oneof(
+  fc.integer({ min: -200, max: 200 }),
+  fc.integer({ min: -20_000, max: 20_000 }).map((cents) => cents / 100),
+  fc.double(),
+  fc.bigInt({ min: 2n ** 53n - 3n, max: 2n ** 53n + 3n }),
+  fc.constantFrom(true, false, undefined, -0, 2 ** 53, '\ud800', '😀😀', 'abc  '),
+  fc.stringMatching(/^-?\d{0,4}\.?\d{0,3}$/),
+  dates,
+  spelledDates,
+);
+
+function outcome(read: () => unknown): unknown {
+  try {
+    return read();
+  } catch (error) {
+    return { error: String(error) };
+  }
+}
+
+test.each(TYPES)('the short cuts for %j agree with the general rule', (type) => {
+  const column = { name: 'c', type };
+  const reader = new ValueReader(column);
+  const property = fc.property(values, (value) => {
+    expect(outcome(() => reader.read(value))).toEqual(outcome(() => engineValue(value, column)));
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
+});
