@@ -54,6 +54,14 @@ export function selectRows(frame: Frame, positions: Int32Array, count: number, a
   return { count, parts };
 }
 
+/** As `selectRows`, but for a frame of one part the list holds that part's own row numbers, which saves a pass. */
+export function keepRows(frame: Frame, kept: Int32Array, count: number, allocate: Allocate): Frame {
+  const { parts } = frame;
+  return parts.length === 1
+    ? { count, parts: [{ columns: parts[0].columns, rows: kept }] }
+    : selectRows(frame, kept, count, allocate);
+}
+
 function lookUp(rows: Int32Array, positions: Int32Array, count: number, out: Int32Array): Int32Array {
   for (let i = 0; i < count; i++) out[i] = rows[positions[i]];
   return out;

@@ -37,7 +37,7 @@ export class Kernel {
 
   run(frame: Frame, first?: unknown, second?: unknown): number {
     const { columns, vectors, parts } = this;
-    let shape = frame.parts.length === 1 && !frame.parts[0].rows ? 'whole' : 'some';
+    let shape = frame.parts.length !== 1 ? 'joined' : frame.parts[0].rows ? 'some' : 'all';
     for (let i = 0; i < columns.length; i++) {
       const { part, vector } = locate(frame, columns[i]);
       vectors[i] = vector;

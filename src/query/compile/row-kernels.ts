@@ -3,7 +3,7 @@ import { type ArrayType, arrayTypeFor, type CodeArray, type Vector } from '../..
 import { VectorBuilder } from '../../core/vector-builder.js';
 import type { Allocate } from '../../core/vector-ops.js';
 import type { Expr } from '../expr/expr.js';
-import { type Frame, selectRows } from './frame.js';
+import { type Frame, keepRows } from './frame.js';
 import { Kernel } from './kernel.js';
 import { isNarrow, type Layout } from './layout.js';
 import { orIfNull, type Source, span } from './operand.js';
@@ -13,25 +13,20 @@ import { writeCondition, writeExpr } from './write-expr.js';
 
 /** Keeps the rows of a frame that pass a test. */
 export class RowFilter {
-  private readonly positions: Kernel;
-  /** For a frame of one part: writes that part's new row numbers, which saves a pass. */
-  private readonly sourceRows: Kernel;
+  private readonly kernel: Kernel;
 
   /** `writeTest` may use any of `exprs`. */
   constructor(scope: Scope, exprs: readonly Expr[], writeTest: (writer: RowWriter) => Source) {
-    const kernel = (rowOf: (writer: RowWriter) => Source): Kernel =>
-      new Kernel(scope, exprs, ['filterRows', 'out'], (writer) => {
-        writer.line('let kept = 0;');
-        writer.forEachRow(() => {
-          const test = writeTest(writer);
-          // Always storing, and counting only on a pass, leaves no branch to mispredict.
-          writer.line(`out[kept] = ${rowOf(writer)};`);
-          writer.line(`kept = (kept + +${test}) | 0;`);
-        });
-        writer.line('return kept;');
+    this.kernel = new Kernel(scope, exprs, ['filterRows', 'out'], (writer) => {
+      writer.line('let kept = 0;');
+      writer.forEachRow(() => {
+        const test = writeTest(writer);
+        // Always storing, and counting only on a pass, leaves no branch to mispredict.
+        writer.line(`out[kept] = ${writer.keptRow()};`);
+        writer.line(`kept = (kept + +${test}) | 0;`);
       });
-    this.positions = kernel(() => 'i');
-    this.sourceRows = kernel((writer) => writer.rowIn(0));
+      writer.line('return kept;');
+    });
   }
 
   static of(scope: Scope, condition: Expr): RowFilter {
@@ -44,11 +39,8 @@ export class RowFilter {
 
   apply(frame: Frame, allocate: Allocate): Frame {
     const rows = allocate(Int32Array, frame.count);
-    const single = frame.parts.length === 1;
-    const count = (single ? this.sourceRows : this.positions).run(frame, rows);
-    if (count === frame.count) return frame;
-    if (single) return { count, parts: [{ columns: frame.parts[0].columns, rows }] };
-    return selectRows(frame, rows, count, allocate);
+    const count = this.kernel.run(frame, rows);
+    return count === frame.count ? frame : keepRows(frame, rows, count, allocate);
   }
 }
 

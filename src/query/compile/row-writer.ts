@@ -64,6 +64,11 @@ export class RowWriter extends CodeWriter {
     return row;
   }
 
+  /** What to list for `keepRows` to keep the current row. */
+  keptRow(): Source {
+    return this.sample.frame.parts.length === 1 ? this.rowIn(0) : 'i';
+  }
+
   column(id: ColumnId): Operand {
     let operand = this.columnsRead.get(id);
     if (!operand) {

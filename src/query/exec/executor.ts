@@ -152,7 +152,7 @@ export class Executor {
     const { settings, scheduler, profile } = this;
     const { context } = scheduler.pool;
     const layouts = columns.map((column) => scanLayout(context, table, column, needs.has(column.column.id)));
-    const joinFilters = attachFilters(context, scan, pushed);
+    const joinFilters = attachFilters(context, scan, pushed, settings);
     const modes = scheduler.allocator('a scan')(Int32Array, table.segments.length).fill(0);
     const [only] = columns;
     const filtersItself = columns.length === 1 && only.source !== 'rowId' && filters.length > 0;

@@ -1,16 +1,14 @@
-import { INT, isFloat } from '../../../core/types.js';
+import { type Frame, keepRows } from '../../compile/frame.js';
 import { Kernel } from '../../compile/kernel.js';
-import { spanOf } from '../../compile/layout.js';
-import { NEVER, type Operand, orIfNull, type Source, span } from '../../compile/operand.js';
-import type { RowWriter } from '../../compile/row-writer.js';
-import { writeExpr } from '../../compile/write-expr.js';
-import { writeHash } from '../../compile/write-keys.js';
+import type { Source } from '../../compile/operand.js';
 import type { Expr } from '../../expr/expr.js';
+import { isVolatile } from '../../expr/volatility.js';
 import type { AggregateCall } from '../../logical/plan.js';
 import type { Sink, Workspace } from '../pipeline/pipeline.js';
-import { type GroupFormat, groupFormat, type KeyField, slotsOf } from './group-format.js';
+import { type GroupFormat, groupFormat } from './group-format.js';
 import { GroupTable, type PartialGroups } from './group-table.js';
-import { initialFields, type RecordAccess, writeUpdate } from './write-states.js';
+import { writeDeal, writeGrouping, writeTotals } from './write-grouping.js';
+import { initialFields } from './write-states.js';
 
 export interface AggregateSpec {
   readonly kind: 'aggregate';
@@ -26,165 +24,87 @@ const ALWAYS_DIRECT_SLOTS = 1 << 16;
 /** The share of the memory limit that all threads' direct slots may take. */
 const DIRECT_MEMORY_SHARE = 1 / 4;
 
-export function aggregateSink(
-  { keys, calls, maxRows }: AggregateSpec,
-  workspace: Workspace,
-  expectedRows: number,
-): Sink<PartialGroups> {
-  const { scope, arena, context } = workspace;
-  const { limit, threads } = context.memory.shared;
-  const affordable = (limit * DIRECT_MEMORY_SHARE) / threads / Int32Array.BYTES_PER_ELEMENT;
-  const maxDirectSlots = Math.min(
-    ALWAYS_DIRECT_SLOTS + DIRECT_SLOTS_PER_ROW * Math.min(expectedRows, maxRows),
-    affordable,
-    2 ** 30,
-  );
-  const format = groupFormat(scope, keys, calls, { maxRows, maxDirectSlots });
-  const table = new GroupTable(format, arena);
-  if (keys.length === 0) addOnlyGroup(table, format);
-  const exprs = [...keys, ...format.states.flatMap(({ argument }) => argument ?? [])];
-  const kernel = (weight: Source): Kernel =>
-    new Kernel(scope, exprs, ['aggregateRows', 'table', 'weights'], (writer) =>
-      keys.length === 0 ? writeTotals(writer, format, weight) : writeGrouping(writer, format, keys, weight),
-    );
-  const [plain, weighted] = [kernel('1'), kernel('weights[i]')];
-  return {
-    consume(frame): void {
-      table.reserve(frame.count);
-      (frame.weights ? weighted : plain).run(frame, table, frame.weights);
-    },
-    finish: () => table.finish(),
-  };
-}
+/**
+ * With few groups, row after row updates the same records, and each waits for the last one's stores. Given
+ * several states it is quicker to deal the rows out by group first, and total each group in variables.
+ */
+const MAX_DEALT_SLOTS = 16;
+const MIN_DEALT_STATES = 3;
+const MIN_DEALT_ROWS = 2048;
 
-/** With no keys there is one group, even if no row arrives. */
-function addOnlyGroup(table: GroupTable, { states }: GroupFormat): void {
-  table.reserve(1);
-  table.records.set(states.flatMap(initialFields));
-  table.hashes[0] = 0;
-  table.slots[0] = 1;
-  table.size = 1;
-}
+export class AggregateSink implements Sink<PartialGroups> {
+  private readonly workspace: Workspace;
+  private readonly format: GroupFormat;
+  private readonly table: GroupTable;
+  private readonly plain: Kernel;
+  private readonly weighted: Kernel;
+  private readonly dealing: { readonly deal: Kernel; readonly totals: Kernel } | undefined;
 
-/** Reads every argument before any record is written, since a store makes V8 reload what it cannot prove unchanged. */
-function writeArguments(writer: RowWriter, { states }: GroupFormat): (Operand | undefined)[] {
-  return states.map(({ argument }) => (argument ? writeExpr(writer, argument) : undefined));
-}
-
-/** The one group's fields stay in variables for the length of a frame. */
-function writeTotals(writer: RowWriter, format: GroupFormat, weight: Source): void {
-  const { states } = format;
-  if (weight === '1' && states.every(({ argument }) => !argument)) {
-    for (const { at } of states) writer.line(`table.records[${at}] += count;`);
-    return;
-  }
-  writer.line('const { records } = table;');
-  const variables = Array.from({ length: format.stride }, (_, at) => writer.variable('total', `records[${at}]`));
-  const used = new Set<number>();
-  const record: RecordAccess = {
-    field(at) {
-      used.add(at);
-      return variables[at];
-    },
-    place: String,
-  };
-  writer.forEachRow(() => {
-    for (const [i, operand] of writeArguments(writer, format).entries())
-      writeUpdate(writer, states[i], operand, record, weight);
-  });
-  for (const at of used) writer.line(`records[${at}] = ${variables[at]};`);
-}
-
-const RECORD: RecordAccess = { field: (at) => `records[record + ${at}]`, place: (at) => `record + ${at}` };
-
-/** A key of the current row: how to compare it with a record's, and how to store it in a new one. */
-interface RowKey {
-  readonly field: KeyField;
-  readonly operand: Operand;
-  /** Its number, or zero if it is NULL. Not for keys in the heap. */
-  readonly value: Source;
-}
-
-function writeGrouping(writer: RowWriter, format: GroupFormat, keyExprs: readonly Expr[], weight: Source): void {
-  writer.line('const { records, hashes, slots, shift } = table;');
-  writer.line('const mask = slots.length - 1;');
-  writer.line('let { size } = table;');
-  writer.forEachRow(() => {
-    const keys = format.keys.map((field, i) => writeKey(writer, field, writeExpr(writer, keyExprs[i])));
-    const operands = writeArguments(writer, format);
-    if (format.directSlots) writeDirectSearch(writer, format, keys);
-    else writeHashedSearch(writer, format, keys);
-    writer.block('if (entry === 0)', () => {
-      writer.line(`record = size * ${format.stride};`);
-      writer.line('hashes[size] = hash;');
-      writer.line('slots[slot] = ++size;');
-      for (const key of keys) writeKeyStore(writer, key);
-      for (const state of format.states) {
-        for (const [i, value] of initialFields(state).entries())
-          writer.line(`${RECORD.field(state.at + i)} = ${value};`);
-      }
+  constructor({ keys, calls, maxRows }: AggregateSpec, workspace: Workspace, expectedRows: number) {
+    const { scope, arena, context } = workspace;
+    const { limit, threads } = context.memory.shared;
+    const affordable = (limit * DIRECT_MEMORY_SHARE) / threads / Int32Array.BYTES_PER_ELEMENT;
+    const worthwhile = ALWAYS_DIRECT_SLOTS + DIRECT_SLOTS_PER_ROW * Math.min(expectedRows, maxRows);
+    const format = groupFormat(scope, keys, calls, {
+      maxRows,
+      maxDirectSlots: Math.min(worthwhile, affordable, 2 ** 30),
     });
-    for (const [i, operand] of operands.entries()) writeUpdate(writer, format.states[i], operand, RECORD, weight);
-  });
-  writer.line('table.size = size;');
-}
+    this.workspace = workspace;
+    this.format = format;
+    this.table = new GroupTable(format, arena);
+    if (keys.length === 0) this.addOnlyGroup();
 
-function writeKey(writer: RowWriter, field: KeyField, operand: Operand): RowKey {
-  if (field.inHeap) return { field, operand: writer.asBytes(operand), value: '0' };
-  // Adding zero turns -0 into 0.
-  const value = `${writer.asNumber(operand, field.layout)}${isFloat(field.layout.type) ? ' + 0' : ''}`;
-  return { field, operand, value: writer.constant('key', orIfNull(operand.isNull, '0', value)) };
-}
-
-function writeDirectSearch(writer: RowWriter, { stride }: GroupFormat, keys: readonly RowKey[]): void {
-  const slot = keys.reduce((outer: Source, { field: { layout }, operand, value }) => {
-    const own = orIfNull(
-      operand.isNull,
-      writer.argument('nullSlot', spanOf(layout)),
-      `(${value} - ${writer.argument('min', layout.min)})`,
-    );
-    return outer ? `(Math.imul(${outer}, ${writer.argument('slots', slotsOf(layout))}) + ${own})` : own;
-  }, '');
-  writer.line(`const slot = ${slot} | 0, hash = slot, entry = slots[slot];`);
-  writer.line(`let record = Math.imul(entry - 1, ${stride});`);
-}
-
-function writeHashedSearch(writer: RowWriter, { stride }: GroupFormat, keys: readonly RowKey[]): void {
-  const hashed = keys.map(({ field: { layout, inHeap }, operand, value }) => {
-    if (inHeap) return { operand, layout };
-    // Codes are hashed as the numbers they are.
-    return {
-      operand: { form: 'number', isNull: operand.isNull, value } as const,
-      layout: layout.dictionary ? { ...layout, type: INT } : layout,
-    };
-  });
-  writer.line(`const hash = ${writeHash(writer, hashed)};`);
-  writer.line('let slot = hash >>> shift, entry, record = 0;');
-  writer.block('for (; (entry = slots[slot]) !== 0; slot = (slot + 1) & mask)', () => {
-    writer.line(`record = Math.imul(entry - 1, ${stride});`);
-    const [inRecord, inHeap] = [false, true].map((heap) =>
-      keys.filter(({ field }) => field.inHeap === heap).map(keyEquals),
-    );
-    writer.line(
-      `if (${[...inRecord, ...(inHeap.length > 0 ? ['hashes[entry - 1] === hash'] : []), ...inHeap].join(' && ')}) break;`,
-    );
-  });
-}
-
-function keyEquals({ field: { at, nullAt, layout, inHeap }, operand, value }: RowKey): Source {
-  const held = RECORD.field(at);
-  let equal = isFloat(layout.type) ? `Object.is(${held}, ${value})` : `${held} === ${value}`;
-  if (inHeap && operand.form === 'bytes') {
-    const bytesEqual = `equalBytes(${span(operand)}, table.heap, ${held} | 0, ${RECORD.field(at + 1)} | 0)`;
-    equal = operand.isNull === NEVER ? bytesEqual : `(${operand.isNull} || ${bytesEqual})`;
+    const args = format.states.flatMap(({ argument }) => argument ?? []);
+    const totals = (weight: Source): Kernel =>
+      new Kernel(scope, args, ['totalRows', 'table', 'weights'], (writer) => writeTotals(writer, format, weight));
+    const grouping = (weight: Source): Kernel =>
+      new Kernel(scope, [...keys, ...args], ['groupRows', 'table', 'weights'], (writer) =>
+        writeGrouping(writer, format, keys, weight),
+      );
+    [this.plain, this.weighted] = ['1', 'weights[i]'].map(keys.length === 0 ? totals : grouping);
+    const hasFewSlots = format.directSlots > 1 && format.directSlots <= MAX_DEALT_SLOTS;
+    if (!hasFewSlots || format.states.length < MIN_DEALT_STATES || keys.some(isVolatile)) return;
+    const deal = new Kernel(scope, keys, ['dealRows', 'out', 'ends'], (writer) => writeDeal(writer, format, keys));
+    this.dealing = { deal, totals: totals('1') };
   }
-  return nullAt < 0 ? equal : `${RECORD.field(nullAt)} === +${operand.isNull} && ${equal}`;
-}
 
-function writeKeyStore(writer: RowWriter, { field: { at, nullAt, inHeap }, operand, value }: RowKey): void {
-  if (nullAt >= 0) writer.line(`${RECORD.field(nullAt)} = +${operand.isNull};`);
-  if (inHeap && operand.form === 'bytes') {
-    writer.line(`${RECORD.field(at)} = ${orIfNull(operand.isNull, '0', `table.store(${span(operand)})`)};`);
-    writer.line(`${RECORD.field(at + 1)} = ${orIfNull(operand.isNull, '0', 'table.heapUsed')};`);
-  } else writer.line(`${RECORD.field(at)} = ${value};`);
+  consume(frame: Frame): void {
+    const { table, dealing } = this;
+    table.reserve(frame.count);
+    if (frame.weights) this.weighted.run(frame, table, frame.weights);
+    else if (dealing && frame.count >= MIN_DEALT_ROWS) this.dealOut(frame, dealing.deal, dealing.totals);
+    else this.plain.run(frame, table);
+  }
+
+  finish(): PartialGroups {
+    return this.table.finish();
+  }
+
+  /** With no keys there is one group, even if no row arrives. */
+  private addOnlyGroup(): void {
+    const { table, format } = this;
+    table.reserve(1);
+    table.records.set(format.states.flatMap(initialFields));
+    table.hashes[0] = 0;
+    table.slots[0] = 1;
+    table.size = 1;
+  }
+
+  private dealOut(frame: Frame, deal: Kernel, totals: Kernel): void {
+    const { table, format } = this;
+    const { allocate } = this.workspace.scratch;
+    const rows = allocate(Int32Array, format.directSlots * frame.count);
+    const ends = allocate(Int32Array, format.directSlots);
+    for (let slot = 0; slot < ends.length; slot++) ends[slot] = slot * frame.count;
+    deal.run(frame, rows, ends);
+    const dealt = (start: number, end: number): Frame =>
+      keepRows(frame, rows.subarray(start, end), end - start, allocate);
+    for (const [slot, end] of ends.entries()) {
+      let start = slot * frame.count;
+      // A group's first row goes the usual way, which makes its record.
+      if (start < end && table.slots[slot] === 0) this.plain.run(dealt(start, ++start), table);
+      table.current = (table.slots[slot] - 1) * format.stride;
+      if (start < end) totals.run(dealt(start, end), table);
+    }
+  }
 }

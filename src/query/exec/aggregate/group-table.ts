@@ -31,6 +31,8 @@ export class GroupTable {
   shift = 32;
   heap: Uint8Array;
   heapUsed = 0;
+  /** Where the record is that a frame of one group's rows is added to. */
+  current = 0;
   private readonly format: GroupFormat;
   private readonly arena: Arena;
   private readonly allocate: Allocate;

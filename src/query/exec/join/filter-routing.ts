@@ -1,21 +1,26 @@
 import { rank } from '../../../core/rank.js';
 import type { ThreadContext } from '../../../core/tasks.js';
 import { isFloat, type SqlType } from '../../../core/types.js';
-import { range, type ValueSet } from '../../../core/value-set.js';
-import { type Scalar, typeBounds } from '../../../core/values.js';
-import { sliceVector, valuesOf } from '../../../core/vector.js';
+import { typeBounds } from '../../../core/values.js';
+import { sliceVector, type Vector } from '../../../core/vector.js';
 import { castFactor } from '../../compile/scope.js';
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
-import { within } from '../../expr/predicates.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { Computed, Join, Scan } from '../../logical/plan.js';
+import type { PlanSettings } from '../../settings.js';
 import { columnFacts } from '../scan/column-facts.js';
 import { type AttachedFilter, type JoinFilter, USELESS_PASS_RATE } from './join-filter.js';
 import type { JoinTable } from './join-table.js';
 
-/** Looking up more keys than this in every segment's dictionary costs as much as scanning. */
+/** Putting more keys than this in order would hold the caller's thread for too long. */
 const MAX_LOOKUP_KEYS = 8192;
 const MAX_LOOKUP_ROWS = 1 << 16;
+
+/** Looking up one key costs about as much as testing this many rows. */
+const MIN_ROWS_PER_LOOKUP = 64;
+
+/** Estimates for a table this small are too rough to go by, and a filter costs it nothing. */
+const SMALL_TABLE_ROWS = 1024;
 
 /** A join filter on its way down the probe side. A row that fails it, NULL keys included, cannot affect the result. */
 export interface PushedFilter {
@@ -24,7 +29,7 @@ export interface PushedFilter {
   readonly columns: readonly ColumnExpr[];
   readonly distinctKeys: number;
   /** The keys themselves, if there is one column and they are few. */
-  keySet(): ValueSet | undefined;
+  keys(): Vector | undefined;
 }
 
 /** The column behind an expression that holds its value unchanged, such as a cast from INT to BIGINT. */
@@ -49,35 +54,28 @@ export function filtersOf(table: JoinTable, probeKeys: readonly Expr[], nextName
         filter: { kind: 'exact', name: nextName(), bits },
         columns: [column],
         distinctKeys: bits.count,
-        keySet: lazyKeySet(table, key, bits.count),
+        keys: lazyKeys(table, key, bits.count),
       },
     ];
   });
   if (table.hashBits && columns.every((column) => column !== undefined) && !table.keys.some((key) => key.nullsMatch)) {
-    const keySet = columns.length === 1 ? lazyKeySet(table, 0, table.length) : () => undefined;
+    const keys = columns.length === 1 ? lazyKeys(table, 0, table.length) : () => undefined;
     filters.push({
       filter: { kind: 'hashed', name: nextName(), ...table.hashBits },
       columns,
       distinctKeys: table.length,
-      keySet,
+      keys,
     });
   }
   return filters;
 }
 
-function lazyKeySet(
-  { length, columns, layouts, keys }: JoinTable,
-  key: number,
-  distinctKeys: number,
-): () => ValueSet | undefined {
-  const { column } = keys[key];
-  let set: ValueSet | undefined;
+function lazyKeys({ length, columns, keys }: JoinTable, key: number, distinctKeys: number): () => Vector | undefined {
+  let values: Vector | undefined;
   return () => {
     if (distinctKeys > MAX_LOOKUP_KEYS || length > MAX_LOOKUP_ROWS) return undefined;
-    set ??= valuesOf(rank([sliceVector(columns[column], 0, length)]).values, layouts[column].type).map((value) =>
-      range(value as Scalar, true, value as Scalar, true),
-    );
-    return set;
+    values ??= rank([sliceVector(columns[keys[key].column], 0, length)]).values;
+    return values;
   };
 }
 
@@ -118,27 +116,32 @@ export function filtersIntoJoin(
   );
 }
 
-/** Keeps the filters that are expected to be selective on this table. */
+/** Keeps the filters that are expected to be selective on this table, the most selective first. */
 export function attachFilters(
   context: ThreadContext,
   { table, columns: scanned }: Scan,
   filters: readonly PushedFilter[],
+  settings: PlanSettings,
 ): AttachedFilter[] {
   const tableRows = table.segments.reduce((sum, segment) => sum + segment.rows, 0);
-  return filters.flatMap(({ filter, columns, distinctKeys, keySet }) => {
-    const sources = columns.map(({ id }) => scanned.find(({ column }) => column.id === id)?.source);
+  const candidates = filters.flatMap((pushed) => {
+    const sources = pushed.columns.map(({ id }) => scanned.find(({ column }) => column.id === id)?.source);
     if (!sources.every((source) => typeof source === 'object')) return [];
-    const distinct = sources.reduce(
-      (product, source) => product * columnFacts(context, table, source).distinctCount,
-      1,
-    );
-    const passRate = distinctKeys / Math.max(Math.min(distinct, tableRows), 1);
-    if (passRate > USELESS_PASS_RATE && tableRows > SMALL_TABLE_ROWS) return [];
-    const indexed = table.schema.indexes.some(({ kind, columnId }) => kind === 'bitmap' && columnId === sources[0].id);
-    const set = indexed && !isFloat(columns[0].type) ? keySet() : undefined;
-    return [{ filter, columns, passRate, required: false, lookup: set ? within(columns[0], set) : null }];
+    const facts = sources.map((source) => columnFacts(context, table, source));
+    const distinct = facts.reduce((product, { distinctCount }) => product * distinctCount, 1);
+    const passRate = pushed.distinctKeys / Math.max(Math.min(distinct, tableRows), 1);
+    return passRate > USELESS_PASS_RATE && tableRows > SMALL_TABLE_ROWS
+      ? []
+      : [{ ...pushed, source: sources[0], sorted: facts[0].sorted, passRate }];
   });
+  return candidates
+    .sort((a, b) => a.passRate - b.passRate)
+    .map(({ filter, columns, keys, source, sorted, passRate, distinctKeys }) => {
+      const indexed = table.schema.indexes.some(({ kind, columnId }) => kind === 'bitmap' && columnId === source.id);
+      const seeks = sorted && filter.kind === 'exact';
+      const worthLookUp =
+        !settings.enable_seqscan || (!seeks && distinctKeys * MIN_ROWS_PER_LOOKUP < tableRows / table.segments.length);
+      const lookup = settings.enable_bitmapscan && indexed && worthLookUp && !isFloat(source.type) ? keys() : undefined;
+      return { filter, columns, passRate, required: false, lookup: lookup ?? null, sorted: seeks };
+    });
 }
-
-/** Estimates for a table this small are too rough to go by, and a filter costs it nothing. */
-const SMALL_TABLE_ROWS = 1024;

@@ -1,8 +1,12 @@
+import { range } from '../../../core/value-set.js';
+import type { Scalar } from '../../../core/values.js';
+import { type Vector, valuesOf } from '../../../core/vector.js';
 import type { ZoneMap } from '../../../segment/segment.js';
 import { RowFilter } from '../../compile/row-kernels.js';
 import type { Scope } from '../../compile/scope.js';
 import { writeHash } from '../../compile/write-keys.js';
 import type { ColumnExpr, WithinExpr } from '../../expr/expr.js';
+import { within } from '../../expr/predicates.js';
 import type { KeyBits } from './join-table.js';
 import { writeKeyTest } from './match-kernel.js';
 
@@ -22,12 +26,22 @@ export interface AttachedFilter {
   readonly passRate: number;
   /** The join has been left out, so the filter may not be. */
   readonly required: boolean;
-  /** The same keys as a condition for the column's bitmap index, if it has one and they are few. */
-  readonly lookup: WithinExpr | null;
+  /** The keys in order, to be looked up in the column's bitmap index, if it has one and they are few. */
+  readonly lookup: Vector | null;
+  /** The column ascends in every segment, so the rows with each key can be found without testing the others. */
+  readonly sorted: boolean;
 }
 
 export function indexLookups(filters: readonly AttachedFilter[]): WithinExpr[] {
-  return filters.flatMap(({ lookup }) => lookup ?? []);
+  return filters.flatMap(({ lookup, columns: [column] }) => {
+    const keys = lookup && (valuesOf(lookup, column.type) as Scalar[]);
+    return keys
+      ? within(
+          column,
+          keys.map((key) => range(key, true, key, true)),
+        )
+      : [];
+  });
 }
 
 /** The filters that no index applied. `applied` lists places among `indexLookups`. */

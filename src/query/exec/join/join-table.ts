@@ -3,12 +3,13 @@ import { numberRange } from '../../../core/number-range.js';
 import type { Task } from '../../../core/tasks.js';
 import { isExact } from '../../../core/types.js';
 import type { NumberArray, NumberVector, Vector } from '../../../core/vector.js';
-import { type Allocate, constantVector } from '../../../core/vector-ops.js';
+import { type Allocate, constantVector, vectorBytes } from '../../../core/vector-ops.js';
 import { columnMap, frameOf } from '../../compile/frame.js';
 import { Kernel } from '../../compile/kernel.js';
-import type { Layout } from '../../compile/layout.js';
+import { dictionaryLayout, type Layout } from '../../compile/layout.js';
 import { anyOf } from '../../compile/operand.js';
 import { Scope } from '../../compile/scope.js';
+import { withDictionary } from '../../compile/tabulate.js';
 import { writeHash } from '../../compile/write-keys.js';
 import type { BitTable } from '../../compile/write-within.js';
 import { column } from '../../expr/trees.js';
@@ -24,6 +25,11 @@ const MAX_KEY_BITS = 2 ** 27;
 
 /** A hashed filter has at least this many bits a row, so about one in this many strangers passes it. */
 const HASHED_BITS_PER_ROW = 16;
+
+/** A small table's text is given a dictionary if its rows will be repeated often, so that only codes are copied. */
+const MAX_CODED_ROWS = 4096;
+const MAX_CODED_BYTES = 1 << 17;
+const MIN_USES_TO_CODE = 64;
 
 export interface BuildKey {
   /** Its place among the relation's columns. */
@@ -75,13 +81,9 @@ export interface JoinTable {
 export const buildJoinTable: Task<BuildRequest, JoinTable> = {
   name: 'query.join-build',
   run(request, context): JoinTable {
-    const { relation, padded } = request;
-    const { length } = relation;
+    const { length } = request.relation;
     const allocate = context.local(Arenas).get(request.arena).allocator('a join');
-    const columns = relation.layouts.map(({ type }, i) =>
-      concatColumn(relation, i, allocate, ...(padded ? [constantVector(null, type, 1)] : [])),
-    );
-    const layouts = relation.layouts.map((layout) => ({ ...layout, nullable: layout.nullable || padded }));
+    const { columns, layouts } = buildColumns(request, allocate);
     const keys = request.keys.map(({ column, nullsMatch }) => ({
       column,
       nullsMatch: nullsMatch && (columns[column].nulls?.subarray(0, length).includes(1) ?? false),
@@ -102,6 +104,26 @@ export const buildJoinTable: Task<BuildRequest, JoinTable> = {
     return { ...table, ...hashedChains(table, request.wantsFilters && !bits && keys.length > 0, allocate) };
   },
 };
+
+function buildColumns(
+  { relation, padded, expectedProbeRows }: BuildRequest,
+  allocate: Allocate,
+): Pick<JoinTable, 'columns' | 'layouts'> {
+  const isRepeated = relation.length <= MAX_CODED_ROWS && relation.length * MIN_USES_TO_CODE < expectedProbeRows;
+  const columns = relation.layouts.map(({ type, dictionary }, i) => {
+    const vector = concatColumn(relation, i, allocate, ...(padded ? [constantVector(null, type, 1)] : []));
+    return isRepeated && type.kind === 'text' && !dictionary && vectorBytes(vector) <= MAX_CODED_BYTES
+      ? withDictionary(vector)
+      : vector;
+  });
+  const layouts = relation.layouts.map((layout, i): Layout => {
+    const vector = columns[i];
+    const nullable = layout.nullable || padded;
+    const isCoded = vector.kind === 'dictionary' && vector.dictionary.length > 0;
+    return isCoded ? dictionaryLayout(layout.type, nullable, vector.dictionary) : { ...layout, nullable };
+  });
+  return { columns, layouts };
+}
 
 const setBits = perArrayKind(
   (values: NumberArray, nulls: Uint8Array | null, length: number, min: number, words: Int32Array): number => {

@@ -1,7 +1,7 @@
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { columnsIn, constant, exprKey } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
-import type { Join } from '../../logical/plan.js';
+import type { Join, Plan } from '../../logical/plan.js';
 import type { Executor } from '../executor.js';
 import { type Needs, needing, OpenPipeline } from '../pipeline/open-pipeline.js';
 import { relationOf } from '../relation.js';
@@ -121,7 +121,7 @@ async function build(
     arena: executor.scheduler.arena,
     relation,
     keys,
-    expectedProbeRows: probePlan.estimatedRows ?? 0,
+    expectedProbeRows: largestEstimate(probePlan),
     existenceOnly: byKeysAlone && (output.kind === 'matched' || output.kind === 'unmatched'),
     keysOnly: byKeysAlone && join.type === 'inner' && payload.length === 0,
     padded: output.kind === 'pairs' && output.padUnmatched,
@@ -133,4 +133,9 @@ async function build(
     relation.length * (INSERT_COST + COPY_COST * exprs.length),
   );
   return table;
+}
+
+/** The most rows that any node of the plan is expected to give. Filters meet those, not the few that come out on top. */
+function largestEstimate({ estimatedRows = 0, inputs }: Plan): number {
+  return Math.max(estimatedRows, ...inputs.map(largestEstimate));
 }

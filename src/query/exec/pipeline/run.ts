@@ -1,7 +1,7 @@
 import { cancelled } from '../../../core/errors.js';
 import { type Task, type ThreadContext, TimeSlice } from '../../../core/tasks.js';
 import { tabulatingScope } from '../../compile/tabulate.js';
-import { aggregateSink } from '../aggregate/aggregate-sink.js';
+import { AggregateSink } from '../aggregate/aggregate-sink.js';
 import type { PartialGroups } from '../aggregate/group-table.js';
 import { Arenas } from '../memory/arena.js';
 import { Scratch } from '../memory/scratch.js';
@@ -85,7 +85,7 @@ export class PipelineRun {
       case 'collect':
         return collectSink(spec, workspace);
       case 'aggregate':
-        return aggregateSink(spec, workspace, this.pipeline.expectedRows);
+        return new AggregateSink(spec, workspace, this.pipeline.expectedRows);
       case 'top':
         return topSink(spec, workspace, (cutoff) => source instanceof ScanSource && source.skipBeyond(cutoff));
     }

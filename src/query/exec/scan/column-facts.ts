@@ -18,6 +18,8 @@ export class ColumnFacts {
   readonly layout: Layout;
   /** An upper estimate. */
   readonly distinctCount: number;
+  /** Ascending, with no NULL, within each segment. */
+  readonly sorted: boolean;
   private readonly segments: readonly { readonly reader: ColumnReader; readonly rows: number }[];
   private coded: Layout | undefined;
 
@@ -35,6 +37,7 @@ export class ColumnFacts {
       max = Math.max(max, Number(summary.bounds.max));
     }
     this.layout = boundedLayout(definition.type, nullable, min, max);
+    this.sorted = !nullable && this.segments.every(({ reader }) => reader.summary.order !== 'none');
     this.distinctCount = Math.min(distinctCount, spanOf(this.layout));
   }
 

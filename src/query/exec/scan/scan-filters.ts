@@ -2,6 +2,7 @@ import type { Frame } from '../../compile/frame.js';
 import { RowFilter } from '../../compile/row-kernels.js';
 import type { Expr } from '../../expr/expr.js';
 import { joinRowFilter, USELESS_PASS_RATE } from '../join/join-filter.js';
+import { MAX_SEEK_PASS_RATE, seekingFilter } from '../join/seek.js';
 import type { Workspace } from '../pipeline/pipeline.js';
 import type { JoinFilterProfile, ScanProfile } from './scan-profile.js';
 import type { ScanSpec } from './scan-spec.js';
@@ -14,10 +15,10 @@ const GUESS_WEIGHT = 256;
 const GUESSED_PASS_RATE = 0.3;
 
 interface Test {
-  readonly filter: RowFilter;
+  readonly filter: Pick<RowFilter, 'apply'>;
   /** Quick and unable to fail, so it may run ahead of its place in the plan. */
   readonly movable: boolean;
-  readonly join?: { readonly profile: JoinFilterProfile; readonly required: boolean };
+  readonly join?: { readonly profile: JoinFilterProfile; readonly required: boolean; readonly sorted: boolean };
   tested: number;
   passed: number;
 }
@@ -72,10 +73,11 @@ export class ScanFilters {
         passed: GUESS_WEIGHT * GUESSED_PASS_RATE,
       };
     }
-    const { filter, columns, required, passRate } = this.spec.joinFilters[key];
-    const join = { profile: this.profile.joinFilters[key], required };
+    const { filter, columns, required, passRate, sorted } = this.spec.joinFilters[key];
+    const tester = joinRowFilter(scope, filter, columns);
+    const join = { profile: this.profile.joinFilters[key], required, sorted };
     return {
-      filter: joinRowFilter(scope, filter, columns),
+      filter: sorted && filter.kind === 'exact' ? seekingFilter(filter.bits, columns[0].id, tester) : tester,
       movable: filter.kind === 'exact',
       join,
       tested: GUESS_WEIGHT,
@@ -97,7 +99,11 @@ export class ScanFilters {
   }
 
   private reorder(): void {
-    const rank = ({ movable, passed, tested }: Test): number => (movable ? passed / tested : 2);
+    const rank = ({ movable, passed, tested, join }: Test): number => {
+      const passRate = passed / tested;
+      // A seek costs by the rows it finds, so it gains nothing from coming later.
+      return join?.sorted && passRate < MAX_SEEK_PASS_RATE ? -1 : movable ? passRate : 2;
+    };
     this.active = this.active.filter((test) => !test.join?.profile.dropped).sort((a, b) => rank(a) - rank(b));
   }
 }

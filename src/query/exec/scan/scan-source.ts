@@ -9,6 +9,7 @@ import { AccessPath } from '../access/access-path.js';
 import { type AccessProfile, createProfile } from '../access/profile.js';
 import type { Selection } from '../access/selection.js';
 import { indexLookups, joinFiltersLeft, mayMatchZone } from '../join/join-filter.js';
+import { MAX_SEEK_PASS_RATE } from '../join/seek.js';
 import type { Consumer, Source, Workspace } from '../pipeline/pipeline.js';
 import type { Cutoff } from '../sort/top-sink.js';
 import { ScanFilters } from './scan-filters.js';
@@ -202,12 +203,9 @@ function accessPathOf(
   { columns, filters, joinFilters, settings, summary }: ScanSpec,
   profile: AccessProfile,
 ): AccessPath {
-  return new AccessPath(
-    { columns, filters, joinFilters: indexLookups(joinFilters) },
-    settings,
-    profile,
-    summary?.kind === 'count',
-  );
+  const seekShare = joinFilters.find(({ sorted, passRate }) => sorted && passRate < MAX_SEEK_PASS_RATE)?.passRate;
+  const scan = { columns, filters, joinFilters: indexLookups(joinFilters), seekShare };
+  return new AccessPath(scan, settings, profile, summary?.kind === 'count');
 }
 
 function isSparse(rows: number, view: SegmentView): boolean {

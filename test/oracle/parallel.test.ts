@@ -1,0 +1,94 @@
+// Tables of several pages, which the random tests are too small to reach: workers, merges, seeks and waves.
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { Sandbox } from '../support/databases.js';
+import { expectSameRows, Oracle } from '../support/duckdb.js';
+
+const TABLES = `
+  CREATE TABLE facts AS SELECT
+    n AS id, (n / 4) * 3 + (n / 50000) * (n / 50000) * 9000 AS clustered, (n * 7919) % 30011 AS scattered,
+    CAST(n % 3 AS INT) AS flag, CASE WHEN n % 11 = 0 THEN NULL ELSE CAST(n % 5 AS INT) END AS grade,
+    CAST((n * 104729) % 9999991 - 4000000 AS DECIMAL(15,0)) * 0.01 AS price, CAST(n % 1000 AS DOUBLE) / 8 AS ratio,
+    CASE WHEN n % 13 = 0 THEN NULL ELSE 9000000000000000000 - (n * 31) % 70001 END AS wide,
+    'mode ' || CAST((n / 40000) + n % 3 AS TEXT) AS mode,
+    CASE WHEN n % 17 = 0 THEN NULL ELSE 'é' || CAST((n * 613) % 90001 AS TEXT) END AS label,
+    DATE '2020-01-01' + CAST(n % 1500 AS INT) AS day
+  FROM generate_series(0, 279999) AS g (n);
+  CREATE TABLE dims AS SELECT
+    n * 2 AS key, CAST(n % 40 AS INT) AS kind, 'é' || CAST(n AS TEXT) AS name, 9000000000000000000 - n AS wide
+  FROM generate_series(0, 79999) AS g (n);`;
+
+const INDEXES = ['scattered', 'flag', 'mode', 'day'].map((column) => `CREATE INDEX ON facts (${column});`).join('');
+
+const UNORDERED = [
+  'SELECT flag, grade IS NULL, sum(price), avg(ratio), count(grade), min(label), stddev(ratio) FROM facts GROUP BY 1, 2',
+  'SELECT mode, sum(price * price * 1000), max(wide), sum(wide), count(*) FROM facts WHERE ratio > 3 GROUP BY mode',
+  'SELECT sum(price * 100000000), min(wide), max(label), var_pop(price), count(DISTINCT label) FROM facts',
+  'SELECT n, count(*), sum(s) FROM (SELECT count(*) AS n, sum(id) AS s FROM facts GROUP BY label) AS g GROUP BY n',
+  'SELECT n, count(*), max(m) FROM (SELECT count(*) AS n, min(label) AS m FROM facts GROUP BY wide, flag) AS g GROUP BY n',
+  'SELECT count(*), sum(s) FROM (SELECT sum(price) AS s FROM facts GROUP BY scattered, ratio HAVING count(*) < 2) AS g',
+  "SELECT extract(year FROM day), upper(mode), count(*) FROM facts WHERE label LIKE '%123%' GROUP BY 1, 2",
+  'SELECT mode, count(*), min(day) FROM facts WHERE flag = 1 GROUP BY mode',
+  'SELECT day, count(*) FROM facts WHERE flag <> 1 GROUP BY day',
+  'SELECT scattered FROM facts WHERE scattered BETWEEN 100 AND 160',
+  'SELECT count(*), sum(id) FROM facts JOIN dims ON clustered = key WHERE kind = 6 AND flag < 2',
+  'SELECT count(*), sum(id), max(name) FROM facts JOIN dims ON clustered = key WHERE key % 1000 < 7',
+  'SELECT kind, count(*), sum(price) FROM facts JOIN dims ON scattered = key WHERE key % 300 = 0 GROUP BY kind',
+  'SELECT count(*), sum(key) FROM facts JOIN dims ON label = name AND kind < 9',
+  'SELECT count(*), sum(key) FROM facts JOIN dims ON facts.wide = dims.wide AND flag = kind',
+  'SELECT count(*), count(id), count(key) FROM facts FULL JOIN dims ON scattered = key AND kind > grade',
+  'SELECT kind, count(*), count(id) FROM dims LEFT JOIN facts ON scattered = key GROUP BY kind',
+  'SELECT count(*) FROM dims WHERE NOT EXISTS (SELECT 1 FROM facts WHERE scattered = key AND flag <> kind)',
+  'SELECT count(*) FROM dims WHERE kind < 2 AND key IN (SELECT clustered FROM facts)',
+  'SELECT count(*), sum(a.key - b.key) FROM dims a JOIN dims b ON a.kind = b.kind WHERE a.key < 600',
+  'SELECT count(*) FROM (SELECT scattered FROM facts WHERE flag = 1 AND grade = 1 INTERSECT SELECT key FROM dims EXCEPT SELECT id FROM facts WHERE grade = 2) AS a',
+];
+
+const ORDERED = [
+  'SELECT id, label FROM facts ORDER BY id DESC LIMIT 5',
+  'SELECT id, mode FROM facts WHERE flag = 2 ORDER BY grade DESC, label, id LIMIT 700 OFFSET 3',
+  'SELECT wide, id FROM facts ORDER BY wide NULLS FIRST, id DESC LIMIT 9',
+  'SELECT id FROM facts WHERE ratio < 20 ORDER BY price + 1, id',
+  'SELECT id, label FROM facts WHERE grade = 3 AND ratio > 0 LIMIT 20 OFFSET 40000',
+];
+
+let box: Sandbox;
+let oracle: Oracle;
+
+beforeAll(async () => {
+  box = new Sandbox();
+  oracle = await Oracle.open();
+  await oracle.run(TABLES);
+  const db = await box.open({ segmentRows: 150_000 });
+  await db.query(TABLES + INDEXES);
+  await db.waitForJobs();
+  await db.close();
+});
+
+afterAll(async () => {
+  oracle.close();
+  await box.remove();
+});
+
+describe.each([
+  [3, 'SET enable_seqscan = on'],
+  [2, 'SET enable_seqscan = off'],
+  [1, 'SET enable_bitmapscan = off; SET enable_bitmap_filter = off'],
+])('with %i threads and %s', (threads, settings) => {
+  test('queries agree with DuckDB', async () => {
+    const db = await box.open({ threads, readOnly: true });
+    await db.query(settings);
+    for (const sql of [...UNORDERED, ...ORDERED]) {
+      expectSameRows(await db.query(sql), await oracle.rows(sql), sql, ORDERED.includes(sql));
+    }
+  });
+
+  test('a stream gives each row once, in order', async () => {
+    const db = await box.open({ threads, readOnly: true });
+    await db.query(settings);
+    for (const filter of ['flag = 1', 'scattered < 50']) {
+      const ids = [];
+      for await (const batch of db.stream(`SELECT id FROM facts WHERE ${filter}`)) ids.push(...batch.getChild('id'));
+      expect(ids.map(String)).toEqual((await oracle.rows(`SELECT id FROM facts WHERE ${filter} ORDER BY id`)).flat());
+    }
+  });
+});
