@@ -1,7 +1,9 @@
 import { BitloomError } from '../core/errors.js';
 import { quoteForMessage } from '../core/text/characters.js';
-import type { Batch } from '../core/vector.js';
-import { VectorBuilder } from '../core/vector-builder.js';
+import type { SqlType } from '../core/types.js';
+import type { Value } from '../core/values.js';
+import type { Batch, Vector } from '../core/vector.js';
+import { vectorOf } from '../core/vector-builder.js';
 import { findColumn } from '../query/bind/bind.js';
 import type { TableSchema } from '../table/catalog.js';
 import { invalid, isPlainObject } from './arguments.js';
@@ -40,32 +42,34 @@ export class ObjectReader {
   }
 
   read(rows: readonly unknown[], start: number, end: number): Batch {
-    const builders = this.schema.columns.map(({ type }) => new VectorBuilder(type, end - start));
+    const columns = this.values.map(() => new Array<Value>(end - start));
     for (let at = start; at < end; at++) {
       const row = rows[at];
       if (!isRow(row)) throw invalid(`the row at index ${at} is not an object keyed by column name`);
       try {
-        this.readRow(row, builders);
+        this.readRow(row, columns, at - start);
       } catch (error) {
         if (!(error instanceof BitloomError)) throw error;
         const message = `the row at index ${at}, column ${quoteForMessage(this.key)}: ${error.message}`;
         throw new BitloomError(error.code, message, { ...error.details, column: this.key });
       }
     }
-    return { length: end - start, columns: builders.map((builder) => builder.finish()) };
+    return {
+      length: end - start,
+      columns: columns.map((values, place) => pack(values, this.schema.columns[place].type)),
+    };
   }
 
-  private readRow(row: object, builders: readonly VectorBuilder[]): void {
-    const keys = Object.keys(row);
-    const known = this.layout.keys;
-    if (keys.length !== known.length || keys.some((key, at) => key !== known[at])) this.layout = this.layoutOf(keys);
+  private readRow(row: Readonly<Record<string, unknown>>, columns: readonly Value[][], to: number): void {
+    if (!hasKeys(row, this.layout.keys)) this.layout = this.layoutOf(keysOf(row));
     const { places, absent } = this.layout;
-    const given = Object.values(row);
-    for (let at = 0; at < places.length; at++) {
-      this.key = keys[at];
-      builders[places[at]].push(this.values[places[at]].read(given[at]));
+    let at = 0;
+    for (const key in row) {
+      const place = places[at++];
+      this.key = key;
+      columns[place][to] = this.values[place].read(row[key]);
     }
-    for (const place of absent) builders[place].push(this.schema.columns[place].defaultValue);
+    for (const place of absent) columns[place][to] = this.schema.columns[place].defaultValue;
   }
 
   private layoutOf(keys: readonly string[]): Layout {
@@ -82,8 +86,34 @@ export class ObjectReader {
   }
 }
 
+/** ASCII text with no NULLs is encoded in one step, since each value's length is then its size. */
+function pack(values: readonly Value[], type: SqlType): Vector {
+  if (type.kind !== 'text' || values.includes(null)) return vectorOf(values, type);
+  const text = values.join('');
+  const bytes = Buffer.from(text);
+  if (bytes.length !== text.length) return vectorOf(values, type);
+  const { length } = values;
+  const offsets = new Int32Array(length + 1);
+  for (let row = 0; row < length; row++) offsets[row + 1] = offsets[row] + (values[row] as string).length;
+  return { kind: 'bytes', length, nulls: null, offsets, bytes };
+}
+
 /** An instance of the caller's own class will do, but a Map or a promise has no keys and would insert defaults. */
-function isRow(row: unknown): row is object {
+function isRow(row: unknown): row is Readonly<Record<string, unknown>> {
   if (isPlainObject(row)) return true;
   return Object.prototype.toString.call(row) === '[object Object]' && Object.keys(row as object).length > 0;
+}
+
+// A for-in loop reads keys and values from V8's own caches, where Object.keys and Object.values would copy them.
+
+function hasKeys(row: object, keys: readonly string[]): boolean {
+  let at = 0;
+  for (const key in row) if (key !== keys[at++]) return false;
+  return at === keys.length;
+}
+
+function keysOf(row: object): string[] {
+  const keys: string[] = [];
+  for (const key in row) keys.push(key);
+  return keys;
 }
