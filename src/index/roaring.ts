@@ -22,6 +22,14 @@ function roaringBitmap(): typeof RoaringBitmap32 {
   return library;
 }
 
+const pageViews: RoaringBitmap32[] = [];
+
+/** A view of every row of one page. Roaring's own would be a run, and an AND with that trusts stored cardinalities. */
+export function wholePage(page: number): RoaringBitmap32 {
+  pageViews[page] ??= viewAsBitmap(new Uint8Array(denseHeaderBytes(1) + CONTAINER_BYTES).fill(0xff).buffer, 1, page);
+  return pageViews[page];
+}
+
 /** The stored form of a view's bits. */
 export function serializeView(view: RoaringBitmap32): Uint8Array {
   // An AND counts each container afresh, and picks its kind to suit.
@@ -44,11 +52,11 @@ export function denseHeaderBytes(containers: number): number {
  * words, which is the portable form of a bitmap whose containers are all dense. Each container claims to be full, so
  * the view is good only for operations that ignore stored cardinalities, as `and` and `andCardinality` do.
  */
-export function viewAsBitmap(buffer: ArrayBuffer, containers: number): RoaringBitmap32 {
+export function viewAsBitmap(buffer: ArrayBuffer, containers: number, firstKey = 0): RoaringBitmap32 {
   const header = new Uint32Array(buffer, 0, denseHeaderBytes(containers) / 4);
   header.set([COOKIE_WITHOUT_RUNS, containers]);
   for (let key = 0; key < containers; key++) {
-    header[2 + key] = key | ((PAGE_ROWS - 1) << 16);
+    header[2 + key] = (firstKey + key) | ((PAGE_ROWS - 1) << 16);
     header[2 + containers + key] = header.byteLength + key * CONTAINER_BYTES;
   }
   return roaringBitmap().unsafeFrozenView(new Uint8Array(buffer), 'unsafe_frozen_portable');

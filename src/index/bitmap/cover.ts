@@ -60,22 +60,17 @@ export class Cover {
   }
 }
 
-/** Each value's own rows, with no help from the range layer. */
-export function directCover(index: CutSource, positions: Positions): Cover {
-  const cover = new Cover();
-  for (let i = 0; i < positions.length; i += 2)
-    cover.addBetween(index.cutAt(positions[i]), index.cutAt(positions[i + 1]));
-  return cover;
-}
-
 /** The cheaper of covering the values, and covering all the others. */
 export function cheapestCover(index: CutSource, positions: Positions): Cover {
   const cover = layeredCover(index, positions);
-  // For a single span, the layer already reaches both ends of the dictionary.
-  if (positions.length <= 2 || weightOf(cover, index) <= 2 * index.bitmapWeight) return cover;
+  const weight = weightOf(cover, index);
+  // For one span, the layer already reaches both ends of the dictionary. Many spans leave gaps too narrow for it.
+  const rival =
+    positions.length > 2 * index.boundaries.length ? index.cutAt(index.end).weight / 2 : 2 * index.bitmapWeight;
+  if (positions.length <= 2 || weight <= rival) return cover;
   const inverse = layeredCover(index, otherPositions(positions, index.end));
   inverse.negated = !inverse.negated;
-  return weightOf(inverse, index) < weightOf(cover, index) ? inverse : cover;
+  return weightOf(inverse, index) < weight ? inverse : cover;
 }
 
 function weightOf(cover: Cover, index: CutSource): number {

@@ -1,7 +1,7 @@
 import { compareBytes, MAX_WIDE_BYTES, writeWide } from '../../core/bytes.js';
 import type { ValueSet } from '../../core/value-set.js';
 import type { Scalar } from '../../core/values.js';
-import { sliceVector, type Vector } from '../../core/vector.js';
+import { type NumberArray, sliceVector, type Vector } from '../../core/vector.js';
 import { vectorBytes } from '../../core/vector-ops.js';
 import { Slot } from '../../segment/cache.js';
 import { withScratch } from '../../segment/encoding/scratch.js';
@@ -51,13 +51,13 @@ export class Dictionary {
 
   /** `position` is that of a value. */
   rowsBefore(position: number): number {
-    return this.page(Math.floor(position / DICTIONARY_PAGE_VALUES)).rowsBefore[position % DICTIONARY_PAGE_VALUES];
+    return this.page(pageOf(position)).rowsBefore[position % DICTIONARY_PAGE_VALUES];
   }
 
   /** Appends the values from `start` up to `end`, a vector for each page. */
   appendValues(start: number, end: number, parts: Vector[]): void {
     if (start >= end) return;
-    for (let page = Math.floor(start / DICTIONARY_PAGE_VALUES); page * DICTIONARY_PAGE_VALUES < end; page++) {
+    for (let page = pageOf(start); page * DICTIONARY_PAGE_VALUES < end; page++) {
       const { values } = this.page(page);
       const first = page * DICTIONARY_PAGE_VALUES;
       parts.push(sliceVector(values, Math.max(start - first, 0), Math.min(end - first, values.length)));
@@ -74,7 +74,7 @@ export class Dictionary {
 
   /** The first position from `from` on whose value is at least `key`, or greater if `past`. */
   private seek(key: Key, past: boolean, from: number): number {
-    let page = Math.floor(from / DICTIONARY_PAGE_VALUES);
+    let page = pageOf(from);
     if (page + 1 < this.pageCount) {
       const { fences } = this.outline();
       const isLater = search(fences, key, true, page + 1, page + 2) > page + 1;
@@ -87,7 +87,7 @@ export class Dictionary {
 
   private isAtMost(position: number, key: Key): boolean {
     const place = position % DICTIONARY_PAGE_VALUES;
-    return search(this.page(Math.floor(position / DICTIONARY_PAGE_VALUES)).values, key, true, place, place + 1) > place;
+    return search(this.page(pageOf(position)).values, key, true, place, place + 1) > place;
   }
 
   private outline(): Outline {
@@ -124,29 +124,43 @@ export class Dictionary {
   }
 }
 
+function pageOf(position: number): number {
+  return (position / DICTIONARY_PAGE_VALUES) | 0;
+}
+
 /** The first place in `[start, end)` whose value is at least `key`, or greater if `past`; else `end`. */
 function search(sorted: SortedValues, key: Key, past: boolean, start: number, end: number): number {
+  if (sorted.kind === 'number') return searchNumbers(sorted.values, key as number, past, start, end);
+  const { bytes, offsets } = sorted;
+  const wanted = key as Uint8Array;
   let low = start;
   for (let high = end; low < high; ) {
     const middle = (low + high) >>> 1;
-    const order =
-      sorted.kind === 'number'
-        ? compareNumbers(sorted.values[middle], key as number)
-        : compareBytes(
-            sorted.bytes,
-            sorted.offsets[middle],
-            sorted.offsets[middle + 1],
-            key as Uint8Array,
-            0,
-            (key as Uint8Array).length,
-          );
+    const order = compareBytes(bytes, offsets[middle], offsets[middle + 1], wanted, 0, wanted.length);
     if (past ? order <= 0 : order < 0) low = middle + 1;
     else high = middle;
   }
   return low;
 }
 
-/** As `compareScalars`, which meets too many kinds of value to be quick at any. */
-function compareNumbers(a: number, b: number): number {
-  return a < b ? -1 : a > b ? 1 : a === b ? 0 : Number(Number.isNaN(a)) - Number(Number.isNaN(b));
+/** Keys tend to be evenly spread, so a guess is usually this close, and spares most of a search's cache misses. */
+const GUESS_ERROR = 4;
+
+function searchNumbers(values: NumberArray, key: number, past: boolean, start: number, end: number): number {
+  // NaN is last. As a value it fails every comparison below, which puts it there too.
+  if (Number.isNaN(key)) return !past && end > start && Number.isNaN(values[end - 1]) ? end - 1 : end;
+  let low = start;
+  let high = end;
+  if (high - low > 4 * GUESS_ERROR) {
+    const share = (key - values[low]) / (values[high - 1] - values[low]);
+    const guess = share > 0 ? low + ((Math.min(share, 1) * (high - 1 - low)) | 0) : low;
+    if (guess - GUESS_ERROR >= low && values[guess - GUESS_ERROR] < key) low = guess - GUESS_ERROR + 1;
+    if (guess + GUESS_ERROR < high && values[guess + GUESS_ERROR] > key) high = guess + GUESS_ERROR;
+  }
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (past ? values[middle] <= key : values[middle] < key) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }

@@ -3,7 +3,7 @@ import { type Vector, valueAt } from '../../core/vector.js';
 import { gatherVector } from '../../core/vector-ops.js';
 import { evaluate } from '../rows/formula.js';
 import type { LiveRows } from '../rows/live-rows.js';
-import { intersectionOf, type RowSet } from '../rows/row-set.js';
+import { countWithin, type RowSet } from '../rows/row-set.js';
 import type { BitmapIndex } from './bitmap-index.js';
 import { countPositions, type Positions } from './positions.js';
 import { ValueRows } from './value-rows.js';
@@ -57,31 +57,34 @@ export function countValues(index: BitmapIndex, filter: RowSet | null, live: Liv
 /** Null if none of the rows has a value. */
 export function findExtremes(index: BitmapIndex, filter: RowSet | null, live: LiveRows): Bounds | null {
   const { distinctCount } = index;
+  const bits = filter && evaluate(live.restrict(filter).formula(), index.rows);
   const isInhabited = (start: number, end: number): boolean => {
     const rows = index.rowsAt([start, end]);
-    return live.countOf(filter ? intersectionOf([rows, filter]) : rows) > 0;
+    return (bits ? countWithin(rows, bits) : live.countOf(rows)) > 0;
   };
-  const first = shortestPassing(distinctCount, (length) => isInhabited(0, length)) - 1;
-  if (first === distinctCount) return null;
-  const last =
-    distinctCount - shortestPassing(distinctCount, (length) => isInhabited(distinctCount - length, distinctCount));
   const valueOfPosition = (position: number): Scalar =>
     valueAt(index.valuesAt([position, position + 1]), 0, index.type) as Scalar;
-  return { min: valueOfPosition(first), max: valueOfPosition(last) };
+  const first = firstInhabited(distinctCount, isInhabited);
+  const fromEnd = firstInhabited(distinctCount - first, (start, end) =>
+    isInhabited(distinctCount - end, distinctCount - start),
+  );
+  bits?.release();
+  return first < distinctCount
+    ? { min: valueOfPosition(first), max: valueOfPosition(distinctCount - 1 - fromEnd) }
+    : null;
 }
 
-/** The least length from 1 to `limit` that passes, or `limit + 1`. It is usually small, so the search gallops. */
-function shortestPassing(limit: number, passes: (length: number) => boolean): number {
-  let failing = 0;
-  let passing = 1;
-  for (; passing <= limit && !passes(passing); passing *= 4) failing = passing;
-  passing = Math.min(passing, limit + 1);
-  while (passing - failing > 1) {
-    const middle = (failing + passing) >>> 1;
-    if (passes(middle)) passing = middle;
-    else failing = middle;
+/** The first place below `limit` that has a row, or `limit`. It is usually small, so the search gallops. */
+function firstInhabited(limit: number, isInhabited: (start: number, end: number) => boolean): number {
+  let start = 0;
+  let end = Math.min(1, limit);
+  for (; start < limit && !isInhabited(start, end); end = Math.min(4 * end, limit)) start = end;
+  while (end - start > 1) {
+    const middle = (start + end) >>> 1;
+    if (isInhabited(start, middle)) end = middle;
+    else start = middle;
   }
-  return passing;
+  return start;
 }
 
 /** The positions that the filter keeps, if it concerns no other column. */

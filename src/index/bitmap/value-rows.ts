@@ -3,12 +3,12 @@ import { combine, type Formula, formulaOf, inputCost, negate } from '../rows/for
 import type { LiveRows } from '../rows/live-rows.js';
 import { type RowSet, sparseLimit } from '../rows/row-set.js';
 import type { BitmapIndex } from './bitmap-index.js';
-import { type Cover, cheapestCover, directCover } from './cover.js';
+import { type Cover, cheapestCover } from './cover.js';
 import type { Positions } from './positions.js';
 
 /** Nanoseconds to set or test the bit of one packed row, and to find a stretch of them. */
 export const PACKED_ROW_COST = 1.1;
-const STRETCH_COST = 10;
+const STRETCH_COST = 30;
 
 /** The rows that have the values at some positions of one index. Counting them reads no bitmap. */
 export class ValueRows implements RowSet {
@@ -72,10 +72,7 @@ export class ValueRows implements RowSet {
   }
 
   private cover(): Cover {
-    if (!this.chosen) {
-      const direct = this.size <= sparseLimit(this.segmentRows) ? directCover(this.index, this.positions) : null;
-      this.chosen = direct && this.isPlainList(direct) ? direct : cheapestCover(this.index, this.positions);
-    }
+    this.chosen ??= cheapestCover(this.index, this.positions);
     return this.chosen;
   }
 

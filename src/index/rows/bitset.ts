@@ -1,7 +1,7 @@
 import type { RoaringBitmap32 } from 'roaring';
-import { countBits } from '../../core/bits.js';
+
 import { PAGE_ROWS } from '../../segment/segment.js';
-import { CONTAINER_WORDS, denseHeaderBytes, serializeView, viewAsBitmap } from '../roaring.js';
+import { CONTAINER_WORDS, denseHeaderBytes, serializeView, viewAsBitmap, wholePage } from '../roaring.js';
 
 export function pagesFor(rows: number): number {
   return Math.ceil(rows / PAGE_ROWS);
@@ -40,12 +40,7 @@ export class Bitset {
   }
 
   countInPage(page: number): number {
-    const { words } = this;
-    let count = 0;
-    for (let i = page * CONTAINER_WORDS, end = i + CONTAINER_WORDS; i < end; i++) {
-      if (words[i] !== 0) count += countBits(words[i]);
-    }
-    return count;
+    return this.asBitmap().andCardinality(wholePage(page));
   }
 
   /** Toggles each of `rows[start, end)`. */

@@ -1,5 +1,5 @@
-import { pagesFor, takeEmptyBitset } from './bitset.js';
-import { combine, countAll, type Formula, keepMatching } from './formula.js';
+import { type Bitset, pagesFor, takeEmptyBitset } from './bitset.js';
+import { combine, countAll, evaluate, type Formula, keepMatching } from './formula.js';
 import type { LiveRows } from './live-rows.js';
 
 /** Some of one segment's rows, described but not yet found. It can be evaluated densely, or as a list if it is small. */
@@ -35,6 +35,16 @@ let sharedList = new Int32Array(0);
 export function listBuffer(segmentRows: number): Int32Array {
   if (sharedList.length < sparseLimit(segmentRows)) sharedList = new Int32Array(sparseLimit(segmentRows));
   return sharedList;
+}
+
+/** How many of the set's rows are in `bits`, which stays the caller's. */
+export function countWithin(set: RowSet, bits: Bitset): number {
+  const { segmentRows } = set;
+  if (isSparse(set)) return bits.countAmong(listBuffer(segmentRows), 0, set.list(listBuffer(segmentRows), 0));
+  const own = evaluate(set.formula(), segmentRows);
+  const count = own.countShared(bits);
+  own.release();
+  return count;
 }
 
 /** `parts` come most selective first. */
@@ -151,9 +161,7 @@ class Union implements RowSet {
 }
 
 function countListed(set: RowSet, live: LiveRows | undefined): number {
-  const rows = listBuffer(set.segmentRows);
-  const count = set.list(rows, 0);
-  return live ? live.bits().countAmong(rows, 0, count) : count;
+  return live ? countWithin(set, live.bits()) : set.list(listBuffer(set.segmentRows), 0);
 }
 
 function totalCost(parts: readonly RowSet[], candidates: number): number {

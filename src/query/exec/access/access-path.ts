@@ -41,7 +41,12 @@ export class AccessPath {
     this.scan = scan;
     this.root = conditionTree(scan);
     this.profile = profile;
-    this.options = { settings, counting, passedOver: profile.detailed ? profile.passedOver : null };
+    this.options = {
+      settings,
+      counting,
+      seekShare: scan.seekShare ?? 1,
+      passedOver: profile.detailed ? profile.passedOver : null,
+    };
   }
 
   estimate(view: SegmentView): AccessEstimate {
@@ -122,7 +127,7 @@ export class AccessPath {
 
   private planFor(view: SegmentView): Step {
     const step = this.pending?.get(view.entry);
-    if (!step) return new SegmentPlanner(view, this.options).plan(this.root, view.rows);
+    if (!step) return new SegmentPlanner(view, this.options).planRoot(this.root);
     this.pending?.delete(view.entry);
     return step;
   }

@@ -18,6 +18,8 @@ export interface ScanFilters {
   readonly filters: readonly Expr[];
   /** Sets of keys from joins. Each is applied only where that is cheap, and is never rechecked. */
   readonly joinFilters?: readonly WithinExpr[];
+  /** The share of the rows that the scan can reach by seeking a sorted join key. Bitmaps must leave fewer. */
+  readonly seekShare?: number;
 }
 
 interface Node<Kind extends string> {

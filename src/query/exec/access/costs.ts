@@ -1,7 +1,9 @@
+import type { SqlType } from '../../../core/types.js';
+
 // In nanoseconds, measured warm on one arm64 core. Only their ratios decide anything.
 
 /** Comparing one row's value. */
-const COMPARE_ROW = 0.8;
+const COMPARE_ROW = 1.2;
 /** One row's share of getting a whole page, which is often decoded already. */
 const PAGE_ROW = 0.2;
 /** Fetching one row out of a page. */
@@ -12,13 +14,20 @@ const COLUMN_SETUP = 2_000;
 export const PIPELINE_SETUP = 20_000;
 
 /** Evaluating a function or a pattern on one value, in a dictionary or in a column. */
-export const TEST_VALUE = 15;
-/** Finding one key in a dictionary. */
-export const LOOK_UP_KEY = 30;
+const TEST_NUMBER = 3;
+const TEST_TEXT = 20;
+/** Getting one value out of a dictionary, and its rows if it passes a test. */
+export const VISIT_VALUE = 25;
+/** Finding one key in a dictionary, and where its rows are. */
+export const LOOK_UP_KEY = 80;
 /** Turning one selected bit into a row id. */
-export const EXTRACT_ROW = 1;
+export const EXTRACT_ROW = 1.3;
 /** Adding one row to its group. */
 export const GROUP_ROW = 1;
+
+export function valueTestCost(type: SqlType): number {
+  return type.kind === 'text' ? TEST_TEXT : TEST_NUMBER;
+}
 
 /** Reading and testing one column for `candidates` of a segment's rows. */
 export function columnCost(candidates: number, segmentRows: number): number {

@@ -5,7 +5,7 @@ import { intersectionOf, type RowSet, unionOf } from '../../../index/rows/row-se
 import type { SegmentView } from '../../../table/segment-view.js';
 import type { PlanSettings } from '../../settings.js';
 import type { Branch, ColumnCondition, Condition } from './conditions.js';
-import { columnCost, EXTRACT_ROW, LOOK_UP_KEY, PIPELINE_SETUP, TEST_VALUE } from './costs.js';
+import { columnCost, EXTRACT_ROW, LOOK_UP_KEY, PIPELINE_SETUP, VISIT_VALUE, valueTestCost } from './costs.js';
 import { testDictionary } from './dictionary-test.js';
 import { prunePages } from './pruning.js';
 import { candidatesOf, type Step } from './step.js';
@@ -14,6 +14,8 @@ export interface PlannerOptions {
   readonly settings: PlanSettings;
   /** Whether only the number of rows is wanted. */
   readonly counting: boolean;
+  /** See `ScanFilters`. */
+  readonly seekShare: number;
   /** Where to note why an index was not used, by condition. */
   readonly passedOver: Record<number, string> | null;
 }
@@ -35,8 +37,15 @@ export class SegmentPlanner {
     this.isForced = !options.settings.enable_seqscan;
   }
 
+  planRoot(root: Branch): Step {
+    const { rows } = this.view;
+    const step = this.plan(root, rows);
+    const isSeekBetter = step.rowSet !== null && !this.isForced && step.rows > this.options.seekShare * rows;
+    return isSeekBetter ? this.withoutIndexes(root, 'a join filter on a sorted column leaves fewer rows') : step;
+  }
+
   /** `candidates` is about how many rows the conditions planned so far have left. */
-  plan(condition: Condition, candidates: number): Step {
+  private plan(condition: Condition, candidates: number): Step {
     switch (condition.kind) {
       case 'column':
         return this.lookUp(condition, candidates) ?? this.withoutIndexes(condition);
@@ -94,12 +103,17 @@ export class SegmentPlanner {
     return rowSet.cost(candidates) + (candidates === this.view.rows ? survivors * EXTRACT_ROW : 0) < saved;
   }
 
+  /** The most that answering a condition from its index can save. */
+  private scanCost(condition: Condition, candidates: number): number {
+    return this.testCost(condition, candidates) + (this.options.counting ? PIPELINE_SETUP : 0);
+  }
+
   private testCost(condition: Condition, candidates: number): number {
     if (condition.kind === 'and' || condition.kind === 'or') {
       return condition.children.reduce((cost, child) => cost + this.testCost(child, candidates), 0);
     }
-    const isSimple = condition.kind === 'column' && !condition.test && condition.set.length <= 2;
-    return columnCost(candidates, this.view.rows) + (isSimple ? 0 : candidates * TEST_VALUE);
+    const perRow = condition.kind === 'column' && condition.test ? valueTestCost(condition.column.type) : 0;
+    return columnCost(candidates, this.view.rows) + candidates * perRow;
   }
 
   private lookUp(condition: ColumnCondition, candidates: number): Step | null {
@@ -108,7 +122,8 @@ export class SegmentPlanner {
     let positions = index.positionsOf(condition.set, condition.nulls);
     let exact = true;
     if (condition.test && positions.length > 0) {
-      const isCheap = this.isForced || countPositions(positions) * 2 < candidates;
+      const cost = countPositions(positions) * (VISIT_VALUE + valueTestCost(condition.column.type));
+      const isCheap = this.isForced || cost < this.scanCost(condition, candidates);
       const passing = isCheap ? testDictionary(condition.test, condition.column.id, index, positions) : null;
       if (!passing)
         this.passOver(condition, isCheap ? 'the test fails on some value' : 'it has too many values to test');
@@ -128,7 +143,7 @@ export class SegmentPlanner {
     const index = this.view.bitmapIndex(condition.definition.id);
     if (!index) return this.passOver(condition, 'it is not built for every segment yet');
     const lookUpCost = Math.min(condition.set.length, index.distinctCount) * LOOK_UP_KEY;
-    if (lookUpCost < columnCost(candidates, this.view.rows) * 2 || this.isForced) return index;
+    if (lookUpCost < this.scanCost(condition, candidates) || this.isForced) return index;
     return this.passOver(condition, 'there are too many keys to look up');
   }
 

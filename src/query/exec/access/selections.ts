@@ -1,3 +1,4 @@
+import { RadixSorter } from '../../../core/radix-sort.js';
 import { countBelow } from '../../../index/bitmap/positions.js';
 import type { Bitset } from '../../../index/rows/bitset.js';
 import { hasPage, type PageMask, rowsInPages } from '../../../index/rows/dense-rows.js';
@@ -20,9 +21,15 @@ export function selectRows(set: RowSet, outcome: Outcome): Selection {
   return new ListSelection(ascending(buffer.slice(0, set.list(buffer, 0))), outcome);
 }
 
+/** From this many rows, a radix sort beats the built-in one. */
+const RADIX_ROWS = 200;
+
 function ascending(rows: Int32Array): Int32Array {
-  for (let i = 1; i < rows.length; i++) if (rows[i - 1] > rows[i]) return rows.sort();
-  return rows;
+  if (rows.length < RADIX_ROWS) return rows.every((row, i) => i === 0 || rows[i - 1] < row) ? rows : rows.sort();
+  const sorter = new RadixSorter(rows.length);
+  sorter.words.set(rows);
+  sorter.sort(0, rows.length);
+  return sorter.words;
 }
 
 abstract class BaseSelection implements Selection {
