@@ -15,18 +15,22 @@ test('a table fits the terminal, lines up, and holds no control character', () =
     fc.string({ unit: fc.constantFrom(...'ab 漢é\n\t\u001b\u009b\u202e😀'), maxLength: 90, size: 'max' }),
   );
   fc.assert(
-    fc.property(fc.array(fc.tuple(cell, cell, cell)), fc.integer({ min: 80, max: 200 }), (rows, room) => {
-      const lines = draw([{ name: 'a' }, { name: 'b\u0007' }, { name: '漢' }], rows, room);
-      expect(lines).toHaveLength(rows.length + 2);
-      expect(lines.filter((line) => stringWidth(line) > room || /[\p{Cc}\u202e]/u.test(line))).toEqual([]);
-      const rules = lines.map((line) =>
-        line
-          .split(/[│┼]/, 2)
-          .map((part) => stringWidth(part))
-          .join(),
-      );
-      expect(new Set(rules).size).toBe(1);
-    }),
+    fc.property(
+      fc.array(fc.tuple(cell, cell, cell), { minLength: 2 }),
+      fc.integer({ min: 80, max: 200 }),
+      (rows, room) => {
+        const lines = draw([{ name: 'a' }, { name: 'b\u0007' }, { name: '漢' }], rows, room);
+        expect(lines).toHaveLength(rows.length + 2);
+        expect(lines.filter((line) => stringWidth(line) > room || /[\p{Cc}\u202e]/u.test(line))).toEqual([]);
+        const rules = lines.map((line) =>
+          line
+            .split(/[│┼]/, 2)
+            .map((part) => stringWidth(part))
+            .join(),
+        );
+        expect(new Set(rules).size).toBe(1);
+      },
+    ),
     { seed: 1 },
   );
 });
@@ -38,6 +42,15 @@ test('numbers are never cut: rows that cannot fit become records', () => {
     { name: 'bb', numeric: true },
   ];
   expect(draw(columns, [[digits, digits]], 60).slice(1)).toEqual([`a  │ ${digits}`, `bb │ ${digits}`]);
+});
+
+test('a lone row is shown whole, with its lines', () => {
+  const line = 'x'.repeat(50);
+  expect(draw([{ name: 'a' }, { name: 'b' }], [[null, `${line}\n${line}`]], 80).slice(1)).toEqual([
+    'a │ NULL',
+    `b │ ${line}`,
+    `  │ ${line}`,
+  ]);
 });
 
 test('nothing is cut when there is no terminal', () => {

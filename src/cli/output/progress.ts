@@ -9,13 +9,14 @@ export interface Progress {
 }
 
 /** Work that ends sooner than this shows no bar. */
-const QUIET_MS = 200;
+const REDRAW_MS = 200;
 const BAR_WIDTH = 20;
 
 function describe({ done, total }: Progress, unit: string, elapsedMs: number): string {
   const amount = (value: number): string => (unit === 'bytes' ? formatBytes(value) : counted(Math.round(value), unit));
+  if (done === 0) return '';
   const parts = [amount(done), `${amount((done * 1000) / elapsedMs)}/s`];
-  if (total !== undefined && done > 0) {
+  if (total !== undefined) {
     const secondsLeft = Math.ceil((elapsedMs * (total - done)) / done / 1000);
     if (secondsLeft > 0) parts.push(`${formatDuration(secondsLeft * 1000)} left`);
   }
@@ -31,32 +32,33 @@ export async function withProgress<T>(
   if (!process.stderr.isTTY) return work(() => {});
   const { default: bars } = await import('cli-progress');
   let startedAt = performance.now();
-  let latest: Progress = { done: 0 };
+  let latest: Progress | undefined;
   let bar: SingleBar | undefined;
 
   function report(progress: Progress): void {
     // A load starts again when it has to read its source a second time.
-    if (progress.done < latest.done) startedAt = performance.now();
+    if (progress.done < (latest?.done ?? 0)) startedAt = performance.now();
     latest = progress;
-    const elapsedMs = performance.now() - startedAt;
-    if (elapsedMs < QUIET_MS) return;
-    const { done, total } = progress;
-    const payload = { label: escapeControls(label), details: describe(progress, unit, elapsedMs) };
-    if (bar === undefined) {
-      const format = total === undefined ? '{label}  {details}' : '{label} {bar} {percentage}%  {details}';
-      bar = new bars.SingleBar(
-        { format, barsize: BAR_WIDTH, clearOnComplete: true, linewrap: true },
-        bars.Presets.shades_classic,
-      );
-      bar.start(total ?? Number.POSITIVE_INFINITY, done, payload);
-    }
-    if (total !== undefined) bar.setTotal(total);
-    bar.update(done, payload);
   }
 
+  function draw(): void {
+    if (latest === undefined) return;
+    const { done, total } = latest;
+    if (bar === undefined) {
+      const format = total === undefined ? '{label}  {details}' : '{label} {bar} {percentage}%  {details}';
+      const options = { format, barsize: BAR_WIDTH, clearOnComplete: true, linewrap: true };
+      bar = new bars.SingleBar(options, bars.Presets.shades_classic);
+      bar.start(total ?? Number.POSITIVE_INFINITY, done, { label: escapeControls(label), details: '' });
+    }
+    if (total !== undefined) bar.setTotal(total);
+    bar.update(done, { details: describe(latest, unit, performance.now() - startedAt) });
+  }
+
+  const timer = setInterval(draw, REDRAW_MS);
   try {
     return await work(report);
   } finally {
+    clearInterval(timer);
     bar?.stop();
   }
 }

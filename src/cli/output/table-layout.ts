@@ -69,9 +69,12 @@ export class TableLayout {
     const natural = this.names.map((name, i) =>
       sample.reduce((width, row) => Math.max(width, widthOf(shown(row[i]))), widthOf(name)),
     );
-    this.widths = fitWidths(columns, natural, room);
     // A lone column, such as a query plan, can wrap without spoiling anything.
     this.cutsText = Number.isFinite(room) && columns.length > 1;
+    const widths = fitWidths(columns, natural, room);
+    // A lone row, such as a table's definition, is better shown whole as a record.
+    const cutsLoneRow = this.cutsText && sample.length === 1 && widths?.some((width, i) => width < natural[i]);
+    this.widths = cutsLoneRow ? undefined : widths;
   }
 
   heading(): string {
@@ -95,7 +98,11 @@ export class TableLayout {
 
   private record(row: TableRow): string {
     const nameWidth = Math.max(...this.names.map(widthOf));
-    const fields = row.map((value, i) => `${pad(this.names[i], nameWidth)}${SEPARATOR}${shown(value)}\n`);
+    const fields = row.flatMap((value, i) =>
+      (value?.split('\n') ?? [null]).map(
+        (line, n) => `${pad(n === 0 ? this.names[i] : '', nameWidth)}${SEPARATOR}${shown(line)}\n`,
+      ),
+    );
     return `${`── row ${++this.recordCount} `.padEnd(Math.min(this.room, 2 * NARROWEST_TEXT), '─')}\n${fields.join('')}`;
   }
 }

@@ -28,9 +28,11 @@ export function terminalWidth(): number | undefined {
   return process.stdout.isTTY ? process.stdout.columns || 80 : undefined;
 }
 
+function ignore(): void {}
+
 /** A failed write also emits an event, which would end the process if nothing listened. */
 function ignoringErrorEvents(stream: NodeJS.WriteStream): NodeJS.WriteStream {
-  return stream.listenerCount('error') === 0 ? stream.on('error', () => {}) : stream;
+  return stream.off('error', ignore).on('error', ignore);
 }
 
 /** Resolves once the data has been taken, so a slow reader slows the query instead of filling memory. */
