@@ -12,10 +12,10 @@ const TABLES = `
     'mode ' || CAST((n / 40000) + n % 3 AS TEXT) AS mode,
     CASE WHEN n % 17 = 0 THEN NULL ELSE 'é' || CAST((n * 613) % 90001 AS TEXT) END AS label,
     DATE '2020-01-01' + CAST(n % 1500 AS INT) AS day
-  FROM generate_series(0, 279999) AS g (n);
+  FROM generate_series(0, 279999::BIGINT) AS g (n);
   CREATE TABLE dims AS SELECT
     n * 2 AS key, CAST(n % 40 AS INT) AS kind, 'é' || CAST(n AS TEXT) AS name, 9000000000000000000 - n AS wide
-  FROM generate_series(0, 79999) AS g (n);`;
+  FROM generate_series(0, 79999::BIGINT) AS g (n);`;
 
 const INDEXES = ['scattered', 'flag', 'mode', 'day'].map((column) => `CREATE INDEX ON facts (${column});`).join('');
 

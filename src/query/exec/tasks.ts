@@ -1,5 +1,6 @@
 import type { Task } from '../../core/tasks.js';
 import { mergeGroups } from './aggregate/merge-groups.js';
+import { groupPartitions } from './aggregate/partitions.js';
 import { buildJoinTable } from './join/join-table.js';
 import { releaseArena } from './memory/arena.js';
 import { runPipeline } from './pipeline/run.js';
@@ -9,6 +10,7 @@ export const queryTasks: readonly Task<never, unknown>[] = [
   runPipeline,
   buildJoinTable,
   mergeGroups,
+  groupPartitions,
   sortRelation,
   releaseArena,
 ];

@@ -33,14 +33,14 @@ const MIN_DEALT_STATES = 3;
 const MIN_DEALT_ROWS = 2048;
 
 export class AggregateSink implements Sink<PartialGroups> {
-  private readonly workspace: Workspace;
+  private readonly workspace: Omit<Workspace, 'checkpoint'>;
   private readonly format: GroupFormat;
-  private readonly table: GroupTable;
+  readonly table: GroupTable;
   private readonly plain: Kernel;
   private readonly weighted: Kernel;
   private readonly dealing: { readonly deal: Kernel; readonly totals: Kernel } | undefined;
 
-  constructor({ keys, calls, maxRows }: AggregateSpec, workspace: Workspace, expectedRows: number) {
+  constructor({ keys, calls, maxRows }: AggregateSpec, workspace: Omit<Workspace, 'checkpoint'>, expectedRows: number) {
     const { scope, arena, context } = workspace;
     const { limit, threads } = context.memory.shared;
     const affordable = (limit * DIRECT_MEMORY_SHARE) / threads / Int32Array.BYTES_PER_ELEMENT;

@@ -86,6 +86,13 @@ export class GroupTable {
     records[at + EXTREME.end] = records[at + EXTREME.start] + length;
   }
 
+  /** Forgets every group, and keeps the memory. */
+  clear(): void {
+    this.slots.fill(0);
+    this.size = 0;
+    this.heapUsed = 0;
+  }
+
   finish(): PartialGroups {
     const { format, size, records, hashes, slots, shift, heap } = this;
     return { format, size, records, hashes, slots, shift, heap };

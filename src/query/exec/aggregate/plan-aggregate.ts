@@ -1,17 +1,30 @@
+import type { ThreadContext } from '../../../core/tasks.js';
+import { totalLength } from '../../../core/vector-ops.js';
 import type { Expr } from '../../expr/expr.js';
-import { columnsIn } from '../../expr/trees.js';
+import { column } from '../../expr/trees.js';
 import { isVolatile } from '../../expr/volatility.js';
 import { outputColumns } from '../../logical/columns.js';
-import type { Aggregate, AggregateCall } from '../../logical/plan.js';
+import type { Aggregate, Plan } from '../../logical/plan.js';
 import type { Executor } from '../executor.js';
 import { filtersThrough, type PushedFilter } from '../join/filter-routing.js';
 import { needing, type OpenPipeline } from '../pipeline/open-pipeline.js';
 import { joinRelations, type Relation } from '../relation.js';
-import type { ScanSpec, Summary } from '../scan/scan-spec.js';
+import { columnFacts } from '../scan/column-facts.js';
+import type { AggregateSpec } from './aggregate-sink.js';
 import { mergeGroups } from './merge-groups.js';
+import { groupPartitions } from './partitions.js';
+import { summaryFor } from './summaries.js';
 
-/** Nanoseconds to merge a group and read out its results. */
-const MERGE_COST = 20;
+/** Nanoseconds to find a group and update it. */
+const GROUP_COST = 20;
+
+/** A table much larger than the processor's cache costs a trip to memory for each row: 100 ns, against 10. */
+const MAX_CACHED_TABLE_BYTES = 6 << 20;
+const PARTITION_BYTES = 1 << 19;
+const MAX_PARTITIONS = 256;
+const PARTITION_MEMORY_SHARE = 1 / 4;
+/** A guess at the size of a text value. */
+const TEXT_BYTES = 48;
 
 export async function runAggregate(
   executor: Executor,
@@ -33,10 +46,30 @@ export async function runAggregate(
   const calls = plan.calls.map((call) => ({ ...call, argument: call.argument && pipeline.resolve(call.argument) }));
   if (pipeline.source.kind === 'scan' && pipeline.isBare)
     pipeline.source = { ...pipeline.source, summary: summaryFor(pipeline.source, keys, calls) };
-  const outputs = await executor.run(pipeline, { kind: 'aggregate', keys, calls, maxRows: maxRowsOf(pipeline) }, input);
+  const spec = { kind: 'aggregate', keys, calls, maxRows: maxRowsOf(pipeline) } as const;
+  const partitions = partitionsFor(plan, pipeline, spec, scheduler.pool.context);
+  const relations =
+    partitions > 1
+      ? await groupByPartition(executor, pipeline, spec, input, partitions)
+      : await groupAndMerge(executor, pipeline, spec, input);
+  return joinRelations(
+    relations,
+    outputColumns(plan).map(({ type }) => type),
+  );
+}
+
+/** Each thread groups the rows it happens to get, and the tables are merged. */
+async function groupAndMerge(
+  executor: Executor,
+  pipeline: OpenPipeline,
+  spec: AggregateSpec,
+  input: Plan,
+): Promise<Relation[]> {
+  const { scheduler } = executor;
+  const outputs = await executor.run(pipeline, spec, input);
   const filled = outputs.filter(({ size }) => size > 0);
   const partials = filled.length > 0 ? filled : outputs.slice(0, 1);
-  const cost = MERGE_COST * partials.reduce((sum, { size }) => sum + size, 0);
+  const cost = GROUP_COST * partials.reduce((sum, { size }) => sum + size, 0);
   const partitions = scheduler.parallelism(cost);
   const requests = Array.from({ length: partitions }, (_, partition) => ({
     arena: scheduler.arena,
@@ -44,29 +77,71 @@ export async function runAggregate(
     partition,
     partitions,
   }));
-  return joinRelations(
-    await scheduler.runTasks(mergeGroups, requests, cost),
-    outputColumns(plan).map(({ type }) => type),
+  return scheduler.runTasks(mergeGroups, requests, cost);
+}
+
+/** The rows are set aside by the hash of their keys, and then each partition is grouped on its own. */
+async function groupByPartition(
+  executor: Executor,
+  pipeline: OpenPipeline,
+  spec: AggregateSpec,
+  input: Plan,
+  partitions: number,
+): Promise<Relation[]> {
+  const { scheduler } = executor;
+  if (pipeline.source.kind === 'scan') pipeline.source = { ...pipeline.source, summary: undefined };
+  const exprs = [...spec.keys];
+  const held = (expr: Expr, place: number): Expr => column(place, 'held', expr.type);
+  const calls = spec.calls.map((call) => ({
+    ...call,
+    argument: call.argument && held(call.argument, exprs.push(call.argument) - 1),
+  }));
+  const shares = await executor.run(
+    pipeline,
+    { kind: 'partition', exprs, keyCount: spec.keys.length, partitions },
+    input,
+  );
+  const batches = shares.flatMap((share) => share.batches);
+  const rows = totalLength(batches);
+  const grouping = { ...spec, keys: spec.keys.map(held), calls, maxRows: rows };
+  const tasks = scheduler.parallelism(GROUP_COST * rows);
+  const claims = scheduler.allocator('a grouping')(Uint8Array, partitions).fill(0);
+  const request = { arena: scheduler.arena, layouts: shares[0].layouts, batches, grouping, claims };
+  return scheduler.runTasks(
+    groupPartitions,
+    Array.from({ length: tasks }, () => request),
+    GROUP_COST * rows,
   );
 }
 
-/** What an index could give in place of the rows, if the aggregate reads at most one column and sums nothing. */
-function summaryFor(scan: ScanSpec, keys: readonly Expr[], calls: readonly AggregateCall[]): Summary | undefined {
-  const isNeverNull = (expr: Expr): boolean =>
-    expr.kind === 'column' && scan.columns.some(({ column }, i) => column.id === expr.id && !scan.layouts[i].nullable);
-  const read = calls.flatMap(({ name, argument }) =>
-    argument && !(name === 'count' && isNeverNull(argument)) ? [argument] : [],
+/** Into how many partitions the rows should go. One if the groups stay in the cache, or the rows would not fit in memory. */
+function partitionsFor(
+  plan: Aggregate,
+  { source }: OpenPipeline,
+  { keys, calls }: AggregateSpec,
+  context: ThreadContext,
+): number {
+  const fields = keys.length + calls.length;
+  const tableBytes = (plan.estimatedRows ?? 0) * (fields + 1) * 8;
+  const rowBytes = [...keys, ...calls.flatMap(({ argument }) => argument ?? [])].reduce(
+    (sum, { type }) => sum + (type.kind === 'text' ? TEXT_BYTES : 8),
+    0,
   );
-  const [column, ...others] = columnsIn([...keys, ...read]).keys();
-  const onlyExtremes = calls.every(({ name }) => name === 'min' || name === 'max');
-  const heedsWeights = calls.every(({ name }) => name === 'count' || name === 'min' || name === 'max');
-  if (others.length > 0 || !heedsWeights || [...keys, ...read].some(isVolatile)) return undefined;
-  if (column === undefined) return { kind: 'count' };
-  if (scan.columns.some((each) => each.column.id === column && each.source === 'rowId')) return undefined;
-  return {
-    kind: onlyExtremes && keys.length === 0 && read.every(({ kind }) => kind === 'column') ? 'extremes' : 'values',
-    column,
-  };
+  const fits = (plan.inputs[0].estimatedRows ?? Infinity) * rowBytes < context.memory.limit * PARTITION_MEMORY_SHARE;
+  if (tableBytes < MAX_CACHED_TABLE_BYTES || !fits || keys.some(isVolatile)) return 1;
+  // Rows that arrive in key order touch one group after another, which is as good as cached.
+  const isSorted = (key: Expr): boolean =>
+    source.kind === 'scan' &&
+    source.columns.some(
+      (each) =>
+        key.kind === 'column' &&
+        each.column.id === key.id &&
+        each.source !== 'rowId' &&
+        columnFacts(context, source.table, each.source).sorted,
+    );
+  return keys.length === 1 && isSorted(keys[0])
+    ? 1
+    : Math.min(2 ** Math.ceil(Math.log2(tableBytes / PARTITION_BYTES)), MAX_PARTITIONS);
 }
 
 function maxRowsOf({ source, steps }: OpenPipeline): number {

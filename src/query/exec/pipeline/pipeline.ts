@@ -4,6 +4,7 @@ import type { Scope } from '../../compile/scope.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import type { Computed } from '../../logical/plan.js';
 import type { AggregateSpec } from '../aggregate/aggregate-sink.js';
+import type { PartitionSpec } from '../aggregate/partitions.js';
 import type { ProbeSpec } from '../join/probe.js';
 import type { Arena } from '../memory/arena.js';
 import type { Scratch } from '../memory/scratch.js';
@@ -46,7 +47,7 @@ export type StepSpec =
   | { readonly kind: 'count'; readonly node: NodeId }
   | ProbeSpec;
 
-export type SinkSpec = CollectSpec | AggregateSpec | TopSpec;
+export type SinkSpec = CollectSpec | AggregateSpec | PartitionSpec | TopSpec;
 
 /** A run of operators that rows pass through without being held. Plain data: each thread compiles its own copy. */
 export interface Pipeline {

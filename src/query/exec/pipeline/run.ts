@@ -3,6 +3,7 @@ import { type Task, type ThreadContext, TimeSlice } from '../../../core/tasks.js
 import { tabulatingScope } from '../../compile/tabulate.js';
 import { AggregateSink } from '../aggregate/aggregate-sink.js';
 import type { PartialGroups } from '../aggregate/group-table.js';
+import { type Partitioned, partitionSink } from '../aggregate/partitions.js';
 import { Arenas } from '../memory/arena.js';
 import { Scratch } from '../memory/scratch.js';
 import { type PostedPipeline, receivePipeline } from '../scan/posted-tables.js';
@@ -14,9 +15,14 @@ import type { Consumer, NodeId, Pipeline, Sink, SinkSpec, Source, Workspace } fr
 import { relationSource, seriesSource } from './sources.js';
 import { createStep } from './steps.js';
 
-export type SinkOutput<Spec extends SinkSpec = SinkSpec> = Spec extends { kind: 'aggregate' }
-  ? PartialGroups
-  : Collected;
+interface SinkOutputs {
+  readonly collect: Collected;
+  readonly top: Collected;
+  readonly aggregate: PartialGroups;
+  readonly partition: Partitioned;
+}
+
+export type SinkOutput<Spec extends SinkSpec = SinkSpec> = SinkOutputs[Spec['kind']];
 
 /** One thread's share of a pipeline's results. */
 export interface RunReport {
@@ -86,6 +92,8 @@ export class PipelineRun {
         return collectSink(spec, workspace);
       case 'aggregate':
         return new AggregateSink(spec, workspace, this.pipeline.expectedRows);
+      case 'partition':
+        return partitionSink(spec, workspace);
       case 'top':
         return topSink(spec, workspace, (cutoff) => source instanceof ScanSource && source.skipBeyond(cutoff));
     }

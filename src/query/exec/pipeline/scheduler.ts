@@ -162,6 +162,8 @@ function operatorCost(operator: StepSpec | SinkSpec): number {
       return operator.exprs.reduce((sum, expr) => sum + (expr.kind === 'column' ? 3 : 20), 0);
     case 'aggregate':
       return 8 * operator.keys.length + 2 * operator.calls.length;
+    case 'partition':
+      return 5 + 3 * operator.exprs.length;
     case 'top':
       return 5;
   }

@@ -1,0 +1,118 @@
+import { type Task, TimeSlice } from '../../../core/tasks.js';
+import { type Batch, sliceVector } from '../../../core/vector.js';
+import { frameOf, selectRows } from '../../compile/frame.js';
+import { Kernel } from '../../compile/kernel.js';
+import type { Layout } from '../../compile/layout.js';
+import { Scope } from '../../compile/scope.js';
+import { writeExpr } from '../../compile/write-expr.js';
+import { writeHash } from '../../compile/write-keys.js';
+import type { Expr } from '../../expr/expr.js';
+import { Arenas } from '../memory/arena.js';
+import { Scratch } from '../memory/scratch.js';
+import { Materializer } from '../pipeline/collect-sink.js';
+import type { Sink, Workspace } from '../pipeline/pipeline.js';
+import { joinRelations, type Relation } from '../relation.js';
+import { AggregateSink, type AggregateSpec } from './aggregate-sink.js';
+import { groupResults } from './group-results.js';
+
+export interface PartitionSpec {
+  readonly kind: 'partition';
+  /** The keys come first. None of them is volatile. */
+  readonly exprs: readonly Expr[];
+  readonly keyCount: number;
+  /** A power of two, up to 256. */
+  readonly partitions: number;
+}
+
+/** Rows ordered by partition. Those of partition p end at `ends[p]`. */
+interface PartitionedBatch extends Batch {
+  readonly ends: Int32Array;
+}
+
+export interface Partitioned {
+  readonly layouts: readonly Layout[];
+  readonly batches: readonly PartitionedBatch[];
+}
+
+/** Tables index by a hash's top bits, so partitions take theirs after mixing it again. */
+const REMIX = 0x85eb_ca6b | 0;
+
+export function partitionSink({ exprs, keyCount, partitions }: PartitionSpec, workspace: Workspace): Sink<Partitioned> {
+  const { scope, scratch, arena } = workspace;
+  const allocate = arena.allocator('a grouping');
+  const materializer = new Materializer(exprs, workspace, allocate);
+  const keys = exprs.slice(0, keyCount);
+  const assign = new Kernel(scope, keys, ['partitionRows', 'out', 'counts'], (writer) =>
+    writer.forEachRow(() => {
+      const hash = writeHash(
+        writer,
+        keys.map((key) => ({ operand: writeExpr(writer, key), layout: scope.layoutOf(key) })),
+      );
+      writer.line(
+        `counts[out[i] = Math.imul(${hash} ^ ${hash} >>> 16, ${REMIX}) >>> ${writer.argument('shift', Math.clz32(partitions - 1))}]++;`,
+      );
+    }),
+  );
+  const batches: PartitionedBatch[] = [];
+  return {
+    consume(frame): void {
+      const assigned = scratch.allocate(Uint8Array, frame.count);
+      const ends = allocate(Int32Array, partitions).fill(0);
+      assign.run(frame, assigned, ends);
+      const order = orderByPartition(assigned, ends, scratch.allocate(Int32Array, frame.count));
+      batches.push({ ...materializer.apply(selectRows(frame, order, frame.count, scratch.allocate)), ends });
+    },
+    finish: () => ({ layouts: materializer.layouts, batches }),
+  };
+}
+
+/** A counting sort. `places` comes in as each partition's count, and goes out as its end. */
+function orderByPartition(assigned: Uint8Array, places: Int32Array, order: Int32Array): Int32Array {
+  for (let partition = 0, start = 0; partition < places.length; partition++) {
+    start += places[partition];
+    places[partition] = start - places[partition];
+  }
+  for (let row = 0; row < assigned.length; row++) order[places[assigned[row]]++] = row;
+  return order;
+}
+
+export interface PartitionRequest extends Partitioned {
+  readonly arena: number;
+  /** Its column ids are places in the batches. */
+  readonly grouping: AggregateSpec;
+  /** A flag for each partition, set by the task that takes it. */
+  readonly claims: Uint8Array;
+}
+
+/** Groups one partition after another in the same small table. No group spans two, so nothing is merged. */
+export const groupPartitions: Task<PartitionRequest, Relation> = {
+  name: 'query.group-partitions',
+  async run({ arena: arenaId, layouts, batches, grouping, claims }, context): Promise<Relation> {
+    const arena = context.local(Arenas).get(arenaId);
+    const allocate = arena.allocator('a grouping');
+    const scratch = context.local(Scratch);
+    const scope = new Scope();
+    for (const [place, layout] of layouts.entries()) scope.define(place, layout);
+    const sink = new AggregateSink(grouping, { context, scope, arena, scratch }, 0);
+    const slice = new TimeSlice();
+    const results: Relation[] = [];
+    for (let partition = 0; partition < claims.length; partition++) {
+      if (Atomics.exchange(claims, partition, 1) !== 0) continue;
+      for (const { columns, ends } of batches) {
+        const [start, end] = [partition > 0 ? ends[partition - 1] : 0, ends[partition]];
+        scratch.used = 0;
+        if (start < end)
+          sink.consume(frameOf({ get: (place) => sliceVector(columns[place], start, end) }, end - start));
+      }
+      const groups = new Int32Array(sink.table.size);
+      for (let group = 0; group < groups.length; group++) groups[group] = group;
+      results.push(groupResults([sink.finish()], 0, groups, allocate));
+      sink.table.clear();
+      if (slice.expired) await slice.renew();
+    }
+    return joinRelations(
+      results,
+      [...grouping.keys, ...grouping.calls.map(({ column }) => column)].map(({ type }) => type),
+    );
+  },
+};

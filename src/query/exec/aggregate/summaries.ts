@@ -1,0 +1,28 @@
+import type { Expr } from '../../expr/expr.js';
+import { columnsIn } from '../../expr/trees.js';
+import { isVolatile } from '../../expr/volatility.js';
+import type { AggregateCall } from '../../logical/plan.js';
+import type { ScanSpec, Summary } from '../scan/scan-spec.js';
+
+/** What an index could give in place of the rows, if the aggregate reads at most one column and sums nothing. */
+export function summaryFor(
+  scan: ScanSpec,
+  keys: readonly Expr[],
+  calls: readonly AggregateCall[],
+): Summary | undefined {
+  const isNeverNull = (expr: Expr): boolean =>
+    expr.kind === 'column' && scan.columns.some(({ column }, i) => column.id === expr.id && !scan.layouts[i].nullable);
+  const read = calls.flatMap(({ name, argument }) =>
+    argument && !(name === 'count' && isNeverNull(argument)) ? [argument] : [],
+  );
+  const [column, ...others] = columnsIn([...keys, ...read]).keys();
+  const onlyExtremes = calls.every(({ name }) => name === 'min' || name === 'max');
+  const heedsWeights = calls.every(({ name }) => name === 'count' || name === 'min' || name === 'max');
+  if (others.length > 0 || !heedsWeights || [...keys, ...read].some(isVolatile)) return undefined;
+  if (column === undefined) return { kind: 'count' };
+  if (scan.columns.some((each) => each.column.id === column && each.source === 'rowId')) return undefined;
+  return {
+    kind: onlyExtremes && keys.length === 0 && read.every(({ kind }) => kind === 'column') ? 'extremes' : 'values',
+    column,
+  };
+}
