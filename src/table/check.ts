@@ -7,7 +7,7 @@ import { verifyIndex } from '../index/indexes.js';
 import { forgetFile } from '../segment/open-files.js';
 import { openSegment } from '../segment/segment-reader.js';
 import { filesOf, type SegmentEntry, type TableSchema } from './catalog.js';
-import { inParallel } from './in-parallel.js';
+import { inParallel } from './concurrency.js';
 import { keyComparator } from './keys/compare-rows.js';
 import { openNewestLog } from './log/directory.js';
 import type { StepProgress, Watch } from './progress.js';

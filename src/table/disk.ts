@@ -19,12 +19,6 @@ export function bestEffort(action: () => void): void {
   }
 }
 
-/** As `Promise.all`, but rejects only once all have settled, so that nothing is still writing when the caller tidies up. */
-export async function settleAll<T>(work: readonly (T | Promise<T>)[]): Promise<T[]> {
-  await Promise.allSettled(work);
-  return Promise.all(work);
-}
-
 /** Fills a new file and syncs it. Its name is durable once the directory is synced too. */
 export async function writeDurably(
   files: FileSystem,

@@ -1,4 +1,4 @@
-import type { Task } from '../core/tasks.js';
+import type { ThreadContext } from '../core/tasks.js';
 import { type Batch, sliceBatch } from '../core/vector.js';
 import { concatBatches } from '../core/vector-ops.js';
 import type { WorkerPool } from '../core/worker-pool.js';
@@ -33,8 +33,8 @@ const MIN_SEGMENT_BYTES = 4 * 2 ** 20;
 const MAX_SEGMENT_BYTES = 256 * 2 ** 20;
 
 export function segmentLimits(pool: WorkerPool, segmentRows: number): SegmentLimits {
-  // A merge holds its rows twice, and must leave half of the memory to others.
-  const share = pool.context.memory.limit / 4;
+  // Every thread may be gathering a segment at once, and a merge holds its rows twice.
+  const share = pool.context.memory.limit / Math.max(4, pool.size + 1);
   return { segmentRows, segmentBytes: Math.max(MIN_SEGMENT_BYTES, Math.min(share, MAX_SEGMENT_BYTES)) };
 }
 
@@ -77,12 +77,13 @@ export class SegmentCutter {
 }
 
 /** Writes one segment's worth of rows, which have every column in schema order, as sorted, indexed and synced files. */
-export const writeSegmentTask: Task<{ target: SegmentTarget; batches: readonly Batch[] }, SegmentEntry> = {
-  name: 'table.writeSegment',
-  async run({ target, batches }, context) {
-    const { schema } = target;
-    for (const batch of batches) checkNotNull(batch, schema);
-    if (schema.keyColumnIds.length === 0) return sealSegment(context, target, batches);
-    return sealSegment(context, target, [arrangeByKey(concatBatches(batches, columnTypes(schema)), schema)]);
-  },
-};
+export async function writeSegment(
+  context: ThreadContext,
+  target: SegmentTarget,
+  batches: readonly Batch[],
+): Promise<SegmentEntry> {
+  const { schema } = target;
+  for (const batch of batches) checkNotNull(batch, schema);
+  if (schema.keyColumnIds.length === 0) return sealSegment(context, target, batches);
+  return sealSegment(context, target, [arrangeByKey(concatBatches(batches, columnTypes(schema)), schema)]);
+}

@@ -1,4 +1,5 @@
 import { BitloomError } from '../core/errors.js';
+import { TimeSlice } from '../core/tasks.js';
 import type { Batch } from '../core/vector.js';
 import type { WorkerPool } from '../core/worker-pool.js';
 import type { SegmentEntry, Snapshot, TableSchema, View } from './catalog.js';
@@ -9,10 +10,24 @@ import { createTable, createView, dropTable, dropView } from './schema/objects.j
 import type { SegmentLimits, SegmentProducer } from './segment-builder.js';
 import type { DatabaseState } from './state/database-state.js';
 import { cancelJob, openJobs } from './state/job-records.js';
-import { countLiveRows, deleteRows, groupRowIds, type TableState, withoutRows } from './state/table-state.js';
-import { appendRows, appendSegments, flushTail, type Workplace } from './write/append.js';
-import type { Staging } from './write/staging.js';
+import { RowRemover } from './state/row-remover.js';
+import { type TableState, withoutRows } from './state/table-state.js';
+import { append, appendSegments, flushTail } from './write/append.js';
+import { type Rows, takeIn } from './write/intake.js';
+import type { Staging, Workplace } from './write/staging.js';
 import type { Writer } from './write/writer.js';
+
+/** Gives the row ids in the first column to `remover`, and passes on the other columns. */
+async function* removing(rows: Rows, remover: RowRemover): AsyncIterable<Batch> {
+  const slice = new TimeSlice();
+  for await (const { length, columns } of rows) {
+    const [rowIds, ...values] = columns;
+    if (rowIds.kind !== 'number') throw new Error('row ids must be held as numbers');
+    remover.addRowIds(rowIds.values, length);
+    yield { length, columns: values };
+    if (slice.expired) await slice.renew();
+  }
+}
 
 /**
  * The writer's turn, and a private version of the database that each call replaces. Await each call before the next.
@@ -56,10 +71,11 @@ export class Transaction implements Workplace {
   }
 
   /** Adds rows that have every column, in schema order, already of its type. Checks NOT NULL and keys. Returns the count. */
-  async append(table: string, rows: Batch | Iterable<Batch> | AsyncIterable<Batch>): Promise<number> {
-    const appended = await appendRows(this, this.state.requireTable(table), 'columns' in rows ? [rows] : rows);
-    if (appended.count > 0) this.revise(appended.table);
-    return appended.count;
+  async append(name: string, rows: Batch | Rows): Promise<number> {
+    const table = this.state.requireTable(name);
+    const intake = await takeIn(this, table.schema, 'columns' in rows ? [rows] : rows);
+    if (intake.count > 0) this.revise(await append(this, table, intake));
+    return intake.count;
   }
 
   /** Adds the segments that `produce` writes. If it throws, its files are removed. */
@@ -75,13 +91,21 @@ export class Transaction implements Workplace {
     if (segments.length > 0) this.revise(await appendSegments(this, found, schema, segments));
   }
 
-  /** Takes the 'rowId's that a scan of the current `snapshot` gave, all in one call. Returns how many were live. */
-  deleteRows(table: string, rowIds: ArrayLike<number>): number {
-    const before = this.state.requireTable(table);
-    const after = deleteRows(before, groupRowIds(before, rowIds));
-    const count = countLiveRows(before) - countLiveRows(after);
-    if (count > 0) this.revise(after);
-    return count;
+  /** The first column of `rows` holds 'rowId's from a scan of the current `snapshot`. Returns how many were live. */
+  async deleteRows(name: string, rows: Rows): Promise<number> {
+    const remover = new RowRemover(this.state.requireTable(name));
+    for await (const _ of removing(rows, remover));
+    if (remover.count > 0) this.revise(remover.finish());
+    return remover.count;
+  }
+
+  /** As `deleteRows`, and appends the other columns. All old rows go before any new one comes, so keys may be swapped. */
+  async replaceRows(name: string, rows: Rows): Promise<number> {
+    const table = this.state.requireTable(name);
+    const remover = new RowRemover(table);
+    const intake = await takeIn(this, table.schema, removing(rows, remover));
+    if (intake.count > 0) this.revise(await append(this, remover.finish(), intake));
+    return intake.count;
   }
 
   truncate(table: string): void {

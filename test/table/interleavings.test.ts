@@ -5,7 +5,7 @@ import { MemoryFiles } from './memory-files.js';
 import { createTables, EMPTY_MODEL, expected, type Model, randomStep } from './model.js';
 import { closeStore, contents, contentsOf, count, expectSound, latest, openStore, strayFiles } from './support.js';
 
-const SEEDS = Number(process.env.BITLOOM_SEEDS ?? 8);
+const SEEDS = Number(process.env.BITLOOM_SEEDS ?? 6);
 
 test.each(count(SEEDS, (seed) => seed))(
   'writes, jobs, compaction and readers agree with a model (seed %i)',

@@ -149,7 +149,7 @@ export const STEPS = {
       store.write(async (transaction) => {
         await appendRows(transaction, 'unique', first);
         await appendRows(transaction, 'aggregate', second);
-        deleteWhere(store, transaction, 'unique', test);
+        await deleteWhere(store, transaction, 'unique', test);
       });
     return { after, run };
   },

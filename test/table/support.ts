@@ -2,17 +2,17 @@ import { expect, onTestFinished } from 'vitest';
 import type { FileSystem } from '../../src/core/files.js';
 import { createBudget, MemoryBudget } from '../../src/core/memory.js';
 import { ThreadContext } from '../../src/core/tasks.js';
-import type { SqlType } from '../../src/core/types.js';
+import { BIGINT, type SqlType } from '../../src/core/types.js';
 import type { Value } from '../../src/core/values.js';
 import { valueAt } from '../../src/core/vector.js';
 import { batchOf } from '../../src/core/vector-builder.js';
 import { WorkerPool } from '../../src/core/worker-pool.js';
 import { MAX_SEGMENT_ROWS } from '../../src/segment/segment.js';
 import { columnTypes, filesOf, hasIndex, type Snapshot, type Table } from '../../src/table/catalog.js';
+import { settleAll } from '../../src/table/concurrency.js';
 import type { ColumnSpec, TableChange, TableSpec } from '../../src/table/definitions.js';
-import { settleAll } from '../../src/table/disk.js';
 import { pagesOf } from '../../src/table/read-rows.js';
-import { SegmentCutter, writeSegmentTask } from '../../src/table/segment-builder.js';
+import { SegmentCutter, writeSegment } from '../../src/table/segment-builder.js';
 import { viewSegment } from '../../src/table/segment-view.js';
 import { Store, type StoreOptions } from '../../src/table/store.js';
 import type { Transaction } from '../../src/table/transaction.js';
@@ -60,7 +60,7 @@ export function load(store: Store, table: string, rows: Row[], gate?: Promise<un
     const cuts = [...cutter.add(batchOf(rows, columnTypes(target.schema))), cutter.take()].filter(
       (cut) => cut.length > 0,
     );
-    const segments = await settleAll(cuts.map((batches) => store.pool.run(writeSegmentTask, { target, batches })));
+    const segments = await settleAll(cuts.map((batches) => writeSegment(store.pool.context, target, batches)));
     await gate;
     return segments;
   });
@@ -88,10 +88,12 @@ export function scan(store: Store, { schema, segments }: Table): Map<number, Row
 
 export function deleteWhere(store: Store, transaction: Transaction, table: string, test: (row: Row) => boolean) {
   const doomed = [...scan(store, transaction.snapshot.table(table))].filter(([, row]) => test(row));
-  return transaction.deleteRows(
-    table,
-    doomed.map(([id]) => id),
-  );
+  return transaction.deleteRows(table, [
+    batchOf(
+      doomed.map(([id]) => [id]),
+      [BIGINT],
+    ),
+  ]);
 }
 
 export function remove(store: Store, table: string, test: (row: Row) => boolean) {

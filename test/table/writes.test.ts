@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { RandomSequence } from '../../fixtures/tpch/random.js';
 import { DOUBLE, INT, TEXT, TINYINT } from '../../src/core/types.js';
 import { diskError } from './memory-files.js';
 import {
@@ -68,6 +69,16 @@ describe('commits', () => {
       await expect(statement).rejects.toMatchObject({ code: 'constraint', column: 'id' });
     });
     expect(contents(store).t).toEqual(['1|1']);
+  });
+
+  test('a vacuum that outlasts its store leaves the next writer alone', async () => {
+    const { files, store } = await storeWith(PLAIN);
+    const vacuum = store.vacuum();
+    await store.close();
+    files.onStep = (step) => expect.unreachable(step);
+    files.put('/db/0123456789ab-0123456789ab.segment', new Uint8Array(1));
+    await vacuum;
+    expect(files.list('/db')).toHaveLength(3);
   });
 
   test('waiting for the turn can be cancelled, and close rolls back its holder', async () => {
@@ -142,6 +153,18 @@ describe('models', () => {
     const rows = [...scan(store, latest(store).table('t')).values()];
     expect(rows).toHaveLength(140_000);
     expect(printRows(rows.filter(([, v]) => v))).toEqual(printRows(edges.map((id, place) => [id, place < 3 ? 1 : 3])));
+  });
+
+  test('scattered numeric keys find exactly their own rows', async () => {
+    const random = new RandomSequence(1, 'scattered');
+    const { store } = await storeWith(UNIQUE);
+    const model = new Map<number, number[]>();
+    for (let round = 0; round < 30; round++) {
+      const rows = count(random.pick([1, 5, 60, 900]), () => [random.between(-1500, 1500), round]);
+      await random.pick([insert, load])(store, 't', rows);
+      for (const row of rows) model.set(row[0], row);
+    }
+    expect(contents(store).t).toEqual(printRows(model.values()));
   });
 
   test('NaN is one key, and so are the two zeros', async () => {

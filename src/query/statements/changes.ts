@@ -1,5 +1,3 @@
-import { BIGINT } from '../../core/types.js';
-import { type Batch, valueAt } from '../../core/vector.js';
 import { liveRows, type Table } from '../../table/catalog.js';
 import type { Transaction } from '../../table/transaction.js';
 import { bindDelete, bindInsert, bindUpdate } from '../bind/bind.js';
@@ -8,7 +6,7 @@ import type { Execution } from '../exec/execute.js';
 import type { Query } from '../logical/plan.js';
 import type { Delete, Insert, Update } from '../parse/ast.js';
 import type { SnapshotCatalog } from './catalog.js';
-import { countRows, done, type Outcome } from './outcome.js';
+import { done, type Outcome } from './outcome.js';
 import type { Scope } from './scope.js';
 
 export type ChangeStatement = Insert | Update | Delete;
@@ -48,24 +46,14 @@ export async function runChange(statement: ChangeStatement, scope: Scope, transa
 }
 
 /** Returns the number of rows affected. */
-export async function applyChange(change: Change, execution: Execution, transaction: Transaction): Promise<number> {
+export function applyChange(change: Change, execution: Execution, transaction: Transaction): Promise<number> {
   const { name } = change.table.schema;
-  if (change.kind === 'insert') return transaction.append(name, execution.stream());
-  // Old rows go before new ones come, so that an UPDATE may swap keys.
-  const batches = await execution.collect();
-  const affected = transaction.deleteRows(name, rowIdsOf(batches));
-  if (change.kind === 'update') {
-    const newRows = batches.map(({ length, columns }) => ({ length, columns: columns.slice(1) }));
-    await transaction.append(name, newRows);
+  switch (change.kind) {
+    case 'insert':
+      return transaction.append(name, execution.stream());
+    case 'update':
+      return transaction.replaceRows(name, execution.stream());
+    case 'delete':
+      return transaction.deleteRows(name, execution.stream());
   }
-  return affected;
-}
-
-function rowIdsOf(batches: readonly Batch[]): Float64Array {
-  const rowIds = new Float64Array(countRows(batches));
-  let at = 0;
-  for (const { length, columns } of batches) {
-    for (let row = 0; row < length; row++) rowIds[at++] = valueAt(columns[0], row, BIGINT) as number;
-  }
-  return rowIds;
 }

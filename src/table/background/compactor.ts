@@ -1,6 +1,6 @@
 import { throwIfAborted } from '../../core/errors.js';
+import { inParallel } from '../concurrency.js';
 import { ignoreFailure } from '../disk.js';
-import { inParallel } from '../in-parallel.js';
 import type { DatabaseState } from '../state/database-state.js';
 import { openJobs } from '../state/job-records.js';
 import type { TableState } from '../state/table-state.js';
@@ -13,8 +13,8 @@ import { nextMerge, vacuumMerges, WHILE_BUSY, WHILE_IDLE } from './compaction-po
 /** The database counts as idle once no user has changed it for this long. */
 const IDLE_MS = 1000;
 
-/** A shorter tail costs queries and opens too little to deserve a file. */
-const IDLE_FLUSH_ROWS = 1024;
+/** Below this share of a full tail, it costs queries and opens too little to deserve a file. */
+const IDLE_FLUSH_SHARE = 1 / 32;
 
 /** After a failure, such as a full disk, the pause before the next attempt starts here and doubles. */
 const FIRST_BACKOFF_MS = 1000;
@@ -43,11 +43,12 @@ export class Compactor {
   /** Lists of segments in which there is nothing to merge until the database is idle. */
   private readonly settled = new WeakSet<TableState['sealed']>();
   private idle = false;
-  private idleTimer: NodeJS.Timeout | undefined;
+  private readonly idleTimer: NodeJS.Timeout;
   private revisions = 0;
 
   constructor(writer: Writer) {
     this.writer = writer;
+    this.idleTimer = setTimeout(() => this.becomeIdle(), IDLE_MS).unref();
   }
 
   /** Called after each commit. */
@@ -57,7 +58,6 @@ export class Compactor {
     if (revisions !== this.revisions) {
       this.revisions = revisions;
       this.idle = false;
-      this.idleTimer ??= setTimeout(() => this.becomeIdle(), IDLE_MS).unref();
       this.idleTimer.refresh();
     }
     for (const lane of [this.flushes, this.merges]) {
@@ -105,7 +105,7 @@ export class Compactor {
 
   private chooseFlush(table: TableState): Sources | undefined {
     const { limits } = this.writer;
-    const due = tailFullness(table.tail, limits) >= 1 || (this.idle && table.tail.rows >= IDLE_FLUSH_ROWS);
+    const due = tailFullness(table.tail, limits) >= (this.idle ? IDLE_FLUSH_SHARE : 1);
     return due ? [tailSource(table, limits.segmentRows)] : undefined;
   }
 

@@ -34,16 +34,19 @@ export class Sweeper {
   }
 
   /** A failure only leaves files for the next sweep. */
-  sweep(): Promise<void> {
+  async sweep(): Promise<void> {
+    // Once the store has closed, the directory may be another writer's.
+    if (this.stopped) return;
     clearTimeout(this.timer);
     this.timer = undefined;
-    return this.turns.run(() => this.removeGarbage()).catch(ignoreFailure);
+    await this.turns.run(() => this.removeGarbage()).catch(ignoreFailure);
   }
 
   /** Sweeps one last time. */
   stop(): Promise<void> {
+    const last = this.sweep();
     this.stopped = true;
-    return this.sweep();
+    return last;
   }
 
   private async removeGarbage(): Promise<void> {

@@ -1,6 +1,6 @@
 import type { SqlType } from '../../core/types.js';
 import { compareScalars, type Scalar } from '../../core/values.js';
-import { sliceVector, type Vector, valueAt } from '../../core/vector.js';
+import { type NumberArray, sliceVector, type Vector, valueAt } from '../../core/vector.js';
 import { gatherVector } from '../../core/vector-ops.js';
 import { PAGE_ROWS, type ZoneMap } from '../../segment/segment.js';
 import { columnTypes, type TableSchema } from '../catalog.js';
@@ -32,6 +32,19 @@ function gallop(start: number, end: number, isBefore: (place: number) => boolean
   return low;
 }
 
+/** As `gallop`, for the first value from `start` that is not below `bound`. */
+function skipBelow(values: NumberArray, start: number, end: number, bound: number): number {
+  let low = start;
+  let step = 1;
+  for (; low + step <= end && values[low + step - 1] < bound; step *= 2) low += step;
+  for (step >>= 1; step > 0; step >>= 1) if (low + step <= end && values[low + step - 1] < bound) low += step;
+  return low;
+}
+
+function plainNumbers(vector: Vector): NumberArray | undefined {
+  return vector.kind === 'number' && !vector.nulls ? vector.values : undefined;
+}
+
 /** Calls `found` for each pair of equal keys. Both sides are sorted, and `sought` has no repeats. */
 function intersect(sought: readonly Vector[], stored: readonly Vector[], found: (i: number, j: number) => void): void {
   const compare = keyComparator(sought, stored);
@@ -40,11 +53,17 @@ function intersect(sought: readonly Vector[], stored: readonly Vector[], found: 
   let j = 0;
   const soughtIsBefore = (place: number): boolean => compare(place, j) < 0;
   const storedIsBefore = (place: number): boolean => compare(i, place) > 0;
+  // Most keys start with a number, and most pairs differ in it, which is far cheaper to see than a whole comparison.
+  const [left, right] = [plainNumbers(sought[0]), plainNumbers(stored[0])];
   while (i < soughtEnd && j < storedEnd) {
-    const order = compare(i, j);
-    if (order === 0) found(i, j++);
-    else if (order < 0) i = gallop(i + 1, soughtEnd, soughtIsBefore);
-    else j = gallop(j + 1, storedEnd, storedIsBefore);
+    if (left && right && left[i] < right[j]) i = skipBelow(left, i + 1, soughtEnd, right[j]);
+    else if (left && right && right[j] < left[i]) j = skipBelow(right, j + 1, storedEnd, left[i]);
+    else {
+      const order = compare(i, j);
+      if (order === 0) found(i, j++);
+      else if (order < 0) i = gallop(i + 1, soughtEnd, soughtIsBefore);
+      else j = gallop(j + 1, storedEnd, storedIsBefore);
+    }
   }
 }
 

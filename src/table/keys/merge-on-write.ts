@@ -3,11 +3,12 @@ import type { Batch } from '../../core/vector.js';
 import { concatBatches, gatherBatch } from '../../core/vector-ops.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
-import { inParallel } from '../in-parallel.js';
+import { inParallel } from '../concurrency.js';
 import { pagesOf, pickRows } from '../read-rows.js';
 import type { SegmentTarget } from '../segment-builder.js';
 import { viewSegment } from '../segment-view.js';
-import { deleteRows, type TableState } from '../state/table-state.js';
+import { RowRemover } from '../state/row-remover.js';
+import type { TableState } from '../state/table-state.js';
 import { sealSegment } from '../write/seal.js';
 import { arrangeByKey, duplicateKey, keysOf } from './arrange.js';
 import { findInRun, findInSegment, type Matches } from './find-keys.js';
@@ -28,13 +29,13 @@ export async function mergeRows(
   const { schema, tail } = table;
   const batch = arrangeByKey(rows, schema);
   const keys = keysOf(batch, schema);
-  const replaced: Int32Array[] = [];
+  const replaced = new RowRemover(table);
+  let place = 0;
   const old: Batch[] = [];
   const record = ({ sought, stored }: Matches, read: (rows: Int32Array) => Batch): void => {
     if (sought.length > 0 && schema.model === 'primary') throw duplicateKey(schema, keys, sought[0]);
-    const found = Int32Array.from(stored);
-    replaced.push(found);
-    if (found.length > 0 && schema.model === 'aggregate') old.push(read(found));
+    replaced.add(place++, stored);
+    if (stored.length > 0 && schema.model === 'aggregate') old.push(read(Int32Array.from(stored)));
   };
   const slice = new TimeSlice();
   for (const segment of table.sealed) {
@@ -47,7 +48,7 @@ export async function mergeRows(
       gatherBatch(run.batch(columnTypes(schema)), found, found.length),
     );
   }
-  return { table: deleteRows(table, replaced), batch: old.length > 0 ? mergeWithOld(old, [batch], schema) : batch };
+  return { table: replaced.finish(), batch: old.length > 0 ? mergeWithOld(old, [batch], schema) : batch };
 }
 
 interface MergeRequest {
@@ -111,9 +112,9 @@ export async function mergeSegments(
         ? { segment, replaced: [] }
         : pool.run(mergeSegmentTask, { target, segment, earlier });
     });
-    const all = [...sealed, ...results.map((result) => result.segment)];
-    const replaced = all.map((_, place) => results.flatMap((result) => Array.from(result.replaced[place] ?? [])));
-    next = deleteRows({ ...next, sealed: all }, replaced);
+    const remover = new RowRemover({ ...next, sealed: [...sealed, ...results.map((result) => result.segment)] });
+    for (const { replaced } of results) for (const [place, rows] of replaced.entries()) remover.add(place, rows);
+    next = remover.finish();
   }
   return next;
 }

@@ -5,7 +5,7 @@ import type { ThreadContext } from '../../core/tasks.js';
 import type { Batch } from '../../core/vector.js';
 import { concatBatches, constantVector } from '../../core/vector-ops.js';
 import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
-import { type SegmentTarget, writeSegmentTask } from '../segment-builder.js';
+import { type SegmentTarget, writeSegment } from '../segment-builder.js';
 import { sealSegment } from '../write/seal.js';
 
 export type SegmentStep = { readonly id: number } & (
@@ -73,7 +73,7 @@ async function write(context: ThreadContext, target: SegmentTarget, rows: AsyncI
   for await (const batch of rows) {
     batches.push(concatBatches([batch], columnTypes(target.schema), (type, length) => new type(length)));
   }
-  return writeSegmentTask.run({ target, batches }, context);
+  return writeSegment(context, target, batches);
 }
 
 /** With defaults for the columns that the source lacks. */

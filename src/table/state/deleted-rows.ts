@@ -8,23 +8,40 @@ function wordsFor(rows: number): number {
   return (rows + 31) >>> 5;
 }
 
-function copyWords(deleted: DeletedRows | null, firstWord: number, length: number): Int32Array {
+function copyWords(deleted: DeletedRows | null, length: number): Int32Array {
   const words = new Int32Array(length);
-  if (deleted) words.set(deleted.words.subarray(firstWord, firstWord + length));
+  if (deleted) words.set(deleted.words.subarray(0, length));
   return words;
 }
 
-/** `deleted` with `rows` added, for a run of `length` rows. The same object if nothing is new. */
+/** A private copy of the marks for a run of `length` rows, to add to. */
+export class DeleteMarks {
+  /** How many were not marked before. */
+  added = 0;
+  private readonly before: DeletedRows | null;
+  private readonly words: Int32Array;
+
+  constructor(before: DeletedRows | null, length: number) {
+    this.before = before;
+    this.words = copyWords(before, wordsFor(length));
+  }
+
+  add(row: number): void {
+    this.added += ~(this.words[row >>> 5] >>> row) & 1;
+    this.words[row >>> 5] |= 1 << row;
+  }
+
+  /** The object that it started from, if nothing is new. */
+  finish(): DeletedRows | null {
+    return this.added === 0 ? this.before : { count: (this.before?.count ?? 0) + this.added, words: this.words };
+  }
+}
+
 export function withDeleted(deleted: DeletedRows | null, rows: ArrayLike<number>, length: number): DeletedRows | null {
   if (rows.length === 0) return deleted;
-  const words = copyWords(deleted, 0, wordsFor(length));
-  let added = 0;
-  for (let i = 0; i < rows.length; i++) {
-    const row = rows[i];
-    added += ~(words[row >>> 5] >>> row) & 1;
-    words[row >>> 5] |= 1 << row;
-  }
-  return added === 0 ? deleted : { count: (deleted?.count ?? 0) + added, words };
+  const marks = new DeleteMarks(deleted, length);
+  for (let i = 0; i < rows.length; i++) marks.add(rows[i]);
+  return marks.finish();
 }
 
 /** The rows deleted in `later` but not in `earlier`, which must be a subset of it. Ascending. */
@@ -32,7 +49,7 @@ export function deletedSince(earlier: DeletedRows | null, later: DeletedRows | n
   const rows = new Int32Array((later?.count ?? 0) - (earlier?.count ?? 0));
   if (!later || rows.length === 0) return rows;
   const { words } = later;
-  const before = earlier?.words.length === words.length ? earlier.words : copyWords(earlier, 0, words.length);
+  const before = earlier?.words.length === words.length ? earlier.words : copyWords(earlier, words.length);
   for (let word = 0, found = 0; word < words.length; word++) {
     if (words[word] === before[word]) continue;
     for (let bits = words[word] & ~before[word]; bits !== 0; bits &= bits - 1) {

@@ -1,7 +1,5 @@
-import { MAX_SEGMENT_ROWS } from '../../segment/segment.js';
 import { liveRows, type SegmentEntry, type Table, type TableSchema } from '../catalog.js';
-import { withDeleted } from './deleted-rows.js';
-import { deleteFromTail, emptyTail, type Tail } from './tail.js';
+import { emptyTail, type Tail } from './tail.js';
 
 /** One version of a table, as the store holds it. Queries see it as a `Table`. */
 export interface TableState {
@@ -39,34 +37,6 @@ export function tableOf(state: TableState): Table {
 
 export function countLiveRows({ sealed, tail }: TableState): number {
   return sealed.reduce((rows, segment) => rows + liveRows(segment), tail.rows - (tail.deleted?.count ?? 0));
-}
-
-/** Rows to delete, by the place of their segment: the sealed ones come first, then the tail's runs. */
-export type RowsByPlace = readonly (ArrayLike<number> | undefined)[];
-
-export function groupRowIds(table: TableState, rowIds: ArrayLike<number>): RowsByPlace {
-  const sizes = [...table.sealed, ...table.tail.runs].map((segment) => segment.rows);
-  const groups = sizes.map((): number[] => []);
-  for (let i = 0; i < rowIds.length; i++) {
-    const place = Math.floor(rowIds[i] / MAX_SEGMENT_ROWS);
-    const row = rowIds[i] - place * MAX_SEGMENT_ROWS;
-    if (!(row < sizes[place])) throw new Error(`row id ${rowIds[i]} is not of this version of ${table.schema.name}`);
-    groups[place].push(row);
-  }
-  return groups;
-}
-
-/** A segment left with no live row is dropped, so places may change. */
-export function deleteRows(table: TableState, rows: RowsByPlace): TableState {
-  if (!rows.some((group) => group?.length)) return table;
-  const marked = table.sealed.map((segment, place) => {
-    const deleted = withDeleted(segment.deleted, rows[place] ?? [], segment.rows);
-    return deleted === segment.deleted ? segment : { ...segment, deleted };
-  });
-  const inTail = table.tail.runs.flatMap((run, place) =>
-    Array.from(rows[marked.length + place] ?? [], (row) => run.offset + row),
-  );
-  return { ...table, sealed: marked.filter(liveRows), tail: deleteFromTail(table.tail, inTail) };
 }
 
 export function withoutRows(table: TableState): TableState {

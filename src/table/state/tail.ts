@@ -4,7 +4,7 @@ import { concatBatches } from '../../core/vector-ops.js';
 import type { DeletedRows, SegmentEntry, TableSchema } from '../catalog.js';
 import { columnTypes } from '../catalog.js';
 import { memoryFileName } from '../file-names.js';
-import { sliceDeleted, withDeleted } from './deleted-rows.js';
+import { sliceDeleted } from './deleted-rows.js';
 import { plainSize } from './plain-size.js';
 
 /**
@@ -108,11 +108,6 @@ export function appendToTail(tail: Tail, batch: Batch, types: readonly SqlType[]
 export function tailRows(tail: Tail, start: number, end: number, types: readonly SqlType[]): Batch {
   const slices = sliceParts(tail.runs, start, end);
   return slices.length === 1 ? slices[0] : concatBatches(slices, types);
-}
-
-export function deleteFromTail(tail: Tail, rows: ArrayLike<number>): Tail {
-  const deleted = withDeleted(tail.deleted, rows, tail.rows);
-  return deleted === tail.deleted ? tail : { ...tail, deleted };
 }
 
 /** The tail without its first `count` rows. */

@@ -5,7 +5,8 @@ import { forgetFile } from '../../segment/open-files.js';
 import { type FileRef, PAGE_ROWS } from '../../segment/segment.js';
 import { SegmentWriter } from '../../segment/segment-writer.js';
 import type { IndexDefinition, SegmentEntry } from '../catalog.js';
-import { settleAll, writeDurably } from '../disk.js';
+import { awaitedLater, settleAll } from '../concurrency.js';
+import { writeDurably } from '../disk.js';
 import { sealedFileName } from '../file-names.js';
 import type { SegmentTarget } from '../segment-builder.js';
 import { viewSegment } from '../segment-view.js';
@@ -25,9 +26,7 @@ class FileBatch {
   add(kind: 'segment' | 'index', bytes: Uint8Array): FileRef {
     const name = sealedFileName(this.prefix, kind);
     const write = writeDurably(this.context.files, join(this.context.directory, name), bytes);
-    // The failure is reported by `after`, which may not be waiting yet.
-    write.catch(() => {});
-    this.writes.push(write);
+    this.writes.push(awaitedLater(write));
     return { name, size: bytes.length };
   }
 

@@ -1,3 +1,4 @@
+import type { WorkerPool } from '../../core/worker-pool.js';
 import type { TableSchema } from '../catalog.js';
 import { randomToken } from '../file-names.js';
 import type { SegmentLimits, SegmentTarget } from '../segment-builder.js';
@@ -7,6 +8,13 @@ export interface Staging {
   target(schema: TableSchema): SegmentTarget;
   /** From now on, those of its files that were not committed are leftovers. */
   release(): void;
+}
+
+/** Where a write's work is done. `staging` may be made at first use, since most small writes need none. */
+export interface Workplace {
+  readonly pool: WorkerPool;
+  readonly limits: SegmentLimits;
+  readonly staging: Staging;
 }
 
 interface Open {

@@ -88,7 +88,7 @@ export class Writer {
     this.transaction?.rollback();
     try {
       await Promise.all([this.jobs.stop(), this.compactor.stop()]);
-      await this.committer.finish();
+      await this.turns.run(() => this.committer.finish());
       await this.sweeper.stop();
       await this.committer.withLog((log) => log.close());
     } finally {

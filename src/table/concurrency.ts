@@ -1,5 +1,16 @@
 import { throwIfAborted } from '../core/errors.js';
-import { settleAll } from './disk.js';
+
+/** As `Promise.all`, but rejects only once all have settled, so that nothing is still writing when the caller tidies up. */
+export async function settleAll<T>(work: readonly Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}
+
+/** Keeps a rejection from counting as unhandled in the time before the promise is awaited. */
+export function awaitedLater<T>(promise: Promise<T>): Promise<T> {
+  promise.catch(() => {});
+  return promise;
+}
 
 /**
  * Maps `items` with at most `width` calls under way. After a failure or an abort it starts no more, and rejects once
