@@ -1,5 +1,7 @@
+import { spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { build } from 'esbuild';
 import roaring from 'roaring';
 import { describe, expect, test } from 'vitest';
 import { ALL_VALUES, setOfValues } from '../../src/core/value-set.js';
@@ -11,7 +13,7 @@ import {
   openBloomFilter,
   verifyIndex,
 } from '../../src/index/indexes.js';
-import { expandBitmap } from '../../src/index/roaring.js';
+import { expandBitmap } from '../../src/index/roaring-format.js';
 import { Bitset } from '../../src/index/rows/bitset.js';
 import { combine, evaluate, type Formula, formulaOf, negate, type Operator } from '../../src/index/rows/formula.js';
 import { type ColumnReader, PAGE_ROWS } from '../../src/segment/segment.js';
@@ -147,6 +149,19 @@ test('a formula gives the same rows one operator at a time and fused', () => {
     bits.release();
   }
 });
+
+test('a worker can count and build bitmaps, and end at any point of a garbage collection', async () => {
+  const script = join(import.meta.dirname, '../../build/exiting-workers.mjs');
+  await build({
+    entryPoints: [join(import.meta.dirname, 'exiting-workers.ts')],
+    outfile: script,
+    bundle: true,
+    format: 'esm',
+    platform: 'node',
+    packages: 'external',
+  });
+  expect(spawnSync(process.execPath, [script], { encoding: 'utf8' })).toMatchObject({ status: 0, stderr: '' });
+}, 60_000);
 
 describe('a Bloom filter', () => {
   test.each(Object.keys(KINDS))('finds every %s value, and few others', (kind) => {

@@ -8,7 +8,7 @@ import { Slot } from '../../segment/cache.js';
 import { openSealed } from '../../segment/open-files.js';
 import type { SealedFile } from '../../segment/sealed-file.js';
 import type { FileRef } from '../../segment/segment.js';
-import { expandBitmap } from '../roaring.js';
+import { expandBitmap } from '../roaring-format.js';
 import { Bitset, pagesFor } from '../rows/bitset.js';
 import { SWEEP_PAGE_COST } from '../rows/formula.js';
 import type { Boundary, Cut, CutSource } from './cover.js';

@@ -1,7 +1,9 @@
+import { isMainThread } from 'node:worker_threads';
 import type { RoaringBitmap32 } from 'roaring';
 
 import { PAGE_ROWS } from '../../segment/segment.js';
-import { CONTAINER_WORDS, denseHeaderBytes, serializeView, viewAsBitmap, wholePage } from '../roaring.js';
+import { allocateDense, CONTAINER_WORDS } from '../roaring-format.js';
+import { serializeView, viewOf, viewOfCopy } from '../roaring-views.js';
 
 export function pagesFor(rows: number): number {
   return Math.ceil(rows / PAGE_ROWS);
@@ -22,17 +24,16 @@ export class Bitset {
   private view: RoaringBitmap32 | null = null;
 
   constructor(pages: number, scratch = false) {
-    const header = denseHeaderBytes(pages);
-    const buffer = new ArrayBuffer(header + pages * CONTAINER_WORDS * 4);
     this.pages = pages;
-    this.words = new Int32Array(buffer, header);
-    this.lanes = new BigInt64Array(buffer, header);
+    this.words = allocateDense(pages);
+    this.lanes = new BigInt64Array(this.words.buffer, this.words.byteOffset);
     this.scratch = scratch;
   }
 
   /** The number of rows in both sets. */
   countShared(other: Bitset): number {
-    return this.asBitmap().andCardinality(other.asBitmap());
+    const view = this.asBitmap(0);
+    return view.andCardinality(other === this ? view : other.asBitmap(1));
   }
 
   count(): number {
@@ -40,7 +41,8 @@ export class Bitset {
   }
 
   countInPage(page: number): number {
-    return this.asBitmap().andCardinality(wholePage(page));
+    const view = viewOfCopy(this.words.subarray(page * CONTAINER_WORDS, (page + 1) * CONTAINER_WORDS), 0);
+    return view.andCardinality(view);
   }
 
   /** Toggles each of `rows[start, end)`. */
@@ -81,7 +83,7 @@ export class Bitset {
 
   /** As a roaring bitmap in the portable format. */
   serialize(): Uint8Array {
-    return serializeView(this.asBitmap());
+    return serializeView(this.asBitmap(0));
   }
 
   /** Hands a scratch set back for reuse. Does nothing to any other. */
@@ -91,8 +93,9 @@ export class Bitset {
     idle[this.pages].push(this);
   }
 
-  private asBitmap(): RoaringBitmap32 {
-    this.view ??= viewAsBitmap(this.words.buffer as ArrayBuffer, this.pages);
+  private asBitmap(side: 0 | 1): RoaringBitmap32 {
+    if (!isMainThread) return viewOfCopy(this.words, side);
+    this.view ??= viewOf(this.words);
     return this.view;
   }
 }

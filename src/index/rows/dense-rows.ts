@@ -1,6 +1,6 @@
 import { countBits } from '../../core/bits.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
-import { CONTAINER_WORDS } from '../roaring.js';
+import { CONTAINER_WORDS } from '../roaring-format.js';
 import { type Bitset, pagesFor, takeBitset } from './bitset.js';
 import { type Formula, formulaOf, inputCost } from './formula.js';
 import type { LiveRows } from './live-rows.js';

@@ -1,5 +1,3 @@
-import { createRequire } from 'node:module';
-import type { RoaringBitmap32 } from 'roaring';
 import { PAGE_ROWS } from '../segment/segment.js';
 
 // Bitmaps are stored in roaring's portable format: https://github.com/RoaringBitmap/RoaringFormatSpec
@@ -14,52 +12,27 @@ const COOKIE_WITH_RUNS = 12347;
 const OFFSET_TABLE_THRESHOLD = 4;
 const MAX_ARRAY_CONTAINER = 4096;
 
-let library: typeof RoaringBitmap32 | undefined;
-
-/** Loaded on first use: that takes longer than opening a database and answering a one-column count. */
-function roaringBitmap(): typeof RoaringBitmap32 {
-  library ??= (createRequire(import.meta.url)('roaring') as typeof import('roaring')).RoaringBitmap32;
-  return library;
-}
-
-const pageViews: RoaringBitmap32[] = [];
-
-/** A view of every row of one page. Roaring's own would be a run, and an AND with that trusts stored cardinalities. */
-export function wholePage(page: number): RoaringBitmap32 {
-  pageViews[page] ??= viewAsBitmap(new Uint8Array(denseHeaderBytes(1) + CONTAINER_BYTES).fill(0xff).buffer, 1, page);
-  return pageViews[page];
-}
-
-/** The stored form of a view's bits. */
-export function serializeView(view: RoaringBitmap32): Uint8Array {
-  // An AND counts each container afresh, and picks its kind to suit.
-  const bitmap = roaringBitmap().and(view, view);
-  try {
-    bitmap.runOptimize();
-    return bitmap.serialize('portable');
-  } finally {
-    bitmap.clear();
-  }
-}
-
-/** The size of the header that `viewAsBitmap` writes. A multiple of 8, so the words after it stay aligned. */
-export function denseHeaderBytes(containers: number): number {
+/** A multiple of 8, so the words after the header stay aligned. */
+function denseHeaderBytes(containers: number): number {
   return 8 + 8 * containers;
 }
 
-/**
- * Lends plain words to roaring's SIMD routines without copying them: `buffer` holds room for a header and then the
- * words, which is the portable form of a bitmap whose containers are all dense. Each container claims to be full, so
- * the view is good only for operations that ignore stored cardinalities, as `and` and `andCardinality` do.
- */
-export function viewAsBitmap(buffer: ArrayBuffer, containers: number, firstKey = 0): RoaringBitmap32 {
-  const header = new Uint32Array(buffer, 0, denseHeaderBytes(containers) / 4);
+/** Room for a header and then plain words, which is the layout of a bitmap whose containers are all dense. */
+export function allocateDense(containers: number): Int32Array<ArrayBuffer> {
+  const header = denseHeaderBytes(containers);
+  return new Int32Array(new ArrayBuffer(header + containers * CONTAINER_BYTES), header);
+}
+
+/** Makes the buffer of `allocateDense` a serialized bitmap, except that each container claims to be full. */
+export function withDenseHeader(words: Int32Array): Uint8Array {
+  const containers = words.length / CONTAINER_WORDS;
+  const header = new Uint32Array(words.buffer, 0, denseHeaderBytes(containers) / 4);
   header.set([COOKIE_WITHOUT_RUNS, containers]);
   for (let key = 0; key < containers; key++) {
-    header[2 + key] = (firstKey + key) | ((PAGE_ROWS - 1) << 16);
+    header[2 + key] = key | ((PAGE_ROWS - 1) << 16);
     header[2 + containers + key] = header.byteLength + key * CONTAINER_BYTES;
   }
-  return roaringBitmap().unsafeFrozenView(new Uint8Array(buffer), 'unsafe_frozen_portable');
+  return new Uint8Array(words.buffer);
 }
 
 /**
