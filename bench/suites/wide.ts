@@ -39,9 +39,10 @@ const SCANS: Queries = {
   'sums of 26 columns': (random) =>
     `SELECT ${Array.from({ length: 26 }, (_, n) => `sum(p${3 * n})`)} FROM events WHERE p0 <> ${random.between(1, 999)}`,
   'LIKE in non-ASCII text': (random) => counting(`message LIKE '%しました, código ${random.between(1, 99)}%'`),
-  'ILIKE in non-ASCII text': (random) => counting(`message ILIKE '%ЗАПРОСА ${random.between(10, 99)}%'`),
+  // Only ASCII letters differ in case here: Bitloom folds no others, as under PostgreSQL's C collation.
+  'ILIKE in non-ASCII text': (random) => counting(`message ILIKE '%CóDIGO ${random.between(10, 99)}%'`),
   'string functions': (random) =>
-    `SELECT sum(length(message)), max(upper(substring(message, ${random.between(25, 35)}, 10))) FROM events`,
+    `SELECT sum(length(message)), max(substring(message, ${random.between(25, 35)}, 10)) FROM events`,
   'top 100 by a float': (random) =>
     `SELECT event_id, p1 FROM events WHERE p3 <> ${random.between(1, 999)} ORDER BY p1, event_id LIMIT 100`,
 };
