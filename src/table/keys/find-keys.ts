@@ -1,13 +1,12 @@
 import type { SqlType } from '../../core/types.js';
 import { compareScalars, type Scalar } from '../../core/values.js';
 import { type NumberArray, sliceVector, type Vector, valueAt } from '../../core/vector.js';
-import { gatherVector } from '../../core/vector-ops.js';
+import { concatVectors, gatherVector } from '../../core/vector-ops.js';
 import { PAGE_ROWS, type ZoneMap } from '../../segment/segment.js';
-import { columnTypes, type TableSchema } from '../catalog.js';
+import { keyPlaces, type TableSchema } from '../catalog.js';
 import type { SegmentView } from '../segment-view.js';
 import { isDeleted } from '../state/deleted-rows.js';
 import type { Run, Tail } from '../state/tail.js';
-import { keysOf } from './arrange.js';
 import { keyComparator, keyOrder } from './compare-rows.js';
 
 /** Live stored rows whose keys are among those sought. `sought[i]` has the key of `stored[i]`. */
@@ -109,7 +108,9 @@ const sortedRuns = new WeakMap<Run, SortedKeys>();
 function sortedKeysOf(run: Run, schema: TableSchema): SortedKeys {
   let sorted = sortedRuns.get(run);
   if (!sorted) {
-    const keys = keysOf(run.batch(columnTypes(schema)), schema);
+    const keys = keyPlaces(schema).map((place) =>
+      concatVectors(run.parts.map((part) => part.columns[place]), schema.columns[place].type),
+    );
     const order = keyOrder(keys);
     sorted = { order, keys: keys.map((key) => gatherVector(key, order, order.length)) };
     sortedRuns.set(run, sorted);

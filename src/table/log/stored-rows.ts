@@ -25,10 +25,14 @@ function ownBuffer(bytes: Uint8Array): ArrayBuffer {
 function storeVector(vector: Vector): StoredVector {
   const { length } = vector;
   const nulls = vector.nulls?.subarray(0, length) ?? null;
-  if (vector.kind === 'number') return [nulls, bytesOf(new Float64Array(vector.values.subarray(0, length)))];
+  if (vector.kind === 'number') {
+    const values = vector.values.subarray(0, length);
+    return [nulls, bytesOf(values instanceof Float64Array ? values : new Float64Array(values))];
+  }
   const { bytes, offsets } = plainBytes(vector);
   const [first] = offsets;
-  const rebased = offsets.subarray(0, length + 1).map((offset) => offset - first);
+  const own = offsets.subarray(0, length + 1);
+  const rebased = first === 0 ? own : own.map((offset) => offset - first);
   return [nulls, bytes.subarray(first, offsets[length]), bytesOf(rebased)];
 }
 
