@@ -109,7 +109,10 @@ function sortedKeysOf(run: Run, schema: TableSchema): SortedKeys {
   let sorted = sortedRuns.get(run);
   if (!sorted) {
     const keys = keyPlaces(schema).map((place) =>
-      concatVectors(run.parts.map((part) => part.columns[place]), schema.columns[place].type),
+      concatVectors(
+        run.parts.map((part) => part.columns[place]),
+        schema.columns[place].type,
+      ),
     );
     const order = keyOrder(keys);
     sorted = { order, keys: keys.map((key) => gatherVector(key, order, order.length)) };
