@@ -19,7 +19,8 @@ export function checkOptions(options: unknown, known: readonly string[], method:
   for (const key in options) {
     if (!known.includes(key)) throw invalid(`${method} has no option "${key}"${didYouMean(key, known)}`);
   }
-  const { signal } = options;
+  const { signal, onProgress } = options;
+  if (onProgress !== undefined && typeof onProgress !== 'function') throw invalid('onProgress must be a function');
   if (signal !== undefined && !(signal instanceof AbortSignal)) throw invalid('signal must be an AbortSignal');
 }
 

@@ -95,8 +95,17 @@ function withoutCondition(filter: Filter, column: string): Filter {
 
 /** How many of the boundaries the column's value has reached, or NULL. */
 function bucketNumber(column: string, boundaries: readonly Boundary[]): Expression {
-  const filters = [...boundaries.map((lt) => ({ [column]: { lt } })), { [column]: { isNull: false } }];
-  return { kind: 'case', branches: filters.map((filter, at) => ({ when: conditionOf(filter), result: literal(at) })) };
+  const choose = (filter: Filter, result: Expression, otherwise: Expression): Expression => ({
+    kind: 'case',
+    branches: [{ when: conditionOf(filter), result }],
+    otherwise,
+  });
+  const bisect = (low: number, high: number): Expression => {
+    if (low === high) return literal(low);
+    const middle = (low + high) >>> 1;
+    return choose({ [column]: { lt: boundaries[middle] } }, bisect(low, middle), bisect(middle + 1, high));
+  };
+  return choose({ [column]: null }, literal(null), bisect(0, boundaries.length));
 }
 
 function inBucket({ value, count }: Facet, boundaries: readonly Boundary[]): Facet {

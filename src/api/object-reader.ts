@@ -1,22 +1,11 @@
-import { BitloomError } from '../core/errors.js';
-import { quoteForMessage } from '../core/text/characters.js';
 import type { SqlType } from '../core/types.js';
 import type { Value } from '../core/values.js';
 import type { Batch, Vector } from '../core/vector.js';
 import { vectorOf } from '../core/vector-builder.js';
-import { findColumn } from '../query/bind/bind.js';
 import type { TableSchema } from '../table/catalog.js';
 import { invalid, isPlainObject } from './arguments.js';
+import { atRow, type InsertLayout, insertLayout } from './insert-layout.js';
 import { ValueReader } from './value-reader.js';
-
-/** Where the values of rows with certain keys go. */
-interface Layout {
-  readonly keys: readonly string[];
-  /** For each key, its column's place. */
-  readonly places: readonly number[];
-  /** The places of the columns that take their defaults. */
-  readonly absent: readonly number[];
-}
 
 const readers = new WeakMap<TableSchema, ObjectReader>();
 
@@ -25,9 +14,9 @@ export class ObjectReader {
   private readonly schema: TableSchema;
   private readonly values: readonly ValueReader[];
   /** That of the last row, which the next nearly always shares. */
-  private layout: Layout;
+  private layout: InsertLayout;
   /** The key being read, for errors. */
-  private key = '';
+  private key: string | undefined;
 
   static for(schema: TableSchema): ObjectReader {
     const reader = readers.get(schema) ?? new ObjectReader(schema);
@@ -38,7 +27,7 @@ export class ObjectReader {
   private constructor(schema: TableSchema) {
     this.schema = schema;
     this.values = schema.columns.map((column) => new ValueReader(column));
-    this.layout = this.layoutOf([]);
+    this.layout = insertLayout(schema, []);
   }
 
   read(rows: readonly unknown[], start: number, end: number): Batch {
@@ -49,9 +38,7 @@ export class ObjectReader {
       try {
         this.readRow(row, columns, at - start);
       } catch (error) {
-        if (!(error instanceof BitloomError)) throw error;
-        const message = `the row at index ${at}, column ${quoteForMessage(this.key)}: ${error.message}`;
-        throw new BitloomError(error.code, message, { ...error.details, column: this.key });
+        throw atRow(error, at, this.key);
       }
     }
     return {
@@ -61,7 +48,8 @@ export class ObjectReader {
   }
 
   private readRow(row: Readonly<Record<string, unknown>>, columns: readonly Value[][], to: number): void {
-    if (!hasKeys(row, this.layout.keys)) this.layout = this.layoutOf(keysOf(row));
+    this.key = undefined;
+    if (!hasKeys(row, this.layout.names)) this.layout = insertLayout(this.schema, keysOf(row));
     const { places, absent } = this.layout;
     let at = 0;
     for (const key in row) {
@@ -70,19 +58,6 @@ export class ObjectReader {
       columns[place][to] = this.values[place].read(row[key]);
     }
     for (const place of absent) columns[place][to] = this.schema.columns[place].defaultValue;
-  }
-
-  private layoutOf(keys: readonly string[]): Layout {
-    const absent = new Map(this.schema.columns.map((column, place) => [column, place]));
-    const places = keys.map((key) => {
-      this.key = key;
-      const column = findColumn(this.schema, { name: key });
-      const place = absent.get(column);
-      if (place === undefined) throw invalid('the column is given twice');
-      absent.delete(column);
-      return place;
-    });
-    return { keys, places, absent: [...absent.values()] };
   }
 }
 

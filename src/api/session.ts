@@ -135,6 +135,8 @@ export class Session {
       checkOptions(options, ['format', 'header', 'delimiter', 'quote', 'null', 'params', 'signal'], 'export');
       const { params = NO_PARAMETERS, signal, ...format } = options;
       checkList(params, 'params');
+      if (typeof target !== 'string' && typeof target?.write !== 'function')
+        throw invalid('export writes to a path or a stream');
       const statement = parseOne(sql);
       if (statement.kind !== 'query') throw invalid('export takes a query');
       const { pipeline } = await import('node:stream/promises');

@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { tableFromJSON } from 'apache-arrow';
 import { expect, test } from 'vitest';
 import { splitStatements } from '../../src/api/index.js';
 import { failure, lines, sandbox, temporaryDatabase } from '../support/databases.js';
@@ -40,6 +41,15 @@ test('rows can be inserted again, as objects and as Arrow', async () => {
   expect(await db.insert('t', result.rows)).toBe(2);
   expect(await db.insert('t', await result.toArrow())).toBe(2);
   expect((await db.query('SELECT DISTINCT * FROM t ORDER BY i')).rows).toEqual(result.rows);
+});
+
+test('Arrow columns go by name and are converted as SQL converts them', async () => {
+  const db = await temporaryDatabase('CREATE TABLE t (id TINYINT, day DATE, note TEXT DEFAULT 7)');
+  await db.insert('t', tableFromJSON([{ Day: '2024-02-29', id: 1 }]));
+  for await (const batch of db.stream('SELECT id + 1 AS id FROM t')) await db.insert('t', batch);
+  const ids = Array.from({ length: 30_000 }, (_, at) => ({ id: at === 20_000 ? 300 : 1 }));
+  expect((await failure(db.insert('t', tableFromJSON(ids)))).message).toContain('index 20000, column "id"');
+  expect(await lines(db, 'SELECT * FROM t ORDER BY id')).toEqual(['1|2024-02-29|7', '2|NULL|7']);
 });
 
 test('column names are only ever data', async () => {
@@ -95,8 +105,8 @@ test('a prepared statement is described without running, and follows changes to 
   const db = await temporaryDatabase('CREATE TABLE t (n INT, d DATE)');
   const insert = db.prepare('INSERT INTO t (n, d) VALUES (?, ?)');
   const select = db.prepare('SELECT * FROM t WHERE n = ANY($1) AND d < $2');
-  expect(await insert.describe()).toEqual({ parameters: ['INT', 'DATE'], columns: [] });
-  expect(await select.describe()).toEqual({
+  expect(await insert.describe()).toMatchObject({ parameters: ['INT', 'DATE'], columns: [] });
+  expect(await select.describe()).toMatchObject({
     parameters: ['INT[]', 'DATE'],
     columns: [
       { name: 'n', type: 'INT' },

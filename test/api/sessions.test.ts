@@ -192,6 +192,10 @@ describe('COPY and export', () => {
     expect((await failure(db.export('SELECT 1 / (id - 2) FROM t', box.path('out.csv')))).code).toBe('data');
     expect([readdirSync(box.directory), readFileSync(box.path('out.csv'), 'utf8')]).toEqual([['out.csv'], 'old']);
     expect((await failure(db.export('SELECT 1', box.path('missing/out.csv')))).code).toBe('not_found');
+    const inside = await box.open();
+    expect((await failure(inside.export('SELECT 1', box.path('test.db/manifest'), { format: 'csv' }))).code).toBe(
+      'invalid',
+    );
     const stream = new PassThrough();
     expect(await db.export('SELECT id FROM t WHERE id = $1', stream, { format: 'csv', params: [2] })).toBe(1);
     expect(await text(stream.end('more'))).toBe('id\n2\nmore');

@@ -14,8 +14,8 @@ const PLANS = ['RESET ALL', 'SET enable_seqscan = off', 'SET enable_bitmapscan =
 
 const SHAPES = [
   { name: 'tiny segments', rows: 240, copies: 1, options: { segmentRows: 50, threads: 1 } },
-  { name: 'one segment', rows: 1500, copies: 1, options: {} },
-  { name: 'several pages and threads', rows: 500, copies: 300, options: { segmentRows: 100_000, threads: 3 } },
+  { name: 'one segment', rows: 1000, copies: 10, options: {} },
+  { name: 'several pages and threads', rows: 500, copies: 200, options: { segmentRows: 70_000, threads: 3 } },
 ];
 
 describe.each(SHAPES)('random queries agree with DuckDB: $name', ({ name, rows, copies, options }) => {
@@ -64,10 +64,11 @@ describe.each(SHAPES)('random queries agree with DuckDB: $name', ({ name, rows, 
 
   test('with indexes half built', async () => {
     await db.query(indexStatements(table));
-    await db.waitForJobs({ ids: [db.jobs()[5].id] });
+    while (!db.jobs().some(({ done }) => done > 0)) await new Promise(setImmediate);
     await db.close();
     // A read-only open does not resume the jobs.
     db = await box.open({ ...options, readOnly: true });
+    expect((await db.info())[0].indexes.map(({ state }) => state)).toContain('BUILDING');
     await compare(QUERIES / 2);
   });
 

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { type OpenOptions, type Session, splitStatements } from '../../src/api/index.js';
+import { type Database, type OpenOptions, type Session, splitStatements } from '../../src/api/index.js';
 import { failure, lines, sandbox } from '../support/databases.js';
 import { parseSlt, type SltRecord } from '../support/slt.js';
 
@@ -32,9 +32,16 @@ async function check(session: Session, { sql, rows, error }: SltRecord, place: s
   else await expect(session.query(sql), place).resolves.toBeDefined();
 }
 
-async function usedIndex(session: Session, sql: string): Promise<boolean> {
-  if (!/^SELECT/.test(sql)) return false;
+/** Fails if a query scans a table to test only indexed columns, and says whether it used an index. */
+async function checkIndexUse(db: Database, session: Session, sql: string, place: string): Promise<boolean> {
+  if (!sql.startsWith('SELECT')) return false;
   const plan = (await lines(session, `EXPLAIN ANALYZE ${sql}`)).join('\n');
+  for (const [, name, filter] of plan.matchAll(/(?<!Bitmap )Table Scan on (\w+).*\n +Filter: (.*)/g)) {
+    const { columns = [], indexes = [] } = (await db.info()).find((table) => table.name === name) ?? {};
+    const tested = columns.map((column) => column.name).filter((column) => filter.split(/\W+/).includes(column));
+    const allIndexed = tested.length > 0 && tested.every((column) => indexes.some((index) => index.column === column));
+    expect.soft(allIndexed, `${place}\n${plan}`).toBe(false);
+  }
   return plan.includes('Bitmap Index Scan');
 }
 
@@ -50,7 +57,8 @@ describe.each(readdirSync(CASES))('%s', (file) => {
     for (const record of parseSlt(text)) {
       const place = `${file}:${record.line}: ${record.sql}`;
       await check(session, record, place);
-      if (record.rows && settings === FORCE_INDEXES && (await usedIndex(session, record.sql))) indexUses++;
+      if (record.rows && settings === FORCE_INDEXES && (await checkIndexUse(db, session, record.sql, place)))
+        indexUses++;
       if (record.error !== undefined || session.transactionStatus !== 'idle') continue;
       if (!splitStatements(record.sql).some(({ writes }) => writes)) continue;
       await db.waitForJobs();

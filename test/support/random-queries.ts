@@ -108,6 +108,12 @@ export class QueryWriter {
       `substring(${text}, ${random.between(1, 3)}, ${random.between(0, 3)})`,
       `${text} || '-' || replace(${text}, 'a', 'ü')`,
       `extract(year FROM ${date})`,
+      `CAST(date_trunc('${random.pick(['year', 'month', 'week'])}', ${date}) AS DATE)`,
+      `${date} - DATE '2024-01-01'`,
+      `greatest(${column.name}, ${typed})`,
+      `CAST(${small('decimal')} AS INT)`,
+      `CAST(${this.column(({ family }) => family === 'integer').name} AS DECIMAL(38,2)) * 3 - 1`,
+      `strpos(${text}, 'b') + length(trim(${text}))`,
       `${date} + ${random.between(-40, 40)}`,
     ]);
   }
@@ -139,6 +145,7 @@ export class QueryWriter {
     if (family === 'decimal' && finer) return `${text}5`;
     if (family === 'date' && finer) return `TIMESTAMP '${text} 09:00:00'`;
     if (family === 'date' || family === 'timestamp') return `${family} '${text}'`;
+    if (family === 'special float') return `CAST('${text}' AS DOUBLE)`;
     return family === 'text' ? quote(text) : text;
   }
 

@@ -1,6 +1,6 @@
 import type { RandomSequence } from '../../fixtures/tpch/random.js';
 
-export type Family = 'boolean' | 'integer' | 'decimal' | 'float' | 'text' | 'date' | 'timestamp';
+export type Family = 'boolean' | 'integer' | 'decimal' | 'float' | 'special float' | 'text' | 'date' | 'timestamp';
 
 export interface RandomColumn {
   readonly name: string;
@@ -47,6 +47,7 @@ const KINDS: readonly [type: string, family: Family, small: boolean, draw: Rando
   // Eighths are exact in both float types, so that every system agrees on which are equal.
   ['REAL', 'float', false, (random) => String(random.between(-800, 800) / 8)],
   ['DOUBLE', 'float', true, (random) => String(random.between(-80_000, 80_000) / 8)],
+  ['DOUBLE', 'special float', false, (random) => random.pick(['NaN', 'Infinity', '-Infinity', '0', '-1.5', '1e+300'])],
   ['VARCHAR(12)', 'text', false, (random) => random.pick(WORDS) + random.pick(WORDS)],
   ['TEXT', 'text', false, (random) => `${random.pick(WORDS)} item ${random.between(0, 1e6)} ${random.pick(WORDS)}.`],
   ['DATE', 'date', false, (random) => moment(random, 10)],
@@ -74,7 +75,7 @@ export function randomTable(random: RandomSequence, name: string, rowCount: numb
       random.fraction() < nullShare ? null : pool[Math.floor(placeOf(row) * pool.length)],
     );
     const draw = (from: RandomSequence) => (from.fraction() < 0.75 ? from.pick(pool) : drawAny(from));
-    return { column: { name: `${family}${at}`, type, family, small, draw }, values };
+    return { column: { name: `${family.replace(' ', '_')}${at}`, type, family, small, draw }, values };
   });
   return {
     name,

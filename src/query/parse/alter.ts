@@ -1,4 +1,4 @@
-import type { AlterAction, AlterTable, Drop, DropIndex } from './ast.js';
+import type { AlterAction, AlterTable, Drop, DropIndex, Name } from './ast.js';
 import { atIndexDefinition, otherObject, parseColumnSpec, parseIfNotExists, parseIndexSpec } from './create.js';
 import type { Cursor } from './cursor.js';
 import { unsupported } from './errors.js';
@@ -42,7 +42,8 @@ function parseActions(cursor: Cursor): AlterAction[] {
     throw unsupported(cursor.token, `ALTER TABLE ... ${verb.toUpperCase()} ${key.toUpperCase()}`);
   }
   const actions = [ACTIONS[verb](cursor)].flat();
-  if (cursor.at('first') || cursor.at('after')) throw unsupported(cursor.token, 'placing a column with FIRST or AFTER');
+  if (cursor.at('first') || cursor.at('after'))
+    throw unsupported(cursor.token, 'FIRST and AFTER, except for adding one column');
   return actions.map((action) => ({ ...action, position }));
 }
 
@@ -54,7 +55,13 @@ function parseAdd(cursor: Cursor): AlterAction | AlterAction[] {
   cursor.accept('column');
   const ifNotExists = parseIfNotExists(cursor);
   const columns = cursor.at('(') ? cursor.parenthesizedList(parseColumnSpec) : [parseColumnSpec(cursor)];
-  return columns.map((column) => ({ kind: 'addColumn', column, ifNotExists }));
+  const place = columns.length === 1 ? parsePlace(cursor) : undefined;
+  return columns.map((column) => ({ kind: 'addColumn', column, ifNotExists, place }));
+}
+
+function parsePlace(cursor: Cursor): 'first' | Name | undefined {
+  if (cursor.accept('first')) return 'first';
+  return cursor.accept('after') ? cursor.name() : undefined;
 }
 
 function parseDropPart(cursor: Cursor): AlterAction {

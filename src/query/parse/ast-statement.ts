@@ -87,7 +87,12 @@ export interface DropIndex extends Node<'dropIndex'> {
 export type AlterAction =
   | (Node<'addIndex'> & { readonly index: IndexSpec; readonly ifNotExists: boolean })
   | (Node<'dropIndex'> & { readonly index: Name; readonly ifExists: boolean })
-  | (Node<'addColumn'> & { readonly column: ColumnSpec; readonly ifNotExists: boolean })
+  /** `place` is FIRST, or the column named by AFTER. */
+  | (Node<'addColumn'> & {
+      readonly column: ColumnSpec;
+      readonly ifNotExists: boolean;
+      readonly place?: 'first' | Name;
+    })
   | (Node<'dropColumn'> & { readonly column: Name; readonly ifExists: boolean })
   | (Node<'renameColumn'> & { readonly column: Name; readonly to: Name })
   /** PostgreSQL's ALTER COLUMN ... TYPE. */

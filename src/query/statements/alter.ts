@@ -56,9 +56,12 @@ function changeFor(action: AlterAction, schema: TableSchema): TableChange | unde
       if (hasName(schema.indexes, action.index.name)) return { kind: 'dropIndex', name: action.index.name };
       if (action.ifExists) return undefined;
       throw noSuchIndex(action.index, [schema]);
-    case 'addColumn':
+    case 'addColumn': {
       if (action.ifNotExists && hasName(schema.columns, action.column.name)) return undefined;
-      return { kind: 'addColumn', column: columnSpec(action.column) };
+      const { column, place } = action;
+      const position = typeof place === 'object' ? { after: findColumn(schema, place).name } : place;
+      return { kind: 'addColumn', column: columnSpec(column), position };
+    }
     case 'dropColumn':
       if (action.ifExists && !hasName(schema.columns, action.column.name)) return undefined;
       return { kind: 'dropColumn', name: findColumn(schema, action.column).name };

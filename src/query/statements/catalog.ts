@@ -1,6 +1,4 @@
 import { BitloomError } from '../../core/errors.js';
-import type { Field } from '../../core/types.js';
-import type { Batch } from '../../core/vector.js';
 import type { Snapshot, Table } from '../../table/catalog.js';
 import { findRelation } from '../bind/bind.js';
 import type { Catalog, Relation } from '../bind/context.js';
@@ -70,11 +68,6 @@ export class SnapshotCatalog implements Catalog {
     }
     return undefined;
   }
-}
-
-/** One in which every name stands for the same ready rows. */
-export function catalogOfRows(fields: readonly Field[], batch: Batch): Catalog {
-  return { resolve: () => ({ kind: 'rows', fields, batch }), names: () => [] };
 }
 
 function isStored({ schema }: QualifiedName): boolean {

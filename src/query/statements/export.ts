@@ -1,6 +1,6 @@
 import { BitloomError } from '../../core/errors.js';
 import type { Batch } from '../../core/vector.js';
-import type { WriteOptions } from '../../formats/write-options.js';
+import { OUTPUT_FORMATS, type WriteOptions } from '../../formats/write-options.js';
 import { bindQuery } from '../bind/bind.js';
 import type { QueryExpression } from '../parse/ast.js';
 import { uniquelyNamed } from './field-names.js';
@@ -22,7 +22,11 @@ export async function exportQuery(
   const { exportBatches, outputFormatOf } = await import('../../formats/export.js');
   const format =
     options.format ?? (typeof target === 'string' ? outputFormatOf(target.replace(/\.gz$/, '')) : undefined);
-  if (!format) throw new BitloomError('invalid', 'the format is not stated, and no file name tells it');
+  if (!format)
+    throw new BitloomError(
+      'invalid',
+      `the format is not stated, and no file name ends in one of ${OUTPUT_FORMATS.join(', ')}`,
+    );
   const bound = bindQuery(query, scope);
   const execution = scope.start(bound);
   let rowCount = 0;
@@ -36,7 +40,7 @@ export async function exportQuery(
   try {
     const bytes = exportBatches(uniquelyNamed(bound.columns), batches, { ...options, format }, scope.pool);
     if (typeof target !== 'string') await target(bytes, bound.columns.length);
-    else await (await import('./write-file.js')).writeWhole(target, bytes);
+    else await (await import('./write-file.js')).writeWhole(target, bytes, scope.pool.context.directory);
   } finally {
     await batches.return(undefined);
   }

@@ -1,8 +1,9 @@
 import { BIGINT, type Field, type SqlType, TEXT, TIMESTAMP, typeName } from '../../core/types.js';
 import { compareScalars, type Value } from '../../core/values.js';
 import { bindQuery, findRelation } from '../bind/bind.js';
+import type { Catalog } from '../bind/context.js';
 import type { QualifiedName, ShowJobs } from '../parse/ast.js';
-import { catalogOfRows, wrongKind } from './catalog.js';
+import { wrongKind } from './catalog.js';
 import { listing, type Outcome } from './outcome.js';
 import { columnById, defaultText, printCreateTable, printCreateView } from './print-ddl.js';
 import type { Scope } from './scope.js';
@@ -110,7 +111,7 @@ export function showJobs({ clauses }: ShowJobs, scope: Scope): Promise<Outcome> 
       job.description,
     ]);
   const [batch] = listing(heading, rows).batches;
-  const catalog = catalogOfRows(heading, batch);
+  const catalog: Catalog = { resolve: () => ({ kind: 'rows', fields: heading, batch }), names: () => [] };
   const select = { ...selectFrom('jobs', [ALL_COLUMNS]), ...clauses };
   return scope.collect(bindQuery(select, { catalog, parameters: scope.parameters }));
 }
