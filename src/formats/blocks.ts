@@ -1,3 +1,4 @@
+import { Lingering } from './lingering.js';
 import type { SqlType } from '../core/types.js';
 import type { ArrayType, BytesVector, NumberArray, Vector } from '../core/vector.js';
 import { concatVectors } from '../core/vector-ops.js';
@@ -5,23 +6,21 @@ import { concatVectors } from '../core/vector-ops.js';
 /** Pages that are never written cost nothing, so a block can be far larger than its usual content. */
 export const BLOCK_BYTES = 32 * 2 ** 20;
 
-/**
- * Shared memory for passing text and columns between threads. V8 frees shared memory late, so blocks are reused.
- * Idle ones are held weakly: they serve the next load if the collector has not come by.
- */
+/** Shared memory for passing text and columns between threads. V8 frees shared memory late, so blocks are reused. */
 export class BlockPool {
-  private readonly idle: WeakRef<Uint8Array>[] = [];
+  private readonly idle = new Lingering<Uint8Array[]>(() => []);
 
   take(size = BLOCK_BYTES): Uint8Array {
-    while (size <= BLOCK_BYTES && this.idle.length > 0) {
-      const block = this.idle.pop()?.deref();
-      if (block) return block;
-    }
-    return new Uint8Array(new SharedArrayBuffer(Math.max(size, BLOCK_BYTES)));
+    const reused = size <= BLOCK_BYTES ? this.idle.get().pop() : undefined;
+    return reused ?? new Uint8Array(new SharedArrayBuffer(Math.max(size, BLOCK_BYTES)));
   }
 
   give(block: Uint8Array): void {
-    if (block.length === BLOCK_BYTES) this.idle.push(new WeakRef(block));
+    if (block.length === BLOCK_BYTES) this.idle.get().push(block);
+  }
+
+  close(): void {
+    this.idle.release();
   }
 }
 

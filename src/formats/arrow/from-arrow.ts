@@ -76,7 +76,8 @@ function sqlType(type: arrow.DataType, note?: string): SqlType | string {
 
 export function declaredColumns(schema: arrow.Schema): DeclaredColumn[] {
   return schema.fields.map(({ name, type, metadata }) => ({
-    name,
+    // The format makes names optional.
+    name: name ?? '',
     type: sqlType(type, metadata.get(TYPE_KEY)),
     nanoseconds: type.typeId === Type.Timestamp && type.unit === arrow.TimeUnit.NANOSECOND,
   }));

@@ -1,9 +1,10 @@
+import { compileFields, FIELDS_PER_READER, type FieldReader, type PlainField } from './compile-fields.js';
 import { dataViewOf } from '../../core/byte-interner.js';
 import { decodeText } from '../../core/bytes.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import { BACKSLASH, findByte, isLineEnd, POINT, repeated, SPACE } from '../ascii.js';
+import { BACKSLASH, isLineEnd, POINT, SPACE } from '../ascii.js';
 import type { Chunk, ColumnPlan, FieldRules } from '../records/chunk.js';
-import { Scan } from '../records/column-buffer.js';
+import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
 import { ALL_READINGS } from '../records/evidence.js';
 import { NULL_FIELD, RecordParser, UNFINISHED } from '../records/record-parser.js';
 import { NO_MATCH } from '../records/scanners.js';
@@ -25,16 +26,26 @@ export interface CsvLayout {
 /** Characters that the scanners take for part of a value. */
 const VALUE_CHARACTER = /[\w.:/+ -]/;
 
+/** Whether the column's fast way can be trusted to find the end of a field, and not to take a NULL for a value. */
+function isPlain({ scanner, plan }: ColumnBuffer, dialect: Dialect): boolean {
+  const { delimiter, quote, nulls } = dialect;
+  if (scanner === Scan.text) return nulls.every((text) => text === '') && dialect.escape === quote && !dialect.backslashes;
+  const confusing = VALUE_CHARACTER.test(delimiter + quote) || plan.spelling.mark === delimiter;
+  return scanner !== Scan.none && !confusing && !nulls.some((text) => /\d|^[tf]/i.test(text));
+}
+
 export class CsvParser extends RecordParser {
   private readonly dialect: Dialect;
   private readonly tokenizer: Tokenizer;
   private readonly view: DataView;
   private readonly fields: Int32Array;
-  /** For each field, its column's scanner if the dialect allows it. */
-  private readonly scanners: Uint8Array;
-  /** Whether any field of the current record that went through the tokenizer held something. */
-  private filled = false;
-  private tokenized = 0;
+  /** By field, the column if it may be read without the tokenizer. */
+  private readonly plain: readonly PlainField[];
+  private readonly readers: readonly FieldReader[];
+  private readonly reached = new Int32Array(1);
+  private readonly emptyIsNull: boolean;
+  /** The current record's fields that are empty, and not quoted. */
+  private emptyFields = 0;
 
   constructor(chunk: Chunk, plans: readonly ColumnPlan[], rules: FieldRules, { dialect, fields }: CsvLayout) {
     super(chunk, plans, rules);
@@ -42,52 +53,56 @@ export class CsvParser extends RecordParser {
     this.tokenizer = new Tokenizer(chunk, dialect);
     this.view = dataViewOf(chunk.block);
     this.fields = Int32Array.from(fields);
-    const nullWords = dialect.nulls.filter((text) => text !== '');
-    const risky =
-      VALUE_CHARACTER.test(dialect.delimiter + dialect.quote) || nullWords.some((text) => /\d|^[tf]/i.test(text));
-    const plainText = nullWords.length === 0 && dialect.escape === dialect.quote && !dialect.backslashes;
-    this.scanners = Uint8Array.from(fields, (index) => {
-      if (index < 0) return Scan.none;
-      const { scanner, plan } = this.columns[index];
-      if (scanner === Scan.text) return plainText ? scanner : Scan.none;
-      return risky || plan.spelling.mark === dialect.delimiter ? Scan.none : scanner;
-    });
+    this.emptyIsNull = dialect.nulls.includes('');
+    this.plain = fields.map((index) =>
+      index >= 0 && isPlain(this.columns[index], dialect) ? { column: this.columns[index], index } : undefined,
+    );
+    const syntax = { delimiter: this.tokenizer.delimiter, quote: this.tokenizer.quote, trim: dialect.trim };
+    this.readers = Array.from({ length: Math.ceil(fields.length / FIELDS_PER_READER) }, (_, reader) =>
+      compileFields(this.plain, reader * FIELDS_PER_READER, syntax),
+    );
   }
 
   protected readRecord(from: number): number {
-    const { bytes, view, columns, fields, scanners, row, tokenizer } = this;
-    const { delimiter, quote } = tokenizer;
-    const delimiters = repeated(delimiter);
-    const quotes = repeated(quote);
-    const { trim } = this.dialect;
+    const { bytes, view, columns, readers, reached, row } = this;
+    const count = this.fields.length;
     if (bytes[from] <= SPACE || bytes[from] === BACKSLASH) {
       const end = this.endOfEmptyLine(from);
       this.skipped = end !== NO_MATCH;
       if (this.skipped) return this.endRecord(end);
     }
-    this.filled = false;
-    this.tokenized = 0;
-    let at = from;
-    for (let field = 0; ; at++) {
-      const scanner = scanners[field];
-      let end = NO_MATCH;
-      if (scanner !== Scan.none) {
-        const column = columns[fields[field]];
-        const quoted = bytes[at] === quote;
-        const start = quoted ? at + 1 : at;
-        if (scanner !== Scan.text) end = column.scan(start, row);
-        else {
-          const stop = quoted ? quotes : delimiters;
-          end = findByte(view, start, stop, stop);
-          column.setText(row, start, end);
-          const padded = !quoted && (bytes[start] === SPACE || bytes[end - 1] === SPACE) && (trim || quote > 0);
-          if (end === start || end - start > column.maxBytes || padded) end = NO_MATCH;
-        }
-        if (quoted && end !== NO_MATCH) end = bytes[end] === quote ? end + 1 : NO_MATCH;
-      }
-      at = end !== NO_MATCH && (bytes[end] === delimiter || isLineEnd(bytes[end])) ? end : this.tokenize(field, at);
-      if (++field === fields.length || bytes[at] !== delimiter) return this.finishRecord(at, field);
+    this.emptyFields = 0;
+    for (let at = from, field = 0; ; ) {
+      const reader = (field / FIELDS_PER_READER) | 0;
+      at = readers[reader](columns, view, at, row, field, reached);
+      field = reached[0];
+      if (field === count) return this.finishRecord(at, field);
+      if (field === (reader + 1) * FIELDS_PER_READER) continue;
+      at = this.readField(field, at);
+      if (++field === count || bytes[at] !== this.tokenizer.delimiter) return this.finishRecord(at, field);
+      at++;
     }
+  }
+
+  /** Reads a field that the generated code gave up on, and returns where it stops. */
+  private readField(field: number, from: number): number {
+    const { bytes, row } = this;
+    const column = this.plain[field]?.column;
+    if (!column) return this.tokenize(field, from);
+    if (this.isStop(from) && this.emptyIsNull && column.plan.nullable) {
+      column.setNull(row);
+      this.emptyFields++;
+      return from;
+    }
+    const { quote } = this.tokenizer;
+    const quoted = Number(bytes[from] === quote);
+    const end = column.scan(from + quoted, row);
+    const closed = end !== NO_MATCH && (quoted === 0 || bytes[end] === quote) && this.isStop(end + quoted);
+    return closed ? end + quoted : this.tokenize(field, from);
+  }
+
+  private isStop(at: number): boolean {
+    return this.bytes[at] === this.tokenizer.delimiter || isLineEnd(this.bytes[at]);
   }
 
   /** Where the line ends if it is no row: empty, or the end mark of PostgreSQL's COPY. */
@@ -108,8 +123,7 @@ export class CsvParser extends RecordParser {
     const index = field < this.fields.length ? this.fields[field] : IGNORED_FIELD;
     const { start, end } = tokenizer;
     this.lines += tokenizer.lines;
-    this.tokenized++;
-    this.filled ||= end > start || tokenizer.quoted;
+    if (end === start && !tokenizer.quoted) this.emptyFields++;
     if (tokenizer.fault) this.problem ??= { reason: tokenizer.fault, column: this.columns[index]?.plan.name };
     else if (index >= 0) this.defer(index, tokenizer.isNull ? NULL_FIELD : start, end, ALL_READINGS);
     else if (index === UNNAMED_FIELD && end > start) {
@@ -131,7 +145,7 @@ export class CsvParser extends RecordParser {
       end = this.tokenize(found++, end + 1);
       if (tokenizer.end > tokenizer.start || this.dialect.strict) surplus ??= tokenizer.text;
     }
-    if (this.tokenized === found && !this.filled && expected > 1 && !this.dialect.keepBlankRows) {
+    if (this.emptyFields === found && expected > 1 && !this.dialect.keepBlankRows) {
       this.skipped = true;
       if (end < this.chunk.length || this.chunk.last) this.blankRows++;
     } else if (found < expected || surplus !== undefined) this.miscounted(found, surplus, end);

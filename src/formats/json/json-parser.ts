@@ -168,7 +168,7 @@ export class JsonParser extends RecordParser {
     if (scanned !== NO_MATCH && bytes[scanned] === QUOTE) return scanned + 1;
     const next = scanner.string(from);
     const { start, end } = scanner;
-    if (column.scanner === Scan.text && end - start <= column.maxBytes) column.setText(row, start, end);
+    if (column.scanner === Scan.text && end - start <= column.maxBytes) column.setText(row, this.view, start, end);
     // A string is no evidence of a number, unless it is one of those that JSON cannot write otherwise.
     else this.defer(index, start, end, isNonFinite(bytes, from) ? Reading.point : DATE_READINGS);
     return next;

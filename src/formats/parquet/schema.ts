@@ -83,6 +83,7 @@ function nestedType({ children, element }: SchemaTree): SqlType | string {
 
 export function declaredColumn(tree: SchemaTree, note: string | undefined): DeclaredColumn {
   const { element } = tree;
+  if (typeof element.name !== 'string') throw new RangeError('a column has no name');
   if (isNested(tree)) return { name: element.name, type: nestedType(tree) };
   const meaning = meaningOf(element);
   return {

@@ -1,3 +1,4 @@
+import { borrowMemory } from './column-memory.js';
 import { isUtf8 } from 'node:buffer';
 import type { Batch } from '../../core/vector.js';
 import { isLineEnd } from '../ascii.js';
@@ -11,7 +12,7 @@ import {
   type ParsedChunk,
   type Problem,
 } from './chunk.js';
-import { BYTES_PER_CELL, ColumnBuffer } from './column-buffer.js';
+import { ColumnBuffer } from './column-buffer.js';
 
 /** Returned in place of a position when the chunk ends inside the record. */
 export const UNFINISHED = -1;
@@ -25,17 +26,6 @@ const MAX_BATCH_ROWS = 1 << 16;
 
 /** Column, start, end, readings. */
 const DEFERRED_WORDS = 4;
-
-/** Parsing never yields, so a thread's parsers can share their working memory. */
-let workingMemory: WeakRef<Uint8Array> | undefined;
-
-function borrowMemory(size: number): Uint8Array {
-  const held = workingMemory?.deref();
-  if (held && held.length >= size) return held;
-  const memory = new Uint8Array(size);
-  workingMemory = new WeakRef(memory);
-  return memory;
-}
 
 /**
  * Parses one chunk into batches. A subclass finds the fields of a record. It scans those that it can, and defers
@@ -67,14 +57,9 @@ export abstract class RecordParser {
     this.chunk = chunk;
     this.bytes = chunk.block;
     this.rules = rules;
-    const rows = Math.min(MAX_BATCH_CELLS / (plans.length || 1), MAX_BATCH_ROWS, chunk.length);
-    // An odd multiple of 8 keeps the cells aligned, and the columns out of each other's cache sets.
-    this.capacity = (rows & ~15) + 8;
-    const size = this.capacity * BYTES_PER_CELL;
-    const memory = borrowMemory(size * plans.length);
-    this.columns = plans.map(
-      (plan, i) => new ColumnBuffer(plan, rules, this.bytes, memory.subarray(i * size, (i + 1) * size)),
-    );
+    this.capacity = Math.ceil(Math.min(MAX_BATCH_CELLS / (plans.length || 1), MAX_BATCH_ROWS, chunk.length + 1));
+    const memory = borrowMemory(plans.length, this.capacity);
+    this.columns = plans.map((plan, i) => new ColumnBuffer(plan, rules, this.bytes, memory[i]));
     this.deferred = new Int32Array(plans.length * DEFERRED_WORDS);
   }
 
@@ -112,10 +97,9 @@ export abstract class RecordParser {
       if (problem) {
         badRows.push({ ...problem, line: this.recordLine, text: this.recordText(at, next) });
         if (problem.fatal || !this.rules.keepGoing) break;
-        for (const column of columns) column.clear(this.row);
-        this.problem = undefined;
-      } else if (!this.skipped && ++this.row === this.capacity) batches.push(this.finishBatch(arena));
-      this.skipped = false;
+      }
+      if (problem || this.skipped) this.dropRow();
+      else if (++this.row === this.capacity) batches.push(this.finishBatch(arena));
       at = next;
       lines = this.lines;
     }
@@ -135,6 +119,12 @@ export abstract class RecordParser {
       outgrown: newColumns.size > 0 || columns.some((column) => column.outgrown),
       closed: this.closed,
     };
+  }
+
+  private dropRow(): void {
+    for (const column of this.columns) column.clear(this.row);
+    this.problem = undefined;
+    this.skipped = false;
   }
 
   private storeDeferred(): void {

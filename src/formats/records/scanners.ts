@@ -10,7 +10,10 @@ import { COLON, isDigit, LOWER_CASE, MINUS, PLUS, POINT, SLASH, SPACE, ZERO } fr
 export const NO_MATCH = -1;
 
 /** All that a double holds exactly. */
-const POWERS = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
+export const POWERS = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
+
+/** How close to a tie or a bound rounded arithmetic may come, and still be trusted. */
+const MARGIN = 1e-9;
 
 const LETTER_A = 0x61;
 const LETTER_E = 0x65;
@@ -23,17 +26,43 @@ const CAPITAL_Z = 0x5a;
 export interface ScanTarget {
   readonly cells: Float64Array;
   readonly scale: number;
-  /** The largest unscaled magnitude: the type's, or the largest safe integer. */
+  /** The type's largest unscaled value, rounded, and the lesser of that and the largest safe integer. */
+  readonly max: number;
   readonly limit: number;
   /** The decimal mark, or NO_MATCH if it is not known. */
   readonly mark: number;
   readonly order: DateOrder | undefined;
   /** Whether to pass on whatever the type would not give back as written. */
   readonly lossless: boolean;
+  /** Sets a value of 64 bits. */
+  setLong(row: number, low: number, high: number): void;
 }
 
-/** An integer or a decimal with no more decimals than the column has. */
-export function scanExact(bytes: Uint8Array, from: number, target: ScanTarget, row: number): number {
+/** Safely below 2^63, whatever rounding does. */
+const LONG_LIMIT = 9.2233720368e18;
+
+export function scanInteger(bytes: Uint8Array, from: number, target: ScanTarget, row: number): number {
+  const first = bytes[from] === MINUS ? from + 1 : from;
+  let at = first;
+  // The double is nearly right, and the low word exactly so. Together they give the high word.
+  let value = 0;
+  let low = 0;
+  for (let byte = bytes[at]; isDigit(byte); byte = bytes[++at]) {
+    value = value * 10 + (byte - ZERO);
+    low = (Math.imul(low, 10) + byte - ZERO) | 0;
+  }
+  if (at === first || (target.lossless && bytes[first] === ZERO && at > first + 1)) return NO_MATCH;
+  const signed = first === from ? value : 0 - value;
+  if (value <= target.limit) target.cells[row] = signed;
+  else if (value < LONG_LIMIT && value * (1 + MARGIN) < target.max) {
+    const word = (first === from ? low : -low) >>> 0;
+    target.setLong(row, word | 0, Math.round((signed - word) / 2 ** 32) | 0);
+  } else return NO_MATCH;
+  return at;
+}
+
+/** With no more decimals than the column has. */
+export function scanDecimal(bytes: Uint8Array, from: number, target: ScanTarget, row: number): number {
   const first = bytes[from] === MINUS ? from + 1 : from;
   let at = first;
   let value = 0;
@@ -41,13 +70,11 @@ export function scanExact(bytes: Uint8Array, from: number, target: ScanTarget, r
   for (; isDigit(byte); byte = bytes[++at]) value = value * 10 + (byte - ZERO);
   if (at === first || (target.lossless && bytes[first] === ZERO && at > first + 1)) return NO_MATCH;
   let { scale } = target;
-  if (scale > 0) {
-    if (byte === target.mark) {
-      for (byte = bytes[++at]; isDigit(byte); byte = bytes[++at], scale--) value = value * 10 + (byte - ZERO);
-      if (scale < 0 || !isDigit(bytes[at - 1])) return NO_MATCH;
-    }
-    value *= POWERS[scale];
+  if (byte === target.mark) {
+    for (byte = bytes[++at]; isDigit(byte); byte = bytes[++at], scale--) value = value * 10 + (byte - ZERO);
+    if (scale < 0 || !isDigit(bytes[at - 1])) return NO_MATCH;
   }
+  value *= POWERS[scale];
   // Rounding starts only above the limit, and never brings a value back under it.
   if (!(value <= target.limit)) return NO_MATCH;
   target.cells[row] = first === from ? value : 0 - value;
@@ -93,9 +120,6 @@ export function scanFloat(bytes: Uint8Array, from: number, target: ScanTarget, r
   target.cells[row] = first === from ? value : -value;
   return at;
 }
-
-/** How close to a tie the arithmetic below may come and still be trusted. */
-const MARGIN = 1e-9;
 
 /**
  * The double nearest to (high * shift + low) / divisor, whose dividend is too long for a double. NaN if that is

@@ -1,0 +1,151 @@
+// Generates the code that reads a run of fields in their plainest spellings, which is twice as fast as choosing a
+// scanner for each. It gives up at the first field that is anything else. Only numbers enter the source.
+import { daysFromCivil } from '../../core/calendar.js';
+import { CR, LF, MINUS, repeated, SPACE, ZERO } from '../ascii.js';
+import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
+import { POWERS } from '../records/scanners.js';
+
+/**
+ * Reads from field number `field`, which starts at `at`, and leaves in `reached[0]` the first field that it did not
+ * read. Returns where that one starts or, after the row's last field, where that one stops.
+ */
+export type FieldReader = (
+  columns: readonly ColumnBuffer[],
+  view: DataView,
+  at: number,
+  row: number,
+  field: number,
+  reached: Int32Array,
+) => number;
+
+/** V8 does not optimise a long function, so each reader takes this many fields. */
+export const FIELDS_PER_READER = 16;
+
+export interface FieldSyntax {
+  readonly delimiter: number;
+  /** Negative if there is none. */
+  readonly quote: number;
+  readonly trim: boolean;
+}
+
+/** A field's column and that column's number. Undefined if it has no fast way. */
+export type PlainField = { readonly column: ColumnBuffer; readonly index: number } | undefined;
+
+const FIRST_YEAR = 1800;
+const MONTHS = 400 * 12;
+const MONTH_STARTS = Int32Array.from({ length: MONTHS + 1 }, (_, month) =>
+  daysFromCivil(FIRST_YEAR + Math.floor(month / 12), (month % 12) + 1, 1),
+);
+
+/** As many digits as always fit 32 bits. */
+const INT32_DIGITS = 9;
+
+const DIGITS = `
+  for (; (byte = view.getUint8(at) - ${ZERO}) >>> 0 < 10; at = (at + 1) | 0) value = (Math.imul(value, 10) + byte) | 0;`;
+
+function exactSource({ scale, mark, limit, lossless }: ColumnBuffer): string {
+  const fraction = `
+    let decimals = 0;
+    if (byte === ${mark - ZERO}) {
+      const point = (at = (at + 1) | 0); ${DIGITS}
+      decimals = at - point;
+      if (decimals === 0 || decimals > ${scale}) break;
+    }
+    if (whole + decimals > ${INT32_DIGITS}) break;
+    const magnitude = value * powers[${scale} - decimals];`;
+  return `
+    const negative = +(view.getUint8(at) === ${MINUS});
+    const first = (at = (at + negative) | 0);
+    let value = 0, byte = 0; ${DIGITS}
+    const whole = at - first;
+    if ((whole - 1) >>> 0 >= ${INT32_DIGITS}) break;
+    ${lossless ? `if ((view.getUint8(first) === ${ZERO}) & (whole > 1)) break;` : ''}
+    ${scale > 0 ? fraction : 'const magnitude = value;'}
+    if (!(magnitude <= ${limit})) break;
+    column.cells[row] = magnitude - 2 * negative * magnitude;`;
+}
+
+/** With the digits' own bits left by the XOR, a byte is a digit if adding 6 sets none of its upper four. */
+const DATE_SOURCE = `
+  const year = view.getInt32(at, true) ^ 0x30303030;
+  const month = view.getInt32(at + 4, true) ^ 0x2d30302d;
+  const day = view.getUint16(at + 8, true) ^ 0x3030;
+  if (((year | (year + 0x06060606) | day | (day + 0x0606)) & 0xf0f0f0f0) | ((month | (month + 0x060600)) & 0xfff0f0ff)) break;
+  const pairs = (Math.imul(year, 10) + (year >> 8)) | 0;
+  const inYear = ((month >> 8) & 15) * 10 + (month >> 16) - 1;
+  const index = ((pairs & 255) * 100 + ((pairs >> 16) & 255) - ${FIRST_YEAR}) * 12 + inYear;
+  if (inYear >>> 0 > 11 || index >>> 0 >= ${MONTHS}) break;
+  const days = monthStarts[index] + (day & 15) * 10 + (day >> 8) - 1;
+  if (day === 0 || days >= monthStarts[index + 1]) break;
+  column.cells[row] = days;
+  at = (at + 10) | 0;`;
+
+/** Copies words until one holds the byte that ends the field, or a control character. See `findByte`. */
+function textSource({ maxBytes }: ColumnBuffer, { delimiter, quote, trim }: FieldSyntax): string {
+  const stop = quote < 0 ? repeated(delimiter) : `${repeated(delimiter)} ^ (-quoted & ${repeated(delimiter ^ quote)})`;
+  const padding = [quote >= 0 || trim ? 'first' : [], trim ? 'at - 1' : []].flat();
+  const padded = padding.map((at) => `view.getUint8(${at}) === ${SPACE}`).join(' || ');
+  return `
+    const { text, room, offsets } = column;
+    const first = at, stop = ${stop};
+    let to = offsets[row], hits = 0;
+    for (; to < room; at = (at + 4) | 0, to = (to + 4) | 0) {
+      const word = view.getInt32(at, true);
+      text.setInt32(to, word, true);
+      hits = (((word ^ stop) - 0x01010101) | (word - 0x20202020)) & ~word & 0x80808080;
+      if (hits !== 0) break;
+    }
+    if (hits === 0) break;
+    const rest = (31 - Math.clz32(hits & (0 - hits))) >> 3;
+    at = (at + rest) | 0;
+    if ((at - first - 1) >>> 0 >= ${maxBytes}) break;
+    ${padded && `if (${quote < 0 ? '' : 'quoted === 0 && '}(${padded})) break;`}
+    offsets[row + 1] = (to + rest) | 0;`;
+}
+
+function valueSource(column: ColumnBuffer, syntax: FieldSyntax): string {
+  if (column.scanner === Scan.text) return textSource(column, syntax);
+  if (column.scanner === Scan.exact && !column.long && column.scale < POWERS.length) return exactSource(column);
+  return column.scanner === Scan.date ? DATE_SOURCE : 'at = column.scan(at, row); if (at < 0) break;';
+}
+
+function fieldSource(plain: PlainField, syntax: FieldSyntax, last: boolean): string {
+  if (!plain) return 'break;';
+  const { delimiter, quote } = syntax;
+  const opening = `const quoted = +(view.getUint8(at) === ${quote}); at = (at + quoted) | 0;`;
+  const closing = `if (quoted & (view.getUint8(at) !== ${quote})) break; at = (at + quoted) | 0;`;
+  const ending = last
+    ? `const after = view.getUint8(at); if (!((after === ${delimiter}) | (after === ${LF}) | (after === ${CR}))) break;`
+    : `if (view.getUint8(at) !== ${delimiter}) break; at = (at + 1) | 0;`;
+  return `
+    const column = columns[${plain.index}];
+    ${quote < 0 ? '' : opening} ${valueSource(plain.column, syntax)}
+    ${quote < 0 ? '' : closing}
+    ${ending}`;
+}
+
+/** Each chunk asks for the same readers, which are fast only once they have run a while. */
+const compiled = new Map<string, FieldReader>();
+const MAX_COMPILED = 1024;
+
+/** A reader for the fields from `first` on. */
+export function compileFields(fields: readonly PlainField[], first: number, syntax: FieldSyntax): FieldReader {
+  const cases = fields.slice(first, first + FIELDS_PER_READER).map((plain, i) => {
+    const field = first + i;
+    return `case ${field}: { ${fieldSource(plain, syntax, field === fields.length - 1)}
+      start = at; field = ${field + 1}; }`;
+  });
+  const source = `return function readFields(columns, view, at, row, field, reached) {
+    let start = at;
+    switch (field) { ${cases.join('\n')} }
+    reached[0] = field;
+    return start;
+  }`;
+  let reader = compiled.get(source);
+  if (!reader) {
+    if (compiled.size === MAX_COMPILED) compiled.clear();
+    reader = new Function('monthStarts', 'powers', source)(MONTH_STARTS, POWERS) as FieldReader;
+    compiled.set(source, reader);
+  }
+  return reader;
+}

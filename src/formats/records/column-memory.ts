@@ -1,0 +1,25 @@
+import { Lingering } from '../lingering.js';
+
+/** The arrays that one column is parsed into. */
+export class ColumnMemory {
+  /** Numbers, or for text the offsets. */
+  readonly cells: Float64Array;
+  readonly nulls: Uint8Array;
+  text: Uint8Array = new Uint8Array(0);
+
+  constructor(rows: number) {
+    this.cells = new Float64Array(rows);
+    this.nulls = new Uint8Array(rows);
+  }
+}
+
+/** Parsing never yields, so a thread's parsers can all use the same memory. */
+const kept = new Lingering<ColumnMemory[]>(() => []);
+
+export function borrowMemory(columns: number, rows: number): readonly ColumnMemory[] {
+  const memory = kept.get();
+  if (memory.length !== columns || memory[0]?.cells.length < rows) {
+    memory.splice(0, memory.length, ...Array.from({ length: columns }, () => new ColumnMemory(rows)));
+  }
+  return memory;
+}
