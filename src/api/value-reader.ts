@@ -1,7 +1,7 @@
 import { type Field, isExact, isInteger, scaleOf } from '../core/types.js';
 import { typeBounds, type Value } from '../core/values.js';
 import { POINT } from '../formats/ascii.js';
-import { type ScanTarget, scanDate, scanExact, scanTimestamp } from '../formats/records/scanners.js';
+import { type ScanTarget, scanDate, scanDecimal, scanTimestamp } from '../formats/records/scanners.js';
 import { engineValue } from './engine-values.js';
 
 const LONGEST_SCANNED = 32;
@@ -53,7 +53,7 @@ export class ValueReader implements ScanTarget {
       case 'text':
         return isText && value.length <= this.limit && !SURROGATE.test(value) ? value : undefined;
       case 'decimal':
-        return isText || typeof value === 'number' ? this.scan(String(value), scanExact) : undefined;
+        return isText || typeof value === 'number' ? this.scan(String(value), scanDecimal) : undefined;
       case 'date':
         return isText ? this.scan(value, scanDate) : undefined;
       case 'timestamp':
@@ -67,7 +67,7 @@ export class ValueReader implements ScanTarget {
     }
   }
 
-  private scan(text: string, scanner: typeof scanExact): number | undefined {
+  private scan(text: string, scanner: typeof scanDecimal): number | undefined {
     const { length } = text;
     if (length > LONGEST_SCANNED) return undefined;
     for (let at = 0; at < length; at++) scratch[at] = Math.min(text.charCodeAt(at), 0xff);

@@ -33,6 +33,7 @@ describe.each([undefined, DEFINITION])('the same data gives the same table (%s)'
       'all quoted',
       '"id","name","price","day","ok"\n"1","Zoë, A","1234.50","2024-03-14","t"\n"2","Bob","-7.25","2024-04-03","f"\n',
     ],
+    ['accountants', PLAIN.replace('-7.25', '(7.25)').replace('1234', '１２３４')],
     ['gzip', gzipSync(PLAIN)],
   ])('%s', async (_, content) => {
     expect(await loader.load(content, { into })).toMatchObject({ schema: DEFINITION, lines: ROWS });
@@ -48,6 +49,7 @@ test.each([
   ['12345678901234567.89 1.50', 'DECIMAL(38,2)'],
   ['0.12345678901234567 0.00000000000000001', 'DECIMAL(38,17)'],
   ['0.30000000000000004 1e-05 NaN', 'DOUBLE'],
+  ['(212) (415)', 'TEXT'],
   ['F F', 'TEXT'],
   ['1.2.10 2.3.11', 'TEXT'],
   ['2024-01-01T00:00:00.123456789 2024-01-01T00:00:00', 'TEXT'],
@@ -109,6 +111,12 @@ describe.each([undefined, 'a DATE, b DECIMAL(18,3)'])('what is ambiguous (%s)', 
 
 test("another column's dates settle the order", async () => {
   expect((await loader.load('a,b\n03/04/2024,25/12/2024\n')).lines).toEqual(['2024-04-03|2024-12-25']);
+});
+
+test('a word above numbers is pointed out', async () => {
+  expect((await loader.load('weight\nkg\n12\n')).notes).toEqual([
+    expect.stringMatching(/TEXT because of "kg".*line 2/),
+  ]);
 });
 
 test('times with a zone are moved to UTC', async () => {

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { Writable } from 'node:stream';
 import { gzipSync } from 'node:zlib';
 import * as arrow from 'apache-arrow';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -9,7 +10,7 @@ import { expectSameRows, Oracle } from '../support/duckdb.js';
 import { createStatement, insertStatement, randomTable } from '../support/random-tables.js';
 import { inChunks, Loader } from './support.js';
 
-const loader = new Loader({ segmentRows: 1000 });
+const loader = new Loader({ segmentRows: 100_000 });
 const table = randomTable(new RandomSequence(7, 'table'), 'source', 2500);
 const definition = table.columns.map(({ name, type }) => `${name} ${type}`).join(', ');
 /** DuckDB takes a decimal of more than 38 digits for a double. */
@@ -61,6 +62,24 @@ test.each([
   const { table: name } = await loader.load(expected, { into, format });
   expect(readFileSync(await exported(`SELECT * FROM ${name}`, format), 'utf8')).toBe(expected);
 });
+
+test.each(['csv', 'json', 'parquet', 'arrows'])(
+  "a long %s export is in order, and its chunks are the reader's to keep",
+  async (format) => {
+    const chunks = [];
+    const sink = new Writable({
+      write: (chunk, _, done) => {
+        chunks.push(chunk);
+        done();
+      },
+    });
+    await loader.db.export('SELECT n, n % 7 AS m FROM generate_series(0, 699999) AS s (n)', sink, { format });
+    const name = await loader.table();
+    await loader.db.load(name, Buffer.concat(chunks));
+    const numbers = (await (await loader.db.query(`SELECT n FROM ${name}`)).toArrow()).getChild('n').toArray();
+    expect([numbers.length, numbers.findIndex((n, row) => Number(n) !== row)]).toEqual([700_000, -1]);
+  },
+);
 
 test('DuckDB reads what is written as Parquet', async () => {
   const sql = `SELECT ${portable} FROM source`;

@@ -16,7 +16,8 @@ export interface Moment {
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +/i;
 
-const END = String.raw`(?:(?:T|,? +(?:at +)?)(?<time>\d.*))?$`;
+/** A zone after a bare date, as JDBC sends, changes nothing. */
+const END = String.raw`(?:(?:T|,? +(?:at +)?)(?<time>\d.*)| +(?:z|utc|gmt|[+-]\d\d(?::?\d\d){0,2}))?$`;
 const DAY = String.raw`(?<day>\d\d?)(?:st|nd|rd|th)?`;
 const MONTH_NAME = String.raw`(?<month>[a-z]{3,9})\.?`;
 const YEAR = String.raw`(?<year>\d{4}|\d\d)`;
@@ -28,7 +29,8 @@ const DATE_SPELLINGS = [
   String.raw`(?<year>\d{4})(?<month>\d\d)(?<day>\d\d)`,
 ].map((spelling) => new RegExp(`^${spelling}${END}`, 'i'));
 
-const TIME = /^(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? *(?:([ap])\.?m\.?)? *(z|utc|gmt)?(?:([+-])(\d\d?):?(\d\d)?)?$/i;
+const TIME =
+  /^(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? *(?:([ap])\.?m\.?)? *(z|utc|gmt)?(?:([+-])(\d\d?):?(\d\d)?(?::\d\d)?)?$/i;
 
 /** No spelling comes near this length. */
 const MAX_MOMENT_LENGTH = 128;

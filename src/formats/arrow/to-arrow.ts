@@ -1,10 +1,14 @@
 import * as arrow from 'apache-arrow';
+import { TimeSlice } from '../../core/tasks.js';
 import type { Field, SqlType } from '../../core/types.js';
-import type { Batch, NumberVector, Vector } from '../../core/vector.js';
+import { type Batch, type NumberVector, sliceBatch, type Vector } from '../../core/vector.js';
 import { plainBytes } from '../../core/vector-ops.js';
 import { packBooleans, packValidity } from '../binary/bits.js';
 import { LARGEINT_PRECISION, TYPE_KEY, typeNote } from '../binary/declared-types.js';
 import { wordsFromIntegers } from '../binary/integers.js';
+
+/** Keeps the work between two turns of the event loop short. */
+const MAX_BATCH_ROWS = 1 << 16;
 
 function arrowType(type: SqlType): arrow.DataType {
   switch (type.kind) {
@@ -100,10 +104,17 @@ export function toRecordBatch(
   return new arrow.RecordBatch(schema, rows);
 }
 
-export function toArrowTable(fields: readonly Field[], batches: readonly Batch[]): arrow.Table {
+export async function toArrowTable(fields: readonly Field[], batches: readonly Batch[]): Promise<arrow.Table> {
   const schema = toArrowSchema(fields);
-  return new arrow.Table(
-    schema,
-    batches.map((batch) => toRecordBatch(fields, batch, schema)),
-  );
+  const slice = new TimeSlice();
+  const converted: arrow.RecordBatch[] = [];
+  for (const batch of batches) {
+    for (let start = 0; start < batch.length; start += MAX_BATCH_ROWS) {
+      if (slice.expired) await slice.renew();
+      converted.push(
+        toRecordBatch(fields, sliceBatch(batch, start, Math.min(start + MAX_BATCH_ROWS, batch.length)), schema),
+      );
+    }
+  }
+  return new arrow.Table(schema, converted);
 }

@@ -1,4 +1,3 @@
-import { compileFields, FIELDS_PER_READER, type FieldReader, type PlainField } from './compile-fields.js';
 import { dataViewOf } from '../../core/byte-interner.js';
 import { decodeText } from '../../core/bytes.js';
 import { quoteForMessage } from '../../core/text/characters.js';
@@ -8,6 +7,7 @@ import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
 import { ALL_READINGS } from '../records/evidence.js';
 import { NULL_FIELD, RecordParser, UNFINISHED } from '../records/record-parser.js';
 import { NO_MATCH } from '../records/scanners.js';
+import { compileFields, FIELDS_PER_READER, type FieldReader, type PlainField } from './compile-fields.js';
 import type { Dialect } from './dialect.js';
 import { Tokenizer } from './tokenizer.js';
 
@@ -29,7 +29,8 @@ const VALUE_CHARACTER = /[\w.:/+ -]/;
 /** Whether the column's fast way can be trusted to find the end of a field, and not to take a NULL for a value. */
 function isPlain({ scanner, plan }: ColumnBuffer, dialect: Dialect): boolean {
   const { delimiter, quote, nulls } = dialect;
-  if (scanner === Scan.text) return nulls.every((text) => text === '') && dialect.escape === quote && !dialect.backslashes;
+  if (scanner === Scan.text)
+    return nulls.every((text) => text === '') && dialect.escape === quote && !dialect.backslashes;
   const confusing = VALUE_CHARACTER.test(delimiter + quote) || plan.spelling.mark === delimiter;
   return scanner !== Scan.none && !confusing && !nulls.some((text) => /\d|^[tf]/i.test(text));
 }

@@ -1,7 +1,3 @@
-import { withCapacity } from '../../core/vector-builder.js';
-import { readWideIntoWords } from '../../core/wide-words.js';
-import { integersFromWords } from '../binary/integers.js';
-import type { ColumnMemory } from './column-memory.js';
 import { dataViewOf } from '../../core/byte-interner.js';
 import { decodeText, MAX_WIDE_BYTES, writeWide } from '../../core/bytes.js';
 import { BitloomError } from '../../core/errors.js';
@@ -10,19 +6,33 @@ import { fitText, parseValue } from '../../core/text-values.js';
 import { isExact, isFloat, scaleOf } from '../../core/types.js';
 import { type Scalar, typeBounds } from '../../core/values.js';
 import type { Vector } from '../../core/vector.js';
+import { withCapacity } from '../../core/vector-builder.js';
+import { readWideIntoWords } from '../../core/wide-words.js';
+import { integersFromWords } from '../binary/integers.js';
 import type { Arena } from '../blocks.js';
 import { type ColumnPlan, type FieldRules, missingValue, type Problem } from './chunk.js';
+import type { ColumnMemory } from './column-memory.js';
 import {
   ALL_READINGS,
   DATE_READINGS,
   type Evidence,
+  type Example,
   examine,
   mergeEvidence,
   NUMBER_READINGS,
   Reading,
   Trait,
 } from './evidence.js';
-import { NO_MATCH, type ScanTarget, scanBoolean, scanDate, scanDecimal, scanFloat, scanInteger, scanTimestamp } from './scanners.js';
+import {
+  type IntegerTarget,
+  NO_MATCH,
+  scanBoolean,
+  scanDate,
+  scanDecimal,
+  scanFloat,
+  scanInteger,
+  scanTimestamp,
+} from './scanners.js';
 import { adviceFor, isNullWord, readSpelled } from './spellings.js';
 
 /** The fast way to read a column's fields, if it has one. */
@@ -35,7 +45,7 @@ const WIDE_WORDS = 4;
 const ANY_LENGTH = 2 ** 30 - 1;
 
 /** One column's values while a chunk is parsed. */
-export class ColumnBuffer implements ScanTarget {
+export class ColumnBuffer implements IntegerTarget {
   readonly plan: ColumnPlan;
   readonly cells: Float64Array;
   readonly scale: number;
@@ -61,6 +71,8 @@ export class ColumnBuffer implements ScanTarget {
   private readonly view: DataView;
   private readonly memory: ColumnMemory;
   private readonly nulls: Uint8Array;
+  /** The column's first value, if it was text, until the second has been seen. */
+  private firstMisfit: Example | undefined;
   private hasNulls = false;
   /** The values past 2^53, whose cells hold NaN. */
   private wide: Int32Array | undefined;
@@ -94,7 +106,8 @@ export class ColumnBuffer implements ScanTarget {
   /** Tries the column's scanner. Text has none here, since where it ends depends on the format. */
   scan(from: number, row: number): number {
     const { bytes, scanner } = this;
-    if (scanner === Scan.exact) return this.scale === 0 ? scanInteger(bytes, from, this, row) : scanDecimal(bytes, from, this, row);
+    if (scanner === Scan.exact)
+      return this.scale === 0 ? scanInteger(bytes, from, this, row) : scanDecimal(bytes, from, this, row);
     if (scanner === Scan.date) return scanDate(bytes, from, this, row);
     if (scanner === Scan.float) return scanFloat(bytes, from, this, row);
     if (scanner === Scan.timestamp) return scanTimestamp(bytes, from, this, row);
@@ -165,7 +178,7 @@ export class ColumnBuffer implements ScanTarget {
   store(row: number, start: number, end: number, line: number, readings: number): Problem | undefined {
     const { plan } = this;
     const { type } = plan;
-    const settledText = type.kind === 'text' && this.evidence.readings === 0;
+    const settledText = type.kind === 'text' && this.evidence.readings === 0 && !this.firstMisfit;
     if (type.kind === 'text') this.setText(row, this.view, start, end);
     else if ((readings === ALL_READINGS || !plan.inferred) && this.scan(start, row) === end) return undefined;
     if (settledText && end - start <= this.maxBytes) return undefined;
@@ -209,11 +222,19 @@ export class ColumnBuffer implements ScanTarget {
 
   private learn(text: string, line: number, readings: number): void {
     const { evidence, plan } = this;
-    if (evidence.readings === 0) return;
+    if (evidence.readings === 0) {
+      // A word above values, such as a row of units, is worth a mention too.
+      const fits = this.firstMisfit && examine(text, line, readings & ~Reading.boolean, true).readings !== 0;
+      if (fits) this.evidence = { ...evidence, stray: this.firstMisfit };
+      this.firstMisfit = undefined;
+      return;
+    }
     const found = examine(text, line, evidence.readings & readings & ~this.rules.ruledOut, plan.inferred);
     if (found.readings !== 0) this.evidence = mergeEvidence(evidence, found);
     else if (plan.inferred) {
-      this.evidence = { ...evidence, readings: 0, stray: evidence.traits & Trait.value ? { text, line } : undefined };
+      const first = !(evidence.traits & Trait.value);
+      this.evidence = { ...evidence, readings: 0, stray: first ? undefined : { text, line } };
+      if (first) this.firstMisfit = { text, line };
     }
     const { mark, order } = plan.spelling;
     const planned = Reading[mark === '.' ? 'point' : 'comma'] | Reading[order] | Reading.boolean;

@@ -99,11 +99,14 @@ function examineBoolean(text: string): Evidence | undefined {
 /** Leading zeros, or a telephone number's plus. */
 const CODE = /^(?:[+-]?0\d|\+\d{7,}$)/;
 
+/** Without decimals, (212) and 1999- are seldom negative numbers. */
+const LABEL = /^\(?\d+[)-]$/;
+
 function examineNumber(text: string, line: number, readings: number, lossless: boolean): Evidence | undefined {
   const point = readings & Reading.point ? plainNumber(text, '.') : undefined;
   const comma = readings & Reading.comma ? plainNumber(text, ',') : undefined;
   const plain = point ?? comma;
-  if (plain === undefined || (lossless && CODE.test(plain))) return undefined;
+  if (plain === undefined || (lossless && (CODE.test(plain) || LABEL.test(text)))) return undefined;
   const numeral = parseNumeral(plain);
   const shape = shapeOf(numeral);
   const differs = comma !== undefined && comma !== plain;

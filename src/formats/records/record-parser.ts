@@ -1,4 +1,3 @@
-import { borrowMemory } from './column-memory.js';
 import { isUtf8 } from 'node:buffer';
 import type { Batch } from '../../core/vector.js';
 import { isLineEnd } from '../ascii.js';
@@ -13,6 +12,7 @@ import {
   type Problem,
 } from './chunk.js';
 import { ColumnBuffer } from './column-buffer.js';
+import { borrowMemory } from './column-memory.js';
 
 /** Returned in place of a position when the chunk ends inside the record. */
 export const UNFINISHED = -1;

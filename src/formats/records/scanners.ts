@@ -26,22 +26,26 @@ const CAPITAL_Z = 0x5a;
 export interface ScanTarget {
   readonly cells: Float64Array;
   readonly scale: number;
-  /** The type's largest unscaled value, rounded, and the lesser of that and the largest safe integer. */
-  readonly max: number;
+  /** The largest unscaled magnitude: the type's, or the largest safe integer. */
   readonly limit: number;
   /** The decimal mark, or NO_MATCH if it is not known. */
   readonly mark: number;
   readonly order: DateOrder | undefined;
   /** Whether to pass on whatever the type would not give back as written. */
   readonly lossless: boolean;
-  /** Sets a value of 64 bits. */
+}
+
+/** A column that can also take values past 2^53. */
+export interface IntegerTarget extends ScanTarget {
+  /** The type's largest value, rounded. */
+  readonly max: number;
   setLong(row: number, low: number, high: number): void;
 }
 
 /** Safely below 2^63, whatever rounding does. */
 const LONG_LIMIT = 9.2233720368e18;
 
-export function scanInteger(bytes: Uint8Array, from: number, target: ScanTarget, row: number): number {
+export function scanInteger(bytes: Uint8Array, from: number, target: IntegerTarget, row: number): number {
   const first = bytes[from] === MINUS ? from + 1 : from;
   let at = first;
   // The double is nearly right, and the low word exactly so. Together they give the high word.

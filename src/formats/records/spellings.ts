@@ -24,9 +24,18 @@ const NUMBERS: Readonly<Record<DecimalMark, RegExp>> = {
 /** Longer than any double written out in full. */
 const MAX_NUMBER_LENGTH = 1100;
 
+/** Full-width digits, and the negative numbers of accountants: (7.25) and 7.25-. */
+const UNUSUAL = /[\uff10-\uff19]|\d[)-]$/;
+
+function inUsualForm(text: string): string {
+  const narrow = text.replace(/[\uff0b-\uff19]/g, (wide) => wide.normalize('NFKC'));
+  return narrow.replace(/^\((\d.*)\)$|^(\d.*)-$/, '-$1$2');
+}
+
 /** The number as SQL would spell it, or undefined if the text is none with this decimal mark. */
 export function plainNumber(text: string, mark: DecimalMark): string | undefined {
-  const match = text.length <= MAX_NUMBER_LENGTH ? NUMBERS[mark].exec(text) : null;
+  if (text.length > MAX_NUMBER_LENGTH) return undefined;
+  const match = NUMBERS[mark].exec(text) ?? (UNUSUAL.test(text) ? NUMBERS[mark].exec(inUsualForm(text)) : null);
   if (!match) return parseNonFinite(text) === undefined ? undefined : text;
   const [, sign, whole, , fraction, exponent = ''] = match;
   if (!whole && !fraction) return undefined;

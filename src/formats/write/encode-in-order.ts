@@ -40,7 +40,7 @@ export function encodeInOrder<
       ),
     );
     const result = await pool.run(task, { ...settings, batch: { length: totalLength(run), columns }, output });
-    const bytes = result.bytes.buffer === output.buffer ? Buffer.from(result.bytes) : result.bytes;
+    const bytes = result.bytes.buffer instanceof SharedArrayBuffer ? Buffer.from(result.bytes) : result.bytes;
     blocks.give(input);
     blocks.give(output);
     return { ...result, bytes };

@@ -4,7 +4,7 @@ import { type Field, type SqlType, scaleOf } from '../../core/types.js';
 import type { Batch, BytesVector, Vector } from '../../core/vector.js';
 import { BACKSLASH, POINT, SPACE, TAB } from '../ascii.js';
 import { Arena } from '../blocks.js';
-import { jsonText } from '../json/json-text.js';
+import { isBareInJson } from '../json/json-text.js';
 import type { TextStyle } from './text-style.js';
 import { writeAscii, writeDate, writeExact, writeShortDouble, writeTimestamp } from './value-writers.js';
 
@@ -78,6 +78,7 @@ class RowWriter {
   private readonly quote: number;
   private readonly quoteAlways: boolean;
   private readonly null: Uint8Array;
+  private readonly booleans: readonly string[];
   private readonly rowEnd: Uint8Array;
   private readonly special = new Uint8Array(256);
   private readonly escapes: string[] = [];
@@ -87,6 +88,7 @@ class RowWriter {
     this.quote = style.quote === '' ? 0 : style.quote.charCodeAt(0);
     this.quoteAlways = style.quoteAlways;
     this.null = new TextEncoder().encode(style.null);
+    this.booleans = style.booleans;
     this.rowEnd = new TextEncoder().encode(style.rowEnd);
     for (const [character, written] of Object.entries(style.escapes)) {
       this.special[character.charCodeAt(0)] = 1;
@@ -94,7 +96,8 @@ class RowWriter {
     }
     this.longestEscape = Math.max(...Object.values(style.escapes).map((written) => written.length));
     this.plain =
-      !/[\w.:+ -]/.test(Object.keys(style.escapes).join('')) && !/^[\d-]|^(NaN|Infinity|true|false)$/.test(style.null);
+      !/[\w.:+ -]/.test(Object.keys(style.escapes).join('')) &&
+      !/^[\d-]|^(NaN|Infinity|true|false|t|f)$/.test(style.null);
   }
 
   writeRows(columns: readonly Column[], length: number, out: Uint8Array): number {
@@ -129,8 +132,8 @@ class RowWriter {
 
   private writeOther({ type, numbers, bytes, offsets }: Column, row: number, out: Uint8Array, at: number): number {
     const value = numbers === NO_NUMBERS ? readWide(bytes, offsets[row], offsets[row + 1]) : numbers[row];
-    if (this.quoteAlways) return writeAscii(jsonText(value, type), out, at);
-    const text = formatValue(value, type);
+    const text = type.kind === 'boolean' ? this.booleans[Number(value)] : formatValue(value, type);
+    if (this.quoteAlways) return writeAscii(isBareInJson(value, type) ? text : `"${text}"`, out, at);
     if (this.plain) return writeAscii(text, out, at);
     return this.writeText(this.scratch, 0, writeAscii(text, this.scratch, 0), out, at);
   }

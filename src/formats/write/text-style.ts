@@ -7,6 +7,8 @@ export interface TextStyle {
   readonly prefixes: readonly string[];
   readonly rowEnd: string;
   readonly null: string;
+  /** False, then true. */
+  readonly booleans: readonly [string, string];
   /** '' if values are never quoted. */
   readonly quote: string;
   /** JSON quotes all text, dates and times. CSV quotes only what would be misread. */
@@ -15,6 +17,7 @@ export interface TextStyle {
   readonly escapes: Readonly<Record<string, string>>;
 }
 
+const WORDS = ['false', 'true'] as const;
 const CONTROLS = Array.from({ length: 0x20 }, (_, code) => String.fromCharCode(code));
 
 /** In an array, each row starts with the comma after the one before. */
@@ -28,6 +31,7 @@ export function textStyle(fields: readonly Field[], options: WriteOptions): Text
       prefixes: fields.map(({ name }, i) => `${i === 0 ? opening : ','}${JSON.stringify(name)}:`),
       rowEnd: format === 'json' ? '}' : '}\n',
       null: 'null',
+      booleans: WORDS,
       quote: '"',
       quoteAlways: true,
       escapes: Object.fromEntries([...CONTROLS, '"', '\\'].map((each) => [each, JSON.stringify(each).slice(1, -1)])),
@@ -37,9 +41,15 @@ export function textStyle(fields: readonly Field[], options: WriteOptions): Text
   const layout = { prefixes: fields.map((_, i) => (i === 0 ? '' : delimiter)), rowEnd: '\n', quoteAlways: false };
   if (format === 'text') {
     const named = { '\\': '\\\\', '\b': '\\b', '\f': '\\f', '\n': '\\n', '\r': '\\r', '\t': '\\t', '\v': '\\v' };
-    return { ...layout, null: options.null ?? '\\N', quote: '', escapes: { [delimiter]: `\\${delimiter}`, ...named } };
+    return {
+      ...layout,
+      null: options.null ?? '\\N',
+      booleans: ['f', 't'],
+      quote: '',
+      escapes: { [delimiter]: `\\${delimiter}`, ...named },
+    };
   }
   const quote = options.quote ?? '"';
   const escapes = { [delimiter]: delimiter, '\n': '\n', '\r': '\r', [quote]: quote + quote };
-  return { ...layout, null: options.null ?? '', quote, escapes };
+  return { ...layout, null: options.null ?? '', booleans: WORDS, quote, escapes };
 }
