@@ -4,3 +4,11 @@ export function countBits(word: number): number {
   const nibbles = (pairs & 0x3333_3333) + ((pairs >>> 2) & 0x3333_3333);
   return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f_0f0f, 0x0101_0101) >>> 24;
 }
+
+/** Writes `min` plus the place of each set bit, ascending. */
+export function listBits<A extends Int32Array | Float64Array>(words: Int32Array, min: number, out: A): A {
+  for (let i = 0, at = 0; i < words.length; i++) {
+    for (let rest = words[i]; rest !== 0; rest &= rest - 1) out[at++] = min + (i * 32 + 31 - Math.clz32(rest & -rest));
+  }
+  return out;
+}

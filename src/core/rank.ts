@@ -1,5 +1,5 @@
 import { perArrayKind } from './array-kernels.js';
-import { countBits } from './bits.js';
+import { countBits, listBits } from './bits.js';
 import { ByteInterner } from './byte-interner.js';
 import { isCompact, numberRange } from './number-range.js';
 import { sortRows } from './sort-rows.js';
@@ -84,7 +84,10 @@ function rankInBitmap(vectors: readonly NumberVector[], min: number, max: number
   const length = before[seen.length];
   // With no gap in the range, the distances are the ranks already.
   if (length <= max - min || vectors.some((vector) => vector.nulls)) rankDistances(codes, seen, before);
-  return { values: { kind: 'number', length, nulls: null, values: listBits(seen, min, length) }, codes };
+  return {
+    values: { kind: 'number', length, nulls: null, values: listBits(seen, min, new Float64Array(length)) },
+    codes,
+  };
 }
 
 /** The number of bits set before each word, and last of all the total. */
@@ -101,15 +104,6 @@ function rankDistances(codes: Int32Array, seen: Int32Array, before: Int32Array):
     const word = distance >> 5;
     codes[row] = distance < 0 ? nullCode : before[word] + countBits(seen[word] & ~(-1 << distance));
   }
-}
-
-function listBits(words: Int32Array, min: number, count: number): Float64Array {
-  const values = new Float64Array(count);
-  for (let i = 0, at = 0; i < words.length; i++) {
-    for (let rest = words[i]; rest !== 0; rest &= rest - 1)
-      values[at++] = min + (i * 32 + 31 - Math.clz32(rest & -rest));
-  }
-  return values;
 }
 
 function rankBySorting(vector: NumberVector): Ranking<NumberVector> {

@@ -19,7 +19,14 @@ const TABLES = `
 
 const INDEXES = ['scattered', 'flag', 'mode', 'day'].map((column) => `CREATE INDEX ON facts (${column});`).join('');
 
+const listOf = (length, item, separator) => Array.from({ length }, (_, i) => item(i)).join(separator);
+
 const UNORDERED = [
+  `SELECT count(*) FROM facts WHERE id < 9000 AND NOT (${listOf(150, (i) => `id = ${i * 7} AND grade = ${i % 5}`, ' OR ')})`,
+  `SELECT CASE ${listOf(70, (i) => `WHEN scattered < ${i * 400} + grade THEN 'to ${i}'`, ' ')} END, count(*) FROM facts GROUP BY 1`,
+  'SELECT count(*), max(n) FROM (SELECT count(label) AS n FROM facts GROUP BY price, id % 7, label, ratio) AS g',
+  'SELECT count(DISTINCT scattered), count(DISTINCT clustered) FROM facts WHERE ratio < 9',
+  'SELECT count(*), sum(id) FROM facts, dims WHERE id < 300 AND kind < 5 AND (id + key) % 7 = flag',
   'SELECT flag, grade IS NULL, sum(price), avg(ratio), count(grade), min(label), stddev(ratio) FROM facts GROUP BY 1, 2',
   'SELECT mode, sum(price * price * 1000), max(wide), sum(wide), count(*) FROM facts WHERE ratio > 3 GROUP BY mode',
   'SELECT sum(price * 100000000), min(wide), max(label), var_pop(price), count(DISTINCT label) FROM facts',

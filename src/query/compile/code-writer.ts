@@ -2,7 +2,7 @@ import { debuglog } from 'node:util';
 import type { Source } from './operand.js';
 import { RUNTIME } from './runtime.js';
 
-export type CompiledLoop = (args: unknown[], count: number, first?: unknown, second?: unknown) => number;
+export type CompiledLoop = (args: unknown[], count: number, first?: unknown, second?: unknown) => unknown;
 
 /** Run with NODE_DEBUG=bitloom-kernels to print each function as it is compiled. */
 const print = debuglog('bitloom-kernels');

@@ -1,5 +1,5 @@
 import type { Vector } from '../../core/vector.js';
-import type { Allocate } from '../../core/vector-ops.js';
+import { type Allocate, allocateNew } from '../../core/vector-ops.js';
 import type { ColumnId } from '../expr/expr.js';
 
 /** Columns that share row numbers. A scan's are read only when asked for. */
@@ -60,6 +60,15 @@ export function keepRows(frame: Frame, kept: Int32Array, count: number, allocate
   return parts.length === 1
     ? { count, parts: [{ columns: parts[0].columns, rows: kept }] }
     : selectRows(frame, kept, count, allocate);
+}
+
+/** The frame's rows, up to `size` at a time. */
+export function* splitFrame(frame: Frame, size: number): Generator<Frame> {
+  for (let start = 0; start < frame.count; start += size) {
+    const count = Math.min(size, frame.count - start);
+    const positions = new Int32Array(count).map((_, i) => start + i);
+    yield selectRows(frame, positions, count, allocateNew);
+  }
 }
 
 function lookUp(rows: Int32Array, positions: Int32Array, count: number, out: Int32Array): Int32Array {

@@ -12,6 +12,7 @@ type Signature = readonly [name: string, ...parameters: string[]];
 interface Variant {
   readonly loop: CompiledLoop;
   readonly args: unknown[];
+  readonly helpers: readonly Kernel[];
 }
 
 /**
@@ -26,6 +27,7 @@ export class Kernel {
   private readonly variants = new Map<string, Variant>();
   private readonly vectors: Vector[] = [];
   private readonly parts: number[] = [];
+  private bound: Variant | undefined;
 
   /** `write` may use any of `exprs`, and the signature's parameters, whose values `run` takes. */
   constructor(scope: Scope, exprs: readonly Expr[], signature: Signature, write: (writer: RowWriter) => void) {
@@ -36,6 +38,17 @@ export class Kernel {
   }
 
   run(frame: Frame, first?: unknown, second?: unknown): number {
+    const { loop, args } = this.bind(frame);
+    return loop(args, frame.count, first, second) as number;
+  }
+
+  /** For a kernel that works on one row: runs it on the frame that its caller was given. */
+  runOnRow(count: number, row: number): unknown {
+    const { loop, args } = this.bound as Variant;
+    return loop(args, count, row);
+  }
+
+  private bind(frame: Frame): Variant {
     const { columns, vectors, parts } = this;
     let shape = frame.parts.length !== 1 ? 'joined' : frame.parts[0].rows ? 'some' : 'all';
     for (let i = 0; i < columns.length; i++) {
@@ -44,9 +57,10 @@ export class Kernel {
       parts[i] = part;
       shape += String.fromCharCode(part, shapeOf(vector) * 2 + (frame.parts[part].rows ? 1 : 0));
     }
-    const { loop, args } = this.variants.get(shape) ?? this.addVariant(shape, frame);
-    args[0] = frame;
-    return loop(args, frame.count, first, second);
+    this.bound = this.variants.get(shape) ?? this.addVariant(shape, frame);
+    this.bound.args[0] = frame;
+    for (const helper of this.bound.helpers) helper.bind(frame);
+    return this.bound;
   }
 
   private addVariant(shape: string, frame: Frame): Variant {
@@ -57,7 +71,11 @@ export class Kernel {
       parts: this.parts,
     });
     this.write(writer);
-    const variant = { loop: writer.compile(this.signature[0], this.signature.slice(1)), args: writer.args };
+    const variant = {
+      loop: writer.compile(this.signature[0], this.signature.slice(1)),
+      args: writer.args,
+      helpers: writer.helpers,
+    };
     this.variants.set(shape, variant);
     return variant;
   }

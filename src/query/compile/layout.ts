@@ -1,7 +1,7 @@
 import { equalBytes } from '../../core/bytes.js';
 import { numberRange } from '../../core/number-range.js';
 import { isExact, type SqlType } from '../../core/types.js';
-import { typeBounds, type Value } from '../../core/values.js';
+import { type Bounds, typeBounds, type Value } from '../../core/values.js';
 import { type BytesVector, type Vector, valuesOf } from '../../core/vector.js';
 
 /** What is known of every value of a column or an expression before a pipeline runs. Code is generated to fit it. */
@@ -73,7 +73,7 @@ export function isWide(layout: Layout): boolean {
   return isExact(layout.type) && !isNarrow(layout);
 }
 
-export function fitsInt32({ min, max }: Layout): boolean {
+export function fitsInt32({ min, max }: Bounds<number>): boolean {
   return min >= -0x8000_0000 && max <= 0x7fff_ffff;
 }
 

@@ -1,6 +1,8 @@
+import { dataViewOf } from '../../core/byte-interner.js';
 import { BitloomError } from '../../core/errors.js';
 import type { BytesVector } from '../../core/vector.js';
 import type { BytesMatcher } from './entry-flags.js';
+import { LiteralSearch, MAX_LITERAL_BYTES, MIN_LITERAL_BYTES } from './literal-search.js';
 import { skipCharacters } from './runtime.js';
 
 const ANY_CHARACTER = -1;
@@ -10,11 +12,6 @@ const SAME_CASE = Uint8Array.from({ length: 256 }, (_, byte) => byte);
 /** The C collation knows the case of ASCII letters only. */
 const LOWER_CASE = SAME_CASE.map((byte) => (byte >= 0x41 && byte <= 0x5a ? byte + 0x20 : byte));
 
-/** The literal that is searched for has a pair of bytes for each bit of an entry in `pairs`. */
-const MAX_LITERAL_BYTES = 17;
-const MIN_LITERAL_BYTES = 3;
-const PAIR_TABLE_BITS = 13;
-
 /** A LIKE pattern matched against UTF-8. The time is at worst the product of the two lengths. */
 export class LikePattern implements BytesMatcher {
   /** Bytes, ANY_CHARACTER and ANY_RUN. */
@@ -22,8 +19,7 @@ export class LikePattern implements BytesMatcher {
   private readonly fold: Uint8Array;
   /** The longest run of plain bytes, which every match must contain. */
   private readonly literal: Int16Array;
-  /** For each pair of bytes, hashed, a bit for each offset at which the literal has it. */
-  private pairs: Uint16Array | undefined;
+  private search: LiteralSearch | undefined;
 
   constructor(source: string, ignoreCase: boolean) {
     this.fold = ignoreCase ? LOWER_CASE : SAME_CASE;
@@ -75,56 +71,22 @@ export class LikePattern implements BytesMatcher {
       return;
     }
     flags.fill(0, 0, length);
+    this.search ??= new LiteralSearch(this.literal, this.fold);
+    const { search } = this;
+    const view = dataViewOf(bytes);
     const end = offsets[length];
     const isWholePattern = this.tokens.length === this.literal.length + 2 && this.tokens.at(-1) === ANY_RUN;
     let row = 0;
-    for (let found = this.search(bytes, offsets[0], end); found >= 0; ) {
+    for (let found = search.find(view, offsets[0], end); found >= 0; ) {
       while (offsets[row + 1] <= found) row++;
       const rowEnd = offsets[row + 1];
       flags[row] = +(
         (isWholePattern && found + this.literal.length <= rowEnd) ||
         this.matches(bytes, offsets[row], rowEnd)
       );
-      found = this.search(bytes, rowEnd, end);
+      found = search.find(view, rowEnd, end);
     }
   }
-
-  /**
-   * Where the literal first occurs, or -1. An occurrence of n bytes holds n - 1 pairs, so testing one pair in
-   * every n - 1 misses none, and with a fixed stride no load has to wait for the one before.
-   */
-  private search(bytes: Uint8Array, start: number, end: number): number {
-    this.pairs ??= pairTable(this.literal, this.fold);
-    const { pairs, literal, fold } = this;
-    const stride = literal.length - 1;
-    for (let at = start + stride - 1; at < end - 1; at += stride) {
-      for (let offsets = pairs[pairSlot(bytes[at], bytes[at + 1])]; offsets !== 0; ) {
-        const offset = 31 - Math.clz32(offsets);
-        offsets ^= 1 << offset;
-        const from = at - offset;
-        if (from + literal.length > end) continue;
-        let same = 0;
-        while (same < literal.length && fold[bytes[from + same]] === literal[same]) same++;
-        if (same === literal.length) return from;
-      }
-    }
-    return -1;
-  }
-}
-
-function pairSlot(first: number, second: number): number {
-  return (first << (PAIR_TABLE_BITS - 8)) ^ second;
-}
-
-function pairTable(literal: Int16Array, fold: Uint8Array): Uint16Array {
-  const pairs = new Uint16Array(1 << PAIR_TABLE_BITS);
-  const spellings = (byte: number): Uint8Array => SAME_CASE.filter((other) => fold[other] === byte);
-  for (let offset = 0; offset < literal.length - 1; offset++) {
-    for (const first of spellings(literal[offset])) {
-      for (const second of spellings(literal[offset + 1])) pairs[pairSlot(first, second)] |= 1 << offset;
-    }
-  }
-  return pairs;
 }
 
 function tokenize(pattern: string, fold: Uint8Array): Int16Array {

@@ -3,6 +3,7 @@ import type { Vector } from '../../core/vector.js';
 import type { ColumnId } from '../expr/expr.js';
 import { CodeWriter } from './code-writer.js';
 import type { Frame } from './frame.js';
+import type { Kernel } from './kernel.js';
 import { isNarrow, type Layout } from './layout.js';
 import { type BytesOperand, NEVER, type Operand, orIfNull, type Source, span } from './operand.js';
 import { ScalarBytes } from './runtime.js';
@@ -21,6 +22,8 @@ export class RowWriter extends CodeWriter {
   readonly scope: Scope;
   /** The frame that the loop is running on. */
   readonly frame: Source;
+  /** Kernels that the code calls for single rows, and that must be bound to the same frame. */
+  readonly helpers: Kernel[] = [];
   private readonly sample: Sample;
   private readonly vectors: Source;
   private readonly hoisted = new Map<Source, Source>();

@@ -2,11 +2,13 @@ import { BOOLEAN, isFloat } from '../../core/types.js';
 import type { Vector } from '../../core/vector.js';
 import { vectorOf } from '../../core/vector-builder.js';
 import type { ConstantExpr, Expr } from '../expr/expr.js';
+import { Kernel } from './kernel.js';
 import { isNarrow, spanOf } from './layout.js';
 import { NEVER, type Operand, orIfNull, type Source, unlessNull } from './operand.js';
+import { regroupIfLong } from './regroup.js';
 import type { RowWriter } from './row-writer.js';
 import { writeArithmetic, writeCast } from './write-arithmetic.js';
-import { writeCall } from './write-call.js';
+import { operandOfScalar, writeCall } from './write-call.js';
 import { writeCompare } from './write-compare.js';
 import { writeLike } from './write-like.js';
 import { writeWithin } from './write-within.js';
@@ -15,7 +17,10 @@ import { writeWithin } from './write-within.js';
 export function writeExpr(writer: RowWriter, expr: Expr): Operand {
   const tabulation = writer.scope.tabulationOf(expr);
   if (tabulation) return writeLookUp(writer, tabulation.column, tabulation.results);
-  const operands = (): Operand[] => (expr.args as readonly Expr[]).map((arg) => writeExpr(writer, arg));
+  const regrouped = regroupIfLong(expr);
+  const { args } = regrouped ?? expr;
+  const writeArg = regrouped ? writeCallTo : writeExpr;
+  const operands = (): Operand[] => (args as readonly Expr[]).map((arg) => writeExpr(writer, arg));
   switch (expr.kind) {
     case 'column':
       return writer.column(expr.id);
@@ -41,17 +46,28 @@ export function writeExpr(writer: RowWriter, expr: Expr): Operand {
     }
     case 'and':
     case 'or':
-      return writeConnective(writer, expr.args, expr.kind === 'or');
+      return writeConnective(writer, args, expr.kind === 'or', writeArg);
     case 'case':
     case 'coalesce':
-      return writeChoice(writer, expr);
+      return writeChoice(writer, expr, args, writeArg);
   }
 }
 
 /** A test that holds only when `expr` is true, as WHERE needs. */
-export function writeCondition(writer: RowWriter, expr: Expr): Source {
-  const operand = writeExpr(writer, expr);
+export function writeCondition(writer: RowWriter, expr: Expr, write = writeExpr): Source {
+  const operand = write(writer, expr);
   return unlessNull(operand.isNull, writer.asTest(operand, BOOLEAN));
+}
+
+/** Evaluates `expr` in a function of its own. */
+function writeCallTo(writer: RowWriter, expr: Expr): Operand {
+  const helper = new Kernel(writer.scope, [expr], ['evaluateRow', 'i'], (inner) => {
+    const operand = writeExpr(inner, expr);
+    inner.line(`return ${orIfNull(operand.isNull, 'null', inner.asScalar(operand, expr.type))};`);
+  });
+  writer.helpers.push(helper);
+  const result = writer.constant('result', `${writer.argument('helper', helper)}.runOnRow(count, i)`);
+  return operandOfScalar(writer, expr, result, `(${result} === null)`);
 }
 
 function writeLookUp(writer: RowWriter, column: number, results: Vector): Operand {
@@ -78,14 +94,19 @@ function writeConstant(writer: RowWriter, { value, type }: ConstantExpr): Operan
 }
 
 /** Three-valued AND and OR. A term equal to `decisive` settles the result, and later terms are not evaluated. */
-function writeConnective(writer: RowWriter, terms: readonly Expr[], decisive: boolean): Operand {
+function writeConnective(
+  writer: RowWriter,
+  terms: readonly Expr[],
+  decisive: boolean,
+  writeTerm: typeof writeExpr,
+): Operand {
   const nullable = terms.some((term) => writer.scope.layoutOf(term).nullable);
   const value = writer.variable('result', `${decisive}`);
   const unknown = nullable ? writer.variable('unknown', 'false') : NEVER;
   const label = writer.name('settled');
   writer.block(`${label}:`, () => {
     for (const term of terms) {
-      const operand = writeExpr(writer, term);
+      const operand = writeTerm(writer, term);
       const test = writer.asTest(operand, BOOLEAN);
       writer.line(`if (${unlessNull(operand.isNull, decisive ? test : `!${test}`)}) break ${label};`);
       if (nullable && operand.isNull !== NEVER) writer.line(`${unknown} ||= ${operand.isNull};`);
@@ -96,8 +117,7 @@ function writeConnective(writer: RowWriter, terms: readonly Expr[], decisive: bo
 }
 
 /** CASE and COALESCE: the first branch that applies sets the result and leaves the block. */
-function writeChoice(writer: RowWriter, expr: Expr): Operand {
-  const { args } = expr as { args: readonly Expr[] };
+function writeChoice(writer: RowWriter, expr: Expr, args: readonly Expr[], writeArg: typeof writeExpr): Operand {
   const { result, assign } = declareResult(writer, expr);
   const label = writer.name('chosen');
   const choose = (test: Source, branch: () => Operand): void =>
@@ -107,13 +127,13 @@ function writeChoice(writer: RowWriter, expr: Expr): Operand {
     });
   writer.block(`${label}:`, () => {
     for (let i = 0; i < args.length - 1; i += expr.kind === 'case' ? 2 : 1) {
-      if (expr.kind === 'case') choose(writeCondition(writer, args[i]), () => writeExpr(writer, args[i + 1]));
+      if (expr.kind === 'case') choose(writeCondition(writer, args[i], writeArg), () => writeArg(writer, args[i + 1]));
       else {
-        const operand = writeExpr(writer, args[i]);
+        const operand = writeArg(writer, args[i]);
         choose(`!${operand.isNull}`, () => operand);
       }
     }
-    assign(writeExpr(writer, args[args.length - 1]));
+    assign(writeArg(writer, args[args.length - 1]));
   });
   return result;
 }

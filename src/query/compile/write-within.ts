@@ -111,7 +111,7 @@ export function writeOffset(
   high: number,
 ): { inside: Source; offset: Source } {
   const start = writer.argument('low', low);
-  if (!fitsInt32(layout) || !fitsInt32({ ...layout, min: low, max: high })) {
+  if (!fitsInt32(layout) || !fitsInt32({ min: low, max: high })) {
     return {
       inside: `((${value} >= ${start} & ${value} <= ${writer.argument('high', high)}) !== 0)`,
       offset: `(${value} - ${start})`,

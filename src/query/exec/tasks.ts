@@ -2,6 +2,7 @@ import type { Task } from '../../core/tasks.js';
 import { mergeGroups } from './aggregate/merge-groups.js';
 import { groupPartitions } from './aggregate/partitions.js';
 import { buildJoinTable } from './join/join-table.js';
+import { listKeyBits, uniteKeyBits } from './key-bits.js';
 import { releaseArena } from './memory/arena.js';
 import { runPipeline } from './pipeline/run.js';
 import { sortRelation } from './sort/sort-relation.js';
@@ -11,6 +12,8 @@ export const queryTasks: readonly Task<never, unknown>[] = [
   buildJoinTable,
   mergeGroups,
   groupPartitions,
+  uniteKeyBits,
+  listKeyBits,
   sortRelation,
   releaseArena,
 ];

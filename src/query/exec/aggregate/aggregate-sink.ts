@@ -16,6 +16,7 @@ export interface AggregateSpec {
   readonly calls: readonly AggregateCall[];
   /** No more rows than this can arrive. */
   readonly maxRows: number;
+  readonly expectedGroups: number;
 }
 
 /** Clearing a slot costs so much less than hashing a row that a table may have this many for each. */
@@ -40,7 +41,11 @@ export class AggregateSink implements Sink<PartialGroups> {
   private readonly weighted: Kernel;
   private readonly dealing: { readonly deal: Kernel; readonly totals: Kernel } | undefined;
 
-  constructor({ keys, calls, maxRows }: AggregateSpec, workspace: Omit<Workspace, 'checkpoint'>, expectedRows: number) {
+  constructor(
+    { keys, calls, maxRows, expectedGroups }: AggregateSpec,
+    workspace: Omit<Workspace, 'checkpoint'>,
+    expectedRows: number,
+  ) {
     const { scope, arena, context } = workspace;
     const { limit, threads } = context.memory.shared;
     const affordable = (limit * DIRECT_MEMORY_SHARE) / threads / Int32Array.BYTES_PER_ELEMENT;
@@ -52,6 +57,9 @@ export class AggregateSink implements Sink<PartialGroups> {
     this.workspace = workspace;
     this.format = format;
     this.table = new GroupTable(format, arena);
+    // Records cost nothing until they are used, and a table that starts large enough is never copied.
+    if (format.directSlots)
+      this.table.reserve(Math.ceil(Math.min(expectedGroups, maxRows, affordable / 8 / format.stride)));
     if (keys.length === 0) this.addOnlyGroup();
 
     const args = format.states.flatMap(({ argument }) => argument ?? []);

@@ -1,5 +1,6 @@
 import type { ThreadContext } from '../../../core/tasks.js';
 import { totalLength } from '../../../core/vector-ops.js';
+import type { Layout } from '../../compile/layout.js';
 import type { Expr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
 import { isVolatile } from '../../expr/volatility.js';
@@ -7,8 +8,9 @@ import { outputColumns } from '../../logical/columns.js';
 import type { Aggregate, Plan } from '../../logical/plan.js';
 import type { Executor } from '../executor.js';
 import { filtersThrough, type PushedFilter } from '../join/filter-routing.js';
+import { collectKeyBits, listKeyBits, suitsKeyBits } from '../key-bits.js';
 import { needing, type OpenPipeline } from '../pipeline/open-pipeline.js';
-import { joinRelations, type Relation } from '../relation.js';
+import { joinRelations, type Relation, relationOf } from '../relation.js';
 import { columnFacts } from '../scan/column-facts.js';
 import type { AggregateSpec } from './aggregate-sink.js';
 import { mergeGroups } from './merge-groups.js';
@@ -46,7 +48,17 @@ export async function runAggregate(
   const calls = plan.calls.map((call) => ({ ...call, argument: call.argument && pipeline.resolve(call.argument) }));
   if (pipeline.source.kind === 'scan' && pipeline.isBare)
     pipeline.source = { ...pipeline.source, summary: summaryFor(pipeline.source, keys, calls) };
-  const spec = { kind: 'aggregate', keys, calls, maxRows: maxRowsOf(pipeline) } as const;
+  const layout = keys.length === 1 && calls.length === 0 && keys[0].kind === 'column' && pipeline.sourceLayout(keys[0]);
+  if (layout && !layout.nullable && !layout.dictionary && suitsKeyBits(layout, input.estimatedRows ?? 0)) {
+    return distinctByBits(executor, pipeline, keys[0], layout, input);
+  }
+  const spec = {
+    kind: 'aggregate',
+    keys,
+    calls,
+    maxRows: maxRowsOf(pipeline),
+    expectedGroups: plan.estimatedRows ?? 0,
+  } as const;
   const partitions = partitionsFor(plan, pipeline, spec, scheduler.pool.context);
   const relations =
     partitions > 1
@@ -56,6 +68,24 @@ export async function runAggregate(
     relations,
     outputColumns(plan).map(({ type }) => type),
   );
+}
+
+/** DISTINCT on one integer column needs no more than a bit for each possible value. */
+async function distinctByBits(
+  executor: Executor,
+  pipeline: OpenPipeline,
+  key: Expr,
+  layout: Layout,
+  input: Plan,
+): Promise<Relation> {
+  const { scheduler } = executor;
+  const bits = await collectKeyBits(executor, pipeline, key, layout, input);
+  const [values] = await scheduler.runTasks(
+    listKeyBits,
+    [{ arena: scheduler.arena, bits }],
+    bits.words.length + 3 * bits.count,
+  );
+  return relationOf([{ length: values.length, columns: [values] }], [layout]);
 }
 
 /** Each thread groups the rows it happens to get, and the tables are merged. */
@@ -103,7 +133,7 @@ async function groupByPartition(
   );
   const batches = shares.flatMap((share) => share.batches);
   const rows = totalLength(batches);
-  const grouping = { ...spec, keys: spec.keys.map(held), calls, maxRows: rows };
+  const grouping = { ...spec, keys: spec.keys.map(held), calls, maxRows: rows, expectedGroups: 0 };
   const tasks = scheduler.parallelism(GROUP_COST * rows);
   const claims = scheduler.allocator('a grouping')(Uint8Array, partitions).fill(0);
   const request = { arena: scheduler.arena, layouts: shares[0].layouts, batches, grouping, claims };

@@ -8,13 +8,13 @@ import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { Computed, Join, Scan } from '../../logical/plan.js';
 import type { PlanSettings } from '../../settings.js';
+import { listKeys } from '../key-bits.js';
 import { columnFacts } from '../scan/column-facts.js';
 import { type AttachedFilter, type JoinFilter, USELESS_PASS_RATE } from './join-filter.js';
 import type { JoinTable } from './join-table.js';
 
 /** Putting more keys than this in order would hold the caller's thread for too long. */
 const MAX_LOOKUP_KEYS = 8192;
-const MAX_LOOKUP_ROWS = 1 << 16;
 
 /** Looking up one key costs about as much as testing this many rows. */
 const MIN_ROWS_PER_LOOKUP = 64;
@@ -54,12 +54,12 @@ export function filtersOf(table: JoinTable, probeKeys: readonly Expr[], nextName
         filter: { kind: 'exact', name: nextName(), bits },
         columns: [column],
         distinctKeys: bits.count,
-        keys: lazyKeys(table, key, bits.count),
+        keys: lazyKeys(table, key),
       },
     ];
   });
   if (table.hashBits && columns.every((column) => column !== undefined) && !table.keys.some((key) => key.nullsMatch)) {
-    const keys = columns.length === 1 ? lazyKeys(table, 0, table.length) : () => undefined;
+    const keys = columns.length === 1 ? lazyKeys(table, 0) : () => undefined;
     filters.push({
       filter: { kind: 'hashed', name: nextName(), ...table.hashBits },
       columns,
@@ -70,11 +70,12 @@ export function filtersOf(table: JoinTable, probeKeys: readonly Expr[], nextName
   return filters;
 }
 
-function lazyKeys({ length, columns, keys }: JoinTable, key: number, distinctKeys: number): () => Vector | undefined {
+function lazyKeys({ length, columns, keys, keyBits }: JoinTable, key: number): () => Vector | undefined {
+  const bits = keyBits[key];
   let values: Vector | undefined;
   return () => {
-    if (distinctKeys > MAX_LOOKUP_KEYS || length > MAX_LOOKUP_ROWS) return undefined;
-    values ??= rank([sliceVector(columns[keys[key].column], 0, length)]).values;
+    if ((bits?.count ?? length) > MAX_LOOKUP_KEYS) return undefined;
+    values ??= bits ? listKeys(bits) : rank([sliceVector(columns[keys[key].column], 0, length)]).values;
     return values;
   };
 }

@@ -7,7 +7,7 @@ import type { Scope } from '../../compile/scope.js';
 import { writeHash } from '../../compile/write-keys.js';
 import type { ColumnExpr, WithinExpr } from '../../expr/expr.js';
 import { within } from '../../expr/predicates.js';
-import type { KeyBits } from './join-table.js';
+import type { KeyBits } from '../key-bits.js';
 import { writeKeyTest } from './match-kernel.js';
 
 /** A filter that passes more than this share of rows costs more than it saves. */

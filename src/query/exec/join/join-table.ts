@@ -11,17 +11,14 @@ import { anyOf } from '../../compile/operand.js';
 import { Scope } from '../../compile/scope.js';
 import { withDictionary } from '../../compile/tabulate.js';
 import { writeHash } from '../../compile/write-keys.js';
-import type { BitTable } from '../../compile/write-within.js';
 import { column } from '../../expr/trees.js';
+import { affordableBits, type KeyBits } from '../key-bits.js';
 import { Arenas } from '../memory/arena.js';
 import { concatColumn, type Relation } from '../relation.js';
 
 /** An array with a slot for each possible key is used if it has at most this many slots a row. */
 const DIRECT_SLOTS_PER_ROW = 4;
 const ALWAYS_DIRECT_SLOTS = 1 << 14;
-
-/** 16 MiB. */
-const MAX_KEY_BITS = 2 ** 27;
 
 /** A hashed filter has at least this many bits a row, so about one in this many strangers passes it. */
 const HASHED_BITS_PER_ROW = 16;
@@ -51,11 +48,6 @@ export interface BuildRequest {
   readonly wantsFilters: boolean;
 }
 
-/** The exact set of one integer key's values. */
-export interface KeyBits extends BitTable {
-  readonly count: number;
-}
-
 /** Chains of rows with one key, or one hash. Entries are row numbers from 1; 0 ends a chain. */
 export type Chains = { readonly heads: Int32Array; readonly next: Int32Array | null } & (
   | { readonly kind: 'direct'; readonly min: number; readonly max: number }
@@ -72,6 +64,8 @@ export interface JoinTable {
   readonly keys: readonly BuildKey[];
   /** For each key that is an integer within a modest range. */
   readonly keyBits: readonly (KeyBits | null)[];
+  /** About how many rows a probe that matches finds. */
+  readonly rowsPerKey: number;
   /** Null if the one key's bits say all that the probe needs. */
   readonly chains: Chains | null;
   /** A bit for the hash of each row's keys, unless the one key has exact bits. */
@@ -88,22 +82,41 @@ export const buildJoinTable: Task<BuildRequest, JoinTable> = {
       column,
       nullsMatch: nullsMatch && (columns[column].nulls?.subarray(0, length).includes(1) ?? false),
     }));
-    const affordableBits = Math.min(MAX_KEY_BITS, ALWAYS_DIRECT_SLOTS + 32 * length + 8 * request.expectedProbeRows);
+    const affordable = affordableBits(length + request.expectedProbeRows / 4);
     const keyBits = keys.map(({ column, nullsMatch }) => {
       const vector = columns[column];
       const usable = vector.kind === 'number' && isExact(layouts[column].type) && !nullsMatch;
-      return usable ? keyBitsOf({ ...vector, length }, affordableBits, allocate) : null;
+      return usable ? keyBitsOf({ ...vector, length }, affordable, allocate) : null;
     });
-    const table = { length, columns, layouts, keys, keyBits, hashBits: null };
+    const table = { length, columns, layouts, keys, keyBits, hashBits: null, rowsPerKey: 1 };
     const bits = keys.length === 1 ? keyBits[0] : null;
     if (bits && (request.existenceOnly || (request.keysOnly && bits.count === length)))
       return { ...table, chains: null };
     if (bits && bits.max - bits.min < ALWAYS_DIRECT_SLOTS + DIRECT_SLOTS_PER_ROW * length) {
-      return { ...table, chains: directChains(columns[keys[0].column] as NumberVector, length, bits, allocate) };
+      return {
+        ...table,
+        rowsPerKey: Math.max(length / (bits.count || 1), 1),
+        chains: directChains(columns[keys[0].column] as NumberVector, length, bits, allocate),
+      };
     }
     return { ...table, ...hashedChains(table, request.wantsFilters && !bits && keys.length > 0, allocate) };
   },
 };
+
+/** A table that can tell only whether it has a key. */
+export function tableOfKeys(bits: KeyBits): JoinTable {
+  const keys = [{ column: 0, nullsMatch: false }];
+  return {
+    length: bits.count,
+    columns: [],
+    layouts: [],
+    keys,
+    keyBits: [bits],
+    rowsPerKey: 1,
+    chains: null,
+    hashBits: null,
+  };
+}
 
 function buildColumns(
   { relation, padded, expectedProbeRows }: BuildRequest,
@@ -187,7 +200,7 @@ function hashedChains(
   table: Omit<JoinTable, 'chains'>,
   withBits: boolean,
   allocate: Allocate,
-): Pick<JoinTable, 'chains' | 'hashBits'> {
+): Pick<JoinTable, 'chains' | 'hashBits' | 'rowsPerKey'> {
   const { length, keys, layouts } = table;
   const shift = shiftFor(2 * length);
   const heads = allocate(Int32Array, 2 ** (32 - shift)).fill(0);
@@ -202,6 +215,7 @@ function hashedChains(
     ids.map((id) => column(id, 'key', layouts[id].type)),
     ['linkChains', 'heads', 'next'],
     (writer) => {
+      writer.line('let chains = 0;');
       writer.block('for (let i = count - 1; i >= 0; i--)', () => {
         const hashed = ids.map((id) => ({ operand: writer.column(id), layout: layouts[id] }));
         writer.line(
@@ -209,15 +223,16 @@ function hashedChains(
         );
         const hash = writeHash(writer, hashed);
         const slot = writer.constant('slot', `${hash} >>> ${writer.argument('shift', shift)}`);
-        writer.line(`next[i] = heads[${slot}];`);
+        writer.line(`chains += +((next[i] = heads[${slot}]) === 0);`);
         writer.line(`heads[${slot}] = i + 1;`);
         if (!hashBits) return;
         const bit = writer.constant('bit', `${hash} >>> ${writer.argument('shift', bitShift)}`);
         writer.line(`${writer.argument('words', hashBits.words)}[${bit} >>> 5] |= 1 << ${bit};`);
       });
+      writer.line('return chains;');
     },
   );
-  link.run(
+  const chainCount = link.run(
     frameOf(
       columnMap(
         ids,
@@ -228,5 +243,9 @@ function hashedChains(
     heads,
     next,
   );
-  return { chains: { kind: 'hashed', shift, heads, next }, hashBits };
+  return {
+    chains: { kind: 'hashed', shift, heads, next },
+    hashBits,
+    rowsPerKey: Math.max(length / (chainCount || 1), 1),
+  };
 }

@@ -3,10 +3,11 @@ import { columnsIn, constant, exprKey } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { Join, Plan } from '../../logical/plan.js';
 import type { Executor } from '../executor.js';
+import { collectKeyBits, suitsKeyBits } from '../key-bits.js';
 import { type Needs, needing, OpenPipeline } from '../pipeline/open-pipeline.js';
 import { relationOf } from '../relation.js';
 import { filtersIntoJoin, filtersOf, type PushedFilter, plainColumn } from './filter-routing.js';
-import { buildJoinTable, type JoinTable } from './join-table.js';
+import { buildJoinTable, type JoinTable, tableOfKeys } from './join-table.js';
 import type { ProbeOutput } from './probe.js';
 
 /** Nanoseconds to copy a value of the build side, and to put a row in the table. */
@@ -114,15 +115,28 @@ async function build(
     new Set(columnsIn(exprs).keys()),
     filtersIntoJoin(pushed, join, join.build),
   );
-  const relation = await executor.collect(pipelines, exprs, buildPlan, 'a join');
   const { output, buildRows } = roles;
   const byKeysAlone = join.conditions.length === 0 && !buildRows;
+  const existenceOnly = byKeysAlone && (output.kind === 'matched' || output.kind === 'unmatched');
+  if (existenceOnly && keys.length === 1 && pipelines.length === 1) {
+    const key = pipelines[0].resolve(exprs[keys[0].column]);
+    const layout = pipelines[0].sourceLayout(plainColumn(key));
+    if (
+      layout &&
+      !layout.dictionary &&
+      !(layout.nullable && keys[0].nullsMatch) &&
+      suitsKeyBits(layout, largestEstimate(join))
+    ) {
+      return tableOfKeys(await collectKeyBits(executor, pipelines[0], key, layout, buildPlan));
+    }
+  }
+  const relation = await executor.collect(pipelines, exprs, buildPlan, 'a join');
   const request = {
     arena: executor.scheduler.arena,
     relation,
     keys,
     expectedProbeRows: largestEstimate(probePlan),
-    existenceOnly: byKeysAlone && (output.kind === 'matched' || output.kind === 'unmatched'),
+    existenceOnly,
     keysOnly: byKeysAlone && join.type === 'inner' && payload.length === 0,
     padded: output.kind === 'pairs' && output.padUnmatched,
     wantsFilters: dropsUnmatched(roles) && executor.settings.enable_bitmap_filter,

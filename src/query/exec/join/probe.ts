@@ -7,10 +7,11 @@ import type { Kernel } from '../../compile/kernel.js';
 import { layoutOfType } from '../../compile/layout.js';
 import { RowFilter } from '../../compile/row-kernels.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
+import type { KeyBits } from '../key-bits.js';
 import type { Consumer, Workspace } from '../pipeline/pipeline.js';
 import { flaggedRows } from '../pipeline/sources.js';
 import type { Step } from '../pipeline/steps.js';
-import type { JoinTable, KeyBits } from './join-table.js';
+import type { JoinTable } from './join-table.js';
 import { type Cursor, matchKernel, writeKeyTest } from './match-kernel.js';
 
 /** What a probe passes on. */

@@ -4,7 +4,7 @@ import { keepRows, locate } from '../../compile/frame.js';
 import type { RowFilter } from '../../compile/row-kernels.js';
 import type { BitTable } from '../../compile/write-within.js';
 import type { ColumnId } from '../../expr/expr.js';
-import type { KeyBits } from './join-table.js';
+import type { KeyBits } from '../key-bits.js';
 
 /** A filter that passes more rows than this has too many keys for seeking each to beat testing every row. */
 export const MAX_SEEK_PASS_RATE = 0.15;

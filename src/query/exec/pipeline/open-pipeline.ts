@@ -1,4 +1,5 @@
-import type { ColumnId, Expr } from '../../expr/expr.js';
+import type { Layout } from '../../compile/layout.js';
+import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { columnsIn, substitute } from '../../expr/trees.js';
 import type { Computed, Scan } from '../../logical/plan.js';
 import type { JoinFilter } from '../join/join-filter.js';
@@ -70,6 +71,14 @@ export class OpenPipeline {
       joinFilters: source.joinFilters.map((each) => (each === attached ? { ...each, required: true } : each)),
     };
     return true;
+  }
+
+  /** The layout of a column that comes straight from the source. */
+  sourceLayout(column: ColumnExpr | undefined): Layout | undefined {
+    const { source } = this;
+    if (source.kind === 'series' || !column) return undefined;
+    if (source.kind === 'relation') return source.relation.layouts[source.ids.indexOf(column.id)];
+    return source.layouts[source.columns.findIndex((each) => each.column.id === column.id)];
   }
 
   /** The columns with no work done, if the pipeline only reads them from a relation. */

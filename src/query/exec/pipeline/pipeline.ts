@@ -6,6 +6,7 @@ import type { Computed } from '../../logical/plan.js';
 import type { AggregateSpec } from '../aggregate/aggregate-sink.js';
 import type { PartitionSpec } from '../aggregate/partitions.js';
 import type { ProbeSpec } from '../join/probe.js';
+import type { KeyBitsSpec } from '../key-bits.js';
 import type { Arena } from '../memory/arena.js';
 import type { Scratch } from '../memory/scratch.js';
 import type { Relation } from '../relation.js';
@@ -47,7 +48,7 @@ export type StepSpec =
   | { readonly kind: 'count'; readonly node: NodeId }
   | ProbeSpec;
 
-export type SinkSpec = CollectSpec | AggregateSpec | PartitionSpec | TopSpec;
+export type SinkSpec = CollectSpec | AggregateSpec | PartitionSpec | KeyBitsSpec | TopSpec;
 
 /** A run of operators that rows pass through without being held. Plain data: each thread compiles its own copy. */
 export interface Pipeline {
@@ -66,7 +67,8 @@ export interface Source {
   readonly morsels: number;
   /** Defines the source's columns. */
   declare(scope: Scope): void;
-  read(morsel: number, consume: Consumer): void;
+  /** Each frame has at least one row, and lasts until the next is asked for. */
+  read(morsel: number): Iterable<Frame>;
   /** Nanoseconds to read everything and spend `perRow` on each row; it may stop counting at `enough`. */
   cost(perRow: number, enough: number): number;
   /** Orders morsels so that the most promising come first. */

@@ -1,9 +1,12 @@
 import { cancelled } from '../../../core/errors.js';
 import { type Task, type ThreadContext, TimeSlice } from '../../../core/tasks.js';
+import { PAGE_ROWS } from '../../../segment/segment.js';
+import { type Frame, splitFrame } from '../../compile/frame.js';
 import { tabulatingScope } from '../../compile/tabulate.js';
 import { AggregateSink } from '../aggregate/aggregate-sink.js';
 import type { PartialGroups } from '../aggregate/group-table.js';
 import { type Partitioned, partitionSink } from '../aggregate/partitions.js';
+import { keyBitsSink } from '../key-bits.js';
 import { Arenas } from '../memory/arena.js';
 import { Scratch } from '../memory/scratch.js';
 import { type PostedPipeline, receivePipeline } from '../scan/posted-tables.js';
@@ -11,6 +14,7 @@ import type { ScanProfile } from '../scan/scan-profile.js';
 import { ScanSource } from '../scan/scan-source.js';
 import { topSink } from '../sort/top-sink.js';
 import { type Collected, collectSink, MORSEL_DONE } from './collect-sink.js';
+import { costPerRow } from './costs.js';
 import type { Consumer, NodeId, Pipeline, Sink, SinkSpec, Source, Workspace } from './pipeline.js';
 import { relationSource, seriesSource } from './sources.js';
 import { createStep } from './steps.js';
@@ -18,6 +22,7 @@ import { createStep } from './steps.js';
 interface SinkOutputs {
   readonly collect: Collected;
   readonly top: Collected;
+  readonly keyBits: Int32Array;
   readonly aggregate: PartialGroups;
   readonly partition: Partitioned;
 }
@@ -31,15 +36,21 @@ export interface RunReport {
   readonly scan: ScanProfile | undefined;
 }
 
+/** A frame expected to take more nanoseconds than this, as in a cross join, is passed down in pieces. */
+const MAX_STEP_COST = 20e6;
+
 /** A pipeline on one thread. Making one compiles nothing, so it is also the way to ask for a cost. */
 export class PipelineRun {
   readonly source: Source;
   private readonly pipeline: Pipeline;
   private readonly workspace: Workspace;
+  private readonly rowsAtOnce: number;
 
   constructor(pipeline: Pipeline, context: ThreadContext, arena: number, checkpoint: () => void) {
     const { source, expectedRows } = pipeline;
-    const scratch = context.local(Scratch);
+    this.rowsAtOnce = Math.ceil(MAX_STEP_COST / costPerRow(pipeline));
+    // A run that yields in the middle of a frame cannot share the thread's stack.
+    const scratch = this.rowsAtOnce < PAGE_ROWS ? new Scratch() : context.local(Scratch);
     this.pipeline = pipeline;
     this.workspace = {
       context,
@@ -67,7 +78,8 @@ export class PipelineRun {
     try {
       for (current of morsels) {
         if (!claim(current)) continue;
-        this.read(current, consume);
+        if (this.rowsAtOnce < PAGE_ROWS) await this.readInPieces(current, consume, slice);
+        else this.read(current, consume);
         if (slice.expired) await slice.renew();
       }
     } finally {
@@ -78,10 +90,34 @@ export class PipelineRun {
 
   private read(morsel: number, consume: Consumer): void {
     this.workspace.scratch.used = 0;
+    for (const frame of this.source.read(morsel)) if (!this.passDown(frame, consume)) return;
+  }
+
+  private async readInPieces(morsel: number, consume: Consumer, slice: TimeSlice): Promise<void> {
+    const { scratch, checkpoint } = this.workspace;
+    scratch.used = 0;
+    for (const frame of this.source.read(morsel)) {
+      for (const piece of frame.weights ? [frame] : splitFrame(frame, this.rowsAtOnce)) {
+        if (!this.passDown(piece, consume)) return;
+        if (!slice.expired) continue;
+        await slice.renew();
+        checkpoint();
+      }
+    }
+  }
+
+  /** Returns whether the sink wants more of this morsel. */
+  private passDown(frame: Frame, consume: Consumer): boolean {
+    const { scratch } = this.workspace;
+    const { used } = scratch;
     try {
-      this.source.read(morsel, consume);
+      consume(frame);
+      return true;
     } catch (error) {
       if (error !== MORSEL_DONE) throw error;
+      return false;
+    } finally {
+      scratch.used = used;
     }
   }
 
@@ -94,8 +130,10 @@ export class PipelineRun {
         return new AggregateSink(spec, workspace, this.pipeline.expectedRows);
       case 'partition':
         return partitionSink(spec, workspace);
+      case 'keyBits':
+        return keyBitsSink(spec, workspace);
       case 'top':
-        return topSink(spec, workspace, (cutoff) => source instanceof ScanSource && source.skipBeyond(cutoff));
+        return topSink(spec, workspace, (...cutoff) => source instanceof ScanSource && source.skipBeyond(...cutoff));
     }
   }
 }

@@ -4,7 +4,8 @@ import type { Allocate } from '../../../core/vector-ops.js';
 import type { WorkerPool } from '../../../core/worker-pool.js';
 import { Arenas, releaseArena } from '../memory/arena.js';
 import { PostedTables } from '../scan/posted-tables.js';
-import type { Pipeline, SinkSpec, StepSpec } from './pipeline.js';
+import { costPerRow } from './costs.js';
+import type { Pipeline } from './pipeline.js';
 import { type MorselRange, morselsIn, PipelineRun, type RunReport, runPipeline } from './run.js';
 
 /** Work expected to take fewer nanoseconds than this stays on the caller's thread, since a hop would cost more. */
@@ -140,31 +141,5 @@ export class Scheduler {
     const errors = results.flatMap((result) => (result.status === 'rejected' ? [result.reason as unknown] : []));
     if (errors.length === 0) return results.map((result) => (result as PromiseFulfilledResult<Output>).value);
     throw errors.find((error) => !(error instanceof BitloomError && error.code === 'cancelled')) ?? errors[0];
-  }
-}
-
-/** Rough nanoseconds that a source row costs on its way down. */
-function costPerRow({ steps, sink }: Pipeline): number {
-  return [...steps, sink].reduce((sum, operator) => sum + operatorCost(operator), 0);
-}
-
-function operatorCost(operator: StepSpec | SinkSpec): number {
-  switch (operator.kind) {
-    case 'count':
-      return 0;
-    case 'filter':
-      return 3 * operator.filters.length;
-    case 'compute':
-      return 10 * operator.outputs.length;
-    case 'probe':
-      return operator.keys.length === 0 ? 2 * operator.table.length : 6;
-    case 'collect':
-      return operator.exprs.reduce((sum, expr) => sum + (expr.kind === 'column' ? 3 : 20), 0);
-    case 'aggregate':
-      return 8 * operator.keys.length + 2 * operator.calls.length;
-    case 'partition':
-      return 5 + 3 * operator.exprs.length;
-    case 'top':
-      return 5;
   }
 }

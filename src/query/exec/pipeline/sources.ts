@@ -1,7 +1,7 @@
 import { BIGINT } from '../../../core/types.js';
 import { type Batch, sliceBatch } from '../../../core/vector.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
-import { columnMap, frameOf } from '../../compile/frame.js';
+import { columnMap, type Frame, frameOf } from '../../compile/frame.js';
 import { boundedLayout } from '../../compile/layout.js';
 import type { Scratch } from '../memory/scratch.js';
 import type { RelationSpec, SeriesSpec, Source } from './pipeline.js';
@@ -17,14 +17,14 @@ export function relationSource({ relation, ids, only }: RelationSpec, scratch: S
       for (const [i, id] of ids.entries()) scope.define(id, relation.layouts[i]);
     },
     cost: (perRow) => relation.length * perRow,
-    read(morsel, consume): void {
+    read(morsel): Frame[] {
       const { batch, start } = morsels[morsel];
       const { length, columns: vectors } = sliceBatch(batch, start, Math.min(start + PAGE_ROWS, batch.length));
       const columns = columnMap(ids, vectors);
       const rows = only ? scratch.allocate(Int32Array, length) : null;
       const count =
         only && rows ? flaggedRows(only.flags.subarray(start, start + length), +only.matched, rows) : length;
-      if (count > 0) consume({ count, parts: [{ columns, rows }] });
+      return count > 0 ? [{ count, parts: [{ columns, rows }] }] : [];
     },
   };
 }
@@ -44,12 +44,12 @@ export function seriesSource({ id, count }: SeriesSpec, scratch: Scratch): Sourc
     morsels: Math.ceil(count / PAGE_ROWS),
     declare: (scope) => scope.define(id, boundedLayout(BIGINT, false, 0, count - 1)),
     cost: (perRow) => count * perRow,
-    read(morsel, consume): void {
+    read(morsel): Frame[] {
       const start = morsel * PAGE_ROWS;
       const length = Math.min(PAGE_ROWS, count - start);
       const values = scratch.allocate(Float64Array, length);
       for (let i = 0; i < length; i++) values[i] = start + i;
-      consume(frameOf(new Map([[id, { kind: 'number', length, nulls: null, values }]]), length));
+      return [frameOf(new Map([[id, { kind: 'number', length, nulls: null, values }]]), length)];
     },
   };
 }

@@ -30,6 +30,7 @@ export class ScanFilters {
   private readonly profile: ScanProfile;
   private readonly known = new Map<Expr | number, Test>();
   private active: Test[] = [];
+  private cutoff: RowFilter | undefined;
 
   constructor(spec: ScanSpec, workspace: Workspace, profile: ScanProfile) {
     this.spec = spec;
@@ -51,13 +52,18 @@ export class ScanFilters {
     this.reorder();
   }
 
+  /** Drops, ahead of all other tests, the rows that a top N above has no use for. */
+  limitTo(condition: Expr): void {
+    this.cutoff = RowFilter.of(this.workspace.scope, condition);
+  }
+
   apply(frame: Frame): Frame {
-    let kept = frame;
+    let kept = this.cutoff?.apply(frame, this.workspace.scratch.allocate) ?? frame;
     for (const test of this.active) {
+      if (kept.count === 0) break;
       const before = kept.count;
       kept = test.filter.apply(kept, this.workspace.scratch.allocate);
       this.record(test, before, kept.count);
-      if (kept.count === 0) break;
     }
     this.reorder();
     return kept;

@@ -4,13 +4,14 @@ import { PAGE_ROWS, type ZoneMap } from '../../../segment/segment.js';
 import { type SegmentView, viewSegment } from '../../../table/segment-view.js';
 import type { Frame } from '../../compile/frame.js';
 import type { Scope } from '../../compile/scope.js';
-import type { ColumnId } from '../../expr/expr.js';
+import type { ColumnId, Expr } from '../../expr/expr.js';
 import { AccessPath } from '../access/access-path.js';
 import { type AccessProfile, createProfile } from '../access/profile.js';
 import type { Selection } from '../access/selection.js';
 import { indexLookups, joinFiltersLeft, mayMatchZone } from '../join/join-filter.js';
 import { MAX_SEEK_PASS_RATE } from '../join/seek.js';
-import type { Consumer, Source, Workspace } from '../pipeline/pipeline.js';
+import { expressionCost } from '../pipeline/costs.js';
+import type { Source, Workspace } from '../pipeline/pipeline.js';
 import type { Cutoff } from '../sort/top-sink.js';
 import { ScanFilters } from './scan-filters.js';
 import { createScanProfile, type ScanProfile } from './scan-profile.js';
@@ -21,7 +22,7 @@ import { awaitMode, settleMode } from './segment-modes.js';
 /** With under one row in this many selected, picking rows out of encoded pages beats decoding the pages. */
 const SPARSE_RATIO = 128;
 
-/** Nanoseconds to fetch one value of a scattered row, and to test one value of a decoded page. */
+/** Nanoseconds to fetch one value of a scattered row, and to test one against a join filter. */
 const PICK_COST = 30;
 const TEST_COST = 1.5;
 
@@ -62,13 +63,12 @@ export class ScanSource implements Source {
 
   cost(perRow: number, enough: number): number {
     const { table, columns, filters, joinFilters, summary } = this.spec;
+    const testing = expressionCost(filters) + TEST_COST * joinFilters.length;
     let total = 0;
     for (let segment = 0; segment < table.segments.length && total < enough; segment++) {
       const view = this.view(segment);
       const { rows, cost, exact } = this.access.estimate(view);
-      const reading = isSparse(rows, view)
-        ? PICK_COST * columns.length
-        : TEST_COST * (filters.length + joinFilters.length);
+      const reading = isSparse(rows, view) ? PICK_COST * columns.length : testing;
       total += cost + (exact && summary?.kind === 'count' && joinFilters.length === 0 ? 0 : rows * (reading + perRow));
     }
     return total;
@@ -94,20 +94,20 @@ export class ScanSource implements Source {
   }
 
   /** Tells the scan which values of `topKey` can still make the top N. */
-  skipBeyond(cutoff: Cutoff): void {
+  skipBeyond(cutoff: Cutoff, condition: Expr): void {
     this.cutoff = cutoff;
+    if (this.spec.topKey) this.filters.limitTo(condition);
   }
 
-  read(morsel: number, consume: Consumer): void {
+  read(morsel: number): Iterable<Frame> {
     const segment = this.segmentOf[morsel];
     const whole = this.current?.segment === segment ? undefined : this.open(segment);
     const frame = whole ?? this.readPage(morsel);
-    if (!frame || frame.count === 0) return;
-    if (frame.weights && this.spec.summary?.kind === 'rows') this.frames.repeatRows(frame, frame.weights, consume);
-    else {
-      const kept = frame.weights ? frame : this.filters.apply(frame);
-      if (kept.count > 0) consume(kept);
-    }
+    if (!frame || frame.count === 0) return [];
+    if (frame.weights)
+      return this.spec.summary?.kind === 'rows' ? this.frames.repeatRows(frame, frame.weights) : [frame];
+    const kept = this.filters.apply(frame);
+    return kept.count > 0 ? [kept] : [];
   }
 
   close(): void {

@@ -8,7 +8,6 @@ import type { ColumnId } from '../../expr/expr.js';
 import type { ScanColumn } from '../../logical/plan.js';
 import type { Selection } from '../access/selection.js';
 import type { Scratch } from '../memory/scratch.js';
-import type { Consumer } from '../pipeline/pipeline.js';
 import { recoder } from './recoder.js';
 import type { ScanProfile } from './scan-profile.js';
 import type { ScanSpec } from './scan-spec.js';
@@ -67,23 +66,20 @@ export class SegmentFrames {
     return this.ofValues(id, vectorOf(bounds ? [bounds.min, bounds.max] : [], type), Int32Array.of(1, 1));
   }
 
-  /** Passes on each row of a summary as many times as its weight. */
-  repeatRows({ parts: [{ columns }] }: Frame, weights: Int32Array, consume: Consumer): void {
+  /** Each row of a summary, as many times as its weight. */
+  *repeatRows({ parts: [{ columns }] }: Frame, weights: Int32Array): Generator<Frame> {
     const rows = this.scratch.allocate(Int32Array, PAGE_ROWS);
-    const { used } = this.scratch;
     let count = 0;
-    const flush = (): void => {
-      if (count > 0) consume({ count, parts: [{ columns, rows }] });
-      this.scratch.used = used;
-      count = 0;
-    };
     for (let value = 0; value < weights.length; value++) {
-      for (let left = weights[value]; left > 0; left--) {
-        rows[count++] = value;
-        if (count === PAGE_ROWS) flush();
+      for (let left = weights[value]; left > 0; ) {
+        const taken = Math.min(left, PAGE_ROWS - count);
+        rows.fill(value, count, count + taken);
+        left -= taken;
+        count = (count + taken) % PAGE_ROWS;
+        if (count === 0) yield { count: PAGE_ROWS, parts: [{ columns, rows }] };
       }
     }
-    flush();
+    if (count > 0) yield { count, parts: [{ columns, rows }] };
   }
 
   private lazyColumns(

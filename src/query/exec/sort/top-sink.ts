@@ -33,7 +33,7 @@ const SPARE_ROWS = 256;
 export function topSink(
   { exprs, keys, top }: TopSpec,
   workspace: Workspace,
-  onCutoff: (cutoff: Cutoff) => void,
+  onCutoff: (cutoff: Cutoff, condition: Expr) => void,
 ): Sink<Collected> {
   const { scope, scratch, arena } = workspace;
   const materializer = new Materializer(exprs, workspace, allocateCopy);
@@ -55,7 +55,7 @@ export function topSink(
       ...(keys.length > 1 ? [sortsBefore(exprs, keys, last)] : []),
     ];
     filters = conditions.map((condition) => RowFilter.of(scope, condition));
-    onCutoff(cutoff);
+    onCutoff(cutoff, conditions[0]);
   };
 
   return {

@@ -1,0 +1,51 @@
+import type { Expr } from '../../expr/expr.js';
+import type { Pipeline, SinkSpec, StepSpec } from './pipeline.js';
+
+// Rough nanoseconds. They decide where work runs and how finely it is cut, never its result.
+
+/** What a source row costs on its way down a pipeline, with the rows that joins make of it. */
+export function costPerRow({ steps, sink }: Pipeline): number {
+  return steps.reduceRight((later, step) => (operatorCost(step) + later) * fanOut(step), operatorCost(sink));
+}
+
+export function expressionCost(exprs: readonly Expr[]): number {
+  return exprs.reduce((sum, expr) => sum + ownCost(expr) + expressionCost(expr.args), 0);
+}
+
+function ownCost({ kind, type, args }: Expr): number {
+  if (kind === 'constant') return 0;
+  if (kind === 'call' || (kind === 'cast' && type.kind === 'text')) return 100;
+  if (kind === 'like') return 20;
+  return args.length > 0 ? 0.5 : 1;
+}
+
+function fanOut(step: StepSpec): number {
+  return step.kind === 'probe' && (step.output.kind === 'pairs' || step.conditions.length > 0)
+    ? step.table.rowsPerKey
+    : 1;
+}
+
+function operatorCost(operator: StepSpec | SinkSpec): number {
+  switch (operator.kind) {
+    case 'count':
+      return 0;
+    case 'filter':
+      return expressionCost(operator.filters);
+    case 'compute':
+      return expressionCost(operator.outputs.map(({ expr }) => expr));
+    case 'probe':
+      return 4 + expressionCost([...operator.keys, ...operator.conditions]);
+    case 'collect':
+    case 'partition':
+      return 2 * operator.exprs.length + expressionCost(operator.exprs);
+    case 'aggregate':
+      return (
+        6 * operator.keys.length +
+        expressionCost([...operator.keys, ...operator.calls.flatMap(({ argument }) => argument ?? [])])
+      );
+    case 'top':
+      return 2 + expressionCost([operator.exprs[operator.keys[0].column]]);
+    case 'keyBits':
+      return 2;
+  }
+}
