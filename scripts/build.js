@@ -1,10 +1,30 @@
 // Bundles the package. Loading one file per module would triple the start-up time of a short process.
 import { build } from 'esbuild';
-import { bundleOptions } from './bundle-options.js';
+import { bundleOptions, root } from './bundle-options.js';
+
+const REQUIRED = /^(node:.*|@node-rs\/crc32|commander|fastest-levenshtein)$/;
+
+/**
+ * Loads Node's modules, and the CommonJS packages that start-up needs, by `require`. To `import` one, Node must first
+ * list its exports: it starts a lexer for a package, and runs every lazy getter of a module of its own.
+ */
+const requireInsteadOfImport = {
+  name: 'require-instead-of-import',
+  setup(bundler) {
+    bundler.onResolve({ filter: REQUIRED }, ({ path, kind }) =>
+      kind === 'import-statement' ? { path, namespace: 'required' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
+      contents: `module.exports = require('./scripts/node-require.js').nodeRequire('${path}');`,
+      resolveDir: root,
+    }));
+  },
+};
 
 await build({
   ...bundleOptions,
   entryPoints: { index: 'src/api/index.ts', worker: 'src/api/worker.ts', cli: 'src/cli/main.ts' },
   outdir: 'dist',
   splitting: true,
+  plugins: [requireInsteadOfImport],
 });

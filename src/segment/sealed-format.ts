@@ -1,5 +1,6 @@
 import { crc32 } from '@node-rs/crc32';
-import { Packr } from 'msgpackr';
+// The package's main entry also loads a native string decoder, which takes longer than it would ever save here.
+import { Packr } from 'msgpackr/pack';
 
 /** A kind of sealed file. */
 export interface FileFormat {
