@@ -6,6 +6,7 @@ import roaring from 'roaring';
 import { describe, expect, test } from 'vitest';
 import { ALL_VALUES, setOfValues } from '../../src/core/value-set.js';
 import type { Scalar } from '../../src/core/values.js';
+import { hashValue } from '../../src/index/bloom/value-hash.js';
 import {
   buildIndex,
   expectedIndexBytes,
@@ -176,6 +177,19 @@ describe('a Bloom filter', () => {
     expect(model.values.every((value, row) => (filter.pagesWith(value as Scalar) >>> (row >>> 16)) & 1)).toBe(true);
     expect(rowsWhere(3000, (row) => filter.pagesWith(model.value(2 * row + 1)) !== 0).length).toBeLessThan(60);
   });
+});
+
+test('the hashes that Bloom filter files depend on do not change', () => {
+  const hashes = Object.values(KINDS).map(({ type, value }) => hashValue(value(77), type));
+  expect(hashes).toMatchInlineSnapshot(`
+    [
+      307035868,
+      156697825,
+      -656390780,
+      2109101409,
+      -1689061708,
+    ]
+  `);
 });
 
 describe.each(['bitmap', 'bloom'] as const)('verifying a %s index', (kind) => {

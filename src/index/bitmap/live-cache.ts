@@ -19,7 +19,8 @@ class VersionSlot<T> extends Slot<T> {
     if (this.version !== live.version) {
       this.version = live.version;
       this.isCurrent = false;
-      this.paid = 0;
+      // A head start that differs by slot keeps all of a table's segments from falling due in one query.
+      this.paid = Math.random() - 0.5;
     }
     return this.isCurrent ? this.get() : undefined;
   }
@@ -28,7 +29,7 @@ class VersionSlot<T> extends Slot<T> {
 /**
  * Parts of an index with the deleted rows taken out, so that a count costs no more after deletes than before.
  * The work is wasted if more rows are soon deleted. So each part is made only once doing without it has cost as much,
- * which is never worse than twice the best choice.
+ * which is never much worse than twice the best choice.
  */
 export class LiveCache {
   private readonly index: BitmapIndex;

@@ -54,6 +54,19 @@ export class Bitset {
     }
   }
 
+  /** Adds `rows[start, end)`, and keeps in that span only those that were not in the set. Returns their end. */
+  addNew(rows: Int32Array, start: number, end: number): number {
+    const { words } = this;
+    let kept = start;
+    for (let i = start; i < end; i++) {
+      const row = rows[i];
+      rows[kept] = row;
+      kept += (~words[row >>> 5] >>> row) & 1;
+      words[row >>> 5] |= 1 << row;
+    }
+    return kept;
+  }
+
   /** How many of `rows[start, end)` are in the set. */
   countAmong(rows: Int32Array, start: number, end: number): number {
     const { words } = this;

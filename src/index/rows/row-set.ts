@@ -1,5 +1,6 @@
+import { withScratch } from '../../segment/encoding/scratch.js';
 import { type Bitset, pagesFor, takeEmptyBitset } from './bitset.js';
-import { combine, countAll, evaluate, type Formula, keepMatching } from './formula.js';
+import { combine, countAll, evaluate, type Formula, formulaOf, keepMatching } from './formula.js';
 import type { LiveRows } from './live-rows.js';
 
 /** Some of one segment's rows, described but not yet found. It can be evaluated densely, or as a list if it is small. */
@@ -29,19 +30,15 @@ export function isSparse(set: RowSet): boolean {
   return set.listSize <= sparseLimit(set.segmentRows);
 }
 
-let sharedList = new Int32Array(0);
-
-/** Room for the rows of any sparse set of the segment, valid until the next call. */
-export function listBuffer(segmentRows: number): Int32Array {
-  if (sharedList.length < sparseLimit(segmentRows)) sharedList = new Int32Array(sparseLimit(segmentRows));
-  return sharedList;
+/** Lends `use` the rows of a sparse set, in any order. */
+export function withList<T>(set: RowSet, use: (rows: Int32Array, count: number) => T): T {
+  return withScratch<Int32Array, T>(Int32Array, set.listSize, (rows) => use(rows, set.list(rows, 0)));
 }
 
 /** How many of the set's rows are in `bits`, which stays the caller's. */
 export function countWithin(set: RowSet, bits: Bitset): number {
-  const { segmentRows } = set;
-  if (isSparse(set)) return bits.countAmong(listBuffer(segmentRows), 0, set.list(listBuffer(segmentRows), 0));
-  const own = evaluate(set.formula(), segmentRows);
+  if (isSparse(set)) return withList(set, (rows, count) => bits.countAmong(rows, 0, count));
+  const own = evaluate(set.formula(), set.segmentRows);
   const count = own.countShared(bits);
   own.release();
   return count;
@@ -141,27 +138,27 @@ class Union implements RowSet {
   }
 
   formula(): Formula {
-    return combine('|', this.parts, toFormula, this.segmentRows);
+    const { parts, segmentRows } = this;
+    const sparse = parts.filter(isSparse);
+    if (sparse.length === 0) return combine('|', parts, toFormula, segmentRows);
+    // However many small parts there are, together they make one input.
+    const bits = takeEmptyBitset(pagesFor(segmentRows));
+    for (const part of sparse) withList(part, (rows, count) => bits.addNew(rows, 0, count));
+    const inputs = [null, ...parts.filter((part) => !isSparse(part))];
+    return combine('|', inputs, (part) => part?.formula() ?? formulaOf(bits), segmentRows);
   }
 
   list(out: Int32Array, at: number): number {
     const listed = this.parts.reduce((end, part) => part.list(out, end), at);
     const seen = takeEmptyBitset(pagesFor(this.segmentRows));
-    const { words } = seen;
-    let end = at;
-    for (let i = at; i < listed; i++) {
-      const row = out[i];
-      out[end] = row;
-      end += (~words[row >>> 5] >>> row) & 1;
-      words[row >>> 5] |= 1 << row;
-    }
+    const end = seen.addNew(out, at, listed);
     seen.release();
     return end;
   }
 }
 
 function countListed(set: RowSet, live: LiveRows | undefined): number {
-  return live ? countWithin(set, live.bits()) : set.list(listBuffer(set.segmentRows), 0);
+  return live ? countWithin(set, live.bits()) : withList(set, (_, count) => count);
 }
 
 function totalCost(parts: readonly RowSet[], candidates: number): number {

@@ -3,7 +3,7 @@ import { countBelow } from '../../../index/bitmap/positions.js';
 import type { Bitset } from '../../../index/rows/bitset.js';
 import { hasPage, type PageMask, rowsInPages } from '../../../index/rows/dense-rows.js';
 import { evaluate } from '../../../index/rows/formula.js';
-import { isSparse, listBuffer, type RowSet } from '../../../index/rows/row-set.js';
+import { isSparse, type RowSet, withList } from '../../../index/rows/row-set.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Selection } from './selection.js';
@@ -17,8 +17,8 @@ export function selectPages(pages: PageMask, segmentRows: number, outcome: Outco
 
 export function selectRows(set: RowSet, outcome: Outcome): Selection {
   if (!isSparse(set)) return new BitsetSelection(evaluate(set.formula(), set.segmentRows), outcome);
-  const buffer = listBuffer(set.segmentRows);
-  return new ListSelection(ascending(buffer.slice(0, set.list(buffer, 0))), outcome);
+
+  return new ListSelection(ascending(withList(set, (rows, count) => rows.slice(0, count))), outcome);
 }
 
 /** From this many rows, a radix sort beats the built-in one. */
