@@ -36,7 +36,7 @@ afterAll(async () => {
 function plan(sql: string) {
   const { snapshot, release } = store.pin();
   try {
-    return optimize(bindSql(sql, snapshot), { context, settings: DEFAULT_PLAN_SETTINGS }).plan;
+    return optimize(bindSql(sql, snapshot), { context, settings: DEFAULT_PLAN_SETTINGS, explain: true }).plan;
   } finally {
     release();
   }

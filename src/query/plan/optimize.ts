@@ -1,4 +1,5 @@
 import type { ThreadContext } from '../../core/tasks.js';
+import type { Expr } from '../expr/expr.js';
 import type { Plan, Query } from '../logical/plan.js';
 import { nodesOf } from '../logical/traverse.js';
 import type { PlanSettings } from '../settings.js';
@@ -17,6 +18,8 @@ import { inlineShared } from './rewrite/reuse.js';
 export interface OptimizeOptions {
   readonly context: ThreadContext;
   readonly settings: PlanSettings;
+  /** The plan will be shown, so it needs estimates even where no choice rests on them. */
+  readonly explain?: boolean;
 }
 
 /** What the bound query holds. A pass with nothing to work on is skipped, which keeps simple queries quick to plan. */
@@ -64,13 +67,30 @@ const PASSES: readonly Pass[] = [
 ];
 
 /** Rewrites a bound query into the form that the executor runs. The result holds only for the snapshot it reads. */
-export function optimize(query: Query, { context, settings }: OptimizeOptions): Query {
+export function optimize(query: Query, { context, settings, explain }: OptimizeOptions): Query {
   const planning = new Planning(context, settings);
+  if (!explain && isPlainTotal(query.plan)) return { plan: pushFilters(query.plan, planning), columns: query.columns };
   const features = featuresOf(query.plan);
   return PASSES.reduce(
     (current, { needs, run }) => (!needs || features[needs] ? run(current, planning, features) : current),
     query,
   );
+}
+
+/**
+ * Aggregates over one table, under tests of single columns against constants. A scan orders such tests by itself,
+ * and an index may answer in less time than the other passes would take to find nothing to do.
+ */
+function isPlainTotal(root: Plan): boolean {
+  const plan = root.kind === 'project' ? root.inputs[0] : root;
+  if (plan.kind !== 'aggregate' || plan.keys.length > 0 || plan.calls.some(({ distinct }) => distinct)) return false;
+  const [input] = plan.inputs;
+  if (input.kind !== 'filter') return input.kind === 'scan';
+  return input.inputs[0].kind === 'scan' && input.filters.every(isPlainTest);
+}
+
+function isPlainTest(expr: Expr): boolean {
+  return expr.kind === 'and' ? expr.args.every(isPlainTest) : expr.kind === 'within' && expr.args[0].kind === 'column';
 }
 
 function featuresOf(root: Plan): Features {

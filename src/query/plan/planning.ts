@@ -1,3 +1,4 @@
+import { BitloomError } from '../../core/errors.js';
 import type { ThreadContext } from '../../core/tasks.js';
 import type { SqlType } from '../../core/types.js';
 import type { Table } from '../../table/catalog.js';
@@ -8,6 +9,9 @@ import { StatisticsCache, type TableStatistics } from './estimate/statistics.js'
 
 /** Above any id that the binder gives out. */
 const FIRST_PLANNER_ID = 1 << 24;
+
+/** Subqueries that are correlated at several levels are copied for each, which can multiply without end. */
+const MAX_NEW_COLUMNS = 100_000;
 
 /** What the passes over one query have in common. */
 export class Planning {
@@ -25,6 +29,9 @@ export class Planning {
   }
 
   newId(): number {
+    if (this.nextId === FIRST_PLANNER_ID + MAX_NEW_COLUMNS) {
+      throw new BitloomError('limit', `the query is too complex: its plan needs more than ${MAX_NEW_COLUMNS} columns`);
+    }
     return this.nextId++;
   }
 

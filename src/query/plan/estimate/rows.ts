@@ -5,6 +5,9 @@ import type { Planning } from '../planning.js';
 import { measuredSelectivity, selectivityIn } from './selectivity.js';
 import { countGroups, estimateValues, rowsOf } from './values.js';
 
+/** A filter above a scan is judged by guesses, which are not trusted to say that it keeps less than this. */
+const MIN_GUESSED_SHARE = 0.01;
+
 /** Rough nanoseconds to test one row. */
 export function testCost(expr: Expr): number {
   const operands = (expr.args as readonly Expr[]).reduce((total, arg) => total + testCost(arg), 0);
@@ -46,7 +49,7 @@ function expectedRows(plan: Exclude<Plan, Scan | Join>, planning: Planning): num
     case 'series':
       return plan.count;
     case 'filter':
-      return plan.filters.reduce((rows, filter) => rows * selectivityIn(plan.inputs[0], filter, planning), inputRows);
+      return plan.filters.reduce((rows, filter) => rows * Math.max(selectivityIn(plan.inputs[0], filter, planning), MIN_GUESSED_SHARE), inputRows);
     case 'aggregate':
       return countGroups(
         plan.keys.map(({ expr }) => estimateValues(expr, plan.inputs[0], planning)),

@@ -2,9 +2,9 @@ import { isExact, type SqlType } from '../../../core/types.js';
 import { complement, coverage, isPoint, type ValueSet } from '../../../core/value-set.js';
 import type { Bounds } from '../../../core/values.js';
 import type { Expr } from '../../expr/expr.js';
-import type { Plan } from '../../logical/plan.js';
+import type { Aggregate, AggregateCall, Plan } from '../../logical/plan.js';
 import type { Planning } from '../planning.js';
-import { filteredValues, type Origin, originOf } from '../properties/origin.js';
+import { filteredValues, MAX_COMPUTED_DEPTH, type Origin, originOf } from '../properties/origin.js';
 import { width } from './statistics.js';
 
 /** What is expected of an expression's values. Filters on other columns are taken not to change it. */
@@ -39,12 +39,12 @@ export function rowsOf(plan: Plan): number {
 }
 
 /** `plan` and the nodes under it have their row estimates, unless it is a scan. */
-export function estimateValues(expr: Expr, plan: Plan, planning: Planning): ValueEstimate {
+export function estimateValues(expr: Expr, plan: Plan, planning: Planning, depth = 0): ValueEstimate {
   if (expr.kind === 'column') {
     const origin = originOf(plan, expr.id);
-    return origin ? atOrigin(origin, planning) : unknown(rowsOf(plan));
+    return origin ? atOrigin(origin, planning, depth) : unknown(rowsOf(plan));
   }
-  const args = expr.args.map((arg) => estimateValues(arg, plan, planning));
+  const args = expr.args.map((arg) => estimateValues(arg, plan, planning, depth));
   const domain = computedDomain(expr, args);
   return {
     domain,
@@ -59,12 +59,13 @@ function unknown(rows: number): ValueEstimate {
   return { domain: rows, nullShare: 0, bounds: null, sourceRows: rows, distinct: rows };
 }
 
-function atOrigin(origin: Origin, planning: Planning): ValueEstimate {
+function atOrigin(origin: Origin, planning: Planning, depth: number): ValueEstimate {
   const { node, definition, expr } = origin;
-  if (expr) return estimateValues(expr, node.inputs[0] as Plan, planning);
-  if (node.kind === 'aggregate' && node.calls.some(({ column, name }) => column.id === origin.id && name === 'count')) {
-    // Different counts add up to no more than the rows counted, and 1 + 2 + ... + n is about n^2 / 2.
-    return unknown(Math.min(rowsOf(node), Math.sqrt(2 * rowsOf(node.inputs[0]))));
+  if (node.kind !== 'scan' && depth < MAX_COMPUTED_DEPTH) {
+    const below = (inner: Expr): ValueEstimate => estimateValues(inner, node.inputs[0] as Plan, planning, depth + 1);
+    if (expr) return below(expr);
+    const call = node.kind === 'aggregate' && node.calls.find(({ column }) => column.id === origin.id);
+    if (call) return ofCall(call, node, below);
   }
   if (node.kind !== 'scan' || !definition) return unknown(rowsOf(node));
   const table = planning.statistics(node.table);
@@ -82,6 +83,20 @@ function atOrigin(origin: Origin, planning: Planning): ValueEstimate {
   const set = filteredValues(origin);
   const domain = Math.max(distinctCount * (set ? shareOfValues(set, stored, definition.type) : 1), 1);
   return { ...stored, domain, distinct: Math.min(domain, node.estimatedRows) };
+}
+
+/** Takes groups to hold from one row to twice the average. */
+function ofCall({ name, argument }: AggregateCall, node: Aggregate, below: (expr: Expr) => ValueEstimate): ValueEstimate {
+  const [groups, inputRows] = [rowsOf(node), rowsOf(node.inputs[0])];
+  const meanSize = inputRows / groups;
+  if (name === 'count') {
+    // Different counts add up to no more than the rows counted, and 1 + 2 + ... + n is about n^2 / 2.
+    return { ...unknown(Math.min(groups, Math.sqrt(2 * inputRows))), bounds: { min: 1, max: Math.ceil(2 * meanSize) } };
+  }
+  const bounds = argument && name !== 'avg' ? below(argument).bounds : null;
+  if (name === 'min' || name === 'max') return { ...unknown(groups), bounds };
+  if (name !== 'sum' || !bounds || Number(bounds.min) < 0) return unknown(groups);
+  return { ...unknown(groups), bounds: { min: bounds.min, max: meanSize * (Number(bounds.min) + Number(bounds.max)) } };
 }
 
 function computedDomain(expr: Expr, args: readonly ValueEstimate[]): number {

@@ -20,6 +20,9 @@ export interface Origin {
   readonly sealed?: boolean;
 }
 
+/** How many computed columns deep an analysis looks. Each level can multiply its work. */
+export const MAX_COMPUTED_DEPTH = 2;
+
 /** Follows a column down through the nodes that only pass it on. Undefined if the plan does not have it. */
 export function originOf(plan: Plan, id: ColumnId): Origin | undefined {
   switch (plan.kind) {
@@ -75,13 +78,13 @@ export function filteredValues({ node, id }: Origin): ValueSet | undefined {
 }
 
 /** Whether it is proved, for the snapshot being read, that no row of the plan makes the expression NULL. */
-export function isNeverNull(expr: Expr, plan: Plan, planning: Planning): boolean {
+export function isNeverNull(expr: Expr, plan: Plan, planning: Planning, depth = 0): boolean {
   if (expr.kind === 'constant') return expr.value !== null;
-  if (expr.kind !== 'column') return isStrict(expr) && expr.args.every((arg) => isNeverNull(arg, plan, planning));
+  if (expr.kind !== 'column') return isStrict(expr) && expr.args.every((arg) => isNeverNull(arg, plan, planning, depth));
   const origin = originOf(plan, expr.id);
   if (!origin || origin.padded) return false;
   const { node, definition } = origin;
-  if (origin.expr) return isNeverNull(origin.expr, node.inputs[0] as Plan, planning);
+  if (origin.expr) return depth < MAX_COMPUTED_DEPTH && isNeverNull(origin.expr, node.inputs[0] as Plan, planning, depth + 1);
   if (node.kind !== 'scan') return node.kind === 'series';
   if (!definition?.nullable || filteredValues(origin)) return true;
   return planning.statistics(node.table).column(definition).nullCount === 0;

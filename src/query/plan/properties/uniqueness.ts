@@ -24,8 +24,15 @@ export function determinedBy(plan: Plan, exprs: readonly Expr[], planning: Plann
   }
 }
 
+/** By node and list of column ids. Without it, a node under several readers would be walked once for every path. */
+const KNOWN_UNIQUENESS = new WeakMap<Plan, Map<string, boolean>>();
+
 export function isUniqueOn(plan: Plan, exprs: readonly Expr[], planning: Planning): boolean {
-  return determinedBy(plan, exprs, planning).unique;
+  const answers = KNOWN_UNIQUENESS.get(plan) ?? new Map<string, boolean>();
+  const key = exprs.map((expr) => (expr.kind === 'column' ? expr.id : '')).join();
+  const unique = answers.get(key) ?? determinedBy(plan, exprs, planning).unique;
+  KNOWN_UNIQUENESS.set(plan, answers.set(key, unique));
+  return unique;
 }
 
 /** Whether each row of the other side can match at most one row of this side. */

@@ -5,9 +5,9 @@ import { outputColumns } from '../../logical/columns.js';
 import type { Aggregate, Computed, Join, Limit, Plan, SortKey } from '../../logical/plan.js';
 import { expressionsOf, mapExpressions, mapInputs } from '../../logical/traverse.js';
 import { type ColumnSet, readsAny, renaming } from '../expressions.js';
-import { aggregate, extend, join, orElse, passThrough, project, sameValues } from '../nodes.js';
+import { aggregate, extend, join, orElse, outputIds, passThrough, project, sameValues } from '../nodes.js';
 import type { Planning } from '../planning.js';
-import { reusable } from './reuse.js';
+import { reusable, shouldRepeat } from './reuse.js';
 
 // The general way to remove a dependent join (Neumann and Kemper's): run the subquery once for all the distinct
 // values of the outer columns, the domain, and join the outer rows back on those values.
@@ -20,7 +20,10 @@ export function dependsOn(plan: Plan, outer: ColumnSet): boolean {
 }
 
 export function joinThroughDomain(plan: Join, outer: readonly ColumnExpr[], planning: Planning): Plan {
-  const { original, again } = reusable(plan.inputs[0], planning);
+  const [left] = plan.inputs;
+  const source = sourceOfValues(left, outer);
+  const isRepeated = shouldRepeat(source);
+  const { original, again } = reusable(isRepeated ? source : left, planning);
   const newDomain = (): Bound => {
     const reader = again();
     const rename = renaming(outputColumns(original), outputColumns(reader));
@@ -36,9 +39,17 @@ export function joinThroughDomain(plan: Join, outer: readonly ColumnExpr[], plan
   const right = new DomainBinder(outer, newDomain, planning).bind(plan.inputs[1]);
   return {
     ...plan,
-    inputs: [original, right.plan],
+    inputs: [isRepeated ? left : original, right.plan],
     conditions: [...plan.conditions, ...sameValues(outer, right.domain)],
   };
+}
+
+/** Looks under the nodes that only add columns, such as the joins of earlier subqueries: the values are the same. */
+function sourceOfValues(plan: Plan, columns: readonly ColumnExpr[]): Plan {
+  const keepsRows = plan.kind === 'join' && (plan.type === 'left' || plan.type === 'single' || plan.type === 'mark');
+  if (!keepsRows && plan.kind !== 'project') return plan;
+  const below = outputIds(plan.inputs[0]);
+  return columns.every(({ id }) => below.has(id)) ? sourceOfValues(plan.inputs[0], columns) : plan;
 }
 
 /** Joins each left row to its group. A row with none gets what the calls give for no rows: NULL, or 0 for a count. */

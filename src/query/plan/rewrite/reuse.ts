@@ -1,3 +1,4 @@
+import { BitloomError } from '../../../core/errors.js';
 import type { ColumnExpr, ColumnId } from '../../expr/expr.js';
 import { columnsIn, substitute } from '../../expr/trees.js';
 import { isVolatile } from '../../expr/volatility.js';
@@ -49,8 +50,11 @@ function isCheapToRepeat(plan: Plan): boolean {
 }
 
 /** A shared input runs once, so it cannot depend on the row of an enclosing query. */
-function shouldRepeat(plan: Plan): boolean {
-  return isCheapToRepeat(plan) || freeColumns(plan).size > 0;
+export function shouldRepeat(plan: Plan): boolean {
+  if (isCheapToRepeat(plan)) return true;
+  if (freeColumns(plan).size === 0) return false;
+  if (!nodesOf(plan).flatMap(expressionsOf).some(isVolatile)) return true;
+  throw new BitloomError('unsupported', 'a volatile function is not supported in correlated rows that are read twice');
 }
 
 export interface Reusable {
