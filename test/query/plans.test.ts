@@ -116,3 +116,11 @@ it.each([10, 14, 45])('joins a chain of %i tables with no cross product', (count
   );
   expect(joins.filter((line) => line.includes(' on '))).toHaveLength(count - 1);
 });
+
+it('plans each WITH query once, however many paths lead to it', () => {
+  const levels = Array.from(
+    { length: 40 },
+    (_, i) => `w${i + 1} AS (SELECT a.id FROM w${i} a JOIN w${i} b USING (id))`,
+  );
+  expect(plan(`WITH w0 AS (SELECT r_regionkey AS id FROM region), ${levels} SELECT * FROM w40`).estimatedRows).toBe(5);
+});

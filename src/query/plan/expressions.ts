@@ -60,9 +60,7 @@ export class Inliner {
   }
 
   accepts(expr: Expr): boolean {
-    if (!readsOnly(expr, this.definitions)) return false;
-    const size = sizeOf(expr);
-    return size <= MAX_INLINED_SIZE || sizeOf(this.inline(expr)) <= size + MAX_INLINED_SIZE;
+    return readsOnly(expr, this.definitions) && sizeOf(this.inline(expr)) <= sizeOf(expr) + MAX_INLINED_SIZE;
   }
 
   inline(expr: Expr): Expr {

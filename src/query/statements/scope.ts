@@ -57,7 +57,12 @@ export class Scope implements BindContext {
     const { pool } = this.store;
     const { signal } = this.call;
     const settings = this.call.settings.plan;
-    return execute(optimize(bound, { context: pool.context, settings, explain: analyze }), { pool, settings, signal, analyze });
+    return execute(optimize(bound, { context: pool.context, settings, explain: analyze }), {
+      pool,
+      settings,
+      signal,
+      analyze,
+    });
   }
 
   select(query: QueryExpression): Promise<Outcome> {

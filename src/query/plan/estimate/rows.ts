@@ -49,7 +49,10 @@ function expectedRows(plan: Exclude<Plan, Scan | Join>, planning: Planning): num
     case 'series':
       return plan.count;
     case 'filter':
-      return plan.filters.reduce((rows, filter) => rows * Math.max(selectivityIn(plan.inputs[0], filter, planning), MIN_GUESSED_SHARE), inputRows);
+      return plan.filters.reduce(
+        (rows, filter) => rows * Math.max(selectivityIn(plan.inputs[0], filter, planning), MIN_GUESSED_SHARE),
+        inputRows,
+      );
     case 'aggregate':
       return countGroups(
         plan.keys.map(({ expr }) => estimateValues(expr, plan.inputs[0], planning)),

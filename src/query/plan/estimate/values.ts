@@ -1,7 +1,8 @@
 import { isExact, type SqlType } from '../../../core/types.js';
 import { complement, coverage, isPoint, type ValueSet } from '../../../core/value-set.js';
 import type { Bounds } from '../../../core/values.js';
-import type { Expr } from '../../expr/expr.js';
+import type { ColumnId, Expr } from '../../expr/expr.js';
+import { columnsIn } from '../../expr/trees.js';
 import type { Aggregate, AggregateCall, Plan } from '../../logical/plan.js';
 import type { Planning } from '../planning.js';
 import { filteredValues, MAX_COMPUTED_DEPTH, type Origin, originOf } from '../properties/origin.js';
@@ -44,7 +45,14 @@ export function estimateValues(expr: Expr, plan: Plan, planning: Planning, depth
     const origin = originOf(plan, expr.id);
     return origin ? atOrigin(origin, planning, depth) : unknown(rowsOf(plan));
   }
-  const args = expr.args.map((arg) => estimateValues(arg, plan, planning, depth));
+  const columns = new Map<ColumnId, ValueEstimate>();
+  for (const [id, column] of columnsIn([expr])) columns.set(id, estimateValues(column, plan, planning, depth));
+  return computed(expr, columns);
+}
+
+function computed(expr: Expr, columns: ReadonlyMap<ColumnId, ValueEstimate>): ValueEstimate {
+  if (expr.kind === 'column') return columns.get(expr.id) as ValueEstimate;
+  const args = expr.args.map((arg) => computed(arg, columns));
   const domain = computedDomain(expr, args);
   return {
     domain,
@@ -86,7 +94,11 @@ function atOrigin(origin: Origin, planning: Planning, depth: number): ValueEstim
 }
 
 /** Takes groups to hold from one row to twice the average. */
-function ofCall({ name, argument }: AggregateCall, node: Aggregate, below: (expr: Expr) => ValueEstimate): ValueEstimate {
+function ofCall(
+  { name, argument }: AggregateCall,
+  node: Aggregate,
+  below: (expr: Expr) => ValueEstimate,
+): ValueEstimate {
   const [groups, inputRows] = [rowsOf(node), rowsOf(node.inputs[0])];
   const meanSize = inputRows / groups;
   if (name === 'count') {

@@ -80,11 +80,13 @@ export function filteredValues({ node, id }: Origin): ValueSet | undefined {
 /** Whether it is proved, for the snapshot being read, that no row of the plan makes the expression NULL. */
 export function isNeverNull(expr: Expr, plan: Plan, planning: Planning, depth = 0): boolean {
   if (expr.kind === 'constant') return expr.value !== null;
-  if (expr.kind !== 'column') return isStrict(expr) && expr.args.every((arg) => isNeverNull(arg, plan, planning, depth));
+  if (expr.kind !== 'column')
+    return isStrict(expr) && expr.args.every((arg) => isNeverNull(arg, plan, planning, depth));
   const origin = originOf(plan, expr.id);
   if (!origin || origin.padded) return false;
   const { node, definition } = origin;
-  if (origin.expr) return depth < MAX_COMPUTED_DEPTH && isNeverNull(origin.expr, node.inputs[0] as Plan, planning, depth + 1);
+  if (origin.expr)
+    return depth < MAX_COMPUTED_DEPTH && isNeverNull(origin.expr, node.inputs[0] as Plan, planning, depth + 1);
   if (node.kind !== 'scan') return node.kind === 'series';
   if (!definition?.nullable || filteredValues(origin)) return true;
   return planning.statistics(node.table).column(definition).nullCount === 0;
