@@ -1,19 +1,22 @@
-import { compareBytes, equalBytes } from '../../core/bytes.js';
+import { dataViewOf } from '../../core/byte-interner.js';
+import { compareBytes } from '../../core/bytes.js';
 import type { SqlType } from '../../core/types.js';
 import { complement, isPoint, type ValueSet } from '../../core/value-set.js';
 import type { Scalar } from '../../core/values.js';
 import type { BytesVector } from '../../core/vector.js';
 import { toBytesVector, vectorOf } from '../../core/vector-builder.js';
-import type { BytesMatcher } from './entry-flags.js';
-import { HASH_MULTIPLIER, hashBytes } from './hashing.js';
+import { equalViews, HASH_MULTIPLIER, hashBytes } from './hashing.js';
+import type { BulkTest } from './per-entry.js';
 
 /** A `ValueSet` of text or of wide integers, tested against bytes where they lie. */
-export class ByteSet implements BytesMatcher {
+export class ByteSet implements BulkTest {
+  readonly bulkCost = 1;
   /** The set, or its complement if that is a list of single values, as for NOT IN. */
   private readonly ranges: ValueSet;
   private readonly negated: boolean;
   /** The low and the high end of each range. */
   private readonly ends: BytesVector;
+  private readonly endsView: DataView;
   /** For a list of single values: an open-addressed table of range numbers from 1. */
   private readonly slots: Int32Array | null = null;
   private readonly shift: number;
@@ -29,31 +32,34 @@ export class ByteSet implements BytesMatcher {
         type,
       ),
     );
+    this.endsView = dataViewOf(this.ends.bytes);
     this.shift = Math.clz32(this.ranges.length * 4 + 3);
     if (!this.ranges.every(isPoint)) return;
-    const { bytes, offsets } = this.ends;
+    const { offsets } = this.ends;
     this.slots = new Int32Array(2 ** (32 - this.shift));
     for (let i = 0; i < this.ranges.length; i++)
-      this.slots[this.find(this.slots, bytes, offsets[2 * i], offsets[2 * i + 1])] = i + 1;
+      this.slots[this.find(this.slots, this.endsView, offsets[2 * i], offsets[2 * i + 1])] = i + 1;
   }
 
-  matches(bytes: Uint8Array, start: number, end: number): boolean {
+  matches(bytes: Uint8Array, view: DataView, start: number, end: number): boolean {
     const { slots } = this;
     return (
-      (slots ? slots[this.find(slots, bytes, start, end)] !== 0 : this.inRanges(bytes, start, end)) !== this.negated
+      (slots ? slots[this.find(slots, view, start, end)] !== 0 : this.inRanges(bytes, start, end)) !== this.negated
     );
   }
 
   flagEntries({ length, bytes, offsets }: BytesVector, flags: Uint8Array): void {
-    for (let i = 0; i < length; i++) flags[i] = +this.matches(bytes, offsets[i], offsets[i + 1]);
+    const view = dataViewOf(bytes);
+    for (let i = 0; i < length; i++) flags[i] = +this.matches(bytes, view, offsets[i], offsets[i + 1]);
   }
 
   /** The slot that holds the value, or the empty one where it belongs. */
-  private find(slots: Int32Array, bytes: Uint8Array, start: number, end: number): number {
-    const { bytes: points, offsets } = this.ends;
-    let slot = Math.imul(hashBytes(bytes, start, end), HASH_MULTIPLIER) >>> this.shift;
+  private find(slots: Int32Array, view: DataView, start: number, end: number): number {
+    const { offsets } = this.ends;
+    let slot = Math.imul(hashBytes(view, start, end), HASH_MULTIPLIER) >>> this.shift;
     for (; slots[slot] !== 0; slot = (slot + 1) & (slots.length - 1)) {
-      if (equalBytes(bytes, start, end, points, offsets[2 * slots[slot] - 2], offsets[2 * slots[slot] - 1])) break;
+      if (equalViews(view, start, end, this.endsView, offsets[2 * slots[slot] - 2], offsets[2 * slots[slot] - 1]))
+        break;
     }
     return slot;
   }

@@ -1,7 +1,13 @@
+import { hashRange } from '../../core/byte-interner.js';
 import { readWide } from '../../core/bytes.js';
 
 /** 2^32 over the golden ratio. Multiplying by it mixes every bit into the top ones, which tables index by. */
 export const HASH_MULTIPLIER = 0x9e37_79b1 | 0;
+
+/** The shift that turns a hash into a slot of a table with at least `slots`. */
+export function shiftFor(slots: number): number {
+  return Math.max(Math.clz32(Math.min(Math.max(slots, 32), 2 ** 30) - 1), 2);
+}
 
 /** For safe integers. One that fits 32 bits is its own hash, so generated code can skip the call. */
 export function hashNumber(value: number): number {
@@ -19,15 +25,8 @@ export function hashFloat(value: number): number {
   return hash ^ (hash >>> 16);
 }
 
-export function hashBytes(bytes: Uint8Array, start: number, end: number): number {
-  let hash = end - start;
-  let at = start;
-  for (; at + 4 <= end; at += 4) {
-    const word = bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24);
-    hash = Math.imul(hash ^ word, HASH_MULTIPLIER);
-    hash ^= hash >>> 15;
-  }
-  for (; at < end; at++) hash = Math.imul(hash ^ bytes[at], HASH_MULTIPLIER);
+export function hashBytes(view: DataView, start: number, end: number): number {
+  const hash = hashRange(view, start, end, 0);
   return hash ^ (hash >>> 15);
 }
 
@@ -35,7 +34,27 @@ export function hashBytes(bytes: Uint8Array, start: number, end: number): number
 const MAX_SAFE_WIDE_BYTES = 8;
 
 /** Agrees with `hashNumber` on safe integers, since one join side may be wide and the other not. */
-export function hashWide(bytes: Uint8Array, start: number, end: number): number {
+export function hashWide(bytes: Uint8Array, view: DataView, start: number, end: number): number {
   const value = end - start <= MAX_SAFE_WIDE_BYTES ? readWide(bytes, start, end) : undefined;
-  return typeof value === 'number' ? hashNumber(value) : hashBytes(bytes, start, end);
+  return typeof value === 'number' ? hashNumber(value) : hashBytes(view, start, end);
+}
+
+/** Compares four bytes at a time. */
+export function equalViews(
+  a: DataView,
+  aStart: number,
+  aEnd: number,
+  b: DataView,
+  bStart: number,
+  bEnd: number,
+): boolean {
+  const length = aEnd - aStart;
+  if (length !== bEnd - bStart) return false;
+  if (length < 4) {
+    for (let i = 0; i < length; i++) if (a.getUint8(aStart + i) !== b.getUint8(bStart + i)) return false;
+    return true;
+  }
+  for (let i = 0; i < length - 4; i += 4)
+    if (a.getInt32(aStart + i, true) !== b.getInt32(bStart + i, true)) return false;
+  return a.getInt32(aEnd - 4, true) === b.getInt32(bEnd - 4, true);
 }

@@ -1,8 +1,8 @@
 import { dataViewOf } from '../../core/byte-interner.js';
 import { BitloomError } from '../../core/errors.js';
 import type { BytesVector } from '../../core/vector.js';
-import type { BytesMatcher } from './entry-flags.js';
 import { LiteralSearch, MAX_LITERAL_BYTES, MIN_LITERAL_BYTES } from './literal-search.js';
+import type { BulkTest } from './per-entry.js';
 import { skipCharacters } from './runtime.js';
 
 const ANY_CHARACTER = -1;
@@ -13,7 +13,7 @@ const SAME_CASE = Uint8Array.from({ length: 256 }, (_, byte) => byte);
 const LOWER_CASE = SAME_CASE.map((byte) => (byte >= 0x41 && byte <= 0x5a ? byte + 0x20 : byte));
 
 /** A LIKE pattern matched against UTF-8. The time is at worst the product of the two lengths. */
-export class LikePattern implements BytesMatcher {
+export class LikePattern implements BulkTest {
   /** Bytes, ANY_CHARACTER and ANY_RUN. */
   private readonly tokens: Int16Array;
   private readonly fold: Uint8Array;
@@ -27,8 +27,12 @@ export class LikePattern implements BytesMatcher {
     this.literal = longestLiteral(this.tokens).subarray(0, MAX_LITERAL_BYTES);
   }
 
+  get bulkCost(): number {
+    return this.canSkip ? 1 / 5 : 1;
+  }
+
   /** Whether `flagEntries` beats matching every entry. A pattern with no leading % fails at once anyway. */
-  get canSkip(): boolean {
+  private get canSkip(): boolean {
     return (
       this.literal.length >= MIN_LITERAL_BYTES && this.tokens[0] === ANY_RUN && this.tokens.length > this.literal.length
     );

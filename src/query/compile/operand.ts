@@ -18,6 +18,8 @@ export interface ScalarOperand extends Nullable {
 export interface BytesOperand extends Nullable {
   readonly form: 'bytes';
   readonly bytes: Source;
+  /** A DataView of the same memory, for reading it by the word. Made only if it is asked for. */
+  view(): Source;
   readonly start: Source;
   readonly end: Source;
   /** If the bytes are a whole entry of a vector: that vector, and the entry's place in it. */
@@ -44,4 +46,8 @@ export function orIfNull(isNull: Source, fallback: Source, value: Source): Sourc
 /** The three arguments that byte-range helpers take. */
 export function span({ bytes, start, end }: BytesOperand): Source {
   return `${bytes}, ${start}, ${end}`;
+}
+
+export function viewSpan({ view, start, end }: BytesOperand): Source {
+  return `${view()}, ${start}, ${end}`;
 }

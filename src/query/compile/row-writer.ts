@@ -112,7 +112,14 @@ export class RowWriter extends CodeWriter {
     const buffer = this.argument('buffer', new ScalarBytes());
     const value = operand.form === 'test' ? `+${operand.value}` : operand.value;
     const end = this.constant('end', orIfNull(isNull, '0', `${buffer}.encode(${value})`));
-    return { form: 'bytes', isNull, bytes: this.constant('bytes', `${buffer}.bytes`), start: '0', end };
+    return {
+      form: 'bytes',
+      isNull,
+      bytes: this.constant('bytes', `${buffer}.bytes`),
+      view: () => `${buffer}.view`,
+      start: '0',
+      end,
+    };
   }
 
   private read(vector: Source, sample: Vector, row: Source): Operand {
@@ -138,6 +145,14 @@ export class RowWriter extends CodeWriter {
     const offsets = this.hoist('offsets', `${vector}.offsets`);
     const bytes = this.hoist('bytes', `${vector}.bytes`);
     const entry = { vector, index, isDictionary };
-    return { form: 'bytes', isNull, bytes, start: `${offsets}[${index}]`, end: `${offsets}[${index} + 1]`, entry };
+    return {
+      form: 'bytes',
+      isNull,
+      bytes,
+      view: () => this.hoist('view', `dataViewOf(${bytes})`),
+      start: `${offsets}[${index}]`,
+      end: `${offsets}[${index} + 1]`,
+      entry,
+    };
   }
 }

@@ -1,30 +1,27 @@
-import {
-  compareBytes,
-  copyBytes,
-  decodeText,
-  equalBytes,
-  MAX_WIDE_BYTES,
-  readWide,
-  writeWide,
-} from '../../core/bytes.js';
+import { dataViewOf } from '../../core/byte-interner.js';
+import { compareBytes, decodeText, MAX_WIDE_BYTES, readWide, writeWide } from '../../core/bytes.js';
 import { dayOf, monthOf, yearOf } from '../../core/calendar.js';
 import { outOfRange } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
 import { divideExact, remainderExact } from '../../core/rounding.js';
 import { addExact, compareScalars, type Exact, multiplyExact, type Scalar, subtractExact } from '../../core/values.js';
 import { withCapacity } from '../../core/vector-builder.js';
-import { hashBytes, hashFloat, hashNumber, hashWide } from './hashing.js';
+import { equalViews, hashBytes, hashFloat, hashNumber, hashWide } from './hashing.js';
 
 const encoder = new TextEncoder();
 
 /** Holds the bytes of one computed value, until the next row's replace them. */
 export class ScalarBytes {
   bytes: Uint8Array = new Uint8Array(MAX_WIDE_BYTES);
+  view = dataViewOf(this.bytes);
 
   /** Returns the length. */
   encode(value: Scalar): number {
     if (typeof value !== 'string') return writeWide(value, this.bytes, 0);
-    this.bytes = withCapacity(this.bytes, value.length * 3);
+    if (value.length * 3 > this.bytes.length) {
+      this.bytes = withCapacity(this.bytes, value.length * 3);
+      this.view = dataViewOf(this.bytes);
+    }
     return encoder.encodeInto(value, this.bytes).written;
   }
 }
@@ -63,12 +60,12 @@ export const RUNTIME = {
   addExact,
   compareBytes,
   compareScalars,
-  copyBytes,
   countCharacters,
+  dataViewOf,
   dayOf,
   decodeText,
   divisionByZero,
-  equalBytes,
+  equalViews,
   hashBytes,
   hashFloat,
   hashNumber,

@@ -79,6 +79,14 @@ export class Scope {
           ? boundedLayout(type, nullable, ...this.arithmeticBounds(expr))
           : layoutOfType(type, nullable);
       case 'cast': {
+        if (type.kind === 'date' && args[0].type.kind === 'timestamp') {
+          return boundedLayout(
+            type,
+            nullable,
+            Math.floor(args[0].min / MICROS_PER_DAY) - 1,
+            Math.ceil(args[0].max / MICROS_PER_DAY),
+          );
+        }
         const factor = castFactor(expr);
         if (factor === undefined) return layoutOfType(type, nullable);
         return boundedLayout(type, nullable, args[0].min * factor, args[0].max * factor);

@@ -1,6 +1,6 @@
 import { caster } from '../../core/cast.js';
 import { BIGINT, isFloat, isNumeric, scaleOf } from '../../core/types.js';
-import { typeBounds } from '../../core/values.js';
+import { MICROS_PER_DAY, typeBounds } from '../../core/values.js';
 import type { ArithmeticExpr, Expr } from '../expr/expr.js';
 import { constant } from '../expr/trees.js';
 import { isNarrow, layoutOfType } from './layout.js';
@@ -95,6 +95,9 @@ export function writeCast(writer: RowWriter, expr: Expr & { kind: 'cast' }, oper
     return operand;
   if (from.kind === 'real' && to.kind === 'double') return operand;
   const value = writer.asScalar(operand, from);
+  if (from.kind === 'timestamp' && to.kind === 'date' && isNarrow(source)) {
+    return { form: 'number', isNull, value: writer.constant('day', `Math.floor(${value} / ${MICROS_PER_DAY}) | 0`) };
+  }
   if (to.kind === 'double' && isNumeric(from) && isNarrow(source) && scaleOf(from) <= MAX_EXACT_POWER) {
     const divisor = writer.argument('divisor', Number(`1e${scaleOf(from)}`));
     return {

@@ -39,6 +39,7 @@ const INLINERS: Readonly<Record<string, Inliner>> = {
       form: 'bytes',
       isNull: text.isNull,
       bytes: text.bytes,
+      view: text.view,
       start,
       end: length === undefined ? text.end : skip(start, length),
     };

@@ -1,7 +1,7 @@
 import { isFloat, type SqlType } from '../../core/types.js';
 import type { Comparison } from '../../core/value-set.js';
 import type { CompareExpr } from '../expr/expr.js';
-import { anyOf, NEVER, type Operand, type Source, span, unlessNull } from './operand.js';
+import { anyOf, NEVER, type Operand, type Source, span, unlessNull, viewSpan } from './operand.js';
 import type { RowWriter } from './row-writer.js';
 
 const OPERATORS: Readonly<Record<Comparison, Source>> = {
@@ -37,7 +37,8 @@ export function writeComparison(
 ): Source {
   const operator = OPERATORS[comparison];
   if (a.form === 'bytes' && b.form === 'bytes') {
-    if (comparison === '=' || comparison === '<>') return `(equalBytes(${span(a)}, ${span(b)}) ${operator} true)`;
+    if (comparison === '=' || comparison === '<>')
+      return `(equalViews(${viewSpan(a)}, ${viewSpan(b)}) ${operator} true)`;
     return `(compareBytes(${span(a)}, ${span(b)}) ${operator} 0)`;
   }
   const left = writer.asScalar(a, type);

@@ -1,3 +1,4 @@
+import { dataViewOf } from '../../core/byte-interner.js';
 import { BOOLEAN, isFloat } from '../../core/types.js';
 import type { Vector } from '../../core/vector.js';
 import { vectorOf } from '../../core/vector-builder.js';
@@ -157,13 +158,16 @@ function declareResult(writer: RowWriter, expr: Expr): { result: Operand; assign
     };
   }
   const bytes = writer.variable('bytes', writer.argument('empty', NO_BYTES));
+  const view = writer.variable('view', writer.argument('empty', dataViewOf(NO_BYTES)));
   const start = writer.variable('start', '0');
   const end = writer.variable('end', '0');
   return {
-    result: { form: 'bytes', isNull, bytes, start, end },
+    result: { form: 'bytes', isNull, bytes, view: () => view, start, end },
     assign(operand) {
       const text = writer.asBytes(operand);
-      writer.line(`${bytes} = ${text.bytes}; ${start} = ${text.start}; ${end} = ${text.end};`);
+      writer.line(
+        `${bytes} = ${text.bytes}; ${view} = ${text.view()}; ${start} = ${text.start}; ${end} = ${text.end};`,
+      );
       assignNull(operand);
     },
   };

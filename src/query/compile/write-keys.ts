@@ -1,9 +1,8 @@
 import { isFloat } from '../../core/types.js';
-import type { BytesVector } from '../../core/vector.js';
-import { rememberLast } from '../functions/function.js';
-import { HASH_MULTIPLIER, hashBytes } from './hashing.js';
+import { HASH_MULTIPLIER } from './hashing.js';
 import { fitsInt32, isNarrow, type Layout } from './layout.js';
-import { type BytesOperand, type Operand, orIfNull, type Source, span } from './operand.js';
+import { type BytesOperand, type Operand, orIfNull, type Source, viewSpan } from './operand.js';
+import { entryMemo } from './per-entry.js';
 import type { RowWriter } from './row-writer.js';
 
 export interface Key {
@@ -28,15 +27,16 @@ function writeValueHash(writer: RowWriter, { operand, layout }: Key): Source {
   const { type } = layout;
   if (type.kind === 'text') return writeTextHash(writer, writer.asBytes(operand));
   if (isFloat(type)) return `hashFloat(${writer.asScalar(operand, type)})`;
-  if (!isNarrow(layout) && operand.form !== 'number') return `hashWide(${span(writer.asBytes(operand))})`;
+  if (!isNarrow(layout) && operand.form !== 'number') {
+    const wide = writer.asBytes(operand);
+    return `hashWide(${wide.bytes}, ${viewSpan(wide)})`;
+  }
   const value = writer.asScalar(operand, type);
   return fitsInt32(layout) ? value : `hashNumber(${value})`;
 }
 
 function writeTextHash(writer: RowWriter, text: BytesOperand): Source {
-  if (!text.entry?.isDictionary) return `hashBytes(${span(text)})`;
-  const hashesOf = rememberLast(({ length, bytes, offsets }: BytesVector) =>
-    new Int32Array(length).map((_, i) => hashBytes(bytes, offsets[i], offsets[i + 1])),
-  );
-  return `${writer.hoist('hashes', `${writer.argument('hashesOf', hashesOf)}(${text.entry.vector})`)}[${text.entry.index}]`;
+  const hash = `hashBytes(${viewSpan(text)})`;
+  const known = entryMemo(writer, text);
+  return known ? `(${known} || (${known} = ${hash}))` : hash;
 }

@@ -3,9 +3,9 @@ import { complement, contains, type ValueRange, type ValueSet } from '../../core
 import type { Scalar } from '../../core/values.js';
 import type { WithinExpr } from '../expr/expr.js';
 import { ByteSet } from './byte-set.js';
-import { perEntryFlags } from './entry-flags.js';
 import { fitsInt32, isNarrow, type Layout } from './layout.js';
-import { type BytesOperand, type Operand, type Source, span } from './operand.js';
+import { type BytesOperand, type Operand, type Source, viewSpan } from './operand.js';
+import { writeEntryTest } from './per-entry.js';
 import type { RowWriter } from './row-writer.js';
 
 /** Up to this many ranges are compared one by one, with no branch. */
@@ -36,9 +36,12 @@ function anyRange(tests: readonly Source[]): Source {
 
 function writeBytesTest(writer: RowWriter, set: ValueSet, operand: BytesOperand, type: SqlType): Source {
   const byteSet = new ByteSet(set, type);
-  if (operand.entry?.isDictionary)
-    return `${perEntryFlags(writer, operand.entry.vector, byteSet)}[${operand.entry.index}] === 1`;
-  return `${writer.argument('set', byteSet)}.matches(${span(operand)})`;
+  return writeEntryTest(
+    writer,
+    operand,
+    byteSet,
+    `${writer.argument('set', byteSet)}.matches(${operand.bytes}, ${viewSpan(operand)})`,
+  );
 }
 
 function hasOrdinaryEnds({ low, high }: ValueRange): boolean {

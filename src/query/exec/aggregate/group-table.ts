@@ -1,7 +1,8 @@
+import { dataViewOf } from '../../../core/byte-interner.js';
 import { compareBytes, copyBytes } from '../../../core/bytes.js';
 import type { NumberArray } from '../../../core/vector.js';
 import { type Allocate, checkVectorBytes } from '../../../core/vector-ops.js';
-import { shiftFor } from '../join/join-table.js';
+import { shiftFor } from '../../compile/hashing.js';
 import type { Arena } from '../memory/arena.js';
 import type { GroupFormat } from './group-format.js';
 
@@ -30,6 +31,7 @@ export class GroupTable {
   slots: Int32Array;
   shift = 32;
   heap: Uint8Array;
+  heapView: DataView;
   heapUsed = 0;
   /** Where the record is that a frame of one group's rows is added to. */
   current = 0;
@@ -44,6 +46,7 @@ export class GroupTable {
     this.records = this.allocate(Float64Array, 0);
     this.hashes = this.allocate(Int32Array, 0);
     this.heap = this.allocate(Uint8Array, 0);
+    this.heapView = dataViewOf(this.heap);
     this.slots = this.allocate(Int32Array, format.directSlots).fill(0);
   }
 
@@ -67,6 +70,7 @@ export class GroupTable {
     if (this.heapUsed > this.heap.length) {
       checkVectorBytes(this.heapUsed);
       this.heap = this.grow(this.heap, at, Math.min(2 * this.heapUsed, 0x7fff_ffff));
+      this.heapView = dataViewOf(this.heap);
     }
     copyBytes(bytes, start, end, this.heap, at);
     return at;

@@ -1,6 +1,7 @@
 import { INT, isFloat } from '../../../core/types.js';
 import { spanOf } from '../../compile/layout.js';
-import { NEVER, type Operand, orIfNull, type Source, span } from '../../compile/operand.js';
+import { NEVER, type Operand, orIfNull, type Source, span, viewSpan } from '../../compile/operand.js';
+import { entryMemo } from '../../compile/per-entry.js';
 import type { RowWriter } from '../../compile/row-writer.js';
 import { writeExpr } from '../../compile/write-expr.js';
 import { writeHash } from '../../compile/write-keys.js';
@@ -54,21 +55,35 @@ export function writeGrouping(writer: RowWriter, format: GroupFormat, keyExprs: 
   writer.forEachRow(() => {
     const keys = format.keys.map((field, i) => writeKey(writer, field, writeExpr(writer, keyExprs[i])));
     const operands = writeArguments(writer, format);
-    if (format.directSlots) writeDirectSearch(writer, format, keys);
-    else writeHashedSearch(writer, format, keys);
-    writer.block('if (entry === 0)', () => {
-      writer.line(`record = size * ${format.stride};`);
-      writer.line('hashes[size] = hash;');
-      writer.line('slots[slot] = ++size;');
-      for (const key of keys) writeKeyStore(writer, key);
-      for (const state of format.states) {
-        for (const [i, value] of initialFields(state).entries())
-          writer.line(`${RECORD.field(state.at + i)} = ${value};`);
-      }
-    });
+    const memo = keys.length === 1 && keys[0].field.inHeap ? entryMemo(writer, keys[0].operand) : undefined;
+    writer.line('let record = 0;');
+    if (memo) {
+      // The group of a dictionary entry is searched for once. A NULL row's code means nothing.
+      const { isNull } = keys[0].operand;
+      writer.line(`record = ${orIfNull(isNull, '-1', `${memo} - 1`)};`);
+      writer.block('if (record < 0)', () => {
+        writeFindOrAdd(writer, format, keys);
+        writer.line(`if (!${isNull}) ${memo} = record + 1;`);
+      });
+    } else writeFindOrAdd(writer, format, keys);
     for (const [i, operand] of operands.entries()) writeUpdate(writer, format.states[i], operand, RECORD, weight);
   });
   writer.line('table.size = size;');
+}
+
+/** Sets `record` to the place of the keys' group. */
+function writeFindOrAdd(writer: RowWriter, format: GroupFormat, keys: readonly RowKey[]): void {
+  if (format.directSlots) writeDirectSearch(writer, format, keys);
+  else writeHashedSearch(writer, format, keys);
+  writer.block('if (entry === 0)', () => {
+    writer.line(`record = size * ${format.stride};`);
+    writer.line('hashes[size] = hash;');
+    writer.line('slots[slot] = ++size;');
+    for (const key of keys) writeKeyStore(writer, key);
+    for (const state of format.states) {
+      for (const [i, value] of initialFields(state).entries()) writer.line(`${RECORD.field(state.at + i)} = ${value};`);
+    }
+  });
 }
 
 function writeKey(writer: RowWriter, field: KeyField, operand: Operand): RowKey {
@@ -99,7 +114,7 @@ function writeSlot(writer: RowWriter, keys: readonly RowKey[]): Source {
 
 function writeDirectSearch(writer: RowWriter, { stride }: GroupFormat, keys: readonly RowKey[]): void {
   writer.line(`const slot = ${writeSlot(writer, keys)} | 0, hash = slot, entry = slots[slot];`);
-  writer.line(`let record = Math.imul(entry - 1, ${stride});`);
+  writer.line(`record = Math.imul(entry - 1, ${stride});`);
 }
 
 function writeHashedSearch(writer: RowWriter, { stride }: GroupFormat, keys: readonly RowKey[]): void {
@@ -112,7 +127,7 @@ function writeHashedSearch(writer: RowWriter, { stride }: GroupFormat, keys: rea
     };
   });
   writer.line(`const hash = ${writeHash(writer, hashed)};`);
-  writer.line('let slot = hash >>> shift, entry, record = 0;');
+  writer.line('let slot = hash >>> shift, entry;');
   writer.block('for (; (entry = slots[slot]) !== 0; slot = (slot + 1) & mask)', () => {
     writer.line(`record = Math.imul(entry - 1, ${stride});`);
     const [inRecord, inHeap] = [false, true].map((heap) =>
@@ -128,7 +143,7 @@ function keyEquals({ field: { at, nullAt, layout, inHeap }, operand, value }: Ro
   const held = RECORD.field(at);
   let equal = isFloat(layout.type) ? `Object.is(${held}, ${value})` : `${held} === ${value}`;
   if (inHeap && operand.form === 'bytes') {
-    const bytesEqual = `equalBytes(${span(operand)}, table.heap, ${held} | 0, ${RECORD.field(at + 1)} | 0)`;
+    const bytesEqual = `equalViews(${viewSpan(operand)}, table.heapView, ${held} | 0, ${RECORD.field(at + 1)} | 0)`;
     equal = operand.isNull === NEVER ? bytesEqual : `(${operand.isNull} || ${bytesEqual})`;
   }
   return nullAt < 0 ? equal : `${RECORD.field(nullAt)} === +${operand.isNull} && ${equal}`;

@@ -4,24 +4,16 @@ import type { Task } from '../../../core/tasks.js';
 import { isExact } from '../../../core/types.js';
 import type { NumberArray, NumberVector, Vector } from '../../../core/vector.js';
 import { type Allocate, constantVector, vectorBytes } from '../../../core/vector-ops.js';
-import { columnMap, frameOf } from '../../compile/frame.js';
-import { Kernel } from '../../compile/kernel.js';
 import { dictionaryLayout, type Layout } from '../../compile/layout.js';
-import { anyOf } from '../../compile/operand.js';
-import { Scope } from '../../compile/scope.js';
 import { withDictionary } from '../../compile/tabulate.js';
-import { writeHash } from '../../compile/write-keys.js';
-import { column } from '../../expr/trees.js';
 import { affordableBits, type KeyBits } from '../key-bits.js';
 import { Arenas } from '../memory/arena.js';
 import { concatColumn, type Relation } from '../relation.js';
+import { hashedChains } from './hashed-chains.js';
 
 /** An array with a slot for each possible key is used if it has at most this many slots a row. */
 const DIRECT_SLOTS_PER_ROW = 4;
 const ALWAYS_DIRECT_SLOTS = 1 << 14;
-
-/** A hashed filter has at least this many bits a row, so about one in this many strangers passes it. */
-const HASHED_BITS_PER_ROW = 16;
 
 /** A small table's text is given a dictionary if its rows will be repeated often, so that only codes are copied. */
 const MAX_CODED_ROWS = 4096;
@@ -48,10 +40,10 @@ export interface BuildRequest {
   readonly wantsFilters: boolean;
 }
 
-/** Chains of rows with one key, or one hash. Entries are row numbers from 1; 0 ends a chain. */
+/** A chain of rows for each key, and no `next` if no key repeats. Entries are row numbers from 1; 0 ends a chain. */
 export type Chains = { readonly heads: Int32Array; readonly next: Int32Array | null } & (
   | { readonly kind: 'direct'; readonly min: number; readonly max: number }
-  | { readonly kind: 'hashed'; readonly shift: number }
+  | { readonly kind: 'hashed' }
 );
 
 /** A join's build side, in shared memory. */
@@ -189,63 +181,4 @@ function directChains(
   const next = count === length ? null : allocate(Int32Array, length);
   linkDirect(values)(values, nulls, length, min, heads, next);
   return { kind: 'direct', min, max, heads, next };
-}
-
-/** The shift that turns a hash into a slot of a table with at least `slots`. */
-export function shiftFor(slots: number): number {
-  return Math.max(Math.clz32(Math.min(Math.max(slots, 32), 2 ** 30) - 1), 2);
-}
-
-function hashedChains(
-  table: Omit<JoinTable, 'chains'>,
-  withBits: boolean,
-  allocate: Allocate,
-): Pick<JoinTable, 'chains' | 'hashBits' | 'rowsPerKey'> {
-  const { length, keys, layouts } = table;
-  const shift = shiftFor(2 * length);
-  const heads = allocate(Int32Array, 2 ** (32 - shift)).fill(0);
-  const next = allocate(Int32Array, length);
-  const bitShift = shiftFor(HASHED_BITS_PER_ROW * length);
-  const hashBits = withBits ? { shift: bitShift, words: allocate(Int32Array, 2 ** (27 - bitShift)).fill(0) } : null;
-  const scope = new Scope();
-  const ids = keys.map((key) => key.column);
-  for (const id of ids) scope.define(id, layouts[id]);
-  const link = new Kernel(
-    scope,
-    ids.map((id) => column(id, 'key', layouts[id].type)),
-    ['linkChains', 'heads', 'next'],
-    (writer) => {
-      writer.line('let chains = 0;');
-      writer.block('for (let i = count - 1; i >= 0; i--)', () => {
-        const hashed = ids.map((id) => ({ operand: writer.column(id), layout: layouts[id] }));
-        writer.line(
-          `if (${anyOf(hashed.filter((_, i) => !keys[i].nullsMatch).map(({ operand }) => operand.isNull))}) continue;`,
-        );
-        const hash = writeHash(writer, hashed);
-        const slot = writer.constant('slot', `${hash} >>> ${writer.argument('shift', shift)}`);
-        writer.line(`chains += +((next[i] = heads[${slot}]) === 0);`);
-        writer.line(`heads[${slot}] = i + 1;`);
-        if (!hashBits) return;
-        const bit = writer.constant('bit', `${hash} >>> ${writer.argument('shift', bitShift)}`);
-        writer.line(`${writer.argument('words', hashBits.words)}[${bit} >>> 5] |= 1 << ${bit};`);
-      });
-      writer.line('return chains;');
-    },
-  );
-  const chainCount = link.run(
-    frameOf(
-      columnMap(
-        ids,
-        ids.map((id) => table.columns[id]),
-      ),
-      length,
-    ),
-    heads,
-    next,
-  );
-  return {
-    chains: { kind: 'hashed', shift, heads, next },
-    hashBits,
-    rowsPerKey: Math.max(length / (chainCount || 1), 1),
-  };
 }

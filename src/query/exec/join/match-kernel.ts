@@ -1,13 +1,14 @@
 import { Kernel } from '../../compile/kernel.js';
 import { isNarrow } from '../../compile/layout.js';
-import { anyOf, type Operand, orIfNull, type Source, unlessNull } from '../../compile/operand.js';
+import { anyOf, orIfNull, type Source, unlessNull } from '../../compile/operand.js';
+import { entryMemo } from '../../compile/per-entry.js';
 import type { RowWriter } from '../../compile/row-writer.js';
 import type { Scope } from '../../compile/scope.js';
-import { writeComparison, writeNotDistinct } from '../../compile/write-compare.js';
 import { writeExpr } from '../../compile/write-expr.js';
 import { writeHash } from '../../compile/write-keys.js';
 import { type BitTable, writeBitTest, writeOffset } from '../../compile/write-within.js';
 import type { Expr } from '../../expr/expr.js';
+import { cannotMatch, writeSearch } from './hashed-chains.js';
 import type { Chains, JoinTable } from './join-table.js';
 
 /** Where the search for pairs stands. A frame can have more than the arrays hold, so the kernel is resumable. */
@@ -49,59 +50,41 @@ export function matchKernel(
     writer.line('let found = 0;');
     writer.line('let entry = cursor.entry;');
     writer.forEachRow(() => {
-      const { head, matches } =
+      const head =
         chains.kind === 'direct'
           ? writeDirectLookUp(writer, chains, keys[0])
           : writeHashLookUp(writer, table, chains, keys);
-      if (typeof wanted === 'string' && !matches && (wanted === 'first' || !chains.next))
-        writeSingleMatch(writer, head);
-      else writeChainWalk(writer, head, chains, matches, wanted);
+      if (wanted === 'first' || (wanted === 'all' && !chains.next)) writeSingleMatch(writer, head);
+      else writeChainWalk(writer, head, chains, wanted);
     }, 'cursor.row');
     writer.line('cursor.row = count;');
     writer.line('return found;');
   });
 }
 
-interface LookUp {
-  readonly head: Source;
-  /** Writes the test that the build row in `entry` has the same keys. Absent if all in the chain do. */
-  readonly matches?: (row: Source) => Source;
-}
-
-function writeDirectLookUp(writer: RowWriter, { min, max, heads }: Chains & { kind: 'direct' }, key: Expr): LookUp {
+function writeDirectLookUp(writer: RowWriter, { min, max, heads }: Chains & { kind: 'direct' }, key: Expr): Source {
   const { isNull, value } = writeIntegerKey(writer, key);
   const { inside, offset } = writeOffset(writer, value, writer.scope.layoutOf(key), min, max);
   const mask = writer.constant('mask', `0 - +${unlessNull(isNull, inside)}`);
-  return { head: `${writer.argument('heads', heads)}[${offset} & ${mask}] & ${mask}` };
+  return `${writer.argument('heads', heads)}[${offset} & ${mask}] & ${mask}`;
 }
 
-function writeHashLookUp(
-  writer: RowWriter,
-  table: JoinTable,
-  chains: Chains & { kind: 'hashed' },
-  keys: readonly Expr[],
-): LookUp {
-  const probe = keys.map((key) => {
+function writeHashLookUp(writer: RowWriter, table: JoinTable, { heads }: Chains, keys: readonly Expr[]): Source {
+  const values = keys.map((key) => {
     const operand = writeExpr(writer, key);
     return {
       operand: key.type.kind === 'text' ? writer.asBytes(operand) : operand,
       layout: writer.scope.layoutOf(key),
     };
   });
-  const cannotMatch = anyOf(probe.filter((_, i) => !table.keys[i].nullsMatch).map(({ operand }) => operand.isNull));
-  const slot = `${writeHash(writer, probe)} >>> ${writer.argument('shift', chains.shift)}`;
-  const equal = (operand: Operand, key: number, row: Source): Source => {
-    const { column, nullsMatch } = table.keys[key];
-    const built = writer.element(table.columns[column], row);
-    const { type } = keys[key];
-    return nullsMatch
-      ? writeNotDistinct(writer, operand, built, type)
-      : writeComparison(writer, '=', operand, built, type);
-  };
-  return {
-    head: orIfNull(cannotMatch, '0', `${writer.argument('heads', chains.heads)}[${slot}]`),
-    matches: (row) => probe.map(({ operand }, key) => equal(operand, key, row)).join(' && ') || 'true',
-  };
+  // A dictionary entry is searched for once.
+  const memo = values.length === 1 && !table.keys[0].nullsMatch ? entryMemo(writer, values[0].operand) : undefined;
+  writer.line('let head = 0;');
+  writer.block(`if (!${cannotMatch(table, values)}${memo ? ` && (head = ${memo} - 1) < 0` : ''})`, () => {
+    writeSearch(writer, table, heads, writeHash(writer, values), values);
+    if (memo) writer.line(`${memo} = head + 1;`);
+  });
+  return 'head';
 }
 
 /** A frame never has more rows than the arrays have room, so this needs no check and no branch. */
@@ -112,17 +95,10 @@ function writeSingleMatch(writer: RowWriter, head: Source): void {
   writer.line('found = (found + +(entry !== 0)) | 0;');
 }
 
-function writeChainWalk(
-  writer: RowWriter,
-  head: Source,
-  { next }: Chains,
-  matches: LookUp['matches'],
-  wanted: Wanted,
-): void {
+function writeChainWalk(writer: RowWriter, head: Source, { next }: Chains, wanted: Wanted): void {
   writer.line(`if (entry === 0) entry = ${head};`);
   writer.block(`for (; entry !== 0; entry = ${next ? `${writer.argument('next', next)}[entry - 1]` : '0'})`, () => {
     const row = writer.constant('row', 'entry - 1');
-    if (matches) writer.line(`if (!(${matches(row)})) continue;`);
     if (typeof wanted === 'object') {
       const flags = writer.argument('flags', wanted.flags);
       // Whoever flagged this row flags the rest of the key's too.
@@ -137,7 +113,6 @@ function writeChainWalk(
     });
     writer.line('probeRows[found] = i;');
     writer.line(`buildRows[found++] = ${row};`);
-    if (wanted === 'first') writer.line('break;');
   });
   writer.line('entry = 0;');
 }

@@ -150,6 +150,6 @@ async function build(
 }
 
 /** The most rows that any node of the plan is expected to give. Filters meet those, not the few that come out on top. */
-function largestEstimate({ estimatedRows = 0, inputs }: Plan): number {
-  return Math.max(estimatedRows, ...inputs.map(largestEstimate));
+function largestEstimate({ kind, estimatedRows = 0, inputs }: Plan): number {
+  return kind === 'shared' ? estimatedRows : Math.max(estimatedRows, ...inputs.map(largestEstimate));
 }

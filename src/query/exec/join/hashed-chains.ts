@@ -1,0 +1,98 @@
+import type { Allocate } from '../../../core/vector-ops.js';
+import { columnMap, frameOf } from '../../compile/frame.js';
+import { shiftFor } from '../../compile/hashing.js';
+import { Kernel } from '../../compile/kernel.js';
+import { anyOf, type Source } from '../../compile/operand.js';
+import type { RowWriter } from '../../compile/row-writer.js';
+import { Scope } from '../../compile/scope.js';
+import { writeComparison, writeNotDistinct } from '../../compile/write-compare.js';
+import { type Key, writeHash } from '../../compile/write-keys.js';
+import { column } from '../../expr/trees.js';
+import type { JoinTable } from './join-table.js';
+
+const SLOTS_PER_ROW = 3;
+
+/** A hashed filter has at least this many bits a row, so about one in this many strangers passes it. */
+const HASHED_BITS_PER_ROW = 16;
+
+type Rows = Pick<JoinTable, 'length' | 'columns' | 'layouts' | 'keys'>;
+
+/** True if a NULL among the keys rules out any match. */
+export function cannotMatch({ keys }: Rows, values: readonly Key[]): Source {
+  return anyOf(values.filter((_, i) => !keys[i].nullsMatch).map(({ operand }) => operand.isNull));
+}
+
+/** Searches by open addressing. Leaves `slot` at the keys' chain, or at an empty slot, and `head` at what is there. */
+export function writeSearch(
+  writer: RowWriter,
+  table: Rows,
+  heads: Int32Array,
+  hash: Source,
+  values: readonly Key[],
+): void {
+  const slots = writer.argument('heads', heads);
+  const mask = writer.argument('mask', heads.length - 1);
+  writer.line(`let slot = ${hash} >>> ${writer.argument('shift', shiftFor(heads.length))};`);
+  writer.block(`for (; (head = ${slots}[slot]) !== 0; slot = (slot + 1) & ${mask})`, () => {
+    const tests = table.keys.map(({ column, nullsMatch }, i) => {
+      const { operand, layout } = values[i];
+      const held = writer.element(table.columns[column], '(head - 1)');
+      return nullsMatch
+        ? writeNotDistinct(writer, operand, held, layout.type)
+        : writeComparison(writer, '=', operand, held, layout.type);
+    });
+    writer.line(`if (${tests.join(' && ') || 'true'}) break;`);
+  });
+}
+
+export function hashedChains(
+  table: Rows,
+  withBits: boolean,
+  allocate: Allocate,
+): Pick<JoinTable, 'chains' | 'hashBits' | 'rowsPerKey'> {
+  const { length, keys, layouts } = table;
+  const heads = allocate(Int32Array, 2 ** (32 - shiftFor(keys.length > 0 ? SLOTS_PER_ROW * length : 1))).fill(0);
+  const next = allocate(Int32Array, length);
+  const shift = shiftFor(HASHED_BITS_PER_ROW * length);
+  const hashBits = withBits ? { shift, words: allocate(Int32Array, 2 ** (27 - shift)).fill(0) } : null;
+  const scope = new Scope();
+  const ids = keys.map((key) => key.column);
+  for (const id of ids) scope.define(id, layouts[id]);
+  const link = new Kernel(
+    scope,
+    ids.map((id) => column(id, 'key', layouts[id].type)),
+    ['linkChains', 'heads', 'next'],
+    (writer) => {
+      writer.line('let repeats = 0, head = 0;');
+      // Going backwards leaves each chain in row order.
+      writer.block('for (let i = count - 1; i >= 0; i--)', () => {
+        const values = ids.map((id) => ({ operand: writer.column(id), layout: layouts[id] }));
+        writer.line(`if (${cannotMatch(table, values)}) continue;`);
+        const hash = writeHash(writer, values);
+        writeSearch(writer, table, heads, hash, values);
+        writer.line('repeats += +((next[i] = head) !== 0);');
+        writer.line('heads[slot] = i + 1;');
+        if (!hashBits) return;
+        const bit = writer.constant('bit', `${hash} >>> ${writer.argument('shift', shift)}`);
+        writer.line(`${writer.argument('words', hashBits.words)}[${bit} >>> 5] |= 1 << ${bit};`);
+      });
+      writer.line('return repeats;');
+    },
+  );
+  const repeats = link.run(
+    frameOf(
+      columnMap(
+        ids,
+        ids.map((id) => table.columns[id]),
+      ),
+      length,
+    ),
+    heads,
+    next,
+  );
+  return {
+    chains: { kind: 'hashed', heads, next: repeats > 0 ? next : null },
+    hashBits,
+    rowsPerKey: length / (length - repeats) || 1,
+  };
+}
