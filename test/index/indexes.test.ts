@@ -17,6 +17,7 @@ import {
 import { expandBitmap } from '../../src/index/roaring-format.js';
 import { Bitset } from '../../src/index/rows/bitset.js';
 import { combine, evaluate, type Formula, formulaOf, negate, type Operator } from '../../src/index/rows/formula.js';
+import { kernelsFor } from '../../src/index/rows/kernels.js';
 import { type ColumnReader, PAGE_ROWS } from '../../src/segment/segment.js';
 import { openSegment } from '../../src/segment/segment-reader.js';
 import { testContext } from '../segment/support.js';
@@ -139,16 +140,16 @@ test('a formula gives the same rows one operator at a time and fused', () => {
   expected.words.set(a.words.map((word, i) => ~(word ^ b.words[i]) | (c.words[i] & ~d.words[i])));
   expected.clearFrom(rows);
   const join = (operator: Operator, ...operands: Formula[]) => combine(operator, operands, (each) => each, rows);
-  for (let use = 0; use < 300; use++) {
-    const formula = join(
-      '|',
-      negate(join('^', formulaOf(a), formulaOf(b))),
-      join('&', formulaOf(c), negate(formulaOf(d))),
-    );
-    const bits = evaluate(formula, rows);
-    expect(sameRows(bits.words, expected.words)).toBe(true);
-    bits.release();
-  }
+  const formula = join(
+    '|',
+    negate(join('^', formulaOf(a), formulaOf(b))),
+    join('&', formulaOf(c), negate(formulaOf(d))),
+  );
+  const fused = new Bitset(4);
+  kernelsFor(formula.shape).sweep(fused.lanes, ...formula.inputs.map(({ lanes }) => lanes));
+  fused.clearFrom(rows);
+  expect(sameRows(fused.words, expected.words)).toBe(true);
+  expect(sameRows(evaluate(formula, rows).words, expected.words)).toBe(true);
 });
 
 test('a worker can count and build bitmaps, and end at any point of a garbage collection', async () => {

@@ -5,6 +5,7 @@ import type { ValueSet } from '../../core/value-set.js';
 import type { Vector } from '../../core/vector.js';
 import { concatVectors, constantVector } from '../../core/vector-ops.js';
 import { Slot } from '../../segment/cache.js';
+import { withScratch } from '../../segment/encoding/scratch.js';
 import { openSealed } from '../../segment/open-files.js';
 import type { SealedFile } from '../../segment/sealed-file.js';
 import type { FileRef } from '../../segment/segment.js';
@@ -140,8 +141,11 @@ export class BitmapIndex implements CutSource {
 
   private loadBitmap(id: number): Bitset {
     const bits = new Bitset(pagesFor(this.rows));
+    const [offset, length] = this.stored[id].extent;
     try {
-      expandBitmap(this.file.read(...this.stored[id].extent), bits.words);
+      withScratch<Uint8Array, void>(Uint8Array, length, (bytes) =>
+        expandBitmap(this.file.readInto(bytes.subarray(0, length), offset), bits.words),
+      );
     } catch (error) {
       throw error instanceof RangeError ? corrupt(this.file.path, 'it holds a malformed bitmap') : error;
     }

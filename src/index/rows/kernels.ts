@@ -18,28 +18,46 @@ const cache = new Map<string, Kernels>();
 export function kernelsFor(shape: string): Kernels {
   let kernels = cache.get(shape);
   if (!kernels) {
-    if (cache.size === MAX_CACHED_SHAPES) cache.clear();
+    if (cache.size === MAX_CACHED_SHAPES) forgetShapes();
     kernels = new Function(kernelSource(shape))() as Kernels;
     cache.set(shape, kernels);
   }
   return kernels;
 }
 
+/** Ad hoc filters make many shapes that are seldom seen again, and that would not repay being compiled. */
+const USES_BEFORE_TRIALS = 12;
+
+/** Optimised, a trial takes under a microsecond. Until then every lane is a bigint, and it takes ten or more. */
+const TRIAL_LANES = 256;
+const OPTIMISED_TRIAL_MS = 0.003;
+const trialLanes = new BigInt64Array(TRIAL_LANES);
+
+const usesByShape = new Map<string, number | 'ready'>();
+
 /**
- * A new sweep runs for some milliseconds before V8 has optimised it, which is what it then saves over this many pages.
- * Ad hoc filters make many shapes that are seldom seen again.
+ * Whether a shape's own sweep is fit to use. A new one is 25 times slower until V8 has optimised it, which can take
+ * long on a busy machine. So a shape that recurs is run on a few lanes at each use, until that turns out quick.
  */
-const PAGES_BEFORE_FUSING = 1024;
-
-const pagesByShape = new Map<string, number>();
-
-/** Notes that a shape is wanted for some more pages, and says whether it has earned a sweep of its own. */
-export function isWorthFusing(shape: string, pages: number): boolean {
-  const seen = pagesByShape.get(shape) ?? 0;
-  if (seen >= PAGES_BEFORE_FUSING) return true;
-  if (pagesByShape.size === MAX_CACHED_SHAPES) pagesByShape.clear();
-  pagesByShape.set(shape, seen + pages);
+export function isSweepReady(shape: string, inputs: number): boolean {
+  const uses = usesByShape.get(shape) ?? 0;
+  if (uses === 'ready') return true;
+  if (usesByShape.size === MAX_CACHED_SHAPES) forgetShapes();
+  usesByShape.set(shape, uses >= USES_BEFORE_TRIALS && passesTrial(shape, inputs) ? 'ready' : uses + 1);
   return false;
+}
+
+function forgetShapes(): void {
+  cache.clear();
+  usesByShape.clear();
+}
+
+function passesTrial(shape: string, inputs: number): boolean {
+  const { sweep } = kernelsFor(shape);
+  const lanes = new Array<BigInt64Array>(inputs).fill(trialLanes);
+  const start = performance.now();
+  sweep(trialLanes, ...lanes);
+  return performance.now() - start < OPTIMISED_TRIAL_MS;
 }
 
 function kernelSource(shape: string): string {
