@@ -1,3 +1,4 @@
+import { sum } from '../core/sum.js';
 import { isFloat, typeName } from '../core/types.js';
 import { expectedIndexBytes } from '../index/indexes.js';
 import { quoteName } from '../query/parse/lexer.js';
@@ -27,7 +28,7 @@ const PROSE_BYTES_PER_ROW = 48;
 export async function adviseIndexes(table: Table, scope: Scope): Promise<Advice[]> {
   const { schema, segments } = table;
   const views = segments.map((entry) => viewSegment(scope.pool.context, entry, schema));
-  const rows = segments.reduce((total, segment) => total + liveRows(segment), 0);
+  const rows = sum(segments, liveRows);
   const advice: Advice[] = [];
   for (const column of schema.columns) {
     const readers = views.map((view) => view.column(column));
@@ -43,7 +44,7 @@ export async function adviseIndexes(table: Table, scope: Scope): Promise<Advice[
       type: typeName(column.type),
       distinct,
       index,
-      expectedBytes: sizes.reduce((total, size) => total + size, 0),
+      expectedBytes: sum(sizes, (size) => size),
       reason: exists ? `${reason}; it has this index already` : reason,
       statement: exists || index === 'none' ? null : create,
     });
@@ -59,14 +60,14 @@ function choose(
 ): [index: Advice['index'], reason: string] {
   if (rows === 0) return ['none', 'the table is empty'];
   const summaries = readers.map(({ summary }) => summary);
-  const nulls = summaries.reduce((total, { nullCount }) => total + nullCount, 0);
+  const nulls = sum(summaries, ({ nullCount }) => nullCount);
   if (distinct + Number(nulls > 0) < 2) return ['none', 'every row holds the same value'];
   const rowsPerValue = Math.max(rows - nulls, distinct) / distinct;
   if (rowsPerValue >= FEWEST_ROWS_PER_VALUE) return ['bitmap', `about ${Math.round(rowsPerValue)} rows a value`];
   if (summaries.every(({ order }) => order !== 'none'))
     return ['none', 'stored in order, so zone maps find its values'];
   if (isFloat(type)) return ['none', 'near-unique floats are seldom tested for equality'];
-  const bytesPerRow = summaries.reduce((total, { storedBytes }) => total + storedBytes, 0) / rows;
+  const bytesPerRow = sum(summaries, ({ storedBytes }) => storedBytes) / rows;
   if (bytesPerRow > PROSE_BYTES_PER_ROW) return ['none', 'long text is seldom compared whole'];
   return ['bloom', 'near-unique; a Bloom filter speeds up = and IN'];
 }

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { sum } from '../core/sum.js';
 import { Connection } from '../query/statements/connection.js';
 import { Engine } from '../query/statements/engine.js';
 import { Settings } from '../query/statements/settings.js';
@@ -107,7 +108,7 @@ export class Database extends Session {
 
 function progressOf(jobs: readonly Job[]): StepProgress {
   return {
-    done: jobs.reduce((sum, job) => sum + job.done, 0),
-    total: jobs.reduce((sum, job) => sum + job.total, 0),
+    done: sum(jobs, (job) => job.done),
+    total: sum(jobs, (job) => job.total),
   };
 }

@@ -1,3 +1,4 @@
+import { sum } from '../core/sum.js';
 import type { ThreadContext } from '../core/tasks.js';
 import { typeName } from '../core/types.js';
 import { columnById, defaultText } from '../query/statements/print-ddl.js';
@@ -75,8 +76,4 @@ export function tableInfo(table: Table, context: ThreadContext): TableInfo {
     columns,
     indexes,
   };
-}
-
-function sum<T>(items: readonly T[], measure: (item: T) => number): number {
-  return items.reduce((total, item) => total + measure(item), 0);
 }

@@ -4,6 +4,7 @@ import { TimeSlice } from '../core/tasks.js';
 import type { Batch } from '../core/vector.js';
 import type { Scope } from '../query/statements/scope.js';
 import type { TableSchema } from '../table/catalog.js';
+import type { StepProgress, Watch } from '../table/store.js';
 import type { Transaction } from '../table/transaction.js';
 import { ObjectReader } from './object-reader.js';
 
@@ -13,19 +14,31 @@ export type InsertRows = object | readonly object[] | Table | RecordBatch;
 /** Few enough to convert in a millisecond or two. */
 const VALUES_AT_ONCE = 1 << 15;
 
-export function insertRows(table: string, rows: InsertRows, scope: Scope, transaction: Transaction): Promise<number> {
+export function insertRows(
+  table: string,
+  rows: InsertRows,
+  scope: Scope,
+  transaction: Transaction,
+  onProgress?: Watch<StepProgress>['onProgress'],
+): Promise<number> {
   const { schema } = scope.catalog.table({ name: table });
-  return transaction.append(schema.name, batchesOf(rows, schema, scope.call.signal));
+  return transaction.append(schema.name, batchesOf(rows, schema, { signal: scope.call.signal, onProgress }));
 }
 
-async function* batchesOf(rows: InsertRows, schema: TableSchema, signal?: AbortSignal): AsyncGenerator<Batch> {
+async function* batchesOf(
+  rows: InsertRows,
+  schema: TableSchema,
+  { signal, onProgress }: Watch<StepProgress>,
+): AsyncGenerator<Batch> {
   const { length, read } = isArrow(rows) ? await arrowSource(rows, schema) : objectSource(rows, schema);
   const step = Math.ceil(VALUES_AT_ONCE / schema.columns.length);
   const slice = new TimeSlice();
   for (let start = 0; start < length; start += step) {
     if (slice.expired) await slice.renew();
     throwIfAborted(signal);
-    yield* read(start, Math.min(start + step, length));
+    const end = Math.min(start + step, length);
+    yield* read(start, end);
+    onProgress?.({ done: end, total: length });
   }
 }
 

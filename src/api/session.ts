@@ -7,7 +7,7 @@ import { applySetting, requestFor } from '../query/statements/run.js';
 import type { CallOptions } from '../query/statements/scope.js';
 import { Settings } from '../query/statements/settings.js';
 import type { LoadOptions, LoadSource } from '../table/load/options.js';
-import type { Watch } from '../table/store.js';
+import type { StepProgress, Watch } from '../table/store.js';
 import { checkList, checkOptions, checkText, invalid } from './arguments.js';
 import type { Cursor } from './cursor.js';
 import { countFacets, type FacetOptions, type Facets } from './facets.js';
@@ -117,10 +117,12 @@ export class Session {
   }
 
   /** Adds all the rows or none, and gives their number. */
-  insert(table: string, rows: InsertRows, options: Cancellable = NO_OPTIONS): Promise<number> {
+  insert(table: string, rows: InsertRows, options: Watch<StepProgress> = NO_OPTIONS): Promise<number> {
     return this.#onTable(table, () => {
-      if (options !== NO_OPTIONS) checkOptions(options, ['signal'], 'insert');
-      return this.#connection.write({ options }, (scope, transaction) => insertRows(table, rows, scope, transaction));
+      if (options !== NO_OPTIONS) checkOptions(options, ['signal', 'onProgress'], 'insert');
+      return this.#connection.write({ options: { signal: options.signal } }, (scope, transaction) =>
+        insertRows(table, rows, scope, transaction, options.onProgress),
+      );
     });
   }
 
@@ -132,7 +134,11 @@ export class Session {
   /** Writes a query's rows to a file, or to a stream that it leaves open, and gives their number. */
   export(sql: string, target: string | Writable, options: ExportOptions = NO_OPTIONS): Promise<number> {
     return this.#connection.call(async () => {
-      checkOptions(options, ['format', 'header', 'delimiter', 'quote', 'null', 'params', 'signal'], 'export');
+      checkOptions(
+        options,
+        ['format', 'header', 'delimiter', 'quote', 'null', 'params', 'signal', 'onProgress'],
+        'export',
+      );
       const { params = NO_PARAMETERS, signal, ...format } = options;
       checkList(params, 'params');
       if (typeof target !== 'string' && typeof target?.write !== 'function')

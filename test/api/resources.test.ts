@@ -19,6 +19,14 @@ test('a query is cancelled by its signal or by statement_timeout, and the databa
   expect(await db.count('t')).toBe(0);
 });
 
+test('a long insert reports its progress, and leaves nothing if it is cancelled part way', async () => {
+  const db = await temporaryDatabase('CREATE TABLE t (n INT)');
+  const controller = new AbortController();
+  const options = { signal: controller.signal, onProgress: () => controller.abort() };
+  expect((await failure(db.insert('t', new Array(100_000).fill({ n: 1 }), options))).code).toBe('cancelled');
+  expect(await db.count('t')).toBe(0);
+});
+
 test('a stream produces no more than is read, and can be left early', async () => {
   const db = await temporaryDatabase('', { memoryLimit: 32 * 2 ** 20 });
   let rows = 0;

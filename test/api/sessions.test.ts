@@ -117,7 +117,7 @@ describe('restricted sessions', () => {
       () => session.load('t', Buffer.from('1\n')),
       () => session.transaction((tx) => tx.query('DELETE FROM t')),
       () => session.query('BEGIN; SET TRANSACTION READ WRITE; DELETE FROM t'),
-      () => db.session().query('BEGIN READ ONLY; DELETE FROM t'),
+      () => db.session().query('BEGIN READ ONLY; RESET ALL; DELETE FROM t'),
     ];
     for (const call of calls) expect((await failure(call())).sqlState).toBe('25006');
     expect(await db.count('t')).toBe(1);

@@ -49,7 +49,7 @@ export function expectSameRows(result: Result, expected: TextRow[], context: str
   const sortKey = (row: TextRow) =>
     JSON.stringify([
       row.filter((_, at) => !tolerances[at]),
-      row.map((value, at) => tolerances[at] && value && Math.fround(Number(value))),
+      row.map((value, at) => tolerances[at] && value && String(Math.fround(Number(value)))),
     ]);
   const arrange = (rows: TextRow[]) =>
     ordered

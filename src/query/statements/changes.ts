@@ -1,3 +1,4 @@
+import { sum } from '../../core/sum.js';
 import { liveRows, type Table } from '../../table/catalog.js';
 import type { Transaction } from '../../table/transaction.js';
 import { bindDelete, bindInsert, bindUpdate } from '../bind/bind.js';
@@ -39,7 +40,7 @@ export async function runChange(statement: ChangeStatement, scope: Scope, transa
   }
   if (statement.kind === 'delete' && !statement.where) {
     transaction.truncate(table.schema.name);
-    return done(table.segments.reduce((total, segment) => total + liveRows(segment), 0));
+    return done(sum(table.segments, liveRows));
   }
   const execution = scope.start(query);
   return done(await applyChange(change, execution, transaction), execution.stats);

@@ -1,6 +1,6 @@
 import { BitloomError } from '../../core/errors.js';
 import { INPUT_FORMATS } from '../../formats/read-options.js';
-import { OUTPUT_FORMATS } from '../../formats/write-options.js';
+import { OUTPUT_FORMATS, type WriteOptions } from '../../formats/write-options.js';
 import type { LoadOptions } from '../../table/load/options.js';
 import type { Transaction } from '../../table/transaction.js';
 import { findColumn } from '../bind/bind.js';
@@ -17,7 +17,7 @@ const SHARED_OPTIONS = {
   quote: ({ value }) => ({ quote: value }),
   null: ({ value }) => ({ null: value }),
   header: (option) => ({ header: booleanOption(option) }),
-} satisfies OptionReaders<LoadOptions & ExportOptions>;
+} satisfies OptionReaders<Partial<WriteOptions>>;
 
 const FROM_OPTIONS: OptionReaders<LoadOptions> = {
   ...SHARED_OPTIONS,

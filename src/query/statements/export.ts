@@ -8,7 +8,9 @@ import { done, type Outcome } from './outcome.js';
 import type { CallOptions, Scope } from './scope.js';
 
 /** With no format, the file's name decides. */
-export type ExportOptions = Partial<WriteOptions>;
+export interface ExportOptions extends Partial<WriteOptions> {
+  readonly onProgress?: (progress: { readonly rows: number }) => void;
+}
 
 /** A path, or a function that takes the bytes. */
 export type ExportTarget = string | NonNullable<CallOptions['copyOut']>;
@@ -16,7 +18,7 @@ export type ExportTarget = string | NonNullable<CallOptions['copyOut']>;
 export async function exportQuery(
   query: QueryExpression,
   target: ExportTarget,
-  options: ExportOptions,
+  { onProgress, ...options }: ExportOptions,
   scope: Scope,
 ): Promise<Outcome> {
   const { exportBatches, outputFormatOf } = await import('../../formats/export.js');
@@ -34,6 +36,7 @@ export async function exportQuery(
     for await (const batch of execution.stream()) {
       rowCount += batch.length;
       yield batch;
+      onProgress?.({ rows: rowCount });
     }
   }
   const batches = counted();

@@ -2,6 +2,7 @@ import type { Field } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { Batch } from '../../core/vector.js';
 import { batchOf } from '../../core/vector-builder.js';
+import { totalLength } from '../../core/vector-ops.js';
 import { NO_STATS, type QueryStats } from '../exec/execute.js';
 
 /** What a finished statement gives back. */
@@ -32,14 +33,10 @@ export function done(rowCount = 0, stats = NO_STATS): Outcome {
 }
 
 export function rowsOutcome(fields: readonly Field[], batches: readonly Batch[], stats: QueryStats): Outcome {
-  return { fields, batches, rowCount: countRows(batches), stats };
+  return { fields, batches, rowCount: totalLength(batches), stats };
 }
 
 export function listing(fields: readonly Field[], rows: readonly (readonly Value[])[], stats = NO_STATS): Outcome {
   const types = fields.map(({ type }) => type);
   return rowsOutcome(fields, [batchOf(rows, types)], stats);
-}
-
-export function countRows(batches: readonly Batch[]): number {
-  return batches.reduce((total, batch) => total + batch.length, 0);
 }

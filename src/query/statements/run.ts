@@ -13,6 +13,7 @@ import { commandOf, explainsChange, needs, type StatementWith } from './kinds.js
 import { done, type Outcome, type RowStream } from './outcome.js';
 import { QueryStream } from './query-stream.js';
 import type { CallOptions } from './scope.js';
+import { isOfTransaction } from './settings.js';
 
 export interface Description {
   /** Undefined where nothing in the statement gives the parameter a type. */
@@ -107,7 +108,7 @@ async function control(connection: Connection, statement: StatementWith<'session
 
 export function applySetting(connection: Connection, setting: SetSetting): void {
   const inTransaction = connection.status !== 'idle';
-  const local = setting.local || setting.name.startsWith('transaction_');
+  const local = setting.local || isOfTransaction(setting.name);
   if (local && !inTransaction) {
     throw new BitloomError('invalid', `${setting.name} is set for a transaction, but none is open`, {
       sqlState: '25P01',

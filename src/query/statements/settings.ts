@@ -85,6 +85,11 @@ function definitionOf({ name, position }: Pick<Option, 'name' | 'position'>): De
 
 export const SETTING_NAMES: readonly string[] = [...DEFINITIONS.keys()].sort();
 
+/** Whether a setting is a mode of the open transaction, which ends with it and with nothing else. */
+export function isOfTransaction(name: string): boolean {
+  return name.startsWith('transaction_');
+}
+
 /** One layer of settings. A statement's hints lie over its transaction's, its session's and its database's. */
 export class Settings {
   private readonly parent: Settings | undefined;
@@ -119,7 +124,7 @@ export class Settings {
   }
 
   reset(): void {
-    this.own.clear();
+    for (const name of this.own.keys()) if (!isOfTransaction(name)) this.set({ name, value: null });
   }
 
   withHints(hints: readonly Option[]): Settings {

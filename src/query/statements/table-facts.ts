@@ -1,3 +1,4 @@
+import { sum } from '../../core/sum.js';
 import { valueAt } from '../../core/vector.js';
 import { type ColumnDefinition, hasIndex, type IndexDefinition, type Table } from '../../table/catalog.js';
 import { viewSegment } from '../../table/segment-view.js';
@@ -8,6 +9,8 @@ import { columnNamed, selectFrom } from './syntax.js';
 
 /** Past this many values, summed over segments, counting the distinct ones takes more than a moment. */
 const MOST_VALUES_COUNTED = 1 << 22;
+/** Generous, so that the count leaves room for other work. */
+const MEMORY_PER_VALUE_COUNTED = 512;
 
 export type IndexState = 'BUILDING' | 'READY';
 
@@ -16,7 +19,7 @@ export function indexState({ segments }: Table, index: IndexDefinition): IndexSt
 }
 
 export function indexBytes({ segments }: Table, index: IndexDefinition): number {
-  return segments.reduce((total, { indexFiles }) => total + (indexFiles[index.id]?.size ?? 0), 0);
+  return sum(segments, ({ indexFiles }) => indexFiles[index.id]?.size ?? 0);
 }
 
 /** Exact where that is quick, else the planner's estimate. */
@@ -26,7 +29,7 @@ export async function distinctCount(table: Table, column: ColumnDefinition, scop
   for (const entry of table.segments) {
     values += viewSegment(context, entry, table.schema).column(column).summary.distinctCount;
   }
-  if (values > MOST_VALUES_COUNTED)
+  if (values > Math.min(MOST_VALUES_COUNTED, context.memory.limit / MEMORY_PER_VALUE_COUNTED))
     return Math.round(context.local(StatisticsCache).of(table).column(column).distinctCount);
   const count: Expression = { kind: 'call', name: 'count', args: [columnNamed(column.name)], distinct: true };
   const { fields, batches } = await scope.select(selectFrom(table.schema.name, [count]));
