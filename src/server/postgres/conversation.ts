@@ -132,6 +132,8 @@ export class Conversation {
     if (statement.needsTypesFor(request)) await statement.describe();
     const portal = new Portal(statement, statement.parametersOf(request), request.resultFormats);
     await this.replacePortal(request.portal, portal, size);
+    // Some drivers try again only if a stale description is found before the statement is bound.
+    if (statement.isQuery && statement.described) statement.requireAsPromised(await portal.describe(this.options));
     this.channel.replies.bare('bindComplete');
   }
 

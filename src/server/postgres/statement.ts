@@ -52,6 +52,10 @@ export class Statement {
     return this.source?.command === 'SELECT' && !this.source.writes;
   }
 
+  get described(): boolean {
+    return this.inferred !== undefined;
+  }
+
   async describe(): Promise<Shape & { readonly oids: readonly number[] }> {
     const nulls = this.used(this.declared.map((oid) => asDeclared(null, oid)));
     const { parameters = [], columns = [], labels = [] } = (await this.prepared?.describe(nulls)) ?? {};
@@ -61,7 +65,7 @@ export class Statement {
 
   /** Binary values of no declared type can be read only after `describe`. */
   needsTypesFor({ formats }: Bind): boolean {
-    return !this.inferred && formats.includes('binary') && this.declared.includes(UNSPECIFIED);
+    return !this.described && formats.includes('binary') && this.declared.includes(UNSPECIFIED);
   }
 
   parametersOf({ formats, values }: Bind): unknown[] {
