@@ -14,7 +14,7 @@ export interface Limits {
 
 export const DEFAULT_LIMITS: Limits = {
   maxConnections: 200,
-  maxMessageSize: 64 * 2 ** 20,
+  maxMessageSize: 16 * 2 ** 20,
   statementTimeout: 600_000,
   clientTimeout: 60_000,
   drainTimeout: 20_000,

@@ -131,8 +131,8 @@ test('a client that stalls or vanishes has its work ended', async () => {
     IncomingMessage,
   ];
   unread.on('error', () => {});
-  const waiting = begin(server, '/query').end(JSON.stringify({ sql: ENDLESS_QUERY }));
   await expectEnded(server, 3);
+  const waiting = begin(server, '/query').end(JSON.stringify({ sql: ENDLESS_QUERY }));
   // Waiting for the server is no fault of the client's.
   await new Promise((resolve) => setTimeout(resolve, 400));
   expect(waiting.socket?.destroyed).toBe(false);

@@ -131,7 +131,8 @@ export class Conversation {
     this.focus(statement.sql, statement.source?.position);
     if (statement.needsTypesFor(request)) await statement.describe();
     const portal = new Portal(statement, statement.parametersOf(request), request.resultFormats);
-    await this.replacePortal(request.portal, portal, size);
+    // A portal keeps its statement alive, even one that has been closed.
+    await this.replacePortal(request.portal, portal, size + statement.sql.length);
     // Some drivers try again only if a stale description is found before the statement is bound.
     if (statement.isQuery && statement.described) statement.requireAsPromised(await portal.describe(this.options));
     this.channel.replies.bare('bindComplete');
