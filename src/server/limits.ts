@@ -4,6 +4,8 @@ export interface Limits {
   readonly maxConnections: number;
   /** The largest PostgreSQL message or JSON request, in bytes. */
   readonly maxMessageSize: number;
+  /** The longest SQL text, in characters. Binding takes up to 200 times its size, on the thread that all clients share. */
+  readonly maxSqlSize: number;
   /** A client can lower this for itself, but not raise it. Zero sets no limit. */
   readonly statementTimeout: number;
   /** How long the server waits for a client that holds a transaction, a result or half a message. */
@@ -15,6 +17,7 @@ export interface Limits {
 export const DEFAULT_LIMITS: Limits = {
   maxConnections: 200,
   maxMessageSize: 16 * 2 ** 20,
+  maxSqlSize: 4 * 2 ** 20,
   statementTimeout: 600_000,
   clientTimeout: 60_000,
   drainTimeout: 20_000,

@@ -42,6 +42,12 @@ export class Service {
     return this.db.session({ fileAccess: false, schemas: {} });
   }
 
+  requireAcceptable(sql: string): void {
+    const { maxSqlSize } = this.limits;
+    if (sql.length <= maxSqlSize) return;
+    throw new BitloomError('limit', `the SQL is over the server's limit of ${maxSqlSize} characters; send rows by COPY or a load`);
+  }
+
   /** The error as a client may see it. */
   present(error: unknown): BitloomError {
     if (error instanceof BitloomError) return error;

@@ -133,12 +133,21 @@ describe('limits', () => {
     expect((await server.post('/query', { sql: ' '.repeat(1000) })).status).toBe(413);
   });
 
+  test('on the length of SQL', async () => {
+    const server = await startServer('', { limits: { maxSqlSize: 1000 } });
+    const client = await RawClient.logIn(server);
+    const sql = 'SELECT 1'.padEnd(1001);
+    expect(await client.ask(query(sql))).toEqual(['E 54000', 'Z I']);
+    expect(await client.ask(parse(sql), SYNC)).toEqual(['E 54000', 'Z I']);
+    expect((await server.post('/query', { sql })).status).toBe(413);
+  });
+
   test('on what a connection keeps', async () => {
-    const client = await RawClient.logIn(await startServer('', { limits: { maxMessageSize: 5000 } }));
+    const client = await RawClient.logIn(await startServer('', { limits: { maxSqlSize: 1000 } }));
     const portals = Array.from({ length: 257 }, (_, at) => bind({ portal: `p${at}` }));
     expect((await client.ask(parse('SELECT 1'), ...portals, SYNC)).slice(256)).toEqual(['2', 'E 54000', 'Z I']);
-    const long = 'SELECT 1'.padEnd(3000);
-    expect(await client.ask(parse(long, 'a'), parse(long, 'b'), SYNC)).toEqual(['1', 'E 54000', 'Z I']);
+    const long = 'SELECT 1'.padEnd(900);
+    expect(await client.ask(parse(long, 'a'), parse(long, 'b'), parse(long, 'c'), SYNC)).toEqual(['1', '1', 'E 54000', 'Z I']);
   });
 
   test("on a statement's time, which the client cannot lift", async () => {

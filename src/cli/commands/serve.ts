@@ -77,7 +77,7 @@ async function runServer(path: string, options: ServeOptions, command: Command):
 }
 
 export function addServeCommand(program: Command): void {
-  const { maxConnections, maxMessageSize, statementTimeout, clientTimeout, drainTimeout } = DEFAULT_LIMITS;
+  const { maxConnections, maxMessageSize, maxSqlSize, statementTimeout, clientTimeout, drainTimeout } = DEFAULT_LIMITS;
   const seconds = (milliseconds: number): string => `(default: ${milliseconds / 1000})`;
   program
     .command('serve')
@@ -96,6 +96,7 @@ export function addServeCommand(program: Command): void {
     .option('--insecure', 'listen beyond loopback without TLS')
     .option('--max-connections <count>', `for each protocol (default: ${maxConnections})`, parseConnections)
     .option('--max-message-size <size>', `(default: ${maxMessageSize / 2 ** 20}MiB)`, parseMessageSize)
+    .option('--max-sql-size <size>', `(default: ${maxSqlSize / 2 ** 20}MiB)`, parseMessageSize)
     .option('--statement-timeout <seconds>', `0 for no limit ${seconds(statementTimeout)}`, parseSeconds)
     .option('--client-timeout <seconds>', `for a client that holds things up ${seconds(clientTimeout)}`, parseSeconds)
     .option('--drain-timeout <seconds>', `for work under way at SIGTERM ${seconds(drainTimeout)}`, parseSeconds)

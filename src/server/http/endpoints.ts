@@ -10,6 +10,7 @@ const SESSION_COMMANDS = new Set(['BEGIN', 'COMMIT', 'ROLLBACK', 'SET', 'RESET']
 
 export async function query(exchange: Exchange, contentType: string): Promise<void> {
   const { sql, params } = await exchange.json<{ sql: string; params?: unknown[] }>(['sql', 'params']);
+  if (typeof sql === 'string') exchange.service.requireAcceptable(sql);
   const statement = exchange.session.prepare(sql);
   if (SESSION_COMMANDS.has(statement.command)) {
     throw new BitloomError(

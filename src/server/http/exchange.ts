@@ -14,7 +14,7 @@ const HELD_BYTES = 64 * 1024;
 export class Exchange {
   readonly session: Session;
   readonly signal: AbortSignal;
-  private readonly service: Service;
+  readonly service: Service;
   private readonly request: IncomingMessage;
   private readonly response: ServerResponse;
   private readonly controller = new AbortController();

@@ -1,4 +1,4 @@
-import { BitloomError, type CallOptions, type Session, splitStatements } from '../../api/index.js';
+import { BitloomError, type CallOptions, type ScriptStatement, type Session, splitStatements } from '../../api/index.js';
 import { Alarm } from '../alarm.js';
 import { statementTimedOut } from '../errors.js';
 import type { Service } from '../service.js';
@@ -32,12 +32,12 @@ export class Conversation {
   private offset = 0;
 
   constructor(channel: Channel, service: Service, session: Session) {
-    const { maxMessageSize: maxBytes, statementTimeout } = service.limits;
+    const { maxMessageSize, maxSqlSize, statementTimeout } = service.limits;
     this.channel = channel;
     this.service = service;
     this.session = session;
-    this.statements = new Registry({ ...STATEMENTS, maxBytes });
-    this.portals = new Registry({ ...PORTALS, maxBytes });
+    this.statements = new Registry({ ...STATEMENTS, maxBytes: 2 * maxSqlSize });
+    this.portals = new Registry({ ...PORTALS, maxBytes: maxMessageSize });
     this.implicit = new ImplicitTransaction(session);
     this.timeLimit = new Alarm(statementTimeout, () => this.interrupt(statementTimedOut(statementTimeout)));
   }
@@ -105,8 +105,7 @@ export class Conversation {
 
   private async query(sql: string): Promise<void> {
     this.statements.remove('');
-    this.focus(sql);
-    const sources = splitStatements(sql);
+    const sources = this.split(sql);
     if (sources.length === 0) this.channel.replies.bare('emptyQuery');
     for (const [at, source] of sources.entries()) {
       if (at > 0) await this.channel.yieldIfDue(this.controller.signal);
@@ -119,8 +118,7 @@ export class Conversation {
 
   private parse({ name, sql, oids }: Parse, size: number): void {
     if (name === '') this.statements.remove('');
-    this.focus(sql);
-    const sources = splitStatements(sql);
+    const sources = this.split(sql);
     if (sources.length > 1) throw new BitloomError('syntax', 'a prepared statement cannot hold several statements');
     this.statements.add(name, new Statement(this.session, sql, sources[0], oids), size);
     this.channel.replies.bare('parseComplete');
@@ -194,6 +192,12 @@ export class Conversation {
 
   private async closePortals(): Promise<void> {
     for (const portal of this.portals.removeAll()) await portal.close();
+  }
+
+  private split(sql: string): ScriptStatement[] {
+    this.service.requireAcceptable(sql);
+    this.focus(sql);
+    return splitStatements(sql);
   }
 
   private focus(sql: string, offset = 0): void {
