@@ -16,7 +16,13 @@ const USER = 'postgres';
 /** Where Debian's postgresql-15 puts its programs. */
 const POSTGRES_BIN = process.env.BITLOOM_POSTGRES_BIN ?? '/usr/lib/postgresql/15/bin';
 /** The table stays in memory and bitmaps stay exact. JIT would only slow such short queries. */
-const POSTGRES_SETTINGS = ['shared_buffers=2GB', 'work_mem=64MB', 'random_page_cost=1.1', 'jit=off', 'max_wal_size=4GB'];
+const POSTGRES_SETTINGS = [
+  'shared_buffers=2GB',
+  'work_mem=64MB',
+  'random_page_cost=1.1',
+  'jit=off',
+  'max_wal_size=4GB',
+];
 
 export class RunningServer {
   constructor(
@@ -35,7 +41,11 @@ export class RunningServer {
   /** A GET, or with a body a POST. */
   async http(path: string, body?: string, accept = '*/*'): Promise<string> {
     const headers = { authorization: `Bearer ${this.password}`, accept };
-    const response = await fetch(`http://${HOST}:${this.httpPort}${path}`, { method: body ? 'POST' : 'GET', headers, body });
+    const response = await fetch(`http://${HOST}:${this.httpPort}${path}`, {
+      method: body ? 'POST' : 'GET',
+      headers,
+      body,
+    });
     if (!response.ok) throw new Error(await response.text());
     return response.text();
   }
@@ -51,7 +61,7 @@ export class RunningServer {
   /** Microseconds of the clock for each transaction, over all clients. */
   async pgbench(script: string, clients: number, seconds: number): Promise<number> {
     const args = ['--no-vacuum', '--protocol=prepared', '--file=-', `--client=${clients}`, `--time=${seconds}`];
-    return 1e6 / Number(/^tps = (\S+)/m.exec(await this.client('pgbench', args, script))?.[1]);
+    return 1e6 / Number(/^tps = (\S+)/m.exec(await this.client('pgbench', args, `${script};\n`))?.[1]);
   }
 
   async stop(): Promise<void> {
@@ -85,7 +95,9 @@ export async function startBitloom(path: string, ...options: readonly string[]):
 /** PostgreSQL with a dataset of .tbl files, and a B-tree for each of `indexes`, such as 'lineitem (l_tax)'. */
 export async function startPostgres(dataset: Dataset, indexes: readonly string[]): Promise<RunningServer> {
   const name = `postgres-${fingerprint([dataset.tables, indexes])}`;
-  return runPostgres(await cached(join(DATA_FOLDER, dataset.name, name), (path) => makeCluster(path, dataset, indexes)));
+  return runPostgres(
+    await cached(join(DATA_FOLDER, dataset.name, name), (path) => makeCluster(path, dataset, indexes)),
+  );
 }
 
 /** PostgreSQL refuses to run as root. */
@@ -100,7 +112,14 @@ async function makeCluster(folder: string, dataset: Dataset, indexes: readonly s
   mkdirSync(folder);
   writeFileSync(passwordFile, randomUUID(), { mode: 0o600 });
   for (const path of [folder, passwordFile]) chownSync(path, uid, gid);
-  const args = ['data', `--username=${USER}`, '--pwfile=password', '--auth=scram-sha-256', '--locale=C', '--encoding=UTF8'];
+  const args = [
+    'data',
+    `--username=${USER}`,
+    '--pwfile=password',
+    '--auth=scram-sha-256',
+    '--locale=C',
+    '--encoding=UTF8',
+  ];
   execFileSync(join(POSTGRES_BIN, 'initdb'), args, { ...account(), cwd: folder });
   const server = await runPostgres(folder);
   try {

@@ -14,20 +14,36 @@ const KEYS = 5000;
 const GAUGES = { resident: 'process_resident_memory_bytes', heap: 'nodejs_heap_size_used_bytes' };
 
 /** Counts, rows, a grouping, writes, a load, an error, and a client that vanishes in a transaction. */
-async function mixedRound(server: RunningServer, client: pg.Client, random: RandomSequence, scale: number): Promise<void> {
+async function mixedRound(
+  server: RunningServer,
+  client: pg.Client,
+  random: RandomSequence,
+  scale: number,
+): Promise<void> {
   const key = (): number => random.between(1, KEYS);
   for (let count = 0; count < COUNTS_A_ROUND; count++) {
-    await client.query('SELECT count(*) FROM lineitem WHERE l_suppkey = $1 AND l_quantity < 9', [supplierKey(random, scale)]);
+    await client.query('SELECT count(*) FROM lineitem WHERE l_suppkey = $1 AND l_quantity < 9', [
+      supplierKey(random, scale),
+    ]);
   }
   await client.query(supplierRows(random, scale));
-  await client.query(`SELECT l_shipmode, sum(l_tax) FROM lineitem WHERE l_shipdate ${dateRange(random, 30)} GROUP BY 1`);
+  await client.query(
+    `SELECT l_shipmode, sum(l_tax) FROM lineitem WHERE l_shipdate ${dateRange(random, 30)} GROUP BY 1`,
+  );
   await client.query(`INSERT INTO notes VALUES (${key()}, 'new'); DELETE FROM notes WHERE id = ${key()}`);
   await client.query(`SELECT missing_${key()} FROM notes`).catch(() => undefined);
 
   const filter = { l_suppkey: supplierKey(random, scale) };
   await server.http('/facets', JSON.stringify({ table: 'lineitem', columns: ['l_shipmode'], filter }));
-  await server.http('/query', JSON.stringify({ sql: supplierRows(random, scale) }), 'application/vnd.apache.arrow.stream');
-  await server.http('/load/notes?format=csv&header=false', Array.from({ length: 50 }, () => `${key()},loaded\n`).join(''));
+  await server.http(
+    '/query',
+    JSON.stringify({ sql: supplierRows(random, scale) }),
+    'application/vnd.apache.arrow.stream',
+  );
+  await server.http(
+    '/load/notes?format=csv&header=false',
+    Array.from({ length: 50 }, () => `${key()},loaded\n`).join(''),
+  );
 
   const passing = (await server.connect()).on('error', () => undefined);
   await passing.query("BEGIN; UPDATE notes SET body = 'never seen' WHERE id < 100");
@@ -58,7 +74,9 @@ export const suite: Suite = {
           }
           return { bitloom: median(samples.resident) };
         });
-        await bench.measure({ name: `heap, period ${period}`, unit: 'MB' }, async () => ({ bitloom: median(samples.heap) }));
+        await bench.measure({ name: `heap, period ${period}`, unit: 'MB' }, async () => ({
+          bitloom: median(samples.heap),
+        }));
       }
       await client.end();
     } finally {

@@ -17,7 +17,8 @@ const TAX: Term = ['l_tax', 0, 8, 100];
 const B_TREES = ['l_suppkey', 'l_quantity', 'l_linenumber', 'l_discount', 'l_tax', 'l_linenumber, l_discount, l_tax'];
 
 const LONG_QUERIES = {
-  'a large grouping': 'SELECT l_partkey, count(DISTINCT l_comment) AS n FROM lineitem GROUP BY 1 ORDER BY n DESC LIMIT 1',
+  'a large grouping':
+    'SELECT l_partkey, count(DISTINCT l_comment) AS n FROM lineitem GROUP BY 1 ORDER BY n DESC LIMIT 1',
   'a large result': 'SELECT * FROM lineitem LIMIT 300000',
 };
 
@@ -26,7 +27,9 @@ function countWhere(terms: readonly Term[], value: (term: Term) => string | numb
 }
 
 function pgbenchScript(terms: readonly Term[]): string {
-  const draws = terms.map(([column, min, max, divisor]) => `\\set ${column} random(${min}, ${max})${divisor ? ` / ${divisor}.0` : ''}\n`);
+  const draws = terms.map(
+    ([column, min, max, divisor]) => `\\set ${column} random(${min}, ${max})${divisor ? ` / ${divisor}.0` : ''}\n`,
+  );
   return draws.join('') + countWhere(terms, ([column]) => `:${column}`);
 }
 
@@ -44,7 +47,12 @@ async function meanMicros(seconds: number, call: () => Promise<unknown>): Promis
   return (seconds * 1e6) / calls;
 }
 
-async function warmPgbench(server: RunningServer, terms: readonly Term[], clients: number, seconds: number): Promise<number> {
+async function warmPgbench(
+  server: RunningServer,
+  terms: readonly Term[],
+  clients: number,
+  seconds: number,
+): Promise<number> {
   await server.pgbench(pgbenchScript(terms), 2, 1);
   return server.pgbench(pgbenchScript(terms), clients, seconds);
 }
@@ -69,7 +77,12 @@ async function overhead(bench: Bench, server: RunningServer, path: string, suppl
   await db.close();
 }
 
-async function throughput(bench: Bench, bitloom: RunningServer, postgres: RunningServer, supplier: Term): Promise<void> {
+async function throughput(
+  bench: Bench,
+  bitloom: RunningServer,
+  postgres: RunningServer,
+  supplier: Term,
+): Promise<void> {
   const seconds = bench.quick ? 1 : 3;
   const workloads = [
     { name: 'one column', terms: [supplier], limit: 100 },
@@ -137,7 +150,10 @@ export const suite: Suite = {
     const dataset = lineitem(bench.scale);
     const supplier: Term = ['l_suppkey', 1, Math.round(10_000 * bench.scale)];
     const path = await bitloomDatabase(dataset, LINEITEM_INDEXES);
-    const postgres = await startPostgres(dataset, B_TREES.map((columns) => `lineitem (${columns})`));
+    const postgres = await startPostgres(
+      dataset,
+      B_TREES.map((columns) => `lineitem (${columns})`),
+    );
     let bitloom: RunningServer | undefined;
     try {
       bitloom = await startBitloom(path, '--read-only');

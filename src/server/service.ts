@@ -45,7 +45,10 @@ export class Service {
   requireAcceptable(sql: string): void {
     const { maxSqlSize } = this.limits;
     if (sql.length <= maxSqlSize) return;
-    throw new BitloomError('limit', `the SQL is over the server's limit of ${maxSqlSize} characters; send rows by COPY or a load`);
+    throw new BitloomError(
+      'limit',
+      `the SQL is over the server's limit of ${maxSqlSize} characters; send rows by COPY or a load`,
+    );
   }
 
   /** The error as a client may see it. */

@@ -118,7 +118,8 @@ describe('postgres.js', () => {
     const sql = connect(await startServer(NUMBERS));
     const results = await Promise.all([1, 2, 3].map((n) => sql`SELECT s FROM t WHERE n = ${n}`));
     expect(results.map(([{ s }]) => s)).toEqual(['a', 'é', null]);
-    const [row] = await sql`SELECT NOT ${false} AS yes, ${new Date('2024-05-17T08:30:00.5Z')}::TIMESTAMP::TEXT AS moment`;
+    const [row] =
+      await sql`SELECT NOT ${false} AS yes, ${new Date('2024-05-17T08:30:00.5Z')}::TIMESTAMP::TEXT AS moment`;
     expect(row).toEqual({ yes: true, moment: '2024-05-17 08:30:00.5' });
   });
 

@@ -147,7 +147,12 @@ describe('limits', () => {
     const portals = Array.from({ length: 257 }, (_, at) => bind({ portal: `p${at}` }));
     expect((await client.ask(parse('SELECT 1'), ...portals, SYNC)).slice(256)).toEqual(['2', 'E 54000', 'Z I']);
     const long = 'SELECT 1'.padEnd(900);
-    expect(await client.ask(parse(long, 'a'), parse(long, 'b'), parse(long, 'c'), SYNC)).toEqual(['1', '1', 'E 54000', 'Z I']);
+    expect(await client.ask(parse(long, 'a'), parse(long, 'b'), parse(long, 'c'), SYNC)).toEqual([
+      '1',
+      '1',
+      'E 54000',
+      'Z I',
+    ]);
   });
 
   test("on a statement's time, which the client cannot lift", async () => {

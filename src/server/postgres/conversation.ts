@@ -1,4 +1,10 @@
-import { BitloomError, type CallOptions, type ScriptStatement, type Session, splitStatements } from '../../api/index.js';
+import {
+  BitloomError,
+  type CallOptions,
+  type ScriptStatement,
+  type Session,
+  splitStatements,
+} from '../../api/index.js';
 import { Alarm } from '../alarm.js';
 import { statementTimedOut } from '../errors.js';
 import type { Service } from '../service.js';

@@ -75,10 +75,12 @@ const LARGEINT_DIGITS = 39;
 
 /** `sqlType` is spelled as in a result's columns: 'INT', 'DECIMAL(15,2)'. */
 export function wireType(sqlType: string): WireType {
+  if (!sqlType.endsWith(')')) {
+    const modifier = sqlType === 'LARGEINT' ? (LARGEINT_DIGITS << 16) + HEADER_BYTES : NO_MODIFIER;
+    return { type: BY_NAME[BY_SQL_NAME[sqlType]], modifier };
+  }
   const [name, size, scale] = sqlType.split(/[(,)]/);
   const type = BY_NAME[BY_SQL_NAME[name]];
-  if (name === 'LARGEINT') return { type, modifier: (LARGEINT_DIGITS << 16) + HEADER_BYTES };
-  if (size === undefined) return { type, modifier: NO_MODIFIER };
   const modifier = name === 'DECIMAL' ? (Number(size) << 16) | Number(scale) : Number(size);
   return { type, modifier: (modifier + HEADER_BYTES) | 0 };
 }

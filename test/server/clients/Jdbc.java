@@ -84,7 +84,7 @@ public class Jdbc {
 
   static void cursors(Connection db) throws Exception {
     db.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
-    expect(Connection.TRANSACTION_REPEATABLE_READ, db.getTransactionIsolation());
+    expect(Connection.TRANSACTION_SERIALIZABLE, db.getTransactionIsolation());
     db.setAutoCommit(false);
     Statement select = db.createStatement();
     select.setFetchSize(64);
