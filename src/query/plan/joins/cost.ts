@@ -17,6 +17,11 @@ const BUILD_COLUMN = 3;
 const BUILD_TEXT_COLUMN = 25;
 const PROBE_DENSE = 3;
 const PROBE_HASHED = 15;
+/** A semi or anti join on one dense key, and nothing else, keeps just a bit for each key of its right side. */
+const BUILD_BIT = 2;
+const PROBE_BIT = 1.5;
+/** A join that hashes its left side and outputs the rows with or without a match must flag them. */
+const FLAG = 17;
 /** Looking at one pair of rows that share a key, or at any pair when there is no key. */
 const PAIR = 2;
 const FILTER_TEST = 1;
@@ -107,7 +112,7 @@ export class CostModel {
     const probe = buildsLeft ? branch.right : branch.left;
     const buildRows = this.rowsUnderFilters(build);
     const outputRows = this.rowsUnderFilters(branch);
-    let cost = this.costUnderFilters(build) + buildRows * (BUILD + build.payload);
+    let cost = this.costUnderFilters(build);
 
     const { kept, filtered } = this;
     const before = classes.map((place) => kept[place]);
@@ -123,13 +128,16 @@ export class CostModel {
     for (let i = 0; i < classes.length; i++) kept[classes[i]] = before[i];
     this.filtered = filtered;
 
+    const isDense = classes.length === 1 && this.isDense[classes[0]];
+    if ((type === 'semi' || type === 'anti') && isDense && !buildsLeft && !branch.hasResidual) {
+      return cost + buildRows * BUILD_BIT + probeRows * PROBE_BIT;
+    }
+    cost += buildRows * (BUILD + build.payload) + (buildsLeft && type !== 'inner' ? (buildRows + probeRows) * FLAG : 0);
     if (!branch.isHashed) return cost + buildRows * probeRows * PAIR;
     const isExistenceTest = type === 'semi' || type === 'anti' || type === 'mark';
     const visitsAllMatches = isExistenceTest && classes.length > 0 && (buildsLeft || branch.hasResidual);
     const pairs = visitsAllMatches ? probeRows * Math.max(buildRows / keys, 1) : outputRows;
-    return (
-      cost + probeRows * (classes.length === 1 && this.isDense[classes[0]] ? PROBE_DENSE : PROBE_HASHED) + pairs * PAIR
-    );
+    return cost + probeRows * (isDense ? PROBE_DENSE : PROBE_HASHED) + pairs * PAIR;
   }
 
   private addFilter(place: number, distinct: number, probe: PartSet): void {
