@@ -70,7 +70,7 @@ async function overhead(bench: Bench, server: RunningServer, path: string, suppl
   bench.group('What an indexed count adds to the embedded call, the client included');
   for (const [way, time] of Object.entries(ways)) {
     await bench.measure({ name: `added, through ${way}`, unit: 'µs', limit: 200 }, async () => ({
-      bitloom: (await time()) - (await meanMicros(0.2, async () => (await db.query(next())).rows)),
+      bitloom: (await time()) - (await meanMicros(0.5, async () => (await db.query(next())).rows)),
     }));
   }
   await client.end();

@@ -64,6 +64,10 @@ export class Portal {
 
   private async open(prepared: PreparedStatement, options: CallOptions): Promise<Cursor> {
     this.cursor = await prepared.cursor(this.parameters, options);
+    const { length } = this.formats;
+    // Formats for another number of columns were most likely chosen from a description that has gone stale.
+    if (length > 1 && length !== this.cursor.columns.length)
+      this.statement.requireAsPromised(wireColumns(this.cursor, []));
     this.columns = wireColumns(this.cursor, this.formats);
     return this.cursor;
   }
