@@ -2,7 +2,7 @@
 import { build } from 'esbuild';
 import { bundleOptions, root } from './bundle-options.js';
 
-const REQUIRED = /^(node:.*|@node-rs\/crc32|commander|fastest-levenshtein)$/;
+const REQUIRED = /^(node:.*|@node-rs\/crc32|commander|fastest-levenshtein|msgpackr)$/;
 
 /**
  * Loads Node's modules, and the CommonJS packages that start-up needs, by `require`. To `import` one, Node must first

@@ -1,6 +1,6 @@
 import { crc32 } from '@node-rs/crc32';
-// The package's main entry also loads a native string decoder, which takes longer than it would ever save here.
-import { Packr } from 'msgpackr/pack';
+// Not the quicker-loading msgpackr/pack: without the native decoder, a long string loses a leading U+FEFF.
+import { Packr } from 'msgpackr';
 
 /** A kind of sealed file. */
 export interface FileFormat {
