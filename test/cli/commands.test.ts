@@ -129,6 +129,13 @@ describe('load', () => {
     expect(await values('bad.db', 'SELECT sum(a) FROM t')).toBe('4');
   });
 
+  test('a column that the table lacks fails the load, or is dropped', async () => {
+    await bitloom(['sql', 'narrow.db', 'CREATE TABLE t (fare DECIMAL(5,2), city TEXT)']);
+    expect((await bitloom(['load', 'narrow.db', 't'], TRIPS)).stderr).toContain('--ignore-unknown');
+    await bitloom(['load', 'narrow.db', 't', '--ignore-unknown'], TRIPS);
+    expect(await values('narrow.db', 'SELECT sum(fare) FROM t')).toBe('21.75');
+  });
+
   test('passes on the options that settle an ambiguous file', async () => {
     const options = [
       '--delimiter',

@@ -63,6 +63,7 @@ export function addLoadCommand(program: Command): void {
     .option('--index <columns>', 'give these columns of a new table bitmap indexes, in the same pass', parseList)
     .option('--rejects <file>', 'set bad rows aside there, with their reasons, instead of failing')
     .option('--columns <columns>', "the columns that the file's fields go to, in order", parseList)
+    .option('--ignore-unknown', "drop the file's columns that the table lacks, instead of failing")
     .addOption(threadsOption())
     .addOption(memoryLimitOption())
     .optionsGroup('How to read the files (by default, worked out from their names and content):')
