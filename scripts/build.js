@@ -26,5 +26,7 @@ await build({
   entryPoints: { index: 'src/api/index.ts', worker: 'src/api/worker.ts', cli: 'src/cli/main.ts' },
   outdir: 'dist',
   splitting: true,
+  // Bundling turns top-level constants into variables, which hot loops must reload. This inlines the numeric ones.
+  minifySyntax: true,
   plugins: [requireInsteadOfImport],
 });
