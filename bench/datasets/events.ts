@@ -122,7 +122,8 @@ function otherColumn(n: number): [name: string, column: [type: string, values: s
   return [`p${n}`, kinds[n % kinds.length]];
 }
 
-export function events(rows: number): Dataset {
+export function events(scale: number): Dataset {
+  const rows = Math.ceil(1e6 * scale);
   const indexed = Object.entries(filterColumns(rows)).map(([name, { type, values }]) => [name, [type, values]]);
   const columns = {
     event_id: ['BIGINT', 'hash(i) >> 1'],
@@ -138,6 +139,7 @@ export function events(rows: number): Dataset {
 const FILTER_COLUMNS = Object.entries(filterColumns(1));
 
 export const EVENT_INDEXES: Indexes = { events: FILTER_COLUMNS.map(([name]) => name) };
+export const EVENT_ART: Indexes = { events: ['user_id', 'event_id'] };
 
 /** Tests of `count` different indexed columns, drawn at random. */
 export function randomTests(random: RandomSequence, count: number): string[] {

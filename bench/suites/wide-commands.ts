@@ -32,7 +32,7 @@ async function compareProcesses(bench: Bench, name: string, runs: number, comman
 export const suite: Suite = {
   title: 'The 100-column event table from the command line',
   async run(bench) {
-    const dataset = events(Math.ceil(1e6 * bench.scale));
+    const dataset = events(bench.scale);
     const file = await dataset.tables[0].file();
     const ours = await bitloomDatabase(dataset, EVENT_INDEXES);
     const theirs = await duckDbDatabase(dataset);

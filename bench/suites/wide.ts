@@ -1,58 +1,13 @@
-import type { RandomSequence } from '../../fixtures/tpch/random.js';
-import { EVENT_INDEXES, events, randomTests, userId } from '../datasets/events.js';
-import type { Queries, Suite } from '../harness/bench.js';
+import { ANALYSES, COUNTS, SCANS } from '../datasets/event-queries.js';
+import { EVENT_ART, EVENT_INDEXES, events } from '../datasets/events.js';
+import type { Suite } from '../harness/bench.js';
 
-const all = (random: RandomSequence, count: number): string => randomTests(random, count).join(' AND ');
-const any = (random: RandomSequence, count: number): string => `(${randomTests(random, count).join(' OR ')})`;
-const counting = (filter: string): string => `SELECT count(*) FROM events WHERE ${filter}`;
-
-const COUNTS: Queries = {
-  'one random column': (random) => counting(all(random, 1)),
-  'AND of 2 random columns': (random) => counting(all(random, 2)),
-  'AND of 4 random columns': (random) => counting(all(random, 4)),
-  'AND of 8 random columns': (random) => counting(all(random, 8)),
-  'OR of 3 random columns': (random) => counting(any(random, 3)),
-  'a tree with NOT': (random) => counting(`${any(random, 3)} AND ${any(random, 2)} AND NOT (${all(random, 2)})`),
-  'IN, 10,000 64-bit ids': (random) => counting(`user_id IN (${Array.from({ length: 10_000 }, () => userId(random))})`),
-};
-
-const ANALYSES: Queries = {
-  "one user's events, all 100 columns": (random) => `SELECT * FROM events WHERE user_id = ${userId(random)}`,
-  'the latest 50 under a filter, all columns': (random) =>
-    `SELECT * FROM events WHERE ${all(random, 2)} ORDER BY happened_at DESC, event_id LIMIT 50`,
-  'breakdown by two columns under a filter': (random) =>
-    `SELECT os, plan, count(*), avg(latency), sum(price) FROM events WHERE ${all(random, 2)} GROUP BY os, plan`,
-  'events a day': (random) =>
-    `SELECT happened_at::DATE AS day, count(*) FROM events WHERE ${all(random, 1)} GROUP BY day`,
-  'distinct 64-bit ids by kind': (random) =>
-    `SELECT kind, count(DISTINCT user_id) FROM events WHERE ${all(random, 1)} GROUP BY kind`,
-  'top pages: long text keys': (random) =>
-    `SELECT page, count(*) AS n FROM events WHERE ${all(random, 1)} GROUP BY page ORDER BY n DESC, page LIMIT 20`,
-  'top users: 64-bit keys': (random) =>
-    `SELECT user_id, sum(p0) AS total FROM events WHERE ${all(random, 1)} GROUP BY user_id ORDER BY total DESC, user_id LIMIT 20`,
-};
-
-const SCANS: Queries = {
-  'one 64-bit id': (random) => counting(`event_id = ${userId(random)}`),
-  'floats with NULLs': (random) =>
-    `SELECT count(p1), avg(p4), max(p7), stddev(p10) FROM events WHERE p13 > ${random.between(0, 50)}`,
-  'sums of 26 columns': (random) =>
-    `SELECT ${Array.from({ length: 26 }, (_, n) => `sum(p${3 * n})`)} FROM events WHERE p0 <> ${random.between(1, 999)}`,
-  'LIKE in non-ASCII text': (random) => counting(`message LIKE '%しました, código ${random.between(1, 99)}%'`),
-  // Only ASCII letters differ in case here: Bitloom folds no others, as under PostgreSQL's C collation.
-  'ILIKE in non-ASCII text': (random) => counting(`message ILIKE '%CóDIGO ${random.between(10, 99)}%'`),
-  'string functions': (random) =>
-    `SELECT sum(length(message)), max(substring(message, ${random.between(25, 35)}, 10)) FROM events`,
-  'top 100 by a float': (random) =>
-    `SELECT event_id, p1 FROM events WHERE p3 <> ${random.between(1, 999)} ORDER BY p1, event_id LIMIT 100`,
-};
-
-/** A million rows at scale 1. Also try --scale 0.001 and --scale 50. */
+/** Also try --scale 0.001 and --scale 50. */
 export const suite: Suite = {
   title: 'A 100-column event table',
   async run(bench) {
-    const dataset = events(Math.ceil(1e6 * bench.scale));
-    const engines = await bench.open(dataset, { indexes: EVENT_INDEXES, art: { events: ['user_id', 'event_id'] } });
+    const dataset = events(bench.scale);
+    const engines = await bench.open(dataset, { indexes: EVENT_INDEXES, art: EVENT_ART });
     bench.group('Counts on random mixes of 20 indexed columns', { mean: 10, floor: 1 });
     await bench.queries(engines, COUNTS);
     bench.group('Rows and breakdowns under such filters', { mean: 2, floor: 1 });
