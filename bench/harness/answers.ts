@@ -21,6 +21,8 @@ function sortedRows(answer: Answer): unknown[][] {
 
 export function sameCell(a: unknown, b: unknown): boolean {
   if (typeof a !== 'number' || typeof b !== 'number') return cellText(a) === cellText(b);
+  // INT columns are numbers too, and must be exact.
+  if (Number.isSafeInteger(a) && Number.isSafeInteger(b)) return a === b;
   return a === b || Math.abs(a - b) <= TOLERANCE * Math.abs(b);
 }
 
