@@ -23,7 +23,7 @@ export interface Effort {
   readonly fewestRuns: number;
 }
 
-export const FULL_EFFORT: Effort = { warmUpMs: 200, measureMs: 400, fewestRuns: 5 };
+export const FULL_EFFORT: Effort = { warmUpMs: 700, measureMs: 400, fewestRuns: 5 };
 export const QUICK_EFFORT: Effort = { warmUpMs: 50, measureMs: 60, fewestRuns: 3 };
 const MOST_RUNS = 201;
 

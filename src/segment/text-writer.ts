@@ -5,7 +5,7 @@ import { rankInterned } from '../core/rank.js';
 import { TEXT } from '../core/types.js';
 import { arrayTypeFor, type BytesVector, type CodeArray, type DictionaryVector, type Vector } from '../core/vector.js';
 import { withCapacity } from '../core/vector-builder.js';
-import { expandDictionary, plainBytes } from '../core/vector-ops.js';
+import { expandDictionary, plainBytes, totalLength } from '../core/vector-ops.js';
 import { ColumnPages, type ColumnWriter } from './column-pages.js';
 import { encodeIntegers } from './encoding/encode-numbers.js';
 import { profileNumbers } from './encoding/number-profile.js';
@@ -16,8 +16,9 @@ import { MAX_VALUE_BYTES } from './segment.js';
 import type { ColumnDescription } from './segment-format.js';
 import { boundsAt, NO_VALUES, numberSpread } from './zone-maps.js';
 
-/** Codes fit 16 bits. */
-const MAX_DICTIONARY_VALUES = 1 << 16;
+/** Past this many values, a dictionary is kept only while they repeat, so that unique text is given up early. */
+const TRIAL_VALUES = 1 << 16;
+const MAX_DICTIONARY_VALUES = 1 << 18;
 
 /** Reading any row loads the whole dictionary. */
 const MAX_DICTIONARY_BYTES = 8 << 20;
@@ -59,9 +60,12 @@ export class TextWriter implements ColumnWriter {
     else this.plain.append(plainBytes(vector));
     this.rows.append(vector);
     this.pageBytes += size;
-    if (interner && (interner.size > MAX_DICTIONARY_VALUES || interner.byteLength > MAX_DICTIONARY_BYTES)) {
-      this.dropDictionary(interner);
-    }
+    if (interner && !this.isPromising(interner)) this.dropDictionary(interner);
+  }
+
+  private isPromising({ size, byteLength }: ByteInterner): boolean {
+    if (size > MAX_DICTIONARY_VALUES || byteLength > MAX_DICTIONARY_BYTES) return false;
+    return size <= TRIAL_VALUES || size * MIN_REPEATS <= totalLength(this.drafts) + this.rows.length;
   }
 
   endPage(): void {
@@ -78,7 +82,7 @@ export class TextWriter implements ColumnWriter {
   finish(): ColumnDescription {
     const { interner } = this;
     if (!interner) return this.pages.finish();
-    const rows = this.drafts.reduce((sum, draft) => sum + draft.length, 0);
+    const rows = totalLength(this.drafts);
     if (interner.size === 0 || interner.size * MIN_REPEATS > rows) {
       this.dropDictionary(interner);
       return this.pages.finish();

@@ -26,8 +26,11 @@ export async function* readInWaves(
   exprs: readonly Expr[],
   lifetime: Lifetime,
 ): AsyncGenerator<Relation> {
-  const [input, offset, count] =
-    plan.kind === 'limit' ? [plan.inputs[0], plan.offset, plan.count ?? Infinity] : [plan, 0, Infinity];
+  // A stream that is analyzed leaves its LIMIT to the executor, which counts that node's rows.
+  const ownsLimit = plan.kind === 'limit' && (lifetime === 'keep' || !executor.profile.analyze);
+  const [input, offset, count] = ownsLimit
+    ? [plan.inputs[0], plan.offset, plan.count ?? Infinity]
+    : [plan, 0, Infinity];
   const end = offset + count;
   if (count === 0) return;
   let position = 0;

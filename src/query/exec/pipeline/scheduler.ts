@@ -9,7 +9,7 @@ import type { Pipeline } from './pipeline.js';
 import { type MorselRange, morselsIn, PipelineRun, type RunReport, runPipeline } from './run.js';
 
 /** Work expected to take fewer nanoseconds than this stays on the caller's thread, since a hop would cost more. */
-const INLINE_BUDGET = 600_000;
+const INLINE_BUDGET = 1_000_000;
 
 /** Thrown on the caller's thread when a join multiplies rows past any estimate. */
 const NEEDS_WORKERS = Symbol('needs workers');

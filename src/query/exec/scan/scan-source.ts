@@ -22,9 +22,10 @@ import { awaitMode, settleMode } from './segment-modes.js';
 /** With under one row in this many selected, picking rows out of encoded pages beats decoding the pages. */
 const SPARSE_RATIO = 128;
 
-/** Nanoseconds to fetch one value of a scattered row, and to test one against a join filter. */
+/** Nanoseconds to fetch one value of a scattered row, to test one against a join filter, and to seek one. */
 const PICK_COST = 30;
 const TEST_COST = 1.5;
+const SEEK_COST = 15;
 
 /** Reads a table, one morsel to a page. A segment with few selected rows, or a summary, is read in one go. */
 export class ScanSource implements Source {
@@ -63,13 +64,20 @@ export class ScanSource implements Source {
 
   cost(perRow: number, enough: number): number {
     const { table, columns, filters, joinFilters, summary } = this.spec;
-    const testing = expressionCost(filters) + TEST_COST * joinFilters.length;
+    const seekShare = seekShareOf(joinFilters) ?? 1;
+    const passRate = joinFilters.reduce(
+      (least, filter) => (filter.lookup ? least : Math.min(least, filter.passRate)),
+      1,
+    );
+    const perTested = seekShare < 1 ? seekShare * SEEK_COST : TEST_COST * joinFilters.length;
+    const perPageRow = perTested + seekShare * expressionCost(filters);
     let total = 0;
     for (let segment = 0; segment < table.segments.length && total < enough; segment++) {
       const view = this.view(segment);
       const { rows, cost, exact } = this.access.estimate(view);
-      const reading = isSparse(rows, view) ? PICK_COST * columns.length : testing;
-      total += cost + (exact && summary?.kind === 'count' && joinFilters.length === 0 ? 0 : rows * (reading + perRow));
+      const isCounted = exact && summary?.kind === 'count' && joinFilters.length === 0;
+      const reading = isSparse(rows, view) ? PICK_COST * columns.length : perPageRow;
+      total += cost + (isCounted ? 0 : rows * (reading + passRate * perRow));
     }
     return total;
   }
@@ -203,9 +211,13 @@ function accessPathOf(
   { columns, filters, joinFilters, settings, summary }: ScanSpec,
   profile: AccessProfile,
 ): AccessPath {
-  const seekShare = joinFilters.find(({ sorted, passRate }) => sorted && passRate < MAX_SEEK_PASS_RATE)?.passRate;
-  const scan = { columns, filters, joinFilters: indexLookups(joinFilters), seekShare };
+  const scan = { columns, filters, joinFilters: indexLookups(joinFilters), seekShare: seekShareOf(joinFilters) };
   return new AccessPath(scan, settings, profile, summary?.kind === 'count');
+}
+
+/** The share of rows that is left by seeking a sorted join key, if the scan will. */
+function seekShareOf(joinFilters: ScanSpec['joinFilters']): number | undefined {
+  return joinFilters.find(({ sorted, passRate }) => sorted && passRate < MAX_SEEK_PASS_RATE)?.passRate;
 }
 
 function isSparse(rows: number, view: SegmentView): boolean {
