@@ -71,7 +71,7 @@ function withValue(cast: (value: Scalar) => Scalar, value: Scalar, from: SqlType
   }
 }
 
-/** May say no when they do: a NULL row's leftovers count, and text is measured in bytes. */
+/** May say no when they do: text is measured in bytes, and a NULL row's leftover text counts. */
 function allFit(vector: Vector, type: SqlType): boolean {
   if (type.kind === 'text') {
     const values = vector.kind === 'dictionary' ? vector.dictionary : (vector as BytesVector);
@@ -81,6 +81,7 @@ function allFit(vector: Vector, type: SqlType): boolean {
   const { min, max } = typeBounds(type);
   if (vector.kind === 'bytes') return allWithin(vector, encoded(min), encoded(max));
   if (vector.kind !== 'number') return false;
+  if (!(vector.values instanceof Float64Array) && max >= 0x7fff_ffff) return true;
   const range = numberRange([vector]);
   return range.min >= min && range.max <= max;
 }

@@ -149,12 +149,17 @@ test.each([
       fc.integer().map((n) => n / 1e4),
     ),
   ],
+  [T.DOUBLE, fc.tuple(fc.maxSafeInteger(), fc.integer({ min: 0, max: 20 })).map(([n, power]) => n / 3 / 10 ** power)],
+  [T.DOUBLE, fc.integer({ min: -14, max: 50 }).map((power) => 2 ** power)],
+  [T.BIGINT, fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n).map(exact)],
+  [T.decimal(18, 12), fc.oneof(fc.integer(), fc.bigInt(1n - 10n ** 18n, 10n ** 18n - 1n).map(exact))],
   [T.DATE, fc.integer({ min: -719_162, max: 2_932_896 })],
   [
     T.TIMESTAMP,
     fc.oneof(
       fc.maxSafeInteger(),
       fc.integer().map((n) => n * 1e5),
+      fc.integer({ min: -104_000, max: 104_000 }).map((days) => days * 864e8 - 1),
     ),
   ],
 ])('the fast writers agree with formatValue on %j', async (type, arbitrary) => {

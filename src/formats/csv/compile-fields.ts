@@ -2,8 +2,8 @@
 // scanner for each. It gives up at the first field that is anything else. Only numbers enter the source.
 import { daysFromCivil } from '../../core/calendar.js';
 import { CR, LF, MINUS, repeated, SPACE, ZERO } from '../ascii.js';
+import { POWERS } from '../exact-product.js';
 import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
-import { POWERS } from '../records/scanners.js';
 
 /**
  * Reads from field number `field`, which starts at `at`, and leaves in `reached[0]` the first field that it did not

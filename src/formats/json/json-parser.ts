@@ -3,7 +3,6 @@ import { decodeText } from '../../core/bytes.js';
 import { didYouMean } from '../../core/suggest.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import {
-  bufferOf,
   CLOSE_BRACE,
   CLOSE_BRACKET,
   COLON,
@@ -13,12 +12,13 @@ import {
   OPEN_BRACE,
   OPEN_BRACKET,
   QUOTE,
+  SPACE,
 } from '../ascii.js';
 import { cleanName, NameMatcher } from '../column-names.js';
 import type { Chunk, ColumnPlan, FieldRules } from '../records/chunk.js';
 import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
 import { DATE_READINGS, Reading } from '../records/evidence.js';
-import { DEFAULT_FIELD, NULL_FIELD, RecordParser, UNFINISHED } from '../records/record-parser.js';
+import { DEFAULT_FIELD, RecordParser, UNFINISHED } from '../records/record-parser.js';
 import { NO_MATCH } from '../records/scanners.js';
 import { isBare, JsonScanner, Malformed } from './json-scanner.js';
 
@@ -30,11 +30,15 @@ export interface JsonLayout {
   readonly unknownKeys: 'add' | 'ignore' | 'refuse';
 }
 
-/** A key that has been met. Objects mostly repeat the order of their keys, so each knows which came next. */
+/**
+ * All the text from one value, or from an object's brace, to the next value: a key with its punctuation. Objects
+ * mostly repeat that text in the same order, so each key knows which came next, and one comparison passes it.
+ */
 interface Key {
-  /** As written, from its opening quote to its closing one, in little-endian words and then in single bytes. */
+  /** As little-endian words. The last overlaps the one before, unless the length is a multiple of four. */
   readonly words: Int32Array;
-  readonly rest: Uint8Array;
+  readonly length: number;
+  readonly lines: number;
   readonly name: string;
   /** -1 if it names none. */
   readonly column: number;
@@ -54,7 +58,8 @@ export class JsonParser extends RecordParser {
   /** Stands before an object's first key. */
   private readonly origin: Key = {
     words: new Int32Array(0),
-    rest: new Uint8Array(0),
+    length: 0,
+    lines: 0,
     name: '',
     column: -1,
     next: undefined,
@@ -103,44 +108,69 @@ export class JsonParser extends RecordParser {
   }
 
   private readObject(from: number): number {
-    const { bytes, scanner, givenBy } = this;
+    const { bytes, scanner, givenBy, origin } = this;
+    if (bytes[from] !== OPEN_BRACE) throw new Malformed(from, 'an object, since each row must be one');
     const object = ++this.objects;
-    let at = scanner.punctuation(from, OPEN_BRACE, 'an object, since each row must be one');
+    let at = from + 1;
     let given = 0;
-    for (let key = this.origin; bytes[at] !== CLOSE_BRACE; ) {
-      if (key !== this.origin) at = scanner.punctuation(at, COMMA, '"," or "}"');
-      if (!key.next || !this.isAt(key.next, at)) key.next = this.lookUp(at);
-      key = key.next;
-      at = scanner.punctuation(at + 4 * key.words.length + key.rest.length, COLON, '":"');
+    for (let key = origin; bytes[at] !== CLOSE_BRACE; ) {
+      let { next } = key;
+      if (next !== undefined && this.isAt(next, at)) scanner.lines += next.lines;
+      else {
+        const { lines } = scanner;
+        const end = scanner.space(at);
+        if (bytes[end] === CLOSE_BRACE) {
+          at = end;
+          break;
+        }
+        scanner.lines = lines;
+        next = this.lookUp(at, key === origin);
+        key.next = next;
+      }
+      key = next;
+      at += key.length;
+      if (bytes[at] <= SPACE) at = scanner.space(at);
       const { column } = key;
       if (column >= 0 && givenBy[column] !== object) {
         givenBy[column] = object;
         given++;
         at = this.readValue(column, at);
       } else at = this.passOver(key, at);
-      at = scanner.space(at);
     }
     if (given < givenBy.length) this.fillMissing(object);
     return at + 1;
   }
 
-  private isAt({ words, rest }: Key, from: number): boolean {
+  private isAt({ words, length }: Key, from: number): boolean {
+    const { view } = this;
+    const last = words.length - 1;
     // Each word is read only if the one before matched, so reading stops at the zeros after the chunk.
-    for (let i = 0; i < words.length; i++) if (this.view.getInt32(from + 4 * i, true) !== words[i]) return false;
-    for (let i = 0; i < rest.length; i++) if (this.bytes[from + 4 * words.length + i] !== rest[i]) return false;
-    return true;
+    for (let i = 0; i < last; i++) if (view.getInt32(from + 4 * i, true) !== words[i]) return false;
+    return length >= 4 && view.getInt32(from + length - 4, true) === words[last];
   }
 
-  private lookUp(from: number): Key {
+  private lookUp(from: number, first: boolean): Key {
     const { bytes, scanner, view } = this;
-    const end = scanner.key(from);
-    const written = bufferOf(bytes).toString('latin1', from, end);
+    const linesBefore = scanner.lines;
+    const start = first ? scanner.space(from) : scanner.punctuation(from, COMMA, '"," or "}"');
+    const colon = scanner.space(scanner.key(start));
+    if (bytes[colon] !== COLON) throw new Malformed(colon, '":"');
+    const length = colon + 1 - from;
+    // The chunk is checked for UTF-8 elsewhere, and a key that is not fails its row whatever it is taken for.
+    const written = decodeText(bytes, from, from + length);
     let key = this.keys.get(written);
-    if (!key) {
-      const words = Int32Array.from({ length: (end - from) >> 2 }, (_, i) => view.getInt32(from + 4 * i, true));
+    if (key?.length !== length) {
+      const wordAt = (_: unknown, i: number): number => view.getInt32(from + Math.min(4 * i, length - 4), true);
+      const words = Int32Array.from({ length: Math.ceil(length / 4) }, wordAt);
       const name = cleanName(decodeText(bytes, scanner.start, scanner.end)) || 'unnamed';
-      const rest = bytes.slice(from + 4 * words.length, end);
-      key = { words, rest, name, column: this.matcher.find(name), next: undefined };
+      key = {
+        words,
+        length,
+        lines: scanner.lines - linesBefore,
+        name,
+        column: this.matcher.find(name),
+        next: undefined,
+      };
       this.keys.set(written, key);
     }
     return key;
@@ -154,7 +184,8 @@ export class JsonParser extends RecordParser {
     let end = isTemporalScan(column) ? NO_MATCH : column.scan(from, row);
     if (end !== NO_MATCH && !isBare(bytes[end])) return end;
     if (this.view.getInt32(from, true) === NULL_WORD && !isBare(bytes[from + 4])) {
-      this.defer(index, NULL_FIELD, 0, 0);
+      const problem = column.setNull(row);
+      this.problem ??= problem;
       return from + 4;
     }
     end = scanner.value(from, 1);

@@ -40,11 +40,25 @@ function unpack(
   from: number,
   to: number,
 ): void {
-  for (let i = from, bit = 0; i < to; i++, bit += width) {
+  let i = from;
+  // Eight values of up to four bits lie in one word.
+  for (let byte = at; width <= 4 && i + 8 <= to; i += 8, byte += width) {
+    const word = view.getInt32(byte, true);
+    spreadFour(word, width, mask, values, i);
+    spreadFour(word >> (4 * width), width, mask, values, i + 4);
+  }
+  for (let bit = (i - from) * width; i < to; i++, bit += width) {
     const low = view.getInt32(at + (bit >>> 3), true) >>> (bit & 7);
     const high = width > ONE_WORD_BITS ? (view.getUint8(at + (bit >>> 3) + 4) << 24) << (8 - (bit & 7)) : 0;
     values[i] = (low | high) & mask;
   }
+}
+
+function spreadFour(word: number, width: number, mask: number, values: Int32Array, at: number): void {
+  values[at] = word & mask;
+  values[at + 1] = (word >> width) & mask;
+  values[at + 2] = (word >> (2 * width)) & mask;
+  values[at + 3] = (word >> (3 * width)) & mask;
 }
 
 function runHeader(header: number): number[] {

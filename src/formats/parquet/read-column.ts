@@ -5,7 +5,7 @@ import type { SqlType } from '../../core/types.js';
 import { type BytesVector, sliceVector, type Vector } from '../../core/vector.js';
 import { concatVectors, constantVector, gatherVector, totalLength } from '../../core/vector-ops.js';
 import type { SharedFile } from '../input/stored-bytes.js';
-import { readHybrid } from './hybrid.js';
+import { readHybrid, repeatedBit } from './hybrid.js';
 import { type Page, pagesOf } from './pages.js';
 import { decodeValues } from './values.js';
 
@@ -18,6 +18,12 @@ export interface RowRange {
 /** Sorting a text dictionary up to this size costs less than copying its entries into every row. */
 const MAX_KEPT_DICTIONARY = 4096;
 
+/** What one slice of a row group leaves for the next: a column's dictionary, and a page that runs on past it. */
+export interface ColumnCarry {
+  dictionary?: Vector;
+  page?: { readonly firstRow: number; readonly vector: Vector };
+}
+
 /** Reads a column that is not nested. Pages outside the range are passed over. */
 export function readFlatColumn(
   file: SharedFile,
@@ -25,18 +31,20 @@ export function readFlatColumn(
   element: SchemaElement,
   type: SqlType,
   { start, end }: RowRange,
+  carry: ColumnCarry,
 ): Vector {
   const parts: Vector[] = [];
-  let dictionary: Vector | undefined;
   let row = 0;
   for (const page of pagesOf(file, chunk)) {
     const { dictionary_page_header: entries, data_page_header: v1, data_page_header_v2: v2 } = page.header;
     if (entries)
-      dictionary = asDictionary(decodeValues(page.read().content, 'PLAIN', entries.num_values, element), type);
+      carry.dictionary ??= asDictionary(decodeValues(page.read().content, 'PLAIN', entries.num_values, element), type);
     const count = (v1 ?? v2)?.num_values ?? 0;
     if (count < 0 || count > Number(chunk.num_values)) throw new RangeError('a page has more rows than its row group');
     if (count > 0 && row + count > start) {
-      const vector = readPage(page, count, element, dictionary, type);
+      const vector =
+        carry.page?.firstRow === row ? carry.page.vector : readPage(page, count, element, carry.dictionary, type);
+      carry.page = row + count > end ? { firstRow: row, vector } : undefined;
       parts.push(sliceVector(vector, Math.max(start - row, 0), Math.min(end - row, count)));
     }
     row += count;
@@ -70,10 +78,12 @@ function readPage(
       const size = 4 + dataViewOf(content).getUint32(0, true);
       [levels, content] = [content.subarray(4, size), content.subarray(size)];
     }
-    places = new Int32Array(count);
-    readHybrid(levels, 1, places);
-    if (places.includes(0)) present = numberPresent(places);
-    else places = undefined;
+    if (Buffer.compare(levels, repeatedBit(1, count)) !== 0) {
+      places = new Int32Array(count);
+      readHybrid(levels, 1, places);
+      present = numberPresent(places);
+      if (present === count) places = undefined;
+    }
   }
   if (present === 0) return constantVector(null, type, count);
   if (!encoding.endsWith('_DICTIONARY')) {
@@ -83,15 +93,23 @@ function readPage(
   const codes = new Int32Array(present);
   if (content[0] > 0) readHybrid(content.subarray(1), content[0], codes);
   if (!dictionary || !allBelow(codes, dictionary.length)) throw new RangeError('a code is outside its dictionary');
-  if (places) for (let row = 0; row < count; row++) if (places[row] >= 0) places[row] = codes[places[row]];
+  if (places) spreadCodes(codes, places);
   return gatherVector(dictionary, places ?? codes, count);
 }
 
 /** Turns each row's flag into the place of its value among those stored, or -1 for NULL. Returns their count. */
 function numberPresent(flags: Int32Array): number {
   let present = 0;
-  for (let row = 0; row < flags.length; row++) flags[row] = flags[row] === 0 ? -1 : present++;
+  for (let row = 0; row < flags.length; row++) {
+    const flag = flags[row];
+    flags[row] = present | (flag - 1);
+    present += flag;
+  }
   return present;
+}
+
+function spreadCodes(codes: Int32Array, places: Int32Array): void {
+  for (let row = 0; row < places.length; row++) if (places[row] >= 0) places[row] = codes[places[row]];
 }
 
 function allBelow(codes: Int32Array, limit: number): boolean {

@@ -1,18 +1,22 @@
 // A Parquet file is read in slices of row groups, which any thread can take. The library reads the footer and
 // nested columns; flat ones go straight into vectors, which keeps decimals exact and makes no object for a value.
+import { randomUUID } from 'node:crypto';
 import { type FileMetaData, parquetMetadataAsync, parquetSchema, type RowGroup } from 'hyparquet';
 import type { Vector } from '../../core/vector.js';
 import { type ConformedRows, type Conversion, conformRows, unreadable } from '../binary/conform.js';
 import { type DeclaredColumn, TYPE_KEY } from '../binary/declared-types.js';
 import { Arena } from '../blocks.js';
 import type { SharedFile } from '../input/stored-bytes.js';
-import { type RowRange, readFlatColumn } from './read-column.js';
+import { Lingering } from '../lingering.js';
+import { type ColumnCarry, type RowRange, readFlatColumn } from './read-column.js';
 import { asyncBuffer, readNestedColumn } from './read-nested.js';
 import { declaredColumn, isNested } from './schema.js';
 
 export interface ParquetSlice extends RowRange {
   /** The footer, with only this slice's row group. */
   readonly metadata: FileMetaData;
+  /** Tells the row group from every other, in any file. */
+  readonly group: string;
 }
 
 export interface ParquetFooter {
@@ -64,7 +68,9 @@ function slicesOf(whole: FileMetaData, group: RowGroup): ParquetSlice[] {
   const bySize = Math.min((stored + rows * columns.length * CELL_BYTES) / SLICE_BYTES, 2 ** 16);
   const step = Math.ceil(rows / Math.ceil(Math.max(bySize || 0, rows / MAX_SLICE_ROWS)));
   const slices: ParquetSlice[] = [];
-  for (let start = 0; start < rows; start += step) slices.push({ metadata, start, end: Math.min(start + step, rows) });
+  const id = randomUUID();
+  for (let start = 0; start < rows; start += step)
+    slices.push({ metadata, group: id, start, end: Math.min(start + step, rows) });
   return slices;
 }
 
@@ -77,6 +83,16 @@ export interface SliceRequest {
   readonly conversions: readonly Conversion[];
   readonly keepGoing: boolean;
   readonly output: Uint8Array;
+}
+
+/** For the row group that this thread last read a slice of. */
+const carried = new Lingering(() => ({ group: '', columns: [] as ColumnCarry[] }));
+
+function carryFor({ group }: ParquetSlice, column: number): ColumnCarry {
+  const held = carried.get();
+  if (held.group !== group) Object.assign(held, { group, columns: [] });
+  held.columns[column] ??= {};
+  return held.columns[column];
 }
 
 export async function readSlice({
@@ -102,7 +118,7 @@ export async function readSlice({
         throw new RangeError('a column has no data of its own');
       }
       if (isNested(tree)) columns.push(await readNestedColumn(file, metadata, element.name, slice));
-      else columns.push(readFlatColumn(file, chunk, element, conversions[i].from, slice));
+      else columns.push(readFlatColumn(file, chunk, element, conversions[i].from, slice, carryFor(slice, wanted[i])));
     }
     return conformRows({ length: slice.end - slice.start, columns }, conversions, keepGoing, new Arena(output));
   } catch (error) {

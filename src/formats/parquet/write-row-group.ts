@@ -153,14 +153,20 @@ function toBigEndian(bytes: Uint8Array, size: number): Uint8Array {
   return reversed;
 }
 
+/** From this length on, a native copy beats a loop. */
+const LONG_TEXT = 256;
+
 function withLengths(vector: Vector): Uint8Array {
   const { bytes, offsets, length } = plainBytes(vector);
   const out = new Uint8Array(offsets[length] - offsets[0] + 4 * length);
   const view = dataViewOf(out);
+  const from = dataViewOf(bytes);
   for (let row = 0, at = 0; row < length; row++) {
     const size = offsets[row + 1] - offsets[row];
     view.setInt32(at, size, true);
-    copyBytes(bytes, offsets[row], offsets[row + 1], out, at + 4);
+    const words = size < LONG_TEXT ? size & ~3 : 0;
+    for (let i = 0; i < words; i += 4) view.setInt32(at + 4 + i, from.getInt32(offsets[row] + i, true), true);
+    copyBytes(bytes, offsets[row] + words, offsets[row + 1], out, at + 4 + words);
     at += 4 + size;
   }
   return out;

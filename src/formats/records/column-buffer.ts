@@ -36,7 +36,15 @@ import {
 import { adviceFor, isNullWord, readSpelled } from './spellings.js';
 
 /** The fast way to read a column's fields, if it has one. */
-export const Scan = { exact: 0, date: 1, float: 2, timestamp: 3, boolean: 4, text: 5, none: 6 } as const;
+export enum Scan {
+  exact,
+  date,
+  float,
+  timestamp,
+  boolean,
+  text,
+  none,
+}
 
 /** Any value up to the 128 bits of LARGEINT. */
 const WIDE_WORDS = 4;
@@ -54,7 +62,7 @@ export class ColumnBuffer implements IntegerTarget {
   readonly mark: number;
   readonly order: DateOrder | undefined;
   readonly lossless: boolean;
-  readonly scanner: number;
+  readonly scanner: Scan;
   /** Text of up to this many bytes is sure to fit. */
   readonly maxBytes: number;
   /** Whether the values seen so far have more digits than 32 bits hold. */
@@ -211,7 +219,7 @@ export class ColumnBuffer implements IntegerTarget {
     }
     if (wide) {
       for (let row = 0; row < rows; row++) {
-        if (!Number.isNaN(cells[row])) this.setLong(row, cells[row], Math.floor(cells[row] / 2 ** 32));
+        if (!Number.isNaN(cells[row])) this.setLong(row, cells[row], Math.floor(cells[row] / 0x1_0000_0000));
       }
       this.wide = undefined;
       return arena.hold([integersFromWords(wide.subarray(0, rows * WIDE_WORDS), WIDE_WORDS, nulls)], type);
@@ -257,7 +265,7 @@ export class ColumnBuffer implements IntegerTarget {
   }
 }
 
-function scannerFor({ type, examineAll, evidence }: ColumnPlan, rules: FieldRules): number {
+function scannerFor({ type, examineAll, evidence }: ColumnPlan, rules: FieldRules): Scan {
   if (examineAll && evidence.readings !== 0) return Scan.none;
   // SQL ignores a time zone, which the scanner would apply.
   if (type.kind === 'timestamp' && rules.strict) return Scan.none;

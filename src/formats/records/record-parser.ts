@@ -52,6 +52,11 @@ export abstract class RecordParser {
   private readonly capacity: number;
   private readonly deferred: Int32Array;
   private deferredEnd = 0;
+  /** Line ends in the records that are done with. */
+  private wholeLines = 0;
+  private readonly batches: Batch[] = [];
+  private readonly badRows: BadRow[] = [];
+  private readonly newColumns = new Set<string>();
 
   constructor(chunk: Chunk, plans: readonly ColumnPlan[], rules: FieldRules) {
     this.chunk = chunk;
@@ -76,34 +81,10 @@ export abstract class RecordParser {
   }
 
   parse(arena: Arena): ParsedChunk {
-    const { bytes, columns } = this;
+    const { columns, batches, badRows, newColumns } = this;
     const { length } = this.chunk;
-    const validText = isUtf8(bytes.subarray(0, length));
-    const batches: Batch[] = [];
-    const badRows: BadRow[] = [];
-    const newColumns = new Set<string>();
-    let at = 0;
-    let lines = 0;
-    while (at < length) {
-      this.recordLine = lines;
-      const next = this.readRecord(at);
-      if (next === UNFINISHED) break;
-      if (!validText && !isUtf8(bytes.subarray(at, Math.min(next, length)))) {
-        this.problem = { reason: NOT_UTF8, sqlState: '22021' };
-      }
-      if (this.deferredEnd > 0) this.storeDeferred();
-      const { problem } = this;
-      if (this.unknownKeys.length > 0) for (const key of this.unknownKeys.splice(0)) if (!problem) newColumns.add(key);
-      if (problem) {
-        badRows.push({ ...problem, line: this.recordLine, text: this.recordText(at, next) });
-        if (problem.fatal || !this.rules.keepGoing) break;
-      }
-      if (problem || this.skipped) this.dropRow();
-      else if (++this.row === this.capacity) batches.push(this.finishBatch(arena));
-      at = next;
-      lines = this.lines;
-    }
-    if (this.row > 0) batches.push(this.finishBatch(arena));
+    const at = this.readRecords(isUtf8(this.bytes.subarray(0, length)), arena);
+    if (this.row > 0) this.finishBatch(arena);
     const grown = columns.flatMap(({ evidence, plan }, i) =>
       evidence === plan.evidence ? [] : [[i, evidence] as const],
     );
@@ -111,7 +92,7 @@ export abstract class RecordParser {
       batches,
       batchBytes: arena.bytes,
       consumed: Math.min(at, length),
-      lines,
+      lines: this.wholeLines,
       badRows,
       blankRows: this.blankRows,
       evidence: new Map(grown),
@@ -119,6 +100,33 @@ export abstract class RecordParser {
       outgrown: newColumns.size > 0 || columns.some((column) => column.outgrown),
       closed: this.closed,
     };
+  }
+
+  /** Returns where it stopped. */
+  private readRecords(validText: boolean, arena: Arena): number {
+    const { length } = this.chunk;
+    let at = 0;
+    while (at < length) {
+      this.recordLine = this.wholeLines;
+      const next = this.readRecord(at);
+      if (next === UNFINISHED) break;
+      if (!validText && !isUtf8(this.bytes.subarray(at, Math.min(next, length)))) {
+        this.problem = { reason: NOT_UTF8, sqlState: '22021' };
+      }
+      if (this.deferredEnd > 0) this.storeDeferred();
+      const { problem } = this;
+      if (this.unknownKeys.length > 0)
+        for (const key of this.unknownKeys.splice(0)) if (!problem) this.newColumns.add(key);
+      if (problem) {
+        this.badRows.push({ ...problem, line: this.recordLine, text: this.recordText(at, next) });
+        if (problem.fatal || !this.rules.keepGoing) break;
+      }
+      if (problem || this.skipped) this.dropRow();
+      else if (++this.row === this.capacity) this.finishBatch(arena);
+      at = next;
+      this.wholeLines = this.lines;
+    }
+    return at;
   }
 
   private dropRow(): void {
@@ -146,9 +154,9 @@ export abstract class RecordParser {
     return this.bytes.slice(start, end);
   }
 
-  private finishBatch(arena: Arena): Batch {
+  private finishBatch(arena: Arena): void {
     const length = this.row;
     this.row = 0;
-    return { length, columns: this.columns.map((column) => column.finish(length, arena)) };
+    this.batches.push({ length, columns: this.columns.map((column) => column.finish(length, arena)) });
   }
 }

@@ -1,19 +1,14 @@
 // The fast way from bytes to a value, for the common spellings. Each scanner reads the value that starts at `from`
 // into `cells[row]` and returns where it ends, or returns NO_MATCH to leave the field to the general rules, which
 // have the last word. The caller checks that the field ends there too.
+
 import { daysFromCivil, isValidDate } from '../../core/calendar.js';
 import type { DateOrder } from '../../core/text/dates.js';
-import { SAFE_DIGITS } from '../../core/text/numbers.js';
 import { MICROS_PER_DAY } from '../../core/values.js';
 import { COLON, isDigit, LOWER_CASE, MINUS, PLUS, POINT, SLASH, SPACE, ZERO } from '../ascii.js';
+import { MARGIN, POWERS, productError } from '../exact-product.js';
 
 export const NO_MATCH = -1;
-
-/** All that a double holds exactly. */
-export const POWERS = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
-
-/** How close to a tie or a bound rounded arithmetic may come, and still be trusted. */
-const MARGIN = 1e-9;
 
 const LETTER_A = 0x61;
 const LETTER_E = 0x65;
@@ -60,7 +55,7 @@ export function scanInteger(bytes: Uint8Array, from: number, target: IntegerTarg
   if (value <= target.limit) target.cells[row] = signed;
   else if (value < LONG_LIMIT && value * (1 + MARGIN) < target.max) {
     const word = (first === from ? low : -low) >>> 0;
-    target.setLong(row, word | 0, Math.round((signed - word) / 2 ** 32) | 0);
+    target.setLong(row, word | 0, Math.round((signed - word) / 0x1_0000_0000) | 0);
   } else return NO_MATCH;
   return at;
 }
@@ -85,7 +80,7 @@ export function scanDecimal(bytes: Uint8Array, from: number, target: ScanTarget,
   return at;
 }
 
-/** Past the safe digits, this many more are kept. */
+/** Past the 15 digits that a double holds for certain, this many more are kept. */
 const EXTRA_DIGITS = 4;
 
 export function scanFloat(bytes: Uint8Array, from: number, target: ScanTarget, row: number): number {
@@ -100,7 +95,7 @@ export function scanFloat(bytes: Uint8Array, from: number, target: ScanTarget, r
     if (!isDigit(byte)) {
       if (byte !== target.mark || markAt !== NO_MATCH || !isDigit(bytes[at + 1])) break;
       markAt = at;
-    } else if (high < 10 ** (SAFE_DIGITS - 1)) high = high * 10 + (byte - ZERO);
+    } else if (high < 1e14) high = high * 10 + (byte - ZERO);
     else {
       low = low * 10 + (byte - ZERO);
       lowDigits++;
@@ -137,15 +132,6 @@ function divideLong(high: number, shift: number, low: number, divisor: number, l
   const value = quotient + correction * (1 + MARGIN);
   if (value !== quotient + correction * (1 - MARGIN)) return Number.NaN;
   return lossless && Math.abs(remainder - (value - quotient) * divisor) > 0.5 - MARGIN ? Number.NaN : value;
-}
-
-const SPLITTER = 2 ** 27 + 1;
-
-/** What rounding takes from `a * b`, exactly (Dekker's product). */
-function productError(a: number, b: number): number {
-  const aHigh = SPLITTER * a - (SPLITTER * a - a);
-  const bHigh = SPLITTER * b - (SPLITTER * b - b);
-  return aHigh * bHigh - a * b + aHigh * (b - bHigh) + (a - aHigh) * bHigh + (a - aHigh) * (b - bHigh);
 }
 
 /** 'true' and 'fals' as little-endian words. */

@@ -1,87 +1,128 @@
-// The fast way from a value to the bytes that `formatValue` would spell. Each returns the end offset.
+// The fast way from a value to the bytes that `formatValue` would spell. Each returns the end offset, and may
+// write a few bytes past it.
 import { civilFromDays } from '../../core/calendar.js';
 import { MICROS_PER_DAY } from '../../core/values.js';
 import { COLON, MINUS, POINT, SPACE, ZERO } from '../ascii.js';
+import { MARGIN, POWERS, productError } from '../exact-product.js';
 
-const BILLION = 1e9;
+/** '0000' to '9999', as little-endian words. */
+const FOUR_DIGITS = Int32Array.from(
+  { length: 10_000 },
+  (_, n) => 0x30303030 | (n / 1000) | (((n / 100) % 10) << 8) | (((n / 10) % 10) << 16) | ((n % 10) << 24),
+);
 
-/** Exactly `count` digits of a value below 2^31, with zeros in front. */
-function writeDigits(value: number, count: number, out: Uint8Array, at: number): number {
-  let rest = value | 0;
-  for (let to = at + count - 1; to >= at; to--) {
-    const higher = (rest / 10) | 0;
-    out[to] = ZERO + rest - higher * 10;
-    rest = higher;
-  }
+/** The last `count` of a value's four digits. */
+function writeFew(value: number, count: number, out: DataView, at: number): number {
+  out.setInt32(at, FOUR_DIGITS[value] >> (32 - 8 * count), true);
   return at + count;
 }
 
-function digitCount(value: number): number {
-  if (value < 1e4) return value < 100 ? (value < 10 ? 1 : 2) : value < 1000 ? 3 : 4;
-  if (value < 1e7) return value < 1e5 ? 5 : value < 1e6 ? 6 : 7;
-  return value < 1e8 ? 8 : 9;
+/** A whole number below 2^53 that is not negative, in at least `least` digits. */
+function writeDigits(value: number, least: number, out: DataView, at: number): number {
+  if (value < 1e4 && least <= 4) {
+    const small = value | 0;
+    return writeFew(small, Math.max(1 + +(small > 9) + +(small > 99) + +(small > 999), least), out, at);
+  }
+  const higher = Math.floor(value / 1e4);
+  return writeFew((value - higher * 1e4) | 0, 4, out, writeDigits(higher, least - 4, out, at));
 }
 
-/** A safe integer that is not negative, in at least `least` digits. */
-function writeMagnitude(value: number, least: number, out: Uint8Array, at: number): number {
-  if (value < BILLION) return writeDigits(value, Math.max(digitCount(value), least), out, at);
-  const low = value % BILLION;
-  const high = (value - low) / BILLION;
-  return writeDigits(low, 9, out, writeDigits(high, Math.max(digitCount(high), least - 9), out, at));
+function writeSign(negative: boolean, out: DataView, at: number): number {
+  out.setUint8(at, MINUS);
+  return at + +negative;
 }
 
-/** An integer, or an unscaled decimal. */
-export function writeExact(value: number, scale: number, out: Uint8Array, from: number): number {
-  out[from] = MINUS;
-  const end = writeMagnitude(Math.abs(value), scale + 1, out, value < 0 ? from + 1 : from);
+/** Puts a point before the last `scale` digits. */
+function insertPoint(scale: number, out: DataView, end: number): number {
   if (scale === 0) return end;
-  for (let at = end; at > end - scale; at--) out[at] = out[at - 1];
-  out[end - scale] = POINT;
+  for (let at = end; at > end - scale; at--) out.setUint8(at, out.getUint8(at - 1));
+  out.setUint8(end - scale, POINT);
   return end + 1;
 }
 
-const SHORT_DECIMALS = 6;
+/** A safe integer, or an unscaled decimal. */
+export function writeExact(value: number, scale: number, out: DataView, at: number): number {
+  return insertPoint(scale, out, writeDigits(Math.abs(value), scale + 1, out, writeSign(value < 0, out, at)));
+}
 
-/** For a double of up to six decimals and fifteen digits, which are then its shortest spelling. Else -1. */
-export function writeShortDouble(value: number, out: Uint8Array, from: number): number {
+/** `upper` * 10^8 + `lower`, where `lower` may be out of its range by a little. */
+function writeSplit(upper: number, lower: number, least: number, out: DataView, at: number): number {
+  const carry = Math.floor(lower / 1e8);
+  if (upper + carry === 0) return writeDigits(lower - carry * 1e8, least, out, at);
+  return writeDigits(lower - carry * 1e8, 8, out, writeDigits(upper + carry, least - 8, out, at));
+}
+
+/** As `writeExact`, for 64 bits. */
+export function writeLong(low: number, high: number, scale: number, out: DataView, at: number): number {
+  const upper = Math.floor(Math.abs(high * 0x1_0000_0000 + (low >>> 0)) / 1e8);
+  // The rounded quotient is nearly right, so the remainder is small, and the low word alone gives it.
+  const lower = ((high < 0 ? -low : low) - Math.imul(upper, 1e8)) | 0;
+  return insertPoint(scale, out, writeSplit(upper, lower, scale + 1, out, writeSign(high < 0, out, at)));
+}
+
+const double = new DataView(new ArrayBuffer(8));
+
+/**
+ * The fewest digits that read back as the same double, or -1 for a value that takes an exponent or is too close to
+ * call. The value is scaled exactly to 17 digits, and then rounded to 15, 16 or 17, whichever first stays within
+ * half the gap to its neighbours.
+ */
+export function writeDouble(value: number, out: DataView, at: number): number {
   const magnitude = Math.abs(value);
-  const scaled = Math.round(value * 10 ** SHORT_DECIMALS);
-  if (!(magnitude >= 1e-4 && magnitude < 1e9) || scaled / 10 ** SHORT_DECIMALS !== value) return -1;
-  return dropTrailingZeros(out, writeExact(scaled, SHORT_DECIMALS, out, from));
+  if (!(magnitude >= 1e-4 && magnitude < 1e15)) return -1;
+  if (Math.floor(value) === value) return writeExact(value, 0, out, at);
+  double.setFloat64(0, magnitude);
+  const exponentBits = double.getInt32(0) & 0x7ff0_0000;
+  // 1233 / 4096 is just under log10(2).
+  let scale = 16 - ((((exponentBits >> 20) - 1023) * 1233) >> 12);
+  if (magnitude * POWERS[scale] >= 1e17) scale--;
+  const scaled = magnitude * POWERS[scale];
+  const upper = Math.floor(scaled / 1e8);
+  const lower = scaled - upper * 1e8 - productError(upper, 1e8) + productError(magnitude, POWERS[scale]);
+  double.setInt32(0, exponentBits - (53 << 20));
+  double.setInt32(4, 0);
+  const halfGap = double.getFloat64(0) * POWERS[scale];
+  for (let unit = 100; unit >= 1; unit /= 10) {
+    const rounded = Math.round(lower / unit) * unit;
+    const error = Math.abs(rounded - lower);
+    if (error > halfGap + 1000 * MARGIN) continue;
+    if (error > Math.min(halfGap, unit / 2) - 1000 * MARGIN) break;
+    const end = writeSplit(upper, rounded, scale + 1, out, writeSign(value < 0, out, at));
+    const zeros = trailingZeros(out, end);
+    return insertPoint(scale - zeros, out, end - zeros);
+  }
+  return -1;
 }
 
-function dropTrailingZeros(out: Uint8Array, from: number): number {
-  let end = from;
-  while (out[end - 1] === ZERO) end--;
-  return out[end - 1] === POINT ? end - 1 : end;
+function trailingZeros(out: DataView, end: number): number {
+  let count = 0;
+  while (out.getUint8(end - count - 1) === ZERO) count++;
+  return count;
 }
 
-export function writeDate(days: number, out: Uint8Array, at: number): number {
-  const { year, month, day } = civilFromDays(days);
-  writeDigits(year, 4, out, at);
-  out[at + 4] = MINUS;
-  writeDigits(month, 2, out, at + 5);
-  out[at + 7] = MINUS;
-  return writeDigits(day, 2, out, at + 8);
+export function writeDate(days: number, out: DataView, at: number): number {
+  const { year, month, day } = civilFromDays(days | 0);
+  out.setInt32(at, FOUR_DIGITS[year], true);
+  out.setInt32(at + 4, ((FOUR_DIGITS[month] >> 16) << 8) | MINUS | (MINUS << 24), true);
+  return writeFew(day, 2, out, at + 8);
 }
 
-export function writeTimestamp(timestamp: number, out: Uint8Array, at: number): number {
-  const remainder = timestamp % MICROS_PER_DAY;
-  const micros = remainder < 0 ? remainder + MICROS_PER_DAY : remainder;
+export function writeTimestamp(timestamp: number, out: DataView, at: number): number {
+  // Up to 2^53, a quotient by a day is never rounded up to a whole number.
+  const days = Math.floor(timestamp / MICROS_PER_DAY);
+  const micros = timestamp - days * MICROS_PER_DAY;
   const seconds = (micros / 1e6) | 0;
-  writeDate(Math.round((timestamp - micros) / MICROS_PER_DAY), out, at);
-  out[at + 10] = SPACE;
-  writeDigits(seconds / 3600, 2, out, at + 11);
-  out[at + 13] = COLON;
-  writeDigits(((seconds / 60) | 0) % 60, 2, out, at + 14);
-  out[at + 16] = COLON;
-  writeDigits(seconds % 60, 2, out, at + 17);
+  const minutes = (seconds / 60) | 0;
+  out.setUint8(writeDate(days, out, at), SPACE);
+  out.setUint8(writeFew((minutes / 60) | 0, 2, out, at + 11), COLON);
+  out.setUint8(writeFew(minutes % 60, 2, out, at + 14), COLON);
+  out.setUint8(writeFew(seconds % 60, 2, out, at + 17), POINT);
   if (micros === seconds * 1e6) return at + 19;
-  out[at + 19] = POINT;
-  return dropTrailingZeros(out, writeDigits(micros - seconds * 1e6, 6, out, at + 20));
+  const end = writeDigits(micros - seconds * 1e6, 6, out, at + 20);
+  return end - trailingZeros(out, end);
 }
 
-export function writeAscii(text: string, out: Uint8Array, at: number): number {
-  for (let i = 0; i < text.length; i++) out[at + i] = text.charCodeAt(i);
+export function writeAscii(text: string, out: DataView, at: number): number {
+  for (let i = 0; i < text.length; i++) out.setUint8(at + i, text.charCodeAt(i));
   return at + text.length;
 }
