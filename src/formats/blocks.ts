@@ -1,6 +1,6 @@
 import type { SqlType } from '../core/types.js';
 import type { ArrayType, BytesVector, NumberArray, Vector } from '../core/vector.js';
-import { concatVectors } from '../core/vector-ops.js';
+import { concatVectors, expandDictionary } from '../core/vector-ops.js';
 import { Lingering } from './lingering.js';
 
 /** Pages that are never written cost nothing, so a block can be far larger than its usual content. */
@@ -47,6 +47,7 @@ export class Arena {
   hold(vectors: readonly Vector[], type: SqlType): Vector {
     const vector = concatVectors(vectors, type, (array, length) => this.allocate(array, length));
     if (vector.kind !== 'dictionary') return vector;
+    if (vector.dictionary.length > vector.length) return this.hold([expandDictionary(vector)], type);
     return { ...vector, dictionary: this.hold([vector.dictionary], type) as BytesVector };
   }
 

@@ -137,9 +137,17 @@ export class Tokenizer {
   }
 
   private dropEscapes(start: number, end: number): void {
-    const { bytes } = this;
+    const { bytes, view } = this;
+    const escapes = repeated(this.escape);
+    const quotes = repeated(this.quote);
     let to = this.spare;
-    for (let at = start; at < end; at++) bytes[to++] = bytes[this.isEscape(at) ? ++at : at];
+    for (let at = start; at < end; at++) {
+      const stop = Math.min(findByte(view, at, escapes, quotes), end);
+      for (let i = 0; at + i < stop; i += 4) view.setInt32(to + i, view.getInt32(at + i, true), true);
+      to += stop - at;
+      at = stop;
+      if (at < end) bytes[to++] = bytes[this.isEscape(at) ? ++at : at];
+    }
     this.useSpare(to);
   }
 

@@ -16,6 +16,13 @@ export const DECOMPRESSORS: Compressors = {
   BROTLI: (input, length) => brotliDecompressSync(input, { maxOutputLength: length + 1 }),
 };
 
+/** The WebAssembly decoder is three times as fast as the library's, but takes a moment to start. */
+export async function prepareZstd(): Promise<void> {
+  const decoder = new (await import('zstddec')).ZSTDDecoder();
+  await decoder.init();
+  DECOMPRESSORS.ZSTD = (input, length) => decoder.decode(input, length);
+}
+
 export function readRange({ descriptor, size }: SharedFile, start: number, end: number): Uint8Array<ArrayBuffer> {
   if (!(start >= 0 && start <= end && end <= size)) throw new RangeError('an offset points outside the file');
   const bytes = new Uint8Array(Buffer.allocUnsafeSlow(end - start).buffer);
@@ -32,6 +39,8 @@ export interface Page {
   /** The page after its header. The levels of a version 2 page come first, as they are never compressed. */
   read(): { readonly levels: Uint8Array; readonly content: Uint8Array };
 }
+
+const MAX_PAGE_BYTES = 2 ** 30;
 
 /** Nearly always enough. A header can be longer, since it may hold the least and the greatest value. */
 const HEADER_BYTES = 1024;
@@ -63,6 +72,7 @@ function unpack(stored: Uint8Array, header: PageHeader, { codec }: ColumnMetaDat
   const v2 = header.data_page_header_v2;
   const levelBytes = v2 ? v2.repetition_levels_byte_length + v2.definition_levels_byte_length : 0;
   const size = header.uncompressed_page_size - levelBytes;
+  if (!(size >= 0 && size <= MAX_PAGE_BYTES)) throw new RangeError('a page has an impossible size');
   const rest = stored.subarray(levelBytes);
   const content = size === 0 || v2?.is_compressed === false ? rest : decompressPage(rest, size, codec, DECOMPRESSORS);
   // A plain view keeps the loops that read it to one kind of array.

@@ -1,5 +1,6 @@
 // A Parquet file is read in slices of row groups, which any thread can take. The library reads the footer and
 // nested columns; flat ones go straight into vectors, which keeps decimals exact and makes no object for a value.
+
 import { randomUUID } from 'node:crypto';
 import { type FileMetaData, parquetMetadataAsync, parquetSchema, type RowGroup } from 'hyparquet';
 import type { Vector } from '../../core/vector.js';
@@ -8,6 +9,7 @@ import { type DeclaredColumn, TYPE_KEY } from '../binary/declared-types.js';
 import { Arena } from '../blocks.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import { Lingering } from '../lingering.js';
+import { prepareZstd } from './pages.js';
 import { type ColumnCarry, type RowRange, readFlatColumn } from './read-column.js';
 import { asyncBuffer, readNestedColumn } from './read-nested.js';
 import { declaredColumn, isNested } from './schema.js';
@@ -117,6 +119,7 @@ export async function readSlice({
       if (!chunk || trees.some((other) => other !== tree && other.element.name === element.name)) {
         throw new RangeError('a column has no data of its own');
       }
+      if (chunk.codec === 'ZSTD') await prepareZstd();
       if (isNested(tree)) columns.push(await readNestedColumn(file, metadata, element.name, slice));
       else columns.push(readFlatColumn(file, chunk, element, conversions[i].from, slice, carryFor(slice, wanted[i])));
     }

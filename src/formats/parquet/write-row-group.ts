@@ -114,7 +114,7 @@ function dictionaryOf(vector: Vector, type: SqlType): ReturnType<typeof rank> | 
   // Ranking takes -0 for 0.
   if (isFloat(type) || type.kind === 'boolean' || vector.length === 0) return undefined;
   const trial = sliceVector(vector, 0, Math.min(vector.length, TRIAL_ROWS));
-  if (rank([trial]).values.length > trial.length * MAX_TRIAL_DISTINCT) return undefined;
+  if (vector.kind !== 'dictionary' && rank([trial]).values.length > trial.length * MAX_TRIAL_DISTINCT) return undefined;
   const ranked = rank([vector]);
   return ranked.values.length * MIN_REPEATS <= vector.length ? ranked : undefined;
 }

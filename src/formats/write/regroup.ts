@@ -9,6 +9,9 @@ function bytesPerRow(vector: Vector): number {
   return CELL_BYTES + (vector.offsets[vector.length] - vector.offsets[0]) / vector.length;
 }
 
+/** Joining batches undoes their dictionaries, so a batch of this many rows is joined to no later one. */
+const ENOUGH_ROWS = 1 << 15;
+
 /** Cuts and gathers batches into runs of at most `maxRows`, and of about `maxBytes`. */
 export async function* regroup(
   batches: AsyncIterable<Batch> | Iterable<Batch>,
@@ -26,7 +29,7 @@ export async function* regroup(
       start += count;
       rows += count;
       bytes += count * rowBytes;
-      if (rows < maxRows && bytes < maxBytes) continue;
+      if (rows < maxRows && bytes < maxBytes && batch.length < ENOUGH_ROWS) continue;
       yield run;
       [run, rows, bytes] = [[], 0, 0];
     }
