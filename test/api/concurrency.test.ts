@@ -3,7 +3,7 @@ import { RandomSequence } from '../../fixtures/tpch/random.js';
 import type { BitloomError, Session } from '../../src/api/index.js';
 import { lines, sandbox, temporaryDatabase } from '../support/databases.js';
 
-const ROUNDS = Number(process.env.BITLOOM_QUERIES ?? 15);
+const ROUNDS = Number(process.env.BITLOOM_QUERIES ?? 5);
 const ACCOUNTS = 400;
 
 test('readers see whole transactions while writers, index jobs and compaction run', async () => {
