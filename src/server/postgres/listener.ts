@@ -10,8 +10,8 @@ import { Scram } from './scram.js';
 import { authenticate, type Login, readStartUp } from './start-up.js';
 
 const KEEP_ALIVE_MILLISECONDS = 60_000;
-/** Room beyond `maxConnections` for clients that are logging in, or that only want to cancel a statement. */
-const MAX_ARRIVALS = 256;
+/** The least room, beyond `maxConnections`, for clients that are logging in, or that only want to cancel a statement. */
+const MIN_ARRIVALS = 256;
 const LABELS = { protocol: 'postgres' };
 
 export class PostgresListener implements Listener {
@@ -24,6 +24,7 @@ export class PostgresListener implements Listener {
   /** Those that have not logged in, oldest first. */
   private readonly arrivals = new Set<Channel>();
   private readonly connections = new Map<number, { readonly connection: Connection; readonly secret: number }>();
+  private readonly maxArrivals: number;
   private lastId = 0;
 
   constructor(service: Service) {
@@ -32,7 +33,9 @@ export class PostgresListener implements Listener {
     this.tls = service.tls && createSecureContext(service.tls);
     const options = { noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MILLISECONDS };
     this.sockets = createServer(options, (socket) => this.accept(socket));
-    this.sockets.maxConnections = service.limits.maxConnections + 2 * MAX_ARRIVALS;
+    // A pool may open all of its connections at once.
+    this.maxArrivals = Math.max(MIN_ARRIVALS, service.limits.maxConnections);
+    this.sockets.maxConnections = service.limits.maxConnections + 2 * this.maxArrivals;
   }
 
   async drain(): Promise<void> {
@@ -48,7 +51,7 @@ export class PostgresListener implements Listener {
 
   private accept(socket: Socket): void {
     // Silent sockets make way, or they could keep out every client that has the password.
-    if (this.arrivals.size >= MAX_ARRIVALS) {
+    if (this.arrivals.size >= this.maxArrivals) {
       const [oldest] = this.arrivals;
       this.arrivals.delete(oldest);
       oldest.fail(new FatalError('limit', 'too many clients are logging in', '53300'));
