@@ -3,7 +3,7 @@ import { typeName } from '../core/types.js';
 import type { Statement } from '../query/parse/ast.js';
 import { parse } from '../query/parse/parse.js';
 import type { Connection } from '../query/statements/connection.js';
-import { commandOf } from '../query/statements/kinds.js';
+import { commandOf, writes } from '../query/statements/kinds.js';
 import { describeStatement, runStatement, streamQuery } from '../query/statements/run.js';
 import type { CallOptions } from '../query/statements/scope.js';
 import { checkList, checkOptions, checkText, invalid } from './arguments.js';
@@ -29,13 +29,18 @@ export class PreparedStatement {
   readonly #connection: Connection;
   readonly #statement: Statement;
 
-  constructor(connection: Connection, sql: string) {
+  constructor(connection: Connection, statement: Statement) {
     this.#connection = connection;
-    this.#statement = parseOne(sql);
+    this.#statement = statement;
   }
 
   get command(): string {
     return commandOf(this.#statement);
+  }
+
+  /** Whether it needs a writable database. */
+  get writes(): boolean {
+    return writes(this.#statement);
   }
 
   get parameterCount(): number {
@@ -68,10 +73,14 @@ export class PreparedStatement {
   }
 }
 
+export function parseAll(sql: string): Statement[] {
+  checkText(sql, 'the SQL');
+  return parse(sql);
+}
+
 /** One statement or more. */
 export function parseSome(sql: string): Statement[] {
-  checkText(sql, 'the SQL');
-  const statements = parse(sql);
+  const statements = parseAll(sql);
   if (statements.length === 0) throw invalid('the SQL holds no statement');
   return statements;
 }

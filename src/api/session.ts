@@ -1,6 +1,7 @@
 import type { Writable } from 'node:stream';
 import type { RecordBatch } from 'apache-arrow';
 import { throwIfAborted } from '../core/errors.js';
+import type { Statement } from '../query/parse/ast.js';
 import { Connection, type TransactionStatus } from '../query/statements/connection.js';
 import { type ExportTarget, exportQuery, type ExportOptions as FormatOptions } from '../query/statements/export.js';
 import { applySetting, requestFor } from '../query/statements/run.js';
@@ -14,7 +15,16 @@ import { countFacets, type FacetOptions, type Facets } from './facets.js';
 import type { Filter } from './filter.js';
 import { type InsertRows, insertRows } from './insert.js';
 import type { LoadResult } from './load.js';
-import { NO_OPTIONS, NO_PARAMETERS, openCursor, PreparedStatement, parseOne, parseSome, runAll } from './prepared.js';
+import {
+  NO_OPTIONS,
+  NO_PARAMETERS,
+  openCursor,
+  PreparedStatement,
+  parseAll,
+  parseOne,
+  parseSome,
+  runAll,
+} from './prepared.js';
 import { Result } from './result.js';
 import type { Row } from './row-objects.js';
 import { countMatches, type SelectOptions, selectQuery } from './select.js';
@@ -73,12 +83,12 @@ export class Session {
   }
 
   prepare(sql: string): PreparedStatement {
-    try {
-      return new PreparedStatement(this.#connection, sql);
-    } catch (error) {
-      this.#connection.failInTurn();
-      throw error;
-    }
+    return this.#prepared(() => [parseOne(sql)])[0];
+  }
+
+  /** Each statement of a script, which may have none. The positions of errors count from the script's start. */
+  prepareAll(script: string): PreparedStatement[] {
+    return this.#prepared(() => parseAll(script));
   }
 
   /** Starts one statement, whose rows are then produced as they are read. */
@@ -187,6 +197,15 @@ export class Session {
   /** Waits for the calls already made, ends open streams, and rolls back an open transaction. */
   close(): Promise<void> {
     return this.#connection.close('the session is closed');
+  }
+
+  #prepared(parse: () => Statement[]): PreparedStatement[] {
+    try {
+      return parse().map((statement) => new PreparedStatement(this.#connection, statement));
+    } catch (error) {
+      this.#connection.failInTurn();
+      throw error;
+    }
   }
 
   #onTable<T>(table: string, work: () => Promise<T>): Promise<T> {
