@@ -1,10 +1,4 @@
-import {
-  BitloomError,
-  type CallOptions,
-  type ScriptStatement,
-  type Session,
-  splitStatements,
-} from '../../api/index.js';
+import { BitloomError, type CallOptions, type PreparedStatement, type Session } from '../../api/index.js';
 import { Alarm } from '../alarm.js';
 import { statementTimedOut } from '../errors.js';
 import type { Service } from '../service.js';
@@ -33,9 +27,8 @@ export class Conversation {
   /** One serves every statement until it is used, since an error closes all the portals that share it. */
   private controller = new AbortController();
   private options = this.callOptions();
-  /** The text that is being worked on, and where the statement starts in it. */
+  /** The text that is being worked on, which the position of an error refers to. */
   private sql = '';
-  private offset = 0;
 
   constructor(channel: Channel, service: Service, session: Session) {
     const { maxMessageSize, maxSqlSize, statementTimeout } = service.limits;
@@ -101,7 +94,7 @@ export class Conversation {
   /** In characters from 1, as the protocol counts. */
   positionOf({ position }: BitloomError): number | undefined {
     if (position === undefined) return undefined;
-    const before = this.sql.slice(0, this.offset + position);
+    const before = this.sql.slice(0, position);
     return before.replace(/[\udc00-\udfff]/g, '').length + 1;
   }
 
@@ -111,28 +104,28 @@ export class Conversation {
 
   private async query(sql: string): Promise<void> {
     this.statements.remove('');
-    const sources = this.split(sql);
-    if (sources.length === 0) this.channel.replies.bare('emptyQuery');
-    for (const [at, source] of sources.entries()) {
+    const script = this.prepareAll(sql);
+    if (script.length === 0) this.channel.replies.bare('emptyQuery');
+    for (const [at, prepared] of script.entries()) {
       if (at > 0) await this.channel.yieldIfDue(this.controller.signal);
-      const portal = new Portal(new Statement(this.session, sql, source), [], []);
+      const portal = new Portal(new Statement(sql, prepared), [], []);
       await this.replacePortal('', portal, 0);
-      await this.run(portal, ALL_ROWS, at === sources.length - 1, true);
+      await this.run(portal, ALL_ROWS, at === script.length - 1, true);
     }
     await this.sync();
   }
 
   private parse({ name, sql, oids }: Parse, size: number): void {
     if (name === '') this.statements.remove('');
-    const sources = this.split(sql);
-    if (sources.length > 1) throw new BitloomError('syntax', 'a prepared statement cannot hold several statements');
-    this.statements.add(name, new Statement(this.session, sql, sources[0], oids), size);
+    const script = this.prepareAll(sql);
+    if (script.length > 1) throw new BitloomError('syntax', 'a prepared statement cannot hold several statements');
+    this.statements.add(name, new Statement(sql, script[0], oids), size);
     this.channel.replies.bare('parseComplete');
   }
 
   private async bind(request: Bind, size: number): Promise<void> {
     const statement = this.statements.get(request.statement);
-    this.focus(statement.sql, statement.source?.position);
+    this.sql = statement.sql;
     if (statement.needsTypesFor(request)) await statement.describe();
     const portal = new Portal(statement, statement.parametersOf(request), request.resultFormats);
     // A portal keeps its statement alive, even one that has been closed.
@@ -146,7 +139,7 @@ export class Conversation {
     const { replies } = this.channel;
     const portal = target === 'portal' ? this.portals.get(name) : undefined;
     const statement = portal?.statement ?? this.statements.get(name);
-    this.focus(statement.sql, statement.source?.position);
+    this.sql = statement.sql;
     let columns: readonly WireColumn[];
     if (portal) columns = await portal.describe(this.options);
     else {
@@ -165,14 +158,14 @@ export class Conversation {
 
   /** `last` says that nothing more will run before the next ReadyForQuery. */
   private async run(portal: Portal, maxRows: number, last: boolean, announce: boolean): Promise<void> {
-    const { sql, source } = portal.statement;
+    const { sql, prepared } = portal.statement;
     const started = performance.now();
-    this.focus(sql, source?.position);
+    this.sql = sql;
     this.timeLimit.start();
     try {
-      if (source) await this.implicit.prepareFor(source, last);
+      if (prepared) await this.implicit.prepareFor(prepared, last);
       await portal.execute(this.channel, this.options, maxRows, announce);
-      if (source?.command === 'COMMIT' || source?.command === 'ROLLBACK') await this.closePortals();
+      if (prepared?.command === 'COMMIT' || prepared?.command === 'ROLLBACK') await this.closePortals();
     } finally {
       this.timeLimit.stop();
       this.service.metrics.statementEnded('postgres', started);
@@ -200,15 +193,10 @@ export class Conversation {
     for (const portal of this.portals.removeAll()) await portal.close();
   }
 
-  private split(sql: string): ScriptStatement[] {
+  private prepareAll(sql: string): PreparedStatement[] {
     this.service.requireAcceptable(sql);
-    this.focus(sql);
-    return splitStatements(sql);
-  }
-
-  private focus(sql: string, offset = 0): void {
     this.sql = sql;
-    this.offset = offset;
+    return this.session.prepareAll(sql);
   }
 
   private callOptions(): CallOptions {

@@ -1,4 +1,4 @@
-import type { ScriptStatement, Session } from '../../api/index.js';
+import type { PreparedStatement, Session } from '../../api/index.js';
 
 const CHANGES = new Set(['INSERT', 'UPDATE', 'DELETE', 'TRUNCATE TABLE', 'COPY', 'EXPLAIN']);
 const CONTROL = new Set(['BEGIN', 'COMMIT', 'ROLLBACK']);
@@ -19,7 +19,7 @@ export class ImplicitTransaction {
     return this.begun;
   }
 
-  async prepareFor({ command, writes }: ScriptStatement, last: boolean): Promise<void> {
+  async prepareFor({ command, writes }: PreparedStatement, last: boolean): Promise<void> {
     // The client's own BEGIN takes the transaction over, and its COMMIT or ROLLBACK ends it.
     if (CONTROL.has(command)) this.begun = false;
     if (!writes) return;

@@ -1,10 +1,4 @@
-import {
-  BitloomError,
-  type Column,
-  type PreparedStatement,
-  type ScriptStatement,
-  type Session,
-} from '../../api/index.js';
+import { BitloomError, type Column, type PreparedStatement } from '../../api/index.js';
 import { malformed } from './body-reader.js';
 import { STALE_DESCRIPTION, type WireColumn } from './replies.js';
 import { type Bind, type Format, formatAt } from './requests.js';
@@ -30,18 +24,16 @@ export function wireColumns({ columns, labels }: Shape, formats: readonly Format
 export class Statement {
   /** All the text that the client sent, which the positions of errors refer to. */
   readonly sql: string;
-  /** Both are undefined for an empty query. */
-  readonly source: ScriptStatement | undefined;
+  /** Undefined for an empty query. */
   readonly prepared: PreparedStatement | undefined;
   /** One for each parameter. */
   private readonly declared: readonly number[];
   private inferred: readonly number[] | undefined;
   private promised: readonly WireColumn[] | undefined;
 
-  constructor(session: Session, sql: string, source: ScriptStatement | undefined, oids: readonly number[] = []) {
+  constructor(sql: string, prepared: PreparedStatement | undefined, oids: readonly number[] = []) {
     this.sql = sql;
-    this.source = source;
-    this.prepared = source && session.prepare(source.text);
+    this.prepared = prepared;
     const declared = oids.map((oid) => (oid === UNKNOWN ? UNSPECIFIED : oid));
     while (declared.length < (this.prepared?.parameterCount ?? 0)) declared.push(UNSPECIFIED);
     this.declared = declared;
@@ -49,7 +41,7 @@ export class Statement {
 
   /** A query does nothing until its rows are read, so it can be opened to learn its columns. */
   get isQuery(): boolean {
-    return this.source?.command === 'SELECT' && !this.source.writes;
+    return this.prepared?.command === 'SELECT' && !this.prepared.writes;
   }
 
   get described(): boolean {
