@@ -41,7 +41,7 @@ export class Database extends Session {
     checkFlag(fileAccess, 'fileAccess');
     const engine = this.#engine;
     const settings = new Settings(engine.defaults);
-    const extras = extraSchemas(schemas, engine.store.pool.context);
+    const extras = extraSchemas(schemas);
     return new Session(new Connection(engine, { role: 'session', settings, readOnly, fileAccess, schemas: extras }));
   }
 
@@ -79,6 +79,13 @@ export class Database extends Session {
       checkOptions(options, WATCH_OPTIONS, 'snapshot');
       return this.#engine.store.copyTo(resolve(directory), options);
     });
+  }
+
+  /** Equal, across processes and copies, exactly when the tables hold the same rows in the same places. */
+  snapshotId(): Promise<string> {
+    return this.#connection.call(() =>
+      this.#connection.read({ options: {} }, ({ catalog }) => catalog.snapshot.identity),
+    );
   }
 
   /** Each table's rows and segments, and the bytes of its columns and indexes. */

@@ -43,16 +43,30 @@ export interface TableInfo {
   readonly indexes: readonly IndexInfo[];
 }
 
+/** What is known of a table without opening a file. */
+export interface TableOutline extends Omit<TableInfo, 'columns'> {
+  readonly columns: readonly Omit<ColumnInfo, 'bytes'>[];
+}
+
 export function tableInfo(table: Table, context: ThreadContext): TableInfo {
-  const { id, schema, segments } = table;
+  const { schema, segments } = table;
   const views = segments.map((entry) => viewSegment(context, entry, schema));
+  const outline = tableOutline(table);
+  const columns = outline.columns.map((column, at) => ({
+    ...column,
+    bytes: sum(views, (view) => view.column(schema.columns[at]).summary.storedBytes),
+  }));
+  return { ...outline, columns };
+}
+
+export function tableOutline(table: Table): TableOutline {
+  const { id, schema, segments } = table;
   const columns = schema.columns.map((column) => ({
     name: column.name,
     type: typeName(column.type),
     nullable: column.nullable,
     default: defaultText(column),
     comment: column.comment,
-    bytes: sum(views, (view) => view.column(column).summary.storedBytes),
   }));
   const indexes = schema.indexes.map((index) => ({
     id: index.id,

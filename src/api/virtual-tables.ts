@@ -1,23 +1,34 @@
-import type { ThreadContext } from '../core/tasks.js';
+import type { Field } from '../core/types.js';
 import { batchOf } from '../core/vector-builder.js';
-import type { Relation } from '../query/bind/context.js';
-import type { ExtraSchema } from '../query/statements/catalog.js';
-import type { Snapshot } from '../table/catalog.js';
+import type { Relation, SqlFunction } from '../query/bind/context.js';
+import { arrayOf } from '../query/functions/arrays.js';
+import type { ExtraSchema, SnapshotCatalog } from '../query/statements/catalog.js';
+import { withParts } from '../table/parts.js';
+import { type CatalogInfo, catalogInfo } from './catalog-info.js';
 import { engineValue } from './engine-values.js';
-import { type TableInfo, tableInfo } from './info.js';
 import type { Column } from './result.js';
 import { typeSpelled } from './typed-value.js';
 
-/** Rows, each an array in the order of `columns`, or else the query that defines a view. */
-export type VirtualTable =
-  { readonly columns: readonly Column[]; readonly rows: readonly (readonly unknown[])[] } | { readonly sql: string };
+/** Each row is an array in the order of `columns`. A column of a type such as 'INT[]' holds text such as '{1,2}'. */
+export interface VirtualRows {
+  readonly columns: readonly Column[];
+  readonly rows: readonly (readonly unknown[])[];
+}
 
-/** The database as the statement that is being bound sees it. */
-export interface CatalogInfo {
-  /** Equal, across processes and copies, exactly when the tables hold the same rows in the same places. */
-  readonly identity: string;
-  tables(): TableInfo[];
-  views(): { readonly name: string; readonly columnNames: readonly string[]; readonly sql: string }[];
+export type VirtualTable =
+  /** An object that is returned again is not read again. */
+  | VirtualRows
+  /** A view. */
+  | { readonly sql: string }
+  /** The stored table of this name, if there is one, with one more column: `_part`. */
+  | { readonly partsOf: string };
+
+export interface VirtualFunction {
+  readonly parameters: readonly Column[];
+  /** Parameters past this many may be left out, and are then NULL. */
+  readonly required?: number;
+  /** One expression, in which the parameters are the columns of `arg`. */
+  readonly sql: string;
 }
 
 export interface VirtualSchema {
@@ -25,36 +36,45 @@ export interface VirtualSchema {
   readonly implicit?: boolean;
   /** Called each time a statement names one of the schema's tables. `name` is in lower case. */
   table(name: string, catalog: CatalogInfo): VirtualTable | undefined;
+  /** Called each time a statement calls a function that is not built in. `name` is in lower case. */
+  function?(name: string): VirtualFunction | undefined;
 }
 
-export function extraSchemas(schemas: Readonly<Record<string, VirtualSchema>>, context: ThreadContext): ExtraSchema[] {
+export function extraSchemas(schemas: Readonly<Record<string, VirtualSchema>>): ExtraSchema[] {
   return Object.entries(schemas).map(([schemaName, schema]) => ({
     name: schemaName.toLowerCase(),
     implicit: schema.implicit ?? false,
-    resolve(name, snapshot) {
-      const table = schema.table(name.toLowerCase(), catalogInfo(snapshot, context));
-      return table && relationOf(`${schemaName}.${name}`, table);
+    resolve(name, catalog) {
+      const table = schema.table(name.toLowerCase(), catalogInfo(catalog));
+      return table && relationOf(`${schemaName}.${name}`, table, catalog);
+    },
+    function(name): SqlFunction | undefined {
+      const definition = schema.function?.(name);
+      return definition && { ...definition, parameters: definition.parameters.map(fieldOf) };
     },
   }));
 }
 
-function catalogInfo(snapshot: Snapshot, context: ThreadContext): CatalogInfo {
-  return {
-    get identity() {
-      return snapshot.identity;
-    },
-    tables: () => snapshot.tables().map((table) => tableInfo(table, context)),
-    views: () => [...snapshot.views()],
-  };
-}
-
-function relationOf(name: string, table: VirtualTable): Relation {
+function relationOf(name: string, table: VirtualTable, catalog: SnapshotCatalog): Relation | undefined {
   if ('sql' in table) return { kind: 'view', view: { name, columnNames: [], sql: table.sql } };
-  const fields = table.columns.map((column) => ({
-    name: column.name,
-    type: typeSpelled(column.type),
-  }));
+  if ('rows' in table) return readyRows(table);
+  const stored = catalog.resolveStored(table.partsOf);
+  return stored?.kind === 'table' ? { kind: 'readOnlyTable', table: withParts(stored.table) } : undefined;
+}
+
+const converted = new WeakMap<VirtualRows, Relation>();
+
+function readyRows(table: VirtualRows): Relation {
+  const known = converted.get(table);
+  if (known) return known;
+  const fields = table.columns.map(fieldOf);
   const types = fields.map(({ type }) => type);
   const rows = table.rows.map((row) => fields.map((field, at) => engineValue(row[at], field)));
-  return { kind: 'rows', fields, batch: batchOf(rows, types) };
+  const relation: Relation = { kind: 'rows', fields, batch: batchOf(rows, types) };
+  converted.set(table, relation);
+  return relation;
+}
+
+function fieldOf({ name, type }: Column): Field {
+  return { name, type: type.endsWith('[]') ? arrayOf(typeSpelled(type.slice(0, -2))) : typeSpelled(type) };
 }

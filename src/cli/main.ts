@@ -7,6 +7,7 @@ import { addInfoCommand } from './commands/info.js';
 import { addLoadCommand } from './commands/load.js';
 import { addServeCommand } from './commands/serve.js';
 import { addSnapshotCommand } from './commands/snapshot.js';
+import { addSparkConfigCommand } from './commands/spark-config.js';
 import { addSqlCommand } from './commands/sql.js';
 import { addTpchCommand } from './commands/tpch.js';
 import { examples } from './options.js';
@@ -39,6 +40,7 @@ addAdviseCommand(program);
 addCheckCommand(program);
 addSnapshotCommand(program);
 addServeCommand(program);
+addSparkConfigCommand(program);
 addTpchCommand(program);
 
 try {

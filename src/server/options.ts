@@ -27,9 +27,13 @@ const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet('127.0.0.0', 8);
 LOOPBACK.addAddress('::1', 'ipv6');
 
+export function isLoopback(address: string): boolean {
+  return LOOPBACK.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
+}
+
 /** `address` is an IP address: a host's name says nothing about who can reach it. */
 export function requireSafeAddress(address: string, { tls, insecure }: Pick<ServerOptions, 'tls' | 'insecure'>): void {
-  if (tls || insecure || LOOPBACK.check(address, isIPv6(address) ? 'ipv6' : 'ipv4')) return;
+  if (tls || insecure || isLoopback(address)) return;
   const advice = 'give --tls-cert and --tls-key, or --insecure to send data in the clear';
   throw new BitloomError('invalid', `other machines can reach ${address}: ${advice}`);
 }

@@ -1,5 +1,6 @@
 import type { Server as SocketServer } from 'node:net';
 import { BitloomError, type Database, type Session } from '../api/index.js';
+import { serverSchemas } from './catalog/schemas.js';
 import { DEFAULT_LIMITS, type Limits } from './limits.js';
 import { Metrics } from './metrics.js';
 import type { Certificate, ServerOptions } from './options.js';
@@ -38,8 +39,8 @@ export class Service {
   }
 
   /** Every client's session is made here, with its virtual tables. */
-  openSession(_client: Client): Session {
-    return this.db.session({ fileAccess: false, schemas: {} });
+  openSession(client: Client): Session {
+    return this.db.session({ fileAccess: false, schemas: serverSchemas(client) });
   }
 
   requireAcceptable(sql: string): void {

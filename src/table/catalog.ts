@@ -59,6 +59,8 @@ export interface SegmentEntry {
   readonly deleted: DeletedRows | null;
   /** The rows themselves, in schema order, if they have no file yet. `data` then only lends them a name. */
   readonly unflushed?: Batch;
+  /** Only in a table made by `withParts`: each page's `_part`. */
+  readonly pageParts?: readonly number[];
 }
 
 /** One version of a table. Any change makes a new object, so facts derived from one can be kept in a WeakMap. */

@@ -5,6 +5,7 @@ import { openSegment } from '../segment/segment-reader.js';
 import { SegmentWriter } from '../segment/segment-writer.js';
 import type { ColumnDefinition, DeletedRows, IndexKind, SegmentEntry, TableSchema } from './catalog.js';
 import { DefaultColumn } from './default-column.js';
+import { PART_COLUMN, PartColumn } from './parts.js';
 
 /** A file in memory that is made only if the thread has no reader of that name cached. */
 class LazyFile implements FileRef {
@@ -46,6 +47,8 @@ export class SegmentView {
 
   /** A column added since the segment was written holds its default in every row. */
   column(definition: ColumnDefinition): ColumnReader {
+    const { pageParts } = this.entry;
+    if (pageParts && definition.id === PART_COLUMN.id) return new PartColumn(pageParts, this.rows);
     const stored = openSegment(this.context, this.dataFile(definition)).column(definition.id, definition.type);
     return stored ?? new DefaultColumn(definition, this.rows);
   }

@@ -150,7 +150,7 @@ describe('restricted sessions', () => {
           { name: 'size', type: 'BIGINT' },
         ];
         return name === 'sizes'
-          ? { columns, rows: catalog.tables().map((table) => [table.name, table.rows]) }
+          ? { columns, rows: catalog.contents().tables.map((table) => [table.name, table.rows]) }
           : undefined;
       },
     };

@@ -181,7 +181,7 @@ test.each([
   ['SELECT * FROM ‸loop', 'invalid', 'depends on itself'],
   ["SELECT ‸INTERVAL '1 day'", 'unsupported', 'INTERVAL'],
   ['SELECT 1 ‸EXCEPT ALL SELECT 1', 'unsupported', 'EXCEPT ALL'],
-  ["SELECT ‸string_agg(s, ',') FROM t", 'unsupported', 'string_agg'],
+  ['SELECT ‸median(a) FROM t', 'unsupported', 'median'],
 ])('rejects %s', (marked, code, message) => {
   expect(() => bind(marked.replace('‸', ''))).toThrow(matching(code, message, marked.indexOf('‸')));
 });

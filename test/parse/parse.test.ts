@@ -106,7 +106,7 @@ test.each([
 });
 
 test.each([
-  ['SELECT rank() OVER (ORDER BY a) FROM t', 'window functions'],
+  ['SELECT rank() OVER (ORDER BY a ROWS 1 PRECEDING) FROM t', 'window functions'],
   ['WITH RECURSIVE r AS (SELECT 1) SELECT 1', 'RECURSIVE'],
   ['SELECT a FROM t GROUP BY GROUPING SETS ((a))', 'GROUPING SETS'],
   ['SELECT a FROM t GROUP BY ROLLUP (a)', 'ROLLUP'],
@@ -115,7 +115,7 @@ test.each([
   ['SELECT * FROM t SEMI JOIN u ON true', 'SEMI'],
   ['SELECT * FROM t ASOF JOIN u ON true', 'ASOF'],
   ['SELECT * FROM t FOR UPDATE', 'FOR UPDATE'],
-  ['SELECT a[1] FROM t', 'array'],
+  ['SELECT a[1:2] FROM t', 'array'],
   ['SELECT a COLLATE "en_US" FROM t', 'collations'],
   ["SELECT a AT TIME ZONE 'UTC' FROM t", 'time zones'],
   ['SELECT /*+ SeqScan(t) */ 1', 'SeqScan'],

@@ -109,7 +109,7 @@ describe('pg', () => {
 
 describe('postgres.js', () => {
   function connect(server: TestServer) {
-    const sql = postgres({ ...server.login, max: 1, fetch_types: false });
+    const sql = postgres({ ...server.login, max: 1 });
     onTestFinished(() => sql.end({ timeout: 0 }));
     return sql;
   }

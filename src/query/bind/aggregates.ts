@@ -11,16 +11,22 @@ import {
   LARGEINT,
   MAX_DECIMAL_PRECISION,
   type SqlType,
+  TEXT,
   typeName,
 } from '../../core/types.js';
 import type { ColumnExpr, ColumnId, Expr } from '../expr/expr.js';
 import { columnsIn, constant, exprKey, mapArgs } from '../expr/trees.js';
 import { isVolatile } from '../expr/volatility.js';
-import type { AggregateCall, AggregateName, Computed, Plan } from '../logical/plan.js';
+import { elementType } from '../functions/arrays.js';
+import type { AggregateCall, AggregateName, Computed, Plan, WindowCall } from '../logical/plan.js';
+import { mapWindow } from '../logical/traverse.js';
 import type { Call } from '../parse/ast.js';
 import { errorAt, unsupported } from '../parse/errors.js';
+import { orderingArrays } from './arrays.js';
 import { type Attachment, attachAll } from './attachments.js';
+import { bindCollectingCall, COLLECTING_NAMES, type Collection } from './collecting.js';
 import { bindBoolean, bindExpression } from './expressions.js';
+import { passThrough } from './plans.js';
 import { outerReadCount, type Scope } from './scope.js';
 
 const AGGREGATES = new Map<string, AggregateName>([
@@ -34,10 +40,10 @@ const AGGREGATES = new Map<string, AggregateName>([
   ['bool_or', 'max'],
 ]);
 
-export const AGGREGATE_NAMES: readonly string[] = [...AGGREGATES.keys()];
+export const AGGREGATE_NAMES: readonly string[] = [...AGGREGATES.keys(), ...COLLECTING_NAMES];
 
 export function isAggregate(name: string): boolean {
-  return AGGREGATES.has(name);
+  return AGGREGATES.has(name) || COLLECTING_NAMES.includes(name);
 }
 
 /** The keys and aggregate calls of one SELECT. Its later clauses are bound on the input rows, then `lift`ed. */
@@ -46,6 +52,8 @@ export class Aggregation {
   readonly calls: AggregateCall[] = [];
   /** What the keys and the arguments need beneath the grouping. */
   readonly attachments: Attachment[] = [];
+  /** Each is computed on the input rows, with the keys as its partition. */
+  private readonly collections: Omit<WindowCall, 'partition'>[] = [];
 
   constructor(private readonly scope: Scope) {}
 
@@ -68,6 +76,14 @@ export class Aggregation {
     return column;
   }
 
+  addCollection({ piece, separator, order, distinct }: Collection): ColumnExpr {
+    const { binding } = this.scope;
+    binding.countSubquery();
+    const column = binding.newColumn('joined', TEXT);
+    this.collections.push({ column, name: distinct ? 'join_distinct' : 'join', args: [piece, separator], order });
+    return this.addCall('max', column, false, TEXT);
+  }
+
   /** Rewrites an expression on the input rows as one on the groups. */
   lift(expr: Expr): Expr {
     if (expr.kind === 'constant') return expr;
@@ -78,13 +94,25 @@ export class Aggregation {
   }
 
   liftAttachment(attachment: Attachment): Attachment {
-    if (attachment.kind === 'computed') return { ...attachment, expr: this.lift(attachment.expr) };
+    if (attachment.kind === 'window') return mapWindow(attachment, (expr) => this.lift(expr));
+    if (attachment.kind !== 'join') return { ...attachment, expr: this.lift(attachment.expr) };
     for (const column of columnsIn(attachment.correlated).values()) this.lift(column);
     return { ...attachment, conditions: attachment.conditions.map((condition) => this.lift(condition)) };
   }
 
   build(input: Plan): Plan {
-    return { kind: 'aggregate', inputs: [attachAll(input, this.attachments)], keys: this.keys, calls: this.calls };
+    const { keys, calls, collections } = this;
+    const rows = attachAll(input, this.attachments);
+    if (collections.length === 0) return { kind: 'aggregate', inputs: [rows], keys, calls };
+    // The keys are computed first, so that the windows and the grouping agree even on a volatile one.
+    const partition = keys.map(({ column }) => column);
+    const collected = attachAll(rows, [
+      ...keys
+        .filter(({ column, expr }) => expr.kind !== 'column' || expr.id !== column.id)
+        .map((key): Attachment => ({ kind: 'computed', ...key })),
+      ...collections.map((collection): Attachment => ({ kind: 'window', ...collection, partition })),
+    ]);
+    return { kind: 'aggregate', inputs: [collected], keys: partition.map(passThrough), calls };
   }
 
   keyFor(expr: Expr): ColumnExpr | undefined {
@@ -121,18 +149,13 @@ function sameArgument(a: Expr | null, b: Expr | null): boolean {
 }
 
 export function bindAggregate(call: Call, scope: Scope): Expr {
-  const name = AGGREGATES.get(call.name) as AggregateName;
   const { aggregation, clause } = scope;
-  if (call.distinct && call.args.length > 1) throw unsupported(call, 'DISTINCT on several arguments of an aggregate');
-  if (call.star ? name !== 'count' : call.args.length !== 1) {
-    throw errorAt(call, 'invalid', `${call.name} takes one argument${name === 'count' ? ', or *' : ''}`, '42883');
-  }
   const above = scope.takeAttachments();
   const ownReads = scope.reads.length;
   const outerReads = outerReadCount(scope.surroundings);
   scope.aggregation = undefined;
   scope.clause = 'the argument of an aggregate';
-  const argument = bindArgument(call, name, scope);
+  const addTo = AGGREGATES.has(call.name) ? bindSummarizingCall(call, scope) : bindCollectingCall(call, scope);
   if (scope.reads.length === ownReads && outerReadCount(scope.surroundings) > outerReads) {
     throw unsupported(call, "an aggregate in a subquery that reads only the outer query's columns");
   }
@@ -143,17 +166,36 @@ export function bindAggregate(call: Call, scope: Scope): Expr {
   scope.attachments = above;
   scope.aggregation = aggregation;
   scope.clause = clause;
+  return addTo(aggregation);
+}
+
+function bindSummarizingCall(call: Call, scope: Scope): (aggregation: Aggregation) => Expr {
+  const name = AGGREGATES.get(call.name) as AggregateName;
+  if (call.distinct && call.args.length > 1) throw unsupported(call, 'DISTINCT on several arguments of an aggregate');
+  if (call.orderBy) throw unsupported(call, `ORDER BY inside ${call.name}`);
+  if (call.star ? name !== 'count' : call.args.length !== 1) {
+    throw errorAt(call, 'invalid', `${call.name} takes one argument${name === 'count' ? ', or *' : ''}`, '42883');
+  }
+  const argument = bindArgument(call, name, scope);
   const distinct = call.distinct === true && name !== 'min' && name !== 'max';
-  return aggregation.addCall(name, argument, distinct, argument ? resultType(call.name, name, argument.type) : BIGINT);
+  const type = argument ? resultType(call.name, name, argument.type) : BIGINT;
+  return (aggregation) => aggregation.addCall(name, argument, distinct, type);
+}
+
+/** The value, or NULL for a row that the call's FILTER leaves out. */
+export function filtered(value: Expr, { filter }: Call, scope: Scope): Expr {
+  if (!filter) return value;
+  return {
+    kind: 'case',
+    type: value.type,
+    args: [bindBoolean(filter, scope, 'FILTER'), value, constant(null, value.type)],
+  };
 }
 
 function bindArgument(call: Call, name: AggregateName, scope: Scope): Expr | null {
   const takesAny = name === 'count' || name === 'min' || name === 'max';
   const value = call.star ? constant(1, INT) : bindExpression(call.args[0], scope, takesAny ? undefined : DOUBLE);
-  if (call.filter) {
-    const args = [bindBoolean(call.filter, scope, 'FILTER'), value, constant(null, value.type)];
-    return { kind: 'case', type: value.type, args };
-  }
+  if (call.filter) return filtered(value, call, scope);
   return name === 'count' && !call.distinct && value.kind === 'constant' && value.value !== null ? null : value;
 }
 
@@ -163,6 +205,7 @@ function resultType(spelling: string, name: AggregateName, type: SqlType): SqlTy
   if (isExtreme ? spelling !== name && type.kind !== 'boolean' : !isNumeric(type)) {
     throw new BitloomError('invalid', `there is no aggregate ${spelling}(${typeName(type)})`, { sqlState: '42883' });
   }
+  if (isExtreme && elementType(type)) throw orderingArrays();
   if (isExtreme) return type;
   if (name === 'sum' && isInteger(type)) return INTEGER_BITS[type.kind] < INTEGER_BITS.bigint ? BIGINT : LARGEINT;
   return name === 'sum' && type.kind === 'decimal' ? decimal(MAX_DECIMAL_PRECISION, type.scale) : DOUBLE;

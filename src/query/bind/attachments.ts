@@ -1,7 +1,8 @@
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { columnsIn } from '../expr/trees.js';
 import { outputColumns } from '../logical/columns.js';
-import type { Computed, JoinType, Plan } from '../logical/plan.js';
+import type { Computed, JoinType, Plan, WindowCall } from '../logical/plan.js';
+import { windowExpressions } from '../logical/traverse.js';
 import type { PlanBuilder } from './binding.js';
 import { join, ONE_ROW, passThrough, project } from './plans.js';
 
@@ -15,8 +16,19 @@ export interface AttachedJoin {
   readonly mark?: ColumnExpr;
 }
 
-/** Something that an expression needs of its input: a subquery joined to it, or a value computed once a row. */
-export type Attachment = AttachedJoin | ({ readonly kind: 'computed' } & Computed);
+/** Something that an expression needs of its input. */
+export type Attachment =
+  /** A subquery. */
+  | AttachedJoin
+  /** A value that is computed once a row. */
+  | ({ readonly kind: 'computed' } & Computed)
+  /** `expr` copies of each row, which `column` numbers. */
+  | ({ readonly kind: 'expand' } & Computed)
+  | ({ readonly kind: 'window' } & WindowCall);
+
+export function multipliesRows(attachment: Attachment): boolean {
+  return attachment.kind === 'expand' || (attachment.kind === 'join' && attachment.type === 'inner');
+}
 
 export function attachAll(input: Plan, attachments: readonly Attachment[]): Plan {
   return attachments.reduce(attach, input);
@@ -27,14 +39,20 @@ export function attach(input: Plan, attachment: Attachment): Plan {
     const { column, expr } = attachment;
     return project(input, [...outputColumns(input).map(passThrough), { column, expr }]);
   }
+  if (attachment.kind === 'window') return { ...attachment, inputs: [input] };
+  if (attachment.kind === 'expand')
+    return { kind: 'expand', inputs: [input], column: attachment.column, count: attachment.expr };
   const { type, build, conditions, correlated, mark } = attachment;
   if (input === ONE_ROW && type === 'inner') return build();
   return { ...join(type, input, build(), conditions), ...(mark && { mark }), dependent: correlated.length > 0 };
 }
 
 export function readsFrom(attachment: Attachment, plan: Plan): boolean {
-  const read = columnsIn(
-    attachment.kind === 'join' ? [...attachment.conditions, ...attachment.correlated] : [attachment.expr],
-  );
+  const read = columnsIn(expressionsRead(attachment));
   return outputColumns(plan).some(({ id }) => read.has(id));
+}
+
+function expressionsRead(attachment: Attachment): readonly Expr[] {
+  if (attachment.kind === 'join') return [...attachment.conditions, ...attachment.correlated];
+  return attachment.kind === 'window' ? windowExpressions(attachment) : [attachment.expr];
 }

@@ -10,6 +10,8 @@ import { evaluateConstant } from '../compile/evaluate.js';
 import type { Expr } from '../expr/expr.js';
 import { constant } from '../expr/trees.js';
 import { isVolatile } from '../expr/volatility.js';
+import { elementType } from '../functions/arrays.js';
+import { arrayLiteral } from './arrays.js';
 import { typeMismatch } from './binding.js';
 import { meet, readAs, type Untyped } from './literals.js';
 
@@ -45,6 +47,8 @@ export function fold(expr: Expr): Expr {
 
 /** An explicit CAST. */
 export function cast(operand: Operand, type: SqlType): Expr {
+  const element = elementType(type);
+  if (element && operand.kind === 'untyped') return arrayLiteral(readAs(operand, TEXT), element);
   if (operand.kind === 'untyped')
     return type.kind === 'text' ? cast(readAs(operand, TEXT), type) : readAs(operand, type);
   if (sameType(operand.type, type)) return operand;
@@ -85,13 +89,16 @@ export function assign(operand: Operand, { name, type }: Field): Expr {
 export function unifiedType(operands: readonly Operand[], construct: string): SqlType {
   let common: SqlType | undefined;
   const widen = ({ type }: Expr): void => {
+    if (common && elementType(common)?.kind !== elementType(type)?.kind) {
+      throw typeMismatch(`${construct} cannot mix an array with a value of another type`);
+    }
     const wider = commonType(common ?? type, type);
     if (!wider) throw typeMismatch(`${construct} cannot mix ${typeName(common ?? type)} and ${typeName(type)}`);
     common = wider;
   };
   for (const operand of operands) if (operand.kind !== 'untyped') widen(operand);
   for (const operand of operands)
-    if (operand.kind === 'untyped' && operand.value !== null) widen(meet(operand, common));
+    if (operand.kind === 'untyped' && operand.value !== null && !elementType(common)) widen(meet(operand, common));
   return common ?? TEXT;
 }
 

@@ -6,10 +6,22 @@ import type { QualifiedName } from '../parse/ast.js';
 /** What a name in FROM stands for. System tables are ready rows. */
 export type Relation =
   | { readonly kind: 'table'; readonly table: Table }
+  /** A stored table as another schema shows it. */
+  | { readonly kind: 'readOnlyTable'; readonly table: Table }
   | { readonly kind: 'view'; readonly view: View }
   | { readonly kind: 'rows'; readonly fields: readonly Field[]; readonly batch: Batch };
 
+/** A function whose body is an SQL expression. */
+export interface SqlFunction {
+  readonly parameters: readonly Field[];
+  /** Parameters past this many may be left out, and are then NULL. */
+  readonly required?: number;
+  readonly sql: string;
+}
+
 export interface Catalog {
+  /** Asked, by its name in lower case, for a function that is not built in. */
+  function?(name: string): SqlFunction | undefined;
   resolve(name: QualifiedName): Relation | undefined;
   /** Candidates to suggest when a name is not found. */
   names(): readonly string[];

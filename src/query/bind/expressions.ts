@@ -6,6 +6,7 @@ import { allOf, anyOf } from '../expr/trees.js';
 import type { Cast, Expression } from '../parse/ast.js';
 import { errorAt, placed, unsupported } from '../parse/errors.js';
 import { negate } from './arithmetic.js';
+import { bindArrayCast, bindField, bindList, bindSubscript, concatenateArrays, isArray, retyped } from './arrays.js';
 import { cast, evaluate, fold, isFoldable, type Operand } from './coercion.js';
 import { bindCase } from './conditionals.js';
 import { bindCall, callFunction } from './functions.js';
@@ -14,7 +15,8 @@ import { bindLike } from './like.js';
 import { meet, numberLiteral, parameterListener, parameterValue, valueLiteral } from './literals.js';
 import { bindBetween, bindCompare, bindQuantified } from './predicates.js';
 import type { Scope } from './scope.js';
-import { bindExists, bindScalarSubquery } from './subqueries.js';
+import { bindIdentifierCast, bindShown, IDENTIFIER_TYPES } from './sql-functions.js';
+import { bindArraySubquery, bindExists, bindScalarSubquery } from './subqueries.js';
 import { resolveType } from './type-names.js';
 
 /** A literal is read as `expected` if that is given, and otherwise as text. */
@@ -84,11 +86,10 @@ function bindNode(node: Expression, scope: Scope): Term {
     }
     case 'arithmetic':
       return termArithmetic(bindTerm(node.left, scope), node.operator, bindTerm(node.right, scope), scope);
-    case 'concatenate':
-      return callFunction(
-        'textcat',
-        node.terms.map((term) => bindOperand(term, scope)),
-      );
+    case 'concatenate': {
+      const operands = node.terms.map((term) => bindShown(term, scope));
+      return operands.some(isArray) ? concatenateArrays(operands) : callFunction('textcat', operands);
+    }
     case 'interval':
       return bindInterval(node, scope);
     case 'case':
@@ -102,7 +103,13 @@ function bindNode(node: Expression, scope: Scope): Term {
     case 'exists':
       return bindExists(node.query, scope);
     case 'list':
-      throw unsupported(node, 'arrays outside ANY(...) and ALL(...)');
+      return bindList(node, scope);
+    case 'array':
+      return bindArraySubquery(node.query, scope);
+    case 'subscript':
+      return bindSubscript(node, scope);
+    case 'field':
+      return bindField(node, scope);
     case 'row':
       throw unsupported(node, 'row values outside comparisons and IN');
     case 'default':
@@ -115,9 +122,11 @@ export function junction(kind: 'and' | 'or', terms: readonly Expr[]): Expr {
 }
 
 function bindCast(node: Cast, scope: Scope): Expr {
-  if (node.array) throw unsupported(node, 'arrays outside ANY(...) and ALL(...)');
+  if (node.array) return bindArrayCast(node, scope);
+  if (IDENTIFIER_TYPES.has(node.type.name)) return bindIdentifierCast(node, scope);
   const type = resolveType(node.type);
-  const operand = bindOperand(node.operand, scope);
+  const operand = (type.kind === 'text' ? bindShown : bindOperand)(node.operand, scope);
+  if (operand.kind !== 'untyped' && isArray(operand) && type.kind === 'text') return retyped(operand, type);
   if (type.kind !== 'decimal' || node.type.modifiers.length > 0) return cast(operand, type);
   // PostgreSQL's plain NUMERIC loses no digit, so what is exact already keeps its scale.
   const expr = meet(operand, type);

@@ -12,7 +12,7 @@ import { filter, join } from './plans.js';
 import { bindQueryIn } from './queries.js';
 import { type BoundFrom, bindTableReference, querySource } from './relations.js';
 import { Scope, type Surroundings } from './scope.js';
-import { bindSeries } from './series.js';
+import { bindSetInFrom, isSetFunction } from './set-functions.js';
 
 export function bindFrom(item: FromItem, surroundings: Surroundings): BoundFrom {
   try {
@@ -32,11 +32,21 @@ export function bindFrom(item: FromItem, surroundings: Surroundings): BoundFrom 
 }
 
 function bindTableFunction({ call, alias }: TableFunction, surroundings: Surroundings): BoundFrom {
-  if (call.name !== 'generate_series' || call.distinct || call.filter) {
-    throw unsupported(call, `the function ${quoteForMessage(call.name)} in FROM; the only one is generate_series`);
+  const { name, star, distinct, filter, orderBy, over } = call;
+  if (star || distinct || filter || orderBy || over)
+    throw errorAt(call, 'syntax', 'a function in FROM takes only arguments');
+  const { binding } = surroundings;
+  const label = alias ?? { name };
+  if (isSetFunction(name)) {
+    const rows = bindSetInFrom(call, new Scope(surroundings, 'FROM'));
+    return querySource(rows, label, binding, rows.columns.length === 1 ? [label.name] : undefined);
   }
-  const label = alias ?? { name: call.name };
-  return querySource(bindSeries(call.args, new Scope(surroundings, 'FROM')), label, surroundings.binding, [label.name]);
+  // A schema offers a function of no arguments as a table whose name ends in parentheses.
+  const table = { schema: 'pg_catalog', name: `${name}()`, position: call.position };
+  if (call.args.length === 0 && binding.context.catalog.resolve(table)) {
+    return bindTableReference({ kind: 'table', table, alias: label }, surroundings);
+  }
+  throw unsupported(call, `the function ${quoteForMessage(name)} in FROM`);
 }
 
 function bindJoin(node: JoinedTables, surroundings: Surroundings): BoundFrom {

@@ -3,7 +3,7 @@ import { didYouMean } from '../../core/suggest.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { DATE, typeName } from '../../core/types.js';
 import type { Expr } from '../expr/expr.js';
-import { scalarFunction, scalarFunctionNames } from '../functions/catalogue.js';
+import { isInternal, scalarFunction, scalarFunctionNames } from '../functions/catalogue.js';
 import { DATE_FIELDS, dateField } from '../functions/date-fields.js';
 import type { Call, Expression } from '../parse/ast.js';
 import { errorAt, unsupported } from '../parse/errors.js';
@@ -14,22 +14,33 @@ import { bindOperand, bindTerm } from './expressions.js';
 import { extractFromInterval } from './intervals.js';
 import { meet, timestampLiteral } from './literals.js';
 import type { Scope } from './scope.js';
-import { bindSeriesInSelect } from './series.js';
+import { bindSetInSelect, isSetFunction, SET_FUNCTION_NAMES } from './set-functions.js';
+import { inlineFunction } from './sql-functions.js';
+import { bindWindowCall, RANKING_NAMES } from './windows.js';
 
 export function bindCall(call: Call, scope: Scope): Expr {
   const { name } = call;
+  if (call.over) return bindWindowCall(call, call.over, scope);
   if (isAggregate(name)) return bindAggregate(call, scope);
   if (MISSING_FUNCTIONS.test(name)) throw unsupported(call, `the function ${name}`);
+  if (RANKING_NAMES.some((each) => each === name)) throw errorAt(call, 'invalid', `${name} needs OVER (...)`, '42809');
   const form = SPECIAL_FORMS.get(name);
-  if (!form && !scalarFunction(name)) throw unknownFunction(name);
-  if (call.star || call.distinct || call.filter) {
-    throw errorAt(call, 'invalid', `*, DISTINCT and FILTER are for aggregates, and ${name} is not one`, '42809');
-  }
-  if (!form)
-    return callFunction(
-      name,
-      call.args.map((arg) => bindOperand(arg, scope)),
+  const isBuiltIn = form || isSetFunction(name) || (scalarFunction(name) && !isInternal(name));
+  const defined = isBuiltIn ? undefined : scope.binding.context.catalog.function?.(name);
+  if (!isBuiltIn && !defined) throw unknownFunction(name);
+  if (call.star || call.distinct || call.filter || call.orderBy) {
+    throw errorAt(
+      call,
+      'invalid',
+      `*, DISTINCT, ORDER BY and FILTER are for aggregates, and ${name} is not one`,
+      '42809',
     );
+  }
+  if (isSetFunction(name)) return bindSetInSelect(call, scope);
+  if (!form) {
+    const operands = call.args.map((arg) => bindOperand(arg, scope));
+    return defined ? inlineFunction(name, defined, operands, scope) : callFunction(name, operands);
+  }
   const { fewest, most = fewest } = form;
   if (call.args.length < fewest || call.args.length > most) {
     throw errorAt(call, 'invalid', `${name} does not take ${call.args.length} arguments`, '42883');
@@ -64,7 +75,7 @@ export function callFunction(name: string, args: readonly Operand[]): Expr {
 }
 
 function unknownFunction(name: string): BitloomError {
-  const names = [...scalarFunctionNames(), ...SPECIAL_FORMS.keys(), ...AGGREGATE_NAMES];
+  const names = [...scalarFunctionNames(), ...SPECIAL_FORMS.keys(), ...AGGREGATE_NAMES, ...SET_FUNCTION_NAMES];
   const message = `function ${quoteForMessage(name)} does not exist${didYouMean(name, names)}`;
   return new BitloomError('not_found', message, { sqlState: '42883' });
 }
@@ -113,8 +124,7 @@ const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map<string, SpecialF
   ['current_timestamp', { fewest: 0, bind: now }],
   ['localtimestamp', { fewest: 0, bind: now }],
   ['current_date', { fewest: 0, bind: (args, scope) => cast(now(args, scope), DATE) }],
-  ['generate_series', { fewest: 2, most: 3, bind: bindSeriesInSelect }],
 ]);
 
 const MISSING_FUNCTIONS =
-  /^(?:(?:string|array|jsonb?)_agg|group_concat|median|mode|percentile\w*|corr|covar_\w+|regr_\w+|bit_(?:and|or|xor)|grouping|unnest|age)$/;
+  /^(?:jsonb?_agg|group_concat|median|mode|percentile\w*|corr|covar_\w+|regr_\w+|bit_(?:and|or|xor)|grouping|age)$/;

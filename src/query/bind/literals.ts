@@ -22,6 +22,7 @@ import {
 import { type Exact, exact, multiplyExact, typeBounds } from '../../core/values.js';
 import type { ConstantExpr, Expr } from '../expr/expr.js';
 import { constant, FALSE, TRUE } from '../expr/trees.js';
+import { parseArray } from '../functions/array-text.js';
 import type { Located, Parameter } from '../parse/ast.js';
 import { errorAt, placed } from '../parse/errors.js';
 import type { BindContext, ParameterType } from './context.js';
@@ -158,24 +159,10 @@ function refuseUnsafeInteger(value: number): void {
   );
 }
 
-const ARRAY_ELEMENT = /\s*(?:"((?:[^"\\]|\\.)*)"\s*|([^\s"{},][^"{},]*))(?:,(?!\s*$)|$)/sy;
-
 /** The elements of a JavaScript array, or of PostgreSQL's spelling of one: `{1,"a b",NULL}`. */
 export function arrayElements(array: unknown): readonly unknown[] {
   if (Array.isArray(array)) return array;
   if (ArrayBuffer.isView(array) && !(array instanceof DataView)) return Array.from(array as Float64Array);
   if (typeof array !== 'string') throw new BitloomError('invalid', 'ANY and ALL take an array or a subquery');
-  const malformed = (): BitloomError =>
-    new BitloomError('data', `${quoteForMessage(array)} is not an array such as {1,2}`, { sqlState: '22P02' });
-  const text = array.trim();
-  if (!text.startsWith('{') || !text.endsWith('}')) throw malformed();
-  const body = text.slice(1, -1).trim();
-  const elements: (string | null)[] = [];
-  for (ARRAY_ELEMENT.lastIndex = 0; ARRAY_ELEMENT.lastIndex < body.length; ) {
-    const match = ARRAY_ELEMENT.exec(body);
-    if (!match) throw malformed();
-    const bare = match[2]?.trimEnd();
-    elements.push(bare?.toLowerCase() === 'null' ? null : (bare ?? match[1]).replace(/\\(.)/gs, '$1'));
-  }
-  return elements;
+  return parseArray(array).elements;
 }

@@ -5,6 +5,7 @@ import type { Expr } from '../expr/expr.js';
 import type { Plan, SortKey } from '../logical/plan.js';
 import type { Expression, OrderItem, QueryClauses } from '../parse/ast.js';
 import { errorAt, placed, unsupported } from '../parse/errors.js';
+import { isArray, orderingArrays } from './arrays.js';
 import type { BoundQuery } from './binding.js';
 import { cast, evaluate, isClosed } from './coercion.js';
 import { bindExpression } from './expressions.js';
@@ -29,6 +30,7 @@ export function outputsReferredTo(node: Expression, outputs: NameIndex, clause: 
 }
 
 export function sortKey(expr: Expr, { descending, nullsFirst = descending }: OrderItem): SortKey {
+  if (isArray(expr)) throw orderingArrays();
   return { expr, descending, nullsFirst };
 }
 

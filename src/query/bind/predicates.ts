@@ -5,8 +5,9 @@ import { BitloomError } from '../../core/errors.js';
 import { type Comparison, intersection } from '../../core/value-set.js';
 import type { CompareExpr, Expr } from '../expr/expr.js';
 import { not, within } from '../expr/predicates.js';
-import type { Between, Compare, Expression, Quantified } from '../parse/ast.js';
+import type { Between, Cast, Compare, Expression, Quantified } from '../parse/ast.js';
 import { unsupported } from '../parse/errors.js';
+import { arrayContains, comparableArray, isArray } from './arrays.js';
 import { tooComplex } from './binding.js';
 import { cast, fold, type Operand } from './coercion.js';
 import { comparison, splitMembership, UNKNOWN } from './comparisons.js';
@@ -47,6 +48,10 @@ export function bindQuantified(node: Quantified, scope: Scope): Expr {
     );
   }
   const subject = bindOperand(operand, scope);
+  if (!isListed(candidates)) {
+    if (operator !== '=') throw unsupported(candidates, 'a computed array in anything but = ANY and <> ALL');
+    return arrayContains(bindOperand(candidates, scope), subject);
+  }
   const items = bindArray(candidates, scope);
   return items ? anyComparison(subject, operator, items, scope) : UNKNOWN;
 }
@@ -65,8 +70,10 @@ function reusable(operand: Operand, uses: number, scope: Scope): Operand {
 }
 
 function compareTerms(left: Term, operator: CompareExpr['operator'], right: Term): Expr {
-  if (left.kind !== 'interval' && right.kind !== 'interval') return comparison(left, operator, right);
-  return comparison(intervalMicros(left), operator, intervalMicros(right));
+  if (left.kind === 'interval' || right.kind === 'interval')
+    return comparison(intervalMicros(left), operator, intervalMicros(right));
+  if (!isArray(left) && !isArray(right)) return comparison(left, operator, right);
+  return comparison(comparableArray(left, operator, right), operator, comparableArray(right, operator, left));
 }
 
 const MAX_ORDERED_ROW = 100;
@@ -110,6 +117,12 @@ function anyComparison(subject: Operand, operator: Comparison, items: readonly O
   return junction('or', tests.concat(others.map((item) => comparison(operand, '=', item))));
 }
 
+/** Whether an array's elements are known while binding, so that a test against them can use an index. */
+function isListed(node: Expression): boolean {
+  if (node.kind === 'cast') return node.array === true && isListed(node.operand);
+  return node.kind === 'list' || node.kind === 'string' || node.kind === 'value' || node.kind === 'parameter';
+}
+
 /** Null for a NULL array. */
 function bindArray(node: Expression, scope: Scope): Operand[] | null {
   const { context } = scope.binding;
@@ -126,11 +139,10 @@ function bindArray(node: Expression, scope: Scope): Operand[] | null {
       return arrayLiterals(context.parameters ? parameterValue(node, context) : [null], node.position, onTyped);
     }
     default: {
-      if (node.kind !== 'cast' || !node.array)
-        throw unsupported(node, 'ANY or ALL of anything but an array literal, a parameter or a subquery');
-      const type = resolveType(node.type);
-      const keepsScale = type.kind === 'decimal' && node.type.modifiers.length === 0;
-      return bindArray(node.operand, scope)?.map((item) => (keepsScale ? meet(item, type) : cast(item, type))) ?? null;
+      const { operand, type: stated } = node as Cast;
+      const type = resolveType(stated);
+      const keepsScale = type.kind === 'decimal' && stated.modifiers.length === 0;
+      return bindArray(operand, scope)?.map((item) => (keepsScale ? meet(item, type) : cast(item, type))) ?? null;
     }
   }
 }

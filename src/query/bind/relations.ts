@@ -35,6 +35,7 @@ export function bindTableReference({ table: name, alias }: TableReference, surro
   const relation = findRelation(binding.context.catalog, name, commonTables?.keys());
   switch (relation.kind) {
     case 'table':
+    case 'readOnlyTable':
       return tableSource(relation.table, label, binding);
     case 'rows':
       return querySource(batchQuery(relation.batch, relation.fields, binding), label, binding);

@@ -35,9 +35,15 @@ function nameOf(node: Expression, scope?: Scope): string | undefined {
       return (namespace && findOne(namespace, node)?.name) ?? node.name;
     }
     case 'call':
+    case 'field':
       return node.name;
     case 'cast':
       return nameOf(node.operand, scope) ?? node.type.name;
+    case 'subscript':
+      return nameOf(node.operand, scope);
+    case 'list':
+      return 'array';
+    case 'array':
     case 'case':
     case 'exists':
       return node.kind;

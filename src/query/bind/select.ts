@@ -7,7 +7,7 @@ import { attachAll } from './attachments.js';
 import type { BoundQuery } from './binding.js';
 import type { Operand } from './coercion.js';
 import { bindCondition } from './conditions.js';
-import { bindExpression, bindOperand } from './expressions.js';
+import { bindExpression } from './expressions.js';
 import { bindFrom } from './from.js';
 import { meet } from './literals.js';
 import { ambiguous, NameIndex } from './namespace.js';
@@ -15,6 +15,7 @@ import { outputsReferredTo, sorted, sortKey } from './ordering.js';
 import { distinct, filter, ONE_ROW, passThrough, project } from './plans.js';
 import { Scope, type Surroundings } from './scope.js';
 import { expandSelectList, type Output } from './select-list.js';
+import { bindShown } from './sql-functions.js';
 
 /** Binds the clauses in the order in which they take effect, ORDER BY included. */
 export function bindSelect(select: Select, surroundings: Surroundings): BoundQuery {
@@ -34,7 +35,7 @@ export function bindSelect(select: Select, surroundings: Surroundings): BoundQue
 
   scope.clause = 'SELECT';
   const operands = outputs.map(
-    (output): Operand => keyOutputs?.get(output) ?? (output.node ? bindOperand(output.node, scope) : output.expr),
+    (output): Operand => keyOutputs?.get(output) ?? (output.node ? bindShown(output.node, scope) : output.expr),
   );
   // A literal's parameter learns no type here, since a UNION or an INSERT may yet give it one.
   let computed = operands.map((operand, i): Computed => {

@@ -2,7 +2,17 @@
 
 import { isTemporal } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
-import { BIGINT, INT, isExact, isNumeric, LARGEINT, type SqlType, TIMESTAMP, typeName } from '../../core/types.js';
+import {
+  BIGINT,
+  INT,
+  isExact,
+  isInteger,
+  isNumeric,
+  LARGEINT,
+  type SqlType,
+  TIMESTAMP,
+  typeName,
+} from '../../core/types.js';
 import type { Exact, Value } from '../../core/values.js';
 import type { Expr } from '../expr/expr.js';
 import { constant } from '../expr/trees.js';
@@ -15,6 +25,7 @@ import { bindOperand, bindTerm } from './expressions.js';
 import { type Interval, readInterval, shift } from './intervals.js';
 import { project } from './plans.js';
 import type { Scope } from './scope.js';
+import type { Expansion } from './set-functions.js';
 import { readyRows } from './values.js';
 
 const NAME = 'generate_series';
@@ -22,7 +33,7 @@ const NAME = 'generate_series';
 /** Ten thousand years of months. */
 const MAX_MONTHLY_STEPS = 120_000;
 
-export function bindSeries(args: readonly Expression[], scope: Scope): BoundQuery {
+export function bindSeries(args: readonly Expression[], scope: Scope): BoundQuery | Expansion {
   if (args.length !== 2 && args.length !== 3)
     throw new BitloomError('invalid', `${NAME} takes a start, a stop and perhaps a step`);
   const ends = [bindOperand(args[0], scope), bindOperand(args[1], scope)];
@@ -31,7 +42,9 @@ export function bindSeries(args: readonly Expression[], scope: Scope): BoundQuer
     const type = unifiedType([...ends, step, constant(0, INT)], NAME);
     if (!isNumeric(type) || !isExact(type))
       throw typeMismatch(`${NAME} takes integers, decimals or timestamps, not ${typeName(type)}`);
-    const [start, stop, stride] = [...ends, step].map((operand) => argument(cast(operand, type)));
+    const operands = [...ends, step].map((operand) => cast(operand, type));
+    if (!operands.every(isClosed)) return seriesPerRow(operands, operands[2], scope);
+    const [start, stop, stride] = operands.map(argument);
     return evenSeries(start, stop, stride, type, scope.binding);
   }
   if (step.kind !== 'interval' && step.kind !== 'untyped')
@@ -47,20 +60,27 @@ export function bindSeries(args: readonly Expression[], scope: Scope): BoundQuer
   return readyRows(rows, [{ name: NAME, type: TIMESTAMP }], scope.binding);
 }
 
-/** In a select list, the series multiplies the rows. */
-export function bindSeriesInSelect(args: readonly Expression[], scope: Scope): Expr {
-  const isSecond = scope.attachments.some((attachment) => attachment.kind === 'join' && attachment.type === 'inner');
-  if (scope.clause !== 'SELECT' || scope.isGuarded || isSecond) {
-    throw new BitloomError('unsupported', `Bitloom supports ${NAME} only in FROM, or once in a select list`);
-  }
-  const { columns, build } = bindSeries(args, scope);
-  scope.attachments.push({ kind: 'join', type: 'inner', build, conditions: [], correlated: [] });
-  return columns[0];
+/** A series whose ends are columns. */
+function seriesPerRow([start, stop]: readonly Expr[], step: Expr, scope: Scope): Expansion {
+  const { type } = step;
+  const stride = argument(step);
+  if (stride === 0) throw badArgument(`the step of ${NAME} must not be zero`);
+  if (!isInteger(type)) throw new BitloomError('unsupported', `${NAME} takes columns only if they are integers`);
+  const first = scope.reusable(start, 2);
+  // One step is added before dividing, so that a stop just short of the start truncates to no rows.
+  const span = operation(operation(stop, '-', first, LARGEINT), '+', step, LARGEINT);
+  return {
+    count: operation(span, '/', step, LARGEINT),
+    columnsAt: (index) => [{ name: NAME, expr: operation(first, '+', operation(index, '*', step, LARGEINT), type) }],
+  };
 }
 
 function argument(expr: Expr): Exact | null {
   if (isClosed(expr)) return evaluate(expr) as Exact | null;
-  throw new BitloomError('unsupported', `Bitloom does not support a column or subquery as an argument of ${NAME}`);
+  throw new BitloomError(
+    'unsupported',
+    `Bitloom does not support a column or subquery as the step of ${NAME}, or as a date in it`,
+  );
 }
 
 function evenSeries(

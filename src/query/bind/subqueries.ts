@@ -9,7 +9,10 @@ import { allOf, anyOf, constant, FALSE } from '../expr/trees.js';
 import type { AggregateCall, AggregateName, JoinType } from '../logical/plan.js';
 import type { Expression, QueryExpression } from '../parse/ast.js';
 import { unsupported } from '../parse/errors.js';
+import { Aggregation } from './aggregates.js';
+import { isArray } from './arrays.js';
 import type { BoundQuery, PlanBuilder } from './binding.js';
+import { collectArray } from './collecting.js';
 import { comparison, UNKNOWN } from './comparisons.js';
 import { meet } from './literals.js';
 import { bindRow, checkRowWidths } from './predicates.js';
@@ -30,6 +33,12 @@ class Subquery extends ReusableQuery {
     super(query, scope.inner());
   }
 
+  readColumn(): { column: ColumnExpr; build: PlanBuilder } {
+    const { columns, build } = this.readOnce();
+    if (columns.length === 1) return { column: columns[0], build };
+    throw new BitloomError('syntax', `this subquery must give one column, not ${columns.length}`);
+  }
+
   attach(type: JoinType, build: PlanBuilder, conditions: readonly Expr[] = [], mark?: ColumnExpr): void {
     this.scope.attachments.push({ kind: 'join', type, build, conditions, correlated: this.correlated, mark });
   }
@@ -48,12 +57,19 @@ class Subquery extends ReusableQuery {
 
 export function bindScalarSubquery(query: QueryExpression, scope: Scope): Expr {
   const subquery = new Subquery(query, scope);
-  const { columns, build } = subquery.readOnce();
-  if (columns.length !== 1)
-    throw new BitloomError('syntax', `this subquery must give one column, not ${columns.length}`);
+  const { column, build } = subquery.readColumn();
   subquery.attach('single', build);
-  scope.binding.neverNull.delete(columns[0].id);
-  return columns[0];
+  scope.binding.neverNull.delete(column.id);
+  return column;
+}
+
+export function bindArraySubquery(query: QueryExpression, scope: Scope): Expr {
+  const subquery = new Subquery(query, scope);
+  const { column, build } = subquery.readColumn();
+  if (isArray(column)) throw unsupported(query, 'arrays of arrays');
+  const aggregation = new Aggregation(scope);
+  subquery.attach('single', () => aggregation.build(build()));
+  return collectArray(column, aggregation);
 }
 
 export function bindExists(query: QueryExpression, scope: Scope, use: Use = 'value'): Expr {

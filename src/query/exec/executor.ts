@@ -3,6 +3,7 @@ import { outputColumns } from '../logical/columns.js';
 import type { Limit, Plan, Scan, Shared, Union } from '../logical/plan.js';
 import type { PlanSettings } from '../settings.js';
 import { runAggregate } from './aggregate/plan-aggregate.js';
+import { runExpand } from './expand.js';
 import { attachFilters, filtersThrough, type PushedFilter } from './join/filter-routing.js';
 import { openJoin } from './join/plan-join.js';
 import { relationOfCollected } from './pipeline/collect-sink.js';
@@ -15,6 +16,7 @@ import { joinRelations, pickColumns, type Relation, relationOfBatch } from './re
 import { scanLayout } from './scan/column-facts.js';
 import { runSort } from './sort/plan-sort.js';
 import { readInWaves } from './waves.js';
+import { runWindow } from './window/plan-window.js';
 
 /**
  * Walks a plan from the top. An operator that must see all its input (a build side, a grouping, a sort) runs
@@ -137,6 +139,12 @@ export class Executor {
       case 'sort': {
         const columns = neededColumns(plan, needs);
         return [readRelation(await runSort(this, plan, columns, pushed), columns)];
+      }
+      case 'window':
+      case 'expand': {
+        const passed = neededColumns(plan.inputs[0], needs);
+        const relation = await (plan.kind === 'window' ? runWindow(this, plan, passed) : runExpand(this, plan, passed));
+        return [readRelation(relation, [...passed, plan.column])];
       }
       case 'limit':
         return [await this.openLimit(plan, neededColumns(plan, needs))];

@@ -118,6 +118,16 @@ class Explainer {
           title: plan.top === undefined ? 'Sort' : `Top ${plan.top}`,
           details: list('Sort Key', plan.keys.map(printSortKey)),
         };
+      case 'window':
+        return {
+          title: `Window ${plan.name}(${plan.args.map(printExpr).join(', ')})`,
+          details: [
+            ...list('Partition Key', plan.partition.map(printExpr)),
+            ...list('Sort Key', plan.order.map(printSortKey)),
+          ],
+        };
+      case 'expand':
+        return { title: 'Expand', details: list('Copies', [printExpr(plan.count)]) };
       case 'limit':
         return { title: `Limit ${plan.count ?? 'ALL'}${plan.offset > 0 ? ` Offset ${plan.offset}` : ''}` };
       case 'union':

@@ -21,6 +21,12 @@ export function relationOfBatch(batch: Batch, types: readonly SqlType[]): Relati
   );
 }
 
+/** The first columns of a batch, which have these layouts, and one more. */
+export function withColumn(batch: Batch, layouts: readonly Layout[], vector: Vector, type: SqlType): Relation {
+  const columns = [...batch.columns.slice(0, layouts.length), vector];
+  return relationOf([{ length: batch.length, columns }], [...layouts, layoutOfVector(vector, type)]);
+}
+
 export function joinRelations(relations: readonly Relation[], types: readonly SqlType[]): Relation {
   const filled = relations.filter((relation) => relation.length > 0);
   if (filled.length === 0)

@@ -1,11 +1,13 @@
 import type { Task } from '../../core/tasks.js';
 import { mergeGroups } from './aggregate/merge-groups.js';
 import { groupPartitions } from './aggregate/partitions.js';
+import { expandRows } from './expand.js';
 import { buildJoinTable } from './join/join-table.js';
 import { listKeyBits, uniteKeyBits } from './key-bits.js';
 import { releaseArena } from './memory/arena.js';
 import { runPipeline } from './pipeline/run.js';
 import { sortRelation } from './sort/sort-relation.js';
+import { computeWindow } from './window/compute-window.js';
 
 export const queryTasks: readonly Task<never, unknown>[] = [
   runPipeline,
@@ -15,5 +17,7 @@ export const queryTasks: readonly Task<never, unknown>[] = [
   uniteKeyBits,
   listKeyBits,
   sortRelation,
+  computeWindow,
+  expandRows,
   releaseArena,
 ];

@@ -1,3 +1,5 @@
+import { ARRAY_FUNCTIONS, ARRAY_OPERATIONS } from './arrays.js';
+import { BIT_FUNCTIONS } from './bits.js';
 import { DATE_FUNCTIONS } from './dates.js';
 import type { ScalarFunction } from './function.js';
 import { MATH_FUNCTIONS } from './maths.js';
@@ -16,7 +18,16 @@ const ALIASES: Readonly<Record<string, readonly string[]>> = {
 };
 
 const FUNCTIONS = new Map(
-  [TEXT_FUNCTIONS, REGEXP_FUNCTIONS, MATH_FUNCTIONS, DATE_FUNCTIONS, VARIADIC_FUNCTIONS]
+  [
+    TEXT_FUNCTIONS,
+    REGEXP_FUNCTIONS,
+    MATH_FUNCTIONS,
+    DATE_FUNCTIONS,
+    VARIADIC_FUNCTIONS,
+    BIT_FUNCTIONS,
+    ARRAY_FUNCTIONS,
+    ARRAY_OPERATIONS,
+  ]
     .flatMap((table) => Object.entries(table))
     .flatMap(([name, definition]) => [name, ...(ALIASES[name] ?? [])].map((alias) => [alias, definition] as const)),
 );
@@ -27,5 +38,10 @@ export function scalarFunction(name: string): ScalarFunction | undefined {
 }
 
 export function scalarFunctionNames(): string[] {
-  return [...FUNCTIONS.keys()];
+  return [...FUNCTIONS.keys()].filter((name) => !isInternal(name));
+}
+
+/** Whether a function is only for the binder to call. */
+export function isInternal(name: string): boolean {
+  return Object.hasOwn(ARRAY_OPERATIONS, name);
 }

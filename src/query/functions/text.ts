@@ -103,8 +103,14 @@ function upper(text: string): string {
   return NOT_ASCII.test(text) ? text.replace(/[a-z]+/g, upper) : text.toUpperCase();
 }
 
+function raiseError(message: string, sqlState = 'P0001'): never {
+  if (!/^[0-9A-Z]{5}$/.test(sqlState)) throw badArgument('an SQLSTATE is five digits or capital letters');
+  throw new BitloomError('invalid', message, { sqlState });
+}
+
 export const TEXT_FUNCTIONS: FunctionTable = {
   length: fixed([TEXT], INT, characterCount),
+  raise_error: { ...fixed([TEXT, TEXT], TEXT, raiseError, 1), volatile: true },
   octet_length: fixed([TEXT], INT, (text: string) => Buffer.byteLength(text)),
   lower: fixed([TEXT], TEXT, lower),
   upper: fixed([TEXT], TEXT, upper),

@@ -20,6 +20,9 @@ export function outputColumns(plan: Plan): readonly ColumnExpr[] {
     case 'sort':
     case 'limit':
       return outputColumns(plan.inputs[0]);
+    case 'window':
+    case 'expand':
+      return [...outputColumns(plan.inputs[0]), plan.column];
     case 'join':
       if (plan.type === 'semi' || plan.type === 'anti') return outputColumns(plan.inputs[0]);
       return [...outputColumns(plan.inputs[0]), ...(plan.mark ? [plan.mark] : outputColumns(plan.inputs[1]))];

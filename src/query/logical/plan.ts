@@ -108,6 +108,30 @@ export interface Sort extends Node<'sort', readonly [Plan]> {
   readonly top?: number;
 }
 
+/**
+ * 'join' takes a text and a separator. It gives one row of each partition all the partition's texts, in order, and
+ * the other rows NULL. 'join_distinct' takes only the first of the rows that `order` does not tell apart.
+ */
+export type WindowName = 'row_number' | 'rank' | 'dense_rank' | 'join' | 'join_distinct';
+
+export interface WindowCall {
+  readonly column: ColumnExpr;
+  readonly name: WindowName;
+  readonly args: readonly Expr[];
+  readonly partition: readonly Expr[];
+  /** Ties stay in the input's order. */
+  readonly order: readonly SortKey[];
+}
+
+/** Outputs its input's columns, then the function's. */
+export interface Window extends Node<'window', readonly [Plan]>, WindowCall {}
+
+/** Repeats each row `count` times, and numbers the copies from 0. A NULL or negative count drops the row. */
+export interface Expand extends Node<'expand', readonly [Plan]> {
+  readonly column: ColumnExpr;
+  readonly count: Expr;
+}
+
 export interface Limit extends Node<'limit', readonly [Plan]> {
   readonly count: number | null;
   readonly offset: number;
@@ -129,7 +153,8 @@ export interface Shared extends Node<'shared', readonly [Plan]> {
 }
 
 /** Relational operators: what the binder makes, the planner rewrites and the executor runs. */
-export type Plan = Scan | Values | Series | Filter | Project | Aggregate | Join | Sort | Limit | Union | Shared;
+export type Plan =
+  Scan | Values | Series | Filter | Project | Aggregate | Join | Sort | Window | Expand | Limit | Union | Shared;
 
 export interface Query {
   readonly plan: Plan;

@@ -1,5 +1,5 @@
 import type { ColumnExpr, Expr } from '../expr/expr.js';
-import type { Computed, Plan } from './plan.js';
+import type { Computed, Plan, WindowCall } from './plan.js';
 
 export function mapInputs<P extends Plan>(plan: P, change: (input: Plan, place: number) => Plan): P {
   if (plan.inputs.length === 0) return plan;
@@ -59,6 +59,10 @@ export function expressionsOf(plan: Plan): readonly Expr[] {
       return [...plan.keys.map(({ left }) => left), ...plan.keys.map(({ right }) => right), ...plan.conditions];
     case 'sort':
       return plan.keys.map(({ expr }) => expr);
+    case 'window':
+      return windowExpressions(plan);
+    case 'expand':
+      return [plan.count];
     case 'union':
       return plan.sources.flat();
     case 'shared':
@@ -90,6 +94,10 @@ export function mapExpressions(plan: Plan, change: (expr: Expr) => Expr): Plan {
     }
     case 'sort':
       return { ...plan, keys: plan.keys.map((key) => ({ ...key, expr: change(key.expr) })) };
+    case 'window':
+      return mapWindow(plan, change);
+    case 'expand':
+      return { ...plan, count: change(plan.count) };
     case 'union':
       return { ...plan, sources: plan.sources.map((columns) => columns.map(source)) };
     case 'shared':
@@ -112,6 +120,8 @@ export function mapDefinitions(plan: Plan, change: (column: ColumnExpr) => Colum
     case 'shared':
       return { ...plan, columns: plan.columns.map((column) => change(column)) };
     case 'series':
+    case 'window':
+    case 'expand':
       return define(plan);
     case 'project':
       return { ...plan, outputs: plan.outputs.map(define) };
@@ -120,4 +130,17 @@ export function mapDefinitions(plan: Plan, change: (column: ColumnExpr) => Colum
     case 'join':
       return plan.mark ? { ...plan, mark: change(plan.mark) } : plan;
   }
+}
+
+export function windowExpressions({ args, partition, order }: WindowCall): Expr[] {
+  return [...args, ...partition, ...order.map(({ expr }) => expr)];
+}
+
+export function mapWindow<W extends WindowCall>(window: W, change: (expr: Expr) => Expr): W {
+  return {
+    ...window,
+    args: window.args.map((arg) => change(arg)),
+    partition: window.partition.map((key) => change(key)),
+    order: window.order.map((key) => ({ ...key, expr: change(key.expr) })),
+  };
 }

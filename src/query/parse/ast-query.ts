@@ -86,7 +86,7 @@ export interface Between extends Node<'between'> {
 export interface Quantified extends Node<'any' | 'all'> {
   readonly operator: Comparison;
   readonly operand: Expression;
-  /** A list, a subquery, or a parameter, value or quoted literal that holds an array. */
+  /** A list, a subquery, or an array. */
   readonly candidates: Expression;
 }
 
@@ -137,9 +137,30 @@ export interface Call extends Node<'call'> {
   readonly star?: boolean;
   readonly distinct?: boolean;
   readonly filter?: Expression;
+  /** Inside the parentheses of an aggregate. */
+  readonly orderBy?: readonly OrderItem[];
+  readonly over?: WindowSpec;
 }
 
-export interface Subquery extends Node<'subquery' | 'exists'> {
+export interface WindowSpec {
+  readonly partitionBy: readonly Expression[];
+  readonly orderBy: readonly OrderItem[];
+}
+
+/** `array[index]`. */
+export interface Subscript extends Node<'subscript'> {
+  readonly operand: Expression;
+  readonly index: Expression;
+}
+
+/** `(record).name`. */
+export interface FieldSelection extends Node<'field'> {
+  readonly operand: Expression;
+  readonly name: string;
+}
+
+/** 'array' is `ARRAY(query)`. */
+export interface Subquery extends Node<'subquery' | 'exists' | 'array'> {
   readonly query: QueryExpression;
 }
 
@@ -163,6 +184,8 @@ export type Expression =
   | Cast
   | Interval
   | Call
+  | Subscript
+  | FieldSelection
   | Subquery
   /** The keyword DEFAULT, in INSERT and UPDATE. */
   | Node<'default'>;

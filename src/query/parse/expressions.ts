@@ -174,6 +174,13 @@ function parseCollate(cursor: Cursor, operand: Expression): Expression {
   throw unsupported(collation, 'collations other than "C"');
 }
 
+function parseSubscript(cursor: Cursor, operand: Expression, { position }: Located): Expression {
+  const index = parseExpression(cursor);
+  cursor.refuse(':', 'array slices');
+  cursor.expect(']');
+  return { kind: 'subscript', operand, index, position };
+}
+
 /** NOT IN, NOT LIKE, NOT BETWEEN. */
 const NEGATED: Operator = negated({
   precedence: Precedence.Membership,
@@ -232,6 +239,9 @@ const OPERATORS: ReadonlyMap<string, Operator> = new Map<string, Operator>([
   ...PATTERN_OPERATORS,
   ...PATTERN_OPERATORS.map(([key, operator]): [string, Operator] => [`!${key}`, negated(operator)]),
   ['||', chain('concatenate', Precedence.Other)],
+  ['&', call('bitand', Precedence.Other)],
+  ['|', call('bitor', Precedence.Other)],
+  ['#', call('bitxor', Precedence.Other)],
   ['+', arithmetic('+', Precedence.Sum)],
   ['-', arithmetic('-', Precedence.Sum)],
   ['*', arithmetic('*', Precedence.Product)],
@@ -239,5 +249,6 @@ const OPERATORS: ReadonlyMap<string, Operator> = new Map<string, Operator>([
   ['%', arithmetic('%', Precedence.Product)],
   ['^', call('power', Precedence.Power)],
   ['collate', { precedence: Precedence.Postfix, parse: parseCollate }],
+  ['[', { precedence: Precedence.Postfix, parse: parseSubscript }],
   ['::', { precedence: Precedence.Postfix, parse: parseCastTo }],
 ]);

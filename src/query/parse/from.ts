@@ -3,6 +3,7 @@ import { parseCall } from './calls.js';
 import type { Cursor } from './cursor.js';
 import { unsupported } from './errors.js';
 import { parseExpression } from './expressions.js';
+import { functionName } from './primaries.js';
 import { atQuery, continueQuery, parseQuery, QUERY_LEVELS } from './queries.js';
 
 export function parseFrom(cursor: Cursor): FromItem {
@@ -51,7 +52,7 @@ function parseItem(cursor: Cursor): FromItem {
   if (cursor.accept('(')) return parseParenthesizedItem(cursor, position);
   const table = cursor.qualifiedName();
   if (!cursor.at('(')) return { kind: 'table', table, alias: parseAlias(cursor), position };
-  const call = parseCall(cursor, table);
+  const call = parseCall(cursor, functionName(table.schema ? [{ name: table.schema, position }, table] : [table]));
   if (cursor.at('with', 'ordinality')) throw unsupported(cursor.token, 'WITH ORDINALITY');
   return { kind: 'function', call, alias: parseAlias(cursor), position };
 }

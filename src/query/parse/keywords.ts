@@ -16,11 +16,11 @@ export const MISSING_FEATURES: ReadonlyMap<string, string> = new Map([
   ['returning', 'RETURNING'],
   ['similar', 'SIMILAR TO'],
   ['tablesample', 'TABLESAMPLE'],
-  ['window', 'window functions'],
-  ['[', 'array columns and subscripts'],
+  ['window', 'named windows'],
+  ['[', 'array columns'],
   ['->', 'JSON operators'],
   ['->>', 'JSON operators'],
-  ...['&', '|', '#', '<<', '>>'].map((operator): [string, string] => [operator, 'bitwise operators']),
+  ...['<<', '>>'].map((operator): [string, string] => [operator, 'bit shifts']),
 ]);
 
 /** The first words of statements that Bitloom lacks. */

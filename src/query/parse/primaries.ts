@@ -12,7 +12,10 @@ export function parsePrimary(cursor: Cursor): Expression {
   if (kind === 'number') return { kind: 'number', text: cursor.take().text, position };
   if (cursor.atString()) return { kind: 'string', value: cursor.string(), position };
   if (kind === 'parameter') return { kind: 'parameter', index: cursor.parameter(), position };
-  if (key === '(') return parseParenthesized(cursor);
+  if (key === '(') {
+    const operand = parseParenthesized(cursor);
+    return cursor.accept('.') ? { kind: 'field', operand, ...cursor.label() } : operand;
+  }
   const parseForm = KEYWORD_FORMS.get(key);
   const form = parseForm?.(cursor, position);
   if (form) return form;
@@ -71,7 +74,7 @@ function columnReference(path: readonly Name[]): ColumnReference {
 }
 
 /** Every function is in `pg_catalog`. */
-function functionName(path: readonly Name[]): Name {
+export function functionName(path: readonly Name[]): Name {
   const parts = path[0].name.toLowerCase() === 'pg_catalog' ? path.slice(1) : path;
   return { name: parts.map((part) => part.name).join('.'), position: path[0].position };
 }
@@ -114,7 +117,7 @@ function parseCast(cursor: Cursor, position: number): Expression {
 }
 
 function parseArray(cursor: Cursor, position: number): Expression {
-  cursor.refuse('(', 'ARRAY(subquery)');
+  if (cursor.at('(')) return { kind: 'array', query: cursor.parenthesized(parseQuery), position };
   cursor.expect('[');
   const items = cursor.at(']') ? [] : cursor.list(parseExpression);
   cursor.expect(']');
@@ -159,6 +162,7 @@ const BARE_FUNCTIONS = [
   'localtimestamp',
   'current_catalog',
   'current_schema',
+  'current_role',
   'current_user',
   'session_user',
 ];

@@ -48,7 +48,7 @@ export function continueQuery(cursor: Cursor, first: QueryExpression, commonTabl
 }
 
 export function parseOrderAndLimit(cursor: Cursor): Omit<QueryClauses, 'with'> | undefined {
-  const orderBy = cursor.accept('order') && cursor.expect('by') ? cursor.list(parseOrderItem) : undefined;
+  const orderBy = parseOrderBy(cursor);
   let limit = parseLimit(cursor);
   const offset = parseExpressionAfter(cursor, 'offset');
   if (offset) {
@@ -158,6 +158,10 @@ function parseGroupBy(cursor: Cursor): Expression[] {
   });
   if (cursor.at('with', 'rollup')) throw unsupported(cursor.token, 'ROLLUP');
   return keys.flatMap((key) => (key.kind === 'row' ? key.items : key));
+}
+
+export function parseOrderBy(cursor: Cursor): OrderItem[] | undefined {
+  return cursor.accept('order') && cursor.expect('by') ? cursor.list(parseOrderItem) : undefined;
 }
 
 function parseOrderItem(cursor: Cursor): OrderItem {

@@ -1,8 +1,10 @@
 import { BitloomError } from '../../core/errors.js';
+import { quoteForMessage } from '../../core/text/characters.js';
 import type { Snapshot, Table } from '../../table/catalog.js';
 import { findRelation } from '../bind/bind.js';
-import type { Catalog, Relation } from '../bind/context.js';
+import type { Catalog, Relation, SqlFunction } from '../bind/context.js';
 import type { QualifiedName } from '../parse/ast.js';
+import type { Settings } from './settings.js';
 
 /** The schema of every stored table and view. */
 const STORED_SCHEMA = 'public';
@@ -13,24 +15,31 @@ export interface ExtraSchema {
   readonly name: string;
   /** Whether its tables are also found by their bare names, after the stored ones. */
   readonly implicit: boolean;
-  resolve(table: string, snapshot: Snapshot): Relation | undefined;
+  resolve(table: string, catalog: SnapshotCatalog): Relation | undefined;
+  function(name: string): SqlFunction | undefined;
 }
 
 /** The names that one statement can see. */
 export class SnapshotCatalog implements Catalog {
   readonly snapshot: Snapshot;
+  readonly settings: Settings;
   private readonly extras: readonly ExtraSchema[];
   private readonly seen: Set<Table> | undefined;
 
   /** Each table that is resolved is added to `seen`. */
-  constructor(snapshot: Snapshot, extras: readonly ExtraSchema[], seen?: Set<Table>) {
+  constructor(snapshot: Snapshot, extras: readonly ExtraSchema[], settings: Settings, seen?: Set<Table>) {
     this.snapshot = snapshot;
+    this.settings = settings;
     this.extras = extras;
     this.seen = seen;
   }
 
   resolve(name: QualifiedName): Relation | undefined {
     return (isStored(name) ? this.resolveStored(name.name) : undefined) ?? this.resolveExtra(name);
+  }
+
+  function(name: string): SqlFunction | undefined {
+    return this.extras.map((extra) => extra.function(name)).find(Boolean);
   }
 
   names(): string[] {
@@ -50,7 +59,8 @@ export class SnapshotCatalog implements Catalog {
     return this.resolveStored(storedName(name)) !== undefined;
   }
 
-  private resolveStored(name: string): Relation | undefined {
+  resolveStored(name: string): Relation | undefined {
+    this.checkSnapshot();
     const table = this.snapshot.table(name);
     if (table) {
       this.seen?.add(table);
@@ -60,10 +70,19 @@ export class SnapshotCatalog implements Catalog {
     return view && { kind: 'view', view };
   }
 
+  /** Lets a client that reads from several servers be sure that they all answer from the same rows. */
+  private checkSnapshot(): void {
+    const required = this.settings.get('required_snapshot');
+    const { identity } = this.snapshot;
+    if (required === '' || required === identity) return;
+    const message = `this database is at snapshot ${identity}, but required_snapshot is ${quoteForMessage(required)}`;
+    throw new BitloomError('invalid', message, { sqlState: '55000' });
+  }
+
   private resolveExtra({ schema, name }: QualifiedName): Relation | undefined {
     for (const extra of this.extras) {
       const applies = schema === undefined ? extra.implicit : schema.toLowerCase() === extra.name;
-      const relation = applies && extra.resolve(name, this.snapshot);
+      const relation = applies && extra.resolve(name, this);
       if (relation) return relation;
     }
     return undefined;

@@ -108,7 +108,7 @@ export class Connection {
       this.requireWritable();
       const transaction = await (this.transaction?.write(call) ?? this.engine.turns.take(call));
       if (!this.transaction) own = transaction;
-      const catalog = new SnapshotCatalog(transaction.snapshot, this.options.schemas);
+      const catalog = new SnapshotCatalog(transaction.snapshot, this.options.schemas, call.settings);
       const result = await work(new Scope(this.engine.store, catalog, call), transaction);
       throwIfAborted(call.signal);
       await own?.commit();
@@ -191,7 +191,7 @@ export class Connection {
       deadline?.clear();
       throw error;
     }
-    const catalog = new SnapshotCatalog(pin.snapshot, this.options.schemas, this.transaction?.seen);
+    const catalog = new SnapshotCatalog(pin.snapshot, this.options.schemas, call.settings, this.transaction?.seen);
     const release = (): void => {
       pin.release();
       deadline?.clear();

@@ -4,6 +4,7 @@ import type { ColumnSpec } from '../../table/definitions.js';
 import type { Transaction } from '../../table/transaction.js';
 import { bindQuery, findRelation, withStarsExpanded } from '../bind/bind.js';
 import type { BindContext, Catalog } from '../bind/context.js';
+import { storedType } from '../functions/arrays.js';
 import type { Query } from '../logical/plan.js';
 import type { CreateTable, CreateTableAs, CreateView, Drop, Name } from '../parse/ast.js';
 import { storedName, wrongKind } from './catalog.js';
@@ -68,5 +69,5 @@ function namedFields({ columns }: Query, names: readonly Name[] = []): Field[] {
     const message = `${names.length} column names were given for a query of ${columns.length} columns`;
     throw new BitloomError('invalid', message, { position: names[columns.length].position });
   }
-  return columns.map(({ name, type }, at) => ({ name: names[at]?.name ?? name, type }));
+  return columns.map(({ name, type }, at) => ({ name: names[at]?.name ?? name, type: storedType(type) }));
 }

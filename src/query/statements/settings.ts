@@ -63,6 +63,7 @@ const DEFINITIONS = new Map<string, Definition>([
   ['lock_timeout', duration(30_000)],
   ['default_transaction_read_only', toggle(false)],
   ['transaction_read_only', toggle(false)],
+  ['required_snapshot', { initial: '', accept: ({ value }) => value }],
   // The rest are those that PostgreSQL's clients set or ask for.
   ['application_name', label('')],
   ['client_encoding', fixed('UTF8', /^(utf-?8|unicode)$/i)],

@@ -23,7 +23,7 @@ export function showTables({ catalog }: Scope): Outcome {
 
 export function showCreateTable(name: QualifiedName, { catalog }: Scope): Outcome {
   const relation = findRelation(catalog, name);
-  if (relation.kind === 'rows') throw wrongKind(name, 'a stored table');
+  if (relation.kind !== 'table' && relation.kind !== 'view') throw wrongKind(name, 'a stored table');
   const row =
     relation.kind === 'table'
       ? [relation.table.schema.name, printCreateTable(relation.table.schema)]

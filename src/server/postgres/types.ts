@@ -85,6 +85,13 @@ export function wireType(sqlType: string): WireType {
   return { type, modifier: (modifier + HEADER_BYTES) | 0 };
 }
 
+/** The length, or the precision and scale, that `wireType` put in a modifier. */
+export function modifierParts({ type, modifier }: WireType): { size?: number; scale?: number } {
+  if (modifier === NO_MODIFIER) return {};
+  const packed = (modifier - HEADER_BYTES) | 0;
+  return type.name === 'numeric' ? { size: packed >> 16, scale: packed & 0xffff } : { size: packed };
+}
+
 /** For a parameter of a type such as 'INT' or 'TEXT[]'. One with no type is text, as in PostgreSQL. */
 export function parameterOid(sqlType: string | null): number {
   if (sqlType?.endsWith('[]')) return wireType(sqlType.slice(0, -2)).type.arrayOid;

@@ -29,7 +29,7 @@ export interface SortRequest {
 }
 
 /** What `sortRows` takes on the heap for each row. */
-const SORT_BYTES_PER_ROW = 24;
+export const SORT_BYTES_PER_ROW = 24;
 
 export const sortRelation: Task<SortRequest, Relation> = {
   name: 'query.sort',

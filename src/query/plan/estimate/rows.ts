@@ -41,6 +41,9 @@ export function estimateNode(plan: Exclude<Plan, Scan | Join>, planning: Plannin
   return withRows(plan, expectedRows(plan, planning));
 }
 
+/** How many rows a function such as `unnest` is taken to give. */
+const ASSUMED_COPIES = 10;
+
 function expectedRows(plan: Exclude<Plan, Scan | Join>, planning: Planning): number {
   const inputRows = (plan.inputs as readonly Plan[]).reduce((total, input) => total + rowsOf(input), 0);
   switch (plan.kind) {
@@ -62,7 +65,10 @@ function expectedRows(plan: Exclude<Plan, Scan | Join>, planning: Planning): num
       return Math.min(inputRows, plan.top ?? inputRows);
     case 'limit':
       return Math.min(inputRows - plan.offset, plan.count ?? inputRows);
+    case 'expand':
+      return inputRows * (plan.count.kind === 'constant' ? Number(plan.count.value) : ASSUMED_COPIES);
     case 'project':
+    case 'window':
     case 'union':
     case 'shared':
       return inputRows;

@@ -206,7 +206,7 @@ export class CostModel {
       );
     }
     if (plan.kind === 'shared' || plan.inputs.length === 0) return rowsOf(plan) * READ;
-    const perRow = plan.kind === 'aggregate' || plan.kind === 'sort' ? GROUP : READ;
+    const perRow = plan.kind === 'aggregate' || plan.kind === 'sort' || plan.kind === 'window' ? GROUP : READ;
     return (plan.inputs as readonly Plan[]).reduce(
       (total, input) => total + this.work(input) + rowsOf(input) * perRow,
       0,

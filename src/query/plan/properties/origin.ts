@@ -16,7 +16,7 @@ export interface Origin {
   readonly expr?: Expr;
   /** An outer join on the way may add NULLs. */
   readonly padded?: boolean;
-  /** A limit or a shared node on the way stops join filters. */
+  /** A limit, a window, an expansion or a shared node on the way stops join filters. */
   readonly sealed?: boolean;
 }
 
@@ -42,6 +42,9 @@ export function originOf(plan: Plan, id: ColumnId): Origin | undefined {
     case 'filter':
     case 'sort':
       return originOf(plan.inputs[0], id);
+    case 'window':
+    case 'expand':
+      return plan.column.id === id ? { node: plan, id } : flag(originOf(plan.inputs[0], id), 'sealed');
     case 'limit':
       return flag(originOf(plan.inputs[0], id), 'sealed');
     case 'shared': {

@@ -78,11 +78,13 @@ class Closure {
       case 'series':
         return this.known.has(plan.column.id);
       case 'union':
+      case 'expand':
         return false;
       case 'filter':
         this.learnConstants(plan.filters);
         return this.visit(plan.inputs[0]);
       case 'sort':
+      case 'window':
         return this.visit(plan.inputs[0]);
       case 'limit':
         return this.visit(plan.inputs[0]) || plan.count === 1;

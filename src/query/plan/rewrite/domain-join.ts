@@ -113,6 +113,7 @@ class DomainBinder {
     );
     if (plan.kind === 'project')
       return { plan: { ...plan, outputs: [...plan.outputs, ...domain.map(passThrough)] }, domain };
+    if (plan.kind === 'window') return { plan: { ...plan, partition: [...domain, ...plan.partition] }, domain };
     if (plan.kind !== 'aggregate') return { plan, domain };
     const keys = this.newColumns();
     const groups = { ...plan, keys: [...plan.keys, ...keys.map((column, i) => ({ column, expr: domain[i] }))] };

@@ -19,6 +19,8 @@ export function pushLimits(root: Plan): Plan {
         const input = visit(plan.inputs[0], false);
         return isOrderSeen ? { ...plan, inputs: [input], top: wanted } : input;
       }
+      case 'window':
+        return mapInputs(plan, (input) => visit(input, true));
       default:
         return sharedInputs.map(plan, (input) => visit(input, plan.kind === 'shared' || plan.kind === 'union'));
     }

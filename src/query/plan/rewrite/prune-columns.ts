@@ -44,6 +44,7 @@ class Pruner {
       const simpler = this.withoutUnreadSide(original, wanted);
       if (simpler !== original) return this.prune(simpler, wanted);
     }
+    if (original.kind === 'window' && !wanted.has(original.column.id)) return this.prune(original.inputs[0], wanted);
     if (original.kind === 'shared') return this.noteDemand(original, wanted);
     const plan = narrow(original, wanted);
     if (plan.inputs.length === 0) return plan;

@@ -1,0 +1,66 @@
+import { BitloomError } from '../core/errors.js';
+import { bindQuery } from '../query/bind/bind.js';
+import { RESERVED } from '../query/parse/keywords.js';
+import { SnapshotCatalog } from '../query/statements/catalog.js';
+import { SETTING_NAMES, Settings } from '../query/statements/settings.js';
+import type { Snapshot, View } from '../table/catalog.js';
+import { type TableOutline, tableOutline } from './info.js';
+import { type Column, columnsOf } from './result.js';
+
+export interface ViewInfo {
+  readonly name: string;
+  readonly sql: string;
+  /** None if the view no longer works, as when one of its tables was dropped. */
+  readonly columns: readonly Column[];
+}
+
+/** What a snapshot holds. It is the same object for as long as the snapshot is the same. */
+export interface Contents {
+  readonly tables: readonly TableOutline[];
+  readonly views: readonly ViewInfo[];
+}
+
+/** The database as the statement that is being bound sees it. */
+export interface CatalogInfo {
+  /** Equal, across processes and copies, exactly when the tables hold the same rows in the same places. */
+  readonly identity: string;
+  /** Words that are names only when quoted. */
+  readonly reservedWords: ReadonlySet<string>;
+  contents(): Contents;
+  settings(): [name: string, value: string][];
+}
+
+export function catalogInfo({ snapshot, settings }: SnapshotCatalog): CatalogInfo {
+  return {
+    identity: snapshot.identity,
+    reservedWords: RESERVED,
+    contents: () => contentsOf(snapshot),
+    settings: () => SETTING_NAMES.map((name) => [name, settings.get(name)]),
+  };
+}
+
+const described = new WeakMap<Snapshot, Contents>();
+
+function contentsOf(snapshot: Snapshot): Contents {
+  const contents = described.get(snapshot) ?? {
+    tables: snapshot.tables().map(tableOutline),
+    views: snapshot.views().map((view) => ({ name: view.name, sql: view.sql, columns: viewColumns(view, snapshot) })),
+  };
+  described.set(snapshot, contents);
+  return contents;
+}
+
+function viewColumns({ name }: View, snapshot: Snapshot): readonly Column[] {
+  const catalog = new SnapshotCatalog(snapshot, [], new Settings());
+  try {
+    const from = { kind: 'table', table: { name } } as const;
+    const query = bindQuery(
+      { kind: 'select', items: [{ expression: { kind: 'star' } }], from },
+      { catalog, parameters: [] },
+    );
+    return columnsOf(query.columns);
+  } catch (error) {
+    if (error instanceof BitloomError) return [];
+    throw error;
+  }
+}

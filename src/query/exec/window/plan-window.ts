@@ -1,0 +1,38 @@
+import type { ColumnExpr, Expr } from '../../expr/expr.js';
+import type { Window } from '../../logical/plan.js';
+import type { Executor } from '../executor.js';
+import { needing } from '../pipeline/open-pipeline.js';
+import type { Relation } from '../relation.js';
+import { computeWindow } from './compute-window.js';
+
+/** Nanoseconds to sort one row and compare it with its neighbour. */
+const WINDOW_COST = 100;
+
+/** The result has the `passed` columns of the input, then the function's. */
+export async function runWindow(executor: Executor, plan: Window, passed: readonly ColumnExpr[]): Promise<Relation> {
+  const [input] = plan.inputs;
+  const exprs: Expr[] = [...passed];
+  const placeOf = (expr: Expr): number => {
+    const place = passed.findIndex(({ id }) => expr.kind === 'column' && id === expr.id);
+    return place >= 0 ? place : exprs.push(expr) - 1;
+  };
+  const partition = plan.partition.map((expr) => ({ column: placeOf(expr), descending: false, nullsFirst: false }));
+  const order = plan.order.map(({ expr, ...direction }) => ({ column: placeOf(expr), ...direction }));
+  const args = plan.args.map(placeOf);
+  const pipelines = await executor.open(input, needing([], exprs), []);
+  const relation = await executor.collect(pipelines, exprs, input, 'a window');
+  const { scheduler } = executor;
+  const { name, column } = plan;
+  const request = {
+    arena: scheduler.arena,
+    relation,
+    passed: passed.length,
+    name,
+    type: column.type,
+    partition,
+    order,
+    args,
+  };
+  const [result] = await scheduler.runTasks(computeWindow, [request], WINDOW_COST * relation.length);
+  return result;
+}

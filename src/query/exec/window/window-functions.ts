@@ -1,0 +1,89 @@
+import { copyBytes } from '../../../core/bytes.js';
+import { BitloomError } from '../../../core/errors.js';
+import type { BytesVector, Vector } from '../../../core/vector.js';
+import { toBytesVector } from '../../../core/vector-builder.js';
+import type { Allocate } from '../../../core/vector-ops.js';
+import { checkTextLength } from '../../functions/text.js';
+import type { WindowName } from '../../logical/plan.js';
+
+/** What begins at a row. Peers are the rows of one partition that are equal in every ORDER BY key. */
+export enum Boundary {
+  None,
+  Peers,
+  Partition,
+}
+
+export interface SortedRows {
+  /** Row numbers, by partition and then in the window's order. */
+  readonly rows: Int32Array;
+  /** One for each place in `rows`. */
+  readonly boundaries: Uint8Array;
+}
+
+/** Gives a value for each row, in the rows' own order. */
+type WindowFunction = (sorted: SortedRows, args: readonly Vector[], allocate: Allocate) => Vector;
+
+/** `next` is given the rank of the row before, the row's number in its partition, and whether it starts new peers. */
+function ranking(next: (rank: number, rowNumber: number, isNew: boolean) => number): WindowFunction {
+  return ({ rows, boundaries }, _, allocate) => {
+    const { length } = boundaries;
+    const values = allocate(Int32Array, length);
+    for (let at = 0, rank = 0, rowNumber = 0; at < length; at++) {
+      if (boundaries[at] === Boundary.Partition) rank = rowNumber = 0;
+      rank = next(rank, ++rowNumber, boundaries[at] !== Boundary.None);
+      values[rows[at]] = rank;
+    }
+    return { kind: 'number', length, nulls: null, values };
+  };
+}
+
+/** What a vector's offsets can address. */
+const MAX_JOINED_BYTES = 2 ** 31 - 1;
+
+/** Joins each partition's values, each after its separator, and gives the text to the row of the first. */
+function joining(distinct: boolean): WindowFunction {
+  return ({ rows, boundaries }, args, allocate) => {
+    const { length } = boundaries;
+    const [values, separators] = args.map(toBytesVector);
+    const forEachPiece = (visit: (owner: number, text: BytesVector, row: number) => void): void => {
+      for (let at = 0, owner = -1; at < length; at++) {
+        const row = rows[at];
+        if (boundaries[at] === Boundary.Partition) owner = -1;
+        if (values.nulls?.[row] || (distinct && boundaries[at] === Boundary.None)) continue;
+        if (owner < 0) owner = row;
+        else if (!separators.nulls?.[row]) visit(owner, separators, row);
+        visit(owner, values, row);
+      }
+    };
+
+    const nulls = allocate(Uint8Array, length).fill(1);
+    const offsets = allocate(Int32Array, length + 1).fill(0);
+    let total = 0;
+    forEachPiece((owner, text, row) => {
+      const size = text.offsets[row + 1] - text.offsets[row];
+      nulls[owner] = 0;
+      offsets[owner + 1] += size;
+      total += size;
+      checkTextLength(offsets[owner + 1]);
+      if (total > MAX_JOINED_BYTES)
+        throw new BitloomError('limit', 'the joined texts would take more than 2 GB in all');
+    });
+    for (let row = 0; row < length; row++) offsets[row + 1] += offsets[row];
+
+    const bytes = allocate(Uint8Array, total);
+    const ends = offsets.slice(0, length);
+    forEachPiece((owner, text, row) => {
+      copyBytes(text.bytes, text.offsets[row], text.offsets[row + 1], bytes, ends[owner]);
+      ends[owner] += text.offsets[row + 1] - text.offsets[row];
+    });
+    return { kind: 'bytes', length, nulls, offsets, bytes };
+  };
+}
+
+export const WINDOW_FUNCTIONS: Readonly<Record<WindowName, WindowFunction>> = {
+  row_number: ranking((_, rowNumber) => rowNumber),
+  rank: ranking((rank, rowNumber, isNew) => (isNew ? rowNumber : rank)),
+  dense_rank: ranking((rank, _, isNew) => rank + Number(isNew)),
+  join: joining(false),
+  join_distinct: joining(true),
+};

@@ -1,0 +1,76 @@
+// How the catalog's tables are declared: where the rows come from, and what each column shows of one.
+
+import type { CatalogInfo, Column, VirtualRows } from '../../api/index.js';
+import type { Client } from '../service.js';
+import type { Model } from './model.js';
+
+type Cell = string | number | boolean | null | undefined;
+
+interface ColumnDefinition<Row> {
+  readonly type: string;
+  value(row: Row): Cell;
+}
+
+export type Columns<Row> = Readonly<Record<string, ColumnDefinition<Row>>>;
+
+/** Who is asking, and what they see. */
+export interface Viewpoint {
+  readonly client: Client;
+  readonly info: CatalogInfo;
+  model(): Model;
+}
+
+export interface SystemTable {
+  readonly columns: readonly Column[];
+  read(viewpoint: Viewpoint): VirtualRows;
+}
+
+export type SystemTables = Readonly<Record<string, SystemTable>>;
+
+/** A column is given a constant, or a function of the row. With neither it is NULL. */
+function columnOfType(type: string): <Row>(value?: Cell | ((row: Row) => Cell)) => ColumnDefinition<Row> {
+  return (value) => ({ type, value: typeof value === 'function' ? value : () => value });
+}
+
+export const bool = columnOfType('BOOLEAN');
+export const int2 = columnOfType('SMALLINT');
+export const int = columnOfType('INT');
+export const int8 = columnOfType('BIGINT');
+export const real = columnOfType('REAL');
+export const text = columnOfType('TEXT');
+export const timestamp = columnOfType('TIMESTAMP');
+export const ints = columnOfType('INT[]');
+export const texts = columnOfType('TEXT[]');
+
+/** A table that is made anew for each use, since it shows the client or the session. */
+export function sessionTable<Row>(
+  rowsOf: (viewpoint: Viewpoint) => readonly Row[],
+  definitions: Columns<NoInfer<Row>>,
+): SystemTable {
+  const columns = Object.entries(definitions).map(([name, { type }]) => ({ name, type }));
+  const values = Object.values(definitions).map(({ value }) => value);
+  return {
+    columns,
+    read: (viewpoint) => ({ columns, rows: rowsOf(viewpoint).map((row) => values.map((value) => value(row) ?? null)) }),
+  };
+}
+
+/** A table that is made once for each snapshot, and shared by all clients. */
+export function table<Row>(rowsOf: (model: Model) => readonly Row[], definitions: Columns<NoInfer<Row>>): SystemTable {
+  const { columns, read } = sessionTable((viewpoint) => rowsOf(viewpoint.model()), definitions);
+  const made = new WeakMap<Model, VirtualRows>();
+  return {
+    columns,
+    read(viewpoint) {
+      const rows = made.get(viewpoint.model()) ?? read(viewpoint);
+      made.set(viewpoint.model(), rows);
+      return rows;
+    },
+  };
+}
+
+/** The table of a kind of object that Bitloom does not have. `columns` is written 'a INT, b TEXT'. */
+export function emptyTable(columns: string): SystemTable {
+  const definitions = columns.split(',').map((column) => column.trim().split(' '));
+  return sessionTable(() => [], Object.fromEntries(definitions.map(([name, type]) => [name, columnOfType(type)()])));
+}

@@ -1,0 +1,146 @@
+// One snapshot as PostgreSQL would describe it: relations and their attributes, each with an oid.
+
+import { crc32 } from 'node:zlib';
+import { type Column, type Contents, PART_COLUMN_NAME, type TableOutline, type ViewInfo } from '../../api/index.js';
+import { type AccessMethod, CLASS_OIDS, FIRST_USER_OID, type SchemaName } from './oids.js';
+
+export interface AttributeSource extends Column {
+  readonly nullable?: boolean;
+  readonly default?: string | null;
+  readonly comment?: string;
+}
+
+export interface Attribute extends AttributeSource {
+  readonly relation: Relation;
+  /** From 1. */
+  readonly number: number;
+}
+
+export interface Relation {
+  readonly oid: number;
+  readonly schema: SchemaName;
+  readonly name: string;
+  readonly kind: 'r' | 'v' | 'i';
+  readonly columns: readonly AttributeSource[];
+  readonly comment?: string;
+  readonly method?: AccessMethod;
+  readonly rows?: number;
+  readonly bytes?: number;
+  /** Of a stored table. */
+  readonly indexes?: readonly Index[];
+  /** Of a view. */
+  readonly sql?: string;
+}
+
+export interface Index extends Relation {
+  readonly table: Relation;
+  /** The indexed columns' numbers in the table. */
+  readonly keys: readonly number[];
+  readonly isValid: boolean;
+  /** A table's key is shown as a unique index and a constraint. */
+  readonly constraint?: { readonly oid: number; readonly isPrimary: boolean };
+}
+
+export type SystemRelation = Pick<Relation, 'schema' | 'name' | 'columns'>;
+
+/** Objects with no id of their own take their oids from this range. */
+const HASHED_OIDS = 2 ** 30;
+
+export class Model {
+  readonly relations: Relation[] = [];
+  readonly indexes: Index[] = [];
+  readonly reservedWords: ReadonlySet<string>;
+  private readonly hashed = new Set<number>();
+
+  constructor({ tables, views }: Contents, system: readonly SystemRelation[], reservedWords: ReadonlySet<string>) {
+    this.reservedWords = reservedWords;
+    for (const relation of system) {
+      const oid =
+        (relation.schema === 'pg_catalog' && CLASS_OIDS.get(relation.name)) ||
+        this.oidFor(relation.schema, relation.name);
+      this.relations.push({ ...relation, oid, kind: relation.schema === 'pg_catalog' ? 'r' : 'v' });
+    }
+    for (const table of tables) this.addTable(table);
+    for (const view of views) this.addView(view);
+  }
+
+  get attributes(): Attribute[] {
+    return this.relations.flatMap((relation) =>
+      relation.columns.map((column, at) => ({ ...column, relation, number: at + 1 })),
+    );
+  }
+
+  /** The name as SQL must spell it. */
+  quote(name: string): string {
+    return /^[a-z_][a-z0-9_]*$/.test(name) && !this.reservedWords.has(name) ? name : `"${name.replaceAll('"', '""')}"`;
+  }
+
+  columnList({ columns }: Relation): string {
+    return columns.map(({ name }) => this.quote(name)).join(', ');
+  }
+
+  indexDefinition(index: Index): string {
+    const target = `${index.table.schema}.${this.quote(index.table.name)}`;
+    const unique = index.constraint ? 'UNIQUE ' : '';
+    return `CREATE ${unique}INDEX ${this.quote(index.name)} ON ${target} USING ${index.method} (${this.columnList(index)})`;
+  }
+
+  private addTable({
+    id,
+    name,
+    comment,
+    model,
+    keyColumns,
+    rows,
+    bytes,
+    columns,
+    indexes: stored,
+  }: TableOutline): void {
+    const indexes: Index[] = [];
+    const shared = { name, kind: 'r', comment, method: 'columnar', rows } as const;
+    const dataBytes = stored.reduce((rest, index) => rest - index.bytes, bytes);
+    const table: Relation = {
+      ...shared,
+      oid: FIRST_USER_OID + id,
+      schema: 'public',
+      columns,
+      bytes: dataBytes,
+      indexes,
+    };
+    const indexOn = (names: readonly string[]): Omit<Index, 'oid' | 'name' | 'isValid'> => {
+      const keys = names.map((key) => columns.findIndex((column) => column.name === key) + 1);
+      const indexed = keys.map((key) => ({ name: columns[key - 1].name, type: columns[key - 1].type }));
+      return { schema: 'public', kind: 'i', table, rows, keys, columns: indexed };
+    };
+    if (model !== 'duplicate') {
+      const isPrimary = model === 'primary';
+      const constraint = { oid: this.oidFor('constraint', id), isPrimary };
+      const key = {
+        oid: this.oidFor('key', id),
+        name: `${name}_${isPrimary ? 'pkey' : 'key'}`,
+        method: 'sorted',
+      } as const;
+      indexes.push({ ...indexOn(keyColumns), ...key, isValid: true, constraint });
+    }
+    for (const { id: indexId, column, kind, state, ...rest } of stored) {
+      const oid = this.oidFor('index', `${id}.${indexId}`);
+      indexes.push({ ...indexOn([column]), ...rest, oid, method: kind, isValid: state === 'READY' });
+    }
+    const partColumns = [...columns, { name: PART_COLUMN_NAME, type: 'INT', nullable: false }];
+    const parts: Relation = { ...shared, oid: this.oidFor('parts', id), schema: 'parts', columns: partColumns };
+    this.relations.push(table, parts, ...indexes);
+    this.indexes.push(...indexes);
+  }
+
+  private addView(view: ViewInfo): void {
+    this.relations.push({ ...view, oid: this.oidFor('view', view.name), schema: 'public', kind: 'v' });
+  }
+
+  /** Clients carry an oid from one statement to the next, so it must not depend on which other objects exist. */
+  private oidFor(kind: string, key: string | number): number {
+    let hash = crc32(`${kind} ${key}`) % HASHED_OIDS;
+    while (this.hashed.has(hash)) hash = (hash + 1) % HASHED_OIDS;
+    this.hashed.add(hash);
+    return HASHED_OIDS + hash;
+  }
+}

@@ -1,0 +1,93 @@
+import { PG_TYPES, type PgTypeName, type WireType } from '../postgres/types.js';
+import { bool, int, int2, type SystemTables, table, text } from './definition.js';
+import { DEFAULT_COLLATION, OWNER, SCHEMAS } from './oids.js';
+
+export interface TypeFacts {
+  /** As `format_type` and `information_schema` spell it. */
+  readonly sqlName: string;
+  readonly category: 'A' | 'B' | 'D' | 'N' | 'S';
+  /** Of a binary number, in bits. */
+  readonly precision?: number;
+}
+
+export const TYPE_FACTS: Readonly<Record<PgTypeName, TypeFacts>> = {
+  bool: { sqlName: 'boolean', category: 'B' },
+  int2: { sqlName: 'smallint', category: 'N', precision: 16 },
+  int4: { sqlName: 'integer', category: 'N', precision: 32 },
+  int8: { sqlName: 'bigint', category: 'N', precision: 64 },
+  oid: { sqlName: 'oid', category: 'N' },
+  float4: { sqlName: 'real', category: 'N', precision: 24 },
+  float8: { sqlName: 'double precision', category: 'N', precision: 53 },
+  numeric: { sqlName: 'numeric', category: 'N' },
+  name: { sqlName: 'name', category: 'S' },
+  text: { sqlName: 'text', category: 'S' },
+  bpchar: { sqlName: 'character', category: 'S' },
+  varchar: { sqlName: 'character varying', category: 'S' },
+  date: { sqlName: 'date', category: 'D' },
+  timestamp: { sqlName: 'timestamp without time zone', category: 'D' },
+  timestamptz: { sqlName: 'timestamp with time zone', category: 'D' },
+};
+
+export function collationOf({ type }: WireType): number {
+  return TYPE_FACTS[type.name].category === 'S' ? DEFAULT_COLLATION : 0;
+}
+
+const TYPES = PG_TYPES.flatMap((type) => {
+  const { name, oid, arrayOid, length } = type;
+  const { sqlName, category } = TYPE_FACTS[name];
+  const collation = collationOf({ type, modifier: -1 });
+  return [
+    { name, oid, sqlName, category, collation, length, element: 0, array: arrayOid },
+    {
+      name: `_${name}`,
+      oid: arrayOid,
+      sqlName: `${sqlName}[]`,
+      category: 'A',
+      collation,
+      length: -1,
+      element: oid,
+      array: 0,
+    },
+  ];
+});
+
+export const TYPE_TABLES: SystemTables = {
+  pg_type: table(() => TYPES, {
+    oid: int(({ oid }) => oid),
+    typname: text(({ name }) => name),
+    typnamespace: int(SCHEMAS.pg_catalog),
+    typowner: int(OWNER),
+    typlen: int2(({ length }) => length),
+    typbyval: bool(({ length }) => length > 0 && length <= 8),
+    typtype: text('b'),
+    typcategory: text(({ category }) => category),
+    typisdefined: bool(true),
+    typdelim: text(','),
+    typrelid: int(0),
+    typelem: int(({ element }) => element),
+    typarray: int(({ array }) => array),
+    typinput: text(({ element, name }) => (element ? 'array_in' : `${name}in`)),
+    typnotnull: bool(false),
+    typbasetype: int(0),
+    typtypmod: int(-1),
+    typndims: int(0),
+    typcollation: int(({ collation }) => collation),
+    typdefault: text(),
+  }),
+  bitloom_type_names: table(() => TYPES, {
+    oid: int(({ oid }) => oid),
+    typname: text(({ name }) => name),
+    sql_name: text(({ sqlName }) => sqlName),
+  }),
+  pg_collation: table(
+    () => [
+      { oid: DEFAULT_COLLATION, name: 'default' },
+      { oid: 950, name: 'C' },
+    ],
+    {
+      oid: int(({ oid }) => oid),
+      collname: text(({ name }) => name),
+      collnamespace: int(SCHEMAS.pg_catalog),
+    },
+  ),
+};

@@ -1,0 +1,137 @@
+import postgres from 'postgres';
+import { expect, onTestFinished, test } from 'vitest';
+import { serverSchemas } from '../../src/server/catalog/schemas.js';
+import { failure, lines, temporaryDatabase } from '../support/databases.js';
+import { startServer } from './support.js';
+
+const SETUP = `
+  CREATE TABLE orders (
+    id BIGINT, line SMALLINT, mode VARCHAR(10) DEFAULT 'it''s' COMMENT 'how it went', price DECIMAL(15,2) DEFAULT 3,
+    "Order" DATE NOT NULL, PRIMARY KEY (line, id)
+  ) COMMENT 'sales';
+  CREATE INDEX by_day ON orders ("Order") USING BITMAP;
+  CREATE VIEW dear AS SELECT id, price * 2 AS twice FROM orders`;
+
+async function connect(setup = SETUP) {
+  const db = await temporaryDatabase(setup, { threads: 1 });
+  const session = db.session({ schemas: serverSchemas({ user: "o'neil", database: 'shop' }) });
+  return { db, session, ask: (sql, parameters = []) => lines(session, sql, parameters) };
+}
+
+test('information_schema describes tables, views and keys', async () => {
+  const { ask } = await connect();
+  expect(
+    await ask(`SELECT table_catalog, table_schema, table_name, table_type FROM information_schema.tables
+      WHERE table_schema IN ('public', 'parts') ORDER BY 2, 3`),
+  ).toEqual(['shop|parts|orders|BASE TABLE', 'shop|public|dear|VIEW', 'shop|public|orders|BASE TABLE']);
+  expect(
+    await ask(`SELECT column_name, data_type, is_nullable, column_default, character_maximum_length, numeric_precision, numeric_scale
+      FROM information_schema.columns WHERE table_schema = 'public' ORDER BY table_name DESC, ordinal_position`),
+  ).toEqual([
+    'id|bigint|NO|NULL|NULL|64|0',
+    'line|smallint|NO|NULL|NULL|16|0',
+    "mode|character varying|YES|'it''s'|10|NULL|NULL",
+    'price|numeric|YES|3.00|NULL|15|2',
+    'Order|date|NO|NULL|NULL|NULL|NULL',
+    'id|bigint|YES|NULL|NULL|64|0',
+    'twice|numeric|YES|NULL|NULL|25|2',
+  ]);
+  expect(
+    await ask(`SELECT constraint_type, string_agg(column_name, ',' ORDER BY ordinal_position)
+      FROM information_schema.table_constraints JOIN information_schema.key_column_usage USING (constraint_name) GROUP BY 1`),
+  ).toEqual(['PRIMARY KEY|line,id']);
+});
+
+test('every table that pg_class lists can be read, and has the columns that pg_attribute gives it', async () => {
+  const { ask, session } = await connect();
+  const listed = await ask(`SELECT c.oid::regclass::text, nspname, relname, string_agg(attname, ',' ORDER BY attnum)
+    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_attribute ON attrelid = c.oid
+    WHERE relkind <> 'i' GROUP BY c.oid, 2, 3`);
+  expect(listed.length).toBeGreaterThan(30);
+  for (const [shown, schema, name, columns] of listed.map((line) => line.split('|'))) {
+    expect([name, `${schema}.${name}`]).toContain(shown);
+    expect((await session.query(`SELECT * FROM ${shown}`)).columns.map((each) => each.name).join()).toBe(columns);
+  }
+});
+
+test.each([
+  [
+    'current_user, current_database(), current_schema, current_schemas(true), (current_schemas(false))[1]',
+    "o'neil|shop|public|{pg_catalog,public}|public",
+  ],
+  [
+    "version() LIKE 'PostgreSQL 15.0 (Bitloom %', current_setting('server_version_num'), current_setting('none', true)",
+    'true|150000|NULL',
+  ],
+  [
+    `'ORDERS'::regclass, 'parts."orders"'::regclass::text, 'pg_class'::regclass::oid, 0::regclass, NULL::regclass`,
+    'orders|parts.orders|1259|-|NULL',
+  ],
+  [
+    "to_regclass('none'), to_regclass('public.dear'), 'int4'::regtype, 'public'::regnamespace::oid",
+    'NULL|dear|integer|2200',
+  ],
+  [
+    'format_type(1700, 983046), format_type(1043, 14), format_type(1007, NULL)',
+    'numeric(15,2)|character varying(10)|integer[]',
+  ],
+  ["obj_description('orders'::regclass, 'pg_class'), col_description('orders'::regclass, 3)", 'sales|how it went'],
+  [
+    "pg_get_indexdef('by_day'::regclass), pg_get_indexdef('orders_pkey'::regclass, 1, true)",
+    'CREATE INDEX by_day ON public.orders USING bitmap ("Order")|line',
+  ],
+  [
+    'pg_size_pretty(10239), pg_size_pretty(10240), pg_size_pretty(10485760), pg_size_pretty(1e15::bigint)',
+    '10239 bytes|10 kB|10 MB|909 TB',
+  ],
+  [`quote_ident('a'), quote_ident('order'), quote_ident('a"b')`, 'a|"order"|"a""b"'],
+  [
+    "indkey[0], 1 = ANY(indkey), 3 = ANY(indkey) FROM pg_index WHERE indrelid = 'orders'::regclass AND indisprimary",
+    '2|true|false',
+  ],
+  // The caller's names must not be taken for those inside a function.
+  ['format_type(arg.oid + 1, modifier) FROM (VALUES (22, -1)) arg (oid, modifier)', 'integer'],
+  ['format_type(max(oid), -1) FROM pg_type WHERE oid < 24', 'integer'],
+])('SELECT %s', async (sql, expected) => {
+  const { ask } = await connect();
+  expect(await ask(`SELECT ${sql}`)).toEqual([expected]);
+});
+
+test('an unknown name is an error, and a name can be a parameter', async () => {
+  const { ask, session, db } = await connect();
+  expect(await failure(session.query("SELECT 'none'::regclass"))).toMatchObject({
+    sqlState: '42P01',
+    message: 'relation "none" does not exist',
+  });
+  expect(await ask('SELECT relnatts FROM pg_class WHERE oid = $1::regclass', ['orders'])).toEqual(['5']);
+  expect((await failure(session.query('SELECT format_type(1)'))).sqlState).toBe('42883');
+  expect((await failure(session.query('SELECT * FROM pg_catalog.constructor'))).code).toBe('not_found');
+  expect((await failure(db.query("SELECT 'orders'::regclass"))).code).toBe('unsupported');
+});
+
+test('the catalog follows changes, keeps its oids, and outlives a broken view', async () => {
+  const { ask, db } = await connect(`CREATE TABLE first (a INT); CREATE VIEW broken AS SELECT a FROM first; ${SETUP}`);
+  const oids = "SELECT oid FROM pg_class WHERE relname IN ('orders', 'by_day', 'dear') ORDER BY 1";
+  const before = await ask(oids);
+  await db.query("DROP TABLE first; INSERT INTO orders VALUES (1, 1, 'a', 1, '2024-01-01'); VACUUM");
+  expect(await ask(oids)).toEqual(before);
+  expect(
+    await ask(
+      "SELECT relname, relnatts, reltuples FROM pg_class WHERE oid::regclass::text IN ('first', 'broken', 'orders') ORDER BY 1",
+    ),
+  ).toEqual(['broken|0|-1', 'orders|5|1']);
+  const [{ bytes }] = await db.info();
+  expect(
+    await ask("SELECT pg_total_relation_size('orders'), pg_table_size('orders'::regclass) + pg_indexes_size('orders')"),
+  ).toEqual([`${bytes}|${bytes}`]);
+});
+
+test('postgres.js learns the array types from pg_type', async () => {
+  const { login } = await startServer(SETUP);
+  const sql = postgres(login);
+  onTestFinished(() => sql.end());
+  expect([...(await sql`SELECT n FROM generate_series(1, 5) n WHERE n = ANY(${[2, 4]}) ORDER BY n`)]).toEqual([
+    { n: 2 },
+    { n: 4 },
+  ]);
+});
