@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
-import { DOUBLE, INT, TEXT, TINYINT } from '../../src/core/types.js';
+import { BIGINT, DOUBLE, INT, TEXT, TINYINT } from '../../src/core/types.js';
 import { diskError } from './memory-files.js';
 import {
   appendRows,
@@ -115,6 +115,19 @@ describe('small writes', () => {
     ).toEqual([8192, 1792, 156]);
     expect(contents(store).t).toEqual(printRows([...model.values()].filter(([id]) => id % 10 !== 0)));
     expect([...scan(reader, latest(reader).table('t'))].join()).toBe([...scan(store, latest(store).table('t'))].join());
+    await closeStore(reader);
+  });
+
+  test('come back from the log exactly, at the edges of every width', async () => {
+    const { files, store } = await storeWith(tableSpec('t', [column('n', BIGINT), column('x', DOUBLE)]));
+    const edges = [null, 0, 255, 256, 65_535, 65_536, -1, 2 ** 31 - 1, 2 ** 31, -(2 ** 31) - 1, 2n ** 53n];
+    const rows = edges.map((n, place) => [n, [-0, 0.5, Number.NaN][place % 3]]);
+    for (const row of rows) await insert(store, 't', [row]);
+    const reader = await openStore(files, { readOnly: true });
+    expect([...scan(reader, latest(reader).table('t')).values()]).toEqual([
+      ...scan(store, latest(store).table('t')).values(),
+    ]);
+    expect(contents(reader).t).toEqual(printRows(rows));
     await closeStore(reader);
   });
 

@@ -1,11 +1,20 @@
-import type { Batch, Vector } from '../../core/vector.js';
+import { numberRange } from '../../core/number-range.js';
+import { isFloat, type SqlType } from '../../core/types.js';
+import {
+  type ArrayType,
+  arrayTypeFor,
+  type Batch,
+  type NumberArray,
+  type NumberVector,
+  type Vector,
+} from '../../core/vector.js';
 import { plainBytes } from '../../core/vector-ops.js';
 import type { DeletedRows } from '../catalog.js';
 import { deletedSince, withDeleted } from '../state/deleted-rows.js';
 
 // Rows and delete marks as the commit log holds them. Arrays are little-endian.
 
-/** NULL flags and 64-bit floats; or NULL flags, bytes and 32-bit offsets into them. */
+/** NULL flags and numbers, whose width tells their array; or NULL flags, bytes and 32-bit offsets into them. */
 type StoredVector = readonly [nulls: Uint8Array | null, values: Uint8Array, offsets?: Uint8Array];
 
 export interface StoredBatch {
@@ -13,7 +22,9 @@ export interface StoredBatch {
   readonly columns: readonly StoredVector[];
 }
 
-function bytesOf(array: Int32Array | Float64Array): Uint8Array {
+const ARRAYS_BY_WIDTH: Record<number, ArrayType> = { 1: Uint8Array, 2: Uint16Array, 4: Int32Array, 8: Float64Array };
+
+function bytesOf(array: NumberArray): Uint8Array {
   return new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
 }
 
@@ -22,13 +33,18 @@ function ownBuffer(bytes: Uint8Array): ArrayBuffer {
   return new Uint8Array(bytes).buffer;
 }
 
-function storeVector(vector: Vector): StoredVector {
+/** Whole numbers take the narrowest array that holds them, since the sync's time grows with the bytes written. */
+function storeNumbers(vector: NumberVector, type: SqlType): Uint8Array {
+  const { min, max } = numberRange([vector]);
+  const stored = new (isFloat(type) ? Float64Array : arrayTypeFor(min, max))(vector.length);
+  stored.set(vector.values.subarray(0, vector.length));
+  return bytesOf(stored);
+}
+
+function storeVector(vector: Vector, type: SqlType): StoredVector {
   const { length } = vector;
   const nulls = vector.nulls?.subarray(0, length) ?? null;
-  if (vector.kind === 'number') {
-    const values = vector.values.subarray(0, length);
-    return [nulls, bytesOf(values instanceof Float64Array ? values : new Float64Array(values))];
-  }
+  if (vector.kind === 'number') return [nulls, storeNumbers(vector, type)];
   const { bytes, offsets } = plainBytes(vector);
   const [first] = offsets;
   const own = offsets.subarray(0, length + 1);
@@ -38,12 +54,18 @@ function storeVector(vector: Vector): StoredVector {
 
 function restoreVector([flags, values, offsets]: StoredVector, length: number): Vector {
   const nulls = flags && new Uint8Array(flags);
-  if (!offsets) return { kind: 'number', length, nulls, values: new Float64Array(ownBuffer(values)) };
+  if (!offsets)
+    return {
+      kind: 'number',
+      length,
+      nulls,
+      values: new ARRAYS_BY_WIDTH[values.length / length](ownBuffer(values), 0, length),
+    };
   return { kind: 'bytes', length, nulls, bytes: new Uint8Array(values), offsets: new Int32Array(ownBuffer(offsets)) };
 }
 
-export function storeBatch({ length, columns }: Batch): StoredBatch {
-  return { length, columns: columns.map(storeVector) };
+export function storeBatch({ length, columns }: Batch, types: readonly SqlType[]): StoredBatch {
+  return { length, columns: columns.map((column, place) => storeVector(column, types[place])) };
 }
 
 export function restoreBatch({ length, columns }: StoredBatch): Batch {
