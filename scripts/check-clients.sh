@@ -3,19 +3,12 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 clients=$root/test/server/clients
-driver=${BITLOOM_JDBC_JAR:-/usr/share/java/postgresql.jar}
 
-missing=()
-command -v psql > /dev/null || missing+=(postgresql-client)
-command -v javac > /dev/null || missing+=(default-jdk-headless)
-[ -f "$driver" ] || missing+=(libpostgresql-jdbc-java)
-if [ ${#missing[@]} -gt 0 ]; then
-  [ "${1:-}" = --install ] || { echo "Install ${missing[*]}, or pass --install." >&2; exit 1; }
-  apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
-  [ "$(id -u)" = 0 ] || apt=(sudo "${apt[@]}")
-  "${apt[@]}" update
-  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" > /dev/null
-fi
+source "$root/scripts/system-packages.sh"
+need_command psql postgresql-client
+need_command javac default-jdk-headless
+need_jdbc_driver
+install_missing "${1:-}"
 
 (cd "$root" && node scripts/build.js)
 work=$(mktemp -d)
@@ -34,7 +27,7 @@ export PGHOST=127.0.0.1 PGPORT PGUSER=ann PGPASSWORD PGDATABASE=shop PGCLIENTENC
 
 psql --no-psqlrc --echo-all < "$clients/psql.sql" 2>&1 | sed 's/ *$//' | diff -u "$clients/psql.out" -
 echo 'psql: passed'
-java -cp "$driver" "$clients/Jdbc.java"
+java -cp "$jdbc_driver" "$clients/Jdbc.java"
 
 kill $server
 wait $server

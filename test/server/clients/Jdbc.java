@@ -30,6 +30,7 @@ public class Jdbc {
       copy(db);
       cancel(db);
       schemaChange(db);
+      metadata(db);
     }
     System.out.println("JDBC: passed");
   }
@@ -120,6 +121,23 @@ public class Jdbc {
     for (int run = 0; run < RUNS; run++) select.executeQuery();
     run(db, "ALTER TABLE t DROP COLUMN day");
     expect(List.of("2024-01-01 08:30:00"), column(select.executeQuery(), 2));
+  }
+
+  static void metadata(Connection db) throws Exception {
+    run(db, "CREATE TABLE pairs (a INT, b VARCHAR(9) COMMENT 'note', c DECIMAL(7,2), PRIMARY KEY (b, a), INDEX by_c (c))");
+    DatabaseMetaData meta = db.getMetaData();
+    expect("public", db.getSchema());
+    expect(List.of("information_schema", "parts", "pg_catalog", "public"), column(meta.getSchemas(), 1));
+    expect(List.of("batch", "pairs"), column(meta.getTables(null, "public", "%", new String[] {"TABLE"}), 3).stream()
+        .filter(Set.of("batch", "pairs", "by_c")::contains).toList());
+    expect(List.of("int4", "varchar", "numeric"), column(meta.getColumns(null, "public", "pairs", "%"), 6));
+    expect(List.of("10", "9", "7"), column(meta.getColumns(null, "public", "pairs", "%"), 7));
+    expect(Arrays.asList(null, "note", null), column(meta.getColumns(null, "public", "pairs", "%"), 12));
+    expect(List.of("b", "a"), column(meta.getPrimaryKeys(null, "public", "pairs"), 4));
+    expect(List.of("b", "a", "c"), column(meta.getIndexInfo(null, "public", "pairs", false, false), 9));
+    expect(List.of(), column(meta.getImportedKeys(null, "public", "pairs"), 1));
+    expect(true, column(meta.getTypeInfo(), 1).contains("numeric"));
+    expect(true, meta.getSQLKeywords().contains("ilike"));
   }
 
   static ResultSet run(Connection db, String sql) throws SQLException {

@@ -26,3 +26,17 @@ SELECT 1;
 COMMIT;
 SELECT count(*) AS kept FROM items \gset
 \echo :kept
+CREATE TABLE keyed (id BIGINT PRIMARY KEY, "Order" TEXT DEFAULT 'none' COMMENT 'a note');
+CREATE VIEW names AS SELECT name FROM items;
+\dt
+\di
+\dv
+\dn
+\du
+\l
+\d items
+\d+ keyed
+\d by_name
+\d+ names
+\d parts.again
+\d nothing
