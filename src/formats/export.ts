@@ -11,7 +11,7 @@ import { JSON_ROW_SEPARATOR, textStyle } from './write/text-style.js';
 import { checkWriteOptions, OUTPUT_FORMATS, type OutputFormat, type WriteOptions } from './write-options.js';
 
 const RUN_ROWS = 1 << 16;
-const TEXT_RUN_BYTES = 1.5 * 2 ** 20;
+const TEXT_RUN_BYTES = 4 * 2 ** 20;
 const ARROW_RUN_BYTES = 8 * 2 ** 20;
 
 const OTHER_EXTENSIONS = new Map<string, OutputFormat>([
@@ -67,7 +67,11 @@ async function* writeText(
   const array = options.format === 'json';
   // The opening waits for the first rows, so that a query that fails at once writes nothing.
   let opening: Uint8Array | undefined = array ? Buffer.from('[\n') : await header(fields, options);
-  const runs = regroup(batches, RUN_ROWS, TEXT_RUN_BYTES);
+  const runs = regroup(
+    batches,
+    Math.min(RUN_ROWS, Math.ceil((2 * TEXT_RUN_BYTES) / style.prefixes.join('').length)),
+    TEXT_RUN_BYTES,
+  );
   for await (const { bytes } of encodeInOrder(encodeTextTask, { fields, style }, runs, pool)) {
     yield opening ? Buffer.concat([opening, bytes.subarray(array ? JSON_ROW_SEPARATOR.length : 0)]) : bytes;
     opening = undefined;

@@ -25,6 +25,11 @@ test('a late key adds a column, and a late string widens one', async () => {
   expect([loaded.schema, loaded.lines[0], loaded.lines.at(-1)]).toEqual(['a TEXT, b BIGINT', '1.50|NULL', '2|3']);
 });
 
+test('a first object may be longer than the sample', async () => {
+  const loaded = await loader.load(JSON.stringify([{ a: 'x'.repeat(3e6), b: 1 }, { b: 2 }]), { name });
+  expect([loaded.schema, loaded.rows]).toEqual(['a TEXT, b BIGINT', 2]);
+});
+
 test('a missing key takes the default, and null does not', async () => {
   const into = "a INT DEFAULT 7, b TEXT DEFAULT 'none'";
   expect((await loader.load('{"A":"1"}\n{"a":null,"b":5}\n{}', { name, into })).lines).toEqual([

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { randomUUID } from 'node:crypto';
 import { type FileHandle, open, unlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -88,6 +89,8 @@ export class StreamBytes implements StoredBytes {
   private closed = false;
 
   constructor(stream: AsyncIterable<unknown>) {
+    // A Node stream may fail before its turn comes. With no listener that would end the process; its reader is told.
+    if (stream instanceof Readable) stream.on('error', () => undefined);
     this.chunks = stream[Symbol.asyncIterator]();
   }
 

@@ -17,7 +17,7 @@ import {
   TAB,
 } from '../ascii.js';
 import { MAX_NESTING } from '../limits.js';
-import { type Chunk, spareStart } from '../records/chunk.js';
+import { type Chunk, chunkOf, spareStart } from '../records/chunk.js';
 
 const QUOTES = repeated(QUOTE);
 const BACKSLASHES = repeated(BACKSLASH);
@@ -159,6 +159,18 @@ export class JsonScanner {
       unit = unit * 16 + digit;
     }
     return unit;
+  }
+}
+
+/** False only if more text might finish it. Any fault in it is for the parser to report. */
+export function holdsFirstObject(text: Uint8Array): boolean {
+  try {
+    const start = text.indexOf(OPEN_BRACE);
+    // One byte more, for the comma that ends an item of an array.
+    return start < 0 || new JsonScanner(chunkOf(text, false)).value(start, 0) < text.length;
+  } catch (error) {
+    if (!(error instanceof Malformed)) throw error;
+    return error.at < text.length;
   }
 }
 

@@ -1,12 +1,12 @@
 import { dataViewOf } from '../../core/byte-interner.js';
 import { formatValue } from '../../core/text-values.js';
-import { type Field, type SqlType, scaleOf } from '../../core/types.js';
+import type { Field, SqlType } from '../../core/types.js';
 import type { Scalar } from '../../core/values.js';
 import { type Batch, type Vector, valueAt } from '../../core/vector.js';
 import { QUOTE } from '../ascii.js';
-import { wordsFromIntegers } from '../binary/integers.js';
 import { Arena } from '../blocks.js';
 import { isBareInJson } from '../json/json-text.js';
+import { Column, fewValues, Kind, LONG_PRECISION } from './text-column.js';
 import type { TextStyle } from './text-style.js';
 import { Literal, paddedView, TextWriter } from './text-writer.js';
 import { writeAscii, writeDate, writeDouble, writeExact, writeLong, writeTimestamp } from './value-writers.js';
@@ -18,78 +18,9 @@ export interface TextRequest {
   readonly output: Uint8Array | undefined;
 }
 
-enum Kind {
-  exact,
-  long,
-  date,
-  timestamp,
-  double,
-  boolean,
-  text,
-  other,
-}
-
-/** The longest value that is not text: 39 digits with a sign and a point, and then escapes or quotes. */
+/** The longest values that are not text: any, with escapes or quotes; and those that have a writer of their own. */
 const MAX_VALUE_BYTES = 96;
-
-/** The most digits that always fit 64 bits. */
-const LONG_PRECISION = 18;
-
-/** `plain` says that only text can need an escape, or be taken for NULL. */
-function kindOf(vector: Vector, type: SqlType, plain: boolean): Kind {
-  if (type.kind === 'text') return Kind.text;
-  if (!plain || type.kind === 'real') return Kind.other;
-  if (vector.kind !== 'number') {
-    return type.kind === 'bigint' || (type.kind === 'decimal' && type.precision <= LONG_PRECISION)
-      ? Kind.long
-      : Kind.other;
-  }
-  return type.kind in Kind ? Kind[type.kind as keyof typeof Kind] : Kind.exact;
-}
-
-const NO_NUMBERS = new Float64Array(0);
-const NO_WORDS = new Int32Array(0);
-const NO_TEXT = new DataView(new ArrayBuffer(0));
-
-/** A vector with each of its arrays in one known kind, so that the loop over all columns stays fast. */
-class Column {
-  readonly kind: Kind;
-  readonly vector: Vector;
-  readonly type: SqlType;
-  readonly scale: number;
-  readonly prefix: Literal;
-  readonly nulls: Uint8Array | null;
-  readonly numbers: Float64Array = NO_NUMBERS;
-  /** The offsets of text, or the words of 64-bit values. */
-  readonly words: Int32Array = NO_WORDS;
-  readonly codes: Int32Array | null = null;
-  readonly text: DataView = NO_TEXT;
-
-  constructor(vector: Vector, type: SqlType, prefix: string, plain: boolean) {
-    this.kind = kindOf(vector, type, plain);
-    this.vector = vector;
-    this.type = type;
-    this.scale = scaleOf(type);
-    this.prefix = new Literal(prefix);
-    this.nulls = vector.nulls;
-    if (vector.kind === 'number') this.numbers = new Float64Array(vector.values.subarray(0, vector.length));
-    else if (this.kind === Kind.long) this.words = wordsFromIntegers(vector, 2);
-    else if (this.kind === Kind.text) {
-      const { offsets, bytes, length } = vector.kind === 'bytes' ? vector : vector.dictionary;
-      this.words = offsets;
-      this.text = offsets[length] + 4 <= bytes.length ? dataViewOf(bytes) : paddedView(bytes);
-      if (vector.kind === 'dictionary') this.codes = new Int32Array(vector.codes.subarray(0, vector.length));
-    }
-  }
-
-  textBytes(length: number): number {
-    const { codes, words: offsets, nulls } = this;
-    if (!codes) return offsets[length] - offsets[0];
-    let size = 0;
-    for (let row = 0; row < length; row++) if (!nulls?.[row]) size += offsets[codes[row] + 1] - offsets[codes[row]];
-    return size;
-  }
-}
+const MAX_PLAIN_VALUE_BYTES = 28;
 
 /** Writes rows as CSV, as PostgreSQL's text format, or as JSON. */
 class RowWriter {
@@ -108,21 +39,42 @@ class RowWriter {
     this.plain =
       !/[\w.:+ -]/.test(Object.keys(style.escapes).join('')) &&
       !/^[\d-]|^(NaN|Infinity|true|false|t|f)$/.test(style.null);
-    this.columns = fields.map(({ type }, i) => new Column(batch.columns[i], type, style.prefixes[i], this.plain));
     this.text = new TextWriter(style);
     this.null = new Literal(style.null);
     this.booleans = style.booleans.map((word) => new Literal(word));
     this.rowEnd = new Literal(style.rowEnd);
     this.quotes = Number(style.quoteAlways);
+    this.columns = fields.map(({ type }, i) => this.prepare(batch.columns[i], type, style.prefixes[i]));
+  }
+
+  private prepare(vector: Vector, type: SqlType, prefix: string): Column {
+    const column = new Column(vector, type, prefix, this.plain);
+    const few = fewValues(vector, type);
+    if (few) return this.tabulate(column, this.prepare(few.values, type, prefix), few.codes);
+    column.unpack();
+    const longest =
+      column.kind === Kind.other || column.scale > LONG_PRECISION ? MAX_VALUE_BYTES : MAX_PLAIN_VALUE_BYTES;
+    column.size = vector.length * (column.prefix.length + Math.max(longest, this.null.length));
+    if (column.kind === Kind.text) column.size += this.text.longestEscape * column.textBytes(vector.length);
+    return column;
+  }
+
+  private tabulate(column: Column, entries: Column, codes: Int32Array): Column {
+    const { length } = entries.vector;
+    const text = new DataView(new ArrayBuffer(entries.size + MAX_VALUE_BYTES));
+    const offsets = new Int32Array(length + 1);
+    for (let i = 0; i < length; i++) offsets[i + 1] = this.writeCell(entries, i, text, offsets[i]);
+    column.kind = Kind.table;
+    column.codes = codes;
+    column.text = text;
+    column.words = offsets;
+    column.size =
+      column.textBytes(codes.length) + (column.nulls ? codes.length * (column.prefix.length + this.null.length) : 0);
+    return column;
   }
 
   mostBytes(rows: number): number {
-    let most = rows * this.rowEnd.length + MAX_VALUE_BYTES;
-    for (const column of this.columns) {
-      most += rows * (column.prefix.length + Math.max(MAX_VALUE_BYTES, this.null.length));
-      if (column.kind === Kind.text) most += this.text.longestEscape * column.textBytes(rows);
-    }
-    return most;
+    return this.columns.reduce((sum, column) => sum + column.size, rows * this.rowEnd.length + MAX_VALUE_BYTES);
   }
 
   writeRows(rows: number, out: DataView): number {
@@ -136,17 +88,30 @@ class RowWriter {
     let at = from;
     for (let i = 0; i < columns.length; i++) {
       const column = columns[i];
-      const { kind, nulls } = column;
-      at = column.prefix.write(out, at);
-      if (nulls !== null && nulls[row] !== 0) at = this.null.write(out, at);
-      else if (kind === Kind.exact) at = writeExact(column.numbers[row], column.scale, out, at);
-      else if (kind !== Kind.text) at = this.writeValue(column, row, out, at);
-      else {
-        const entry = column.codes === null ? row : column.codes[row];
-        at = this.text.write(column.text, column.words[entry], column.words[entry + 1], out, at);
+      const { nulls, codes, words, text } = column;
+      if (column.kind !== Kind.table || codes === null || (nulls !== null && nulls[row] !== 0)) {
+        at = this.writeCell(column, row, out, at);
+        continue;
       }
+      const start = words[codes[row]];
+      const size = words[codes[row] + 1] - start;
+      for (let done = 0; done < size; done += 8) {
+        out.setInt32(at + done, text.getInt32(start + done, true), true);
+        out.setInt32(at + done + 4, text.getInt32(start + done + 4, true), true);
+      }
+      at += size;
     }
     return this.rowEnd.write(out, at);
+  }
+
+  private writeCell(column: Column, row: number, out: DataView, from: number): number {
+    const { kind, nulls } = column;
+    const at = column.prefix.write(out, from);
+    if (nulls !== null && nulls[row] !== 0) return this.null.write(out, at);
+    if (kind === Kind.exact) return writeExact(column.numbers[row], column.scale, out, at);
+    if (kind !== Kind.text) return this.writeValue(column, row, out, at);
+    const entry = column.codes === null ? row : column.codes[row];
+    return this.text.write(column.text, column.words[entry], column.words[entry + 1], out, at);
   }
 
   private writeValue(column: Column, row: number, out: DataView, at: number): number {

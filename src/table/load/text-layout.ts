@@ -1,4 +1,5 @@
 // Looks at the start of a text input, and matches its fields to the table's columns.
+import { holdsFirstObject } from '../../formats/json/json-scanner.js';
 import { decodeText } from '../../core/bytes.js';
 import { BitloomError } from '../../core/errors.js';
 import type { Field } from '../../core/types.js';
@@ -87,8 +88,16 @@ export async function csvShape(input: Input, format: InputFormat, load: Load): P
   };
 }
 
+/** Long enough to hold the first object, whose keys are the first columns. */
+async function readJsonHead(input: Input): Promise<Head> {
+  for (let size = SAMPLE_BYTES; ; size *= 4) {
+    const head = await readHead(input, size);
+    if (head.last || size >= MAX_RECORD_BYTES || holdsFirstObject(head.text)) return head;
+  }
+}
+
 export async function jsonShape(input: Input, { destination, options }: Load): Promise<TextShape> {
-  const { text, offset, last } = await readHead(input, SAMPLE_BYTES);
+  const { text, offset, last } = await readJsonHead(input);
   const file = input.name;
   if (text.subarray(0, 4).includes(0))
     throw new BitloomError('data', `${file}, line 1: ${NOT_UTF8}`, { file, line: 1 });

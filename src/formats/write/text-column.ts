@@ -1,0 +1,110 @@
+import { dataViewOf } from '../../core/byte-interner.js';
+import { isCompact, numberRange } from '../../core/number-range.js';
+import { isFloat, type SqlType, scaleOf } from '../../core/types.js';
+import { sliceVector, type Vector } from '../../core/vector.js';
+import { wordsFromIntegers } from '../binary/integers.js';
+import { Literal, paddedView } from './text-writer.js';
+
+export enum Kind {
+  exact,
+  long,
+  date,
+  timestamp,
+  double,
+  boolean,
+  text,
+  other,
+  /** Each of its few values has been written once, with the prefix, and is copied from there. */
+  table,
+}
+
+/** A table of a column's values is made if the average entry serves this many rows. */
+const MIN_REPEATS = 4;
+
+/** The most digits that always fit 64 bits. */
+export const LONG_PRECISION = 18;
+
+/** `plain` says that only text can need an escape, or be taken for NULL. */
+function kindOf(vector: Vector, type: SqlType, plain: boolean): Kind {
+  if (type.kind === 'text') return Kind.text;
+  if (!plain || type.kind === 'real') return Kind.other;
+  if (vector.kind !== 'number') {
+    return type.kind === 'bigint' || (type.kind === 'decimal' && type.precision <= LONG_PRECISION)
+      ? Kind.long
+      : Kind.other;
+  }
+  return type.kind in Kind ? Kind[type.kind as keyof typeof Kind] : Kind.exact;
+}
+
+const NO_NUMBERS = new Float64Array(0);
+const NO_WORDS = new Int32Array(0);
+const NO_TEXT = new DataView(new ArrayBuffer(0));
+
+/** A vector with each of its arrays in one known kind, so that the loop over all columns stays fast. */
+export class Column {
+  kind: Kind;
+  readonly vector: Vector;
+  readonly type: SqlType;
+  readonly scale: number;
+  readonly prefix: Literal;
+  readonly nulls: Uint8Array | null;
+  numbers: Float64Array = NO_NUMBERS;
+  /** The offsets of text, or the words of 64-bit values. */
+  words: Int32Array = NO_WORDS;
+  codes: Int32Array | null = null;
+  text: DataView = NO_TEXT;
+  /** The most bytes that the column can take. */
+  size = 0;
+
+  constructor(vector: Vector, type: SqlType, prefix: string, plain: boolean) {
+    this.kind = kindOf(vector, type, plain);
+    this.vector = vector;
+    this.type = type;
+    this.scale = scaleOf(type);
+    this.prefix = new Literal(prefix);
+    this.nulls = vector.nulls;
+  }
+
+  /** For a column that gets no table. */
+  unpack(): void {
+    const { vector } = this;
+    if (vector.kind === 'number') this.numbers = new Float64Array(vector.values.subarray(0, vector.length));
+    else if (this.kind === Kind.long) this.words = wordsFromIntegers(vector, 2);
+    else if (this.kind === Kind.text) {
+      const { offsets, bytes, length } = vector.kind === 'bytes' ? vector : vector.dictionary;
+      this.words = offsets;
+      this.text = offsets[length] + 4 <= bytes.length ? dataViewOf(bytes) : paddedView(bytes);
+      if (vector.kind === 'dictionary') this.codes = new Int32Array(vector.codes.subarray(0, vector.length));
+    }
+  }
+
+  textBytes(length: number): number {
+    const { codes, words: offsets, nulls } = this;
+    if (!codes) return offsets[length] - offsets[0];
+    let size = 0;
+    for (let row = 0; row < length; row++) if (!nulls?.[row]) size += offsets[codes[row] + 1] - offsets[codes[row]];
+    return size;
+  }
+}
+
+/** The values that a vector may hold, if they are few, and each row's place among them. */
+export function fewValues(
+  vector: Vector,
+  type: SqlType,
+): { readonly values: Vector; readonly codes: Int32Array } | undefined {
+  const most = Math.floor(vector.length / MIN_REPEATS);
+  if (vector.kind === 'dictionary' && vector.dictionary.length <= most) {
+    return { values: vector.dictionary, codes: new Int32Array(vector.codes.subarray(0, vector.length)) };
+  }
+  if (vector.kind !== 'number' || isFloat(type)) return undefined;
+  // The first rows rule out most columns that have too many.
+  if (!isCompact(numberRange([sliceVector(vector, 0, Math.min(vector.length, 64))]), most)) return undefined;
+  const range = numberRange([vector]);
+  if (!isCompact(range, most) || Math.max(-range.min, range.max) > 0x7fff_ffff) return undefined;
+  const codes = new Int32Array(vector.values.subarray(0, vector.length));
+  const values = new Int32Array(range.max - range.min + 1);
+  const min = range.min | 0;
+  for (let row = 0; row < codes.length; row++) codes[row] -= min;
+  for (let i = 0; i < values.length; i++) values[i] = min + i;
+  return { values: { kind: 'number', length: values.length, nulls: null, values }, codes };
+}
