@@ -212,7 +212,12 @@ test("PostgreSQL's text format", async () => {
 
 test.each([
   ['a missing file', () => loader.loadFrom(loader.path('none.csv')), 'not_found', 'does not exist'],
-  ['a stream that fails at once', () => loader.loadFrom([loader.file('a.csv', PLAIN), createReadStream(loader.path('none.csv'))]), 'not_found', 'does not exist'],
+  [
+    'a stream that fails at once',
+    () => loader.loadFrom([loader.file('a.csv', PLAIN), createReadStream(loader.path('none.csv'))]),
+    'not_found',
+    'does not exist',
+  ],
   ['an empty file', () => loader.load(''), 'data', 'is empty'],
   ['a cut gzip file', () => loader.load(gzipSync(PLAIN).subarray(0, 40)), 'data', 'gzip'],
   ['a workbook', () => loader.load('PK\x03\x04'), 'unsupported', 'Excel'],

@@ -23,7 +23,8 @@ const SLICE_BYTES = 8 * 2 ** 20;
 function registerCodecs(): void {
   const decoders = [
     [CompressionType.LZ4_FRAME, (bytes: Uint8Array) => decompressFrameSync(bufferOf(bytes))],
-    [CompressionType.ZSTD, (bytes: Uint8Array) => decompressZstd(bytes)],
+    // The decoder's result starts anywhere in its buffer, and Arrow's arrays must be aligned.
+    [CompressionType.ZSTD, (bytes: Uint8Array) => decompressZstd(bytes).slice()],
   ] as const;
   for (const [type, decode] of decoders) {
     const known = compressionRegistry.get(type);

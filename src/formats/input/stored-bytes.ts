@@ -1,8 +1,8 @@
-import { Readable } from 'node:stream';
 import { randomUUID } from 'node:crypto';
 import { type FileHandle, open, unlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { BitloomError, cancelled } from '../../core/errors.js';
 
 /** An open file that any thread can read. */

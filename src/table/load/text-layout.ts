@@ -1,5 +1,5 @@
 // Looks at the start of a text input, and matches its fields to the table's columns.
-import { holdsFirstObject } from '../../formats/json/json-scanner.js';
+
 import { decodeText } from '../../core/bytes.js';
 import { BitloomError } from '../../core/errors.js';
 import type { Field } from '../../core/types.js';
@@ -11,6 +11,7 @@ import type { CsvSurvey } from '../../formats/csv/survey.js';
 import { byteOrderMarkLength } from '../../formats/input/detect-format.js';
 import type { Input } from '../../formats/input/input.js';
 import { findJsonCut } from '../../formats/json/find-cut.js';
+import { holdsFirstObject } from '../../formats/json/json-scanner.js';
 import { MAX_RECORD_BYTES, recordTooLong } from '../../formats/limits.js';
 import type { InputFormat } from '../../formats/read-options.js';
 import { type Chunk, chunkOf, NOT_UTF8 } from '../../formats/records/chunk.js';
