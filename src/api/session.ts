@@ -138,6 +138,8 @@ export class Session {
 
   /** Loads files or streams, all or nothing. A missing table is created. */
   load(table: string, source: LoadSource, options: LoadOptions = NO_OPTIONS): Promise<LoadResult> {
+    // A Node stream may fail before its turn comes, which ends the process if nothing listens. Reading it reports that.
+    for (const input of [source].flat()) (input as Partial<NodeJS.EventEmitter> | null)?.on?.('error', () => undefined);
     return this.#onTable(table, async () => (await import('./load.js')).load(this.#connection, table, source, options));
   }
 

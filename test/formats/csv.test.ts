@@ -144,6 +144,10 @@ test.each([
   expect(await loader.load(content)).toMatchObject({ schema, rows });
 });
 
+test('the content decides the delimiter, whatever the name', async () => {
+  expect((await loader.load(PLAIN, { name: 'data.tsv' })).lines).toEqual(ROWS);
+});
+
 test('several files make one table', async () => {
   const files = [
     loader.file('a.csv', 'id,x\n1,2\n'),
@@ -214,7 +218,7 @@ test.each([
   ['a missing file', () => loader.loadFrom(loader.path('none.csv')), 'not_found', 'does not exist'],
   [
     'a stream that fails at once',
-    () => loader.loadFrom([loader.file('a.csv', PLAIN), createReadStream(loader.path('none.csv'))]),
+    () => loader.db.load('none', [loader.file('a.csv', PLAIN), createReadStream(loader.path('none.csv'))]),
     'not_found',
     'does not exist',
   ],

@@ -44,8 +44,9 @@ export function sampleCsv(chunk: Chunk, format: InputFormat, options: ReadOption
   );
   const named = /^"?sep=([\t -~])"?[\r\n]/i.exec(firstLine)?.[1];
   if (named) start = skipLines(chunk, start, 1);
-  const fixed = options.delimiter ?? named;
-  const delimiters = fixed ? [fixed] : format === 'tsv' ? ['\t'] : DELIMITERS;
+  const fixed = options.delimiter ?? named ?? (options.format === 'tsv' ? stated.delimiter : undefined);
+  // The delimiter that a file's name suggests wins a tie, but names are often wrong.
+  const delimiters = fixed ? [fixed] : [...new Set([stated.delimiter, ...DELIMITERS])];
   const samples = delimiters
     .flatMap((delimiter) => quotings({ ...stated, delimiter }, options))
     .map((dialect) => ({ dialect, rows: readRows(chunk, dialect, start), start }))

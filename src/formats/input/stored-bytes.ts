@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { type FileHandle, open, unlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Readable } from 'node:stream';
 import { BitloomError, cancelled } from '../../core/errors.js';
 
 /** An open file that any thread can read. */
@@ -89,8 +88,6 @@ export class StreamBytes implements StoredBytes {
   private closed = false;
 
   constructor(stream: AsyncIterable<unknown>) {
-    // A Node stream may fail before its turn comes. With no listener that would end the process; its reader is told.
-    if (stream instanceof Readable) stream.on('error', () => undefined);
     this.chunks = stream[Symbol.asyncIterator]();
   }
 
