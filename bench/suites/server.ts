@@ -109,29 +109,24 @@ async function requireSameAnswers(servers: readonly RunningServer[], terms: read
   if (ours !== theirs) throw new Error(`the servers disagree on ${sql}`);
 }
 
-/** Calls are due every 2 ms, and one that starts late is timed from when it was due, so a stall counts in full. */
+/** A call is due every 2 ms, whether or not the last has ended, and is timed from then, so a stall counts in full. */
 async function slowestPercentile(until: Promise<unknown>, call: () => Promise<unknown>): Promise<number> {
-  const times: number[] = [];
-  let running = true;
-  const ended = until.finally(() => {
-    running = false;
-  });
-  const measure = async (): Promise<void> => {
-    for (let due = performance.now(); running; due += 2) {
-      if (due > performance.now()) await sleep(due - performance.now());
-      const start = Math.min(due, performance.now());
-      await call();
-      times.push(performance.now() - start);
-    }
-  };
-  await Promise.all([ended, measure()]);
+  const calls: Promise<number>[] = [];
+  const ended = until.then(() => true);
+  for (let due = performance.now(); !(await Promise.race([ended, sleep(due - performance.now(), false)])); due += 2) {
+    const start = Math.min(due, performance.now());
+    calls.push(call().then(() => performance.now() - start));
+  }
+  const times = await Promise.all(calls);
   return times.sort((a, b) => a - b)[Math.floor(times.length * 0.99)];
 }
 
 async function interference(bench: Bench, server: RunningServer, supplier: Term): Promise<void> {
   const random = new RandomSequence(1, 'interference');
-  const client = await server.connect();
-  const count = (): Promise<unknown> => client.query(randomCount([supplier, QUANTITY, LINE], random));
+  const clients = await Promise.all(Array.from({ length: CLIENTS }, () => server.connect()));
+  let turn = 0;
+  const count = (): Promise<unknown> =>
+    clients[turn++ % CLIENTS].query(randomCount([supplier, QUANTITY, LINE], random));
   bench.group('The 99th percentile of an indexed count, while another client runs long queries');
   for (const [name, sql] of Object.entries(LONG_QUERIES)) {
     await bench.measure({ name: `beside ${name}`, unit: 'ms', limit: 20 }, async () => {
@@ -139,7 +134,7 @@ async function interference(bench: Bench, server: RunningServer, supplier: Term)
       return { bitloom: await slowestPercentile(server.pgbench(sql, 1, bench.quick ? 1 : 4), count) };
     });
   }
-  await client.end();
+  await Promise.all(clients.map((client) => client.end()));
 }
 
 export const suite: Suite = {

@@ -77,9 +77,10 @@ export class Channel {
     if (this.replies.pending > 0) this.socket.write(this.replies.take());
   }
 
-  /** Flushes, and waits while the client is behind. */
+  /** Flushes, and waits while the client is behind. Other clients get a turn even if this one keeps up. */
   async send(signal?: AbortSignal): Promise<void> {
     this.flush();
+    await setImmediate();
     for (;;) {
       signal?.throwIfAborted();
       if (this.failure) throw this.failure;
