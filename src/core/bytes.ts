@@ -31,9 +31,20 @@ export function equalBytes(
 /** Below this length a loop beats making a view for `set`. */
 const SHORT_COPY = 48;
 
+/** `set` moves shared memory a byte at a time unless both ends are aligned alike. `fill` is a plain copy, but dearer to call. */
+const LONG_COPY = 1024;
+
+/** The two ranges must not overlap. */
 export function copyBytes(from: Uint8Array, start: number, end: number, to: Uint8Array, at: number): void {
-  if (end - start > SHORT_COPY) to.set(new Uint8Array(from.buffer, from.byteOffset + start, end - start), at);
-  else for (let i = start, j = at; i < end; i++, j++) to[j] = from[i];
+  const length = end - start;
+  if (length <= SHORT_COPY) for (let i = start, j = at; i < end; i++, j++) to[j] = from[i];
+  else if (length < LONG_COPY) to.set(new Uint8Array(from.buffer, from.byteOffset + start, length), at);
+  else
+    Buffer.from(to.buffer, to.byteOffset, to.length).fill(
+      new Uint8Array(from.buffer, from.byteOffset + start, length),
+      at,
+      at + length,
+    );
 }
 
 const utf8Slice = (Buffer.prototype as { utf8Slice(start: number, end: number): string }).utf8Slice;

@@ -39,7 +39,7 @@ export function hashWide(bytes: Uint8Array, view: DataView, start: number, end: 
   return typeof value === 'number' ? hashNumber(value) : hashBytes(view, start, end);
 }
 
-/** Compares four bytes at a time. */
+/** Compares four bytes at a time, the last four first: that is where ids and addresses differ. */
 export function equalViews(
   a: DataView,
   aStart: number,
@@ -54,7 +54,8 @@ export function equalViews(
     for (let i = 0; i < length; i++) if (a.getUint8(aStart + i) !== b.getUint8(bStart + i)) return false;
     return true;
   }
+  if (a.getInt32(aEnd - 4, true) !== b.getInt32(bEnd - 4, true)) return false;
   for (let i = 0; i < length - 4; i += 4)
     if (a.getInt32(aStart + i, true) !== b.getInt32(bStart + i, true)) return false;
-  return a.getInt32(aEnd - 4, true) === b.getInt32(bEnd - 4, true);
+  return true;
 }

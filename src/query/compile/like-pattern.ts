@@ -1,7 +1,7 @@
 import { dataViewOf } from '../../core/byte-interner.js';
 import { BitloomError } from '../../core/errors.js';
 import type { BytesVector } from '../../core/vector.js';
-import { LiteralSearch, MAX_LITERAL_BYTES, MIN_LITERAL_BYTES } from './literal-search.js';
+import { LiteralSearch, MIN_LITERAL_BYTES } from './literal-search.js';
 import type { BulkTest } from './per-entry.js';
 import { skipCharacters } from './runtime.js';
 
@@ -24,7 +24,7 @@ export class LikePattern implements BulkTest {
   constructor(source: string, ignoreCase: boolean) {
     this.fold = ignoreCase ? LOWER_CASE : SAME_CASE;
     this.tokens = tokenize(source, this.fold);
-    this.literal = longestLiteral(this.tokens).subarray(0, MAX_LITERAL_BYTES);
+    this.literal = longestLiteral(this.tokens);
   }
 
   get bulkCost(): number {

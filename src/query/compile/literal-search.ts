@@ -1,8 +1,8 @@
 import { HASH_MULTIPLIER } from './hashing.js';
 
 export const MIN_LITERAL_BYTES = 3;
-/** A table entry has a bit for each of the literal's grams. */
-export const MAX_LITERAL_BYTES = 19;
+/** A table entry has a bit for each gram, and only a longer literal's first grams get one. */
+const MAX_GRAMS = 31;
 
 const TABLE_BITS = 12;
 const SHIFT = 32 - TABLE_BITS;
@@ -10,7 +10,7 @@ const SHIFT = 32 - TABLE_BITS;
 const ANY_CASE = 0x2020_2020;
 
 /**
- * Finds a short literal in a long run of bytes. An occurrence of n bytes holds n - q + 1 grams of q bytes, so
+ * Finds a literal in a long run of bytes. An occurrence of n bytes holds n - q + 1 grams of q bytes, so
  * testing one gram in every n - q + 1 misses none. The stride is fixed, so no load has to wait for the one before.
  */
 export class LiteralSearch {
@@ -20,14 +20,14 @@ export class LiteralSearch {
   /** Shifted, so that the bytes of a word past its gram fall out of the product. */
   private readonly multiplier: number;
   /** By a gram's hash, a bit for each offset at which the literal has it. */
-  private readonly offsets = new Uint16Array(1 << TABLE_BITS);
+  private readonly offsets = new Int32Array(1 << TABLE_BITS);
 
   /** `literal` has been through `fold`, as the bytes searched will be. */
   constructor(literal: Int16Array, fold: Uint8Array) {
     const gram = literal.length < 5 ? 2 : literal.length < 11 ? 3 : 4;
     this.literal = literal;
     this.fold = fold;
-    this.stride = literal.length - gram + 1;
+    this.stride = Math.min(literal.length - gram + 1, MAX_GRAMS);
     this.multiplier = HASH_MULTIPLIER << (32 - 8 * gram);
     for (let offset = 0; offset < this.stride; offset++) {
       const word = literal.subarray(offset, offset + gram).reduce((sum, byte, i) => sum | (byte << (8 * i)), 0);
@@ -68,7 +68,8 @@ export class LiteralSearch {
   private occursAt(view: DataView, from: number, end: number): boolean {
     const { literal, fold } = this;
     if (from + literal.length > end) return false;
-    for (let i = 0; i < literal.length; i++) if (fold[view.getUint8(from + i)] !== literal[i]) return false;
+    // Backwards, since texts that are alike, such as addresses, mostly differ at the end.
+    for (let i = literal.length - 1; i >= 0; i--) if (fold[view.getUint8(from + i)] !== literal[i]) return false;
     return true;
   }
 }

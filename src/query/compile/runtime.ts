@@ -49,10 +49,16 @@ export function skipCharacters(bytes: Uint8Array, start: number, end: number, ch
   return at;
 }
 
-function countCharacters(bytes: Uint8Array, start: number, end: number): number {
-  let characters = 0;
-  for (let at = start; at < end; at++) characters += +!isContinuation(bytes[at]);
-  return characters;
+function countCharacters(view: DataView, start: number, end: number): number {
+  let continuations = 0;
+  let at = start;
+  for (; at + 4 <= end; at += 4) {
+    const word = view.getInt32(at, true);
+    // One bit for each byte that starts 10, and the product adds the four up in its top byte.
+    continuations += Math.imul(((word & ~(word << 1)) >>> 7) & 0x0101_0101, 0x0101_0101) >>> 24;
+  }
+  for (; at < end; at++) continuations += +isContinuation(view.getUint8(at));
+  return end - start - continuations;
 }
 
 /** All that generated code can call by name. */

@@ -2,7 +2,7 @@ import { isFloat } from '../../core/types.js';
 import type { CallExpr, Expr } from '../expr/expr.js';
 import { scalarFunction } from '../functions/catalogue.js';
 import { isNarrow } from './layout.js';
-import { anyOf, NEVER, type Operand, orIfNull, type Source, span } from './operand.js';
+import { anyOf, NEVER, type Operand, orIfNull, type Source, viewSpan } from './operand.js';
 import type { RowWriter } from './row-writer.js';
 
 type Inliner = (writer: RowWriter, expr: CallExpr, operands: readonly Operand[]) => Operand | undefined;
@@ -22,7 +22,11 @@ const INLINERS: Readonly<Record<string, Inliner>> = {
   extract_day: dateField('dayOf'),
   length(writer, _, [text]) {
     if (text.form !== 'bytes') return undefined;
-    return { form: 'number', isNull: text.isNull, value: writer.constant('length', `countCharacters(${span(text)})`) };
+    return {
+      form: 'number',
+      isNull: text.isNull,
+      value: writer.constant('length', `countCharacters(${viewSpan(text)})`),
+    };
   },
   substring(writer, { args: [, ...limits] }, [text]) {
     const [from, length] = limits.map((limit) =>

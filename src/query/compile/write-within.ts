@@ -1,12 +1,14 @@
 import { isFloat, type SqlType } from '../../core/types.js';
-import { complement, contains, type ValueRange, type ValueSet } from '../../core/value-set.js';
+import { complement, contains, isPoint, type ValueRange, type ValueSet } from '../../core/value-set.js';
 import type { Scalar } from '../../core/values.js';
+import { toBytesVector, vectorOf } from '../../core/vector-builder.js';
 import type { WithinExpr } from '../expr/expr.js';
 import { ByteSet } from './byte-set.js';
 import { fitsInt32, isNarrow, type Layout } from './layout.js';
 import { type BytesOperand, type Operand, type Source, viewSpan } from './operand.js';
 import { writeEntryTest } from './per-entry.js';
 import type { RowWriter } from './row-writer.js';
+import { writeComparison } from './write-compare.js';
 
 /** Up to this many ranges are compared one by one, with no branch. */
 const MAX_INLINE_RANGES = 3;
@@ -35,6 +37,10 @@ function anyRange(tests: readonly Source[]): Source {
 }
 
 function writeBytesTest(writer: RowWriter, set: ValueSet, operand: BytesOperand, type: SqlType): Source {
+  if (set.length === 1 && isPoint(set[0]) && !operand.entry?.isDictionary) {
+    const point = writer.element(toBytesVector(vectorOf([set[0].low], type)), '0');
+    return writeComparison(writer, '=', operand, point, type);
+  }
   const byteSet = new ByteSet(set, type);
   return writeEntryTest(
     writer,

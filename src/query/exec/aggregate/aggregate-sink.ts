@@ -1,11 +1,12 @@
 import { type Frame, keepRows } from '../../compile/frame.js';
 import { Kernel } from '../../compile/kernel.js';
 import type { Source } from '../../compile/operand.js';
+import type { Scope } from '../../compile/scope.js';
 import type { Expr } from '../../expr/expr.js';
 import { isVolatile } from '../../expr/volatility.js';
 import type { AggregateCall } from '../../logical/plan.js';
 import type { Sink, Workspace } from '../pipeline/pipeline.js';
-import { type GroupFormat, groupFormat } from './group-format.js';
+import { type GroupFormat, groupFormat, type State } from './group-format.js';
 import { GroupTable, type PartialGroups } from './group-table.js';
 import { writeDeal, writeGrouping, writeTotals } from './write-grouping.js';
 import { initialFields } from './write-states.js';
@@ -33,13 +34,33 @@ const MAX_DEALT_SLOTS = 16;
 const MIN_DEALT_STATES = 3;
 const MIN_DEALT_ROWS = 2048;
 
+/** More running totals than this do not fit the processor's registers, so they take several loops. */
+const STATES_PER_LOOP = 6;
+
+interface Loop {
+  run(frame: Frame, table: GroupTable, weights?: Int32Array): void;
+}
+
+function totalsLoop(scope: Scope, states: readonly State[], weight: Source): Loop {
+  const kernels = Array.from({ length: Math.ceil(states.length / STATES_PER_LOOP) }, (_, i) => {
+    const some = states.slice(i * STATES_PER_LOOP, (i + 1) * STATES_PER_LOOP);
+    const args = some.flatMap(({ argument }) => argument ?? []);
+    return new Kernel(scope, args, ['totalRows', 'table', 'weights'], (writer) => writeTotals(writer, some, weight));
+  });
+  return {
+    run(frame, table, weights): void {
+      for (const kernel of kernels) kernel.run(frame, table, weights);
+    },
+  };
+}
+
 export class AggregateSink implements Sink<PartialGroups> {
   private readonly workspace: Omit<Workspace, 'checkpoint'>;
   private readonly format: GroupFormat;
   readonly table: GroupTable;
-  private readonly plain: Kernel;
-  private readonly weighted: Kernel;
-  private readonly dealing: { readonly deal: Kernel; readonly totals: Kernel } | undefined;
+  private readonly plain: Loop;
+  private readonly weighted: Loop;
+  private readonly dealing: { readonly deal: Kernel; readonly totals: Loop } | undefined;
 
   constructor(
     { keys, calls, maxRows, expectedGroups }: AggregateSpec,
@@ -63,9 +84,8 @@ export class AggregateSink implements Sink<PartialGroups> {
     if (keys.length === 0) this.addOnlyGroup();
 
     const args = format.states.flatMap(({ argument }) => argument ?? []);
-    const totals = (weight: Source): Kernel =>
-      new Kernel(scope, args, ['totalRows', 'table', 'weights'], (writer) => writeTotals(writer, format, weight));
-    const grouping = (weight: Source): Kernel =>
+    const totals = (weight: Source): Loop => totalsLoop(scope, format.states, weight);
+    const grouping = (weight: Source): Loop =>
       new Kernel(scope, [...keys, ...args], ['groupRows', 'table', 'weights'], (writer) =>
         writeGrouping(writer, format, keys, weight),
       );
@@ -98,7 +118,7 @@ export class AggregateSink implements Sink<PartialGroups> {
     table.size = 1;
   }
 
-  private dealOut(frame: Frame, deal: Kernel, totals: Kernel): void {
+  private dealOut(frame: Frame, deal: Kernel, totals: Loop): void {
     const { table, format } = this;
     const { allocate } = this.workspace.scratch;
     const rows = allocate(Int32Array, format.directSlots * frame.count);

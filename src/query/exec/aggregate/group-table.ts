@@ -13,7 +13,10 @@ export interface PartialGroups {
   readonly records: Float64Array;
   /** For each group, its keys' hash, or its slot if the table is direct. */
   readonly hashes: Int32Array;
-  /** Group numbers from 1; 0 is empty. Open addressing, unless the table is direct. */
+  /**
+   * Group numbers from 1; 0 is empty. Unless the table is direct, it is open-addressed, and the bits that numbers
+   * do not reach hold the rest of the hash, so that other keys are passed over without reading their records.
+   */
   readonly slots: Int32Array;
   readonly shift: number;
   /** The bytes of text and wide integers. */
@@ -118,7 +121,7 @@ export class GroupTable {
     for (let group = 0; group < size; group++) {
       let slot = hashes[group] >>> shift;
       while (slots[slot] !== 0) slot = (slot + 1) & mask;
-      slots[slot] = group + 1;
+      slots[slot] = (group + 1) | (hashes[group] << -shift);
     }
     this.slots = slots;
     this.shift = shift;

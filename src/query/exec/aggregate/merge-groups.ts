@@ -1,6 +1,8 @@
-import { compareBytes, equalBytes } from '../../../core/bytes.js';
+import { dataViewOf } from '../../../core/byte-interner.js';
+import { compareBytes } from '../../../core/bytes.js';
 import type { Task } from '../../../core/tasks.js';
 import { compareScalars } from '../../../core/values.js';
+import { equalViews } from '../../compile/hashing.js';
 import { Arenas } from '../memory/arena.js';
 import { joinRelations, type Relation } from '../relation.js';
 import type { State } from './group-format.js';
@@ -63,7 +65,7 @@ function foldInto(
   groups: Int32Array,
   count: number,
 ): number {
-  const [target, source] = [partials[to], partials[from]];
+  const [target, source] = [partials[to], partials[from]].map((table) => ({ ...table, view: dataViewOf(table.heap) }));
   const { stride, states } = source.format;
   const pairs = new Int32Array(2 * Math.min(count, CHUNK));
   let left = 0;
@@ -83,23 +85,34 @@ function foldInto(
   return left;
 }
 
-function findGroup(target: PartialGroups, source: PartialGroups, group: number): number {
-  const { slots, hashes, format } = target;
+type ViewedGroups = PartialGroups & { readonly view: DataView };
+
+function findGroup(target: ViewedGroups, source: ViewedGroups, group: number): number {
+  const { slots, format } = target;
   const hash = source.hashes[group];
   if (format.directSlots) return slots[hash] - 1;
   for (let slot = hash >>> target.shift; slots[slot] !== 0; slot = (slot + 1) & (slots.length - 1)) {
-    const found = slots[slot] - 1;
-    if (hashes[found] === hash && sameKeys(target, found * format.stride, source, group * format.stride)) return found;
+    const found = (slots[slot] & (slots.length - 1)) - 1;
+    const hasSameHash = slots[slot] - found - 1 === hash << -target.shift;
+    if (hasSameHash && sameKeys(target, found * format.stride, source, group * format.stride)) return found;
   }
   return -1;
 }
 
-function sameKeys(a: PartialGroups, aRecord: number, b: PartialGroups, bRecord: number): boolean {
+function sameKeys(a: ViewedGroups, aRecord: number, b: ViewedGroups, bRecord: number): boolean {
   for (const { at, nullAt, inHeap } of a.format.keys) {
     if (nullAt >= 0 && a.records[aRecord + nullAt] !== b.records[bRecord + nullAt]) return false;
-    const [left, right] = [a.records[aRecord + at], b.records[bRecord + at]];
+    const left = a.records[aRecord + at];
+    const right = b.records[bRecord + at];
     const same = inHeap
-      ? equalBytes(a.heap, left, a.records[aRecord + at + 1], b.heap, right, b.records[bRecord + at + 1])
+      ? equalViews(
+          a.view,
+          left | 0,
+          a.records[aRecord + at + 1] | 0,
+          b.view,
+          right | 0,
+          b.records[bRecord + at + 1] | 0,
+        )
       : Object.is(left, right);
     if (!same) return false;
   }

@@ -6,38 +6,39 @@ import type { RowWriter } from '../../compile/row-writer.js';
 import { writeExpr } from '../../compile/write-expr.js';
 import { writeHash } from '../../compile/write-keys.js';
 import type { Expr } from '../../expr/expr.js';
-import { type GroupFormat, type KeyField, slotsOf } from './group-format.js';
+import { type GroupFormat, type KeyField, type State, slotsOf } from './group-format.js';
 import { initialFields, type RecordAccess, writeUpdate } from './write-states.js';
 
 const RECORD: RecordAccess = { field: (at) => `records[record + ${at}]`, place: (at) => `record + ${at}` };
 
 /** Reads every argument before any record is written, since a store makes V8 reload what it cannot prove unchanged. */
-function writeArguments(writer: RowWriter, { states }: GroupFormat): (Operand | undefined)[] {
+function writeArguments(writer: RowWriter, states: readonly State[]): (Operand | undefined)[] {
   return states.map(({ argument }) => (argument ? writeExpr(writer, argument) : undefined));
 }
 
 /** Adds a whole frame to the group whose record is `table.current`, keeping its fields in variables meanwhile. */
-export function writeTotals(writer: RowWriter, format: GroupFormat, weight: Source): void {
-  const { states } = format;
+export function writeTotals(writer: RowWriter, states: readonly State[], weight: Source): void {
   writer.line('const { records, current: record } = table;');
   if (weight === '1' && states.every(({ argument }) => !argument)) {
     for (const { at } of states) writer.line(`${RECORD.field(at)} += count;`);
     return;
   }
-  const variables = Array.from({ length: format.stride }, (_, at) => writer.variable('total', RECORD.field(at)));
+  const fields = states.flatMap((state) => initialFields(state).map((_, i) => state.at + i));
+  const variables = new Map(fields.map((at) => [at, writer.variable('total', RECORD.field(at))]));
+  // The other fields are updated in place, by helpers.
   const used = new Set<number>();
   const record: RecordAccess = {
     field(at) {
       used.add(at);
-      return variables[at];
+      return variables.get(at) as Source;
     },
     place: RECORD.place,
   };
   writer.forEachRow(() => {
-    for (const [i, operand] of writeArguments(writer, format).entries())
+    for (const [i, operand] of writeArguments(writer, states).entries())
       writeUpdate(writer, states[i], operand, record, weight);
   });
-  for (const at of used) writer.line(`${RECORD.field(at)} = ${variables[at]};`);
+  for (const at of used) writer.line(`${RECORD.field(at)} = ${variables.get(at)};`);
 }
 
 /** A key of the current row: how to compare it with a record's, and how to store it in a new one. */
@@ -54,7 +55,7 @@ export function writeGrouping(writer: RowWriter, format: GroupFormat, keyExprs: 
   writer.line('let { size } = table;');
   writer.forEachRow(() => {
     const keys = format.keys.map((field, i) => writeKey(writer, field, writeExpr(writer, keyExprs[i])));
-    const operands = writeArguments(writer, format);
+    const operands = writeArguments(writer, format.states);
     const memo = keys.length === 1 && keys[0].field.inHeap ? entryMemo(writer, keys[0].operand) : undefined;
     writer.line('let record = 0;');
     if (memo) {
@@ -78,7 +79,7 @@ function writeFindOrAdd(writer: RowWriter, format: GroupFormat, keys: readonly R
   writer.block('if (entry === 0)', () => {
     writer.line(`record = size * ${format.stride};`);
     writer.line('hashes[size] = hash;');
-    writer.line('slots[slot] = ++size;');
+    writer.line(`slots[slot] = ++size${format.directSlots ? '' : ' | hash << -shift'};`);
     for (const key of keys) writeKeyStore(writer, key);
     for (const state of format.states) {
       for (const [i, value] of initialFields(state).entries()) writer.line(`${RECORD.field(state.at + i)} = ${value};`);
@@ -129,13 +130,9 @@ function writeHashedSearch(writer: RowWriter, { stride }: GroupFormat, keys: rea
   writer.line(`const hash = ${writeHash(writer, hashed)};`);
   writer.line('let slot = hash >>> shift, entry;');
   writer.block('for (; (entry = slots[slot]) !== 0; slot = (slot + 1) & mask)', () => {
-    writer.line(`record = Math.imul(entry - 1, ${stride});`);
-    const [inRecord, inHeap] = [false, true].map((heap) =>
-      keys.filter(({ field }) => field.inHeap === heap).map(keyEquals),
-    );
-    writer.line(
-      `if (${[...inRecord, ...(inHeap.length > 0 ? ['hashes[entry - 1] === hash'] : []), ...inHeap].join(' && ')}) break;`,
-    );
+    writer.line('if ((entry & ~mask) !== hash << -shift) continue;');
+    writer.line(`record = Math.imul((entry & mask) - 1, ${stride});`);
+    writer.line(`if (${keys.map(keyEquals).join(' && ')}) break;`);
   });
 }
 

@@ -22,7 +22,10 @@ export function cannotMatch({ keys }: Rows, values: readonly Key[]): Source {
   return anyOf(values.filter((_, i) => !keys[i].nullsMatch).map(({ operand }) => operand.isNull));
 }
 
-/** Searches by open addressing. Leaves `slot` at the keys' chain, or at an empty slot, and `head` at what is there. */
+/**
+ * Searches by open addressing. Leaves `slot` at the keys' chain, or at an empty slot, and `head` at the chain's first
+ * entry, or 0. A slot's bits above the entry hold the rest of the hash, `tag`, so other keys' rows are never read.
+ */
 export function writeSearch(
   writer: RowWriter,
   table: Rows,
@@ -32,8 +35,11 @@ export function writeSearch(
 ): void {
   const slots = writer.argument('heads', heads);
   const mask = writer.argument('mask', heads.length - 1);
-  writer.line(`let slot = ${hash} >>> ${writer.argument('shift', shiftFor(heads.length))};`);
+  const shift = writer.argument('shift', shiftFor(heads.length));
+  writer.line(`const tag = ${hash} << -${shift};`);
+  writer.line(`let slot = ${hash} >>> ${shift};`);
   writer.block(`for (; (head = ${slots}[slot]) !== 0; slot = (slot + 1) & ${mask})`, () => {
+    writer.line(`if ((head ^= tag) >>> 0 > ${mask}) continue;`);
     const tests = table.keys.map(({ column, nullsMatch }, i) => {
       const { operand, layout } = values[i];
       const held = writer.element(table.columns[column], '(head - 1)');
@@ -51,7 +57,7 @@ export function hashedChains(
   allocate: Allocate,
 ): Pick<JoinTable, 'chains' | 'hashBits' | 'rowsPerKey'> {
   const { length, keys, layouts } = table;
-  const heads = allocate(Int32Array, 2 ** (32 - shiftFor(keys.length > 0 ? SLOTS_PER_ROW * length : 1))).fill(0);
+  const heads = allocate(Int32Array, 2 ** (32 - shiftFor(SLOTS_PER_ROW * length))).fill(0);
   const next = allocate(Int32Array, length);
   const shift = shiftFor(HASHED_BITS_PER_ROW * length);
   const hashBits = withBits ? { shift, words: allocate(Int32Array, 2 ** (27 - shift)).fill(0) } : null;
@@ -71,7 +77,7 @@ export function hashedChains(
         const hash = writeHash(writer, values);
         writeSearch(writer, table, heads, hash, values);
         writer.line('repeats += +((next[i] = head) !== 0);');
-        writer.line('heads[slot] = i + 1;');
+        writer.line('heads[slot] = (i + 1) | tag;');
         if (!hashBits) return;
         const bit = writer.constant('bit', `${hash} >>> ${writer.argument('shift', shift)}`);
         writer.line(`${writer.argument('words', hashBits.words)}[${bit} >>> 5] |= 1 << ${bit};`);

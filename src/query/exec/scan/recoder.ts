@@ -2,6 +2,7 @@ import { perArrayKind } from '../../../core/array-kernels.js';
 import { compareBytes } from '../../../core/bytes.js';
 import type { BytesVector, CodeArray, DictionaryVector, Vector } from '../../../core/vector.js';
 import { withCapacity } from '../../../core/vector-builder.js';
+import { plainBytes } from '../../../core/vector-ops.js';
 import { rememberLast } from '../../functions/function.js';
 
 const translate = perArrayKind((codes: CodeArray, length: number, places: Uint16Array, out: Uint16Array): void => {
@@ -21,6 +22,8 @@ export function recoder(dictionary: BytesVector): (vector: Vector) => Dictionary
       return { kind: 'dictionary', length, nulls, codes: placesIn(dictionary, vector as BytesVector), dictionary };
     if (vector.dictionary.length === dictionary.length)
       return { kind: 'dictionary', length, nulls, codes: vector.codes, dictionary };
+    if (length < vector.dictionary.length / 2)
+      return { kind: 'dictionary', length, nulls, codes: placesIn(dictionary, plainBytes(vector)), dictionary };
     codes = withCapacity(codes, length);
     translate(vector.codes)(vector.codes, length, placesOfEntries(vector.dictionary), codes);
     return { kind: 'dictionary', length, nulls, codes, dictionary };

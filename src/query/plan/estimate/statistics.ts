@@ -1,3 +1,4 @@
+import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/tasks.js';
 import { isExact } from '../../../core/types.js';
 import type { ValueSet } from '../../../core/value-set.js';
@@ -128,10 +129,6 @@ function spread(count: number, wanted: number): number[] {
     places.push(start + Math.floor((((i + 1) * GOLDEN_RATIO) % 1) * (end - start)));
   }
   return places;
-}
-
-function sum<T>(items: readonly T[], measure: (item: T) => number): number {
-  return items.reduce((total, item) => total + measure(item), 0);
 }
 
 type Part = ColumnSummary & { readonly rows: number };
