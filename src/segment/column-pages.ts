@@ -3,7 +3,7 @@ import type { BytesVector, Vector } from '../core/vector.js';
 import { DistinctSketch } from './distinct-sketch.js';
 import { encodeBytes } from './encoding/bytes-codec.js';
 import { encodeArray } from './encoding/encode-numbers.js';
-import { messagePack } from './sealed-format.js';
+import { encodeMessage } from './message-pack.js';
 import type { SealedWriter } from './sealed-writer.js';
 import type { ZoneMap } from './segment.js';
 import type { ColumnDescription, PageDescription } from './segment-format.js';
@@ -49,7 +49,7 @@ export class ColumnPages {
     );
     const nullCount = nulls ? countOnes(nulls, rows) : 0;
     this.spread = this.rows === 0 ? spread : joinSpreads(this.spread, spread);
-    this.pages.push(messagePack.pack(page));
+    this.pages.push(encodeMessage(page));
     this.zones.push(zoneMap(spread.bounds, nullCount));
     this.rows += rows;
     this.nullCount += nullCount;
@@ -68,7 +68,7 @@ export class ColumnPages {
     const distinctCount =
       values?.length ?? (order === 'strict' ? rows : Math.min(this.sketch.estimate(), rows - nullCount));
     const summary = { ...zoneMap(this.spread.bounds, nullCount), distinctCount, order, storedBytes };
-    return { summary, zones: messagePack.pack(this.zones), pages: this.pages, dictionary };
+    return { summary, zones: encodeMessage(this.zones), pages: this.pages, dictionary };
   }
 
   private store<T>(encode: (out: SealedWriter) => T): T {

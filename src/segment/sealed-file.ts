@@ -4,16 +4,8 @@ import { BitloomError, corrupt } from '../core/errors.js';
 import type { ThreadContext } from '../core/tasks.js';
 import { Cache, Slot } from './cache.js';
 import { Descriptors } from './descriptors.js';
-import {
-  BLOCK_BYTES,
-  blockChecksum,
-  CHECKSUM_BYTES,
-  type FileFormat,
-  messagePack,
-  PAYLOAD_BYTES,
-  TRAILER,
-  trailerChecksum,
-} from './sealed-format.js';
+import { decodeMessage } from './message-pack.js';
+import { BLOCK_BYTES, blockChecksum, CHECKSUM_BYTES, type FileFormat, PAYLOAD_BYTES, TRAILER, trailerChecksum } from './sealed-format.js';
 import type { FileRef } from './segment.js';
 
 const PAYLOAD_WORDS = PAYLOAD_BYTES / 4;
@@ -47,7 +39,7 @@ export class SealedFile<Footer = unknown> {
     this.blocksEnd = ref.size - TRAILER.bytes;
     this.contentLength = this.blocksEnd - Math.ceil(this.blocksEnd / BLOCK_BYTES) * CHECKSUM_BYTES;
     const footerLength = this.readTrailer();
-    this.footer = messagePack.unpack(this.read(this.contentLength - footerLength, footerLength));
+    this.footer = decodeMessage(this.read(this.contentLength - footerLength, footerLength));
   }
 
   /** Content, in a buffer of its own, so that any typed array can view it. Not cached. */

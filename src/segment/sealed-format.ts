@@ -1,6 +1,4 @@
 import { crc32 } from '@node-rs/crc32';
-// Not the quicker-loading msgpackr/pack: without the native decoder, a long string loses a leading U+FEFF.
-import { Packr } from 'msgpackr';
 
 /** A kind of sealed file. */
 export interface FileFormat {
@@ -25,6 +23,3 @@ export function blockChecksum(payload: Uint8Array, block: number): number {
 export function trailerChecksum(trailer: Uint8Array): number {
   return crc32(trailer.subarray(0, TRAILER.checksum));
 }
-
-/** Plain MessagePack, but for integers past 64 bits. Decoded byte strings are views of the input. */
-export const messagePack = new Packr({ useRecords: false, useBigIntExtension: true, variableMapSize: true });

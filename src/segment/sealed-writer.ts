@@ -1,13 +1,5 @@
-import {
-  BLOCK_BYTES,
-  blockChecksum,
-  CHECKSUM_BYTES,
-  type FileFormat,
-  messagePack,
-  PAYLOAD_BYTES,
-  TRAILER,
-  trailerChecksum,
-} from './sealed-format.js';
+import { encodeMessage } from './message-pack.js';
+import { BLOCK_BYTES, blockChecksum, CHECKSUM_BYTES, type FileFormat, PAYLOAD_BYTES, TRAILER, trailerChecksum } from './sealed-format.js';
 
 const ALIGNMENT = 4;
 
@@ -38,7 +30,7 @@ export class SealedWriter {
 
   /** The file's bytes. `footer` is any plain data. */
   finish(footer: unknown): Uint8Array {
-    const packed = messagePack.pack(footer);
+    const packed = encodeMessage(footer);
     const contentLength = this.append(packed) + packed.length;
     const blocks = Math.ceil(contentLength / PAYLOAD_BYTES);
     const blocksEnd = contentLength + blocks * CHECKSUM_BYTES;

@@ -2,9 +2,9 @@ import type { ThreadContext } from '../core/tasks.js';
 import type { SqlType } from '../core/types.js';
 import { openSealed } from './open-files.js';
 import type { SealedFile } from './sealed-file.js';
-import { messagePack } from './sealed-format.js';
+import { decodeMessage } from './message-pack.js';
 import type { ColumnReader, FileRef } from './segment.js';
-import { SEGMENT_FORMAT, type SegmentFooter } from './segment-format.js';
+import { type ColumnDescription, SEGMENT_FORMAT, type SegmentFooter } from './segment-format.js';
 import { StoredColumn } from './stored-column.js';
 
 export class SegmentReader {
@@ -31,7 +31,7 @@ export class SegmentReader {
     const { columns } = this.file.footer;
     for (let at = 0; at < columns.length; at += 3) {
       if (columns[at] !== id) continue;
-      const description = messagePack.unpack(this.file.read(columns[at + 1], columns[at + 2]));
+      const description = decodeMessage<ColumnDescription>(this.file.read(columns[at + 1], columns[at + 2]));
       const column = new StoredColumn(this.file, description, type, this.rows);
       this.columns.set(id, column);
       return column;

@@ -2,7 +2,7 @@ import type { SqlType } from '../core/types.js';
 import { type Batch, sliceVector } from '../core/vector.js';
 import type { ColumnWriter } from './column-pages.js';
 import { NumberWriter } from './number-writer.js';
-import { messagePack } from './sealed-format.js';
+import { encodeMessage } from './message-pack.js';
 import { SealedWriter } from './sealed-writer.js';
 import { MAX_SEGMENT_ROWS, PAGE_ROWS } from './segment.js';
 import { SEGMENT_FORMAT, type SegmentFooter } from './segment-format.js';
@@ -50,7 +50,7 @@ export class SegmentWriter {
   finish(): Uint8Array {
     const descriptions = this.writers.map((writer) => {
       if (this.rows % PAGE_ROWS !== 0) writer.endPage();
-      return messagePack.pack(writer.finish());
+      return encodeMessage(writer.finish());
     });
     const columns = descriptions.flatMap((packed, i) => [this.columns[i].id, this.out.append(packed), packed.length]);
     return this.out.finish({ rows: this.rows, columns } satisfies SegmentFooter);

@@ -15,7 +15,7 @@ import { vectorBytes } from '../core/vector-ops.js';
 import { Slot } from './cache.js';
 import { decodeBytes } from './encoding/bytes-codec.js';
 import type { SealedFile } from './sealed-file.js';
-import { messagePack } from './sealed-format.js';
+import { decodeMessage } from './message-pack.js';
 import { type ColumnReader, type ColumnSummary, PAGE_ROWS, type ZoneMap } from './segment.js';
 import type { ColumnDescription } from './segment-format.js';
 import { StoredPage } from './stored-page.js';
@@ -65,7 +65,7 @@ export class StoredColumn implements ColumnReader {
   }
 
   get zones(): readonly ZoneMap[] {
-    this.unpackedZones ??= messagePack.unpack(this.description.zones) as ZoneMap[];
+    this.unpackedZones ??= decodeMessage<ZoneMap[]>(this.description.zones);
     return this.unpackedZones;
   }
 
@@ -88,7 +88,7 @@ export class StoredColumn implements ColumnReader {
   }
 
   private stored(page: number): StoredPage {
-    this.pages[page] ??= new StoredPage(this.file, messagePack.unpack(this.description.pages[page]));
+    this.pages[page] ??= new StoredPage(this.file, decodeMessage(this.description.pages[page]));
     return this.pages[page];
   }
 

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { corrupt } from '../../core/errors.js';
 import type { ReadableFile } from '../../core/files.js';
 import type { ThreadContext } from '../../core/tasks.js';
-import { messagePack } from '../../segment/sealed-format.js';
+import { decodeMessage } from '../../segment/message-pack.js';
 import { manifestName } from '../file-names.js';
 import { DatabaseState } from '../state/database-state.js';
 import { applyChanges, type ChangeSet, filesMentioned } from './change-set.js';
@@ -93,7 +93,7 @@ export class LogReader {
 
   private apply(payload: Buffer): void {
     try {
-      const record: LogRecord = messagePack.unpack(payload);
+      const record: LogRecord = decodeMessage(payload);
       this.moved = record === 'moved';
       if (typeof record === 'string') return;
       this.state = applyChanges(this.state, record);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { FileSystem, WritableFile } from '../../core/files.js';
 import type { ThreadContext } from '../../core/tasks.js';
-import { messagePack } from '../../segment/sealed-format.js';
+import { encodeMessage } from '../../segment/message-pack.js';
 import { bestEffort, writeDurably } from '../disk.js';
 import { draftManifestName } from '../file-names.js';
 import { DatabaseState } from '../state/database-state.js';
@@ -28,7 +28,7 @@ export async function writeManifest(
 ): Promise<LogPosition> {
   const salt = newSalt();
   const manifest = diffStates(DatabaseState.EMPTY, state);
-  const bytes = Buffer.concat([encodeHeader(salt), encodeFrame(messagePack.pack(manifest), salt, HEADER.bytes)]);
+  const bytes = Buffer.concat([encodeHeader(salt), encodeFrame(encodeMessage(manifest), salt, HEADER.bytes)]);
   const draft = join(directory, draftManifestName(generation));
   try {
     await writeDurably(files, draft, bytes);
@@ -137,7 +137,7 @@ export class LogWriter {
   private async append(record: LogRecord): Promise<void> {
     const { position } = this;
     const file = this.open();
-    const frame = encodeFrame(messagePack.pack(record), position.salt, position.end);
+    const frame = encodeFrame(encodeMessage(record), position.salt, position.end);
     const end = position.end + frame.length;
     let written = false;
     try {

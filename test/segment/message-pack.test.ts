@@ -1,0 +1,28 @@
+import fc from 'fast-check';
+import { expect, test, vi } from 'vitest';
+
+vi.stubEnv('MSGPACKR_NATIVE_ACCELERATION_DISABLED', 'true');
+const { isNativeAccelerationEnabled } = await import('msgpackr');
+const { decodeMessage, encodeMessage } = await import('../../src/segment/message-pack.js');
+
+test('text that starts with U+FEFF is exact without the native decoder', () => {
+  expect(isNativeAccelerationEnabled).toBe(false);
+  const marked = fc
+    .tuple(fc.nat(2), fc.constantFrom(0, 20, 58, 61, 62, 300, 70_000))
+    .map(([marks, length]) => '\uFEFF'.repeat(marks) + 'x'.repeat(length));
+  const item = fc.oneof(
+    marked,
+    marked.map((text) => Buffer.from(encodeMessage(text.slice(0, 300)))),
+    fc.dictionary(marked, marked, { maxKeys: 2, noNullPrototype: true }),
+    fc.maxSafeInteger(),
+    fc.integer({ min: -70_000, max: 70_000 }),
+    fc.bigInt({ min: -(2n ** 127n), max: 2n ** 127n }),
+    fc.constantFrom(null, undefined, true, 0.1, 200, -100),
+  );
+  fc.assert(
+    fc.property(fc.array(item, { maxLength: 20, size: 'max' }), (items) => {
+      expect(decodeMessage(encodeMessage(items))).toEqual(items);
+    }),
+    { seed: 1, numRuns: 200 },
+  );
+});
