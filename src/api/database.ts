@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { sum } from '../core/sum.js';
 import { Connection } from '../query/statements/connection.js';
 import { Engine } from '../query/statements/engine.js';
-import { Settings } from '../query/statements/settings.js';
+import { isOfTransaction, Settings } from '../query/statements/settings.js';
 import type { Job } from '../table/catalog.js';
 import type { CheckReport, StepProgress, Store, Watch } from '../table/store.js';
 import { type Advice, adviseIndexes } from './advise.js';
@@ -35,12 +35,19 @@ export class Database extends Session {
   }
 
   session(options: SessionOptions = {}): Session {
-    checkOptions(options, ['readOnly', 'fileAccess', 'schemas'], 'session');
+    checkOptions(options, ['readOnly', 'fileAccess', 'settings', 'schemas'], 'session');
     const { readOnly = false, fileAccess = true, schemas = {} } = options;
     checkFlag(readOnly, 'readOnly');
     checkFlag(fileAccess, 'fileAccess');
     const engine = this.#engine;
-    const settings = new Settings(engine.defaults);
+    const defaults = new Settings(engine.defaults);
+    for (const [spelling, value] of Object.entries(options.settings ?? {})) {
+      const name = spelling.toLowerCase();
+      checkText(value, "a setting's value");
+      if (isOfTransaction(name)) throw invalid(`${name} is set for a transaction, not for a session`);
+      defaults.set({ name, value });
+    }
+    const settings = new Settings(defaults);
     const extras = extraSchemas(schemas);
     return new Session(new Connection(engine, { role: 'session', settings, readOnly, fileAccess, schemas: extras }));
   }

@@ -1,4 +1,4 @@
-import { parse } from '../query/parse/parse.js';
+import { parseEach } from '../query/parse/parse.js';
 import { commandOf, writes } from '../query/statements/kinds.js';
 import { checkText } from './arguments.js';
 
@@ -16,7 +16,7 @@ export interface ScriptStatement {
 /** Throws if any statement does not parse. */
 export function splitStatements(script: string): ScriptStatement[] {
   checkText(script, 'the SQL');
-  return parse(script).map((statement) => ({
+  return Array.from(parseEach(script), (statement) => ({
     text: statement.text,
     position: statement.position ?? 0,
     command: commandOf(statement),

@@ -35,6 +35,8 @@ export interface SessionOptions {
   readonly readOnly?: boolean;
   /** False keeps SQL from naming files, as COPY can. For SQL that comes from others. */
   readonly fileAccess?: boolean;
+  /** Its own defaults, by name, to which RESET and DISCARD ALL return. */
+  readonly settings?: Readonly<Record<string, string>>;
   /** Extra schemas, by name, whose tables the program supplies. */
   readonly schemas?: Readonly<Record<string, VirtualSchema>>;
 }

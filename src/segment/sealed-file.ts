@@ -5,7 +5,15 @@ import type { ThreadContext } from '../core/tasks.js';
 import { Cache, Slot } from './cache.js';
 import { Descriptors } from './descriptors.js';
 import { decodeMessage } from './message-pack.js';
-import { BLOCK_BYTES, blockChecksum, CHECKSUM_BYTES, type FileFormat, PAYLOAD_BYTES, TRAILER, trailerChecksum } from './sealed-format.js';
+import {
+  BLOCK_BYTES,
+  blockChecksum,
+  CHECKSUM_BYTES,
+  type FileFormat,
+  PAYLOAD_BYTES,
+  TRAILER,
+  trailerChecksum,
+} from './sealed-format.js';
 import type { FileRef } from './segment.js';
 
 const PAYLOAD_WORDS = PAYLOAD_BYTES / 4;

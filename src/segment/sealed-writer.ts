@@ -1,5 +1,13 @@
 import { encodeMessage } from './message-pack.js';
-import { BLOCK_BYTES, blockChecksum, CHECKSUM_BYTES, type FileFormat, PAYLOAD_BYTES, TRAILER, trailerChecksum } from './sealed-format.js';
+import {
+  BLOCK_BYTES,
+  blockChecksum,
+  CHECKSUM_BYTES,
+  type FileFormat,
+  PAYLOAD_BYTES,
+  TRAILER,
+  trailerChecksum,
+} from './sealed-format.js';
 
 const ALIGNMENT = 4;
 

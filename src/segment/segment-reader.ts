@@ -1,8 +1,8 @@
 import type { ThreadContext } from '../core/tasks.js';
 import type { SqlType } from '../core/types.js';
+import { decodeMessage } from './message-pack.js';
 import { openSealed } from './open-files.js';
 import type { SealedFile } from './sealed-file.js';
-import { decodeMessage } from './message-pack.js';
 import type { ColumnReader, FileRef } from './segment.js';
 import { type ColumnDescription, SEGMENT_FORMAT, type SegmentFooter } from './segment-format.js';
 import { StoredColumn } from './stored-column.js';

@@ -1,8 +1,8 @@
 import type { SqlType } from '../core/types.js';
 import { type Batch, sliceVector } from '../core/vector.js';
 import type { ColumnWriter } from './column-pages.js';
-import { NumberWriter } from './number-writer.js';
 import { encodeMessage } from './message-pack.js';
+import { NumberWriter } from './number-writer.js';
 import { SealedWriter } from './sealed-writer.js';
 import { MAX_SEGMENT_ROWS, PAGE_ROWS } from './segment.js';
 import { SEGMENT_FORMAT, type SegmentFooter } from './segment-format.js';

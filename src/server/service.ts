@@ -1,5 +1,5 @@
 import type { Server as SocketServer } from 'node:net';
-import { BitloomError, type Database, type Session } from '../api/index.js';
+import { BitloomError, type Database, type Session, type SessionOptions } from '../api/index.js';
 import { serverSchemas } from './catalog/schemas.js';
 import { DEFAULT_LIMITS, type Limits } from './limits.js';
 import { Metrics } from './metrics.js';
@@ -39,8 +39,8 @@ export class Service {
   }
 
   /** Every client's session is made here, with its virtual tables. */
-  openSession(client: Client): Session {
-    return this.db.session({ fileAccess: false, schemas: serverSchemas(client) });
+  openSession(client: Client, settings?: SessionOptions['settings']): Session {
+    return this.db.session({ fileAccess: false, settings, schemas: serverSchemas(client) });
   }
 
   requireAcceptable(sql: string): void {

@@ -201,3 +201,33 @@ describe('COPY and export', () => {
     expect(await text(stream.end('more'))).toBe('id\n2\nmore');
   });
 });
+
+test('SET lasts only if its transaction commits', async () => {
+  const session = (await temporaryDatabase()).session({ settings: { application_name: 'first' } });
+  const after = async (sql: string) => (await lines(session, `${sql}; SHOW application_name`))[0];
+  expect(await after("BEGIN; SET application_name = 'a'; ROLLBACK")).toBe('first');
+  expect(await after("BEGIN; SET application_name = 'b'; COMMIT")).toBe('b');
+  expect(await after('BEGIN; RESET ALL; ROLLBACK')).toBe('b');
+  await failure(session.query("BEGIN; SET application_name = 'c'; SELECT 1 / 0"));
+  expect(await after('COMMIT')).toBe('b');
+  expect(await after('RESET ALL')).toBe('first');
+});
+
+test('what a view needs is dropped only with the view', async () => {
+  const db = await temporaryDatabase(`CREATE TABLE t (a INT, b INT); CREATE TABLE u (a INT);
+    CREATE VIEW v AS SELECT a FROM t; CREATE VIEW w AS SELECT * FROM v; CREATE VIEW x AS SELECT * FROM u`);
+  for (const sql of ['DROP TABLE t', 'DROP VIEW v', 'ALTER TABLE t DROP COLUMN a']) {
+    expect((await failure(db.query(sql))).sqlState).toBe('2BP01');
+  }
+  expect(await lines(db, 'ALTER TABLE t DROP COLUMN b; SELECT count(*) FROM w')).toEqual(['0']);
+  await db.query('DROP TABLE t CASCADE; CREATE TABLE v (a INT); CREATE TABLE w (a INT)');
+  expect(await lines(db, 'SELECT count(*) FROM x')).toEqual(['0']);
+});
+
+test('SQL past the limits on size is refused, and writes nothing', async () => {
+  const columns = Array.from({ length: 500 }, (_, i) => `c${i} INT`);
+  const db = await temporaryDatabase(`CREATE TABLE t (${columns})`);
+  expect((await failure(db.query(`INSERT INTO t VALUES (1)${';'.repeat(4_000_000)}`))).message).toContain('tokens');
+  expect((await failure(db.query(`INSERT INTO t VALUES (1)${',(1)'.repeat(40_000)}`))).message).toContain('cells');
+  expect(await db.count('t')).toBe(0);
+});

@@ -113,7 +113,9 @@ test('the catalog follows changes, keeps its oids, and outlives a broken view', 
   const { ask, db } = await connect(`CREATE TABLE first (a INT); CREATE VIEW broken AS SELECT a FROM first; ${SETUP}`);
   const oids = "SELECT oid FROM pg_class WHERE relname IN ('orders', 'by_day', 'dear') ORDER BY 1";
   const before = await ask(oids);
-  await db.query("DROP TABLE first; INSERT INTO orders VALUES (1, 1, 'a', 1, '2024-01-01'); VACUUM");
+  await db.query(
+    "ALTER TABLE first RENAME TO gone; DROP TABLE gone; INSERT INTO orders VALUES (1, 1, 'a', 1, '2024-01-01'); VACUUM",
+  );
   expect(await ask(oids)).toEqual(before);
   expect(
     await ask(

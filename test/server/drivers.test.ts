@@ -34,6 +34,25 @@ describe('pg', () => {
     }
   });
 
+  test('forgets statements and settings when a pool asks', async () => {
+    const client = await (await startServer()).connect({ application_name: 'pool' });
+    const named = (name: string) => client.query({ name, text: 'SELECT 1' });
+    for (const name of ['a', 'B', 'c']) await named(name);
+    await client.query('DEALLOCATE A; DEALLOCATE PREPARE "B"');
+    await expect(named('a')).rejects.toMatchObject({ code: '26000' });
+    await expect(client.query('DEALLOCATE "B"')).rejects.toMatchObject({ code: '26000' });
+    await named('c');
+    await client.query("SET application_name = 'borrower'");
+    await expect(client.query('BEGIN; DISCARD ALL')).rejects.toMatchObject({ code: '25001' });
+    await client.query('ROLLBACK');
+    await client.query('DISCARD ALL');
+    await expect(named('c')).rejects.toMatchObject({ code: '26000' });
+    expect((await client.query('SHOW application_name')).rows).toEqual([{ application_name: 'pool' }]);
+    await named('d');
+    await client.query('DEALLOCATE ALL');
+    await expect(named('d')).rejects.toMatchObject({ code: '26000' });
+  });
+
   test('takes parameters, arrays and named statements, and counts rows', async () => {
     const client = await (await startServer(NUMBERS)).connect();
     const named = { name: 'some', text: 'SELECT s FROM t WHERE n = ANY($1) ORDER BY n' };

@@ -1,7 +1,7 @@
 import type { Field } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { Batch } from '../../core/vector.js';
-import { batchOf } from '../../core/vector-builder.js';
+import { batchOf, VectorBuilder } from '../../core/vector-builder.js';
 import type { Expr } from '../expr/expr.js';
 import { constant } from '../expr/trees.js';
 import type { Expression } from '../parse/ast.js';
@@ -32,11 +32,11 @@ export function bindValues(rows: readonly (readonly Expression[])[], surrounding
       'VALUES',
     ),
   }));
-  const typed = operands.map(({ cells, attachments }, row) => ({
-    cells: cells.map((cell, i) => settled(rows[row][i], () => cast(cell, fields[i].type))),
-    attachments,
-  }));
-  return rowsQuery(typed, fields, surroundings.binding);
+  const typed = (row: number): BoundRow => ({
+    cells: operands[row].cells.map((cell, i) => settled(rows[row][i], () => cast(cell, fields[i].type))),
+    attachments: operands[row].attachments,
+  });
+  return rowsQuery(rows.length, typed, fields, surroundings.binding);
 }
 
 export function checkRowLength(row: readonly Expression[], length: number): void {
@@ -53,16 +53,31 @@ export function settled(node: Expression, convert: () => Expr): Expr {
   }
 }
 
-/** Ready rows if every cell is a constant. Otherwise each row that has a subquery is a query of its own. */
-export function rowsQuery(rows: readonly BoundRow[], fields: readonly Field[], binding: Binding): BoundQuery {
-  const ready: Value[][] = [];
+/**
+ * Ready rows if every cell is a constant. Otherwise each row that has a subquery is a query of its own. Rows are bound
+ * one at a time, since a bound cell is many times the size of its value.
+ */
+export function rowsQuery(
+  count: number,
+  bindRow: (row: number) => BoundRow,
+  fields: readonly Field[],
+  binding: Binding,
+): BoundQuery {
   const parts: BoundQuery[] = [];
+  let ready: VectorBuilder[] | undefined;
+  let length = 0;
   const flush = (): void => {
-    if (ready.length > 0) parts.push(readyRows(ready.splice(0), fields, binding));
+    if (ready) parts.push(batchQuery({ length, columns: ready.map((column) => column.finish()) }, fields, binding));
+    ready = undefined;
+    length = 0;
   };
-  for (const { cells, attachments } of rows) {
-    if (cells.every((cell) => cell.kind === 'constant')) ready.push(cells.map(({ value }) => value));
-    else {
+  for (let row = 0; row < count; row++) {
+    const { cells, attachments } = bindRow(row);
+    if (cells.every((cell) => cell.kind === 'constant')) {
+      ready ??= fields.map(({ type }) => new VectorBuilder(type, Math.min(count, 8)));
+      for (let i = 0; i < cells.length; i++) ready[i].push(cells[i].value);
+      length++;
+    } else {
       flush();
       const outputs = cells.map((expr, i) => ({ column: binding.newColumn(fields[i].name, expr.type), expr }));
       parts.push({

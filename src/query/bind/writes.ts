@@ -22,7 +22,10 @@ import { bindQueryIn } from './queries.js';
 import { tableSource } from './relations.js';
 import { Scope } from './scope.js';
 import { converted } from './set-operations.js';
-import { checkRowLength, rowsQuery, settled } from './values.js';
+import { type BoundRow, checkRowLength, rowsQuery, settled } from './values.js';
+
+/** Rows times the table's columns. The size of the text does not bound it, since columns can be left out. */
+const MAX_INSERTED_VALUES = 20_000_000;
 
 /** Gives every column of the table, in order and in its type. Constant VALUES give a bare 'values' node. */
 export function bindInsert({ columns, source }: Insert, schema: TableSchema, context: BindContext): Query {
@@ -98,15 +101,20 @@ function insertedValues(
   const width = rows[0].length;
   const places = insertedPlaces(names, width, schema, rows[0][0] ?? {});
   const scope = new Scope({ binding }, 'VALUES');
-  const bound = rows.map((row) => {
+  if (rows.length * schema.columns.length > MAX_INSERTED_VALUES) {
+    const message = `INSERT ... VALUES fills at most ${MAX_INSERTED_VALUES} cells, defaults included; send it in parts`;
+    throw errorAt(rows[0][0], 'limit', message);
+  }
+  const bindRow = (at: number): BoundRow => {
+    const row = rows[at];
     checkRowLength(row, width);
     const cells = schema.columns.map((column) => {
       const place = places.get(column);
       return place === undefined ? defaultOf(column) : settled(row[place], () => bindStored(row[place], column, scope));
     });
     return { cells, attachments: scope.takeAttachments() };
-  });
-  return rowsQuery(bound, schema.columns, binding);
+  };
+  return rowsQuery(rows.length, bindRow, schema.columns, binding);
 }
 
 function insertedQuery(

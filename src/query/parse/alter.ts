@@ -16,8 +16,9 @@ export function parseDrop(cursor: Cursor): Drop | DropIndex {
     return { kind: 'dropIndex', index, table: cursor.accept('on') ? cursor.qualifiedName() : undefined, ifExists };
   }
   const names = cursor.list(() => cursor.qualifiedName());
-  parseDropBehavior(cursor);
-  return { kind: object === 'table' ? 'dropTable' : 'dropView', names, ifExists };
+  const cascade = cursor.accept('cascade');
+  if (!cascade) parseDropBehavior(cursor);
+  return { kind: object === 'table' ? 'dropTable' : 'dropView', names, ifExists, cascade };
 }
 
 /** RESTRICT is the default, and Doris's FORCE only skips a recycle bin. */

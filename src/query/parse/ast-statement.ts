@@ -75,6 +75,7 @@ export interface CreateIndex extends Node<'createIndex'> {
 export interface Drop extends Node<'dropTable' | 'dropView'> {
   readonly names: readonly QualifiedName[];
   readonly ifExists: boolean;
+  readonly cascade: boolean;
 }
 
 export interface DropIndex extends Node<'dropIndex'> {
@@ -194,7 +195,8 @@ export type StatementBody =
   | SetSetting
   | Begin
   | ShowJobs
-  | Node<'commit' | 'rollback' | 'showTables' | 'resetAll' | 'showAll'>
+  | Node<'commit' | 'rollback' | 'showTables' | 'resetAll' | 'showAll' | 'deallocateAll' | 'discardAll'>
+  | (Node<'deallocate'> & { readonly name: string })
   /** In lower case. */
   | (Node<'showSetting'> & { readonly name: string })
   | (Node<'showIndex' | 'showCreateTable' | 'describe'> & { readonly table: QualifiedName })

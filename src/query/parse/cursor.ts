@@ -11,6 +11,9 @@ export const MAX_NESTING = 500;
 /** The most that the PostgreSQL protocol can bind. */
 const MAX_PARAMETERS = 65_535;
 
+/** Each token becomes objects that live until the statement ends, so their number bounds its memory. */
+const MAX_TOKENS = 4_000_000;
+
 const BACKSLASH_ESCAPE = /''|(?:\\(?:[0-7]{1,3}|x[\da-fA-F]{1,2}))+|\\(?:u[\da-fA-F]{4}|U[\da-fA-F]{8}|.)/gs;
 const CONTROL_ESCAPES: Readonly<Record<string, string>> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
 
@@ -22,6 +25,7 @@ export class Cursor {
   /** Both since the statement began. */
   hints: Token[] = [];
   parameterCount = 0;
+  tokensTaken = 0;
   private numberedParameters = false;
   private depth = 0;
   /** The depth of the lowest leaf of the tree being built. */
@@ -33,6 +37,10 @@ export class Cursor {
 
   take(): Token {
     const { token } = this;
+    if (++this.tokensTaken > MAX_TOKENS) {
+      const message = `the SQL has more than ${MAX_TOKENS} tokens; send it in parts, or send rows by COPY or a load`;
+      throw errorAt(token, 'limit', message);
+    }
     this.takenEnd = token.end;
     this.token = this.scan(token.end);
     return token;
@@ -208,5 +216,5 @@ function decodeEscape(sequence: string): string {
   if (/^[uU]./.test(body)) return String.fromCodePoint(Number.parseInt(body.slice(1), 16));
   if (!/^(?:[0-7]|x.)/.test(body)) return CONTROL_ESCAPES[body] ?? body;
   const bytes = body.split('\\').map((byte) => Number(byte[0] === 'x' ? `0${byte}` : `0o${byte}`));
-  return new TextDecoder('utf-8', { fatal: true }).decode(Uint8Array.from(bytes));
+  return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(Uint8Array.from(bytes));
 }

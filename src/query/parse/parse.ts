@@ -11,6 +11,8 @@ import { atList, atQuery, parseQuery } from './queries.js';
 import {
   parseBegin,
   parseCancel,
+  parseDeallocate,
+  parseDiscard,
   parseReset,
   parseSet,
   parseShow,
@@ -23,17 +25,29 @@ import { parseCopy, parseDelete, parseInsert, parseTruncate, parseUpdate } from 
 export function parse(sql: string): Statement[] {
   const cursor = new Cursor(sql);
   const statements: Statement[] = [];
-  for (;;) {
-    while (cursor.accept(';'));
-    const { kind, position } = cursor.token;
-    if (kind === 'end') return statements;
-    const body = parseStatement(cursor);
-    if (!cursor.atStatementEnd()) throw cursor.unexpected('the end of the statement');
-    const { parameterCount, takenEnd } = cursor;
-    const hints = cursor.hints.length > 0 ? cursor.hints.splice(0).flatMap(parseHint) : [];
-    statements.push(Object.assign(body, { position, text: sql.slice(position, takenEnd), parameterCount, hints }));
-    cursor.parameterCount = 0;
+  for (let next = nextStatement(cursor); next; next = nextStatement(cursor)) statements.push(next);
+  return statements;
+}
+
+/** For a caller that keeps no statement, so that the limit on size is for each one and not for the script. */
+export function* parseEach(sql: string): Generator<Statement> {
+  const cursor = new Cursor(sql);
+  for (let next = nextStatement(cursor); next; next = nextStatement(cursor)) {
+    yield next;
+    cursor.tokensTaken = 0;
   }
+}
+
+function nextStatement(cursor: Cursor): Statement | undefined {
+  while (cursor.accept(';'));
+  const { kind, position } = cursor.token;
+  if (kind === 'end') return undefined;
+  cursor.parameterCount = 0;
+  const body = parseStatement(cursor);
+  if (!cursor.atStatementEnd()) throw cursor.unexpected('the end of the statement');
+  const { sql, parameterCount, takenEnd } = cursor;
+  const hints = cursor.hints.length > 0 ? cursor.hints.splice(0).flatMap(parseHint) : [];
+  return Object.assign(body, { position, text: sql.slice(position, takenEnd), parameterCount, hints });
 }
 
 /** Whether a shell should stop waiting for more: the text is blank, or ends in a semicolon outside quotes and comments. */
@@ -95,6 +109,8 @@ const STATEMENTS = new Map<string, (cursor: Cursor) => StatementBody>([
   ['cancel', parseCancel],
   ['set', parseSet],
   ['reset', parseReset],
+  ['deallocate', parseDeallocate],
+  ['discard', parseDiscard],
   ['begin', parseBegin],
   ['start', (cursor) => cursor.expect('transaction') && parseBegin(cursor)],
   ['commit', (cursor) => parseTransactionEnd(cursor, 'commit')],

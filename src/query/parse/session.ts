@@ -30,6 +30,20 @@ export function parseReset(cursor: Cursor): StatementBody {
   return { kind: 'set', name: parseSettingName(cursor), value: null, local: false };
 }
 
+export function parseDeallocate(cursor: Cursor): StatementBody {
+  cursor.accept('prepare');
+  if (cursor.accept('all')) return { kind: 'deallocateAll' };
+  // These names belong to the PostgreSQL protocol, so they follow its rule: folded unless quoted.
+  const { key } = cursor.token;
+  const { name } = cursor.name();
+  return { kind: 'deallocate', name: key || name };
+}
+
+export function parseDiscard(cursor: Cursor): StatementBody {
+  if (cursor.accept('all')) return { kind: 'discardAll' };
+  throw unsupported(cursor.token, 'DISCARD other than DISCARD ALL');
+}
+
 function parseSettingName(cursor: Cursor): string {
   if (cursor.accept('time', 'zone')) return 'timezone';
   if (cursor.accept('names')) return 'client_encoding';

@@ -7,17 +7,17 @@ import type { Transaction } from '../../table/transaction.js';
 import { findColumn, resolveType } from '../bind/bind.js';
 import type { AlterAction, AlterTable, ColumnSpec, CreateIndex, DropIndex, Name } from '../parse/ast.js';
 import type { SnapshotCatalog } from './catalog.js';
+import { settleDependentViews } from './dependent-views.js';
 import { done, type Outcome } from './outcome.js';
 import type { Scope } from './scope.js';
 import { bloomColumns, columnSpec, indexSpec } from './specs.js';
 
-export function alterTable(
-  alter: AlterTable,
-  { catalog }: Scope,
-  transaction: Transaction,
-): Promise<Outcome> | Outcome {
+export async function alterTable(alter: AlterTable, scope: Scope, transaction: Transaction): Promise<Outcome> {
+  const { catalog } = scope;
   if (alter.ifExists && !catalog.has(alter.table)) return done();
-  return applyActions(catalog.table(alter.table), alter.actions, transaction);
+  const outcome = await applyActions(catalog.table(alter.table), alter.actions, transaction);
+  if (alter.actions.some(({ kind }) => kind === 'dropColumn')) settleDependentViews(scope, transaction, false);
+  return outcome;
 }
 
 export function createIndex(create: CreateIndex, { catalog }: Scope, transaction: Transaction): Promise<Outcome> {

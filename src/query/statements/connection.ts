@@ -158,13 +158,20 @@ export class Connection {
   async commit(): Promise<boolean> {
     const { transaction } = this;
     this.transaction = undefined;
-    if (transaction?.failed) return false;
-    await transaction?.commit();
-    return true;
+    let committed = false;
+    try {
+      if (transaction?.failed) return false;
+      await transaction?.commit();
+      committed = true;
+      return true;
+    } finally {
+      if (!committed) transaction?.undoSettings();
+    }
   }
 
   rollback(): void {
     this.transaction?.rollback();
+    this.transaction?.undoSettings();
     this.transaction = undefined;
   }
 

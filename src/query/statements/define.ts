@@ -8,6 +8,7 @@ import { storedType } from '../functions/arrays.js';
 import type { Query } from '../logical/plan.js';
 import type { CreateTable, CreateTableAs, CreateView, Drop, Name } from '../parse/ast.js';
 import { storedName, wrongKind } from './catalog.js';
+import { settleDependentViews } from './dependent-views.js';
 import { done, type Outcome } from './outcome.js';
 import type { Scope } from './scope.js';
 import { columnSpec, tableSpec } from './specs.js';
@@ -42,7 +43,8 @@ export function createView(create: CreateView, scope: Scope, transaction: Transa
   return done();
 }
 
-export function drop({ kind, names, ifExists }: Drop, { catalog }: Scope, transaction: Transaction): Outcome {
+export function drop({ kind, names, ifExists, cascade }: Drop, scope: Scope, transaction: Transaction): Outcome {
+  const { catalog } = scope;
   for (const name of names) {
     if (!catalog.has(name) && ifExists) continue;
     const relation = findRelation(catalog, name);
@@ -50,6 +52,7 @@ export function drop({ kind, names, ifExists }: Drop, { catalog }: Scope, transa
     else if (kind === 'dropView' && relation.kind === 'view') transaction.dropView(name.name);
     else throw wrongKind(name, kind === 'dropTable' ? 'a stored table' : 'a view');
   }
+  settleDependentViews(scope, transaction, cascade);
   return done();
 }
 

@@ -11,6 +11,9 @@ export type Access = 'session' | 'read' | 'write' | 'load' | 'define' | 'maintai
 const KINDS = {
   set: ['session', 'SET'],
   resetAll: ['session', 'RESET'],
+  deallocate: ['session', 'DEALLOCATE'],
+  deallocateAll: ['session', 'DEALLOCATE ALL'],
+  discardAll: ['session', 'DISCARD ALL'],
   begin: ['session', 'BEGIN'],
   commit: ['session', 'COMMIT'],
   rollback: ['session', 'ROLLBACK'],

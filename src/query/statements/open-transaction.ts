@@ -17,12 +17,15 @@ export class OpenTransaction {
   readonly seen = new Set<Table>();
   /** After a failure, only the end of the transaction is accepted. */
   failed = false;
+  /** Takes back the session's SETs since BEGIN. */
+  readonly undoSettings: () => void;
   private readonly turns: Turns;
   private readonly first: SharedPin;
   private writer: Transaction | undefined;
 
   constructor(store: Store, turns: Turns, settings: Settings) {
     this.turns = turns;
+    this.undoSettings = settings.checkpoint();
     this.settings = new Settings(settings);
     this.settings.set({ name: 'transaction_read_only', value: settings.get('default_transaction_read_only') });
     this.first = new SharedPin(store.pin());

@@ -32,7 +32,7 @@ export function runStatement(
     return connection.write(request, (scope, transaction) => runExplain(statement, scope, transaction));
   }
   if (needs(statement, 'read')) return connection.read(request, (scope) => runRead(statement, scope));
-  if (needs(statement, 'session')) return control(connection, statement);
+  if (needs(statement, 'session')) return control(connection, statement, options);
   if (needs(statement, 'load')) {
     return connection.writeInBulk(request, (scope, transaction) => copyFrom(statement, scope, transaction));
   }
@@ -88,13 +88,23 @@ export function requestFor(
   throw new BitloomError('invalid', `the statement takes ${wanted}, not ${parameters.length}`, { sqlState: '08P01' });
 }
 
-async function control(connection: Connection, statement: StatementWith<'session'>): Promise<Outcome> {
+async function control(
+  connection: Connection,
+  statement: StatementWith<'session'>,
+  options: CallOptions,
+): Promise<Outcome> {
   if (statement.kind !== 'commit' && statement.kind !== 'rollback') connection.requireNotFailed();
   if (statement.kind === 'set') applySetting(connection, statement);
   else if (statement.kind === 'resetAll') {
     connection.options.settings.reset();
     connection.settings.reset();
-  } else {
+  } else if (statement.kind === 'discardAll') {
+    connection.requireNoTransaction(commandOf(statement));
+    connection.settings.reset();
+    options.deallocate?.();
+  } else if (statement.kind === 'deallocateAll') options.deallocate?.();
+  else if (statement.kind === 'deallocate') (options.deallocate ?? noSuchStatement)(statement.name);
+  else {
     requireSession(connection, commandOf(statement));
     if (statement.kind === 'begin') {
       const { settings } = connection.begin();
@@ -104,6 +114,10 @@ async function control(connection: Connection, statement: StatementWith<'session
     else if (!(await connection.commit())) return { ...done(), command: 'ROLLBACK' };
   }
   return done();
+}
+
+function noSuchStatement(name: string): never {
+  throw new BitloomError('not_found', `prepared statement "${name}" does not exist`, { sqlState: '26000' });
 }
 
 export function applySetting(connection: Connection, setting: SetSetting): void {

@@ -20,6 +20,8 @@ export interface CallOptions {
   readonly copyIn?: (columnCount: number) => AsyncIterable<Uint8Array>;
   /** Takes the bytes of `COPY ... TO STDOUT`. */
   readonly copyOut?: (bytes: AsyncIterable<Uint8Array>, columnCount: number) => Promise<void>;
+  /** Forgets a statement that the caller keeps by name, or with no name all of them, for DEALLOCATE and DISCARD. */
+  readonly deallocate?: (name?: string) => void;
 }
 
 /** One call's inputs. Its `signal` includes the statement's time limit. */

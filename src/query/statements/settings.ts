@@ -94,7 +94,7 @@ export function isOfTransaction(name: string): boolean {
 /** One layer of settings. A statement's hints lie over its transaction's, its session's and its database's. */
 export class Settings {
   private readonly parent: Settings | undefined;
-  private readonly own = new Map<string, string>();
+  private own = new Map<string, string>();
   /** Good while this layer is unchanged and the parent still gives `inherited`. */
   private cached: { readonly inherited: PlanSettings; readonly plan: PlanSettings } | undefined;
 
@@ -126,6 +126,15 @@ export class Settings {
 
   reset(): void {
     for (const name of this.own.keys()) if (!isOfTransaction(name)) this.set({ name, value: null });
+  }
+
+  /** Gives a function that puts this layer back as it is now. */
+  checkpoint(): () => void {
+    const saved = new Map(this.own);
+    return () => {
+      this.own = saved;
+      this.cached = undefined;
+    };
   }
 
   withHints(hints: readonly Option[]): Settings {

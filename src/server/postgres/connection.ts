@@ -5,7 +5,7 @@ import type { Channel } from './channel.js';
 import { Conversation } from './conversation.js';
 import type { Frame } from './framer.js';
 import { FUNCTION_CALL, parseRequest, QUERY, SYNC, TERMINATE } from './requests.js';
-import { SettingReporter } from './session-settings.js';
+import { SettingReporter, startingSettings } from './session-settings.js';
 import type { Login } from './start-up.js';
 
 /** A logged-in client: its session, the loop over its messages, and recovery from errors. */
@@ -26,7 +26,7 @@ export class Connection {
     this.channel = channel;
     this.service = service;
     this.login = login;
-    this.session = service.openSession(login);
+    this.session = service.openSession(login, startingSettings(login));
     this.conversation = new Conversation(channel, service, this.session);
     this.settings = new SettingReporter(this.session, channel.replies);
     channel.onFailure = (failure) => this.conversation.interrupt(failure);

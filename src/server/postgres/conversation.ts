@@ -193,6 +193,11 @@ export class Conversation {
     for (const portal of this.portals.removeAll()) await portal.close();
   }
 
+  private deallocate(name: string | undefined): void {
+    if (name === undefined) this.statements.removeNamed();
+    else if (this.statements.get(name)) this.statements.remove(name);
+  }
+
   private prepareAll(sql: string): PreparedStatement[] {
     this.service.requireAcceptable(sql);
     this.sql = sql;
@@ -203,6 +208,7 @@ export class Conversation {
     const { signal } = this.controller;
     return {
       signal,
+      deallocate: (name) => this.deallocate(name),
       copyIn: (columnCount) => receiveCopy(this.channel, columnCount, signal),
       copyOut: (bytes, columnCount) => sendCopy(this.channel, bytes, columnCount, signal),
     };

@@ -50,6 +50,10 @@ export class Registry<T> {
     return entry?.item;
   }
 
+  removeNamed(): void {
+    for (const name of this.entries.keys()) if (name !== '') this.remove(name);
+  }
+
   removeAll(): T[] {
     const items = [...this.entries.values()].map(({ item }) => item);
     this.entries.clear();

@@ -24,6 +24,16 @@ const REPORTED = [
   'TimeZone',
 ];
 
+/** The settings that a client asked for as it connected. */
+export function startingSettings({ settings }: Login): Record<string, string> {
+  const entries = [...settings].flatMap(([name, value]) => {
+    if (name.toLowerCase() !== 'client_encoding') return [[name, value]];
+    // psql asks for SQL_ASCII in the C locale, which means no conversion. Some drivers quote the name.
+    return value === 'SQL_ASCII' ? [] : [[name, value.replaceAll("'", '')]];
+  });
+  return Object.fromEntries(entries);
+}
+
 /** Keeps a client told of its settings. */
 export class SettingReporter {
   private readonly session: Session;
@@ -35,13 +45,7 @@ export class SettingReporter {
     this.replies = replies;
   }
 
-  start({ user, settings }: Login): void {
-    for (const [spelling, value] of settings) {
-      const name = spelling.toLowerCase();
-      if (name !== 'client_encoding') this.session.set(name, value);
-      // psql asks for SQL_ASCII in the C locale, which means no conversion. Some drivers quote the name.
-      else if (value !== 'SQL_ASCII') this.session.set(name, value.replaceAll("'", ''));
-    }
+  start({ user }: Login): void {
     for (const [name, value] of Object.entries(FIXED)) this.replies.parameterStatus(name, value);
     this.replies.parameterStatus('session_authorization', user);
     this.reportChanges();
