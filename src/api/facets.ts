@@ -58,27 +58,44 @@ export async function countFacets(scope: Scope, table: string, options: FacetOpt
   checkCount(limit, 'limit');
   checkFlag(multiSelect, 'multiSelect');
   const total = await countMatches(scope, table, filter);
-  const facets = new Map<string, Facet[]>();
-  const slice = new TimeSlice();
+  const counters = new Map<string, () => Promise<[string, Facet[]]>>();
   for (const request of columns) {
     if (typeof request !== 'string') checkOptions(request, ['column', 'buckets'], 'a facet column');
     const { column, buckets } = typeof request === 'string' ? { column: request, buckets: undefined } : request;
     checkText(column, "a column's name");
-    if (facets.has(column)) throw invalid(`columns names "${column}" twice`);
+    if (counters.has(column)) throw invalid(`columns names "${column}" twice`);
     if (buckets !== undefined)
       checkBoundaries(buckets, bindQuery(selectFrom(table, [columnNamed(column)]), scope).columns[0]);
     const key = buckets ? bucketNumber(column, buckets) : columnNamed(column);
     const where = whereOf(multiSelect && filter ? withoutCondition(filter, column) : filter);
-    const counts = await countValues(scope, {
+    const query: Select = {
       ...selectFrom(table, [key, COUNT_ROWS], where),
       groupBy: [FIRST_ITEM],
       orderBy: LARGEST_FIRST,
       limit: limit === undefined ? undefined : literal(limit),
+    };
+    counters.set(column, async () => {
+      const counts = await countValues(scope, query);
+      return [column, buckets ? counts.map((facet) => inBucket(facet, buckets)) : counts];
     });
-    facets.set(column, buckets ? counts.map((facet) => inBucket(facet, buckets)) : counts);
+  }
+  return { total, facets: Object.fromEntries(await runSideBySide([...counters.values()])) };
+}
+
+/** Enough to keep the workers and the caller's thread busy together. */
+const QUERIES_AT_ONCE = 6;
+
+/** Even if one fails, none is left running, since the caller is about to let go of their snapshot. */
+async function runSideBySide<T>(queries: readonly (() => Promise<T>)[]): Promise<T[]> {
+  const results: T[] = [];
+  const slice = new TimeSlice();
+  for (let start = 0; start < queries.length; start += QUERIES_AT_ONCE) {
+    const running = queries.slice(start, start + QUERIES_AT_ONCE).map((query) => query());
+    await Promise.allSettled(running);
+    results.push(...(await Promise.all(running)));
     if (slice.expired) await slice.renew();
   }
-  return { total, facets: Object.fromEntries(facets) };
+  return results;
 }
 
 async function countValues(scope: Scope, query: Select): Promise<Facet[]> {

@@ -1,12 +1,8 @@
-import { copyBytes } from './bytes.js';
+import { copyBytes, dataViewOf } from './bytes.js';
 import { MAX_MEMO_BYTES, MAX_MEMO_VALUES, ShortValueMemo } from './short-value-memo.js';
 import type { BytesVector } from './vector.js';
 import { withCapacity } from './vector-builder.js';
 import { checkVectorBytes } from './vector-ops.js';
-
-export function dataViewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-}
 
 /** Spreads every bit of a 32-bit word over all the others. */
 export function mixBits(word: number): number {

@@ -47,6 +47,10 @@ export function copyBytes(from: Uint8Array, start: number, end: number, to: Uint
     );
 }
 
+export function dataViewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
 const utf8Slice = (Buffer.prototype as { utf8Slice(start: number, end: number): string }).utf8Slice;
 
 export function decodeText(bytes: Uint8Array, start: number, end: number): string {

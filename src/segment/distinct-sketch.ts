@@ -1,4 +1,5 @@
-import { dataViewOf, hashRange, mixBits } from '../core/byte-interner.js';
+import { hashRange, mixBits } from '../core/byte-interner.js';
+import { dataViewOf } from '../core/bytes.js';
 import type { BytesVector } from '../core/vector.js';
 import { greatestCommonDivisor } from './encoding/number-profile.js';
 

@@ -1,5 +1,6 @@
 import { perArrayKind } from '../core/array-kernels.js';
-import { ByteInterner, dataViewOf } from '../core/byte-interner.js';
+import { ByteInterner } from '../core/byte-interner.js';
+import { dataViewOf } from '../core/bytes.js';
 import { BitloomError } from '../core/errors.js';
 import { rankInterned } from '../core/rank.js';
 import { TEXT } from '../core/types.js';

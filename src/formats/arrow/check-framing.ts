@@ -1,7 +1,7 @@
 // The Arrow library trusts the counts and offsets in a file's metadata: one damaged byte can make it loop or
 // allocate without end. So they are checked before it sees the file.
 import { Message, MessageHeader } from 'apache-arrow';
-import { dataViewOf } from '../../core/byte-interner.js';
+import { dataViewOf } from '../../core/bytes.js';
 import { hasAt } from '../ascii.js';
 import type { OpenFile } from '../input/stored-bytes.js';
 import { MAX_NESTING } from '../limits.js';

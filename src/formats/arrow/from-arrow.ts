@@ -1,5 +1,5 @@
 import * as arrow from 'apache-arrow';
-import { dataViewOf } from '../../core/byte-interner.js';
+import { dataViewOf } from '../../core/bytes.js';
 import { divideExact } from '../../core/rounding.js';
 import { BOOLEAN, DATE, DOUBLE, type Field, REAL, type SqlType, TEXT, TIMESTAMP } from '../../core/types.js';
 import { type Batch, type NumberArray, type Vector, valuesOf } from '../../core/vector.js';

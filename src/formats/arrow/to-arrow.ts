@@ -48,7 +48,7 @@ export function toArrowSchema(fields: readonly Field[]): arrow.Schema {
   );
 }
 
-/** Arrow's buffers are copies: a vector may be a cached page, which its reader must not be able to change. */
+/** Text is shared with the vector, so that must be a query's result, which is a copy, and not a cached page. */
 function buffersOf(vector: Vector, type: SqlType): Partial<arrow.Data['buffers']> {
   const { OFFSET, DATA } = arrow.BufferType;
   const { length } = vector;
@@ -58,8 +58,7 @@ function buffersOf(vector: Vector, type: SqlType): Partial<arrow.Data['buffers']
       const first = offsets[0];
       const rebased = offsets.slice(0, length + 1);
       if (first !== 0) for (let row = 0; row <= length; row++) rebased[row] -= first;
-      const text = bytes.subarray(first, offsets[length]);
-      return { [OFFSET]: rebased, [DATA]: vector.kind === 'dictionary' ? text : new Uint8Array(text) };
+      return { [OFFSET]: rebased, [DATA]: bytes.subarray(first, offsets[length]) };
     }
     case 'boolean':
       return { [DATA]: packBooleans(vector) };

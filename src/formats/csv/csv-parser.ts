@@ -1,5 +1,4 @@
-import { dataViewOf } from '../../core/byte-interner.js';
-import { decodeText } from '../../core/bytes.js';
+import { dataViewOf, decodeText } from '../../core/bytes.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { BACKSLASH, isLineEnd, POINT, SPACE } from '../ascii.js';
 import type { Chunk, ColumnPlan, FieldRules } from '../records/chunk.js';

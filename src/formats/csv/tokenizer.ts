@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { dataViewOf } from '../../core/byte-interner.js';
-import { decodeText } from '../../core/bytes.js';
+import { dataViewOf, decodeText } from '../../core/bytes.js';
 import { BACKSLASH, CR, findByte, hasAt, isLineEnd, LF, repeated, SPACE, TAB, ZERO } from '../ascii.js';
 import { type Chunk, spareStart } from '../records/chunk.js';
 import type { Dialect } from './dialect.js';

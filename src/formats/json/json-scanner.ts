@@ -1,5 +1,4 @@
-import { dataViewOf } from '../../core/byte-interner.js';
-import { decodeText } from '../../core/bytes.js';
+import { dataViewOf, decodeText } from '../../core/bytes.js';
 import {
   BACKSLASH,
   CLOSE_BRACE,

@@ -5,7 +5,7 @@ import { decompressPage } from 'hyparquet/src/datapage.js';
 import type { ColumnMetaData, Compressors, PageHeader } from 'hyparquet/src/types.js';
 import { compressors } from 'hyparquet-compressors';
 import { uncompressSync } from 'snappy';
-import { dataViewOf } from '../../core/byte-interner.js';
+import { dataViewOf } from '../../core/bytes.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 
 /** Native decoders where there are any. */

@@ -1,5 +1,5 @@
 import type { ColumnMetaData, SchemaElement } from 'hyparquet';
-import { dataViewOf } from '../../core/byte-interner.js';
+import { dataViewOf } from '../../core/bytes.js';
 import { rank } from '../../core/rank.js';
 import type { SqlType } from '../../core/types.js';
 import { type BytesVector, sliceVector, type Vector } from '../../core/vector.js';

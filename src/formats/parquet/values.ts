@@ -2,7 +2,7 @@
 import type { Encoding, SchemaElement } from 'hyparquet';
 import { parseFloat16 } from 'hyparquet/src/convert.js';
 import { deltaBinaryUnpack, deltaByteArray, deltaLengthByteArray } from 'hyparquet/src/delta.js';
-import { dataViewOf } from '../../core/byte-interner.js';
+import { dataViewOf } from '../../core/bytes.js';
 import { joinTimestamp } from '../../core/calendar.js';
 import { BitloomError } from '../../core/errors.js';
 import { TEXT, TIMESTAMP } from '../../core/types.js';

@@ -1,8 +1,7 @@
 import { ByteWriter } from 'hyparquet-writer';
 import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 import { compressSync } from 'snappy';
-import { dataViewOf } from '../../core/byte-interner.js';
-import { copyBytes } from '../../core/bytes.js';
+import { copyBytes, dataViewOf } from '../../core/bytes.js';
 import { rank } from '../../core/rank.js';
 import { type Field, isFloat, type SqlType } from '../../core/types.js';
 import { type Batch, type NumberVector, sliceVector, type Vector } from '../../core/vector.js';

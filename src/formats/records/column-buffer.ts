@@ -1,5 +1,4 @@
-import { dataViewOf } from '../../core/byte-interner.js';
-import { decodeText, MAX_WIDE_BYTES, writeWide } from '../../core/bytes.js';
+import { dataViewOf, decodeText, MAX_WIDE_BYTES, writeWide } from '../../core/bytes.js';
 import { BitloomError } from '../../core/errors.js';
 import type { DateOrder } from '../../core/text/dates.js';
 import { fitText, parseValue } from '../../core/text-values.js';

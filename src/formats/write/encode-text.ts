@@ -1,4 +1,4 @@
-import { dataViewOf } from '../../core/byte-interner.js';
+import { dataViewOf } from '../../core/bytes.js';
 import { formatValue } from '../../core/text-values.js';
 import type { Field, SqlType } from '../../core/types.js';
 import type { Scalar } from '../../core/values.js';

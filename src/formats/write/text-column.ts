@@ -1,4 +1,4 @@
-import { dataViewOf } from '../../core/byte-interner.js';
+import { dataViewOf } from '../../core/bytes.js';
 import { isCompact, numberRange } from '../../core/number-range.js';
 import { isFloat, type SqlType, scaleOf } from '../../core/types.js';
 import { sliceVector, type Vector } from '../../core/vector.js';

@@ -1,4 +1,4 @@
-import { dataViewOf } from '../../core/byte-interner.js';
+import { dataViewOf } from '../../core/bytes.js';
 import { BACKSLASH, POINT, repeated, SPACE, TAB } from '../ascii.js';
 import type { TextStyle } from './text-style.js';
 import { writeAscii } from './value-writers.js';

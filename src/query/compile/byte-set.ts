@@ -1,5 +1,4 @@
-import { dataViewOf } from '../../core/byte-interner.js';
-import { compareBytes } from '../../core/bytes.js';
+import { compareBytes, dataViewOf } from '../../core/bytes.js';
 import type { SqlType } from '../../core/types.js';
 import { complement, isPoint, type ValueSet } from '../../core/value-set.js';
 import type { Scalar } from '../../core/values.js';

@@ -1,4 +1,4 @@
-import { dataViewOf } from '../../core/byte-interner.js';
+import { dataViewOf } from '../../core/bytes.js';
 import { BitloomError } from '../../core/errors.js';
 import type { BytesVector } from '../../core/vector.js';
 import { LiteralSearch, MIN_LITERAL_BYTES } from './literal-search.js';

@@ -1,5 +1,4 @@
-import { dataViewOf } from '../../core/byte-interner.js';
-import { compareBytes, decodeText, MAX_WIDE_BYTES, readWide, writeWide } from '../../core/bytes.js';
+import { compareBytes, dataViewOf, decodeText, MAX_WIDE_BYTES, readWide, writeWide } from '../../core/bytes.js';
 import { dayOf, monthOf, yearOf } from '../../core/calendar.js';
 import { outOfRange } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';

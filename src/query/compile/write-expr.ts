@@ -1,4 +1,4 @@
-import { dataViewOf } from '../../core/byte-interner.js';
+import { dataViewOf } from '../../core/bytes.js';
 import { BOOLEAN, isFloat } from '../../core/types.js';
 import type { Vector } from '../../core/vector.js';
 import { vectorOf } from '../../core/vector-builder.js';

@@ -1,5 +1,4 @@
-import { dataViewOf } from '../../../core/byte-interner.js';
-import { compareBytes, copyBytes } from '../../../core/bytes.js';
+import { compareBytes, copyBytes, dataViewOf } from '../../../core/bytes.js';
 import type { NumberArray } from '../../../core/vector.js';
 import { type Allocate, checkVectorBytes } from '../../../core/vector-ops.js';
 import { shiftFor } from '../../compile/hashing.js';

@@ -1,5 +1,4 @@
-import { dataViewOf } from '../../../core/byte-interner.js';
-import { compareBytes } from '../../../core/bytes.js';
+import { compareBytes, dataViewOf } from '../../../core/bytes.js';
 import type { Task } from '../../../core/tasks.js';
 import { compareScalars } from '../../../core/values.js';
 import { equalViews } from '../../compile/hashing.js';

@@ -1,7 +1,7 @@
 import { rank } from '../../../core/rank.js';
 import type { ThreadContext } from '../../../core/tasks.js';
-import { isFloat, type SqlType } from '../../../core/types.js';
-import { typeBounds } from '../../../core/values.js';
+import { isFloat } from '../../../core/types.js';
+import { multiplyExact, typeBounds } from '../../../core/values.js';
 import { sliceVector, type Vector } from '../../../core/vector.js';
 import { castFactor } from '../../compile/scope.js';
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
@@ -34,13 +34,14 @@ export interface PushedFilter {
 
 /** The column behind an expression that holds its value unchanged, such as a cast from INT to BIGINT. */
 export function plainColumn(expr: Expr): ColumnExpr | undefined {
-  if (expr.kind === 'cast' && castFactor(expr) === 1 && isWidening(expr.args[0].type, expr.type))
-    return plainColumn(expr.args[0]);
+  if (isLosslessCast(expr) && castFactor(expr) === 1) return plainColumn(expr.args[0]);
   return expr.kind === 'column' ? expr : undefined;
 }
 
-function isWidening(from: SqlType, to: SqlType): boolean {
-  return typeBounds(from).max <= typeBounds(to).max;
+/** Whether it is a cast between exact types that can neither round nor overflow. */
+export function isLosslessCast(expr: Expr): expr is Expr & { kind: 'cast' } {
+  const factor = expr.kind === 'cast' && castFactor(expr);
+  return !!factor && multiplyExact(typeBounds(expr.args[0].type).max, factor) <= typeBounds(expr.type).max;
 }
 
 /** The filters that a built table offers to the probe side, whose keys are `probeKeys`. */

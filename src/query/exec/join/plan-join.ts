@@ -9,6 +9,7 @@ import { relationOf } from '../relation.js';
 import { filtersIntoJoin, filtersOf, type PushedFilter, plainColumn } from './filter-routing.js';
 import { buildJoinTable, type JoinTable, tableOfKeys } from './join-table.js';
 import type { ProbeOutput } from './probe.js';
+import { joinSingleRow } from './single-row.js';
 
 /** Nanoseconds to copy a value of the build side, and to put a row in the table. */
 const COPY_COST = 1;
@@ -74,6 +75,10 @@ export async function openJoin(
   const buildFlags = roles.buildRows && executor.scheduler.allocator('a join')(Uint8Array, table.length).fill(0);
   const ids = payload.map(({ id }) => id);
   for (const pipeline of probing) {
+    if (join.type === 'inner' && keys.length === 0 && table.length === 1) {
+      joinSingleRow(pipeline, table, payload, join.conditions);
+      continue;
+    }
     const key = table.chains ? undefined : plainColumn(pipeline.resolve(keys[0]));
     if (key && own.length > 0 && pipeline.requireFilter(own[0].filter, key.id)) continue;
     const resolved = {

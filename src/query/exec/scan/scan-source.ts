@@ -26,6 +26,8 @@ const SPARSE_RATIO = 128;
 const PICK_COST = 30;
 const TEST_COST = 1.5;
 const SEEK_COST = 15;
+/** Nanoseconds for each row of a decoded page, selected or not, since memory is fetched by the line. */
+const STRIDE_COST = 0.15;
 
 /** Reads a table, one morsel to a page. A segment with few selected rows, or a summary, is read in one go. */
 export class ScanSource implements Source {
@@ -63,7 +65,7 @@ export class ScanSource implements Source {
   }
 
   cost(perRow: number, enough: number): number {
-    const { table, columns, filters, joinFilters, summary } = this.spec;
+    const { table, columns, filters, joinFilters } = this.spec;
     const seekShare = seekShareOf(joinFilters) ?? 1;
     const passRate = joinFilters.reduce(
       (least, filter) => (filter.lookup ? least : Math.min(least, filter.passRate)),
@@ -71,13 +73,16 @@ export class ScanSource implements Source {
     );
     const perTested = seekShare < 1 ? seekShare * SEEK_COST : TEST_COST * joinFilters.length;
     const perPageRow = perTested + seekShare * expressionCost(filters);
+    const perStride = seekShare * STRIDE_COST * columns.length;
     let total = 0;
     for (let segment = 0; segment < table.segments.length && total < enough; segment++) {
       const view = this.view(segment);
       const { rows, cost, exact } = this.access.estimate(view);
-      const isCounted = exact && summary?.kind === 'count' && joinFilters.length === 0;
-      const reading = isSparse(rows, view) ? PICK_COST * columns.length : perPageRow;
-      total += cost + (isCounted ? 0 : rows * (reading + passRate * perRow));
+      const reading = isSparse(rows, view)
+        ? rows * PICK_COST * columns.length
+        : rows * perPageRow + view.rows * perStride;
+      const summarizing = exact && joinFilters.length === 0 ? this.summaryCost(view) : Infinity;
+      total += cost + Math.min(summarizing, reading + rows * passRate * perRow);
     }
     return total;
   }
@@ -143,6 +148,15 @@ export class ScanSource implements Source {
     const whole = this.summarize(view) ?? this.selectWhole(segment, view);
     settleMode(modes, segment, whole ? 'whole' : 'paged');
     return whole;
+  }
+
+  /** Nanoseconds to get the summary from the indexes once the rows are found, if there is one to be had. */
+  private summaryCost(view: SegmentView): number {
+    const { summary, settings } = this.spec;
+    if (summary?.kind === 'count') return 0;
+    const source =
+      summary && summary.kind !== 'rows' && settings.enable_bitmapscan && this.frames.sourceOf(summary.column);
+    return (typeof source === 'object' && view.bitmapIndex(source.id)?.fullPassCost()) || Infinity;
   }
 
   private summarize(view: SegmentView): Frame | undefined {
