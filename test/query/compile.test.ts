@@ -115,6 +115,27 @@ describe('exact arithmetic', () => {
   );
 });
 
+test('length and substring count characters, not bytes', () => {
+  const text = fc.string({ unit: fc.constantFrom('a', 'é', '～', '😀'), maxLength: 20, size: 'max' });
+  fc.assert(
+    fc.property(fc.array(text, { minLength: 1 }), fc.integer({ min: 1, max: 22 }), fc.nat(12), (rows, from, length) => {
+      const call = (name, type, ...args) =>
+        valuesOf(
+          evaluate(
+            { kind: 'call', name, type, args: [column(0, 'c', TEXT), ...args] },
+            new Map([[0, vectorOf(rows, TEXT)]]),
+            rows.length,
+          ),
+          type,
+        );
+      expect(call('length', INT)).toEqual(rows.map((row) => [...row].length));
+      const expected = rows.map((row) => [...row].slice(from - 1, from - 1 + length).join(''));
+      expect(call('substring', TEXT, constant(from, INT), constant(length, INT))).toEqual(expected);
+    }),
+    SEEDED,
+  );
+});
+
 test('text that looks like code stays text', () => {
   const hostile = "*/ '); throw 1; // `\n";
   expect(matching(within(column(0, hostile, TEXT), setOfValues([hostile])), vectorOf(['x', hostile], TEXT))).toEqual([

@@ -3,7 +3,7 @@ import { BitloomError } from '../../core/errors.js';
 import type { BytesVector } from '../../core/vector.js';
 import { LiteralSearch, MIN_LITERAL_BYTES } from './literal-search.js';
 import type { BulkTest } from './per-entry.js';
-import { skipCharacters } from './runtime.js';
+import { isContinuation } from './runtime.js';
 
 const ANY_CHARACTER = -1;
 const ANY_RUN = -2;
@@ -48,8 +48,10 @@ export class LikePattern implements BulkTest {
     while (at < end) {
       const expected = token < tokens.length ? tokens[token] : 256;
       if (expected === fold[bytes[at]]) at++;
-      else if (expected === ANY_CHARACTER) at = skipCharacters(bytes, at, end, 1);
-      else {
+      else if (expected === ANY_CHARACTER) {
+        do at++;
+        while (at < end && isContinuation(bytes[at]));
+      } else {
         if (expected === ANY_RUN) {
           retryToken = token + 1;
           retryAt = at;

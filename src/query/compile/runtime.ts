@@ -34,30 +34,34 @@ function quotientExact(a: Exact, b: Exact): Exact {
   return b < 0 ? divideExact(subtractExact(0, a), -b, 'truncate') : divideExact(a, b, 'truncate');
 }
 
-function isContinuation(byte: number): boolean {
+export function isContinuation(byte: number): boolean {
   return (byte & 0xc0) === 0x80;
 }
 
+/** How many characters start in four bytes of UTF-8. */
+function charactersIn(word: number): number {
+  // One bit for each byte that starts 10, and the product adds the four up in its top byte.
+  return 4 - (Math.imul(((word & ~(word << 1)) >> 7) & 0x0101_0101, 0x0101_0101) >> 24);
+}
+
 /** The offset `characters` on from `start`, or `end` if the text is shorter. */
-export function skipCharacters(bytes: Uint8Array, start: number, end: number, characters: number): number {
+function skipCharacters(view: DataView, start: number, end: number, characters: number): number {
   let at = start;
-  for (let left = characters; left > 0 && at < end; left--) {
-    do at++;
-    while (at < end && isContinuation(bytes[at]));
+  let left = characters;
+  for (; left >= 4 && at + 4 <= end; at += 4) left -= charactersIn(view.getInt32(at, true));
+  for (; at < end; at++) {
+    left -= +!isContinuation(view.getUint8(at));
+    if (left < 0) break;
   }
   return at;
 }
 
 function countCharacters(view: DataView, start: number, end: number): number {
-  let continuations = 0;
+  let characters = 0;
   let at = start;
-  for (; at + 4 <= end; at += 4) {
-    const word = view.getInt32(at, true);
-    // One bit for each byte that starts 10, and the product adds the four up in its top byte.
-    continuations += Math.imul(((word & ~(word << 1)) >>> 7) & 0x0101_0101, 0x0101_0101) >>> 24;
-  }
-  for (; at < end; at++) continuations += +isContinuation(view.getUint8(at));
-  return end - start - continuations;
+  for (; at + 4 <= end; at += 4) characters += charactersIn(view.getInt32(at, true));
+  for (; at < end; at++) characters += +!isContinuation(view.getUint8(at));
+  return characters;
 }
 
 /** All that generated code can call by name. */

@@ -36,7 +36,7 @@ const INLINERS: Readonly<Record<string, Inliner>> = {
     const skip = (start: Source, characters: number): Source =>
       writer.constant(
         'offset',
-        `skipCharacters(${text.bytes}, ${start}, ${text.end}, ${writer.argument('characters', characters)})`,
+        `skipCharacters(${text.view()}, ${start}, ${text.end}, ${writer.argument('characters', characters)})`,
       );
     const start = skip(text.start, from - 1);
     return {

@@ -15,6 +15,8 @@ const GROUP = 10;
 const BUILD = 8;
 const BUILD_COLUMN = 3;
 const BUILD_TEXT_COLUMN = 25;
+/** Hashing and comparing a text key, which one thread does alone while the table is built. */
+const BUILD_TEXT_KEY = 60;
 const PROBE_DENSE = 3;
 const PROBE_HASHED = 15;
 /** A semi or anti join on one dense key, and nothing else, keeps just a bit for each key of its right side. */
@@ -132,6 +134,8 @@ export class CostModel {
     if ((type === 'semi' || type === 'anti') && isDense && !buildsLeft && !branch.hasResidual) {
       return cost + buildRows * BUILD_BIT + probeRows * PROBE_BIT;
     }
+    const hasTextKey = classes.some((place) => this.graph.classes[place].members[0].expr.type.kind === 'text');
+    if (hasTextKey) cost += buildRows * BUILD_TEXT_KEY;
     cost += buildRows * (BUILD + build.payload) + (buildsLeft && type !== 'inner' ? (buildRows + probeRows) * FLAG : 0);
     if (!branch.isHashed) return cost + buildRows * probeRows * PAIR;
     const isExistenceTest = type === 'semi' || type === 'anti' || type === 'mark';
