@@ -62,6 +62,19 @@ test('readers see whole transactions while writers, index jobs and compaction ru
   expect((await db.check()).problems).toEqual([]);
 });
 
+test('a transaction that is retried at once sees the commit that it lost to', async () => {
+  const db = await temporaryDatabase('CREATE TABLE t (n INT)');
+  const [loser, winner] = [db.session(), db.session()];
+  await loser.query('BEGIN; SELECT count(*) FROM t');
+  await winner.query('BEGIN; INSERT INTO t VALUES (1)');
+  const committing = winner.query('COMMIT');
+  await expect(loser.query('INSERT INTO t VALUES (2)')).rejects.toMatchObject({ sqlState: '40001' });
+  expect(await lines(loser, 'ROLLBACK; BEGIN; SELECT count(*) FROM t')).toEqual(['1']);
+  await loser.query('INSERT INTO t VALUES (2); COMMIT');
+  await committing;
+  expect(await db.count('t')).toBe(2);
+});
+
 test('queries that are cancelled, fail or are left unread give their memory back', async () => {
   const db = await temporaryDatabase('CREATE TABLE t AS SELECT n FROM generate_series(1, 150000) AS s (n)', {
     memoryLimit: 48 * 2 ** 20,

@@ -43,6 +43,8 @@ export class OpenTransaction {
     for (const { id, revision, schema } of this.seen) {
       const current = this.writer.snapshot.table(schema.name);
       if (current?.id === id && current.revision === revision) continue;
+      // The change may still be on its way to the disk. Committing nothing waits for it, so that a retry sees it.
+      await this.commit();
       const message = `table "${schema.name}" has changed since this transaction read it; roll back and try again`;
       throw new BitloomError('conflict', message, { sqlState: '40001' });
     }
