@@ -1,3 +1,4 @@
+import { sameName } from '../core/names.js';
 import { TimeSlice } from '../core/tasks.js';
 import { DOUBLE, type Field, isNumeric, type SqlType, TEXT } from '../core/types.js';
 import { compareScalars } from '../core/values.js';
@@ -107,7 +108,7 @@ async function countValues(scope: Scope, query: Select): Promise<Facet[]> {
 }
 
 function withoutCondition(filter: Filter, column: string): Filter {
-  return Object.fromEntries(Object.entries(filter).filter(([key]) => key.toLowerCase() !== column.toLowerCase()));
+  return Object.fromEntries(Object.entries(filter).filter(([key]) => !sameName(key, column)));
 }
 
 /** How many of the boundaries the column's value has reached, or NULL. */

@@ -1,3 +1,4 @@
+import { SURROGATE } from '../core/text/characters.js';
 import { type Field, isExact, isInteger, scaleOf } from '../core/types.js';
 import { typeBounds, type Value } from '../core/values.js';
 import { POINT } from '../formats/ascii.js';
@@ -8,7 +9,6 @@ const LONGEST_SCANNED = 32;
 /** With room for the scanners to look ahead. */
 const scratch = new Uint8Array(2 * LONGEST_SCANNED);
 
-const SURROGATE = /[\ud800-\udfff]/;
 /** SQL ignores an offset after a time, where the scanner would apply it. */
 const ZONE_OFFSET = /:.*[+-]/;
 

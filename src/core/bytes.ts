@@ -59,7 +59,8 @@ export function decodeText(bytes: Uint8Array, start: number, end: number): strin
 
 /** Room for any wide integer: a header and 256 bits. */
 export const MAX_WIDE_BYTES = 33;
-const WIDE_ZERO = 0x80;
+/** The header of zero. */
+export const WIDE_ZERO = 0x80;
 
 /**
  * Writes a whole number so that byte order is numeric order, which lets integers past 2^53 share the

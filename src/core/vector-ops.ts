@@ -1,3 +1,4 @@
+import { sum } from './sum.js';
 import { arrayKind, arrayTypeOf, perArrayKind } from './array-kernels.js';
 import { copyBytes, dataViewOf } from './bytes.js';
 import { BitloomError } from './errors.js';
@@ -119,7 +120,7 @@ export function expandDictionary({ codes, dictionary, length, nulls }: Dictionar
 }
 
 export function totalLength(vectors: readonly { readonly length: number }[]): number {
-  return vectors.reduce((sum, vector) => sum + vector.length, 0);
+  return sum(vectors, (vector) => vector.length);
 }
 
 /** Joins one array of each vector in the widest of their kinds. A null array stands for zeros. */
@@ -146,7 +147,7 @@ function concatBytes(vectors: readonly BytesVector[], nulls: Uint8Array | null, 
   const offsets = allocate<Int32Array>(Int32Array, length + 1);
   offsets[0] = 0;
   const bytes = allocateBytes(
-    vectors.reduce((sum, part) => sum + part.offsets[part.length] - part.offsets[0], 0),
+    sum(vectors, (part) => part.offsets[part.length] - part.offsets[0]),
     allocate,
   );
   let row = 0;

@@ -1,3 +1,4 @@
+import { dataViewOf } from '../core/byte-interner.js';
 import { PAGE_ROWS } from '../segment/segment.js';
 
 // Bitmaps are stored in roaring's portable format: https://github.com/RoaringBitmap/RoaringFormatSpec
@@ -40,7 +41,7 @@ export function withDenseHeader(words: Int32Array): Uint8Array {
  * container is a hundred times slower than copying it. It also crashes on bad bytes, where this throws a RangeError.
  */
 export function expandBitmap(bytes: Uint8Array, words: Int32Array): void {
-  const data = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const data = dataViewOf(bytes);
   const hasRuns = data.getUint16(0, true) === COOKIE_WITH_RUNS;
   const containers = hasRuns ? data.getUint16(2, true) + 1 : data.getUint32(4, true);
   const descriptions = hasRuns ? 4 + Math.ceil(containers / 8) : 8;

@@ -1,3 +1,5 @@
+import { inParallel } from '../core/concurrency.js';
+import { sum } from '../core/sum.js';
 import { join } from 'node:path';
 import { BitloomError, corrupt } from '../core/errors.js';
 import type { Task, ThreadContext } from '../core/tasks.js';
@@ -7,7 +9,6 @@ import { verifyIndex } from '../index/indexes.js';
 import { forgetFile } from '../segment/open-files.js';
 import { openSegment } from '../segment/segment-reader.js';
 import { filesOf, type SegmentEntry, type TableSchema } from './catalog.js';
-import { inParallel } from './concurrency.js';
 import { keyComparator } from './keys/compare-rows.js';
 import { openNewestLog } from './log/directory.js';
 import type { StepProgress, Watch } from './progress.js';
@@ -111,7 +112,7 @@ export async function checkDatabase(
     tables: state.tableStates.length,
     segments: requests.length,
     indexFiles: state.files().length - requests.length,
-    rows: state.tableStates.reduce((rows, table) => rows + countLiveRows(table), 0),
+    rows: sum(state.tableStates, countLiveRows),
     problems: [...inLog, ...inSegments.flat()],
   };
 }

@@ -1,5 +1,6 @@
 // A table with one more column, `_part`, by which several servers can share out its rows.
 
+import { sum } from '../core/sum.js';
 import { BitloomError } from '../core/errors.js';
 import { INT } from '../core/types.js';
 import { arrayTypeFor, type NumberArray, type Vector } from '../core/vector.js';
@@ -33,7 +34,7 @@ export function withParts(table: Table): Table {
   if (schema.columns.some(({ name }) => name.toLowerCase() === PART_COLUMN.name)) {
     throw new BitloomError('invalid', `table "${schema.name}" has a column ${PART_COLUMN.name} of its own: rename it`);
   }
-  const totalRows = table.segments.reduce((total, { rows }) => total + rows, 0);
+  const totalRows = sum(table.segments, ({ rows }) => rows);
   let rowsBefore = 0;
   const segments = table.segments.map((segment): SegmentEntry => {
     const pageParts = pageLengths(segment.rows).map((length) => {

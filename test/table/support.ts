@@ -1,3 +1,4 @@
+import { settleAll } from '../../src/core/concurrency.js';
 import { expect, onTestFinished } from 'vitest';
 import type { FileSystem } from '../../src/core/files.js';
 import { createBudget, MemoryBudget } from '../../src/core/memory.js';
@@ -9,7 +10,6 @@ import { batchOf } from '../../src/core/vector-builder.js';
 import { WorkerPool } from '../../src/core/worker-pool.js';
 import { MAX_SEGMENT_ROWS } from '../../src/segment/segment.js';
 import { columnTypes, filesOf, hasIndex, type Snapshot, type Table } from '../../src/table/catalog.js';
-import { settleAll } from '../../src/table/concurrency.js';
 import type { ColumnSpec, TableChange, TableSpec } from '../../src/table/definitions.js';
 import { pagesOf } from '../../src/table/read-rows.js';
 import { SegmentCutter, writeSegment } from '../../src/table/segment-builder.js';

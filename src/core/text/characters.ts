@@ -1,3 +1,6 @@
+/** Text without one has as many characters as its `length`. */
+export const SURROGATE = /[\ud800-\udfff]/;
+
 /** In code points, as SQL counts. */
 export function characterCount(text: string): number {
   let count = text.length;

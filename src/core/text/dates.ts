@@ -1,4 +1,4 @@
-import { civilFromDays, daysFromCivil, isValidDate, splitTimestamp } from '../calendar.js';
+import { MONTH_NAMES, civilFromDays, daysFromCivil, isValidDate, splitTimestamp } from '../calendar.js';
 import { type Exact, MICROS_PER_DAY } from '../values.js';
 
 /** Which comes first in 03/04/2024. */
@@ -13,7 +13,7 @@ export interface Moment {
   readonly offsetMinutes: number | undefined;
 }
 
-const MONTHS = 'january february march april may june july august september october november december'.split(' ');
+const MONTHS = MONTH_NAMES.map((name) => name.toLowerCase());
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +/i;
 
 /** A zone after a bare date, as JDBC sends, changes nothing. */

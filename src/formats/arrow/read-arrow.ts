@@ -1,3 +1,4 @@
+import { awaitedLater } from '../../core/concurrency.js';
 import type { FileHandle } from 'node:fs/promises';
 import {
   type AsyncRecordBatchStreamReader,
@@ -55,8 +56,7 @@ export async function* readArrow(handle: FileHandle, wanted: readonly number[]):
   for (let next = reader.next(); ; ) {
     const { done, value } = await next;
     if (done) return;
-    next = reader.next();
-    next.catch(() => undefined);
+    next = awaitedLater(reader.next());
     const { numRows, data } = value;
     const rowBytes = data.byteLength / numRows;
     const step = Math.ceil(Math.min(mostRows, SLICE_BYTES / rowBytes));

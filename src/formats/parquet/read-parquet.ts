@@ -1,6 +1,7 @@
 // A Parquet file is read in slices of row groups, which any thread can take. The library reads the footer and
 // nested columns; flat ones go straight into vectors, which keeps decimals exact and makes no object for a value.
 
+import { sum } from '../../core/sum.js';
 import { randomUUID } from 'node:crypto';
 import { type FileMetaData, parquetMetadataAsync, parquetSchema, type RowGroup } from 'hyparquet';
 import type { Vector } from '../../core/vector.js';
@@ -66,7 +67,7 @@ function slicesOf(whole: FileMetaData, group: RowGroup): ParquetSlice[] {
     num_rows: group.num_rows,
     row_groups: [{ ...group, columns }],
   };
-  const stored = columns.reduce((sum, { meta_data }) => sum + Number(meta_data?.total_uncompressed_size), 0);
+  const stored = sum(columns, ({ meta_data }) => Number(meta_data?.total_uncompressed_size));
   const bySize = Math.min((stored + rows * columns.length * CELL_BYTES) / SLICE_BYTES, 2 ** 16);
   const step = Math.ceil(rows / Math.ceil(Math.max(bySize || 0, rows / MAX_SLICE_ROWS)));
   const slices: ParquetSlice[] = [];

@@ -1,9 +1,9 @@
+import { mapInOrder } from '../../core/concurrency.js';
 import type { Field } from '../../core/types.js';
 import type { Batch } from '../../core/vector.js';
 import { concatBatches, totalLength } from '../../core/vector-ops.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import { Arena, BlockPool } from '../blocks.js';
-import { mapInOrder } from '../in-order.js';
 import type { LazyTask } from '../tasks.js';
 
 /** Fewer values than this are encoded sooner than a worker would answer. */

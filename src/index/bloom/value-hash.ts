@@ -1,4 +1,4 @@
-import { hashRange, mixBits } from '../../core/byte-interner.js';
+import { dataViewOf, hashRange, mixBits } from '../../core/byte-interner.js';
 import { readWide } from '../../core/bytes.js';
 import type { SqlType } from '../../core/types.js';
 import type { Scalar } from '../../core/values.js';
@@ -38,7 +38,7 @@ function hashNumber(value: number): number {
 }
 
 function hashBytes({ bytes, offsets, length }: BytesVector, type: SqlType): Int32Array {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const view = dataViewOf(bytes);
   const hashes = new Int32Array(length);
   for (let row = 0; row < length; row++) {
     const wide = type.kind === 'text' ? null : readWide(bytes, offsets[row], offsets[row + 1]);

@@ -1,3 +1,4 @@
+import { passThrough } from '../logical/nodes.js';
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import {
@@ -26,7 +27,6 @@ import { orderingArrays } from './arrays.js';
 import { type Attachment, attachAll } from './attachments.js';
 import { bindCollectingCall, COLLECTING_NAMES, type Collection } from './collecting.js';
 import { bindBoolean, bindExpression } from './expressions.js';
-import { passThrough } from './plans.js';
 import { outerReadCount, type Scope } from './scope.js';
 
 const AGGREGATES = new Map<string, AggregateName>([

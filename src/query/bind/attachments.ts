@@ -1,10 +1,11 @@
+import { passThrough, join } from '../logical/nodes.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { columnsIn } from '../expr/trees.js';
 import { outputColumns } from '../logical/columns.js';
 import type { Computed, JoinType, Plan, WindowCall } from '../logical/plan.js';
 import { windowExpressions } from '../logical/traverse.js';
 import type { PlanBuilder } from './binding.js';
-import { join, ONE_ROW, passThrough, project } from './plans.js';
+import { ONE_ROW, project } from './plans.js';
 
 export interface AttachedJoin {
   readonly kind: 'join';

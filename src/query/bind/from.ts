@@ -1,3 +1,4 @@
+import { join, filter } from '../logical/nodes.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import type { Expr } from '../expr/expr.js';
 import type { Plan } from '../logical/plan.js';
@@ -8,7 +9,6 @@ import { unify } from './coercion.js';
 import { comparison } from './comparisons.js';
 import { bindCondition } from './conditions.js';
 import { findOne, joinedNamespace, type NamedColumn, type Namespace, noSuchColumn } from './namespace.js';
-import { filter, join } from './plans.js';
 import { bindQueryIn } from './queries.js';
 import { type BoundFrom, bindTableReference, querySource } from './relations.js';
 import { Scope, type Surroundings } from './scope.js';

@@ -1,5 +1,6 @@
 // What the names in a query can refer to. Names match without regard to case.
 
+import { sameName } from '../../core/names.js';
 import { didYouMean } from '../../core/suggest.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import type { ColumnDefinition, TableSchema } from '../../table/catalog.js';
@@ -118,9 +119,6 @@ export function renamed(names: readonly string[], alias: Alias | undefined): rea
   return names.map((name, i) => columns[i]?.name ?? name);
 }
 
-function sameName(a: string, b: string): boolean {
-  return a === b || a.toLowerCase() === b.toLowerCase();
-}
 
 export function findColumn(schema: TableSchema, name: Name): ColumnDefinition {
   const index = nameIndexOf(schema);

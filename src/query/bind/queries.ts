@@ -1,3 +1,4 @@
+import { passThrough } from '../logical/nodes.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import type { CommonTable, OrderItem, QueryExpression } from '../parse/ast.js';
 import { errorAt, placed } from '../parse/errors.js';
@@ -6,7 +7,7 @@ import type { BoundQuery } from './binding.js';
 import { bindExpression } from './expressions.js';
 import { NameIndex, renamed } from './namespace.js';
 import { limited, outputsReferredTo, sorted, sortKey } from './ordering.js';
-import { passThrough, project } from './plans.js';
+import { project } from './plans.js';
 import { querySource } from './relations.js';
 import { ReusableQuery } from './reusable-query.js';
 import { Scope, type Surroundings } from './scope.js';

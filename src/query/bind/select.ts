@@ -1,3 +1,4 @@
+import { passThrough, filter } from '../logical/nodes.js';
 import type { Expr } from '../expr/expr.js';
 import type { Computed, SortKey } from '../logical/plan.js';
 import type { Expression, OrderItem, Select } from '../parse/ast.js';
@@ -12,7 +13,7 @@ import { bindFrom } from './from.js';
 import { meet } from './literals.js';
 import { ambiguous, NameIndex } from './namespace.js';
 import { outputsReferredTo, sorted, sortKey } from './ordering.js';
-import { distinct, filter, ONE_ROW, passThrough, project } from './plans.js';
+import { distinct, ONE_ROW, project } from './plans.js';
 import { Scope, type Surroundings } from './scope.js';
 import { expandSelectList, type Output } from './select-list.js';
 import { bindShown } from './sql-functions.js';

@@ -1,3 +1,4 @@
+import { join } from '../logical/nodes.js';
 import type { SqlType } from '../../core/types.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { compare } from '../expr/predicates.js';
@@ -5,7 +6,7 @@ import type { SetOperation } from '../parse/ast.js';
 import { errorAt, unsupported } from '../parse/errors.js';
 import type { Binding, BoundQuery } from './binding.js';
 import { cast, type Operand, unifiedType } from './coercion.js';
-import { distinct, join, project } from './plans.js';
+import { distinct, project } from './plans.js';
 import { bindQueryIn } from './queries.js';
 import type { Surroundings } from './scope.js';
 

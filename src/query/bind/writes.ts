@@ -1,5 +1,6 @@
 // INSERT, UPDATE and DELETE, each as the query that finds the rows to write or remove.
 
+import { passThrough, filter } from '../logical/nodes.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { BIGINT, type SqlType } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
@@ -17,7 +18,7 @@ import { bindCondition } from './conditions.js';
 import type { BindContext } from './context.js';
 import { bindOperand } from './expressions.js';
 import { findColumn } from './namespace.js';
-import { filter, passThrough, project } from './plans.js';
+import { project } from './plans.js';
 import { bindQueryIn } from './queries.js';
 import { tableSource } from './relations.js';
 import { Scope } from './scope.js';

@@ -1,10 +1,10 @@
+import { MONTH_NAMES } from '../../core/calendar.js';
 import { BitloomError } from '../../core/errors.js';
 import { DATE_FIELDS, type DateField, MICROS_PER_SECOND } from './date-fields.js';
 
 type Writer = (days: number, micros: number) => string;
 type Reader = (days: number, micros: number) => number;
 
-const MONTHS = 'January February March April May June July August September October November December'.split(' ');
 const WEEKDAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
 const LONGEST_NAME = 9;
 
@@ -35,8 +35,8 @@ const NUMBERS: Readonly<Record<string, readonly [digits: number, read: Reader]>>
 };
 
 const NAMES: Readonly<Record<string, readonly [names: readonly string[], width: number, read: Reader]>> = {
-  MONTH: [MONTHS, LONGEST_NAME, field('month', (month) => month - 1)],
-  MON: [MONTHS, 3, field('month', (month) => month - 1)],
+  MONTH: [MONTH_NAMES, LONGEST_NAME, field('month', (month) => month - 1)],
+  MON: [MONTH_NAMES, 3, field('month', (month) => month - 1)],
   DAY: [WEEKDAYS, LONGEST_NAME, field('dow')],
   DY: [WEEKDAYS, 3, field('dow')],
   AM: [['AM', 'PM'], 2, field('hour', (hour) => Number(hour >= 12))],

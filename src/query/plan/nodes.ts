@@ -1,12 +1,10 @@
-import type { ColumnExpr, ColumnId, Expr } from '../expr/expr.js';
+import { passThrough } from '../logical/nodes.js';
+import type { ColumnId, Expr } from '../expr/expr.js';
 import { compare } from '../expr/predicates.js';
 import { constant } from '../expr/trees.js';
 import { outputColumns } from '../logical/columns.js';
-import type { Aggregate, AggregateCall, Computed, Join, JoinKey, JoinType, Plan, Project } from '../logical/plan.js';
+import type { Aggregate, AggregateCall, Computed, Join, JoinKey, Plan, Project } from '../logical/plan.js';
 
-export function filter(input: Plan, filters: readonly Expr[]): Plan {
-  return filters.length === 0 ? input : { kind: 'filter', inputs: [input], filters };
-}
 
 export function project(input: Plan, outputs: readonly Computed[]): Project {
   return { kind: 'project', inputs: [input], outputs };
@@ -16,13 +14,7 @@ export function aggregate(input: Plan, keys: readonly Computed[], calls: readonl
   return { kind: 'aggregate', inputs: [input], keys, calls };
 }
 
-export function join(type: JoinType, left: Plan, right: Plan, conditions: readonly Expr[]): Join {
-  return { kind: 'join', type, inputs: [left, right], keys: [], conditions, build: 'right' };
-}
 
-export function passThrough(column: ColumnExpr): Computed {
-  return { column, expr: column };
-}
 
 /** The input's columns, and some more. */
 export function extend(input: Plan, outputs: readonly Computed[]): Project {

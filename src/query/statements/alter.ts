@@ -1,3 +1,4 @@
+import { sameName } from '../../core/names.js';
 import { BitloomError } from '../../core/errors.js';
 import { didYouMean } from '../../core/suggest.js';
 import { sameType } from '../../core/types.js';
@@ -113,7 +114,7 @@ function ownerOfIndex({ index, ifExists }: DropIndex, catalog: SnapshotCatalog):
 }
 
 function hasName(items: readonly { readonly name: string }[], name: string): boolean {
-  return items.some((item) => item.name.toLowerCase() === name.toLowerCase());
+  return items.some((item) => sameName(item.name, name));
 }
 
 function noSuchIndex({ name, position }: Name, schemas: readonly TableSchema[]): BitloomError {

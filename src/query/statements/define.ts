@@ -1,3 +1,4 @@
+import { sameName } from '../../core/names.js';
 import { BitloomError } from '../../core/errors.js';
 import type { Field } from '../../core/types.js';
 import type { ColumnSpec } from '../../table/definitions.js';
@@ -60,7 +61,7 @@ export function drop({ kind, names, ifExists, cascade }: Drop, scope: Scope, tra
 function without(view: string, catalog: Catalog): BindContext {
   const resolve: Catalog['resolve'] = (name) => {
     const relation = catalog.resolve(name);
-    if (relation?.kind !== 'view' || relation.view.name.toLowerCase() !== view.toLowerCase()) return relation;
+    if (relation?.kind !== 'view' || !sameName(relation.view.name, view)) return relation;
     throw new BitloomError('invalid', `view "${view}" cannot be defined in terms of itself`, { sqlState: '42P17' });
   };
   return { catalog: { resolve, names: () => catalog.names() }, parameters: [] };

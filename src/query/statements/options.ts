@@ -1,3 +1,4 @@
+import { sameName } from '../../core/names.js';
 import { BitloomError } from '../../core/errors.js';
 import { didYouMean } from '../../core/suggest.js';
 import { parseValue } from '../../core/text-values.js';
@@ -21,7 +22,7 @@ export function listOption(option: Option): string[] {
 }
 
 export function choiceOption<Choice extends string>(option: Option, choices: readonly Choice[]): Choice {
-  const choice = choices.find((candidate) => candidate.toLowerCase() === option.value.toLowerCase());
+  const choice = choices.find((candidate) => sameName(candidate, option.value));
   if (choice === undefined) throw badOption(option, choices.join(' or '));
   return choice;
 }

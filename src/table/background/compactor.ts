@@ -1,5 +1,6 @@
+import { inParallel } from '../../core/concurrency.js';
+import { sum } from '../../core/sum.js';
 import { throwIfAborted } from '../../core/errors.js';
-import { inParallel } from '../concurrency.js';
 import { ignoreFailure } from '../disk.js';
 import type { DatabaseState } from '../state/database-state.js';
 import { openJobs } from '../state/job-records.js';
@@ -54,7 +55,7 @@ export class Compactor {
   /** Called after each commit. */
   wake(): void {
     if (this.writer.closing) return;
-    const revisions = this.writer.committer.durable.tableStates.reduce((sum, table) => sum + table.revision, 0);
+    const revisions = sum(this.writer.committer.durable.tableStates, (table) => table.revision);
     if (revisions !== this.revisions) {
       this.revisions = revisions;
       this.idle = false;

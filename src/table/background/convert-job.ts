@@ -1,5 +1,5 @@
+import { inParallel } from '../../core/concurrency.js';
 import type { SegmentEntry } from '../catalog.js';
-import { inParallel } from '../concurrency.js';
 import type { StepProgress } from '../progress.js';
 import { withColumnType } from '../schema/alter.js';
 import { finishJob, type JobWork } from '../state/job-records.js';

@@ -1,6 +1,6 @@
+import { inParallel } from '../../core/concurrency.js';
 import { cancelled, throwIfAborted } from '../../core/errors.js';
 import type { SegmentEntry } from '../catalog.js';
-import { inParallel } from '../concurrency.js';
 import type { DatabaseState } from '../state/database-state.js';
 import { isOpen, type OpenJob, updateJob } from '../state/job-records.js';
 import type { TableState } from '../state/table-state.js';

@@ -1,9 +1,9 @@
+import { inParallel } from '../../core/concurrency.js';
 import { type Task, type ThreadContext, TimeSlice } from '../../core/tasks.js';
 import type { Batch } from '../../core/vector.js';
 import { concatBatches, gatherBatch } from '../../core/vector-ops.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
-import { inParallel } from '../concurrency.js';
 import { pagesOf, pickRows } from '../read-rows.js';
 import type { SegmentTarget } from '../segment-builder.js';
 import { viewSegment } from '../segment-view.js';

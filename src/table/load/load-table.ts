@@ -1,3 +1,4 @@
+import { sameName } from '../../core/names.js';
 import { BitloomError, throwIfAborted } from '../../core/errors.js';
 import { BlockPool } from '../../formats/blocks.js';
 import { detectFormat, SIGNATURE_BYTES, splitFileName } from '../../formats/input/detect-format.js';
@@ -189,7 +190,7 @@ class TableLoad {
   /** An existing table's indexes are built in the same pass anyway, but a load adds none to it. */
   private requireIndexes({ columns, indexes, name }: TableSchema): void {
     for (const wanted of this.options.index ?? []) {
-      const column = columns.find((each) => each.name.toLowerCase() === wanted.toLowerCase());
+      const column = columns.find((each) => sameName(each.name, wanted));
       if (indexes.some((index) => index.kind === 'bitmap' && index.columnId === column?.id)) continue;
       throw new BitloomError(
         'invalid',

@@ -1,5 +1,6 @@
 // The workers' side of `SegmentSink`.
 
+import { awaitedLater } from '../../core/concurrency.js';
 import { cancelled } from '../../core/errors.js';
 import type { ThreadContext } from '../../core/tasks.js';
 import type { Batch } from '../../core/vector.js';
@@ -54,9 +55,8 @@ export async function runSegmentStep(step: SegmentStep, context: ThreadContext):
   const { byId } = context.local(OpenSegments);
   if (step.kind === 'open') {
     const inbox = new Inbox();
-    const written = write(context, step.target, inbox.batches(step.target.schema));
     // The next step reports a failure.
-    written.catch(() => undefined);
+    const written = awaitedLater(write(context, step.target, inbox.batches(step.target.schema)));
     byId.set(step.id, { inbox, written });
     return undefined;
   }

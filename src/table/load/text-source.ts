@@ -1,5 +1,5 @@
+import { mapInOrder } from '../../core/concurrency.js';
 import { BitloomError } from '../../core/errors.js';
-import { mapInOrder } from '../../formats/in-order.js';
 import type { Input } from '../../formats/input/input.js';
 import { MAX_RECORD_BYTES, recordTooLong } from '../../formats/limits.js';
 import type { InputFormat } from '../../formats/read-options.js';

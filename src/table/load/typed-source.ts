@@ -1,3 +1,4 @@
+import { mapInOrder } from '../../core/concurrency.js';
 import { BitloomError } from '../../core/errors.js';
 import { TimeSlice } from '../../core/tasks.js';
 import type { SqlType } from '../../core/types.js';
@@ -5,7 +6,6 @@ import { type ConformedRows, type Conversion, conformRows, unreadable } from '..
 import { type DeclaredColumn, supportedField } from '../../formats/binary/declared-types.js';
 import { Arena } from '../../formats/blocks.js';
 import { requireConvertible } from '../../formats/convert.js';
-import { mapInOrder } from '../../formats/in-order.js';
 import type { Input } from '../../formats/input/input.js';
 import type { SharedFile } from '../../formats/input/stored-bytes.js';
 import type { ParquetSlice } from '../../formats/parquet/read-parquet.js';

@@ -1,3 +1,4 @@
+import { sameName } from '../../core/names.js';
 import { BitloomError } from '../../core/errors.js';
 import { didYouMean } from '../../core/suggest.js';
 import type { FileRef } from '../../segment/segment.js';
@@ -17,9 +18,6 @@ export interface DatabaseFields {
   readonly jobs: readonly JobRecord[];
 }
 
-export function sameName(a: string, b: string): boolean {
-  return a === b || a.toLowerCase() === b.toLowerCase();
-}
 
 /** Everything that a commit can change. Immutable: versions share what they have in common. */
 export class DatabaseState implements DatabaseFields, Snapshot {

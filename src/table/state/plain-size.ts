@@ -1,3 +1,4 @@
+import { sum } from '../../core/sum.js';
 import type { Batch, Vector } from '../../core/vector.js';
 
 const NUMBER_BYTES = 8;
@@ -16,5 +17,5 @@ function vectorSize(vector: Vector): number {
 
 /** The memory that the rows take with no dictionaries or narrow arrays, which is the most that they can take. */
 export function plainSize(batch: Batch): number {
-  return batch.columns.reduce((bytes, column) => bytes + vectorSize(column), 0);
+  return sum(batch.columns, vectorSize);
 }

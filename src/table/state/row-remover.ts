@@ -1,3 +1,4 @@
+import { sum } from '../../core/sum.js';
 import { MAX_SEGMENT_ROWS } from '../../segment/segment.js';
 import { liveRows } from '../catalog.js';
 import { DeleteMarks } from './deleted-rows.js';
@@ -15,7 +16,7 @@ export class RowRemover {
 
   /** How many of the rows so far were live. */
   get count(): number {
-    return this.marks.reduce((count, marks) => count + (marks?.added ?? 0), 0);
+    return sum(this.marks, (marks) => (marks?.added ?? 0));
   }
 
   add(place: number, rows: ArrayLike<number>): void {

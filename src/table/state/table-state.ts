@@ -1,3 +1,4 @@
+import { sum } from '../../core/sum.js';
 import { liveRows, type SegmentEntry, type Table, type TableSchema } from '../catalog.js';
 import { emptyTail, type Tail } from './tail.js';
 
@@ -36,7 +37,7 @@ export function tableOf(state: TableState): Table {
 }
 
 export function countLiveRows({ sealed, tail }: TableState): number {
-  return sealed.reduce((rows, segment) => rows + liveRows(segment), tail.rows - (tail.deleted?.count ?? 0));
+  return sum(sealed, liveRows) + liveRows(tail);
 }
 
 export function withoutRows(table: TableState): TableState {

@@ -1,7 +1,7 @@
+import { inParallel } from '../../core/concurrency.js';
 import { BitloomError } from '../../core/errors.js';
 import type { Batch } from '../../core/vector.js';
 import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
-import { inParallel } from '../concurrency.js';
 import { mergeRows, mergeSegments } from '../keys/merge-on-write.js';
 import type { SegmentLimits } from '../segment-builder.js';
 import { type TableState, withCurrentIndexes } from '../state/table-state.js';

@@ -1,8 +1,9 @@
+import { awaitedLater, settleAll } from '../../core/concurrency.js';
+import { sum } from '../../core/sum.js';
 import { type Task, TimeSlice } from '../../core/tasks.js';
 import type { Batch } from '../../core/vector.js';
 import { concatBatches, totalLength } from '../../core/vector-ops.js';
 import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
-import { awaitedLater, settleAll } from '../concurrency.js';
 import { randomToken } from '../file-names.js';
 import { SegmentCutter, type SegmentTarget, writeSegment } from '../segment-builder.js';
 import { plainSize } from '../state/plain-size.js';
@@ -42,7 +43,7 @@ export const deliverRowsTask: Task<Delivery, SegmentEntry | undefined> = {
 
 function isSmall(batches: readonly Batch[]): boolean {
   if (totalLength(batches) > SMALL_WRITE.rows) return false;
-  return batches.reduce((bytes, batch) => bytes + plainSize(batch), 0) <= SMALL_WRITE.bytes;
+  return sum(batches, plainSize) <= SMALL_WRITE.bytes;
 }
 
 /** Writes segments on workers while more rows arrive, one at a time on each. */

@@ -1,3 +1,4 @@
+import { sum } from '../../core/sum.js';
 import { type Task, TimeSlice } from '../../core/tasks.js';
 import type { Batch } from '../../core/vector.js';
 import { concatBatches, gatherBatch } from '../../core/vector-ops.js';
@@ -58,7 +59,7 @@ export const rewriteTask: Task<Rewrite, Rewritten> = {
   async run({ target, sources }, context) {
     const { schema } = target;
     const live: Batch[] = [];
-    const places = new Int32Array(sources.reduce((rows, source) => rows + liveRows(source), 0));
+    const places = new Int32Array(sum(sources, liveRows));
     const slice = new TimeSlice();
     let passed = 0;
     let kept = 0;

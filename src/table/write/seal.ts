@@ -1,3 +1,4 @@
+import { awaitedLater, settleAll } from '../../core/concurrency.js';
 import { join } from 'node:path';
 import { type Task, type ThreadContext, TimeSlice } from '../../core/tasks.js';
 import { type Batch, sliceBatch } from '../../core/vector.js';
@@ -5,7 +6,6 @@ import { forgetFile } from '../../segment/open-files.js';
 import { type FileRef, PAGE_ROWS } from '../../segment/segment.js';
 import { SegmentWriter } from '../../segment/segment-writer.js';
 import type { IndexDefinition, SegmentEntry } from '../catalog.js';
-import { awaitedLater, settleAll } from '../concurrency.js';
 import { writeDurably } from '../disk.js';
 import { sealedFileName } from '../file-names.js';
 import type { SegmentTarget } from '../segment-builder.js';

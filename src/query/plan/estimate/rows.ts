@@ -1,3 +1,4 @@
+import { sum } from '../../../core/sum.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Join, Plan, Scan } from '../../logical/plan.js';
 import { canFail, partition } from '../expressions.js';
@@ -10,7 +11,7 @@ const MIN_GUESSED_SHARE = 0.01;
 
 /** Rough nanoseconds to test one row. */
 export function testCost(expr: Expr): number {
-  const operands = (expr.args as readonly Expr[]).reduce((total, arg) => total + testCost(arg), 0);
+  const operands = sum<Expr>(expr.args, testCost);
   if (expr.kind === 'column') return expr.type.kind === 'text' ? 1.5 : 0.5;
   if (expr.kind === 'constant') return 0;
   return operands + (expr.kind === 'like' ? 10 : expr.kind === 'call' ? 20 : 0.5);
@@ -45,7 +46,7 @@ export function estimateNode(plan: Exclude<Plan, Scan | Join>, planning: Plannin
 const ASSUMED_COPIES = 10;
 
 function expectedRows(plan: Exclude<Plan, Scan | Join>, planning: Planning): number {
-  const inputRows = (plan.inputs as readonly Plan[]).reduce((total, input) => total + rowsOf(input), 0);
+  const inputRows = sum<Plan>(plan.inputs, rowsOf);
   switch (plan.kind) {
     case 'values':
       return plan.batch.length;

@@ -1,3 +1,4 @@
+import { passThrough } from '../../logical/nodes.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { columnsIn } from '../../expr/trees.js';
 import { isVolatile } from '../../expr/volatility.js';
@@ -7,7 +8,7 @@ import { expressionsOf } from '../../logical/traverse.js';
 import { withRows } from '../estimate/rows.js';
 import { countGroups, rowsOf } from '../estimate/values.js';
 import { type ColumnSet, canFail, isNullWithout, partition, readsAny, readsOnly } from '../expressions.js';
-import { aggregate, orElse, passThrough } from '../nodes.js';
+import { aggregate, orElse } from '../nodes.js';
 import type { Planning } from '../planning.js';
 import { determinedBy } from '../properties/uniqueness.js';
 import { JoinGraph } from './graph.js';

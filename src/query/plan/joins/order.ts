@@ -1,9 +1,9 @@
+import { filter } from '../../logical/nodes.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import type { Join, JoinKey, Plan } from '../../logical/plan.js';
 import { withRows } from '../estimate/rows.js';
 import { rowsOf } from '../estimate/values.js';
 import { splitKeys } from '../expressions.js';
-import { filter } from '../nodes.js';
 import type { Planning } from '../planning.js';
 import type { Branch, JoinTree } from './cost.js';
 import { isSubset, type JoinGraph, type KeyMember, type PartSet } from './graph.js';

@@ -1,3 +1,4 @@
+import { passThrough, join, filter } from '../../logical/nodes.js';
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { printExpr } from '../../expr/print.js';
 import { columnsIn } from '../../expr/trees.js';
@@ -5,7 +6,7 @@ import { outputColumns } from '../../logical/columns.js';
 import type { Aggregate, Join, Plan } from '../../logical/plan.js';
 import { expressionsOf, transformUp } from '../../logical/traverse.js';
 import { asJoinKey, partition, readsAny, readsOnly } from '../expressions.js';
-import { filter, join, joinConditions, keyCondition, outputIds, passThrough, project } from '../nodes.js';
+import { joinConditions, keyCondition, outputIds, project } from '../nodes.js';
 import type { Planning } from '../planning.js';
 import { hasExactlyOneRow } from '../properties/uniqueness.js';
 import { dependsOn, joinThroughDomain, withEmptyGroups } from './domain-join.js';

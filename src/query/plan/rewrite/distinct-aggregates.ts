@@ -1,3 +1,4 @@
+import { join } from '../../logical/nodes.js';
 import type { Expr } from '../../expr/expr.js';
 import { printExpr } from '../../expr/print.js';
 import { exprKey } from '../../expr/trees.js';
@@ -6,7 +7,7 @@ import { outputColumns } from '../../logical/columns.js';
 import type { Aggregate, AggregateCall, Plan } from '../../logical/plan.js';
 import { mapExpressions, transformUp } from '../../logical/traverse.js';
 import { renaming } from '../expressions.js';
-import { aggregate, extend, join, sameValues } from '../nodes.js';
+import { aggregate, extend, sameValues } from '../nodes.js';
 import type { Planning } from '../planning.js';
 import { reusable } from './reuse.js';
 

@@ -1,3 +1,4 @@
+import { passThrough, join } from '../../logical/nodes.js';
 import { BitloomError } from '../../../core/errors.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { isNull } from '../../expr/predicates.js';
@@ -5,7 +6,7 @@ import { outputColumns } from '../../logical/columns.js';
 import type { Aggregate, Computed, Join, Limit, Plan, SortKey } from '../../logical/plan.js';
 import { expressionsOf, mapExpressions, mapInputs } from '../../logical/traverse.js';
 import { type ColumnSet, readsAny, renaming } from '../expressions.js';
-import { aggregate, extend, join, orElse, outputIds, passThrough, project, sameValues } from '../nodes.js';
+import { aggregate, extend, orElse, outputIds, project, sameValues } from '../nodes.js';
 import type { Planning } from '../planning.js';
 import { reusable, shouldRepeat } from './reuse.js';
 

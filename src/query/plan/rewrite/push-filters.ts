@@ -1,3 +1,4 @@
+import { filter } from '../../logical/nodes.js';
 import { batchOf } from '../../../core/vector-builder.js';
 import type { Expr } from '../../expr/expr.js';
 import { isFalse, simplifyFilters } from '../../expr/simplify.js';
@@ -7,7 +8,7 @@ import { outputColumns } from '../../logical/columns.js';
 import type { Aggregate, Filter, Plan, Project, Scan, Union } from '../../logical/plan.js';
 import { mapInputs, SharedInputs } from '../../logical/traverse.js';
 import { Inliner, partition, readsOnly, renaming } from '../expressions.js';
-import { filter, outputIds } from '../nodes.js';
+import { outputIds } from '../nodes.js';
 import type { Planning } from '../planning.js';
 import { type Pushdown, pushIntoJoin } from './push-into-join.js';
 

@@ -1,3 +1,4 @@
+import { join, filter } from '../../logical/nodes.js';
 import { BOOLEAN } from '../../../core/types.js';
 import { complement, contains, intersection } from '../../../core/value-set.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
@@ -8,7 +9,7 @@ import { isVolatile } from '../../expr/volatility.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { Join, JoinKey, JoinType, Plan } from '../../logical/plan.js';
 import { canFail, partition, readsOnly, rejectsNulls, splitKeys } from '../expressions.js';
-import { extend, filter, join, joinConditions, outputIds } from '../nodes.js';
+import { extend, joinConditions, outputIds } from '../nodes.js';
 import type { Planning } from '../planning.js';
 import { filteredValues, isNeverNull, originOf } from '../properties/origin.js';
 import { hasExactlyOneRow, matchesOnce } from '../properties/uniqueness.js';

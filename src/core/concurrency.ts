@@ -1,4 +1,4 @@
-import { throwIfAborted } from '../core/errors.js';
+import { throwIfAborted } from './errors.js';
 
 /** As `Promise.all`, but rejects only once all have settled, so that nothing is still writing when the caller tidies up. */
 export async function settleAll<T>(work: readonly Promise<T>[]): Promise<T[]> {
@@ -37,4 +37,25 @@ export async function inParallel<Item, Result>(
   };
   await settleAll(Array.from({ length: width }, lane));
   return results;
+}
+
+/**
+ * Runs `work` on up to `window` items at once, and gives the results in the items' order. However it ends, it ends
+ * only after all the work that it started.
+ */
+export async function* mapInOrder<Item, Result>(
+  items: AsyncIterable<Item> | Iterable<Item>,
+  window: number,
+  work: (item: Item) => Promise<Result>,
+): AsyncGenerator<Result> {
+  const running: Promise<Result>[] = [];
+  try {
+    for await (const item of items) {
+      running.push(awaitedLater(work(item)));
+      if (running.length >= window) yield await (running.shift() as Promise<Result>);
+    }
+    for (let result = running.shift(); result; result = running.shift()) yield await result;
+  } finally {
+    await Promise.allSettled(running);
+  }
 }
