@@ -17,7 +17,7 @@ interface NativeLocks {
 let nativeLocks: NativeLocks | undefined;
 
 /** An OS failure as a `BitloomError` that names the path. The original is its `cause`. */
-export function fileError(cause: unknown, action: string, path: string): BitloomError {
+function fileError(cause: unknown, action: string, path: string): BitloomError {
   const { code, message } = cause as NodeJS.ErrnoException;
   // Node's messages end with the system call and the path.
   const reason = message.replace(/, \w+( '.*)?$/s, '');

@@ -1,7 +1,7 @@
-import { sum } from './sum.js';
 import { arrayKind, arrayTypeOf, perArrayKind } from './array-kernels.js';
 import { copyBytes, dataViewOf } from './bytes.js';
 import { BitloomError } from './errors.js';
+import { sum } from './sum.js';
 import type { SqlType } from './types.js';
 import type { Value } from './values.js';
 import type {

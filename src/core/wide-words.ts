@@ -1,7 +1,6 @@
 // Between wide integers (see `writeWide`) and two's complement in little-endian words, with no bigint made.
 import { WIDE_ZERO } from './bytes.js';
 
-
 /** Writes the integer in `words[from, from + count)` as `writeWide` would. Returns the end offset. */
 export function writeWideFromWords(words: Int32Array, from: number, count: number, to: Uint8Array, at: number): number {
   const sign = words[from + count - 1] >> 31;

@@ -1,7 +1,7 @@
-import { inParallel } from '../core/concurrency.js';
-import { sum } from '../core/sum.js';
 import { join } from 'node:path';
+import { inParallel } from '../core/concurrency.js';
 import { BitloomError, corrupt } from '../core/errors.js';
+import { sum } from '../core/sum.js';
 import type { Task, ThreadContext } from '../core/tasks.js';
 import type { Batch } from '../core/vector.js';
 import type { WorkerPool } from '../core/worker-pool.js';

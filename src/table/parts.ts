@@ -1,7 +1,7 @@
 // A table with one more column, `_part`, by which several servers can share out its rows.
 
-import { sum } from '../core/sum.js';
 import { BitloomError } from '../core/errors.js';
+import { sum } from '../core/sum.js';
 import { INT } from '../core/types.js';
 import { arrayTypeFor, type NumberArray, type Vector } from '../core/vector.js';
 import { type ColumnReader, type ColumnSummary, PAGE_ROWS, type ZoneMap } from '../segment/segment.js';

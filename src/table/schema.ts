@@ -1,5 +1,5 @@
-import { sameName } from '../core/names.js';
 import { BitloomError } from '../core/errors.js';
+import { sameName } from '../core/names.js';
 import { didYouMean } from '../core/suggest.js';
 import { isNumeric, typeName } from '../core/types.js';
 import type { ColumnDefinition, IndexDefinition, TableSchema } from './catalog.js';

@@ -1,5 +1,5 @@
-import { settleAll } from '../../src/core/concurrency.js';
 import { expect, onTestFinished } from 'vitest';
+import { settleAll } from '../../src/core/concurrency.js';
 import type { FileSystem } from '../../src/core/files.js';
 import { createBudget, MemoryBudget } from '../../src/core/memory.js';
 import { ThreadContext } from '../../src/core/tasks.js';

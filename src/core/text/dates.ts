@@ -1,4 +1,4 @@
-import { MONTH_NAMES, civilFromDays, daysFromCivil, isValidDate, splitTimestamp } from '../calendar.js';
+import { civilFromDays, daysFromCivil, isValidDate, MONTH_NAMES, splitTimestamp } from '../calendar.js';
 import { type Exact, MICROS_PER_DAY } from '../values.js';
 
 /** Which comes first in 03/04/2024. */

@@ -1,4 +1,3 @@
-import { awaitedLater } from '../../core/concurrency.js';
 import type { FileHandle } from 'node:fs/promises';
 import {
   type AsyncRecordBatchStreamReader,
@@ -8,6 +7,7 @@ import {
 } from 'apache-arrow';
 import { decompressZstd } from 'hyparquet-compressors';
 import { decompressFrameSync } from 'lz4-napi';
+import { awaitedLater } from '../../core/concurrency.js';
 import type { Batch } from '../../core/vector.js';
 import { bufferOf } from '../ascii.js';
 import type { DeclaredColumn } from '../binary/declared-types.js';

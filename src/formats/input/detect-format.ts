@@ -39,7 +39,7 @@ export function splitFileName(path: string): { readonly stem: string; readonly e
   return dot < 0 ? { stem: name, extension: '' } : { stem: name.slice(0, dot), extension: name.slice(dot + 1) };
 }
 
-export function formatByName(path: string): InputFormat | undefined {
+function formatByName(path: string): InputFormat | undefined {
   return BY_EXTENSION.get(splitFileName(path).extension);
 }
 

@@ -1,9 +1,9 @@
 // A Parquet file is read in slices of row groups, which any thread can take. The library reads the footer and
 // nested columns; flat ones go straight into vectors, which keeps decimals exact and makes no object for a value.
 
-import { sum } from '../../core/sum.js';
 import { randomUUID } from 'node:crypto';
 import { type FileMetaData, parquetMetadataAsync, parquetSchema, type RowGroup } from 'hyparquet';
+import { sum } from '../../core/sum.js';
 import type { Vector } from '../../core/vector.js';
 import { type ConformedRows, type Conversion, conformRows, unreadable } from '../binary/conform.js';
 import { type DeclaredColumn, TYPE_KEY } from '../binary/declared-types.js';

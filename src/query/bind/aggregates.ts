@@ -1,4 +1,3 @@
-import { passThrough } from '../logical/nodes.js';
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import {
@@ -19,6 +18,7 @@ import type { ColumnExpr, ColumnId, Expr } from '../expr/expr.js';
 import { columnsIn, constant, exprKey, mapArgs } from '../expr/trees.js';
 import { isVolatile } from '../expr/volatility.js';
 import { elementType } from '../functions/arrays.js';
+import { passThrough } from '../logical/nodes.js';
 import type { AggregateCall, AggregateName, Computed, Plan, WindowCall } from '../logical/plan.js';
 import { mapWindow } from '../logical/traverse.js';
 import type { Call } from '../parse/ast.js';

@@ -1,7 +1,7 @@
-import { passThrough, join } from '../logical/nodes.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { columnsIn } from '../expr/trees.js';
 import { outputColumns } from '../logical/columns.js';
+import { join, passThrough } from '../logical/nodes.js';
 import type { Computed, JoinType, Plan, WindowCall } from '../logical/plan.js';
 import { windowExpressions } from '../logical/traverse.js';
 import type { PlanBuilder } from './binding.js';

@@ -1,6 +1,6 @@
-import { join, filter } from '../logical/nodes.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import type { Expr } from '../expr/expr.js';
+import { filter, join } from '../logical/nodes.js';
 import type { Plan } from '../logical/plan.js';
 import type { FromItem, JoinedTables, Name, TableFunction } from '../parse/ast.js';
 import { errorAt, placed, unsupported } from '../parse/errors.js';

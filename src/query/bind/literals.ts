@@ -65,7 +65,7 @@ export function numberLiteral(text: string): ConstantExpr {
   return constant(parseValue(text, DOUBLE), DOUBLE);
 }
 
-export function integerLiteral(value: Exact): ConstantExpr {
+function integerLiteral(value: Exact): ConstantExpr {
   for (const type of INTEGER_TYPES) if (fits(value, type)) return constant(value, type);
   return constant(parseValue(String(value), DOUBLE), DOUBLE);
 }

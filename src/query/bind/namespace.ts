@@ -119,7 +119,6 @@ export function renamed(names: readonly string[], alias: Alias | undefined): rea
   return names.map((name, i) => columns[i]?.name ?? name);
 }
 
-
 export function findColumn(schema: TableSchema, name: Name): ColumnDefinition {
   const index = nameIndexOf(schema);
   const [place] = index.find(name.name.toLowerCase());

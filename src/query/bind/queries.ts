@@ -1,5 +1,5 @@
-import { passThrough } from '../logical/nodes.js';
 import { quoteForMessage } from '../../core/text/characters.js';
+import { passThrough } from '../logical/nodes.js';
 import type { CommonTable, OrderItem, QueryExpression } from '../parse/ast.js';
 import { errorAt, placed } from '../parse/errors.js';
 import { attachAll } from './attachments.js';

@@ -1,5 +1,5 @@
-import { passThrough, filter } from '../logical/nodes.js';
 import type { Expr } from '../expr/expr.js';
+import { filter, passThrough } from '../logical/nodes.js';
 import type { Computed, SortKey } from '../logical/plan.js';
 import type { Expression, OrderItem, Select } from '../parse/ast.js';
 import { errorAt } from '../parse/errors.js';

@@ -1,7 +1,7 @@
-import { join } from '../logical/nodes.js';
 import type { SqlType } from '../../core/types.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { compare } from '../expr/predicates.js';
+import { join } from '../logical/nodes.js';
 import type { SetOperation } from '../parse/ast.js';
 import { errorAt, unsupported } from '../parse/errors.js';
 import type { Binding, BoundQuery } from './binding.js';

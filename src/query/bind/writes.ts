@@ -1,6 +1,5 @@
 // INSERT, UPDATE and DELETE, each as the query that finds the rows to write or remove.
 
-import { passThrough, filter } from '../logical/nodes.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { BIGINT, type SqlType } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
@@ -8,6 +7,7 @@ import type { ColumnDefinition, Table, TableSchema } from '../../table/catalog.j
 import type { Expr } from '../expr/expr.js';
 import { constant } from '../expr/trees.js';
 import { isVolatile } from '../expr/volatility.js';
+import { filter, passThrough } from '../logical/nodes.js';
 import type { Computed, Query } from '../logical/plan.js';
 import type { Delete, Expression, Insert, Located, Name, Update, ValuesList } from '../parse/ast.js';
 import { errorAt, placed, unsupported } from '../parse/errors.js';

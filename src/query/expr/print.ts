@@ -43,7 +43,7 @@ export function printExpr(expr: Expr): string {
   }
 }
 
-export function printValue(value: Value, type: SqlType): string {
+function printValue(value: Value, type: SqlType): string {
   if (value === null) return 'NULL';
   const text = formatValue(value, type);
   if (isNumeric(type) || type.kind === 'boolean') return text;

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { BitloomError } from '../../core/errors.js';
-import { SURROGATE, characterCount } from '../../core/text/characters.js';
+import { characterCount, SURROGATE } from '../../core/text/characters.js';
 import { fitText } from '../../core/text-values.js';
 import { BOOLEAN, INT, TEXT } from '../../core/types.js';
 import { badArgument, type FunctionTable, fixed, type ScalarFunction } from './function.js';
@@ -12,7 +12,6 @@ export function checkTextLength(length: number): void {
   if (length <= MAX_TEXT_LENGTH) return;
   throw new BitloomError('limit', `a computed text value would be longer than ${MAX_TEXT_LENGTH} characters`);
 }
-
 
 /** Indexable by character. Most text already is. */
 function characters(text: string): string | string[] {

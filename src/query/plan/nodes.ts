@@ -1,10 +1,9 @@
-import { passThrough } from '../logical/nodes.js';
 import type { ColumnId, Expr } from '../expr/expr.js';
 import { compare } from '../expr/predicates.js';
 import { constant } from '../expr/trees.js';
 import { outputColumns } from '../logical/columns.js';
+import { passThrough } from '../logical/nodes.js';
 import type { Aggregate, AggregateCall, Computed, Join, JoinKey, Plan, Project } from '../logical/plan.js';
-
 
 export function project(input: Plan, outputs: readonly Computed[]): Project {
   return { kind: 'project', inputs: [input], outputs };
@@ -13,8 +12,6 @@ export function project(input: Plan, outputs: readonly Computed[]): Project {
 export function aggregate(input: Plan, keys: readonly Computed[], calls: readonly AggregateCall[] = []): Aggregate {
   return { kind: 'aggregate', inputs: [input], keys, calls };
 }
-
-
 
 /** The input's columns, and some more. */
 export function extend(input: Plan, outputs: readonly Computed[]): Project {

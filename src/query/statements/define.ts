@@ -1,5 +1,5 @@
-import { sameName } from '../../core/names.js';
 import { BitloomError } from '../../core/errors.js';
+import { sameName } from '../../core/names.js';
 import type { Field } from '../../core/types.js';
 import type { ColumnSpec } from '../../table/definitions.js';
 import type { Transaction } from '../../table/transaction.js';

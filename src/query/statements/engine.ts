@@ -1,7 +1,7 @@
 import { BitloomError } from '../../core/errors.js';
 import type { Store } from '../../table/store.js';
 import { Settings } from './settings.js';
-import { Turns } from './turns.js';
+import { TimedTurns } from './timed-turns.js';
 
 /** Something that keeps a snapshot or the writer's turn, or may be about to. */
 interface Holder {
@@ -11,7 +11,7 @@ interface Holder {
 /** What all connections to one open database share. */
 export class Engine {
   readonly store: Store;
-  readonly turns: Turns;
+  readonly turns: TimedTurns;
   readonly defaults = new Settings();
   /** The connections that closing must wait for. An idle one is not here, so it can be garbage collected. */
   readonly busy = new Set<Holder>();
@@ -19,7 +19,7 @@ export class Engine {
 
   constructor(store: Store) {
     this.store = store;
-    this.turns = new Turns(store);
+    this.turns = new TimedTurns(store);
   }
 
   requireOpen(): void {

@@ -4,7 +4,7 @@ import type { Pin, Store } from '../../table/store.js';
 import type { Transaction } from '../../table/transaction.js';
 import type { Call } from './scope.js';
 import { Settings } from './settings.js';
-import type { Turns } from './turns.js';
+import type { TimedTurns } from './timed-turns.js';
 
 /**
  * What lies between BEGIN and its end. It reads one snapshot, and takes the writer's turn only at its first write,
@@ -19,11 +19,11 @@ export class OpenTransaction {
   failed = false;
   /** Takes back the session's SETs since BEGIN. */
   readonly undoSettings: () => void;
-  private readonly turns: Turns;
+  private readonly turns: TimedTurns;
   private readonly first: SharedPin;
   private writer: Transaction | undefined;
 
-  constructor(store: Store, turns: Turns, settings: Settings) {
+  constructor(store: Store, turns: TimedTurns, settings: Settings) {
     this.turns = turns;
     this.undoSettings = settings.checkpoint();
     this.settings = new Settings(settings);

@@ -1,5 +1,5 @@
-import { sameName } from '../../core/names.js';
 import { BitloomError } from '../../core/errors.js';
+import { sameName } from '../../core/names.js';
 import { didYouMean } from '../../core/suggest.js';
 import { parseValue } from '../../core/text-values.js';
 import { BOOLEAN, INT, type SqlType } from '../../core/types.js';

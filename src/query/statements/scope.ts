@@ -1,4 +1,3 @@
-import type { Field } from '../../core/types.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import type { LoadProgress } from '../../table/load/options.js';
 import type { Store } from '../../table/store.js';
@@ -76,8 +75,4 @@ export class Scope implements BindContext {
     const batches = await execution.collect();
     return rowsOutcome(bound.columns, batches, execution.stats);
   }
-}
-
-export function fieldsOf(query: Query): Field[] {
-  return query.columns.map(({ name, type }) => ({ name, type }));
 }

@@ -13,7 +13,7 @@ const INDEX_METHODS = new Map<string, IndexKind>([
   ['bloomfilter', 'bloom'],
 ]);
 
-export const BLOOM_PROPERTY = 'bloom_filter_columns';
+const BLOOM_PROPERTY = 'bloom_filter_columns';
 
 /** Properties that say where or how rows are kept, and change no result. */
 const PLACEMENT_PROPERTIES: readonly string[] = [

@@ -1,6 +1,6 @@
 import { inParallel } from '../../core/concurrency.js';
-import { sum } from '../../core/sum.js';
 import { throwIfAborted } from '../../core/errors.js';
+import { sum } from '../../core/sum.js';
 import { ignoreFailure } from '../disk.js';
 import type { DatabaseState } from '../state/database-state.js';
 import { openJobs } from '../state/job-records.js';

@@ -1,5 +1,5 @@
-import { sameName } from '../../core/names.js';
 import { BitloomError, throwIfAborted } from '../../core/errors.js';
+import { sameName } from '../../core/names.js';
 import { BlockPool } from '../../formats/blocks.js';
 import { detectFormat, SIGNATURE_BYTES, splitFileName } from '../../formats/input/detect-format.js';
 import { Input, type InputSource } from '../../formats/input/input.js';

@@ -1,5 +1,5 @@
-import { sameName } from '../../core/names.js';
 import { BitloomError } from '../../core/errors.js';
+import { sameName } from '../../core/names.js';
 import { didYouMean } from '../../core/suggest.js';
 import type { FileRef } from '../../segment/segment.js';
 import { filesOf, type Snapshot, type Table, type View } from '../catalog.js';
@@ -17,7 +17,6 @@ export interface DatabaseFields {
   /** In order of id. */
   readonly jobs: readonly JobRecord[];
 }
-
 
 /** Everything that a commit can change. Immutable: versions share what they have in common. */
 export class DatabaseState implements DatabaseFields, Snapshot {

@@ -16,7 +16,7 @@ export class RowRemover {
 
   /** How many of the rows so far were live. */
   get count(): number {
-    return sum(this.marks, (marks) => (marks?.added ?? 0));
+    return sum(this.marks, (marks) => marks?.added ?? 0);
   }
 
   add(place: number, rows: ArrayLike<number>): void {

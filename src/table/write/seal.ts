@@ -1,5 +1,5 @@
-import { awaitedLater, settleAll } from '../../core/concurrency.js';
 import { join } from 'node:path';
+import { awaitedLater, settleAll } from '../../core/concurrency.js';
 import { type Task, type ThreadContext, TimeSlice } from '../../core/tasks.js';
 import { type Batch, sliceBatch } from '../../core/vector.js';
 import { forgetFile } from '../../segment/open-files.js';

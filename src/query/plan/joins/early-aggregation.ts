@@ -1,8 +1,8 @@
-import { passThrough } from '../../logical/nodes.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { columnsIn } from '../../expr/trees.js';
 import { isVolatile } from '../../expr/volatility.js';
 import { outputColumns } from '../../logical/columns.js';
+import { passThrough } from '../../logical/nodes.js';
 import type { Aggregate, AggregateCall, Plan } from '../../logical/plan.js';
 import { expressionsOf } from '../../logical/traverse.js';
 import { withRows } from '../estimate/rows.js';

@@ -1,5 +1,5 @@
-import { filter } from '../../logical/nodes.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
+import { filter } from '../../logical/nodes.js';
 import type { Join, JoinKey, Plan } from '../../logical/plan.js';
 import { withRows } from '../estimate/rows.js';
 import { rowsOf } from '../estimate/values.js';

@@ -1,8 +1,8 @@
-import { passThrough, join, filter } from '../../logical/nodes.js';
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { printExpr } from '../../expr/print.js';
 import { columnsIn } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
+import { filter, join, passThrough } from '../../logical/nodes.js';
 import type { Aggregate, Join, Plan } from '../../logical/plan.js';
 import { expressionsOf, transformUp } from '../../logical/traverse.js';
 import { asJoinKey, partition, readsAny, readsOnly } from '../expressions.js';

@@ -1,9 +1,9 @@
-import { join } from '../../logical/nodes.js';
 import type { Expr } from '../../expr/expr.js';
 import { printExpr } from '../../expr/print.js';
 import { exprKey } from '../../expr/trees.js';
 import { isVolatile } from '../../expr/volatility.js';
 import { outputColumns } from '../../logical/columns.js';
+import { join } from '../../logical/nodes.js';
 import type { Aggregate, AggregateCall, Plan } from '../../logical/plan.js';
 import { mapExpressions, transformUp } from '../../logical/traverse.js';
 import { renaming } from '../expressions.js';

@@ -1,8 +1,8 @@
-import { passThrough, join } from '../../logical/nodes.js';
 import { BitloomError } from '../../../core/errors.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { isNull } from '../../expr/predicates.js';
 import { outputColumns } from '../../logical/columns.js';
+import { join, passThrough } from '../../logical/nodes.js';
 import type { Aggregate, Computed, Join, Limit, Plan, SortKey } from '../../logical/plan.js';
 import { expressionsOf, mapExpressions, mapInputs } from '../../logical/traverse.js';
 import { type ColumnSet, readsAny, renaming } from '../expressions.js';

@@ -1,10 +1,10 @@
-import { filter } from '../../logical/nodes.js';
 import { batchOf } from '../../../core/vector-builder.js';
 import type { Expr } from '../../expr/expr.js';
 import { isFalse, simplifyFilters } from '../../expr/simplify.js';
 import { exprKey } from '../../expr/trees.js';
 import { isVolatile } from '../../expr/volatility.js';
 import { outputColumns } from '../../logical/columns.js';
+import { filter } from '../../logical/nodes.js';
 import type { Aggregate, Filter, Plan, Project, Scan, Union } from '../../logical/plan.js';
 import { mapInputs, SharedInputs } from '../../logical/traverse.js';
 import { Inliner, partition, readsOnly, renaming } from '../expressions.js';

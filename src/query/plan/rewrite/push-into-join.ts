@@ -1,4 +1,3 @@
-import { join, filter } from '../../logical/nodes.js';
 import { BOOLEAN } from '../../../core/types.js';
 import { complement, contains, intersection } from '../../../core/value-set.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
@@ -7,6 +6,7 @@ import { simplifyFilters } from '../../expr/simplify.js';
 import { allOf, anyOf, conjuncts, constant, FALSE, mapArgs } from '../../expr/trees.js';
 import { isVolatile } from '../../expr/volatility.js';
 import { outputColumns } from '../../logical/columns.js';
+import { filter, join } from '../../logical/nodes.js';
 import type { Join, JoinKey, JoinType, Plan } from '../../logical/plan.js';
 import { canFail, partition, readsOnly, rejectsNulls, splitKeys } from '../expressions.js';
 import { extend, joinConditions, outputIds } from '../nodes.js';

@@ -8,7 +8,7 @@ import type { Call } from './scope.js';
  * Hands out the writer's turn. A lone statement always ends its turn, but an explicit transaction keeps it for as
  * long as its program likes, and that program may be the one that is waiting. So such waits are bounded.
  */
-export class Turns {
+export class TimedTurns {
   private readonly store: Store;
   /** Explicit transactions that have the turn or are waiting for it. */
   private holders = 0;
