@@ -1,4 +1,4 @@
-import { dataViewOf } from '../core/byte-interner.js';
+import { dataViewOf } from '../core/bytes.js';
 import { PAGE_ROWS } from '../segment/segment.js';
 
 // Bitmaps are stored in roaring's portable format: https://github.com/RoaringBitmap/RoaringFormatSpec

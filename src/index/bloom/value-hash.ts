@@ -1,5 +1,5 @@
-import { dataViewOf, hashRange, mixBits } from '../../core/byte-interner.js';
-import { readWide } from '../../core/bytes.js';
+import { hashRange, mixBits } from '../../core/byte-interner.js';
+import { dataViewOf, readWide } from '../../core/bytes.js';
 import type { SqlType } from '../../core/types.js';
 import type { Scalar } from '../../core/values.js';
 import type { BytesVector, Vector } from '../../core/vector.js';
