@@ -35,6 +35,8 @@ const UNORDERED = [
   'SELECT count(*), sum(s) FROM (SELECT sum(price) AS s FROM facts GROUP BY scattered, ratio HAVING count(*) < 2) AS g',
   "SELECT extract(year FROM day), upper(mode), count(*) FROM facts WHERE label LIKE '%123%' GROUP BY 1, 2",
   'SELECT mode, count(*), min(day) FROM facts WHERE flag = 1 GROUP BY mode',
+  'WITH t AS (SELECT kind, sum(key) AS s FROM dims GROUP BY kind) SELECT kind FROM t WHERE s = (SELECT max(s) FROM t)',
+  'SELECT count(*) FROM facts WHERE price > (SELECT sum(price) * 0.0000000100 FROM facts WHERE flag = 1)',
   'SELECT day, count(*) FROM facts WHERE flag <> 1 GROUP BY day',
   'SELECT scattered FROM facts WHERE scattered BETWEEN 100 AND 160',
   'SELECT count(*), sum(id) FROM facts JOIN dims ON clustered = key WHERE kind = 6 AND flag < 2',

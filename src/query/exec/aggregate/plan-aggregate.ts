@@ -1,3 +1,4 @@
+import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/tasks.js';
 import { totalLength } from '../../../core/vector-ops.js';
 import type { Layout } from '../../compile/layout.js';
@@ -99,7 +100,7 @@ async function groupAndMerge(
   const outputs = await executor.run(pipeline, spec, input);
   const filled = outputs.filter(({ size }) => size > 0);
   const partials = filled.length > 0 ? filled : outputs.slice(0, 1);
-  const cost = GROUP_COST * partials.reduce((sum, { size }) => sum + size, 0);
+  const cost = GROUP_COST * sum(partials, ({ size }) => size);
   const partitions = scheduler.parallelism(cost);
   const requests = Array.from({ length: partitions }, (_, partition) => ({
     arena: scheduler.arena,
@@ -182,7 +183,7 @@ function maxRowsOf({ source, steps }: OpenPipeline): number {
   );
   const sourceRows =
     source.kind === 'scan'
-      ? source.table.segments.reduce((sum, { rows }) => sum + rows, 0)
+      ? sum(source.table.segments, ({ rows }) => rows)
       : source.kind === 'series'
         ? source.count
         : source.relation.length;

@@ -1,3 +1,4 @@
+import { sum } from '../../../core/sum.js';
 import { rank } from '../../../core/rank.js';
 import type { ThreadContext } from '../../../core/tasks.js';
 import { isFloat } from '../../../core/types.js';
@@ -125,7 +126,7 @@ export function attachFilters(
   filters: readonly PushedFilter[],
   settings: PlanSettings,
 ): AttachedFilter[] {
-  const tableRows = table.segments.reduce((sum, segment) => sum + segment.rows, 0);
+  const tableRows = sum(table.segments, (segment) => segment.rows);
   const candidates = filters.flatMap((pushed) => {
     const sources = pushed.columns.map(({ id }) => scanned.find(({ column }) => column.id === id)?.source);
     if (!sources.every((source) => typeof source === 'object')) return [];

@@ -14,7 +14,7 @@ const MAX_DICTIONARY_SIZE = 4096;
 const MAX_ENTRIES_MERGED = 1 << 15;
 
 /** What the footers tell of one column across a version of a table. */
-export class ColumnFacts {
+class ColumnFacts {
   readonly layout: Layout;
   /** An upper estimate. */
   readonly distinctCount: number;
