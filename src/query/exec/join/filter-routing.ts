@@ -1,5 +1,5 @@
-import { sum } from '../../../core/sum.js';
 import { rank } from '../../../core/rank.js';
+import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/tasks.js';
 import { isFloat } from '../../../core/types.js';
 import { multiplyExact, typeBounds } from '../../../core/values.js';
