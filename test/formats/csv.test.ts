@@ -2,7 +2,7 @@ import { createReadStream, readFileSync } from 'node:fs';
 import { PassThrough } from 'node:stream';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { failure, lines } from '../support/databases.js';
+import { failure, lines, sandbox } from '../support/databases.js';
 import { inChunks, Loader, manyLines } from './support.js';
 
 const loader = new Loader({ segmentRows: 7000 });
@@ -261,4 +261,18 @@ test('the last row of a key wins, across segments', async () => {
     ),
   );
   expect(await lines(loader.db, `SELECT * FROM ${table} ORDER BY k`)).toEqual(['0|29998', '1|29999']);
+});
+
+test.each(['1;a;\n2;b;\n', '1\ta\t\n2\tb\t\n', '"1"|"a"|""\n"2"|"b"|""\n'])('a .tbl file saved as %j', async (text) => {
+  expect(await loader.load(text, { name: 'data.tbl' })).toMatchObject({
+    schema: 'column1 BIGINT, column2 TEXT',
+    lines: ['1|a', '2|b'],
+  });
+});
+
+test("rejects cannot go into the database's directory", async () => {
+  const box = sandbox();
+  const db = await box.open();
+  const load = db.load('t', loader.file('data.csv', 'a\n1\n'), { rejects: box.path('test.db/bad.csv') });
+  expect((await failure(load)).message).toContain('own directory');
 });

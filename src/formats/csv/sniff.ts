@@ -36,7 +36,12 @@ const DELIMITERS = [',', '\t', ';', '|'];
 export function sampleCsv(chunk: Chunk, format: InputFormat, options: ReadOptions): Sample {
   const stated = statedDialect(format, options);
   let start = skipLines(chunk, { offset: 0, lines: 0 }, options.skip ?? 0);
-  if (stated.strict || format === 'tbl') return { dialect: stated, rows: readRows(chunk, stated, start), start };
+  if (stated.strict || format === 'tbl') {
+    const rows = readRows(chunk, stated, start);
+    const vouched = stated.strict || options.format || options.delimiter || options.quote !== undefined;
+    if (vouched || !isSavedAsCsv(rows)) return { dialect: stated, rows, start };
+    return sampleCsv(chunk, 'csv', options);
+  }
 
   // Excel's way to name the delimiter.
   const firstLine = String.fromCharCode(
@@ -53,6 +58,12 @@ export function sampleCsv(chunk: Chunk, format: InputFormat, options: ReadOption
     .map((sample) => ({ sample, score: score(sample) }));
   const { sample } = samples.reduce((best, next) => (next.score > best.score ? next : best));
   return { ...sample, dialect: { ...sample.dialect, trim: options.trim ?? !spacesAreData(sample.rows) } };
+}
+
+/** Whether a .tbl file has been saved again with another delimiter, or with every field in quotes. */
+function isSavedAsCsv(rows: readonly SampleRow[]): boolean {
+  const isQuoted = (field: string): boolean => /^".*"$/.test(field);
+  return rows.length > 0 && rows.every(({ fields }) => fields.length === 1 || fields.every(isQuoted));
 }
 
 /** The usual way first, since it wins a tie. */

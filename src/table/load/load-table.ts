@@ -50,7 +50,8 @@ export async function loadTable(
     for (const each of given) inputs.push(await Input.open(each, options.encoding));
     throwIfAborted(options.signal);
     const paths = inputs.map((input) => input.name);
-    if (options.rejects !== undefined) await checkRejectsPath(options.rejects, paths);
+    if (options.rejects !== undefined)
+      await checkRejectsPath(options.rejects, paths, scope.store.pool.context.directory);
     return await new TableLoad(scope, table, options).run(inputs);
   } catch (error) {
     throwIfAborted(options.signal);

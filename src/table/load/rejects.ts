@@ -1,4 +1,5 @@
-import { type FileHandle, open, stat } from 'node:fs/promises';
+import { type FileHandle, open, realpath, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { BitloomError } from '../../core/errors.js';
 import { bufferOf } from '../../formats/ascii.js';
 import type { BadRow } from '../../formats/records/chunk.js';
@@ -10,8 +11,12 @@ export function badRowError({ input, unit }: RowSource, row: BadRow): BitloomErr
   return new BitloomError(code, `${place}: ${reason}`, { file: input.name, line, column, sqlState });
 }
 
-/** Refuses a rejects file that is one of the inputs, under any name. */
-export async function checkRejectsPath(path: string, inputs: readonly string[]): Promise<void> {
+/** Refuses a rejects file that is one of the inputs, or is among the database's files, under any name. */
+export async function checkRejectsPath(path: string, inputs: readonly string[], database: string): Promise<void> {
+  const resolved = (file: string): Promise<string> => realpath(file).catch(() => file);
+  if ((await resolved(dirname(await resolved(path)))) === (await resolved(database))) {
+    throw new BitloomError('invalid', `cannot write ${path}: it is in the database's own directory`, { file: path });
+  }
   const identify = async (file: string): Promise<string | undefined> => {
     const status = await stat(file, { bigint: true }).catch(() => undefined);
     return status?.isFile() ? `${status.dev}:${status.ino}` : undefined;
