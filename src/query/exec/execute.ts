@@ -1,4 +1,5 @@
 import { throwIfAborted } from '../../core/errors.js';
+import { sum } from '../../core/sum.js';
 import type { Batch } from '../../core/vector.js';
 import { vectorBytes } from '../../core/vector-ops.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
@@ -101,10 +102,7 @@ export function execute(query: Query, options: ExecuteOptions): Execution {
 
 /** Moves rows out of a query's arena, into batches that the garbage collector owns. */
 function* copyOut(relation: Relation): Generator<Batch> {
-  const bytes = relation.batches.reduce(
-    (sum, { columns }) => columns.reduce((total, column) => total + vectorBytes(column), sum),
-    0,
-  );
+  const bytes = sum(relation.batches, ({ columns }) => sum(columns, vectorBytes));
   const step = Math.min(PAGE_ROWS, Math.ceil((relation.length * BATCH_BYTES) / Math.max(bytes, 1)));
   for (let start = 0; start < relation.length; start += step) {
     yield concatRelation(sliceRelation(relation, start, start + step), allocateCopy);

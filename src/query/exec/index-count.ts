@@ -8,6 +8,7 @@ import { isNull, not } from '../expr/predicates.js';
 import type { Plan, Query, Scan } from '../logical/plan.js';
 import type { PlanSettings } from '../settings.js';
 import { AccessPath } from './access/access-path.js';
+import { createProfile } from './access/profile.js';
 import type { QueryProfile } from './query-profile.js';
 import { createScanProfile } from './scan/scan-profile.js';
 
@@ -39,7 +40,7 @@ export function countByIndex(
     const access = new AccessPath(
       { columns: scan.columns, filters },
       settings,
-      counts.length === 0 ? scanProfile.access : createScanProfile(false, 0).access,
+      counts.length === 0 ? scanProfile.access : createProfile(false),
       true,
     );
     const count = countSegments(access, scan, context);

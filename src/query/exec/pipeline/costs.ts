@@ -1,3 +1,4 @@
+import { sum } from '../../../core/sum.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Pipeline, SinkSpec, StepSpec } from './pipeline.js';
 
@@ -9,7 +10,7 @@ export function costPerRow({ steps, sink }: Pipeline): number {
 }
 
 export function expressionCost(exprs: readonly Expr[]): number {
-  return exprs.reduce((sum, expr) => sum + ownCost(expr) + expressionCost(expr.args), 0);
+  return sum(exprs, (expr) => ownCost(expr) + expressionCost(expr.args));
 }
 
 function ownCost({ kind, type, args }: Expr): number {

@@ -16,18 +16,22 @@ const translate = perArrayKind((codes: CodeArray, length: number, places: Uint16
 export function recoder(dictionary: BytesVector): (vector: Vector) => DictionaryVector {
   const placesOfEntries = rememberLast((entries: BytesVector) => placesIn(dictionary, entries));
   let codes: Uint16Array = new Uint16Array(0);
-  return (vector) => {
-    const { length, nulls } = vector;
-    if (vector.kind !== 'dictionary')
-      return { kind: 'dictionary', length, nulls, codes: placesIn(dictionary, vector as BytesVector), dictionary };
-    if (vector.dictionary.length === dictionary.length)
-      return { kind: 'dictionary', length, nulls, codes: vector.codes, dictionary };
-    if (length < vector.dictionary.length / 2)
-      return { kind: 'dictionary', length, nulls, codes: placesIn(dictionary, plainBytes(vector)), dictionary };
-    codes = withCapacity(codes, length);
-    translate(vector.codes)(vector.codes, length, placesOfEntries(vector.dictionary), codes);
-    return { kind: 'dictionary', length, nulls, codes, dictionary };
+  const codesOf = (vector: Vector): CodeArray => {
+    if (vector.kind === 'dictionary' && vector.dictionary.length === dictionary.length) return vector.codes;
+    // A few rows are quicker to look up than all of their dictionary.
+    if (vector.kind !== 'dictionary' || vector.length < vector.dictionary.length / 2)
+      return placesIn(dictionary, plainBytes(vector));
+    codes = withCapacity(codes, vector.length);
+    translate(vector.codes)(vector.codes, vector.length, placesOfEntries(vector.dictionary), codes);
+    return codes;
   };
+  return (vector) => ({
+    kind: 'dictionary',
+    length: vector.length,
+    nulls: vector.nulls,
+    codes: codesOf(vector),
+    dictionary,
+  });
 }
 
 function placesIn({ bytes, offsets, length }: BytesVector, entries: BytesVector): Uint16Array {
