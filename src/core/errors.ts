@@ -60,6 +60,10 @@ export function corrupt(file: string, reason: string): BitloomError {
   return new BitloomError('corrupt', `${file} is damaged: ${reason}`, { file });
 }
 
+export function divisionByZero(): BitloomError {
+  return new BitloomError('data', 'division by zero', { sqlState: '22012' });
+}
+
 export function cancelled(): BitloomError {
   return new BitloomError('cancelled', 'the operation was cancelled');
 }

@@ -1,7 +1,7 @@
 import { compareBytes, dataViewOf, decodeText, MAX_WIDE_BYTES, readWide, writeWide } from '../../core/bytes.js';
 import { dayOf, monthOf, yearOf } from '../../core/calendar.js';
 import { outOfRange } from '../../core/cast.js';
-import { BitloomError } from '../../core/errors.js';
+import { divisionByZero } from '../../core/errors.js';
 import { divideExact, remainderExact } from '../../core/rounding.js';
 import { addExact, compareScalars, type Exact, multiplyExact, type Scalar, subtractExact } from '../../core/values.js';
 import { withCapacity } from '../../core/vector-builder.js';
@@ -23,10 +23,6 @@ export class ScalarBytes {
     }
     return encoder.encodeInto(value, this.bytes).written;
   }
-}
-
-function divisionByZero(): never {
-  throw new BitloomError('data', 'division by zero', { sqlState: '22012' });
 }
 
 /** Rounds toward zero. */

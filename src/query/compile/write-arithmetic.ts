@@ -21,7 +21,7 @@ export function writeArithmetic(writer: RowWriter, expr: ArithmeticExpr, operand
   const isNull = anyOf(operands.map((operand) => operand.isNull));
   const [a, b] = operands.map((operand, i) => writer.asScalar(operand, expr.args[i].type));
   if (expr.operator === '/' || expr.operator === '%')
-    writer.line(`if (${unlessNull(isNull, `${b} === 0`)}) divisionByZero();`);
+    writer.line(`if (${unlessNull(isNull, `${b} === 0`)}) throw divisionByZero();`);
   return (isFloat(expr.type) ? writeFloatArithmetic : writeExactArithmetic)(writer, expr, a, b, isNull);
 }
 

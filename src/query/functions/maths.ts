@@ -1,5 +1,5 @@
 import { asDecimal, outOfRange, rangeCheck, rescale, roundToEven } from '../../core/cast.js';
-import { BitloomError } from '../../core/errors.js';
+import { divisionByZero } from '../../core/errors.js';
 import { type Rounding, remainderExact } from '../../core/rounding.js';
 import {
   DOUBLE,
@@ -116,7 +116,7 @@ const sign: ScalarFunction = {
 const mod: ScalarFunction = {
   resolve: (argTypes) => numeric(argTypes, 2),
   implement: () => (dividend, divisor) => {
-    if (divisor === 0) throw new BitloomError('data', 'division by zero', { sqlState: '22012' });
+    if (divisor === 0) throw divisionByZero();
     return remainderExact(dividend as Exact, divisor as Exact);
   },
 };
