@@ -79,8 +79,8 @@ export function duckDbArtDatabase(dataset: Dataset, indexes: Indexes): Promise<s
 
 export function lanceDatabase(dataset: Dataset, table: string, columns: readonly string[]): Promise<string> {
   return cached(join(DATA_FOLDER, dataset.name, `lance-${fingerprint([table, columns])}`), async (path) => {
-    const source = await connectDuckDb(await duckDbDatabase(dataset), { readOnly: true });
+    const source = await open(await bitloomDatabase(dataset), { readOnly: true });
     await copyToLanceDb(source, path, table, columns);
-    source.close();
+    await source.close();
   });
 }

@@ -7,7 +7,7 @@ export interface Table {
   readonly name: string;
   /** The parenthesised column list, in types that both Bitloom and DuckDB know. */
   readonly definition: string;
-  /** The path of the table's rows, as .tbl or as CSV with a header. The first call makes the file. */
+  /** The path of the table's rows, as .tbl, CSV with a header, or Parquet. The first call makes the file. */
   readonly file: () => Promise<string>;
 }
 
@@ -49,7 +49,10 @@ export function zipf(count: number, stream: string): string {
   return `(floor(${count + 1} ** ${uniform(stream)})::BIGINT - 1)`;
 }
 
-/** Tables whose rows DuckDB computes. Every engine then loads the same CSV files. */
+/** Larger tables are kept as Parquet, since their CSV would take tens of gigabytes. */
+const MOST_CSV_VALUES = 1e9;
+
+/** Tables whose rows DuckDB computes. Every engine then loads the same files. */
 export function syntheticDataset(title: string, tables: Readonly<Record<string, SyntheticTable>>): Dataset {
   const name = `${title}-${fingerprint(tables)}`;
   return {
@@ -59,13 +62,14 @@ export function syntheticDataset(title: string, tables: Readonly<Record<string, 
       const values = entries.map(([column, [type, expression]]) => `(${expression})::${type} AS ${column}`);
       const write = async (path: string): Promise<void> => {
         const duckdb = await connectDuckDb(':memory:');
-        await duckdb.run(`COPY (SELECT ${values.join(', ')} FROM range(${rows}) AS numbers (i)) TO '${path}' (HEADER)`);
+        await duckdb.run(`COPY (SELECT ${values.join(', ')} FROM range(${rows}) AS numbers (i)) TO '${path}'`);
         duckdb.close();
       };
+      const extension = rows * entries.length > MOST_CSV_VALUES ? 'parquet' : 'csv';
       return {
         name: table,
         definition: `(${entries.map(([column, [type]]) => `${column} ${type}`).join(', ')})`,
-        file: () => cached(join(DATA_FOLDER, name, `${table}.csv`), write),
+        file: () => cached(join(DATA_FOLDER, name, `${table}.${extension}`), write),
       };
     }),
   };

@@ -1,3 +1,4 @@
+import { extname } from 'node:path';
 import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
 
 export interface DuckDb {
@@ -6,10 +7,16 @@ export interface DuckDb {
   run(sql: string): Promise<undefined>;
   /** The result as JavaScript values. */
   rows(sql: string): Promise<object[]>;
-  /** Appends a .tbl file, or a CSV file with a header. */
+  /** Appends a .tbl file, a CSV file with a header, or a Parquet file. */
   load(table: string, file: string): Promise<undefined>;
   close(): void;
 }
+
+const COPY_OPTIONS: Readonly<Record<string, string>> = {
+  '.tbl': "DELIMITER '|', HEADER false",
+  '.csv': 'HEADER',
+  '.parquet': 'FORMAT parquet',
+};
 
 export async function connectDuckDb(path: string, { readOnly = false } = {}): Promise<DuckDb> {
   const instance = await DuckDBInstance.create(path, { access_mode: readOnly ? 'READ_ONLY' : 'READ_WRITE' });
@@ -20,8 +27,7 @@ export async function connectDuckDb(path: string, { readOnly = false } = {}): Pr
     connection,
     run,
     rows: async (sql) => (await connection.runAndReadAll(sql)).getRows(),
-    load: (table, file) =>
-      run(`COPY ${table} FROM '${file}' (${file.endsWith('.tbl') ? "DELIMITER '|', HEADER false" : 'HEADER'})`),
+    load: (table, file) => run(`COPY ${table} FROM '${file}' (${COPY_OPTIONS[extname(file)]})`),
     close() {
       connection.closeSync();
       instance.closeSync();

@@ -3,9 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { copyFileSync, existsSync, mkdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { type DuckDBResultReader, DuckDBTypeId } from '@duckdb/node-api';
-import type * as Arrow from 'apache-arrow';
-import type { DuckDb } from './duckdb.js';
+import { Table as ArrowTable, type RecordBatch, tableToIPC } from 'apache-arrow';
+import type { ColumnInfo, Database } from 'bitloom';
 import { DATA_FOLDER } from './folders.js';
 
 const PEERS_FOLDER = join(DATA_FOLDER, 'peers');
@@ -17,7 +16,7 @@ const DAY_MS = 86_400_000;
 
 /** The part of LanceDB's interface that is used here. Its own types are there only once it is installed. */
 export interface LanceTable {
-  add(rows: Arrow.Table): Promise<unknown>;
+  add(rows: ArrowTable): Promise<unknown>;
   countRows(filter: string): Promise<number>;
   createIndex(column: string, options: { config: unknown; replace: boolean }): Promise<void>;
 }
@@ -25,7 +24,7 @@ export interface LanceTable {
 interface LanceModule {
   connect(path: string): Promise<{
     openTable(name: string): Promise<LanceTable>;
-    createTable(name: string, rows: Arrow.Table): Promise<LanceTable>;
+    createTable(name: string, rows: ArrowTable): Promise<LanceTable>;
   }>;
   Index: { bitmap(): unknown };
 }
@@ -52,60 +51,48 @@ export function createLanceIndex(table: LanceTable, column: string): Promise<voi
 }
 
 /** LanceDB refuses a BITMAP index on a decimal, float or date, so decimals go in unscaled and dates as day numbers. */
-function toVector(arrow: typeof Arrow, result: DuckDBResultReader): Arrow.Vector {
-  const type = result.columnType(0);
-  const values = result.getColumnsJS()[0] ?? [];
-  switch (type.typeId) {
-    case DuckDBTypeId.INTEGER:
-      return arrow.vectorFromArray(values, new arrow.Int32());
-    case DuckDBTypeId.BIGINT:
-      return arrow.vectorFromArray(values, new arrow.Int64());
-    case DuckDBTypeId.DECIMAL:
-      return arrow.vectorFromArray(
-        values.map((value) => Math.round(Number(value) * 10 ** type.scale)),
-        new arrow.Int32(),
-      );
-    case DuckDBTypeId.DATE:
-      return arrow.vectorFromArray(
-        values.map((date) => Number(date) / DAY_MS),
-        new arrow.Int32(),
-      );
-    case DuckDBTypeId.VARCHAR:
-      return arrow.vectorFromArray(values, new arrow.Utf8());
-    default:
-      throw new Error(`no LanceDB type for ${type}`);
-  }
+function storedAs({ name, type }: ColumnInfo): string {
+  const scale = /^DECIMAL\(\d+, ?(\d+)\)/i.exec(type)?.[1];
+  if (scale) return `(${name} * ${10 ** Number(scale)})::INT AS ${name}`;
+  return /^DATE$/i.test(type) ? `(${name} - DATE '1970-01-01')::INT AS ${name}` : name;
 }
 
-/** Rewrites a condition for what `toVector` stored. Decimals must be written with all their digits: 24.00. */
+/** Rewrites a condition for what `storedAs` gave. Decimals must be written with all their digits: 24.00. */
 export function lanceFilter(condition: string): string {
   return condition
     .replace(/DATE '([\d-]+)'/g, (_, date) => String(Date.parse(date) / DAY_MS))
     .replace(/\b(\d+)\.(\d+)\b/g, (_, whole, fraction) => String(Number(whole + fraction)));
 }
 
-/** Copies some columns of a DuckDB table, and gives each a BITMAP index. */
+/** Copies some columns of a table, and gives each a BITMAP index. */
 export async function copyToLanceDb(
-  source: DuckDb,
+  source: Database,
   path: string,
   name: string,
   columns: readonly string[],
 ): Promise<void> {
-  const arrow: typeof Arrow = requirePeer('apache-arrow');
+  // LanceDB needs the classes of its own copy of the library.
+  const { tableFromIPC } = requirePeer('apache-arrow') as typeof import('apache-arrow');
   const database = await lance().connect(path);
+  const described = (await source.info()).find((table) => table.name === name)?.columns ?? [];
+  const items = described.filter((column) => columns.includes(column.name)).map(storedAs);
   let table: LanceTable | undefined;
-  for (let start = 0; ; start += FRAGMENT_ROWS) {
-    const vectors: Record<string, Arrow.Vector> = {};
-    for (const column of columns) {
-      const result = await source.connection.runAndReadAll(
-        `SELECT ${column} FROM ${name} WHERE rowid >= ${start} AND rowid < ${start + FRAGMENT_ROWS}`,
-      );
-      vectors[column] = toVector(arrow, result);
-    }
-    const rows = new arrow.Table(vectors);
-    if (table === undefined) table = await database.createTable(name, rows);
-    else if (rows.numRows > 0) await table.add(rows);
-    if (rows.numRows < FRAGMENT_ROWS) break;
+  for await (const fragment of inFragments(source.stream(`SELECT ${items} FROM ${name}`))) {
+    const rows = tableFromIPC(tableToIPC(fragment));
+    if (table) await table.add(rows);
+    else table = await database.createTable(name, rows);
   }
+  if (!table) throw new Error(`${name} is empty`);
   for (const column of columns) await createLanceIndex(table, column);
+}
+
+async function* inFragments(batches: AsyncIterable<RecordBatch>): AsyncGenerator<ArrowTable> {
+  let held = new ArrowTable();
+  for await (const batch of batches) {
+    held = new ArrowTable([...(held.numRows > 0 ? held.batches : []), batch]);
+    if (held.numRows < FRAGMENT_ROWS) continue;
+    yield held.slice(0, FRAGMENT_ROWS);
+    held = held.slice(FRAGMENT_ROWS);
+  }
+  if (held.numRows > 0) yield held;
 }

@@ -7,6 +7,19 @@ import { hasLanceDb, lanceFilter, openLanceTable } from '../harness/lancedb.js';
 
 type Term = (random: RandomSequence) => string;
 
+const FILTERED_COLUMNS = [
+  'l_partkey',
+  'l_suppkey',
+  'l_linenumber',
+  'l_quantity',
+  'l_discount',
+  'l_tax',
+  'l_returnflag',
+  'l_shipdate',
+  'l_shipinstruct',
+  'l_shipmode',
+];
+
 const hundredths = (count: number): string => (count / 100).toFixed(2);
 
 const flag: Term = (random) => `l_returnflag = '${random.pick(['A', 'N', 'R'])}'`;
@@ -88,8 +101,7 @@ async function openCounters(bench: Bench): Promise<(conditions: Queries) => Prom
   const dataset = lineitem(bench.scale);
   const engines = await bench.open(dataset, { indexes: LINEITEM_INDEXES, art: LINEITEM_ART });
   const lance =
-    hasLanceDb() &&
-    (await openLanceTable(await lanceDatabase(dataset, 'lineitem', LINEITEM_INDEXES.lineitem), 'lineitem'));
+    hasLanceDb() && (await openLanceTable(await lanceDatabase(dataset, 'lineitem', FILTERED_COLUMNS), 'lineitem'));
   type Input = { sql: string; filter: string };
   const contenders = {
     ...Object.fromEntries(
