@@ -1,0 +1,68 @@
+// Columns whose values are functions of the row's number, chosen so that between them they need every page encoding.
+import type { TextRow } from './expected.js';
+
+export interface ModelColumn {
+  readonly name: string;
+  readonly type: string;
+  readonly valueAt: (row: number) => string | number | bigint | boolean | null;
+}
+
+/** Scatters row numbers over 32 bits. */
+function scatter(row: number): number {
+  const mixed = Math.imul(row + 1, 0x9e37_79b1);
+  return Math.imul(mixed ^ (mixed >>> 15), 0x85eb_ca6b) >>> 0;
+}
+
+function column(name: string, type: string, valueAt: ModelColumn['valueAt']): ModelColumn {
+  return { name, type, valueAt };
+}
+
+/** The first rows hold the `edges`, and one row in 13 is NULL. */
+function nullable(name: string, type: string, edges: readonly string[], usual: ModelColumn['valueAt']): ModelColumn {
+  return column(name, type, (row) => edges[row] ?? (scatter(row + name.length) % 13 === 0 ? null : usual(row)));
+}
+
+function signedBounds(bits: bigint): string[] {
+  return [String(-(2n ** (bits - 1n))), String(2n ** (bits - 1n) - 1n)];
+}
+
+/** As `2024-01-01 00:00:00`. */
+function moment(seconds: number): string {
+  return new Date(Date.UTC(2024, 0, 1, 0, 0, seconds)).toISOString().slice(0, 19).replace('T', ' ');
+}
+
+const NINES = `${'9'.repeat(28)}.${'9'.repeat(10)}`;
+
+export const EVERY_TYPE: readonly ModelColumn[] = [
+  column('id', 'INT', (row) => row),
+  nullable('flag', 'BOOLEAN', [], (row) => row % 3 === 0),
+  nullable('tiny', 'TINYINT', signedBounds(8n), (row) => row % 100),
+  nullable('small', 'SMALLINT', signedBounds(16n), (row) => Math.floor(row / 300)),
+  nullable('medium', 'INT', signedBounds(32n), (row) => (scatter(row) % 5) ** 13),
+  nullable('big', 'BIGINT', signedBounds(64n), (row) => scatter(row) * 1021 + row),
+  nullable('large', 'LARGEINT', signedBounds(128n), (row) => BigInt((row % 40) - 20) * 10n ** 30n),
+  nullable('price', 'DECIMAL(9,2)', ['-0.01'], (row) => ((scatter(row) % 400) / 4).toFixed(2)),
+  nullable('exact', 'DECIMAL(38,10)', [NINES, `-${NINES}`], (row) => `${1 + (row % 30)}000000000000.0000000001`),
+  nullable('single', 'REAL', ['0.1', 'NaN'], (row) => (row % 64) / 4),
+  nullable('ratio', 'DOUBLE', ['NaN', 'Infinity', '-Infinity'], (row) => (row % 200) / 7),
+  nullable('code', 'CHAR(3)', ['', 'é€😀'], (row) => ['AIR', 'SEA', 'RD'][scatter(row) % 3]),
+  nullable('label', 'VARCHAR(20)', [], (row) => `label ${2 * row}`),
+  nullable('note', 'TEXT', ['a "long"\nline '.repeat(900)], (row) => `заметка ${row % 700}`),
+  nullable('day', 'DATE', ['0001-01-01', '9999-12-31'], (row) => moment((row % 400) * 86_400).slice(0, 10)),
+  nullable('moment', 'TIMESTAMP', ['0001-01-01 00:00:00', '9999-12-31 23:59:59.999999'], (row) => moment(row * 61)),
+];
+
+/** For a segment of two pages. The kinds' rows need each of roaring's containers: runs, an array and a bitmap. */
+export const TWO_PAGES: readonly ModelColumn[] = [
+  column('block', 'INT', (row) => 2 * Math.floor(row / 1000)),
+  column('kind', 'TEXT', (row) => {
+    if (row >= 30_000 && row < 34_000) return 'run';
+    return row % 100 === 0 ? 'sparse' : ['dense', null][row % 2];
+  }),
+];
+
+export function rowsOf(columns: readonly ModelColumn[], start: number, end: number): TextRow[] {
+  return Array.from({ length: end - start }, (_, at) =>
+    columns.map(({ valueAt }) => valueAt(start + at)?.toString() ?? null),
+  );
+}
