@@ -1,13 +1,25 @@
+import { constants } from 'node:buffer';
 import { SURROGATE } from '../core/text/characters.js';
 import { type Field, isExact, isInteger, scaleOf } from '../core/types.js';
 import { typeBounds, type Value } from '../core/values.js';
+import { arrayTypeFor, type Vector } from '../core/vector.js';
+import { VectorBuilder, withCapacity } from '../core/vector-builder.js';
 import { POINT } from '../formats/ascii.js';
 import { type ScanTarget, scanDate, scanDecimal, scanTimestamp } from '../formats/records/scanners.js';
+import type { ColumnDefinition } from '../table/catalog.js';
 import { engineValue } from './engine-values.js';
+import { atRow } from './insert-layout.js';
 
 const LONGEST_SCANNED = 32;
 /** With room for the scanners to look ahead. */
 const scratch = new Uint8Array(2 * LONGEST_SCANNED);
+
+let numbers: Float64Array = new Float64Array(0);
+
+/** Stands for a value that a row leaves out. */
+export const ABSENT = Symbol('absent');
+
+type Column = Field & Pick<ColumnDefinition, 'defaultValue'>;
 
 /** SQL ignores an offset after a time, where the scanner would apply it. */
 const ZONE_OFFSET = /:.*[+-]/;
@@ -20,10 +32,10 @@ export class ValueReader implements ScanTarget {
   readonly mark = POINT;
   readonly order = undefined;
   readonly lossless = false;
-  private readonly column: Field;
+  private readonly column: Column;
   private readonly kind: Field['type']['kind'] | 'integer';
 
-  constructor(column: Field) {
+  constructor(column: Column) {
     const { type } = column;
     this.column = column;
     this.kind = isInteger(type) ? 'integer' : type.kind;
@@ -33,7 +45,39 @@ export class ValueReader implements ScanTarget {
   }
 
   read(value: unknown): Value {
+    if (value === ABSENT) return this.column.defaultValue;
     return value === null ? null : (this.readCommon(value) ?? engineValue(value, this.column));
+  }
+
+  /** `firstRow` is the first value's index among the caller's rows, for errors. */
+  readAll(values: readonly unknown[], firstRow: number): Vector {
+    const common = this.kind === 'text' ? asciiVector(values, this.limit) : this.commonNumbers(values);
+    if (common) return common;
+    const builder = new VectorBuilder(this.column.type, values.length);
+    try {
+      for (const value of values) builder.push(this.read(value));
+    } catch (error) {
+      throw atRow(error, firstRow + builder.length, this.column.name);
+    }
+    return builder.finish();
+  }
+
+  /** Undefined unless every value has a short cut. Whole numbers get the narrowest array that holds them. */
+  private commonNumbers(values: readonly unknown[]): Vector | undefined {
+    const { length } = values;
+    numbers = withCapacity(numbers, length);
+    const found = numbers;
+    let [min, max] = [0, 0];
+    for (let row = 0; row < length; row++) {
+      const number = this.readCommon(values[row]);
+      if (typeof number !== 'number') return undefined;
+      found[row] = number;
+      if (number < min) min = number;
+      if (number > max) max = number;
+    }
+    const narrow = new (this.kind === 'double' ? Float64Array : arrayTypeFor(min, max))(length);
+    narrow.set(found.subarray(0, length));
+    return { kind: 'number', length, nulls: null, values: narrow };
   }
 
   private readCommon(value: unknown): Value | undefined {
@@ -74,4 +118,19 @@ export class ValueReader implements ScanTarget {
     scratch[length] = 0;
     return scanner(scratch, 0, this, 0) === length ? this.cells[0] : undefined;
   }
+}
+
+/** ASCII text is encoded in one step, since each value's length is then its size. Undefined for any other values. */
+function asciiVector(values: readonly unknown[], maxLength: number): Vector | undefined {
+  const { length } = values;
+  const offsets = new Int32Array(length + 1);
+  for (let row = 0, size = 0; row < length; row++) {
+    const value = values[row];
+    if (typeof value !== 'string' || value.length > maxLength) return undefined;
+    size += value.length;
+    if (size > constants.MAX_STRING_LENGTH) return undefined;
+    offsets[row + 1] = size;
+  }
+  const bytes = Buffer.from(values.join(''));
+  return bytes.length === offsets[length] ? { kind: 'bytes', length, nulls: null, offsets, bytes } : undefined;
 }

@@ -92,11 +92,29 @@ class NodeFile implements ReadableFile, WritableFile {
   }
 }
 
+const LARGE_FILE_BYTES = 2 ** 20;
+
+/** A removed file's blocks are freed by its last close, which can take tens of milliseconds. This makes it another thread's. */
+function closeLaterIfLarge(path: string): void {
+  try {
+    if (fs.statSync(path).size < LARGE_FILE_BYTES) return;
+    const descriptor = fs.openSync(path, O_RDONLY);
+    setImmediate(() => fs.close(descriptor, () => undefined));
+  } catch {
+    // The removal works without this, and reports its own failure.
+  }
+}
+
 export const nodeFiles: FileSystem = {
   openReadable: (path) => new NodeFile(path, O_RDONLY),
   openWritable: (path) => new NodeFile(path, O_RDWR | O_CREAT),
   rename: (from, to) => attempt('rename', from, () => fs.renameSync(from, to)),
-  remove: (path) => attempt('remove', path, () => fs.unlinkSync(path)),
+
+  remove(path: string): void {
+    closeLaterIfLarge(path);
+    attempt('remove', path, () => fs.unlinkSync(path));
+  },
+
   link: (from, to) => attempt('link', from, () => fs.linkSync(from, to)),
   list: (directory) => attempt('list', directory, () => fs.readdirSync(directory)),
 

@@ -1,4 +1,4 @@
-import { Packr } from 'msgpackr';
+import { Packr, RESET_BUFFER_MODE } from 'msgpackr';
 
 /** Plain MessagePack, but for integers past 64 bits. */
 const packr = new Packr({ useRecords: false, useBigIntExtension: true, variableMapSize: true });
@@ -15,6 +15,11 @@ const FIXED_BYTES = [0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8,
 
 export function encodeMessage(value: unknown): Buffer {
   return packr.pack(value);
+}
+
+/** As `encodeMessage`, into memory that the next call of either will overwrite. */
+export function encodeMessageBriefly(value: unknown): Buffer {
+  return packr.pack(value, RESET_BUFFER_MODE);
 }
 
 /** Decoded byte strings may be views of the input. */

@@ -1,7 +1,7 @@
 import type { Task } from '../core/tasks.js';
 import { checkSegmentTask } from './check.js';
 import { forgetFilesTask } from './forget-files.js';
-import { mergeSegmentTask } from './keys/merge-on-write.js';
+import { findReplacedTask, foldTask } from './keys/merge-segments.js';
 import { convertSegmentTask } from './write/convert.js';
 import { deliverRowsTask } from './write/intake.js';
 import { rewriteTask } from './write/rewrite.js';
@@ -13,6 +13,7 @@ export const tableTasks: readonly Task<never, unknown>[] = [
   convertSegmentTask,
   deliverRowsTask,
   forgetFilesTask,
-  mergeSegmentTask,
+  findReplacedTask,
+  foldTask,
   rewriteTask,
 ];

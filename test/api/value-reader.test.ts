@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { engineValue } from '../../src/api/engine-values.js';
 import { ValueReader } from '../../src/api/value-reader.js';
 import * as types from '../../src/core/types.js';
+import { valueAt } from '../../src/core/vector.js';
 
 const TYPES: types.SqlType[] = [
   ...[types.BOOLEAN, types.TINYINT, types.INT, types.BIGINT, types.DOUBLE, types.DATE, types.TIMESTAMP, types.TEXT],
@@ -40,4 +41,19 @@ test.each(TYPES)('the short cuts for %j agree with the general rule', (type) => 
     expect(outcome(() => reader.read(value))).toEqual(outcome(() => engineValue(value, column)));
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
+test.each(TYPES)('a column of %j read at once agrees with its values read one by one', (type) => {
+  const reader = new ValueReader({ name: 'c', type, defaultValue: null });
+  const isAccepted = (value: unknown) => !Object.hasOwn(Object(outcome(() => reader.read(value))), 'error');
+  const property = fc.property(fc.array(values, { maxLength: 12 }), (given) => {
+    const accepted = given.filter(isAccepted);
+    const vector = reader.readAll(accepted, 0);
+    expect(accepted.map((_, row) => valueAt(vector, row, type))).toEqual(accepted.map((value) => reader.read(value)));
+    if (accepted.length < given.length) {
+      const row = 10 + given.findIndex((value) => !isAccepted(value));
+      expect(() => reader.readAll(given, 10)).toThrow(`the row at index ${row}, column "c"`);
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 200 });
 });

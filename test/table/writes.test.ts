@@ -1,7 +1,11 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
+import { createBudget, MemoryBudget } from '../../src/core/memory.js';
+import { ThreadContext } from '../../src/core/tasks.js';
 import { BIGINT, DOUBLE, INT, TEXT, TINYINT } from '../../src/core/types.js';
-import { diskError } from './memory-files.js';
+import { WorkerPool } from '../../src/core/worker-pool.js';
+import { Store } from '../../src/table/store.js';
+import { diskError, MemoryFiles } from './memory-files.js';
 import {
   appendRows,
   bitmapOn,
@@ -17,6 +21,7 @@ import {
   load,
   openStore,
   printRows,
+  type Row,
   remove,
   scan,
   storeWith,
@@ -131,6 +136,20 @@ describe('small writes', () => {
     await closeStore(reader);
   });
 
+  test('count against the memory limit, and are flushed when many tables hold too much of it', async () => {
+    const memory = new MemoryBudget(createBudget(2 ** 22, 3));
+    const store = await Store.open(new WorkerPool(new ThreadContext('/db', new MemoryFiles(), memory), 2));
+    onTestFinished(() => closeStore(store));
+    const names = count(20, (place) => `t${place}`);
+    for (const name of names) {
+      await store.write((transaction) => transaction.createTable(tableSpec(name, [column('text', TEXT)])));
+      await insert(store, name, [['x'.repeat(100_000)]]);
+      if (name === 't2') expect(memory.cachedBytes).toBeGreaterThan(300_000);
+    }
+    const unflushed = () => names.filter((name) => latest(store).table(name).segments[0].unflushed).length;
+    await expect.poll(unflushed, { timeout: 900 }).toBeLessThanOrEqual(5);
+  });
+
   test('leave the runs before them encoded as they were', async () => {
     const { store } = await storeWith(PLAIN);
     await insert(
@@ -178,6 +197,40 @@ describe('models', () => {
       for (const row of rows) model.set(row[0], row);
     }
     expect(contents(store).t).toEqual(printRows(model.values()));
+  });
+
+  test.each(['unique', 'aggregate'] as const)(
+    '%s keys in random order are settled across many segments',
+    async (model) => {
+      const aggregation = model === 'aggregate' ? 'sum' : undefined;
+      const columns = [column('a', INT), column('b', TEXT), column('v', INT, { aggregation })];
+      const { store } = await storeWith(tableSpec('t', columns, { model, keyColumns: ['a', 'b'] }), {
+        segmentRows: 150,
+      });
+      const random = new RandomSequence(7, model);
+      const expected = new Map<string, Row>();
+      for (let round = 0; round < 2; round++) {
+        const rows = count(4000, (v) => [random.between(0, 900) || null, random.pick(['x', 'y', '', null]), v]);
+        await load(store, 't', rows);
+        for (const [a, b, v] of rows) {
+          const earlier = (aggregation && expected.get(`${a}|${b}`)?.[2]) || 0;
+          expected.set(`${a}|${b}`, [a, b, Number(earlier) + Number(v)]);
+        }
+        expect(contents(store).t).toEqual(printRows(expected.values()));
+      }
+    },
+  );
+
+  test('keys are settled across overlapping segments of several pages', async () => {
+    const { store } = await storeWith(
+      tableSpec('t', [column('id', INT), column('v', INT)], { model: 'unique', keyColumns: ['id'] }),
+      { segmentRows: 70_000 },
+    );
+    const rows = count(280_000, (v) => [(v * 7919) % 200_003, v]);
+    await load(store, 't', rows);
+    const stored = [...scan(store, latest(store).table('t')).values()];
+    expect(stored).toHaveLength(200_003);
+    expect(stored.every(([, v]) => Number(v) >= rows.length - 200_003)).toBe(true);
   });
 
   test('NaN is one key, and so are the two zeros', async () => {

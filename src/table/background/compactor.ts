@@ -2,6 +2,7 @@ import { inParallel } from '../../core/concurrency.js';
 import { throwIfAborted } from '../../core/errors.js';
 import { sum } from '../../core/sum.js';
 import { ignoreFailure } from '../disk.js';
+import { HeldMemory } from '../held-memory.js';
 import type { DatabaseState } from '../state/database-state.js';
 import { openJobs } from '../state/job-records.js';
 import type { TableState } from '../state/table-state.js';
@@ -15,7 +16,10 @@ import { nextMerge, vacuumMerges, WHILE_BUSY, WHILE_IDLE } from './compaction-po
 const IDLE_MS = 1000;
 
 /** Below this share of a full tail, it costs queries and opens too little to deserve a file. */
-const IDLE_FLUSH_SHARE = 1 / 32;
+const IDLE_FLUSH_SHARE = 1 / 64;
+
+/** Once all tables' tails take this share of the memory limit, the largest is flushed, full or not. */
+const TAILS_MEMORY_SHARE = 1 / 8;
 
 /** After a failure, such as a full disk, the pause before the next attempt starts here and doubles. */
 const FIRST_BACKOFF_MS = 1000;
@@ -39,23 +43,27 @@ function createLane(choose: Lane['choose']): Lane {
 /** Flushes tails and merges segments in the background. The two have a lane each, so no flush waits for a long merge. */
 export class Compactor {
   private readonly writer: Writer;
-  private readonly flushes = createLane((table) => this.chooseFlush(table));
+  private readonly flushes = createLane((table, state) => this.chooseFlush(table, state));
   private readonly merges = createLane((table, state) => this.chooseMerge(table, state));
   /** Lists of segments in which there is nothing to merge until the database is idle. */
   private readonly settled = new WeakSet<TableState['sealed']>();
   private idle = false;
   private readonly idleTimer: NodeJS.Timeout;
   private revisions = 0;
+  private readonly tailsMemory: HeldMemory;
 
   constructor(writer: Writer) {
     this.writer = writer;
+    this.tailsMemory = new HeldMemory(writer.pool.context.memory);
     this.idleTimer = setTimeout(() => this.becomeIdle(), IDLE_MS).unref();
   }
 
   /** Called after each commit. */
   wake(): void {
     if (this.writer.closing) return;
-    const revisions = sum(this.writer.committer.durable.tableStates, (table) => table.revision);
+    const { durable } = this.writer.committer;
+    this.tailsMemory.set(durable.tailBytes());
+    const revisions = sum(durable.tableStates, (table) => table.revision);
     if (revisions !== this.revisions) {
       this.revisions = revisions;
       this.idle = false;
@@ -73,7 +81,7 @@ export class Compactor {
     const step = (table: TableState, sources: Sources): Promise<void> => {
       throwIfAborted(signal);
       if (this.writer.closing) throw closedError();
-      return this.rewrite(table, sources, signal);
+      return this.rewrite(table, sources, { signal });
     };
     await this.flushes.turns.run(async () => {
       const { start = 0, rows = 0 } = find()?.tail ?? {};
@@ -104,10 +112,14 @@ export class Compactor {
     this.wake();
   }
 
-  private chooseFlush(table: TableState): Sources | undefined {
-    const { limits } = this.writer;
-    const due = tailFullness(table.tail, limits) >= (this.idle ? IDLE_FLUSH_SHARE : 1);
-    return due ? [tailSource(table, limits.segmentRows)] : undefined;
+  private chooseFlush(table: TableState, state: DatabaseState): Sources | undefined {
+    const { limits, pool } = this.writer;
+    const { tail } = table;
+    const isFull = tailFullness(tail, limits) >= (this.idle ? IDLE_FLUSH_SHARE : 1);
+    const isCrowding =
+      state.tailBytes() > pool.context.memory.limit * TAILS_MEMORY_SHARE &&
+      state.tableStates.every((other) => other.tail.plainBytes <= tail.plainBytes);
+    return isFull || isCrowding ? [tailSource(table, limits.segmentRows)] : undefined;
   }
 
   private chooseMerge({ id, sealed }: TableState, state: DatabaseState): Sources | undefined {
@@ -128,9 +140,11 @@ export class Compactor {
   }
 
   private async drain(lane: Lane): Promise<void> {
+    // With few cores the lanes share one, and leave the other to whoever is writing.
+    const worker = this.writer.pool.size <= 2 ? 0 : undefined;
     const step = async (): Promise<boolean> => {
       const work = this.findWork(lane);
-      if (work) await this.rewrite(work.table, work.sources);
+      if (work) await this.rewrite(work.table, work.sources, { worker });
       return work !== undefined;
     };
     lane.running = true;
@@ -148,13 +162,17 @@ export class Compactor {
   }
 
   /** `table` must be durable: the rows of a commit that then failed could be confused with later ones. */
-  private async rewrite(table: TableState, sources: Sources, signal?: AbortSignal): Promise<void> {
+  private async rewrite(
+    table: TableState,
+    sources: Sources,
+    { signal, worker }: { signal?: AbortSignal; worker?: number },
+  ): Promise<void> {
     const { writer } = this;
     const pin = writer.pin();
     const staging = writer.stagings.begin();
     try {
       const rewrite = { target: staging.target(table.schema), sources };
-      const rewritten = await writer.pool.run(rewriteTask, rewrite);
+      const rewritten = await writer.pool.run(rewriteTask, rewrite, worker);
       await writer.update((head) => {
         const current = head.tableById(table.id);
         const next = current && installRewrite(current, rewrite, rewritten);

@@ -16,7 +16,7 @@ export interface Matches {
 }
 
 /** The first place from `start` where `isBefore` is false. Costs the logarithm of the distance, not of the range. */
-function gallop(start: number, end: number, isBefore: (place: number) => boolean): number {
+export function gallop(start: number, end: number, isBefore: (place: number) => boolean): number {
   let low = start;
   let high = start;
   for (let step = 1; high < end && isBefore(high); step *= 2) {
@@ -44,7 +44,7 @@ function plainNumbers(vector: Vector): NumberArray | undefined {
   return vector.kind === 'number' && !vector.nulls ? vector.values : undefined;
 }
 
-/** Calls `found` for each pair of equal keys. Both sides are sorted, and `sought` has no repeats. */
+/** Calls `found` for each pair of equal keys. Both sides are sorted. Of repeats in `sought`, only the first is found. */
 function intersect(sought: readonly Vector[], stored: readonly Vector[], found: (i: number, j: number) => void): void {
   const compare = keyComparator(sought, stored);
   const [soughtEnd, storedEnd] = [sought[0].length, stored[0].length];
@@ -76,7 +76,7 @@ function rowsWithin(sorted: Vector, type: SqlType, { nullCount, bounds }: ZoneMa
   return [nullCount > 0 ? 0 : firstPast(bounds?.min, false), firstPast(bounds?.max, true)];
 }
 
-/** Seeks sorted, distinct keys in a sealed segment. Reads only the pages whose zone maps allow one of them. */
+/** Seeks sorted keys in a sealed segment. Reads only the pages whose zone maps allow one of them. */
 export function findInSegment(keys: readonly Vector[], view: SegmentView, schema: TableSchema): Matches {
   const definitions = schema.keyColumnIds.map((id) => view.definition(id));
   const readers = definitions.map((definition) => view.column(definition));
@@ -108,9 +108,10 @@ const sortedRuns = new WeakMap<Run, SortedKeys>();
 function sortedKeysOf(run: Run, schema: TableSchema): SortedKeys {
   let sorted = sortedRuns.get(run);
   if (!sorted) {
+    const parts = run.parts();
     const keys = keyPlaces(schema).map((place) =>
       concatVectors(
-        run.parts.map((part) => part.columns[place]),
+        parts.map((part) => part.columns[place]),
         schema.columns[place].type,
       ),
     );

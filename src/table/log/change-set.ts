@@ -93,7 +93,7 @@ function tailBase(before: TableState | undefined, start: number): Tail {
 function diffTail(before: TableState | undefined, { tail, schema }: TableState): TailDelta {
   const base = tailBase(before, tail.start);
   const types = columnTypes(schema);
-  const rows = tail.rows > base.rows ? storeBatch(tailRows(tail, base.rows, tail.rows, types), types) : null;
+  const rows = tail.rows > base.rows ? storeBatch(tailRows(tail, base.rows, tail.rows), types) : null;
   return { start: tail.start, rows, deleted: storeDeletes(base.deleted, tail.deleted) };
 }
 

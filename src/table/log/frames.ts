@@ -47,8 +47,13 @@ function frameChecksum(body: Uint8Array, position: number): number {
   return crc32(body, position >>> 0);
 }
 
+/** Reused, since a stream of fresh buffers makes V8 collect its whole heap many times a second. */
+const scratch = Buffer.allocUnsafe(2 ** 20);
+
+/** The next call may overwrite the result. */
 export function encodeFrame(payload: Uint8Array, salt: number, position: number): Buffer {
-  const frame = Buffer.allocUnsafe(payload.length + FRAME_OVERHEAD);
+  const size = payload.length + FRAME_OVERHEAD;
+  const frame = size <= scratch.length ? scratch.subarray(0, size) : Buffer.allocUnsafe(size);
   frame.writeUInt32LE(salt, 0);
   frame.writeUInt32LE(payload.length, WORD);
   frame.set(payload, 2 * WORD);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { FileSystem, WritableFile } from '../../core/files.js';
 import type { ThreadContext } from '../../core/tasks.js';
-import { encodeMessage } from '../../segment/message-pack.js';
+import { encodeMessageBriefly } from '../../segment/message-pack.js';
 import { bestEffort, writeDurably } from '../disk.js';
 import { draftManifestName } from '../file-names.js';
 import { DatabaseState } from '../state/database-state.js';
@@ -28,7 +28,7 @@ export async function writeManifest(
 ): Promise<LogPosition> {
   const salt = newSalt();
   const manifest = diffStates(DatabaseState.EMPTY, state);
-  const bytes = Buffer.concat([encodeHeader(salt), encodeFrame(encodeMessage(manifest), salt, HEADER.bytes)]);
+  const bytes = Buffer.concat([encodeHeader(salt), encodeFrame(encodeMessageBriefly(manifest), salt, HEADER.bytes)]);
   const draft = join(directory, draftManifestName(generation));
   try {
     await writeDurably(files, draft, bytes);
@@ -71,10 +71,11 @@ export class LogWriter {
     await Promise.all([this.open().sync(), this.syncDirectory()]);
   }
 
-  exceeds(limit: LogLimit): boolean {
+  exceeds(limit: LogLimit, tailBytes = 0): boolean {
     const { frames, end, manifestEnd } = this.position;
     // Folding rewrites the manifest, so a large one earns a longer log.
-    return frames > limit.frames || end - manifestEnd > Math.max(limit.bytes, manifestEnd);
+    // It also rewrites the tails, so under a stream of writes it falls due just after a flush, when they are short.
+    return frames > limit.frames || end - manifestEnd > Math.max(limit.bytes + tailBytes, manifestEnd);
   }
 
   /** The files that `changes` adds must have been synced. */
@@ -137,7 +138,7 @@ export class LogWriter {
   private async append(record: LogRecord): Promise<void> {
     const { position } = this;
     const file = this.open();
-    const frame = encodeFrame(encodeMessage(record), position.salt, position.end);
+    const frame = encodeFrame(encodeMessageBriefly(record), position.salt, position.end);
     const end = position.end + frame.length;
     let written = false;
     try {

@@ -8,7 +8,7 @@ import {
   type NumberVector,
   type Vector,
 } from '../../core/vector.js';
-import { plainBytes } from '../../core/vector-ops.js';
+import { concatBatches, plainBytes } from '../../core/vector-ops.js';
 import type { DeletedRows } from '../catalog.js';
 import { deletedSince, withDeleted } from '../state/deleted-rows.js';
 
@@ -35,9 +35,11 @@ function ownBuffer(bytes: Uint8Array): ArrayBuffer {
 
 /** Whole numbers take the narrowest array that holds them, since the sync's time grows with the bytes written. */
 function storeNumbers(vector: NumberVector, type: SqlType): Uint8Array {
+  const values = vector.values.subarray(0, vector.length);
+  if (!(values instanceof Float64Array) || isFloat(type)) return bytesOf(values);
   const { min, max } = numberRange([vector]);
-  const stored = new (isFloat(type) ? Float64Array : arrayTypeFor(min, max))(vector.length);
-  stored.set(vector.values.subarray(0, vector.length));
+  const stored = new (arrayTypeFor(min, max))(vector.length);
+  stored.set(values);
   return bytesOf(stored);
 }
 
@@ -64,7 +66,9 @@ function restoreVector([flags, values, offsets]: StoredVector, length: number): 
   return { kind: 'bytes', length, nulls, bytes: new Uint8Array(values), offsets: new Int32Array(ownBuffer(offsets)) };
 }
 
-export function storeBatch({ length, columns }: Batch, types: readonly SqlType[]): StoredBatch {
+/** Stores the batches as one. There must be at least one. */
+export function storeBatch(batches: readonly Batch[], types: readonly SqlType[]): StoredBatch {
+  const { length, columns } = batches.length === 1 ? batches[0] : concatBatches(batches, types);
   return { length, columns: columns.map((column, place) => storeVector(column, types[place])) };
 }
 

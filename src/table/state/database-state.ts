@@ -1,6 +1,7 @@
 import { BitloomError } from '../../core/errors.js';
 import { sameName } from '../../core/names.js';
 import { didYouMean } from '../../core/suggest.js';
+import { sum } from '../../core/sum.js';
 import type { FileRef } from '../../segment/segment.js';
 import { filesOf, type Snapshot, type Table, type View } from '../catalog.js';
 import type { JobRecord } from './job-records.js';
@@ -35,6 +36,7 @@ export class DatabaseState implements DatabaseFields, Snapshot {
   readonly tableStates: readonly TableState[];
   readonly viewList: readonly View[];
   readonly jobs: readonly JobRecord[];
+  private knownTailBytes: number | undefined;
 
   constructor(fields: DatabaseFields) {
     this.version = fields.version;
@@ -93,6 +95,12 @@ export class DatabaseState implements DatabaseFields, Snapshot {
   /** As `withTable`, for a change that users can see. */
   withRevised(table: TableState): DatabaseState {
     return this.withTable({ ...table, revision: table.revision + 1 });
+  }
+
+  /** The memory that all the tables' tails take, at most. */
+  tailBytes(): number {
+    this.knownTailBytes ??= sum(this.tableStates, (table) => table.tail.plainBytes);
+    return this.knownTailBytes;
   }
 
   files(): FileRef[] {

@@ -1,6 +1,7 @@
+import { sum } from '../../core/sum.js';
 import type { SqlType } from '../../core/types.js';
 import { type Batch, sliceBatch } from '../../core/vector.js';
-import { concatBatches } from '../../core/vector-ops.js';
+import { concatBatches, expandDictionary } from '../../core/vector-ops.js';
 import type { DeletedRows, SegmentEntry, TableSchema } from '../catalog.js';
 import { columnTypes } from '../catalog.js';
 import { memoryFileName } from '../file-names.js';
@@ -15,28 +16,61 @@ import { plainSize } from './plain-size.js';
 const LONG_RUN_ROWS = 8192;
 const SHORT_STEP_ROWS = 256;
 
-/** A batch of one row is mostly overhead, so a run joins its parts once it has this many. */
-const MAX_PARTS = 32;
+/** A batch of one row is mostly overhead, so a run joins its writes once it has this many. */
+const MAX_WRITES = 32;
+
+/** Rows that came together. A write stays whole when runs cut across it, so that logging it copies nothing. */
+interface Write {
+  /** The place of its first row in the tail. */
+  readonly offset: number;
+  readonly batch: Batch;
+}
+
+/** The fewest of some writes, which are in order but may overlap, that hold rows `start` up to `end`. */
+function covering(writes: readonly Write[], start: number, end: number): Write[] {
+  let covered = start;
+  return writes.filter(({ offset, batch }) => {
+    if (covered >= end || offset + batch.length <= covered) return false;
+    covered = offset + batch.length;
+    return true;
+  });
+}
+
+function rowsBetween(writes: readonly Write[], start: number, end: number): Batch[] {
+  let at = start;
+  return covering(writes, start, end).map(({ offset, batch }) => {
+    const from = at - offset;
+    at = Math.min(end, offset + batch.length);
+    return at - offset - from === batch.length ? batch : sliceBatch(batch, from, at - offset);
+  });
+}
 
 /** Consecutive rows of a tail, shared by all the versions of the tail that cut it alike. */
 export class Run {
   /** The place of its first row in the tail. */
   readonly offset: number;
   readonly rows: number;
-  parts: readonly Batch[];
+  writes: readonly Write[];
   private entry: SegmentEntry | undefined;
   private tailDeleted: DeletedRows | null = null;
 
-  constructor(offset: number, rows: number, parts: readonly Batch[], types: readonly SqlType[]) {
+  constructor(offset: number, rows: number, writes: readonly Write[], types: readonly SqlType[]) {
     this.offset = offset;
     this.rows = rows;
-    this.parts = parts;
-    if (parts.length > MAX_PARTS) this.batch(types);
+    this.writes = covering(writes, offset, offset + rows);
+    if (this.writes.length > MAX_WRITES) this.batch(types);
+  }
+
+  parts(): Batch[] {
+    return rowsBetween(this.writes, this.offset, this.offset + this.rows);
   }
 
   batch(types: readonly SqlType[]): Batch {
-    if (this.parts.length > 1) this.parts = [concatBatches(this.parts, types)];
-    return this.parts[0];
+    const parts = this.parts();
+    if (parts.length === 1) return parts[0];
+    const batch = concatBatches(parts, types);
+    this.writes = [{ offset: this.offset, batch }];
+    return batch;
   }
 
   /** The run as a segment in memory, given the whole tail's deleted rows. */
@@ -76,45 +110,41 @@ function runEnd(offset: number, rows: number): number {
   return rows - offset >= SHORT_STEP_ROWS ? rows - (rows % SHORT_STEP_ROWS) : rows;
 }
 
-function sliceParts(pieces: readonly Pick<Run, 'offset' | 'rows' | 'parts'>[], start: number, end: number): Batch[] {
-  const slices: Batch[] = [];
-  for (const { offset, rows, parts } of pieces) {
-    if (offset >= end || offset + rows <= start) continue;
-    let at = offset;
-    for (const part of parts) {
-      const from = Math.max(start - at, 0);
-      const to = Math.min(end - at, part.length);
-      if (from < to) slices.push(to - from === part.length ? part : sliceBatch(part, from, to));
-      at += part.length;
-    }
-  }
-  return slices;
+/** A few rows must not keep a whole segment's dictionary in memory. */
+function withoutDictionaries(batch: Batch): Batch {
+  if (batch.columns.every((column) => column.kind !== 'dictionary')) return batch;
+  const columns = batch.columns.map((column) => (column.kind === 'dictionary' ? expandDictionary(column) : column));
+  return { length: batch.length, columns };
 }
 
-export function appendToTail(tail: Tail, batch: Batch, types: readonly SqlType[]): Tail {
+function writesFrom({ runs }: Tail, start: number): Write[] {
+  const writes: Write[] = [];
+  for (const run of runs) if (run.offset + run.rows > start) writes.push(...run.writes);
+  return writes;
+}
+
+export function appendToTail(tail: Tail, added: Batch, types: readonly SqlType[]): Tail {
+  const batch = withoutDictionaries(added);
   const rows = tail.rows + batch.length;
-  const pieces = [...tail.runs, { offset: tail.rows, rows: batch.length, parts: [batch] }];
-  const runs: Run[] = [];
-  for (let offset = 0, end = 0; offset < rows; offset = end) {
+  const runs = tail.runs.filter((run) => run.offset + run.rows === runEnd(run.offset, rows));
+  const kept = sum(runs, (run) => run.rows);
+  const writes = [...writesFrom(tail, kept), { offset: tail.rows, batch }];
+  for (let offset = kept, end = 0; offset < rows; offset = end) {
     end = runEnd(offset, rows);
-    const old = tail.runs.at(runs.length);
-    const unchanged = old?.offset === offset && old.rows === end - offset;
-    runs.push(unchanged ? old : new Run(offset, end - offset, sliceParts(pieces, offset, end), types));
+    runs.push(new Run(offset, end - offset, writes, types));
   }
   return { ...tail, rows, plainBytes: tail.plainBytes + plainSize(batch), runs };
 }
 
-/** Rows `start` up to `end`, deleted ones included. There must be at least one. */
-export function tailRows(tail: Tail, start: number, end: number, types: readonly SqlType[]): Batch {
-  const slices = sliceParts(tail.runs, start, end);
-  return slices.length === 1 ? slices[0] : concatBatches(slices, types);
+/** Rows `start` up to `end`, deleted ones included. */
+export function tailRows(tail: Tail, start: number, end: number): Batch[] {
+  return rowsBetween(writesFrom(tail, start), start, end);
 }
 
 /** The tail without its first `count` rows. */
 export function shortenTail(tail: Tail, count: number, types: readonly SqlType[]): Tail {
   if (count === 0) return tail;
-  const empty = emptyTail(tail.start + count);
-  if (count === tail.rows) return empty;
-  const rest = appendToTail(empty, tailRows(tail, count, tail.rows, types), types);
+  let rest = emptyTail(tail.start + count);
+  for (const batch of tailRows(tail, count, tail.rows)) rest = appendToTail(rest, batch, types);
   return { ...rest, deleted: sliceDeleted(tail.deleted, count, tail.rows) };
 }

@@ -1,8 +1,10 @@
 import { inParallel } from '../../core/concurrency.js';
 import { BitloomError } from '../../core/errors.js';
 import type { Batch } from '../../core/vector.js';
+import { PAGE_ROWS } from '../../segment/segment.js';
 import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
-import { mergeRows, mergeSegments } from '../keys/merge-on-write.js';
+import { mergeRows } from '../keys/merge-on-write.js';
+import { mergeSegments } from '../keys/merge-segments.js';
 import type { SegmentLimits } from '../segment-builder.js';
 import { type TableState, withCurrentIndexes } from '../state/table-state.js';
 import { appendToTail, type Tail } from '../state/tail.js';
@@ -13,14 +15,16 @@ import { installRewrite, rewriteTask, tailSource } from './rewrite.js';
 import type { Workplace } from './staging.js';
 
 /** A tail of this size is flushed in the background. It bounds what a query may have to encode, and an open to replay. */
-const FULL_TAIL = { rows: 32_768, bytes: 8 * 2 ** 20 };
+const FULL_TAIL = { rows: PAGE_ROWS, bytes: 16 * 2 ** 20 };
 
 /** A writer that gets this far ahead of the background flush does the flush itself. */
-const OVERFULL = 4;
+const OVERFULL = 3;
 
 /** 1 or more when the tail should be flushed. */
 export function tailFullness(tail: Tail, limits: SegmentLimits): number {
-  return Math.max(tail.rows / Math.min(FULL_TAIL.rows, limits.segmentRows), tail.plainBytes / FULL_TAIL.bytes);
+  const rows = Math.min(FULL_TAIL.rows, limits.segmentRows);
+  const bytes = Math.min(FULL_TAIL.bytes, limits.segmentBytes / OVERFULL);
+  return Math.max(tail.rows / rows, tail.plainBytes / bytes);
 }
 
 export async function flushTail(place: Workplace, table: TableState): Promise<TableState> {

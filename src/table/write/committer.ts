@@ -96,7 +96,7 @@ export class Committer {
     if (head === this.durable) return;
     this.durable = head;
     this.wrote = true;
-    const foldDue = log.exceeds(LIMIT_WHILE_OPEN);
+    const foldDue = log.exceeds(LIMIT_WHILE_OPEN, head.tailBytes());
     this.onDurable(droppedFiles || foldDue);
     if (foldDue) await log.fold(head).catch(ignoreFailure);
   }

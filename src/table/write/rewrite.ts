@@ -1,10 +1,11 @@
 import { sum } from '../../core/sum.js';
-import { type Task, TimeSlice } from '../../core/tasks.js';
+import { type Task, type ThreadContext, TimeSlice } from '../../core/tasks.js';
 import type { Batch } from '../../core/vector.js';
-import { concatBatches, gatherBatch } from '../../core/vector-ops.js';
+import { concatBatches, gatherBatch, vectorBytes } from '../../core/vector-ops.js';
 import { forgetFile } from '../../segment/open-files.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
-import { columnTypes, type DeletedRows, liveRows, type SegmentEntry } from '../catalog.js';
+import { columnTypes, type DeletedRows, liveRows, type SegmentEntry, type TableSchema } from '../catalog.js';
+import { HeldMemory } from '../held-memory.js';
 import { keysOf } from '../keys/arrange.js';
 import { keyOrder } from '../keys/compare-rows.js';
 import { pagesOf } from '../read-rows.js';
@@ -22,7 +23,7 @@ import { sealSegment } from './seal.js';
 interface TailSource {
   readonly start: number;
   readonly rows: number;
-  readonly batch: Batch;
+  readonly batches: readonly Batch[];
   readonly deleted: DeletedRows | null;
 }
 
@@ -41,10 +42,9 @@ export interface Rewritten {
 }
 
 /** As much of a non-empty tail as one segment can take. */
-export function tailSource({ tail, schema }: TableState, segmentRows: number): TailSource {
+export function tailSource({ tail }: TableState, segmentRows: number): TailSource {
   const rows = Math.min(tail.rows, segmentRows);
-  const batch = tailRows(tail, 0, rows, columnTypes(schema));
-  return { start: tail.start, rows, batch, deleted: sliceDeleted(tail.deleted, 0, rows) };
+  return { start: tail.start, rows, batches: tailRows(tail, 0, rows), deleted: sliceDeleted(tail.deleted, 0, rows) };
 }
 
 function* gatherPages(batch: Batch, order: Int32Array): Iterable<Batch> {
@@ -54,36 +54,62 @@ function* gatherPages(batch: Batch, order: Int32Array): Iterable<Batch> {
   }
 }
 
+/** The sources' live rows. Fills `places` with the place that each had among all their rows. */
+function* livePages(context: ThreadContext, { target, sources }: Rewrite, places: Int32Array): Iterable<Batch> {
+  const { schema } = target;
+  let passed = 0;
+  let kept = 0;
+  for (const source of sources) {
+    const pages = 'batches' in source ? source.batches : pagesOf(viewSegment(context, source, schema), schema.columns);
+    let start = 0;
+    for (const page of pages) {
+      const rows = liveRowsBetween(source.deleted, start, start + page.length);
+      copyShifted(rows, passed, places, kept);
+      if (rows.length > 0) yield rows.length === page.length ? page : gatherBatch(page, rows, rows.length);
+      start += page.length;
+      passed += page.length;
+      kept += rows.length;
+    }
+    if ('data' in source) forgetFile(context, source.data.name);
+  }
+}
+
+function copyShifted(rows: Int32Array, shift: number, to: Int32Array, at: number): void {
+  for (let i = 0; i < rows.length; i++) to[at + i] = rows[i] + shift;
+}
+
+async function readWhole(pages: Iterable<Batch>, schema: TableSchema): Promise<Batch> {
+  const read: Batch[] = [];
+  const slice = new TimeSlice();
+  for (const page of pages) {
+    read.push(page);
+    if (slice.expired) await slice.renew();
+  }
+  return concatBatches(read, columnTypes(schema));
+}
+
 export const rewriteTask: Task<Rewrite, Rewritten> = {
   name: 'table.rewrite',
-  async run({ target, sources }, context) {
+  async run(rewrite, context) {
+    const { target, sources } = rewrite;
     const { schema } = target;
-    const live: Batch[] = [];
     const places = new Int32Array(sum(sources, liveRows));
-    const slice = new TimeSlice();
-    let passed = 0;
-    let kept = 0;
-    for (const source of sources) {
-      const pages = 'batch' in source ? [source.batch] : pagesOf(viewSegment(context, source, schema), schema.columns);
-      let start = 0;
-      for (const page of pages) {
-        const rows = liveRowsBetween(source.deleted, start, start + page.length);
-        for (const row of rows) places[kept++] = passed + row;
-        if (rows.length > 0) live.push(rows.length === page.length ? page : gatherBatch(page, rows, rows.length));
-        start += page.length;
-        passed += page.length;
-        if (slice.expired) await slice.renew();
-      }
-      if ('data' in source) forgetFile(context, source.data.name);
+    if (places.length === 0) return { segment: null, origins: places };
+    const pages = livePages(context, rewrite, places);
+    // Rows that need no sorting pass through a page at a time.
+    if (schema.keyColumnIds.length === 0 || (sources.length === 1 && 'data' in sources[0])) {
+      return { segment: await sealSegment(context, target, pages), origins: places };
     }
-    if (live.length === 0) return { segment: null, origins: places };
-    if (schema.keyColumnIds.length === 0) return { segment: await sealSegment(context, target, live), origins: places };
-    const all = concatBatches(live.splice(0), columnTypes(schema));
-    const order = keyOrder(keysOf(all, schema));
-    return {
-      segment: await sealSegment(context, target, gatherPages(all, order)),
-      origins: order.map((row) => places[row]),
-    };
+    const held = new HeldMemory(context.memory);
+    try {
+      const all = await readWhole(pages, schema);
+      held.set(sum(all.columns, vectorBytes));
+      const order = keyOrder(keysOf(all, schema));
+      const segment = await sealSegment(context, target, gatherPages(all, order));
+      return { segment, origins: order.map((row) => places[row]) };
+    } finally {
+      held.set(0);
+    }
   },
 };
 

@@ -26,7 +26,7 @@ export class Writer {
   readonly pins = new Pins();
   readonly turns = new Turns();
   readonly sweeper = new Sweeper(this);
-  readonly compactor = new Compactor(this);
+  readonly compactor: Compactor;
   readonly jobs = new JobRunner(this);
   closing = false;
   private readonly lock: FileLock;
@@ -43,6 +43,7 @@ export class Writer {
     this.pool = pool;
     this.limits = limits;
     this.lock = lock;
+    this.compactor = new Compactor(this);
     this.stagings = new Stagings(limits, () => this.sweeper.request());
     this.committer = new Committer(log, state, (droppedFiles) => {
       if (droppedFiles) this.sweeper.request();
