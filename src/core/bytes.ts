@@ -47,6 +47,24 @@ export function copyBytes(from: Uint8Array, start: number, end: number, to: Uint
     );
 }
 
+/** Past this length, the cost of calling a native copy pays off. */
+const MAX_WORD_COPY = 256;
+
+/** As `copyBytes`, but four bytes at a time, for callers that copy many values between the same two arrays. */
+export function copyViewed(from: DataView, start: number, end: number, to: DataView, at: number): void {
+  const length = end - start;
+  if (length > MAX_WORD_COPY) copyBytes(bytesOf(from), start, end, bytesOf(to), at);
+  else if (length < 4) for (let i = 0; i < length; i++) to.setUint8(at + i, from.getUint8(start + i));
+  else {
+    for (let i = 0; i < length - 4; i += 4) to.setInt32(at + i, from.getInt32(start + i, true), true);
+    to.setInt32(at + length - 4, from.getInt32(end - 4, true), true);
+  }
+}
+
+function bytesOf(view: DataView): Uint8Array {
+  return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+}
+
 export function dataViewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }

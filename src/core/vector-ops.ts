@@ -1,5 +1,5 @@
 import { arrayKind, arrayTypeOf, perArrayKind } from './array-kernels.js';
-import { copyBytes, dataViewOf } from './bytes.js';
+import { copyBytes, copyViewed, dataViewOf } from './bytes.js';
 import { BitloomError } from './errors.js';
 import { sum } from './sum.js';
 import type { SqlType } from './types.js';
@@ -66,9 +66,6 @@ function gatherNulls(nulls: Uint8Array | null, rows: Int32Array, count: number, 
   return gathered;
 }
 
-/** Past this length, the cost of calling a native copy pays off. */
-const MAX_WORD_COPY = 256;
-
 function gatherBytes(vector: BytesVector, rows: Int32Array, count: number, allocate: Allocate): BytesVector {
   const { offsets: starts, bytes: from } = vector;
   const offsets = allocate<Int32Array>(Int32Array, count + 1);
@@ -81,16 +78,7 @@ function gatherBytes(vector: BytesVector, rows: Int32Array, count: number, alloc
   const bytes = allocateBytes(size, allocate);
   const [source, target] = [dataViewOf(from), dataViewOf(bytes)];
   for (let i = 0; i < count; i++) {
-    const at = offsets[i];
-    const length = offsets[i + 1] - at;
-    if (length === 0) continue;
-    const start = starts[rows[i]];
-    // Whole words may run past a value's end, onto bytes that later values will overwrite.
-    if (length > MAX_WORD_COPY || at + length + 3 > size || start + length + 3 > from.length)
-      copyBytes(from, start, start + length, bytes, at);
-    else
-      for (let done = 0; done < length; done += 4)
-        target.setInt32(at + done, source.getInt32(start + done, true), true);
+    if (rows[i] >= 0) copyViewed(source, starts[rows[i]], starts[rows[i] + 1], target, offsets[i]);
   }
   return { kind: 'bytes', length: count, nulls: gatherNulls(vector.nulls, rows, count, allocate), offsets, bytes };
 }

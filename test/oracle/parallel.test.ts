@@ -15,7 +15,12 @@ const TABLES = `
   FROM generate_series(0, 279999::BIGINT) AS g (n);
   CREATE TABLE dims AS SELECT
     n * 2 AS key, CAST(n % 40 AS INT) AS kind, 'é' || CAST(n AS TEXT) AS name, 9000000000000000000 - n AS wide
-  FROM generate_series(0, 79999::BIGINT) AS g (n);`;
+  FROM generate_series(0, 79999::BIGINT) AS g (n);
+  CREATE TABLE tagged AS SELECT
+    n AS id, CASE WHEN n % 19 > 0 THEN 'é' || CAST((n * 37) % (5000 + n / 100) AS TEXT) END AS tag,
+    CASE n % 7 WHEN 0 THEN NULL WHEN 1 THEN -9223372036854775807 - n % 2 WHEN 2 THEN 9223372036854775807 - n % 2
+      WHEN 3 THEN n % 9 - 4 ELSE (n % 401 - 200) * 4294967296 * (1 + n % 3 * 4000000) END AS signed
+  FROM generate_series(0, 199999::BIGINT) AS g (n);`;
 
 const INDEXES = ['scattered', 'flag', 'mode', 'day'].map((column) => `CREATE INDEX ON facts (${column});`).join('');
 
@@ -43,6 +48,15 @@ const UNORDERED = [
   'SELECT count(*), sum(id), max(name) FROM facts JOIN dims ON clustered = key WHERE key % 1000 < 7',
   'SELECT kind, count(*), sum(price) FROM facts JOIN dims ON scattered = key WHERE key % 300 = 0 GROUP BY kind',
   'SELECT count(*), sum(key) FROM facts JOIN dims ON label = name AND kind < 9',
+  'SELECT tag, count(*), sum(id) FROM tagged WHERE id % 3 > 0 GROUP BY tag',
+  'SELECT count(*), count(key), sum(id - key) FROM tagged LEFT JOIN dims ON tag = name',
+  'SELECT count(*), sum(key) FROM dims WHERE NOT EXISTS (SELECT 1 FROM tagged WHERE tag = name)',
+  'SELECT count(*) FROM tagged JOIN (SELECT DISTINCT tag FROM tagged WHERE id < 999) AS t ON t.tag IS NOT DISTINCT FROM tagged.tag',
+  'SELECT signed, count(*) FROM tagged GROUP BY signed',
+  'SELECT id % 3, count(DISTINCT signed), count(DISTINCT tag) FROM tagged GROUP BY 1',
+  'SELECT id FROM tagged WHERE signed = -9223372036854775807 - 1 AND id < 99999',
+  "SELECT id FROM facts WHERE label = 'é613'",
+  'SELECT id FROM facts WHERE wide = 8999999999999999969',
   'SELECT count(*), sum(key) FROM facts JOIN dims ON facts.wide = dims.wide AND flag = kind',
   'SELECT count(*), count(id), count(key) FROM facts FULL JOIN dims ON scattered = key AND kind > grade',
   'SELECT kind, count(*), count(id) FROM dims LEFT JOIN facts ON scattered = key GROUP BY kind',
@@ -55,6 +69,10 @@ const UNORDERED = [
 const ORDERED = [
   'SELECT id, label FROM facts ORDER BY id DESC LIMIT 5',
   'SELECT id, mode FROM facts WHERE flag = 2 ORDER BY grade DESC, label, id LIMIT 700 OFFSET 3',
+  'SELECT * FROM facts WHERE flag = 1 ORDER BY price DESC, id LIMIT 300',
+  'SELECT id + 1, mode, label, wide, day, label FROM facts WHERE ratio > 9 ORDER BY id DESC LIMIT 4 OFFSET 2',
+  'SELECT facts.*, name FROM facts JOIN dims ON scattered = kind ORDER BY id, key LIMIT 2500',
+  'SELECT * FROM facts WHERE id % 2 + flag > 9 ORDER BY price LIMIT 3',
   'SELECT wide, id FROM facts ORDER BY wide NULLS FIRST, id DESC LIMIT 9',
   'SELECT id FROM facts WHERE ratio < 20 ORDER BY price + 1, id',
   'SELECT id, label FROM facts WHERE grade = 3 AND ratio > 0 LIMIT 20 OFFSET 40000',

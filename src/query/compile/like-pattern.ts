@@ -1,9 +1,9 @@
 import { dataViewOf } from '../../core/bytes.js';
 import { BitloomError } from '../../core/errors.js';
 import type { BytesVector } from '../../core/vector.js';
+import { isContinuation } from './characters.js';
 import { LiteralSearch, MIN_LITERAL_BYTES } from './literal-search.js';
 import type { BulkTest } from './per-entry.js';
-import { isContinuation } from './runtime.js';
 
 const ANY_CHARACTER = -1;
 const ANY_RUN = -2;

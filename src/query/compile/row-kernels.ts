@@ -9,11 +9,13 @@ import { isNarrow, type Layout } from './layout.js';
 import { orIfNull, type Source, span } from './operand.js';
 import type { RowWriter } from './row-writer.js';
 import type { Scope } from './scope.js';
+import { WideSearch } from './wide-search.js';
 import { writeCondition, writeExpr } from './write-expr.js';
 
 /** Keeps the rows of a frame that pass a test. */
 export class RowFilter {
   private readonly kernel: Kernel;
+  private search: WideSearch | undefined;
 
   /** `writeTest` may use any of `exprs`. */
   constructor(scope: Scope, exprs: readonly Expr[], writeTest: (writer: RowWriter) => Source) {
@@ -30,7 +32,9 @@ export class RowFilter {
   }
 
   static of(scope: Scope, condition: Expr): RowFilter {
-    return new RowFilter(scope, [condition], (writer) => writeCondition(writer, condition));
+    const filter = new RowFilter(scope, [condition], (writer) => writeCondition(writer, condition));
+    filter.search = WideSearch.of(condition);
+    return filter;
   }
 
   static applyAll(filters: readonly RowFilter[], frame: Frame, allocate: Allocate): Frame {
@@ -39,7 +43,7 @@ export class RowFilter {
 
   apply(frame: Frame, allocate: Allocate): Frame {
     const rows = allocate(Int32Array, frame.count);
-    const count = this.kernel.run(frame, rows);
+    const count = this.search?.run(frame, rows) ?? this.kernel.run(frame, rows);
     return count === frame.count ? frame : keepRows(frame, rows, count, allocate);
   }
 }

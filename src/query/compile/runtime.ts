@@ -5,6 +5,8 @@ import { divisionByZero } from '../../core/errors.js';
 import { divideExact, remainderExact } from '../../core/rounding.js';
 import { addExact, compareScalars, type Exact, multiplyExact, type Scalar, subtractExact } from '../../core/values.js';
 import { withCapacity } from '../../core/vector-builder.js';
+import { readWidePair } from '../../core/wide-words.js';
+import { countCharacters, skipCharacters } from './characters.js';
 import { equalViews, hashBytes, hashFloat, hashNumber, hashWide } from './hashing.js';
 
 const encoder = new TextEncoder();
@@ -30,36 +32,6 @@ function quotientExact(a: Exact, b: Exact): Exact {
   return b < 0 ? divideExact(subtractExact(0, a), -b, 'truncate') : divideExact(a, b, 'truncate');
 }
 
-export function isContinuation(byte: number): boolean {
-  return (byte & 0xc0) === 0x80;
-}
-
-/** How many characters start in four bytes of UTF-8. */
-function charactersIn(word: number): number {
-  // One bit for each byte that starts 10, and the product adds the four up in its top byte.
-  return 4 - (Math.imul(((word & ~(word << 1)) >> 7) & 0x0101_0101, 0x0101_0101) >> 24);
-}
-
-/** The offset `characters` on from `start`, or `end` if the text is shorter. */
-function skipCharacters(view: DataView, start: number, end: number, characters: number): number {
-  let at = start;
-  let left = characters;
-  for (; left >= 4 && at + 4 <= end; at += 4) left -= charactersIn(view.getInt32(at, true));
-  for (; at < end; at++) {
-    left -= +!isContinuation(view.getUint8(at));
-    if (left < 0) break;
-  }
-  return at;
-}
-
-function countCharacters(view: DataView, start: number, end: number): number {
-  let characters = 0;
-  let at = start;
-  for (; at + 4 <= end; at += 4) characters += charactersIn(view.getInt32(at, true));
-  for (; at < end; at++) characters += +!isContinuation(view.getUint8(at));
-  return characters;
-}
-
 /** All that generated code can call by name. */
 export const RUNTIME = {
   addExact,
@@ -80,6 +52,7 @@ export const RUNTIME = {
   outOfRange,
   quotientExact,
   readWide,
+  readWidePair,
   remainderExact,
   skipCharacters,
   subtractExact,

@@ -6,6 +6,7 @@ import { buildJoinTable } from './join/join-table.js';
 import { listKeyBits, uniteKeyBits } from './key-bits.js';
 import { releaseArena } from './memory/arena.js';
 import { runPipeline } from './pipeline/run.js';
+import { fetchColumns } from './scan/fetch-rows.js';
 import { sortRelation } from './sort/sort-relation.js';
 import { computeWindow } from './window/compute-window.js';
 
@@ -17,6 +18,7 @@ export const queryTasks: readonly Task<never, unknown>[] = [
   uniteKeyBits,
   listKeyBits,
   sortRelation,
+  fetchColumns,
   computeWindow,
   expandRows,
   releaseArena,

@@ -1,3 +1,4 @@
+import type { Allocate } from '../../../core/vector-ops.js';
 import { type Frame, keepRows } from '../../compile/frame.js';
 import { Kernel } from '../../compile/kernel.js';
 import type { Source } from '../../compile/operand.js';
@@ -5,10 +6,11 @@ import type { Scope } from '../../compile/scope.js';
 import type { Expr } from '../../expr/expr.js';
 import { isVolatile } from '../../expr/volatility.js';
 import type { AggregateCall } from '../../logical/plan.js';
+import { KeySearch } from '../hash/key-search.js';
 import type { Sink, Workspace } from '../pipeline/pipeline.js';
 import { type GroupFormat, groupFormat, type State } from './group-format.js';
 import { GroupTable, type PartialGroups } from './group-table.js';
-import { writeDeal, writeGrouping, writeTotals } from './write-grouping.js';
+import { searchedGroups, writeDeal, writeDirectGrouping, writeTotals, writeUpdates } from './write-grouping.js';
 import { initialFields } from './write-states.js';
 
 export interface AggregateSpec {
@@ -41,15 +43,48 @@ interface Loop {
   run(frame: Frame, table: GroupTable, weights?: Int32Array): void;
 }
 
+function argumentsOf(states: readonly State[]): Expr[] {
+  return states.flatMap(({ argument }) => argument ?? []);
+}
+
 function totalsLoop(scope: Scope, states: readonly State[], weight: Source): Loop {
   const kernels = Array.from({ length: Math.ceil(states.length / STATES_PER_LOOP) }, (_, i) => {
     const some = states.slice(i * STATES_PER_LOOP, (i + 1) * STATES_PER_LOOP);
-    const args = some.flatMap(({ argument }) => argument ?? []);
-    return new Kernel(scope, args, ['totalRows', 'table', 'weights'], (writer) => writeTotals(writer, some, weight));
+    return new Kernel(scope, argumentsOf(some), ['totalRows', 'table', 'weights'], (writer) =>
+      writeTotals(writer, some, weight),
+    );
   });
   return {
     run(frame, table, weights): void {
       for (const kernel of kernels) kernel.run(frame, table, weights);
+    },
+  };
+}
+
+function directLoop(scope: Scope, format: GroupFormat, keys: readonly Expr[], weight: Source): Loop {
+  const exprs = [...keys, ...argumentsOf(format.states)];
+  const kernel = new Kernel(scope, exprs, ['groupRows', 'table', 'weights'], (writer) =>
+    writeDirectGrouping(writer, format, keys, weight),
+  );
+  return {
+    run(frame, table, weights): void {
+      table.reserve(frame.count);
+      kernel.run(frame, table, weights);
+    },
+  };
+}
+
+/** Finds all of a frame's records before it updates any, so that no update waits on a search. */
+function hashedLoop(scope: Scope, table: GroupTable, keys: readonly Expr[], weight: Source, allocate: Allocate): Loop {
+  const { states } = table.format;
+  const search = new KeySearch(scope, keys, searchedGroups(table, keys));
+  const update = new Kernel(scope, argumentsOf(states), ['updateGroups', 'places', 'weights'], (writer) =>
+    writeUpdates(writer, table, weight),
+  );
+  return {
+    run(frame, _, weights): void {
+      const places = search.run(frame, allocate);
+      if (states.length > 0) update.run(frame, places, weights);
     },
   };
 }
@@ -83,12 +118,11 @@ export class AggregateSink implements Sink<PartialGroups> {
       this.table.reserve(Math.ceil(Math.min(expectedGroups, maxRows, affordable / 8 / format.stride)));
     if (keys.length === 0) this.addOnlyGroup();
 
-    const args = format.states.flatMap(({ argument }) => argument ?? []);
     const totals = (weight: Source): Loop => totalsLoop(scope, format.states, weight);
     const grouping = (weight: Source): Loop =>
-      new Kernel(scope, [...keys, ...args], ['groupRows', 'table', 'weights'], (writer) =>
-        writeGrouping(writer, format, keys, weight),
-      );
+      format.directSlots
+        ? directLoop(scope, format, keys, weight)
+        : hashedLoop(scope, this.table, keys, weight, workspace.scratch.allocate);
     [this.plain, this.weighted] = ['1', 'weights[i]'].map(keys.length === 0 ? totals : grouping);
     const hasFewSlots = format.directSlots > 1 && format.directSlots <= MAX_DEALT_SLOTS;
     if (!hasFewSlots || format.states.length < MIN_DEALT_STATES || keys.some(isVolatile)) return;
@@ -98,7 +132,6 @@ export class AggregateSink implements Sink<PartialGroups> {
 
   consume(frame: Frame): void {
     const { table, dealing } = this;
-    table.reserve(frame.count);
     if (frame.weights) this.weighted.run(frame, table, frame.weights);
     else if (dealing && frame.count >= MIN_DEALT_ROWS) this.dealOut(frame, dealing.deal, dealing.totals);
     else this.plain.run(frame, table);

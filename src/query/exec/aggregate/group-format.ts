@@ -6,10 +6,11 @@ import type { Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/trees.js';
 import type { AggregateCall, AggregateName } from '../../logical/plan.js';
 
-/** A key in a group's record: one number, or the start and end of its bytes. A NULL leaves these zero. */
+/** A key in a group's record. A NULL leaves its fields zero. */
 export interface KeyField {
   readonly layout: Layout;
-  readonly inHeap: boolean;
+  /** One number; the low and the high word of a 64-bit integer; or the start and end of its bytes in the heap. */
+  readonly form: 'number' | 'words' | 'heap';
   readonly at: number;
   /** Where its NULL flag is, or -1. */
   readonly nullAt: number;
@@ -63,6 +64,12 @@ function isBytes(layout: Layout): boolean {
   return !isNarrow(layout) && !isFloat(layout.type);
 }
 
+function keyForm(layout: Layout): KeyField['form'] {
+  if (!isBytes(layout)) return 'number';
+  // Bounds this large are rounded, so they get a margin.
+  return layout.type.kind === 'bigint' || Math.max(-layout.min, layout.max) < 2 ** 62 ? 'words' : 'heap';
+}
+
 export interface Limits {
   /** No more rows than this can arrive, on all threads together. */
   readonly maxRows: number;
@@ -82,8 +89,8 @@ export function groupFormat(
   };
   const keys = keyExprs.map((expr): KeyField => {
     const layout = scope.layoutOf(expr);
-    const inHeap = isBytes(layout);
-    return { layout, inHeap, at: take(inHeap ? 2 : 1), nullAt: layout.nullable ? take(1) : -1 };
+    const form = keyForm(layout);
+    return { layout, form, at: take(form === 'number' ? 1 : 2), nullAt: layout.nullable ? take(1) : -1 };
   });
   const states = new Map<string, State>();
   const stateOf = (kind: State['kind'], argument: Expr | null): State => {

@@ -1,20 +1,21 @@
 import { perArrayKind } from '../../../core/array-kernels.js';
-import { copyBytes } from '../../../core/bytes.js';
+import { copyViewed, dataViewOf } from '../../../core/bytes.js';
 import { outOfRange, rangeCheck } from '../../../core/cast.js';
 import { isFloat, scaleOf } from '../../../core/types.js';
 import { arrayTypeFor, type BytesVector, type CodeArray, type NumberArray, type Vector } from '../../../core/vector.js';
 import { VectorBuilder } from '../../../core/vector-builder.js';
 import { type Allocate, allocateBytes, concatVectors } from '../../../core/vector-ops.js';
+import { WIDE_INT64_BYTES, writeWidePair } from '../../../core/wide-words.js';
 import { type Layout, layoutOfVector } from '../../compile/layout.js';
 import { type Relation, relationOf } from '../relation.js';
 import type { KeyField, ResultFormat } from './group-format.js';
 import { EXTREME, type PartialGroups } from './group-table.js';
 import { readLimbs } from './limbs.js';
 
-/** The heap that holds the bytes of the least or greatest value at field `at` of a table's records. */
-export function extremeHeap(partials: readonly PartialGroups[], table: number, at: number): Uint8Array {
+/** The table whose heap holds the bytes of the least or greatest value at field `at` of a table's records. */
+export function extremeHolder(partials: readonly PartialGroups[], table: number, at: number): number {
   const holder = partials[table].records[at + EXTREME.table];
-  return partials[holder < 0 ? table : holder].heap;
+  return holder < 0 ? table : holder;
 }
 
 /** The keys and the results of some of one table's groups. */
@@ -57,9 +58,10 @@ class GroupReader {
     this.allocate = allocate;
   }
 
-  key({ at, nullAt, inHeap, layout }: KeyField): Vector {
+  key({ at, nullAt, form, layout }: KeyField): Vector {
     const nulls = nullAt < 0 ? null : this.nullsWhere(nullAt, 1);
-    return inHeap ? this.bytes(at, nulls, () => this.partials[this.table].heap) : this.numbers(at, nulls, layout);
+    if (form === 'number') return this.numbers(at, nulls, layout);
+    return form === 'words' ? this.wideIntegers(at, nulls) : this.bytes(at, nulls, () => this.table);
   }
 
   result(result: ResultFormat): Vector {
@@ -74,7 +76,7 @@ class GroupReader {
       case 'min':
       case 'max':
         return state.inHeap
-          ? this.bytes(state.at, nulls, (at) => extremeHeap(this.partials, this.table, at))
+          ? this.bytes(state.at, nulls, (at) => extremeHolder(this.partials, this.table, at))
           : this.numbers(state.at, nulls, argument);
       case 'floatSum':
         return this.computed(nulls, (record) => {
@@ -143,8 +145,24 @@ class GroupReader {
     return { kind: 'number', length: groups.length, nulls, values };
   }
 
-  /** Fields `at` and the next are a start and an end in the heap that `heapOf` gives for that place. */
-  private bytes(at: number, nulls: Uint8Array | null, heapOf: (place: number) => Uint8Array): BytesVector {
+  private wideIntegers(at: number, nulls: Uint8Array | null): BytesVector {
+    const { records, groups, stride } = this;
+    const { length } = groups;
+    const offsets = this.allocate(Int32Array, length + 1);
+    const bytes = allocateBytes(length * WIDE_INT64_BYTES, this.allocate);
+    const view = dataViewOf(bytes);
+    const pair = new Int32Array(2);
+    offsets[0] = 0;
+    for (let i = 0; i < length; i++) {
+      pair[0] = records[groups[i] * stride + at];
+      pair[1] = records[groups[i] * stride + at + 1];
+      offsets[i + 1] = writeWidePair(pair, bytes, view, offsets[i]);
+    }
+    return { kind: 'bytes', length, nulls, offsets, bytes };
+  }
+
+  /** Fields `at` and the next are a start and an end in the heap of the table that `holderOf` gives for that place. */
+  private bytes(at: number, nulls: Uint8Array | null, holderOf: (place: number) => number): BytesVector {
     const { records, groups, stride } = this;
     const { length } = groups;
     const offsets = this.allocate(Int32Array, length + 1);
@@ -155,9 +173,11 @@ class GroupReader {
       offsets[i + 1] = size;
     }
     const bytes = allocateBytes(size, this.allocate);
+    const view = dataViewOf(bytes);
+    const heaps = this.partials.map(({ heap }) => dataViewOf(heap));
     for (let i = 0; i < length; i++) {
       const place = groups[i] * stride + at;
-      if (!nulls?.[i]) copyBytes(heapOf(place), records[place] | 0, records[place + 1] | 0, bytes, offsets[i]);
+      if (!nulls?.[i]) copyViewed(heaps[holderOf(place)], records[place] | 0, records[place + 1] | 0, view, offsets[i]);
     }
     return { kind: 'bytes', length, nulls, offsets, bytes };
   }

@@ -1,7 +1,8 @@
-import { compareBytes, copyBytes, dataViewOf } from '../../../core/bytes.js';
+import { compareBytes, copyViewed, dataViewOf } from '../../../core/bytes.js';
 import type { NumberArray } from '../../../core/vector.js';
 import { type Allocate, checkVectorBytes } from '../../../core/vector-ops.js';
 import { shiftFor } from '../../compile/hashing.js';
+import { prefetchBytes, prefetchField, prefetchSlots } from '../hash/prefetch.js';
 import type { Arena } from '../memory/arena.js';
 import type { GroupFormat } from './group-format.js';
 
@@ -25,6 +26,16 @@ export interface PartialGroups {
 /** The fields of a least or greatest value that is kept as bytes. A start of -1 means that there is none yet. */
 export const EXTREME = { start: 0, end: 1, room: 2, table: 3 } as const;
 
+/** Brings into the cache what searching a hashed table for a block of hashes will read. */
+export function prefetchGroups(table: PartialGroups, hashes: Int32Array, start: number, end: number): void {
+  const { keys, stride } = table.format;
+  const count = prefetchSlots(table.slots, hashes, start, end);
+  for (const { at, form } of keys) {
+    prefetchField(table.records, count, stride, at);
+    if (form === 'heap') prefetchBytes(table.heap, count);
+  }
+}
+
 /** Holds groups while a generated loop fills them. The loop never grows the arrays, apart from the heap. */
 export class GroupTable {
   size = 0;
@@ -37,7 +48,7 @@ export class GroupTable {
   heapUsed = 0;
   /** Where the record is that a frame of one group's rows is added to. */
   current = 0;
-  private readonly format: GroupFormat;
+  readonly format: GroupFormat;
   private readonly arena: Arena;
   private readonly allocate: Allocate;
 
@@ -66,7 +77,7 @@ export class GroupTable {
   }
 
   /** Copies bytes into the heap, which may move it, and returns where they start. */
-  store(bytes: Uint8Array, start: number, end: number, room = end - start): number {
+  store(view: DataView, start: number, end: number, room = end - start): number {
     const at = this.heapUsed;
     this.heapUsed += room;
     if (this.heapUsed > this.heap.length) {
@@ -74,20 +85,20 @@ export class GroupTable {
       this.heap = this.grow(this.heap, at, Math.min(2 * this.heapUsed, 0x7fff_ffff));
       this.heapView = dataViewOf(this.heap);
     }
-    copyBytes(bytes, start, end, this.heap, at);
+    copyViewed(view, start, end, this.heapView, at);
     return at;
   }
 
   /** Keeps a value in the state at field `at` if it is the first, or lies on the `sign` side of the one there. */
-  offerExtreme(at: number, sign: number, bytes: Uint8Array, start: number, end: number): void {
+  offerExtreme(at: number, sign: number, bytes: Uint8Array, view: DataView, start: number, end: number): void {
     const { records } = this;
     const held = records[at + EXTREME.start];
     if (held >= 0 && sign * compareBytes(bytes, start, end, this.heap, held, records[at + EXTREME.end]) <= 0) return;
     const length = end - start;
-    if (held >= 0 && length <= records[at + EXTREME.room]) copyBytes(bytes, start, end, this.heap, held);
+    if (held >= 0 && length <= records[at + EXTREME.room]) copyViewed(view, start, end, this.heapView, held);
     else {
       records[at + EXTREME.room] = Math.max(length, 2 * records[at + EXTREME.room]);
-      records[at + EXTREME.start] = this.store(bytes, start, end, records[at + EXTREME.room]);
+      records[at + EXTREME.start] = this.store(view, start, end, records[at + EXTREME.room]);
     }
     records[at + EXTREME.end] = records[at + EXTREME.start] + length;
   }

@@ -2,11 +2,12 @@ import { compareBytes, dataViewOf } from '../../../core/bytes.js';
 import type { Task } from '../../../core/tasks.js';
 import { compareScalars } from '../../../core/values.js';
 import { equalViews } from '../../compile/hashing.js';
+import { MIN_PREFETCHED_KEYS, PREFETCH_ROWS } from '../hash/prefetch.js';
 import { Arenas } from '../memory/arena.js';
 import { joinRelations, type Relation } from '../relation.js';
 import type { State } from './group-format.js';
-import { extremeHeap, groupResults } from './group-results.js';
-import { EXTREME, type PartialGroups } from './group-table.js';
+import { extremeHolder, groupResults } from './group-results.js';
+import { EXTREME, type PartialGroups, prefetchGroups } from './group-table.js';
 import { carry } from './limbs.js';
 
 export interface MergeRequest {
@@ -54,8 +55,6 @@ function groupsIn({ hashes, size }: PartialGroups, partition: number, partitions
   return count;
 }
 
-const CHUNK = 4096;
-
 /** Merges those of `groups` that the target has too. Moves the others to the front, and returns how many they are. */
 function foldInto(
   partials: readonly PartialGroups[],
@@ -66,11 +65,18 @@ function foldInto(
 ): number {
   const [target, source] = [partials[to], partials[from]].map((table) => ({ ...table, view: dataViewOf(table.heap) }));
   const { stride, states } = source.format;
-  const pairs = new Int32Array(2 * Math.min(count, CHUNK));
+  const isLarge = !source.format.directSlots && target.size >= MIN_PREFETCHED_KEYS;
+  const hashes = new Int32Array(PREFETCH_ROWS);
+  const pairs = new Int32Array(2 * PREFETCH_ROWS);
   let left = 0;
-  for (let next = 0; next < count; ) {
+  for (let start = 0; start < count; start += PREFETCH_ROWS) {
+    const end = Math.min(start + PREFETCH_ROWS, count);
+    if (isLarge) {
+      for (let next = start; next < end; next++) hashes[next - start] = source.hashes[groups[next]];
+      prefetchGroups(target, hashes, 0, end - start);
+    }
     let paired = 0;
-    for (; next < count && paired < pairs.length; next++) {
+    for (let next = start; next < end; next++) {
       const group = groups[next];
       const found = findGroup(target, source, group);
       if (found < 0) groups[left++] = group;
@@ -99,20 +105,16 @@ function findGroup(target: ViewedGroups, source: ViewedGroups, group: number): n
 }
 
 function sameKeys(a: ViewedGroups, aRecord: number, b: ViewedGroups, bRecord: number): boolean {
-  for (const { at, nullAt, inHeap } of a.format.keys) {
+  for (const { at, nullAt, form } of a.format.keys) {
     if (nullAt >= 0 && a.records[aRecord + nullAt] !== b.records[bRecord + nullAt]) return false;
     const left = a.records[aRecord + at];
     const right = b.records[bRecord + at];
-    const same = inHeap
-      ? equalViews(
-          a.view,
-          left | 0,
-          a.records[aRecord + at + 1] | 0,
-          b.view,
-          right | 0,
-          b.records[bRecord + at + 1] | 0,
-        )
-      : Object.is(left, right);
+    if (form !== 'heap' && !Object.is(left, right)) return false;
+    if (form === 'number') continue;
+    const leftNext = a.records[aRecord + at + 1] | 0;
+    const rightNext = b.records[bRecord + at + 1] | 0;
+    const same =
+      form === 'words' ? leftNext === rightNext : equalViews(a.view, left | 0, leftNext, b.view, right | 0, rightNext);
     if (!same) return false;
   }
   return true;
@@ -177,7 +179,9 @@ function mergeBytesExtreme(
   if (start < 0) return;
   if (
     held >= 0 &&
-    sign * compareBytes(heap, start, end, extremeHeap(partials, to, at), held, target[at + EXTREME.end]) <= 0
+    sign *
+      compareBytes(heap, start, end, partials[extremeHolder(partials, to, at)].heap, held, target[at + EXTREME.end]) <=
+      0
   )
     return;
   target[at + EXTREME.start] = start;

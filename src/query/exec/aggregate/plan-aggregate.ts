@@ -21,8 +21,8 @@ import { summaryFor } from './summaries.js';
 /** Nanoseconds to find a group and update it. */
 const GROUP_COST = 20;
 
-/** A table much larger than the processor's cache costs a trip to memory for each row: 100 ns, against 10. */
-const MAX_CACHED_TABLE_BYTES = 6 << 20;
+/** Past this size, even prefetched searches cost more than setting the rows aside in partitions that fit the cache. */
+const MAX_CACHED_TABLE_BYTES = 32 << 20;
 const PARTITION_BYTES = 1 << 19;
 const MAX_PARTITIONS = 256;
 const PARTITION_MEMORY_SHARE = 1 / 4;

@@ -1,6 +1,6 @@
 import { isFloat, scaleOf } from '../../../core/types.js';
 import type { Layout } from '../../compile/layout.js';
-import { NEVER, type Operand, type Source, span } from '../../compile/operand.js';
+import { NEVER, type Operand, type Source, viewSpan } from '../../compile/operand.js';
 import type { RowWriter } from '../../compile/row-writer.js';
 import { LIMB_LIMIT, type State, stateWidth } from './group-format.js';
 import { EXTREME } from './group-table.js';
@@ -13,6 +13,9 @@ export interface RecordAccess {
   /** A field's place in `records`, for helpers that take the array. */
   place(at: number): Source;
 }
+
+/** The record at place `record`. */
+export const RECORD: RecordAccess = { field: (at) => `records[record + ${at}]`, place: (at) => `record + ${at}` };
 
 /** The state's fields before any row has been added. */
 export function initialFields(state: State): number[] {
@@ -68,9 +71,9 @@ function writeValueUpdate(
     case 'min':
     case 'max': {
       if (state.inHeap) {
-        writer.line(
-          `table.offerExtreme(${record.place(at)}, ${state.kind === 'max' ? 1 : -1}, ${span(writer.asBytes(operand))});`,
-        );
+        const text = writer.asBytes(operand);
+        const sign = state.kind === 'max' ? 1 : -1;
+        writer.line(`table.offerExtreme(${record.place(at)}, ${sign}, ${text.bytes}, ${viewSpan(text)});`);
         return;
       }
       const value = writer.asNumber(operand, layout);

@@ -1,15 +1,12 @@
 import { Kernel } from '../../compile/kernel.js';
 import { isNarrow } from '../../compile/layout.js';
 import { anyOf, orIfNull, type Source, unlessNull } from '../../compile/operand.js';
-import { entryMemo } from '../../compile/per-entry.js';
 import type { RowWriter } from '../../compile/row-writer.js';
 import type { Scope } from '../../compile/scope.js';
 import { writeExpr } from '../../compile/write-expr.js';
-import { writeHash } from '../../compile/write-keys.js';
 import { type BitTable, writeBitTest, writeOffset } from '../../compile/write-within.js';
 import type { Expr } from '../../expr/expr.js';
-import { cannotMatch, writeSearch } from './hashed-chains.js';
-import type { Chains, JoinTable } from './join-table.js';
+import type { Chains } from './join-table.js';
 
 /** Where the search for pairs stands. A frame can have more than the arrays hold, so the kernel is resumable. */
 export interface Cursor {
@@ -37,23 +34,17 @@ export function writeKeyTest(writer: RowWriter, bits: BitTable, key: Expr): Sour
   return unlessNull(isNull, writeBitTest(writer, bits, value, writer.scope.layoutOf(key)));
 }
 
-/** Finds pairs of rows with equal keys. Takes a `Cursor`, and returns how many pairs it wrote. */
-export function matchKernel(
-  scope: Scope,
-  table: JoinTable,
-  chains: Chains,
-  keys: readonly Expr[],
-  wanted: Wanted,
-): Kernel {
-  return new Kernel(scope, keys, ['findPairs', 'cursor'], (writer) => {
+/**
+ * Finds pairs of rows with equal keys, and returns how many it wrote. Takes a `Cursor` and, if the chains are hashed,
+ * the head of each row's chain.
+ */
+export function matchKernel(scope: Scope, chains: Chains, keys: readonly Expr[], wanted: Wanted): Kernel {
+  return new Kernel(scope, chains.kind === 'direct' ? keys : [], ['findPairs', 'cursor', 'heads'], (writer) => {
     writer.line('const { probeRows, buildRows } = cursor;');
     writer.line('let found = 0;');
     writer.line('let entry = cursor.entry;');
     writer.forEachRow(() => {
-      const head =
-        chains.kind === 'direct'
-          ? writeDirectLookUp(writer, chains, keys[0])
-          : writeHashLookUp(writer, table, chains, keys);
+      const head = chains.kind === 'direct' ? writeDirectLookUp(writer, chains, keys[0]) : 'heads[i]';
       if (wanted === 'first' || (wanted === 'all' && !chains.next)) writeSingleMatch(writer, head);
       else writeChainWalk(writer, head, chains, wanted);
     }, 'cursor.row');
@@ -67,24 +58,6 @@ function writeDirectLookUp(writer: RowWriter, { min, max, heads }: Chains & { ki
   const { inside, offset } = writeOffset(writer, value, writer.scope.layoutOf(key), min, max);
   const mask = writer.constant('mask', `0 - +${unlessNull(isNull, inside)}`);
   return `${writer.argument('heads', heads)}[${offset} & ${mask}] & ${mask}`;
-}
-
-function writeHashLookUp(writer: RowWriter, table: JoinTable, { heads }: Chains, keys: readonly Expr[]): Source {
-  const values = keys.map((key) => {
-    const operand = writeExpr(writer, key);
-    return {
-      operand: key.type.kind === 'text' ? writer.asBytes(operand) : operand,
-      layout: writer.scope.layoutOf(key),
-    };
-  });
-  // A dictionary entry is searched for once.
-  const memo = values.length === 1 && !table.keys[0].nullsMatch ? entryMemo(writer, values[0].operand) : undefined;
-  writer.line('let head = 0;');
-  writer.block(`if (!${cannotMatch(table, values)}${memo ? ` && (head = ${memo} - 1) < 0` : ''})`, () => {
-    writeSearch(writer, table, heads, writeHash(writer, values), values);
-    if (memo) writer.line(`${memo} = head + 1;`);
-  });
-  return 'head';
 }
 
 /** A frame never has more rows than the arrays have room, so this needs no check and no branch. */

@@ -7,10 +7,12 @@ import type { Kernel } from '../../compile/kernel.js';
 import { layoutOfType } from '../../compile/layout.js';
 import { RowFilter } from '../../compile/row-kernels.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
+import { KeySearch } from '../hash/key-search.js';
 import type { KeyBits } from '../key-bits.js';
 import type { Consumer, Workspace } from '../pipeline/pipeline.js';
 import { flaggedRows } from '../pipeline/sources.js';
 import type { Step } from '../pipeline/steps.js';
+import { searchedChains } from './hashed-chains.js';
 import type { JoinTable } from './join-table.js';
 import { type Cursor, matchKernel, writeKeyTest } from './match-kernel.js';
 
@@ -60,6 +62,7 @@ class Probe {
   private readonly spec: ProbeSpec;
   private readonly workspace: Workspace;
   private readonly kernel: Kernel;
+  private readonly search: KeySearch | undefined;
   private readonly conditions: readonly RowFilter[];
   private readonly buildColumns: ColumnSource;
 
@@ -71,10 +74,11 @@ class Probe {
     this.workspace = workspace;
     this.conditions = conditions.map((condition) => RowFilter.of(scope, condition));
     this.buildColumns = columnMap(ids, table.columns);
+    if (table.chains.kind === 'hashed')
+      this.search = new KeySearch(scope, keys, searchedChains(table, table.chains.heads, keys));
     const everyPair = output.kind === 'pairs' || conditions.length > 0;
     this.kernel = matchKernel(
       scope,
-      table,
       table.chains,
       keys,
       everyPair ? 'all' : buildFlags ? { flags: buildFlags } : 'first',
@@ -92,9 +96,10 @@ class Probe {
       probeRows: scratch.allocate(Int32Array, PAGE_ROWS),
       buildRows: scratch.allocate(Int32Array, PAGE_ROWS),
     };
+    const heads = this.search?.run(frame, scratch.allocate);
     const { used } = scratch;
     for (;;) {
-      this.passOnPairs(frame, cursor, this.kernel.run(frame, cursor), matched, next);
+      this.passOnPairs(frame, cursor, this.kernel.run(frame, cursor, heads), matched, next);
       scratch.used = used;
       if (cursor.row === frame.count) break;
       checkpoint();

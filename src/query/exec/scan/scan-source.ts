@@ -114,6 +114,8 @@ export class ScanSource implements Source {
 
   read(morsel: number): Iterable<Frame> {
     const segment = this.segmentOf[morsel];
+    // Opening a segment runs its index searches, which a page that cannot make the top N has no need of.
+    if (this.current?.segment !== segment && !this.mayMakeTop(morsel)) return [];
     const whole = this.current?.segment === segment ? undefined : this.open(segment);
     const frame = whole ?? this.readPage(morsel);
     if (!frame || frame.count === 0) return [];
@@ -200,14 +202,18 @@ export class ScanSource implements Source {
     return undefined;
   }
 
-  /** Asks the zone maps whether the page can match the join filters, and can make the top N. */
-  private mayHaveUse(morsel: number): boolean {
-    const { joinFilters, topKey } = this.spec;
+  private mayMakeTop(morsel: number): boolean {
+    const { topKey } = this.spec;
     const { cutoff } = this;
     const zone = topKey && cutoff && this.zoneOf(topKey.column, morsel);
-    if (zone && !(cutoff.nulls && zone.nullCount > 0)) {
-      if (!zone.bounds || coverage(cutoff.values, zone.bounds.min, zone.bounds.max) === 'none') return false;
-    }
+    if (!zone || (cutoff.nulls && zone.nullCount > 0)) return true;
+    return zone.bounds !== null && coverage(cutoff.values, zone.bounds.min, zone.bounds.max) !== 'none';
+  }
+
+  /** Asks the zone maps whether the page can match the join filters, and can make the top N. */
+  private mayHaveUse(morsel: number): boolean {
+    const { joinFilters } = this.spec;
+    if (!this.mayMakeTop(morsel)) return false;
     return joinFilters.every(
       ({ filter, columns }) => filter.kind !== 'exact' || mayMatchZone(filter.bits, this.zoneOf(columns[0].id, morsel)),
     );

@@ -1,6 +1,6 @@
 import type { Bounds } from '../../../core/values.js';
 import type { Vector } from '../../../core/vector.js';
-import { vectorOf } from '../../../core/vector-builder.js';
+import { vectorOf, withCapacity } from '../../../core/vector-builder.js';
 import { type ColumnReader, MAX_SEGMENT_ROWS, PAGE_ROWS } from '../../../segment/segment.js';
 import type { SegmentView } from '../../../table/segment-view.js';
 import { type ColumnSource, type Frame, frameOf } from '../../compile/frame.js';
@@ -24,6 +24,7 @@ export class SegmentFrames {
   private readonly profile: ScanProfile;
   private readonly places = new Map<ColumnId, number>();
   private readonly recoders: ((vector: Vector) => Vector)[] = [];
+  private rowIdValues: Float64Array = new Float64Array(0);
 
   constructor(spec: ScanSpec, scratch: Scratch, profile: ScanProfile) {
     this.spec = spec;
@@ -42,14 +43,14 @@ export class SegmentFrames {
     const count = selection.countIn(page);
     const rows = count === length ? null : this.scratch.allocate(Int32Array, length);
     if (rows) selection.rowsIn(page, rows);
-    const rowIds = (): Vector => rowIdVector(segment, length, (row) => start + row);
+    const rowIds = (): Vector => this.rowIds(segment * MAX_SEGMENT_ROWS + start, null, length);
     return { count, parts: [{ columns: this.lazyColumns(view, count, (reader) => reader.page(page), rowIds), rows }] };
   }
 
   ofPickedRows(segment: number, view: SegmentView, selection: Selection): Frame {
     const rows = this.scratch.allocate(Int32Array, selection.count);
     const count = selection.allRows(rows);
-    const rowIds = (): Vector => rowIdVector(segment, count, (i) => rows[i]);
+    const rowIds = (): Vector => this.rowIds(segment * MAX_SEGMENT_ROWS, rows, count);
     return frameOf(
       this.lazyColumns(view, count, (reader) => reader.pick(rows, count), rowIds),
       count,
@@ -107,16 +108,18 @@ export class SegmentFrames {
     };
   }
 
+  private rowIds(first: number, rows: Int32Array | null, length: number): Vector {
+    // Not scratch memory, which a join above may take back while the frame is still in use.
+    this.rowIdValues = withCapacity(this.rowIdValues, length);
+    const values = this.rowIdValues;
+    for (let i = 0; i < length; i++) values[i] = first + (rows ? rows[i] : i);
+    return { kind: 'number', length, nulls: null, values };
+  }
+
   private conform(place: number, vector: Vector): Vector {
     const { dictionary } = this.spec.layouts[place];
     if (!dictionary) return vector;
     this.recoders[place] ??= recoder(dictionary);
     return this.recoders[place](vector);
   }
-}
-
-function rowIdVector(segment: number, length: number, rowAt: (i: number) => number): Vector {
-  const values = new Float64Array(length);
-  for (let i = 0; i < length; i++) values[i] = segment * MAX_SEGMENT_ROWS + rowAt(i);
-  return { kind: 'number', length, nulls: null, values };
 }
