@@ -15,7 +15,8 @@ import {
   typeName,
 } from '../../core/types.js';
 import type { ColumnExpr, ColumnId, Expr } from '../expr/expr.js';
-import { columnsIn, constant, exprKey, mapArgs } from '../expr/trees.js';
+import { exprKey } from '../expr/identity.js';
+import { columnsIn, constant, mapArgs } from '../expr/trees.js';
 import { isVolatile } from '../expr/volatility.js';
 import { elementType } from '../functions/arrays.js';
 import { passThrough } from '../logical/nodes.js';
@@ -27,6 +28,7 @@ import { orderingArrays } from './arrays.js';
 import { type Attachment, attachAll } from './attachments.js';
 import { bindCollectingCall, COLLECTING_NAMES, type Collection } from './collecting.js';
 import { bindBoolean, bindExpression } from './expressions.js';
+import type { Read } from './scope.js';
 import { outerReadCount, type Scope } from './scope.js';
 
 const AGGREGATES = new Map<string, AggregateName>([
@@ -54,6 +56,12 @@ export class Aggregation {
   readonly attachments: Attachment[] = [];
   /** Each is computed on the input rows, with the keys as its partition. */
   private readonly collections: Omit<WindowCall, 'partition'>[] = [];
+  private readonly keyColumns = new Map<string, ColumnExpr>();
+  /** An expression of another kind is no key, which saves spelling it out. */
+  private readonly keyKinds = new Set<Expr['kind']>();
+  private readonly callColumns = new Map<string, ColumnExpr>();
+  /** The last read of each input column. Made when lifting begins, by which time all clauses are bound. */
+  private inputReads: Map<ColumnId, Read> | undefined;
 
   constructor(private readonly scope: Scope) {}
 
@@ -63,16 +71,18 @@ export class Aggregation {
     if (known) return known;
     const column = this.scope.columnFor(expr, name);
     this.keys.push({ column, expr });
+    this.keyColumns.set(exprKey(expr), column);
+    this.keyKinds.add(expr.kind);
     return column;
   }
 
   addCall(name: AggregateName, argument: Expr | null, distinct: boolean, type: SqlType): ColumnExpr {
-    const known = this.calls.find(
-      (call) => call.name === name && call.distinct === distinct && sameArgument(call.argument, argument),
-    );
-    if (known) return known.column;
+    const key = `${name} ${distinct} ${argument && exprKey(argument)}`;
+    const known = this.callColumns.get(key);
+    if (known && !(argument && isVolatile(argument))) return known;
     const column = this.scope.binding.newColumn(name, type, name === 'count');
     this.calls.push({ column, name, argument, distinct });
+    this.callColumns.set(key, column);
     return column;
   }
 
@@ -116,11 +126,14 @@ export class Aggregation {
   }
 
   keyFor(expr: Expr): ColumnExpr | undefined {
-    return this.keys.find((key) => sameExpression(key.expr, expr))?.column;
+    return this.keyKinds.has(expr.kind) ? this.keyColumns.get(exprKey(expr)) : undefined;
   }
 
   private checkNotInput({ id, name }: ColumnExpr): void {
-    const read = this.scope.reads.findLast(({ expr }) => readsColumn(expr, id));
+    this.inputReads ??= new Map(
+      this.scope.reads.flatMap((read) => Array.from(columnsIn([read.expr]).keys(), (each) => [each, read] as const)),
+    );
+    const read = this.inputReads.get(id);
     if (!read) return;
     throw errorAt(
       read,
@@ -129,23 +142,6 @@ export class Aggregation {
       '42803',
     );
   }
-}
-
-function readsColumn(expr: Expr, id: ColumnId): boolean {
-  return expr.kind === 'column' ? expr.id === id : expr.args.some((arg) => readsColumn(arg, id));
-}
-
-/** Compares operands first, which is cheap and nearly always settles it. */
-export function sameExpression(a: Expr, b: Expr): boolean {
-  if (a.kind !== b.kind || a.args.length !== b.args.length) return false;
-  if (a.kind === 'column') return a.id === (b as ColumnExpr).id;
-  if (a.kind === 'constant' && !Object.is(a.value, (b as typeof a).value)) return false;
-  if (!a.args.every((arg, i) => sameExpression(arg, b.args[i] as Expr))) return false;
-  return exprKey({ ...a, args: [] } as Expr) === exprKey({ ...b, args: [] } as Expr);
-}
-
-function sameArgument(a: Expr | null, b: Expr | null): boolean {
-  return a && b ? sameExpression(a, b) && !isVolatile(a) : a === b;
 }
 
 export function bindAggregate(call: Call, scope: Scope): Expr {

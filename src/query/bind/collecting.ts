@@ -2,12 +2,13 @@
 
 import { TEXT, typeName } from '../../core/types.js';
 import type { Expr } from '../expr/expr.js';
+import { sameExpression } from '../expr/identity.js';
 import { constant } from '../expr/trees.js';
 import { arrayOf } from '../functions/arrays.js';
 import type { SortKey } from '../logical/plan.js';
 import type { Call } from '../parse/ast.js';
 import { errorAt, unsupported } from '../parse/errors.js';
-import { type Aggregation, filtered, sameExpression } from './aggregates.js';
+import { type Aggregation, filtered } from './aggregates.js';
 import { isArray, retyped } from './arrays.js';
 import { bindExpression } from './expressions.js';
 import { callFunction } from './functions.js';

@@ -1,9 +1,10 @@
 import type { Expr } from '../expr/expr.js';
+import { exprKey, sameExpression } from '../expr/identity.js';
 import { filter, passThrough } from '../logical/nodes.js';
 import type { Computed, SortKey } from '../logical/plan.js';
 import type { Expression, OrderItem, Select } from '../parse/ast.js';
 import { errorAt } from '../parse/errors.js';
-import { Aggregation, sameExpression } from './aggregates.js';
+import { Aggregation } from './aggregates.js';
 import { attachAll } from './attachments.js';
 import type { BoundQuery } from './binding.js';
 import type { Operand } from './coercion.js';
@@ -82,7 +83,7 @@ function bindGroupBy(
   const names = namesOf(outputs);
   const keyOutputs = new Map<Output, Expr>();
   for (const node of nodes) {
-    const isInput = node.kind === 'column' && scope.namespace.find(node.name.toLowerCase()).length > 0;
+    const isInput = node.kind === 'column' && !node.table && scope.namespace.find(node.name.toLowerCase()).length > 0;
     const places = isInput ? [] : outputsReferredTo(node, names, 'GROUP BY');
     if (places.length > 1 && node.kind === 'column') throw ambiguous(node);
     const output: Output = outputs[places[0]] ?? { name: 'key', node };
@@ -100,7 +101,7 @@ function bindGroupBy(
 }
 
 function syntaxOf({ node }: Output): string {
-  return JSON.stringify(node, (key, value) => (key === 'position' ? undefined : value));
+  return JSON.stringify(node, (key, value) => (key === 'position' || key === 'quoted' ? undefined : value));
 }
 
 function namesOf(outputs: readonly Output[]): NameIndex {
@@ -115,6 +116,7 @@ function bindOrderBy(
   select: Select,
   scope: Scope,
 ): number[] {
+  let places: Map<string, number> | undefined;
   return items.map(({ expression }) => {
     const [first, ...others] = outputsReferredTo(expression, names, 'ORDER BY');
     if (first !== undefined) {
@@ -123,13 +125,13 @@ function bindOrderBy(
       return first;
     }
     const expr = bindExpression(expression, scope);
-    const asKey = scope.aggregation?.keyFor(expr) ?? expr;
-    const place = computed.findIndex(
-      (output) => sameExpression(output.expr, expr) || sameExpression(output.expr, asKey),
-    );
-    if (place >= 0) return place;
+    places ??= new Map(computed.map((output, place) => [exprKey(output.expr), place]));
+    const key = exprKey(expr);
+    const place = places.get(key) ?? places.get(exprKey(scope.aggregation?.keyFor(expr) ?? expr));
+    if (place !== undefined) return place;
     if (select.distinct)
       throw errorAt(expression, 'invalid', 'with SELECT DISTINCT, ORDER BY can use only the outputs', '42P10');
+    places.set(key, computed.length);
     return computed.push({ column: scope.columnFor(expr, 'order'), expr }) - 1;
   });
 }

@@ -3,10 +3,10 @@
 import { BitloomError } from '../../core/errors.js';
 import { INT } from '../../core/types.js';
 import type { Expr } from '../expr/expr.js';
+import { sameExpression } from '../expr/identity.js';
 import { constant } from '../expr/trees.js';
 import type { Call, Expression } from '../parse/ast.js';
 import { errorAt } from '../parse/errors.js';
-import { sameExpression } from './aggregates.js';
 import { arithmetic } from './arithmetic.js';
 import { asArray, elementAt, recordOf } from './arrays.js';
 import { attachAll, multipliesRows } from './attachments.js';

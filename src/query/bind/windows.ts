@@ -1,6 +1,6 @@
 import { BIGINT } from '../../core/types.js';
 import type { Expr } from '../expr/expr.js';
-import { exprKey } from '../expr/trees.js';
+import { exprKey } from '../expr/identity.js';
 import { isVolatile } from '../expr/volatility.js';
 import type { WindowCall, WindowName } from '../logical/plan.js';
 import { windowExpressions } from '../logical/traverse.js';

@@ -2,8 +2,9 @@ import { MIRRORED, NEGATED } from '../../core/comparisons.js';
 import { BOOLEAN } from '../../core/types.js';
 import { complement, contains, intersection, setOfComparison, union, type ValueSet } from '../../core/value-set.js';
 import type { ColumnId, CompareExpr, Expr } from './expr.js';
+import { exprKey } from './identity.js';
 import { isNull, not, within } from './predicates.js';
-import { allOf, anyOf, conjuncts, constant, exprKey, FALSE, mapArgs, TRUE } from './trees.js';
+import { allOf, anyOf, conjuncts, constant, FALSE, mapArgs, TRUE } from './trees.js';
 import { isVolatile } from './volatility.js';
 
 type Connective = 'and' | 'or';

@@ -50,14 +50,3 @@ export function columnsIn(exprs: readonly Expr[], found = new Map<ColumnId, Colu
   }
   return found;
 }
-
-/** Equal for expressions that are the same tree. */
-export function exprKey(expr: Expr): string {
-  if (expr.kind === 'column') return `#${expr.id}`;
-  const { args, ...own } = expr;
-  // JSON has no bigint, NaN or Infinity.
-  const details = JSON.stringify(own, (_, value) =>
-    typeof value === 'bigint' || typeof value === 'number' ? `${value}` : value,
-  );
-  return `${details}(${(args as readonly Expr[]).map(exprKey).join()})`;
-}

@@ -3,7 +3,7 @@ import { isFloat } from '../../../core/types.js';
 import { isNarrow, type Layout, spanOf } from '../../compile/layout.js';
 import type { Scope } from '../../compile/scope.js';
 import type { Expr } from '../../expr/expr.js';
-import { exprKey } from '../../expr/trees.js';
+import { exprKey } from '../../expr/identity.js';
 import type { AggregateCall, AggregateName } from '../../logical/plan.js';
 
 /** A key in a group's record. A NULL leaves its fields zero. */

@@ -1,5 +1,6 @@
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
-import { columnsIn, constant, exprKey } from '../../expr/trees.js';
+import { exprKey } from '../../expr/identity.js';
+import { columnsIn, constant } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { Join, Plan } from '../../logical/plan.js';
 import type { Executor } from '../executor.js';

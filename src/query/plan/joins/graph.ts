@@ -1,5 +1,5 @@
 import type { Expr } from '../../expr/expr.js';
-import { exprKey } from '../../expr/trees.js';
+import { exprKey } from '../../expr/identity.js';
 import { isVolatile } from '../../expr/volatility.js';
 import { selectivity } from '../estimate/selectivity.js';
 import { estimateValues, rowsOf, type ValueEstimate } from '../estimate/values.js';

@@ -1,6 +1,6 @@
 import type { Expr } from '../../expr/expr.js';
+import { exprKey } from '../../expr/identity.js';
 import { printExpr } from '../../expr/print.js';
-import { exprKey } from '../../expr/trees.js';
 import { isVolatile } from '../../expr/volatility.js';
 import { outputColumns } from '../../logical/columns.js';
 import { join } from '../../logical/nodes.js';

@@ -1,7 +1,7 @@
 import { batchOf } from '../../../core/vector-builder.js';
 import type { Expr } from '../../expr/expr.js';
+import { exprKey } from '../../expr/identity.js';
 import { isFalse, simplifyFilters } from '../../expr/simplify.js';
-import { exprKey } from '../../expr/trees.js';
 import { isVolatile } from '../../expr/volatility.js';
 import { outputColumns } from '../../logical/columns.js';
 import { filter } from '../../logical/nodes.js';
