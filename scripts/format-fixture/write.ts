@@ -1,4 +1,5 @@
 // Writes the database. Each step states what it leaves, and nothing is read back.
+import { setTimeout } from 'node:timers/promises';
 import { type Database, open } from 'bitloom';
 import { EVERY_TYPE, type ModelColumn, rowsOf, TWO_PAGES } from './columns.js';
 import type { Expected, ExpectedRelation, TextRow } from './expected.js';
@@ -109,13 +110,11 @@ async function writeUnfinished(db: Database): Promise<LastStep> {
     SELECT n % 9 AS k, n % 4 AS v FROM generate_series(0, ${UNFINISHED_ROWS - 1}) n`);
   await db.query('VACUUM unfinished');
   return async (last) => {
-    await last.query('ALTER TABLE unfinished ADD INDEX (k), ALTER COLUMN v TYPE DECIMAL(12,1)');
-    const begun = new AbortController();
-    await last
-      .waitForJobs({ signal: begun.signal, onProgress: ({ done }) => done > 0 && begun.abort() })
-      .catch((error) => {
-        if (!begun.signal.aborted) throw error;
-      });
+    // This returns only when the rewrite ends, so closing cancels it.
+    last.query('ALTER TABLE unfinished ADD INDEX (k), ALTER COLUMN v TYPE DECIMAL(12,1)').catch((error) => {
+      if (error.code !== 'cancelled') throw error;
+    });
+    while (!last.jobs().some(({ state, done }) => state === 'RUNNING' && done > 0)) await setTimeout(1);
     const rows = Array.from({ length: UNFINISHED_ROWS }, (_, n) => `${n % 9}|${n % 4}.0`);
     return { unfinished: listed('k INT, v DECIMAL(12,1)', rows, ['bitmap k']) };
   };

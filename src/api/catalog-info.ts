@@ -1,8 +1,10 @@
 import { BitloomError } from '../core/errors.js';
 import { bindQuery } from '../query/bind/bind.js';
 import { RESERVED } from '../query/parse/keywords.js';
-import { SnapshotCatalog } from '../query/statements/catalog.js';
-import { SETTING_NAMES, Settings } from '../query/statements/settings.js';
+import type { SnapshotCatalog } from '../query/statements/catalog.js';
+import { viewContext } from '../query/statements/dependent-views.js';
+import { SETTING_NAMES } from '../query/statements/settings.js';
+import { ALL_COLUMNS, selectFrom } from '../query/statements/syntax.js';
 import type { Snapshot, View } from '../table/catalog.js';
 import { type TableOutline, tableOutline } from './info.js';
 import { type Column, columnsOf } from './result.js';
@@ -10,7 +12,7 @@ import { type Column, columnsOf } from './result.js';
 export interface ViewInfo {
   readonly name: string;
   readonly sql: string;
-  /** None if the view no longer works, as when one of its tables was dropped. */
+  /** None if the view no longer works, as when a column that it reads was widened to a type that it cannot use. */
   readonly columns: readonly Column[];
 }
 
@@ -51,14 +53,8 @@ function contentsOf(snapshot: Snapshot): Contents {
 }
 
 function viewColumns({ name }: View, snapshot: Snapshot): readonly Column[] {
-  const catalog = new SnapshotCatalog(snapshot, [], new Settings());
   try {
-    const from = { kind: 'table', table: { name } } as const;
-    const query = bindQuery(
-      { kind: 'select', items: [{ expression: { kind: 'star' } }], from },
-      { catalog, parameters: [] },
-    );
-    return columnsOf(query.columns);
+    return columnsOf(bindQuery(selectFrom(name, [ALL_COLUMNS]), viewContext(snapshot)).columns);
   } catch (error) {
     if (error instanceof BitloomError) return [];
     throw error;

@@ -12,6 +12,11 @@ import type { ResourceOptions } from './options.js';
 import { ScriptError } from './output/errors.js';
 import { withProgress } from './output/progress.js';
 
+interface Setting {
+  readonly name: string;
+  readonly setting: string;
+}
+
 interface Opened {
   readonly db: Database;
   readonly session: Session;
@@ -22,8 +27,6 @@ interface Opened {
 export class Connection {
   private opened: Opened | undefined;
   private interactive = false;
-  /** The SET and RESET statements so far, to repeat when the database is opened again for writing. */
-  private readonly settings: string[] = [];
 
   constructor(
     private readonly path: string,
@@ -54,7 +57,7 @@ export class Connection {
     try {
       const statements = splitStatements(script);
       const { session } = await this.openFor(statements);
-      for (const { text, position, command } of statements) {
+      for (const { text, position } of statements) {
         offset = position;
         const startedAt = performance.now();
         const cursor = await session.cursor(text, [], { signal });
@@ -63,7 +66,6 @@ export class Connection {
         } finally {
           await cursor.close();
         }
-        if (command === 'SET' || command === 'RESET') this.settings.push(text);
       }
     } catch (error) {
       if (!(error instanceof BitloomError) || error.position === undefined) throw error;
@@ -98,9 +100,11 @@ export class Connection {
     if (this.opened !== undefined && (!writes || !this.opened.readOnly || this.inTransaction)) return this.opened;
     const { threads, memoryLimit } = this.options;
     const db = await open(this.path, { readOnly: !writes, threads, memoryLimit });
+    const settings = (await this.opened?.session.query<Setting>('SHOW ALL'))?.rows ?? [];
     await this.close();
     this.opened = { db, session: db.session(), readOnly: !writes };
-    for (const setting of this.settings) await this.opened.session.query(setting);
+    const { session } = this.opened;
+    for (const { name, setting } of settings) if (session.setting(name) !== setting) session.set(name, setting);
     return this.opened;
   }
 }

@@ -231,3 +231,15 @@ test('SQL past the limits on size is refused, and writes nothing', async () => {
   expect((await failure(db.query(`INSERT INTO t VALUES (1)${',(1)'.repeat(40_000)}`))).message).toContain('cells');
   expect(await db.count('t')).toBe(0);
 });
+
+test('closing ends the wait of an ALTER that changes a type, and its job resumes at the next open', async () => {
+  const box = sandbox();
+  const db = await box.open({ segmentRows: 100, threads: 1 });
+  await db.query('CREATE TABLE t AS SELECT n FROM generate_series(1, 9000) n');
+  const altering = failure(db.query('ALTER TABLE t ALTER COLUMN n TYPE DECIMAL(12,1)'));
+  await db.close();
+  expect((await altering).message).toContain('but not the job');
+  const reopened = await box.open();
+  await reopened.waitForJobs();
+  expect(await lines(reopened, 'SELECT max(n) FROM t')).toEqual(['9000.0']);
+});

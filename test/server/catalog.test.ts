@@ -110,11 +110,13 @@ test('an unknown name is an error, and a name can be a parameter', async () => {
 });
 
 test('the catalog follows changes, keeps its oids, and outlives a broken view', async () => {
-  const { ask, db } = await connect(`CREATE TABLE first (a INT); CREATE VIEW broken AS SELECT a FROM first; ${SETUP}`);
+  const { ask, db } = await connect(
+    `CREATE TABLE first (a INT); CREATE VIEW broken AS SELECT a & 1 FROM first; ${SETUP}`,
+  );
   const oids = "SELECT oid FROM pg_class WHERE relname IN ('orders', 'by_day', 'dear') ORDER BY 1";
   const before = await ask(oids);
   await db.query(
-    "ALTER TABLE first RENAME TO gone; DROP TABLE gone; INSERT INTO orders VALUES (1, 1, 'a', 1, '2024-01-01'); VACUUM",
+    "ALTER TABLE first ALTER COLUMN a TYPE DOUBLE; ALTER TABLE first RENAME TO second; INSERT INTO orders VALUES (1, 1, 'a', 1, '2024-01-01'); VACUUM",
   );
   expect(await ask(oids)).toEqual(before);
   expect(
@@ -122,7 +124,7 @@ test('the catalog follows changes, keeps its oids, and outlives a broken view', 
       "SELECT relname, relnatts, reltuples FROM pg_class WHERE oid::regclass::text IN ('first', 'broken', 'orders') ORDER BY 1",
     ),
   ).toEqual(['broken|0|-1', 'orders|5|1']);
-  const [{ bytes }] = await db.info();
+  const [, { bytes }] = await db.info();
   expect(
     await ask("SELECT pg_total_relation_size('orders'), pg_table_size('orders'::regclass) + pg_indexes_size('orders')"),
   ).toEqual([`${bytes}|${bytes}`]);

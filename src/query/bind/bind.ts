@@ -9,7 +9,7 @@ import { bindQueryIn } from './queries.js';
 export { findColumn } from './namespace.js';
 export { findRelation } from './relations.js';
 export { resolveType } from './type-names.js';
-export { withStarsExpanded } from './views.js';
+export { meaningOf, type Naming, withNaming, withStarsExpanded } from './view-text.js';
 export { bindDefault, bindDelete, bindInsert, bindUpdate } from './writes.js';
 
 export function bindQuery(query: QueryExpression, context: BindContext): Query {

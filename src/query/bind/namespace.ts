@@ -5,13 +5,13 @@ import { didYouMean } from '../../core/suggest.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import type { ColumnDefinition, TableSchema } from '../../table/catalog.js';
 import type { Expr } from '../expr/expr.js';
-import type { Alias, Name, QualifiedName } from '../parse/ast.js';
+import type { Alias, ColumnReference, Name, QualifiedName } from '../parse/ast.js';
 import { errorAt } from '../parse/errors.js';
 
 export interface NamedColumn {
   readonly name: string;
   /** What it can be qualified by. */
-  readonly table?: string;
+  readonly label?: QualifiedName;
   readonly expr: Expr;
 }
 
@@ -88,7 +88,7 @@ export class Source implements Namespace {
   }
 
   private namedColumn(place: number): NamedColumn {
-    return { name: this.index.names[place], table: this.label?.name, expr: this.columnAt(place) };
+    return { name: this.index.names[place], label: this.label, expr: this.columnAt(place) };
   }
 }
 
@@ -137,8 +137,13 @@ export function ambiguous(name: Name): Error {
   return errorAt(name, 'invalid', `column ${quoteForMessage(name.name)} is ambiguous`, '42702');
 }
 
-export function noSuchColumn(name: Name, candidates: readonly string[], table?: string): Error {
+export function noSuchColumn(
+  name: Name & Pick<ColumnReference, 'quoted'>,
+  candidates: readonly string[],
+  table?: string,
+): Error {
   const where = table === undefined ? '' : ` in ${quoteForMessage(table)}`;
-  const message = `column ${quoteForMessage(name.name)} does not exist${where}${didYouMean(name.name, candidates)}`;
+  const hint = didYouMean(name.name, candidates) || (name.quoted ? '; if it is text, put it in single quotes' : '');
+  const message = `column ${quoteForMessage(name.name)} does not exist${where}${hint}`;
   return errorAt(name, 'not_found', message, '42703');
 }

@@ -27,7 +27,8 @@ export function findRelation(catalog: Catalog, name: QualifiedName, otherNames: 
   throw errorAt(name, 'not_found', `table ${shown} does not exist${didYouMean(name.name, candidates)}`, '42P01');
 }
 
-export function bindTableReference({ table: name, alias }: TableReference, surroundings: Surroundings): BoundFrom {
+export function bindTableReference(reference: TableReference, surroundings: Surroundings): BoundFrom {
+  const { table: name, alias } = reference;
   const { binding, commonTables } = surroundings;
   const label = alias ?? name;
   const common = name.schema === undefined ? commonTables?.get(name.name.toLowerCase()) : undefined;
@@ -36,6 +37,7 @@ export function bindTableReference({ table: name, alias }: TableReference, surro
   switch (relation.kind) {
     case 'table':
     case 'readOnlyTable':
+      surroundings.resolutions?.tables.set(reference, relation.table);
       return tableSource(relation.table, label, binding);
     case 'rows':
       return querySource(batchQuery(relation.batch, relation.fields, binding), label, binding);

@@ -7,8 +7,9 @@ import { errorAt } from '../parse/errors.js';
 import type { Aggregation } from './aggregates.js';
 import type { Attachment } from './attachments.js';
 import type { Binding } from './binding.js';
-import { findOne, type NamedColumn, type Namespace, NO_COLUMNS, noSuchColumn, type Source } from './namespace.js';
+import { findOne, type Namespace, NO_COLUMNS, noSuchColumn, type Source } from './namespace.js';
 import type { ReusableQuery } from './reusable-query.js';
+import type { Resolutions } from './view-text.js';
 
 /** What a query can see of the statement around it. */
 export interface Surroundings {
@@ -19,8 +20,8 @@ export interface Surroundings {
   readonly commonTables?: ReadonlyMap<string, ReusableQuery>;
   /** The views being expanded, outermost first. */
   readonly views?: readonly string[];
-  /** If given, the binder notes here what each `*` stood for, by its position. */
-  readonly stars?: Map<number, readonly NamedColumn[]>;
+  /** If given, the binder notes here what names stood for. */
+  readonly resolutions?: Resolutions;
 }
 
 export interface Read extends Located {
@@ -58,6 +59,7 @@ export class Scope {
       const namespace = table ? scope.sourceCalled(table) : scope.namespace;
       const found = namespace && findOne(namespace, reference);
       if (found) {
+        this.surroundings.resolutions?.columns.set(reference, found);
         if (scope !== this) this.borrowed = (this.borrowed ?? new Set<Expr>()).add(found.expr);
         return scope.read(found.expr, position);
       }

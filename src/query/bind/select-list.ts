@@ -10,9 +10,11 @@ export type Output =
   | { readonly name: string; readonly node?: undefined; readonly expr: Expr };
 
 export function expandSelectList(items: readonly SelectItem[], scope: Scope): Output[] {
+  const { resolutions } = scope.surroundings;
   const outputs: Output[] = [];
   for (const { expression: node, alias } of items) {
     if (node.kind !== 'star') {
+      if (alias === undefined) resolutions?.unaliased.add(node);
       outputs.push({ name: alias ?? nameOf(node, scope) ?? '?column?', node });
       continue;
     }
@@ -21,7 +23,7 @@ export function expandSelectList(items: readonly SelectItem[], scope: Scope): Ou
     if (table && !namespace) throw scope.noSuchSource(table);
     if (!namespace?.sources.length) throw errorAt(node, 'syntax', 'SELECT * needs a FROM');
     const columns = namespace.all();
-    if (position !== undefined) scope.surroundings.stars?.set(position, columns);
+    resolutions?.stars.set(node, columns);
     for (const { name, expr } of columns) outputs.push({ name, expr: scope.read(expr, position) });
   }
   return outputs;

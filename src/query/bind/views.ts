@@ -3,11 +3,8 @@ import { quoteForMessage } from '../../core/text/characters.js';
 import type { View } from '../../table/catalog.js';
 import type { QualifiedName, QueryExpression } from '../parse/ast.js';
 import { errorAt } from '../parse/errors.js';
-import { quoteName, scanToken } from '../parse/lexer.js';
 import { parse } from '../parse/parse.js';
-import { Binding, type BoundQuery, tooComplex } from './binding.js';
-import type { BindContext } from './context.js';
-import type { NamedColumn } from './namespace.js';
+import { type BoundQuery, tooComplex } from './binding.js';
 import { bindQueryIn } from './queries.js';
 import type { Surroundings } from './scope.js';
 
@@ -30,28 +27,7 @@ export function bindView(view: View, reference: QualifiedName, { binding, views 
   }
 }
 
-/** The text to store for a view: each `*` is spelled out, so that later changes to its tables cannot shift columns. */
-export function withStarsExpanded(sql: string, context: BindContext): string {
-  const stars = new Map<number, readonly NamedColumn[]>();
-  bindQueryIn(parseViewText(sql), { binding: new Binding(context), stars });
-  let expanded = '';
-  let copied = 0;
-  for (const [position, columns] of [...stars].sort(([a], [b]) => a - b)) {
-    const names = columns.map(
-      ({ table, name }) => (table === undefined ? '' : `${quoteName(table)}.`) + quoteName(name),
-    );
-    // Columns that no name tells apart can only be reached by the star.
-    if (new Set(names.map((name) => name.toLowerCase())).size < names.length) continue;
-    let token = scanToken(sql, position);
-    while (token.key !== '*' && token.key !== 'table') token = scanToken(sql, token.end);
-    expanded +=
-      sql.slice(copied, position) + (token.key === '*' ? names.join(', ') : `SELECT ${names.join(', ')} FROM`);
-    copied = token.end;
-  }
-  return expanded + sql.slice(copied);
-}
-
-function parseViewText(sql: string): QueryExpression {
+export function parseViewText(sql: string): QueryExpression {
   const [statement] = parse(sql);
   if (statement?.kind !== 'query') throw new BitloomError('corrupt', 'its text is not a query');
   return statement.query;

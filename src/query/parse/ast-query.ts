@@ -47,6 +47,8 @@ export interface ValueLiteral extends Node<'value'> {
 export interface ColumnReference extends Node<'column'> {
   readonly name: string;
   readonly table?: QualifiedName;
+  /** Whether it is one name in quotes, which those used to other dialects write for a string. */
+  readonly quoted?: boolean;
 }
 
 /** A whole chain of ANDs, or of ORs. With no terms, AND is true and OR is false. */

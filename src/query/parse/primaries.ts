@@ -52,11 +52,12 @@ export function parseCastTo(cursor: Cursor, operand: Expression, { position }: L
 
 /** A column, a function call, or a typed literal such as `DATE '2024-06-01'`. */
 function parseNamed(cursor: Cursor): Expression {
+  const quoted = cursor.token.kind === 'quoted';
   const first = cursor.label();
   const { position } = first;
   if (cursor.atString()) return typedLiteral(cursor, { name: first.name.toLowerCase(), modifiers: [], position });
   if (cursor.at('(')) return parseCall(cursor, first);
-  if (!cursor.at('.')) return { kind: 'column', name: first.name, table: undefined, position };
+  if (!cursor.at('.')) return { kind: 'column', name: first.name, table: undefined, quoted, position };
   const path = [first];
   while (path.length < 3 && cursor.accept('.')) path.push(cursor.label());
   return cursor.at('(') ? parseCall(cursor, functionName(path)) : columnReference(path);

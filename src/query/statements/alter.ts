@@ -5,20 +5,21 @@ import { sameType } from '../../core/types.js';
 import type { Table, TableSchema } from '../../table/catalog.js';
 import type { TableChange } from '../../table/definitions.js';
 import type { Transaction } from '../../table/transaction.js';
-import { findColumn, resolveType } from '../bind/bind.js';
+import { findColumn, type Naming, resolveType } from '../bind/bind.js';
 import type { AlterAction, AlterTable, ColumnSpec, CreateIndex, DropIndex, Name } from '../parse/ast.js';
 import type { SnapshotCatalog } from './catalog.js';
-import { settleDependentViews } from './dependent-views.js';
+import { followNaming, settleDependentViews } from './dependent-views.js';
 import { done, type Outcome } from './outcome.js';
 import type { Scope } from './scope.js';
 import { bloomColumns, columnSpec, indexSpec } from './specs.js';
 
-export async function alterTable(alter: AlterTable, scope: Scope, transaction: Transaction): Promise<Outcome> {
-  const { catalog } = scope;
+export function alterTable(
+  alter: AlterTable,
+  { catalog }: Scope,
+  transaction: Transaction,
+): Promise<Outcome> | Outcome {
   if (alter.ifExists && !catalog.has(alter.table)) return done();
-  const outcome = await applyActions(catalog.table(alter.table), alter.actions, transaction);
-  if (alter.actions.some(({ kind }) => kind === 'dropColumn')) settleDependentViews(scope, transaction, false);
-  return outcome;
+  return applyActions(catalog.table(alter.table), alter.actions, transaction);
 }
 
 export function createIndex(create: CreateIndex, { catalog }: Scope, transaction: Transaction): Promise<Outcome> {
@@ -35,13 +36,33 @@ async function applyActions(
   actions: readonly AlterAction[],
   transaction: Transaction,
 ): Promise<Outcome> {
+  const typeChanges: number[] = [];
   for (const action of actions) {
     // Each action sees the one before it, which may even have renamed the table.
-    const { schema } = transaction.snapshot.tables().find((table) => table.id === id) as Table;
+    const before = transaction.snapshot;
+    const { schema } = before.tables().find((table) => table.id === id) as Table;
     const change = changeFor(action, schema);
-    if (change) await transaction.alterTable(schema.name, change);
+    if (!change) continue;
+    const job = await transaction.alterTable(schema.name, change);
+    const naming = namingIn(change, id);
+    if (naming) followNaming(naming, before, transaction);
+    else if (change.kind === 'dropColumn') settleDependentViews(before, transaction, false);
+    else if (change.kind === 'widenColumn') typeChanges.push(job);
   }
-  return done();
+  return { ...done(), typeChanges };
+}
+
+function namingIn(change: TableChange, tableId: number): Naming | undefined {
+  switch (change.kind) {
+    case 'rename':
+      return { kind: 'table', tableId, newName: change.newName };
+    case 'renameColumn':
+      return { kind: 'column', tableId, newName: change.newName, oldName: change.name };
+    case 'addColumn':
+      return { kind: 'column', tableId, newName: change.column.name };
+    default:
+      return undefined;
+  }
 }
 
 /** Undefined if there is nothing to do. */

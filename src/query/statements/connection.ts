@@ -59,7 +59,7 @@ export class Connection {
 
   /** Runs one call of the API, in its turn. If it fails, so does the open transaction. */
   call<T>(work: () => T | Promise<T>): Promise<T> {
-    if (this.engine.closed) return Promise.reject(new BitloomError('invalid', DATABASE_CLOSED));
+    if (this.engine.closing.aborted) return Promise.reject(new BitloomError('invalid', DATABASE_CLOSED));
     if (!this.closing) this.engine.busy.add(this);
     return this.calls.run(work, this.fail);
   }

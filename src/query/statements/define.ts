@@ -36,10 +36,15 @@ export async function createTableAs(create: CreateTableAs, scope: Scope, transac
 export function createView(create: CreateView, scope: Scope, transaction: Transaction): Outcome {
   if (create.ifNotExists && scope.catalog.has(create.view)) return done();
   const name = storedName(create.view);
-  if (scope.parameters.length > 0) throw new BitloomError('unsupported', 'a view cannot have parameters');
   const context = without(name, scope.catalog);
   const query = bindQuery(create.query, context);
   const columnNames = namedFields(query, create.columnNames).map((field) => field.name);
+  const replaced = create.orReplace ? scope.catalog.snapshot.view(name) : undefined;
+  // Other views find its columns by name, so under other names it is another view.
+  if (replaced && JSON.stringify(replaced.columnNames) !== JSON.stringify(columnNames)) {
+    transaction.dropView(name);
+    settleDependentViews(scope.catalog.snapshot, transaction, false);
+  }
   transaction.createView({ name, columnNames, sql: withStarsExpanded(create.queryText, context) }, create.orReplace);
   return done();
 }
@@ -53,7 +58,7 @@ export function drop({ kind, names, ifExists, cascade }: Drop, scope: Scope, tra
     else if (kind === 'dropView' && relation.kind === 'view') transaction.dropView(name.name);
     else throw wrongKind(name, kind === 'dropTable' ? 'a stored table' : 'a view');
   }
-  settleDependentViews(scope, transaction, cascade);
+  settleDependentViews(catalog.snapshot, transaction, cascade);
   return done();
 }
 

@@ -15,7 +15,9 @@ export class Engine {
   readonly defaults = new Settings();
   /** The connections that closing must wait for. An idle one is not here, so it can be garbage collected. */
   readonly busy = new Set<Holder>();
-  closed = false;
+  private readonly closer = new AbortController();
+  /** Aborts when closing begins. */
+  readonly closing: AbortSignal = this.closer.signal;
 
   constructor(store: Store) {
     this.store = store;
@@ -23,12 +25,12 @@ export class Engine {
   }
 
   requireOpen(): void {
-    if (this.closed) throw new BitloomError('invalid', DATABASE_CLOSED);
+    if (this.closing.aborted) throw new BitloomError('invalid', DATABASE_CLOSED);
   }
 
   /** Lets calls under way finish, ends streams, and rolls back open transactions. */
   async close(): Promise<void> {
-    this.closed = true;
+    this.closer.abort();
     await Promise.all([...this.busy].map((connection) => connection.close(DATABASE_CLOSED)));
     try {
       await this.store.close();

@@ -15,6 +15,8 @@ export interface Outcome {
   readonly stats: QueryStats;
   /** Replaces the statement's usual command tag. */
   readonly command?: string;
+  /** The jobs that the statement started and must wait for, once it has committed. */
+  readonly typeChanges?: readonly number[];
 }
 
 /** Rows that are produced as they are read. */

@@ -1,4 +1,5 @@
 // Takes each kind of statement to the snapshot or the turn that it needs.
+
 import { BitloomError } from '../../core/errors.js';
 import type { Field } from '../../core/types.js';
 import { bindQuery } from '../bind/bind.js';
@@ -14,6 +15,7 @@ import { done, type Outcome, type RowStream } from './outcome.js';
 import { QueryStream } from './query-stream.js';
 import type { CallOptions } from './scope.js';
 import { isOfTransaction } from './settings.js';
+import { awaitTypeChanges } from './type-changes.js';
 
 export interface Description {
   /** Undefined where nothing in the statement gives the parameter a type. */
@@ -36,13 +38,19 @@ export function runStatement(
   if (needs(statement, 'load')) {
     return connection.writeInBulk(request, (scope, transaction) => copyFrom(statement, scope, transaction));
   }
-  if (!needs(statement, 'write')) {
-    connection.requireNoTransaction(statement.kind === 'createTableAs' ? 'CREATE TABLE' : commandOf(statement));
+  if (needs(statement, 'write')) {
+    return connection.write(request, (scope, transaction) => runWrite(statement, scope, transaction));
   }
+  connection.requireNoTransaction(statement.kind === 'createTableAs' ? 'CREATE TABLE' : commandOf(statement));
   if (needs(statement, 'maintain')) return vacuum(connection, statement, request);
-  return connection.write(request, (scope, transaction) =>
-    runWrite(statement as StatementWith<'write' | 'define'>, scope, transaction),
-  );
+  return define(connection, statement as StatementWith<'define'>, request);
+}
+
+async function define(connection: Connection, statement: StatementWith<'define'>, request: Request): Promise<Outcome> {
+  const outcome = await connection.write(request, (scope, transaction) => runWrite(statement, scope, transaction));
+  if (outcome.typeChanges?.length)
+    await awaitTypeChanges(connection.engine, outcome.typeChanges, request.options.signal);
+  return outcome;
 }
 
 export function streamQuery(

@@ -2,13 +2,13 @@ import { BIGINT, type Field, type SqlType, TEXT, TIMESTAMP, typeName } from '../
 import { compareScalars, type Value } from '../../core/values.js';
 import { bindQuery, findRelation } from '../bind/bind.js';
 import type { Catalog } from '../bind/context.js';
-import type { QualifiedName, ShowJobs } from '../parse/ast.js';
+import type { Expression, QualifiedName, ShowJobs } from '../parse/ast.js';
 import { wrongKind } from './catalog.js';
 import { listing, type Outcome } from './outcome.js';
 import { columnById, defaultText, printCreateTable, printCreateView } from './print-ddl.js';
 import type { Scope } from './scope.js';
 import { SETTING_NAMES, type Settings } from './settings.js';
-import { ALL_COLUMNS, selectFrom } from './syntax.js';
+import { ALL_COLUMNS, literal, selectFrom } from './syntax.js';
 import { distinctCount, indexBytes, indexState } from './table-facts.js';
 
 function fields(types: Readonly<Record<string, SqlType>>): Field[] {
@@ -112,8 +112,21 @@ export function showJobs({ clauses }: ShowJobs, scope: Scope): Promise<Outcome> 
     ]);
   const [batch] = listing(heading, rows).batches;
   const catalog: Catalog = { resolve: () => ({ kind: 'rows', fields: heading, batch }), names: () => [] };
-  const select = { ...selectFrom('jobs', [ALL_COLUMNS]), ...clauses };
+  const select = {
+    ...selectFrom('jobs', [ALL_COLUMNS]),
+    ...clauses,
+    where: clauses.where && withQuotedValues(clauses.where),
+  };
   return scope.collect(bindQuery(select, { catalog, parameters: scope.parameters }));
+}
+
+/** Doris compares a column of the list with a value in double quotes, which elsewhere would be a name. */
+function withQuotedValues(condition: Expression): Expression {
+  if (condition.kind === 'and' || condition.kind === 'or') {
+    return { ...condition, terms: condition.terms.map(withQuotedValues) };
+  }
+  if (condition.kind !== 'compare' || condition.right.kind !== 'column' || !condition.right.quoted) return condition;
+  return { ...condition, right: literal(condition.right.name) };
 }
 
 export function showSetting(name: string, settings: Settings, position?: number): Outcome {

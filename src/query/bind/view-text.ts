@@ -1,0 +1,126 @@
+// A view is stored as text, so it is kept meaning the same by editing that text.
+
+import { sameName } from '../../core/names.js';
+import type { Table } from '../../table/catalog.js';
+import type { ColumnId } from '../expr/expr.js';
+import type { Plan } from '../logical/plan.js';
+import { nodesOf } from '../logical/traverse.js';
+import type { ColumnReference, Located, QualifiedName, TableReference } from '../parse/ast.js';
+import { Cursor } from '../parse/cursor.js';
+import { quoteName, scanToken } from '../parse/lexer.js';
+import { Binding } from './binding.js';
+import type { BindContext } from './context.js';
+import type { NamedColumn } from './namespace.js';
+import { bindQueryIn } from './queries.js';
+import { parseViewText } from './views.js';
+
+/** What the names in a query's own text stood for, as the binder notes it. */
+export class Resolutions {
+  readonly stars = new Map<Located, readonly NamedColumn[]>();
+  readonly columns = new Map<ColumnReference, NamedColumn>();
+  readonly tables = new Map<TableReference, Table>();
+  /** The select items that take their names from their expressions. */
+  readonly unaliased = new Set<Located>();
+}
+
+/** A name that a table, or a column of it, is given. A column that is added has no `oldName`. */
+export type Naming =
+  | { readonly kind: 'table'; readonly tableId: number; readonly newName: string }
+  | { readonly kind: 'column'; readonly tableId: number; readonly newName: string; readonly oldName?: string };
+
+interface Edit {
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+}
+
+/** The text to store for a view: each `*` is spelled out, so that later changes to its tables cannot shift columns. */
+export function withStarsExpanded(sql: string, context: BindContext): string {
+  const edits: Edit[] = [];
+  for (const [{ position: start = 0 }, columns] of resolutionsIn(sql, context).stars) {
+    const names = columns.map(({ label, name }) => qualified(label, name));
+    // Columns that no name tells apart can only be reached by the star.
+    if (new Set(names.map((name) => name.toLowerCase())).size < names.length) continue;
+    let token = scanToken(sql, start);
+    while (token.key !== '*' && token.key !== 'table') token = scanToken(sql, token.end);
+    edits.push({
+      start,
+      end: token.end,
+      text: token.key === '*' ? names.join(', ') : `SELECT ${names.join(', ')} FROM`,
+    });
+  }
+  return edited(sql, edits);
+}
+
+/**
+ * The text that should read, once a name is given, what `sql` reads in `context`. Names that are not references, such
+ * as those of USING, are left as they are, so the caller must compare the two texts' `meaningOf`.
+ */
+export function withNaming(sql: string, naming: Naming, context: BindContext): string {
+  const { tables, columns, unaliased } = resolutionsIn(sql, context);
+  const references = [...tables].filter(([, { id }]) => id === naming.tableId).map(([reference]) => reference);
+  const { newName } = naming;
+  if (naming.kind === 'table') {
+    const renamed = ({ table, alias }: TableReference): Edit =>
+      replacing(sql, table, quoteName(newName) + (alias ? '' : ` AS ${quoteName(table.name)}`));
+    return edited(sql, references.map(renamed));
+  }
+  const labels = new Set<QualifiedName | undefined>(references.map(({ table, alias }) => alias ?? table));
+  const edits: Edit[] = [];
+  for (const [reference, { label, name }] of columns) {
+    if (labels.has(label) && name === naming.oldName) {
+      const alias = unaliased.has(reference) ? ` AS ${quoteName(name)}` : '';
+      edits.push(replacing(sql, reference, qualified(label, newName) + alias));
+    } else if (!reference.table && sameName(name, newName))
+      edits.push(replacing(sql, reference, qualified(label, name)));
+  }
+  return edited(sql, edits);
+}
+
+/** Equal for two texts that compute the same from the same stored columns, whatever those are called. */
+export function meaningOf(sql: string, context: BindContext): string {
+  const binding = new Binding(context);
+  binding.startTime = new Date(0);
+  const { build, columns } = bindQueryIn(parseViewText(sql), { binding });
+  // Column ids depend on the order in which names were looked up, so they are numbered afresh.
+  const numbers = new Map<ColumnId, number>();
+  return JSON.stringify([nodesOf(build()).map(outline), columns], (_, value) => {
+    if (value?.kind === 'column') return numbers.get(value.id) ?? numbers.set(value.id, numbers.size).get(value.id);
+    return typeof value === 'bigint' ? `${value}` : value;
+  });
+}
+
+/** A node without its inputs, and with stored things known by their ids. */
+function outline(node: Plan): object {
+  if (node.kind !== 'scan') return { ...node, inputs: node.inputs.length };
+  const columns = node.columns.map(({ column, source }) => [source === 'rowId' ? -1 : source.id, column] as const);
+  return { table: node.table.id, columns: columns.sort(([a], [b]) => a - b) };
+}
+
+function resolutionsIn(sql: string, context: BindContext): Resolutions {
+  const resolutions = new Resolutions();
+  bindQueryIn(parseViewText(sql), { binding: new Binding(context), resolutions });
+  return resolutions;
+}
+
+function qualified(label: QualifiedName | undefined, name: string): string {
+  return (label ? `${quoteName(label.name)}.` : '') + quoteName(name);
+}
+
+/** Replaces a name and whatever qualifies it. */
+function replacing(sql: string, { position: start = 0 }: Located, text: string): Edit {
+  const cursor = new Cursor(sql.slice(start));
+  do cursor.label();
+  while (cursor.accept('.'));
+  return { start, end: start + cursor.takenEnd, text };
+}
+
+function edited(sql: string, edits: readonly Edit[]): string {
+  let result = '';
+  let copied = 0;
+  for (const { start, end, text } of edits.toSorted((a, b) => a.start - b.start)) {
+    result += sql.slice(copied, start) + text;
+    copied = end;
+  }
+  return result + sql.slice(copied);
+}
