@@ -11,6 +11,9 @@ const FORMATS = {
   arrow: 'FORMAT parquet, COMPRESSION uncompressed',
 } as const;
 
+/** From this scale on, each export takes long enough that one run of it will do. */
+const SINGLE_RUN_SCALE = 10;
+
 export const suite: Suite = {
   title: 'Exporting a whole table to a file',
   async run(bench) {
@@ -28,7 +31,7 @@ export const suite: Suite = {
       for (const format of formats) {
         await bench.compare({
           name: `${shape}, ${format}`,
-          runs: bench.quick ? 1 : 3,
+          runs: bench.quick || bench.scale >= SINGLE_RUN_SCALE ? 1 : 3,
           before: () => rm(path, { force: true }),
           contenders: {
             bitloom: async () => void (await bitloom.export(sql, path, { format })),

@@ -1,4 +1,5 @@
 import type { RecordBatch } from 'apache-arrow';
+import { type Loan, watchLoan } from '../core/loan.js';
 import { type Batch, sliceBatch } from '../core/vector.js';
 import type { WorkerPool } from '../core/worker-pool.js';
 import type { WriteOptions } from '../formats/write-options.js';
@@ -69,8 +70,11 @@ export class Cursor implements AsyncIterable<Result> {
     options: Omit<WriteOptions, 'format'> = {},
   ): AsyncGenerator<Uint8Array> {
     try {
-      const { exportBatches } = await import('../formats/export.js');
-      yield* exportBatches(uniquelyNamed(this.#source.fields), this.#batches(), { ...options, format }, this.#pool);
+      const { keepable, rowExporter } = await import('../formats/export.js');
+      const source = this.#start();
+      const write = rowExporter(uniquelyNamed(source.fields), { ...options, format }, this.#pool);
+      const counting = (loan: Loan): AsyncIterable<Uint8Array> => write(this.#counted(loan));
+      yield* keepable('lendTo' in source ? source.lendTo(counting) : counting(source));
     } finally {
       await this.close();
     }
@@ -81,11 +85,18 @@ export class Cursor implements AsyncIterable<Result> {
   }
 
   async *#batches(): AsyncGenerator<Batch> {
+    for await (const batch of this.#counted(this.#start()).batches) if (batch.length > 0) yield batch;
+  }
+
+  #start(): RowStream | Outcome {
     if (this.#started) throw invalid('a cursor can be read only once');
     this.#started = true;
-    for await (const batch of this.#source.batches) {
-      this.#rowsRead += batch.length;
-      if (batch.length > 0) yield batch;
-    }
+    return this.#source;
+  }
+
+  #counted(loan: Loan): Loan {
+    return watchLoan(loan, ({ length }) => {
+      this.#rowsRead += length;
+    });
   }
 }

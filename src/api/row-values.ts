@@ -51,7 +51,7 @@ export function presentVector<T>(vector: Vector, type: SqlType, presenter: Prese
   if (vector.kind === 'dictionary' && vector.dictionary.length <= length) {
     const entries = presentVector(vector.dictionary, type, presenter);
     for (let row = 0; row < length; row++) shown[row] = nulls?.[row] ? null : entries[vector.codes[row]];
-  } else if (vector.kind === 'bytes' && type.kind === 'text' && isAscii(bytesOf(vector))) {
+  } else if (vector.kind === 'bytes' && type.kind === 'text' && isAscii(textOf(vector))) {
     // One decoding, cut up, is much quicker than one for each value.
     const { offsets } = vector;
     const text = decodeText(vector.bytes, offsets[0], offsets[length]);
@@ -69,7 +69,7 @@ export function presentVector<T>(vector: Vector, type: SqlType, presenter: Prese
   return shown;
 }
 
-function bytesOf({ bytes, offsets, length }: BytesVector): Uint8Array {
+function textOf({ bytes, offsets, length }: BytesVector): Uint8Array {
   return bytes.subarray(offsets[0], offsets[length]);
 }
 

@@ -61,8 +61,8 @@ export function copyViewed(from: DataView, start: number, end: number, to: DataV
   }
 }
 
-function bytesOf(view: DataView): Uint8Array {
-  return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
 }
 
 export function dataViewOf(bytes: Uint8Array): DataView {

@@ -1,5 +1,5 @@
 import { arrayKind, arrayTypeOf, perArrayKind } from './array-kernels.js';
-import { copyBytes, copyViewed, dataViewOf } from './bytes.js';
+import { bytesOf, copyBytes, copyViewed, dataViewOf } from './bytes.js';
 import { BitloomError } from './errors.js';
 import { sum } from './sum.js';
 import type { SqlType } from './types.js';
@@ -66,7 +66,13 @@ function gatherNulls(nulls: Uint8Array | null, rows: Int32Array, count: number, 
   return gathered;
 }
 
-function gatherBytes(vector: BytesVector, rows: Int32Array, count: number, allocate: Allocate): BytesVector {
+function gatherBytes(
+  vector: BytesVector,
+  rows: Int32Array,
+  count: number,
+  nulls: Uint8Array | null,
+  allocate: Allocate,
+): BytesVector {
   const { offsets: starts, bytes: from } = vector;
   const offsets = allocate<Int32Array>(Int32Array, count + 1);
   offsets[0] = 0;
@@ -80,13 +86,14 @@ function gatherBytes(vector: BytesVector, rows: Int32Array, count: number, alloc
   for (let i = 0; i < count; i++) {
     if (rows[i] >= 0) copyViewed(source, starts[rows[i]], starts[rows[i] + 1], target, offsets[i]);
   }
-  return { kind: 'bytes', length: count, nulls: gatherNulls(vector.nulls, rows, count, allocate), offsets, bytes };
+  return { kind: 'bytes', length: count, nulls, offsets, bytes };
 }
 
 /** The first `count` of `rows`, in their order, as a new vector of the same kind. Row -1 gives NULL. */
 export function gatherVector<V extends Vector>(vector: V, rows: Int32Array, count: number, allocate?: Allocate): V;
 export function gatherVector(vector: Vector, rows: Int32Array, count: number, allocate = allocateNew): Vector {
-  if (vector.kind === 'bytes') return gatherBytes(vector, rows, count, allocate);
+  if (vector.kind === 'bytes')
+    return gatherBytes(vector, rows, count, gatherNulls(vector.nulls, rows, count, allocate), allocate);
   const from = vector.kind === 'number' ? vector.values : vector.codes;
   const to = allocate(arrayTypeOf(from), count);
   const missing = gatherInto(from)(from, rows, count, to);
@@ -100,11 +107,20 @@ export function gatherBatch(batch: Batch, rows: Int32Array, count: number, alloc
   return { length: count, columns: batch.columns.map((column) => gatherVector(column, rows, count, allocate)) };
 }
 
-/** Text out of its dictionary. */
-export function expandDictionary({ codes, dictionary, length, nulls }: DictionaryVector): BytesVector {
-  const rows = new Int32Array(codes.subarray(0, length));
-  if (nulls) for (let row = 0; row < length; row++) if (nulls[row]) rows[row] = -1;
-  return gatherBytes(dictionary, rows, length, allocateNew);
+/** Text out of its dictionary. Only the offsets and the bytes come from `allocate`. */
+export function expandDictionary(vector: DictionaryVector, allocate = allocateNew, scratch = allocateNew): BytesVector {
+  const { codes, dictionary, length, nulls } = vector;
+  const rows = copyNumbers(codes, length, scratch<Int32Array>(Int32Array, length));
+  if (nulls) for (let row = 0; row < length; row++) rows[row] |= -nulls[row];
+  return gatherBytes(dictionary, rows, length, nulls, allocate);
+}
+
+/** Copies `count` numbers to `to`, from `at` on, and returns it. `set` is slow on shared memory, so bytes go if they can. */
+export function copyNumbers<A extends NumberArray>(from: NumberArray, count: number, to: A, at = 0): A {
+  const size = to.BYTES_PER_ELEMENT;
+  if (from.BYTES_PER_ELEMENT === size) copyBytes(bytesOf(from), 0, count * size, bytesOf(to), at * size);
+  else to.set(from.subarray(0, count), at);
+  return to;
 }
 
 export function totalLength(vectors: readonly { readonly length: number }[]): number {
@@ -123,7 +139,7 @@ function concatArrays<V extends Vector>(
   let at = 0;
   for (const vector of vectors) {
     const array = arrayOf(vector);
-    if (array) joined.set(array.subarray(0, vector.length), at);
+    if (array) copyNumbers(array, vector.length, joined, at);
     else joined.fill(0, at, at + vector.length);
     at += vector.length;
   }
@@ -142,7 +158,9 @@ function concatBytes(vectors: readonly BytesVector[], nulls: Uint8Array | null, 
   for (const { offsets: starts, bytes: from, length: count } of vectors) {
     copyBytes(from, starts[0], starts[count], bytes, offsets[row]);
     const shift = offsets[row] - starts[0];
-    for (let i = 1; i <= count; i++) offsets[++row] = starts[i] + shift;
+    if (shift === 0) copyNumbers(starts, count + 1, offsets, row);
+    else for (let i = 1; i <= count; i++) offsets[row + i] = starts[i] + shift;
+    row += count;
   }
   return { kind: 'bytes', length, nulls, offsets, bytes };
 }

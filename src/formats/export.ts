@@ -1,18 +1,15 @@
 import { BitloomError } from '../core/errors.js';
+import type { Borrower, Loan } from '../core/loan.js';
 import { type Field, TEXT } from '../core/types.js';
-import type { Batch } from '../core/vector.js';
 import { batchOf } from '../core/vector-builder.js';
-import { concatBatches } from '../core/vector-ops.js';
 import type { WorkerPool } from '../core/worker-pool.js';
 import { encodeTextTask } from './tasks.js';
 import { encodeInOrder } from './write/encode-in-order.js';
-import { regroup } from './write/regroup.js';
 import { JSON_ROW_SEPARATOR, textStyle } from './write/text-style.js';
 import { checkWriteOptions, OUTPUT_FORMATS, type OutputFormat, type WriteOptions } from './write-options.js';
 
 const RUN_ROWS = 1 << 16;
 const TEXT_RUN_BYTES = 4 * 2 ** 20;
-const ARROW_RUN_BYTES = 8 * 2 ** 20;
 
 const OTHER_EXTENSIONS = new Map<string, OutputFormat>([
   ['ndjson', 'jsonl'],
@@ -25,41 +22,41 @@ export function outputFormatOf(path: string): OutputFormat | undefined {
   return OUTPUT_FORMATS.find((format) => format === extension) ?? OTHER_EXTENSIONS.get(extension);
 }
 
-/** The rows as a file's bytes, in constant memory. With a pool, its workers do the encoding. */
-export function exportBatches(
-  fields: readonly Field[],
-  batches: AsyncIterable<Batch> | Iterable<Batch>,
-  options: WriteOptions,
-  pool?: WorkerPool,
-): AsyncIterable<Uint8Array> {
+/**
+ * Makes rows a file's bytes, in constant memory. With a pool, its workers do the encoding, and a chunk is then valid
+ * only until the next is asked for: see `keepable`.
+ */
+export function rowExporter(fields: readonly Field[], options: WriteOptions, pool?: WorkerPool): Borrower<Uint8Array> {
   checkWriteOptions(options);
   if (fields.length === 0) throw new BitloomError('invalid', 'there are no columns to write');
-  return options.format === 'arrow' || options.format === 'arrows' || options.format === 'parquet'
-    ? writeBinary(fields, batches, options.format, pool)
-    : writeText(fields, batches, options, pool);
+  return (loan) =>
+    options.format === 'arrow' || options.format === 'arrows' || options.format === 'parquet'
+      ? writeBinary(fields, loan, options.format, pool)
+      : writeText(fields, loan, options, pool);
+}
+
+/** Chunks that are the reader's to keep. */
+export async function* keepable(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  for await (const chunk of chunks) yield chunk.buffer instanceof SharedArrayBuffer ? Buffer.from(chunk) : chunk;
 }
 
 async function* writeBinary(
   fields: readonly Field[],
-  batches: AsyncIterable<Batch> | Iterable<Batch>,
+  loan: Loan,
   format: OutputFormat,
   pool: WorkerPool | undefined,
 ): AsyncGenerator<Uint8Array> {
   if (format === 'parquet') {
     const { writeParquet } = await import('./parquet/write-parquet.js');
-    return yield* writeParquet(fields, batches, pool);
+    return yield* writeParquet(fields, loan, pool);
   }
   const { writeArrow } = await import('./arrow/write-arrow.js');
-  const types = fields.map((field) => field.type);
-  async function* sized(): AsyncGenerator<Batch> {
-    for await (const run of regroup(batches, RUN_ROWS, ARROW_RUN_BYTES)) yield concatBatches(run, types);
-  }
-  yield* writeArrow(fields, sized(), format === 'arrow' ? 'file' : 'stream');
+  yield* writeArrow(fields, loan, format === 'arrow' ? 'file' : 'stream', pool);
 }
 
 async function* writeText(
   fields: readonly Field[],
-  batches: AsyncIterable<Batch> | Iterable<Batch>,
+  loan: Loan,
   options: WriteOptions,
   pool: WorkerPool | undefined,
 ): AsyncGenerator<Uint8Array> {
@@ -67,13 +64,11 @@ async function* writeText(
   const array = options.format === 'json';
   // The opening waits for the first rows, so that a query that fails at once writes nothing.
   let opening: Uint8Array | undefined = array ? Buffer.from('[\n') : await header(fields, options);
-  const runs = regroup(
-    batches,
-    Math.min(RUN_ROWS, Math.ceil((2 * TEXT_RUN_BYTES) / style.prefixes.join('').length)),
-    TEXT_RUN_BYTES,
-  );
-  for await (const { bytes } of encodeInOrder(encodeTextTask, { fields, style }, runs, pool)) {
-    yield opening ? Buffer.concat([opening, bytes.subarray(array ? JSON_ROW_SEPARATOR.length : 0)]) : bytes;
+  const rows = Math.min(RUN_ROWS, Math.ceil((2 * TEXT_RUN_BYTES) / style.prefixes.join('').length));
+  const limits = { rows, bytes: TEXT_RUN_BYTES };
+  for await (const { bytes } of encodeInOrder(encodeTextTask, { fields, style }, loan, limits, pool)) {
+    if (opening?.length) yield opening;
+    yield opening && array ? bytes.subarray(JSON_ROW_SEPARATOR.length) : bytes;
     opening = undefined;
   }
   if (array) yield Buffer.from(opening ? '[]\n' : '\n]\n');

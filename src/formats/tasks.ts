@@ -25,6 +25,10 @@ export const encodeRowGroupTask = lazyTask(
   'encodeRowGroup',
   async () => (await import('./parquet/write-row-group.js')).encodeRowGroup,
 );
+export const encodeArrowBodyTask = lazyTask(
+  'encodeArrowBody',
+  async () => (await import('./arrow/encode-body.js')).encodeBody,
+);
 
 export const formatTasks: readonly Task<never, unknown>[] = [
   surveyCsvTask,
@@ -33,4 +37,5 @@ export const formatTasks: readonly Task<never, unknown>[] = [
   readSliceTask,
   encodeTextTask,
   encodeRowGroupTask,
+  encodeArrowBodyTask,
 ];

@@ -13,7 +13,7 @@ import { batchOf } from '../../src/core/vector-builder.js';
 import { readWideIntoWords, writeWideFromWords } from '../../src/core/wide-words.js';
 import { WorkerPool } from '../../src/core/worker-pool.js';
 import { BlockPool } from '../../src/formats/blocks.js';
-import { exportBatches } from '../../src/formats/export.js';
+import { rowExporter } from '../../src/formats/export.js';
 import { Input } from '../../src/formats/input/input.js';
 import { readSpelled } from '../../src/formats/records/spellings.js';
 import { Destination } from '../../src/table/load/destination.js';
@@ -170,7 +170,7 @@ test.each([
       part.map((value) => [value]),
       [type],
     );
-    for await (const bytes of exportBatches([{ name: 'v', type }], [batch], { format: 'text' }))
+    for await (const bytes of rowExporter([{ name: 'v', type }], { format: 'text' })({ batches: [batch] }))
       text += Buffer.from(bytes);
     expect(text.trimEnd().split('\n')).toEqual(part.map((value) => formatValue(value, type)));
   }

@@ -1,11 +1,9 @@
 import * as arrow from 'apache-arrow';
 import { TimeSlice } from '../../core/tasks.js';
 import type { Field, SqlType } from '../../core/types.js';
-import { type Batch, type NumberVector, sliceBatch, type Vector } from '../../core/vector.js';
-import { plainBytes } from '../../core/vector-ops.js';
-import { packBooleans, packValidity } from '../binary/bits.js';
+import { type Batch, sliceBatch, type Vector } from '../../core/vector.js';
 import { LARGEINT_PRECISION, TYPE_KEY, typeNote } from '../binary/declared-types.js';
-import { wordsFromIntegers } from '../binary/integers.js';
+import { columnBuffers } from './column-buffers.js';
 
 /** Keeps the work between two turns of the event loop short. */
 const MAX_BATCH_ROWS = 1 << 16;
@@ -49,48 +47,13 @@ export function toArrowSchema(fields: readonly Field[]): arrow.Schema {
 }
 
 /** Text is shared with the vector, so that must be a query's result, which is a copy, and not a cached page. */
-function buffersOf(vector: Vector, type: SqlType): Partial<arrow.Data['buffers']> {
-  const { OFFSET, DATA } = arrow.BufferType;
-  const { length } = vector;
-  switch (type.kind) {
-    case 'text': {
-      const { offsets, bytes } = plainBytes(vector);
-      const first = offsets[0];
-      const rebased = offsets.slice(0, length + 1);
-      if (first !== 0) for (let row = 0; row <= length; row++) rebased[row] -= first;
-      return { [OFFSET]: rebased, [DATA]: bytes.subarray(first, offsets[length]) };
-    }
-    case 'boolean':
-      return { [DATA]: packBooleans(vector) };
-    case 'tinyint':
-      return { [DATA]: new Int8Array(wordsFromIntegers(vector, 1)) };
-    case 'smallint':
-      return { [DATA]: new Int16Array(wordsFromIntegers(vector, 1)) };
-    case 'int':
-    case 'date':
-      return { [DATA]: wordsFromIntegers(vector, 1) };
-    case 'bigint':
-    case 'timestamp':
-      return { [DATA]: new BigInt64Array(wordsFromIntegers(vector, 2).buffer) };
-    case 'decimal':
-    case 'largeint':
-      return { [DATA]: new Uint32Array(wordsFromIntegers(vector, type.kind === 'decimal' ? 4 : 8).buffer) };
-    case 'real':
-      return { [DATA]: new Float32Array((vector as NumberVector).values.subarray(0, length)) };
-    case 'double':
-      return { [DATA]: new Float64Array((vector as NumberVector).values.subarray(0, length)) };
-  }
-}
-
 function toData(vector: Vector, type: SqlType, as: arrow.DataType): arrow.Data {
-  const { length, nulls } = vector;
-  const validity = nulls ? packValidity(nulls, length) : new Uint8Array(0);
+  const { OFFSET, DATA, VALIDITY } = arrow.BufferType;
+  const { validity, offsets, data } = columnBuffers(vector, type);
+  const values = new as.ArrayType(data.buffer, data.byteOffset, data.byteLength / as.ArrayType.BYTES_PER_ELEMENT);
   // Arrow counts the NULLs itself, if anyone asks.
-  const nullCount = nulls ? -1 : 0;
-  return new arrow.Data(as, 0, length, nullCount, {
-    ...buffersOf(vector, type),
-    [arrow.BufferType.VALIDITY]: validity,
-  });
+  const nullCount = vector.nulls ? -1 : 0;
+  return new arrow.Data(as, 0, vector.length, nullCount, { [VALIDITY]: validity, [OFFSET]: offsets, [DATA]: values });
 }
 
 export function toRecordBatch(

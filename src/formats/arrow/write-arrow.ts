@@ -1,48 +1,67 @@
 import { AsyncByteQueue, Message, RecordBatchFileWriter, RecordBatchStreamWriter, type Schema } from 'apache-arrow';
+import { BufferRegion, FieldNode, RecordBatch } from 'apache-arrow/ipc/metadata/message';
+import type { Loan } from '../../core/loan.js';
 import type { Field } from '../../core/types.js';
-import type { Batch } from '../../core/vector.js';
-import { toArrowSchema, toRecordBatch } from './to-arrow.js';
+import type { WorkerPool } from '../../core/worker-pool.js';
+import { encodeArrowBodyTask } from '../tasks.js';
+import { encodeInOrder } from '../write/encode-in-order.js';
+import type { EncodedBody } from './encode-body.js';
+import { toArrowSchema } from './to-arrow.js';
 
-/** The format wants the schema at the start of a file too, for readers that go from front to back. */
+const BATCH_LIMITS = { rows: 1 << 16, bytes: 8 * 2 ** 20 };
+
+class StreamWriter extends RecordBatchStreamWriter {
+  writeHeader(body: EncodedBody): void {
+    this._writeMessage(headerOf(body));
+  }
+}
+
 class FileWriter extends RecordBatchFileWriter {
+  /** The footer gives each batch's place, so the body counts although it does not pass through here. */
+  writeHeader(body: EncodedBody): void {
+    this._writeMessage(headerOf(body));
+    this._position += body.bytes.length;
+  }
+
+  /** The format wants the schema at the start of a file too, for readers that go from front to back. */
   protected override _writeSchema(schema: Schema): this {
     return super._writeSchema(schema)._writeMessage(Message.from(schema));
   }
 }
 
+function headerOf({ bytes, rows, nullCounts, regions }: EncodedBody): Message {
+  const nodes = nullCounts.map((nullCount) => new FieldNode(rows, nullCount));
+  const buffers = regions.map(([offset, length]) => new BufferRegion(offset, length));
+  return Message.from(new RecordBatch(rows, nodes, buffers, null), bytes.length);
+}
+
 /** Takes what a writer writes, to be handed on between batches. */
 class Collector extends AsyncByteQueue {
-  readonly parts: Uint8Array[] = [];
+  private readonly parts: Uint8Array[] = [];
 
   override write(part: Uint8Array): void {
     this.parts.push(part);
   }
-}
 
-/** Shorter parts are joined, so that they do not cost a system call each. */
-const LARGE_PART = 64 * 1024;
-
-function* coalesce(parts: readonly Uint8Array[]): Generator<Uint8Array> {
-  const small: Uint8Array[] = [];
-  for (const part of parts) {
-    if (part.length < LARGE_PART) small.push(part);
-    else yield* small.length > 0 ? [Buffer.concat(small.splice(0)), part] : [part];
+  take(): Uint8Array {
+    return Buffer.concat(this.parts.splice(0));
   }
-  if (small.length > 0) yield Buffer.concat(small);
 }
 
 export async function* writeArrow(
   fields: readonly Field[],
-  batches: AsyncIterable<Batch>,
+  loan: Loan,
   layout: 'file' | 'stream',
+  pool: WorkerPool | undefined,
 ): AsyncGenerator<Uint8Array> {
-  const schema = toArrowSchema(fields);
   const sink = new Collector();
-  const writer = (layout === 'file' ? new FileWriter() : new RecordBatchStreamWriter()).reset(sink, schema);
-  for await (const batch of batches) {
-    writer.write(toRecordBatch(fields, batch, schema));
-    yield* coalesce(sink.parts.splice(0));
+  const writer = layout === 'file' ? new FileWriter() : new StreamWriter();
+  writer.reset(sink, toArrowSchema(fields));
+  for await (const body of encodeInOrder(encodeArrowBodyTask, { fields }, loan, BATCH_LIMITS, pool)) {
+    writer.writeHeader(body);
+    yield sink.take();
+    yield body.bytes;
   }
   writer.finish();
-  yield* coalesce(sink.parts);
+  yield sink.take();
 }

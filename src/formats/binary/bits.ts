@@ -1,5 +1,7 @@
 // Arrow and Parquet both pack flags eight to a byte, the first in the lowest bit.
+import { dataViewOf } from '../../core/bytes.js';
 import type { Vector } from '../../core/vector.js';
+import type { Allocate } from '../../core/vector-ops.js';
 import { wordsFromIntegers } from './integers.js';
 
 /** One byte a flag, each `flip`ped if that is 1. */
@@ -10,16 +12,36 @@ export function unpackBits(bits: Uint8Array, from: number, length: number, flip:
   return flags;
 }
 
-/** A set bit for each row that is not NULL. */
-export function packValidity(nulls: Uint8Array, length: number): Uint8Array {
-  const bits = new Uint8Array((length + 7) >> 3);
-  for (let row = 0; row < length; row++) bits[row >> 3] |= (nulls[row] ^ 1) << (row & 7);
+/** The reverse, for flags that are 0 or 1. */
+function packBits(flags: Uint8Array, length: number, flip: 0 | 1, allocate: Allocate): Uint8Array {
+  const bits = allocate<Uint8Array>(Uint8Array, (length + 7) >> 3);
+  const view = dataViewOf(flags);
+  const whole = length >> 3;
+  for (let i = 0; i < whole; i++) {
+    // The product gathers the low bits of each byte, and of each half byte, in its top byte.
+    const eight = view.getInt32(8 * i, true) | (view.getInt32(8 * i + 4, true) << 4);
+    bits[i] = (Math.imul(eight, 0x0102_0408) >>> 24) ^ -flip;
+  }
+  bits.fill(0, whole);
+  for (let row = 8 * whole; row < length; row++) bits[whole] |= (flags[row] ^ flip) << (row & 7);
   return bits;
 }
 
-export function packBooleans(vector: Vector): Uint8Array {
-  const values = wordsFromIntegers(vector, 1);
-  const bits = new Uint8Array((values.length + 7) >> 3);
-  for (let row = 0; row < values.length; row++) bits[row >> 3] |= (values[row] & 1) << (row & 7);
-  return bits;
+/** A set bit for each row that is not NULL. */
+export function packValidity(nulls: Uint8Array, length: number, allocate: Allocate): Uint8Array {
+  return packBits(nulls, length, 1, allocate);
+}
+
+export function packBooleans(vector: Vector, allocate: Allocate, scratch: Allocate): Uint8Array {
+  const values = wordsFromIntegers(vector, 1, scratch);
+  const flags = scratch<Uint8Array>(Uint8Array, values.length);
+  // A NULL row may hold anything.
+  for (let row = 0; row < values.length; row++) flags[row] = values[row] & 1;
+  return packBits(flags, flags.length, 0, allocate);
+}
+
+export function countNulls({ nulls, length }: Vector): number {
+  let count = 0;
+  if (nulls) for (let row = 0; row < length; row++) count += nulls[row];
+  return count;
 }

@@ -1,10 +1,12 @@
 // Arrow and Parquet both hold integers as little-endian two's complement, of one or more 32-bit words.
 import { perArrayKind } from '../../core/array-kernels.js';
+import { dataViewOf, WIDE_ZERO } from '../../core/bytes.js';
 import { BIGINT } from '../../core/types.js';
 import type { Exact } from '../../core/values.js';
 import { multiplyExact } from '../../core/values.js';
-import { type NumberArray, type Vector, valueAt } from '../../core/vector.js';
+import { type BytesVector, type NumberArray, type Vector, valueAt } from '../../core/vector.js';
 import { VectorBuilder } from '../../core/vector-builder.js';
+import { allocateNew, copyNumbers } from '../../core/vector-ops.js';
 import { readWideIntoWords, writeWideFromWords } from '../../core/wide-words.js';
 
 const WORD = 2 ** 32;
@@ -65,28 +67,45 @@ export function unsignedFromWords(words: Int32Array, width: number, nulls: Uint8
 }
 
 const spreadNumbers = perArrayKind((values: NumberArray, length: number, words: Int32Array, width: number): void => {
+  const isWide = values instanceof Float64Array;
   for (let row = 0, at = 0; row < length; row++, at += width) {
     const value = values[row];
+    const high = isWide ? Math.floor(value / 0x1_0000_0000) | 0 : value >> 31;
     words[at] = value;
-    if (value >= 0 && value <= 0x7fff_ffff) continue;
-    const high = Math.floor(value / 0x1_0000_0000);
     words[at + 1] = high;
-    if (high < 0) for (let i = 2; i < width; i++) words[at + i] = -1;
+    if (width === 2) continue;
+    words[at + 2] = high >> 31;
+    words[at + 3] = high >> 31;
+    for (let i = 4; i < width; i++) words[at + i] = high >> 31;
   }
 });
 
-/** An exact vector as integers of `width` words each. */
-export function wordsFromIntegers(vector: Vector, width: number): Int32Array {
-  const { length, nulls } = vector;
-  const words = new Int32Array(length * width);
-  if (vector.kind === 'number' && width === 1) words.set(vector.values.subarray(0, length));
-  else if (vector.kind === 'number') spreadNumbers(vector.values)(vector.values, length, words, width);
-  else if (vector.kind === 'bytes') {
-    const { bytes, offsets } = vector;
-    for (let row = 0; row < length; row++) {
-      if (!nulls?.[row]) readWideIntoWords(bytes, offsets[row], offsets[row + 1], words, row * width, width);
+function spreadWideIntegers({ bytes, offsets, nulls, length }: BytesVector, words: Int32Array, width: number): void {
+  const view = dataViewOf(bytes);
+  for (let row = 0, at = 0; row < length; row++, at += width) {
+    const start = offsets[row];
+    const end = offsets[row + 1];
+    if (nulls !== null && nulls[row] !== 0) for (let i = 0; i < width; i++) words[at + i] = 0;
+    else if (width !== 2 || end - start < 8) readWideIntoWords(bytes, start, end, words, at, width);
+    else {
+      // Seven or eight digits, as nearly every 64-bit id has, are read as two words. With seven, the header is masked.
+      const sign = (view.getUint8(start) - WIDE_ZERO) >> 31;
+      const digits = view.getInt32(end - 8);
+      const high = end - start === 8 ? (digits & 0xff_ffff) | (sign << 24) : digits;
+      const low = (view.getInt32(end - 4) - sign) | 0;
+      words[at] = low;
+      words[at + 1] = low === 0 ? high - sign : high;
     }
   }
+}
+
+/** An exact vector as integers of `width` words each: one, two, four or more. */
+export function wordsFromIntegers(vector: Vector, width: number, allocate = allocateNew): Int32Array {
+  const { length } = vector;
+  const words = allocate<Int32Array>(Int32Array, length * width);
+  if (vector.kind !== 'number') spreadWideIntegers(vector as BytesVector, words, width);
+  else if (width === 1) copyNumbers(vector.values, length, words);
+  else spreadNumbers(vector.values)(vector.values, length, words, width);
   return words;
 }
 

@@ -1,4 +1,6 @@
 // Parquet's mix of runs and bit packing, which holds NULL flags and dictionary codes.
+import { bytesOf } from '../../core/bytes.js';
+import type { Allocate } from '../../core/vector-ops.js';
 
 /** Fills `values` from `bytes`. */
 export function readHybrid(bytes: Uint8Array, width: number, values: Int32Array): void {
@@ -75,16 +77,22 @@ export function packedHeader(count: number): Uint8Array {
   return Uint8Array.from(runHeader((Math.ceil(count / 8) << 1) | 1));
 }
 
-/** In groups of eight. The width is 24 at most. */
-export function packValues(values: Int32Array, width: number): Uint8Array {
-  const bytes = new Uint8Array(Math.ceil(values.length / 8) * width);
+/** In groups of eight. The width is 31 at most. */
+export function packValues(values: Int32Array, width: number, allocate: Allocate): Uint8Array {
+  const size = Math.ceil(values.length / 8) * width;
+  const words = allocate<Int32Array>(Int32Array, (size >> 2) + 1);
   let at = 0;
   let pending = 0;
   let bits = 0;
   for (let i = 0; i < values.length; i++) {
-    pending |= values[i] << bits;
-    for (bits += width; bits >= 8; bits -= 8, pending >>>= 8) bytes[at++] = pending;
+    const value = values[i];
+    pending |= value << bits;
+    bits = (bits + width) | 0;
+    if (bits < 32) continue;
+    words[at++] = pending;
+    bits -= 32;
+    pending = value >> (width - bits);
   }
-  if (bits > 0) bytes[at] = pending;
-  return bytes;
+  words.fill(0, at)[at] = pending;
+  return bytesOf(words).subarray(0, size);
 }

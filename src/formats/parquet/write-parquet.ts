@@ -1,30 +1,28 @@
 import { ByteWriter } from 'hyparquet-writer';
 import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
+import type { Loan } from '../../core/loan.js';
 import type { Field } from '../../core/types.js';
-import type { Batch } from '../../core/vector.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import { TYPE_KEY, typeNote } from '../binary/declared-types.js';
 import { encodeRowGroupTask } from '../tasks.js';
 import { encodeInOrder } from '../write/encode-in-order.js';
-import { regroup } from '../write/regroup.js';
 import { schemaElement } from './schema.js';
 import type { EncodedRowGroup } from './write-row-group.js';
+import { MAX_BOUND_BYTES } from './write-statistics.js';
 import type { WrittenGroup } from './writer-types.js';
 
 const MAGIC = 'PAR1';
-const GROUP_ROWS = 1 << 17;
-const GROUP_BYTES = 24 * 2 ** 20;
+const GROUP_LIMITS = { rows: 1 << 17, bytes: 24 * 2 ** 20 };
 
 export async function* writeParquet(
   fields: readonly Field[],
-  batches: AsyncIterable<Batch> | Iterable<Batch>,
+  loan: Loan,
   pool: WorkerPool | undefined,
 ): AsyncGenerator<Uint8Array> {
   const groups: WrittenGroup[] = [];
   let offset = BigInt(MAGIC.length);
-  const runs = regroup(batches, GROUP_ROWS, GROUP_BYTES);
   // The magic waits for the first rows, so that a query that fails at once writes nothing.
-  for await (const group of encodeInOrder(encodeRowGroupTask, { fields }, runs, pool)) {
+  for await (const group of encodeInOrder(encodeRowGroupTask, { fields }, loan, GROUP_LIMITS, pool)) {
     if (groups.length === 0) yield Buffer.from(MAGIC);
     groups.push(placed(group, offset));
     offset += BigInt(group.bytes.length);
@@ -52,14 +50,18 @@ function placed({ columns, rows }: EncodedRowGroup, offset: bigint): WrittenGrou
 function footer(fields: readonly Field[], groups: WrittenGroup[]): Uint8Array {
   const writer = new ByteWriter();
   const notes = fields.map(({ type }) => typeNote(type) ?? '');
-  writeMetadata(writer, {
-    version: 1,
-    schema: [{ name: 'schema', num_children: fields.length }, ...fields.map(schemaElement)],
-    num_rows: groups.reduce((sum, group) => sum + group.num_rows, 0n),
-    row_groups: groups,
-    key_value_metadata: notes.some(Boolean) ? [{ key: TYPE_KEY, value: notes.join(';') }] : undefined,
-    created_by: 'Bitloom',
-    metadata_length: 0,
-  });
+  writeMetadata(
+    writer,
+    {
+      version: 1,
+      schema: [{ name: 'schema', num_children: fields.length }, ...fields.map(schemaElement)],
+      num_rows: groups.reduce((sum, group) => sum + group.num_rows, 0n),
+      row_groups: groups,
+      key_value_metadata: notes.some(Boolean) ? [{ key: TYPE_KEY, value: notes.join(';') }] : undefined,
+      created_by: 'Bitloom',
+      metadata_length: 0,
+    },
+    MAX_BOUND_BYTES,
+  );
   return writer.getBytes();
 }

@@ -1,23 +1,22 @@
 import { ByteWriter } from 'hyparquet-writer';
 import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 import { compressSync } from 'snappy';
-import { copyBytes, dataViewOf } from '../../core/bytes.js';
-import { rank } from '../../core/rank.js';
-import { type Field, isFloat, type SqlType } from '../../core/types.js';
-import { type Batch, type NumberVector, sliceVector, type Vector } from '../../core/vector.js';
-import { gatherVector, plainBytes } from '../../core/vector-ops.js';
+import { bytesOf, copyBytes, copyViewed, dataViewOf } from '../../core/bytes.js';
+import { sum } from '../../core/sum.js';
+import type { Field } from '../../core/types.js';
+import type { BytesVector, NumberVector, Vector } from '../../core/vector.js';
+import { type Allocate, expandDictionary, gatherVector } from '../../core/vector-ops.js';
 import { packBooleans, packValidity } from '../binary/bits.js';
+import { floatsOf } from '../binary/floats.js';
 import { wordsFromIntegers } from '../binary/integers.js';
 import { Arena } from '../blocks.js';
+import type { RowsToEncode } from '../write/encode-in-order.js';
+import { allocatorOf, freshScratch } from '../write/scratch.js';
 import { packedHeader, packValues, repeatedBit } from './hybrid.js';
 import { schemaElement } from './schema.js';
+import { dictionaryOf } from './write-dictionary.js';
+import { statisticsOf } from './write-statistics.js';
 import type { WrittenColumn, WrittenElement, WrittenPageHeader } from './writer-types.js';
-
-export interface RowGroupRequest {
-  readonly fields: readonly Field[];
-  readonly batch: Batch;
-  readonly output: Uint8Array | undefined;
-}
 
 export interface EncodedRowGroup {
   readonly bytes: Uint8Array;
@@ -26,23 +25,25 @@ export interface EncodedRowGroup {
   readonly columns: readonly WrittenColumn[];
 }
 
-/** A column's first rows show whether a dictionary is worth trying. */
-const TRIAL_ROWS = 2048;
-const MAX_TRIAL_DISTINCT = 0.8;
-/** A dictionary is kept if its average entry serves this many rows. */
-const MIN_REPEATS = 4;
-
 /** Each column is one Snappy page, after a dictionary page if its values repeat. */
-export function encodeRowGroup({ fields, batch, output }: RowGroupRequest): EncodedRowGroup {
+export function encodeRowGroup(request: RowsToEncode): EncodedRowGroup {
+  const { fields, batch, output } = request;
   const pages = new Pages();
-  const columns = fields.map((field, i) => encodeColumn(batch.columns[i], field, pages));
-  const bytes = new Arena(output).allocate(Uint8Array, pages.size);
+  const columns = fields.map((field, i) => encodeColumn(batch.columns[i], field, pages, freshScratch(request)));
+  return { bytes: joinBytes(pages.parts, allocatorOf(new Arena(output))), rows: batch.length, columns };
+}
+
+function joinBytes(parts: readonly Uint8Array[], allocate: Allocate): Uint8Array {
+  const joined = allocate<Uint8Array>(
+    Uint8Array,
+    sum(parts, (part) => part.length),
+  );
   let at = 0;
-  for (const part of pages.parts) {
-    bytes.set(part, at);
+  for (const part of parts) {
+    copyBytes(part, 0, part.length, joined, at);
     at += part.length;
   }
-  return { bytes, rows: batch.length, columns };
+  return joined;
 }
 
 class Pages {
@@ -50,8 +51,7 @@ class Pages {
   size = 0;
   uncompressedSize = 0;
 
-  add(header: Omit<WrittenPageHeader, 'uncompressed_page_size' | 'compressed_page_size'>, parts: Uint8Array[]): void {
-    const content = parts.length === 1 ? parts[0] : Buffer.concat(parts);
+  add(header: Omit<WrittenPageHeader, 'uncompressed_page_size' | 'compressed_page_size'>, content: Uint8Array): void {
     const compressed = compressSync(content);
     const writer = new ByteWriter();
     writePageHeader(writer, {
@@ -65,107 +65,99 @@ class Pages {
   }
 }
 
-function encodeColumn(vector: Vector, field: Field, pages: Pages): WrittenColumn {
+function encodeColumn(vector: Vector, field: Field, pages: Pages, scratch: Allocate): WrittenColumn {
   const element = schemaElement(field);
   const { size: start, uncompressedSize: uncompressedStart } = pages;
-  const present = withoutNulls(vector);
-  const ranked = dictionaryOf(present, field.type);
-  let values: Uint8Array[];
-  if (ranked) {
-    const entries = { num_values: ranked.values.length, encoding: 'PLAIN' } as const;
-    pages.add({ type: 'DICTIONARY_PAGE', dictionary_page_header: entries }, [plainValues(ranked.values, element)]);
-    const width = Math.max(1, 32 - Math.clz32(ranked.values.length - 1));
-    values = [Uint8Array.of(width), packedHeader(present.length), packValues(ranked.codes, width)];
-  } else values = [plainValues(present, element)];
+  const present = withoutNulls(vector, scratch);
+  const dictionary = dictionaryOf(present, field.type, scratch);
+  const source = dictionary?.entries ?? present;
+  const values = source.kind === 'dictionary' ? expandDictionary(source, scratch, scratch) : source;
+  let data = [plainValues(values, element, scratch)];
+  if (dictionary) {
+    const entries = { num_values: values.length, encoding: 'PLAIN' } as const;
+    pages.add({ type: 'DICTIONARY_PAGE', dictionary_page_header: entries }, data[0]);
+    const width = Math.max(1, 32 - Math.clz32(values.length - 1));
+    data = [Uint8Array.of(width), packedHeader(present.length), packValues(dictionary.codes, width, scratch)];
+  }
   const dataStart = pages.size;
-  const encoding = ranked ? 'RLE_DICTIONARY' : 'PLAIN';
+  const encoding = dictionary ? 'RLE_DICTIONARY' : 'PLAIN';
   const header = {
     num_values: vector.length,
     encoding,
     definition_level_encoding: 'RLE',
     repetition_level_encoding: 'RLE',
   } as const;
-  pages.add({ type: 'DATA_PAGE', data_page_header: header }, [definitionLevels(vector), ...values]);
+  const content = joinBytes([...definitionLevels(vector, scratch), ...data], scratch);
+  pages.add({ type: 'DATA_PAGE', data_page_header: header }, content);
   return {
     type: element.type as WrittenColumn['type'],
-    encodings: ranked ? ['PLAIN', 'RLE', encoding] : ['PLAIN', 'RLE'],
+    encodings: dictionary ? ['PLAIN', 'RLE', encoding] : ['PLAIN', 'RLE'],
     path_in_schema: [field.name],
     codec: 'SNAPPY',
     num_values: BigInt(vector.length),
     total_uncompressed_size: BigInt(pages.uncompressedSize - uncompressedStart),
     total_compressed_size: BigInt(pages.size - start),
     data_page_offset: BigInt(dataStart),
-    dictionary_page_offset: ranked && BigInt(start),
-    statistics: { null_count: BigInt(vector.length - present.length) },
+    dictionary_page_offset: dictionary && BigInt(start),
+    statistics: statisticsOf(values, vector.length - present.length, field.type, element),
   };
 }
 
-function withoutNulls(vector: Vector): Vector {
+function withoutNulls(vector: Vector, allocate: Allocate): Vector {
   const { nulls, length } = vector;
   if (!nulls) return vector;
-  const rows = new Int32Array(length);
+  const rows = allocate<Int32Array>(Int32Array, length);
   let count = 0;
-  for (let row = 0; row < length; row++) if (nulls[row] === 0) rows[count++] = row;
-  return gatherVector({ ...vector, nulls: null }, rows, count);
+  for (let row = 0; row < length; row++) {
+    rows[count] = row;
+    count += nulls[row] ^ 1;
+  }
+  return gatherVector({ ...vector, nulls: null }, rows, count, allocate);
 }
 
-function dictionaryOf(vector: Vector, type: SqlType): ReturnType<typeof rank> | undefined {
-  // Ranking takes -0 for 0.
-  if (isFloat(type) || type.kind === 'boolean' || vector.length === 0) return undefined;
-  const trial = sliceVector(vector, 0, Math.min(vector.length, TRIAL_ROWS));
-  if (vector.kind !== 'dictionary' && rank([trial]).values.length > trial.length * MAX_TRIAL_DISTINCT) return undefined;
-  const ranked = rank([vector]);
-  return ranked.values.length * MIN_REPEATS <= vector.length ? ranked : undefined;
+function definitionLevels({ nulls, length }: Vector, allocate: Allocate): Uint8Array[] {
+  const runs = nulls ? [packedHeader(length), packValidity(nulls, length, allocate)] : [repeatedBit(1, length)];
+  return [bytesOf(Int32Array.of(sum(runs, (run) => run.length))), ...runs];
 }
 
-function definitionLevels({ nulls, length }: Vector): Uint8Array {
-  const runs = nulls ? [packedHeader(length), packValidity(nulls, length)] : [repeatedBit(1, length)];
-  const levels = Buffer.concat([new Uint8Array(4), ...runs]);
-  levels.writeUInt32LE(levels.length - 4);
-  return levels;
-}
-
-function plainValues(vector: Vector, { type, type_length: size = 0 }: WrittenElement): Uint8Array {
+function plainValues(vector: NumberVector | BytesVector, element: WrittenElement, allocate: Allocate): Uint8Array {
+  const { type, type_length: size = 0 } = element;
   switch (type) {
     case 'BOOLEAN':
-      return packBooleans(vector);
+      return packBooleans(vector, allocate, allocate);
     case 'INT32':
     case 'INT64':
-      return new Uint8Array(wordsFromIntegers(vector, type === 'INT32' ? 1 : 2).buffer);
+      return bytesOf(wordsFromIntegers(vector, type === 'INT32' ? 1 : 2, allocate));
     case 'FLOAT':
-    case 'DOUBLE': {
-      const values = (vector as NumberVector).values.subarray(0, vector.length);
-      return new Uint8Array((type === 'FLOAT' ? new Float32Array(values) : new Float64Array(values)).buffer);
-    }
+    case 'DOUBLE':
+      return bytesOf(floatsOf(vector, type === 'FLOAT' ? 'real' : 'double', allocate));
     case 'FIXED_LEN_BYTE_ARRAY':
-      return toBigEndian(new Uint8Array(wordsFromIntegers(vector, size / 4).buffer), size);
+      return reverseEach(bytesOf(wordsFromIntegers(vector, size / 4, allocate)), size);
     default:
-      return withLengths(vector);
+      return withLengths(vector as BytesVector, allocate);
   }
 }
 
-function toBigEndian(bytes: Uint8Array, size: number): Uint8Array {
-  const reversed = new Uint8Array(bytes.length);
+/** Makes integers of `size` bytes big-endian, in place. */
+function reverseEach(bytes: Uint8Array, size: number): Uint8Array {
+  const view = dataViewOf(bytes);
   for (let at = 0; at < bytes.length; at += size) {
-    for (let i = 0; i < size; i++) reversed[at + i] = bytes[at + size - 1 - i];
+    for (let low = at, high = at + size - 4; low < high; low += 4, high -= 4) {
+      const word = view.getInt32(low, true);
+      view.setInt32(low, view.getInt32(high, true));
+      view.setInt32(high, word);
+    }
   }
-  return reversed;
+  return bytes;
 }
 
-/** From this length on, a native copy beats a loop. */
-const LONG_TEXT = 256;
-
-function withLengths(vector: Vector): Uint8Array {
-  const { bytes, offsets, length } = plainBytes(vector);
-  const out = new Uint8Array(offsets[length] - offsets[0] + 4 * length);
-  const view = dataViewOf(out);
-  const from = dataViewOf(bytes);
+function withLengths({ bytes, offsets, length }: BytesVector, allocate: Allocate): Uint8Array {
+  const out = allocate<Uint8Array>(Uint8Array, offsets[length] - offsets[0] + 4 * length);
+  const [source, target] = [dataViewOf(bytes), dataViewOf(out)];
   for (let row = 0, at = 0; row < length; row++) {
     const size = offsets[row + 1] - offsets[row];
-    view.setInt32(at, size, true);
-    const words = size < LONG_TEXT ? size & ~3 : 0;
-    for (let i = 0; i < words; i += 4) view.setInt32(at + 4 + i, from.getInt32(offsets[row] + i, true), true);
-    copyBytes(bytes, offsets[row] + words, offsets[row + 1], out, at + 4 + words);
+    target.setInt32(at, size, true);
+    copyViewed(source, offsets[row], offsets[row + 1], target, at + 4);
     at += 4 + size;
   }
   return out;

@@ -1,48 +1,74 @@
 import { mapInOrder } from '../../core/concurrency.js';
-import type { Field } from '../../core/types.js';
-import type { Batch } from '../../core/vector.js';
+import type { Loan } from '../../core/loan.js';
+import type { Field, SqlType } from '../../core/types.js';
+import type { Batch, Vector } from '../../core/vector.js';
 import { concatBatches, totalLength } from '../../core/vector-ops.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import { Arena, BlockPool } from '../blocks.js';
 import type { LazyTask } from '../tasks.js';
+import { type RunLimits, regroup } from './regroup.js';
 
 /** Fewer values than this are encoded sooner than a worker would answer. */
 const MAX_LOCAL_CELLS = 20_000;
+/** So that a worker has its next run at hand while the caller writes its last. */
+const RUNS_PER_WORKER = 2;
+/** An array up to this size is cloned to a worker rather than moved to shared memory first. */
+const MAX_CLONED_BYTES = 1 << 18;
 
-interface Rows {
+/** What every encoder is given. */
+export interface RowsToEncode {
+  readonly fields: readonly Field[];
   readonly batch: Batch;
-  /** Shared memory for the result. */
+  /** Shared memory for the result. Absent for a few rows, which are encoded on the caller's thread. */
   readonly output: Uint8Array | undefined;
 }
 
-/** Encodes runs of rows on the pool's workers. The bytes of each result are the caller's to keep. */
-export function encodeInOrder<
-  Settings extends { readonly fields: readonly Field[] },
-  Result extends { readonly bytes: Uint8Array },
->(
-  task: LazyTask<NoInfer<Settings> & Rows, Result>,
+/** Encodes runs of rows on the pool's workers. A result's bytes are valid until the next result is asked for. */
+export async function* encodeInOrder<Settings extends Pick<RowsToEncode, 'fields'>, Result>(
+  task: LazyTask<NoInfer<Settings> & RowsToEncode, Result>,
   settings: Settings,
-  runs: AsyncIterable<Batch[]>,
+  loan: Loan,
+  limits: RunLimits,
   pool: WorkerPool | undefined,
 ): AsyncGenerator<Result> {
   const types = settings.fields.map((field) => field.type);
-  return mapInOrder(runs, pool ? pool.size + 1 : 1, async (run) => {
-    if (!pool || totalLength(run) * types.length <= MAX_LOCAL_CELLS) {
-      return task.run({ ...settings, batch: concatBatches(run, types), output: undefined });
+  const blocks = pool?.context.local(BlockPool);
+  const encode = async (run: Batch[]): Promise<{ result: Result; rows: number; output?: Uint8Array }> => {
+    const rows = totalLength(run);
+    if (!pool || !blocks || rows * types.length <= MAX_LOCAL_CELLS) {
+      return { rows, result: await task.run({ ...settings, batch: concatBatches(run, types), output: undefined }) };
     }
-    const blocks = pool.context.local(BlockPool);
-    const [input, output] = [blocks.take(), blocks.take()];
-    const arena = new Arena(input);
-    const columns = types.map((type, i) =>
-      arena.hold(
-        run.map((batch) => batch.columns[i]),
-        type,
-      ),
-    );
-    const result = await pool.run(task, { ...settings, batch: { length: totalLength(run), columns }, output });
-    const bytes = result.bytes.buffer instanceof SharedArrayBuffer ? Buffer.from(result.bytes) : result.bytes;
-    blocks.give(input);
-    blocks.give(output);
-    return { ...result, bytes };
-  });
+    const input = run.length === 1 && run[0].columns.every(isCheapToPost) ? undefined : blocks.take();
+    const output = blocks.take();
+    const result = await pool.run(task, { ...settings, batch: input ? joinIn(input, run, types) : run[0], output });
+    if (input) blocks.give(input);
+    return { result, rows, output };
+  };
+  const window = pool ? RUNS_PER_WORKER * pool.size : 1;
+  for await (const { result, rows, output } of mapInOrder(regroup(loan.batches, limits), window, encode)) {
+    loan.giveBack?.(rows);
+    yield result;
+    if (output) blocks?.give(output);
+  }
+}
+
+function joinIn(block: Uint8Array, run: readonly Batch[], types: readonly SqlType[]): Batch {
+  const arena = new Arena(block);
+  const columns = types.map((type, i) =>
+    arena.hold(
+      run.map((batch) => batch.columns[i]),
+      type,
+    ),
+  );
+  return { length: totalLength(run), columns };
+}
+
+/** Posting an array clones all of its buffer, unless that is shared. */
+function isCheapToPost(vector: Vector): boolean {
+  const cheap = (array: ArrayBufferView | null): boolean =>
+    !array || array.buffer instanceof SharedArrayBuffer || array.buffer.byteLength <= MAX_CLONED_BYTES;
+  if (!cheap(vector.nulls)) return false;
+  if (vector.kind === 'number') return cheap(vector.values);
+  if (vector.kind === 'bytes') return cheap(vector.offsets) && cheap(vector.bytes);
+  return cheap(vector.codes) && isCheapToPost(vector.dictionary);
 }

@@ -1,21 +1,21 @@
 import { dataViewOf } from '../../core/bytes.js';
 import { formatValue } from '../../core/text-values.js';
-import type { Field, SqlType } from '../../core/types.js';
+import type { SqlType } from '../../core/types.js';
 import type { Scalar } from '../../core/values.js';
-import { type Batch, type Vector, valueAt } from '../../core/vector.js';
+import { type Vector, valueAt } from '../../core/vector.js';
+import type { Allocate } from '../../core/vector-ops.js';
 import { QUOTE } from '../ascii.js';
 import { Arena } from '../blocks.js';
 import { isBareInJson } from '../json/json-text.js';
+import type { RowsToEncode } from './encode-in-order.js';
+import { freshScratch } from './scratch.js';
 import { Column, fewValues, Kind, LONG_PRECISION } from './text-column.js';
 import type { TextStyle } from './text-style.js';
 import { Literal, paddedView, TextWriter } from './text-writer.js';
 import { writeAscii, writeDate, writeDouble, writeExact, writeLong, writeTimestamp } from './value-writers.js';
 
-export interface TextRequest {
-  readonly fields: readonly Field[];
+export interface TextRequest extends RowsToEncode {
   readonly style: TextStyle;
-  readonly batch: Batch;
-  readonly output: Uint8Array | undefined;
 }
 
 /** The longest values that are not text: any, with escapes or quotes; and those that have a writer of their own. */
@@ -25,6 +25,7 @@ const MAX_PLAIN_VALUE_BYTES = 28;
 /** Writes rows as CSV, as PostgreSQL's text format, or as JSON. */
 class RowWriter {
   private readonly style: TextStyle;
+  private readonly scratch: Allocate;
   private readonly plain: boolean;
   private readonly columns: readonly Column[];
   private readonly text: TextWriter;
@@ -34,7 +35,9 @@ class RowWriter {
   /** 1 if dates and times are quoted. */
   private readonly quotes: number;
 
-  constructor({ fields, style, batch }: TextRequest) {
+  constructor(request: TextRequest) {
+    const { fields, style, batch } = request;
+    this.scratch = freshScratch(request);
     this.style = style;
     this.plain =
       !/[\w.:+ -]/.test(Object.keys(style.escapes).join('')) &&
@@ -49,9 +52,9 @@ class RowWriter {
 
   private prepare(vector: Vector, type: SqlType, prefix: string): Column {
     const column = new Column(vector, type, prefix, this.plain);
-    const few = fewValues(vector, type);
+    const few = fewValues(vector, type, this.scratch);
     if (few) return this.tabulate(column, this.prepare(few.values, type, prefix), few.codes);
-    column.unpack();
+    column.unpack(this.scratch);
     const longest =
       column.kind === Kind.other || column.scale > LONG_PRECISION ? MAX_VALUE_BYTES : MAX_PLAIN_VALUE_BYTES;
     column.size = vector.length * (column.prefix.length + Math.max(longest, this.null.length));
@@ -61,7 +64,7 @@ class RowWriter {
 
   private tabulate(column: Column, entries: Column, codes: Int32Array): Column {
     const { length } = entries.vector;
-    const text = new DataView(new ArrayBuffer(entries.size + MAX_VALUE_BYTES));
+    const text = dataViewOf(this.scratch<Uint8Array>(Uint8Array, entries.size + MAX_VALUE_BYTES));
     const offsets = new Int32Array(length + 1);
     for (let i = 0; i < length; i++) offsets[i + 1] = this.writeCell(entries, i, text, offsets[i]);
     column.kind = Kind.table;

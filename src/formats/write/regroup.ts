@@ -1,3 +1,5 @@
+import type { Loan } from '../../core/loan.js';
+import { sum } from '../../core/sum.js';
 import { type Batch, sliceBatch, type Vector } from '../../core/vector.js';
 
 const CELL_BYTES = 8;
@@ -9,30 +11,36 @@ function bytesPerRow(vector: Vector): number {
   return CELL_BYTES + (vector.offsets[vector.length] - vector.offsets[0]) / vector.length;
 }
 
-/** Joining batches undoes their dictionaries, so a batch of this many rows is joined to no later one. */
+/** A batch of this many rows is joined to no other, which would copy it and undo its dictionaries. */
 const ENOUGH_ROWS = 1 << 15;
 
-/** Cuts and gathers batches into runs of at most `maxRows`, and of about `maxBytes`. */
-export async function* regroup(
-  batches: AsyncIterable<Batch> | Iterable<Batch>,
-  maxRows: number,
-  maxBytes: number,
-): AsyncGenerator<Batch[]> {
+/** A run has at most so many rows, and about so many bytes. */
+export interface RunLimits {
+  readonly rows: number;
+  readonly bytes: number;
+}
+
+/** Cuts large batches evenly, and gathers small ones, into runs. */
+export async function* regroup(batches: Loan['batches'], limits: RunLimits): AsyncGenerator<Batch[]> {
   let run: Batch[] = [];
-  let rows = 0;
-  let bytes = 0;
+  let filled = 0;
   for await (const batch of batches) {
-    const rowBytes = batch.columns.reduce((sum, vector) => sum + bytesPerRow(vector), 1);
-    for (let start = 0; start < batch.length; ) {
-      const count = Math.min(batch.length - start, maxRows - rows, Math.ceil((maxBytes - bytes) / rowBytes));
-      run.push(sliceBatch(batch, start, start + count));
-      start += count;
-      rows += count;
-      bytes += count * rowBytes;
-      if (rows < maxRows && bytes < maxBytes && batch.length < ENOUGH_ROWS) continue;
+    const { length, columns } = batch;
+    if (length === 0) continue;
+    const share = Math.max(length / limits.rows, (length * sum(columns, bytesPerRow)) / limits.bytes);
+    const standsAlone = length >= ENOUGH_ROWS || share >= 1 / 2;
+    if (run.length > 0 && (standsAlone || filled + share > 1)) {
       yield run;
-      [run, rows, bytes] = [[], 0, 0];
+      [run, filled] = [[], 0];
+    }
+    if (standsAlone) {
+      const step = Math.ceil(length / Math.ceil(share));
+      for (let start = 0; start < length; start += step)
+        yield [sliceBatch(batch, start, Math.min(start + step, length))];
+    } else {
+      run.push(batch);
+      filled += share;
     }
   }
-  if (rows > 0) yield run;
+  if (run.length > 0) yield run;
 }

@@ -1,9 +1,10 @@
 import { dataViewOf } from '../../core/bytes.js';
 import { isCompact, numberRange } from '../../core/number-range.js';
-import { isFloat, type SqlType, scaleOf } from '../../core/types.js';
-import { sliceVector, type Vector } from '../../core/vector.js';
+import { isFloat, type SqlType, scaleOf, TEXT } from '../../core/types.js';
+import { type BytesVector, type NumberArray, sliceVector, type Vector } from '../../core/vector.js';
+import { type Allocate, concatVectors, copyNumbers } from '../../core/vector-ops.js';
 import { wordsFromIntegers } from '../binary/integers.js';
-import { Literal, paddedView } from './text-writer.js';
+import { Literal } from './text-writer.js';
 
 export enum Kind {
   exact,
@@ -66,15 +67,16 @@ export class Column {
   }
 
   /** For a column that gets no table. */
-  unpack(): void {
+  unpack(scratch: Allocate): void {
     const { vector } = this;
-    if (vector.kind === 'number') this.numbers = new Float64Array(vector.values.subarray(0, vector.length));
-    else if (this.kind === Kind.long) this.words = wordsFromIntegers(vector, 2);
+    if (vector.kind === 'number')
+      this.numbers = copyNumbers(vector.values, vector.length, scratch<Float64Array>(Float64Array, vector.length));
+    else if (this.kind === Kind.long) this.words = wordsFromIntegers(vector, 2, scratch);
     else if (this.kind === Kind.text) {
-      const { offsets, bytes, length } = vector.kind === 'bytes' ? vector : vector.dictionary;
+      const { offsets, bytes } = withRoomAfter(vector.kind === 'bytes' ? vector : vector.dictionary, scratch);
       this.words = offsets;
-      this.text = offsets[length] + 4 <= bytes.length ? dataViewOf(bytes) : paddedView(bytes);
-      if (vector.kind === 'dictionary') this.codes = new Int32Array(vector.codes.subarray(0, vector.length));
+      this.text = dataViewOf(bytes);
+      if (vector.kind === 'dictionary') this.codes = asWords(vector.codes, vector.length, scratch);
     }
   }
 
@@ -87,21 +89,34 @@ export class Column {
   }
 }
 
+/** Text is read a word at a time, which may go a few bytes past its end. */
+function withRoomAfter(vector: BytesVector, allocate: Allocate): BytesVector {
+  const { buffer, byteOffset } = vector.bytes;
+  const needed = vector.offsets[vector.length] + 4;
+  if (byteOffset + needed <= buffer.byteLength) return { ...vector, bytes: new Uint8Array(buffer, byteOffset, needed) };
+  return concatVectors([vector], TEXT, (type, length) => allocate(type, length + 4)) as BytesVector;
+}
+
+function asWords(values: NumberArray, length: number, allocate: Allocate): Int32Array {
+  return copyNumbers(values, length, allocate<Int32Array>(Int32Array, length));
+}
+
 /** The values that a vector may hold, if they are few, and each row's place among them. */
 export function fewValues(
   vector: Vector,
   type: SqlType,
+  scratch: Allocate,
 ): { readonly values: Vector; readonly codes: Int32Array } | undefined {
   const most = Math.floor(vector.length / MIN_REPEATS);
   if (vector.kind === 'dictionary' && vector.dictionary.length <= most) {
-    return { values: vector.dictionary, codes: new Int32Array(vector.codes.subarray(0, vector.length)) };
+    return { values: vector.dictionary, codes: asWords(vector.codes, vector.length, scratch) };
   }
   if (vector.kind !== 'number' || isFloat(type)) return undefined;
   // The first rows rule out most columns that have too many.
   if (!isCompact(numberRange([sliceVector(vector, 0, Math.min(vector.length, 64))]), most)) return undefined;
   const range = numberRange([vector]);
   if (!isCompact(range, most) || Math.max(-range.min, range.max) > 0x7fff_ffff) return undefined;
-  const codes = new Int32Array(vector.values.subarray(0, vector.length));
+  const codes = asWords(vector.values, vector.length, scratch);
   const values = new Int32Array(range.max - range.min + 1);
   const min = range.min | 0;
   for (let row = 0; row < codes.length; row++) codes[row] -= min;

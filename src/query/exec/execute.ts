@@ -1,9 +1,7 @@
 import { throwIfAborted } from '../../core/errors.js';
-import { sum } from '../../core/sum.js';
+import type { Borrower } from '../../core/loan.js';
 import type { Batch } from '../../core/vector.js';
-import { vectorBytes } from '../../core/vector-ops.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
-import { PAGE_ROWS } from '../../segment/segment.js';
 import type { Query } from '../logical/plan.js';
 import type { PlanSettings } from '../settings.js';
 import { Executor } from './executor.js';
@@ -11,8 +9,8 @@ import { countByIndex } from './index-count.js';
 import { needing } from './pipeline/open-pipeline.js';
 import { Scheduler } from './pipeline/scheduler.js';
 import { QueryProfile, type QueryStats } from './query-profile.js';
-import { allocateCopy, concatRelation, type Relation, sliceRelation } from './relation.js';
-import { readInWaves } from './waves.js';
+import { copyOut } from './relation.js';
+import { WaveLender } from './wave-lender.js';
 
 export { NO_STATS, type QueryStats } from './query-profile.js';
 
@@ -24,10 +22,7 @@ export interface ExecuteOptions {
   readonly analyze?: boolean;
 }
 
-/** Result batches are cut to about this size, so that copying one never holds the thread for long. */
-const BATCH_BYTES = 4 << 20;
-
-/** One run of a planned query. When `collect` or `stream` ends, however it ends, no thread is still reading. */
+/** One run of a planned query. When `collect`, `stream` or `lendTo` ends, however it ends, no thread is still reading. */
 export class Execution {
   readonly profile: QueryProfile;
   readonly query: Query;
@@ -68,19 +63,25 @@ export class Execution {
   }
 
   /** Does no more work until the batches so far have been taken. */
-  async *stream(): AsyncGenerator<Batch> {
+  stream(): AsyncGenerator<Batch> {
+    return this.streamTo(async function* ({ batches }) {
+      yield* batches;
+    }, false);
+  }
+
+  /** Streams the rows to a reader that does not keep them, and so needs no copy. */
+  lendTo<T>(borrower: Borrower<T>): AsyncGenerator<T> {
+    return this.streamTo(borrower, true);
+  }
+
+  private async *streamTo<T>(reader: Borrower<T>, lends: boolean): AsyncGenerator<T> {
     const counted = this.countAtOnce();
-    if (counted) return yield counted;
-    const executor = this.createExecutor();
+    if (counted) return yield* reader({ batches: [counted] });
+    const lender = new WaveLender(this.createExecutor(), this.query, lends);
     try {
-      for await (const relation of readInWaves(executor, this.query.plan, this.query.columns, 'recycle')) {
-        for (const batch of copyOut(relation)) {
-          yield batch;
-          await executor.scheduler.pause();
-        }
-      }
+      yield* reader(lender);
     } finally {
-      await executor.scheduler.release();
+      await lender.close();
     }
   }
 
@@ -98,13 +99,4 @@ export class Execution {
 
 export function execute(query: Query, options: ExecuteOptions): Execution {
   return new Execution(query, options);
-}
-
-/** Moves rows out of a query's arena, into batches that the garbage collector owns. */
-function* copyOut(relation: Relation): Generator<Batch> {
-  const bytes = sum(relation.batches, ({ columns }) => sum(columns, vectorBytes));
-  const step = Math.min(PAGE_ROWS, Math.ceil((relation.length * BATCH_BYTES) / Math.max(bytes, 1)));
-  for (let start = 0; start < relation.length; start += step) {
-    yield concatRelation(sliceRelation(relation, start, start + step), allocateCopy);
-  }
 }

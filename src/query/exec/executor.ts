@@ -184,7 +184,7 @@ export class Executor {
 
   private async openLimit(plan: Limit, columns: readonly ColumnExpr[]): Promise<OpenPipeline> {
     const relations: Relation[] = [];
-    for await (const relation of readInWaves(this, plan, columns, 'keep')) relations.push(relation);
+    for await (const relation of readInWaves(this, plan, columns)) relations.push(relation);
     return readRelation(
       joinRelations(
         relations,

@@ -1,6 +1,8 @@
+import { sum } from '../../core/sum.js';
 import type { SqlType } from '../../core/types.js';
 import { type Batch, sliceBatch, type Vector } from '../../core/vector.js';
-import { type Allocate, concatVectors, totalLength } from '../../core/vector-ops.js';
+import { type Allocate, concatVectors, totalLength, vectorBytes } from '../../core/vector-ops.js';
+import { PAGE_ROWS } from '../../segment/segment.js';
 import { boundedLayout, type Layout, layoutOfVector, mergeLayouts } from '../compile/layout.js';
 
 /** Rows held between pipelines, usually in a query's arena. */
@@ -83,3 +85,18 @@ export function concatRelation(relation: Relation, allocate: Allocate): Batch {
 
 /** Unlike the default allocator, this makes a concatenation of one vector a copy too. */
 export const allocateCopy: Allocate = (type, length) => new type(length);
+
+export function relationBytes({ batches }: Relation): number {
+  return sum(batches, ({ columns }) => sum(columns, vectorBytes));
+}
+
+/** Copies are cut to about this size, so that making one never holds the thread for long. */
+const COPY_BYTES = 4 << 20;
+
+/** Moves rows out of a query's arena, into batches that the garbage collector owns. */
+export function* copyOut(relation: Relation): Generator<Batch> {
+  const step = Math.min(PAGE_ROWS, Math.ceil((relation.length * COPY_BYTES) / Math.max(relationBytes(relation), 1)));
+  for (let start = 0; start < relation.length; start += step) {
+    yield concatRelation(sliceRelation(relation, start, start + step), allocateCopy);
+  }
+}

@@ -3,31 +3,38 @@ import type { Plan } from '../logical/plan.js';
 import type { Executor } from './executor.js';
 import { relationOfCollected } from './pipeline/collect-sink.js';
 import { needing, type OpenPipeline } from './pipeline/open-pipeline.js';
-import { newArena } from './pipeline/scheduler.js';
-import { type Relation, sliceRelation } from './relation.js';
+import type { Scheduler } from './pipeline/scheduler.js';
+import { type Relation, relationBytes, sliceRelation } from './relation.js';
 
 /** Each wave has up to this many times the morsels of the last. */
 const WAVE_GROWTH = 4;
 
-/** A stream's waves grow until they give this many values, or reach this many morsels for each thread. */
-const STREAM_WAVE_VALUES = 1 << 20;
+/** A stream's waves grow until they give this many bytes, or reach this many morsels, for each thread. */
+const STREAM_BYTES_PER_THREAD = 8 << 20;
 const STREAM_MORSELS_PER_THREAD = 16;
+/** Threads are left idle rather than let a stream's wave take more than this share of the memory limit. */
+const STREAM_MEMORY_SHARE = 1 / 8;
 
-/** Whether a wave's memory lasts as long as the query, or only until the next wave is asked for. */
-export type Lifetime = 'keep' | 'recycle';
+/** How a stream, which holds only a few waves at a time, wants them made. */
+export interface Streaming {
+  /** Whether batches may come with dictionaries of their own. */
+  readonly ownDictionaries: boolean;
+  /** Called before each wave, for the arena to put it in. */
+  nextArena(): Promise<number>;
+}
 
 /**
- * Yields a plan's rows in order, a few morsels at a time. That lets a LIMIT at the top stop early,
- * and a stream hold only one wave.
+ * Yields a plan's rows in order, a few morsels at a time, which lets a LIMIT at the top stop early.
+ * Without `streaming`, the waves last as long as the query.
  */
 export async function* readInWaves(
   executor: Executor,
   plan: Plan,
   exprs: readonly Expr[],
-  lifetime: Lifetime,
+  streaming?: Streaming,
 ): AsyncGenerator<Relation> {
   // A stream that is analyzed leaves its LIMIT to the executor, which counts that node's rows.
-  const ownsLimit = plan.kind === 'limit' && (lifetime === 'keep' || !executor.profile.analyze);
+  const ownsLimit = plan.kind === 'limit' && !(streaming && executor.profile.analyze);
   const [input, offset, count] = ownsLimit
     ? [plan.inputs[0], plan.offset, plan.count ?? Infinity]
     : [plan, 0, Infinity];
@@ -39,7 +46,7 @@ export async function* readInWaves(
     const held = pipeline.heldColumns(resolved);
     for await (const wave of held
       ? [held]
-      : runWaves(executor, pipeline, input, resolved, () => end - position, lifetime)) {
+      : runWaves(executor, pipeline, input, resolved, () => end - position, streaming)) {
       const wanted = sliceRelation(wave, offset - position, end - position);
       position += wave.length;
       if (wanted.length > 0) yield wanted;
@@ -54,23 +61,24 @@ async function* runWaves(
   plan: Plan,
   exprs: readonly Expr[],
   rowsWanted: () => number,
-  lifetime: Lifetime,
+  streaming: Streaming | undefined,
 ): AsyncGenerator<Relation> {
-  const { scheduler } = executor;
+  const ownDictionaries = streaming?.ownDictionaries;
   for (let start = 0, size = 1, total = 1; start < total; ) {
-    const arena = lifetime === 'keep' ? scheduler.arena : newArena();
-    try {
-      const sink = { kind: 'collect', exprs, purpose: 'the result', limit: rowsWanted() } as const;
-      const { outputs, morsels } = await executor.runPart(pipeline, sink, plan, { start, end: start + size }, arena);
-      const wave = relationOfCollected(outputs);
-      total = morsels;
-      start += size;
-      const isFull =
-        wave.length * exprs.length >= STREAM_WAVE_VALUES || size >= STREAM_MORSELS_PER_THREAD * scheduler.pool.size;
-      if (lifetime === 'keep' || !isFull) size *= WAVE_GROWTH;
-      yield wave;
-    } finally {
-      if (lifetime === 'recycle') await scheduler.release(arena);
-    }
+    const arena = await streaming?.nextArena();
+    const sink = { kind: 'collect', exprs, purpose: 'the result', limit: rowsWanted(), ownDictionaries } as const;
+    const { outputs, morsels } = await executor.runPart(pipeline, sink, plan, { start, end: start + size }, arena);
+    const wave = relationOfCollected(outputs);
+    total = morsels;
+    start += size;
+    const most = streaming ? mostMorsels(executor.scheduler, relationBytes(wave) / size) : Infinity;
+    size = Math.min(size * WAVE_GROWTH, most);
+    yield wave;
   }
+}
+
+function mostMorsels({ pool }: Scheduler, morselBytes: number): number {
+  const perThread = Math.min(Math.ceil(STREAM_BYTES_PER_THREAD / morselBytes), STREAM_MORSELS_PER_THREAD);
+  const affordable = Math.floor((pool.context.memory.limit * STREAM_MEMORY_SHARE) / morselBytes);
+  return Math.max(1, Math.min(perThread * pool.size, affordable));
 }

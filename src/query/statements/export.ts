@@ -1,5 +1,5 @@
 import { BitloomError } from '../../core/errors.js';
-import type { Batch } from '../../core/vector.js';
+import { watchLoan } from '../../core/loan.js';
 import { OUTPUT_FORMATS, type WriteOptions } from '../../formats/write-options.js';
 import { bindQuery } from '../bind/bind.js';
 import type { QueryExpression } from '../parse/ast.js';
@@ -21,7 +21,7 @@ export async function exportQuery(
   { onProgress, ...options }: ExportOptions,
   scope: Scope,
 ): Promise<Outcome> {
-  const { exportBatches, outputFormatOf } = await import('../../formats/export.js');
+  const { keepable, outputFormatOf, rowExporter } = await import('../../formats/export.js');
   const format =
     options.format ?? (typeof target === 'string' ? outputFormatOf(target.replace(/\.gz$/, '')) : undefined);
   if (!format)
@@ -31,21 +31,21 @@ export async function exportQuery(
     );
   const bound = bindQuery(query, scope);
   const execution = scope.start(bound);
+  const write = rowExporter(uniquelyNamed(bound.columns), { ...options, format }, scope.pool);
   let rowCount = 0;
-  async function* counted(): AsyncGenerator<Batch> {
-    for await (const batch of execution.stream()) {
-      rowCount += batch.length;
-      yield batch;
-      onProgress?.({ rows: rowCount });
-    }
-  }
-  const batches = counted();
+  const bytes = execution.lendTo((loan) =>
+    write(
+      watchLoan(loan, ({ length }) => {
+        rowCount += length;
+        onProgress?.({ rows: rowCount });
+      }),
+    ),
+  );
   try {
-    const bytes = exportBatches(uniquelyNamed(bound.columns), batches, { ...options, format }, scope.pool);
-    if (typeof target !== 'string') await target(bytes, bound.columns.length);
+    if (typeof target !== 'string') await target(keepable(bytes), bound.columns.length);
     else await (await import('./write-file.js')).writeWhole(target, bytes, scope.pool.context.directory);
   } finally {
-    await batches.return(undefined);
+    await bytes.return(undefined);
   }
   return done(rowCount, execution.stats);
 }

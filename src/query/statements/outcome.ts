@@ -1,3 +1,4 @@
+import type { Borrower } from '../../core/loan.js';
 import type { Field } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { Batch } from '../../core/vector.js';
@@ -22,10 +23,11 @@ export interface Outcome {
 /** Rows that are produced as they are read. */
 export interface RowStream {
   readonly fields: readonly Field[];
-  /** Can be read once. */
+  /** The rows can be read once, by this or by `lendTo`. */
   readonly batches: AsyncIterable<Batch>;
   /** So far. */
   readonly stats: QueryStats;
+  lendTo<T>(borrower: Borrower<T>): AsyncIterable<T>;
   /** Stops the work, and resolves when the snapshot is released. */
   close(): Promise<void>;
 }

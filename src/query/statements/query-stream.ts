@@ -1,4 +1,5 @@
 import { BitloomError } from '../../core/errors.js';
+import type { Borrower } from '../../core/loan.js';
 import type { Field } from '../../core/types.js';
 import type { Batch } from '../../core/vector.js';
 import type { Execution, QueryStats } from '../exec/execute.js';
@@ -10,30 +11,34 @@ export class QueryStream implements RowStream {
   readonly batches: AsyncIterable<Batch>;
   private readonly execution: Execution;
   private readonly release: (failed: boolean) => void;
-  private source: AsyncIterator<Batch> | undefined;
+  private source: AsyncIterator<unknown> | undefined;
   private ending: Promise<void> | undefined;
 
   constructor(fields: readonly Field[], execution: Execution, release: (failed: boolean) => void) {
     this.fields = fields;
     this.execution = execution;
     this.release = release;
-    this.batches = this.read();
+    this.batches = this.read(execution.stream());
   }
 
   get stats(): QueryStats {
     return this.execution.stats;
   }
 
+  lendTo<T>(borrower: Borrower<T>): AsyncIterable<T> {
+    return this.read(this.execution.lendTo(borrower));
+  }
+
   close(): Promise<void> {
     return this.end(false);
   }
 
-  private async *read(): AsyncGenerator<Batch> {
+  private async *read<T>(source: AsyncIterator<T>): AsyncGenerator<T> {
+    this.source = source;
     try {
       // A reader must never take a stream that was closed beneath it for a complete one.
       while (!this.ending) {
-        this.source ??= this.execution.stream()[Symbol.asyncIterator]();
-        const next = await this.source.next();
+        const next = await source.next();
         if (next.done) return;
         yield next.value;
       }

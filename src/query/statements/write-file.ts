@@ -1,17 +1,29 @@
 import { randomUUID } from 'node:crypto';
-import { createWriteStream } from 'node:fs';
-import { realpath, rename, rm, stat } from 'node:fs/promises';
+import { open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { BitloomError } from '../../core/errors.js';
+import { keepable } from '../../formats/export.js';
+
+/** Is done with each chunk before it asks for the next, so a chunk's memory can be reused. */
+async function writeChunks(path: string, chunks: AsyncIterable<Uint8Array>, mode: number | undefined): Promise<void> {
+  const file = await open(path, 'w', mode);
+  try {
+    for await (const chunk of chunks) {
+      for (let at = 0; at < chunk.length; ) at += (await file.write(chunk, at)).bytesWritten;
+    }
+  } finally {
+    await file.close();
+  }
+}
 
 /** Writes beside the file and renames, so that a failure leaves what was there. A name ending in .gz is gzipped. */
 export async function writeWhole(path: string, bytes: AsyncIterable<Uint8Array>, database: string): Promise<void> {
-  const write = (to: string, mode?: number): Promise<void> => {
-    const file = createWriteStream(to, { mode });
-    return path.endsWith('.gz') ? pipeline(bytes, createGzip(), file) : pipeline(bytes, file);
-  };
+  const write = (to: string, mode?: number): Promise<void> =>
+    path.endsWith('.gz')
+      ? pipeline(keepable(bytes), createGzip(), (zipped: AsyncIterable<Uint8Array>) => writeChunks(to, zipped, mode))
+      : writeChunks(to, bytes, mode);
   try {
     const existing = await stat(path).catch(() => undefined);
     // A pipe or a device cannot be replaced.

@@ -1,5 +1,5 @@
 import { type Batch, sliceVector, type Vector } from '../../../core/vector.js';
-import { type Allocate, concatVectors, gatherVector, plainBytes } from '../../../core/vector-ops.js';
+import { type Allocate, concatVectors, gatherVector, plainBytes, vectorBytes } from '../../../core/vector-ops.js';
 import { type Frame, locate } from '../../compile/frame.js';
 import type { Layout } from '../../compile/layout.js';
 import { Projector } from '../../compile/row-kernels.js';
@@ -18,7 +18,7 @@ export class Materializer {
   readonly layouts: readonly Layout[];
   private readonly readers: readonly ((frame: Frame) => Vector)[];
 
-  constructor(exprs: readonly Expr[], { scope, scratch }: Workspace, allocate: Allocate) {
+  constructor(exprs: readonly Expr[], { scope, scratch }: Workspace, allocate: Allocate, ownDictionaries = false) {
     this.layouts = exprs.map((expr) => scope.layoutOf(expr));
     this.readers = exprs.map((expr, i) => {
       const { type, dictionary } = this.layouts[i];
@@ -31,7 +31,10 @@ export class Materializer {
       return (frame) => {
         const { vector, rows } = columnOf(frame, expr.id);
         // A dictionary that is not the whole column's would be carried along for the sake of a few rows.
-        const expand = vector.kind === 'dictionary' && !dictionary;
+        const expand =
+          vector.kind === 'dictionary' &&
+          !dictionary &&
+          !(ownDictionaries && isSmallBeside(vector.dictionary, frame.count));
         if (rows && !expand) return gatherVector(vector, rows, frame.count, allocate);
         const chosen = rows
           ? gatherVector(vector, rows, frame.count, scratch.allocate)
@@ -46,13 +49,21 @@ export class Materializer {
   }
 }
 
+/** A dictionary is cloned whenever its batch is posted, so it may cost no more than offsets in its place would. */
+function isSmallBeside(dictionary: Vector, rows: number): boolean {
+  return vectorBytes(dictionary) <= rows * Int32Array.BYTES_PER_ELEMENT;
+}
+
 function columnOf(frame: Frame, id: ColumnId): { vector: Vector; rows: Int32Array | null } {
   const { part, vector } = locate(frame, id);
   return { vector, rows: frame.parts[part].rows };
 }
 
-export function collectSink({ exprs, purpose, limit }: CollectSpec, workspace: Workspace): Sink<Collected> {
-  const materializer = new Materializer(exprs, workspace, workspace.arena.allocator(purpose));
+export function collectSink(
+  { exprs, purpose, limit, ownDictionaries }: CollectSpec,
+  workspace: Workspace,
+): Sink<Collected> {
+  const materializer = new Materializer(exprs, workspace, workspace.arena.allocator(purpose), ownDictionaries);
   const batches: (Batch & { morsel: number })[] = [];
   let wanted = limit;
   return {

@@ -37,6 +37,8 @@ export interface CollectSpec {
   readonly purpose: string;
   /** No more rows than this are wanted from any one morsel. */
   readonly limit: number;
+  /** Lets a batch keep a segment's dictionary, although its layout has none, if that is small beside it. */
+  readonly ownDictionaries?: boolean;
 }
 
 export type SourceSpec = ScanSpec | RelationSpec | SeriesSpec;

@@ -1,0 +1,22 @@
+import type { Batch } from './vector.js';
+
+/** Rows that may lie in their maker's shared memory. They stay valid until they are given back, or the loan ends. */
+export interface Loan {
+  readonly batches: AsyncIterable<Batch> | Iterable<Batch>;
+  /** Says that the next `rows` rows, in order, are no longer being read. */
+  giveBack?(rows: number): void;
+}
+
+/** The same loan, with a call for each batch as it is read. */
+export function watchLoan(loan: Loan, onBatch: (batch: Batch) => void): Loan {
+  async function* batches(): AsyncGenerator<Batch> {
+    for await (const batch of loan.batches) {
+      onBatch(batch);
+      yield batch;
+    }
+  }
+  return { batches: batches(), giveBack: (rows) => loan.giveBack?.(rows) };
+}
+
+/** Makes something of lent rows. However its results end, no thread is still reading the rows by then. */
+export type Borrower<T> = (loan: Loan) => AsyncIterable<T>;

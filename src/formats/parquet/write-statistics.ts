@@ -1,0 +1,39 @@
+import { numberRange } from '../../core/number-range.js';
+import { isFloat, type SqlType } from '../../core/types.js';
+import type { Bounds, Scalar } from '../../core/values.js';
+import type { BytesVector, NumberVector } from '../../core/vector.js';
+import { bytesSpread, zoneMap } from '../../segment/zone-maps.js';
+import type { WrittenColumn, WrittenElement } from './writer-types.js';
+
+type Statistics = NonNullable<WrittenColumn['statistics']>;
+
+/** The footer cuts longer text to this, and says so. It is less than a zone map keeps, so no cut goes unmarked. */
+export const MAX_BOUND_BYTES = 48;
+
+/** `values` holds each value of the column at least once, and no NULL. */
+export function statisticsOf(
+  values: NumberVector | BytesVector,
+  nullCount: number,
+  type: SqlType,
+  element: WrittenElement,
+): Statistics {
+  const null_count = BigInt(nullCount);
+  const bounds = values.length > 0 && boundsOf(values, type);
+  if (!bounds) return { null_count };
+  const stored = (value: Scalar): Scalar | boolean => {
+    if (element.type === 'BOOLEAN') return Boolean(value);
+    if (element.type === 'INT32') return Number(value);
+    return isFloat(type) || typeof value === 'string' ? value : BigInt(value);
+  };
+  return { null_count, min_value: stored(bounds.min), max_value: stored(bounds.max) };
+}
+
+function boundsOf(values: NumberVector | BytesVector, type: SqlType): Bounds | null {
+  if (values.kind === 'bytes') return zoneMap(bytesSpread(values, type).bounds, 0).bounds;
+  const { min, max } = numberRange([values]);
+  if (!isFloat(type)) return { min, max };
+  // Bounds may not be NaN, and a reader that takes NaN for the greatest value would prune wrongly by the others.
+  if (values.values.subarray(0, values.length).includes(Number.NaN)) return null;
+  // The format wants either zero to lie within the bounds if one does.
+  return { min: min === 0 ? -0 : min, max: max === 0 ? 0 : max };
+}

@@ -1,0 +1,83 @@
+import type { Loan } from '../../core/loan.js';
+import type { Batch } from '../../core/vector.js';
+import type { Query } from '../logical/plan.js';
+import type { Executor } from './executor.js';
+import { newArena } from './pipeline/scheduler.js';
+import { copyOut, type Relation, relationBytes } from './relation.js';
+import { readInWaves, type Streaming } from './waves.js';
+
+/** A smaller wave is copied instead, since a borrower that gathers many would keep a whole arena for each. */
+const FEWEST_BYTES_LENT = 1 << 20;
+/** So is one that would leave more than this share of the memory limit on loan while the next is made. */
+const LENT_MEMORY_SHARE = 1 / 4;
+
+/** A wave's arena, which can go once `neededUntil` of the stream's rows have been given back. */
+interface WaveMemory {
+  readonly arena: number;
+  neededUntil: number;
+  lentBytes: number;
+}
+
+/** A query's rows as a stream, and the memory of its waves. Unless it `lends`, every batch is the reader's to keep. */
+export class WaveLender implements Loan, Streaming {
+  readonly batches: AsyncGenerator<Batch>;
+  private readonly executor: Executor;
+  private readonly lends: boolean;
+  private waves: WaveMemory[] = [];
+  private rowsOut = 0;
+  private rowsBack = 0;
+
+  constructor(executor: Executor, query: Query, lends: boolean) {
+    this.executor = executor;
+    this.lends = lends;
+    this.batches = this.read(query);
+  }
+
+  get ownDictionaries(): boolean {
+    return this.lends;
+  }
+
+  giveBack(rows: number): void {
+    this.rowsBack += rows;
+  }
+
+  async nextArena(): Promise<number> {
+    await this.releaseUpTo(this.rowsBack);
+    const arena = newArena();
+    this.waves.push({ arena, neededUntil: 0, lentBytes: 0 });
+    return arena;
+  }
+
+  /** Stops the query, and frees all its memory. */
+  async close(): Promise<void> {
+    await this.batches.return(undefined);
+    await Promise.all([this.releaseUpTo(Infinity), this.executor.scheduler.release()]);
+  }
+
+  private async *read({ plan, columns }: Query): AsyncGenerator<Batch> {
+    for await (const relation of readInWaves(this.executor, plan, columns, this)) {
+      this.rowsOut += relation.length;
+      for (const batch of this.lend(relation) ? relation.batches : copyOut(relation)) {
+        yield batch;
+        await this.executor.scheduler.pause();
+      }
+    }
+  }
+
+  /** Keeps the latest wave's memory for the relation's sake, if that is worthwhile. */
+  private lend(relation: Relation): boolean {
+    const bytes = relationBytes(relation);
+    const lent = this.waves.reduce((total, wave) => total + wave.lentBytes, bytes);
+    const { limit } = this.executor.scheduler.pool.context.memory;
+    if (!this.lends || bytes < FEWEST_BYTES_LENT || lent > limit * LENT_MEMORY_SHARE) return false;
+    const latest = this.waves.at(-1);
+    if (latest) Object.assign(latest, { neededUntil: this.rowsOut, lentBytes: bytes });
+    return true;
+  }
+
+  private async releaseUpTo(rows: number): Promise<void> {
+    const done = this.waves.filter(({ neededUntil }) => neededUntil <= rows);
+    this.waves = this.waves.filter(({ neededUntil }) => neededUntil > rows);
+    await Promise.all(done.map(({ arena }) => this.executor.scheduler.release(arena)));
+  }
+}
