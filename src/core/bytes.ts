@@ -118,3 +118,23 @@ export function readWide(bytes: Uint8Array, start: number, end: number): Exact {
   }
   return flip ? -magnitude : magnitude;
 }
+
+/** Whether a byte of UTF-8 is not the first of its character. */
+export function isContinuation(byte: number): boolean {
+  return (byte & 0xc0) === 0x80;
+}
+
+/** The most bytes of UTF-8 that one UTF-16 unit becomes. */
+export const MAX_BYTES_PER_UNIT = 3;
+
+const LONGEST_COPIED_TEXT = 64;
+const encoder = new TextEncoder();
+
+/** Writes UTF-8 where there is room for it, and returns where it ends. Short ASCII is quicker without the encoder. */
+export function writeText(text: string, bytes: Uint8Array, at: number): number {
+  let ascii = 0;
+  if (text.length <= LONGEST_COPIED_TEXT) {
+    for (; ascii < text.length && text.charCodeAt(ascii) < 0x80; ascii++) bytes[at + ascii] = text.charCodeAt(ascii);
+  }
+  return at + (ascii === text.length ? ascii : encoder.encodeInto(text, bytes.subarray(at)).written);
+}

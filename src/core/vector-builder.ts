@@ -1,4 +1,4 @@
-import { copyBytes, MAX_WIDE_BYTES, writeWide } from './bytes.js';
+import { copyBytes, MAX_BYTES_PER_UNIT, MAX_WIDE_BYTES, writeText, writeWide } from './bytes.js';
 import type { SqlType } from './types.js';
 import type { Exact, Value } from './values.js';
 import type { Batch, BytesVector, NumberArray, Vector } from './vector.js';
@@ -10,8 +10,6 @@ export function withCapacity<A extends NumberArray>(array: A, length: number): A
   larger.set(array);
   return larger;
 }
-
-const encoder = new TextEncoder();
 
 /** Collects values one at a time. An exact column turns wide at its first value past 2^53. */
 export class VectorBuilder {
@@ -68,12 +66,8 @@ export class VectorBuilder {
   }
 
   private pushText(text: string): void {
-    const at = this.reserve(text.length * 3);
-    const { bytes } = this;
-    let ascii = 0;
-    for (; ascii < text.length && text.charCodeAt(ascii) < 0x80; ascii++) bytes[at + ascii] = text.charCodeAt(ascii);
-    const written = ascii === text.length ? ascii : encoder.encodeInto(text, bytes.subarray(at)).written;
-    this.offsets[++this.length] = at + written;
+    const at = this.reserve(text.length * MAX_BYTES_PER_UNIT);
+    this.offsets[++this.length] = writeText(text, this.bytes, at);
   }
 
   private pushWide(value: Exact): void {

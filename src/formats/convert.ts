@@ -1,6 +1,7 @@
 // Holds values from a typed file to the type of the column that they go to. No such file is trusted to keep to its own.
+
 import { isUtf8 } from 'node:buffer';
-import { compareBytes, MAX_WIDE_BYTES, writeWide } from '../core/bytes.js';
+import { compareBytes, isContinuation, MAX_WIDE_BYTES, writeWide } from '../core/bytes.js';
 import { canCast, caster } from '../core/cast.js';
 import { BitloomError } from '../core/errors.js';
 import { numberRange } from '../core/number-range.js';
@@ -91,7 +92,7 @@ function allTextFits({ bytes, offsets, length }: BytesVector, maxBytes: number):
   for (let row = 0; row < length; row++) {
     const start = offsets[row];
     // Valid as a whole, the values are each valid if none starts in the middle of a character.
-    if (offsets[row + 1] - start > maxBytes || (start < end && (bytes[start] & 0xc0) === 0x80)) return false;
+    if (offsets[row + 1] - start > maxBytes || (start < end && isContinuation(bytes[start]))) return false;
   }
   return isUtf8(bytes.subarray(offsets[0], end));
 }

@@ -1,10 +1,8 @@
+import { isContinuation } from '../../core/bytes.js';
+
 // Counting and skipping characters in UTF-8, four bytes at a time.
 
 const LOW_BITS = 0x0101_0101;
-
-export function isContinuation(byte: number): boolean {
-  return (byte & 0xc0) === 0x80;
-}
 
 /** A 1 in each byte of the word that continues a character. */
 function continuations(word: number): number {

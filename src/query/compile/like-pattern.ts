@@ -1,7 +1,6 @@
-import { dataViewOf } from '../../core/bytes.js';
+import { dataViewOf, isContinuation } from '../../core/bytes.js';
 import { BitloomError } from '../../core/errors.js';
 import type { BytesVector } from '../../core/vector.js';
-import { isContinuation } from './characters.js';
 import { LiteralSearch, MIN_LITERAL_BYTES } from './literal-search.js';
 import type { BulkTest } from './per-entry.js';
 

@@ -1,4 +1,13 @@
-import { compareBytes, dataViewOf, decodeText, MAX_WIDE_BYTES, readWide, writeWide } from '../../core/bytes.js';
+import {
+  compareBytes,
+  dataViewOf,
+  decodeText,
+  MAX_BYTES_PER_UNIT,
+  MAX_WIDE_BYTES,
+  readWide,
+  writeText,
+  writeWide,
+} from '../../core/bytes.js';
 import { dayOf, monthOf, yearOf } from '../../core/calendar.js';
 import { outOfRange } from '../../core/cast.js';
 import { divisionByZero } from '../../core/errors.js';
@@ -9,8 +18,6 @@ import { readWidePair } from '../../core/wide-words.js';
 import { countCharacters, skipCharacters } from './characters.js';
 import { equalViews, hashBytes, hashFloat, hashNumber, hashWide } from './hashing.js';
 
-const encoder = new TextEncoder();
-
 /** Holds the bytes of one computed value, until the next row's replace them. */
 export class ScalarBytes {
   bytes: Uint8Array = new Uint8Array(MAX_WIDE_BYTES);
@@ -19,11 +26,11 @@ export class ScalarBytes {
   /** Returns the length. */
   encode(value: Scalar): number {
     if (typeof value !== 'string') return writeWide(value, this.bytes, 0);
-    if (value.length * 3 > this.bytes.length) {
-      this.bytes = withCapacity(this.bytes, value.length * 3);
+    if (value.length * MAX_BYTES_PER_UNIT > this.bytes.length) {
+      this.bytes = withCapacity(this.bytes, value.length * MAX_BYTES_PER_UNIT);
       this.view = dataViewOf(this.bytes);
     }
-    return encoder.encodeInto(value, this.bytes).written;
+    return writeText(value, this.bytes, 0);
   }
 }
 
