@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import type { CallOptions } from '../api/index.js';
 import {
   BitloomError,
   type Cursor,
@@ -50,7 +51,7 @@ export class Connection {
   /** Runs statements until one fails. All are parsed first, so a script with a syntax error changes nothing. */
   async run(
     script: string,
-    signal: AbortSignal,
+    options: CallOptions,
     show: (cursor: Cursor, startedAt: number) => Promise<void>,
   ): Promise<void> {
     let offset = 0;
@@ -60,7 +61,7 @@ export class Connection {
       for (const { text, position } of statements) {
         offset = position;
         const startedAt = performance.now();
-        const cursor = await session.cursor(text, [], { signal });
+        const cursor = await session.cursor(text, [], options);
         try {
           await show(cursor, startedAt);
         } finally {

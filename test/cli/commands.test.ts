@@ -194,3 +194,10 @@ test.each([
   expect(result).toMatchObject({ status, stdout: '', stderr: expect.stringMatching(/error: |Usage/) });
   expect(result.stderr).not.toContain('    at ');
 });
+
+test('COPY reads standard input and writes standard output', async () => {
+  const copy = 'CREATE TABLE c (a INT, b TEXT); COPY c FROM STDIN CSV HEADER; COPY c TO STDOUT';
+  expect(await bitloom(['sql', 'copy.db', copy], 'a,b\n1,\n')).toMatchObject({ status: 0, stdout: '1\t\\N\n' });
+  const fromScript = await bitloom(['sql', 'copy.db'], 'COPY c FROM STDIN');
+  expect(fromScript).toMatchObject({ status: 1, stderr: expect.stringContaining('piped to standard input') });
+});

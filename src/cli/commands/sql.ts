@@ -1,7 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
+import type { CallOptions } from '../../api/index.js';
 import { BitloomError } from '../../api/index.js';
 import { Connection } from '../connection.js';
+import { rowsFromStdin } from '../copy-input.js';
 import { interruptible } from '../interrupt.js';
 import {
   examples,
@@ -11,7 +13,14 @@ import {
   type ResourceOptions,
   threadsOption,
 } from '../options.js';
-import { isBinary, RESULT_FORMATS, type ResultOptions, ResultPrinter, TERMINAL_ROWS } from '../output/results.js';
+import {
+  isBinary,
+  printEncoded,
+  RESULT_FORMATS,
+  type ResultOptions,
+  ResultPrinter,
+  TERMINAL_ROWS,
+} from '../output/results.js';
 import { OutputClosed } from '../output/terminal.js';
 
 interface SqlOptions extends ResourceOptions, ResultOptions {
@@ -39,16 +48,20 @@ async function readScript(statements: readonly string[], file: string | undefine
 async function runScript(connection: Connection, script: string, options: SqlOptions): Promise<void> {
   const printer = new ResultPrinter(options);
   let outputOpen = true;
+  // Once the reader has gone, the remaining statements still run: they may be writes.
+  async function whileOpen(print: () => Promise<unknown>): Promise<void> {
+    try {
+      if (outputOpen) await print();
+    } catch (error) {
+      if (!(error instanceof OutputClosed)) throw error;
+      outputOpen = false;
+    }
+  }
+  const copyOut: CallOptions['copyOut'] = (bytes) => whileOpen(() => printEncoded(bytes));
   await interruptible((signal) =>
-    connection.run(script, signal, async (cursor) => {
-      // Once the reader has gone, the remaining statements still run: they may be writes.
-      try {
-        if (outputOpen) await printer.print(cursor);
-      } catch (error) {
-        if (!(error instanceof OutputClosed)) throw error;
-        outputOpen = false;
-      }
-    }),
+    connection.run(script, { signal, copyIn: rowsFromStdin, copyOut }, (cursor) =>
+      whileOpen(() => printer.print(cursor)),
+    ),
   );
   if (connection.inTransaction)
     throw new BitloomError('invalid', 'BEGIN has no COMMIT, so its changes were rolled back');

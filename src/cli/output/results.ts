@@ -54,7 +54,7 @@ async function printAsTable(cursor: Cursor, maxRows = process.stdout.isTTY ? TER
   return left >= 0;
 }
 
-async function printEncoded(chunks: AsyncIterable<Uint8Array>): Promise<void> {
+export async function printEncoded(chunks: AsyncIterable<Uint8Array>): Promise<void> {
   const decoder = process.stdout.isTTY ? new TextDecoder() : undefined;
   for await (const chunk of chunks) await print(decoder ? escapeLines(decoder.decode(chunk, { stream: true })) : chunk);
 }

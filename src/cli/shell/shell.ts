@@ -2,9 +2,10 @@ import type { CompleterResult } from 'node:readline';
 import { createInterface, type Interface } from 'node:readline/promises';
 import { BitloomError, type Cursor, isComplete } from '../../api/index.js';
 import type { Connection } from '../connection.js';
+import { rowsFromStdin } from '../copy-input.js';
 import { reportError } from '../output/errors.js';
 import { counted, formatDuration } from '../output/quantities.js';
-import { isBinary, RESULT_FORMATS, type ResultOptions, ResultPrinter } from '../output/results.js';
+import { isBinary, printEncoded, RESULT_FORMATS, type ResultOptions, ResultPrinter } from '../output/results.js';
 import { note } from '../output/terminal.js';
 import { complete } from './completion.js';
 import { HISTORY_SIZE, History } from './history.js';
@@ -116,7 +117,8 @@ class Shell {
   private async execute(script: string): Promise<void> {
     this.running = new AbortController();
     try {
-      await this.connection.run(script, this.running.signal, async (cursor, startedAt) => {
+      const options = { signal: this.running.signal, copyIn: rowsFromStdin, copyOut: printEncoded };
+      await this.connection.run(script, options, async (cursor, startedAt) => {
         const whole = await new ResultPrinter(this.options).print(cursor);
         const facts = [
           ...(whole ? [summary(cursor)] : []),
