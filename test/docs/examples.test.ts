@@ -1,6 +1,8 @@
 // Runs the examples of each page from top to bottom, in a folder that holds data/*.tbl and shop.db (TPC-H, scale 0.01).
-// A fence marked `norun` is left out.
-import { execFile } from 'node:child_process';
+// A fence marked `served` runs against a server on that database, and one marked `norun` is left out.
+
+import { execFile, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import {
   cpSync,
   existsSync,
@@ -16,6 +18,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { transformSync } from 'esbuild';
+import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { TPCH_TABLES } from '../../fixtures/tpch/schema.js';
 
@@ -48,7 +51,55 @@ function runSql(code, cwd) {
   return shell('bitloom sql shop.db --file example.sql', cwd);
 }
 
-const RUNNERS = { sh: shell, sql: runSql, ts: runModule, js: runModule };
+const PASSWORD = 'only for the examples';
+
+/** Serves shop.db over one protocol, on a free port, while `work` runs. */
+async function serving(protocol, cwd, work) {
+  const env = { ...process.env, BITLOOM_PASSWORD: PASSWORD };
+  const server = spawn(join(root, 'bitloom'), ['serve', 'shop.db', `--${protocol}-port`, '0'], { cwd, env });
+  const exited = once(server, 'exit');
+  try {
+    const [line] = await once(server.stderr, 'data');
+    return await work(Number(/:(\d+)\n/.exec(line)[1]));
+  } finally {
+    server.kill();
+    await exited;
+  }
+}
+
+function runCurl(code, cwd) {
+  writeFileSync(join(cwd, 'trips.csv'), 'city,day\nOslo,2024-06-01\n');
+  const setup = `BITLOOM_PASSWORD='${PASSWORD}'\ncurl() { command curl --fail --noproxy '*' "$@"; }\n`;
+  return serving('http', cwd, (port) => shell(setup + code.replaceAll(':8080', `:${port}`), cwd));
+}
+
+function runServedSql(code, cwd) {
+  return serving('pg', cwd, async (port) => {
+    const client = new pg.Client({ host: '127.0.0.1', port, user: 'reader', password: PASSWORD });
+    await client.connect();
+    return client.query(code).finally(() => client.end());
+  });
+}
+
+const RUNNERS = {
+  sh: shell,
+  sql: runSql,
+  ts: runModule,
+  js: runModule,
+  'sh served': runCurl,
+  'sql served': runServedSql,
+};
+const LACKS_CURL = spawnSync('curl', ['--version']).status !== 0;
+
+/** As GitHub makes them from headings. */
+function anchorsOf(page) {
+  return Array.from(readFileSync(page, 'utf8').matchAll(/^#+ (.*)/gm), ([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+}
 
 beforeAll(async () => {
   mkdirSync(template);
@@ -68,13 +119,19 @@ describe.each(PAGES)('%s', (page) => {
 
   for (const { 1: language, 2: code, index } of text.matchAll(/^```(.*)\n([\s\S]*?)^```$/gm)) {
     if (!(language in RUNNERS)) continue;
-    test(`the ${language} example on line ${text.slice(0, index).split('\n').length} runs`, async () => {
-      await expect(RUNNERS[language](code, folder)).resolves.toBeDefined();
-    });
+    test.skipIf(language === 'sh served' && LACKS_CURL)(
+      `the ${language} example on line ${text.slice(0, index).split('\n').length} runs`,
+      async () => {
+        await expect(RUNNERS[language](code, folder)).resolves.toBeDefined();
+      },
+    );
   }
 
-  test('its links lead to files', () => {
-    const targets = Array.from(text.matchAll(/\]\((?!https?:)([^)#\s]+)[^)\s]*\)/g), ([, target]) => target);
-    expect(targets.filter((target) => !existsSync(join(dirname(page), target)))).toEqual([]);
+  test('its links lead to files and headings', () => {
+    const broken = [...text.matchAll(/\]\((?!https?:)([^)#\s]*)(?:#([^)\s]+))?\)/g)].filter(([, file, anchor]) => {
+      const target = file ? join(dirname(page), file) : page;
+      return !existsSync(target) || (anchor && !anchorsOf(target).includes(anchor));
+    });
+    expect(broken.map(([link]) => link)).toEqual([]);
   });
 });
