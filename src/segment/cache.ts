@@ -29,6 +29,8 @@ export class Cache {
   private queue: Slot<unknown>[] = [];
   private head = 0;
   private bytes = 0;
+  /** How many slots hold a value. */
+  private filled = 0;
 
   constructor(context: ThreadContext) {
     this.memory = context.memory;
@@ -40,6 +42,7 @@ export class Cache {
     const size = Math.ceil(bytes) + ENTRY_OVERHEAD_BYTES;
     this.account(size);
     this.trim();
+    this.filled++;
     slot.value = value;
     slot.bytes = size;
     slot.used = false;
@@ -53,7 +56,9 @@ export class Cache {
     if (value === undefined) return;
     slot.value = undefined;
     this.account(-slot.bytes);
+    this.filled--;
     slot.evicted(value);
+    this.compactIfSparse();
   }
 
   /** Evicts until the budget is met. Operators that reserve memory shrink the caches' share. */
@@ -65,7 +70,7 @@ export class Cache {
       if (slot.queued) this.queue.push(slot);
       else this.evict(slot);
     }
-    if (this.head * 2 > this.queue.length) this.compact();
+    this.compactIfSparse();
   }
 
   /** Lets go of the slots that hold nothing. */
@@ -79,6 +84,11 @@ export class Cache {
   close(): void {
     for (const slot of this.queue) this.evict(slot);
     this.compact();
+  }
+
+  /** An empty slot is charged nothing, yet keeps its file's footer alive, so few may stay in the queue. */
+  private compactIfSparse(): void {
+    if (this.queue.length > 2 * this.filled) this.compact();
   }
 
   private account(bytes: number): void {

@@ -124,3 +124,16 @@ test('a value over the limit is refused', () => {
     /limit of 64 MiB/,
   );
 });
+
+test('a cache that is never full still lets go of the slots of forgotten values', () => {
+  const cache = testContext().context.local(Cache);
+  const lasting = new Slot<string>();
+  cache.put(lasting, 'lasting', 10);
+  const passing = Array.from({ length: 1000 }, () => new Slot<string>());
+  for (const slot of passing) {
+    cache.put(slot, 'passing', 10);
+    cache.evict(slot);
+  }
+  expect(passing.filter((slot) => slot.queued).length).toBeLessThanOrEqual(1);
+  expect(lasting.get()).toBe('lasting');
+});
