@@ -182,6 +182,23 @@ group('COPY', () => {
   });
 });
 
+test('what PostgreSQL has and Bitloom lacks is refused as unsupported', async () => {
+  const { client } = await start();
+  for (const sql of [
+    'COPY t FROM STDIN (FORMAT binary)',
+    "COPY t TO STDOUT (FORMAT 'BINARY')",
+    'COPY t FROM STDIN WITH BINARY',
+    'COPY t TO STDOUT BINARY',
+    'SAVEPOINT s',
+    'RELEASE SAVEPOINT s',
+    'ROLLBACK TO SAVEPOINT s',
+    'CLOSE ALL',
+    'UNLISTEN *',
+  ]) {
+    expect(await client.ask(query(sql)), sql).toEqual(['E 0A000', 'Z I']);
+  }
+});
+
 test('start-up offers 3.0 to a later client, and refuses an earlier one', async () => {
   const server = await startServer();
   const [later, earlier] = [await RawClient.open(server), await RawClient.open(server)];

@@ -1,4 +1,5 @@
 import { BitloomError } from '../../core/errors.js';
+import { sameName } from '../../core/names.js';
 import { INPUT_FORMATS } from '../../formats/read-options.js';
 import { OUTPUT_FORMATS, type WriteOptions } from '../../formats/write-options.js';
 import type { LoadOptions } from '../../table/load/options.js';
@@ -21,7 +22,7 @@ const SHARED_OPTIONS = {
 
 const FROM_OPTIONS: OptionReaders<LoadOptions> = {
   ...SHARED_OPTIONS,
-  format: (option) => ({ format: choiceOption(option, INPUT_FORMATS) }),
+  format: (option) => ({ format: formatOption(option, INPUT_FORMATS) }),
   escape: ({ value }) => ({ escape: value }),
   encoding: ({ value }) => ({ encoding: value }),
   skip: (option) => ({ skip: integerOption(option) }),
@@ -34,7 +35,7 @@ const FROM_OPTIONS: OptionReaders<LoadOptions> = {
 
 const TO_OPTIONS: OptionReaders<ExportOptions> = {
   ...SHARED_OPTIONS,
-  format: (option) => ({ format: choiceOption(option, OUTPUT_FORMATS) }),
+  format: (option) => ({ format: formatOption(option, OUTPUT_FORMATS) }),
   encoding: (option) => {
     choiceOption(option, ['UTF8', 'UTF-8']);
     return {};
@@ -73,6 +74,12 @@ function readOptions<Options>(options: readonly Option[], readers: OptionReaders
     throw unsupportedOption(option, 'COPY option', Object.keys(readers));
   });
   return Object.assign({}, ...parts);
+}
+
+function formatOption<Format extends string>(option: Option, formats: readonly Format[]): Format {
+  if (!sameName(option.value, 'binary')) return choiceOption(option, formats);
+  const message = `binary COPY is not supported; the formats are ${formats.join(', ')}`;
+  throw new BitloomError('unsupported', message, { position: option.position });
 }
 
 function requireFileAccess({ fileAccess }: Call): void {
