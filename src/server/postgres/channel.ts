@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type SecureContext, TLSSocket } from 'node:tls';
 import { Alarm } from '../alarm.js';
 import { clientGone, clientStalled, type FatalError, protocolViolation } from '../errors.js';
@@ -26,6 +26,8 @@ export class Channel {
   private readonly patience: Alarm;
   private waiters: (() => void)[] = [];
   private streak = 0;
+  private flushDue = false;
+  private idle = false;
 
   constructor(socket: Socket, clientTimeout: number) {
     this.socket = this.attach(socket);
@@ -49,18 +51,19 @@ export class Channel {
   /** Waits for the next message. A client that is `idle` holds nothing, so it may take its time to begin one. */
   async receive(idle: boolean, signal?: AbortSignal): Promise<Frame> {
     if (this.full) await this.send(signal);
-    if (this.streak > MESSAGES_PER_TURN && this.framer.buffered > 0) await setImmediate();
+    if (this.streak > MESSAGES_PER_TURN && this.framer.buffered > 0) await nextTurn();
     this.streak = 0;
+    this.idle = idle;
     for (;;) {
       signal?.throwIfAborted();
       if (this.failure) throw this.failure;
       const frame = this.framer.take();
       if (frame) {
         this.patience.stop();
+        this.idle = false;
         return frame;
       }
-      this.flush();
-      if (idle) this.replies.shrink();
+      this.flushSoon();
       if (!idle || this.framer.buffered > 0) this.patience.start();
       this.socket.resume();
       await this.change();
@@ -70,17 +73,24 @@ export class Channel {
   /** For use between the statements of one message. */
   async yieldIfDue(signal: AbortSignal): Promise<void> {
     if (this.full) await this.send(signal);
-    if (++this.streak % MESSAGES_PER_TURN === 0) await setImmediate();
+    if (++this.streak % MESSAGES_PER_TURN === 0) await nextTurn();
   }
 
   flush(): void {
     if (this.replies.pending > 0) this.socket.write(this.replies.take());
   }
 
+  /** Flushes once every client that is ready has been served. Writes in a run wake their readers less often. */
+  flushSoon(): void {
+    if (this.flushDue) return;
+    this.flushDue = true;
+    setImmediate(this.onFlushDue);
+  }
+
   /** Flushes, and waits while the client is behind. Other clients get a turn even if this one keeps up. */
   async send(signal?: AbortSignal): Promise<void> {
     this.flush();
-    await setImmediate();
+    await nextTurn();
     for (;;) {
       signal?.throwIfAborted();
       if (this.failure) throw this.failure;
@@ -139,6 +149,12 @@ export class Channel {
     this.framer.push(chunk);
     if (this.framer.buffered > READ_AHEAD_BYTES) this.socket.pause();
     this.wake();
+  };
+
+  private readonly onFlushDue = (): void => {
+    this.flushDue = false;
+    this.flush();
+    if (this.idle) this.replies.shrink();
   };
 
   private change(): Promise<void> {

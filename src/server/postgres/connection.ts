@@ -92,7 +92,7 @@ export class Connection {
     this.conversation.renewSignal();
     this.settings.reportChanges();
     this.channel.replies.readyForQuery(this.session.transactionStatus);
-    this.channel.flush();
+    this.channel.flushSoon();
     if (this.draining) this.drain();
   }
 }
