@@ -10,6 +10,8 @@ const CLIENT = { user: 'bitloom', database: 'bitloom' };
 /** An answer is held back up to this size, so that most errors can still get their own status. */
 const HELD_BYTES = 64 * 1024;
 
+type Part = string | Uint8Array;
+
 /** One request: its session, its time limits, and its bytes in and out. */
 export class Exchange {
   readonly session: Session;
@@ -58,18 +60,17 @@ export class Exchange {
   }
 
   /** An error after the first bytes have gone breaks the connection, so a part never passes for the whole. */
-  async stream(contentType: string, parts: AsyncIterable<string | Uint8Array>): Promise<void> {
+  async stream(contentType: string, parts: AsyncIterable<Part>): Promise<void> {
     const { response } = this;
-    const held: Uint8Array[] = [];
+    const held: Part[] = [];
     let size = 0;
     try {
       for await (const part of parts) {
-        const bytes = typeof part === 'string' ? Buffer.from(part) : part;
-        held.push(bytes);
-        size += bytes.length;
+        held.push(part);
+        size += Buffer.byteLength(part);
         if (size < HELD_BYTES) continue;
         if (!response.headersSent) response.writeHead(200, { 'content-type': contentType });
-        await this.write(Buffer.concat(held.splice(0)));
+        await this.write(join(held.splice(0)));
         size = 0;
       }
     } catch (error) {
@@ -77,7 +78,7 @@ export class Exchange {
       throw error;
     }
     if (!response.headersSent) response.writeHead(200, { 'content-type': contentType, 'content-length': size });
-    response.end(Buffer.concat(held));
+    response.end(join(held));
   }
 
   uses(socket: Socket): boolean {
@@ -110,29 +111,44 @@ export class Exchange {
     }
   }
 
-  private async wholeBody(): Promise<Buffer> {
+  /** By events, since setting up a stream's iterator costs as much as a short query. */
+  private wholeBody(): Promise<Buffer> {
+    const { request, patience } = this;
     const { maxMessageSize } = this.service.limits;
     const chunks: Buffer[] = [];
     let size = 0;
-    this.patience.start();
-    for await (const chunk of this.body()) {
-      chunks.push(chunk);
-      size += chunk.length;
-      if (size > maxMessageSize)
-        throw new BitloomError('limit', `the body is over the limit of ${maxMessageSize} bytes`);
-    }
-    this.patience.stop();
-    return Buffer.concat(chunks);
+    patience.start();
+    return new Promise((resolve, reject) => {
+      const take = (chunk: Buffer): void => {
+        chunks.push(chunk);
+        size += chunk.length;
+        if (size <= maxMessageSize) return;
+        request.off('data', take).pause();
+        reject(new BitloomError('limit', `the body is over the limit of ${maxMessageSize} bytes`));
+      };
+      request.on('data', take);
+      request.on('end', () => {
+        patience.stop();
+        resolve(Buffer.concat(chunks.splice(0)));
+      });
+      request.on('close', () => request.readableEnded || reject(clientGone()));
+    });
   }
 
-  private async write(bytes: Uint8Array): Promise<void> {
-    if (this.response.write(bytes)) return;
+  private async write(part: Part): Promise<void> {
+    if (this.response.write(part)) return;
     this.patience.start();
     await once(this.response, 'drain', { signal: this.signal }).catch(() => {
       throw this.signal.reason ?? clientGone();
     });
     this.patience.stop();
   }
+}
+
+/** Text stays text, which Node encodes as it writes, together with the headers. */
+function join(parts: readonly Part[]): Part {
+  if (parts.every((part) => typeof part === 'string')) return parts.join('');
+  return Buffer.concat(parts.map((part) => (typeof part === 'string' ? Buffer.from(part) : part)));
 }
 
 const UTF8 = new TextDecoder('utf-8', { fatal: true });

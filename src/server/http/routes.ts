@@ -6,7 +6,6 @@ import { accepts } from 'hono/accepts';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { BitloomError, type ErrorCode } from '../../api/index.js';
 import { sqlStateOf } from '../errors.js';
-import { sha256 } from '../password.js';
 import type { Service } from '../service.js';
 import { ARROW_TYPE, count, facets, JSON_TYPE, load, query } from './endpoints.js';
 import { Exchange } from './exchange.js';
@@ -34,7 +33,7 @@ const STATUSES_BY_SQL_STATE: Readonly<Record<string, ContentfulStatusCode>> = { 
 /** `exchanges` is kept to the requests that are running, each with a promise of its end. */
 export function routes(service: Service, exchanges: Map<Exchange, Promise<unknown>>): Hono<Environment> {
   const { db, metrics } = service;
-  const token = sha256(Buffer.from(service.password));
+  const token = Buffer.from(service.password);
 
   /** Answers with what `work` gives, or with nothing more if it has streamed its answer. */
   async function inSession(call: Call, work: (exchange: Exchange) => Promise<unknown>): Promise<Response> {
@@ -50,8 +49,8 @@ export function routes(service: Service, exchanges: Map<Exchange, Promise<unknow
   app.get('/health', (call) => json(call, { status: 'ok' }));
   app.use((call, next) => {
     const [, given = ''] = /^Bearer +(.*)$/i.exec(call.env.incoming.headers.authorization ?? '') ?? [];
-    // Node gives a header's bytes as Latin-1. Digests are compared, so that the time tells nothing of the length.
-    if (timingSafeEqual(sha256(Buffer.from(given, 'latin1')), token)) return next();
+    // Node gives a header's bytes as Latin-1.
+    if (isToken(Buffer.from(given, 'latin1'), token)) return next();
     metrics.refusals.inc({ protocol: 'http', reason: 'password' });
     call.header('www-authenticate', 'Bearer');
     throw new BitloomError('invalid', 'send the password as "Authorization: Bearer <password>"', { sqlState: '28P01' });
@@ -91,6 +90,12 @@ export function routes(service: Service, exchanges: Map<Exchange, Promise<unknow
     );
   });
   return app;
+}
+
+/** Compares as many bytes whatever is given, so that a wrong length takes as long as a wrong byte. */
+function isToken(given: Buffer, token: Buffer): boolean {
+  const sameLength = given.length === token.length;
+  return timingSafeEqual(sameLength ? given : token, token) && sameLength;
 }
 
 /** Values that a JSON number cannot hold are strings, as in a query's result. */
