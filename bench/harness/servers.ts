@@ -3,6 +3,7 @@ import { type ChildProcess, execFile, execFileSync, spawn } from 'node:child_pro
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { chownSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { Agent, request } from 'node:http';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -25,6 +26,8 @@ const POSTGRES_SETTINGS = [
 ];
 
 export class RunningServer {
+  private readonly agent = new Agent({ keepAlive: true });
+
   constructor(
     private readonly child: ChildProcess,
     private readonly password: string,
@@ -50,6 +53,23 @@ export class RunningServer {
     return response.text();
   }
 
+  /** A POST by `node:http`, on a connection that is kept alive. */
+  post(path: string, body: string): Promise<string> {
+    const headers = { authorization: `Bearer ${this.password}` };
+    const options = { host: HOST, port: this.httpPort, path, method: 'POST', headers, agent: this.agent };
+    return new Promise((resolve, reject) => {
+      const call = request(options, (response) => {
+        let text = '';
+        response.setEncoding('utf8').on('error', reject);
+        response.on('data', (part: string) => {
+          text += part;
+        });
+        response.on('end', () => (response.statusCode === 200 ? resolve(text) : reject(new Error(text))));
+      });
+      call.on('error', reject).end(body);
+    });
+  }
+
   /** Runs one of PostgreSQL's client programs, and gives what it printed. */
   async client(program: string, args: readonly string[], input = ''): Promise<string> {
     const env = { ...process.env, PGHOST: HOST, PGPORT: `${this.pgPort}`, PGUSER: USER, PGPASSWORD: this.password };
@@ -65,6 +85,7 @@ export class RunningServer {
   }
 
   async stop(): Promise<void> {
+    this.agent.destroy();
     // To both servers, this means to roll back and stop cleanly.
     if (this.child.kill('SIGINT')) await once(this.child, 'exit');
   }

@@ -66,6 +66,7 @@ async function overhead(bench: Bench, server: RunningServer, path: string, suppl
     pgbench: () => warmPgbench(server, [supplier], 1, 1),
     pg: () => meanMicros(0.5, () => client.query(next())),
     'HTTP and fetch': () => meanMicros(1, () => server.http('/query', JSON.stringify({ sql: next() }))),
+    'HTTP and node:http': () => meanMicros(1, () => server.post('/query', JSON.stringify({ sql: next() }))),
   };
   bench.group('What an indexed count adds to the embedded call, the client included');
   for (const [way, time] of Object.entries(ways)) {
