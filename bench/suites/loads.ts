@@ -38,6 +38,9 @@ function arrowFileOf(dataset: Dataset): Promise<string> {
   });
 }
 
+/** From this scale on, one load takes long enough to be timed well. */
+const SINGLE_RUN_SCALE = 10;
+
 interface Workload {
   readonly name: string;
   readonly target: number;
@@ -57,7 +60,7 @@ async function compareLoads(bench: Bench, { name, target, file, duckdb: statemen
   await bench.compare({
     name,
     target,
-    runs: bench.quick ? 1 : 3,
+    runs: bench.quick || bench.scale >= SINGLE_RUN_SCALE ? 1 : 3,
     before: clear,
     contenders: {
       async bitloom() {
