@@ -1,7 +1,7 @@
 import type { SqlType } from '../core/types.js';
 import type { BytesVector, Vector } from '../core/vector.js';
 import { DistinctSketch } from './distinct-sketch.js';
-import { encodeBytes } from './encoding/bytes-codec.js';
+import { BytesEncoder } from './encoding/bytes-codec.js';
 import { encodeArray } from './encoding/encode-numbers.js';
 import { encodeMessage } from './message-pack.js';
 import type { SealedWriter } from './sealed-writer.js';
@@ -28,6 +28,9 @@ export class ColumnPages {
   private readonly type: SqlType;
   private readonly pages: Uint8Array[] = [];
   private readonly zones: ZoneMap[] = [];
+  private readonly bytes = new BytesEncoder();
+  /** Of the rows that `bytes` holds, if it has any. */
+  private bytesSpread: Spread | undefined;
   private spread = NO_VALUES;
   private rows = 0;
   private nullCount = 0;
@@ -55,14 +58,29 @@ export class ColumnPages {
     this.nullCount += nullCount;
   }
 
-  addBytes(vector: BytesVector): void {
+  /** The length of the byte strings in the page being written. */
+  get pendingBytes(): number {
+    return this.bytes.size;
+  }
+
+  /** Adds rows to a page of byte strings, which `endBytesPage` stores. */
+  appendBytes(vector: BytesVector): void {
+    if (vector.length === 0) return;
+    const spread = bytesSpread(vector, this.type);
+    this.bytesSpread = this.bytesSpread ? joinSpreads(this.bytesSpread, spread) : spread;
     this.sketch.addBytes(vector);
-    this.add(vector.length, vector.nulls, bytesSpread(vector, this.type), (out) => encodeBytes(out, vector));
+    this.bytes.append(vector);
+  }
+
+  endBytesPage(rows: number, nulls: Uint8Array | null): void {
+    this.add(rows, nulls, this.bytesSpread ?? NO_VALUES, (out) => this.bytes.finish(out));
+    this.bytesSpread = undefined;
   }
 
   /** Given the dictionary, if the pages hold positions in one. */
   finish(values?: BytesVector): ColumnDescription {
-    const dictionary = values ? this.store((out) => encodeBytes(out, values)) : null;
+    if (values) this.bytes.append(values);
+    const dictionary = values ? this.store((out) => this.bytes.finish(out)) : null;
     const { rows, nullCount, storedBytes } = this;
     const order = nullCount > 0 ? 'none' : this.spread.order;
     const distinctCount =

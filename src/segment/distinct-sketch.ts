@@ -8,6 +8,10 @@ const SAMPLE_SIZE = 2048;
 
 /** With this share of all possible values seen, further rows could change the estimate too little to matter. */
 const SATURATED = 0.95;
+const ROWS_PER_CHECK = 2048;
+
+/** Long text is told apart by its length and this much of each end. */
+const END_BYTES = 64;
 
 /**
  * Estimates a count of distinct values by adaptive sampling: it keeps the hashes that start with `level` zero bits,
@@ -43,7 +47,10 @@ export class DistinctSketch {
       step: greatestCommonDivisor(greatestCommonDivisor(step, known.step), Math.abs(min - known.min)),
     };
     this.grid = grid;
-    if (this.estimate() < SATURATED * ((grid.max - grid.min) / grid.step + 1)) this.addNumbers(values, count);
+    const enough = SATURATED * ((grid.max - grid.min) / grid.step + 1);
+    for (let start = 0; start < count && this.estimate() < enough; start += ROWS_PER_CHECK) {
+      this.addNumbers(values.subarray(start), Math.min(ROWS_PER_CHECK, count - start));
+    }
   }
 
   addBytes({ offsets, bytes, nulls, length }: BytesVector): void {
@@ -51,7 +58,7 @@ export class DistinctSketch {
     let { level } = this;
     for (let row = 0; row < length; row++) {
       if (nulls !== null && nulls[row] !== 0) continue;
-      const hash = mixBits(hashRange(view, offsets[row], offsets[row + 1], 1));
+      const hash = hashText(view, offsets[row], offsets[row + 1]);
       if (Math.clz32(hash) >= level) level = this.add(hash);
     }
   }
@@ -84,6 +91,12 @@ export class DistinctSketch {
     this.size = 0;
     for (let slot = 0; slot < old.length; slot++) if (old[slot] !== 0) this.insert(old[slot]);
   }
+}
+
+function hashText(view: DataView, start: number, end: number): number {
+  const long = end - start > 2 * END_BYTES;
+  const seed = long ? hashRange(view, start, start + END_BYTES, end - start) : 1;
+  return mixBits(hashRange(view, long ? end - END_BYTES : start, end, seed));
 }
 
 /** The constant keeps 0, the commonest value, from hashing to 0 and so being in every sample. */

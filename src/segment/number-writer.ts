@@ -6,7 +6,7 @@ import { ColumnPages, type ColumnWriter } from './column-pages.js';
 import { paddedLength } from './encoding/bit-packing.js';
 import { encodeFloats, encodeIntegers } from './encoding/encode-numbers.js';
 import { commonStep, profileNumbers } from './encoding/number-profile.js';
-import { fillNullRows, PendingBytes, PendingRows } from './page-buffers.js';
+import { fillNullRows, PendingRows } from './page-buffers.js';
 import type { SealedWriter } from './sealed-writer.js';
 import type { ColumnDescription } from './segment-format.js';
 import { NO_VALUES, numberSpread } from './zone-maps.js';
@@ -17,8 +17,8 @@ export class NumberWriter implements ColumnWriter {
   private readonly floats: boolean;
   private readonly rows = new PendingRows();
   private numbers: Float64Array = new Float64Array(0);
-  /** Takes over from `numbers` for the rest of the page. */
-  private wide: PendingBytes | null = null;
+  /** Whether the page has turned to wide integers. */
+  private wide = false;
 
   constructor(out: SealedWriter, type: SqlType) {
     this.pages = new ColumnPages(out, type);
@@ -26,16 +26,16 @@ export class NumberWriter implements ColumnWriter {
   }
 
   get heldBytes(): number {
-    return this.numbers.byteLength + (this.wide?.byteLength ?? 0);
+    return this.numbers.byteLength + this.pages.pendingBytes;
   }
 
   append(vector: Vector): void {
     if (!this.wide && !this.appendNumbers(vector)) {
       const { rows, numbers: values } = this;
-      this.wide = new PendingBytes();
-      this.wide.append(toBytesVector({ kind: 'number', length: rows.length, nulls: rows.flags(), values }));
+      this.wide = true;
+      this.pages.appendBytes(toBytesVector({ kind: 'number', length: rows.length, nulls: rows.flags(), values }));
     }
-    this.wide?.append(toBytesVector(vector));
+    if (this.wide) this.pages.appendBytes(toBytesVector(vector));
     this.rows.append(vector);
   }
 
@@ -43,13 +43,13 @@ export class NumberWriter implements ColumnWriter {
     const { pages, numbers, wide } = this;
     const count = this.rows.length;
     const nulls = this.rows.flags();
-    if (wide) pages.addBytes(wide.take(nulls));
+    if (wide) pages.endBytesPage(count, nulls);
     else if (!fillNullRows(numbers, nulls, count)) {
       pages.add(count, nulls, NO_VALUES, (out) => encodeIntegers(out, numbers, count));
     } else if (this.floats) this.addFloats(count, nulls);
     else this.addIntegers(count, nulls);
     this.rows.clear();
-    this.wide = null;
+    this.wide = false;
   }
 
   finish(): ColumnDescription {

@@ -11,7 +11,7 @@ import { ColumnPages, type ColumnWriter } from './column-pages.js';
 import { encodeIntegers } from './encoding/encode-numbers.js';
 import { profileNumbers } from './encoding/number-profile.js';
 import { withDoubles } from './encoding/scratch.js';
-import { fillNullRows, PendingBytes, PendingRows } from './page-buffers.js';
+import { fillNullRows, PendingRows } from './page-buffers.js';
 import type { SealedWriter } from './sealed-writer.js';
 import { MAX_VALUE_BYTES } from './segment.js';
 import type { ColumnDescription } from './segment-format.js';
@@ -34,7 +34,6 @@ type DraftPage = Pick<DictionaryVector, 'length' | 'nulls' | 'codes'>;
 export class TextWriter implements ColumnWriter {
   private readonly pages: ColumnPages;
   private readonly rows = new PendingRows();
-  private readonly plain = new PendingBytes();
   /** Null once the dictionary is given up. */
   private interner: ByteInterner | null = new ByteInterner();
   private codes: Int32Array = new Int32Array(0);
@@ -50,17 +49,16 @@ export class TextWriter implements ColumnWriter {
 
   /** Counts a page at its full length, as a reader or a change of encoding may need that much. */
   get heldBytes(): number {
-    if (!this.interner) return this.plain.byteLength;
+    if (!this.interner) return this.pages.pendingBytes;
     return this.interner.byteLength + this.draftBytes + Math.max(this.pageBytes, this.largestDraftBytes);
   }
 
   append(vector: Vector): void {
     const { interner } = this;
-    const size = textBytes(vector);
+    checkValueSizes(vector);
     if (interner) this.intern(interner, vector);
-    else this.plain.append(plainBytes(vector));
+    else this.pages.appendBytes(plainBytes(vector));
     this.rows.append(vector);
-    this.pageBytes += size;
     if (interner && !this.isPromising(interner)) this.dropDictionary(interner);
   }
 
@@ -75,7 +73,7 @@ export class TextWriter implements ColumnWriter {
       this.drafts.push(draft);
       this.draftBytes += draft.codes.byteLength + (draft.nulls?.byteLength ?? 0);
       this.largestDraftBytes = Math.max(this.largestDraftBytes, this.pageBytes);
-    } else this.pages.addBytes(this.plain.take(this.rows.flags()));
+    } else this.pages.endBytesPage(this.rows.length, this.rows.flags());
     this.rows.clear();
     this.pageBytes = 0;
   }
@@ -97,8 +95,12 @@ export class TextWriter implements ColumnWriter {
     const at = this.rows.length;
     this.codes = withCapacity(this.codes, at + vector.length);
     if (vector.kind === 'dictionary' && vector.dictionary.length <= vector.length) {
-      internByEntry(interner, vector, this.codes.subarray(at));
-    } else interner.internAll(plainBytes(vector), this.codes, at);
+      this.pageBytes += internByEntry(interner, vector, this.codes.subarray(at));
+    } else {
+      const plain = plainBytes(vector);
+      interner.internAll(plain, this.codes, at);
+      this.pageBytes += plain.offsets[plain.length] - plain.offsets[0];
+    }
   }
 
   /** The current page, in as little memory as it can take. */
@@ -114,8 +116,11 @@ export class TextWriter implements ColumnWriter {
   private dropDictionary(interner: ByteInterner): void {
     const dictionary = interner.values();
     const expand = (draft: DraftPage): BytesVector => expandDictionary({ kind: 'dictionary', dictionary, ...draft });
-    for (const draft of this.drafts) this.pages.addBytes(expand(draft));
-    this.plain.append(expand(this.draft(interner)));
+    for (const draft of this.drafts) {
+      this.pages.appendBytes(expand(draft));
+      this.pages.endBytesPage(draft.length, draft.nulls);
+    }
+    this.pages.appendBytes(expand(this.draft(interner)));
     this.interner = null;
     this.drafts = [];
     this.codes = new Int32Array(0);
@@ -137,38 +142,46 @@ const translate = perArrayKind((codes: CodeArray, places: Int32Array, values: Fl
   for (let row = 0; row < codes.length; row++) values[row] = places[codes[row]];
 });
 
-/** Looks each entry of the vector's dictionary up once, and only if a row uses it. */
-function internByEntry(
-  interner: ByteInterner,
-  { codes, dictionary, nulls, length }: DictionaryVector,
-  out: Int32Array,
-): void {
-  const { offsets, bytes } = dictionary;
+/** Looks each entry of the vector's dictionary up once, and only if a row uses it. Returns the rows' total length. */
+function internByEntry(interner: ByteInterner, vector: DictionaryVector, out: Int32Array): number {
+  const { offsets, bytes, length } = vector.dictionary;
   const view = dataViewOf(bytes);
-  const known = new Int32Array(dictionary.length).fill(-1);
-  for (let row = 0; row < length; row++) {
-    if (nulls !== null && nulls[row] !== 0) continue;
-    const entry = codes[row];
-    if (known[entry] < 0) known[entry] = interner.intern(bytes, view, offsets[entry], offsets[entry + 1]);
-    out[row] = known[entry];
-  }
+  const codeOf = (entry: number): number => interner.intern(bytes, view, offsets[entry], offsets[entry + 1]);
+  const codes = vector.codes.subarray(0, vector.length);
+  return recode(codes)(codes, vector.nulls, offsets, new Int32Array(length).fill(-1), codeOf, out);
 }
 
-/** The total length of the rows' text. Refuses a value that is too long. */
-function textBytes(vector: Vector): number {
-  const { offsets } = vector.kind === 'dictionary' ? vector.dictionary : (vector as BytesVector);
-  const codes = vector.kind === 'dictionary' ? vector.codes : null;
-  if (!codes && offsets[vector.length] - offsets[0] <= MAX_VALUE_BYTES) return offsets[vector.length] - offsets[0];
-  let total = 0;
+const recode = perArrayKind(
+  (
+    codes: CodeArray,
+    nulls: Uint8Array | null,
+    offsets: Int32Array,
+    known: Int32Array,
+    codeOf: (entry: number) => number,
+    out: Int32Array,
+  ): number => {
+    let size = 0;
+    for (let row = 0; row < codes.length; row++) {
+      if (nulls !== null && nulls[row] !== 0) continue;
+      const entry = codes[row];
+      if (known[entry] < 0) known[entry] = codeOf(entry);
+      out[row] = known[entry];
+      size += offsets[entry + 1] - offsets[entry];
+    }
+    return size;
+  },
+);
+
+function checkValueSizes(vector: Vector): void {
+  const { offsets, length } = vector.kind === 'dictionary' ? vector.dictionary : (vector as BytesVector);
+  if (offsets[length] - offsets[0] <= MAX_VALUE_BYTES) return;
   for (let row = 0; row < vector.length; row++) {
     if (vector.nulls?.[row]) continue;
-    const entry = codes ? codes[row] : row;
+    const entry = vector.kind === 'dictionary' ? vector.codes[row] : row;
     const size = offsets[entry + 1] - offsets[entry];
     if (size > MAX_VALUE_BYTES) {
       const message = `a text value of ${size} bytes is over the limit of ${MAX_VALUE_BYTES / 2 ** 20} MiB`;
       throw new BitloomError('limit', message, { sqlState: '54000' });
     }
-    total += size;
   }
-  return total;
 }

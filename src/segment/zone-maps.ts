@@ -34,9 +34,10 @@ function bytesOrder(vector: BytesVector): Spread['order'] {
 }
 
 export function bytesSpread(vector: BytesVector, type: SqlType): Spread {
-  const { nulls, length } = vector;
-  const order = nulls ? 'none' : bytesOrder(vector);
-  const first = nulls ? nulls.subarray(0, length).indexOf(0) : 0;
+  const { length } = vector;
+  const nulls = vector.nulls?.subarray(0, length);
+  const order = nulls?.includes(1) ? 'none' : bytesOrder(vector);
+  const first = nulls?.indexOf(0) ?? 0;
   if (first < 0) return NO_VALUES;
   const [least, greatest] = order === 'none' ? extremeRows(vector, first) : [0, length - 1];
   return { bounds: boundsAt(vector, least, greatest, type), order };

@@ -21,36 +21,12 @@ export function widthOf(max: number): number {
   return max < 2 ** 32 ? 32 - Math.clz32(max) : 64 - Math.clz32(max / 2 ** 32);
 }
 
-type Packer = (values: Float64Array, words: Int32Array, base: number, scale: number) => void;
 type Unpacker = (words: Int32Array, wordCount: number, out: NumberArray, base: number, step: number) => void;
 
-const packers: Packer[] = [];
 const unpackers: Unpacker[] = [];
 
 function lines(count: number, line: (index: number) => string): string {
   return Array.from({ length: count }, (_, index) => line(index)).join('\n');
-}
-
-function packerSource(width: number, stepped: boolean): string {
-  const partsOfWord: string[][] = Array.from({ length: width }, () => []);
-  for (let field = 0; field < GROUP; field++) {
-    const word = (field * width) >>> 5;
-    const shift = (field * width) & 31;
-    partsOfWord[word].push(`code${field} << ${shift}`);
-    if (shift + width > 32) partsOfWord[word + 1].push(`code${field} >>> ${32 - shift}`);
-  }
-  const code = (field: number): string => {
-    const distance = `(values[(row + ${field}) | 0] - base)`;
-    return stepped ? `(${distance} * scale + 0.5)` : distance;
-  };
-  return `function pack${width}(values, words, base, scale) {
-    base = +base;
-    scale = +scale;
-    for (let at = 0, row = 0; at < words.length; at = (at + ${width}) | 0, row = (row + ${GROUP}) | 0) {
-      ${lines(GROUP, (field) => `const code${field} = ${code(field)} | 0;`)}
-      ${lines(width, (word) => `words[(at + ${word}) | 0] = ${partsOfWord[word].join(' | ')};`)}
-    }
-  }`;
 }
 
 function fieldSource(field: number, width: number): string {
@@ -84,10 +60,26 @@ export function pack(values: Float64Array, count: number, width: number, base: n
   const words = new Int32Array(packedWords(count, width));
   if (width === 0) return words;
   values.fill(base, count, paddedLength(count));
-  const key = width * 2 + Number(step !== 1);
-  packers[key] ??= compileKernel(packerSource(width, step !== 1));
-  packers[key](values, words, base, 1 / step);
+  packWords(values, words, width, base, 1 / step);
   return words;
+}
+
+/** One loop serves every width: a load meets most of them, and compiling one for each costs more than it saves. */
+function packWords(values: Float64Array, words: Int32Array, width: number, base: number, scale: number): void {
+  const origin = +base;
+  const factor = +scale;
+  let row = 0;
+  let bits = 0;
+  let code = 0;
+  for (let at = 0; at < words.length; at++) {
+    let word = bits === 0 ? 0 : code >>> (width - bits);
+    for (; bits < 32; bits = (bits + width) | 0, row = (row + 1) | 0) {
+      code = ((values[row] - origin) * factor + 0.5) | 0;
+      word |= code << bits;
+    }
+    words[at] = word;
+    bits -= 32;
+  }
 }
 
 export function unpack(words: Int32Array, { width, base, step }: PackedLayout, count: number, out: NumberArray): void {

@@ -2,7 +2,8 @@ import { createRequire } from 'node:module';
 import type * as Lz4 from 'lz4-napi';
 import { copyBytes } from '../../core/bytes.js';
 import type { BytesVector } from '../../core/vector.js';
-import type { VectorBuilder } from '../../core/vector-builder.js';
+import { type VectorBuilder, withCapacity } from '../../core/vector-builder.js';
+import { checkVectorBytes } from '../../core/vector-ops.js';
 import { Slot } from '../cache.js';
 import type { SealedFile } from '../sealed-file.js';
 import type { SealedWriter } from '../sealed-writer.js';
@@ -35,30 +36,94 @@ function expand(stored: Uint8Array, length: number): Uint8Array {
   return stored.length === length ? stored : lz4().uncompressSync(stored);
 }
 
-/** The vector's first offset must be 0. Its NULLs are not stored. */
-export function encodeBytes(out: SealedWriter, { offsets, bytes, length }: BytesVector): BytesLayout {
-  const size = offsets[length];
-  const count = blockCount(size);
-  const starts = new Float64Array(count + 1);
-  for (let first = 0; first < count; first += BLOCKS_PER_READ) {
+/** Compresses byte strings as they come, while they are still in the processor's cache. NULL rows are left empty. */
+export class BytesEncoder {
+  private rows = 0;
+  private offsets: Int32Array = new Int32Array(1);
+  /** The start of a block that is not yet full. */
+  private partial: Uint8Array = new Uint8Array(0);
+  private partialLength = 0;
+  private pieces: Uint8Array[] = [];
+  private blockLengths: number[] = [];
+
+  /** The length of the values so far. */
+  get size(): number {
+    return this.offsets[this.rows];
+  }
+
+  append({ offsets: starts, bytes, nulls, length }: BytesVector): void {
+    checkVectorBytes(this.size + starts[length] - starts[0]);
+    this.offsets = withCapacity(this.offsets, this.rows + length + 1);
+    for (let row = 0; row < length; row++) {
+      const end = nulls ? nextFilledNull(starts, nulls, row, length) : length;
+      shiftOffsets(starts, row, end, this.offsets, this.rows);
+      this.write(bytes.subarray(starts[row], starts[end]));
+      this.rows += end - row;
+      if (end < length) this.offsets[this.rows + 1] = this.offsets[this.rows++];
+      row = end;
+    }
+  }
+
+  /** Stores the values, and starts afresh. */
+  finish(out: SealedWriter): BytesLayout {
+    const { size, rows } = this;
+    this.compress(this.partial.subarray(0, this.partialLength));
+    const starts = new Float64Array(this.blockLengths.length + 1).fill(out.size);
+    for (const [block, length] of this.blockLengths.entries()) starts[block + 1] = starts[block] + length;
+    for (const piece of this.pieces) out.extend(piece);
+    this.rows = 0;
+    this.partialLength = 0;
+    this.pieces = [];
+    this.blockLengths = [];
+    const offsets = encodeArray(out, this.offsets, rows + 1);
+    return { kind: 'bytes', size, offsets, blocks: encodeArray(out, starts, starts.length) };
+  }
+
+  private write(bytes: Uint8Array): void {
+    const head = Math.min(bytes.length, TEXT_BLOCK_BYTES - this.partialLength);
+    this.hold(bytes, 0, head);
+    if (this.partialLength < TEXT_BLOCK_BYTES) return;
+    this.compress(this.partial.subarray(0, TEXT_BLOCK_BYTES));
+    this.partialLength = 0;
+    const tail = bytes.length - ((bytes.length - head) % TEXT_BLOCK_BYTES);
+    for (let at = head; at < tail; at += compressed.length) {
+      this.compress(bytes.subarray(at, Math.min(at + compressed.length, tail)));
+    }
+    this.hold(bytes, tail, bytes.length);
+  }
+
+  private hold(bytes: Uint8Array, start: number, end: number): void {
+    this.partial = withCapacity(this.partial, this.partialLength + end - start);
+    copyBytes(bytes, start, end, this.partial, this.partialLength);
+    this.partialLength += end - start;
+  }
+
+  /** Up to `BLOCKS_PER_READ` blocks. */
+  private compress({ buffer, byteOffset, length }: Uint8Array): void {
     let filled = 0;
-    for (let block = first; block < Math.min(count, first + BLOCKS_PER_READ); block++) {
-      const raw = Buffer.from(bytes.buffer, bytes.byteOffset + block * TEXT_BLOCK_BYTES, rawLength(size, block));
+    for (let block = 0; block < blockCount(length); block++) {
+      const raw = Buffer.from(buffer, byteOffset + block * TEXT_BLOCK_BYTES, rawLength(length, block));
       const shrunk = lz4().compressSync(raw);
       const stored = shrunk.length < raw.length ? shrunk : raw;
-      starts[block] = out.size + filled;
-      compressed.set(stored, filled);
+      copyBytes(stored, 0, stored.length, compressed, filled);
+      this.blockLengths.push(stored.length);
       filled += stored.length;
     }
-    out.extend(compressed.slice(0, filled));
+    this.pieces.push(compressed.slice(0, filled));
   }
-  starts[count] = out.size;
-  return {
-    kind: 'bytes',
-    size,
-    offsets: encodeArray(out, offsets, length + 1),
-    blocks: encodeArray(out, starts, count + 1),
-  };
+}
+
+/** The first NULL row from `row` on that has bytes, or else `length`. */
+function nextFilledNull(starts: Int32Array, nulls: Uint8Array, row: number, length: number): number {
+  let at = row;
+  while (at < length && (nulls[at] === 0 || starts[at + 1] === starts[at])) at++;
+  return at;
+}
+
+/** Continues `offsets`, which is filled up to `at`, with rows `start` up to `end`. */
+function shiftOffsets(starts: Int32Array, start: number, end: number, offsets: Int32Array, at: number): void {
+  const shift = offsets[at] - starts[start];
+  for (let row = start + 1, to = at + 1; row <= end; row++, to++) offsets[to] = starts[row] + shift;
 }
 
 export function decodeBytes(
