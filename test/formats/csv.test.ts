@@ -276,3 +276,27 @@ test("rejects cannot go into the database's directory", async () => {
   const load = db.load('t', loader.file('data.csv', 'a\n1\n'), { rejects: box.path('test.db/bad.csv') });
   expect((await failure(load)).message).toContain('own directory');
 });
+
+test.each([
+  ['a title', 'Regions\nExported today\n\n0|AFRICA| lar |\n1|ASIA|ges|\n'],
+  ['a padded title', 'Regions|||\n0|AFRICA| lar |\n1|ASIA|ges|\n'],
+  ['a space after each delimiter', '0| AFRICA|  lar | \n1| ASIA| ges|\n'],
+  ['an extra delimiter', '0|AFRICA| lar ||\n1|ASIA|ges||\n'],
+])('a .tbl file with %s gives the clean table', async (_, text) => {
+  const loaded = await loader.loadFrom(Object.assign(new PassThrough().end(text), { path: 'region.tbl' }));
+  expect(loaded.schema).toMatch(/^r_regionkey INT/);
+  expect(loaded.lines).toEqual(['0|AFRICA| lar ', '1|ASIA|ges']);
+  expect(loaded.notes.join().includes('above the rows')).toBe(text.startsWith('Regions'));
+});
+
+test('sparse first rows and leading spaces of a .tbl file are data', async () => {
+  expect((await loader.load('a||\nb|2|\n', { name: 'data.tbl' })).rows).toBe(2);
+  expect((await loader.load('1| a|\n2| b|\n', { name: 'data.tbl' })).lines).toEqual(['1| a', '2| b']);
+});
+
+test('a last row of totals gets a note, unless it is rejected', async () => {
+  const notes = async (text: string, options = {}) => (await loader.load(text, options)).notes.join();
+  expect(await notes('city,n\nRome,1\nOslo,2\n"Total",3\n,\n')).toContain('looks like totals');
+  expect(await notes('city,n\nTotal,1\nTotal Recall,2\n')).toBe('');
+  expect(await notes('id,n\n1,1\nTotal,1\n', { into: 'id INT, n INT', rejects: loader.path('bad.csv') })).toBe('');
+});

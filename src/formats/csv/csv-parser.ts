@@ -57,7 +57,8 @@ export class CsvParser extends RecordParser {
     this.plain = fields.map((index) =>
       index >= 0 && isPlain(this.columns[index], dialect) ? { column: this.columns[index], index } : undefined,
     );
-    const syntax = { delimiter: this.tokenizer.delimiter, quote: this.tokenizer.quote, trim: dialect.trim };
+    const { delimiter, quote } = this.tokenizer;
+    const syntax = { delimiter, quote, trim: dialect.trim || dialect.spaced };
     this.readers = Array.from({ length: Math.ceil(fields.length / FIELDS_PER_READER) }, (_, reader) =>
       compileFields(this.plain, reader * FIELDS_PER_READER, syntax),
     );

@@ -11,6 +11,8 @@ export interface Dialect {
   /** The unquoted fields that stand for NULL. */
   readonly nulls: readonly string[];
   readonly trim: boolean;
+  /** One space follows each delimiter, and is no part of the field. */
+  readonly spaced: boolean;
   readonly keepBlankRows: boolean;
   /** As in PostgreSQL: no spaces around quotes, no delimiter after the last field, and `\.` is no row. */
   readonly strict: boolean;
@@ -31,6 +33,7 @@ export function statedDialect(format: InputFormat, options: ReadOptions): Dialec
     backslashes,
     nulls: strict || backslashes ? (stated ?? [backslashes ? '\\N' : '']) : ['', ...(stated ?? [])],
     trim: options.trim ?? false,
+    spaced: false,
     keepBlankRows: options.keepBlankRows ?? strict,
     strict,
   };

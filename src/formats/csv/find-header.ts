@@ -50,6 +50,16 @@ export function findHeader(
   return stated || (index > 0 && looksLikeNames(rows[0].fields)) ? rows[0] : undefined;
 }
 
+/** In a file with no header, the rows above the data. Each is one phrase, where the data has none or has more fields. */
+export function countTitleRows({ rows }: Sample): number {
+  const isPhrase = ({ fields: [first, ...rest] }: SampleRow): boolean =>
+    !looksLikeValue(first) && rest.every((field) => field.trim() === '');
+  const count = rows.slice(0, MAX_TITLE_ROWS + 1).findIndex((row) => !isPhrase(row));
+  const below = rows.slice(count);
+  const apart = (row: SampleRow): boolean => row.fields.length === 1 || standsOut(row, below);
+  return count > 0 && filled(below[0]) > 1 && rows.slice(0, count).every(apart) ? count : 0;
+}
+
 function filled({ fields }: SampleRow): number {
   return fields.filter((field) => field.trim() !== '').length;
 }

@@ -39,8 +39,9 @@ export function sampleCsv(chunk: Chunk, format: InputFormat, options: ReadOption
   if (stated.strict || format === 'tbl') {
     const rows = readRows(chunk, stated, start);
     const vouched = stated.strict || options.format || options.delimiter || options.quote !== undefined;
-    if (vouched || !isSavedAsCsv(rows)) return { dialect: stated, rows, start };
-    return sampleCsv(chunk, 'csv', options);
+    if (!vouched && isSavedAsCsv(rows)) return sampleCsv(chunk, 'csv', options);
+    const padding = stated.strict || options.trim !== undefined ? undefined : paddingOf(rows);
+    return { dialect: { ...stated, ...padding }, rows, start };
   }
 
   // Excel's way to name the delimiter.
@@ -64,6 +65,17 @@ export function sampleCsv(chunk: Chunk, format: InputFormat, options: ReadOption
 function isSavedAsCsv(rows: readonly SampleRow[]): boolean {
   const isQuoted = (field: string): boolean => /^".*"$/.test(field);
   return rows.length > 0 && rows.every(({ fields }) => fields.length === 1 || fields.every(isQuoted));
+}
+
+/** Spaces belong to the text of a .tbl file, unless every delimiter has one after it, or on both sides. */
+function paddingOf(rows: readonly SampleRow[]): Partial<Dialect> | undefined {
+  const split = rows.map(({ fields }) => fields).filter((fields) => fields.length > 1);
+  const after = split.flatMap((fields) => fields.slice(1, fields.at(-1) === '' ? -1 : undefined));
+  if (!after.every((field) => field.startsWith(' '))) return undefined;
+  // One column of text may well start with a space in every row.
+  if (after.length <= split.length && !after.some(looksLikeValue)) return undefined;
+  const both = split.every((fields) => fields.slice(0, -1).every((field) => field.endsWith(' ')));
+  return both ? { trim: true } : { spaced: true };
 }
 
 /** The usual way first, since it wins a tie. */

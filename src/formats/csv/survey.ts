@@ -5,7 +5,7 @@ import { MAX_FIELDS, tooManyFields } from '../limits.js';
 import type { InputFormat, ReadOptions } from '../read-options.js';
 import { type Chunk, NOT_UTF8 } from '../records/chunk.js';
 import type { Dialect } from './dialect.js';
-import { findHeader } from './find-header.js';
+import { countTitleRows, findHeader } from './find-header.js';
 import { type Place, type SampleRow, sampleCsv, usualWidth } from './sniff.js';
 
 export interface SurveyRequest {
@@ -24,7 +24,9 @@ export interface CsvSurvey {
   readonly header: readonly string[] | undefined;
   /** The count of fields, without those at the end that are always empty. */
   readonly width: number;
-  /** Lines above the header that hold something. */
+  /** As `width`, but without any number of empty fields at the end. */
+  readonly filledWidth: number;
+  /** Lines above the header, or above a .tbl file's rows, that hold something. */
   readonly titleRows: number;
   /** Where the rows start. */
   readonly start: Place;
@@ -40,18 +42,22 @@ export function surveyCsv({ file, head, format, options, columns }: SurveyReques
   const headless =
     options.header === undefined ? dialect.strict || format === 'tbl' || format === 'text' : !options.header;
   const header = headless ? undefined : findHeader(sample, columns, options.header === true);
+  const tblTitleRows = format === 'tbl' && !dialect.strict ? countTitleRows(sample) : 0;
+  const body = rows.slice(header ? rows.indexOf(header) : tblTitleRows);
+  const firstRow = tblTitleRows > 0 ? body[0].start : sample.start;
   // With no row to count the fields of, there is nothing to read.
-  const start = header?.next ?? (rows.length === 0 && !columns ? { offset: head.length, lines: 0 } : sample.start);
+  const start = header?.next ?? (rows.length === 0 && !columns ? { offset: head.length, lines: 0 } : firstRow);
   if (wideText || !isUtf8(head.block.subarray(0, (header ?? rows[0])?.next.offset ?? 0))) {
     const firstIsRow = !wideText && !header && columns;
     if (!firstIsRow) throw new BitloomError('data', `${file}, line 1: ${NOT_UTF8}`, { file, line: 1 });
   }
-  const body = header ? rows.slice(rows.indexOf(header)) : rows;
-  let width = header?.fields.length ?? usualWidth(rows);
-  if (width > MAX_FIELDS + 1) throw tooManyFields(file);
+  const written = header?.fields.length ?? usualWidth(body);
+  if (written > MAX_FIELDS + 1) throw tooManyFields(file);
   const isEmptyAt = ({ fields }: SampleRow, column: number): boolean => (fields[column] ?? '').trim() === '';
-  const least = header ? 1 : Math.max(1, width - 1);
-  while (width > least && body.every((row) => isEmptyAt(row, width - 1))) width--;
+  let filledWidth = written;
+  while (filledWidth > 1 && body.every((row) => isEmptyAt(row, filledWidth - 1))) filledWidth--;
+  const width = header ? filledWidth : Math.max(filledWidth, written - 1);
   if (width > MAX_FIELDS) throw tooManyFields(file);
-  return { dialect, header: header?.fields.slice(0, width), width, titleRows: rows.length - body.length, start };
+  const titleRows = rows.length - body.length;
+  return { dialect, header: header?.fields.slice(0, width), width, filledWidth, titleRows, start };
 }

@@ -63,8 +63,10 @@ export class Tokenizer {
     return false;
   }
 
-  /** Reads the field that starts at `from`, and returns the position of the delimiter or line end after it. */
-  read(from: number): number {
+  /** Reads the field that starts at `at`, and returns the position of the delimiter or line end after it. */
+  read(at: number): number {
+    const spaced = this.dialect.spaced && at > 0 && this.bytes[at - 1] === this.delimiter && this.bytes[at] === SPACE;
+    const from = spaced ? at + 1 : at;
     this.lines = 0;
     this.fault = undefined;
     const first = this.dialect.strict ? from : this.skipBlanks(from);

@@ -167,8 +167,9 @@ class TableLoad {
     // A stream has no name, so that of the table stands in.
     const spec = this.scope.standardSchemas?.(extension === 'tbl' ? stem : this.table.toLowerCase());
     if (!spec || this.options.columns || (await this.formatOf(input)) !== 'tbl') return undefined;
-    const { width } = await survey(input, 'tbl', undefined, this.options, this.scope.store.pool);
-    return width === spec.columns.length || width === 0 ? spec : undefined;
+    const { width, filledWidth } = await survey(input, 'tbl', undefined, this.options, this.scope.store.pool);
+    const count = spec.columns.length;
+    return (filledWidth <= count && count <= width) || width === 0 ? spec : undefined;
   }
 
   private spec({ destination }: Load, standard: TableSpec | undefined): TableSpec {

@@ -83,7 +83,9 @@ export async function csvShape(input: Input, format: InputFormat, load: Load): P
     sample: chunkOf(head.text.subarray(start.offset), head.last),
     notes:
       titleRows > 0
-        ? [`${file}: passed over ${titleRows === 1 ? 'a line' : `${titleRows} lines`} above the header`]
+        ? [
+            `${file}: passed over ${titleRows === 1 ? 'a line' : `${titleRows} lines`} above the ${header ? 'header' : 'rows'}`,
+          ]
         : [],
     findCut: (text) => findCsvCut(text, dialect),
   };

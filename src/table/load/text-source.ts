@@ -1,5 +1,6 @@
 import { mapInOrder } from '../../core/concurrency.js';
 import { BitloomError } from '../../core/errors.js';
+import { endsWithTotals } from '../../formats/csv/totals-row.js';
 import type { Input } from '../../formats/input/input.js';
 import { MAX_RECORD_BYTES, recordTooLong } from '../../formats/limits.js';
 import type { InputFormat } from '../../formats/read-options.js';
@@ -20,15 +21,15 @@ interface Parsed {
 export class TextSource implements RowSource {
   readonly input: Input;
   readonly unit = 'line';
-  readonly notes: readonly string[];
   private readonly load: Load;
   private readonly shape: TextShape;
   private readonly rules: FieldRules;
+  /** Whether the last row loaded looks like one of totals. */
+  private hasTotals = false;
 
   private constructor(input: Input, format: InputFormat, shape: TextShape, load: Load) {
     const { options, destination } = load;
     this.input = input;
-    this.notes = shape.notes;
     this.load = load;
     this.shape = shape;
     const machineMade = shape.layout.kind === 'json' || format === 'tbl' || format === 'text';
@@ -37,6 +38,11 @@ export class TextSource implements RowSource {
       ruledOut: machineMade && !options.decimal ? Reading.comma : 0,
       keepGoing: options.rejects !== undefined,
     };
+  }
+
+  get notes(): readonly string[] {
+    const totals = `${this.input.name}: the last row looks like totals, and was loaded as data; delete it if it is not`;
+    return this.hasTotals ? [...this.shape.notes, totals] : this.shape.notes;
   }
 
   /** Also gathers the evidence of the first rows. */
@@ -78,6 +84,7 @@ export class TextSource implements RowSource {
         const { result, columns, output } = parsed;
         const unfinished = chunk.block.subarray(result.consumed, chunk.length);
         leftover = unfinished.length > 0 ? new Leftover(unfinished) : undefined;
+        this.lookForTotals(chunk, result);
         blocks.give(chunk.block);
         this.learn(parsed, lines);
         if (closed && (result.batches.length > 0 || result.closed)) throw this.badArray('goes on after its end', lines);
@@ -114,6 +121,13 @@ export class TextSource implements RowSource {
     const spellings = new Map(result.newColumns.toReversed().map((name) => [name.toLowerCase(), name]));
     const distinct = result.newColumns.filter((name) => spellings.get(name.toLowerCase()) === name);
     if (distinct.length > 0) destination.byName(distinct, file);
+  }
+
+  private lookForTotals({ block }: Chunk, { consumed, badRows }: ParsedChunk): void {
+    const { layout } = this.shape;
+    if (layout.kind !== 'csv' || layout.dialect.strict) return;
+    const rejected = badRows.some((row) => endsWithTotals(row.text, layout.dialect));
+    this.hasTotals = !rejected && (endsWithTotals(block.subarray(0, consumed), layout.dialect) ?? this.hasTotals);
   }
 
   private badArray(fault: string, lines: number): BitloomError {
