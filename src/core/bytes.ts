@@ -69,11 +69,6 @@ export function dataViewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
-/** Whether a byte of UTF-8 belongs to a character that started before it. */
-export function isContinuation(byte: number): boolean {
-  return (byte & 0xc0) === 0x80;
-}
-
 const utf8Slice = (Buffer.prototype as { utf8Slice(start: number, end: number): string }).utf8Slice;
 
 export function decodeText(bytes: Uint8Array, start: number, end: number): string {
