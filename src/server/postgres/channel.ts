@@ -15,6 +15,14 @@ const MESSAGES_PER_TURN = 32;
 /** How long the last message has to reach a client that is being dropped. */
 const LINGER_MILLISECONDS = 1000;
 
+/** The channels that have read bytes in this turn of the event loop. */
+const arrived: Channel[] = [];
+
+/** Woken together, their statements take each step in turn, which keeps that step's code in the processor's cache. */
+function wakeArrived(): void {
+  for (const channel of arrived.splice(0)) channel.wake();
+}
+
 /** One client's socket, as messages in and out with back-pressure both ways. */
 export class Channel {
   readonly framer = new Framer(MAX_START_UP_SIZE);
@@ -148,7 +156,9 @@ export class Channel {
   private readonly onData = (chunk: Buffer): void => {
     this.framer.push(chunk);
     if (this.framer.buffered > READ_AHEAD_BYTES) this.socket.pause();
-    this.wake();
+    if (arrived.push(this) === 1) setImmediate(wakeArrived);
+    // Queued behind the waking, so that a short statement is answered in this same turn.
+    this.flushSoon();
   };
 
   private readonly onFlushDue = (): void => {
