@@ -10,6 +10,9 @@ const CLIENT = { user: 'bitloom', database: 'bitloom' };
 /** An answer is held back up to this size, so that most errors can still get their own status. */
 const HELD_BYTES = 64 * 1024;
 
+/** A signal is slow to make and to use for the first time, so an unused one passes to the connection's next request. */
+const spareControllers = new WeakMap<Socket, AbortController>();
+
 type Part = string | Uint8Array;
 
 /** One request: its session, its time limits, and its bytes in and out. */
@@ -18,8 +21,9 @@ export class Exchange {
   readonly signal: AbortSignal;
   readonly service: Service;
   private readonly request: IncomingMessage;
+  private readonly socket: Socket;
   private readonly response: ServerResponse;
-  private readonly controller = new AbortController();
+  private readonly controller: AbortController;
   private readonly timeLimit: Alarm;
   private readonly patience: Alarm;
   private readonly started = performance.now();
@@ -28,8 +32,11 @@ export class Exchange {
     const { statementTimeout, clientTimeout } = service.limits;
     this.service = service;
     this.request = request;
+    this.socket = request.socket;
     this.response = response;
     this.session = service.openSession(CLIENT);
+    this.controller = spareControllers.get(this.socket) ?? new AbortController();
+    spareControllers.delete(this.socket);
     this.signal = this.controller.signal;
     this.timeLimit = new Alarm(statementTimeout, () => this.controller.abort(statementTimedOut(statementTimeout)));
     this.patience = new Alarm(clientTimeout, () => this.drop());
@@ -82,7 +89,7 @@ export class Exchange {
   }
 
   uses(socket: Socket): boolean {
-    return this.request.socket === socket;
+    return this.socket === socket;
   }
 
   drop(): void {
@@ -96,6 +103,7 @@ export class Exchange {
     this.patience.dispose();
     this.service.metrics.statementEnded('http', this.started);
     await this.session.close();
+    if (!this.signal.aborted) spareControllers.set(this.socket, this.controller);
   }
 
   private readonly onClose = (): void => {
