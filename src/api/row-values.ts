@@ -1,6 +1,6 @@
 // From the engine's values to those that users see.
 import { isAscii } from 'node:buffer';
-import { decodeText } from '../core/bytes.js';
+import { decodeAscii } from '../core/bytes.js';
 import { formatValue } from '../core/text-values.js';
 import type { SqlType } from '../core/types.js';
 import type { Scalar } from '../core/values.js';
@@ -54,7 +54,7 @@ export function presentVector<T>(vector: Vector, type: SqlType, presenter: Prese
   } else if (vector.kind === 'bytes' && type.kind === 'text' && isAscii(textOf(vector))) {
     // One decoding, cut up, is much quicker than one for each value.
     const { offsets } = vector;
-    const text = decodeText(vector.bytes, offsets[0], offsets[length]);
+    const text = decodeAscii(vector.bytes, offsets[0], offsets[length]);
     for (let row = 0; row < length; row++) {
       shown[row] = nulls?.[row] ? null : present(text.slice(offsets[row] - offsets[0], offsets[row + 1] - offsets[0]));
     }

@@ -75,6 +75,11 @@ export function decodeText(bytes: Uint8Array, start: number, end: number): strin
   return utf8Slice.call(bytes, start, end);
 }
 
+/** A long result lies outside V8's heap, which would map fresh pages for it, and fault on each. */
+export function decodeAscii(bytes: Uint8Array, start: number, end: number): string {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1', start, end);
+}
+
 /** Room for any wide integer: a header and 256 bits. */
 export const MAX_WIDE_BYTES = 33;
 /** The header of zero. */

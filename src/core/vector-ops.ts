@@ -1,6 +1,7 @@
 import { arrayKind, arrayTypeOf, perArrayKind } from './array-kernels.js';
 import { bytesOf, copyBytes, copyViewed, dataViewOf } from './bytes.js';
 import { BitloomError } from './errors.js';
+import { gatherShortBytes } from './short-entries.js';
 import { sum } from './sum.js';
 import type { SqlType } from './types.js';
 import type { Value } from './values.js';
@@ -112,7 +113,8 @@ export function expandDictionary(vector: DictionaryVector, allocate = allocateNe
   const { codes, dictionary, length, nulls } = vector;
   const rows = copyNumbers(codes, length, scratch<Int32Array>(Int32Array, length));
   if (nulls) for (let row = 0; row < length; row++) rows[row] |= -nulls[row];
-  return gatherBytes(dictionary, rows, length, nulls, allocate);
+  const short = gatherShortBytes(dictionary, rows, allocate);
+  return short ? { kind: 'bytes', length, nulls, ...short } : gatherBytes(dictionary, rows, length, nulls, allocate);
 }
 
 /** Copies `count` numbers to `to`, from `at` on, and returns it. `set` is slow on shared memory, so bytes go if they can. */

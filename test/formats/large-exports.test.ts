@@ -19,6 +19,7 @@ const COLUMNS = {
   day: "DATE '1965-01-01' + (i % 3000)::INT",
   taken: "TIMESTAMP '1969-12-31' + to_microseconds(i * 1000003)",
   sensor: "CASE WHEN i % 7 > 0 THEN 'sensor-' || i % 5000 END",
+  mode: "CASE WHEN i % 11 > 0 THEN repeat('x', i % 17) END",
   note: "repeat('é', i % 2 * 70) || md5(i::TEXT)[:i % 9 + 1] || '\",'",
 };
 

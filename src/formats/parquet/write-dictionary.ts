@@ -26,7 +26,8 @@ export function dictionaryOf(vector: Vector, type: SqlType, allocate: Allocate):
   if (vector.kind === 'bytes') return ofBytes(vector, most, allocate);
   const values = vector.kind === 'number' ? vector.values : vector.codes;
   const trial = Math.min(vector.length, TRIAL_ROWS);
-  if (vector.kind === 'number' && !numberValues(values, trial, trial * MAX_TRIAL_DISTINCT, allocate)) return undefined;
+  const needsTrial = vector.kind === 'number' && !isNarrow(values);
+  if (needsTrial && !numberValues(values, trial, trial * MAX_TRIAL_DISTINCT, allocate)) return undefined;
   const found = numberValues(values, vector.length, most, allocate);
   if (!found) return undefined;
   const { firstRows, codes } = found;
@@ -52,15 +53,39 @@ function numberValues(
   most: number,
   allocate: Allocate,
 ): { readonly firstRows: Int32Array; readonly codes: Int32Array } | undefined {
-  const slots = allocate<Int32Array>(Int32Array, 4 << (32 - Math.clz32(most))).fill(-1);
   const firstRows = allocate<Int32Array>(Int32Array, Math.floor(most));
-  const distinct = allocate(arrayTypeOf(values), firstRows.length);
   const codes = allocate<Int32Array>(Int32Array, length);
-  const count = numberByHashing(values)(values, slots, distinct, firstRows, codes);
+  const slotCount = isNarrow(values) ? 256 ** values.BYTES_PER_ELEMENT : 4 << (32 - Math.clz32(most));
+  const slots = allocate<Int32Array>(Int32Array, slotCount).fill(-1);
+  const count = isNarrow(values)
+    ? numberDirectly(values)(values, slots, firstRows, codes)
+    : numberByHashing(values)(values, slots, allocate(arrayTypeOf(values), firstRows.length), firstRows, codes);
   return count < 0 ? undefined : { firstRows: firstRows.subarray(0, count), codes };
 }
 
-/** `slots` is a table of codes with open addressing. Returns how many there are, or -1 if `distinct` has no room. */
+/** Whether a table can have a slot for every possible value. */
+function isNarrow(values: NumberArray): boolean {
+  return values.BYTES_PER_ELEMENT <= 2;
+}
+
+/** `slots` holds each value's code. Returns how many there are, or -1 if `firstRows` has no room. */
+const numberDirectly = perArrayKind(
+  (values: NumberArray, slots: Int32Array, firstRows: Int32Array, codes: Int32Array): number => {
+    let count = 0;
+    for (let row = 0; row < codes.length; row++) {
+      const value = values[row];
+      if (slots[value] < 0) {
+        if (count === firstRows.length) return -1;
+        firstRows[count] = row;
+        slots[value] = count++;
+      }
+      codes[row] = slots[value];
+    }
+    return count;
+  },
+);
+
+/** As `numberDirectly`, but `slots` is a hash table with open addressing, and `distinct` holds each code's value. */
 const numberByHashing = perArrayKind(
   (values: NumberArray, slots: Int32Array, distinct: NumberArray, firstRows: Int32Array, codes: Int32Array): number => {
     const mask = slots.length - 1;

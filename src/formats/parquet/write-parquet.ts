@@ -12,7 +12,7 @@ import { MAX_BOUND_BYTES } from './write-statistics.js';
 import type { WrittenGroup } from './writer-types.js';
 
 const MAGIC = 'PAR1';
-const GROUP_LIMITS = { rows: 1 << 17, bytes: 24 * 2 ** 20 };
+const GROUP_LIMITS = { rows: 1 << 17, bytes: 24 * 2 ** 20, packsNumbers: true };
 
 export async function* writeParquet(
   fields: readonly Field[],

@@ -5,8 +5,9 @@ import { type Batch, sliceBatch, type Vector } from '../../core/vector.js';
 const CELL_BYTES = 8;
 
 /** An estimate, which takes a dictionary's entries to be used evenly. */
-function bytesPerRow(vector: Vector): number {
-  if (vector.kind === 'number' || vector.length === 0) return CELL_BYTES;
+function bytesPerRow(vector: Vector, packsNumbers = false): number {
+  if (vector.kind === 'number') return packsNumbers ? vector.values.BYTES_PER_ELEMENT : CELL_BYTES;
+  if (vector.length === 0) return CELL_BYTES;
   if (vector.kind === 'dictionary') return bytesPerRow(vector.dictionary);
   return CELL_BYTES + (vector.offsets[vector.length] - vector.offsets[0]) / vector.length;
 }
@@ -18,6 +19,8 @@ const ENOUGH_ROWS = 1 << 15;
 export interface RunLimits {
   readonly rows: number;
   readonly bytes: number;
+  /** Whether the format stores a number in about the bytes that its vector does. */
+  readonly packsNumbers?: boolean;
 }
 
 /** Cuts large batches evenly, and gathers small ones, into runs. */
@@ -27,7 +30,8 @@ export async function* regroup(batches: Loan['batches'], limits: RunLimits): Asy
   for await (const batch of batches) {
     const { length, columns } = batch;
     if (length === 0) continue;
-    const share = Math.max(length / limits.rows, (length * sum(columns, bytesPerRow)) / limits.bytes);
+    const rowBytes = sum(columns, (vector) => bytesPerRow(vector, limits.packsNumbers));
+    const share = Math.max(length / limits.rows, (length * rowBytes) / limits.bytes);
     const standsAlone = length >= ENOUGH_ROWS || share >= 1 / 2;
     if (run.length > 0 && (standsAlone || filled + share > 1)) {
       yield run;
