@@ -23,7 +23,7 @@ const COLUMNS = {
   note: "repeat('é', i % 2 * 70) || md5(i::TEXT)[:i % 9 + 1] || '\",'",
 };
 
-const loader = new Loader({ segmentRows: 100_000, memoryLimit: 128 * 2 ** 20 });
+const loader = new Loader({ segmentRows: 100_000, memoryLimit: 256 * 2 ** 20 });
 let oracle: Oracle;
 
 beforeAll(async () => {

@@ -9,7 +9,7 @@ import { readInWaves, type Streaming } from './waves.js';
 /** A smaller wave is copied instead, since a borrower that gathers many would keep a whole arena for each. */
 const FEWEST_BYTES_LENT = 1 << 20;
 /** So is one that would leave more than this share of the memory limit on loan while the next is made. */
-const LENT_MEMORY_SHARE = 1 / 4;
+const LENT_MEMORY_SHARE = 1 / 8;
 
 /** A wave's arena, which can go once `neededUntil` of the stream's rows have been given back. */
 interface WaveMemory {

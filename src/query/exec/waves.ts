@@ -13,7 +13,7 @@ const WAVE_GROWTH = 4;
 const STREAM_BYTES_PER_THREAD = 8 << 20;
 const STREAM_MORSELS_PER_THREAD = 16;
 /** Threads are left idle rather than let a stream's wave take more than this share of the memory limit. */
-const STREAM_MEMORY_SHARE = 1 / 8;
+const STREAM_MEMORY_SHARE = 1 / 16;
 
 /** How a stream, which holds only a few waves at a time, wants them made. */
 export interface Streaming {
