@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import * as arrow from 'apache-arrow';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { lines } from '../support/databases.js';
+import { lines, Sandbox } from '../support/databases.js';
 import { Oracle } from '../support/duckdb.js';
 import { Loader } from './support.js';
 
@@ -100,4 +100,15 @@ test('an export that fails or is left half read gives its memory back', async ()
   }
   await expect(exported('SELECT *, 1 / (n - 139000) FROM t', 'arrow')).rejects.toThrow('division by zero');
   expect(await lines(loader.db, 'SELECT count(DISTINCT note) > 0 FROM t')).toEqual(['true']);
+});
+
+test("a segment's short last page does not make the next wave outgrow the memory limit", async () => {
+  const box = new Sandbox();
+  const db = await box.open({ threads: 2, segmentRows: 2 * 65_536 + 1, memoryLimit: 48 * 2 ** 20 });
+  try {
+    await db.query(`CREATE TABLE t AS SELECT repeat('x', 150) || n AS x FROM generate_series(1, 400000) AS s (n)`);
+    expect(await db.export('SELECT * FROM t', box.path('out.parquet'))).toBe(400_000);
+  } finally {
+    await box.remove();
+  }
 });

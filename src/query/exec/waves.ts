@@ -64,6 +64,8 @@ async function* runWaves(
   streaming: Streaming | undefined,
 ): AsyncGenerator<Relation> {
   const ownDictionaries = streaming?.ownDictionaries;
+  // The most so far, since a segment's short last page says nothing of the pages after it.
+  let morselBytes = 0;
   for (let start = 0, size = 1, total = 1; start < total; ) {
     const arena = await streaming?.nextArena();
     const sink = { kind: 'collect', exprs, purpose: 'the result', limit: rowsWanted(), ownDictionaries } as const;
@@ -71,7 +73,8 @@ async function* runWaves(
     const wave = relationOfCollected(outputs);
     total = morsels;
     start += size;
-    const most = streaming ? mostMorsels(executor.scheduler, relationBytes(wave) / size) : Infinity;
+    morselBytes = Math.max(morselBytes, relationBytes(wave) / size);
+    const most = streaming ? mostMorsels(executor.scheduler, morselBytes) : Infinity;
     size = Math.min(size * WAVE_GROWTH, most);
     yield wave;
   }
