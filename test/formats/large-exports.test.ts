@@ -58,7 +58,8 @@ test.each(['csv', 'jsonl'])('DuckDB reads a large %s file', async (format) => {
   // DuckDB reads a JSON number with a fraction as a double, which cannot hold `huge`.
   const columns = Object.keys(COLUMNS).filter((name) => format === 'csv' || name !== 'huge');
   await oracle.run(`CREATE TABLE ${format} AS SELECT ${columns} FROM t LIMIT 0`);
-  await oracle.run(`COPY ${format} FROM '${await exported(`SELECT ${columns} FROM t`, format)}'`);
+  const options = format === 'csv' ? '(ALLOW_QUOTED_NULLS false)' : '';
+  await oracle.run(`COPY ${format} FROM '${await exported(`SELECT ${columns} FROM t`, format)}' ${options}`);
   expect(await digest(format)).toEqual(await digest(`(SELECT ${columns} FROM t)`));
 });
 
