@@ -9,8 +9,9 @@ import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
  * Reads from field number `field`, which starts at `at`, and leaves in `reached[0]` the first field that it did not
  * read. Returns where that one starts or, after the row's last field, where that one stops.
  */
-export type FieldReader = (
-  columns: readonly ColumnBuffer[],
+type FieldReader = (
+  columns: readonly PlainField[],
+  kinds: Int32Array,
   view: DataView,
   at: number,
   row: number,
@@ -18,8 +19,11 @@ export type FieldReader = (
   reached: Int32Array,
 ) => number;
 
-/** V8 does not optimise a long function, so each reader takes this many fields. */
-export const FIELDS_PER_READER = 16;
+export interface ReadingPlan {
+  readonly read: FieldReader;
+  /** For each field, the branch of `read` that takes it, or -1. */
+  readonly kinds: Int32Array;
+}
 
 export interface FieldSyntax {
   readonly delimiter: number;
@@ -28,8 +32,8 @@ export interface FieldSyntax {
   readonly trim: boolean;
 }
 
-/** A field's column and that column's number. Undefined if it has no fast way. */
-export type PlainField = { readonly column: ColumnBuffer; readonly index: number } | undefined;
+/** A field's column. Undefined if it has no fast way. */
+export type PlainField = ColumnBuffer | undefined;
 
 const FIRST_YEAR = 1800;
 const MONTHS = 400 * 12;
@@ -43,7 +47,7 @@ const INT32_DIGITS = 9;
 const DIGITS = `
   for (; (byte = view.getUint8(at) - ${ZERO}) >>> 0 < 10; at = (at + 1) | 0) value = (Math.imul(value, 10) + byte) | 0;`;
 
-function exactSource({ scale, mark, limit, lossless }: ColumnBuffer): string {
+function exactSource({ scale, mark, lossless }: ColumnBuffer): string {
   const fraction = `
     let decimals = 0;
     if (byte === ${mark - ZERO}) {
@@ -61,7 +65,7 @@ function exactSource({ scale, mark, limit, lossless }: ColumnBuffer): string {
     if ((whole - 1) >>> 0 >= ${INT32_DIGITS}) break;
     ${lossless ? `if ((view.getUint8(first) === ${ZERO}) & (whole > 1)) break;` : ''}
     ${scale > 0 ? fraction : 'const magnitude = value;'}
-    if (!(magnitude <= ${limit})) break;
+    if (!(magnitude <= column.limit)) break;
     column.cells[row] = magnitude - 2 * negative * magnitude;`;
 }
 
@@ -81,7 +85,7 @@ const DATE_SOURCE = `
   at = (at + 10) | 0;`;
 
 /** Copies words until one holds the byte that ends the field, or a control character. See `findByte`. */
-function textSource({ maxBytes }: ColumnBuffer, { delimiter, quote, trim }: FieldSyntax): string {
+function textSource({ delimiter, quote, trim }: FieldSyntax): string {
   const stop = quote < 0 ? repeated(delimiter) : `${repeated(delimiter)} ^ (-quoted & ${repeated(delimiter ^ quote)})`;
   const padding = [quote >= 0 || trim ? 'first' : [], trim ? 'at - 1' : []].flat();
   const padded = padding.map((at) => `view.getUint8(${at}) === ${SPACE}`).join(' || ');
@@ -98,54 +102,56 @@ function textSource({ maxBytes }: ColumnBuffer, { delimiter, quote, trim }: Fiel
     if (hits === 0) break;
     const rest = (31 - Math.clz32(hits & (0 - hits))) >> 3;
     at = (at + rest) | 0;
-    if ((at - first - 1) >>> 0 >= ${maxBytes}) break;
+    if ((at - first - 1) >>> 0 >= column.maxBytes) break;
     ${padded && `if (${quote < 0 ? '' : 'quoted === 0 && '}(${padded})) break;`}
     offsets[row + 1] = (to + rest) | 0;`;
 }
 
 function valueSource(column: ColumnBuffer, syntax: FieldSyntax): string {
-  if (column.scanner === Scan.text) return textSource(column, syntax);
+  if (column.scanner === Scan.text) return textSource(syntax);
   if (column.scanner === Scan.exact && !column.long && column.scale < POWERS.length) return exactSource(column);
   return column.scanner === Scan.date ? DATE_SOURCE : 'at = column.scan(at, row); if (at < 0) break;';
 }
 
-function fieldSource(plain: PlainField, syntax: FieldSyntax, last: boolean): string {
-  if (!plain) return 'break;';
-  const { delimiter, quote } = syntax;
+function readerSource(values: readonly string[], { delimiter, quote }: FieldSyntax): string {
   const opening = `const quoted = +(view.getUint8(at) === ${quote}); at = (at + quoted) | 0;`;
   const closing = `if (quoted & (view.getUint8(at) !== ${quote})) break; at = (at + quoted) | 0;`;
-  const ending = last
-    ? `const after = view.getUint8(at); if (!((after === ${delimiter}) | (after === ${LF}) | (after === ${CR}))) break;`
-    : `if (view.getUint8(at) !== ${delimiter}) break; at = (at + 1) | 0;`;
-  return `
-    const column = columns[${plain.index}];
-    ${quote < 0 ? '' : opening} ${valueSource(plain.column, syntax)}
-    ${quote < 0 ? '' : closing}
-    ${ending}`;
-}
-
-/** Each chunk asks for the same readers, which are fast only once they have run a while. */
-const compiled = new Map<string, FieldReader>();
-const MAX_COMPILED = 1024;
-
-/** A reader for the fields from `first` on. */
-export function compileFields(fields: readonly PlainField[], first: number, syntax: FieldSyntax): FieldReader {
-  const cases = fields.slice(first, first + FIELDS_PER_READER).map((plain, i) => {
-    const field = first + i;
-    return `case ${field}: { ${fieldSource(plain, syntax, field === fields.length - 1)}
-      start = at; field = ${field + 1}; }`;
-  });
-  const source = `return function readFields(columns, view, at, row, field, reached) {
+  return `return function readFields(columns, kinds, view, at, row, field, reached) {
     let start = at;
-    switch (field) { ${cases.join('\n')} }
+    const last = kinds.length - 1;
+    for (;;) {
+      const column = columns[field], kind = kinds[field];
+      ${quote < 0 ? '' : opening}
+      ${values.map((value, kind) => `if (kind === ${kind}) { ${value} } else`).join(' ')} break;
+      ${quote < 0 ? '' : closing}
+      const after = view.getUint8(at);
+      if (field === last) {
+        if ((after === ${delimiter}) | (after === ${LF}) | (after === ${CR})) { start = at; field++; }
+        break;
+      }
+      if (after !== ${delimiter}) break;
+      start = at = (at + 1) | 0;
+      field = (field + 1) | 0;
+    }
     reached[0] = field;
     return start;
   }`;
-  let reader = compiled.get(source);
-  if (!reader) {
+}
+
+/** Each chunk asks for the same reader, which is fast only once it has run a while. */
+const compiled = new Map<string, FieldReader>();
+const MAX_COMPILED = 256;
+
+/** Fields that are read alike share their code, so a wide table takes no longer to compile than a narrow one. */
+export function compileFields(fields: readonly PlainField[], syntax: FieldSyntax): ReadingPlan {
+  const sources = fields.map((column) => column && valueSource(column, syntax));
+  const values = [...new Set(sources)].filter((value) => value !== undefined);
+  const source = readerSource(values, syntax);
+  let read = compiled.get(source);
+  if (!read) {
     if (compiled.size === MAX_COMPILED) compiled.clear();
-    reader = new Function('monthStarts', 'powers', source)(MONTH_STARTS, POWERS) as FieldReader;
-    compiled.set(source, reader);
+    read = new Function('monthStarts', 'powers', source)(MONTH_STARTS, POWERS) as FieldReader;
+    compiled.set(source, read);
   }
-  return reader;
+  return { read, kinds: Int32Array.from(sources, (value) => (value === undefined ? -1 : values.indexOf(value))) };
 }

@@ -6,7 +6,7 @@ import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
 import { ALL_READINGS } from '../records/evidence.js';
 import { NULL_FIELD, RecordParser, UNFINISHED } from '../records/record-parser.js';
 import { NO_MATCH } from '../records/scanners.js';
-import { compileFields, FIELDS_PER_READER, type FieldReader, type PlainField } from './compile-fields.js';
+import { compileFields, type PlainField, type ReadingPlan } from './compile-fields.js';
 import type { Dialect } from './dialect.js';
 import { Tokenizer } from './tokenizer.js';
 
@@ -41,7 +41,7 @@ export class CsvParser extends RecordParser {
   private readonly fields: Int32Array;
   /** By field, the column if it may be read without the tokenizer. */
   private readonly plain: readonly PlainField[];
-  private readonly readers: readonly FieldReader[];
+  private readonly reading: ReadingPlan;
   private readonly reached = new Int32Array(1);
   private readonly emptyIsNull: boolean;
   /** The current record's fields that are empty, and not quoted. */
@@ -55,17 +55,16 @@ export class CsvParser extends RecordParser {
     this.fields = Int32Array.from(fields);
     this.emptyIsNull = dialect.nulls.includes('');
     this.plain = fields.map((index) =>
-      index >= 0 && isPlain(this.columns[index], dialect) ? { column: this.columns[index], index } : undefined,
+      index >= 0 && isPlain(this.columns[index], dialect) ? this.columns[index] : undefined,
     );
     const { delimiter, quote } = this.tokenizer;
     const syntax = { delimiter, quote, trim: dialect.trim || dialect.spaced };
-    this.readers = Array.from({ length: Math.ceil(fields.length / FIELDS_PER_READER) }, (_, reader) =>
-      compileFields(this.plain, reader * FIELDS_PER_READER, syntax),
-    );
+    this.reading = compileFields(this.plain, syntax);
   }
 
   protected readRecord(from: number): number {
-    const { bytes, view, columns, readers, reached, row } = this;
+    const { bytes, view, plain, reached, row } = this;
+    const { read, kinds } = this.reading;
     const count = this.fields.length;
     if (bytes[from] <= SPACE || bytes[from] === BACKSLASH) {
       const end = this.endOfEmptyLine(from);
@@ -74,11 +73,9 @@ export class CsvParser extends RecordParser {
     }
     this.emptyFields = 0;
     for (let at = from, field = 0; ; ) {
-      const reader = (field / FIELDS_PER_READER) | 0;
-      at = readers[reader](columns, view, at, row, field, reached);
+      at = read(plain, kinds, view, at, row, field, reached);
       field = reached[0];
       if (field === count) return this.finishRecord(at, field);
-      if (field === (reader + 1) * FIELDS_PER_READER) continue;
       at = this.readField(field, at);
       if (++field === count || bytes[at] !== this.tokenizer.delimiter) return this.finishRecord(at, field);
       at++;
@@ -88,7 +85,7 @@ export class CsvParser extends RecordParser {
   /** Reads a field that the generated code gave up on, and returns where it stops. */
   private readField(field: number, from: number): number {
     const { bytes, row } = this;
-    const column = this.plain[field]?.column;
+    const column = this.plain[field];
     if (!column) return this.tokenize(field, from);
     if (this.isStop(from) && this.emptyIsNull && column.plan.nullable) {
       column.setNull(row);

@@ -5,7 +5,15 @@ import { MAX_RECORD_BYTES } from '../limits.js';
 import { blockSizeFor, type Chunk } from './chunk.js';
 
 /** Small enough to stay in a core's cache while it is parsed, and large enough to make a task's cost vanish. */
-export const CHUNK_BYTES = 2 * 2 ** 20;
+const CHUNK_BYTES = 2 * 2 ** 20;
+
+/** Passing a chunk between threads has a cost for each column, so a wide table's chunks are larger. */
+const CHUNK_BYTES_PER_COLUMN = 32 * 2 ** 10;
+const MAX_CHUNK_BYTES = 6 * 2 ** 20;
+
+export function chunkBytesFor(columns: number): number {
+  return Math.min(MAX_CHUNK_BYTES, Math.max(CHUNK_BYTES, columns * CHUNK_BYTES_PER_COLUMN));
+}
 
 export interface ReadChunk extends Chunk {
   /** The input's stored bytes used so far. */

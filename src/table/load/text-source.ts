@@ -5,7 +5,7 @@ import type { Input } from '../../formats/input/input.js';
 import { MAX_RECORD_BYTES, recordTooLong } from '../../formats/limits.js';
 import type { InputFormat } from '../../formats/read-options.js';
 import type { Chunk, FieldRules, ParsedChunk } from '../../formats/records/chunk.js';
-import { CHUNK_BYTES, Leftover, type ReadChunk, readChunks } from '../../formats/records/chunk-reader.js';
+import { chunkBytesFor, Leftover, type ReadChunk, readChunks } from '../../formats/records/chunk-reader.js';
 import { type Example, Reading } from '../../formats/records/evidence.js';
 import { parseChunkTask } from '../../formats/tasks.js';
 import { type Load, type Piece, type RowSource, taskWindow } from './row-source.js';
@@ -61,7 +61,7 @@ export class TextSource implements RowSource {
     return source;
   }
 
-  async *read(chunkBytes = CHUNK_BYTES): AsyncGenerator<Piece> {
+  async *read(chunkBytes = chunkBytesFor(this.load.destination.plans.length)): AsyncGenerator<Piece> {
     const { input, shape } = this;
     const { blocks, pool } = this.load;
     const reader = input.read();
