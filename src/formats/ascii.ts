@@ -41,15 +41,33 @@ export function repeated(byte: number): number {
   return Math.imul(byte, 0x01010101);
 }
 
+/** The top bit of the first byte of `word` that is `a`, `b` or a control character, and perhaps of later bytes. */
+function hitsIn(word: number, a: number, b: number): number {
+  // Subtracting borrows into the top bit of a byte that is too small. False hits come only after a true one.
+  return (((word ^ a) - 0x01010101) | ((word ^ b) - 0x01010101) | (word - 0x20202020)) & ~word & 0x80808080;
+}
+
+function firstHit(hits: number): number {
+  return (31 - Math.clz32(hits & (0 - hits))) >> 3;
+}
+
 /**
  * The position of the first byte that is `a`, `b` (both `repeated`) or a control character, looking at four bytes
  * a step. The caller puts a control character after the data, and three more bytes after that.
  */
 export function findByte(view: DataView, from: number, a: number, b: number): number {
   for (let at = from; ; at += 4) {
-    const word = view.getInt32(at, true);
-    // Subtracting borrows into the top bit of a byte that is too small. False hits come only after a true one.
-    const hits = (((word ^ a) - 0x01010101) | ((word ^ b) - 0x01010101) | (word - 0x20202020)) & ~word & 0x80808080;
-    if (hits !== 0) return at + ((31 - Math.clz32(hits & -hits)) >> 3);
+    const hits = hitsIn(view.getInt32(at, true), a, b);
+    if (hits !== 0) return at + firstHit(hits);
+  }
+}
+
+/** As `findByte`, but also copies what it passes, and up to four bytes more, to `to`. Returns how many it passed. */
+export function copyToByte(view: DataView, from: number, to: number, a: number, b: number): number {
+  for (let done = 0; ; done = (done + 4) | 0) {
+    const word = view.getInt32((from + done) | 0, true);
+    view.setInt32((to + done) | 0, word, true);
+    const hits = hitsIn(word, a, b);
+    if (hits !== 0) return done + firstHit(hits);
   }
 }

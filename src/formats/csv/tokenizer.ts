@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { dataViewOf, decodeText } from '../../core/bytes.js';
-import { BACKSLASH, CR, findByte, hasAt, isLineEnd, LF, repeated, SPACE, TAB, ZERO } from '../ascii.js';
+import { BACKSLASH, CR, copyToByte, findByte, hasAt, isLineEnd, LF, repeated, SPACE, TAB, ZERO } from '../ascii.js';
 import { type Chunk, spareStart } from '../records/chunk.js';
 import type { Dialect } from './dialect.js';
 
@@ -107,25 +107,17 @@ export class Tokenizer {
   }
 
   private readQuoted(from: number): number {
-    const { bytes, quote, length } = this;
+    const { bytes, view, quote, length } = this;
     const quotes = repeated(quote);
     const escapes = repeated(this.escape);
-    let escaped = false;
-    let at = findByte(this.view, from, quotes, escapes);
-    for (; at < length; at = findByte(this.view, at + 1, quotes, escapes)) {
-      if (this.isEscape(at)) {
-        escaped = true;
-        at++;
-      } else if (bytes[at] === quote) break;
-      else if (isLineEnd(bytes[at]) && this.afterLineEnd(at) === at + 1) this.lines++;
-    }
+    let at = findByte(view, from, quotes, escapes);
     this.start = from;
     this.end = at;
+    if (bytes[at] !== quote || this.isEscape(at)) at = this.unescape(from);
     if (at >= length) {
       this.fault = 'a quote is never closed';
       return length;
     }
-    if (escaped) this.dropEscapes(from, at);
     const after = this.skipBlanks(at + 1);
     if (bytes[after] === this.delimiter || isLineEnd(bytes[after])) return after;
     this.fault = "text follows a closing quote; if quotes are ordinary characters in this file, pass --quote ''";
@@ -137,19 +129,24 @@ export class Tokenizer {
     return this.bytes[at] === this.escape && (next === this.quote || next === this.escape);
   }
 
-  private dropEscapes(start: number, end: number): void {
-    const { bytes, view } = this;
+  /** Copies a quoted field's text without its escapes, and returns the position of the closing quote. */
+  private unescape(from: number): number {
+    const { bytes, view, quote, length } = this;
+    const quotes = repeated(quote);
     const escapes = repeated(this.escape);
-    const quotes = repeated(this.quote);
     let to = this.spare;
-    for (let at = start; at < end; at++) {
-      const stop = Math.min(findByte(view, at, escapes, quotes), end);
-      for (let i = 0; at + i < stop; i += 4) view.setInt32(to + i, view.getInt32(at + i, true), true);
-      to += stop - at;
-      at = stop;
-      if (at < end) bytes[to++] = bytes[this.isEscape(at) ? ++at : at];
+    let at = from;
+    for (; ; bytes[to++] = bytes[at++]) {
+      const plain = copyToByte(view, at, to, quotes, escapes);
+      at += plain;
+      to += plain;
+      if (at >= length) break;
+      if (this.isEscape(at)) at++;
+      else if (bytes[at] === quote) break;
+      else if (isLineEnd(bytes[at]) && this.afterLineEnd(at) === at + 1) this.lines++;
     }
     this.useSpare(to);
+    return at;
   }
 
   private useSpare(end: number): void {

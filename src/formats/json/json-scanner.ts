@@ -6,6 +6,7 @@ import {
   COLON,
   COMMA,
   CR,
+  copyToByte,
   findByte,
   LF,
   OPEN_BRACE,
@@ -21,7 +22,10 @@ import { type Chunk, chunkOf, spareStart } from '../records/chunk.js';
 const QUOTES = repeated(QUOTE);
 const BACKSLASHES = repeated(BACKSLASH);
 const LETTER_U = 0x75;
-const ESCAPES = new Map([...'"\\/bfnrt'].map((letter, i) => [letter.charCodeAt(0), '"\\/\b\f\n\r\t'.charCodeAt(i)]));
+/** By the byte after a backslash, the byte that the two stand for, or 0. */
+const ESCAPES = Uint8Array.from({ length: 256 }, (_, byte) =>
+  '"\\/\b\f\n\r\t'.charCodeAt('"\\/bfnrt'.indexOf(String.fromCharCode(byte))),
+);
 
 /** Python writes NaN and the infinities bare. */
 const BARE_VALUE = /^(?:-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null|NaN|-?Infinity)$/;
@@ -118,10 +122,15 @@ export class JsonScanner {
   }
 
   private escapedString(from: number): number {
-    const { bytes } = this;
+    const { bytes, view } = this;
     let to = this.spare;
     let at = from;
-    for (let byte = bytes[at]; byte !== QUOTE; byte = bytes[at]) {
+    for (;;) {
+      const plain = copyToByte(view, at, to, QUOTES, BACKSLASHES);
+      at += plain;
+      to += plain;
+      const byte = bytes[at];
+      if (byte === QUOTE) break;
       if (byte < SPACE && byte !== TAB) throw new Malformed(at, 'a closing quote');
       if (byte !== BACKSLASH) bytes[to++] = bytes[at++];
       else if (bytes[at + 1] === LETTER_U) {
@@ -129,8 +138,8 @@ export class JsonScanner {
         to = writeUtf8(point, bytes, to);
         at += point > 0xffff ? 12 : 6;
       } else {
-        const meant = ESCAPES.get(bytes[at + 1]);
-        if (meant === undefined) throw new Malformed(at + 1, 'an escape such as \\n');
+        const meant = ESCAPES[bytes[at + 1]];
+        if (meant === 0) throw new Malformed(at + 1, 'an escape such as \\n');
         bytes[to++] = meant;
         at += 2;
       }

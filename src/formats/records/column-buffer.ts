@@ -55,6 +55,7 @@ const ANY_LENGTH = 2 ** 30 - 1;
 export class ColumnBuffer implements IntegerTarget {
   readonly plan: ColumnPlan;
   readonly cells: Float64Array;
+  readonly view: DataView;
   readonly scale: number;
   readonly max: number;
   readonly limit: number;
@@ -75,7 +76,6 @@ export class ColumnBuffer implements IntegerTarget {
   outgrown = false;
   private readonly rules: FieldRules;
   private readonly bytes: Uint8Array;
-  private readonly view: DataView;
   private readonly memory: ColumnMemory;
   private readonly nulls: Uint8Array;
   /** The column's first value, if it was text, until the second has been seen. */

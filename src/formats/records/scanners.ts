@@ -20,6 +20,8 @@ const CAPITAL_Z = 0x5a;
 /** What the scanners need to know of a column. */
 export interface ScanTarget {
   readonly cells: Float64Array;
+  /** Over the same memory as the bytes that are scanned. */
+  readonly view: DataView;
   readonly scale: number;
   /** The largest unscaled magnitude: the type's, or the largest safe integer. */
   readonly limit: number;
@@ -37,6 +39,14 @@ export interface IntegerTarget extends ScanTarget {
   setLong(row: number, low: number, high: number): void;
 }
 
+/** The number that four digits spell, or NO_MATCH. After the XOR, adding 6 to a digit sets none of its upper bits. */
+function fourDigits(view: DataView, at: number): number {
+  const digits = view.getInt32(at, true) ^ 0x30303030;
+  if (((digits | (digits + 0x06060606)) & 0xf0f0f0f0) !== 0) return NO_MATCH;
+  const pairs = (Math.imul(digits, 10) + (digits >> 8)) | 0;
+  return (Math.imul(pairs & 255, 100) + ((pairs >> 16) & 255)) | 0;
+}
+
 /** Safely below 2^63, whatever rounding does. */
 const LONG_LIMIT = 9.2233720368e18;
 
@@ -46,6 +56,11 @@ export function scanInteger(bytes: Uint8Array, from: number, target: IntegerTarg
   // The double is nearly right, and the low word exactly so. Together they give the high word.
   let value = 0;
   let low = 0;
+  const { view } = target;
+  for (let four = fourDigits(view, at); four !== NO_MATCH; at = (at + 4) | 0, four = fourDigits(view, at)) {
+    value = value * 1e4 + four;
+    low = (Math.imul(low, 1e4) + four) | 0;
+  }
   for (let byte = bytes[at]; isDigit(byte); byte = bytes[++at]) {
     value = value * 10 + (byte - ZERO);
     low = (Math.imul(low, 10) + byte - ZERO) | 0;
@@ -91,10 +106,15 @@ export function scanFloat(bytes: Uint8Array, from: number, target: ScanTarget, r
   let low = 0;
   let lowDigits = 0;
   let markAt = NO_MATCH;
+  const { view } = target;
   for (let byte = bytes[at]; ; byte = bytes[++at]) {
     if (!isDigit(byte)) {
       if (byte !== target.mark || markAt !== NO_MATCH || !isDigit(bytes[at + 1])) break;
       markAt = at;
+      for (let four = fourDigits(view, at + 1); four !== NO_MATCH && high < 1e11; four = fourDigits(view, at + 1)) {
+        high = high * 1e4 + four;
+        at = (at + 4) | 0;
+      }
     } else if (high < 1e14) high = high * 10 + (byte - ZERO);
     else {
       low = low * 10 + (byte - ZERO);
@@ -187,6 +207,8 @@ function scanYearLast(bytes: Uint8Array, from: number, target: ScanTarget, row: 
   return at + 5;
 }
 
+const MICRO_PLACES = 6;
+
 /** A date, then perhaps 8:30, 08:30:00.25 or 08:30:00 PM, then perhaps Z, +02 or +02:00. */
 export function scanTimestamp(bytes: Uint8Array, from: number, target: ScanTarget, row: number): number {
   let at = scanDate(bytes, from, target, row);
@@ -202,7 +224,9 @@ export function scanTimestamp(bytes: Uint8Array, from: number, target: ScanTarge
       second = twoDigits(bytes, at + 1);
       at += 3;
       if (bytes[at] === POINT && isDigit(bytes[at + 1])) {
-        for (let worth = 1e5; isDigit(bytes[++at]) && worth >= 1; worth /= 10) micros += (bytes[at] - ZERO) * worth;
+        let places = MICRO_PLACES;
+        for (; isDigit(bytes[++at]) && places > 0; places--) micros = micros * 10 + (bytes[at] - ZERO);
+        micros *= POWERS[places];
       }
     }
     if (hour >>> 0 > 23 || minute >>> 0 > 59 || second >>> 0 > 59) return NO_MATCH;
