@@ -4,6 +4,7 @@ import { rank } from '../../core/rank.js';
 import type { SqlType } from '../../core/types.js';
 import { type BytesVector, sliceVector, type Vector } from '../../core/vector.js';
 import { concatVectors, constantVector, gatherVector, totalLength } from '../../core/vector-ops.js';
+import { withScratch } from '../../segment/encoding/scratch.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import { readHybrid, repeatedBit } from './hybrid.js';
 import { type Page, pagesOf } from './pages.js';
@@ -15,8 +16,10 @@ export interface RowRange {
   readonly end: number;
 }
 
-/** Sorting a text dictionary up to this size costs less than copying its entries into every row. */
-const MAX_KEPT_DICTIONARY = 4096;
+/** Sorting a text dictionary costs less than copying its entries into every row, if it is small or they repeat. */
+const SMALL_DICTIONARY = 4096;
+const MIN_REPEATS = 8;
+const MAX_KEPT_DICTIONARY = 2 ** 16;
 
 /** What one slice of a row group leaves for the next: a column's dictionary, and a page that runs on past it. */
 export interface ColumnCarry {
@@ -37,8 +40,10 @@ export function readFlatColumn(
   let row = 0;
   for (const page of pagesOf(file, chunk)) {
     const { dictionary_page_header: entries, data_page_header: v1, data_page_header_v2: v2 } = page.header;
-    if (entries)
-      carry.dictionary ??= asDictionary(decodeValues(page.read().content, 'PLAIN', entries.num_values, element), type);
+    if (entries && !carry.dictionary) {
+      const values = decodeValues(page.read().content, 'PLAIN', entries.num_values, element);
+      carry.dictionary = asDictionary(values, type, Number(chunk.num_values));
+    }
     const count = (v1 ?? v2)?.num_values ?? 0;
     if (count < 0 || count > Number(chunk.num_values)) throw new RangeError('a page has more rows than its row group');
     if (count > 0 && row + count > start) {
@@ -54,8 +59,9 @@ export function readFlatColumn(
   return concatVectors(parts, type);
 }
 
-function asDictionary(entries: Vector, type: SqlType): Vector {
-  if (type.kind !== 'text' || entries.length === 0 || entries.length > MAX_KEPT_DICTIONARY) return entries;
+function asDictionary(entries: Vector, type: SqlType, rows: number): Vector {
+  const most = Math.min(MAX_KEPT_DICTIONARY, Math.max(SMALL_DICTIONARY, rows / MIN_REPEATS));
+  if (type.kind !== 'text' || entries.length === 0 || entries.length > most) return entries;
   const { values, codes } = rank([entries]);
   const dictionary = values as BytesVector;
   return { kind: 'dictionary', length: entries.length, nulls: null, codes: Uint16Array.from(codes), dictionary };
@@ -90,11 +96,15 @@ function readPage(
     const values = decodeValues(content, encoding, present, element);
     return places ? gatherVector(values, places, count) : values;
   }
-  const codes = new Int32Array(present);
-  if (content[0] > 0) readHybrid(content.subarray(1), content[0], codes);
-  if (!dictionary || !allBelow(codes, dictionary.length)) throw new RangeError('a code is outside its dictionary');
-  if (places) spreadCodes(codes, places);
-  return gatherVector(dictionary, places ?? codes, count);
+  if (!dictionary) throw new RangeError('a page has codes but no dictionary');
+  return withScratch<Int32Array, Vector>(Int32Array, present, (scratch) => {
+    const codes = scratch.subarray(0, present);
+    if (content[0] > 0) readHybrid(content.subarray(1), content[0], codes);
+    else codes.fill(0);
+    if (!allBelow(codes, dictionary.length)) throw new RangeError('a code is outside its dictionary');
+    if (places) spreadCodes(codes, places);
+    return gatherVector(dictionary, places ?? codes, count);
+  });
 }
 
 /** Turns each row's flag into the place of its value among those stored, or -1 for NULL. Returns their count. */
@@ -113,6 +123,11 @@ function spreadCodes(codes: Int32Array, places: Int32Array): void {
 }
 
 function allBelow(codes: Int32Array, limit: number): boolean {
-  for (let i = 0; i < codes.length; i++) if (codes[i] >>> 0 >= limit) return false;
-  return true;
+  // Two at a time and with no branch: the sign bit is set by a code that is negative or too large.
+  const max = (limit - 1) | 0;
+  let signs = 0;
+  for (let low = 0, high = codes.length - 1; low <= high; low++, high--) {
+    signs |= codes[low] | (max - codes[low]) | codes[high] | (max - codes[high]);
+  }
+  return signs >= 0;
 }

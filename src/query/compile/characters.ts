@@ -1,6 +1,5 @@
-import { isContinuation } from '../../core/bytes.js';
-
 // Counting and skipping characters in UTF-8, four bytes at a time.
+import { isContinuation } from '../../core/bytes.js';
 
 const LOW_BITS = 0x0101_0101;
 

@@ -1,5 +1,7 @@
+import { awaitedLater } from '../../core/concurrency.js';
 import { BitloomError, throwIfAborted } from '../../core/errors.js';
 import { sameName } from '../../core/names.js';
+import { sum } from '../../core/sum.js';
 import { BlockPool } from '../../formats/blocks.js';
 import { detectFormat, SIGNATURE_BYTES, splitFileName } from '../../formats/input/detect-format.js';
 import { Input, type InputSource } from '../../formats/input/input.js';
@@ -21,6 +23,7 @@ import {
 import { Pass } from './pass.js';
 import { checkRejectsPath } from './rejects.js';
 import type { Load, RowSource } from './row-source.js';
+import { wakeTask } from './tasks.js';
 import { survey } from './text-layout.js';
 import { TextSource } from './text-source.js';
 import { ArrowSource, ParquetSource } from './typed-source.js';
@@ -62,6 +65,9 @@ export async function loadTable(
   }
 }
 
+/** Enough input to be worth starting a worker for, before there is a task for it. */
+const BYTES_PER_WORKER = 8 * 2 ** 20;
+
 class TableLoad {
   private readonly scope: LoadScope;
   private readonly table: string;
@@ -77,6 +83,7 @@ class TableLoad {
 
   async run(inputs: readonly Input[]): Promise<LoadResult> {
     const { store, transaction } = this.scope;
+    this.wakeWorkers(inputs);
     const pin = (transaction ?? store).pin();
     const exists = pin.snapshot.table(this.table) !== undefined;
     pin.release();
@@ -89,6 +96,13 @@ class TableLoad {
     }
     const columns = destination.plans.map(({ name, type }) => ({ name, type }));
     return { rows, rejected, created: !exists, columns, notes };
+  }
+
+  /** Lets the workers start side by side, while one of them looks at the first rows. */
+  private wakeWorkers(inputs: readonly Input[]): void {
+    const { pool } = this.scope.store;
+    const wanted = Math.min(pool.size, sum(inputs, (input) => input.stored.size ?? 0) / BYTES_PER_WORKER);
+    for (let worker = 0; worker + 1 <= wanted; worker++) awaitedLater(pool.run(wakeTask, undefined, worker));
   }
 
   private async append(inputs: readonly Input[]): Promise<Load> {

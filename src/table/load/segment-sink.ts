@@ -7,7 +7,7 @@ import type { Load, Piece } from './row-source.js';
 import { segmentStepTask } from './tasks.js';
 
 /** Rows waiting to be encoded may take this much memory, or this share of the limit. */
-const MAX_BACKLOG_BYTES = 192 * 2 ** 20;
+const MAX_BACKLOG_BYTES = 128 * 2 ** 20;
 const BACKLOG_SHARE = 1 / 4;
 
 /** Bounds the memory of segments that are being built, and the files that are open. */

@@ -7,4 +7,7 @@ export const segmentStepTask: Task<SegmentStep, SegmentEntry | undefined> = {
   run: runSegmentStep,
 };
 
-export const loadTasks: readonly Task<never, unknown>[] = [segmentStepTask];
+/** Does nothing, but starts the worker that it is sent to. */
+export const wakeTask: Task<undefined, void> = { name: 'load.wake', run() {} };
+
+export const loadTasks: readonly Task<never, unknown>[] = [segmentStepTask, wakeTask];
