@@ -20,8 +20,6 @@ const CAPITAL_Z = 0x5a;
 /** What the scanners need to know of a column. */
 export interface ScanTarget {
   readonly cells: Float64Array;
-  /** Over the same memory as the bytes that are scanned. */
-  readonly view: DataView;
   readonly scale: number;
   /** The largest unscaled magnitude: the type's, or the largest safe integer. */
   readonly limit: number;
@@ -32,8 +30,14 @@ export interface ScanTarget {
   readonly lossless: boolean;
 }
 
+/** A column whose digits are read a word at a time. */
+export interface DigitsTarget extends ScanTarget {
+  /** Over the same memory as the bytes that are scanned. */
+  readonly view: DataView;
+}
+
 /** A column that can also take values past 2^53. */
-export interface IntegerTarget extends ScanTarget {
+export interface IntegerTarget extends DigitsTarget {
   /** The type's largest value, rounded. */
   readonly max: number;
   setLong(row: number, low: number, high: number): void;
@@ -98,7 +102,7 @@ export function scanDecimal(bytes: Uint8Array, from: number, target: ScanTarget,
 /** Past the 15 digits that a double holds for certain, this many more are kept. */
 const EXTRA_DIGITS = 4;
 
-export function scanFloat(bytes: Uint8Array, from: number, target: ScanTarget, row: number): number {
+export function scanFloat(bytes: Uint8Array, from: number, target: DigitsTarget, row: number): number {
   const first = bytes[from] === MINUS ? from + 1 : from;
   if (!isDigit(bytes[first]) || (bytes[first] === ZERO && isDigit(bytes[first + 1]))) return NO_MATCH;
   let at = first;
