@@ -25,14 +25,15 @@ async function expectEnded(server: TestServer, requests: number) {
 
 test('all but the health check need the token', async () => {
   const server = await startServer(TABLE);
-  for (const authorization of ['', 'Bearer', 'Bearer wrong', PASSWORD]) {
+  const nearMisses = [`Bearer ${PASSWORD}x`, `Bearer ${PASSWORD.slice(0, -1)}#`];
+  for (const authorization of ['', 'Bearer', 'Bearer wrong', PASSWORD, ...nearMisses]) {
     const status = async (path: string, method = 'GET') =>
       (await server.fetch(path, { method, headers: { authorization } })).status;
     for (const path of ['/query', '/count', '/facets', '/load/t']) expect(await status(path, 'POST')).toBe(401);
     for (const path of ['/jobs', '/jobs/1', '/metrics', '/other']) expect(await status(path)).toBe(401);
     expect(await status('/health')).toBe(200);
   }
-  expect(await server.metric('bitloom_refusals_total{protocol="http",reason="password"}')).toBe(32);
+  expect(await server.metric('bitloom_refusals_total{protocol="http",reason="password"}')).toBe(48);
 });
 
 test('a query gives the JSON of the embedded result', async () => {
