@@ -281,6 +281,7 @@ test.each([
   ['a title', 'Regions\nExported today\n\n0|AFRICA| lar |\n1|ASIA|ges|\n'],
   ['a padded title', 'Regions|||\n0|AFRICA| lar |\n1|ASIA|ges|\n'],
   ['a space after each delimiter', '0| AFRICA|  lar | \n1| ASIA| ges|\n'],
+  ['semicolons', '0;AFRICA; lar ;\n1;ASIA;ges;\n'],
   ['an extra delimiter', '0|AFRICA| lar ||\n1|ASIA|ges||\n'],
 ])('a .tbl file with %s gives the clean table', async (_, text) => {
   const loaded = await loader.loadFrom(Object.assign(new PassThrough().end(text), { path: 'region.tbl' }));
@@ -291,6 +292,7 @@ test.each([
 
 test('sparse first rows and leading spaces of a .tbl file are data', async () => {
   expect((await loader.load('a||\nb|2|\n', { name: 'data.tbl' })).rows).toBe(2);
+  expect((await loader.load('1; a\n2;b\n', { name: 'data.tbl' })).lines).toEqual(['1| a', '2|b']);
   expect((await loader.load('1| a|\n2| b|\n', { name: 'data.tbl' })).lines).toEqual(['1| a', '2| b']);
 });
 

@@ -39,9 +39,12 @@ export function sampleCsv(chunk: Chunk, format: InputFormat, options: ReadOption
   if (stated.strict || format === 'tbl') {
     const rows = readRows(chunk, stated, start);
     const vouched = stated.strict || options.format || options.delimiter || options.quote !== undefined;
-    if (!vouched && isSavedAsCsv(rows)) return sampleCsv(chunk, 'csv', options);
-    const padding = stated.strict || options.trim !== undefined ? undefined : paddingOf(rows);
-    return { dialect: { ...stated, ...padding }, rows, start };
+    const resaved = !vouched && isSavedAsCsv(rows);
+    const sample = resaved
+      ? sampleCsv(chunk, 'csv', { ...options, trim: stated.trim })
+      : { dialect: stated, rows, start };
+    const padding = stated.strict || options.trim !== undefined ? undefined : paddingOf(sample.rows);
+    return { ...sample, dialect: { ...sample.dialect, ...padding } };
   }
 
   // Excel's way to name the delimiter.
