@@ -17,11 +17,23 @@ function writeFew(value: number, count: number, out: DataView, at: number): numb
   return at + count;
 }
 
+function writeEight(value: number, out: DataView, at: number): number {
+  const higher = (value / 10_000) | 0;
+  out.setInt32(at, FOUR_DIGITS[higher], true);
+  out.setInt32(at + 4, FOUR_DIGITS[value - higher * 10_000], true);
+  return at + 8;
+}
+
 /** A whole number below 2^53 that is not negative, in at least `least` digits. */
 function writeDigits(value: number, least: number, out: DataView, at: number): number {
   if (value < 1e4 && least <= 4) {
     const small = value | 0;
     return writeFew(small, Math.max(1 + +(small > 9) + +(small > 99) + +(small > 999), least), out, at);
+  }
+  if (value >= 1e7) {
+    const upper = Math.floor(value / 1e8);
+    const start = upper === 0 && least <= 8 ? at : writeDigits(upper, least - 8, out, at);
+    return writeEight((value - upper * 1e8) | 0, out, start);
   }
   const higher = Math.floor(value / 1e4);
   return writeFew((value - higher * 1e4) | 0, 4, out, writeDigits(higher, least - 4, out, at));
@@ -35,7 +47,9 @@ function writeSign(negative: boolean, out: DataView, at: number): number {
 /** Puts a point before the last `scale` digits. */
 function insertPoint(scale: number, out: DataView, end: number): number {
   if (scale === 0) return end;
-  for (let at = end; at > end - scale; at--) out.setUint8(at, out.getUint8(at - 1));
+  let at = end;
+  for (; at - 4 >= end - scale; at -= 4) out.setInt32(at - 3, out.getInt32(at - 4, true), true);
+  for (; at > end - scale; at--) out.setUint8(at, out.getUint8(at - 1));
   out.setUint8(end - scale, POINT);
   return end + 1;
 }
@@ -49,7 +63,7 @@ export function writeExact(value: number, scale: number, out: DataView, at: numb
 function writeSplit(upper: number, lower: number, least: number, out: DataView, at: number): number {
   const carry = Math.floor(lower / 1e8);
   if (upper + carry === 0) return writeDigits(lower - carry * 1e8, least, out, at);
-  return writeDigits(lower - carry * 1e8, 8, out, writeDigits(upper + carry, least - 8, out, at));
+  return writeEight((lower - carry * 1e8) | 0, out, writeDigits(upper + carry, least - 8, out, at));
 }
 
 /** As `writeExact`, for 64 bits. */
