@@ -65,6 +65,15 @@ export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Ui
   return new Uint8Array(buffer, byteOffset, byteLength);
 }
 
+export function bytesOf(array: ArrayBufferView): Uint8Array {
+  return new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
+}
+
+/** Copies all of `from` to the start of `to`, at full speed even if either is shared. */
+export function copyArray(from: ArrayBufferView, to: ArrayBufferView): void {
+  copyBytes(bytesOf(from), 0, from.byteLength, bytesOf(to), 0);
+}
+
 export function dataViewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }

@@ -1,4 +1,5 @@
-import { dataViewOf } from '../core/bytes.js';
+import { bytesOf, copyBytes, dataViewOf } from '../core/bytes.js';
+import { allocateNew } from '../core/vector-ops.js';
 import { PAGE_ROWS } from '../segment/segment.js';
 
 // Bitmaps are stored in roaring's portable format: https://github.com/RoaringBitmap/RoaringFormatSpec
@@ -19,9 +20,9 @@ function denseHeaderBytes(containers: number): number {
 }
 
 /** Room for a header and then plain words, which is the layout of a bitmap whose containers are all dense. */
-export function allocateDense(containers: number): Int32Array<ArrayBuffer> {
-  const header = denseHeaderBytes(containers);
-  return new Int32Array(new ArrayBuffer(header + containers * CONTAINER_BYTES), header);
+export function allocateDense(containers: number, allocate = allocateNew): Int32Array {
+  const header = denseHeaderBytes(containers) / 4;
+  return allocate<Int32Array>(Int32Array, header + containers * CONTAINER_WORDS).subarray(header);
 }
 
 /** Makes the buffer of `allocateDense` a serialized bitmap, except that each container claims to be full. */
@@ -57,8 +58,7 @@ export function expandBitmap(bytes: Uint8Array, words: Int32Array): void {
         setRun(words, start, start + data.getUint16(at + 2, true) + 1);
       }
     } else if (cardinality > MAX_ARRAY_CONTAINER) {
-      const container = new Uint8Array(words.buffer, words.byteOffset + firstRow / 8, CONTAINER_BYTES);
-      container.set(bytes.subarray(at, at + CONTAINER_BYTES));
+      copyBytes(bytes, at, at + CONTAINER_BYTES, bytesOf(words), firstRow / 8);
       at += CONTAINER_BYTES;
     } else {
       for (const end = at + 2 * cardinality; at < end; at += 2) {

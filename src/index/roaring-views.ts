@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import type { RoaringBitmap32 } from 'roaring';
+import { copyArray } from '../core/bytes.js';
 import { allocateDense, CONTAINER_WORDS, withDenseHeader } from './roaring-format.js';
 
 // Lends plain words to roaring's SIMD routines. A view's containers all claim to be full, so it is good only for
@@ -37,7 +38,7 @@ export function viewOfCopy(words: Int32Array, side: 0 | 1): RoaringBitmap32 {
   const containers = words.length / CONTAINER_WORDS;
   windows[2 * containers + side] ??= createWindow(containers);
   const window = windows[2 * containers + side];
-  window.words.set(words);
+  copyArray(words, window.words);
   return window.view;
 }
 

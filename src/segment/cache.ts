@@ -1,5 +1,6 @@
 import type { MemoryBudget } from '../core/memory.js';
 import type { ThreadContext } from '../core/tasks.js';
+import { countCached } from './cache-memory.js';
 
 /** What a slot and the objects around a typed array take, whatever its length. */
 const ENTRY_OVERHEAD_BYTES = 256;
@@ -93,6 +94,7 @@ export class Cache {
 
   private account(bytes: number): void {
     this.bytes += bytes;
+    countCached(bytes);
     this.memory.adjustCache(bytes);
   }
 }

@@ -2,9 +2,10 @@ import { sep } from 'node:path';
 import { copyBytes } from '../core/bytes.js';
 import { BitloomError, corrupt } from '../core/errors.js';
 import type { ThreadContext } from '../core/tasks.js';
-import { Cache, Slot } from './cache.js';
+import { Cache, type Slot } from './cache.js';
 import { Descriptors } from './descriptors.js';
 import { decodeMessage } from './message-pack.js';
+import { ScatteredWords } from './scattered-words.js';
 import {
   BLOCK_BYTES,
   blockChecksum,
@@ -16,8 +17,6 @@ import {
 } from './sealed-format.js';
 import type { FileRef } from './segment.js';
 
-const PAYLOAD_WORDS = PAYLOAD_BYTES / 4;
-
 /** Blocks pass through a buffer small enough to stay in the processor's cache from the read to the copy. */
 const WINDOW_BLOCKS = 64;
 const window = new Uint8Array(WINDOW_BLOCKS * BLOCK_BYTES);
@@ -28,13 +27,13 @@ export class SealedFile<Footer = unknown> {
   /** What errors call the file. */
   readonly path: string;
   readonly footer: Footer;
+  readonly contentLength: number;
+  readonly words: ScatteredWords;
   private readonly ref: FileRef;
   private readonly format: FileFormat;
   private readonly cache: Cache;
   private readonly descriptors: Descriptors;
   private readonly blocksEnd: number;
-  private readonly contentLength: number;
-  private readonly blocks = new Map<number, Slot<Int32Array>>();
   private readonly slots: Slot<unknown>[] = [];
 
   /** Reads the footer only. `openSealed` gives a file that is opened once for each thread. */
@@ -48,6 +47,7 @@ export class SealedFile<Footer = unknown> {
     this.contentLength = this.blocksEnd - Math.ceil(this.blocksEnd / BLOCK_BYTES) * CHECKSUM_BYTES;
     const footerLength = this.readTrailer();
     this.footer = decodeMessage(this.read(this.contentLength - footerLength, footerLength));
+    this.words = new ScatteredWords(this);
   }
 
   /** Content, in a buffer of its own, so that any typed array can view it. Not cached. */
@@ -75,12 +75,6 @@ export class SealedFile<Footer = unknown> {
     return target;
   }
 
-  /** The 32-bit word at content offset `4 * index`. Its block is cached, which suits scattered small reads. */
-  word(index: number): number {
-    const block = Math.floor(index / PAYLOAD_WORDS);
-    return (this.blocks.get(block)?.get() ?? this.loadBlock(block))[index - block * PAYLOAD_WORDS];
-  }
-
   /** Caches a value made from this file, until it is evicted or the file is forgotten. */
   keep<T>(slot: Slot<T>, value: T, bytes: number): T {
     if (slot.bytes === 0) this.slots.push(slot);
@@ -102,7 +96,7 @@ export class SealedFile<Footer = unknown> {
   /** Gives up the descriptor and all that is cached. The file can still be read. */
   release(): void {
     this.descriptors.release(this.path);
-    for (const slot of [...this.slots, ...this.blocks.values()]) this.cache.evict(slot);
+    for (const slot of this.slots) this.cache.evict(slot);
   }
 
   private checkRange(offset: number, length: number): void {
@@ -130,15 +124,6 @@ export class SealedFile<Footer = unknown> {
     return windowView.getUint32(TRAILER.footerLength, true);
   }
 
-  private loadBlock(block: number): Int32Array {
-    this.checkRange(block * PAYLOAD_BYTES, 1);
-    this.loadWindow(block, 1);
-    const slot = new BlockSlot(this.blocks, block);
-    const words = this.cache.put(slot, new Int32Array(window.buffer.slice(0, PAYLOAD_BYTES)), PAYLOAD_BYTES);
-    this.blocks.set(block, slot);
-    return words;
-  }
-
   private loadWindow(first: number, count: number): void {
     const length = Math.min(count * BLOCK_BYTES, this.blocksEnd - first * BLOCK_BYTES);
     this.fillWindow(first * BLOCK_BYTES, length);
@@ -159,21 +144,5 @@ export class SealedFile<Footer = unknown> {
         : this.descriptors.get(this.path).read(window.subarray(0, length), position) === length);
     if (!complete) throw corrupt(this.path, 'it is cut short');
     if (memory) window.set(memory.subarray(position, position + length));
-  }
-}
-
-/** Leaves its map on eviction, so that a large file's blocks cost nothing once they are gone. */
-class BlockSlot extends Slot<Int32Array> {
-  private readonly blocks: Map<number, unknown>;
-  private readonly block: number;
-
-  constructor(blocks: Map<number, unknown>, block: number) {
-    super();
-    this.blocks = blocks;
-    this.block = block;
-  }
-
-  override evicted(): void {
-    this.blocks.delete(this.block);
   }
 }

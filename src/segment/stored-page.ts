@@ -7,8 +7,15 @@ import { type NumberLayout, TEXT_BLOCK_BYTES } from './encoding/layout.js';
 import type { SealedFile } from './sealed-file.js';
 import type { PageDescription } from './segment-format.js';
 
-/** Decoding a page of numbers costs about as much as reading this many rows from blocks that are not cached. */
-const PICKS_PER_DECODE = 32;
+/** Decoding a page of numbers costs about as much as reading this many of its rows in place. */
+const PICKS_PER_DECODE = 1024;
+/** The same, where a row is found by a search or a sum. */
+const SLOW_PICKS_PER_DECODE = 128;
+
+function pickAllowance(values: PageDescription['values']): number {
+  if (values.kind === 'bytes') return SLOW_PICKS_PER_DECODE / 4 + values.size / TEXT_BLOCK_BYTES / 2;
+  return values.kind === 'delta' || values.kind === 'runs' ? SLOW_PICKS_PER_DECODE : PICKS_PER_DECODE;
+}
 
 /** One page of one column, and the slot that caches it decoded. Rows are numbered within the page. */
 export class StoredPage extends Slot<Vector> {
@@ -24,7 +31,7 @@ export class StoredPage extends Slot<Vector> {
     this.file = file;
     this.description = description;
     this.picker = values.kind === 'bytes' ? new BytesPicker(file, values) : null;
-    this.pickAllowance = PICKS_PER_DECODE + (values.kind === 'bytes' ? values.size / TEXT_BLOCK_BYTES / 2 : 0);
+    this.pickAllowance = pickAllowance(values);
   }
 
   /**

@@ -140,7 +140,7 @@ export class BitmapIndex implements CutSource {
   }
 
   private loadBitmap(id: number): Bitset {
-    const bits = new Bitset(pagesFor(this.rows));
+    const bits = new Bitset(pagesFor(this.rows), 'cached');
     const [offset, length] = this.stored[id].extent;
     try {
       withScratch<Uint8Array, void>(Uint8Array, length, (bytes) =>

@@ -1,5 +1,7 @@
 import { perArrayKind } from '../../core/array-kernels.js';
+import { copyArray } from '../../core/bytes.js';
 import type { BytesVector, NumberArray, NumberVector } from '../../core/vector.js';
+import type { Allocate } from '../../core/vector-ops.js';
 import { pack, packedWords, unpack, widthOf } from '../../segment/encoding/bit-packing.js';
 import { withDoubles, withScratch } from '../../segment/encoding/scratch.js';
 import type { SealedWriter } from '../../segment/sealed-writer.js';
@@ -81,21 +83,26 @@ const doubleHalves = new Int32Array(double.buffer);
 /** Decodes what `writePage` or `writeValues` wrote. Nothing that it returns shares memory with `words`. */
 export class PageReader {
   private readonly words: Int32Array;
+  private readonly allocate: Allocate;
   private at = 0;
 
-  constructor(words: Int32Array) {
+  constructor(words: Int32Array, allocate: Allocate) {
     this.words = words;
+    this.allocate = allocate;
   }
 
   page(length: number, numeric: boolean): DictionaryPage {
-    const rowsBefore = this.sequence(new Int32Array(length));
+    const rowsBefore = this.sequence(this.allocate<Int32Array>(Int32Array, length));
     return { values: this.values(length, numeric), rowsBefore };
   }
 
   values(length: number, numeric: boolean): SortedValues {
-    if (numeric) return { kind: 'number', length, nulls: null, values: this.sequence(new Float64Array(length)) };
-    const offsets = this.sequence(new Int32Array(length + 1));
-    return { kind: 'bytes', length, nulls: null, offsets, bytes: new Uint8Array(this.takeBytes(offsets[length])) };
+    if (numeric)
+      return { kind: 'number', length, nulls: null, values: this.sequence(this.allocate(Float64Array, length)) };
+    const offsets = this.sequence(this.allocate<Int32Array>(Int32Array, length + 1));
+    const bytes = this.allocate<Uint8Array>(Uint8Array, offsets[length]);
+    copyArray(this.takeBytes(bytes.length), bytes);
+    return { kind: 'bytes', length, nulls: null, offsets, bytes };
   }
 
   private sequence<A extends NumberArray>(out: A): A {
@@ -106,7 +113,7 @@ export class PageReader {
     const base = words[at + HEADER.leastGap];
     this.at += HEADER.words;
     if (width === UNPACKED) {
-      out.set(new Float64Array(this.takeBytes(8 * out.length)));
+      out.set(new Float64Array(this.takeBytes(8 * out.length).slice().buffer));
       return out;
     }
     withScratch<Int32Array, void>(Int32Array, out.length, (gaps) => {
@@ -118,9 +125,9 @@ export class PageReader {
     return out;
   }
 
-  private takeBytes(length: number): ArrayBuffer {
+  private takeBytes(length: number): Uint8Array {
     const start = this.words.byteOffset + 4 * this.at;
     this.at += Math.ceil(length / 4);
-    return this.words.buffer.slice(start, start + length) as ArrayBuffer;
+    return new Uint8Array(this.words.buffer, start, length);
   }
 }

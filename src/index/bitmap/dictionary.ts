@@ -2,9 +2,11 @@ import { compareBytes, MAX_WIDE_BYTES, writeWide } from '../../core/bytes.js';
 import type { ValueSet } from '../../core/value-set.js';
 import type { Scalar } from '../../core/values.js';
 import { type NumberArray, sliceVector, type Vector } from '../../core/vector.js';
-import { vectorBytes } from '../../core/vector-ops.js';
+import { type Allocate, vectorBytes } from '../../core/vector-ops.js';
 import { Slot } from '../../segment/cache.js';
+import { allocateToCache } from '../../segment/cache-memory.js';
 import { withScratch } from '../../segment/encoding/scratch.js';
+import { Pieces } from '../../segment/pieces.js';
 import type { SealedFile } from '../../segment/sealed-file.js';
 import { type DictionaryPage, PageReader, type SortedValues } from './dictionary-page.js';
 import { DICTIONARY_PAGE_VALUES, type DictionaryFooter } from './layout.js';
@@ -24,13 +26,18 @@ export class Dictionary {
   private readonly footer: DictionaryFooter;
   private readonly pageCount: number;
   private readonly outlineSlot = new Slot<Outline>();
-  private readonly pageSlots: (Slot<DictionaryPage> | undefined)[];
+  private readonly pages: Pieces<DictionaryPage>;
 
   constructor(file: SealedFile, footer: DictionaryFooter) {
     this.file = file;
     this.footer = footer;
     this.pageCount = Math.ceil(footer.distinctCount / DICTIONARY_PAGE_VALUES);
-    this.pageSlots = new Array(this.pageCount).fill(undefined);
+    this.pages = new Pieces(
+      file,
+      this.pageCount,
+      (page, allocate) => this.decodePage(page, allocate),
+      ({ values, rowsBefore }) => vectorBytes(values) + rowsBefore.byteLength,
+    );
   }
 
   /** The set's ranges ascend, so each search starts where the last one ended. */
@@ -95,31 +102,31 @@ export class Dictionary {
   }
 
   private page(page: number): DictionaryPage {
-    return this.pageSlots[page]?.get() ?? this.loadPage(page);
+    return this.pages.get(page);
   }
 
   private loadOutline(): Outline {
     const { file, footer } = this;
-    const fences = this.read(...footer.fences, (reader) => reader.values(this.pageCount, footer.numeric));
+    const fences = this.read(...footer.fences, allocateToCache, (reader) =>
+      reader.values(this.pageCount, footer.numeric),
+    );
     const directory = new Int32Array(file.read(...footer.directory).buffer);
     return file.keep(this.outlineSlot, { fences, directory }, vectorBytes(fences) + directory.byteLength);
   }
 
-  private loadPage(page: number): DictionaryPage {
+  private decodePage(page: number, allocate: Allocate): DictionaryPage {
     const { directory } = this.outline();
     const { distinctCount, numeric } = this.footer;
     const length = Math.min(DICTIONARY_PAGE_VALUES, distinctCount - page * DICTIONARY_PAGE_VALUES);
-    const decoded = this.read(directory[page], directory[page + 1] - directory[page], (reader) =>
+    return this.read(directory[page], directory[page + 1] - directory[page], allocate, (reader) =>
       reader.page(length, numeric),
     );
-    this.pageSlots[page] ??= new Slot();
-    return this.file.keep(this.pageSlots[page], decoded, vectorBytes(decoded.values) + decoded.rowsBefore.byteLength);
   }
 
-  private read<T>(offset: number, length: number, decode: (reader: PageReader) => T): T {
+  private read<T>(offset: number, length: number, allocate: Allocate, decode: (reader: PageReader) => T): T {
     return withScratch<Int32Array, T>(Int32Array, length / 4, (words) => {
-      this.file.readInto(new Uint8Array(words.buffer, 0, length), offset);
-      return decode(new PageReader(words));
+      this.file.words.copy(offset / 4, length / 4, words);
+      return decode(new PageReader(words, allocate));
     });
   }
 }

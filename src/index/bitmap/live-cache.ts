@@ -65,7 +65,7 @@ export class LiveCache {
     if (cached) return cached;
     slot.paid += 1 / USES_PER_COPY;
     if (slot.paid < 1) return undefined;
-    const copy = new Bitset(live.bits().pages);
+    const copy = new Bitset(live.bits().pages, 'cached');
     kernelsFor('(#&#)').sweep(copy.lanes, this.index.bitmap(id).lanes, live.bits().lanes);
     return this.keep(slot, copy, copy.words.byteLength);
   }

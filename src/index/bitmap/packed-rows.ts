@@ -1,6 +1,7 @@
-import { Slot } from '../../segment/cache.js';
+import type { Allocate } from '../../core/vector-ops.js';
 import { pack, packedWords, paddedLength, unpack } from '../../segment/encoding/bit-packing.js';
 import { withDoubles } from '../../segment/encoding/scratch.js';
+import { Pieces } from '../../segment/pieces.js';
 import type { SealedFile } from '../../segment/sealed-file.js';
 import type { SealedWriter } from '../../segment/sealed-writer.js';
 import type { Bitset } from '../rows/bitset.js';
@@ -27,14 +28,19 @@ export class PackedRows {
   private readonly file: SealedFile;
   private readonly offset: number;
   private readonly width: number;
-  private readonly slots: (Slot<Int32Array> | undefined)[];
+  private readonly blocks: Pieces<Int32Array>;
 
   constructor(file: SealedFile, offset: number, length: number, segmentRows: number) {
     this.file = file;
     this.offset = offset;
     this.length = length;
     this.width = rowIdWidth(segmentRows);
-    this.slots = new Array(Math.ceil(length / BLOCK_ROWS)).fill(undefined);
+    this.blocks = new Pieces(
+      file,
+      Math.ceil(length / BLOCK_ROWS),
+      (block, allocate) => this.decodeBlock(block, allocate),
+      (rows) => rows.byteLength,
+    );
   }
 
   /** Appends the rows to `out` from `at`, and returns the new end. */
@@ -63,19 +69,16 @@ export class PackedRows {
   }
 
   private block(first: number): Int32Array {
-    const block = (first / BLOCK_ROWS) | 0;
-    return this.slots[block]?.get() ?? this.loadBlock(block);
+    return this.blocks.get((first / BLOCK_ROWS) | 0);
   }
 
-  private loadBlock(block: number): Int32Array {
+  private decodeBlock(block: number, allocate: Allocate): Int32Array {
     const { file, width } = this;
     const count = Math.min(BLOCK_ROWS, this.length - block * BLOCK_ROWS);
-    const bytes = new Uint8Array(blockWords.buffer, 0, 4 * packedWords(count, width));
-    file.readInto(bytes, this.offset + 4 * block * packedWords(BLOCK_ROWS, width));
-    const rows = new Int32Array(paddedLength(count));
+    file.words.copy(this.offset / 4 + block * packedWords(BLOCK_ROWS, width), packedWords(count, width), blockWords);
+    const rows = allocate<Int32Array>(Int32Array, paddedLength(count));
     unpack(blockWords, { kind: 'packed', word: 0, width, base: 0, step: 1 }, count, rows);
-    this.slots[block] ??= new Slot();
-    return file.keep(this.slots[block], rows, rows.byteLength);
+    return rows;
   }
 }
 

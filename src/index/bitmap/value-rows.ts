@@ -1,3 +1,4 @@
+import { copyArray } from '../../core/bytes.js';
 import { type Bitset, pagesFor, takeBitset } from '../rows/bitset.js';
 import { combine, type Formula, formulaOf, inputCost, negate } from '../rows/formula.js';
 import type { LiveRows } from '../rows/live-rows.js';
@@ -84,7 +85,7 @@ export class ValueRows implements RowSet {
   /** A copy of `base`, or an empty set, with the cover's packed rows toggled. */
   private withPackedRows(base: Bitset | undefined): Bitset {
     const bits = takeBitset(pagesFor(this.segmentRows));
-    if (base) bits.words.set(base.words);
+    if (base) copyArray(base.words, bits.words);
     else bits.words.fill(0);
     const { stretches } = this.cover();
     for (let i = 0; i < stretches.length; i += 2) this.index.packed.flip(stretches[i], stretches[i + 1], bits);

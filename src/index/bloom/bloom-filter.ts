@@ -62,7 +62,7 @@ export class BloomFilter {
     let pages = (1 << footer.slotBits) - 1;
     for (let probe = 0; probe < PROBES && pages !== 0; probe++) {
       const bit = slotStart(footer, hash, probe);
-      pages &= this.file.word(bit >>> 5) >>> bit;
+      pages &= this.file.words.at(bit >>> 5) >>> bit;
     }
     return pages;
   }

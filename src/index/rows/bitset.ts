@@ -1,6 +1,7 @@
 import { isMainThread } from 'node:worker_threads';
 import type { RoaringBitmap32 } from 'roaring';
-
+import { allocateNew } from '../../core/vector-ops.js';
+import { allocateToCache } from '../../segment/cache-memory.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
 import { allocateDense, CONTAINER_WORDS } from '../roaring-format.js';
 import { serializeView, viewOf, viewOfCopy } from '../roaring-views.js';
@@ -23,11 +24,11 @@ export class Bitset {
   readonly scratch: boolean;
   private view: RoaringBitmap32 | null = null;
 
-  constructor(pages: number, scratch = false) {
+  constructor(pages: number, use: 'cached' | 'scratch' | 'other' = 'other') {
     this.pages = pages;
-    this.words = allocateDense(pages);
+    this.words = allocateDense(pages, use === 'cached' ? allocateToCache : allocateNew);
     this.lanes = new BigInt64Array(this.words.buffer, this.words.byteOffset);
-    this.scratch = scratch;
+    this.scratch = use === 'scratch';
   }
 
   /** The number of rows in both sets. */
@@ -123,7 +124,7 @@ let idlePages = 0;
 export function takeBitset(pages: number): Bitset {
   idle[pages] ??= [];
   const reused = idle[pages].pop();
-  if (!reused) return new Bitset(pages, true);
+  if (!reused) return new Bitset(pages, 'scratch');
   idlePages -= pages;
   return reused;
 }

@@ -5,6 +5,7 @@ import type { BytesVector } from '../../core/vector.js';
 import { type VectorBuilder, withCapacity } from '../../core/vector-builder.js';
 import { checkVectorBytes } from '../../core/vector-ops.js';
 import { Slot } from '../cache.js';
+import { allocateToCache } from '../cache-memory.js';
 import type { SealedFile } from '../sealed-file.js';
 import type { SealedWriter } from '../sealed-writer.js';
 import { decodeNumbers, numberAt } from './decode-numbers.js';
@@ -135,7 +136,7 @@ export function decodeBytes(
   const { size } = layout;
   const count = blockCount(size);
   const starts = decodeNumbers<Float64Array>(file, layout.blocks, count + 1, Float64Array);
-  const bytes = new Uint8Array(size);
+  const bytes = allocateToCache<Uint8Array>(Uint8Array, size);
   for (let first = 0; first < count; first += BLOCKS_PER_READ) {
     const end = Math.min(count, first + BLOCKS_PER_READ);
     file.readInto(compressed.subarray(0, starts[end] - starts[first]), starts[first]);

@@ -1,5 +1,6 @@
 import { arrayTypeOf, perArrayKind } from '../../core/array-kernels.js';
 import type { ArrayType, NumberArray } from '../../core/vector.js';
+import { allocateToCache } from '../cache-memory.js';
 import type { SealedFile } from '../sealed-file.js';
 import { packedWords, paddedLength, unpack } from './bit-packing.js';
 import { ANCHOR_ROWS, type NumberLayout, type PackedLayout, type SplitLayout } from './layout.js';
@@ -12,7 +13,7 @@ export function decodeNumbers<A extends NumberArray>(
   count: number,
   type: ArrayType<A>,
 ): A {
-  const out = new type(paddedLength(count));
+  const out = allocateToCache(type, paddedLength(count));
   decodeInto(file, layout, count, out);
   return out;
 }
@@ -168,7 +169,7 @@ function packedAt(file: SealedFile, { word, width, base, step }: PackedLayout, i
   if (width === 0) return base;
   const at = word + ((index * width) >>> 5);
   const shift = (index * width) & 31;
-  const spill = shift + width > 32 ? file.word(at + 1) << (32 - shift) : 0;
+  const spill = shift + width > 32 ? file.words.at(at + 1) << (32 - shift) : 0;
   const unused = 32 - width;
-  return base + step * ((((file.word(at) >>> shift) | spill) << unused) >>> unused);
+  return base + step * ((((file.words.at(at) >>> shift) | spill) << unused) >>> unused);
 }

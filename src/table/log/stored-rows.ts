@@ -1,3 +1,4 @@
+import { bytesOf } from '../../core/bytes.js';
 import { numberRange } from '../../core/number-range.js';
 import { isFloat, type SqlType } from '../../core/types.js';
 import {
@@ -23,10 +24,6 @@ export interface StoredBatch {
 }
 
 const ARRAYS_BY_WIDTH: Record<number, ArrayType> = { 1: Uint8Array, 2: Uint16Array, 4: Int32Array, 8: Float64Array };
-
-function bytesOf(array: NumberArray): Uint8Array {
-  return new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
-}
 
 /** A copy is aligned, and does not keep the whole log in memory. */
 function ownBuffer(bytes: Uint8Array): ArrayBuffer {
