@@ -44,7 +44,7 @@ test.each([
   io.bytesRead = 0;
   pick(99_999);
   expect(io.bytesRead).toBeLessThanOrEqual(blocks * BLOCK_BYTES);
-  for (let row = 0; row < 200; row++) pick(row);
+  for (let row = 0; row < 1100; row++) pick(row);
   io.bytesRead = 0;
   pick(60_000);
   expect(io.bytesRead).toBe(0);

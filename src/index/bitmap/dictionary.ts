@@ -1,8 +1,8 @@
 import { compareBytes, MAX_WIDE_BYTES, writeWide } from '../../core/bytes.js';
 import type { ValueSet } from '../../core/value-set.js';
 import type { Scalar } from '../../core/values.js';
-import { type NumberArray, sliceVector, type Vector } from '../../core/vector.js';
-import { type Allocate, vectorBytes } from '../../core/vector-ops.js';
+import { type NumberArray, type NumberVector, sliceVector, type Vector } from '../../core/vector.js';
+import { type Allocate, allocateNew, vectorBytes } from '../../core/vector-ops.js';
 import { Slot } from '../../segment/cache.js';
 import { allocateToCache } from '../../segment/cache-memory.js';
 import { withScratch } from '../../segment/encoding/scratch.js';
@@ -68,6 +68,18 @@ export class Dictionary {
       const { values } = this.page(page);
       const first = page * DICTIONARY_PAGE_VALUES;
       parts.push(sliceVector(values, Math.max(start - first, 0), Math.min(end - first, values.length)));
+    }
+  }
+
+  /** Each page of a dictionary of numbers, with the position of its first value. None is cached. */
+  *numericPages(): Generator<{ first: number; values: Float64Array; rowsBefore: Int32Array }> {
+    for (let page = 0; page < this.pageCount; page++) {
+      const { values, rowsBefore } = this.decodePage(page, allocateNew);
+      yield {
+        first: page * DICTIONARY_PAGE_VALUES,
+        values: (values as NumberVector).values as Float64Array,
+        rowsBefore,
+      };
     }
   }
 

@@ -4,6 +4,7 @@ import { Bitset } from '../rows/bitset.js';
 import { kernelsFor } from '../rows/kernels.js';
 import type { LiveRows } from '../rows/live-rows.js';
 import type { BitmapIndex } from './bitmap-index.js';
+import type { Positions } from './positions.js';
 
 /** Making a bitmap's live copy costs about as much as this many ANDs with the live rows. */
 const USES_PER_COPY = 4;
@@ -50,12 +51,18 @@ export class LiveCache {
     return this.keep(this.counts, running, running.byteLength);
   }
 
-  /** `costWithout` gives the nanoseconds that the caller will spend if it gets nothing. */
-  runningCountsIfWorthwhile(live: LiveRows, costWithout: () => number): Int32Array | undefined {
-    const cached = this.counts.getFor(live);
-    if (cached) return cached;
-    this.counts.paid += costWithout() / this.index.fullPassCost();
-    return this.counts.paid >= 1 ? this.runningCounts(live) : undefined;
+  /** The live rows at some positions. `countWithout` finds them by their row ids, and is timed, since it may read. */
+  count(live: LiveRows, positions: Positions, countWithout: () => number): number {
+    const running = this.counts.getFor(live) ?? (this.counts.paid >= 1 ? this.runningCounts(live) : undefined);
+    if (!running) {
+      const start = performance.now();
+      const count = countWithout();
+      this.counts.paid += ((performance.now() - start) * 1e6) / this.index.fullPassCost();
+      return count;
+    }
+    let count = 0;
+    for (let i = 0; i < positions.length; i += 2) count += running[positions[i + 1]] - running[positions[i]];
+    return count;
   }
 
   bitmapIfWorthwhile(live: LiveRows, id: number): Bitset | undefined {

@@ -41,12 +41,7 @@ export class ValueRows implements RowSet {
 
   count(live?: LiveRows): number {
     if (!live || this.size === 0) return this.size;
-    const running = this.index.liveCache.runningCountsIfWorthwhile(live, () => this.cost(this.segmentRows));
-    if (!running) return live.restrict(this).count();
-    const { positions } = this;
-    let count = 0;
-    for (let i = 0; i < positions.length; i += 2) count += running[positions[i + 1]] - running[positions[i]];
-    return count;
+    return this.index.liveCache.count(live, this.positions, () => live.restrict(this).count());
   }
 
   formula(): Formula {

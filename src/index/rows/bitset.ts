@@ -85,12 +85,22 @@ export class Bitset {
     this.words.fill(0, (row >>> 5) + 1);
   }
 
-  /** Appends a page's rows to `out` from `at`, ascending and numbered from `firstRow`. Returns the new end. */
+  /**
+   * Appends a page's rows to `out` from `at`, ascending and numbered from `firstRow`. Returns the new end.
+   * The place after that is overwritten too, if `out` has it.
+   */
   writePage(page: number, firstRow: number, out: Int32Array, at: number): number {
     const { words } = this;
     let end = at;
     for (let i = page * CONTAINER_WORDS, stop = i + CONTAINER_WORDS, top = firstRow + 31; i < stop; i++, top += 32) {
-      for (let word = words[i]; word !== 0; word &= (word - 1) | 0) out[end++] = top - Math.clz32(word & (-word | 0));
+      // Most words have under three rows. Writing two whether or not they exist spares a mispredicted branch.
+      let word = words[i];
+      out[end] = top - Math.clz32(word & (-word | 0));
+      end = (end + ((word | (-word | 0)) >>> 31)) | 0;
+      word &= (word - 1) | 0;
+      out[end] = top - Math.clz32(word & (-word | 0));
+      end = (end + ((word | (-word | 0)) >>> 31)) | 0;
+      for (word &= (word - 1) | 0; word !== 0; word &= (word - 1) | 0) out[end++] = top - Math.clz32(word & (-word | 0));
     }
     return end;
   }

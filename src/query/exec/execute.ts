@@ -88,7 +88,7 @@ export class Execution {
   private countAtOnce(): Batch | undefined {
     const { pool, settings, signal, analyze } = this.options;
     throwIfAborted(signal);
-    return analyze ? undefined : countByIndex(this.query, pool.context, settings, this.profile);
+    return analyze ? undefined : countByIndex(this.query, pool, settings, this.profile);
   }
 
   private createExecutor(): Executor {

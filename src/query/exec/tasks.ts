@@ -8,6 +8,7 @@ import { releaseArena } from './memory/arena.js';
 import { runPipeline } from './pipeline/run.js';
 import { fetchColumns } from './scan/fetch-rows.js';
 import { sortRelation } from './sort/sort-relation.js';
+import { fillTotals } from './table-totals.js';
 import { computeWindow } from './window/compute-window.js';
 
 export const queryTasks: readonly Task<never, unknown>[] = [
@@ -21,5 +22,6 @@ export const queryTasks: readonly Task<never, unknown>[] = [
   fetchColumns,
   computeWindow,
   expandRows,
+  fillTotals,
   releaseArena,
 ];

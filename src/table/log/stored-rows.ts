@@ -1,14 +1,7 @@
 import { bytesOf } from '../../core/bytes.js';
 import { numberRange } from '../../core/number-range.js';
 import { isFloat, type SqlType } from '../../core/types.js';
-import {
-  type ArrayType,
-  arrayTypeFor,
-  type Batch,
-  type NumberArray,
-  type NumberVector,
-  type Vector,
-} from '../../core/vector.js';
+import { type ArrayType, arrayTypeFor, type Batch, type NumberVector, type Vector } from '../../core/vector.js';
 import { concatBatches, plainBytes } from '../../core/vector-ops.js';
 import type { DeletedRows } from '../catalog.js';
 import { deletedSince, withDeleted } from '../state/deleted-rows.js';

@@ -9,7 +9,7 @@ import { isSparse } from '../../../index/rows/row-set.js';
 import type { SegmentView } from '../../../table/segment-view.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import type { PlanSettings } from '../../settings.js';
-import { type Branch, conditionTree, type ScanFilters, storedColumn } from './conditions.js';
+import { type Branch, type ColumnCondition, conditionTree, type ScanFilters, storedColumn } from './conditions.js';
 import { columnCost, EXTRACT_ROW, GROUP_ROW, PIPELINE_SETUP } from './costs.js';
 import type { AccessProfile } from './profile.js';
 import { recordOutcome, recordPages, recordTree } from './record.js';
@@ -47,6 +47,13 @@ export class AccessPath {
       seekShare: scan.seekShare ?? 1,
       passedOver: profile.detailed ? profile.passedOver : null,
     };
+  }
+
+  /** The filters, if all that they ask is that one column's value be in a set, and indexes may be used. */
+  get loneCondition(): ColumnCondition | undefined {
+    const { children } = this.root;
+    const only = children.length === 1 && this.options.settings.enable_bitmapscan ? children[0] : undefined;
+    return only?.kind === 'column' && only.test === null ? only : undefined;
   }
 
   estimate(view: SegmentView): AccessEstimate {

@@ -1,0 +1,74 @@
+import type { ValueSet } from '../../core/value-set.js';
+import type { LiveRows } from '../rows/live-rows.js';
+import type { BitmapIndex } from './bitmap-index.js';
+
+/**
+ * The running counts of many segments' indexes added together, for a column of whole numbers in a compact range.
+ * They give the live rows of any set of values with no search, however many segments there are.
+ */
+export interface ValueTotals {
+  readonly min: number;
+  /** At `value - min`, the rows that have a lesser value. Then those that have any value, and last all rows. */
+  readonly rowsBefore: Float64Array;
+}
+
+/** Totals of no rows yet, in shared memory. Null unless the values are safe integers that fill much of their range. */
+export function createTotals(indexes: readonly BitmapIndex[], maxBytes: number): ValueTotals | null {
+  let [min, max, entries] = [Infinity, -Infinity, 0];
+  for (const index of indexes) {
+    const { distinctCount } = index;
+    if (distinctCount === 0) continue;
+    const [first, last] = [index.valuesAt([0, 1]), index.valuesAt([distinctCount - 1, distinctCount])];
+    if (first.kind !== 'number' || last.kind !== 'number') return null;
+    min = Math.min(min, first.values[0]);
+    max = Math.max(max, last.values[0]);
+    entries += distinctCount;
+  }
+  const bytes = (max - min + 3) * Float64Array.BYTES_PER_ELEMENT;
+  if (entries === 0 || max - min > Math.max(entries, 1 << 16) || bytes > maxBytes) return null;
+  return { min, rowsBefore: new Float64Array(new SharedArrayBuffer(bytes)) };
+}
+
+/** Adds one segment's rows. `accumulate` must follow the last. */
+export function addToTotals({ min, rowsBefore: counts }: ValueTotals, index: BitmapIndex, live: LiveRows): void {
+  const running = live.isEveryRow ? null : index.runningCountsAmong(live.bits());
+  const before = (position: number): number => (running ? running[position] : index.rowsBefore(position));
+  let previous = -1;
+  let previousRows = 0;
+  for (const { first, values, rowsBefore } of index.dictionary.numericPages()) {
+    const starts = running ? running.subarray(first) : rowsBefore;
+    if (previous >= 0) counts[previous] += starts[0] - previousRows;
+    addPage(values, starts, 1 - min, counts);
+    previous = values[values.length - 1] - min + 1;
+    previousRows = starts[values.length - 1];
+  }
+  const rowsWithValues = before(index.distinctCount);
+  if (previous >= 0) counts[previous] += rowsWithValues - previousRows;
+  counts[counts.length - 1] += live.count() - rowsWithValues;
+}
+
+/** Leaves out the last value, whose rows end in the next page. */
+function addPage(values: Float64Array, starts: Int32Array, shift: number, counts: Float64Array): void {
+  for (let i = 0; i < values.length - 1; i++) counts[(values[i] + shift) | 0] += starts[i + 1] - starts[i];
+}
+
+export function accumulate({ rowsBefore }: ValueTotals): void {
+  for (let i = 1; i < rowsBefore.length; i++) rowsBefore[i] += rowsBefore[i - 1];
+}
+
+export function totalRows({ rowsBefore }: ValueTotals): number {
+  return rowsBefore[rowsBefore.length - 1];
+}
+
+export function countInTotals(totals: ValueTotals, set: ValueSet, nulls: boolean): number {
+  const { min, rowsBefore } = totals;
+  const end = rowsBefore.length - 2;
+  const below = (value: number): number => rowsBefore[Math.min(Math.max(value - min, 0), end)];
+  let count = nulls ? totalRows(totals) - rowsBefore[end] : 0;
+  for (const { low, lowIncluded, high, highIncluded } of set) {
+    // A bigint is past every safe integer, and stays so when it is rounded.
+    count += high === null ? rowsBefore[end] : below(Number(high) + Number(highIncluded));
+    if (low !== null) count -= below(Number(low) + Number(!lowIncluded));
+  }
+  return count;
+}

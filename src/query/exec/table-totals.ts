@@ -1,0 +1,130 @@
+import { sum } from '../../core/sum.js';
+import { type Task, type ThreadContext, TimeSlice } from '../../core/tasks.js';
+import { isFloat } from '../../core/types.js';
+import type { WorkerPool } from '../../core/worker-pool.js';
+import type { BitmapIndex } from '../../index/bitmap/bitmap-index.js';
+import { accumulate, addToTotals, createTotals, type ValueTotals } from '../../index/bitmap/value-totals.js';
+import { liveRowsOf } from '../../index/rows/live-rows.js';
+import { Cache, Slot } from '../../segment/cache.js';
+import type { ColumnDefinition, SegmentEntry, Table, TableSchema } from '../../table/catalog.js';
+import { viewSegment } from '../../table/segment-view.js';
+
+/** Milliseconds to add one value of one segment's index to the totals. */
+const ENTRY_MS = 7e-6;
+/** The work is off the caller's thread, so it starts once doing without has cost this share of it. */
+const DUE_SHARE = 1 / 8;
+/** A short process never gets this far, and so starts no worker. */
+const LEAST_DUE_MS = 20;
+/** One column's totals take at most this share of the memory limit. */
+const MEMORY_SHARE = 1 / 32;
+
+export interface TableTotals {
+  /** The first segments of the table. Entries never change, so totals hold while these stay its first. */
+  readonly segments: readonly SegmentEntry[];
+  readonly schema: TableSchema;
+  readonly columnId: number;
+  readonly totals: ValueTotals;
+  /** Set by the worker when it is done. A reply would never reach a caller that counts in a tight loop. */
+  readonly isComplete: Uint8Array;
+}
+
+export const fillTotals: Task<TableTotals, void> = {
+  name: 'query.totals',
+  async run({ segments, schema, columnId, totals, isComplete }, context): Promise<void> {
+    const slice = new TimeSlice();
+    for (const entry of segments) {
+      const index = viewSegment(context, entry, schema).bitmapIndex(columnId) as BitmapIndex;
+      addToTotals(totals, index, liveRowsOf(entry.deleted, entry.rows));
+      if (slice.expired) await slice.renew();
+    }
+    accumulate(totals);
+    Atomics.store(isComplete, 0, 1);
+  },
+};
+
+/** What searching some segments one by one has cost so far. */
+interface Account {
+  readonly segments: readonly SegmentEntry[];
+  unpaidMs: number;
+}
+
+/** Keeps one column's totals, and has a worker make them once counts have spent long enough without. */
+export class ColumnTotals {
+  private readonly slot = new Slot<TableTotals>();
+  private account: Account | undefined;
+
+  of(table: Table): TableTotals | undefined {
+    const kept = this.slot.get();
+    return kept && Atomics.load(kept.isComplete, 0) === 1 && startsWith(table, kept.segments) ? kept : undefined;
+  }
+
+  /** Records a count that took `ms` to search the segments after the first `covered`. */
+  charge(ms: number, covered: number, table: Table, columnId: number, pool: WorkerPool): void {
+    if (table.segments.length - covered < 2) return;
+    const { account } = this;
+    if (!account || !startsWith(table, account.segments)) this.account = openAccount(table, covered, columnId, pool);
+    else {
+      account.unpaidMs -= ms;
+      if (account.unpaidMs <= 0) this.build(account, table.schema, columnId, pool);
+    }
+  }
+
+  private build(account: Account, schema: TableSchema, columnId: number, pool: WorkerPool): void {
+    const { segments } = account;
+    const { context } = pool;
+    account.unpaidMs = Infinity;
+    const totals = createTotals(indexesOf(segments, schema, columnId, context), context.memory.limit * MEMORY_SHARE);
+    if (!totals) return;
+    const kept = { segments, schema, columnId, totals, isComplete: new Uint8Array(new SharedArrayBuffer(1)) };
+    context.local(Cache).put(this.slot, kept, totals.rowsBefore.byteLength);
+    // No snapshot is held, so a file may go. Counts then carry on by segment, which also reports any damage.
+    pool.run(fillTotals, kept).then(
+      () => {
+        this.account = undefined;
+      },
+      () => undefined,
+    );
+  }
+}
+
+/** Those of the segments that have one. */
+function indexesOf(
+  segments: readonly SegmentEntry[],
+  schema: TableSchema,
+  columnId: number,
+  context: ThreadContext,
+): BitmapIndex[] {
+  return segments.flatMap((entry) => viewSegment(context, entry, schema).bitmapIndex(columnId) ?? []);
+}
+
+/** Undefined if totals would spare too few segments a search, or some segment has no index yet. */
+function openAccount(table: Table, covered: number, columnId: number, { context }: WorkerPool): Account | undefined {
+  const segments = table.segments.filter((entry) => !entry.unflushed);
+  if (segments.length - covered < 2 || !startsWith(table, segments)) return undefined;
+  const indexes = indexesOf(segments, table.schema, columnId, context);
+  const buildMs = sum(indexes, (index) => index.distinctCount) * ENTRY_MS;
+  return indexes.length < segments.length
+    ? undefined
+    : { segments, unpaidMs: Math.max(buildMs * DUE_SHARE, LEAST_DUE_MS) };
+}
+
+function startsWith({ segments }: Table, first: readonly SegmentEntry[]): boolean {
+  for (let i = 0; i < first.length; i++) if (segments[i] !== first[i]) return false;
+  return true;
+}
+
+/** By a table's first segment, so that they go when it does, and then by column. */
+const byFirstSegment = new WeakMap<SegmentEntry, ColumnTotals[]>();
+
+/** Undefined for a table or column that can have none. */
+export function columnTotals({ segments, schema }: Table, { id, type }: ColumnDefinition): ColumnTotals | undefined {
+  if (segments.length < 2 || type.kind === 'text' || isFloat(type)) return undefined;
+  if (!schema.indexes.some((index) => index.columnId === id && index.kind === 'bitmap')) return undefined;
+  let columns = byFirstSegment.get(segments[0]);
+  if (!columns) {
+    columns = [];
+    byFirstSegment.set(segments[0], columns);
+  }
+  columns[id] ??= new ColumnTotals();
+  return columns[id];
+}
