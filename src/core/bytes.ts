@@ -129,11 +129,6 @@ export function readWide(bytes: Uint8Array, start: number, end: number): Exact {
   return flip ? -magnitude : magnitude;
 }
 
-/** Whether a byte of UTF-8 is not the first of its character. */
-export function isContinuation(byte: number): boolean {
-  return (byte & 0xc0) === 0x80;
-}
-
 /** The most bytes of UTF-8 that one UTF-16 unit becomes. */
 export const MAX_BYTES_PER_UNIT = 3;
 

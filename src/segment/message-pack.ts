@@ -1,4 +1,5 @@
-import { Packr, RESET_BUFFER_MODE } from 'msgpackr';
+// This entry leaves out the optional native decoder, which takes longer to load than it would save.
+import { Packr, RESET_BUFFER_MODE } from 'msgpackr/pack';
 
 /** Plain MessagePack, but for integers past 64 bits. */
 const packr = new Packr({ useRecords: false, useBigIntExtension: true, variableMapSize: true });
@@ -29,7 +30,7 @@ export function decodeMessage<T>(message: Uint8Array): T {
 }
 
 /**
- * Without its optional native decoder, msgpackr takes the U+FEFF that starts a long string for a byte order mark, and
+ * Without its native decoder, msgpackr takes the U+FEFF that starts a long string for a byte order mark, and
  * drops it. This copy of a message has a spare one in each string that would lose its own.
  */
 function withMarksKept(bytes: Buffer): Buffer {

@@ -1,12 +1,8 @@
 import fc from 'fast-check';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
+import { decodeMessage, encodeMessage } from '../../src/segment/message-pack.js';
 
-vi.stubEnv('MSGPACKR_NATIVE_ACCELERATION_DISABLED', 'true');
-const { isNativeAccelerationEnabled } = await import('msgpackr');
-const { decodeMessage, encodeMessage } = await import('../../src/segment/message-pack.js');
-
-test('text that starts with U+FEFF is exact without the native decoder', () => {
-  expect(isNativeAccelerationEnabled).toBe(false);
+test('text that starts with U+FEFF is exact', () => {
   const marked = fc
     .tuple(fc.nat(2), fc.constantFrom(0, 20, 58, 61, 62, 300, 70_000))
     .map(([marks, length]) => '\uFEFF'.repeat(marks) + 'x'.repeat(length));

@@ -100,7 +100,8 @@ export class Bitset {
       word &= (word - 1) | 0;
       out[end] = top - Math.clz32(word & (-word | 0));
       end = (end + ((word | (-word | 0)) >>> 31)) | 0;
-      for (word &= (word - 1) | 0; word !== 0; word &= (word - 1) | 0) out[end++] = top - Math.clz32(word & (-word | 0));
+      for (word &= (word - 1) | 0; word !== 0; word &= (word - 1) | 0)
+        out[end++] = top - Math.clz32(word & (-word | 0));
     }
     return end;
   }

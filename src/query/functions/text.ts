@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { BitloomError } from '../../core/errors.js';
 import { characterCount, SURROGATE } from '../../core/text/characters.js';
 import { fitText } from '../../core/text-values.js';
@@ -132,5 +131,13 @@ export const TEXT_FUNCTIONS: FunctionTable = {
   chr: fixed([INT], TEXT, fromCodePoint),
   /** What storing into VARCHAR(n) does: unlike a cast, it refuses text that is too long. */
   fit_text: fixed([TEXT, INT], TEXT, (text: string, maxLength: number) => fitText(text, { kind: 'text', maxLength })),
-  md5: fixed([TEXT], TEXT, (text: string) => createHash('md5').update(text).digest('hex')),
+  md5: fixed([TEXT], TEXT, (text: string) => md5(text)),
 };
+
+/** Loaded on first use, since start-up would pay for it. */
+let nodeCrypto: typeof import('node:crypto') | undefined;
+
+function md5(text: string): string {
+  nodeCrypto ??= process.getBuiltinModule('node:crypto');
+  return nodeCrypto.createHash('md5').update(text).digest('hex');
+}

@@ -5,6 +5,7 @@ import type { Layout } from '../../compile/layout.js';
 import { Projector } from '../../compile/row-kernels.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { type Relation, relationOf } from '../relation.js';
+import { joinSmallBatches } from './join-batches.js';
 import type { CollectSpec, Sink, Workspace } from './pipeline.js';
 
 export interface Collected {
@@ -63,7 +64,8 @@ export function collectSink(
   { exprs, purpose, limit, ownDictionaries }: CollectSpec,
   workspace: Workspace,
 ): Sink<Collected> {
-  const materializer = new Materializer(exprs, workspace, workspace.arena.allocator(purpose), ownDictionaries);
+  const allocate = workspace.arena.allocator(purpose);
+  const materializer = new Materializer(exprs, workspace, allocate, ownDictionaries);
   const batches: (Batch & { morsel: number })[] = [];
   let wanted = limit;
   return {
@@ -74,7 +76,7 @@ export function collectSink(
       if (count > 0) batches.push({ ...materializer.apply({ count, parts: frame.parts }), morsel });
       if (wanted === 0) throw MORSEL_DONE;
     },
-    finish: () => ({ layouts: materializer.layouts, batches }),
+    finish: (taken) => joinSmallBatches({ layouts: materializer.layouts, batches }, taken, allocate),
   };
 }
 

@@ -80,7 +80,8 @@ export interface Source {
 
 export interface Sink<Output> {
   consume(frame: Frame, morsel: number): void;
-  finish(): Output;
+  /** `taken` flags the morsels that this thread ran. */
+  finish(taken: Uint8Array): Output;
 }
 
 /** What operators may use while a pipeline runs on one thread. */

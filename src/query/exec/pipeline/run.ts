@@ -70,6 +70,7 @@ export class PipelineRun {
     source.declare(workspace.scope);
     const steps = pipeline.steps.map((spec) => createStep(spec, workspace, rowsByNode));
     const sink = this.createSink(pipeline.sink);
+    const taken = new Uint8Array(source.morsels);
     let current = 0;
     const consume = steps.reduceRight<Consumer>(
       (next, step) => step(next),
@@ -78,6 +79,7 @@ export class PipelineRun {
     try {
       for (current of morsels) {
         if (!claim(current)) continue;
+        taken[current] = 1;
         if (this.rowsAtOnce < PAGE_ROWS) await this.readInPieces(current, consume, slice);
         else this.read(current, consume);
         if (slice.expired) await slice.renew();
@@ -85,7 +87,7 @@ export class PipelineRun {
     } finally {
       source.close?.();
     }
-    return { output: sink.finish(), rowsByNode, scan: source instanceof ScanSource ? source.profile : undefined };
+    return { output: sink.finish(taken), rowsByNode, scan: source instanceof ScanSource ? source.profile : undefined };
   }
 
   private read(morsel: number, consume: Consumer): void {
