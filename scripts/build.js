@@ -1,4 +1,6 @@
 // Bundles the package. Loading one file per module would triple the start-up time of a short process.
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
 import { bundleOptions, root } from './bundle-options.js';
 
@@ -21,18 +23,48 @@ const requireInsteadOfImport = {
   },
 };
 
-const options = {
-  ...bundleOptions,
-  outdir: 'dist',
-  splitting: true,
-  // Bundling turns top-level constants into variables, which hot loops must reload. This inlines the numeric ones.
-  minifySyntax: true,
-  // Less text to scan at start-up. Names are kept, and lines short, for stack traces.
-  minifyWhitespace: true,
-  lineLimit: 160,
-  plugins: [requireInsteadOfImport],
-};
+/** The source files that some `import()` loads. */
+const lazyFiles = new Set(
+  readdirSync(join(root, 'src'), { recursive: true })
+    .filter((name) => name.endsWith('.ts'))
+    .map((name) => join(root, 'src', name))
+    .flatMap((file) =>
+      Array.from(readFileSync(file, 'utf8').matchAll(/(?<!typeof )import\('(\.[^']+)\.js'\)/g), ([, path]) =>
+        join(dirname(file), `${path}.ts`),
+      ),
+    ),
+);
 
-// Entries that are built together are cut into more, smaller chunks, and each takes time to load.
-const entries = { index: 'src/api/index.ts', worker: 'src/api/worker.ts', cli: 'src/cli/main.ts' };
-await Promise.all(Object.entries(entries).map(([name, path]) => build({ ...options, entryPoints: { [name]: path } })));
+/**
+ * esbuild makes a chunk for each set of lazy files that share some code, which would cut start-up's code into forty.
+ * Here each lazy file imports all of `core`, which is loaded by then anyway, so that it stays in one.
+ */
+function inOneChunk(core) {
+  return {
+    name: 'in-one-chunk',
+    setup(bundler) {
+      bundler.onLoad({ filter: /\.ts$/, namespace: 'file' }, ({ path }) =>
+        lazyFiles.has(path)
+          ? { contents: `import ${JSON.stringify(join(root, core))};${readFileSync(path, 'utf8')}`, loader: 'ts' }
+          : undefined,
+      );
+    },
+  };
+}
+
+function bundle(entryPoints, core) {
+  return build({
+    ...bundleOptions,
+    entryPoints,
+    outdir: 'dist',
+    splitting: true,
+    // Bundling turns top-level constants into variables, which hot loops must reload. This inlines the numeric ones.
+    minifySyntax: true,
+    plugins: [requireInsteadOfImport, inOneChunk(core)],
+  });
+}
+
+await Promise.all([
+  bundle({ index: 'src/api/index.ts', cli: 'src/cli/main.ts' }, 'src/api/index.ts'),
+  bundle({ worker: 'src/api/worker.ts' }, 'src/api/worker.ts'),
+]);

@@ -70,6 +70,11 @@ export function copyArray(from: ArrayBufferView, to: ArrayBufferView): void {
   copyBytes(bytesOf(from), 0, from.byteLength, bytesOf(to), 0);
 }
 
+/** Whether a byte of UTF-8 belongs to a character that started before it. */
+export function isContinuation(byte: number): boolean {
+  return (byte & 0xc0) === 0x80;
+}
+
 export function dataViewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
