@@ -2,7 +2,9 @@ import { sameName } from '../core/names.js';
 import { TimeSlice } from '../core/tasks.js';
 import { DOUBLE, type Field, isNumeric, type SqlType, TEXT } from '../core/types.js';
 import { compareScalars } from '../core/values.js';
+import { vectorOf } from '../core/vector-builder.js';
 import { bindQuery } from '../query/bind/bind.js';
+import { tallyByIndex } from '../query/exec/index-facets.js';
 import type { Expression, OrderItem, Select } from '../query/parse/ast.js';
 import type { Scope } from '../query/statements/scope.js';
 import { COUNT_ROWS, columnNamed, literal, selectFrom } from '../query/statements/syntax.js';
@@ -59,7 +61,9 @@ export async function countFacets(scope: Scope, table: string, options: FacetOpt
   checkCount(limit, 'limit');
   checkFlag(multiSelect, 'multiSelect');
   const total = await countMatches(scope, table, filter);
-  const counters = new Map<string, () => Promise<[string, Facet[]]>>();
+  const counters = new Map<string, () => Promise<Facet[]>>();
+  /** The columns whose plain values are counted under the whole filter. */
+  const alike: string[] = [];
   for (const request of columns) {
     if (typeof request !== 'string') checkOptions(request, ['column', 'buckets'], 'a facet column');
     const { column, buckets } = typeof request === 'string' ? { column: request, buckets: undefined } : request;
@@ -68,7 +72,9 @@ export async function countFacets(scope: Scope, table: string, options: FacetOpt
     if (buckets !== undefined)
       checkBoundaries(buckets, bindQuery(selectFrom(table, [columnNamed(column)]), scope).columns[0]);
     const key = buckets ? bucketNumber(column, buckets) : columnNamed(column);
-    const where = whereOf(multiSelect && filter ? withoutCondition(filter, column) : filter);
+    const own = multiSelect && filter ? withoutCondition(filter, column) : filter;
+    if (!buckets && Object.keys(own ?? {}).length === Object.keys(filter ?? {}).length) alike.push(column);
+    const where = whereOf(own);
     const query: Select = {
       ...selectFrom(table, [key, COUNT_ROWS], where),
       groupBy: [FIRST_ITEM],
@@ -77,10 +83,41 @@ export async function countFacets(scope: Scope, table: string, options: FacetOpt
     };
     counters.set(column, async () => {
       const counts = await countValues(scope, query);
-      return [column, buckets ? counts.map((facet) => inBucket(facet, buckets)) : counts];
+      return buckets ? counts.map((facet) => inBucket(facet, buckets)) : counts;
     });
   }
-  return { total, facets: Object.fromEntries(await runSideBySide([...counters.values()])) };
+  for (const [column, counts] of await countTogether(scope, table, alike, filter)) {
+    counters.set(column, async () => counts.slice(0, limit));
+  }
+  const counted = await runSideBySide([...counters.values()]);
+  return { total, facets: Object.fromEntries([...counters.keys()].map((column, at) => [column, counted[at]])) };
+}
+
+/** The facets of those columns that one pass over the indexes can give, in the order of `LARGEST_FIRST`. */
+async function countTogether(
+  scope: Scope,
+  table: string,
+  columns: readonly string[],
+  filter: Filter | undefined,
+): Promise<[string, Facet[]][]> {
+  if (columns.length === 0) return [];
+  const query = bindQuery(selectFrom(table, columns.map(columnNamed), whereOf(filter)), scope);
+  return (await tallyByIndex(scope.start(query))).flatMap((tally, at): [string, Facet[]][] => {
+    if (!tally) return [];
+    const { type } = query.columns[at];
+    const entries = [...tally].sort(
+      ([a, aRows], [b, bRows]) => bRows - aRows || (a === null ? 1 : b === null ? -1 : compareScalars(a, b)),
+    );
+    const values = presentVector(
+      vectorOf(
+        entries.map(([value]) => value),
+        type,
+      ),
+      type,
+      asRowValue,
+    );
+    return [[columns[at], entries.map(([, count], row) => ({ value: values[row], count }))]];
+  });
 }
 
 /** Enough to keep the workers and the caller's thread busy together. */

@@ -44,11 +44,25 @@ export function viewOfCopy(words: Int32Array, side: 0 | 1): RoaringBitmap32 {
 
 function createWindow(containers: number): Window {
   const words = allocateDense(containers);
+  return { words, view: permanentViewOf(words) };
+}
+
+/** A thread may keep the memory of this many reused sets for good, so as to count them without a copy. */
+let spareViews = 8;
+
+/** Shares the memory of words from `allocateDense`, and never frees it. Null once the thread has had its share. */
+export function lastingViewOf(words: Int32Array): RoaringBitmap32 | null {
+  if (spareViews === 0) return null;
+  spareViews--;
+  return permanentViewOf(words);
+}
+
+function permanentViewOf(words: Int32Array): RoaringBitmap32 {
   // The addon holds a view's bytes by a handle that no collection clears, and through them it holds the whole list.
   const bytes = Object.assign(withDenseHeader(words), { permanent });
   const view = roaringBitmap().unsafeFrozenView(bytes, 'unsafe_frozen_portable');
   permanent.push(view);
-  return { words, view };
+  return view;
 }
 
 let reusedBitmap: RoaringBitmap32 | undefined;

@@ -1,6 +1,7 @@
 import type { Bounds, Scalar } from '../../core/values.js';
 import { type Vector, valueAt } from '../../core/vector.js';
 import { gatherVector } from '../../core/vector-ops.js';
+import type { Bitset } from '../rows/bitset.js';
 import { evaluate } from '../rows/formula.js';
 import type { LiveRows } from '../rows/live-rows.js';
 import { countWithin, type RowSet } from '../rows/row-set.js';
@@ -24,15 +25,28 @@ export function valueCountCost(index: BitmapIndex, filter: RowSet | null): numbe
 }
 
 export function countValues(index: BitmapIndex, filter: RowSet | null, live: LiveRows): ValueCounts {
-  const own = ownPositions(index, filter);
-  let running: Int32Array | null = null;
-  if (filter && !own) {
-    const bits = evaluate(live.restrict(filter).formula(), index.rows);
-    running = index.runningCountsAmong(bits);
-    bits.release();
-  } else if (!live.isEveryRow) running = index.liveCache.runningCounts(live);
+  return countValuesOfEach([index], filter, live)[0];
+}
 
-  const positions = own ?? everyPosition(index);
+/** The indexes are of one segment. The filter is evaluated at most once for them all. */
+export function countValuesOfEach(
+  indexes: readonly BitmapIndex[],
+  filter: RowSet | null,
+  live: LiveRows,
+): ValueCounts[] {
+  let bits: Bitset | undefined;
+  const found = indexes.map((index) => {
+    const own = ownPositions(index, filter);
+    if (own) return countAt(index, own, live.isEveryRow ? null : index.liveCache.runningCounts(live));
+    bits ??= evaluate(live.restrict(filter as RowSet).formula(), index.rows);
+    return countAt(index, everyPosition(index), index.runningCountsAmong(bits));
+  });
+  bits?.release();
+  return found;
+}
+
+/** `running` takes the place of the index's own running counts. */
+function countAt(index: BitmapIndex, positions: Positions, running: Int32Array | null): ValueCounts {
   const counts = new Int32Array(countPositions(positions));
   const ranks = new Int32Array(counts.length);
   let found = 0;

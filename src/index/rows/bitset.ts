@@ -4,7 +4,7 @@ import { allocateNew } from '../../core/vector-ops.js';
 import { allocateToCache } from '../../segment/cache-memory.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
 import { allocateDense, CONTAINER_WORDS } from '../roaring-format.js';
-import { serializeView, viewOf, viewOfCopy } from '../roaring-views.js';
+import { lastingViewOf, serializeView, viewOf, viewOfCopy } from '../roaring-views.js';
 
 export function pagesFor(rows: number): number {
   return Math.ceil(rows / PAGE_ROWS);
@@ -119,9 +119,9 @@ export class Bitset {
   }
 
   private asBitmap(side: 0 | 1): RoaringBitmap32 {
-    if (!isMainThread) return viewOfCopy(this.words, side);
-    this.view ??= viewOf(this.words);
-    return this.view;
+    if (isMainThread) this.view ??= viewOf(this.words);
+    else if (this.scratch) this.view ??= lastingViewOf(this.words);
+    return this.view ?? viewOfCopy(this.words, side);
   }
 }
 

@@ -6,9 +6,9 @@ import type { WorkerPool } from '../../core/worker-pool.js';
 import { countInTotals, totalRows } from '../../index/bitmap/value-totals.js';
 import type { Table } from '../../table/catalog.js';
 import { viewSegment } from '../../table/segment-view.js';
-import type { Expr } from '../expr/expr.js';
 import { isNull, not } from '../expr/predicates.js';
-import type { Plan, Query } from '../logical/plan.js';
+import { sourceOf } from '../logical/columns.js';
+import type { Query } from '../logical/plan.js';
 import type { PlanSettings } from '../settings.js';
 import { AccessPath } from './access/access-path.js';
 import { type AccessProfile, createProfile } from './access/profile.js';
@@ -36,7 +36,7 @@ export function countByIndex(
   const scanProfile = createScanProfile(false, 0);
   const counts: Vector[] = [];
   for (const column of columns) {
-    const source = sourceOf(plan, column.id) ?? column;
+    const source = sourceOf(plan, column);
     const call = aggregate.calls.find((each) => source.kind === 'column' && each.column.id === source.id);
     if (call?.name !== 'count' || (call.argument && call.argument.kind !== 'column')) return undefined;
     const filters = call.argument ? [...scan.filters, not(isNull(call.argument))] : scan.filters;
@@ -49,10 +49,6 @@ export function countByIndex(
   }
   profile.scans.set(scan, { profile: scanProfile, joinFilters: [] });
   return { length: 1, columns: counts };
-}
-
-function sourceOf(plan: Plan, id: number): Expr | undefined {
-  return plan.kind === 'project' ? plan.outputs.find(({ column }) => column.id === id)?.expr : undefined;
 }
 
 function countTable(access: AccessPath, table: Table, pool: WorkerPool, profile: AccessProfile): number | undefined {

@@ -2,6 +2,7 @@ import type { Task } from '../../core/tasks.js';
 import { mergeGroups } from './aggregate/merge-groups.js';
 import { groupPartitions } from './aggregate/partitions.js';
 import { expandRows } from './expand.js';
+import { tallySegments } from './index-facets.js';
 import { buildJoinTable } from './join/join-table.js';
 import { listKeyBits, uniteKeyBits } from './key-bits.js';
 import { releaseArena } from './memory/arena.js';
@@ -23,5 +24,6 @@ export const queryTasks: readonly Task<never, unknown>[] = [
   computeWindow,
   expandRows,
   fillTotals,
+  tallySegments,
   releaseArena,
 ];

@@ -1,4 +1,4 @@
-import type { ColumnExpr } from '../expr/expr.js';
+import type { ColumnExpr, Expr } from '../expr/expr.js';
 import type { Plan } from './plan.js';
 
 /** The columns that a node offers to the one above, in order. */
@@ -27,4 +27,9 @@ export function outputColumns(plan: Plan): readonly ColumnExpr[] {
       if (plan.type === 'semi' || plan.type === 'anti') return outputColumns(plan.inputs[0]);
       return [...outputColumns(plan.inputs[0]), ...(plan.mark ? [plan.mark] : outputColumns(plan.inputs[1]))];
   }
+}
+
+/** What one of a node's output columns is computed from, if the node is a projection. Else the column itself. */
+export function sourceOf(plan: Plan, output: ColumnExpr): Expr {
+  return (plan.kind === 'project' && plan.outputs.find(({ column }) => column.id === output.id)?.expr) || output;
 }

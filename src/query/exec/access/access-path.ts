@@ -1,13 +1,19 @@
 import type { Bounds } from '../../../core/values.js';
 import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
-import { countValues, findExtremes, type ValueCounts, valueCountCost } from '../../../index/bitmap/summaries.js';
+import {
+  countValues,
+  countValuesOfEach,
+  findExtremes,
+  type ValueCounts,
+  valueCountCost,
+} from '../../../index/bitmap/summaries.js';
 import { ValueRows } from '../../../index/bitmap/value-rows.js';
 import { pagesFor } from '../../../index/rows/bitset.js';
 import { allPages } from '../../../index/rows/dense-rows.js';
 import { liveRowsOf } from '../../../index/rows/live-rows.js';
 import { isSparse } from '../../../index/rows/row-set.js';
 import type { SegmentView } from '../../../table/segment-view.js';
-import type { ColumnId, Expr } from '../../expr/expr.js';
+import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import type { PlanSettings } from '../../settings.js';
 import { type Branch, type ColumnCondition, conditionTree, type ScanFilters, storedColumn } from './conditions.js';
 import { columnCost, EXTRACT_ROW, GROUP_ROW, PIPELINE_SETUP } from './costs.js';
@@ -104,6 +110,15 @@ export class AccessPath {
     const result = countValues(index, filter, live);
     recordOutcome(this.profile, step, live, result.total);
     return result;
+  }
+
+  /** As `valueCounts`, whatever it costs, for columns that all have an index. Nothing is recorded. */
+  valueCountsOfEach(view: SegmentView, columns: readonly ColumnExpr[]): ValueCounts[] | undefined {
+    const step = this.planFor(view);
+    if (!isComplete(step, this.scan)) return undefined;
+    const indexes = columns.map(({ id }) => this.indexOn(view, id) as BitmapIndex);
+    const filter = isEveryRow(step, view.rows) ? null : candidatesOf(step, view.rows);
+    return countValuesOfEach(indexes, filter, liveRowsOf(view.deleted, view.rows));
   }
 
   /** A column's least and greatest values among the rows that pass; null if none has one. Undefined as above. */
