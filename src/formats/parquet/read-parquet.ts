@@ -20,6 +20,8 @@ export interface ParquetSlice extends RowRange {
   readonly metadata: FileMetaData;
   /** Tells the row group from every other, in any file. */
   readonly group: string;
+  /** The average size of a value in the row group, before compression. */
+  readonly valueBytes: number;
 }
 
 export interface ParquetFooter {
@@ -71,9 +73,8 @@ function slicesOf(whole: FileMetaData, group: RowGroup): ParquetSlice[] {
   const bySize = Math.min((stored + rows * columns.length * CELL_BYTES) / SLICE_BYTES, 2 ** 16);
   const step = Math.ceil(rows / Math.ceil(Math.max(bySize || 0, rows / MAX_SLICE_ROWS)));
   const slices: ParquetSlice[] = [];
-  const id = randomUUID();
-  for (let start = 0; start < rows; start += step)
-    slices.push({ metadata, group: id, start, end: Math.min(start + step, rows) });
+  const shared = { metadata, group: randomUUID(), valueBytes: stored / (rows * columns.length) };
+  for (let start = 0; start < rows; start += step) slices.push({ ...shared, start, end: Math.min(start + step, rows) });
   return slices;
 }
 

@@ -3,7 +3,7 @@ import type { SegmentEntry } from '../catalog.js';
 import type { SegmentTarget } from '../segment-builder.js';
 import { plainSize } from '../state/plain-size.js';
 import type { SegmentStep } from './open-segments.js';
-import type { Load, Piece } from './row-source.js';
+import { LONG_VALUE_BYTES, type Load, type Piece } from './row-source.js';
 import { segmentStepTask } from './tasks.js';
 
 /** Rows waiting to be encoded may take this much memory, or this share of the limit. */
@@ -48,7 +48,10 @@ export class SegmentSink {
         segment.rows += rows.length;
         segment.bytes += plainSize(rows);
         start = end;
-        if (segment.rows === segmentRows || segment.bytes >= segmentBytes) this.close('finish');
+        // Long text shrinks little, and a finished segment is briefly in memory twice.
+        const longText = segment.bytes > segment.rows * columns.length * LONG_VALUE_BYTES;
+        const mostBytes = longText ? segmentBytes / 2 : segmentBytes;
+        if (segment.rows === segmentRows || segment.bytes >= mostBytes) this.close('finish');
       }
     }
     this.backlog += bytes;

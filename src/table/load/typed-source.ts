@@ -10,7 +10,7 @@ import type { Input } from '../../formats/input/input.js';
 import type { SharedFile } from '../../formats/input/stored-bytes.js';
 import type { ParquetSlice } from '../../formats/parquet/read-parquet.js';
 import { readFooterTask, readSliceTask } from '../../formats/tasks.js';
-import type { Load, Piece, RowSource } from './row-source.js';
+import { LONG_VALUE_BYTES, type Load, type Piece, type RowSource } from './row-source.js';
 
 interface ReadRows extends ConformedRows {
   readonly block: Uint8Array;
@@ -97,7 +97,9 @@ export class ParquetSource extends TypedSource {
     const request = { name: input.name, file: await sharedFile(input), wanted, conversions, keepGoing };
     yield* mapInOrder(slices.entries(), Math.min(2 * pool.size, MAX_SLICES_UNDER_WAY), async ([index, slice]) => {
       const block = blocks.take();
-      const rows = await pool.run(readSliceTask, { ...request, slice, output: block });
+      // Long text comes in huge pages that span many slices, and each worker that takes one holds the whole page.
+      const worker = slice.valueBytes > LONG_VALUE_BYTES ? pool.size - 1 : undefined;
+      const rows = await pool.run(readSliceTask, { ...request, slice, output: block }, worker);
       return { ...rows, block, count: slice.end - slice.start, share: (index + 1) / slices.length };
     });
   }
