@@ -130,9 +130,7 @@ export class Aggregation {
   }
 
   private checkNotInput({ id, name }: ColumnExpr): void {
-    this.inputReads ??= new Map(
-      this.scope.reads.flatMap((read) => Array.from(columnsIn([read.expr]).keys(), (each) => [each, read] as const)),
-    );
+    this.inputReads ??= readsByColumn(this.scope.reads);
     const read = this.inputReads.get(id);
     if (!read) return;
     throw errorAt(
@@ -142,6 +140,15 @@ export class Aggregation {
       '42803',
     );
   }
+}
+
+function readsByColumn(reads: readonly Read[]): Map<ColumnId, Read> {
+  const byColumn = new Map<ColumnId, Read>();
+  for (const read of reads) {
+    if (read.expr.kind === 'column') byColumn.set(read.expr.id, read);
+    else for (const id of columnsIn([read.expr]).keys()) byColumn.set(id, read);
+  }
+  return byColumn;
 }
 
 export function bindAggregate(call: Call, scope: Scope): Expr {
