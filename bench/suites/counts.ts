@@ -7,18 +7,8 @@ import { hasLanceDb, lanceFilter, openLanceTable } from '../harness/lancedb.js';
 
 type Term = (random: RandomSequence) => string;
 
-const FILTERED_COLUMNS = [
-  'l_partkey',
-  'l_suppkey',
-  'l_linenumber',
-  'l_quantity',
-  'l_discount',
-  'l_tax',
-  'l_returnflag',
-  'l_shipdate',
-  'l_shipinstruct',
-  'l_shipmode',
-];
+const UNFILTERED_COLUMNS = ['l_linestatus', 'l_commitdate', 'l_receiptdate'];
+const FILTERED_COLUMNS = LINEITEM_INDEXES.lineitem.filter((column) => !UNFILTERED_COLUMNS.includes(column));
 
 const hundredths = (count: number): string => (count / 100).toFixed(2);
 
