@@ -29,6 +29,9 @@ const DATE_SPELLINGS = [
   String.raw`(?<year>\d{4})(?<month>\d\d)(?<day>\d\d)`,
 ].map((spelling) => new RegExp(`^${spelling}${END}`, 'i'));
 
+/** Nearly every date in SQL, which is read without the cost of named groups. */
+const ISO_DATE = /^\d{4}-\d\d-\d\d$/;
+
 const TIME =
   /^(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? *(?:([ap])\.?m\.?)? *(z|utc|gmt)?(?:([+-])(\d\d?):?(\d\d)?(?::\d\d)?)?$/i;
 
@@ -41,6 +44,7 @@ const FIRST_SHORT_YEAR = 70;
 /** Reads 2024-06-01, 2024/6/1, 20240601, 06/01/2024, June 1, 2024, 1-Jun-24 and the like, then an optional time. */
 export function parseMoment(text: string, order: DateOrder): Moment | undefined {
   if (text.length > MAX_MOMENT_LENGTH) return undefined;
+  if (ISO_DATE.test(text)) return momentOf(Number(text.slice(0, 4)), Number(text.slice(5, 7)), Number(text.slice(8)));
   const bare = text.charCodeAt(0) > 0x39 ? text.replace(WEEKDAY, '') : text;
   for (const spelling of DATE_SPELLINGS) {
     const parts = spelling.exec(bare)?.groups;
@@ -48,11 +52,15 @@ export function parseMoment(text: string, order: DateOrder): Moment | undefined 
     const year = fullYear(parts.year);
     const month = monthNumber(parts.month ?? (order === 'mdy' ? parts.first : parts.second));
     const day = Number(parts.day ?? (order === 'mdy' ? parts.second : parts.first));
-    if (!isValidDate(year, month, day)) return undefined;
-    const days = daysFromCivil(year, month, day);
-    return parts.time === undefined ? { days, micros: undefined, offsetMinutes: undefined } : atTime(days, parts.time);
+    return momentOf(year, month, day, parts.time);
   }
   return undefined;
+}
+
+function momentOf(year: number, month: number, day: number, time?: string): Moment | undefined {
+  if (!isValidDate(year, month, day)) return undefined;
+  const days = daysFromCivil(year, month, day);
+  return time === undefined ? { days, micros: undefined, offsetMinutes: undefined } : atTime(days, time);
 }
 
 function fullYear(digits: string): number {

@@ -75,11 +75,16 @@ function kernelSource(shape: string): string {
       }
     },
     probe(rows, start, end, ${inputs}) {
-      let kept = start;
+      // Failing rows are first only marked, so that no store waits for a cache miss and the misses overlap.
       for (let i = start; i < end; i++) {
         const row = rows[i], word = row >>> 5;
+        rows[i] = row | (~(${expression(shape, 'word')} >>> row) << 31);
+      }
+      let kept = start;
+      for (let i = start; i < end; i++) {
+        const row = rows[i];
         rows[kept] = row;
-        kept += (${expression(shape, 'word')} >>> row) & 1;
+        kept += ~row >>> 31;
       }
       return kept;
     },

@@ -43,6 +43,19 @@ export class LiveRows extends DenseRows {
     return this.segmentRows - (this.deleted?.count ?? 0);
   }
 
+  /** A few rows are tested against the deleted ones, since each delete would have `bits` made again. */
+  keep(rows: Int32Array, start: number, end: number): number {
+    if (!this.deleted) return end;
+    const { words } = this.deleted;
+    let kept = start;
+    for (let i = start; i < end; i++) {
+      const row = rows[i];
+      rows[kept] = row;
+      kept += row >>> 5 < words.length ? (~words[row >>> 5] >>> row) & 1 : 1;
+    }
+    return kept;
+  }
+
   restrict(set: RowSet): RowSet {
     return this.deleted ? intersectionOf([set, this]) : set;
   }

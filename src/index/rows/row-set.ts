@@ -15,6 +15,8 @@ export interface RowSet {
   /** The formula for those rows, if the set has one that costs no more than its own. */
   liveFormula?(live: LiveRows): Formula | undefined;
   formula(): Formula;
+  /** Keeps those of `rows[start, end)` that are in the set, if that needs no formula. Returns their end. */
+  keep?(rows: Int32Array, start: number, end: number): number;
   /** Appends the rows to `out` from `at`, in any order, and returns the new end. Only for a set that `isSparse`. */
   list(out: Int32Array, at: number): number;
 }
@@ -99,7 +101,8 @@ class Intersection implements RowSet {
   list(out: Int32Array, at: number): number {
     let end = this.driver.list(out, at);
     for (const part of this.parts) {
-      if (part !== this.driver && end > at) end = keepMatching(part.formula(), out, at, end);
+      if (part !== this.driver && end > at)
+        end = part.keep?.(out, at, end) ?? keepMatching(part.formula(), out, at, end);
     }
     return end;
   }
@@ -158,7 +161,7 @@ class Union implements RowSet {
 }
 
 function countListed(set: RowSet, live: LiveRows | undefined): number {
-  return live ? countWithin(set, live.bits()) : withList(set, (_, count) => count);
+  return withList(set, (rows, count) => live?.keep(rows, 0, count) ?? count);
 }
 
 function totalCost(parts: readonly RowSet[], candidates: number): number {

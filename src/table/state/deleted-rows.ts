@@ -14,12 +14,19 @@ function copyWords(deleted: DeletedRows | null, length: number): Int32Array {
   return words;
 }
 
+/** Up to this many new marks are remembered, which spares the log a comparison of every word. */
+const MAX_LISTED = 4096;
+
+/** By version of the marks: the rows that it added, and the version that it added them to. */
+const additions = new WeakMap<DeletedRows, { readonly to: WeakRef<DeletedRows> | null; readonly rows: number[] }>();
+
 /** A private copy of the marks for a run of `length` rows, to add to. */
 export class DeleteMarks {
   /** How many were not marked before. */
   added = 0;
   private readonly before: DeletedRows | null;
   private readonly words: Int32Array;
+  private readonly listed: number[] = [];
 
   constructor(before: DeletedRows | null, length: number) {
     this.before = before;
@@ -27,13 +34,18 @@ export class DeleteMarks {
   }
 
   add(row: number): void {
-    this.added += ~(this.words[row >>> 5] >>> row) & 1;
+    if ((this.words[row >>> 5] >>> row) & 1) return;
+    if (this.added++ < MAX_LISTED) this.listed.push(row);
     this.words[row >>> 5] |= 1 << row;
   }
 
   /** The object that it started from, if nothing is new. */
   finish(): DeletedRows | null {
-    return this.added === 0 ? this.before : { count: (this.before?.count ?? 0) + this.added, words: this.words };
+    const { before, added, words, listed } = this;
+    if (added === 0) return before;
+    const deleted = { count: (before?.count ?? 0) + added, words };
+    if (added === listed.length) additions.set(deleted, { to: before && new WeakRef(before), rows: listed });
+    return deleted;
   }
 }
 
@@ -48,6 +60,8 @@ export function withDeleted(deleted: DeletedRows | null, rows: ArrayLike<number>
 export function deletedSince(earlier: DeletedRows | null, later: DeletedRows | null): Int32Array {
   const rows = new Int32Array((later?.count ?? 0) - (earlier?.count ?? 0));
   if (!later || rows.length === 0) return rows;
+  const added = additions.get(later);
+  if (added && (added.to ? added.to.deref() : null) === earlier) return Int32Array.from(added.rows).sort();
   const { words } = later;
   const before = earlier?.words.length === words.length ? earlier.words : copyWords(earlier, words.length);
   for (let word = 0, found = 0; word < words.length; word++) {
