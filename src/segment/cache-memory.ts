@@ -24,7 +24,7 @@ export function countCached(bytes: number): void {
 }
 
 /** Zeroed memory for a value that is about to be cached. */
-export function bufferToCache(bytes: number): ArrayBufferLike {
+function bufferToCache(bytes: number): ArrayBufferLike {
   if (bytes < MIN_SHARED_BYTES || uncollectedBytes > cachedBytes * (1 + GARBAGE_SHARE) + GARBAGE_BYTES) {
     return new ArrayBuffer(bytes);
   }

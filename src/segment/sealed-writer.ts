@@ -1,3 +1,4 @@
+import { bytesOf } from '../core/bytes.js';
 import { encodeMessage } from './message-pack.js';
 import {
   BLOCK_BYTES,
@@ -31,7 +32,7 @@ export class SealedWriter {
   /** As `append`, but leaves no gap: the piece's offset is `size`. */
   extend(piece: ArrayBufferView): number {
     const offset = this.size;
-    this.pieces.push({ offset, bytes: new Uint8Array(piece.buffer, piece.byteOffset, piece.byteLength) });
+    this.pieces.push({ offset, bytes: bytesOf(piece) });
     this.size += piece.byteLength;
     return offset;
   }

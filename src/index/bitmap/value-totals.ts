@@ -32,7 +32,6 @@ export function createTotals(indexes: readonly BitmapIndex[], maxBytes: number):
 /** Adds one segment's rows. `accumulate` must follow the last. */
 export function addToTotals({ min, rowsBefore: counts }: ValueTotals, index: BitmapIndex, live: LiveRows): void {
   const running = live.isEveryRow ? null : index.runningCountsAmong(live.bits());
-  const before = (position: number): number => (running ? running[position] : index.rowsBefore(position));
   let previous = -1;
   let previousRows = 0;
   for (const { first, values, rowsBefore } of index.dictionary.numericPages()) {
@@ -42,7 +41,7 @@ export function addToTotals({ min, rowsBefore: counts }: ValueTotals, index: Bit
     previous = values[values.length - 1] - min + 1;
     previousRows = starts[values.length - 1];
   }
-  const rowsWithValues = before(index.distinctCount);
+  const rowsWithValues = running ? running[index.distinctCount] : index.rowsBefore(index.distinctCount);
   if (previous >= 0) counts[previous] += rowsWithValues - previousRows;
   counts[counts.length - 1] += live.count() - rowsWithValues;
 }

@@ -69,13 +69,14 @@ export async function tallyByIndex({ query, options }: Execution): Promise<(Tall
     });
   };
   const sources = query.columns.map((column) => sourceOf(query.plan, column));
-  const columns = sources.filter(
-    (source): source is ColumnExpr => source.kind === 'column' && costOf(source) < Infinity,
-  );
-  if (columns.length === 0) return [];
+  const suited = sources
+    .flatMap((source) => (source.kind === 'column' ? [{ column: source, cost: costOf(source) }] : []))
+    .filter((each) => each.cost < Infinity);
+  if (suited.length === 0) return [];
+  const columns = suited.map(({ column }) => column);
 
   const scheduler = new Scheduler(pool, signal);
-  const cost = sum(columns, costOf);
+  const cost = sum(suited, (each) => each.cost);
   const count = scheduler.parallelism(cost);
   const boundary = (share: number): number => Math.floor((segments.length * share) / count);
   const filters = { columns: scan.columns, filters: scan.filters };
