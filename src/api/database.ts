@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { sum } from '../core/sum.js';
-import { Connection } from '../query/statements/connection.js';
-import { Engine } from '../query/statements/engine.js';
-import { isOfTransaction, Settings } from '../query/statements/settings.js';
+import { Connection } from '../query/statements/session/connection.js';
+import { Engine } from '../query/statements/session/engine.js';
+import { isOfTransaction, Settings } from '../query/statements/session/settings.js';
 import type { Job } from '../table/catalog.js';
 import type { CheckReport, StepProgress, Store, Watch } from '../table/store.js';
 import { type Advice, adviseIndexes } from './advise.js';

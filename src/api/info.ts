@@ -1,8 +1,8 @@
 import { sum } from '../core/sum.js';
 import type { ThreadContext } from '../core/tasks.js';
 import { typeName } from '../core/types.js';
-import { columnById, defaultText } from '../query/statements/print-ddl.js';
-import { type IndexState, indexBytes, indexState } from '../query/statements/table-facts.js';
+import { columnById, defaultText } from '../query/statements/inspect/print-ddl.js';
+import { type IndexState, indexBytes, indexState } from '../query/statements/inspect/table-facts.js';
 import { type IndexKind, liveRows, type Table, type TableModel } from '../table/catalog.js';
 import { viewSegment } from '../table/segment-view.js';
 

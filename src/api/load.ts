@@ -1,7 +1,7 @@
 import { tpchTable } from '../../fixtures/tpch/schema.js';
 import { parse } from '../query/parse/parse.js';
-import type { Connection } from '../query/statements/connection.js';
-import { columnSpec, tableSpec } from '../query/statements/specs.js';
+import { columnSpec, tableSpec } from '../query/statements/schema/specs.js';
+import type { Connection } from '../query/statements/session/connection.js';
 import { loadTable } from '../table/load/load-table.js';
 import type { LoadOptions, LoadSource, StandardSchemas, LoadResult as TableLoadResult } from '../table/load/options.js';
 import { invalid, isPlainObject } from './arguments.js';

@@ -2,11 +2,15 @@ import type { Writable } from 'node:stream';
 import type { RecordBatch } from 'apache-arrow';
 import { throwIfAborted } from '../core/errors.js';
 import type { Statement } from '../query/parse/ast.js';
-import { Connection, type TransactionStatus } from '../query/statements/connection.js';
-import { type ExportTarget, exportQuery, type ExportOptions as FormatOptions } from '../query/statements/export.js';
+import {
+  type ExportTarget,
+  exportQuery,
+  type ExportOptions as FormatOptions,
+} from '../query/statements/rows/export.js';
 import { applySetting, requestFor } from '../query/statements/run.js';
 import type { CallOptions } from '../query/statements/scope.js';
-import { Settings } from '../query/statements/settings.js';
+import { Connection, type TransactionStatus } from '../query/statements/session/connection.js';
+import { Settings } from '../query/statements/session/settings.js';
 import type { LoadOptions, LoadSource } from '../table/load/options.js';
 import type { StepProgress, Watch } from '../table/store.js';
 import { checkList, checkOptions, checkText, invalid } from './arguments.js';

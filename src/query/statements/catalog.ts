@@ -4,7 +4,7 @@ import type { Snapshot, Table } from '../../table/catalog.js';
 import { findRelation } from '../bind/bind.js';
 import type { Catalog, Relation, SqlFunction } from '../bind/context.js';
 import type { QualifiedName } from '../parse/ast.js';
-import type { Settings } from './settings.js';
+import type { Settings } from './session/settings.js';
 
 /** The schema of every stored table and view. */
 const STORED_SCHEMA = 'public';

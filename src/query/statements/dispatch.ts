@@ -1,12 +1,5 @@
 import type { Transaction } from '../../table/transaction.js';
-import { alterTable, createIndex, dropIndex } from './alter.js';
-import { runChange } from './changes.js';
-import { copyTo } from './copy.js';
-import { createTable, createTableAs, createView, drop } from './define.js';
-import { runExplain } from './explain.js';
-import type { StatementWith } from './kinds.js';
-import { done, type Outcome } from './outcome.js';
-import type { Scope } from './scope.js';
+import { runExplain } from './inspect/explain.js';
 import {
   describeTable,
   showAllSettings,
@@ -15,7 +8,14 @@ import {
   showJobs,
   showSetting,
   showTables,
-} from './show.js';
+} from './inspect/show.js';
+import type { StatementWith } from './kinds.js';
+import { done, type Outcome } from './outcome.js';
+import { runChange } from './rows/changes.js';
+import { copyTo } from './rows/copy.js';
+import { alterTable, createIndex, dropIndex } from './schema/alter.js';
+import { createTable, createTableAs, createView, drop } from './schema/define.js';
+import type { Scope } from './scope.js';
 
 export function runRead(statement: StatementWith<'read'>, scope: Scope): Outcome | Promise<Outcome> {
   switch (statement.kind) {

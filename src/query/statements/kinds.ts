@@ -1,5 +1,5 @@
 import type { Statement } from '../parse/ast.js';
-import { explainOptions } from './explain.js';
+import { explainOptions } from './inspect/explain.js';
 
 /**
  * What a statement needs. 'session' touches only the session's state, 'read' needs a snapshot, 'write' the writer's

@@ -5,17 +5,17 @@ import type { Field } from '../../core/types.js';
 import { bindQuery } from '../bind/bind.js';
 import type { ParameterType } from '../bind/context.js';
 import type { SetSetting, Statement } from '../parse/ast.js';
-import { bindChange } from './changes.js';
-import type { Connection, Request } from './connection.js';
-import { copyFrom } from './copy.js';
 import { runRead, runWrite } from './dispatch.js';
-import { EXPLAIN_FIELDS, runExplain } from './explain.js';
+import { EXPLAIN_FIELDS, runExplain } from './inspect/explain.js';
 import { commandOf, explainsChange, needs, type StatementWith } from './kinds.js';
 import { done, type Outcome, type RowStream } from './outcome.js';
-import { QueryStream } from './query-stream.js';
+import { bindChange } from './rows/changes.js';
+import { copyFrom } from './rows/copy.js';
+import { QueryStream } from './rows/query-stream.js';
+import { awaitTypeChanges } from './schema/type-changes.js';
 import type { CallOptions } from './scope.js';
-import { isOfTransaction } from './settings.js';
-import { awaitTypeChanges } from './type-changes.js';
+import type { Connection, Request } from './session/connection.js';
+import { isOfTransaction } from './session/settings.js';
 
 export interface Description {
   /** Undefined where nothing in the statement gives the parameter a type. */

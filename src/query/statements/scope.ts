@@ -9,7 +9,7 @@ import type { QueryExpression } from '../parse/ast.js';
 import { optimize } from '../plan/optimize.js';
 import type { SnapshotCatalog } from './catalog.js';
 import { type Outcome, rowsOutcome } from './outcome.js';
-import type { Settings } from './settings.js';
+import type { Settings } from './session/settings.js';
 
 export interface CallOptions {
   readonly signal?: AbortSignal;

@@ -1,11 +1,11 @@
-import { sum } from '../../core/sum.js';
-import { valueAt } from '../../core/vector.js';
-import { type ColumnDefinition, hasIndex, type IndexDefinition, type Table } from '../../table/catalog.js';
-import { viewSegment } from '../../table/segment-view.js';
-import type { Expression } from '../parse/ast.js';
-import { StatisticsCache } from '../plan/estimate/statistics.js';
-import type { Scope } from './scope.js';
-import { columnNamed, selectFrom } from './syntax.js';
+import { sum } from '../../../core/sum.js';
+import { valueAt } from '../../../core/vector.js';
+import { type ColumnDefinition, hasIndex, type IndexDefinition, type Table } from '../../../table/catalog.js';
+import { viewSegment } from '../../../table/segment-view.js';
+import type { Expression } from '../../parse/ast.js';
+import { StatisticsCache } from '../../plan/estimate/statistics.js';
+import type { Scope } from '../scope.js';
+import { columnNamed, selectFrom } from '../syntax.js';
 
 /** Past this many values, summed over segments, counting the distinct ones takes more than a moment. */
 const MOST_VALUES_COUNTED = 1 << 22;

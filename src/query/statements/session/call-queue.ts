@@ -1,4 +1,4 @@
-import { BitloomError } from '../../core/errors.js';
+import { BitloomError } from '../../../core/errors.js';
 
 /** Admits calls until it is closed, and knows when the last of them has ended. */
 export class CallQueue {

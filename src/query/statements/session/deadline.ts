@@ -1,4 +1,4 @@
-import type { BitloomError } from '../../core/errors.js';
+import type { BitloomError } from '../../../core/errors.js';
 
 /** A signal that aborts with the caller's, or when time is up. */
 export class Deadline {

@@ -1,5 +1,5 @@
-import { BitloomError } from '../../core/errors.js';
-import type { Engine } from './engine.js';
+import { BitloomError } from '../../../core/errors.js';
+import type { Engine } from '../session/engine.js';
 
 /**
  * Waits for the jobs that rewrite a column in a new type. Until one ends, values are rounded to the old type, so the

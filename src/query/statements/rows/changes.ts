@@ -1,14 +1,14 @@
-import { sum } from '../../core/sum.js';
-import { liveRows, type Table } from '../../table/catalog.js';
-import type { Transaction } from '../../table/transaction.js';
-import { bindDelete, bindInsert, bindUpdate } from '../bind/bind.js';
-import type { BindContext } from '../bind/context.js';
-import type { Execution } from '../exec/execute.js';
-import type { Query } from '../logical/plan.js';
-import type { Delete, Insert, Update } from '../parse/ast.js';
-import type { SnapshotCatalog } from './catalog.js';
-import { done, type Outcome } from './outcome.js';
-import type { Scope } from './scope.js';
+import { sum } from '../../../core/sum.js';
+import { liveRows, type Table } from '../../../table/catalog.js';
+import type { Transaction } from '../../../table/transaction.js';
+import { bindDelete, bindInsert, bindUpdate } from '../../bind/bind.js';
+import type { BindContext } from '../../bind/context.js';
+import type { Execution } from '../../exec/execute.js';
+import type { Query } from '../../logical/plan.js';
+import type { Delete, Insert, Update } from '../../parse/ast.js';
+import type { SnapshotCatalog } from '../catalog.js';
+import { done, type Outcome } from '../outcome.js';
+import type { Scope } from '../scope.js';
 
 export type ChangeStatement = Insert | Update | Delete;
 

@@ -1,11 +1,11 @@
 // From what DDL says to what the table layer is asked for.
-import { BitloomError } from '../../core/errors.js';
-import type { IndexKind } from '../../table/catalog.js';
-import type { ColumnSpec, IndexSpec, TableSpec } from '../../table/definitions.js';
-import { bindDefault, resolveType } from '../bind/bind.js';
-import type * as ast from '../parse/ast.js';
-import { storedName } from './catalog.js';
-import { listOption, unsupportedOption } from './options.js';
+import { BitloomError } from '../../../core/errors.js';
+import type { IndexKind } from '../../../table/catalog.js';
+import type { ColumnSpec, IndexSpec, TableSpec } from '../../../table/definitions.js';
+import { bindDefault, resolveType } from '../../bind/bind.js';
+import type * as ast from '../../parse/ast.js';
+import { storedName } from '../catalog.js';
+import { listOption, unsupportedOption } from '../options.js';
 
 const INDEX_METHODS = new Map<string, IndexKind>([
   ['bitmap', 'bitmap'],

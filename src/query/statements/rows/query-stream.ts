@@ -1,9 +1,9 @@
-import { BitloomError } from '../../core/errors.js';
-import type { Borrower } from '../../core/loan.js';
-import type { Field } from '../../core/types.js';
-import type { Batch } from '../../core/vector.js';
-import type { Execution, QueryStats } from '../exec/execute.js';
-import type { RowStream } from './outcome.js';
+import { BitloomError } from '../../../core/errors.js';
+import type { Borrower } from '../../../core/loan.js';
+import type { Field } from '../../../core/types.js';
+import type { Batch } from '../../../core/vector.js';
+import type { Execution, QueryStats } from '../../exec/execute.js';
+import type { RowStream } from '../outcome.js';
 
 /** A running query that keeps its snapshot until its last row is read, it fails, or it is closed. */
 export class QueryStream implements RowStream {

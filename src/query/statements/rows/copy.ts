@@ -1,15 +1,15 @@
-import { BitloomError } from '../../core/errors.js';
-import { sameName } from '../../core/names.js';
-import { INPUT_FORMATS } from '../../formats/read-options.js';
-import { OUTPUT_FORMATS, type WriteOptions } from '../../formats/write-options.js';
-import type { LoadOptions } from '../../table/load/options.js';
-import type { Transaction } from '../../table/transaction.js';
-import { findColumn } from '../bind/bind.js';
-import type { CopyFrom, CopyTo, Option } from '../parse/ast.js';
+import { BitloomError } from '../../../core/errors.js';
+import { sameName } from '../../../core/names.js';
+import { INPUT_FORMATS } from '../../../formats/read-options.js';
+import { OUTPUT_FORMATS, type WriteOptions } from '../../../formats/write-options.js';
+import type { LoadOptions } from '../../../table/load/options.js';
+import type { Transaction } from '../../../table/transaction.js';
+import { findColumn } from '../../bind/bind.js';
+import type { CopyFrom, CopyTo, Option } from '../../parse/ast.js';
+import { booleanOption, choiceOption, integerOption, unsupportedOption } from '../options.js';
+import { done, type Outcome } from '../outcome.js';
+import type { Call, Scope } from '../scope.js';
 import { type ExportOptions, exportQuery } from './export.js';
-import { booleanOption, choiceOption, integerOption, unsupportedOption } from './options.js';
-import { done, type Outcome } from './outcome.js';
-import type { Call, Scope } from './scope.js';
 
 type OptionReaders<Options> = Readonly<Record<string, (option: Option) => Options>>;
 
@@ -48,7 +48,7 @@ export async function copyFrom(copy: CopyFrom, scope: Scope, transaction?: Trans
   const columns = copy.columns?.map((column) => findColumn(schema, column).name);
   const stated = readOptions(copy.options, FROM_OPTIONS);
   if (copy.file !== null || stated.rejects !== undefined) requireFileAccess(call);
-  const { loadTable } = await import('../../table/load/load-table.js');
+  const { loadTable } = await import('../../../table/load/load-table.js');
   // A client that sends rows has PostgreSQL's rules in mind. A file is read as `load` would read it.
   const defaults: LoadOptions = copy.file === null ? { format: 'text', strict: true } : { keepBlankRows: true };
   const source = copy.file ?? hook(call, 'copyIn')((columns ?? schema.columns).length);

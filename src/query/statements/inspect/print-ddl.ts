@@ -1,7 +1,7 @@
-import { formatValue } from '../../core/text-values.js';
-import { typeName } from '../../core/types.js';
-import type { ColumnDefinition, IndexDefinition, TableSchema, View } from '../../table/catalog.js';
-import { quoteName } from '../parse/lexer.js';
+import { formatValue } from '../../../core/text-values.js';
+import { typeName } from '../../../core/types.js';
+import type { ColumnDefinition, IndexDefinition, TableSchema, View } from '../../../table/catalog.js';
+import { quoteName } from '../../parse/lexer.js';
 
 /** The statement that makes an empty table like this one. */
 export function printCreateTable(schema: TableSchema): string {

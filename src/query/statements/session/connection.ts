@@ -1,14 +1,14 @@
-import { BitloomError, throwIfAborted } from '../../core/errors.js';
-import type { Pin } from '../../table/store.js';
-import type { Transaction } from '../../table/transaction.js';
-import type { Option } from '../parse/ast.js';
+import { BitloomError, throwIfAborted } from '../../../core/errors.js';
+import type { Pin } from '../../../table/store.js';
+import type { Transaction } from '../../../table/transaction.js';
+import type { Option } from '../../parse/ast.js';
+import { type ExtraSchema, SnapshotCatalog } from '../catalog.js';
+import type { RowStream } from '../outcome.js';
+import { type Call, type CallOptions, Scope } from '../scope.js';
 import { CallQueue } from './call-queue.js';
-import { type ExtraSchema, SnapshotCatalog } from './catalog.js';
 import { Deadline } from './deadline.js';
 import { DATABASE_CLOSED, type Engine } from './engine.js';
 import { OpenTransaction } from './open-transaction.js';
-import type { RowStream } from './outcome.js';
-import { type Call, type CallOptions, Scope } from './scope.js';
 import type { Settings } from './settings.js';
 
 export interface ConnectionOptions {

@@ -3,8 +3,8 @@ import { open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
-import { BitloomError } from '../../core/errors.js';
-import { keepable } from '../../formats/export.js';
+import { BitloomError } from '../../../core/errors.js';
+import { keepable } from '../../../formats/export.js';
 
 /** Is done with each chunk before it asks for the next, so a chunk's memory can be reused. */
 async function writeChunks(path: string, chunks: AsyncIterable<Uint8Array>, mode: number | undefined): Promise<void> {

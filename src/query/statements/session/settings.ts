@@ -1,8 +1,8 @@
-import { BitloomError } from '../../core/errors.js';
-import { didYouMean } from '../../core/suggest.js';
-import type { Option } from '../parse/ast.js';
-import { DEFAULT_PLAN_SETTINGS, type PlanSettings } from '../settings.js';
-import { badOption, booleanOption, choiceOption, integerOption, listOption } from './options.js';
+import { BitloomError } from '../../../core/errors.js';
+import { didYouMean } from '../../../core/suggest.js';
+import type { Option } from '../../parse/ast.js';
+import { DEFAULT_PLAN_SETTINGS, type PlanSettings } from '../../settings.js';
+import { badOption, booleanOption, choiceOption, integerOption, listOption } from '../options.js';
 
 interface Definition {
   readonly initial: string;

@@ -1,14 +1,14 @@
-import { BIGINT, type Field, type SqlType, TEXT, TIMESTAMP, typeName } from '../../core/types.js';
-import { compareScalars, type Value } from '../../core/values.js';
-import { bindQuery, findRelation } from '../bind/bind.js';
-import type { Catalog } from '../bind/context.js';
-import type { Expression, QualifiedName, ShowJobs } from '../parse/ast.js';
-import { wrongKind } from './catalog.js';
-import { listing, type Outcome } from './outcome.js';
+import { BIGINT, type Field, type SqlType, TEXT, TIMESTAMP, typeName } from '../../../core/types.js';
+import { compareScalars, type Value } from '../../../core/values.js';
+import { bindQuery, findRelation } from '../../bind/bind.js';
+import type { Catalog } from '../../bind/context.js';
+import type { Expression, QualifiedName, ShowJobs } from '../../parse/ast.js';
+import { wrongKind } from '../catalog.js';
+import { listing, type Outcome } from '../outcome.js';
+import type { Scope } from '../scope.js';
+import { SETTING_NAMES, type Settings } from '../session/settings.js';
+import { ALL_COLUMNS, literal, selectFrom } from '../syntax.js';
 import { columnById, defaultText, printCreateTable, printCreateView } from './print-ddl.js';
-import type { Scope } from './scope.js';
-import { SETTING_NAMES, type Settings } from './settings.js';
-import { ALL_COLUMNS, literal, selectFrom } from './syntax.js';
 import { distinctCount, indexBytes, indexState } from './table-facts.js';
 
 function fields(types: Readonly<Record<string, SqlType>>): Field[] {

@@ -1,8 +1,8 @@
-import { BitloomError } from '../../core/errors.js';
-import type { Table } from '../../table/catalog.js';
-import type { Pin, Store } from '../../table/store.js';
-import type { Transaction } from '../../table/transaction.js';
-import type { Call } from './scope.js';
+import { BitloomError } from '../../../core/errors.js';
+import type { Table } from '../../../table/catalog.js';
+import type { Pin, Store } from '../../../table/store.js';
+import type { Transaction } from '../../../table/transaction.js';
+import type { Call } from '../scope.js';
 import { Settings } from './settings.js';
 import type { TimedTurns } from './timed-turns.js';
 

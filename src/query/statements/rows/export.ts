@@ -1,11 +1,11 @@
-import { BitloomError } from '../../core/errors.js';
-import { watchLoan } from '../../core/loan.js';
-import { OUTPUT_FORMATS, type WriteOptions } from '../../formats/write-options.js';
-import { bindQuery } from '../bind/bind.js';
-import type { QueryExpression } from '../parse/ast.js';
-import { uniquelyNamed } from './field-names.js';
-import { done, type Outcome } from './outcome.js';
-import type { CallOptions, Scope } from './scope.js';
+import { BitloomError } from '../../../core/errors.js';
+import { watchLoan } from '../../../core/loan.js';
+import { OUTPUT_FORMATS, type WriteOptions } from '../../../formats/write-options.js';
+import { bindQuery } from '../../bind/bind.js';
+import type { QueryExpression } from '../../parse/ast.js';
+import { uniquelyNamed } from '../field-names.js';
+import { done, type Outcome } from '../outcome.js';
+import type { CallOptions, Scope } from '../scope.js';
 
 /** With no format, the file's name decides. */
 export interface ExportOptions extends Partial<WriteOptions> {
@@ -21,7 +21,7 @@ export async function exportQuery(
   { onProgress, ...options }: ExportOptions,
   scope: Scope,
 ): Promise<Outcome> {
-  const { keepable, outputFormatOf, rowExporter } = await import('../../formats/export.js');
+  const { keepable, outputFormatOf, rowExporter } = await import('../../../formats/export.js');
   const format =
     options.format ?? (typeof target === 'string' ? outputFormatOf(target.replace(/\.gz$/, '')) : undefined);
   if (!format)

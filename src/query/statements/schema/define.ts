@@ -1,17 +1,17 @@
-import { BitloomError } from '../../core/errors.js';
-import { sameName } from '../../core/names.js';
-import type { Field } from '../../core/types.js';
-import type { ColumnSpec } from '../../table/definitions.js';
-import type { Transaction } from '../../table/transaction.js';
-import { bindQuery, findRelation, withStarsExpanded } from '../bind/bind.js';
-import type { BindContext, Catalog } from '../bind/context.js';
-import { storedType } from '../functions/arrays.js';
-import type { Query } from '../logical/plan.js';
-import type { CreateTable, CreateTableAs, CreateView, Drop, Name } from '../parse/ast.js';
-import { storedName, wrongKind } from './catalog.js';
+import { BitloomError } from '../../../core/errors.js';
+import { sameName } from '../../../core/names.js';
+import type { Field } from '../../../core/types.js';
+import type { ColumnSpec } from '../../../table/definitions.js';
+import type { Transaction } from '../../../table/transaction.js';
+import { bindQuery, findRelation, withStarsExpanded } from '../../bind/bind.js';
+import type { BindContext, Catalog } from '../../bind/context.js';
+import { storedType } from '../../functions/arrays.js';
+import type { Query } from '../../logical/plan.js';
+import type { CreateTable, CreateTableAs, CreateView, Drop, Name } from '../../parse/ast.js';
+import { storedName, wrongKind } from '../catalog.js';
+import { done, type Outcome } from '../outcome.js';
+import type { Scope } from '../scope.js';
 import { settleDependentViews } from './dependent-views.js';
-import { done, type Outcome } from './outcome.js';
-import type { Scope } from './scope.js';
 import { columnSpec, tableSpec } from './specs.js';
 
 export function createTable(create: CreateTable, { catalog }: Scope, transaction: Transaction): Outcome {

@@ -1,5 +1,5 @@
-import { BitloomError } from '../../core/errors.js';
-import type { Store } from '../../table/store.js';
+import { BitloomError } from '../../../core/errors.js';
+import type { Store } from '../../../table/store.js';
 import { Settings } from './settings.js';
 import { TimedTurns } from './timed-turns.js';
 

@@ -1,13 +1,13 @@
-import { type Field, TEXT } from '../../core/types.js';
-import type { Transaction } from '../../table/transaction.js';
-import { bindQuery } from '../bind/bind.js';
-import type { Execution } from '../exec/execute.js';
-import { explainPlan } from '../exec/explain.js';
-import type { Explain } from '../parse/ast.js';
-import { applyChange, bindChange } from './changes.js';
-import { booleanOption, choiceOption, unsupportedOption } from './options.js';
-import { listing, type Outcome } from './outcome.js';
-import type { Scope } from './scope.js';
+import { type Field, TEXT } from '../../../core/types.js';
+import type { Transaction } from '../../../table/transaction.js';
+import { bindQuery } from '../../bind/bind.js';
+import type { Execution } from '../../exec/execute.js';
+import { explainPlan } from '../../exec/explain.js';
+import type { Explain } from '../../parse/ast.js';
+import { booleanOption, choiceOption, unsupportedOption } from '../options.js';
+import { listing, type Outcome } from '../outcome.js';
+import { applyChange, bindChange } from '../rows/changes.js';
+import type { Scope } from '../scope.js';
 
 export const EXPLAIN_FIELDS: readonly Field[] = [{ name: 'QUERY PLAN', type: TEXT }];
 

@@ -1,12 +1,12 @@
 // A view reads the same columns for as long as it exists. A change that cannot keep that so is refused.
-import { BitloomError } from '../../core/errors.js';
-import { quoteForMessage } from '../../core/text/characters.js';
-import type { Snapshot, View } from '../../table/catalog.js';
-import type { Transaction } from '../../table/transaction.js';
-import { meaningOf, type Naming, withNaming } from '../bind/bind.js';
-import type { BindContext } from '../bind/context.js';
-import { SnapshotCatalog } from './catalog.js';
-import { Settings } from './settings.js';
+import { BitloomError } from '../../../core/errors.js';
+import { quoteForMessage } from '../../../core/text/characters.js';
+import type { Snapshot, View } from '../../../table/catalog.js';
+import type { Transaction } from '../../../table/transaction.js';
+import { meaningOf, type Naming, withNaming } from '../../bind/bind.js';
+import type { BindContext } from '../../bind/context.js';
+import { SnapshotCatalog } from '../catalog.js';
+import { Settings } from '../session/settings.js';
 
 /** What a view's text is bound in: the stored tables, and nothing of any session. */
 export function viewContext(snapshot: Snapshot): BindContext {

@@ -1,8 +1,8 @@
-import { BitloomError } from '../../core/errors.js';
-import type { Store } from '../../table/store.js';
-import type { Transaction } from '../../table/transaction.js';
+import { BitloomError } from '../../../core/errors.js';
+import type { Store } from '../../../table/store.js';
+import type { Transaction } from '../../../table/transaction.js';
+import type { Call } from '../scope.js';
 import { Deadline } from './deadline.js';
-import type { Call } from './scope.js';
 
 /**
  * Hands out the writer's turn. A lone statement always ends its turn, but an explicit transaction keeps it for as

@@ -1,16 +1,16 @@
-import { BitloomError } from '../../core/errors.js';
-import { sameName } from '../../core/names.js';
-import { didYouMean } from '../../core/suggest.js';
-import { sameType } from '../../core/types.js';
-import type { Table, TableSchema } from '../../table/catalog.js';
-import type { TableChange } from '../../table/definitions.js';
-import type { Transaction } from '../../table/transaction.js';
-import { findColumn, type Naming, resolveType } from '../bind/bind.js';
-import type { AlterAction, AlterTable, ColumnSpec, CreateIndex, DropIndex, Name } from '../parse/ast.js';
-import type { SnapshotCatalog } from './catalog.js';
+import { BitloomError } from '../../../core/errors.js';
+import { sameName } from '../../../core/names.js';
+import { didYouMean } from '../../../core/suggest.js';
+import { sameType } from '../../../core/types.js';
+import type { Table, TableSchema } from '../../../table/catalog.js';
+import type { TableChange } from '../../../table/definitions.js';
+import type { Transaction } from '../../../table/transaction.js';
+import { findColumn, type Naming, resolveType } from '../../bind/bind.js';
+import type { AlterAction, AlterTable, ColumnSpec, CreateIndex, DropIndex, Name } from '../../parse/ast.js';
+import type { SnapshotCatalog } from '../catalog.js';
+import { done, type Outcome } from '../outcome.js';
+import type { Scope } from '../scope.js';
 import { followNaming, settleDependentViews } from './dependent-views.js';
-import { done, type Outcome } from './outcome.js';
-import type { Scope } from './scope.js';
 import { bloomColumns, columnSpec, indexSpec } from './specs.js';
 
 export function alterTable(
