@@ -25,7 +25,10 @@ export interface BytesVector extends VectorBase {
   readonly bytes: Uint8Array;
 }
 
-/** Text only. The dictionary is sorted and holds no repeats and no NULL, so codes order as their values do. */
+/**
+ * Text, or the wide integers of a stored column, which are expanded before they leave a query. The dictionary is sorted
+ * and holds no repeats and no NULL, so codes order as their values do.
+ */
 export interface DictionaryVector extends VectorBase {
   readonly kind: 'dictionary';
   readonly codes: CodeArray;

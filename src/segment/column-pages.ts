@@ -24,8 +24,8 @@ export interface ColumnWriter {
 /** The pages of one column that are written so far, and what is known of their values. */
 export class ColumnPages {
   readonly sketch = new DistinctSketch();
+  readonly type: SqlType;
   private readonly out: SealedWriter;
-  private readonly type: SqlType;
   private readonly pages: Uint8Array[] = [];
   private readonly zones: ZoneMap[] = [];
   private readonly bytes = new BytesEncoder();
@@ -41,6 +41,10 @@ export class ColumnPages {
     this.type = type;
   }
 
+  get isEmpty(): boolean {
+    return this.rows === 0;
+  }
+
   add(
     rows: number,
     nulls: Uint8Array | null,
@@ -51,7 +55,7 @@ export class ColumnPages {
       (out): PageDescription => ({ values: encode(out), nulls: nulls && encodeArray(out, nulls, rows) }),
     );
     const nullCount = nulls ? countOnes(nulls, rows) : 0;
-    this.spread = this.rows === 0 ? spread : joinSpreads(this.spread, spread);
+    this.spread = this.isEmpty ? spread : joinSpreads(this.spread, spread);
     this.pages.push(encodeMessage(page));
     this.zones.push(zoneMap(spread.bounds, nullCount));
     this.rows += rows;

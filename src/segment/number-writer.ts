@@ -1,66 +1,70 @@
 import { readWide } from '../core/bytes.js';
-import { isFloat, type SqlType } from '../core/types.js';
+import { isFloat } from '../core/types.js';
 import type { BytesVector, Vector } from '../core/vector.js';
-import { toBytesVector, withCapacity } from '../core/vector-builder.js';
-import { ColumnPages, type ColumnWriter } from './column-pages.js';
+import { withCapacity } from '../core/vector-builder.js';
+import { plainBytes } from '../core/vector-ops.js';
+import { BytesWriter } from './bytes-writer.js';
+import type { ColumnPages, ColumnWriter } from './column-pages.js';
 import { paddedLength } from './encoding/bit-packing.js';
 import { encodeFloats, encodeIntegers } from './encoding/encode-numbers.js';
 import { commonStep, profileNumbers } from './encoding/number-profile.js';
 import { fillNullRows, PendingRows } from './page-buffers.js';
-import type { SealedWriter } from './sealed-writer.js';
 import type { ColumnDescription } from './segment-format.js';
 import { NO_VALUES, numberSpread } from './zone-maps.js';
 
-/** Writes any type but text. Only a page with a value past 2^53 is stored as wide integers. */
+/** Writes any type but text. At the first value past 2^53, it hands the rest of the column to a `BytesWriter`. */
 export class NumberWriter implements ColumnWriter {
   private readonly pages: ColumnPages;
-  private readonly floats: boolean;
   private readonly rows = new PendingRows();
   private numbers: Float64Array = new Float64Array(0);
-  /** Whether the page has turned to wide integers. */
-  private wide = false;
+  private wide: BytesWriter | undefined;
 
-  constructor(out: SealedWriter, type: SqlType) {
-    this.pages = new ColumnPages(out, type);
-    this.floats = isFloat(type);
+  constructor(pages: ColumnPages) {
+    this.pages = pages;
   }
 
   get heldBytes(): number {
-    return this.numbers.byteLength + this.pages.pendingBytes;
+    return this.wide?.heldBytes ?? this.numbers.byteLength;
   }
 
   append(vector: Vector): void {
-    if (!this.wide && !this.appendNumbers(vector)) {
-      const { rows, numbers: values } = this;
-      this.wide = true;
-      this.pages.appendBytes(toBytesVector({ kind: 'number', length: rows.length, nulls: rows.flags(), values }));
-    }
-    if (this.wide) this.pages.appendBytes(toBytesVector(vector));
-    this.rows.append(vector);
+    if (!this.wide && this.appendNumbers(vector)) this.rows.append(vector);
+    else (this.wide ?? this.widen()).append(vector);
   }
 
   endPage(): void {
-    const { pages, numbers, wide } = this;
-    const count = this.rows.length;
-    const nulls = this.rows.flags();
-    if (wide) pages.endBytesPage(count, nulls);
-    else if (!fillNullRows(numbers, nulls, count)) {
-      pages.add(count, nulls, NO_VALUES, (out) => encodeIntegers(out, numbers, count));
-    } else if (this.floats) this.addFloats(count, nulls);
-    else this.addIntegers(count, nulls);
-    this.rows.clear();
-    this.wide = false;
+    if (this.wide) this.wide.endPage();
+    else this.endNumberPage();
   }
 
   finish(): ColumnDescription {
-    return this.pages.finish();
+    return (this.wide ?? this.pages).finish();
+  }
+
+  private widen(): BytesWriter {
+    const { rows, numbers: values } = this;
+    this.wide = new BytesWriter(this.pages);
+    this.wide.append({ kind: 'number', length: rows.length, nulls: rows.flags(), values });
+    this.numbers = new Float64Array(0);
+    return this.wide;
+  }
+
+  private endNumberPage(): void {
+    const { pages, numbers } = this;
+    const count = this.rows.length;
+    const nulls = this.rows.flags();
+    if (!fillNullRows(numbers, nulls, count)) {
+      pages.add(count, nulls, NO_VALUES, (out) => encodeIntegers(out, numbers, count));
+    } else if (isFloat(pages.type)) this.addFloats(count, nulls);
+    else this.addIntegers(count, nulls);
+    this.rows.clear();
   }
 
   /** Returns false if a value is too large for a number. */
   private appendNumbers(vector: Vector): boolean {
     const at = this.rows.length;
     this.numbers = withCapacity(this.numbers, paddedLength(at + vector.length));
-    if (vector.kind !== 'number') return narrow(vector as BytesVector, this.numbers, at);
+    if (vector.kind !== 'number') return narrow(plainBytes(vector), this.numbers, at);
     this.numbers.set(vector.values.subarray(0, vector.length), at);
     return true;
   }

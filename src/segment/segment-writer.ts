@@ -1,12 +1,12 @@
 import type { SqlType } from '../core/types.js';
 import { type Batch, sliceVector } from '../core/vector.js';
-import type { ColumnWriter } from './column-pages.js';
+import { BytesWriter } from './bytes-writer.js';
+import { ColumnPages, type ColumnWriter } from './column-pages.js';
 import { encodeMessage } from './message-pack.js';
 import { NumberWriter } from './number-writer.js';
 import { SealedWriter } from './sealed-writer.js';
 import { MAX_SEGMENT_ROWS, PAGE_ROWS } from './segment.js';
 import { SEGMENT_FORMAT, type SegmentFooter } from './segment-format.js';
-import { TextWriter } from './text-writer.js';
 
 export interface SegmentColumn {
   readonly id: number;
@@ -22,9 +22,10 @@ export class SegmentWriter {
 
   constructor(columns: readonly SegmentColumn[]) {
     this.columns = columns;
-    this.writers = columns.map(({ type }) =>
-      type.kind === 'text' ? new TextWriter(this.out) : new NumberWriter(this.out, type),
-    );
+    this.writers = columns.map(({ type }) => {
+      const pages = new ColumnPages(this.out, type);
+      return type.kind === 'text' ? new BytesWriter(pages) : new NumberWriter(pages);
+    });
   }
 
   /** The bytes of memory held, by which to cut a segment of long rows. `finish` briefly takes up to as much again. */

@@ -36,7 +36,7 @@ export interface ColumnReader {
   readonly summary: ColumnSummary;
   /** One for each page. */
   readonly zones: readonly ZoneMap[];
-  /** For text with few distinct values: the dictionary that all the column's vectors share. Else null. */
+  /** For text or wide integers with few distinct values: the dictionary that all the column's vectors share. Else null. */
   dictionary(): BytesVector | null;
   /** A whole page, decoded and cached. Exact values come in the narrowest array that the column's bounds allow. */
   page(page: number): Vector;

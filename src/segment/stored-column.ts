@@ -22,7 +22,8 @@ import { StoredPage } from './stored-page.js';
 
 /** The array for a column's numbers or codes. Null if its values are held as bytes. */
 function arrayTypeOfColumn({ summary, dictionary }: ColumnDescription, type: SqlType): ArrayType | null {
-  if (type.kind === 'text') return dictionary && arrayTypeFor(0, summary.distinctCount - 1);
+  if (dictionary) return arrayTypeFor(0, summary.distinctCount - 1);
+  if (type.kind === 'text') return null;
   if (isFloat(type)) return Float64Array;
   const { min, max } = summary.bounds ?? { min: 0, max: 0 };
   return typeof min === 'number' && typeof max === 'number' ? arrayTypeFor(min, max) : null;

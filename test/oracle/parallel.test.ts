@@ -53,6 +53,8 @@ const UNORDERED = [
   'SELECT count(*), sum(key) FROM dims WHERE NOT EXISTS (SELECT 1 FROM tagged WHERE tag = name)',
   'SELECT count(*) FROM tagged JOIN (SELECT DISTINCT tag FROM tagged WHERE id < 999) AS t ON t.tag IS NOT DISTINCT FROM tagged.tag',
   'SELECT signed, count(*) FROM tagged GROUP BY signed',
+  'SELECT count(*), min(a.signed), sum(a.signed) FROM tagged a JOIN (SELECT signed FROM tagged WHERE id < 30) AS b USING (signed)',
+  'SELECT signed, coalesce(signed, id) FROM tagged WHERE signed > 9007199254740993 AND signed % 7 = 1',
   'SELECT id % 3, count(DISTINCT signed), count(DISTINCT tag) FROM tagged GROUP BY 1',
   'SELECT id FROM tagged WHERE signed = -9223372036854775807 - 1 AND id < 99999',
   "SELECT id FROM facts WHERE label = 'é613'",

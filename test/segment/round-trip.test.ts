@@ -165,3 +165,10 @@ test.each([
 ])('a column that holds %d comes in the narrowest array', (value, array) => {
   expect(check(testContext(), [0, value], BIGINT, 1).page(0)).toHaveProperty('values', expect.any(array));
 });
+
+test('repeated 64-bit ids get a dictionary, unless narrow pages came before them', () => {
+  const env = testContext();
+  const ids = Array.from({ length: 70_000 }, (_, row) => (row % 9 === 0 ? null : 2n ** 62n + BigInt(row % 500)));
+  expect(check(env, [3, -4, ...ids], BIGINT, 2000).dictionary()?.length).toBe(502);
+  expect(check(env, [...new Array(PAGE_ROWS).fill(1), ...ids], BIGINT, 5000).dictionary()).toBeNull();
+});

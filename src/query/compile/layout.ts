@@ -11,7 +11,7 @@ export interface Layout {
   /** Bounds on exact values, or on dictionary codes; infinite for the rest. Past 2^53 they are approximate. */
   readonly min: number;
   readonly max: number;
-  /** If present, all vectors are coded with this dictionary, so that codes can stand for values. */
+  /** For text only. If present, all vectors are coded with this dictionary, so that codes can stand for values. */
   readonly dictionary: BytesVector | null;
 }
 
@@ -40,7 +40,8 @@ export function layoutOfValue(value: Value, type: SqlType): Layout {
 
 export function layoutOfVector(vector: Vector, type: SqlType): Layout {
   const { length, nulls } = vector;
-  if (vector.kind === 'dictionary') return dictionaryLayout(type, nulls !== null, vector.dictionary);
+  if (vector.kind === 'dictionary' && type.kind === 'text')
+    return dictionaryLayout(type, nulls !== null, vector.dictionary);
   if (!isExact(type)) return layoutOfType(type, nulls !== null);
   const values = vector.kind === 'number' ? vector.values : new Float64Array(valuesOf(vector, type).map(Number));
   const { min, max } = numberRange([{ kind: 'number', length, nulls, values }]);

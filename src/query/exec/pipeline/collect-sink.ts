@@ -35,7 +35,7 @@ export class Materializer {
         const expand =
           vector.kind === 'dictionary' &&
           !dictionary &&
-          !(ownDictionaries && isSmallBeside(vector.dictionary, frame.count));
+          !(ownDictionaries && type.kind === 'text' && isSmallBeside(vector.dictionary, frame.count));
         if (rows && !expand) return gatherVector(vector, rows, frame.count, allocate);
         const chosen = rows
           ? gatherVector(vector, rows, frame.count, scratch.allocate)

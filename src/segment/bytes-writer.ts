@@ -3,21 +3,19 @@ import { ByteInterner } from '../core/byte-interner.js';
 import { dataViewOf } from '../core/bytes.js';
 import { BitloomError } from '../core/errors.js';
 import { rankInterned } from '../core/rank.js';
-import { TEXT } from '../core/types.js';
 import { arrayTypeFor, type BytesVector, type CodeArray, type DictionaryVector, type Vector } from '../core/vector.js';
 import { withCapacity } from '../core/vector-builder.js';
 import { expandDictionary, plainBytes, totalLength } from '../core/vector-ops.js';
-import { ColumnPages, type ColumnWriter } from './column-pages.js';
+import type { ColumnPages, ColumnWriter } from './column-pages.js';
 import { encodeIntegers } from './encoding/encode-numbers.js';
 import { profileNumbers } from './encoding/number-profile.js';
 import { withDoubles } from './encoding/scratch.js';
 import { fillNullRows, PendingRows } from './page-buffers.js';
-import type { SealedWriter } from './sealed-writer.js';
 import { MAX_VALUE_BYTES } from './segment.js';
 import type { ColumnDescription } from './segment-format.js';
 import { boundsAt, NO_VALUES, numberSpread } from './zone-maps.js';
 
-/** Past this many values, a dictionary is kept only while they repeat, so that unique text is given up early. */
+/** Past this many values, a dictionary is kept only while they repeat, so that unique ones are given up early. */
 const TRIAL_VALUES = 1 << 16;
 const MAX_DICTIONARY_VALUES = 1 << 18;
 
@@ -30,12 +28,12 @@ const MIN_REPEATS = 2;
 /** A page whose codes are in order of first sight: their final order is known only when the segment ends. */
 type DraftPage = Pick<DictionaryVector, 'length' | 'nulls' | 'codes'>;
 
-/** Writes text with a dictionary for as long as its values are few, and as compressed bytes if they prove many. */
-export class TextWriter implements ColumnWriter {
+/** Writes text or wide integers: with a dictionary while the values are few, and as compressed bytes if they prove many. */
+export class BytesWriter implements ColumnWriter {
   private readonly pages: ColumnPages;
   private readonly rows = new PendingRows();
   /** Null once the dictionary is given up. */
-  private interner: ByteInterner | null = new ByteInterner();
+  private interner: ByteInterner | null;
   private codes: Int32Array = new Int32Array(0);
   private drafts: DraftPage[] = [];
   /** The text of the current page and of the largest draft, were it out of the dictionary. */
@@ -43,8 +41,10 @@ export class TextWriter implements ColumnWriter {
   private largestDraftBytes = 0;
   private draftBytes = 0;
 
-  constructor(out: SealedWriter) {
-    this.pages = new ColumnPages(out, TEXT);
+  constructor(pages: ColumnPages) {
+    this.pages = pages;
+    // A dictionary serves all of a column's pages or none.
+    this.interner = pages.isEmpty ? new ByteInterner() : null;
   }
 
   /** Counts a page at its full length, as a reader or a change of encoding may need that much. */
@@ -131,7 +131,7 @@ export class TextWriter implements ColumnWriter {
       translate(codes)(codes, places, values);
       const profile = profileNumbers(values, length);
       const allNull = nulls !== null && !nulls.subarray(0, length).includes(0);
-      const bounds = boundsAt(dictionary, profile.min, profile.max, TEXT);
+      const bounds = boundsAt(dictionary, profile.min, profile.max, this.pages.type);
       const spread = allNull ? NO_VALUES : { ...numberSpread(profile, length), bounds };
       this.pages.add(length, nulls, spread, (out) => encodeIntegers(out, values, length, profile));
     });
@@ -173,7 +173,8 @@ const recode = perArrayKind(
 );
 
 function checkValueSizes(vector: Vector): void {
-  const { offsets, length } = vector.kind === 'dictionary' ? vector.dictionary : (vector as BytesVector);
+  if (vector.kind === 'number') return;
+  const { offsets, length } = vector.kind === 'dictionary' ? vector.dictionary : vector;
   if (offsets[length] - offsets[0] <= MAX_VALUE_BYTES) return;
   for (let row = 0; row < vector.length; row++) {
     if (vector.nulls?.[row]) continue;
