@@ -7,9 +7,10 @@ import {
   exportQuery,
   type ExportOptions as FormatOptions,
 } from '../query/statements/rows/export.js';
-import { applySetting, requestFor } from '../query/statements/run.js';
+import { requestFor } from '../query/statements/run.js';
 import type { CallOptions } from '../query/statements/scope.js';
 import { Connection, type TransactionStatus } from '../query/statements/session/connection.js';
+import { applySetting } from '../query/statements/session/control.js';
 import { Settings } from '../query/statements/session/settings.js';
 import type { LoadOptions, LoadSource } from '../table/load/options.js';
 import type { StepProgress, Watch } from '../table/store.js';

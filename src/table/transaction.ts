@@ -143,13 +143,21 @@ export class Transaction implements Workplace {
     this.current = dropView(this.state, name);
   }
 
+  /** Gives a function that undoes every change made after this call. */
+  checkpoint(): () => void {
+    const saved = this.state;
+    return () => {
+      this.current = saved;
+    };
+  }
+
   /** Undoes all of `work`'s changes if it throws. */
   async atomically<T>(work: () => T | Promise<T>): Promise<T> {
-    const before = this.state;
+    const undo = this.checkpoint();
     try {
       return await work();
     } catch (error) {
-      this.current = before;
+      undo();
       throw error;
     }
   }

@@ -126,7 +126,7 @@ test.each([
   ['CREATE TABLE t (a INT CHECK (a > 0))', 'CHECK'],
   ['CREATE TABLE t (a INT) PARTITION BY RANGE (a) ()', 'PARTITION'],
   ['CREATE MATERIALIZED VIEW v AS SELECT 1', 'MATERIALIZED VIEW'],
-  ['SAVEPOINT s', 'SAVEPOINT'],
+  ['LISTEN news', 'LISTEN'],
 ])('refuses %s by name', (sql, feature) => {
   expect(failureOf(sql)).toMatchObject({ code: 'unsupported', message: expect.stringContaining(feature) });
 });

@@ -48,6 +48,7 @@ describe('pg', () => {
     await client.query('DISCARD ALL');
     await expect(named('c')).rejects.toMatchObject({ code: '26000' });
     expect((await client.query('SHOW application_name')).rows).toEqual([{ application_name: 'pool' }]);
+    await client.query('SELECT pg_advisory_unlock_all(); CLOSE ALL; UNLISTEN *; RESET ALL');
     await named('d');
     await client.query('DEALLOCATE ALL');
     await expect(named('d')).rejects.toMatchObject({ code: '26000' });
@@ -140,6 +141,20 @@ describe('postgres.js', () => {
     const [row] =
       await sql`SELECT NOT ${false} AS yes, ${new Date('2024-05-17T08:30:00.5Z')}::TIMESTAMP::TEXT AS moment`;
     expect(row).toEqual({ yes: true, moment: '2024-05-17 08:30:00.5' });
+  });
+
+  test('nests transactions', async () => {
+    const sql = connect(await startServer(NUMBERS));
+    await sql.begin(async (outer) => {
+      await outer`DELETE FROM t WHERE n = 1`;
+      const failing = outer.savepoint(async (inner) => {
+        await inner`DELETE FROM t`;
+        await inner`INSERT INTO t VALUES (${null}, 'x')`;
+      });
+      await expect(failing).rejects.toMatchObject({ code: '23502' });
+      await outer.savepoint((inner) => inner`INSERT INTO t VALUES (${4}, 'd')`);
+    });
+    expect((await sql`SELECT n FROM t ORDER BY n`).map(({ n }) => n)).toEqual([2, 3, 4]);
   });
 
   test('reads through a cursor', async () => {

@@ -189,11 +189,11 @@ test('what PostgreSQL has and Bitloom lacks is refused as unsupported', async ()
     "COPY t TO STDOUT (FORMAT 'BINARY')",
     'COPY t FROM STDIN WITH BINARY',
     'COPY t TO STDOUT BINARY',
-    'SAVEPOINT s',
-    'RELEASE SAVEPOINT s',
-    'ROLLBACK TO SAVEPOINT s',
-    'CLOSE ALL',
-    'UNLISTEN *',
+    'COPY BINARY t FROM STDIN',
+    'COPY BINARY "t" TO STDOUT',
+    'CLOSE c',
+    'LISTEN news',
+    'DISCARD TEMP',
   ]) {
     expect(await client.ask(query(sql)), sql).toEqual(['E 0A000', 'Z I']);
   }

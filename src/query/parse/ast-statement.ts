@@ -196,7 +196,8 @@ export type StatementBody =
   | Begin
   | ShowJobs
   | Node<'commit' | 'rollback' | 'showTables' | 'resetAll' | 'showAll' | 'deallocateAll' | 'discardAll'>
-  | (Node<'deallocate'> & { readonly name: string })
+  | Node<'closeAll' | 'unlisten'>
+  | (Node<'deallocate' | 'savepoint' | 'release' | 'rollbackTo'> & { readonly name: string })
   /** In lower case. */
   | (Node<'showSetting'> & { readonly name: string })
   | (Node<'showIndex' | 'showCreateTable' | 'describe'> & { readonly table: QualifiedName })

@@ -25,6 +25,6 @@ export const MISSING_FEATURES: ReadonlyMap<string, string> = new Map([
 
 /** The first words of statements that Bitloom lacks. */
 export const MISSING_STATEMENTS: ReadonlySet<string> = new Set(
-  `call checkpoint close cluster comment declare do execute fetch grant listen load lock merge move
-  notify prepare refresh reindex release replace revoke savepoint unlisten use`.split(/\s+/),
+  `call checkpoint cluster comment declare do execute fetch grant listen load lock merge move
+  notify prepare refresh reindex replace revoke use`.split(/\s+/),
 );

@@ -11,12 +11,15 @@ import { atList, atQuery, parseQuery } from './queries.js';
 import {
   parseBegin,
   parseCancel,
+  parseClose,
   parseDeallocate,
   parseDiscard,
   parseReset,
+  parseSavepoint,
   parseSet,
   parseShow,
   parseTransactionEnd,
+  parseUnlisten,
   parseUpkeep,
 } from './session.js';
 import { parseCopy, parseDelete, parseInsert, parseTruncate, parseUpdate } from './writes.js';
@@ -111,7 +114,11 @@ const STATEMENTS = new Map<string, (cursor: Cursor) => StatementBody>([
   ['reset', parseReset],
   ['deallocate', parseDeallocate],
   ['discard', parseDiscard],
+  ['close', parseClose],
+  ['unlisten', parseUnlisten],
   ['begin', parseBegin],
+  ['savepoint', (cursor) => parseSavepoint(cursor, 'savepoint')],
+  ['release', (cursor) => parseSavepoint(cursor, 'release')],
   ['start', (cursor) => cursor.expect('transaction') && parseBegin(cursor)],
   ['commit', (cursor) => parseTransactionEnd(cursor, 'commit')],
   ['end', (cursor) => parseTransactionEnd(cursor, 'commit')],

@@ -33,15 +33,34 @@ export function parseReset(cursor: Cursor): StatementBody {
 export function parseDeallocate(cursor: Cursor): StatementBody {
   cursor.accept('prepare');
   if (cursor.accept('all')) return { kind: 'deallocateAll' };
-  // These names belong to the PostgreSQL protocol, so they follow its rule: folded unless quoted.
+  return { kind: 'deallocate', name: parseFoldedName(cursor) };
+}
+
+/** Names that drivers make up follow PostgreSQL's rule: folded unless quoted. */
+function parseFoldedName(cursor: Cursor): string {
   const { key } = cursor.token;
   const { name } = cursor.name();
-  return { kind: 'deallocate', name: key || name };
+  return key || name;
 }
 
 export function parseDiscard(cursor: Cursor): StatementBody {
   if (cursor.accept('all')) return { kind: 'discardAll' };
   throw unsupported(cursor.token, 'DISCARD other than DISCARD ALL');
+}
+
+export function parseClose(cursor: Cursor): StatementBody {
+  if (cursor.accept('all')) return { kind: 'closeAll' };
+  throw unsupported(cursor.token, 'CLOSE of one cursor');
+}
+
+export function parseUnlisten(cursor: Cursor): StatementBody {
+  if (!cursor.accept('*')) cursor.name();
+  return { kind: 'unlisten' };
+}
+
+export function parseSavepoint(cursor: Cursor, kind: 'savepoint' | 'release' | 'rollbackTo'): StatementBody {
+  if (kind !== 'savepoint') cursor.accept('savepoint');
+  return { kind, name: parseFoldedName(cursor) };
 }
 
 function parseSettingName(cursor: Cursor): string {
@@ -75,7 +94,7 @@ function parseTransactionMode(cursor: Cursor): { isolation?: string; readOnly?: 
 
 export function parseTransactionEnd(cursor: Cursor, kind: 'commit' | 'rollback'): StatementBody {
   cursor.acceptAny(['transaction', 'work']);
-  cursor.refuse('to', 'savepoints');
+  if (kind === 'rollback' && cursor.accept('to')) return parseSavepoint(cursor, 'rollbackTo');
   cursor.refuse('prepared', 'prepared transactions');
   cursor.refuse('and', 'chained transactions');
   return { kind };

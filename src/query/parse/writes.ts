@@ -71,6 +71,9 @@ export function parseCopy(cursor: Cursor): CopyFrom | CopyTo {
     cursor.expect('to');
     return { kind: 'copyTo', query, ...parseCopyEnd(cursor, 'stdout') };
   }
+  // A table may be named binary, but then no second name follows.
+  if (cursor.at('binary') && !['(', '.', 'from', 'to'].includes(cursor.peek().key))
+    throw unsupported(cursor.token, 'binary COPY');
   const table = cursor.qualifiedName();
   const columns = cursor.optionalNames();
   if (cursor.accept('to'))

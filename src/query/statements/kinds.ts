@@ -2,10 +2,11 @@ import type { Statement } from '../parse/ast.js';
 import { explainOptions } from './inspect/explain.js';
 
 /**
- * What a statement needs. 'session' touches only the session's state, 'read' needs a snapshot, 'write' the writer's
- * turn, and 'define' a turn of its own, outside any transaction. 'load' and 'maintain' take turns as they need them.
+ * What a statement needs. 'session' touches only the session's settings and 'transaction' only its transaction. 'read'
+ * needs a snapshot, 'write' the writer's turn, and 'define' a turn of its own, outside any transaction. 'load' and
+ * 'maintain' take turns as they need them.
  */
-export type Access = 'session' | 'read' | 'write' | 'load' | 'define' | 'maintain';
+export type Access = 'session' | 'transaction' | 'read' | 'write' | 'load' | 'define' | 'maintain';
 
 /** Each kind's access, and its command tag as PostgreSQL spells it. */
 const KINDS = {
@@ -14,9 +15,14 @@ const KINDS = {
   deallocate: ['session', 'DEALLOCATE'],
   deallocateAll: ['session', 'DEALLOCATE ALL'],
   discardAll: ['session', 'DISCARD ALL'],
-  begin: ['session', 'BEGIN'],
-  commit: ['session', 'COMMIT'],
-  rollback: ['session', 'ROLLBACK'],
+  closeAll: ['session', 'CLOSE CURSOR ALL'],
+  unlisten: ['session', 'UNLISTEN'],
+  savepoint: ['transaction', 'SAVEPOINT'],
+  release: ['transaction', 'RELEASE'],
+  rollbackTo: ['transaction', 'ROLLBACK TO SAVEPOINT'],
+  begin: ['transaction', 'BEGIN'],
+  commit: ['transaction', 'COMMIT'],
+  rollback: ['transaction', 'ROLLBACK'],
   query: ['read', 'SELECT'],
   explain: ['read', 'EXPLAIN'],
   copyTo: ['read', 'COPY'],
@@ -65,5 +71,5 @@ export function explainsChange(statement: Statement): statement is Statement & {
 
 export function writes(statement: Statement): boolean {
   const [access] = KINDS[statement.kind];
-  return (access !== 'session' && access !== 'read') || explainsChange(statement);
+  return (access !== 'session' && access !== 'transaction' && access !== 'read') || explainsChange(statement);
 }

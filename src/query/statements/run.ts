@@ -4,7 +4,7 @@ import { BitloomError } from '../../core/errors.js';
 import type { Field } from '../../core/types.js';
 import { bindQuery } from '../bind/bind.js';
 import type { ParameterType } from '../bind/context.js';
-import type { SetSetting, Statement } from '../parse/ast.js';
+import type { Statement } from '../parse/ast.js';
 import { runRead, runWrite } from './dispatch.js';
 import { EXPLAIN_FIELDS, runExplain } from './inspect/explain.js';
 import { commandOf, explainsChange, needs, type StatementWith } from './kinds.js';
@@ -15,7 +15,7 @@ import { QueryStream } from './rows/query-stream.js';
 import { awaitTypeChanges } from './schema/type-changes.js';
 import type { CallOptions } from './scope.js';
 import type { Connection, Request } from './session/connection.js';
-import { isOfTransaction } from './session/settings.js';
+import { controlSession, controlTransaction } from './session/control.js';
 
 export interface Description {
   /** Undefined where nothing in the statement gives the parameter a type. */
@@ -34,7 +34,8 @@ export function runStatement(
     return connection.write(request, (scope, transaction) => runExplain(statement, scope, transaction));
   }
   if (needs(statement, 'read')) return connection.read(request, (scope) => runRead(statement, scope));
-  if (needs(statement, 'session')) return control(connection, statement, options);
+  if (needs(statement, 'session')) return controlSession(connection, statement, options);
+  if (needs(statement, 'transaction')) return controlTransaction(connection, statement);
   if (needs(statement, 'load')) {
     return connection.writeInBulk(request, (scope, transaction) => copyFrom(statement, scope, transaction));
   }
@@ -72,7 +73,7 @@ export function describeStatement(
   standIns: readonly unknown[],
 ): Description | Promise<Description> {
   const parameterTypes = new Array<ParameterType | undefined>(statement.parameterCount).fill(undefined);
-  if (needs(statement, 'session')) return { parameterTypes, fields: [] };
+  if (needs(statement, 'session') || needs(statement, 'transaction')) return { parameterTypes, fields: [] };
   const parameters = parameterTypes.map(() => null);
   return connection.read({ options: {}, parameters }, async (scope) => {
     const context = { catalog: scope.catalog, parameters: null, standIns, parameterTypes };
@@ -94,59 +95,6 @@ export function requestFor(
   if (parameters.length === parameterCount) return { parameters, options, hints };
   const wanted = `${parameterCount} parameter${parameterCount === 1 ? '' : 's'}`;
   throw new BitloomError('invalid', `the statement takes ${wanted}, not ${parameters.length}`, { sqlState: '08P01' });
-}
-
-async function control(
-  connection: Connection,
-  statement: StatementWith<'session'>,
-  options: CallOptions,
-): Promise<Outcome> {
-  if (statement.kind !== 'commit' && statement.kind !== 'rollback') connection.requireNotFailed();
-  if (statement.kind === 'set') applySetting(connection, statement);
-  else if (statement.kind === 'resetAll') {
-    connection.options.settings.reset();
-    connection.settings.reset();
-  } else if (statement.kind === 'discardAll') {
-    connection.requireNoTransaction(commandOf(statement));
-    connection.settings.reset();
-    options.deallocate?.();
-  } else if (statement.kind === 'deallocateAll') options.deallocate?.();
-  else if (statement.kind === 'deallocate') (options.deallocate ?? noSuchStatement)(statement.name);
-  else {
-    requireSession(connection, commandOf(statement));
-    if (statement.kind === 'begin') {
-      const { settings } = connection.begin();
-      if (statement.readOnly) settings.set({ name: 'transaction_read_only', value: 'on' });
-      if (statement.isolation) settings.set({ name: 'transaction_isolation', value: statement.isolation });
-    } else if (statement.kind === 'rollback') connection.rollback();
-    else if (!(await connection.commit())) return { ...done(), command: 'ROLLBACK' };
-  }
-  return done();
-}
-
-function noSuchStatement(name: string): never {
-  throw new BitloomError('not_found', `prepared statement "${name}" does not exist`, { sqlState: '26000' });
-}
-
-export function applySetting(connection: Connection, setting: SetSetting): void {
-  const inTransaction = connection.status !== 'idle';
-  const local = setting.local || isOfTransaction(setting.name);
-  if (local && !inTransaction) {
-    throw new BitloomError('invalid', `${setting.name} is set for a transaction, but none is open`, {
-      sqlState: '25P01',
-    });
-  }
-  if (inTransaction) connection.settings.set(setting);
-  if (!local) connection.options.settings.set(setting);
-}
-
-function requireSession({ options: { role } }: Connection, command: string): void {
-  if (role === 'session') return;
-  const advice =
-    role === 'shared'
-      ? 'cannot run on the database itself; use db.transaction() or db.session()'
-      : 'cannot run inside transaction(); return to commit, or throw to roll back';
-  throw new BitloomError('invalid', `${command} ${advice}`);
 }
 
 async function vacuum(

@@ -77,6 +77,8 @@ const FUNCTIONS: Readonly<Record<string, VirtualFunction>> = {
     'name TEXT, missing_ok? BOOL',
     required('setting', 'pg_settings s WHERE s.name = lower(arg.name)', 'setting', '42704', 'arg.missing_ok'),
   ),
+  // Pools call this to reset a connection. There are no advisory locks to give up.
+  pg_advisory_unlock_all: define('', `''::text`),
 
   regclassin: oidOf(RELATION_NAMED, 'relation', '42P01'),
   regclassout: nameOf('shown_name', 'bitloom_relations'),

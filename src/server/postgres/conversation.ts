@@ -13,6 +13,7 @@ import { Statement, wireColumns } from './statement.js';
 
 const STATEMENTS = { noun: 'prepared statement', maxCount: 10_000, missingState: '26000', duplicateState: '42P05' };
 const PORTALS = { noun: 'portal', maxCount: 256, missingState: '34000', duplicateState: '42P03' };
+const CLOSES_PORTALS = new Set(['COMMIT', 'ROLLBACK', 'CLOSE CURSOR ALL']);
 const ALL_ROWS = Number.POSITIVE_INFINITY;
 
 /** Answers one client's simple and extended queries. */
@@ -42,7 +43,7 @@ export class Conversation {
   }
 
   get holdsNothing(): boolean {
-    return this.portals.size === 0 && this.session.transactionStatus !== 'open';
+    return this.portals.size === 0 && this.session.transactionStatus === 'idle';
   }
 
   /** `size` is that of the message, in bytes. */
@@ -81,7 +82,7 @@ export class Conversation {
     this.options = this.callOptions();
   }
 
-  /** After an error: fails the transaction, and lets go of all that it held. */
+  /** After an error: fails the transaction, and closes its portals. */
   async abandon(): Promise<void> {
     // A load that failed may have left a read waiting, which must not take the client's next message.
     this.interrupt(new BitloomError('cancelled', 'an earlier statement failed'));
@@ -165,7 +166,7 @@ export class Conversation {
     try {
       if (prepared) await this.implicit.prepareFor(prepared, last);
       await portal.execute(this.channel, this.options, maxRows, announce);
-      if (prepared?.command === 'COMMIT' || prepared?.command === 'ROLLBACK') await this.closePortals();
+      if (prepared && CLOSES_PORTALS.has(prepared.command)) await this.closePortals();
     } finally {
       this.timeLimit.stop();
       this.service.metrics.statementEnded('postgres', started);

@@ -27,6 +27,7 @@ public class Jdbc {
       parameters(db);
       batches(db);
       cursors(db);
+      savepoints(db);
       copy(db);
       cancel(db);
       schemaChange(db);
@@ -99,6 +100,21 @@ public class Jdbc {
     db.setReadOnly(false);
     db.setAutoCommit(true);
     expect(List.of("1000"), column(run(db, "SELECT count(*) FROM t"), 1));
+  }
+
+  static void savepoints(Connection db) throws Exception {
+    db.setAutoCommit(false);
+    run(db, "DELETE FROM t WHERE n > 10");
+    for (boolean named : List.of(false, true)) {
+      Savepoint point = named ? db.setSavepoint("Named") : db.setSavepoint();
+      run(db, "DELETE FROM t");
+      expectFailure("42P01", () -> run(db, "SELECT * FROM missing"));
+      db.rollback(point);
+      db.releaseSavepoint(point);
+      expect(List.of("10"), column(run(db, "SELECT count(*) FROM t"), 1));
+    }
+    db.rollback();
+    db.setAutoCommit(true);
   }
 
   static void copy(Connection db) throws Exception {

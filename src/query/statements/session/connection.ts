@@ -69,7 +69,7 @@ export class Connection {
     const { transaction } = this;
     if (!transaction) return;
     transaction.failed = true;
-    if (!this.closing) void this.calls.run(() => transaction.rollback(), this.fail);
+    if (!this.closing) void this.calls.run(() => transaction.fail(), this.fail);
   }
 
   async read<T>(request: Request, work: (scope: Scope) => T | Promise<T>): Promise<T> {
@@ -143,6 +143,11 @@ export class Connection {
     throw new BitloomError('unsupported', `${action} cannot run inside a transaction`, { sqlState: '25001' });
   }
 
+  requireTransaction(action: string): OpenTransaction {
+    if (this.transaction) return this.transaction;
+    throw new BitloomError('invalid', `${action} can only be used inside a transaction`, { sqlState: '25P01' });
+  }
+
   requireNotFailed(): void {
     if (!this.transaction?.failed) return;
     const message = 'a statement in this transaction failed, so it can only be rolled back';
@@ -160,10 +165,8 @@ export class Connection {
     this.transaction = undefined;
     let committed = false;
     try {
-      if (transaction?.failed) return false;
-      await transaction?.commit();
-      committed = true;
-      return true;
+      committed = (await transaction?.commit()) ?? true;
+      return committed;
     } finally {
       if (!committed) transaction?.undoSettings();
     }
@@ -217,11 +220,7 @@ export class Connection {
     return { call: { parameters, settings, signal, options, fileAccess: this.options.fileAccess }, deadline };
   }
 
-  private readonly fail = (): void => {
-    if (!this.transaction) return;
-    this.transaction.failed = true;
-    this.transaction.rollback();
-  };
+  private readonly fail = (): void => this.transaction?.fail();
 
   private noteIfIdle(): void {
     const idle = this.calls.idle && !this.transaction && this.streams.size === 0;

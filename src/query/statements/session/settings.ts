@@ -132,7 +132,7 @@ export class Settings {
   checkpoint(): () => void {
     const saved = new Map(this.own);
     return () => {
-      this.own = saved;
+      this.own = new Map(saved);
       this.cached = undefined;
     };
   }
