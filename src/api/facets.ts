@@ -1,4 +1,5 @@
 import { sameName } from '../core/names.js';
+import { sum } from '../core/sum.js';
 import { TimeSlice } from '../core/tasks.js';
 import { DOUBLE, type Field, isNumeric, type SqlType, TEXT } from '../core/types.js';
 import { compareScalars } from '../core/values.js';
@@ -60,7 +61,6 @@ export async function countFacets(scope: Scope, table: string, options: FacetOpt
   checkList(columns, 'columns');
   checkCount(limit, 'limit');
   checkFlag(multiSelect, 'multiSelect');
-  const total = await countMatches(scope, table, filter);
   const counters = new Map<string, () => Promise<Facet[]>>();
   /** The columns whose plain values are counted under the whole filter. */
   const alike: string[] = [];
@@ -86,9 +86,10 @@ export async function countFacets(scope: Scope, table: string, options: FacetOpt
       return buckets ? counts.map((facet) => inBucket(facet, buckets)) : counts;
     });
   }
-  for (const [column, counts] of await countTogether(scope, table, alike, filter)) {
-    counters.set(column, async () => counts.slice(0, limit));
-  }
+  const together = await countTogether(scope, table, alike, filter);
+  for (const [column, counts] of together) counters.set(column, async () => counts.slice(0, limit));
+  const total =
+    together.length > 0 ? sum(together[0][1], ({ count }) => count) : await countMatches(scope, table, filter);
   const counted = await runSideBySide([...counters.values()]);
   return { total, facets: Object.fromEntries([...counters.keys()].map((column, at) => [column, counted[at]])) };
 }

@@ -1,7 +1,6 @@
-import { compareBytes, MAX_WIDE_BYTES, writeWide } from '../../core/bytes.js';
+import { endsAsBytes } from '../../core/set-ends.js';
 import type { ValueSet } from '../../core/value-set.js';
-import type { Scalar } from '../../core/values.js';
-import { type NumberArray, type NumberVector, sliceVector, type Vector } from '../../core/vector.js';
+import { type NumberVector, sliceVector, type Vector } from '../../core/vector.js';
 import { type Allocate, allocateNew, vectorBytes } from '../../core/vector-ops.js';
 import { Slot } from '../../segment/cache.js';
 import { allocateToCache } from '../../segment/cache-memory.js';
@@ -11,9 +10,7 @@ import type { SealedFile } from '../../segment/sealed-file.js';
 import { type DictionaryPage, PageReader, type SortedValues } from './dictionary-page.js';
 import { DICTIONARY_PAGE_VALUES, type DictionaryFooter } from './layout.js';
 import { appendSpan } from './positions.js';
-
-/** A value in the form that the dictionary holds. */
-type Key = number | Uint8Array;
+import { type Key, keyOf, search } from './search.js';
 
 interface Outline {
   readonly fences: SortedValues;
@@ -44,13 +41,14 @@ export class Dictionary {
   positionsOf(set: ValueSet): number[] {
     const cuts: number[] = [];
     const { distinctCount } = this.footer;
+    const ends = this.footer.numeric ? null : endsAsBytes(set);
     for (let i = 0, end = 0; i < set.length && end < distinctCount; i++) {
       const { low, lowIncluded, high, highIncluded } = set[i];
-      const lowKey = low === null ? null : this.keyOf(low);
+      const lowKey = low === null ? null : keyOf(low, ends, 2 * i);
       const start = lowKey === null ? 0 : this.seek(lowKey, !lowIncluded, end);
       if (high === null || start === distinctCount) end = distinctCount;
       else if (lowKey !== null && high === low) end = start + Number(this.isAtMost(start, lowKey));
-      else end = this.seek(this.keyOf(high), highIncluded, start);
+      else end = this.seek(keyOf(high, ends, 2 * i + 1), highIncluded, start);
       appendSpan(cuts, start, end);
     }
     return cuts;
@@ -81,14 +79,6 @@ export class Dictionary {
         rowsBefore,
       };
     }
-  }
-
-  private keyOf(value: Scalar): Key {
-    // A bigint is past every safe integer, and stays so when it is rounded.
-    if (this.footer.numeric) return Number(value);
-    if (typeof value === 'string') return Buffer.from(value);
-    const bytes = Buffer.allocUnsafe(MAX_WIDE_BYTES);
-    return bytes.subarray(0, writeWide(value, bytes, 0));
   }
 
   /** The first position from `from` on whose value is at least `key`, or greater if `past`. */
@@ -145,41 +135,4 @@ export class Dictionary {
 
 function pageOf(position: number): number {
   return (position / DICTIONARY_PAGE_VALUES) | 0;
-}
-
-/** The first place in `[start, end)` whose value is at least `key`, or greater if `past`; else `end`. */
-function search(sorted: SortedValues, key: Key, past: boolean, start: number, end: number): number {
-  if (sorted.kind === 'number') return searchNumbers(sorted.values, key as number, past, start, end);
-  const { bytes, offsets } = sorted;
-  const wanted = key as Uint8Array;
-  let low = start;
-  for (let high = end; low < high; ) {
-    const middle = (low + high) >>> 1;
-    const order = compareBytes(bytes, offsets[middle], offsets[middle + 1], wanted, 0, wanted.length);
-    if (past ? order <= 0 : order < 0) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
-/** Keys tend to be evenly spread, so a guess is usually this close, and spares most of a search's cache misses. */
-const GUESS_ERROR = 4;
-
-function searchNumbers(values: NumberArray, key: number, past: boolean, start: number, end: number): number {
-  // NaN is last. As a value it fails every comparison below, which puts it there too.
-  if (Number.isNaN(key)) return !past && end > start && Number.isNaN(values[end - 1]) ? end - 1 : end;
-  let low = start;
-  let high = end;
-  if (high - low > 4 * GUESS_ERROR) {
-    const share = (key - values[low]) / (values[high - 1] - values[low]);
-    const guess = share > 0 ? low + ((Math.min(share, 1) * (high - 1 - low)) | 0) : low;
-    if (guess - GUESS_ERROR >= low && values[guess - GUESS_ERROR] < key) low = guess - GUESS_ERROR + 1;
-    if (guess + GUESS_ERROR < high && values[guess + GUESS_ERROR] > key) high = guess + GUESS_ERROR;
-  }
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (past ? values[middle] <= key : values[middle] < key) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }

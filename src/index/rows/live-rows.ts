@@ -1,3 +1,4 @@
+import { bitAt } from '../../core/bits.js';
 import { Bitset, pagesFor } from './bitset.js';
 import { allPages, DenseRows, hasPage, type PageMask, rowsInPages } from './dense-rows.js';
 import { intersectionOf, type RowSet } from './row-set.js';
@@ -51,7 +52,7 @@ export class LiveRows extends DenseRows {
     for (let i = start; i < end; i++) {
       const row = rows[i];
       rows[kept] = row;
-      kept += row >>> 5 < words.length ? (~words[row >>> 5] >>> row) & 1 : 1;
+      kept += 1 - bitAt(words, row);
     }
     return kept;
   }

@@ -1,9 +1,7 @@
 import { compareBytes, dataViewOf } from '../../core/bytes.js';
-import type { SqlType } from '../../core/types.js';
+import { endsAsBytes } from '../../core/set-ends.js';
 import { complement, isPoint, type ValueSet } from '../../core/value-set.js';
-import type { Scalar } from '../../core/values.js';
 import type { BytesVector } from '../../core/vector.js';
-import { toBytesVector, vectorOf } from '../../core/vector-builder.js';
 import { equalViews, HASH_MULTIPLIER, hashBytes } from './hashing.js';
 import type { BulkTest } from './per-entry.js';
 
@@ -20,17 +18,11 @@ export class ByteSet implements BulkTest {
   private readonly slots: Int32Array | null = null;
   private readonly shift: number;
 
-  constructor(set: ValueSet, type: SqlType) {
+  constructor(set: ValueSet) {
     const excluded = complement(set);
     this.negated = excluded.every(isPoint);
     this.ranges = this.negated ? excluded : set;
-    const unbounded: Scalar = type.kind === 'text' ? '' : 0;
-    this.ends = toBytesVector(
-      vectorOf(
-        this.ranges.flatMap(({ low, high }) => [low ?? unbounded, high ?? unbounded]),
-        type,
-      ),
-    );
+    this.ends = endsAsBytes(this.ranges);
     this.endsView = dataViewOf(this.ends.bytes);
     this.shift = Math.clz32(this.ranges.length * 4 + 3);
     if (!this.ranges.every(isPoint)) return;

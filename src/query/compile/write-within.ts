@@ -41,7 +41,7 @@ function writeBytesTest(writer: RowWriter, set: ValueSet, operand: BytesOperand,
     const point = writer.element(toBytesVector(vectorOf([set[0].low], type)), '0');
     return writeComparison(writer, '=', operand, point, type);
   }
-  const byteSet = new ByteSet(set, type);
+  const byteSet = new ByteSet(set);
   return writeEntryTest(
     writer,
     operand,

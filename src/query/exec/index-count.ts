@@ -18,6 +18,8 @@ import { columnTotals } from './table-totals.js';
 
 /** Counting that is expected to take more nanoseconds than this is shared out among the workers. */
 const INLINE_BUDGET = 1_500_000;
+/** Sharing it out costs this much more for each value of a list, which every worker must be sent. */
+const POST_KEY = 1000;
 
 /**
  * Answers a query of nothing but counts over one table from its indexes, at once: no pipeline, no compiled code.
@@ -77,7 +79,7 @@ function countSegments(access: AccessPath, table: Table, first: number, context:
     const view = viewSegment(context, segments[i], schema);
     cost += access.estimate(view).cost;
     const expected = (cost / (i - first + 1)) * (segments.length - first);
-    const count = expected < INLINE_BUDGET ? access.count(view) : undefined;
+    const count = expected < INLINE_BUDGET + access.keys * POST_KEY ? access.count(view) : undefined;
     if (count === undefined) return undefined;
     total += count;
   }

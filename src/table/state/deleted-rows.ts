@@ -1,7 +1,8 @@
+import { bitAt } from '../../core/bits.js';
 import type { DeletedRows } from '../catalog.js';
 
 export function isDeleted(deleted: DeletedRows | null, row: number): boolean {
-  return deleted !== null && row >>> 5 < deleted.words.length && (deleted.words[row >>> 5] & (1 << row)) !== 0;
+  return deleted !== null && bitAt(deleted.words, row) === 1;
 }
 
 function wordsFor(rows: number): number {
@@ -34,7 +35,7 @@ export class DeleteMarks {
   }
 
   add(row: number): void {
-    if ((this.words[row >>> 5] >>> row) & 1) return;
+    if (bitAt(this.words, row) === 1) return;
     if (this.added++ < MAX_LISTED) this.listed.push(row);
     this.words[row >>> 5] |= 1 << row;
   }

@@ -15,8 +15,15 @@ import { isSparse } from '../../../index/rows/row-set.js';
 import type { SegmentView } from '../../../table/segment-view.js';
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import type { PlanSettings } from '../../settings.js';
-import { type Branch, type ColumnCondition, conditionTree, type ScanFilters, storedColumn } from './conditions.js';
-import { columnCost, EXTRACT_ROW, GROUP_ROW, PIPELINE_SETUP } from './costs.js';
+import {
+  type Branch,
+  type ColumnCondition,
+  conditionTree,
+  countKeys,
+  type ScanFilters,
+  storedColumn,
+} from './conditions.js';
+import { columnCost, EXTRACT_ROW, GROUP_ROW, LOOK_UP_KEY, PIPELINE_SETUP } from './costs.js';
 import type { AccessProfile } from './profile.js';
 import { recordOutcome, recordPages, recordTree } from './record.js';
 import { isOptional, type PlannerOptions, SegmentPlanner } from './segment-planner.js';
@@ -35,6 +42,8 @@ export interface AccessEstimate {
 
 /** Finds a scan's rows, one segment at a time. Made for each query on each thread. */
 export class AccessPath {
+  /** How many ranges of values the filters name. */
+  readonly keys: number;
   private readonly scan: ScanFilters;
   private readonly root: Branch;
   private readonly profile: AccessProfile;
@@ -46,6 +55,7 @@ export class AccessPath {
   constructor(scan: ScanFilters, settings: PlanSettings, profile: AccessProfile, counting = false) {
     this.scan = scan;
     this.root = conditionTree(scan);
+    this.keys = countKeys(this.root);
     this.profile = profile;
     this.options = {
       settings,
@@ -66,9 +76,9 @@ export class AccessPath {
     const step = this.planFor(view);
     this.putAside(view, step);
     const { rows, rowSet, exact } = step;
-    if (this.options.counting && exact && (!rowSet || rowSet instanceof ValueRows)) return { rows, cost: 0, exact };
-    const listing = this.options.counting && exact ? 0 : rows * EXTRACT_ROW;
-    return { rows, cost: rowSet ? rowSet.cost(view.rows) + listing : 0, exact };
+    if (!rowSet) return { rows, cost: 0, exact };
+    if (!this.options.counting || !exact) return { rows, cost: rowSet.cost(view.rows) + rows * EXTRACT_ROW, exact };
+    return { rows, cost: this.keys * LOOK_UP_KEY + (rowSet instanceof ValueRows ? 0 : rowSet.cost(view.rows)), exact };
   }
 
   /** Records the segment's plan in the profile, with estimated rows, and does not run it. */

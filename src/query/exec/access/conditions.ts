@@ -1,3 +1,4 @@
+import { sum } from '../../../core/sum.js';
 import {
   ALL_VALUES,
   complement,
@@ -66,6 +67,12 @@ export function conditionTree(scan: ScanFilters): Branch {
     if (source) children.push(builder.columnCondition(source, [filter], place));
   });
   return { kind: 'and', id, terms, children };
+}
+
+/** How many ranges of values a condition has in all. */
+export function countKeys(condition: Condition): number {
+  if (condition.kind === 'column') return condition.set.length;
+  return condition.kind === 'opaque' ? 0 : sum(condition.children, countKeys);
 }
 
 interface StoredColumn extends ScanColumn {

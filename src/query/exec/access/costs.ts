@@ -1,4 +1,5 @@
 import type { SqlType } from '../../../core/types.js';
+import type { ColumnCondition } from './conditions.js';
 
 // In nanoseconds, measured warm on one arm64 core. Only their ratios decide anything.
 
@@ -16,6 +17,10 @@ export const PIPELINE_SETUP = 20_000;
 /** Evaluating a function or a pattern on one value, in a dictionary or in a column. */
 const TEST_NUMBER = 3;
 const TEST_TEXT = 20;
+/** Looking one row's value up in a long list. */
+const TEST_LIST = 4;
+/** The most ranges that cost no more than one comparison. */
+const SHORT_LIST = 3;
 /** Getting one value out of a dictionary, and its rows if it passes a test. */
 export const VISIT_VALUE = 25;
 /** Finding one key in a dictionary, and where its rows are. */
@@ -27,6 +32,11 @@ export const GROUP_ROW = 1;
 
 export function valueTestCost(type: SqlType): number {
   return type.kind === 'text' ? TEST_TEXT : TEST_NUMBER;
+}
+
+/** What a condition costs for each row, beyond a comparison. A join filter is a bit table, so it costs none. */
+export function rowTestCost({ column, set, test, joinFilter }: ColumnCondition): number {
+  return (test ? valueTestCost(column.type) : 0) + (set.length > SHORT_LIST && joinFilter === null ? TEST_LIST : 0);
 }
 
 /** Reading and testing one column for `candidates` of a segment's rows. */

@@ -5,7 +5,15 @@ import { intersectionOf, type RowSet, unionOf } from '../../../index/rows/row-se
 import type { SegmentView } from '../../../table/segment-view.js';
 import type { PlanSettings } from '../../settings.js';
 import type { Branch, ColumnCondition, Condition } from './conditions.js';
-import { columnCost, EXTRACT_ROW, LOOK_UP_KEY, PIPELINE_SETUP, VISIT_VALUE, valueTestCost } from './costs.js';
+import {
+  columnCost,
+  EXTRACT_ROW,
+  LOOK_UP_KEY,
+  PIPELINE_SETUP,
+  rowTestCost,
+  VISIT_VALUE,
+  valueTestCost,
+} from './costs.js';
 import { testDictionary } from './dictionary-test.js';
 import { prunePages } from './pruning.js';
 import { candidatesOf, type Step } from './step.js';
@@ -112,7 +120,7 @@ export class SegmentPlanner {
     if (condition.kind === 'and' || condition.kind === 'or') {
       return condition.children.reduce((cost, child) => cost + this.testCost(child, candidates), 0);
     }
-    const perRow = condition.kind === 'column' && condition.test ? valueTestCost(condition.column.type) : 0;
+    const perRow = condition.kind === 'column' ? rowTestCost(condition) : 0;
     return columnCost(candidates, this.view.rows) + candidates * perRow;
   }
 
