@@ -1,70 +1,51 @@
-// Bundles the package. Loading one file per module would triple the start-up time of a short process.
-import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+// Builds dist/: all the code as one script, which V8 can keep compiled, and a small file for each way into it.
+import { spawnSync } from 'node:child_process';
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { build } from 'esbuild';
+import { linkChunks } from './bundle/link.js';
+import { licenceNotices, onlyChosenPackages } from './bundle/packages.js';
 import { bundleOptions, root } from './bundle-options.js';
 
-const REQUIRED = /^(node:.*|@node-rs\/crc32|commander)$/;
+const inDist = (name) => join(root, 'dist', name);
 
-/**
- * Loads Node's modules, and the CommonJS packages that start-up needs, by `require`. To `import` one, Node must first
- * list its exports: it starts a lexer for a package, and runs every lazy getter of a module of its own.
- */
-const requireInsteadOfImport = {
-  name: 'require-instead-of-import',
-  setup(bundler) {
-    bundler.onResolve({ filter: REQUIRED }, ({ path, kind }) =>
-      kind === 'import-statement' ? { path, namespace: 'required' } : undefined,
-    );
-    bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
-      contents: `module.exports = require('./scripts/node-require.js').nodeRequire('${path}');`,
-      resolveDir: root,
-    }));
-  },
-};
+/** An `import` of the loader would have Node start a lexer, to list its exports. */
+const LOADER = `process.getBuiltinModule('node:module').createRequire(import.meta.url)('./loader.cjs')`;
 
-/** The source files that some `import()` loads. */
-const lazyFiles = new Set(
-  readdirSync(join(root, 'src'), { recursive: true })
-    .filter((name) => name.endsWith('.ts'))
-    .map((name) => join(root, 'src', name))
-    .flatMap((file) =>
-      Array.from(readFileSync(file, 'utf8').matchAll(/(?<!typeof )import\('(\.[^']+)\.js'\)/g), ([, path]) =>
-        join(dirname(file), `${path}.ts`),
-      ),
-    ),
+const { outputFiles, metafile } = await build({
+  ...bundleOptions,
+  entryPoints: { index: 'src/api/index.ts', cli: 'src/cli/main.ts', worker: 'src/api/worker.ts' },
+  outdir: 'dist',
+  splitting: true,
+  // Bundling turns top-level constants into variables, which hot loops must reload. This inlines the numeric ones.
+  minifySyntax: true,
+  packages: 'bundle',
+  plugins: [onlyChosenPackages],
+  metafile: true,
+  write: false,
+});
+
+mkdirSync(inDist(''), { recursive: true });
+copyFileSync(join(root, 'scripts/bundle/loader.cjs'), inDist('loader.cjs'));
+writeFileSync(inDist('THIRD-PARTY-NOTICES'), licenceNotices(Object.keys(metafile.inputs)));
+writeFileSync(
+  inDist('index.js'),
+  `export const { ${metafile.outputs['dist/index.js'].exports.join(', ')} } = ${LOADER}.evaluate('./index.js');\n`,
 );
+writeFileSync(
+  inDist('cli.js'),
+  `#!/usr/bin/env node\nprocess.exitCode = await ${LOADER}.evaluate('./cli.js').main(process.argv.slice(2));\n`,
+  { mode: 0o755 },
+);
+writeFileSync(inDist('worker.cjs'), `require('./loader.cjs').evaluate('./worker.js');\n`);
 
-/**
- * esbuild makes a chunk for each set of lazy files that share some code, which would cut start-up's code into forty.
- * Here each lazy file imports all of `core`, which is loaded by then anyway, so that it stays in one.
- */
-function inOneChunk(core) {
-  return {
-    name: 'in-one-chunk',
-    setup(bundler) {
-      bundler.onLoad({ filter: /\.ts$/, namespace: 'file' }, ({ path }) =>
-        lazyFiles.has(path)
-          ? { contents: `import ${JSON.stringify(join(root, core))};${readFileSync(path, 'utf8')}`, loader: 'ts' }
-          : undefined,
-      );
-    },
-  };
+const script = linkChunks(outputFiles);
+if (!existsSync(inDist('bitloom.js')) || readFileSync(inDist('bitloom.js'), 'utf8') !== script) {
+  // V8 checks only a script's length against its compiled code, so none may outlive the script that it was made from.
+  for (const name of readdirSync(inDist(''))) if (name.endsWith('.compiled')) rmSync(inDist(name));
+  writeFileSync(inDist('bitloom.js'), script);
 }
-
-function bundle(entryPoints, core) {
-  return build({
-    ...bundleOptions,
-    entryPoints,
-    outdir: 'dist',
-    splitting: true,
-    // Bundling turns top-level constants into variables, which hot loops must reload. This inlines the numeric ones.
-    minifySyntax: true,
-    plugins: [requireInsteadOfImport, inOneChunk(core)],
-  });
-}
-
-await Promise.all([
-  bundle({ index: 'src/api/index.ts', cli: 'src/cli/main.ts' }, 'src/api/index.ts'),
-  bundle({ worker: 'src/api/worker.ts' }, 'src/api/worker.ts'),
-]);
+const rehearsal = spawnSync(process.execPath, [join(root, 'scripts/bundle/rehearse.js')], {
+  stdio: ['ignore', 'ignore', 'pipe'],
+});
+if (rehearsal.status !== 0) console.warn(`No compiled code was kept, so start-up will be slower:\n${rehearsal.stderr}`);

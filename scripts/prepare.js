@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 
-// Chunks are named by their content, so those of earlier builds would otherwise be packed too.
+// Whatever else has been left there would otherwise be packed too.
 rmSync('dist', { recursive: true, force: true });
 await import('./build.js');
 execFileSync('tsc', { stdio: 'inherit' });

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { addAdviseCommand } from './commands/advise.js';
@@ -17,39 +16,44 @@ import { escapeLines, OutputClosed } from './output/terminal.js';
 const FAILED = 1;
 const WRONG_USAGE = 2;
 
-const program = new Command('bitloom')
-  .description('An embedded analytics database whose filters run on bitmap indexes. A database is a directory.')
-  .version(manifest.version)
-  .exitOverride()
-  .showHelpAfterError('(add --help for usage and examples)')
-  .configureOutput({ outputError: (text, write) => write(escapeLines(text)) })
-  .addHelpText(
-    'after',
-    examples(
-      'bitloom load my.db trips trips.csv',
-      'bitloom advise my.db trips',
-      'bitloom sql my.db "CREATE INDEX city ON trips (city) USING BITMAP"',
-      `bitloom sql my.db "SELECT count(*) FROM trips WHERE city = 'Oslo'"`,
-    ),
-  );
+function createProgram(): Command {
+  const program = new Command('bitloom')
+    .description('An embedded analytics database whose filters run on bitmap indexes. A database is a directory.')
+    .version(manifest.version)
+    .exitOverride()
+    .showHelpAfterError('(add --help for usage and examples)')
+    .configureOutput({ outputError: (text, write) => write(escapeLines(text)) })
+    .addHelpText(
+      'after',
+      examples(
+        'bitloom load my.db trips trips.csv',
+        'bitloom advise my.db trips',
+        'bitloom sql my.db "CREATE INDEX city ON trips (city) USING BITMAP"',
+        `bitloom sql my.db "SELECT count(*) FROM trips WHERE city = 'Oslo'"`,
+      ),
+    );
 
-addSqlCommand(program);
-addLoadCommand(program);
-addInfoCommand(program);
-addAdviseCommand(program);
-addCheckCommand(program);
-addSnapshotCommand(program);
-addServeCommand(program);
-addSparkConfigCommand(program);
-addTpchCommand(program);
+  addSqlCommand(program);
+  addLoadCommand(program);
+  addInfoCommand(program);
+  addAdviseCommand(program);
+  addCheckCommand(program);
+  addSnapshotCommand(program);
+  addServeCommand(program);
+  addSparkConfigCommand(program);
+  addTpchCommand(program);
+  return program;
+}
 
-try {
-  await program.parseAsync();
-} catch (error) {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : WRONG_USAGE;
-  } else if (!(error instanceof OutputClosed)) {
+/** Runs one command line, and gives its exit status. */
+export async function main(args: readonly string[]): Promise<number> {
+  try {
+    await createProgram().parseAsync(args, { from: 'user' });
+    return 0;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : WRONG_USAGE;
+    if (error instanceof OutputClosed) return 0;
     reportError(error);
-    process.exitCode = FAILED;
+    return FAILED;
   }
 }
