@@ -8,6 +8,7 @@ import { bitloomDatabase, duckDbArtDatabase, duckDbDatabase, forgetBitloomDataba
 import type { Dataset, Indexes } from './dataset.js';
 import { connectDuckDb, type DuckDb } from './duckdb.js';
 import { SAVED_RESULTS_FOLDER, WORK_FOLDER } from './folders.js';
+import { ResidentFiles } from './resident-files.js';
 import {
   type Figure,
   formatFigure,
@@ -78,6 +79,7 @@ function describeMachine(): string {
 export class Bench {
   readonly scale: number;
   readonly quick: boolean;
+  readonly files = new ResidentFiles();
   private readonly groups: Group[] = [];
   private readonly closers: (() => unknown)[] = [];
   private readonly scratchFolder = join(WORK_FOLDER, `scratch-${process.pid}`);
@@ -120,12 +122,16 @@ export class Bench {
 
   /** Opens a dataset in Bitloom and DuckDB, loading it first if need be. They stay open until `closeEngines`. */
   async open(dataset: Dataset, { indexes, art, writable = false }: EngineOptions = {}): Promise<Engines> {
-    const place = async (path: Promise<string>): Promise<string> => (writable ? this.scratchCopy(await path) : path);
-    const connect = async (path: Promise<string>): Promise<DuckDb> =>
-      connectDuckDb(await place(path), { readOnly: !writable });
-    const duckdb = await connect(duckDbDatabase(dataset));
-    const duckdbArt = art && (await connect(duckDbArtDatabase(dataset, art)));
-    const bitloom = await open(await place(bitloomDatabase(dataset, indexes)));
+    const place = async (contender: string, made: Promise<string>): Promise<string> => {
+      if (writable) return this.scratchCopy(await made);
+      this.files.keep(contender, await made);
+      return made;
+    };
+    const connect = async (contender: string, path: Promise<string>): Promise<DuckDb> =>
+      connectDuckDb(await place(contender, path), { readOnly: !writable });
+    const duckdb = await connect('duckdb', duckDbDatabase(dataset));
+    const duckdbArt = art && (await connect('duckdb-art', duckDbArtDatabase(dataset, art)));
+    const bitloom = await open(await place(SUBJECT, bitloomDatabase(dataset, indexes)));
     this.closers.push(
       () => bitloom.close(),
       duckdb.close,
@@ -140,6 +146,7 @@ export class Bench {
   }
 
   async closeEngines(): Promise<void> {
+    this.files.clear();
     for (const close of this.closers.splice(0)) await close();
   }
 
@@ -162,7 +169,7 @@ export class Bench {
   compare<Input = undefined>(comparison: Comparison<Input>): Promise<void> {
     const { name, target, limit } = comparison;
     return this.record({ name, unit: 'ms', target, limit }, () =>
-      timeContenders(comparison, this.quick ? QUICK_EFFORT : FULL_EFFORT),
+      timeContenders(comparison, this.quick ? QUICK_EFFORT : FULL_EFFORT, this.files),
     );
   }
 

@@ -1,5 +1,6 @@
 import { RandomSequence } from '../../fixtures/tpch/random.js';
 import { type Answer, difference } from './answers.js';
+import type { ResidentFiles } from './resident-files.js';
 import { type Figure, type Goal, median, SUBJECT } from './results.js';
 
 /** An answer, or a way to get it after the clock has stopped. Contenders that give none are not checked. */
@@ -46,6 +47,7 @@ function checkAnswers<Input>(name: string, calls: Call<Input>[], peer: string, e
 export async function timeContenders<Input>(
   comparison: Comparison<Input>,
   effort: Effort,
+  files?: ResidentFiles,
 ): Promise<Record<string, Figure>> {
   async function call(contender: string, random: RandomSequence): Promise<Call<Input>> {
     const input = comparison.input?.(random) as Input;
@@ -71,6 +73,7 @@ export async function timeContenders<Input>(
   const order = [...Object.keys(comparison.contenders).filter((name) => name !== SUBJECT), SUBJECT];
   let expected: Call<Input>[] | undefined;
   for (const contender of order) {
+    await files?.refresh(contender);
     const random = new RandomSequence(1, comparison.name);
     const calls = [await call(contender, random)];
     let count = comparison.runs;

@@ -90,8 +90,9 @@ function workloads(scale: number): Record<'points' | 'ranges' | 'trees', Queries
 async function openCounters(bench: Bench): Promise<(conditions: Queries) => Promise<void>> {
   const dataset = lineitem(bench.scale);
   const engines = await bench.open(dataset, { indexes: LINEITEM_INDEXES, art: LINEITEM_ART });
-  const lance =
-    hasLanceDb() && (await openLanceTable(await lanceDatabase(dataset, 'lineitem', FILTERED_COLUMNS), 'lineitem'));
+  const lancePath = hasLanceDb() && (await lanceDatabase(dataset, 'lineitem', FILTERED_COLUMNS));
+  const lance = lancePath && (await openLanceTable(lancePath, 'lineitem'));
+  if (lancePath) bench.files.keep('lancedb', lancePath);
   type Input = { sql: string; filter: string };
   const contenders = {
     ...Object.fromEntries(

@@ -14,11 +14,14 @@ export const suite: Suite = {
   async run(bench) {
     if (!bench.wants(NAME)) return;
     const scale = 100 * bench.scale;
-    const db = await open(bench.scratch('warehouse'), { memoryLimit: 4e9 });
+    const path = bench.scratch('warehouse');
+    const db = await open(path, { memoryLimit: 4e9 });
     const definitions = Object.entries(COLUMNS).map(([name, type]) => `${name} ${type} NOT NULL`);
     await db.query(`CREATE TABLE lineitem (${definitions}, INDEX supplier (l_suppkey) USING BITMAP)`);
     const text = Readable.from(generateTable('lineitem', { scale, columns: Object.keys(COLUMNS) }));
     await db.load('lineitem', text, { format: 'tbl' });
+    await db.waitForJobs();
+    bench.files.keep('bitloom', path);
 
     bench.group(`Four columns of lineitem at TPC-H scale ${scale}, 4 GB memory limit`);
     const contenders = { bitloom: async (sql: string) => (await db.query(sql)).rows };
