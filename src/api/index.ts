@@ -1,5 +1,11 @@
 export { BitloomError, type ErrorCode } from '../core/errors.js';
-export { INPUT_FORMATS, type InputFormat } from '../formats/read-options.js';
+export {
+  DATE_SYSTEMS,
+  INPUT_FORMATS,
+  type InputFormat,
+  PERCENT_READINGS,
+  TOTALS_ACTIONS,
+} from '../formats/read-options.js';
 export { OUTPUT_FORMATS, type OutputFormat, type WriteOptions } from '../formats/write-options.js';
 export type { QueryStats } from '../query/exec/execute.js';
 export { isComplete } from '../query/parse/parse.js';

@@ -6,6 +6,14 @@ export type InputFormat = (typeof INPUT_FORMATS)[number];
 
 export type DecimalMark = '.' | ',';
 
+/** 25% is 0.25, or 25, or in a new table stays text. */
+export const PERCENT_READINGS = ['fraction', 'number', 'text'] as const;
+
+/** The year from which a spreadsheet counts days. Nearly all use 1900. */
+export const DATE_SYSTEMS = ['1900', '1904'] as const;
+
+export const TOTALS_ACTIONS = ['skip', 'keep'] as const;
+
 /** How to read an outside file. What is left out is worked out from the file's name and content. */
 export interface ReadOptions {
   readonly format?: InputFormat;
@@ -28,6 +36,11 @@ export interface ReadOptions {
   readonly encoding?: string;
   readonly dateOrder?: DateOrder;
   readonly decimal?: DecimalMark;
+  readonly percent?: (typeof PERCENT_READINGS)[number];
+  /** Reads a number in a DATE or TIMESTAMP column as a spreadsheet's count of days. */
+  readonly serialDates?: (typeof DATE_SYSTEMS)[number];
+  /** For a last row with a label such as "Total". By default it is skipped if it holds sums, and else is an error. */
+  readonly totals?: (typeof TOTALS_ACTIONS)[number];
   /** Reads as PostgreSQL's COPY does: nothing is worked out from the content, and values are spelled as in SQL. */
   readonly strict?: boolean;
 }

@@ -16,6 +16,14 @@ beforeAll(async () => {
   expect(indexed).toEqual({ status: 0, stdout: '', stderr: '' });
 });
 
+test('a failed load leaves no new database, and keeps one that was there', async () => {
+  expect((await bitloom(['load', 'made/new.db', 't'], 'day\n03/04/2024\n')).status).toBe(1);
+  expect(existsSync(path('made'))).toBe(false);
+  await (await open(path('empty.db'))).close();
+  expect((await bitloom(['load', 'empty.db', 't', 'missing.csv'])).status).toBe(1);
+  expect(readdirSync(path('empty.db'))).not.toEqual([]);
+});
+
 describe('sql', () => {
   test('counts as the file does, once the index it waited for is ready', async () => {
     const lines = readFileSync(path('data/lineitem.tbl'), 'utf8').split('\n');

@@ -295,10 +295,3 @@ test('sparse first rows and leading spaces of a .tbl file are data', async () =>
   expect((await loader.load('1; a\n2;b\n', { name: 'data.tbl' })).lines).toEqual(['1| a', '2|b']);
   expect((await loader.load('1| a|\n2| b|\n', { name: 'data.tbl' })).lines).toEqual(['1| a', '2| b']);
 });
-
-test('a last row of totals gets a note, unless it is rejected', async () => {
-  const notes = async (text: string, options = {}) => (await loader.load(text, options)).notes.join();
-  expect(await notes('city,n\nRome,1\nOslo,2\n"Total",3\n,\n')).toContain('looks like totals');
-  expect(await notes('city,n\nTotal,1\nTotal Recall,2\n')).toBe('');
-  expect(await notes('id,n\n1,1\nTotal,1\n', { into: 'id INT, n INT', rejects: loader.path('bad.csv') })).toBe('');
-});

@@ -58,3 +58,8 @@ test('a broken line is set aside, and the next is read', async () => {
   const loaded = await loader.load('{"a":1}\n{"a":"x","b":\n{"a":3}\n', { name, rejects: loader.path('rejects.csv') });
   expect(loaded).toMatchObject({ schema: 'a BIGINT', lines: ['1', '3'], rejected: 1 });
 });
+
+test('a bad first object is named, though it leaves no columns', async () => {
+  const deep = `{"a":${'['.repeat(999)}${']'.repeat(999)}}`;
+  expect((await failure(loader.load(deep, { name: 'data.json' }))).message).toMatch(/line 1.*256/);
+});

@@ -1,5 +1,13 @@
 import { type Command, Option } from 'commander';
-import { INPUT_FORMATS, type LoadOptions, type LoadResult } from '../../api/index.js';
+import {
+  DATE_SYSTEMS,
+  INPUT_FORMATS,
+  type LoadOptions,
+  type LoadResult,
+  PERCENT_READINGS,
+  TOTALS_ACTIONS,
+} from '../../api/index.js';
+import { undoOfCreating } from '../new-database.js';
 import {
   examples,
   memoryLimitOption,
@@ -37,6 +45,7 @@ async function load(
   const sources = (files.length === 0 ? ['-'] : files).map((file) => (file === '-' ? process.stdin : file));
   const { threads, memoryLimit, ...loadOptions } = options;
   const startedAt = performance.now();
+  const undoCreating = undoOfCreating(path);
   const result = await withDatabase(path, { threads, memoryLimit }, (db, signal) =>
     withProgress(table, 'bytes', (report) =>
       db.load(table, sources, {
@@ -44,7 +53,10 @@ async function load(
         signal,
         onProgress: ({ bytes, totalBytes }) => report({ done: bytes, total: totalBytes }),
       }),
-    ),
+    ).catch(async (error: unknown) => {
+      if (undoCreating && (await db.info()).length === 0) undoCreating();
+      throw error;
+    }),
   );
   reportLoad(table, result, options.rejects, performance.now() - startedAt);
 }
@@ -78,6 +90,13 @@ export function addLoadCommand(program: Command): void {
     .option('--null <text>', 'stands for NULL; may be repeated', (text, earlier: string[] = []) => [...earlier, text])
     .addOption(new Option('--date-order <order>', 'how to read 03/04/2024').choices(['dmy', 'mdy']))
     .addOption(new Option('--decimal <mark>', 'the decimal mark').choices(['.', ',']))
+    .addOption(new Option('--percent <as>', 'read 25% as 0.25, as 25, or as text').choices(PERCENT_READINGS))
+    .addOption(
+      new Option('--serial-dates <system>', "read numbers in date columns as a spreadsheet's days").choices(
+        DATE_SYSTEMS,
+      ),
+    )
+    .addOption(new Option('--totals <action>', 'what to do with a last row labelled Total').choices(TOTALS_ACTIONS))
     .option('--trim', 'drop spaces around unquoted text')
     .option('--no-trim', 'keep them')
     .option('--keep-blank-rows', 'load a row of empty fields as NULLs')

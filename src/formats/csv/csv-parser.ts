@@ -141,7 +141,7 @@ export class CsvParser extends RecordParser {
     if (bytes[end] === tokenizer.delimiter && isLineEnd(bytes[end + 1]) && !this.dialect.strict) end++;
     while (bytes[end] === tokenizer.delimiter) {
       end = this.tokenize(found++, end + 1);
-      if (tokenizer.end > tokenizer.start || this.dialect.strict) surplus ??= tokenizer.text;
+      if (this.dialect.strict || tokenizer.text.trim() !== '') surplus ??= tokenizer.text;
     }
     if (this.emptyFields === found && expected > 1 && !this.dialect.keepBlankRows) {
       this.skipped = true;

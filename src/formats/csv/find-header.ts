@@ -60,6 +60,27 @@ export function countTitleRows({ rows }: Sample): number {
   return count > 0 && filled(below[0]) > 1 && rows.slice(0, count).every(apart) ? count : 0;
 }
 
+const UNIT =
+  /^(?:\p{Sc}|%|°[CFK]?|\[[^\]]+\]|\(\D[^)]*\)|USD|EUR|GBP|CHF|JPY|pcs|ppm|(?:[kMGmcµn]?(?:g|m|s|l|L|t|W|Wh|V|A|Hz|Pa|J|N|B)|h|min|lbs?|ft|mi)[23²³]?(?:\/\w{1,3})?)$/u;
+
+/** Whether the row holds only units such as `kg` and `$`, or `-` for none, each above a column of numbers. */
+export function isUnitsRow([row, ...below]: readonly SampleRow[]): boolean {
+  const fields = row?.fields.map((field) => field.trim()) ?? [];
+  const isUnit = (field: string, column: number): boolean => UNIT.test(field) && holdsValues(below, column);
+  return fields.length > 1 && fields.some(isUnit) && fields.every((field, i) => /^-?$/.test(field) || isUnit(field, i));
+}
+
+function isWord(field = ''): boolean {
+  return !isNullWord(field.trim()) && !looksLikeValue(field);
+}
+
+function holdsValues(rows: readonly SampleRow[], column: number): boolean {
+  return (
+    rows.some(({ fields }) => looksLikeValue(fields[column] ?? '')) &&
+    !rows.some(({ fields }) => isWord(fields[column]))
+  );
+}
+
 function filled({ fields }: SampleRow): number {
   return fields.filter((field) => field.trim() !== '').length;
 }
@@ -78,13 +99,7 @@ function isTitle(row: SampleRow, width: number): boolean {
 
 /** Whether the row has a word above a column of numbers or dates, as in 'country,2023,2024,growth'. */
 function standsOut(row: SampleRow, below: readonly SampleRow[]): boolean {
-  const isWord = (field = ''): boolean => !isNullWord(field.trim()) && !looksLikeValue(field);
-  const wordAboveValues = row.fields.some(
-    (field, column) =>
-      isWord(field) &&
-      below.some(({ fields }) => looksLikeValue(fields[column] ?? '')) &&
-      !below.some(({ fields }) => isWord(fields[column])),
-  );
+  const wordAboveValues = row.fields.some((field, column) => isWord(field) && holdsValues(below, column));
   return wordAboveValues || isRunOfYears(row.fields.filter(looksLikeValue));
 }
 

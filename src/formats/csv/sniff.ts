@@ -97,7 +97,7 @@ function skipLines({ block, length }: Chunk, from: Place, count: number): Place 
   return { offset: Math.min(offset, length), lines: from.lines + count };
 }
 
-function readRows(chunk: Chunk, dialect: Dialect, from: Place): SampleRow[] {
+export function readRows(chunk: Chunk, dialect: Dialect, from: Place): SampleRow[] {
   const tokenizer = new Tokenizer(chunk, dialect);
   const rows: SampleRow[] = [];
   for (let start = from; start.offset < chunk.length && rows.length < SAMPLE_ROWS; ) {
@@ -151,11 +151,11 @@ function score({ rows, dialect }: Sample): number {
   return regularity + (unsplit ? 0 : 0.01) + Math.min(width, 100) * 1e-5;
 }
 
-/** Whether a field reads as a number, a date, or 'true' or 'false'. */
+/** Whether a field reads as a number, a date, or 'true' or 'false'. A percentage may well be a column's name. */
 export function looksLikeValue(field: string): boolean {
   const text = field.trim();
   const { readings } = examine(text, 0, ALL_READINGS, false);
-  return readings === Reading.boolean ? text.length > 3 : readings !== 0 && /\d/.test(text);
+  return readings === Reading.boolean ? text.length > 3 : readings !== 0 && /\d/.test(text) && !text.endsWith('%');
 }
 
 export function looksLikeNames(fields: readonly string[]): boolean {

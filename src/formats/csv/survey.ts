@@ -5,7 +5,7 @@ import { MAX_FIELDS, tooManyFields } from '../limits.js';
 import type { InputFormat, ReadOptions } from '../read-options.js';
 import { type Chunk, NOT_UTF8 } from '../records/chunk.js';
 import type { Dialect } from './dialect.js';
-import { countTitleRows, findHeader } from './find-header.js';
+import { countTitleRows, findHeader, isUnitsRow } from './find-header.js';
 import { type Place, type SampleRow, sampleCsv, usualWidth } from './sniff.js';
 
 export interface SurveyRequest {
@@ -28,6 +28,8 @@ export interface CsvSurvey {
   readonly filledWidth: number;
   /** Lines above the header, or above a .tbl file's rows, that hold something. */
   readonly titleRows: number;
+  /** Whether a row of units follows the header. */
+  readonly hasUnits: boolean;
   /** Where the rows start. */
   readonly start: Place;
 }
@@ -45,8 +47,10 @@ export function surveyCsv({ file, head, format, options, columns }: SurveyReques
   const tblTitleRows = format === 'tbl' && !dialect.strict ? countTitleRows(sample) : 0;
   const body = rows.slice(header ? rows.indexOf(header) : tblTitleRows);
   const firstRow = tblTitleRows > 0 ? body[0].start : sample.start;
+  const hasUnits = header !== undefined && options.header === undefined && isUnitsRow(body.slice(1));
+  const lastAbove = hasUnits ? body[1] : header;
   // With no row to count the fields of, there is nothing to read.
-  const start = header?.next ?? (rows.length === 0 && !columns ? { offset: head.length, lines: 0 } : firstRow);
+  const start = lastAbove?.next ?? (rows.length === 0 && !columns ? { offset: head.length, lines: 0 } : firstRow);
   if (wideText || !isUtf8(head.block.subarray(0, (header ?? rows[0])?.next.offset ?? 0))) {
     const firstIsRow = !wideText && !header && columns;
     if (!firstIsRow) throw new BitloomError('data', `${file}, line 1: ${NOT_UTF8}`, { file, line: 1 });
@@ -59,5 +63,5 @@ export function surveyCsv({ file, head, format, options, columns }: SurveyReques
   const width = header ? filledWidth : Math.max(filledWidth, written - 1);
   if (width > MAX_FIELDS) throw tooManyFields(file);
   const titleRows = rows.length - body.length;
-  return { dialect, header: header?.fields.slice(0, width), width, filledWidth, titleRows, start };
+  return { dialect, header: header?.fields.slice(0, width), width, filledWidth, titleRows, hasUnits, start };
 }

@@ -1,24 +1,71 @@
-import { decodeText } from '../../core/bytes.js';
-import { isLineEnd, SPACE } from '../ascii.js';
+// A spreadsheet often ends with a row of totals. Its label could also be data, so only its sums prove what it is.
+import { parseNumeral } from '../../core/text/numbers.js';
+import { isNumeric, scaleOf } from '../../core/types.js';
+import { type Batch, valueAt } from '../../core/vector.js';
+import { bufferOf, isLineEnd, SPACE } from '../ascii.js';
+import { type ColumnPlan, chunkOf } from '../records/chunk.js';
+import { plainNumber, splitUnit } from '../records/spellings.js';
 import type { Dialect } from './dialect.js';
+import { looksLikeValue, readRows } from './sniff.js';
 
-const TOTALS_LABEL = /^(?:(?:grand |sub-? ?)?totals?|sum):?$/i;
+const LABEL =
+  /^(?:(?:grand |sub-? ?)?totals?|sum|summe|gesamt(?:summe)?|totale|totaal|total général|suma|итого|合计|合計|总计) ?:?$/i;
 
-/** A label stands near the start of its row. */
-const LABEL_BYTES = 256;
+/** A row of sums is no longer than this, even at the most columns. */
+const MAX_ROW_BYTES = 256 * 1024;
 
-/**
- * Whether the text's last row starts as a spreadsheet's row of totals does. Undefined if the text has no row.
- * The same label may be data, so this is ground only for a note.
- */
-export function endsWithTotals(text: Uint8Array, { delimiter, quote }: Dialect): boolean | undefined {
-  const separator = delimiter.charCodeAt(0);
-  let end = text.length;
-  while (end > 0 && (text[end - 1] <= SPACE || text[end - 1] === separator)) end--;
-  if (end === 0) return undefined;
-  let start = end;
-  while (start > 0 && !isLineEnd(text[start - 1])) start--;
-  const fields = decodeText(text, start, Math.min(end, start + LABEL_BYTES)).split(delimiter);
-  const [label = '', ...sums] = fields.map((field) => field.replaceAll(quote, '').trim()).filter((field) => field);
-  return TOTALS_LABEL.test(label) && sums.length > 0;
+export interface TotalsRow {
+  /** Where it starts in the text. */
+  readonly start: number;
+  readonly label: string;
+  readonly fields: readonly string[];
 }
+
+/** The text's last row that is not blank, if it has a label such as "Total" and then some number. */
+export function findTotalsRow(text: Uint8Array, dialect: Dialect): TotalsRow | undefined {
+  const delimiter = dialect.delimiter.charCodeAt(0);
+  let end = text.length;
+  while (end > 0 && (text[end - 1] <= SPACE || text[end - 1] === delimiter)) end--;
+  let start = end;
+  for (; start > 0 && !isLineEnd(text[start - 1]); start--) if (end - start > MAX_ROW_BYTES) return undefined;
+  const line = bufferOf(text).toString('utf8', start, end);
+  const [label] = line.replaceAll(dialect.quote, '').replaceAll(dialect.delimiter, '\n').trim().split('\n', 1);
+  if (!LABEL.test(label.trim())) return undefined;
+  // With an odd count of quotes, the line is the end of a longer field.
+  if (dialect.quote !== '' && line.split(dialect.quote).length % 2 === 0) return undefined;
+  const [{ fields }] = readRows(chunkOf(text.subarray(start, end), true), dialect, { offset: 0, lines: 0 });
+  return fields.some(looksLikeValue) ? { start, label: label.trim(), fields } : undefined;
+}
+
+/** Adds up the rows above a row of totals. */
+export class ColumnSums {
+  private readonly plans: readonly ColumnPlan[];
+  private readonly sums: Float64Array;
+  private rows = 0;
+
+  constructor(plans: readonly ColumnPlan[]) {
+    this.plans = plans;
+    this.sums = new Float64Array(plans.length);
+  }
+
+  add({ columns, length }: Batch): void {
+    this.rows += length;
+    for (const [i, { type }] of this.plans.entries()) {
+      if (isNumeric(type))
+        for (let row = 0; row < length; row++) this.sums[i] += Number(valueAt(columns[i], row, type));
+    }
+  }
+
+  /** Whether the field is the column's sum, to the digits written. A zero, or a copy of a lone row, proves nothing. */
+  matches(column: number, field: string): boolean {
+    const { type, spelling } = this.plans[column];
+    const plain = plainNumber(splitUnit(field.trim()).number, spelling.mark) ?? '';
+    const numeral = parseNumeral(plain);
+    if (!numeral || Number(plain) === 0 || this.rows < 2) return false;
+    const sum = this.sums[column] / 10 ** scaleOf(type);
+    return Math.abs(sum - Number(plain)) <= Math.max(0.5 * 10 ** -numeral.scale, Math.abs(sum) * ROUNDING);
+  }
+}
+
+/** The share of a sum that adding doubles may lose. */
+const ROUNDING = 1e-12;

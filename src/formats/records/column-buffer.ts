@@ -21,6 +21,7 @@ import {
   NUMBER_READINGS,
   Reading,
   Trait,
+  unitsDiffer,
 } from './evidence.js';
 import {
   type IntegerTarget,
@@ -236,18 +237,18 @@ export class ColumnBuffer implements IntegerTarget {
       this.firstMisfit = undefined;
       return;
     }
-    const found = examine(text, line, evidence.readings & readings & ~this.rules.ruledOut, plan.inferred);
-    if (found.readings !== 0) this.evidence = mergeEvidence(evidence, found);
+    const allowed = evidence.readings & (plan.inferred ? readings : ALL_READINGS) & ~this.rules.ruledOut;
+    const found = examine(text, line, allowed, plan.inferred);
+    if (found.readings !== 0 && !unitsDiffer(evidence, found)) this.evidence = mergeEvidence(evidence, found);
     else if (plan.inferred) {
       const first = !(evidence.traits & Trait.value);
       this.evidence = { ...evidence, readings: 0, stray: first ? undefined : { text, line } };
       if (first) this.firstMisfit = { text, line };
     }
-    const { mark, order } = plan.spelling;
+    const { mark, order, unit } = plan.spelling;
     const planned = Reading[mark === '.' ? 'point' : 'comma'] | Reading[order] | Reading.boolean;
-    if (this.evidence !== evidence && plan.type.kind !== 'text' && !(this.evidence.readings & planned)) {
-      this.outgrown = true;
-    }
+    if (this.evidence === evidence || plan.type.kind === 'text') return;
+    this.outgrown ||= !(this.evidence.readings & planned) || this.evidence.unit?.sign !== unit;
   }
 
   private read(text: string): Scalar {

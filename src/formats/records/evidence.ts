@@ -4,7 +4,7 @@ import { type Moment, parseMoment } from '../../core/text/dates.js';
 import { type Numeral, parseNumeral, SAFE_DIGITS, scaleNumeral } from '../../core/text/numbers.js';
 import { BIGINT, LARGEINT, type SqlType, TIMESTAMP } from '../../core/types.js';
 import { type Exact, typeBounds } from '../../core/values.js';
-import { plainNumber } from './spellings.js';
+import { plainNumber, splitUnit } from './spellings.js';
 
 /** Ways to read a field, as bits. */
 export const Reading = { boolean: 1, point: 2, comma: 4, mdy: 8, dmy: 16 } as const;
@@ -50,6 +50,8 @@ export interface Evidence {
   readonly comma: NumberShape;
   /** The first value that two readings give different meanings. */
   readonly doubt?: Example;
+  /** The first number with a currency or percent sign. One with another sign is no number. */
+  readonly unit?: Example & { readonly sign: string };
   /** The value that ruled out the last reading, after others had fitted it. */
   readonly stray?: Example;
 }
@@ -63,13 +65,21 @@ export function noEvidence(readings: number): Evidence {
 /** Returns `a` itself if `b` adds nothing to it. */
 export function mergeEvidence(a: Evidence, b: Evidence): Evidence {
   if (a.readings === 0) return a;
+  if (unitsDiffer(a, b)) return { ...a, readings: 0, stray: b.unit };
   const readings = a.readings & b.readings;
   const traits = a.traits | b.traits;
   const point = mergeShapes(a.point, b.point);
   const comma = mergeShapes(a.comma, b.comma);
   const doubt = a.doubt ?? b.doubt;
+  const unit = a.unit ?? b.unit;
   const same = readings === a.readings && traits === a.traits && point === a.point && comma === a.comma;
-  return same && doubt === a.doubt ? a : { readings, traits, point, comma, doubt, stray: b.stray };
+  return same && doubt === a.doubt && unit === a.unit
+    ? a
+    : { readings, traits, point, comma, doubt, unit, stray: b.stray };
+}
+
+export function unitsDiffer(a: Evidence, b: Evidence): boolean {
+  return a.unit !== undefined && b.unit !== undefined && a.unit.sign !== b.unit.sign;
 }
 
 function mergeShapes(a: NumberShape, b: NumberShape): NumberShape {
@@ -103,8 +113,9 @@ const CODE = /^(?:[+-]?0\d|\+\d{7,}$)/;
 const LABEL = /^\(?\d+[)-]$/;
 
 function examineNumber(text: string, line: number, readings: number, lossless: boolean): Evidence | undefined {
-  const point = readings & Reading.point ? plainNumber(text, '.') : undefined;
-  const comma = readings & Reading.comma ? plainNumber(text, ',') : undefined;
+  const { number, unit } = splitUnit(text);
+  const point = readings & Reading.point ? plainNumber(number, '.') : undefined;
+  const comma = readings & Reading.comma ? plainNumber(number, ',') : undefined;
   const plain = point ?? comma;
   if (plain === undefined || (lossless && (CODE.test(plain) || LABEL.test(text)))) return undefined;
   const numeral = parseNumeral(plain);
@@ -116,6 +127,7 @@ function examineNumber(text: string, line: number, readings: number, lossless: b
     point: shape,
     comma: differs ? shapeOf(parseNumeral(comma)) : shape,
     doubt: differs ? { text, line } : undefined,
+    unit: unit === undefined ? undefined : { text, line, sign: unit },
   };
 }
 

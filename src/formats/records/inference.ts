@@ -14,7 +14,7 @@ import {
 } from '../../core/types.js';
 import type { ReadOptions } from '../read-options.js';
 import { ALL_READINGS, DATE_READINGS, type Evidence, NUMBER_READINGS, Reading, Trait } from './evidence.js';
-import type { Spelling } from './spellings.js';
+import { isFraction, type Spelling } from './spellings.js';
 
 /** The usual precision of an inferred DECIMAL: the most that other systems keep in 64 bits. */
 const NARROW_PRECISION = 18;
@@ -49,33 +49,38 @@ function isSingle(readings: number): boolean {
  * nearly always is. `settled` is false if a value could still mean two things.
  */
 export function chooseSpelling(
-  { readings, doubt }: Evidence,
+  { readings, doubt, unit }: Evidence,
   proven: number,
   pointIsDecimal: boolean,
+  { percent, serialDates }: ReadOptions,
 ): { readonly spelling: Spelling; readonly settled: boolean } {
   const left = doubt && readings & proven ? readings & proven : readings;
   const spelling: Spelling = {
     order: (left & DATE_READINGS) === Reading.dmy ? 'dmy' : 'mdy',
     mark: (left & NUMBER_READINGS) === Reading.comma ? ',' : '.',
+    unit: unit?.sign,
+    percent,
+    serialDates,
   };
   const customary = pointIsDecimal && left === NUMBER_READINGS && doubt?.text.includes('.');
   return { spelling, settled: !doubt || isSingle(left) || Boolean(customary) };
 }
 
 /** A type that holds every value seen, with nothing lost. */
-export function inferType(evidence: Evidence, { mark }: Spelling): SqlType {
+export function inferType(evidence: Evidence, spelling: Spelling): SqlType {
   const { readings, traits } = evidence;
-  if (!(traits & Trait.value)) return TEXT;
-  if (readings & NUMBER_READINGS) return inferNumberType(evidence, mark);
+  if (!(traits & Trait.value) || (spelling.unit === '%' && spelling.percent === 'text')) return TEXT;
+  if (readings & NUMBER_READINGS) return inferNumberType(evidence, spelling);
   if (readings & DATE_READINGS) return traits & Trait.time ? TIMESTAMP : DATE;
   // A column of nothing but 'F' or 'NO' is more likely a code.
   const convincing = !(traits & Trait.shortBoolean) || (traits & Trait.saidTrue && traits & Trait.saidFalse);
   return readings & Reading.boolean && convincing ? BOOLEAN : TEXT;
 }
 
-function inferNumberType({ traits, point, comma }: Evidence, mark: Spelling['mark']): SqlType {
-  const { wholeDigits, scale } = mark === '.' ? point : comma;
-  const digits = wholeDigits + scale;
+function inferNumberType({ traits, point, comma }: Evidence, spelling: Spelling): SqlType {
+  const shape = spelling.mark === '.' ? point : comma;
+  const scale = shape.scale + (isFraction(spelling) ? 2 : 0);
+  const digits = shape.wholeDigits + scale;
   if (scale === 0 && !(traits & Trait.floating)) {
     if (traits & Trait.pastLargeint) return TEXT;
     return traits & Trait.pastBigint ? LARGEINT : BIGINT;

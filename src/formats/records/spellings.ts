@@ -1,18 +1,20 @@
 // How people and spreadsheets spell values, beyond what SQL accepts.
-import { joinTimestamp } from '../../core/calendar.js';
+import { daysFromCivil, joinTimestamp } from '../../core/calendar.js';
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import { type DateOrder, parseMoment } from '../../core/text/dates.js';
+import { type DateOrder, type Moment, parseMoment } from '../../core/text/dates.js';
 import { parseNonFinite, parseNumeral, scaleNumeral } from '../../core/text/numbers.js';
 import { inRange, invalidText, parseValue } from '../../core/text-values.js';
 import { isFloat, isInteger, type SqlType, scaleOf } from '../../core/types.js';
-import type { Scalar } from '../../core/values.js';
-import type { DecimalMark } from '../read-options.js';
+import { MICROS_PER_DAY, type Scalar } from '../../core/values.js';
+import type { DecimalMark, ReadOptions } from '../read-options.js';
 
 /** The choices that a value alone may not settle. */
-export interface Spelling {
+export interface Spelling extends Pick<ReadOptions, 'percent' | 'serialDates'> {
   readonly order: DateOrder;
   readonly mark: DecimalMark;
+  /** The one currency sign, or `%`, that the column's numbers may have. */
+  readonly unit?: string;
 }
 
 /** Thousands may be set off by the other mark, a space or an apostrophe; with commas, in India's way too. */
@@ -43,23 +45,56 @@ export function plainNumber(text: string, mark: DecimalMark): string | undefined
   return `${sign === '\u2212' ? '-' : sign}${digits}${fraction === undefined ? '' : `.${fraction}`}${exponent}`;
 }
 
+const LEADING_UNIT = /^([(+\u2212-]?)([A-Z]{0,2}\$|\p{Sc})\s*([(+\u2212-]?[\d.,][^a-z]*)$/u;
+const TRAILING_UNIT = /^([^a-z]*\d)\s?(\p{Sc}|%)(\)?)$/u;
+
+/** Takes the currency or percent sign out of `-$7.25`, `(7,25 €)`, `25%` and the like. */
+export function splitUnit(text: string): { readonly number: string; readonly unit?: string } {
+  const match = text.length > MAX_NUMBER_LENGTH ? null : (LEADING_UNIT.exec(text) ?? TRAILING_UNIT.exec(text));
+  return match && !match[0].includes('E') ? { number: match[1] + match[3], unit: match[2] } : { number: text };
+}
+
+/** Whether each `%` moves the point by two places. */
+export function isFraction({ unit, percent }: Pick<Spelling, 'unit' | 'percent'>): boolean {
+  return unit === '%' && percent === 'fraction';
+}
+
+const SERIAL_DATE = /^\d{1,7}(?:[.,]\d+)?$/;
+
+/** For each system, the serial number of 1970-01-01, and the first that is right: 1900 is taken for a leap year. */
+const SERIALS = { 1900: { epoch: 25_569, first: 61 }, 1904: { epoch: 24_107, first: 0 } };
+const LAST_DAY = daysFromCivil(9999, 12, 31);
+
+/** A spreadsheet keeps times to the millisecond. */
+function serialMoment(text: string, system: Spelling['serialDates']): Moment | undefined {
+  if (!system || !SERIAL_DATE.test(text)) return undefined;
+  const { epoch, first } = SERIALS[system];
+  const [whole, fraction = '0'] = text.split(/[.,]/);
+  const days = Number(whole) - epoch;
+  if (Number(whole) < first || days > LAST_DAY) return undefined;
+  const micros = 1000 * Math.round((Number(`0.${fraction}`) * MICROS_PER_DAY) / 1000);
+  return { days, micros, offsetMinutes: undefined };
+}
+
 /** Whether a trimmed field stands for NULL in a column that is not text. */
 export function isNullWord(text: string): boolean {
   return text === '' || text === 'NULL' || text === 'null' || text === '\\N';
 }
 
 /** Reads a trimmed field as a type other than text. A time with a zone is moved to UTC. Throws 'data'. */
-export function readSpelled(text: string, type: SqlType, { order, mark }: Spelling): Scalar {
+export function readSpelled(text: string, type: SqlType, spelling: Spelling): Scalar {
   if (type.kind === 'boolean') return parseValue(text, type);
   if (type.kind === 'date' || type.kind === 'timestamp') {
-    const moment = parseMoment(text, order);
+    const moment = parseMoment(text, spelling.order) ?? serialMoment(text, spelling.serialDates);
     if (!moment) throw invalidText(text, type);
     const { days, micros = 0, offsetMinutes = 0 } = moment;
     if (type.kind === 'timestamp') return inRange(joinTimestamp(days, micros - offsetMinutes * 60e6), text, type);
     if (micros === 0) return days;
     throw new BitloomError('data', `${quoteForMessage(text)} has a time of day, which a DATE would lose`);
   }
-  const plain = plainNumber(text, mark);
+  const { number, unit } = splitUnit(text);
+  const written = unit === undefined || unit === spelling.unit ? plainNumber(number, spelling.mark) : undefined;
+  const plain = written && unit && isFraction(spelling) ? `${written}e-2` : written;
   if (plain !== undefined && isFloat(type)) return parseValue(plain, type);
   const numeral = plain === undefined ? undefined : parseNumeral(plain);
   // 12.0 and 1.2e3 are whole numbers.
@@ -70,12 +105,16 @@ export function readSpelled(text: string, type: SqlType, { order, mark }: Spelli
 }
 
 /** The end of a message about a field that did not read as its type: the option that would help, if one would. */
-export function adviceFor(text: string, type: SqlType, { order, mark }: Spelling): string {
-  if (/^(#?n\/?a|none|nil|nan|null|-+|\?)$/i.test(text)) return `; if it means NULL, pass --null '${text}'`;
+export function adviceFor(text: string, type: SqlType, { order, mark, unit, serialDates }: Spelling): string {
+  if (/^(#?n\/?a|#[a-z/0]+[!?]|none|nil|nan|null|-+|\?)$/i.test(text))
+    return `; if it means NULL, pass --null '${text}'`;
   if (type.kind === 'date' || type.kind === 'timestamp') {
+    if (!serialDates && SERIAL_DATE.test(text))
+      return "; if it is a spreadsheet's count of days, pass --serial-dates 1900";
     const other = order === 'mdy' ? 'dmy' : 'mdy';
     return !parseMoment(text, order) && parseMoment(text, other) ? `; it would be with --date-order ${other}` : '';
   }
+  if (unit && (splitUnit(text).unit ?? unit) !== unit) return `; the column's other values are in ${unit}`;
   const other = mark === '.' ? ',' : '.';
   const helps = type.kind !== 'boolean' && !plainNumber(text, mark) && plainNumber(text, other);
   return helps ? `; if "${other}" is the decimal mark, pass --decimal '${other}'` : '';

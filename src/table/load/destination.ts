@@ -113,8 +113,13 @@ export class Destination {
   /** `place` turns an example's line within its chunk into one in its file. */
   learn(index: number, evidence: Evidence, place: (example: Example) => Example): void {
     const column = this.columns[index];
-    const { doubt, stray } = evidence;
-    const placed = { ...evidence, doubt: doubt && place(doubt), stray: stray && place(stray) };
+    const { doubt, stray, unit } = evidence;
+    const placed = {
+      ...evidence,
+      doubt: doubt && place(doubt),
+      stray: stray && place(stray),
+      unit: unit && { ...unit, ...place(unit) },
+    };
     const merged = mergeEvidence(column.evidence, placed);
     // Where the type is fixed, the first spelling to be proved stands, and values in another are bad rows.
     if (merged === column.evidence || (merged.readings === 0 && column.declared)) return;
@@ -124,16 +129,13 @@ export class Destination {
 
   /** Throws if a value could still mean two things. */
   requireSettled(): void {
-    const unsettled = this.plans.find((plan) => plan.examineAll && plan.type.kind !== 'text');
-    if (!unsettled?.evidence.doubt) return;
-    const { file, line, text } = unsettled.evidence.doubt;
-    const choice =
-      unsettled.evidence.readings & DATE_READINGS
-        ? 'could have the month or the day first; pass --date-order mdy or --date-order dmy'
-        : "could have a decimal mark or a thousands mark; pass --decimal '.' or --decimal ','";
-    const where = `${file}, line ${line}, column ${unsettled.name}`;
-    const message = `${where}: ${quoteForMessage(text)} is ambiguous: it ${choice}`;
-    throw new BitloomError('data', message, { file, line, column: unsettled.name });
+    for (const plan of this.plans) {
+      const ambiguity = ambiguityOf(plan);
+      if (!ambiguity) continue;
+      const [{ file, line, text }, choice] = ambiguity;
+      const message = `${file}, line ${line}, column ${plan.name}: ${quoteForMessage(text)} is ambiguous: it ${choice}`;
+      throw new BitloomError('data', message, { file, line, column: plan.name });
+    }
   }
 
   /** Choices that the user might not expect. */
@@ -144,6 +146,8 @@ export class Destination {
       }
       if (type.kind === 'timestamp' && traits & Trait.zoneOffset)
         return `the times in column ${name} were moved to UTC`;
+      if (type.kind !== 'text' && spelling.unit && spelling.unit !== '%')
+        return `column ${name} holds amounts in ${spelling.unit}`;
       const guessed = spelling.mark === ',' && !this.options.decimal;
       return guessed ? `column ${name} was read with a decimal comma` : [];
     });
@@ -173,7 +177,7 @@ export class Destination {
   private decide(): ColumnPlan[] {
     const proven = provenReadings(this.columns.map((column) => column.evidence));
     return this.columns.map(({ name, nullable, defaultValue, declared, evidence }) => {
-      const { spelling, settled } = chooseSpelling(evidence, proven, this.pointIsDecimal);
+      const { spelling, settled } = chooseSpelling(evidence, proven, this.pointIsDecimal, this.options);
       const type = declared ?? inferType(evidence, spelling);
       const examineAll = !settled || (type.kind === 'text' && evidence.readings !== 0);
       return { name, type, nullable, defaultValue, spelling, evidence, inferred: !declared, examineAll };
@@ -181,9 +185,25 @@ export class Destination {
   }
 }
 
+/** A value that could mean two things, and how the user can say which. */
+function ambiguityOf({ type, evidence, spelling, examineAll }: ColumnPlan): [Example, string] | undefined {
+  const { doubt, unit, readings } = evidence;
+  if (type.kind === 'text') return undefined;
+  if (unit?.sign === '%' && spelling.percent !== 'fraction' && spelling.percent !== 'number') {
+    return [
+      unit,
+      'could be divided by 100 or not; pass --percent fraction or --percent number, or for a new table --percent text',
+    ];
+  }
+  if (!examineAll || !doubt) return undefined;
+  return readings & DATE_READINGS
+    ? [doubt, 'could have the month or the day first; pass --date-order mdy or --date-order dmy']
+    : [doubt, "could have a decimal mark or a thousands mark; pass --decimal '.' or --decimal ','"];
+}
+
 /** Whether rows read under one set of plans are what the other would give. */
 export function samePlans(a: readonly ColumnPlan[], b: readonly ColumnPlan[]): boolean {
   const key = ({ type, spelling }: ColumnPlan): string =>
-    type.kind === 'text' ? 'text' : `${typeName(type)} ${spelling.order} ${spelling.mark}`;
+    type.kind === 'text' ? 'text' : `${typeName(type)} ${spelling.order} ${spelling.mark} ${spelling.unit}`;
   return a === b || (a.length === b.length && a.every((plan, i) => key(plan) === key(b[i])));
 }

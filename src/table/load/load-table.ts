@@ -166,7 +166,9 @@ class TableLoad {
       if (file === undefined) continue;
       const reason =
         'spells its later dates or numbers in a way that its first rows did not show, and cannot be read twice';
-      throw new BitloomError('data', `${file} ${reason}; pass --date-order or --decimal`, { file });
+      throw new BitloomError('data', `${file} ${reason}; load it from a file, or pass --date-order or --decimal`, {
+        file,
+      });
     }
   }
 

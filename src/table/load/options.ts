@@ -11,7 +11,13 @@ import {
   STRINGS,
 } from '../../formats/check-options.js';
 import type { InputSource } from '../../formats/input/input.js';
-import { INPUT_FORMATS, type ReadOptions } from '../../formats/read-options.js';
+import {
+  DATE_SYSTEMS,
+  INPUT_FORMATS,
+  PERCENT_READINGS,
+  type ReadOptions,
+  TOTALS_ACTIONS,
+} from '../../formats/read-options.js';
 import type { TableSpec } from '../definitions.js';
 
 export type LoadSource = InputSource | readonly InputSource[];
@@ -63,6 +69,9 @@ const RULES: Readonly<Record<keyof LoadOptions, OptionRule>> = {
   encoding: STRING,
   dateOrder: oneOf(['mdy', 'dmy']),
   decimal: oneOf(['.', ',']),
+  percent: oneOf(PERCENT_READINGS),
+  serialDates: oneOf(DATE_SYSTEMS),
+  totals: oneOf(TOTALS_ACTIONS),
   strict: FLAG,
   columns: STRINGS,
   ignoreUnknown: FLAG,

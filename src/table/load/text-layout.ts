@@ -8,6 +8,7 @@ import { NameMatcher } from '../../formats/column-names.js';
 import { findCsvCut } from '../../formats/csv/find-cut.js';
 import type { Place } from '../../formats/csv/sniff.js';
 import type { CsvSurvey } from '../../formats/csv/survey.js';
+import { findTotalsRow, type TotalsRow } from '../../formats/csv/totals-row.js';
 import { byteOrderMarkLength } from '../../formats/input/detect-format.js';
 import type { Input } from '../../formats/input/input.js';
 import { findJsonCut } from '../../formats/json/find-cut.js';
@@ -33,6 +34,8 @@ export interface TextShape {
   readonly sample: Chunk;
   readonly notes: readonly string[];
   findCut(text: Uint8Array): number;
+  /** In the text of the last chunk. */
+  findTotals?(text: Uint8Array): TotalsRow | undefined;
 }
 
 interface Head {
@@ -68,26 +71,36 @@ export async function csvShape(input: Input, format: InputFormat, load: Load): P
   const { destination, options, pool } = load;
   const file = input.name;
   const known = destination.open ? undefined : destination.byPosition(0, file).map((i) => destination.plans[i]);
-  const { dialect, header, width, titleRows, start, head } = await survey(input, format, known, options, pool);
+  const { dialect, header, width, titleRows, hasUnits, start, head } = await survey(
+    input,
+    format,
+    known,
+    options,
+    pool,
+  );
   // A header that the user has vouched for, and that names no column, is passed over as PostgreSQL would.
   const matcher = new NameMatcher(destination.names, true);
   const foreign = known && options.header && header?.every((name) => matcher.find(name) < 0);
   const named = header && !options.columns && !(known && dialect.strict) && !foreign;
   const fields = named ? destination.byName(header, file) : destination.byPosition(width, file);
   if (dialect.delimiter === ';') destination.pointIsDecimal = false;
+  const notes: string[] = [];
+  const title = titleRows === 1 ? 'a line' : `${titleRows} lines`;
+  if (titleRows > 0) notes.push(`${file}: passed over ${title} above the ${header ? 'header' : 'rows'}`);
+  if (hasUnits) notes.push(`${file}: passed over a row of units below the header; --header loads it as data`);
+  const findTotals = (text: Uint8Array): TotalsRow | undefined =>
+    dialect.strict || options.totals === 'keep' ? undefined : findTotalsRow(text, dialect);
+  const beforeTotals = (text: Uint8Array): Uint8Array => text.subarray(0, findTotals(text)?.start);
   let next = 0;
   return {
     layout: { kind: 'csv', dialect, fields: fields.map((column) => (column < 0 ? column : next++)) },
     columns: fields.filter((column) => column >= 0),
     start: { offset: head.offset + start.offset, lines: start.lines },
-    sample: chunkOf(head.text.subarray(start.offset), head.last),
-    notes:
-      titleRows > 0
-        ? [
-            `${file}: passed over ${titleRows === 1 ? 'a line' : `${titleRows} lines`} above the ${header ? 'header' : 'rows'}`,
-          ]
-        : [],
-    findCut: (text) => findCsvCut(text, dialect),
+    sample: chunkOf(beforeTotals(head.text.subarray(start.offset)), head.last),
+    notes,
+    // Only blank rows may follow what looks like totals, so it is left for the next chunk.
+    findCut: (text) => beforeTotals(text.subarray(0, findCsvCut(text, dialect))).length,
+    findTotals,
   };
 }
 

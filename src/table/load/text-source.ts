@@ -1,6 +1,8 @@
 import { mapInOrder } from '../../core/concurrency.js';
-import { BitloomError } from '../../core/errors.js';
-import { endsWithTotals } from '../../formats/csv/totals-row.js';
+import { BitloomError, throwIfAborted } from '../../core/errors.js';
+import { quoteForMessage } from '../../core/text/characters.js';
+import type { CsvLayout } from '../../formats/csv/csv-parser.js';
+import { ColumnSums, type TotalsRow } from '../../formats/csv/totals-row.js';
 import type { Input } from '../../formats/input/input.js';
 import { MAX_RECORD_BYTES, recordTooLong } from '../../formats/limits.js';
 import type { InputFormat } from '../../formats/read-options.js';
@@ -8,6 +10,7 @@ import type { Chunk, FieldRules, ParsedChunk } from '../../formats/records/chunk
 import { chunkBytesFor, Leftover, type ReadChunk, readChunks } from '../../formats/records/chunk-reader.js';
 import { type Example, Reading } from '../../formats/records/evidence.js';
 import { parseChunkTask } from '../../formats/tasks.js';
+import { badRowError } from './rejects.js';
 import { type Load, type Piece, type RowSource, taskWindow } from './row-source.js';
 import { csvShape, jsonShape, type TextShape } from './text-layout.js';
 
@@ -24,8 +27,8 @@ export class TextSource implements RowSource {
   private readonly load: Load;
   private readonly shape: TextShape;
   private readonly rules: FieldRules;
-  /** Whether the last row loaded looks like one of totals. */
-  private hasTotals = false;
+  /** A last row that looks like totals, and was left unread. */
+  private totals: (TotalsRow & { readonly line: number }) | undefined;
 
   private constructor(input: Input, format: InputFormat, shape: TextShape, load: Load) {
     const { options, destination } = load;
@@ -41,8 +44,9 @@ export class TextSource implements RowSource {
   }
 
   get notes(): readonly string[] {
-    const totals = `${this.input.name}: the last row looks like totals, and was loaded as data; delete it if it is not`;
-    return this.hasTotals ? [...this.shape.notes, totals] : this.shape.notes;
+    const { totals, shape, input } = this;
+    if (!totals) return shape.notes;
+    return [...shape.notes, `${input.name}: passed over the totals in line ${totals.line}; --totals keep loads them`];
   }
 
   /** Also gathers the evidence of the first rows. */
@@ -57,21 +61,55 @@ export class TextSource implements RowSource {
       const known = load.destination.plans.length;
       source.learn(parsed, shape.start.lines);
       again = load.destination.plans.length > known;
+      const [bad] = parsed.result.badRows;
+      if (bad && load.destination.plans.length === 0)
+        throw badRowError(source, { ...bad, line: shape.start.lines + bad.line + 1 });
     }
     return source;
   }
 
   async *read(chunkBytes = chunkBytesFor(this.load.destination.plans.length)): AsyncGenerator<Piece> {
+    yield* this.readRows(chunkBytes);
+    const { totals, input } = this;
+    if (!totals || this.load.options.totals === 'skip' || (await this.addsUp(totals, chunkBytes))) return;
+    const { line, label } = totals;
+    const message =
+      `${input.name}, line ${line}: the last row, labelled ${quoteForMessage(label)}, could be totals or data; ` +
+      'pass --totals skip or --totals keep';
+    throw new BitloomError('data', message, { file: input.name, line });
+  }
+
+  /** Reads the rows once more, which spares every other load the adding. */
+  private async addsUp({ fields }: TotalsRow, chunkBytes: number): Promise<boolean> {
+    const { destination, blocks, options } = this.load;
+    if (!this.input.stored.repeatable) return false;
+    const sums = new ColumnSums((this.shape.columns ?? []).map((column) => destination.plans[column]));
+    for await (const { batches, block } of this.readRows(chunkBytes)) {
+      throwIfAborted(options.signal);
+      for (const batch of batches) sums.add(batch);
+      blocks.give(block);
+    }
+    const columns = (this.shape.layout as CsvLayout).fields;
+    return fields.some((field, i) => columns[i] >= 0 && sums.matches(columns[i], field));
+  }
+
+  private async *readRows(chunkBytes: number): AsyncGenerator<Piece> {
     const { input, shape } = this;
     const { blocks, pool } = this.load;
     const reader = input.read();
     let { lines } = shape.start;
     let leftover: Leftover | undefined;
     let closed = false;
+    let totals: TotalsRow | undefined;
+    const parseOne = async (whole: ReadChunk): Promise<[ReadChunk, Parsed]> => {
+      const found = whole.last ? shape.findTotals?.(whole.block.subarray(0, whole.length)) : undefined;
+      const chunk = found ? { ...whole, length: found.start } : whole;
+      totals ??= found;
+      return [chunk, await this.parse(chunk)];
+    };
     try {
       await reader.fill(new Uint8Array(shape.start.offset));
       const chunks = readChunks(reader, blocks, shape.findCut, chunkBytes);
-      const parseOne = async (chunk: ReadChunk): Promise<[ReadChunk, Parsed]> => [chunk, await this.parse(chunk)];
       for await (let [chunk, parsed] of mapInOrder(chunks, taskWindow(pool), parseOne)) {
         if (leftover) {
           // The chunk was cut inside a record, so what was made of it is nonsense.
@@ -79,12 +117,11 @@ export class TextSource implements RowSource {
           blocks.give(chunk.block);
           blocks.give(parsed.output);
           if (!joined) continue;
-          [chunk, parsed] = await parseOne(joined);
+          [chunk, parsed] = [joined, await this.parse(joined)];
         }
         const { result, columns, output } = parsed;
         const unfinished = chunk.block.subarray(result.consumed, chunk.length);
         leftover = unfinished.length > 0 ? new Leftover(unfinished) : undefined;
-        this.lookForTotals(chunk, result);
         blocks.give(chunk.block);
         this.learn(parsed, lines);
         if (closed && (result.batches.length > 0 || result.closed)) throw this.badArray('goes on after its end', lines);
@@ -95,6 +132,7 @@ export class TextSource implements RowSource {
         lines += result.lines;
         if (unfinished.length > MAX_RECORD_BYTES) throw recordTooLong(input.name, lines + 1);
       }
+      this.totals = totals && { ...totals, line: lines + 1 };
       if (shape.layout.kind === 'json' && shape.layout.array && !closed) throw this.badArray('is never closed', lines);
     } finally {
       await reader.close();
@@ -121,13 +159,6 @@ export class TextSource implements RowSource {
     const spellings = new Map(result.newColumns.toReversed().map((name) => [name.toLowerCase(), name]));
     const distinct = result.newColumns.filter((name) => spellings.get(name.toLowerCase()) === name);
     if (distinct.length > 0) destination.byName(distinct, file);
-  }
-
-  private lookForTotals({ block }: Chunk, { consumed, badRows }: ParsedChunk): void {
-    const { layout } = this.shape;
-    if (layout.kind !== 'csv' || layout.dialect.strict) return;
-    const rejected = badRows.some((row) => endsWithTotals(row.text, layout.dialect));
-    this.hasTotals = !rejected && (endsWithTotals(block.subarray(0, consumed), layout.dialect) ?? this.hasTotals);
   }
 
   private badArray(fault: string, lines: number): BitloomError {

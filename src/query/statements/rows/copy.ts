@@ -1,6 +1,6 @@
 import { BitloomError } from '../../../core/errors.js';
 import { sameName } from '../../../core/names.js';
-import { INPUT_FORMATS } from '../../../formats/read-options.js';
+import { DATE_SYSTEMS, INPUT_FORMATS, PERCENT_READINGS, TOTALS_ACTIONS } from '../../../formats/read-options.js';
 import { OUTPUT_FORMATS, type WriteOptions } from '../../../formats/write-options.js';
 import type { LoadOptions } from '../../../table/load/options.js';
 import type { Transaction } from '../../../table/transaction.js';
@@ -29,6 +29,9 @@ const FROM_OPTIONS: OptionReaders<LoadOptions> = {
   trim: (option) => ({ trim: booleanOption(option) }),
   date_order: (option) => ({ dateOrder: choiceOption(option, ['dmy', 'mdy']) }),
   decimal: (option) => ({ decimal: choiceOption(option, ['.', ',']) }),
+  percent: (option) => ({ percent: choiceOption(option, PERCENT_READINGS) }),
+  serial_dates: (option) => ({ serialDates: choiceOption(option, DATE_SYSTEMS) }),
+  totals: (option) => ({ totals: choiceOption(option, TOTALS_ACTIONS) }),
   ignore_unknown: (option) => ({ ignoreUnknown: booleanOption(option) }),
   rejects: ({ value }) => ({ rejects: value }),
 };
