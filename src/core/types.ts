@@ -50,7 +50,8 @@ export const INTEGER_BITS: Readonly<Record<IntegerKind, number>> = {
 };
 
 export function isInteger(type: SqlType): type is { readonly kind: IntegerKind } {
-  return type.kind in INTEGER_BITS;
+  const { kind } = type;
+  return kind === 'int' || kind === 'bigint' || kind === 'smallint' || kind === 'tinyint' || kind === 'largeint';
 }
 
 export function isFloat(type: SqlType): boolean {
@@ -77,5 +78,5 @@ export function typeName(type: SqlType): string {
 }
 
 export function sameType(a: SqlType, b: SqlType): boolean {
-  return a === b || typeName(a) === typeName(b);
+  return a === b || (a.kind === b.kind && typeName(a) === typeName(b));
 }

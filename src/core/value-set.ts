@@ -1,4 +1,4 @@
-import { compareScalars, type Scalar } from './values.js';
+import { compareScalars, type Scalar, sortScalars } from './values.js';
 
 /** A null end is unbounded. */
 export interface ValueRange {
@@ -32,11 +32,14 @@ export function isPoint({ low, high }: ValueRange): boolean {
   return low !== null && high !== null && compareScalars(low, high) === 0;
 }
 
-export function setOfValues(values: readonly Scalar[]): ValueSet {
-  return values
-    .toSorted(compareScalars)
-    .filter((value, i, sorted) => i === 0 || compareScalars(sorted[i - 1], value) !== 0)
-    .map((value) => range(value, true, value, true));
+export function setOfValues(values: readonly Scalar[] | BigInt64Array): ValueSet {
+  const points: ValueRange[] = [];
+  let last: Scalar | undefined;
+  for (const value of sortScalars(values)) {
+    if (value !== last && !Object.is(value, last)) points.push(range(value, true, value, true));
+    last = value;
+  }
+  return points;
 }
 
 /** The values x for which `x <comparison> value` holds. */

@@ -1,4 +1,4 @@
-import { INTEGER_BITS, isInteger, type SqlType } from './types.js';
+import { BIGINT, INTEGER_BITS, type SqlType } from './types.js';
 
 /** A whole number in canonical form: a number when it is a safe integer, else a bigint. So `===` and `<` both work. */
 export type Exact = number | bigint;
@@ -17,9 +17,10 @@ const FIRST_DAY = -719_162;
 const LAST_DAY = 2_932_896;
 
 const MAX_SAFE = BigInt(Number.MAX_SAFE_INTEGER);
+const MIN_SAFE = -MAX_SAFE;
 
 export function exact(value: bigint): Exact {
-  return value >= -MAX_SAFE && value <= MAX_SAFE ? Number(value) : value;
+  return value <= MAX_SAFE && value >= MIN_SAFE ? Number(value) : value;
 }
 
 export function addExact(a: Exact, b: Exact): Exact {
@@ -50,7 +51,13 @@ export interface Bounds<T extends Scalar = Scalar> {
   readonly max: T;
 }
 
+function integerBounds(bits: number): Bounds<Exact> {
+  const half = 1n << BigInt(bits - 1);
+  return { min: exact(-half), max: exact(half - 1n) };
+}
+
 const FIXED_BOUNDS: Partial<Record<SqlType['kind'], Bounds<Exact>>> = {
+  ...Object.fromEntries(Object.entries(INTEGER_BITS).map(([kind, bits]) => [kind, integerBounds(bits)])),
   boolean: { min: 0, max: 1 },
   date: { min: FIRST_DAY, max: LAST_DAY },
   timestamp: {
@@ -65,10 +72,6 @@ export function typeBounds(type: SqlType): Bounds<Exact> {
     const max = addExact(powerOfTen(type.precision), -1);
     return { min: -max, max };
   }
-  if (isInteger(type) && !FIXED_BOUNDS[type.kind]) {
-    const half = 1n << BigInt(INTEGER_BITS[type.kind] - 1);
-    FIXED_BOUNDS[type.kind] = { min: exact(-half), max: exact(half - 1n) };
-  }
   const bounds = FIXED_BOUNDS[type.kind];
   if (!bounds) throw new Error(`${type.kind} is not an exact type`);
   return bounds;
@@ -80,6 +83,24 @@ export function compareScalars(a: Scalar, b: Scalar): number {
   if (a < (b as Exact)) return -1;
   if (a > (b as Exact)) return 1;
   return Number(Number.isNaN(a)) - Number(Number.isNaN(b));
+}
+
+/** Below this many values, a typed array costs more to make than its sort saves. */
+const FEWEST_SORTED_NATIVELY = 32;
+
+/** In the order of `compareScalars`. Numbers that a typed array can hold are sorted there, with no calls to compare. */
+export function sortScalars(values: readonly Scalar[] | BigInt64Array): Scalar[] {
+  if (values instanceof BigInt64Array) {
+    const sorted = values.toSorted();
+    const scalars = new Array<Scalar>(sorted.length);
+    for (let i = 0; i < sorted.length; i++) scalars[i] = exact(sorted[i]);
+    return scalars;
+  }
+  if (values.length < FEWEST_SORTED_NATIVELY || typeof values[0] === 'string') return values.toSorted(compareScalars);
+  if (values.every((value) => typeof value === 'number')) return Array.from(new Float64Array(values).sort());
+  const { min, max } = typeBounds(BIGINT);
+  if (!(values as Exact[]).every((value) => value >= min && value <= max)) return values.toSorted(compareScalars);
+  return sortScalars(new BigInt64Array(values.map(BigInt)));
 }
 
 function compareText(a: string, b: string): number {

@@ -56,9 +56,8 @@ export class Aggregation {
   readonly attachments: Attachment[] = [];
   /** Each is computed on the input rows, with the keys as its partition. */
   private readonly collections: Omit<WindowCall, 'partition'>[] = [];
-  private readonly keyColumns = new Map<string, ColumnExpr>();
-  /** An expression of another kind is no key, which saves spelling it out. */
-  private readonly keyKinds = new Set<Expr['kind']>();
+  /** By kind first: an expression of another kind is no key, which saves spelling it out. */
+  private readonly keyColumns: { [Kind in Expr['kind']]?: Map<string, ColumnExpr> } = {};
   private readonly callColumns = new Map<string, ColumnExpr>();
   /** The last read of each input column. Made when lifting begins, by which time all clauses are bound. */
   private inputReads: Map<ColumnId, Read> | undefined;
@@ -71,13 +70,15 @@ export class Aggregation {
     if (known) return known;
     const column = this.scope.columnFor(expr, name);
     this.keys.push({ column, expr });
-    this.keyColumns.set(exprKey(expr), column);
-    this.keyKinds.add(expr.kind);
+    this.keyColumns[expr.kind] = (this.keyColumns[expr.kind] ?? new Map<string, ColumnExpr>()).set(
+      exprKey(expr),
+      column,
+    );
     return column;
   }
 
   addCall(name: AggregateName, argument: Expr | null, distinct: boolean, type: SqlType): ColumnExpr {
-    const key = `${name} ${distinct} ${argument && exprKey(argument)}`;
+    const key = argument ? `${name} ${distinct} ${exprKey(argument)}` : name;
     const known = this.callColumns.get(key);
     if (known && !(argument && isVolatile(argument))) return known;
     const column = this.scope.binding.newColumn(name, type, name === 'count');
@@ -126,7 +127,7 @@ export class Aggregation {
   }
 
   keyFor(expr: Expr): ColumnExpr | undefined {
-    return this.keyKinds.has(expr.kind) ? this.keyColumns.get(exprKey(expr)) : undefined;
+    return this.keyColumns[expr.kind]?.get(exprKey(expr));
   }
 
   private checkNotInput({ id, name }: ColumnExpr): void {

@@ -4,11 +4,10 @@ import { caster, commonType, isTemporal, rescale } from '../../core/cast.js';
 import { MIRRORED } from '../../core/comparisons.js';
 import { BitloomError } from '../../core/errors.js';
 import { divideExact } from '../../core/rounding.js';
-import { BOOLEAN, DOUBLE, isFloat, type SqlType, scaleOf, TIMESTAMP, typeName } from '../../core/types.js';
+import { DOUBLE, isFloat, isInteger, type SqlType, scaleOf, TIMESTAMP, typeName } from '../../core/types.js';
 import {
   ALL_VALUES,
   type Comparison,
-  contains,
   NO_VALUES,
   setOfComparison,
   setOfValues,
@@ -16,12 +15,10 @@ import {
 } from '../../core/value-set.js';
 import { type Exact, MICROS_PER_DAY, multiplyExact, type Scalar, typeBounds } from '../../core/values.js';
 import type { CompareExpr, ConstantExpr, Expr } from '../expr/expr.js';
-import { compare, within } from '../expr/predicates.js';
-import { constant, FALSE, TRUE } from '../expr/trees.js';
+import { compare, isWithin } from '../expr/predicates.js';
+import { UNKNOWN } from '../expr/trees.js';
 import { cast, fold, type Operand, toScale, typeOf } from './coercion.js';
 import { meet, numberLiteral } from './literals.js';
-
-export const UNKNOWN: Expr = constant(null, BOOLEAN);
 
 /** Where a constant lies among the values of a type: on one, just after one, or beyond them all. */
 type Place = { readonly value: Scalar; readonly exact: boolean } | 'below' | 'above';
@@ -67,12 +64,6 @@ export function splitMembership(operand: Expr, items: readonly Operand[]): { tes
   return { tests: hasNull ? [...tests, UNKNOWN] : tests, others };
 }
 
-export function isWithin(operand: Expr, set: ValueSet): Expr {
-  if (operand.kind !== 'constant') return within(operand, set);
-  if (operand.value === null) return UNKNOWN;
-  return contains(set, operand.value) ? TRUE : FALSE;
-}
-
 function checkComparable(a: SqlType, b: SqlType): void {
   if (a.kind === b.kind || commonType(a, b)) return;
   throw new BitloomError('invalid', `cannot compare ${typeName(a)} with ${typeName(b)}`, { sqlState: '42883' });
@@ -107,7 +98,7 @@ function setAround(place: Place, operator: Comparison): ValueSet {
 /** Undefined for a float so large that it equals several values of an exact type. The constant is not NULL. */
 function placeOf(bound: ConstantExpr, type: SqlType): Place | undefined {
   const value = bound.value as Scalar;
-  if (typeof value === 'string') return { value, exact: true };
+  if (typeof value === 'string' || (bound.type.kind === type.kind && isInteger(type))) return { value, exact: true };
   if (isFloat(type)) return { value: (caster(bound.type, DOUBLE)(value) as number) + 0, exact: true };
   if (isFloat(bound.type)) return placeOfFloat(value as number, type);
   if (isTemporal(type) && type.kind !== bound.type.kind) {

@@ -3,10 +3,12 @@
 import { NEGATED } from '../../core/comparisons.js';
 import type { Expr } from '../expr/expr.js';
 import { not } from '../expr/predicates.js';
+import { TRUE } from '../expr/trees.js';
 import type { Expression } from '../parse/ast.js';
 import { placed } from '../parse/errors.js';
 import { fold } from './coercion.js';
 import { bindBoolean, junction } from './expressions.js';
+import { joinListedRows } from './long-lists.js';
 import type { Scope } from './scope.js';
 import { bindAnySubquery, bindExists, type Use } from './subqueries.js';
 
@@ -43,6 +45,7 @@ function bindSubqueryTest(node: Expression, scope: Scope, mayDropRows: boolean):
   const test = node.kind === 'not' ? node.operand : node;
   const negated = (node.kind === 'not') !== (test.kind === 'all');
   const use: Use = negated ? (mayDropRows ? 'drop' : 'value') : mayDropRows ? 'keep' : 'truth';
+  if (use === 'keep' && test.kind === 'any' && joinListedRows(test, scope)) return TRUE;
   let answer: Expr;
   if (test.kind === 'exists') answer = bindExists(test.query, scope, use);
   else if ((test.kind === 'any' || test.kind === 'all') && test.candidates.kind === 'subquery') {

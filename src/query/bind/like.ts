@@ -3,11 +3,11 @@ import { characterCount } from '../../core/text/characters.js';
 import { BOOLEAN, TEXT, typeName } from '../../core/types.js';
 import { range, setOfComparison, type ValueSet } from '../../core/value-set.js';
 import type { Expr } from '../expr/expr.js';
-import { constant } from '../expr/trees.js';
+import { isWithin } from '../expr/predicates.js';
+import { constant, UNKNOWN } from '../expr/trees.js';
 import type { Expression, Like } from '../parse/ast.js';
 import { errorAt, unsupported } from '../parse/errors.js';
 import { fold } from './coercion.js';
-import { isWithin, UNKNOWN } from './comparisons.js';
 import { bindExpression } from './expressions.js';
 import type { Scope } from './scope.js';
 

@@ -3,7 +3,7 @@
 import { caster, rangeCheck } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import { parseNumeral, scaleNumeral } from '../../core/text/numbers.js';
+import { parseNumeral, SAFE_DIGITS, scaleNumeral } from '../../core/text/numbers.js';
 import { invalidText, parseValue } from '../../core/text-values.js';
 import {
   BIGINT,
@@ -46,15 +46,15 @@ export class TypedValue {
 
 export type Literal = ConstantExpr | Untyped;
 
-const LONE_SURROGATE = /\p{Surrogate}/u;
-const SHORT_INTEGER = /^-?\d{1,15}$/;
+const PLAIN_INTEGER = /^-?\d{1,38}$/;
 const INTEGER = /^\s*[+-]?\d+\s*$/;
-const INTEGER_TYPES = [INT, BIGINT, LARGEINT];
+const INTEGER_TYPES = [INT, BIGINT, LARGEINT].map((type) => ({ type, ...typeBounds(type) }));
 
 /** The narrowest of INT, BIGINT and LARGEINT for digits alone, else a DECIMAL just wide enough, else DOUBLE. */
 export function numberLiteral(text: string): ConstantExpr {
   // Adding zero turns -0 into 0.
-  if (SHORT_INTEGER.test(text)) return integerLiteral(Number(text) + 0);
+  if (PLAIN_INTEGER.test(text))
+    return integerLiteral(text.length <= SAFE_DIGITS ? Number(text) + 0 : exact(BigInt(text)));
   const numeral = parseNumeral(text.trim());
   if (!numeral) throw invalidText(text, decimal(MAX_DECIMAL_PRECISION, 0));
   const scale = Math.max(numeral.scale, 0);
@@ -66,7 +66,7 @@ export function numberLiteral(text: string): ConstantExpr {
 }
 
 function integerLiteral(value: Exact): ConstantExpr {
-  for (const type of INTEGER_TYPES) if (fits(value, type)) return constant(value, type);
+  for (const { type, min, max } of INTEGER_TYPES) if (value >= min && value <= max) return constant(value, type);
   return constant(parseValue(String(value), DOUBLE), DOUBLE);
 }
 
@@ -77,7 +77,7 @@ function fits(value: Exact, type: SqlType): boolean {
 
 export function valueLiteral(value: unknown, position?: number, onTyped?: Untyped['onTyped']): Literal {
   if (typeof value === 'number' && Number.isSafeInteger(value)) return integerLiteral(value + 0);
-  if (typeof value === 'string' && LONE_SURROGATE.test(value)) {
+  if (typeof value === 'string' && !value.isWellFormed()) {
     throw new BitloomError('data', `${quoteForMessage(value)} is not valid Unicode`, { sqlState: '22021' });
   }
   if (typeof value === 'string' || typeof value === 'number' || value === null) {

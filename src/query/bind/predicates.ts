@@ -5,15 +5,17 @@ import { BitloomError } from '../../core/errors.js';
 import { type Comparison, intersection } from '../../core/value-set.js';
 import type { CompareExpr, Expr } from '../expr/expr.js';
 import { not, within } from '../expr/predicates.js';
+import { UNKNOWN } from '../expr/trees.js';
 import type { Between, Cast, Compare, Expression, Quantified } from '../parse/ast.js';
 import { unsupported } from '../parse/errors.js';
 import { arrayContains, comparableArray, isArray } from './arrays.js';
 import { tooComplex } from './binding.js';
 import { cast, fold, type Operand } from './coercion.js';
-import { comparison, splitMembership, UNKNOWN } from './comparisons.js';
+import { comparison, splitMembership } from './comparisons.js';
 import { bindOperand, bindTerm, junction } from './expressions.js';
 import { intervalMicros, type Term } from './intervals.js';
 import { arrayElements, meet, parameterListener, parameterValue, type Untyped, valueLiteral } from './literals.js';
+import { inIntegers, integerLiterals } from './long-lists.js';
 import type { Scope } from './scope.js';
 import { bindAnySubquery } from './subqueries.js';
 import { resolveType } from './type-names.js';
@@ -48,6 +50,9 @@ export function bindQuantified(node: Quantified, scope: Scope): Expr {
     );
   }
   const subject = bindOperand(operand, scope);
+  if (candidates.kind === 'integers') {
+    return inIntegers(subject, candidates) ?? anyComparison(subject, operator, integerLiterals(candidates), scope);
+  }
   if (!isListed(candidates)) {
     if (operator !== '=') throw unsupported(candidates, 'a computed array in anything but = ANY and <> ALL');
     return arrayContains(bindOperand(candidates, scope), subject);

@@ -44,14 +44,16 @@ function bindOrdered(query: QueryExpression, surroundings: Surroundings): BoundQ
 /** Each WITH query sees those before it. */
 function withCommonTables(definitions: readonly CommonTable[], outside: Surroundings): Surroundings {
   let surroundings = outside;
+  const keys = new Set<string>();
   for (const definition of definitions) {
     const key = definition.name.toLowerCase();
-    if (surroundings.commonTables?.get(key) !== outside.commonTables?.get(key)) {
+    if (keys.has(key)) {
       throw errorAt(definition, 'invalid', `WITH names ${quoteForMessage(definition.name)} twice`, '42712');
     }
+    keys.add(key);
     const query = new ReusableQuery(definition.query, surroundings);
     query.names = renamed(query.names, definition);
-    surroundings = { ...surroundings, commonTables: new Map(surroundings.commonTables).set(key, query) };
+    surroundings = { ...surroundings, commonTable: { key, query, previous: surroundings.commonTable } };
   }
   return surroundings;
 }

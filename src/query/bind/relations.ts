@@ -10,7 +10,8 @@ import { errorAt } from '../parse/errors.js';
 import type { Binding, BoundQuery, PlanBuilder } from './binding.js';
 import type { Catalog, Relation } from './context.js';
 import { NameIndex, type Namespace, nameIndexOf, renamed, Source } from './namespace.js';
-import type { Surroundings } from './scope.js';
+import type { ReusableQuery } from './reusable-query.js';
+import type { CommonTableLink, Surroundings } from './scope.js';
 import { batchQuery } from './values.js';
 import { bindView } from './views.js';
 
@@ -19,21 +20,31 @@ export interface BoundFrom {
   readonly build: PlanBuilder;
 }
 
-export function findRelation(catalog: Catalog, name: QualifiedName, otherNames: Iterable<string> = []): Relation {
+/** The WITH queries serve only as suggestions, if there is no such relation. */
+export function findRelation(catalog: Catalog, name: QualifiedName, commonTable?: CommonTableLink): Relation {
   const relation = catalog.resolve(name);
   if (relation) return relation;
   const shown = quoteForMessage(name.schema === undefined ? name.name : `${name.schema}.${name.name}`);
-  const candidates = [...catalog.names(), ...otherNames].filter((candidate) => candidate !== name.name);
+  const names = [...catalog.names()];
+  for (let link = commonTable; link; link = link.previous) names.push(link.key);
+  const candidates = names.filter((candidate) => candidate !== name.name);
   throw errorAt(name, 'not_found', `table ${shown} does not exist${didYouMean(name.name, candidates)}`, '42P01');
+}
+
+function findCommonTable({ schema, name }: QualifiedName, innermost: CommonTableLink): ReusableQuery | undefined {
+  const key = name.toLowerCase();
+  let link = schema === undefined ? innermost : undefined;
+  while (link && link.key !== key) link = link.previous;
+  return link?.query;
 }
 
 export function bindTableReference(reference: TableReference, surroundings: Surroundings): BoundFrom {
   const { table: name, alias } = reference;
-  const { binding, commonTables } = surroundings;
+  const { binding, commonTable } = surroundings;
   const label = alias ?? name;
-  const common = name.schema === undefined ? commonTables?.get(name.name.toLowerCase()) : undefined;
+  const common = commonTable && findCommonTable(name, commonTable);
   if (common) return querySource(common.read(), label, binding, common.names);
-  const relation = findRelation(binding.context.catalog, name, commonTables?.keys());
+  const relation = findRelation(binding.context.catalog, name, commonTable);
   switch (relation.kind) {
     case 'table':
     case 'readOnlyTable':

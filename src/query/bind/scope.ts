@@ -16,12 +16,20 @@ export interface Surroundings {
   readonly binding: Binding;
   /** The scope of the expression that this query is a subquery in. */
   readonly outer?: Scope;
-  /** WITH queries, by name in lower case. */
-  readonly commonTables?: ReadonlyMap<string, ReusableQuery>;
+  /** The innermost WITH query. */
+  readonly commonTable?: CommonTableLink;
   /** The views being expanded, outermost first. */
   readonly views?: readonly string[];
   /** If given, the binder notes here what names stood for. */
   readonly resolutions?: Resolutions;
+}
+
+/** A WITH query, and through `previous` all the others that can be seen where it can. */
+export interface CommonTableLink {
+  /** Its name in lower case. */
+  readonly key: string;
+  readonly query: ReusableQuery;
+  readonly previous: CommonTableLink | undefined;
 }
 
 export interface Read extends Located {

@@ -1,3 +1,4 @@
+import type { SqlType } from '../../core/types.js';
 import type { ValueRange } from '../../core/value-set.js';
 import type { Value } from '../../core/values.js';
 import type { Expr } from './expr.js';
@@ -5,7 +6,7 @@ import type { Expr } from './expr.js';
 /** Equal exactly for expressions that are the same tree. */
 export function exprKey(expr: Expr): string {
   if (expr.kind === 'column') return `#${expr.id}`;
-  return `${expr.kind} ${detailOf(expr)}${JSON.stringify(expr.type)}(${(expr.args as readonly Expr[]).map(exprKey)})`;
+  return `${expr.kind} ${detailOf(expr)}${typeKey(expr.type)}(${(expr.args as readonly Expr[]).map(exprKey)})`;
 }
 
 export function sameExpression(a: Expr, b: Expr): boolean {
@@ -35,6 +36,10 @@ function detailOf(expr: Exclude<Expr, { kind: 'column' }>): string | boolean {
     case 'coalesce':
       return '';
   }
+}
+
+function typeKey(type: SqlType): string {
+  return type.kind === 'text' || type.kind === 'decimal' ? JSON.stringify(type) : `:${type.kind}`;
 }
 
 function rangeKey({ low, lowIncluded, high, highIncluded }: ValueRange): string {

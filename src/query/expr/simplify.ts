@@ -1,15 +1,13 @@
 import { MIRRORED, NEGATED } from '../../core/comparisons.js';
-import { BOOLEAN } from '../../core/types.js';
-import { complement, contains, intersection, setOfComparison, union, type ValueSet } from '../../core/value-set.js';
+import { complement, intersection, setOfComparison, union, type ValueSet } from '../../core/value-set.js';
 import type { ColumnId, CompareExpr, Expr } from './expr.js';
 import { exprKey } from './identity.js';
-import { isNull, not, within } from './predicates.js';
-import { allOf, anyOf, conjuncts, constant, FALSE, mapArgs, TRUE } from './trees.js';
+import { isNull, isWithin, not, within } from './predicates.js';
+import { allOf, anyOf, conjuncts, FALSE, mapArgs, TRUE, UNKNOWN } from './trees.js';
 import { isVolatile } from './volatility.js';
 
 type Connective = 'and' | 'or';
 
-const UNKNOWN = constant(null, BOOLEAN);
 const ONLY_TRUE = setOfComparison('=', 1);
 const ONLY_FALSE = setOfComparison('=', 0);
 
@@ -29,7 +27,7 @@ export function simplify(expr: Expr): Expr {
     case 'compare':
       return simplifyComparison(node);
     case 'within':
-      return test(node.args[0], node.set);
+      return isWithin(node.args[0], node.set);
     case 'isNull':
       return node.args[0].kind === 'constant' ? truth(node.args[0].value === null) : node;
     default:
@@ -70,15 +68,10 @@ function truth(holds: boolean): Expr {
   return holds ? TRUE : FALSE;
 }
 
-function test(operand: Expr, set: ValueSet): Expr {
-  if (operand.kind !== 'constant') return within(operand, set);
-  return operand.value === null ? UNKNOWN : truth(contains(set, operand.value));
-}
-
 function negate(expr: Expr): Expr {
   switch (expr.kind) {
     case 'constant':
-      return test(expr, ONLY_FALSE);
+      return isWithin(expr, ONLY_FALSE);
     case 'column':
       return within(expr, ONLY_FALSE);
     case 'not':
@@ -104,10 +97,10 @@ function simplifyComparison(expr: CompareExpr): Expr {
   if (operator === 'not distinct') {
     if (bound.value === null) return simplify(isNull(operand));
     if (isVolatile(operand)) return expr;
-    return connect('and', [test(operand, setOfComparison('=', bound.value)), simplify(not(isNull(operand)))]);
+    return connect('and', [isWithin(operand, setOfComparison('=', bound.value)), simplify(not(isNull(operand)))]);
   }
   if (bound.value === null) return UNKNOWN;
-  return test(operand, setOfComparison(mirrored ? MIRRORED[operator] : operator, bound.value));
+  return isWithin(operand, setOfComparison(mirrored ? MIRRORED[operator] : operator, bound.value));
 }
 
 /** Joins terms that are already simple. */

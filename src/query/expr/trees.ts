@@ -12,6 +12,7 @@ export function constant(value: Value, type: SqlType): ConstantExpr {
 
 export const TRUE: ConstantExpr = constant(1, BOOLEAN);
 export const FALSE: ConstantExpr = constant(0, BOOLEAN);
+export const UNKNOWN: ConstantExpr = constant(null, BOOLEAN);
 
 export function allOf(terms: readonly Expr[]): Expr {
   return terms.length > 1 ? { kind: 'and', type: BOOLEAN, args: terms } : (terms[0] ?? TRUE);
@@ -33,8 +34,14 @@ function addConjuncts(expr: Expr, terms: Expr[]): Expr[] {
 }
 
 export function mapArgs(expr: Expr, change: (arg: Expr) => Expr): Expr {
-  const args = (expr.args as readonly Expr[]).map((arg) => change(arg));
-  return args.every((arg, i) => arg === expr.args[i]) ? expr : ({ ...expr, args } as Expr);
+  let args: Expr[] | undefined;
+  for (let i = 0; i < expr.args.length; i++) {
+    const arg = change(expr.args[i]);
+    if (arg === expr.args[i]) continue;
+    args ??= [...expr.args];
+    args[i] = arg;
+  }
+  return args ? ({ ...expr, args } as Expr) : expr;
 }
 
 /** Replaces the columns for which `replacement` has an expression. */

@@ -1,4 +1,4 @@
-import type { ColumnExpr, Expr } from '../expr/expr.js';
+import type { ColumnExpr, ColumnId, Expr } from '../expr/expr.js';
 import type { Plan } from './plan.js';
 
 /** The columns that a node offers to the one above, in order. */
@@ -22,14 +22,36 @@ export function outputColumns(plan: Plan): readonly ColumnExpr[] {
       return outputColumns(plan.inputs[0]);
     case 'window':
     case 'expand':
-      return [...outputColumns(plan.inputs[0]), plan.column];
     case 'join':
-      if (plan.type === 'semi' || plan.type === 'anti') return outputColumns(plan.inputs[0]);
-      return [...outputColumns(plan.inputs[0]), ...(plan.mark ? [plan.mark] : outputColumns(plan.inputs[1]))];
+      return appendColumns(plan, []);
   }
+}
+
+/** Fills one list, so that a tall stack of joins is not copied at every level. */
+function appendColumns(plan: Plan, columns: ColumnExpr[]): ColumnExpr[] {
+  if (plan.kind === 'window' || plan.kind === 'expand') appendColumns(plan.inputs[0], columns).push(plan.column);
+  else if (plan.kind !== 'join') for (const column of outputColumns(plan)) columns.push(column);
+  else {
+    appendColumns(plan.inputs[0], columns);
+    if (plan.mark) columns.push(plan.mark);
+    else if (plan.type !== 'semi' && plan.type !== 'anti') appendColumns(plan.inputs[1], columns);
+  }
+  return columns;
 }
 
 /** What one of a node's output columns is computed from, if the node is a projection. Else the column itself. */
 export function sourceOf(plan: Plan, output: ColumnExpr): Expr {
-  return (plan.kind === 'project' && plan.outputs.find(({ column }) => column.id === output.id)?.expr) || output;
+  return (plan.kind === 'project' && withId(plan.outputs, output.id)?.expr) || output;
+}
+
+/** Longer lists are indexed, so that looking up each of their columns in turn is not quadratic. */
+const LONGEST_SEARCHED_LIST = 32;
+const PLACES = new WeakMap<object, ReadonlyMap<ColumnId, number>>();
+
+/** The item of a node's list that defines a column. */
+export function withId<T extends { readonly column: ColumnExpr }>(items: readonly T[], id: ColumnId): T | undefined {
+  if (items.length <= LONGEST_SEARCHED_LIST) return items.find(({ column }) => column.id === id);
+  const places = PLACES.get(items) ?? new Map(items.map(({ column }, place) => [column.id, place]));
+  PLACES.set(items, places);
+  return items[places.get(id) ?? items.length];
 }

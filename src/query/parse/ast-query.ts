@@ -89,12 +89,19 @@ export interface Quantified extends Node<'any' | 'all'> {
   readonly operator: Comparison;
   readonly operand: Expression;
   /** A list, a subquery, or an array. */
-  readonly candidates: Expression;
+  readonly candidates: Expression | IntegerList;
 }
 
 /** `ARRAY[...]`, or the list after IN. */
 export interface List extends Node<'list'> {
   readonly items: readonly Expression[];
+}
+
+/** A long list after IN of nothing but whole numbers. Reading it from its text spares several objects for each. */
+export interface IntegerList extends Node<'integers'> {
+  /** The numbers, with commas and perhaps spaces between them. */
+  readonly text: string;
+  readonly count: number;
 }
 
 /** `(a, b)`. */

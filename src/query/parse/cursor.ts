@@ -1,9 +1,9 @@
 import type { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import type { Name, QualifiedName } from './ast.js';
+import type { IntegerList, Name, QualifiedName } from './ast.js';
 import { errorAt, unsupported } from './errors.js';
 import { MISSING_FEATURES, RESERVED } from './keywords.js';
-import { scanToken, type Token } from './lexer.js';
+import { scanIntegers, scanToken, type Token } from './lexer.js';
 
 /** Every later stage walks trees by recursion, so their height is bounded here. Lists and AND/OR chains are flat. */
 export const MAX_NESTING = 500;
@@ -13,6 +13,9 @@ const MAX_PARAMETERS = 65_535;
 
 /** Each token becomes objects that live until the statement ends, so their number bounds its memory. */
 const MAX_TOKENS = 4_000_000;
+
+/** A shorter list is bound sooner item by item. */
+const FEWEST_LISTED_INTEGERS = 32;
 
 const BACKSLASH_ESCAPE = /''|(?:\\(?:[0-7]{1,3}|x[\da-fA-F]{1,2}))+|\\(?:u[\da-fA-F]{4}|U[\da-fA-F]{8}|.)/gs;
 const CONTROL_ESCAPES: Readonly<Record<string, string>> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
@@ -142,6 +145,17 @@ export class Cursor {
   integer(): number {
     if (this.token.kind !== 'number' || !/^\d{1,15}$/.test(this.token.text)) throw this.unexpected('a whole number');
     return Number(this.take().text);
+  }
+
+  /** Takes a parenthesis and its list, if that is long and holds only whole numbers. */
+  integerList(): IntegerList | undefined {
+    const { position, end } = this.token;
+    const list = this.at('(') && scanIntegers(this.sql, position);
+    if (!list || list.count < FEWEST_LISTED_INTEGERS) return undefined;
+    this.tokensTaken += 2 * list.count;
+    this.token = this.scan(list.close);
+    this.take();
+    return { kind: 'integers', text: this.sql.slice(end, list.close), count: list.count, position };
   }
 
   /** Takes `$n` or `?`, and gives its index from 0. */

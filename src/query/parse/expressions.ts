@@ -136,7 +136,7 @@ function call(name: string, precedence: Precedence, ...lastArgs: Expression[]): 
 }
 
 function parseIn(cursor: Cursor, operand: Expression, { position }: Located): Expression {
-  const candidates = parseParenthesized(cursor, 'list');
+  const candidates = cursor.integerList() ?? parseParenthesized(cursor, 'list');
   return { kind: 'any', operator: '=', operand, candidates, position };
 }
 

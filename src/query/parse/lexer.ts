@@ -33,6 +33,7 @@ const ASCII_CLASSES = Uint8Array.from({ length: 128 }, (_, code) => {
   return /\s/.test(char) ? Char.Space : Char.Other;
 });
 
+const DIGIT_ZERO = 0x30;
 const BYTE_ORDER_MARK = 0xfeff;
 const NO_BREAK_SPACE = 0xa0;
 
@@ -45,7 +46,7 @@ const COMMENT_MARK = /\/\*|\*\//g;
 /** The first token at or after `from`. Never throws: what is not SQL is left for the parser to reject. */
 export function scanToken(sql: string, from: number): Token {
   for (let at = from; ; ) {
-    while (classAt(sql, at) === Char.Space) at++;
+    at = skipSpaces(sql, at);
     if (at >= sql.length) return token('end', '', sql.length, sql.length);
     if (sql[at] === '-' && sql[at + 1] === '-') {
       LINE_END.lastIndex = at;
@@ -56,6 +57,18 @@ export function scanToken(sql: string, from: number): Token {
       if (sql[at + 2] === '+') return token('hint', sql.slice(at + 3, end - 2), at, end);
       at = end;
     } else return scanAt(sql, at);
+  }
+}
+
+/** Where the parenthesis at `open` closes and how many items it has, if they are all plain whole numbers. */
+export function scanIntegers(sql: string, open: number): { close: number; count: number } | undefined {
+  for (let at = open, count = 1; ; count++) {
+    at = skipSpaces(sql, at + 1);
+    const digits = sql[at] === '-' ? at + 1 : at;
+    at = skipDigits(sql, digits);
+    if (at === digits) return undefined;
+    at = skipSpaces(sql, at);
+    if (sql[at] !== ',') return sql[at] === ')' ? { close: at, count } : undefined;
   }
 }
 
@@ -158,9 +171,15 @@ function classAt(sql: string, at: number): Char {
   return code === BYTE_ORDER_MARK || code === NO_BREAK_SPACE ? Char.Space : Char.Letter;
 }
 
+function skipSpaces(sql: string, start: number): number {
+  let end = start;
+  while (classAt(sql, end) === Char.Space) end++;
+  return end;
+}
+
 function skipDigits(sql: string, start: number): number {
   let end = start;
-  while (classAt(sql, end) === Char.Digit) end++;
+  while (end < sql.length && (sql.charCodeAt(end) - DIGIT_ZERO) >>> 0 < 10) end++;
   return end;
 }
 

@@ -1,4 +1,5 @@
 import { commonType } from '../../core/cast.js';
+import { sum } from '../../core/sum.js';
 import { isFloat, sameType } from '../../core/types.js';
 import type { ColumnExpr, ColumnId, Expr } from '../expr/expr.js';
 import { substitute } from '../expr/trees.js';
@@ -60,11 +61,17 @@ export class Inliner {
   }
 
   accepts(expr: Expr): boolean {
-    return readsOnly(expr, this.definitions) && sizeOf(this.inline(expr)) <= sizeOf(expr) + MAX_INLINED_SIZE;
+    return readsOnly(expr, this.definitions) && this.growth(expr) <= MAX_INLINED_SIZE;
   }
 
   inline(expr: Expr): Expr {
     return substitute(expr, (id) => this.definitions.get(id));
+  }
+
+  /** How many nodes inlining would add. */
+  private growth(expr: Expr): number {
+    if (expr.kind === 'column') return sizeOf(this.definitions.get(expr.id) ?? expr) - 1;
+    return sum<Expr>(expr.args, (arg) => this.growth(arg));
   }
 }
 

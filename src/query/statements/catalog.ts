@@ -73,8 +73,9 @@ export class SnapshotCatalog implements Catalog {
   /** Lets a client that reads from several servers be sure that they all answer from the same rows. */
   private checkSnapshot(): void {
     const required = this.settings.get('required_snapshot');
+    if (required === '') return;
     const { identity } = this.snapshot;
-    if (required === '' || required === identity) return;
+    if (required === identity) return;
     const message = `this database is at snapshot ${identity}, but required_snapshot is ${quoteForMessage(required)}`;
     throw new BitloomError('invalid', message, { sqlState: '55000' });
   }

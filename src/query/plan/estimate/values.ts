@@ -3,6 +3,7 @@ import { complement, coverage, isPoint, type ValueSet } from '../../../core/valu
 import type { Bounds } from '../../../core/values.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { columnsIn } from '../../expr/trees.js';
+import { withId } from '../../logical/columns.js';
 import type { Aggregate, AggregateCall, Plan } from '../../logical/plan.js';
 import type { Planning } from '../planning.js';
 import { filteredValues, MAX_COMPUTED_DEPTH, type Origin, originOf } from '../properties/origin.js';
@@ -72,7 +73,7 @@ function atOrigin(origin: Origin, planning: Planning, depth: number): ValueEstim
   if (node.kind !== 'scan' && depth < MAX_COMPUTED_DEPTH) {
     const below = (inner: Expr): ValueEstimate => estimateValues(inner, node.inputs[0] as Plan, planning, depth + 1);
     if (expr) return below(expr);
-    const call = node.kind === 'aggregate' && node.calls.find(({ column }) => column.id === origin.id);
+    const call = node.kind === 'aggregate' && withId(node.calls, origin.id);
     if (call) return ofCall(call, node, below);
   }
   if (node.kind !== 'scan' || !definition) return unknown(rowsOf(node));

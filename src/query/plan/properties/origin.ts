@@ -1,6 +1,7 @@
 import type { ValueSet } from '../../../core/value-set.js';
 import type { ColumnDefinition } from '../../../table/catalog.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
+import { withId } from '../../logical/columns.js';
 import type { Computed, Plan } from '../../logical/plan.js';
 import { isStrict } from '../expressions.js';
 import type { Planning } from '../planning.js';
@@ -27,7 +28,7 @@ export const MAX_COMPUTED_DEPTH = 2;
 export function originOf(plan: Plan, id: ColumnId): Origin | undefined {
   switch (plan.kind) {
     case 'scan': {
-      const source = plan.columns.find(({ column }) => column.id === id)?.source;
+      const source = withId(plan.columns, id)?.source;
       return source && { node: plan, id, definition: source === 'rowId' ? undefined : source };
     }
     case 'values':
@@ -38,7 +39,7 @@ export function originOf(plan: Plan, id: ColumnId): Origin | undefined {
     case 'project':
       return originAmong(plan, plan.outputs, id);
     case 'aggregate':
-      return plan.calls.some(({ column }) => column.id === id) ? { node: plan, id } : originAmong(plan, plan.keys, id);
+      return withId(plan.calls, id) ? { node: plan, id } : originAmong(plan, plan.keys, id);
     case 'filter':
     case 'sort':
       return originOf(plan.inputs[0], id);
@@ -62,7 +63,7 @@ export function originOf(plan: Plan, id: ColumnId): Origin | undefined {
 }
 
 function originAmong(node: Plan, outputs: readonly Computed[], id: ColumnId): Origin | undefined {
-  const expr = outputs.find(({ column }) => column.id === id)?.expr;
+  const expr = withId(outputs, id)?.expr;
   if (expr?.kind === 'column') return originOf(node.inputs[0] as Plan, expr.id);
   return expr && { node, id, expr };
 }

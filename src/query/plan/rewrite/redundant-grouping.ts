@@ -42,6 +42,9 @@ export function dropRedundantDistinct(root: Plan): Plan {
   return visit(root, true);
 }
 
+/** Each key is tested against all the others, which is quadratic. */
+const MAX_REDUCED_KEYS = 100;
+
 /** Uses unique keys to group by less: not at all if each group is one row, else not by the keys that others fix. */
 export function simplifyGrouping(plan: Aggregate, planning: Planning): Aggregate | Project {
   if (plan.keys.length === 0) return plan;
@@ -50,6 +53,7 @@ export function simplifyGrouping(plan: Aggregate, planning: Planning): Aggregate
   if (plan.calls.every(({ name }) => OF_ONE_ROW.has(name)) && isUniqueOn(input, exprsOf(plan.keys), planning)) {
     return project(input, [...plan.keys, ...plan.calls.map((call) => ({ column: call.column, expr: ofOneRow(call) }))]);
   }
+  if (plan.keys.length > MAX_REDUCED_KEYS) return plan;
   let { keys, calls } = plan;
   // Text is the dearest to hash, so it is the first to go.
   for (const key of plan.keys
