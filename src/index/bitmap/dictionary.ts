@@ -1,7 +1,7 @@
 import { endsAsBytes } from '../../core/set-ends.js';
 import type { ValueSet } from '../../core/value-set.js';
 import { type NumberVector, sliceVector, type Vector } from '../../core/vector.js';
-import { type Allocate, allocateNew, vectorBytes } from '../../core/vector-ops.js';
+import { type Allocate, vectorBytes } from '../../core/vector-ops.js';
 import { Slot } from '../../segment/cache.js';
 import { allocateToCache } from '../../segment/cache-memory.js';
 import { withScratch } from '../../segment/encoding/scratch.js';
@@ -63,16 +63,16 @@ export class Dictionary {
   appendValues(start: number, end: number, parts: Vector[]): void {
     if (start >= end) return;
     for (let page = pageOf(start); page * DICTIONARY_PAGE_VALUES < end; page++) {
-      const { values } = this.page(page);
+      const { values } = this.pages.getLasting(page);
       const first = page * DICTIONARY_PAGE_VALUES;
       parts.push(sliceVector(values, Math.max(start - first, 0), Math.min(end - first, values.length)));
     }
   }
 
-  /** Each page of a dictionary of numbers, with the position of its first value. None is cached. */
+  /** Each page of a dictionary of numbers, with the position of its first value. Each is valid until the next. */
   *numericPages(): Generator<{ first: number; values: Float64Array; rowsBefore: Int32Array }> {
     for (let page = 0; page < this.pageCount; page++) {
-      const { values, rowsBefore } = this.decodePage(page, allocateNew);
+      const { values, rowsBefore } = this.pages.getOnce(page);
       yield {
         first: page * DICTIONARY_PAGE_VALUES,
         values: (values as NumberVector).values as Float64Array,

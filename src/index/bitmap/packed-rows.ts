@@ -1,5 +1,7 @@
 import type { Allocate } from '../../core/vector-ops.js';
 import { pack, packedWords, paddedLength, unpack } from '../../segment/encoding/bit-packing.js';
+import { numberAt } from '../../segment/encoding/decode-numbers.js';
+import type { PackedLayout } from '../../segment/encoding/layout.js';
 import { withDoubles } from '../../segment/encoding/scratch.js';
 import { Pieces } from '../../segment/pieces.js';
 import type { SealedFile } from '../../segment/sealed-file.js';
@@ -9,6 +11,9 @@ import { BLOCK_ROWS, rowIdWidth } from './layout.js';
 
 /** Rows are packed this many at a time, so that their scratch copy stays in the processor's cache. */
 const PACKING_ROWS = 16 * BLOCK_ROWS;
+
+/** Up to this many rows are read where they lie, which is quicker than unpacking their block. */
+const FEW_ROWS = 24;
 
 const blockWords = new Int32Array(BLOCK_ROWS);
 
@@ -26,15 +31,13 @@ export function writePackedRows(writer: SealedWriter, rows: Int32Array, segmentR
 export class PackedRows {
   readonly length: number;
   private readonly file: SealedFile;
-  private readonly offset: number;
-  private readonly width: number;
+  private readonly layout: PackedLayout;
   private readonly blocks: Pieces<Int32Array>;
 
   constructor(file: SealedFile, offset: number, length: number, segmentRows: number) {
     this.file = file;
-    this.offset = offset;
     this.length = length;
-    this.width = rowIdWidth(segmentRows);
+    this.layout = { kind: 'packed', word: offset / 4, width: rowIdWidth(segmentRows), base: 0, step: 1 };
     this.blocks = new Pieces(
       file,
       Math.ceil(length / BLOCK_ROWS),
@@ -46,6 +49,10 @@ export class PackedRows {
   /** Appends the rows to `out` from `at`, and returns the new end. */
   copy(start: number, end: number, out: Int32Array, at: number): number {
     let to = at;
+    if (end - start <= FEW_ROWS) {
+      for (let i = start; i < end; i++) out[to++] = numberAt(this.file, this.layout, i);
+      return to;
+    }
     for (let first = firstOfBlock(start); first < end; first += BLOCK_ROWS) {
       const rows = this.block(first);
       for (let i = Math.max(start - first, 0), stop = Math.min(end - first, BLOCK_ROWS); i < stop; i++)
@@ -73,11 +80,12 @@ export class PackedRows {
   }
 
   private decodeBlock(block: number, allocate: Allocate): Int32Array {
-    const { file, width } = this;
+    const { file, layout } = this;
+    const { word, width } = layout;
     const count = Math.min(BLOCK_ROWS, this.length - block * BLOCK_ROWS);
-    file.words.copy(this.offset / 4 + block * packedWords(BLOCK_ROWS, width), packedWords(count, width), blockWords);
+    file.words.copy(word + block * packedWords(BLOCK_ROWS, width), packedWords(count, width), blockWords);
     const rows = allocate<Int32Array>(Int32Array, paddedLength(count));
-    unpack(blockWords, { kind: 'packed', word: 0, width, base: 0, step: 1 }, count, rows);
+    unpack(blockWords, layout, count, rows);
     return rows;
   }
 }

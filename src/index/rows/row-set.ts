@@ -1,5 +1,6 @@
 import { withScratch } from '../../segment/encoding/scratch.js';
-import { type Bitset, pagesFor, takeEmptyBitset } from './bitset.js';
+import { MAX_SEGMENT_ROWS } from '../../segment/segment.js';
+import { Bitset, pagesFor, takeEmptyBitset } from './bitset.js';
 import { combine, countAll, evaluate, type Formula, formulaOf, keepMatching } from './formula.js';
 import type { LiveRows } from './live-rows.js';
 
@@ -108,6 +109,9 @@ class Intersection implements RowSet {
   }
 }
 
+/** Empty between uses: taking a few rows out again is far quicker than clearing a whole set. */
+let seen: Bitset | undefined;
+
 class Union implements RowSet {
   readonly segmentRows: number;
   readonly listSize: number;
@@ -153,9 +157,9 @@ class Union implements RowSet {
 
   list(out: Int32Array, at: number): number {
     const listed = this.parts.reduce((end, part) => part.list(out, end), at);
-    const seen = takeEmptyBitset(pagesFor(this.segmentRows));
+    seen ??= new Bitset(pagesFor(MAX_SEGMENT_ROWS));
     const end = seen.addNew(out, at, listed);
-    seen.release();
+    seen.flip(out, at, end);
     return end;
   }
 }

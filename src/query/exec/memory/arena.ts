@@ -1,3 +1,4 @@
+import { alignUp } from '../../../core/bump-allocator.js';
 import type { MemoryBudget } from '../../../core/memory.js';
 import type { Task, ThreadContext } from '../../../core/tasks.js';
 import type { ArrayType, NumberArray } from '../../../core/vector.js';
@@ -8,10 +9,6 @@ const SHARED_BLOCK_BYTES = 1 << 18;
 
 /** The share of the memory limit that may lie idle in all threads' pools. */
 const POOL_SHARE = 1 / 4;
-
-export function alignUp(bytes: number): number {
-  return Math.ceil(bytes / 8) * 8;
-}
 
 /** Four sizes to each doubling: blocks are often reusable, and waste under a fifth. */
 function blockSizeFor(bytes: number): number {

@@ -1,0 +1,26 @@
+import type { ArrayType, NumberArray } from './vector.js';
+import type { Allocate } from './vector-ops.js';
+
+/** Any kind of array can start at a multiple of this. */
+export function alignUp(bytes: number): number {
+  return Math.ceil(bytes / 8) * 8;
+}
+
+/** Hands out arrays from one buffer, and ordinary ones once that is full. Their content is arbitrary. */
+export class BumpAllocator {
+  /** Setting this back to an earlier value frees all that was allocated since. */
+  used = 0;
+  private readonly buffer: ArrayBufferLike;
+
+  constructor(buffer: ArrayBufferLike) {
+    this.buffer = buffer;
+  }
+
+  readonly allocate: Allocate = <A extends NumberArray>(type: ArrayType<A>, length: number): A => {
+    const start = this.used;
+    const end = start + alignUp(length * type.BYTES_PER_ELEMENT);
+    if (end > this.buffer.byteLength) return new type(length);
+    this.used = end;
+    return new type(this.buffer, start, length);
+  };
+}
