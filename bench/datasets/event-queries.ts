@@ -32,8 +32,9 @@ export const ANALYSES: Queries = {
     `SELECT user_id, sum(p0) AS total FROM events WHERE ${all(random, 1)} GROUP BY user_id ORDER BY total DESC, user_id LIMIT 20`,
 };
 
+export const ONE_ID: Queries[string] = (random) => counting(`event_id = ${userId(random)}`);
+
 export const SCANS: Queries = {
-  'one 64-bit id': (random) => counting(`event_id = ${userId(random)}`),
   'floats with NULLs': (random) =>
     `SELECT count(p1), avg(p4), max(p7), stddev(p10) FROM events WHERE p13 > ${random.between(0, 50)}`,
   'sums of 26 columns': (random) =>

@@ -138,7 +138,7 @@ export function events(scale: number): Dataset {
 
 const FILTER_COLUMNS = Object.entries(filterColumns(1));
 
-export const EVENT_INDEXES: Indexes = { events: FILTER_COLUMNS.map(([name]) => name) };
+export const EVENT_INDEXES: Indexes = { events: [...FILTER_COLUMNS.map(([name]) => name), { bloom: 'event_id' }] };
 export const EVENT_ART: Indexes = { events: ['user_id', 'event_id'] };
 
 /** Tests of `count` different indexed columns, drawn at random. */

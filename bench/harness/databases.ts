@@ -23,8 +23,8 @@ export function forgetBitloomDatabases(): Promise<void> {
 }
 
 export async function createIndexes(db: Database, indexes: Indexes): Promise<void> {
-  for (const { table, column } of eachIndex(indexes)) {
-    await db.query(`CREATE INDEX ${column} ON ${table} (${column}) USING BITMAP`);
+  for (const { table, column, method } of eachIndex(indexes)) {
+    await db.query(`CREATE INDEX ${column} ON ${table} (${column}) USING ${method}`);
   }
   await db.waitForJobs();
 }

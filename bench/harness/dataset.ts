@@ -17,11 +17,17 @@ export interface Dataset {
   readonly tables: readonly Table[];
 }
 
-/** Columns, by table. */
-export type Indexes = Readonly<Record<string, readonly string[]>>;
+/** Columns, by table. In Bitloom each gets a bitmap index, unless it asks for a Bloom filter. */
+export type Indexes = Readonly<Record<string, readonly (string | { readonly bloom: string })[]>>;
 
-export function eachIndex(indexes: Indexes): { table: string; column: string }[] {
-  return Object.entries(indexes).flatMap(([table, columns]) => columns.map((column) => ({ table, column })));
+export function eachIndex(indexes: Indexes): { table: string; column: string; method: 'BITMAP' | 'BLOOM' }[] {
+  return Object.entries(indexes).flatMap(([table, columns]) =>
+    columns.map((column) =>
+      typeof column === 'string'
+        ? { table, column, method: 'BITMAP' }
+        : { table, column: column.bloom, method: 'BLOOM' },
+    ),
+  );
 }
 
 export function fingerprint(content: unknown): string {

@@ -1,4 +1,4 @@
-import { ANALYSES, COUNTS, SCANS } from '../datasets/event-queries.js';
+import { ANALYSES, COUNTS, ONE_ID, SCANS } from '../datasets/event-queries.js';
 import { EVENT_ART, EVENT_INDEXES, events } from '../datasets/events.js';
 import type { Suite } from '../harness/bench.js';
 
@@ -12,7 +12,12 @@ export const suite: Suite = {
     await bench.queries(engines, COUNTS);
     bench.group('Rows and breakdowns under such filters', { mean: 2, floor: 1 });
     await bench.queries(engines, ANALYSES);
+    bench.group('A unique column, with a Bloom filter or an ART index', { floor: 1 });
+    await bench.queries(engines, { 'one 64-bit id': ONE_ID });
     bench.group('Columns with no index', { mean: 1, floor: 1 });
     await bench.queries(engines, SCANS);
+    await engines.bitloom.query('SET enable_bitmapscan = off');
+    const { bitloom, duckdb } = engines.contenders;
+    await bench.queries({ contenders: { bitloom, duckdb } }, { 'one 64-bit id, with neither index': ONE_ID });
   },
 };
