@@ -3,6 +3,8 @@ export interface ReadableFile {
   readonly size: number;
   /** Fills `target` from `position`, and returns the count read, which is short only at the end of the file. */
   read(target: Uint8Array, position: number): number;
+  /** Waits until what any process has written to the file is durable. */
+  flush(): void;
   close(): void;
 }
 

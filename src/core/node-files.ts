@@ -59,6 +59,10 @@ class NodeFile implements ReadableFile, WritableFile {
     });
   }
 
+  flush(): void {
+    attempt('sync', this.path, () => fs.fdatasyncSync(this.descriptor));
+  }
+
   write(bytes: Uint8Array, position: number): void {
     attempt('write', this.path, () => {
       for (let done = 0; done < bytes.length; ) {

@@ -1,5 +1,6 @@
 import { crc32 } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { RandomSequence } from '../../fixtures/tpch/random.js';
 import { INT, TEXT } from '../../src/core/types.js';
 import { diskError, MemoryFiles } from './memory-files.js';
 import {
@@ -9,6 +10,7 @@ import {
   contents,
   count,
   expectSound,
+  holdSyncs,
   insert,
   latest,
   load,
@@ -125,8 +127,8 @@ describe('damage', () => {
         await closeStore(reader);
       }
       files.put(path, original);
-      // Only the closing mark, which holds no data, can pass for a torn write.
-      expect(Math.max(0, ...unnoticed)).toBeLessThan(path === MANIFEST ? 20 : 1);
+      // Only the closing record and its sync mark, which hold no data, can pass for a torn write.
+      expect(Math.max(0, ...unnoticed)).toBeLessThan(path === MANIFEST ? 24 : 1);
     }
   });
 
@@ -159,21 +161,40 @@ describe('readers in other processes', () => {
     await Promise.all([closeStore(reader), closeStore(again)]);
   });
 
-  test('forget a commit that the writer had to take back', async () => {
+  test('see a commit once it has been synced, and no sooner', async () => {
     const { files, store } = await sample();
     const reader = await openStore(files, { readOnly: true });
     const before = contents(reader);
-    files.onStep = (step, path) => {
-      if (step !== 'sync') return;
+    const sync = holdSyncs(files, '.log');
+    const inserted = insert(store, 't', [[100, 'late']]);
+    await sync.reached;
+    expect(contents(reader)).toEqual(before);
+    sync.release();
+    await inserted;
+    expect(contents(reader)).toEqual(contents(store));
+    await Promise.all([closeStore(reader), closeStore(store)]);
+  });
+
+  test('make a commit durable if they open during its sync, and forget it if the writer takes it back', async () => {
+    const { files, store } = await sample();
+    const before = contents(store);
+    const sync = holdSyncs(files, '.log');
+    const inserted = insert(store, 't', [[100, 'lost']]);
+    await sync.reached;
+    const reader = await openStore(files, { readOnly: true });
+    const afterCrash = await openStore(files.crash('drop', new RandomSequence(1, 'crash')), { readOnly: true });
+    expect(contents(reader)).not.toEqual(before);
+    expect(contents(afterCrash)).toEqual(contents(reader));
+    files.onStep = (_step, path) => {
       files.onStep = () => {};
-      contents(reader);
       throw diskError(path);
     };
-    await expect(insert(store, 't', [[100, 'lost']])).rejects.toMatchObject({ code: 'io' });
+    sync.release();
+    await expect(inserted).rejects.toMatchObject({ code: 'io' });
     expect(contents(reader)).toEqual(before);
     await insert(store, 't', [[101, 'kept']]);
     expect(contents(reader)).toEqual(contents(store));
-    await Promise.all([closeStore(reader), closeStore(store)]);
+    await Promise.all([reader, afterCrash, store].map(closeStore));
   });
 });
 

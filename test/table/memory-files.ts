@@ -98,6 +98,10 @@ export class MemoryFiles implements FileSystem {
         target.set(bytes);
         return bytes.length;
       },
+      flush() {
+        inode.synced = inode.content;
+        inode.unsynced = [];
+      },
       close: this.handle(),
     };
   }

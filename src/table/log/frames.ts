@@ -61,6 +61,20 @@ export function encodeFrame(payload: Uint8Array, salt: number, position: number)
   return frame;
 }
 
+/**
+ * Written after a frame once it has been synced, to show other processes that it is durable. It is the salt, which
+ * the next frame would put there anyway.
+ */
+export function encodeSyncMark(salt: number): Buffer {
+  const mark = Buffer.allocUnsafe(WORD);
+  mark.writeUInt32LE(salt);
+  return mark;
+}
+
+export function hasSyncMark(bytes: Buffer, at: number, salt: number): boolean {
+  return at + WORD <= bytes.length && bytes.readUInt32LE(at) === salt;
+}
+
 /** The payload of the frame at `at`, or null if no sound one is there. `bytes` starts at `origin` in the file. */
 export function decodeFrame(bytes: Buffer, at: number, salt: number, origin: number): Buffer | null {
   if (at + FRAME_OVERHEAD > bytes.length || bytes.readUInt32LE(at) !== salt) return null;
@@ -72,8 +86,7 @@ export function decodeFrame(bytes: Buffer, at: number, salt: number, origin: num
 
 /** Each frame is synced before the next is written. So a bad frame with a sound one after it was not torn. */
 export function hasFrameAfter(bytes: Buffer, at: number, salt: number, origin: number): boolean {
-  const mark = Buffer.alloc(WORD);
-  mark.writeUInt32LE(salt);
+  const mark = encodeSyncMark(salt);
   for (let next = bytes.indexOf(mark, at + 1); next >= 0; next = bytes.indexOf(mark, next + 1)) {
     if (decodeFrame(bytes, next, salt, origin)) return true;
   }

@@ -3,10 +3,11 @@ import { corrupt } from '../../core/errors.js';
 import type { ReadableFile } from '../../core/files.js';
 import type { ThreadContext } from '../../core/tasks.js';
 import { decodeMessage } from '../../segment/message-pack.js';
+import { bestEffort } from '../disk.js';
 import { manifestName } from '../file-names.js';
 import { DatabaseState } from '../state/database-state.js';
 import { applyChanges, type ChangeSet, filesMentioned } from './change-set.js';
-import { decodeFrame, decodeHeader, FRAME_OVERHEAD, HEADER, hasFrameAfter, WORD } from './frames.js';
+import { decodeFrame, decodeHeader, FRAME_OVERHEAD, HEADER, hasFrameAfter, hasSyncMark, WORD } from './frames.js';
 
 /**
  * 'closed' follows the last commit of a session, so that damage to that commit is never taken for a torn write.
@@ -27,6 +28,12 @@ export interface LogPosition {
   fileNames: Set<string>;
 }
 
+/**
+ * What to do with a last frame that has no sync mark. A reader that is following leaves it, since the writer marks a
+ * commit before it returns. One that is opening cannot, since a power cut may have lost the mark, so it syncs the frame.
+ */
+type IfUnmarked = 'leave' | 'flush';
+
 export function manifestPath(directory: string, generation: number): string {
   return join(directory, manifestName(generation));
 }
@@ -40,7 +47,7 @@ export class LogReader {
   moved = false;
   private readonly file: ReadableFile;
   private lastChecksum = 0;
-  private readonly probe = Buffer.alloc(2 * WORD);
+  private readonly probe = Buffer.alloc(3 * WORD);
 
   constructor({ files, directory }: ThreadContext, generation: number) {
     this.path = manifestPath(directory, generation);
@@ -48,7 +55,7 @@ export class LogReader {
     try {
       const salt = decodeHeader(this.read(0, HEADER.bytes), this.path);
       this.position = { generation, salt, manifestEnd: 0, end: HEADER.bytes, frames: 0, fileNames: new Set() };
-      this.readRecords();
+      this.readRecords('flush');
       if (this.position.frames === 0) throw corrupt(this.path, 'its manifest fails its checksum');
     } catch (error) {
       this.file.close();
@@ -61,7 +68,10 @@ export class LogReader {
     const { probe, position } = this;
     const count = this.file.read(probe, position.end - WORD);
     if (count < WORD || probe.readUInt32LE(0) !== this.lastChecksum) return false;
-    if (count === probe.length && probe.readUInt32LE(WORD) !== 0) this.readRecords();
+    const nextLength = count === probe.length ? probe.readUInt32LE(2 * WORD) : 0;
+    if (nextLength > 0 && hasSyncMark(this.read(position.end + nextLength + FRAME_OVERHEAD, WORD), 0, position.salt)) {
+      this.readRecords('leave');
+    }
     return true;
   }
 
@@ -69,23 +79,30 @@ export class LogReader {
     this.file.close();
   }
 
-  private readRecords(): void {
+  private readRecords(ifUnmarked: IfUnmarked): void {
     // Beside a writer, one pass can see a frame half written and yet the next one whole. Only a second pass tells.
-    for (let suspect = -1; this.readPass(); suspect = this.position.end) {
+    for (let suspect = -1; this.readPass(ifUnmarked); suspect = this.position.end) {
       if (suspect === this.position.end) throw corrupt(this.path, `the record at byte ${suspect} fails its checksum`);
     }
   }
 
   /** Returns whether it stopped at a bad frame that has a sound one after it. */
-  private readPass(): boolean {
+  private readPass(ifUnmarked: IfUnmarked): boolean {
     const { position } = this;
     const origin = position.end;
     const bytes = this.read(origin, Math.max(this.file.size - origin, 0));
     for (let at = 0; ; at = position.end - origin) {
       const payload = decodeFrame(bytes, at, position.salt, origin);
       if (!payload) return hasFrameAfter(bytes, at, position.salt, origin);
+      const size = payload.length + FRAME_OVERHEAD;
+      // The manifest was synced before the file got its name.
+      if (position.frames > 0 && !hasSyncMark(bytes, at + size, position.salt)) {
+        if (ifUnmarked === 'leave') return false;
+        // Read-only media refuse a sync, and have nothing to sync.
+        bestEffort(() => this.file.flush());
+      }
       this.apply(payload);
-      position.end += payload.length + FRAME_OVERHEAD;
+      position.end += size;
       if (position.frames++ === 0) position.manifestEnd = position.end;
       this.lastChecksum = bytes.readUInt32LE(position.end - origin - WORD);
     }

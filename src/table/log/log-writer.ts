@@ -6,7 +6,7 @@ import { bestEffort, writeDurably } from '../disk.js';
 import { draftManifestName } from '../file-names.js';
 import { DatabaseState } from '../state/database-state.js';
 import { type ChangeSet, diffStates, filesMentioned } from './change-set.js';
-import { encodeFrame, encodeHeader, HEADER, newSalt } from './frames.js';
+import { encodeFrame, encodeHeader, encodeSyncMark, HEADER, newSalt, WORD } from './frames.js';
 import { type LogPosition, type LogRecord, manifestPath } from './log-reader.js';
 
 /** Small records go into space already filled with zeros: their sync then need not wait for the file's metadata. */
@@ -67,8 +67,9 @@ export class LogWriter {
 
   /** Cuts off a torn record, and makes durable what a killed writer may have left unsynced. */
   async recover(): Promise<void> {
-    this.open().truncate(this.position.end);
+    this.cutAfterLastFrame();
     await Promise.all([this.open().sync(), this.syncDirectory()]);
+    bestEffort(() => this.markSynced(this.position.end));
   }
 
   exceeds(limit: LogLimit, tailBytes = 0): boolean {
@@ -126,7 +127,7 @@ export class LogWriter {
   /** Marks a clean end. */
   async seal(): Promise<void> {
     await this.append('closed');
-    this.open().truncate(this.position.end);
+    this.cutAfterLastFrame();
   }
 
   close(): void {
@@ -144,11 +145,12 @@ export class LogWriter {
     try {
       file.write(frame, position.end);
       written = true;
-      if (end > this.size && frame.length <= MAX_PADDED_FRAME) {
+      if (end + WORD > this.size && frame.length <= MAX_PADDED_FRAME) {
         bestEffort(() => file.write(PADDING, end));
         this.size = end + PADDING.length;
       }
       await file.sync();
+      this.markSynced(end);
     } catch (error) {
       if (!(await this.takeBack(file)) || written) this.inDoubt = true;
       throw error;
@@ -159,14 +161,23 @@ export class LogWriter {
 
   /** Removes a record that failed, so that it does not come back at the next open. */
   private async takeBack(file: WritableFile): Promise<boolean> {
-    this.size = this.position.end;
     try {
-      file.truncate(this.size);
+      this.cutAfterLastFrame();
       await file.sync();
       return true;
     } catch {
       return false;
     }
+  }
+
+  private markSynced(end: number): void {
+    this.open().write(encodeSyncMark(this.position.salt), end);
+  }
+
+  /** Leaves the last frame its mark, which a reader may have yet to see. */
+  private cutAfterLastFrame(): void {
+    this.size = this.position.end + WORD;
+    this.open().truncate(this.size);
   }
 
   private open(): WritableFile {
