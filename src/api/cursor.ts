@@ -10,7 +10,7 @@ import { invalid } from './arguments.js';
 import { type Column, columnsOf, Result } from './result.js';
 
 /** Few enough that turning a chunk into objects or text does not hold up the event loop. */
-const CHUNK_VALUES = 1 << 14;
+const CHUNK_VALUES = 1 << 13;
 
 /**
  * A statement whose rows are produced as they are read, in one of three forms. It keeps its snapshot until the

@@ -17,6 +17,8 @@ export interface OpenOptions {
   readonly threads?: number;
   /** In bytes. By default, a quarter of the memory that the process may use. */
   readonly memoryLimit?: number;
+  /** On Linux, workers give up their cores to any other thread that has work, such as the caller's. */
+  readonly lowPriority?: boolean;
   /** The most rows in a new segment. */
   readonly segmentRows?: number;
 }
@@ -28,16 +30,17 @@ const MIN_MEMORY_LIMIT = 2 ** 20;
 export async function open(directory: string, options: OpenOptions = {}): Promise<Database> {
   checkText(directory, "the database's path");
   if (directory === '') throw invalid("the database's path is empty");
-  checkOptions(options, ['readOnly', 'threads', 'memoryLimit', 'segmentRows'], 'open');
+  checkOptions(options, ['readOnly', 'threads', 'memoryLimit', 'lowPriority', 'segmentRows'], 'open');
   const { readOnly, segmentRows, threads = availableParallelism(), memoryLimit = defaultMemoryLimit() } = options;
   checkFlag(readOnly, 'readOnly');
+  checkFlag(options.lowPriority, 'lowPriority');
   checkCount(options.threads, 'threads', 1, MAX_THREADS);
   checkCount(memoryLimit, 'memoryLimit, in bytes,', MIN_MEMORY_LIMIT);
   checkCount(segmentRows, 'segmentRows', 1, MAX_SEGMENT_ROWS);
 
   const memory = new MemoryBudget(createBudget(memoryLimit, threads + 1));
   const context = new ThreadContext(resolve(directory), nodeFiles, memory);
-  const pool = new WorkerPool(context, threads, createRequire(import.meta.url).resolve('#worker'));
+  const pool = new WorkerPool(context, threads, createRequire(import.meta.url).resolve('#worker'), options.lowPriority);
   try {
     return new Database(await Store.open(pool, { readOnly, segmentRows }));
   } catch (error) {

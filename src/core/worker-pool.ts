@@ -1,3 +1,4 @@
+import { getPriority, setPriority } from 'node:os';
 import { parentPort, Worker, workerData } from 'node:worker_threads';
 import { BitloomError, type ErrorCode, type ErrorDetails } from './errors.js';
 import type { FileSystem } from './files.js';
@@ -7,6 +8,7 @@ import { type Task, ThreadContext } from './tasks.js';
 interface WorkerSetup {
   readonly directory: string;
   readonly budget: SharedBudget;
+  readonly lowPriority: boolean;
 }
 
 type Request = { readonly id: number; readonly task: string; readonly input: unknown } | 'close';
@@ -38,14 +40,16 @@ export class WorkerPool {
   /** The calling thread's own context. */
   readonly context: ThreadContext;
   private readonly entry: string | undefined;
+  private readonly lowPriority: boolean;
   private readonly members: (Member | undefined)[];
   private nextId = 0;
   private closed = false;
 
-  constructor(context: ThreadContext, size: number, entry?: string) {
+  constructor(context: ThreadContext, size: number, entry?: string, lowPriority = false) {
     this.context = context;
     this.size = size;
     this.entry = entry;
+    this.lowPriority = lowPriority;
     this.members = new Array(size).fill(undefined);
   }
 
@@ -84,7 +88,8 @@ export class WorkerPool {
   }
 
   private start(worker: number, entry: string): Member {
-    const setup: WorkerSetup = { directory: this.context.directory, budget: this.context.memory.shared };
+    const { directory, memory } = this.context;
+    const setup: WorkerSetup = { directory, budget: memory.shared, lowPriority: this.lowPriority };
     // Flags such as --input-type are valid for the caller's script but would stop a worker from starting.
     const member: Member = { thread: new Worker(entry, { workerData: setup, execArgv: [] }), pending: new Map() };
     const { thread, pending } = member;
@@ -108,11 +113,25 @@ export class WorkerPool {
   }
 }
 
+/** Ten steps give a worker about a tenth of a core that another thread wants. */
+const NICENESS = { added: 10, most: 19 };
+
+function lowerThreadPriority(): void {
+  // Elsewhere a priority belongs to the whole process.
+  if (process.platform !== 'linux') return;
+  try {
+    setPriority(Math.min(getPriority() + NICENESS.added, NICENESS.most));
+  } catch {
+    // A sandbox may forbid the call. The worker is as useful without it.
+  }
+}
+
 /** The worker's side of the pool. */
 export function serveTasks(tasks: readonly Task<never, unknown>[], files: FileSystem): void {
   const port = parentPort;
   if (!port) throw new Error('the worker entry was loaded outside a worker thread');
-  const { directory, budget } = workerData as WorkerSetup;
+  const { directory, budget, lowPriority } = workerData as WorkerSetup;
+  if (lowPriority) lowerThreadPriority();
   const context = new ThreadContext(directory, files, new MemoryBudget(budget));
   const byName = new Map(tasks.map((task) => [task.name, task]));
   port.on('message', async (request: Request) => {

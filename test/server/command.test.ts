@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
+import { getPriority } from 'node:os';
 import pg from 'pg';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { CLI, commandLine } from '../cli/run.js';
@@ -30,6 +31,14 @@ test('serves with a generated password, drains at SIGTERM, and serves again read
   const { client } = await serve('from the environment', '--read-only');
   expect((await client.query('SELECT * FROM t')).rows).toEqual([{ n: 1 }]);
   await expect(client.query('DELETE FROM t')).rejects.toMatchObject({ code: '25006' });
+});
+
+test.runIf(process.platform === 'linux')('lowers the priority of its workers, and not its own', async () => {
+  const { child, client } = await serve('secret', '--threads', '1');
+  await client.query('SELECT sum(x % 7) FROM generate_series(1, 5000000) s (x)');
+  const threads = readdirSync(`/proc/${child.pid}/task`).map(Number);
+  expect(getPriority(child.pid)).toBe(getPriority());
+  expect(threads.map((thread) => getPriority(thread))).toContain(Math.min(getPriority() + 10, 19));
 });
 
 test.each([
