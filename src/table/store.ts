@@ -9,7 +9,7 @@ import type { Pin } from './pins.js';
 import type { StepProgress, Watch } from './progress.js';
 import { type SegmentProducer, segmentLimits } from './segment-builder.js';
 import type { DatabaseState } from './state/database-state.js';
-import { withProgress } from './state/job-records.js';
+import { publicJob, withProgress } from './state/job-records.js';
 import type { Transaction } from './transaction.js';
 import type { Staging } from './write/staging.js';
 import { closedError, Writer } from './write/writer.js';
@@ -92,8 +92,10 @@ export class Store {
   jobs(): Job[] {
     const pin = this.pinState();
     pin.release();
-    if (this.side instanceof Writer) return this.side.jobs.list();
-    return pin.snapshot.jobs.map((job) => withProgress(pin.snapshot, job));
+    const { snapshot } = pin;
+    const records =
+      this.side instanceof Writer ? this.side.jobs.list() : snapshot.jobs.map((job) => withProgress(snapshot, job));
+    return records.map(publicJob);
   }
 
   /**

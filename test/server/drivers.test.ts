@@ -54,6 +54,12 @@ describe('pg', () => {
     await expect(named('d')).rejects.toMatchObject({ code: '26000' });
   });
 
+  test('can ask which release of PostgreSQL to expect', async () => {
+    const client = await (await startServer()).connect();
+    expect((await client.query('SHOW server_version')).rows).toEqual([{ server_version: '15.0' }]);
+    expect((await client.query('SELECT version()')).rows[0].version).toMatch(/^PostgreSQL 15\.0 \(Bitloom /);
+  });
+
   test('takes parameters, arrays and named statements, and counts rows', async () => {
     const client = await (await startServer(NUMBERS)).connect();
     const named = { name: 'some', text: 'SELECT s FROM t WHERE n = ANY($1) ORDER BY n' };

@@ -118,6 +118,9 @@ test('a load streams in, all or nothing', async () => {
 test('jobs show their state', async () => {
   const server = await startServer(`${TABLE}; CREATE INDEX i ON t (s) USING BITMAP`);
   const [job] = server.db.jobs();
+  expect(Object.keys(job).sort().join()).toBe(
+    'createTime,description,done,finishTime,id,message,state,tableName,total',
+  );
   expect(await (await server.fetch('/jobs')).json()).toEqual({ jobs: [job] });
   expect(await (await server.fetch(`/jobs/${job.id}`)).json()).toEqual(job);
   expect((await server.fetch('/jobs/999')).status).toBe(404);

@@ -2,7 +2,6 @@
 
 import manifest from '../../../package.json' with { type: 'json' };
 import type { VirtualFunction } from '../../api/index.js';
-import { SERVER_VERSION } from '../postgres/session-settings.js';
 import { PG_CLASS } from './oids.js';
 import { UTF8 } from './session-tables.js';
 
@@ -62,7 +61,7 @@ const CURRENT_DATABASE = define('', '(SELECT datname FROM pg_catalog.pg_database
 const DEFINITION = define('oid INT, pretty? BOOL', byOid('definition', 'bitloom_definitions'));
 
 const FUNCTIONS: Readonly<Record<string, VirtualFunction>> = {
-  version: define('', `'PostgreSQL ${SERVER_VERSION} (Bitloom ${manifest.version})'::text`),
+  version: define('', `'PostgreSQL ' || current_setting('server_version') || ' (Bitloom ${manifest.version})'`),
   current_user: CURRENT_USER,
   current_role: CURRENT_USER,
   session_user: CURRENT_USER,

@@ -1,6 +1,5 @@
 // The tables of pg_catalog that describe the connection, and those that are always empty.
 
-import { SERVER_VERSION } from '../postgres/session-settings.js';
 import {
   bool,
   emptyTable,
@@ -19,14 +18,7 @@ import { DATABASE, OWNER } from './oids.js';
 export const UTF8 = 6;
 
 function settings({ info }: Viewpoint): [string, string][] {
-  return [
-    ...info.settings(),
-    ['max_index_keys', '32'],
-    ['server_encoding', 'UTF8'],
-    ['server_version', SERVER_VERSION],
-    ['server_version_num', SERVER_VERSION.replace('.', '000')],
-    ['snapshot', info.identity],
-  ];
+  return [...info.settings(), ['max_index_keys', '32'], ['snapshot', info.identity]];
 }
 
 export const SESSION_TABLES: SystemTables = {

@@ -18,8 +18,12 @@ export async function query(exchange: Exchange, contentType: string): Promise<vo
       `${statement.command} is not supported over HTTP, where each request stands alone`,
     );
   }
-  const cursor = await statement.cursor(params, { signal: exchange.signal });
+  const cursor = await statement.cursor(params, { signal: exchange.signal, copyIn: refuseCopy, copyOut: refuseCopy });
   await exchange.stream(contentType, contentType === ARROW_TYPE ? cursor.encode('arrows') : asJson(cursor));
+}
+
+function refuseCopy(): never {
+  throw new BitloomError('unsupported', 'COPY is not supported over HTTP; use /load/<table>, or a SELECT');
 }
 
 export async function count(exchange: Exchange): Promise<object> {

@@ -2,12 +2,7 @@ import type { Session } from '../../api/index.js';
 import type { Replies } from './replies.js';
 import type { Login } from './start-up.js';
 
-/** The release of PostgreSQL whose protocol and catalog clients should expect. */
-export const SERVER_VERSION = '15.0';
-
 const FIXED = {
-  server_version: SERVER_VERSION,
-  server_encoding: 'UTF8',
   integer_datetimes: 'on',
   IntervalStyle: 'postgres',
   is_superuser: 'off',
@@ -46,6 +41,8 @@ export class SettingReporter {
   }
 
   start({ user }: Login): void {
+    for (const name of ['server_version', 'server_encoding'])
+      this.replies.parameterStatus(name, this.session.setting(name));
     for (const [name, value] of Object.entries(FIXED)) this.replies.parameterStatus(name, value);
     this.replies.parameterStatus('session_authorization', user);
     this.reportChanges();

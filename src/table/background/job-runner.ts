@@ -2,7 +2,7 @@ import { BitloomError, throwIfAborted } from '../../core/errors.js';
 import type { Job } from '../catalog.js';
 import { ignoreFailure } from '../disk.js';
 import type { StepProgress, Watch } from '../progress.js';
-import { cancelJob, isOpen, type JobRecord, type OpenJob, withProgress } from '../state/job-records.js';
+import { cancelJob, isOpen, type JobRecord, type OpenJob, publicJob, withProgress } from '../state/job-records.js';
 import { closedError, type Writer } from '../write/writer.js';
 import { runConvertJob } from './convert-job.js';
 import { runIndexJob } from './index-job.js';
@@ -74,7 +74,7 @@ export class JobRunner {
     for (;;) {
       throwIfAborted(signal);
       const jobs = this.list().filter((job) => wanted.has(job.id));
-      if (jobs.length > 0) onProgress?.(jobs);
+      if (jobs.length > 0) onProgress?.(jobs.map(publicJob));
       if (!jobs.some(isOpen)) return this.report(jobs);
       if (this.writer.closing) throw closedError();
       await this.nextChange(signal);

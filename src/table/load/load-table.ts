@@ -8,7 +8,7 @@ import { Input, type InputSource } from '../../formats/input/input.js';
 import type { InputFormat } from '../../formats/read-options.js';
 import type { SegmentEntry, TableSchema } from '../catalog.js';
 import type { TableSpec } from '../definitions.js';
-import { defineSchema } from '../schema.js';
+import { defineSchema } from '../schema/rules.js';
 import type { SegmentTarget } from '../segment-builder.js';
 import type { Store } from '../store.js';
 import type { Transaction } from '../transaction.js';

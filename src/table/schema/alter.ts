@@ -5,11 +5,11 @@ import { didYouMean } from '../../core/suggest.js';
 import { type SqlType, typeName } from '../../core/types.js';
 import type { ColumnDefinition, TableSchema } from '../catalog.js';
 import type { IndexSpec, TableChange } from '../definitions.js';
-import { checkSchema, findIndex, invalid, requireColumn, withIndex } from '../schema.js';
 import type { DatabaseState } from '../state/database-state.js';
 import { addJob, cancelJob, type JobWork, type OpenJob, openJobs, removeIndexes } from '../state/job-records.js';
 import { countLiveRows, type TableState } from '../state/table-state.js';
 import { checkNameIsFree } from './objects.js';
+import { checkSchema, findIndex, invalid, requireColumn, withIndex } from './rules.js';
 import { keepsValues, widens } from './widening.js';
 
 type Change<Kind> = Extract<TableChange, { kind: Kind }>;

@@ -1,10 +1,10 @@
 import { BitloomError } from '../../core/errors.js';
 import type { View } from '../catalog.js';
 import type { TableSpec } from '../definitions.js';
-import { defineSchema, invalid } from '../schema.js';
 import type { DatabaseState } from '../state/database-state.js';
 import { cancelJob, openJobs } from '../state/job-records.js';
 import { emptyTail } from '../state/tail.js';
+import { defineSchema, invalid } from './rules.js';
 
 // Creating and dropping tables and views, which share one namespace.
 

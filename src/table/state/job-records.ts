@@ -65,6 +65,10 @@ export function lacksIndexes(segment: SegmentEntry, indexIds: readonly number[])
   return indexIds.some((id) => !(id in segment.indexFiles));
 }
 
+export function publicJob({ tableId: _tableId, work: _work, failed: _failed, ...job }: JobRecord): Job {
+  return job;
+}
+
 /** An index job's progress is read off the segments, so it needs no record of its own and survives a crash. */
 export function withProgress(state: DatabaseState, job: JobRecord): JobRecord {
   const { work } = job;

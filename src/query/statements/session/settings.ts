@@ -72,6 +72,10 @@ const DEFINITIONS = new Map<string, Definition>([
   ['default_transaction_isolation', ISOLATION],
   ['extra_float_digits', { initial: '1', accept: (option) => String(integerOption(option)) }],
   ['search_path', { initial: 'public', accept: acceptSearchPath }],
+  ['server_encoding', fixed('UTF8', /^utf-?8$/i)],
+  // The release of PostgreSQL whose SQL, protocol and catalog clients should expect.
+  ['server_version', fixed('15.0', /^15\.0$/)],
+  ['server_version_num', fixed('150000', /^150000$/)],
   ['standard_conforming_strings', fixed('on', /^(on|true)$/i)],
   ['timezone', label('UTC')],
   ['transaction_isolation', ISOLATION],

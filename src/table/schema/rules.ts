@@ -1,9 +1,9 @@
-import { BitloomError } from '../core/errors.js';
-import { sameName } from '../core/names.js';
-import { didYouMean } from '../core/suggest.js';
-import { isNumeric, typeName } from '../core/types.js';
-import type { ColumnDefinition, IndexDefinition, TableSchema } from './catalog.js';
-import type { IndexSpec, TableSpec } from './definitions.js';
+import { BitloomError } from '../../core/errors.js';
+import { sameName } from '../../core/names.js';
+import { didYouMean } from '../../core/suggest.js';
+import { isNumeric, typeName } from '../../core/types.js';
+import type { ColumnDefinition, IndexDefinition, TableSchema } from '../catalog.js';
+import type { IndexSpec, TableSpec } from '../definitions.js';
 
 const MAX_COLUMNS = 10_000;
 
