@@ -12,7 +12,7 @@ import { type Column, columnsOf } from './result.js';
 export interface ViewInfo {
   readonly name: string;
   readonly sql: string;
-  /** None if the view no longer works, as when a column that it reads was widened to a type that it cannot use. */
+  /** None if the view no longer works, as when it was made while a job was changing the type of its column. */
   readonly columns: readonly Column[];
 }
 

@@ -14,6 +14,8 @@ test('windows and collecting aggregates over many pages and threads equal DuckDB
     'row_number() OVER (PARTITION BY g ORDER BY s DESC, id)',
     'rank() OVER (PARTITION BY s, g % 3 ORDER BY wide)',
     'dense_rank() OVER (ORDER BY g NULLS FIRST, s)',
+    'sum(g) OVER (PARTITION BY s ORDER BY id ROWS 1000 PRECEDING)',
+    'length(lag(s) OVER (ORDER BY wide, id))',
   ];
   const queries = [
     ...calls.map((call) => `SELECT s, max(r), sum(r * id) FROM (SELECT id, s, ${call} AS r FROM t) x GROUP BY s`),

@@ -106,11 +106,11 @@ test.each([
 });
 
 test.each([
-  ['SELECT rank() OVER (ORDER BY a ROWS 1 PRECEDING) FROM t', 'window functions'],
+  ['SELECT rank() OVER (ORDER BY a RANGE 1 PRECEDING) FROM t', 'RANGE frames'],
   ['WITH RECURSIVE r AS (SELECT 1) SELECT 1', 'RECURSIVE'],
   ['SELECT a FROM t GROUP BY GROUPING SETS ((a))', 'GROUPING SETS'],
   ['SELECT a FROM t GROUP BY ROLLUP (a)', 'ROLLUP'],
-  ['SELECT DISTINCT ON (a) a FROM t', 'DISTINCT ON'],
+  ['SELECT lag(a) IGNORE NULLS OVER () FROM t', 'IGNORE NULLS'],
   ['SELECT * FROM t, LATERAL (SELECT 1) x', 'LATERAL'],
   ['SELECT * FROM t SEMI JOIN u ON true', 'SEMI'],
   ['SELECT * FROM t ASOF JOIN u ON true', 'ASOF'],

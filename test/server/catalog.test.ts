@@ -110,14 +110,15 @@ test('an unknown name is an error, and a name can be a parameter', async () => {
 });
 
 test('the catalog follows changes, keeps its oids, and outlives a broken view', async () => {
-  const { ask, db } = await connect(
-    `CREATE TABLE first (a INT); CREATE VIEW broken AS SELECT a & 1 FROM first; ${SETUP}`,
-  );
+  const { ask, db } = await connect(`CREATE TABLE first (a INT); ${SETUP}`);
   const oids = "SELECT oid FROM pg_class WHERE relname IN ('orders', 'by_day', 'dear') ORDER BY 1";
   const before = await ask(oids);
-  await db.query(
-    "ALTER TABLE first ALTER COLUMN a TYPE DOUBLE; ALTER TABLE first RENAME TO second; INSERT INTO orders VALUES (1, 1, 'a', 1, '2024-01-01'); VACUUM",
-  );
+  // The view is made before the job changes the type.
+  await Promise.all([
+    db.query('ALTER TABLE first ALTER COLUMN a TYPE DOUBLE'),
+    db.query('CREATE VIEW broken AS SELECT a & 1 FROM first'),
+  ]);
+  await db.query("ALTER TABLE first RENAME TO second; INSERT INTO orders VALUES (1, 1, 'a', 1, '2024-01-01'); VACUUM");
   expect(await ask(oids)).toEqual(before);
   expect(
     await ask(

@@ -44,7 +44,7 @@ const FIRST_SHORT_YEAR = 70;
 /** Reads 2024-06-01, 2024/6/1, 20240601, 06/01/2024, June 1, 2024, 1-Jun-24 and the like, then an optional time. */
 export function parseMoment(text: string, order: DateOrder): Moment | undefined {
   if (text.length > MAX_MOMENT_LENGTH) return undefined;
-  if (ISO_DATE.test(text)) return momentOf(Number(text.slice(0, 4)), Number(text.slice(5, 7)), Number(text.slice(8)));
+  if (ISO_DATE.test(text)) return momentOf(digitsAt(text, 0, 4), digitsAt(text, 5, 7), digitsAt(text, 8, 10));
   const bare = text.charCodeAt(0) > 0x39 ? text.replace(WEEKDAY, '') : text;
   for (const spelling of DATE_SPELLINGS) {
     const parts = spelling.exec(bare)?.groups;
@@ -55,6 +55,12 @@ export function parseMoment(text: string, order: DateOrder): Moment | undefined 
     return momentOf(year, month, day, parts.time);
   }
   return undefined;
+}
+
+function digitsAt(text: string, start: number, end: number): number {
+  let value = 0;
+  for (let at = start; at < end; at++) value = value * 10 + text.charCodeAt(at) - 0x30;
+  return value;
 }
 
 function momentOf(year: number, month: number, day: number, time?: string): Moment | undefined {

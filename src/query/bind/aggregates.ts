@@ -77,7 +77,7 @@ export class Aggregation {
     return column;
   }
 
-  addCall(name: AggregateName, argument: Expr | null, distinct: boolean, type: SqlType): ColumnExpr {
+  addCall({ name, argument, distinct, type }: Summarizer): ColumnExpr {
     const key = argument ? `${name} ${distinct} ${exprKey(argument)}` : name;
     const known = this.callColumns.get(key);
     if (known && !(argument && isVolatile(argument))) return known;
@@ -92,7 +92,7 @@ export class Aggregation {
     binding.countSubquery();
     const column = binding.newColumn('joined', TEXT);
     this.collections.push({ column, name: distinct ? 'join_distinct' : 'join', args: [piece, separator], order });
-    return this.addCall('max', column, false, TEXT);
+    return this.addCall({ name: 'max', argument: column, distinct: false, type: TEXT });
   }
 
   /** Rewrites an expression on the input rows as one on the groups. */
@@ -173,7 +173,17 @@ export function bindAggregate(call: Call, scope: Scope): Expr {
   return addTo(aggregation);
 }
 
+/** An aggregate that keeps a running state, unlike one that collects its values. */
+export interface Summarizer extends Omit<AggregateCall, 'column'> {
+  readonly type: SqlType;
+}
+
 function bindSummarizingCall(call: Call, scope: Scope): (aggregation: Aggregation) => Expr {
+  const summarizer = bindSummarizer(call, scope);
+  return (aggregation) => aggregation.addCall(summarizer);
+}
+
+export function bindSummarizer(call: Call, scope: Scope): Summarizer {
   const name = AGGREGATES.get(call.name) as AggregateName;
   if (call.distinct && call.args.length > 1) throw unsupported(call, 'DISTINCT on several arguments of an aggregate');
   if (call.orderBy) throw unsupported(call, `ORDER BY inside ${call.name}`);
@@ -183,7 +193,7 @@ function bindSummarizingCall(call: Call, scope: Scope): (aggregation: Aggregatio
   const argument = bindArgument(call, name, scope);
   const distinct = call.distinct === true && name !== 'min' && name !== 'max';
   const type = argument ? resultType(call.name, name, argument.type) : BIGINT;
-  return (aggregation) => aggregation.addCall(name, argument, distinct, type);
+  return { name, argument, distinct, type };
 }
 
 /** The value, or NULL for a row that the call's FILTER leaves out. */
@@ -203,7 +213,7 @@ function bindArgument(call: Call, name: AggregateName, scope: Scope): Expr | nul
   return name === 'count' && !call.distinct && value.kind === 'constant' && value.value !== null ? null : value;
 }
 
-function resultType(spelling: string, name: AggregateName, type: SqlType): SqlType {
+export function resultType(spelling: string, name: AggregateName, type: SqlType): SqlType {
   if (name === 'count') return BIGINT;
   const isExtreme = name === 'min' || name === 'max';
   if (isExtreme ? spelling !== name && type.kind !== 'boolean' : !isNumeric(type)) {

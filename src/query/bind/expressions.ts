@@ -1,13 +1,13 @@
-import { asDecimal } from '../../core/cast.js';
-import { BOOLEAN, isExact, isNumeric, type SqlType, typeName } from '../../core/types.js';
+import { BOOLEAN, type SqlType, typeName } from '../../core/types.js';
 import type { Expr } from '../expr/expr.js';
 import { isNull, not } from '../expr/predicates.js';
 import { allOf, anyOf } from '../expr/trees.js';
-import type { Cast, Expression } from '../parse/ast.js';
+import type { Expression } from '../parse/ast.js';
 import { errorAt, placed, unsupported } from '../parse/errors.js';
 import { negate } from './arithmetic.js';
-import { bindArrayCast, bindField, bindList, bindSubscript, concatenateArrays, isArray, retyped } from './arrays.js';
-import { cast, evaluate, fold, isFoldable, type Operand } from './coercion.js';
+import { bindField, bindList, bindSubscript, concatenateArrays, isArray } from './arrays.js';
+import { bindCast } from './casts.js';
+import { evaluate, fold, isFoldable, type Operand } from './coercion.js';
 import { bindCase } from './conditionals.js';
 import { bindCall, callFunction } from './functions.js';
 import { bindInterval, misplacedInterval, negateInterval, type Term, termArithmetic } from './intervals.js';
@@ -15,9 +15,8 @@ import { bindLike } from './like.js';
 import { meet, numberLiteral, parameterListener, parameterValue, valueLiteral } from './literals.js';
 import { bindBetween, bindCompare, bindQuantified } from './predicates.js';
 import type { Scope } from './scope.js';
-import { bindIdentifierCast, bindShown, IDENTIFIER_TYPES } from './sql-functions.js';
+import { bindShown } from './sql-functions.js';
 import { bindArraySubquery, bindExists, bindScalarSubquery } from './subqueries.js';
-import { resolveType } from './type-names.js';
 
 /** A literal is read as `expected` if that is given, and otherwise as text. */
 export function bindExpression(node: Expression, scope: Scope, expected?: SqlType): Expr {
@@ -119,16 +118,4 @@ function bindNode(node: Expression, scope: Scope): Term {
 
 export function junction(kind: 'and' | 'or', terms: readonly Expr[]): Expr {
   return fold(kind === 'and' ? allOf(terms) : anyOf(terms));
-}
-
-function bindCast(node: Cast, scope: Scope): Expr {
-  if (node.array) return bindArrayCast(node, scope);
-  if (IDENTIFIER_TYPES.has(node.type.name)) return bindIdentifierCast(node, scope);
-  const type = resolveType(node.type);
-  const operand = (type.kind === 'text' ? bindShown : bindOperand)(node.operand, scope);
-  if (operand.kind !== 'untyped' && isArray(operand) && type.kind === 'text') return retyped(operand, type);
-  if (type.kind !== 'decimal' || node.type.modifiers.length > 0) return cast(operand, type);
-  // PostgreSQL's plain NUMERIC loses no digit, so what is exact already keeps its scale.
-  const expr = meet(operand, type);
-  return cast(expr, isNumeric(expr.type) && isExact(expr.type) ? asDecimal(expr.type) : type);
 }

@@ -16,36 +16,37 @@ import { meet, timestampLiteral } from './literals.js';
 import type { Scope } from './scope.js';
 import { bindSetInSelect, isSetFunction, SET_FUNCTION_NAMES } from './set-functions.js';
 import { inlineFunction } from './sql-functions.js';
-import { bindWindowCall, RANKING_NAMES } from './windows.js';
+import { bindWindowCall, needsWindow } from './windows.js';
 
 export function bindCall(call: Call, scope: Scope): Expr {
   const { name } = call;
   if (call.over) return bindWindowCall(call, call.over, scope);
   if (isAggregate(name)) return bindAggregate(call, scope);
   if (MISSING_FUNCTIONS.test(name)) throw unsupported(call, `the function ${name}`);
-  if (RANKING_NAMES.some((each) => each === name)) throw errorAt(call, 'invalid', `${name} needs OVER (...)`, '42809');
+  if (needsWindow(name)) throw errorAt(call, 'invalid', `${name} needs OVER (...)`, '42809');
   const form = SPECIAL_FORMS.get(name);
   const isBuiltIn = form || isSetFunction(name) || (scalarFunction(name) && !isInternal(name));
   const defined = isBuiltIn ? undefined : scope.binding.context.catalog.function?.(name);
   if (!isBuiltIn && !defined) throw unknownFunction(name);
-  if (call.star || call.distinct || call.filter || call.orderBy) {
-    throw errorAt(
-      call,
-      'invalid',
-      `*, DISTINCT, ORDER BY and FILTER are for aggregates, and ${name} is not one`,
-      '42809',
-    );
-  }
+  refuseAggregateSyntax(call);
   if (isSetFunction(name)) return bindSetInSelect(call, scope);
   if (!form) {
     const operands = call.args.map((arg) => bindOperand(arg, scope));
     return defined ? inlineFunction(name, defined, operands, scope) : callFunction(name, operands);
   }
-  const { fewest, most = fewest } = form;
-  if (call.args.length < fewest || call.args.length > most) {
-    throw errorAt(call, 'invalid', `${name} does not take ${call.args.length} arguments`, '42883');
-  }
+  checkArgumentCount(call, form.fewest, form.most);
   return form.bind(call.args, scope);
+}
+
+export function refuseAggregateSyntax(call: Call): void {
+  if (!call.star && !call.distinct && !call.filter && !call.orderBy) return;
+  const message = `*, DISTINCT, ORDER BY and FILTER are for aggregates, and ${call.name} is not one`;
+  throw errorAt(call, 'invalid', message, '42809');
+}
+
+export function checkArgumentCount(call: Call, fewest: number, most = fewest): void {
+  if (call.args.length >= fewest && call.args.length <= most) return;
+  throw errorAt(call, 'invalid', `${call.name} does not take ${call.args.length} arguments`, '42883');
 }
 
 /** A call to a function of the catalogue, with its arguments cast to the types that it takes. */

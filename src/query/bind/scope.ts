@@ -2,7 +2,7 @@ import { didYouMean } from '../../core/suggest.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { isVolatile } from '../expr/volatility.js';
-import type { ColumnReference, Located, QualifiedName } from '../parse/ast.js';
+import type { ColumnReference, Located, Name, QualifiedName } from '../parse/ast.js';
 import { errorAt } from '../parse/errors.js';
 import type { Aggregation } from './aggregates.js';
 import type { Attachment } from './attachments.js';
@@ -49,6 +49,8 @@ export class Scope {
   aggregation: Aggregation | undefined;
   /** Whether the expression being bound may be skipped at run time, as a branch of CASE is. */
   isGuarded = false;
+  /** Present in HAVING, where a bare name may mean an output. */
+  outputCalled: ((name: Name) => Expr | undefined) | undefined;
   /** The columns of enclosing queries that were read here. */
   private borrowed: Set<Expr> | undefined;
 
@@ -63,6 +65,8 @@ export class Scope {
 
   resolve(reference: ColumnReference): Expr {
     const { table, position } = reference;
+    const output = table ? undefined : this.outputCalled?.(reference);
+    if (output) return output;
     for (let scope: Scope | undefined = this; scope; scope = scope.surroundings.outer) {
       const namespace = table ? scope.sourceCalled(table) : scope.namespace;
       const found = namespace && findOne(namespace, reference);
@@ -140,7 +144,8 @@ export class Scope {
     return column;
   }
 
-  private chain(): Scope[] {
+  /** This scope and those around it. */
+  chain(): Scope[] {
     return [this, ...(this.surroundings.outer?.chain() ?? [])];
   }
 }

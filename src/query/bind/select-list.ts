@@ -1,7 +1,7 @@
 import type { Expr } from '../expr/expr.js';
 import type { Expression, SelectItem } from '../parse/ast.js';
 import { errorAt } from '../parse/errors.js';
-import { findOne } from './namespace.js';
+import { findOne, NameIndex } from './namespace.js';
 import type { Scope } from './scope.js';
 
 /** One output of a SELECT, once `*` is expanded. */
@@ -57,4 +57,8 @@ function nameOf(node: Expression, scope?: Scope): string | undefined {
     default:
       return undefined;
   }
+}
+
+export function namesOf(outputs: readonly Output[]): NameIndex {
+  return new NameIndex(outputs.map(({ name }) => name));
 }

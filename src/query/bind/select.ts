@@ -1,22 +1,26 @@
+import { BIGINT } from '../../core/types.js';
+import { setOfComparison } from '../../core/value-set.js';
 import type { Expr } from '../expr/expr.js';
 import { exprKey, sameExpression } from '../expr/identity.js';
+import { within } from '../expr/predicates.js';
 import { filter, passThrough } from '../logical/nodes.js';
-import type { Computed, SortKey } from '../logical/plan.js';
-import type { Expression, OrderItem, Select } from '../parse/ast.js';
+import type { Computed, Plan, SortKey } from '../logical/plan.js';
+import type { Expression, Select } from '../parse/ast.js';
 import { errorAt } from '../parse/errors.js';
 import { Aggregation } from './aggregates.js';
 import { attachAll } from './attachments.js';
-import type { BoundQuery } from './binding.js';
+import type { Binding, BoundQuery } from './binding.js';
 import type { Operand } from './coercion.js';
 import { bindCondition } from './conditions.js';
 import { bindExpression } from './expressions.js';
 import { bindFrom } from './from.js';
+import { bindHaving } from './having.js';
 import { meet } from './literals.js';
-import { ambiguous, NameIndex } from './namespace.js';
+import { ambiguous, type NameIndex } from './namespace.js';
 import { outputsReferredTo, sorted, sortKey } from './ordering.js';
 import { distinct, ONE_ROW, project } from './plans.js';
 import { Scope, type Surroundings } from './scope.js';
-import { expandSelectList, type Output } from './select-list.js';
+import { expandSelectList, namesOf, type Output } from './select-list.js';
 import { bindShown } from './sql-functions.js';
 
 /** Binds the clauses in the order in which they take effect, ORDER BY included. */
@@ -32,7 +36,7 @@ export function bindSelect(select: Select, surroundings: Surroundings): BoundQue
 
   scope.aggregation = aggregation;
   scope.clause = 'HAVING';
-  let having = bindCondition(select.having, scope);
+  let having = select.having ? bindHaving(select.having, outputs, keyOutputs, aggregation, scope) : [];
   let havingNeeds = scope.takeAttachments();
 
   scope.clause = 'SELECT';
@@ -46,7 +50,15 @@ export function bindSelect(select: Select, surroundings: Surroundings): BoundQue
   });
 
   scope.clause = 'ORDER BY';
-  const sortPlaces = select.orderBy ? bindOrderBy(select.orderBy, namesOf(outputs), computed, select, scope) : [];
+  const placesOf = (nodes: readonly Expression[], clause: string): number[] =>
+    bindOutputReferences(nodes, clause, namesOf(outputs), computed, select, scope);
+  const sortPlaces = select.orderBy
+    ? placesOf(
+        select.orderBy.map(({ expression }) => expression),
+        'ORDER BY',
+      )
+    : [];
+  const onPlaces = select.distinctOn && placesOf(select.distinctOn, 'DISTINCT ON');
   let outputNeeds = scope.takeAttachments();
 
   const isGrouped = select.groupBy !== undefined || select.having !== undefined || aggregation.calls.length > 0;
@@ -59,6 +71,8 @@ export function bindSelect(select: Select, surroundings: Surroundings): BoundQue
 
   const columns = outputs.map((_, i) => computed[i].column);
   const sortKeys = select.orderBy?.map((item, i): SortKey => sortKey(computed[sortPlaces[i]].column, item)) ?? [];
+  const partition = onPlaces?.map((place) => computed[place].column);
+  const keepFirst = partition && firstOfEach(partition, sortKeys, scope.binding);
   return {
     columns,
     literals: operands.map((operand) => (operand.kind === 'untyped' ? operand : undefined)),
@@ -66,8 +80,9 @@ export function bindSelect(select: Select, surroundings: Surroundings): BoundQue
       let plan = filter(attachAll(from ? from.build() : ONE_ROW, whereNeeds), where);
       if (isGrouped) plan = filter(attachAll(aggregation.build(plan), havingNeeds), having);
       plan = project(attachAll(plan, outputNeeds), computed);
+      if (keepFirst) plan = keepFirst(plan);
       plan = sorted(select.distinct ? distinct(plan, columns) : plan, sortKeys);
-      return computed.length > columns.length ? project(plan, columns.map(passThrough)) : plan;
+      return keepFirst || computed.length > columns.length ? project(plan, columns.map(passThrough)) : plan;
     },
   };
 }
@@ -104,21 +119,18 @@ function syntaxOf({ node }: Output): string {
   return JSON.stringify(node, (key, value) => (key === 'position' || key === 'quoted' ? undefined : value));
 }
 
-function namesOf(outputs: readonly Output[]): NameIndex {
-  return new NameIndex(outputs.map(({ name }) => name));
-}
-
-/** Gives each item's place in `computed`, to which it is added if it is no output. A name means an output first. */
-function bindOrderBy(
-  items: readonly OrderItem[],
+/** Gives each node's place in `computed`, to which it is added if it is no output. A name means an output first. */
+function bindOutputReferences(
+  nodes: readonly Expression[],
+  clause: string,
   names: NameIndex,
   computed: Computed[],
   select: Select,
   scope: Scope,
 ): number[] {
   let places: Map<string, number> | undefined;
-  return items.map(({ expression }) => {
-    const [first, ...others] = outputsReferredTo(expression, names, 'ORDER BY');
+  return nodes.map((expression) => {
+    const [first, ...others] = outputsReferredTo(expression, names, clause);
     if (first !== undefined) {
       const agree = others.every((place) => sameExpression(computed[place].expr, computed[first].expr));
       if (!agree && expression.kind === 'column') throw ambiguous(expression);
@@ -134,4 +146,12 @@ function bindOrderBy(
     places.set(key, computed.length);
     return computed.push({ column: scope.columnFor(expr, 'order'), expr }) - 1;
   });
+}
+
+/** DISTINCT ON numbers the rows of each partition, and keeps the first. */
+function firstOfEach(partition: readonly Expr[], order: readonly SortKey[], binding: Binding): (input: Plan) => Plan {
+  const column = binding.newColumn('row_number', BIGINT, true);
+  const isFirst = within(column, setOfComparison('=', 1));
+  return (input) =>
+    filter({ kind: 'window', inputs: [input], column, name: 'row_number', args: [], partition, order }, [isFirst]);
 }

@@ -4,6 +4,7 @@ import { printExpr } from '../expr/print.js';
 import { allOf } from '../expr/trees.js';
 import { outputColumns } from '../logical/columns.js';
 import type { AggregateCall, Join, Plan, Scan, SortKey } from '../logical/plan.js';
+import type { WindowFrame } from '../parse/ast.js';
 import { AccessPath } from './access/access-path.js';
 import { type AccessNode, explainAccess } from './access/explain.js';
 import type { Execution } from './execute.js';
@@ -124,6 +125,7 @@ class Explainer {
           details: [
             ...list('Partition Key', plan.partition.map(printExpr)),
             ...list('Sort Key', plan.order.map(printSortKey)),
+            ...list('Frame', plan.frame ? [printFrame(plan.frame)] : []),
           ],
         };
       case 'expand':
@@ -224,4 +226,12 @@ function printCall({ name, argument }: AggregateCall): string {
 function printSortKey({ expr, descending, nullsFirst }: SortKey): string {
   const nulls = nullsFirst === descending ? '' : ` NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`;
   return `${printExpr(expr)}${descending ? ' DESC' : ''}${nulls}`;
+}
+
+function printFrame({ unit, start, end }: WindowFrame): string {
+  const print = (offset: number): string => {
+    const distance = Number.isFinite(offset) ? Math.abs(offset) : 'UNBOUNDED';
+    return offset === 0 ? 'CURRENT ROW' : `${distance} ${offset < 0 ? 'PRECEDING' : 'FOLLOWING'}`;
+  };
+  return `${unit.toUpperCase()} BETWEEN ${print(start)} AND ${print(end)}`;
 }

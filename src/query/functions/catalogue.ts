@@ -1,10 +1,11 @@
 import { ARRAY_FUNCTIONS, ARRAY_OPERATIONS } from './arrays.js';
 import { BIT_FUNCTIONS } from './bits.js';
 import { DATE_FUNCTIONS } from './dates.js';
-import type { ScalarFunction } from './function.js';
+import type { FunctionTable, ScalarFunction } from './function.js';
 import { MATH_FUNCTIONS } from './maths.js';
 import { REGEXP_FUNCTIONS } from './regexp.js';
 import { TEXT_FUNCTIONS } from './text.js';
+import { TRY_CAST } from './try-cast.js';
 import { VARIADIC_FUNCTIONS } from './variadic.js';
 
 /** Other spellings, by the name that the tables use. */
@@ -17,6 +18,8 @@ const ALIASES: Readonly<Record<string, readonly string[]>> = {
   substring: ['substr'],
 };
 
+const INTERNAL_FUNCTIONS: FunctionTable = { ...ARRAY_OPERATIONS, try_cast: TRY_CAST };
+
 const FUNCTIONS = new Map(
   [
     TEXT_FUNCTIONS,
@@ -26,7 +29,7 @@ const FUNCTIONS = new Map(
     VARIADIC_FUNCTIONS,
     BIT_FUNCTIONS,
     ARRAY_FUNCTIONS,
-    ARRAY_OPERATIONS,
+    INTERNAL_FUNCTIONS,
   ]
     .flatMap((table) => Object.entries(table))
     .flatMap(([name, definition]) => [name, ...(ALIASES[name] ?? [])].map((alias) => [alias, definition] as const)),
@@ -43,5 +46,5 @@ export function scalarFunctionNames(): string[] {
 
 /** Whether a function is only for the binder to call. */
 export function isInternal(name: string): boolean {
-  return Object.hasOwn(ARRAY_OPERATIONS, name);
+  return Object.hasOwn(INTERNAL_FUNCTIONS, name);
 }

@@ -1,6 +1,7 @@
 import type { Batch } from '../../core/vector.js';
 import type { ColumnDefinition, Table } from '../../table/catalog.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
+import type { WindowFrame } from '../parse/ast.js';
 
 /** A column that a node computes. */
 export interface Computed {
@@ -112,7 +113,10 @@ export interface Sort extends Node<'sort', readonly [Plan]> {
  * 'join' takes a text and a separator. It gives one row of each partition all the partition's texts, in order, and
  * the other rows NULL. 'join_distinct' takes only the first of the rows that `order` does not tell apart.
  */
-export type WindowName = 'row_number' | 'rank' | 'dense_rank' | 'join' | 'join_distinct';
+export type WindowName = 'row_number' | 'rank' | 'dense_rank' | 'join' | 'join_distinct' | FramedName;
+
+/** Functions of the rows in a frame. 'first_value' may take a second argument, for when the frame is empty. */
+export type FramedName = 'count' | 'sum' | 'min' | 'max' | 'first_value' | 'last_value';
 
 export interface WindowCall {
   readonly column: ColumnExpr;
@@ -121,6 +125,8 @@ export interface WindowCall {
   readonly partition: readonly Expr[];
   /** Ties stay in the input's order. */
   readonly order: readonly SortKey[];
+  /** For a `FramedName`. */
+  readonly frame?: WindowFrame;
 }
 
 /** Outputs its input's columns, then the function's. */

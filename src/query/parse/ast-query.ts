@@ -128,6 +128,8 @@ export interface Cast extends Node<'cast'> {
   readonly type: TypeName;
   /** `type[]`. */
   readonly array?: boolean;
+  /** TRY_CAST. */
+  readonly orNull?: boolean;
 }
 
 /** `INTERVAL '3' MONTH`, `INTERVAL '1 day 2 hours'`, `INTERVAL n DAY`. */
@@ -154,6 +156,15 @@ export interface Call extends Node<'call'> {
 export interface WindowSpec {
   readonly partitionBy: readonly Expression[];
   readonly orderBy: readonly OrderItem[];
+  readonly frame?: WindowFrame;
+}
+
+/** Each end counts from the current row: negative for PRECEDING, and infinite for UNBOUNDED. */
+export interface WindowFrame {
+  /** In 'range', an end is infinite or 0, which takes in the current row's peers. */
+  readonly unit: 'rows' | 'range';
+  readonly start: number;
+  readonly end: number;
 }
 
 /** `array[index]`. */
@@ -259,6 +270,8 @@ export interface QueryClauses {
 
 export interface Select extends Node<'select'>, QueryClauses {
   readonly distinct?: boolean;
+  /** In place of `distinct`. */
+  readonly distinctOn?: readonly Expression[];
   readonly items: readonly SelectItem[];
   readonly from?: FromItem;
   readonly where?: Expression;

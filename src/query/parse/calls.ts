@@ -1,8 +1,9 @@
-import type { Call, Expression, Name, WindowSpec } from './ast.js';
+import type { Call, Expression, Name } from './ast.js';
 import type { Cursor } from './cursor.js';
 import { unsupported } from './errors.js';
 import { Precedence, parseExpression, parseExpressionAfter } from './expressions.js';
 import { parseOrderBy } from './queries.js';
+import { parseWindow } from './windows.js';
 
 /** Called at the parenthesis after a function's name. */
 export function parseCall(cursor: Cursor, { name: spelling, position }: Name): Call {
@@ -18,21 +19,19 @@ export function parseCall(cursor: Cursor, { name: spelling, position }: Name): C
   const distinct = !star && cursor.acceptAny(['distinct', 'all']) === 'distinct';
   const args = star || (cursor.at(')') && !distinct) ? [] : cursor.list(parseExpression);
   const orderBy = parseOrderBy(cursor);
+  refuseNullTreatment(cursor);
   cursor.expect(')');
+  refuseNullTreatment(cursor);
   if (cursor.at('within', 'group')) throw unsupported(cursor.token, 'WITHIN GROUP');
   const filter = cursor.accept('filter', '(') ? parseFilter(cursor) : undefined;
   const over = cursor.accept('over') ? parseWindow(cursor) : undefined;
   return { kind: 'call', name, args, star, distinct, filter, orderBy, over, position };
 }
 
-function parseWindow(cursor: Cursor): WindowSpec {
-  if (cursor.atName()) throw unsupported(cursor.token, 'named windows');
-  return cursor.parenthesized(() => {
-    const partitionBy = cursor.accept('partition', 'by') ? cursor.list(parseExpression) : [];
-    const orderBy = parseOrderBy(cursor) ?? [];
-    for (const word of ['rows', 'range', 'groups']) cursor.refuse(word, 'frames in window functions');
-    return { partitionBy, orderBy };
-  });
+function refuseNullTreatment(cursor: Cursor): void {
+  if (cursor.at('ignore', 'nulls') || cursor.at('respect', 'nulls')) {
+    throw unsupported(cursor.token, 'IGNORE NULLS and RESPECT NULLS');
+  }
 }
 
 function parseFilter(cursor: Cursor): Expression {

@@ -1,7 +1,7 @@
 import type { Case, ColumnReference, Expression, Located, Name, TypeName } from './ast.js';
 import { parseCall } from './calls.js';
 import type { Cursor } from './cursor.js';
-import { errorAt } from './errors.js';
+import { errorAt, unsupported } from './errors.js';
 import { Precedence, parseExpression, parseExpressionAfter } from './expressions.js';
 import { atQuery, continueQuery, parseQuery } from './queries.js';
 import { parseTypeName } from './type-names.js';
@@ -117,6 +117,12 @@ function parseCast(cursor: Cursor, position: number): Expression {
   });
 }
 
+function parseTryCast(cursor: Cursor, position: number): Expression {
+  const cast = parseCast(cursor, position);
+  if (cast.kind !== 'cast' || cast.array) throw unsupported(cast, 'TRY_CAST to an interval or an array');
+  return { ...cast, orNull: true };
+}
+
 function parseArray(cursor: Cursor, position: number): Expression {
   if (cursor.at('(')) return { kind: 'array', query: cursor.parenthesized(parseQuery), position };
   cursor.expect('[');
@@ -182,6 +188,7 @@ const KEYWORD_FORMS: ReadonlyMap<string, KeywordForm> = new Map<string, KeywordF
   ['default', keyword((_, position) => ({ kind: 'default', position }))],
   ['case', keyword(parseCase)],
   ['cast', keyword(parseCast)],
+  ['try_cast', keyword(parseTryCast, '(')],
   ['array', keyword(parseArray)],
   [
     'exists',

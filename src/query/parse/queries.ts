@@ -116,15 +116,15 @@ function parseOperand(cursor: Cursor): QueryExpression {
 }
 
 function parseSelect(cursor: Cursor, position: number): Select {
-  const distinct = cursor.acceptAny(['distinct', 'all']) === 'distinct';
-  if (distinct) cursor.refuse('on', 'DISTINCT ON');
+  const distinctOn = cursor.accept('distinct', 'on') ? cursor.parenthesizedList(parseExpression) : undefined;
+  const distinct = !distinctOn && cursor.acceptAny(['distinct', 'all']) === 'distinct';
   const items = cursor.list(parseSelectItem);
   cursor.refuse('into', 'SELECT INTO; use CREATE TABLE ... AS');
   const from = cursor.accept('from') ? parseFrom(cursor) : undefined;
   const where = parseExpressionAfter(cursor, 'where');
   const groupBy = cursor.accept('group') && cursor.expect('by') ? parseGroupBy(cursor) : undefined;
   const having = parseExpressionAfter(cursor, 'having');
-  return { kind: 'select', distinct, items, from, where, groupBy, having, position };
+  return { kind: 'select', distinct, distinctOn, items, from, where, groupBy, having, position };
 }
 
 function parseSelectItem(cursor: Cursor): SelectItem {

@@ -4,10 +4,13 @@ import type { SqlType } from '../../../core/types.js';
 import type { Batch } from '../../../core/vector.js';
 import { columnComparator } from '../../../table/keys/compare-rows.js';
 import type { WindowName } from '../../logical/plan.js';
+import type { WindowFrame } from '../../parse/ast.js';
 import { Arenas } from '../memory/arena.js';
 import { concatRelation, type Relation, withColumn } from '../relation.js';
 import { type OrderKey, SORT_BYTES_PER_ROW } from '../sort/sort-relation.js';
-import { Boundary, type SortedRows, WINDOW_FUNCTIONS } from './window-functions.js';
+import { WINDOW_FUNCTIONS } from './window-functions.js';
+import type { WindowInput } from './window-input.js';
+import { Boundary } from './window-input.js';
 
 export interface WindowRequest {
   readonly arena: number;
@@ -20,19 +23,20 @@ export interface WindowRequest {
   readonly order: readonly OrderKey[];
   /** The places of the function's arguments. */
   readonly args: readonly number[];
+  readonly frame: WindowFrame | undefined;
 }
 
 /** Only row numbers are sorted. The rows stay where they are, and each is given its value. */
 export const computeWindow: Task<WindowRequest, Relation> = {
   name: 'query.window',
   run(request, context): Relation {
-    const { arena, relation, passed, name, type, args } = request;
+    const { arena, relation, passed, name, type, frame } = request;
     const allocate = context.local(Arenas).get(arena).allocator('a window');
     const batch = concatRelation(relation, allocate);
     context.memory.reserve(SORT_BYTES_PER_ROW * batch.length, 'a window');
     try {
-      const operands = args.map((place) => batch.columns[place]);
-      const values = WINDOW_FUNCTIONS[name](sortIntoPartitions(batch, request), operands, allocate);
+      const args = request.args.map((place) => batch.columns[place]);
+      const values = WINDOW_FUNCTIONS[name]({ ...sortIntoPartitions(batch, request), args, frame, type }, allocate);
       return withColumn(batch, relation.layouts.slice(0, passed), values, type);
     } finally {
       context.memory.release(SORT_BYTES_PER_ROW * batch.length);
@@ -40,7 +44,10 @@ export const computeWindow: Task<WindowRequest, Relation> = {
   },
 };
 
-function sortIntoPartitions({ columns, length }: Batch, { partition, order }: WindowRequest): SortedRows {
+function sortIntoPartitions(
+  { columns, length }: Batch,
+  { partition, order }: WindowRequest,
+): Pick<WindowInput, 'rows' | 'boundaries'> {
   const rows = sortRows(
     [...partition, ...order].map((key) => ({ ...key, vector: columns[key.column] })),
     length,

@@ -32,6 +32,7 @@ export async function runWindow(executor: Executor, plan: Window, passed: readon
     partition,
     order,
     args,
+    frame: plan.frame,
   };
   const [result] = await scheduler.runTasks(computeWindow, [request], WINDOW_COST * relation.length);
   return result;

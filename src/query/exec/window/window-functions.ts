@@ -1,31 +1,16 @@
 import { copyBytes } from '../../../core/bytes.js';
 import { BitloomError } from '../../../core/errors.js';
-import type { BytesVector, Vector } from '../../../core/vector.js';
+import type { BytesVector } from '../../../core/vector.js';
 import { toBytesVector } from '../../../core/vector-builder.js';
-import type { Allocate } from '../../../core/vector-ops.js';
 import { checkTextLength } from '../../functions/text.js';
 import type { WindowName } from '../../logical/plan.js';
-
-/** What begins at a row. Peers are the rows of one partition that are equal in every ORDER BY key. */
-export enum Boundary {
-  None,
-  Peers,
-  Partition,
-}
-
-export interface SortedRows {
-  /** Row numbers, by partition and then in the window's order. */
-  readonly rows: Int32Array;
-  /** One for each place in `rows`. */
-  readonly boundaries: Uint8Array;
-}
-
-/** Gives a value for each row, in the rows' own order. */
-type WindowFunction = (sorted: SortedRows, args: readonly Vector[], allocate: Allocate) => Vector;
+import { FRAMED_FUNCTIONS } from './framed-functions.js';
+import type { WindowFunction } from './window-input.js';
+import { Boundary } from './window-input.js';
 
 /** `next` is given the rank of the row before, the row's number in its partition, and whether it starts new peers. */
 function ranking(next: (rank: number, rowNumber: number, isNew: boolean) => number): WindowFunction {
-  return ({ rows, boundaries }, _, allocate) => {
+  return ({ rows, boundaries }, allocate) => {
     const { length } = boundaries;
     const values = allocate(Int32Array, length);
     for (let at = 0, rank = 0, rowNumber = 0; at < length; at++) {
@@ -42,7 +27,7 @@ const MAX_JOINED_BYTES = 2 ** 31 - 1;
 
 /** Joins each partition's values, each after its separator, and gives the text to the row of the first. */
 function joining(distinct: boolean): WindowFunction {
-  return ({ rows, boundaries }, args, allocate) => {
+  return ({ rows, boundaries, args }, allocate) => {
     const { length } = boundaries;
     const [values, separators] = args.map(toBytesVector);
     const forEachPiece = (visit: (owner: number, text: BytesVector, row: number) => void): void => {
@@ -86,4 +71,5 @@ export const WINDOW_FUNCTIONS: Readonly<Record<WindowName, WindowFunction>> = {
   dense_rank: ranking((rank, _, isNew) => rank + Number(isNew)),
   join: joining(false),
   join_distinct: joining(true),
+  ...FRAMED_FUNCTIONS,
 };

@@ -10,7 +10,7 @@ import type { AlterAction, AlterTable, ColumnSpec, CreateIndex, DropIndex, Name 
 import type { SnapshotCatalog } from '../catalog.js';
 import { done, type Outcome } from '../outcome.js';
 import type { Scope } from '../scope.js';
-import { followNaming, settleDependentViews } from './dependent-views.js';
+import { followNaming, requireViewsAccept, settleDependentViews } from './dependent-views.js';
 import { bloomColumns, columnSpec, indexSpec } from './specs.js';
 
 export function alterTable(
@@ -47,7 +47,10 @@ async function applyActions(
     const naming = namingIn(change, id);
     if (naming) followNaming(naming, before, transaction);
     else if (change.kind === 'dropColumn') settleDependentViews(before, transaction, false);
-    else if (change.kind === 'widenColumn') typeChanges.push(job);
+    else if (change.kind === 'widenColumn') {
+      requireViewsAccept(change.type, id, change.name, before);
+      typeChanges.push(job);
+    }
   }
   return { ...done(), typeChanges };
 }

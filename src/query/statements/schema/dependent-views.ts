@@ -1,10 +1,13 @@
 // A view reads the same columns for as long as it exists. A change that cannot keep that so is refused.
+
 import { BitloomError } from '../../../core/errors.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
+import type { SqlType } from '../../../core/types.js';
+import { typeName } from '../../../core/types.js';
 import type { Snapshot, View } from '../../../table/catalog.js';
 import type { Transaction } from '../../../table/transaction.js';
 import { meaningOf, type Naming, withNaming } from '../../bind/bind.js';
-import type { BindContext } from '../../bind/context.js';
+import type { BindContext, Catalog } from '../../bind/context.js';
 import { SnapshotCatalog } from '../catalog.js';
 import { Settings } from '../session/settings.js';
 
@@ -29,6 +32,21 @@ export function followNaming(naming: Naming, before: Snapshot, transaction: Tran
   if (lost) throw inTheWay(lost, 'would no longer read the same columns');
 }
 
+/** Call on changing a column's type, which a job may do only later. Views then read the new type, and must still work. */
+export function requireViewsAccept(type: SqlType, tableId: number, columnName: string, before: Snapshot): void {
+  const { catalog } = viewContext(before);
+  const resolve: Catalog['resolve'] = (name) => {
+    const relation = catalog.resolve(name);
+    if (relation?.kind !== 'table' || relation.table.id !== tableId) return relation;
+    const { table } = relation;
+    const columns = table.schema.columns.map((column) => (column.name === columnName ? { ...column, type } : column));
+    return { kind: 'table', table: { ...table, schema: { ...table.schema, columns } } };
+  };
+  const after: BindContext = { catalog: { resolve, names: () => [] }, parameters: [] };
+  const broken = before.views().find((view) => meaningIn(before, view.name) && !meaningIfAny(view, after));
+  if (broken) throw inTheWay(broken, `would not work with ${quoteForMessage(columnName)} as ${typeName(type)}`);
+}
+
 function changedViews(before: Snapshot, after: Snapshot): View[] {
   return after.views().filter((view) => {
     const meant = meaningIn(before, view.name);
@@ -36,11 +54,15 @@ function changedViews(before: Snapshot, after: Snapshot): View[] {
   });
 }
 
-/** Undefined if the view does not work there. */
 function meaningIn(snapshot: Snapshot, name: string): string | undefined {
   const view = snapshot.view(name);
+  return view && meaningIfAny(view, viewContext(snapshot));
+}
+
+/** Undefined if the view does not work there. */
+function meaningIfAny({ sql }: View, context: BindContext): string | undefined {
   try {
-    return view && meaningOf(view.sql, viewContext(snapshot));
+    return meaningOf(sql, context);
   } catch (error) {
     if (error instanceof BitloomError) return undefined;
     throw error;

@@ -1,0 +1,25 @@
+import type { SqlType } from '../../../core/types.js';
+import type { Vector } from '../../../core/vector.js';
+import type { Allocate } from '../../../core/vector-ops.js';
+import type { WindowFrame } from '../../parse/ast.js';
+
+/** What begins at a row. Peers are the rows of one partition that are equal in every ORDER BY key. */
+export enum Boundary {
+  None,
+  Peers,
+  Partition,
+}
+
+export interface WindowInput {
+  /** Row numbers, by partition and then in the window's order. */
+  readonly rows: Int32Array;
+  /** One for each place in `rows`. */
+  readonly boundaries: Uint8Array;
+  readonly args: readonly Vector[];
+  readonly frame: WindowFrame | undefined;
+  /** Of the result. */
+  readonly type: SqlType;
+}
+
+/** Gives a value for each row, in the rows' own order. */
+export type WindowFunction = (input: WindowInput, allocate: Allocate) => Vector;

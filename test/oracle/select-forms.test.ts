@@ -1,0 +1,124 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { temporaryDatabase } from '../support/databases.js';
+import { expectSameRows, Oracle } from '../support/duckdb.js';
+
+const SETUP = `CREATE TABLE t AS SELECT n::INT AS id, nullif(n * n % 7, 0)::INT AS g, nullif(n * 31 % 11, 5)::INT AS v,
+  'k' || nullif(n * 17 % 13, 5) AS s, (nullif(n % 9, 2) - 4)::LARGEINT * 100000000000000000001 AS wide,
+  (n * 37 % 100 * 0.25)::DECIMAL(6,2) AS price, nullif(n % 6, 1)::DOUBLE / 3 AS f, DATE '2024-01-01' + (n % 8)::INT AS day
+  FROM generate_series(1::BIGINT, 60) x(n)`;
+
+async function compare(queries: readonly string[], ordered = false) {
+  const db = await temporaryDatabase(SETUP);
+  const oracle = await Oracle.open();
+  onTestFinished(() => oracle.close());
+  await oracle.run(SETUP);
+  for (const sql of queries) expectSameRows(await db.query(sql), await oracle.rows(sql), sql, ordered);
+}
+
+test('functions over every kind of frame equal DuckDB', async () => {
+  const ends = [
+    'UNBOUNDED PRECEDING',
+    '3 PRECEDING',
+    '1 PRECEDING',
+    'CURRENT ROW',
+    '2 FOLLOWING',
+    '40 FOLLOWING',
+    'UNBOUNDED FOLLOWING',
+  ];
+  const frames = ends
+    .slice(0, -1)
+    .flatMap((start, i) => ends.slice(Math.max(i, 1)).map((end) => `BETWEEN ${start} AND ${end}`));
+  const aggregates = [
+    'count(*)',
+    'count(s)',
+    'sum(v)',
+    'sum(wide)',
+    'sum(price)',
+    'sum(f)',
+    'avg(v)',
+    'avg(price)',
+    'min(s)',
+    'max(wide)',
+    'max(day)',
+    'bool_or(v > 8)',
+    'sum(v) FILTER (WHERE id % 2 = 0)',
+  ];
+  const over = (calls, window) => `SELECT id, ${calls.map((call) => `${call} OVER (${window})`)} FROM t`;
+  const byRows = [...frames, 'BETWEEN 1 PRECEDING AND 3 PRECEDING', '2 PRECEDING'];
+  const byPeers = frames
+    .filter((frame) => !/\d/.test(frame))
+    .map((frame) => `PARTITION BY g ORDER BY v RANGE ${frame}`);
+  await compare([
+    ...byRows.map((frame) =>
+      over([...aggregates, 'first_value(s)', 'last_value(wide)'], `PARTITION BY g ORDER BY v DESC, id ROWS ${frame}`),
+    ),
+    ...['', 'PARTITION BY s', 'ORDER BY day', ...byPeers].map((window) => over(aggregates, window)),
+    over(
+      ['lag(v)', 'lead(s, 2)', "lag(s, 3, 'none')", 'lead(wide, 1, v)', 'lag(day, 0)', 'lag(v, -1)', 'lag(v, NULL)'],
+      'PARTITION BY g ORDER BY id',
+    ),
+    `${over([...aggregates, "lag(s, 1, 'x')"], '')} WHERE id < 0`,
+    'SELECT g, sum(sum(v)) OVER (ORDER BY g), count(*) - lag(count(*)) OVER (ORDER BY g) FROM t GROUP BY g',
+    'SELECT * FROM (SELECT id, g, sum(v) OVER (ORDER BY id) AS total FROM t) x WHERE g = 2',
+    'SELECT id, (SELECT max(r) FROM (SELECT sum(u.v + t.id) OVER (ORDER BY u.id) AS r FROM t u WHERE u.g = t.g) x) FROM t',
+  ]);
+});
+
+test('DISTINCT ON equals DuckDB', async () => {
+  await compare(
+    [
+      'SELECT DISTINCT ON (g) * FROM t ORDER BY g, v DESC, id',
+      'SELECT DISTINCT ON (g, id % 2) s FROM t ORDER BY g, id % 2, price, id LIMIT 5',
+      'SELECT DISTINCT ON (1) s AS k, id FROM t ORDER BY k DESC, id DESC',
+      'SELECT DISTINCT ON (g) id FROM t ORDER BY id DESC',
+      'SELECT DISTINCT ON (g) g, day, count(*) FROM t GROUP BY g, day ORDER BY g, count(*) DESC, day',
+      'SELECT * FROM (SELECT DISTINCT ON (g) g, v FROM t ORDER BY g, id) x WHERE v > 4 ORDER BY g',
+      'SELECT count(*) FROM (SELECT DISTINCT ON (s) id FROM t) x',
+    ],
+    true,
+  );
+});
+
+test('names of outputs in HAVING equal DuckDB', async () => {
+  await compare([
+    'SELECT g, count(*) AS n FROM t GROUP BY g HAVING n > 8',
+    'SELECT g, sum(v) AS v FROM t GROUP BY g HAVING v > 50 AND max(v) > 9',
+    'SELECT id % 5 AS k, avg(v) AS mean FROM t GROUP BY k HAVING k > 1 AND mean > (SELECT min(v) FROM t)',
+    'SELECT count(*) AS g FROM t GROUP BY g HAVING g > 1',
+    'SELECT count(*) AS n FROM t HAVING n > 100',
+  ]);
+});
+
+test('a name that a key reads means the input in HAVING, as in PostgreSQL', async () => {
+  const db = await temporaryDatabase(SETUP);
+  const { rows } = await db.query('SELECT v + 1 AS v FROM t GROUP BY t.v + 1 HAVING v + 1 > 10');
+  expect(rows).toEqual([{ v: 11 }]);
+});
+
+test('TRY_CAST equals DuckDB', async () => {
+  const texts = "(VALUES ('12'), (' 7 '), ('x'), (''), (NULL), ('300'), ('2024-02-29'), ('2023-02-29')) v(s)";
+  await compare([
+    ...['INT', 'TINYINT', 'DECIMAL(3,1)', 'DOUBLE', 'DATE', 'BOOLEAN', 'TEXT'].map(
+      (type) => `SELECT s, try_cast(s AS ${type}) FROM ${texts}`,
+    ),
+    "SELECT try_cast(wide AS BIGINT), try_cast(id * 5 AS TINYINT), try_cast('x' AS INT), try_cast(NULL AS DATE) FROM t",
+    'SELECT count(*) FROM t WHERE try_cast(substring(s, 3) AS INT) IS NULL',
+    'SELECT count(*) FROM t a LEFT JOIN t b ON b.id = a.id + 50 WHERE try_cast(b.id * 3 AS TINYINT) IS NULL',
+  ]);
+});
+
+test.each([
+  ['SELECT stddev(v) OVER () FROM t', '"stddev" as a window function'],
+  ['SELECT count(DISTINCT v) OVER () FROM t', 'DISTINCT in a window function'],
+  ['SELECT lag(v, id) OVER () FROM t', 'not a constant'],
+  ['SELECT lag(v) FROM t', 'needs OVER'],
+  ['SELECT sum(sum(v) OVER ()) OVER () FROM t', 'not allowed in a window'],
+  ['SELECT sum(v) OVER (ROWS 1 FOLLOWING) FROM t', 'ends before it starts'],
+  ['SELECT sum(9e37) OVER () FROM t', 'out of range'],
+  ['SELECT g, sum(random()) AS r FROM t GROUP BY g HAVING r > 1', 'volatile output'],
+  ['SELECT g, min(v) AS m, max(v) AS m FROM t GROUP BY g HAVING m > 1', 'ambiguous'],
+  ['SELECT g, v AS w FROM t GROUP BY g HAVING w > 1', 'must be in GROUP BY'],
+  ['SELECT try_cast(day AS INT) FROM t', 'cannot cast DATE to INT'],
+])('%s is refused', async (sql, reason) => {
+  await expect((await temporaryDatabase(SETUP)).query(sql)).rejects.toThrow(reason);
+});
