@@ -1,5 +1,6 @@
 import type { Table } from 'apache-arrow';
 import { type Field, typeName } from '../core/types.js';
+import type { Batch } from '../core/vector.js';
 import type { QueryStats } from '../query/exec/execute.js';
 import { uniquelyNamed } from '../query/statements/field-names.js';
 import type { Outcome } from '../query/statements/outcome.js';
@@ -40,8 +41,9 @@ export class Result<R = Row> {
   /** Each row as an array of its values' text. */
   textRows(): (string | null)[][] {
     const rows: (string | null)[][] = [];
-    for (const [length, columns] of this.#presented(asText)) {
-      for (let row = 0; row < length; row++) rows.push(columns.map((values) => values[row]));
+    for (const batch of this.#outcome.batches) {
+      const columns = this.#presented(batch, asText);
+      for (let row = 0; row < batch.length; row++) rows.push(columns.map((values) => values[row]));
     }
     return rows;
   }
@@ -65,15 +67,13 @@ export class Result<R = Row> {
     const names = this.columns.map(({ name }) => name);
     const makeRows = rowMaker(names, this.rowCount);
     const rows: Row[] = [];
-    for (const [length, columns] of this.#presented(presenter)) makeRows(names, columns, length, rows);
+    for (const batch of this.#outcome.batches) makeRows(names, this.#presented(batch, presenter), batch.length, rows);
     return rows;
   }
 
-  *#presented<T>(presenter: Presenter<T>): Generator<[length: number, columns: (T | null)[][]]> {
-    const { fields, batches } = this.#outcome;
-    for (const { length, columns } of batches) {
-      yield [length, columns.map((vector, at) => presentVector(vector, fields[at].type, presenter))];
-    }
+  #presented<T>({ columns }: Batch, presenter: Presenter<T>): (T | null)[][] {
+    const { fields } = this.#outcome;
+    return columns.map((vector, at) => presentVector(vector, fields[at].type, presenter));
   }
 }
 

@@ -33,9 +33,10 @@ export function rowMaker(names: readonly string[], rowCount: number): RowMaker {
 }
 
 const makeAnyRows: RowMaker = (names, columns, length, rows) => {
-  const template = templateFor(names);
+  // Making a template costs more than one row does.
+  const template = length === 1 && !names.some((name) => name in Object.prototype) ? undefined : templateFor(names);
   for (let at = 0; at < length; at++) {
-    const row = { ...template };
+    const row: Row = template ? { ...template } : {};
     for (let column = 0; column < names.length; column++) row[names[column]] = columns[column][at];
     rows.push(row);
   }

@@ -30,6 +30,11 @@ interface Member {
   readonly pending: Map<number, { resolve(output: unknown): void; reject(error: unknown): void }>;
 }
 
+/** Nanoseconds of work that cost as much as passing it to a worker and back. */
+export const HOP_COST = 1_000_000;
+/** The same for starting the workers, which then compile and decode again what the caller's thread already has. */
+const START_COST = 12_000_000;
+
 /**
  * Long-lived threads, started on first use. Tasks can be addressed to one, because each keeps its own cache.
  * A thread interleaves its tasks wherever they await. Without an entry file, tasks run on the caller's thread.
@@ -44,6 +49,8 @@ export class WorkerPool {
   private readonly members: (Member | undefined)[];
   private nextId = 0;
   private closed = false;
+  /** Work that the caller's thread has done only because no worker had started. */
+  private withheld = 0;
 
   constructor(context: ThreadContext, size: number, entry?: string, lowPriority = false) {
     this.context = context;
@@ -51,6 +58,30 @@ export class WorkerPool {
     this.entry = entry;
     this.lowPriority = lowPriority;
     this.members = new Array(size).fill(undefined);
+  }
+
+  /**
+   * Work expected to take fewer nanoseconds than this is done sooner on the caller's thread. A short process need never
+   * start a worker, and a long one starts them once going without has cost as much.
+   */
+  get inlineBudget(): number {
+    return this.members.some(Boolean) ? HOP_COST : Math.max(HOP_COST, START_COST - this.withheld);
+  }
+
+  /** Whether work of this cost is for the caller's thread. If so, it counts as done there. */
+  keepsInline(cost: number): boolean {
+    if (cost >= this.inlineBudget) return false;
+    if (cost >= HOP_COST) this.withheld += cost;
+    return true;
+  }
+
+  /** Starts this many workers, for work that is about to come. */
+  wake(count: number): void {
+    const { entry, members, closed } = this;
+    if (entry === undefined || closed) return;
+    for (let worker = 0; worker < Math.min(count, this.size); worker++) {
+      if (!members[worker]) this.start(worker, entry).thread.unref();
+    }
   }
 
   async run<Input, Output>(task: Task<Input, Output>, input: Input, worker = this.leastBusy()): Promise<Output> {

@@ -1,4 +1,6 @@
+import { existsSync, readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
 import type { RoaringBitmap32 } from 'roaring';
 import { copyArray } from '../core/bytes.js';
 import { allocateDense, CONTAINER_WORDS, withDenseHeader } from './roaring-format.js';
@@ -13,8 +15,20 @@ let library: typeof RoaringBitmap32 | undefined;
 
 /** Loaded on first use: that takes longer than opening a database and answering a one-column count. */
 function roaringBitmap(): typeof RoaringBitmap32 {
-  library ??= (createRequire(import.meta.url)('roaring') as typeof import('roaring')).RoaringBitmap32;
+  library ??= loadAddon().RoaringBitmap32;
   return library;
+}
+
+/**
+ * The package finds its addon with an installer's library, which takes ten times as long to load as the addon does.
+ * What it then adds in JavaScript, such as iterators, is not used here. So it is asked only if there is any doubt.
+ */
+function loadAddon(): typeof import('roaring') {
+  const require = createRequire(import.meta.url);
+  const folder = join(dirname(require.resolve('roaring')), 'native');
+  const prefix = `roaring-node-v${process.versions.modules}-${process.platform}-${process.arch}-`;
+  const builds = existsSync(folder) ? readdirSync(folder).filter((name) => name.startsWith(prefix)) : [];
+  return require(builds.length === 1 ? join(folder, builds[0], 'roaring.node') : 'roaring');
 }
 
 /** Shares the memory of words from `allocateDense`. For the main thread only. */

@@ -1,5 +1,6 @@
 import type { Bounds } from '../core/values.js';
 import type { BytesVector, Vector } from '../core/vector.js';
+import type { Allocate } from '../core/vector-ops.js';
 
 export const MAX_SEGMENT_ROWS = 1 << 20;
 
@@ -31,6 +32,14 @@ export interface ColumnSummary extends ZoneMap {
   readonly storedBytes: number;
 }
 
+/** A reader that goes through a table once, such as an export. A page is cached only if it comes a second time. */
+export interface Passing {
+  /** For a page that is not cached. */
+  readonly allocate: Allocate;
+  /** False if the cache has no room to spare. */
+  readonly mayCache: boolean;
+}
+
 /** One column of one segment. Rows are numbered from 0 within the segment. */
 export interface ColumnReader {
   readonly summary: ColumnSummary;
@@ -39,7 +48,7 @@ export interface ColumnReader {
   /** For text or wide integers with few distinct values: the dictionary that all the column's vectors share. Else null. */
   dictionary(): BytesVector | null;
   /** A whole page, decoded and cached. Exact values come in the narrowest array that the column's bounds allow. */
-  page(page: number): Vector;
+  page(page: number, passing?: Passing): Vector;
   /** The first `count` of the ascending `rows`, decoding a whole page only where that pays. Of the kind that `page` gives. */
   pick(rows: Int32Array, count: number): Vector;
 }

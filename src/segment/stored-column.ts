@@ -11,12 +11,12 @@ import {
   type Vector,
 } from '../core/vector.js';
 import { toBytesVector, VectorBuilder } from '../core/vector-builder.js';
-import { vectorBytes } from '../core/vector-ops.js';
+import { type Allocate, vectorBytes } from '../core/vector-ops.js';
 import { Slot } from './cache.js';
 import { decodeBytes } from './encoding/bytes-codec.js';
 import { decodeMessage } from './message-pack.js';
 import type { SealedFile } from './sealed-file.js';
-import { type ColumnReader, type ColumnSummary, PAGE_ROWS, type ZoneMap } from './segment.js';
+import { type ColumnReader, type ColumnSummary, PAGE_ROWS, type Passing, type ZoneMap } from './segment.js';
 import type { ColumnDescription } from './segment-format.js';
 import { StoredPage } from './stored-page.js';
 
@@ -80,8 +80,13 @@ export class StoredColumn implements ColumnReader {
     return this.file.keep(this.dictionarySlot, dictionary, vectorBytes(dictionary));
   }
 
-  page(page: number): Vector {
-    return this.pages[page]?.get() ?? this.decode(page);
+  page(page: number, passing?: Passing): Vector {
+    const stored = this.stored(page);
+    const cached = stored.get();
+    if (cached) return cached;
+    if (!passing || (stored.passed && passing.mayCache)) return this.decodeToCache(page);
+    stored.passed = true;
+    return this.decode(page, passing.allocate);
   }
 
   pick(rows: Int32Array, count: number): Vector {
@@ -93,14 +98,17 @@ export class StoredColumn implements ColumnReader {
     return this.pages[page];
   }
 
-  private decode(page: number): Vector {
-    const stored = this.stored(page);
-    const decoded = stored.decode(Math.min(PAGE_ROWS, this.rows - page * PAGE_ROWS), this.arrayType ?? Float64Array);
-    const vector =
-      this.arrayType && decoded.kind === 'number'
-        ? this.vectorOf(decoded.values, decoded.nulls, decoded.length)
-        : toBytesVector(decoded);
-    return this.file.keep(stored, vector, vectorBytes(vector));
+  private decode(page: number, allocate?: Allocate): Vector {
+    const length = Math.min(PAGE_ROWS, this.rows - page * PAGE_ROWS);
+    const decoded = this.stored(page).decode(length, this.arrayType ?? Float64Array, allocate);
+    return this.arrayType && decoded.kind === 'number'
+      ? this.vectorOf(decoded.values, decoded.nulls, decoded.length)
+      : toBytesVector(decoded);
+  }
+
+  private decodeToCache(page: number): Vector {
+    const vector = this.decode(page);
+    return this.file.keep(this.stored(page), vector, vectorBytes(vector));
   }
 
   private vectorOf(values: NumberArray, nulls: Uint8Array | null, length: number): Vector {
@@ -112,7 +120,7 @@ export class StoredColumn implements ColumnReader {
   /** The decoded page, if it is cached or `count` rows make it worth decoding. */
   private pageForPicking(page: number, count: number): Vector | undefined {
     const stored = this.stored(page);
-    return stored.get() ?? (stored.worthDecoding(count) ? this.decode(page) : undefined);
+    return stored.get() ?? (stored.worthDecoding(count) ? this.decodeToCache(page) : undefined);
   }
 
   private pickNumbers(rows: Int32Array, count: number, type: ArrayType): Vector {

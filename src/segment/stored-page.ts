@@ -1,5 +1,6 @@
 import type { ArrayType, BytesVector, NumberVector, Vector } from '../core/vector.js';
 import type { VectorBuilder } from '../core/vector-builder.js';
+import type { Allocate } from '../core/vector-ops.js';
 import { Slot } from './cache.js';
 import { BytesPicker, decodeBytes } from './encoding/bytes-codec.js';
 import { decodeNumbers, numberAt } from './encoding/decode-numbers.js';
@@ -19,6 +20,8 @@ function pickAllowance(values: PageDescription['values']): number {
 
 /** One page of one column, and the slot that caches it decoded. Rows are numbered within the page. */
 export class StoredPage extends Slot<Vector> {
+  /** Whether a reader that keeps nothing has decoded it before. */
+  passed = false;
   private readonly file: SealedFile;
   private readonly description: PageDescription;
   private readonly picker: BytesPicker | null;
@@ -45,12 +48,12 @@ export class StoredPage extends Slot<Vector> {
     return true;
   }
 
-  decode(length: number, type: ArrayType): NumberVector | BytesVector {
+  decode(length: number, type: ArrayType, allocate?: Allocate): NumberVector | BytesVector {
     const { file, description } = this;
     const { values } = description;
-    const nulls = description.nulls && decodeNumbers<Uint8Array>(file, description.nulls, length, Uint8Array);
-    if (values.kind === 'bytes') return decodeBytes(file, values, length, nulls);
-    return { kind: 'number', length, nulls, values: decodeNumbers(file, values, length, type) };
+    const nulls = description.nulls && decodeNumbers<Uint8Array>(file, description.nulls, length, Uint8Array, allocate);
+    if (values.kind === 'bytes') return decodeBytes(file, values, length, nulls, allocate);
+    return { kind: 'number', length, nulls, values: decodeNumbers(file, values, length, type, allocate) };
   }
 
   isNull(row: number): boolean {

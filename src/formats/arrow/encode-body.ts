@@ -1,4 +1,5 @@
-import { bytesOf, copyBytes } from '../../core/bytes.js';
+import { bytesOf, copyArray } from '../../core/bytes.js';
+import type { Allocate } from '../../core/vector-ops.js';
 import { countNulls } from '../binary/bits.js';
 import { Arena } from '../blocks.js';
 import type { RowsToEncode } from '../write/encode-in-order.js';
@@ -7,38 +8,73 @@ import { columnBuffers } from './column-buffers.js';
 
 /** The body of a record batch, and what its header must say. */
 export interface EncodedBody {
-  readonly bytes: Uint8Array;
+  /** End to end, these are the body. Long text is not copied, but stays where the rows have it. */
+  readonly parts: readonly Uint8Array[];
+  readonly size: number;
   readonly rows: number;
   readonly nullCounts: readonly number[];
-  /** Where each buffer lies in `bytes`. */
+  /** Where each buffer lies in the body. */
   readonly regions: readonly (readonly [offset: number, length: number])[];
 }
 
-export function encodeBody(request: RowsToEncode): EncodedBody {
-  const first = fillBody(request, request.output ?? new Uint8Array(0));
-  return 'sizeNeeded' in first ? (fillBody(request, new Uint8Array(first.sizeNeeded)) as EncodedBody) : first;
-}
+const ALIGNMENT = 8;
+/** Less text than this is quicker to copy than to write by itself. */
+const FEWEST_BYTES_LEFT_IN_PLACE = 1 << 16;
 
-/** An arena aligns its arrays as Arrow does its buffers, so they are made where they belong. */
-function fillBody(request: RowsToEncode, output: Uint8Array): EncodedBody | { readonly sizeNeeded: number } {
-  const { fields, batch } = request;
-  const arena = new Arena(output);
-  const allocate = allocatorOf(arena);
-  const regions: [number, number][] = [];
+export function encodeBody(request: RowsToEncode): EncodedBody {
+  const { fields, batch, output } = request;
+  const allocate = allocatorOf(new Arena(output));
+  const body = new Body(output);
   for (const [i, vector] of batch.columns.entries()) {
     const { validity, offsets, data } = columnBuffers(vector, fields[i].type, allocate, freshScratch(request));
     const isBorrowed = fields[i].type.kind === 'text' && vector.kind === 'bytes';
-    const placed = isBorrowed ? allocate<Uint8Array>(Uint8Array, data.byteLength) : data;
-    if (isBorrowed) copyBytes(bytesOf(data), 0, data.byteLength, bytesOf(placed), 0);
-    for (const buffer of [validity, offsets, placed]) if (buffer) regions.push([buffer.byteOffset, buffer.byteLength]);
+    body.add(validity);
+    if (offsets) body.add(offsets);
+    body.add(isBorrowed && !canStay(data) ? copyOf(data, allocate) : data);
   }
-  if (arena.bytes > output.length) return { sizeNeeded: arena.bytes };
-  // The padding would otherwise show what the memory held before.
-  for (const [offset, length] of regions) output.fill(0, offset + length, offset + Math.ceil(length / 8) * 8);
+  const { parts, size, regions } = body;
   return {
-    bytes: output.subarray(0, arena.bytes),
+    parts: output ? parts : [Buffer.concat(parts)],
+    size,
     rows: batch.length,
     nullCounts: batch.columns.map(countNulls),
     regions,
   };
+}
+
+function canStay({ buffer, byteLength }: ArrayBufferView): boolean {
+  return buffer instanceof SharedArrayBuffer && byteLength >= FEWEST_BYTES_LEFT_IN_PLACE;
+}
+
+function copyOf(data: ArrayBufferView, allocate: Allocate): Uint8Array {
+  const copy = allocate<Uint8Array>(Uint8Array, data.byteLength);
+  copyArray(data, copy);
+  return copy;
+}
+
+/** Buffers in order, each padded. An arena aligns its arrays as Arrow does, so those in `block` join into one part. */
+class Body {
+  readonly parts: Uint8Array[] = [];
+  readonly regions: [offset: number, length: number][] = [];
+  size = 0;
+  private readonly block: Uint8Array | undefined;
+
+  constructor(block: Uint8Array | undefined) {
+    this.block = block;
+  }
+
+  add(data: ArrayBufferView): void {
+    const { buffer, byteOffset, byteLength } = data;
+    const padded = Math.ceil(byteLength / ALIGNMENT) * ALIGNMENT;
+    this.regions.push([this.size, byteLength]);
+    this.size += padded;
+    if (buffer !== this.block?.buffer) {
+      this.parts.push(bytesOf(data), new Uint8Array(padded - byteLength));
+      return;
+    }
+    // The padding would otherwise show what the memory held before.
+    this.block.fill(0, byteOffset + byteLength, byteOffset + padded);
+    const start = this.parts.at(-1)?.buffer === buffer ? this.parts.pop()?.byteOffset : undefined;
+    this.parts.push(this.block.subarray(start ?? byteOffset, byteOffset + padded));
+  }
 }

@@ -20,7 +20,7 @@ class FileWriter extends RecordBatchFileWriter {
   /** The footer gives each batch's place, so the body counts although it does not pass through here. */
   writeHeader(body: EncodedBody): void {
     this._writeMessage(headerOf(body));
-    this._position += body.bytes.length;
+    this._position += body.size;
   }
 
   /** The format wants the schema at the start of a file too, for readers that go from front to back. */
@@ -29,10 +29,10 @@ class FileWriter extends RecordBatchFileWriter {
   }
 }
 
-function headerOf({ bytes, rows, nullCounts, regions }: EncodedBody): Message {
+function headerOf({ size, rows, nullCounts, regions }: EncodedBody): Message {
   const nodes = nullCounts.map((nullCount) => new FieldNode(rows, nullCount));
   const buffers = regions.map(([offset, length]) => new BufferRegion(offset, length));
-  return Message.from(new RecordBatch(rows, nodes, buffers, null), bytes.length);
+  return Message.from(new RecordBatch(rows, nodes, buffers, null), size);
 }
 
 /** Takes what a writer writes, to be handed on between batches. */
@@ -60,7 +60,7 @@ export async function* writeArrow(
   for await (const body of encodeInOrder(encodeArrowBodyTask, { fields }, loan, BATCH_LIMITS, pool)) {
     writer.writeHeader(body);
     yield sink.take();
-    yield body.bytes;
+    yield* body.parts.filter((part) => part.length > 0);
   }
   writer.finish();
   yield sink.take();

@@ -1,8 +1,10 @@
 // Arrow and Parquet both pack flags eight to a byte, the first in the lowest bit.
 import { dataViewOf } from '../../core/bytes.js';
 import type { Vector } from '../../core/vector.js';
-import type { Allocate } from '../../core/vector-ops.js';
+import { type Allocate, copyNumbers } from '../../core/vector-ops.js';
 import { wordsFromIntegers } from './integers.js';
+
+const LOW_BITS = 0x0101_0101;
 
 /** One byte a flag, each `flip`ped if that is 1. */
 export function unpackBits(bits: Uint8Array, from: number, length: number, flip: 0 | 1): Uint8Array {
@@ -12,18 +14,18 @@ export function unpackBits(bits: Uint8Array, from: number, length: number, flip:
   return flags;
 }
 
-/** The reverse, for flags that are 0 or 1. */
+/** The reverse. A flag is its byte's lowest bit. */
 function packBits(flags: Uint8Array, length: number, flip: 0 | 1, allocate: Allocate): Uint8Array {
   const bits = allocate<Uint8Array>(Uint8Array, (length + 7) >> 3);
   const view = dataViewOf(flags);
   const whole = length >> 3;
   for (let i = 0; i < whole; i++) {
     // The product gathers the low bits of each byte, and of each half byte, in its top byte.
-    const eight = view.getInt32(8 * i, true) | (view.getInt32(8 * i + 4, true) << 4);
+    const eight = (view.getInt32(8 * i, true) & LOW_BITS) | ((view.getInt32(8 * i + 4, true) & LOW_BITS) << 4);
     bits[i] = (Math.imul(eight, 0x0102_0408) >>> 24) ^ -flip;
   }
   bits.fill(0, whole);
-  for (let row = 8 * whole; row < length; row++) bits[whole] |= (flags[row] ^ flip) << (row & 7);
+  for (let row = 8 * whole; row < length; row++) bits[whole] |= ((flags[row] & 1) ^ flip) << (row & 7);
   return bits;
 }
 
@@ -33,11 +35,11 @@ export function packValidity(nulls: Uint8Array, length: number, allocate: Alloca
 }
 
 export function packBooleans(vector: Vector, allocate: Allocate, scratch: Allocate): Uint8Array {
-  const values = wordsFromIntegers(vector, 1, scratch);
-  const flags = scratch<Uint8Array>(Uint8Array, values.length);
-  // A NULL row may hold anything.
-  for (let row = 0; row < values.length; row++) flags[row] = values[row] & 1;
-  return packBits(flags, flags.length, 0, allocate);
+  const { length } = vector;
+  const values = vector.kind === 'number' ? vector.values : wordsFromIntegers(vector, 1, scratch);
+  const flags =
+    values instanceof Uint8Array ? values : copyNumbers(values, length, scratch<Uint8Array>(Uint8Array, length));
+  return packBits(flags, length, 0, allocate);
 }
 
 export function countNulls({ nulls, length }: Vector): number {

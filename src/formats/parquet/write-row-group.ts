@@ -1,22 +1,20 @@
-import { ByteWriter } from 'hyparquet-writer';
-import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
-import { compressSync } from 'snappy';
-import { bytesOf, copyBytes, copyViewed, dataViewOf } from '../../core/bytes.js';
+import { arrayTypeOf, perArrayKind } from '../../core/array-kernels.js';
+import { bytesOf, copyViewed, dataViewOf } from '../../core/bytes.js';
 import { sum } from '../../core/sum.js';
 import type { Field } from '../../core/types.js';
-import type { BytesVector, NumberVector, Vector } from '../../core/vector.js';
+import type { BytesVector, NumberArray, NumberVector, Vector } from '../../core/vector.js';
 import { type Allocate, expandDictionary, gatherVector } from '../../core/vector-ops.js';
 import { packBooleans, packValidity } from '../binary/bits.js';
 import { floatsOf } from '../binary/floats.js';
 import { wordsFromIntegers } from '../binary/integers.js';
-import { Arena } from '../blocks.js';
 import type { RowsToEncode } from '../write/encode-in-order.js';
-import { allocatorOf, freshScratch } from '../write/scratch.js';
+import { freshScratch } from '../write/scratch.js';
 import { packedHeader, packValues, repeatedBit } from './hybrid.js';
 import { schemaElement } from './schema.js';
-import { dictionaryOf } from './write-dictionary.js';
+import { type Dictionary, dictionaryOf } from './write-dictionary.js';
+import { type Page, PageWriter } from './write-pages.js';
 import { statisticsOf } from './write-statistics.js';
-import type { WrittenColumn, WrittenElement, WrittenPageHeader } from './writer-types.js';
+import type { WrittenColumn, WrittenElement } from './writer-types.js';
 
 export interface EncodedRowGroup {
   readonly bytes: Uint8Array;
@@ -25,94 +23,81 @@ export interface EncodedRowGroup {
   readonly columns: readonly WrittenColumn[];
 }
 
-/** Each column is one Snappy page, after a dictionary page if its values repeat. */
+/** Each column is one page, after a dictionary page if its values repeat. */
 export function encodeRowGroup(request: RowsToEncode): EncodedRowGroup {
   const { fields, batch, output } = request;
-  const pages = new Pages();
-  const columns = fields.map((field, i) => encodeColumn(batch.columns[i], field, pages, freshScratch(request)));
-  return { bytes: joinBytes(pages.parts, allocatorOf(new Arena(output))), rows: batch.length, columns };
+  const writer = new PageWriter(output);
+  const columns = fields.map((field, i) => encodeColumn(batch.columns[i], field, writer, freshScratch(request)));
+  return { bytes: writer.finish(), rows: batch.length, columns };
 }
 
-function joinBytes(parts: readonly Uint8Array[], allocate: Allocate): Uint8Array {
-  const joined = allocate<Uint8Array>(
-    Uint8Array,
-    sum(parts, (part) => part.length),
-  );
-  let at = 0;
-  for (const part of parts) {
-    copyBytes(part, 0, part.length, joined, at);
-    at += part.length;
-  }
-  return joined;
-}
-
-class Pages {
-  readonly parts: Uint8Array[] = [];
-  size = 0;
-  uncompressedSize = 0;
-
-  add(header: Omit<WrittenPageHeader, 'uncompressed_page_size' | 'compressed_page_size'>, content: Uint8Array): void {
-    const compressed = compressSync(content);
-    const writer = new ByteWriter();
-    writePageHeader(writer, {
-      ...header,
-      uncompressed_page_size: content.length,
-      compressed_page_size: compressed.length,
-    });
-    this.parts.push(writer.getBytes(), compressed);
-    this.size += writer.offset + compressed.length;
-    this.uncompressedSize += writer.offset + content.length;
-  }
-}
-
-function encodeColumn(vector: Vector, field: Field, pages: Pages, scratch: Allocate): WrittenColumn {
+function encodeColumn(vector: Vector, field: Field, writer: PageWriter, scratch: Allocate): WrittenColumn {
   const element = schemaElement(field);
-  const { size: start, uncompressedSize: uncompressedStart } = pages;
   const present = withoutNulls(vector, scratch);
   const dictionary = dictionaryOf(present, field.type, scratch);
   const source = dictionary?.entries ?? present;
   const values = source.kind === 'dictionary' ? expandDictionary(source, scratch, scratch) : source;
-  let data = [plainValues(values, element, scratch)];
-  if (dictionary) {
-    const entries = { num_values: values.length, encoding: 'PLAIN' } as const;
-    pages.add({ type: 'DICTIONARY_PAGE', dictionary_page_header: entries }, data[0]);
-    const width = Math.max(1, 32 - Math.clz32(values.length - 1));
-    data = [Uint8Array.of(width), packedHeader(present.length), packValues(dictionary.codes, width, scratch)];
-  }
-  const dataStart = pages.size;
+  const plain = plainValues(values, element, scratch);
   const encoding = dictionary ? 'RLE_DICTIONARY' : 'PLAIN';
-  const header = {
-    num_values: vector.length,
-    encoding,
-    definition_level_encoding: 'RLE',
-    repetition_level_encoding: 'RLE',
-  } as const;
-  const content = joinBytes([...definitionLevels(vector, scratch), ...data], scratch);
-  pages.add({ type: 'DATA_PAGE', data_page_header: header }, content);
+  const levels = { definition_level_encoding: 'RLE', repetition_level_encoding: 'RLE' } as const;
+  const data: Page = {
+    header: { type: 'DATA_PAGE', data_page_header: { num_values: vector.length, encoding, ...levels } },
+    parts: [...definitionLevels(vector, scratch), ...(dictionary ? packedCodes(dictionary, scratch) : [plain])],
+  };
+  const entries: Page | undefined = dictionary && {
+    header: { type: 'DICTIONARY_PAGE', dictionary_page_header: { num_values: values.length, encoding: 'PLAIN' } },
+    parts: [plain],
+  };
   return {
     type: element.type as WrittenColumn['type'],
     encodings: dictionary ? ['PLAIN', 'RLE', encoding] : ['PLAIN', 'RLE'],
     path_in_schema: [field.name],
-    codec: 'SNAPPY',
     num_values: BigInt(vector.length),
-    total_uncompressed_size: BigInt(pages.uncompressedSize - uncompressedStart),
-    total_compressed_size: BigInt(pages.size - start),
-    data_page_offset: BigInt(dataStart),
-    dictionary_page_offset: dictionary && BigInt(start),
     statistics: statisticsOf(values, vector.length - present.length, field.type, element),
+    ...writer.addChunk(entries, data, scratch),
   };
+}
+
+function packedCodes({ entries, codes }: Dictionary, allocate: Allocate): Uint8Array[] {
+  const width = Math.max(1, 32 - Math.clz32(entries.length - 1));
+  return [Uint8Array.of(width), packedHeader(codes.length), packValues(codes, width, allocate)];
+}
+
+/** Copies the values that are not NULL, and returns how many there are. */
+const keepPresent = perArrayKind((values: NumberArray, nulls: Uint8Array, length: number, out: NumberArray): number => {
+  let count = 0;
+  for (let row = 0; row < length; row++) {
+    out[count] = values[row];
+    count += nulls[row] ^ 1;
+  }
+  return count;
+});
+
+function presentValues<A extends NumberArray>(values: A, nulls: Uint8Array, length: number, allocate: Allocate): A {
+  const out = allocate(arrayTypeOf(values), length);
+  return out.subarray(0, keepPresent(values)(values, nulls, length, out)) as A;
 }
 
 function withoutNulls(vector: Vector, allocate: Allocate): Vector {
   const { nulls, length } = vector;
   if (!nulls) return vector;
-  const rows = allocate<Int32Array>(Int32Array, length);
-  let count = 0;
-  for (let row = 0; row < length; row++) {
-    rows[count] = row;
-    count += nulls[row] ^ 1;
+  if (vector.kind === 'number') {
+    const values = presentValues(vector.values, nulls, length, allocate);
+    return { kind: 'number', length: values.length, nulls: null, values };
   }
-  return gatherVector({ ...vector, nulls: null }, rows, count, allocate);
+  if (vector.kind === 'dictionary') {
+    const codes = presentValues(vector.codes, nulls, length, allocate);
+    return { kind: 'dictionary', length: codes.length, nulls: null, codes, dictionary: vector.dictionary };
+  }
+  const { offsets, bytes } = vector;
+  const rows = presentValues(firstRows(length, allocate), nulls, length, allocate);
+  return gatherVector({ kind: 'bytes', length, nulls: null, offsets, bytes }, rows, rows.length, allocate);
+}
+
+function firstRows(count: number, allocate: Allocate): Int32Array {
+  const rows = allocate<Int32Array>(Int32Array, count);
+  for (let row = 0; row < count; row++) rows[row] = row;
+  return rows;
 }
 
 function definitionLevels({ nulls, length }: Vector, allocate: Allocate): Uint8Array[] {

@@ -1,15 +1,16 @@
 import { mapInOrder } from '../../core/concurrency.js';
 import type { Loan } from '../../core/loan.js';
+import { sum } from '../../core/sum.js';
 import type { Field, SqlType } from '../../core/types.js';
 import type { Batch, Vector } from '../../core/vector.js';
 import { concatBatches, totalLength } from '../../core/vector-ops.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import { Arena, BlockPool } from '../blocks.js';
 import type { LazyTask } from '../tasks.js';
-import { type RunLimits, regroup } from './regroup.js';
+import { estimatedBytes, type RunLimits, regroup } from './regroup.js';
 
-/** Fewer values than this are encoded sooner than a worker would answer. */
-const MAX_LOCAL_CELLS = 20_000;
+/** Nanoseconds to encode a byte, in any format, roughly. */
+const BYTE_COST = 6;
 /** So that a worker has its next run at hand while the caller writes its last. */
 const RUNS_PER_WORKER = 2;
 /** An array up to this size is cloned to a worker rather than moved to shared memory first. */
@@ -33,22 +34,23 @@ export async function* encodeInOrder<Settings extends Pick<RowsToEncode, 'fields
 ): AsyncGenerator<Result> {
   const types = settings.fields.map((field) => field.type);
   const blocks = pool?.context.local(BlockPool);
-  const encode = async (run: Batch[]): Promise<{ result: Result; rows: number; output?: Uint8Array }> => {
+  const encode = async (run: Batch[]): Promise<{ result: Result; rows: number; held: Uint8Array[] }> => {
     const rows = totalLength(run);
-    if (!pool || !blocks || rows * types.length <= MAX_LOCAL_CELLS) {
-      return { rows, result: await task.run({ ...settings, batch: concatBatches(run, types), output: undefined }) };
+    if (!pool || !blocks || pool.keepsInline(BYTE_COST * sum(run, (batch) => estimatedBytes(batch)))) {
+      const result = await task.run({ ...settings, batch: concatBatches(run, types), output: undefined });
+      return { result, rows, held: [] };
     }
     const input = run.length === 1 && run[0].columns.every(isCheapToPost) ? undefined : blocks.take();
     const output = blocks.take();
     const result = await pool.run(task, { ...settings, batch: input ? joinIn(input, run, types) : run[0], output });
-    if (input) blocks.give(input);
-    return { result, rows, output };
+    return { result, rows, held: input ? [input, output] : [output] };
   };
   const window = pool ? RUNS_PER_WORKER * pool.size : 1;
-  for await (const { result, rows, output } of mapInOrder(regroup(loan.batches, limits), window, encode)) {
-    loan.giveBack?.(rows);
+  for await (const { result, rows, held } of mapInOrder(regroup(loan.batches, limits), window, encode)) {
+    // A result may point into its rows, so they go back only afterwards.
     yield result;
-    if (output) blocks?.give(output);
+    loan.giveBack?.(rows);
+    for (const block of held) blocks?.give(block);
   }
 }
 

@@ -12,6 +12,10 @@ function bytesPerRow(vector: Vector, packsNumbers = false): number {
   return CELL_BYTES + (vector.offsets[vector.length] - vector.offsets[0]) / vector.length;
 }
 
+export function estimatedBytes({ length, columns }: Batch, packsNumbers = false): number {
+  return length * sum(columns, (vector) => bytesPerRow(vector, packsNumbers));
+}
+
 /** A batch of this many rows is joined to no other, which would copy it and undo its dictionaries. */
 const ENOUGH_ROWS = 1 << 15;
 
@@ -28,10 +32,9 @@ export async function* regroup(batches: Loan['batches'], limits: RunLimits): Asy
   let run: Batch[] = [];
   let filled = 0;
   for await (const batch of batches) {
-    const { length, columns } = batch;
+    const { length } = batch;
     if (length === 0) continue;
-    const rowBytes = sum(columns, (vector) => bytesPerRow(vector, limits.packsNumbers));
-    const share = Math.max(length / limits.rows, (length * rowBytes) / limits.bytes);
+    const share = Math.max(length / limits.rows, estimatedBytes(batch, limits.packsNumbers) / limits.bytes);
     const standsAlone = length >= ENOUGH_ROWS || share >= 1 / 2;
     if (run.length > 0 && (standsAlone || filled + share > 1)) {
       yield run;

@@ -33,7 +33,7 @@ export class WaveLender implements Loan, Streaming {
     this.batches = this.read(query);
   }
 
-  get ownDictionaries(): boolean {
+  get exported(): boolean {
     return this.lends;
   }
 

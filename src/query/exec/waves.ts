@@ -17,8 +17,8 @@ const STREAM_MEMORY_SHARE = 1 / 16;
 
 /** How a stream, which holds only a few waves at a time, wants them made. */
 export interface Streaming {
-  /** Whether batches may come with dictionaries of their own. */
-  readonly ownDictionaries: boolean;
+  /** See `CollectSpec`. */
+  readonly exported: boolean;
   /** Called before each wave, for the arena to put it in. */
   nextArena(): Promise<number>;
 }
@@ -63,12 +63,12 @@ async function* runWaves(
   rowsWanted: () => number,
   streaming: Streaming | undefined,
 ): AsyncGenerator<Relation> {
-  const ownDictionaries = streaming?.ownDictionaries;
+  const exported = streaming?.exported;
   // The most so far, since a segment's short last page says nothing of the pages after it.
   let morselBytes = 0;
   for (let start = 0, size = 1, total = 1; start < total; ) {
     const arena = await streaming?.nextArena();
-    const sink = { kind: 'collect', exprs, purpose: 'the result', limit: rowsWanted(), ownDictionaries } as const;
+    const sink = { kind: 'collect', exprs, purpose: 'the result', limit: rowsWanted(), exported } as const;
     const { outputs, morsels } = await executor.runPart(pipeline, sink, plan, { start, end: start + size }, arena);
     const wave = relationOfCollected(outputs);
     total = morsels;

@@ -1,4 +1,4 @@
-import { ARRAY_KINDS, arrayKind, compileKernel } from '../../core/array-kernels.js';
+import { ARRAY_KINDS, arrayKind, compileKernel, perArrayKind } from '../../core/array-kernels.js';
 import type { NumberArray } from '../../core/vector.js';
 import type { PackedLayout } from './layout.js';
 
@@ -82,8 +82,44 @@ function packWords(values: Float64Array, words: Int32Array, width: number, base:
   }
 }
 
-export function unpack(words: Int32Array, { width, base, step }: PackedLayout, count: number, out: NumberArray): void {
-  const key = (width * ARRAY_KINDS + arrayKind(out)) * 2 + Number(step !== 1);
+function unpackerKey({ width, step }: PackedLayout, out: NumberArray): number {
+  return (width * ARRAY_KINDS + arrayKind(out)) * 2 + Number(step !== 1);
+}
+
+export function unpack(words: Int32Array, layout: PackedLayout, count: number, out: NumberArray): void {
+  const { width, base, step } = layout;
+  const key = unpackerKey(layout, out);
   unpackers[key] ??= compileKernel(unpackerSource(width, out instanceof Float64Array, step !== 1));
   unpackers[key](words, packedWords(count, width), out, base, step);
+}
+
+const unpackAnyWidth = perArrayKind(
+  (words: Int32Array, width: number, count: number, out: NumberArray, base: number, step: number): void => {
+    const doubles = out instanceof Float64Array;
+    const unused = 32 - width;
+    const last = words.length - 1;
+    const wholeBase = base | 0;
+    const wholeStep = step | 0;
+    for (let row = 0, bit = 0; row < count; row++, bit = (bit + width) | 0) {
+      const at = bit >> 5;
+      // A shift counts only its low five bits, so the next word goes up in two steps: by 32 it must vanish.
+      const bits = (words[at] >>> bit) | ((words[at < last ? at + 1 : at] << 1) << ~bit);
+      const code = (bits << unused) >>> unused;
+      if (doubles) out[row] = base + code * step;
+      else out[row] = wholeBase + Math.imul(code, wholeStep);
+    }
+  },
+);
+
+/** A loop for one width saves about 1 ns a value, and takes V8 this many nanoseconds to compile. */
+const VALUES_BEFORE_COMPILING = 10_000_000;
+
+const valuesUnpacked = new Float64Array((MAX_WIDTH + 1) * ARRAY_KINDS * 2);
+
+/** As `unpack`, for what is decoded once and then cached: a width gets its own loop only when that has paid off. */
+export function unpackRarely(words: Int32Array, layout: PackedLayout, count: number, out: NumberArray): void {
+  const key = unpackerKey(layout, out);
+  valuesUnpacked[key] += count;
+  if (valuesUnpacked[key] > VALUES_BEFORE_COMPILING) unpack(words, layout, count, out);
+  else unpackAnyWidth(out)(words, layout.width, count, out, layout.base, layout.step);
 }

@@ -132,11 +132,12 @@ export function decodeBytes(
   layout: BytesLayout,
   length: number,
   nulls: Uint8Array | null,
+  allocate = allocateToCache,
 ): BytesVector {
   const { size } = layout;
   const count = blockCount(size);
   const starts = decodeNumbers<Float64Array>(file, layout.blocks, count + 1, Float64Array);
-  const bytes = allocateToCache<Uint8Array>(Uint8Array, size);
+  const bytes = allocate<Uint8Array>(Uint8Array, size);
   for (let first = 0; first < count; first += BLOCKS_PER_READ) {
     const end = Math.min(count, first + BLOCKS_PER_READ);
     file.readInto(compressed.subarray(0, starts[end] - starts[first]), starts[first]);
@@ -145,7 +146,7 @@ export function decodeBytes(
       bytes.set(expand(stored, rawLength(size, block)), block * TEXT_BLOCK_BYTES);
     }
   }
-  const offsets = decodeNumbers<Int32Array>(file, layout.offsets, length + 1, Int32Array);
+  const offsets = decodeNumbers<Int32Array>(file, layout.offsets, length + 1, Int32Array, allocate);
   return { kind: 'bytes', length, nulls, offsets, bytes };
 }
 

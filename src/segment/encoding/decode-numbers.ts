@@ -2,7 +2,7 @@ import { arrayTypeOf, perArrayKind } from '../../core/array-kernels.js';
 import type { ArrayType, NumberArray } from '../../core/vector.js';
 import { allocateToCache } from '../cache-memory.js';
 import type { SealedFile } from '../sealed-file.js';
-import { packedWords, paddedLength, unpack } from './bit-packing.js';
+import { packedWords, paddedLength, unpackRarely } from './bit-packing.js';
 import { ANCHOR_ROWS, type NumberLayout, type PackedLayout, type SplitLayout } from './layout.js';
 import { withDoubles, withScratch } from './scratch.js';
 
@@ -12,8 +12,9 @@ export function decodeNumbers<A extends NumberArray>(
   layout: NumberLayout,
   count: number,
   type: ArrayType<A>,
+  allocate = allocateToCache,
 ): A {
-  const out = allocateToCache(type, paddedLength(count));
+  const out = allocate(type, paddedLength(count));
   decodeInto(file, layout, count, out);
   return out;
 }
@@ -71,7 +72,7 @@ function decodePacked(file: SealedFile, layout: PackedLayout, count: number, out
   else {
     withScratch<Int32Array, void>(Int32Array, wordCount, (words) => {
       file.readInto(new Uint8Array(words.buffer, 0, wordCount * 4), layout.word * 4);
-      unpack(words, layout, count, out);
+      unpackRarely(words, layout, count, out);
     });
   }
 }

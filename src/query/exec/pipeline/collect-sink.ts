@@ -5,6 +5,7 @@ import type { Layout } from '../../compile/layout.js';
 import { Projector } from '../../compile/row-kernels.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { type Relation, relationOf } from '../relation.js';
+import { areScanned } from '../scan/segment-frames.js';
 import { joinSmallBatches } from './join-batches.js';
 import type { CollectSpec, Sink, Workspace } from './pipeline.js';
 
@@ -14,39 +15,73 @@ export interface Collected {
   readonly batches: readonly (Batch & { readonly morsel: number })[];
 }
 
+/** An export adds to the caches only while they hold less than this share of the memory limit, so it evicts nothing. */
+const EXPORT_CACHE_SHARE = 1 / 4;
+
 /** Turns frames into batches that own their memory. */
 export class Materializer {
   readonly layouts: readonly Layout[];
   private readonly readers: readonly ((frame: Frame) => Vector)[];
+  private readonly workspace: Workspace;
+  private readonly allocate: Allocate;
+  private readonly exported: boolean;
 
-  constructor(exprs: readonly Expr[], { scope, scratch }: Workspace, allocate: Allocate, ownDictionaries = false) {
+  constructor(exprs: readonly Expr[], workspace: Workspace, allocate: Allocate, exported = false) {
+    const { scope } = workspace;
+    this.workspace = workspace;
+    this.allocate = allocate;
+    this.exported = exported;
     this.layouts = exprs.map((expr) => scope.layoutOf(expr));
     this.readers = exprs.map((expr, i) => {
-      const { type, dictionary } = this.layouts[i];
-      const copy = (vector: Vector): Vector => concatVectors([vector], type, allocate);
-      if (expr.kind !== 'column') {
-        const projector = new Projector(scope, expr);
-        return (frame) =>
-          projector.allocates ? projector.apply(frame, allocate) : copy(projector.apply(frame, allocate));
-      }
+      const layout = this.layouts[i];
+      if (expr.kind === 'column') return (frame) => this.readColumn(frame, expr.id, layout);
+      const projector = new Projector(scope, expr);
       return (frame) => {
-        const { vector, rows } = columnOf(frame, expr.id);
-        // A dictionary that is not the whole column's would be carried along for the sake of a few rows.
-        const expand =
-          vector.kind === 'dictionary' &&
-          !dictionary &&
-          !(ownDictionaries && type.kind === 'text' && isSmallBeside(vector.dictionary, frame.count));
-        if (rows && !expand) return gatherVector(vector, rows, frame.count, allocate);
-        const chosen = rows
-          ? gatherVector(vector, rows, frame.count, scratch.allocate)
-          : sliceVector(vector, 0, frame.count);
-        return copy(expand ? plainBytes(chosen) : chosen);
+        const vector = projector.apply(frame, allocate);
+        return projector.allocates ? vector : concatVectors([vector], layout.type, allocate);
       };
     });
   }
 
   apply(frame: Frame): Batch {
     return { length: frame.count, columns: this.readers.map((read) => read(frame)) };
+  }
+
+  private readColumn(frame: Frame, id: ColumnId, layout: Layout): Vector {
+    const { count, parts } = frame;
+    const { scratch, context } = this.workspace;
+    if (this.exported && parts.length === 1 && areScanned(parts[0].columns)) {
+      const [{ rows }, { memory }, { used }] = [parts[0], context, scratch];
+      // A whole page of text, which can be far larger than the scratch, is decoded where it is to stay.
+      const inPlace = !rows && layout.type.kind === 'text' && !layout.dictionary;
+      let placed = false;
+      const vector = parts[0].columns.pass(id, {
+        mayCache: memory.cachedBytes < memory.limit * EXPORT_CACHE_SHARE,
+        allocate: (type, length) => {
+          placed = inPlace;
+          return (inPlace ? this.allocate : scratch.allocate)(type, length);
+        },
+      });
+      if (vector?.kind === 'bytes' && placed) return sliceVector(vector, 0, count);
+      const copy = vector && this.copy(vector, rows, count, layout);
+      scratch.used = used;
+      if (copy) return copy;
+    }
+    const { part, vector } = locate(frame, id);
+    return this.copy(vector, parts[part].rows, count, layout);
+  }
+
+  private copy(vector: Vector, rows: Int32Array | null, count: number, { type, dictionary }: Layout): Vector {
+    // A dictionary that is not the whole column's would be carried along for the sake of a few rows.
+    const expand =
+      vector.kind === 'dictionary' &&
+      !dictionary &&
+      !(this.exported && type.kind === 'text' && isSmallBeside(vector.dictionary, count));
+    if (rows && !expand) return gatherVector(vector, rows, count, this.allocate);
+    const chosen = rows
+      ? gatherVector(vector, rows, count, this.workspace.scratch.allocate)
+      : sliceVector(vector, 0, count);
+    return concatVectors([expand ? plainBytes(chosen) : chosen], type, this.allocate);
   }
 }
 
@@ -55,17 +90,9 @@ function isSmallBeside(dictionary: Vector, rows: number): boolean {
   return vectorBytes(dictionary) <= rows * Int32Array.BYTES_PER_ELEMENT;
 }
 
-function columnOf(frame: Frame, id: ColumnId): { vector: Vector; rows: Int32Array | null } {
-  const { part, vector } = locate(frame, id);
-  return { vector, rows: frame.parts[part].rows };
-}
-
-export function collectSink(
-  { exprs, purpose, limit, ownDictionaries }: CollectSpec,
-  workspace: Workspace,
-): Sink<Collected> {
+export function collectSink({ exprs, purpose, limit, exported }: CollectSpec, workspace: Workspace): Sink<Collected> {
   const allocate = workspace.arena.allocator(purpose);
-  const materializer = new Materializer(exprs, workspace, allocate, ownDictionaries);
+  const materializer = new Materializer(exprs, workspace, allocate, exported);
   const batches: (Batch & { morsel: number })[] = [];
   let wanted = limit;
   return {

@@ -37,8 +37,11 @@ export interface CollectSpec {
   readonly purpose: string;
   /** No more rows than this are wanted from any one morsel. */
   readonly limit: number;
-  /** Lets a batch keep a segment's dictionary, although its layout has none, if that is small beside it. */
-  readonly ownDictionaries?: boolean;
+  /**
+   * Whether the rows are for an export. It reads each page once, and lets a batch keep a segment's dictionary although
+   * its layout has none.
+   */
+  readonly exported?: boolean;
 }
 
 export type SourceSpec = ScanSpec | RelationSpec | SeriesSpec;

@@ -1,15 +1,12 @@
 import { BitloomError, throwIfAborted } from '../../../core/errors.js';
 import { type Task, TimeSlice } from '../../../core/tasks.js';
 import type { Allocate } from '../../../core/vector-ops.js';
-import type { WorkerPool } from '../../../core/worker-pool.js';
+import { HOP_COST, type WorkerPool } from '../../../core/worker-pool.js';
 import { Arenas, releaseArena } from '../memory/arena.js';
 import { PostedTables } from '../scan/posted-tables.js';
 import { costPerRow } from './costs.js';
 import type { Pipeline } from './pipeline.js';
 import { type MorselRange, morselsIn, PipelineRun, type RunReport, runPipeline } from './run.js';
-
-/** Work expected to take fewer nanoseconds than this stays on the caller's thread, since a hop would cost more. */
-const INLINE_BUDGET = 1_000_000;
 
 /** Thrown on the caller's thread when a join multiplies rows past any estimate. */
 const NEEDS_WORKERS = Symbol('needs workers');
@@ -43,14 +40,15 @@ export class Scheduler {
   /** Runs a task once for each input. `cost` is for them all, in nanoseconds. */
   async runTasks<Input, Output>(task: Task<Input, Output>, inputs: readonly Input[], cost: number): Promise<Output[]> {
     await this.pause();
-    if (cost < INLINE_BUDGET) return this.settle(inputs.map(async (input) => task.run(input, this.pool.context)));
+    if (this.pool.keepsInline(cost))
+      return this.settle(inputs.map(async (input) => task.run(input, this.pool.context)));
     this.usedWorkers = true;
     return this.settle(inputs.map((input) => this.pool.run(task, input)));
   }
 
   /** Into how many tasks work of this cost is worth dividing. */
   parallelism(cost: number): number {
-    return cost < INLINE_BUDGET ? 1 : this.pool.size;
+    return cost < this.pool.inlineBudget ? 1 : this.pool.size;
   }
 
   /** Runs all of a pipeline's morsels, or those of them in `wanted`. Also tells how many it has. */
@@ -65,8 +63,10 @@ export class Scheduler {
     });
     const { morsels } = run.source;
     const range = { start: wanted?.start ?? 0, end: Math.min(wanted?.end ?? morsels, morsels) };
-    const budget = (INLINE_BUDGET * Math.max(morsels, 1)) / Math.max(range.end - range.start, 1);
-    if (run.source.cost(costPerRow(pipeline), budget) < budget) {
+    const share = Math.max(range.end - range.start, 1) / Math.max(morsels, 1);
+    const cost = run.source.cost(costPerRow(pipeline), Math.max(HOP_COST / share, this.pool.inlineBudget));
+    // Workers are done without only if the whole pipeline can be.
+    if (cost * share < HOP_COST || (cost < this.pool.inlineBudget && this.pool.keepsInline(cost * share))) {
       const modes = pipeline.source.kind === 'scan' ? pipeline.source.modes : undefined;
       const modesBefore = modes?.slice();
       try {
@@ -76,6 +76,7 @@ export class Scheduler {
         if (modesBefore) modes?.set(modesBefore);
       }
     }
+    this.pool.wake(morsels);
     return { reports: await this.runOnWorkers(pipeline, range, arena), morsels };
   }
 

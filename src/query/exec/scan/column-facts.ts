@@ -1,4 +1,5 @@
 import { rank } from '../../../core/rank.js';
+import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/tasks.js';
 import { BIGINT } from '../../../core/types.js';
 import type { BytesVector } from '../../../core/vector.js';
@@ -20,6 +21,8 @@ class ColumnFacts {
   readonly distinctCount: number;
   /** Ascending, with no NULL, within each segment. */
   readonly sorted: boolean;
+  /** As stored, which for long text tells what reading it costs. */
+  readonly bytesPerRow: number;
   private readonly segments: readonly { readonly reader: ColumnReader; readonly rows: number }[];
   private coded: Layout | undefined;
 
@@ -39,6 +42,12 @@ class ColumnFacts {
     this.layout = boundedLayout(definition.type, nullable, min, max);
     this.sorted = !nullable && this.segments.every(({ reader }) => reader.summary.order !== 'none');
     this.distinctCount = Math.min(distinctCount, spanOf(this.layout));
+    this.bytesPerRow =
+      sum(this.segments, ({ reader }) => reader.summary.storedBytes) /
+      Math.max(
+        sum(this.segments, ({ rows }) => rows),
+        1,
+      );
   }
 
   /** The layout with one dictionary for the whole table, if the column is text with few values. */
@@ -59,7 +68,7 @@ class ColumnFacts {
       if (!values || totalLength(dictionaries) > MAX_ENTRIES_MERGED) return undefined;
       if (dictionaries.length === 0 || !sameDictionary(dictionaries[0], values)) dictionaries.push(values);
     }
-    const merged = dictionaries.length > 0 ? rank(dictionaries).values : undefined;
+    const merged = dictionaries.length > 1 ? rank(dictionaries).values : dictionaries.at(0);
     const fits = merged?.kind === 'bytes' && merged.length > 0 && merged.length <= MAX_DICTIONARY_SIZE;
     return fits && merged.offsets[merged.length] <= MAX_DICTIONARY_BYTES ? merged : undefined;
   }

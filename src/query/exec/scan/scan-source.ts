@@ -1,3 +1,4 @@
+import { sum } from '../../../core/sum.js';
 import { coverage } from '../../../core/value-set.js';
 import { compareScalars, type Scalar } from '../../../core/values.js';
 import { PAGE_ROWS, type ZoneMap } from '../../../segment/segment.js';
@@ -13,6 +14,7 @@ import { MAX_SEEK_PASS_RATE } from '../join/seek.js';
 import { expressionCost } from '../pipeline/costs.js';
 import type { Source, Workspace } from '../pipeline/pipeline.js';
 import type { Cutoff } from '../sort/top-sink.js';
+import { columnFacts } from './column-facts.js';
 import { ScanFilters } from './scan-filters.js';
 import { createScanProfile, type ScanProfile } from './scan-profile.js';
 import type { ScanSpec } from './scan-spec.js';
@@ -28,6 +30,8 @@ const TEST_COST = 1.5;
 const SEEK_COST = 15;
 /** Nanoseconds for each row of a decoded page, selected or not, since memory is fetched by the line. */
 const STRIDE_COST = 0.15;
+/** Nanoseconds for each stored byte of a selected row's text. */
+const TEXT_BYTE_COST = 0.3;
 
 /** Reads a table, one morsel to a page. A segment with few selected rows, or a summary, is read in one go. */
 export class ScanSource implements Source {
@@ -74,6 +78,7 @@ export class ScanSource implements Source {
     const perTested = seekShare < 1 ? seekShare * SEEK_COST : TEST_COST * joinFilters.length;
     const perPageRow = perTested + seekShare * expressionCost(filters);
     const perStride = seekShare * STRIDE_COST * columns.length;
+    const perRead = TEXT_BYTE_COST * this.textBytesPerRow();
     let total = 0;
     for (let segment = 0; segment < table.segments.length && total < enough; segment++) {
       const view = this.view(segment);
@@ -82,7 +87,7 @@ export class ScanSource implements Source {
         ? rows * PICK_COST * columns.length
         : rows * perPageRow + view.rows * perStride;
       const summarizing = exact && joinFilters.length === 0 ? this.summaryCost(view) : Infinity;
-      total += cost + Math.min(summarizing, reading + rows * passRate * perRow);
+      total += cost + Math.min(summarizing, reading + rows * passRate * (perRead + perRow));
     }
     return total;
   }
@@ -128,6 +133,15 @@ export class ScanSource implements Source {
   close(): void {
     this.current?.selection.release();
     this.current = undefined;
+  }
+
+  private textBytesPerRow(): number {
+    const { table, columns } = this.spec;
+    return sum(columns, ({ source }) =>
+      source !== 'rowId' && source.type.kind === 'text'
+        ? columnFacts(this.workspace.context, table, source).bytesPerRow
+        : 0,
+    );
   }
 
   private view(segment: number): SegmentView {

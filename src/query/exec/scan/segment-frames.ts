@@ -1,7 +1,7 @@
 import type { Bounds } from '../../../core/values.js';
 import type { Vector } from '../../../core/vector.js';
 import { vectorOf, withCapacity } from '../../../core/vector-builder.js';
-import { type ColumnReader, MAX_SEGMENT_ROWS, PAGE_ROWS } from '../../../segment/segment.js';
+import { type ColumnReader, MAX_SEGMENT_ROWS, PAGE_ROWS, type Passing } from '../../../segment/segment.js';
 import type { SegmentView } from '../../../table/segment-view.js';
 import { type ColumnSource, type Frame, frameOf } from '../../compile/frame.js';
 import type { ColumnId } from '../../expr/expr.js';
@@ -15,6 +15,15 @@ import type { ScanSpec } from './scan-spec.js';
 /** A number of rows, with no columns. */
 export function countFrame(count: number): Frame {
   return { count: count > 0 ? 1 : 0, parts: [], weights: Int32Array.of(count) };
+}
+
+interface ScannedColumns extends ColumnSource {
+  /** As `get`, but the frame does not hold on to a column that it had not yet read. */
+  pass(id: ColumnId, passing: Passing): Vector | undefined;
+}
+
+export function areScanned(columns: ColumnSource): columns is ScannedColumns {
+  return 'pass' in columns;
 }
 
 /** Makes a scan's frames. A column is read when an operator first asks for it, so perhaps never. */
@@ -44,7 +53,8 @@ export class SegmentFrames {
     const rows = count === length ? null : this.scratch.allocate(Int32Array, length);
     if (rows) selection.rowsIn(page, rows);
     const rowIds = (): Vector => this.rowIds(segment * MAX_SEGMENT_ROWS + start, null, length);
-    return { count, parts: [{ columns: this.lazyColumns(view, count, (reader) => reader.page(page), rowIds), rows }] };
+    const columns = this.lazyColumns(view, count, (reader, passing) => reader.page(page, passing), rowIds);
+    return { count, parts: [{ columns, rows }] };
   }
 
   ofPickedRows(segment: number, view: SegmentView, selection: Selection): Frame {
@@ -86,17 +96,17 @@ export class SegmentFrames {
   private lazyColumns(
     view: SegmentView,
     count: number,
-    read: (reader: ColumnReader) => Vector,
+    read: (reader: ColumnReader, passing?: Passing) => Vector,
     rowIds: () => Vector,
-  ): ColumnSource {
+  ): ScannedColumns {
     const vectors: Vector[] = [];
     let unread = count;
-    const load = (place: number): Vector => {
+    const load = (place: number, passing?: Passing): Vector => {
       const { source } = this.spec.columns[place];
       if (source === 'rowId') return rowIds();
       this.profile.rowsRead += unread;
       unread = 0;
-      return this.conform(place, read(view.column(source)));
+      return this.conform(place, read(view.column(source), passing));
     };
     return {
       get: (id) => {
@@ -104,6 +114,10 @@ export class SegmentFrames {
         if (place === undefined) return undefined;
         vectors[place] ??= load(place);
         return vectors[place];
+      },
+      pass: (id, passing) => {
+        const place = this.places.get(id);
+        return place === undefined ? undefined : (vectors[place] ?? load(place, passing));
       },
     };
   }

@@ -1,0 +1,94 @@
+import { ByteWriter } from 'hyparquet-writer';
+import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
+import { compressSync } from 'snappy';
+import { copyBytes } from '../../core/bytes.js';
+import { sum } from '../../core/sum.js';
+import { withCapacity } from '../../core/vector-builder.js';
+import { type Allocate, totalLength } from '../../core/vector-ops.js';
+import type { WrittenColumn, WrittenPageHeader } from './writer-types.js';
+
+export interface Page {
+  readonly header: Omit<WrittenPageHeader, 'uncompressed_page_size' | 'compressed_page_size'>;
+  /** Its content, end to end. */
+  readonly parts: readonly Uint8Array[];
+}
+
+type ChunkPlace = Pick<
+  WrittenColumn,
+  'codec' | 'total_uncompressed_size' | 'total_compressed_size' | 'data_page_offset' | 'dictionary_page_offset'
+>;
+
+/** A column is compressed if this much of each long part shows that it would lose this share of its size. */
+const SAMPLE_BYTES = 1 << 13;
+const LEAST_SAVING = 1 / 20;
+/** A shorter part holds little but a header. */
+const FEWEST_BYTES_SAMPLED = 64;
+
+/** Lays out a row group's pages. They go in `block` for as long as they fit. */
+export class PageWriter {
+  private bytes: Uint8Array;
+  private size = 0;
+  private readonly header = new ByteWriter();
+
+  constructor(block: Uint8Array = new Uint8Array(0)) {
+    this.bytes = block;
+  }
+
+  /** Adds one column's pages, and tells where they are. */
+  addChunk(dictionary: Page | undefined, data: Page, scratch: Allocate): ChunkPlace {
+    const compresses = isCompressible([...(dictionary?.parts ?? []), ...data.parts]);
+    const start = this.size;
+    const dictionarySize = dictionary ? this.addPage(dictionary, compresses, scratch) : 0;
+    const dataStart = this.size;
+    const dataSize = this.addPage(data, compresses, scratch);
+    return {
+      codec: compresses ? 'SNAPPY' : 'UNCOMPRESSED',
+      total_uncompressed_size: BigInt(dictionarySize + dataSize),
+      total_compressed_size: BigInt(this.size - start),
+      data_page_offset: BigInt(dataStart),
+      dictionary_page_offset: dictionary && BigInt(start),
+    };
+  }
+
+  finish(): Uint8Array {
+    return this.bytes.subarray(0, this.size);
+  }
+
+  /** Returns the size that the page and its header have uncompressed. */
+  private addPage({ header, parts }: Page, compresses: boolean, scratch: Allocate): number {
+    const size = totalLength(parts);
+    const stored = compresses ? [compressSync(join(parts, scratch<Uint8Array>(Uint8Array, size)))] : parts;
+    this.header.offset = this.header.index = 0;
+    writePageHeader(this.header, {
+      ...header,
+      uncompressed_page_size: size,
+      compressed_page_size: totalLength(stored),
+    });
+    const written = [this.header.getBytes(), ...stored];
+    const end = this.size + totalLength(written);
+    this.bytes = withCapacity(this.bytes, end);
+    join(written, this.bytes.subarray(this.size));
+    this.size = end;
+    return written[0].length + size;
+  }
+}
+
+function join(parts: readonly Uint8Array[], target: Uint8Array): Uint8Array {
+  let at = 0;
+  for (const part of parts) {
+    copyBytes(part, 0, part.length, target, at);
+    at += part.length;
+  }
+  return target;
+}
+
+/** Packed codes and random digits gain nothing, and Snappy takes longer to find that out than they take to make. */
+function isCompressible(parts: readonly Uint8Array[]): boolean {
+  const saving = sum(parts, (part) => {
+    if (part.length < FEWEST_BYTES_SAMPLED) return 0;
+    const start = Math.max(0, (part.length - SAMPLE_BYTES) >> 1);
+    const sample = part.subarray(start, start + SAMPLE_BYTES);
+    return part.length * (1 - compressSync(sample).length / sample.length);
+  });
+  return saving > LEAST_SAVING * totalLength(parts);
+}
