@@ -2,7 +2,7 @@ import { equalBytes } from '../../core/bytes.js';
 import { numberRange } from '../../core/number-range.js';
 import { isExact, type SqlType } from '../../core/types.js';
 import { type Bounds, typeBounds, type Value } from '../../core/values.js';
-import { type BytesVector, type Vector, valuesOf } from '../../core/vector.js';
+import { type BytesVector, type CodeArray, type NumberArray, type Vector, valuesOf } from '../../core/vector.js';
 
 /** What is known of every value of a column or an expression before a pipeline runs. Code is generated to fit it. */
 export interface Layout {
@@ -46,6 +46,13 @@ export function layoutOfVector(vector: Vector, type: SqlType): Layout {
   const values = vector.kind === 'number' ? vector.values : new Float64Array(valuesOf(vector, type).map(Number));
   const { min, max } = numberRange([{ kind: 'number', length, nulls, values }]);
   return boundedLayout(type, nulls !== null, min, max);
+}
+
+/** A vector of the layout's numbers, or of its codes if it has a dictionary. */
+export function vectorOfNumbers(values: NumberArray, nulls: Uint8Array | null, layout?: Layout): Vector {
+  const { length } = values;
+  if (!layout?.dictionary) return { kind: 'number', length, nulls, values };
+  return { kind: 'dictionary', length, nulls, codes: values as CodeArray, dictionary: layout.dictionary };
 }
 
 export function mergeLayouts(a: Layout, b: Layout): Layout {

@@ -1,11 +1,11 @@
 import { isFloat } from '../../core/types.js';
-import { type ArrayType, arrayTypeFor, type CodeArray, type Vector } from '../../core/vector.js';
+import { type ArrayType, arrayTypeFor, type Vector } from '../../core/vector.js';
 import { VectorBuilder } from '../../core/vector-builder.js';
 import type { Allocate } from '../../core/vector-ops.js';
 import type { Expr } from '../expr/expr.js';
 import { type Frame, keepRows } from './frame.js';
 import { Kernel } from './kernel.js';
-import { isNarrow, type Layout } from './layout.js';
+import { isNarrow, type Layout, vectorOfNumbers } from './layout.js';
 import { orIfNull, type Source, span } from './operand.js';
 import type { RowWriter } from './row-writer.js';
 import type { Scope } from './scope.js';
@@ -96,7 +96,6 @@ export class Projector {
     const values = allocate(arrayType, length);
     const flags = layout.nullable ? allocate(Uint8Array, length) : null;
     const nulls = kernel.run(frame, values, flags) > 0 ? flags : null;
-    if (!layout.dictionary) return { kind: 'number', length, nulls, values };
-    return { kind: 'dictionary', length, nulls, codes: values as CodeArray, dictionary: layout.dictionary };
+    return vectorOfNumbers(values, nulls, layout);
   }
 }

@@ -1,16 +1,14 @@
 import { countBits, listBits } from '../../core/bits.js';
 import type { Task } from '../../core/tasks.js';
 import type { NumberVector } from '../../core/vector.js';
-import { allocateNew } from '../../core/vector-ops.js';
 import { Kernel } from '../compile/kernel.js';
 import { fitsInt32, type Layout, spanOf } from '../compile/layout.js';
-import { NEVER } from '../compile/operand.js';
 import { writeExpr } from '../compile/write-expr.js';
 import type { BitTable } from '../compile/write-within.js';
-import type { Expr } from '../expr/expr.js';
+import type { ColumnExpr, Expr } from '../expr/expr.js';
 import type { Plan } from '../logical/plan.js';
 import type { Executor } from './executor.js';
-import { Arenas } from './memory/arena.js';
+import { slotCount, writeSlot } from './key-slots.js';
 import type { OpenPipeline } from './pipeline/open-pipeline.js';
 import type { Sink, Workspace } from './pipeline/pipeline.js';
 
@@ -27,29 +25,27 @@ export function affordableBits(rows: number): number {
   return Math.min(MAX_KEY_BITS, 2 ** 16 + 32 * rows);
 }
 
-export function suitsKeyBits(layout: Layout, rows: number): boolean {
-  return spanOf(layout) <= affordableBits(rows);
+export function suitsKeyBits(layouts: readonly Layout[], rows: number): boolean {
+  return slotCount(layouts) <= affordableBits(rows);
 }
 
+/** Sets a bit for the slot of each row's keys. */
 export interface KeyBitsSpec {
   readonly kind: 'keyBits';
-  readonly key: Expr;
-  readonly min: number;
-  readonly max: number;
+  readonly keys: readonly Expr[];
 }
 
-export function keyBitsSink({ key, min, max }: KeyBitsSpec, { scope, arena }: Workspace): Sink<Int32Array> {
-  const words = arena
-    .allocator('a set of keys')(Int32Array, ((max - min) >>> 5) + 1)
-    .fill(0);
-  const kernel = new Kernel(scope, [key], ['setKeyBits', 'words'], (writer) =>
+export function keyBitsSink({ keys }: KeyBitsSpec, { scope, arena }: Workspace): Sink<Int32Array> {
+  const layouts = keys.map((key) => scope.layoutOf(key));
+  const allocate = arena.allocator('a set of keys');
+  const words = allocate(Int32Array, Math.ceil(slotCount(layouts) / 32)).fill(0);
+  const kernel = new Kernel(scope, keys, ['setKeyBits', 'words'], (writer) =>
     writer.forEachRow(() => {
-      const operand = writeExpr(writer, key);
-      const bit = writer.constant(
-        'bit',
-        `(${writer.asScalar(operand, key.type)} - ${writer.argument('min', min)}) | 0`,
+      const bit = writeSlot(
+        writer,
+        keys.map((key, i) => ({ operand: writeExpr(writer, key), layout: layouts[i] })),
       );
-      writer.line(`${operand.isNull === NEVER ? '' : `if (!${operand.isNull}) `}words[${bit} >>> 5] |= 1 << ${bit};`);
+      writer.line(`words[${bit} >>> 5] |= 1 << ${bit};`);
     }),
   );
   return { consume: (frame) => void kernel.run(frame, words), finish: () => words };
@@ -66,24 +62,34 @@ export const uniteKeyBits: Task<readonly Int32Array[], number> = {
   },
 };
 
+/** A bit for the slot of each combination of the keys that occurs, and how many are set. */
+export async function collectSlotBits(
+  executor: Executor,
+  pipeline: OpenPipeline,
+  keys: readonly Expr[],
+  plan: Plan,
+): Promise<Pick<KeyBits, 'words' | 'count'>> {
+  const shares = await executor.run(pipeline, { kind: 'keyBits', keys }, plan);
+  const [count] = await executor.scheduler.runTasks(uniteKeyBits, [shares], shares.length * shares[0].length);
+  return { words: shares[0], count };
+}
+
+/** `key` is a column of the pipeline's source, with this layout. */
 export async function collectKeyBits(
   executor: Executor,
   pipeline: OpenPipeline,
-  key: Expr,
-  { min, max }: Layout,
+  key: ColumnExpr,
+  layout: Layout,
   plan: Plan,
 ): Promise<KeyBits> {
-  const shares = await executor.run(pipeline, { kind: 'keyBits', key, min, max }, plan);
-  const [count] = await executor.scheduler.runTasks(uniteKeyBits, [shares], shares.length * shares[0].length);
-  return { min, max, words: shares[0], count };
+  const { words, count } = await collectSlotBits(executor, pipeline, [key], plan);
+  const nullSlot = spanOf(layout);
+  const nullBit = layout.nullable ? words[nullSlot >>> 5] & (1 << nullSlot) : 0;
+  if (nullBit !== 0) words[nullSlot >>> 5] ^= nullBit;
+  return { min: layout.min, max: layout.max, words, count: count - countBits(nullBit) };
 }
 
-export function listKeys({ min, max, words, count }: KeyBits, allocate = allocateNew): NumberVector {
-  const out = fitsInt32({ min, max }) ? allocate(Int32Array, count) : allocate(Float64Array, count);
+export function listKeys({ min, max, words, count }: KeyBits): NumberVector {
+  const out = fitsInt32({ min, max }) ? new Int32Array(count) : new Float64Array(count);
   return { kind: 'number', length: count, nulls: null, values: listBits(words, min, out) };
 }
-
-export const listKeyBits: Task<{ readonly arena: number; readonly bits: KeyBits }, NumberVector> = {
-  name: 'query.list-key-bits',
-  run: ({ arena, bits }, context) => listKeys(bits, context.local(Arenas).get(arena).allocator('a grouping')),
-};

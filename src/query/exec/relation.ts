@@ -51,6 +51,11 @@ export function pickColumns({ batches, layouts }: Relation, places: readonly num
   );
 }
 
+/** Whether some vector has a dictionary that its layout does not name, and that may be far larger than its rows. */
+export function hasUnlistedDictionary({ batches, layouts }: Relation): boolean {
+  return batches.some(({ columns }) => columns.some(({ kind }, i) => kind === 'dictionary' && !layouts[i].dictionary));
+}
+
 /** Rows `start` up to `end`, sharing the relation's memory. */
 export function sliceRelation(relation: Relation, start: number, end: number): Relation {
   const batches: Batch[] = [];

@@ -1,13 +1,15 @@
 import type { Task } from '../../core/tasks.js';
+import { listDistinct } from './aggregate/distinct-bits.js';
 import { mergeGroups } from './aggregate/merge-groups.js';
 import { groupPartitions } from './aggregate/partitions.js';
 import { expandRows } from './expand.js';
 import { tallySegments } from './index-facets.js';
 import { buildJoinTable } from './join/join-table.js';
-import { listKeyBits, uniteKeyBits } from './key-bits.js';
+import { uniteKeyBits } from './key-bits.js';
 import { releaseArena } from './memory/arena.js';
 import { runPipeline } from './pipeline/run.js';
 import { fetchColumns } from './scan/fetch-rows.js';
+import { makeTableCodes } from './scan/table-codes.js';
 import { sortRelation } from './sort/sort-relation.js';
 import { fillTotals } from './table-totals.js';
 import { computeWindow } from './window/compute-window.js';
@@ -18,9 +20,10 @@ export const queryTasks: readonly Task<never, unknown>[] = [
   mergeGroups,
   groupPartitions,
   uniteKeyBits,
-  listKeyBits,
+  listDistinct,
   sortRelation,
   fetchColumns,
+  makeTableCodes,
   computeWindow,
   expandRows,
   fillTotals,

@@ -1,3 +1,4 @@
+import type { SqlType } from '../../../core/types.js';
 import type { Allocate } from '../../../core/vector-ops.js';
 import { type Frame, keepRows } from '../../compile/frame.js';
 import { Kernel } from '../../compile/kernel.js';
@@ -20,6 +21,10 @@ export interface AggregateSpec {
   /** No more rows than this can arrive. */
   readonly maxRows: number;
   readonly expectedGroups: number;
+}
+
+export function resultTypes({ keys, calls }: AggregateSpec): SqlType[] {
+  return [...keys, ...calls.map(({ column }) => column)].map(({ type }) => type);
 }
 
 /** Clearing a slot costs so much less than hashing a row that a table may have this many for each. */

@@ -1,10 +1,11 @@
 import type { SqlType } from '../../../core/types.js';
 import { isFloat } from '../../../core/types.js';
-import { isNarrow, type Layout, spanOf } from '../../compile/layout.js';
+import { isNarrow, type Layout } from '../../compile/layout.js';
 import type { Scope } from '../../compile/scope.js';
 import type { Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
 import type { AggregateCall, AggregateName } from '../../logical/plan.js';
+import { slotCount } from '../key-slots.js';
 
 /** A key in a group's record. A NULL leaves its fields zero. */
 export interface KeyField {
@@ -53,11 +54,6 @@ export function stateWidth(state: State): number {
   if (state.kind === 'sum') return state.limbs;
   if (state.kind === 'moments') return 3;
   return 'inHeap' in state && state.inHeap ? 4 : 1;
-}
-
-/** A slot for each value of a key, and one for NULL. */
-export function slotsOf(layout: Layout): number {
-  return spanOf(layout) + (layout.nullable ? 1 : 0);
 }
 
 function isBytes(layout: Layout): boolean {
@@ -117,7 +113,7 @@ export function groupFormat(
       count: counts ? stateOf('count', argument) : null,
     };
   });
-  const slots = keys.reduce((product, { layout }) => product * slotsOf(layout), 1);
+  const slots = slotCount(keys.map(({ layout }) => layout));
   return {
     keys,
     states: [...states.values()],

@@ -2,11 +2,11 @@ import { perArrayKind } from '../../../core/array-kernels.js';
 import { copyViewed, dataViewOf } from '../../../core/bytes.js';
 import { outOfRange, rangeCheck } from '../../../core/cast.js';
 import { isFloat, scaleOf } from '../../../core/types.js';
-import { arrayTypeFor, type BytesVector, type CodeArray, type NumberArray, type Vector } from '../../../core/vector.js';
+import { arrayTypeFor, type BytesVector, type NumberArray, type Vector } from '../../../core/vector.js';
 import { VectorBuilder } from '../../../core/vector-builder.js';
 import { type Allocate, allocateBytes, concatVectors } from '../../../core/vector-ops.js';
 import { WIDE_INT64_BYTES, writeWidePair } from '../../../core/wide-words.js';
-import { type Layout, layoutOfVector } from '../../compile/layout.js';
+import { type Layout, layoutOfVector, vectorOfNumbers } from '../../compile/layout.js';
 import { type Relation, relationOf } from '../relation.js';
 import type { KeyField, ResultFormat } from './group-format.js';
 import { EXTREME, type PartialGroups } from './group-table.js';
@@ -134,8 +134,7 @@ class GroupReader {
     const values = this.allocate(layout ? arrayTypeFor(layout.min, layout.max) : Float64Array, length);
     copyField(values)(values, this.records, this.groups, this.stride, at);
     if (nulls) for (let i = 0; i < length; i++) if (nulls[i]) values[i] = 0;
-    if (!layout?.dictionary) return { kind: 'number', length, nulls, values };
-    return { kind: 'dictionary', length, nulls, codes: values as CodeArray, dictionary: layout.dictionary };
+    return vectorOfNumbers(values, nulls, layout);
   }
 
   private computed(nulls: Uint8Array | null, compute: (record: number) => number): Vector {

@@ -12,7 +12,7 @@ import { Scratch } from '../memory/scratch.js';
 import { Materializer } from '../pipeline/collect-sink.js';
 import type { Sink, Workspace } from '../pipeline/pipeline.js';
 import { joinRelations, type Relation } from '../relation.js';
-import { AggregateSink, type AggregateSpec } from './aggregate-sink.js';
+import { AggregateSink, type AggregateSpec, resultTypes } from './aggregate-sink.js';
 import { groupResults } from './group-results.js';
 
 export interface PartitionSpec {
@@ -110,9 +110,6 @@ export const groupPartitions: Task<PartitionRequest, Relation> = {
       sink.table.clear();
       if (slice.expired) await slice.renew();
     }
-    return joinRelations(
-      results,
-      [...grouping.keys, ...grouping.calls.map(({ column }) => column)].map(({ type }) => type),
-    );
+    return joinRelations(results, resultTypes(grouping));
   },
 };

@@ -1,22 +1,21 @@
 import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/tasks.js';
 import { totalLength } from '../../../core/vector-ops.js';
-import type { Layout } from '../../compile/layout.js';
 import type { Expr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
 import { isVolatile } from '../../expr/volatility.js';
-import { outputColumns } from '../../logical/columns.js';
-import type { Aggregate, Plan } from '../../logical/plan.js';
+import type { Aggregate, AggregateCall, Plan } from '../../logical/plan.js';
 import type { Executor } from '../executor.js';
 import { filtersThrough, type PushedFilter } from '../join/filter-routing.js';
-import { collectKeyBits, listKeyBits, suitsKeyBits } from '../key-bits.js';
 import { needing, type OpenPipeline } from '../pipeline/open-pipeline.js';
-import { joinRelations, type Relation, relationOf } from '../relation.js';
+import { joinRelations, type Relation } from '../relation.js';
+import { CodedColumns } from '../scan/coded-columns.js';
 import { columnFacts } from '../scan/column-facts.js';
-import type { AggregateSpec } from './aggregate-sink.js';
+import { type AggregateSpec, resultTypes } from './aggregate-sink.js';
+import { distinctByBits } from './distinct-bits.js';
 import { mergeGroups } from './merge-groups.js';
 import { groupPartitions } from './partitions.js';
-import { summaryFor } from './summaries.js';
+import { isSummaryShort, summaryFor } from './summaries.js';
 
 /** Nanoseconds to find a group and update it. */
 const GROUP_COST = 20;
@@ -47,12 +46,25 @@ export async function runAggregate(
   );
   const keys = plan.keys.map(({ expr }) => pipeline.resolve(expr));
   const calls = plan.calls.map((call) => ({ ...call, argument: call.argument && pipeline.resolve(call.argument) }));
+  const rows = input.estimatedRows ?? 0;
   if (pipeline.source.kind === 'scan' && pipeline.isBare)
     pipeline.source = { ...pipeline.source, summary: summaryFor(pipeline.source, keys, calls) };
-  const layout = keys.length === 1 && calls.length === 0 && keys[0].kind === 'column' && pipeline.sourceLayout(keys[0]);
-  if (layout && !layout.nullable && !layout.dictionary && suitsKeyBits(layout, input.estimatedRows ?? 0)) {
-    return distinctByBits(executor, pipeline, keys[0], layout, input);
-  }
+  if (pipeline.source.kind === 'scan' && isSummaryShort(scheduler.pool.context, pipeline.source, rows))
+    return group(executor, plan, pipeline, keys, calls);
+  const coded = await CodedColumns.of(scheduler, pipeline, keys, rows);
+  return coded.decode(await group(executor, plan, pipeline, coded.exprs, calls));
+}
+
+async function group(
+  executor: Executor,
+  plan: Aggregate,
+  pipeline: OpenPipeline,
+  keys: readonly Expr[],
+  calls: readonly AggregateCall[],
+): Promise<Relation> {
+  const [input] = plan.inputs;
+  const distinct = calls.length === 0 && (await distinctByBits(executor, pipeline, keys, input));
+  if (distinct) return distinct;
   const spec = {
     kind: 'aggregate',
     keys,
@@ -60,33 +72,12 @@ export async function runAggregate(
     maxRows: maxRowsOf(pipeline),
     expectedGroups: plan.estimatedRows ?? 0,
   } as const;
-  const partitions = partitionsFor(plan, pipeline, spec, scheduler.pool.context);
+  const partitions = partitionsFor(plan, pipeline, spec, executor.scheduler.pool.context);
   const relations =
     partitions > 1
       ? await groupByPartition(executor, pipeline, spec, input, partitions)
       : await groupAndMerge(executor, pipeline, spec, input);
-  return joinRelations(
-    relations,
-    outputColumns(plan).map(({ type }) => type),
-  );
-}
-
-/** DISTINCT on one integer column needs no more than a bit for each possible value. */
-async function distinctByBits(
-  executor: Executor,
-  pipeline: OpenPipeline,
-  key: Expr,
-  layout: Layout,
-  input: Plan,
-): Promise<Relation> {
-  const { scheduler } = executor;
-  const bits = await collectKeyBits(executor, pipeline, key, layout, input);
-  const [values] = await scheduler.runTasks(
-    listKeyBits,
-    [{ arena: scheduler.arena, bits }],
-    bits.words.length + 3 * bits.count,
-  );
-  return relationOf([{ length: values.length, columns: [values] }], [layout]);
+  return joinRelations(relations, resultTypes(spec));
 }
 
 /** Each thread groups the rows it happens to get, and the tables are merged. */

@@ -1,7 +1,9 @@
+import type { ThreadContext } from '../../../core/tasks.js';
 import type { Expr } from '../../expr/expr.js';
 import { columnsIn } from '../../expr/trees.js';
 import { isVolatile } from '../../expr/volatility.js';
 import type { AggregateCall } from '../../logical/plan.js';
+import { columnFacts } from '../scan/column-facts.js';
 import type { ScanSpec, Summary } from '../scan/scan-spec.js';
 
 /** What an index could give in place of the rows, if the aggregate reads at most one column and sums nothing. */
@@ -25,4 +27,17 @@ export function summaryFor(
     kind: onlyExtremes && keys.length === 0 && read.every(({ kind }) => kind === 'column') ? 'extremes' : 'values',
     column,
   };
+}
+
+/** Counting one value in an index, and hashing it, costs as much as grouping this many rows by a code. */
+const ROWS_PER_SUMMARY_VALUE = 64;
+
+/** Whether the scan can give a column's values from an index, and they are far fewer than its `rows`. */
+export function isSummaryShort(context: ThreadContext, { summary, table, columns }: ScanSpec, rows: number): boolean {
+  const source = summary?.kind === 'values' && columns.find(({ column }) => column.id === summary.column)?.source;
+  return (
+    typeof source === 'object' &&
+    table.schema.indexes.some(({ kind, columnId }) => kind === 'bitmap' && columnId === source.id) &&
+    columnFacts(context, table, source).distinctCount * ROWS_PER_SUMMARY_VALUE < rows
+  );
 }

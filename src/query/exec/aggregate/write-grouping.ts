@@ -1,11 +1,11 @@
-import { spanOf } from '../../compile/layout.js';
-import { type Operand, orIfNull, type Source } from '../../compile/operand.js';
+import type { Operand, Source } from '../../compile/operand.js';
 import type { RowWriter } from '../../compile/row-writer.js';
 import { writeExpr } from '../../compile/write-expr.js';
 import type { Expr } from '../../expr/expr.js';
 import type { SearchedTable } from '../hash/key-search.js';
 import { MIN_PREFETCHED_KEYS } from '../hash/prefetch.js';
-import { type GroupFormat, type State, slotsOf } from './group-format.js';
+import { writeSlot } from '../key-slots.js';
+import type { GroupFormat, State } from './group-format.js';
 import { type GroupTable, prefetchGroups } from './group-table.js';
 import { keyEquals, type RowKey, writeKeyHash, writeKeyStore, writeKeys } from './write-group-keys.js';
 import { initialFields, RECORD, type RecordAccess, writeUpdate } from './write-states.js';
@@ -51,7 +51,7 @@ export function writeDirectGrouping(
   writer.forEachRow(() => {
     const keys = writeKeys(writer, format, keyExprs);
     const operands = writeArguments(writer, format.states);
-    writer.line(`const slot = ${writeSlot(writer, keys)} | 0, entry = slots[slot];`);
+    writer.line(`const slot = ${writeKeySlot(writer, keys)}, entry = slots[slot];`);
     writer.line(`let record = Math.imul(entry - 1, ${format.stride});`);
     writeAddIfAbsent(writer, format, keys, 'slot', '0');
     for (const [i, operand] of operands.entries()) writeUpdate(writer, format.states[i], operand, RECORD, weight);
@@ -127,17 +127,13 @@ export function writeUpdates(writer: RowWriter, table: GroupTable, weight: Sourc
 export function writeDeal(writer: RowWriter, format: GroupFormat, keyExprs: readonly Expr[]): void {
   writer.forEachRow(() => {
     const keys = writeKeys(writer, format, keyExprs);
-    writer.line(`out[ends[${writeSlot(writer, keys)} | 0]++] = ${writer.keptRow()};`);
+    writer.line(`out[ends[${writeKeySlot(writer, keys)}]++] = ${writer.keptRow()};`);
   });
 }
 
-function writeSlot(writer: RowWriter, keys: readonly RowKey[]): Source {
-  return keys.reduce((outer: Source, { field: { layout }, operand, values: [value] }) => {
-    const own = orIfNull(
-      operand.isNull,
-      writer.argument('nullSlot', spanOf(layout)),
-      `(${value} - ${writer.argument('min', layout.min)})`,
-    );
-    return outer ? `(Math.imul(${outer}, ${writer.argument('slots', slotsOf(layout))}) + ${own})` : own;
-  }, '');
+function writeKeySlot(writer: RowWriter, keys: readonly RowKey[]): Source {
+  return writeSlot(
+    writer,
+    keys.map(({ operand, field: { layout } }) => ({ operand, layout })),
+  );
 }

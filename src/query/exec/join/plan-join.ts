@@ -125,13 +125,14 @@ async function build(
   const byKeysAlone = join.conditions.length === 0 && !buildRows;
   const existenceOnly = byKeysAlone && (output.kind === 'matched' || output.kind === 'unmatched');
   if (existenceOnly && keys.length === 1 && pipelines.length === 1) {
-    const key = pipelines[0].resolve(exprs[keys[0].column]);
-    const layout = pipelines[0].sourceLayout(plainColumn(key));
+    const key = plainColumn(pipelines[0].resolve(exprs[keys[0].column]));
+    const layout = pipelines[0].sourceLayout(key);
     if (
+      key &&
       layout &&
       !layout.dictionary &&
       !(layout.nullable && keys[0].nullsMatch) &&
-      suitsKeyBits(layout, largestEstimate(join))
+      suitsKeyBits([layout], largestEstimate(join))
     ) {
       return tableOfKeys(await collectKeyBits(executor, pipelines[0], key, layout, buildPlan));
     }

@@ -3,7 +3,7 @@ import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { columnsIn, substitute } from '../../expr/trees.js';
 import type { Computed, Scan } from '../../logical/plan.js';
 import type { JoinFilter } from '../join/join-filter.js';
-import { pickColumns, type Relation } from '../relation.js';
+import { hasUnlistedDictionary, pickColumns, type Relation } from '../relation.js';
 import type { Pipeline, SinkSpec, SourceSpec, StepSpec } from './pipeline.js';
 
 /** The columns that the nodes above read. Others are never held, coded or computed. */
@@ -86,7 +86,8 @@ export class OpenPipeline {
     const { source } = this;
     if (source.kind !== 'relation' || source.only || this.steps.length > 0) return undefined;
     const places = exprs.map((expr) => (expr.kind === 'column' ? source.ids.indexOf(expr.id) : -1));
-    return places.includes(-1) ? undefined : pickColumns(source.relation, places);
+    const held = places.includes(-1) ? undefined : pickColumns(source.relation, places);
+    return held && !hasUnlistedDictionary(held) ? held : undefined;
   }
 
   into(sink: SinkSpec, expectedRows: number): Pipeline {

@@ -1,7 +1,7 @@
 import type { Bounds } from '../../../core/values.js';
 import type { Vector } from '../../../core/vector.js';
 import { vectorOf, withCapacity } from '../../../core/vector-builder.js';
-import { type ColumnReader, MAX_SEGMENT_ROWS, PAGE_ROWS, type Passing } from '../../../segment/segment.js';
+import { MAX_SEGMENT_ROWS, PAGE_ROWS, type Passing } from '../../../segment/segment.js';
 import type { SegmentView } from '../../../table/segment-view.js';
 import { type ColumnSource, type Frame, frameOf } from '../../compile/frame.js';
 import type { ColumnId } from '../../expr/expr.js';
@@ -11,6 +11,7 @@ import type { Scratch } from '../memory/scratch.js';
 import { recoder } from './recoder.js';
 import type { ScanProfile } from './scan-profile.js';
 import type { ScanSpec } from './scan-spec.js';
+import { codeReaders, type RowReader } from './table-codes.js';
 
 /** A number of rows, with no columns. */
 export function countFrame(count: number): Frame {
@@ -33,12 +34,17 @@ export class SegmentFrames {
   private readonly profile: ScanProfile;
   private readonly places = new Map<ColumnId, number>();
   private readonly recoders: ((vector: Vector) => Vector)[] = [];
+  private readonly codeReaders: readonly (ReturnType<typeof codeReaders> | undefined)[];
   private rowIdValues: Float64Array = new Float64Array(0);
 
   constructor(spec: ScanSpec, scratch: Scratch, profile: ScanProfile) {
     this.spec = spec;
     this.scratch = scratch;
     this.profile = profile;
+    this.codeReaders = spec.columns.map(({ column }) => {
+      const codes = spec.codes?.get(column.id);
+      return codes && codeReaders(codes);
+    });
     for (const [place, { column }] of spec.columns.entries()) this.places.set(column.id, place);
   }
 
@@ -53,7 +59,7 @@ export class SegmentFrames {
     const rows = count === length ? null : this.scratch.allocate(Int32Array, length);
     if (rows) selection.rowsIn(page, rows);
     const rowIds = (): Vector => this.rowIds(segment * MAX_SEGMENT_ROWS + start, null, length);
-    const columns = this.lazyColumns(view, count, (reader, passing) => reader.page(page, passing), rowIds);
+    const columns = this.lazyColumns(segment, view, count, (reader, passing) => reader.page(page, passing), rowIds);
     return { count, parts: [{ columns, rows }] };
   }
 
@@ -62,7 +68,7 @@ export class SegmentFrames {
     const count = selection.allRows(rows);
     const rowIds = (): Vector => this.rowIds(segment * MAX_SEGMENT_ROWS, rows, count);
     return frameOf(
-      this.lazyColumns(view, count, (reader) => reader.pick(rows, count), rowIds),
+      this.lazyColumns(segment, view, count, (reader) => reader.pick(rows, count), rowIds),
       count,
     );
   }
@@ -94,9 +100,10 @@ export class SegmentFrames {
   }
 
   private lazyColumns(
+    segment: number,
     view: SegmentView,
     count: number,
-    read: (reader: ColumnReader, passing?: Passing) => Vector,
+    read: (reader: RowReader, passing?: Passing) => Vector,
     rowIds: () => Vector,
   ): ScannedColumns {
     const vectors: Vector[] = [];
@@ -106,7 +113,8 @@ export class SegmentFrames {
       if (source === 'rowId') return rowIds();
       this.profile.rowsRead += unread;
       unread = 0;
-      return this.conform(place, read(view.column(source), passing));
+      const reader = view.column(source);
+      return this.conform(place, read(this.codeReaders[place]?.(segment, reader) ?? reader, passing));
     };
     return {
       get: (id) => {

@@ -1,0 +1,47 @@
+import { listBits } from '../../../core/bits.js';
+import type { Task } from '../../../core/tasks.js';
+import type { Layout } from '../../compile/layout.js';
+import type { Expr } from '../../expr/expr.js';
+import type { Plan } from '../../logical/plan.js';
+import type { Executor } from '../executor.js';
+import { collectSlotBits, suitsKeyBits } from '../key-bits.js';
+import { keysOfSlots } from '../key-slots.js';
+import { Arenas } from '../memory/arena.js';
+import type { OpenPipeline } from '../pipeline/open-pipeline.js';
+import { type Relation, relationOf } from '../relation.js';
+
+/** Nanoseconds to list one key of one combination. */
+const KEY_COST = 3;
+
+/** DISTINCT on columns with few possible values needs only a bit for each combination. Undefined for other keys. */
+export async function distinctByBits(
+  executor: Executor,
+  pipeline: OpenPipeline,
+  keys: readonly Expr[],
+  input: Plan,
+): Promise<Relation | undefined> {
+  const layouts = keys.flatMap((key) => (key.kind === 'column' && pipeline.sourceLayout(key)) || []);
+  if (keys.length === 0 || layouts.length < keys.length || !suitsKeyBits(layouts, input.estimatedRows ?? 0))
+    return undefined;
+  const { scheduler } = executor;
+  const { words, count } = await collectSlotBits(executor, pipeline, keys, input);
+  const request = { arena: scheduler.arena, words, count, layouts };
+  const [relation] = await scheduler.runTasks(listDistinct, [request], words.length + KEY_COST * keys.length * count);
+  return relation;
+}
+
+interface ListRequest {
+  readonly arena: number;
+  readonly words: Int32Array;
+  readonly count: number;
+  readonly layouts: readonly Layout[];
+}
+
+export const listDistinct: Task<ListRequest, Relation> = {
+  name: 'query.list-distinct',
+  run({ arena, words, count, layouts }, context): Relation {
+    const allocate = context.local(Arenas).get(arena).allocator('a grouping');
+    const columns = keysOfSlots(listBits(words, 0, allocate(Int32Array, count)), layouts, allocate);
+    return relationOf([{ length: count, columns }], layouts);
+  },
+};

@@ -1,0 +1,134 @@
+import { sum } from '../../../core/sum.js';
+import { INT } from '../../../core/types.js';
+import type { BytesVector, CodeArray, NumberVector, Vector } from '../../../core/vector.js';
+import { Cache, Slot } from '../../../segment/cache.js';
+import type { ColumnDefinition, Table } from '../../../table/catalog.js';
+import { boundedLayout, isWide, type Layout } from '../../compile/layout.js';
+import type { Expr } from '../../expr/expr.js';
+import { column } from '../../expr/trees.js';
+import type { OpenPipeline } from '../pipeline/open-pipeline.js';
+import type { Scheduler } from '../pipeline/scheduler.js';
+import { type Relation, relationOf } from '../relation.js';
+import { columnFacts } from './column-facts.js';
+import { makeTableCodes, type TableCodes, tableCodesBytes } from './table-codes.js';
+
+/** Nanoseconds to hash one value of one segment, and to sort it among the table's. */
+const ENTRY_COST = 100;
+/** Codes are made once queries could have used them on this many rows for each value of each segment. */
+const ROWS_PER_ENTRY = 4;
+/** A column whose average value occurs less often than this in its segment has no dictionaries to go by. */
+const MIN_REPEATS = 2;
+/** One column's codes take at most this share of the memory limit. */
+const MEMORY_SHARE = 1 / 16;
+
+/** One column's codes for one list of data files, which deletes and index builds leave as it is. */
+interface Account {
+  readonly files: readonly string[];
+  readonly slot: Slot<TableCodes>;
+  unpaidRows: number;
+}
+
+const accounts = new WeakMap<ColumnDefinition, Account>();
+
+/** The column's codes, if they are cached or a query of `rows` rows makes them worth making. */
+async function codesOf(
+  scheduler: Scheduler,
+  table: Table,
+  definition: ColumnDefinition,
+  rows: number,
+): Promise<TableCodes | undefined> {
+  const { context } = scheduler.pool;
+  const entries = columnFacts(context, table, definition).distinctCount;
+  if (entries === 0 || entries * MIN_REPEATS > sum(table.segments, (segment) => segment.rows)) return undefined;
+  const cache = context.local(Cache);
+  const files = table.segments.map(({ data }) => data.name);
+  const price = entries * ROWS_PER_ENTRY;
+  let account = accounts.get(definition);
+  if (account?.files.length !== files.length || account.files.some((name, i) => name !== files[i])) {
+    if (account) cache.evict(account.slot);
+    account = { files, slot: new Slot(), unpaidRows: price };
+    accounts.set(definition, account);
+  }
+  const cached = account.slot.get();
+  if (cached) return cached;
+  account.unpaidRows -= rows;
+  if (account.unpaidRows > 0) return undefined;
+  // Until they are made, and for good if they cannot be, other queries do without.
+  account.unpaidRows = Infinity;
+  const request = { table, column: definition, maxBytes: context.memory.limit * MEMORY_SHARE };
+  let codes: TableCodes | null | undefined;
+  try {
+    [codes] = await scheduler.runTasks(makeTableCodes, [request], entries * ENTRY_COST);
+  } finally {
+    if (codes !== null) account.unpaidRows = price;
+  }
+  if (codes && accounts.get(definition) === account) cache.put(account.slot, codes, tableCodesBytes(codes));
+  return codes ?? undefined;
+}
+
+interface Coding {
+  readonly dictionary: BytesVector;
+  /** Of the values. */
+  readonly layout: Layout;
+}
+
+/** Expressions in which scanned columns of text or wide integers give way to their table-wide codes. */
+export class CodedColumns {
+  /** Codes are equal, and ordered, as their values are. */
+  readonly exprs: Expr[];
+  private readonly codings = new Map<number, Coding>();
+
+  /** Changes the pipeline's scan to suit. `exprs` are resolved, and about `rows` rows are expected. */
+  static async of(
+    scheduler: Scheduler,
+    pipeline: OpenPipeline,
+    exprs: readonly Expr[],
+    rows: number,
+  ): Promise<CodedColumns> {
+    const coded = new CodedColumns(exprs);
+    for (const place of exprs.keys()) await coded.code(place, scheduler, pipeline, rows);
+    return coded;
+  }
+
+  private constructor(exprs: readonly Expr[]) {
+    this.exprs = [...exprs];
+  }
+
+  /** Takes a relation whose first columns are `exprs`. No value is copied: codes are given their dictionary. */
+  decode(relation: Relation): Relation {
+    const { codings } = this;
+    if (codings.size === 0) return relation;
+    const decodeVector = (vector: Vector, place: number): Vector => {
+      const dictionary = codings.get(place)?.dictionary;
+      if (!dictionary) return vector;
+      const { length, nulls, values } = vector as NumberVector;
+      return { kind: 'dictionary', length, nulls, codes: values as CodeArray, dictionary };
+    };
+    return relationOf(
+      relation.batches.map(({ length, columns }) => ({ length, columns: columns.map(decodeVector) })),
+      relation.layouts.map((layout, place) => codings.get(place)?.layout ?? layout),
+    );
+  }
+
+  private async code(place: number, scheduler: Scheduler, pipeline: OpenPipeline, rows: number): Promise<void> {
+    const expr = this.exprs[place];
+    const { source: scan } = pipeline;
+    if (scan.kind !== 'scan' || expr.kind !== 'column') return;
+    const at = scan.columns.findIndex((each) => each.column.id === expr.id);
+    const [source, layout] = [scan.columns[at]?.source, scan.layouts[at]];
+    if (typeof source !== 'object' || layout.dictionary || !(layout.type.kind === 'text' || isWide(layout))) return;
+    const codes = await codesOf(scheduler, scan.table, source, rows);
+    if (!codes) return;
+    // The binder's ids are never negative, and -1 is a row id's.
+    const coded = column(-2 - scan.columns.length, expr.name, INT);
+    pipeline.source = {
+      ...scan,
+      columns: [...scan.columns, { column: coded, source }],
+      layouts: [...scan.layouts, boundedLayout(INT, layout.nullable, 0, codes.dictionary.length - 1)],
+      codes: new Map(scan.codes).set(coded.id, codes),
+      summary: undefined,
+    };
+    this.exprs[place] = coded;
+    this.codings.set(place, { dictionary: codes.dictionary, layout });
+  }
+}
