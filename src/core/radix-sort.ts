@@ -1,3 +1,5 @@
+import { type Allocate, allocateNew } from './vector-ops.js';
+
 /** Up to here, insertion beats clearing and summing a histogram. */
 const INSERTION_ROWS = 40;
 
@@ -8,14 +10,15 @@ const MAX_DIGIT_BITS = 11;
 export class RadixSorter {
   readonly rows: Int32Array;
   readonly words: Int32Array;
+  private readonly allocate: Allocate;
   private spareRows: Int32Array | undefined;
   private spareWords: Int32Array | undefined;
 
-  /** Starts with the rows in order. */
-  constructor(length: number) {
-    this.rows = new Int32Array(length);
-    this.words = new Int32Array(length);
-    for (let row = 0; row < length; row++) this.rows[row] = row;
+  /** Takes `rows` over. */
+  constructor(rows: Int32Array, allocate = allocateNew) {
+    this.rows = rows;
+    this.words = allocate(Int32Array, rows.length);
+    this.allocate = allocate;
   }
 
   sort(start: number, end: number): void {
@@ -25,8 +28,8 @@ export class RadixSorter {
 
   private sortByDigits(start: number, end: number, varying: number): void {
     if (varying === 0) return;
-    this.spareRows ??= new Int32Array(this.rows.length);
-    this.spareWords ??= new Int32Array(this.rows.length);
+    this.spareRows ??= this.allocate(Int32Array, this.rows.length);
+    this.spareWords ??= this.allocate(Int32Array, this.rows.length);
     const lowest = 31 - Math.clz32(varying & -varying);
     const highest = 32 - Math.clz32(varying);
     const passes = Math.ceil((highest - lowest) / Math.min(MAX_DIGIT_BITS, 32 - Math.clz32(end - start)));

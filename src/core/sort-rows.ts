@@ -1,3 +1,5 @@
+import { dataViewOf } from './bytes.js';
+import { type Allocate, allocateNew, firstRows } from './vector-ops.js';
 import { perArrayKind } from './array-kernels.js';
 import { isCompact, numberRange } from './number-range.js';
 import { RadixSorter } from './radix-sort.js';
@@ -12,13 +14,14 @@ export interface SortKey {
 
 /** Spells each value of a key as a series of unsigned 32-bit words that order as the values do. */
 interface Spelling {
-  /** Sets the sorter's words from `start` to `end` to word number `depth` of their rows. */
-  fill(sorter: RadixSorter, start: number, end: number, depth: number): void;
-  /** Whether every value is one word. */
-  readonly single?: boolean;
-  /** Whether values that have `word` at `depth` may still differ in a later word. */
-  continues(word: number, depth: number): boolean;
+  /**
+   * Sets the sorter's words from `start` to `end` to the next that may differ among their rows, which are equal up to
+   * `depth`. Returns the depth at which rows that tie on it go on, or `SPELLED` if they are equal.
+   */
+  fill(sorter: RadixSorter, start: number, end: number, depth: number): number;
 }
+
+const SPELLED = -1;
 
 /** A spelling, and what to sort by once it has run out. */
 interface Stage extends Spelling {
@@ -35,7 +38,12 @@ const fillDistances = perArrayKind(
 
 function spellCompact(values: NumberArray, min: number): Spelling {
   const fill = fillDistances(values);
-  return { fill: (sorter, start, end) => fill(values, min, sorter, start, end), single: true, continues: () => false };
+  return {
+    fill(sorter, start, end) {
+      fill(values, min, sorter, start, end);
+      return SPELLED;
+    },
+  };
 }
 
 const float = new Float64Array(1);
@@ -53,30 +61,46 @@ function spellFloats(values: NumberArray): Spelling {
         if (Number.isNaN(value)) words[i] = -1;
         else words[i] = depth === 0 ? floatWords[1] ^ (invert | SIGN_BIT) : floatWords[0] ^ invert;
       }
+      return depth === 0 ? 1 : SPELLED;
     },
-    continues: (_, depth) => depth === 0,
   };
 }
 
-const BYTES_PER_WORD = 3;
-const MORE_BYTES = BYTES_PER_WORD + 1;
-
-/** Three bytes a word, then how many of them the value has, which puts a prefix first. */
-function spellBytes({ offsets, bytes }: BytesVector): Spelling {
+/** Four bytes a word, padded with zeros. Values that tie on all their bytes are then ordered by length. */
+function spellBytes(vector: BytesVector): Spelling {
+  const { offsets, bytes } = vector;
+  const view = dataViewOf(bytes);
   return {
-    fill({ rows, words }, start, end, depth) {
+    fill({ rows, words }, start, end, equalBytes) {
+      const depth = sharedPrefix(vector, rows, start, end, equalBytes);
+      let [shortest, longest] = [0x7fff_ffff, 0];
       for (let i = start; i < end; i++) {
-        const at = offsets[rows[i]] + depth * BYTES_PER_WORD;
-        const left = offsets[rows[i] + 1] - at;
-        let word = Math.min(left, MORE_BYTES);
-        if (left > 0) word |= bytes[at] << 24;
-        if (left > 1) word |= bytes[at + 1] << 16;
-        if (left > 2) word |= bytes[at + 2] << 8;
+        const from = offsets[rows[i]];
+        const length = offsets[rows[i] + 1] - from;
+        let word = 0;
+        if (length - depth >= 4) word = view.getInt32(from + depth);
+        else for (let at = depth; at < length; at++) word |= bytes[from + at] << (24 - 8 * (at - depth));
         words[i] = word;
+        shortest = Math.min(shortest, length);
+        longest = Math.max(longest, length);
       }
+      if (longest > depth) return shortest === longest && longest <= depth + 4 ? SPELLED : depth + 4;
+      for (let i = start; i < end; i++) words[i] = offsets[rows[i] + 1] - offsets[rows[i]];
+      return SPELLED;
     },
-    continues: (word) => (word & 0xff) === MORE_BYTES,
   };
+}
+
+/** How many leading bytes the rows share, given that they share `known`. It stops at once where they share no more. */
+function sharedPrefix({ offsets, bytes }: BytesVector, rows: Int32Array, start: number, end: number, known: number): number {
+  const first = offsets[rows[start]];
+  let shared = offsets[rows[start] + 1] - first;
+  for (let i = start + 1; i < end && shared > known; i++) {
+    const from = offsets[rows[i]];
+    const most = Math.min(shared, offsets[rows[i] + 1] - from);
+    for (shared = known; shared < most && bytes[from + shared] === bytes[first + shared]; ) shared++;
+  }
+  return Math.max(shared, known);
 }
 
 function spell(vector: Vector): Spelling {
@@ -94,16 +118,24 @@ function stagesOf({ vector, descending, nullsFirst }: SortKey, length: number): 
   return [byNull, byValue];
 }
 
+export interface SortOptions {
+  /** Only these rows, which are sorted in place. */
+  readonly rows?: Int32Array | undefined;
+  /** For the result and the working memory: 16 bytes a row. */
+  readonly allocate?: Allocate;
+}
+
 /**
  * The row numbers below `length`, ordered by the keys; ties keep their order. Rows are sorted by one word at a
  * time and only those that tie go on to the next, so later keys and long text cost nothing unless they decide.
  */
-export function sortRows(keys: readonly SortKey[], length: number): Int32Array {
-  const sorter = new RadixSorter(length);
+export function sortRows(keys: readonly SortKey[], length: number, options: SortOptions = {}): Int32Array {
+  const { allocate = allocateNew, rows = firstRows(length, allocate) } = options;
+  const sorter = new RadixSorter(rows, allocate);
   const { words } = sorter;
   const stages = keys.flatMap((key) => stagesOf(key, length));
   // Stretches still to sort, four numbers each. Recursion would overflow on long shared prefixes.
-  const pending = stages.length > 0 && length > 1 ? [0, length, 0, 0] : [];
+  const pending = stages.length > 0 && rows.length > 1 ? [0, rows.length, 0, 0] : [];
   while (pending.length > 0) {
     const depth = pending.pop() as number;
     const position = pending.pop() as number;
@@ -111,19 +143,19 @@ export function sortRows(keys: readonly SortKey[], length: number): Int32Array {
     const start = pending.pop() as number;
     const stage = stages[position];
     const invert = stage.descending ? -1 : 0;
-    stage.fill(sorter, start, end, depth);
+    const nextDepth = stage.fill(sorter, start, end, depth);
     if (invert) for (let i = start; i < end; i++) words[i] ^= invert;
     sorter.sort(start, end);
-    if (stage.single && position === stages.length - 1) continue;
+    if (nextDepth === SPELLED && position === stages.length - 1) continue;
     for (let first = start, next = start + 1; first < end; first = next++) {
       while (next < end && words[next] === words[first]) next++;
       if (next - first === 1) continue;
       const word = words[first] ^ invert;
-      if (stage.continues(word, depth)) pending.push(first, next, position, depth + 1);
+      if (nextDepth !== SPELLED) pending.push(first, next, position, nextDepth);
       else if (position + stage.advance(word) < stages.length) {
         pending.push(first, next, position + stage.advance(word), 0);
       }
     }
   }
-  return sorter.rows;
+  return rows;
 }

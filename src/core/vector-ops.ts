@@ -29,6 +29,13 @@ export type Allocate = <A extends NumberArray>(type: ArrayType<A>, length: numbe
 
 export const allocateNew: Allocate = (type, length) => new type(length);
 
+/** The numbers below `count`, ascending. */
+export function firstRows(count: number, allocate = allocateNew): Int32Array {
+  const rows = allocate<Int32Array>(Int32Array, count);
+  for (let row = 0; row < count; row++) rows[row] = row;
+  return rows;
+}
+
 /** Room for the contents of a `BytesVector`. */
 export function allocateBytes(size: number, allocate = allocateNew): Uint8Array {
   checkVectorBytes(size);

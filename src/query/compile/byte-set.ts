@@ -2,7 +2,8 @@ import { compareBytes, dataViewOf } from '../../core/bytes.js';
 import { endsAsBytes } from '../../core/set-ends.js';
 import { complement, isPoint, type ValueSet } from '../../core/value-set.js';
 import type { BytesVector } from '../../core/vector.js';
-import { equalViews, HASH_MULTIPLIER, hashBytes } from './hashing.js';
+import { equalViews } from './compare-views.js';
+import { HASH_MULTIPLIER, hashBytes } from './hashing.js';
 import type { BulkTest } from './per-entry.js';
 
 /** A `ValueSet` of text or of wide integers, tested against bytes where they lie. */

@@ -1,4 +1,4 @@
-import type { Vector } from '../../core/vector.js';
+import type { Batch, Vector } from '../../core/vector.js';
 import { type Allocate, allocateNew } from '../../core/vector-ops.js';
 import type { ColumnId } from '../expr/expr.js';
 
@@ -26,6 +26,11 @@ export interface Frame {
 
 export function frameOf(columns: ColumnSource, count: number): Frame {
   return { count, parts: [{ columns, rows: null }] };
+}
+
+/** A batch's rows, with its columns' places as their ids. */
+export function frameOfPlaces({ columns, length }: Batch): Frame {
+  return frameOf({ get: (place) => columns[place] }, length);
 }
 
 export function columnMap(ids: readonly ColumnId[], vectors: readonly Vector[]): Map<ColumnId, Vector> {

@@ -1,3 +1,4 @@
+import { WIDE_INT64_BYTES } from '../../core/wide-words.js';
 import { hashRange } from '../../core/byte-interner.js';
 import { readWide } from '../../core/bytes.js';
 
@@ -35,27 +36,10 @@ const MAX_SAFE_WIDE_BYTES = 8;
 
 /** Agrees with `hashNumber` on safe integers, since one join side may be wide and the other not. */
 export function hashWide(bytes: Uint8Array, view: DataView, start: number, end: number): number {
+  if (end - start === WIDE_INT64_BYTES) {
+    const hash = Math.imul(view.getInt32(start + 1), 0x85eb_ca6b) ^ view.getInt32(start + 5);
+    return hash ^ (hash >>> 15);
+  }
   const value = end - start <= MAX_SAFE_WIDE_BYTES ? readWide(bytes, start, end) : undefined;
   return typeof value === 'number' ? hashNumber(value) : hashBytes(view, start, end);
-}
-
-/** Compares four bytes at a time, the last four first: that is where ids and addresses differ. */
-export function equalViews(
-  a: DataView,
-  aStart: number,
-  aEnd: number,
-  b: DataView,
-  bStart: number,
-  bEnd: number,
-): boolean {
-  const length = aEnd - aStart;
-  if (length !== bEnd - bStart) return false;
-  if (length < 4) {
-    for (let i = 0; i < length; i++) if (a.getUint8(aStart + i) !== b.getUint8(bStart + i)) return false;
-    return true;
-  }
-  if (a.getInt32(aEnd - 4, true) !== b.getInt32(bEnd - 4, true)) return false;
-  for (let i = 0; i < length - 4; i += 4)
-    if (a.getInt32(aStart + i, true) !== b.getInt32(bStart + i, true)) return false;
-  return true;
 }

@@ -16,7 +16,8 @@ import { addExact, compareScalars, type Exact, multiplyExact, type Scalar, subtr
 import { withCapacity } from '../../core/vector-builder.js';
 import { readWidePair } from '../../core/wide-words.js';
 import { countCharacters, skipCharacters } from './characters.js';
-import { equalViews, hashBytes, hashFloat, hashNumber, hashWide } from './hashing.js';
+import { compareViews, equalViews } from './compare-views.js';
+import { hashBytes, hashFloat, hashNumber, hashWide } from './hashing.js';
 
 /** Holds the bytes of one computed value, until the next row's replace them. */
 export class ScalarBytes {
@@ -42,8 +43,8 @@ function quotientExact(a: Exact, b: Exact): Exact {
 /** All that generated code can call by name. */
 export const RUNTIME = {
   addExact,
-  compareBytes,
   compareScalars,
+  compareViews,
   countCharacters,
   dataViewOf,
   dayOf,

@@ -124,6 +124,13 @@ export class Scope {
   }
 }
 
+/** For a batch whose column ids are their places. */
+export function scopeOfPlaces(layouts: readonly Layout[]): Scope {
+  const scope = new Scope();
+  for (const [place, layout] of layouts.entries()) scope.define(place, layout);
+  return scope;
+}
+
 /** Branches write their results as plain text, so a dictionary does not carry over. */
 function anyLayoutOf(branches: readonly Layout[]): Layout {
   const merged = branches.reduce(mergeLayouts);

@@ -39,7 +39,7 @@ export function writeComparison(
   if (a.form === 'bytes' && b.form === 'bytes') {
     if (comparison === '=' || comparison === '<>')
       return `(equalViews(${viewSpan(a)}, ${viewSpan(b)}) ${operator} true)`;
-    return `(compareBytes(${span(a)}, ${span(b)}) ${operator} 0)`;
+    return `(compareViews(${viewSpan(a)}, ${viewSpan(b)}) ${operator} 0)`;
   }
   const left = writer.asScalar(a, type);
   const right = writer.asScalar(b, type);

@@ -10,7 +10,8 @@ import { releaseArena } from './memory/arena.js';
 import { runPipeline } from './pipeline/run.js';
 import { fetchColumns } from './scan/fetch-rows.js';
 import { makeTableCodes } from './scan/table-codes.js';
-import { sortRelation } from './sort/sort-relation.js';
+import { findKeyRanges } from './sort/key-ranges.js';
+import { sortRange } from './sort/sort-relation.js';
 import { fillTotals } from './table-totals.js';
 import { computeWindow } from './window/compute-window.js';
 
@@ -21,7 +22,8 @@ export const queryTasks: readonly Task<never, unknown>[] = [
   groupPartitions,
   uniteKeyBits,
   listDistinct,
-  sortRelation,
+  findKeyRanges,
+  sortRange,
   fetchColumns,
   makeTableCodes,
   computeWindow,

@@ -26,7 +26,7 @@ const RADIX_ROWS = 200;
 
 function ascending(rows: Int32Array): Int32Array {
   if (rows.length < RADIX_ROWS) return rows.every((row, i) => i === 0 || rows[i - 1] < row) ? rows : rows.sort();
-  const sorter = new RadixSorter(rows.length);
+  const sorter = new RadixSorter(new Int32Array(rows.length));
   sorter.words.set(rows);
   sorter.sort(0, rows.length);
   return sorter.words;

@@ -1,3 +1,4 @@
+import { compareViews } from '../../compile/compare-views.js';
 import { compareBytes, copyViewed, dataViewOf } from '../../../core/bytes.js';
 import type { NumberArray } from '../../../core/vector.js';
 import { type Allocate, checkVectorBytes } from '../../../core/vector-ops.js';
@@ -90,10 +91,10 @@ export class GroupTable {
   }
 
   /** Keeps a value in the state at field `at` if it is the first, or lies on the `sign` side of the one there. */
-  offerExtreme(at: number, sign: number, bytes: Uint8Array, view: DataView, start: number, end: number): void {
+  offerExtreme(at: number, sign: number, view: DataView, start: number, end: number): void {
     const { records } = this;
-    const held = records[at + EXTREME.start];
-    if (held >= 0 && sign * compareBytes(bytes, start, end, this.heap, held, records[at + EXTREME.end]) <= 0) return;
+    const held = records[at + EXTREME.start] | 0;
+    if (held >= 0 && sign * compareViews(view, start, end, this.heapView, held, records[at + EXTREME.end] | 0) <= 0) return;
     const length = end - start;
     if (held >= 0 && length <= records[at + EXTREME.room]) copyViewed(view, start, end, this.heapView, held);
     else {

@@ -1,9 +1,10 @@
+import { firstRows } from '../../../core/vector-ops.js';
 import { type Task, TimeSlice } from '../../../core/tasks.js';
-import { type Batch, sliceVector } from '../../../core/vector.js';
-import { frameOf, selectRows } from '../../compile/frame.js';
+import { type Batch, sliceBatch } from '../../../core/vector.js';
+import { frameOfPlaces, selectRows } from '../../compile/frame.js';
 import { Kernel } from '../../compile/kernel.js';
 import type { Layout } from '../../compile/layout.js';
-import { Scope } from '../../compile/scope.js';
+import { scopeOfPlaces } from '../../compile/scope.js';
 import { writeExpr } from '../../compile/write-expr.js';
 import { writeHash } from '../../compile/write-keys.js';
 import type { Expr } from '../../expr/expr.js';
@@ -91,22 +92,20 @@ export const groupPartitions: Task<PartitionRequest, Relation> = {
     const arena = context.local(Arenas).get(arenaId);
     const allocate = arena.allocator('a grouping');
     const scratch = context.local(Scratch);
-    const scope = new Scope();
-    for (const [place, layout] of layouts.entries()) scope.define(place, layout);
+    const scope = scopeOfPlaces(layouts);
     const sink = new AggregateSink(grouping, { context, scope, arena, scratch }, 0);
     const slice = new TimeSlice();
     const results: Relation[] = [];
     for (let partition = 0; partition < claims.length; partition++) {
       if (Atomics.exchange(claims, partition, 1) !== 0) continue;
-      for (const { columns, ends } of batches) {
+      for (const batch of batches) {
+        const { ends } = batch;
         const [start, end] = [partition > 0 ? ends[partition - 1] : 0, ends[partition]];
         scratch.used = 0;
         if (start < end)
-          sink.consume(frameOf({ get: (place) => sliceVector(columns[place], start, end) }, end - start));
+          sink.consume(frameOfPlaces(sliceBatch(batch, start, end)));
       }
-      const groups = new Int32Array(sink.table.size);
-      for (let group = 0; group < groups.length; group++) groups[group] = group;
-      results.push(groupResults([sink.finish()], 0, groups, allocate));
+      results.push(groupResults([sink.finish()], 0, firstRows(sink.table.size), allocate));
       sink.table.clear();
       if (slice.expired) await slice.renew();
     }

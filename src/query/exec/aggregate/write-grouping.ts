@@ -62,7 +62,7 @@ export function writeDirectGrouping(
 export function searchedGroups(table: GroupTable, keyExprs: readonly Expr[]): SearchedTable {
   const { format } = table;
   return {
-    takesEntries: format.keys[0].form === 'heap',
+    takesEntries: format.keys[0].form !== 'number',
     isLarge: () => table.size >= MIN_PREFETCHED_KEYS,
     expect: (rows) => table.reserve(rows),
     prefetch: (hashes, start, end) => prefetchGroups(table, hashes, start, end),

@@ -1,6 +1,6 @@
 import { isFloat, scaleOf } from '../../../core/types.js';
-import type { Layout } from '../../compile/layout.js';
-import { NEVER, type Operand, type Source, viewSpan } from '../../compile/operand.js';
+import { isWide, type Layout } from '../../compile/layout.js';
+import { NEVER, type Operand, type ScalarOperand, type Source, viewSpan } from '../../compile/operand.js';
 import type { RowWriter } from '../../compile/row-writer.js';
 import { LIMB_LIMIT, type State, stateWidth } from './group-format.js';
 import { EXTREME } from './group-table.js';
@@ -36,13 +36,25 @@ export function writeUpdate(
   record: RecordAccess,
   weight: Source,
 ): void {
-  const update = (): void => {
-    if (state.kind === 'count') writer.line(`${record.field(state.at)} += ${weight};`);
-    else if (operand && state.argument)
-      writeValueUpdate(writer, state, operand, writer.scope.layoutOf(state.argument), record);
-  };
-  if (operand && operand.isNull !== NEVER) writer.block(`if (!${operand.isNull})`, update);
-  else update();
+  const isNull = operand?.isNull ?? NEVER;
+  if (state.kind === 'count') {
+    writer.line(`${record.field(state.at)} += ${isNull === NEVER ? weight : `${weight} & (+${isNull} - 1)`};`);
+    return;
+  }
+  if (!operand || !state.argument) return;
+  const layout = writer.scope.layoutOf(state.argument);
+  const update = (value: Operand): void => writeValueUpdate(writer, state, value, layout, record);
+  if (isNull === NEVER) update(operand);
+  else if (operand.form === 'number' && state.kind !== 'moments' && !isWide(layout))
+    update(orNeutral(writer, operand, initialFields(state)[0]));
+  else writer.block(`if (!${isNull})`, () => update(operand));
+}
+
+/** A NULL becomes a value that changes no state. It is picked from an array, as a branch would often be mispredicted. */
+function orNeutral(writer: RowWriter, { value, isNull }: ScalarOperand, neutral: number): Operand {
+  const choices = writer.argument('choices', Float64Array.of(0, neutral));
+  writer.line(`${choices}[0] = ${value};`);
+  return { form: 'number', isNull: NEVER, value: writer.constant('value', `${choices}[+${isNull}]`) };
 }
 
 function writeValueUpdate(
@@ -73,7 +85,7 @@ function writeValueUpdate(
       if (state.inHeap) {
         const text = writer.asBytes(operand);
         const sign = state.kind === 'max' ? 1 : -1;
-        writer.line(`table.offerExtreme(${record.place(at)}, ${sign}, ${text.bytes}, ${viewSpan(text)});`);
+        writer.line(`table.offerExtreme(${record.place(at)}, ${sign}, ${viewSpan(text)});`);
         return;
       }
       const value = writer.asNumber(operand, layout);

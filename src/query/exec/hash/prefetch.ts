@@ -25,6 +25,12 @@ const readAll = perArrayKind(
 
 const likely = new Int32Array(PREFETCH_ROWS);
 
+/** Reads the slot at which the search for each of a block of hashes starts. */
+export function prefetchHomes(slots: Int32Array, hashes: Int32Array, start: number, end: number): void {
+  const shift = shiftFor(slots.length);
+  for (let i = start; i < end; i++) places[i - start] = slots[hashes[i] >>> shift];
+}
+
 /**
  * Reads the slots for a block of hashes, and notes the rows that they lead to, for the functions below. Returns how
  * many those are. A slot holds a row's number from 1, below the bits of the hash that did not choose the slot.
@@ -32,7 +38,7 @@ const likely = new Int32Array(PREFETCH_ROWS);
 export function prefetchSlots(slots: Int32Array, hashes: Int32Array, start: number, end: number): number {
   const shift = shiftFor(slots.length);
   const mask = slots.length - 1;
-  for (let i = start; i < end; i++) places[i - start] = slots[hashes[i] >>> shift];
+  prefetchHomes(slots, hashes, start, end);
   let count = 0;
   for (let i = start; i < end; i++) {
     const tag = hashes[i] << -shift;

@@ -1,17 +1,17 @@
 import type { Allocate } from '../../../core/vector-ops.js';
-import { columnMap, frameOf } from '../../compile/frame.js';
+import { frameOfPlaces } from '../../compile/frame.js';
 import { shiftFor } from '../../compile/hashing.js';
 import { Kernel } from '../../compile/kernel.js';
 import { anyOf, type Source } from '../../compile/operand.js';
 import type { RowWriter } from '../../compile/row-writer.js';
-import { Scope } from '../../compile/scope.js';
+import { scopeOfPlaces } from '../../compile/scope.js';
 import { writeComparison, writeNotDistinct } from '../../compile/write-compare.js';
 import { writeExpr } from '../../compile/write-expr.js';
 import { type Key, writeHash } from '../../compile/write-keys.js';
 import type { Expr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
 import type { SearchedTable } from '../hash/key-search.js';
-import { MIN_PREFETCHED_KEYS, prefetchBytes, prefetchField, prefetchSlots } from '../hash/prefetch.js';
+import { MIN_PREFETCHED_KEYS, PREFETCH_ROWS, prefetchHomes, prefetchBytes, prefetchField, prefetchSlots } from '../hash/prefetch.js';
 import type { JoinTable } from './join-table.js';
 
 const SLOTS_PER_ROW = 3;
@@ -95,44 +95,43 @@ export function hashedChains(
   const next = allocate(Int32Array, length);
   const shift = shiftFor(HASHED_BITS_PER_ROW * length);
   const hashBits = withBits ? { shift, words: allocate(Int32Array, 2 ** (27 - shift)).fill(0) } : null;
-  const scope = new Scope();
-  const ids = keys.map((key) => key.column);
-  for (const id of ids) scope.define(id, layouts[id]);
-  const link = new Kernel(
-    scope,
-    ids.map((id) => column(id, 'key', layouts[id].type)),
-    ['linkChains', 'heads', 'next'],
-    (writer) => {
-      writer.line('let repeats = 0, head = 0;');
-      // Going backwards leaves each chain in row order.
-      writer.block('for (let i = count - 1; i >= 0; i--)', () => {
-        const values = ids.map((id) => ({ operand: writer.column(id), layout: layouts[id] }));
-        writer.line(`if (${cannotMatch(table, values)}) continue;`);
-        const hash = writeHash(writer, values);
-        writeSearch(writer, table, heads, hash, values);
-        writer.line('repeats += +((next[i] = head) !== 0);');
-        writer.line('heads[slot] = (i + 1) | tag;');
-        if (!hashBits) return;
-        const bit = writer.constant('bit', `${hash} >>> ${writer.argument('shift', shift)}`);
-        writer.line(`${writer.argument('words', hashBits.words)}[${bit} >>> 5] |= 1 << ${bit};`);
-      });
-      writer.line('return repeats;');
-    },
-  );
-  const repeats = link.run(
-    frameOf(
-      columnMap(
-        ids,
-        ids.map((id) => table.columns[id]),
-      ),
-      length,
-    ),
-    heads,
-    next,
-  );
+  const exprs = keys.map((key) => column(key.column, 'key', layouts[key.column].type));
+  const scope = scopeOfPlaces(layouts);
+  const frame = frameOfPlaces(table);
+  const writeKeys = (writer: RowWriter): Key[] =>
+    exprs.map(({ id }) => ({ operand: writer.column(id), layout: layouts[id] }));
+  // Until a row is linked, its place in `next` holds its hash.
+  new Kernel(scope, exprs, ['hashRows', 'out'], (writer) =>
+    writer.forEachRow(() => writer.line(`out[i] = ${writeHash(writer, writeKeys(writer))};`)),
+  ).run(frame, next);
+  if (hashBits) setHashBits(next, hashBits);
+  const link = new Kernel(scope, exprs, ['linkChains', 'heads', 'next'], (writer) => {
+    writer.line('let repeats = 0, head = 0;');
+    // Going backwards leaves each chain in row order.
+    writer.block('for (let i = count - 1; i >= 0; i--)', () => {
+      if (length >= MIN_PREFETCHED_KEYS) {
+        const prefetch = `${writer.argument('prefetch', prefetchHomes)}(heads, next, i - ${PREFETCH_ROWS - 1}, i + 1)`;
+        writer.line(`if ((~i & ${PREFETCH_ROWS - 1}) === 0) ${prefetch};`);
+      }
+      const values = writeKeys(writer);
+      writer.line(`if (${cannotMatch(table, values)}) continue;`);
+      writeSearch(writer, table, heads, writer.constant('hash', 'next[i]'), values);
+      writer.line('repeats += +((next[i] = head) !== 0);');
+      writer.line('heads[slot] = (i + 1) | tag;');
+    });
+    writer.line('return repeats;');
+  });
+  const repeats = link.run(frame, heads, next);
   return {
     chains: { kind: 'hashed', heads, next: repeats > 0 ? next : null },
     hashBits,
     rowsPerKey: length / (length - repeats) || 1,
   };
+}
+
+function setHashBits(hashes: Int32Array, { words, shift }: NonNullable<JoinTable['hashBits']>): void {
+  for (let row = 0; row < hashes.length; row++) {
+    const bit = hashes[row] >>> shift;
+    words[bit >>> 5] |= 1 << bit;
+  }
 }

@@ -45,6 +45,16 @@ export class Arenas {
     this.open.delete(id);
   }
 
+  /** Lends `use` memory that is freed when it returns. */
+  withTemporary<T>(purpose: string, use: (allocate: Allocate) => T): T {
+    const arena = new Arena(this);
+    try {
+      return use(arena.allocator(purpose));
+    } finally {
+      arena.release();
+    }
+  }
+
   take(bytes: number, purpose: string): SharedArrayBuffer {
     const size = blockSizeFor(bytes);
     this.memory.reserve(size, purpose);

@@ -1,3 +1,5 @@
+import type { Plan } from '../../logical/plan.js';
+import type { Executor } from '../executor.js';
 import { sum } from '../../../core/sum.js';
 import { INT } from '../../../core/types.js';
 import type { BytesVector, CodeArray, NumberVector, Vector } from '../../../core/vector.js';
@@ -78,7 +80,7 @@ export class CodedColumns {
   readonly exprs: Expr[];
   private readonly codings = new Map<number, Coding>();
 
-  /** Changes the pipeline's scan to suit. `exprs` are resolved, and about `rows` rows are expected. */
+  /** Changes the pipeline's scan to suit. About `rows` rows are expected. */
   static async of(
     scheduler: Scheduler,
     pipeline: OpenPipeline,
@@ -90,7 +92,7 @@ export class CodedColumns {
     return coded;
   }
 
-  private constructor(exprs: readonly Expr[]) {
+  constructor(exprs: readonly Expr[]) {
     this.exprs = [...exprs];
   }
 
@@ -111,7 +113,7 @@ export class CodedColumns {
   }
 
   private async code(place: number, scheduler: Scheduler, pipeline: OpenPipeline, rows: number): Promise<void> {
-    const expr = this.exprs[place];
+    const expr = pipeline.resolve(this.exprs[place]);
     const { source: scan } = pipeline;
     if (scan.kind !== 'scan' || expr.kind !== 'column') return;
     const at = scan.columns.findIndex((each) => each.column.id === expr.id);
@@ -131,4 +133,20 @@ export class CodedColumns {
     this.exprs[place] = coded;
     this.codings.set(place, { dictionary: codes.dictionary, layout });
   }
+}
+
+/** As `Executor.collect`, but with codes for the columns that have them, which are quicker to move and to compare. */
+export async function collectCoded(
+  executor: Executor,
+  pipelines: readonly OpenPipeline[],
+  exprs: readonly Expr[],
+  plan: Plan,
+  purpose: string,
+): Promise<{ relation: Relation; coded: CodedColumns }> {
+  const [only] = pipelines;
+  const coded =
+    pipelines.length === 1
+      ? await CodedColumns.of(executor.scheduler, only, exprs, plan.estimatedRows ?? 0)
+      : new CodedColumns(exprs);
+  return { relation: await executor.collect(pipelines, coded.exprs, plan, purpose), coded };
 }

@@ -13,7 +13,7 @@ import { indexLookups, joinFiltersLeft, mayMatchZone } from '../join/join-filter
 import { MAX_SEEK_PASS_RATE } from '../join/seek.js';
 import { expressionCost } from '../pipeline/costs.js';
 import type { Source, Workspace } from '../pipeline/pipeline.js';
-import type { Cutoff } from '../sort/top-sink.js';
+import type { Cutoff } from '../sort/key-order.js';
 import { columnFacts } from './column-facts.js';
 import { ScanFilters } from './scan-filters.js';
 import { createScanProfile, type ScanProfile } from './scan-profile.js';

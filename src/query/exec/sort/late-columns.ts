@@ -5,10 +5,11 @@ import type { Expr } from '../../expr/expr.js';
 import { column, columnsIn } from '../../expr/trees.js';
 import type { OpenPipeline } from '../pipeline/open-pipeline.js';
 import type { Scheduler } from '../pipeline/scheduler.js';
-import { type Relation, relationOf } from '../relation.js';
+import { allocateNew } from '../../../core/vector-ops.js';
+import { concatRelation, type Relation, relationOf } from '../relation.js';
 import { columnFacts, scanLayout } from '../scan/column-facts.js';
 import { fetchRows } from '../scan/fetch-rows.js';
-import type { OrderKey } from './sort-relation.js';
+import type { OrderKey } from './key-order.js';
 
 /** Carrying fewer columns than this through a top N costs less than going back for them. */
 const MIN_LATE_COLUMNS = 4;
@@ -76,9 +77,11 @@ export class LateColumns {
     this.keys = keys.map((key) => ({ ...key, column: this.sources[key.column] as number }));
   }
 
-  /** Takes the sorted rows, in one batch, and gives them all their columns. */
-  async complete({ length, batches: [batch], layouts }: Relation): Promise<Relation> {
+  /** Gives the sorted rows all their columns. */
+  async complete(sorted: Relation): Promise<Relation> {
     const { scheduler, table, sources } = this;
+    const { length, layouts } = sorted;
+    const batch = concatRelation(sorted, allocateNew);
     const definitions = sources.filter((source) => typeof source !== 'number');
     const fetched = await fetchRows(scheduler, table, definitions, batch.columns[0] as NumberVector);
     let next = 0;

@@ -7,16 +7,15 @@ import { relationOfCollected } from '../pipeline/collect-sink.js';
 import { needing, type OpenPipeline } from '../pipeline/open-pipeline.js';
 import { joinRelations, type Relation } from '../relation.js';
 import { LateColumns } from './late-columns.js';
-import { type OrderKey, sortRelation } from './sort-relation.js';
+import { collectCoded } from '../scan/coded-columns.js';
+import type { OrderKey } from './key-order.js';
+import { sortRelation } from './sort-relation.js';
 
 /** Candidates for a top N are held outside the memory limit, so a larger N is done as a whole sort. */
 const MAX_TOP = 1 << 15;
 
 /** Columns are read late only if the top N is expected to keep under one row in this many. */
 const MIN_ROWS_PER_LATE_ROW = 4;
-
-/** Nanoseconds to place one row. */
-const SORT_COST = 60;
 
 /** The result has `columns` first, then any keys that are not among them. */
 export async function runSort(
@@ -33,25 +32,16 @@ export async function runSort(
   });
   const { top = Infinity } = plan;
   const pipelines = await executor.open(input, needing([], exprs), top === Infinity ? pushed : []);
-  if (top === 0 || top > MAX_TOP || exprs.some(isVolatile))
-    return sorted(executor, await executor.collect(pipelines, exprs, input, 'a sort'), keys, top);
+  if (top === 0 || top > MAX_TOP || exprs.some(isVolatile)) {
+    const { relation, coded } = await collectCoded(executor, pipelines, exprs, input, 'a sort');
+    return coded.decode(await sortRelation(executor.scheduler, relation, keys, top));
+  }
   const dropsMost = pipelines.length === 1 && (input.estimatedRows ?? 0) > top * MIN_ROWS_PER_LATE_ROW;
   const late = dropsMost ? LateColumns.of(executor.scheduler, pipelines[0], exprs, keys) : undefined;
   const carried = late ?? { exprs, keys };
   const candidates = await collectTop(executor, plan, pipelines, carried.exprs, carried.keys, top);
-  const first = await sorted(executor, candidates, carried.keys, top);
+  const first = await sortRelation(executor.scheduler, candidates, carried.keys, top);
   return late ? late.complete(first) : first;
-}
-
-async function sorted(
-  { scheduler }: Executor,
-  relation: Relation,
-  keys: readonly OrderKey[],
-  top: number,
-): Promise<Relation> {
-  const request = { arena: scheduler.arena, relation, keys, top };
-  const [result] = await scheduler.runTasks(sortRelation, [request], SORT_COST * relation.length);
-  return result;
 }
 
 async function collectTop(

@@ -1,46 +1,41 @@
-import { sortRows } from '../../../core/sort-rows.js';
 import type { Task } from '../../../core/tasks.js';
 import type { Batch } from '../../../core/vector.js';
-import { type Allocate, gatherBatch } from '../../../core/vector-ops.js';
+import { gatherBatch } from '../../../core/vector-ops.js';
 import { Arenas } from '../memory/arena.js';
-import { concatRelation, type Relation, relationOf } from '../relation.js';
+import type { Scheduler } from '../pipeline/scheduler.js';
+import { type Relation, relationOf } from '../relation.js';
+import { type OrderKey, orderOf } from './key-order.js';
+import { type KeyRange, rowsInRange, splitByKeys } from './key-ranges.js';
 
-export interface OrderKey {
-  /** Its place among the batch's columns. */
-  readonly column: number;
-  readonly descending: boolean;
-  readonly nullsFirst: boolean;
-}
-
-/** The first `top` rows in order. */
-export function sortBatch(batch: Batch, keys: readonly OrderKey[], top: number, allocate: Allocate): Batch {
-  const order = sortRows(
-    keys.map((key) => ({ ...key, vector: batch.columns[key.column] })),
-    batch.length,
-  );
-  return gatherBatch(batch, order, Math.min(top, batch.length), allocate);
-}
-
-export interface SortRequest {
-  readonly arena: number;
-  readonly relation: Relation;
-  readonly keys: readonly OrderKey[];
-  readonly top: number;
-}
+/** Nanoseconds to place one row. */
+const SORT_COST = 60;
 
 /** What `sortRows` takes on the heap for each row. */
 export const SORT_BYTES_PER_ROW = 24;
 
-export const sortRelation: Task<SortRequest, Relation> = {
+/** The first `top` rows in order. */
+export async function sortRelation(
+  scheduler: Scheduler,
+  relation: Relation,
+  keys: readonly OrderKey[],
+  top: number,
+): Promise<Relation> {
+  const cost = SORT_COST * relation.length;
+  const ranges = await splitByKeys(scheduler, relation, keys, cost, 'a sort');
+  const requests = ranges.map((range) => ({ arena: scheduler.arena, range, top }));
+  return relationOf(await scheduler.runTasks(sortRange, requests, cost), relation.layouts);
+}
+
+export const sortRange: Task<{ readonly arena: number; readonly range: KeyRange; readonly top: number }, Batch> = {
   name: 'query.sort',
-  run({ arena, relation, keys, top }, context): Relation {
-    const allocate = context.local(Arenas).get(arena).allocator('a sort');
-    const batch = concatRelation(relation, allocate);
-    context.memory.reserve(SORT_BYTES_PER_ROW * batch.length, 'a sort');
-    try {
-      return relationOf([sortBatch(batch, keys, top, allocate)], relation.layouts);
-    } finally {
-      context.memory.release(SORT_BYTES_PER_ROW * batch.length);
-    }
+  run({ arena, range, top }, context): Batch {
+    const { batch, keys } = range;
+    const arenas = context.local(Arenas);
+    return arenas.withTemporary('a sort', (allocate) => {
+      const { rows, before } = rowsInRange(range, allocate);
+      const order = orderOf(batch, keys, { rows: before < top ? rows : new Int32Array(0), allocate });
+      const count = Math.max(Math.min(top - before, order.length), 0);
+      return gatherBatch(batch, order, count, arenas.get(arena).allocator('a sort'));
+    });
   },
 };

@@ -1,7 +1,7 @@
 import { ALL_VALUES, NO_VALUES, setOfComparison, type ValueSet } from '../../../core/value-set.js';
 import type { Value } from '../../../core/values.js';
 import { type Batch, valueAt } from '../../../core/vector.js';
-import { totalLength } from '../../../core/vector-ops.js';
+import { gatherBatch, totalLength } from '../../../core/vector-ops.js';
 import { type Frame, selectRows } from '../../compile/frame.js';
 import { RowFilter } from '../../compile/row-kernels.js';
 import type { Expr } from '../../expr/expr.js';
@@ -10,7 +10,7 @@ import { allOf, anyOf } from '../../expr/trees.js';
 import { type Collected, Materializer } from '../pipeline/collect-sink.js';
 import type { Sink, Workspace } from '../pipeline/pipeline.js';
 import { allocateCopy, concatRelation, relationOf } from '../relation.js';
-import { type OrderKey, sortBatch } from './sort-relation.js';
+import { type Cutoff, cutoffAt, keyValuesAt, type OrderKey, orderOf, sortsBefore, testOf } from './key-order.js';
 
 export interface TopSpec {
   readonly kind: 'top';
@@ -18,12 +18,6 @@ export interface TopSpec {
   readonly exprs: readonly Expr[];
   readonly keys: readonly OrderKey[];
   readonly top: number;
-}
-
-/** The values of a key that sort before some value, or with it. */
-export interface Cutoff {
-  readonly values: ValueSet;
-  readonly nulls: boolean;
 }
 
 /** Candidates are held until there are this many more than twice the rows wanted. */
@@ -41,14 +35,16 @@ export function topSink(
   let held: Batch[] = [];
   let filters: RowFilter[] = [];
 
-  const trim = (allocate = allocateCopy): Batch =>
-    sortBatch(concatRelation(relationOf(held, layouts), allocateCopy), keys, top, allocate);
+  const trim = (allocate = allocateCopy): Batch => {
+    const batch = concatRelation(relationOf(held, layouts), allocateCopy);
+    return gatherBatch(batch, orderOf(batch, keys), Math.min(top, batch.length), allocate);
+  };
 
   const add = (frame: Frame): void => {
     if (frame.count > 0) held.push(materializer.apply(frame));
     if (totalLength(held) < 2 * top + SPARE_ROWS) return;
     held = [trim()];
-    const last = keys.map(({ column }) => valueAt(held[0].columns[column], top - 1, layouts[column].type));
+    const last = keyValuesAt(held[0], layouts, keys, top - 1);
     const cutoff = cutoffAt(keys[0], last[0], keys.length > 1);
     const conditions = [
       testOf(exprs[keys[0].column], cutoff),
@@ -77,26 +73,3 @@ export function topSink(
   };
 }
 
-function cutoffAt({ descending, nullsFirst }: OrderKey, value: Value, orEqual: boolean): Cutoff {
-  if (value === null) return { values: nullsFirst ? NO_VALUES : ALL_VALUES, nulls: orEqual };
-  const comparison = descending ? (orEqual ? '>=' : '>') : orEqual ? '<=' : '<';
-  return { values: setOfComparison(comparison, value), nulls: nullsFirst };
-}
-
-function testOf(expr: Expr, { values, nulls }: Cutoff): Expr {
-  return anyOf([within(expr, values), ...(nulls ? [isNull(expr)] : [])]);
-}
-
-/** Whether a row sorts before one whose keys are `values`. */
-function sortsBefore(
-  exprs: readonly Expr[],
-  [key, ...later]: readonly OrderKey[],
-  [value, ...rest]: readonly Value[],
-): Expr {
-  const before = testOf(exprs[key.column], cutoffAt(key, value, false));
-  if (later.length === 0) return before;
-  return anyOf([
-    before,
-    allOf([testOf(exprs[key.column], cutoffAt(key, value, true)), sortsBefore(exprs, later, rest)]),
-  ]);
-}

@@ -1,0 +1,55 @@
+// A place in the order of some keys, as a condition that rows can be filtered by.
+import { ALL_VALUES, NO_VALUES, setOfComparison, type ValueSet } from '../../../core/value-set.js';
+import type { Value } from '../../../core/values.js';
+import { type Batch, valueAt } from '../../../core/vector.js';
+import { sortRows, type SortOptions } from '../../../core/sort-rows.js';
+import type { Layout } from '../../compile/layout.js';
+import type { Expr } from '../../expr/expr.js';
+import { isNull, within } from '../../expr/predicates.js';
+import { allOf, anyOf } from '../../expr/trees.js';
+
+export interface OrderKey {
+  /** Its place among the batch's columns. */
+  readonly column: number;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+/** The batch's row numbers in the order of the keys. */
+export function orderOf(batch: Batch, keys: readonly OrderKey[], options?: SortOptions): Int32Array {
+  return sortRows(keys.map((key) => ({ ...key, vector: batch.columns[key.column] })), batch.length, options);
+}
+
+export function keyValuesAt(batch: Batch, layouts: readonly Layout[], keys: readonly OrderKey[], row: number): Value[] {
+  return keys.map(({ column }) => valueAt(batch.columns[column], row, layouts[column].type));
+}
+
+/** The values of a key that sort before some value, or with it. */
+export interface Cutoff {
+  readonly values: ValueSet;
+  readonly nulls: boolean;
+}
+
+export function cutoffAt({ descending, nullsFirst }: OrderKey, value: Value, orEqual: boolean): Cutoff {
+  if (value === null) return { values: nullsFirst ? NO_VALUES : ALL_VALUES, nulls: orEqual };
+  const comparison = descending ? (orEqual ? '>=' : '>') : orEqual ? '<=' : '<';
+  return { values: setOfComparison(comparison, value), nulls: nullsFirst };
+}
+
+export function testOf(expr: Expr, { values, nulls }: Cutoff): Expr {
+  return anyOf([within(expr, values), ...(nulls ? [isNull(expr)] : [])]);
+}
+
+/** Whether a row sorts before one whose keys are `values`. */
+export function sortsBefore(
+  exprs: readonly Expr[],
+  [key, ...later]: readonly OrderKey[],
+  [value, ...rest]: readonly Value[],
+): Expr {
+  const before = testOf(exprs[key.column], cutoffAt(key, value, false));
+  if (later.length === 0) return before;
+  return anyOf([
+    before,
+    allOf([testOf(exprs[key.column], cutoffAt(key, value, true)), sortsBefore(exprs, later, rest)]),
+  ]);
+}
