@@ -1,9 +1,9 @@
-import { dataViewOf } from './bytes.js';
-import { type Allocate, allocateNew, firstRows } from './vector-ops.js';
 import { perArrayKind } from './array-kernels.js';
+import { dataViewOf } from './bytes.js';
 import { isCompact, numberRange } from './number-range.js';
 import { RadixSorter } from './radix-sort.js';
 import { type BytesVector, type NumberArray, sliceVector, type Vector } from './vector.js';
+import { type Allocate, allocateNew, firstRows } from './vector-ops.js';
 
 export interface SortKey {
   readonly vector: Vector;
@@ -92,7 +92,13 @@ function spellBytes(vector: BytesVector): Spelling {
 }
 
 /** How many leading bytes the rows share, given that they share `known`. It stops at once where they share no more. */
-function sharedPrefix({ offsets, bytes }: BytesVector, rows: Int32Array, start: number, end: number, known: number): number {
+function sharedPrefix(
+  { offsets, bytes }: BytesVector,
+  rows: Int32Array,
+  start: number,
+  end: number,
+  known: number,
+): number {
   const first = offsets[rows[start]];
   let shared = offsets[rows[start] + 1] - first;
   for (let i = start + 1; i < end && shared > known; i++) {

@@ -22,7 +22,14 @@ export function equalViews(
 }
 
 /** As `compareBytes`. */
-export function compareViews(a: DataView, aStart: number, aEnd: number, b: DataView, bStart: number, bEnd: number): number {
+export function compareViews(
+  a: DataView,
+  aStart: number,
+  aEnd: number,
+  b: DataView,
+  bStart: number,
+  bEnd: number,
+): number {
   const shared = Math.min(aEnd - aStart, bEnd - bStart);
   let at = 0;
   for (; at <= shared - 4; at += 4) {

@@ -1,6 +1,6 @@
-import { WIDE_INT64_BYTES } from '../../core/wide-words.js';
 import { hashRange } from '../../core/byte-interner.js';
 import { readWide } from '../../core/bytes.js';
+import { WIDE_INT64_BYTES } from '../../core/wide-words.js';
 
 /** 2^32 over the golden ratio. Multiplying by it mixes every bit into the top ones, which tables index by. */
 export const HASH_MULTIPLIER = 0x9e37_79b1 | 0;

@@ -1,5 +1,4 @@
 import {
-  compareBytes,
   dataViewOf,
   decodeText,
   MAX_BYTES_PER_UNIT,

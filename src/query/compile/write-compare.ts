@@ -1,7 +1,7 @@
 import { isFloat, type SqlType } from '../../core/types.js';
 import type { Comparison } from '../../core/value-set.js';
 import type { CompareExpr } from '../expr/expr.js';
-import { anyOf, NEVER, type Operand, type Source, span, unlessNull, viewSpan } from './operand.js';
+import { anyOf, NEVER, type Operand, type Source, unlessNull, viewSpan } from './operand.js';
 import type { RowWriter } from './row-writer.js';
 
 const OPERATORS: Readonly<Record<Comparison, Source>> = {

@@ -1,7 +1,7 @@
-import { compareViews } from '../../compile/compare-views.js';
-import { compareBytes, copyViewed, dataViewOf } from '../../../core/bytes.js';
+import { copyViewed, dataViewOf } from '../../../core/bytes.js';
 import type { NumberArray } from '../../../core/vector.js';
 import { type Allocate, checkVectorBytes } from '../../../core/vector-ops.js';
+import { compareViews } from '../../compile/compare-views.js';
 import { shiftFor } from '../../compile/hashing.js';
 import { prefetchBytes, prefetchField, prefetchSlots } from '../hash/prefetch.js';
 import type { Arena } from '../memory/arena.js';
@@ -94,7 +94,8 @@ export class GroupTable {
   offerExtreme(at: number, sign: number, view: DataView, start: number, end: number): void {
     const { records } = this;
     const held = records[at + EXTREME.start] | 0;
-    if (held >= 0 && sign * compareViews(view, start, end, this.heapView, held, records[at + EXTREME.end] | 0) <= 0) return;
+    if (held >= 0 && sign * compareViews(view, start, end, this.heapView, held, records[at + EXTREME.end] | 0) <= 0)
+      return;
     const length = end - start;
     if (held >= 0 && length <= records[at + EXTREME.room]) copyViewed(view, start, end, this.heapView, held);
     else {

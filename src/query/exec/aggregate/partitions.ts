@@ -1,6 +1,6 @@
-import { firstRows } from '../../../core/vector-ops.js';
 import { type Task, TimeSlice } from '../../../core/tasks.js';
 import { type Batch, sliceBatch } from '../../../core/vector.js';
+import { firstRows } from '../../../core/vector-ops.js';
 import { frameOfPlaces, selectRows } from '../../compile/frame.js';
 import { Kernel } from '../../compile/kernel.js';
 import type { Layout } from '../../compile/layout.js';
@@ -102,8 +102,7 @@ export const groupPartitions: Task<PartitionRequest, Relation> = {
         const { ends } = batch;
         const [start, end] = [partition > 0 ? ends[partition - 1] : 0, ends[partition]];
         scratch.used = 0;
-        if (start < end)
-          sink.consume(frameOfPlaces(sliceBatch(batch, start, end)));
+        if (start < end) sink.consume(frameOfPlaces(sliceBatch(batch, start, end)));
       }
       results.push(groupResults([sink.finish()], 0, firstRows(sink.table.size), allocate));
       sink.table.clear();

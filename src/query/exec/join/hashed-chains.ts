@@ -11,7 +11,14 @@ import { type Key, writeHash } from '../../compile/write-keys.js';
 import type { Expr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
 import type { SearchedTable } from '../hash/key-search.js';
-import { MIN_PREFETCHED_KEYS, PREFETCH_ROWS, prefetchHomes, prefetchBytes, prefetchField, prefetchSlots } from '../hash/prefetch.js';
+import {
+  MIN_PREFETCHED_KEYS,
+  PREFETCH_ROWS,
+  prefetchBytes,
+  prefetchField,
+  prefetchHomes,
+  prefetchSlots,
+} from '../hash/prefetch.js';
 import type { JoinTable } from './join-table.js';
 
 const SLOTS_PER_ROW = 3;

@@ -1,5 +1,3 @@
-import type { Plan } from '../../logical/plan.js';
-import type { Executor } from '../executor.js';
 import { sum } from '../../../core/sum.js';
 import { INT } from '../../../core/types.js';
 import type { BytesVector, CodeArray, NumberVector, Vector } from '../../../core/vector.js';
@@ -8,6 +6,8 @@ import type { ColumnDefinition, Table } from '../../../table/catalog.js';
 import { boundedLayout, isWide, type Layout } from '../../compile/layout.js';
 import type { Expr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
+import type { Plan } from '../../logical/plan.js';
+import type { Executor } from '../executor.js';
 import type { OpenPipeline } from '../pipeline/open-pipeline.js';
 import type { Scheduler } from '../pipeline/scheduler.js';
 import { type Relation, relationOf } from '../relation.js';

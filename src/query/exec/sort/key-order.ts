@@ -1,8 +1,9 @@
 // A place in the order of some keys, as a condition that rows can be filtered by.
+
+import { type SortOptions, sortRows } from '../../../core/sort-rows.js';
 import { ALL_VALUES, NO_VALUES, setOfComparison, type ValueSet } from '../../../core/value-set.js';
 import type { Value } from '../../../core/values.js';
 import { type Batch, valueAt } from '../../../core/vector.js';
-import { sortRows, type SortOptions } from '../../../core/sort-rows.js';
 import type { Layout } from '../../compile/layout.js';
 import type { Expr } from '../../expr/expr.js';
 import { isNull, within } from '../../expr/predicates.js';
@@ -17,7 +18,11 @@ export interface OrderKey {
 
 /** The batch's row numbers in the order of the keys. */
 export function orderOf(batch: Batch, keys: readonly OrderKey[], options?: SortOptions): Int32Array {
-  return sortRows(keys.map((key) => ({ ...key, vector: batch.columns[key.column] })), batch.length, options);
+  return sortRows(
+    keys.map((key) => ({ ...key, vector: batch.columns[key.column] })),
+    batch.length,
+    options,
+  );
 }
 
 export function keyValuesAt(batch: Batch, layouts: readonly Layout[], keys: readonly OrderKey[], row: number): Value[] {

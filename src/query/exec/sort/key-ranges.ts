@@ -2,13 +2,13 @@
 import type { Task } from '../../../core/tasks.js';
 import type { Value } from '../../../core/values.js';
 import type { Batch } from '../../../core/vector.js';
-import { type Allocate, allocateNew } from '../../../core/vector-ops.js';
+import type { Allocate } from '../../../core/vector-ops.js';
 import { frameOfPlaces } from '../../compile/frame.js';
 import { Kernel } from '../../compile/kernel.js';
 import type { Layout } from '../../compile/layout.js';
 import { scopeOfPlaces } from '../../compile/scope.js';
 import { writeCondition } from '../../compile/write-expr.js';
-import { FALSE, TRUE, column } from '../../expr/trees.js';
+import { column, FALSE, TRUE } from '../../expr/trees.js';
 import { Arenas } from '../memory/arena.js';
 import type { Scheduler } from '../pipeline/scheduler.js';
 import { concatRelation, type Relation, relationBytes } from '../relation.js';
@@ -49,7 +49,7 @@ export async function splitByKeys(
   const most = keys.length > 0 ? Math.floor(relation.length / MIN_RANGE_ROWS) : 1;
   const count = Math.max(Math.min(scheduler.parallelism(cost), most), 1);
   const request = { arena: scheduler.arena, purpose, relation, keys, count };
-  const [ranges] = await scheduler.runTasks(findKeyRanges, [request], COPY_COST * relationBytes(relation) / 8);
+  const [ranges] = await scheduler.runTasks(findKeyRanges, [request], (COPY_COST * relationBytes(relation)) / 8);
   return ranges;
 }
 
@@ -78,7 +78,9 @@ export function rowsInRange(range: KeyRange, allocate: Allocate): { rows: Int32A
   const kernel = new Kernel(scopeOfPlaces(layouts), [isEarly, isInTime], ['rowsInRange', 'out', 'early'], (writer) => {
     writer.line('let kept = 0, before = 0;');
     writer.forEachRow(() => {
-      const [early, inTime] = [isEarly, isInTime].map((test) => writer.constant('test', `+${writeCondition(writer, test)}`));
+      const [early, inTime] = [isEarly, isInTime].map((test) =>
+        writer.constant('test', `+${writeCondition(writer, test)}`),
+      );
       writer.line('out[kept] = i;');
       writer.line(`kept = (kept + (${inTime} & ~${early})) | 0;`);
       writer.line(`before = (before + ${early}) | 0;`);

@@ -1,11 +1,11 @@
 import { BIGINT } from '../../../core/types.js';
 import type { NumberVector } from '../../../core/vector.js';
+import { allocateNew } from '../../../core/vector-ops.js';
 import type { ColumnDefinition, Table } from '../../../table/catalog.js';
 import type { Expr } from '../../expr/expr.js';
 import { column, columnsIn } from '../../expr/trees.js';
 import type { OpenPipeline } from '../pipeline/open-pipeline.js';
 import type { Scheduler } from '../pipeline/scheduler.js';
-import { allocateNew } from '../../../core/vector-ops.js';
 import { concatRelation, type Relation, relationOf } from '../relation.js';
 import { columnFacts, scanLayout } from '../scan/column-facts.js';
 import { fetchRows } from '../scan/fetch-rows.js';

@@ -6,9 +6,9 @@ import type { PushedFilter } from '../join/filter-routing.js';
 import { relationOfCollected } from '../pipeline/collect-sink.js';
 import { needing, type OpenPipeline } from '../pipeline/open-pipeline.js';
 import { joinRelations, type Relation } from '../relation.js';
-import { LateColumns } from './late-columns.js';
 import { collectCoded } from '../scan/coded-columns.js';
 import type { OrderKey } from './key-order.js';
+import { LateColumns } from './late-columns.js';
 import { sortRelation } from './sort-relation.js';
 
 /** Candidates for a top N are held outside the memory limit, so a larger N is done as a whole sort. */

@@ -1,12 +1,8 @@
-import { ALL_VALUES, NO_VALUES, setOfComparison, type ValueSet } from '../../../core/value-set.js';
-import type { Value } from '../../../core/values.js';
-import { type Batch, valueAt } from '../../../core/vector.js';
+import type { Batch } from '../../../core/vector.js';
 import { gatherBatch, totalLength } from '../../../core/vector-ops.js';
 import { type Frame, selectRows } from '../../compile/frame.js';
 import { RowFilter } from '../../compile/row-kernels.js';
 import type { Expr } from '../../expr/expr.js';
-import { isNull, within } from '../../expr/predicates.js';
-import { allOf, anyOf } from '../../expr/trees.js';
 import { type Collected, Materializer } from '../pipeline/collect-sink.js';
 import type { Sink, Workspace } from '../pipeline/pipeline.js';
 import { allocateCopy, concatRelation, relationOf } from '../relation.js';
@@ -72,4 +68,3 @@ export function topSink(
     finish: () => ({ layouts, batches: held.length > 0 ? [{ ...trim(arena.allocator('a sort')), morsel: 0 }] : [] }),
   };
 }
-
