@@ -25,6 +25,8 @@ const SPELLED = -1;
 
 /** A spelling, and what to sort by once it has run out. */
 interface Stage extends Spelling {
+  /** Its place among the keys. */
+  readonly key: number;
   readonly descending: boolean;
   /** The number of stages to advance for rows that tie on `word`. */
   advance(word: number): number;
@@ -116,11 +118,16 @@ function spell(vector: Vector): Spelling {
   return isCompact(range, 2 ** 32) ? spellCompact(vector.values, range.min) : spellFloats(vector.values);
 }
 
-function stagesOf({ vector, descending, nullsFirst }: SortKey, length: number): Stage[] {
-  const byValue = { ...spell(sliceVector(vector, 0, length)), descending, advance: () => 1 };
+function stagesOf({ vector, descending, nullsFirst }: SortKey, key: number, length: number): Stage[] {
+  const byValue = { ...spell(sliceVector(vector, 0, length)), key, descending, advance: () => 1 };
   if (!vector.nulls) return [byValue];
   // NULLs are set apart first, and then skip the stage that would read their arbitrary values.
-  const byNull = { ...spellCompact(vector.nulls, 0), descending: nullsFirst, advance: (isNull: number) => 1 + isNull };
+  const byNull = {
+    ...spellCompact(vector.nulls, 0),
+    key,
+    descending: nullsFirst,
+    advance: (isNull: number) => 1 + isNull,
+  };
   return [byNull, byValue];
 }
 
@@ -129,6 +136,8 @@ export interface SortOptions {
   readonly rows?: Int32Array | undefined;
   /** For the result and the working memory: 16 bytes a row. */
   readonly allocate?: Allocate;
+  /** Where a row of the result differs from the one before, `marks` is given the mark of the first key that does. */
+  readonly changes?: { readonly marks: Uint8Array; readonly byKey: readonly number[] };
 }
 
 /**
@@ -136,10 +145,10 @@ export interface SortOptions {
  * time and only those that tie go on to the next, so later keys and long text cost nothing unless they decide.
  */
 export function sortRows(keys: readonly SortKey[], length: number, options: SortOptions = {}): Int32Array {
-  const { allocate = allocateNew, rows = firstRows(length, allocate) } = options;
+  const { allocate = allocateNew, rows = firstRows(length, allocate), changes } = options;
   const sorter = new RadixSorter(rows, allocate);
   const { words } = sorter;
-  const stages = keys.flatMap((key) => stagesOf(key, length));
+  const stages = keys.flatMap((key, place) => stagesOf(key, place, length));
   // Stretches still to sort, four numbers each. Recursion would overflow on long shared prefixes.
   const pending = stages.length > 0 && rows.length > 1 ? [0, rows.length, 0, 0] : [];
   while (pending.length > 0) {
@@ -152,6 +161,7 @@ export function sortRows(keys: readonly SortKey[], length: number, options: Sort
     const nextDepth = stage.fill(sorter, start, end, depth);
     if (invert) for (let i = start; i < end; i++) words[i] ^= invert;
     sorter.sort(start, end);
+    if (changes) markChanges(words, start, end, changes.marks, changes.byKey[stage.key]);
     if (nextDepth === SPELLED && position === stages.length - 1) continue;
     for (let first = start, next = start + 1; first < end; first = next++) {
       while (next < end && words[next] === words[first]) next++;
@@ -164,4 +174,8 @@ export function sortRows(keys: readonly SortKey[], length: number, options: Sort
     }
   }
   return rows;
+}
+
+function markChanges(words: Int32Array, start: number, end: number, marks: Uint8Array, mark: number): void {
+  for (let i = start + 1; i < end; i++) if (words[i] !== words[i - 1]) marks[i] = mark;
 }

@@ -19,15 +19,17 @@ export function slotCount(layouts: readonly Layout[]): number {
 
 /** For keys with fewer than 2^31 slots. */
 export function writeSlot(writer: RowWriter, keys: readonly Key[]): Source {
-  const slot = keys.reduce((outer: Source, { operand, layout }) => {
+  let slot: Source | undefined;
+  for (const { operand, layout } of keys) {
     const own = orIfNull(
       operand.isNull,
       writer.argument('nullSlot', spanOf(layout)),
       `(${writer.asNumber(operand, layout)} - ${writer.argument('min', layout.min)})`,
     );
-    return outer ? `(Math.imul(${outer}, ${writer.argument('slots', slotsOf(layout))}) + ${own})` : own;
-  }, '');
-  return writer.constant('slot', `${slot || 0} | 0`);
+    const outer = slot ? `Math.imul(${slot}, ${writer.argument('slots', slotsOf(layout))}) + ` : '';
+    slot = writer.constant('slot', `(${outer}${own}) | 0`);
+  }
+  return slot ?? '0';
 }
 
 /** Moves each slot's last digit to `values`, and says whether any is NULL. */

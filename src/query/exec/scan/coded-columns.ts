@@ -80,15 +80,16 @@ export class CodedColumns {
   readonly exprs: Expr[];
   private readonly codings = new Map<number, Coding>();
 
-  /** Changes the pipeline's scan to suit. About `rows` rows are expected. */
+  /** Changes the pipeline's scan to suit. About `rows` rows are expected. The `plain` places keep their values. */
   static async of(
     scheduler: Scheduler,
     pipeline: OpenPipeline,
     exprs: readonly Expr[],
     rows: number,
+    plain: readonly number[] = [],
   ): Promise<CodedColumns> {
     const coded = new CodedColumns(exprs);
-    for (const place of exprs.keys()) await coded.code(place, scheduler, pipeline, rows);
+    for (const place of exprs.keys()) if (!plain.includes(place)) await coded.code(place, scheduler, pipeline, rows);
     return coded;
   }
 
@@ -96,9 +97,9 @@ export class CodedColumns {
     this.exprs = [...exprs];
   }
 
-  /** Takes a relation whose first columns are `exprs`. No value is copied: codes are given their dictionary. */
-  decode(relation: Relation): Relation {
-    const { codings } = this;
+  /** Takes a relation that starts with the first `count` of `exprs`. Codes are given their dictionary, with no copy. */
+  decode(relation: Relation, count = this.exprs.length): Relation {
+    const codings = new Map([...this.codings].filter(([place]) => place < count));
     if (codings.size === 0) return relation;
     const decodeVector = (vector: Vector, place: number): Vector => {
       const dictionary = codings.get(place)?.dictionary;
@@ -142,11 +143,12 @@ export async function collectCoded(
   exprs: readonly Expr[],
   plan: Plan,
   purpose: string,
+  plain?: readonly number[],
 ): Promise<{ relation: Relation; coded: CodedColumns }> {
   const [only] = pipelines;
   const coded =
     pipelines.length === 1
-      ? await CodedColumns.of(executor.scheduler, only, exprs, plan.estimatedRows ?? 0)
+      ? await CodedColumns.of(executor.scheduler, only, exprs, plan.estimatedRows ?? 0, plain)
       : new CodedColumns(exprs);
   return { relation: await executor.collect(pipelines, coded.exprs, plan, purpose), coded };
 }

@@ -10,9 +10,6 @@ import { type KeyRange, rowsInRange, splitByKeys } from './key-ranges.js';
 /** Nanoseconds to place one row. */
 const SORT_COST = 60;
 
-/** What `sortRows` takes on the heap for each row. */
-export const SORT_BYTES_PER_ROW = 24;
-
 /** The first `top` rows in order. */
 export async function sortRelation(
   scheduler: Scheduler,

@@ -2,7 +2,9 @@ import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import type { Window } from '../../logical/plan.js';
 import type { Executor } from '../executor.js';
 import { needing } from '../pipeline/open-pipeline.js';
-import type { Relation } from '../relation.js';
+import { joinRelations, type Relation } from '../relation.js';
+import { collectCoded } from '../scan/coded-columns.js';
+import { splitByKeys } from '../sort/key-ranges.js';
 import { computeWindow } from './compute-window.js';
 
 /** Nanoseconds to sort one row and compare it with its neighbour. */
@@ -20,20 +22,17 @@ export async function runWindow(executor: Executor, plan: Window, passed: readon
   const order = plan.order.map(({ expr, ...direction }) => ({ column: placeOf(expr), ...direction }));
   const args = plan.args.map(placeOf);
   const pipelines = await executor.open(input, needing([], exprs), []);
-  const relation = await executor.collect(pipelines, exprs, input, 'a window');
+  const { relation, coded } = await collectCoded(executor, pipelines, exprs, input, 'a window', args);
   const { scheduler } = executor;
-  const { name, column } = plan;
-  const request = {
-    arena: scheduler.arena,
-    relation,
-    passed: passed.length,
-    name,
-    type: column.type,
-    partition,
-    order,
-    args,
-    frame: plan.frame,
-  };
-  const [result] = await scheduler.runTasks(computeWindow, [request], WINDOW_COST * relation.length);
-  return result;
+  const { name, column, frame } = plan;
+  const cost = WINDOW_COST * relation.length;
+  const ranges = await splitByKeys(scheduler, relation, partition, cost, 'a window');
+  const request = { arena: scheduler.arena, passed: passed.length, name, type: column.type, order, args, frame };
+  const results = await scheduler.runTasks(
+    computeWindow,
+    ranges.map((range) => ({ ...request, range })),
+    cost,
+  );
+  const types = results[0].layouts.map(({ type }) => type);
+  return coded.decode(joinRelations(results, types), passed.length);
 }
