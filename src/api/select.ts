@@ -1,4 +1,3 @@
-import { valueAt } from '../core/vector.js';
 import type { OrderItem, Select } from '../query/parse/ast.js';
 import type { Scope } from '../query/statements/scope.js';
 import { ALL_COLUMNS, COUNT_ROWS, columnNamed, literal, selectFrom } from '../query/statements/syntax.js';
@@ -36,9 +35,8 @@ export function selectQuery(table: string, options: SelectOptions): Select {
   };
 }
 
-export async function countMatches(scope: Scope, table: string, filter: Filter | undefined): Promise<number> {
-  const { fields, batches } = await scope.select(selectFrom(table, [COUNT_ROWS], whereOf(filter)));
-  return Number(valueAt(batches[0].columns[0], 0, fields[0].type));
+export function countMatches(scope: Scope, table: string, filter: Filter | undefined): Promise<number> {
+  return scope.count(selectFrom(table, [COUNT_ROWS], whereOf(filter)));
 }
 
 function orderItems(ordering: Ordering): OrderItem[] {

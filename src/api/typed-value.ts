@@ -1,7 +1,7 @@
 import { parseValue } from '../core/text-values.js';
 import { decimal, isInteger, MAX_DECIMAL_PRECISION, type SqlType } from '../core/types.js';
 import { resolveType } from '../query/bind/bind.js';
-import { numberLiteral, TypedValue } from '../query/bind/literals.js';
+import { numberLiteral, TypedValue } from '../query/bind/scalar/literals.js';
 import type { ConstantExpr } from '../query/expr/expr.js';
 import { constant } from '../query/expr/trees.js';
 import { Cursor } from '../query/parse/cursor.js';

@@ -3,7 +3,7 @@ import { printExpr } from '../../src/query/expr/print.js';
 import type { Plan, Query } from '../../src/query/logical/plan.js';
 import { expressionsOf } from '../../src/query/logical/traverse.js';
 import { parse } from '../../src/query/parse/parse.js';
-import { joinConditions } from '../../src/query/plan/nodes.js';
+import { joinConditions } from '../../src/query/plan/join-keys.js';
 import type { Snapshot } from '../../src/table/catalog.js';
 
 export function bindSql(sql: string, snapshot: Snapshot): Query {

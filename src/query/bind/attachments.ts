@@ -1,11 +1,10 @@
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { columnsIn } from '../expr/trees.js';
 import { outputColumns } from '../logical/columns.js';
-import { join, passThrough } from '../logical/nodes.js';
+import { extend, join, ONE_ROW } from '../logical/nodes.js';
 import type { Computed, JoinType, Plan, WindowCall } from '../logical/plan.js';
 import { windowExpressions } from '../logical/traverse.js';
 import type { PlanBuilder } from './binding.js';
-import { ONE_ROW, project } from './plans.js';
 
 export interface AttachedJoin {
   readonly kind: 'join';
@@ -36,10 +35,7 @@ export function attachAll(input: Plan, attachments: readonly Attachment[]): Plan
 }
 
 export function attach(input: Plan, attachment: Attachment): Plan {
-  if (attachment.kind === 'computed') {
-    const { column, expr } = attachment;
-    return project(input, [...outputColumns(input).map(passThrough), { column, expr }]);
-  }
+  if (attachment.kind === 'computed') return extend(input, [{ column: attachment.column, expr: attachment.expr }]);
   if (attachment.kind === 'window') return { ...attachment, inputs: [input] };
   if (attachment.kind === 'expand')
     return { kind: 'expand', inputs: [input], column: attachment.column, count: attachment.expr };

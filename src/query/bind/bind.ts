@@ -4,11 +4,11 @@ import type { Query } from '../logical/plan.js';
 import type { QueryExpression } from '../parse/ast.js';
 import { Binding } from './binding.js';
 import type { BindContext } from './context.js';
-import { bindQueryIn } from './queries.js';
+import { bindQueryIn } from './relational/queries.js';
 
 export { findColumn } from './namespace.js';
-export { findRelation } from './relations.js';
-export { resolveType } from './type-names.js';
+export { findRelation } from './relational/relations.js';
+export { resolveType } from './scalar/type-names.js';
 export { meaningOf, type Naming, withNaming, withStarsExpanded } from './view-text.js';
 export { bindDefault, bindDelete, bindInsert, bindUpdate } from './writes.js';
 

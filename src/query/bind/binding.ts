@@ -1,10 +1,11 @@
 import { BitloomError } from '../../core/errors.js';
 import type { SqlType } from '../../core/types.js';
 import type { ColumnExpr, ColumnId, Expr } from '../expr/expr.js';
+import { neverGivesNull } from '../expr/nulls.js';
 import { column } from '../expr/trees.js';
 import type { Plan } from '../logical/plan.js';
 import type { BindContext } from './context.js';
-import type { Untyped } from './literals.js';
+import type { Untyped } from './scalar/literals.js';
 
 /** Each of these makes the plan taller without making the text nest. */
 const MAX_SUBQUERIES = 500;
@@ -57,19 +58,7 @@ export class Binding {
   }
 
   isNeverNull(expr: Expr): boolean {
-    switch (expr.kind) {
-      case 'column':
-        return this.neverNull.has(expr.id);
-      case 'constant':
-        return expr.value !== null;
-      case 'cast':
-      case 'arithmetic':
-        return expr.args.every((arg) => this.isNeverNull(arg));
-      case 'coalesce':
-        return expr.args.some((arg) => this.isNeverNull(arg));
-      default:
-        return false;
-    }
+    return neverGivesNull(expr, ({ id }) => this.neverNull.has(id));
   }
 
   /** Binds a query, and gives how many queries high it stands, itself included. */

@@ -1,14 +1,14 @@
 import { didYouMean } from '../../core/suggest.js';
 import { quoteForMessage } from '../../core/text/characters.js';
+import { isVolatile } from '../expr/effects.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
-import { isVolatile } from '../expr/volatility.js';
 import type { ColumnReference, Located, Name, QualifiedName } from '../parse/ast.js';
 import { errorAt } from '../parse/errors.js';
-import type { Aggregation } from './aggregates.js';
 import type { Attachment } from './attachments.js';
 import type { Binding } from './binding.js';
 import { findOne, type Namespace, NO_COLUMNS, noSuchColumn, type Source } from './namespace.js';
-import type { ReusableQuery } from './reusable-query.js';
+import type { Aggregation } from './relational/aggregates.js';
+import type { ReusableQuery } from './relational/reusable-query.js';
 import type { Resolutions } from './view-text.js';
 
 /** What a query can see of the statement around it. */

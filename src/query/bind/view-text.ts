@@ -11,8 +11,8 @@ import { quoteName, scanToken } from '../parse/lexer.js';
 import { Binding } from './binding.js';
 import type { BindContext } from './context.js';
 import type { NamedColumn } from './namespace.js';
-import { bindQueryIn } from './queries.js';
-import { parseViewText } from './views.js';
+import { bindQueryIn } from './relational/queries.js';
+import { parseViewText } from './relational/views.js';
 
 /** What the names in a query's own text stood for, as the binder notes it. */
 export class Resolutions {

@@ -1,6 +1,6 @@
+import { isVolatile } from '../expr/effects.js';
 import type { Expr } from '../expr/expr.js';
 import { anyOf } from '../expr/trees.js';
-import { isVolatile } from '../expr/volatility.js';
 
 /** V8 never optimises a very long function. */
 const MAX_TERMS = 32;

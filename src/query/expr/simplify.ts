@@ -1,10 +1,10 @@
 import { MIRRORED, NEGATED } from '../../core/comparisons.js';
 import { complement, intersection, setOfComparison, union, type ValueSet } from '../../core/value-set.js';
+import { isVolatile } from './effects.js';
 import type { ColumnId, CompareExpr, Expr } from './expr.js';
 import { exprKey } from './identity.js';
 import { isNull, isWithin, not, within } from './predicates.js';
 import { allOf, anyOf, conjuncts, FALSE, mapArgs, TRUE, UNKNOWN } from './trees.js';
-import { isVolatile } from './volatility.js';
 
 type Connective = 'and' | 'or';
 

@@ -57,3 +57,34 @@ export function columnsIn(exprs: readonly Expr[], found = new Map<ColumnId, Colu
   }
   return found;
 }
+
+/** A Set of column ids, or a Map from them. */
+export interface ColumnSet {
+  has(id: ColumnId): boolean;
+}
+
+export function readsOnly(expr: Expr, columns: ColumnSet): boolean {
+  return expr.kind === 'column' ? columns.has(expr.id) : expr.args.every((arg) => readsOnly(arg, columns));
+}
+
+export function readsAny(expr: Expr, columns: ColumnSet): boolean {
+  return expr.kind === 'column' ? columns.has(expr.id) : expr.args.some((arg) => readsAny(arg, columns));
+}
+
+export function addColumns(ids: Set<ColumnId>, exprs: readonly Expr[]): Set<ColumnId> {
+  for (const expr of exprs) {
+    if (expr.kind === 'column') ids.add(expr.id);
+    else addColumns(ids, expr.args);
+  }
+  return ids;
+}
+
+/** Replaces each of `from` with the expression at the same place in `to`. */
+export function renaming(from: readonly ColumnExpr[], to: readonly Expr[]): (expr: Expr) => Expr {
+  const replacements = new Map(from.map(({ id }, i) => [id, to[i]]));
+  return (expr) => substitute(expr, (id) => replacements.get(id));
+}
+
+export function orElse(value: Expr, fallback: number): Expr {
+  return { kind: 'coalesce', type: value.type, args: [value, constant(fallback, value.type)] };
+}

@@ -1,5 +1,6 @@
 // Arrays and records are held as their text, so nothing below the binder knows of them. Only their types tell them apart.
 
+import { BitloomError } from '../../core/errors.js';
 import { formatValue, parseValue } from '../../core/text-values.js';
 import { BOOLEAN, type Field, INT, type SqlType, TEXT, type TextType } from '../../core/types.js';
 import { compareScalars, type Scalar, type Value } from '../../core/values.js';
@@ -115,3 +116,8 @@ export const ARRAY_OPERATIONS: FunctionTable = {
     return elements.some(matches) ? 1 : elements.includes(null) ? null : 0;
   }),
 };
+
+/** Arrays would sort as their texts do, which is not PostgreSQL's order. */
+export function orderingArrays(): BitloomError {
+  return new BitloomError('unsupported', 'Bitloom does not support ordering arrays');
+}

@@ -1,6 +1,7 @@
 import { commonType } from '../../core/cast.js';
 import { TEXT } from '../../core/types.js';
 import { compareScalars, type Value } from '../../core/values.js';
+import { elementType, orderingArrays } from './arrays.js';
 import type { ArgumentType, FunctionTable, ScalarFunction, Signature } from './function.js';
 import { checkTextLength } from './text.js';
 
@@ -16,7 +17,10 @@ function extreme(direction: 1 | -1): ScalarFunction {
     best === null || (next !== null && compareScalars(next, best) * direction > 0) ? next : best;
   return {
     acceptsNull: true,
-    resolve: (argTypes) => (argTypes.length > 0 ? unified(argTypes, TEXT) : undefined),
+    resolve(argTypes): Signature | undefined {
+      if (argTypes.some(elementType)) throw orderingArrays();
+      return argTypes.length > 0 ? unified(argTypes, TEXT) : undefined;
+    },
     implement:
       () =>
       (...values) =>

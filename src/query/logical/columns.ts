@@ -55,3 +55,9 @@ export function withId<T extends { readonly column: ColumnExpr }>(items: readonl
   PLACES.set(items, places);
   return items[places.get(id) ?? items.length];
 }
+
+export function outputIds(plan: Plan): Set<ColumnId> {
+  const ids = new Set<ColumnId>();
+  for (const { id } of outputColumns(plan)) ids.add(id);
+  return ids;
+}

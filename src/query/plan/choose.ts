@@ -1,8 +1,8 @@
 import type { ColumnId } from '../expr/expr.js';
+import { addColumns } from '../expr/trees.js';
 import type { Aggregate, Plan, Query } from '../logical/plan.js';
 import { expressionsOf, nodesOf, SharedInputs } from '../logical/traverse.js';
 import { estimateNode, estimateScan } from './estimate/rows.js';
-import { addColumns } from './expressions.js';
 import { aggregateEarly } from './joins/early-aggregation.js';
 import { JoinGraph } from './joins/graph.js';
 import { orderJoins } from './joins/order.js';

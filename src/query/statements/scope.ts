@@ -1,3 +1,5 @@
+import { BIGINT } from '../../core/types.js';
+import { valueAt } from '../../core/vector.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import type { LoadProgress } from '../../table/load/options.js';
 import type { Store } from '../../table/store.js';
@@ -68,6 +70,12 @@ export class Scope implements BindContext {
 
   select(query: QueryExpression): Promise<Outcome> {
     return this.collect(bindQuery(query, this));
+  }
+
+  /** For a query that gives one count. */
+  async count(query: QueryExpression): Promise<number> {
+    const [{ columns }] = await this.start(bindQuery(query, this)).collect();
+    return Number(valueAt(columns[0], 0, BIGINT));
   }
 
   async collect(bound: Query): Promise<Outcome> {

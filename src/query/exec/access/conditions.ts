@@ -9,9 +9,9 @@ import {
   type ValueSet,
 } from '../../../core/value-set.js';
 import type { ColumnDefinition } from '../../../table/catalog.js';
+import { isVolatile } from '../../expr/effects.js';
 import type { ColumnExpr, ColumnId, Expr, WithinExpr } from '../../expr/expr.js';
 import { allOf, columnsIn, conjuncts } from '../../expr/trees.js';
-import { isVolatile } from '../../expr/volatility.js';
 import type { ScanColumn } from '../../logical/plan.js';
 
 export interface ScanFilters {

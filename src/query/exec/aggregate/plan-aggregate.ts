@@ -1,9 +1,9 @@
 import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/tasks.js';
 import { totalLength } from '../../../core/vector-ops.js';
+import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
-import { isVolatile } from '../../expr/volatility.js';
 import type { Aggregate, AggregateCall, Plan } from '../../logical/plan.js';
 import type { Executor } from '../executor.js';
 import { filtersThrough, type PushedFilter } from '../join/filter-routing.js';

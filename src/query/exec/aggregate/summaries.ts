@@ -1,7 +1,7 @@
 import type { ThreadContext } from '../../../core/tasks.js';
+import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { columnsIn } from '../../expr/trees.js';
-import { isVolatile } from '../../expr/volatility.js';
 import type { AggregateCall } from '../../logical/plan.js';
 import { columnFacts } from '../scan/column-facts.js';
 import type { ScanSpec, Summary } from '../scan/scan-spec.js';

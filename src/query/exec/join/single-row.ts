@@ -1,5 +1,5 @@
 import { valueAt } from '../../../core/vector.js';
-import { comparison } from '../../bind/comparisons.js';
+import { comparison } from '../../bind/scalar/comparisons.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { constant, mapArgs } from '../../expr/trees.js';
 import type { OpenPipeline } from '../pipeline/open-pipeline.js';

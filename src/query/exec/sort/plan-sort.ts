@@ -1,5 +1,5 @@
+import { isVolatile } from '../../expr/effects.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
-import { isVolatile } from '../../expr/volatility.js';
 import type { Sort } from '../../logical/plan.js';
 import type { Executor } from '../executor.js';
 import type { PushedFilter } from '../join/filter-routing.js';

@@ -1,7 +1,8 @@
+import { partition } from '../../../core/partition.js';
 import { sum } from '../../../core/sum.js';
+import { canFail } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Join, Plan, Scan } from '../../logical/plan.js';
-import { canFail, partition } from '../expressions.js';
 import type { Planning } from '../planning.js';
 import { measuredSelectivity, selectivityIn } from './selectivity.js';
 import { countGroups, estimateValues, rowsOf } from './values.js';

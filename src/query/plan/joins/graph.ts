@@ -1,6 +1,6 @@
+import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
-import { isVolatile } from '../../expr/volatility.js';
 import { selectivity } from '../estimate/selectivity.js';
 import { estimateValues, rowsOf, type ValueEstimate } from '../estimate/values.js';
 import type { Planning } from '../planning.js';

@@ -3,7 +3,7 @@ import { filter } from '../../logical/nodes.js';
 import type { Join, JoinKey, Plan } from '../../logical/plan.js';
 import { withRows } from '../estimate/rows.js';
 import { rowsOf } from '../estimate/values.js';
-import { splitKeys } from '../expressions.js';
+import { splitKeys } from '../join-keys.js';
 import type { Planning } from '../planning.js';
 import type { Branch, JoinTree } from './cost.js';
 import { isSubset, type JoinGraph, type KeyMember, type PartSet } from './graph.js';

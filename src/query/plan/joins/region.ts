@@ -1,8 +1,9 @@
+import { isVolatile } from '../../expr/effects.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
-import { isVolatile } from '../../expr/volatility.js';
+import type { ColumnSet } from '../../expr/trees.js';
+import { outputIds } from '../../logical/columns.js';
 import type { Join, Plan } from '../../logical/plan.js';
-import type { ColumnSet } from '../expressions.js';
-import { joinConditions, outputIds } from '../nodes.js';
+import { joinConditions } from '../join-keys.js';
 
 /** How a part joins, when it is the right side of anything but a plain inner join. */
 export interface Attachment extends Pick<Join, 'type' | 'mark'> {

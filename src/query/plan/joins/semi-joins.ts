@@ -1,7 +1,9 @@
+import { partition } from '../../../core/partition.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
+import { readsAny, readsOnly, renaming } from '../../expr/trees.js';
 import type { Aggregate, Join, Plan } from '../../logical/plan.js';
 import { expressionsOf } from '../../logical/traverse.js';
-import { partition, readsAny, readsOnly, renaming, splitKeys } from '../expressions.js';
+import { splitKeys } from '../join-keys.js';
 import type { Planning } from '../planning.js';
 import { isUniqueOn, matchesOnce } from '../properties/uniqueness.js';
 import { ignoresRepeats } from '../rewrite/redundant-grouping.js';

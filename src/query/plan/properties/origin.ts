@@ -1,9 +1,9 @@
 import type { ValueSet } from '../../../core/value-set.js';
 import type { ColumnDefinition } from '../../../table/catalog.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
+import { neverGivesNull } from '../../expr/nulls.js';
 import { withId } from '../../logical/columns.js';
 import type { Computed, Plan } from '../../logical/plan.js';
-import { isStrict } from '../expressions.js';
 import type { Planning } from '../planning.js';
 
 /** Where a column's values are first read or computed. */
@@ -83,10 +83,10 @@ export function filteredValues({ node, id }: Origin): ValueSet | undefined {
 
 /** Whether it is proved, for the snapshot being read, that no row of the plan makes the expression NULL. */
 export function isNeverNull(expr: Expr, plan: Plan, planning: Planning, depth = 0): boolean {
-  if (expr.kind === 'constant') return expr.value !== null;
-  if (expr.kind !== 'column')
-    return isStrict(expr) && expr.args.every((arg) => isNeverNull(arg, plan, planning, depth));
-  const origin = originOf(plan, expr.id);
+  return neverGivesNull(expr, ({ id }) => holdsNoNull(originOf(plan, id), planning, depth));
+}
+
+function holdsNoNull(origin: Origin | undefined, planning: Planning, depth: number): boolean {
   if (!origin || origin.padded) return false;
   const { node, definition } = origin;
   if (origin.expr)

@@ -1,9 +1,9 @@
 import { isPoint } from '../../../core/value-set.js';
+import { isVolatile } from '../../expr/effects.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
-import { isVolatile } from '../../expr/volatility.js';
+import { readsOnly } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { Computed, Join, Plan, Scan } from '../../logical/plan.js';
-import { readsOnly } from '../expressions.js';
 import type { Planning } from '../planning.js';
 
 export interface Determined {

@@ -1,12 +1,12 @@
+import { partition } from '../../../core/partition.js';
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { printExpr } from '../../expr/print.js';
-import { columnsIn } from '../../expr/trees.js';
-import { outputColumns } from '../../logical/columns.js';
-import { filter, join, passThrough } from '../../logical/nodes.js';
+import { columnsIn, readsAny, readsOnly } from '../../expr/trees.js';
+import { outputColumns, outputIds } from '../../logical/columns.js';
+import { filter, join, passThrough, project, testsExistence } from '../../logical/nodes.js';
 import type { Aggregate, Join, Plan } from '../../logical/plan.js';
 import { expressionsOf, transformUp } from '../../logical/traverse.js';
-import { asJoinKey, partition, readsAny, readsOnly } from '../expressions.js';
-import { joinConditions, keyCondition, outputIds, project } from '../nodes.js';
+import { asJoinKey, joinConditions, keyCondition } from '../join-keys.js';
 import type { Planning } from '../planning.js';
 import { hasExactlyOneRow } from '../properties/uniqueness.js';
 import { dependsOn, joinThroughDomain, withEmptyGroups } from './domain-join.js';
@@ -20,7 +20,7 @@ export function decorrelate(root: Plan, planning: Planning): Plan {
 function decorrelateJoin({ dependent, ...original }: Join, planning: Planning): Plan {
   const [left] = original.inputs;
   const conditions = joinConditions(original);
-  const isExistenceTest = original.type === 'semi' || original.type === 'anti' || original.type === 'mark';
+  const isExistenceTest = testsExistence(original);
   const right = isExistenceTest ? forExistence(original.inputs[1], conditions) : original.inputs[1];
   const plan: Join = { ...original, inputs: [left, right], keys: [], conditions };
   const free = freeColumns(right);

@@ -1,13 +1,13 @@
+import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
 import { printExpr } from '../../expr/print.js';
-import { isVolatile } from '../../expr/volatility.js';
+import { renaming } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
-import { join } from '../../logical/nodes.js';
+import { aggregate, extend, join } from '../../logical/nodes.js';
 import type { Aggregate, AggregateCall, Plan } from '../../logical/plan.js';
 import { mapExpressions, transformUp } from '../../logical/traverse.js';
-import { renaming } from '../expressions.js';
-import { aggregate, extend, sameValues } from '../nodes.js';
+import { sameValues } from '../join-keys.js';
 import type { Planning } from '../planning.js';
 import { reusable } from './reuse.js';
 

@@ -1,12 +1,13 @@
 import { BitloomError } from '../../../core/errors.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { isNull } from '../../expr/predicates.js';
-import { outputColumns } from '../../logical/columns.js';
-import { join, passThrough } from '../../logical/nodes.js';
+import type { ColumnSet } from '../../expr/trees.js';
+import { orElse, readsAny, renaming } from '../../expr/trees.js';
+import { outputColumns, outputIds } from '../../logical/columns.js';
+import { aggregate, extend, join, passThrough, project } from '../../logical/nodes.js';
 import type { Aggregate, Computed, Join, Limit, Plan, SortKey } from '../../logical/plan.js';
 import { expressionsOf, mapExpressions, mapInputs } from '../../logical/traverse.js';
-import { type ColumnSet, readsAny, renaming } from '../expressions.js';
-import { aggregate, extend, orElse, outputIds, project, sameValues } from '../nodes.js';
+import { sameValues } from '../join-keys.js';
 import type { Planning } from '../planning.js';
 import { reusable, shouldRepeat } from './reuse.js';
 

@@ -1,9 +1,9 @@
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { substitute } from '../../expr/trees.js';
-import type { Computed, Plan, Query } from '../../logical/plan.js';
+import { onePerColumn, project } from '../../logical/nodes.js';
+import type { Plan, Query } from '../../logical/plan.js';
 import { expressionsOf, mapDefinitions, mapExpressions, mapInputs, transformUp } from '../../logical/traverse.js';
-import { Inliner } from '../expressions.js';
-import { project } from '../nodes.js';
+import { Inliner } from './inliner.js';
 
 /** Removes the projections that only rename, and folds the others into the projection or aggregate above them. */
 export function mergeProjections({ plan: root, columns }: Query): Query {
@@ -29,10 +29,9 @@ export function mergeProjections({ plan: root, columns }: Query): Query {
 function keepPassedIds(original: Plan, renamed: ReadonlyMap<ColumnId, ColumnExpr>): Plan {
   if (original.kind !== 'project' && original.kind !== 'aggregate') return original;
   const plan = mapDefinitions(original, (column) => renamed.get(column.id) ?? column) as typeof original;
-  const once = (outputs: readonly Computed[]): Computed[] => [
-    ...new Map(outputs.map((output) => [output.column.id, output])).values(),
-  ];
-  return plan.kind === 'project' ? { ...plan, outputs: once(plan.outputs) } : { ...plan, keys: once(plan.keys) };
+  return plan.kind === 'project'
+    ? { ...plan, outputs: onePerColumn(plan.outputs) }
+    : { ...plan, keys: onePerColumn(plan.keys) };
 }
 
 function absorbInput(plan: Plan): Plan {

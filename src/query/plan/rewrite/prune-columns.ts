@@ -1,8 +1,8 @@
 import type { ColumnExpr, ColumnId } from '../../expr/expr.js';
+import { addColumns } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { Join, Plan, Query, Shared } from '../../logical/plan.js';
 import { expressionsOf, mapInputs, nodesOf, transformUp } from '../../logical/traverse.js';
-import { addColumns } from '../expressions.js';
 
 /** May put something simpler in the place of a join, one of whose sides gives no column that is read above it. */
 export type UnreadSideRule = (plan: Join, side: 'left' | 'right') => Plan;

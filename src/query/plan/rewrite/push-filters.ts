@@ -1,15 +1,16 @@
+import { partition } from '../../../core/partition.js';
 import { batchOf } from '../../../core/vector-builder.js';
+import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
 import { isFalse, simplifyFilters } from '../../expr/simplify.js';
-import { isVolatile } from '../../expr/volatility.js';
-import { outputColumns } from '../../logical/columns.js';
+import { readsOnly, renaming } from '../../expr/trees.js';
+import { outputColumns, outputIds } from '../../logical/columns.js';
 import { filter } from '../../logical/nodes.js';
 import type { Aggregate, Filter, Plan, Project, Scan, Union } from '../../logical/plan.js';
 import { mapInputs, SharedInputs } from '../../logical/traverse.js';
-import { Inliner, partition, readsOnly, renaming } from '../expressions.js';
-import { outputIds } from '../nodes.js';
 import type { Planning } from '../planning.js';
+import { Inliner } from './inliner.js';
 import { type Pushdown, pushIntoJoin } from './push-into-join.js';
 
 /** Moves each filter as near to the scans as it can go, and turns the equalities of joins into keys. */

@@ -1,12 +1,11 @@
 import { sameType } from '../../../core/types.js';
+import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { isNull } from '../../expr/predicates.js';
-import { constant } from '../../expr/trees.js';
-import { isVolatile } from '../../expr/volatility.js';
+import { constant, readsOnly } from '../../expr/trees.js';
+import { project, testsExistence } from '../../logical/nodes.js';
 import type { Aggregate, AggregateCall, Computed, Plan, Project } from '../../logical/plan.js';
 import { expressionsOf, mapInputs, SharedInputs } from '../../logical/traverse.js';
-import { readsOnly } from '../expressions.js';
-import { project } from '../nodes.js';
 import type { Planning } from '../planning.js';
 import { determinedBy, isUniqueOn } from '../properties/uniqueness.js';
 
@@ -31,8 +30,7 @@ export function dropRedundantDistinct(root: Plan): Plan {
         return mapInputs(plan, (input) => visit(input, repeatsMatter || expressionsOf(plan).some(isVolatile)));
       case 'join': {
         // Below other joins a DISTINCT is kept, since it may stop rows from multiplying.
-        const testsExistence = plan.type === 'semi' || plan.type === 'anti' || plan.type === 'mark';
-        const isOpaque = !testsExistence || plan.conditions.length > 0;
+        const isOpaque = !testsExistence(plan) || plan.conditions.length > 0;
         return mapInputs(plan, (input, place) => visit(input, isOpaque || (place === 0 && repeatsMatter)));
       }
       default:

@@ -1,8 +1,9 @@
 import { BitloomError } from '../../../core/errors.js';
+import { isVolatile } from '../../expr/effects.js';
 import type { ColumnExpr, ColumnId } from '../../expr/expr.js';
-import { columnsIn, substitute } from '../../expr/trees.js';
-import { isVolatile } from '../../expr/volatility.js';
+import { columnsIn, renaming, substitute } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
+import { project } from '../../logical/nodes.js';
 import type { Plan } from '../../logical/plan.js';
 import {
   expressionsOf,
@@ -12,8 +13,6 @@ import {
   nodesOf,
   transformUp,
 } from '../../logical/traverse.js';
-import { renaming } from '../expressions.js';
-import { project } from '../nodes.js';
 import type { Planning } from '../planning.js';
 
 /** The columns that a subplan reads from an enclosing query. */

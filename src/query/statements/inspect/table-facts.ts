@@ -1,5 +1,4 @@
 import { sum } from '../../../core/sum.js';
-import { valueAt } from '../../../core/vector.js';
 import { type ColumnDefinition, hasIndex, type IndexDefinition, type Table } from '../../../table/catalog.js';
 import { viewSegment } from '../../../table/segment-view.js';
 import type { Expression } from '../../parse/ast.js';
@@ -32,6 +31,5 @@ export async function distinctCount(table: Table, column: ColumnDefinition, scop
   if (values > Math.min(MOST_VALUES_COUNTED, context.memory.limit / MEMORY_PER_VALUE_COUNTED))
     return Math.round(context.local(StatisticsCache).of(table).column(column).distinctCount);
   const count: Expression = { kind: 'call', name: 'count', args: [columnNamed(column.name)], distinct: true };
-  const { fields, batches } = await scope.select(selectFrom(table.schema.name, [count]));
-  return Number(valueAt(batches[0].columns[0], 0, fields[0].type));
+  return scope.count(selectFrom(table.schema.name, [count]));
 }

@@ -1,0 +1,225 @@
+import { BitloomError } from '../../../core/errors.js';
+import { quoteForMessage } from '../../../core/text/characters.js';
+import {
+  BIGINT,
+  DOUBLE,
+  decimal,
+  INT,
+  INTEGER_BITS,
+  isInteger,
+  isNumeric,
+  LARGEINT,
+  MAX_DECIMAL_PRECISION,
+  type SqlType,
+  TEXT,
+  typeName,
+} from '../../../core/types.js';
+import { isVolatile } from '../../expr/effects.js';
+import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
+import { exprKey } from '../../expr/identity.js';
+import { columnsIn, constant, mapArgs } from '../../expr/trees.js';
+import { elementType, orderingArrays } from '../../functions/arrays.js';
+import { passThrough } from '../../logical/nodes.js';
+import type { AggregateCall, AggregateName, Computed, Plan, WindowCall } from '../../logical/plan.js';
+import { mapWindow } from '../../logical/traverse.js';
+import type { Call } from '../../parse/ast.js';
+import { errorAt, unsupported } from '../../parse/errors.js';
+import { type Attachment, attachAll } from '../attachments.js';
+import { bindBoolean, bindExpression } from '../scalar/expressions.js';
+import type { Read } from '../scope.js';
+import { outerReadCount, type Scope } from '../scope.js';
+import { bindCollectingCall, COLLECTING_NAMES, type Collection } from './collecting.js';
+
+const AGGREGATES = new Map<string, AggregateName>([
+  ...(['count', 'sum', 'avg', 'min', 'max', 'stddev_samp', 'stddev_pop', 'var_samp', 'var_pop'] as const).map(
+    (name) => [name, name] as const,
+  ),
+  ['stddev', 'stddev_samp'],
+  ['variance', 'var_samp'],
+  ['bool_and', 'min'],
+  ['every', 'min'],
+  ['bool_or', 'max'],
+]);
+
+export const AGGREGATE_NAMES: readonly string[] = [...AGGREGATES.keys(), ...COLLECTING_NAMES];
+
+export function isAggregate(name: string): boolean {
+  return AGGREGATES.has(name) || COLLECTING_NAMES.includes(name);
+}
+
+/** The keys and aggregate calls of one SELECT. Its later clauses are bound on the input rows, then `lift`ed. */
+export class Aggregation {
+  readonly keys: Computed[] = [];
+  readonly calls: AggregateCall[] = [];
+  /** What the keys and the arguments need beneath the grouping. */
+  readonly attachments: Attachment[] = [];
+  /** Each is computed on the input rows, with the keys as its partition. */
+  private readonly collections: Omit<WindowCall, 'partition'>[] = [];
+  /** By kind first: an expression of another kind is no key, which saves spelling it out. */
+  private readonly keyColumns: { [Kind in Expr['kind']]?: Map<string, ColumnExpr> } = {};
+  private readonly callColumns = new Map<string, ColumnExpr>();
+  /** The last read of each input column. Made when lifting begins, by which time all clauses are bound. */
+  private inputReads: Map<ColumnId, Read> | undefined;
+
+  constructor(private readonly scope: Scope) {}
+
+  /** A key that is a column keeps its id, so that a correlated subquery can read it on either side of the grouping. */
+  addKey(expr: Expr, name: string): ColumnExpr {
+    const known = this.keyFor(expr);
+    if (known) return known;
+    const column = this.scope.columnFor(expr, name);
+    this.keys.push({ column, expr });
+    this.keyColumns[expr.kind] = (this.keyColumns[expr.kind] ?? new Map<string, ColumnExpr>()).set(
+      exprKey(expr),
+      column,
+    );
+    return column;
+  }
+
+  addCall({ name, argument, distinct, type }: Summarizer): ColumnExpr {
+    const key = argument ? `${name} ${distinct} ${exprKey(argument)}` : name;
+    const known = this.callColumns.get(key);
+    if (known && !(argument && isVolatile(argument))) return known;
+    const column = this.scope.binding.newColumn(name, type, name === 'count');
+    this.calls.push({ column, name, argument, distinct });
+    this.callColumns.set(key, column);
+    return column;
+  }
+
+  addCollection({ piece, separator, order, distinct }: Collection): ColumnExpr {
+    const { binding } = this.scope;
+    binding.countSubquery();
+    const column = binding.newColumn('joined', TEXT);
+    this.collections.push({ column, name: distinct ? 'join_distinct' : 'join', args: [piece, separator], order });
+    return this.addCall({ name: 'max', argument: column, distinct: false, type: TEXT });
+  }
+
+  /** Rewrites an expression on the input rows as one on the groups. */
+  lift(expr: Expr): Expr {
+    if (expr.kind === 'constant') return expr;
+    const key = this.keyFor(expr);
+    if (key) return key;
+    if (expr.kind === 'column') this.checkNotInput(expr);
+    return mapArgs(expr, (arg) => this.lift(arg));
+  }
+
+  liftAttachment(attachment: Attachment): Attachment {
+    if (attachment.kind === 'window') return mapWindow(attachment, (expr) => this.lift(expr));
+    if (attachment.kind !== 'join') return { ...attachment, expr: this.lift(attachment.expr) };
+    for (const column of columnsIn(attachment.correlated).values()) this.lift(column);
+    return { ...attachment, conditions: attachment.conditions.map((condition) => this.lift(condition)) };
+  }
+
+  build(input: Plan): Plan {
+    const { keys, calls, collections } = this;
+    const rows = attachAll(input, this.attachments);
+    if (collections.length === 0) return { kind: 'aggregate', inputs: [rows], keys, calls };
+    // The keys are computed first, so that the windows and the grouping agree even on a volatile one.
+    const partition = keys.map(({ column }) => column);
+    const collected = attachAll(rows, [
+      ...keys
+        .filter(({ column, expr }) => expr.kind !== 'column' || expr.id !== column.id)
+        .map((key): Attachment => ({ kind: 'computed', ...key })),
+      ...collections.map((collection): Attachment => ({ kind: 'window', ...collection, partition })),
+    ]);
+    return { kind: 'aggregate', inputs: [collected], keys: partition.map(passThrough), calls };
+  }
+
+  keyFor(expr: Expr): ColumnExpr | undefined {
+    return this.keyColumns[expr.kind]?.get(exprKey(expr));
+  }
+
+  private checkNotInput({ id, name }: ColumnExpr): void {
+    this.inputReads ??= readsByColumn(this.scope.reads);
+    const read = this.inputReads.get(id);
+    if (!read) return;
+    throw errorAt(
+      read,
+      'invalid',
+      `column ${quoteForMessage(name)} must be in GROUP BY or inside an aggregate`,
+      '42803',
+    );
+  }
+}
+
+function readsByColumn(reads: readonly Read[]): Map<ColumnId, Read> {
+  const byColumn = new Map<ColumnId, Read>();
+  for (const read of reads) {
+    if (read.expr.kind === 'column') byColumn.set(read.expr.id, read);
+    else for (const id of columnsIn([read.expr]).keys()) byColumn.set(id, read);
+  }
+  return byColumn;
+}
+
+export function bindAggregate(call: Call, scope: Scope): Expr {
+  const { aggregation, clause } = scope;
+  const above = scope.takeAttachments();
+  const ownReads = scope.reads.length;
+  const outerReads = outerReadCount(scope.surroundings);
+  scope.aggregation = undefined;
+  scope.clause = 'the argument of an aggregate';
+  const addTo = AGGREGATES.has(call.name) ? bindSummarizingCall(call, scope) : bindCollectingCall(call, scope);
+  if (scope.reads.length === ownReads && outerReadCount(scope.surroundings) > outerReads) {
+    throw unsupported(call, "an aggregate in a subquery that reads only the outer query's columns");
+  }
+  if (!aggregation) throw errorAt(call, 'invalid', `an aggregate is not allowed in ${clause}`, '42803');
+  aggregation.attachments.push(...scope.attachments);
+  // What an argument reads need not be a key.
+  scope.reads.length = ownReads;
+  scope.attachments = above;
+  scope.aggregation = aggregation;
+  scope.clause = clause;
+  return addTo(aggregation);
+}
+
+/** An aggregate that keeps a running state, unlike one that collects its values. */
+export interface Summarizer extends Omit<AggregateCall, 'column'> {
+  readonly type: SqlType;
+}
+
+function bindSummarizingCall(call: Call, scope: Scope): (aggregation: Aggregation) => Expr {
+  const summarizer = bindSummarizer(call, scope);
+  return (aggregation) => aggregation.addCall(summarizer);
+}
+
+export function bindSummarizer(call: Call, scope: Scope): Summarizer {
+  const name = AGGREGATES.get(call.name) as AggregateName;
+  if (call.distinct && call.args.length > 1) throw unsupported(call, 'DISTINCT on several arguments of an aggregate');
+  if (call.orderBy) throw unsupported(call, `ORDER BY inside ${call.name}`);
+  if (call.star ? name !== 'count' : call.args.length !== 1) {
+    throw errorAt(call, 'invalid', `${call.name} takes one argument${name === 'count' ? ', or *' : ''}`, '42883');
+  }
+  const argument = bindArgument(call, name, scope);
+  const distinct = call.distinct === true && name !== 'min' && name !== 'max';
+  const type = argument ? resultType(call.name, name, argument.type) : BIGINT;
+  return { name, argument, distinct, type };
+}
+
+/** The value, or NULL for a row that the call's FILTER leaves out. */
+export function filtered(value: Expr, { filter }: Call, scope: Scope): Expr {
+  if (!filter) return value;
+  return {
+    kind: 'case',
+    type: value.type,
+    args: [bindBoolean(filter, scope, 'FILTER'), value, constant(null, value.type)],
+  };
+}
+
+function bindArgument(call: Call, name: AggregateName, scope: Scope): Expr | null {
+  const takesAny = name === 'count' || name === 'min' || name === 'max';
+  const value = call.star ? constant(1, INT) : bindExpression(call.args[0], scope, takesAny ? undefined : DOUBLE);
+  if (call.filter) return filtered(value, call, scope);
+  return name === 'count' && !call.distinct && value.kind === 'constant' && value.value !== null ? null : value;
+}
+
+export function resultType(spelling: string, name: AggregateName, type: SqlType): SqlType {
+  if (name === 'count') return BIGINT;
+  const isExtreme = name === 'min' || name === 'max';
+  if (isExtreme ? spelling !== name && type.kind !== 'boolean' : !isNumeric(type)) {
+    throw new BitloomError('invalid', `there is no aggregate ${spelling}(${typeName(type)})`, { sqlState: '42883' });
+  }
+  if (isExtreme && elementType(type)) throw orderingArrays();
+  if (isExtreme) return type;
+  if (name === 'sum' && isInteger(type)) return INTEGER_BITS[type.kind] < INTEGER_BITS.bigint ? BIGINT : LARGEINT;
+  return name === 'sum' && type.kind === 'decimal' ? decimal(MAX_DECIMAL_PRECISION, type.scale) : DOUBLE;
+}

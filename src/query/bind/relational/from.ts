@@ -1,0 +1,127 @@
+import { quoteForMessage } from '../../../core/text/characters.js';
+import type { Expr } from '../../expr/expr.js';
+import { filter, join } from '../../logical/nodes.js';
+import type { Plan } from '../../logical/plan.js';
+import type { FromItem, JoinedTables, Name, TableFunction } from '../../parse/ast.js';
+import { errorAt, placed, unsupported } from '../../parse/errors.js';
+import { type Attachment, attach, attachAll, readsFrom } from '../attachments.js';
+import { findOne, joinedNamespace, type NamedColumn, type Namespace, noSuchColumn } from '../namespace.js';
+import { unify } from '../scalar/coercion.js';
+import { comparison } from '../scalar/comparisons.js';
+import { Scope, type Surroundings } from '../scope.js';
+import { bindCondition } from './conditions.js';
+import { bindQueryIn } from './queries.js';
+import { type BoundFrom, bindTableReference, querySource } from './relations.js';
+import { bindSetInFrom, isSetFunction } from './set-functions.js';
+
+export function bindFrom(item: FromItem, surroundings: Surroundings): BoundFrom {
+  try {
+    switch (item.kind) {
+      case 'table':
+        return bindTableReference(item, surroundings);
+      case 'derived':
+        return querySource(bindQueryIn(item.query, surroundings), item.alias, surroundings.binding);
+      case 'function':
+        return bindTableFunction(item, surroundings);
+      case 'join':
+        return bindJoin(item, surroundings);
+    }
+  } catch (error) {
+    throw placed(error, item);
+  }
+}
+
+function bindTableFunction({ call, alias }: TableFunction, surroundings: Surroundings): BoundFrom {
+  const { name, star, distinct, filter, orderBy, over } = call;
+  if (star || distinct || filter || orderBy || over)
+    throw errorAt(call, 'syntax', 'a function in FROM takes only arguments');
+  const { binding } = surroundings;
+  const label = alias ?? { name };
+  if (isSetFunction(name)) {
+    const rows = bindSetInFrom(call, new Scope(surroundings, 'FROM'));
+    return querySource(rows, label, binding, rows.columns.length === 1 ? [label.name] : undefined);
+  }
+  // A schema offers a function of no arguments as a table whose name ends in parentheses.
+  const table = { schema: 'pg_catalog', name: `${name}()`, position: call.position };
+  if (call.args.length === 0 && binding.context.catalog.resolve(table)) {
+    return bindTableReference({ kind: 'table', table, alias: label }, surroundings);
+  }
+  throw unsupported(call, `the function ${quoteForMessage(name)} in FROM`);
+}
+
+function bindJoin(node: JoinedTables, surroundings: Surroundings): BoundFrom {
+  const { type } = node;
+  const left = bindFrom(node.left, surroundings);
+  const right = bindFrom(node.right, surroundings);
+  checkLabelsDiffer(left.namespace, right.namespace);
+  const pairs = usingNames(node, left.namespace, right.namespace).map((name) => ({
+    left: usingColumn(left.namespace, name),
+    right: usingColumn(right.namespace, name),
+  }));
+  const equalities = pairs.map((pair) => comparison(pair.left.expr, '=', pair.right.expr));
+  const merged = pairs.map((pair) => ({
+    name: pair.left.name,
+    expr: mergedColumn(type, pair.left.expr, pair.right.expr),
+  }));
+  const namespace = joinedNamespace(left.namespace, right.namespace, merged);
+  const scope = new Scope(surroundings, 'ON', namespace);
+  const conditions = node.on ? bindCondition(node.on, scope, type === 'inner') : equalities;
+  if (type === 'right' || type === 'full') for (const source of left.namespace.sources) source.allowNulls();
+  if (type === 'left' || type === 'full') for (const source of right.namespace.sources) source.allowNulls();
+  return { namespace, build: () => joinPlan(node, left.build(), right.build(), conditions, scope.attachments) };
+}
+
+function joinPlan(
+  node: JoinedTables,
+  leftInput: Plan,
+  rightInput: Plan,
+  conditions: readonly Expr[],
+  attachments: readonly Attachment[],
+): Plan {
+  const { type } = node;
+  if (type === 'inner' && attachments.length > 0) {
+    return filter(attachAll(join(type, leftInput, rightInput, []), attachments), conditions);
+  }
+  // An outer join must test ON before it pads rows, so each subquery is joined to the side that it reads.
+  let [left, right] = [leftInput, rightInput];
+  for (const attachment of attachments) {
+    if (!readsFrom(attachment, left)) right = attach(right, attachment);
+    else if (!readsFrom(attachment, right)) left = attach(left, attachment);
+    else throw unsupported(node, 'a subquery that reads both sides of an outer join in its ON');
+  }
+  return type === 'right' ? join('left', right, left, conditions) : join(type, left, right, conditions);
+}
+
+function checkLabelsDiffer(left: Namespace, right: Namespace): void {
+  for (const { label } of right.sources) {
+    if (label && left.sources.some((source) => source.isCalled(label))) {
+      throw errorAt(label, 'invalid', `FROM names ${quoteForMessage(label.name)} twice: give one an alias`, '42712');
+    }
+  }
+}
+
+function usingNames({ using = [] }: JoinedTables, left: Namespace, right: Namespace): readonly Name[] {
+  const keys = new Set<string>();
+  if (using === 'natural') {
+    for (const name of right.names()) keys.add(name.toLowerCase());
+    return left.all().filter(({ name }) => keys.delete(name.toLowerCase()));
+  }
+  for (const name of using) {
+    const key = name.name.toLowerCase();
+    if (keys.has(key)) throw errorAt(name, 'invalid', `USING names ${quoteForMessage(name.name)} twice`, '42701');
+    keys.add(key);
+  }
+  return using;
+}
+
+function usingColumn(side: Namespace, name: Name): NamedColumn {
+  const column = findOne(side, name);
+  if (!column) throw noSuchColumn(name, side.names(), side.sources.at(-1)?.label?.name);
+  return column;
+}
+
+/** The value from whichever side is sure to have a row. */
+function mergedColumn(type: JoinedTables['type'], left: Expr, right: Expr): Expr {
+  const args = unify([left, right], 'USING');
+  return type === 'full' ? { kind: 'coalesce', type: args[0].type, args } : args[type === 'right' ? 1 : 0];
+}

@@ -1,0 +1,107 @@
+// The leaves of FROM: tables, views, WITH queries and subqueries.
+
+import { didYouMean } from '../../../core/suggest.js';
+import { quoteForMessage } from '../../../core/text/characters.js';
+import type { Table } from '../../../table/catalog.js';
+import type { ColumnExpr } from '../../expr/expr.js';
+import type { ScanColumn } from '../../logical/plan.js';
+import type { Alias, QualifiedName, TableReference } from '../../parse/ast.js';
+import { errorAt } from '../../parse/errors.js';
+import type { Binding, BoundQuery, PlanBuilder } from '../binding.js';
+import type { Catalog, Relation } from '../context.js';
+import { NameIndex, type Namespace, nameIndexOf, renamed, Source } from '../namespace.js';
+import type { CommonTableLink, Surroundings } from '../scope.js';
+import type { ReusableQuery } from './reusable-query.js';
+import { batchQuery } from './values.js';
+import { bindView } from './views.js';
+
+export interface BoundFrom {
+  readonly namespace: Namespace;
+  readonly build: PlanBuilder;
+}
+
+/** The WITH queries serve only as suggestions, if there is no such relation. */
+export function findRelation(catalog: Catalog, name: QualifiedName, commonTable?: CommonTableLink): Relation {
+  const relation = catalog.resolve(name);
+  if (relation) return relation;
+  const shown = quoteForMessage(name.schema === undefined ? name.name : `${name.schema}.${name.name}`);
+  const names = [...catalog.names()];
+  for (let link = commonTable; link; link = link.previous) names.push(link.key);
+  const candidates = names.filter((candidate) => candidate !== name.name);
+  throw errorAt(name, 'not_found', `table ${shown} does not exist${didYouMean(name.name, candidates)}`, '42P01');
+}
+
+function findCommonTable({ schema, name }: QualifiedName, innermost: CommonTableLink): ReusableQuery | undefined {
+  const key = name.toLowerCase();
+  let link = schema === undefined ? innermost : undefined;
+  while (link && link.key !== key) link = link.previous;
+  return link?.query;
+}
+
+export function bindTableReference(reference: TableReference, surroundings: Surroundings): BoundFrom {
+  const { table: name, alias } = reference;
+  const { binding, commonTable } = surroundings;
+  const label = alias ?? name;
+  const common = commonTable && findCommonTable(name, commonTable);
+  if (common) return querySource(common.read(), label, binding, common.names);
+  const relation = findRelation(binding.context.catalog, name, commonTable);
+  switch (relation.kind) {
+    case 'table':
+    case 'readOnlyTable':
+      surroundings.resolutions?.tables.set(reference, relation.table);
+      return tableSource(relation.table, label, binding);
+    case 'rows':
+      return querySource(batchQuery(relation.batch, relation.fields, binding), label, binding);
+    case 'view': {
+      // A system view lists no names, and takes its query's.
+      const { columnNames } = relation.view;
+      return querySource(
+        bindView(relation.view, name, surroundings),
+        label,
+        binding,
+        columnNames.length > 0 ? columnNames : undefined,
+      );
+    }
+  }
+}
+
+/** The scan reads just the columns that get used, and `rowId` if one is given. */
+export function tableSource(table: Table, label: Alias, binding: Binding, rowId?: ColumnExpr): BoundFrom {
+  const { schema } = table;
+  const columns: ScanColumn[] = rowId ? [{ column: rowId, source: 'rowId' }] : [];
+  const used = new Map<number, ColumnExpr>();
+  let isPadded = false;
+  const columnAt = (place: number): ColumnExpr => {
+    let column = used.get(place);
+    if (!column) {
+      const source = schema.columns[place];
+      column = binding.newColumn(source.name, source.type, !source.nullable && !isPadded);
+      used.set(place, column);
+      columns.push({ column, source });
+    }
+    return column;
+  };
+  const allowNulls = (): void => {
+    isPadded = true;
+    for (const { id } of used.values()) binding.neverNull.delete(id);
+  };
+  const index = label.columns ? new NameIndex(renamed(nameIndexOf(schema).names, label)) : nameIndexOf(schema);
+  return {
+    namespace: new Source(label, index, columnAt, allowNulls),
+    build: () => ({ kind: 'scan', inputs: [], table, columns, filters: [] }),
+  };
+}
+
+export function querySource(
+  { columns, build }: BoundQuery,
+  label: Alias | undefined,
+  binding: Binding,
+  ownNames: readonly string[] = columns.map(({ name }) => name),
+): BoundFrom {
+  const names = renamed(ownNames, label);
+  const allowNulls = (): void => {
+    for (const { id } of columns) binding.neverNull.delete(id);
+  };
+  const columnAt = (place: number): ColumnExpr => binding.columnFor(columns[place], names[place]);
+  return { namespace: new Source(label, new NameIndex(names), columnAt, allowNulls), build };
+}

@@ -1,0 +1,156 @@
+import { BIGINT } from '../../../core/types.js';
+import { setOfComparison } from '../../../core/value-set.js';
+import type { Expr } from '../../expr/expr.js';
+import { exprKey, sameExpression } from '../../expr/identity.js';
+import { within } from '../../expr/predicates.js';
+import { distinct, filter, ONE_ROW, passThrough, project } from '../../logical/nodes.js';
+import type { Computed, Plan, SortKey } from '../../logical/plan.js';
+import type { Expression, Select } from '../../parse/ast.js';
+import { errorAt } from '../../parse/errors.js';
+import { attachAll } from '../attachments.js';
+import type { Binding, BoundQuery } from '../binding.js';
+import { ambiguous, type NameIndex } from '../namespace.js';
+import type { Operand } from '../scalar/coercion.js';
+import { bindExpression } from '../scalar/expressions.js';
+import { meet } from '../scalar/literals.js';
+import { bindShown } from '../scalar/sql-functions.js';
+import { Scope, type Surroundings } from '../scope.js';
+import { Aggregation } from './aggregates.js';
+import { bindCondition } from './conditions.js';
+import { bindFrom } from './from.js';
+import { bindHaving } from './having.js';
+import { outputsReferredTo, sorted, sortKey } from './ordering.js';
+import { expandSelectList, namesOf, type Output } from './select-list.js';
+
+/** Binds the clauses in the order in which they take effect, ORDER BY included. */
+export function bindSelect(select: Select, surroundings: Surroundings): BoundQuery {
+  const from = select.from && bindFrom(select.from, surroundings);
+  const scope = new Scope(surroundings, 'WHERE', from?.namespace);
+  const where = bindCondition(select.where, scope);
+  const whereNeeds = scope.takeAttachments();
+
+  const outputs = expandSelectList(select.items, scope);
+  const aggregation = new Aggregation(scope);
+  const keyOutputs = select.groupBy && bindGroupBy(select.groupBy, outputs, aggregation, scope);
+
+  scope.aggregation = aggregation;
+  scope.clause = 'HAVING';
+  let having = select.having ? bindHaving(select.having, outputs, keyOutputs, aggregation, scope) : [];
+  let havingNeeds = scope.takeAttachments();
+
+  scope.clause = 'SELECT';
+  const operands = outputs.map(
+    (output): Operand => keyOutputs?.get(output) ?? (output.node ? bindShown(output.node, scope) : output.expr),
+  );
+  // A literal's parameter learns no type here, since a UNION or an INSERT may yet give it one.
+  let computed = operands.map((operand, i): Computed => {
+    const expr = operand.kind === 'untyped' ? meet({ ...operand, onTyped: undefined }, undefined) : operand;
+    return { column: scope.columnFor(expr, outputs[i].name), expr };
+  });
+
+  scope.clause = 'ORDER BY';
+  const placesOf = (nodes: readonly Expression[], clause: string): number[] =>
+    bindOutputReferences(nodes, clause, namesOf(outputs), computed, select, scope);
+  const sortPlaces = select.orderBy
+    ? placesOf(
+        select.orderBy.map(({ expression }) => expression),
+        'ORDER BY',
+      )
+    : [];
+  const onPlaces = select.distinctOn && placesOf(select.distinctOn, 'DISTINCT ON');
+  let outputNeeds = scope.takeAttachments();
+
+  const isGrouped = select.groupBy !== undefined || select.having !== undefined || aggregation.calls.length > 0;
+  if (isGrouped) {
+    having = having.map((term) => aggregation.lift(term));
+    havingNeeds = havingNeeds.map((attachment) => aggregation.liftAttachment(attachment));
+    outputNeeds = outputNeeds.map((attachment) => aggregation.liftAttachment(attachment));
+    computed = computed.map(({ column, expr }) => ({ column, expr: aggregation.lift(expr) }));
+  }
+
+  const columns = outputs.map((_, i) => computed[i].column);
+  const sortKeys = select.orderBy?.map((item, i): SortKey => sortKey(computed[sortPlaces[i]].column, item)) ?? [];
+  const partition = onPlaces?.map((place) => computed[place].column);
+  const keepFirst = partition && firstOfEach(partition, sortKeys, scope.binding);
+  return {
+    columns,
+    literals: operands.map((operand) => (operand.kind === 'untyped' ? operand : undefined)),
+    build() {
+      let plan = filter(attachAll(from ? from.build() : ONE_ROW, whereNeeds), where);
+      if (isGrouped) plan = filter(attachAll(aggregation.build(plan), havingNeeds), having);
+      plan = project(attachAll(plan, outputNeeds), computed);
+      if (keepFirst) plan = keepFirst(plan);
+      plan = sorted(select.distinct ? distinct(plan, columns) : plan, sortKeys);
+      return keepFirst || computed.length > columns.length ? project(plan, columns.map(passThrough)) : plan;
+    },
+  };
+}
+
+/** Gives the key of each output that GROUP BY refers to. A name means an input column first, and an output second. */
+function bindGroupBy(
+  nodes: readonly Expression[],
+  outputs: readonly Output[],
+  aggregation: Aggregation,
+  scope: Scope,
+): Map<Output, Expr> {
+  scope.clause = 'GROUP BY';
+  const names = namesOf(outputs);
+  const keyOutputs = new Map<Output, Expr>();
+  for (const node of nodes) {
+    const isInput = node.kind === 'column' && !node.table && scope.namespace.find(node.name.toLowerCase()).length > 0;
+    const places = isInput ? [] : outputsReferredTo(node, names, 'GROUP BY');
+    if (places.length > 1 && node.kind === 'column') throw ambiguous(node);
+    const output: Output = outputs[places[0]] ?? { name: 'key', node };
+    if (keyOutputs.has(output)) continue;
+    const expr = output.node ? bindExpression(output.node, scope) : output.expr;
+    const key = aggregation.addKey(expr, expr.kind === 'column' ? expr.name : output.name);
+    keyOutputs.set(output, expr.kind === 'constant' ? expr : key);
+    const needs = scope.takeAttachments();
+    if (needs.length === 0) continue;
+    aggregation.attachments.push(...needs);
+    // A subquery gets new columns each time it is bound, so only its text shows that an output repeats this key.
+    for (const other of outputs) if (syntaxOf(other) === syntaxOf(output)) keyOutputs.set(other, key);
+  }
+  return keyOutputs;
+}
+
+function syntaxOf({ node }: Output): string {
+  return JSON.stringify(node, (key, value) => (key === 'position' || key === 'quoted' ? undefined : value));
+}
+
+/** Gives each node's place in `computed`, to which it is added if it is no output. A name means an output first. */
+function bindOutputReferences(
+  nodes: readonly Expression[],
+  clause: string,
+  names: NameIndex,
+  computed: Computed[],
+  select: Select,
+  scope: Scope,
+): number[] {
+  let places: Map<string, number> | undefined;
+  return nodes.map((expression) => {
+    const [first, ...others] = outputsReferredTo(expression, names, clause);
+    if (first !== undefined) {
+      const agree = others.every((place) => sameExpression(computed[place].expr, computed[first].expr));
+      if (!agree && expression.kind === 'column') throw ambiguous(expression);
+      return first;
+    }
+    const expr = bindExpression(expression, scope);
+    places ??= new Map(computed.map((output, place) => [exprKey(output.expr), place]));
+    const key = exprKey(expr);
+    const place = places.get(key) ?? places.get(exprKey(scope.aggregation?.keyFor(expr) ?? expr));
+    if (place !== undefined) return place;
+    if (select.distinct)
+      throw errorAt(expression, 'invalid', 'with SELECT DISTINCT, ORDER BY can use only the outputs', '42P10');
+    places.set(key, computed.length);
+    return computed.push({ column: scope.columnFor(expr, 'order'), expr }) - 1;
+  });
+}
+
+/** DISTINCT ON numbers the rows of each partition, and keeps the first. */
+function firstOfEach(partition: readonly Expr[], order: readonly SortKey[], binding: Binding): (input: Plan) => Plan {
+  const column = binding.newColumn('row_number', BIGINT, true);
+  const isFirst = within(column, setOfComparison('=', 1));
+  return (input) =>
+    filter({ kind: 'window', inputs: [input], column, name: 'row_number', args: [], partition, order }, [isFirst]);
+}

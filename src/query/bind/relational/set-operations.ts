@@ -1,0 +1,79 @@
+import type { SqlType } from '../../../core/types.js';
+import type { ColumnExpr, Expr } from '../../expr/expr.js';
+import { compare } from '../../expr/predicates.js';
+import { distinct, join, project } from '../../logical/nodes.js';
+import type { SetOperation } from '../../parse/ast.js';
+import { errorAt, unsupported } from '../../parse/errors.js';
+import type { Binding, BoundQuery } from '../binding.js';
+import { cast, type Operand, unifiedType } from '../scalar/coercion.js';
+import type { Surroundings } from '../scope.js';
+import { bindQueryIn } from './queries.js';
+
+export function bindSetOperation(node: SetOperation, surroundings: Surroundings): BoundQuery {
+  const { binding } = surroundings;
+  const { operator, all } = node;
+  const keyword = operator.toUpperCase();
+  if (all && operator !== 'union') throw unsupported(node, `${keyword} ALL`);
+  const operands = node.operands.map((operand) => bindQueryIn(operand, surroundings));
+  const width = operands[0].columns.length;
+  const odd = operands.findIndex(({ columns }) => columns.length !== width);
+  if (odd >= 0)
+    throw errorAt(node.operands[odd], 'syntax', `each side of ${keyword} must have the same number of columns`);
+  const types = operands[0].columns.map((_, i) =>
+    unifiedType(
+      operands.map((operand) => outputAt(operand, i)),
+      keyword,
+    ),
+  );
+  const sides = operands.map((operand) => converted(operand, (output, i) => cast(output, types[i]), binding));
+  const combined = operator === 'union' ? unionAll(sides, types, binding) : matched(sides, operator, binding);
+  return all ? combined : { columns: combined.columns, build: () => distinct(combined.build(), combined.columns) };
+}
+
+function outputAt({ columns, literals }: BoundQuery, place: number): Operand {
+  return literals?.[place] ?? columns[place];
+}
+
+/** The query with each output passed through `convert`, which gets a bare literal still without a type. */
+export function converted(
+  query: BoundQuery,
+  convert: (output: Operand, place: number) => Expr,
+  binding: Binding,
+): BoundQuery {
+  const outputs = query.columns.map(({ name }, place) => {
+    const expr = convert(outputAt(query, place), place);
+    return { column: binding.columnFor(expr, name), expr };
+  });
+  const columns = outputs.map(({ column }) => column);
+  const unchanged = outputs.every(({ expr }) => expr.kind === 'column');
+  return { columns, build: unchanged ? query.build : () => project(query.build(), outputs) };
+}
+
+export function unionAll(sides: readonly BoundQuery[], types: readonly SqlType[], binding: Binding): BoundQuery {
+  const sources = sides.map(({ columns }) => columns);
+  const columns = sources[0].map(({ name }, i) =>
+    binding.newColumn(
+      name,
+      types[i],
+      sources.every((source) => binding.isNeverNull(source[i])),
+    ),
+  );
+  return { columns, build: () => ({ kind: 'union', inputs: sides.map(({ build }) => build()), columns, sources }) };
+}
+
+/** The first side's rows that every other side has, or that none has. NULLs match each other. */
+function matched(
+  [first, ...others]: readonly BoundQuery[],
+  operator: 'intersect' | 'except',
+  binding: Binding,
+): BoundQuery {
+  const same = (left: ColumnExpr, right: ColumnExpr): Expr =>
+    compare(left, binding.isNeverNull(left) || binding.isNeverNull(right) ? '=' : 'not distinct', right);
+  return others.reduce(({ columns, build }, other) => {
+    const conditions = columns.map((column, i) => same(column, other.columns[i]));
+    return {
+      columns,
+      build: () => join(operator === 'intersect' ? 'semi' : 'anti', build(), other.build(), conditions),
+    };
+  }, first);
+}

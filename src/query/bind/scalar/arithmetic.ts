@@ -1,0 +1,82 @@
+import { asDecimal, commonType, isTemporal } from '../../../core/cast.js';
+import { BitloomError } from '../../../core/errors.js';
+import {
+  DATE,
+  DOUBLE,
+  decimal,
+  INT,
+  isFloat,
+  isInteger,
+  isNumeric,
+  MAX_DECIMAL_PRECISION,
+  REAL,
+  type SqlType,
+  typeName,
+} from '../../../core/types.js';
+import type { ArithmeticExpr, Expr } from '../../expr/expr.js';
+import { constant } from '../../expr/trees.js';
+import { cast, fold, type Operand, toScale } from './coercion.js';
+import { meetEachOther } from './comparisons.js';
+import { meet } from './literals.js';
+
+export type Operator = ArithmeticExpr['operator'];
+
+/** The operation on the operands as they are held, with no conversion. */
+export function operation(left: Expr, operator: Operator, right: Expr, type: SqlType): Expr {
+  return fold({ kind: 'arithmetic', type, args: [left, right], operator });
+}
+
+/** On numbers, and on dates counted in days. */
+export function arithmetic(leftOperand: Operand, operator: Operator, rightOperand: Operand): Expr {
+  const bothUntyped = leftOperand.kind === 'untyped' && rightOperand.kind === 'untyped';
+  const [left, right] = meetEachOther(bothUntyped ? meet(leftOperand, DOUBLE) : leftOperand, rightOperand);
+  const [a, b] = [left.type, right.type];
+  if (isTemporal(a) || isTemporal(b)) return dayArithmetic(left, operator, right);
+  if (!isNumeric(a) || !isNumeric(b)) throw noOperator(typeName(a), operator, typeName(b));
+  if (isInteger(a) && isInteger(b)) return operation(left, operator, right, commonType(a, b) as SqlType);
+  if (isFloat(a) || isFloat(b) || operator === '/') {
+    const type = a.kind === 'real' && b.kind === 'real' ? REAL : DOUBLE;
+    return operation(cast(left, type), operator, cast(right, type), type);
+  }
+  return decimalArithmetic(left, operator, right);
+}
+
+export function negate(operand: Operand): Expr {
+  const expr = meet(operand, DOUBLE);
+  const { type } = expr;
+  if (!isNumeric(type)) throw new BitloomError('invalid', `cannot negate ${typeName(type)}`, { sqlState: '42883' });
+  // Multiplying keeps the sign of a floating zero.
+  return isFloat(type) ? operation(constant(-1, type), '*', expr, type) : operation(constant(0, type), '-', expr, type);
+}
+
+export function noOperator(left: string, operator: string, right: string): BitloomError {
+  return new BitloomError('invalid', `there is no operator ${left} ${operator} ${right}`, { sqlState: '42883' });
+}
+
+function decimalArithmetic(left: Expr, operator: Operator, right: Expr): Expr {
+  const [a, b] = [asDecimal(left.type), asDecimal(right.type)];
+  if (operator === '*') {
+    const scale = a.scale + b.scale;
+    if (scale > MAX_DECIMAL_PRECISION) {
+      const message = `this product has ${scale} decimals, and a DECIMAL at most ${MAX_DECIMAL_PRECISION}: round or cast a factor`;
+      throw new BitloomError('data', message, { sqlState: '22003' });
+    }
+    return operation(left, operator, right, cappedDecimal(a.precision + b.precision, scale));
+  }
+  const scale = Math.max(a.scale, b.scale);
+  const wholeDigits = Math.max(a.precision - a.scale, b.precision - b.scale) + Number(operator !== '%');
+  return operation(toScale(left, scale), operator, toScale(right, scale), cappedDecimal(wholeDigits + scale, scale));
+}
+
+function cappedDecimal(precision: number, scale: number): SqlType {
+  return decimal(Math.min(precision, MAX_DECIMAL_PRECISION), scale);
+}
+
+function dayArithmetic(left: Expr, operator: Operator, right: Expr): Expr {
+  const [a, b] = [left.type, right.type];
+  if (a.kind === 'date' && b.kind === 'date' && operator === '-') return operation(left, operator, right, INT);
+  if (a.kind === 'date' && isInteger(b) && (operator === '+' || operator === '-'))
+    return operation(left, operator, right, DATE);
+  if (isInteger(a) && b.kind === 'date' && operator === '+') return operation(right, operator, left, DATE);
+  throw noOperator(typeName(a), operator, typeName(b));
+}

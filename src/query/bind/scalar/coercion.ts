@@ -1,0 +1,113 @@
+// Conversions between types, and the folding of constants that they and every operator rely on.
+
+import { asDecimal, canCast, caster, commonType } from '../../../core/cast.js';
+import { BitloomError } from '../../../core/errors.js';
+import { quoteForMessage } from '../../../core/text/characters.js';
+import { fitText } from '../../../core/text-values.js';
+import { decimal, type Field, INT, type SqlType, sameType, scaleOf, TEXT, typeName } from '../../../core/types.js';
+import type { Value } from '../../../core/values.js';
+import { evaluateConstant } from '../../compile/evaluate.js';
+import { isVolatile } from '../../expr/effects.js';
+import type { Expr } from '../../expr/expr.js';
+import { constant } from '../../expr/trees.js';
+import { elementType } from '../../functions/arrays.js';
+import { typeMismatch } from '../binding.js';
+import { arrayLiteral } from './arrays.js';
+import { meet, readAs, type Untyped } from './literals.js';
+
+/** An expression, or a literal that has yet to meet a type. */
+export type Operand = Expr | Untyped;
+
+export function typeOf(operand: Operand): SqlType | undefined {
+  return operand.kind === 'untyped' ? undefined : operand.type;
+}
+
+export function isFoldable(expr: Expr): boolean {
+  return expr.args.length > 0 && expr.args.every((arg) => arg.kind === 'constant') && !isVolatile(expr);
+}
+
+/** The value of an expression that reads no column. */
+export function evaluate(expr: Expr): Value {
+  if (expr.kind === 'constant') return expr.value;
+  if (expr.kind !== 'cast') return evaluateConstant(expr);
+  const value = evaluate(expr.args[0]);
+  return value === null ? null : caster(expr.args[0].type, expr.type)(value);
+}
+
+/** An operation on constants as a constant. One that fails is kept as it is, since a CASE may never reach it. */
+export function fold(expr: Expr): Expr {
+  if (!isFoldable(expr)) return expr;
+  try {
+    return constant(evaluate(expr), expr.type);
+  } catch (error) {
+    if (error instanceof BitloomError && error.code === 'data') return expr;
+    throw error;
+  }
+}
+
+/** An explicit CAST. */
+export function cast(operand: Operand, type: SqlType): Expr {
+  const element = elementType(type);
+  if (element && operand.kind === 'untyped') return arrayLiteral(readAs(operand, TEXT), element);
+  if (operand.kind === 'untyped')
+    return type.kind === 'text' ? cast(readAs(operand, TEXT), type) : readAs(operand, type);
+  if (sameType(operand.type, type)) return operand;
+  if (!canCast(operand.type, type)) {
+    throw new BitloomError('invalid', `cannot cast ${typeName(operand.type)} to ${typeName(type)}`, {
+      sqlState: '42846',
+    });
+  }
+  return fold({ kind: 'cast', type, args: [operand] });
+}
+
+/** The same number with more decimals. Its precision may pass the cap, so that a step on the way cannot overflow. */
+export function toScale(expr: Expr, scale: number): Expr {
+  if (scaleOf(expr.type) === scale) return expr;
+  const from = asDecimal(expr.type);
+  const digits = from.precision + Number(expr.type.kind === 'largeint');
+  return cast(expr, decimal(digits - from.scale + scale, scale));
+}
+
+/** The conversion for storing in a column: stricter than CAST, and text that is too long is an error. */
+export function assign(operand: Operand, { name, type }: Field): Expr {
+  if (operand.kind === 'untyped') return readAs(operand, type);
+  if (type.kind !== 'text') {
+    if (commonType(operand.type, type)) return cast(operand, type);
+    throw typeMismatch(
+      `column ${quoteForMessage(name)} is ${typeName(type)}, but the value is ${typeName(operand.type)}`,
+    );
+  }
+  const from = operand.type;
+  const longest = (from.kind === 'text' ? from.maxLength : undefined) ?? Number.POSITIVE_INFINITY;
+  if (type.maxLength === undefined || longest <= type.maxLength) return cast(operand, type);
+  const text = cast(operand, TEXT);
+  if (text.kind === 'constant') return constant(text.value === null ? null : fitText(text.value as string, type), type);
+  return { kind: 'call', name: 'fit_text', type, args: [text, constant(type.maxLength, INT)] };
+}
+
+/** The one type that the branches of a CASE, the columns of a UNION and their like all become. */
+export function unifiedType(operands: readonly Operand[], construct: string): SqlType {
+  let common: SqlType | undefined;
+  const widen = ({ type }: Expr): void => {
+    if (common && elementType(common)?.kind !== elementType(type)?.kind) {
+      throw typeMismatch(`${construct} cannot mix an array with a value of another type`);
+    }
+    const wider = commonType(common ?? type, type);
+    if (!wider) throw typeMismatch(`${construct} cannot mix ${typeName(common ?? type)} and ${typeName(type)}`);
+    common = wider;
+  };
+  for (const operand of operands) if (operand.kind !== 'untyped') widen(operand);
+  for (const operand of operands)
+    if (operand.kind === 'untyped' && operand.value !== null && !elementType(common)) widen(meet(operand, common));
+  return common ?? TEXT;
+}
+
+export function unify(operands: readonly Operand[], construct: string): Expr[] {
+  const type = unifiedType(operands, construct);
+  return operands.map((operand) => cast(operand, type));
+}
+
+/** Whether it reads no column, and so can be evaluated while binding. */
+export function isClosed(expr: Expr): boolean {
+  return expr.kind !== 'column' && expr.args.every(isClosed);
+}

@@ -1,0 +1,122 @@
+// Comparisons. One with a constant becomes a set of values of the other side's own type, so indexes can answer it.
+
+import { caster, commonType, isTemporal, rescale } from '../../../core/cast.js';
+import { MIRRORED } from '../../../core/comparisons.js';
+import { BitloomError } from '../../../core/errors.js';
+import { divideExact } from '../../../core/rounding.js';
+import { DOUBLE, isFloat, isInteger, type SqlType, scaleOf, TIMESTAMP, typeName } from '../../../core/types.js';
+import {
+  ALL_VALUES,
+  type Comparison,
+  NO_VALUES,
+  setOfComparison,
+  setOfValues,
+  type ValueSet,
+} from '../../../core/value-set.js';
+import { type Exact, MICROS_PER_DAY, multiplyExact, type Scalar, typeBounds } from '../../../core/values.js';
+import type { CompareExpr, ConstantExpr, Expr } from '../../expr/expr.js';
+import { compare, isWithin } from '../../expr/predicates.js';
+import { UNKNOWN } from '../../expr/trees.js';
+import { cast, fold, type Operand, toScale, typeOf } from './coercion.js';
+import { meet, numberLiteral } from './literals.js';
+
+/** Where a constant lies among the values of a type: on one, just after one, or beyond them all. */
+type Place = { readonly value: Scalar; readonly exact: boolean } | 'below' | 'above';
+
+/** Doubles tell apart all decimals of up to 15 digits. */
+const FAITHFUL_DOUBLE = 1e15;
+
+export function comparison(leftOperand: Operand, operator: CompareExpr['operator'], rightOperand: Operand): Expr {
+  const [left, right] = meetEachOther(leftOperand, rightOperand);
+  checkComparable(left.type, right.type);
+  if (operator !== 'not distinct') {
+    if (right.kind === 'constant') return compareToConstant(left, operator, right);
+    if (left.kind === 'constant') return compareToConstant(right, MIRRORED[operator], left);
+  }
+  return fold(compare(comparable(left, right.type), operator, comparable(right, left.type)));
+}
+
+export function meetEachOther(left: Operand, right: Operand): [Expr, Expr] {
+  if (left.kind === 'untyped' && typeof left.value !== 'number') {
+    const typed = meet(right, undefined);
+    return [meet(left, typed.type), typed];
+  }
+  const typed = meet(left, typeOf(right));
+  return [typed, meet(right, typed.type)];
+}
+
+/** Sorts the items of an IN list into one test for all the constants, if there are any, and the other items. */
+export function splitMembership(operand: Expr, items: readonly Operand[]): { tests: Expr[]; others: Expr[] } {
+  const values: Scalar[] = [];
+  const others: Expr[] = [];
+  let hasNull = false;
+  for (const next of items) {
+    const item = meet(next, operand.type);
+    checkComparable(operand.type, item.type);
+    if (item.kind === 'constant' && item.value === null) hasNull = true;
+    else {
+      const place = item.kind === 'constant' ? placeOf(item, operand.type) : undefined;
+      if (!place) others.push(item);
+      else if (typeof place === 'object' && place.exact) values.push(place.value);
+    }
+  }
+  const tests = others.length < items.length ? [isWithin(operand, setOfValues(values))] : [];
+  return { tests: hasNull ? [...tests, UNKNOWN] : tests, others };
+}
+
+function checkComparable(a: SqlType, b: SqlType): void {
+  if (a.kind === b.kind || commonType(a, b)) return;
+  throw new BitloomError('invalid', `cannot compare ${typeName(a)} with ${typeName(b)}`, { sqlState: '42883' });
+}
+
+/** The expression in a form that can be compared, as held, with that of one of type `other`. */
+function comparable(expr: Expr, other: SqlType): Expr {
+  const { type } = expr;
+  if (type.kind === 'text' || isFloat(type)) return expr;
+  if (isFloat(other)) return cast(expr, DOUBLE);
+  if (isTemporal(type)) return type.kind === other.kind ? expr : cast(expr, TIMESTAMP);
+  return toScale(expr, Math.max(scaleOf(type), scaleOf(other)));
+}
+
+function compareToConstant(operand: Expr, operator: Comparison, bound: ConstantExpr): Expr {
+  if (bound.value === null) return UNKNOWN;
+  const place = placeOf(bound, operand.type);
+  return place
+    ? isWithin(operand, setAround(place, operator))
+    : compareToConstant(cast(operand, DOUBLE), operator, bound);
+}
+
+function setAround(place: Place, operator: Comparison): ValueSet {
+  if (typeof place === 'object' && place.exact) return setOfComparison(operator, place.value);
+  if (operator === '=') return NO_VALUES;
+  if (operator === '<>') return ALL_VALUES;
+  const wantsLower = operator[0] === '<';
+  if (typeof place === 'object') return setOfComparison(wantsLower ? '<=' : '>', place.value);
+  return wantsLower === (place === 'above') ? ALL_VALUES : NO_VALUES;
+}
+
+/** Undefined for a float so large that it equals several values of an exact type. The constant is not NULL. */
+function placeOf(bound: ConstantExpr, type: SqlType): Place | undefined {
+  const value = bound.value as Scalar;
+  if (typeof value === 'string' || (bound.type.kind === type.kind && isInteger(type))) return { value, exact: true };
+  if (isFloat(type)) return { value: (caster(bound.type, DOUBLE)(value) as number) + 0, exact: true };
+  if (isFloat(bound.type)) return placeOfFloat(value as number, type);
+  if (isTemporal(type) && type.kind !== bound.type.kind) {
+    if (type.kind === 'timestamp') return { value: multiplyExact(value, MICROS_PER_DAY), exact: true };
+    const day = divideExact(value, MICROS_PER_DAY, 'floor');
+    return { value: day, exact: multiplyExact(day, MICROS_PER_DAY) === value };
+  }
+  const from = scaleOf(bound.type);
+  const to = scaleOf(type);
+  const floor: Exact = from === to ? value : rescale(value, from, to, 'floor');
+  const { min, max } = typeBounds(type);
+  if (floor < min) return 'below';
+  return floor > max ? 'above' : { value: floor, exact: to >= from || rescale(floor, to, from) === value };
+}
+
+function placeOfFloat(value: number, type: SqlType): Place | undefined {
+  if (!Number.isFinite(value)) return value < 0 ? 'below' : 'above';
+  if (Math.abs(value) * 10 ** scaleOf(type) >= FAITHFUL_DOUBLE) return undefined;
+  const digits = numberLiteral(String(value));
+  return isFloat(digits.type) ? undefined : placeOf(digits, type);
+}

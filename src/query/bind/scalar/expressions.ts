@@ -1,0 +1,121 @@
+import { BOOLEAN, type SqlType, typeName } from '../../../core/types.js';
+import type { Expr } from '../../expr/expr.js';
+import { isNull, not } from '../../expr/predicates.js';
+import { allOf, anyOf } from '../../expr/trees.js';
+import type { Expression } from '../../parse/ast.js';
+import { errorAt, placed, unsupported } from '../../parse/errors.js';
+import { bindArraySubquery, bindExists, bindScalarSubquery } from '../relational/subqueries.js';
+import type { Scope } from '../scope.js';
+import { negate } from './arithmetic.js';
+import { bindField, bindList, bindSubscript, concatenateArrays, isArray } from './arrays.js';
+import { bindCast } from './casts.js';
+import { evaluate, fold, isFoldable, type Operand } from './coercion.js';
+import { bindCase } from './conditionals.js';
+import { bindCall, callFunction } from './functions.js';
+import { bindInterval, misplacedInterval, negateInterval, type Term, termArithmetic } from './intervals.js';
+import { bindLike } from './like.js';
+import { meet, numberLiteral, parameterListener, parameterValue, valueLiteral } from './literals.js';
+import { bindBetween, bindCompare, bindQuantified } from './predicates.js';
+import { bindShown } from './sql-functions.js';
+
+/** A literal is read as `expected` if that is given, and otherwise as text. */
+export function bindExpression(node: Expression, scope: Scope, expected?: SqlType): Expr {
+  return meet(bindOperand(node, scope), expected);
+}
+
+export function bindBoolean(node: Expression, scope: Scope, construct: string): Expr {
+  const expr = bindExpression(node, scope, BOOLEAN);
+  if (expr.type.kind === 'boolean') return expr;
+  throw errorAt(node, 'invalid', `${construct} takes a BOOLEAN, not ${typeName(expr.type)}`, '42804');
+}
+
+export function bindOperand(node: Expression, scope: Scope): Operand {
+  const term = bindTerm(node, scope);
+  if (term.kind === 'interval') throw misplacedInterval(node);
+  return term;
+}
+
+/** Any error from the rules below that has no position gets that of the innermost node. */
+export function bindTerm(node: Expression, scope: Scope): Term {
+  try {
+    const term = bindNode(node, scope);
+    // What could be folded and was not has failed. Unless something may skip it, fail now, while its place is known.
+    if (term.kind !== 'untyped' && term.kind !== 'interval' && !scope.isGuarded && isFoldable(term)) evaluate(term);
+    return term;
+  } catch (error) {
+    throw placed(error, node);
+  }
+}
+
+function bindNode(node: Expression, scope: Scope): Term {
+  switch (node.kind) {
+    case 'column':
+      return scope.resolve(node);
+    case 'number':
+      return numberLiteral(node.text);
+    case 'string':
+    case 'value':
+      return valueLiteral(node.value, node.position);
+    case 'parameter': {
+      const { context } = scope.binding;
+      return valueLiteral(parameterValue(node, context), node.position, parameterListener(node, context));
+    }
+    case 'and':
+    case 'or':
+      return junction(
+        node.kind,
+        scope.guarded(() => node.terms.map((term) => bindBoolean(term, scope, node.kind.toUpperCase()))),
+      );
+    case 'not':
+      return fold(not(bindBoolean(node.operand, scope, 'NOT')));
+    case 'isNull':
+      return fold(isNull(bindExpression(node.operand, scope)));
+    case 'compare':
+      return bindCompare(node, scope);
+    case 'between':
+      return bindBetween(node, scope);
+    case 'any':
+    case 'all':
+      return bindQuantified(node, scope);
+    case 'like':
+      return bindLike(node, scope);
+    case 'negate': {
+      const term = bindTerm(node.operand, scope);
+      return term.kind === 'interval' ? negateInterval(term) : negate(term);
+    }
+    case 'arithmetic':
+      return termArithmetic(bindTerm(node.left, scope), node.operator, bindTerm(node.right, scope), scope);
+    case 'concatenate': {
+      const operands = node.terms.map((term) => bindShown(term, scope));
+      return operands.some(isArray) ? concatenateArrays(operands) : callFunction('textcat', operands);
+    }
+    case 'interval':
+      return bindInterval(node, scope);
+    case 'case':
+      return bindCase(node, scope);
+    case 'cast':
+      return bindCast(node, scope);
+    case 'call':
+      return bindCall(node, scope);
+    case 'subquery':
+      return bindScalarSubquery(node.query, scope);
+    case 'exists':
+      return bindExists(node.query, scope);
+    case 'list':
+      return bindList(node, scope);
+    case 'array':
+      return bindArraySubquery(node.query, scope);
+    case 'subscript':
+      return bindSubscript(node, scope);
+    case 'field':
+      return bindField(node, scope);
+    case 'row':
+      throw unsupported(node, 'row values outside comparisons and IN');
+    case 'default':
+      throw errorAt(node, 'syntax', 'DEFAULT can stand only for a whole value in INSERT or UPDATE');
+  }
+}
+
+export function junction(kind: 'and' | 'or', terms: readonly Expr[]): Expr {
+  return fold(kind === 'and' ? allOf(terms) : anyOf(terms));
+}

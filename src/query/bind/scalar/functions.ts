@@ -1,0 +1,131 @@
+import { BitloomError } from '../../../core/errors.js';
+import { didYouMean } from '../../../core/suggest.js';
+import { quoteForMessage } from '../../../core/text/characters.js';
+import { DATE, typeName } from '../../../core/types.js';
+import type { Expr } from '../../expr/expr.js';
+import { isInternal, scalarFunction, scalarFunctionNames } from '../../functions/catalogue.js';
+import { DATE_FIELDS, dateField } from '../../functions/date-fields.js';
+import type { Call, Expression } from '../../parse/ast.js';
+import { errorAt, unsupported } from '../../parse/errors.js';
+import { AGGREGATE_NAMES, bindAggregate, isAggregate } from '../relational/aggregates.js';
+import { bindSetInSelect, isSetFunction, SET_FUNCTION_NAMES } from '../relational/set-functions.js';
+import { bindWindowCall, needsWindow } from '../relational/windows.js';
+import type { Scope } from '../scope.js';
+import { cast, fold, type Operand, typeOf } from './coercion.js';
+import { bindCoalesce, bindIf, bindNullIf } from './conditionals.js';
+import { bindOperand, bindTerm } from './expressions.js';
+import { extractFromInterval } from './intervals.js';
+import { meet, timestampLiteral } from './literals.js';
+import { inlineFunction } from './sql-functions.js';
+
+export function bindCall(call: Call, scope: Scope): Expr {
+  const { name } = call;
+  if (call.over) return bindWindowCall(call, call.over, scope);
+  if (isAggregate(name)) return bindAggregate(call, scope);
+  if (MISSING_FUNCTIONS.test(name)) throw unsupported(call, `the function ${name}`);
+  if (needsWindow(name)) throw errorAt(call, 'invalid', `${name} needs OVER (...)`, '42809');
+  const form = SPECIAL_FORMS.get(name);
+  const isBuiltIn = form || isSetFunction(name) || (scalarFunction(name) && !isInternal(name));
+  const defined = isBuiltIn ? undefined : scope.binding.context.catalog.function?.(name);
+  if (!isBuiltIn && !defined) throw unknownFunction(name);
+  refuseAggregateSyntax(call);
+  if (isSetFunction(name)) return bindSetInSelect(call, scope);
+  if (!form) {
+    const operands = call.args.map((arg) => bindOperand(arg, scope));
+    return defined ? inlineFunction(name, defined, operands, scope) : callFunction(name, operands);
+  }
+  checkArgumentCount(call, form.fewest, form.most);
+  return form.bind(call.args, scope);
+}
+
+export function refuseAggregateSyntax(call: Call): void {
+  if (!call.star && !call.distinct && !call.filter && !call.orderBy) return;
+  const message = `*, DISTINCT, ORDER BY and FILTER are for aggregates, and ${call.name} is not one`;
+  throw errorAt(call, 'invalid', message, '42809');
+}
+
+export function checkArgumentCount(call: Call, fewest: number, most = fewest): void {
+  if (call.args.length >= fewest && call.args.length <= most) return;
+  throw errorAt(call, 'invalid', `${call.name} does not take ${call.args.length} arguments`, '42883');
+}
+
+/** A call to a function of the catalogue, with its arguments cast to the types that it takes. */
+export function callFunction(name: string, args: readonly Operand[]): Expr {
+  const definition = scalarFunction(name);
+  if (!definition) throw unknownFunction(name);
+  const operands = args.map((arg) =>
+    arg.kind === 'untyped' && typeof arg.value === 'number' ? meet(arg, undefined) : arg,
+  );
+  const types = operands.map(typeOf);
+  const signature = definition.resolve(
+    types,
+    operands.map((arg) => (arg.kind === 'constant' ? arg.value : undefined)),
+  );
+  if (!signature) {
+    const shown = types.map((type) => (type ? typeName(type) : 'unknown')).join(', ');
+    throw new BitloomError('invalid', `there is no function ${name}(${shown})`, { sqlState: '42883' });
+  }
+  const { parameterTypes, type } = signature;
+  // A signature can depend on its arguments' sizes and values, so it is settled again once the literals have types.
+  if (types.includes(undefined))
+    return callFunction(
+      name,
+      operands.map((arg, i) => meet(arg, parameterTypes[i])),
+    );
+  return fold({ kind: 'call', name, type, args: operands.map((arg, i) => cast(arg, parameterTypes[i])) });
+}
+
+function unknownFunction(name: string): BitloomError {
+  const names = [...scalarFunctionNames(), ...SPECIAL_FORMS.keys(), ...AGGREGATE_NAMES, ...SET_FUNCTION_NAMES];
+  const message = `function ${quoteForMessage(name)} does not exist${didYouMean(name, names)}`;
+  return new BitloomError('not_found', message, { sqlState: '42883' });
+}
+
+function bindExtract([fieldNode, sourceNode]: readonly Expression[], scope: Scope): Expr {
+  const spelling = fieldNode.kind === 'string' ? fieldNode.value : '';
+  const field = dateField(spelling);
+  if (!field) {
+    const hint = didYouMean(spelling, [...DATE_FIELDS.keys()]);
+    throw errorAt(fieldNode, 'invalid', `${quoteForMessage(spelling)} is not a part of a date${hint}`, '22023');
+  }
+  const source = bindTerm(sourceNode, scope);
+  if (source.kind === 'interval') return extractFromInterval(field, source, fieldNode);
+  return callFunction(`extract_${field}`, [source]);
+}
+
+function now(_: readonly Expression[], { binding }: Scope): Expr {
+  binding.startTime ??= new Date();
+  return timestampLiteral(binding.startTime);
+}
+
+/** A function that does not simply take the values of its arguments. */
+interface SpecialForm {
+  readonly fewest: number;
+  readonly most?: number;
+  bind(args: readonly Expression[], scope: Scope): Expr;
+}
+
+/** `year(d)` and its like, as Doris writes them. */
+function datePart(field: string): [string, SpecialForm] {
+  return [
+    field,
+    { fewest: 1, bind: ([source], scope) => bindExtract([{ kind: 'string', value: field }, source], scope) },
+  ];
+}
+
+const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map<string, SpecialForm>([
+  ['coalesce', { fewest: 1, most: Number.POSITIVE_INFINITY, bind: bindCoalesce }],
+  ['ifnull', { fewest: 2, bind: bindCoalesce }],
+  ['nullif', { fewest: 2, bind: bindNullIf }],
+  ['if', { fewest: 3, bind: bindIf }],
+  ['extract', { fewest: 2, bind: bindExtract }],
+  ...['year', 'quarter', 'month', 'day', 'hour', 'minute'].map(datePart),
+  ['date', { fewest: 1, bind: ([arg], scope) => cast(bindOperand(arg, scope), DATE) }],
+  ['now', { fewest: 0, bind: now }],
+  ['current_timestamp', { fewest: 0, bind: now }],
+  ['localtimestamp', { fewest: 0, bind: now }],
+  ['current_date', { fewest: 0, bind: (args, scope) => cast(now(args, scope), DATE) }],
+]);
+
+const MISSING_FUNCTIONS =
+  /^(?:jsonb?_agg|group_concat|median|mode|percentile\w*|corr|covar_\w+|regr_\w+|bit_(?:and|or|xor)|grouping|age)$/;

@@ -1,0 +1,168 @@
+// Literals and parameters, and the types that they take.
+
+import { caster, rangeCheck } from '../../../core/cast.js';
+import { BitloomError } from '../../../core/errors.js';
+import { quoteForMessage } from '../../../core/text/characters.js';
+import { parseNumeral, SAFE_DIGITS, scaleNumeral } from '../../../core/text/numbers.js';
+import { invalidText, parseValue } from '../../../core/text-values.js';
+import {
+  BIGINT,
+  DOUBLE,
+  decimal,
+  INT,
+  isFloat,
+  isInteger,
+  isNumeric,
+  LARGEINT,
+  MAX_DECIMAL_PRECISION,
+  type SqlType,
+  TEXT,
+  TIMESTAMP,
+} from '../../../core/types.js';
+import { type Exact, exact, multiplyExact, typeBounds } from '../../../core/values.js';
+import type { ConstantExpr, Expr } from '../../expr/expr.js';
+import { constant, FALSE, TRUE } from '../../expr/trees.js';
+import { parseArray } from '../../functions/array-text.js';
+import type { Located, Parameter } from '../../parse/ast.js';
+import { errorAt, placed } from '../../parse/errors.js';
+import type { BindContext, ParameterType } from '../context.js';
+
+/** A quoted literal, a NULL, or a JavaScript number that is no safe integer. It takes the type that it meets. */
+export interface Untyped extends Located {
+  readonly kind: 'untyped';
+  readonly value: string | number | null;
+  /** For a parameter whose type was asked for. */
+  readonly onTyped?: (type: ParameterType) => void;
+}
+
+/** A parameter whose type its caller has stated. */
+export class TypedValue {
+  readonly constant: ConstantExpr;
+
+  constructor(constant: ConstantExpr) {
+    this.constant = constant;
+  }
+}
+
+export type Literal = ConstantExpr | Untyped;
+
+const PLAIN_INTEGER = /^-?\d{1,38}$/;
+const INTEGER = /^\s*[+-]?\d+\s*$/;
+const INTEGER_TYPES = [INT, BIGINT, LARGEINT].map((type) => ({ type, ...typeBounds(type) }));
+
+/** The narrowest of INT, BIGINT and LARGEINT for digits alone, else a DECIMAL just wide enough, else DOUBLE. */
+export function numberLiteral(text: string): ConstantExpr {
+  // Adding zero turns -0 into 0.
+  if (PLAIN_INTEGER.test(text))
+    return integerLiteral(text.length <= SAFE_DIGITS ? Number(text) + 0 : exact(BigInt(text)));
+  const numeral = parseNumeral(text.trim());
+  if (!numeral) throw invalidText(text, decimal(MAX_DECIMAL_PRECISION, 0));
+  const scale = Math.max(numeral.scale, 0);
+  const value = scaleNumeral(numeral, scale);
+  if (value !== undefined && INTEGER.test(text)) return integerLiteral(value);
+  const precision = Math.max(numeral.digits === '' ? 0 : numeral.digits.length + scale - numeral.scale, scale, 1);
+  if (value !== undefined && precision <= MAX_DECIMAL_PRECISION) return constant(value, decimal(precision, scale));
+  return constant(parseValue(text, DOUBLE), DOUBLE);
+}
+
+function integerLiteral(value: Exact): ConstantExpr {
+  for (const { type, min, max } of INTEGER_TYPES) if (value >= min && value <= max) return constant(value, type);
+  return constant(parseValue(String(value), DOUBLE), DOUBLE);
+}
+
+function fits(value: Exact, type: SqlType): boolean {
+  const { min, max } = typeBounds(type);
+  return value >= min && value <= max;
+}
+
+export function valueLiteral(value: unknown, position?: number, onTyped?: Untyped['onTyped']): Literal {
+  if (typeof value === 'number' && Number.isSafeInteger(value)) return integerLiteral(value + 0);
+  if (typeof value === 'string' && !value.isWellFormed()) {
+    throw new BitloomError('data', `${quoteForMessage(value)} is not valid Unicode`, { sqlState: '22021' });
+  }
+  if (typeof value === 'string' || typeof value === 'number' || value === null) {
+    return { kind: 'untyped', value, position, onTyped };
+  }
+  if (typeof value === 'bigint') return fits(value, BIGINT) ? constant(exact(value), BIGINT) : integerLiteral(value);
+  if (typeof value === 'boolean') return value ? TRUE : FALSE;
+  if (value instanceof TypedValue) return value.constant;
+  if (value instanceof Date) return timestampLiteral(value);
+  if (Array.isArray(value)) throw new BitloomError('invalid', 'an array can stand only inside ANY(...) or ALL(...)');
+  const what = value === undefined ? 'undefined' : `a value of type ${typeof value}`;
+  throw new BitloomError('invalid', `${what} is no SQL value: use a string, number, bigint, boolean, Date or null`);
+}
+
+export function timestampLiteral(date: Date): ConstantExpr {
+  if (Number.isNaN(date.getTime())) throw new BitloomError('data', 'an invalid Date is no SQL value');
+  return constant(rangeCheck(TIMESTAMP)(multiplyExact(date.getTime(), 1000)), TIMESTAMP);
+}
+
+export function parameterValue(parameter: Parameter, { parameters, standIns }: BindContext): unknown {
+  if (!parameters) return standIns?.[parameter.index] ?? null;
+  if (parameter.index < parameters.length) return parameters[parameter.index];
+  throw errorAt(parameter, 'invalid', `no value was given for parameter $${parameter.index + 1}`, '42P02');
+}
+
+export function parameterListener({ index }: Parameter, { parameterTypes }: BindContext): Untyped['onTyped'] {
+  if (!parameterTypes) return undefined;
+  return (type) => {
+    parameterTypes[index] ??= type;
+  };
+}
+
+/** The literal as a value of just this type, as when it is cast or stored. */
+export function readAs(literal: Untyped, type: SqlType): ConstantExpr {
+  const { value } = literal;
+  literal.onTyped?.(type);
+  try {
+    if (typeof value !== 'number') return constant(value === null ? null : parseValue(value, type), type);
+    if (!isFloat(type)) refuseUnsafeInteger(value);
+    const asText = type.kind === 'text' || type.kind === 'decimal' || !isNumeric(type);
+    return constant(asText ? parseValue(String(value), type) : caster(DOUBLE, type)(value), type);
+  } catch (error) {
+    throw placed(error, literal);
+  }
+}
+
+/** The operand beside one of `type`. A literal takes that kind of type, but is never cut or rounded to fit it. */
+export function meet(operand: Expr | Untyped, type: SqlType | undefined): Expr {
+  if (operand.kind !== 'untyped') return operand;
+  const { value } = operand;
+  if (typeof value === 'number' && (!type || !isNumeric(type))) return constant(value, DOUBLE);
+  if (!type || type.kind === 'text') return readAs(operand, TEXT);
+  if (value === null || isFloat(type) || !isNumeric(type)) return readAs(operand, type);
+  operand.onTyped?.(type);
+  try {
+    return exactLiteral(value, type);
+  } catch (error) {
+    throw placed(error, operand);
+  }
+}
+
+function exactLiteral(value: string | number, type: SqlType): ConstantExpr {
+  if (typeof value === 'number') {
+    refuseUnsafeInteger(value);
+    return Number.isFinite(value) ? numberLiteral(String(value)) : constant(value, DOUBLE);
+  }
+  if (isInteger(type) ? !INTEGER.test(value) : !parseNumeral(value.trim())) throw invalidText(value, type);
+  const literal = numberLiteral(value);
+  if (!isInteger(literal.type)) return literal;
+  if (isInteger(type) && fits(literal.value as Exact, type)) return constant(literal.value, type);
+  return literal;
+}
+
+function refuseUnsafeInteger(value: number): void {
+  if (!Number.isInteger(value)) return;
+  throw new BitloomError(
+    'invalid',
+    `${value} is not a safe integer and may have lost digits: use a bigint or a string`,
+  );
+}
+
+/** The elements of a JavaScript array, or of PostgreSQL's spelling of one: `{1,"a b",NULL}`. */
+export function arrayElements(array: unknown): readonly unknown[] {
+  if (Array.isArray(array)) return array;
+  if (ArrayBuffer.isView(array) && !(array instanceof DataView)) return Array.from(array as Float64Array);
+  if (typeof array !== 'string') throw new BitloomError('invalid', 'ANY and ALL take an array or a subquery');
+  return parseArray(array).elements;
+}

@@ -1,0 +1,160 @@
+// Comparisons of one value or row with another, a range, or a list.
+
+import { NEGATED } from '../../../core/comparisons.js';
+import { BitloomError } from '../../../core/errors.js';
+import { type Comparison, intersection } from '../../../core/value-set.js';
+import type { CompareExpr, Expr } from '../../expr/expr.js';
+import { not, within } from '../../expr/predicates.js';
+import { UNKNOWN } from '../../expr/trees.js';
+import type { Between, Cast, Compare, Expression, Quantified } from '../../parse/ast.js';
+import { unsupported } from '../../parse/errors.js';
+import { tooComplex } from '../binding.js';
+import { bindAnySubquery } from '../relational/subqueries.js';
+import type { Scope } from '../scope.js';
+import { arrayContains, comparableArray, isArray } from './arrays.js';
+import { cast, fold, type Operand } from './coercion.js';
+import { comparison, splitMembership } from './comparisons.js';
+import { bindOperand, bindTerm, junction } from './expressions.js';
+import { intervalMicros, type Term } from './intervals.js';
+import { arrayElements, meet, parameterListener, parameterValue, type Untyped, valueLiteral } from './literals.js';
+import { inIntegers, integerLiterals } from './long-lists.js';
+import { resolveType } from './type-names.js';
+
+export function bindCompare({ left, operator, right }: Compare, scope: Scope): Expr {
+  if (left.kind !== 'row') return compareTerms(bindTerm(left, scope), operator, bindTerm(right, scope));
+  if (right.kind === 'subquery') throw unsupported(right, 'comparing a row with a subquery; use IN');
+  return compareRows(bindRow(left, scope), operator, bindRow(right, scope), scope);
+}
+
+export function bindBetween(node: Between, scope: Scope): Expr {
+  const term = bindTerm(node.operand, scope);
+  const operand = term.kind === 'interval' ? term : reusable(term, 2, scope);
+  const low = compareTerms(operand, '>=', bindTerm(node.low, scope));
+  const high = compareTerms(operand, '<=', bindTerm(node.high, scope));
+  if (low.kind === 'within' && high.kind === 'within' && low.args[0] === high.args[0]) {
+    return within(low.args[0], intersection(low.set, high.set));
+  }
+  return junction('and', [low, high]);
+}
+
+export function bindQuantified(node: Quantified, scope: Scope): Expr {
+  const { kind, operator, operand, candidates } = node;
+  // All pass exactly when none fails.
+  if (kind === 'all') return fold(not(bindQuantified({ ...node, kind: 'any', operator: NEGATED[operator] }, scope)));
+  if (candidates.kind === 'subquery') return bindAnySubquery(operand, operator, candidates.query, scope);
+  if (operand.kind === 'row' && candidates.kind === 'list') {
+    const row = bindRow(operand, scope).map((item) => reusable(item, candidates.items.length, scope));
+    return junction(
+      'or',
+      candidates.items.map((item) => compareRows(row, operator, bindRow(item, scope), scope)),
+    );
+  }
+  const subject = bindOperand(operand, scope);
+  if (candidates.kind === 'integers') {
+    return inIntegers(subject, candidates) ?? anyComparison(subject, operator, integerLiterals(candidates), scope);
+  }
+  if (!isListed(candidates)) {
+    if (operator !== '=') throw unsupported(candidates, 'a computed array in anything but = ANY and <> ALL');
+    return arrayContains(bindOperand(candidates, scope), subject);
+  }
+  const items = bindArray(candidates, scope);
+  return items ? anyComparison(subject, operator, items, scope) : UNKNOWN;
+}
+
+/** The items of a row, or a single value as a row of one. */
+export function bindRow(node: Expression, scope: Scope): Operand[] {
+  return (node.kind === 'row' ? node.items : [node]).map((item) => bindOperand(item, scope));
+}
+
+export function checkRowWidths(left: number, right: number): void {
+  if (left !== right) throw new BitloomError('syntax', `cannot compare a row of ${left} with a row of ${right} values`);
+}
+
+function reusable(operand: Operand, uses: number, scope: Scope): Operand {
+  return operand.kind === 'untyped' ? operand : scope.reusable(operand, uses);
+}
+
+function compareTerms(left: Term, operator: CompareExpr['operator'], right: Term): Expr {
+  if (left.kind === 'interval' || right.kind === 'interval')
+    return comparison(intervalMicros(left), operator, intervalMicros(right));
+  if (!isArray(left) && !isArray(right)) return comparison(left, operator, right);
+  return comparison(comparableArray(left, operator, right), operator, comparableArray(right, operator, left));
+}
+
+const MAX_ORDERED_ROW = 100;
+
+function compareRows(
+  left: readonly Operand[],
+  operator: CompareExpr['operator'],
+  right: readonly Operand[],
+  scope: Scope,
+): Expr {
+  checkRowWidths(left.length, right.length);
+  if (operator === '=' || operator === '<>' || operator === 'not distinct') {
+    return junction(
+      operator === '<>' ? 'or' : 'and',
+      left.map((item, i) => comparison(item, operator, right[i])),
+    );
+  }
+  if (left.length > MAX_ORDERED_ROW) throw tooComplex(`orders rows of more than ${MAX_ORDERED_ROW} values`);
+  // The first pair that differs decides.
+  const last = left.length - 1;
+  let result = comparison(left[last], operator, right[last]);
+  for (let i = last - 1; i >= 0; i--) {
+    const [a, b] = [reusable(left[i], 2, scope), reusable(right[i], 2, scope)];
+    const decided = comparison(a, operator[0] as Comparison, b);
+    result = junction('or', [decided, junction('and', [comparison(a, '=', b), result])]);
+  }
+  return result;
+}
+
+function anyComparison(subject: Operand, operator: Comparison, items: readonly Operand[], scope: Scope): Expr {
+  if (operator !== '=' || subject.kind === 'untyped') {
+    const operand = reusable(subject, items.length, scope);
+    return junction(
+      'or',
+      items.map((item) => comparison(operand, operator, item)),
+    );
+  }
+  const variables = items.reduce((count, { kind }) => count + Number(kind !== 'constant' && kind !== 'untyped'), 0);
+  const operand = scope.reusable(subject, variables + 1);
+  const { tests, others } = splitMembership(operand, items);
+  return junction('or', tests.concat(others.map((item) => comparison(operand, '=', item))));
+}
+
+/** Whether an array's elements are known while binding, so that a test against them can use an index. */
+function isListed(node: Expression): boolean {
+  if (node.kind === 'cast') return node.array === true && isListed(node.operand);
+  return node.kind === 'list' || node.kind === 'string' || node.kind === 'value' || node.kind === 'parameter';
+}
+
+/** Null for a NULL array. */
+function bindArray(node: Expression, scope: Scope): Operand[] | null {
+  const { context } = scope.binding;
+  switch (node.kind) {
+    case 'list':
+      return node.items.map((item) => bindOperand(item, scope));
+    case 'string':
+    case 'value':
+      return arrayLiterals(node.value, node.position);
+    case 'parameter': {
+      const listener = parameterListener(node, context);
+      const onTyped: Untyped['onTyped'] = listener && ((type) => listener({ ...type, array: true }));
+      // With no values given, one stand-in element finds out the type.
+      return arrayLiterals(context.parameters ? parameterValue(node, context) : [null], node.position, onTyped);
+    }
+    default: {
+      const { operand, type: stated } = node as Cast;
+      const type = resolveType(stated);
+      const keepsScale = type.kind === 'decimal' && stated.modifiers.length === 0;
+      return bindArray(operand, scope)?.map((item) => (keepsScale ? meet(item, type) : cast(item, type))) ?? null;
+    }
+  }
+}
+
+function arrayLiterals(array: unknown, position?: number, onTyped?: Untyped['onTyped']): Operand[] | null {
+  // Array.from visits holes, which are then refused as undefined.
+  return array === null
+    ? null
+    : Array.from(arrayElements(array), (element) => valueLiteral(element, position, onTyped));
+}

@@ -1,0 +1,79 @@
+// Functions that a schema defines in SQL, and the object identifier types that are built on them.
+
+import { BitloomError } from '../../../core/errors.js';
+import { INT, TEXT } from '../../../core/types.js';
+import type { Expr } from '../../expr/expr.js';
+import type { Cast, Expression } from '../../parse/ast.js';
+import { Cursor } from '../../parse/cursor.js';
+import { errorAt } from '../../parse/errors.js';
+import { parseExpression } from '../../parse/expressions.js';
+import type { SqlFunction } from '../context.js';
+import { NameIndex, Source } from '../namespace.js';
+import { Scope } from '../scope.js';
+import { assign, cast, type Operand } from './coercion.js';
+import { bindExpression, bindOperand } from './expressions.js';
+
+/** The body takes the call's place. It sees its arguments, as the columns of `arg`, and nothing else of the statement. */
+export function inlineFunction(
+  name: string,
+  definition: SqlFunction,
+  operands: readonly Operand[],
+  caller: Scope,
+): Expr {
+  const { parameters, required = parameters.length, sql } = definition;
+  if (operands.length < required || operands.length > parameters.length) {
+    throw new BitloomError('invalid', `${name} does not take ${operands.length} arguments`, { sqlState: '42883' });
+  }
+  const args = parameters.map((parameter, i) => caller.reusable(assign(operands[i] ?? NULL, parameter), 2));
+  const names = new NameIndex(parameters.map((parameter) => parameter.name));
+  const namespace = new Source(
+    { name: 'arg' },
+    names,
+    (place) => args[place],
+    () => {},
+  );
+  const scope = new Scope({ binding: caller.binding }, name, namespace);
+  scope.isGuarded = caller.isGuarded;
+  try {
+    const result = bindExpression(parseExpression(new Cursor(sql)), scope);
+    caller.attachments.push(...scope.attachments);
+    return result;
+  } catch (error) {
+    // A position in the body would mean nothing in the caller's text.
+    throw error instanceof BitloomError ? errorAt({}, error.code, error.message, error.sqlState) : error;
+  }
+}
+
+const NULL: Operand = { kind: 'untyped', value: null };
+
+export const IDENTIFIER_TYPES: ReadonlySet<string> = new Set([
+  'regclass',
+  'regnamespace',
+  'regproc',
+  'regrole',
+  'regtype',
+]);
+
+function isIdentifierCast(node: Expression): node is Cast {
+  return node.kind === 'cast' && !node.array && IDENTIFIER_TYPES.has(node.type.name);
+}
+
+/** `'orders'::regclass` is the table's oid, as the function `regclassin` finds it. */
+export function bindIdentifierCast(node: Cast, scope: Scope): Expr {
+  const operand = bindOperand(node.operand, scope);
+  const isName = operand.kind === 'untyped' ? !/^\d+$/.test(String(operand.value)) : operand.type.kind === 'text';
+  return isName ? convert(node, 'in', operand, scope) : cast(operand, INT);
+}
+
+/** Where a value is shown or made text, an identifier is its object's name, as the function `regclassout` finds it. */
+export function bindShown(node: Expression, scope: Scope): Operand {
+  const operand = bindOperand(node, scope);
+  return isIdentifierCast(node) ? cast(convert(node, 'out', operand, scope), TEXT) : operand;
+}
+
+function convert({ type }: Cast, direction: 'in' | 'out', operand: Operand, scope: Scope): Expr {
+  const name = type.name + direction;
+  const definition = scope.binding.context.catalog.function?.(name);
+  if (definition) return inlineFunction(name, definition, [operand], scope);
+  throw errorAt(type, 'unsupported', `the type ${type.name} needs pg_catalog, which only the server provides`);
+}
