@@ -17,8 +17,8 @@ export interface OpenOptions {
   readonly threads?: number;
   /** In bytes. By default, a quarter of the memory that the process may use. */
   readonly memoryLimit?: number;
-  /** On Linux, workers give up their cores to any other thread that has work, such as the caller's. */
-  readonly lowPriority?: boolean;
+  /** For a process that answers others. Workers start at once, and on Linux give way to the event loop's thread. */
+  readonly serving?: boolean;
   /** The most rows in a new segment. */
   readonly segmentRows?: number;
 }
@@ -30,17 +30,17 @@ const MIN_MEMORY_LIMIT = 2 ** 20;
 export async function open(directory: string, options: OpenOptions = {}): Promise<Database> {
   checkText(directory, "the database's path");
   if (directory === '') throw invalid("the database's path is empty");
-  checkOptions(options, ['readOnly', 'threads', 'memoryLimit', 'lowPriority', 'segmentRows'], 'open');
+  checkOptions(options, ['readOnly', 'threads', 'memoryLimit', 'serving', 'segmentRows'], 'open');
   const { readOnly, segmentRows, threads = availableParallelism(), memoryLimit = defaultMemoryLimit() } = options;
   checkFlag(readOnly, 'readOnly');
-  checkFlag(options.lowPriority, 'lowPriority');
+  checkFlag(options.serving, 'serving');
   checkCount(options.threads, 'threads', 1, MAX_THREADS);
   checkCount(memoryLimit, 'memoryLimit, in bytes,', MIN_MEMORY_LIMIT);
   checkCount(segmentRows, 'segmentRows', 1, MAX_SEGMENT_ROWS);
 
   const memory = new MemoryBudget(createBudget(memoryLimit, threads + 1));
   const context = new ThreadContext(resolve(directory), nodeFiles, memory);
-  const pool = new WorkerPool(context, threads, createRequire(import.meta.url).resolve('#worker'), options.lowPriority);
+  const pool = new WorkerPool(context, threads, createRequire(import.meta.url).resolve('#worker'), options.serving);
   try {
     return new Database(await Store.open(pool, { readOnly, segmentRows }));
   } catch (error) {

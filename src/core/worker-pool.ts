@@ -8,7 +8,7 @@ import { type Task, ThreadContext } from './tasks.js';
 interface WorkerSetup {
   readonly directory: string;
   readonly budget: SharedBudget;
-  readonly lowPriority: boolean;
+  readonly serving: boolean;
 }
 
 type Request = { readonly id: number; readonly task: string; readonly input: unknown } | 'close';
@@ -36,7 +36,8 @@ export const HOP_COST = 1_000_000;
 const START_COST = 12_000_000;
 
 /**
- * Long-lived threads, started on first use. Tasks can be addressed to one, because each keeps its own cache.
+ * Long-lived threads. Tasks can be addressed to one, because each keeps its own cache. They start on first use, unless
+ * the pool is `serving`: then they start at once, and at low priority, so that no request waits for one or behind one.
  * A thread interleaves its tasks wherever they await. Without an entry file, tasks run on the caller's thread.
  */
 export class WorkerPool {
@@ -45,19 +46,20 @@ export class WorkerPool {
   /** The calling thread's own context. */
   readonly context: ThreadContext;
   private readonly entry: string | undefined;
-  private readonly lowPriority: boolean;
+  private readonly serving: boolean;
   private readonly members: (Member | undefined)[];
   private nextId = 0;
   private closed = false;
   /** Work that the caller's thread has done only because no worker had started. */
   private withheld = 0;
 
-  constructor(context: ThreadContext, size: number, entry?: string, lowPriority = false) {
+  constructor(context: ThreadContext, size: number, entry?: string, serving = false) {
     this.context = context;
     this.size = size;
     this.entry = entry;
-    this.lowPriority = lowPriority;
+    this.serving = serving;
     this.members = new Array(size).fill(undefined);
+    if (serving && entry) for (let worker = 0; worker < size; worker++) this.start(worker, entry).thread.unref();
   }
 
   /**
@@ -120,7 +122,7 @@ export class WorkerPool {
 
   private start(worker: number, entry: string): Member {
     const { directory, memory } = this.context;
-    const setup: WorkerSetup = { directory, budget: memory.shared, lowPriority: this.lowPriority };
+    const setup: WorkerSetup = { directory, budget: memory.shared, serving: this.serving };
     // Flags such as --input-type are valid for the caller's script but would stop a worker from starting.
     const member: Member = { thread: new Worker(entry, { workerData: setup, execArgv: [] }), pending: new Map() };
     const { thread, pending } = member;
@@ -161,8 +163,8 @@ function lowerThreadPriority(): void {
 export function serveTasks(tasks: readonly Task<never, unknown>[], files: FileSystem): void {
   const port = parentPort;
   if (!port) throw new Error('the worker entry was loaded outside a worker thread');
-  const { directory, budget, lowPriority } = workerData as WorkerSetup;
-  if (lowPriority) lowerThreadPriority();
+  const { directory, budget, serving } = workerData as WorkerSetup;
+  if (serving) lowerThreadPriority();
   const context = new ThreadContext(directory, files, new MemoryBudget(budget));
   const byName = new Map(tasks.map((task) => [task.name, task]));
   port.on('message', async (request: Request) => {

@@ -64,8 +64,7 @@ async function runServer(path: string, options: ServeOptions, command: Command):
   const tls = tlsCert && tlsKey ? { cert: await readFile(tlsCert), key: await readFile(tlsKey) } : undefined;
   const ports = pgPort === undefined && httpPort === undefined ? DEFAULT_PORTS : { pgPort, httpPort };
   const { serve } = await import('../../server/server.js');
-  // Short statements run on the main thread, which must not queue for a core behind a long query's workers.
-  await withDatabase(path, { ...options, lowPriority: true }, async (db, signal) => {
+  await withDatabase(path, { ...options, serving: true }, async (db, signal) => {
     const password = await findPassword(path, options);
     const server = await serve(db, { ...ports, host, password, tls, insecure, limits: options, onFault: reportError });
     const address = server.address.includes(':') ? `[${server.address}]` : server.address;
