@@ -1,5 +1,6 @@
+import { bytesOf } from '../../core/bytes.js';
 import type { Loan } from '../../core/loan.js';
-import type { Batch } from '../../core/vector.js';
+import type { Batch, BytesVector } from '../../core/vector.js';
 import type { Query } from '../logical/plan.js';
 import type { Executor } from './executor.js';
 import { newArena } from './pipeline/scheduler.js';
@@ -24,6 +25,8 @@ export class WaveLender implements Loan, Streaming {
   private readonly executor: Executor;
   private readonly lends: boolean;
   private waves: WaveMemory[] = [];
+  /** The latest of each column. */
+  private readonly dictionaries: BytesVector[] = [];
   private rowsOut = 0;
   private rowsBack = 0;
 
@@ -58,10 +61,21 @@ export class WaveLender implements Loan, Streaming {
     for await (const relation of readInWaves(this.executor, plan, columns, this)) {
       this.rowsOut += relation.length;
       for (const batch of this.lend(relation) ? relation.batches : copyOut(relation)) {
-        yield batch;
+        yield this.lends ? this.withKnownDictionaries(batch) : batch;
         await this.executor.scheduler.pause();
       }
     }
+  }
+
+  /** Each message from a worker has its own copy of a dictionary, and batches stay coded only if they share one. */
+  private withKnownDictionaries({ length, columns }: Batch): Batch {
+    const { dictionaries } = this;
+    const known = columns.map((vector, at) => {
+      if (vector.kind !== 'dictionary') return vector;
+      if (!dictionaries[at] || !isCopyOf(dictionaries[at], vector.dictionary)) dictionaries[at] = vector.dictionary;
+      return { ...vector, dictionary: dictionaries[at] };
+    });
+    return { length, columns: known };
   }
 
   /** Keeps the latest wave's memory for the relation's sake, if that is worthwhile. */
@@ -80,4 +94,10 @@ export class WaveLender implements Loan, Streaming {
     this.waves = this.waves.filter(({ neededUntil }) => neededUntil > rows);
     await Promise.all(done.map(({ arena }) => this.executor.scheduler.release(arena)));
   }
+}
+
+/** Compares whole arrays, which is far quicker than comparing entries, and enough to know a copy. */
+function isCopyOf(a: BytesVector, b: BytesVector): boolean {
+  const equal = (x: ArrayBufferView, y: ArrayBufferView): boolean => Buffer.compare(bytesOf(x), bytesOf(y)) === 0;
+  return a.length === b.length && equal(a.offsets, b.offsets) && equal(a.bytes, b.bytes);
 }

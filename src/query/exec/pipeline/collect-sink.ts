@@ -17,6 +17,8 @@ export interface Collected {
 
 /** An export adds to the caches only while they hold less than this share of the memory limit, so it evicts nothing. */
 const EXPORT_CACHE_SHARE = 1 / 4;
+/** A segment's dictionary goes with an export's batch if it has at most this many bytes for each row. */
+const DICTIONARY_BYTES_PER_ROW = 128;
 
 /** Turns frames into batches that own their memory. */
 export class Materializer {
@@ -48,27 +50,31 @@ export class Materializer {
   }
 
   private readColumn(frame: Frame, id: ColumnId, layout: Layout): Vector {
-    const { count, parts } = frame;
-    const { scratch, context } = this.workspace;
-    if (this.exported && parts.length === 1 && areScanned(parts[0].columns)) {
-      const [{ rows }, { memory }, { used }] = [parts[0], context, scratch];
-      // A whole page of text, which can be far larger than the scratch, is decoded where it is to stay.
-      const inPlace = !rows && layout.type.kind === 'text' && !layout.dictionary;
-      let placed = false;
-      const vector = parts[0].columns.pass(id, {
-        mayCache: memory.cachedBytes < memory.limit * EXPORT_CACHE_SHARE,
-        allocate: (type, length) => {
-          placed = inPlace;
-          return (inPlace ? this.allocate : scratch.allocate)(type, length);
-        },
-      });
-      if (vector?.kind === 'bytes' && placed) return sliceVector(vector, 0, count);
-      const copy = vector && this.copy(vector, rows, count, layout);
-      scratch.used = used;
-      if (copy) return copy;
-    }
+    const passed = this.exported && frame.parts.length === 1 && this.readInPassing(frame, id, layout);
+    if (passed) return passed;
     const { part, vector } = locate(frame, id);
-    return this.copy(vector, parts[part].rows, count, layout);
+    return this.copy(vector, frame.parts[part].rows, frame.count, layout);
+  }
+
+  /** Takes a column straight from the scan, through memory that the next column will use again. */
+  private readInPassing({ count, parts: [{ columns, rows }] }: Frame, id: ColumnId, layout: Layout): Vector | undefined {
+    if (!areScanned(columns)) return undefined;
+    const { scratch, context } = this.workspace;
+    const { used } = scratch;
+    // A whole page of text, which can be far larger than the scratch, is decoded where it is to stay.
+    const inPlace = !rows && layout.type.kind === 'text' && !layout.dictionary;
+    let isPlaced = false;
+    const vector = columns.pass(id, {
+      mayCache: context.memory.cachedBytes < context.memory.limit * EXPORT_CACHE_SHARE,
+      allocate: (type, length) => {
+        isPlaced = inPlace;
+        return inPlace ? this.allocate(type, length) : scratch.allocate(type, length);
+      },
+    });
+    if (isPlaced && vector?.kind === 'bytes') return sliceVector(vector, 0, count);
+    const copy = vector && this.copy(vector, rows, count, layout);
+    scratch.used = used;
+    return copy;
   }
 
   private copy(vector: Vector, rows: Int32Array | null, count: number, { type, dictionary }: Layout): Vector {
@@ -76,18 +82,13 @@ export class Materializer {
     const expand =
       vector.kind === 'dictionary' &&
       !dictionary &&
-      !(this.exported && type.kind === 'text' && isSmallBeside(vector.dictionary, count));
+      !(this.exported && type.kind === 'text' && vectorBytes(vector.dictionary) <= count * DICTIONARY_BYTES_PER_ROW);
     if (rows && !expand) return gatherVector(vector, rows, count, this.allocate);
     const chosen = rows
       ? gatherVector(vector, rows, count, this.workspace.scratch.allocate)
       : sliceVector(vector, 0, count);
     return concatVectors([expand ? plainBytes(chosen) : chosen], type, this.allocate);
   }
-}
-
-/** A dictionary is cloned whenever its batch is posted, so it may cost no more than offsets in its place would. */
-function isSmallBeside(dictionary: Vector, rows: number): boolean {
-  return vectorBytes(dictionary) <= rows * Int32Array.BYTES_PER_ELEMENT;
 }
 
 export function collectSink({ exprs, purpose, limit, exported }: CollectSpec, workspace: Workspace): Sink<Collected> {
