@@ -57,7 +57,11 @@ export class Materializer {
   }
 
   /** Takes a column straight from the scan, through memory that the next column will use again. */
-  private readInPassing({ count, parts: [{ columns, rows }] }: Frame, id: ColumnId, layout: Layout): Vector | undefined {
+  private readInPassing(
+    { count, parts: [{ columns, rows }] }: Frame,
+    id: ColumnId,
+    layout: Layout,
+  ): Vector | undefined {
     if (!areScanned(columns)) return undefined;
     const { scratch, context } = this.workspace;
     const { used } = scratch;
