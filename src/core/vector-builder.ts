@@ -11,14 +11,18 @@ export function withCapacity<A extends NumberArray>(array: A, length: number): A
   return larger;
 }
 
+/** Never written to, since they have no room for a row. */
+const NO_OFFSETS = new Int32Array(1);
+const NO_BYTES = new Uint8Array(0);
+
 /** Collects values one at a time. An exact column turns wide at its first value past 2^53. */
 export class VectorBuilder {
   length = 0;
   private nulls: Uint8Array | null = null;
   /** Null once the values are held as bytes. */
   private numbers: Float64Array | null;
-  private offsets: Int32Array = new Int32Array(1);
-  private bytes: Uint8Array = new Uint8Array(0);
+  private offsets: Int32Array = NO_OFFSETS;
+  private bytes: Uint8Array = NO_BYTES;
 
   constructor(type: SqlType, expectedRows = 8) {
     this.numbers = type.kind === 'text' ? null : new Float64Array(expectedRows);

@@ -1,5 +1,7 @@
 import type { ThreadContext } from '../../core/tasks.js';
 import type { Expr } from '../expr/expr.js';
+import { simplifyFilters } from '../expr/simplify.js';
+import { aggregate, project } from '../logical/nodes.js';
 import type { Plan, Query } from '../logical/plan.js';
 import { nodesOf } from '../logical/traverse.js';
 import type { PlanSettings } from '../settings.js';
@@ -11,7 +13,7 @@ import { expandDistinctAggregates } from './rewrite/distinct-aggregates.js';
 import { pushLimits } from './rewrite/limits.js';
 import { mergeProjections } from './rewrite/merge-projections.js';
 import { pruneColumns } from './rewrite/prune-columns.js';
-import { pushFilters } from './rewrite/push-filters.js';
+import { intoScan, pushFilters } from './rewrite/push-filters.js';
 import { dropRedundantDistinct } from './rewrite/redundant-grouping.js';
 import { inlineShared } from './rewrite/reuse.js';
 
@@ -68,8 +70,9 @@ const PASSES: readonly Pass[] = [
 
 /** Rewrites a bound query into the form that the executor runs. The result holds only for the snapshot it reads. */
 export function optimize(query: Query, { context, settings, explain }: OptimizeOptions): Query {
+  const total = explain ? undefined : asPlainTotal(query.plan);
+  if (total) return { plan: total, columns: query.columns };
   const planning = new Planning(context, settings);
-  if (!explain && isPlainTotal(query.plan)) return { plan: pushFilters(query.plan, planning), columns: query.columns };
   const features = featuresOf(query.plan);
   return PASSES.reduce(
     (current, { needs, run }) => (!needs || features[needs] ? run(current, planning, features) : current),
@@ -78,15 +81,20 @@ export function optimize(query: Query, { context, settings, explain }: OptimizeO
 }
 
 /**
- * Aggregates over one table, under tests of single columns against constants. A scan orders such tests by itself,
- * and an index may answer in less time than the other passes would take to find nothing to do.
+ * The finished plan for aggregates over one table, under tests of single columns against constants. A scan orders
+ * such tests by itself, and an index may answer in less time than the other passes would take to find nothing to do.
  */
-function isPlainTotal(root: Plan): boolean {
-  const plan = root.kind === 'project' ? root.inputs[0] : root;
-  if (plan.kind !== 'aggregate' || plan.keys.length > 0 || plan.calls.some(({ distinct }) => distinct)) return false;
+function asPlainTotal(plan: Plan): Plan | undefined {
+  if (plan.kind === 'project') {
+    const total = plan.inputs[0].kind === 'aggregate' ? asPlainTotal(plan.inputs[0]) : undefined;
+    return total && project(total, plan.outputs);
+  }
+  if (plan.kind !== 'aggregate' || plan.keys.length > 0 || plan.calls.some(({ distinct }) => distinct))
+    return undefined;
   const [input] = plan.inputs;
-  if (input.kind !== 'filter') return input.kind === 'scan';
-  return input.inputs[0].kind === 'scan' && input.filters.every(isPlainTest);
+  if (input.kind === 'scan') return plan;
+  if (input.kind !== 'filter' || input.inputs[0].kind !== 'scan' || !input.filters.every(isPlainTest)) return undefined;
+  return aggregate(intoScan(input.inputs[0], simplifyFilters(input.filters)), [], plan.calls);
 }
 
 function isPlainTest(expr: Expr): boolean {

@@ -80,7 +80,8 @@ class FilterPushdown implements Pushdown {
   }
 }
 
-function intoScan(scan: Scan, filters: Expr[]): Plan {
+/** `filters` are simplified, and replace the scan's own. */
+export function intoScan(scan: Scan, filters: Expr[]): Plan {
   if (!filters.some(isFalse)) return { ...scan, filters: withoutRepeats(filters) };
   const columns = outputColumns(scan);
   return {
@@ -96,6 +97,6 @@ function intoScan(scan: Scan, filters: Expr[]): Plan {
 
 /** A derived filter can arrive twice. Repeats of a `within` have been merged already. */
 function withoutRepeats(filters: Expr[]): Expr[] {
-  if (filters.filter(({ kind }) => kind !== 'within').length < 2) return filters;
+  if (filters.length < 2 || filters.filter(({ kind }) => kind !== 'within').length < 2) return filters;
   return [...new Map(filters.map((term, place) => [term.kind === 'within' ? place : exprKey(term), term])).values()];
 }
