@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import type { CallOptions } from '../api/index.js';
 import {
   BitloomError,
+  type CallOptions,
   type Cursor,
   type Database,
   open,
@@ -12,6 +12,7 @@ import {
 import type { ResourceOptions } from './options.js';
 import { ScriptError } from './output/errors.js';
 import { withProgress } from './output/progress.js';
+import { writesToFile } from './output/terminal.js';
 
 interface Setting {
   readonly name: string;
@@ -22,6 +23,17 @@ interface Opened {
   readonly db: Database;
   readonly session: Session;
   readonly readOnly: boolean;
+}
+
+/** Shows the progress of a COPY, unless its rows may be on their way to the same terminal. */
+function start(session: Session, { command, text }: ScriptStatement, options: CallOptions): Promise<Cursor> {
+  if (command !== 'COPY' || (/\bstdout\b/i.test(text) && !writesToFile())) return session.cursor(text, [], options);
+  return withProgress('copying', 'bytes', (report) =>
+    session.cursor(text, [], {
+      ...options,
+      onProgress: ({ bytes, totalBytes }) => report({ done: bytes, total: totalBytes }),
+    }),
+  );
 }
 
 /** A session that takes the writer's lock only once it has something to write, so reads work beside another writer. */
@@ -58,10 +70,10 @@ export class Connection {
     try {
       const statements = splitStatements(script);
       const { session } = await this.openFor(statements);
-      for (const { text, position } of statements) {
-        offset = position;
+      for (const statement of statements) {
+        offset = statement.position;
         const startedAt = performance.now();
-        const cursor = await session.cursor(text, [], options);
+        const cursor = await start(session, statement, options);
         try {
           await show(cursor, startedAt);
         } finally {
@@ -70,7 +82,7 @@ export class Connection {
       }
     } catch (error) {
       if (!(error instanceof BitloomError) || error.position === undefined) throw error;
-      throw new ScriptError(error, script, offset + error.position);
+      throw await ScriptError.at(script, offset + error.position, error);
     }
   }
 

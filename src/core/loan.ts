@@ -5,6 +5,8 @@ export interface Loan {
   readonly batches: AsyncIterable<Batch> | Iterable<Batch>;
   /** Says that the next `rows` rows, in order, are no longer being read. */
   giveBack?(rows: number): void;
+  /** How many rows there will be in all, judging by those so far. */
+  readonly expectedRows?: number | undefined;
 }
 
 /** The same loan, with a call for each batch as it is read. */

@@ -1,4 +1,4 @@
-import { compareBytes } from '../core/bytes.js';
+import { dataViewOf } from '../core/bytes.js';
 import type { SqlType } from '../core/types.js';
 import { type Bounds, compareScalars, type Scalar } from '../core/values.js';
 import { type BytesVector, valueAt } from '../core/vector.js';
@@ -19,14 +19,25 @@ export function numberSpread({ min, max, minDelta, runs }: NumberProfile, count:
   return { bounds: { min, max }, order: runs === count ? 'strict' : 'ascending' };
 }
 
-function compareRows({ offsets, bytes }: BytesVector, a: number, b: number): number {
-  return compareBytes(bytes, offsets[a], offsets[a + 1], bytes, offsets[b], offsets[b + 1]);
+/** Four bytes at a time, since the texts of one column often start alike. */
+function compareRows(view: DataView, offsets: Int32Array, a: number, b: number): number {
+  const aStart = offsets[a];
+  const bStart = offsets[b];
+  const longer = offsets[a + 1] - aStart - (offsets[b + 1] - bStart);
+  const shared = offsets[a + 1] - aStart - Math.max(longer, 0);
+  let at = 0;
+  while (at + 4 <= shared && view.getInt32(aStart + at, true) === view.getInt32(bStart + at, true)) at += 4;
+  for (; at < shared; at++) {
+    const difference = view.getUint8(aStart + at) - view.getUint8(bStart + at);
+    if (difference !== 0) return difference;
+  }
+  return longer;
 }
 
-function bytesOrder(vector: BytesVector): Spread['order'] {
+function bytesOrder(view: DataView, offsets: Int32Array, length: number): Spread['order'] {
   let repeats = false;
-  for (let row = 1; row < vector.length; row++) {
-    const difference = compareRows(vector, row - 1, row);
+  for (let row = 1; row < length; row++) {
+    const difference = compareRows(view, offsets, row - 1, row);
     if (difference > 0) return 'none';
     repeats ||= difference === 0;
   }
@@ -34,12 +45,14 @@ function bytesOrder(vector: BytesVector): Spread['order'] {
 }
 
 export function bytesSpread(vector: BytesVector, type: SqlType): Spread {
-  const { length } = vector;
+  const { length, offsets } = vector;
+  const view = dataViewOf(vector.bytes);
   const nulls = vector.nulls?.subarray(0, length);
-  const order = nulls?.includes(1) ? 'none' : bytesOrder(vector);
+  const order = nulls?.includes(1) ? 'none' : bytesOrder(view, offsets, length);
   const first = nulls?.indexOf(0) ?? 0;
   if (first < 0) return NO_VALUES;
-  const [least, greatest] = order === 'none' ? extremeRows(vector, first) : [0, length - 1];
+  const [least, greatest] =
+    order === 'none' ? extremeRows(view, offsets, nulls ?? null, first, length) : [0, length - 1];
   return { bounds: boundsAt(vector, least, greatest, type), order };
 }
 
@@ -47,25 +60,30 @@ export function boundsAt(vector: BytesVector, least: number, greatest: number, t
   return { min: valueAt(vector, least, type) as Scalar, max: valueAt(vector, greatest, type) as Scalar };
 }
 
-function extremeRows(vector: BytesVector, first: number): [number, number] {
-  const { offsets, bytes, nulls, length } = vector;
-  const lead = (row: number): number => (offsets[row + 1] > offsets[row] ? bytes[offsets[row]] : -1);
-  let least = first;
-  let greatest = first;
-  let lowLead = lead(first);
-  let highLead = lowLead;
-  for (let row = first + 1; row < length; row++) {
-    const byte = lead(row);
-    if ((byte > lowLead && byte < highLead) || (nulls !== null && nulls[row] !== 0)) continue;
-    if (byte <= lowLead && compareRows(vector, row, least) < 0) {
-      least = row;
-      lowLead = byte;
-    } else if (byte >= highLead && compareRows(vector, row, greatest) > 0) {
-      greatest = row;
-      highLead = byte;
+function extremeRows(
+  view: DataView,
+  offsets: Int32Array,
+  nulls: Uint8Array | null,
+  first: number,
+  length: number,
+): [number, number] {
+  const found: [least: number, greatest: number] = [first, first];
+  // Most rows are ruled out by their first byte. An empty value leads with -1, and these start wide enough to let any in.
+  let lowLead = 256;
+  let highLead = -2;
+  for (let row = first; row < length; row++) {
+    const lead = offsets[row + 1] > offsets[row] ? view.getUint8(offsets[row]) : -1;
+    if ((lead > lowLead && lead < highLead) || (nulls !== null && nulls[row] !== 0)) continue;
+    if (lead <= lowLead && compareRows(view, offsets, row, found[0]) <= 0) {
+      found[0] = row;
+      lowLead = lead;
+    }
+    if (lead >= highLead && compareRows(view, offsets, row, found[1]) >= 0) {
+      found[1] = row;
+      highLead = lead;
     }
   }
-  return [least, greatest];
+  return found;
 }
 
 /** The spread of one stretch followed by another. */

@@ -1,7 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
-import type { CallOptions } from '../../api/index.js';
-import { BitloomError } from '../../api/index.js';
+import { BitloomError, type CallOptions } from '../../api/index.js';
 import { Connection } from '../connection.js';
 import { rowsFromStdin } from '../copy-input.js';
 import { interruptible } from '../interrupt.js';

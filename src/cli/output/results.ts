@@ -1,8 +1,9 @@
 import { BitloomError, type Cursor, OUTPUT_FORMATS, type OutputFormat } from '../../api/index.js';
+import { withProgress } from './progress.js';
 import { counted } from './quantities.js';
 import { layOutTable } from './table.js';
 import type { TableLayout, TableRow } from './table-layout.js';
-import { escapeLines, note, print } from './terminal.js';
+import { escapeLines, note, print, writesToFile } from './terminal.js';
 
 export type ResultFormat = 'table' | OutputFormat;
 export const RESULT_FORMATS: readonly ResultFormat[] = ['table', ...OUTPUT_FORMATS];
@@ -59,6 +60,17 @@ export async function printEncoded(chunks: AsyncIterable<Uint8Array>): Promise<v
   for await (const chunk of chunks) await print(decoder ? escapeLines(decoder.decode(chunk, { stream: true })) : chunk);
 }
 
+function printWithProgress(chunks: AsyncIterable<Uint8Array>): Promise<void> {
+  return withProgress('writing', 'bytes', async (report) => {
+    let done = 0;
+    for await (const chunk of chunks) {
+      await print(chunk);
+      done += chunk.length;
+      report({ done });
+    }
+  });
+}
+
 /** Prints the results of one run of statements. */
 export class ResultPrinter {
   private printed = false;
@@ -75,7 +87,8 @@ export class ResultPrinter {
     if (this.printed && format === 'table') await print('\n');
     this.printed = true;
     if (format === 'table') return printAsTable(cursor, maxRows);
-    await printEncoded(cursor.encode(format, { header, delimiter, null: nullText }));
+    const chunks = cursor.encode(format, { header, delimiter, null: nullText });
+    await (writesToFile() ? printWithProgress(chunks) : printEncoded(chunks));
     return true;
   }
 }

@@ -1,4 +1,5 @@
 // Every byte that the command prints passes through here: data to stdout, all else to stderr.
+import { fstatSync } from 'node:fs';
 
 /** The reader of stdout has gone, as `head` does. That ends the command quietly. */
 export class OutputClosed extends Error {}
@@ -26,6 +27,11 @@ export function escapeLines(text: string): string {
 /** The width of the terminal that stdout is, if it is one. */
 export function terminalWidth(): number | undefined {
   return process.stdout.isTTY ? process.stdout.columns || 80 : undefined;
+}
+
+/** Otherwise the output may reach the terminal, if only through a pipe, and no progress bar can be drawn beside it. */
+export function writesToFile(): boolean {
+  return fstatSync(process.stdout.fd).isFile();
 }
 
 function ignore(): void {}

@@ -62,13 +62,19 @@ class Shell {
     note('Bitloom. End a statement with a semicolon, or type \\? for help.');
     this.prompt();
     for await (const line of this.terminal) {
-      if (this.pending.length === 0 && /^\s*(\\q|exit|quit)\s*;?\s*$/i.test(line)) break;
+      if (this.asksToLeave(line)) break;
       await this.accept(line).catch(reportError);
       this.prompt();
     }
     if (this.inputEnded) note('');
     this.terminal.close();
     if (this.connection.inTransaction) await this.execute('ROLLBACK');
+  }
+
+  /** The words could belong to a statement, but `\q` can only within quotes or a comment. */
+  private asksToLeave(line: string): boolean {
+    if (this.pending.length === 0) return /^\s*(\\q|exit|quit)\s*;?\s*$/i.test(line);
+    return line.trim() === '\\q' && isComplete(`${this.pending.join('\n')}\n;`);
   }
 
   private prompt(): void {

@@ -17,16 +17,19 @@ export function unpackBits(bits: Uint8Array, from: number, length: number, flip:
 /** The reverse. A flag is its byte's lowest bit. */
 function packBits(flags: Uint8Array, length: number, flip: 0 | 1, allocate: Allocate): Uint8Array {
   const bits = allocate<Uint8Array>(Uint8Array, (length + 7) >> 3);
-  const view = dataViewOf(flags);
   const whole = length >> 3;
-  for (let i = 0; i < whole; i++) {
-    // The product gathers the low bits of each byte, and of each half byte, in its top byte.
-    const eight = (view.getInt32(8 * i, true) & LOW_BITS) | ((view.getInt32(8 * i + 4, true) & LOW_BITS) << 4);
-    bits[i] = (Math.imul(eight, 0x0102_0408) >>> 24) ^ -flip;
-  }
+  packEights(dataViewOf(flags), whole, flip, bits);
   bits.fill(0, whole);
   for (let row = 8 * whole; row < length; row++) bits[whole] |= ((flags[row] & 1) ^ flip) << (row & 7);
   return bits;
+}
+
+function packEights(flags: DataView, count: number, flip: 0 | 1, bits: Uint8Array): void {
+  for (let i = 0; i < count; i++) {
+    // The product gathers the low bits of each byte, and of each half byte, in its top byte.
+    const eight = (flags.getInt32(8 * i, true) & LOW_BITS) | ((flags.getInt32(8 * i + 4, true) & LOW_BITS) << 4);
+    bits[i] = (Math.imul(eight, 0x0102_0408) >>> 24) ^ -flip;
+  }
 }
 
 /** A set bit for each row that is not NULL. */

@@ -22,6 +22,7 @@ interface WaveMemory {
 /** A query's rows as a stream, and the memory of its waves. Unless it `lends`, every batch is the reader's to keep. */
 export class WaveLender implements Loan, Streaming {
   readonly batches: AsyncGenerator<Batch>;
+  expectedRows: number | undefined;
   private readonly executor: Executor;
   private readonly lends: boolean;
   private waves: WaveMemory[] = [];
@@ -42,6 +43,10 @@ export class WaveLender implements Loan, Streaming {
 
   giveBack(rows: number): void {
     this.rowsBack += rows;
+  }
+
+  expect(rows: number): void {
+    this.expectedRows = rows;
   }
 
   async nextArena(): Promise<number> {

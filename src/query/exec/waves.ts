@@ -21,6 +21,8 @@ export interface Streaming {
   readonly exported: boolean;
   /** Called before each wave, for the arena to put it in. */
   nextArena(): Promise<number>;
+  /** Called before a wave is given, if it can be told how many rows the stream is likely to have. */
+  expect(rows: number): void;
 }
 
 /**
@@ -41,14 +43,16 @@ export async function* readInWaves(
   const end = offset + count;
   if (count === 0) return;
   let position = 0;
-  for (const pipeline of await executor.open(input, needing([], exprs), [])) {
+  const pipelines = await executor.open(input, needing([], exprs), []);
+  for (const pipeline of pipelines) {
     const resolved = exprs.map((expr) => pipeline.resolve(expr));
     const held = pipeline.heldColumns(resolved);
-    for await (const wave of held
-      ? [held]
+    for await (const [wave, shareDone] of held
+      ? [[held, 1] as const]
       : runWaves(executor, pipeline, input, resolved, () => end - position, streaming)) {
       const wanted = sliceRelation(wave, offset - position, end - position);
       position += wave.length;
+      if (pipelines.length === 1) streaming?.expect(Math.min(position / shareDone, end) - offset);
       if (wanted.length > 0) yield wanted;
       if (position >= end) return;
     }
@@ -62,7 +66,7 @@ async function* runWaves(
   exprs: readonly Expr[],
   rowsWanted: () => number,
   streaming: Streaming | undefined,
-): AsyncGenerator<Relation> {
+): AsyncGenerator<readonly [wave: Relation, shareDone: number]> {
   const exported = streaming?.exported;
   // The most so far, since a segment's short last page says nothing of the pages after it.
   let morselBytes = 0;
@@ -76,7 +80,7 @@ async function* runWaves(
     morselBytes = Math.max(morselBytes, relationBytes(wave) / size);
     const most = streaming ? mostMorsels(executor.scheduler, morselBytes) : Infinity;
     size = Math.min(size * WAVE_GROWTH, most);
-    yield wave;
+    yield [wave, Math.min(1, start / total)];
   }
 }
 

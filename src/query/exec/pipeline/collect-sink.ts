@@ -1,5 +1,6 @@
 import { type Batch, sliceVector, type Vector } from '../../../core/vector.js';
 import { type Allocate, concatVectors, gatherVector, plainBytes, vectorBytes } from '../../../core/vector-ops.js';
+import { PAGE_ROWS } from '../../../segment/segment.js';
 import { type Frame, locate } from '../../compile/frame.js';
 import type { Layout } from '../../compile/layout.js';
 import { Projector } from '../../compile/row-kernels.js';
@@ -97,7 +98,7 @@ export class Materializer {
 
 export function collectSink({ exprs, purpose, limit, exported }: CollectSpec, workspace: Workspace): Sink<Collected> {
   const allocate = workspace.arena.allocator(purpose);
-  const materializer = new Materializer(exprs, workspace, allocate, exported);
+  const materializer = new Materializer(exprs, workspace, allocate, exported && limit >= PAGE_ROWS);
   const batches: (Batch & { morsel: number })[] = [];
   let wanted = limit;
   return {

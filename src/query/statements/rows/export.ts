@@ -32,20 +32,30 @@ export async function exportQuery(
   const bound = bindQuery(query, scope);
   const execution = scope.start(bound);
   const write = rowExporter(uniquelyNamed(bound.columns), { ...options, format }, scope.pool);
-  let rowCount = 0;
-  const bytes = execution.lendTo((loan) =>
-    write(
-      watchLoan(loan, ({ length }) => {
-        rowCount += length;
-        onProgress?.({ rows: rowCount });
-      }),
-    ),
-  );
+  let rows = 0;
+  const bytes = execution.lendTo(async function* (loan) {
+    let [rowsWritten, written] = [0, 0];
+    const { batches } = watchLoan(loan, ({ length }) => {
+      rows += length;
+      onProgress?.({ rows });
+    });
+    const giveBack = (count: number): void => {
+      loan.giveBack?.(count);
+      rowsWritten += count;
+      const totalBytes =
+        loan.expectedRows && Math.max(written, Math.round((written * loan.expectedRows) / rowsWritten));
+      scope.call.options.onProgress?.({ bytes: written, totalBytes, rows: rowsWritten });
+    };
+    for await (const chunk of write({ batches, giveBack })) {
+      written += chunk.length;
+      yield chunk;
+    }
+  });
   try {
     if (typeof target !== 'string') await target(keepable(bytes), bound.columns.length);
     else await (await import('./write-file.js')).writeWhole(target, bytes, scope.pool.context.directory);
   } finally {
     await bytes.return(undefined);
   }
-  return done(rowCount, execution.stats);
+  return done(rows, execution.stats);
 }
