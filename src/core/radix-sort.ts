@@ -1,10 +1,14 @@
-import { type Allocate, allocateNew } from './vector-ops.js';
+import { type Allocate, allocateNew, copyNumbers } from './vector-ops.js';
 
 /** Up to here, insertion beats clearing and summing a histogram. */
 const INSERTION_ROWS = 40;
 
 /** More buckets than 2^11 scatter writes over more lines than the first-level cache holds. */
 const MAX_DIGIT_BITS = 11;
+
+/** A longer stretch outgrows the cache, so it is first split by its top bits, into few enough parts to write at once. */
+const MAX_CACHED_ROWS = 1 << 15;
+const SPLIT_BITS = 6;
 
 /** Stably sorts stretches of `rows` by the unsigned 32-bit `words` beside them. Both arrays are reordered. */
 export class RadixSorter {
@@ -32,6 +36,25 @@ export class RadixSorter {
     this.spareWords ??= this.allocate(Int32Array, this.rows.length);
     const lowest = 31 - Math.clz32(varying & -varying);
     const highest = 32 - Math.clz32(varying);
+    if (end - start > MAX_CACHED_ROWS && highest - lowest > SPLIT_BITS) {
+      distribute(
+        this.words,
+        this.rows,
+        this.spareWords,
+        this.spareRows,
+        start,
+        end,
+        highest - SPLIT_BITS,
+        (1 << SPLIT_BITS) - 1,
+      );
+      this.takeBack(this.spareRows, this.spareWords, start, end);
+      let partStart = start;
+      for (const partEnd of buckets.slice(0, 1 << SPLIT_BITS)) {
+        this.sort(partStart, partEnd);
+        partStart = partEnd;
+      }
+      return;
+    }
     const passes = Math.ceil((highest - lowest) / Math.min(MAX_DIGIT_BITS, 32 - Math.clz32(end - start)));
     const bits = Math.ceil((highest - lowest) / passes);
     let { rows, words, spareRows, spareWords } = this;
@@ -39,9 +62,12 @@ export class RadixSorter {
       distribute(words, rows, spareWords, spareRows, start, end, shift, (1 << bits) - 1);
       [rows, words, spareRows, spareWords] = [spareRows, spareWords, rows, words];
     }
-    if (rows === this.rows) return;
-    this.rows.set(rows.subarray(start, end), start);
-    this.words.set(words.subarray(start, end), start);
+    if (rows !== this.rows) this.takeBack(rows, words, start, end);
+  }
+
+  private takeBack(rows: Int32Array, words: Int32Array, start: number, end: number): void {
+    copyNumbers(rows.subarray(start), end - start, this.rows, start);
+    copyNumbers(words.subarray(start), end - start, this.words, start);
   }
 }
 
@@ -70,6 +96,7 @@ function insertionSort(words: Int32Array, rows: Int32Array, start: number, end: 
   }
 }
 
+/** `distribute` leaves each digit's end here. */
 const buckets = new Int32Array(1 << MAX_DIGIT_BITS);
 
 function distribute(

@@ -64,15 +64,22 @@ const gatherInto = perArrayKind((from: NumberArray, rows: Int32Array, count: num
 });
 
 function gatherNulls(nulls: Uint8Array | null, rows: Int32Array, count: number, allocate: Allocate): Uint8Array | null {
-  let gathered: Uint8Array | null = null;
+  if (!nulls && !rows.subarray(0, count).includes(-1)) return null;
+  const gathered = allocate<Uint8Array>(Uint8Array, count);
+  let any = 0;
   for (let i = 0; i < count; i++) {
     const row = rows[i];
-    if (row >= 0 && (nulls === null || nulls[row] === 0)) continue;
-    gathered ??= allocate<Uint8Array>(Uint8Array, count).fill(0);
-    gathered[i] = 1;
+    const isNull = row < 0 ? 1 : nulls === null ? 0 : nulls[row];
+    gathered[i] = isNull;
+    any |= isNull;
   }
-  return gathered;
+  return any === 0 ? null : gathered;
 }
+
+const GATHER_BLOCK_ROWS = 128;
+const firstBytes = new Uint8Array(GATHER_BLOCK_ROWS);
+/** About what the processor's cache holds. */
+const CACHED_BYTES = 1 << 20;
 
 function gatherBytes(
   vector: BytesVector,
@@ -85,14 +92,22 @@ function gatherBytes(
   const offsets = allocate<Int32Array>(Int32Array, count + 1);
   offsets[0] = 0;
   let size = 0;
+  const sources = new Int32Array(count);
   for (let i = 0; i < count; i++) {
-    if (rows[i] >= 0) size += starts[rows[i] + 1] - starts[rows[i]];
+    const row = rows[i];
+    if (row >= 0) {
+      sources[i] = starts[row];
+      size += starts[row + 1] - starts[row];
+    }
     offsets[i + 1] = size;
   }
   const bytes = allocateBytes(size, allocate);
   const [source, target] = [dataViewOf(from), dataViewOf(bytes)];
-  for (let i = 0; i < count; i++) {
-    if (rows[i] >= 0) copyViewed(source, starts[rows[i]], starts[rows[i] + 1], target, offsets[i]);
+  for (let first = 0; first < count; first += GATHER_BLOCK_ROWS) {
+    const end = Math.min(first + GATHER_BLOCK_ROWS, count);
+    // A loop that does nothing else waits for many of its scattered reads at once.
+    if (from.length > CACHED_BYTES) for (let i = first; i < end; i++) firstBytes[i - first] = from[Math.min(sources[i], from.length - 1)];
+    for (let i = first; i < end; i++) copyViewed(source, sources[i], sources[i] + offsets[i + 1] - offsets[i], target, offsets[i]);
   }
   return { kind: 'bytes', length: count, nulls, offsets, bytes };
 }

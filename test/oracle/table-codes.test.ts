@@ -22,6 +22,8 @@ const QUERIES = [
   'SELECT person, sum(id) FROM t WHERE rare = 7 GROUP BY person ORDER BY person',
   'SELECT rare % 3, count(DISTINCT person), count(DISTINCT page) FROM t GROUP BY 1 ORDER BY 1',
   'SELECT sum(person), min(page), count(*) FROM (SELECT DISTINCT person, page FROM t) AS d',
+  'SELECT count(k), count(*), sum(id) FROM t LEFT JOIN (SELECT page AS k FROM t WHERE id < 7000) AS b ON page = k',
+  'SELECT count(*) FROM (SELECT person + 0 AS k FROM t WHERE id < 6000) AS b WHERE NOT EXISTS (SELECT 1 FROM t WHERE person = k AND rare > 2)',
   'SELECT page, person FROM t WHERE rare < 2 ORDER BY person DESC, page',
 ];
 

@@ -19,8 +19,12 @@ function charactersIn16(view: DataView, at: number): number {
 export function countCharacters(view: DataView, start: number, end: number): number {
   let characters = 0;
   let at = start | 0;
-  for (const last = (end - 16) | 0; at <= last; at = (at + 16) | 0)
+  for (const last = (end - 32) | 0; at <= last; at = (at + 32) | 0)
+    characters = (characters + charactersIn16(view, at) + charactersIn16(view, (at + 16) | 0)) | 0;
+  if (end - at >= 16) {
     characters = (characters + charactersIn16(view, at)) | 0;
+    at = (at + 16) | 0;
+  }
   let continuations = 0;
   characters = (characters + end - at) | 0;
   for (const last = (end - 4) | 0; at <= last; at = (at + 4) | 0) {

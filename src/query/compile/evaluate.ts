@@ -1,6 +1,6 @@
 import type { Value } from '../../core/values.js';
 import { type Vector, valueAt } from '../../core/vector.js';
-import { allocateNew } from '../../core/vector-ops.js';
+import { allocateNew, firstRows } from '../../core/vector-ops.js';
 import type { ColumnId, Expr } from '../expr/expr.js';
 import { columnsIn } from '../expr/trees.js';
 import { frameOf } from './frame.js';
@@ -32,5 +32,5 @@ export function evaluateConstant(expr: Expr): Value {
 /** The rows, ascending, for which `filter` is true. */
 export function matchingRows(filter: Expr, columns: Columns, length: number): Int32Array {
   const { count, parts } = RowFilter.of(scopeOf(filter, columns), filter).apply(frameOf(columns, length), allocateNew);
-  return parts[0].rows?.subarray(0, count) ?? new Int32Array(count).map((_, row) => row);
+  return parts[0].rows?.subarray(0, count) ?? firstRows(count);
 }

@@ -1,5 +1,12 @@
 import { isFloat, type SqlType } from '../../core/types.js';
-import { complement, contains, isPoint, type ValueRange, type ValueSet } from '../../core/value-set.js';
+import {
+  type Comparison,
+  complement,
+  contains,
+  isPoint,
+  type ValueRange,
+  type ValueSet,
+} from '../../core/value-set.js';
 import type { Scalar } from '../../core/values.js';
 import { toBytesVector, vectorOf } from '../../core/vector-builder.js';
 import type { WithinExpr } from '../expr/expr.js';
@@ -37,9 +44,14 @@ function anyRange(tests: readonly Source[]): Source {
 }
 
 function writeBytesTest(writer: RowWriter, set: ValueSet, operand: BytesOperand, type: SqlType): Source {
-  if (set.length === 1 && isPoint(set[0]) && !operand.entry?.isDictionary) {
-    const point = writer.element(toBytesVector(vectorOf([set[0].low], type)), '0');
-    return writeComparison(writer, '=', operand, point, type);
+  if (set.length === 1 && !operand.entry?.isDictionary) {
+    const [{ low, lowIncluded, high, highIncluded }] = set;
+    const compare = (comparison: Comparison, end: Scalar | null): Source =>
+      end === null
+        ? 'true'
+        : writeComparison(writer, comparison, operand, writer.element(toBytesVector(vectorOf([end], type)), '0'), type);
+    if (isPoint(set[0])) return compare('=', low);
+    return `(${compare(lowIncluded ? '>=' : '>', low)} && ${compare(highIncluded ? '<=' : '<', high)})`;
   }
   const byteSet = new ByteSet(set);
   return writeEntryTest(

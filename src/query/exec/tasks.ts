@@ -4,6 +4,7 @@ import { mergeGroups } from './aggregate/merge-groups.js';
 import { groupPartitions } from './aggregate/partitions.js';
 import { expandRows } from './expand.js';
 import { tallySegments } from './index-facets.js';
+import { findHeads } from './join/coded-probe.js';
 import { buildJoinTable } from './join/join-table.js';
 import { uniteKeyBits } from './key-bits.js';
 import { releaseArena } from './memory/arena.js';
@@ -18,6 +19,7 @@ import { computeWindow } from './window/compute-window.js';
 export const queryTasks: readonly Task<never, unknown>[] = [
   runPipeline,
   buildJoinTable,
+  findHeads,
   mergeGroups,
   groupPartitions,
   uniteKeyBits,

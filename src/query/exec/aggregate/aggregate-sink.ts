@@ -1,17 +1,15 @@
 import type { SqlType } from '../../../core/types.js';
-import type { Allocate } from '../../../core/vector-ops.js';
 import { type Frame, keepRows } from '../../compile/frame.js';
 import { Kernel } from '../../compile/kernel.js';
 import type { Source } from '../../compile/operand.js';
-import type { Scope } from '../../compile/scope.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import type { AggregateCall } from '../../logical/plan.js';
-import { KeySearch } from '../hash/key-search.js';
 import type { Sink, Workspace } from '../pipeline/pipeline.js';
-import { type GroupFormat, groupFormat, type State } from './group-format.js';
+import { type GroupFormat, groupFormat } from './group-format.js';
+import { groupingLoop, type Loop, totalsLoop } from './group-loops.js';
 import { GroupTable, type PartialGroups } from './group-table.js';
-import { searchedGroups, writeDeal, writeDirectGrouping, writeTotals, writeUpdates } from './write-grouping.js';
+import { writeDeal } from './write-grouping.js';
 import { initialFields } from './write-states.js';
 
 export interface AggregateSpec {
@@ -40,59 +38,6 @@ const DIRECT_MEMORY_SHARE = 1 / 4;
 const MAX_DEALT_SLOTS = 16;
 const MIN_DEALT_STATES = 3;
 const MIN_DEALT_ROWS = 2048;
-
-/** More running totals than this do not fit the processor's registers, so they take several loops. */
-const STATES_PER_LOOP = 6;
-
-interface Loop {
-  run(frame: Frame, table: GroupTable, weights?: Int32Array): void;
-}
-
-function argumentsOf(states: readonly State[]): Expr[] {
-  return states.flatMap(({ argument }) => argument ?? []);
-}
-
-function totalsLoop(scope: Scope, states: readonly State[], weight: Source): Loop {
-  const kernels = Array.from({ length: Math.ceil(states.length / STATES_PER_LOOP) }, (_, i) => {
-    const some = states.slice(i * STATES_PER_LOOP, (i + 1) * STATES_PER_LOOP);
-    return new Kernel(scope, argumentsOf(some), ['totalRows', 'table', 'weights'], (writer) =>
-      writeTotals(writer, some, weight),
-    );
-  });
-  return {
-    run(frame, table, weights): void {
-      for (const kernel of kernels) kernel.run(frame, table, weights);
-    },
-  };
-}
-
-function directLoop(scope: Scope, format: GroupFormat, keys: readonly Expr[], weight: Source): Loop {
-  const exprs = [...keys, ...argumentsOf(format.states)];
-  const kernel = new Kernel(scope, exprs, ['groupRows', 'table', 'weights'], (writer) =>
-    writeDirectGrouping(writer, format, keys, weight),
-  );
-  return {
-    run(frame, table, weights): void {
-      table.reserve(frame.count);
-      kernel.run(frame, table, weights);
-    },
-  };
-}
-
-/** Finds all of a frame's records before it updates any, so that no update waits on a search. */
-function hashedLoop(scope: Scope, table: GroupTable, keys: readonly Expr[], weight: Source, allocate: Allocate): Loop {
-  const { states } = table.format;
-  const search = new KeySearch(scope, keys, searchedGroups(table, keys));
-  const update = new Kernel(scope, argumentsOf(states), ['updateGroups', 'places', 'weights'], (writer) =>
-    writeUpdates(writer, table, weight),
-  );
-  return {
-    run(frame, _, weights): void {
-      const places = search.run(frame, allocate);
-      if (states.length > 0) update.run(frame, places, weights);
-    },
-  };
-}
 
 export class AggregateSink implements Sink<PartialGroups> {
   private readonly workspace: Omit<Workspace, 'checkpoint'>;
@@ -125,9 +70,7 @@ export class AggregateSink implements Sink<PartialGroups> {
 
     const totals = (weight: Source): Loop => totalsLoop(scope, format.states, weight);
     const grouping = (weight: Source): Loop =>
-      format.directSlots
-        ? directLoop(scope, format, keys, weight)
-        : hashedLoop(scope, this.table, keys, weight, workspace.scratch.allocate);
+      groupingLoop(scope, this.table, keys, weight, workspace.scratch.allocate);
     [this.plain, this.weighted] = ['1', 'weights[i]'].map(keys.length === 0 ? totals : grouping);
     const hasFewSlots = format.directSlots > 1 && format.directSlots <= MAX_DEALT_SLOTS;
     if (!hasFewSlots || format.states.length < MIN_DEALT_STATES || keys.some(isVolatile)) return;

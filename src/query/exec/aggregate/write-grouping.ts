@@ -105,11 +105,50 @@ function writeAddIfAbsent(
     writer.line(`record = Math.imul(group, ${format.stride});`);
     writer.line(`hashes[group] = ${hash};`);
     writer.line(`slots[slot] = (group + 1) | ${tag};`);
-    for (const key of keys) writeKeyStore(writer, key);
-    for (const state of format.states) {
-      for (const [i, value] of initialFields(state).entries()) writer.line(`${RECORD.field(state.at + i)} = ${value};`);
-    }
+    writeNewRecord(writer, format, keys);
   });
+}
+
+function writeNewRecord(writer: RowWriter, format: GroupFormat, keys: readonly RowKey[]): void {
+  for (const key of keys) writeKeyStore(writer, key);
+  for (const state of format.states) {
+    for (const [i, value] of initialFields(state).entries()) writer.line(`${RECORD.field(state.at + i)} = ${value};`);
+  }
+}
+
+/**
+ * Gives the place of each row's record in a direct table, with no branch on what a slot holds. Lists in `firsts` the
+ * rows that start a group, and returns how many they are.
+ */
+export function writeSlotClaims(writer: RowWriter, table: GroupTable, keyExprs: readonly Expr[]): void {
+  const { format } = table;
+  writer.line(`const { slots, size } = ${writer.argument('table', table)};`);
+  writer.line('let added = 0;');
+  writer.forEachRow(() => {
+    const slot = writeKeySlot(writer, writeKeys(writer, format, keyExprs));
+    writer.line(`const held = slots[${slot}], isNew = (held - 1) >> 31;`);
+    writer.line(`places[i] = Math.imul((slots[${slot}] = held | (size + added + 1) & isNew) - 1, ${format.stride});`);
+    writer.line('added = (added - isNew) | 0;');
+  });
+  // A store whose place depends on a slot would hold up the reads of the slots after it.
+  writer.line('let listed = 0;');
+  writer.block('for (let i = 0; listed < added; i++)', () => {
+    writer.line(`firsts[listed] = ${writer.keptRow()};`);
+    writer.line(`listed = (listed + +(places[i] === Math.imul(size + listed, ${format.stride}))) | 0;`);
+  });
+  writer.line('return added;');
+}
+
+/** Makes the record of each row's group, in the order in which they claimed their slots. */
+export function writeClaimedRecords(writer: RowWriter, format: GroupFormat, keyExprs: readonly Expr[]): void {
+  writer.line('const { records, hashes, size } = table;');
+  writer.forEachRow(() => {
+    const keys = writeKeys(writer, format, keyExprs);
+    writer.line(`hashes[size + i] = ${writeKeySlot(writer, keys)};`);
+    writer.line(`const record = Math.imul(size + i, ${format.stride});`);
+    writeNewRecord(writer, format, keys);
+  });
+  writer.line('table.size += count;');
 }
 
 /** Adds each row to the record at its place in `places`. */

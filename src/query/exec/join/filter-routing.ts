@@ -1,3 +1,4 @@
+import { distinctValueCount } from '../scan/coded-columns.js';
 import { rank } from '../../../core/rank.js';
 import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/tasks.js';
@@ -130,12 +131,11 @@ export function attachFilters(
   const candidates = filters.flatMap((pushed) => {
     const sources = pushed.columns.map(({ id }) => scanned.find(({ column }) => column.id === id)?.source);
     if (!sources.every((source) => typeof source === 'object')) return [];
-    const facts = sources.map((source) => columnFacts(context, table, source));
-    const distinct = facts.reduce((product, { distinctCount }) => product * distinctCount, 1);
+    const distinct = sources.reduce((product, source) => product * distinctValueCount(context, table, source), 1);
     const passRate = pushed.distinctKeys / Math.max(Math.min(distinct, tableRows), 1);
     return passRate > USELESS_PASS_RATE && tableRows > SMALL_TABLE_ROWS
       ? []
-      : [{ ...pushed, source: sources[0], sorted: facts[0].sorted, passRate }];
+      : [{ ...pushed, source: sources[0], sorted: columnFacts(context, table, sources[0]).sorted, passRate }];
   });
   return candidates
     .sort((a, b) => a.passRate - b.passRate)

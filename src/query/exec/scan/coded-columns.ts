@@ -1,3 +1,4 @@
+import type { ThreadContext } from '../../../core/tasks.js';
 import { sum } from '../../../core/sum.js';
 import { INT } from '../../../core/types.js';
 import type { BytesVector, CodeArray, NumberVector, Vector } from '../../../core/vector.js';
@@ -32,6 +33,18 @@ interface Account {
 
 const accounts = new WeakMap<ColumnDefinition, Account>();
 
+function isFor({ files }: Account, { segments }: Table): boolean {
+  return files.length === segments.length && segments.every(({ data }, i) => data.name === files[i]);
+}
+
+/** Exact if the column has a table-wide dictionary or codes, and else an upper estimate. */
+export function distinctValueCount(context: ThreadContext, table: Table, definition: ColumnDefinition): number {
+  const facts = columnFacts(context, table, definition);
+  const account = accounts.get(definition);
+  const codes = account && isFor(account, table) ? account.slot.value : undefined;
+  return (codes ?? facts.codedLayout).dictionary?.length ?? facts.distinctCount;
+}
+
 /** The column's codes, if they are cached or a query of `rows` rows makes them worth making. */
 async function codesOf(
   scheduler: Scheduler,
@@ -43,12 +56,11 @@ async function codesOf(
   const entries = columnFacts(context, table, definition).distinctCount;
   if (entries === 0 || entries * MIN_REPEATS > sum(table.segments, (segment) => segment.rows)) return undefined;
   const cache = context.local(Cache);
-  const files = table.segments.map(({ data }) => data.name);
   const price = entries * ROWS_PER_ENTRY;
   let account = accounts.get(definition);
-  if (account?.files.length !== files.length || account.files.some((name, i) => name !== files[i])) {
+  if (!account || !isFor(account, table)) {
     if (account) cache.evict(account.slot);
-    account = { files, slot: new Slot(), unpaidRows: price };
+    account = { files: table.segments.map(({ data }) => data.name), slot: new Slot(), unpaidRows: price };
     accounts.set(definition, account);
   }
   const cached = account.slot.get();
@@ -78,7 +90,8 @@ interface Coding {
 export class CodedColumns {
   /** Codes are equal, and ordered, as their values are. */
   readonly exprs: Expr[];
-  private readonly codings = new Map<number, Coding>();
+  /** By place, for the expressions that have been replaced. */
+  readonly codings = new Map<number, Coding>();
 
   /** Changes the pipeline's scan to suit. About `rows` rows are expected. The `plain` places keep their values. */
   static async of(

@@ -1,7 +1,7 @@
 import type { Bounds } from '../../../core/values.js';
 import type { Vector } from '../../../core/vector.js';
 import { vectorOf, withCapacity } from '../../../core/vector-builder.js';
-import { MAX_SEGMENT_ROWS, PAGE_ROWS, type Passing } from '../../../segment/segment.js';
+import { type ColumnReader, MAX_SEGMENT_ROWS, PAGE_ROWS, type Passing } from '../../../segment/segment.js';
 import type { SegmentView } from '../../../table/segment-view.js';
 import { type ColumnSource, type Frame, frameOf } from '../../compile/frame.js';
 import type { ColumnId } from '../../expr/expr.js';
@@ -11,7 +11,7 @@ import type { Scratch } from '../memory/scratch.js';
 import { recoder } from './recoder.js';
 import type { ScanProfile } from './scan-profile.js';
 import type { ScanSpec } from './scan-spec.js';
-import { codeReaders, type RowReader } from './table-codes.js';
+import { CodeReader } from './table-codes.js';
 
 /** A number of rows, with no columns. */
 export function countFrame(count: number): Frame {
@@ -27,6 +27,8 @@ export function areScanned(columns: ColumnSource): columns is ScannedColumns {
   return 'pass' in columns;
 }
 
+type ReadColumn = (reader: ColumnReader, coder: CodeReader | undefined, passing?: Passing) => Vector;
+
 /** Makes a scan's frames. A column is read when an operator first asks for it, so perhaps never. */
 export class SegmentFrames {
   private readonly spec: ScanSpec;
@@ -34,7 +36,7 @@ export class SegmentFrames {
   private readonly profile: ScanProfile;
   private readonly places = new Map<ColumnId, number>();
   private readonly recoders: ((vector: Vector) => Vector)[] = [];
-  private readonly codeReaders: readonly (ReturnType<typeof codeReaders> | undefined)[];
+  private readonly codeReaders: readonly (CodeReader | undefined)[];
   private rowIdValues: Float64Array = new Float64Array(0);
 
   constructor(spec: ScanSpec, scratch: Scratch, profile: ScanProfile) {
@@ -43,7 +45,7 @@ export class SegmentFrames {
     this.profile = profile;
     this.codeReaders = spec.columns.map(({ column }) => {
       const codes = spec.codes?.get(column.id);
-      return codes && codeReaders(codes);
+      return codes && new CodeReader(codes);
     });
     for (const [place, { column }] of spec.columns.entries()) this.places.set(column.id, place);
   }
@@ -59,18 +61,22 @@ export class SegmentFrames {
     const rows = count === length ? null : this.scratch.allocate(Int32Array, length);
     if (rows) selection.rowsIn(page, rows);
     const rowIds = (): Vector => this.rowIds(segment * MAX_SEGMENT_ROWS + start, null, length);
-    const columns = this.lazyColumns(segment, view, count, (reader, passing) => reader.page(page, passing), rowIds);
-    return { count, parts: [{ columns, rows }] };
+    const read: ReadColumn = (reader, coder, passing) => {
+      const vector = reader.page(page, passing);
+      return coder?.ofPage(vector, segment, page, rows, count) ?? vector;
+    };
+    return { count, parts: [{ columns: this.lazyColumns(view, count, read, rowIds), rows }] };
   }
 
   ofPickedRows(segment: number, view: SegmentView, selection: Selection): Frame {
     const rows = this.scratch.allocate(Int32Array, selection.count);
     const count = selection.allRows(rows);
     const rowIds = (): Vector => this.rowIds(segment * MAX_SEGMENT_ROWS, rows, count);
-    return frameOf(
-      this.lazyColumns(segment, view, count, (reader) => reader.pick(rows, count), rowIds),
-      count,
-    );
+    const read: ReadColumn = (reader, coder) => {
+      const vector = reader.pick(rows, count);
+      return coder?.ofPicked(vector, segment, rows) ?? vector;
+    };
+    return frameOf(this.lazyColumns(view, count, read, rowIds), count);
   }
 
   ofValues(id: ColumnId, values: Vector, weights: Int32Array): Frame {
@@ -99,13 +105,7 @@ export class SegmentFrames {
     if (count > 0) yield { count, parts: [{ columns, rows }] };
   }
 
-  private lazyColumns(
-    segment: number,
-    view: SegmentView,
-    count: number,
-    read: (reader: RowReader, passing?: Passing) => Vector,
-    rowIds: () => Vector,
-  ): ScannedColumns {
+  private lazyColumns(view: SegmentView, count: number, read: ReadColumn, rowIds: () => Vector): ScannedColumns {
     const vectors: Vector[] = [];
     let unread = count;
     const load = (place: number, passing?: Passing): Vector => {
@@ -113,8 +113,7 @@ export class SegmentFrames {
       if (source === 'rowId') return rowIds();
       this.profile.rowsRead += unread;
       unread = 0;
-      const reader = view.column(source);
-      return this.conform(place, read(this.codeReaders[place]?.(segment, reader) ?? reader, passing));
+      return this.conform(place, read(view.column(source), this.codeReaders[place], passing));
     };
     return {
       get: (id) => {

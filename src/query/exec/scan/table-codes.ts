@@ -3,10 +3,10 @@ import { ByteInterner } from '../../../core/byte-interner.js';
 import { rankInterned } from '../../../core/rank.js';
 import { sum } from '../../../core/sum.js';
 import { type Task, TimeSlice } from '../../../core/tasks.js';
-import type { BytesVector, CodeArray, NumberVector, Vector } from '../../../core/vector.js';
+import type { BytesVector, CodeArray, DictionaryVector, NumberVector, Vector } from '../../../core/vector.js';
 import { withCapacity } from '../../../core/vector-builder.js';
-import { type Allocate, concatVectors, gatherVector, plainBytes, vectorBytes } from '../../../core/vector-ops.js';
-import { type ColumnReader, PAGE_ROWS } from '../../../segment/segment.js';
+import { type Allocate, concatVectors, plainBytes, vectorBytes } from '../../../core/vector-ops.js';
+import { PAGE_ROWS } from '../../../segment/segment.js';
 import type { ColumnDefinition, Table } from '../../../table/catalog.js';
 import { viewSegment } from '../../../table/segment-view.js';
 
@@ -62,6 +62,7 @@ export const makeTableCodes: Task<CodesRequest, TableCodes | null> = {
       }
       bySegment.push(codes);
     }
+    if (interner.size === 0) return null;
     const { values, codes: places } = rankInterned(interner);
     for (const codes of bySegment) renumber(codes, places);
     return { dictionary: share(values), bySegment };
@@ -73,30 +74,47 @@ function renumber(codes: Int32Array, places: Int32Array): void {
   for (let i = 0; i < codes.length; i++) codes[i] = codes[i] < 0 ? 0 : places[codes[i]];
 }
 
-const translate = perArrayKind((entries: CodeArray, length: number, codes: Int32Array, out: Int32Array): void => {
-  for (let row = 0; row < length; row++) out[row] = codes[entries[row]];
-});
+const translate = perArrayKind(
+  (entries: CodeArray, codes: Int32Array, rows: Int32Array | null, count: number, out: Int32Array): void => {
+    if (rows === null) for (let row = 0; row < count; row++) out[row] = codes[entries[row]];
+    else for (let i = 0; i < count; i++) out[rows[i]] = codes[entries[rows[i]]];
+  },
+);
 
-export type RowReader = Pick<ColumnReader, 'page' | 'pick'>;
+/** Reads a column's codes in place of its values. A vector is valid until the next is read. */
+export class CodeReader {
+  private readonly bySegment: TableCodes['bySegment'];
+  private translated: Int32Array = new Int32Array(0);
 
-/** Gives readers of a segment's codes in place of its values. A vector is valid until the next is read. */
-export function codeReaders({ bySegment }: TableCodes): (segment: number, reader: ColumnReader) => RowReader {
-  let translated: Int32Array = new Int32Array(0);
-  return (segment, reader) => {
-    const codes = bySegment[segment] as Int32Array;
-    const coded = (vector: Vector, ofRows: () => Int32Array): NumberVector => {
-      const { length, nulls } = vector;
-      if (vector.kind !== 'dictionary') return { kind: 'number', length, nulls, values: ofRows() };
-      if (!bySegment[segment]) return { kind: 'number', length, nulls, values: vector.codes };
-      translated = withCapacity(translated, length);
-      translate(vector.codes)(vector.codes, length, codes, translated);
-      return { kind: 'number', length, nulls, values: translated };
-    };
-    const picked = (rows: Int32Array, count: number): Int32Array =>
-      gatherVector({ kind: 'number', length: codes.length, nulls: null, values: codes }, rows, count).values;
-    return {
-      page: (page, passing) => coded(reader.page(page, passing), () => codes.subarray(page * PAGE_ROWS)),
-      pick: (rows, count) => coded(reader.pick(rows, count), () => picked(rows, count)),
-    };
-  };
+  constructor({ bySegment }: TableCodes) {
+    this.bySegment = bySegment;
+  }
+
+  /** For a page of a segment, of which only the first `count` of `rows` are read, or all rows if that is null. */
+  ofPage(vector: Vector, segment: number, page: number, rows: Int32Array | null, count: number): NumberVector {
+    if (vector.kind === 'dictionary') return this.ofEntries(vector, segment, rows, count);
+    return numbersFor(vector, (this.bySegment[segment] as Int32Array).subarray(page * PAGE_ROWS));
+  }
+
+  /** For the values picked from these rows of a segment. */
+  ofPicked(vector: Vector, segment: number, rows: Int32Array): NumberVector {
+    if (vector.kind === 'dictionary') return this.ofEntries(vector, segment, null, vector.length);
+    const codes = this.bySegment[segment] as Int32Array;
+    return numbersFor(
+      vector,
+      rows.subarray(0, vector.length).map((row) => codes[row]),
+    );
+  }
+
+  private ofEntries(vector: DictionaryVector, segment: number, rows: Int32Array | null, count: number): NumberVector {
+    const codes = this.bySegment[segment];
+    if (!codes) return numbersFor(vector, vector.codes);
+    this.translated = withCapacity(this.translated, vector.length);
+    translate(vector.codes)(vector.codes, codes, rows, count, this.translated);
+    return numbersFor(vector, this.translated);
+  }
+}
+
+function numbersFor({ length, nulls }: Vector, values: CodeArray): NumberVector {
+  return { kind: 'number', length, nulls, values };
 }

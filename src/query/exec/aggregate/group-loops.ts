@@ -1,0 +1,101 @@
+import type { Allocate } from '../../../core/vector-ops.js';
+import { type Frame, keepRows } from '../../compile/frame.js';
+import { Kernel } from '../../compile/kernel.js';
+import type { Source } from '../../compile/operand.js';
+import type { Scope } from '../../compile/scope.js';
+import { isVolatile } from '../../expr/effects.js';
+import type { Expr } from '../../expr/expr.js';
+import { KeySearch } from '../hash/key-search.js';
+import type { GroupFormat, State } from './group-format.js';
+import type { GroupTable } from './group-table.js';
+import {
+  searchedGroups,
+  writeClaimedRecords,
+  writeDirectGrouping,
+  writeSlotClaims,
+  writeTotals,
+  writeUpdates,
+} from './write-grouping.js';
+
+/** More running totals than this do not fit the processor's registers, so they take several loops. */
+const STATES_PER_LOOP = 6;
+
+/** Adds a frame's rows to their groups. */
+export interface Loop {
+  run(frame: Frame, table: GroupTable, weights?: Int32Array): void;
+}
+
+function argumentsOf(states: readonly State[]): Expr[] {
+  return states.flatMap(({ argument }) => argument ?? []);
+}
+
+export function totalsLoop(scope: Scope, states: readonly State[], weight: Source): Loop {
+  const kernels = Array.from({ length: Math.ceil(states.length / STATES_PER_LOOP) }, (_, i) => {
+    const some = states.slice(i * STATES_PER_LOOP, (i + 1) * STATES_PER_LOOP);
+    return new Kernel(scope, argumentsOf(some), ['totalRows', 'table', 'weights'], (writer) =>
+      writeTotals(writer, some, weight),
+    );
+  });
+  return {
+    run(frame, table, weights): void {
+      for (const kernel of kernels) kernel.run(frame, table, weights);
+    },
+  };
+}
+
+/** A direct table with this many slots outgrows the nearer caches, and new groups keep turning up in it. */
+const MIN_CLAIMED_SLOTS = 1 << 14;
+
+/** Chooses the loop that suits the table and its keys, of which there is at least one. */
+export function groupingLoop(
+  scope: Scope,
+  table: GroupTable,
+  keys: readonly Expr[],
+  weight: Source,
+  allocate: Allocate,
+): Loop {
+  const { format } = table;
+  if (!format.directSlots) {
+    const search = new KeySearch(scope, keys, searchedGroups(table, keys));
+    return twoPassLoop(scope, table, weight, (frame) => search.run(frame, allocate));
+  }
+  if (format.directSlots < MIN_CLAIMED_SLOTS || keys.some(isVolatile)) return onePassLoop(scope, format, keys, weight);
+  const claim = new Kernel(scope, keys, ['claimSlots', 'places', 'firsts'], (writer) =>
+    writeSlotClaims(writer, table, keys),
+  );
+  const add = new Kernel(scope, keys, ['addGroups', 'table'], (writer) => writeClaimedRecords(writer, format, keys));
+  return twoPassLoop(scope, table, weight, (frame) => {
+    const [places, firsts] = [allocate(Int32Array, frame.count), allocate(Int32Array, frame.count)];
+    const added = claim.run(frame, places, firsts);
+    table.reserve(added);
+    if (added > 0) add.run(keepRows(frame, firsts, added, allocate), table);
+    return places;
+  });
+}
+
+function onePassLoop(scope: Scope, format: GroupFormat, keys: readonly Expr[], weight: Source): Loop {
+  const exprs = [...keys, ...argumentsOf(format.states)];
+  const kernel = new Kernel(scope, exprs, ['groupRows', 'table', 'weights'], (writer) =>
+    writeDirectGrouping(writer, format, keys, weight),
+  );
+  return {
+    run(frame, table, weights): void {
+      table.reserve(frame.count);
+      kernel.run(frame, table, weights);
+    },
+  };
+}
+
+/** Finds all of a frame's records before it updates any, so that no update waits on a search. */
+function twoPassLoop(scope: Scope, table: GroupTable, weight: Source, placesOf: (frame: Frame) => Int32Array): Loop {
+  const { states } = table.format;
+  const update = new Kernel(scope, argumentsOf(states), ['updateGroups', 'places', 'weights'], (writer) =>
+    writeUpdates(writer, table, weight),
+  );
+  return {
+    run(frame, _, weights): void {
+      const places = placesOf(frame);
+      if (states.length > 0) update.run(frame, places, weights);
+    },
+  };
+}
