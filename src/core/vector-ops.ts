@@ -106,8 +106,10 @@ function gatherBytes(
   for (let first = 0; first < count; first += GATHER_BLOCK_ROWS) {
     const end = Math.min(first + GATHER_BLOCK_ROWS, count);
     // A loop that does nothing else waits for many of its scattered reads at once.
-    if (from.length > CACHED_BYTES) for (let i = first; i < end; i++) firstBytes[i - first] = from[Math.min(sources[i], from.length - 1)];
-    for (let i = first; i < end; i++) copyViewed(source, sources[i], sources[i] + offsets[i + 1] - offsets[i], target, offsets[i]);
+    if (from.length > CACHED_BYTES)
+      for (let i = first; i < end; i++) firstBytes[i - first] = from[Math.min(sources[i], from.length - 1)];
+    for (let i = first; i < end; i++)
+      copyViewed(source, sources[i], sources[i] + offsets[i + 1] - offsets[i], target, offsets[i]);
   }
   return { kind: 'bytes', length: count, nulls, offsets, bytes };
 }

@@ -86,6 +86,7 @@ const ORDERED = [
   'SELECT tag, signed, id FROM tagged ORDER BY tag DESC, signed NULLS FIRST, id LIMIT 300 OFFSET 99900',
   'SELECT label, id FROM facts ORDER BY flag, label || mode, id DESC LIMIT 200 OFFSET 139900',
   'SELECT grade, wide, ratio FROM facts ORDER BY grade DESC NULLS LAST, ratio, wide LIMIT 200 OFFSET 40000',
+  `SELECT id FROM facts WHERE id < 600 ORDER BY ${listOf(70, (i) => `(id + grade) % ${i + 2} NULLS LAST`, ', ')}, id LIMIT 3`,
   'SELECT id FROM facts WHERE ratio < 20 ORDER BY price + 1, id',
   'SELECT id, label FROM facts WHERE grade = 3 AND ratio > 0 LIMIT 20 OFFSET 40000',
 ];

@@ -1,4 +1,3 @@
-import { distinctValueCount } from '../scan/coded-columns.js';
 import { rank } from '../../../core/rank.js';
 import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/tasks.js';
@@ -11,6 +10,7 @@ import { outputColumns } from '../../logical/columns.js';
 import type { Computed, Join, Scan } from '../../logical/plan.js';
 import type { PlanSettings } from '../../settings.js';
 import { listKeys } from '../key-bits.js';
+import { distinctValueCount } from '../scan/coded-columns.js';
 import { columnFacts } from '../scan/column-facts.js';
 import { type AttachedFilter, type JoinFilter, USELESS_PASS_RATE } from './join-filter.js';
 import type { JoinTable } from './join-table.js';

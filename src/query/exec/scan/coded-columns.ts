@@ -1,5 +1,5 @@
-import type { ThreadContext } from '../../../core/tasks.js';
 import { sum } from '../../../core/sum.js';
+import type { ThreadContext } from '../../../core/tasks.js';
 import { INT } from '../../../core/types.js';
 import type { BytesVector, CodeArray, NumberVector, Vector } from '../../../core/vector.js';
 import { Cache, Slot } from '../../../segment/cache.js';

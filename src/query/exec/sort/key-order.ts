@@ -1,13 +1,14 @@
 // A place in the order of some keys, as a condition that rows can be filtered by.
 
 import { type SortOptions, sortRows } from '../../../core/sort-rows.js';
-import { ALL_VALUES, NO_VALUES, setOfComparison, type ValueSet } from '../../../core/value-set.js';
+import { BOOLEAN } from '../../../core/types.js';
+import { ALL_VALUES, complement, NO_VALUES, setOfComparison, type ValueSet } from '../../../core/value-set.js';
 import type { Value } from '../../../core/values.js';
 import { type Batch, valueAt } from '../../../core/vector.js';
 import type { Layout } from '../../compile/layout.js';
 import type { Expr } from '../../expr/expr.js';
 import { isNull, within } from '../../expr/predicates.js';
-import { allOf, anyOf } from '../../expr/trees.js';
+import { anyOf, FALSE, TRUE } from '../../expr/trees.js';
 
 export interface OrderKey {
   /** Its place among the batch's columns. */
@@ -45,16 +46,14 @@ export function testOf(expr: Expr, { values, nulls }: Cutoff): Expr {
   return anyOf([within(expr, values), ...(nulls ? [isNull(expr)] : [])]);
 }
 
-/** Whether a row sorts before one whose keys are `values`. */
-export function sortsBefore(
-  exprs: readonly Expr[],
-  [key, ...later]: readonly OrderKey[],
-  [value, ...rest]: readonly Value[],
-): Expr {
-  const before = testOf(exprs[key.column], cutoffAt(key, value, false));
-  if (later.length === 0) return before;
-  return anyOf([
-    before,
-    allOf([testOf(exprs[key.column], cutoffAt(key, value, true)), sortsBefore(exprs, later, rest)]),
-  ]);
+/** Whether a row sorts before one whose keys are `values`. The first key that differs decides. */
+export function sortsBefore(exprs: readonly Expr[], keys: readonly OrderKey[], values: readonly Value[]): Expr {
+  const branches = keys.flatMap((key, i) => {
+    const before = testOf(exprs[key.column], cutoffAt(key, values[i], false));
+    if (i === keys.length - 1) return [before];
+    const notAfter = cutoffAt(key, values[i], true);
+    const after = testOf(exprs[key.column], { values: complement(notAfter.values), nulls: !notAfter.nulls });
+    return [before, TRUE, after, FALSE];
+  });
+  return keys.length === 1 ? branches[0] : { kind: 'case', type: BOOLEAN, args: branches };
 }
