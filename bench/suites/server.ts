@@ -114,9 +114,13 @@ async function requireSameAnswers(servers: readonly RunningServer[], terms: read
 async function slowestPercentile(until: Promise<unknown>, call: () => Promise<unknown>): Promise<number> {
   const calls: Promise<number>[] = [];
   const ended = until.then(() => true);
-  for (let due = performance.now(); !(await Promise.race([ended, sleep(due - performance.now(), false)])); due += 2) {
-    const start = Math.min(due, performance.now());
-    calls.push(call().then(() => performance.now() - start));
+  for (let due = performance.now(); !(await Promise.race([ended, sleep(due - performance.now(), false)])); ) {
+    // A timer takes a millisecond at least, so with one for each overdue call this client would itself fall behind.
+    do {
+      const start = Math.min(due, performance.now());
+      calls.push(call().then(() => performance.now() - start));
+      due += 2;
+    } while (due <= performance.now());
   }
   const times = await Promise.all(calls);
   return times.sort((a, b) => a - b)[Math.floor(times.length * 0.99)];
