@@ -15,10 +15,12 @@ export interface Advice {
   readonly index: IndexKind | 'none';
   readonly expectedBytes: number;
   readonly reason: string;
-  /** Null if no index suits the column, or it has that index already. */
+  /** Null if no index suits the column, or it has one that serves. */
   readonly statement: string | null;
 }
 
+/** A scan of fewer rows takes no longer than the rest of a query. */
+const FEWEST_INDEXED_ROWS = 1000;
 /** With fewer rows a value than this, a bitmap index is little more than a second copy of the column. */
 const FEWEST_ROWS_PER_VALUE = 2;
 
@@ -34,7 +36,10 @@ export async function adviseIndexes(table: Table, scope: Scope): Promise<Advice[
     const readers = views.map((view) => view.column(column));
     const distinct = await distinctCount(table, column, scope);
     const [index, reason] = choose(column, readers, rows, distinct);
-    const exists = schema.indexes.some(({ columnId, kind }) => columnId === column.id && kind === index);
+    // A bitmap index answers all that a Bloom filter would.
+    const existing = schema.indexes.find(
+      ({ columnId, kind }) => columnId === column.id && (kind === index || kind === 'bitmap'),
+    );
     const sizes = readers.map((reader, at) =>
       index === 'none' ? 0 : expectedIndexBytes(index, reader, column.type, segments[at].rows),
     );
@@ -45,8 +50,8 @@ export async function adviseIndexes(table: Table, scope: Scope): Promise<Advice[
       distinct,
       index,
       expectedBytes: sum(sizes, (size) => size),
-      reason: exists ? `${reason}; it has this index already` : reason,
-      statement: exists || index === 'none' ? null : create,
+      reason: existing ? `${reason}; it has the index "${existing.name}" already` : reason,
+      statement: existing || index === 'none' ? null : create,
     });
   }
   return advice;
@@ -58,7 +63,7 @@ function choose(
   rows: number,
   distinct: number,
 ): [index: Advice['index'], reason: string] {
-  if (rows === 0) return ['none', 'the table is empty'];
+  if (rows < FEWEST_INDEXED_ROWS) return ['none', 'the table is too small to gain by an index'];
   const summaries = readers.map(({ summary }) => summary);
   const nulls = sum(summaries, ({ nullCount }) => nullCount);
   if (distinct + Number(nulls > 0) < 2) return ['none', 'every row holds the same value'];

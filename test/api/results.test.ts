@@ -158,6 +158,11 @@ test('SHOW INDEX, info and advise tell of the data as it is', async () => {
   expect((await db.query('SHOW ALTER TABLE COLUMN ORDER BY JobId DESC LIMIT 1')).rows).toMatchObject([
     { TableName: 't', State: 'FINISHED' },
   ]);
+  await db.query('CREATE TABLE few AS SELECT kind, token FROM t LIMIT 30; CREATE INDEX mine ON few (token)');
+  expect(await db.advise('few')).toMatchObject([
+    { index: 'none' },
+    { index: 'none', reason: expect.stringContaining('"mine"') },
+  ]);
 });
 
 test('EXPLAIN changes rows only with ANALYZE', async () => {

@@ -21,6 +21,7 @@ import { transformSync } from 'esbuild';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { TPCH_TABLES } from '../../fixtures/tpch/schema.js';
+import { scalarFunctionNames } from '../../src/query/functions/catalogue.js';
 
 const PAGES = [
   'README.md',
@@ -134,4 +135,20 @@ describe.each(PAGES)('%s', (page) => {
     });
     expect(broken.map(([link]) => link)).toEqual([]);
   });
+});
+
+test('the SQL page names every scalar function', () => {
+  const page = readFileSync('docs/sql.md', 'utf8');
+  const spelled = scalarFunctionNames().filter((name) => !name.startsWith('extract_'));
+  expect(spelled.filter((name) => !new RegExp(`\`${name}[\`(]`).test(page))).toEqual([]);
+});
+
+test('the docs name only source files that exist', () => {
+  const sources = readdirSync('src', { recursive: true, encoding: 'utf8' }).map((file) => `/src/${file}`);
+  const named = PAGES.flatMap((page) =>
+    [...readFileSync(page, 'utf8').matchAll(/`([\w/-]+\.ts)`/g)].map(([, file]) => file),
+  );
+  expect(named.filter((file) => !existsSync(file) && !sources.some((source) => source.endsWith(`/${file}`)))).toEqual(
+    [],
+  );
 });

@@ -1,11 +1,11 @@
 import { ARRAY_FUNCTIONS, ARRAY_OPERATIONS } from './arrays.js';
 import { BIT_FUNCTIONS } from './bits.js';
+import { CONVERSIONS } from './conversions.js';
 import { DATE_FUNCTIONS } from './dates.js';
 import type { FunctionTable, ScalarFunction } from './function.js';
 import { MATH_FUNCTIONS } from './maths.js';
 import { REGEXP_FUNCTIONS } from './regexp.js';
 import { TEXT_FUNCTIONS } from './text.js';
-import { TRY_CAST } from './try-cast.js';
 import { VARIADIC_FUNCTIONS } from './variadic.js';
 
 /** Other spellings, by the name that the tables use. */
@@ -18,7 +18,7 @@ const ALIASES: Readonly<Record<string, readonly string[]>> = {
   substring: ['substr'],
 };
 
-const INTERNAL_FUNCTIONS: FunctionTable = { ...ARRAY_OPERATIONS, try_cast: TRY_CAST };
+const INTERNAL_FUNCTIONS: FunctionTable = { ...ARRAY_OPERATIONS, ...CONVERSIONS };
 
 const FUNCTIONS = new Map(
   [

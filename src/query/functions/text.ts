@@ -1,6 +1,5 @@
 import { BitloomError } from '../../core/errors.js';
 import { characterCount, SURROGATE } from '../../core/text/characters.js';
-import { fitText } from '../../core/text-values.js';
 import { BOOLEAN, INT, TEXT } from '../../core/types.js';
 import { badArgument, type FunctionTable, fixed, type ScalarFunction } from './function.js';
 
@@ -129,8 +128,6 @@ export const TEXT_FUNCTIONS: FunctionTable = {
   reverse: fixed([TEXT], TEXT, (text: string) => Array.from(text).reverse().join('')),
   ascii: fixed([TEXT], INT, (text: string) => text.codePointAt(0) ?? 0),
   chr: fixed([INT], TEXT, fromCodePoint),
-  /** What storing into VARCHAR(n) does: unlike a cast, it refuses text that is too long. */
-  fit_text: fixed([TEXT, INT], TEXT, (text: string, maxLength: number) => fitText(text, { kind: 'text', maxLength })),
   md5: fixed([TEXT], TEXT, (text: string) => md5(text)),
 };
 

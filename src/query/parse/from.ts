@@ -80,7 +80,7 @@ function refuseOtherJoins(cursor: Cursor): void {
 
 function parseAlias(cursor: Cursor): Alias | undefined {
   refuseOtherJoins(cursor);
-  if (!cursor.accept('as') && !cursor.atName()) return undefined;
+  if (!cursor.accept('as') && (!cursor.atName() || cursor.at('qualify'))) return undefined;
   const { name, position } = cursor.name();
   return { name, columns: cursor.optionalNames(), position };
 }

@@ -6,8 +6,10 @@ import { parseOrderBy } from './queries.js';
 
 /** What follows OVER. */
 export function parseWindow(cursor: Cursor): WindowSpec {
-  if (cursor.atName()) throw unsupported(cursor.token, 'named windows');
+  const named = (): Error => unsupported(cursor.token, 'named windows');
+  if (cursor.atName()) throw named();
   return cursor.parenthesized(() => {
+    if (cursor.atName() && !['partition', 'rows', 'range', 'groups'].includes(cursor.token.key)) throw named();
     const partitionBy = cursor.accept('partition', 'by') ? cursor.list(parseExpression) : [];
     const orderBy = parseOrderBy(cursor) ?? [];
     return { partitionBy, orderBy, frame: parseFrame(cursor) };
@@ -22,7 +24,6 @@ function parseFrame(cursor: Cursor): WindowFrame | undefined {
   const hasEnd = cursor.accept('between');
   const start = parseFrameEnd(cursor, unit);
   const end = hasEnd && cursor.expect('and') ? parseFrameEnd(cursor, unit) : 0;
-  cursor.refuse('exclude', 'EXCLUDE in a frame');
   if (start === Infinity || end === -Infinity || Math.sign(start) > Math.sign(end)) {
     throw errorAt(token, 'invalid', 'this frame ends before it starts', '42P20');
   }

@@ -128,4 +128,4 @@ const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map<string, SpecialF
 ]);
 
 const MISSING_FUNCTIONS =
-  /^(?:jsonb?_agg|group_concat|median|mode|percentile\w*|corr|covar_\w+|regr_\w+|bit_(?:and|or|xor)|grouping|age)$/;
+  /^(?:jsonb?_agg|group_concat|median|mode|percentile\w*|corr|covar_\w+|regr_\w+|bit_(?:and|or|xor)|any_value|approx_\w+|grouping|ntile|nth_value|percent_rank|cume_dist|age|to_date|to_number)$/;

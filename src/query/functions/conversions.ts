@@ -1,9 +1,12 @@
 import { caster } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
-import type { Implementation, ScalarFunction } from './function.js';
+import { fitText } from '../../core/text-values.js';
+import { INT, TEXT } from '../../core/types.js';
+import type { FunctionTable, Implementation, ScalarFunction } from './function.js';
+import { fixed } from './function.js';
 
-/** A cast that gives NULL for a value that its target cannot hold. Only the binder calls it, and states the target. */
-export const TRY_CAST: ScalarFunction = {
+/** A cast that gives NULL for a value that its target cannot hold. The binder states the target. */
+const tryCast: ScalarFunction = {
   resolve: () => undefined,
   implement([from], to): Implementation {
     const convert = caster(from, to);
@@ -23,4 +26,11 @@ export const TRY_CAST: ScalarFunction = {
     };
   },
   acceptsNull: true,
+};
+
+/** Conversions that differ from CAST. SQL cannot call these by name. */
+export const CONVERSIONS: FunctionTable = {
+  try_cast: tryCast,
+  /** What storing into VARCHAR(n) does: unlike a cast, it refuses text that is too long. */
+  fit_text: fixed([TEXT, INT], TEXT, (text: string, maxLength: number) => fitText(text, { kind: 'text', maxLength })),
 };
