@@ -59,6 +59,8 @@ export const TWO_PAGES: readonly ModelColumn[] = [
     if (row >= 30_000 && row < 34_000) return 'run';
     return row % 100 === 0 ? 'sparse' : ['dense', null][row % 2];
   }),
+  // A page of numbers, and then one of wide integers.
+  column('widening', 'BIGINT', (row) => (row === 69_000 ? 2n ** 60n : 1)),
 ];
 
 export function rowsOf(columns: readonly ModelColumn[], start: number, end: number): TextRow[] {

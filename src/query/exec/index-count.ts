@@ -7,7 +7,7 @@ import { countInTotals, totalRows } from '../../index/bitmap/value-totals.js';
 import type { Table } from '../../table/catalog.js';
 import { viewSegment } from '../../table/segment-view.js';
 import { isNull, not } from '../expr/predicates.js';
-import { sourceOf } from '../logical/columns.js';
+import { sourceOf, withId } from '../logical/columns.js';
 import type { Query } from '../logical/plan.js';
 import type { PlanSettings } from '../settings.js';
 import { AccessPath } from './access/access-path.js';
@@ -39,7 +39,7 @@ export function countByIndex(
   const counts: Vector[] = [];
   for (const column of columns) {
     const source = sourceOf(plan, column);
-    const call = aggregate.calls.find((each) => source.kind === 'column' && each.column.id === source.id);
+    const call = source.kind === 'column' ? withId(aggregate.calls, source.id) : undefined;
     if (call?.name !== 'count' || (call.argument && call.argument.kind !== 'column')) return undefined;
     const filters = call.argument ? [...scan.filters, not(isNull(call.argument))] : scan.filters;
     // Only the first count is recorded, so that rows are not reported as removed twice.

@@ -12,6 +12,7 @@ import type { ColumnDefinition } from '../../../table/catalog.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { ColumnExpr, ColumnId, Expr, WithinExpr } from '../../expr/expr.js';
 import { allOf, columnsIn, conjuncts } from '../../expr/trees.js';
+import { withId } from '../../logical/columns.js';
 import type { ScanColumn } from '../../logical/plan.js';
 
 export interface ScanFilters {
@@ -80,7 +81,8 @@ interface StoredColumn extends ScanColumn {
 }
 
 export function storedColumn(columns: readonly ScanColumn[], id: ColumnId): StoredColumn | undefined {
-  return columns.find((each): each is StoredColumn => each.column.id === id && each.source !== 'rowId');
+  const found = withId(columns, id);
+  return found?.source === 'rowId' ? undefined : (found as StoredColumn | undefined);
 }
 
 class TreeBuilder {
