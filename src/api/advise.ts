@@ -3,7 +3,7 @@ import { isFloat, typeName } from '../core/types.js';
 import { expectedIndexBytes } from '../index/indexes.js';
 import { quoteName } from '../query/parse/lexer.js';
 import { distinctCount } from '../query/statements/inspect/table-facts.js';
-import type { Scope } from '../query/statements/scope.js';
+import type { StatementScope } from '../query/statements/scope.js';
 import type { ColumnReader } from '../segment/segment.js';
 import { type ColumnDefinition, type IndexKind, liveRows, type Table } from '../table/catalog.js';
 import { viewSegment } from '../table/segment-view.js';
@@ -27,7 +27,7 @@ const FEWEST_ROWS_PER_VALUE = 2;
 /** Distinct text that takes more than this a row, compressed, is prose: it is searched within, not compared whole. */
 const PROSE_BYTES_PER_ROW = 48;
 
-export async function adviseIndexes(table: Table, scope: Scope): Promise<Advice[]> {
+export async function adviseIndexes(table: Table, scope: StatementScope): Promise<Advice[]> {
   const { schema, segments } = table;
   const views = segments.map((entry) => viewSegment(scope.pool.context, entry, schema));
   const rows = sum(segments, liveRows);

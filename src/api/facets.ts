@@ -7,7 +7,7 @@ import { vectorOf } from '../core/vector-builder.js';
 import { bindQuery } from '../query/bind/bind.js';
 import { tallyByIndex } from '../query/exec/index-facets.js';
 import type { Expression, OrderItem, Select } from '../query/parse/ast.js';
-import type { Scope } from '../query/statements/scope.js';
+import type { StatementScope } from '../query/statements/scope.js';
 import { COUNT_ROWS, columnNamed, literal, selectFrom } from '../query/statements/syntax.js';
 import { checkCount, checkFlag, checkList, checkOptions, checkText, invalid } from './arguments.js';
 import { engineValue } from './engine-values.js';
@@ -56,7 +56,7 @@ const LARGEST_FIRST: readonly OrderItem[] = [
   { expression: FIRST_ITEM, descending: false },
 ];
 
-export async function countFacets(scope: Scope, table: string, options: FacetOptions): Promise<Facets> {
+export async function countFacets(scope: StatementScope, table: string, options: FacetOptions): Promise<Facets> {
   const { columns, filter, limit, multiSelect } = options;
   checkList(columns, 'columns');
   checkCount(limit, 'limit');
@@ -96,7 +96,7 @@ export async function countFacets(scope: Scope, table: string, options: FacetOpt
 
 /** The facets of those columns that one pass over the indexes can give, in the order of `LARGEST_FIRST`. */
 async function countTogether(
-  scope: Scope,
+  scope: StatementScope,
   table: string,
   columns: readonly string[],
   filter: Filter | undefined,
@@ -137,7 +137,7 @@ async function runSideBySide<T>(queries: readonly (() => Promise<T>)[]): Promise
   return results;
 }
 
-async function countValues(scope: Scope, query: Select): Promise<Facet[]> {
+async function countValues(scope: StatementScope, query: Select): Promise<Facet[]> {
   const { fields, batches } = await scope.select(query);
   return batches.flatMap(({ columns }) => {
     const [values, counts] = columns.map((vector, at) => presentVector(vector, fields[at].type, asRowValue));

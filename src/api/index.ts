@@ -22,7 +22,7 @@ export type { Database } from './database.js';
 export type { Bucket, Facet, FacetColumn, FacetOptions, Facets } from './facets.js';
 export type { Condition, Filter, FilterValue } from './filter.js';
 export type { ColumnInfo, IndexInfo, TableInfo, TableOutline } from './info.js';
-export type { InsertRows } from './insert.js';
+export type { InsertRows } from './insert/insert.js';
 export type { LoadResult } from './load.js';
 export { type OpenOptions, open } from './open.js';
 export type { PreparedStatement, StatementDescription } from './prepared.js';

@@ -1,5 +1,5 @@
 import type { OrderItem, Select } from '../query/parse/ast.js';
-import type { Scope } from '../query/statements/scope.js';
+import type { StatementScope } from '../query/statements/scope.js';
 import { ALL_COLUMNS, COUNT_ROWS, columnNamed, literal, selectFrom } from '../query/statements/syntax.js';
 import { checkCount, checkList, checkOptions, checkText, invalid, isPlainObject } from './arguments.js';
 import { type Filter, whereOf } from './filter.js';
@@ -35,7 +35,7 @@ export function selectQuery(table: string, options: SelectOptions): Select {
   };
 }
 
-export function countMatches(scope: Scope, table: string, filter: Filter | undefined): Promise<number> {
+export function countMatches(scope: StatementScope, table: string, filter: Filter | undefined): Promise<number> {
   return scope.count(selectFrom(table, [COUNT_ROWS], whereOf(filter)));
 }
 

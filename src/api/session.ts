@@ -18,7 +18,7 @@ import { checkList, checkOptions, checkText, invalid } from './arguments.js';
 import type { Cursor } from './cursor.js';
 import { countFacets, type FacetOptions, type Facets } from './facets.js';
 import type { Filter } from './filter.js';
-import { type InsertRows, insertRows } from './insert.js';
+import { type InsertRows, insertRows } from './insert/insert.js';
 import type { LoadResult } from './load.js';
 import {
   NO_OPTIONS,

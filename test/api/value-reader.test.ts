@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { engineValue } from '../../src/api/engine-values.js';
-import { ValueReader } from '../../src/api/value-reader.js';
+import { ValueReader } from '../../src/api/insert/value-reader.js';
 import * as types from '../../src/core/types.js';
 import { valueAt } from '../../src/core/vector.js';
 

@@ -46,7 +46,7 @@ function specOf(model: TableModel): TableSpec {
   return tableSpec(model, [...keys, ...values], { model, keyColumns: ['k1', 'k2'], indexes: [bitmapOn('s')] });
 }
 
-export const SPECS: readonly TableSpec[] = [
+const SPECS: readonly TableSpec[] = [
   ...(['duplicate', 'unique', 'aggregate', 'primary'] as const).map(specOf),
   { ...specOf('duplicate'), name: 'unkeyed', keyColumns: [] },
 ];

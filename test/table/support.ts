@@ -18,7 +18,7 @@ import { Store, type StoreOptions } from '../../src/table/store.js';
 import type { Transaction } from '../../src/table/transaction.js';
 import { MemoryFiles } from './memory-files.js';
 
-export const DIRECTORY = '/db';
+const DIRECTORY = '/db';
 
 export type Row = Value[];
 

@@ -15,9 +15,9 @@ import { runChange } from './rows/changes.js';
 import { copyTo } from './rows/copy.js';
 import { alterTable, createIndex, dropIndex } from './schema/alter.js';
 import { createTable, createTableAs, createView, drop } from './schema/define.js';
-import type { Scope } from './scope.js';
+import type { StatementScope } from './scope.js';
 
-export function runRead(statement: StatementWith<'read'>, scope: Scope): Outcome | Promise<Outcome> {
+export function runRead(statement: StatementWith<'read'>, scope: StatementScope): Outcome | Promise<Outcome> {
   switch (statement.kind) {
     case 'query':
       return scope.select(statement.query);
@@ -48,7 +48,7 @@ export function runRead(statement: StatementWith<'read'>, scope: Scope): Outcome
 
 export function runWrite(
   statement: StatementWith<'write' | 'define'>,
-  scope: Scope,
+  scope: StatementScope,
   transaction: Transaction,
 ): Outcome | Promise<Outcome> {
   switch (statement.kind) {

@@ -36,7 +36,7 @@ export interface Call {
 }
 
 /** All that one statement works with: its call, and one snapshot. */
-export class Scope implements BindContext {
+export class StatementScope implements BindContext {
   readonly store: Store;
   readonly catalog: SnapshotCatalog;
   readonly call: Call;

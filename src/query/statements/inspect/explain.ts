@@ -7,7 +7,7 @@ import type { Explain } from '../../parse/ast.js';
 import { booleanOption, choiceOption, unsupportedOption } from '../options.js';
 import { listing, type Outcome } from '../outcome.js';
 import { applyChange, bindChange } from '../rows/changes.js';
-import type { Scope } from '../scope.js';
+import type { StatementScope } from '../scope.js';
 
 export const EXPLAIN_FIELDS: readonly Field[] = [{ name: 'QUERY PLAN', type: TEXT }];
 
@@ -30,7 +30,7 @@ export function explainOptions(explain: Explain): typeof DEFAULT_OPTIONS {
 }
 
 /** `transaction` is given when a change is to be analyzed, which carries it out. */
-export async function runExplain(explain: Explain, scope: Scope, transaction?: Transaction): Promise<Outcome> {
+export async function runExplain(explain: Explain, scope: StatementScope, transaction?: Transaction): Promise<Outcome> {
   const { statement } = explain;
   const options = explainOptions(explain);
   const bound =

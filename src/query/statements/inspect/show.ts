@@ -5,7 +5,7 @@ import type { Catalog } from '../../bind/context.js';
 import type { Expression, QualifiedName, ShowJobs } from '../../parse/ast.js';
 import { wrongKind } from '../catalog.js';
 import { listing, type Outcome } from '../outcome.js';
-import type { Scope } from '../scope.js';
+import type { StatementScope } from '../scope.js';
 import { SETTING_NAMES, type Settings } from '../session/settings.js';
 import { ALL_COLUMNS, literal, selectFrom } from '../syntax.js';
 import { columnById, defaultText, printCreateTable, printCreateView } from './print-ddl.js';
@@ -15,13 +15,13 @@ function fields(types: Readonly<Record<string, SqlType>>): Field[] {
   return Object.entries(types).map(([name, type]) => ({ name, type }));
 }
 
-export function showTables({ catalog }: Scope): Outcome {
+export function showTables({ catalog }: StatementScope): Outcome {
   const names = catalog.names().sort(compareScalars);
   const rows = names.map((name) => [name, catalog.snapshot.table(name) ? 'BASE TABLE' : 'VIEW']);
   return listing(fields({ Table: TEXT, Table_type: TEXT }), rows);
 }
 
-export function showCreateTable(name: QualifiedName, { catalog }: Scope): Outcome {
+export function showCreateTable(name: QualifiedName, { catalog }: StatementScope): Outcome {
   const relation = findRelation(catalog, name);
   if (relation.kind !== 'table' && relation.kind !== 'view') throw wrongKind(name, 'a stored table');
   const row =
@@ -31,7 +31,7 @@ export function showCreateTable(name: QualifiedName, { catalog }: Scope): Outcom
   return listing(fields({ Table: TEXT, 'Create Table': TEXT }), [row]);
 }
 
-export function describeTable(name: QualifiedName, scope: Scope): Outcome {
+export function describeTable(name: QualifiedName, scope: StatementScope): Outcome {
   const heading = fields({ Field: TEXT, Type: TEXT, Null: TEXT, Key: TEXT, Default: TEXT, Extra: TEXT, Comment: TEXT });
   const relation = findRelation(scope.catalog, name);
   if (relation.kind !== 'table') {
@@ -57,7 +57,7 @@ export function describeTable(name: QualifiedName, scope: Scope): Outcome {
   return listing(heading, rows);
 }
 
-export async function showIndex(name: QualifiedName, scope: Scope): Promise<Outcome> {
+export async function showIndex(name: QualifiedName, scope: StatementScope): Promise<Outcome> {
   const table = scope.catalog.table(name);
   const rows: Value[][] = [];
   for (const index of table.schema.indexes) {
@@ -87,7 +87,7 @@ export async function showIndex(name: QualifiedName, scope: Scope): Promise<Outc
 }
 
 /** Lists the jobs as a table, and runs the statement's clauses over it as a query. */
-export function showJobs({ clauses }: ShowJobs, scope: Scope): Promise<Outcome> {
+export function showJobs({ clauses }: ShowJobs, scope: StatementScope): Promise<Outcome> {
   const heading = fields({
     JobId: BIGINT,
     TableName: TEXT,

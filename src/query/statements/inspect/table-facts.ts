@@ -3,7 +3,7 @@ import { type ColumnDefinition, hasIndex, type IndexDefinition, type Table } fro
 import { viewSegment } from '../../../table/segment-view.js';
 import type { Expression } from '../../parse/ast.js';
 import { StatisticsCache } from '../../plan/estimate/statistics.js';
-import type { Scope } from '../scope.js';
+import type { StatementScope } from '../scope.js';
 import { columnNamed, selectFrom } from '../syntax.js';
 
 /** Past this many values, summed over segments, counting the distinct ones takes more than a moment. */
@@ -22,7 +22,7 @@ export function indexBytes({ segments }: Table, index: IndexDefinition): number 
 }
 
 /** Exact where that is quick, else the planner's estimate. */
-export async function distinctCount(table: Table, column: ColumnDefinition, scope: Scope): Promise<number> {
+export async function distinctCount(table: Table, column: ColumnDefinition, scope: StatementScope): Promise<number> {
   const { context } = scope.pool;
   let values = 0;
   for (const entry of table.segments) {

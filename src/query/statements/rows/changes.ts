@@ -8,7 +8,7 @@ import type { Query } from '../../logical/plan.js';
 import type { Delete, Insert, Update } from '../../parse/ast.js';
 import type { SnapshotCatalog } from '../catalog.js';
 import { done, type Outcome } from '../outcome.js';
-import type { Scope } from '../scope.js';
+import type { StatementScope } from '../scope.js';
 
 export type ChangeStatement = Insert | Update | Delete;
 
@@ -32,7 +32,11 @@ export function bindChange(statement: ChangeStatement, context: BindContext & { 
   }
 }
 
-export async function runChange(statement: ChangeStatement, scope: Scope, transaction: Transaction): Promise<Outcome> {
+export async function runChange(
+  statement: ChangeStatement,
+  scope: StatementScope,
+  transaction: Transaction,
+): Promise<Outcome> {
   const change = bindChange(statement, scope);
   const { table, query } = change;
   if (statement.kind === 'insert' && query.plan.kind === 'values') {

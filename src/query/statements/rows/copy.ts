@@ -8,7 +8,7 @@ import { findColumn } from '../../bind/bind.js';
 import type { CopyFrom, CopyTo, Option } from '../../parse/ast.js';
 import { booleanOption, choiceOption, integerOption, unsupportedOption } from '../options.js';
 import { done, type Outcome } from '../outcome.js';
-import type { Call, Scope } from '../scope.js';
+import type { Call, StatementScope } from '../scope.js';
 import { type ExportOptions, exportQuery } from './export.js';
 
 type OptionReaders<Options> = Readonly<Record<string, (option: Option) => Options>>;
@@ -45,7 +45,7 @@ const TO_OPTIONS: OptionReaders<ExportOptions> = {
   },
 };
 
-export async function copyFrom(copy: CopyFrom, scope: Scope, transaction?: Transaction): Promise<Outcome> {
+export async function copyFrom(copy: CopyFrom, scope: StatementScope, transaction?: Transaction): Promise<Outcome> {
   const { call, store } = scope;
   const { schema } = scope.catalog.table(copy.table);
   const columns = copy.columns?.map((column) => findColumn(schema, column).name);
@@ -60,7 +60,7 @@ export async function copyFrom(copy: CopyFrom, scope: Scope, transaction?: Trans
   return done(rows);
 }
 
-export function copyTo(copy: CopyTo, scope: Scope): Promise<Outcome> {
+export function copyTo(copy: CopyTo, scope: StatementScope): Promise<Outcome> {
   const stated = readOptions(copy.options, TO_OPTIONS);
   // A format named in the statement has a header only on request, as in PostgreSQL.
   const options = stated.format === 'csv' ? { header: false, ...stated } : stated;

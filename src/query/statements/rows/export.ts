@@ -5,7 +5,7 @@ import { bindQuery } from '../../bind/bind.js';
 import type { QueryExpression } from '../../parse/ast.js';
 import { uniquelyNamed } from '../field-names.js';
 import { done, type Outcome } from '../outcome.js';
-import type { CallOptions, Scope } from '../scope.js';
+import type { CallOptions, StatementScope } from '../scope.js';
 
 /** With no format, the file's name decides. */
 export interface ExportOptions extends Partial<WriteOptions> {
@@ -19,7 +19,7 @@ export async function exportQuery(
   query: QueryExpression,
   target: ExportTarget,
   { onProgress, ...options }: ExportOptions,
-  scope: Scope,
+  scope: StatementScope,
 ): Promise<Outcome> {
   const { keepable, outputFormatOf, rowExporter } = await import('../../../formats/export.js');
   const format =

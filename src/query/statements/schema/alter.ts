@@ -9,24 +9,32 @@ import { findColumn, type Naming, resolveType } from '../../bind/bind.js';
 import type { AlterAction, AlterTable, ColumnSpec, CreateIndex, DropIndex, Name } from '../../parse/ast.js';
 import type { SnapshotCatalog } from '../catalog.js';
 import { done, type Outcome } from '../outcome.js';
-import type { Scope } from '../scope.js';
+import type { StatementScope } from '../scope.js';
 import { followNaming, requireViewsAccept, settleDependentViews } from './dependent-views.js';
 import { bloomColumns, columnSpec, indexSpec } from './specs.js';
 
 export function alterTable(
   alter: AlterTable,
-  { catalog }: Scope,
+  { catalog }: StatementScope,
   transaction: Transaction,
 ): Promise<Outcome> | Outcome {
   if (alter.ifExists && !catalog.has(alter.table)) return done();
   return applyActions(catalog.table(alter.table), alter.actions, transaction);
 }
 
-export function createIndex(create: CreateIndex, { catalog }: Scope, transaction: Transaction): Promise<Outcome> {
+export function createIndex(
+  create: CreateIndex,
+  { catalog }: StatementScope,
+  transaction: Transaction,
+): Promise<Outcome> {
   return applyActions(catalog.table(create.table), [{ ...create, kind: 'addIndex' }], transaction);
 }
 
-export function dropIndex(drop: DropIndex, { catalog }: Scope, transaction: Transaction): Promise<Outcome> | Outcome {
+export function dropIndex(
+  drop: DropIndex,
+  { catalog }: StatementScope,
+  transaction: Transaction,
+): Promise<Outcome> | Outcome {
   const table = drop.table ? catalog.table(drop.table) : ownerOfIndex(drop, catalog);
   return table ? applyActions(table, [drop], transaction) : done();
 }

@@ -10,17 +10,21 @@ import type { Query } from '../../logical/plan.js';
 import type { CreateTable, CreateTableAs, CreateView, Drop, Name } from '../../parse/ast.js';
 import { storedName, wrongKind } from '../catalog.js';
 import { done, type Outcome } from '../outcome.js';
-import type { Scope } from '../scope.js';
+import type { StatementScope } from '../scope.js';
 import { settleDependentViews } from './dependent-views.js';
 import { columnSpec, tableSpec } from './specs.js';
 
-export function createTable(create: CreateTable, { catalog }: Scope, transaction: Transaction): Outcome {
+export function createTable(create: CreateTable, { catalog }: StatementScope, transaction: Transaction): Outcome {
   const spec = tableSpec(create, create.columns.map(columnSpec));
   if (!(create.ifNotExists && catalog.has(create.table))) transaction.createTable(spec);
   return done();
 }
 
-export async function createTableAs(create: CreateTableAs, scope: Scope, transaction: Transaction): Promise<Outcome> {
+export async function createTableAs(
+  create: CreateTableAs,
+  scope: StatementScope,
+  transaction: Transaction,
+): Promise<Outcome> {
   if (create.ifNotExists && scope.catalog.has(create.table)) return done();
   const query = bindQuery(create.query, scope);
   const columns = namedFields(query, create.columnNames).map(
@@ -33,7 +37,7 @@ export async function createTableAs(create: CreateTableAs, scope: Scope, transac
   return done(await transaction.append(spec.name, execution.stream()), execution.stats);
 }
 
-export function createView(create: CreateView, scope: Scope, transaction: Transaction): Outcome {
+export function createView(create: CreateView, scope: StatementScope, transaction: Transaction): Outcome {
   if (create.ifNotExists && scope.catalog.has(create.view)) return done();
   const name = storedName(create.view);
   const context = without(name, scope.catalog);
@@ -49,7 +53,11 @@ export function createView(create: CreateView, scope: Scope, transaction: Transa
   return done();
 }
 
-export function drop({ kind, names, ifExists, cascade }: Drop, scope: Scope, transaction: Transaction): Outcome {
+export function drop(
+  { kind, names, ifExists, cascade }: Drop,
+  scope: StatementScope,
+  transaction: Transaction,
+): Outcome {
   const { catalog } = scope;
   for (const name of names) {
     if (!catalog.has(name) && ifExists) continue;

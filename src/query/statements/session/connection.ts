@@ -4,7 +4,7 @@ import type { Transaction } from '../../../table/transaction.js';
 import type { Option } from '../../parse/ast.js';
 import { type ExtraSchema, SnapshotCatalog } from '../catalog.js';
 import type { RowStream } from '../outcome.js';
-import { type Call, type CallOptions, Scope } from '../scope.js';
+import { type Call, type CallOptions, StatementScope } from '../scope.js';
 import { CallQueue } from './call-queue.js';
 import { Deadline } from './deadline.js';
 import { DATABASE_CLOSED, type Engine } from './engine.js';
@@ -72,7 +72,7 @@ export class Connection {
     if (!this.closing) void this.calls.run(() => transaction.fail(), this.fail);
   }
 
-  async read<T>(request: Request, work: (scope: Scope) => T | Promise<T>): Promise<T> {
+  async read<T>(request: Request, work: (scope: StatementScope) => T | Promise<T>): Promise<T> {
     const { scope, release } = this.openScope(request);
     try {
       return await work(scope);
@@ -82,7 +82,7 @@ export class Connection {
   }
 
   /** For a read that outlasts its call. The stream that `open` makes must call `release` when it ends. */
-  stream(request: Request, open: (scope: Scope, release: (failed: boolean) => void) => RowStream): RowStream {
+  stream(request: Request, open: (scope: StatementScope, release: (failed: boolean) => void) => RowStream): RowStream {
     const { transaction } = this;
     const { scope, release } = this.openScope(request);
     try {
@@ -101,7 +101,10 @@ export class Connection {
   }
 
   /** Runs `work` in the open transaction, or else in one of its own. */
-  async write<T>(request: Request, work: (scope: Scope, transaction: Transaction) => T | Promise<T>): Promise<T> {
+  async write<T>(
+    request: Request,
+    work: (scope: StatementScope, transaction: Transaction) => T | Promise<T>,
+  ): Promise<T> {
     const { call, deadline } = this.admit(request);
     let own: Transaction | undefined;
     try {
@@ -109,7 +112,7 @@ export class Connection {
       const transaction = await (this.transaction?.write(call) ?? this.engine.turns.take(call));
       if (!this.transaction) own = transaction;
       const catalog = new SnapshotCatalog(transaction.snapshot, this.options.schemas, call.settings);
-      const result = await work(new Scope(this.engine.store, catalog, call), transaction);
+      const result = await work(new StatementScope(this.engine.store, catalog, call), transaction);
       throwIfAborted(call.signal);
       await own?.commit();
       return result;
@@ -120,7 +123,10 @@ export class Connection {
   }
 
   /** For long writes, which outside a transaction get none: they take the turn only to commit. */
-  writeInBulk<T>(request: Request, work: (scope: Scope, transaction?: Transaction) => T | Promise<T>): Promise<T> {
+  writeInBulk<T>(
+    request: Request,
+    work: (scope: StatementScope, transaction?: Transaction) => T | Promise<T>,
+  ): Promise<T> {
     if (this.transaction) return this.write(request, work);
     this.requireWritable();
     return this.read(request, async (scope) => {
@@ -192,7 +198,7 @@ export class Connection {
     return this.settings.get(this.transaction ? 'transaction_read_only' : 'default_transaction_read_only') === 'on';
   }
 
-  private openScope(request: Request): { readonly scope: Scope; readonly release: () => void } {
+  private openScope(request: Request): { readonly scope: StatementScope; readonly release: () => void } {
     const { call, deadline } = this.admit(request);
     let pin: Pin;
     try {
@@ -206,7 +212,7 @@ export class Connection {
       pin.release();
       deadline?.clear();
     };
-    return { scope: new Scope(this.engine.store, catalog, call), release };
+    return { scope: new StatementScope(this.engine.store, catalog, call), release };
   }
 
   /** Starts a statement's clock. */

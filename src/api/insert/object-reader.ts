@@ -1,7 +1,7 @@
-import type { Batch } from '../core/vector.js';
-import type { TableSchema } from '../table/catalog.js';
-import { invalid, isPlainObject } from './arguments.js';
-import { atRow, type InsertLayout, insertLayout } from './insert-layout.js';
+import type { Batch } from '../../core/vector.js';
+import type { TableSchema } from '../../table/catalog.js';
+import { invalid, isPlainObject } from '../arguments.js';
+import { atRow, type InsertLayout, insertLayout } from './layout.js';
 import { ABSENT, ValueReader } from './value-reader.js';
 
 const readers = new WeakMap<TableSchema, ObjectReader>();

@@ -1,8 +1,8 @@
-import { BitloomError } from '../core/errors.js';
-import { quoteForMessage } from '../core/text/characters.js';
-import { findColumn } from '../query/bind/bind.js';
-import type { TableSchema } from '../table/catalog.js';
-import { invalid } from './arguments.js';
+import { BitloomError } from '../../core/errors.js';
+import { quoteForMessage } from '../../core/text/characters.js';
+import { findColumn } from '../../query/bind/bind.js';
+import type { TableSchema } from '../../table/catalog.js';
+import { invalid } from '../arguments.js';
 
 /** Where values given under certain names go in a table. */
 export interface InsertLayout {

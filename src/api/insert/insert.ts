@@ -1,11 +1,11 @@
 import type { RecordBatch, Table } from 'apache-arrow';
-import { throwIfAborted } from '../core/errors.js';
-import { TimeSlice } from '../core/tasks.js';
-import type { Batch } from '../core/vector.js';
-import type { Scope } from '../query/statements/scope.js';
-import type { TableSchema } from '../table/catalog.js';
-import type { StepProgress, Watch } from '../table/store.js';
-import type { Transaction } from '../table/transaction.js';
+import { throwIfAborted } from '../../core/errors.js';
+import { TimeSlice } from '../../core/tasks.js';
+import type { Batch } from '../../core/vector.js';
+import type { StatementScope } from '../../query/statements/scope.js';
+import type { TableSchema } from '../../table/catalog.js';
+import type { StepProgress, Watch } from '../../table/store.js';
+import type { Transaction } from '../../table/transaction.js';
 import { ObjectReader } from './object-reader.js';
 
 /** Objects keyed by column name, one or an array of them, or Arrow data. A column left out takes its default. */
@@ -17,7 +17,7 @@ const VALUES_AT_ONCE = 1 << 15;
 export function insertRows(
   table: string,
   rows: InsertRows,
-  scope: Scope,
+  scope: StatementScope,
   transaction: Transaction,
   onProgress?: Watch<StepProgress>['onProgress'],
 ): Promise<number> {

@@ -1,14 +1,14 @@
 import type { RecordBatch, Table } from 'apache-arrow';
-import { canCast } from '../core/cast.js';
-import { quoteForMessage } from '../core/text/characters.js';
-import { typeName } from '../core/types.js';
-import type { Batch } from '../core/vector.js';
-import { constantVector } from '../core/vector-ops.js';
-import { fromArrowTable } from '../formats/arrow/from-arrow.js';
-import { convertVector } from '../formats/convert.js';
-import type { TableSchema } from '../table/catalog.js';
-import { invalid } from './arguments.js';
-import { atRow, insertLayout } from './insert-layout.js';
+import { canCast } from '../../core/cast.js';
+import { quoteForMessage } from '../../core/text/characters.js';
+import { typeName } from '../../core/types.js';
+import type { Batch } from '../../core/vector.js';
+import { constantVector } from '../../core/vector-ops.js';
+import { fromArrowTable } from '../../formats/arrow/from-arrow.js';
+import { convertVector } from '../../formats/convert.js';
+import type { TableSchema } from '../../table/catalog.js';
+import { invalid } from '../arguments.js';
+import { atRow, insertLayout } from './layout.js';
 
 /** Rows `start` up to `end` of an Arrow table, as a table's columns. */
 export function* readArrowRows(

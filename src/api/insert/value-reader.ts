@@ -1,14 +1,14 @@
 import { constants } from 'node:buffer';
-import { SURROGATE } from '../core/text/characters.js';
-import { type Field, isExact, isInteger, scaleOf } from '../core/types.js';
-import { typeBounds, type Value } from '../core/values.js';
-import { arrayTypeFor, type Vector } from '../core/vector.js';
-import { VectorBuilder, withCapacity } from '../core/vector-builder.js';
-import { POINT } from '../formats/ascii.js';
-import { type ScanTarget, scanDate, scanDecimal, scanTimestamp } from '../formats/records/scanners.js';
-import type { ColumnDefinition } from '../table/catalog.js';
-import { engineValue } from './engine-values.js';
-import { atRow } from './insert-layout.js';
+import { SURROGATE } from '../../core/text/characters.js';
+import { type Field, isExact, isInteger, scaleOf } from '../../core/types.js';
+import { typeBounds, type Value } from '../../core/values.js';
+import { arrayTypeFor, type Vector } from '../../core/vector.js';
+import { VectorBuilder, withCapacity } from '../../core/vector-builder.js';
+import { POINT } from '../../formats/ascii.js';
+import { type ScanTarget, scanDate, scanDecimal, scanTimestamp } from '../../formats/records/scanners.js';
+import type { ColumnDefinition } from '../../table/catalog.js';
+import { engineValue } from '../engine-values.js';
+import { atRow } from './layout.js';
 
 const LONGEST_SCANNED = 32;
 /** With room for the scanners to look ahead. */
