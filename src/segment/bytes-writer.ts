@@ -36,21 +36,11 @@ export class BytesWriter implements ColumnWriter {
   private interner: ByteInterner | null;
   private codes: Int32Array = new Int32Array(0);
   private drafts: DraftPage[] = [];
-  /** The text of the current page and of the largest draft, were it out of the dictionary. */
-  private pageBytes = 0;
-  private largestDraftBytes = 0;
-  private draftBytes = 0;
 
   constructor(pages: ColumnPages) {
     this.pages = pages;
     // A dictionary serves all of a column's pages or none.
     this.interner = pages.isEmpty ? new ByteInterner() : null;
-  }
-
-  /** Counts a page at its full length, as a reader or a change of encoding may need that much. */
-  get heldBytes(): number {
-    if (!this.interner) return this.pages.pendingBytes;
-    return this.interner.byteLength + this.draftBytes + Math.max(this.pageBytes, this.largestDraftBytes);
   }
 
   append(vector: Vector): void {
@@ -68,14 +58,9 @@ export class BytesWriter implements ColumnWriter {
   }
 
   endPage(): void {
-    if (this.interner) {
-      const draft = this.draft(this.interner);
-      this.drafts.push(draft);
-      this.draftBytes += draft.codes.byteLength + (draft.nulls?.byteLength ?? 0);
-      this.largestDraftBytes = Math.max(this.largestDraftBytes, this.pageBytes);
-    } else this.pages.endBytesPage(this.rows.length, this.rows.flags());
+    if (this.interner) this.drafts.push(this.draft(this.interner));
+    else this.pages.endBytesPage(this.rows.length, this.rows.flags());
     this.rows.clear();
-    this.pageBytes = 0;
   }
 
   finish(): ColumnDescription {
@@ -95,12 +80,8 @@ export class BytesWriter implements ColumnWriter {
     const at = this.rows.length;
     this.codes = withCapacity(this.codes, at + vector.length);
     if (vector.kind === 'dictionary' && vector.dictionary.length <= vector.length) {
-      this.pageBytes += internByEntry(interner, vector, this.codes.subarray(at));
-    } else {
-      const plain = plainBytes(vector);
-      interner.internAll(plain, this.codes, at);
-      this.pageBytes += plain.offsets[plain.length] - plain.offsets[0];
-    }
+      internByEntry(interner, vector, this.codes.subarray(at));
+    } else interner.internAll(plainBytes(vector), this.codes, at);
   }
 
   /** The current page, in as little memory as it can take. */
@@ -142,33 +123,29 @@ const translate = perArrayKind((codes: CodeArray, places: Int32Array, values: Fl
   for (let row = 0; row < codes.length; row++) values[row] = places[codes[row]];
 });
 
-/** Looks each entry of the vector's dictionary up once, and only if a row uses it. Returns the rows' total length. */
-function internByEntry(interner: ByteInterner, vector: DictionaryVector, out: Int32Array): number {
+/** Looks each entry of the vector's dictionary up once, and only if a row uses it. */
+function internByEntry(interner: ByteInterner, vector: DictionaryVector, out: Int32Array): void {
   const { offsets, bytes, length } = vector.dictionary;
   const view = dataViewOf(bytes);
   const codeOf = (entry: number): number => interner.intern(bytes, view, offsets[entry], offsets[entry + 1]);
   const codes = vector.codes.subarray(0, vector.length);
-  return recode(codes)(codes, vector.nulls, offsets, new Int32Array(length).fill(-1), codeOf, out);
+  recode(codes)(codes, vector.nulls, new Int32Array(length).fill(-1), codeOf, out);
 }
 
 const recode = perArrayKind(
   (
     codes: CodeArray,
     nulls: Uint8Array | null,
-    offsets: Int32Array,
     known: Int32Array,
     codeOf: (entry: number) => number,
     out: Int32Array,
-  ): number => {
-    let size = 0;
+  ): void => {
     for (let row = 0; row < codes.length; row++) {
       if (nulls !== null && nulls[row] !== 0) continue;
       const entry = codes[row];
       if (known[entry] < 0) known[entry] = codeOf(entry);
       out[row] = known[entry];
-      size += offsets[entry + 1] - offsets[entry];
     }
-    return size;
   },
 );
 

@@ -11,8 +11,6 @@ import { bytesSpread, joinSpreads, NO_VALUES, type Spread, zoneMap } from './zon
 
 /** Turns one column's vectors into pages. */
 export interface ColumnWriter {
-  /** The memory that its rows take outside the file's content. */
-  readonly heldBytes: number;
   /** Copies rows, which all belong to the current page. */
   append(vector: Vector): void;
   /** The page has at least one row. */
@@ -60,11 +58,6 @@ export class ColumnPages {
     this.zones.push(zoneMap(spread.bounds, nullCount));
     this.rows += rows;
     this.nullCount += nullCount;
-  }
-
-  /** The length of the byte strings in the page being written. */
-  get pendingBytes(): number {
-    return this.bytes.size;
   }
 
   /** Adds rows to a page of byte strings, which `endBytesPage` stores. */

@@ -23,10 +23,6 @@ export class NumberWriter implements ColumnWriter {
     this.pages = pages;
   }
 
-  get heldBytes(): number {
-    return this.wide?.heldBytes ?? this.numbers.byteLength;
-  }
-
   append(vector: Vector): void {
     if (!this.wide && this.appendNumbers(vector)) this.rows.append(vector);
     else (this.wide ?? this.widen()).append(vector);

@@ -1,4 +1,5 @@
-import { bytesOf } from '../core/bytes.js';
+import { bytesOf, dataViewOf } from '../core/bytes.js';
+import { withCapacity } from '../core/vector-builder.js';
 import { encodeMessage } from './message-pack.js';
 import {
   BLOCK_BYTES,
@@ -12,15 +13,28 @@ import {
 
 const ALIGNMENT = 4;
 
+/** Whole blocks are handed on once they hold this much. */
+const RUN_BYTES = 2 ** 20;
+
+/** Takes the next bytes of a file. They are valid only during the call. */
+export type Drain = (bytes: Uint8Array) => void;
+
+let run: Uint8Array = new Uint8Array(0);
+
 /** Builds a write-once file: pieces of content, then a footer that says where they are. */
 export class SealedWriter {
   /** The length of the content so far. */
   size = 0;
   private readonly format: FileFormat;
-  private readonly pieces: { offset: number; bytes: Uint8Array }[] = [];
+  private readonly drain: Drain | undefined;
+  /** The blocks that have gone to `drain`. */
+  private drained = 0;
+  private pieces: { offset: number; bytes: Uint8Array }[] = [];
 
-  constructor(format: FileFormat) {
+  /** With a `drain`, the file is never in memory as a whole. */
+  constructor(format: FileFormat, drain?: Drain) {
     this.format = format;
+    this.drain = drain;
   }
 
   /** Returns the piece's offset, a multiple of 4. The piece is not copied, so it must not change before `finish`. */
@@ -32,31 +46,51 @@ export class SealedWriter {
   /** As `append`, but leaves no gap: the piece's offset is `size`. */
   extend(piece: ArrayBufferView): number {
     const offset = this.size;
+    if (this.drain && this.heldBytes >= RUN_BYTES) {
+      const size = Math.floor(this.heldBytes / PAYLOAD_BYTES) * BLOCK_BYTES;
+      run = withCapacity(run, size);
+      this.drain(this.seal(run.subarray(0, size).fill(0)));
+    }
     this.pieces.push({ offset, bytes: bytesOf(piece) });
     this.size += piece.byteLength;
     return offset;
   }
 
-  /** The file's bytes. `footer` is any plain data. */
+  /** The file's bytes, but for those that have been drained. `footer` is any plain data. */
   finish(footer: unknown): Uint8Array {
     const packed = encodeMessage(footer);
-    const contentLength = this.append(packed) + packed.length;
-    const blocks = Math.ceil(contentLength / PAYLOAD_BYTES);
-    const blocksEnd = contentLength + blocks * CHECKSUM_BYTES;
-    const buffer = new ArrayBuffer(blocksEnd + TRAILER.bytes);
-    const file = Buffer.from(buffer);
-    for (const { offset, bytes } of this.pieces.splice(0)) spread(bytes, offset, file);
-    for (let block = 0; block < blocks; block++) {
-      const start = block * BLOCK_BYTES;
-      const end = Math.min(start + BLOCK_BYTES, blocksEnd) - CHECKSUM_BYTES;
-      file.writeUInt32LE(blockChecksum(new Uint8Array(buffer, start, end - start), block), end);
-    }
-    const trailer = file.subarray(blocksEnd);
+    this.append(packed);
+    const blocksEnd = this.heldBytes + Math.ceil(this.heldBytes / PAYLOAD_BYTES) * CHECKSUM_BYTES;
+    const rest = new Uint8Array(blocksEnd + TRAILER.bytes);
+    this.seal(rest.subarray(0, blocksEnd));
+    const trailer = Buffer.from(rest.buffer, blocksEnd);
     trailer.writeUInt32LE(packed.length, TRAILER.footerLength);
     trailer.writeUInt32LE(this.format.version, TRAILER.version);
     trailer.write(this.format.magic, TRAILER.magic, 'latin1');
     trailer.writeUInt32LE(trailerChecksum(trailer), TRAILER.checksum);
-    return new Uint8Array(buffer);
+    return rest;
+  }
+
+  private get heldBytes(): number {
+    return this.size - this.drained * PAYLOAD_BYTES;
+  }
+
+  /** Moves content into the zeroed `blocks`, as much as they hold, and adds their checksums. */
+  private seal(blocks: Uint8Array): Uint8Array {
+    const first = this.drained;
+    this.drained += Math.ceil(blocks.length / BLOCK_BYTES);
+    const end = this.drained * PAYLOAD_BYTES;
+    this.pieces = this.pieces.flatMap(({ offset, bytes }) => {
+      const fitting = Math.max(0, Math.min(bytes.length, end - offset));
+      spread(bytes.subarray(0, fitting), offset - first * PAYLOAD_BYTES, blocks);
+      return fitting < bytes.length ? { offset: offset + fitting, bytes: bytes.subarray(fitting) } : [];
+    });
+    const view = dataViewOf(blocks);
+    for (let start = 0, block = first; start < blocks.length; start += BLOCK_BYTES, block++) {
+      const stop = Math.min(start + BLOCK_BYTES, blocks.length) - CHECKSUM_BYTES;
+      view.setUint32(stop, blockChecksum(blocks.subarray(start, stop), block), true);
+    }
+    return blocks;
   }
 }
 

@@ -4,7 +4,7 @@ import { BytesWriter } from './bytes-writer.js';
 import { ColumnPages, type ColumnWriter } from './column-pages.js';
 import { encodeMessage } from './message-pack.js';
 import { NumberWriter } from './number-writer.js';
-import { SealedWriter } from './sealed-writer.js';
+import { type Drain, SealedWriter } from './sealed-writer.js';
 import { MAX_SEGMENT_ROWS, PAGE_ROWS } from './segment.js';
 import { SEGMENT_FORMAT, type SegmentFooter } from './segment-format.js';
 
@@ -16,21 +16,17 @@ export interface SegmentColumn {
 /** Encodes rows into a segment's data file, a page at a time. After an error it must be discarded. */
 export class SegmentWriter {
   rows = 0;
-  private readonly out = new SealedWriter(SEGMENT_FORMAT);
+  private readonly out: SealedWriter;
   private readonly columns: readonly SegmentColumn[];
   private readonly writers: readonly ColumnWriter[];
 
-  constructor(columns: readonly SegmentColumn[]) {
+  constructor(columns: readonly SegmentColumn[], drain?: Drain) {
+    this.out = new SealedWriter(SEGMENT_FORMAT, drain);
     this.columns = columns;
     this.writers = columns.map(({ type }) => {
       const pages = new ColumnPages(this.out, type);
       return type.kind === 'text' ? new BytesWriter(pages) : new NumberWriter(pages);
     });
-  }
-
-  /** The bytes of memory held, by which to cut a segment of long rows. `finish` briefly takes up to as much again. */
-  get size(): number {
-    return this.writers.reduce((sum, writer) => sum + writer.heldBytes, this.out.size);
   }
 
   /** Copies the rows, so the batch's memory is free for reuse. Its columns are in the constructor's order. */
@@ -47,7 +43,7 @@ export class SegmentWriter {
     }
   }
 
-  /** The file's bytes. */
+  /** The file's bytes, but for those that have been drained. */
   finish(): Uint8Array {
     const descriptions = this.writers.map((writer) => {
       if (this.rows % PAGE_ROWS !== 0) writer.endPage();

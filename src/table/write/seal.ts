@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { awaitedLater, settleAll } from '../../core/concurrency.js';
 import { type Task, type ThreadContext, TimeSlice } from '../../core/tasks.js';
 import { type Batch, sliceBatch } from '../../core/vector.js';
@@ -6,11 +5,11 @@ import { forgetFile } from '../../segment/open-files.js';
 import { type FileRef, PAGE_ROWS } from '../../segment/segment.js';
 import { SegmentWriter } from '../../segment/segment-writer.js';
 import type { IndexDefinition, SegmentEntry } from '../catalog.js';
-import { writeDurably } from '../disk.js';
 import { sealedFileName } from '../file-names.js';
 import type { SegmentTarget } from '../segment-builder.js';
 import { viewSegment } from '../segment-view.js';
 import { plainSize } from '../state/plain-size.js';
+import { GrowingFile } from './growing-file.js';
 
 /** Writes files at once and lets their syncs overlap with the work that follows. */
 class FileBatch {
@@ -24,10 +23,16 @@ class FileBatch {
   }
 
   add(kind: 'segment' | 'index', bytes: Uint8Array): FileRef {
-    const name = sealedFileName(this.prefix, kind);
-    const write = writeDurably(this.context.files, join(this.context.directory, name), bytes);
-    this.writes.push(awaitedLater(write));
-    return { name, size: bytes.length };
+    return this.finish(this.begin(kind), bytes);
+  }
+
+  begin(kind: 'segment' | 'index'): GrowingFile {
+    return new GrowingFile(this.context, sealedFileName(this.prefix, kind));
+  }
+
+  finish(file: GrowingFile, rest: Uint8Array): FileRef {
+    this.writes.push(awaitedLater(file.finish(rest)));
+    return { name: file.name, size: file.size };
   }
 
   /** Runs `work`, and waits for every sync. A failed write is reported in preference to what it made `work` throw. */
@@ -68,14 +73,8 @@ export const buildIndexesTask: Task<IndexRequest, SegmentEntry['indexFiles']> = 
   },
 };
 
-/** Writes rows, in the order given, as one segment with all of the schema's indexes. There must be at least one. */
-export async function sealSegment(
-  context: ThreadContext,
-  target: SegmentTarget,
-  batches: Iterable<Batch> | AsyncIterable<Batch>,
-): Promise<SegmentEntry> {
-  const { columns, indexes } = target.schema;
-  const writer = new SegmentWriter(columns);
+/** Returns the rows' plain size. */
+async function appendAll(writer: SegmentWriter, batches: Iterable<Batch> | AsyncIterable<Batch>): Promise<number> {
   const slice = new TimeSlice();
   let plainBytes = 0;
   for await (const batch of batches) {
@@ -85,10 +84,29 @@ export async function sealSegment(
       if (slice.expired) await slice.renew();
     }
   }
-  const { rows } = writer;
+  return plainBytes;
+}
+
+/** Writes rows, in the order given, as one segment with all of the schema's indexes. There must be at least one. */
+export async function sealSegment(
+  context: ThreadContext,
+  target: SegmentTarget,
+  batches: Iterable<Batch> | AsyncIterable<Batch>,
+): Promise<SegmentEntry> {
+  const { columns, indexes } = target.schema;
   const output = new FileBatch(context, target.filePrefix);
-  const data = output.add('segment', writer.finish());
-  const segment: SegmentEntry = { rows, plainBytes, data, indexFiles: {}, deleted: null };
+  const file = output.begin('segment');
+  const writer = new SegmentWriter(columns, (bytes) => file.append(bytes));
+  let data: FileRef;
+  let plainBytes: number;
+  try {
+    plainBytes = await appendAll(writer, batches);
+    data = output.finish(file, writer.finish());
+  } catch (error) {
+    await file.abandon();
+    throw error;
+  }
+  const segment: SegmentEntry = { rows: writer.rows, plainBytes, data, indexFiles: {}, deleted: null };
   try {
     return {
       ...segment,
