@@ -9,6 +9,8 @@ export interface Table {
   readonly definition: string;
   /** The path of the table's rows, as .tbl, CSV with a header, or Parquet. The first call makes the file. */
   readonly file: () => Promise<string>;
+  /** For a synthetic table, the DuckDB query that computes its rows. */
+  readonly query?: () => string;
 }
 
 export interface Dataset {
@@ -66,15 +68,17 @@ export function syntheticDataset(title: string, tables: Readonly<Record<string, 
     tables: Object.entries(tables).map(([table, { rows, columns }]) => {
       const entries = Object.entries(columns);
       const values = entries.map(([column, [type, expression]]) => `(${expression})::${type} AS ${column}`);
+      const query = (): string => `SELECT ${values.join(', ')} FROM range(${rows}) AS numbers (i)`;
       const write = async (path: string): Promise<void> => {
         const duckdb = await connectDuckDb(':memory:');
-        await duckdb.run(`COPY (SELECT ${values.join(', ')} FROM range(${rows}) AS numbers (i)) TO '${path}'`);
+        await duckdb.run(`COPY (${query()}) TO '${path}'`);
         duckdb.close();
       };
       const extension = rows * entries.length > MOST_CSV_VALUES ? 'parquet' : 'csv';
       return {
         name: table,
         definition: `(${entries.map(([column, [type]]) => `${column} ${type}`).join(', ')})`,
+        query,
         file: () => cached(join(DATA_FOLDER, name, `${table}.${extension}`), write),
       };
     }),

@@ -1,6 +1,9 @@
+import { existsSync } from 'node:fs';
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { open } from 'bitloom';
+import { type Database, open } from 'bitloom';
+import { events } from '../datasets/events.js';
+import type { Answer } from '../harness/answers.js';
 import { longText, readings, wideTable } from '../datasets/files.js';
 import { lineitem } from '../datasets/tpch.js';
 import type { Bench, Suite } from '../harness/bench.js';
@@ -19,27 +22,55 @@ const COPY_OPTIONS = {
   'zstd.parquet': 'FORMAT parquet, COMPRESSION zstd',
 };
 
-function fileOf(dataset: Dataset, extension: keyof typeof COPY_OPTIONS): Promise<string> {
-  const { name } = dataset.tables[0];
-  return cached(join(DATA_FOLDER, dataset.name, `copy-of-${name}.${extension}`), async (path) => {
-    const duckdb = await connectDuckDb(await duckDbDatabase(dataset), { readOnly: true });
-    await duckdb.run(`COPY ${name} TO '${path}' (${COPY_OPTIONS[extension]})`);
-    duckdb.close();
-  });
+type Kind = keyof typeof COPY_OPTIONS;
+
+const TITLES: Readonly<Record<Kind, string>> = { csv: 'quoted CSV', 'csv.gz': 'gzipped CSV', jsonl: 'JSON Lines', parquet: 'Parquet', 'zstd.parquet': 'Parquet with zstd' };
+
+/** From this scale on, one load takes long enough to be timed well, and its input is too large to keep. */
+const LARGE_SCALE = 10;
+
+/** A file to load, which can be made at any path. */
+interface Input {
+  readonly path: string;
+  readonly make: (path: string) => Promise<unknown>;
+}
+
+function pathOf({ name, tables }: Dataset, extension: string): string {
+  return join(DATA_FOLDER, name, `copy-of-${tables[0].name}.${extension}`);
+}
+
+/** A synthetic table is computed once, as Parquet, and its other files are copies of that. */
+function copyOf(dataset: Dataset, kind: Kind): Input {
+  const { name, query } = dataset.tables[0];
+  const rows = async (): Promise<string> => {
+    if (!query) return `FROM ${name}`;
+    return kind === 'parquet' ? query() : `FROM '${await kept(copyOf(dataset, 'parquet'))}'`;
+  };
+  return {
+    path: pathOf(dataset, kind),
+    async make(path) {
+      const duckdb = await connectDuckDb(query ? ':memory:' : await duckDbDatabase(dataset), { readOnly: !query });
+      await duckdb.run(`COPY (${await rows()}) TO '${path}' (${COPY_OPTIONS[kind]})`);
+      duckdb.close();
+    },
+  };
 }
 
 /** DuckDB has no Arrow writer without an extension. */
-function arrowFileOf(dataset: Dataset): Promise<string> {
-  const { name } = dataset.tables[0];
-  return cached(join(DATA_FOLDER, dataset.name, `copy-of-${name}.arrow`), async (path) => {
-    const db = await open(await bitloomDatabase(dataset), { readOnly: true });
-    await db.export(`SELECT * FROM ${name}`, path, { format: 'arrow' });
-    await db.close();
-  });
+function arrowCopyOf(dataset: Dataset): Input {
+  return {
+    path: pathOf(dataset, 'arrow'),
+    async make(path) {
+      const db = await open(await bitloomDatabase(dataset), { readOnly: true });
+      await db.export(`SELECT * FROM ${dataset.tables[0].name}`, path, { format: 'arrow' });
+      await db.close();
+    },
+  };
 }
 
-/** From this scale on, one load takes long enough to be timed well. */
-const SINGLE_RUN_SCALE = 10;
+function kept({ path, make }: Input): Promise<string> {
+  return cached(path, make);
+}
 
 interface Workload {
   readonly name: string;
@@ -49,31 +80,46 @@ interface Workload {
   readonly duckdb?: () => Promise<string>;
 }
 
-/** Each run opens a new database, loads it durably, and closes it. */
+const COUNT = 'SELECT count(*) FROM t';
+
+async function countRows(db: Database): Promise<Answer> {
+  const { rows } = await db.query(COUNT);
+  await db.close();
+  return rows;
+}
+
+/**
+ * Each run opens a new database, loads it durably, and closes it. Peak memory is that of the `bitloom load` command.
+ * At a large scale that one run is also the one timed, with the start of its process.
+ */
 async function compareLoads(bench: Bench, { name, target, file, duckdb: statements }: Workload): Promise<void> {
   if (!bench.wants(name)) return;
+  const large = bench.scale >= LARGE_SCALE;
   const input = await file();
   const sql = (await statements?.()) ?? `CREATE TABLE t AS FROM '${input}'`;
   const path = bench.scratch('db');
-  const count = 'SELECT count(*) FROM t';
   const clear = (): Promise<void> => rm(path, { recursive: true, force: true });
+  const runCommand = (): number => runBitloom('load', path, 't', input).peakMegabytes;
+  let peak: number | undefined;
   await bench.compare({
     name,
     target,
-    runs: bench.quick || bench.scale >= SINGLE_RUN_SCALE ? 1 : 3,
+    runs: bench.quick || large ? 1 : 3,
     before: clear,
     contenders: {
       async bitloom() {
+        if (large) {
+          peak = runCommand();
+          return async () => countRows(await open(path, { readOnly: true }));
+        }
         const db = await open(path);
         await db.load('t', input);
-        const { rows } = await db.query(count);
-        await db.close();
-        return rows;
+        return countRows(db);
       },
       async duckdb() {
         const db = await connectDuckDb(path);
         await db.run(`${sql}; CHECKPOINT`);
-        const rows = await db.rows(count);
+        const rows = await db.rows(COUNT);
         db.close();
         return rows;
       },
@@ -81,9 +127,20 @@ async function compareLoads(bench: Bench, { name, target, file, duckdb: statemen
   });
   await clear();
   await bench.measure({ name: `${name}: peak memory`, unit: 'MB', limit: 1000 }, async () => ({
-    bitloom: runBitloom('load', path, 't', input).peakMegabytes,
+    bitloom: peak ?? runCommand(),
   }));
   await clear();
+}
+
+/** At a large scale each file is removed once it is measured, unless it was there before. */
+async function compareCopies(bench: Bench, name: string, dataset: Dataset, kinds: readonly Kind[], csvTarget = 1.5): Promise<void> {
+  const inputs = kinds.map((kind) => copyOf(dataset, kind));
+  const passing = inputs.filter(({ path }) => bench.scale >= LARGE_SCALE && !existsSync(path));
+  for (const [i, input] of inputs.entries()) {
+    const target = kinds[i] === 'csv' ? csvTarget : 1;
+    await compareLoads(bench, { name: `${name}, ${TITLES[kinds[i]]}`, target, file: () => kept(input) });
+    if (passing.includes(input)) await rm(input.path, { force: true });
+  }
 }
 
 async function megabytes(path: string): Promise<number> {
@@ -98,8 +155,8 @@ export const suite: Suite = {
   async run(bench) {
     const items = lineitem(bench.scale);
     const { file, definition } = items.tables[0];
-    const compareFile = (name: string, dataset: Dataset, extension: keyof typeof COPY_OPTIONS): Promise<void> =>
-      compareLoads(bench, { name, target: extension === 'csv' ? 1.5 : 1, file: () => fileOf(dataset, extension) });
+    // The other files would take longer to write than all of these take to load: as JSON, lineitem is 22 GB at scale 10.
+    const large = bench.scale >= LARGE_SCALE;
 
     bench.group('lineitem');
     await compareLoads(bench, {
@@ -112,23 +169,20 @@ export const suite: Suite = {
       bitloom: await megabytes(await bitloomDatabase(items)),
       duckdb: await megabytes(await duckDbDatabase(items)),
     }));
-    await compareFile('lineitem, quoted CSV', items, 'csv');
-    await compareFile('lineitem, gzipped CSV', items, 'csv.gz');
-    await compareFile('lineitem, JSON Lines', items, 'jsonl');
-    await compareFile('lineitem, Parquet', items, 'parquet');
-    await compareFile('lineitem, Parquet with zstd', items, 'zstd.parquet');
-    await compareLoads(bench, {
-      name: 'lineitem, Arrow (DuckDB: Parquet)',
-      target: 1,
-      file: () => arrowFileOf(items),
-      duckdb: async () => `CREATE TABLE t AS FROM '${await fileOf(items, 'parquet')}'`,
-    });
+    await compareCopies(bench, 'lineitem', items, large ? ['csv', 'parquet'] : ['csv', 'csv.gz', 'jsonl', 'parquet', 'zstd.parquet']);
+    if (!large) {
+      await compareLoads(bench, {
+        name: 'lineitem, Arrow (DuckDB: Parquet)',
+        target: 1,
+        file: () => kept(arrowCopyOf(items)),
+        duckdb: async () => `CREATE TABLE t AS FROM '${await kept(copyOf(items, 'parquet'))}'`,
+      });
+    }
 
     bench.group('Other shapes');
     for (const [shape, make] of Object.entries({ '200 columns': wideTable, 'long text': longText, readings })) {
-      await compareFile(`${shape}, quoted CSV`, make(bench.scale), 'csv');
-      await compareFile(`${shape}, JSON Lines`, make(bench.scale), 'jsonl');
-      await compareFile(`${shape}, Parquet`, make(bench.scale), 'parquet');
+      await compareCopies(bench, shape, make(bench.scale), ['csv', 'jsonl', 'parquet']);
     }
+    if (!large) await compareCopies(bench, 'events', events(bench.scale), ['csv', 'parquet'], 1);
   },
 };

@@ -1,7 +1,7 @@
 import type { SqlType } from '../core/types.js';
 import type { ArrayType, BytesVector, NumberArray, Vector } from '../core/vector.js';
 import { concatVectors, expandDictionary } from '../core/vector-ops.js';
-import { Lingering } from './lingering.js';
+import { Lingering } from '../core/lingering.js';
 
 /** Pages that are never written cost nothing, so a block can be far larger than its usual content. */
 export const BLOCK_BYTES = 32 * 2 ** 20;

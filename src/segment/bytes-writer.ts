@@ -4,13 +4,12 @@ import { dataViewOf } from '../core/bytes.js';
 import { BitloomError } from '../core/errors.js';
 import { rankInterned } from '../core/rank.js';
 import { arrayTypeFor, type BytesVector, type CodeArray, type DictionaryVector, type Vector } from '../core/vector.js';
-import { withCapacity } from '../core/vector-builder.js';
 import { expandDictionary, plainBytes, totalLength } from '../core/vector-ops.js';
 import type { ColumnPages, ColumnWriter } from './column-pages.js';
 import { encodeIntegers } from './encoding/encode-numbers.js';
 import { profileNumbers } from './encoding/number-profile.js';
 import { withDoubles } from './encoding/scratch.js';
-import { fillNullRows, PendingRows } from './page-buffers.js';
+import { fillNullRows, PageBuffers, PendingRows } from './page-buffers.js';
 import { MAX_VALUE_BYTES } from './segment.js';
 import type { ColumnDescription } from './segment-format.js';
 import { boundsAt, NO_VALUES, numberSpread } from './zone-maps.js';
@@ -28,13 +27,15 @@ const MIN_REPEATS = 2;
 /** A page whose codes are in order of first sight: their final order is known only when the segment ends. */
 type DraftPage = Pick<DictionaryVector, 'length' | 'nulls' | 'codes'>;
 
+const buffers = new PageBuffers<Int32Array>(Int32Array);
+
 /** Writes text or wide integers: with a dictionary while the values are few, and as compressed bytes if they prove many. */
 export class BytesWriter implements ColumnWriter {
   private readonly pages: ColumnPages;
   private readonly rows = new PendingRows();
   /** Null once the dictionary is given up. */
   private interner: ByteInterner | null;
-  private codes: Int32Array = new Int32Array(0);
+  private codes = buffers.empty;
   private drafts: DraftPage[] = [];
 
   constructor(pages: ColumnPages) {
@@ -73,12 +74,13 @@ export class BytesWriter implements ColumnWriter {
     }
     const { values, codes } = rankInterned(interner);
     for (const draft of this.drafts) this.addCodes(draft, codes, values);
+    this.codes = buffers.release(this.codes);
     return this.pages.finish(values);
   }
 
   private intern(interner: ByteInterner, vector: Vector): void {
     const at = this.rows.length;
-    this.codes = withCapacity(this.codes, at + vector.length);
+    this.codes = buffers.grow(this.codes, at + vector.length);
     if (vector.kind === 'dictionary' && vector.dictionary.length <= vector.length) {
       internByEntry(interner, vector, this.codes.subarray(at));
     } else interner.internAll(plainBytes(vector), this.codes, at);
@@ -104,7 +106,7 @@ export class BytesWriter implements ColumnWriter {
     this.pages.appendBytes(expand(this.draft(interner)));
     this.interner = null;
     this.drafts = [];
-    this.codes = new Int32Array(0);
+    this.codes = buffers.release(this.codes);
   }
 
   private addCodes({ length, nulls, codes }: DraftPage, places: Int32Array, dictionary: BytesVector): void {

@@ -1,22 +1,23 @@
 import { readWide } from '../core/bytes.js';
 import { isFloat } from '../core/types.js';
 import type { BytesVector, Vector } from '../core/vector.js';
-import { withCapacity } from '../core/vector-builder.js';
 import { plainBytes } from '../core/vector-ops.js';
 import { BytesWriter } from './bytes-writer.js';
 import type { ColumnPages, ColumnWriter } from './column-pages.js';
 import { paddedLength } from './encoding/bit-packing.js';
 import { encodeFloats, encodeIntegers } from './encoding/encode-numbers.js';
 import { commonStep, profileNumbers } from './encoding/number-profile.js';
-import { fillNullRows, PendingRows } from './page-buffers.js';
+import { fillNullRows, PageBuffers, PendingRows } from './page-buffers.js';
 import type { ColumnDescription } from './segment-format.js';
 import { NO_VALUES, numberSpread } from './zone-maps.js';
+
+const buffers = new PageBuffers<Float64Array>(Float64Array);
 
 /** Writes any type but text. At the first value past 2^53, it hands the rest of the column to a `BytesWriter`. */
 export class NumberWriter implements ColumnWriter {
   private readonly pages: ColumnPages;
   private readonly rows = new PendingRows();
-  private numbers: Float64Array = new Float64Array(0);
+  private numbers = buffers.empty;
   private wide: BytesWriter | undefined;
 
   constructor(pages: ColumnPages) {
@@ -34,6 +35,7 @@ export class NumberWriter implements ColumnWriter {
   }
 
   finish(): ColumnDescription {
+    this.numbers = buffers.release(this.numbers);
     return (this.wide ?? this.pages).finish();
   }
 
@@ -41,7 +43,7 @@ export class NumberWriter implements ColumnWriter {
     const { rows, numbers: values } = this;
     this.wide = new BytesWriter(this.pages);
     this.wide.append({ kind: 'number', length: rows.length, nulls: rows.flags(), values });
-    this.numbers = new Float64Array(0);
+    this.numbers = buffers.release(values);
     return this.wide;
   }
 
@@ -59,7 +61,7 @@ export class NumberWriter implements ColumnWriter {
   /** Returns false if a value is too large for a number. */
   private appendNumbers(vector: Vector): boolean {
     const at = this.rows.length;
-    this.numbers = withCapacity(this.numbers, paddedLength(at + vector.length));
+    this.numbers = buffers.grow(this.numbers, paddedLength(at + vector.length));
     if (vector.kind !== 'number') return narrow(plainBytes(vector), this.numbers, at);
     this.numbers.set(vector.values.subarray(0, vector.length), at);
     return true;

@@ -1,5 +1,36 @@
-import type { NumberArray, Vector } from '../core/vector.js';
+import { Lingering } from '../core/lingering.js';
+import type { ArrayType, NumberArray, Vector } from '../core/vector.js';
 import { withCapacity } from '../core/vector-builder.js';
+import { PAGE_ROWS } from './segment.js';
+
+/** Up to this many rows, a column's buffer is its own. */
+const FEW_ROWS = 4096;
+
+/** Lends buffers for the values of a page. A wide table needs hundreds, which as garbage would outlast several segments. */
+export class PageBuffers<A extends NumberArray> {
+  readonly empty: A;
+  private readonly type: ArrayType<A>;
+  private readonly idle = new Lingering<A[]>(() => []);
+
+  constructor(type: ArrayType<A>) {
+    this.type = type;
+    this.empty = new type(0);
+  }
+
+  /** As `withCapacity`, for up to a page of rows, except that the new room holds anything. */
+  grow(array: A, rows: number): A {
+    if (rows <= array.length || rows <= FEW_ROWS) return withCapacity(array, rows);
+    const page = this.idle.get().pop() ?? new this.type(PAGE_ROWS);
+    page.set(array);
+    return page;
+  }
+
+  /** Takes a buffer back, and returns an empty one to hold in its place. */
+  release(array: A): A {
+    if (array.length === PAGE_ROWS) this.idle.get().push(array);
+    return this.empty;
+  }
+}
 
 /** Collects the length and NULLs of the page being written. */
 export class PendingRows {

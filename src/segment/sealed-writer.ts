@@ -46,14 +46,20 @@ export class SealedWriter {
   /** As `append`, but leaves no gap: the piece's offset is `size`. */
   extend(piece: ArrayBufferView): number {
     const offset = this.size;
-    if (this.drain && this.heldBytes >= RUN_BYTES) {
-      const size = Math.floor(this.heldBytes / PAYLOAD_BYTES) * BLOCK_BYTES;
-      run = withCapacity(run, size);
-      this.drain(this.seal(run.subarray(0, size).fill(0)));
-    }
+    if (this.drain && this.heldBytes >= RUN_BYTES) this.drainBlocks(this.drain);
     this.pieces.push({ offset, bytes: bytesOf(piece) });
     this.size += piece.byteLength;
     return offset;
+  }
+
+  /** As `extend`, but the piece's memory is free again at once. */
+  extendWithCopy(piece: Uint8Array): void {
+    const { drain } = this;
+    // Whatever ends in the last block stays behind, so only that much is copied.
+    const drainable = drain ? Math.max(0, piece.length - PAYLOAD_BYTES) : 0;
+    this.extend(piece.subarray(0, drainable));
+    this.extend(piece.slice(drainable));
+    if (drain && drainable > 0) this.drainBlocks(drain);
   }
 
   /** The file's bytes, but for those that have been drained. `footer` is any plain data. */
@@ -73,6 +79,12 @@ export class SealedWriter {
 
   private get heldBytes(): number {
     return this.size - this.drained * PAYLOAD_BYTES;
+  }
+
+  private drainBlocks(drain: Drain): void {
+    const size = Math.floor(this.heldBytes / PAYLOAD_BYTES) * BLOCK_BYTES;
+    run = withCapacity(run, size);
+    drain(this.seal(run.subarray(0, size).fill(0)));
   }
 
   /** Moves content into the zeroed `blocks`, as much as they hold, and adds their checksums. */

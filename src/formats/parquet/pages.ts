@@ -7,6 +7,7 @@ import { compressors } from 'hyparquet-compressors';
 import { uncompressSync } from 'snappy';
 import { dataViewOf } from '../../core/bytes.js';
 import type { SharedFile } from '../input/stored-bytes.js';
+import { snappyPieces } from './snappy-pieces.js';
 
 /** Native decoders where there are any. */
 export const DECOMPRESSORS: Compressors = {
@@ -38,9 +39,14 @@ export interface Page {
   readonly header: PageHeader;
   /** The page after its header. The levels of a version 2 page come first, as they are never compressed. */
   read(): { readonly levels: Uint8Array; readonly content: Uint8Array };
+  /** For a page that is long and can be decompressed a piece at a time: its content, in pieces. */
+  readonly pieces?: Iterator<Uint8Array, void>;
 }
 
 const MAX_PAGE_BYTES = 2 ** 30;
+
+/** DuckDB puts a column's whole row group in one page, which for long text is hundreds of megabytes. */
+const LONG_PAGE_BYTES = 8 * 2 ** 20;
 
 /** Nearly always enough. A header can be longer, since it may hold the least and the greatest value. */
 const HEADER_BYTES = 1024;
@@ -53,7 +59,10 @@ export function* pagesOf(file: SharedFile, chunk: ColumnMetaData): Generator<Pag
     const [header, start] = readHeader(file, at, last, HEADER_BYTES);
     const end = start + header.compressed_page_size;
     if (!(end >= start)) throw new RangeError('a page has no size');
-    yield { header, read: () => unpack(readRange(file, start, end), header, chunk) };
+    const read: Page['read'] = () => unpack(readRange(file, start, end), header, chunk);
+    const long = chunk.codec === 'SNAPPY' && header.data_page_header && header.uncompressed_page_size > LONG_PAGE_BYTES;
+    const stored = (from: number, to: number): Uint8Array => readRange(file, start + from, Math.min(start + to, end));
+    yield { header, read, pieces: long ? snappyPieces(stored, () => read().content) : undefined };
     at = end;
   }
 }

@@ -5,13 +5,14 @@ import { randomUUID } from 'node:crypto';
 import { type FileMetaData, parquetMetadataAsync, parquetSchema, type RowGroup } from 'hyparquet';
 import { sum } from '../../core/sum.js';
 import type { Vector } from '../../core/vector.js';
+import type { Allocate } from '../../core/vector-ops.js';
 import { type ConformedRows, type Conversion, conformRows, unreadable } from '../binary/conform.js';
 import { type DeclaredColumn, TYPE_KEY } from '../binary/declared-types.js';
-import { Arena } from '../blocks.js';
+import { Arena, BLOCK_BYTES } from '../blocks.js';
 import type { SharedFile } from '../input/stored-bytes.js';
-import { Lingering } from '../lingering.js';
+import { Lingering } from '../../core/lingering.js';
 import { prepareZstd } from './pages.js';
-import { type ColumnCarry, type RowRange, readFlatColumn } from './read-column.js';
+import { ColumnReader, type RowRange } from './read-column.js';
 import { asyncBuffer, readNestedColumn } from './read-nested.js';
 import { declaredColumn, isNested } from './schema.js';
 
@@ -29,8 +30,9 @@ export interface ParquetFooter {
   readonly slices: readonly ParquetSlice[];
 }
 
-/** A slice decodes to about this much. */
+/** A slice decodes to about this much. It has a cost for each column, so a few long ones can do with less. */
 const SLICE_BYTES = 24 * 2 ** 20;
+const SLICE_BYTES_PER_COLUMN = 2 * 2 ** 20;
 const MAX_SLICE_ROWS = 1 << 18;
 /** What a value takes in a vector, beyond what it takes in the file. */
 const CELL_BYTES = 6;
@@ -70,7 +72,8 @@ function slicesOf(whole: FileMetaData, group: RowGroup): ParquetSlice[] {
     row_groups: [{ ...group, columns }],
   };
   const stored = sum(columns, ({ meta_data }) => Number(meta_data?.total_uncompressed_size));
-  const bySize = Math.min((stored + rows * columns.length * CELL_BYTES) / SLICE_BYTES, 2 ** 16);
+  const sliceBytes = Math.min(SLICE_BYTES, columns.length * SLICE_BYTES_PER_COLUMN);
+  const bySize = Math.min((stored + rows * columns.length * CELL_BYTES) / sliceBytes, 2 ** 16);
   const step = Math.ceil(rows / Math.ceil(Math.max(bySize || 0, rows / MAX_SLICE_ROWS)));
   const slices: ParquetSlice[] = [];
   const shared = { metadata, group: randomUUID(), valueBytes: stored / (rows * columns.length) };
@@ -89,14 +92,17 @@ export interface SliceRequest {
   readonly output: Uint8Array;
 }
 
-/** For the row group that this thread last read a slice of. */
-const carried = new Lingering(() => ({ group: '', columns: [] as ColumnCarry[] }));
+/** For the row group that this thread last read a slice of, and where that ended. */
+const underWay = new Lingering(() => ({ group: '', row: 0, readers: [] as ColumnReader[] }));
 
-function carryFor({ group }: ParquetSlice, column: number): ColumnCarry {
-  const held = carried.get();
-  if (held.group !== group) Object.assign(held, { group, columns: [] });
-  held.columns[column] ??= {};
-  return held.columns[column];
+/** Holds a slice's values between their pages and the output. */
+const scratch = new Lingering(() => new Uint8Array(BLOCK_BYTES));
+
+/** By the file's column. Those of the slice before, if this one lies after it. */
+function readersFor({ group, start, end }: ParquetSlice): ColumnReader[] {
+  const held = underWay.get();
+  if (held.group !== group || held.row > start) held.readers = [];
+  return Object.assign(held, { group, row: end }).readers;
 }
 
 export async function readSlice({
@@ -113,20 +119,32 @@ export async function readSlice({
   const chunks = new Map(
     metadata.row_groups[0].columns.map(({ meta_data }) => [meta_data?.path_in_schema[0], meta_data]),
   );
-  const columns: Vector[] = [];
+  // Node frees a native decoder's buffers only as its event loop turns, which a steady flow of tasks would prevent.
+  await new Promise(setImmediate);
   try {
-    for (const [i, tree] of wanted.map((column) => trees[column]).entries()) {
-      const { element } = tree;
+    if ([...chunks.values()].some((chunk) => chunk?.codec === 'ZSTD')) await prepareZstd();
+    const nested = new Map<number, Vector>();
+    for (const column of wanted.filter((each) => isNested(trees[each]))) {
+      nested.set(column, await readNestedColumn(file, metadata, trees[column].element.name, slice));
+    }
+    // Nothing is awaited from here on, since the thread's other slices use the same readers and scratch.
+    const readers = readersFor(slice);
+    const arena = new Arena(scratch.get());
+    const allocate: Allocate = (type, length) => arena.allocate(type, length);
+    const columns = wanted.map((column, i) => {
+      const { element } = trees[column];
       const chunk = chunks.get(element.name);
-      if (!chunk || trees.some((other) => other !== tree && other.element.name === element.name)) {
+      if (!chunk || trees.some((other) => other.element !== element && other.element.name === element.name)) {
         throw new RangeError('a column has no data of its own');
       }
-      if (chunk.codec === 'ZSTD') await prepareZstd();
-      if (isNested(tree)) columns.push(await readNestedColumn(file, metadata, element.name, slice));
-      else columns.push(readFlatColumn(file, chunk, element, conversions[i].from, slice, carryFor(slice, wanted[i])));
-    }
+      const whole = nested.get(column);
+      if (whole) return whole;
+      readers[column] ??= new ColumnReader(file, chunk, element, conversions[i].from);
+      return readers[column].read(slice, allocate);
+    });
     return conformRows({ length: slice.end - slice.start, columns }, conversions, keepGoing, new Arena(output));
   } catch (error) {
+    underWay.release();
     throw unreadable(name, 'Parquet', error);
   }
 }

@@ -17,7 +17,8 @@ import {
   unsignedFromWords,
   wordsFromIntegers,
 } from '../binary/integers.js';
-import { readHybrid } from './hybrid.js';
+import { ByteArrayReader } from './byte-arrays.js';
+import { HybridReader } from './hybrid.js';
 import { meaningOf } from './schema.js';
 
 const WIDTHS: Readonly<Record<string, number>> = { INT32: 4, FLOAT: 4, INT64: 8, DOUBLE: 8, INT96: 12 };
@@ -29,20 +30,23 @@ function numbers(values: NumberArray): Vector {
   return { kind: 'number', length: values.length, nulls: null, values };
 }
 
+/** The bytes that each value takes when plain. 0 for booleans and byte arrays. */
+export function fixedWidth({ type = 'BYTE_ARRAY', type_length = 0 }: SchemaElement): number {
+  return type === 'FIXED_LEN_BYTE_ARRAY' ? type_length : (WIDTHS[type] ?? 0);
+}
+
 export function decodeValues(bytes: Uint8Array, encoding: Encoding, count: number, element: SchemaElement): Vector {
   const { type = 'BYTE_ARRAY' } = element;
-  const width = WIDTHS[type] ?? element.type_length ?? 0;
+  const width = fixedWidth(element);
   const reader = { view: dataViewOf(bytes), offset: 0 };
   if (type === 'BOOLEAN' && encoding === 'PLAIN') return numbers(unpackBits(bytes, 0, count, 0));
   if (type === 'BOOLEAN' && encoding === 'RLE') {
-    const values = new Int32Array(count);
-    readHybrid(bytes.subarray(4), 1, values);
-    return numbers(values);
+    return numbers(new HybridReader(bytes.subarray(4), 1).read(new Int32Array(count)));
   }
   switch (count === 0 ? 'PLAIN' : encoding) {
     case 'PLAIN':
       return type === 'BYTE_ARRAY'
-        ? fromByteArrays(readByteArrays(bytes, count), element)
+        ? fromByteArrays(new ByteArrayReader(bytes).read(count), element)
         : fromFixed(bytes, width, count, element);
     case 'BYTE_STREAM_SPLIT':
       return fromFixed(interleave(arrayOver(Uint8Array, bytes, count * width), width), width, count, element);
@@ -74,22 +78,7 @@ function interleave(streams: Uint8Array, width: number): Uint8Array {
   return bytes;
 }
 
-/** Each comes after its length. They are moved together where they lie, over the lengths. */
-function readByteArrays(bytes: Uint8Array, count: number): BytesVector {
-  if (4 * count > bytes.length) throw new RangeError('a page has fewer values than it claims');
-  const view = dataViewOf(bytes);
-  const offsets = new Int32Array(count + 1);
-  for (let i = 0, from = 0, to = 0; i < count; i++) {
-    const end = from + 4 + view.getUint32(from, true);
-    if (end > bytes.length) throw new RangeError('a value runs past the end of its page');
-    for (from += 4; from + 4 <= end; from += 4, to += 4) view.setInt32(to, view.getInt32(from, true), true);
-    while (from < end) bytes[to++] = bytes[from++];
-    offsets[i + 1] = to;
-  }
-  return { kind: 'bytes', length: count, nulls: null, offsets, bytes };
-}
-
-function fromByteArrays(arrays: BytesVector, element: SchemaElement): Vector {
+export function fromByteArrays(arrays: BytesVector, element: SchemaElement): Vector {
   return meaningOf(element).kind === 'decimal' ? fromBigEndian(arrays) : arrays;
 }
 

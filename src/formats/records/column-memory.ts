@@ -1,4 +1,4 @@
-import { Lingering } from '../lingering.js';
+import { Lingering } from '../../core/lingering.js';
 
 /** The arrays that one column is parsed into. */
 export class ColumnMemory {

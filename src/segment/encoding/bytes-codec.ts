@@ -11,6 +11,7 @@ import type { SealedWriter } from '../sealed-writer.js';
 import { decodeNumbers, numberAt } from './decode-numbers.js';
 import { encodeArray } from './encode-numbers.js';
 import { type BytesLayout, TEXT_BLOCK_BYTES } from './layout.js';
+import { Spool } from './spool.js';
 
 let loadedLz4: typeof Lz4 | undefined;
 
@@ -44,7 +45,7 @@ export class BytesEncoder {
   /** The start of a block that is not yet full. */
   private partial: Uint8Array = new Uint8Array(0);
   private partialLength = 0;
-  private pieces: Uint8Array[] = [];
+  private readonly stored = new Spool();
   private blockLengths: number[] = [];
 
   /** The length of the values so far. */
@@ -71,10 +72,9 @@ export class BytesEncoder {
     this.compress(this.partial.subarray(0, this.partialLength));
     const starts = new Float64Array(this.blockLengths.length + 1).fill(out.size);
     for (const [block, length] of this.blockLengths.entries()) starts[block + 1] = starts[block] + length;
-    for (const piece of this.pieces) out.extend(piece);
+    this.stored.moveTo(out);
     this.rows = 0;
     this.partialLength = 0;
-    this.pieces = [];
     this.blockLengths = [];
     const offsets = encodeArray(out, this.offsets, rows + 1);
     return { kind: 'bytes', size, offsets, blocks: encodeArray(out, starts, starts.length) };
@@ -87,9 +87,7 @@ export class BytesEncoder {
     this.compress(this.partial.subarray(0, TEXT_BLOCK_BYTES));
     this.partialLength = 0;
     const tail = bytes.length - ((bytes.length - head) % TEXT_BLOCK_BYTES);
-    for (let at = head; at < tail; at += compressed.length) {
-      this.compress(bytes.subarray(at, Math.min(at + compressed.length, tail)));
-    }
+    this.compress(bytes.subarray(head, tail));
     this.hold(bytes, tail, bytes.length);
   }
 
@@ -99,18 +97,14 @@ export class BytesEncoder {
     this.partialLength += end - start;
   }
 
-  /** Up to `BLOCKS_PER_READ` blocks. */
   private compress({ buffer, byteOffset, length }: Uint8Array): void {
-    let filled = 0;
     for (let block = 0; block < blockCount(length); block++) {
       const raw = Buffer.from(buffer, byteOffset + block * TEXT_BLOCK_BYTES, rawLength(length, block));
       const shrunk = lz4().compressSync(raw);
       const stored = shrunk.length < raw.length ? shrunk : raw;
-      copyBytes(stored, 0, stored.length, compressed, filled);
+      this.stored.add(stored);
       this.blockLengths.push(stored.length);
-      filled += stored.length;
     }
-    this.pieces.push(compressed.slice(0, filled));
   }
 }
 

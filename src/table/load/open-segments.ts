@@ -29,7 +29,9 @@ class Inbox {
     });
   }
 
-  async *batches(schema: TableSchema): AsyncGenerator<Batch> {
+  /** Starts once `turn` has settled. */
+  async *batches(schema: TableSchema, turn: Promise<unknown>): AsyncGenerator<Batch> {
+    await turn;
     for (;;) {
       if (this.waiting.length === 0) {
         await new Promise<void>((resolve) => {
@@ -38,7 +40,7 @@ class Inbox {
       }
       const { step, taken } = this.waiting[0];
       if (step.kind === 'discard') throw cancelled();
-      if (step.kind !== 'append') return;
+      if (step.kind !== 'append') return taken();
       yield wholeRows(step.batch, step.columns, schema);
       this.waiting.shift();
       taken();
@@ -47,23 +49,29 @@ class Inbox {
 }
 
 class OpenSegments {
+  /** Settles when the segments that have all their rows have encoded them. The next waits, and so reuses their buffers. */
+  encoded: Promise<unknown> = Promise.resolve();
   readonly byId = new Map<number, { readonly inbox: Inbox; readonly written: Promise<SegmentEntry> }>();
 }
 
 /** 'finish' gives the segment. Once 'append' has settled, its batch's memory is free. */
 export async function runSegmentStep(step: SegmentStep, context: ThreadContext): Promise<SegmentEntry | undefined> {
-  const { byId } = context.local(OpenSegments);
+  const segments = context.local(OpenSegments);
+  const { byId } = segments;
   if (step.kind === 'open') {
     const inbox = new Inbox();
     // The next step reports a failure.
-    const written = awaitedLater(write(context, step.target, inbox.batches(step.target.schema)));
+    const written = awaitedLater(write(context, step.target, inbox.batches(step.target.schema, segments.encoded)));
     byId.set(step.id, { inbox, written });
     return undefined;
   }
   const open = byId.get(step.id);
   if (!open) throw new Error('the worker that was writing a segment has stopped');
-  if (step.kind !== 'append') byId.delete(step.id);
-  return (await Promise.race([open.inbox.put(step), open.written])) ?? undefined;
+  const taken = Promise.race([open.inbox.put(step), open.written]);
+  if (step.kind === 'append') return (await taken) ?? undefined;
+  byId.delete(step.id);
+  segments.encoded = taken.catch(() => undefined);
+  return open.written;
 }
 
 async function write(context: ThreadContext, target: SegmentTarget, rows: AsyncIterable<Batch>): Promise<SegmentEntry> {

@@ -9,6 +9,7 @@ import type { LoadOptions } from './options.js';
 /** What the parts of one load share. */
 export interface Load {
   readonly pool: WorkerPool;
+  /** For parsed rows. */
   readonly blocks: BlockPool;
   readonly options: LoadOptions;
   readonly destination: Destination;

@@ -6,7 +6,8 @@ import type { SegmentStep } from './open-segments.js';
 import { LONG_VALUE_BYTES, type Load, type Piece } from './row-source.js';
 import { segmentStepTask } from './tasks.js';
 
-/** Rows waiting to be encoded may take this much memory, or this share of the limit. */
+/** Rows waiting to be encoded may take the least of these amounts of memory and this share of the limit. */
+const BACKLOG_BYTES_PER_WORKER = 32 * 2 ** 20;
 const MAX_BACKLOG_BYTES = 128 * 2 ** 20;
 const BACKLOG_SHARE = 1 / 4;
 
@@ -48,7 +49,7 @@ export class SegmentSink {
         segment.rows += rows.length;
         segment.bytes += plainSize(rows);
         start = end;
-        // Long text shrinks little, and a finished segment is briefly in memory twice.
+        // Long text shrinks little, and its page stays in memory until it ends.
         const longText = segment.bytes > segment.rows * columns.length * LONG_VALUE_BYTES;
         const mostBytes = longText ? segmentBytes / 2 : segmentBytes;
         if (segment.rows === segmentRows || segment.bytes >= mostBytes) this.close('finish');
@@ -60,7 +61,8 @@ export class SegmentSink {
       this.load.blocks.give(block);
     };
     this.track(Promise.allSettled(appends).then(release));
-    const room = Math.min(MAX_BACKLOG_BYTES, this.load.pool.context.memory.limit * BACKLOG_SHARE);
+    const { size, context } = this.load.pool;
+    const room = Math.min(MAX_BACKLOG_BYTES, size * BACKLOG_BYTES_PER_WORKER, context.memory.limit * BACKLOG_SHARE);
     await this.waitUntil(() => this.backlog <= room);
   }
 

@@ -2,6 +2,7 @@ import { mapInOrder } from '../../core/concurrency.js';
 import { BitloomError, throwIfAborted } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import type { CsvLayout } from '../../formats/csv/csv-parser.js';
+import { BlockPool } from '../../formats/blocks.js';
 import { ColumnSums, type TotalsRow } from '../../formats/csv/totals-row.js';
 import type { Input } from '../../formats/input/input.js';
 import { MAX_RECORD_BYTES, recordTooLong } from '../../formats/limits.js';
@@ -13,6 +14,9 @@ import { parseChunkTask } from '../../formats/tasks.js';
 import { badRowError } from './rejects.js';
 import { type Load, type Piece, type RowSource, taskWindow } from './row-source.js';
 import { csvShape, jsonShape, type TextShape } from './text-layout.js';
+
+/** Apart from those for rows, which are far more and would each come to hold as much memory as a chunk touches. */
+class TextBlocks extends BlockPool {}
 
 interface Parsed {
   readonly result: ParsedChunk;
@@ -96,6 +100,7 @@ export class TextSource implements RowSource {
   private async *readRows(chunkBytes: number): AsyncGenerator<Piece> {
     const { input, shape } = this;
     const { blocks, pool } = this.load;
+    const texts = pool.context.local(TextBlocks);
     const reader = input.read();
     let { lines } = shape.start;
     let leftover: Leftover | undefined;
@@ -109,12 +114,12 @@ export class TextSource implements RowSource {
     };
     try {
       await reader.fill(new Uint8Array(shape.start.offset));
-      const chunks = readChunks(reader, blocks, shape.findCut, chunkBytes);
+      const chunks = readChunks(reader, texts, shape.findCut, chunkBytes);
       for await (let [chunk, parsed] of mapInOrder(chunks, taskWindow(pool), parseOne)) {
         if (leftover) {
           // The chunk was cut inside a record, so what was made of it is nonsense.
-          const joined = leftover.add(chunk, blocks);
-          blocks.give(chunk.block);
+          const joined = leftover.add(chunk, texts);
+          texts.give(chunk.block);
           blocks.give(parsed.output);
           if (!joined) continue;
           [chunk, parsed] = [joined, await this.parse(joined)];
@@ -122,7 +127,7 @@ export class TextSource implements RowSource {
         const { result, columns, output } = parsed;
         const unfinished = chunk.block.subarray(result.consumed, chunk.length);
         leftover = unfinished.length > 0 ? new Leftover(unfinished) : undefined;
-        blocks.give(chunk.block);
+        texts.give(chunk.block);
         this.learn(parsed, lines);
         if (closed && (result.batches.length > 0 || result.closed)) throw this.badArray('goes on after its end', lines);
         closed ||= result.closed;

@@ -97,7 +97,7 @@ export class ParquetSource extends TypedSource {
     const request = { name: input.name, file: await sharedFile(input), wanted, conversions, keepGoing };
     yield* mapInOrder(slices.entries(), Math.min(2 * pool.size, MAX_SLICES_UNDER_WAY), async ([index, slice]) => {
       const block = blocks.take();
-      // Long text comes in huge pages that span many slices, and each worker that takes one holds the whole page.
+      // Long text comes in huge pages that span many slices, and each worker that takes one decompresses the page.
       const worker = slice.valueBytes > LONG_VALUE_BYTES ? pool.size - 1 : undefined;
       const rows = await pool.run(readSliceTask, { ...request, slice, output: block }, worker);
       return { ...rows, block, count: slice.end - slice.start, share: (index + 1) / slices.length };

@@ -1,0 +1,149 @@
+import type { Encoding, SchemaElement } from 'hyparquet';
+import { arrayTypeOf, perArrayKind } from '../../core/array-kernels.js';
+import type { SqlType } from '../../core/types.js';
+import { type CodeArray, type NumberArray, sliceVector, type Vector } from '../../core/vector.js';
+import { type Allocate, constantVector, gatherVector } from '../../core/vector-ops.js';
+import { withScratch } from '../../segment/encoding/scratch.js';
+import { ByteArrayReader } from './byte-arrays.js';
+import { HybridReader, repeatedBit } from './hybrid.js';
+import type { Page } from './pages.js';
+import { decodeValues, fixedWidth, fromByteArrays } from './values.js';
+
+/** Gives a page's stored values in order. NULLs are not stored. */
+interface Values {
+  read(count: number, allocate: Allocate): Vector;
+  skip(count: number): void;
+}
+
+/** Reads a data page's rows in order, and decodes only those that are asked for: a page may span many slices. */
+export class PageReader {
+  private readonly type: SqlType;
+  /** 1 for a row with a value, 0 for NULL. Undefined if all have one. */
+  private readonly flags: HybridReader | undefined;
+  private readonly values: Values;
+
+  constructor(page: Page, element: SchemaElement, type: SqlType, dictionary: Vector | undefined) {
+    const { data_page_header: v1, data_page_header_v2: v2 } = page.header;
+    const { encoding = 'PLAIN', num_values: rows = 0 } = v1 ?? v2 ?? {};
+    const optional = element.repetition_type !== 'REQUIRED';
+    const plainArrays = encoding === 'PLAIN' && element.type === 'BYTE_ARRAY';
+    const pieces = plainArrays ? page.pieces : undefined;
+    let { levels, content } = pieces ? { levels: new Uint8Array(0), content: new Uint8Array(0) } : page.read();
+    // In version 1 the flags come first, after their length, just as a byte array does.
+    const arrays = new ByteArrayReader(content, pieces);
+    if (optional && v1) {
+      levels = arrays.read(1).bytes;
+      content = content.subarray(4 + levels.length);
+    }
+    const full = !optional || Buffer.compare(levels, repeatedBit(1, rows)) === 0;
+    const stored = (): number => (full ? rows : countPresent(new HybridReader(levels, 1), rows));
+    this.type = type;
+    this.flags = full ? undefined : new HybridReader(levels, 1);
+    if (encoding.endsWith('_DICTIONARY')) this.values = codedValues(content, dictionary);
+    else this.values = plainArrays ? arrayValues(arrays, element) : otherValues(content, encoding, element, stored);
+  }
+
+  skip(rows: number): void {
+    this.values.skip(this.flags ? countPresent(this.flags, rows) : rows);
+  }
+
+  read(rows: number, allocate: Allocate): Vector {
+    const { flags, values } = this;
+    if (!flags) return values.read(rows, allocate);
+    const nulls = allocate<Uint8Array>(Uint8Array, rows);
+    const present = withInts(rows, (scratch) => invertFlags(flags.read(scratch), nulls));
+    if (present === 0) return constantVector(null, this.type, rows);
+    const stored = values.read(present, allocate);
+    return present === rows ? stored : withNulls(stored, nulls, allocate);
+  }
+}
+
+function withInts<T>(count: number, use: (array: Int32Array) => T): T {
+  return withScratch<Int32Array, T>(Int32Array, count, (scratch) => use(scratch.subarray(0, count)));
+}
+
+function countPresent(flags: HybridReader, rows: number): number {
+  return withInts(rows, (scratch) => invertFlags(flags.read(scratch), new Uint8Array(scratch.buffer, 0, rows)));
+}
+
+/** Returns the count of flags that were set. The two arrays may start at the same place. */
+function invertFlags(flags: Int32Array, nulls: Uint8Array): number {
+  let present = 0;
+  for (let row = 0; row < flags.length; row++) {
+    const flag = flags[row];
+    present = (present + flag) | 0;
+    nulls[row] = flag ^ 1;
+  }
+  return present;
+}
+
+/** Each NULL row repeats the next item, or the last. NULLs fall at random, so this takes no branch on them. */
+const spread = perArrayKind((from: NumberArray, last: number, nulls: Uint8Array, to: NumberArray): void => {
+  for (let row = 0, at = 0; row < nulls.length; row++) {
+    to[row] = from[at < last ? at : last];
+    at = (at + 1 - nulls[row]) | 0;
+  }
+});
+
+function withNulls(stored: Vector, nulls: Uint8Array, allocate: Allocate): Vector {
+  const { length } = nulls;
+  if (stored.kind === 'bytes') {
+    const offsets = allocate<Int32Array>(Int32Array, length + 1);
+    spread(offsets)(stored.offsets, stored.length, nulls, offsets);
+    offsets[length] = stored.offsets[stored.length];
+    return { ...stored, length, nulls, offsets };
+  }
+  const from = stored.kind === 'number' ? stored.values : stored.codes;
+  const to = allocate(arrayTypeOf(from), length);
+  spread(from)(from, stored.length - 1, nulls, to);
+  return stored.kind === 'number'
+    ? { ...stored, length, nulls, values: to }
+    : { ...stored, length, nulls, codes: to as CodeArray };
+}
+
+function codedValues(content: Uint8Array, dictionary: Vector | undefined): Values {
+  const reader = new HybridReader(content.subarray(1), content[0] ?? 0);
+  return {
+    skip: (count) => reader.advance(count),
+    read: (count, allocate) =>
+      withInts(count, (codes) => {
+        if (!dictionary) throw new RangeError('a page has codes but no dictionary');
+        if (!allBelow(reader.read(codes), dictionary.length)) throw new RangeError('a code is outside its dictionary');
+        return gatherVector(dictionary, codes, count, allocate);
+      }),
+  };
+}
+
+function allBelow(codes: Int32Array, limit: number): boolean {
+  // Two at a time and with no branch: the sign bit is set by a code that is negative or too large.
+  const max = (limit - 1) | 0;
+  let signs = 0;
+  for (let low = 0, high = codes.length - 1; low <= high; low++, high--) {
+    signs |= codes[low] | (max - codes[low]) | codes[high] | (max - codes[high]);
+  }
+  return signs >= 0;
+}
+
+function arrayValues(arrays: ByteArrayReader, element: SchemaElement): Values {
+  return {
+    skip: (count) => arrays.skip(count),
+    read: (count, allocate) => fromByteArrays(arrays.read(count, allocate), element),
+  };
+}
+
+/** Plain values of one width are found by their place. Any others are all decoded at the first read. */
+function otherValues(content: Uint8Array, encoding: Encoding, element: SchemaElement, stored: () => number): Values {
+  const width = encoding === 'PLAIN' ? fixedWidth(element) : 0;
+  let all: Vector | undefined;
+  let done = 0;
+  return {
+    skip: (count) => void (done += count),
+    read(count: number): Vector {
+      const start = done;
+      done += count;
+      if (width > 0) return decodeValues(content.subarray(start * width), encoding, count, element);
+      all ??= decodeValues(content, encoding, stored(), element);
+      return sliceVector(all, start, done);
+    },
+  };
+}
