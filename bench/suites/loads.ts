@@ -3,9 +3,9 @@ import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Database, open } from 'bitloom';
 import { events } from '../datasets/events.js';
-import type { Answer } from '../harness/answers.js';
 import { longText, readings, wideTable } from '../datasets/files.js';
 import { lineitem } from '../datasets/tpch.js';
+import type { Answer } from '../harness/answers.js';
 import type { Bench, Suite } from '../harness/bench.js';
 import { runBitloom } from '../harness/child.js';
 import { bitloomDatabase, duckDbDatabase } from '../harness/databases.js';
@@ -24,7 +24,13 @@ const COPY_OPTIONS = {
 
 type Kind = keyof typeof COPY_OPTIONS;
 
-const TITLES: Readonly<Record<Kind, string>> = { csv: 'quoted CSV', 'csv.gz': 'gzipped CSV', jsonl: 'JSON Lines', parquet: 'Parquet', 'zstd.parquet': 'Parquet with zstd' };
+const TITLES: Readonly<Record<Kind, string>> = {
+  csv: 'quoted CSV',
+  'csv.gz': 'gzipped CSV',
+  jsonl: 'JSON Lines',
+  parquet: 'Parquet',
+  'zstd.parquet': 'Parquet with zstd',
+};
 
 /** From this scale on, one load takes long enough to be timed well, and its input is too large to keep. */
 const LARGE_SCALE = 10;
@@ -133,7 +139,13 @@ async function compareLoads(bench: Bench, { name, target, file, duckdb: statemen
 }
 
 /** At a large scale each file is removed once it is measured, unless it was there before. */
-async function compareCopies(bench: Bench, name: string, dataset: Dataset, kinds: readonly Kind[], csvTarget = 1.5): Promise<void> {
+async function compareCopies(
+  bench: Bench,
+  name: string,
+  dataset: Dataset,
+  kinds: readonly Kind[],
+  csvTarget = 1.5,
+): Promise<void> {
   const inputs = kinds.map((kind) => copyOf(dataset, kind));
   const passing = inputs.filter(({ path }) => bench.scale >= LARGE_SCALE && !existsSync(path));
   for (const [i, input] of inputs.entries()) {
@@ -169,7 +181,12 @@ export const suite: Suite = {
       bitloom: await megabytes(await bitloomDatabase(items)),
       duckdb: await megabytes(await duckDbDatabase(items)),
     }));
-    await compareCopies(bench, 'lineitem', items, large ? ['csv', 'parquet'] : ['csv', 'csv.gz', 'jsonl', 'parquet', 'zstd.parquet']);
+    await compareCopies(
+      bench,
+      'lineitem',
+      items,
+      large ? ['csv', 'parquet'] : ['csv', 'csv.gz', 'jsonl', 'parquet', 'zstd.parquet'],
+    );
     if (!large) {
       await compareLoads(bench, {
         name: 'lineitem, Arrow (DuckDB: Parquet)',

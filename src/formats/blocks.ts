@@ -1,7 +1,7 @@
+import { Lingering } from '../core/lingering.js';
 import type { SqlType } from '../core/types.js';
 import type { ArrayType, BytesVector, NumberArray, Vector } from '../core/vector.js';
-import { concatVectors, expandDictionary } from '../core/vector-ops.js';
-import { Lingering } from '../core/lingering.js';
+import { concatVectors, copyNumbers, expandDictionary } from '../core/vector-ops.js';
 
 /** Pages that are never written cost nothing, so a block can be far larger than its usual content. */
 export const BLOCK_BYTES = 32 * 2 ** 20;
@@ -53,7 +53,6 @@ export class Arena {
 
   copy<A extends NumberArray>(type: ArrayType<A>, values: NumberArray, length: number): A {
     const array = this.allocate(type, length);
-    array.set(values.subarray(0, length));
-    return array;
+    return copyNumbers(values, length, array);
   }
 }

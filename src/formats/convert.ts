@@ -1,7 +1,7 @@
 // Holds values from a typed file to the type of the column that they go to. No such file is trusted to keep to its own.
 
 import { isUtf8 } from 'node:buffer';
-import { compareBytes, isContinuation, MAX_WIDE_BYTES, writeWide } from '../core/bytes.js';
+import { isContinuation } from '../core/bytes.js';
 import { canCast, caster } from '../core/cast.js';
 import { BitloomError } from '../core/errors.js';
 import { numberRange } from '../core/number-range.js';
@@ -10,6 +10,7 @@ import { isExact, isNumeric, type SqlType, scaleOf, typeName } from '../core/typ
 import { type Exact, type Scalar, typeBounds } from '../core/values.js';
 import { type BytesVector, type Vector, valueAt } from '../core/vector.js';
 import { VectorBuilder } from '../core/vector-builder.js';
+import { bytesSpread } from '../segment/zone-maps.js';
 
 /**
  * Converts as an INSERT would. A value that does not fit throws, unless `onBad` is given: then it is reported
@@ -80,7 +81,10 @@ function allFit(vector: Vector, type: SqlType): boolean {
   }
   if (!isExact(type)) return true;
   const { min, max } = typeBounds(type);
-  if (vector.kind === 'bytes') return allWithin(vector, encoded(min), encoded(max));
+  if (vector.kind === 'bytes') {
+    const bounds = vector.length > 0 && bytesSpread(vector, type).bounds;
+    return !bounds || ((bounds.min as Exact) >= min && (bounds.max as Exact) <= max);
+  }
   if (vector.kind !== 'number') return false;
   if (!(vector.values instanceof Float64Array) && max >= 0x7fff_ffff) return true;
   const range = numberRange([vector]);
@@ -95,20 +99,6 @@ function allTextFits({ bytes, offsets, length }: BytesVector, maxBytes: number):
     if (offsets[row + 1] - start > maxBytes || (start < end && isContinuation(bytes[start]))) return false;
   }
   return isUtf8(bytes.subarray(offsets[0], end));
-}
-
-function encoded(value: Exact): Uint8Array {
-  const bytes = new Uint8Array(MAX_WIDE_BYTES);
-  return bytes.subarray(0, writeWide(value, bytes, 0));
-}
-
-function allWithin({ bytes, offsets, nulls, length }: BytesVector, min: Uint8Array, max: Uint8Array): boolean {
-  for (let row = 0; row < length; row++) {
-    if (nulls?.[row]) continue;
-    if (compareBytes(bytes, offsets[row], offsets[row + 1], min, 0, min.length) < 0) return false;
-    if (compareBytes(bytes, offsets[row], offsets[row + 1], max, 0, max.length) > 0) return false;
-  }
-  return true;
 }
 
 function requireUtf8(vector: Vector, row: number): void {

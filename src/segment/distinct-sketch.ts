@@ -54,7 +54,10 @@ export class DistinctSketch {
   }
 
   addBytes({ offsets, bytes, nulls, length }: BytesVector): void {
-    const view = dataViewOf(bytes);
+    this.addRanges(dataViewOf(bytes), offsets, nulls, length);
+  }
+
+  private addRanges(view: DataView, offsets: Int32Array, nulls: Uint8Array | null, length: number): void {
     let { level } = this;
     for (let row = 0; row < length; row++) {
       if (nulls !== null && nulls[row] !== 0) continue;

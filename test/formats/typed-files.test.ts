@@ -3,11 +3,11 @@ import { Writable } from 'node:stream';
 import { gzipSync } from 'node:zlib';
 import * as arrow from 'apache-arrow';
 import { uncompressSync } from 'snappy';
-import { varint } from '../../src/formats/parquet/hybrid.js';
-import { snappyPieces } from '../../src/formats/parquet/snappy-pieces.js';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
 import { BitloomError } from '../../src/api/index.js';
+import { varint } from '../../src/formats/parquet/hybrid.js';
+import { snappyPieces } from '../../src/formats/parquet/snappy-pieces.js';
 import { failure, lines } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
 import { createStatement, insertStatement, randomTable } from '../support/random-tables.js';
@@ -117,7 +117,14 @@ test('a long row group is read in slices', async () => {
 
 test.each(['', ', PARQUET_VERSION v2'])('pages that span slices are decoded in parts%s', async (version) => {
   const sometimes = (value: string, n: number) => `CASE WHEN hash(i + ${n}) % ${n} > 0 THEN ${value} END AS c${n}`;
-  const values = ["repeat(md5(i::TEXT), 1 + i % 70)", 'i / 7::DOUBLE', 'i % 11', "'v' || i % 300", 'i % 5 = 0', '(hash(i) >> 1)::BIGINT'];
+  const values = [
+    'repeat(md5(i::TEXT), 1 + i % 70)',
+    'i / 7::DOUBLE',
+    'i % 11',
+    "'v' || i % 300",
+    'i % 5 = 0',
+    '(hash(i) >> 1)::BIGINT',
+  ];
   const sql = `SELECT ${values.map((value, n) => sometimes(value, n + 2))} FROM range(30000) AS r (i)`;
   const name = await loader.table();
   await loader.db.load(name, await fromDuckDb(sql, version));
@@ -130,7 +137,12 @@ test('a Snappy stream that refers back across its blocks is decompressed whole',
   const farCopy = [(9 << 2) | 3, 0, 0, 8, 0];
   const stream = Uint8Array.from([...varint(8 * block.length + 10), ...Array(8).fill(literal).flat(), ...farCopy]);
   const whole = uncompressSync(stream) as Buffer;
-  const pieces = [...snappyPieces((from, to) => stream.subarray(from, to), () => whole)];
+  const pieces = [
+    ...snappyPieces(
+      (from, to) => stream.subarray(from, to),
+      () => whole,
+    ),
+  ];
   expect([pieces.length, Buffer.concat(pieces).equals(whole)]).toEqual([2, true]);
 });
 

@@ -7,7 +7,7 @@ import { multiplyExact } from '../../core/values.js';
 import { type BytesVector, type NumberArray, type Vector, valueAt } from '../../core/vector.js';
 import { VectorBuilder } from '../../core/vector-builder.js';
 import { allocateNew, copyNumbers } from '../../core/vector-ops.js';
-import { readWideIntoWords, writeWideFromWords } from '../../core/wide-words.js';
+import { readWideIntoWords, writeWideFromWords, writeWidePair } from '../../core/wide-words.js';
 
 const WORD = 2 ** 32;
 
@@ -30,10 +30,25 @@ export function integersFromWords(words: Int32Array, width: number, nulls: Uint8
   if (values) return { kind: 'number', length, nulls, values };
   const offsets = new Int32Array(length + 1);
   const bytes = new Uint8Array(length * (4 * width + 1));
-  for (let row = 0; row < length; row++) {
-    offsets[row + 1] = nulls?.[row] ? offsets[row] : writeWideFromWords(words, row * width, width, bytes, offsets[row]);
-  }
+  writeWideIntegers(words, width, nulls, offsets, bytes);
   return { kind: 'bytes', length, nulls, offsets, bytes };
+}
+
+function writeWideIntegers(
+  words: Int32Array,
+  width: number,
+  nulls: Uint8Array | null,
+  offsets: Int32Array,
+  bytes: Uint8Array,
+): void {
+  const view = dataViewOf(bytes);
+  const pair = new Int32Array(2);
+  for (let row = 0, at = 0; row + 1 < offsets.length; offsets[++row] = at) {
+    if (nulls !== null && nulls[row] !== 0) continue;
+    pair[0] = words[2 * row];
+    pair[1] = words[2 * row + 1];
+    at = width === 2 ? writeWidePair(pair, bytes, view, at) : writeWideFromWords(words, row * width, width, bytes, at);
+  }
 }
 
 function narrowWords(words: Int32Array, width: number, nulls: Uint8Array | null): Int32Array | undefined {

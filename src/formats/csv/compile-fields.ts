@@ -1,9 +1,10 @@
 // Generates the code that reads a run of fields in their plainest spellings, which is twice as fast as choosing a
 // scanner for each. It gives up at the first field that is anything else. Only numbers enter the source.
 import { daysFromCivil } from '../../core/calendar.js';
-import { CR, LF, MINUS, repeated, SPACE, ZERO } from '../ascii.js';
+import { CAPITAL_T, CAPITAL_Z, CR, LF, MINUS, POINT, repeated, SPACE, ZERO } from '../ascii.js';
 import { POWERS } from '../exact-product.js';
 import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
+import { scanFloat, scanInteger } from '../records/scanners.js';
 
 /**
  * Reads from field number `field`, which starts at `at`, and leaves in `reached[0]` the first field that it did not
@@ -81,8 +82,28 @@ const DATE_SOURCE = `
   if (inYear >>> 0 > 11 || index >>> 0 >= ${MONTHS}) break;
   const days = monthStarts[index] + (day & 15) * 10 + (day >> 8) - 1;
   if (day === 0 || days >= monthStarts[index + 1]) break;
-  column.cells[row] = days;
   at = (at + 10) | 0;`;
+
+/** Follows `DATE_SOURCE`, and reads 08:30:00 with up to six decimals, and perhaps Z. */
+const TIME_SOURCE = `
+  const gap = view.getUint8(at);
+  const early = view.getInt32(at + 1, true) ^ 0x303a3030, late = view.getInt32(at + 5, true) ^ 0x30303a30;
+  if (gap !== ${SPACE} && gap !== ${CAPITAL_T}) break;
+  if (((early | (early + 0x06000606)) & 0xf0fff0f0) | ((late | (late + 0x06060006)) & 0xf0f0fff0)) break;
+  const hour = (early & 15) * 10 + ((early >> 8) & 15);
+  const minute = (early >> 24) * 10 + (late & 15), second = ((late >> 16) & 15) * 10 + (late >> 24);
+  if (hour > 23 || minute > 59 || second > 59) break;
+  at = (at + 9) | 0;
+  let value = 0, byte = 0, decimals = 0;
+  if (view.getUint8(at) === ${POINT}) {
+    const point = (at = (at + 1) | 0); ${DIGITS}
+    decimals = at - point;
+    if ((decimals - 1) >>> 0 > 5) break;
+  }
+  at = (at + (view.getUint8(at) === ${CAPITAL_Z})) | 0;
+  const micros = (days * 86400 + (hour * 3600 + minute * 60 + second)) * 1e6 + value * powers[6 - decimals];
+  if (!(Math.abs(micros) <= column.limit)) break;
+  column.cells[row] = micros;`;
 
 /** Copies words until one holds the byte that ends the field, or a control character. See `findByte`. */
 function textSource({ delimiter, quote, trim }: FieldSyntax): string {
@@ -110,7 +131,12 @@ function textSource({ delimiter, quote, trim }: FieldSyntax): string {
 function valueSource(column: ColumnBuffer, syntax: FieldSyntax): string {
   if (column.scanner === Scan.text) return textSource(syntax);
   if (column.scanner === Scan.exact && !column.long && column.scale < POWERS.length) return exactSource(column);
-  return column.scanner === Scan.date ? DATE_SOURCE : 'at = column.scan(at, row); if (at < 0) break;';
+  if (column.scanner === Scan.date) return `${DATE_SOURCE} column.cells[row] = days;`;
+  if (column.scanner === Scan.timestamp) return DATE_SOURCE + TIME_SOURCE;
+  // Each scanner has a call of its own, so that none is compiled into another.
+  const scanner =
+    column.scanner === Scan.float ? 'scanFloat' : column.scanner === Scan.exact && column.scale === 0 && 'scanInteger';
+  return `at = ${scanner ? `${scanner}(column.bytes, at, column, row)` : 'column.scan(at, row)'}; if (at < 0) break;`;
 }
 
 function readerSource(values: readonly string[], { delimiter, quote }: FieldSyntax): string {
@@ -138,6 +164,8 @@ function readerSource(values: readonly string[], { delimiter, quote }: FieldSynt
   }`;
 }
 
+const HELPERS = { monthStarts: MONTH_STARTS, powers: POWERS, scanFloat, scanInteger };
+
 /** Each chunk asks for the same reader, which is fast only once it has run a while. */
 const compiled = new Map<string, FieldReader>();
 const MAX_COMPILED = 256;
@@ -150,7 +178,7 @@ export function compileFields(fields: readonly PlainField[], syntax: FieldSyntax
   let read = compiled.get(source);
   if (!read) {
     if (compiled.size === MAX_COMPILED) compiled.clear();
-    read = new Function('monthStarts', 'powers', source)(MONTH_STARTS, POWERS) as FieldReader;
+    read = new Function(...Object.keys(HELPERS), source)(...Object.values(HELPERS)) as FieldReader;
     compiled.set(source, read);
   }
   return { read, kinds: Int32Array.from(sources, (value) => (value === undefined ? -1 : values.indexOf(value))) };

@@ -2,8 +2,7 @@ import { readSync } from 'node:fs';
 import { brotliDecompressSync, gunzipSync } from 'node:zlib';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { decompressPage } from 'hyparquet/src/datapage.js';
-import type { ColumnMetaData, Compressors, PageHeader } from 'hyparquet/src/types.js';
-import { compressors } from 'hyparquet-compressors';
+import type { ColumnMetaData, CompressionCodec, Compressors, PageHeader } from 'hyparquet/src/types.js';
 import { uncompressSync } from 'snappy';
 import { dataViewOf } from '../../core/bytes.js';
 import type { SharedFile } from '../input/stored-bytes.js';
@@ -11,17 +10,20 @@ import { snappyPieces } from './snappy-pieces.js';
 
 /** Native decoders where there are any. */
 export const DECOMPRESSORS: Compressors = {
-  ...compressors,
   SNAPPY: (input) => uncompressSync(input) as Buffer,
   GZIP: (input, length) => gunzipSync(input, { maxOutputLength: length + 1 }),
   BROTLI: (input, length) => brotliDecompressSync(input, { maxOutputLength: length + 1 }),
 };
 
-/** The WebAssembly decoder is three times as fast as the library's, but takes a moment to start. */
-export async function prepareZstd(): Promise<void> {
-  const decoder = new (await import('zstddec')).ZSTDDecoder();
-  await decoder.init();
-  DECOMPRESSORS.ZSTD = (input, length) => decoder.decode(input, length);
+/** The other decoders take a moment to start, so each is loaded for the first file that needs it. */
+export async function prepareCodec(codec: CompressionCodec): Promise<void> {
+  if (codec === 'UNCOMPRESSED' || DECOMPRESSORS[codec]) return;
+  if (codec === 'ZSTD') {
+    // This one is three times as fast as the library's.
+    const decoder = new (await import('zstddec')).ZSTDDecoder();
+    await decoder.init();
+    DECOMPRESSORS.ZSTD = (input, length) => decoder.decode(input, length);
+  } else DECOMPRESSORS[codec] = (await import('hyparquet-compressors')).compressors[codec];
 }
 
 export function readRange({ descriptor, size }: SharedFile, start: number, end: number): Uint8Array<ArrayBuffer> {

@@ -57,7 +57,11 @@ export class ColumnReader {
       if (done) throw new RangeError('a column has fewer rows than its row group');
       const { dictionary_page_header: entries, data_page_header: v1, data_page_header_v2: v2 } = page.header;
       if (entries) {
-        this.dictionary ??= asDictionary(decodeValues(page.read().content, 'PLAIN', entries.num_values, element), type, rows);
+        this.dictionary ??= asDictionary(
+          decodeValues(page.read().content, 'PLAIN', entries.num_values, element),
+          type,
+          rows,
+        );
       }
       const count = (v1 ?? v2)?.num_values ?? 0;
       if (!(count >= 0 && count <= rows)) throw new RangeError('a page has more rows than its row group');

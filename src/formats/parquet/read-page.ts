@@ -80,7 +80,7 @@ function invertFlags(flags: Int32Array, nulls: Uint8Array): number {
 /** Each NULL row repeats the next item, or the last. NULLs fall at random, so this takes no branch on them. */
 const spread = perArrayKind((from: NumberArray, last: number, nulls: Uint8Array, to: NumberArray): void => {
   for (let row = 0, at = 0; row < nulls.length; row++) {
-    to[row] = from[at < last ? at : last];
+    to[row] = from[Math.min(at, last)];
     at = (at + 1 - nulls[row]) | 0;
   }
 });
@@ -137,7 +137,9 @@ function otherValues(content: Uint8Array, encoding: Encoding, element: SchemaEle
   let all: Vector | undefined;
   let done = 0;
   return {
-    skip: (count) => void (done += count),
+    skip(count: number): void {
+      done += count;
+    },
     read(count: number): Vector {
       const start = done;
       done += count;

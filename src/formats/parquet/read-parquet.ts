@@ -3,6 +3,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { type FileMetaData, parquetMetadataAsync, parquetSchema, type RowGroup } from 'hyparquet';
+import { Lingering } from '../../core/lingering.js';
 import { sum } from '../../core/sum.js';
 import type { Vector } from '../../core/vector.js';
 import type { Allocate } from '../../core/vector-ops.js';
@@ -10,8 +11,7 @@ import { type ConformedRows, type Conversion, conformRows, unreadable } from '..
 import { type DeclaredColumn, TYPE_KEY } from '../binary/declared-types.js';
 import { Arena, BLOCK_BYTES } from '../blocks.js';
 import type { SharedFile } from '../input/stored-bytes.js';
-import { Lingering } from '../../core/lingering.js';
-import { prepareZstd } from './pages.js';
+import { prepareCodec } from './pages.js';
 import { ColumnReader, type RowRange } from './read-column.js';
 import { asyncBuffer, readNestedColumn } from './read-nested.js';
 import { declaredColumn, isNested } from './schema.js';
@@ -122,7 +122,7 @@ export async function readSlice({
   // Node frees a native decoder's buffers only as its event loop turns, which a steady flow of tasks would prevent.
   await new Promise(setImmediate);
   try {
-    if ([...chunks.values()].some((chunk) => chunk?.codec === 'ZSTD')) await prepareZstd();
+    for (const chunk of chunks.values()) if (chunk) await prepareCodec(chunk.codec);
     const nested = new Map<number, Vector>();
     for (const column of wanted.filter((each) => isNested(trees[each]))) {
       nested.set(column, await readNestedColumn(file, metadata, trees[column].element.name, slice));

@@ -46,9 +46,6 @@ export enum Scan {
   none,
 }
 
-/** Any value up to the 128 bits of LARGEINT. */
-const WIDE_WORDS = 4;
-
 /** Stands for no limit, and is still a small integer to V8. */
 const ANY_LENGTH = 2 ** 30 - 1;
 
@@ -56,6 +53,7 @@ const ANY_LENGTH = 2 ** 30 - 1;
 export class ColumnBuffer implements IntegerTarget {
   readonly plan: ColumnPlan;
   readonly cells: Float64Array;
+  readonly bytes: Uint8Array;
   readonly view: DataView;
   readonly scale: number;
   readonly max: number;
@@ -76,7 +74,6 @@ export class ColumnBuffer implements IntegerTarget {
   /** Whether a value has failed to fit the plan, and changed the evidence instead. */
   outgrown = false;
   private readonly rules: FieldRules;
-  private readonly bytes: Uint8Array;
   private readonly memory: ColumnMemory;
   private readonly nulls: Uint8Array;
   /** The column's first value, if it was text, until the second has been seen. */
@@ -84,6 +81,8 @@ export class ColumnBuffer implements IntegerTarget {
   private hasNulls = false;
   /** The values past 2^53, whose cells hold NaN. */
   private wide: Int32Array | undefined;
+  /** The words that each of them takes: 64 bits if the type has no more, and else 128. */
+  private readonly wordCount: number;
 
   constructor(plan: ColumnPlan, rules: FieldRules, bytes: Uint8Array, memory: ColumnMemory) {
     const { type, evidence } = plan;
@@ -100,6 +99,7 @@ export class ColumnBuffer implements IntegerTarget {
     this.long = evidence.point.wholeDigits > 9;
     this.scale = scaleOf(type);
     this.max = isExact(type) ? Number(typeBounds(type).max) : 0;
+    this.wordCount = this.max <= 2 ** 63 ? 2 : 4;
     this.limit = Math.min(this.max, Number.MAX_SAFE_INTEGER);
     // Until a spelling has been put to the test, the values that depend on it must be examined.
     const untested = evidence.doubt ? 0 : evidence.readings;
@@ -159,21 +159,28 @@ export class ColumnBuffer implements IntegerTarget {
       this.setText(row, dataViewOf(padded), 0, padded.length - 3);
     } else {
       const bytes = new Uint8Array(MAX_WIDE_BYTES);
-      readWideIntoWords(bytes, 0, writeWide(value, bytes, 0), this.wideWords(row), row * WIDE_WORDS, WIDE_WORDS);
+      readWideIntoWords(
+        bytes,
+        0,
+        writeWide(value, bytes, 0),
+        this.wideWords(row),
+        row * this.wordCount,
+        this.wordCount,
+      );
     }
   }
 
   setLong(row: number, low: number, high: number): void {
     const words = this.wideWords(row);
-    words[row * WIDE_WORDS] = low;
-    words[row * WIDE_WORDS + 1] = high;
-    words[row * WIDE_WORDS + 2] = high >> 31;
-    words[row * WIDE_WORDS + 3] = high >> 31;
+    const at = row * this.wordCount;
+    words[at] = low;
+    words[at + 1] = high;
+    for (let i = 2; i < this.wordCount; i++) words[at + i] = high >> 31;
   }
 
   private wideWords(row: number): Int32Array {
     this.cells[row] = Number.NaN;
-    this.wide ??= new Int32Array(this.cells.length * WIDE_WORDS);
+    this.wide ??= this.memory.words(this.wordCount);
     return this.wide;
   }
 
@@ -218,14 +225,19 @@ export class ColumnBuffer implements IntegerTarget {
       return { kind: 'bytes', length: rows, nulls, offsets: arena.copy(Int32Array, offsets, rows + 1), bytes };
     }
     if (wide) {
-      for (let row = 0; row < rows; row++) {
-        if (!Number.isNaN(cells[row])) this.setLong(row, cells[row], Math.floor(cells[row] / 0x1_0000_0000));
-      }
+      this.widenCells(rows);
       this.wide = undefined;
-      return arena.hold([integersFromWords(wide.subarray(0, rows * WIDE_WORDS), WIDE_WORDS, nulls)], type);
+      return arena.hold([integersFromWords(wide.subarray(0, rows * this.wordCount), this.wordCount, nulls)], type);
     }
     if (type.kind === 'real') for (let row = 0; row < rows; row++) cells[row] = Math.fround(cells[row]);
     return { kind: 'number', length: rows, nulls, values: arena.copy(Float64Array, cells, rows) };
+  }
+
+  private widenCells(rows: number): void {
+    const { cells } = this;
+    for (let row = 0; row < rows; row++) {
+      if (!Number.isNaN(cells[row])) this.setLong(row, cells[row] | 0, Math.floor(cells[row] / 0x1_0000_0000) | 0);
+    }
   }
 
   private learn(text: string, line: number, readings: number): void {

@@ -1,4 +1,5 @@
 import { Lingering } from '../../core/lingering.js';
+import { withCapacity } from '../../core/vector-builder.js';
 
 /** The arrays that one column is parsed into. */
 export class ColumnMemory {
@@ -6,10 +7,17 @@ export class ColumnMemory {
   readonly cells: Float64Array;
   readonly nulls: Uint8Array;
   text: Uint8Array = new Uint8Array(0);
+  private wide = new Int32Array(0);
 
   constructor(rows: number) {
     this.cells = new Float64Array(rows);
     this.nulls = new Uint8Array(rows);
+  }
+
+  /** Room for an integer of `count` words in each row. */
+  words(count: number): Int32Array {
+    this.wide = withCapacity(this.wide, this.cells.length * count);
+    return this.wide;
   }
 }
 

@@ -5,7 +5,7 @@
 import { daysFromCivil, isValidDate } from '../../core/calendar.js';
 import type { DateOrder } from '../../core/text/dates.js';
 import { MICROS_PER_DAY } from '../../core/values.js';
-import { COLON, isDigit, LOWER_CASE, MINUS, PLUS, POINT, SLASH, SPACE, ZERO } from '../ascii.js';
+import { CAPITAL_T, CAPITAL_Z, COLON, isDigit, LOWER_CASE, MINUS, PLUS, POINT, SLASH, SPACE, ZERO } from '../ascii.js';
 import { MARGIN, POWERS, productError } from '../exact-product.js';
 
 export const NO_MATCH = -1;
@@ -14,8 +14,6 @@ const LETTER_A = 0x61;
 const LETTER_E = 0x65;
 const LETTER_M = 0x6d;
 const LETTER_P = 0x70;
-const CAPITAL_T = 0x54;
-const CAPITAL_Z = 0x5a;
 
 /** What the scanners need to know of a column. */
 export interface ScanTarget {
@@ -47,6 +45,11 @@ export interface IntegerTarget extends DigitsTarget {
 function fourDigits(view: DataView, at: number): number {
   const digits = view.getInt32(at, true) ^ 0x30303030;
   if (((digits | (digits + 0x06060606)) & 0xf0f0f0f0) !== 0) return NO_MATCH;
+  return joinDigits(digits);
+}
+
+/** From a word with a digit's value in each byte, the highest place first. */
+function joinDigits(digits: number): number {
   const pairs = (Math.imul(digits, 10) + (digits >> 8)) | 0;
   return (Math.imul(pairs & 255, 100) + ((pairs >> 16) & 255)) | 0;
 }
@@ -99,33 +102,46 @@ export function scanDecimal(bytes: Uint8Array, from: number, target: ScanTarget,
   return at;
 }
 
-/** Past the 15 digits that a double holds for certain, this many more are kept. */
-const EXTRA_DIGITS = 4;
+/** Below this, four more digits still make at most the 15 that a double holds for certain. */
+const ROOM_FOR_FOUR = 1e11;
+
+/** After those, this many more are kept. */
+const EXTRA_DIGITS = 8;
 
 export function scanFloat(bytes: Uint8Array, from: number, target: DigitsTarget, row: number): number {
-  const first = bytes[from] === MINUS ? from + 1 : from;
-  if (!isDigit(bytes[first]) || (bytes[first] === ZERO && isDigit(bytes[first + 1]))) return NO_MATCH;
+  const negative = +(bytes[from] === MINUS);
+  const first = from + negative;
   let at = first;
   let high = 0;
   let low = 0;
   let lowDigits = 0;
-  let markAt = NO_MATCH;
-  const { view } = target;
-  for (let byte = bytes[at]; ; byte = bytes[++at]) {
-    if (!isDigit(byte)) {
-      if (byte !== target.mark || markAt !== NO_MATCH || !isDigit(bytes[at + 1])) break;
-      markAt = at;
-      for (let four = fourDigits(view, at + 1); four !== NO_MATCH && high < 1e11; four = fourDigits(view, at + 1)) {
-        high = high * 1e4 + four;
-        at = (at + 4) | 0;
-      }
-    } else if (high < 1e14) high = high * 10 + (byte - ZERO);
+  for (let byte = bytes[at]; isDigit(byte); byte = bytes[++at]) {
+    if (high < 1e14) high = high * 10 + (byte - ZERO);
     else {
       low = low * 10 + (byte - ZERO);
       lowDigits++;
     }
   }
-  let exponent = markAt === NO_MATCH ? 0 : markAt + 1 - at;
+  if (at === first || (bytes[first] === ZERO && at > first + 1)) return NO_MATCH;
+  let exponent = 0;
+  if (bytes[at] === target.mark) {
+    const { view } = target;
+    const start = ++at;
+    // A word at a time, with no branch on how many of its bytes are digits.
+    for (let count = 4; count === 4; at = (at + count) | 0) {
+      const word = view.getInt32(at, true) ^ 0x30303030;
+      const others = (word | (word + 0x06060606)) & 0xf0f0f0f0;
+      count = (32 - Math.clz32(~others & (others - 1))) >> 3;
+      const digits = joinDigits((word << (16 - 4 * count)) << (16 - 4 * count));
+      if (high < ROOM_FOR_FOUR) high = high * POWERS[count] + digits;
+      else {
+        low = low * POWERS[count] + digits;
+        lowDigits += count;
+      }
+    }
+    if (at === start) return NO_MATCH;
+    exponent = start - at;
+  }
   if ((bytes[at] | LOWER_CASE) === LETTER_E) {
     const sign = bytes[++at] === MINUS ? -1 : 1;
     if (sign < 0 || bytes[at] === PLUS) at++;
@@ -140,9 +156,12 @@ export function scanFloat(bytes: Uint8Array, from: number, target: DigitsTarget,
   if (lowDigits === 0) value = exponent < 0 ? high / POWERS[-exponent] : high * POWERS[exponent];
   else if (exponent <= 0) value = divideLong(high, POWERS[lowDigits], low, POWERS[-exponent], target.lossless);
   if (Number.isNaN(value)) return NO_MATCH;
-  target.cells[row] = first === from ? value : -value;
+  target.cells[row] = value * (1 - 2 * negative);
   return at;
 }
+
+/** More than rounding can add to the remainder of a dividend with `EXTRA_DIGITS`. */
+const REMAINDER_MARGIN = 1e-6;
 
 /**
  * The double nearest to (high * shift + low) / divisor, whose dividend is too long for a double. NaN if that is
@@ -155,7 +174,7 @@ function divideLong(high: number, shift: number, low: number, divisor: number, l
   const correction = remainder / divisor;
   const value = quotient + correction * (1 + MARGIN);
   if (value !== quotient + correction * (1 - MARGIN)) return Number.NaN;
-  return lossless && Math.abs(remainder - (value - quotient) * divisor) > 0.5 - MARGIN ? Number.NaN : value;
+  return lossless && Math.abs(remainder - (value - quotient) * divisor) > 0.5 - REMAINDER_MARGIN ? Number.NaN : value;
 }
 
 /** 'true' and 'fals' as little-endian words. */

@@ -1,6 +1,6 @@
+import { Lingering } from '../../core/lingering.js';
 import type { Allocate } from '../../core/vector-ops.js';
 import { Arena, BLOCK_BYTES } from '../blocks.js';
-import { Lingering } from '../../core/lingering.js';
 import type { RowsToEncode } from './encode-in-order.js';
 
 const block = new Lingering(() => new Uint8Array(BLOCK_BYTES));

@@ -1,8 +1,8 @@
 import { mapInOrder } from '../../core/concurrency.js';
 import { BitloomError, throwIfAborted } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import type { CsvLayout } from '../../formats/csv/csv-parser.js';
 import { BlockPool } from '../../formats/blocks.js';
+import type { CsvLayout } from '../../formats/csv/csv-parser.js';
 import { ColumnSums, type TotalsRow } from '../../formats/csv/totals-row.js';
 import type { Input } from '../../formats/input/input.js';
 import { MAX_RECORD_BYTES, recordTooLong } from '../../formats/limits.js';

@@ -25,9 +25,7 @@ export class GrowingFile {
   append(bytes: Uint8Array): void {
     const file = this.write(bytes);
     if (this.syncing || this.size - this.syncedSize < SYNC_BYTES) return;
-    this.syncing = true;
-    this.syncedSize = this.size;
-    this.syncs.push(awaitedLater(file.sync().then(() => void (this.syncing = false))));
+    this.syncs.push(awaitedLater(this.syncEarly(file)));
   }
 
   /** Writes `rest` at once, then syncs and closes. The name is durable once the directory is synced too. */
@@ -43,6 +41,13 @@ export class GrowingFile {
   async abandon(): Promise<void> {
     await Promise.allSettled(this.syncs);
     this.file?.close();
+  }
+
+  private async syncEarly(file: WritableFile): Promise<void> {
+    this.syncing = true;
+    this.syncedSize = this.size;
+    await file.sync();
+    this.syncing = false;
   }
 
   private write(bytes: Uint8Array): WritableFile {
