@@ -1,18 +1,22 @@
 // The rules that turn text into a value and back. They are PostgreSQL's.
+
 import { joinTimestamp } from './calendar.js';
 import { BitloomError } from './errors.js';
 import { quoteForMessage, truncateText } from './text/characters.js';
 import { formatDate, formatTimestamp, parseMoment } from './text/dates.js';
+import type { Numeral } from './text/numbers.js';
 import {
   formatDecimal,
   formatFloat,
   parseNonFinite,
   parseNumeral,
+  SAFE_DIGITS,
   scaleNumeral,
   shortestReal,
 } from './text/numbers.js';
 import { type SqlType, scaleOf, type TextType, typeName } from './types.js';
-import { type Exact, type Scalar, typeBounds } from './values.js';
+import type { Value } from './values.js';
+import { type Exact, fitsType, type Scalar } from './values.js';
 
 const INTEGER = /^[+-]?\d+$/;
 const TRUE = /^(?:t|tr|tru|true|y|ye|yes|on|1)$/i;
@@ -23,28 +27,55 @@ const FALSE = /^(?:f|fa|fal|fals|false|n|no|of|off|0)$/i;
  * Throws 'data' for text that is no value of the type.
  */
 export function parseValue(text: string, type: SqlType): Scalar {
-  if (type.kind === 'text') return fitText(text, type);
+  return type.kind === 'text' ? fitText(text, type) : readValue(text, type, raise);
+}
+
+/** As `parseValue` for a type other than text, but gives null where that throws, and so makes no error. */
+export function tryParseValue(text: string, type: SqlType): Value {
+  return readValue(text, type, () => null);
+}
+
+/** Settles what becomes of text that is no value. `error` says why it is none. */
+type OnFailure<T> = (error: typeof invalidText, text: string, type: SqlType) => T;
+
+const raise: OnFailure<never> = (error, text, type) => {
+  throw error(text, type);
+};
+
+function readValue<T>(text: string, type: SqlType, fail: OnFailure<T>): Exact | T {
   const trimmed = text.trim();
+  let value: Exact | undefined;
   switch (type.kind) {
     case 'boolean':
-      if (TRUE.test(trimmed)) return 1;
-      if (FALSE.test(trimmed)) return 0;
-      throw invalidText(text, type);
+      return TRUE.test(trimmed) ? 1 : FALSE.test(trimmed) ? 0 : fail(invalidText, text, type);
     case 'real':
     case 'double':
-      return parseFloatValue(trimmed, type);
+      return readFloat(trimmed, type, fail);
     case 'date':
     case 'timestamp': {
       const moment = parseMoment(trimmed, 'mdy');
-      if (!moment) throw invalidText(text, type);
-      return type.kind === 'date' ? moment.days : inRange(joinTimestamp(moment.days, moment.micros ?? 0), text, type);
+      if (!moment) return fail(invalidText, text, type);
+      if (type.kind === 'date') return moment.days;
+      value = joinTimestamp(moment.days, moment.micros ?? 0);
+      break;
     }
-    default: {
-      const numeral = type.kind === 'decimal' || INTEGER.test(trimmed) ? parseNumeral(trimmed) : undefined;
-      if (!numeral) throw invalidText(text, type);
-      return inRange(scaleNumeral(numeral, scaleOf(type)), text, type);
+    case 'decimal': {
+      const numeral = parseNumeral(trimmed);
+      if (!numeral) return fail(invalidText, text, type);
+      value = scaleNumeral(numeral, type.scale);
+      break;
     }
+    default:
+      if (!INTEGER.test(trimmed)) return fail(invalidText, text, type);
+      value = parseInteger(trimmed);
   }
+  return value !== undefined && fitsType(value, type) ? value : fail(outOfRange, text, type);
+}
+
+/** For digits, perhaps after a sign. Undefined if they are too many for every type. */
+function parseInteger(text: string): Exact | undefined {
+  // Adding zero turns -0 into 0.
+  return text.length <= SAFE_DIGITS ? Number(text) + 0 : scaleNumeral(parseNumeral(text) as Numeral, 0);
 }
 
 /** The one spelling of a value. `parseValue` reads it back unchanged. */
@@ -75,8 +106,7 @@ export function fitText(text: string, type: TextType): string {
 
 /** Returns an exact value if its type can hold it. `text` is how it was written. */
 export function inRange(value: Exact | undefined, text: string, type: SqlType): Exact {
-  const { min, max } = typeBounds(type);
-  if (value === undefined || value < min || value > max) throw outOfRange(text, type);
+  if (value === undefined || !fitsType(value, type)) throw outOfRange(text, type);
   return value;
 }
 
@@ -90,14 +120,9 @@ function outOfRange(text: string, type: SqlType): BitloomError {
   return new BitloomError('data', `${quoteForMessage(text)} is out of range for ${typeName(type)}`, { sqlState });
 }
 
-function parseFloatValue(text: string, type: SqlType): number {
+function readFloat<T>(text: string, type: SqlType, fail: OnFailure<T>): number | T {
   const numeral = parseNumeral(text);
-  if (!numeral) {
-    const value = parseNonFinite(text);
-    if (value === undefined) throw invalidText(text, type);
-    return value;
-  }
+  if (!numeral) return parseNonFinite(text) ?? fail(invalidText, text, type);
   const value = type.kind === 'real' ? Math.fround(Number(text)) : Number(text);
-  if (!Number.isFinite(value) || (value === 0 && numeral.digits !== '')) throw outOfRange(text, type);
-  return value;
+  return Number.isFinite(value) && (value !== 0 || numeral.digits === '') ? value : fail(outOfRange, text, type);
 }

@@ -77,6 +77,11 @@ export function typeBounds(type: SqlType): Bounds<Exact> {
   return bounds;
 }
 
+export function fitsType(value: Exact, type: SqlType): boolean {
+  const { min, max } = typeBounds(type);
+  return value >= min && value <= max;
+}
+
 /** The one ordering of values of a type. Text goes by UTF-8 bytes; NaN equals itself and follows every number. */
 export function compareScalars(a: Scalar, b: Scalar): number {
   if (typeof a === 'string') return compareText(a, b as string);

@@ -1,7 +1,8 @@
 import { caster } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
-import { fitText } from '../../core/text-values.js';
+import { fitText, tryParseValue } from '../../core/text-values.js';
 import { INT, TEXT } from '../../core/types.js';
+import type { Scalar, Value } from '../../core/values.js';
 import type { FunctionTable, Implementation, ScalarFunction } from './function.js';
 import { fixed } from './function.js';
 
@@ -9,19 +10,14 @@ import { fixed } from './function.js';
 const tryCast: ScalarFunction = {
   resolve: () => undefined,
   implement([from], to): Implementation {
-    const convert = caster(from, to);
+    const convert =
+      from.kind === 'text' ? (text: Scalar): Value => tryParseValue(text as string, to) : caster(from, to);
     return (value) => {
-      if (value === null) return null;
-      // Recording a stack costs several times the rest of a failure, and every row may fail.
-      const { stackTraceLimit } = Error;
-      Error.stackTraceLimit = 0;
       try {
-        return convert(value);
+        return value === null ? null : convert(value);
       } catch (error) {
         if (error instanceof BitloomError && error.code === 'data') return null;
         throw error;
-      } finally {
-        Error.stackTraceLimit = stackTraceLimit;
       }
     };
   },

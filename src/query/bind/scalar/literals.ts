@@ -19,7 +19,7 @@ import {
   TEXT,
   TIMESTAMP,
 } from '../../../core/types.js';
-import { type Exact, exact, multiplyExact, typeBounds } from '../../../core/values.js';
+import { type Exact, exact, fitsType, multiplyExact, typeBounds } from '../../../core/values.js';
 import type { ConstantExpr, Expr } from '../../expr/expr.js';
 import { constant, FALSE, TRUE } from '../../expr/trees.js';
 import { parseArray } from '../../functions/array-text.js';
@@ -70,11 +70,6 @@ function integerLiteral(value: Exact): ConstantExpr {
   return constant(parseValue(String(value), DOUBLE), DOUBLE);
 }
 
-function fits(value: Exact, type: SqlType): boolean {
-  const { min, max } = typeBounds(type);
-  return value >= min && value <= max;
-}
-
 export function valueLiteral(value: unknown, position?: number, onTyped?: Untyped['onTyped']): Literal {
   if (typeof value === 'number' && Number.isSafeInteger(value)) return integerLiteral(value + 0);
   if (typeof value === 'string' && !value.isWellFormed()) {
@@ -83,7 +78,8 @@ export function valueLiteral(value: unknown, position?: number, onTyped?: Untype
   if (typeof value === 'string' || typeof value === 'number' || value === null) {
     return { kind: 'untyped', value, position, onTyped };
   }
-  if (typeof value === 'bigint') return fits(value, BIGINT) ? constant(exact(value), BIGINT) : integerLiteral(value);
+  if (typeof value === 'bigint')
+    return fitsType(value, BIGINT) ? constant(exact(value), BIGINT) : integerLiteral(value);
   if (typeof value === 'boolean') return value ? TRUE : FALSE;
   if (value instanceof TypedValue) return value.constant;
   if (value instanceof Date) return timestampLiteral(value);
@@ -147,7 +143,7 @@ function exactLiteral(value: string | number, type: SqlType): ConstantExpr {
   if (isInteger(type) ? !INTEGER.test(value) : !parseNumeral(value.trim())) throw invalidText(value, type);
   const literal = numberLiteral(value);
   if (!isInteger(literal.type)) return literal;
-  if (isInteger(type) && fits(literal.value as Exact, type)) return constant(literal.value, type);
+  if (isInteger(type) && fitsType(literal.value as Exact, type)) return constant(literal.value, type);
   return literal;
 }
 
