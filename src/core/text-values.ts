@@ -4,10 +4,10 @@ import { joinTimestamp } from './calendar.js';
 import { BitloomError } from './errors.js';
 import { quoteForMessage, truncateText } from './text/characters.js';
 import { formatDate, formatTimestamp, parseMoment } from './text/dates.js';
-import type { Numeral } from './text/numbers.js';
 import {
   formatDecimal,
   formatFloat,
+  type Numeral,
   parseNonFinite,
   parseNumeral,
   SAFE_DIGITS,
@@ -15,8 +15,7 @@ import {
   shortestReal,
 } from './text/numbers.js';
 import { type SqlType, scaleOf, type TextType, typeName } from './types.js';
-import type { Value } from './values.js';
-import { type Exact, fitsType, type Scalar } from './values.js';
+import { type Exact, fitsType, type Scalar, type Value } from './values.js';
 
 const INTEGER = /^[+-]?\d+$/;
 const TRUE = /^(?:t|tr|tru|true|y|ye|yes|on|1)$/i;

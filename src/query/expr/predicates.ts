@@ -1,6 +1,5 @@
 import { BOOLEAN } from '../../core/types.js';
-import type { ValueSet } from '../../core/value-set.js';
-import { contains } from '../../core/value-set.js';
+import { contains, type ValueSet } from '../../core/value-set.js';
 import type { CompareExpr, Expr, WithinExpr } from './expr.js';
 import { FALSE, TRUE, UNKNOWN } from './trees.js';
 

@@ -3,8 +3,7 @@ import { BitloomError } from '../../core/errors.js';
 import { fitText, tryParseValue } from '../../core/text-values.js';
 import { INT, TEXT } from '../../core/types.js';
 import type { Scalar, Value } from '../../core/values.js';
-import type { FunctionTable, Implementation, ScalarFunction } from './function.js';
-import { fixed } from './function.js';
+import { type FunctionTable, fixed, type Implementation, type ScalarFunction } from './function.js';
 
 /** A cast that gives NULL for a value that its target cannot hold. The binder states the target. */
 const tryCast: ScalarFunction = {

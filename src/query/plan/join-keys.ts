@@ -3,8 +3,7 @@
 import { isVolatile } from '../expr/effects.js';
 import type { Expr } from '../expr/expr.js';
 import { compare } from '../expr/predicates.js';
-import type { ColumnSet } from '../expr/trees.js';
-import { readsAny, readsOnly } from '../expr/trees.js';
+import { type ColumnSet, readsAny, readsOnly } from '../expr/trees.js';
 import type { Join, JoinKey } from '../logical/plan.js';
 
 /** The condition as a join key, if it equates something of one side with something of the other. */

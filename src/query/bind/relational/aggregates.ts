@@ -26,8 +26,7 @@ import type { Call } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import { type Attachment, attachAll } from '../attachments.js';
 import { bindBoolean, bindExpression } from '../scalar/expressions.js';
-import type { Read } from '../scope.js';
-import { outerReadCount, type Scope } from '../scope.js';
+import { outerReadCount, type Read, type Scope } from '../scope.js';
 import { bindCollectingCall, COLLECTING_NAMES, type Collection } from './collecting.js';
 
 const AGGREGATES = new Map<string, AggregateName>([

@@ -8,8 +8,7 @@ import { bindExpression } from '../scalar/expressions.js';
 import type { Scope } from '../scope.js';
 import type { Aggregation } from './aggregates.js';
 import { bindCondition } from './conditions.js';
-import type { Output } from './select-list.js';
-import { namesOf } from './select-list.js';
+import { namesOf, type Output } from './select-list.js';
 
 /**
  * A bare name that could not otherwise stand in HAVING, as no key reads it and no enclosing query has it, means the

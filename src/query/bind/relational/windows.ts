@@ -1,6 +1,5 @@
 import { quoteForMessage } from '../../../core/text/characters.js';
-import type { SqlType } from '../../../core/types.js';
-import { BIGINT, DOUBLE, INT, isInteger, typeName } from '../../../core/types.js';
+import { BIGINT, DOUBLE, INT, isInteger, type SqlType, typeName } from '../../../core/types.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
@@ -12,8 +11,7 @@ import { errorAt, unsupported } from '../../parse/errors.js';
 import { multipliesRows } from '../attachments.js';
 import { typeMismatch } from '../binding.js';
 import { arithmetic } from '../scalar/arithmetic.js';
-import type { Operand } from '../scalar/coercion.js';
-import { cast, evaluate, isClosed, unify } from '../scalar/coercion.js';
+import { cast, evaluate, isClosed, type Operand, unify } from '../scalar/coercion.js';
 import { bindExpression, bindOperand } from '../scalar/expressions.js';
 import { checkArgumentCount, refuseAggregateSyntax } from '../scalar/functions.js';
 import { meet } from '../scalar/literals.js';

@@ -1,8 +1,7 @@
 // Casts that are written out. Those that operators make for themselves are in coercion.ts.
 
 import { asDecimal, canCast } from '../../../core/cast.js';
-import type { SqlType } from '../../../core/types.js';
-import { isExact, isNumeric, sameType } from '../../../core/types.js';
+import { isExact, isNumeric, type SqlType, sameType } from '../../../core/types.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Cast } from '../../parse/ast.js';
 import { unsupported } from '../../parse/errors.js';

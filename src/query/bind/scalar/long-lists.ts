@@ -2,8 +2,7 @@
 
 import { INTEGER_BITS, isInteger } from '../../../core/types.js';
 import { setOfValues } from '../../../core/value-set.js';
-import type { Scalar } from '../../../core/values.js';
-import { typeBounds } from '../../../core/values.js';
+import { type Scalar, typeBounds } from '../../../core/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { compare, isWithin } from '../../expr/predicates.js';
 import { UNKNOWN } from '../../expr/trees.js';

@@ -9,8 +9,7 @@ import { type Relation, withColumn } from '../relation.js';
 import { type OrderKey, orderOf } from '../sort/key-order.js';
 import { type KeyRange, rowsInRange } from '../sort/key-ranges.js';
 import { WINDOW_FUNCTIONS } from './window-functions.js';
-import type { WindowInput } from './window-input.js';
-import { Boundary } from './window-input.js';
+import { Boundary, type WindowInput } from './window-input.js';
 
 export interface WindowRequest {
   readonly arena: number;

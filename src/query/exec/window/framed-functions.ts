@@ -2,16 +2,14 @@
 
 import { rangeCheck } from '../../../core/cast.js';
 import { isFloat } from '../../../core/types.js';
-import type { Exact } from '../../../core/values.js';
-import { addExact } from '../../../core/values.js';
+import { addExact, type Exact } from '../../../core/values.js';
 import { valueAt } from '../../../core/vector.js';
 import { VectorBuilder } from '../../../core/vector-builder.js';
 import { concatVectors, gatherVector } from '../../../core/vector-ops.js';
 import { columnComparator } from '../../../table/keys/compare-rows.js';
 import type { FramedName } from '../../logical/plan.js';
 import type { WindowFrame } from '../../parse/ast.js';
-import type { WindowFunction, WindowInput } from './window-input.js';
-import { Boundary } from './window-input.js';
+import { Boundary, type WindowFunction, type WindowInput } from './window-input.js';
 
 /** Gives each place in order with its frame, from `start` up to `end`. Neither end ever moves back. */
 function forEachFrame(

@@ -5,8 +5,7 @@ import { toBytesVector } from '../../../core/vector-builder.js';
 import { checkTextLength } from '../../functions/text.js';
 import type { WindowName } from '../../logical/plan.js';
 import { FRAMED_FUNCTIONS } from './framed-functions.js';
-import type { WindowFunction } from './window-input.js';
-import { Boundary } from './window-input.js';
+import { Boundary, type WindowFunction } from './window-input.js';
 
 /** `next` is given the rank of the row before, the row's number in its partition, and whether it starts new peers. */
 function ranking(next: (rank: number, rowNumber: number, isNew: boolean) => number): WindowFunction {

@@ -1,8 +1,7 @@
 import { BitloomError } from '../../../core/errors.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { isNull } from '../../expr/predicates.js';
-import type { ColumnSet } from '../../expr/trees.js';
-import { orElse, readsAny, renaming } from '../../expr/trees.js';
+import { type ColumnSet, orElse, readsAny, renaming } from '../../expr/trees.js';
 import { outputColumns, outputIds } from '../../logical/columns.js';
 import { aggregate, extend, join, passThrough, project } from '../../logical/nodes.js';
 import type { Aggregate, Computed, Join, Limit, Plan, SortKey } from '../../logical/plan.js';

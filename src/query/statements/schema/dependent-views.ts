@@ -2,8 +2,7 @@
 
 import { BitloomError } from '../../../core/errors.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import type { SqlType } from '../../../core/types.js';
-import { typeName } from '../../../core/types.js';
+import { type SqlType, typeName } from '../../../core/types.js';
 import type { Snapshot, View } from '../../../table/catalog.js';
 import type { Transaction } from '../../../table/transaction.js';
 import { meaningOf, type Naming, withNaming } from '../../bind/bind.js';
