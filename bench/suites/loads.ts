@@ -162,39 +162,37 @@ async function megabytes(path: string): Promise<number> {
   return sizes.reduce((sum, size) => sum + size, 0);
 }
 
+/** The files that a large scale leaves out, since writing them would take longer than all the others' loads. */
+async function compareOtherFiles(bench: Bench, items: Dataset): Promise<void> {
+  const { file, definition } = items.tables[0];
+  await compareCopies(bench, 'lineitem', items, ['csv.gz', 'jsonl', 'zstd.parquet']);
+  await compareLoads(bench, {
+    name: 'lineitem, Arrow (DuckDB: Parquet)',
+    target: 1,
+    file: () => kept(arrowCopyOf(items)),
+    duckdb: async () => `CREATE TABLE t AS FROM '${await kept(copyOf(items, 'parquet'))}'`,
+  });
+  await compareLoads(bench, {
+    name: 'lineitem.tbl',
+    target: 2,
+    file,
+    duckdb: async () => `CREATE TABLE t ${definition}; COPY t FROM '${await file()}' (DELIMITER '|', HEADER false)`,
+  });
+  await bench.measure({ name: 'lineitem: size on disk', unit: 'MB', target: 1 }, async () => ({
+    bitloom: await megabytes(await bitloomDatabase(items)),
+    duckdb: await megabytes(await duckDbDatabase(items)),
+  }));
+}
+
 export const suite: Suite = {
   title: 'Loading a file into a new database',
   async run(bench) {
     const items = lineitem(bench.scale);
-    const { file, definition } = items.tables[0];
-    // The other files would take longer to write than all of these take to load: as JSON, lineitem is 22 GB at scale 10.
     const large = bench.scale >= LARGE_SCALE;
 
     bench.group('lineitem');
-    await compareLoads(bench, {
-      name: 'lineitem.tbl',
-      target: 2,
-      file,
-      duckdb: async () => `CREATE TABLE t ${definition}; COPY t FROM '${await file()}' (DELIMITER '|', HEADER false)`,
-    });
-    await bench.measure({ name: 'lineitem: size on disk', unit: 'MB', target: 1 }, async () => ({
-      bitloom: await megabytes(await bitloomDatabase(items)),
-      duckdb: await megabytes(await duckDbDatabase(items)),
-    }));
-    await compareCopies(
-      bench,
-      'lineitem',
-      items,
-      large ? ['csv', 'parquet'] : ['csv', 'csv.gz', 'jsonl', 'parquet', 'zstd.parquet'],
-    );
-    if (!large) {
-      await compareLoads(bench, {
-        name: 'lineitem, Arrow (DuckDB: Parquet)',
-        target: 1,
-        file: () => kept(arrowCopyOf(items)),
-        duckdb: async () => `CREATE TABLE t AS FROM '${await kept(copyOf(items, 'parquet'))}'`,
-      });
-    }
+    await compareCopies(bench, 'lineitem', items, ['csv', 'parquet']);
+    if (!large) await compareOtherFiles(bench, items);
 
     bench.group('Other shapes');
     for (const [shape, make] of Object.entries({ '200 columns': wideTable, 'long text': longText, readings })) {

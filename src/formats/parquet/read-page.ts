@@ -1,7 +1,14 @@
 import type { Encoding, SchemaElement } from 'hyparquet';
 import { arrayTypeOf, perArrayKind } from '../../core/array-kernels.js';
 import type { SqlType } from '../../core/types.js';
-import { type CodeArray, type NumberArray, sliceVector, type Vector } from '../../core/vector.js';
+import {
+  type CodeArray,
+  type DictionaryVector,
+  type NumberArray,
+  type NumberVector,
+  sliceVector,
+  type Vector,
+} from '../../core/vector.js';
 import { type Allocate, constantVector, gatherVector } from '../../core/vector-ops.js';
 import { withScratch } from '../../segment/encoding/scratch.js';
 import { ByteArrayReader } from './byte-arrays.js';
@@ -85,43 +92,59 @@ const spread = perArrayKind((from: NumberArray, last: number, nulls: Uint8Array,
   }
 });
 
+/** The vector with its values or codes replaced by `length` others, which `fill` makes from them. */
+function remade(
+  vector: NumberVector | DictionaryVector,
+  length: number,
+  allocate: Allocate,
+  fill: (from: NumberArray, to: NumberArray) => void,
+): Vector {
+  const from = vector.kind === 'number' ? vector.values : vector.codes;
+  const to = allocate(arrayTypeOf(from), length);
+  fill(from, to);
+  return vector.kind === 'number' ? { ...vector, length, values: to } : { ...vector, length, codes: to as CodeArray };
+}
+
 function withNulls(stored: Vector, nulls: Uint8Array, allocate: Allocate): Vector {
   const { length } = nulls;
-  if (stored.kind === 'bytes') {
-    const offsets = allocate<Int32Array>(Int32Array, length + 1);
-    spread(offsets)(stored.offsets, stored.length, nulls, offsets);
-    offsets[length] = stored.offsets[stored.length];
-    return { ...stored, length, nulls, offsets };
+  if (stored.kind !== 'bytes') {
+    return remade({ ...stored, nulls }, length, allocate, (from, to) =>
+      spread(from)(from, stored.length - 1, nulls, to),
+    );
   }
-  const from = stored.kind === 'number' ? stored.values : stored.codes;
-  const to = allocate(arrayTypeOf(from), length);
-  spread(from)(from, stored.length - 1, nulls, to);
-  return stored.kind === 'number'
-    ? { ...stored, length, nulls, values: to }
-    : { ...stored, length, nulls, codes: to as CodeArray };
+  const offsets = allocate<Int32Array>(Int32Array, length + 1);
+  spread(offsets)(stored.offsets, stored.length, nulls, offsets);
+  offsets[length] = stored.offsets[stored.length];
+  return { ...stored, length, nulls, offsets };
 }
 
 function codedValues(content: Uint8Array, dictionary: Vector | undefined): Values {
   const reader = new HybridReader(content.subarray(1), content[0] ?? 0);
   return {
     skip: (count) => reader.advance(count),
-    read: (count, allocate) =>
-      withInts(count, (codes) => {
-        if (!dictionary) throw new RangeError('a page has codes but no dictionary');
-        if (!allBelow(reader.read(codes), dictionary.length)) throw new RangeError('a code is outside its dictionary');
-        return gatherVector(dictionary, codes, count, allocate);
-      }),
+    read: (count, allocate) => withInts(count, (codes) => decode(reader.read(codes), dictionary, allocate)),
   };
 }
 
-function allBelow(codes: Int32Array, limit: number): boolean {
-  // Two at a time and with no branch: the sign bit is set by a code that is negative or too large.
-  const max = (limit - 1) | 0;
-  let signs = 0;
-  for (let low = 0, high = codes.length - 1; low <= high; low++, high--) {
-    signs |= codes[low] | (max - codes[low]) | codes[high] | (max - codes[high]);
+/** Returns false at a code that is not below `size`. */
+const lookUp = perArrayKind((entries: NumberArray, size: number, codes: Int32Array, to: NumberArray): boolean => {
+  for (let row = 0; row < codes.length; row++) {
+    const code = codes[row];
+    if (code < 0 || code >= size) return false;
+    to[row] = entries[code];
   }
-  return signs >= 0;
+  return true;
+});
+
+function decode(codes: Int32Array, dictionary: Vector | undefined, allocate: Allocate): Vector {
+  if (!dictionary) throw new RangeError('a page has codes but no dictionary');
+  const fill = (from: NumberArray, to: NumberArray): void => {
+    if (!lookUp(from)(from, dictionary.length, codes, to)) throw new RangeError('a code is outside its dictionary');
+  };
+  if (dictionary.kind !== 'bytes') return remade(dictionary, codes.length, allocate, fill);
+  // Byte arrays are copied by another loop, so this only checks their codes.
+  withInts(codes.length, (starts) => fill(dictionary.offsets, starts));
+  return gatherVector(dictionary, codes, codes.length, allocate);
 }
 
 function arrayValues(arrays: ByteArrayReader, element: SchemaElement): Values {
