@@ -9,17 +9,18 @@ import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { Computed, Join, Scan } from '../../logical/plan.js';
 import type { PlanSettings } from '../../settings.js';
+import { columnCost, LOOK_UP_KEY } from '../access/costs.js';
 import { listKeys } from '../key-bits.js';
 import { distinctValueCount } from '../scan/coded-columns.js';
-import { columnFacts } from '../scan/column-facts.js';
+import { columnFacts, hasBitmapIndex } from '../scan/column-facts.js';
 import { type AttachedFilter, type JoinFilter, USELESS_PASS_RATE } from './join-filter.js';
 import type { JoinTable } from './join-table.js';
 
 /** Putting more keys than this in order would hold the caller's thread for too long. */
 const MAX_LOOKUP_KEYS = 8192;
 
-/** Looking up one key costs about as much as testing this many rows. */
-const MIN_ROWS_PER_LOOKUP = 64;
+/** Nanoseconds for each row that an index gives, to list it and to read it. */
+const FOUND_ROW_COST = 10;
 
 /** Estimates for a table this small are too rough to go by, and a filter costs it nothing. */
 const SMALL_TABLE_ROWS = 1024;
@@ -120,7 +121,7 @@ export function filtersIntoJoin(
   );
 }
 
-/** Keeps the filters that are expected to be selective on this table, the most selective first. */
+/** Keeps the filters that are expected to be selective on this table, first those that leave few rows for few look-ups. */
 export function attachFilters(
   context: ThreadContext,
   { table, columns: scanned }: Scan,
@@ -137,14 +138,18 @@ export function attachFilters(
       ? []
       : [{ ...pushed, source: sources[0], sorted: columnFacts(context, table, sources[0]).sorted, passRate }];
   });
+  const segmentRows = tableRows / Math.max(table.segments.length, 1);
+  const costOf = ({ passRate, distinctKeys }: { passRate: number; distinctKeys: number }): number =>
+    passRate * segmentRows * FOUND_ROW_COST + distinctKeys * LOOK_UP_KEY;
+  let rowsLeft = segmentRows;
   return candidates
-    .sort((a, b) => a.passRate - b.passRate)
+    .sort((a, b) => costOf(a) - costOf(b))
     .map(({ filter, columns, keys, source, sorted, passRate, distinctKeys }) => {
-      const indexed = table.schema.indexes.some(({ kind, columnId }) => kind === 'bitmap' && columnId === source.id);
       const seeks = sorted && filter.kind === 'exact';
-      const worthLookUp =
-        !settings.enable_seqscan || (!seeks && distinctKeys * MIN_ROWS_PER_LOOKUP < tableRows / table.segments.length);
-      const lookup = settings.enable_bitmapscan && indexed && worthLookUp && !isFloat(source.type) ? keys() : undefined;
+      const isCheaper = !seeks && distinctKeys * LOOK_UP_KEY < columnCost(rowsLeft, segmentRows);
+      const isUsable = settings.enable_bitmapscan && hasBitmapIndex(table, source) && !isFloat(source.type);
+      const lookup = isUsable && (isCheaper || !settings.enable_seqscan) ? keys() : undefined;
+      if (lookup) rowsLeft *= Math.min(passRate, 1);
       return { filter, columns, passRate, required: false, lookup: lookup ?? null, sorted: seeks };
     });
 }
