@@ -63,6 +63,13 @@ const gatherInto = perArrayKind((from: NumberArray, rows: Int32Array, count: num
   return missing;
 });
 
+/** The numbers at the first `count` of `rows`. */
+export function gatherNumbers<A extends NumberArray>(from: A, rows: Int32Array, count: number, allocate = allocateNew): A {
+  const to = allocate(arrayTypeOf(from), count) as A;
+  gatherInto(from)(from, rows, count, to);
+  return to;
+}
+
 function gatherNulls(nulls: Uint8Array | null, rows: Int32Array, count: number, allocate: Allocate): Uint8Array | null {
   if (!nulls && !rows.subarray(0, count).includes(-1)) return null;
   const gathered = allocate<Uint8Array>(Uint8Array, count);

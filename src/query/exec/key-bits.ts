@@ -41,10 +41,7 @@ export function keyBitsSink({ keys }: KeyBitsSpec, { scope, arena }: Workspace):
   const words = allocate(Int32Array, Math.ceil(slotCount(layouts) / 32)).fill(0);
   const kernel = new Kernel(scope, keys, ['setKeyBits', 'words'], (writer) =>
     writer.forEachRow(() => {
-      const bit = writeSlot(
-        writer,
-        keys.map((key, i) => ({ operand: writeExpr(writer, key), layout: layouts[i] })),
-      );
+      const bit = writeSlot(writer, keys);
       writer.line(`words[${bit} >>> 5] |= 1 << ${bit};`);
     }),
   );

@@ -1,5 +1,7 @@
 // Keys with few possible values, read as the digits of one number: their slot. NULL is a digit's last value.
 
+import { writeExpr } from '../compile/write-expr.js';
+import type { Expr } from '../expr/expr.js';
 import { perArrayKind } from '../../core/array-kernels.js';
 import { arrayTypeFor, type NumberArray, type Vector } from '../../core/vector.js';
 import type { Allocate } from '../../core/vector-ops.js';
@@ -18,9 +20,10 @@ export function slotCount(layouts: readonly Layout[]): number {
 }
 
 /** For keys with fewer than 2^31 slots. */
-export function writeSlot(writer: RowWriter, keys: readonly Key[]): Source {
+export function writeSlot(writer: RowWriter, keys: readonly Expr[]): Source {
   let slot: Source | undefined;
-  for (const { operand, layout } of keys) {
+  for (const key of keys) {
+    const [operand, layout] = [writeExpr(writer, key), writer.scope.layoutOf(key)];
     const own = orIfNull(
       operand.isNull,
       writer.argument('nullSlot', spanOf(layout)),

@@ -74,7 +74,7 @@ export class AggregateSink implements Sink<PartialGroups> {
     [this.plain, this.weighted] = ['1', 'weights[i]'].map(keys.length === 0 ? totals : grouping);
     const hasFewSlots = format.directSlots > 1 && format.directSlots <= MAX_DEALT_SLOTS;
     if (!hasFewSlots || format.states.length < MIN_DEALT_STATES || keys.some(isVolatile)) return;
-    const deal = new Kernel(scope, keys, ['dealRows', 'out', 'ends'], (writer) => writeDeal(writer, format, keys));
+    const deal = new Kernel(scope, keys, ['dealRows', 'out', 'ends'], (writer) => writeDeal(writer, keys));
     this.dealing = { deal, totals: totals('1') };
   }
 

@@ -37,6 +37,8 @@ export interface ResultFormat {
 
 /** A group is a record of doubles: its keys, then its states. Plain data, and the same on every thread. */
 export interface GroupFormat {
+  readonly keyLayouts: readonly Layout[];
+  /** None in a direct table, where a group's slot says what its keys are. */
   readonly keys: readonly KeyField[];
   readonly states: readonly State[];
   readonly results: readonly ResultFormat[];
@@ -83,8 +85,10 @@ export function groupFormat(
     stride += width;
     return stride - width;
   };
-  const keys = keyExprs.map((expr): KeyField => {
-    const layout = scope.layoutOf(expr);
+  const keyLayouts = keyExprs.map((expr) => scope.layoutOf(expr));
+  const slots = slotCount(keyLayouts);
+  const directSlots = slots <= limits.maxDirectSlots ? slots : 0;
+  const keys = (directSlots ? [] : keyLayouts).map((layout): KeyField => {
     const form = keyForm(layout);
     return { layout, form, at: take(form === 'number' ? 1 : 2), nullAt: layout.nullable ? take(1) : -1 };
   });
@@ -104,7 +108,7 @@ export function groupFormat(
   const results = calls.map(({ name, argument, column: { type } }): ResultFormat => {
     const layout = argument && scope.layoutOf(argument);
     const kind = stateKind(name, layout);
-    const counts = kind !== 'moments' && kind !== 'count' && (name === 'avg' || layout?.nullable || keys.length === 0);
+    const counts = kind !== 'moments' && kind !== 'count' && (name === 'avg' || layout?.nullable || keyExprs.length === 0);
     return {
       name,
       type,
@@ -113,14 +117,7 @@ export function groupFormat(
       count: counts ? stateOf('count', argument) : null,
     };
   });
-  const slots = slotCount(keys.map(({ layout }) => layout));
-  return {
-    keys,
-    states: [...states.values()],
-    results,
-    stride,
-    directSlots: slots <= limits.maxDirectSlots ? slots : 0,
-  };
+  return { keyLayouts, keys, states: [...states.values()], results, stride, directSlots };
 }
 
 function stateKind(name: AggregateName, argument: Layout | null): State['kind'] {

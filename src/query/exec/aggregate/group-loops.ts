@@ -59,16 +59,12 @@ export function groupingLoop(
     const search = new KeySearch(scope, keys, searchedGroups(table, keys));
     return twoPassLoop(scope, table, weight, (frame) => search.run(frame, allocate));
   }
-  if (format.directSlots < MIN_CLAIMED_SLOTS || keys.some(isVolatile)) return onePassLoop(scope, format, keys, weight);
-  const claim = new Kernel(scope, keys, ['claimSlots', 'places', 'firsts'], (writer) =>
-    writeSlotClaims(writer, table, keys),
-  );
-  const add = new Kernel(scope, keys, ['addGroups', 'table'], (writer) => writeClaimedRecords(writer, format, keys));
+  if (format.directSlots < MIN_CLAIMED_SLOTS) return onePassLoop(scope, format, keys, weight);
+  const claim = new Kernel(scope, keys, ['claimSlots', 'table', 'places'], (writer) => writeSlotClaims(writer, format, keys));
   return twoPassLoop(scope, table, weight, (frame) => {
-    const [places, firsts] = [allocate(Int32Array, frame.count), allocate(Int32Array, frame.count)];
-    const added = claim.run(frame, places, firsts);
-    table.reserve(added);
-    if (added > 0) add.run(keepRows(frame, firsts, added, allocate), table);
+    const places = allocate(Int32Array, frame.count);
+    table.reserve(frame.count);
+    claim.run(frame, table, places);
     return places;
   });
 }

@@ -1,10 +1,11 @@
+import { keysOfSlots } from '../key-slots.js';
 import { perArrayKind } from '../../../core/array-kernels.js';
 import { copyViewed, dataViewOf } from '../../../core/bytes.js';
 import { outOfRange, rangeCheck } from '../../../core/cast.js';
 import { isFloat, scaleOf } from '../../../core/types.js';
 import { arrayTypeFor, type BytesVector, type NumberArray, type Vector } from '../../../core/vector.js';
 import { VectorBuilder } from '../../../core/vector-builder.js';
-import { type Allocate, allocateBytes, concatVectors } from '../../../core/vector-ops.js';
+import { type Allocate, allocateBytes, concatVectors, gatherNumbers } from '../../../core/vector-ops.js';
 import { WIDE_INT64_BYTES, writeWidePair } from '../../../core/wide-words.js';
 import { type Layout, layoutOfVector, vectorOfNumbers } from '../../compile/layout.js';
 import { type Relation, relationOf } from '../relation.js';
@@ -26,13 +27,14 @@ export function groupResults(
   allocate: Allocate,
 ): Relation {
   const reader = new GroupReader(partials, table, groups, allocate);
-  const { keys, results } = partials[table].format;
+  const { format, hashes } = partials[table];
+  const { keyLayouts, results } = format;
+  const keys = format.directSlots
+    ? keysOfSlots(gatherNumbers(hashes, groups, groups.length, allocate), keyLayouts, allocate)
+    : format.keys.map((key) => reader.key(key));
   const values = results.map((result) => reader.result(result));
-  const layouts = [
-    ...keys.map(({ layout }) => layout),
-    ...values.map((vector, i) => layoutOfVector(vector, results[i].type)),
-  ];
-  return relationOf([{ length: groups.length, columns: [...keys.map((key) => reader.key(key)), ...values] }], layouts);
+  const layouts = [...keyLayouts, ...values.map((vector, i) => layoutOfVector(vector, results[i].type))];
+  return relationOf([{ length: groups.length, columns: [...keys, ...values] }], layouts);
 }
 
 const copyField = perArrayKind(

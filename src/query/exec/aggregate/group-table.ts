@@ -67,7 +67,8 @@ export class GroupTable {
   /** Makes room for this many more groups. */
   reserve(groups: number): void {
     const { directSlots, stride } = this.format;
-    const most = directSlots || Infinity;
+    // A loop with no branch writes the next group's slot even when the table is full.
+    const most = directSlots ? directSlots + 1 : Infinity;
     const needed = Math.min(this.size + groups, most);
     if (needed > this.hashes.length) {
       const capacity = Math.min(Math.max(needed, 2 * this.hashes.length), most);

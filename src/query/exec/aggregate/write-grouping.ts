@@ -49,11 +49,11 @@ export function writeDirectGrouping(
 ): void {
   writer.line('const { records, hashes, slots } = table;');
   writer.forEachRow(() => {
-    const keys = writeKeys(writer, format, keyExprs);
+    const slot = writeSlot(writer, keyExprs);
     const operands = writeArguments(writer, format.states);
-    writer.line(`const slot = ${writeKeySlot(writer, keys)}, entry = slots[slot];`);
+    writer.line(`const slot = ${slot}, entry = slots[slot];`);
     writer.line(`let record = Math.imul(entry - 1, ${format.stride});`);
-    writeAddIfAbsent(writer, format, keys, 'slot', '0');
+    writeAddIfAbsent(writer, format, [], 'slot', '0');
     for (const [i, operand] of operands.entries()) writeUpdate(writer, format.states[i], operand, RECORD, weight);
   });
 }
@@ -105,50 +105,33 @@ function writeAddIfAbsent(
     writer.line(`record = Math.imul(group, ${format.stride});`);
     writer.line(`hashes[group] = ${hash};`);
     writer.line(`slots[slot] = (group + 1) | ${tag};`);
-    writeNewRecord(writer, format, keys);
+    for (const key of keys) writeKeyStore(writer, key);
+    writeInitialStates(writer, format);
   });
 }
 
-function writeNewRecord(writer: RowWriter, format: GroupFormat, keys: readonly RowKey[]): void {
-  for (const key of keys) writeKeyStore(writer, key);
-  for (const state of format.states) {
+function writeInitialStates(writer: RowWriter, { states }: GroupFormat): void {
+  for (const state of states) {
     for (const [i, value] of initialFields(state).entries()) writer.line(`${RECORD.field(state.at + i)} = ${value};`);
   }
 }
 
-/**
- * Gives the place of each row's record in a direct table, with no branch on what a slot holds. Lists in `firsts` the
- * rows that start a group, and returns how many they are.
- */
-export function writeSlotClaims(writer: RowWriter, table: GroupTable, keyExprs: readonly Expr[]): void {
-  const { format } = table;
-  writer.line(`const { slots, size } = ${writer.argument('table', table)};`);
-  writer.line('let added = 0;');
+/** Gives the place of each row's record in a direct table, with no branch on whether its group is new. */
+export function writeSlotClaims(writer: RowWriter, format: GroupFormat, keyExprs: readonly Expr[]): void {
+  writer.line('const { records, hashes, slots } = table;');
+  writer.line('let size = table.size | 0;');
   writer.forEachRow(() => {
-    const slot = writeKeySlot(writer, writeKeys(writer, format, keyExprs));
+    const slot = writeSlot(writer, keyExprs);
     writer.line(`const held = slots[${slot}], isNew = (held - 1) >> 31;`);
-    writer.line(`places[i] = Math.imul((slots[${slot}] = held | (size + added + 1) & isNew) - 1, ${format.stride});`);
-    writer.line('added = (added - isNew) | 0;');
+    writer.line(`hashes[size] = ${slot};`);
+    writer.line('size = (size - isNew) | 0;');
+    writer.line(`places[i] = Math.imul((slots[${slot}] = held | size & isNew) - 1, ${format.stride});`);
   });
-  // A store whose place depends on a slot would hold up the reads of the slots after it.
-  writer.line('let listed = 0;');
-  writer.block('for (let i = 0; listed < added; i++)', () => {
-    writer.line(`firsts[listed] = ${writer.keptRow()};`);
-    writer.line(`listed = (listed + +(places[i] === Math.imul(size + listed, ${format.stride}))) | 0;`);
+  writer.block('for (let group = table.size; group < size; group++)', () => {
+    writer.line(`const record = Math.imul(group, ${format.stride});`);
+    writeInitialStates(writer, format);
   });
-  writer.line('return added;');
-}
-
-/** Makes the record of each row's group, in the order in which they claimed their slots. */
-export function writeClaimedRecords(writer: RowWriter, format: GroupFormat, keyExprs: readonly Expr[]): void {
-  writer.line('const { records, hashes, size } = table;');
-  writer.forEachRow(() => {
-    const keys = writeKeys(writer, format, keyExprs);
-    writer.line(`hashes[size + i] = ${writeKeySlot(writer, keys)};`);
-    writer.line(`const record = Math.imul(size + i, ${format.stride});`);
-    writeNewRecord(writer, format, keys);
-  });
-  writer.line('table.size += count;');
+  writer.line('table.size = size;');
 }
 
 /** Adds each row to the record at its place in `places`. */
@@ -163,16 +146,6 @@ export function writeUpdates(writer: RowWriter, table: GroupTable, weight: Sourc
 }
 
 /** Deals a frame's rows out by slot: those of slot s go to `out` from `s * count` on, and `ends[s]` is where they stop. */
-export function writeDeal(writer: RowWriter, format: GroupFormat, keyExprs: readonly Expr[]): void {
-  writer.forEachRow(() => {
-    const keys = writeKeys(writer, format, keyExprs);
-    writer.line(`out[ends[${writeKeySlot(writer, keys)}]++] = ${writer.keptRow()};`);
-  });
-}
-
-function writeKeySlot(writer: RowWriter, keys: readonly RowKey[]): Source {
-  return writeSlot(
-    writer,
-    keys.map(({ operand, field: { layout } }) => ({ operand, layout })),
-  );
+export function writeDeal(writer: RowWriter, keyExprs: readonly Expr[]): void {
+  writer.forEachRow(() => writer.line(`out[ends[${writeSlot(writer, keyExprs)}]++] = ${writer.keptRow()};`));
 }

@@ -18,8 +18,9 @@ export function recoder(dictionary: BytesVector): (vector: Vector) => Dictionary
   let codes: Uint16Array = new Uint16Array(0);
   const codesOf = (vector: Vector): CodeArray => {
     if (vector.kind === 'dictionary' && vector.dictionary.length === dictionary.length) return vector.codes;
+    if (vector.kind !== 'dictionary') return placesOfPlainText(dictionary, vector);
     // A few rows are quicker to look up than all of their dictionary.
-    if (vector.kind !== 'dictionary' || vector.length < vector.dictionary.length / 2)
+    if (vector.length < vector.dictionary.length / 2)
       return placesIn(dictionary, plainBytes(vector));
     codes = withCapacity(codes, vector.length);
     translate(vector.codes)(vector.codes, vector.length, placesOfEntries(vector.dictionary), codes);
@@ -32,6 +33,17 @@ export function recoder(dictionary: BytesVector): (vector: Vector) => Dictionary
     codes: codesOf(vector),
     dictionary,
   });
+}
+
+const recodedPages = new WeakMap<Vector, { readonly dictionary: BytesVector; readonly places: Uint16Array }>();
+
+/** Only a small segment has no dictionary. Its one page is cached, so its places are kept with it. */
+function placesOfPlainText(dictionary: BytesVector, vector: Vector): Uint16Array {
+  const known = recodedPages.get(vector);
+  if (known?.dictionary === dictionary) return known.places;
+  const places = placesIn(dictionary, plainBytes(vector));
+  recodedPages.set(vector, { dictionary, places });
+  return places;
 }
 
 function placesIn({ bytes, offsets, length }: BytesVector, entries: BytesVector): Uint16Array {

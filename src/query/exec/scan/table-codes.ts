@@ -5,7 +5,7 @@ import { sum } from '../../../core/sum.js';
 import { type Task, TimeSlice } from '../../../core/tasks.js';
 import type { BytesVector, CodeArray, DictionaryVector, NumberVector, Vector } from '../../../core/vector.js';
 import { withCapacity } from '../../../core/vector-builder.js';
-import { type Allocate, concatVectors, plainBytes, vectorBytes } from '../../../core/vector-ops.js';
+import { type Allocate, concatVectors, gatherNumbers, plainBytes, vectorBytes } from '../../../core/vector-ops.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
 import type { ColumnDefinition, Table } from '../../../table/catalog.js';
 import { viewSegment } from '../../../table/segment-view.js';
@@ -102,7 +102,7 @@ export class CodeReader {
     const codes = this.bySegment[segment] as Int32Array;
     return numbersFor(
       vector,
-      rows.subarray(0, vector.length).map((row) => codes[row]),
+      gatherNumbers(codes, rows, vector.length),
     );
   }
 
