@@ -24,6 +24,14 @@ export function rank(vectors: readonly Vector[]): Ranking {
   return dictionary ? rankCodes(vectors as DictionaryVector[], dictionary) : rankBytes(vectors);
 }
 
+/** The same text, coded with a dictionary of its own. */
+export function withDictionary(vector: Vector): Vector {
+  const { values, codes } = rank([vector]);
+  const { length, nulls } = vector;
+  if (nulls) for (let row = 0; row < length; row++) if (nulls[row]) codes[row] = 0;
+  return { kind: 'dictionary', length, nulls, codes, dictionary: values as BytesVector };
+}
+
 export function rankNumbers(vectors: readonly NumberVector[]): Ranking<NumberVector> {
   const range = numberRange(vectors);
   const affordable = Math.min(2 ** 31, BITMAP_BITS_PER_ROW * totalLength(vectors));

@@ -63,10 +63,19 @@ const gatherInto = perArrayKind((from: NumberArray, rows: Int32Array, count: num
   return missing;
 });
 
-/** The numbers at the first `count` of `rows`. */
-export function gatherNumbers<A extends NumberArray>(from: A, rows: Int32Array, count: number, allocate = allocateNew): A {
+const pickInto = perArrayKind((from: NumberArray, rows: Int32Array, count: number, to: NumberArray): void => {
+  for (let i = 0; i < count; i++) to[i] = from[rows[i]];
+});
+
+/** The numbers at the first `count` of `rows`, none of which is -1. */
+export function gatherNumbers<A extends NumberArray>(
+  from: A,
+  rows: Int32Array,
+  count: number,
+  allocate = allocateNew,
+): A {
   const to = allocate(arrayTypeOf(from), count) as A;
-  gatherInto(from)(from, rows, count, to);
+  pickInto(from)(from, rows, count, to);
   return to;
 }
 

@@ -1,5 +1,5 @@
 import type { Batch, Vector } from '../../core/vector.js';
-import { type Allocate, allocateNew } from '../../core/vector-ops.js';
+import { type Allocate, allocateNew, firstRows, gatherNumbers } from '../../core/vector-ops.js';
 import type { ColumnId } from '../expr/expr.js';
 
 /** Columns that share row numbers. A scan's are read only when asked for. */
@@ -54,7 +54,7 @@ export function locate({ parts }: Frame, id: ColumnId): Located {
 export function selectRows(frame: Frame, positions: Int32Array, count: number, allocate: Allocate): Frame {
   const parts = frame.parts.map(({ columns, rows }) => ({
     columns,
-    rows: rows ? lookUp(rows, positions, count, allocate(Int32Array, count)) : positions,
+    rows: rows ? gatherNumbers(rows, positions, count, allocate) : positions,
   }));
   return { count, parts };
 }
@@ -71,12 +71,8 @@ export function keepRows(frame: Frame, kept: Int32Array, count: number, allocate
 export function* splitFrame(frame: Frame, size: number): Generator<Frame> {
   for (let start = 0; start < frame.count; start += size) {
     const count = Math.min(size, frame.count - start);
-    const positions = new Int32Array(count).map((_, i) => start + i);
+    const positions = firstRows(count).map((row) => start + row);
     yield selectRows(frame, positions, count, allocateNew);
   }
 }
 
-function lookUp(rows: Int32Array, positions: Int32Array, count: number, out: Int32Array): Int32Array {
-  for (let i = 0; i < count; i++) out[i] = rows[positions[i]];
-  return out;
-}

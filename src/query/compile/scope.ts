@@ -1,3 +1,4 @@
+import { castFactor } from '../expr/exact-casts.js';
 import { BOOLEAN, isExact, scaleOf } from '../../core/types.js';
 import { MICROS_PER_DAY } from '../../core/values.js';
 import type { Vector } from '../../core/vector.js';
@@ -142,14 +143,4 @@ function loosen(min: number, max: number, a: Layout, b: Layout): [number, number
   const largest = Math.max(-a.min, a.max, -b.min, b.max, -min, max);
   const margin = largest > Number.MAX_SAFE_INTEGER ? largest * 2 ** -48 : 0;
   return [min - margin, max + margin];
-}
-
-const MAX_SAFE_DIGITS = 15;
-
-/** What a cast multiplies the held value by, if that is all it does. */
-export function castFactor({ type: to, args: [{ type: from }] }: Expr & { kind: 'cast' }): number | undefined {
-  if (from.kind === 'date' && to.kind === 'timestamp') return MICROS_PER_DAY;
-  const isNumber = (type: typeof to): boolean => isExact(type) && !['boolean', 'date', 'timestamp'].includes(type.kind);
-  const digits = scaleOf(to) - scaleOf(from);
-  return isNumber(from) && isNumber(to) && digits >= 0 && digits <= MAX_SAFE_DIGITS ? 10 ** digits : undefined;
 }

@@ -1,5 +1,5 @@
 import { BitloomError } from '../../core/errors.js';
-import { rank } from '../../core/rank.js';
+import { withDictionary } from '../../core/rank.js';
 import type { BytesVector, Vector } from '../../core/vector.js';
 import { allocateNew } from '../../core/vector-ops.js';
 import { isVolatile } from '../expr/effects.js';
@@ -63,12 +63,4 @@ function domainOf(layout: Layout): Vector {
   if (dictionary)
     return { kind: 'dictionary', length, nulls, dictionary, codes: new Int32Array(length).map((_, i) => i % values) };
   return { kind: 'number', length, nulls, values: new Float64Array(length).map((_, i) => min + (i % values)) };
-}
-
-/** The same text, coded with a dictionary of its own. */
-export function withDictionary(vector: Vector): Vector {
-  const { values, codes } = rank([vector]);
-  const { length, nulls } = vector;
-  if (nulls) for (let row = 0; row < length; row++) if (nulls[row]) codes[row] = 0;
-  return { kind: 'dictionary', length, nulls, codes, dictionary: values as BytesVector };
 }

@@ -6,7 +6,7 @@ import { constant } from '../expr/trees.js';
 import { isNarrow, layoutOfType } from './layout.js';
 import { anyOf, NEVER, type Operand, orIfNull, type Source, unlessNull } from './operand.js';
 import type { RowWriter } from './row-writer.js';
-import { castFactor } from './scope.js';
+import { castFactor } from '../expr/exact-casts.js';
 import { operandOfScalar } from './write-call.js';
 
 const EXACT_HELPERS = {

@@ -3,7 +3,6 @@ import type { Task } from '../../core/tasks.js';
 import type { NumberVector } from '../../core/vector.js';
 import { Kernel } from '../compile/kernel.js';
 import { fitsInt32, type Layout, spanOf } from '../compile/layout.js';
-import { writeExpr } from '../compile/write-expr.js';
 import type { BitTable } from '../compile/write-within.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import type { Plan } from '../logical/plan.js';

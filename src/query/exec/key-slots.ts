@@ -1,14 +1,13 @@
 // Keys with few possible values, read as the digits of one number: their slot. NULL is a digit's last value.
 
-import { writeExpr } from '../compile/write-expr.js';
-import type { Expr } from '../expr/expr.js';
 import { perArrayKind } from '../../core/array-kernels.js';
 import { arrayTypeFor, type NumberArray, type Vector } from '../../core/vector.js';
 import type { Allocate } from '../../core/vector-ops.js';
 import { type Layout, spanOf, vectorOfNumbers } from '../compile/layout.js';
 import { orIfNull, type Source } from '../compile/operand.js';
 import type { RowWriter } from '../compile/row-writer.js';
-import type { Key } from '../compile/write-keys.js';
+import { writeExpr } from '../compile/write-expr.js';
+import type { Expr } from '../expr/expr.js';
 
 function slotsOf(layout: Layout): number {
   return spanOf(layout) + (layout.nullable ? 1 : 0);

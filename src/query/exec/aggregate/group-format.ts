@@ -108,7 +108,8 @@ export function groupFormat(
   const results = calls.map(({ name, argument, column: { type } }): ResultFormat => {
     const layout = argument && scope.layoutOf(argument);
     const kind = stateKind(name, layout);
-    const counts = kind !== 'moments' && kind !== 'count' && (name === 'avg' || layout?.nullable || keyExprs.length === 0);
+    const counts =
+      kind !== 'moments' && kind !== 'count' && (name === 'avg' || layout?.nullable || keyExprs.length === 0);
     return {
       name,
       type,

@@ -1,21 +1,13 @@
 import type { Allocate } from '../../../core/vector-ops.js';
-import { type Frame, keepRows } from '../../compile/frame.js';
+import type { Frame } from '../../compile/frame.js';
 import { Kernel } from '../../compile/kernel.js';
 import type { Source } from '../../compile/operand.js';
 import type { Scope } from '../../compile/scope.js';
-import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { KeySearch } from '../hash/key-search.js';
 import type { GroupFormat, State } from './group-format.js';
 import type { GroupTable } from './group-table.js';
-import {
-  searchedGroups,
-  writeClaimedRecords,
-  writeDirectGrouping,
-  writeSlotClaims,
-  writeTotals,
-  writeUpdates,
-} from './write-grouping.js';
+import { searchedGroups, writeDirectGrouping, writeSlotClaims, writeTotals, writeUpdates } from './write-grouping.js';
 
 /** More running totals than this do not fit the processor's registers, so they take several loops. */
 const STATES_PER_LOOP = 6;
@@ -60,7 +52,9 @@ export function groupingLoop(
     return twoPassLoop(scope, table, weight, (frame) => search.run(frame, allocate));
   }
   if (format.directSlots < MIN_CLAIMED_SLOTS) return onePassLoop(scope, format, keys, weight);
-  const claim = new Kernel(scope, keys, ['claimSlots', 'table', 'places'], (writer) => writeSlotClaims(writer, format, keys));
+  const claim = new Kernel(scope, keys, ['claimSlots', 'table', 'places'], (writer) =>
+    writeSlotClaims(writer, format, keys),
+  );
   return twoPassLoop(scope, table, weight, (frame) => {
     const places = allocate(Int32Array, frame.count);
     table.reserve(frame.count);

@@ -1,4 +1,3 @@
-import { keysOfSlots } from '../key-slots.js';
 import { perArrayKind } from '../../../core/array-kernels.js';
 import { copyViewed, dataViewOf } from '../../../core/bytes.js';
 import { outOfRange, rangeCheck } from '../../../core/cast.js';
@@ -8,6 +7,7 @@ import { VectorBuilder } from '../../../core/vector-builder.js';
 import { type Allocate, allocateBytes, concatVectors, gatherNumbers } from '../../../core/vector-ops.js';
 import { WIDE_INT64_BYTES, writeWidePair } from '../../../core/wide-words.js';
 import { type Layout, layoutOfVector, vectorOfNumbers } from '../../compile/layout.js';
+import { keysOfSlots } from '../key-slots.js';
 import { type Relation, relationOf } from '../relation.js';
 import type { KeyField, ResultFormat } from './group-format.js';
 import { EXTREME, type PartialGroups } from './group-table.js';

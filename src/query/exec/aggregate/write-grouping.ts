@@ -1,3 +1,5 @@
+import { PAGE_ROWS } from '../../../segment/segment.js';
+import { fitsInt32 } from '../../compile/layout.js';
 import type { Operand, Source } from '../../compile/operand.js';
 import type { RowWriter } from '../../compile/row-writer.js';
 import { writeExpr } from '../../compile/write-expr.js';
@@ -15,13 +17,20 @@ function writeArguments(writer: RowWriter, states: readonly State[]): (Operand |
   return states.map(({ argument }) => (argument ? writeExpr(writer, argument) : undefined));
 }
 
+/** Whether no frame's sum can pass 32 bits, so that its values need not be made doubles. */
+function isSmallSum({ scope }: RowWriter, state: State): boolean {
+  if (state.kind !== 'sum' || state.limbs > 1 || state.argument?.kind !== 'column') return false;
+  const { nullable, min, max } = scope.layoutOf(state.argument);
+  return !nullable && fitsInt32({ min: min * PAGE_ROWS, max: max * PAGE_ROWS });
+}
+
 /** Adds a whole frame to the group whose record is `table.current`, keeping its fields in variables meanwhile. */
-export function writeTotals(writer: RowWriter, states: readonly State[], weight: Source): void {
+export function writeTotals(writer: RowWriter, all: readonly State[], weight: Source): void {
   writer.line('const { records, current: record } = table;');
-  if (weight === '1' && states.every(({ argument }) => !argument)) {
-    for (const { at } of states) writer.line(`${RECORD.field(at)} += count;`);
-    return;
-  }
+  const countsRows = (state: State): boolean => weight === '1' && !state.argument;
+  for (const { at } of all.filter(countsRows)) writer.line(`${RECORD.field(at)} += count;`);
+  const states = all.filter((state) => !countsRows(state));
+  if (states.length === 0) return;
   const fields = states.flatMap((state) => initialFields(state).map((_, i) => state.at + i));
   const variables = new Map(fields.map((at) => [at, writer.variable('total', RECORD.field(at))]));
   // The other fields are updated in place, by helpers.
@@ -33,10 +42,15 @@ export function writeTotals(writer: RowWriter, states: readonly State[], weight:
     },
     place: RECORD.place,
   };
+  const smallSums = states.map((state) => (isSmallSum(writer, state) ? writer.variable('sum', '0') : undefined));
   writer.forEachRow(() => {
-    for (const [i, operand] of writeArguments(writer, states).entries())
-      writeUpdate(writer, states[i], operand, record, weight);
+    for (const [i, operand] of writeArguments(writer, states).entries()) {
+      const sum = smallSums[i];
+      if (sum && operand?.form === 'number') writer.line(`${sum} = (${sum} + ${operand.value}) | 0;`);
+      else writeUpdate(writer, states[i], operand, record, weight);
+    }
   });
+  for (const [i, sum] of smallSums.entries()) if (sum) writer.line(`${record.field(states[i].at)} += ${sum};`);
   for (const at of used) writer.line(`${RECORD.field(at)} = ${variables.get(at)};`);
 }
 

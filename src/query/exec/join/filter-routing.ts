@@ -4,7 +4,7 @@ import type { ThreadContext } from '../../../core/tasks.js';
 import { isFloat } from '../../../core/types.js';
 import { multiplyExact, typeBounds } from '../../../core/values.js';
 import { sliceVector, type Vector } from '../../../core/vector.js';
-import { castFactor } from '../../compile/scope.js';
+import { plainColumn } from '../../expr/exact-casts.js';
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { Computed, Join, Scan } from '../../logical/plan.js';
@@ -33,18 +33,6 @@ export interface PushedFilter {
   readonly distinctKeys: number;
   /** The keys themselves, if there is one column and they are few. */
   keys(): Vector | undefined;
-}
-
-/** The column behind an expression that holds its value unchanged, such as a cast from INT to BIGINT. */
-export function plainColumn(expr: Expr): ColumnExpr | undefined {
-  if (isLosslessCast(expr) && castFactor(expr) === 1) return plainColumn(expr.args[0]);
-  return expr.kind === 'column' ? expr : undefined;
-}
-
-/** Whether it is a cast between exact types that can neither round nor overflow. */
-export function isLosslessCast(expr: Expr): expr is Expr & { kind: 'cast' } {
-  const factor = expr.kind === 'cast' && castFactor(expr);
-  return !!factor && multiplyExact(typeBounds(expr.args[0].type).max, factor) <= typeBounds(expr.type).max;
 }
 
 /** The filters that a built table offers to the probe side, whose keys are `probeKeys`. */

@@ -1,3 +1,4 @@
+import { plainColumn } from '../../expr/exact-casts.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
 import { columnsIn, constant } from '../../expr/trees.js';
@@ -8,7 +9,7 @@ import { collectKeyBits, suitsKeyBits } from '../key-bits.js';
 import { type Needs, needing, OpenPipeline } from '../pipeline/open-pipeline.js';
 import { relationOf } from '../relation.js';
 import { probeByCode } from './coded-probe.js';
-import { filtersIntoJoin, filtersOf, type PushedFilter, plainColumn } from './filter-routing.js';
+import { filtersIntoJoin, filtersOf, type PushedFilter } from './filter-routing.js';
 import { buildJoinTable, type JoinTable, tableOfKeys } from './join-table.js';
 import type { ProbeOutput } from './probe.js';
 import { joinSingleRow } from './single-row.js';

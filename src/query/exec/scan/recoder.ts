@@ -20,8 +20,7 @@ export function recoder(dictionary: BytesVector): (vector: Vector) => Dictionary
     if (vector.kind === 'dictionary' && vector.dictionary.length === dictionary.length) return vector.codes;
     if (vector.kind !== 'dictionary') return placesOfPlainText(dictionary, vector);
     // A few rows are quicker to look up than all of their dictionary.
-    if (vector.length < vector.dictionary.length / 2)
-      return placesIn(dictionary, plainBytes(vector));
+    if (vector.length < vector.dictionary.length / 2) return placesIn(dictionary, plainBytes(vector));
     codes = withCapacity(codes, vector.length);
     translate(vector.codes)(vector.codes, vector.length, placesOfEntries(vector.dictionary), codes);
     return codes;

@@ -127,6 +127,7 @@ export class ScanSource implements Source {
     if (frame.weights)
       return this.spec.summary?.kind === 'rows' ? this.frames.repeatRows(frame, frame.weights) : [frame];
     const kept = this.filters.apply(frame);
+    this.frames.narrowTo(kept);
     return kept.count > 0 ? [kept] : [];
   }
 

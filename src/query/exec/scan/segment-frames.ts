@@ -37,6 +37,7 @@ export class SegmentFrames {
   private readonly places = new Map<ColumnId, number>();
   private readonly recoders: ((vector: Vector) => Vector)[] = [];
   private readonly codeReaders: readonly (CodeReader | undefined)[];
+  private kept = countFrame(0);
   private rowIdValues: Float64Array = new Float64Array(0);
 
   constructor(spec: ScanSpec, scratch: Scratch, profile: ScanProfile) {
@@ -63,9 +64,14 @@ export class SegmentFrames {
     const rowIds = (): Vector => this.rowIds(segment * MAX_SEGMENT_ROWS + start, null, length);
     const read: ReadColumn = (reader, coder, passing) => {
       const vector = reader.page(page, passing);
-      return coder?.ofPage(vector, segment, page, rows, count) ?? vector;
+      return coder?.ofPage(vector, segment, page, this.kept.parts[0].rows, this.kept.count) ?? vector;
     };
     return { count, parts: [{ columns: this.lazyColumns(view, count, read, rowIds), rows }] };
+  }
+
+  /** Takes what the scan's filters left of the last frame. They read no codes, so only these rows need them. */
+  narrowTo(kept: Frame): void {
+    this.kept = kept;
   }
 
   ofPickedRows(segment: number, view: SegmentView, selection: Selection): Frame {

@@ -100,10 +100,7 @@ export class CodeReader {
   ofPicked(vector: Vector, segment: number, rows: Int32Array): NumberVector {
     if (vector.kind === 'dictionary') return this.ofEntries(vector, segment, null, vector.length);
     const codes = this.bySegment[segment] as Int32Array;
-    return numbersFor(
-      vector,
-      gatherNumbers(codes, rows, vector.length),
-    );
+    return numbersFor(vector, gatherNumbers(codes, rows, vector.length));
   }
 
   private ofEntries(vector: DictionaryVector, segment: number, rows: Int32Array | null, count: number): NumberVector {

@@ -1,0 +1,27 @@
+// Casts that only multiply the whole number that a value is held as.
+import { isExact, scaleOf } from '../../core/types.js';
+import { MICROS_PER_DAY, multiplyExact, typeBounds } from '../../core/values.js';
+import type { ColumnExpr, Expr } from './expr.js';
+
+const MAX_SAFE_DIGITS = 15;
+
+/** What a cast multiplies the held value by, if that is all it does. */
+export function castFactor({ type: to, args: [{ type: from }] }: Expr & { kind: 'cast' }): number | undefined {
+  if (from.kind === 'date' && to.kind === 'timestamp') return MICROS_PER_DAY;
+  const isNumber = (type: typeof to): boolean => isExact(type) && !['boolean', 'date', 'timestamp'].includes(type.kind);
+  const digits = scaleOf(to) - scaleOf(from);
+  return isNumber(from) && isNumber(to) && digits >= 0 && digits <= MAX_SAFE_DIGITS ? 10 ** digits : undefined;
+}
+
+/** The column behind an expression that holds its value unchanged, such as a cast from INT to BIGINT. */
+export function plainColumn(expr: Expr): ColumnExpr | undefined {
+  if (isLosslessCast(expr) && castFactor(expr) === 1) return plainColumn(expr.args[0]);
+  return expr.kind === 'column' ? expr : undefined;
+}
+
+/** Whether it is a cast between exact types that can neither round nor overflow. */
+export function isLosslessCast(expr: Expr): expr is Expr & { kind: 'cast' } {
+  const factor = expr.kind === 'cast' && castFactor(expr);
+  return !!factor && multiplyExact(typeBounds(expr.args[0].type).max, factor) <= typeBounds(expr.type).max;
+}
+
