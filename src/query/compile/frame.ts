@@ -75,4 +75,3 @@ export function* splitFrame(frame: Frame, size: number): Generator<Frame> {
     yield selectRows(frame, positions, count, allocateNew);
   }
 }
-

@@ -1,7 +1,7 @@
-import { castFactor } from '../expr/exact-casts.js';
-import { BOOLEAN, isExact, scaleOf } from '../../core/types.js';
+import { BOOLEAN, isExact } from '../../core/types.js';
 import { MICROS_PER_DAY } from '../../core/values.js';
 import type { Vector } from '../../core/vector.js';
+import { castFactor } from '../expr/exact-casts.js';
 import type { ArithmeticExpr, CallExpr, ColumnId, Expr } from '../expr/expr.js';
 import { scalarFunction } from '../functions/catalogue.js';
 import { boundedLayout, isNarrow, type Layout, layoutOfType, layoutOfValue, mergeLayouts } from './layout.js';

@@ -1,6 +1,6 @@
 import { BitloomError } from '../../core/errors.js';
 import { withDictionary } from '../../core/rank.js';
-import type { BytesVector, Vector } from '../../core/vector.js';
+import type { Vector } from '../../core/vector.js';
 import { allocateNew } from '../../core/vector-ops.js';
 import { isVolatile } from '../expr/effects.js';
 import type { Expr } from '../expr/expr.js';

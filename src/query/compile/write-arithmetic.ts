@@ -1,12 +1,12 @@
 import { caster } from '../../core/cast.js';
 import { BIGINT, isFloat, isNumeric, scaleOf } from '../../core/types.js';
 import { MICROS_PER_DAY, typeBounds } from '../../core/values.js';
+import { castFactor } from '../expr/exact-casts.js';
 import type { ArithmeticExpr, Expr } from '../expr/expr.js';
 import { constant } from '../expr/trees.js';
 import { isNarrow, layoutOfType } from './layout.js';
 import { anyOf, NEVER, type Operand, orIfNull, type Source, unlessNull } from './operand.js';
 import type { RowWriter } from './row-writer.js';
-import { castFactor } from '../expr/exact-casts.js';
 import { operandOfScalar } from './write-call.js';
 
 const EXACT_HELPERS = {

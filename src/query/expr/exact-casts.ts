@@ -24,4 +24,3 @@ export function isLosslessCast(expr: Expr): expr is Expr & { kind: 'cast' } {
   const factor = expr.kind === 'cast' && castFactor(expr);
   return !!factor && multiplyExact(typeBounds(expr.args[0].type).max, factor) <= typeBounds(expr.type).max;
 }
-

@@ -68,7 +68,7 @@ export class AggregateSink implements Sink<PartialGroups> {
       this.table.reserve(Math.ceil(Math.min(expectedGroups, maxRows, affordable / 8 / format.stride)));
     if (keys.length === 0) this.addOnlyGroup();
 
-    const totals = (weight: Source): Loop => totalsLoop(scope, format.states, weight);
+    const totals = (weight: Source): Loop => totalsLoop(scope, format.states, weight, workspace.scratch.allocate);
     const grouping = (weight: Source): Loop =>
       groupingLoop(scope, this.table, keys, weight, workspace.scratch.allocate);
     [this.plain, this.weighted] = ['1', 'weights[i]'].map(keys.length === 0 ? totals : grouping);

@@ -7,6 +7,7 @@ import type { Expr } from '../../expr/expr.js';
 import { KeySearch } from '../hash/key-search.js';
 import type { GroupFormat, State } from './group-format.js';
 import type { GroupTable } from './group-table.js';
+import { isColumnSum, sumRuns } from './run-sums.js';
 import { searchedGroups, writeDirectGrouping, writeSlotClaims, writeTotals, writeUpdates } from './write-grouping.js';
 
 /** More running totals than this do not fit the processor's registers, so they take several loops. */
@@ -21,7 +22,22 @@ function argumentsOf(states: readonly State[]): Expr[] {
   return states.flatMap(({ argument }) => argument ?? []);
 }
 
-export function totalsLoop(scope: Scope, states: readonly State[], weight: Source): Loop {
+/** For frames whose rows all belong to the group at `table.current`. */
+export function totalsLoop(scope: Scope, states: readonly State[], weight: Source, allocate: Allocate): Loop {
+  const sums = states.filter((state) => isColumnSum(scope, state));
+  const all = generatedTotals(scope, states, weight);
+  if (sums.length === 0) return all;
+  const others = generatedTotals(
+    scope,
+    states.filter((state) => !isColumnSum(scope, state)),
+    weight,
+  );
+  return {
+    run: (frame, table, weights) => (sumRuns(sums, frame, table, allocate) ? others : all).run(frame, table, weights),
+  };
+}
+
+function generatedTotals(scope: Scope, states: readonly State[], weight: Source): Loop {
   const kernels = Array.from({ length: Math.ceil(states.length / STATES_PER_LOOP) }, (_, i) => {
     const some = states.slice(i * STATES_PER_LOOP, (i + 1) * STATES_PER_LOOP);
     return new Kernel(scope, argumentsOf(some), ['totalRows', 'table', 'weights'], (writer) =>

@@ -1,5 +1,3 @@
-import { PAGE_ROWS } from '../../../segment/segment.js';
-import { fitsInt32 } from '../../compile/layout.js';
 import type { Operand, Source } from '../../compile/operand.js';
 import type { RowWriter } from '../../compile/row-writer.js';
 import { writeExpr } from '../../compile/write-expr.js';
@@ -15,13 +13,6 @@ import { initialFields, RECORD, type RecordAccess, writeUpdate } from './write-s
 /** Reads every argument before any record is written, since a store makes V8 reload what it cannot prove unchanged. */
 function writeArguments(writer: RowWriter, states: readonly State[]): (Operand | undefined)[] {
   return states.map(({ argument }) => (argument ? writeExpr(writer, argument) : undefined));
-}
-
-/** Whether no frame's sum can pass 32 bits, so that its values need not be made doubles. */
-function isSmallSum({ scope }: RowWriter, state: State): boolean {
-  if (state.kind !== 'sum' || state.limbs > 1 || state.argument?.kind !== 'column') return false;
-  const { nullable, min, max } = scope.layoutOf(state.argument);
-  return !nullable && fitsInt32({ min: min * PAGE_ROWS, max: max * PAGE_ROWS });
 }
 
 /** Adds a whole frame to the group whose record is `table.current`, keeping its fields in variables meanwhile. */
@@ -42,15 +33,10 @@ export function writeTotals(writer: RowWriter, all: readonly State[], weight: So
     },
     place: RECORD.place,
   };
-  const smallSums = states.map((state) => (isSmallSum(writer, state) ? writer.variable('sum', '0') : undefined));
   writer.forEachRow(() => {
-    for (const [i, operand] of writeArguments(writer, states).entries()) {
-      const sum = smallSums[i];
-      if (sum && operand?.form === 'number') writer.line(`${sum} = (${sum} + ${operand.value}) | 0;`);
-      else writeUpdate(writer, states[i], operand, record, weight);
-    }
+    for (const [i, operand] of writeArguments(writer, states).entries())
+      writeUpdate(writer, states[i], operand, record, weight);
   });
-  for (const [i, sum] of smallSums.entries()) if (sum) writer.line(`${record.field(states[i].at)} += ${sum};`);
   for (const at of used) writer.line(`${RECORD.field(at)} = ${variables.get(at)};`);
 }
 

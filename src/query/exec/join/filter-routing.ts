@@ -2,7 +2,6 @@ import { rank } from '../../../core/rank.js';
 import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/tasks.js';
 import { isFloat } from '../../../core/types.js';
-import { multiplyExact, typeBounds } from '../../../core/values.js';
 import { sliceVector, type Vector } from '../../../core/vector.js';
 import { plainColumn } from '../../expr/exact-casts.js';
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';

@@ -1,11 +1,11 @@
 import { perArrayKind } from '../../../core/array-kernels.js';
 import { numberRange } from '../../../core/number-range.js';
+import { withDictionary } from '../../../core/rank.js';
 import type { Task } from '../../../core/tasks.js';
 import { isExact } from '../../../core/types.js';
 import type { NumberArray, NumberVector, Vector } from '../../../core/vector.js';
 import { type Allocate, constantVector, vectorBytes } from '../../../core/vector-ops.js';
 import { dictionaryLayout, type Layout } from '../../compile/layout.js';
-import { withDictionary } from '../../../core/rank.js';
 import { affordableBits, type KeyBits } from '../key-bits.js';
 import { Arenas } from '../memory/arena.js';
 import { concatColumn, type Relation } from '../relation.js';

@@ -1,9 +1,9 @@
 import { valueAt } from '../../../core/vector.js';
 import { comparison } from '../../bind/scalar/comparisons.js';
+import { isLosslessCast } from '../../expr/exact-casts.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { constant, mapArgs } from '../../expr/trees.js';
 import type { OpenPipeline } from '../pipeline/open-pipeline.js';
-import { isLosslessCast } from '../../expr/exact-casts.js';
 import type { JoinTable } from './join-table.js';
 
 /** Joins a table of one row, such as a scalar subquery's, by putting its values in place of its columns. */
