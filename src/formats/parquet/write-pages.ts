@@ -18,11 +18,12 @@ type ChunkPlace = Pick<
   'codec' | 'total_uncompressed_size' | 'total_compressed_size' | 'data_page_offset' | 'dictionary_page_offset'
 >;
 
-/** A column is compressed if this much of each long part shows that it would lose this share of its size. */
-const SAMPLE_BYTES = 1 << 13;
+/** A column is compressed if samples show that it would lose this share of its size. */
 const LEAST_SAVING = 1 / 20;
-/** A shorter part holds little but a header. */
-const FEWEST_BYTES_SAMPLED = 64;
+const SAMPLE_SHARE = 1 / 64;
+const FEWEST_SAMPLE_BYTES = 1024;
+/** A part this short is not sampled. */
+const LONGEST_HEADER_BYTES = 64;
 
 /** Lays out a row group's pages. They go in `block` for as long as they fit. */
 export class PageWriter {
@@ -85,9 +86,10 @@ function join(parts: readonly Uint8Array[], target: Uint8Array): Uint8Array {
 /** Packed codes and random digits gain nothing, and Snappy takes longer to find that out than they take to make. */
 function isCompressible(parts: readonly Uint8Array[]): boolean {
   const saving = sum(parts, (part) => {
-    if (part.length < FEWEST_BYTES_SAMPLED) return 0;
-    const start = Math.max(0, (part.length - SAMPLE_BYTES) >> 1);
-    const sample = part.subarray(start, start + SAMPLE_BYTES);
+    if (part.length < LONGEST_HEADER_BYTES) return 0;
+    const size = Math.max(FEWEST_SAMPLE_BYTES, Math.floor(part.length * SAMPLE_SHARE));
+    const start = Math.max(0, (part.length - size) >> 1);
+    const sample = part.subarray(start, start + size);
     return part.length * (1 - compressSync(sample).length / sample.length);
   });
   return saving > LEAST_SAVING * totalLength(parts);

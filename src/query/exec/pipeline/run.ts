@@ -39,6 +39,11 @@ export interface RunReport {
 /** A frame expected to take more nanoseconds than this, as in a cross join, is passed down in pieces. */
 const MAX_STEP_COST = 20e6;
 
+/** Whole pages are copied several times faster than pieces of them are gathered. */
+function onlyCopies({ steps, sink }: Pipeline): boolean {
+  return steps.length === 0 && sink.kind === 'collect' && sink.exprs.every(({ kind }) => kind === 'column');
+}
+
 /** A pipeline on one thread. Making one compiles nothing, so it is also the way to ask for a cost. */
 export class PipelineRun {
   readonly source: Source;
@@ -48,7 +53,7 @@ export class PipelineRun {
 
   constructor(pipeline: Pipeline, context: ThreadContext, arena: number, checkpoint: () => void) {
     const { source, expectedRows } = pipeline;
-    this.rowsAtOnce = Math.ceil(MAX_STEP_COST / costPerRow(pipeline));
+    this.rowsAtOnce = onlyCopies(pipeline) ? PAGE_ROWS : Math.ceil(MAX_STEP_COST / costPerRow(pipeline));
     // A run that yields in the middle of a frame cannot share the thread's stack.
     const scratch = this.rowsAtOnce < PAGE_ROWS ? new Scratch() : context.local(Scratch);
     this.pipeline = pipeline;
