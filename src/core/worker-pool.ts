@@ -62,12 +62,16 @@ export class WorkerPool {
     if (serving && entry) for (let worker = 0; worker < size; worker++) this.start(worker, entry).thread.unref();
   }
 
+  get started(): number {
+    return this.members.reduce((count, member) => count + Number(member !== undefined), 0);
+  }
+
   /**
    * Work expected to take fewer nanoseconds than this is done sooner on the caller's thread. A short process need never
    * start a worker, and a long one starts them once going without has cost as much.
    */
   get inlineBudget(): number {
-    return this.members.some(Boolean) ? HOP_COST : Math.max(HOP_COST, START_COST - this.withheld);
+    return this.started > 0 ? HOP_COST : Math.max(HOP_COST, START_COST - this.withheld);
   }
 
   /** Whether work of this cost is for the caller's thread. If so, it counts as done there. */

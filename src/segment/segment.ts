@@ -32,7 +32,10 @@ export interface ColumnSummary extends ZoneMap {
   readonly storedBytes: number;
 }
 
-/** A reader that goes through a table once, such as an export. A page is cached only if it comes a second time. */
+/**
+ * A reader that goes through a table once, such as an export. A page is cached only if it comes a second time,
+ * and a page of numbers is not decoded for the sake of picked rows.
+ */
 export interface Passing {
   /** For a page that is not cached. */
   readonly allocate: Allocate;
@@ -50,5 +53,5 @@ export interface ColumnReader {
   /** A whole page, decoded and cached. Exact values come in the narrowest array that the column's bounds allow. */
   page(page: number, passing?: Passing): Vector;
   /** The first `count` of the ascending `rows`, decoding a whole page only where that pays. Of the kind that `page` gives. */
-  pick(rows: Int32Array, count: number): Vector;
+  pick(rows: Int32Array, count: number, passing?: Passing): Vector;
 }

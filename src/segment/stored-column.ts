@@ -89,8 +89,8 @@ export class StoredColumn implements ColumnReader {
     return this.decode(page, passing.allocate);
   }
 
-  pick(rows: Int32Array, count: number): Vector {
-    return this.arrayType ? this.pickNumbers(rows, count, this.arrayType) : this.pickBytes(rows, count);
+  pick(rows: Int32Array, count: number, passing?: Passing): Vector {
+    return this.arrayType ? this.pickNumbers(rows, count, this.arrayType, !passing) : this.pickBytes(rows, count);
   }
 
   private stored(page: number): StoredPage {
@@ -123,7 +123,7 @@ export class StoredColumn implements ColumnReader {
     return stored.get() ?? (stored.worthDecoding(count) ? this.decodeToCache(page) : undefined);
   }
 
-  private pickNumbers(rows: Int32Array, count: number, type: ArrayType): Vector {
+  private pickNumbers(rows: Int32Array, count: number, type: ArrayType, mayDecode: boolean): Vector {
     const values = new type(count);
     const nulls = this.summary.nullCount > 0 ? new Uint8Array(count) : null;
     const copy = copyRows(values);
@@ -131,7 +131,7 @@ export class StoredColumn implements ColumnReader {
       end = endOfPage(rows, start, count);
       const page = Math.floor(rows[start] / PAGE_ROWS);
       const firstRow = page * PAGE_ROWS;
-      const vector = this.pageForPicking(page, end - start) as NumberVector | DictionaryVector | undefined;
+      const vector = this.pageForPicking(page, mayDecode ? end - start : 0) as NumberVector | DictionaryVector | undefined;
       if (vector) {
         copy(vector.kind === 'number' ? vector.values : vector.codes, firstRow, rows, start, end, values);
         if (nulls && vector.nulls) copyRows(nulls)(vector.nulls, firstRow, rows, start, end, nulls);

@@ -12,6 +12,8 @@ const FEWEST_BYTES_LENT = 1 << 20;
 /** So is one that would leave more than this share of the memory limit on loan while the next is made. */
 const LENT_MEMORY_SHARE = 1 / 8;
 
+const FEWEST_ROWS_FOR_WORKER = 2000;
+
 /** A wave's arena, which can go once `neededUntil` of the stream's rows have been given back. */
 interface WaveMemory {
   readonly arena: number;
@@ -63,6 +65,8 @@ export class WaveLender implements Loan, Streaming {
   }
 
   private async *read({ plan, columns }: Query): AsyncGenerator<Batch> {
+    // The worker starts while the columns are being opened.
+    if (this.lends && (plan.estimatedRows ?? 0) > FEWEST_ROWS_FOR_WORKER) this.executor.scheduler.pool.wake(1);
     for await (const relation of readInWaves(this.executor, plan, columns, this)) {
       this.rowsOut += relation.length;
       for (const batch of this.lend(relation) ? relation.batches : copyOut(relation)) {

@@ -5,8 +5,11 @@ import { HOP_COST, type WorkerPool } from '../../../core/worker-pool.js';
 import { Arenas, releaseArena } from '../memory/arena.js';
 import { PostedTables } from '../scan/posted-tables.js';
 import { costPerRow } from './costs.js';
-import type { Pipeline } from './pipeline.js';
+import type { Pipeline, Source } from './pipeline.js';
 import { type MorselRange, morselsIn, PipelineRun, type RunReport, runPipeline } from './run.js';
+
+/** An export of fewer nanoseconds starts one worker only, since each must compile every column's loops for itself. */
+const SECOND_WORKER_COST = 16_000_000;
 
 /** Thrown on the caller's thread when a join multiplies rows past any estimate. */
 const NEEDS_WORKERS = Symbol('needs workers');
@@ -63,10 +66,8 @@ export class Scheduler {
     });
     const { morsels } = run.source;
     const range = { start: wanted?.start ?? 0, end: Math.min(wanted?.end ?? morsels, morsels) };
-    const share = Math.max(range.end - range.start, 1) / Math.max(morsels, 1);
-    const cost = run.source.cost(costPerRow(pipeline), Math.max(HOP_COST / share, this.pool.inlineBudget));
-    // Workers are done without only if the whole pipeline can be.
-    if (cost * share < HOP_COST || (cost < this.pool.inlineBudget && this.pool.keepsInline(cost * share))) {
+    const threads = this.threadsFor(pipeline, run.source, range);
+    if (threads === 0) {
       const modes = pipeline.source.kind === 'scan' ? pipeline.source.modes : undefined;
       const modesBefore = modes?.slice();
       try {
@@ -76,8 +77,9 @@ export class Scheduler {
         if (modesBefore) modes?.set(modesBefore);
       }
     }
-    this.pool.wake(morsels);
-    return { reports: await this.runOnWorkers(pipeline, range, arena), morsels };
+    const workers = threads || this.pool.size;
+    this.pool.wake(Math.min(workers, morsels));
+    return { reports: await this.runOnWorkers(pipeline, range, arena, workers), morsels };
   }
 
   /** Shared memory that lasts as long as the query. */
@@ -92,6 +94,23 @@ export class Scheduler {
     else pool.context.local(Arenas).release(arena);
   }
 
+  /** How many workers a range of morsels is worth. None, if it is for the caller's thread. */
+  private threadsFor(pipeline: Pipeline, source: Source, { start, end }: MorselRange): number {
+    const { pool } = this;
+    const { sink } = pipeline;
+    const perRow = costPerRow(pipeline);
+    if (sink.kind === 'collect' && sink.exported && sink.limit === Infinity) {
+      // Every wave will be wanted, so they are placed alike.
+      const cost = source.cost(perRow, SECOND_WORKER_COST);
+      if (cost < HOP_COST) return 0;
+      return cost < SECOND_WORKER_COST ? Math.max(1, pool.started) : pool.size;
+    }
+    const share = Math.max(end - start, 1) / Math.max(source.morsels, 1);
+    const cost = source.cost(perRow, Math.max(HOP_COST / share, pool.inlineBudget));
+    // Workers are done without only if the whole pipeline can be.
+    return cost * share < HOP_COST || (cost < pool.inlineBudget && pool.keepsInline(cost * share)) ? 0 : pool.size;
+  }
+
   private runHere(run: PipelineRun, range: MorselRange): Promise<RunReport> {
     const morsels = morselsIn(range);
     run.source.prioritize?.(morsels);
@@ -102,7 +121,7 @@ export class Scheduler {
     return run.run(morsels, claim, this.slice);
   }
 
-  private async runOnWorkers(pipeline: Pipeline, range: MorselRange, arena: number): Promise<RunReport[]> {
+  private async runOnWorkers(pipeline: Pipeline, range: MorselRange, arena: number, most: number): Promise<RunReport[]> {
     const { pool, signal } = this;
     this.usedWorkers = true;
     const count = range.end - range.start;
@@ -111,7 +130,7 @@ export class Scheduler {
     const stop = allocate(Uint8Array, 1).fill(0);
     const halt = (): void => void Atomics.store(stop, 0, 1);
     const tables = pool.context.local(PostedTables);
-    const workers = Math.max(Math.min(pool.size, count), 1);
+    const workers = Math.max(Math.min(most, count), 1);
     const boundary = (worker: number): number => range.start + Math.floor((count * worker) / workers);
     const shares = Array.from({ length: workers }, async (_, worker) => {
       const own = { start: boundary(worker), end: boundary(worker + 1) };

@@ -78,8 +78,8 @@ export class SegmentFrames {
     const rows = this.scratch.allocate(Int32Array, selection.count);
     const count = selection.allRows(rows);
     const rowIds = (): Vector => this.rowIds(segment * MAX_SEGMENT_ROWS, rows, count);
-    const read: ReadColumn = (reader, coder) => {
-      const vector = reader.pick(rows, count);
+    const read: ReadColumn = (reader, coder, passing) => {
+      const vector = reader.pick(rows, count, passing);
       return coder?.ofPicked(vector, segment, rows) ?? vector;
     };
     return frameOf(this.lazyColumns(view, count, read, rowIds), count);
