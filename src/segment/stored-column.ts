@@ -131,7 +131,10 @@ export class StoredColumn implements ColumnReader {
       end = endOfPage(rows, start, count);
       const page = Math.floor(rows[start] / PAGE_ROWS);
       const firstRow = page * PAGE_ROWS;
-      const vector = this.pageForPicking(page, mayDecode ? end - start : 0) as NumberVector | DictionaryVector | undefined;
+      const vector = this.pageForPicking(page, mayDecode ? end - start : 0) as
+        | NumberVector
+        | DictionaryVector
+        | undefined;
       if (vector) {
         copy(vector.kind === 'number' ? vector.values : vector.codes, firstRow, rows, start, end, values);
         if (nulls && vector.nulls) copyRows(nulls)(vector.nulls, firstRow, rows, start, end, nulls);

@@ -25,7 +25,7 @@ async function startShell(db) {
     await vi.waitFor(() => expect(output.stdout.slice(seen)).toMatch(expected), { timeout: 30_000, interval: 10 });
   }
   await type('', 'bitloom> ');
-  return { type, leave: () => type(CTRL_D, '').then(() => ended) };
+  return { type, ended, leave: () => type(CTRL_D, '').then(() => ended) };
 }
 
 test('statements span lines, are completed, survive errors and are remembered', async () => {
@@ -43,6 +43,16 @@ test('statements span lines, are completed, survive errors and are remembered', 
   expect((await leave()).status).toBe(0);
   expect(readFileSync(path('history'), 'utf8')).toContain('SELECT upper(city) FROM visits;\n');
   expect(statSync(path('history')).mode & 0o077).toBe(0);
+});
+
+test('\\q leaves in the middle of a statement, but not of a string', async () => {
+  const { type, ended } = await startShell('quit.db');
+  await type("SELECT 'a\r", '...> ');
+  await type('\\q\r', '...> ');
+  await type("' AS x;\r", /a\\n\\q.*bitloom> /s);
+  await type('SELECT 1\r', '...> ');
+  await type('\\q\r', '');
+  expect((await ended).status).toBe(0);
 });
 
 test('Ctrl-C cancels the query, not the shell', async () => {

@@ -1,5 +1,5 @@
 // Exports large enough to be lent to the workers, checked against DuckDB and the Arrow library.
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import * as arrow from 'apache-arrow';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { lines, Sandbox } from '../support/databases.js';
@@ -50,6 +50,8 @@ test.each([
   'SELECT * FROM t',
   'SELECT * FROM t WHERE n % 4 = 1 LIMIT 30000 OFFSET 7',
   'SELECT * FROM t ORDER BY n DESC',
+  'SELECT * FROM t WHERE n % 5 = 1',
+  'SELECT * FROM t WHERE n IN (5, 70001, 99999, 100000, 139998)',
 ])('DuckDB reads the Parquet of %s', async (sql) => {
   expect(await digest(`'${await exported(sql, 'parquet')}'`)).toEqual(await digest(`(${sql})`));
 });
@@ -92,6 +94,24 @@ test("Parquet's statistics bound each row group, and are exact but for long text
     const count = (source: string) => oracle.rows(`SELECT count(*) FROM ${source} WHERE ${filter}`);
     expect(await count(`'${path}'`)).toEqual(await count('t'));
   }
+});
+
+test('only the Parquet columns that shrink are compressed', async () => {
+  const path = await exported('SELECT x, note FROM t', 'parquet');
+  const codecs = `SELECT DISTINCT path_in_schema, compression FROM parquet_metadata('${path}') ORDER BY 1`;
+  expect(await oracle.rows(codecs)).toEqual([
+    ['note', 'SNAPPY'],
+    ['x', 'UNCOMPRESSED'],
+  ]);
+});
+
+test('COPY TO reports its bytes, and ends at the total that it expects', async () => {
+  const reports = [];
+  const path = loader.path('watched.csv');
+  await loader.db.query(`COPY t TO '${path}'`, [], { onProgress: (progress) => reports.push(progress) });
+  const { size } = statSync(path);
+  expect(reports[0].totalBytes).toBeGreaterThan(size / 2);
+  expect(reports.at(-1)).toEqual({ bytes: size, totalBytes: size, rows: ROWS });
 });
 
 test('an export that fails or is left half read gives its memory back', async () => {

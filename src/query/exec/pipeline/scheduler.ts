@@ -121,7 +121,12 @@ export class Scheduler {
     return run.run(morsels, claim, this.slice);
   }
 
-  private async runOnWorkers(pipeline: Pipeline, range: MorselRange, arena: number, most: number): Promise<RunReport[]> {
+  private async runOnWorkers(
+    pipeline: Pipeline,
+    range: MorselRange,
+    arena: number,
+    most: number,
+  ): Promise<RunReport[]> {
     const { pool, signal } = this;
     this.usedWorkers = true;
     const count = range.end - range.start;
