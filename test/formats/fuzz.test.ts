@@ -190,3 +190,12 @@ test("wide integers and two's complement convert both ways", () => {
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
 });
+
+test('doubles with all their digits are read exactly', async () => {
+  const doubles = fc
+    .tuple(fc.maxSafeInteger(), fc.integer({ min: 3, max: 20 }))
+    .map(([n, power]) => n / 3 / 10 ** power);
+  const values = fc.sample(doubles, { seed: 2, numRuns: 5000 });
+  const { rows } = await read(values.join('\n'), 'csv', [T.DOUBLE], { header: false, decimal: '.', delimiter: ',' });
+  expect(rows.flat()).toEqual(values.map((value) => value + 0));
+});

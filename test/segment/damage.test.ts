@@ -114,3 +114,23 @@ test('a newer version, another kind of file and a missing file are told apart', 
   expect(opening({ ...FORMAT, magic: 'ELSE' })).toMatch(/^corrupt: .*another kind of file/);
   expect(failure(() => openSegment(context, { name: 'gone', size: 99 }))).toMatch(/^not_found: .*gone/);
 });
+
+test('a drained file has the bytes of one built in memory', () => {
+  const format = { magic: 'TEST', version: 1 };
+  const drained: Uint8Array[] = [];
+  const [whole, streamed] = [
+    new SealedWriter(format),
+    new SealedWriter(format, (bytes) => drained.push(bytes.slice())),
+  ];
+  for (const [i, size] of [3, 4092, 2 ** 20, 1, 0, 4091, 300_000, 4093, 2 ** 21 + 1, 8184, 5].entries()) {
+    for (const writer of [whole, streamed]) {
+      const piece = Uint8Array.from({ length: size }, (_, at) => at + i);
+      writer.append(piece.slice());
+      writer.extendWithCopy(piece);
+      piece.fill(0);
+    }
+  }
+  const rest = streamed.finish({});
+  expect(rest.length).toBeLessThan(2 ** 14);
+  expect(Buffer.concat([...drained, rest]).equals(whole.finish({}))).toBe(true);
+});

@@ -68,11 +68,15 @@ export function encodeFloats(out: SealedWriter, values: Float64Array, count: num
     }
     const halves = new Int32Array(values.buffer, values.byteOffset, count * 2);
     const encodeHalf = (half: number): NumberLayout => {
-      for (let i = 0; i < count; i++) integers[i] = halves[2 * i + half];
+      copyEveryOther(halves, half, integers);
       return encodeIntegers(out, integers, count);
     };
     return { kind: 'bits', high: encodeHalf(1), low: encodeHalf(0) };
   });
+}
+
+function copyEveryOther(words: Int32Array, first: number, to: Float64Array): void {
+  for (let at = first, i = 0; at < words.length; at += 2, i++) to[i] = words[at];
 }
 
 function scaleExactly(values: Float64Array, count: number, divisor: number, integers: Float64Array): boolean {

@@ -1,4 +1,3 @@
-import { awaitedLater } from '../../core/concurrency.js';
 import { BitloomError, throwIfAborted } from '../../core/errors.js';
 import { sameName } from '../../core/names.js';
 import { sum } from '../../core/sum.js';
@@ -23,7 +22,6 @@ import {
 import { Pass } from './pass.js';
 import { checkRejectsPath } from './rejects.js';
 import type { Load, RowSource } from './row-source.js';
-import { wakeTask } from './tasks.js';
 import { survey } from './text-layout.js';
 import { TextSource } from './text-source.js';
 import { ArrowSource, ParquetSource } from './typed-source.js';
@@ -100,9 +98,8 @@ class TableLoad {
 
   /** Lets the workers start side by side, while one of them looks at the first rows. */
   private wakeWorkers(inputs: readonly Input[]): void {
-    const { pool } = this.scope.store;
-    const wanted = Math.min(pool.size, sum(inputs, (input) => input.stored.size ?? 0) / BYTES_PER_WORKER);
-    for (let worker = 0; worker + 1 <= wanted; worker++) awaitedLater(pool.run(wakeTask, undefined, worker));
+    const bytes = sum(inputs, (input) => input.stored.size ?? 0);
+    this.scope.store.pool.wake(Math.floor(bytes / BYTES_PER_WORKER));
   }
 
   private async append(inputs: readonly Input[]): Promise<Load> {

@@ -7,7 +7,4 @@ export const segmentStepTask: Task<SegmentStep, SegmentEntry | undefined> = {
   run: runSegmentStep,
 };
 
-/** Does nothing, but starts the worker that it is sent to. */
-export const wakeTask: Task<undefined, void> = { name: 'load.wake', run() {} };
-
-export const loadTasks: readonly Task<never, unknown>[] = [segmentStepTask, wakeTask];
+export const loadTasks: readonly Task<never, unknown>[] = [segmentStepTask];
