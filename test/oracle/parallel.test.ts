@@ -53,6 +53,7 @@ const UNORDERED = [
   'SELECT count(*), sum(key) FROM dims WHERE NOT EXISTS (SELECT 1 FROM tagged WHERE tag = name)',
   'SELECT count(*) FROM tagged JOIN (SELECT DISTINCT tag FROM tagged WHERE id < 999) AS t ON t.tag IS NOT DISTINCT FROM tagged.tag',
   'SELECT signed, count(*) FROM tagged GROUP BY signed',
+  'SELECT count(*), sum(a.id - b.id) FROM facts a JOIN facts b ON a.label = b.label AND a.wide = b.wide',
   'SELECT sum(flag), avg(scattered), sum(price), sum(clustered), sum(grade), count(*) FROM facts WHERE ratio NOT IN (3, 3.25, 9.125)',
   'SELECT tag, sum(r), max(signed) FROM (SELECT tag, signed, rank() OVER (PARTITION BY tag ORDER BY signed DESC NULLS LAST) AS r FROM tagged) AS w GROUP BY tag',
   'SELECT count(*), max(m) FROM (SELECT signed, lag(signed) OVER (PARTITION BY signed > 0, tag ORDER BY id) AS m FROM tagged) AS w WHERE m < signed',

@@ -7,7 +7,7 @@ import { RowWriter } from './row-writer.js';
 import type { Scope } from './scope.js';
 
 /** The loop's name, which profilers show, and up to two parameters. */
-type Signature = readonly [name: string, ...parameters: string[]];
+export type Signature = readonly [name: string, ...parameters: string[]];
 
 interface Variant {
   readonly loop: CompiledLoop;

@@ -1,5 +1,6 @@
 import { isVolatile } from '../expr/effects.js';
 import type { Expr } from '../expr/expr.js';
+import { simplify } from '../expr/simplify.js';
 import { anyOf } from '../expr/trees.js';
 
 /** V8 never optimises a very long function. */
@@ -23,7 +24,7 @@ export function regroupIfLong(expr: Expr): Expr | undefined {
     const inner = piece.flat();
     // Once a piece applies and no other branch of it does, its last branch does.
     return [
-      anyOf(piece.map(([condition]) => condition)),
+      simplify(anyOf(piece.map(([condition]) => condition))),
       piece.length > 1 ? withArgs(inner.toSpliced(-2, 1)) : inner[1],
     ];
   });

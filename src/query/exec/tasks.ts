@@ -5,7 +5,8 @@ import { groupPartitions } from './aggregate/partitions.js';
 import { expandRows } from './expand.js';
 import { tallySegments } from './index-facets.js';
 import { findHeads } from './join/coded-probe.js';
-import { buildJoinTable } from './join/join-table.js';
+import { layOutJoinTable } from './join/join-table.js';
+import { linkChains } from './join/link-chains.js';
 import { uniteKeyBits } from './key-bits.js';
 import { releaseArena } from './memory/arena.js';
 import { runPipeline } from './pipeline/run.js';
@@ -18,7 +19,8 @@ import { computeWindow } from './window/compute-window.js';
 
 export const queryTasks: readonly Task<never, unknown>[] = [
   runPipeline,
-  buildJoinTable,
+  layOutJoinTable,
+  linkChains,
   findHeads,
   mergeGroups,
   groupPartitions,

@@ -18,11 +18,10 @@ export async function distinctByBits(
   executor: Executor,
   pipeline: OpenPipeline,
   keys: readonly Expr[],
+  layouts: readonly Layout[],
   input: Plan,
 ): Promise<Relation | undefined> {
-  const layouts = keys.flatMap((key) => (key.kind === 'column' && pipeline.sourceLayout(key)) || []);
-  if (keys.length === 0 || layouts.length < keys.length || !suitsKeyBits(layouts, input.estimatedRows ?? 0))
-    return undefined;
+  if (!suitsKeyBits(layouts, input.estimatedRows ?? 0)) return undefined;
   const { scheduler } = executor;
   const { words, count } = await collectSlotBits(executor, pipeline, keys, input);
   const request = { arena: scheduler.arena, words, count, layouts };

@@ -1,12 +1,14 @@
 import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/tasks.js';
 import { totalLength } from '../../../core/vector-ops.js';
+import type { Layout } from '../../compile/layout.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
 import type { Aggregate, AggregateCall, Plan } from '../../logical/plan.js';
 import type { Executor } from '../executor.js';
 import { filtersThrough, type PushedFilter } from '../join/filter-routing.js';
+import { slotCount } from '../key-slots.js';
 import { needing, type OpenPipeline } from '../pipeline/open-pipeline.js';
 import { joinRelations, type Relation } from '../relation.js';
 import { CodedColumns } from '../scan/coded-columns.js';
@@ -63,14 +65,15 @@ async function group(
   calls: readonly AggregateCall[],
 ): Promise<Relation> {
   const [input] = plan.inputs;
-  const distinct = calls.length === 0 && (await distinctByBits(executor, pipeline, keys, input));
+  const layouts = sourceLayouts(pipeline, keys);
+  const distinct = calls.length === 0 && layouts && (await distinctByBits(executor, pipeline, keys, layouts, input));
   if (distinct) return distinct;
   const spec = {
     kind: 'aggregate',
     keys,
     calls,
     maxRows: maxRowsOf(pipeline),
-    expectedGroups: plan.estimatedRows ?? 0,
+    expectedGroups: Math.min(plan.estimatedRows ?? 0, layouts ? slotCount(layouts) : Infinity),
   } as const;
   const partitions = partitionsFor(plan, pipeline, spec, executor.scheduler.pool.context);
   const relations =
@@ -78,6 +81,12 @@ async function group(
       ? await groupByPartition(executor, pipeline, spec, input, partitions)
       : await groupAndMerge(executor, pipeline, spec, input);
   return joinRelations(relations, resultTypes(spec));
+}
+
+/** Undefined unless there are keys, and all come straight from the source. */
+function sourceLayouts(pipeline: OpenPipeline, keys: readonly Expr[]): Layout[] | undefined {
+  const layouts = keys.flatMap((key) => (key.kind === 'column' && pipeline.sourceLayout(key)) || []);
+  return keys.length > 0 && layouts.length === keys.length ? layouts : undefined;
 }
 
 /** Each thread groups the rows it happens to get, and the tables are merged. */
@@ -140,11 +149,11 @@ async function groupByPartition(
 function partitionsFor(
   plan: Aggregate,
   { source }: OpenPipeline,
-  { keys, calls }: AggregateSpec,
+  { keys, calls, expectedGroups }: AggregateSpec,
   context: ThreadContext,
 ): number {
   const fields = keys.length + calls.length;
-  const tableBytes = (plan.estimatedRows ?? 0) * (fields + 1) * 8;
+  const tableBytes = expectedGroups * (fields + 1) * 8;
   const rowBytes = [...keys, ...calls.flatMap(({ argument }) => argument ?? [])].reduce(
     (sum, { type }) => sum + (type.kind === 'text' ? TEXT_BYTES : 8),
     0,

@@ -8,8 +8,9 @@ import { type Allocate, constantVector, vectorBytes } from '../../../core/vector
 import { dictionaryLayout, type Layout } from '../../compile/layout.js';
 import { affordableBits, type KeyBits } from '../key-bits.js';
 import { Arenas } from '../memory/arena.js';
+import type { Scheduler } from '../pipeline/scheduler.js';
 import { concatColumn, type Relation } from '../relation.js';
-import { hashedChains } from './hashed-chains.js';
+import { hashRows, linkTable, type UnlinkedTable } from './link-chains.js';
 
 /** An array with a slot for each possible key is used if it has at most this many slots a row. */
 const DIRECT_SLOTS_PER_ROW = 4;
@@ -64,9 +65,23 @@ export interface JoinTable {
   readonly hashBits: { readonly words: Int32Array; readonly shift: number } | null;
 }
 
-export const buildJoinTable: Task<BuildRequest, JoinTable> = {
+/** Nanoseconds to copy a value of the build side, and to hash a row or put it in an array. */
+const COPY_COST = 1;
+const INSERT_COST = 6;
+
+export async function buildJoinTable(scheduler: Scheduler, request: BuildRequest): Promise<JoinTable> {
+  const { length, layouts } = request.relation;
+  const [table] = await scheduler.runTasks(
+    layOutJoinTable,
+    [request],
+    length * (INSERT_COST + COPY_COST * layouts.length),
+  );
+  return 'hashes' in table ? linkTable(scheduler, table) : table;
+}
+
+export const layOutJoinTable: Task<BuildRequest, JoinTable | UnlinkedTable> = {
   name: 'query.join-build',
-  run(request, context): JoinTable {
+  run(request, context): JoinTable | UnlinkedTable {
     const { length } = request.relation;
     const allocate = context.local(Arenas).get(request.arena).allocator('a join');
     const { columns, layouts } = buildColumns(request, allocate);
@@ -91,7 +106,7 @@ export const buildJoinTable: Task<BuildRequest, JoinTable> = {
         chains: directChains(columns[keys[0].column] as NumberVector, length, bits, allocate),
       };
     }
-    return { ...table, ...hashedChains(table, request.wantsFilters && !bits && keys.length > 0, allocate) };
+    return hashRows(table, request.wantsFilters && !bits && keys.length > 0, allocate);
   },
 };
 

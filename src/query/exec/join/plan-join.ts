@@ -14,10 +14,6 @@ import { buildJoinTable, type JoinTable, tableOfKeys } from './join-table.js';
 import type { ProbeOutput } from './probe.js';
 import { joinSingleRow } from './single-row.js';
 
-/** Nanoseconds to copy a value of the build side, and to put a row in the table. */
-const COPY_COST = 1;
-const INSERT_COST = 6;
-
 /** A join type, as seen from the sides that are probed and built. */
 interface Roles {
   readonly output: ProbeOutput;
@@ -139,7 +135,7 @@ async function build(
     }
   }
   const relation = await executor.collect(pipelines, exprs, buildPlan, 'a join');
-  const request = {
+  return buildJoinTable(executor.scheduler, {
     arena: executor.scheduler.arena,
     relation,
     keys,
@@ -148,13 +144,7 @@ async function build(
     keysOnly: byKeysAlone && join.type === 'inner' && payload.length === 0,
     padded: output.kind === 'pairs' && output.padUnmatched,
     wantsFilters: dropsUnmatched(roles) && executor.settings.enable_bitmap_filter,
-  };
-  const [table] = await executor.scheduler.runTasks(
-    buildJoinTable,
-    [request],
-    relation.length * (INSERT_COST + COPY_COST * exprs.length),
-  );
-  return table;
+  });
 }
 
 /** The most rows that any node of the plan is expected to give. Filters meet those, not the few that come out on top. */
