@@ -27,6 +27,18 @@ export interface RunLimits {
   readonly packsNumbers?: boolean;
 }
 
+/** An encoder works on a column at a time, and makes a few copies of it. */
+const MOST_COLUMN_BYTES = 6 * 2 ** 20;
+
+function shareOfRun(batch: Batch, { rows, bytes, packsNumbers }: RunLimits): number {
+  const widest = batch.columns.reduce((most, vector) => Math.max(most, bytesPerRow(vector)), 0);
+  return Math.max(
+    batch.length / rows,
+    estimatedBytes(batch, packsNumbers) / bytes,
+    (batch.length * widest) / MOST_COLUMN_BYTES,
+  );
+}
+
 /** Cuts large batches evenly, and gathers small ones, into runs. */
 export async function* regroup(batches: Loan['batches'], limits: RunLimits): AsyncGenerator<Batch[]> {
   let run: Batch[] = [];
@@ -34,7 +46,7 @@ export async function* regroup(batches: Loan['batches'], limits: RunLimits): Asy
   for await (const batch of batches) {
     const { length } = batch;
     if (length === 0) continue;
-    const share = Math.max(length / limits.rows, estimatedBytes(batch, limits.packsNumbers) / limits.bytes);
+    const share = shareOfRun(batch, limits);
     const standsAlone = length >= ENOUGH_ROWS || share >= 1 / 2;
     if (run.length > 0 && (standsAlone || filled + share > 1)) {
       yield run;

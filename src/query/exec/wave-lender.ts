@@ -11,6 +11,8 @@ import { readInWaves, type Streaming } from './waves.js';
 const FEWEST_BYTES_LENT = 1 << 20;
 /** So is one that would leave more than this share of the memory limit on loan while the next is made. */
 const LENT_MEMORY_SHARE = 1 / 8;
+/** Unless all memory in use, with a next wave as large, would stay under this share. */
+const ROOMY_MEMORY_SHARE = 3 / 4;
 
 const FEWEST_ROWS_FOR_WORKER = 2000;
 
@@ -91,8 +93,9 @@ export class WaveLender implements Loan, Streaming {
   private lend(relation: Relation): boolean {
     const bytes = relationBytes(relation);
     const lent = this.waves.reduce((total, wave) => total + wave.lentBytes, bytes);
-    const { limit } = this.executor.scheduler.pool.context.memory;
-    if (!this.lends || bytes < FEWEST_BYTES_LENT || lent > limit * LENT_MEMORY_SHARE) return false;
+    const { limit, reservedBytes, cachedBytes } = this.executor.scheduler.pool.context.memory;
+    const fits = lent <= limit * LENT_MEMORY_SHARE || reservedBytes + cachedBytes + bytes <= limit * ROOMY_MEMORY_SHARE;
+    if (!this.lends || bytes < FEWEST_BYTES_LENT || !fits) return false;
     const latest = this.waves.at(-1);
     if (latest) Object.assign(latest, { neededUntil: this.rowsOut, lentBytes: bytes });
     return true;
