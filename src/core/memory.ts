@@ -5,6 +5,8 @@ const OPERATORS = 1;
 
 /** Caches stop growing at this share of the limit, so that operators always have room. */
 const CACHE_SHARE = 0.5;
+/** Eviction keeps full caches a little under their capacity. */
+const FULL_SHARE = 0.9;
 
 /** What a thread needs to join a budget. */
 export interface SharedBudget {
@@ -61,10 +63,18 @@ export class MemoryBudget {
     this.add(CACHES, bytes);
   }
 
+  get hasCacheRoom(): boolean {
+    return this.cachedBytes < this.cacheCapacity * FULL_SHARE;
+  }
+
   /** A thread can evict only its own entries, so each may keep a small floor however full the others are. */
   shouldEvict(ownBytes: number): boolean {
-    const capacity = Math.min(this.limit * CACHE_SHARE, this.limit - this.reservedBytes);
+    const capacity = this.cacheCapacity;
     return this.cachedBytes > capacity && ownBytes > capacity / (4 * this.shared.threads);
+  }
+
+  private get cacheCapacity(): number {
+    return Math.min(this.limit * CACHE_SHARE, this.limit - this.reservedBytes);
   }
 
   private add(counter: number, bytes: number): number {

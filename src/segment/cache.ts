@@ -13,6 +13,8 @@ export class Slot<T> {
   used = false;
   /** In the cache's queue. */
   queued = false;
+  /** The cache's `pageBytesRead` when it last joined the back of the queue. */
+  queuedAt = 0;
 
   get(): T | undefined {
     this.used = true;
@@ -25,6 +27,8 @@ export class Slot<T> {
 
 /** One thread's cached values, from `context.local(Cache)`. Over budget, it evicts those not read lately. */
 export class Cache {
+  /** Counts every whole page that the thread reads, cached or not. It measures how soon a page is read again. */
+  pageBytesRead = 0;
   private readonly memory: MemoryBudget;
   /** Oldest first, from `head` on. A slot that was used gets a second chance at the back. */
   private queue: Slot<unknown>[] = [];
@@ -37,6 +41,16 @@ export class Cache {
     this.memory = context.memory;
   }
 
+  /**
+   * Whether a page that recurs at this distance is worth a place. In a full cache it is only if what it would evict
+   * has been idle for longer. So a scan larger than the cache keeps part of itself there, and does not churn it.
+   */
+  admits(distance: number): boolean {
+    if (this.memory.hasCacheRoom) return true;
+    const victim = this.nextVictim();
+    return distance < (victim ? this.pageBytesRead - victim.queuedAt : Infinity);
+  }
+
   /** Stores and returns `value`, which stays at least until the next `put`. */
   put<T>(slot: Slot<T>, value: T, bytes: number): T {
     this.evict(slot);
@@ -47,8 +61,7 @@ export class Cache {
     slot.value = value;
     slot.bytes = size;
     slot.used = false;
-    if (!slot.queued) this.queue.push(slot);
-    slot.queued = true;
+    if (!slot.queued) this.enqueue(slot);
     return value;
   }
 
@@ -64,14 +77,11 @@ export class Cache {
 
   /** Evicts until the budget is met. Operators that reserve memory shrink the caches' share. */
   trim(): void {
-    while (this.head < this.queue.length && this.memory.shouldEvict(this.bytes)) {
-      const slot = this.queue[this.head++];
-      slot.queued = slot.used && slot.value !== undefined;
-      slot.used = false;
-      if (slot.queued) this.queue.push(slot);
-      else this.evict(slot);
+    while (this.memory.shouldEvict(this.bytes)) {
+      const victim = this.nextVictim();
+      if (!victim) break;
+      this.evict(victim);
     }
-    this.compactIfSparse();
   }
 
   /** Lets go of the slots that hold nothing. */
@@ -85,6 +95,25 @@ export class Cache {
   close(): void {
     for (const slot of this.queue) this.evict(slot);
     this.compact();
+  }
+
+  private enqueue(slot: Slot<unknown>): void {
+    this.queue.push(slot);
+    slot.queued = true;
+    slot.queuedAt = this.pageBytesRead;
+  }
+
+  /** Brings a slot that has a value and has not been used to the head of the queue. */
+  private nextVictim(): Slot<unknown> | undefined {
+    this.compactIfSparse();
+    for (; this.head < this.queue.length; this.head++) {
+      const slot = this.queue[this.head];
+      if (slot.value === undefined) slot.queued = false;
+      else if (slot.used) this.enqueue(slot);
+      else return slot;
+      slot.used = false;
+    }
+    return undefined;
   }
 
   /** An empty slot is charged nothing, yet keeps its file's footer alive, so few may stay in the queue. */

@@ -29,9 +29,9 @@ export class SealedFile<Footer = unknown> {
   readonly footer: Footer;
   readonly contentLength: number;
   readonly words: ScatteredWords;
+  readonly cache: Cache;
   private readonly ref: FileRef;
   private readonly format: FileFormat;
-  private readonly cache: Cache;
   private readonly descriptors: Descriptors;
   private readonly blocksEnd: number;
   private readonly slots: Slot<unknown>[] = [];

@@ -32,15 +32,12 @@ export interface ColumnSummary extends ZoneMap {
   readonly storedBytes: number;
 }
 
-/**
- * A reader that goes through a table once, such as an export. A page is cached only if it comes a second time,
- * and a page of numbers is not decoded for the sake of picked rows.
- */
+/** A reader that needs a page only briefly, and so can do without the cache. */
 export interface Passing {
   /** For a page that is not cached. */
   readonly allocate: Allocate;
-  /** False if the cache has no room to spare. */
-  readonly mayCache: boolean;
+  /** Whether to cache a page, given how many bytes of others the thread has read since it last read that one. */
+  admits(distance: number): boolean;
 }
 
 /** One column of one segment. Rows are numbered from 0 within the segment. */
@@ -52,6 +49,9 @@ export interface ColumnReader {
   dictionary(): BytesVector | null;
   /** A whole page, decoded and cached. Exact values come in the narrowest array that the column's bounds allow. */
   page(page: number, passing?: Passing): Vector;
-  /** The first `count` of the ascending `rows`, decoding a whole page only where that pays. Of the kind that `page` gives. */
+  /**
+   * The first `count` of the ascending `rows`, of the kind that `page` gives. A whole page is decoded only where that
+   * pays, and for numbers never in passing.
+   */
   pick(rows: Int32Array, count: number, passing?: Passing): Vector;
 }

@@ -82,11 +82,15 @@ export class StoredColumn implements ColumnReader {
 
   page(page: number, passing?: Passing): Vector {
     const stored = this.stored(page);
-    const cached = stored.get();
-    if (cached) return cached;
-    if (!passing || (stored.passed && passing.mayCache)) return this.decodeToCache(page);
-    stored.passed = true;
-    return this.decode(page, passing.allocate);
+    const { cache } = this.file;
+    const vector =
+      stored.get() ??
+      (!passing || passing.admits(cache.pageBytesRead - stored.readAt)
+        ? this.decodeToCache(page)
+        : this.decode(page, passing.allocate));
+    cache.pageBytesRead += vectorBytes(vector);
+    stored.readAt = cache.pageBytesRead;
+    return vector;
   }
 
   pick(rows: Int32Array, count: number, passing?: Passing): Vector {

@@ -20,8 +20,8 @@ function pickAllowance(values: PageDescription['values']): number {
 
 /** One page of one column, and the slot that caches it decoded. Rows are numbered within the page. */
 export class StoredPage extends Slot<Vector> {
-  /** Whether a reader that keeps nothing has decoded it before. */
-  passed = false;
+  /** The cache's `pageBytesRead` when the page was last read whole. */
+  readAt = -Infinity;
   private readonly file: SealedFile;
   private readonly description: PageDescription;
   private readonly picker: BytesPicker | null;

@@ -134,3 +134,14 @@ describe.each([
     }
   });
 });
+
+test('queries agree with DuckDB when the caches are too full to take their pages', async () => {
+  const db = await box.open({ threads: 2, memoryLimit: 96 << 20 });
+  await db.query(
+    "CREATE TABLE filler AS SELECT n || repeat('.', 600) AS text FROM generate_series(1, 150000) AS g (n)",
+  );
+  for (const sql of [...UNORDERED, ...ORDERED]) {
+    await db.query("SELECT count(*) FROM filler WHERE text = '5'");
+    expectSameRows(await db.query(sql), await oracle.rows(sql), sql, ORDERED.includes(sql));
+  }
+});

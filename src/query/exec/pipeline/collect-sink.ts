@@ -16,7 +16,7 @@ export interface Collected {
   readonly batches: readonly (Batch & { readonly morsel: number })[];
 }
 
-/** An export adds to the caches only while they hold less than this share of the memory limit, so it evicts nothing. */
+/** An export caches only pages that come again, and only up to this share of the memory limit, so it evicts nothing. */
 const EXPORT_CACHE_SHARE = 1 / 4;
 /** A segment's dictionary goes with an export's batch if it has at most this many bytes for each row. */
 const DICTIONARY_BYTES_PER_ROW = 128;
@@ -65,12 +65,13 @@ export class Materializer {
   ): Vector | undefined {
     if (!areScanned(columns)) return undefined;
     const { scratch, context } = this.workspace;
+    const { memory } = context;
     const { used } = scratch;
     // A whole page of text, which can be far larger than the scratch, is decoded where it is to stay.
     const inPlace = !rows && layout.type.kind === 'text' && !layout.dictionary;
     let isPlaced = false;
     const vector = columns.pass(id, {
-      mayCache: context.memory.cachedBytes < context.memory.limit * EXPORT_CACHE_SHARE,
+      admits: (distance) => distance < Infinity && memory.cachedBytes < memory.limit * EXPORT_CACHE_SHARE,
       allocate: (type, length) => {
         isPlaced = inPlace;
         return inPlace ? this.allocate(type, length) : scratch.allocate(type, length);

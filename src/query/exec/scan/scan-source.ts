@@ -56,7 +56,7 @@ export class ScanSource implements Source {
     this.profile = createScanProfile(spec.analyze, spec.joinFilters.length);
     this.access = accessPathOf(spec, this.profile.access);
     this.filters = new ScanFilters(spec, workspace, this.profile);
-    this.frames = new SegmentFrames(spec, workspace.scratch, this.profile);
+    this.frames = new SegmentFrames(spec, workspace, this.profile);
     for (const [segment, { rows }] of spec.table.segments.entries()) {
       this.firstMorsel.push(this.segmentOf.length);
       for (let row = 0; row < rows; row += PAGE_ROWS) this.segmentOf.push(segment);

@@ -1,6 +1,7 @@
 import type { Bounds } from '../../../core/values.js';
 import type { Vector } from '../../../core/vector.js';
 import { vectorOf, withCapacity } from '../../../core/vector-builder.js';
+import { Cache } from '../../../segment/cache.js';
 import { type ColumnReader, MAX_SEGMENT_ROWS, PAGE_ROWS, type Passing } from '../../../segment/segment.js';
 import type { SegmentView } from '../../../table/segment-view.js';
 import { type ColumnSource, type Frame, frameOf } from '../../compile/frame.js';
@@ -8,6 +9,7 @@ import type { ColumnId } from '../../expr/expr.js';
 import type { ScanColumn } from '../../logical/plan.js';
 import type { Selection } from '../access/selection.js';
 import type { Scratch } from '../memory/scratch.js';
+import type { Workspace } from '../pipeline/pipeline.js';
 import { recoder } from './recoder.js';
 import type { ScanProfile } from './scan-profile.js';
 import type { ScanSpec } from './scan-spec.js';
@@ -34,16 +36,22 @@ export class SegmentFrames {
   private readonly spec: ScanSpec;
   private readonly scratch: Scratch;
   private readonly profile: ScanProfile;
+  private readonly passing: Passing;
   private readonly places = new Map<ColumnId, number>();
   private readonly recoders: ((vector: Vector) => Vector)[] = [];
   private readonly codeReaders: readonly (CodeReader | undefined)[];
   private kept = countFrame(0);
   private rowIdValues: Float64Array = new Float64Array(0);
 
-  constructor(spec: ScanSpec, scratch: Scratch, profile: ScanProfile) {
+  constructor(spec: ScanSpec, { scratch, context }: Workspace, profile: ScanProfile) {
     this.spec = spec;
     this.scratch = scratch;
     this.profile = profile;
+    const cache = context.local(Cache);
+    this.passing = {
+      allocate: scratch.allocatePage,
+      admits: (distance) => cache.admits(distance),
+    };
     this.codeReaders = spec.columns.map(({ column }) => {
       const codes = spec.codes?.get(column.id);
       return codes && new CodeReader(codes);
@@ -56,6 +64,7 @@ export class SegmentFrames {
   }
 
   ofPage(segment: number, view: SegmentView, page: number, selection: Selection): Frame {
+    this.scratch.freePages();
     const start = page * PAGE_ROWS;
     const length = Math.min(PAGE_ROWS, view.rows - start);
     const count = selection.countIn(page);
@@ -63,7 +72,7 @@ export class SegmentFrames {
     if (rows) selection.rowsIn(page, rows);
     const rowIds = (): Vector => this.rowIds(segment * MAX_SEGMENT_ROWS + start, null, length);
     const read: ReadColumn = (reader, coder, passing) => {
-      const vector = reader.page(page, passing);
+      const vector = reader.page(page, passing ?? this.passing);
       return coder?.ofPage(vector, segment, page, this.kept.parts[0].rows, this.kept.count) ?? vector;
     };
     return { count, parts: [{ columns: this.lazyColumns(view, count, read, rowIds), rows }] };
