@@ -1,3 +1,4 @@
+import { perArrayKind } from '../core/array-kernels.js';
 import { Lingering } from '../core/lingering.js';
 import type { ArrayType, NumberArray, Vector } from '../core/vector.js';
 import { withCapacity } from '../core/vector-builder.js';
@@ -65,10 +66,15 @@ export class PendingRows {
 export function fillNullRows(values: NumberArray, nulls: Uint8Array | null, count: number): boolean {
   if (!nulls) return true;
   const first = nulls.subarray(0, count).indexOf(0);
-  let previous = first < 0 ? 0 : values[first];
-  for (let row = 0; row < count; row++) {
-    if (nulls[row] === 0) previous = values[row];
-    else values[row] = previous;
-  }
+  if (first < 0) values.fill(0, 0, count);
+  else repeatOverNulls(values)(values, nulls, first, count);
   return first >= 0;
 }
+
+/** NULLs fall at random, so this takes no branch on them. */
+const repeatOverNulls = perArrayKind((values: NumberArray, nulls: Uint8Array, first: number, count: number): void => {
+  for (let row = 0, source = first; row < count; row++) {
+    source = row ^ ((row ^ source) & (0 - nulls[row]));
+    values[row] = values[source];
+  }
+});

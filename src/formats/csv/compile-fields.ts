@@ -8,7 +8,8 @@ import { scanFloat, scanInteger } from '../records/scanners.js';
 
 /**
  * Reads from field number `field`, which starts at `at`, and leaves in `reached[0]` the first field that it did not
- * read. Returns where that one starts or, after the row's last field, where that one stops.
+ * read. Returns where that one starts or, after the row's last field, where that one stops. Adds the
+ * count of empty fields to `reached[1]`.
  */
 type FieldReader = (
   columns: readonly PlainField[],
@@ -31,6 +32,7 @@ export interface FieldSyntax {
   /** Negative if there is none. */
   readonly quote: number;
   readonly trim: boolean;
+  readonly emptyIsNull: boolean;
 }
 
 /** A field's column. Undefined if it has no fast way. */
@@ -139,7 +141,15 @@ function valueSource(column: ColumnBuffer, syntax: FieldSyntax): string {
   return `at = ${scanner ? `${scanner}(column.bytes, at, column, row)` : 'column.scan(at, row)'}; if (at < 0) break;`;
 }
 
-function readerSource(values: readonly string[], { delimiter, quote }: FieldSyntax): string {
+function readerSource(values: readonly string[], { delimiter, quote, emptyIsNull }: FieldSyntax): string {
+  const empty = `
+    if (view.getUint8(at) === ${delimiter} && kind >= 0 && field !== last && column.nullable) {
+      column.setNull(row);
+      reached[1]++;
+      start = at = (at + 1) | 0;
+      field = (field + 1) | 0;
+      continue;
+    }`;
   const opening = `const quoted = +(view.getUint8(at) === ${quote}); at = (at + quoted) | 0;`;
   const closing = `if (quoted & (view.getUint8(at) !== ${quote})) break; at = (at + quoted) | 0;`;
   return `return function readFields(columns, kinds, view, at, row, field, reached) {
@@ -147,6 +157,7 @@ function readerSource(values: readonly string[], { delimiter, quote }: FieldSynt
     const last = kinds.length - 1;
     for (;;) {
       const column = columns[field], kind = kinds[field];
+      ${emptyIsNull ? empty : ''}
       ${quote < 0 ? '' : opening}
       ${values.map((value, kind) => `if (kind === ${kind}) { ${value} } else`).join(' ')} break;
       ${quote < 0 ? '' : closing}

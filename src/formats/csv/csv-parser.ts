@@ -42,7 +42,7 @@ export class CsvParser extends RecordParser {
   /** By field, the column if it may be read without the tokenizer. */
   private readonly plain: readonly PlainField[];
   private readonly reading: ReadingPlan;
-  private readonly reached = new Int32Array(1);
+  private readonly reached = new Int32Array(2);
   private readonly emptyIsNull: boolean;
   /** The current record's fields that are empty, and not quoted. */
   private emptyFields = 0;
@@ -58,7 +58,7 @@ export class CsvParser extends RecordParser {
       index >= 0 && isPlain(this.columns[index], dialect) ? this.columns[index] : undefined,
     );
     const { delimiter, quote } = this.tokenizer;
-    const syntax = { delimiter, quote, trim: dialect.trim || dialect.spaced };
+    const syntax = { delimiter, quote, trim: dialect.trim || dialect.spaced, emptyIsNull: this.emptyIsNull };
     this.reading = compileFields(this.plain, syntax);
   }
 
@@ -73,8 +73,10 @@ export class CsvParser extends RecordParser {
     }
     this.emptyFields = 0;
     for (let at = from, field = 0; ; ) {
+      reached[1] = 0;
       at = read(plain, kinds, view, at, row, field, reached);
       field = reached[0];
+      this.emptyFields += reached[1];
       if (field === count) return this.finishRecord(at, field);
       at = this.readField(field, at);
       if (++field === count || bytes[at] !== this.tokenizer.delimiter) return this.finishRecord(at, field);
@@ -87,7 +89,7 @@ export class CsvParser extends RecordParser {
     const { bytes, row } = this;
     const column = this.plain[field];
     if (!column) return this.tokenize(field, from);
-    if (this.isStop(from) && this.emptyIsNull && column.plan.nullable) {
+    if (this.isStop(from) && this.emptyIsNull && column.nullable) {
       column.setNull(row);
       this.emptyFields++;
       return from;

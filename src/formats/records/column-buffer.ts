@@ -62,6 +62,9 @@ export class ColumnBuffer implements IntegerTarget {
   readonly order: DateOrder | undefined;
   readonly lossless: boolean;
   readonly scanner: Scan;
+  /** The plan's, which the loops would have to fetch from objects of several shapes. */
+  readonly nullable: boolean;
+  private readonly isText: boolean;
   /** Text of up to this many bytes is sure to fit. */
   readonly maxBytes: number;
   /** Whether the values seen so far have more digits than 32 bits hold. */
@@ -106,6 +109,8 @@ export class ColumnBuffer implements IntegerTarget {
     this.mark = (untested & NUMBER_READINGS) === NUMBER_READINGS ? NO_MATCH : plan.spelling.mark.charCodeAt(0);
     this.order = (untested & DATE_READINGS) === DATE_READINGS ? undefined : plan.spelling.order;
     this.lossless = plan.inferred;
+    this.nullable = plan.nullable;
+    this.isText = type.kind === 'text';
     this.scanner = scannerFor(plan, rules);
     this.maxBytes = Math.min((type.kind === 'text' && type.maxLength) || ANY_LENGTH, ANY_LENGTH);
     this.evidence = evidence;
@@ -140,9 +145,9 @@ export class ColumnBuffer implements IntegerTarget {
   setNull(row: number): Problem | undefined {
     this.nulls[row] = 1;
     this.hasNulls = true;
-    if (this.plan.type.kind === 'text') this.offsets[row + 1] = this.offsets[row];
+    if (this.isText) this.offsets[row + 1] = this.offsets[row];
     else this.cells[row] = 0;
-    return this.plan.nullable ? undefined : missingValue(this.plan.name);
+    return this.nullable ? undefined : missingValue(this.plan.name);
   }
 
   setDefault(row: number): Problem | undefined {
