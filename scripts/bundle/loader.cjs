@@ -5,12 +5,14 @@ const { isBuiltin } = require('node:module');
 const { join } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { Script } = require('node:vm');
+const { getEnvironmentData, isMainThread } = require('node:worker_threads');
 
 /** Native addons, which load several times sooner by `require`. Other packages are imported, as users import them. */
 const REQUIRED = new Set(['@node-rs/crc32', 'lz4-napi', 'snappy']);
 
 const filename = join(__dirname, 'bitloom.js');
-const compiledPath = join(__dirname, `${process.version}-${process.platform}-${process.arch}.compiled`);
+const thread = isMainThread ? 'main' : 'worker';
+const compiledPath = join(__dirname, `${thread}-${process.version}-${process.platform}-${process.arch}.compiled`);
 const cachedData = existsSync(compiledPath) ? readFileSync(compiledPath) : undefined;
 const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData });
 const chunks = script.runInThisContext()(evaluate, importLazily, pathToFileURL(filename).href, require);
@@ -42,5 +44,7 @@ function keepCompiled() {
   writeFileSync(temporary, script.createCachedData());
   renameSync(temporary, compiledPath);
 }
+
+if (getEnvironmentData('bitloom rehearsal')) process.on('exit', keepCompiled);
 
 module.exports = { evaluate, keepCompiled, isCompiled: script.cachedDataRejected === false };
