@@ -10,7 +10,7 @@ test('characters are counted and skipped as a string iterates, at any length and
   for (const alphabet of ALPHABETS) {
     for (let length = 0; length < 80; length++) {
       const characters = Array.from({ length }, () => random.pick(alphabet));
-      const [before, after] = [0, 0].map(() => random.pick(['', 'x', 'é', '処', '😀']));
+      const [before, after] = [0, 0].map(() => random.pick(['', 'x', 'é', '処', '😀', 'aé処😀'.repeat(3)]));
       const view = dataViewOf(Buffer.from(before + characters.join('') + after));
       const offsetOf = (count) => Buffer.byteLength(before + characters.slice(0, count).join(''));
       const [start, end] = [offsetOf(0), offsetOf(length)];

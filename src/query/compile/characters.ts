@@ -1,9 +1,12 @@
 // Counting and skipping characters in UTF-8, four bytes at a time. In a word w, the bytes that continue a character are
 // those whose top bit is set in `w & ~(w << 1)`. That is spelled out each time, since V8 checks the target of every
-// call, even one that it has inlined.
+// call, even one that it has inlined. The file has no imports, which lets the bundler inline its constants.
 
 const LOW_BITS = 0x0101_0101;
 const HIGH_BITS = -0x7f7f_7f80;
+
+/** With fewer characters left to skip, a step of 16 bytes would too often go too far and be wasted. */
+const MIN_BLOCK_SKIP = 12;
 
 /** Multiplying by `LOW_BITS` leaves the sum of a word's bytes in its top byte. */
 function charactersIn16(view: DataView, at: number): number {
@@ -45,7 +48,7 @@ export function skipCharacters(view: DataView, start: number, end: number, chara
   if (characters >= end - start) return end;
   let at = start | 0;
   let left = characters | 0;
-  for (const last = (end - 16) | 0; left >= 4 && at <= last; at = (at + 16) | 0) {
+  for (const last = (end - 16) | 0; left >= MIN_BLOCK_SKIP && at <= last; at = (at + 16) | 0) {
     const passed = charactersIn16(view, at);
     if (passed > left) break;
     left = (left - passed) | 0;
