@@ -6,6 +6,7 @@ import type { ArithmeticExpr, Expr } from '../expr/expr.js';
 import { constant } from '../expr/trees.js';
 import { isNarrow, layoutOfType } from './layout.js';
 import { anyOf, NEVER, type Operand, orIfNull, type Source, unlessNull } from './operand.js';
+import { writeTextRead } from './read-text.js';
 import type { RowWriter } from './row-writer.js';
 import { operandOfScalar } from './write-call.js';
 
@@ -94,6 +95,8 @@ export function writeCast(writer: RowWriter, expr: Expr & { kind: 'cast' }, oper
   if (from.kind === 'text' && to.kind === 'text' && (to.maxLength ?? Infinity) >= (from.maxLength ?? Infinity))
     return operand;
   if (from.kind === 'real' && to.kind === 'double') return operand;
+  const read = from.kind === 'text' && operand.form === 'bytes' && writeTextRead(writer, operand, to, false);
+  if (read) return operandOfScalar(writer, expr, read, isNull);
   const value = writer.asScalar(operand, from);
   if (from.kind === 'timestamp' && to.kind === 'date' && isNarrow(source)) {
     return { form: 'number', isNull, value: writer.constant('day', `Math.floor(${value} / ${MICROS_PER_DAY}) | 0`) };

@@ -3,6 +3,7 @@ import type { CallExpr, Expr } from '../expr/expr.js';
 import { scalarFunction } from '../functions/catalogue.js';
 import { isNarrow } from './layout.js';
 import { anyOf, NEVER, type Operand, orIfNull, type Source, viewSpan } from './operand.js';
+import { writeTextRead } from './read-text.js';
 import type { RowWriter } from './row-writer.js';
 
 type Inliner = (writer: RowWriter, expr: CallExpr, operands: readonly Operand[]) => Operand | undefined;
@@ -20,6 +21,11 @@ const INLINERS: Readonly<Record<string, Inliner>> = {
   extract_year: dateField('yearOf'),
   extract_month: dateField('monthOf'),
   extract_day: dateField('dayOf'),
+  try_cast(writer, expr, [text]) {
+    if (text.form !== 'bytes' || expr.args[0].type.kind !== 'text') return undefined;
+    const read = writeTextRead(writer, text, expr.type, true);
+    return read === undefined ? undefined : operandOfValue(writer, expr, orIfNull(text.isNull, 'null', read));
+  },
   length(writer, _, [text]) {
     if (text.form !== 'bytes') return undefined;
     return {
@@ -63,7 +69,11 @@ export function writeCall(writer: RowWriter, expr: CallExpr, operands: readonly 
     return definition.acceptsNull ? orIfNull(operand.isNull, 'null', value) : value;
   });
   const skipped = definition.acceptsNull ? NEVER : anyOf(operands.map((operand) => operand.isNull));
-  const result = writer.constant('result', orIfNull(skipped, 'null', `${implementation}(${values.join(', ')})`));
+  return operandOfValue(writer, expr, orIfNull(skipped, 'null', `${implementation}(${values.join(', ')})`));
+}
+
+function operandOfValue(writer: RowWriter, expr: Expr, value: Source): Operand {
+  const result = writer.constant('result', value);
   return operandOfScalar(writer, expr, result, `(${result} === null)`);
 }
 

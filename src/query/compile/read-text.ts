@@ -1,0 +1,85 @@
+// Casts from text, which read the common spellings where they lie and make a string only for the rest.
+
+import { dataViewOf, decodeText } from '../../core/bytes.js';
+import { parseValue, tryParseValue } from '../../core/text-values.js';
+import { isExact, isNumeric, type SqlType, scaleOf } from '../../core/types.js';
+import { typeBounds, type Value } from '../../core/values.js';
+import { COLON, LOWER_CASE, POINT } from '../../formats/ascii.js';
+import {
+  type DigitsTarget,
+  NO_MATCH,
+  scanDate,
+  scanDecimal,
+  scanFloat,
+  scanTimestamp,
+} from '../../formats/records/scanners.js';
+import { type BytesOperand, type Source, span } from './operand.js';
+import type { RowWriter } from './row-writer.js';
+
+type Scanner = typeof scanFloat;
+type TextReader = (bytes: Uint8Array, start: number, end: number) => Value;
+
+const MAX_SCANNED_BYTES = 32;
+
+/** Scanners stop only at a byte that does not fit, and look a few further. So they are given a copy that ends in zero. */
+const copy = new Uint8Array(2 * MAX_SCANNED_BYTES);
+const view = dataViewOf(copy);
+const cells = new Float64Array(1);
+
+const SECONDS_COLON = 'YYYY-MM-DD HH:MM'.length;
+
+/** Only text that ends at its seconds: the scanner would apply a time zone, which a cast ignores. */
+const scanLocalTimestamp: Scanner = (bytes, from, target, row) =>
+  bytes[from + SECONDS_COLON] === COLON && bytes[from + SECONDS_COLON + 3] === 0
+    ? scanTimestamp(bytes, from, target, row)
+    : NO_MATCH;
+
+function scannerOf(type: SqlType): Scanner | undefined {
+  if (type.kind === 'double') return scanFloat;
+  if (type.kind === 'date') return scanDate;
+  if (type.kind === 'timestamp') return scanLocalTimestamp;
+  return isNumeric(type) && isExact(type) ? scanDecimal : undefined;
+}
+
+const [LETTER_A, LETTER_I, LETTER_N, LETTER_Z] = [...'ainz'].map((letter) => letter.charCodeAt(0));
+
+/** Of words, only NaN and the infinities are numbers. */
+function startsNoNumber(byte: number): boolean {
+  const letter = byte | LOWER_CASE;
+  return letter >= LETTER_A && letter <= LETTER_Z && letter !== LETTER_I && letter !== LETTER_N;
+}
+
+function textReader(type: SqlType, scan: Scanner, orNull: boolean): TextReader {
+  const target: DigitsTarget = {
+    cells,
+    view,
+    scale: scaleOf(type),
+    limit: Math.min(isExact(type) ? Number(typeBounds(type).max) : Infinity, Number.MAX_SAFE_INTEGER),
+    mark: type.kind === 'decimal' || type.kind === 'double' ? POINT : NO_MATCH,
+    order: undefined,
+    lossless: false,
+  };
+  const parse = orNull ? tryParseValue : parseValue;
+  const skipsWords = orNull && isNumeric(type);
+  return (bytes, start, end) => {
+    const length = end - start;
+    if (length <= MAX_SCANNED_BYTES) {
+      for (let i = 0; i < length; i++) copy[i] = bytes[start + i];
+      copy[length] = 0;
+      if (scan(copy, 0, target, 0) === length) return cells[0];
+      if (skipsWords && startsNoNumber(copy[0])) return null;
+    }
+    return parse(decodeText(bytes, start, end), type);
+  };
+}
+
+/** Source for the value that the text spells, or undefined if the type has no scanner. With `orNull` it never throws. */
+export function writeTextRead(
+  writer: RowWriter,
+  text: BytesOperand,
+  type: SqlType,
+  orNull: boolean,
+): Source | undefined {
+  const scan = scannerOf(type);
+  return scan && `${writer.argument(`read_${type.kind}`, textReader(type, scan, orNull))}(${span(text)})`;
+}
