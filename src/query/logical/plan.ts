@@ -116,7 +116,7 @@ export interface Sort extends Node<'sort', readonly [Plan]> {
 export type WindowName = 'row_number' | 'rank' | 'dense_rank' | 'join' | 'join_distinct' | FramedName;
 
 /** Functions of the rows in a frame. 'first_value' may take a second argument, for when the frame is empty. */
-export type FramedName = 'count' | 'sum' | 'min' | 'max' | 'first_value' | 'last_value';
+export type FramedName = 'count' | 'sum' | 'avg' | 'min' | 'max' | 'first_value' | 'last_value';
 
 export interface WindowCall {
   readonly column: ColumnExpr;

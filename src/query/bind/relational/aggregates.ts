@@ -211,7 +211,7 @@ function bindArgument(call: Call, name: AggregateName, scope: Scope): Expr | nul
   return name === 'count' && !call.distinct && value.kind === 'constant' && value.value !== null ? null : value;
 }
 
-export function resultType(spelling: string, name: AggregateName, type: SqlType): SqlType {
+function resultType(spelling: string, name: AggregateName, type: SqlType): SqlType {
   if (name === 'count') return BIGINT;
   const isExtreme = name === 'min' || name === 'max';
   if (isExtreme ? spelling !== name && type.kind !== 'boolean' : !isNumeric(type)) {

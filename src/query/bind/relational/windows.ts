@@ -1,5 +1,5 @@
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { BIGINT, DOUBLE, INT, isInteger, type SqlType, typeName } from '../../../core/types.js';
+import { BIGINT, INT, isInteger, type SqlType, typeName } from '../../../core/types.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
@@ -10,13 +10,12 @@ import type { Call, WindowFrame, WindowSpec } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import { multipliesRows } from '../attachments.js';
 import { typeMismatch } from '../binding.js';
-import { arithmetic } from '../scalar/arithmetic.js';
-import { cast, evaluate, isClosed, type Operand, unify } from '../scalar/coercion.js';
+import { evaluate, isClosed, type Operand, unify } from '../scalar/coercion.js';
 import { bindExpression, bindOperand } from '../scalar/expressions.js';
 import { checkArgumentCount, refuseAggregateSyntax } from '../scalar/functions.js';
 import { meet } from '../scalar/literals.js';
 import type { Scope } from '../scope.js';
-import { bindSummarizer, resultType } from './aggregates.js';
+import { bindSummarizer } from './aggregates.js';
 import { sortKey } from './ordering.js';
 
 /** Computes a function over the window that is being bound. */
@@ -117,8 +116,5 @@ const AGGREGATES_OVER = ['count', 'sum', 'avg', 'min', 'max', 'bool_and', 'bool_
 function bindAggregateOver(call: Call, frame: WindowFrame, over: Over, scope: Scope): Expr {
   const { name, argument, distinct, type } = bindSummarizer(call, scope);
   if (distinct) throw unsupported(call, 'DISTINCT in a window function');
-  if (!argument || name !== 'avg') return over(name as FramedName, type, argument ? [argument] : [], frame);
-  const value = scope.reusable(argument, 2);
-  const total = over('sum', resultType('sum', 'sum', value.type), [value], frame);
-  return arithmetic(cast(total, DOUBLE), '/', over('count', BIGINT, [value], frame));
+  return over(name as FramedName, type, argument ? [argument] : [], frame);
 }

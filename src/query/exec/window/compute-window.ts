@@ -37,7 +37,8 @@ export const computeWindow: Task<WindowRequest, Relation> = {
       const batch = rows ? gatherBatch(range.batch, rows, rows.length, allocate) : range.batch;
       const sorted = sortIntoPartitions(batch, range.keys, request.order, temporary);
       const args = request.args.map((place) => batch.columns[place]);
-      const values = WINDOW_FUNCTIONS[name]({ ...sorted, args, frame, type }, allocate);
+      const argTypes = request.args.map((place) => range.layouts[place].type);
+      const values = WINDOW_FUNCTIONS[name]({ ...sorted, args, argTypes, frame, type, temporary }, allocate);
       return withColumn(batch, range.layouts.slice(0, passed), values, type);
     });
   },

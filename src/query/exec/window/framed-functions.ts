@@ -1,143 +1,153 @@
 // Functions of the rows in a frame. Each takes time in proportion to the rows, however wide the frames are.
 
-import { rangeCheck } from '../../../core/cast.js';
-import { isFloat } from '../../../core/types.js';
+import { perArrayKind } from '../../../core/array-kernels.js';
+import { caster, rangeCheck } from '../../../core/cast.js';
+import { numberRange } from '../../../core/number-range.js';
+import { DOUBLE, isFloat, type SqlType, scaleOf } from '../../../core/types.js';
 import { addExact, type Exact } from '../../../core/values.js';
-import { valueAt } from '../../../core/vector.js';
+import { type NumberArray, type NumberVector, type Vector, valueAt } from '../../../core/vector.js';
 import { VectorBuilder } from '../../../core/vector-builder.js';
-import { concatVectors, gatherVector } from '../../../core/vector-ops.js';
+import { type Allocate, concatVectors, gatherVector } from '../../../core/vector-ops.js';
 import { columnComparator } from '../../../table/keys/compare-rows.js';
 import type { FramedName } from '../../logical/plan.js';
-import type { WindowFrame } from '../../parse/ast.js';
-import { Boundary, type WindowFunction, type WindowInput } from './window-input.js';
+import { type Frames, foldFrames, framesOf } from './frames.js';
+import type { WindowFunction, WindowInput } from './window-input.js';
 
-/** Gives each place in order with its frame, from `start` up to `end`. Neither end ever moves back. */
-function forEachFrame(
-  { boundaries, frame }: WindowInput,
-  visit: (at: number, start: number, end: number) => void,
-): void {
-  const { unit, start: startOffset, end: endOffset } = frame as WindowFrame;
-  const { length } = boundaries;
-  const next = (at: number, boundary: Boundary): number => {
-    let end = at + 1;
-    while (end < length && boundaries[end] < boundary) end++;
-    return end;
-  };
-  for (let at = 0; at < length; ) {
-    const first = at;
-    const partitionEnd = next(at, Boundary.Partition);
-    while (at < partitionEnd) {
-      const peersEnd = unit === 'range' ? next(at, Boundary.Peers) : at + 1;
-      const start = Math.min(Math.max(at + startOffset, first), partitionEnd);
-      const end = Math.min(Math.max(peersEnd + endOffset, start), partitionEnd);
-      while (at < peersEnd) visit(at++, start, end);
+/** Item n of `totals` becomes the sum of the values at the first n of `rows`. */
+const fillRunningTotals = perArrayKind(
+  (values: NumberArray, nulls: Uint8Array | null, rows: Int32Array, totals: Float64Array): void => {
+    let total = 0;
+    totals[0] = 0;
+    for (let at = 0; at < rows.length; at++) {
+      const row = rows[at];
+      if (nulls === null || nulls[row] === 0) total += values[row];
+      totals[at + 1] = total;
     }
-  }
+  },
+);
+
+/** Each row's sum, as the difference of two running totals. All of those must be safe integers. */
+function subtractTotals(
+  { rows, temporary }: WindowInput,
+  { starts, ends }: Frames,
+  { values, nulls }: Pick<NumberVector, 'values' | 'nulls'>,
+  allocate: Allocate,
+): Float64Array {
+  const totals = temporary(Float64Array, rows.length + 1);
+  fillRunningTotals(values)(values, nulls, rows, totals);
+  const sums = allocate(Float64Array, rows.length);
+  for (let at = 0; at < rows.length; at++) sums[rows[at]] = totals[ends[at]] - totals[starts[at]];
+  return sums;
 }
 
-/**
- * Combines the items of each frame; null stands for none. Nothing is ever taken out of a total, which would be wrong
- * for floats and impossible for extremes. A frame is a suffix of the items before `middle` and all those from it on,
- * and the suffixes are worked out afresh whenever the frame's start passes `middle`.
- */
-function foldFrames<T>(
-  input: WindowInput,
-  itemOf: (row: number) => T | null,
-  combine: (a: T, b: T) => T,
-  emit: (row: number, result: T | null) => void,
-): void {
-  const { rows } = input;
-  const join = (a: T | null, b: T | null): T | null => (a === null ? b : b === null ? a : combine(a, b));
-  /** Item n combines the last n before `middle`. */
-  const suffixes: (T | null)[] = [null];
-  let middle = 0;
-  let taken = 0;
-  let rest: T | null = null;
-  forEachFrame(input, (at, start, end) => {
-    if (start > middle) {
-      middle = taken = Math.max(start, taken);
-      rest = null;
-      for (let n = 1; n <= middle - start; n++) suffixes[n] = join(itemOf(rows[middle - n]), suffixes[n - 1]);
-    }
-    while (taken < end) rest = join(rest, itemOf(rows[taken++]));
-    emit(rows[at], join(suffixes[middle - start], rest));
-  });
+/** For each row, how many rows of its frame have an argument that is not NULL. */
+function countsOf(input: WindowInput, frames: Frames, allocate: Allocate): Int32Array {
+  const { rows, args, temporary } = input;
+  const { starts, ends } = frames;
+  const counts = allocate(Int32Array, rows.length);
+  for (let at = 0; at < rows.length; at++) counts[rows[at]] = ends[at] - starts[at];
+  const nulls = args[0]?.nulls;
+  if (!nulls) return counts;
+  const nullCounts = subtractTotals(input, frames, { values: nulls, nulls: null }, temporary);
+  for (let row = 0; row < rows.length; row++) counts[row] -= nullCounts[row];
+  return counts;
 }
 
-const add = (a: number, b: number): number => a + b;
+function nullsWhereZero(counts: Int32Array, allocate: Allocate): Uint8Array | null {
+  if (!counts.includes(0)) return null;
+  const nulls = allocate(Uint8Array, counts.length);
+  for (let row = 0; row < counts.length; row++) nulls[row] = counts[row] === 0 ? 1 : 0;
+  return nulls;
+}
+
+function hasSafeTotals(vector: Vector, type: SqlType): vector is NumberVector {
+  if (vector.kind !== 'number' || isFloat(type)) return false;
+  const { min, max } = numberRange([vector]);
+  return Math.max(-min, max) * vector.length <= Number.MAX_SAFE_INTEGER;
+}
+
+/** Gives each row the sum of its frame, for floats and for totals that may pass 2^53. */
+function foldSums(input: WindowInput, frames: Frames, emit: (row: number, total: Exact | null) => void): void {
+  const [vector] = input.args;
+  const [type] = input.argTypes;
+  const add = isFloat(type) ? (a: Exact, b: Exact): Exact => (a as number) + (b as number) : addExact;
+  foldFrames(input.rows, frames, (row) => valueAt(vector, row, type) as Exact | null, add, emit);
+}
 
 const countFrames: WindowFunction = (input, allocate) => {
-  const { length } = input.boundaries;
-  const nulls = input.args[0]?.nulls;
-  const values = allocate(Int32Array, length);
-  foldFrames(
-    input,
-    (row) => (nulls?.[row] ? null : 1),
-    add,
-    (row, count) => {
-      values[row] = count ?? 0;
-    },
-  );
-  return { kind: 'number', length, nulls: null, values };
+  const values = countsOf(input, framesOf(input), allocate);
+  return { kind: 'number', length: values.length, nulls: null, values };
 };
 
 const sumFrames: WindowFunction = (input, allocate) => {
-  const {
-    args: [vector],
-    boundaries: { length },
-    type,
-  } = input;
+  const { rows, args, argTypes, type, temporary } = input;
+  const { length } = rows;
+  const frames = framesOf(input);
+  if (hasSafeTotals(args[0], argTypes[0])) {
+    const nulls = nullsWhereZero(countsOf(input, frames, temporary), allocate);
+    return { kind: 'number', length, nulls, values: subtractTotals(input, frames, args[0], allocate) };
+  }
   const totals = new VectorBuilder(type, length);
-  const places = allocate(Int32Array, length);
+  const places = temporary(Int32Array, length);
   const checked = isFloat(type) ? undefined : rangeCheck(type);
-  const combine = checked ? addExact : (add as typeof addExact);
-  foldFrames(
-    input,
-    (row) => valueAt(vector, row, type) as Exact | null,
-    combine,
-    (row, total) => {
-      places[row] = totals.length;
-      totals.push(checked && total !== null ? checked(total) : total);
-    },
-  );
+  foldSums(input, frames, (row, total) => {
+    places[row] = totals.length;
+    totals.push(checked && total !== null ? checked(total) : total);
+  });
   return gatherVector(totals.finish(), places, length, allocate);
+};
+
+const averageFrames: WindowFunction = (input, allocate) => {
+  const { rows, args, argTypes, temporary } = input;
+  const { length } = rows;
+  const frames = framesOf(input);
+  const counts = countsOf(input, frames, temporary);
+  const toDouble = caster(argTypes[0], DOUBLE);
+  let values: Float64Array;
+  if (hasSafeTotals(args[0], argTypes[0])) {
+    values = subtractTotals(input, frames, args[0], allocate);
+    if (scaleOf(argTypes[0]) > 0) for (let row = 0; row < length; row++) values[row] = toDouble(values[row]) as number;
+  } else {
+    values = allocate(Float64Array, length);
+    foldSums(input, frames, (row, total) => {
+      values[row] = toDouble(total ?? 0) as number;
+    });
+  }
+  for (let row = 0; row < length; row++) values[row] /= counts[row] || 1;
+  return { kind: 'number', length, nulls: nullsWhereZero(counts, allocate), values };
 };
 
 function extreme(direction: 1 | -1): WindowFunction {
   return (input, allocate) => {
-    const {
-      args: [vector],
-      boundaries: { length },
-    } = input;
+    const { rows, args, temporary } = input;
+    const [vector] = args;
     const compare = columnComparator(vector, vector);
-    const chosen = allocate(Int32Array, length);
-    const better = (a: number, b: number): number => (compare(b, a) * direction > 0 ? b : a);
+    const chosen = temporary(Int32Array, rows.length);
     foldFrames(
-      input,
+      rows,
+      framesOf(input),
       (row) => (vector.nulls?.[row] ? null : row),
-      better,
+      (a, b) => (compare(b, a) * direction > 0 ? b : a),
       (row, best) => {
         chosen[row] = best ?? -1;
       },
     );
-    return gatherVector(vector, chosen, length, allocate);
+    return gatherVector(vector, chosen, rows.length, allocate);
   };
 }
 
 function valueAtEnd(side: 'first' | 'last'): WindowFunction {
   return (input, allocate) => {
-    const {
-      rows,
-      args,
-      boundaries: { length },
-      type,
-    } = input;
-    const chosen = allocate(Int32Array, length);
+    const { rows, args, type, temporary } = input;
+    const { length } = rows;
+    const { starts, ends } = framesOf(input);
+    const chosen = temporary(Int32Array, length);
     const hasFallback = args.length > 1;
-    forEachFrame(input, (at, start, end) => {
-      if (start < end) chosen[rows[at]] = rows[side === 'first' ? start : end - 1];
+    const isFirst = side === 'first';
+    for (let at = 0; at < length; at++) {
+      if (starts[at] < ends[at]) chosen[rows[at]] = rows[isFirst ? starts[at] : ends[at] - 1];
       else chosen[rows[at]] = hasFallback ? length + rows[at] : -1;
-    });
+    }
     return gatherVector(hasFallback ? concatVectors(args, type, allocate) : args[0], chosen, length, allocate);
   };
 }
@@ -145,6 +155,7 @@ function valueAtEnd(side: 'first' | 'last'): WindowFunction {
 export const FRAMED_FUNCTIONS: Readonly<Record<FramedName, WindowFunction>> = {
   count: countFrames,
   sum: sumFrames,
+  avg: averageFrames,
   min: extreme(-1),
   max: extreme(1),
   first_value: valueAtEnd('first'),

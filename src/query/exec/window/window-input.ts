@@ -16,9 +16,12 @@ export interface WindowInput {
   /** One for each place in `rows`. */
   readonly boundaries: Uint8Array;
   readonly args: readonly Vector[];
+  readonly argTypes: readonly SqlType[];
   readonly frame: WindowFrame | undefined;
   /** Of the result. */
   readonly type: SqlType;
+  /** For memory that the result does not keep. */
+  readonly temporary: Allocate;
 }
 
 /** Gives a value for each row, in the rows' own order. */
