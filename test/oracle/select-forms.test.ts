@@ -37,6 +37,8 @@ test('functions over every kind of frame equal DuckDB', async () => {
     'sum(f)',
     'avg(v)',
     'avg(price)',
+    'avg(f)',
+    'avg(wide)',
     'min(s)',
     'max(wide)',
     'max(day)',
@@ -77,6 +79,89 @@ test('DISTINCT ON equals DuckDB', async () => {
     ],
     true,
   );
+});
+
+test('aggregates of whole partitions equal DuckDB', async () => {
+  const totals = 'id, sum(v) OVER (PARTITION BY g) AS a, count(*) OVER () AS b, max(s) OVER (PARTITION BY g) AS c';
+  const odd = "CASE id % 4 WHEN 0 THEN 'NaN'::DOUBLE WHEN 1 THEN f * -1 * 0 WHEN 2 THEN 0 END";
+  await compare([
+    ...['wide', 'f', 's, day', 'v > 5', '1 + 1', 'NULL::INT', 'g, g', odd].map(
+      (keys) => `SELECT id, avg(price) OVER (PARTITION BY ${keys}), count(v) OVER (PARTITION BY ${keys}) FROM t`,
+    ),
+    `SELECT ${totals}, rank() OVER (ORDER BY v), min(f) OVER (PARTITION BY s) FROM t WHERE id > 7`,
+    `SELECT * FROM (SELECT g, v, ${totals} FROM t) x WHERE v > 4 AND g < 3 AND a > v`,
+    `SELECT id, b FROM (SELECT ${totals} FROM t) x`,
+    `SELECT id, sum(a) OVER (PARTITION BY c) FROM (SELECT ${totals} FROM t) x`,
+    `WITH w AS (SELECT ${totals} FROM t) SELECT x.a, y.c FROM w x JOIN w y ON x.id = y.id + 1`,
+    `SELECT ${totals} FROM (SELECT * FROM t ORDER BY v, id LIMIT 20) x`,
+    'SELECT a.id, sum(b.v) OVER (PARTITION BY b.g) FROM t a LEFT JOIN t b ON b.id = a.id * 2',
+    'SELECT g, sum(v) - sum(sum(v)) OVER () FROM t GROUP BY g',
+    'SELECT id, (SELECT max(r) FROM (SELECT sum(u.v + t.id) OVER () AS r FROM t u WHERE u.g = t.g) x) FROM t',
+    'SELECT count(*) OVER (), sum(1) OVER (PARTITION BY 2 + 2)',
+  ]);
+});
+
+test('rows ranked first equal DuckDB', async () => {
+  const orders = ['v', 's DESC', 'wide DESC', 'f', 'v > 8', 'nullif(g, 1) + 0'].flatMap((key) =>
+    ['FIRST', 'LAST'].map((end) => `${key} NULLS ${end}`),
+  );
+  const ranked = (call, test) => `SELECT id, r FROM (SELECT id, ${call} AS r FROM t WHERE id > 2) x WHERE ${test}`;
+  await compare([
+    ...orders.flatMap((order) => [
+      `SELECT DISTINCT ON (g) g, id FROM t ORDER BY g, ${order}, id DESC`,
+      ranked(`rank() OVER (PARTITION BY g ORDER BY ${order})`, 'r = 1'),
+      ranked(`dense_rank() OVER (ORDER BY ${order}, day)`, 'r < 2'),
+    ]),
+    ...['r <= 2', 'r <> 2', 'r = 1 AND id > 30', 'r = 1 OR id = 9'].map((test) =>
+      ranked('row_number() OVER (PARTITION BY g ORDER BY v, id)', test),
+    ),
+  ]);
+});
+
+test('groupings stand in for windows', async () => {
+  const db = await temporaryDatabase(SETUP);
+  const planOf = async (sql) => JSON.stringify((await db.query(`EXPLAIN ${sql}`)).rows);
+  expect(await planOf('SELECT sum(v) OVER (PARTITION BY g) FROM t')).not.toMatch(/window/i);
+  expect(await planOf('SELECT DISTINCT ON (g) id FROM t ORDER BY g, v')).toMatch(/max|min/);
+  expect(await planOf('SELECT DISTINCT ON (id) g FROM t ORDER BY id, v')).not.toMatch(/max|min/);
+});
+
+test('casts of a column of text equal DuckDB', async () => {
+  const numbers = ['0', '-0', '007', '12', '-128', '128', '+5', ' 7 ', '2147483648', '9007199254740993', 'x1', '-', ''];
+  const fractions = [
+    ...numbers,
+    '1.5',
+    '-0.25',
+    '1.255',
+    '.5',
+    '5.',
+    '1e3',
+    '0.1234567890123456789',
+    'NaN',
+    'inf',
+    '1x',
+  ];
+  const moments = ['2024-02-29', '2023-02-29', '2024-1-5', '2024-01-01 08:30:15', '2024-01-01T23:59:59.5', 'x', ''];
+  const cases = [
+    [numbers, ['TINYINT', 'INT', 'BIGINT', 'LARGEINT']],
+    [fractions, ['DECIMAL(4,2)', 'DECIMAL(38,25)', 'DOUBLE']],
+    [moments, ['DATE', 'TIMESTAMP']],
+  ];
+  await compare(
+    cases.flatMap(([texts, types]) => {
+      const rows = `(VALUES (NULL), ${texts.map((text) => `('${text}')`)}) v(s)`;
+      return types.map((type) => {
+        const tried = `try_cast(s AS ${type})`;
+        return `SELECT s, ${tried}, CASE WHEN ${tried} IS NOT NULL THEN s::${type} END FROM ${rows}`;
+      });
+    }),
+  );
+});
+
+test('a cast of a column of text ignores a time zone', async () => {
+  const db = await temporaryDatabase(SETUP);
+  const texts = "(VALUES ('2024-01-01 08:30+02'), ('2024-01-01 08:30:00+02'), ('2024-01-01 08:30:00')) v(s)";
+  expect((await db.query(`SELECT DISTINCT s::TIMESTAMP FROM ${texts}`)).rows).toHaveLength(1);
 });
 
 test('names of outputs in HAVING equal DuckDB', async () => {

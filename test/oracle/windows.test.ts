@@ -15,10 +15,12 @@ test('windows and collecting aggregates over many pages and threads equal DuckDB
     'rank() OVER (PARTITION BY s, g % 3 ORDER BY wide)',
     'dense_rank() OVER (ORDER BY g NULLS FIRST, s)',
     'sum(g) OVER (PARTITION BY s ORDER BY id ROWS 1000 PRECEDING)',
+    'sum(id) OVER (PARTITION BY s, g)',
     'length(lag(s) OVER (ORDER BY wide, id))',
   ];
   const queries = [
     ...calls.map((call) => `SELECT s, max(r), sum(r * id) FROM (SELECT id, s, ${call} AS r FROM t) x GROUP BY s`),
+    'SELECT DISTINCT ON (s) s, id FROM t ORDER BY s, wide DESC, id',
     "SELECT g, md5(string_agg(s, ',' ORDER BY wide DESC, id)), string_agg(DISTINCT s, '' ORDER BY s) FROM t GROUP BY g",
     'SELECT s, count(*), sum(e) FROM (SELECT s, unnest(ARRAY[id, g]) AS e FROM t) x GROUP BY s',
   ];

@@ -16,6 +16,7 @@ import { pruneColumns } from './rewrite/prune-columns.js';
 import { intoScan, pushFilters } from './rewrite/push-filters.js';
 import { dropRedundantDistinct } from './rewrite/redundant-grouping.js';
 import { inlineShared } from './rewrite/reuse.js';
+import { groupWindows } from './rewrite/window-groupings.js';
 
 export interface OptimizeOptions {
   readonly context: ThreadContext;
@@ -32,6 +33,7 @@ interface Features {
   distinctCalls: boolean;
   groups: boolean;
   order: boolean;
+  windows: boolean;
 }
 
 interface Pass {
@@ -55,6 +57,10 @@ const PASSES: readonly Pass[] = [
   { name: 'decorrelate', needs: 'subqueries', run: onPlan(decorrelate) },
   { name: 'push subquery filters', needs: 'subqueries', run: onPlan(pushFilters) },
   { name: 'push limits', needs: 'order', run: onPlan(pushLimits) },
+  // Before they are grouped, so that no grouping is made for a window that nothing reads.
+  { name: 'prune windows', needs: 'windows', run: pruning(dropIdleJoin) },
+  { name: 'group windows', needs: 'windows', run: onPlan(groupWindows) },
+  { name: 'key the joins of windows', needs: 'windows', run: onPlan(pushFilters) },
   { name: 'expand distinct aggregates', needs: 'distinctCalls', run: onPlan(expandDistinctAggregates) },
   { name: 'key the joins of distinct aggregates', needs: 'distinctCalls', run: onPlan(pushFilters) },
   { name: 'drop redundant DISTINCT', needs: 'groups', run: onPlan(dropRedundantDistinct) },
@@ -109,14 +115,19 @@ function featuresOf(root: Plan): Features {
     distinctCalls: false,
     groups: false,
     order: false,
+    windows: false,
   };
   for (const plan of nodesOf(root)) {
     features.shared ||= plan.kind === 'shared';
-    features.joins ||= plan.kind === 'join';
+    features.windows ||= plan.kind === 'window';
+    features.joins ||= plan.kind === 'join' || features.windows;
     features.subqueries ||= plan.kind === 'join' && plan.dependent === true;
     features.distinctCalls ||= plan.kind === 'aggregate' && plan.calls.some(({ distinct }) => distinct);
     features.groups ||=
-      features.subqueries || features.distinctCalls || (plan.kind === 'aggregate' && plan.keys.length > 0);
+      features.subqueries ||
+      features.distinctCalls ||
+      features.windows ||
+      (plan.kind === 'aggregate' && plan.keys.length > 0);
     features.order ||= plan.kind === 'sort';
   }
   return features;

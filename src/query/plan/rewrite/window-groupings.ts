@@ -1,0 +1,141 @@
+// Windows sort their input. These rewrites let a grouping do the work instead, or most of it.
+
+import { partition } from '../../../core/partition.js';
+import { BIGINT } from '../../../core/types.js';
+import { intersection, setOfComparison } from '../../../core/value-set.js';
+import { isVolatile } from '../../expr/effects.js';
+import type { ColumnExpr, Expr } from '../../expr/expr.js';
+import { exprKey, sameExpression } from '../../expr/identity.js';
+import { compare } from '../../expr/predicates.js';
+import { printExpr } from '../../expr/print.js';
+import { constant, renaming } from '../../expr/trees.js';
+import { outputColumns } from '../../logical/columns.js';
+import { aggregate, extend, join } from '../../logical/nodes.js';
+import type { Aggregate, AggregateCall, AggregateName, Filter, Plan, SortKey, Window } from '../../logical/plan.js';
+import { mapExpressions, mapInputs, nodesOf, SharedInputs, windowExpressions } from '../../logical/traverse.js';
+import { chooseByCost } from '../choose.js';
+import { rowsOf } from '../estimate/values.js';
+import { sameValues } from '../join-keys.js';
+import type { Planning } from '../planning.js';
+import { type Reusable, reusable } from './reuse.js';
+
+const AGGREGATES: readonly string[] = ['count', 'sum', 'avg', 'min', 'max'] satisfies AggregateName[];
+const RANKINGS: readonly string[] = ['row_number', 'rank', 'dense_rank'];
+
+/** With smaller partitions, finding their first rows costs more than sorting them does. */
+const MIN_PARTITION_ROWS = 4;
+
+/** The joins that it makes are left with conditions, and no keys. */
+export function groupWindows(root: Plan, planning: Planning): Plan {
+  const sharedInputs = new SharedInputs();
+  const visit = (plan: Plan): Plan => {
+    if (plan.kind !== 'window') {
+      const visited = sharedInputs.map(plan, visit);
+      return visited.kind === 'filter' ? keepLeaders(visited, planning) : visited;
+    }
+    const stack: Window[] = [];
+    let input: Plan = plan;
+    for (; input.kind === 'window'; input = input.inputs[0]) stack.unshift(input);
+    return joinTotals(stack, visit(input), planning);
+  };
+  return visit(root);
+}
+
+function isPartitionTotal(window: Window): boolean {
+  const { name, frame, order } = window;
+  if (!frame || !AGGREGATES.includes(name) || windowExpressions(window).some(isVolatile)) return false;
+  return (frame.unit === 'range' && order.length === 0) || (frame.start === -Infinity && frame.end === Infinity);
+}
+
+/** Aggregates of whole partitions become one grouping for each PARTITION BY, joined back. `stack` is lowest first. */
+function joinTotals(stack: readonly Window[], input: Plan, planning: Planning): Plan {
+  const stackOn = (base: Plan, windows: readonly Window[]): Plan =>
+    windows.reduce((below, window) => mapInputs(window, () => below), base);
+  const [totals, others] = partition(stack, isPartitionTotal);
+  // A join might lose the order of a sorted input.
+  if (totals.length === 0 || nodesOf(input).some(({ kind }) => kind === 'sort')) return stackOn(input, stack);
+  const families = new Map<string, Window[]>();
+  for (const window of totals) {
+    const key = JSON.stringify(window.partition.map(exprKey));
+    families.set(key, [...(families.get(key) ?? []), window]);
+  }
+  const rows = reusable(input, planning);
+  let plan = stackOn(rows.original, others);
+  for (const family of families.values()) {
+    const keys = family[0].partition;
+    const calls = family.map(({ column, name, args }) => callOf(column, name as AggregateName, args[0]));
+    const groups = groupAgain(rows, keys, calls, planning);
+    plan = join('inner', plan, groups, sameValues(keys, keyColumns(groups)));
+  }
+  return plan;
+}
+
+/**
+ * Where only the rows ranked first are wanted, as for DISTINCT ON, the window need see only those that have their
+ * partition's best value of the first ORDER BY key. A grouping finds that value, if the input is a table to read again.
+ */
+function keepLeaders(plan: Filter, planning: Planning): Plan {
+  const [window] = plan.inputs;
+  if (window.kind !== 'window' || !RANKINGS.includes(window.name)) return plan;
+  const { partition: keys, inputs, column } = window;
+  const lead = window.order.find(({ expr }) => !keys.some((key) => sameExpression(key, expr)));
+  if (!lead || !plan.filters.some((term) => keepsOnlyFirst(term, column))) return plan;
+  if (!isTableRead(inputs[0]) || windowExpressions(window).some(isVolatile)) return plan;
+
+  const rows = reusable(inputs[0], planning);
+  const { calls, best } = bestValue(lead, planning);
+  const groups = groupAgain(rows, keys, calls, planning);
+  const estimated = chooseByCost({ plan: groups, columns: [] }, false, planning);
+  if (rowsOf(estimated) * MIN_PARTITION_ROWS > rowsOf(estimated.inputs[0] as Plan)) return plan;
+  const bestColumn = planning.newColumn({ name: 'best', type: best.type });
+  const isLeader = sameValues([...keys, lead.expr], [...keyColumns(groups), bestColumn]);
+  const leaders = join('semi', rows.original, extend(groups, [{ column: bestColumn, expr: best }]), isLeader);
+  return { ...plan, inputs: [{ ...window, inputs: [leaders] }] };
+}
+
+function keepsOnlyFirst(term: Expr, rank: ColumnExpr): boolean {
+  if (term.kind !== 'within' || !sameExpression(term.args[0], rank)) return false;
+  return intersection(term.set, setOfComparison('>=', 2)).length === 0;
+}
+
+function isTableRead(plan: Plan): boolean {
+  return plan.kind === 'scan' || (plan.kind === 'project' && isTableRead(plan.inputs[0]));
+}
+
+/** The value that sorts first in a group, as an expression over some calls. */
+function bestValue(
+  { expr, descending, nullsFirst }: SortKey,
+  planning: Planning,
+): { calls: AggregateCall[]; best: Expr } {
+  const { type } = expr;
+  const name = descending ? 'max' : 'min';
+  const extreme = callOf(planning.newColumn({ name, type }), name, expr);
+  if (!nullsFirst) return { calls: [extreme], best: extreme.column };
+  const [all, known] = [undefined, expr].map((argument) =>
+    callOf(planning.newColumn({ name: 'count', type: BIGINT }), 'count', argument),
+  );
+  const hasNoNull = compare(all.column, '=', known.column);
+  return {
+    calls: [extreme, all, known],
+    best: { kind: 'case', type, args: [hasNoNull, extreme.column, constant(null, type)] },
+  };
+}
+
+function callOf(column: ColumnExpr, name: AggregateName, argument: Expr | undefined): AggregateCall {
+  return { column, name, argument: argument ?? null, distinct: false };
+}
+
+/** Groups a second reading of the rows. The keys and the calls are written over the first. */
+function groupAgain(rows: Reusable, keys: readonly Expr[], calls: AggregateCall[], planning: Planning): Aggregate {
+  const reader = rows.again();
+  const computed = keys.map((expr) => ({
+    column: planning.newColumn({ name: printExpr(expr), type: expr.type }),
+    expr,
+  }));
+  const toReader = renaming(outputColumns(rows.original), outputColumns(reader));
+  return mapExpressions(aggregate(reader, computed, calls), toReader) as Aggregate;
+}
+
+function keyColumns({ keys }: Aggregate): ColumnExpr[] {
+  return keys.map(({ column }) => column);
+}
