@@ -10,7 +10,7 @@ import { openSealed } from '../../segment/open-files.js';
 import type { SealedFile } from '../../segment/sealed-file.js';
 import type { FileRef } from '../../segment/segment.js';
 import { expandBitmap } from '../roaring-format.js';
-import { Bitset, pagesFor } from '../rows/bitset.js';
+import { Bitset, pagesFor, takeEmptyBitset } from '../rows/bitset.js';
 import { SWEEP_PAGE_COST } from '../rows/formula.js';
 import type { Boundary, Cut, CutSource } from './cover.js';
 import { Dictionary } from './dictionary.js';
@@ -44,6 +44,8 @@ export class BitmapIndex implements CutSource {
   /** By id: those of the frequent values, then the cumulative ones. */
   private readonly stored: readonly StoredBitmap[];
   private readonly slots: readonly Slot<Bitset>[];
+  /** By id, 1 once a bitmap has been borrowed. */
+  private readonly borrowed: Uint8Array;
   private readonly frequentPositions: Int32Array;
   /** The rows of the frequent values before each, and last of all the total. */
   private readonly frequentRows: Int32Array;
@@ -59,6 +61,7 @@ export class BitmapIndex implements CutSource {
     this.bitmapWeight = bitmapWeight(rows);
     this.stored = [...frequent, ...cumulative];
     this.slots = this.stored.map(() => new Slot());
+    this.borrowed = new Uint8Array(this.stored.length);
     this.frequentPositions = Int32Array.from(frequent, ({ position }) => position);
     this.frequentRows = new Int32Array(frequent.length + 1);
     for (const [i, bitmap] of frequent.entries()) this.frequentRows[i + 1] = this.frequentRows[i] + bitmap.rows;
@@ -128,6 +131,13 @@ export class BitmapIndex implements CutSource {
     return this.slots[id].get() ?? this.loadBitmap(id);
   }
 
+  /** As `bitmap`, but the caller must release it. It is cached only at its second use, which most never get. */
+  borrowBitmap(id: number): Bitset {
+    if (this.borrowed[id] === 1) return this.bitmap(id);
+    this.borrowed[id] = 1;
+    return this.slots[id].get() ?? this.expand(id, takeEmptyBitset(pagesFor(this.rows)));
+  }
+
   private cut(position: number, rowsBefore: number): Cut {
     const frequent = countBelow(this.frequentPositions, position);
     const packed = rowsBefore - this.frequentRows[frequent];
@@ -140,7 +150,12 @@ export class BitmapIndex implements CutSource {
   }
 
   private loadBitmap(id: number): Bitset {
-    const bits = new Bitset(pagesFor(this.rows), 'cached');
+    const bits = this.expand(id, new Bitset(pagesFor(this.rows), 'cached'));
+    return this.file.keep(this.slots[id], bits, bits.words.buffer.byteLength);
+  }
+
+  /** Fills and returns `bits`, which is empty. */
+  private expand(id: number, bits: Bitset): Bitset {
     const [offset, length] = this.stored[id].extent;
     try {
       withScratch<Uint8Array, void>(Uint8Array, length, (bytes) =>
@@ -149,6 +164,6 @@ export class BitmapIndex implements CutSource {
     } catch (error) {
       throw error instanceof RangeError ? corrupt(this.file.path, 'it holds a malformed bitmap') : error;
     }
-    return this.file.keep(this.slots[id], bits, bits.words.buffer.byteLength);
+    return bits;
   }
 }

@@ -46,7 +46,7 @@ export class ValueRows implements RowSet {
 
   formula(): Formula {
     const { bitmaps, packedRows, negated } = this.cover();
-    const inputs = bitmaps.map((id) => this.index.bitmap(id));
+    const inputs = bitmaps.map((id) => this.index.borrowBitmap(id));
     if (packedRows > 0 || inputs.length === 0) inputs.push(this.withPackedRows(inputs.pop()));
     const rows = inputs.length === 1 ? formulaOf(inputs[0]) : combine('^', inputs, formulaOf, this.segmentRows);
     return negated ? negate(rows) : rows;
@@ -77,11 +77,11 @@ export class ValueRows implements RowSet {
     return bitmaps.length === 0 && !negated && packedRows === this.size;
   }
 
-  /** A copy of `base`, or an empty set, with the cover's packed rows toggled. */
+  /** `base`, or an empty set, with the cover's packed rows toggled. A stored set is copied first. */
   private withPackedRows(base: Bitset | undefined): Bitset {
-    const bits = takeBitset(pagesFor(this.segmentRows));
-    if (base) copyArray(base.words, bits.words);
-    else bits.words.fill(0);
+    const bits = base?.scratch ? base : takeBitset(pagesFor(this.segmentRows));
+    if (!base) bits.words.fill(0);
+    else if (base !== bits) copyArray(base.words, bits.words);
     const { stretches } = this.cover();
     for (let i = 0; i < stretches.length; i += 2) this.index.packed.flip(stretches[i], stretches[i + 1], bits);
     return bits;

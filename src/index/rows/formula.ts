@@ -50,7 +50,7 @@ export function combine<T>(
 export function evaluate(formula: Formula, rows: number): Bitset {
   const { shape, inputs, operator, operands } = formula;
   if (operator === null) return inputs[0];
-  if (isSweepReady(shape, inputs.length)) return sweep(formula, rows);
+  if (isSweepReady(shape, inputs.length, pagesFor(rows))) return sweep(formula, rows);
   // One operator at a time needs only four loops, which all shapes share.
   const evaluated = (operand: Formula): Formula => formulaOf(evaluate(operand, rows));
   if (operator === '~') return sweep(negate(evaluated(operands[0])), rows);

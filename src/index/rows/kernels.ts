@@ -25,34 +25,38 @@ export function kernelsFor(shape: string): Kernels {
   return kernels;
 }
 
-/** Ad hoc filters make many shapes that are seldom seen again, and that would not repay being compiled. */
-const USES_BEFORE_TRIALS = 12;
+/**
+ * Ad hoc filters make many shapes that are seldom seen again. Compiling one costs about as much as this many passes
+ * over a page, so it waits until it would have spared that many.
+ */
+const PASSES_BEFORE_TRIALS = 12_000;
 
 /** Optimised, a trial takes under a microsecond. Until then every lane is a bigint, and it takes ten or more. */
 const TRIAL_LANES = 256;
 const OPTIMISED_TRIAL_MS = 0.003;
 const trialLanes = new BigInt64Array(TRIAL_LANES);
 
-const usesByShape = new Map<string, number | 'ready'>();
+const passesByShape = new Map<string, number | 'ready'>();
 
 /**
  * Whether a shape's own sweep is fit to use. A new one is 25 times slower until V8 has optimised it, which can take
  * long on a busy machine. So a shape that recurs is run on a few lanes at each use, until that turns out quick.
  */
-export function isSweepReady(shape: string, inputs: number): boolean {
-  const uses = usesByShape.get(shape) ?? 0;
-  if (uses === 'ready') return true;
-  if (usesByShape.size === MAX_CACHED_SHAPES) forgetShapes();
-  usesByShape.set(shape, uses >= USES_BEFORE_TRIALS && passesTrial(shape, inputs) ? 'ready' : uses + 1);
+export function isSweepReady(shape: string, inputs: number, pages: number): boolean {
+  const passes = passesByShape.get(shape) ?? 0;
+  if (passes === 'ready') return true;
+  if (passesByShape.size === MAX_CACHED_SHAPES) forgetShapes();
+  const isReady = passes >= PASSES_BEFORE_TRIALS && isQuickInTrial(shape, inputs);
+  passesByShape.set(shape, isReady ? 'ready' : passes + inputs * pages);
   return false;
 }
 
 function forgetShapes(): void {
   cache.clear();
-  usesByShape.clear();
+  passesByShape.clear();
 }
 
-function passesTrial(shape: string, inputs: number): boolean {
+function isQuickInTrial(shape: string, inputs: number): boolean {
   const { sweep } = kernelsFor(shape);
   const lanes = new Array<BigInt64Array>(inputs).fill(trialLanes);
   const start = performance.now();
