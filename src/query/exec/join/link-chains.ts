@@ -20,6 +20,9 @@ const SLOTS_PER_ROW = 3;
 /** A hashed filter has at least this many bits a row, so about one in this many strangers passes it. */
 const HASHED_BITS_PER_ROW = 16;
 
+/** Each stretch tests every row's hash, and makes room to list them all. */
+const MAX_STRETCHES = 8;
+
 /** Nanoseconds to link one row. */
 const LINK_COST = 20;
 
@@ -64,7 +67,8 @@ export function hashRows(
 export async function linkTable(scheduler: Scheduler, table: UnlinkedTable): Promise<JoinTable> {
   const { hashes, heads, next, ...rest } = table;
   const cost = LINK_COST * table.length;
-  const bits = table.length < MIN_PREFETCHED_KEYS ? 0 : Math.ceil(Math.log2(scheduler.parallelism(cost)));
+  const bits =
+    table.length < MIN_PREFETCHED_KEYS ? 0 : Math.ceil(Math.log2(Math.min(scheduler.parallelism(cost), MAX_STRETCHES)));
   const stretches = Array.from({ length: 2 ** bits }, (_, stretch) => ({ table, bits, stretch }));
   const results = await scheduler.runTasks(linkChains, stretches, cost);
   for (const rows of results.map(({ spilled }) => spilled).filter(({ length }) => length > 0)) {

@@ -18,6 +18,8 @@ import { keyValuesAt, type OrderKey, orderOf, sortsBefore } from './key-order.js
 const SAMPLES_PER_RANGE = 512;
 /** Fewer rows than this do not pay for compiling the test of a range. */
 const MIN_RANGE_ROWS = 1 << 14;
+/** Each range tests every row, and makes room to list them all. */
+const MAX_RANGES = 8;
 /** Nanoseconds to copy one value. */
 const COPY_COST = 2;
 
@@ -47,7 +49,7 @@ export async function splitByKeys(
   purpose: string,
 ): Promise<KeyRange[]> {
   const most = keys.length > 0 ? Math.floor(relation.length / MIN_RANGE_ROWS) : 1;
-  const count = Math.max(Math.min(scheduler.parallelism(cost), most), 1);
+  const count = Math.max(Math.min(scheduler.parallelism(cost), most, MAX_RANGES), 1);
   const request = { arena: scheduler.arena, purpose, relation, keys, count };
   const [ranges] = await scheduler.runTasks(findKeyRanges, [request], (COPY_COST * relationBytes(relation)) / 8);
   return ranges;
