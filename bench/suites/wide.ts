@@ -15,9 +15,10 @@ export const suite: Suite = {
     bench.group('A unique column, with a Bloom filter or an ART index', { floor: 1 });
     await bench.queries(engines, { 'one 64-bit id': ONE_ID });
     bench.group('Columns with no index', { mean: 1, floor: 1 });
-    await bench.queries(engines, SCANS);
-    await engines.bitloom.query('SET enable_bitmapscan = off');
     const { bitloom, duckdb } = engines.contenders;
-    await bench.queries({ contenders: { bitloom, duckdb } }, { 'one 64-bit id, with neither index': ONE_ID });
+    const plain = { contenders: { bitloom, duckdb } };
+    await bench.queries(plain, SCANS);
+    await engines.bitloom.query('SET enable_bitmapscan = off');
+    await bench.queries(plain, { 'one 64-bit id, with neither index': ONE_ID });
   },
 };
