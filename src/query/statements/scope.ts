@@ -15,7 +15,7 @@ import type { Settings } from './session/settings.js';
 
 export interface CallOptions {
   readonly signal?: AbortSignal;
-  /** Called while `COPY ... FROM` runs. */
+  /** Called while a COPY runs. For `COPY ... TO`, the total is an estimate. */
   readonly onProgress?: (progress: LoadProgress) => void;
   /** Supplies the bytes for `COPY ... FROM STDIN`. */
   readonly copyIn?: (columnCount: number) => AsyncIterable<Uint8Array>;
