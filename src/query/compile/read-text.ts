@@ -17,7 +17,7 @@ import { type BytesOperand, type Source, span } from './operand.js';
 import type { RowWriter } from './row-writer.js';
 
 type Scanner = typeof scanFloat;
-type TextReader = (bytes: Uint8Array, start: number, end: number) => Value;
+type TextReader = (source: DataView, bytes: Uint8Array, start: number, end: number) => Value;
 
 const MAX_SCANNED_BYTES = 32;
 
@@ -61,10 +61,11 @@ function textReader(type: SqlType, scan: Scanner, orNull: boolean): TextReader {
   };
   const parse = orNull ? tryParseValue : parseValue;
   const skipsWords = orNull && isNumeric(type);
-  return (bytes, start, end) => {
+  return (source, bytes, start, end) => {
     const length = end - start;
     if (length <= MAX_SCANNED_BYTES) {
-      for (let i = 0; i < length; i++) copy[i] = bytes[start + i];
+      if (end + 3 > bytes.length) for (let i = 0; i < length; i++) copy[i] = bytes[start + i];
+      else for (let i = 0; i < length; i += 4) view.setInt32(i, source.getInt32(start + i, true), true);
       copy[length] = 0;
       if (scan(copy, 0, target, 0) === length) return cells[0];
       if (skipsWords && startsNoNumber(copy[0])) return null;
@@ -81,5 +82,5 @@ export function writeTextRead(
   orNull: boolean,
 ): Source | undefined {
   const scan = scannerOf(type);
-  return scan && `${writer.argument(`read_${type.kind}`, textReader(type, scan, orNull))}(${span(text)})`;
+  return scan && `${writer.argument(`read_${type.kind}`, textReader(type, scan, orNull))}(${text.view()}, ${span(text)})`;
 }

@@ -35,7 +35,7 @@ export const computeWindow: Task<WindowRequest, Relation> = {
     return arenas.withTemporary('a window', (temporary) => {
       const { rows } = rowsInRange(range, temporary);
       const batch = rows ? gatherBatch(range.batch, rows, rows.length, allocate) : range.batch;
-      const sorted = sortIntoPartitions(batch, range.keys, request.order, temporary);
+      const sorted = sortIntoPartitions(batch, range.keys, request.order, frame?.unit !== 'rows', temporary);
       const args = request.args.map((place) => batch.columns[place]);
       const argTypes = request.args.map((place) => range.layouts[place].type);
       const values = WINDOW_FUNCTIONS[name]({ ...sorted, args, argTypes, frame, type, temporary }, allocate);
@@ -48,10 +48,12 @@ function sortIntoPartitions(
   batch: Batch,
   partition: readonly OrderKey[],
   order: readonly OrderKey[],
+  marksPeers: boolean,
   allocate: Allocate,
 ): Pick<WindowInput, 'rows' | 'boundaries'> {
   const boundaries = allocate(Uint8Array, batch.length).fill(Boundary.None).fill(Boundary.Partition, 0, 1);
   const byKey = [...partition.map(() => Boundary.Partition), ...order.map(() => Boundary.Peers)];
-  const rows = orderOf(batch, [...partition, ...order], { allocate, changes: { marks: boundaries, byKey } });
+  const changes = marksPeers || partition.length > 0 ? { marks: boundaries, byKey } : undefined;
+  const rows = orderOf(batch, [...partition, ...order], { allocate, ...(changes && { changes }) });
   return { rows, boundaries };
 }

@@ -10,35 +10,41 @@ export interface Frames {
 export function framesOf({ boundaries, frame, temporary }: WindowInput): Frames {
   const { length } = boundaries;
   const { unit, start, end } = frame as WindowFrame;
-  // Whole numbers keep the loop out of floating point.
-  const [startOffset, endOffset] = [start, end].map((offset) => Math.min(Math.max(offset, -length), length) | 0);
   const frames = { starts: temporary(Int32Array, length), ends: temporary(Int32Array, length) };
+  // Whole numbers keep the loops out of floating point.
+  const [startOffset, endOffset] = [start, end].map((offset) => Math.min(Math.max(offset, -length), length) | 0);
+  const fill = unit === 'range' ? fillByPeers : fillByRows;
   for (let first = 0, next = 0; first < length; first = next) {
-    next = nextBoundary(boundaries, first, Boundary.Partition);
-    fillPartition(frames, boundaries, first, next, startOffset, endOffset, unit === 'range');
+    next = boundaries.indexOf(Boundary.Partition, first + 1);
+    if (next < 0) next = length;
+    fill(frames, first, next, startOffset, endOffset, boundaries);
   }
   return frames;
 }
 
-function nextBoundary(boundaries: Uint8Array, at: number, boundary: Boundary): number {
-  let end = at + 1;
-  while (end < boundaries.length && boundaries[end] < boundary) end++;
-  return end;
+/** For the partition from `first` up to `next`. */
+function fillByRows({ starts, ends }: Frames, first: number, next: number, startOffset: number, endOffset: number): void {
+  for (let at = first; at < next; at++) {
+    const start = Math.min(Math.max(at + startOffset, first), next);
+    starts[at] = start;
+    ends[at] = Math.min(Math.max(at + 1 + endOffset, start), next);
+  }
 }
 
-function fillPartition(
+/** An offset of 0 stands for the row's peers, and any other for the partition's end. */
+function fillByPeers(
   { starts, ends }: Frames,
-  boundaries: Uint8Array,
   first: number,
   next: number,
   startOffset: number,
   endOffset: number,
-  byPeers: boolean,
+  boundaries: Uint8Array,
 ): void {
   for (let at = first; at < next; ) {
-    const peersEnd = byPeers ? nextBoundary(boundaries, at, Boundary.Peers) : at + 1;
-    const start = Math.min(Math.max(at + startOffset, first), next);
-    const end = Math.min(Math.max(peersEnd + endOffset, start), next);
+    let peersEnd = at + 1;
+    while (peersEnd < next && boundaries[peersEnd] === Boundary.None) peersEnd++;
+    const start = startOffset === 0 ? at : first;
+    const end = endOffset === 0 ? peersEnd : next;
     for (; at < peersEnd; at++) {
       starts[at] = start;
       ends[at] = end;

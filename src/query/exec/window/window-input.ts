@@ -13,7 +13,7 @@ export enum Boundary {
 export interface WindowInput {
   /** Row numbers, by partition and then in the window's order. */
   readonly rows: Int32Array;
-  /** One for each place in `rows`. */
+  /** One for each place in `rows`. Under a ROWS frame, peers may be left unmarked. */
   readonly boundaries: Uint8Array;
   readonly args: readonly Vector[];
   readonly argTypes: readonly SqlType[];

@@ -1,16 +1,15 @@
 // Windows sort their input. These rewrites let a grouping do the work instead, or most of it.
 
 import { partition } from '../../../core/partition.js';
-import { BIGINT } from '../../../core/types.js';
 import { intersection, setOfComparison } from '../../../core/value-set.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { exprKey, sameExpression } from '../../expr/identity.js';
-import { compare } from '../../expr/predicates.js';
+import { compare, isNull } from '../../expr/predicates.js';
 import { printExpr } from '../../expr/print.js';
-import { constant, renaming } from '../../expr/trees.js';
+import { anyOf, renaming } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
-import { aggregate, extend, join } from '../../logical/nodes.js';
+import { aggregate, join } from '../../logical/nodes.js';
 import type { Aggregate, AggregateCall, AggregateName, Filter, Plan, SortKey, Window } from '../../logical/plan.js';
 import { mapExpressions, mapInputs, nodesOf, SharedInputs, windowExpressions } from '../../logical/traverse.js';
 import { chooseByCost } from '../choose.js';
@@ -83,13 +82,12 @@ function keepLeaders(plan: Filter, planning: Planning): Plan {
   if (!isTableRead(inputs[0]) || windowExpressions(window).some(isVolatile)) return plan;
 
   const rows = reusable(inputs[0], planning);
-  const { calls, best } = bestValue(lead, planning);
-  const groups = groupAgain(rows, keys, calls, planning);
+  const name = lead.descending ? 'max' : 'min';
+  const best = planning.newColumn({ name, type: lead.expr.type });
+  const groups = groupAgain(rows, keys, [callOf(best, name, lead.expr)], planning);
   const estimated = chooseByCost({ plan: groups, columns: [] }, false, planning);
   if (rowsOf(estimated) * MIN_PARTITION_ROWS > rowsOf(estimated.inputs[0] as Plan)) return plan;
-  const bestColumn = planning.newColumn({ name: 'best', type: best.type });
-  const isLeader = sameValues([...keys, lead.expr], [...keyColumns(groups), bestColumn]);
-  const leaders = join('semi', rows.original, extend(groups, [{ column: bestColumn, expr: best }]), isLeader);
+  const leaders = join('semi', rows.original, groups, [...sameValues(keys, keyColumns(groups)), mayLead(lead, best)]);
   return { ...plan, inputs: [{ ...window, inputs: [leaders] }] };
 }
 
@@ -102,23 +100,9 @@ function isTableRead(plan: Plan): boolean {
   return plan.kind === 'scan' || (plan.kind === 'project' && isTableRead(plan.inputs[0]));
 }
 
-/** The value that sorts first in a group, as an expression over some calls. */
-function bestValue(
-  { expr, descending, nullsFirst }: SortKey,
-  planning: Planning,
-): { calls: AggregateCall[]; best: Expr } {
-  const { type } = expr;
-  const name = descending ? 'max' : 'min';
-  const extreme = callOf(planning.newColumn({ name, type }), name, expr);
-  if (!nullsFirst) return { calls: [extreme], best: extreme.column };
-  const [all, known] = [undefined, expr].map((argument) =>
-    callOf(planning.newColumn({ name: 'count', type: BIGINT }), 'count', argument),
-  );
-  const hasNoNull = compare(all.column, '=', known.column);
-  return {
-    calls: [extreme, all, known],
-    best: { kind: 'case', type, args: [hasNoNull, extreme.column, constant(null, type)] },
-  };
+/** `best` leaves NULLs out. An inequality does not become a join key, so a lone key is still looked up in an array. */
+function mayLead({ expr, descending, nullsFirst }: SortKey, best: ColumnExpr): Expr {
+  return anyOf([compare(expr, descending ? '>=' : '<=', best), isNull(nullsFirst ? expr : best)]);
 }
 
 function callOf(column: ColumnExpr, name: AggregateName, argument: Expr | undefined): AggregateCall {
