@@ -164,6 +164,19 @@ test('a cast of a column of text ignores a time zone', async () => {
   expect((await db.query(`SELECT DISTINCT s::TIMESTAMP FROM ${texts}`)).rows).toHaveLength(1);
 });
 
+test.each(['', 'GROUP BY id % 2'])(
+  'an average sums and counts the same draws of a volatile argument %s',
+  async (by) => {
+    const db = await temporaryDatabase(SETUP);
+    const one = 'CASE WHEN random() < 0.5 THEN 1 END';
+    const means = [1, 2, 3, 4, 5].map((n) => `avg(${one}) AS m${n}`);
+    const { rows } = await db.query(
+      `SELECT count(${one}) * 0 + 1 AS n, ${means} FROM generate_series(1, 999) x(id) ${by}`,
+    );
+    expect(new Set(rows.flatMap(Object.values).map(Number))).toEqual(new Set([1]));
+  },
+);
+
 test('names of outputs in HAVING equal DuckDB', async () => {
   await compare([
     'SELECT g, count(*) AS n FROM t GROUP BY g HAVING n > 8',

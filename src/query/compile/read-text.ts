@@ -82,5 +82,7 @@ export function writeTextRead(
   orNull: boolean,
 ): Source | undefined {
   const scan = scannerOf(type);
-  return scan && `${writer.argument(`read_${type.kind}`, textReader(type, scan, orNull))}(${text.view()}, ${span(text)})`;
+  return (
+    scan && `${writer.argument(`read_${type.kind}`, textReader(type, scan, orNull))}(${text.view()}, ${span(text)})`
+  );
 }

@@ -2,6 +2,7 @@ import type { SqlType } from '../../../core/types.js';
 import { isFloat } from '../../../core/types.js';
 import { isNarrow, type Layout } from '../../compile/layout.js';
 import type { Scope } from '../../compile/scope.js';
+import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
 import type { AggregateCall, AggregateName } from '../../logical/plan.js';
@@ -96,7 +97,8 @@ export function groupFormat(
   const stateOf = (kind: State['kind'], argument: Expr | null): State => {
     const layout = argument && scope.layoutOf(argument);
     const counted = kind === 'count' && !layout?.nullable ? null : argument;
-    const name = `${kind} ${counted && exprKey(counted)}`;
+    // Each call draws its own values of a volatile argument, so it shares no state.
+    const name = counted && isVolatile(counted) ? `at ${stride}` : `${kind} ${counted && exprKey(counted)}`;
     let state = states.get(name);
     if (!state) {
       state = newState(kind, stride, counted, layout, limits.maxRows);

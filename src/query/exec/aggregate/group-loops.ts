@@ -3,6 +3,7 @@ import type { Frame } from '../../compile/frame.js';
 import { Kernel } from '../../compile/kernel.js';
 import type { Source } from '../../compile/operand.js';
 import type { Scope } from '../../compile/scope.js';
+import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { KeySearch } from '../hash/key-search.js';
 import type { GroupFormat, State } from './group-format.js';
@@ -38,8 +39,10 @@ export function totalsLoop(scope: Scope, states: readonly State[], weight: Sourc
 }
 
 function generatedTotals(scope: Scope, states: readonly State[], weight: Source): Loop {
-  const kernels = Array.from({ length: Math.ceil(states.length / STATES_PER_LOOP) }, (_, i) => {
-    const some = states.slice(i * STATES_PER_LOOP, (i + 1) * STATES_PER_LOOP);
+  // A second loop would see other values of a volatile argument.
+  const perLoop = argumentsOf(states).some(isVolatile) ? states.length : STATES_PER_LOOP;
+  const kernels = Array.from({ length: Math.ceil(states.length / perLoop) }, (_, i) => {
+    const some = states.slice(i * perLoop, (i + 1) * perLoop);
     return new Kernel(scope, argumentsOf(some), ['totalRows', 'table', 'weights'], (writer) =>
       writeTotals(writer, some, weight),
     );

@@ -12,7 +12,11 @@ import { initialFields, RECORD, type RecordAccess, writeUpdate } from './write-s
 
 /** Reads every argument before any record is written, since a store makes V8 reload what it cannot prove unchanged. */
 function writeArguments(writer: RowWriter, states: readonly State[]): (Operand | undefined)[] {
-  return states.map(({ argument }) => (argument ? writeExpr(writer, argument) : undefined));
+  // A call's sum and its count share one evaluation.
+  const operands = new Map<Expr | null, Operand>();
+  for (const argument of new Set(states.map((state) => state.argument)))
+    if (argument) operands.set(argument, writeExpr(writer, argument));
+  return states.map(({ argument }) => operands.get(argument));
 }
 
 /** Adds a whole frame to the group whose record is `table.current`, keeping its fields in variables meanwhile. */

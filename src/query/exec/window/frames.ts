@@ -23,7 +23,13 @@ export function framesOf({ boundaries, frame, temporary }: WindowInput): Frames 
 }
 
 /** For the partition from `first` up to `next`. */
-function fillByRows({ starts, ends }: Frames, first: number, next: number, startOffset: number, endOffset: number): void {
+function fillByRows(
+  { starts, ends }: Frames,
+  first: number,
+  next: number,
+  startOffset: number,
+  endOffset: number,
+): void {
   for (let at = first; at < next; at++) {
     const start = Math.min(Math.max(at + startOffset, first), next);
     starts[at] = start;
