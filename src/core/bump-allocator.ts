@@ -10,6 +10,8 @@ export function alignUp(bytes: number): number {
 export class BumpAllocator {
   /** Setting this back to an earlier value frees all that was allocated since. */
   used = 0;
+  /** The bytes of the arrays that did not fit. */
+  protected overflow = 0;
   private readonly buffer: ArrayBufferLike;
 
   constructor(buffer: ArrayBufferLike) {
@@ -19,7 +21,10 @@ export class BumpAllocator {
   readonly allocate: Allocate = <A extends NumberArray>(type: ArrayType<A>, length: number): A => {
     const start = this.used;
     const end = start + alignUp(length * type.BYTES_PER_ELEMENT);
-    if (end > this.buffer.byteLength) return new type(length);
+    if (end > this.buffer.byteLength) {
+      this.overflow += end - start;
+      return new type(length);
+    }
     this.used = end;
     return new type(this.buffer, start, length);
   };

@@ -1,3 +1,4 @@
+import { BumpAllocator } from '../core/bump-allocator.js';
 import { Lingering } from '../core/lingering.js';
 import type { SqlType } from '../core/types.js';
 import type { ArrayType, BytesVector, NumberArray, Vector } from '../core/vector.js';
@@ -24,35 +25,26 @@ export class BlockPool {
   }
 }
 
-/** Hands out arrays from a block, and ordinary ones once the block is full. Their content is arbitrary. */
-export class Arena {
-  /** Counts the ordinary arrays too. */
-  bytes = 0;
-  private readonly block: Uint8Array;
-  private used = 0;
-
+/** Puts arrays and vectors in a block, for as long as it has room. */
+export class BlockArena extends BumpAllocator {
   constructor(block: Uint8Array = new Uint8Array(0)) {
-    this.block = block;
+    super(block.buffer);
   }
 
-  allocate<A extends NumberArray>(type: ArrayType<A>, length: number): A {
-    const size = Math.ceil((length * type.BYTES_PER_ELEMENT) / 8) * 8;
-    this.bytes += size;
-    if (this.used + size > this.block.length) return new type(length);
-    this.used += size;
-    return new type(this.block.buffer, this.used - size, length);
+  /** All that was asked for, in the block or not. */
+  get bytes(): number {
+    return this.used + this.overflow;
   }
 
   /** A copy of the vectors, end to end, with any dictionary. */
   hold(vectors: readonly Vector[], type: SqlType): Vector {
-    const vector = concatVectors(vectors, type, (array, length) => this.allocate(array, length));
+    const vector = concatVectors(vectors, type, this.allocate);
     if (vector.kind !== 'dictionary') return vector;
     if (vector.dictionary.length > vector.length) return this.hold([expandDictionary(vector)], type);
     return { ...vector, dictionary: this.hold([vector.dictionary], type) as BytesVector };
   }
 
   copy<A extends NumberArray>(type: ArrayType<A>, values: NumberArray, length: number): A {
-    const array = this.allocate(type, length);
-    return copyNumbers(values, length, array);
+    return copyNumbers(values, length, this.allocate(type, length));
   }
 }

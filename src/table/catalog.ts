@@ -115,6 +115,11 @@ export function hasIndex(segment: SegmentEntry, index: IndexDefinition): boolean
   return segment.unflushed !== undefined || index.id in segment.indexFiles;
 }
 
+/** Some segments may not have it yet. */
+export function hasBitmapIndex({ indexes }: TableSchema, { id }: ColumnDefinition): boolean {
+  return indexes.some(({ kind, columnId }) => kind === 'bitmap' && columnId === id);
+}
+
 export function liveRows(segment: Pick<SegmentEntry, 'rows' | 'deleted'>): number {
   return segment.rows - (segment.deleted?.count ?? 0);
 }

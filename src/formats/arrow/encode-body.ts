@@ -1,9 +1,9 @@
 import { bytesOf, copyArray } from '../../core/bytes.js';
 import type { Allocate } from '../../core/vector-ops.js';
 import { countNulls } from '../binary/bits.js';
-import { Arena } from '../blocks.js';
+import { BlockArena } from '../blocks.js';
 import type { RowsToEncode } from '../write/encode-in-order.js';
-import { allocatorOf, freshScratch } from '../write/scratch.js';
+import { freshScratch } from '../write/scratch.js';
 import { columnBuffers } from './column-buffers.js';
 
 /** The body of a record batch, and what its header must say. */
@@ -23,7 +23,7 @@ const FEWEST_BYTES_LEFT_IN_PLACE = 1 << 16;
 
 export function encodeBody(request: RowsToEncode): EncodedBody {
   const { fields, batch, output } = request;
-  const allocate = allocatorOf(new Arena(output));
+  const { allocate } = new BlockArena(output);
   const body = new Body(output);
   for (const [i, vector] of batch.columns.entries()) {
     const { validity, offsets, data } = columnBuffers(vector, fields[i].type, allocate, freshScratch(request));

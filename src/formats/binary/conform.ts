@@ -2,7 +2,7 @@ import { BitloomError } from '../../core/errors.js';
 import type { SqlType } from '../../core/types.js';
 import { type Batch, valueAt } from '../../core/vector.js';
 import { gatherBatch } from '../../core/vector-ops.js';
-import type { Arena } from '../blocks.js';
+import type { BlockArena } from '../blocks.js';
 import { convertVector } from '../convert.js';
 import { jsonText } from '../json/json-text.js';
 import { type BadRow, missingValue, type Problem, type TargetColumn } from '../records/chunk.js';
@@ -25,7 +25,7 @@ export function conformRows(
   rows: Batch,
   conversions: readonly Conversion[],
   keepGoing: boolean,
-  arena: Arena,
+  arena: BlockArena,
 ): ConformedRows {
   const problems = new Map<number, Problem>();
   const report = (row: number, problem: Problem): void => void problems.set(row, problems.get(row) ?? problem);

@@ -6,10 +6,9 @@ import { type FileMetaData, parquetMetadataAsync, parquetSchema, type RowGroup }
 import { Lingering } from '../../core/lingering.js';
 import { sum } from '../../core/sum.js';
 import type { Vector } from '../../core/vector.js';
-import type { Allocate } from '../../core/vector-ops.js';
 import { type ConformedRows, type Conversion, conformRows, unreadable } from '../binary/conform.js';
 import { type DeclaredColumn, TYPE_KEY } from '../binary/declared-types.js';
-import { Arena, BLOCK_BYTES } from '../blocks.js';
+import { BLOCK_BYTES, BlockArena } from '../blocks.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import { prepareCodec } from './pages.js';
 import { ColumnReader, type RowRange } from './read-column.js';
@@ -129,8 +128,7 @@ export async function readSlice({
     }
     // Nothing is awaited from here on, since the thread's other slices use the same readers and scratch.
     const readers = readersFor(slice);
-    const arena = new Arena(scratch.get());
-    const allocate: Allocate = (type, length) => arena.allocate(type, length);
+    const { allocate } = new BlockArena(scratch.get());
     const columns = wanted.map((column, i) => {
       const { element } = trees[column];
       const chunk = chunks.get(element.name);
@@ -142,7 +140,7 @@ export async function readSlice({
       readers[column] ??= new ColumnReader(file, chunk, element, conversions[i].from);
       return readers[column].read(slice, allocate);
     });
-    return conformRows({ length: slice.end - slice.start, columns }, conversions, keepGoing, new Arena(output));
+    return conformRows({ length: slice.end - slice.start, columns }, conversions, keepGoing, new BlockArena(output));
   } catch (error) {
     underWay.release();
     throw unreadable(name, 'Parquet', error);

@@ -8,7 +8,7 @@ import type { Vector } from '../../core/vector.js';
 import { withCapacity } from '../../core/vector-builder.js';
 import { readWideIntoWords } from '../../core/wide-words.js';
 import { integersFromWords } from '../binary/integers.js';
-import type { Arena } from '../blocks.js';
+import type { BlockArena } from '../blocks.js';
 import { type ColumnPlan, type FieldRules, missingValue, type Problem } from './chunk.js';
 import type { ColumnMemory } from './column-memory.js';
 import {
@@ -219,7 +219,7 @@ export class ColumnBuffer implements IntegerTarget {
   }
 
   /** Copies the first `rows` out, and empties the buffer. */
-  finish(rows: number, arena: Arena): Vector {
+  finish(rows: number, arena: BlockArena): Vector {
     const { cells, offsets, wide } = this;
     const { type } = this.plan;
     const nulls = this.hasNulls ? arena.copy(Uint8Array, this.nulls, rows) : null;

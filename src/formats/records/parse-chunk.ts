@@ -1,4 +1,4 @@
-import { Arena } from '../blocks.js';
+import { BlockArena } from '../blocks.js';
 import { type CsvLayout, CsvParser } from '../csv/csv-parser.js';
 import { type JsonLayout, JsonParser } from '../json/json-parser.js';
 import type { Chunk, ColumnPlan, FieldRules, ParsedChunk } from './chunk.js';
@@ -17,5 +17,5 @@ export interface ParseRequest {
 export function parseChunk({ chunk, layout, plans, rules, output }: ParseRequest): ParsedChunk {
   const parser =
     layout.kind === 'csv' ? new CsvParser(chunk, plans, rules, layout) : new JsonParser(chunk, plans, rules, layout);
-  return parser.parse(new Arena(output));
+  return parser.parse(new BlockArena(output));
 }

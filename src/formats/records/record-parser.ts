@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { Batch } from '../../core/vector.js';
 import { isLineEnd } from '../ascii.js';
-import type { Arena } from '../blocks.js';
+import type { BlockArena } from '../blocks.js';
 import {
   type BadRow,
   type Chunk,
@@ -80,7 +80,7 @@ export abstract class RecordParser {
     this.deferredEnd += DEFERRED_WORDS;
   }
 
-  parse(arena: Arena): ParsedChunk {
+  parse(arena: BlockArena): ParsedChunk {
     const { columns, batches, badRows, newColumns } = this;
     const { length } = this.chunk;
     const at = this.readRecords(isUtf8(this.bytes.subarray(0, length)), arena);
@@ -103,7 +103,7 @@ export abstract class RecordParser {
   }
 
   /** Returns where it stopped. */
-  private readRecords(validText: boolean, arena: Arena): number {
+  private readRecords(validText: boolean, arena: BlockArena): number {
     const { length } = this.chunk;
     let at = 0;
     while (at < length) {
@@ -154,7 +154,7 @@ export abstract class RecordParser {
     return this.bytes.slice(start, end);
   }
 
-  private finishBatch(arena: Arena): void {
+  private finishBatch(arena: BlockArena): void {
     const length = this.row;
     this.row = 0;
     this.batches.push({ length, columns: this.columns.map((column) => column.finish(length, arena)) });

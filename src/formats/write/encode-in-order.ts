@@ -5,7 +5,7 @@ import type { Field, SqlType } from '../../core/types.js';
 import type { Batch, Vector } from '../../core/vector.js';
 import { concatBatches, totalLength } from '../../core/vector-ops.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
-import { Arena, BlockPool } from '../blocks.js';
+import { BlockArena, BlockPool } from '../blocks.js';
 import type { LazyTask } from '../tasks.js';
 import { estimatedBytes, type RunLimits, regroup } from './regroup.js';
 
@@ -55,7 +55,7 @@ export async function* encodeInOrder<Settings extends Pick<RowsToEncode, 'fields
 }
 
 function joinIn(block: Uint8Array, run: readonly Batch[], types: readonly SqlType[]): Batch {
-  const arena = new Arena(block);
+  const arena = new BlockArena(block);
   const columns = types.map((type, i) =>
     arena.hold(
       run.map((batch) => batch.columns[i]),

@@ -5,7 +5,7 @@ import type { Scalar } from '../../core/values.js';
 import { type Vector, valueAt } from '../../core/vector.js';
 import type { Allocate } from '../../core/vector-ops.js';
 import { QUOTE } from '../ascii.js';
-import { Arena } from '../blocks.js';
+import { BlockArena } from '../blocks.js';
 import { isBareInJson } from '../json/json-text.js';
 import type { RowsToEncode } from './encode-in-order.js';
 import { freshScratch } from './scratch.js';
@@ -145,7 +145,7 @@ class RowWriter {
 export function encodeText(request: TextRequest): { readonly bytes: Uint8Array } {
   const { batch, output } = request;
   const writer = new RowWriter(request);
-  const out = new Arena(output).allocate(Uint8Array, writer.mostBytes(batch.length));
+  const out = new BlockArena(output).allocate(Uint8Array, writer.mostBytes(batch.length));
   const bytes = out.subarray(0, writer.writeRows(batch.length, dataViewOf(out)));
   // Ordinary memory goes between threads whole, so what was not needed is left behind.
   return { bytes: out.buffer === output?.buffer ? bytes : bytes.slice() };

@@ -1,18 +1,14 @@
 import { Lingering } from '../../core/lingering.js';
 import type { Allocate } from '../../core/vector-ops.js';
-import { Arena, BLOCK_BYTES } from '../blocks.js';
+import { BLOCK_BYTES, BlockArena } from '../blocks.js';
 import type { RowsToEncode } from './encode-in-order.js';
 
 const block = new Lingering(() => new Uint8Array(BLOCK_BYTES));
-
-export function allocatorOf(arena: Arena): Allocate {
-  return (type, length) => arena.allocate(type, length);
-}
 
 /**
  * Working arrays that are valid until the next call on this thread. Fresh ones would cost more than the encoding:
  * they fault on every page, and every few dozen megabytes of them start a full collection.
  */
 export function freshScratch({ output }: RowsToEncode): Allocate {
-  return allocatorOf(new Arena(output && block.get()));
+  return new BlockArena(output && block.get()).allocate;
 }

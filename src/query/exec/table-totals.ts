@@ -6,7 +6,13 @@ import type { BitmapIndex } from '../../index/bitmap/bitmap-index.js';
 import { accumulate, addToTotals, createTotals, type ValueTotals } from '../../index/bitmap/value-totals.js';
 import { liveRowsOf } from '../../index/rows/live-rows.js';
 import { Cache, Slot } from '../../segment/cache.js';
-import type { ColumnDefinition, SegmentEntry, Table, TableSchema } from '../../table/catalog.js';
+import {
+  type ColumnDefinition,
+  hasBitmapIndex,
+  type SegmentEntry,
+  type Table,
+  type TableSchema,
+} from '../../table/catalog.js';
 import { viewSegment } from '../../table/segment-view.js';
 
 /** Milliseconds to add one value of one segment's index to the totals. */
@@ -117,9 +123,10 @@ function startsWith({ segments }: Table, first: readonly SegmentEntry[]): boolea
 const byFirstSegment = new WeakMap<SegmentEntry, ColumnTotals[]>();
 
 /** Undefined for a table or column that can have none. */
-export function columnTotals({ segments, schema }: Table, { id, type }: ColumnDefinition): ColumnTotals | undefined {
+export function columnTotals({ segments, schema }: Table, column: ColumnDefinition): ColumnTotals | undefined {
+  const { id, type } = column;
   if (segments.length < 2 || type.kind === 'text' || isFloat(type)) return undefined;
-  if (!schema.indexes.some((index) => index.columnId === id && index.kind === 'bitmap')) return undefined;
+  if (!hasBitmapIndex(schema, column)) return undefined;
   let columns = byFirstSegment.get(segments[0]);
   if (!columns) {
     columns = [];

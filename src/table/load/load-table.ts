@@ -5,7 +5,7 @@ import { BlockPool } from '../../formats/blocks.js';
 import { detectFormat, SIGNATURE_BYTES, splitFileName } from '../../formats/input/detect-format.js';
 import { Input, type InputSource } from '../../formats/input/input.js';
 import type { InputFormat } from '../../formats/read-options.js';
-import type { SegmentEntry, TableSchema } from '../catalog.js';
+import { hasBitmapIndex, type SegmentEntry, type TableSchema } from '../catalog.js';
 import type { TableSpec } from '../definitions.js';
 import { defineSchema } from '../schema/rules.js';
 import type { SegmentTarget } from '../segment-builder.js';
@@ -203,10 +203,11 @@ class TableLoad {
   }
 
   /** An existing table's indexes are built in the same pass anyway, but a load adds none to it. */
-  private requireIndexes({ columns, indexes, name }: TableSchema): void {
+  private requireIndexes(schema: TableSchema): void {
+    const { columns, name } = schema;
     for (const wanted of this.options.index ?? []) {
       const column = columns.find((each) => sameName(each.name, wanted));
-      if (indexes.some((index) => index.kind === 'bitmap' && index.columnId === column?.id)) continue;
+      if (column && hasBitmapIndex(schema, column)) continue;
       throw new BitloomError(
         'invalid',
         `table ${name} exists and has no bitmap index on ${wanted}; add one with CREATE INDEX`,

@@ -4,7 +4,7 @@ import { TimeSlice } from '../../core/tasks.js';
 import type { SqlType } from '../../core/types.js';
 import { type ConformedRows, type Conversion, conformRows, unreadable } from '../../formats/binary/conform.js';
 import { type DeclaredColumn, supportedField } from '../../formats/binary/declared-types.js';
-import { Arena } from '../../formats/blocks.js';
+import { BlockArena } from '../../formats/blocks.js';
 import { requireConvertible } from '../../formats/convert.js';
 import type { Input } from '../../formats/input/input.js';
 import type { SharedFile } from '../../formats/input/stored-bytes.js';
@@ -125,7 +125,7 @@ export class ArrowSource extends TypedSource {
     try {
       for await (const [batch, bytes] of readArrow(handle, this.wanted)) {
         const block = this.load.blocks.take();
-        const rows = conformRows(batch, conversions, this.keepGoing, new Arena(block));
+        const rows = conformRows(batch, conversions, this.keepGoing, new BlockArena(block));
         yield { ...rows, block, count: batch.length, share: Math.min(1, bytes / size) };
         if (slice.expired) await slice.renew();
       }

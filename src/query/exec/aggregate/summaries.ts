@@ -1,9 +1,10 @@
 import type { ThreadContext } from '../../../core/tasks.js';
+import { hasBitmapIndex } from '../../../table/catalog.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { columnsIn } from '../../expr/trees.js';
 import type { AggregateCall } from '../../logical/plan.js';
-import { columnFacts, hasBitmapIndex } from '../scan/column-facts.js';
+import { columnFacts } from '../scan/column-facts.js';
 import type { ScanSpec, Summary } from '../scan/scan-spec.js';
 
 /** What an index could give in place of the rows, if the aggregate reads at most one column and sums nothing. */
@@ -37,7 +38,7 @@ export function isSummaryShort(context: ThreadContext, { summary, table, columns
   const source = summary?.kind === 'values' && columns.find(({ column }) => column.id === summary.column)?.source;
   return (
     typeof source === 'object' &&
-    hasBitmapIndex(table, source) &&
+    hasBitmapIndex(table.schema, source) &&
     columnFacts(context, table, source).distinctCount * ROWS_PER_SUMMARY_VALUE < rows
   );
 }

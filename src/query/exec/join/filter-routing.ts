@@ -3,6 +3,7 @@ import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/tasks.js';
 import { isFloat } from '../../../core/types.js';
 import { sliceVector, type Vector } from '../../../core/vector.js';
+import { hasBitmapIndex } from '../../../table/catalog.js';
 import { plainColumn } from '../../expr/exact-casts.js';
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { outputColumns } from '../../logical/columns.js';
@@ -11,7 +12,7 @@ import type { PlanSettings } from '../../settings.js';
 import { columnCost, LOOK_UP_KEY } from '../access/costs.js';
 import { listKeys } from '../key-bits.js';
 import { distinctValueCount } from '../scan/coded-columns.js';
-import { columnFacts, hasBitmapIndex } from '../scan/column-facts.js';
+import { columnFacts } from '../scan/column-facts.js';
 import { type AttachedFilter, type JoinFilter, USELESS_PASS_RATE } from './join-filter.js';
 import type { JoinTable } from './join-table.js';
 
@@ -134,7 +135,7 @@ export function attachFilters(
     .map(({ filter, columns, keys, source, sorted, passRate, distinctKeys }) => {
       const seeks = sorted && filter.kind === 'exact';
       const isCheaper = !seeks && distinctKeys * LOOK_UP_KEY < columnCost(rowsLeft, segmentRows);
-      const isUsable = settings.enable_bitmapscan && hasBitmapIndex(table, source) && !isFloat(source.type);
+      const isUsable = settings.enable_bitmapscan && hasBitmapIndex(table.schema, source) && !isFloat(source.type);
       const lookup = isUsable && (isCheaper || !settings.enable_seqscan) ? keys() : undefined;
       if (lookup) rowsLeft *= Math.min(passRate, 1);
       return { filter, columns, passRate, required: false, lookup: lookup ?? null, sorted: seeks };

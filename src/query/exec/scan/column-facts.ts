@@ -101,8 +101,3 @@ export function scanLayout(context: ThreadContext, table: Table, { source }: Sca
   const facts = columnFacts(context, table, source);
   return leavesScan ? facts.codedLayout : facts.layout;
 }
-
-/** Some segments may not have it yet. */
-export function hasBitmapIndex({ schema }: Table, { id }: ColumnDefinition): boolean {
-  return schema.indexes.some(({ kind, columnId }) => kind === 'bitmap' && columnId === id);
-}

@@ -6,7 +6,7 @@ import { type Bounds, compareScalars } from '../../../core/values.js';
 import type { Vector } from '../../../core/vector.js';
 import { concatVectors } from '../../../core/vector-ops.js';
 import { type ColumnSummary, PAGE_ROWS } from '../../../segment/segment.js';
-import { type ColumnDefinition, liveRows, type Table } from '../../../table/catalog.js';
+import { type ColumnDefinition, hasBitmapIndex, liveRows, type Table } from '../../../table/catalog.js';
 import { type SegmentView, viewSegment } from '../../../table/segment-view.js';
 
 /** Of one column over a whole table, deleted rows included. */
@@ -73,8 +73,8 @@ export class TableStatistics {
     return statistics;
   }
 
-  hasBitmapIndex({ id }: ColumnDefinition): boolean {
-    return this.table.schema.indexes.some(({ kind, columnId }) => kind === 'bitmap' && columnId === id);
+  hasBitmapIndex(definition: ColumnDefinition): boolean {
+    return hasBitmapIndex(this.table.schema, definition);
   }
 
   /** The share of rows whose value is in the set, by the counts in the column's index. Undefined if there is none. */
