@@ -23,6 +23,7 @@ beforeAll(async () => {
     await db.query(`CREATE TABLE ${name} ${definition}`);
     await db.load(name, Readable.from(generateTable(name, { scale: 0.01 })), { format: 'tbl' });
   }
+  await db.query('CREATE TABLE visits AS SELECT to_timestamp(n * 100) AS seen FROM generate_series(1, 30000) AS g (n)');
   await db.query('CREATE INDEX ON lineitem (l_shipdate) USING BITMAP');
   await db.waitForJobs();
   store = await Store.open(new WorkerPool(context, 1), { readOnly: true });
@@ -100,6 +101,8 @@ describe('estimates', () => {
     'lineitem, partsupp WHERE l_partkey = ps_partkey AND l_suppkey = ps_suppkey',
     "lineitem, orders, customer WHERE l_orderkey = o_orderkey AND o_custkey = c_custkey AND o_orderstatus = 'P'",
     'orders WHERE o_custkey IN (SELECT c_custkey FROM customer WHERE c_nationkey < 5)',
+    '(SELECT seen::DATE FROM visits GROUP BY 1) AS days',
+    "(SELECT date_trunc('hour', seen) FROM visits GROUP BY 1) AS hours",
   ])('are within a factor of two for %s', async (source) => {
     const db = await box.open({ readOnly: true });
     const { rows } = await db.query(`SELECT count(*) AS n FROM ${source}`);

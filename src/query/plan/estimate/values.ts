@@ -1,6 +1,6 @@
 import { isExact, type SqlType } from '../../../core/types.js';
 import { complement, coverage, isPoint, type ValueSet } from '../../../core/value-set.js';
-import type { Bounds } from '../../../core/values.js';
+import { type Bounds, MICROS_PER_DAY } from '../../../core/values.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { columnsIn } from '../../expr/trees.js';
 import { withId } from '../../logical/columns.js';
@@ -35,6 +35,19 @@ const SMALL_DOMAINS: Readonly<Record<string, number>> = {
   extract_isodow: 7,
   extract_hour: 24,
 };
+
+const DAYS_PER_PERIOD = new Map(
+  Object.entries({
+    second: 1 / 86_400,
+    minute: 1 / 1440,
+    hour: 1 / 24,
+    day: 1,
+    week: 7,
+    month: DAYS_PER_YEAR / 12,
+    quarter: DAYS_PER_YEAR / 4,
+    year: DAYS_PER_YEAR,
+  }),
+);
 
 export function rowsOf(plan: Plan): number {
   return Math.max(plan.estimatedRows ?? 1, 1);
@@ -118,11 +131,21 @@ function computedDomain(expr: Expr, args: readonly ValueEstimate[]): number {
   if (expr.kind === 'arithmetic' && expr.operator === '%' && expr.args[1].kind === 'constant') {
     return Math.min(combinations, Math.abs(Number(expr.args[1].value)) || 1);
   }
+  const days = periodInDays(expr);
+  const moments = args.at(-1)?.bounds;
+  if (days && moments) return Math.min(combinations, Math.ceil(width(moments) / MICROS_PER_DAY / days) + 1);
   if (expr.kind !== 'call') return combinations;
   if (expr.name === 'extract_year' && expr.args[0].type.kind === 'date' && args[0].bounds) {
     return Math.ceil(width(args[0].bounds) / DAYS_PER_YEAR);
   }
   return Math.min(combinations, SMALL_DOMAINS[expr.name] ?? combinations);
+}
+
+/** For an expression that rounds a timestamp down, the length of its periods. */
+function periodInDays(expr: Expr): number | undefined {
+  if (expr.kind === 'cast') return expr.type.kind === 'date' && expr.args[0].type.kind === 'timestamp' ? 1 : undefined;
+  const unit = expr.kind === 'call' && expr.name === 'date_trunc' ? expr.args[0] : undefined;
+  return unit?.kind === 'constant' ? DAYS_PER_PERIOD.get(String(unit.value).toLowerCase()) : undefined;
 }
 
 /** The share of the different values that lie in the set, if they are spread evenly. */
