@@ -127,8 +127,10 @@ export class Bench {
       this.files.keep(contender, await made);
       return made;
     };
+    // By default each DuckDB may take 80% of the memory. Two get a quarter each, as Bitloom does.
+    const memoryLimit = art ? Math.floor(totalmem() / 4) : 0;
     const connect = async (contender: string, path: Promise<string>): Promise<DuckDb> =>
-      connectDuckDb(await place(contender, path), { readOnly: !writable });
+      connectDuckDb(await place(contender, path), { readOnly: !writable, memoryLimit });
     const duckdb = await connect('duckdb', duckDbDatabase(dataset));
     const duckdbArt = art && (await connect('duckdb-art', duckDbArtDatabase(dataset, art)));
     const bitloom = await open(await place(SUBJECT, bitloomDatabase(dataset, indexes)));

@@ -18,8 +18,11 @@ const COPY_OPTIONS: Readonly<Record<string, string>> = {
   '.parquet': 'FORMAT parquet',
 };
 
-export async function connectDuckDb(path: string, { readOnly = false } = {}): Promise<DuckDb> {
-  const instance = await DuckDBInstance.create(path, { access_mode: readOnly ? 'READ_ONLY' : 'READ_WRITE' });
+export async function connectDuckDb(path: string, { readOnly = false, memoryLimit = 0 } = {}): Promise<DuckDb> {
+  const instance = await DuckDBInstance.create(path, {
+    access_mode: readOnly ? 'READ_ONLY' : 'READ_WRITE',
+    ...(memoryLimit > 0 && { memory_limit: `${memoryLimit}B` }),
+  });
   const connection = await instance.connect();
   const run = async (sql: string): Promise<undefined> => void (await connection.run(sql));
   return {
