@@ -84,10 +84,10 @@ export class ScanSource implements Source {
       const view = this.view(segment);
       const { rows, cost, exact } = this.access.estimate(view);
       const reading = isSparse(rows, view)
-        ? rows * PICK_COST * columns.length
-        : rows * perPageRow + view.rows * perStride;
+        ? rows * Math.max(PICK_COST * columns.length, passRate * perRead)
+        : rows * (perPageRow + passRate * perRead) + view.rows * perStride;
       const summarizing = exact && joinFilters.length === 0 ? this.summaryCost(view) : Infinity;
-      total += cost + Math.min(summarizing, reading + rows * passRate * (perRead + perRow));
+      total += cost + Math.min(summarizing, reading + rows * passRate * perRow);
     }
     return total;
   }
