@@ -35,6 +35,9 @@ export const HOP_COST = 1_000_000;
 /** The same for starting the workers, which then compile and decode again what the caller's thread already has. */
 const START_COST = 12_000_000;
 
+/** Left to V8, each worker's would double every few minutes until it was four times this. */
+const SERVING_YOUNG_GENERATION_MB = 12;
+
 /**
  * Long-lived threads. Tasks can be addressed to one, because each keeps its own cache. They start on first use, unless
  * the pool is `serving`: then they start at once, and at low priority, so that no request waits for one or behind one.
@@ -127,9 +130,11 @@ export class WorkerPool {
   private start(worker: number, entry: string): Member {
     const { directory, memory } = this.context;
     const setup: WorkerSetup = { directory, budget: memory.shared, serving: this.serving };
+    const resourceLimits = this.serving ? { maxYoungGenerationSizeMb: SERVING_YOUNG_GENERATION_MB } : {};
     // Flags such as --input-type are valid for the caller's script but would stop a worker from starting.
-    const member: Member = { thread: new Worker(entry, { workerData: setup, execArgv: [] }), pending: new Map() };
-    const { thread, pending } = member;
+    const thread = new Worker(entry, { workerData: setup, execArgv: [], resourceLimits });
+    const member: Member = { thread, pending: new Map() };
+    const { pending } = member;
     const abandon = (error: unknown): void => {
       if (this.members[worker] === member) this.members[worker] = undefined;
       for (const { reject } of pending.values()) reject(error);
