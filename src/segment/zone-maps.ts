@@ -1,4 +1,5 @@
 import { dataViewOf } from '../core/bytes.js';
+import { compareViews } from '../core/compare-views.js';
 import type { SqlType } from '../core/types.js';
 import { type Bounds, compareScalars, type Scalar } from '../core/values.js';
 import { type BytesVector, valueAt } from '../core/vector.js';
@@ -19,19 +20,8 @@ export function numberSpread({ min, max, minDelta, runs }: NumberProfile, count:
   return { bounds: { min, max }, order: runs === count ? 'strict' : 'ascending' };
 }
 
-/** Four bytes at a time, since the texts of one column often start alike. */
 function compareRows(view: DataView, offsets: Int32Array, a: number, b: number): number {
-  const aStart = offsets[a];
-  const bStart = offsets[b];
-  const longer = offsets[a + 1] - aStart - (offsets[b + 1] - bStart);
-  const shared = offsets[a + 1] - aStart - Math.max(longer, 0);
-  let at = 0;
-  while (at + 4 <= shared && view.getInt32(aStart + at, true) === view.getInt32(bStart + at, true)) at += 4;
-  for (; at < shared; at++) {
-    const difference = view.getUint8(aStart + at) - view.getUint8(bStart + at);
-    if (difference !== 0) return difference;
-  }
-  return longer;
+  return compareViews(view, offsets[a], offsets[a + 1], view, offsets[b], offsets[b + 1]);
 }
 
 function bytesOrder(view: DataView, offsets: Int32Array, length: number): Spread['order'] {

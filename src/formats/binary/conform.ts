@@ -1,7 +1,7 @@
 import { BitloomError } from '../../core/errors.js';
 import type { SqlType } from '../../core/types.js';
 import { type Batch, valueAt } from '../../core/vector.js';
-import { gatherBatch } from '../../core/vector-ops.js';
+import { firstRows, gatherBatch } from '../../core/vector-ops.js';
 import type { BlockArena } from '../blocks.js';
 import { convertVector } from '../convert.js';
 import { jsonText } from '../json/json-text.js';
@@ -46,7 +46,7 @@ export function conformRows(
   }));
   let good: Batch = { length: rows.length, columns };
   if (problems.size > 0) {
-    const kept = Int32Array.from({ length: rows.length }, (_, row) => row).filter((row) => !problems.has(row));
+    const kept = firstRows(rows.length).filter((row) => !problems.has(row));
     good = gatherBatch(good, kept, kept.length);
   }
   const batch = {

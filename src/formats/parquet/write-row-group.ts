@@ -3,7 +3,7 @@ import { bytesOf, copyViewed, dataViewOf } from '../../core/bytes.js';
 import { sum } from '../../core/sum.js';
 import type { Field } from '../../core/types.js';
 import type { BytesVector, NumberArray, NumberVector, Vector } from '../../core/vector.js';
-import { type Allocate, expandDictionary, gatherVector } from '../../core/vector-ops.js';
+import { type Allocate, expandDictionary, firstRows, gatherVector } from '../../core/vector-ops.js';
 import { packBooleans, packValidity } from '../binary/bits.js';
 import { floatsOf } from '../binary/floats.js';
 import { wordsFromIntegers } from '../binary/integers.js';
@@ -92,12 +92,6 @@ function withoutNulls(vector: Vector, allocate: Allocate): Vector {
   const { offsets, bytes } = vector;
   const rows = presentValues(firstRows(length, allocate), nulls, length, allocate);
   return gatherVector({ kind: 'bytes', length, nulls: null, offsets, bytes }, rows, rows.length, allocate);
-}
-
-function firstRows(count: number, allocate: Allocate): Int32Array {
-  const rows = allocate<Int32Array>(Int32Array, count);
-  for (let row = 0; row < count; row++) rows[row] = row;
-  return rows;
 }
 
 function definitionLevels({ nulls, length }: Vector, allocate: Allocate): Uint8Array[] {

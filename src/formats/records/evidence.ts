@@ -3,7 +3,7 @@ import { joinTimestamp } from '../../core/calendar.js';
 import { type Moment, parseMoment } from '../../core/text/dates.js';
 import { type Numeral, parseNumeral, SAFE_DIGITS, scaleNumeral } from '../../core/text/numbers.js';
 import { BIGINT, LARGEINT, type SqlType, TIMESTAMP } from '../../core/types.js';
-import { type Exact, typeBounds } from '../../core/values.js';
+import { type Exact, fitsType } from '../../core/values.js';
 import { plainNumber, splitUnit } from './spellings.js';
 
 /** Ways to read a field, as bits. */
@@ -146,8 +146,7 @@ function numberTraits(plain: string, numeral: Numeral | undefined): number {
 }
 
 function holds(type: SqlType, value: Exact | undefined): boolean {
-  const { min, max } = typeBounds(type);
-  return value !== undefined && value >= min && value <= max;
+  return value !== undefined && fitsType(value, type);
 }
 
 /** The most that `toPrecision` gives. */

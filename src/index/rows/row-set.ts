@@ -1,3 +1,4 @@
+import { partition } from '../../core/partition.js';
 import { withScratch } from '../../segment/encoding/scratch.js';
 import { MAX_SEGMENT_ROWS } from '../../segment/segment.js';
 import { Bitset, pagesFor, takeEmptyBitset } from './bitset.js';
@@ -131,10 +132,10 @@ class Union implements RowSet {
     const { parts } = this;
     if (isSparse(this)) return countListed(this, live);
 
-    const sparse = parts.filter(isSparse);
+    const [sparse, dense] = partition(parts, isSparse);
     const few = sparse.length > 0 ? unionOf(sparse) : null;
     if (few && isSparse(few)) {
-      const many = unionOf(parts.filter((part) => !isSparse(part)));
+      const many = unionOf(dense);
       return many.count(live) + few.count(live) - intersectionOf([few, many]).count(live);
     }
     // An index knows its own counts, which leaves one AND for roaring to count and no pass of ours.
@@ -146,12 +147,12 @@ class Union implements RowSet {
 
   formula(): Formula {
     const { parts, segmentRows } = this;
-    const sparse = parts.filter(isSparse);
+    const [sparse, dense] = partition(parts, isSparse);
     if (sparse.length === 0) return combine('|', parts, toFormula, segmentRows);
     // However many small parts there are, together they make one input.
     const bits = takeEmptyBitset(pagesFor(segmentRows));
     for (const part of sparse) withList(part, (rows, count) => bits.addNew(rows, 0, count));
-    const inputs = [null, ...parts.filter((part) => !isSparse(part))];
+    const inputs = [null, ...dense];
     return combine('|', inputs, (part) => part?.formula() ?? formulaOf(bits), segmentRows);
   }
 

@@ -1,8 +1,8 @@
 import { compareBytes, dataViewOf } from '../../core/bytes.js';
+import { equalViews } from '../../core/compare-views.js';
 import { endsAsBytes } from '../../core/set-ends.js';
 import { complement, isPoint, type ValueSet } from '../../core/value-set.js';
 import type { BytesVector } from '../../core/vector.js';
-import { equalViews } from './compare-views.js';
 import { HASH_MULTIPLIER, hashBytes } from './hashing.js';
 import type { BulkTest } from './per-entry.js';
 

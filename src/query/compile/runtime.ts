@@ -9,13 +9,13 @@ import {
 } from '../../core/bytes.js';
 import { dayOf, monthOf, yearOf } from '../../core/calendar.js';
 import { outOfRange } from '../../core/cast.js';
+import { compareViews, equalViews } from '../../core/compare-views.js';
 import { divisionByZero } from '../../core/errors.js';
 import { divideExact, remainderExact } from '../../core/rounding.js';
 import { addExact, compareScalars, type Exact, multiplyExact, type Scalar, subtractExact } from '../../core/values.js';
 import { withCapacity } from '../../core/vector-builder.js';
 import { readWidePair } from '../../core/wide-words.js';
 import { countCharacters, skipCharacters } from './characters.js';
-import { compareViews, equalViews } from './compare-views.js';
 import { hashBytes, hashFloat, hashNumber, hashWide } from './hashing.js';
 
 /** Holds the bytes of one computed value, until the next row's replace them. */

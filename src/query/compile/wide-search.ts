@@ -1,5 +1,6 @@
-import { equalBytes, MAX_WIDE_BYTES, writeWide } from '../../core/bytes.js';
-import { isPoint } from '../../core/value-set.js';
+import { equalBytes } from '../../core/bytes.js';
+import { endsAsBytes } from '../../core/set-ends.js';
+import { isPoint, type ValueSet } from '../../core/value-set.js';
 import type { BytesVector } from '../../core/vector.js';
 import type { ColumnId, Expr } from '../expr/expr.js';
 import { type Frame, locate } from './frame.js';
@@ -20,13 +21,13 @@ export class WideSearch {
     if (condition.kind !== 'within' || condition.set.length !== 1) return undefined;
     const [[range], [arg]] = [condition.set, condition.args];
     const isWanted = arg.kind === 'column' && isPoint(range) && typeof range.low === 'bigint';
-    return isWanted ? new WideSearch(arg.id, range.low as bigint) : undefined;
+    return isWanted ? new WideSearch(arg.id, condition.set) : undefined;
   }
 
-  private constructor(column: ColumnId, value: bigint) {
-    const bytes = new Uint8Array(MAX_WIDE_BYTES);
+  private constructor(column: ColumnId, point: ValueSet) {
+    const { bytes, offsets } = endsAsBytes(point);
     this.column = column;
-    this.value = bytes.subarray(0, writeWide(value, bytes, 0));
+    this.value = bytes.subarray(0, offsets[1]);
   }
 
   /** Lists the matching rows and returns how many. Undefined if it is better to test the frame row by row. */

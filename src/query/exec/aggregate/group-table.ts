@@ -1,7 +1,7 @@
 import { copyViewed, dataViewOf } from '../../../core/bytes.js';
+import { compareViews } from '../../../core/compare-views.js';
 import type { NumberArray } from '../../../core/vector.js';
 import { type Allocate, checkVectorBytes } from '../../../core/vector-ops.js';
-import { compareViews } from '../../compile/compare-views.js';
 import { shiftFor } from '../../compile/hashing.js';
 import { prefetchBytes, prefetchField, prefetchSlots } from '../hash/prefetch.js';
 import type { Arena } from '../memory/arena.js';

@@ -1,7 +1,7 @@
 import { compareBytes, dataViewOf } from '../../../core/bytes.js';
+import { equalViews } from '../../../core/compare-views.js';
 import type { Task } from '../../../core/tasks.js';
 import { compareScalars } from '../../../core/values.js';
-import { equalViews } from '../../compile/compare-views.js';
 import { MIN_PREFETCHED_KEYS, PREFETCH_ROWS } from '../hash/prefetch.js';
 import { Arenas } from '../memory/arena.js';
 import { joinRelations, type Relation } from '../relation.js';
