@@ -8,7 +8,7 @@ import { type BytesVector, type CodeArray, type NumberArray, type Vector, values
 export interface Layout {
   readonly type: SqlType;
   readonly nullable: boolean;
-  /** Bounds on exact values, or on dictionary codes; infinite for the rest. Past 2^53 they are approximate. */
+  /** Whole numbers that no exact value, or dictionary code, lies outside. Infinite for the rest. */
   readonly min: number;
   readonly max: number;
   /** For text only. If present, all vectors are coded with this dictionary, so that codes can stand for values. */
@@ -19,12 +19,22 @@ export function layoutOfType(type: SqlType, nullable: boolean): Layout {
   return boundedLayout(type, nullable, -Infinity, Infinity);
 }
 
-/** The bounds are cut to the type's own. */
+/** More than the error of two roundings to a double, as a share of the result. */
+const ROUNDING_MARGIN = 2 ** -50;
+
+/** Whole numbers that enclose two bounds, each of which may have been rounded on its way to a double past 2^53. */
+export function enclose(min: number, max: number): Bounds<number> {
+  const margin = (bound: number): number =>
+    Number.isFinite(bound) && Math.abs(bound) > Number.MAX_SAFE_INTEGER ? Math.abs(bound) * ROUNDING_MARGIN : 0;
+  // Adding zero turns -0 into 0.
+  return { min: Math.floor(min - margin(min)) + 0, max: Math.ceil(max + margin(max)) + 0 };
+}
+
+/** The bounds may be rounded. They are cut to the type's own. */
 export function boundedLayout(type: SqlType, nullable: boolean, min: number, max: number): Layout {
   if (!isExact(type)) return { type, nullable, min: -Infinity, max: Infinity, dictionary: null };
   const limits = typeBounds(type);
-  const low = Math.max(min, Number(limits.min));
-  const high = Math.min(max, Number(limits.max));
+  const { min: low, max: high } = enclose(Math.max(min, Number(limits.min)), Math.min(max, Number(limits.max)));
   // No value at all is described as zero, which keeps spans positive.
   return { type, nullable, min: low <= high ? low : 0, max: low <= high ? high : 0, dictionary: null };
 }

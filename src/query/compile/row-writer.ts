@@ -1,5 +1,5 @@
 import { isFloat, type SqlType } from '../../core/types.js';
-import type { Vector } from '../../core/vector.js';
+import type { BytesVector, DictionaryVector, Vector } from '../../core/vector.js';
 import type { ColumnId } from '../expr/expr.js';
 import { CodeWriter } from './code-writer.js';
 import type { Frame } from './frame.js';
@@ -136,7 +136,8 @@ export class RowWriter extends CodeWriter {
       case 'dictionary': {
         const codes = this.hoist('codes', `${vector}.codes /* ${sample.codes.constructor.name} */`);
         const code = this.constant('code', `${codes}[${row}]`);
-        return this.entryOf(this.hoist('dictionary', `${vector}.dictionary`), code, isNull, true);
+        const dictionary = `${this.argument('readableDictionary', readableDictionary)}(${vector})`;
+        return this.entryOf(this.hoist('dictionary', dictionary), code, isNull, true);
       }
     }
   }
@@ -155,4 +156,20 @@ export class RowWriter extends CodeWriter {
       entry,
     };
   }
+}
+
+const ONE_BLANK_ENTRY: BytesVector = {
+  kind: 'bytes',
+  length: 1,
+  nulls: null,
+  offsets: new Int32Array(2),
+  bytes: new Uint8Array(0),
+};
+
+/**
+ * Loops read a NULL row's value like any other and then ignore it, which spares them a branch. So its code needs an
+ * entry to read, even in a column of nothing but NULLs, whose own dictionary is empty.
+ */
+function readableDictionary({ dictionary }: DictionaryVector): BytesVector {
+  return dictionary.length > 0 ? dictionary : ONE_BLANK_ENTRY;
 }

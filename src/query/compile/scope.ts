@@ -1,10 +1,10 @@
 import { BOOLEAN, isExact } from '../../core/types.js';
-import { MICROS_PER_DAY } from '../../core/values.js';
+import { type Bounds, MICROS_PER_DAY } from '../../core/values.js';
 import type { Vector } from '../../core/vector.js';
 import { castFactor } from '../expr/exact-casts.js';
 import type { ArithmeticExpr, CallExpr, ColumnId, Expr } from '../expr/expr.js';
 import { scalarFunction } from '../functions/catalogue.js';
-import { boundedLayout, isNarrow, type Layout, layoutOfType, layoutOfValue, mergeLayouts } from './layout.js';
+import { boundedLayout, enclose, isNarrow, type Layout, layoutOfType, layoutOfValue, mergeLayouts } from './layout.js';
 
 /** An expression's results for every value of the one column that it reads: the values in order, then NULL. */
 export interface Tabulation {
@@ -54,18 +54,18 @@ export class Scope {
   }
 
   /** The bounds of exact arithmetic before any check against its type. */
-  arithmeticBounds({ operator, args }: ArithmeticExpr): readonly [min: number, max: number] {
+  arithmeticBounds({ operator, args }: ArithmeticExpr): Bounds<number> {
     const a = this.layoutOf(args[0]);
     const b = this.layoutOf(args[1]);
-    if (operator === '+') return loosen(a.min + b.min, a.max + b.max, a, b);
-    if (operator === '-') return loosen(a.min - b.max, a.max - b.min, a, b);
+    if (operator === '+') return enclose(a.min + b.min, a.max + b.max);
+    if (operator === '-') return enclose(a.min - b.max, a.max - b.min);
     if (operator === '*') {
       const corners = [a.min * b.min, a.min * b.max, a.max * b.min, a.max * b.max];
-      return loosen(Math.min(...corners), Math.max(...corners), a, b);
+      return enclose(Math.min(...corners), Math.max(...corners));
     }
     const magnitude = (of: Layout): number => Math.max(-of.min, of.max);
     const largest = operator === '%' ? Math.min(magnitude(a), Math.max(magnitude(b), 1)) : magnitude(a);
-    return [a.min >= 0 && (b.min >= 0 || operator === '%') ? 0 : -largest, largest];
+    return enclose(a.min >= 0 && (b.min >= 0 || operator === '%') ? 0 : -largest, largest);
   }
 
   private infer(expr: Exclude<Expr, { kind: 'column' }>): Layout {
@@ -75,10 +75,11 @@ export class Scope {
     switch (expr.kind) {
       case 'constant':
         return layoutOfValue(expr.value, type);
-      case 'arithmetic':
-        return isExact(type)
-          ? boundedLayout(type, nullable, ...this.arithmeticBounds(expr))
-          : layoutOfType(type, nullable);
+      case 'arithmetic': {
+        if (!isExact(type)) return layoutOfType(type, nullable);
+        const { min, max } = this.arithmeticBounds(expr);
+        return boundedLayout(type, nullable, min, max);
+      }
       case 'cast': {
         if (type.kind === 'date' && args[0].type.kind === 'timestamp') {
           return boundedLayout(
@@ -136,11 +137,4 @@ export function scopeOfPlaces(layouts: readonly Layout[]): Scope {
 function anyLayoutOf(branches: readonly Layout[]): Layout {
   const merged = branches.reduce(mergeLayouts);
   return merged.dictionary ? layoutOfType(merged.type, merged.nullable) : merged;
-}
-
-/** Bounds past 2^53 are rounded, so what is worked out from them gets a margin. */
-function loosen(min: number, max: number, a: Layout, b: Layout): [number, number] {
-  const largest = Math.max(-a.min, a.max, -b.min, b.max, -min, max);
-  const margin = largest > Number.MAX_SAFE_INTEGER ? largest * 2 ** -48 : 0;
-  return [min - margin, max + margin];
 }

@@ -43,7 +43,7 @@ function writeFloatArithmetic(
 function writeExactArithmetic(writer: RowWriter, expr: ArithmeticExpr, a: Source, b: Source, isNull: Source): Operand {
   const { operator, type, args } = expr;
   const { scope } = writer;
-  const [min, max] = scope.arithmeticBounds(expr);
+  const { min, max } = scope.arithmeticBounds(expr);
   const inDoubles = [...args.map((arg) => scope.layoutOf(arg)), { ...layoutOfType(type, false), min, max }].every(
     isNarrow,
   );

@@ -1,3 +1,4 @@
+import { isFloat } from '../../core/types.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { outputColumns } from '../logical/columns.js';
 import type { Limit, Plan, Scan, Shared, Union } from '../logical/plan.js';
@@ -163,7 +164,9 @@ export class Executor {
     const joinFilters = attachFilters(context, scan, pushed, settings);
     const modes = scheduler.allocator('a scan')(Int32Array, table.segments.length).fill(0);
     const [only] = columns;
-    const filtersItself = columns.length === 1 && only.source !== 'rowId' && filters.length > 0;
+    // An index holds -0 as 0, so it cannot stand in for the rows of a float column.
+    const filtersItself =
+      columns.length === 1 && only.source !== 'rowId' && filters.length > 0 && !isFloat(only.column.type);
     const summary = filtersItself ? ({ kind: 'rows', column: only.column.id } as const) : undefined;
     return new OpenPipeline(
       {

@@ -90,6 +90,8 @@ export interface Quantified extends Node<'any' | 'all'> {
   readonly operand: Expression;
   /** A list, a subquery, or an array. */
   readonly candidates: Expression | IntegerList;
+  /** Whether it was written with IN, whose list shares a type with the operand. An array has a type of its own. */
+  readonly isIn?: boolean;
 }
 
 /** `ARRAY[...]`, or the list after IN. */

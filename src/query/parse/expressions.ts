@@ -137,7 +137,7 @@ function call(name: string, precedence: Precedence, ...lastArgs: Expression[]): 
 
 function parseIn(cursor: Cursor, operand: Expression, { position }: Located): Expression {
   const candidates = cursor.integerList() ?? parseParenthesized(cursor, 'list');
-  return { kind: 'any', operator: '=', operand, candidates, position };
+  return { kind: 'any', operator: '=', operand, candidates, isIn: true, position };
 }
 
 function parseBetween(cursor: Cursor, operand: Expression, { position }: Located): Expression {

@@ -1,7 +1,9 @@
 // Comparisons of one value or row with another, a range, or a list.
 
+import { commonType } from '../../../core/cast.js';
 import { NEGATED } from '../../../core/comparisons.js';
 import { BitloomError } from '../../../core/errors.js';
+import { REAL } from '../../../core/types.js';
 import { type Comparison, intersection } from '../../../core/value-set.js';
 import type { CompareExpr, Expr } from '../../expr/expr.js';
 import { not, within } from '../../expr/predicates.js';
@@ -12,7 +14,7 @@ import { tooComplex } from '../binding.js';
 import { bindAnySubquery } from '../relational/subqueries.js';
 import type { Scope } from '../scope.js';
 import { arrayContains, comparableArray, isArray } from './arrays.js';
-import { cast, fold, type Operand } from './coercion.js';
+import { cast, fold, type Operand, typeOf } from './coercion.js';
 import { comparison, splitMembership } from './comparisons.js';
 import { bindOperand, bindTerm, junction } from './expressions.js';
 import { intervalMicros, type Term } from './intervals.js';
@@ -50,15 +52,28 @@ export function bindQuantified(node: Quantified, scope: Scope): Expr {
     );
   }
   const subject = bindOperand(operand, scope);
-  if (candidates.kind === 'integers') {
-    return inIntegers(subject, candidates) ?? anyComparison(subject, operator, integerLiterals(candidates), scope);
-  }
+  const anyOf = (items: readonly Operand[]): Expr =>
+    anyComparison(subject, operator, node.isIn ? roundedForReal(subject, items) : items, scope);
+  if (candidates.kind === 'integers') return inIntegers(subject, candidates) ?? anyOf(integerLiterals(candidates));
   if (!isListed(candidates)) {
     if (operator !== '=') throw unsupported(candidates, 'a computed array in anything but = ANY and <> ALL');
     return arrayContains(bindOperand(candidates, scope), subject);
   }
   const items = bindArray(candidates, scope);
-  return items ? anyComparison(subject, operator, items, scope) : UNKNOWN;
+  return items ? anyOf(items) : UNKNOWN;
+}
+
+/**
+ * As in PostgreSQL, two or more constants after IN take the type that they have in common with the operand. That changes
+ * their values only if it is REAL: `r IN (0.1, 0.2)` finds a stored 0.1, although `r = 0.1` compares doubles.
+ */
+function roundedForReal(subject: Operand, items: readonly Operand[]): readonly Operand[] {
+  if (typeOf(subject)?.kind !== 'real') return items;
+  const isConstant = ({ kind }: Operand): boolean => kind === 'constant' || kind === 'untyped';
+  const constants = items.filter(isConstant);
+  const becomesReal = (item: Operand): boolean => commonType(typeOf(item) ?? REAL, REAL)?.kind === 'real';
+  if (constants.length < 2 || !constants.every(becomesReal)) return items;
+  return items.map((item) => (isConstant(item) ? cast(item, REAL) : item));
 }
 
 /** The items of a row, or a single value as a row of one. */

@@ -134,7 +134,10 @@ export class SegmentPlanner {
       const isCheap = this.isForced || cost < this.scanCost(condition, candidates);
       const passing = isCheap ? testDictionary(condition.test, condition.column.id, index, positions) : null;
       if (!passing)
-        this.passOver(condition, isCheap ? 'the test fails on some value' : 'it has too many values to test');
+        this.passOver(
+          condition,
+          isCheap ? 'the test fails on some value or tells -0 from 0' : 'it has too many values to test',
+        );
       exact = passing !== null;
       positions = passing ?? positions;
     }

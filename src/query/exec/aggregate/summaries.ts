@@ -1,5 +1,6 @@
 import type { ThreadContext } from '../../../core/tasks.js';
 import { hasBitmapIndex } from '../../../table/catalog.js';
+import { tellsZerosApart } from '../../compile/signed-zeros.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { columnsIn } from '../../expr/trees.js';
@@ -24,6 +25,7 @@ export function summaryFor(
   if (others.length > 0 || !heedsWeights || [...keys, ...read].some(isVolatile)) return undefined;
   if (column === undefined) return { kind: 'count' };
   if (scan.columns.some((each) => each.column.id === column && each.source === 'rowId')) return undefined;
+  if ([...keys, ...read].some(tellsZerosApart)) return undefined;
   return {
     kind: onlyExtremes && keys.length === 0 && read.every(({ kind }) => kind === 'column') ? 'extremes' : 'values',
     column,

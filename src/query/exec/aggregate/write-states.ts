@@ -91,9 +91,10 @@ function writeValueUpdate(
       const value = writer.asNumber(operand, layout);
       const held = record.field(at);
       const [greater, lesser] = state.kind === 'max' ? [value, held] : [held, value];
-      writer.line(
-        `if (${greater} > ${lesser}${isFloat(layout.type) ? ` || ${greater} !== ${greater}` : ''}) ${held} = ${value};`,
-      );
+      // Adding zero turns -0 into 0, so the result does not depend on which came first, or on an index.
+      if (isFloat(layout.type))
+        writer.line(`if (${greater} > ${lesser} || ${greater} !== ${greater}) ${held} = ${value} + 0;`);
+      else writer.line(`if (${greater} > ${lesser}) ${held} = ${value};`);
     }
   }
 }
