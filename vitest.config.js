@@ -12,6 +12,8 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     // Worker threads and the command run from the bundle.
     globalSetup: 'test/support/build.ts',
+    // Reused memory is overwritten as each loan of it ends, on every thread.
+    env: { BITLOOM_OVERWRITE_LOANS: '1' },
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

@@ -85,7 +85,10 @@ export class Cursor implements AsyncIterable<Result> {
   }
 
   async *#batches(): AsyncGenerator<Batch> {
-    for await (const batch of this.#counted(this.#start()).batches) if (batch.length > 0) yield batch;
+    for await (const batch of this.#start().batches) {
+      this.#rowsRead += batch.length;
+      if (batch.length > 0) yield batch;
+    }
   }
 
   #start(): RowStream | Outcome {

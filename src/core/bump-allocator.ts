@@ -1,3 +1,4 @@
+import { endLoan } from './end-loan.js';
 import type { ArrayType, NumberArray } from './vector.js';
 import type { Allocate } from './vector-ops.js';
 
@@ -8,24 +9,33 @@ export function alignUp(bytes: number): number {
 
 /** Hands out arrays from one buffer, and ordinary ones once that is full. Their content is arbitrary. */
 export class BumpAllocator {
-  /** Setting this back to an earlier value frees all that was allocated since. */
-  used = 0;
   /** The bytes of the arrays that did not fit. */
   protected overflow = 0;
   private readonly buffer: ArrayBufferLike;
+  private top = 0;
 
   constructor(buffer: ArrayBufferLike) {
     this.buffer = buffer;
   }
 
+  /** Setting this back to an earlier value frees all that was allocated since. */
+  get used(): number {
+    return this.top;
+  }
+
+  set used(earlier: number) {
+    endLoan(this.buffer, earlier, this.top);
+    this.top = earlier;
+  }
+
   readonly allocate: Allocate = <A extends NumberArray>(type: ArrayType<A>, length: number): A => {
-    const start = this.used;
+    const start = this.top;
     const end = start + alignUp(length * type.BYTES_PER_ELEMENT);
     if (end > this.buffer.byteLength) {
       this.overflow += end - start;
       return new type(length);
     }
-    this.used = end;
+    this.top = end;
     return new type(this.buffer, start, length);
   };
 }

@@ -1,8 +1,9 @@
+import type { Borrowed } from './borrowed.js';
 import type { Batch } from './vector.js';
 
 /** Rows that may lie in their maker's shared memory. They stay valid until they are given back, or the loan ends. */
 export interface Loan {
-  readonly batches: AsyncIterable<Batch> | Iterable<Batch>;
+  readonly batches: AsyncIterable<Borrowed<Batch>> | Iterable<Borrowed<Batch>>;
   /** Says that the next `rows` rows, in order, are no longer being read. */
   giveBack?(rows: number): void;
   /** How many rows there will be in all, judging by those so far. */
@@ -10,8 +11,8 @@ export interface Loan {
 }
 
 /** The same loan, with a call for each batch as it is read. */
-export function watchLoan(loan: Loan, onBatch: (batch: Batch) => void): Loan {
-  async function* batches(): AsyncGenerator<Batch> {
+export function watchLoan(loan: Loan, onBatch: (batch: Borrowed<Batch>) => void): Loan {
+  async function* batches(): AsyncGenerator<Borrowed<Batch>> {
     for await (const batch of loan.batches) {
       onBatch(batch);
       yield batch;

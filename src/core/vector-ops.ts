@@ -217,7 +217,7 @@ export function sharedDictionary(vectors: readonly Vector[]): BytesVector | null
 
 /**
  * The vectors end to end; those of mixed kinds or dictionaries give bytes. A lone vector is returned as it is,
- * unless `allocate` says where the result must go.
+ * unless `allocate` says where the result must go. A dictionary that they share is never copied: see `copyVector`.
  */
 export function concatVectors(vectors: readonly Vector[], type: SqlType, allocate = allocateNew): Vector {
   const parts = vectors.filter((vector) => vector.length > 0);
@@ -234,6 +234,18 @@ export function concatVectors(vectors: readonly Vector[], type: SqlType, allocat
   if (!dictionary) return concatBytes(parts.map(plainBytes), nulls, allocate);
   const codes = concatArrays(parts as DictionaryVector[], allocate, (part) => part.codes) as CodeArray;
   return { kind: 'dictionary', length, nulls, codes, dictionary };
+}
+
+/** A copy that shares no memory with the vector, not even a dictionary. */
+export function copyVector(vector: Vector): Vector {
+  const { length } = vector;
+  const copy = <A extends NumberArray>(array: A): A =>
+    copyNumbers(array, length, new (arrayTypeOf(array))(length) as A);
+  const nulls = vector.nulls && copy(vector.nulls);
+  if (vector.kind === 'number') return { kind: 'number', length, nulls, values: copy(vector.values) };
+  if (vector.kind === 'bytes') return concatBytes([vector], nulls, allocateNew);
+  const dictionary = concatBytes([vector.dictionary], null, allocateNew);
+  return { kind: 'dictionary', length, nulls, codes: copy(vector.codes), dictionary };
 }
 
 /** As `toBytesVector`, but expands a dictionary in bulk. */

@@ -1,4 +1,6 @@
+import type { Borrowed } from '../core/borrowed.js';
 import { BumpAllocator } from '../core/bump-allocator.js';
+import { endLoan } from '../core/end-loan.js';
 import { Lingering } from '../core/lingering.js';
 import type { SqlType } from '../core/types.js';
 import type { ArrayType, BytesVector, NumberArray, Vector } from '../core/vector.js';
@@ -17,6 +19,7 @@ export class BlockPool {
   }
 
   give(block: Uint8Array): void {
+    endLoan(block.buffer);
     if (block.length === BLOCK_BYTES) this.idle.get().push(block);
   }
 
@@ -36,12 +39,12 @@ export class BlockArena extends BumpAllocator {
     return this.used + this.overflow;
   }
 
-  /** A copy of the vectors, end to end, with any dictionary. */
-  hold(vectors: readonly Vector[], type: SqlType): Vector {
+  /** A copy of the vectors, end to end, with any dictionary. It is valid until the block is given back. */
+  hold(vectors: readonly Vector[], type: SqlType): Borrowed<Vector> {
     const vector = concatVectors(vectors, type, this.allocate);
     if (vector.kind !== 'dictionary') return vector;
     if (vector.dictionary.length > vector.length) return this.hold([expandDictionary(vector)], type);
-    return { ...vector, dictionary: this.hold([vector.dictionary], type) as BytesVector };
+    return { ...vector, dictionary: concatVectors([vector.dictionary], type, this.allocate) as BytesVector };
   }
 
   copy<A extends NumberArray>(type: ArrayType<A>, values: NumberArray, length: number): A {

@@ -1,4 +1,5 @@
 import { perArrayKind } from '../core/array-kernels.js';
+import { endLoan } from '../core/end-loan.js';
 import { Lingering } from '../core/lingering.js';
 import type { ArrayType, NumberArray, Vector } from '../core/vector.js';
 import { withCapacity } from '../core/vector-builder.js';
@@ -28,6 +29,7 @@ export class PageBuffers<A extends NumberArray> {
 
   /** Takes a buffer back, and returns an empty one to hold in its place. */
   release(array: A): A {
+    endLoan(array.buffer);
     if (array.length === PAGE_ROWS) this.idle.get().push(array);
     return this.empty;
   }

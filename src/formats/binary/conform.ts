@@ -1,3 +1,4 @@
+import { type Borrowed, borrowedBatch } from '../../core/borrowed.js';
 import { BitloomError } from '../../core/errors.js';
 import type { SqlType } from '../../core/types.js';
 import { type Batch, valueAt } from '../../core/vector.js';
@@ -14,7 +15,7 @@ export interface Conversion {
 }
 
 export interface ConformedRows {
-  readonly batch: Batch;
+  readonly batch: Borrowed<Batch>;
   readonly bytes: number;
   /** Numbered from 0 among the rows given. The text of each is a JSON object. */
   readonly badRows: readonly BadRow[];
@@ -49,11 +50,8 @@ export function conformRows(
     const kept = firstRows(rows.length).filter((row) => !problems.has(row));
     good = gatherBatch(good, kept, kept.length);
   }
-  const batch = {
-    length: good.length,
-    columns: good.columns.map((vector, i) => arena.hold([vector], conversions[i].to.type)),
-  };
-  return { batch, bytes: arena.bytes, badRows };
+  const held = good.columns.map((vector, i) => arena.hold([vector], conversions[i].to.type));
+  return { batch: borrowedBatch(good.length, held), bytes: arena.bytes, badRows };
 }
 
 function describe({ columns }: Batch, conversions: readonly Conversion[], row: number): string {

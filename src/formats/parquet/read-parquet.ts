@@ -128,7 +128,7 @@ export async function readSlice({
     }
     // Nothing is awaited from here on, since the thread's other slices use the same readers and scratch.
     const readers = readersFor(slice);
-    const { allocate } = new BlockArena(scratch.get());
+    const working = new BlockArena(scratch.get());
     const columns = wanted.map((column, i) => {
       const { element } = trees[column];
       const chunk = chunks.get(element.name);
@@ -138,9 +138,16 @@ export async function readSlice({
       const whole = nested.get(column);
       if (whole) return whole;
       readers[column] ??= new ColumnReader(file, chunk, element, conversions[i].from);
-      return readers[column].read(slice, allocate);
+      return readers[column].read(slice, working.allocate);
     });
-    return conformRows({ length: slice.end - slice.start, columns }, conversions, keepGoing, new BlockArena(output));
+    const rows = conformRows(
+      { length: slice.end - slice.start, columns },
+      conversions,
+      keepGoing,
+      new BlockArena(output),
+    );
+    working.used = 0;
+    return rows;
   } catch (error) {
     underWay.release();
     throw unreadable(name, 'Parquet', error);

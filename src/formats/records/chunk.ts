@@ -1,4 +1,5 @@
 // Text is parsed a chunk at a time, on any thread. These are the plain data that go there and back.
+import type { Borrowed } from '../../core/borrowed.js';
 import type { ErrorCode } from '../../core/errors.js';
 import type { SqlType } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
@@ -83,7 +84,7 @@ export interface BadRow extends Problem {
 
 export interface ParsedChunk {
   /** With a vector for each planned column. */
-  readonly batches: readonly Batch[];
+  readonly batches: readonly Borrowed<Batch>[];
   readonly batchBytes: number;
   /** Less than the chunk's length if its last record is unfinished. */
   readonly consumed: number;

@@ -1,3 +1,4 @@
+import type { Borrowed } from '../../core/borrowed.js';
 import { dataViewOf, decodeText, MAX_WIDE_BYTES, writeWide } from '../../core/bytes.js';
 import { BitloomError } from '../../core/errors.js';
 import type { DateOrder } from '../../core/text/dates.js';
@@ -219,7 +220,7 @@ export class ColumnBuffer implements IntegerTarget {
   }
 
   /** Copies the first `rows` out, and empties the buffer. */
-  finish(rows: number, arena: BlockArena): Vector {
+  finish(rows: number, arena: BlockArena): Borrowed<Vector> {
     const { cells, offsets, wide } = this;
     const { type } = this.plan;
     const nulls = this.hasNulls ? arena.copy(Uint8Array, this.nulls, rows) : null;

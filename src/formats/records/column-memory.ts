@@ -1,3 +1,4 @@
+import { endLoan } from '../../core/end-loan.js';
 import { Lingering } from '../../core/lingering.js';
 import { withCapacity } from '../../core/vector-builder.js';
 
@@ -24,10 +25,12 @@ export class ColumnMemory {
 /** Parsing never yields, so a thread's parsers can all use the same memory. */
 const kept = new Lingering<ColumnMemory[]>(() => []);
 
+/** The memory is the caller's until the next call on this thread. */
 export function borrowMemory(columns: number, rows: number): readonly ColumnMemory[] {
   const memory = kept.get();
   if (memory.length !== columns || memory[0]?.cells.length < rows) {
     memory.splice(0, memory.length, ...Array.from({ length: columns }, () => new ColumnMemory(rows)));
   }
+  for (const { cells, text } of memory) for (const { buffer } of [cells, text]) endLoan(buffer);
   return memory;
 }

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { type Borrowed, borrowedBatch } from '../../core/borrowed.js';
 import type { Batch } from '../../core/vector.js';
 import { isLineEnd } from '../ascii.js';
 import type { BlockArena } from '../blocks.js';
@@ -54,7 +55,7 @@ export abstract class RecordParser {
   private deferredEnd = 0;
   /** Line ends in the records that are done with. */
   private wholeLines = 0;
-  private readonly batches: Batch[] = [];
+  private readonly batches: Borrowed<Batch>[] = [];
   private readonly badRows: BadRow[] = [];
   private readonly newColumns = new Set<string>();
 
@@ -157,6 +158,7 @@ export abstract class RecordParser {
   private finishBatch(arena: BlockArena): void {
     const length = this.row;
     this.row = 0;
-    this.batches.push({ length, columns: this.columns.map((column) => column.finish(length, arena)) });
+    const columns = this.columns.map((column) => column.finish(length, arena));
+    this.batches.push(borrowedBatch(length, columns));
   }
 }

@@ -1,3 +1,4 @@
+import { type Borrowed, borrowedBatch, peek } from '../../core/borrowed.js';
 import { mapInOrder } from '../../core/concurrency.js';
 import type { Loan } from '../../core/loan.js';
 import { sum } from '../../core/sum.js';
@@ -34,7 +35,9 @@ export async function* encodeInOrder<Settings extends Pick<RowsToEncode, 'fields
 ): AsyncGenerator<Result> {
   const types = settings.fields.map((field) => field.type);
   const blocks = pool?.context.local(BlockPool);
-  const encode = async (run: Batch[]): Promise<{ result: Result; rows: number; held: Uint8Array[] }> => {
+  const encode = async (lent: Borrowed<Batch>[]): Promise<{ result: Result; rows: number; held: Uint8Array[] }> => {
+    // The run is given back only after its result has been used.
+    const run = lent.map(peek);
     const rows = totalLength(run);
     if (!pool || !blocks || pool.keepsInline(BYTE_COST * sum(run, (batch) => estimatedBytes(batch)))) {
       const result = await task.run({ ...settings, batch: concatBatches(run, types), output: undefined });
@@ -42,7 +45,8 @@ export async function* encodeInOrder<Settings extends Pick<RowsToEncode, 'fields
     }
     const input = run.length === 1 && run[0].columns.every(isCheapToPost) ? undefined : blocks.take();
     const output = blocks.take();
-    const result = await pool.run(task, { ...settings, batch: input ? joinIn(input, run, types) : run[0], output });
+    const batch = input ? peek(joinIn(input, run, types)) : run[0];
+    const result = await pool.run(task, { ...settings, batch, output });
     return { result, rows, held: input ? [input, output] : [output] };
   };
   const window = pool ? RUNS_PER_WORKER * pool.size : 1;
@@ -54,7 +58,7 @@ export async function* encodeInOrder<Settings extends Pick<RowsToEncode, 'fields
   }
 }
 
-function joinIn(block: Uint8Array, run: readonly Batch[], types: readonly SqlType[]): Batch {
+function joinIn(block: Uint8Array, run: readonly Batch[], types: readonly SqlType[]): Borrowed<Batch> {
   const arena = new BlockArena(block);
   const columns = types.map((type, i) =>
     arena.hold(
@@ -62,7 +66,7 @@ function joinIn(block: Uint8Array, run: readonly Batch[], types: readonly SqlTyp
       type,
     ),
   );
-  return { length: totalLength(run), columns };
+  return borrowedBatch(totalLength(run), columns);
 }
 
 /** Posting an array clones all of its buffer, unless that is shared. */

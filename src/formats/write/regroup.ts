@@ -1,6 +1,7 @@
+import { type Borrowed, peek, sliceBorrowed } from '../../core/borrowed.js';
 import type { Loan } from '../../core/loan.js';
 import { sum } from '../../core/sum.js';
-import { type Batch, sliceBatch, type Vector } from '../../core/vector.js';
+import type { Batch, Vector } from '../../core/vector.js';
 
 const CELL_BYTES = 8;
 
@@ -12,8 +13,8 @@ function bytesPerRow(vector: Vector, packsNumbers = false): number {
   return CELL_BYTES + (vector.offsets[vector.length] - vector.offsets[0]) / vector.length;
 }
 
-export function estimatedBytes({ length, columns }: Batch, packsNumbers = false): number {
-  return length * sum(columns, (vector) => bytesPerRow(vector, packsNumbers));
+export function estimatedBytes(batch: Borrowed<Batch>, packsNumbers = false): number {
+  return batch.length * sum(peek(batch).columns, (vector) => bytesPerRow(vector, packsNumbers));
 }
 
 /** A batch of this many rows is joined to no other, which would copy it and undo its dictionaries. */
@@ -30,8 +31,8 @@ export interface RunLimits {
 /** An encoder works on a column at a time, and makes a few copies of it. */
 const MOST_COLUMN_BYTES = 6 * 2 ** 20;
 
-function shareOfRun(batch: Batch, { rows, bytes, packsNumbers }: RunLimits): number {
-  const widest = batch.columns.reduce((most, vector) => Math.max(most, bytesPerRow(vector)), 0);
+function shareOfRun(batch: Borrowed<Batch>, { rows, bytes, packsNumbers }: RunLimits): number {
+  const widest = peek(batch).columns.reduce((most, vector) => Math.max(most, bytesPerRow(vector)), 0);
   return Math.max(
     batch.length / rows,
     estimatedBytes(batch, packsNumbers) / bytes,
@@ -40,8 +41,8 @@ function shareOfRun(batch: Batch, { rows, bytes, packsNumbers }: RunLimits): num
 }
 
 /** Cuts large batches evenly, and gathers small ones, into runs. */
-export async function* regroup(batches: Loan['batches'], limits: RunLimits): AsyncGenerator<Batch[]> {
-  let run: Batch[] = [];
+export async function* regroup(batches: Loan['batches'], limits: RunLimits): AsyncGenerator<Borrowed<Batch>[]> {
+  let run: Borrowed<Batch>[] = [];
   let filled = 0;
   for await (const batch of batches) {
     const { length } = batch;
@@ -55,7 +56,7 @@ export async function* regroup(batches: Loan['batches'], limits: RunLimits): Asy
     if (standsAlone) {
       const step = Math.ceil(length / Math.ceil(share));
       for (let start = 0; start < length; start += step)
-        yield [sliceBatch(batch, start, Math.min(start + step, length))];
+        yield [sliceBorrowed(batch, start, Math.min(start + step, length))];
     } else {
       run.push(batch);
       filled += share;

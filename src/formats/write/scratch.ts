@@ -3,12 +3,14 @@ import type { Allocate } from '../../core/vector-ops.js';
 import { BLOCK_BYTES, BlockArena } from '../blocks.js';
 import type { RowsToEncode } from './encode-in-order.js';
 
-const block = new Lingering(() => new Uint8Array(BLOCK_BYTES));
+const kept = new Lingering(() => new BlockArena(new Uint8Array(BLOCK_BYTES)));
 
 /**
  * Working arrays that are valid until the next call on this thread. Fresh ones would cost more than the encoding:
  * they fault on every page, and every few dozen megabytes of them start a full collection.
  */
 export function freshScratch({ output }: RowsToEncode): Allocate {
-  return new BlockArena(output && block.get()).allocate;
+  const arena = output ? kept.get() : new BlockArena();
+  arena.used = 0;
+  return arena.allocate;
 }

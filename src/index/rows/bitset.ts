@@ -1,5 +1,6 @@
 import { isMainThread } from 'node:worker_threads';
 import type { RoaringBitmap32 } from 'roaring';
+import { endLoan } from '../../core/end-loan.js';
 import { allocateNew } from '../../core/vector-ops.js';
 import { allocateToCache } from '../../segment/cache-memory.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
@@ -114,6 +115,7 @@ export class Bitset {
   /** Hands a scratch set back for reuse. Does nothing to any other. */
   release(): void {
     if (!this.scratch || idlePages + this.pages > MAX_IDLE_PAGES) return;
+    endLoan(this.words.buffer, this.words.byteOffset, this.words.byteOffset + this.words.byteLength);
     idlePages += this.pages;
     idle[this.pages].push(this);
   }

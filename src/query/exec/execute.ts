@@ -1,3 +1,4 @@
+import { peek } from '../../core/borrowed.js';
 import { throwIfAborted } from '../../core/errors.js';
 import type { Borrower } from '../../core/loan.js';
 import type { Batch } from '../../core/vector.js';
@@ -65,7 +66,8 @@ export class Execution {
   /** Does no more work until the batches so far have been taken. */
   stream(): AsyncGenerator<Batch> {
     return this.streamTo(async function* ({ batches }) {
-      yield* batches;
+      // A lender that does not lend gives copies.
+      for await (const batch of batches) yield peek(batch);
     }, false);
   }
 

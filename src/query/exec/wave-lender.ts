@@ -1,3 +1,4 @@
+import type { Borrowed } from '../../core/borrowed.js';
 import { bytesOf } from '../../core/bytes.js';
 import type { Loan } from '../../core/loan.js';
 import type { Batch, BytesVector } from '../../core/vector.js';
@@ -25,7 +26,7 @@ interface WaveMemory {
 
 /** A query's rows as a stream, and the memory of its waves. Unless it `lends`, every batch is the reader's to keep. */
 export class WaveLender implements Loan, Streaming {
-  readonly batches: AsyncGenerator<Batch>;
+  readonly batches: AsyncGenerator<Borrowed<Batch>>;
   expectedRows: number | undefined;
   private readonly executor: Executor;
   private readonly lends: boolean;

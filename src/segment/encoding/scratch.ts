@@ -1,3 +1,4 @@
+import { endLoan } from '../../core/end-loan.js';
 import type { ArrayType, NumberArray } from '../../core/vector.js';
 import { paddedLength } from './bit-packing.js';
 
@@ -9,6 +10,7 @@ export function withScratch<A extends NumberArray, T>(type: ArrayType<A>, count:
   let buffer = spare.pop();
   if (!buffer || buffer.byteLength < length * type.BYTES_PER_ELEMENT) buffer = new ArrayBuffer(length * 8);
   const result = use(new type(buffer, 0, length));
+  endLoan(buffer, 0, length * type.BYTES_PER_ELEMENT);
   spare.push(buffer);
   return result;
 }

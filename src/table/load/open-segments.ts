@@ -1,18 +1,19 @@
 // The workers' side of `SegmentSink`.
 
+import { type Borrowed, borrowedBatch, keep, peek } from '../../core/borrowed.js';
 import { awaitedLater } from '../../core/concurrency.js';
 import { cancelled } from '../../core/errors.js';
 import type { ThreadContext } from '../../core/tasks.js';
 import type { Batch } from '../../core/vector.js';
-import { concatBatches, constantVector } from '../../core/vector-ops.js';
-import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
+import { constantVector } from '../../core/vector-ops.js';
+import type { SegmentEntry, TableSchema } from '../catalog.js';
 import { type SegmentTarget, writeSegment } from '../segment-builder.js';
 import { sealSegment } from '../write/seal.js';
 
 export type SegmentStep = { readonly id: number } & (
   | { readonly kind: 'open'; readonly target: SegmentTarget }
   /** `columns` has the table's column for each of the batch's vectors. */
-  | { readonly kind: 'append'; readonly batch: Batch; readonly columns: readonly number[] }
+  | { readonly kind: 'append'; readonly batch: Borrowed<Batch>; readonly columns: readonly number[] }
   | { readonly kind: 'finish' | 'discard' }
 );
 
@@ -29,8 +30,8 @@ class Inbox {
     });
   }
 
-  /** Starts once `turn` has settled. */
-  async *batches(schema: TableSchema, turn: Promise<unknown>): AsyncGenerator<Batch> {
+  /** Starts once `turn` has settled. A batch's loan ends when the next is asked for. */
+  async *batches(schema: TableSchema, turn: Promise<unknown>): AsyncGenerator<Borrowed<Batch>> {
     await turn;
     for (;;) {
       if (this.waiting.length === 0) {
@@ -74,21 +75,24 @@ export async function runSegmentStep(step: SegmentStep, context: ThreadContext):
   return open.written;
 }
 
-async function write(context: ThreadContext, target: SegmentTarget, rows: AsyncIterable<Batch>): Promise<SegmentEntry> {
+async function write(
+  context: ThreadContext,
+  target: SegmentTarget,
+  rows: AsyncIterable<Borrowed<Batch>>,
+): Promise<SegmentEntry> {
   if (target.schema.keyColumnIds.length === 0) return sealSegment(context, target, rows);
   // Rows that wait to be sorted outlive the block that they came in, so they are copied.
   const batches: Batch[] = [];
-  for await (const batch of rows) {
-    batches.push(concatBatches([batch], columnTypes(target.schema), (type, length) => new type(length)));
-  }
+  for await (const batch of rows) batches.push(keep(batch));
   return writeSegment(context, target, batches);
 }
 
 /** With defaults for the columns that the source lacks. */
-function wholeRows({ length, columns: vectors }: Batch, columns: readonly number[], schema: TableSchema): Batch {
+function wholeRows(batch: Borrowed<Batch>, columns: readonly number[], schema: TableSchema): Borrowed<Batch> {
+  const { length, columns: vectors } = peek(batch);
   const given = new Map(columns.map((column, position) => [column, vectors[position]]));
   const filled = schema.columns.map(
     ({ type, defaultValue }, i) => given.get(i) ?? constantVector(defaultValue, type, length),
   );
-  return { length, columns: filled };
+  return borrowedBatch(length, filled);
 }

@@ -1,3 +1,4 @@
+import type { Borrowed } from '../../core/borrowed.js';
 import type { Batch } from '../../core/vector.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import type { BlockPool } from '../../formats/blocks.js';
@@ -17,7 +18,7 @@ export interface Load {
 
 /** A run of rows from one input. */
 export interface Piece {
-  readonly batches: readonly Batch[];
+  readonly batches: readonly Borrowed<Batch>[];
   /** For each of a batch's vectors, its column in the table. */
   readonly columns: readonly number[];
   /** The shared memory that the batches are in. Whoever takes the piece gives it back to the pool. */

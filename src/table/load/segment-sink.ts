@@ -1,4 +1,4 @@
-import { sliceBatch } from '../../core/vector.js';
+import { sliceBorrowed } from '../../core/borrowed.js';
 import type { SegmentEntry } from '../catalog.js';
 import type { SegmentTarget } from '../segment-builder.js';
 import { plainSize } from '../state/plain-size.js';
@@ -44,7 +44,7 @@ export class SegmentSink {
         if (!this.current) await this.waitUntil(() => this.openSegments < MAX_OPEN_SEGMENTS);
         const segment = this.current ?? this.open();
         const end = Math.min(batch.length, start + segmentRows - segment.rows);
-        const rows = sliceBatch(batch, start, end);
+        const rows = sliceBorrowed(batch, start, end);
         appends.push(this.step({ kind: 'append', id: segment.id, batch: rows, columns }, segment.worker));
         segment.rows += rows.length;
         segment.bytes += plainSize(rows);

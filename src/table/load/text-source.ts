@@ -1,3 +1,4 @@
+import { peek } from '../../core/borrowed.js';
 import { mapInOrder } from '../../core/concurrency.js';
 import { BitloomError, throwIfAborted } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
@@ -90,7 +91,7 @@ export class TextSource implements RowSource {
     const sums = new ColumnSums((this.shape.columns ?? []).map((column) => destination.plans[column]));
     for await (const { batches, block } of this.readRows(chunkBytes)) {
       throwIfAborted(options.signal);
-      for (const batch of batches) sums.add(batch);
+      for (const batch of batches) sums.add(peek(batch));
       blocks.give(block);
     }
     const columns = (this.shape.layout as CsvLayout).fields;

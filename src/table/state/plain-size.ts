@@ -1,4 +1,5 @@
 import { perArrayKind } from '../../core/array-kernels.js';
+import { type Borrowed, peek } from '../../core/borrowed.js';
 import { sum } from '../../core/sum.js';
 import type { Batch, CodeArray, Vector } from '../../core/vector.js';
 
@@ -22,6 +23,6 @@ const textSize = perArrayKind((codes: CodeArray, offsets: Int32Array, nulls: Uin
 });
 
 /** The memory that the rows take with no dictionaries or narrow arrays, which is the most that they can take. */
-export function plainSize(batch: Batch): number {
-  return sum(batch.columns, vectorSize);
+export function plainSize(batch: Borrowed<Batch>): number {
+  return sum(peek(batch).columns, vectorSize);
 }

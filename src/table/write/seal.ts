@@ -1,3 +1,4 @@
+import { type Borrowed, peek } from '../../core/borrowed.js';
 import { awaitedLater, settleAll } from '../../core/concurrency.js';
 import { type Task, type ThreadContext, TimeSlice } from '../../core/tasks.js';
 import { type Batch, sliceBatch } from '../../core/vector.js';
@@ -73,14 +74,17 @@ export const buildIndexesTask: Task<IndexRequest, SegmentEntry['indexFiles']> = 
   },
 };
 
+/** Each batch is done with before the next is asked for. */
+type Rows = Iterable<Borrowed<Batch>> | AsyncIterable<Borrowed<Batch>>;
+
 /** Returns the rows' plain size. */
-async function appendAll(writer: SegmentWriter, batches: Iterable<Batch> | AsyncIterable<Batch>): Promise<number> {
+async function appendAll(writer: SegmentWriter, batches: Rows): Promise<number> {
   const slice = new TimeSlice();
   let plainBytes = 0;
   for await (const batch of batches) {
     plainBytes += plainSize(batch);
     for (let start = 0; start < batch.length; start += PAGE_ROWS) {
-      writer.append(sliceBatch(batch, start, Math.min(start + PAGE_ROWS, batch.length)));
+      writer.append(sliceBatch(peek(batch), start, Math.min(start + PAGE_ROWS, batch.length)));
       if (slice.expired) await slice.renew();
     }
   }
@@ -88,11 +92,7 @@ async function appendAll(writer: SegmentWriter, batches: Iterable<Batch> | Async
 }
 
 /** Writes rows, in the order given, as one segment with all of the schema's indexes. There must be at least one. */
-export async function sealSegment(
-  context: ThreadContext,
-  target: SegmentTarget,
-  batches: Iterable<Batch> | AsyncIterable<Batch>,
-): Promise<SegmentEntry> {
+export async function sealSegment(context: ThreadContext, target: SegmentTarget, batches: Rows): Promise<SegmentEntry> {
   const { columns, indexes } = target.schema;
   const output = new FileBatch(context, target.filePrefix);
   const file = output.begin('segment');

@@ -1,4 +1,5 @@
 import { alignUp } from '../../../core/bump-allocator.js';
+import { endLoan } from '../../../core/end-loan.js';
 import type { MemoryBudget } from '../../../core/memory.js';
 import type { Task, ThreadContext } from '../../../core/tasks.js';
 import type { ArrayType, NumberArray } from '../../../core/vector.js';
@@ -66,6 +67,7 @@ export class Arenas {
   giveBack(block: SharedArrayBuffer): void {
     const size = block.byteLength;
     this.memory.release(size);
+    endLoan(block);
     if (size > this.poolLimit) return;
     // Sizes go in order of last use, so those of past workloads leave first.
     const blocks = this.idle.get(size) ?? [];
