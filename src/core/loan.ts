@@ -1,4 +1,5 @@
 import type { Borrowed } from './borrowed.js';
+import type { Bounds } from './values.js';
 import type { Batch } from './vector.js';
 
 /** Rows that may lie in their maker's shared memory. They stay valid until they are given back, or the loan ends. */
@@ -8,6 +9,8 @@ export interface Loan {
   giveBack?(rows: number): void;
   /** How many rows there will be in all, judging by those so far. */
   readonly expectedRows?: number | undefined;
+  /** Rough bounds on all of an exact column's values, if any are known. Ask after the first batch, or the end. */
+  boundsOf?(column: number): Bounds<number> | undefined;
 }
 
 /** The same loan, with a call for each batch as it is read. */
@@ -18,7 +21,11 @@ export function watchLoan(loan: Loan, onBatch: (batch: Borrowed<Batch>) => void)
       yield batch;
     }
   }
-  return { batches: batches(), giveBack: (rows) => loan.giveBack?.(rows) };
+  return {
+    batches: batches(),
+    giveBack: (rows) => loan.giveBack?.(rows),
+    boundsOf: (column) => loan.boundsOf?.(column),
+  };
 }
 
 /** Makes something of lent rows. However its results end, no thread is still reading the rows by then. */

@@ -5,6 +5,7 @@ import { batchOf } from '../core/vector-builder.js';
 import type { WorkerPool } from '../core/worker-pool.js';
 import { encodeTextTask } from './tasks.js';
 import { encodeInOrder } from './write/encode-in-order.js';
+import { withShortLargeints } from './write/shorten-largeints.js';
 import { JSON_ROW_SEPARATOR, textStyle } from './write/text-style.js';
 import { checkWriteOptions, OUTPUT_FORMATS, type OutputFormat, type WriteOptions } from './write-options.js';
 
@@ -31,7 +32,7 @@ export function rowExporter(fields: readonly Field[], options: WriteOptions, poo
   if (fields.length === 0) throw new BitloomError('invalid', 'there are no columns to write');
   return (loan) =>
     options.format === 'arrow' || options.format === 'arrows' || options.format === 'parquet'
-      ? writeBinary(fields, loan, options.format, pool)
+      ? withShortLargeints(fields, loan, (written, rows) => writeBinary(written, rows, options.format, pool))
       : writeText(fields, loan, options, pool);
 }
 

@@ -1,78 +1,29 @@
 // The Arrow library trusts the counts and offsets in a file's metadata: one damaged byte can make it loop or
 // allocate without end. So they are checked before it sees the file.
 import { Message, MessageHeader } from 'apache-arrow';
-import { dataViewOf } from '../../core/bytes.js';
+import { BitloomError } from '../../core/errors.js';
 import { hasAt } from '../ascii.js';
+import { unsupportedType } from '../binary/declared-types.js';
 import type { OpenFile } from '../input/stored-bytes.js';
-import { MAX_NESTING } from '../limits.js';
+import { BLOCKS, columnTypeIds, Flatbuffer } from './flatbuffer.js';
 
 const MAGIC = 'ARROW1';
+const FEATHER_1_MAGIC = 'FEA1';
 const CONTINUATION = -1;
 const MAX_BATCH_ROWS = 2 ** 31;
 
-/** A flatbuffer table's members that hold vectors or lead to them, by slot, as in Message.fbs and File.fbs. */
-type Shape = Readonly<
-  Record<number, { readonly itemBytes: number } | { readonly table: string } | { readonly tables: string }>
->;
+/** By their ids in Schema.fbs. The library cannot open a file that has one, whichever columns are wanted. */
+const UNREADABLE_TYPES: Readonly<Record<number, string>> = { 22: 'RunEndEncoded', 25: 'ListView', 26: 'LargeListView' };
 
-const KEY_VALUES = { itemBytes: 4 };
-const BLOCKS = { itemBytes: 24 };
-const SHAPES: Readonly<Record<string, Shape>> = {
-  Footer: { 1: { table: 'Schema' }, 2: BLOCKS, 3: BLOCKS, 4: KEY_VALUES },
-  Message: { 4: KEY_VALUES },
-  Schema: { 1: { tables: 'Field' }, 2: KEY_VALUES },
-  Field: { 5: { tables: 'Field' }, 6: KEY_VALUES },
-  DictionaryBatch: { 1: { table: 'RecordBatch' } },
-  RecordBatch: { 1: { itemBytes: 16 }, 2: { itemBytes: 16 }, 4: { itemBytes: 8 } },
-};
-
-/** Reading outside the buffer throws. */
-class Flatbuffer {
-  readonly view: DataView;
-  readonly root: number;
-  /** Tables that lead back to themselves use this up. */
-  private tablesLeft: number;
-
-  constructor(bytes: Uint8Array) {
-    this.view = dataViewOf(bytes);
-    this.root = this.follow(0);
-    this.tablesLeft = bytes.length;
+function checkTypes(metadata: Flatbuffer, schema: number, file: string): void {
+  for (const { name, typeIds } of columnTypeIds(metadata, schema)) {
+    const type = typeIds.map((id) => UNREADABLE_TYPES[id]).find(Boolean);
+    if (type) throw unsupportedType(name, type, file);
   }
+}
 
-  /** Where a table's member is, or 0 if it is absent. */
-  member(table: number, slot: number): number {
-    const directory = table - this.view.getInt32(table, true);
-    const entry = 4 + 2 * slot;
-    const offset = entry < this.view.getInt16(directory, true) ? this.view.getInt16(directory + entry, true) : 0;
-    return offset === 0 ? 0 : table + offset;
-  }
-
-  follow(at: number): number {
-    return at + this.view.getInt32(at, true);
-  }
-
-  /** Where each item of a member that is a vector starts. */
-  items(table: number, slot: number, itemBytes: number): number[] {
-    const member = this.member(table, slot);
-    if (member === 0) return [];
-    const start = this.follow(member) + 4;
-    const length = this.view.getUint32(start - 4, true);
-    if (start + length * itemBytes > this.view.byteLength) throw new RangeError('a list in its metadata is too long');
-    return Array.from({ length }, (_, i) => start + i * itemBytes);
-  }
-
-  check(table: number, shape: string, depth = 0): void {
-    if (depth > MAX_NESTING || this.tablesLeft-- === 0)
-      throw new RangeError(`its types nest past ${MAX_NESTING} levels`);
-    for (const [key, content] of Object.entries(SHAPES[shape] ?? {})) {
-      const slot = Number(key);
-      if ('itemBytes' in content) this.items(table, slot, content.itemBytes);
-      else if ('tables' in content) {
-        for (const item of this.items(table, slot, 4)) this.check(this.follow(item), content.tables, depth + 1);
-      } else if (this.member(table, slot) !== 0)
-        this.check(this.follow(this.member(table, slot)), content.table, depth);
-    }
-  }
+export interface NamedFile extends OpenFile {
+  readonly name: string;
 }
 
 async function readBytes({ handle, size }: OpenFile, start: number, length: number): Promise<Buffer> {
@@ -81,7 +32,7 @@ async function readBytes({ handle, size }: OpenFile, start: number, length: numb
 }
 
 /** Gives the message's kind and its end, or undefined for the mark that ends a stream. */
-async function checkMessage(file: OpenFile, at: number): Promise<[kind: MessageHeader, end: number] | undefined> {
+async function checkMessage(file: NamedFile, at: number): Promise<[kind: MessageHeader, end: number] | undefined> {
   const start = (await readBytes(file, at, 4)).readInt32LE() === CONTINUATION ? at + 8 : at + 4;
   const length = (await readBytes(file, start - 4, 4)).readInt32LE();
   if (length === 0) return undefined;
@@ -90,7 +41,9 @@ async function checkMessage(file: OpenFile, at: number): Promise<[kind: MessageH
   const { root } = metadata;
   const kind: MessageHeader = bytes[metadata.member(root, 1)];
   metadata.check(root, 'Message');
-  metadata.check(metadata.follow(metadata.member(root, 2)), MessageHeader[kind]);
+  const header = metadata.follow(metadata.member(root, 2));
+  metadata.check(header, MessageHeader[kind]);
+  if (kind === MessageHeader.Schema) checkTypes(metadata, header, file.name);
   const message = Message.decode(bytes);
   if (message.isRecordBatch()) {
     const { length: rows, nodes } = message.header();
@@ -102,7 +55,7 @@ async function checkMessage(file: OpenFile, at: number): Promise<[kind: MessageH
   return [kind, end];
 }
 
-async function checkStream(file: OpenFile): Promise<void> {
+async function checkStream(file: NamedFile): Promise<void> {
   for (let at = 0; at < file.size; ) {
     const message = await checkMessage(file, at);
     if (!message) return;
@@ -111,12 +64,15 @@ async function checkStream(file: OpenFile): Promise<void> {
   }
 }
 
-async function checkFile(file: OpenFile): Promise<void> {
+async function checkFile(file: NamedFile): Promise<void> {
   const end = file.size - 4 - MAGIC.length;
   const tail = await readBytes(file, end, 4 + MAGIC.length);
   if (!hasAt(tail, 4, MAGIC)) throw new RangeError('it has been cut short');
   const footer = new Flatbuffer(await readBytes(file, end - tail.readInt32LE(), tail.readInt32LE()));
   footer.check(footer.root, 'Footer');
+  const schema = footer.member(footer.root, 1);
+  if (schema === 0) throw new RangeError('it has no schema');
+  checkTypes(footer, footer.follow(schema), file.name);
   for (const [slot, kind] of [
     [2, MessageHeader.DictionaryBatch],
     [3, MessageHeader.RecordBatch],
@@ -128,6 +84,11 @@ async function checkFile(file: OpenFile): Promise<void> {
   }
 }
 
-export async function checkFraming(file: OpenFile): Promise<void> {
-  await (hasAt(await readBytes(file, 0, MAGIC.length), 0, MAGIC) ? checkFile(file) : checkStream(file));
+export async function checkFraming(file: NamedFile): Promise<void> {
+  const head = await readBytes(file, 0, MAGIC.length);
+  if (hasAt(head, 0, FEATHER_1_MAGIC)) {
+    const message = `${file.name} is in Feather version 1, which Bitloom does not support; write it as version 2`;
+    throw new BitloomError('unsupported', message, { file: file.name });
+  }
+  await (hasAt(head, 0, MAGIC) ? checkFile(file) : checkStream(file));
 }

@@ -2,9 +2,9 @@ import * as arrow from 'apache-arrow';
 import { dataViewOf } from '../../core/bytes.js';
 import { divideExact } from '../../core/rounding.js';
 import { BOOLEAN, DATE, DOUBLE, type Field, REAL, type SqlType, TEXT, TIMESTAMP } from '../../core/types.js';
-import { type Batch, type NumberArray, type Vector, valuesOf } from '../../core/vector.js';
-import { VectorBuilder, vectorOf } from '../../core/vector-builder.js';
-import { concatVectors, constantVector, gatherVector } from '../../core/vector-ops.js';
+import type { Batch, NumberArray, Vector } from '../../core/vector.js';
+import { VectorBuilder } from '../../core/vector-builder.js';
+import { concatVectors, constantVector, copyVector, gatherVector } from '../../core/vector-ops.js';
 import { unpackBits } from '../binary/bits.js';
 import {
   type DeclaredColumn,
@@ -27,8 +27,17 @@ import {
   unsignedFromWords,
   wordsFromIntegers,
 } from '../binary/integers.js';
+import {
+  JSON_NULL,
+  type Json,
+  jsonVector,
+  leafJson,
+  listJson,
+  memberJson,
+  type OnBadValue,
+  objectJson,
+} from '../binary/nested-json.js';
 import { convertVector } from '../convert.js';
-import { jsonText } from '../json/json-text.js';
 
 // Types are told by their ids and never by `instanceof`, since a table may come from another copy of the library.
 const { Type } = arrow;
@@ -46,7 +55,7 @@ function sqlType(type: arrow.DataType, note?: string): SqlType | string {
     case Type.Float:
       return (type as arrow.Float).precision === arrow.Precision.DOUBLE ? DOUBLE : REAL;
     case Type.Decimal:
-      return decimalType((type as arrow.Decimal).precision, (type as arrow.Decimal).scale);
+      return decimalType((type as arrow.Decimal).precision, (type as arrow.Decimal).scale, note);
     case Type.Date:
       return DATE;
     case Type.Timestamp:
@@ -79,12 +88,22 @@ export function declaredColumns(schema: arrow.Schema): DeclaredColumn[] {
     // The format makes names optional.
     name: name ?? '',
     type: sqlType(type, metadata.get(TYPE_KEY)),
-    nanoseconds: type.typeId === Type.Timestamp && type.unit === arrow.TimeUnit.NANOSECOND,
+    nanoseconds: hasNanoseconds(type),
   }));
 }
 
+function hasNanoseconds(type: arrow.DataType): boolean {
+  if (type.children) return type.children.some((child) => hasNanoseconds(child.type));
+  const isTime = type.typeId === Type.Timestamp || type.typeId === Type.Time;
+  return isTime && (type as arrow.Timestamp).unit === arrow.TimeUnit.NANOSECOND;
+}
+
+const throwError: OnBadValue = (_, error) => {
+  throw error;
+};
+
 /** Nested values become JSON text. The result may share the data's memory, and is yet to pass `convertVector`. */
-export function fromArrowData(data: arrow.Data): Vector {
+export function fromArrowData(data: arrow.Data, onBad = throwError): Vector {
   const { type, length, values } = data;
   if (type.typeId === Type.Null || length === 0) return constantVector(null, sqlType(type) as SqlType, length);
   const nulls = data.nullCount > 0 ? unpackBits(data.nullBitmap, data.offset, length, 1) : null;
@@ -135,10 +154,7 @@ export function fromArrowData(data: arrow.Data): Vector {
     case Type.Dictionary:
       return fromDictionary(data, nulls);
     default:
-      return vectorOf(
-        jsonTexts(data).map((text, row) => (nulls?.[row] ? null : text)),
-        TEXT,
-      );
+      return jsonVector(length, jsonOf(data), onBad);
   }
 }
 
@@ -179,7 +195,11 @@ const dictionaries = new WeakMap<object, Vector>();
 function fromDictionary({ dictionary, values, length, type }: arrow.Data, nulls: Uint8Array | null): Vector {
   if (!dictionary) throw new RangeError('a dictionary is missing');
   const entries =
-    dictionaries.get(dictionary) ?? concatVectors(dictionary.data.map(fromArrowData), sqlType(type) as SqlType);
+    dictionaries.get(dictionary) ??
+    concatVectors(
+      dictionary.data.map((part) => fromArrowData(part)),
+      sqlType(type) as SqlType,
+    );
   dictionaries.set(dictionary, entries);
   const rows = new Int32Array(length);
   for (let row = 0; row < length; row++) {
@@ -191,43 +211,53 @@ function fromDictionary({ dictionary, values, length, type }: arrow.Data, nulls:
   return gatherVector(entries, rows, length);
 }
 
-/** Each row of any type as JSON. */
-function jsonTexts(data: arrow.Data): string[] {
+/** Spells the rows of any type. */
+function jsonOf(data: arrow.Data): (row: number) => Json {
   const { type, length, children } = data;
-  const each = (text: (row: number) => string): string[] =>
-    Array.from({ length }, (_, row) => (data.getValid(row) ? text(row) : 'null'));
+  const orNull =
+    (json: (row: number) => Json) =>
+    (row: number): Json =>
+      data.getValid(row) ? json(row) : JSON_NULL;
   if (type.typeId === Type.Struct) {
-    const members = children.map(jsonTexts);
+    const members = children.map((child) => jsonOfChild(child, length));
     const names = type.children.map((child) => JSON.stringify(child.name));
-    return each((row) => `{${members.map((texts, i) => `${names[i]}:${texts[row]}`).join(',')}}`);
+    return orNull((row) => objectJson(members.map((json, i) => memberJson(names[i], json(row)))));
   }
   if (type.typeId === Type.FixedSizeList) {
-    const items = jsonTexts(children[0]);
-    return each((row) => `[${items.slice(row * data.stride, (row + 1) * data.stride).join(',')}]`);
+    const item = jsonOfChild(children[0], length * data.stride);
+    return orNull((row) => listJson(itemsOf(item, row * data.stride, (row + 1) * data.stride)));
   }
   if (type.typeId === Type.List || type.typeId === Type.LargeList || type.typeId === Type.Map) {
+    if (length === 0) return () => JSON_NULL;
     const offsets = offsetsOf(data, children[0].length);
     const used = children[0].slice(offsets[0], offsets[length] - offsets[0]);
-    const isMap = type.typeId === Type.Map;
-    const items = isMap ? mapEntries(used) : jsonTexts(used);
-    const joined = (row: number): string =>
-      items.slice(offsets[row] - offsets[0], offsets[row + 1] - offsets[0]).join(',');
-    return each((row) => (isMap ? `{${joined(row)}}` : `[${joined(row)}]`));
+    const [item, join] = type.typeId === Type.Map ? [entryJsonOf(used), objectJson] : [jsonOf(used), listJson];
+    return orNull((row) => join(itemsOf(item, offsets[row] - offsets[0], offsets[row + 1] - offsets[0])));
   }
-  const leaf = sqlType(type) as SqlType;
-  return valuesOf(convertVector(fromArrowData(data), leaf, leaf), leaf).map((value) => jsonText(value, leaf));
+  return leafJson(fromArrowData(data), sqlType(type) as SqlType);
 }
 
-function mapEntries({ children: [keys, values] }: arrow.Data): string[] {
-  const texts = jsonTexts(values);
-  return jsonTexts(keys).map((key, i) => `${key.startsWith('"') ? key : JSON.stringify(key)}:${texts[i]}`);
+function jsonOfChild(child: arrow.Data, length: number): (row: number) => Json {
+  if (child.length < length) throw new RangeError('a nested column is shorter than its parent');
+  return jsonOf(child);
+}
+
+function entryJsonOf({ children, length }: arrow.Data): (entry: number) => Json {
+  const [key, value] = children.map((child) => jsonOfChild(child, length));
+  return (entry) => memberJson(key(entry), value(entry));
+}
+
+function itemsOf(item: (at: number) => Json, start: number, end: number): Json[] {
+  const items: Json[] = [];
+  for (let at = start; at < end; at++) items.push(item(at));
+  return items;
 }
 
 /** The batches are copies, checked against the types that the fields give. */
 export function fromArrowTable(table: arrow.Table): { readonly fields: Field[]; readonly batches: Batch[] } {
   const fields = declaredColumns(table.schema).map((column) => supportedField(column));
   const column = (data: arrow.Data, { type }: Field): Vector =>
-    concatVectors([convertVector(fromArrowData(data), type, type)], type, (array, length) => new array(length));
+    copyVector(convertVector(fromArrowData(data), type, type));
   const batches = table.batches.map(({ numRows, data }) => ({
     length: numRows,
     columns: fields.map((field, i) => column(data.children[i], field)),

@@ -8,11 +8,10 @@ import {
 import { decompressZstd } from 'hyparquet-compressors';
 import { decompressFrameSync } from 'lz4-napi';
 import { awaitedLater } from '../../core/concurrency.js';
-import type { Batch } from '../../core/vector.js';
 import { bufferOf } from '../ascii.js';
+import { type FileRows, fileRows } from '../binary/conform.js';
 import type { DeclaredColumn } from '../binary/declared-types.js';
-import type { OpenFile } from '../input/stored-bytes.js';
-import { checkFraming } from './check-framing.js';
+import { checkFraming, type NamedFile } from './check-framing.js';
 import { declaredColumns, fromArrowData } from './from-arrow.js';
 
 /** Rows are converted on the calling thread, a few milliseconds' worth at a time. */
@@ -41,13 +40,13 @@ async function openReader(handle: FileHandle): Promise<AsyncRecordBatchStreamRea
 }
 
 /** For either IPC format: file or stream. Call this first, since it also checks the file's framing. */
-export async function arrowColumns(file: OpenFile): Promise<DeclaredColumn[]> {
+export async function arrowColumns(file: NamedFile): Promise<DeclaredColumn[]> {
   await checkFraming(file);
   return declaredColumns((await openReader(file.handle)).schema);
 }
 
 /** Gives the `wanted` columns, and with each batch an estimate of the bytes read so far. */
-export async function* readArrow(handle: FileHandle, wanted: readonly number[]): AsyncGenerator<[Batch, number]> {
+export async function* readArrow(handle: FileHandle, wanted: readonly number[]): AsyncGenerator<[FileRows, number]> {
   const reader = await openReader(handle);
   const nested = wanted.some((column) => reader.schema.fields[column].type.children?.length);
   const mostRows = (nested ? NESTED_SLICE_CELLS : SLICE_CELLS) / wanted.length;
@@ -58,13 +57,15 @@ export async function* readArrow(handle: FileHandle, wanted: readonly number[]):
     if (done) return;
     next = awaitedLater(reader.next());
     const { numRows, data } = value;
+    // For a file with no batches the library makes one up, which lacks the insides of nested columns.
+    if (numRows <= 0) continue;
     const rowBytes = data.byteLength / numRows;
     const step = Math.ceil(Math.min(mostRows, SLICE_BYTES / rowBytes));
     for (let start = 0; start < numRows; start += step) {
       const length = Math.min(step, numRows - start);
       bytes += Math.floor(length * rowBytes);
       yield [
-        { length, columns: wanted.map((column) => fromArrowData(data.children[column].slice(start, length))) },
+        fileRows(length, wanted, (column, onBad) => fromArrowData(data.children[column].slice(start, length), onBad)),
         bytes,
       ];
     }

@@ -1,17 +1,48 @@
 import { type Borrowed, borrowedBatch } from '../../core/borrowed.js';
 import { BitloomError } from '../../core/errors.js';
-import type { SqlType } from '../../core/types.js';
-import { type Batch, valueAt } from '../../core/vector.js';
+import { remainderExact } from '../../core/rounding.js';
+import { formatValue } from '../../core/text-values.js';
+import { type SqlType, scaleOf, typeName } from '../../core/types.js';
+import { type Exact, powerOfTen } from '../../core/values.js';
+import { type Batch, type Vector, valueAt } from '../../core/vector.js';
 import { firstRows, gatherBatch } from '../../core/vector-ops.js';
 import type { BlockArena } from '../blocks.js';
 import { convertVector } from '../convert.js';
 import { jsonText } from '../json/json-text.js';
 import { type BadRow, missingValue, type Problem, type TargetColumn } from '../records/chunk.js';
+import type { OnBadValue } from './nested-json.js';
 
 /** A column of a typed file, and the table's column that it goes to. */
 export interface Conversion {
   readonly from: SqlType;
   readonly to: TargetColumn;
+  /** Whether the load chose the column's type, which must then round no value. */
+  readonly chosen: boolean;
+}
+
+/** A value that could not be read, and stands as NULL. */
+export interface BadValue {
+  readonly column: number;
+  readonly row: number;
+  readonly error: BitloomError;
+}
+
+/** Rows in the types of their file. */
+export interface FileRows extends Batch {
+  readonly badValues: readonly BadValue[];
+}
+
+/** `read` gives the vector for one of the file's columns. */
+export function fileRows(
+  length: number,
+  wanted: readonly number[],
+  read: (column: number, onBad: OnBadValue, place: number) => Vector,
+): FileRows {
+  const badValues: BadValue[] = [];
+  const columns = wanted.map((each, column) =>
+    read(each, (row, error) => badValues.push({ column, row, error }), column),
+  );
+  return { length, columns, badValues };
 }
 
 export interface ConformedRows {
@@ -23,17 +54,20 @@ export interface ConformedRows {
 
 /** Gives the good rows, in the table's types and the arena's memory. Unless `keepGoing`, one bad row is enough. */
 export function conformRows(
-  rows: Batch,
+  rows: FileRows,
   conversions: readonly Conversion[],
   keepGoing: boolean,
   arena: BlockArena,
 ): ConformedRows {
   const problems = new Map<number, Problem>();
   const report = (row: number, problem: Problem): void => void problems.set(row, problems.get(row) ?? problem);
-  const columns = conversions.map(({ from, to }, i) => {
-    const vector = convertVector(rows.columns[i], from, to.type, (row, { message, sqlState }) =>
-      report(row, { reason: message, column: to.name, sqlState }),
-    );
+  const refuse = (column: number, row: number, { message, sqlState }: BitloomError): void =>
+    report(row, { reason: message, column: conversions[column].to.name, sqlState });
+  for (const { column, row, error } of rows.badValues) refuse(column, row, error);
+  const columns = conversions.map(({ from, to, chosen }, i) => {
+    const onBad: OnBadValue = (row, error) => refuse(i, row, error);
+    const vector = convertVector(rows.columns[i], from, to.type, onBad);
+    if (chosen) findRounded(rows.columns[i], from, to.type, onBad);
     for (let row = 0; !to.nullable && vector.nulls && row < rows.length; row++) {
       if (vector.nulls[row]) report(row, missingValue(to.name));
     }
@@ -52,6 +86,17 @@ export function conformRows(
   }
   const held = good.columns.map((vector, i) => arena.hold([vector], conversions[i].to.type));
   return { batch: borrowedBatch(good.length, held), bytes: arena.bytes, badRows };
+}
+
+function findRounded(vector: Vector, from: SqlType, to: SqlType, onBad: OnBadValue): void {
+  if (to.kind !== 'decimal' || scaleOf(from) <= to.scale) return;
+  const unit = powerOfTen(scaleOf(from) - to.scale);
+  for (let row = 0; row < vector.length; row++) {
+    const value = valueAt(vector, row, from) as Exact | null;
+    if (value === null || remainderExact(value, unit) === 0) continue;
+    const message = `${formatValue(value, from)} has more decimals than ${typeName(to)} holds; create the table first, with TEXT or the DECIMAL to round to`;
+    onBad(row, new BitloomError('data', message, { sqlState: '22003' }));
+  }
 }
 
 function describe({ columns }: Batch, conversions: readonly Conversion[], row: number): string {

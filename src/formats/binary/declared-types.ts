@@ -4,6 +4,7 @@ import { quoteForMessage } from '../../core/text/characters.js';
 import { formatTimeOfDay } from '../../core/text/dates.js';
 import {
   BIGINT,
+  type DecimalType,
   decimal,
   type Field,
   INT,
@@ -21,7 +22,7 @@ import { vectorOf } from '../../core/vector-builder.js';
 /** A column of a file that states its types. */
 export interface DeclaredColumn {
   readonly name: string;
-  /** If no type can hold its values, the file's own name for theirs. */
+  /** If no type can hold its values, the file's own name for theirs. A decimal may be wider than a table's can be. */
   readonly type: SqlType | string;
   /** Its times count nanoseconds. */
   readonly nanoseconds?: boolean;
@@ -29,12 +30,22 @@ export interface DeclaredColumn {
 
 export function supportedField({ name, type }: DeclaredColumn, file?: string): Field {
   if (typeof type !== 'string') return { name, type };
-  const message = `column ${quoteForMessage(name)} has the type ${type}, which Bitloom does not support`;
-  throw new BitloomError('unsupported', file === undefined ? message : `${file}: ${message}`, { file, column: name });
+  throw unsupportedType(name, type, file);
+}
+
+export function unsupportedType(column: string, type: string, file?: string): BitloomError {
+  const message = `column ${quoteForMessage(column)} has the type ${type}, which Bitloom does not support`;
+  return new BitloomError('unsupported', file === undefined ? message : `${file}: ${message}`, { file, column });
 }
 
 /** LARGEINT travels as a decimal of 256 bits with this many digits, one more than any DECIMAL has. */
 export const LARGEINT_PRECISION = MAX_DECIMAL_PRECISION + 1;
+
+/** Many readers stop at 128 bits, so a LARGEINT column travels as this if its values are known to fit. */
+export const SHORT_LARGEINT: DecimalType & { readonly largeint: true } = {
+  ...decimal(MAX_DECIMAL_PRECISION, 0),
+  largeint: true,
+};
 
 const INTEGER_TYPES = [TINYINT, SMALLINT, INT, BIGINT, LARGEINT];
 
@@ -43,17 +54,30 @@ export function integerType(bits: number, signed: boolean): SqlType | string {
   return size < 0 ? `INTEGER(${bits})` : INTEGER_TYPES[size + (signed ? 0 : 1)];
 }
 
-/** A wider decimal gets the widest type there is, and any value that does not fit that is an error. */
-export function decimalType(precision: number, scale: number): SqlType | string {
-  if (!(scale >= 0 && scale <= Math.min(precision, MAX_DECIMAL_PRECISION))) return `DECIMAL(${precision},${scale})`;
-  if (precision > MAX_DECIMAL_PRECISION && scale === 0) return LARGEINT;
-  return decimal(Math.min(precision, MAX_DECIMAL_PRECISION), scale);
+/** What 256 bits hold. */
+const MAX_FILE_PRECISION = 76;
+
+export function decimalType(precision: number, scale: number, note?: string): SqlType | string {
+  if (scale === 0 && (precision > MAX_DECIMAL_PRECISION || note === typeName(LARGEINT))) return LARGEINT;
+  const valid = scale >= 0 && scale <= precision && precision <= MAX_FILE_PRECISION;
+  return valid ? decimal(precision, scale) : `DECIMAL(${precision},${scale})`;
 }
 
-/** Neither format has text with a length, so CHAR(n) and VARCHAR(n) travel in metadata under this key. */
+/** Of a decimal that has too many digits, up to this many before the point are kept in preference to those after it. */
+const WHOLE_DIGITS_KEPT = 20;
+
+/** The type of a new table's column for a file's values. It is theirs, but for a decimal that has too many digits. */
+export function storableType(type: SqlType): SqlType {
+  if (type.kind !== 'decimal' || type.precision <= MAX_DECIMAL_PRECISION) return type;
+  const wholeDigits = Math.min(type.precision - type.scale, WHOLE_DIGITS_KEPT);
+  return decimal(MAX_DECIMAL_PRECISION, Math.min(type.scale, MAX_DECIMAL_PRECISION - wholeDigits));
+}
+
+/** Neither format has CHAR(n), VARCHAR(n) or LARGEINT, so those names travel in metadata under this key. */
 export const TYPE_KEY = 'bitloom:type';
 
 export function typeNote(type: SqlType): string | undefined {
+  if ('largeint' in type) return typeName(LARGEINT);
   return type.kind === 'text' && type.maxLength !== undefined ? typeName(type) : undefined;
 }
 

@@ -1,15 +1,17 @@
 import { readSync } from 'node:fs';
 import { brotliDecompressSync, gunzipSync } from 'node:zlib';
+import { crc32 } from '@node-rs/crc32';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { decompressPage } from 'hyparquet/src/datapage.js';
 import type { ColumnMetaData, CompressionCodec, Compressors, PageHeader } from 'hyparquet/src/types.js';
 import { uncompressSync } from 'snappy';
 import { dataViewOf } from '../../core/bytes.js';
+import { quoteForMessage } from '../../core/text/characters.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import { snappyPieces } from './snappy-pieces.js';
 
 /** Native decoders where there are any. */
-export const DECOMPRESSORS: Compressors = {
+const DECOMPRESSORS: Compressors = {
   SNAPPY: (input) => uncompressSync(input) as Buffer,
   GZIP: (input, length) => gunzipSync(input, { maxOutputLength: length + 1 }),
   BROTLI: (input, length) => brotliDecompressSync(input, { maxOutputLength: length + 1 }),
@@ -40,7 +42,7 @@ export function readRange({ descriptor, size }: SharedFile, start: number, end: 
 export interface Page {
   readonly header: PageHeader;
   /** The page after its header. The levels of a version 2 page come first, as they are never compressed. */
-  read(): { readonly levels: Uint8Array; readonly content: Uint8Array };
+  read(): { readonly repetitions: Uint8Array; readonly definitions: Uint8Array; readonly content: Uint8Array };
   /** For a page that is long and can be decompressed a piece at a time: its content, in pieces. */
   readonly pieces?: Iterator<Uint8Array, void>;
 }
@@ -62,7 +64,12 @@ export function* pagesOf(file: SharedFile, chunk: ColumnMetaData): Generator<Pag
     const end = start + header.compressed_page_size;
     if (!(end >= start)) throw new RangeError('a page has no size');
     const read: Page['read'] = () => unpack(readRange(file, start, end), header, chunk);
-    const long = chunk.codec === 'SNAPPY' && header.data_page_header && header.uncompressed_page_size > LONG_PAGE_BYTES;
+    // A page that has a checksum is read whole, so that none of it is used before that is verified.
+    const long =
+      header.crc === undefined &&
+      chunk.codec === 'SNAPPY' &&
+      header.data_page_header &&
+      header.uncompressed_page_size > LONG_PAGE_BYTES;
     const stored = (from: number, to: number): Uint8Array => readRange(file, start + from, Math.min(start + to, end));
     yield { header, read, pieces: long ? snappyPieces(stored, () => read().content) : undefined };
     at = end;
@@ -79,7 +86,14 @@ function readHeader(file: SharedFile, at: number, last: number, size: number): [
   }
 }
 
-function unpack(stored: Uint8Array, header: PageHeader, { codec }: ColumnMetaData): ReturnType<Page['read']> {
+function unpack(
+  stored: Uint8Array,
+  header: PageHeader,
+  { codec, path_in_schema }: ColumnMetaData,
+): ReturnType<Page['read']> {
+  if (header.crc !== undefined && crc32(stored) !== header.crc >>> 0) {
+    throw new RangeError(`a page of column ${quoteForMessage(path_in_schema[0])} fails its checksum`);
+  }
   const v2 = header.data_page_header_v2;
   const levelBytes = v2 ? v2.repetition_levels_byte_length + v2.definition_levels_byte_length : 0;
   const size = header.uncompressed_page_size - levelBytes;
@@ -88,7 +102,8 @@ function unpack(stored: Uint8Array, header: PageHeader, { codec }: ColumnMetaDat
   const content = size === 0 || v2?.is_compressed === false ? rest : decompressPage(rest, size, codec, DECOMPRESSORS);
   // A plain view keeps the loops that read it to one kind of array.
   return {
-    levels: stored.subarray(v2?.repetition_levels_byte_length, levelBytes),
+    repetitions: stored.subarray(0, v2?.repetition_levels_byte_length ?? 0),
+    definitions: stored.subarray(v2?.repetition_levels_byte_length, levelBytes),
     content: new Uint8Array(content.buffer, content.byteOffset, content.length),
   };
 }

@@ -1,59 +1,127 @@
-import type { FileMetaData, ParquetParsers } from 'hyparquet';
-import { parquetReadObjects } from 'hyparquet';
-import { divideExact } from '../../core/rounding.js';
-import { formatDate, formatTimestamp } from '../../core/text/dates.js';
-import { DOUBLE, TEXT } from '../../core/types.js';
-import { exact } from '../../core/values.js';
+import type { ColumnMetaData, SchemaTree } from 'hyparquet';
 import type { Vector } from '../../core/vector.js';
-import { vectorOf } from '../../core/vector-builder.js';
+import {
+  JSON_NULL,
+  type Json,
+  jsonVector,
+  listJson,
+  memberJson,
+  type OnBadValue,
+  objectJson,
+} from '../binary/nested-json.js';
 import type { SharedFile } from '../input/stored-bytes.js';
-import { jsonText } from '../json/json-text.js';
-import { DECOMPRESSORS, readRange } from './pages.js';
 import type { RowRange } from './read-column.js';
+import { LeafCursor, type Levels } from './read-leaf.js';
 
-/** The library's own would make `Date`s, which stop at milliseconds. */
-const PARSERS: Partial<ParquetParsers> = {
-  timestampFromMilliseconds: (millis) => formatTimestamp(exact(millis * 1000n)),
-  timestampFromMicroseconds: (micros) => formatTimestamp(exact(micros)),
-  timestampFromNanoseconds: (nanos) => formatTimestamp(divideExact(exact(nanos), 1000, 'floor')),
-  dateFromDays: formatDate,
-  jsonFromBytes: (bytes) => Buffer.from(bytes).toString(),
-};
+/** Gives the next value of some part of the schema, and moves all the cursors beneath that part past it. */
+type Read = () => Json;
 
-export function asyncBuffer(file: SharedFile): { byteLength: number; slice(start: number, end?: number): ArrayBuffer } {
-  return { byteLength: file.size, slice: (start, end = file.size) => readRange(file, start, end).buffer };
+/** Reads a row group's column of lists, maps or structs as JSON text, a range at a time and forwards only. */
+export class NestedReader {
+  private readonly file: SharedFile;
+  private readonly chunks: readonly ColumnMetaData[];
+  private readonly leaves: LeafCursor[] = [];
+  private readonly readRow: Read;
+  private row = 0;
+
+  /** `chunks` has one for each innermost field, in the schema's order. */
+  constructor(file: SharedFile, chunks: readonly ColumnMetaData[], tree: SchemaTree) {
+    this.file = file;
+    this.chunks = chunks;
+    this.readRow = this.field(tree, { definition: 0, repetition: 0 });
+  }
+
+  read({ start, end }: RowRange, onBad: OnBadValue): Vector {
+    for (const leaf of this.leaves) for (let row = this.row; row < start; row++) leaf.skipRow();
+    this.row = end;
+    const next = (): Json => {
+      const json = this.readRow();
+      if (this.leaves.some((leaf) => leaf.repetition > 0))
+        throw new RangeError('the fields of a nested value disagree');
+      return json;
+    };
+    return jsonVector(end - start, next, onBad);
+  }
+
+  /** `above` has the levels of the field's parent. */
+  private field(node: SchemaTree, above: Levels): Read {
+    switch (node.element.repetition_type) {
+      case 'REQUIRED':
+        return this.value(node, above);
+      case 'REPEATED':
+        return this.repeated(above, listJson, (levels) => this.value(node, levels));
+      default:
+        return this.unlessAbsent(above, JSON_NULL, (levels) => this.value(node, levels));
+    }
+  }
+
+  /** One value of a field, which is known to be there. */
+  private value(node: SchemaTree, levels: Levels): Read {
+    if (node.children.length === 0) return this.leaf(node, levels);
+    const [entry] = node.children;
+    const collection = collectionOf(node);
+    if (collection === 'map' && entry.children.length === 2) {
+      return this.repeated(levels, objectJson, (inner) => {
+        const [key, value] = entry.children.map((child) => this.field(child, inner));
+        return () => memberJson(key(), value());
+      });
+    }
+    if (collection) {
+      return this.repeated(levels, listJson, (inner) =>
+        wrapsItem(entry, node) ? this.field(entry.children[0], inner) : this.value(entry, inner),
+      );
+    }
+    const fields = node.children.map(
+      (child) => [JSON.stringify(child.element.name), this.field(child, levels)] as const,
+    );
+    return () => objectJson(fields.map(([name, read]) => memberJson(name, read())));
+  }
+
+  private leaf({ element, path }: SchemaTree, levels: Levels): Read {
+    const chunk = this.chunks[this.leaves.length];
+    if (chunk?.path_in_schema.join() !== path.join()) throw new RangeError('a nested field has no data of its own');
+    const cursor = new LeafCursor(this.file, chunk, element, levels);
+    this.leaves.push(cursor);
+    return () => cursor.takeValue();
+  }
+
+  private repeated(above: Levels, join: (items: Json[]) => Json, item: (levels: Levels) => Read): Read {
+    const repetition = above.repetition + 1;
+    return this.unlessAbsent({ ...above, repetition }, join([]), (levels) => {
+      const first = this.leaves.length;
+      const read = item(levels);
+      const leaf = this.leaves[first];
+      return () => {
+        const items = [read()];
+        while (leaf.repetition === repetition) items.push(read());
+        return join(items);
+      };
+    });
+  }
+
+  /** A NULL or an empty list takes one entry in each leaf beneath it. */
+  private unlessAbsent(above: Levels, absent: Json, present: (levels: Levels) => Read): Read {
+    const first = this.leaves.length;
+    const read = present({ ...above, definition: above.definition + 1 });
+    const leaves = this.leaves.slice(first);
+    return () => {
+      if (leaves[0].definition > above.definition) return read();
+      for (const leaf of leaves) leaf.advance();
+      return absent;
+    };
+  }
 }
 
-/** A column of lists, maps or structs, as JSON text. `metadata` has the one row group. */
-export async function readNestedColumn(
-  file: SharedFile,
-  metadata: FileMetaData,
-  name: string,
-  range: RowRange,
-): Promise<Vector> {
-  const rows = await parquetReadObjects({
-    file: asyncBuffer(file),
-    metadata,
-    columns: [name],
-    rowStart: range.start,
-    rowEnd: range.end,
-    compressors: DECOMPRESSORS,
-    parsers: PARSERS,
-  });
-  if (rows.length !== range.end - range.start) throw new RangeError('a column has fewer rows than its row group');
-  return vectorOf(
-    rows.map((row) => (row[name] === null || row[name] === undefined ? null : toJson(row[name]))),
-    TEXT,
-  );
+/** A list or a map is a group that is marked as one, around one repeated field. Any other group is a struct. */
+function collectionOf({ element, children }: SchemaTree): 'list' | 'map' | undefined {
+  if (children.length !== 1 || children[0].element.repetition_type !== 'REPEATED') return undefined;
+  const mark = element.logical_type?.type ?? element.converted_type;
+  if (mark === 'LIST') return 'list';
+  return mark === 'MAP' || mark === 'MAP_KEY_VALUE' ? 'map' : undefined;
 }
 
-function toJson(value: unknown): string {
-  if (value === null || value === undefined) return 'null';
-  if (typeof value === 'number') return jsonText(value, DOUBLE);
-  if (typeof value === 'string') return JSON.stringify(value);
-  if (typeof value !== 'object') return String(value);
-  if (Symbol.iterator in value) return `[${Array.from(value as Iterable<unknown>, toJson).join(',')}]`;
-  return `{${Object.entries(value)
-    .map(([key, member]) => `${JSON.stringify(key)}:${toJson(member)}`)
-    .join(',')}}`;
+/** Older writers repeat the item itself, with no group around it. The format tells them apart by shape and by name. */
+function wrapsItem({ children, element }: SchemaTree, list: SchemaTree): boolean {
+  if (children.length !== 1 || children[0].element.repetition_type === 'REPEATED') return false;
+  return element.name !== 'array' && element.name !== `${list.element.name}_tuple`;
 }

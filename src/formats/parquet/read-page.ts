@@ -17,7 +17,7 @@ import type { Page } from './pages.js';
 import { decodeValues, fixedWidth, fromByteArrays } from './values.js';
 
 /** Gives a page's stored values in order. NULLs are not stored. */
-interface Values {
+export interface Values {
   read(count: number, allocate: Allocate): Vector;
   skip(count: number): void;
 }
@@ -35,7 +35,9 @@ export class PageReader {
     const optional = element.repetition_type !== 'REQUIRED';
     const plainArrays = encoding === 'PLAIN' && element.type === 'BYTE_ARRAY';
     const pieces = plainArrays ? page.pieces : undefined;
-    let { levels, content } = pieces ? { levels: new Uint8Array(0), content: new Uint8Array(0) } : page.read();
+    let { definitions: levels, content } = pieces
+      ? { definitions: new Uint8Array(0), content: new Uint8Array(0) }
+      : page.read();
     // In version 1 the flags come first, after their length, just as a byte array does.
     const arrays = new ByteArrayReader(content, pieces);
     if (optional && v1) {
@@ -46,8 +48,7 @@ export class PageReader {
     const stored = (): number => (full ? rows : countPresent(new HybridReader(levels, 1), rows));
     this.type = type;
     this.flags = full ? undefined : new HybridReader(levels, 1);
-    if (encoding.endsWith('_DICTIONARY')) this.values = codedValues(content, dictionary);
-    else this.values = plainArrays ? arrayValues(arrays, element) : otherValues(content, encoding, element, stored);
+    this.values = pieces ? arrayValues(arrays, element) : storedValues(content, encoding, element, dictionary, stored);
   }
 
   skip(rows: number): void {
@@ -116,6 +117,19 @@ function withNulls(stored: Vector, nulls: Uint8Array, allocate: Allocate): Vecto
   spread(offsets)(stored.offsets, stored.length, nulls, offsets);
   offsets[length] = stored.offsets[stored.length];
   return { ...stored, length, nulls, offsets };
+}
+
+/** `content` is a page after its levels, and `stored` counts the values there. */
+export function storedValues(
+  content: Uint8Array,
+  encoding: Encoding,
+  element: SchemaElement,
+  dictionary: Vector | undefined,
+  stored: () => number,
+): Values {
+  if (encoding.endsWith('_DICTIONARY')) return codedValues(content, dictionary);
+  if (encoding === 'PLAIN' && element.type === 'BYTE_ARRAY') return arrayValues(new ByteArrayReader(content), element);
+  return otherValues(content, encoding, element, stored);
 }
 
 function codedValues(content: Uint8Array, dictionary: Vector | undefined): Values {

@@ -1,18 +1,19 @@
-// A Parquet file is read in slices of row groups, which any thread can take. The library reads the footer and
-// nested columns; flat ones go straight into vectors, which keeps decimals exact and makes no object for a value.
+// A Parquet file is read in slices of row groups, which any thread can take. The library reads the footer.
+// Values go straight into vectors, which keeps decimals exact and makes no object for a value.
 
 import { randomUUID } from 'node:crypto';
-import { type FileMetaData, parquetMetadataAsync, parquetSchema, type RowGroup } from 'hyparquet';
+import { type FileMetaData, parquetMetadataAsync, parquetSchema, type RowGroup, type SchemaTree } from 'hyparquet';
 import { Lingering } from '../../core/lingering.js';
 import { sum } from '../../core/sum.js';
-import type { Vector } from '../../core/vector.js';
-import { type ConformedRows, type Conversion, conformRows, unreadable } from '../binary/conform.js';
+import type { SqlType } from '../../core/types.js';
+import { type ConformedRows, type Conversion, conformRows, fileRows, unreadable } from '../binary/conform.js';
 import { type DeclaredColumn, TYPE_KEY } from '../binary/declared-types.js';
 import { BLOCK_BYTES, BlockArena } from '../blocks.js';
 import type { SharedFile } from '../input/stored-bytes.js';
-import { prepareCodec } from './pages.js';
+import { durationColumns } from './arrow-schema.js';
+import { prepareCodec, readRange } from './pages.js';
 import { ColumnReader, type RowRange } from './read-column.js';
-import { asyncBuffer, readNestedColumn } from './read-nested.js';
+import { NestedReader } from './read-nested.js';
 import { declaredColumn, isNested } from './schema.js';
 
 export interface ParquetSlice extends RowRange {
@@ -44,9 +45,13 @@ export async function readFooter({
   readonly file: SharedFile;
 }): Promise<ParquetFooter> {
   try {
-    const metadata = await parquetMetadataAsync(asyncBuffer(file), { geoparquet: false });
+    const slice = (start: number, end = file.size): ArrayBuffer => readRange(file, start, end).buffer;
+    const metadata = await parquetMetadataAsync({ byteLength: file.size, slice }, { geoparquet: false });
     const noted = metadata.key_value_metadata?.find(({ key }) => key === TYPE_KEY)?.value?.split(';');
-    const columns = parquetSchema(metadata).children.map((tree, i) => declaredColumn(tree, noted?.[i]));
+    const durations = durationColumns(metadata);
+    const columns = parquetSchema(metadata)
+      .children.map((tree, i) => declaredColumn(tree, noted?.[i]))
+      .map((column) => (durations.has(column.name) ? { ...column, type: 'Duration' } : column));
     return { columns, slices: metadata.row_groups.flatMap((group) => slicesOf(metadata, group)) };
   } catch (error) {
     throw unreadable(name, 'Parquet', error);
@@ -91,14 +96,16 @@ export interface SliceRequest {
   readonly output: Uint8Array;
 }
 
+type Reader = ColumnReader | NestedReader;
+
 /** For the row group that this thread last read a slice of, and where that ended. */
-const underWay = new Lingering(() => ({ group: '', row: 0, readers: [] as ColumnReader[] }));
+const underWay = new Lingering(() => ({ group: '', row: 0, readers: [] as Reader[] }));
 
 /** Holds a slice's values between their pages and the output. */
 const scratch = new Lingering(() => new Uint8Array(BLOCK_BYTES));
 
 /** By the file's column. Those of the slice before, if this one lies after it. */
-function readersFor({ group, start, end }: ParquetSlice): ColumnReader[] {
+function readersFor({ group, start, end }: ParquetSlice): Reader[] {
   const held = underWay.get();
   if (held.group !== group || held.row > start) held.readers = [];
   return Object.assign(held, { group, row: end }).readers;
@@ -115,37 +122,28 @@ export async function readSlice({
 }: SliceRequest): Promise<ConformedRows> {
   const { metadata } = slice;
   const trees = parquetSchema(metadata).children;
-  const chunks = new Map(
-    metadata.row_groups[0].columns.map(({ meta_data }) => [meta_data?.path_in_schema[0], meta_data]),
-  );
+  const chunks = metadata.row_groups[0].columns.flatMap(({ meta_data }) => meta_data ?? []);
   // Node frees a native decoder's buffers only as its event loop turns, which a steady flow of tasks would prevent.
   await new Promise(setImmediate);
   try {
-    for (const chunk of chunks.values()) if (chunk) await prepareCodec(chunk.codec);
-    const nested = new Map<number, Vector>();
-    for (const column of wanted.filter((each) => isNested(trees[each]))) {
-      nested.set(column, await readNestedColumn(file, metadata, trees[column].element.name, slice));
-    }
+    for (const chunk of chunks) await prepareCodec(chunk.codec);
     // Nothing is awaited from here on, since the thread's other slices use the same readers and scratch.
     const readers = readersFor(slice);
     const working = new BlockArena(scratch.get());
-    const columns = wanted.map((column, i) => {
-      const { element } = trees[column];
-      const chunk = chunks.get(element.name);
-      if (!chunk || trees.some((other) => other.element !== element && other.element.name === element.name)) {
+    const open = (tree: SchemaTree, type: SqlType): Reader => {
+      const { element } = tree;
+      const own = chunks.filter((chunk) => chunk.path_in_schema[0] === element.name);
+      if (own.length === 0 || trees.some((other) => other !== tree && other.element.name === element.name)) {
         throw new RangeError('a column has no data of its own');
       }
-      const whole = nested.get(column);
-      if (whole) return whole;
-      readers[column] ??= new ColumnReader(file, chunk, element, conversions[i].from);
-      return readers[column].read(slice, working.allocate);
+      return isNested(tree) ? new NestedReader(file, own, tree) : new ColumnReader(file, own[0], element, type);
+    };
+    const read = fileRows(slice.end - slice.start, wanted, (column, onBad, place) => {
+      readers[column] ??= open(trees[column], conversions[place].from);
+      const reader = readers[column];
+      return reader instanceof NestedReader ? reader.read(slice, onBad) : reader.read(slice, working.allocate);
     });
-    const rows = conformRows(
-      { length: slice.end - slice.start, columns },
-      conversions,
-      keepGoing,
-      new BlockArena(output),
-    );
+    const rows = conformRows(read, conversions, keepGoing, new BlockArena(output));
     working.used = 0;
     return rows;
   } catch (error) {

@@ -44,13 +44,13 @@ export function isNested({ children, element }: SchemaTree): boolean {
   return children.length > 0 || element.repetition_type === 'REPEATED';
 }
 
-function leafType(element: SchemaElement, note?: string): SqlType | string {
+export function leafType(element: SchemaElement, note?: string): SqlType | string {
   const meaning = meaningOf(element);
   switch (meaning.kind) {
     case 'integer':
       return integerType(meaning.bits, meaning.signed);
     case 'decimal':
-      return decimalType(meaning.precision, meaning.scale);
+      return decimalType(meaning.precision, meaning.scale, note);
     case 'date':
       return DATE;
     case 'timestamp':
@@ -66,31 +66,22 @@ function leafType(element: SchemaElement, note?: string): SqlType | string {
   }
 }
 
-/** Inside a nested value, decimals come from the library as doubles, which are exact up to this many digits. */
-const MAX_NESTED_PRECISION = 15;
-
 function nestedType({ children, element }: SchemaTree): SqlType | string {
-  if (children.length > 0) return children.map(nestedType).find((type) => typeof type === 'string') ?? TEXT;
+  if (element.logical_type?.type === 'VARIANT') return 'VARIANT';
+  const types = children.length > 0 ? children.map(nestedType) : [leafType(element)];
+  return types.find((type) => typeof type === 'string') ?? TEXT;
+}
+
+function hasNanoseconds({ children, element }: SchemaTree): boolean {
   const meaning = meaningOf(element);
-  if (
-    meaning.kind === 'decimal' &&
-    (meaning.precision > MAX_NESTED_PRECISION || element.converted_type !== 'DECIMAL')
-  ) {
-    return `DECIMAL(${meaning.precision},${meaning.scale}) inside a nested value`;
-  }
-  return meaning.kind === 'unsupported' ? meaning.name : TEXT;
+  return ('ticks' in meaning && meaning.ticks === 1e9) || children.some(hasNanoseconds);
 }
 
 export function declaredColumn(tree: SchemaTree, note: string | undefined): DeclaredColumn {
   const { element } = tree;
   if (typeof element.name !== 'string') throw new RangeError('a column has no name');
-  if (isNested(tree)) return { name: element.name, type: nestedType(tree) };
-  const meaning = meaningOf(element);
-  return {
-    name: element.name,
-    type: leafType(element, note),
-    nanoseconds: 'ticks' in meaning && meaning.ticks === 1e9,
-  };
+  const type = isNested(tree) ? nestedType(tree) : leafType(element, note);
+  return { name: element.name, type, nanoseconds: hasNanoseconds(tree) };
 }
 
 /** The most digits that a Parquet INT64 may be declared with. */

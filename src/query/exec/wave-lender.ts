@@ -1,7 +1,9 @@
 import type { Borrowed } from '../../core/borrowed.js';
 import { bytesOf } from '../../core/bytes.js';
 import type { Loan } from '../../core/loan.js';
+import type { Bounds } from '../../core/values.js';
 import type { Batch, BytesVector } from '../../core/vector.js';
+import type { Layout } from '../compile/layout.js';
 import type { Query } from '../logical/plan.js';
 import type { Executor } from './executor.js';
 import { newArena } from './pipeline/scheduler.js';
@@ -33,6 +35,7 @@ export class WaveLender implements Loan, Streaming {
   private waves: WaveMemory[] = [];
   /** The latest of each column. */
   private readonly dictionaries: BytesVector[] = [];
+  private layouts: readonly (Layout | undefined)[] = [];
   private rowsOut = 0;
   private rowsBack = 0;
 
@@ -52,6 +55,14 @@ export class WaveLender implements Loan, Streaming {
 
   expect(rows: number): void {
     this.expectedRows = rows;
+  }
+
+  describe(layouts: readonly (Layout | undefined)[]): void {
+    this.layouts = layouts;
+  }
+
+  boundsOf(column: number): Bounds<number> | undefined {
+    return this.layouts[column];
   }
 
   async nextArena(): Promise<number> {

@@ -1,3 +1,4 @@
+import { type Layout, mergeLayouts } from '../compile/layout.js';
 import type { Expr } from '../expr/expr.js';
 import type { Plan } from '../logical/plan.js';
 import type { Executor } from './executor.js';
@@ -23,6 +24,8 @@ export interface Streaming {
   nextArena(): Promise<number>;
   /** Called before a wave is given, if it can be told how many rows the stream is likely to have. */
   expect(rows: number): void;
+  /** Called before the first wave is given, with what is known of each column in all the waves. */
+  describe(layouts: readonly (Layout | undefined)[]): void;
 }
 
 /**
@@ -50,6 +53,8 @@ export async function* readInWaves(
     for await (const [wave, shareDone] of held
       ? [[held, 1] as const]
       : runWaves(executor, pipeline, input, resolved, () => end - position, streaming)) {
+      if (pipeline === pipelines[0] && position === 0)
+        streaming?.describe(layoutsOfAll(wave, pipelines.slice(1), exprs));
       const wanted = sliceRelation(wave, offset - position, end - position);
       position += wave.length;
       if (pipelines.length === 1) streaming?.expect(Math.min(position / shareDone, end) - offset);
@@ -57,6 +62,17 @@ export async function* readInWaves(
       if (position >= end) return;
     }
   }
+}
+
+/** A wave has the layouts of its whole pipeline. Of those yet to run, only their sources' columns are known. */
+function layoutsOfAll(first: Relation, later: readonly OpenPipeline[], exprs: readonly Expr[]): (Layout | undefined)[] {
+  return exprs.map((expr, i) =>
+    later.reduce<Layout | undefined>((known, pipeline) => {
+      const resolved = pipeline.resolve(expr);
+      const layout = resolved.kind === 'column' ? pipeline.sourceLayout(resolved) : undefined;
+      return known && layout && mergeLayouts(known, layout);
+    }, first.layouts[i]),
+  );
 }
 
 async function* runWaves(

@@ -3,7 +3,7 @@ import { BitloomError } from '../../core/errors.js';
 import { TimeSlice } from '../../core/tasks.js';
 import type { SqlType } from '../../core/types.js';
 import { type ConformedRows, type Conversion, conformRows, unreadable } from '../../formats/binary/conform.js';
-import { type DeclaredColumn, supportedField } from '../../formats/binary/declared-types.js';
+import { type DeclaredColumn, storableType, supportedField } from '../../formats/binary/declared-types.js';
 import { BlockArena } from '../../formats/blocks.js';
 import { requireConvertible } from '../../formats/convert.js';
 import type { Input } from '../../formats/input/input.js';
@@ -48,7 +48,8 @@ abstract class TypedSource implements RowSource {
     this.wanted = fields.flatMap((column, field) => (column < 0 ? [] : [field]));
     this.columns = this.wanted.map((field) => fields[field]);
     this.types = this.wanted.map((field) => supportedField(declared[field], file).type);
-    if (destination.open) for (const [i, column] of this.columns.entries()) destination.declare(column, this.types[i]);
+    if (destination.open)
+      for (const [i, column] of this.columns.entries()) destination.declare(column, storableType(this.types[i]));
     const cut = this.wanted
       .filter((field) => declared[field].nanoseconds)
       .map((field) => destination.names[fields[field]]);
@@ -61,7 +62,8 @@ abstract class TypedSource implements RowSource {
 
   async *read(): AsyncGenerator<Piece> {
     const { columns, input } = this;
-    const conversions = columns.map((column, i) => ({ from: this.types[i], to: this.load.destination.plans[column] }));
+    const { plans, open: chosen } = this.load.destination;
+    const conversions = columns.map((column, i) => ({ from: this.types[i], to: plans[column], chosen }));
     for (const { from, to } of conversions) requireConvertible(from, to.type, to.name, input.name);
     let before = 0;
     for await (const { batch, block, bytes, count, share, ...rows } of this.readRows(conversions)) {
@@ -112,7 +114,7 @@ const MAX_SLICES_UNDER_WAY = 6;
 export class ArrowSource extends TypedSource {
   static async open(input: Input, load: Load): Promise<RowSource> {
     const { arrowColumns } = await import('../../formats/arrow/read-arrow.js');
-    const columns = await arrowColumns(await input.toFile()).catch((error) =>
+    const columns = await arrowColumns({ ...(await input.toFile()), name: input.name }).catch((error) =>
       Promise.reject(unreadable(input.name, 'Arrow', error)),
     );
     return new ArrowSource(input, columns, load);

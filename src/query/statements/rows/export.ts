@@ -35,7 +35,7 @@ export async function exportQuery(
   let rows = 0;
   const bytes = execution.lendTo(async function* (loan) {
     let [rowsWritten, written] = [0, 0];
-    const { batches } = watchLoan(loan, ({ length }) => {
+    const watched = watchLoan(loan, ({ length }) => {
       rows += length;
       onProgress?.({ rows });
     });
@@ -46,7 +46,7 @@ export async function exportQuery(
         loan.expectedRows && Math.max(written, Math.round((written * loan.expectedRows) / rowsWritten));
       scope.call.options.onProgress?.({ bytes: written, totalBytes, rows: rowsWritten });
     };
-    for await (const chunk of write({ batches, giveBack })) {
+    for await (const chunk of write({ ...watched, giveBack })) {
       written += chunk.length;
       yield chunk;
     }

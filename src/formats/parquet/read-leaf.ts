@@ -1,0 +1,152 @@
+import type { ColumnMetaData, SchemaElement } from 'hyparquet';
+import type { SqlType } from '../../core/types.js';
+import type { Vector } from '../../core/vector.js';
+import { allocateNew } from '../../core/vector-ops.js';
+import { type Json, leafJson } from '../binary/nested-json.js';
+import type { SharedFile } from '../input/stored-bytes.js';
+import { ByteArrayReader } from './byte-arrays.js';
+import { HybridReader } from './hybrid.js';
+import { type Page, pagesOf } from './pages.js';
+import { storedValues } from './read-page.js';
+import { leafType } from './schema.js';
+import { decodeValues } from './values.js';
+
+/**
+ * How deep a place in a schema lies. `definition` counts the fields down to it that may be absent or empty, and
+ * `repetition` those that repeat.
+ */
+export interface Levels {
+  readonly definition: number;
+  readonly repetition: number;
+}
+
+/** A page can hold millions of entries, so they are decoded this many at a time. */
+const RUN_ENTRIES = 4096;
+
+interface Run {
+  readonly definitions: Int32Array;
+  readonly repetitions: Int32Array;
+  /** The nth of the entries that have a value. Values are decoded only if one is asked for. */
+  json(nth: number): Json;
+}
+
+/**
+ * A cursor over the entries of one innermost field of a nested column. There is an entry for each value, and one for
+ * each NULL or empty list on the way down to it.
+ */
+export class LeafCursor {
+  private readonly element: SchemaElement;
+  private readonly type: SqlType;
+  private readonly deepest: Levels;
+  private readonly runs: Iterator<Run, void>;
+  /** Undefined past the last entry. */
+  private run: Run | undefined;
+  private entry = 0;
+  private valuesPassed = 0;
+
+  constructor(file: SharedFile, chunk: ColumnMetaData, element: SchemaElement, deepest: Levels) {
+    this.element = element;
+    this.type = leafType(element) as SqlType;
+    this.deepest = deepest;
+    this.runs = this.runsOfChunk(file, chunk);
+    this.nextRun();
+  }
+
+  /** How many of the fields that may be absent are there. */
+  get definition(): number {
+    return this.current.definitions[this.entry];
+  }
+
+  /** The depth of the list that this entry continues, or 0 if it starts a row. */
+  get repetition(): number {
+    return this.run?.repetitions[this.entry] ?? 0;
+  }
+
+  takeValue(): Json {
+    if (this.definition !== this.deepest.definition) throw new RangeError('the fields of a nested value disagree');
+    const json = this.current.json(this.valuesPassed);
+    this.advance();
+    return json;
+  }
+
+  advance(): void {
+    if (this.definition === this.deepest.definition) this.valuesPassed++;
+    if (++this.entry === this.current.definitions.length) this.nextRun();
+  }
+
+  skipRow(): void {
+    do this.advance();
+    while (this.repetition > 0);
+  }
+
+  private get current(): Run {
+    if (!this.run) throw new RangeError('a column has fewer rows than its row group');
+    return this.run;
+  }
+
+  private nextRun(): void {
+    this.run = this.runs.next().value ?? undefined;
+    this.entry = 0;
+    this.valuesPassed = 0;
+  }
+
+  private *runsOfChunk(file: SharedFile, chunk: ColumnMetaData): Generator<Run, void> {
+    let dictionary: Vector | undefined;
+    let entriesLeft = Number(chunk.num_values);
+    for (const page of pagesOf(file, chunk)) {
+      const { dictionary_page_header: words, data_page_header: v1, data_page_header_v2: v2 } = page.header;
+      if (words) dictionary = decodeValues(page.read().content, 'PLAIN', words.num_values, this.element);
+      const count = (v1 ?? v2)?.num_values ?? 0;
+      if (!(count >= 0 && count <= entriesLeft)) throw new RangeError('a page has more values than its column');
+      if (count > 0) yield* this.runsOfPage(page, count, dictionary);
+      entriesLeft -= count;
+      if (entriesLeft === 0) return;
+    }
+  }
+
+  private *runsOfPage(page: Page, count: number, dictionary: Vector | undefined): Generator<Run, void> {
+    const { deepest, element, type } = this;
+    const { encoding = 'PLAIN' } = page.header.data_page_header ?? page.header.data_page_header_v2 ?? {};
+    const { repetitions, definitions, content } = splitPage(page, deepest);
+    const present = (levels: Int32Array): number =>
+      levels.reduce((total, level) => total + Number(level === deepest.definition), 0);
+    const stored = (): number => present(levelReader(definitions, deepest.definition).read(new Int32Array(count)));
+    const values = storedValues(content, encoding, element, dictionary, stored);
+    const repetitionReader = levelReader(repetitions, deepest.repetition);
+    const definitionReader = levelReader(definitions, deepest.definition);
+    for (let start = 0; start < count; start += RUN_ENTRIES) {
+      const length = Math.min(RUN_ENTRIES, count - start);
+      const levels = definitionReader.read(new Int32Array(length));
+      let spell: Run['json'] | undefined;
+      yield {
+        definitions: levels,
+        repetitions: repetitionReader.read(new Int32Array(length)),
+        json(nth: number): Json {
+          spell ??= leafJson(values.read(present(levels), allocateNew), type);
+          return spell(nth);
+        },
+      };
+      if (!spell) values.skip(present(levels));
+    }
+  }
+}
+
+function levelReader(bytes: Uint8Array, deepest: number): HybridReader {
+  return new HybridReader(bytes, 32 - Math.clz32(deepest));
+}
+
+/** In version 1 the levels come before the values, each kind after its length, unless they can only be 0. */
+function splitPage(page: Page, deepest: Levels): Record<'repetitions' | 'definitions' | 'content', Uint8Array> {
+  const parts = page.read();
+  if (page.header.data_page_header_v2) return parts;
+  let { content } = parts;
+  const take = (level: number): Uint8Array => {
+    if (level === 0) return new Uint8Array(0);
+    const { bytes } = new ByteArrayReader(content).read(1);
+    content = content.subarray(4 + bytes.length);
+    return bytes;
+  };
+  const repetitions = take(deepest.repetition);
+  const definitions = take(deepest.definition);
+  return { repetitions, definitions, content };
+}
