@@ -1,5 +1,6 @@
 import type { RecordBatch } from 'apache-arrow';
-import { type Loan, watchLoan } from '../core/loan.js';
+import { guarded, rethrow } from '../core/errors.js';
+import { type Borrower, type Loan, watchLoan } from '../core/loan.js';
 import { type Batch, sliceBatch } from '../core/vector.js';
 import type { WorkerPool } from '../core/worker-pool.js';
 import type { WriteOptions } from '../formats/write-options.js';
@@ -12,16 +13,26 @@ import { type Column, columnsOf, Result } from './result.js';
 /** Few enough that turning a chunk into objects or text does not hold up the event loop. */
 const CHUNK_VALUES = 1 << 13;
 
+/** Ends the stream of a cursor that can no longer be read. So nothing that a stream holds may refer to its cursor. */
+const ABANDONED = new FinalizationRegistry<RowStream>((stream) => {
+  // There is nobody left to tell of a failure.
+  stream.close().catch(() => undefined);
+});
+
+interface RowCounter {
+  rows: number;
+}
+
 /**
  * A statement whose rows are produced as they are read, in one of three forms. It keeps its snapshot until the
- * reading ends; call `close` if it is not read.
+ * reading ends; call `close` if it is not read, or it is kept until the cursor is garbage collected.
  */
 export class Cursor implements AsyncIterable<Result> {
   readonly command: string;
   readonly columns: readonly Column[];
   readonly #source: RowStream | Outcome;
   readonly #pool: WorkerPool;
-  #rowsRead = 0;
+  readonly #read: RowCounter = { rows: 0 };
   #started = false;
 
   constructor(command: string, source: RowStream | Outcome, pool: WorkerPool) {
@@ -29,6 +40,7 @@ export class Cursor implements AsyncIterable<Result> {
     this.columns = columnsOf(source.fields);
     this.#source = source;
     this.#pool = pool;
+    if ('close' in source) ABANDONED.register(this, source);
   }
 
   /** The columns' names with no suffix on repeats. */
@@ -38,7 +50,7 @@ export class Cursor implements AsyncIterable<Result> {
 
   /** Rows changed, or rows read so far. */
   get rowCount(): number {
-    return 'rowCount' in this.#source ? this.#source.rowCount : this.#rowsRead;
+    return 'rowCount' in this.#source ? this.#source.rowCount : this.#read.rows;
   }
 
   get stats(): QueryStats {
@@ -61,7 +73,7 @@ export class Cursor implements AsyncIterable<Result> {
   async *recordBatches(): AsyncGenerator<RecordBatch> {
     const { toRecordBatch } = await import('../formats/arrow/to-arrow.js');
     const fields = uniquelyNamed(this.#source.fields);
-    for await (const batch of this.#batches()) yield toRecordBatch(fields, batch);
+    for await (const batch of this.#batches()) yield guarded(() => toRecordBatch(fields, batch));
   }
 
   /** The rows as the bytes of a file. */
@@ -73,21 +85,27 @@ export class Cursor implements AsyncIterable<Result> {
       const { keepable, rowExporter } = await import('../formats/export.js');
       const source = this.#start();
       const write = rowExporter(uniquelyNamed(source.fields), { ...options, format }, this.#pool);
-      const counting = (loan: Loan): AsyncIterable<Uint8Array> => write(this.#counted(loan));
+      const counting = countingFor(write, this.#read);
       yield* keepable('lendTo' in source ? source.lendTo(counting) : counting(source));
+    } catch (error) {
+      rethrow(error);
     } finally {
       await this.close();
     }
   }
 
   async close(): Promise<void> {
-    if ('close' in this.#source) await this.#source.close();
+    if ('close' in this.#source) await this.#source.close().catch(rethrow);
   }
 
   async *#batches(): AsyncGenerator<Batch> {
-    for await (const batch of this.#start().batches) {
-      this.#rowsRead += batch.length;
-      if (batch.length > 0) yield batch;
+    try {
+      for await (const batch of this.#start().batches) {
+        this.#read.rows += batch.length;
+        if (batch.length > 0) yield batch;
+      }
+    } catch (error) {
+      rethrow(error);
     }
   }
 
@@ -96,10 +114,14 @@ export class Cursor implements AsyncIterable<Result> {
     this.#started = true;
     return this.#source;
   }
+}
 
-  #counted(loan: Loan): Loan {
-    return watchLoan(loan, ({ length }) => {
-      this.#rowsRead += length;
-    });
-  }
+function counted(loan: Loan, counter: RowCounter): Loan {
+  return watchLoan(loan, ({ length }) => {
+    counter.rows += length;
+  });
+}
+
+function countingFor<T>(borrower: Borrower<T>, counter: RowCounter): Borrower<T> {
+  return (loan) => borrower(counted(loan, counter));
 }

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { guarded, rethrow } from '../core/errors.js';
 import { sum } from '../core/sum.js';
 import { Connection } from '../query/statements/session/connection.js';
 import { Engine } from '../query/statements/session/engine.js';
@@ -48,14 +49,14 @@ export class Database extends Session {
       defaults.set({ name, value });
     }
     const settings = new Settings(defaults);
-    const extras = extraSchemas(schemas);
+    const extras = guarded(() => extraSchemas(schemas));
     return new Session(new Connection(engine, { role: 'session', settings, readOnly, fileAccess, schemas: extras }));
   }
 
   /** Index builds and other schema changes, oldest first. */
   jobs(): Job[] {
     this.#engine.requireOpen();
-    return this.#engine.store.jobs();
+    return guarded(() => this.#engine.store.jobs());
   }
 
   /** Waits for the jobs in `ids`, or else for all, and rejects if one of them failed. */
@@ -64,10 +65,12 @@ export class Database extends Session {
     this.#engine.requireOpen();
     const { onProgress } = options;
     // Not a call of the connection: closing must not wait for jobs.
-    await this.#engine.store.waitForJobs({
-      ...options,
-      onProgress: onProgress && ((jobs) => onProgress(progressOf(jobs))),
-    });
+    await this.#engine.store
+      .waitForJobs({
+        ...options,
+        onProgress: onProgress && ((jobs) => onProgress(progressOf(jobs))),
+      })
+      .catch(rethrow);
   }
 
   /** Verifies every checksum, and compares each index with its column. */
@@ -115,7 +118,7 @@ export class Database extends Session {
 
   /** Lets calls under way finish, ends streams and rolls back open transactions. Jobs resume at the next open. */
   override close(): Promise<void> {
-    this.#closing ??= this.#engine.close();
+    this.#closing ??= this.#engine.close().catch(rethrow);
     return this.#closing;
   }
 }

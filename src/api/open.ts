@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { availableParallelism, totalmem } from 'node:os';
 import { resolve } from 'node:path';
+import { guarded, rethrow } from '../core/errors.js';
 import { createBudget, MemoryBudget } from '../core/memory.js';
 import { nodeFiles } from '../core/node-files.js';
 import { ThreadContext } from '../core/tasks.js';
@@ -39,13 +40,15 @@ export async function open(directory: string, options: OpenOptions = {}): Promis
   checkCount(segmentRows, 'segmentRows', 1, MAX_SEGMENT_ROWS);
 
   const memory = new MemoryBudget(createBudget(memoryLimit, threads + 1));
-  const context = new ThreadContext(resolve(directory), nodeFiles, memory);
-  const pool = new WorkerPool(context, threads, createRequire(import.meta.url).resolve('#worker'), options.serving);
+  const pool = guarded(() => {
+    const context = new ThreadContext(resolve(directory), nodeFiles, memory);
+    return new WorkerPool(context, threads, createRequire(import.meta.url).resolve('#worker'), options.serving);
+  });
   try {
     return new Database(await Store.open(pool, { readOnly, segmentRows }));
   } catch (error) {
     await pool.close();
-    throw error;
+    rethrow(error);
   }
 }
 

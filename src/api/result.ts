@@ -1,4 +1,5 @@
 import type { Table } from 'apache-arrow';
+import { guarded } from '../core/errors.js';
 import { type Field, typeName } from '../core/types.js';
 import type { Batch } from '../core/vector.js';
 import type { QueryStats } from '../query/exec/execute.js';
@@ -50,7 +51,7 @@ export class Result<R = Row> {
 
   async toArrow(): Promise<Table> {
     const { toArrowTable } = await import('../formats/arrow/to-arrow.js');
-    return toArrowTable(uniquelyNamed(this.#outcome.fields), this.#outcome.batches);
+    return guarded(() => toArrowTable(uniquelyNamed(this.#outcome.fields), this.#outcome.batches));
   }
 
   /** Values that a JSON number cannot hold exactly, such as those of a BIGINT column, are strings. */
@@ -73,7 +74,7 @@ export class Result<R = Row> {
 
   #presented<T>({ columns }: Batch, presenter: Presenter<T>): (T | null)[][] {
     const { fields } = this.#outcome;
-    return columns.map((vector, at) => presentVector(vector, fields[at].type, presenter));
+    return guarded(() => columns.map((vector, at) => presentVector(vector, fields[at].type, presenter)));
   }
 }
 

@@ -1,3 +1,4 @@
+import { guarded } from '../core/errors.js';
 import { parseEach } from '../query/parse/parse.js';
 import { commandOf, writes } from '../query/statements/kinds.js';
 import { checkText } from './arguments.js';
@@ -16,10 +17,12 @@ export interface ScriptStatement {
 /** Throws if any statement does not parse. */
 export function splitStatements(script: string): ScriptStatement[] {
   checkText(script, 'the SQL');
-  return Array.from(parseEach(script), (statement) => ({
-    text: statement.text,
-    position: statement.position ?? 0,
-    command: commandOf(statement),
-    writes: writes(statement),
-  }));
+  return guarded(() =>
+    Array.from(parseEach(script), (statement) => ({
+      text: statement.text,
+      position: statement.position ?? 0,
+      command: commandOf(statement),
+      writes: writes(statement),
+    })),
+  );
 }

@@ -1,6 +1,6 @@
 import type { Writable } from 'node:stream';
 import type { RecordBatch } from 'apache-arrow';
-import { throwIfAborted } from '../core/errors.js';
+import { rethrow, throwIfAborted } from '../core/errors.js';
 import type { Statement } from '../query/parse/ast.js';
 import {
   type ExportTarget,
@@ -205,7 +205,7 @@ export class Session {
 
   /** Waits for the calls already made, ends open streams, and rolls back an open transaction. */
   close(): Promise<void> {
-    return this.#connection.close('the session is closed');
+    return this.#connection.close('the session is closed').catch(rethrow);
   }
 
   #prepared(parse: () => Statement[]): PreparedStatement[] {
@@ -213,7 +213,7 @@ export class Session {
       return parse().map((statement) => new PreparedStatement(this.#connection, statement));
     } catch (error) {
       this.#connection.failInTurn();
-      throw error;
+      rethrow(error);
     }
   }
 

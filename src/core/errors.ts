@@ -1,3 +1,5 @@
+import { inspect } from 'node:util';
+
 export type ErrorCode =
   /** The SQL text does not parse. */
   | 'syntax'
@@ -18,7 +20,9 @@ export type ErrorCode =
   | 'cancelled'
   /** A stored file is damaged. */
   | 'corrupt'
-  | 'io';
+  | 'io'
+  /** Any other failure: a fault in Bitloom, or in the caller's own callback. `cause` has what was thrown. */
+  | 'internal';
 
 export interface ErrorPlace {
   /** Offset into the SQL text, from 0. */
@@ -70,4 +74,33 @@ export function cancelled(): BitloomError {
 
 export function throwIfAborted(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw signal.reason instanceof BitloomError ? signal.reason : cancelled();
+}
+
+/** How V8 and Node say that a stack, a string, an array or a heap can grow no more. */
+const EXHAUSTED =
+  /^Maximum call stack size|^Invalid (?:string|array|typed array|array buffer) length|allocation failed|maximum size exceeded|^Cannot create a string longer|reaching memory limit/i;
+
+/** Whatever was thrown, as callers are to see it. */
+export function asBitloomError(cause: unknown): BitloomError {
+  if (cause instanceof BitloomError) return cause;
+  if (!(cause instanceof Error)) return new BitloomError('internal', inspect(cause), {}, { cause });
+  const { name, message, syscall, path } = cause as NodeJS.ErrnoException;
+  if (name === 'AbortError') return cancelled();
+  if (syscall) return new BitloomError('io', message, path ? { file: path } : {}, { cause });
+  if (EXHAUSTED.test(message))
+    return new BitloomError('limit', `the work is too large or too deeply nested: ${message}`, {}, { cause });
+  return new BitloomError('internal', message, {}, { cause });
+}
+
+export function rethrow(cause: unknown): never {
+  throw asBitloomError(cause);
+}
+
+/** Runs synchronous work at the edge of the API, which nothing but a `BitloomError` may cross. */
+export function guarded<T>(work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    rethrow(error);
+  }
 }

@@ -8,6 +8,12 @@ const CACHE_SHARE = 0.5;
 /** Eviction keeps full caches a little under their capacity. */
 const FULL_SHARE = 0.9;
 
+/** The SQLSTATE of work that does not fit. */
+export const OUT_OF_MEMORY = '53200';
+
+/** Told of memory that is about to be taken. Throws if there is no room for it. */
+export type Charge = (bytes: number) => void;
+
 /** What a thread needs to join a budget. */
 export interface SharedBudget {
   readonly limit: number;
@@ -49,9 +55,22 @@ export class MemoryBudget {
       'limit',
       `${purpose} does not fit in the memory limit of ${mebibytes} MiB; raise memoryLimit`,
       {
-        sqlState: '53200',
+        sqlState: OUT_OF_MEMORY,
       },
     );
+  }
+
+  /** Runs `work`, and holds what it charges until it returns. */
+  holding<T>(purpose: string, work: (charge: Charge) => T): T {
+    let held = 0;
+    try {
+      return work((bytes) => {
+        this.reserve(bytes, purpose);
+        held += bytes;
+      });
+    } finally {
+      if (held > 0) this.release(held);
+    }
   }
 
   release(bytes: number): void {

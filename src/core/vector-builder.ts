@@ -1,4 +1,6 @@
 import { copyBytes, MAX_BYTES_PER_UNIT, MAX_WIDE_BYTES, writeText, writeWide } from './bytes.js';
+import { BitloomError } from './errors.js';
+import type { Charge } from './memory.js';
 import type { SqlType } from './types.js';
 import type { Exact, Value } from './values.js';
 import type { Batch, BytesVector, NumberArray, Vector } from './vector.js';
@@ -15,6 +17,9 @@ export function withCapacity<A extends NumberArray>(array: A, length: number): A
 const NO_OFFSETS = new Int32Array(1);
 const NO_BYTES = new Uint8Array(0);
 
+/** The most that an offset can hold. */
+const MAX_BYTES = 2 ** 31 - 1;
+
 /** Collects values one at a time. An exact column turns wide at its first value past 2^53. */
 export class VectorBuilder {
   length = 0;
@@ -23,8 +28,11 @@ export class VectorBuilder {
   private numbers: Float64Array | null;
   private offsets: Int32Array = NO_OFFSETS;
   private bytes: Uint8Array = NO_BYTES;
+  private readonly charge: Charge | undefined;
 
-  constructor(type: SqlType, expectedRows = 8) {
+  /** `charge` is told before the room for text grows. */
+  constructor(type: SqlType, expectedRows = 8, charge?: Charge) {
+    this.charge = charge;
     this.numbers = type.kind === 'text' ? null : new Float64Array(expectedRows);
   }
 
@@ -91,8 +99,17 @@ export class VectorBuilder {
   private reserve(size: number): number {
     const at = this.offsets[this.length];
     this.offsets = withCapacity(this.offsets, this.length + 2);
-    this.bytes = withCapacity(this.bytes, at + size);
+    if (at + size > this.bytes.length) this.growBytes(at + size);
     return at;
+  }
+
+  private growBytes(needed: number): void {
+    if (needed > MAX_BYTES) throw new BitloomError('limit', 'one batch of rows would hold over 2 GiB of text');
+    const { bytes } = this;
+    const capacity = Math.min(Math.max(needed, bytes.length * 2), MAX_BYTES);
+    this.charge?.(capacity - bytes.length);
+    this.bytes = new Uint8Array(capacity);
+    this.bytes.set(bytes);
   }
 }
 

@@ -1,6 +1,6 @@
 import { getPriority, setPriority } from 'node:os';
 import { parentPort, Worker, workerData } from 'node:worker_threads';
-import { BitloomError, type ErrorCode, type ErrorDetails } from './errors.js';
+import { asBitloomError, BitloomError, type ErrorCode, type ErrorDetails } from './errors.js';
 import type { FileSystem } from './files.js';
 import { MemoryBudget, type SharedBudget } from './memory.js';
 import { type Task, ThreadContext } from './tasks.js';
@@ -15,8 +15,10 @@ type Request = { readonly id: number; readonly task: string; readonly input: unk
 
 /** Cloning keeps an Error's message and stack, but not its class or fields. */
 interface Failure {
-  readonly error: unknown;
-  readonly known?: { readonly code: ErrorCode; readonly message: string; readonly details: ErrorDetails };
+  readonly code: ErrorCode;
+  readonly message: string;
+  readonly details: ErrorDetails;
+  readonly cause: Error | undefined;
 }
 
 interface Reply {
@@ -145,10 +147,12 @@ export class WorkerPool {
       pending.delete(id);
       if (pending.size === 0 && !this.closed) thread.unref();
       if (!failure) caller?.resolve(output);
-      else if (!failure.known) caller?.reject(failure.error);
-      else caller?.reject(new BitloomError(failure.known.code, failure.known.message, failure.known.details));
+      else {
+        const { code, message, details, cause } = failure;
+        caller?.reject(new BitloomError(code, message, details, cause && { cause }));
+      }
     });
-    thread.on('error', abandon);
+    thread.on('error', (error) => abandon(asBitloomError(error)));
     thread.on('exit', () => abandon(new BitloomError('cancelled', 'the database was closed')));
     this.members[worker] = member;
     return member;
@@ -187,11 +191,9 @@ export function serveTasks(tasks: readonly Task<never, unknown>[], files: FileSy
       if (!task) throw new Error(`task ${request.task} is not registered`);
       port.postMessage({ id, output: await task.run(request.input as never, context) } satisfies Reply);
     } catch (error) {
-      const known =
-        error instanceof BitloomError
-          ? { code: error.code, message: error.message, details: error.details }
-          : undefined;
-      port.postMessage({ id, failure: { error, known } } satisfies Reply);
+      const { code, message, details } = asBitloomError(error);
+      const cause = error instanceof Error && !(error instanceof BitloomError) ? error : undefined;
+      port.postMessage({ id, failure: { code, message, details, cause } } satisfies Reply);
     }
   });
 }

@@ -12,6 +12,7 @@ const SQL_STATES: Readonly<Record<ErrorCode, string>> = {
   cancelled: '57014',
   corrupt: 'XX001',
   io: '58030',
+  internal: 'XX000',
 };
 
 export function sqlStateOf(error: BitloomError): string {

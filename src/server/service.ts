@@ -54,10 +54,8 @@ export class Service {
 
   /** The error as a client may see it. */
   present(error: unknown): BitloomError {
-    if (error instanceof BitloomError) return error;
-    this.onFault(error);
-    return new BitloomError('io', "an internal error occurred; the server's log has the details", {
-      sqlState: 'XX000',
-    });
+    if (error instanceof BitloomError && error.code !== 'internal') return error;
+    this.onFault(error instanceof BitloomError ? (error.cause ?? error) : error);
+    return new BitloomError('internal', "an internal error occurred; the server's log has the details");
   }
 }

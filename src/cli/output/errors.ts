@@ -28,6 +28,10 @@ export function reportError(error: unknown): void {
     note(`error: ${error}`);
     return;
   }
+  if (error instanceof BitloomError && error.code === 'internal' && error.cause) {
+    reportError(error.cause);
+    return;
+  }
   const expected =
     error instanceof BitloomError || error instanceof ScriptError || 'syscall' in error || error.name === 'AbortError';
   note(`error: ${expected ? error.message : error.stack}`);

@@ -1,8 +1,14 @@
 // Every byte that the command prints passes through here: data to stdout, all else to stderr.
+
 import { fstatSync } from 'node:fs';
+import { BitloomError } from '../../api/index.js';
 
 /** The reader of stdout has gone, as `head` does. That ends the command quietly. */
-export class OutputClosed extends Error {}
+export class OutputClosed extends BitloomError {
+  constructor() {
+    super('io', 'the output was closed');
+  }
+}
 
 /** Control characters, and those that reorder or break a line. */
 const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;

@@ -1,3 +1,4 @@
+import type { Charge } from '../../core/memory.js';
 import { isFloat } from '../../core/types.js';
 import { type ArrayType, arrayTypeFor, type Vector } from '../../core/vector.js';
 import { VectorBuilder } from '../../core/vector-builder.js';
@@ -85,11 +86,12 @@ export class Projector {
     return this.arrayType !== null;
   }
 
-  apply(frame: Frame, allocate: Allocate): Vector {
+  /** `charge` is told of what is put on the heap. */
+  apply(frame: Frame, allocate: Allocate, charge?: Charge): Vector {
     const { count: length } = frame;
     const { arrayType, layout, kernel } = this;
     if (!arrayType) {
-      const builder = new VectorBuilder(layout.type, length);
+      const builder = new VectorBuilder(layout.type, length, charge);
       kernel.run(frame, builder);
       return builder.finish();
     }

@@ -13,6 +13,9 @@ import { Scope, type Tabulation } from './scope.js';
 /** About 180 years of dates. Larger tables take too long to fill and fall out of the cache. */
 const MAX_DOMAIN = 1 << 16;
 
+/** A table is outside the memory limit, so long results are computed for each row instead. */
+const MAX_TABLE_BYTES = 16 << 20;
+
 /** Tabulating must save at least this factor in evaluations. */
 const MIN_ROWS_PER_VALUE = 4;
 
@@ -43,8 +46,14 @@ function tabulate(expr: Expr, column: number, layout: Layout): Tabulation | unde
   const scope = new Scope();
   scope.define(column, layout);
   let results: Vector;
+  let bytes = 0;
+  const charge = (more: number): void => {
+    bytes += more;
+    if (bytes > MAX_TABLE_BYTES) throw new BitloomError('limit', 'the results are too large to keep');
+  };
   try {
-    results = new Projector(scope, expr).apply(frameOf(new Map([[column, domain]]), domain.length), allocateNew);
+    const frame = frameOf(new Map([[column, domain]]), domain.length);
+    results = new Projector(scope, expr).apply(frame, allocateNew, charge);
   } catch (error) {
     // The value that failed may never reach the expression, so leave it to the rows that do.
     if (error instanceof BitloomError) return undefined;

@@ -1,4 +1,5 @@
 import { isFloat } from '../../core/types.js';
+import { CHARACTER_COST, spend } from '../../core/work-meter.js';
 import type { CallExpr, Expr } from '../expr/expr.js';
 import { scalarFunction } from '../functions/catalogue.js';
 import { isNarrow } from './layout.js';
@@ -64,10 +65,13 @@ export function writeCall(writer: RowWriter, expr: CallExpr, operands: readonly 
   const types = expr.args.map((arg) => arg.type);
   // Naming the function gives each its own compiled loop, which V8 can then inline it into.
   const implementation = writer.argument(expr.name.replace(/\W/g, '_'), definition.implement(types, expr.type));
-  const values = operands.map((operand, i) => {
-    const value = writer.asScalar(operand, types[i]);
-    return definition.acceptsNull ? orIfNull(operand.isNull, 'null', value) : value;
-  });
+  const scalars = operands.map((operand, i) => writer.asScalar(operand, types[i]));
+  const lengths = scalars.filter((_, i) => types[i].kind === 'text').map((text) => `${text}.length`);
+  if (lengths.length > 0)
+    writer.line(`${writer.argument('spend', spend)}((${lengths.join(' + ')}) * ${CHARACTER_COST});`);
+  const values = definition.acceptsNull
+    ? scalars.map((value, i) => orIfNull(operands[i].isNull, 'null', value))
+    : scalars;
   const skipped = definition.acceptsNull ? NEVER : anyOf(operands.map((operand) => operand.isNull));
   return operandOfValue(writer, expr, orIfNull(skipped, 'null', `${implementation}(${values.join(', ')})`));
 }

@@ -1,8 +1,13 @@
 import { dataViewOf } from '../../core/bytes.js';
+import { BitloomError } from '../../core/errors.js';
 import { BOOLEAN, isFloat } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
 import type { Vector } from '../../core/vector.js';
 import { vectorOf } from '../../core/vector-builder.js';
-import type { ConstantExpr, Expr } from '../expr/expr.js';
+import { isVolatile } from '../expr/effects.js';
+import type { ColumnId, ConstantExpr, Expr } from '../expr/expr.js';
+import { constant, readsOnly } from '../expr/trees.js';
+import { frameOf } from './frame.js';
 import { Kernel } from './kernel.js';
 import { isNarrow, spanOf } from './layout.js';
 import { NEVER, type Operand, orIfNull, type Source, unlessNull } from './operand.js';
@@ -16,6 +21,30 @@ import { writeWithin } from './write-within.js';
 
 /** Writes the statements that evaluate `expr` for the current row. */
 export function writeExpr(writer: RowWriter, expr: Expr): Operand {
+  const isFixed = (expr.kind === 'call' || expr.kind === 'like') && readsOnly(expr, NO_COLUMNS) && !isVolatile(expr);
+  return isFixed ? writeFixed(writer, expr) : writeForEachRow(writer, expr);
+}
+
+const NO_COLUMNS = new Map<ColumnId, Vector>();
+
+/** What the binder found too costly to fold is computed here, once. If it fails, so does any row that reaches it. */
+function writeFixed(writer: RowWriter, expr: Expr): Operand {
+  let result: Source;
+  try {
+    const value = rowKernel(writer, expr, writeForEachRow).run(frameOf(NO_COLUMNS, 1), 0) as Value;
+    if (typeof value === 'string') return writeConstant(writer, constant(value, expr.type));
+    result = writer.argument('fixed', value);
+  } catch (error) {
+    if (!(error instanceof BitloomError) || error.code === 'cancelled') throw error;
+    const fail = (): never => {
+      throw error;
+    };
+    result = writer.constant('result', `${writer.argument('fail', fail)}()`);
+  }
+  return operandOfScalar(writer, expr, result, `(${result} === null)`);
+}
+
+function writeForEachRow(writer: RowWriter, expr: Expr): Operand {
   const tabulation = writer.scope.tabulationOf(expr);
   if (tabulation) return writeLookUp(writer, tabulation.column, tabulation.results);
   const regrouped = regroupIfLong(expr);
@@ -60,12 +89,16 @@ export function writeCondition(writer: RowWriter, expr: Expr, write = writeExpr)
   return unlessNull(operand.isNull, writer.asTest(operand, BOOLEAN));
 }
 
-/** Evaluates `expr` in a function of its own. */
-function writeCallTo(writer: RowWriter, expr: Expr): Operand {
-  const helper = new Kernel(writer.scope, [expr], ['evaluateRow', 'i'], (inner) => {
-    const operand = writeExpr(inner, expr);
+function rowKernel({ scope }: RowWriter, expr: Expr, write: typeof writeExpr): Kernel {
+  return new Kernel(scope, [expr], ['evaluateRow', 'i'], (inner) => {
+    const operand = write(inner, expr);
     inner.line(`return ${orIfNull(operand.isNull, 'null', inner.asScalar(operand, expr.type))};`);
   });
+}
+
+/** Evaluates `expr` in a function of its own. */
+function writeCallTo(writer: RowWriter, expr: Expr): Operand {
+  const helper = rowKernel(writer, expr, writeExpr);
   writer.helpers.push(helper);
   const result = writer.constant('result', `${writer.argument('helper', helper)}.runOnRow(count, i)`);
   return operandOfScalar(writer, expr, result, `(${result} === null)`);

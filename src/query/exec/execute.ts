@@ -2,6 +2,7 @@ import { peek } from '../../core/borrowed.js';
 import { throwIfAborted } from '../../core/errors.js';
 import type { Borrower } from '../../core/loan.js';
 import type { Batch } from '../../core/vector.js';
+import { attempt } from '../../core/work-meter.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import type { Query } from '../logical/plan.js';
 import type { PlanSettings } from '../settings.js';
@@ -14,6 +15,9 @@ import { copyOut } from './relation.js';
 import { WaveLender } from './wave-lender.js';
 
 export { NO_STATS, type QueryStats } from './query-profile.js';
+
+/** Nanoseconds of tests on an index's values, past which a count leaves the caller's thread whatever its estimate. */
+const COUNT_ALLOWANCE = 8e6;
 
 export interface ExecuteOptions {
   readonly pool: WorkerPool;
@@ -90,7 +94,7 @@ export class Execution {
   private countAtOnce(): Batch | undefined {
     const { pool, settings, signal, analyze } = this.options;
     throwIfAborted(signal);
-    return analyze ? undefined : countByIndex(this.query, pool, settings, this.profile);
+    return analyze ? undefined : attempt(COUNT_ALLOWANCE, () => countByIndex(this.query, pool, settings, this.profile));
   }
 
   private createExecutor(): Executor {

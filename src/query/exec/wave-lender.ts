@@ -6,9 +6,10 @@ import type { Batch, BytesVector } from '../../core/vector.js';
 import type { Layout } from '../compile/layout.js';
 import type { Query } from '../logical/plan.js';
 import type { Executor } from './executor.js';
+import { streamInWaves } from './expanding-waves.js';
 import { newArena } from './pipeline/scheduler.js';
 import { copyOut, type Relation, relationBytes } from './relation.js';
-import { readInWaves, type Streaming } from './waves.js';
+import type { Streaming } from './waves.js';
 
 /** A smaller wave is copied instead, since a borrower that gathers many would keep a whole arena for each. */
 const FEWEST_BYTES_LENT = 1 << 20;
@@ -81,7 +82,7 @@ export class WaveLender implements Loan, Streaming {
   private async *read({ plan, columns }: Query): AsyncGenerator<Batch> {
     // The worker starts while the columns are being opened.
     if (this.lends && (plan.estimatedRows ?? 0) > FEWEST_ROWS_FOR_WORKER) this.executor.scheduler.pool.wake(1);
-    for await (const relation of readInWaves(this.executor, plan, columns, this)) {
+    for await (const relation of streamInWaves(this.executor, plan, columns, this)) {
       this.rowsOut += relation.length;
       for (const batch of this.lend(relation) ? relation.batches : copyOut(relation)) {
         yield this.lends ? this.withKnownDictionaries(batch) : batch;

@@ -8,7 +8,7 @@ import type { Scheduler } from './pipeline/scheduler.js';
 import { type Relation, relationBytes, sliceRelation } from './relation.js';
 
 /** Each wave has up to this many times the morsels of the last. */
-const WAVE_GROWTH = 4;
+export const WAVE_GROWTH = 4;
 
 /** A stream's waves grow until they give this many bytes, or reach this many morsels, for each thread. */
 const STREAM_BYTES_PER_THREAD = 8 << 20;
@@ -98,6 +98,11 @@ async function* runWaves(
     size = Math.min(size * WAVE_GROWTH, most);
     yield [wave, Math.min(1, start / total)];
   }
+}
+
+/** The size that a stream's waves grow to. */
+export function streamWaveBytes({ pool }: Scheduler): number {
+  return Math.min(STREAM_BYTES_PER_THREAD * pool.size, pool.context.memory.limit * STREAM_MEMORY_SHARE);
 }
 
 function mostMorsels({ pool }: Scheduler, morselBytes: number): number {

@@ -16,3 +16,13 @@ export function canFail(expr: Expr): boolean {
   if (expr.kind !== 'arithmetic') return expr.kind === 'call';
   return expr.operator === '/' || expr.operator === '%' || !(expr.type.kind === 'decimal' || isFloat(expr.type));
 }
+
+/** A constant of this many characters makes a page of rows that each hold it take 16 MB. */
+const LONG_CONSTANT = 256;
+
+/** Whether it may give far more text than the columns that it reads hold. */
+export function expandsText(expr: Expr): boolean {
+  if (expr.type.kind !== 'text') return false;
+  if (expr.kind === 'constant') return typeof expr.value === 'string' && expr.value.length >= LONG_CONSTANT;
+  return (expr.kind === 'call' && scalarFunction(expr.name)?.expands === true) || expr.args.some(expandsText);
+}

@@ -25,6 +25,8 @@ export interface ScalarFunction {
   readonly acceptsNull?: boolean;
   /** The result never falls as the last argument rises, so that argument's bounds give the result's. */
   readonly ascending?: boolean;
+  /** The result may be many times as long as the arguments. */
+  readonly expands?: boolean;
 }
 
 export type FunctionTable = Readonly<Record<string, ScalarFunction>>;

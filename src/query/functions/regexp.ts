@@ -1,8 +1,9 @@
 import { createRequire } from 'node:module';
-import type { Matcher, RE2JS } from 're2js';
+import type { RE2JS } from 're2js';
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { BOOLEAN, type SqlType, TEXT } from '../../core/types.js';
+import { spend } from '../../core/work-meter.js';
 import {
   badArgument,
   type FunctionTable,
@@ -16,8 +17,47 @@ import { checkTextLength } from './text.js';
 
 type Compiler = (pattern: string, flags: string) => RE2JS;
 
-/** RE2 matches in linear time, so no pattern can stall a thread. It is loaded on first use. */
+/** Compiling cannot be interrupted. */
+const MAX_PATTERN_LENGTH = 100_000;
+
+// Nanoseconds to compile one instruction, and to take one instruction over one character.
+const COMPILE_COST = 500;
+const STEP_COST = 2;
+
+/** A search that may take more nanoseconds than this can be stopped part way. */
+const LONG_SEARCH = 20e6;
+
+/** Text that meters a search as the engine reads it, which is the only point at which the engine can be stopped. */
+class MeteredText extends String {
+  private readonly costPerRead: number;
+
+  constructor(text: string, costPerRead: number) {
+    super(text);
+    this.costPerRead = costPerRead;
+  }
+
+  override charCodeAt(index: number): number {
+    spend(this.costPerRead);
+    return super.charCodeAt(index);
+  }
+}
+
+/** A search takes up to the text's length times the program's, and finding every match may take that for each. */
+function metered(text: string, expression: RE2JS, findsAll: boolean): string {
+  const perCharacter = expression.programSize() * STEP_COST;
+  const cost = text.length * perCharacter * (findsAll ? text.length : 1);
+  if (cost > LONG_SEARCH) return new MeteredText(text, perCharacter) as unknown as string;
+  spend(cost);
+  return text;
+}
+
+/** RE2 does not backtrack, so no pattern takes exponential time. It is loaded on first use. */
 function compile(pattern: string, ignoreCase: boolean): RE2JS {
+  if (pattern.length > MAX_PATTERN_LENGTH)
+    throw new BitloomError('limit', `a regular expression can have at most ${MAX_PATTERN_LENGTH} characters`);
+  // A count, as in x{9}, copies what it repeats.
+  const counts = Array.from(pattern.matchAll(/(\d{1,4}),?\}/g), ([, count]) => Number(count));
+  spend(pattern.length * Math.max(1, ...counts) * COMPILE_COST);
   const { RE2JS: engine } = createRequire(import.meta.url)('re2js') as typeof import('re2js');
   try {
     return engine.compile(pattern, engine.DOTALL | (ignoreCase ? engine.CASE_INSENSITIVE : 0));
@@ -36,6 +76,7 @@ function withPattern(
 ): ScalarFunction {
   return {
     ...fixed(Array(parameters).fill(TEXT), type, () => null, parameters - 1),
+    expands: type.kind === 'text',
     implement(): Implementation {
       const forFlags = rememberLast((flags) => {
         const unknown = Array.from(flags).find((flag) => !knownFlags.includes(flag));
@@ -47,7 +88,8 @@ function withPattern(
   };
 }
 
-function replaceMatches(text: string, matcher: Matcher, template: string, all: boolean): string {
+function replaceMatches(text: string, expression: RE2JS, template: string, all: boolean): string {
+  const matcher = expression.matcher(metered(text, expression, all));
   const expand = (_: string, escaped: string): string => {
     if (escaped === '\\') return escaped;
     const group = escaped === '&' ? 0 : Number(escaped);
@@ -65,20 +107,16 @@ function replaceMatches(text: string, matcher: Matcher, template: string, all: b
 }
 
 export const REGEXP_FUNCTIONS: FunctionTable = {
-  regexp_like: withPattern(
-    3,
-    BOOLEAN,
-    'ci',
-    (compiled) =>
-      (text: string, pattern: string, flags = '') =>
-        Number(compiled(pattern, flags).test(text)),
-  ),
+  regexp_like: withPattern(3, BOOLEAN, 'ci', (compiled) => (text: string, pattern: string, flags = '') => {
+    const expression = compiled(pattern, flags);
+    return Number(expression.test(metered(text, expression, false)));
+  }),
   regexp_replace: withPattern(
     4,
     TEXT,
     'cgi',
     (compiled) =>
       (text: string, pattern: string, template: string, flags: string = '') =>
-        replaceMatches(text, compiled(pattern, flags).matcher(text), template, flags.includes('g')),
+        replaceMatches(text, compiled(pattern, flags), template, flags.includes('g')),
   ),
 };

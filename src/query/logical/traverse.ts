@@ -1,7 +1,12 @@
+import { spend } from '../../core/work-meter.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import type { Computed, Plan, WindowCall } from './plan.js';
 
+/** Nanoseconds that a pass spends on a node. */
+const VISIT_COST = 2000;
+
 export function mapInputs<P extends Plan>(plan: P, change: (input: Plan, place: number) => Plan): P {
+  spend(VISIT_COST);
   if (plan.inputs.length === 0) return plan;
   const inputs = (plan.inputs as readonly Plan[]).map(change);
   return inputs.every((input, i) => input === plan.inputs[i]) ? plan : { ...plan, inputs };

@@ -5,8 +5,9 @@ import { expressionsOf, nodesOf, SharedInputs } from '../logical/traverse.js';
 import { estimateNode, estimateScan } from './estimate/rows.js';
 import { aggregateEarly } from './joins/early-aggregation.js';
 import { JoinGraph } from './joins/graph.js';
+import { shrinkRegion } from './joins/large-regions.js';
 import { orderJoins } from './joins/order.js';
-import { flattenRegion, isRearrangeable, isRegion } from './joins/region.js';
+import { flattenRegion, isRearrangeable, isRegion, type Region } from './joins/region.js';
 import { reduceToSemiJoins } from './joins/semi-joins.js';
 import type { Planning } from './planning.js';
 import { simplifyGrouping } from './rewrite/redundant-grouping.js';
@@ -35,8 +36,7 @@ class Chooser {
   readonly visit = (plan: Plan): Plan => {
     const { planning } = this;
     if (plan.kind === 'scan') return estimateScan(plan, this.hasJoins, planning);
-    if (plan.kind === 'join' || isRegion(plan))
-      return this.order(new JoinGraph(flattenRegion(plan, this.visit), planning));
+    if (plan.kind === 'join' || isRegion(plan)) return this.order(new JoinGraph(this.regionOf(plan), planning));
     if (plan.kind !== 'aggregate') return estimateNode(this.sharedInputs.map(plan, this.visit), planning);
     const grouped = isRegion(plan.inputs[0]) ? this.groupJoins(plan) : this.sharedInputs.map(plan, this.visit);
     return estimateNode(simplifyGrouping(grouped, planning), planning);
@@ -44,9 +44,13 @@ class Chooser {
 
   private readonly order = (graph: JoinGraph): Plan => orderJoins(graph, this.carried, this.planning);
 
+  private regionOf(plan: Plan): Region {
+    return shrinkRegion(flattenRegion(plan, this.visit), (group) => this.order(new JoinGraph(group, this.planning)));
+  }
+
   private groupJoins(plan: Aggregate): Aggregate {
     const { planning } = this;
-    const written = flattenRegion(plan.inputs[0], this.visit);
+    const written = this.regionOf(plan.inputs[0]);
     if (!isRearrangeable(written)) return { ...plan, inputs: [this.order(new JoinGraph(written, planning))] };
     const region = reduceToSemiJoins(plan, written, planning);
     const graph = new JoinGraph(region, planning);

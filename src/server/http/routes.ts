@@ -25,6 +25,7 @@ const STATUSES: Readonly<Record<ErrorCode, ContentfulStatusCode>> = {
   cancelled: 504,
   corrupt: 500,
   io: 500,
+  internal: 500,
 };
 
 /** Not logged in, no right to files, and read-only. */

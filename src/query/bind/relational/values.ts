@@ -3,13 +3,12 @@ import type { Value } from '../../../core/values.js';
 import type { Batch } from '../../../core/vector.js';
 import { batchOf, VectorBuilder } from '../../../core/vector-builder.js';
 import type { Expr } from '../../expr/expr.js';
-import { constant } from '../../expr/trees.js';
 import { ONE_ROW, project } from '../../logical/nodes.js';
 import type { Expression } from '../../parse/ast.js';
 import { errorAt, placed } from '../../parse/errors.js';
 import { type Attachment, attachAll } from '../attachments.js';
 import type { Binding, BoundQuery } from '../binding.js';
-import { cast, evaluate, isClosed, unifiedType } from '../scalar/coercion.js';
+import { cast, evaluateIfCheap, isClosed, unifiedType } from '../scalar/coercion.js';
 import { bindOperand } from '../scalar/expressions.js';
 import { Scope, type Surroundings } from '../scope.js';
 import { unionAll } from './set-operations.js';
@@ -43,11 +42,11 @@ export function checkRowLength(row: readonly Expression[], length: number): void
   if (row.length !== length) throw errorAt(row[0], 'syntax', 'the rows of VALUES must all have the same length');
 }
 
-/** Converts one cell, and evaluates it if it reads no column. Errors point at the cell. */
+/** Converts one cell, and evaluates it if it reads no column and is cheap. Errors point at the cell. */
 export function settled(node: Expression, convert: () => Expr): Expr {
   try {
     const expr = convert();
-    return expr.kind !== 'constant' && isClosed(expr) ? constant(evaluate(expr), expr.type) : expr;
+    return expr.kind !== 'constant' && isClosed(expr) ? evaluateIfCheap(expr) : expr;
   } catch (error) {
     throw placed(error, node);
   }

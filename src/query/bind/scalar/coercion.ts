@@ -2,10 +2,12 @@
 
 import { asDecimal, canCast, caster, commonType } from '../../../core/cast.js';
 import { BitloomError } from '../../../core/errors.js';
+import { sum } from '../../../core/sum.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import { fitText } from '../../../core/text-values.js';
 import { decimal, type Field, INT, type SqlType, sameType, scaleOf, TEXT, typeName } from '../../../core/types.js';
 import type { Value } from '../../../core/values.js';
+import { attempt, CHARACTER_COST, spend } from '../../../core/work-meter.js';
 import { evaluateConstant } from '../../compile/evaluate.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
@@ -26,11 +28,38 @@ export function isFoldable(expr: Expr): boolean {
   return expr.args.length > 0 && expr.args.every((arg) => arg.kind === 'constant') && !isVolatile(expr);
 }
 
-/** The value of an expression that reads no column. */
+// Binding holds the caller's thread, so it computes only so much. In nanoseconds: for any constant, for each character
+// of its arguments, and at most.
+const FOLD_ALLOWANCE = 1e6;
+const ALLOWANCE_PER_CHARACTER = 5 * CHARACTER_COST;
+const MAX_ALLOWANCE = 100e6;
+/** Nanoseconds to set up the loop that computes one constant. */
+const EVALUATION_COST = 20_000;
+
+/** The value of an expression that reads no column, where binding cannot go on without it. */
 export function evaluate(expr: Expr): Value {
+  const value = attempt(MAX_ALLOWANCE, () => compute(expr));
+  if (value !== undefined) return value;
+  throw new BitloomError('limit', 'this value is needed to plan the statement, and takes too long to compute');
+}
+
+/** An expression that reads no column, as a constant. A costly one is left as it is, for a worker to compute. */
+export function evaluateIfCheap(expr: Expr): Expr {
+  const characters = sum<Expr>(expr.args, (arg) =>
+    arg.kind === 'constant' && typeof arg.value === 'string' ? arg.value.length : 0,
+  );
+  const allowance = Math.min(FOLD_ALLOWANCE + characters * ALLOWANCE_PER_CHARACTER, MAX_ALLOWANCE);
+  const value = attempt(allowance, () => compute(expr));
+  return value === undefined ? expr : constant(value, expr.type);
+}
+
+function compute(expr: Expr): Value {
   if (expr.kind === 'constant') return expr.value;
-  if (expr.kind !== 'cast') return evaluateConstant(expr);
-  const value = evaluate(expr.args[0]);
+  if (expr.kind !== 'cast') {
+    spend(EVALUATION_COST);
+    return evaluateConstant(expr);
+  }
+  const value = compute(expr.args[0]);
   return value === null ? null : caster(expr.args[0].type, expr.type)(value);
 }
 
@@ -38,7 +67,7 @@ export function evaluate(expr: Expr): Value {
 export function fold(expr: Expr): Expr {
   if (!isFoldable(expr)) return expr;
   try {
-    return constant(evaluate(expr), expr.type);
+    return evaluateIfCheap(expr);
   } catch (error) {
     if (error instanceof BitloomError && error.code === 'data') return expr;
     throw error;

@@ -1,4 +1,5 @@
 import { BOOLEAN, type SqlType, typeName } from '../../../core/types.js';
+import { spend } from '../../../core/work-meter.js';
 import type { Expr } from '../../expr/expr.js';
 import { isNull, not } from '../../expr/predicates.js';
 import { allOf, anyOf } from '../../expr/trees.js';
@@ -9,7 +10,7 @@ import type { Scope } from '../scope.js';
 import { negate } from './arithmetic.js';
 import { bindField, bindList, bindSubscript, concatenateArrays, isArray } from './arrays.js';
 import { bindCast } from './casts.js';
-import { evaluate, fold, isFoldable, type Operand } from './coercion.js';
+import { evaluateIfCheap, fold, isFoldable, type Operand } from './coercion.js';
 import { bindCase } from './conditionals.js';
 import { bindCall, callFunction } from './functions.js';
 import { bindInterval, misplacedInterval, negateInterval, type Term, termArithmetic } from './intervals.js';
@@ -35,12 +36,17 @@ export function bindOperand(node: Expression, scope: Scope): Operand {
   return term;
 }
 
+/** Nanoseconds to bind one node. */
+const BIND_COST = 2000;
+
 /** Any error from the rules below that has no position gets that of the innermost node. */
 export function bindTerm(node: Expression, scope: Scope): Term {
+  spend(BIND_COST);
   try {
     const term = bindNode(node, scope);
-    // What could be folded and was not has failed. Unless something may skip it, fail now, while its place is known.
-    if (term.kind !== 'untyped' && term.kind !== 'interval' && !scope.isGuarded && isFoldable(term)) evaluate(term);
+    // What could be folded and was not may have failed. Unless something may skip it, fail while its place is known.
+    if (term.kind !== 'untyped' && term.kind !== 'interval' && !scope.isGuarded && isFoldable(term))
+      evaluateIfCheap(term);
     return term;
   } catch (error) {
     throw placed(error, node);

@@ -61,7 +61,12 @@ export class Arenas {
     this.memory.reserve(size, purpose);
     const block = this.idle.get(size)?.pop();
     if (block) this.idleBytes -= size;
-    return block ?? new SharedArrayBuffer(size);
+    try {
+      return block ?? new SharedArrayBuffer(size);
+    } catch (error) {
+      this.memory.release(size);
+      throw error;
+    }
   }
 
   giveBack(block: SharedArrayBuffer): void {

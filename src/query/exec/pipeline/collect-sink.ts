@@ -8,7 +8,7 @@ import type { ColumnId, Expr } from '../../expr/expr.js';
 import { type Relation, relationOf } from '../relation.js';
 import { areScanned } from '../scan/segment-frames.js';
 import { joinSmallBatches } from './join-batches.js';
-import type { CollectSpec, Sink, Workspace } from './pipeline.js';
+import { COMPUTED_TEXT, type CollectSpec, type Sink, type Workspace } from './pipeline.js';
 
 export interface Collected {
   readonly layouts: readonly Layout[];
@@ -39,10 +39,11 @@ export class Materializer {
       const layout = this.layouts[i];
       if (expr.kind === 'column') return (frame) => this.readColumn(frame, expr.id, layout);
       const projector = new Projector(scope, expr);
-      return (frame) => {
-        const vector = projector.apply(frame, allocate);
-        return projector.allocates ? vector : concatVectors([vector], layout.type, allocate);
-      };
+      if (projector.allocates) return (frame) => projector.apply(frame, allocate);
+      return (frame) =>
+        workspace.context.memory.holding(COMPUTED_TEXT, (charge) =>
+          concatVectors([projector.apply(frame, allocate, charge)], layout.type, allocate),
+        );
     });
   }
 

@@ -1,5 +1,7 @@
 import { sum } from '../../../core/sum.js';
+import { CHARACTER_COST } from '../../../core/work-meter.js';
 import type { Expr } from '../../expr/expr.js';
+import { scalarFunction } from '../../functions/catalogue.js';
 import type { Pipeline, SinkSpec, StepSpec } from './pipeline.js';
 
 // Rough nanoseconds. They decide where work runs and how finely it is cut, never its result.
@@ -13,8 +15,17 @@ export function expressionCost(exprs: readonly Expr[]): number {
   return sum(exprs, (expr) => ownCost(expr) + expressionCost(expr.args));
 }
 
-function ownCost({ kind, type, args }: Expr): number {
+/** Takes a constant number among the arguments to be a count of characters or of copies, as in lpad and repeat. */
+function expansionCost({ args }: Expr): number {
+  return sum<Expr>(args, (arg) =>
+    arg.kind === 'constant' && typeof arg.value === 'number' ? Math.max(arg.value, 0) * CHARACTER_COST : 0,
+  );
+}
+
+function ownCost(expr: Expr): number {
+  const { kind, type, args } = expr;
   if (kind === 'constant') return 0;
+  if (kind === 'call' && scalarFunction(expr.name)?.expands) return 100 + expansionCost(expr);
   if (kind === 'call' || (kind === 'cast' && type.kind === 'text')) return 100;
   if (kind === 'like') return 20;
   return args.length > 0 ? 0.5 : 1;

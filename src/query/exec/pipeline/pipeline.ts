@@ -87,12 +87,15 @@ export interface Sink<Output> {
   finish(taken: Uint8Array): Output;
 }
 
+/** Names the work if memory runs out. */
+export const COMPUTED_TEXT = 'computed text';
+
 /** What operators may use while a pipeline runs on one thread. */
 export interface Workspace {
   readonly context: ThreadContext;
   readonly scope: Scope;
   readonly arena: Arena;
   readonly scratch: Scratch;
-  /** Called whenever one morsel turns out to make many frames. Throws if the work should stop. */
+  /** Called whenever one morsel turns out to make many frames, or to be slow. Throws if the work should stop. */
   checkpoint(): void;
 }

@@ -1,5 +1,6 @@
 import { cancelled } from '../../../core/errors.js';
 import { type Task, type ThreadContext, TimeSlice } from '../../../core/tasks.js';
+import { type Supervisor, supervised } from '../../../core/work-meter.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
 import { type Frame, splitFrame } from '../../compile/frame.js';
 import { tabulatingScope } from '../../compile/tabulate.js';
@@ -15,7 +16,16 @@ import { ScanSource } from '../scan/scan-source.js';
 import { topSink } from '../sort/top-sink.js';
 import { type Collected, collectSink, MORSEL_DONE } from './collect-sink.js';
 import { costPerRow } from './costs.js';
-import type { Consumer, NodeId, Pipeline, Sink, SinkSpec, Source, Workspace } from './pipeline.js';
+import {
+  COMPUTED_TEXT,
+  type Consumer,
+  type NodeId,
+  type Pipeline,
+  type Sink,
+  type SinkSpec,
+  type Source,
+  type Workspace,
+} from './pipeline.js';
 import { relationSource, seriesSource } from './sources.js';
 import { createStep } from './steps.js';
 
@@ -50,6 +60,7 @@ export class PipelineRun {
   private readonly pipeline: Pipeline;
   private readonly workspace: Workspace;
   private readonly rowsAtOnce: number;
+  private readonly supervisor: Supervisor;
 
   constructor(pipeline: Pipeline, context: ThreadContext, arena: number, checkpoint: () => void) {
     const { source, expectedRows } = pipeline;
@@ -57,6 +68,10 @@ export class PipelineRun {
     // A run that yields in the middle of a frame cannot share the thread's stack.
     const scratch = this.rowsAtOnce < PAGE_ROWS ? new Scratch() : context.local(Scratch);
     this.pipeline = pipeline;
+    this.supervisor = {
+      checkpoint,
+      requireRoom: (bytes) => context.memory.holding(COMPUTED_TEXT, (charge) => charge(bytes)),
+    };
     this.workspace = {
       context,
       scope: tabulatingScope(expectedRows),
@@ -70,11 +85,11 @@ export class PipelineRun {
 
   /** `claim` says whether this thread is to take a morsel, and throws if the query has been stopped. */
   async run(morsels: number[], claim: (morsel: number) => boolean, slice: TimeSlice): Promise<RunReport> {
-    const { source, workspace, pipeline } = this;
+    const { source, workspace, pipeline, supervisor } = this;
     const rowsByNode = new Map<NodeId, number>();
     source.declare(workspace.scope);
-    const steps = pipeline.steps.map((spec) => createStep(spec, workspace, rowsByNode));
-    const sink = this.createSink(pipeline.sink);
+    const steps = supervised(supervisor, () => pipeline.steps.map((spec) => createStep(spec, workspace, rowsByNode)));
+    const sink = supervised(supervisor, () => this.createSink(pipeline.sink));
     const taken = new Uint8Array(source.morsels);
     let current = 0;
     const consume = steps.reduceRight<Consumer>(
@@ -86,7 +101,7 @@ export class PipelineRun {
         if (!claim(current)) continue;
         taken[current] = 1;
         if (this.rowsAtOnce < PAGE_ROWS) await this.readInPieces(current, consume, slice);
-        else this.read(current, consume);
+        else supervised(supervisor, () => this.read(current, consume));
         if (slice.expired) await slice.renew();
       }
     } finally {
@@ -103,14 +118,20 @@ export class PipelineRun {
   private async readInPieces(morsel: number, consume: Consumer, slice: TimeSlice): Promise<void> {
     const { scratch, checkpoint } = this.workspace;
     scratch.used = 0;
-    for (const frame of this.source.read(morsel)) {
-      for (const piece of frame.weights ? [frame] : splitFrame(frame, this.rowsAtOnce)) {
-        if (!this.passDown(piece, consume)) return;
-        if (!slice.expired) continue;
-        await slice.renew();
-        checkpoint();
-      }
+    const pieces = this.piecesOf(morsel);
+    const passNext = (): boolean => {
+      const { done, value } = pieces.next();
+      return !done && this.passDown(value, consume);
+    };
+    while (supervised(this.supervisor, passNext)) {
+      if (!slice.expired) continue;
+      await slice.renew();
+      checkpoint();
     }
+  }
+
+  private *piecesOf(morsel: number): Generator<Frame> {
+    for (const frame of this.source.read(morsel)) yield* frame.weights ? [frame] : splitFrame(frame, this.rowsAtOnce);
   }
 
   /** Returns whether the sink wants more of this morsel. */

@@ -11,7 +11,7 @@ import { type MorselRange, morselsIn, PipelineRun, type RunReport, runPipeline }
 /** An export of fewer nanoseconds starts one worker only, since each must compile every column's loops for itself. */
 const SECOND_WORKER_COST = 16_000_000;
 
-/** Thrown on the caller's thread when a join multiplies rows past any estimate. */
+/** Thrown on the caller's thread when work runs far past its estimate. */
 const NEEDS_WORKERS = Symbol('needs workers');
 
 let arenaCount = 0;

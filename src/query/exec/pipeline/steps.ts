@@ -2,7 +2,7 @@ import { Projector, RowFilter } from '../../compile/row-kernels.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Computed } from '../../logical/plan.js';
 import { probeStep } from '../join/probe.js';
-import type { Consumer, NodeId, StepSpec, Workspace } from './pipeline.js';
+import { COMPUTED_TEXT, type Consumer, type NodeId, type StepSpec, type Workspace } from './pipeline.js';
 
 /** Joins a step to whatever follows it. Steps are made first to last, since each adds columns to the scope. */
 export type Step = (next: Consumer) => Consumer;
@@ -33,11 +33,14 @@ function filterStep(conditions: readonly Expr[], { scope, scratch }: Workspace):
   };
 }
 
-function computeStep(outputs: readonly Computed[], { scope, scratch }: Workspace): Step {
+function computeStep(outputs: readonly Computed[], { scope, scratch, context }: Workspace): Step {
   const projectors = outputs.map(({ expr }) => new Projector(scope, expr));
   for (const [i, { column }] of outputs.entries()) scope.define(column.id, projectors[i].layout);
-  return (next) => (frame) => {
-    const columns = new Map(outputs.map(({ column }, i) => [column.id, projectors[i].apply(frame, scratch.allocate)]));
-    next({ count: frame.count, parts: [...frame.parts, { columns, rows: null }] });
-  };
+  return (next) => (frame) =>
+    context.memory.holding(COMPUTED_TEXT, (charge) => {
+      const columns = new Map(
+        outputs.map(({ column }, i) => [column.id, projectors[i].apply(frame, scratch.allocate, charge)]),
+      );
+      next({ count: frame.count, parts: [...frame.parts, { columns, rows: null }] });
+    });
 }

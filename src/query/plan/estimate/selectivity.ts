@@ -1,5 +1,6 @@
 import { BitloomError } from '../../../core/errors.js';
 import type { Vector } from '../../../core/vector.js';
+import { attempt } from '../../../core/work-meter.js';
 import { matchingRows } from '../../compile/evaluate.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { columnsIn } from '../../expr/trees.js';
@@ -15,6 +16,8 @@ const UNKNOWN_SHARE = 0.4;
 const TRUSTED_MATCHES = 8;
 /** Wider columns are not sampled, which bounds the memory that samples take. */
 const MAX_SAMPLED_BYTES_PER_ROW = 256;
+/** Nanoseconds. A filter that is slower on its sample is judged without one. */
+const SAMPLE_ALLOWANCE = 20e6;
 
 /** The share of rows that pass a filter, taking values to be spread evenly and columns to be independent. */
 export function selectivity(filter: Expr, valuesOf: (expr: Expr) => ValueEstimate): number {
@@ -80,7 +83,8 @@ function countInSample(scan: Scan, filter: Expr, planning: Planning): { matches:
     rows = sample.length;
   }
   try {
-    return rows > 0 ? { matches: matchingRows(filter, columns, rows).length, rows } : undefined;
+    if (rows === 0) return undefined;
+    return attempt(SAMPLE_ALLOWANCE, () => ({ matches: matchingRows(filter, columns, rows).length, rows }));
   } catch (error) {
     // The sample has rows that the query may never test, such as those that another filter guards against.
     if (error instanceof BitloomError && (error.code === 'data' || error.code === 'limit')) return undefined;

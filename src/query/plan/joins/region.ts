@@ -27,9 +27,6 @@ export interface Region {
   readonly predicates: readonly Expr[];
 }
 
-/** Sets of parts are the bits of a small integer. A larger tree is ordered in pieces. */
-const MAX_PARTS = 30;
-
 export function newPart(plan: Plan, attachment?: Attachment): Part {
   const columns = outputIds(plan);
   if (attachment?.mark) columns.add(attachment.mark.id);
@@ -49,19 +46,17 @@ export function isRegion(plan: Plan): boolean {
 export function flattenRegion(root: Plan, planPart: (plan: Plan) => Plan): Region {
   const parts: Part[] = [];
   const predicates: Expr[] = [];
-  let room = MAX_PARTS - 1;
   const attach = (plan: Join): void => {
     parts.push(
       newPart(planPart(plan.inputs[1]), { type: plan.type, mark: plan.mark, conditions: joinConditions(plan) }),
     );
   };
   const visit = (plan: Plan): void => {
-    if (room === 0 || !isMovable(plan)) parts.push(newPart(planPart(plan)));
+    if (!isMovable(plan)) parts.push(newPart(planPart(plan)));
     else if (plan.kind === 'filter') {
       visit(plan.inputs[0]);
       predicates.push(...plan.filters);
     } else if (plan.kind === 'join') {
-      room--;
       visit(plan.inputs[0]);
       if (plan.type !== 'inner') attach(plan);
       else {

@@ -1,3 +1,4 @@
+import { spend } from '../../../core/work-meter.js';
 import type { ColumnId } from '../../expr/expr.js';
 import type { JoinType } from '../../logical/plan.js';
 import type { Planning } from '../planning.js';
@@ -6,6 +7,9 @@ import { isSubset, type JoinGraph, type PartSet, type Predicate } from './graph.
 
 /** Up to this many parts every order is priced. The work grows as 3^n. */
 const MAX_EXHAUSTIVE_PARTS = 10;
+
+/** Nanoseconds to price one join. */
+const COMBINE_COST = 500;
 
 /** The cheapest way found to join all the graph's parts. */
 export function searchJoinOrder(graph: JoinGraph, carried: ReadonlySet<ColumnId>, planning: Planning): JoinTree {
@@ -79,6 +83,7 @@ class Search {
 
   /** The cheaper way to join two trees, if they may be joined. */
   private combine(a: JoinTree, b: JoinTree, allowProduct: boolean): Branch | undefined {
+    spend(COMBINE_COST);
     if (this.isUnattached(a)) return this.isUnattached(b) ? undefined : this.attach(b, a);
     if (this.isUnattached(b)) return this.attach(a, b);
     const classes: number[] = [];

@@ -26,8 +26,10 @@ export function dropRedundantDistinct(root: Plan): Plan {
       }
       case 'filter':
       case 'project':
-      case 'union':
-        return mapInputs(plan, (input) => visit(input, repeatsMatter || expressionsOf(plan).some(isVolatile)));
+      case 'union': {
+        const matterBelow = repeatsMatter || expressionsOf(plan).some(isVolatile);
+        return mapInputs(plan, (input) => visit(input, matterBelow));
+      }
       case 'join': {
         // Below other joins a DISTINCT is kept, since it may stop rows from multiplying.
         const isOpaque = !testsExistence(plan) || plan.conditions.length > 0;

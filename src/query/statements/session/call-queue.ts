@@ -1,4 +1,4 @@
-import { BitloomError } from '../../../core/errors.js';
+import { BitloomError, rethrow } from '../../../core/errors.js';
 
 /** Admits calls until it is closed, and knows when the last of them has ended. */
 export class CallQueue {
@@ -26,7 +26,7 @@ export class CallQueue {
       return await work();
     } catch (error) {
       onFailure();
-      throw error;
+      rethrow(error);
     } finally {
       if (--this.active === 0) this.onIdle();
       this.waiting.shift()?.();

@@ -1,4 +1,5 @@
 import { BitloomError, throwIfAborted } from '../../../core/errors.js';
+import { supervised } from '../../../core/work-meter.js';
 import type { Pin } from '../../../table/store.js';
 import type { Transaction } from '../../../table/transaction.js';
 import type { Option } from '../../parse/ast.js';
@@ -73,9 +74,9 @@ export class Connection {
   }
 
   async read<T>(request: Request, work: (scope: StatementScope) => T | Promise<T>): Promise<T> {
-    const { scope, release } = this.openScope(request);
+    const { scope, deadline, release } = this.openScope(request);
     try {
-      return await work(scope);
+      return await within(deadline, () => work(scope));
     } finally {
       release();
     }
@@ -84,14 +85,15 @@ export class Connection {
   /** For a read that outlasts its call. The stream that `open` makes must call `release` when it ends. */
   stream(request: Request, open: (scope: StatementScope, release: (failed: boolean) => void) => RowStream): RowStream {
     const { transaction } = this;
-    const { scope, release } = this.openScope(request);
+    const { scope, deadline, release } = this.openScope(request);
     try {
-      const stream = open(scope, (failed) => {
+      const end = (failed: boolean): void => {
         release();
         if (failed && transaction === this.transaction) this.failInTurn();
         this.streams.delete(stream);
         this.noteIfIdle();
-      });
+      };
+      const stream = within(deadline, () => open(scope, end));
       this.streams.add(stream);
       return stream;
     } catch (error) {
@@ -112,7 +114,8 @@ export class Connection {
       const transaction = await (this.transaction?.write(call) ?? this.engine.turns.take(call));
       if (!this.transaction) own = transaction;
       const catalog = new SnapshotCatalog(transaction.snapshot, this.options.schemas, call.settings);
-      const result = await work(new StatementScope(this.engine.store, catalog, call), transaction);
+      const scope = new StatementScope(this.engine.store, catalog, call);
+      const result = await within(deadline, () => work(scope, transaction));
       throwIfAborted(call.signal);
       await own?.commit();
       return result;
@@ -198,7 +201,7 @@ export class Connection {
     return this.settings.get(this.transaction ? 'transaction_read_only' : 'default_transaction_read_only') === 'on';
   }
 
-  private openScope(request: Request): { readonly scope: StatementScope; readonly release: () => void } {
+  private openScope(request: Request): { scope: StatementScope; deadline: Deadline | undefined; release: () => void } {
     const { call, deadline } = this.admit(request);
     let pin: Pin;
     try {
@@ -212,7 +215,7 @@ export class Connection {
       pin.release();
       deadline?.clear();
     };
-    return { scope: new StatementScope(this.engine.store, catalog, call), release };
+    return { scope: new StatementScope(this.engine.store, catalog, call), deadline, release };
   }
 
   /** Starts a statement's clock. */
@@ -232,6 +235,11 @@ export class Connection {
     const idle = this.calls.idle && !this.transaction && this.streams.size === 0;
     if (idle && this.options.role !== 'shared') this.engine.busy.delete(this);
   }
+}
+
+/** A statement is bound and planned before its first `await`, so its clock must be read from within that work. */
+function within<T>(deadline: Deadline | undefined, work: () => T): T {
+  return deadline ? supervised(deadline, work) : work();
 }
 
 function timedOut(limit: number): BitloomError {
