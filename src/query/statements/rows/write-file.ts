@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Stats } from 'node:fs';
 import { open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -7,12 +8,14 @@ import { BitloomError } from '../../../core/errors.js';
 import { keepable } from '../../../formats/export.js';
 
 /** Is done with each chunk before it asks for the next, so a chunk's memory can be reused. */
-async function writeChunks(path: string, chunks: AsyncIterable<Uint8Array>, mode: number | undefined): Promise<void> {
-  const file = await open(path, 'w', mode);
+async function writeChunks(path: string, chunks: AsyncIterable<Uint8Array>, replaced?: Stats): Promise<void> {
+  const file = await open(path, 'w', replaced?.mode);
   try {
     for await (const chunk of chunks) {
       for (let at = 0; at < chunk.length; ) at += (await file.write(chunk, at)).bytesWritten;
     }
+    // Or else a power cut could keep the rename and not the bytes, and so lose the old file and the new.
+    if (replaced) await file.datasync();
   } finally {
     await file.close();
   }
@@ -20,10 +23,12 @@ async function writeChunks(path: string, chunks: AsyncIterable<Uint8Array>, mode
 
 /** Writes beside the file and renames, so that a failure leaves what was there. A name ending in .gz is gzipped. */
 export async function writeWhole(path: string, bytes: AsyncIterable<Uint8Array>, database: string): Promise<void> {
-  const write = (to: string, mode?: number): Promise<void> =>
+  const write = (to: string, replaced?: Stats): Promise<void> =>
     path.endsWith('.gz')
-      ? pipeline(keepable(bytes), createGzip(), (zipped: AsyncIterable<Uint8Array>) => writeChunks(to, zipped, mode))
-      : writeChunks(to, bytes, mode);
+      ? pipeline(keepable(bytes), createGzip(), (zipped: AsyncIterable<Uint8Array>) =>
+          writeChunks(to, zipped, replaced),
+        )
+      : writeChunks(to, bytes, replaced);
   try {
     const existing = await stat(path).catch(() => undefined);
     // A pipe or a device cannot be replaced.
@@ -34,7 +39,7 @@ export async function writeWhole(path: string, bytes: AsyncIterable<Uint8Array>,
     }
     const temporary = `${destination}.${randomUUID()}.tmp`;
     try {
-      await write(temporary, existing?.mode);
+      await write(temporary, existing);
       await rename(temporary, destination);
     } finally {
       await rm(temporary, { force: true });
