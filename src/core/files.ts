@@ -1,5 +1,10 @@
+export interface OpenFile {
+  /** False once the path that it was opened by leads to another file, or to none. */
+  isAtPath(): boolean;
+}
+
 /** Reads are synchronous: a page from the OS cache arrives sooner than a promise would settle. */
-export interface ReadableFile {
+export interface ReadableFile extends OpenFile {
   readonly size: number;
   /** Fills `target` from `position`, and returns the count read, which is short only at the end of the file. */
   read(target: Uint8Array, position: number): number;
@@ -8,7 +13,7 @@ export interface ReadableFile {
   close(): void;
 }
 
-export interface WritableFile {
+export interface WritableFile extends OpenFile, Pick<ReadableFile, 'read'> {
   /** Writes all of `bytes`. They may be lost or torn in a crash until `sync` resolves. */
   write(bytes: Uint8Array, position: number): void;
   truncate(size: number): void;
@@ -16,7 +21,7 @@ export interface WritableFile {
   close(): void;
 }
 
-export interface FileLock {
+export interface FileLock extends OpenFile {
   release(): void;
 }
 

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
+import { countDescriptor, hasDescriptorRoom, withDescriptor } from './descriptor-budget.js';
 import { BitloomError } from './errors.js';
 import type { FileLock, FileSystem, ReadableFile, WritableFile } from './files.js';
 
@@ -37,14 +38,24 @@ class NodeFile implements ReadableFile, WritableFile {
   private readonly path: string;
   /** -1 once closed: the OS reuses the number, so a late call must not reach it. */
   private descriptor: number;
+  private identity: fs.BigIntStats | undefined;
 
   constructor(path: string, flags: number) {
     this.path = path;
-    this.descriptor = attempt('open', path, () => fs.openSync(path, flags));
+    this.descriptor = attempt('open', path, () => withDescriptor(() => fs.openSync(path, flags)));
   }
 
   get size(): number {
     return attempt('read', this.path, () => fs.fstatSync(this.descriptor).size);
+  }
+
+  /** No other file can be given this one's inode number while it is open. */
+  isAtPath(): boolean {
+    return attempt('find', this.path, () => {
+      this.identity ??= fs.fstatSync(this.descriptor, { bigint: true });
+      const found = fs.statSync(this.path, { bigint: true, throwIfNoEntry: false });
+      return found?.ino === this.identity.ino && found.dev === this.identity.dev;
+    });
   }
 
   read(target: Uint8Array, position: number): number {
@@ -101,9 +112,10 @@ const LARGE_FILE_BYTES = 2 ** 20;
 /** A removed file's blocks are freed by its last close, which can take tens of milliseconds. This makes it another thread's. */
 function closeLaterIfLarge(path: string): void {
   try {
-    if (fs.statSync(path).size < LARGE_FILE_BYTES) return;
+    if (!hasDescriptorRoom() || fs.statSync(path).size < LARGE_FILE_BYTES) return;
     const descriptor = fs.openSync(path, O_RDONLY);
-    setImmediate(() => fs.close(descriptor, () => undefined));
+    countDescriptor(1);
+    setImmediate(() => fs.close(descriptor, () => countDescriptor(-1)));
   } catch {
     // The removal works without this, and reports its own failure.
   }
@@ -120,7 +132,7 @@ export const nodeFiles: FileSystem = {
   },
 
   link: (from, to) => attempt('link', from, () => fs.linkSync(from, to)),
-  list: (directory) => attempt('list', directory, () => fs.readdirSync(directory)),
+  list: (directory) => attempt('list', directory, () => withDescriptor(() => fs.readdirSync(directory))),
 
   makeDirectory(path: string): void {
     attempt('create', path, () => fs.mkdirSync(path, { recursive: true }));
@@ -144,6 +156,6 @@ export const nodeFiles: FileSystem = {
     } finally {
       if (!locked) file.close();
     }
-    return locked ? { release: () => file.close() } : null;
+    return locked ? { release: () => file.close(), isAtPath: () => file.isAtPath() } : null;
   },
 };

@@ -1,44 +1,57 @@
+import {
+  addKeeper,
+  countDescriptor,
+  type DescriptorKeeper,
+  hasDescriptorRoom,
+  removeKeeper,
+} from '../core/descriptor-budget.js';
 import type { FileSystem, ReadableFile } from '../core/files.js';
 import type { ThreadContext } from '../core/tasks.js';
-
-/** Shared among a database's threads: half of 4,096, the lowest hard limit in common use. */
-const MAX_DESCRIPTORS = 2048;
 
 /** A removed file keeps its disk space while any thread has it open, so none stays open for longer than this. */
 const MAX_OPEN_MS = 5000;
 
 /** One thread's open files. They are closed at will and reopened on demand, which takes a few microseconds. */
-export class Descriptors {
+export class Descriptors implements DescriptorKeeper {
   private readonly files: FileSystem;
-  private readonly capacity: number;
   private readonly open = new Map<string, ReadableFile>();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(context: ThreadContext) {
     this.files = context.files;
-    this.capacity = Math.ceil(MAX_DESCRIPTORS / context.memory.shared.threads);
   }
 
-  /** Valid until the next call. */
+  /** Valid until the thread next opens a file. With the process's budget spent, it takes the place of the oldest. */
   get(path: string): ReadableFile {
     let file = this.open.get(path);
     if (!file) {
-      if (this.open.size >= this.capacity) this.release(this.open.keys().next().value as string);
+      if (this.open.size > 0 && !hasDescriptorRoom()) this.release(this.open.keys().next().value as string);
       file = this.files.openReadable(path);
       this.open.set(path, file);
-      this.timer ??= setTimeout(() => this.close(), MAX_OPEN_MS).unref();
+      countDescriptor(1);
+      if (!this.timer) {
+        this.timer = setTimeout(() => this.close(), MAX_OPEN_MS).unref();
+        addKeeper(this);
+      }
     }
     return file;
   }
 
   release(path: string): void {
-    this.open.get(path)?.close();
+    const file = this.open.get(path);
+    if (!file) return;
     this.open.delete(path);
+    try {
+      file.close();
+    } finally {
+      countDescriptor(-1);
+    }
   }
 
   close(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
+    removeKeeper(this);
     for (const path of this.open.keys()) this.release(path);
   }
 }

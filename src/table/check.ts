@@ -9,8 +9,10 @@ import { verifyIndex } from '../index/indexes.js';
 import { forgetFile } from '../segment/open-files.js';
 import { openSegment } from '../segment/segment-reader.js';
 import { filesOf, type SegmentEntry, type TableSchema } from './catalog.js';
+import { listIfPresent } from './disk.js';
+import { SET_ASIDE_DIRECTORY } from './file-names.js';
 import { keyComparator } from './keys/compare-rows.js';
-import { openNewestLog } from './log/directory.js';
+import { openLog } from './log/directory.js';
 import type { StepProgress, Watch } from './progress.js';
 import { pagesOf } from './read-rows.js';
 import { type SegmentView, viewSegment } from './segment-view.js';
@@ -30,6 +32,8 @@ export interface CheckReport {
   readonly rows: number;
   /** Empty if all is well. */
   readonly problems: readonly Problem[];
+  /** The paths of data files that an open found and no commit names. The database does not use them. */
+  readonly setAside: readonly string[];
 }
 
 function problemsIn(path: string, verify: () => void): Problem[] {
@@ -99,7 +103,7 @@ export async function checkDatabase(
   state: DatabaseState,
   { signal, onProgress }: Watch<StepProgress>,
 ): Promise<CheckReport> {
-  const inLog = problemsIn(pool.context.directory, () => openNewestLog(pool.context).close());
+  const inLog = problemsIn(pool.context.directory, () => openLog(pool.context).close());
   const requests = state.tableStates.flatMap(({ schema, sealed }) => sealed.map((segment) => ({ segment, schema })));
   let done = 0;
   const check = async (request: (typeof requests)[number]): Promise<Problem[]> => {
@@ -108,11 +112,13 @@ export async function checkDatabase(
     return problems;
   };
   const inSegments = await inParallel(requests, pool.size, check, signal);
+  const setAside = join(pool.context.directory, SET_ASIDE_DIRECTORY);
   return {
     tables: state.tableStates.length,
     segments: requests.length,
     indexFiles: state.files().length - requests.length,
     rows: sum(state.tableStates, countLiveRows),
     problems: [...inLog, ...inSegments.flat()],
+    setAside: (listIfPresent(pool.context.files, setAside) ?? []).map((name) => join(setAside, name)),
   };
 }

@@ -2,6 +2,9 @@
 
 export const LOCK_FILE = 'writer.lock';
 
+/** A subdirectory, for data files that the log does not account for. */
+export const SET_ASIDE_DIRECTORY = 'set-aside';
+
 const SEALED = /^([0-9a-f]{12})-[0-9a-f]{12}\.(?:segment|index)$/;
 const MANIFEST = /^manifest-(\d{8,15})\.log(\.tmp)?$/;
 

@@ -3,7 +3,7 @@ import type { FileLock } from '../core/files.js';
 import type { WorkerPool } from '../core/worker-pool.js';
 import { isMissing } from './disk.js';
 import { forgetFiles } from './forget-files.js';
-import { newestGeneration, openNewestLog } from './log/directory.js';
+import { newestGeneration, openLog, openNewestLog } from './log/directory.js';
 import { type LogReader, manifestPath } from './log/log-reader.js';
 import { fileNamesIn, type Pin, Pins } from './pins.js';
 import type { DatabaseState } from './state/database-state.js';
@@ -34,7 +34,7 @@ export class Follower {
 
   constructor(pool: WorkerPool) {
     this.pool = pool;
-    this.current = this.openNewest();
+    this.current = this.follow(openLog(pool.context));
     this.scheduleTidy();
   }
 
@@ -45,7 +45,7 @@ export class Follower {
   pin(): Pin<DatabaseState> {
     try {
       while (!this.refresh()) {
-        const newest = this.openNewest();
+        const newest = this.follow(openNewestLog(this.pool.context));
         this.superseded.push(this.current);
         this.current = newest;
       }
@@ -85,8 +85,8 @@ export class Follower {
     throw new BitloomError('conflict', `${path} is locked by another process`, { file: path });
   }
 
-  private openNewest(): Generation {
-    return { log: openNewestLog(this.pool.context), pins: new Pins(() => this.scheduleTidy()), lock: null };
+  private follow(log: LogReader): Generation {
+    return { log, pins: new Pins(() => this.scheduleTidy()), lock: null };
   }
 
   private scheduleTidy(): void {

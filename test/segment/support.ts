@@ -21,6 +21,7 @@ export function testContext(limit = 2 ** 30, threads = 1) {
       io.open++;
       return {
         size: file.size,
+        isAtPath: () => file.isAtPath(),
         flush: () => file.flush(),
         read(target, position) {
           io.bytesRead += target.length;

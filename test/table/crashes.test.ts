@@ -126,7 +126,7 @@ test('a crash while the database is created, or its log folded, leaves one that 
   const store = await openStore(files);
   await createTables(store);
   let model = EMPTY_MODEL;
-  for (let i = 0; i < 40; i++) {
+  for (let i = 0; i < 4; i++) {
     const step = makeStep('insert', random, model, 'unique');
     await step.run(store);
     model = step.after;

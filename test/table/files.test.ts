@@ -19,7 +19,8 @@ import {
   tableSpec,
 } from './support.js';
 
-const MANIFEST = '/db/manifest-00000001.log';
+/** Of a database that was closed once. */
+const MANIFEST = '/db/manifest-00000002.log';
 
 /** A segment with both kinds of index, deleted rows, and a tail. */
 async function sample(files = new MemoryFiles()) {
@@ -127,8 +128,7 @@ describe('damage', () => {
         await closeStore(reader);
       }
       files.put(path, original);
-      // Only the closing record and its sync mark, which hold no data, can pass for a torn write.
-      expect(Math.max(0, ...unnoticed)).toBeLessThan(path === MANIFEST ? 24 : 1);
+      expect(unnoticed).toEqual([]);
     }
   });
 

@@ -93,11 +93,7 @@ export class MemoryFiles implements FileSystem {
       get size() {
         return inode.content.length;
       },
-      read(target, position) {
-        const bytes = inode.content.subarray(position, position + target.length);
-        target.set(bytes);
-        return bytes.length;
-      },
+      ...this.view(path, inode),
       flush() {
         inode.synced = inode.content;
         inode.unsynced = [];
@@ -113,6 +109,7 @@ export class MemoryFiles implements FileSystem {
       inode.unsynced.push(change);
     };
     return {
+      ...this.view(path, inode),
       write: (bytes, position) => {
         try {
           this.onStep('write', path);
@@ -171,11 +168,23 @@ export class MemoryFiles implements FileSystem {
   }
 
   tryLock(path: string, mode: 'shared' | 'exclusive'): FileLock | null {
-    const { locks } = mode === 'shared' ? this.inode(path) : (this.names.get(path) ?? this.create(path));
+    const inode = mode === 'shared' ? this.inode(path) : (this.names.get(path) ?? this.create(path));
+    const { locks } = inode;
     if ([...locks].some((held) => held.mode === 'exclusive' || mode === 'exclusive')) return null;
     const lock = { mode };
     locks.add(lock);
-    return { release: () => void locks.delete(lock) };
+    return { ...this.view(path, inode), release: () => void locks.delete(lock) };
+  }
+
+  private view(path: string, inode: Inode) {
+    return {
+      isAtPath: () => this.names.get(path) === inode,
+      read(target: Uint8Array, position: number) {
+        const bytes = inode.content.subarray(position, position + target.length);
+        target.set(bytes);
+        return bytes.length;
+      },
+    };
   }
 
   private handle(): () => void {

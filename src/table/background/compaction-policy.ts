@@ -1,3 +1,4 @@
+import { sum } from '../../core/sum.js';
 import { liveRows, type SegmentEntry } from '../catalog.js';
 import type { SegmentLimits } from '../segment-builder.js';
 
@@ -20,6 +21,15 @@ const LARGE = 0.25;
 
 /** Keeps the sources' rows, deleted ones too, countable in 32 bits. */
 const MAX_SOURCES = 256;
+
+/**
+ * A commit, and the sweep after it, take time for each segment of the table. So merges share a commit until they have
+ * read this many rows for each, which keeps the cost of all the commits in step with that of the merges.
+ */
+const ROWS_PER_COMMITTED_SEGMENT = 1024;
+
+/** Segments to be rewritten as one, in table order. */
+type Merge = SegmentEntry[];
 
 /** The share of one segment that the live rows would take. */
 function fullness(segment: SegmentEntry, limits: SegmentLimits): number {
@@ -45,12 +55,27 @@ function pack(segments: readonly SegmentEntry[], limits: SegmentLimits): Segment
   return groups;
 }
 
-/** The segments to merge into one next, in table order, or undefined if none is worth it. */
-export function nextMerge(
+/** Splits merges, in order, into those of each commit. */
+function byCommit(merges: readonly Merge[], tableSegments: number): Merge[][] {
+  const commits: Merge[][] = [];
+  let rows = Infinity;
+  for (const merge of merges) {
+    if (rows >= ROWS_PER_COMMITTED_SEGMENT * tableSegments) {
+      commits.push([]);
+      rows = 0;
+    }
+    commits[commits.length - 1].push(merge);
+    rows += sum(merge, (segment) => segment.rows);
+  }
+  return commits;
+}
+
+/** The merges of the next commit, or undefined if none is worth it. */
+export function nextMerges(
   sealed: readonly SegmentEntry[],
   limits: SegmentLimits,
   { deletedShare, growth }: Urgency,
-): SegmentEntry[] | undefined {
+): Merge[] | undefined {
   const small = sealed.filter((segment) => fullness(segment, limits) < LARGE).sort((a, b) => liveRows(a) - liveRows(b));
   let count = 0;
   let smaller = 0;
@@ -59,17 +84,19 @@ export function nextMerge(
     smaller += liveRows(segment);
   }
   const chosen = new Set(small.slice(0, count));
-  const [group] = pack(
+  const groups = pack(
     sealed.filter((segment) => chosen.has(segment)),
     limits,
   );
-  if (group?.length > 1) return group;
-  const worn = sealed.find(({ deleted, rows }) => deleted && deleted.count >= deletedShare * rows);
-  return worn && [worn];
+  // The last of several groups is a remainder, which may not grow its segments enough.
+  const merges = (groups.length > 1 ? groups.slice(0, -1) : groups).filter((group) => group.length > 1);
+  const worn = sealed.filter(({ deleted, rows }) => deleted && deleted.count >= deletedShare * rows);
+  return byCommit(merges.length > 0 ? merges : worn.map((segment) => [segment]), sealed.length).at(0);
 }
 
-/** Every merge that would drop deleted rows or leave fewer segments. */
-export function vacuumMerges(sealed: readonly SegmentEntry[], limits: SegmentLimits): SegmentEntry[][] {
+/** Every merge that would drop deleted rows or leave fewer segments, by commit. */
+export function vacuumMerges(sealed: readonly SegmentEntry[], limits: SegmentLimits): Merge[][] {
   const improvable = sealed.filter((segment) => segment.deleted || fullness(segment, limits) < 1);
-  return pack(improvable, limits).filter((group) => group.length > 1 || group[0].deleted);
+  const merges = pack(improvable, limits).filter((group) => group.length > 1 || group[0].deleted);
+  return byCommit(merges, sealed.length);
 }

@@ -7,10 +7,10 @@ import type { DatabaseState } from '../state/database-state.js';
 import { openJobs } from '../state/job-records.js';
 import type { TableState } from '../state/table-state.js';
 import { tailFullness } from '../write/append.js';
-import { installRewrite, type Rewrite, rewriteTask, tailSource } from '../write/rewrite.js';
+import { type FinishedRewrite, installRewrites, type Rewrite, rewriteTask, tailSource } from '../write/rewrite.js';
 import { Turns } from '../write/turns.js';
 import { closedError, type Writer } from '../write/writer.js';
-import { nextMerge, vacuumMerges, WHILE_BUSY, WHILE_IDLE } from './compaction-policy.js';
+import { nextMerges, vacuumMerges, WHILE_BUSY, WHILE_IDLE } from './compaction-policy.js';
 
 /** The database counts as idle once no user has changed it for this long. */
 const IDLE_MS = 1000;
@@ -25,12 +25,13 @@ const TAILS_MEMORY_SHARE = 1 / 8;
 const FIRST_BACKOFF_MS = 1000;
 const LAST_BACKOFF_MS = 600_000;
 
-type Sources = Rewrite['sources'];
+/** The sources of each rewrite that one commit installs. */
+type Step = readonly Rewrite['sources'][];
 
-/** Does one kind of rewrite, one at a time, for as long as `choose` finds one. */
+/** Does one kind of rewrite, a step at a time, for as long as `choose` finds one. */
 interface Lane {
   readonly turns: Turns;
-  readonly choose: (table: TableState, state: DatabaseState) => Sources | undefined;
+  readonly choose: (table: TableState, state: DatabaseState) => Step | undefined;
   running: boolean;
   backoff: number;
   notBefore: number;
@@ -78,15 +79,13 @@ export class Compactor {
   async vacuum(tableId: number, signal?: AbortSignal): Promise<void> {
     const { committer, limits, pool } = this.writer;
     const find = (): TableState | undefined => committer.durable.tableById(tableId);
-    const step = (table: TableState, sources: Sources): Promise<void> => {
-      throwIfAborted(signal);
-      if (this.writer.closing) throw closedError();
-      return this.rewrite(table, sources, { signal });
+    const run = async (table: TableState, step: Step): Promise<void> => {
+      if (!(await this.rewrite(table, step, { signal }))) throw closedError();
     };
     await this.flushes.turns.run(async () => {
       const { start = 0, rows = 0 } = find()?.tail ?? {};
       for (let table = find(); table && table.tail.start < start + rows; table = find()) {
-        await step(table, [tailSource(table, limits.segmentRows)]);
+        await run(table, [[tailSource(table, limits.segmentRows)]]);
       }
     }, signal);
     await this.merges.turns.run(async () => {
@@ -94,7 +93,7 @@ export class Compactor {
       const table = pin.snapshot.tableById(tableId);
       try {
         if (table)
-          await inParallel(vacuumMerges(table.sealed, limits), Math.min(pool.size, 2), (group) => step(table, group));
+          await inParallel(vacuumMerges(table.sealed, limits), Math.min(pool.size, 2), (step) => run(table, step));
       } finally {
         pin.release();
       }
@@ -112,29 +111,29 @@ export class Compactor {
     this.wake();
   }
 
-  private chooseFlush(table: TableState, state: DatabaseState): Sources | undefined {
+  private chooseFlush(table: TableState, state: DatabaseState): Step | undefined {
     const { limits, pool } = this.writer;
     const { tail } = table;
     const isFull = tailFullness(tail, limits) >= (this.idle ? IDLE_FLUSH_SHARE : 1);
     const isCrowding =
       state.tailBytes() > pool.context.memory.limit * TAILS_MEMORY_SHARE &&
       state.tableStates.every((other) => other.tail.plainBytes <= tail.plainBytes);
-    return isFull || isCrowding ? [tailSource(table, limits.segmentRows)] : undefined;
+    return isFull || isCrowding ? [[tailSource(table, limits.segmentRows)]] : undefined;
   }
 
-  private chooseMerge({ id, sealed }: TableState, state: DatabaseState): Sources | undefined {
+  private chooseMerge({ id, sealed }: TableState, state: DatabaseState): Step | undefined {
     // A merge would throw away what a job has done for its sources.
     if ((!this.idle && this.settled.has(sealed)) || openJobs(state, id).length > 0) return undefined;
-    const sources = nextMerge(sealed, this.writer.limits, this.idle ? WHILE_IDLE : WHILE_BUSY);
-    if (!sources) this.settled.add(sealed);
-    return sources;
+    const step = nextMerges(sealed, this.writer.limits, this.idle ? WHILE_IDLE : WHILE_BUSY);
+    if (!step) this.settled.add(sealed);
+    return step;
   }
 
-  private findWork(lane: Lane): { table: TableState; sources: Sources } | undefined {
+  private findWork(lane: Lane): { table: TableState; step: Step } | undefined {
     const state = this.writer.committer.durable;
     for (const table of state.tableStates) {
-      const sources = lane.choose(table, state);
-      if (sources) return { table, sources };
+      const step = lane.choose(table, state);
+      if (step) return { table, step };
     }
     return undefined;
   }
@@ -144,7 +143,7 @@ export class Compactor {
     const worker = this.writer.pool.size <= 2 ? 0 : undefined;
     const step = async (): Promise<boolean> => {
       const work = this.findWork(lane);
-      if (work) await this.rewrite(work.table, work.sources, { worker });
+      if (work) await this.rewrite(work.table, work.step, { worker });
       return work !== undefined;
     };
     lane.running = true;
@@ -161,23 +160,33 @@ export class Compactor {
     }
   }
 
-  /** `table` must be durable: the rows of a commit that then failed could be confused with later ones. */
+  /**
+   * `table` must be durable: the rows of a commit that then failed could be confused with later ones.
+   * If the store starts to close, this commits the rewrites done so far, and returns whether that was all.
+   */
   private async rewrite(
     table: TableState,
-    sources: Sources,
+    step: Step,
     { signal, worker }: { signal?: AbortSignal; worker?: number },
-  ): Promise<void> {
+  ): Promise<boolean> {
     const { writer } = this;
     const pin = writer.pin();
     const staging = writer.stagings.begin();
     try {
-      const rewrite = { target: staging.target(table.schema), sources };
-      const rewritten = await writer.pool.run(rewriteTask, rewrite, worker);
+      const finished: FinishedRewrite[] = [];
+      for (const sources of step) {
+        throwIfAborted(signal);
+        if (writer.closing) break;
+        const rewrite = { target: staging.target(table.schema), sources };
+        finished.push({ ...rewrite, ...(await writer.pool.run(rewriteTask, rewrite, worker)) });
+      }
+      if (finished.length === 0) return false;
       await writer.update((head) => {
         const current = head.tableById(table.id);
-        const next = current && installRewrite(current, rewrite, rewritten);
+        const next = current && installRewrites(current, finished);
         return next && next !== current ? head.withTable(next) : head;
       }, signal);
+      return finished.length === step.length;
     } finally {
       staging.release();
       pin.release();

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { TimeSlice } from '../../core/tasks.js';
-import { bestEffort, ignoreFailure } from '../disk.js';
-import { sealedFilePrefix } from '../file-names.js';
+import { bestEffort, createDirectory, ignoreFailure } from '../disk.js';
+import { SET_ASIDE_DIRECTORY, sealedFilePrefix } from '../file-names.js';
 import { forgetFiles } from '../forget-files.js';
 import type { LogWriter } from '../log/log-writer.js';
 import { fileNamesIn } from '../pins.js';
@@ -15,16 +15,19 @@ const DELAY_MS = 10;
 const RETRY_MS = 500;
 
 /**
- * Removes the segment and index files that nothing needs: replaced ones, those of failed statements, and what a
- * crash left. It touches no file whose name is not of the engine's own making.
+ * Removes the segment and index files that nothing needs: replaced ones, and those of failed statements. Those that
+ * the log could not account for at open may be all that is left of a commit, so they are set aside instead.
+ * It touches no file whose name is not of the engine's own making.
  */
 export class Sweeper {
   private readonly writer: Writer;
+  private readonly unaccounted: ReadonlySet<string>;
   private readonly turns = new Turns();
   private timer: NodeJS.Timeout | undefined;
   private stopped = false;
 
-  constructor(writer: Writer) {
+  constructor(writer: Writer, unaccounted: ReadonlySet<string>) {
+    this.unaccounted = unaccounted;
     this.writer = writer;
   }
 
@@ -52,18 +55,28 @@ export class Sweeper {
   private async removeGarbage(): Promise<void> {
     const { pool, committer } = this.writer;
     const { files, directory } = pool.context;
+    const setAside = join(directory, SET_ASIDE_DIRECTORY);
     const garbage = await committer.withLog((log) => this.findGarbage(log));
-    const slice = new TimeSlice();
-    for (const name of garbage) {
-      bestEffort(() => files.remove(join(directory, name)));
+    if (garbage.some((name) => this.unaccounted.has(name))) await createDirectory(files, setAside).catch(ignoreFailure);
+    while (garbage.length > 0) {
+      await committer.withLog((log) => log.checkOwnership());
+      const slice = new TimeSlice();
+      const gone: string[] = [];
+      do {
+        const name = garbage.pop() as string;
+        const path = join(directory, name);
+        bestEffort(() => (this.unaccounted.has(name) ? files.rename(path, join(setAside, name)) : files.remove(path)));
+        gone.push(name);
+      } while (garbage.length > 0 && !slice.expired);
       // It is the last close of a removed file that frees its blocks, which takes time.
-      forgetFiles(pool, [name]);
-      if (slice.expired) await slice.renew();
+      forgetFiles(pool, gone);
+      if (garbage.length > 0) await slice.renew();
     }
   }
 
   private async findGarbage(log: LogWriter): Promise<string[]> {
     const { pool, committer, stagings, pins } = this.writer;
+    log.checkOwnership();
     if (log.inDoubt) await log.fold(committer.durable);
     const live = fileNamesIn([committer.durable, committer.head]);
     const unused = pool.context.files.list(pool.context.directory).filter((name) => {

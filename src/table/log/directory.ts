@@ -2,8 +2,15 @@ import { join } from 'node:path';
 import { BitloomError, corrupt } from '../../core/errors.js';
 import type { FileLock } from '../../core/files.js';
 import type { ThreadContext } from '../../core/tasks.js';
-import { createDirectory, isMissing, listIfPresent } from '../disk.js';
-import { generationsAmong, isDraftManifest, LOCK_FILE, randomToken, sealedFilePrefix } from '../file-names.js';
+import { createDirectory, ignoreFailure, isMissing, listIfPresent } from '../disk.js';
+import {
+  generationsAmong,
+  isDraftManifest,
+  LOCK_FILE,
+  manifestName,
+  randomToken,
+  sealedFilePrefix,
+} from '../file-names.js';
 import { DatabaseState } from '../state/database-state.js';
 import { LogReader, replay } from './log-reader.js';
 import { LogWriter, writeManifest } from './log-writer.js';
@@ -35,15 +42,47 @@ function findGenerations({ files, directory }: ThreadContext): number[] | undefi
   return generations;
 }
 
-export function newestGeneration(context: ThreadContext): number {
-  const newest = findGenerations(context)?.at(-1);
-  if (newest !== undefined) return newest;
+/** Ascending, and at least one. */
+function requireGenerations(context: ThreadContext): number[] {
+  const generations = findGenerations(context);
+  if (generations?.length) return generations;
   throw new BitloomError('not_found', `there is no database at ${context.directory}`, { file: context.directory });
 }
 
+export function newestGeneration(context: ThreadContext): number {
+  return Math.max(...requireGenerations(context));
+}
+
+/**
+ * The files that an earlier generation names, or undefined if it cannot be read. A fold ends the old generation with
+ * 'moved', so one that ends otherwise did not lead to the newest, and there is no telling which the user wants.
+ */
+function filesOfEarlier(context: ThreadContext, generation: number, newest: number): Set<string> | undefined {
+  try {
+    const { moved, position } = replay(context, generation);
+    if (moved) return position.fileNames;
+  } catch (error) {
+    ignoreFailure(error);
+    return undefined;
+  }
+  const logs = `${manifestName(generation)} and ${manifestName(newest)}`;
+  throw corrupt(
+    context.directory,
+    `${logs} do not follow one another, as when a backup is copied over a database. Nothing was changed. Move the unwanted one away, or restore the backup into an empty directory`,
+  );
+}
+
+/** Fails if the directory holds the logs of two databases. */
+export function openLog(context: ThreadContext): LogReader {
+  const earlier = requireGenerations(context);
+  const newest = earlier.pop() as number;
+  for (const generation of earlier) filesOfEarlier(context, generation, newest);
+  return openNewestLog(context, newest);
+}
+
 /** Beside a writer, the newest generation can be replaced between finding it and opening it. */
-export function openNewestLog(context: ThreadContext): LogReader {
-  for (let generation = newestGeneration(context); ; ) {
+export function openNewestLog(context: ThreadContext, found = newestGeneration(context)): LogReader {
+  for (let generation = found; ; ) {
     try {
       return new LogReader(context, generation);
     } catch (error) {
@@ -58,6 +97,8 @@ export interface WritableDirectory {
   readonly lock: FileLock;
   readonly log: LogWriter;
   readonly state: DatabaseState;
+  /** Data files that no log here names. A crash left them, or else commits that the log has lost. */
+  readonly unaccounted: ReadonlySet<string>;
 }
 
 /** Takes the writer's lock, and recovers the last commit or creates an empty database. */
@@ -71,28 +112,35 @@ export async function openForWriting(context: ThreadContext): Promise<WritableDi
     throw new BitloomError('conflict', message, { file: directory, sqlState: '55P03' });
   }
   try {
-    return { lock, ...(await recover(context)) };
+    return { lock, ...(await recover(context, lock)) };
   } catch (error) {
     lock.release();
     throw error;
   }
 }
 
-async function recover(context: ThreadContext): Promise<Omit<WritableDirectory, 'lock'>> {
+async function recover(context: ThreadContext, lock: FileLock): Promise<Omit<WritableDirectory, 'lock'>> {
   const { files, directory } = context;
   const older = findGenerations(context) ?? [];
-  const newest = older.pop();
-  const existing = newest === undefined ? undefined : replay(context, newest);
-  for (const name of files.list(directory).filter(isDraftManifest)) files.remove(join(directory, name));
+  const newest = older.pop() ?? 0;
+  const existing = newest === 0 ? undefined : replay(context, newest);
+  const namedEarlier = older.map((generation) => filesOfEarlier(context, generation, newest));
+  const named = [existing?.position.fileNames, ...namedEarlier];
+  const present = files.list(directory);
+  const unaccounted = new Set(
+    present.filter((name) => sealedFilePrefix(name) && !named.some((names) => names?.has(name))),
+  );
+  for (const name of present.filter(isDraftManifest)) files.remove(join(directory, name));
   const state = existing?.state ?? DatabaseState.EMPTY.with({ identity: randomToken() });
-  const log = new LogWriter(context, existing?.position ?? (await writeManifest(files, directory, 1, state)));
+  const log = new LogWriter(context, lock, existing?.position ?? (await writeManifest(files, directory, 1, state)));
   try {
     await log.recover();
-    for (const generation of older) {
-      if (!log.removeUnlessRead(generation))
-        log.retired.set(generation, replay(context, generation).position.fileNames);
+    for (const [place, generation] of older.entries()) {
+      if (log.removeUnlessRead(generation)) continue;
+      // A reader needs its files, so a generation that could not be read above must be read now, or fail the open.
+      log.retired.set(generation, namedEarlier[place] ?? replay(context, generation).position.fileNames);
     }
-    return { log, state };
+    return { log, state, unaccounted };
   } catch (error) {
     log.close();
     throw error;

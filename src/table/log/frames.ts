@@ -13,6 +13,11 @@ export const HEADER = { version: 4, salt: 8, checksum: 12, bytes: 16 } as const;
 export const WORD = 4;
 export const FRAME_OVERHEAD = 3 * WORD;
 
+export function damagedLog(path: string, reason: string): BitloomError {
+  const advice = 'Nothing was changed. Put back a whole copy of this file, or restore a backup into an empty directory';
+  return corrupt(path, `${reason}. ${advice}`);
+}
+
 /** Never zero, which is what unwritten space holds. Being random, it cannot be planted in rows to fake a frame. */
 export function newSalt(): number {
   return 1 + Math.floor(Math.random() * 0xffff_fffe);
@@ -29,11 +34,11 @@ export function encodeHeader(salt: number): Buffer {
 
 /** Returns the salt. */
 export function decodeHeader(header: Buffer, path: string): number {
+  if (header.length < HEADER.bytes) throw damagedLog(path, 'it is cut short');
   const sound =
-    header.length >= HEADER.bytes &&
     header.toString('latin1', 0, MAGIC.length) === MAGIC &&
     header.readUInt32LE(HEADER.checksum) === crc32(header.subarray(0, HEADER.checksum));
-  if (!sound) throw corrupt(path, 'its header fails its checksum');
+  if (!sound) throw damagedLog(path, 'its header fails its checksum');
   const version = header.readUInt32LE(HEADER.version);
   if (version !== FORMAT_VERSION) {
     const message = `${path} was written by a newer Bitloom: it has format version ${version}, not ${FORMAT_VERSION}`;
@@ -84,11 +89,24 @@ export function decodeFrame(bytes: Buffer, at: number, salt: number, origin: num
   return sound ? bytes.subarray(at + 2 * WORD, end) : null;
 }
 
-/** Each frame is synced before the next is written. So a bad frame with a sound one after it was not torn. */
-export function hasFrameAfter(bytes: Buffer, at: number, salt: number, origin: number): boolean {
+/** The checksum that ends `bytes`, which end with a frame. */
+export function lastChecksumOf(bytes: Buffer): number {
+  return bytes.readUInt32LE(bytes.length - WORD);
+}
+
+/** Whether `bytes` end before the frame at `at` does. */
+export function isCutShort(bytes: Buffer, at: number): boolean {
+  return at + FRAME_OVERHEAD > bytes.length || at + FRAME_OVERHEAD + bytes.readUInt32LE(at + WORD) > bytes.length;
+}
+
+/**
+ * Whether the bad frame at `at` was once whole, and so is damaged and not torn. Only after a frame's sync is anything
+ * written behind it: another frame, or a sync mark with nothing but zeros to follow.
+ */
+export function wasSynced(bytes: Buffer, at: number, salt: number, origin: number): boolean {
   const mark = encodeSyncMark(salt);
   for (let next = bytes.indexOf(mark, at + 1); next >= 0; next = bytes.indexOf(mark, next + 1)) {
-    if (decodeFrame(bytes, next, salt, origin)) return true;
+    if (decodeFrame(bytes, next, salt, origin) || bytes.subarray(next + WORD).every((byte) => byte === 0)) return true;
   }
   return false;
 }

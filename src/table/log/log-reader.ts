@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { corrupt } from '../../core/errors.js';
 import type { ReadableFile } from '../../core/files.js';
 import type { ThreadContext } from '../../core/tasks.js';
 import { decodeMessage } from '../../segment/message-pack.js';
@@ -7,12 +6,19 @@ import { bestEffort } from '../disk.js';
 import { manifestName } from '../file-names.js';
 import { DatabaseState } from '../state/database-state.js';
 import { applyChanges, type ChangeSet, filesMentioned } from './change-set.js';
-import { decodeFrame, decodeHeader, FRAME_OVERHEAD, HEADER, hasFrameAfter, hasSyncMark, WORD } from './frames.js';
+import {
+  damagedLog,
+  decodeFrame,
+  decodeHeader,
+  FRAME_OVERHEAD,
+  HEADER,
+  hasSyncMark,
+  isCutShort,
+  WORD,
+  wasSynced,
+} from './frames.js';
 
-/**
- * 'closed' follows the last commit of a session, so that damage to that commit is never taken for a torn write.
- * 'moved' sends readers to look for a newer generation.
- */
+/** 'moved' sends readers to look for a newer generation. 'closed', which only version 0.1 writes, means nothing. */
 export type LogRecord = ChangeSet | 'closed' | 'moved';
 
 /** How far a manifest file has been read or written. */
@@ -23,6 +29,8 @@ export interface LogPosition {
   manifestEnd: number;
   /** Where the last sound frame ends. */
   end: number;
+  /** That frame's checksum. If the file has anything else there, it is no longer the log that was read or written. */
+  lastChecksum: number;
   frames: number;
   /** The files that a reader of this generation may be using. */
   fileNames: Set<string>;
@@ -33,6 +41,9 @@ export interface LogPosition {
  * commit before it returns. One that is opening cannot, since a power cut may have lost the mark, so it syncs the frame.
  */
 type IfUnmarked = 'leave' | 'flush';
+
+/** Looking up the file's path would add a third to the quickest queries, so those that come this close together share it. */
+const PATH_CHECK_MS = 0.1;
 
 export function manifestPath(directory: string, generation: number): string {
   return join(directory, manifestName(generation));
@@ -46,7 +57,7 @@ export class LogReader {
   /** Whether the last record read was 'moved'. */
   moved = false;
   private readonly file: ReadableFile;
-  private lastChecksum = 0;
+  private nextPathCheck = 0;
   private readonly probe = Buffer.alloc(3 * WORD);
 
   constructor({ files, directory }: ThreadContext, generation: number) {
@@ -54,20 +65,35 @@ export class LogReader {
     this.file = files.openReadable(this.path);
     try {
       const salt = decodeHeader(this.read(0, HEADER.bytes), this.path);
-      this.position = { generation, salt, manifestEnd: 0, end: HEADER.bytes, frames: 0, fileNames: new Set() };
+      this.position = {
+        generation,
+        salt,
+        manifestEnd: 0,
+        end: HEADER.bytes,
+        lastChecksum: 0,
+        frames: 0,
+        fileNames: new Set(),
+      };
       this.readRecords('flush');
-      if (this.position.frames === 0) throw corrupt(this.path, 'its manifest fails its checksum');
     } catch (error) {
       this.file.close();
       throw error;
     }
   }
 
-  /** Reads any new records; with none, this costs one small read. False if the writer took back one already read. */
+  /**
+   * Reads any new records; with none, this costs one small read. False if what was read no longer holds: the writer
+   * took back a record, or the file was removed or replaced.
+   */
   catchUp(): boolean {
     const { probe, position } = this;
+    const now = performance.now();
+    if (now >= this.nextPathCheck) {
+      if (!this.file.isAtPath()) return false;
+      this.nextPathCheck = now + PATH_CHECK_MS;
+    }
     const count = this.file.read(probe, position.end - WORD);
-    if (count < WORD || probe.readUInt32LE(0) !== this.lastChecksum) return false;
+    if (count < WORD || probe.readUInt32LE(0) !== position.lastChecksum) return false;
     const nextLength = count === probe.length ? probe.readUInt32LE(2 * WORD) : 0;
     if (nextLength > 0 && hasSyncMark(this.read(position.end + nextLength + FRAME_OVERHEAD, WORD), 0, position.salt)) {
       this.readRecords('leave');
@@ -82,18 +108,22 @@ export class LogReader {
   private readRecords(ifUnmarked: IfUnmarked): void {
     // Beside a writer, one pass can see a frame half written and yet the next one whole. Only a second pass tells.
     for (let suspect = -1; this.readPass(ifUnmarked); suspect = this.position.end) {
-      if (suspect === this.position.end) throw corrupt(this.path, `the record at byte ${suspect} fails its checksum`);
+      if (suspect === this.position.end)
+        throw damagedLog(this.path, `the record at byte ${suspect} fails its checksum`);
     }
   }
 
-  /** Returns whether it stopped at a bad frame that has a sound one after it. */
+  /** Returns whether it stopped at a bad frame that seems to have been synced. */
   private readPass(ifUnmarked: IfUnmarked): boolean {
     const { position } = this;
     const origin = position.end;
     const bytes = this.read(origin, Math.max(this.file.size - origin, 0));
     for (let at = 0; ; at = position.end - origin) {
       const payload = decodeFrame(bytes, at, position.salt, origin);
-      if (!payload) return hasFrameAfter(bytes, at, position.salt, origin);
+      if (!payload && position.frames === 0) {
+        throw damagedLog(this.path, isCutShort(bytes, at) ? 'it is cut short' : 'its manifest fails its checksum');
+      }
+      if (!payload) return wasSynced(bytes, at, position.salt, origin);
       const size = payload.length + FRAME_OVERHEAD;
       // The manifest was synced before the file got its name.
       if (position.frames > 0 && !hasSyncMark(bytes, at + size, position.salt)) {
@@ -104,7 +134,7 @@ export class LogReader {
       this.apply(payload);
       position.end += size;
       if (position.frames++ === 0) position.manifestEnd = position.end;
-      this.lastChecksum = bytes.readUInt32LE(position.end - origin - WORD);
+      position.lastChecksum = bytes.readUInt32LE(position.end - origin - WORD);
     }
   }
 
@@ -116,7 +146,10 @@ export class LogReader {
       this.state = applyChanges(this.state, record);
       for (const name of filesMentioned(record)) this.position.fileNames.add(name);
     } catch (error) {
-      throw corrupt(this.path, `the record at byte ${this.position.end} makes no sense: ${(error as Error).message}`);
+      throw damagedLog(
+        this.path,
+        `the record at byte ${this.position.end} makes no sense: ${(error as Error).message}`,
+      );
     }
   }
 
@@ -127,7 +160,7 @@ export class LogReader {
 }
 
 /** Reads a generation once, and leaves nothing open. */
-export function replay(context: ThreadContext, generation: number): Pick<LogReader, 'state' | 'position'> {
+export function replay(context: ThreadContext, generation: number): Pick<LogReader, 'state' | 'position' | 'moved'> {
   const reader = new LogReader(context, generation);
   reader.close();
   return reader;

@@ -1,12 +1,13 @@
 import { join } from 'node:path';
-import type { FileSystem, WritableFile } from '../../core/files.js';
+import { BitloomError } from '../../core/errors.js';
+import type { FileLock, FileSystem, WritableFile } from '../../core/files.js';
 import type { ThreadContext } from '../../core/tasks.js';
 import { encodeMessageBriefly } from '../../segment/message-pack.js';
 import { bestEffort, writeDurably } from '../disk.js';
 import { draftManifestName } from '../file-names.js';
 import { DatabaseState } from '../state/database-state.js';
 import { type ChangeSet, diffStates, filesMentioned } from './change-set.js';
-import { encodeFrame, encodeHeader, encodeSyncMark, HEADER, newSalt, WORD } from './frames.js';
+import { encodeFrame, encodeHeader, encodeSyncMark, HEADER, lastChecksumOf, newSalt, WORD } from './frames.js';
 import { type LogPosition, type LogRecord, manifestPath } from './log-reader.js';
 
 /** Small records go into space already filled with zeros: their sync then need not wait for the file's metadata. */
@@ -14,10 +15,7 @@ const PADDING = new Uint8Array(64 * 1024);
 const MAX_PADDED_FRAME = PADDING.length / 8;
 
 /** How much log may follow a manifest before it is folded in. These bound the replay at open. */
-export interface LogLimit {
-  readonly frames: number;
-  readonly bytes: number;
-}
+const LOG_LIMIT = { frames: 2048, bytes: 16 * 2 ** 20 };
 
 /** Makes a manifest file appear whole or not at all. It is durable once the directory has been synced. */
 export async function writeManifest(
@@ -38,7 +36,8 @@ export async function writeManifest(
     throw error;
   }
   const fileNames = new Set(filesMentioned(manifest));
-  return { generation, salt, manifestEnd: bytes.length, end: bytes.length, frames: 1, fileNames };
+  const end = bytes.length;
+  return { generation, salt, manifestEnd: end, end, lastChecksum: lastChecksumOf(bytes), frames: 1, fileNames };
 }
 
 /** Appends to the newest manifest file. Calls must not overlap. */
@@ -52,10 +51,15 @@ export class LogWriter {
    */
   inDoubt = false;
   private readonly context: ThreadContext;
+  private readonly lock: FileLock;
+  private readonly probe = Buffer.alloc(WORD);
+  /** Never cleared: whoever had the directory meanwhile may have changed it. */
+  private displaced = false;
   private file: WritableFile | undefined;
   private size: number;
 
-  constructor(context: ThreadContext, position: LogPosition) {
+  constructor(context: ThreadContext, lock: FileLock, position: LogPosition) {
+    this.lock = lock;
     this.context = context;
     this.position = position;
     this.size = position.end;
@@ -69,21 +73,41 @@ export class LogWriter {
   async recover(): Promise<void> {
     this.cutAfterLastFrame();
     await Promise.all([this.open().sync(), this.syncDirectory()]);
-    bestEffort(() => this.markSynced(this.position.end));
+    if (!this.isFolded) bestEffort(() => this.markSynced(this.position.end));
   }
 
-  exceeds(limit: LogLimit, tailBytes = 0): boolean {
+  /**
+   * Throws if the lock file or the log was removed or replaced. Another writer may then have the directory, or it may
+   * hold another database, so nothing in it may be changed.
+   */
+  checkOwnership(): void {
+    this.displaced ||= !this.lock.isAtPath() || !this.isLogAsWritten();
+    if (!this.displaced) return;
+    const { directory } = this.context;
+    const message = `cannot write to ${directory}: the directory, its lock file or its log was removed or replaced while it was open; close the database and open it again`;
+    throw new BitloomError('conflict', message, { file: directory });
+  }
+
+  /** Whether the file is a manifest and nothing else. No cut of such a file can pass for a torn write. */
+  get isFolded(): boolean {
+    return this.position.frames === 1;
+  }
+
+  isFoldDue(tailBytes: number): boolean {
     const { frames, end, manifestEnd } = this.position;
     // Folding rewrites the manifest, so a large one earns a longer log.
     // It also rewrites the tails, so under a stream of writes it falls due just after a flush, when they are short.
-    return frames > limit.frames || end - manifestEnd > Math.max(limit.bytes + tailBytes, manifestEnd);
+    return frames > LOG_LIMIT.frames || end - manifestEnd > Math.max(LOG_LIMIT.bytes + tailBytes, manifestEnd);
   }
 
   /** The files that `changes` adds must have been synced. */
   async commit(changes: ChangeSet): Promise<void> {
     const { fileNames } = this.position;
     const added = filesMentioned(changes).filter((name) => !fileNames.has(name));
-    if (added.length > 0) await this.syncDirectory();
+    if (added.length > 0) {
+      this.checkOwnership();
+      await this.syncDirectory();
+    }
     for (const name of added) fileNames.add(name);
     await this.append(changes);
   }
@@ -124,12 +148,6 @@ export class LogWriter {
     return true;
   }
 
-  /** Marks a clean end. */
-  async seal(): Promise<void> {
-    await this.append('closed');
-    this.cutAfterLastFrame();
-  }
-
   close(): void {
     const { file } = this;
     this.file = undefined;
@@ -137,10 +155,12 @@ export class LogWriter {
   }
 
   private async append(record: LogRecord): Promise<void> {
+    this.checkOwnership();
     const { position } = this;
     const file = this.open();
     const frame = encodeFrame(encodeMessageBriefly(record), position.salt, position.end);
     const end = position.end + frame.length;
+    const checksum = lastChecksumOf(frame);
     let written = false;
     try {
       file.write(frame, position.end);
@@ -150,18 +170,29 @@ export class LogWriter {
         this.size = end + PADDING.length;
       }
       await file.sync();
+      this.checkOwnership();
       this.markSynced(end);
     } catch (error) {
       if (!(await this.takeBack(file)) || written) this.inDoubt = true;
       throw error;
     }
     position.end = end;
+    position.lastChecksum = checksum;
     position.frames++;
+  }
+
+  /** A file that was copied over keeps its place at the path, so its content is looked at too. */
+  private isLogAsWritten(): boolean {
+    const { probe, position } = this;
+    const file = this.open();
+    const isLongEnough = file.read(probe, position.end - WORD) === WORD;
+    return isLongEnough && lastChecksumOf(probe) === position.lastChecksum && file.isAtPath();
   }
 
   /** Removes a record that failed, so that it does not come back at the next open. */
   private async takeBack(file: WritableFile): Promise<boolean> {
     try {
+      this.checkOwnership();
       this.cutAfterLastFrame();
       await file.sync();
       return true;
@@ -174,9 +205,9 @@ export class LogWriter {
     this.open().write(encodeSyncMark(this.position.salt), end);
   }
 
-  /** Leaves the last frame its mark, which a reader may have yet to see. */
+  /** Leaves the last frame its mark, which a reader may have yet to see. A manifest needs none. */
   private cutAfterLastFrame(): void {
-    this.size = this.position.end + WORD;
+    this.size = this.position.end + (this.isFolded ? 0 : WORD);
     this.open().truncate(this.size);
   }
 

@@ -11,7 +11,7 @@ import { appendToTail, type Tail } from '../state/tail.js';
 import { convertSegmentTask, needsConverting } from './convert.js';
 import type { Intake } from './intake.js';
 import { checkNotNull } from './not-null.js';
-import { installRewrite, rewriteTask, tailSource } from './rewrite.js';
+import { installRewrites, rewriteTask, tailSource } from './rewrite.js';
 import type { Workplace } from './staging.js';
 
 /** A tail of this size is flushed in the background. It bounds what a query may have to encode, and an open to replay. */
@@ -34,7 +34,7 @@ export async function flushTail(place: Workplace, table: TableState): Promise<Ta
       target: place.staging.target(next.schema),
       sources: [tailSource(next, place.limits.segmentRows)],
     };
-    next = installRewrite(next, rewrite, await place.pool.run(rewriteTask, rewrite));
+    next = installRewrites(next, [{ ...rewrite, ...(await place.pool.run(rewriteTask, rewrite)) }]);
   }
   return next;
 }

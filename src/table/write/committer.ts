@@ -2,14 +2,9 @@ import { BitloomError } from '../../core/errors.js';
 import { ignoreFailure } from '../disk.js';
 import { randomToken } from '../file-names.js';
 import { diffStates, mayDropFiles } from '../log/change-set.js';
-import type { LogLimit, LogWriter } from '../log/log-writer.js';
+import type { LogWriter } from '../log/log-writer.js';
 import { type DatabaseState, sameData } from '../state/database-state.js';
 import { Turns } from './turns.js';
-
-const LIMIT_WHILE_OPEN: LogLimit = { frames: 2048, bytes: 16 * 2 ** 20 };
-
-/** Tighter, because every short-lived process that follows pays for the replay. */
-const LIMIT_AT_CLOSE: LogLimit = { frames: 32, bytes: 2 ** 20 };
 
 interface Waiter {
   resolve(): void;
@@ -31,7 +26,6 @@ export class Committer {
   /** Tells this session's commits from those of the same version in a copy of the database. */
   private session = randomToken();
   private waiters: Waiter[] = [];
-  private wrote = false;
 
   constructor(log: LogWriter, state: DatabaseState, onDurable: (droppedFiles: boolean) => void) {
     this.log = log;
@@ -61,16 +55,11 @@ export class Committer {
     return this.logTurns.run(() => work(this.log));
   }
 
-  /** Writes what is waiting, and leaves the log short and sealed. Nothing is lost if the latter fails. */
+  /** Writes what is waiting, and folds the log, so that any later loss of its end is noticed. A failed fold loses nothing. */
   finish(): Promise<void> {
     return this.withLog(async (log) => {
       await this.writeGroup();
-      try {
-        if (log.inDoubt || log.exceeds(LIMIT_AT_CLOSE)) await log.fold(this.durable);
-        else if (this.wrote) await log.seal();
-      } catch (error) {
-        ignoreFailure(error);
-      }
+      if (log.inDoubt || !log.isFolded) await log.fold(this.durable).catch(ignoreFailure);
     });
   }
 
@@ -95,8 +84,7 @@ export class Committer {
     for (const waiter of group) waiter.resolve();
     if (head === this.durable) return;
     this.durable = head;
-    this.wrote = true;
-    const foldDue = log.exceeds(LIMIT_WHILE_OPEN, head.tailBytes());
+    const foldDue = log.isFoldDue(head.tailBytes());
     this.onDurable(droppedFiles || foldDue);
     if (foldDue) await log.fold(head).catch(ignoreFailure);
   }

@@ -13,7 +13,7 @@ import type { SegmentTarget } from '../segment-builder.js';
 import { viewSegment } from '../segment-view.js';
 import { deletedSince, isDeleted, liveRowsBetween, sliceDeleted, withDeleted } from '../state/deleted-rows.js';
 import { type TableState, withCurrentIndexes } from '../state/table-state.js';
-import { shortenTail, tailRows } from '../state/tail.js';
+import { shortenTail, type Tail, tailRows } from '../state/tail.js';
 import { sealSegment } from './seal.js';
 
 // Flushing a tail and compacting segments are one operation: the live rows of some sources become one segment.
@@ -40,6 +40,8 @@ export interface Rewritten {
   /** For each of its rows, the place it had among all the sources' rows. */
   readonly origins: Int32Array;
 }
+
+export interface FinishedRewrite extends Rewrite, Rewritten {}
 
 /** As much of a non-empty tail as one segment can take. */
 export function tailSource({ tail }: TableState, segmentRows: number): TailSource {
@@ -113,12 +115,6 @@ export const rewriteTask: Task<Rewrite, Rewritten> = {
   },
 };
 
-/** A source's delete marks as they are now, or undefined if the table no longer has it. */
-function currentDeletes(table: TableState, source: Source): DeletedRows | null | undefined {
-  if ('data' in source) return table.sealed.find((segment) => segment.data.name === source.data.name)?.deleted;
-  return table.tail.start === source.start ? sliceDeleted(table.tail.deleted, 0, source.rows) : undefined;
-}
-
 function carryDeletes(
   segment: SegmentEntry,
   origins: Int32Array,
@@ -132,30 +128,47 @@ function carryDeletes(
   return { ...segment, deleted: withDeleted(null, rows, segment.rows) };
 }
 
-/** Puts the new segment in its sources' place. If the table has moved on too far for that, it is returned as it is. */
-export function installRewrite(
-  table: TableState,
-  { target, sources }: Rewrite,
-  { segment, origins }: Rewritten,
-): TableState {
-  const { schema } = table;
-  if (schema.indexes.some(({ id }) => !target.schema.indexes.some((built) => built.id === id))) return table;
-  const deletedMeanwhile: number[] = [];
-  const replaced = new Set<string>();
-  let { tail } = table;
-  let total = 0;
+/** The places, among all the sources' rows, of those deleted since. Undefined if the table no longer has a source. */
+function deletedMeanwhile(
+  sources: readonly Source[],
+  sealed: ReadonlyMap<string, SegmentEntry | null>,
+  tail: Tail,
+): number[] | undefined {
+  const places: number[] = [];
+  let passed = 0;
   for (const source of sources) {
-    const deleted = currentDeletes(table, source);
-    if (deleted === undefined) return table;
-    for (const row of deletedSince(source.deleted, deleted)) deletedMeanwhile.push(total + row);
-    total += source.rows;
-    if ('data' in source) replaced.add(source.data.name);
-    else tail = shortenTail(tail, source.rows, columnTypes(schema));
+    if ('start' in source && source.start !== tail.start) return undefined;
+    const now = 'data' in source ? sealed.get(source.data.name)?.deleted : sliceDeleted(tail.deleted, 0, source.rows);
+    if (now === undefined) return undefined;
+    for (const row of deletedSince(source.deleted, now)) places.push(passed + row);
+    passed += source.rows;
   }
-  const isReplaced = (entry: SegmentEntry): boolean => replaced.has(entry.data.name);
-  const sealed = table.sealed.filter((entry) => !isReplaced(entry));
-  const added = segment && carryDeletes(withCurrentIndexes(segment, schema), origins, deletedMeanwhile, total);
-  if (added && liveRows(added) > 0)
-    sealed.splice(replaced.size > 0 ? table.sealed.findIndex(isReplaced) : sealed.length, 0, added);
-  return { ...table, sealed, tail };
+  return places;
+}
+
+/**
+ * Puts each new segment in the place of its first source, or last if it comes from the tail. A rewrite is left out if
+ * the table has moved on too far for it; if all are, the table is returned as it is. No two may share a source.
+ */
+export function installRewrites(table: TableState, rewrites: readonly FinishedRewrite[]): TableState {
+  const { schema } = table;
+  // What stands in each segment's place, in table order.
+  const sealed = new Map<string, SegmentEntry | null>(table.sealed.map((entry) => [entry.data.name, entry]));
+  let { tail } = table;
+  let changed = false;
+  for (const { target, sources, segment, origins } of rewrites) {
+    if (schema.indexes.some(({ id }) => !target.schema.indexes.some((built) => built.id === id))) continue;
+    const deleted = deletedMeanwhile(sources, sealed, tail);
+    if (!deleted) continue;
+    changed = true;
+    for (const source of sources) {
+      if ('data' in source) sealed.set(source.data.name, null);
+      else tail = shortenTail(tail, source.rows, columnTypes(schema));
+    }
+    if (!segment) continue;
+    const total = sum(sources, ({ rows }) => rows);
+    const added = carryDeletes(withCurrentIndexes(segment, schema), origins, deleted, total);
+    if (liveRows(added) > 0) sealed.set(('data' in sources[0] ? sources[0] : added).data.name, added);
+  }
+  return changed ? { ...table, sealed: [...sealed.values()].filter((entry) => entry !== null), tail } : table;
 }

@@ -25,7 +25,7 @@ export class Writer {
   readonly stagings: Stagings;
   readonly pins = new Pins();
   readonly turns = new Turns();
-  readonly sweeper = new Sweeper(this);
+  readonly sweeper: Sweeper;
   readonly compactor: Compactor;
   readonly jobs = new JobRunner(this);
   closing = false;
@@ -39,10 +39,11 @@ export class Writer {
     return writer;
   }
 
-  private constructor(pool: WorkerPool, limits: SegmentLimits, { lock, log, state }: WritableDirectory) {
+  private constructor(pool: WorkerPool, limits: SegmentLimits, { lock, log, state, unaccounted }: WritableDirectory) {
     this.pool = pool;
     this.limits = limits;
     this.lock = lock;
+    this.sweeper = new Sweeper(this, unaccounted);
     this.compactor = new Compactor(this);
     this.stagings = new Stagings(limits, () => this.sweeper.request());
     this.committer = new Committer(log, state, (droppedFiles) => {
