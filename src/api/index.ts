@@ -32,5 +32,5 @@ export type { RowValue } from './row-values.js';
 export { type ScriptStatement, splitStatements } from './script.js';
 export type { Ordering, SelectOptions } from './select.js';
 export type { ExportOptions, Session, SessionOptions } from './session.js';
-export { type TypedValue, typedValue } from './typed-value.js';
+export { type LocalText, localText, type TypedValue, typedValue } from './typed-value.js';
 export type { VirtualFunction, VirtualRows, VirtualSchema, VirtualTable } from './virtual-tables.js';

@@ -1,22 +1,68 @@
-import { parseValue } from '../core/text-values.js';
+import { caster, commonType } from '../core/cast.js';
+import { parseLocalValue, parseValue } from '../core/text-values.js';
 import { decimal, isInteger, MAX_DECIMAL_PRECISION, type SqlType } from '../core/types.js';
 import { resolveType } from '../query/bind/bind.js';
-import { numberLiteral, TypedValue } from '../query/bind/scalar/literals.js';
+import { LocalText, numberLiteral, TypedValue } from '../query/bind/scalar/literals.js';
 import type { ConstantExpr } from '../query/expr/expr.js';
 import { constant } from '../query/expr/trees.js';
+import { formatArray, parseArray } from '../query/functions/array-text.js';
+import { arrayOf, spell } from '../query/functions/arrays.js';
 import { Cursor } from '../query/parse/cursor.js';
 import { parseTypeName } from '../query/parse/type-names.js';
-import { checkText } from './arguments.js';
+import { checkText, invalid } from './arguments.js';
 
-export type { TypedValue };
+export type { LocalText, TypedValue };
 
-/** A parameter of just this SQL type. 'DECIMAL' with no precision keeps the digits that `text` has. */
-export function typedValue(text: string | null, type: string): TypedValue {
+/**
+ * Text that is read as PostgreSQL reads a parameter: a TIMESTAMP is the time as written, whatever UTC offset follows.
+ * It takes the type that it meets, unless it is given to `typedValue`.
+ */
+export function localText(text: string): LocalText {
+  checkText(text, 'a local text');
+  if (!text.isWellFormed()) throw invalid('a local text must be valid Unicode');
+  return new LocalText(text);
+}
+
+/**
+ * A parameter of just this SQL type, such as 'INT', or 'INT[]' for text like `{1,2}`. 'DECIMAL' with no precision keeps
+ * the digits that the text has.
+ */
+export function typedValue(value: string | LocalText | null, type: string): TypedValue {
+  const [text, parse] = value instanceof LocalText ? [value.text, parseLocalValue] : [value, parseValue];
   checkText(text ?? '', "a typed value's text");
   checkText(type, "a typed value's type");
-  if (text !== null && type.toUpperCase() === 'DECIMAL') return new TypedValue(decimalLiteral(text));
-  const sqlType = typeSpelled(type);
-  return new TypedValue(constant(text === null ? null : parseValue(text, sqlType), sqlType));
+  const isArray = type.endsWith('[]');
+  const name = isArray ? type.slice(0, -'[]'.length) : type;
+  const sqlType = typeSpelled(name);
+  const keepsDigits = name.toUpperCase() === 'DECIMAL';
+  const read: Reader = (each) => {
+    if (each === null) return constant(null, sqlType);
+    return keepsDigits ? decimalLiteral(each) : constant(parse(each, sqlType), sqlType);
+  };
+  return isArray ? typedArray(text, sqlType, read) : typedScalar(read(text));
+}
+
+type Reader = (text: string | null) => ConstantExpr;
+
+function typedScalar(value: ConstantExpr): TypedValue {
+  return new TypedValue(() => value);
+}
+
+function typedArray(text: string | null, stated: SqlType, read: Reader): TypedValue {
+  // ANY and ALL make of a NULL array what they make of one NULL element.
+  if (text === null) return new TypedValue(() => constant(null, arrayOf(stated)), [typedScalar(read(null))]);
+  const { lower, elements } = parseArray(text);
+  const values = elements.map(read);
+  return new TypedValue(() => arrayConstant(lower, values, stated), values.map(typedScalar));
+}
+
+function arrayConstant(lower: number, values: readonly ConstantExpr[], stated: SqlType): ConstantExpr {
+  const types = values.filter(({ value }) => value !== null).map((each) => each.type);
+  const type = types.reduce((a, b) => commonType(a, b) as SqlType, types[0] ?? stated);
+  const elements = values.map(({ value, type: own }) =>
+    value === null ? null : spell(caster(own, type)(value), type),
+  );
+  return constant(formatArray({ lower, elements }), arrayOf(type));
 }
 
 export function typeSpelled(spelling: string): SqlType {

@@ -88,6 +88,13 @@ export function outOfRange(type: SqlType): BitloomError {
   return new BitloomError('data', `value is out of range for ${typeName(type)}`, { sqlState: '22003' });
 }
 
+/** A step of a sum of floats, which is infinite only if one of its terms is. */
+export function addFloats(a: number, b: number): number {
+  const sum = a + b;
+  if (Math.abs(sum) === Infinity && Number.isFinite(a) && Number.isFinite(b)) throw outOfRange(DOUBLE);
+  return sum;
+}
+
 /** Passes on the values that an exact type can hold, and throws for the rest. */
 export function rangeCheck(type: SqlType): (value: Exact) => Exact {
   const { min, max } = typeBounds(type);

@@ -1,9 +1,9 @@
-// The rules that turn text into a value and back. They are PostgreSQL's.
+// The rules that turn text into a value and back. They are PostgreSQL's, except that a UTC offset is applied.
 
 import { joinTimestamp } from './calendar.js';
 import { BitloomError } from './errors.js';
 import { quoteForMessage, truncateText } from './text/characters.js';
-import { formatDate, formatTimestamp, parseMoment } from './text/dates.js';
+import { formatDate, formatTimestamp, instantOf, parseMoment } from './text/dates.js';
 import {
   formatDecimal,
   formatFloat,
@@ -22,8 +22,8 @@ const TRUE = /^(?:t|tr|tru|true|y|ye|yes|on|1)$/i;
 const FALSE = /^(?:f|fa|fal|fals|false|n|no|of|off|0)$/i;
 
 /**
- * Reads a literal. Decimals round to the type's scale, 03/04/2024 is in March, and a time zone is ignored.
- * Throws 'data' for text that is no value of the type.
+ * Reads a literal. Decimals round to the type's scale, and 03/04/2024 is in March. A TIMESTAMP with a UTC offset is
+ * moved to UTC, but a DATE is the day as written. Throws 'data' for text that is no value of the type.
  */
 export function parseValue(text: string, type: SqlType): Scalar {
   return type.kind === 'text' ? fitText(text, type) : readValue(text, type, raise);
@@ -32,6 +32,12 @@ export function parseValue(text: string, type: SqlType): Scalar {
 /** As `parseValue` for a type other than text, but gives null where that throws, and so makes no error. */
 export function tryParseValue(text: string, type: SqlType): Value {
   return readValue(text, type, () => null);
+}
+
+/** As `parseValue`, but a TIMESTAMP is the time as written, whatever UTC offset follows it. */
+export function parseLocalValue(text: string, type: SqlType): Scalar {
+  const moment = type.kind === 'timestamp' && parseMoment(text.trim(), 'mdy');
+  return moment ? inRange(joinTimestamp(moment.days, moment.micros ?? 0), text, type) : parseValue(text, type);
 }
 
 /** Settles what becomes of text that is no value. `error` says why it is none. */
@@ -55,7 +61,7 @@ function readValue<T>(text: string, type: SqlType, fail: OnFailure<T>): Exact | 
       const moment = parseMoment(trimmed, 'mdy');
       if (!moment) return fail(invalidText, text, type);
       if (type.kind === 'date') return moment.days;
-      value = joinTimestamp(moment.days, moment.micros ?? 0);
+      value = instantOf(moment);
       break;
     }
     case 'decimal': {

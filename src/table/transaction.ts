@@ -99,12 +99,18 @@ export class Transaction implements Workplace {
     return remover.count;
   }
 
-  /** As `deleteRows`, and appends the other columns. All old rows go before any new one comes, so keys may be swapped. */
+  /**
+   * As `deleteRows`, and appends the other columns. All old rows go before any new one comes, so keys may be swapped.
+   * Two rows left with one key are an error in every keyed model, since merging them would lose a row.
+   */
   async replaceRows(name: string, rows: Rows): Promise<number> {
     const table = this.state.requireTable(name);
     const remover = new RowRemover(table);
-    const intake = await takeIn(this, table.schema, removing(rows, remover));
-    if (intake.count > 0) this.revise(await append(this, remover.finish(), intake));
+    const { schema } = table;
+    const strict: TableSchema = schema.model === 'duplicate' ? schema : { ...schema, model: 'primary' };
+    const intake = await takeIn(this, strict, removing(rows, remover));
+    if (intake.count === 0) return 0;
+    this.revise({ ...(await append(this, { ...remover.finish(), schema: strict }, intake)), schema });
     return intake.count;
   }
 

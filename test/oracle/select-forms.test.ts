@@ -158,9 +158,9 @@ test('casts of a column of text equal DuckDB', async () => {
   );
 });
 
-test('a cast of a column of text ignores a time zone', async () => {
+test('a cast of a column of text applies a UTC offset', async () => {
   const db = await temporaryDatabase(SETUP);
-  const texts = "(VALUES ('2024-01-01 08:30+02'), ('2024-01-01 08:30:00+02'), ('2024-01-01 08:30:00')) v(s)";
+  const texts = "(VALUES ('2024-01-01 08:30+02'), ('2024-01-01 08:30:00+02'), ('2024-01-01 06:30:00')) v(s)";
   expect((await db.query(`SELECT DISTINCT s::TIMESTAMP FROM ${texts}`)).rows).toHaveLength(1);
 });
 

@@ -1,4 +1,4 @@
-import { civilFromDays, daysFromCivil, isValidDate, MONTH_NAMES, splitTimestamp } from '../calendar.js';
+import { civilFromDays, daysFromCivil, isValidDate, joinTimestamp, MONTH_NAMES, splitTimestamp } from '../calendar.js';
 import { type Exact, MICROS_PER_DAY } from '../values.js';
 
 /** Which comes first in 03/04/2024. */
@@ -11,13 +11,15 @@ export interface Moment {
   readonly micros: number | undefined;
   /** East of UTC. Undefined if no zone was written. */
   readonly offsetMinutes: number | undefined;
+  /** The rest of an offset such as +00:53:28, which local mean times have. */
+  readonly offsetSeconds?: number;
 }
 
 const MONTHS = MONTH_NAMES.map((name) => name.toLowerCase());
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +/i;
 
-/** A zone after a bare date, as JDBC sends, changes nothing. */
-const END = String.raw`(?:(?:T|,? +(?:at +)?)(?<time>\d.*)| +(?:z|utc|gmt|[+-]\d\d(?::?\d\d){0,2}))?$`;
+/** JDBC sends a zone after a bare date. */
+const END = String.raw`(?:(?:T|,? +(?:at +)?)(?<time>\d.*)| +(?<zone>z|utc|gmt|[+-]\d\d(?::?\d\d){0,2}))?$`;
 const DAY = String.raw`(?<day>\d\d?)(?:st|nd|rd|th)?`;
 const MONTH_NAME = String.raw`(?<month>[a-z]{3,9})\.?`;
 const YEAR = String.raw`(?<year>\d{4}|\d\d)`;
@@ -33,7 +35,7 @@ const DATE_SPELLINGS = [
 const ISO_DATE = /^\d{4}-\d\d-\d\d$/;
 
 const TIME =
-  /^(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? *(?:([ap])\.?m\.?)? *(z|utc|gmt)?(?:([+-])(\d\d?):?(\d\d)?(?::\d\d)?)?$/i;
+  /^(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? *(?:([ap])\.?m\.?)? *(z|utc|gmt)?(?:([+-])(\d\d?):?(\d\d)?(?::(\d\d))?)?$/i;
 
 /** No spelling comes near this length. */
 const MAX_MOMENT_LENGTH = 128;
@@ -52,9 +54,16 @@ export function parseMoment(text: string, order: DateOrder): Moment | undefined 
     const year = fullYear(parts.year);
     const month = monthNumber(parts.month ?? (order === 'mdy' ? parts.first : parts.second));
     const day = Number(parts.day ?? (order === 'mdy' ? parts.second : parts.first));
-    return momentOf(year, month, day, parts.time);
+    if (parts.zone === undefined) return momentOf(year, month, day, parts.time);
+    const midnight = momentOf(year, month, day, `00:00${parts.zone}`);
+    return midnight && { ...midnight, micros: undefined };
   }
   return undefined;
+}
+
+/** The timestamp that a moment is in UTC. One with no zone is taken to be in UTC already. */
+export function instantOf({ days, micros = 0, offsetMinutes = 0, offsetSeconds = 0 }: Moment): Exact {
+  return joinTimestamp(days, micros - (offsetMinutes * 60 + offsetSeconds) * 1e6);
 }
 
 function digitsAt(text: string, start: number, end: number): number {
@@ -84,15 +93,18 @@ function monthNumber(text: string): number {
 function atTime(days: number, text: string): Moment | undefined {
   const match = TIME.exec(text);
   if (!match) return undefined;
-  const [, hours, minutes, seconds = '0', fraction = '0', half, utc, sign, zoneHours, zoneMinutes = '0'] = match;
+  const [, hours, minutes, seconds = '0', fraction = '0', half, utc, ...offset] = match;
+  const [sign, zoneHours, zoneMinutes = '0', zoneSeconds = '0'] = offset;
   if (Number(minutes) > 59 || Number(seconds) > 60 || (half && Number(hours) > 12)) return undefined;
-  if (Number(zoneHours) > 15 || Number(zoneMinutes) > 59) return undefined;
+  if (Number(zoneHours) > 15 || Number(zoneMinutes) > 59 || Number(zoneSeconds) > 59) return undefined;
   const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : Number(hours);
   const wholeSeconds = (hour * 60 + Number(minutes)) * 60 + Number(seconds);
   const micros = wholeSeconds * 1e6 + Math.round(Number(`0.${fraction}e6`));
   if (micros > MICROS_PER_DAY) return undefined;
   if (!sign) return { days, micros, offsetMinutes: utc ? 0 : undefined };
-  return { days, micros, offsetMinutes: (sign === '-' ? -1 : 1) * (Number(zoneHours) * 60 + Number(zoneMinutes)) };
+  const east = sign === '-' ? -1 : 1;
+  const offsetMinutes = east * (Number(zoneHours) * 60 + Number(zoneMinutes));
+  return { days, micros, offsetMinutes, offsetSeconds: east * Number(zoneSeconds) };
 }
 
 const TWO_DIGITS = Array.from({ length: 100 }, (_, value) => String(value).padStart(2, '0'));

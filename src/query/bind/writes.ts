@@ -22,6 +22,7 @@ import { converted } from './relational/set-operations.js';
 import { type BoundRow, checkRowLength, rowsQuery, settled } from './relational/values.js';
 import { assign, evaluate, isClosed } from './scalar/coercion.js';
 import { bindOperand } from './scalar/expressions.js';
+import { castQuotient } from './scalar/quotients.js';
 import { Scope } from './scope.js';
 
 /** Rows times the table's columns. The size of the text does not bound it, since columns can be left out. */
@@ -167,7 +168,8 @@ function placesOf(names: readonly Name[], schema: TableSchema): Map<ColumnDefini
 function bindStored(node: Expression, column: ColumnDefinition, scope: Scope): Expr {
   if (node.kind === 'default') return defaultOf(column);
   try {
-    return assign(bindOperand(node, scope), column);
+    const operand = bindOperand(node, scope);
+    return castQuotient('cast', operand, column.type, scope) ?? assign(operand, column);
   } catch (error) {
     throw placed(error, node);
   }

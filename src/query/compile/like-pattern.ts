@@ -8,7 +8,7 @@ const ANY_CHARACTER = -1;
 const ANY_RUN = -2;
 
 const SAME_CASE = Uint8Array.from({ length: 256 }, (_, byte) => byte);
-/** The C collation knows the case of ASCII letters only. */
+/** Of ASCII letters only. `CaselessPattern` sees to the others. */
 const LOWER_CASE = SAME_CASE.map((byte) => (byte >= 0x41 && byte <= 0x5a ? byte + 0x20 : byte));
 
 /** A LIKE pattern matched against UTF-8. The time is at worst the product of the two lengths. */

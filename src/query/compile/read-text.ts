@@ -4,7 +4,7 @@ import { dataViewOf, decodeText } from '../../core/bytes.js';
 import { parseValue, tryParseValue } from '../../core/text-values.js';
 import { isExact, isNumeric, type SqlType, scaleOf } from '../../core/types.js';
 import { typeBounds, type Value } from '../../core/values.js';
-import { COLON, LOWER_CASE, POINT } from '../../formats/ascii.js';
+import { LOWER_CASE, POINT } from '../../formats/ascii.js';
 import {
   type DigitsTarget,
   NO_MATCH,
@@ -26,18 +26,10 @@ const copy = new Uint8Array(2 * MAX_SCANNED_BYTES);
 const view = dataViewOf(copy);
 const cells = new Float64Array(1);
 
-const SECONDS_COLON = 'YYYY-MM-DD HH:MM'.length;
-
-/** Only text that ends at its seconds: the scanner would apply a time zone, which a cast ignores. */
-const scanLocalTimestamp: Scanner = (bytes, from, target, row) =>
-  bytes[from + SECONDS_COLON] === COLON && bytes[from + SECONDS_COLON + 3] === 0
-    ? scanTimestamp(bytes, from, target, row)
-    : NO_MATCH;
-
 function scannerOf(type: SqlType): Scanner | undefined {
   if (type.kind === 'double') return scanFloat;
   if (type.kind === 'date') return scanDate;
-  if (type.kind === 'timestamp') return scanLocalTimestamp;
+  if (type.kind === 'timestamp') return scanTimestamp;
   return isNumeric(type) && isExact(type) ? scanDecimal : undefined;
 }
 

@@ -8,10 +8,10 @@ import {
   writeWide,
 } from '../../core/bytes.js';
 import { dayOf, monthOf, yearOf } from '../../core/calendar.js';
-import { outOfRange } from '../../core/cast.js';
+import { addFloats, outOfRange } from '../../core/cast.js';
 import { compareViews, equalViews } from '../../core/compare-views.js';
 import { divisionByZero } from '../../core/errors.js';
-import { divideExact, remainderExact } from '../../core/rounding.js';
+import { divideExact, divideToDouble, remainderExact } from '../../core/rounding.js';
 import { addExact, compareScalars, type Exact, multiplyExact, type Scalar, subtractExact } from '../../core/values.js';
 import { withCapacity } from '../../core/vector-builder.js';
 import { readWidePair } from '../../core/wide-words.js';
@@ -36,18 +36,20 @@ export class ScalarBytes {
 
 /** Rounds toward zero. */
 function quotientExact(a: Exact, b: Exact): Exact {
-  return b < 0 ? divideExact(subtractExact(0, a), -b, 'truncate') : divideExact(a, b, 'truncate');
+  return divideExact(a, b, 'truncate');
 }
 
 /** All that generated code can call by name. */
 export const RUNTIME = {
   addExact,
+  addFloats,
   compareScalars,
   compareViews,
   countCharacters,
   dataViewOf,
   dayOf,
   decodeText,
+  divideToDouble,
   divisionByZero,
   equalViews,
   hashBytes,

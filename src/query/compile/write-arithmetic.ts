@@ -23,7 +23,15 @@ export function writeArithmetic(writer: RowWriter, expr: ArithmeticExpr, operand
   const [a, b] = operands.map((operand, i) => writer.asScalar(operand, expr.args[i].type));
   if (expr.operator === '/' || expr.operator === '%')
     writer.line(`if (${unlessNull(isNull, `${b} === 0`)}) throw divisionByZero();`);
-  return (isFloat(expr.type) ? writeFloatArithmetic : writeExactArithmetic)(writer, expr, a, b, isNull);
+  if (!isFloat(expr.type)) return writeExactArithmetic(writer, expr, a, b, isNull);
+  return (isFloat(expr.args[0].type) ? writeFloatArithmetic : writeQuotient)(writer, expr, a, b, isNull);
+}
+
+/** Exact operands and a DOUBLE result, which is rounded once and cannot overflow. */
+function writeQuotient(writer: RowWriter, { args }: ArithmeticExpr, a: Source, b: Source, isNull: Source): Operand {
+  const inDoubles = args.every((arg) => isNarrow(writer.scope.layoutOf(arg)));
+  const quotient = inDoubles ? `${a} / ${b} + 0` : orIfNull(isNull, '0', `divideToDouble(${a}, ${b})`);
+  return { form: 'number', isNull, value: writer.constant('result', quotient) };
 }
 
 function writeFloatArithmetic(

@@ -39,7 +39,7 @@ export interface LikeExpr extends Node<'like', readonly [text: Expr, pattern: Ex
 
 /**
  * Both operands are floats, or both exact. Exact ones are combined as held, with no rescaling: the binder gives
- * those of `+`, `-` and `%` one scale, and exact `/` is for integers. A result outside `type` is an error.
+ * those of all but `*` one scale. Exact `/` truncates, unless `type` is DOUBLE. A result outside `type` is an error.
  */
 export interface ArithmeticExpr extends Node<'arithmetic', readonly [Expr, Expr]> {
   readonly operator: '+' | '-' | '*' | '/' | '%';

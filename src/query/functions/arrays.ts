@@ -1,11 +1,12 @@
 // Arrays and records are held as their text, so nothing below the binder knows of them. Only their types tell them apart.
 
+import { caster } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
 import { formatValue, parseValue } from '../../core/text-values.js';
 import { BOOLEAN, type Field, INT, type SqlType, TEXT, type TextType } from '../../core/types.js';
 import { compareScalars, type Scalar, type Value } from '../../core/values.js';
 import { type ArrayValue, formatArray, formatElement, parseArray } from './array-text.js';
-import { type FunctionTable, fixed, rememberLast, type ScalarFunction } from './function.js';
+import { type FunctionTable, fixed, type Implementation, rememberLast, type ScalarFunction } from './function.js';
 import { checkTextLength } from './text.js';
 
 export interface CompositeType extends TextType {
@@ -99,6 +100,19 @@ export const ARRAY_OPERATIONS: FunctionTable = {
       (value) =>
         formatElement(spell(value, type)),
   ),
+  /** The binder states the target. Plain text is read as an array of text. */
+  'array.cast': {
+    resolve: () => undefined,
+    implement([source], target): Implementation {
+      const [from, to] = [elementType(source) ?? TEXT, elementType(target) as SqlType];
+      const convert = caster(from, to);
+      return (array) => {
+        const { lower, elements } = parseArray(array as string);
+        const spelled = elements.map((each) => (each === null ? null : spell(convert(parseValue(each, from)), to)));
+        return checked(formatArray({ lower, elements: spelled }));
+      };
+    },
+  },
   'array.concat': generic(TEXT, () => (...args) => {
     const arrays = args.filter((arg) => arg !== null).map((arg) => parseArray(arg as string));
     const lower = arrays.find(({ elements }) => elements.length > 0)?.lower ?? 1;

@@ -1,4 +1,4 @@
-import { asDecimal, outOfRange, rangeCheck, rescale, roundToEven } from '../../core/cast.js';
+import { asDecimal, outOfRange, rangeCheck, rescale } from '../../core/cast.js';
 import { divisionByZero } from '../../core/errors.js';
 import { type Rounding, remainderExact } from '../../core/rounding.js';
 import {
@@ -42,7 +42,7 @@ function numeric(argTypes: readonly ArgumentType[], arity: number): Signature | 
 }
 
 const FLOAT_ROUNDING: Readonly<Record<Rounding, (value: number) => number>> = {
-  nearest: roundToEven,
+  nearest: (value) => (value < 0 ? -Math.round(-value) : Math.round(value)),
   floor: Math.floor,
   ceiling: Math.ceil,
   truncate: Math.trunc,
@@ -50,6 +50,10 @@ const FLOAT_ROUNDING: Readonly<Record<Rounding, (value: number) => number>> = {
 
 /** Beyond this many places either side of the point, rounding gives the same as at it. */
 const MAX_PLACES = 400;
+
+export function clampPlaces(places: number): number {
+  return Math.min(Math.max(places, -MAX_PLACES), MAX_PLACES);
+}
 
 function roundFloat(value: number, places: number, rounding: Rounding): number {
   if (!Number.isFinite(value)) return value;
@@ -70,7 +74,6 @@ function roundedType(type: SqlType, places: number | undefined): SqlType {
 }
 
 function rounder(rounding: Rounding, maxArguments: 1 | 2): ScalarFunction {
-  const clamp = (places: number): number => Math.min(Math.max(places, -MAX_PLACES), MAX_PLACES);
   return {
     resolve(argTypes, constants): Signature | undefined {
       const [operand = DOUBLE, placesType] = argTypes;
@@ -85,11 +88,11 @@ function rounder(rounding: Rounding, maxArguments: 1 | 2): ScalarFunction {
     implement([operand, placesType], type): Implementation {
       if (isFloat(type)) {
         if (!placesType) return FLOAT_ROUNDING[rounding] as Implementation;
-        return (value, places) => roundFloat(value as number, clamp(places as number), rounding);
+        return (value, places) => roundFloat(value as number, clampPlaces(places as number), rounding);
       }
       const checked = rangeCheck(type);
       return (value, places = 0) => {
-        const kept = clamp(places as number);
+        const kept = clampPlaces(places as number);
         return checked(rescale(rescale(value as Exact, scaleOf(operand), kept, rounding), kept, scaleOf(type)));
       };
     },

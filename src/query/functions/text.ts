@@ -1,5 +1,6 @@
 import { BitloomError } from '../../core/errors.js';
 import { characterCount, SURROGATE } from '../../core/text/characters.js';
+import { capitalizeWords } from '../../core/text/letter-case.js';
 import { BOOLEAN, INT, TEXT } from '../../core/types.js';
 import { badArgument, type FunctionTable, fixed, type ScalarFunction } from './function.js';
 
@@ -88,17 +89,6 @@ function fromCodePoint(code: number): string {
   return String.fromCodePoint(code);
 }
 
-// Under the C collation only ASCII letters have case.
-const NOT_ASCII = /[\u0080-\uffff]/;
-
-function lower(text: string): string {
-  return NOT_ASCII.test(text) ? text.replace(/[A-Z]+/g, lower) : text.toLowerCase();
-}
-
-function upper(text: string): string {
-  return NOT_ASCII.test(text) ? text.replace(/[a-z]+/g, upper) : text.toUpperCase();
-}
-
 function raiseError(message: string, sqlState = 'P0001'): never {
   if (!/^[0-9A-Z]{5}$/.test(sqlState)) throw badArgument('an SQLSTATE is five digits or capital letters');
   throw new BitloomError('invalid', message, { sqlState });
@@ -108,9 +98,9 @@ export const TEXT_FUNCTIONS: FunctionTable = {
   length: fixed([TEXT], INT, characterCount),
   raise_error: { ...fixed([TEXT, TEXT], TEXT, raiseError, 1), volatile: true },
   octet_length: fixed([TEXT], INT, (text: string) => Buffer.byteLength(text)),
-  lower: fixed([TEXT], TEXT, lower),
-  upper: fixed([TEXT], TEXT, upper),
-  initcap: fixed([TEXT], TEXT, (text: string) => lower(text).replace(/(?<![a-z0-9])[a-z]/g, upper)),
+  lower: fixed([TEXT], TEXT, (text: string) => text.toLowerCase()),
+  upper: fixed([TEXT], TEXT, (text: string) => text.toUpperCase()),
+  initcap: fixed([TEXT], TEXT, capitalizeWords),
   substring: fixed([TEXT, INT, INT], TEXT, substring, 2),
   left: fixed([TEXT, INT], TEXT, (text: string, count: number) => slice(text, 0, count)),
   right: fixed([TEXT, INT], TEXT, (text: string, count: number) => (count === 0 ? '' : slice(text, -count))),

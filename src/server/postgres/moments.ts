@@ -26,20 +26,6 @@ export function timestampAt(micros: bigint): string {
   return `${spell(Number((micros - fraction) / 1000n))}.${String(fraction).padStart(6, '0')}`;
 }
 
-const ZONED = /^(\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d)(\.\d+)? ?(?:Z|([+-])(\d\d)(?::?(\d\d))?(?::(\d\d))?)?$/;
-
-/** The text of a TIMESTAMPTZ as a TIMESTAMP in UTC. */
-export function inUtc(text: string): string {
-  const [, local, fraction = '', sign, hours = 0, minutes = 0, seconds = 0] = ZONED.exec(text) ?? [];
-  const milliseconds = local ? Date.parse(`${local.replace(' ', 'T')}Z`) - EPOCH : Number.NaN;
-  // Date.parse would carry 30 February into March.
-  if (Number.isNaN(milliseconds) || spell(milliseconds) !== local.replace('T', ' ')) {
-    throw new BitloomError('data', 'a TIMESTAMPTZ must be like 2024-05-17 08:30:00+02', { sqlState: '22007' });
-  }
-  const offset = ((Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000;
-  return spell(sign === '-' ? milliseconds + offset : milliseconds - offset) + fraction;
-}
-
 function spell(sinceEpoch: number): string {
   const time = EPOCH + sinceEpoch;
   if (time >= FIRST && time < AFTER_LAST) return new Date(time).toISOString().slice(0, SECONDS_END).replace('T', ' ');

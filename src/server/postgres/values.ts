@@ -1,7 +1,7 @@
 // Values on the wire. Bitloom's side of each conversion is the value's text, which is exact for every type.
-import { BitloomError, typedValue } from '../../api/index.js';
+import { BitloomError, localText, typedValue } from '../../api/index.js';
 import { BodyReader, decodeText } from './body-reader.js';
-import { dateAt, daysOf, inUtc, microsOf, timestampAt } from './moments.js';
+import { dateAt, daysOf, microsOf, timestampAt } from './moments.js';
 import { readNumeric, writeNumeric } from './numeric.js';
 import type { Encoder, WireColumn } from './replies.js';
 import type { Format } from './requests.js';
@@ -76,23 +76,25 @@ export function encoderFor({ type, format }: WireColumn): Encoder {
   return type.name === 'bool' ? writeBooleanText : writeText;
 }
 
-/** A parameter as text, or as an array of texts. */
-export type ParameterText = string | null | (string | null)[];
-
-export function decodeParameter(bytes: Buffer | null, format: Format, oid: number): ParameterText {
+export function decodeParameter(bytes: Buffer | null, format: Format, oid: number): string | null {
   if (bytes === null) return null;
+  if (format === 'text') return decodeText(bytes);
   const type = typeWithOid(oid);
-  if (format === 'text') return type?.name === 'timestamptz' ? inUtc(decodeText(bytes)) : decodeText(bytes);
   if (type) return readBinary(bytes, type);
   if (elementTypeOf(oid)) return readArray(bytes);
   throw unsupportedBinary(oid);
 }
 
-/** Gives a parameter the type that the client declared for it, if any. */
-export function asDeclared(value: ParameterText, oid: number): unknown {
-  const type = typeWithOid(oid);
+/**
+ * Gives a parameter the type that the client declared for it, if any. Drivers append their own UTC offset to a local
+ * time, and count on PostgreSQL to ignore it unless the type is `timestamptz`.
+ */
+export function asDeclared(text: string | null, oid: number): unknown {
+  const element = elementTypeOf(oid);
+  const type = element ?? typeWithOid(oid);
+  const value = text === null || type?.name === 'timestamptz' ? text : localText(text);
   const sqlType = type && CODECS[type.name].sqlType;
-  return sqlType && !Array.isArray(value) ? typedValue(value, sqlType) : value;
+  return sqlType ? typedValue(value, element ? `${sqlType}[]` : sqlType) : value;
 }
 
 function readBinary(bytes: Buffer, { name, length }: KnownType): string {
@@ -101,19 +103,20 @@ function readBinary(bytes: Buffer, { name, length }: KnownType): string {
   throw new BitloomError('data', `a binary ${name} takes ${length} bytes, not ${bytes.length}`, { sqlState: '22P03' });
 }
 
-function readArray(bytes: Buffer): (string | null)[] {
+/** As its text: `{"1",NULL}`. */
+function readArray(bytes: Buffer): string {
   const reader = new BodyReader(bytes);
   const [dimensions, _hasNulls, oid] = [reader.int32(), reader.int32(), reader.uint32()];
   const type = typeWithOid(oid);
   if (!type) throw unsupportedBinary(oid);
   if (dimensions !== 0 && dimensions !== 1) throw new BitloomError('unsupported', 'an array must have one dimension');
-  const [count, _lowerBound] = dimensions === 0 ? [0] : [reader.uint32(), reader.int32()];
+  const [count, lower] = dimensions === 0 ? [0, 1] : [reader.uint32(), reader.int32()];
   const elements = reader.list(() => {
     const element = reader.value();
-    return element && readBinary(element, type);
+    return element ? `"${readBinary(element, type).replace(/["\\]/g, '\\$&')}"` : 'NULL';
   }, count);
   reader.end();
-  return elements;
+  return `${lower === 1 ? '' : `[${lower}:${lower + count - 1}]=`}{${elements.join()}}`;
 }
 
 function unsupportedBinary(oid: number): BitloomError {

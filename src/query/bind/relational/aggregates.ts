@@ -26,6 +26,7 @@ import type { Call } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import { type Attachment, attachAll } from '../attachments.js';
 import { bindBoolean, bindExpression } from '../scalar/expressions.js';
+import { onQuotientColumn } from '../scalar/quotients.js';
 import { outerReadCount, type Read, type Scope } from '../scope.js';
 import { bindCollectingCall, COLLECTING_NAMES, type Collection } from './collecting.js';
 
@@ -76,7 +77,7 @@ export class Aggregation {
   }
 
   addCall({ name, argument, distinct, type }: Summarizer): ColumnExpr {
-    const key = argument ? `${name} ${distinct} ${exprKey(argument)}` : name;
+    const key = argument ? `${name} ${typeName(type)} ${distinct} ${exprKey(argument)}` : name;
     const known = this.callColumns.get(key);
     if (known && !(argument && isVolatile(argument))) return known;
     const column = this.scope.binding.newColumn(name, type, name === 'count');
@@ -99,7 +100,8 @@ export class Aggregation {
     const key = this.keyFor(expr);
     if (key) return key;
     if (expr.kind === 'column') this.checkNotInput(expr);
-    return mapArgs(expr, (arg) => this.lift(arg));
+    const lifted = onQuotientColumn(expr, (quotient) => this.keyFor(quotient)) ?? expr;
+    return mapArgs(lifted, (arg) => this.lift(arg));
   }
 
   liftAttachment(attachment: Attachment): Attachment {

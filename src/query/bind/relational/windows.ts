@@ -47,7 +47,7 @@ export function bindWindowCall(call: Call, { partitionBy, orderBy, frame }: Wind
   return result;
 }
 
-function attachWindow(window: WindowCall, scope: Scope): Expr {
+export function attachWindow(window: WindowCall, scope: Scope): Expr {
   const key = keyOf(window);
   const known = scope.attachments.filter((each) => each.kind === 'window').find((each) => keyOf(each) === key);
   if (known && !windowExpressions(window).some(isVolatile)) return known.column;
@@ -56,9 +56,9 @@ function attachWindow(window: WindowCall, scope: Scope): Expr {
   return window.column;
 }
 
-function keyOf({ name, args, partition, order, frame }: WindowCall): string {
+function keyOf({ column, name, args, partition, order, frame }: WindowCall): string {
   const keys = order.map((key) => ({ ...key, expr: exprKey(key.expr) }));
-  return JSON.stringify([name, args.map(exprKey), partition.map(exprKey), keys, frame]);
+  return JSON.stringify([name, column.type, args.map(exprKey), partition.map(exprKey), keys, frame]);
 }
 
 function bindArguments(call: Call, fewest: number, most: number, scope: Scope): Operand[] {

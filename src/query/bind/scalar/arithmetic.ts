@@ -5,15 +5,17 @@ import {
   DOUBLE,
   decimal,
   INT,
+  isExact,
   isFloat,
   isInteger,
   isNumeric,
   MAX_DECIMAL_PRECISION,
   REAL,
   type SqlType,
+  scaleOf,
   typeName,
 } from '../../../core/types.js';
-import type { ArithmeticExpr, Expr } from '../../expr/expr.js';
+import type { ArithmeticExpr, ConstantExpr, Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import { cast, fold, type Operand, toScale } from './coercion.js';
 import { meetEachOther } from './comparisons.js';
@@ -34,11 +36,11 @@ export function arithmetic(leftOperand: Operand, operator: Operator, rightOperan
   if (isTemporal(a) || isTemporal(b)) return dayArithmetic(left, operator, right);
   if (!isNumeric(a) || !isNumeric(b)) throw noOperator(typeName(a), operator, typeName(b));
   if (isInteger(a) && isInteger(b)) return operation(left, operator, right, commonType(a, b) as SqlType);
-  if (isFloat(a) || isFloat(b) || operator === '/') {
+  if (isFloat(a) || isFloat(b)) {
     const type = a.kind === 'real' && b.kind === 'real' ? REAL : DOUBLE;
     return operation(cast(left, type), operator, cast(right, type), type);
   }
-  return decimalArithmetic(left, operator, right);
+  return operator === '/' ? decimalQuotient(left, right) : decimalArithmetic(left, operator, right);
 }
 
 export function negate(operand: Operand): Expr {
@@ -51,6 +53,31 @@ export function negate(operand: Operand): Expr {
 
 export function noOperator(left: string, operator: string, right: string): BitloomError {
   return new BitloomError('invalid', `there is no operator ${left} ${operator} ${right}`, { sqlState: '42883' });
+}
+
+/** The dividend and the divisor of a DOUBLE. They are exact, and of one scale. */
+export type Ratio = readonly [Expr, Expr];
+
+/** A folded quotient keeps its operands, for a rounding or a cast around it. */
+interface FoldedQuotient extends ConstantExpr {
+  readonly ratio: Ratio;
+}
+
+export function ratio(dividend: Expr, divisor: Expr): Ratio {
+  const scale = Math.max(scaleOf(dividend.type), scaleOf(divisor.type));
+  return [toScale(dividend, scale), toScale(divisor, scale)];
+}
+
+function decimalQuotient(left: Expr, right: Expr): Expr | FoldedQuotient {
+  const operands = ratio(left, right);
+  const quotient = operation(operands[0], '/', operands[1], DOUBLE);
+  return quotient.kind === 'constant' ? { ...quotient, ratio: operands } : quotient;
+}
+
+/** The operands of an expression that is a decimal `/`. */
+export function ratioOfQuotient(expr: Expr): Ratio | undefined {
+  if (expr.kind === 'constant') return (expr as Partial<FoldedQuotient>).ratio;
+  return expr.kind === 'arithmetic' && isFloat(expr.type) && isExact(expr.args[0].type) ? expr.args : undefined;
 }
 
 function decimalArithmetic(left: Expr, operator: Operator, right: Expr): Expr {

@@ -1,9 +1,9 @@
 // Expressions that make or read arrays and records.
 
-import { commonType } from '../../../core/cast.js';
+import { canCast, commonType } from '../../../core/cast.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { type Field, INT, isInteger, type SqlType, scaleOf, TEXT, typeName } from '../../../core/types.js';
-import type { ConstantExpr, Expr } from '../../expr/expr.js';
+import { type Field, INT, isInteger, type SqlType, sameType, scaleOf, TEXT, typeName } from '../../../core/types.js';
+import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import { formatArray, parseArray } from '../../functions/array-text.js';
 import {
@@ -21,7 +21,7 @@ import type { Scope } from '../scope.js';
 import { cast, fold, type Operand, typeOf, unify } from './coercion.js';
 import { bindExpression, bindOperand } from './expressions.js';
 import { callFunction } from './functions.js';
-import { meet, readAs } from './literals.js';
+import { meet, readAs, type Untyped } from './literals.js';
 import { resolveType } from './type-names.js';
 
 /** The same text, known under another type. `cast` would see nothing to do. */
@@ -65,28 +65,35 @@ export function bindArrayCast(node: Cast, scope: Scope): Expr {
   if (node.operand.kind === 'list') return bindList(node.operand, scope, element);
   const operand = bindOperand(node.operand, scope);
   if (operand.kind === 'untyped') operand.onTyped?.({ ...element, array: true });
-  const text = meet(operand, TEXT);
-  if (text.type.kind !== 'text') throw typeMismatch(`cannot cast ${typeName(text.type)} to an array`);
-  return text.kind === 'constant' ? arrayLiteral(text, element) : retyped(text, arrayOf(element));
+  return castArray(operand, element);
 }
 
-/** Checks the elements, and gives the array the one spelling that equal arrays share. */
-export function arrayLiteral({ value: text }: Pick<ConstantExpr, 'value'>, type: SqlType): Expr {
+/** An array, or text that spells one, with its elements cast. Equal arrays of one type have one spelling. */
+export function castArray(operand: Operand, element: SqlType): Expr {
+  if (operand.kind === 'untyped') return arrayLiteral(operand, element);
+  if (operand.type.kind !== 'text') throw typeMismatch(`cannot cast ${typeName(operand.type)} to an array`);
+  const from = elementType(operand.type);
+  if (from && sameType(from, element)) return operand;
+  if (from && !canCast(from, element)) throw typeMismatch(`cannot cast ${typeName(from)}[] to ${typeName(element)}[]`);
+  return fold({ kind: 'call', name: 'array.cast', type: arrayOf(element), args: [operand] });
+}
+
+function arrayLiteral(literal: Untyped, type: SqlType): Expr {
+  const { isLocal } = literal;
+  const text = readAs(literal, TEXT).value;
   if (text === null) return constant(null, arrayOf(type));
   const { lower, elements } = parseArray(text as string);
-  const spelled = elements.map((value) => spell(readAs({ kind: 'untyped', value }, type).value, type));
+  const spelled = elements.map((value) => spell(readAs({ kind: 'untyped', value, isLocal }, type).value, type));
   return constant(formatArray({ lower, elements: spelled }), arrayOf(type));
 }
 
-/** One side of a comparison that has an array in it. Arrays of one type are equal when their texts are. */
-export function comparableArray(operand: Operand, operator: string, other: Operand): Operand {
+/** For a comparison that has an array in it. Arrays of one type are equal when their texts are. */
+export function checkArrayComparison(left: Expr, operator: string, right: Expr): void {
   if (operator[0] === '>' || (operator[0] === '<' && operator !== '<>')) throw orderingArrays();
-  if (operand.kind === 'untyped') return cast(operand, arrayOf(asArray(other).element));
-  const { element } = asArray(operand);
-  const otherElement = elementType(typeOf(other)) ?? element;
-  const isAlike = (isInteger(element) && isInteger(otherElement)) || element.kind === otherElement.kind;
-  if (isAlike && scaleOf(element) === scaleOf(otherElement)) return operand;
-  throw typeMismatch(`cannot compare arrays of ${typeName(element)} and ${typeName(otherElement)}`);
+  const [a, b] = [asArray(left).element, asArray(right).element];
+  const isAlike = (isInteger(a) && isInteger(b)) || a.kind === b.kind;
+  if (isAlike && scaleOf(a) === scaleOf(b)) return;
+  throw typeMismatch(`cannot compare arrays of ${typeName(a)} and ${typeName(b)}`);
 }
 
 /** `||` where some operand is an array. The others are arrays too if they are quoted literals, and else elements. */
@@ -94,7 +101,8 @@ export function concatenateArrays(operands: readonly Operand[]): Expr {
   const arrays = operands.map((each) => (each.kind === 'untyped' || isArray(each) ? each : arrayOfValues([each])));
   const elements = arrays.flatMap((each) => elementType(typeOf(each)) ?? []);
   const element = elements.reduce((a, b) => sharedType(a, b, '||'));
-  return retyped(callFunction('array.concat', arrays), arrayOf(element));
+  const alike = arrays.map((each) => castArray(each, element));
+  return retyped(callFunction('array.concat', alike), arrayOf(element));
 }
 
 /** `value = ANY (array)`. */

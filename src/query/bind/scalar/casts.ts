@@ -10,6 +10,7 @@ import { bindArrayCast, isArray, retyped } from './arrays.js';
 import { cast, fold, type Operand } from './coercion.js';
 import { bindOperand } from './expressions.js';
 import { meet } from './literals.js';
+import { castQuotient } from './quotients.js';
 import { bindIdentifierCast, bindShown, IDENTIFIER_TYPES } from './sql-functions.js';
 import { resolveType } from './type-names.js';
 
@@ -25,6 +26,8 @@ export function bindCast(node: Cast, scope: Scope): Expr {
     return operand.kind !== 'untyped' && isArray(operand) ? retyped(operand, type) : cast(operand, type);
   }
   const operand = bindOperand(node.operand, scope);
+  const exact = castQuotient(node.orNull ? 'try_cast' : 'cast', operand, type, scope);
+  if (exact) return exact;
   const convert = node.orNull ? tryCast : cast;
   if (type.kind !== 'decimal' || node.type.modifiers.length > 0) return convert(operand, type);
   // PostgreSQL's plain NUMERIC loses no digit, so what is exact already keeps its scale.

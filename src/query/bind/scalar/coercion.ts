@@ -12,9 +12,9 @@ import { evaluateConstant } from '../../compile/evaluate.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
-import { elementType } from '../../functions/arrays.js';
+import { arrayOf, elementType } from '../../functions/arrays.js';
 import { typeMismatch } from '../binding.js';
-import { arrayLiteral } from './arrays.js';
+import { castArray } from './arrays.js';
 import { meet, readAs, type Untyped } from './literals.js';
 
 /** An expression, or a literal that has yet to meet a type. */
@@ -77,7 +77,7 @@ export function fold(expr: Expr): Expr {
 /** An explicit CAST. */
 export function cast(operand: Operand, type: SqlType): Expr {
   const element = elementType(type);
-  if (element && operand.kind === 'untyped') return arrayLiteral(readAs(operand, TEXT), element);
+  if (element) return castArray(operand, element);
   if (operand.kind === 'untyped')
     return type.kind === 'text' ? cast(readAs(operand, TEXT), type) : readAs(operand, type);
   if (sameType(operand.type, type)) return operand;
@@ -121,7 +121,10 @@ export function unifiedType(operands: readonly Operand[], construct: string): Sq
     if (common && elementType(common)?.kind !== elementType(type)?.kind) {
       throw typeMismatch(`${construct} cannot mix an array with a value of another type`);
     }
-    const wider = commonType(common ?? type, type);
+    const element = elementType(type);
+    const wider = element
+      ? arrayOf(commonType(elementType(common) ?? element, element) as SqlType)
+      : commonType(common ?? type, type);
     if (!wider) throw typeMismatch(`${construct} cannot mix ${typeName(common ?? type)} and ${typeName(type)}`);
     common = wider;
   };

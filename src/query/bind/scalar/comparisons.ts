@@ -17,6 +17,7 @@ import { type Exact, MICROS_PER_DAY, multiplyExact, type Scalar, typeBounds } fr
 import type { CompareExpr, ConstantExpr, Expr } from '../../expr/expr.js';
 import { compare, isWithin } from '../../expr/predicates.js';
 import { UNKNOWN } from '../../expr/trees.js';
+import { checkArrayComparison, isArray } from './arrays.js';
 import { cast, fold, type Operand, toScale, typeOf } from './coercion.js';
 import { meet, numberLiteral } from './literals.js';
 
@@ -28,7 +29,7 @@ const FAITHFUL_DOUBLE = 1e15;
 
 export function comparison(leftOperand: Operand, operator: CompareExpr['operator'], rightOperand: Operand): Expr {
   const [left, right] = meetEachOther(leftOperand, rightOperand);
-  checkComparable(left.type, right.type);
+  checkComparable(left, operator, right);
   if (operator !== 'not distinct') {
     if (right.kind === 'constant') return compareToConstant(left, operator, right);
     if (left.kind === 'constant') return compareToConstant(right, MIRRORED[operator], left);
@@ -52,7 +53,7 @@ export function splitMembership(operand: Expr, items: readonly Operand[]): { tes
   let hasNull = false;
   for (const next of items) {
     const item = meet(next, operand.type);
-    checkComparable(operand.type, item.type);
+    checkComparable(operand, '=', item);
     if (item.kind === 'constant' && item.value === null) hasNull = true;
     else {
       const place = item.kind === 'constant' ? placeOf(item, operand.type) : undefined;
@@ -64,7 +65,9 @@ export function splitMembership(operand: Expr, items: readonly Operand[]): { tes
   return { tests: hasNull ? [...tests, UNKNOWN] : tests, others };
 }
 
-function checkComparable(a: SqlType, b: SqlType): void {
+function checkComparable(left: Expr, operator: CompareExpr['operator'], right: Expr): void {
+  if (isArray(left) || isArray(right)) checkArrayComparison(left, operator, right);
+  const [a, b] = [left.type, right.type];
   if (a.kind === b.kind || commonType(a, b)) return;
   throw new BitloomError('invalid', `cannot compare ${typeName(a)} with ${typeName(b)}`, { sqlState: '42883' });
 }

@@ -3,6 +3,7 @@ import { didYouMean } from '../../../core/suggest.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import { DATE, typeName } from '../../../core/types.js';
 import type { Expr } from '../../expr/expr.js';
+import { orderingArrays } from '../../functions/arrays.js';
 import { isInternal, scalarFunction, scalarFunctionNames } from '../../functions/catalogue.js';
 import { DATE_FIELDS, dateField } from '../../functions/date-fields.js';
 import type { Call, Expression } from '../../parse/ast.js';
@@ -11,11 +12,13 @@ import { AGGREGATE_NAMES, bindAggregate, isAggregate } from '../relational/aggre
 import { bindSetInSelect, isSetFunction, SET_FUNCTION_NAMES } from '../relational/set-functions.js';
 import { bindWindowCall, needsWindow } from '../relational/windows.js';
 import type { Scope } from '../scope.js';
+import { isArray } from './arrays.js';
 import { cast, fold, type Operand, typeOf } from './coercion.js';
 import { bindCoalesce, bindIf, bindNullIf } from './conditionals.js';
 import { bindOperand, bindTerm } from './expressions.js';
 import { extractFromInterval } from './intervals.js';
 import { meet, timestampLiteral } from './literals.js';
+import { roundedQuotient } from './quotients.js';
 import { inlineFunction } from './sql-functions.js';
 
 export function bindCall(call: Call, scope: Scope): Expr {
@@ -32,7 +35,9 @@ export function bindCall(call: Call, scope: Scope): Expr {
   if (isSetFunction(name)) return bindSetInSelect(call, scope);
   if (!form) {
     const operands = call.args.map((arg) => bindOperand(arg, scope));
-    return defined ? inlineFunction(name, defined, operands, scope) : callFunction(name, operands);
+    if ((name === 'greatest' || name === 'least') && operands.some(isArray)) throw orderingArrays();
+    if (defined) return inlineFunction(name, defined, operands, scope);
+    return roundedQuotient(name, operands, scope) ?? callFunction(name, operands);
   }
   checkArgumentCount(call, form.fewest, form.most);
   return form.bind(call.args, scope);

@@ -4,7 +4,7 @@ import { caster, rangeCheck } from '../../../core/cast.js';
 import { BitloomError } from '../../../core/errors.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import { parseNumeral, SAFE_DIGITS, scaleNumeral } from '../../../core/text/numbers.js';
-import { invalidText, parseValue } from '../../../core/text-values.js';
+import { invalidText, parseLocalValue, parseValue } from '../../../core/text-values.js';
 import {
   BIGINT,
   DOUBLE,
@@ -23,24 +23,41 @@ import { type Exact, exact, fitsType, multiplyExact, typeBounds } from '../../..
 import type { ConstantExpr, Expr } from '../../expr/expr.js';
 import { constant, FALSE, TRUE } from '../../expr/trees.js';
 import { parseArray } from '../../functions/array-text.js';
+import { elementType } from '../../functions/arrays.js';
 import type { Located, Parameter } from '../../parse/ast.js';
 import { errorAt, placed } from '../../parse/errors.js';
 import type { BindContext, ParameterType } from '../context.js';
+import { castArray } from './arrays.js';
 
 /** A quoted literal, a NULL, or a JavaScript number that is no safe integer. It takes the type that it meets. */
 export interface Untyped extends Located {
   readonly kind: 'untyped';
   readonly value: string | number | null;
+  /** It comes from a `LocalText`. */
+  readonly isLocal?: boolean;
   /** For a parameter whose type was asked for. */
   readonly onTyped?: (type: ParameterType) => void;
 }
 
 /** A parameter whose type its caller has stated. */
 export class TypedValue {
-  readonly constant: ConstantExpr;
+  /** Put off, since ANY and ALL need only an array's elements, and decimals may not all fit one type. */
+  readonly toConstant: () => ConstantExpr;
+  /** If it is an array. */
+  readonly elements: readonly TypedValue[] | undefined;
 
-  constructor(constant: ConstantExpr) {
-    this.constant = constant;
+  constructor(toConstant: () => ConstantExpr, elements?: readonly TypedValue[]) {
+    this.toConstant = toConstant;
+    this.elements = elements;
+  }
+}
+
+/** A parameter that is read as a string is, except that a UTC offset in it is ignored. */
+export class LocalText {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
   }
 }
 
@@ -81,7 +98,8 @@ export function valueLiteral(value: unknown, position?: number, onTyped?: Untype
   if (typeof value === 'bigint')
     return fitsType(value, BIGINT) ? constant(exact(value), BIGINT) : integerLiteral(value);
   if (typeof value === 'boolean') return value ? TRUE : FALSE;
-  if (value instanceof TypedValue) return value.constant;
+  if (value instanceof TypedValue) return value.toConstant();
+  if (value instanceof LocalText) return { kind: 'untyped', value: value.text, isLocal: true, position, onTyped };
   if (value instanceof Date) return timestampLiteral(value);
   if (Array.isArray(value)) throw new BitloomError('invalid', 'an array can stand only inside ANY(...) or ALL(...)');
   const what = value === undefined ? 'undefined' : `a value of type ${typeof value}`;
@@ -111,7 +129,8 @@ export function readAs(literal: Untyped, type: SqlType): ConstantExpr {
   const { value } = literal;
   literal.onTyped?.(type);
   try {
-    if (typeof value !== 'number') return constant(value === null ? null : parseValue(value, type), type);
+    if (value === null) return constant(null, type);
+    if (typeof value === 'string') return constant((literal.isLocal ? parseLocalValue : parseValue)(value, type), type);
     if (!isFloat(type)) refuseUnsafeInteger(value);
     const asText = type.kind === 'text' || type.kind === 'decimal' || !isNumeric(type);
     return constant(asText ? parseValue(String(value), type) : caster(DOUBLE, type)(value), type);
@@ -125,6 +144,8 @@ export function meet(operand: Expr | Untyped, type: SqlType | undefined): Expr {
   if (operand.kind !== 'untyped') return operand;
   const { value } = operand;
   if (typeof value === 'number' && (!type || !isNumeric(type))) return constant(value, DOUBLE);
+  const element = elementType(type);
+  if (element) return castArray(operand, element);
   if (!type || type.kind === 'text') return readAs(operand, TEXT);
   if (value === null || isFloat(type) || !isNumeric(type)) return readAs(operand, type);
   operand.onTyped?.(type);
@@ -158,6 +179,10 @@ function refuseUnsafeInteger(value: number): void {
 /** The elements of a JavaScript array, or of PostgreSQL's spelling of one: `{1,"a b",NULL}`. */
 export function arrayElements(array: unknown): readonly unknown[] {
   if (Array.isArray(array)) return array;
+  if (array instanceof TypedValue && array.elements) return array.elements;
+  if (array instanceof LocalText) {
+    return parseArray(array.text).elements.map((element) => (element === null ? null : new LocalText(element)));
+  }
   if (ArrayBuffer.isView(array) && !(array instanceof DataView)) return Array.from(array as Float64Array);
   if (typeof array !== 'string') throw new BitloomError('invalid', 'ANY and ALL take an array or a subquery');
   return parseArray(array).elements;

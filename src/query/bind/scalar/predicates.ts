@@ -13,7 +13,7 @@ import { unsupported } from '../../parse/errors.js';
 import { tooComplex } from '../binding.js';
 import { bindAnySubquery } from '../relational/subqueries.js';
 import type { Scope } from '../scope.js';
-import { arrayContains, comparableArray, isArray } from './arrays.js';
+import { arrayContains } from './arrays.js';
 import { cast, fold, type Operand, typeOf } from './coercion.js';
 import { comparison, splitMembership } from './comparisons.js';
 import { bindOperand, bindTerm, junction } from './expressions.js';
@@ -92,8 +92,7 @@ function reusable(operand: Operand, uses: number, scope: Scope): Operand {
 function compareTerms(left: Term, operator: CompareExpr['operator'], right: Term): Expr {
   if (left.kind === 'interval' || right.kind === 'interval')
     return comparison(intervalMicros(left), operator, intervalMicros(right));
-  if (!isArray(left) && !isArray(right)) return comparison(left, operator, right);
-  return comparison(comparableArray(left, operator, right), operator, comparableArray(right, operator, left));
+  return comparison(left, operator, right);
 }
 
 const MAX_ORDERED_ROW = 100;

@@ -1,7 +1,9 @@
 import { perArrayKind } from '../../../core/array-kernels.js';
 import { copyViewed, dataViewOf } from '../../../core/bytes.js';
 import { outOfRange, rangeCheck } from '../../../core/cast.js';
-import { isFloat, scaleOf } from '../../../core/types.js';
+import { divideToDouble } from '../../../core/rounding.js';
+import { DOUBLE, isFloat, scaleOf } from '../../../core/types.js';
+import { multiplyExact, powerOfTen } from '../../../core/values.js';
 import { arrayTypeFor, type BytesVector, type NumberArray, type Vector } from '../../../core/vector.js';
 import { VectorBuilder } from '../../../core/vector-builder.js';
 import { type Allocate, allocateBytes, concatVectors, gatherNumbers } from '../../../core/vector-ops.js';
@@ -90,10 +92,9 @@ class GroupReader {
       case 'sum': {
         if (!isFloat(type))
           return state.limbs === 1 ? this.numbers(state.at, nulls) : this.exactSums(result, state.limbs, nulls);
-        const unit = Number(`1e${scaleOf(argument.type)}`);
-        return this.computed(
-          nulls,
-          (record) => Number(readLimbs(records, record + state.at, state.limbs)) / (unit * divisor(record)),
+        const unit = powerOfTen(scaleOf(argument.type));
+        return this.computed(nulls, (record) =>
+          divideToDouble(readLimbs(records, record + state.at, state.limbs), multiplyExact(unit, divisor(record))),
         );
       }
       case 'moments':
@@ -106,6 +107,8 @@ class GroupReader {
     const lost = name.endsWith('_samp') ? 1 : 0;
     return this.computed(this.nullsWhere(at, 0, lost), (record) => {
       const variance = records[record + at + 2] / (records[record + at] - lost);
+      // An infinite input gives NaN, so this comes only of overflow.
+      if (variance === Infinity) throw outOfRange(DOUBLE);
       return name.startsWith('stddev') ? Math.sqrt(variance) : variance;
     });
   }

@@ -1,4 +1,5 @@
 import { compareBytes, dataViewOf } from '../../../core/bytes.js';
+import { addFloats } from '../../../core/cast.js';
 import { equalViews } from '../../../core/compare-views.js';
 import type { Task } from '../../../core/tasks.js';
 import { compareScalars } from '../../../core/values.js';
@@ -134,8 +135,10 @@ function mergeState(
     const other = pairs[i + 1] + state.at;
     switch (state.kind) {
       case 'count':
-      case 'floatSum':
         target[at] += source[other];
+        break;
+      case 'floatSum':
+        target[at] = addFloats(target[at], source[other]);
         break;
       case 'sum':
         for (let limb = 0; limb < state.limbs; limb++) target[at + limb] += source[other + limb];

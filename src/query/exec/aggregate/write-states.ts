@@ -67,7 +67,7 @@ function writeValueUpdate(
   const { at } = state;
   switch (state.kind) {
     case 'floatSum':
-      writer.line(`${record.field(at)} += ${writer.asNumber(operand, layout)};`);
+      writer.line(`${record.field(at)} = addFloats(${record.field(at)}, ${writer.asNumber(operand, layout)});`);
       return;
     case 'sum':
       writeSum(writer, state.limbs, at, writer.asScalar(operand, layout.type), record);

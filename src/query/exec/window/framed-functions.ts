@@ -1,10 +1,11 @@
 // Functions of the rows in a frame. Each takes time in proportion to the rows, however wide the frames are.
 
 import { perArrayKind } from '../../../core/array-kernels.js';
-import { caster, rangeCheck } from '../../../core/cast.js';
+import { addFloats, rangeCheck } from '../../../core/cast.js';
 import { numberRange } from '../../../core/number-range.js';
-import { DOUBLE, isFloat, type SqlType, scaleOf } from '../../../core/types.js';
-import { addExact, type Exact } from '../../../core/values.js';
+import { divideToDouble } from '../../../core/rounding.js';
+import { isFloat, type SqlType, scaleOf } from '../../../core/types.js';
+import { addExact, type Exact, multiplyExact, powerOfTen } from '../../../core/values.js';
 import { type NumberArray, type NumberVector, type Vector, valueAt } from '../../../core/vector.js';
 import { VectorBuilder } from '../../../core/vector-builder.js';
 import { type Allocate, concatVectors, gatherVector } from '../../../core/vector-ops.js';
@@ -70,7 +71,7 @@ function hasSafeTotals(vector: Vector, type: SqlType): vector is NumberVector {
 function foldSums(input: WindowInput, frames: Frames, emit: (row: number, total: Exact | null) => void): void {
   const [vector] = input.args;
   const [type] = input.argTypes;
-  const add = isFloat(type) ? (a: Exact, b: Exact): Exact => (a as number) + (b as number) : addExact;
+  const add = isFloat(type) ? (a: Exact, b: Exact): Exact => addFloats(a as number, b as number) : addExact;
   foldFrames(input.rows, frames, (row) => valueAt(vector, row, type) as Exact | null, add, emit);
 }
 
@@ -102,18 +103,20 @@ const averageFrames: WindowFunction = (input, allocate) => {
   const { length } = rows;
   const frames = framesOf(input);
   const counts = countsOf(input, frames, temporary);
-  const toDouble = caster(argTypes[0], DOUBLE);
+  const unit = powerOfTen(scaleOf(argTypes[0]));
+  const average = isFloat(argTypes[0])
+    ? (total: Exact, count: number): number => (total as number) / count
+    : (total: Exact, count: number): number => divideToDouble(total, multiplyExact(unit, count));
   let values: Float64Array;
   if (hasSafeTotals(args[0], argTypes[0])) {
     values = subtractTotals(input, frames, args[0], allocate);
-    if (scaleOf(argTypes[0]) > 0) for (let row = 0; row < length; row++) values[row] = toDouble(values[row]) as number;
+    for (let row = 0; row < length; row++) values[row] = average(values[row], counts[row] || 1);
   } else {
     values = allocate(Float64Array, length);
     foldSums(input, frames, (row, total) => {
-      values[row] = toDouble(total ?? 0) as number;
+      values[row] = average(total ?? 0, counts[row] || 1);
     });
   }
-  for (let row = 0; row < length; row++) values[row] /= counts[row] || 1;
   return { kind: 'number', length, nulls: nullsWhereZero(counts, allocate), values };
 };
 

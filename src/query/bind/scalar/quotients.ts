@@ -1,0 +1,90 @@
+// A decimal `/` or `avg` is a DOUBLE, but a rounding or an exact cast directly around one works from its exact operands.
+
+import { asDecimal } from '../../../core/cast.js';
+import {
+  BIGINT,
+  DOUBLE,
+  decimal,
+  INT,
+  isExact,
+  isNumeric,
+  MAX_DECIMAL_PRECISION,
+  type SqlType,
+} from '../../../core/types.js';
+import { isVolatile } from '../../expr/effects.js';
+import type { ColumnExpr, Expr } from '../../expr/expr.js';
+import { converts } from '../../functions/function.js';
+import { OF_QUOTIENT, ROUNDINGS } from '../../functions/quotients.js';
+import { attachWindow } from '../relational/windows.js';
+import type { Scope } from '../scope.js';
+import { operation, type Ratio, ratio, ratioOfQuotient } from './arithmetic.js';
+import { cast, fold, type Operand, typeOf } from './coercion.js';
+
+/** No count has more. */
+const COUNT_DIGITS = 19;
+
+/** Undefined unless the call is a rounding of a quotient. */
+export function roundedQuotient(
+  name: string,
+  [operand, ...places]: readonly Operand[],
+  scope: Scope,
+): Expr | undefined {
+  const takesPlaces = name === 'round' || name === 'trunc';
+  if (!Object.hasOwn(ROUNDINGS, name) || !operand || places.length > Number(takesPlaces)) return undefined;
+  const operands = places.every((each) => converts(typeOf(each), INT)) && ratioOf(operand, scope);
+  return operands ? onQuotient(name, [...operands, ...places.map((each) => cast(each, INT))], DOUBLE) : undefined;
+}
+
+/** Undefined unless it is a cast of a quotient to a decimal or an integer. */
+export function castQuotient(
+  name: 'cast' | 'try_cast',
+  operand: Operand,
+  type: SqlType,
+  scope: Scope,
+): Expr | undefined {
+  const operands = isNumeric(type) && isExact(type) && ratioOf(operand, scope);
+  return operands ? onQuotient(name, operands, type) : undefined;
+}
+
+/**
+ * If `expr` came from one of the above, and `columnOf` has a column for its quotient, the same operation on that column.
+ * A quotient that is a group's key no longer has operands.
+ */
+export function onQuotientColumn(expr: Expr, columnOf: (quotient: Expr) => Expr | undefined): Expr | undefined {
+  if (expr.kind !== 'call' || !expr.name.startsWith(OF_QUOTIENT)) return undefined;
+  const [dividend, divisor, ...places] = expr.args;
+  const column = columnOf(operation(dividend, '/', divisor, DOUBLE));
+  const name = expr.name.slice(OF_QUOTIENT.length);
+  return column && (name === 'cast' ? cast(column, expr.type) : { ...expr, name, args: [column, ...places] });
+}
+
+function onQuotient(name: string, args: readonly Expr[], type: SqlType): Expr {
+  return fold({ kind: 'call', name: OF_QUOTIENT + name, type, args });
+}
+
+function ratioOf(operand: Operand, scope: Scope): Ratio | undefined {
+  if (operand.kind === 'untyped') return undefined;
+  return operand.kind === 'column' ? ratioOfAverage(operand, scope) : ratioOfQuotient(operand);
+}
+
+/** Adds a sum and a count beside the `avg` that the column holds. The planner drops the `avg` if nothing else reads it. */
+function ratioOfAverage({ id }: ColumnExpr, scope: Scope): Ratio | undefined {
+  const { aggregation, attachments, binding } = scope;
+  const call = aggregation?.calls.find(({ column }) => column.id === id);
+  if (aggregation && call?.name === 'avg') {
+    return sumAndCount(call.argument as Expr, (name, type) => aggregation.addCall({ ...call, name, type }));
+  }
+  const window = attachments.filter((each) => each.kind === 'window').find(({ column }) => column.id === id);
+  if (window?.name !== 'avg') return undefined;
+  return sumAndCount(window.args[0], (name, type) =>
+    attachWindow({ ...window, name, column: binding.newColumn(name, type, name === 'count') }, scope),
+  );
+}
+
+function sumAndCount(argument: Expr, add: (name: 'sum' | 'count', type: SqlType) => Expr): Ratio | undefined {
+  if (!isExact(argument.type) || isVolatile(argument)) return undefined;
+  const { precision, scale } = asDecimal(argument.type);
+  // Its precision may pass the cap, since an average cannot overflow.
+  const total = decimal(Math.max(precision + COUNT_DIGITS, MAX_DECIMAL_PRECISION), scale);
+  return ratio(add('sum', total), add('count', BIGINT));
+}

@@ -1,0 +1,60 @@
+// Roundings and casts of a quotient, worked out from its two operands, which are exact and of one scale.
+
+import { rangeCheck } from '../../core/cast.js';
+import { divisionByZero } from '../../core/errors.js';
+import { divideExact, divideToDouble, type Rounding } from '../../core/rounding.js';
+import { SAFE_DIGITS } from '../../core/text/numbers.js';
+import { scaleOf } from '../../core/types.js';
+import { type Exact, fitsType, multiplyExact, powerOfTen, type Value } from '../../core/values.js';
+import type { FunctionTable, Implementation, ScalarFunction } from './function.js';
+import { clampPlaces } from './maths.js';
+
+/** Before the name of what would be done to the quotient as a DOUBLE. */
+export const OF_QUOTIENT = 'quotient.';
+
+export const ROUNDINGS: Readonly<Record<string, Rounding>> = {
+  round: 'nearest',
+  trunc: 'truncate',
+  floor: 'floor',
+  ceil: 'ceiling',
+  ceiling: 'ceiling',
+};
+
+/** The quotient as an unscaled decimal with that many places. */
+function divideToPlaces(dividend: Value, divisor: Value, places: number, rounding: Rounding): Exact {
+  if (divisor === 0) throw divisionByZero();
+  return places < 0
+    ? divideExact(dividend as Exact, multiplyExact(divisor as Exact, powerOfTen(-places)), rounding)
+    : divideExact(multiplyExact(dividend as Exact, powerOfTen(places)), divisor as Exact, rounding);
+}
+
+/** The binder states the types. */
+function internal(implement: ScalarFunction['implement']): ScalarFunction {
+  return { resolve: () => undefined, implement };
+}
+
+function rounder(rounding: Rounding): ScalarFunction {
+  return internal(() => (dividend, divisor, wanted = 0) => {
+    const places = clampPlaces(wanted as number);
+    const digits = divideToPlaces(dividend, divisor, places, rounding);
+    return places >= 0 && places <= SAFE_DIGITS
+      ? divideToDouble(digits, powerOfTen(places))
+      : Number(`${digits}e${-places}`);
+  });
+}
+
+export const QUOTIENT_FUNCTIONS: FunctionTable = {
+  ...Object.fromEntries(Object.entries(ROUNDINGS).map(([name, rounding]) => [OF_QUOTIENT + name, rounder(rounding)])),
+  'quotient.cast': internal((_, type): Implementation => {
+    const checked = rangeCheck(type);
+    return (dividend, divisor) => checked(divideToPlaces(dividend, divisor, scaleOf(type), 'nearest'));
+  }),
+  'quotient.try_cast': {
+    ...internal((_, type) => (dividend, divisor) => {
+      if (dividend === null || divisor === null) return null;
+      const value = divideToPlaces(dividend, divisor, scaleOf(type), 'nearest');
+      return fitsType(value, type) ? value : null;
+    }),
+    acceptsNull: true,
+  },
+};
