@@ -53,6 +53,11 @@ export class Cursor implements AsyncIterable<Result> {
     return 'rowCount' in this.#source ? this.#source.rowCount : this.#read.rows;
   }
 
+  /** What a COPY passed over or converted, in sentences for the user. */
+  get notes(): readonly string[] {
+    return ('notes' in this.#source && this.#source.notes) || [];
+  }
+
   get stats(): QueryStats {
     return this.#source.stats;
   }

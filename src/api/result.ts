@@ -34,6 +34,11 @@ export class Result<R = Row> {
     this.#outcome = outcome;
   }
 
+  /** What a COPY passed over or converted, in sentences for the user. */
+  get notes(): readonly string[] {
+    return this.#outcome.notes ?? [];
+  }
+
   get rows(): R[] {
     this.#rows ??= this.#objects(asRowValue) as R[];
     return this.#rows;

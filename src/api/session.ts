@@ -155,7 +155,7 @@ export class Session {
     return this.#connection.call(async () => {
       checkOptions(
         options,
-        ['format', 'header', 'delimiter', 'quote', 'null', 'params', 'signal', 'onProgress'],
+        ['format', 'header', 'delimiter', 'quote', 'null', 'keepFormulas', 'onNote', 'params', 'signal', 'onProgress'],
         'export',
       );
       const { params = NO_PARAMETERS, signal, ...format } = options;

@@ -10,6 +10,7 @@ export interface OptionRule {
 
 export const FLAG: OptionRule = { accepts: (value) => typeof value === 'boolean', expected: 'true or false' };
 export const STRING: OptionRule = { accepts: (value) => typeof value === 'string', expected: 'a string' };
+export const FUNCTION: OptionRule = { accepts: (value) => typeof value === 'function', expected: 'a function' };
 export const STRINGS: OptionRule = {
   accepts: (value) => Array.isArray(value) && value.every(STRING.accepts),
   expected: 'an array of strings',

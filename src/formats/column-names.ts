@@ -35,6 +35,10 @@ export function cleanName(name: string): string {
     .normalize('NFC');
 }
 
+export function nameOfKey(key: string): string {
+  return cleanName(key) || 'unnamed';
+}
+
 /** Names for new columns: a missing one becomes 'column3', and a repeated one 'name_2'. */
 export function distinctNames(names: readonly string[]): string[] {
   const cleaned = names.map((name, index) => cleanName(name) || `column${index + 1}`);

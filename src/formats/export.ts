@@ -3,8 +3,11 @@ import type { Borrower, Loan } from '../core/loan.js';
 import { type Field, TEXT } from '../core/types.js';
 import { batchOf } from '../core/vector-builder.js';
 import type { WorkerPool } from '../core/worker-pool.js';
+import { byteOrderMarkLength } from './input/detect-format.js';
 import { encodeTextTask } from './tasks.js';
 import { encodeInOrder } from './write/encode-in-order.js';
+import type { EncodedText } from './write/encode-text.js';
+import { formulasNote } from './write/formulas.js';
 import { withShortLargeints } from './write/shorten-largeints.js';
 import { JSON_ROW_SEPARATOR, textStyle } from './write/text-style.js';
 import { checkWriteOptions, OUTPUT_FORMATS, type OutputFormat, type WriteOptions } from './write-options.js';
@@ -19,7 +22,7 @@ const OTHER_EXTENSIONS = new Map<string, OutputFormat>([
 ]);
 
 export function outputFormatOf(path: string): OutputFormat | undefined {
-  const extension = /\.(\w+)$/.exec(path.toLowerCase())?.[1] ?? '';
+  const extension = /\.(\w+)$/.exec(path.replace(/\.gz$/, '').toLowerCase())?.[1] ?? '';
   return OUTPUT_FORMATS.find((format) => format === extension) ?? OTHER_EXTENSIONS.get(extension);
 }
 
@@ -63,27 +66,33 @@ async function* writeText(
 ): AsyncGenerator<Uint8Array> {
   const style = textStyle(fields, options);
   const array = options.format === 'json';
+  const names = await header(fields, options);
+  let { formulas } = names;
   // The opening waits for the first rows, so that a query that fails at once writes nothing.
-  let opening: Uint8Array | undefined = array ? Buffer.from('[\n') : await header(fields, options);
+  let opening: Uint8Array | undefined = array ? Buffer.from('[\n') : names.bytes;
   const rows = Math.min(RUN_ROWS, Math.ceil((2 * TEXT_RUN_BYTES) / style.prefixes.join('').length));
   const limits = { rows, bytes: TEXT_RUN_BYTES };
-  for await (const { bytes } of encodeInOrder(encodeTextTask, { fields, style }, loan, limits, pool)) {
+  for await (const encoded of encodeInOrder(encodeTextTask, { fields, style }, loan, limits, pool)) {
+    const { bytes } = encoded;
+    formulas += encoded.formulas;
     if (opening?.length) yield opening;
+    // Only the format text, which has no quotes, can start with a value's U+FEFF. A reader would drop it.
+    else if (opening && byteOrderMarkLength(bytes) > 0) yield Buffer.from('\\');
     yield opening && array ? bytes.subarray(JSON_ROW_SEPARATOR.length) : bytes;
     opening = undefined;
   }
   if (array) yield Buffer.from(opening ? '[]\n' : '\n]\n');
   else if (opening?.length) yield opening;
+  if (formulas > 0) options.onNote?.(formulasNote(formulas));
 }
 
-async function header(fields: readonly Field[], options: WriteOptions): Promise<Uint8Array> {
+async function header(fields: readonly Field[], options: WriteOptions): Promise<EncodedText> {
   const { format, header = format !== 'text' } = options;
-  if (!header || format === 'jsonl') return new Uint8Array(0);
+  if (!header || format === 'json' || format === 'jsonl') return { bytes: new Uint8Array(0), formulas: 0 };
   const names = fields.map(({ name }) => ({ name, type: TEXT }));
   const batch = batchOf(
     [names.map(({ name }) => name)],
     names.map(({ type }) => type),
   );
-  return (await encodeTextTask.run({ fields: names, style: textStyle(names, options), batch, output: undefined }))
-    .bytes;
+  return encodeTextTask.run({ fields: names, style: textStyle(names, options), batch, output: undefined });
 }

@@ -1,5 +1,5 @@
 import { BitloomError } from '../core/errors.js';
-import { CHARACTER, checkOptions, FLAG, type OptionRule, oneOf, STRING } from './check-options.js';
+import { CHARACTER, checkOptions, FLAG, FUNCTION, type OptionRule, oneOf, STRING } from './check-options.js';
 
 /** 'text' is PostgreSQL's COPY format. 'arrow' is the IPC file format, and 'arrows' the IPC stream format. */
 export const OUTPUT_FORMATS = ['csv', 'tsv', 'text', 'json', 'jsonl', 'arrow', 'arrows', 'parquet'] as const;
@@ -13,6 +13,10 @@ export interface WriteOptions {
   readonly quote?: string;
   /** What stands for NULL: by default nothing in 'csv' and 'tsv', and \N in 'text'. */
   readonly null?: string;
+  /** Writes text that a spreadsheet would run as it is. Otherwise 'csv' and 'tsv' put an apostrophe before it. */
+  readonly keepFormulas?: boolean;
+  /** Is told, in a sentence for the user, if values were not written as they are. */
+  readonly onNote?: (note: string) => void;
 }
 
 const RULES: Readonly<Record<keyof WriteOptions, OptionRule>> = {
@@ -21,6 +25,8 @@ const RULES: Readonly<Record<keyof WriteOptions, OptionRule>> = {
   delimiter: CHARACTER,
   quote: CHARACTER,
   null: STRING,
+  keepFormulas: FLAG,
+  onNote: FUNCTION,
 };
 
 export function checkWriteOptions(options: WriteOptions): void {

@@ -102,6 +102,7 @@ export function addSqlCommand(program: Command): void {
     .option('--no-header', 'leave them out')
     .option('--delimiter <character>', 'between the fields of csv', parseCharacter)
     .option('--null <text>', 'what stands for NULL in csv and tsv')
+    .option('--keep-formulas', 'in csv and tsv, put no apostrophe before text that a spreadsheet would run')
     .option('--no-wait', 'do not wait for index jobs: they resume when the database is next written')
     .addOption(threadsOption())
     .addOption(memoryLimitOption())

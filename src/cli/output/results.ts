@@ -16,6 +16,7 @@ export interface ResultOptions {
   readonly header?: boolean;
   readonly delimiter?: string;
   readonly null?: string;
+  readonly keepFormulas?: boolean;
 }
 
 export const TERMINAL_ROWS = 100;
@@ -79,16 +80,21 @@ export class ResultPrinter {
 
   /** Returns whether the result was shown whole. */
   async print(cursor: Cursor): Promise<boolean> {
+    for (const sentence of cursor.notes) note(sentence);
     if (cursor.columns.length === 0) return true;
-    const { format, maxRows, header, delimiter, null: nullText } = this.options;
+    const { format, maxRows, header, delimiter, null: nullText, keepFormulas } = this.options;
     if (this.printed && isBinary(format)) {
       throw new BitloomError('invalid', `${format} output holds one result, and a second statement returned rows`);
     }
     if (this.printed && format === 'table') await print('\n');
     this.printed = true;
     if (format === 'table') return printAsTable(cursor, maxRows);
-    const chunks = cursor.encode(format, { header, delimiter, null: nullText });
+    // Notes wait until the progress bar is gone.
+    const notes: string[] = [];
+    const onNote = (sentence: string): unknown => notes.push(sentence);
+    const chunks = cursor.encode(format, { header, delimiter, null: nullText, keepFormulas, onNote });
     await (writesToFile() ? printWithProgress(chunks) : printEncoded(chunks));
+    for (const sentence of notes) note(sentence);
     return true;
   }
 }

@@ -161,7 +161,10 @@ export class CsvParser extends RecordParser {
       surplus === undefined
         ? `in ${quoteForMessage(decodeText(this.bytes, start, end))}`
         : `with ${quoteForMessage(surplus)} left over`;
-    this.problem ??= { reason: `${counts}, ${detail}`, column, sqlState: '22P04' };
+    const advice = this.dialect.strict
+      ? ''
+      : `; if ${quoteForMessage(this.dialect.delimiter)} is not the delimiter, pass --delimiter`;
+    this.problem ??= { reason: `${counts}, ${detail}${advice}`, column, sqlState: '22P04' };
   }
 
   private endRecord(end: number): number {

@@ -1,53 +1,98 @@
 import type { Field } from '../../core/types.js';
 import { NameMatcher } from '../column-names.js';
+import { ALL_READINGS, examine } from '../records/evidence.js';
 import { isNullWord } from '../records/spellings.js';
-import { looksLikeNames, looksLikeValue, type Sample, type SampleRow, usualWidth } from './sniff.js';
+import {
+  isRunOfYears,
+  isYear,
+  looksLikeNames,
+  looksLikeValue,
+  type Sample,
+  type SampleRow,
+  usualWidth,
+} from './sniff.js';
 
 /** A title and notes above the header may take up this many rows. */
 const MAX_TITLE_ROWS = 30;
 
-/**
- * The row that names the columns, if there is one. Rows above it are a title. `columns` are those of an existing
- * table, and `stated` says that there is a header.
- */
-export function findHeader(
-  sample: Sample,
-  columns: readonly Field[] | undefined,
-  stated: boolean,
-): SampleRow | undefined {
-  const { rows } = sample;
-  if (rows.length === 0 || sample.dialect.strict) return rows[0];
+/** What the first rows show of a header. */
+export interface HeaderGuess {
+  /** The row that names the columns, if there is one. Rows above it are a title. */
+  readonly row: SampleRow | undefined;
+  /** If the guess could drop a row of data: why, and the options that settle it. */
+  readonly doubt?: string;
+}
+
+/** `columns` are those of an existing table. */
+export function findHeader({ rows }: Sample, columns: readonly Field[] | undefined): HeaderGuess {
+  if (rows.length === 0) return { row: undefined };
+  return columns ? { row: headerOfTable(rows, columns) } : headerOfNewTable(rows);
+}
+
+function headerOfTable(rows: readonly SampleRow[], columns: readonly Field[]): SampleRow | undefined {
   const width = usualWidth(rows);
-  const top = rows.slice(0, MAX_TITLE_ROWS);
-  if (columns) {
-    const matcher = new NameMatcher(
-      columns.map((column) => column.name),
-      true,
-    );
-    const named = (row: SampleRow): number => row.fields.filter((field) => matcher.find(field) >= 0).length;
-    // A row of data may happen to spell the names too, so the search ends where the data starts.
-    const firstData = top.findIndex((row) => !isTitle(row, width) && !looksLikeNames(row.fields));
-    const match = top
-      .slice(0, firstData < 0 ? undefined : firstData + 1)
-      .find((row) => named(row) * 2 > Math.max(filled(row), Math.min(width, columns.length) - 1));
-    if (match && (match === rows[0] || width > 1)) return match;
-    const typed = columns.some(({ type }) => type.kind !== 'text' && type.kind !== 'boolean');
-    const first = rows[0];
-    // A first row of words is a header with the wrong names, unless words are all that the table holds.
-    const misnamed = looksLikeNames(first.fields) && (named(first) > 0 || (typed && width > 1 && hasNoGaps(first)));
-    return stated || misnamed ? first : undefined;
-  }
+  const matcher = new NameMatcher(
+    columns.map((column) => column.name),
+    true,
+  );
+  const named = (row: SampleRow): number => row.fields.filter((field) => matcher.find(field) >= 0).length;
+  const matches = (row: SampleRow): boolean =>
+    named(row) * 2 > Math.max(filled(row), Math.min(width, columns.length) - 1);
+  // A row of data may happen to spell the names too, so only a title may stand above them.
+  const isBelowTitle = (index: number): boolean =>
+    width > 1 &&
+    rows.slice(0, index).every((row) => isTitle(row, width) || (isSetApart(rows, index) && looksLikeNames(row.fields)));
+  const match = rows
+    .slice(0, MAX_TITLE_ROWS)
+    .find((row, index) => matches(row) && (index === 0 || isBelowTitle(index)));
+  if (match) return match;
+  const typed = columns.some(({ type }) => type.kind !== 'text' && type.kind !== 'boolean');
+  const [first] = rows;
+  // A first row of words is a header with the wrong names, unless words are all that the table holds.
+  const misnamed = looksLikeNames(first.fields) && (named(first) > 0 || (typed && width > 1 && hasNoGaps(first)));
+  return misnamed ? first : undefined;
+}
+
+function headerOfNewTable(rows: readonly SampleRow[]): HeaderGuess {
+  const width = usualWidth(rows);
+  // With two columns, a title padded to the table's width differs from a row only by the blank line below it.
+  const inTitle = (row: SampleRow, index: number): boolean =>
+    isTitle(row, width) || (width === 2 && row.fields[1]?.trim() === '' && isSetApart(rows, index + 1) && index === 0);
   const index = Math.max(
     0,
-    top.findIndex((row) => !isTitle(row, width)),
+    rows.slice(0, MAX_TITLE_ROWS).findIndex((row, i) => !inTitle(row, i)),
   );
+  const [first] = rows;
+  const row = rows[index];
   const below = rows.slice(index + 1);
-  if (looksLikeNames(rows[index].fields) || standsOut(rows[index], below)) {
-    // If nothing but its width sets a row apart from a first row of names, the file is more likely ragged.
-    const ragged = index > 0 && filled(rows[0]) > 2 && looksLikeNames(rows[0].fields) && !standsOut(rows[index], below);
-    return ragged ? rows[0] : rows[index];
+  const distinct = standsOut(row, below);
+  if (!distinct && !looksLikeNames(row.fields))
+    return { row: index > 0 && looksLikeNames(first.fields) ? first : undefined };
+  if (row.fields.some((field, column) => isLikeValuesBelow(field, below, column))) {
+    // Either a header with numbers for names, or a row of data with a stray word.
+    if (index > 0 && looksLikeNames(first.fields) && !isSetApart(rows, index)) return { row: first };
+    const skip = index > 0 ? `--skip ${row.start.lines} with ` : '';
+    return { row, doubt: `this row could be the header or data; pass ${skip}--header or --no-header` };
   }
-  return stated || (index > 0 && looksLikeNames(rows[0].fields)) ? rows[0] : undefined;
+  const above = rows.slice(0, index);
+  const commented = above.every(({ fields }) => fields[0].startsWith('#'));
+  const paddedTitle = index === 1 && first.fields.length === width && filled(first) === 1;
+  if (commented || paddedTitle || distinct || isSetApart(rows, index)) return { row };
+  const doubt = `this row could be the header, below a title; pass --skip ${row.start.lines} if it is, or --header if the first row is`;
+  return { row, doubt };
+}
+
+/** Whether a blank line comes just before the row. */
+function isSetApart(rows: readonly SampleRow[], index: number): boolean {
+  return index < rows.length && rows[index].start.lines > rows[index - 1].next.lines;
+}
+
+/** Whether the field is a value of the same kind as those below it. A year is as likely to be a column's name. */
+function isLikeValuesBelow(field: string, below: readonly SampleRow[], column: number): boolean {
+  const readings = (text = ''): number => examine(text.trim(), 0, ALL_READINGS, false).readings;
+  return (
+    looksLikeValue(field) && !isYear(field) && below.some(({ fields }) => readings(fields[column]) & readings(field))
+  );
 }
 
 /** In a file with no header, the rows above the data. Each is one phrase, where the data has none or has more fields. */
@@ -63,11 +108,12 @@ export function countTitleRows({ rows }: Sample): number {
 const UNIT =
   /^(?:\p{Sc}|%|°[CFK]?|\[[^\]]+\]|\(\D[^)]*\)|USD|EUR|GBP|CHF|JPY|pcs|ppm|(?:[kMGmcµn]?(?:g|m|s|l|L|t|W|Wh|V|A|Hz|Pa|J|N|B)|h|min|lbs?|ft|mi)[23²³]?(?:\/\w{1,3})?)$/u;
 
-/** Whether the row holds only units such as `kg` and `$`, or `-` for none, each above a column of numbers. */
-export function isUnitsRow([row, ...below]: readonly SampleRow[]): boolean {
+/** If the first row holds only units such as `kg` and `$`, or `-` for none, each above numbers: the fields with units. */
+export function unitFields([row, ...below]: readonly SampleRow[]): number[] {
   const fields = row?.fields.map((field) => field.trim()) ?? [];
-  const isUnit = (field: string, column: number): boolean => UNIT.test(field) && holdsValues(below, column);
-  return fields.length > 1 && fields.some(isUnit) && fields.every((field, i) => /^-?$/.test(field) || isUnit(field, i));
+  const given = fields.flatMap((field, column) => (/^-?$/.test(field) ? [] : column));
+  const isUnit = (column: number): boolean => UNIT.test(fields[column]) && holdsValues(below, column);
+  return fields.length > 1 && given.every(isUnit) ? given : [];
 }
 
 function isWord(field = ''): boolean {
@@ -100,15 +146,5 @@ function isTitle(row: SampleRow, width: number): boolean {
 /** Whether the row has a word above a column of numbers or dates, as in 'country,2023,2024,growth'. */
 function standsOut(row: SampleRow, below: readonly SampleRow[]): boolean {
   const wordAboveValues = row.fields.some((field, column) => isWord(field) && holdsValues(below, column));
-  return wordAboveValues || isRunOfYears(row.fields.filter(looksLikeValue));
-}
-
-function isRunOfYears(values: readonly string[]): boolean {
-  const step = Number(values[1]) - Number(values[0]);
-  const inStep = (value: string, i: number): boolean => Number(value) === Number(values[0]) + i * step;
-  return (
-    values.length > 1 &&
-    step !== 0 &&
-    values.every((value, i) => /^(19|20)\d\d$/.test(value.trim()) && inStep(value, i))
-  );
+  return wordAboveValues || isRunOfYears(row.fields);
 }

@@ -1,5 +1,7 @@
 // Works out a delimited file's dialect, and where its header is, from its first rows.
+import type { Field } from '../../core/types.js';
 import { isLineEnd, LF } from '../ascii.js';
+import { NameMatcher } from '../column-names.js';
 import { MAX_FIELDS } from '../limits.js';
 import type { InputFormat, ReadOptions } from '../read-options.js';
 import type { Chunk } from '../records/chunk.js';
@@ -19,6 +21,8 @@ export interface SampleRow {
   /** The fields that were not quoted, and '' for the others. */
   readonly bare: readonly string[];
   readonly malformed: boolean;
+  /** Whether some field has a space before or after it, outside any quotes. */
+  readonly padded: boolean;
   readonly start: Place;
   readonly next: Place;
 }
@@ -33,7 +37,8 @@ export interface Sample {
 const SAMPLE_ROWS = 200;
 const DELIMITERS = [',', '\t', ';', '|'];
 
-export function sampleCsv(chunk: Chunk, format: InputFormat, options: ReadOptions): Sample {
+/** `columns` are those that the file is to fill, if they are known. */
+export function sampleCsv(chunk: Chunk, format: InputFormat, options: ReadOptions, columns?: readonly Field[]): Sample {
   const stated = statedDialect(format, options);
   let start = skipLines(chunk, { offset: 0, lines: 0 }, options.skip ?? 0);
   if (stated.strict || format === 'tbl') {
@@ -51,17 +56,50 @@ export function sampleCsv(chunk: Chunk, format: InputFormat, options: ReadOption
   const firstLine = String.fromCharCode(
     ...chunk.block.subarray(start.offset, Math.min(start.offset + 8, chunk.length)),
   );
-  const named = /^"?sep=([\t -~])"?[\r\n]/i.exec(firstLine)?.[1];
+  const allStated = options.header === false && options.delimiter !== undefined;
+  const named = allStated ? undefined : /^"?sep=([\t -~])"?[\r\n]/i.exec(firstLine)?.[1];
   if (named) start = skipLines(chunk, start, 1);
   const fixed = options.delimiter ?? named ?? (options.format === 'tsv' ? stated.delimiter : undefined);
   // The delimiter that a file's name suggests wins a tie, but names are often wrong.
   const delimiters = fixed ? [fixed] : [...new Set([stated.delimiter, ...DELIMITERS])];
-  const samples = delimiters
-    .flatMap((delimiter) => quotings({ ...stated, delimiter }, options))
-    .map((dialect) => ({ dialect, rows: readRows(chunk, dialect, start), start }))
+  const samples = delimiters.map((delimiter) => sampleQuoted(chunk, { ...stated, delimiter }, start, options));
+  const sample = samples.find((each) => namesAll(each, columns)) ?? bestSplit(samples, options.header === true);
+  const trim = options.trim ?? (isPadded(sample.rows) && stated.nulls.every((text) => text === text.trim()));
+  return { ...sample, dialect: { ...sample.dialect, trim } };
+}
+
+/** Whether the first row is the table's column names, and nothing else. */
+function namesAll({ rows: [first] }: Sample, columns: readonly Field[] | undefined): boolean {
+  if (!columns || first?.fields.length !== columns.length) return false;
+  const matcher = new NameMatcher(
+    columns.map(({ name }) => name),
+    true,
+  );
+  return first.fields.every((field) => matcher.find(field) >= 0);
+}
+
+/** A file is one column only if no delimiter splits its first row. A stated header is never taken for a title. */
+function bestSplit(samples: readonly Sample[], headerStated: boolean): Sample {
+  const splitting = samples.filter(({ rows }) => rows[0]?.fields.length > 1 && !rows[0].malformed);
+  const others = samples.filter((sample) => !splitting.includes(sample));
+  const widths = (wide: boolean): Sample[] => others.filter(({ rows }) => usualWidth(rows) > 1 === wide);
+  const titled = headerStated ? [] : widths(true);
+  const allowed = splitting.length > 0 ? [...splitting, ...titled] : [...widths(false), ...titled];
+  const scored = samples
+    .filter((sample) => allowed.includes(sample))
     .map((sample) => ({ sample, score: score(sample) }));
-  const { sample } = samples.reduce((best, next) => (next.score > best.score ? next : best));
-  return { ...sample, dialect: { ...sample.dialect, trim: options.trim ?? !spacesAreData(sample.rows) } };
+  return scored.reduce((best, next) => (next.score > best.score ? next : best), { sample: samples[0], score: 0 })
+    .sample;
+}
+
+/** Padding is put on by rule, so every row has some, though a header may not. Otherwise spaces belong to the text. */
+function isPadded(rows: readonly SampleRow[]): boolean {
+  const width = usualWidth(rows);
+  const full = rows.filter(
+    ({ fields }) => fields.length === width && fields.slice(1).some((field) => field.trim() !== '') === width > 1,
+  );
+  const body = full.slice(full.length > 1 ? 1 : 0);
+  return body.length > 0 && body.every((row) => row.padded);
 }
 
 /** Whether a .tbl file has been saved again with another delimiter, or with every field in quotes. */
@@ -81,11 +119,20 @@ function paddingOf(rows: readonly SampleRow[]): Partial<Dialect> | undefined {
   return both ? { trim: true } : { spaced: true };
 }
 
-/** The usual way first, since it wins a tie. */
-function quotings(dialect: Dialect, options: ReadOptions): Dialect[] {
-  if (options.quote !== undefined || options.escape !== undefined) return [dialect];
+/** Another way of quoting is taken only if it mends every row that the usual way cannot read, and changes no other. */
+function sampleQuoted(chunk: Chunk, dialect: Dialect, start: Place, options: ReadOptions): Sample {
+  const read = (each: Dialect): Sample => ({ dialect: each, rows: readRows(chunk, each, start), start });
+  const usual = read(dialect);
+  const sound = usual.rows.filter((row) => !row.malformed);
+  if (options.quote !== undefined || options.escape !== undefined || sound.length === usual.rows.length) return usual;
+  const fits = ({ rows }: Sample): boolean => {
+    const before = new Map(sound.map((row) => [row.start.offset, JSON.stringify(row.fields)]));
+    return rows.every(
+      (row) => !row.malformed && [undefined, JSON.stringify(row.fields)].includes(before.get(row.start.offset)),
+    );
+  };
   const unquoted = dialect.delimiter === '\t' ? [{ ...dialect, quote: '', escape: '' }] : [];
-  return [dialect, { ...dialect, escape: '\\' }, ...unquoted];
+  return [{ ...dialect, escape: '\\' }, ...unquoted].map(read).find(fits) ?? usual;
 }
 
 function skipLines({ block, length }: Chunk, from: Place, count: number): Place {
@@ -104,10 +151,13 @@ export function readRows(chunk: Chunk, dialect: Dialect, from: Place): SampleRow
     const fields: string[] = [];
     const bare: string[] = [];
     let malformed = false;
+    let padded = false;
     let lines = start.lines + 1;
     let at = start.offset - 1;
     do {
-      at = tokenizer.read(at + 1);
+      const first = at + 1;
+      at = tokenizer.read(first);
+      padded ||= at > first && (tokenizer.isBlank(chunk.block[first]) || tokenizer.isBlank(chunk.block[at - 1]));
       lines += tokenizer.lines;
       malformed ||= tokenizer.fault !== undefined;
       // Two more than the limit show that it is passed, even if the last is empty.
@@ -119,7 +169,7 @@ export function readRows(chunk: Chunk, dialect: Dialect, from: Place): SampleRow
     if (at >= chunk.length && !chunk.last && fields.length <= MAX_FIELDS + 1) break;
     const next = { offset: Math.min(tokenizer.afterLineEnd(at), chunk.length), lines };
     if (dialect.strict || fields.some((field) => field.trim() !== ''))
-      rows.push({ fields, bare, malformed, start, next });
+      rows.push({ fields, bare, malformed, padded, start, next });
     start = next;
   }
   return rows;
@@ -144,7 +194,7 @@ function score({ rows, dialect }: Sample): number {
   if (regular.length === 0) return 0;
   const regularity = regular.length / rows.length;
   // If the first row does not split, it is a title or the header of one column; other rows' delimiters may be text.
-  const headed = regular[0] === rows[0] || looksLikeNames(regular[0].fields);
+  const headed = regular[0] === rows[0] || looksLikeNames(regular[0].fields) || isRunOfYears(regular[0].fields);
   if (width === 1 || !headed) return width === 1 ? 0.45 * regularity : 0.4 * regularity;
   const others = DELIMITERS.filter((other) => other !== ',' && other !== dialect.delimiter);
   const unsplit = regular[0].bare.some((field) => others.some((other) => field.includes(other)));
@@ -163,20 +213,14 @@ export function looksLikeNames(fields: readonly string[]): boolean {
   return named.length * 2 >= fields.length && !named.some(looksLikeValue);
 }
 
-/**
- * Padding is put on by rule: on one side, or on both. If a column has values with a space only in front and others
- * with one only behind, and nothing but text is padded, the spaces belong to the text.
- */
-function spacesAreData(rows: readonly SampleRow[]): boolean {
-  const leading = new Set<number>();
-  const trailing = new Set<number>();
-  for (const { bare } of rows) {
-    for (const [column, field] of bare.entries()) {
-      const before = field.startsWith(' ');
-      const after = field.endsWith(' ');
-      if ((before || after) && looksLikeValue(field)) return false;
-      if (before !== after) (before ? leading : trailing).add(column);
-    }
-  }
-  return [...leading].some((column) => trailing.has(column));
+export function isYear(field: string): boolean {
+  return /^(19|20)\d\d$/.test(field.trim());
+}
+
+/** Whether the fields that are values are years at even steps, as in 'country,2023,2024'. */
+export function isRunOfYears(fields: readonly string[]): boolean {
+  const values = fields.filter(looksLikeValue);
+  const step = Number(values[1]) - Number(values[0]);
+  const inStep = (value: string, i: number): boolean => Number(value) === Number(values[0]) + i * step;
+  return values.length > 1 && step !== 0 && values.every((value, i) => isYear(value) && inStep(value, i));
 }

@@ -5,8 +5,8 @@ import { MAX_FIELDS, tooManyFields } from '../limits.js';
 import type { InputFormat, ReadOptions } from '../read-options.js';
 import { type Chunk, NOT_UTF8 } from '../records/chunk.js';
 import type { Dialect } from './dialect.js';
-import { countTitleRows, findHeader, isUnitsRow } from './find-header.js';
-import { type Place, type SampleRow, sampleCsv, usualWidth } from './sniff.js';
+import { countTitleRows, findHeader, unitFields } from './find-header.js';
+import { looksLikeValue, type Place, type SampleRow, sampleCsv, usualWidth } from './sniff.js';
 
 export interface SurveyRequest {
   readonly file: string;
@@ -28,9 +28,11 @@ export interface CsvSurvey {
   readonly filledWidth: number;
   /** Lines above the header, or above a .tbl file's rows, that hold something. */
   readonly titleRows: number;
-  /** Whether a row of units follows the header. */
-  readonly hasUnits: boolean;
-  /** Where the rows start. */
+  /** If what looks like a row of units follows the header: the fields that have one, and where the row ends. */
+  readonly units: { readonly fields: readonly number[]; readonly next: Place } | undefined;
+  /** Whether some of the first rows have spaces around unquoted text. */
+  readonly padded: boolean;
+  /** Where the rows start, counting one of units. */
   readonly start: Place;
 }
 
@@ -38,19 +40,27 @@ export interface CsvSurvey {
 export function surveyCsv({ file, head, format, options, columns }: SurveyRequest): CsvSurvey | undefined {
   // UTF-16 without a byte order mark is valid UTF-8, with every other byte zero.
   const wideText = head.length > 3 && [0, 1].some((at) => head.block[at] === 0 && head.block[at + 2] === 0);
-  const sample = sampleCsv(head, format, options);
+  const sample = sampleCsv(head, format, options, columns);
   const { rows, dialect } = sample;
-  if (rows.length === 0 && !head.last) return undefined;
   const headless =
     options.header === undefined ? dialect.strict || format === 'tbl' || format === 'text' : !options.header;
-  const header = headless ? undefined : findHeader(sample, columns, options.header === true);
-  const tblTitleRows = format === 'tbl' && !dialect.strict ? countTitleRows(sample) : 0;
+  if (rows.length === 0 && !head.last && !(headless && columns)) return undefined;
+  const guessing = !headless && options.header === undefined;
+  const { row: header, doubt } = guessing ? findHeader(sample, columns) : { row: headless ? undefined : rows[0] };
+  if (header && doubt) {
+    const line = header.start.lines + 1;
+    throw new BitloomError('data', `${file}, line ${line}: ${doubt}`, { file, line });
+  }
+  const tblTitleRows =
+    format === 'tbl' && !dialect.strict && options.header === undefined && options.skip === undefined
+      ? countTitleRows(sample)
+      : 0;
   const body = rows.slice(header ? rows.indexOf(header) : tblTitleRows);
   const firstRow = tblTitleRows > 0 ? body[0].start : sample.start;
-  const hasUnits = header !== undefined && options.header === undefined && isUnitsRow(body.slice(1));
-  const lastAbove = hasUnits ? body[1] : header;
+  const withUnits = header && guessing ? unitFields(body.slice(1)) : [];
+  const units = withUnits.length > 0 ? { fields: withUnits, next: body[1].next } : undefined;
   // With no row to count the fields of, there is nothing to read.
-  const start = lastAbove?.next ?? (rows.length === 0 && !columns ? { offset: head.length, lines: 0 } : firstRow);
+  const start = header?.next ?? (rows.length === 0 && !columns ? { offset: head.length, lines: 0 } : firstRow);
   if (wideText || !isUtf8(head.block.subarray(0, (header ?? rows[0])?.next.offset ?? 0))) {
     const firstIsRow = !wideText && !header && columns;
     if (!firstIsRow) throw new BitloomError('data', `${file}, line 1: ${NOT_UTF8}`, { file, line: 1 });
@@ -63,5 +73,8 @@ export function surveyCsv({ file, head, format, options, columns }: SurveyReques
   const width = header ? filledWidth : Math.max(filledWidth, written - 1);
   if (width > MAX_FIELDS) throw tooManyFields(file);
   const titleRows = rows.length - body.length;
-  return { dialect, header: header?.fields.slice(0, width), width, filledWidth, titleRows, hasUnits, start };
+  const padded = body
+    .slice(header ? 1 : 0)
+    .some(({ bare }) => bare.some((field) => field !== field.trim() && !looksLikeValue(field)));
+  return { dialect, header: header?.fields.slice(0, width), width, filledWidth, titleRows, units, padded, start };
 }

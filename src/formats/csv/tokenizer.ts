@@ -94,7 +94,7 @@ export class Tokenizer {
     return at;
   }
 
-  private isBlank(byte: number): boolean {
+  isBlank(byte: number): boolean {
     return (byte === SPACE || byte === TAB) && byte !== this.delimiter;
   }
 
@@ -120,7 +120,8 @@ export class Tokenizer {
     }
     const after = this.skipBlanks(at + 1);
     if (bytes[after] === this.delimiter || isLineEnd(bytes[after])) return after;
-    this.fault = "text follows a closing quote; if quotes are ordinary characters in this file, pass --quote ''";
+    this.fault =
+      "text follows a closing quote; pass --quote '' if quotes are ordinary characters in this file, or else --escape";
     return this.findStop(after);
   }
 

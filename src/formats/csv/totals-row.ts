@@ -56,12 +56,23 @@ export class ColumnSums {
     }
   }
 
-  /** Whether the field is the column's sum, to the digits written. A zero, or a copy of a lone row, proves nothing. */
-  matches(column: number, field: string): boolean {
+  /**
+   * Whether the row holds its label, sums, and nothing else. `columns` has each field's column, or a negative number.
+   * A zero, or a copy of a lone row, proves nothing.
+   */
+  explain(fields: readonly string[], columns: readonly number[]): boolean {
+    const given = fields.flatMap((field, i) => (/^-?$/.test(field.trim()) ? [] : { field, column: columns[i] }));
+    const claims = given.slice(1).filter(({ column }) => column >= 0);
+    const proving = this.rows > 1 && claims.some(({ field }) => /[1-9]/.test(field));
+    return proving && claims.every(({ field, column }) => this.matches(column, field));
+  }
+
+  /** Whether the field is the column's sum, to the digits written. */
+  private matches(column: number, field: string): boolean {
     const { type, spelling } = this.plans[column];
     const plain = plainNumber(splitUnit(field.trim()).number, spelling.mark) ?? '';
     const numeral = parseNumeral(plain);
-    if (!numeral || Number(plain) === 0 || this.rows < 2) return false;
+    if (!numeral || !isNumeric(type)) return false;
     const sum = this.sums[column] / 10 ** scaleOf(type);
     return Math.abs(sum - Number(plain)) <= Math.max(0.5 * 10 ** -numeral.scale, Math.abs(sum) * ROUNDING);
   }

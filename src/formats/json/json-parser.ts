@@ -13,7 +13,7 @@ import {
   QUOTE,
   SPACE,
 } from '../ascii.js';
-import { cleanName, NameMatcher } from '../column-names.js';
+import { NameMatcher, nameOfKey } from '../column-names.js';
 import type { Chunk, ColumnPlan, FieldRules } from '../records/chunk.js';
 import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
 import { DATE_READINGS, Reading } from '../records/evidence.js';
@@ -38,6 +38,7 @@ interface Key {
   readonly words: Int32Array;
   readonly length: number;
   readonly lines: number;
+  /** As it was written, with its escapes undone. */
   readonly name: string;
   /** -1 if it names none. */
   readonly column: number;
@@ -53,6 +54,8 @@ export class JsonParser extends RecordParser {
   private readonly scanner: JsonScanner;
   private readonly view: DataView;
   private readonly matcher: NameMatcher;
+  /** The column that was made for each key. */
+  private readonly ownColumns: ReadonlyMap<string, number>;
   private readonly keys = new Map<string, Key>();
   /** Stands before an object's first key. */
   private readonly origin: Key = {
@@ -76,6 +79,7 @@ export class JsonParser extends RecordParser {
       plans.map((plan) => plan.name),
       layout.unknownKeys !== 'add',
     );
+    this.ownColumns = new Map(plans.map(({ key, name }, index) => [key ?? name, index]));
     this.givenBy = new Int32Array(plans.length);
   }
 
@@ -161,13 +165,13 @@ export class JsonParser extends RecordParser {
     if (key?.length !== length) {
       const wordAt = (_: unknown, i: number): number => view.getInt32(from + Math.min(4 * i, length - 4), true);
       const words = Int32Array.from({ length: Math.ceil(length / 4) }, wordAt);
-      const name = cleanName(decodeText(bytes, scanner.start, scanner.end)) || 'unnamed';
+      const name = decodeText(bytes, scanner.start, scanner.end);
       key = {
         words,
         length,
         lines: scanner.lines - linesBefore,
         name,
-        column: this.matcher.find(name),
+        column: this.ownColumns.get(name) ?? this.matcher.find(nameOfKey(name)),
         next: undefined,
       };
       this.keys.set(written, key);
@@ -208,7 +212,7 @@ export class JsonParser extends RecordParser {
   private passOver({ name, column }: Key, from: number): number {
     const end = this.scanner.value(from, 1);
     const { unknownKeys } = this.layout;
-    if (column >= 0) this.problem ??= { reason: `the key ${quoteForMessage(name)} is given twice`, column: name };
+    if (column >= 0) this.collide(name, column);
     else if (unknownKeys === 'add') this.unknownKeys.push(name);
     else if (unknownKeys === 'refuse') {
       const names = this.columns.map(({ plan }) => plan.name);
@@ -216,6 +220,19 @@ export class JsonParser extends RecordParser {
       this.problem ??= { reason: `the table has no column ${quoteForMessage(name)}${hint}`, code: 'not_found' };
     }
     return end;
+  }
+
+  /** An object gives a column two values. If keys that are spelled differently share it, a new table parts them. */
+  private collide(name: string, column: number): void {
+    const sharing = (key: Key): boolean => key.column === column && !this.ownColumns.has(key.name);
+    const others = this.layout.unknownKeys === 'add' ? [...this.keys.values()].filter(sharing) : [];
+    for (const key of others) this.unknownKeys.push(key.name);
+    if (others.length > 0) this.skipped = true;
+    else
+      this.problem ??= {
+        reason: `the key ${quoteForMessage(name)} is given twice`,
+        column: this.columns[column].plan.name,
+      };
   }
 
   private fillMissing(object: number): void {

@@ -4,6 +4,7 @@ import type { ErrorCode } from '../../core/errors.js';
 import type { SqlType } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { Batch } from '../../core/vector.js';
+import type { DecimalMark } from '../read-options.js';
 import type { Evidence } from './evidence.js';
 import type { Spelling } from './spellings.js';
 
@@ -43,6 +44,8 @@ export interface TargetColumn {
 
 /** How to read one column from text. */
 export interface ColumnPlan extends TargetColumn {
+  /** The JSON key that the column was made for, as it was written. */
+  readonly key?: string;
   readonly spelling: Spelling;
   readonly evidence: Evidence;
   /** Whether the type is a guess, so that a value that does not fit is evidence and not an error. */
@@ -57,6 +60,8 @@ export interface FieldRules {
   readonly strict: boolean;
   /** Readings that the input's dialect rules out. */
   readonly ruledOut: number;
+  /** The decimal mark that goes with the input's delimiter. */
+  readonly usualMark: DecimalMark;
   /** Whether to go on after a bad row. */
   readonly keepGoing: boolean;
 }
@@ -93,7 +98,7 @@ export interface ParsedChunk {
   readonly blankRows: number;
   /** By column, where it has grown. */
   readonly evidence: ReadonlyMap<number, Evidence>;
-  /** JSON keys that name no column yet. */
+  /** JSON keys, as they were written, that have no column of their own yet. */
   readonly newColumns: readonly string[];
   /** Some values did not fit the plan, so the batches are of no use. */
   readonly outgrown: boolean;

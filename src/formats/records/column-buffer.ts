@@ -35,6 +35,7 @@ import {
   scanTimestamp,
 } from './scanners.js';
 import { adviceFor, isNullWord, readSpelled } from './spellings.js';
+import { readingsOf, weigh } from './weigh.js';
 
 /** The fast way to read a column's fields, if it has one. */
 export enum Scan {
@@ -112,7 +113,7 @@ export class ColumnBuffer implements IntegerTarget {
     this.lossless = plan.inferred;
     this.nullable = plan.nullable;
     this.isText = type.kind === 'text';
-    this.scanner = scannerFor(plan, rules);
+    this.scanner = scannerFor(plan);
     this.maxBytes = Math.min((type.kind === 'text' && type.maxLength) || ANY_LENGTH, ANY_LENGTH);
     this.evidence = evidence;
   }
@@ -255,18 +256,16 @@ export class ColumnBuffer implements IntegerTarget {
       this.firstMisfit = undefined;
       return;
     }
-    const allowed = evidence.readings & (plan.inferred ? readings : ALL_READINGS) & ~this.rules.ruledOut;
-    const found = examine(text, line, allowed, plan.inferred);
+    const found = weigh(text, line, readings, evidence, plan, this.rules);
     if (found.readings !== 0 && !unitsDiffer(evidence, found)) this.evidence = mergeEvidence(evidence, found);
     else if (plan.inferred) {
       const first = !(evidence.traits & Trait.value);
       this.evidence = { ...evidence, readings: 0, stray: first ? undefined : { text, line } };
       if (first) this.firstMisfit = { text, line };
     }
-    const { mark, order, unit } = plan.spelling;
-    const planned = Reading[mark === '.' ? 'point' : 'comma'] | Reading[order] | Reading.boolean;
     if (this.evidence === evidence || plan.type.kind === 'text') return;
-    this.outgrown ||= !(this.evidence.readings & planned) || this.evidence.unit?.sign !== unit;
+    this.outgrown ||=
+      !(this.evidence.readings & readingsOf(plan.spelling)) || this.evidence.unit?.sign !== plan.spelling.unit;
   }
 
   private read(text: string): Scalar {
@@ -283,10 +282,8 @@ export class ColumnBuffer implements IntegerTarget {
   }
 }
 
-function scannerFor({ type, examineAll, evidence }: ColumnPlan, rules: FieldRules): Scan {
+function scannerFor({ type, examineAll, evidence }: ColumnPlan): Scan {
   if (examineAll && evidence.readings !== 0) return Scan.none;
-  // SQL ignores a time zone, which the scanner would apply.
-  if (type.kind === 'timestamp' && rules.strict) return Scan.none;
   if (type.kind === 'text' || type.kind === 'date' || type.kind === 'timestamp' || type.kind === 'boolean') {
     return Scan[type.kind];
   }

@@ -21,12 +21,17 @@ export const Trait = {
   shortBoolean: 8,
   time: 16,
   zoneOffset: 32,
-  /** An exponent, NaN or an infinity. */
+  /** An exponent with a point or a sign, NaN or an infinity. */
   floating: 64,
   nonFinite: 128,
   pastDouble: 256,
   pastBigint: 512,
   pastLargeint: 1024,
+  /** An exponent as in 7E2, which is as likely part of a code. */
+  bareExponent: 2048,
+  /** The pair of words that a boolean is from. */
+  trueOrFalse: 4096,
+  yesOrNo: 8192,
 } as const;
 
 /** What the values come to under one decimal mark. */
@@ -50,6 +55,8 @@ export interface Evidence {
   readonly comma: NumberShape;
   /** The first value that two readings give different meanings. */
   readonly doubt?: Example;
+  /** The first number such as 1.500 that is a fraction by the mark usual in its file, and else a thousand or more. */
+  readonly usualFraction?: Example;
   /** The first number with a currency or percent sign. One with another sign is no number. */
   readonly unit?: Example & { readonly sign: string };
   /** The value that ruled out the last reading, after others had fitted it. */
@@ -71,11 +78,12 @@ export function mergeEvidence(a: Evidence, b: Evidence): Evidence {
   const point = mergeShapes(a.point, b.point);
   const comma = mergeShapes(a.comma, b.comma);
   const doubt = a.doubt ?? b.doubt;
+  const usualFraction = a.usualFraction ?? b.usualFraction;
   const unit = a.unit ?? b.unit;
   const same = readings === a.readings && traits === a.traits && point === a.point && comma === a.comma;
-  return same && doubt === a.doubt && unit === a.unit
+  return same && doubt === a.doubt && usualFraction === a.usualFraction && unit === a.unit
     ? a
-    : { readings, traits, point, comma, doubt, unit, stray: b.stray };
+    : { readings, traits, point, comma, doubt, usualFraction, unit, stray: b.stray };
 }
 
 export function unitsDiffer(a: Evidence, b: Evidence): boolean {
@@ -102,7 +110,8 @@ export function examine(text: string, line: number, readings: number, lossless: 
 function examineBoolean(text: string): Evidence | undefined {
   const match = /^(?:(true|yes|t|y)|false|no|f|n)$/i.exec(text);
   if (!match) return undefined;
-  const traits = Trait.value | (match[1] ? Trait.saidTrue : Trait.saidFalse);
+  const pair = /^[tf]/i.test(text) ? Trait.trueOrFalse : Trait.yesOrNo;
+  const traits = Trait.value | pair | (match[1] ? Trait.saidTrue : Trait.saidFalse);
   return { ...noEvidence(Reading.boolean), traits: traits | (text.length < 4 ? Trait.shortBoolean : 0) };
 }
 
@@ -112,12 +121,16 @@ const CODE = /^(?:[+-]?0\d|\+\d{7,}$)/;
 /** Without decimals, (212) and 1999- are seldom negative numbers. */
 const LABEL = /^\(?\d+[)-]$/;
 
+/** An IPv4 address whose parts could pass for groups of thousands. */
+const ADDRESS = /^\d{1,3}(?:\.(?:1\d\d|2[0-4]\d|25[0-5])){3}$/;
+
 function examineNumber(text: string, line: number, readings: number, lossless: boolean): Evidence | undefined {
   const { number, unit } = splitUnit(text);
   const point = readings & Reading.point ? plainNumber(number, '.') : undefined;
   const comma = readings & Reading.comma ? plainNumber(number, ',') : undefined;
   const plain = point ?? comma;
-  if (plain === undefined || (lossless && (CODE.test(plain) || LABEL.test(text)))) return undefined;
+  if (plain === undefined || (lossless && (CODE.test(plain) || LABEL.test(text) || ADDRESS.test(text))))
+    return undefined;
   const numeral = parseNumeral(plain);
   const shape = shapeOf(numeral);
   const differs = comma !== undefined && comma !== plain;
@@ -137,7 +150,7 @@ function shapeOf(numeral: Numeral | undefined): NumberShape {
 
 function numberTraits(plain: string, numeral: Numeral | undefined): number {
   if (!numeral) return Trait.floating | Trait.nonFinite;
-  let traits = /e/i.test(plain) ? Trait.floating : 0;
+  let traits = /^\d+e\d+$/i.test(plain) ? Trait.bareExponent : /e/i.test(plain) ? Trait.floating : 0;
   if (traits === 0 && numeral.digits.length <= SAFE_DIGITS && numeral.scale <= SAFE_DIGITS) return 0;
   const whole = scaleNumeral(numeral, 0);
   if (!holds(BIGINT, whole)) traits |= Trait.pastBigint;

@@ -72,8 +72,9 @@ export function inferType(evidence: Evidence, spelling: Spelling): SqlType {
   if (!(traits & Trait.value) || (spelling.unit === '%' && spelling.percent === 'text')) return TEXT;
   if (readings & NUMBER_READINGS) return inferNumberType(evidence, spelling);
   if (readings & DATE_READINGS) return traits & Trait.time ? TIMESTAMP : DATE;
-  // A column of nothing but 'F' or 'NO' is more likely a code.
-  const convincing = !(traits & Trait.shortBoolean) || (traits & Trait.saidTrue && traits & Trait.saidFalse);
+  // A column of nothing but 'F', or of 'T' and 'N', is more likely a code.
+  const onePair = !(traits & Trait.trueOrFalse && traits & Trait.yesOrNo);
+  const convincing = !(traits & Trait.shortBoolean) || (onePair && traits & Trait.saidTrue && traits & Trait.saidFalse);
   return readings & Reading.boolean && convincing ? BOOLEAN : TEXT;
 }
 
@@ -81,11 +82,12 @@ function inferNumberType({ traits, point, comma }: Evidence, spelling: Spelling)
   const shape = spelling.mark === '.' ? point : comma;
   const scale = shape.scale + (isFraction(spelling) ? 2 : 0);
   const digits = shape.wholeDigits + scale;
-  if (scale === 0 && !(traits & Trait.floating)) {
-    if (traits & Trait.pastLargeint) return TEXT;
+  if (scale <= 0 && !(traits & Trait.floating)) {
+    if (traits & (Trait.pastLargeint | Trait.bareExponent)) return TEXT;
     return traits & Trait.pastBigint ? LARGEINT : BIGINT;
   }
-  const computed = traits & Trait.floating || scale > MAX_COUNTED_SCALE || digits > MAX_DECIMAL_PRECISION;
+  const computed =
+    traits & (Trait.floating | Trait.bareExponent) || scale > MAX_COUNTED_SCALE || digits > MAX_DECIMAL_PRECISION;
   if (computed && !(traits & Trait.pastDouble)) return DOUBLE;
   if (traits & Trait.nonFinite || digits > MAX_DECIMAL_PRECISION) return TEXT;
   return decimal(

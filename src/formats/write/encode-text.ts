@@ -8,6 +8,7 @@ import { QUOTE } from '../ascii.js';
 import { BlockArena } from '../blocks.js';
 import { isBareInJson } from '../json/json-text.js';
 import type { RowsToEncode } from './encode-in-order.js';
+import { isFormula } from './formulas.js';
 import { freshScratch } from './scratch.js';
 import { Column, fewValues, Kind, LONG_PRECISION } from './text-column.js';
 import type { TextStyle } from './text-style.js';
@@ -16,6 +17,12 @@ import { writeAscii, writeDate, writeDouble, writeExact, writeLong, writeTimesta
 
 export interface TextRequest extends RowsToEncode {
   readonly style: TextStyle;
+}
+
+export interface EncodedText {
+  readonly bytes: Uint8Array;
+  /** How many values were given an apostrophe. */
+  readonly formulas: number;
 }
 
 /** The longest values that are not text: any, with escapes or quotes; and those that have a writer of their own. */
@@ -53,13 +60,24 @@ class RowWriter {
   private prepare(vector: Vector, type: SqlType, prefix: string): Column {
     const column = new Column(vector, type, prefix, this.plain);
     const few = fewValues(vector, type, this.scratch);
-    if (few) return this.tabulate(column, this.prepare(few.values, type, prefix), few.codes);
+    if (few && !this.needsEachRow(few.values, type))
+      return this.tabulate(column, this.prepare(few.values, type, prefix), few.codes);
     column.unpack(this.scratch);
     const longest =
       column.kind === Kind.other || column.scale > LONG_PRECISION ? MAX_VALUE_BYTES : MAX_PLAIN_VALUE_BYTES;
     column.size = vector.length * (column.prefix.length + Math.max(longest, this.null.length));
     if (column.kind === Kind.text) column.size += this.text.longestEscape * column.textBytes(vector.length);
     return column;
+  }
+
+  /** A table may have entries that no row uses, so it cannot take those that are counted or refused when written. */
+  private needsEachRow(values: Vector, type: SqlType): boolean {
+    if (type.kind !== 'text' || values.kind !== 'bytes') return false;
+    if (!this.style.guardsFormulas) return this.style.quote === '' && this.style.null === '';
+    const { offsets, bytes, length } = values;
+    const text = dataViewOf(bytes);
+    for (let i = 0; i < length; i++) if (isFormula(text, offsets[i], offsets[i + 1])) return true;
+    return false;
   }
 
   private tabulate(column: Column, entries: Column, codes: Int32Array): Column {
@@ -74,6 +92,10 @@ class RowWriter {
     column.size =
       column.textBytes(codes.length) + (column.nulls ? codes.length * (column.prefix.length + this.null.length) : 0);
     return column;
+  }
+
+  get formulas(): number {
+    return this.text.formulas;
   }
 
   mostBytes(rows: number): number {
@@ -142,11 +164,11 @@ class RowWriter {
   }
 }
 
-export function encodeText(request: TextRequest): { readonly bytes: Uint8Array } {
+export function encodeText(request: TextRequest): EncodedText {
   const { batch, output } = request;
   const writer = new RowWriter(request);
   const out = new BlockArena(output).allocate(Uint8Array, writer.mostBytes(batch.length));
   const bytes = out.subarray(0, writer.writeRows(batch.length, dataViewOf(out)));
   // Ordinary memory goes between threads whole, so what was not needed is left behind.
-  return { bytes: out.buffer === output?.buffer ? bytes : bytes.slice() };
+  return { bytes: out.buffer === output?.buffer ? bytes : bytes.slice(), formulas: writer.formulas };
 }

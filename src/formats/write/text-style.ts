@@ -15,6 +15,8 @@ export interface TextStyle {
   readonly quoteAlways: boolean;
   /** By character, what is written in its place. Text that has any is quoted. */
   readonly escapes: Readonly<Record<string, string>>;
+  /** Whether text that a spreadsheet would run gets an apostrophe before it. */
+  readonly guardsFormulas: boolean;
 }
 
 const WORDS = ['false', 'true'] as const;
@@ -34,6 +36,7 @@ export function textStyle(fields: readonly Field[], options: WriteOptions): Text
       booleans: WORDS,
       quote: '"',
       quoteAlways: true,
+      guardsFormulas: false,
       escapes: Object.fromEntries([...CONTROLS, '"', '\\'].map((each) => [each, JSON.stringify(each).slice(1, -1)])),
     };
   }
@@ -46,10 +49,18 @@ export function textStyle(fields: readonly Field[], options: WriteOptions): Text
       null: options.null ?? '\\N',
       booleans: ['f', 't'],
       quote: '',
+      guardsFormulas: false,
       escapes: { [delimiter]: `\\${delimiter}`, ...named },
     };
   }
   const quote = options.quote ?? '"';
   const escapes = { [delimiter]: delimiter, '\n': '\n', '\r': '\r', [quote]: quote + quote };
-  return { ...layout, null: options.null ?? '', booleans: WORDS, quote, escapes };
+  return {
+    ...layout,
+    null: options.null ?? '',
+    booleans: WORDS,
+    quote,
+    escapes,
+    guardsFormulas: !options.keepFormulas,
+  };
 }

@@ -1,7 +1,15 @@
 import { dataViewOf } from '../../core/bytes.js';
+import { BitloomError } from '../../core/errors.js';
 import { BACKSLASH, POINT, repeated, SPACE, TAB } from '../ascii.js';
+import { isFormula } from './formulas.js';
 import type { TextStyle } from './text-style.js';
 import { writeAscii } from './value-writers.js';
+
+const APOSTROPHE = 0x27;
+
+/** The first of the three bytes of a byte order mark, and the other two. */
+const MARK_START = 0xef;
+const MARK_REST = 0xbbbf;
 
 /** Bytes with room after them, so that they can be copied a word at a time. */
 export function paddedView(bytes: Uint8Array): DataView {
@@ -34,6 +42,9 @@ export class Literal {
 /** Writes text with the quotes and escapes that a style calls for. */
 export class TextWriter {
   readonly longestEscape: number;
+  /** How many values have been given an apostrophe. */
+  formulas = 0;
+  private readonly guardsFormulas: boolean;
   private readonly quote: number;
   private readonly quoteAlways: boolean;
   private readonly null: Literal;
@@ -45,6 +56,7 @@ export class TextWriter {
 
   constructor(style: TextStyle) {
     this.quote = style.quote === '' ? 0 : style.quote.charCodeAt(0);
+    this.guardsFormulas = style.guardsFormulas;
     this.quoteAlways = style.quoteAlways;
     this.null = new Literal(style.null);
     const codes = Object.keys(style.escapes).map((character) => character.charCodeAt(0));
@@ -60,6 +72,7 @@ export class TextWriter {
 
   /** `text` is a `paddedView`. */
   write(text: DataView, start: number, end: number, out: DataView, from: number): number {
+    if (this.guardsFormulas && isFormula(text, start, end)) return this.writeFormula(text, start, end, out, from);
     const { quote, quoteAlways } = this;
     out.setUint8(from, quote);
     const at = from + +quoteAlways;
@@ -67,9 +80,25 @@ export class TextWriter {
     const after = at + end - start;
     out.setUint8(after, quote);
     if (quoteAlways) return after + 1;
-    return quote !== 0 && this.wouldBeMisread(text, start, end)
-      ? this.writeCarefully(text, start, end, out, from)
-      : after;
+    if (quote === 0)
+      return this.spellsNull(text, start, end) ? this.writeUnlikeNull(text, start, end, out, from) : after;
+    return this.wouldBeMisread(text, start, end) ? this.writeCarefully(text, start, end, out, from) : after;
+  }
+
+  /** The apostrophe becomes part of the text, since it may itself be the quote or the delimiter. */
+  private writeFormula(text: DataView, start: number, end: number, out: DataView, from: number): number {
+    const guarded = new Uint8Array(1 + end - start + 4).fill(APOSTROPHE, 0, 1);
+    guarded.set(new Uint8Array(text.buffer, text.byteOffset + start, end - start), 1);
+    this.formulas++;
+    return this.write(dataViewOf(guarded), 0, 1 + end - start, out, from);
+  }
+
+  /** PostgreSQL's text format has no quotes, but looks for NULL before it undoes escapes. */
+  private writeUnlikeNull(text: DataView, start: number, end: number, out: DataView, from: number): number {
+    if (end === start)
+      throw new BitloomError('data', 'an empty string would be read as NULL; choose other text for NULL');
+    const octal = `\\${text.getUint8(start).toString(8).padStart(3, '0')}`;
+    return this.writeCarefully(text, start + 1, end, out, writeAscii(octal, out, from));
   }
 
   /** Copies words until one has a special or control character (see `findByte`), and returns where that is. */
@@ -84,15 +113,20 @@ export class TextWriter {
     return end;
   }
 
-  /** Unquoted, it would be taken for NULL or for the end mark of COPY, or lose its spaces. */
+  /** Unquoted, it would be taken for NULL or for the end mark of COPY, or lose its spaces or a first U+FEFF. */
   private wouldBeMisread(text: DataView, start: number, end: number): boolean {
     if (end === start) return true;
     const first = text.getUint8(start);
     const last = text.getUint8(end - 1);
     if (first === SPACE || first === TAB || last === SPACE || last === TAB) return true;
-    let isNull = end - start === this.null.length;
-    for (let i = 0; isNull && i < end - start; i++) isNull = text.getUint8(start + i) === this.null.view.getUint8(i);
-    return isNull || (first === BACKSLASH && last === POINT);
+    if (first === MARK_START && text.getUint16(start + 1) === MARK_REST) return true;
+    return this.spellsNull(text, start, end) || (first === BACKSLASH && last === POINT);
+  }
+
+  private spellsNull(text: DataView, start: number, end: number): boolean {
+    let same = end - start === this.null.length;
+    for (let i = 0; same && i < end - start; i++) same = text.getUint8(start + i) === this.null.view.getUint8(i);
+    return same;
   }
 
   private writeCarefully(text: DataView, start: number, end: number, out: DataView, from: number): number {

@@ -14,6 +14,8 @@ export interface Outcome {
   /** Rows returned or changed. */
   readonly rowCount: number;
   readonly stats: QueryStats;
+  /** What a COPY passed over or converted, in sentences for the user. */
+  readonly notes?: readonly string[];
   /** Replaces the statement's usual command tag. */
   readonly command?: string;
   /** The jobs that the statement started and must wait for, once it has committed. */

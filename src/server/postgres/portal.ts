@@ -39,6 +39,7 @@ export class Portal {
       throw new BitloomError('invalid', 'the portal has already been run', { sqlState: '55000' });
     }
     const cursor = this.cursor ?? (await this.open(prepared, options));
+    for (const note of cursor.notes) replies.notice(note);
     if (this.columns.length === 0) return replies.commandComplete(cursor.command, cursor.rowCount);
     if (announce) replies.rowDescription(this.columns);
     else if (!this.chunks) this.statement.requireAsPromised(this.columns);

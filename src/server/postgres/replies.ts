@@ -99,7 +99,7 @@ export class Replies extends MessageWriter {
   /** `position` counts characters from 1. */
   error(error: BitloomError, position?: number): void {
     const severity = error instanceof FatalError ? 'FATAL' : 'ERROR';
-    const fields = {
+    this.report('E', {
       S: severity,
       V: severity,
       C: sqlStateOf(error),
@@ -107,8 +107,15 @@ export class Replies extends MessageWriter {
       P: position,
       c: error.column,
       R: error.message === STALE_DESCRIPTION ? 'RevalidateCachedQuery' : undefined,
-    };
-    this.begin('E');
+    });
+  }
+
+  notice(message: string): void {
+    this.report('N', { S: 'NOTICE', V: 'NOTICE', C: '00000', M: message });
+  }
+
+  private report(kind: 'E' | 'N', fields: Readonly<Record<string, string | number | undefined>>): void {
+    this.begin(kind);
     for (const [letter, value] of Object.entries(fields))
       if (value !== undefined) this.letter(letter).string(`${value}`);
     this.letter('\0').end();

@@ -4,9 +4,10 @@ import { didYouMean } from '../../core/suggest.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { isFloat, type SqlType, TEXT, typeName } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
-import { cleanName, distinctNames, NameMatcher } from '../../formats/column-names.js';
+import { cleanName, distinctNames, NameMatcher, nameOfKey } from '../../formats/column-names.js';
 import { IGNORED_FIELD, UNNAMED_FIELD } from '../../formats/csv/csv-parser.js';
 import { MAX_FIELDS, tooManyFields } from '../../formats/limits.js';
+import type { DecimalMark } from '../../formats/read-options.js';
 import type { ColumnPlan } from '../../formats/records/chunk.js';
 import {
   DATE_READINGS,
@@ -22,6 +23,7 @@ import type { LoadOptions } from './options.js';
 
 interface Column {
   readonly name: string;
+  readonly key?: string;
   readonly nullable: boolean;
   readonly defaultValue: Value;
   /** From the table, or from a file that states its types. */
@@ -33,8 +35,8 @@ interface Column {
 export class Destination {
   /** Whether the columns come from the source. */
   readonly open: boolean;
-  /** False once a file with semicolons has joined, since 1.234 may then be a thousand. */
-  pointIsDecimal = true;
+  /** A comma once a file with semicolons has joined, since 1.234 may then be a thousand. */
+  usualMark: DecimalMark = '.';
   private readonly options: LoadOptions;
   private readonly columns: Column[] = [];
   private decided: readonly ColumnPlan[] | undefined;
@@ -48,7 +50,7 @@ export class Destination {
         nullable,
         defaultValue,
         declared: type,
-        evidence: noEvidence(possibleReadings(type, options)),
+        evidence: this.noEvidenceFor(type),
       });
     }
   }
@@ -84,6 +86,24 @@ export class Destination {
     return this.checked(fields, file);
   }
 
+  /**
+   * Adds columns for JSON keys that found none of their own among the first `known`. Keys that differ only in case
+   * share a column, until one object has both: the key then comes back, though it matches a column that was known.
+   */
+  addKeys(keys: readonly string[], known: number, file: string): void {
+    const places = new Map(this.columns.map(({ name }, index) => [name.toLowerCase(), index]));
+    const taken = new Set(this.columns.map(({ key }) => key));
+    for (const key of keys) {
+      const plain = nameOfKey(key);
+      const match = places.get(plain.toLowerCase());
+      if (taken.has(key) || (match !== undefined && match >= known)) continue;
+      const name = match === undefined ? plain : distinctNames([...this.names, plain])[this.columns.length];
+      // What the shared column has shown so far came from both keys.
+      if (match !== undefined) this.columns[match].evidence = this.noEvidenceFor(this.columns[match].declared);
+      places.set(name.toLowerCase(), this.add(name, file, key));
+    }
+  }
+
   /** For fields that go by their order: to the columns that the options list, or else to all. */
   byPosition(count: number, file: string): number[] {
     const listed = this.options.columns;
@@ -106,17 +126,18 @@ export class Destination {
     const { declared = type } = column;
     const lossy = isFloat(declared) !== isFloat(type);
     column.declared = (lossy ? undefined : commonType(declared, type)) ?? TEXT;
-    column.evidence = noEvidence(possibleReadings(column.declared, this.options));
+    column.evidence = this.noEvidenceFor(column.declared);
     this.decided = undefined;
   }
 
   /** `place` turns an example's line within its chunk into one in its file. */
   learn(index: number, evidence: Evidence, place: (example: Example) => Example): void {
     const column = this.columns[index];
-    const { doubt, stray, unit } = evidence;
+    const { doubt, usualFraction, stray, unit } = evidence;
     const placed = {
       ...evidence,
       doubt: doubt && place(doubt),
+      usualFraction: usualFraction && place(usualFraction),
       stray: stray && place(stray),
       unit: unit && { ...unit, ...place(unit) },
     };
@@ -130,7 +151,7 @@ export class Destination {
   /** Throws if a value could still mean two things. */
   requireSettled(): void {
     for (const plan of this.plans) {
-      const ambiguity = ambiguityOf(plan);
+      const ambiguity = ambiguityOf(plan, this.options);
       if (!ambiguity) continue;
       const [{ file, line, text }, choice] = ambiguity;
       const message = `${file}, line ${line}, column ${plan.name}: ${quoteForMessage(text)} is ambiguous: it ${choice}`;
@@ -153,11 +174,16 @@ export class Destination {
     });
   }
 
-  private add(name: string, file: string): number {
+  /** A type can be inferred only from values, even in a strict load. */
+  private noEvidenceFor(declared: SqlType | undefined): Evidence {
+    return noEvidence(possibleReadings(declared, declared ? this.options : { ...this.options, strict: false }));
+  }
+
+  private add(name: string, file: string, key?: string): number {
     if (this.columns.length === MAX_FIELDS) throw tooManyFields(file);
-    const evidence = noEvidence(possibleReadings(undefined, { ...this.options, strict: false }));
+    const evidence = this.noEvidenceFor(undefined);
     this.decided = undefined;
-    return this.columns.push({ name, nullable: true, defaultValue: null, declared: undefined, evidence }) - 1;
+    return this.columns.push({ name, key, nullable: true, defaultValue: null, declared: undefined, evidence }) - 1;
   }
 
   private checked(fields: number[], file: string): number[] {
@@ -176,18 +202,21 @@ export class Destination {
 
   private decide(): ColumnPlan[] {
     const proven = provenReadings(this.columns.map((column) => column.evidence));
-    return this.columns.map(({ name, nullable, defaultValue, declared, evidence }) => {
-      const { spelling, settled } = chooseSpelling(evidence, proven, this.pointIsDecimal, this.options);
+    return this.columns.map(({ name, key, nullable, defaultValue, declared, evidence }) => {
+      const { spelling, settled } = chooseSpelling(evidence, proven, this.usualMark === '.', this.options);
       const type = declared ?? inferType(evidence, spelling);
       const examineAll = !settled || (type.kind === 'text' && evidence.readings !== 0);
-      return { name, type, nullable, defaultValue, spelling, evidence, inferred: !declared, examineAll };
+      return { name, key, type, nullable, defaultValue, spelling, evidence, inferred: !declared, examineAll };
     });
   }
 }
 
 /** A value that could mean two things, and how the user can say which. */
-function ambiguityOf({ type, evidence, spelling, examineAll }: ColumnPlan): [Example, string] | undefined {
-  const { doubt, unit, readings } = evidence;
+function ambiguityOf(
+  { type, evidence, spelling, examineAll }: ColumnPlan,
+  { decimal }: LoadOptions,
+): [Example, string] | undefined {
+  const { usualFraction, unit, readings } = evidence;
   if (type.kind === 'text') return undefined;
   if (unit?.sign === '%' && spelling.percent !== 'fraction' && spelling.percent !== 'number') {
     return [
@@ -195,7 +224,10 @@ function ambiguityOf({ type, evidence, spelling, examineAll }: ColumnPlan): [Exa
       'could be divided by 100 or not; pass --percent fraction or --percent number, or for a new table --percent text',
     ];
   }
-  if (!examineAll || !doubt) return undefined;
+  // Other values alone never make a thousand of what is a fraction by the file's usual mark.
+  const overruled = usualFraction && !decimal && !usualFraction.text.includes(spelling.mark);
+  const doubt = overruled ? usualFraction : examineAll && evidence.doubt;
+  if (!doubt) return undefined;
   return readings & DATE_READINGS
     ? [doubt, 'could have the month or the day first; pass --date-order mdy or --date-order dmy']
     : [doubt, "could have a decimal mark or a thousands mark; pass --decimal '.' or --decimal ','"];

@@ -31,6 +31,8 @@ export interface LoadScope {
   /** Without one, the load commits by itself, and other writers go on until then. */
   readonly transaction?: Transaction;
   readonly standardSchemas?: StandardSchemas;
+  /** For COPY, which must read back whatever it writes. */
+  readonly copying?: boolean;
 }
 
 /** Adds all of the source's rows to a table, or none. A missing table is created. */
@@ -138,8 +140,9 @@ class TableLoad {
   }
 
   private async open(inputs: readonly Input[], destination: Destination): Promise<Load> {
-    const { pool } = this.scope.store;
-    const load = { pool, blocks: pool.context.local(BlockPool), options: this.options, destination };
+    const { store, copying } = this.scope;
+    const { pool } = store;
+    const load = { pool, blocks: pool.context.local(BlockPool), options: this.options, destination, copying };
     for (const input of inputs) {
       throwIfAborted(this.options.signal);
       const format = await this.formatOf(input);

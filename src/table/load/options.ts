@@ -5,6 +5,7 @@ import {
   checkOptions,
   either,
   FLAG,
+  FUNCTION,
   type OptionRule,
   oneOf,
   STRING,
@@ -78,7 +79,7 @@ const RULES: Readonly<Record<keyof LoadOptions, OptionRule>> = {
   index: STRINGS,
   rejects: STRING,
   signal: { accepts: (value) => value instanceof AbortSignal, expected: 'an AbortSignal' },
-  onProgress: { accepts: (value) => typeof value === 'function', expected: 'a function' },
+  onProgress: FUNCTION,
 };
 
 export function checkLoadOptions(options: LoadOptions): void {

@@ -14,6 +14,8 @@ export interface Load {
   readonly blocks: BlockPool;
   readonly options: LoadOptions;
   readonly destination: Destination;
+  /** For COPY, which must read back whatever it writes. */
+  readonly copying?: boolean;
 }
 
 /** A run of rows from one input. */

@@ -33,6 +33,8 @@ export interface TextShape {
   /** The first rows. */
   readonly sample: Chunk;
   readonly notes: readonly string[];
+  /** A row of units that was passed over, and the columns that it gave one. */
+  readonly units?: { readonly columns: readonly number[]; readonly line: number };
   findCut(text: Uint8Array): number;
   /** In the text of the last chunk. */
   findTotals?(text: Uint8Array): TotalsRow | undefined;
@@ -71,23 +73,23 @@ export async function csvShape(input: Input, format: InputFormat, load: Load): P
   const { destination, options, pool } = load;
   const file = input.name;
   const known = destination.open ? undefined : destination.byPosition(0, file).map((i) => destination.plans[i]);
-  const { dialect, header, width, titleRows, hasUnits, start, head } = await survey(
-    input,
-    format,
-    known,
-    options,
-    pool,
-  );
+  const found = await survey(input, format, known, options, pool);
+  const { dialect, header, width, head } = found;
   // A header that the user has vouched for, and that names no column, is passed over as PostgreSQL would.
   const matcher = new NameMatcher(destination.names, true);
   const foreign = known && options.header && header?.every((name) => matcher.find(name) < 0);
   const named = header && !options.columns && !(known && dialect.strict) && !foreign;
   const fields = named ? destination.byName(header, file) : destination.byPosition(width, file);
-  if (dialect.delimiter === ';') destination.pointIsDecimal = false;
-  const notes: string[] = [];
-  const title = titleRows === 1 ? 'a line' : `${titleRows} lines`;
-  if (titleRows > 0) notes.push(`${file}: passed over ${title} above the ${header ? 'header' : 'rows'}`);
-  if (hasUnits) notes.push(`${file}: passed over a row of units below the header; --header loads it as data`);
+  // COPY writes a decimal point whatever delimiter it is given.
+  if (dialect.delimiter === ';' && !(load.copying && options.delimiter)) destination.usualMark = ',';
+  // In a column that is known to hold text, a unit is a value like any other.
+  const unitColumns = found.units?.fields.map((field) => fields[field]).filter((column) => column >= 0) ?? [];
+  const units =
+    known && unitColumns.some((column) => destination.plans[column].type.kind === 'text') ? undefined : found.units;
+  const start = units?.next ?? found.start;
+  const notes = layoutNotes({ ...found, units }, format, options);
+  if (header && !named && options.header === undefined && known && header.some((name) => matcher.find(name) < 0))
+    notes.push('took the first row for a header; --no-header loads it as data');
   const findTotals = (text: Uint8Array): TotalsRow | undefined =>
     dialect.strict || options.totals === 'keep' ? undefined : findTotalsRow(text, dialect);
   const beforeTotals = (text: Uint8Array): Uint8Array => text.subarray(0, findTotals(text)?.start);
@@ -97,11 +99,35 @@ export async function csvShape(input: Input, format: InputFormat, load: Load): P
     columns: fields.filter((column) => column >= 0),
     start: { offset: head.offset + start.offset, lines: start.lines },
     sample: chunkOf(beforeTotals(head.text.subarray(start.offset)), head.last),
-    notes,
+    notes: notes.map((note) => `${file}: ${note}`),
+    units: units && { columns: unitColumns, line: units.next.lines },
     // Only blank rows may follow what looks like totals, so it is left for the next chunk.
     findCut: (text) => beforeTotals(text.subarray(0, findCsvCut(text, dialect))).length,
     findTotals,
   };
+}
+
+/** The guesses that pass over a row or change a value. */
+function layoutNotes(
+  { dialect, header, titleRows, units, padded }: CsvSurvey,
+  format: InputFormat,
+  options: LoadOptions,
+): string[] {
+  const notes: string[] = [];
+  const title = titleRows === 1 ? 'a line' : `${titleRows} lines`;
+  if (titleRows > 0) notes.push(`passed over ${title} above the ${header ? 'header' : 'rows'}`);
+  if (units) notes.push('passed over a row of units below the header; --header loads it as data');
+  if (dialect.strict || format === 'tbl') return notes;
+  if (padded && options.trim === undefined) {
+    notes.push(
+      dialect.trim
+        ? 'dropped the spaces around text; --no-trim keeps them'
+        : 'kept the spaces around text; --trim drops them',
+    );
+  }
+  if (dialect.escape === '\\' && options.escape === undefined) notes.push('read a backslash in quotes as an escape');
+  if (dialect.quote === '' && options.quote === undefined) notes.push('read quotes as ordinary characters');
+  return notes;
 }
 
 /** Long enough to hold the first object, whose keys are the first columns. */

@@ -32,7 +32,7 @@ export class TextSource implements RowSource {
   private readonly load: Load;
   private readonly shape: TextShape;
   private readonly rules: FieldRules;
-  /** A last row that looks like totals, and was left unread. */
+  /** A last row that looks like totals. */
   private totals: (TotalsRow & { readonly line: number }) | undefined;
 
   private constructor(input: Input, format: InputFormat, shape: TextShape, load: Load) {
@@ -45,13 +45,22 @@ export class TextSource implements RowSource {
       strict: options.strict === true && !destination.open,
       ruledOut: machineMade && !options.decimal ? Reading.comma : 0,
       keepGoing: options.rejects !== undefined,
+      usualMark: destination.usualMark,
     };
   }
 
   get notes(): readonly string[] {
     const { totals, shape, input } = this;
     if (!totals) return shape.notes;
-    return [...shape.notes, `${input.name}: passed over the totals in line ${totals.line}; --totals keep loads them`];
+    const note = this.keepsTotals
+      ? `loaded the last row, labelled ${quoteForMessage(totals.label)}, as data; --totals skip passes over it`
+      : `passed over the totals in line ${totals.line}; --totals keep loads them`;
+    return [...shape.notes, `${input.name}: ${note}`];
+  }
+
+  /** A table may hold a row of its own sums, which COPY writes like any other. */
+  private get keepsTotals(): boolean {
+    return this.load.copying === true && this.load.options.totals === undefined;
   }
 
   /** Also gathers the evidence of the first rows. */
@@ -75,13 +84,30 @@ export class TextSource implements RowSource {
 
   async *read(chunkBytes = chunkBytesFor(this.load.destination.plans.length)): AsyncGenerator<Piece> {
     yield* this.readRows(chunkBytes);
+    this.requireValuesBelowUnits();
     const { totals, input } = this;
-    if (!totals || this.load.options.totals === 'skip' || (await this.addsUp(totals, chunkBytes))) return;
+    if (!totals || this.keepsTotals || this.load.options.totals === 'skip' || (await this.addsUp(totals, chunkBytes)))
+      return;
     const { line, label } = totals;
     const message =
       `${input.name}, line ${line}: the last row, labelled ${quoteForMessage(label)}, could be totals or data; ` +
       'pass --totals skip or --totals keep';
     throw new BitloomError('data', message, { file: input.name, line });
+  }
+
+  /** The first rows suggested a row of units. Text further down shows that it could be data. */
+  private requireValuesBelowUnits(): void {
+    const { plans } = this.load.destination;
+    const { columns = [], line } = this.shape.units ?? {};
+    const text = columns
+      .map((column) => plans[column])
+      .find(({ evidence, type }) => type.kind === 'text' && evidence.readings === 0);
+    if (!text) return;
+    const file = this.input.name;
+    const message =
+      `${file}, line ${line}: this row could be units or data, since column ${text.name} holds other text too; ` +
+      'pass --header to load it, or remove it';
+    throw new BitloomError('data', message, { file, line, column: text.name });
   }
 
   /** Reads the rows once more, which spares every other load the adding. */
@@ -95,7 +121,7 @@ export class TextSource implements RowSource {
       blocks.give(block);
     }
     const columns = (this.shape.layout as CsvLayout).fields;
-    return fields.some((field, i) => columns[i] >= 0 && sums.matches(columns[i], field));
+    return sums.explain(fields, columns);
   }
 
   private async *readRows(chunkBytes: number): AsyncGenerator<Piece> {
@@ -109,7 +135,7 @@ export class TextSource implements RowSource {
     let totals: TotalsRow | undefined;
     const parseOne = async (whole: ReadChunk): Promise<[ReadChunk, Parsed]> => {
       const found = whole.last ? shape.findTotals?.(whole.block.subarray(0, whole.length)) : undefined;
-      const chunk = found ? { ...whole, length: found.start } : whole;
+      const chunk = found && !this.keepsTotals ? { ...whole, length: found.start } : whole;
       totals ??= found;
       return [chunk, await this.parse(chunk)];
     };
@@ -162,9 +188,7 @@ export class TextSource implements RowSource {
     const place = (example: Example): Example =>
       example.file === undefined ? { ...example, file, line: linesBefore + example.line + 1 } : example;
     for (const [position, evidence] of result.evidence) destination.learn(columns[position], evidence, place);
-    const spellings = new Map(result.newColumns.toReversed().map((name) => [name.toLowerCase(), name]));
-    const distinct = result.newColumns.filter((name) => spellings.get(name.toLowerCase()) === name);
-    if (distinct.length > 0) destination.byName(distinct, file);
+    if (result.newColumns.length > 0) destination.addKeys(result.newColumns, columns.length, file);
   }
 
   private badArray(fault: string, lines: number): BitloomError {

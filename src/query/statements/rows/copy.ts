@@ -52,18 +52,42 @@ export async function copyFrom(copy: CopyFrom, scope: StatementScope, transactio
   const stated = readOptions(copy.options, FROM_OPTIONS);
   if (copy.file !== null || stated.rejects !== undefined) requireFileAccess(call);
   const { loadTable } = await import('../../../table/load/load-table.js');
-  // A client that sends rows has PostgreSQL's rules in mind. A file is read as `load` would read it.
-  const defaults: LoadOptions = copy.file === null ? { format: 'text', strict: true } : { keepBlankRows: true };
+  // A client that sends rows has PostgreSQL's rules in mind.
+  const defaults: LoadOptions =
+    copy.file === null ? { format: 'text', strict: true } : await fileDefaults(copy.file, stated);
   const source = copy.file ?? hook(call, 'copyIn')((columns ?? schema.columns).length);
   const options = { ...defaults, ...stated, columns, signal: call.signal, onProgress: call.options.onProgress };
-  const { rows } = await loadTable({ store, transaction }, schema.name, source, options);
-  return done(rows);
+  const { rows, rejected, notes } = await loadTable(
+    { store, transaction, copying: true },
+    schema.name,
+    source,
+    options,
+  );
+  const setAside = `set ${rejected === 1 ? 'a row' : `${rejected} rows`} aside in ${stated.rejects}`;
+  return { ...done(rows), notes: rejected > 0 ? [...notes, setAside] : notes };
+}
+
+/**
+ * A file is read as `load` would read it, except where that could misread what COPY writes with the same options.
+ * With no header to show the delimiter, that is the format's own.
+ */
+async function fileDefaults(file: string, stated: LoadOptions): Promise<LoadOptions> {
+  const { outputFormatOf } = await import('../../../formats/export.js');
+  const format = stated.format ?? outputFormatOf(file);
+  if (format === 'text') return { format };
+  const header = stated.header ?? defaultHeader(stated.format);
+  if (header !== false || (format !== 'csv' && format !== 'tsv')) return { keepBlankRows: true };
+  return { keepBlankRows: true, format, header, delimiter: format === 'csv' ? ',' : '\t' };
+}
+
+/** `FORMAT csv` has a header only on request, as in PostgreSQL. */
+function defaultHeader(statedFormat: string | undefined): false | undefined {
+  return statedFormat === 'csv' ? false : undefined;
 }
 
 export function copyTo(copy: CopyTo, scope: StatementScope): Promise<Outcome> {
   const stated = readOptions(copy.options, TO_OPTIONS);
-  // A format named in the statement has a header only on request, as in PostgreSQL.
-  const options = stated.format === 'csv' ? { header: false, ...stated } : stated;
+  const options = { header: defaultHeader(stated.format), keepFormulas: true, ...stated };
   if (copy.file === null) {
     return exportQuery(copy.query, hook(scope.call, 'copyOut'), { format: 'text', ...options }, scope);
   }

@@ -22,8 +22,7 @@ export async function exportQuery(
   scope: StatementScope,
 ): Promise<Outcome> {
   const { keepable, outputFormatOf, rowExporter } = await import('../../../formats/export.js');
-  const format =
-    options.format ?? (typeof target === 'string' ? outputFormatOf(target.replace(/\.gz$/, '')) : undefined);
+  const format = options.format ?? (typeof target === 'string' ? outputFormatOf(target) : undefined);
   if (!format)
     throw new BitloomError(
       'invalid',

@@ -1,0 +1,117 @@
+import { describe, expect, test } from 'vitest';
+import { failure, lines } from '../support/databases.js';
+import { Loader, manyLines } from './support.js';
+
+const loader = new Loader();
+const refusal = async (text: string, options = {}) => (await failure(loader.load(text, options))).message;
+
+describe('rows', () => {
+  test.each(['id,qty,side\n1,5,buy,0\n2,6,sell,0\n', 'id;qty\n1;5;buy;0\n2;6;sell;0\n', 'id,qty\n1\n2\n3\n'])(
+    'that disagree with the header stop the load: %j',
+    async (text) => {
+      expect(await refusal(text)).toMatch(/line 2.*expected \d fields.*--delimiter/);
+    },
+  );
+
+  test('are no title unless something shows it', async () => {
+    const text = 'tag\nred\nblue;green\npink;grey\nteal;tan\n';
+    const tags = ['red', 'blue;green', 'pink;grey', 'teal;tan'];
+    expect(await refusal(text)).toMatch(/line 3: .*--skip 2.*--header/);
+    expect(await loader.load(text, { header: true })).toMatchObject({ schema: 'tag TEXT', lines: tags });
+    expect((await loader.load(text, { into: 'tag TEXT' })).lines).toEqual(tags);
+    expect(await loader.load(text, { skip: 2 })).toMatchObject({ schema: 'blue TEXT, green TEXT', rows: 2 });
+  });
+
+  test.each(['Report\n\n', 'Report,\n,\n', '# made today\n'])(
+    'of words may stand below the title %j',
+    async (title) => {
+      for (const into of [undefined, 'name TEXT, city TEXT']) {
+        const loaded = await loader.load(`${title}name,city\nAl,Oslo\nBo,Lima\n`, { into });
+        expect(loaded).toMatchObject({ schema: 'name TEXT, city TEXT', lines: ['Al|Oslo', 'Bo|Lima'] });
+      }
+    },
+  );
+
+  test('above one that spells the names are kept', async () => {
+    expect((await loader.load('x,y\na,b\nz,w\n', { into: 'a TEXT, b TEXT' })).rows).toBe(3);
+  });
+
+  test('do not become the header for one stray word', async () => {
+    expect(await refusal('N/A,1\n2,3\n4,5\n')).toMatch(/line 1: .*--header or --no-header/);
+  });
+
+  test('are units only above columns that never hold text', async () => {
+    expect((await loader.load('size,n\nm,\n1,2\n', { into: 'size TEXT, n INT' })).lines).toEqual(['m|NULL', '1|2']);
+    expect(await refusal(`size,n\nm,\n${manyLines(() => '1,2')}xl,3\n`)).toMatch(/line 2: .*units.*--header/);
+  });
+
+  test.each(['Total,3,1.69', 'Total,x,3.52'])('are totals only if every field is a sum, unlike %s', async (last) => {
+    expect(await refusal(`station,id,price\nShell,1,1.72\nBP,2,1.80\n${last}\n`)).toContain('--totals');
+  });
+});
+
+describe('values', () => {
+  test.each([
+    [',', '192.168.100.200 192.168.100.201'],
+    [';', '192.168.100.200 192.168.100.201'],
+    [',', '1.200.300 2.100.000'],
+    [',', '123456 32E0134 7E2'],
+    [',', 'T N'],
+  ])('that are codes stay text: %s %s', async (delimiter, values) => {
+    const rows = values.split(' ').map((value) => `${value}${delimiter}1\n`);
+    const loaded = await loader.load(`v${delimiter}n\n${rows.join('')}`);
+    expect(loaded).toMatchObject({ schema: 'v TEXT, n BIGINT', lines: values.split(' ').map((value) => `${value}|1`) });
+  });
+
+  test('with an exponent are numbers in JSON, or beside a fraction', async () => {
+    expect((await loader.load('{"v":7E2}', { name: 'a.json' })).schema).toBe('v DOUBLE');
+    expect((await loader.load('v\n7E2\n0.5\n')).lines).toEqual(['700', '0.5']);
+  });
+
+  test.each([2, 300_000])('are not read again for a stray one after %i', async (count) => {
+    const table = await loader.table('id INT, p DECIMAL(10,3)');
+    const file = loader.file('a.csv', `${manyLines(() => '1,1.500', count)}2,"1,5"\n`);
+    expect(await failure(loader.db.load(table, file))).toMatchObject({ line: count + 1, column: 'p' });
+    expect(await loader.db.load(table, file, { rejects: loader.path('bad.csv') })).toMatchObject({
+      rows: count,
+      rejected: 1,
+    });
+    expect(await lines(loader.db, `SELECT DISTINCT p FROM ${table}`)).toEqual(['1.500']);
+  });
+
+  test.each(['a,b\n"1,5",1\n1.500,1\n', 'a,b\n1.500,"1,5"\n', 'a;b\n1.5;1\n1,500;1\n'])(
+    'become no thousands against the custom of their file: %j',
+    async (text) => expect(await refusal(text)).toMatch(/"1.500" is ambiguous.*--decimal/),
+  );
+
+  test('keep their reading when a late one has another', async () => {
+    const numbers = await loader.load(`a;b\n${manyLines(() => '1.500;1')}1,5;1\n`);
+    const dates = await loader.load(`a,b\n${manyLines(() => '03/04/2024,25/12/2024')}12/25/2024,25/12/2024\n`);
+    expect([numbers.lines[0], dates.lines[0]]).toEqual(['1.500|1', '03/04/2024|2024-12-25']);
+  });
+
+  test('in a file with semicolons may have thousands', async () => {
+    expect((await loader.load('a;b\n1.500;1.234\n7,25;5\n')).lines).toEqual(['1500.00|1234', '7.25|5']);
+  });
+
+  test('lose their spaces only if every row is padded', async () => {
+    expect((await loader.load('a,b\n1, x\n2, "y"\n3, z\n')).lines).toEqual(['1|x', '2|y', '3|z']);
+    const kept = await loader.load('a,b\n1, x\n 2,y\n3,z\n');
+    expect(kept).toMatchObject({ lines: ['1| x', '2|y', '3|z'], notes: [expect.stringContaining('--trim')] });
+  });
+
+  test('do not keep their quotes for one stray quote', async () => {
+    expect(await refusal('a\tb\n"x"\t1\n"5" disk\t2\n')).toMatch(/line 3.*--quote/);
+  });
+});
+
+test('JSON keys that differ only in case are two columns if one object has both', async () => {
+  const name = 'a.jsonl';
+  expect(await loader.load('{"id":1,"Id":"x"}\n{"Id":"y"}', { name })).toMatchObject({
+    schema: 'id BIGINT, Id_2 TEXT',
+    lines: ['1|x', 'NULL|y'],
+  });
+  const late = await loader.load(`${manyLines(() => '{"id":1}')}{"Id":"x","id":2}`, { name });
+  expect([late.schema, late.lines.at(-1)]).toEqual(['id BIGINT, Id_2 TEXT', '2|x']);
+  expect(await refusal('{"id":1,"Id":2,"Id":3}', { name })).toContain('given twice');
+});
