@@ -151,9 +151,10 @@ test('COPY keeps a last row labelled Total, and says so', async () => {
   expect((await loader.db.query(`COPY ${table} FROM '${file}' (TOTALS 'skip')`)).rowCount).toBe(2);
 });
 
-test('a time with an offset is that instant in COPY FROM STDIN', async () => {
+test('a time with an offset is that instant in COPY FROM STDIN and in a load', async () => {
   const table = await loader.table('at TIMESTAMP');
-  const sent = Buffer.from('2024-03-14 10:30+02\n2024-03-14T03:00:00-05:30\n');
+  const sent = Buffer.from('2024-03-14 10:30+02\n2024-03-14T03:00:00-05:30\n2024-03-14 09:23:28+00:53:28\n');
   await loader.db.query(`COPY ${table} FROM STDIN`, [], { copyIn: () => Readable.from([sent]) });
+  await loader.db.load(table, sent);
   expect(await lines(loader.db, `SELECT DISTINCT at FROM ${table}`)).toEqual(['2024-03-14 08:30:00']);
 });

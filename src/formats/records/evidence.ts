@@ -1,6 +1,5 @@
 // What a column's values have shown about its type and spelling. Evidence only ever grows, and merges in any order.
-import { joinTimestamp } from '../../core/calendar.js';
-import { type Moment, parseMoment } from '../../core/text/dates.js';
+import { instantOf, parseMoment } from '../../core/text/dates.js';
 import { type Numeral, parseNumeral, SAFE_DIGITS, scaleNumeral } from '../../core/text/numbers.js';
 import { BIGINT, LARGEINT, type SqlType, TIMESTAMP } from '../../core/types.js';
 import { type Exact, fitsType } from '../../core/values.js';
@@ -181,15 +180,11 @@ function examineDate(text: string, line: number, readings: number, lossless: boo
   const mdy = readings & Reading.mdy ? parseMoment(text, 'mdy') : undefined;
   const dmy = readings & Reading.dmy ? parseMoment(text, 'dmy') : undefined;
   const moment = mdy ?? dmy;
-  if (!moment || (lossless && (DOUBTFUL_DATE.test(text) || !inTimestampRange(moment)))) return undefined;
+  if (!moment || (lossless && (DOUBTFUL_DATE.test(text) || !holds(TIMESTAMP, instantOf(moment))))) return undefined;
   return {
     ...noEvidence((mdy ? Reading.mdy : 0) | (dmy ? Reading.dmy : 0)),
     traits:
       Trait.value | (moment.micros === undefined ? 0 : Trait.time) | (moment.offsetMinutes ? Trait.zoneOffset : 0),
     doubt: mdy && dmy && mdy.days !== dmy.days ? { text, line } : undefined,
   };
-}
-
-function inTimestampRange({ days, micros = 0, offsetMinutes = 0 }: Moment): boolean {
-  return holds(TIMESTAMP, joinTimestamp(days, micros - offsetMinutes * 60e6));
 }

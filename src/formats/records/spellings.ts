@@ -1,8 +1,8 @@
 // How people and spreadsheets spell values, beyond what SQL accepts.
-import { daysFromCivil, joinTimestamp } from '../../core/calendar.js';
+import { daysFromCivil } from '../../core/calendar.js';
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import { type DateOrder, type Moment, parseMoment } from '../../core/text/dates.js';
+import { type DateOrder, instantOf, type Moment, parseMoment } from '../../core/text/dates.js';
 import { parseNonFinite, parseNumeral, scaleNumeral } from '../../core/text/numbers.js';
 import { inRange, invalidText, parseValue } from '../../core/text-values.js';
 import { isFloat, isInteger, type SqlType, scaleOf } from '../../core/types.js';
@@ -87,8 +87,8 @@ export function readSpelled(text: string, type: SqlType, spelling: Spelling): Sc
   if (type.kind === 'date' || type.kind === 'timestamp') {
     const moment = parseMoment(text, spelling.order) ?? serialMoment(text, spelling.serialDates);
     if (!moment) throw invalidText(text, type);
-    const { days, micros = 0, offsetMinutes = 0 } = moment;
-    if (type.kind === 'timestamp') return inRange(joinTimestamp(days, micros - offsetMinutes * 60e6), text, type);
+    const { days, micros = 0 } = moment;
+    if (type.kind === 'timestamp') return inRange(instantOf(moment), text, type);
     if (micros === 0) return days;
     throw new BitloomError('data', `${quoteForMessage(text)} has a time of day, which a DATE would lose`);
   }
