@@ -7,7 +7,7 @@ import { isOfTransaction, Settings } from '../query/statements/session/settings.
 import type { Job } from '../table/catalog.js';
 import type { CheckReport, StepProgress, Store, Watch } from '../table/store.js';
 import { type Advice, adviseIndexes } from './advise.js';
-import { checkFlag, checkOptions, checkText, invalid } from './arguments.js';
+import { checkFlag, checkList, checkOptions, checkText, invalid, isPlainObject } from './arguments.js';
 import { type TableInfo, tableInfo } from './info.js';
 import { Session, type SessionOptions } from './session.js';
 import { extraSchemas } from './virtual-tables.js';
@@ -49,6 +49,8 @@ export class Database extends Session {
       defaults.set({ name, value });
     }
     const settings = new Settings(defaults);
+    if (!isPlainObject(schemas) || !Object.values(schemas).every((schema) => schema instanceof Object))
+      throw invalid('schemas must be an object with a schema for each name');
     const extras = guarded(() => extraSchemas(schemas));
     return new Session(new Connection(engine, { role: 'session', settings, readOnly, fileAccess, schemas: extras }));
   }
@@ -63,7 +65,8 @@ export class Database extends Session {
   async waitForJobs(options: Watch<StepProgress> & { readonly ids?: readonly number[] } = {}): Promise<void> {
     checkOptions(options, [...WATCH_OPTIONS, 'ids'], 'waitForJobs');
     this.#engine.requireOpen();
-    const { onProgress } = options;
+    const { onProgress, ids = [] } = options;
+    checkList(ids, 'ids');
     // Not a call of the connection: closing must not wait for jobs.
     await this.#engine.store
       .waitForJobs({

@@ -8,7 +8,6 @@ export {
 } from '../formats/read-options.js';
 export { OUTPUT_FORMATS, type OutputFormat, type WriteOptions } from '../formats/write-options.js';
 export type { QueryStats } from '../query/exec/execute.js';
-export { isComplete } from '../query/parse/parse.js';
 export type { CallOptions } from '../query/statements/scope.js';
 export type { TransactionStatus } from '../query/statements/session/connection.js';
 export type { Job, JobState } from '../table/catalog.js';
@@ -29,7 +28,7 @@ export type { PreparedStatement, StatementDescription } from './prepared.js';
 export type { Column, Result } from './result.js';
 export type { Row } from './row-objects.js';
 export type { RowValue } from './row-values.js';
-export { type ScriptStatement, splitStatements } from './script.js';
+export { isComplete, type ScriptStatement, splitStatements } from './script.js';
 export type { Ordering, SelectOptions } from './select.js';
 export type { ExportOptions, Session, SessionOptions } from './session.js';
 export { type LocalText, localText, type TypedValue, typedValue } from './typed-value.js';

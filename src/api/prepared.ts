@@ -121,5 +121,9 @@ export async function openCursor(
 
 function checkCall(parameters: readonly unknown[], options: CallOptions): void {
   checkList(parameters, 'the parameters');
-  if (options !== NO_OPTIONS) checkOptions(options, CALL_OPTIONS, 'a query');
+  if (options === NO_OPTIONS) return;
+  checkOptions(options, CALL_OPTIONS, 'a query');
+  for (const hook of ['copyIn', 'copyOut', 'deallocate'] as const) {
+    if (options[hook] !== undefined && typeof options[hook] !== 'function') throw invalid(`${hook} must be a function`);
+  }
 }

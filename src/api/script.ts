@@ -1,5 +1,5 @@
 import { guarded } from '../core/errors.js';
-import { parseEach } from '../query/parse/parse.js';
+import { isComplete as endsStatement, parseEach } from '../query/parse/parse.js';
 import { commandOf, writes } from '../query/statements/kinds.js';
 import { checkText } from './arguments.js';
 
@@ -25,4 +25,10 @@ export function splitStatements(script: string): ScriptStatement[] {
       writes: writes(statement),
     })),
   );
+}
+
+/** Whether the text leaves no statement unfinished. */
+export function isComplete(sql: string): boolean {
+  checkText(sql, 'the SQL');
+  return endsStatement(sql);
 }

@@ -29,7 +29,7 @@ export function localText(text: string): LocalText {
  */
 export function typedValue(value: string | LocalText | null, type: string): TypedValue {
   const [text, parse] = value instanceof LocalText ? [value.text, parseLocalValue] : [value, parseValue];
-  checkText(text ?? '', "a typed value's text");
+  if (text !== null) checkText(text, "a typed value's text");
   checkText(type, "a typed value's type");
   const isArray = type.endsWith('[]');
   const name = isArray ? type.slice(0, -'[]'.length) : type;

@@ -1,5 +1,7 @@
 // Unicode's rules for case, which are the same in every locale. `lower` and `upper` are JavaScript's own.
 
+import { TextBuilder } from './long-text.js';
+
 const WORD = /([\p{L}\p{N}])[\p{L}\p{N}\p{M}]*/gu;
 const HAS_TITLE_CASE = /\p{Changes_When_Titlecased}/u;
 /** Each is two letters in one character, of which a title raises only the first. */
@@ -14,10 +16,14 @@ function titleCase(letter: string): string {
 
 /** Gives each run of letters and digits a capital, and lowers the rest of it. */
 export function capitalizeWords(text: string): string {
-  return text.replace(
-    WORD,
-    (word, first: string) => titleCase(first) + word.toLowerCase().slice(first.toLowerCase().length),
-  );
+  const result = new TextBuilder();
+  let copied = 0;
+  for (const { 0: word, 1: first, index } of text.matchAll(WORD)) {
+    result.add(text.slice(copied, index) + titleCase(first) + word.toLowerCase().slice(first.toLowerCase().length));
+    copied = index + word.length;
+  }
+  result.add(text.slice(copied));
+  return result.finish();
 }
 
 /** Small letters that share a capital with another, such as ς with σ. */

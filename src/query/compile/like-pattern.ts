@@ -1,17 +1,21 @@
 import { dataViewOf, isContinuation } from '../../core/bytes.js';
 import { BitloomError } from '../../core/errors.js';
 import type { BytesVector } from '../../core/vector.js';
+import { CHARACTER_COST, spend } from '../../core/work-meter.js';
 import { LiteralSearch, MIN_LITERAL_BYTES } from './literal-search.js';
 import type { BulkTest } from './per-entry.js';
 
 const ANY_CHARACTER = -1;
 const ANY_RUN = -2;
 
+/** Nanoseconds to compare one byte. */
+const BYTE_COST = 3;
+
 const SAME_CASE = Uint8Array.from({ length: 256 }, (_, byte) => byte);
 /** Of ASCII letters only. `CaselessPattern` sees to the others. */
 const LOWER_CASE = SAME_CASE.map((byte) => (byte >= 0x41 && byte <= 0x5a ? byte + 0x20 : byte));
 
-/** A LIKE pattern matched against UTF-8. The time is at worst the product of the two lengths. */
+/** A LIKE pattern matched against UTF-8. The time is at worst the product of the two lengths, and is metered. */
 export class LikePattern implements BulkTest {
   /** Bytes, ANY_CHARACTER and ANY_RUN. */
   private readonly tokens: Int16Array;
@@ -22,6 +26,7 @@ export class LikePattern implements BulkTest {
 
   constructor(source: string, ignoreCase: boolean) {
     this.fold = ignoreCase ? LOWER_CASE : SAME_CASE;
+    spend(source.length * CHARACTER_COST);
     this.tokens = tokenize(source, this.fold);
     this.literal = longestLiteral(this.tokens);
   }
@@ -57,9 +62,11 @@ export class LikePattern implements BulkTest {
           if (retryToken === tokens.length) return true;
         } else if (retryToken < 0) return false;
         else retryAt++;
+        const tried = retryAt;
         // Normalising puts a plain byte after every %, and no character starts in the middle of another.
         const next = tokens[retryToken];
         while (retryAt < end && fold[bytes[retryAt]] !== next) retryAt++;
+        spend((at - tried + (retryAt - tried) + 2) * BYTE_COST);
         at = retryAt;
         token = retryToken;
         continue;

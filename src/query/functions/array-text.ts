@@ -2,6 +2,7 @@
 
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
+import { CHARACTER_COST, spend } from '../../core/work-meter.js';
 
 export interface ArrayValue {
   /** The subscript of the first element. */
@@ -22,6 +23,7 @@ export function parseArray(spelling: string): ArrayValue {
   const body = text.slice(1, -1).trim();
   const elements: (string | null)[] = [];
   for (ELEMENT.lastIndex = 0; ELEMENT.lastIndex < body.length; ) {
+    spend(CHARACTER_COST);
     const match = ELEMENT.exec(body);
     if (!match) throw malformed();
     const bare = match[2]?.trimEnd();

@@ -2,12 +2,12 @@
 
 import { caster } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
+import { checkTextLength } from '../../core/text/long-text.js';
 import { formatValue, parseValue } from '../../core/text-values.js';
 import { BOOLEAN, type Field, INT, type SqlType, TEXT, type TextType } from '../../core/types.js';
 import { compareScalars, type Scalar, type Value } from '../../core/values.js';
 import { type ArrayValue, formatArray, formatElement, parseArray } from './array-text.js';
 import { type FunctionTable, fixed, type Implementation, rememberLast, type ScalarFunction } from './function.js';
-import { checkTextLength } from './text.js';
 
 export interface CompositeType extends TextType {
   /** Of an array. */

@@ -7,6 +7,7 @@ type Reader = (days: number, micros: number) => number;
 
 const WEEKDAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
 const LONGEST_NAME = 9;
+const MAX_TEMPLATE_LENGTH = 10_000;
 
 function field(name: string, adjust = (value: number): number => value): Reader {
   const { extract } = DATE_FIELDS.get(name) as DateField;
@@ -67,6 +68,8 @@ function writerOf([token, quoted, unpadded, spelling]: RegExpMatchArray): Writer
 
 /** Compiles one of `to_char`'s templates. */
 export function dateFormatter(template: string): Writer {
+  if (template.length > MAX_TEMPLATE_LENGTH)
+    throw new BitloomError('limit', `to_char: a template can have at most ${MAX_TEMPLATE_LENGTH} characters`);
   const writers = Array.from(template.matchAll(TOKEN), writerOf);
   return (days, micros) => writers.map((write) => write(days, micros)).join('');
 }

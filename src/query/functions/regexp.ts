@@ -2,8 +2,9 @@ import { createRequire } from 'node:module';
 import type { RE2JS } from 're2js';
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
+import { TextBuilder } from '../../core/text/long-text.js';
 import { BOOLEAN, type SqlType, TEXT } from '../../core/types.js';
-import { spend } from '../../core/work-meter.js';
+import { CHARACTER_COST, spend } from '../../core/work-meter.js';
 import {
   badArgument,
   type FunctionTable,
@@ -13,12 +14,11 @@ import {
   type ScalarFunction,
   type TypedImplementation,
 } from './function.js';
-import { checkTextLength } from './text.js';
 
 type Compiler = (pattern: string, flags: string) => RE2JS;
 
 /** Compiling cannot be interrupted. */
-const MAX_PATTERN_LENGTH = 100_000;
+const MAX_PATTERN_LENGTH = 250_000;
 
 // Nanoseconds to compile one instruction, and to take one instruction over one character.
 const COMPILE_COST = 500;
@@ -51,13 +51,24 @@ function metered(text: string, expression: RE2JS, findsAll: boolean): string {
   return text;
 }
 
+/** About how long a pattern is with its counted repeats written out. A repeated group is taken to be all of it. */
+function expandedLength(pattern: string): number {
+  let [length, copies] = [pattern.length, 1];
+  for (const [, group, count] of pattern.matchAll(/(\)?)\{(?:\d{1,4},)?(\d{1,4}),?\}/g)) {
+    if (group) copies = Math.max(copies, Number(count));
+    else length += Number(count);
+  }
+  return length * copies;
+}
+
 /** RE2 does not backtrack, so no pattern takes exponential time. It is loaded on first use. */
 function compile(pattern: string, ignoreCase: boolean): RE2JS {
-  if (pattern.length > MAX_PATTERN_LENGTH)
-    throw new BitloomError('limit', `a regular expression can have at most ${MAX_PATTERN_LENGTH} characters`);
-  // A count, as in x{9}, copies what it repeats.
-  const counts = Array.from(pattern.matchAll(/(\d{1,4}),?\}/g), ([, count]) => Number(count));
-  spend(pattern.length * Math.max(1, ...counts) * COMPILE_COST);
+  const size = expandedLength(pattern);
+  if (size > MAX_PATTERN_LENGTH) {
+    const most = `${MAX_PATTERN_LENGTH} characters, counting the copies that {n} makes`;
+    throw new BitloomError('limit', `a regular expression can have at most ${most}`);
+  }
+  spend(size * COMPILE_COST);
   const { RE2JS: engine } = createRequire(import.meta.url)('re2js') as typeof import('re2js');
   try {
     return engine.compile(pattern, engine.DOTALL | (ignoreCase ? engine.CASE_INSENSITIVE : 0));
@@ -95,15 +106,17 @@ function replaceMatches(text: string, expression: RE2JS, template: string, all: 
     const group = escaped === '&' ? 0 : Number(escaped);
     return group <= matcher.groupCount() ? (matcher.group(group) ?? '') : '';
   };
-  let result = '';
+  const result = new TextBuilder();
   let copied = 0;
   while (matcher.find()) {
-    result += text.slice(copied, matcher.start(0)) + template.replace(/\\([1-9&\\])/g, expand);
-    checkTextLength(result.length);
+    spend(template.length * CHARACTER_COST);
+    result.add(text.slice(copied, matcher.start(0)));
+    result.add(template.replace(/\\([1-9&\\])/g, expand));
     copied = matcher.end(0);
     if (!all) break;
   }
-  return result + text.slice(copied);
+  result.add(text.slice(copied));
+  return result.finish();
 }
 
 export const REGEXP_FUNCTIONS: FunctionTable = {

@@ -1,26 +1,23 @@
 import { BitloomError } from '../../core/errors.js';
-import { characterCount, SURROGATE } from '../../core/text/characters.js';
+import { characterCount, SURROGATE, truncateText } from '../../core/text/characters.js';
 import { capitalizeWords } from '../../core/text/letter-case.js';
+import { checkTextLength, findText, TextBuilder } from '../../core/text/long-text.js';
 import { BOOLEAN, INT, TEXT } from '../../core/types.js';
-import { badArgument, type FunctionTable, fixed, type ScalarFunction } from './function.js';
-
-/** In UTF-16 units, for the functions whose result can be far longer than their arguments. */
-const MAX_TEXT_LENGTH = 1 << 26;
-
-export function checkTextLength(length: number): void {
-  if (length <= MAX_TEXT_LENGTH) return;
-  throw new BitloomError('limit', `a computed text value would be longer than ${MAX_TEXT_LENGTH} characters`);
-}
-
-/** Indexable by character. Most text already is. */
-function characters(text: string): string | string[] {
-  return SURROGATE.test(text) ? Array.from(text) : text;
-}
+import { CHARACTER_COST, spend } from '../../core/work-meter.js';
+import { badArgument, type FunctionTable, fixed, rememberLast, type ScalarFunction } from './function.js';
 
 /** `String.slice` by character. */
-function slice(text: string, start: number, end?: number): string {
-  const part = characters(text).slice(start, end);
-  return typeof part === 'string' ? part : part.join('');
+function slice(text: string, start: number, end = Number.POSITIVE_INFINITY): string {
+  if (!SURROGATE.test(text)) return text.slice(start, end);
+  const offsetOf = (place: number): number =>
+    truncateText(text, place < 0 ? characterCount(text) + place : place).length;
+  return text.slice(offsetOf(start), offsetOf(end));
+}
+
+/** The character that ends at this offset. */
+function characterBefore(text: string, end: number): string {
+  const isPair = end >= 2 && (text.codePointAt(end - 2) as number) > 0xffff;
+  return text.slice(end - (isPair ? 2 : 1), end);
 }
 
 function substring(text: string, start: number, count = Number.POSITIVE_INFINITY): string {
@@ -29,17 +26,27 @@ function substring(text: string, start: number, count = Number.POSITIVE_INFINITY
 }
 
 function position(text: string, sought: string): number {
-  const at = text.indexOf(sought);
+  const at = findText(text, sought);
   return at < 0 ? 0 : characterCount(text.slice(0, at)) + 1;
 }
 
 function trimmer(ends: 'left' | 'right' | 'both'): ScalarFunction {
   const trim = (text: string, unwanted = ' '): string => {
-    const all = characters(text);
-    let [start, end] = [0, all.length];
-    while (ends !== 'right' && start < end && unwanted.includes(all[start])) start++;
-    while (ends !== 'left' && start < end && unwanted.includes(all[end - 1])) end--;
-    return slice(text, start, end);
+    const isUnwanted = (character: string): boolean => {
+      spend(unwanted.length + CHARACTER_COST);
+      return unwanted.includes(character);
+    };
+    let [start, end] = [0, text.length];
+    for (const character of ends === 'right' ? '' : text) {
+      if (!isUnwanted(character)) break;
+      start += character.length;
+    }
+    while (ends !== 'left' && start < end) {
+      const character = characterBefore(text, end);
+      if (!isUnwanted(character)) break;
+      end -= character.length;
+    }
+    return text.slice(start, end);
   };
   return fixed([TEXT, TEXT], TEXT, trim, 1);
 }
@@ -56,30 +63,76 @@ function padder(side: 'left' | 'right'): ScalarFunction {
     const padding = slice(repeat(fill, Math.ceil(missing / characterCount(fill))), 0, missing);
     return side === 'left' ? padding + text : text + padding;
   };
-  return fixed([TEXT, INT, TEXT], TEXT, pad, 2);
+  return { ...fixed([TEXT, INT, TEXT], TEXT, pad, 2), expands: true };
 }
 
-function split(text: string, separator: string): string[] {
-  return separator === '' ? [text] : text.split(separator);
+/** Where the next separator starts, or -1. An empty one separates nothing. */
+function nextSeparator(text: string, separator: string, from: number): number {
+  spend(CHARACTER_COST);
+  return separator === '' ? -1 : findText(text, separator, from);
 }
 
 function replace(text: string, from: string, to: string): string {
-  const parts = split(text, from);
-  checkTextLength(text.length + (parts.length - 1) * (to.length - from.length));
-  return parts.join(to);
+  const result = new TextBuilder();
+  let copied = 0;
+  for (let at = nextSeparator(text, from, 0); at >= 0; at = nextSeparator(text, from, copied)) {
+    result.add(text.slice(copied, at));
+    result.add(to);
+    copied = at + from.length;
+  }
+  if (copied === 0) return text;
+  result.add(text.slice(copied));
+  return result.finish();
+}
+
+function countFields(text: string, separator: string): number {
+  let count = 1;
+  for (let at = nextSeparator(text, separator, 0); at >= 0; count++)
+    at = nextSeparator(text, separator, at + separator.length);
+  return count;
 }
 
 function splitPart(text: string, separator: string, field: number): string {
   if (field === 0) throw badArgument('split_part: field position must not be zero');
-  return split(text, separator).at(field > 0 ? field - 1 : field) ?? '';
+  const skipped = field > 0 ? field - 1 : countFields(text, separator) + field;
+  for (let start = 0, place = 0; place <= skipped; place++) {
+    const end = nextSeparator(text, separator, start);
+    if (place === skipped) return text.slice(start, end < 0 ? undefined : end);
+    if (end < 0) break;
+    start = end + separator.length;
+  }
+  return '';
 }
 
+/** By the characters to change, and then by what they become. */
+const translationOf = rememberLast((from) =>
+  rememberLast((to) => {
+    const translation = new Map<string, string>();
+    const targets = to[Symbol.iterator]();
+    for (const source of from) {
+      spend(CHARACTER_COST);
+      const target = targets.next().value ?? '';
+      if (!translation.has(source)) translation.set(source, target);
+    }
+    return translation;
+  }),
+);
+
 function translate(text: string, from: string, to: string): string {
-  const [sources, targets] = [characters(from), characters(to)];
-  return Array.from(text, (character) => {
-    const at = sources.indexOf(character);
-    return at < 0 ? character : (targets[at] ?? '');
-  }).join('');
+  const translation = translationOf(from)(to);
+  const result = new TextBuilder();
+  for (const character of text) result.add(translation.get(character) ?? character);
+  return result.finish();
+}
+
+function reverse(text: string): string {
+  const result = new TextBuilder();
+  for (let end = text.length; end > 0; ) {
+    const character = characterBefore(text, end);
+    result.add(character);
+    end -= character.length;
+  }
+  return result.finish();
 }
 
 function fromCodePoint(code: number): string {
@@ -111,11 +164,11 @@ export const TEXT_FUNCTIONS: FunctionTable = {
   rtrim: trimmer('right'),
   lpad: padder('left'),
   rpad: padder('right'),
-  repeat: fixed([TEXT, INT], TEXT, repeat),
-  replace: fixed([TEXT, TEXT, TEXT], TEXT, replace),
+  repeat: { ...fixed([TEXT, INT], TEXT, repeat), expands: true },
+  replace: { ...fixed([TEXT, TEXT, TEXT], TEXT, replace), expands: true },
   translate: fixed([TEXT, TEXT, TEXT], TEXT, translate),
   split_part: fixed([TEXT, TEXT, INT], TEXT, splitPart),
-  reverse: fixed([TEXT], TEXT, (text: string) => Array.from(text).reverse().join('')),
+  reverse: fixed([TEXT], TEXT, reverse),
   ascii: fixed([TEXT], INT, (text: string) => text.codePointAt(0) ?? 0),
   chr: fixed([INT], TEXT, fromCodePoint),
   md5: fixed([TEXT], TEXT, (text: string) => md5(text)),

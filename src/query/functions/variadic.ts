@@ -1,9 +1,9 @@
 import { commonType } from '../../core/cast.js';
+import { checkTextLength } from '../../core/text/long-text.js';
 import { TEXT } from '../../core/types.js';
 import { compareScalars, type Value } from '../../core/values.js';
 import { elementType, orderingArrays } from './arrays.js';
 import type { ArgumentType, FunctionTable, ScalarFunction, Signature } from './function.js';
-import { checkTextLength } from './text.js';
 
 /** Every argument, and the result, take the arguments' common type. */
 export function unified(argTypes: readonly ArgumentType[], fallback: Signature['type']): Signature | undefined {
@@ -38,7 +38,7 @@ function joinText(separator: string, parts: readonly Value[]): string {
   for (const part of parts) {
     if (part === null) continue;
     joined = joined === undefined ? (part as string) : joined + separator + part;
-    checkTextLength(joined.length);
+    checkTextLength(joined.length, separator.length + (part as string).length);
   }
   return joined ?? '';
 }

@@ -32,7 +32,7 @@ export function isFoldable(expr: Expr): boolean {
 // of its arguments, and at most.
 const FOLD_ALLOWANCE = 1e6;
 const ALLOWANCE_PER_CHARACTER = 5 * CHARACTER_COST;
-const MAX_ALLOWANCE = 100e6;
+const MAX_ALLOWANCE = 50e6;
 /** Nanoseconds to set up the loop that computes one constant. */
 const EVALUATION_COST = 20_000;
 
