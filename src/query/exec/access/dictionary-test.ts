@@ -2,8 +2,8 @@ import { BitloomError } from '../../../core/errors.js';
 import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
 import { type Positions, pickPositions } from '../../../index/bitmap/positions.js';
 import { matchingRows } from '../../compile/evaluate.js';
-import { tellsZerosApart } from '../../compile/signed-zeros.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
+import { tellsZerosApart } from '../../expr/signed-zeros.js';
 
 /**
  * Those of `positions` whose values pass a test of the indexed column. Null if the test fails on some value:

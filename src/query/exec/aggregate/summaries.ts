@@ -1,8 +1,8 @@
 import type { ThreadContext } from '../../../core/tasks.js';
 import { hasBitmapIndex } from '../../../table/catalog.js';
-import { tellsZerosApart } from '../../compile/signed-zeros.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
+import { tellsZerosApart } from '../../expr/signed-zeros.js';
 import { columnsIn } from '../../expr/trees.js';
 import type { AggregateCall } from '../../logical/plan.js';
 import { columnFacts } from '../scan/column-facts.js';

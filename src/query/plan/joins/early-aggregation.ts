@@ -2,6 +2,7 @@ import { partition } from '../../../core/partition.js';
 import { canFail, isVolatile } from '../../expr/effects.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { isNullWithout } from '../../expr/nulls.js';
+import { tellsZerosApart } from '../../expr/signed-zeros.js';
 import { type ColumnSet, columnsIn, orElse, readsAny, readsOnly } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
 import { aggregate, passThrough } from '../../logical/nodes.js';
@@ -129,12 +130,9 @@ function splitRegion(
 
   const others = region.parts.filter((part) => !parts.includes(part));
   const [within, across] = partition(region.predicates, (term) => !isPadded && readsOnly(term, columns));
-  const read = columnsIn([
-    ...plan.keys.map(({ expr }) => expr),
-    ...across,
-    ...conditionsOf(isPadded ? region.parts : others),
-  ]);
-  const keys = [...read.values()].filter(({ id }) => columns.has(id));
+  const later = [...plan.keys.map(({ expr }) => expr), ...across, ...conditionsOf(isPadded ? region.parts : others)];
+  if (later.some(tellsZerosApart)) return undefined;
+  const keys = [...columnsIn(later).values()].filter(({ id }) => columns.has(id));
   if (keys.length === 0) return undefined;
   const inner = { parts: isPadded ? [newPart(parts[0].plan)] : parts, predicates: within };
   return { inner, outer: { parts: others, predicates: across }, keys };

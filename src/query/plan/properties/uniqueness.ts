@@ -1,6 +1,7 @@
 import { isPoint } from '../../../core/value-set.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
+import { tellsZerosApart } from '../../expr/signed-zeros.js';
 import { readsOnly } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { Computed, Join, Plan, Scan } from '../../logical/plan.js';
@@ -22,6 +23,11 @@ export function determinedBy(plan: Plan, exprs: readonly Expr[], planning: Plann
     const unique = closure.visit(plan);
     if (closure.known.size === before) return { columns: closure.known, unique };
   }
+}
+
+/** Whether rows that are equal in these columns are equal in the expression, which is not volatile. */
+export function isFixedBy(expr: Expr, columns: ReadonlySet<ColumnId>): boolean {
+  return readsOnly(expr, columns) && !tellsZerosApart(expr);
 }
 
 /** By node and list of column ids. Without it, a node under several readers would be walked once for every path. */
@@ -138,7 +144,7 @@ class Closure {
   }
 
   private equate(a: Expr, b: Expr): void {
-    if (readsOnly(a, this.known)) this.learn(b);
-    if (readsOnly(b, this.known)) this.learn(a);
+    if (isFixedBy(a, this.known)) this.learn(b);
+    if (isFixedBy(b, this.known)) this.learn(a);
   }
 }

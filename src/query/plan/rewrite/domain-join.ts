@@ -8,6 +8,7 @@ import type { Aggregate, Computed, Join, Limit, Plan, SortKey } from '../../logi
 import { expressionsOf, mapExpressions, mapInputs } from '../../logical/traverse.js';
 import { sameValues } from '../join-keys.js';
 import type { Planning } from '../planning.js';
+import { correlateOnSigns, distinctWithSigns } from './keep-signs.js';
 import { reusable, shouldRepeat } from './reuse.js';
 
 // The general way to remove a dependent join (Neumann and Kemper's): run the subquery once for all the distinct
@@ -20,7 +21,8 @@ export function dependsOn(plan: Plan, outer: ColumnSet): boolean {
   );
 }
 
-export function joinThroughDomain(plan: Join, outer: readonly ColumnExpr[], planning: Planning): Plan {
+export function joinThroughDomain(dependent: Join, read: readonly ColumnExpr[], planning: Planning): Plan {
+  const { plan, outer } = correlateOnSigns(dependent, read, planning);
   const [left] = plan.inputs;
   const source = sourceOfValues(left, outer);
   const isRepeated = shouldRepeat(source);
@@ -161,7 +163,7 @@ class DomainBinder {
       ...tieBreakers.map((expr) => ({ expr, descending: false })),
     ];
     const best = steps.reduce((kept, step) => this.keepBest(kept, step), bound);
-    return { ...best, plan: aggregate(best.plan, outputColumns(best.plan).map(passThrough)) };
+    return { ...best, plan: distinctWithSigns(best.plan, this.planning) };
   }
 
   private keepBest({ plan, domain }: Bound, { expr, descending }: Omit<SortKey, 'nullsFirst'>): Bound {

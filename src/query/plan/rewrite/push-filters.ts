@@ -3,6 +3,7 @@ import { batchOf } from '../../../core/vector-builder.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
+import { tellsZerosApart } from '../../expr/signed-zeros.js';
 import { isFalse, simplifyFilters } from '../../expr/simplify.js';
 import { readsOnly, renaming } from '../../expr/trees.js';
 import { outputColumns, outputIds } from '../../logical/columns.js';
@@ -65,7 +66,8 @@ class FilterPushdown implements Pushdown {
     const inliner = new Inliner(plan.kind === 'project' ? plan.outputs : plan.keys);
     // An aggregate with no keys gives a row even when its input has none.
     const isOpen = plan.kind === 'project' || plan.keys.length > 0;
-    const [below, above] = partition(filters, (term) => isOpen && inliner.accepts(term));
+    const splitsGroups = (term: Expr): boolean => plan.kind === 'aggregate' && tellsZerosApart(term);
+    const [below, above] = partition(filters, (term) => isOpen && inliner.accepts(term) && !splitsGroups(term));
     const inlined = below.map((term) => inliner.inline(term));
     return filter(
       mapInputs(plan, (input) => this.push(input, inlined)),

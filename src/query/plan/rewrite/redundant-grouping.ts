@@ -2,12 +2,12 @@ import { sameType } from '../../../core/types.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { isNull } from '../../expr/predicates.js';
-import { constant, readsOnly } from '../../expr/trees.js';
+import { constant } from '../../expr/trees.js';
 import { project, testsExistence } from '../../logical/nodes.js';
 import type { Aggregate, AggregateCall, Computed, Plan, Project } from '../../logical/plan.js';
 import { expressionsOf, mapInputs, SharedInputs } from '../../logical/traverse.js';
 import type { Planning } from '../planning.js';
-import { determinedBy, isUniqueOn } from '../properties/uniqueness.js';
+import { determinedBy, isFixedBy, isUniqueOn } from '../properties/uniqueness.js';
 
 /** Whether the result is the same however often each input row comes. */
 export function ignoresRepeats(plan: Aggregate): boolean {
@@ -61,7 +61,7 @@ export function simplifyGrouping(plan: Aggregate, planning: Planning): Aggregate
     .sort((a, b) => Number(b.expr.type.kind === 'text') - Number(a.expr.type.kind === 'text'))) {
     const others = keys.filter((other) => other !== key);
     if (others.length === 0 || isVolatile(key.expr)) continue;
-    if (!readsOnly(key.expr, determinedBy(input, exprsOf(others), planning).columns)) continue;
+    if (!isFixedBy(key.expr, determinedBy(input, exprsOf(others), planning).columns)) continue;
     keys = others;
     calls = [...calls, { column: key.column, name: 'min', argument: key.expr, distinct: false }];
   }
