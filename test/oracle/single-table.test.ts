@@ -3,6 +3,7 @@ import { RandomSequence } from '../../fixtures/tpch/random.js';
 import type { Database, Session } from '../../src/api/index.js';
 import { Sandbox } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
+import { DUCKDB_MACROS } from '../support/random-forms.js';
 import { QueryWriter } from '../support/random-queries.js';
 import { createStatement, indexStatements, insertStatement, randomTable } from '../support/random-tables.js';
 
@@ -34,7 +35,7 @@ describe.each(SHAPES)('random queries agree with DuckDB: $name', ({ name, rows, 
     const sessions: Session[] = PLANS.map(() => db.session());
     await Promise.all(sessions.map((session, at) => session.query(PLANS[at])));
     for (let at = 0; at < queries; at++) {
-      const { sql, ordered } = at % 2 ? writer.query() : { sql: writer.count(), ordered: false };
+      const { sql, ordered } = writer[random.pick(['count', 'query', 'query', 'matching'] as const)]();
       const expected = await oracle.rows(sql);
       if (expected.length > 20_000) continue;
       for (const [plan, session] of sessions.entries()) {
@@ -47,6 +48,7 @@ describe.each(SHAPES)('random queries agree with DuckDB: $name', ({ name, rows, 
 
   beforeAll(async () => {
     [oracle, db] = await Promise.all([Oracle.open(), box.open(options)]);
+    await oracle.run(DUCKDB_MACROS);
     await change(createStatement(table));
     await change(insertStatement(table));
     const values = table.columns.slice(1).map((column) => column.name);

@@ -5,10 +5,12 @@ const TABLES = ['none', 'few', 'few', 'some_rows', 'some_rows', 'some_rows', 'mo
 
 /** Columns that can be compared with each other. `id` is unique, `dense` is never NULL, `skewed` is mostly 0. */
 const NUMBERS = ['id', 'dense', 'k', 'skewed'];
-const KEY_FAMILIES = [NUMBERS, NUMBERS, NUMBERS, NUMBERS, ['sparse'], ['word'], ['price']];
+const KEY_FAMILIES = [NUMBERS, NUMBERS, NUMBERS, NUMBERS, ['sparse'], ['stamp'], ['word'], ['price']];
 const COLUMNS = [...new Set(KEY_FAMILIES.flat())];
 
-/** Statements that make tables of one shape, whose keys are NULL, repeated, skewed, negative and sparse. */
+const STAMP_ORIGIN = 1_700_000_000_000_000_000n;
+
+/** Statements that make tables of one shape, whose keys are NULL, repeated, skewed, negative, sparse and huge. */
 export function joinTables(random: RandomSequence): string {
   const orNull = (value: string | number) => (random.fraction() < 0.15 ? 'NULL' : value);
   return Object.entries(TABLE_ROWS)
@@ -21,8 +23,9 @@ export function joinTables(random: RandomSequence): string {
         orNull(`${BigInt(random.between(-12, 12)) ** 15n}`),
         orNull(`'${random.pick(['', 'a', 'é', 'a longer word '])}${random.between(0, 5)}'`),
         orNull(random.between(-10, 10) / 4),
+        orNull(`${STAMP_ORIGIN + BigInt(random.between(-5, 25))}`),
       ]);
-      const create = `CREATE TABLE ${name} (id INT, dense SMALLINT, k INT, skewed BIGINT, sparse BIGINT, word TEXT, price DECIMAL(9,2))`;
+      const create = `CREATE TABLE ${name} (id INT, dense SMALLINT, k INT, skewed BIGINT, sparse BIGINT, word TEXT, price DECIMAL(9,2), stamp BIGINT)`;
       return count === 0 ? [create] : [create, `INSERT INTO ${name} VALUES ${rows.map((row) => `(${row})`)}`];
     })
     .join(';');
@@ -165,8 +168,9 @@ export class RandomJoins {
       `SELECT * FROM ${table} ${name} WHERE ${this.test([name])}`,
       `SELECT * FROM ${table} ORDER BY k, id LIMIT 12`,
       `SELECT * FROM ${table} UNION ALL SELECT * FROM few`,
-      `SELECT id + 1 AS id, 3 AS dense, coalesce(k, 0) AS k, skewed, sparse, word, price FROM ${table}`,
-      `SELECT k AS id, count(*) AS dense, min(id) AS k, max(skewed) AS skewed, min(sparse) AS sparse, max(word) AS word, sum(price) AS price FROM ${table} GROUP BY k`,
+      `SELECT id + 1 AS id, 3 AS dense, coalesce(k, 0) AS k, skewed, sparse, word, price, stamp FROM ${table}`,
+      `SELECT id, dense, stamp - ${STAMP_ORIGIN} AS k, length(word) AS skewed, sparse, substring(word, 2) AS word, price, k + ${STAMP_ORIGIN} AS stamp FROM ${table}`,
+      `SELECT k AS id, count(*) AS dense, min(id) AS k, max(skewed) AS skewed, min(sparse) AS sparse, max(word) AS word, sum(price) AS price, max(stamp) AS stamp FROM ${table} GROUP BY k`,
     ]);
   }
 
@@ -181,6 +185,8 @@ export class RandomJoins {
     return this.random.pick([
       `(${a} IS NOT DISTINCT FROM ${b})`,
       `${a} + 1 = ${b}`,
+      `${this.column(names, ['stamp'])} - ${STAMP_ORIGIN} = ${b}`,
+      `${a} = length(${this.column([name], ['word'])})`,
       `${a} < ${b}`,
       `${a} <> ${b}`,
       `(${a} = ${b} OR ${this.equality(names, name)})`,

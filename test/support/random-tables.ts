@@ -1,6 +1,7 @@
 import type { RandomSequence } from '../../fixtures/tpch/random.js';
 
-export type Family = 'boolean' | 'integer' | 'decimal' | 'float' | 'special float' | 'text' | 'date' | 'timestamp';
+export type Family =
+  'boolean' | 'integer' | 'decimal' | 'float' | 'special float' | 'inexact real' | 'text' | 'date' | 'timestamp';
 
 export interface RandomColumn {
   readonly name: string;
@@ -8,6 +9,8 @@ export interface RandomColumn {
   readonly family: Family;
   /** Whether its values are small enough that arithmetic on them cannot overflow. */
   readonly small: boolean;
+  /** For integers: a number that all its values lie near, if they do. */
+  readonly centre?: bigint;
   /** A value of the type, as text. Often one that the column holds. */
   draw(random: RandomSequence): string;
 }
@@ -33,7 +36,16 @@ function moment(random: RandomSequence, length: number): string {
   return new Date((day * 86_400 + second) * 1000).toISOString().replace('T', ' ').slice(0, length);
 }
 
-const KINDS: readonly [type: string, family: Family, small: boolean, draw: RandomColumn['draw']][] = [
+type Kind = readonly [type: string, family: Family, small: boolean, draw: RandomColumn['draw'], centre?: bigint];
+
+/** Integers that doubles cannot tell apart, but whose differences are small. */
+function clustered(type: string, centre: bigint, spread: number): Kind {
+  return [type, 'integer', false, (random) => String(centre + BigInt(random.between(-spread, spread))), centre];
+}
+
+const NANOSECONDS_IN_2023 = 1_700_000_000_000_000_000n;
+
+const KINDS: readonly Kind[] = [
   ['BOOLEAN', 'boolean', false, (random) => random.pick(['true', 'false'])],
   ['TINYINT', 'integer', false, nearEdges(8)],
   ['SMALLINT', 'integer', false, nearEdges(16)],
@@ -52,6 +64,12 @@ const KINDS: readonly [type: string, family: Family, small: boolean, draw: Rando
   ['TEXT', 'text', false, (random) => `${random.pick(WORDS)} item ${random.between(0, 1e6)} ${random.pick(WORDS)}.`],
   ['DATE', 'date', false, (random) => moment(random, 10)],
   ['TIMESTAMP', 'timestamp', false, (random) => moment(random, 19) + random.pick(['', '', '.5', '.000001'])],
+  clustered('BIGINT', NANOSECONDS_IN_2023, 40),
+  clustered('BIGINT', NANOSECONDS_IN_2023, 3000),
+  clustered('BIGINT', -(2n ** 53n), 3),
+  clustered('LARGEINT', 2n ** 64n, 40),
+  ['DOUBLE', 'float', false, (random) => random.pick(['-0', '-0', '0', '0', '-1', '0.5', '2'])],
+  ['REAL', 'inexact real', false, (random) => String(random.between(-30, 30) / 10)],
 ];
 
 /** A table with a column of every type, each with its own cardinality, skew, clustering and share of NULLs. */
@@ -63,7 +81,7 @@ export function randomTable(random: RandomSequence, name: string, rowCount: numb
     small: true,
     draw: (from) => String(from.between(0, rowCount)),
   };
-  const filled = KINDS.map(([type, family, small, drawAny], at) => {
+  const filled = KINDS.map(([type, family, small, drawAny, centre], at) => {
     const pool = Array.from({ length: random.pick([1, 2, 5, 30, 300, rowCount]) }, () => drawAny(random));
     const nullShare = random.pick([0, 0, 0.02, 0.3, 0.9]);
     const placeOf = random.pick([
@@ -75,7 +93,7 @@ export function randomTable(random: RandomSequence, name: string, rowCount: numb
       random.fraction() < nullShare ? null : pool[Math.floor(placeOf(row) * pool.length)],
     );
     const draw = (from: RandomSequence) => (from.fraction() < 0.75 ? from.pick(pool) : drawAny(from));
-    return { column: { name: `${family.replace(' ', '_')}${at}`, type, family, small, draw }, values };
+    return { column: { name: `${family.replace(' ', '_')}${at}`, type, family, small, centre, draw }, values };
   });
   return {
     name,

@@ -1,0 +1,73 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { RandomSequence } from '../../fixtures/tpch/random.js';
+import type { Database } from '../../src/api/index.js';
+import { AGGREGATE_NAMES } from '../../src/query/bind/relational/aggregates.js';
+import { scalarFunctionNames } from '../../src/query/functions/catalogue.js';
+import { Sandbox } from '../support/databases.js';
+import { expectSameRows, Oracle } from '../support/duckdb.js';
+import { ExpressionWriter } from '../support/random-expressions.js';
+import {
+  AGGREGATE_FORMS,
+  DUCKDB_MACROS,
+  FORMS,
+  WINDOW_FORMS,
+  WRAPPED_AGGREGATE_FORMS,
+} from '../support/random-forms.js';
+import { createStatement, insertStatement, randomTable } from '../support/random-tables.js';
+
+const SEED = Number(process.env.BITLOOM_SEED ?? 1);
+const FORMS_PER_QUERY = 12;
+
+const SCALARS = Object.values(FORMS).flat();
+const AGGREGATES = [...AGGREGATE_FORMS, ...WRAPPED_AGGREGATE_FORMS];
+
+test('every function and aggregate has a form in test/support/random-forms.ts', () => {
+  const called = new Set([...SCALARS, ...AGGREGATES].flatMap((form) => form.match(/\w+(?=\()/g) ?? []));
+  expect([...scalarFunctionNames(), ...AGGREGATE_NAMES].filter((name) => !called.has(name))).toEqual([]);
+});
+
+describe('each form agrees with DuckDB', () => {
+  const random = new RandomSequence(SEED, 'forms');
+  const table = randomTable(random, 't', 60);
+  const expressions = new ExpressionWriter(random, table);
+  const box = new Sandbox();
+  let oracle: Oracle;
+  let db: Database;
+
+  const padded = (rows: string) =>
+    `(SELECT a.id, ${table.columns.slice(1).map(({ name }) => `b.${name}`)}
+      FROM t a LEFT JOIN (SELECT * FROM t WHERE ${rows}) b ON a.id = b.id) t`;
+
+  beforeAll(async () => {
+    [oracle, db] = await Promise.all([Oracle.open(), box.open({ segmentRows: 40, threads: 1 })]);
+    const setup = `${createStatement(table)}; ${insertStatement(table)}`;
+    await Promise.all([oracle.run(`${DUCKDB_MACROS}; ${setup}`), db.query(`${setup}; VACUUM`)]);
+  });
+
+  afterAll(async () => {
+    oracle.close();
+    await box.remove();
+  });
+
+  async function compare(forms: readonly string[], query: (list: string) => string): Promise<void> {
+    for (let at = 0; at < forms.length; at += FORMS_PER_QUERY) {
+      const sql = query(
+        forms
+          .slice(at, at + FORMS_PER_QUERY)
+          .map((form) => expressions.fill(form, 0))
+          .join(', '),
+      );
+      const result = await db.query(sql).catch((cause) => Promise.reject(new Error(sql, { cause })));
+      expectSameRows(result, await oracle.rows(sql), sql);
+    }
+  }
+
+  test.each([
+    ['a table', 't'],
+    ['the short side of an outer join', padded('id % 3 = 0')],
+    ['the empty side of an outer join', padded('id % 3 = 3')],
+  ])('over %s', async (_, source) => {
+    await compare([...SCALARS, ...WINDOW_FORMS], (list) => `SELECT id, ${list} FROM ${source}`);
+    await compare(AGGREGATES, (list) => `SELECT id % 4, ${list} FROM ${source} GROUP BY 1`);
+  });
+});

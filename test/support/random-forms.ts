@@ -1,0 +1,275 @@
+// The shapes of random expressions. Each means the same to Bitloom and to DuckDB with `DUCKDB_MACROS`, and never fails.
+//
+// `{kind}` stands for any expression of that kind, `{kind!}` for a column of it, and `{a|b}` for one of those texts.
+
+/**
+ * Sizes are kept in check by kind: an `int` or a `decimal` is small, and a `wide` is any integer. A `float` is
+ * computed exactly, so it can be a key. An `inexact` may differ in its last digits, so it can only be shown.
+ */
+export type Kind = 'boolean' | 'int' | 'wide' | 'decimal' | 'float' | 'inexact' | 'text' | 'date' | 'timestamp';
+
+const COMPARE = '{=|=|<>|<|<=|>|>=|IS DISTINCT FROM|IS NOT DISTINCT FROM}';
+const COUNT = '({int} % 5)::INT';
+const PLACE = 'abs({int} % 5)::INT';
+const MOMENT = '{{date}|{timestamp}}';
+const UNIT = "'{year|quarter|month|week|day|hour|minute|second}'";
+const WHOLE_FIELDS = 'millennium century decade year isoyear quarter month week day dow isodow doy'.split(' ');
+
+/** The kinds whose values can be compared, grouped and sorted. */
+export const KEY_KINDS: readonly Kind[] = ['boolean', 'int', 'wide', 'decimal', 'float', 'text', 'date', 'timestamp'];
+
+function choices(kind: Kind): string[] {
+  const any = `{${kind}}`;
+  return [
+    `CASE WHEN {boolean} THEN ${any} {|WHEN {boolean} THEN ${any}} {|ELSE ${any}} END`,
+    `{coalesce|ifnull}(${any}, ${any})`,
+    `nullif(${any}, ${any})`,
+    `if({boolean}, ${any}, ${any})`,
+    `greatest(${any}, ${any})`,
+    `least(${any}, ${any}, ${any})`,
+  ];
+}
+
+export const FORMS: Readonly<Record<Kind, readonly string[]>> = {
+  boolean: [
+    ...choices('boolean'),
+    ...KEY_KINDS.flatMap((kind) => [`{${kind}} ${COMPARE} {${kind}}`, `{${kind}} IS {|NOT }NULL`]),
+    `{int} ${COMPARE} {{wide}|{decimal}|{float}}`,
+    `{date} ${COMPARE} {timestamp}`,
+    '{boolean} {AND|OR} {boolean}',
+    'NOT {boolean}',
+    '{boolean} IS {|NOT }{TRUE|FALSE}',
+    '{int} {|NOT }BETWEEN {int} AND {int}',
+    '{int} {|NOT }IN (-7, 0, 2, 3, 5, 40{|, NULL|, {int}})',
+    '{wide} {|NOT }IN ({wide}, {wide})',
+    '{text} {|NOT }IN ({text}, {text})',
+    '{real!} {|NOT }IN (0.1, -0.7, 1.3, {2|2.2|NULL})',
+    "{text} {LIKE|NOT LIKE|ILIKE} {'a%'|'%B%'|'_x%'|'%.'|{text}}",
+    'starts_with({text}, {text})',
+    "regexp_like({text}, '{^a|[0-9]+|x.|b$}')",
+    // These tell -0 from 0. Which of the two a computed value has is often left open, so they take only columns.
+    'atan2({{float!}|{special!}}, -1) > 0',
+    "{{float!}|{special!}}::TEXT LIKE '-%'",
+  ],
+  int: [
+    ...choices('int'),
+    '{int} {+|-} {int}',
+    '({int} % 300) * ({int} % 300)',
+    '{int} {/|%} {3|10|-7|nullif({int}, 0)}',
+    '-{int}',
+    '{offset}',
+    '{offset}',
+    '({wide} % {7|1000})::INT',
+    'abs({int})',
+    'sign({{int}|{wide}|{decimal}})::INT',
+    'mod({int}, nullif({int}, 0))',
+    'bitand({int}, {int})',
+    'bitor({int}, {int})',
+    'bitxor({int}, {int})',
+    '{{decimal}|{boolean}}::INT',
+    'floor({{decimal}|{float}})::INT',
+    'ceil({{decimal}|{float}})::INT',
+    'ceiling({decimal})::INT',
+    '{int}::TEXT::INT',
+    "try_cast(translate({text}, ' .item', '') AS INT) % 1000",
+    'length({text})',
+    'char_length({text})',
+    'character_length({text})',
+    'octet_length({text})',
+    'strpos({text}, {text})',
+    'position({text} IN {text})',
+    'ascii({text})',
+    '{date} - {date}',
+    ...WHOLE_FIELDS.map((field) => `extract_${field}(${MOMENT})::INT`),
+    ...['hour', 'minute', 'microsecond'].map((field) => `extract_${field}({timestamp})::INT % 1000`),
+    `extract({year|month|day|isodow} FROM ${MOMENT})::INT`,
+    `{year|quarter|month|day}(${MOMENT})::INT`,
+    '{hour|minute}({timestamp})::INT',
+    'cardinality(ARRAY[{int}, {int}])',
+    'array_length(ARRAY[{text}], 1)',
+    'array_lower(ARRAY[{date}], 1)',
+    'array_upper(ARRAY[{int}, {int}], 1)',
+    `(ARRAY[{int}, {int}, {int}])[${PLACE}]`,
+  ],
+  wide: [
+    ...choices('wide'),
+    '{wide}::LARGEINT {+|-} {{wide}|{int}}',
+    '{wide!}::LARGEINT * {3|-2|0}',
+    '{wide} {/|%} {3|1000|-7|4294967296|nullif({wide}::LARGEINT, 0)}',
+    '{clustered!} {+|-} {int}',
+    '{int}::BIGINT + {9007199254740990|1700000000000000000}',
+    '{int}::BIGINT * 4294967297',
+    'abs({wide}::LARGEINT)',
+    'bitand({wide}, {wide})',
+    '{wide}::TEXT::LARGEINT',
+    'try_cast({wide} AS {INT|BIGINT})',
+    '({wide!}::DECIMAL(38,2) * 3 - 1)::LARGEINT',
+  ],
+  decimal: [
+    ...choices('decimal'),
+    '{decimal} {+|-} {{decimal}|{int}}',
+    '(({decimal} % 100)::DECIMAL(9,2) * (1 - {decimal!}))::DECIMAL(18,2)',
+    '{int}::DECIMAL(18,2)',
+    '({clustered!}::DECIMAL(30,2) % 1000)::DECIMAL(9,2)',
+    '-{decimal}',
+    'abs({decimal})',
+    'round({decimal}, {1|0|-1})::DECIMAL(18,2)',
+    'trunc({decimal})::DECIMAL(18,2)',
+    'extract_second({timestamp})::DECIMAL(9,2)',
+    'extract_millisecond({timestamp})::DECIMAL(9,2)',
+    `(extract_epoch(${MOMENT}) % 100000)::DECIMAL(9,2)`,
+  ],
+  float: [
+    ...choices('float'),
+    '{float} {+|-} {{float}|{int}}',
+    '{float} {*|/} {2|-4}',
+    '-{float}',
+    '{int}::DOUBLE',
+    '{float}::TEXT::DOUBLE',
+    'abs({float})',
+    'sign({float})::DOUBLE',
+    'trunc({float})',
+    `date_part('{year|month|day|hour|dow}', {timestamp})::DOUBLE`,
+  ],
+  inexact: [
+    ...['cbrt', 'sin', 'cos', 'atan', 'degrees', 'radians'].map((name) => `${name}({{float}|{int}|{decimal}})`),
+    ...['sqrt', 'ln', 'log', 'log10', 'log2'].map((name) => `${name}(abs({{float}|{wide}::LARGEINT}) + 1)`),
+    ...['exp', 'tan', 'asin', 'acos'].map((name) => `${name}(sin({float}))`),
+    'log(3, abs({int}) + 1)',
+    'power({float}, 2)',
+    'pow(1.5, {int} % 9)',
+    'atan2({int}, {int})',
+    // DuckDB takes no volatile function as a window's key.
+    'floor(random()) + {float}',
+    "length(CASE WHEN {int!} < -1000000 THEN raise_error('never') ELSE {text} END)::DOUBLE",
+    'pi() * {{float}|{wide}}',
+    '{decimal} / nullif({decimal}, 0)',
+    '{wide}::DOUBLE',
+  ],
+  text: [
+    ...choices('text'),
+    "{text} || {'-'|{text}|{int}::TEXT}",
+    'textcat({text}, {text})',
+    'concat({text}, {{text}|{int}|{date}})',
+    'concat_ws({text}, {text}, {text})',
+    '{{int}|{wide}|{decimal}::DECIMAL(18,2)|{date}|{timestamp}|{boolean}}::TEXT',
+    `substring({text}, {1|2|3|${PLACE}}{|, 0|, 2|, ${PLACE}})`,
+    'substr({text}, 2)',
+    `left({text}, ${COUNT})`,
+    `right({text}, ${COUNT})`,
+    'lower({text})',
+    'upper({text})',
+    'initcap({text})',
+    'trim({text})',
+    'btrim({text}, {text})',
+    'ltrim({text}{|, {text}})',
+    'rtrim({text}{|, {text}})',
+    `lpad({text}, ${PLACE} * 3, '{*|é😀}')`,
+    `rpad({text}, ${PLACE} * 3, '{*|é😀}')`,
+    `repeat({text}, ${COUNT})`,
+    "replace({text}, {'a'|{text}}, {'ü'|''})",
+    "translate({text}, 'aé😀x', '😀z')",
+    "split_part({text}, '{ |b|em}', {1|2|-1})",
+    'reverse({text})',
+    'chr((abs({int} % 900) + {12353|128000})::INT)',
+    'md5({text})',
+    "regexp_replace({text}, '{[a-e]|(o)x|\\d+}', '{|<>}'{|, 'g'})",
+    "to_char({timestamp}, '{YYYY-MM|DD HH24:MI:SS}')",
+    "array_to_string(ARRAY[{text}, 'x', {text}], ',')",
+  ],
+  date: [
+    ...choices('date'),
+    '{date} {+|-} ({int} % 20)::INT',
+    '{timestamp}::DATE',
+    'date({timestamp})',
+    '{date}::TEXT::DATE',
+    `add_months({date}, ${COUNT} / 2)::DATE`,
+    `make_date(2000 + ${COUNT}, ${PLACE} + 1, 28)`,
+  ],
+  timestamp: [
+    ...choices('timestamp'),
+    '{date}::TIMESTAMP',
+    '{timestamp}::TEXT::TIMESTAMP',
+    `date_trunc(${UNIT}, {timestamp})::TIMESTAMP`,
+    `${MOMENT} {+|-} INTERVAL '{1 month|3 days|90 minutes}'`,
+    `add_months({timestamp}, ${COUNT} / 2)`,
+    'to_timestamp({int})',
+  ],
+};
+
+const ORDERED = '{{int}|{wide}|{decimal}|{float}|{text}|{date}|{timestamp}|{special!}}';
+const SUMMED = '{{int}|{wide}|{decimal}|{float}}';
+
+/** The aggregates that can also take OVER. */
+const SUMMARIES = [
+  'count(*)',
+  `count(${ORDERED})`,
+  `min(${ORDERED})`,
+  `max(${ORDERED})`,
+  `sum(${SUMMED})`,
+  'avg({{int}|{clustered!}|{decimal}|{float}})',
+  'bool_and({boolean})',
+  'bool_or({boolean})',
+];
+
+export const AGGREGATE_FORMS: readonly string[] = [
+  ...SUMMARIES,
+  `count(DISTINCT ${ORDERED})`,
+  `sum(DISTINCT ${SUMMED})`,
+  ...['stddev', 'stddev_samp', 'stddev_pop', 'variance', 'var_samp', 'var_pop'].map(
+    (name) => `${name}({{int!}|{decimal!}|{offset}})`,
+  ),
+];
+
+/** These take no FILTER, since they are wrapped in a call, or are a macro to DuckDB. */
+export const WRAPPED_AGGREGATE_FORMS: readonly string[] = [
+  'every({boolean})',
+  "md5(string_agg({text}, ',' ORDER BY {int}, id))",
+  "md5(array_to_string(array_agg(coalesce({wide}, 0) ORDER BY id DESC), ','))",
+];
+
+const KEY = `{${KEY_KINDS.map((kind) => `{${kind}}`).join('|')}}`;
+const PARTITION = `{|PARTITION BY ${KEY}|PARTITION BY ${KEY}, ${KEY}}`;
+const ORDER = `ORDER BY ${KEY}{| DESC| NULLS FIRST}`;
+const ROWS = 'ROWS BETWEEN {UNBOUNDED PRECEDING|3 PRECEDING|CURRENT ROW} AND {CURRENT ROW|2 FOLLOWING}';
+
+/** Those that count rows are ordered by `id` last, which leaves no ties. */
+export const WINDOW_FORMS: readonly string[] = [
+  ...SUMMARIES.map((call) => `${call} OVER (${PARTITION} {|${ORDER}|${ORDER}, id ${ROWS}})`),
+  `rank() OVER (${PARTITION} ${ORDER})`,
+  `dense_rank() OVER (${PARTITION} ${ORDER})`,
+  `row_number() OVER (${PARTITION} ${ORDER}, id)`,
+  `lag(${KEY}{|, 2}) OVER (${PARTITION} ${ORDER}, id)`,
+  `lead(${KEY}{|, 2}) OVER (${PARTITION} ${ORDER}, id)`,
+  `first_value(${KEY}) OVER (${PARTITION} ${ORDER}, id ${ROWS})`,
+  `last_value(${KEY}) OVER (${PARTITION} ${ORDER}, id ${ROWS})`,
+];
+
+/** PostgreSQL's functions that DuckDB lacks, or gives another meaning. */
+export const DUCKDB_MACROS: string = [
+  ...[...WHOLE_FIELDS, 'hour', 'minute', 'microsecond'].map(
+    (field) => `extract_${field}(x) AS date_part('${field}', x)`,
+  ),
+  'extract_second(x) AS microsecond(x) * 0.000001',
+  'extract_millisecond(x) AS microsecond(x) * 0.001',
+  'extract_epoch(x) AS epoch_us(x)::DECIMAL(30,0) * 0.000001',
+  'add_months(x, n) AS x + to_months(n)',
+  'to_timestamp(x) AS make_timestamp(x::BIGINT * 1000000)',
+  "to_char(x, f) AS if(f = 'YYYY-MM', strftime(x, '%Y-%m'), strftime(x, '%d %H:%M:%S'))",
+  'bitand(a, b) AS a & b',
+  'bitor(a, b) AS a | b',
+  'bitxor(a, b) AS xor(a, b)',
+  'octet_length(x) AS strlen(x)',
+  'textcat(a, b) AS a || b',
+  'btrim(x, y) AS trim(x, y)',
+  `initcap(x) AS list_reduce(list_prepend(x[1:0], regexp_extract_all(x, '[\\pL\\pN]+|.')),
+    lambda done, word: done || upper(word[1]) || lower(word[2:]))`,
+  'regexp_like(x, pattern) AS regexp_matches(x, pattern)',
+  'raise_error(x) AS error(x)',
+  'cardinality(x) AS len(x)',
+  'array_lower(x, dimension) AS 1',
+  'array_upper(x, dimension) AS len(x)',
+  'every(x) AS bool_and(x)',
+]
+  .map((macro) => `CREATE MACRO ${macro}`)
+  .join(';');
