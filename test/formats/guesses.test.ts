@@ -32,6 +32,11 @@ describe('rows', () => {
     },
   );
 
+  test('are never left unsplit in silence', async () => {
+    expect(await refusal('Report\n\na,b\n1,2\n', { header: true })).toContain('expected 1 fields but found 2');
+    expect((await loader.load('a\nx,5\ny,6\n')).notes).toEqual([expect.stringContaining('--delimiter')]);
+  });
+
   test('above one that spells the names are kept', async () => {
     expect((await loader.load('x,y\na,b\nz,w\n', { into: 'a TEXT, b TEXT' })).rows).toBe(3);
   });

@@ -35,7 +35,7 @@ export interface Sample {
 }
 
 const SAMPLE_ROWS = 200;
-const DELIMITERS = [',', '\t', ';', '|'];
+export const DELIMITERS = [',', '\t', ';', '|'];
 
 /** `columns` are those that the file is to fill, if they are known. */
 export function sampleCsv(chunk: Chunk, format: InputFormat, options: ReadOptions, columns?: readonly Field[]): Sample {
@@ -78,16 +78,15 @@ function namesAll({ rows: [first] }: Sample, columns: readonly Field[] | undefin
   return first.fields.every((field) => matcher.find(field) >= 0);
 }
 
-/** A file is one column only if no delimiter splits its first row. A stated header is never taken for a title. */
+/**
+ * A file is one column only if no delimiter splits its first row. Below a stated header of one field, only the format's
+ * own delimiter, which comes first, is looked for: a writer would have quoted that.
+ */
 function bestSplit(samples: readonly Sample[], headerStated: boolean): Sample {
-  const splitting = samples.filter(({ rows }) => rows[0]?.fields.length > 1 && !rows[0].malformed);
-  const others = samples.filter((sample) => !splitting.includes(sample));
-  const widths = (wide: boolean): Sample[] => others.filter(({ rows }) => usualWidth(rows) > 1 === wide);
-  const titled = headerStated ? [] : widths(true);
-  const allowed = splitting.length > 0 ? [...splitting, ...titled] : [...widths(false), ...titled];
-  const scored = samples
-    .filter((sample) => allowed.includes(sample))
-    .map((sample) => ({ sample, score: score(sample) }));
+  const splitsFirst = ({ rows: [first] }: Sample): boolean => first?.fields.length > 1 && !first.malformed;
+  const isAllowed = (sample: Sample, index: number): boolean =>
+    splitsFirst(sample) || (usualWidth(sample.rows) > 1 ? !headerStated || index === 0 : !samples.some(splitsFirst));
+  const scored = samples.filter(isAllowed).map((sample) => ({ sample, score: score(sample) }));
   return scored.reduce((best, next) => (next.score > best.score ? next : best), { sample: samples[0], score: 0 })
     .sample;
 }

@@ -6,7 +6,7 @@ import type { InputFormat, ReadOptions } from '../read-options.js';
 import { type Chunk, NOT_UTF8 } from '../records/chunk.js';
 import type { Dialect } from './dialect.js';
 import { countTitleRows, findHeader, unitFields } from './find-header.js';
-import { looksLikeValue, type Place, type SampleRow, sampleCsv, usualWidth } from './sniff.js';
+import { DELIMITERS, looksLikeValue, type Place, type SampleRow, sampleCsv, usualWidth } from './sniff.js';
 
 export interface SurveyRequest {
   readonly file: string;
@@ -32,6 +32,8 @@ export interface CsvSurvey {
   readonly units: { readonly fields: readonly number[]; readonly next: Place } | undefined;
   /** Whether some of the first rows have spaces around unquoted text. */
   readonly padded: boolean;
+  /** Whether the file was taken for one column, though most of its first rows have a delimiter in their text. */
+  readonly unsplit: boolean;
   /** Where the rows start, counting one of units. */
   readonly start: Place;
 }
@@ -76,5 +78,18 @@ export function surveyCsv({ file, head, format, options, columns }: SurveyReques
   const padded = body
     .slice(header ? 1 : 0)
     .some(({ bare }) => bare.some((field) => field !== field.trim() && !looksLikeValue(field)));
-  return { dialect, header: header?.fields.slice(0, width), width, filledWidth, titleRows, units, padded, start };
+  const isSplittable = ({ bare: [text] }: SampleRow): boolean =>
+    DELIMITERS.some((each) => text.includes(each)) && !looksLikeValue(text);
+  const unsplit = width === 1 && body.filter(isSplittable).length * 2 > body.length;
+  return {
+    dialect,
+    header: header?.fields.slice(0, width),
+    width,
+    filledWidth,
+    titleRows,
+    units,
+    padded,
+    unsplit,
+    start,
+  };
 }

@@ -109,7 +109,7 @@ export async function csvShape(input: Input, format: InputFormat, load: Load): P
 
 /** The guesses that pass over a row or change a value. */
 function layoutNotes(
-  { dialect, header, titleRows, units, padded }: CsvSurvey,
+  { dialect, header, titleRows, units, padded, unsplit }: CsvSurvey,
   format: InputFormat,
   options: LoadOptions,
 ): string[] {
@@ -118,6 +118,8 @@ function layoutNotes(
   if (titleRows > 0) notes.push(`passed over ${title} above the ${header ? 'header' : 'rows'}`);
   if (units) notes.push('passed over a row of units below the header; --header loads it as data');
   if (dialect.strict || format === 'tbl') return notes;
+  if (unsplit && !options.delimiter)
+    notes.push('read each line as one field; to split them, pass --delimiter, and --skip for a title');
   if (padded && options.trim === undefined) {
     notes.push(
       dialect.trim
