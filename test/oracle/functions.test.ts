@@ -10,6 +10,7 @@ import {
   AGGREGATE_FORMS,
   DUCKDB_MACROS,
   FORMS,
+  KEY_KINDS,
   WINDOW_FORMS,
   WRAPPED_AGGREGATE_FORMS,
 } from '../support/random-forms.js';
@@ -49,6 +50,11 @@ describe('each form agrees with DuckDB', () => {
     await box.remove();
   });
 
+  async function agree(sql: string): Promise<void> {
+    const result = await db.query(sql).catch((cause) => Promise.reject(new Error(sql, { cause })));
+    expectSameRows(result, await oracle.rows(sql), sql);
+  }
+
   async function compare(forms: readonly string[], query: (list: string) => string): Promise<void> {
     for (let at = 0; at < forms.length; at += FORMS_PER_QUERY) {
       const sql = query(
@@ -57,8 +63,7 @@ describe('each form agrees with DuckDB', () => {
           .map((form) => expressions.fill(form, 0))
           .join(', '),
       );
-      const result = await db.query(sql).catch((cause) => Promise.reject(new Error(sql, { cause })));
-      expectSameRows(result, await oracle.rows(sql), sql);
+      await agree(sql);
     }
   }
 
@@ -69,5 +74,22 @@ describe('each form agrees with DuckDB', () => {
   ])('over %s', async (_, source) => {
     await compare([...SCALARS, ...WINDOW_FORMS], (list) => `SELECT id, ${list} FROM ${source}`);
     await compare(AGGREGATES, (list) => `SELECT id % 4, ${list} FROM ${source} GROUP BY 1`);
+  });
+
+  test.each(KEY_KINDS)('as a key of kind %s', async (kind) => {
+    for (const form of FORMS[kind])
+      await agree(`SELECT ${expressions.fill(form, 0)}, count(*), sum(id) FROM t GROUP BY 1`);
+  });
+
+  test('a small difference of huge integers, as every sort of key', async () => {
+    for (let round = 0; round < 4; round++) {
+      const [key, other] = [expressions.fill('{offset}'), expressions.fill('{offset}')];
+      await agree(`SELECT ${key}, count(*) FROM t GROUP BY 1`);
+      await agree(`SELECT DISTINCT ${key}, ${other} FROM t`);
+      await agree(`SELECT ${key} FROM t UNION SELECT ${other} FROM t`);
+      await agree(`SELECT id, count(*) OVER (PARTITION BY ${key}), rank() OVER (ORDER BY ${other}) FROM t`);
+      await agree(`SELECT id FROM t WHERE ${key} IN (SELECT ${other} FROM t)`);
+      await agree(`SELECT id FROM t ORDER BY ${key}, id LIMIT 9`);
+    }
   });
 });

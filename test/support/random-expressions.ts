@@ -31,6 +31,7 @@ export class ExpressionWriter {
     const { random } = this;
     if (kind === 'inexact' || (depth > 0 && random.fraction() < 0.7))
       return `(${this.fill(random.pick(FORMS[kind]), depth - 1)})`;
+    if (kind === 'int' && random.fraction() < 0.3) return this.offset();
     const { name, type, draw } = this.column(kind);
     if (random.fraction() < 0.85) return name;
     return `CAST(${quote(random.fraction() < 0.1 ? null : draw(random))} AS ${type})`;
@@ -54,8 +55,7 @@ export class ExpressionWriter {
   private offset(): string {
     const { name, centre } = this.column('clustered');
     const near = this.table.columns.filter((column) => column.centre === centre).map((column) => column.name);
-    const difference = `(${name} - ${this.random.pick([`(${centre})`, ...near])})`;
-    return this.random.pick([`${difference}::BIGINT`, `${difference}::INT`]);
+    return `(${name} - ${this.random.pick([`(${centre})`, ...near])})::${this.random.pick(['BIGINT', 'BIGINT', 'INT'])}`;
   }
 
   private column(kind: string): RandomColumn {

@@ -1,6 +1,7 @@
 // The shapes of random expressions. Each means the same to Bitloom and to DuckDB with `DUCKDB_MACROS`, and never fails.
 //
 // `{kind}` stands for any expression of that kind, `{kind!}` for a column of it, and `{a|b}` for one of those texts.
+// `{offset}` is a small difference of two huge integers.
 
 /**
  * Sizes are kept in check by kind: an `int` or a `decimal` is small, and a `wide` is any integer. A `float` is
@@ -57,7 +58,6 @@ export const FORMS: Readonly<Record<Kind, readonly string[]>> = {
     '({int} % 300) * ({int} % 300)',
     '{int} {/|%} {3|10|-7|nullif({int}, 0)}',
     '-{int}',
-    '{offset}',
     '{offset}',
     '({wide} % {7|1000})::INT',
     'abs({int})',
