@@ -113,7 +113,8 @@ const sign: ScalarFunction = {
     const signature = numeric(argTypes, 1);
     return signature?.type.kind === 'decimal' ? { ...signature, type: decimal(1, 0) } : signature;
   },
-  implement: () => (value) => Math.sign(Number(value)),
+  // Adding zero turns -0 into 0.
+  implement: () => (value) => Math.sign(Number(value)) + 0,
 };
 
 const mod: ScalarFunction = {
