@@ -2,11 +2,12 @@
 import { BitloomError } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
 import type { Comparison } from '../core/value-set.js';
+import { TypedValue } from '../query/bind/scalar/literals.js';
 import type { Expression } from '../query/parse/ast.js';
 import { columnNamed, literal } from '../query/statements/syntax.js';
 import { invalid, isPlainObject } from './arguments.js';
 
-export type FilterValue = boolean | number | bigint | string | Date | null;
+export type FilterValue = boolean | number | bigint | string | Date | TypedValue | null;
 
 /** Tests of one column, which must all hold. */
 export interface Condition {
@@ -103,7 +104,7 @@ function translateEntry(key: string, value: unknown, depth: number): Expression 
 
 function checkValue(value: unknown, place: string): unknown {
   if (value === undefined) throw invalid(`${place} has an undefined value`);
-  if (typeof value !== 'object' || value === null || value instanceof Date) return value;
+  if (typeof value !== 'object' || value === null || value instanceof Date || value instanceof TypedValue) return value;
   throw invalid(`${place} must be a boolean, number, bigint, string, Date or null`);
 }
 

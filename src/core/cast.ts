@@ -1,6 +1,7 @@
 import { BitloomError } from './errors.js';
 import { divideExact, type Rounding } from './rounding.js';
 import { truncateText } from './text/characters.js';
+import { shortestReal } from './text/numbers.js';
 import { formatValue, parseValue } from './text-values.js';
 import {
   type DecimalType,
@@ -134,9 +135,15 @@ function toFloat(from: SqlType, to: SqlType): Caster {
   };
 }
 
-/** Keeps only the digits that the float is sure of, so 2.675 rounds up although it is held as 2.67499... */
+/** Goes by the digits that the float is printed with, so 2.675 rounds up although it is held as 2.67499... */
 function floatToDecimal(value: number, from: SqlType, to: SqlType): Exact {
-  const decimals = from.kind === 'real' ? 5 : 14;
-  const [mantissa, exponent] = value.toExponential(decimals).split('e');
-  return rangeCheck(to)(rescale(Number(mantissa.replace('.', '')), decimals - Number(exponent), scaleOf(to)));
+  const { digits, scale } = printedDigits(from.kind === 'real' ? shortestReal(value) : value);
+  return rangeCheck(to)(rescale(digits, scale, scaleOf(to)));
+}
+
+/** The shortest decimal that stands for a finite double. Its scale may be negative. */
+export function printedDigits(value: number): { digits: Exact; scale: number } {
+  const [mantissa, exponent] = value.toExponential().split('e');
+  const [whole, fraction = ''] = mantissa.split('.');
+  return { digits: exact(BigInt(whole + fraction)), scale: fraction.length - Number(exponent) };
 }

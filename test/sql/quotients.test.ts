@@ -12,12 +12,18 @@ function rounded(n: bigint, d: bigint, places: number): string {
   return `${sign}${digits.slice(0, -places)}.${digits.slice(-places)}`;
 }
 
-/** What `q, round(q, 2), q::DECIMAL(38,3)` gives. `Number` rounds a long enough decimal as it would the quotient. */
+/** What `forms` gives. `Number` rounds a long enough decimal as it would the quotient. */
 function expected(n: bigint, d: bigint) {
-  return { q: Number(rounded(n, d, 300)), r: Number(rounded(n, d, 2)), c: rounded(n, d, 3) };
+  return {
+    q: Number(rounded(n, d, 300)),
+    r: Number(rounded(n, d, 2)),
+    c: rounded(n, d, 3),
+    rc: `${rounded(n, d, 2)}0`,
+  };
 }
 
-const forms = (quotient: string) => `${quotient} AS q, round(${quotient}, 2) AS r, (${quotient})::DECIMAL(38,3) AS c`;
+const forms = (quotient: string) =>
+  `${quotient} AS q, round(${quotient}, 2) AS r, (${quotient})::DECIMAL(38,3) AS c, round(${quotient}, 2)::DECIMAL(38,3) AS rc`;
 
 test.each([2, 9, 15, 18, 30])('quotients and averages of %i digits equal those of bigints', async (digits) => {
   const random = new RandomSequence(digits, 'quotients');
@@ -59,4 +65,29 @@ test('an average that is only rounded is not also computed as a DOUBLE', async (
   for (const average of ['avg(n)', 'avg(n) OVER (ORDER BY n)']) {
     expect((await lines(db, `EXPLAIN SELECT round(${average}) AS r FROM t`)).join()).not.toContain('avg');
   }
+});
+
+test('a cast around a rounding is exact, and works on the keys of groups', async () => {
+  const db = await temporaryDatabase(
+    'CREATE TABLE t (a DECIMAL(22,2), b INT); INSERT INTO t VALUES (24691357802469135.78, 2), (2, 3)',
+  );
+  const casts = `floor(a / b)::BIGINT, round(a / b, -1)::BIGINT, try_cast(round(a / b, b) AS DECIMAL(4,3)),
+    try_cast(trunc(a / b, NULL) AS INT)`;
+  expect(await lines(db, `SELECT ${casts} FROM t ORDER BY b`)).toEqual([
+    '12345678901234567|12345678901234570|NULL|NULL',
+    '0|0|0.667|NULL',
+  ]);
+  for (const key of ['a / b', 'round(a / b, 2)', '1, 2']) {
+    const outputs = 'round(a / b, 2)::DECIMAL(4,3), try_cast(round(a / b, 2) AS INT)';
+    expect(await lines(db, `SELECT ${outputs} FROM t WHERE b = 3 GROUP BY ${key}`)).toEqual(['0.670|1']);
+  }
+});
+
+test('a float becomes the decimal that it is printed as', async () => {
+  const db = await temporaryDatabase('CREATE TABLE t (d DOUBLE, r REAL)');
+  await db.query('INSERT INTO t VALUES (9007199254740991, 1234567), (-123456789012345.67, 12345.67)');
+  expect(await lines(db, 'SELECT d::DECIMAL(20,2), r::DECIMAL(10,3) FROM t ORDER BY d')).toEqual([
+    '-123456789012345.67|12345.670',
+    '9007199254740991.00|1234567.000',
+  ]);
 });

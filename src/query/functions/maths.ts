@@ -1,4 +1,4 @@
-import { asDecimal, outOfRange, rangeCheck, rescale } from '../../core/cast.js';
+import { asDecimal, outOfRange, printedDigits, rangeCheck, rescale } from '../../core/cast.js';
 import { divisionByZero } from '../../core/errors.js';
 import { type Rounding, remainderExact } from '../../core/rounding.js';
 import {
@@ -58,10 +58,9 @@ export function clampPlaces(places: number): number {
 function roundFloat(value: number, places: number, rounding: Rounding): number {
   if (!Number.isFinite(value)) return value;
   // Rounding the shortest decimal form gives what a reader of that form expects: 1.005 becomes 1.01.
-  const [mantissa, exponent] = value.toExponential().split('e');
-  const scale = (mantissa.split('.')[1]?.length ?? 0) - Number(exponent);
+  const { digits, scale } = printedDigits(value);
   if (scale <= places) return value;
-  return Number(`${rescale(BigInt(mantissa.replace('.', '')), scale, places, rounding)}e${-places}`);
+  return Number(`${rescale(digits, scale, places, rounding)}e${-places}`);
 }
 
 /** A decimal keeps as many places as it is rounded to, if that is known before the rows are. */

@@ -1,6 +1,6 @@
 // Roundings and casts of a quotient, worked out from its two operands, which are exact and of one scale.
 
-import { rangeCheck } from '../../core/cast.js';
+import { rangeCheck, rescale } from '../../core/cast.js';
 import { divisionByZero } from '../../core/errors.js';
 import { divideExact, divideToDouble, type Rounding } from '../../core/rounding.js';
 import { SAFE_DIGITS } from '../../core/text/numbers.js';
@@ -43,18 +43,38 @@ function rounder(rounding: Rounding): ScalarFunction {
   });
 }
 
-export const QUOTIENT_FUNCTIONS: FunctionTable = {
-  ...Object.fromEntries(Object.entries(ROUNDINGS).map(([name, rounding]) => [OF_QUOTIENT + name, rounder(rounding)])),
-  'quotient.cast': internal((_, type): Implementation => {
-    const checked = rangeCheck(type);
-    return (dividend, divisor) => checked(divideToPlaces(dividend, divisor, scaleOf(type), 'nearest'));
-  }),
-  'quotient.try_cast': {
-    ...internal((_, type) => (dividend, divisor) => {
-      if (dividend === null || divisor === null) return null;
-      const value = divideToPlaces(dividend, divisor, scaleOf(type), 'nearest');
-      return fitsType(value, type) ? value : null;
+/** The quotient as an unscaled decimal of that scale. */
+type Divider = (dividend: Value, divisor: Value, scale: number, places: Value) => Exact;
+
+function roundingFirst(rounding: Rounding): Divider {
+  return (dividend, divisor, scale, wanted) => {
+    const places = clampPlaces(wanted as number);
+    return rescale(divideToPlaces(dividend, divisor, places, rounding), places, scale);
+  };
+}
+
+function casts(prefix: string, divide: Divider): FunctionTable {
+  return {
+    [`${prefix}cast`]: internal((_, type): Implementation => {
+      const checked = rangeCheck(type);
+      return (dividend, divisor, places = 0) => checked(divide(dividend, divisor, scaleOf(type), places));
     }),
-    acceptsNull: true,
-  },
-};
+    [`${prefix}try_cast`]: {
+      ...internal((_, type) => (dividend, divisor, places = 0) => {
+        if (dividend === null || divisor === null || places === null) return null;
+        const value = divide(dividend, divisor, scaleOf(type), places);
+        return fitsType(value, type) ? value : null;
+      }),
+      acceptsNull: true,
+    },
+  };
+}
+
+/** A name lists the steps from the inside out: `quotient.round`, `quotient.cast`, `quotient.round.cast`. */
+export const QUOTIENT_FUNCTIONS: FunctionTable = Object.assign(
+  casts(OF_QUOTIENT, (dividend, divisor, scale) => divideToPlaces(dividend, divisor, scale, 'nearest')),
+  ...Object.entries(ROUNDINGS).map(([name, rounding]) => ({
+    [OF_QUOTIENT + name]: rounder(rounding),
+    ...casts(`${OF_QUOTIENT}${name}.`, roundingFirst(rounding)),
+  })),
+);

@@ -5,6 +5,7 @@ import { BitloomError, type Session } from '../../api/index.js';
 import { Alarm } from '../alarm.js';
 import { clientGone, statementTimedOut } from '../errors.js';
 import type { Service } from '../service.js';
+import { parseJson } from './parse-json.js';
 
 const CLIENT = { user: 'bitloom', database: 'bitloom' };
 /** An answer is held back up to this size, so that most errors can still get their own status. */
@@ -157,14 +158,4 @@ export class Exchange {
 function join(parts: readonly Part[]): Part {
   if (parts.every((part) => typeof part === 'string')) return parts.join('');
   return Buffer.concat(parts.map((part) => (typeof part === 'string' ? Buffer.from(part) : part)));
-}
-
-const UTF8 = new TextDecoder('utf-8', { fatal: true });
-
-function parseJson(bytes: Buffer): unknown {
-  try {
-    return JSON.parse(UTF8.decode(bytes));
-  } catch (error) {
-    throw new BitloomError('invalid', `the body is not valid JSON: ${(error as Error).message}`);
-  }
 }

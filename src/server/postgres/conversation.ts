@@ -165,7 +165,7 @@ export class Conversation {
     this.timeLimit.start();
     try {
       if (prepared) await this.implicit.prepareFor(prepared, last);
-      await portal.execute(this.channel, this.options, maxRows, announce);
+      await portal.execute(this.channel, this.session, this.options, maxRows, announce);
       if (prepared && CLOSES_PORTALS.has(prepared.command)) await this.closePortals();
     } finally {
       this.timeLimit.stop();

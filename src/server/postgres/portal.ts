@@ -1,4 +1,11 @@
-import { BitloomError, type CallOptions, type Cursor, type PreparedStatement, type Result } from '../../api/index.js';
+import {
+  BitloomError,
+  type CallOptions,
+  type Cursor,
+  type PreparedStatement,
+  type Result,
+  type Session,
+} from '../../api/index.js';
 import type { Channel } from './channel.js';
 import type { WireColumn } from './replies.js';
 import type { Format } from './requests.js';
@@ -31,7 +38,13 @@ export class Portal {
   }
 
   /** Sends up to `maxRows` more rows, after their description if `announce` is set, and then how it ended. */
-  async execute(channel: Channel, options: CallOptions, maxRows: number, announce: boolean): Promise<void> {
+  async execute(
+    channel: Channel,
+    session: Session,
+    options: CallOptions,
+    maxRows: number,
+    announce: boolean,
+  ): Promise<void> {
     const { replies } = channel;
     const { prepared } = this.statement;
     if (!prepared) return replies.bare('emptyQuery');
@@ -39,7 +52,7 @@ export class Portal {
       throw new BitloomError('invalid', 'the portal has already been run', { sqlState: '55000' });
     }
     const cursor = this.cursor ?? (await this.open(prepared, options));
-    for (const note of cursor.notes) replies.notice(note);
+    if (cursor.notes.length > 0 && wantsNotices(session)) for (const note of cursor.notes) replies.notice(note);
     if (this.columns.length === 0) return replies.commandComplete(cursor.command, cursor.rowCount);
     if (announce) replies.rowDescription(this.columns);
     else if (!this.chunks) this.statement.requireAsPromised(this.columns);
@@ -72,4 +85,8 @@ export class Portal {
     this.columns = wireColumns(this.cursor, this.formats);
     return this.cursor;
   }
+}
+
+function wantsNotices(session: Session): boolean {
+  return !['warning', 'error'].includes(session.setting('client_min_messages'));
 }

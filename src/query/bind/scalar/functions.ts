@@ -1,7 +1,7 @@
 import { BitloomError } from '../../../core/errors.js';
 import { didYouMean } from '../../../core/suggest.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { DATE, typeName } from '../../../core/types.js';
+import { DATE, TIMESTAMP, typeName } from '../../../core/types.js';
 import type { Expr } from '../../expr/expr.js';
 import { orderingArrays } from '../../functions/arrays.js';
 import { isInternal, scalarFunction, scalarFunctionNames } from '../../functions/catalogue.js';
@@ -95,7 +95,8 @@ function bindExtract([fieldNode, sourceNode]: readonly Expression[], scope: Scop
   }
   const source = bindTerm(sourceNode, scope);
   if (source.kind === 'interval') return extractFromInterval(field, source, fieldNode);
-  return callFunction(`extract_${field}`, [source]);
+  // Read as a DATE, a quoted literal would lose its time.
+  return callFunction(`extract_${field}`, [meet(source, TIMESTAMP)]);
 }
 
 function now(_: readonly Expression[], { binding }: Scope): Expr {

@@ -12,7 +12,7 @@ import {
   type SqlType,
 } from '../../../core/types.js';
 import { isVolatile } from '../../expr/effects.js';
-import type { ColumnExpr, Expr } from '../../expr/expr.js';
+import type { ColumnExpr, ConstantExpr, Expr } from '../../expr/expr.js';
 import { converts } from '../../functions/function.js';
 import { OF_QUOTIENT, ROUNDINGS } from '../../functions/quotients.js';
 import { attachWindow } from '../relational/windows.js';
@@ -23,6 +23,11 @@ import { cast, fold, type Operand, typeOf } from './coercion.js';
 /** No count has more. */
 const COUNT_DIGITS = 19;
 
+/** A folded rounding keeps its call, for a cast around it. */
+interface FoldedRounding extends ConstantExpr {
+  readonly rounding: Expr;
+}
+
 /** Undefined unless the call is a rounding of a quotient. */
 export function roundedQuotient(
   name: string,
@@ -32,34 +37,48 @@ export function roundedQuotient(
   const takesPlaces = name === 'round' || name === 'trunc';
   if (!Object.hasOwn(ROUNDINGS, name) || !operand || places.length > Number(takesPlaces)) return undefined;
   const operands = places.every((each) => converts(typeOf(each), INT)) && ratioOf(operand, scope);
-  return operands ? onQuotient(name, [...operands, ...places.map((each) => cast(each, INT))], DOUBLE) : undefined;
+  if (!operands) return undefined;
+  const rounding = onQuotient(name, [...operands, ...places.map((each) => cast(each, INT))], DOUBLE);
+  const folded = fold(rounding);
+  return folded.kind === 'constant' ? ({ ...folded, rounding } as FoldedRounding) : folded;
 }
 
-/** Undefined unless it is a cast of a quotient to a decimal or an integer. */
+/** Undefined unless it is a cast of a quotient, rounded or not, to a decimal or an integer. */
 export function castQuotient(
   name: 'cast' | 'try_cast',
   operand: Operand,
   type: SqlType,
   scope: Scope,
 ): Expr | undefined {
-  const operands = isNumeric(type) && isExact(type) && ratioOf(operand, scope);
-  return operands ? onQuotient(name, operands, type) : undefined;
+  if (!isNumeric(type) || !isExact(type)) return undefined;
+  const inner = (operand as Partial<FoldedRounding>).rounding ?? operand;
+  if (inner.kind === 'call' && inner.name.startsWith(OF_QUOTIENT) && inner.type.kind === 'double')
+    return fold({ ...inner, name: `${inner.name}.${name}`, type });
+  const operands = ratioOf(operand, scope);
+  return operands && fold(onQuotient(name, operands, type));
 }
 
 /**
- * If `expr` came from one of the above, and `columnOf` has a column for its quotient, the same operation on that column.
- * A quotient that is a group's key no longer has operands.
+ * If `expr` came from one of the above, and `columnOf` has a column for its quotient or for the rounding inside it, the
+ * remaining steps on that column. A quotient that is a group's key no longer has operands.
  */
 export function onQuotientColumn(expr: Expr, columnOf: (quotient: Expr) => Expr | undefined): Expr | undefined {
   if (expr.kind !== 'call' || !expr.name.startsWith(OF_QUOTIENT)) return undefined;
   const [dividend, divisor, ...places] = expr.args;
+  const [first, last] = expr.name.slice(OF_QUOTIENT.length).split('.');
+  const apply = (name: string, args: readonly Expr[]): Expr =>
+    name === 'cast' ? cast(args[0], expr.type) : { ...expr, name, args };
+  if (last) {
+    const rounding = onQuotient(first, expr.args, DOUBLE);
+    const rounded = columnOf(rounding) ?? onQuotientColumn(rounding, columnOf);
+    return rounded && apply(last, [rounded]);
+  }
   const column = columnOf(operation(dividend, '/', divisor, DOUBLE));
-  const name = expr.name.slice(OF_QUOTIENT.length);
-  return column && (name === 'cast' ? cast(column, expr.type) : { ...expr, name, args: [column, ...places] });
+  return column && apply(first, [column, ...places]);
 }
 
 function onQuotient(name: string, args: readonly Expr[], type: SqlType): Expr {
-  return fold({ kind: 'call', name: OF_QUOTIENT + name, type, args });
+  return { kind: 'call', name: OF_QUOTIENT + name, type, args };
 }
 
 function ratioOf(operand: Operand, scope: Scope): Ratio | undefined {

@@ -67,7 +67,10 @@ const DEFINITIONS = new Map<string, Definition>([
   // The rest are those that PostgreSQL's clients set or ask for.
   ['application_name', label('')],
   ['client_encoding', fixed('UTF8', /^(utf-?8|unicode)$/i)],
-  ['client_min_messages', label('notice')],
+  [
+    'client_min_messages',
+    oneOf('notice', 'debug5', 'debug4', 'debug3', 'debug2', 'debug1', 'debug', 'log', 'info', 'warning', 'error'),
+  ],
   ['datestyle', fixed('ISO, MDY', /^iso(, ?mdy)?$/i)],
   ['default_transaction_isolation', ISOLATION],
   ['extra_float_digits', { initial: '1', accept: (option) => String(integerOption(option)) }],
