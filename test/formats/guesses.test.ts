@@ -96,7 +96,38 @@ describe('values', () => {
   });
 
   test('in a file with semicolons may have thousands', async () => {
-    expect((await loader.load('a;b\n1.500;1.234\n7,25;5\n')).lines).toEqual(['1500.00|1234', '7.25|5']);
+    expect((await loader.load('a;b\n1.500;1.234\n7,25;5\n0,5;6\n')).lines).toEqual([
+      '1500.00|1234',
+      '7.25|5',
+      '0.50|6',
+    ]);
+  });
+
+  test.each([
+    ['early', `1,5;1\n${manyLines(() => '1.500;1')}`],
+    ['late in another column', `${manyLines(() => '1.500;1')}1.500;1,5\n`],
+    ['with a point', `1.5;1\n${manyLines(() => '1.500;1')}`],
+    ['far above them', `1.5;1\n${manyLines(() => '1;1')}1.500;1\n`],
+    ['among commas', `${manyLines(() => '"1,500",1')}"1,5",1\n`],
+    ['among commas, far above them', `"1,5",1\n${manyLines(() => '1,1')}"1,500",1\n`],
+  ])('with three digits after a mark are not settled by one stray value: %s', async (_, rows) => {
+    const text = `a${rows.includes(';') ? ';' : ','}b\n${rows}`;
+    for (const into of [undefined, 'a DECIMAL(10,3), b DOUBLE'])
+      expect(await refusal(text, { into })).toMatch(/"1.500" is ambiguous.*--decimal/);
+  });
+
+  test('are not made thousands by another file', async () => {
+    const files = [loader.file('a.csv', 'a;b\n1,5;1\n2,5;1\n'), loader.file('b.csv', 'a,b\n1.500,1\n')];
+    expect((await failure(loader.loadFrom(files))).message).toMatch(/b.csv, line 2.*ambiguous/);
+  });
+
+  test.each([
+    ['DOUBLE', '"1,5" 1.25 2.25', '1.25 2.25'],
+    ['DATE', '25/12/2024 12/25/2024 03/04/2024 12/26/2024', '2024-12-25 2024-03-04 2024-12-26'],
+  ])('of a %s column do not follow a stray first one', async (type, values, expected) => {
+    const text = `a,b\n${values.replaceAll(' ', ',1\n')},1\n`;
+    const loaded = await loader.load(text, { into: `a ${type}, b INT`, rejects: loader.path('bad.csv') });
+    expect(loaded).toMatchObject({ rejected: 1, lines: expected.split(' ').map((value) => `${value}|1`) });
   });
 
   test('lose their spaces only if every row is padded', async () => {

@@ -7,6 +7,7 @@ import { type Chunk, NOT_UTF8 } from '../records/chunk.js';
 import type { Dialect } from './dialect.js';
 import { countTitleRows, findHeader, unitFields } from './find-header.js';
 import { DELIMITERS, looksLikeValue, type Place, type SampleRow, sampleCsv, usualWidth } from './sniff.js';
+import { type SpellingTally, tallySpellings } from './tally-spellings.js';
 
 export interface SurveyRequest {
   readonly file: string;
@@ -34,6 +35,7 @@ export interface CsvSurvey {
   readonly padded: boolean;
   /** Whether the file was taken for one column, though most of its first rows have a delimiter in their text. */
   readonly unsplit: boolean;
+  readonly spellings: SpellingTally;
   /** Where the rows start, counting one of units. */
   readonly start: Place;
 }
@@ -90,6 +92,7 @@ export function surveyCsv({ file, head, format, options, columns }: SurveyReques
     units,
     padded,
     unsplit,
+    spellings: tallySpellings(body.slice(header ? 1 : 0), width),
     start,
   };
 }

@@ -1,11 +1,12 @@
 // Text is parsed a chunk at a time, on any thread. These are the plain data that go there and back.
+
 import type { Borrowed } from '../../core/borrowed.js';
 import type { ErrorCode } from '../../core/errors.js';
 import type { SqlType } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { Batch } from '../../core/vector.js';
-import type { DecimalMark } from '../read-options.js';
 import type { Evidence } from './evidence.js';
+import type { MarkCustom } from './mark-custom.js';
 import type { Spelling } from './spellings.js';
 
 /** Scanners look this far past the end of a chunk, and never use what they see there. */
@@ -60,8 +61,7 @@ export interface FieldRules {
   readonly strict: boolean;
   /** Readings that the input's dialect rules out. */
   readonly ruledOut: number;
-  /** The decimal mark that goes with the input's delimiter. */
-  readonly usualMark: DecimalMark;
+  readonly marks: MarkCustom;
   /** Whether to go on after a bad row. */
   readonly keepGoing: boolean;
 }

@@ -24,6 +24,7 @@ import {
   Trait,
   unitsDiffer,
 } from './evidence.js';
+import { mayRead } from './mark-custom.js';
 import {
   type IntegerTarget,
   NO_MATCH,
@@ -108,7 +109,9 @@ export class ColumnBuffer implements IntegerTarget {
     this.limit = Math.min(this.max, Number.MAX_SAFE_INTEGER);
     // Until a spelling has been put to the test, the values that depend on it must be examined.
     const untested = evidence.doubt ? 0 : evidence.readings;
-    this.mark = (untested & NUMBER_READINGS) === NUMBER_READINGS ? NO_MATCH : plan.spelling.mark.charCodeAt(0);
+    const { mark } = plan.spelling;
+    const tested = (untested & NUMBER_READINGS) !== NUMBER_READINGS && mayRead(mark, mark, rules.marks);
+    this.mark = tested ? mark.charCodeAt(0) : NO_MATCH;
     this.order = (untested & DATE_READINGS) === DATE_READINGS ? undefined : plan.spelling.order;
     this.lossless = plan.inferred;
     this.nullable = plan.nullable;

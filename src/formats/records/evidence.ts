@@ -54,8 +54,10 @@ export interface Evidence {
   readonly comma: NumberShape;
   /** The first value that two readings give different meanings. */
   readonly doubt?: Example;
-  /** The first number such as 1.500 that is a fraction by the mark usual in its file, and else a thousand or more. */
-  readonly usualFraction?: Example;
+  /** The first number such as 1.500 that its file gives too little reason to read with a decimal point. */
+  readonly pointDoubt?: Example;
+  /** The same for a decimal comma. */
+  readonly commaDoubt?: Example;
   /** The first number with a currency or percent sign. One with another sign is no number. */
   readonly unit?: Example & { readonly sign: string };
   /** The value that ruled out the last reading, after others had fitted it. */
@@ -77,12 +79,14 @@ export function mergeEvidence(a: Evidence, b: Evidence): Evidence {
   const point = mergeShapes(a.point, b.point);
   const comma = mergeShapes(a.comma, b.comma);
   const doubt = a.doubt ?? b.doubt;
-  const usualFraction = a.usualFraction ?? b.usualFraction;
+  const pointDoubt = a.pointDoubt ?? b.pointDoubt;
+  const commaDoubt = a.commaDoubt ?? b.commaDoubt;
   const unit = a.unit ?? b.unit;
   const same = readings === a.readings && traits === a.traits && point === a.point && comma === a.comma;
-  return same && doubt === a.doubt && usualFraction === a.usualFraction && unit === a.unit
+  const sameDoubts = doubt === a.doubt && pointDoubt === a.pointDoubt && commaDoubt === a.commaDoubt;
+  return same && sameDoubts && unit === a.unit
     ? a
-    : { readings, traits, point, comma, doubt, usualFraction, unit, stray: b.stray };
+    : { readings, traits, point, comma, doubt, pointDoubt, commaDoubt, unit, stray: b.stray };
 }
 
 export function unitsDiffer(a: Evidence, b: Evidence): boolean {

@@ -1,14 +1,18 @@
 // How far one field may move what is believed of its column. One stray value must not change how the others are read.
 import type { DecimalMark } from '../read-options.js';
 import type { ColumnPlan, FieldRules } from './chunk.js';
-import { ALL_READINGS, type Evidence, examine, NUMBER_READINGS, noEvidence, Reading, Trait } from './evidence.js';
+import {
+  ALL_READINGS,
+  type Evidence,
+  type Example,
+  examine,
+  NUMBER_READINGS,
+  noEvidence,
+  Reading,
+  Trait,
+} from './evidence.js';
+import { markBeforeThreeDigits, mayRead } from './mark-custom.js';
 import type { Spelling } from './spellings.js';
-
-/** A number whose only mark has three digits after it. */
-const THREE_PLACES: Readonly<Record<DecimalMark, RegExp>> = {
-  '.': /^[^\d.,]*[1-9]\d{0,2}\.\d{3}[^\d.,]*$/,
-  ',': /^[^\d.,]*[1-9]\d{0,2},\d{3}[^\d.,]*$/,
-};
 
 export function readingsOf({ mark, order }: Spelling): number {
   return Reading[mark === '.' ? 'point' : 'comma'] | Reading[order] | Reading.boolean;
@@ -32,20 +36,22 @@ export function weigh(
   if (!(found.readings & NUMBER_READINGS)) return found;
   // Points alone, as in the version 1.200.300, do not show that the decimal mark is a comma.
   const proposesComma = found.readings === Reading.comma && allowed & Reading.point && plan.spelling.mark === '.';
-  if (proposesComma && rules.usualMark === '.' && !text.includes(',')) return noEvidence(0);
+  if (proposesComma && rules.marks.usual === '.' && !text.includes(',')) return noEvidence(0);
   // What JSON writes as a number is no code.
   if (syntax !== ALL_READINGS && found.traits & Trait.bareExponent)
     return { ...found, traits: found.traits | Trait.floating };
-  return !evidence.usualFraction && THREE_PLACES[rules.usualMark].test(text)
-    ? { ...found, usualFraction: { text, line } }
-    : found;
+  const written = markBeforeThreeDigits(text);
+  if (!written) return found;
+  const doubtUnder = (mark: DecimalMark): Example | undefined =>
+    mayRead(written, mark, rules.marks) ? undefined : { text, line };
+  return { ...found, pointDoubt: doubtUnder('.'), commaDoubt: doubtUnder(',') };
 }
 
 /** The readings that a later value may still prove: none that would change an earlier value which was taken as read. */
-function openReadings({ readings, usualFraction }: Evidence, plan: ColumnPlan, { usualMark }: FieldRules): number {
+function openReadings({ readings, commaDoubt }: Evidence, plan: ColumnPlan, { marks }: FieldRules): number {
   const { doubt } = plan.evidence;
   if (doubt && !plan.examineAll) return readings & readingsOf(plan.spelling);
   // Only the first rows, which are examined before any doubt is planned for, can show that 1.500 is no fraction.
-  const isFraction = doubt ? doubt.text.includes('.') : usualMark === '.' && usualFraction !== undefined;
+  const isFraction = doubt ? doubt.text.includes('.') : marks.usual === '.' && commaDoubt?.text.includes('.');
   return isFraction && plan.spelling.mark === '.' ? readings & ~Reading.comma : readings;
 }

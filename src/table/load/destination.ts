@@ -10,6 +10,7 @@ import { MAX_FIELDS, tooManyFields } from '../../formats/limits.js';
 import type { DecimalMark } from '../../formats/read-options.js';
 import type { ColumnPlan } from '../../formats/records/chunk.js';
 import {
+  ALL_READINGS,
   DATE_READINGS,
   type Evidence,
   type Example,
@@ -133,11 +134,12 @@ export class Destination {
   /** `place` turns an example's line within its chunk into one in its file. */
   learn(index: number, evidence: Evidence, place: (example: Example) => Example): void {
     const column = this.columns[index];
-    const { doubt, usualFraction, stray, unit } = evidence;
+    const { doubt, pointDoubt, commaDoubt, stray, unit } = evidence;
     const placed = {
       ...evidence,
       doubt: doubt && place(doubt),
-      usualFraction: usualFraction && place(usualFraction),
+      pointDoubt: pointDoubt && place(pointDoubt),
+      commaDoubt: commaDoubt && place(commaDoubt),
       stray: stray && place(stray),
       unit: unit && { ...unit, ...place(unit) },
     };
@@ -146,6 +148,11 @@ export class Destination {
     if (merged === column.evidence || (merged.readings === 0 && column.declared)) return;
     column.evidence = merged;
     this.decided = undefined;
+  }
+
+  /** Makes bad rows of the values that need one of `readings`, even if such a value comes first. */
+  ruleOut(index: number, readings: number): void {
+    this.learn(index, noEvidence(ALL_READINGS & ~readings), (example) => example);
   }
 
   /** Throws if a value could still mean two things. */
@@ -216,7 +223,7 @@ function ambiguityOf(
   { type, evidence, spelling, examineAll }: ColumnPlan,
   { decimal }: LoadOptions,
 ): [Example, string] | undefined {
-  const { usualFraction, unit, readings } = evidence;
+  const { pointDoubt, commaDoubt, unit, readings } = evidence;
   if (type.kind === 'text') return undefined;
   if (unit?.sign === '%' && spelling.percent !== 'fraction' && spelling.percent !== 'number') {
     return [
@@ -224,9 +231,8 @@ function ambiguityOf(
       'could be divided by 100 or not; pass --percent fraction or --percent number, or for a new table --percent text',
     ];
   }
-  // Other values alone never make a thousand of what is a fraction by the file's usual mark.
-  const overruled = usualFraction && !decimal && !usualFraction.text.includes(spelling.mark);
-  const doubt = overruled ? usualFraction : examineAll && evidence.doubt;
+  const markDoubt = spelling.mark === '.' ? pointDoubt : commaDoubt;
+  const doubt = (!decimal && markDoubt) || (examineAll && evidence.doubt);
   if (!doubt) return undefined;
   return readings & DATE_READINGS
     ? [doubt, 'could have the month or the day first; pass --date-order mdy or --date-order dmy']

@@ -16,6 +16,7 @@ import { holdsFirstObject } from '../../formats/json/json-scanner.js';
 import { MAX_RECORD_BYTES, recordTooLong } from '../../formats/limits.js';
 import type { InputFormat } from '../../formats/read-options.js';
 import { type Chunk, chunkOf, NOT_UTF8 } from '../../formats/records/chunk.js';
+import type { MarkCustom } from '../../formats/records/mark-custom.js';
 import type { TextLayout } from '../../formats/records/parse-chunk.js';
 import { surveyCsvTask } from '../../formats/tasks.js';
 import type { LoadOptions } from './options.js';
@@ -33,6 +34,7 @@ export interface TextShape {
   /** The first rows. */
   readonly sample: Chunk;
   readonly notes: readonly string[];
+  readonly marks: MarkCustom;
   /** A row of units that was passed over, and the columns that it gave one. */
   readonly units?: { readonly columns: readonly number[]; readonly line: number };
   findCut(text: Uint8Array): number;
@@ -81,7 +83,11 @@ export async function csvShape(input: Input, format: InputFormat, load: Load): P
   const named = header && !options.columns && !(known && dialect.strict) && !foreign;
   const fields = named ? destination.byName(header, file) : destination.byPosition(width, file);
   // COPY writes a decimal point whatever delimiter it is given.
-  if (dialect.delimiter === ';' && !(load.copying && options.delimiter)) destination.usualMark = ',';
+  const usual = dialect.delimiter === ';' && !(load.copying && options.delimiter) ? ',' : '.';
+  if (usual === ',') destination.usualMark = usual;
+  const { shownMarks, outvoted } = found.spellings;
+  if (known && (format === 'csv' || format === 'tsv'))
+    for (const [field, column] of fields.entries()) if (column >= 0) destination.ruleOut(column, outvoted[field] ?? 0);
   // In a column that is known to hold text, a unit is a value like any other.
   const unitColumns = found.units?.fields.map((field) => fields[field]).filter((column) => column >= 0) ?? [];
   const units =
@@ -100,6 +106,7 @@ export async function csvShape(input: Input, format: InputFormat, load: Load): P
     start: { offset: head.offset + start.offset, lines: start.lines },
     sample: chunkOf(beforeTotals(head.text.subarray(start.offset)), head.last),
     notes: notes.map((note) => `${file}: ${note}`),
+    marks: { usual, shown: options.decimal ? [options.decimal] : shownMarks },
     units: units && { columns: unitColumns, line: units.next.lines },
     // Only blank rows may follow what looks like totals, so it is left for the next chunk.
     findCut: (text) => beforeTotals(text.subarray(0, findCsvCut(text, dialect))).length,
@@ -156,6 +163,7 @@ export async function jsonShape(input: Input, { destination, options }: Load): P
     start: { offset: offset + bracket.length, lines: bracket.split('\n').length - 1 },
     sample: chunkOf(text.subarray(bracket.length), last),
     notes: [],
+    marks: { usual: '.', shown: options.decimal ? [options.decimal] : [] },
     findCut: (chunk) => findJsonCut(chunk, array, Buffer.from(opening)),
   };
 }

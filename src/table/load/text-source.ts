@@ -45,7 +45,7 @@ export class TextSource implements RowSource {
       strict: options.strict === true && !destination.open,
       ruledOut: machineMade && !options.decimal ? Reading.comma : 0,
       keepGoing: options.rejects !== undefined,
-      usualMark: destination.usualMark,
+      marks: shape.marks,
     };
   }
 
