@@ -22,7 +22,7 @@ export interface StatementDescription {
 export const NO_PARAMETERS: readonly unknown[] = [];
 export const NO_OPTIONS = {};
 
-const CALL_OPTIONS = ['signal', 'onProgress', 'copyIn', 'copyOut', 'deallocate'];
+const CALL_OPTIONS = ['signal', 'onBusy', 'onProgress', 'copyIn', 'copyOut', 'deallocate'];
 
 /** A parsed statement. Each run plans it afresh, for its parameters and the tables as they then are. */
 export class PreparedStatement {

@@ -55,6 +55,10 @@ function addMonths(days: number, months: number): number {
   return daysFromCivil(year, month, Math.min(start.day, daysInMonth(year, month)));
 }
 
+export function addMonthsToTimestamp(timestamp: Exact, months: number): Exact {
+  return onTimestamp(timestamp, (days, micros) => joinTimestamp(addMonths(days, months), micros));
+}
+
 function makeDate(year: number, month: number, day: number): number {
   if (!isValidDate(year, month, day)) throw badArgument(`there is no date ${year}-${month}-${day}`);
   return daysFromCivil(year, month, day);
@@ -77,12 +81,7 @@ export const DATE_FUNCTIONS: FunctionTable = {
   ),
   date_part: fixed([TEXT, TIMESTAMP], DOUBLE, datePart),
   date_trunc: { ...fixed([TEXT, TIMESTAMP], TIMESTAMP, dateTrunc), ascending: true },
-  add_months: overloaded(
-    fixed([DATE, INT], DATE, addMonths),
-    fixed([TIMESTAMP, INT], TIMESTAMP, (timestamp: Exact, months: number) =>
-      onTimestamp(timestamp, (days, micros) => joinTimestamp(addMonths(days, months), micros)),
-    ),
-  ),
+  add_months: overloaded(fixed([DATE, INT], DATE, addMonths), fixed([TIMESTAMP, INT], TIMESTAMP, addMonthsToTimestamp)),
   make_date: fixed([INT, INT, INT], DATE, makeDate),
   to_timestamp: fixed([DOUBLE], TIMESTAMP, fromEpochSeconds),
   to_char: fixed([TIMESTAMP, TEXT], TEXT, (timestamp: Exact, template: string) =>

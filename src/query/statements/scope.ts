@@ -15,6 +15,8 @@ import type { Settings } from './session/settings.js';
 
 export interface CallOptions {
   readonly signal?: AbortSignal;
+  /** Called every few milliseconds of planning, when no timer can fire. It may abort `signal`. */
+  readonly onBusy?: () => void;
   /** Called while a COPY runs. For `COPY ... TO`, the total is an estimate. */
   readonly onProgress?: (progress: LoadProgress) => void;
   /** Supplies the bytes for `COPY ... FROM STDIN`. */

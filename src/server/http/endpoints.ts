@@ -18,7 +18,12 @@ export async function query(exchange: Exchange, contentType: string): Promise<vo
       `${statement.command} is not supported over HTTP, where each request stands alone`,
     );
   }
-  const cursor = await statement.cursor(params, { signal: exchange.signal, copyIn: refuseCopy, copyOut: refuseCopy });
+  const cursor = await statement.cursor(params, {
+    signal: exchange.signal,
+    onBusy: () => exchange.timeLimit.check(),
+    copyIn: refuseCopy,
+    copyOut: refuseCopy,
+  });
   await exchange.stream(contentType, contentType === ARROW_TYPE ? cursor.encode('arrows') : asJson(cursor));
 }
 

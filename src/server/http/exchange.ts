@@ -21,11 +21,11 @@ export class Exchange {
   readonly session: Session;
   readonly signal: AbortSignal;
   readonly service: Service;
+  readonly timeLimit: Alarm;
   private readonly request: IncomingMessage;
   private readonly socket: Socket;
   private readonly response: ServerResponse;
   private readonly controller: AbortController;
-  private readonly timeLimit: Alarm;
   private readonly patience: Alarm;
   private readonly started = performance.now();
 

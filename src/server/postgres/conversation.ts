@@ -209,6 +209,7 @@ export class Conversation {
     const { signal } = this.controller;
     return {
       signal,
+      onBusy: () => this.timeLimit.check(),
       deallocate: (name) => this.deallocate(name),
       copyIn: (columnCount) => receiveCopy(this.channel, columnCount, signal),
       copyOut: (bytes, columnCount) => sendCopy(this.channel, bytes, columnCount, signal),

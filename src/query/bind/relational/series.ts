@@ -1,6 +1,6 @@
 // generate_series(start, stop[, step]), over exact numbers or timestamps.
 
-import { isTemporal } from '../../../core/cast.js';
+import { isTemporal, rangeCheck } from '../../../core/cast.js';
 import { BitloomError } from '../../../core/errors.js';
 import {
   BIGINT,
@@ -13,9 +13,10 @@ import {
   TIMESTAMP,
   typeName,
 } from '../../../core/types.js';
-import type { Exact, Value } from '../../../core/values.js';
+import { addExact, type Exact, type Value } from '../../../core/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
+import { addMonthsToTimestamp } from '../../functions/dates.js';
 import { badArgument } from '../../functions/function.js';
 import { project } from '../../logical/nodes.js';
 import type { Expression } from '../../parse/ast.js';
@@ -23,7 +24,7 @@ import { type Binding, type BoundQuery, typeMismatch } from '../binding.js';
 import { operation } from '../scalar/arithmetic.js';
 import { cast, evaluate, isClosed, unifiedType } from '../scalar/coercion.js';
 import { bindOperand, bindTerm } from '../scalar/expressions.js';
-import { type Interval, readInterval, shift } from '../scalar/intervals.js';
+import { readInterval } from '../scalar/intervals.js';
 import type { Scope } from '../scope.js';
 import type { Expansion } from './set-functions.js';
 import { readyRows } from './values.js';
@@ -56,7 +57,7 @@ export function bindSeries(args: readonly Expression[], scope: Scope): BoundQuer
   const rows =
     start === null || stop === null || months === null || micros === null
       ? []
-      : monthlySeries(start, stop, months > 0, interval);
+      : monthlySeries(start, stop, Number(months), micros);
   return readyRows(rows, [{ name: NAME, type: TIMESTAMP }], scope.binding);
 }
 
@@ -107,13 +108,11 @@ function evenSeries(
 }
 
 /** Months differ in length, so each value comes from the one before it. */
-function monthlySeries(start: Exact, stop: Exact, ascending: boolean, step: Interval): Value[][] {
+function monthlySeries(start: Exact, stop: Exact, months: number, micros: Exact): Value[][] {
   const rows: Value[][] = [];
-  for (
-    let at = start;
-    ascending ? at <= stop : at >= stop;
-    at = evaluate(shift(constant(at, TIMESTAMP), '+', step)) as Exact
-  ) {
+  const checked = rangeCheck(TIMESTAMP);
+  const next = (at: Exact): Exact => checked(addExact(addMonthsToTimestamp(at, months), micros));
+  for (let at = start; months > 0 ? at <= stop : at >= stop; at = next(at)) {
     if (rows.push([at]) > MAX_MONTHLY_STEPS) throw badArgument(`the step of ${NAME} does not move toward its stop`);
   }
   return rows;

@@ -76,7 +76,7 @@ export class Connection {
   async read<T>(request: Request, work: (scope: StatementScope) => T | Promise<T>): Promise<T> {
     const { scope, deadline, release } = this.openScope(request);
     try {
-      return await within(deadline, () => work(scope));
+      return await within(deadline, scope.call, () => work(scope));
     } finally {
       release();
     }
@@ -93,7 +93,7 @@ export class Connection {
         this.streams.delete(stream);
         this.noteIfIdle();
       };
-      const stream = within(deadline, () => open(scope, end));
+      const stream = within(deadline, scope.call, () => open(scope, end));
       this.streams.add(stream);
       return stream;
     } catch (error) {
@@ -115,7 +115,7 @@ export class Connection {
       if (!this.transaction) own = transaction;
       const catalog = new SnapshotCatalog(transaction.snapshot, this.options.schemas, call.settings);
       const scope = new StatementScope(this.engine.store, catalog, call);
-      const result = await within(deadline, () => work(scope, transaction));
+      const result = await within(deadline, call, () => work(scope, transaction));
       throwIfAborted(call.signal);
       await own?.commit();
       return result;
@@ -238,8 +238,14 @@ export class Connection {
 }
 
 /** A statement is bound and planned before its first `await`, so its clock must be read from within that work. */
-function within<T>(deadline: Deadline | undefined, work: () => T): T {
-  return deadline ? supervised(deadline, work) : work();
+function within<T>(deadline: Deadline | undefined, { options, signal }: Call, work: () => T): T {
+  if (!deadline && !options.onBusy) return work();
+  const checkpoint = (): void => {
+    options.onBusy?.();
+    deadline?.checkpoint();
+    throwIfAborted(signal);
+  };
+  return supervised({ checkpoint }, work);
 }
 
 function timedOut(limit: number): BitloomError {
