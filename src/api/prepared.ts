@@ -60,10 +60,15 @@ export class PreparedStatement {
   }
 
   /** The types of the parameters and of the result, found without running the statement. A `typedValue` fixes one. */
-  describe(parameters = NO_PARAMETERS): Promise<StatementDescription> {
+  describe(parameters = NO_PARAMETERS, options: CallOptions = NO_OPTIONS): Promise<StatementDescription> {
     return this.#connection.call(async () => {
-      checkList(parameters, 'the parameters');
-      const { parameterTypes, fields } = await describeStatement(this.#connection, this.#statement, parameters);
+      checkCall(parameters, options);
+      const { parameterTypes, fields } = await describeStatement(
+        this.#connection,
+        this.#statement,
+        parameters,
+        options,
+      );
       return {
         parameters: parameterTypes.map((type) => (type ? typeName(type) + (type.array ? '[]' : '') : null)),
         columns: columnsOf(fields),
@@ -123,7 +128,7 @@ function checkCall(parameters: readonly unknown[], options: CallOptions): void {
   checkList(parameters, 'the parameters');
   if (options === NO_OPTIONS) return;
   checkOptions(options, CALL_OPTIONS, 'a query');
-  for (const hook of ['copyIn', 'copyOut', 'deallocate'] as const) {
+  for (const hook of ['onBusy', 'copyIn', 'copyOut', 'deallocate'] as const) {
     if (options[hook] !== undefined && typeof options[hook] !== 'function') throw invalid(`${hook} must be a function`);
   }
 }

@@ -1,17 +1,15 @@
-import { expect, test } from 'vitest';
-import { Alarm } from '../../src/server/alarm.js';
-import { temporaryDatabase } from '../support/databases.js';
+import postgres from 'postgres';
+import { expect, onTestFinished, test } from 'vitest';
+import { startServer } from './support.js';
 
-test('an alarm stops a statement that is being planned, when its timer cannot fire', async () => {
-  const db = await temporaryDatabase();
-  const controller = new AbortController();
-  const alarm = new Alarm(1, () => controller.abort());
-  // Planning would end with the unknown column.
-  const sql = `SELECT ${Array.from({ length: 5000 }, (_, n) => `${n} + 1`)}, missing`;
-  const onBusy = () => {
-    alarm.start();
-    alarm.check();
-  };
-  await expect(db.query(sql, [], { signal: controller.signal, onBusy })).rejects.toMatchObject({ code: 'cancelled' });
-  alarm.dispose();
+// Binding it takes far longer than the limit, with no turn for a timer, and would end at the unknown column.
+const SQL = `SELECT 1 WHERE 0 IN (${Array.from({ length: 50_000 }, (_, n) => `${n} + 1`)}, missing)`;
+
+test("the server's time limit stops a statement that is being bound", async () => {
+  const server = await startServer('SELECT 1', { limits: { statementTimeout: 20 } });
+  const sql = postgres({ ...server.login, max: 1, fetch_types: false });
+  onTestFinished(() => sql.end({ timeout: 0 }));
+  await expect(sql.unsafe(SQL)).rejects.toMatchObject({ code: '57014' });
+  await expect(sql.unsafe(`${SQL} AND $1`, [true])).rejects.toMatchObject({ code: '57014' });
+  expect((await server.post('/query', { sql: SQL })).body.error.code).toBe('cancelled');
 });

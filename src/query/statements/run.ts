@@ -71,11 +71,12 @@ export function describeStatement(
   connection: Connection,
   statement: Statement,
   standIns: readonly unknown[],
+  options: CallOptions,
 ): Description | Promise<Description> {
   const parameterTypes = new Array<ParameterType | undefined>(statement.parameterCount).fill(undefined);
   if (needs(statement, 'session') || needs(statement, 'transaction')) return { parameterTypes, fields: [] };
   const parameters = parameterTypes.map(() => null);
-  return connection.read({ options: {}, parameters }, async (scope) => {
+  return connection.read({ options, parameters }, async (scope) => {
     const context = { catalog: scope.catalog, parameters: null, standIns, parameterTypes };
     const inner = statement.kind === 'explain' ? statement.statement : statement;
     let fields: readonly Field[] = [];

@@ -127,12 +127,13 @@ export class Conversation {
   private async bind(request: Bind, size: number): Promise<void> {
     const statement = this.statements.get(request.statement);
     this.sql = statement.sql;
-    if (statement.needsTypesFor(request)) await statement.describe();
+    if (statement.needsTypesFor(request)) await this.timed(() => statement.describe(this.options));
     const portal = new Portal(statement, statement.parametersOf(request), request.resultFormats);
     // A portal keeps its statement alive, even one that has been closed.
     await this.replacePortal(request.portal, portal, size + statement.sql.length);
     // Some drivers try again only if a stale description is found before the statement is bound.
-    if (statement.isQuery && statement.described) statement.requireAsPromised(await portal.describe(this.options));
+    if (statement.isQuery && statement.described)
+      statement.requireAsPromised(await this.timed(() => portal.describe(this.options)));
     this.channel.replies.bare('bindComplete');
   }
 
@@ -142,15 +143,25 @@ export class Conversation {
     const statement = portal?.statement ?? this.statements.get(name);
     this.sql = statement.sql;
     let columns: readonly WireColumn[];
-    if (portal) columns = await portal.describe(this.options);
+    if (portal) columns = await this.timed(() => portal.describe(this.options));
     else {
-      const description = await statement.describe();
+      const description = await this.timed(() => statement.describe(this.options));
       columns = wireColumns(description, []);
       replies.parameterDescription(description.oids);
     }
     statement.promise(columns);
     if (columns.length > 0) replies.rowDescription(columns);
     else replies.bare('noData');
+  }
+
+  /** Describing a statement binds it, which can take as long as running it. */
+  private async timed<T>(describe: () => Promise<T>): Promise<T> {
+    this.timeLimit.start();
+    try {
+      return await describe();
+    } finally {
+      this.timeLimit.stop();
+    }
   }
 
   private execute(name: string, maxRows: number): Promise<void> {

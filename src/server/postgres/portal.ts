@@ -34,7 +34,7 @@ export class Portal {
     const { statement } = this;
     const { prepared, isQuery } = statement;
     if (prepared && isQuery && !this.cursor) await this.open(prepared, options);
-    return this.cursor ? this.columns : wireColumns(await statement.describe(), this.formats);
+    return this.cursor ? this.columns : wireColumns(await statement.describe(options), this.formats);
   }
 
   /** Sends up to `maxRows` more rows, after their description if `announce` is set, and then how it ended. */

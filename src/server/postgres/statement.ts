@@ -1,4 +1,4 @@
-import { BitloomError, type Column, type PreparedStatement } from '../../api/index.js';
+import { BitloomError, type CallOptions, type Column, type PreparedStatement } from '../../api/index.js';
 import { malformed } from './body-reader.js';
 import { STALE_DESCRIPTION, type WireColumn } from './replies.js';
 import { type Bind, type Format, formatAt } from './requests.js';
@@ -48,9 +48,9 @@ export class Statement {
     return this.inferred !== undefined;
   }
 
-  async describe(): Promise<Shape & { readonly oids: readonly number[] }> {
+  async describe(options: CallOptions): Promise<Shape & { readonly oids: readonly number[] }> {
     const nulls = this.used(this.declared.map((oid) => asDeclared(null, oid)));
-    const { parameters = [], columns = [], labels = [] } = (await this.prepared?.describe(nulls)) ?? {};
+    const { parameters = [], columns = [], labels = [] } = (await this.prepared?.describe(nulls, options)) ?? {};
     this.inferred = this.declared.map((oid, at) => oid || parameterOid(parameters[at] ?? null));
     return { oids: this.inferred, columns, labels };
   }
