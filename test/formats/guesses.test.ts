@@ -116,6 +116,10 @@ describe('values', () => {
       expect(await refusal(text, { into })).toMatch(/"1.500" is ambiguous.*--decimal/);
   });
 
+  test('with a point in an integer column name the option that makes it a thousand', async () => {
+    expect(await refusal('a,b\n1.200,1\n', { into: 'a INT, b INT' })).toContain("--decimal ','");
+  });
+
   test('are not made thousands by another file', async () => {
     const files = [loader.file('a.csv', 'a;b\n1,5;1\n2,5;1\n'), loader.file('b.csv', 'a,b\n1.500,1\n')];
     expect((await failure(loader.loadFrom(files))).message).toMatch(/b.csv, line 2.*ambiguous/);

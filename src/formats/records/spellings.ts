@@ -116,6 +116,7 @@ export function adviceFor(text: string, type: SqlType, { order, mark, unit, seri
   }
   if (unit && (splitUnit(text).unit ?? unit) !== unit) return `; the column's other values are in ${unit}`;
   const other = mark === '.' ? ',' : '.';
-  const helps = type.kind !== 'boolean' && !plainNumber(text, mark) && plainNumber(text, other);
+  const misread = !plainNumber(text, mark) || (isInteger(type) && text.includes(mark));
+  const helps = type.kind !== 'boolean' && misread && plainNumber(text, other);
   return helps ? `; if "${other}" is the decimal mark, pass --decimal '${other}'` : '';
 }
