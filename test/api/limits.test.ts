@@ -15,7 +15,7 @@ const ENDLESS = [
   `VALUES (${SLOW_LIKE})`,
   `INSERT INTO t VALUES ((${SLOW_LIKE})::INT, '')`,
   `SELECT regexp_replace(repeat('a', 1000000), 'a*b|a', '', 'g')`,
-  `SELECT regexp_like(repeat('ab', 10000000), '(?:[ab]?){900}[ab]{900}\\b[^ab]')`,
+  `SELECT regexp_like(repeat('ab', 10000000), '(?:[ab]?){400}[ab]{400}\\b[^ab]')`,
   `SELECT sum(length(reverse(repeat(s, 100000 + i)))) FROM t`,
   `SELECT count(*) FROM t WHERE md5(lpad(s, 20000000 + i, 'xy')) = ''`,
   `SELECT count(*) FROM t a JOIN t b ON a.i = b.i WHERE translate(repeat(a.s, 500000), 'abc', 'x') = ''`,

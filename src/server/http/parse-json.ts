@@ -9,7 +9,7 @@ const TOKEN = /\\.|"|-?\d[\d.eE+-]*/g;
 
 type Container = Record<string, unknown>;
 
-/** As `JSON.parse`, except that a number which that would round is a typed value with all its digits. */
+/** As `JSON.parse`, except that a decimal which that would round is a typed value with all its digits. */
 export function parseJson(bytes: Buffer): unknown {
   let text: string;
   let value: unknown;
@@ -30,9 +30,16 @@ function quoteRoundedNumbers(json: string): string {
   let inString = false;
   return json.replace(TOKEN, (token) => {
     if (token === '"') inString = !inString;
-    else if (!inString && significantDigits(token) !== significantDigits(String(Number(token)))) return `"${token}"`;
+    else if (!inString && losesDigits(token)) return `"${token}"`;
     return token;
   });
+}
+
+/** A long integer is left for the API to refuse, since a JavaScript sender may have rounded it already. */
+function losesDigits(number: string): boolean {
+  const value = Number(number);
+  if (Number.isInteger(value) && !/[.e]/i.test(number)) return false;
+  return significantDigits(number) !== significantDigits(String(value));
 }
 
 function significantDigits(number: string): string | undefined {
