@@ -1,0 +1,107 @@
+import { BitloomError } from '../errors.js';
+import { createMemory, MEMORY_PAGES, type SharedMemory } from './kernel.js';
+
+export const SLAB_BITS = 20;
+export const SLAB_BYTES = 2 ** SLAB_BITS;
+
+/** The last is left out, since kernels may read a few bytes past their data. */
+const SLAB_COUNT = Math.floor((MEMORY_PAGES * 2 ** 16) / SLAB_BYTES) - 1;
+
+/** What a slab's directory may take. It says what the slab holds, and is zeroed when the slab is taken. */
+export const DIRECTORY_BYTES = 4096;
+export const HASH_TABLE_BYTES = 8 * SLAB_BYTES;
+
+/** The addresses of what all threads share. */
+export const SHARED = {
+  /** i32: how many slabs are in use, from `FIRST_SLAB` on. */
+  inUse: 0,
+  /** i32: advances whenever a slab is taken. */
+  clock: 64,
+  /** An i32 for each slab: how many threads are using it. Negative while it is being emptied. */
+  pins: 1 << 14,
+  /** An i32 for each slab: the clock when it was last used. */
+  usedAt: 2 << 14,
+  directories: SLAB_BYTES,
+  /** The block pool's. */
+  hashTable: 9 * SLAB_BYTES,
+} as const;
+
+const FIRST_SLAB = (SHARED.hashTable + HASH_TABLE_BYTES) / SLAB_BYTES;
+const EMPTYING = -(2 ** 30);
+
+let processMemory: WeakRef<SharedMemory> | undefined;
+
+/**
+ * One memory serves all of a process's databases, because each reserves gigabytes of address space. It never shrinks,
+ * so it is left to the garbage collector once no database is open.
+ */
+export function heapMemory(): SharedMemory {
+  const memory = processMemory?.deref() ?? createMemory();
+  processMemory = new WeakRef(memory);
+  return memory;
+}
+
+/** The shared memory as slabs. There is one rule for eviction: the slab that has gone unused for longest is next. */
+export class Heap {
+  private readonly words: Int32Array;
+
+  constructor(memory: SharedMemory) {
+    this.words = new Int32Array(memory.buffer);
+  }
+
+  /**
+   * The address of a slab that is pinned for the caller. One more slab comes into use if `mayGrow`, or if all are
+   * pinned. Each such is reported to `onGrowth`, and should be returned to `shrink` one day.
+   */
+  take(mayGrow: boolean, onGrowth: () => void): number {
+    const { words } = this;
+    for (let grows = mayGrow; ; ) {
+      const slab = (grows && this.grow(onGrowth)) || this.leastRecentlyUsed() || this.grow(onGrowth);
+      if (!slab)
+        throw new BitloomError('limit', 'too many threads and queries are at work at once', { sqlState: '53200' });
+      grows = false;
+      if (Atomics.compareExchange(words, pinsOf(slab), 0, EMPTYING) !== 0) continue;
+      const directory = (SHARED.directories + slab * DIRECTORY_BYTES) / 4;
+      words.fill(0, directory, directory + DIRECTORY_BYTES / 4);
+      words[SHARED.usedAt / 4 + slab] = Atomics.add(words, SHARED.clock / 4, 1) + 1;
+      Atomics.add(words, pinsOf(slab), 1 - EMPTYING);
+      return slab * SLAB_BYTES;
+    }
+  }
+
+  unpin(address: number): void {
+    Atomics.sub(this.words, pinsOf(address >>> SLAB_BITS), 1);
+  }
+
+  shrink(slabs: number): void {
+    Atomics.sub(this.words, SHARED.inUse / 4, slabs);
+  }
+
+  /** The new slab, or 0 if there are no more. */
+  private grow(onGrowth: () => void): number {
+    const slab = FIRST_SLAB + Atomics.add(this.words, SHARED.inUse / 4, 1);
+    if (slab < SLAB_COUNT) onGrowth();
+    else this.shrink(1);
+    return slab < SLAB_COUNT ? slab : 0;
+  }
+
+  /** 0 if all are pinned. */
+  private leastRecentlyUsed(): number {
+    const { words } = this;
+    const now = words[SHARED.clock / 4];
+    const end = Math.min(FIRST_SLAB + words[SHARED.inUse / 4], SLAB_COUNT);
+    let oldest = 0;
+    for (let slab = FIRST_SLAB, longest = -(2 ** 30); slab < end; slab++) {
+      // The clock may wrap around.
+      const idle = (now - words[SHARED.usedAt / 4 + slab]) | 0;
+      if (idle <= longest || words[pinsOf(slab)] !== 0) continue;
+      oldest = slab;
+      longest = idle;
+    }
+    return oldest;
+  }
+}
+
+function pinsOf(slab: number): number {
+  return SHARED.pins / 4 + slab;
+}

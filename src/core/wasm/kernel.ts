@@ -1,0 +1,122 @@
+import { byte, type Code, list, sized, TYPE_CODES, unsigned, type ValueType } from './binary.js';
+import { callTo, declare, emit, type Variable, writeBody } from './statements.js';
+import { codeOf, type I32, type Operand, type Value, type Values, valueFrom } from './values.js';
+
+/** The memory's size in WebAssembly's pages of 64 KiB. Just under 2 GiB keeps every address a small integer for V8. */
+export const MEMORY_PAGES = 2 ** 15 - 1;
+
+export interface SharedMemory {
+  readonly buffer: SharedArrayBuffer;
+}
+
+export type Exported = (...args: number[]) => number;
+
+/** The part of the global that is used. TypeScript declares it only for browsers. */
+declare const WebAssembly: {
+  Memory: new (limits: { initial: number; maximum: number; shared: true }) => SharedMemory;
+  Module: new (bytes: Uint8Array) => object;
+  Instance: new (module: object, imports: object) => { exports: { run: Exported } };
+};
+
+/** Takes address space at once, and real memory only where it is touched. It never grows, so no view goes stale. */
+export function createMemory(): SharedMemory {
+  return new WebAssembly.Memory({ initial: MEMORY_PAGES, maximum: MEMORY_PAGES, shared: true });
+}
+
+type Types = readonly ValueType[];
+type Result = ValueType | null;
+type Body<P extends Types, R extends Result> = (
+  ...parameters: { [K in keyof P]: Variable<Values[P[K]]> }
+) => R extends ValueType ? Value<R> : void;
+
+let kernelCount = 0;
+
+/**
+ * One WebAssembly function, as a module of its own. Its body is written and compiled when it is first used, so a
+ * process pays only for the kernels that it runs. One with no body is supplied by JavaScript.
+ */
+export class Kernel<const P extends Types = Types, R extends Result = Result> {
+  readonly id = kernelCount++;
+  readonly name: string;
+  private readonly parameters: P;
+  private readonly result: R;
+  private readonly write: unknown;
+  private compiled: { readonly module: object; readonly callees: readonly Kernel[] } | undefined;
+
+  constructor(name: string, parameters: P, result: R, write?: Body<P, R>) {
+    this.name = name;
+    this.parameters = parameters;
+    this.result = result;
+    this.write = write;
+  }
+
+  /** A call from another kernel's body: an expression if there is a result, and else a statement. */
+  call(...args: { [K in keyof P]: Operand<P[K]> }): R extends ValueType ? Values[R] : undefined {
+    const code = this.parameters.map((type, i) => codeOf(type, args[i])).join('') + callTo(this);
+    return (this.result ? valueFrom(this.result, code) : emit(code)) as never;
+  }
+
+  /** `link` gives the function for each kernel that this one calls. */
+  instantiate(memory: SharedMemory, threadBase: number, link: (callee: Kernel) => Exported): Exported {
+    this.compiled ??= this.compile();
+    const { module, callees } = this.compiled;
+    return new WebAssembly.Instance(module, { env: { memory, threadBase }, callees: callees.map(link) }).exports.run;
+  }
+
+  private get signature(): Code {
+    return `\x60${list(this.parameters.map((type) => TYPE_CODES[type]))}${list(this.result ? [TYPE_CODES[this.result]] : [])}`;
+  }
+
+  private compile(): NonNullable<Kernel['compiled']> {
+    const write = this.write as (...parameters: Value[]) => Value | undefined;
+    const body = writeBody(() => {
+      const result = write(...this.parameters.map(declare));
+      emit(`${this.result ? result?.code : ''}\x0b`);
+    });
+    const callees = body.callees as Kernel[];
+    const own = unsigned(callees.length);
+    const locals = body.locals.slice(this.parameters.length).map((type) => `\x01${TYPE_CODES[type]}`);
+    const bytes = [
+      HEADER,
+      section('type', [...callees.map((callee) => callee.signature), this.signature]),
+      section('import', [
+        ...ENVIRONMENT,
+        ...callees.map((_, i) => `${sized('callees')}${sized(`${i}`)}\0${unsigned(i)}`),
+      ]),
+      section('function', [own]),
+      section('export', [`${sized('run')}\0${own}`]),
+      section('code', [sized(list(locals) + body.code)]),
+      // Profilers show this name.
+      `\0${sized(`${sized('name')}\x01${sized(list([own + sized(this.name)]))}`)}`,
+    ];
+    return { module: new WebAssembly.Module(Buffer.from(bytes.join(''), 'latin1')), callees };
+  }
+}
+
+const HEADER = '\0asm\x01\0\0\0';
+const SECTIONS = { type: 1, import: 2, function: 3, export: 7, code: 10 };
+
+/** Every module imports the shared memory, and as a constant the address of its thread's fields. */
+const ENVIRONMENT = [
+  `${sized('env')}${sized('memory')}\x02\x03${unsigned(MEMORY_PAGES)}${unsigned(MEMORY_PAGES)}`,
+  `${sized('env')}${sized('threadBase')}\x03${TYPE_CODES.i32}\0`,
+];
+
+function section(kind: keyof typeof SECTIONS, items: readonly Code[]): Code {
+  return byte(SECTIONS[kind]) + sized(list(items));
+}
+
+/** Memory of which each thread has its own copy. Its content is arbitrary at first. */
+export interface ThreadField {
+  /** From the machine's `base`. */
+  readonly offset: number;
+  readonly address: I32;
+}
+
+let fieldBytes = 0;
+
+export function threadField(bytes: number): ThreadField {
+  const offset = fieldBytes;
+  fieldBytes += Math.ceil(bytes / 64) * 64;
+  return { offset, address: valueFrom('i32', '\x23\0').add(offset) };
+}

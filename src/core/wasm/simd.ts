@@ -1,0 +1,75 @@
+// The vector instructions that kernels use, named as in the specification.
+
+import { byte, unsigned, type ValueType } from './binary.js';
+import { codeOf, type I32, type Operand, type V128, type Values, valueFrom } from './values.js';
+
+function unary<From extends ValueType, To extends ValueType>(
+  opcode: number,
+  from: From,
+  to: To,
+): (operand: Operand<From>) => Values[To] {
+  return (operand) => valueFrom(to, `${codeOf(from, operand)}\xfd${unsigned(opcode)}`);
+}
+
+function lanewise(opcode: number): (vector: V128) => V128 {
+  return unary(opcode, 'v128', 'v128');
+}
+
+function binary<Right = V128>(opcode: number, right: ValueType = 'v128'): (a: V128, b: Right) => V128 {
+  return (a, b) => valueFrom('v128', `${a.code}${codeOf(right, b as Operand<ValueType>)}\xfd${unsigned(opcode)}`);
+}
+
+export const v128 = {
+  not: lanewise(0x4d),
+  and: binary(0x4e),
+  andNot: binary(0x4f),
+  or: binary(0x50),
+  xor: binary(0x51),
+  anyTrue: unary(0x53, 'v128', 'i32'),
+};
+
+export const i8x16 = {
+  swizzle: binary(0x0e),
+  popcnt: lanewise(0x62),
+  bitmask: unary(0x64, 'v128', 'i32'),
+  narrowS: binary(0x65),
+  narrowU: binary(0x66),
+  add: binary(0x6e),
+};
+
+export const i16x8 = {
+  splat: unary(0x10, 'i32', 'v128'),
+  leU: binary(0x34),
+  addPairsU: lanewise(0x7d),
+  narrowS: binary(0x85),
+  narrowU: binary(0x86),
+  add: binary(0x8e),
+  sub: binary(0x91),
+  mul: binary(0x95),
+};
+
+export const i32x4 = {
+  splat: unary(0x11, 'i32', 'v128'),
+  lane: (vector: V128, lane: number): I32 => valueFrom('i32', `${vector.code}\xfd\x1b${byte(lane)}`),
+  /** Each of `lanes` is a place among the eight lanes of `a` and `b`. */
+  shuffle(a: V128, b: V128, lanes: readonly number[]): V128 {
+    const bytes = lanes.map((lane) => byte(4 * lane, 4 * lane + 1, 4 * lane + 2, 4 * lane + 3));
+    return valueFrom('v128', `${a.code}${b.code}\xfd\x0d${bytes.join('')}`);
+  },
+  leU: binary(0x3e),
+  addPairsU: lanewise(0x7f),
+  shrU: binary<Operand<'i32'>>(0xad, 'i32'),
+  add: binary(0xae),
+  sub: binary(0xb1),
+  mul: binary(0xb5),
+};
+
+export const f64x2 = {
+  splat: unary(0x14, 'f64', 'v128'),
+  le: binary(0x4b),
+  ge: binary(0x4c),
+  add: binary(0xf0),
+  mul: binary(0xf2),
+  div: binary(0xf3),
+  convertLowU: lanewise(0xff),
+};

@@ -1,0 +1,155 @@
+// Typed WebAssembly expressions. An expression is evaluated wherever it is used, so `local` should hold any that is
+// used twice. Operators are named as in the specification; those of integers are unsigned.
+
+import { byte, type Code, signed, unsigned, type ValueType } from './binary.js';
+
+export interface Value<Type extends ValueType = ValueType> {
+  readonly type: Type;
+  readonly code: Code;
+}
+
+const INTEGER_OPERATORS = {
+  add: 0x6a,
+  sub: 0x6b,
+  mul: 0x6c,
+  div: 0x6e,
+  and: 0x71,
+  or: 0x72,
+  xor: 0x73,
+  shl: 0x74,
+  shr: 0x76,
+};
+const INTEGER_TESTS = { eq: 0x46, ne: 0x47, lt: 0x49, gt: 0x4b, le: 0x4d, ge: 0x4f };
+const BIT_COUNTS = { clz: 0x67, ctz: 0x68, popcnt: 0x69 };
+/** How far the opcodes for i64 lie past those for i32. */
+const I64_SHIFT = { operators: 0x12, tests: 0x0b };
+const FLOAT_OPERATORS = { add: 0xa0, sub: 0xa1, mul: 0xa2, div: 0xa3 };
+const FLOAT_TESTS = { eq: 0x61, ne: 0x62, lt: 0x63, gt: 0x64, le: 0x65, ge: 0x66 };
+
+type Binary<Table, Operand, Result> = { readonly [Name in keyof Table]: (other: Operand | number) => Result };
+type Unary<Table, Result> = { readonly [Name in keyof Table]: () => Result };
+
+/** Also an address, and a truth value: any number but 0 is true. */
+export interface I32
+  extends Value<'i32'>,
+    Binary<typeof INTEGER_OPERATORS & typeof INTEGER_TESTS, I32, I32>,
+    Unary<typeof BIT_COUNTS, I32> {
+  toI64(): I64;
+  toF64(): F64;
+}
+
+export interface I64
+  extends Value<'i64'>,
+    Binary<typeof INTEGER_OPERATORS, I64, I64>,
+    Binary<typeof INTEGER_TESTS, I64, I32>,
+    Unary<typeof BIT_COUNTS, I64> {
+  /** The low 32 bits. */
+  toI32(): I32;
+  /** Signed. */
+  toF64(): F64;
+}
+
+export interface F64
+  extends Value<'f64'>,
+    Binary<typeof FLOAT_OPERATORS, F64, F64>,
+    Binary<typeof FLOAT_TESTS, F64, I32> {
+  /** Signed, and rounded toward zero. */
+  toI64(): I64;
+}
+
+export type V128 = Value<'v128'>;
+
+export interface Values {
+  readonly i32: I32;
+  readonly i64: I64;
+  readonly f64: F64;
+  readonly v128: V128;
+}
+
+/** A plain number stands for a constant of the type that is needed. */
+export type Operand<Type extends ValueType> = Value<Type> | number;
+
+function valueClass(type: ValueType): new (code: Code) => Value {
+  return class {
+    readonly type = type;
+    readonly code: Code;
+
+    constructor(code: Code) {
+      this.code = code;
+    }
+  };
+}
+
+const CLASSES = { i32: valueClass('i32'), i64: valueClass('i64'), f64: valueClass('f64'), v128: valueClass('v128') };
+
+export function valueFrom<Type extends ValueType>(type: Type, code: Code): Values[Type] {
+  return new CLASSES[type](code) as Values[Type];
+}
+
+export function codeOf(type: ValueType, operand: Operand<ValueType>): Code {
+  if (typeof operand !== 'number') return operand.code;
+  if (type === 'i32') return `\x41${signed(operand | 0)}`;
+  if (type === 'i64') return `\x42${signed(operand)}`;
+  if (type === 'f64') return `\x44${byte(...new Uint8Array(Float64Array.of(operand).buffer))}`;
+  return `\xfd\x0c${byte(operand).repeat(16)}`;
+}
+
+/** The constant of a vector is that of each of its bytes. */
+export function constant<Type extends ValueType>(type: Type, value: number): Values[Type] {
+  return valueFrom(type, codeOf(type, value));
+}
+
+function define(type: ValueType, result: ValueType, table: Record<string, number | Code>, shift = 0): void {
+  for (const name in table) {
+    const entry = table[name];
+    const opcode = typeof entry === 'string' ? entry : byte(entry + shift);
+    CLASSES[type].prototype[name] = function (this: Value, other?: Operand<ValueType>): Value {
+      return new CLASSES[result](this.code + (other === undefined ? '' : codeOf(type, other)) + opcode);
+    };
+  }
+}
+
+define('i32', 'i32', { ...INTEGER_OPERATORS, ...INTEGER_TESTS, ...BIT_COUNTS });
+define('i32', 'i64', { toI64: 0xad });
+define('i32', 'f64', { toF64: 0xb8 });
+define('i64', 'i64', { ...INTEGER_OPERATORS, ...BIT_COUNTS }, I64_SHIFT.operators);
+define('i64', 'i32', INTEGER_TESTS, I64_SHIFT.tests);
+define('i64', 'i32', { toI32: 0xa7 });
+define('i64', 'f64', { toF64: 0xb9 });
+define('f64', 'f64', FLOAT_OPERATORS);
+define('f64', 'i32', FLOAT_TESTS);
+define('f64', 'i64', { toI64: '\xfc\x06' });
+
+/** Both choices are evaluated, so there is no branch to mispredict. */
+export function select<V extends Value>(test: I32, ifTrue: V, ifFalse: V | number): V {
+  return valueFrom(ifTrue.type, `${ifTrue.code}${codeOf(ifTrue.type, ifFalse)}${test.code}\x1b`) as Value as V;
+}
+
+/** `a` should be cheap to evaluate twice, and so should `b`. */
+export function least(a: I32, b: I32 | number): I32 {
+  return select(a.lt(b), a, b);
+}
+
+export function without(bits: I64, others: I64): I64 {
+  return bits.and(others.xor(-1));
+}
+
+function loader<Type extends ValueType>(type: Type, opcode: Code): (address: I32, offset?: number) => Values[Type] {
+  return (address, offset = 0) => valueFrom(type, address.code + opcode + unsigned(offset));
+}
+
+/** Reads from any address plus a constant. Each opcode ends with an alignment, which only atomic reads must keep. */
+export const load = {
+  u8: loader('i32', '\x2d\x00'),
+  u16: loader('i32', '\x2f\x00'),
+  i32: loader('i32', '\x28\x00'),
+  i64: loader('i64', '\x29\x00'),
+  f64: loader('f64', '\x2b\x00'),
+  v128: loader('v128', '\xfd\x00\x00'),
+  atomicI64: loader('i64', '\xfe\x11\x03'),
+};
+
+/** Gives the number that was there before. */
+export function atomicAdd(address: I32, amount: number): I32 {
+  return valueFrom('i32', `${address.code}${codeOf('i32', amount)}\xfe\x1e\x02\x00`);
+}
