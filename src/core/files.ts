@@ -8,6 +8,8 @@ export interface ReadableFile extends OpenFile {
   readonly size: number;
   /** Fills `target` from `position`, and returns the count read, which is short only at the end of the file. */
   read(target: Uint8Array, position: number): number;
+  /** Has the OS start on bytes that are about to be read, and does not wait. */
+  prefetch?(position: number, length: number): void;
   /** Waits until what any process has written to the file is durable. */
   flush(): void;
   close(): void;

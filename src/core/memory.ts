@@ -1,12 +1,16 @@
 import { BitloomError } from './errors.js';
+import { Heap, heapMemory, SLAB_BYTES } from './wasm/heap.js';
+import type { SharedMemory } from './wasm/kernel.js';
 
 const CACHES = 0;
 const OPERATORS = 1;
+/** What the database has added to the block pool. */
+const POOL = 2;
 
 /** Caches stop growing at this share of the limit, so that operators always have room. */
 const CACHE_SHARE = 0.5;
-/** Eviction keeps full caches a little under their capacity. */
-const FULL_SHARE = 0.9;
+/** The pool's part of that. The rest is for what is derived from blocks, such as decoded dictionaries. */
+const POOL_SHARE = 0.375;
 
 /** The SQLSTATE of work that does not fit. */
 export const OUT_OF_MEMORY = '53200';
@@ -20,10 +24,16 @@ export interface SharedBudget {
   /** The calling thread and the workers. */
   readonly threads: number;
   readonly used: BigInt64Array;
+  /** Where kernels work, and the block pool lies. */
+  readonly heap: SharedMemory;
+  /** Tells this database's blocks from those of any other, even of a copy. */
+  readonly poolSeed: readonly [number, number];
 }
 
 export function createBudget(limit: number, threads: number): SharedBudget {
-  return { limit, threads, used: new BigInt64Array(new SharedArrayBuffer(16)) };
+  const random = (): number => (Math.random() * 2 ** 32) | 0;
+  const used = new BigInt64Array(new SharedArrayBuffer(24));
+  return { limit, threads, used, heap: heapMemory(), poolSeed: [random(), random()] };
 }
 
 /** One database's memory limit, counted across all its threads. */
@@ -39,7 +49,8 @@ export class MemoryBudget {
   }
 
   get cachedBytes(): number {
-    return this.add(CACHES, 0);
+    // Threads need a few slabs however low the limit is. Those are not held against it.
+    return this.add(CACHES, 0) + Math.min(this.add(POOL, 0), this.limit * POOL_SHARE);
   }
 
   get reservedBytes(): number {
@@ -82,8 +93,19 @@ export class MemoryBudget {
     this.add(CACHES, bytes);
   }
 
-  get hasCacheRoom(): boolean {
-    return this.cachedBytes < this.cacheCapacity * FULL_SHARE;
+  get mayGrowPool(): boolean {
+    const fitsShare = this.add(POOL, 0) + SLAB_BYTES <= this.limit * POOL_SHARE;
+    return fitsShare && this.cachedBytes + SLAB_BYTES <= this.cacheCapacity;
+  }
+
+  growPool(): void {
+    this.add(POOL, SLAB_BYTES);
+  }
+
+  /** Gives up the database's part of the pool, as it closes. */
+  releasePool(): void {
+    const bytes = Number(Atomics.exchange(this.shared.used, POOL, 0n));
+    if (bytes > 0) new Heap(this.shared.heap).shrink(bytes / SLAB_BYTES);
   }
 
   /** A thread can evict only its own entries, so each may keep a small floor however full the others are. */

@@ -34,6 +34,8 @@ function attempt<T>(action: string, path: string, call: () => T): T {
   }
 }
 
+let discarded = Buffer.alloc(0);
+
 class NodeFile implements ReadableFile, WritableFile {
   private readonly path: string;
   /** -1 once closed: the OS reuses the number, so a late call must not reach it. */
@@ -68,6 +70,12 @@ class NodeFile implements ReadableFile, WritableFile {
       }
       return done;
     });
+  }
+
+  /** Node has no call to advise the OS, so a thread of its own pool reads the bytes, and they are thrown away. */
+  prefetch(position: number, length: number): void {
+    if (discarded.length < length) discarded = Buffer.allocUnsafeSlow(length);
+    fs.read(this.descriptor, discarded, 0, length, position, () => undefined);
   }
 
   flush(): void {

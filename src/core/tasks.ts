@@ -27,6 +27,7 @@ export class ThreadContext {
   close(): void {
     for (const instance of [...this.locals.values()].reverse()) instance.close?.();
     this.locals.clear();
+    this.memory.releasePool();
   }
 }
 

@@ -4,6 +4,7 @@ import { asBitloomError, BitloomError, type ErrorCode, type ErrorDetails } from 
 import type { FileSystem } from './files.js';
 import { MemoryBudget, type SharedBudget } from './memory.js';
 import { type Task, ThreadContext } from './tasks.js';
+import { closeMachine } from './wasm/machine.js';
 
 interface WorkerSetup {
   readonly directory: string;
@@ -50,8 +51,8 @@ export class WorkerPool {
   readonly size: number;
   /** The calling thread's own context. */
   readonly context: ThreadContext;
+  readonly serving: boolean;
   private readonly entry: string | undefined;
-  private readonly serving: boolean;
   private readonly members: (Member | undefined)[];
   private nextId = 0;
   private closed = false;
@@ -183,6 +184,7 @@ export function serveTasks(tasks: readonly Task<never, unknown>[], files: FileSy
   port.on('message', async (request: Request) => {
     if (request === 'close') {
       context.close();
+      closeMachine(budget.heap);
       process.exit();
     }
     const { id } = request;

@@ -47,7 +47,7 @@ export function verifyIndex(
 }
 
 function bitmapMismatch(file: SealedFile<BitmapFooter>, column: ColumnReader, type: SqlType): string | undefined {
-  return findMismatch(new BitmapIndex(file, type), file.footer, column);
+  return findMismatch(new BitmapIndex(file, type), column);
 }
 
 function bloomMismatch(file: SealedFile<BloomFooter>, column: ColumnReader, type: SqlType): string | undefined {

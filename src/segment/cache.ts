@@ -1,6 +1,5 @@
 import type { MemoryBudget } from '../core/memory.js';
 import type { ThreadContext } from '../core/tasks.js';
-import { countCached } from './cache-memory.js';
 
 /** What a slot and the objects around a typed array take, whatever its length. */
 const ENTRY_OVERHEAD_BYTES = 256;
@@ -13,8 +12,6 @@ export class Slot<T> {
   used = false;
   /** In the cache's queue. */
   queued = false;
-  /** The cache's `pageBytesRead` when it last joined the back of the queue. */
-  queuedAt = 0;
 
   get(): T | undefined {
     this.used = true;
@@ -25,10 +22,8 @@ export class Slot<T> {
   evicted(_value: T): void {}
 }
 
-/** One thread's cached values, from `context.local(Cache)`. Over budget, it evicts those not read lately. */
+/** What one thread has derived from files and keeps, from `context.local(Cache)`. It evicts what was not read lately. */
 export class Cache {
-  /** Counts every whole page that the thread reads, cached or not. It measures how soon a page is read again. */
-  pageBytesRead = 0;
   private readonly memory: MemoryBudget;
   /** Oldest first, from `head` on. A slot that was used gets a second chance at the back. */
   private queue: Slot<unknown>[] = [];
@@ -39,16 +34,6 @@ export class Cache {
 
   constructor(context: ThreadContext) {
     this.memory = context.memory;
-  }
-
-  /**
-   * Whether a page that recurs at this distance is worth a place. In a full cache it is only if what it would evict
-   * has been idle for longer. So a scan larger than the cache keeps part of itself there, and does not churn it.
-   */
-  admits(distance: number): boolean {
-    if (this.memory.hasCacheRoom) return true;
-    const victim = this.nextVictim();
-    return distance < (victim ? this.pageBytesRead - victim.queuedAt : Infinity);
   }
 
   /** Stores and returns `value`, which stays at least until the next `put`. */
@@ -100,7 +85,6 @@ export class Cache {
   private enqueue(slot: Slot<unknown>): void {
     this.queue.push(slot);
     slot.queued = true;
-    slot.queuedAt = this.pageBytesRead;
   }
 
   /** Brings a slot that has a value and has not been used to the head of the queue. */
@@ -123,7 +107,6 @@ export class Cache {
 
   private account(bytes: number): void {
     this.bytes += bytes;
-    countCached(bytes);
     this.memory.adjustCache(bytes);
   }
 }

@@ -1,14 +1,15 @@
 import { sep } from 'node:path';
-import { copyBytes } from '../core/bytes.js';
+import { copyBytes, dataViewOf } from '../core/bytes.js';
 import { BitloomError, corrupt } from '../core/errors.js';
 import type { ThreadContext } from '../core/tasks.js';
 import { Cache, type Slot } from './cache.js';
+import { Checksums } from './checksums.js';
 import { Descriptors } from './descriptors.js';
 import { decodeMessage } from './message-pack.js';
-import { ScatteredWords } from './scattered-words.js';
+import { BlockSource, uniqueName } from './pool/block-source.js';
+import { dropChecksums, MAX_RUN_BLOCKS } from './pool/kernels.js';
 import {
   BLOCK_BYTES,
-  blockChecksum,
   CHECKSUM_BYTES,
   type FileFormat,
   PAYLOAD_BYTES,
@@ -17,19 +18,18 @@ import {
 } from './sealed-format.js';
 import type { FileRef } from './segment.js';
 
-/** Blocks pass through a buffer small enough to stay in the processor's cache from the read to the copy. */
-const WINDOW_BLOCKS = 64;
-const window = new Uint8Array(WINDOW_BLOCKS * BLOCK_BYTES);
-const windowView = new DataView(window.buffer);
+/** The OS supplies a run from its cache in far less time than this. A disk does not. */
+const DISK_READ_MS = 0.2;
+
+const trailer = new Uint8Array(TRAILER.bytes);
+const trailerView = dataViewOf(trailer);
 
 /** Reads what a `SealedWriter` wrote. No byte is handed out before its checksum is verified. */
-export class SealedFile<Footer = unknown> {
+export class SealedFile<Footer = unknown> extends BlockSource {
   /** What errors call the file. */
   readonly path: string;
   readonly footer: Footer;
-  readonly contentLength: number;
-  readonly words: ScatteredWords;
-  readonly cache: Cache;
+  readonly context: ThreadContext;
   private readonly ref: FileRef;
   private readonly format: FileFormat;
   private readonly descriptors: Descriptors;
@@ -38,111 +38,116 @@ export class SealedFile<Footer = unknown> {
 
   /** Reads the footer only. `openSealed` gives a file that is opened once for each thread. */
   constructor(context: ThreadContext, ref: FileRef, format: FileFormat) {
+    super(context, ref.memory ? uniqueName() : ref.name);
     this.path = context.directory + sep + ref.name;
+    this.context = context;
     this.ref = ref;
     this.format = format;
-    this.cache = context.local(Cache);
     this.descriptors = context.local(Descriptors);
     this.blocksEnd = ref.size - TRAILER.bytes;
-    this.contentLength = this.blocksEnd - Math.ceil(this.blocksEnd / BLOCK_BYTES) * CHECKSUM_BYTES;
+    const contentLength = this.blocksEnd - Math.ceil(this.blocksEnd / BLOCK_BYTES) * CHECKSUM_BYTES;
     const footerLength = this.readTrailer();
-    this.footer = decodeMessage(this.read(this.contentLength - footerLength, footerLength));
-    this.words = new ScatteredWords(this);
+    this.footer = this.readMessage(contentLength - footerLength, footerLength);
   }
 
-  /** Content, in a buffer of its own, so that any typed array can view it. Not cached. */
-  read(offset: number, length: number): Uint8Array {
-    this.checkRange(offset, length);
-    return this.readInto(new Uint8Array(length), offset);
+  readMessage<T>(offset: number, length: number): T {
+    const bytes = Buffer.allocUnsafe(length);
+    this.copy(offset, length, bytes);
+    return decodeMessage(bytes);
   }
 
-  /** Fills and returns `target`. Not cached. */
-  readInto(target: Uint8Array, offset: number): Uint8Array {
-    const end = offset + target.length;
-    this.checkRange(offset, target.length);
-    for (let at = offset; at < end; ) {
-      const first = Math.floor(at / PAYLOAD_BYTES);
-      const count = Math.min(WINDOW_BLOCKS, Math.ceil(end / PAYLOAD_BYTES) - first);
-      this.loadWindow(first, count);
-      for (let i = 0; i < count; i++) {
-        const blockStart = (first + i) * PAYLOAD_BYTES;
-        const stop = Math.min(end, blockStart + PAYLOAD_BYTES);
-        const shift = i * BLOCK_BYTES - blockStart;
-        copyBytes(window, at + shift, stop + shift, target, at - offset);
-        at = stop;
+  /** The address of content that does not go into the pool. It is on the machine's scratch stack. */
+  readOnce(offset: number, length: number): number {
+    const first = Math.floor(offset / PAYLOAD_BYTES);
+    const blocks = Math.ceil((offset + length) / PAYLOAD_BYTES) - first;
+    const address = this.machine.scratch.push(blocks * BLOCK_BYTES);
+    this.fill(address, first, blocks);
+    return address + offset - first * PAYLOAD_BYTES;
+  }
+
+  /** Once a run has had to wait for the disk, the rest are asked for side by side. */
+  override readRuns(runs: readonly number[], read: (first: number, end: number) => void): void {
+    let isOnTime = runs.length > 2 && !this.ref.memory;
+    for (let i = 0; i < runs.length; i += 2) {
+      const start = isOnTime ? performance.now() : 0;
+      read(runs[i], runs[i + 1]);
+      if (!isOnTime || performance.now() - start < DISK_READ_MS) continue;
+      isOnTime = false;
+      for (let next = i + 2; next < runs.length; next += 2) {
+        this.descriptors
+          .get(this.path)
+          .prefetch?.(runs[next] * BLOCK_BYTES, (runs[next + 1] - runs[next]) * BLOCK_BYTES);
       }
     }
-    return target;
+  }
+
+  fill(address: number, first: number, blocks: number): void {
+    const { machine } = this;
+    const position = first * BLOCK_BYTES;
+    const length = Math.min(blocks * BLOCK_BYTES, this.blocksEnd - position);
+    if (length <= (blocks - 1) * BLOCK_BYTES) throw corrupt(this.path, 'it refers to bytes that it does not have');
+    const bytes = new Uint8Array(machine.buffer, address, length);
+    this.readRaw(bytes, position);
+    const damaged = machine.local(Checksums).findDamage(bytes, first);
+    if (damaged >= 0) throw corrupt(this.path, `the block at byte ${damaged * BLOCK_BYTES} fails its checksum`);
+    if (blocks > 1) machine.use(dropChecksums)(address, blocks);
   }
 
   /** Caches a value made from this file, until it is evicted or the file is forgotten. */
   keep<T>(slot: Slot<T>, value: T, bytes: number): T {
     if (slot.bytes === 0) this.slots.push(slot);
-    return this.cache.put(slot, value, bytes);
+    return this.context.local(Cache).put(slot, value, bytes);
   }
 
-  /** Checks every byte as it is on disk now, whatever is cached. */
+  /** Checks every byte as it is on disk now, whatever is in the pool. */
   verify(): void {
     this.descriptors.release(this.path);
     const size = this.ref.memory?.length ?? this.descriptors.get(this.path).size;
     if (size !== this.ref.size) throw corrupt(this.path, `it has ${size} bytes instead of ${this.ref.size}`);
     this.readTrailer();
     const blocks = Math.ceil(this.blocksEnd / BLOCK_BYTES);
-    for (let first = 0; first < blocks; first += WINDOW_BLOCKS) {
-      this.loadWindow(first, Math.min(WINDOW_BLOCKS, blocks - first));
-    }
+    this.machine.scratch.frame((scratch) => {
+      const address = scratch.push(MAX_RUN_BLOCKS * BLOCK_BYTES);
+      for (let first = 0; first < blocks; first += MAX_RUN_BLOCKS) {
+        this.fill(address, first, Math.min(MAX_RUN_BLOCKS, blocks - first));
+      }
+    });
   }
 
-  /** Gives up the descriptor and all that is cached. The file can still be read. */
+  /** Gives up the descriptor and all that was made from the file. It can still be read. */
   release(): void {
     this.descriptors.release(this.path);
-    for (const slot of this.slots) this.cache.evict(slot);
-  }
-
-  private checkRange(offset: number, length: number): void {
-    if (!(offset >= 0 && length >= 0 && offset + length <= this.contentLength)) {
-      throw corrupt(this.path, 'it refers to bytes that it does not have');
-    }
+    for (const slot of this.slots) this.context.local(Cache).evict(slot);
   }
 
   /** Returns the footer's length. */
   private readTrailer(): number {
-    this.fillWindow(this.blocksEnd, TRAILER.bytes);
-    if (windowView.getUint32(TRAILER.checksum, true) !== trailerChecksum(window)) {
+    this.readRaw(trailer, this.blocksEnd);
+    if (trailerView.getUint32(TRAILER.checksum, true) !== trailerChecksum(trailer)) {
       throw corrupt(this.path, 'its trailer fails its checksum');
     }
     const { magic, version } = this.format;
-    if (String.fromCharCode(...window.subarray(TRAILER.magic, TRAILER.checksum)) !== magic) {
+    if (String.fromCharCode(...trailer.subarray(TRAILER.magic, TRAILER.checksum)) !== magic) {
       throw corrupt(this.path, 'it is another kind of file');
     }
-    const found = windowView.getUint32(TRAILER.version, true);
+    const found = trailerView.getUint32(TRAILER.version, true);
     if (found !== version) {
       const age = found > version ? 'a newer' : 'an older';
       const message = `${this.path} was written by ${age} Bitloom: it has format version ${found}, not ${version}`;
       throw new BitloomError('unsupported', message, { file: this.path });
     }
-    return windowView.getUint32(TRAILER.footerLength, true);
+    // Kernels hold offsets in 32 bits. Segments end long before this.
+    if (this.blocksEnd >= 2 ** 32) throw new BitloomError('limit', `${this.path} is over 4 GiB`, { file: this.path });
+    return trailerView.getUint32(TRAILER.footerLength, true);
   }
 
-  private loadWindow(first: number, count: number): void {
-    const length = Math.min(count * BLOCK_BYTES, this.blocksEnd - first * BLOCK_BYTES);
-    this.fillWindow(first * BLOCK_BYTES, length);
-    for (let i = 0; i < count; i++) {
-      const end = Math.min((i + 1) * BLOCK_BYTES, length) - CHECKSUM_BYTES;
-      if (blockChecksum(window.subarray(i * BLOCK_BYTES, end), first + i) !== windowView.getUint32(end, true)) {
-        throw corrupt(this.path, `the block at byte ${(first + i) * BLOCK_BYTES} fails its checksum`);
-      }
-    }
-  }
-
-  private fillWindow(position: number, length: number): void {
+  private readRaw(target: Uint8Array, position: number): void {
     const { memory } = this.ref;
+    const end = position + target.length;
     const complete =
       position >= 0 &&
-      (memory
-        ? position + length <= memory.length
-        : this.descriptors.get(this.path).read(window.subarray(0, length), position) === length);
+      (memory ? end <= memory.length : this.descriptors.get(this.path).read(target, position) === target.length);
     if (!complete) throw corrupt(this.path, 'it is cut short');
-    if (memory) window.set(memory.subarray(position, position + length));
+    if (memory) copyBytes(memory, position, end, target, 0);
   }
 }

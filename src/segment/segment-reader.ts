@@ -1,6 +1,5 @@
 import type { ThreadContext } from '../core/tasks.js';
 import type { SqlType } from '../core/types.js';
-import { decodeMessage } from './message-pack.js';
 import { openSealed } from './open-files.js';
 import type { SealedFile } from './sealed-file.js';
 import type { ColumnReader, FileRef } from './segment.js';
@@ -31,8 +30,8 @@ export class SegmentReader {
     const { columns } = this.file.footer;
     for (let at = 0; at < columns.length; at += 3) {
       if (columns[at] !== id) continue;
-      const description = decodeMessage<ColumnDescription>(this.file.read(columns[at + 1], columns[at + 2]));
-      const column = new StoredColumn(this.file, description, type, this.rows);
+      const description = this.file.readMessage<ColumnDescription>(columns[at + 1], columns[at + 2]);
+      const column = new StoredColumn(this.file, id, description, type, this.rows);
       this.columns.set(id, column);
       return column;
     }

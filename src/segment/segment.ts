@@ -1,6 +1,8 @@
+import type { ValueSet } from '../core/value-set.js';
 import type { Bounds } from '../core/values.js';
 import type { BytesVector, Vector } from '../core/vector.js';
 import type { Allocate } from '../core/vector-ops.js';
+import type { RowSet } from './rows/row-set.js';
 
 export const MAX_SEGMENT_ROWS = 1 << 20;
 
@@ -32,13 +34,14 @@ export interface ColumnSummary extends ZoneMap {
   readonly storedBytes: number;
 }
 
-/** A reader that needs a page only briefly, and so can do without the cache. */
-export interface Passing {
-  /** For a page that is not cached. */
-  readonly allocate: Allocate;
-  /** Whether to cache a page, given how many bytes of others the thread has read since it last read that one. */
-  admits(distance: number): boolean;
+/** The values of one column that pass a filter. */
+export interface Domain {
+  readonly set: ValueSet;
+  readonly nulls: boolean;
 }
+
+/** Keeps only the rows of a set that pass. */
+export type RowTest = (rows: RowSet) => void;
 
 /** One column of one segment. Rows are numbered from 0 within the segment. */
 export interface ColumnReader {
@@ -47,11 +50,10 @@ export interface ColumnReader {
   readonly zones: readonly ZoneMap[];
   /** For text or wide integers with few distinct values: the dictionary that all the column's vectors share. Else null. */
   dictionary(): BytesVector | null;
-  /** A whole page, decoded and cached. Exact values come in the narrowest array that the column's bounds allow. */
-  page(page: number, passing?: Passing): Vector;
-  /**
-   * The first `count` of the ascending `rows`, of the kind that `page` gives. A whole page is decoded only where that
-   * pays, and for numbers never in passing.
-   */
-  pick(rows: Int32Array, count: number, passing?: Passing): Vector;
+  /** A whole page. Exact values come in the narrowest array that the column's bounds allow. */
+  page(page: number, allocate?: Allocate): Vector;
+  /** The first `count` of the ascending `rows`, of the kind that `page` gives. Only the blocks that they need are read. */
+  pick(rows: Int32Array, count: number, allocate?: Allocate): Vector;
+  /** A test that kernels run on the stored values, if the column and the domain allow one. */
+  test?(domain: Domain): RowTest | undefined;
 }

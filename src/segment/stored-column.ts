@@ -1,24 +1,36 @@
-import { perArrayKind } from '../core/array-kernels.js';
-import { isFloat, type SqlType, TEXT } from '../core/types.js';
+import { bytesOf, copyBytes } from '../core/bytes.js';
+import { isFloat, type SqlType } from '../core/types.js';
 import {
   type ArrayType,
   arrayTypeFor,
   type BytesVector,
   type CodeArray,
-  type DictionaryVector,
   type NumberArray,
-  type NumberVector,
   type Vector,
 } from '../core/vector.js';
-import { toBytesVector, VectorBuilder } from '../core/vector-builder.js';
-import { type Allocate, vectorBytes } from '../core/vector-ops.js';
+import { toBytesVector } from '../core/vector-builder.js';
+import { type Allocate, allocateNew, concatVectors, gatherVector, vectorBytes } from '../core/vector-ops.js';
 import { Slot } from './cache.js';
-import { decodeBytes } from './encoding/bytes-codec.js';
+import { testOfColumn } from './column-test.js';
+import { ROWS_PER_TEXT_PICK } from './costs.js';
+import { decodeNumbers, makeArray, pickInto } from './encoding/decode-numbers.js';
+import type { BytesLayout, NumberLayout } from './encoding/layout.js';
+import { StoredBytes } from './encoding/stored-bytes.js';
 import { decodeMessage } from './message-pack.js';
+import { readWanted } from './pool/kernels.js';
+import { pageLength } from './rows/pages.js';
 import type { SealedFile } from './sealed-file.js';
-import { type ColumnReader, type ColumnSummary, PAGE_ROWS, type Passing, type ZoneMap } from './segment.js';
-import type { ColumnDescription } from './segment-format.js';
-import { StoredPage } from './stored-page.js';
+import {
+  type ColumnReader,
+  type ColumnSummary,
+  type Domain,
+  PAGE_ROWS,
+  type RowTest,
+  type ZoneMap,
+} from './segment.js';
+import type { ColumnDescription, PageDescription } from './segment-format.js';
+
+const ZEROS: NumberLayout = { kind: 'packed', word: 0, width: 0, base: 0, step: 1 };
 
 /** The array for a column's numbers or codes. Null if its values are held as bytes. */
 function arrayTypeOfColumn({ summary, dictionary }: ColumnDescription, type: SqlType): ArrayType | null {
@@ -38,31 +50,29 @@ function endOfPage(rows: Int32Array, start: number, count: number): number {
   return end;
 }
 
-const copyRows = perArrayKind(
-  (page: NumberArray, firstRow: number, rows: Int32Array, start: number, end: number, out: NumberArray): void => {
-    for (let i = start; i < end; i++) out[i] = page[rows[i] - firstRow];
-  },
-);
-
 export class StoredColumn implements ColumnReader {
   readonly summary: ColumnSummary;
-  private readonly file: SealedFile;
+  readonly file: SealedFile;
+  readonly type: SqlType;
+  readonly rows: number;
+  readonly arrayType: ArrayType | null;
+  private readonly id: number;
   private readonly description: ColumnDescription;
-  private readonly rows: number;
-  private readonly arrayType: ArrayType | null;
-  private readonly pages: (StoredPage | undefined)[];
+  private readonly pages: (PageDescription | undefined)[] = [];
+  private readonly texts: (StoredBytes | undefined)[] = [];
   private readonly dictionarySlot = new Slot<BytesVector>();
   /** While any vector still uses an evicted dictionary, later ones must get that same object. */
   private lastDictionary: WeakRef<BytesVector> | undefined;
   private unpackedZones: readonly ZoneMap[] | undefined;
 
-  constructor(file: SealedFile, description: ColumnDescription, type: SqlType, rows: number) {
+  constructor(file: SealedFile, id: number, description: ColumnDescription, type: SqlType, rows: number) {
     this.summary = description.summary;
     this.file = file;
+    this.id = id;
     this.description = description;
+    this.type = type;
     this.rows = rows;
     this.arrayType = arrayTypeOfColumn(description, type);
-    this.pages = description.pages.map(() => undefined);
   }
 
   get zones(): readonly ZoneMap[] {
@@ -75,44 +85,54 @@ export class StoredColumn implements ColumnReader {
     if (!layout) return null;
     const cached = this.dictionarySlot.get();
     if (cached) return cached;
-    const dictionary = this.lastDictionary?.deref() ?? decodeBytes(this.file, layout, this.summary.distinctCount, null);
+    const dictionary =
+      this.lastDictionary?.deref() ??
+      new StoredBytes(this.file, `${this.id}`, layout, this.summary.distinctCount).all(null, allocateNew);
     this.lastDictionary = new WeakRef(dictionary);
     return this.file.keep(this.dictionarySlot, dictionary, vectorBytes(dictionary));
   }
 
-  page(page: number, passing?: Passing): Vector {
-    const stored = this.stored(page);
-    const { cache } = this.file;
-    const vector =
-      stored.get() ??
-      (!passing || passing.admits(cache.pageBytesRead - stored.readAt)
-        ? this.decodeToCache(page)
-        : this.decode(page, passing.allocate));
-    cache.pageBytesRead += vectorBytes(vector);
-    stored.readAt = cache.pageBytesRead;
-    return vector;
-  }
-
-  pick(rows: Int32Array, count: number, passing?: Passing): Vector {
-    return this.arrayType ? this.pickNumbers(rows, count, this.arrayType, !passing) : this.pickBytes(rows, count);
-  }
-
-  private stored(page: number): StoredPage {
-    this.pages[page] ??= new StoredPage(this.file, decodeMessage(this.description.pages[page]));
+  descriptionOf(page: number): PageDescription {
+    this.pages[page] ??= decodeMessage<PageDescription>(this.description.pages[page]);
     return this.pages[page];
   }
 
-  private decode(page: number, allocate?: Allocate): Vector {
-    const length = Math.min(PAGE_ROWS, this.rows - page * PAGE_ROWS);
-    const decoded = this.stored(page).decode(length, this.arrayType ?? Float64Array, allocate);
-    return this.arrayType && decoded.kind === 'number'
-      ? this.vectorOf(decoded.values, decoded.nulls, decoded.length)
-      : toBytesVector(decoded);
+  page(page: number, allocate = allocateNew): Vector {
+    const { file, arrayType } = this;
+    const length = pageLength(page, this.rows);
+    const { values: layout, nulls: nullLayout } = this.descriptionOf(page);
+    const nulls = nullLayout && decodeNumbers<Uint8Array>(file, nullLayout, length, Uint8Array, allocate);
+    if (layout.kind === 'bytes') return this.textOf(page, layout).all(nulls, allocate);
+    const vector = this.vectorOf(
+      decodeNumbers(file, layout, length, arrayType ?? Float64Array, allocate),
+      nulls,
+      length,
+    );
+    return arrayType ? vector : toBytesVector(vector);
   }
 
-  private decodeToCache(page: number): Vector {
-    const vector = this.decode(page);
-    return this.file.keep(this.stored(page), vector, vectorBytes(vector));
+  pick(rows: Int32Array, count: number, allocate = allocateNew): Vector {
+    const { arrayType } = this;
+    if (arrayType && count <= PAGE_ROWS) {
+      const values = this.pickNumbers(rows, count, 'values', arrayType, allocate);
+      return this.vectorOf(values, this.pickNulls(rows, count, allocate), count);
+    }
+    const parts: Vector[] = [];
+    for (let start = 0, end = 0; start < count; start = end) {
+      end = Math.min(endOfPage(rows, start, count), start + PAGE_ROWS);
+      const some = rows.subarray(start, end);
+      parts.push(arrayType ? this.pick(some, some.length) : this.pickBytes(some));
+    }
+    return arrayType ? concatVectors(parts, this.type) : toBytesVector(concatVectors(parts, this.type));
+  }
+
+  test(domain: Domain): RowTest | undefined {
+    return this.arrayType ? testOfColumn(this, domain) : undefined;
+  }
+
+  private textOf(page: number, layout: BytesLayout): StoredBytes {
+    this.texts[page] ??= new StoredBytes(this.file, `${this.id}.${page}`, layout, pageLength(page, this.rows));
+    return this.texts[page];
   }
 
   private vectorOf(values: NumberArray, nulls: Uint8Array | null, length: number): Vector {
@@ -121,49 +141,62 @@ export class StoredColumn implements ColumnReader {
     return { kind: 'number', length, nulls, values };
   }
 
-  /** The decoded page, if it is cached or `count` rows make it worth decoding. */
-  private pageForPicking(page: number, count: number): Vector | undefined {
-    const stored = this.stored(page);
-    return stored.get() ?? (stored.worthDecoding(count) ? this.decodeToCache(page) : undefined);
+  private pickNulls(rows: Int32Array, count: number, allocate: Allocate): Uint8Array | null {
+    if (this.summary.nullCount === 0) return null;
+    const nulls = this.pickNumbers<Uint8Array>(rows, count, 'nulls', Uint8Array, allocate);
+    return nulls.includes(1) ? nulls : null;
   }
 
-  private pickNumbers(rows: Int32Array, count: number, type: ArrayType, mayDecode: boolean): Vector {
-    const values = new type(count);
-    const nulls = this.summary.nullCount > 0 ? new Uint8Array(count) : null;
-    const copy = copyRows(values);
-    for (let start = 0, end = 0; start < count; start = end) {
-      end = endOfPage(rows, start, count);
-      const page = Math.floor(rows[start] / PAGE_ROWS);
-      const firstRow = page * PAGE_ROWS;
-      const vector = this.pageForPicking(page, mayDecode ? end - start : 0) as
-        | NumberVector
-        | DictionaryVector
-        | undefined;
-      if (vector) {
-        copy(vector.kind === 'number' ? vector.values : vector.codes, firstRow, rows, start, end, values);
-        if (nulls && vector.nulls) copyRows(nulls)(vector.nulls, firstRow, rows, start, end, nulls);
-        continue;
+  /** A first pass lists the blocks that the pool lacks, so that they are read together. */
+  private pickNumbers<A extends NumberArray>(
+    rows: Int32Array,
+    count: number,
+    part: keyof PageDescription,
+    type: ArrayType<A>,
+    allocate: Allocate,
+  ): A {
+    const { file } = this;
+    return makeArray(file.machine, type, count, allocate, (kind, out) => {
+      const list = this.addressOf(rows, count);
+      for (let waits = false; ; waits = true) {
+        let isComplete = true;
+        for (let start = 0, end = 0; start < count; start = end) {
+          end = endOfPage(rows, start, count);
+          const page = Math.floor(rows[start] / PAGE_ROWS);
+          const layout = (this.descriptionOf(page)[part] ?? ZEROS) as NumberLayout;
+          const picks = { rows: list + 4 * start, count: end - start, origin: page * PAGE_ROWS };
+          const to = out + start * kind.bytes;
+          if (!pickInto(file, layout, pageLength(page, this.rows), picks, kind, to, waits)) isComplete = false;
+        }
+        if (isComplete) return;
+        file.machine.use(readWanted)();
       }
-      const stored = this.stored(page);
-      for (let i = start; i < end; i++) {
-        values[i] = stored.numberAt(rows[i] - firstRow);
-        if (nulls && stored.isNull(rows[i] - firstRow)) nulls[i] = 1;
-      }
-    }
-    return this.vectorOf(values, nulls?.includes(1) ? nulls : null, count);
+    });
   }
 
-  private pickBytes(rows: Int32Array, count: number): Vector {
-    const builder = new VectorBuilder(TEXT);
-    for (let start = 0, end = 0; start < count; start = end) {
-      end = endOfPage(rows, start, count);
-      const page = Math.floor(rows[start] / PAGE_ROWS);
-      const vector = this.pageForPicking(page, end - start);
-      for (let i = start; i < end; i++) {
-        if (vector) builder.pushFrom(vector, rows[i] - page * PAGE_ROWS);
-        else this.stored(page).pushTo(builder, rows[i] - page * PAGE_ROWS);
-      }
+  /** Of rows that share a page. */
+  private pickBytes(rows: Int32Array): Vector {
+    const page = Math.floor(rows[0] / PAGE_ROWS);
+    const origin = page * PAGE_ROWS;
+    const count = rows.length;
+    const { values: layout } = this.descriptionOf(page);
+    if (layout.kind !== 'bytes' || count * ROWS_PER_TEXT_PICK > pageLength(page, this.rows)) {
+      const places = rows.map((row) => row - origin);
+      return gatherVector(this.page(page), places, count);
     }
-    return builder.finish();
+    const nulls = this.pickNulls(rows, count, allocateNew);
+    const text = this.textOf(page, layout);
+    return this.file.machine.scratch.frame(() =>
+      text.pick({ rows: this.addressOf(rows, count), count, origin }, nulls),
+    );
+  }
+
+  /** Copies the rows to the scratch stack, unless kernels can read them where they are. */
+  private addressOf(rows: Int32Array, count: number): number {
+    const { machine } = this.file;
+    if (rows.buffer === machine.buffer) return rows.byteOffset;
+    const address = machine.scratch.push(4 * count);
+    copyBytes(bytesOf(rows), 0, 4 * count, machine.bytes, address);
+    return address;
   }
 }

@@ -1,10 +1,11 @@
 import { dataViewOf } from '../core/bytes.js';
 import { compareViews } from '../core/compare-views.js';
 import type { SqlType } from '../core/types.js';
+import { coverage } from '../core/value-set.js';
 import { type Bounds, compareScalars, type Scalar } from '../core/values.js';
 import { type BytesVector, valueAt } from '../core/vector.js';
 import type { NumberProfile } from './encoding/number-profile.js';
-import type { ColumnSummary, ZoneMap } from './segment.js';
+import type { ColumnSummary, Domain, ZoneMap } from './segment.js';
 
 /** What is known of a stretch of values, with exact bounds. NULLs are left out. */
 export interface Spread {
@@ -104,4 +105,12 @@ function shorten(bound: Scalar, suffix: string): Scalar {
 
 export function zoneMap(bounds: Bounds | null, nullCount: number): ZoneMap {
   return { nullCount, bounds: bounds && { min: shorten(bounds.min, ''), max: shorten(bounds.max, '\u{10ffff}') } };
+}
+
+/** How many of a zone's rows are in the domain. */
+export function zoneCoverage({ set, nulls }: Domain, { bounds, nullCount }: ZoneMap): 'none' | 'some' | 'all' {
+  const ofNulls = nulls ? 'all' : 'none';
+  if (!bounds) return ofNulls;
+  const ofValues = coverage(set, bounds.min, bounds.max);
+  return nullCount === 0 || ofValues === ofNulls ? ofValues : 'some';
 }

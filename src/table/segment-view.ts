@@ -1,5 +1,9 @@
 import type { ThreadContext } from '../core/tasks.js';
+import { machineFor } from '../core/wasm/machine.js';
 import { type BitmapIndex, type BloomFilter, buildIndex, openBitmapIndex, openBloomFilter } from '../index/indexes.js';
+import { removeDeleted } from '../segment/rows/deleted-rows.js';
+import { allPages, type PageMask } from '../segment/rows/pages.js';
+import { RowSet } from '../segment/rows/row-set.js';
 import type { ColumnReader, FileRef } from '../segment/segment.js';
 import { openSegment } from '../segment/segment-reader.js';
 import { SegmentWriter } from '../segment/segment-writer.js';
@@ -61,6 +65,22 @@ export class SegmentView {
   bloomFilter(columnId: number): BloomFilter | undefined {
     const file = this.indexFile('bloom', columnId);
     return file && openBloomFilter(this.context, file, this.definition(columnId).type);
+  }
+
+  /** A new set, which the caller must release. Deleted rows are in it. */
+  rowsOfPages(pages: PageMask): RowSet {
+    return RowSet.ofPages(machineFor(this.context.memory.shared.heap), pages, this.rows);
+  }
+
+  removeDeleted(rows: RowSet): void {
+    if (this.deleted) removeDeleted(this.context, rows, this.deleted.words);
+  }
+
+  /** As `rowsOfPages`, without the deleted ones. */
+  liveRows(pages = allPages(this.rows)): RowSet {
+    const rows = this.rowsOfPages(pages);
+    this.removeDeleted(rows);
+    return rows;
   }
 
   /** The bytes of an index file for one column. */

@@ -2,10 +2,10 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import roaring from 'roaring';
 import { describe, expect, test } from 'vitest';
 import { ALL_VALUES, setOfValues } from '../../src/core/value-set.js';
 import type { Scalar } from '../../src/core/values.js';
+import { Keys } from '../../src/index/bitmap/keys.js';
 import { hashValue } from '../../src/index/bloom/value-hash.js';
 import {
   buildIndex,
@@ -14,10 +14,6 @@ import {
   openBloomFilter,
   verifyIndex,
 } from '../../src/index/indexes.js';
-import { expandBitmap } from '../../src/index/roaring-format.js';
-import { Bitset } from '../../src/index/rows/bitset.js';
-import { combine, evaluate, type Formula, formulaOf, negate, type Operator } from '../../src/index/rows/formula.js';
-import { kernelsFor } from '../../src/index/rows/kernels.js';
 import { type ColumnReader, PAGE_ROWS } from '../../src/segment/segment.js';
 import { openSegment } from '../../src/segment/segment-reader.js';
 import { testContext } from '../segment/support.js';
@@ -29,7 +25,7 @@ import {
   pick,
   randomColumn,
   randomSet,
-  rowsOfBitset,
+  rowsOfMatches,
   rowsWhere,
   SHAPES,
   sameRows,
@@ -68,9 +64,9 @@ describe('a bitmap index', () => {
       const { set, has } = randomSet(random, model);
       const nulls = random(4) === 0;
       const expected = rowsWhere(rows, (row) => (model.codes[row] === NULL_CODE ? nulls : has(model.codes[row])));
-      const found = index.rowsAt(index.positionsOf(set, nulls));
-      expect(found.count()).toBe(expected.length);
-      expect(sameRows(rowsOfBitset(evaluate(found.formula(), rows)), expected)).toBe(true);
+      const found = index.lookUp(new Keys(set, nulls));
+      expect(found.count).toBe(expected.length);
+      expect(sameRows(rowsOfMatches(found), expected)).toBe(true);
     }
   });
 
@@ -79,7 +75,7 @@ describe('a bitmap index', () => {
     const { context, column, ref } = indexed(model, 'bitmap');
     verifyIndex(context, 'bitmap', ref, column, model.type);
     const index = openBitmapIndex(context, ref, model.type);
-    expect([false, true].map((nulls) => index.rowsAt(index.positionsOf(ALL_VALUES, nulls)).count())).toEqual([0, 300]);
+    expect([false, true].map((nulls) => index.lookUp(new Keys(ALL_VALUES, nulls)).count)).toEqual([0, 300]);
   });
 
   test('of a full segment of keys is small, and one look-up reads little of it', () => {
@@ -93,13 +89,8 @@ describe('a bitmap index', () => {
     expect(expectedIndexBytes('bitmap', column, model.type, 2 ** 20) / ref.size).toBeCloseTo(1, 0);
 
     const index = openBitmapIndex(context, ref, model.type);
-    const lookUp = (row: number) => {
-      const out = new Int32Array(100);
-      return out.subarray(
-        0,
-        index.rowsAt(index.positionsOf(setOfValues([model.values[row] as Scalar]), false)).list(out, 0),
-      );
-    };
+    const lookUp = (row: number) =>
+      rowsOfMatches(index.lookUp(new Keys(setOfValues([model.values[row] as Scalar]), false)));
     lookUp(0);
     io.bytesRead = 0;
     expect(lookUp(2 ** 20 - 1)).toContain(2 ** 20 - 1);
@@ -107,52 +98,7 @@ describe('a bitmap index', () => {
   });
 });
 
-describe('roaring bytes', () => {
-  const every = (step: number, count: number, first = 0) => Array.from({ length: count }, (_, i) => first + i * step);
-  test.each<[string, number[]]>([
-    ['the largest array container', every(16, 4096)],
-    ['the smallest dense container', every(15, 4097)],
-    ['a run across containers', every(1, 70_000, 31)],
-    ['runs within one word', [...every(1, 20, 3), ...every(1, 32, 64)]],
-    ['every kind at once', [5, ...every(1, 900, PAGE_ROWS), ...every(3, 9000, 2 * PAGE_ROWS), 5 * PAGE_ROWS - 1]],
-  ])('round-trip through words: %s', (_, rows) => {
-    const bits = new Bitset(5);
-    bits.flip(Int32Array.from(rows), 0, rows.length);
-    const bytes = bits.serialize();
-    expect(roaring.RoaringBitmap32.deserialize(bytes, 'portable').toArray()).toEqual(rows);
-    const expanded = new Bitset(5);
-    expandBitmap(bytes, expanded.words);
-    expect(sameRows(expanded.words, bits.words)).toBe(true);
-    expect(expanded.count()).toBe(rows.length);
-  });
-});
-
-test('a formula gives the same rows one operator at a time and fused', () => {
-  const random = seeded(2);
-  const rows = 4 * PAGE_ROWS - 5;
-  const sets = Array.from({ length: 4 }, () => new Bitset(4));
-  for (const bits of sets) {
-    bits.words.set(bits.words.map(() => random(2 ** 32)));
-    bits.clearFrom(rows);
-  }
-  const [a, b, c, d] = sets;
-  const expected = new Bitset(4);
-  expected.words.set(a.words.map((word, i) => ~(word ^ b.words[i]) | (c.words[i] & ~d.words[i])));
-  expected.clearFrom(rows);
-  const join = (operator: Operator, ...operands: Formula[]) => combine(operator, operands, (each) => each, rows);
-  const formula = join(
-    '|',
-    negate(join('^', formulaOf(a), formulaOf(b))),
-    join('&', formulaOf(c), negate(formulaOf(d))),
-  );
-  const fused = new Bitset(4);
-  kernelsFor(formula.shape).sweep(fused.lanes, ...formula.inputs.map(({ lanes }) => lanes));
-  fused.clearFrom(rows);
-  expect(sameRows(fused.words, expected.words)).toBe(true);
-  expect(sameRows(evaluate(formula, rows).words, expected.words)).toBe(true);
-});
-
-test('a worker can count and build bitmaps, and end at any point of a garbage collection', async () => {
+test('a worker can build bitmaps, and end at any point of a garbage collection', async () => {
   const script = join(import.meta.dirname, '../../build/exiting-workers.mjs');
   await build({
     entryPoints: [join(import.meta.dirname, 'exiting-workers.ts')],

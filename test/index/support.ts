@@ -2,7 +2,10 @@ import { BIGINT, DOUBLE, INT, LARGEINT, type SqlType, TEXT } from '../../src/cor
 import { range, setOfValues, union, type ValueSet } from '../../src/core/value-set.js';
 import { compareScalars, exact, type Scalar, type Value } from '../../src/core/values.js';
 import { vectorOf } from '../../src/core/vector-builder.js';
-import type { Bitset } from '../../src/index/rows/bitset.js';
+import { allocateNew } from '../../src/core/vector-ops.js';
+import type { ValueRows } from '../../src/index/bitmap/value-rows.js';
+import { allPages } from '../../src/segment/rows/pages.js';
+import { RowSet } from '../../src/segment/rows/row-set.js';
 import { SegmentWriter } from '../../src/segment/segment-writer.js';
 
 /** Whole numbers below a limit, from a seed. Big tables are too slow to draw value by value from fast-check. */
@@ -119,8 +122,13 @@ export function rowsWhere(rows: number, passes: (row: number) => boolean): Int32
   return Int32Array.from(found);
 }
 
-export function rowsOfBitset({ words }: Bitset): Int32Array {
-  return rowsWhere(words.length * 32, (row) => ((words[row >>> 5] >>> row) & 1) === 1);
+export function rowsOfMatches(matches: ValueRows): Int32Array {
+  const { file, rows } = matches.index;
+  const set = RowSet.ofPages(file.machine, allPages(rows), rows);
+  matches.narrow(set);
+  const found = set.list(set.pages, set.count(), 0, allocateNew);
+  set.release();
+  return found;
 }
 
 export function sameRows(a: Int32Array, b: Int32Array): boolean {

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { BOOLEAN, INT } from '../../src/core/types.js';
 import { setOfComparison, setOfValues } from '../../src/core/value-set.js';
 import { valuesOf } from '../../src/core/vector.js';
+import { allocateNew } from '../../src/core/vector-ops.js';
 import { buildIndex } from '../../src/index/indexes.js';
 import { AccessPath } from '../../src/query/exec/access/access-path.js';
 import { explainAccess } from '../../src/query/exec/access/explain.js';
@@ -92,18 +93,18 @@ function segmentOf(models: ModelColumn[], kinds: (IndexKind | null)[], isDeleted
   return { view: viewWithout(isDeleted), viewWithout, open, c: columns.map((each) => each.column) };
 }
 
-/** Reads a selection in both ways, and checks that they agree. */
-function rowsOf(selection: Selection, segmentRows: number): Int32Array {
-  const all = new Int32Array(selection.count);
-  expect(selection.allRows(all)).toBe(selection.count);
-  const paged = new Int32Array(selection.count);
+/** Runs what kernels can test, reads the rows in both ways, and checks that those agree. */
+function rowsOf({ rows, tests }: Selection, segmentRows: number): Int32Array {
+  for (const test of tests) test(rows);
+  const all = rows.list(rows.pages, rows.count(), 0, allocateNew);
+  const paged = new Int32Array(all.length);
   for (let page = 0, at = 0; page * PAGE_ROWS < segmentRows; page++) {
-    const end = at + selection.rowsIn(page, paged.subarray(at));
-    expect(selection.countIn(page)).toBe(end - at);
-    for (; at < end; at++) paged[at] += page * PAGE_ROWS;
+    const count = rows.count(1 << page);
+    paged.set(rows.list(1 << page, count, 0, allocateNew), at);
+    at += count;
   }
   expect(sameRows(paged, all)).toBe(true);
-  selection.release();
+  rows.release();
   return all;
 }
 
@@ -274,7 +275,8 @@ describe('on a known table', () => {
     const { view, open, c } = known();
     const filter = anyOf([allOf([is(c[1], 1), is(c[4], 2)]), is(c[1], 2)]);
     const count = rowsWhere(rows, (row) => [1, 2].includes(row % 23)).length;
-    expect(open([filter]).path.select(view)).toMatchObject({ count, recheck: [filter] });
+    const selection = open([filter], FORCED).path.select(view);
+    expect([selection.count, selection.tests.length, selection.recheck]).toEqual([count, 1, []]);
   });
 
   test('EXPLAIN says why an index was passed over', () => {
@@ -291,7 +293,7 @@ describe('on a known table', () => {
     expect(byZone.path.count(view)).toBe(PAGE_ROWS);
     expect(byZone.profile.RowsStatsFiltered).toBe(2 * PAGE_ROWS);
     const byBloom = open([is(c[3], 7919)]);
-    expect(byBloom.path.select(view).recheck).toHaveLength(1);
+    expect(byBloom.path.select(view).tests).toHaveLength(1);
     expect(byBloom.profile).toMatchObject({ RowsBloomFilterFiltered: 2 * PAGE_ROWS, lossyPages: 1 });
   });
 

@@ -44,11 +44,14 @@ test('content of any length around a block boundary reads back, from disk and fr
       const file = new SealedFile(context, ref, FORMAT);
       file.verify();
       expect(file.footer).toEqual({ offset: 0, wide: -(2n ** 100n) });
-      expect(Buffer.compare(file.read(0, length), content)).toBe(0);
-      expect(
-        Buffer.compare(file.read(length >> 1, length >> 2), content.slice(length >> 1).slice(0, length >> 2)),
-      ).toBe(0);
-      expect(failure(() => file.read(bytes.length, 1))).toMatch(/^corrupt/);
+      const read = (offset: number, count: number) => {
+        const target = new Uint8Array(count);
+        file.copy(offset, count, target);
+        return target;
+      };
+      expect(Buffer.compare(read(0, length), content)).toBe(0);
+      expect(Buffer.compare(read(length >> 1, length >> 2), content.slice(length >> 1).slice(0, length >> 2))).toBe(0);
+      expect(failure(() => read(bytes.length + 4096, 1))).toMatch(/^corrupt/);
     }
   }
 });

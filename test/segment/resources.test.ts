@@ -37,16 +37,15 @@ test('opening a segment of 200 columns reads only its footer, and only once', ()
 test.each([
   [BIGINT, scattered, 2],
   [TEXT, (row: number) => `order ${scattered(row)} of ${row}`, 7],
-])('one row costs a few blocks, and a busy page gets decoded (%o)', (type, valueOfRow, blocks) => {
+])('one row costs a few blocks, and none the second time (%o)', (type, valueOfRow, blocks) => {
   const { context, save, io } = testContext();
   const column = openSegment(context, save(segmentOf(type, 2 * PAGE_ROWS, valueOfRow))).column(0, type) as ColumnReader;
   const pick = (row: number) => expect(valuesOf(column.pick(Int32Array.of(row), 1), type)).toEqual([valueOfRow(row)]);
   io.bytesRead = 0;
   pick(99_999);
   expect(io.bytesRead).toBeLessThanOrEqual(blocks * BLOCK_BYTES);
-  for (let row = 0; row < 1100; row++) pick(row);
   io.bytesRead = 0;
-  pick(60_000);
+  pick(99_999);
   expect(io.bytesRead).toBe(0);
 });
 

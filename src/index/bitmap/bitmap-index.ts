@@ -1,57 +1,48 @@
-import { corrupt } from '../../core/errors.js';
 import type { ThreadContext } from '../../core/tasks.js';
 import type { SqlType } from '../../core/types.js';
-import type { ValueSet } from '../../core/value-set.js';
 import type { Vector } from '../../core/vector.js';
 import { concatVectors, constantVector } from '../../core/vector-ops.js';
-import { Slot } from '../../segment/cache.js';
-import { withScratch } from '../../segment/encoding/scratch.js';
+import { bitmapCost, COUNT_VALUE, PACKED_ROW } from '../../segment/costs.js';
 import { openSealed } from '../../segment/open-files.js';
+import { OPERATION, type Operation, spellOut } from '../../segment/rows/kernels.js';
+import { allPages, pagesFor } from '../../segment/rows/pages.js';
+import { RowSet } from '../../segment/rows/row-set.js';
 import type { SealedFile } from '../../segment/sealed-file.js';
-import type { FileRef } from '../../segment/segment.js';
-import { expandBitmap } from '../roaring-format.js';
-import { Bitset, pagesFor, takeEmptyBitset } from '../rows/bitset.js';
-import { SWEEP_PAGE_COST } from '../rows/formula.js';
+import { type FileRef, PAGE_ROWS } from '../../segment/segment.js';
 import type { Boundary, Cut, CutSource } from './cover.js';
 import { Dictionary } from './dictionary.js';
-import { BITMAP_FORMAT, type BitmapFooter, bitmapWeight, type StoredBitmap } from './layout.js';
-import { LiveCache } from './live-cache.js';
-import { PackedRows } from './packed-rows.js';
-import { appendSpan, countBelow, type Positions } from './positions.js';
-import { PACKED_ROW_COST, ValueRows } from './value-rows.js';
+import type { Keys } from './keys.js';
+import { BITMAP_FORMAT, type BitmapFooter, bitmapWeight, rowIdWidth } from './layout.js';
+import { appendCounted, countBelow, type Positions } from './positions.js';
+import { combineBitmap, countPackedRows, flipFewRows, flipManyRows } from './roaring-kernels.js';
+import { ValueRows } from './value-rows.js';
 
-/** Nanoseconds that a pass over the index spends on each value, besides its rows. */
-const VALUE_COST = 8;
+/** From this many packed rows a page, most lines get one, so all are cleared first and no row needs a test. */
+const MANY_ROWS_PER_PAGE = 64;
 
 export function openBitmapIndex(context: ThreadContext, ref: FileRef, type: SqlType): BitmapIndex {
   return openSealed(context, ref, BITMAP_FORMAT, (file: SealedFile<BitmapFooter>) => new BitmapIndex(file, type));
 }
 
-/** One column's bitmap index in one segment. It knows nothing of deleted rows, and reads each piece on first use. */
+/** One column's bitmap index in one segment. It knows nothing of deleted rows. */
 export class BitmapIndex implements CutSource {
+  readonly file: SealedFile<BitmapFooter>;
   readonly rows: number;
   readonly type: SqlType;
   /** Of non-NULL values. It is also the position of NULL. */
   readonly distinctCount: number;
   readonly nullCount: number;
+  /** One past the position of NULL. */
   readonly end: number;
   readonly bitmapWeight: number;
-  readonly boundaries: readonly Boundary[];
   readonly dictionary: Dictionary;
-  readonly packed: PackedRows;
-  readonly liveCache: LiveCache;
-  private readonly file: SealedFile<BitmapFooter>;
-  /** By id: those of the frequent values, then the cumulative ones. */
-  private readonly stored: readonly StoredBitmap[];
-  private readonly slots: readonly Slot<Bitset>[];
-  /** By id, 1 once a bitmap has been borrowed. */
-  private readonly borrowed: Uint8Array;
-  private readonly frequentPositions: Int32Array;
+  private readonly frequentPositions: number[] = [];
   /** The rows of the frequent values before each, and last of all the total. */
-  private readonly frequentRows: Int32Array;
+  private readonly frequentRows = [0];
+  private knownBoundaries: readonly Boundary[] | undefined;
 
   constructor(file: SealedFile<BitmapFooter>, type: SqlType) {
-    const { rows, nullCount, dictionary, frequent, cumulative, packed } = file.footer;
+    const { rows, nullCount, dictionary, frequent } = file.footer;
     this.file = file;
     this.rows = rows;
     this.type = type;
@@ -59,111 +50,126 @@ export class BitmapIndex implements CutSource {
     this.nullCount = nullCount;
     this.end = dictionary.distinctCount + 1;
     this.bitmapWeight = bitmapWeight(rows);
-    this.stored = [...frequent, ...cumulative];
-    this.slots = this.stored.map(() => new Slot());
-    this.borrowed = new Uint8Array(this.stored.length);
-    this.frequentPositions = Int32Array.from(frequent, ({ position }) => position);
-    this.frequentRows = new Int32Array(frequent.length + 1);
-    for (const [i, bitmap] of frequent.entries()) this.frequentRows[i + 1] = this.frequentRows[i] + bitmap.rows;
-    this.dictionary = new Dictionary(file, dictionary);
-    this.packed = new PackedRows(file, packed, rows - this.frequentRows[frequent.length], rows);
-    this.liveCache = new LiveCache(this, file);
-    this.boundaries = [
-      this.boundary(0, 0, 'none'),
-      ...cumulative.map((bitmap, i) => this.boundary(bitmap.position, bitmap.rows, frequent.length + i)),
-      this.boundary(this.end, rows, 'all'),
-    ];
+    this.dictionary = new Dictionary(file, dictionary, rows - nullCount);
+    for (let i = 0; i < frequent.length; i++) {
+      this.frequentPositions.push(frequent[i].position);
+      this.frequentRows.push(this.frequentRows[i] + frequent[i].rows);
+    }
   }
 
-  positionsOf(set: ValueSet, nulls: boolean): Positions {
-    const positions = this.dictionary.positionsOf(set);
-    if (nulls && this.nullCount > 0) appendSpan(positions, this.distinctCount, this.end);
-    return positions;
+  get boundaries(): readonly Boundary[] {
+    const { frequent, cumulative } = this.file.footer;
+    this.knownBoundaries ??= [
+      this.boundary(0, 0, 'none'),
+      ...cumulative.map((bitmap, i) => this.boundary(bitmap.position, bitmap.rows, frequent.length + i)),
+      this.boundary(this.end, this.rows, 'all'),
+    ];
+    return this.knownBoundaries;
+  }
+
+  /** The keys must not be too long. */
+  lookUp(keys: Keys): ValueRows {
+    const found = this.dictionary.seek(keys);
+    if (keys.nulls && this.nullCount > 0) {
+      appendCounted(found, this.distinctCount, this.end, this.rows - this.nullCount, this.rows);
+    }
+    return new ValueRows(this, found);
   }
 
   rowsAt(positions: Positions): ValueRows {
-    return new ValueRows(this, positions);
+    return new ValueRows(this, { positions: [...positions], rowsBefore: positions.map(this.rowCounter()) });
   }
 
   valuesAt(positions: Positions): Vector {
-    const parts: Vector[] = [];
-    for (let i = 0; i < positions.length; i += 2) {
-      this.dictionary.appendValues(positions[i], Math.min(positions[i + 1], this.distinctCount), parts);
-    }
+    const parts = [...this.dictionary.values(positions)];
     if (positions.at(-1) === this.end) parts.push(constantVector(null, this.type, 1));
     return concatVectors(parts, this.type);
   }
 
-  /** The running count: how many rows have a value at an earlier position. */
-  rowsBefore(position: number): number {
-    if (position < this.distinctCount) return position === 0 ? 0 : this.dictionary.rowsBefore(position);
-    return position === this.end ? this.rows : this.rows - this.nullCount;
+  /** Gives the running count: how many rows have a value at an earlier position. */
+  rowCounter(): (position: number) => number {
+    const inDictionary = this.dictionary.rowCounter();
+    return (position) => {
+      if (position < this.distinctCount) return position === 0 ? 0 : inDictionary(position);
+      return position === this.end ? this.rows : this.rows - this.nullCount;
+    };
   }
 
-  /** `rowsBefore` for every position and for the end, counting only the rows in `bits`. */
-  runningCountsAmong(bits: Bitset): Int32Array {
+  /** As `rowCounter`, counting only the rows in a set. */
+  rowCounterAmong(rows: RowSet): (position: number) => number {
+    const { frequentPositions, frequentRows } = this;
     const running = new Int32Array(this.end + 1);
-    for (let position = 0, frequent = 0, packed = 0; position < this.end; position++) {
-      let count: number;
-      if (frequent < this.frequentPositions.length && this.frequentPositions[frequent] === position) {
-        count = bits.countShared(this.bitmap(frequent++));
-      } else {
-        const packedEnd = this.rowsBefore(position + 1) - this.frequentRows[frequent];
-        count = this.packed.countAmong(packed, packedEnd, bits);
-        packed = packedEnd;
+    const rowsBefore = this.rowCounter();
+    this.file.machine.scratch.frame(() => {
+      const packedBefore = this.packedCounter(rows);
+      for (let position = 0, frequent = 0, ofFrequent = 0; position < this.end; position++) {
+        if (frequentPositions[frequent] === position)
+          ofFrequent += this.combine(OPERATION.count, rows, rows, frequent++);
+        running[position + 1] = ofFrequent + packedBefore(rowsBefore(position + 1) - frequentRows[frequent]);
       }
-      running[position + 1] = running[position] + count;
-    }
-    return running;
+    });
+    return (position) => running[position];
   }
 
-  /** Nanoseconds for `runningCountsAmong`. */
+  /** Nanoseconds for `rowCounterAmong`. */
   fullPassCost(): number {
-    const sweeps = this.frequentPositions.length * pagesFor(this.rows) * SWEEP_PAGE_COST;
-    return sweeps + this.packed.length * PACKED_ROW_COST + this.distinctCount * VALUE_COST;
+    const bitmaps = this.frequentPositions.length * bitmapCost(this.rows, this.rows);
+    return bitmaps + this.packedLength * PACKED_ROW + this.distinctCount * COUNT_VALUE;
   }
 
-  cutAt(position: number): Cut {
-    return this.cut(position, this.rowsBefore(position));
-  }
-
-  bitmap(id: number): Bitset {
-    return this.slots[id].get() ?? this.loadBitmap(id);
-  }
-
-  /** As `bitmap`, but the caller must release it. It is cached only at its second use, which most never get. */
-  borrowBitmap(id: number): Bitset {
-    if (this.borrowed[id] === 1) return this.bitmap(id);
-    this.borrowed[id] = 1;
-    return this.slots[id].get() ?? this.expand(id, takeEmptyBitset(pagesFor(this.rows)));
-  }
-
-  private cut(position: number, rowsBefore: number): Cut {
+  cutAt(position: number, rowsBefore: number): Cut {
     const frequent = countBelow(this.frequentPositions, position);
     const packed = rowsBefore - this.frequentRows[frequent];
     return { frequent, packed, weight: frequent * this.bitmapWeight + packed };
   }
 
-  private boundary(position: number, count: number, rowsBefore: Boundary['rowsBefore']): Boundary {
-    const { frequent, packed, weight } = this.cut(position, count);
-    return { frequent, packed, weight, rowsBefore };
+  /** Combines a set with a bitmap, in the lines of `scope`. Ids number the frequent values and then the range layer. */
+  combine(operation: Operation, rows: RowSet, scope: RowSet, id: number): number {
+    const { frequent, cumulative } = this.file.footer;
+    const { extent } = id < frequent.length ? frequent[id] : cumulative[id - frequent.length];
+    const kernel = this.file.select().use(combineBitmap);
+    return kernel(operation, rows.address, scope.address, extent[0], extent[1], pagesFor(this.rows));
   }
 
-  private loadBitmap(id: number): Bitset {
-    const bits = this.expand(id, new Bitset(pagesFor(this.rows), 'cached'));
-    return this.file.keep(this.slots[id], bits, bits.words.buffer.byteLength);
-  }
-
-  /** Fills and returns `bits`, which is empty. */
-  private expand(id: number, bits: Bitset): Bitset {
-    const [offset, length] = this.stored[id].extent;
-    try {
-      withScratch<Uint8Array, void>(Uint8Array, length, (bytes) =>
-        expandBitmap(this.file.readInto(bytes.subarray(0, length), offset), bits.words),
-      );
-    } catch (error) {
-      throw error instanceof RangeError ? corrupt(this.file.path, 'it holds a malformed bitmap') : error;
+  /** Toggles `count` packed rows, given the start and end of each stretch, in the lines of `scope`. */
+  flip(rows: RowSet, scope: RowSet, stretches: readonly number[], count: number): void {
+    const machine = this.file.select();
+    const areMany = count > MANY_ROWS_PER_PAGE * pagesFor(this.rows);
+    if (areMany) rows.takeInLinesOf(scope);
+    const kernel = machine.use(areMany ? flipManyRows : flipFewRows);
+    const [width, offset] = [rowIdWidth(this.rows), this.file.footer.packed];
+    for (let i = 0; i < stretches.length; i += 2) {
+      kernel(width, offset, stretches[i], stretches[i + 1], rows.address, scope.address);
     }
-    return bits;
+  }
+
+  private get packedLength(): number {
+    return this.rows - this.frequentRows[this.frequentPositions.length];
+  }
+
+  /** Gives how many packed rows before a place are in the set. Places must ascend. It uses the scratch stack. */
+  private packedCounter(rows: RowSet): (place: number) => number {
+    const { file, packedLength } = this;
+    const { machine } = file;
+    if (packedLength === 0) return () => 0;
+    const every = RowSet.ofPages(machine, allPages(this.rows), this.rows);
+    machine.use(spellOut)(rows.address, every.address);
+    every.release();
+    const counts = machine.scratch.push(4 * PAGE_ROWS);
+    let [start, end, beforeStart] = [0, 0, 0];
+    const before = (place: number): number =>
+      beforeStart + (place > start ? machine.words[(counts >> 2) + place - start - 1] : 0);
+    return (place) => {
+      while (place > end) {
+        [beforeStart, start, end] = [before(end), end, Math.min(end + PAGE_ROWS, packedLength)];
+        file.select().use(countPackedRows)(rowIdWidth(this.rows), file.footer.packed, start, end, rows.address, counts);
+      }
+      return before(place);
+    };
+  }
+
+  private boundary(position: number, count: number, rowsBefore: Boundary['rowsBefore']): Boundary {
+    const { frequent, packed, weight } = this.cutAt(position, count);
+    return { frequent, packed, weight, rowsBefore };
   }
 }

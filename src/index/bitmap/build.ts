@@ -1,8 +1,9 @@
 import { sliceVector } from '../../core/vector.js';
 import { gatherVector } from '../../core/vector-ops.js';
+import { pack } from '../../segment/encoding/bit-packing.js';
+import { withDoubles } from '../../segment/encoding/scratch.js';
 import { SealedWriter } from '../../segment/sealed-writer.js';
 import type { ColumnReader } from '../../segment/segment.js';
-import { pagesFor, takeEmptyBitset } from '../rows/bitset.js';
 import { writePage, writeValues } from './dictionary-page.js';
 import {
   BITMAP_FORMAT,
@@ -11,10 +12,11 @@ import {
   DICTIONARY_PAGE_VALUES,
   type DictionaryFooter,
   type Extent,
+  rowIdWidth,
   type StoredBitmap,
 } from './layout.js';
-import { writePackedRows } from './packed-rows.js';
-import { type SortedColumn, sortByValue } from './sorted-column.js';
+import { BitmapBuilder } from './serialize.js';
+import { rareRows, type SortedColumn, sortByValue } from './sorted-column.js';
 
 /**
  * The range layer takes what is left of this size, at one bit a row for each bitmap. The more it has, the fewer rows
@@ -81,26 +83,10 @@ function writeFrequent(writer: SealedWriter, { starts, rows }: SortedColumn): St
   for (let position = 0; position + 1 < starts.length; position++) {
     const count = starts[position + 1] - starts[position];
     if (count < threshold) continue;
-    const bits = takeEmptyBitset(pagesFor(rows.length));
-    bits.flip(rows, starts[position], starts[position + 1]);
-    stored.push({ position, rows: count, extent: append(writer, bits.serialize()) });
-    bits.release();
+    const bitmap = new BitmapBuilder().extend(rows.subarray(starts[position], starts[position + 1]));
+    stored.push({ position, rows: count, extent: append(writer, bitmap) });
   }
   return stored;
-}
-
-function rareRows({ starts, rows }: SortedColumn, frequent: readonly StoredBitmap[]): Int32Array {
-  if (frequent.length === 0) return rows;
-  const rare = new Int32Array(frequent.reduce((left, bitmap) => left - bitmap.rows, rows.length));
-  let from = 0;
-  let to = 0;
-  for (const { position } of frequent) {
-    rare.set(rows.subarray(from, starts[position]), to);
-    to += starts[position] - from;
-    from = starts[position + 1];
-  }
-  rare.set(rows.subarray(from), to);
-  return rare;
 }
 
 /**
@@ -128,11 +114,23 @@ function chooseBoundaries(starts: Int32Array, limit: number): number[] {
 }
 
 function writeCumulative(writer: SealedWriter, { starts, rows }: SortedColumn, boundaries: number[]): StoredBitmap[] {
-  const bits = takeEmptyBitset(pagesFor(rows.length));
-  const stored = boundaries.map((position, i): StoredBitmap => {
-    bits.flip(rows, starts[boundaries[i - 1] ?? 0], starts[position]);
-    return { position, rows: starts[position], extent: append(writer, bits.serialize()) };
+  let builder: BitmapBuilder | undefined;
+  return boundaries.map((position, i): StoredBitmap => {
+    builder ??= new BitmapBuilder();
+    const bitmap = builder.extend(rows.subarray(starts[boundaries[i - 1] ?? 0], starts[position]));
+    return { position, rows: starts[position], extent: append(writer, bitmap) };
   });
-  bits.release();
-  return stored;
+}
+
+/** Rows are packed this many at a time, so that their scratch copy stays in the processor's cache. */
+const PACKING_ROWS = 1 << 14;
+
+function writePackedRows(writer: SealedWriter, rows: Int32Array, segmentRows: number): void {
+  withDoubles(PACKING_ROWS, (scratch) => {
+    for (let start = 0; start < rows.length; start += PACKING_ROWS) {
+      const part = rows.subarray(start, start + PACKING_ROWS);
+      scratch.set(part);
+      writer.append(pack(scratch, part.length, rowIdWidth(segmentRows), 0, 1));
+    }
+  });
 }

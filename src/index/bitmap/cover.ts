@@ -1,5 +1,3 @@
-import { otherPositions, type Positions } from './positions.js';
-
 /** A place between two dictionary positions, and how much of each kind of storage lies before it. */
 export interface Cut {
   /** The number of frequent values before it. Their bitmaps have the ids below this. */
@@ -17,12 +15,9 @@ export interface Boundary extends Cut {
 
 /** What covering needs to know of an index. */
 export interface CutSource {
-  /** One past the position of NULL. */
-  readonly end: number;
   readonly bitmapWeight: number;
   /** Ascending, from the dictionary's start to its end. */
   readonly boundaries: readonly Boundary[];
-  cutAt(position: number): Cut;
 }
 
 /**
@@ -60,15 +55,16 @@ export class Cover {
   }
 }
 
-/** The cheaper of covering the values, and covering all the others. */
-export function cheapestCover(index: CutSource, positions: Positions): Cover {
-  const cover = layeredCover(index, positions);
-  const weight = weightOf(cover, index);
+/** The cheaper of covering the values, and covering all the others. `cuts` has the start and end of each span. */
+export function cheapestCover(index: CutSource, cuts: readonly Cut[]): Cover {
+  const cover = layeredCover(index, cuts);
   // For one span, the layer already reaches both ends of the dictionary. Many spans leave gaps too narrow for it.
-  const rival =
-    positions.length > 2 * index.boundaries.length ? index.cutAt(index.end).weight / 2 : 2 * index.bitmapWeight;
-  if (positions.length <= 2 || weight <= rival) return cover;
-  const inverse = layeredCover(index, otherPositions(positions, index.end));
+  if (cuts.length <= 2) return cover;
+  const { boundaries } = index;
+  const last = boundaries[boundaries.length - 1];
+  const weight = weightOf(cover, index);
+  if (weight <= (cuts.length > 2 * boundaries.length ? last.weight / 2 : 2 * index.bitmapWeight)) return cover;
+  const inverse = layeredCover(index, [boundaries[0], ...cuts, last]);
   inverse.negated = !inverse.negated;
   return weightOf(inverse, index) < weight ? inverse : cover;
 }
@@ -77,11 +73,11 @@ function weightOf(cover: Cover, index: CutSource): number {
   return cover.bitmaps.length * index.bitmapWeight + cover.packedRows;
 }
 
-function layeredCover(index: CutSource, positions: Positions): Cover {
+function layeredCover(index: CutSource, cuts: readonly Cut[]): Cover {
   const cover = new Cover();
-  for (let i = 0; i < positions.length; i += 2) {
-    const start = index.cutAt(positions[i]);
-    const end = index.cutAt(positions[i + 1]);
+  for (let i = 0; i < cuts.length; i += 2) {
+    const start = cuts[i];
+    const end = cuts[i + 1];
     if (end.weight - start.weight <= index.bitmapWeight) cover.addBetween(start, end);
     else addWideSpan(cover, index, start, end);
   }

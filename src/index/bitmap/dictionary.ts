@@ -1,135 +1,102 @@
-import { endsAsBytes } from '../../core/set-ends.js';
-import type { ValueSet } from '../../core/value-set.js';
-import { type NumberVector, sliceVector, type Vector } from '../../core/vector.js';
-import { type Allocate, vectorBytes } from '../../core/vector-ops.js';
-import { Slot } from '../../segment/cache.js';
-import { allocateToCache } from '../../segment/cache-memory.js';
-import { withScratch } from '../../segment/encoding/scratch.js';
-import { Pieces } from '../../segment/pieces.js';
+import { copyBytes } from '../../core/bytes.js';
+import { sliceVector, type Vector } from '../../core/vector.js';
+import type { ThreadField } from '../../core/wasm/kernel.js';
 import type { SealedFile } from '../../segment/sealed-file.js';
-import { type DictionaryPage, PageReader, type SortedValues } from './dictionary-page.js';
+import { ROWS_BEFORE, readPage, seekNumbers, seekText, VALUES } from './dictionary-kernels.js';
+import type { SortedValues } from './dictionary-page.js';
+import type { Keys } from './keys.js';
 import { DICTIONARY_PAGE_VALUES, type DictionaryFooter } from './layout.js';
-import { appendSpan } from './positions.js';
-import { type Key, keyOf, search } from './search.js';
+import { appendCounted, type CountedPositions } from './positions.js';
 
-interface Outline {
-  readonly fences: SortedValues;
-  readonly directory: Int32Array;
-}
-
-/** An index's distinct values in order, with running row counts. It is read a page at a time. */
+/** An index's distinct values in order, with running row counts. It is read a page at a time, and none is kept. */
 export class Dictionary {
   private readonly file: SealedFile;
   private readonly footer: DictionaryFooter;
-  private readonly pageCount: number;
-  private readonly outlineSlot = new Slot<Outline>();
-  private readonly pages: Pieces<DictionaryPage>;
+  private readonly valueRows: number;
 
-  constructor(file: SealedFile, footer: DictionaryFooter) {
+  /** `valueRows` is the number of rows that are not NULL. */
+  constructor(file: SealedFile, footer: DictionaryFooter, valueRows: number) {
     this.file = file;
     this.footer = footer;
-    this.pageCount = Math.ceil(footer.distinctCount / DICTIONARY_PAGE_VALUES);
-    this.pages = new Pieces(
-      file,
-      this.pageCount,
-      (page, allocate) => this.decodePage(page, allocate),
-      ({ values, rowsBefore }) => vectorBytes(values) + rowsBefore.byteLength,
-    );
+    this.valueRows = valueRows;
   }
 
-  /** The set's ranges ascend, so each search starts where the last one ended. */
-  positionsOf(set: ValueSet): number[] {
-    const cuts: number[] = [];
-    const { distinctCount } = this.footer;
-    const ends = this.footer.numeric ? null : endsAsBytes(set);
-    for (let i = 0, end = 0; i < set.length && end < distinctCount; i++) {
-      const { low, lowIncluded, high, highIncluded } = set[i];
-      const lowKey = low === null ? null : keyOf(low, ends, 2 * i);
-      const start = lowKey === null ? 0 : this.seek(lowKey, !lowIncluded, end);
-      if (high === null || start === distinctCount) end = distinctCount;
-      else if (lowKey !== null && high === low) end = start + Number(this.isAtMost(start, lowKey));
-      else end = this.seek(keyOf(high, ends, 2 * i + 1), highIncluded, start);
-      appendSpan(cuts, start, end);
+  /** Leaves NULL out. */
+  seek(keys: Keys): CountedPositions {
+    const { numeric, fences, directory, distinctCount } = this.footer;
+    const machine = this.file.select();
+    const { scratch, words } = machine;
+    const seek = machine.use(numeric ? seekNumbers : seekText);
+    const found: CountedPositions = { positions: [], rowsBefore: [] };
+    for (const { image, cuts } of keys.batches(numeric)) {
+      // Nothing else uses the stack before the results have been read.
+      const { used } = scratch;
+      const [address, out] = [scratch.push(image.length), scratch.push(8 * cuts)];
+      scratch.used = used;
+      copyBytes(image, 0, image.length, machine.bytes, address);
+      seek(fences[0], directory[0], distinctCount, this.valueRows, address, cuts, out);
+      for (let at = out >> 2, end = at + 2 * cuts; at < end; at += 4) {
+        appendCounted(found, words[at], words[at + 2], words[at + 1], words[at + 3]);
+      }
     }
-    return cuts;
+    return found;
   }
 
-  /** `position` is that of a value. */
-  rowsBefore(position: number): number {
-    return this.page(pageOf(position)).rowsBefore[position % DICTIONARY_PAGE_VALUES];
+  /** Gives the number of rows before a value's position. It is quickest for positions that ascend. */
+  rowCounter(): (position: number) => number {
+    let decoded = -1;
+    let counts: Float64Array;
+    return (position) => {
+      const page = pageOf(position);
+      if (page !== decoded) {
+        this.decode(page);
+        counts = this.copyOf(ROWS_BEFORE, this.lengthOf(page));
+        decoded = page;
+      }
+      return counts[position % DICTIONARY_PAGE_VALUES];
+    };
   }
 
-  /** Appends the values from `start` up to `end`, a vector for each page. */
-  appendValues(start: number, end: number, parts: Vector[]): void {
-    if (start >= end) return;
-    for (let page = pageOf(start); page * DICTIONARY_PAGE_VALUES < end; page++) {
-      const { values } = this.pages.getLasting(page);
-      const first = page * DICTIONARY_PAGE_VALUES;
-      parts.push(sliceVector(values, Math.max(start - first, 0), Math.min(end - first, values.length)));
+  /** The values of some ascending spans, a vector for each page that a span has a part of. */
+  *values(spans: readonly number[]): Generator<Vector> {
+    let decoded = -1;
+    let values: SortedValues | undefined;
+    for (let i = 0; i < spans.length; i += 2) {
+      const end = Math.min(spans[i + 1], this.footer.distinctCount);
+      for (let start = spans[i]; start < end; start = (decoded + 1) * DICTIONARY_PAGE_VALUES) {
+        const page = pageOf(start);
+        if (!values || page !== decoded) values = this.valuesOf(page);
+        decoded = page;
+        const first = page * DICTIONARY_PAGE_VALUES;
+        yield sliceVector(values, start - first, Math.min(end - first, values.length));
+      }
     }
   }
 
-  /** Each page of a dictionary of numbers, with the position of its first value. Each is valid until the next. */
-  *numericPages(): Generator<{ first: number; values: Float64Array; rowsBefore: Int32Array }> {
-    for (let page = 0; page < this.pageCount; page++) {
-      const { values, rowsBefore } = this.pages.getOnce(page);
-      yield {
-        first: page * DICTIONARY_PAGE_VALUES,
-        values: (values as NumberVector).values as Float64Array,
-        rowsBefore,
-      };
-    }
+  private valuesOf(page: number): SortedValues {
+    const text = this.decode(page);
+    const length = this.lengthOf(page);
+    if (this.footer.numeric) return { kind: 'number', length, nulls: null, values: this.copyOf(VALUES, length) };
+    const offsets = new Int32Array(this.copyOf(VALUES, length + 1));
+    const bytes = new Uint8Array(offsets[length]);
+    this.file.copy(text, bytes.length, bytes);
+    return { kind: 'bytes', length, nulls: null, offsets, bytes };
   }
 
-  /** The first position from `from` on whose value is at least `key`, or greater if `past`. */
-  private seek(key: Key, past: boolean, from: number): number {
-    let page = pageOf(from);
-    if (page + 1 < this.pageCount) {
-      const { fences } = this.outline();
-      const isLater = search(fences, key, true, page + 1, page + 2) > page + 1;
-      if (isLater) page = search(fences, key, true, page + 2, fences.length) - 1;
-    }
-    const { values } = this.page(page);
-    const first = page * DICTIONARY_PAGE_VALUES;
-    return first + search(values, key, past, Math.max(from - first, 0), values.length);
+  private lengthOf(page: number): number {
+    return Math.min(DICTIONARY_PAGE_VALUES, this.footer.distinctCount - page * DICTIONARY_PAGE_VALUES);
   }
 
-  private isAtMost(position: number, key: Key): boolean {
-    const place = position % DICTIONARY_PAGE_VALUES;
-    return search(this.page(pageOf(position)).values, key, true, place, place + 1) > place;
+  /** Returns the offset of the page's text. */
+  private decode(page: number): number {
+    const { directory, numeric } = this.footer;
+    return this.file.select().use(readPage)(directory[0], page, this.lengthOf(page), Number(!numeric)) >>> 0;
   }
 
-  private outline(): Outline {
-    return this.outlineSlot.get() ?? this.loadOutline();
-  }
-
-  private page(page: number): DictionaryPage {
-    return this.pages.get(page);
-  }
-
-  private loadOutline(): Outline {
-    const { file, footer } = this;
-    const fences = this.read(...footer.fences, allocateToCache, (reader) =>
-      reader.values(this.pageCount, footer.numeric),
-    );
-    const directory = new Int32Array(file.read(...footer.directory).buffer);
-    return file.keep(this.outlineSlot, { fences, directory }, vectorBytes(fences) + directory.byteLength);
-  }
-
-  private decodePage(page: number, allocate: Allocate): DictionaryPage {
-    const { directory } = this.outline();
-    const { distinctCount, numeric } = this.footer;
-    const length = Math.min(DICTIONARY_PAGE_VALUES, distinctCount - page * DICTIONARY_PAGE_VALUES);
-    return this.read(directory[page], directory[page + 1] - directory[page], allocate, (reader) =>
-      reader.page(length, numeric),
-    );
-  }
-
-  private read<T>(offset: number, length: number, allocate: Allocate, decode: (reader: PageReader) => T): T {
-    return withScratch<Int32Array, T>(Int32Array, length / 4, (words) => {
-      this.file.words.copy(offset / 4, length / 4, words);
-      return decode(new PageReader(words, allocate));
-    });
+  private copyOf(field: ThreadField, length: number): Float64Array {
+    const { doubles, base } = this.file.machine;
+    const start = (base + field.offset) / 8;
+    return doubles.slice(start, start + length);
   }
 }
 

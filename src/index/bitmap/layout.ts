@@ -1,12 +1,16 @@
 import { widthOf } from '../../segment/encoding/bit-packing.js';
+import { pagesFor } from '../../segment/rows/pages.js';
 import type { FileFormat } from '../../segment/sealed-format.js';
-import { pagesFor } from '../rows/bitset.js';
 
 export const BITMAP_FORMAT: FileFormat = { magic: 'BLBI', version: 1 };
 
 /** A cold look-up reads one dictionary page and one block of rows, each a few kilobytes. */
 export const DICTIONARY_PAGE_VALUES = 512;
-export const BLOCK_ROWS = 1024;
+
+/** The header of a sequence in a dictionary page: an f64 and two i32. */
+export const SEQUENCE = { first: 0, width: 8, leastGap: 12, bytes: 16 } as const;
+/** The width of a sequence whose numbers follow as doubles. */
+export const UNPACKED = -1;
 
 /**
  * A value is frequent, and gets a bitmap, from this many rows. Below it, setting each row's bit costs less than a

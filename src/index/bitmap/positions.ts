@@ -11,6 +11,24 @@ export function appendSpan(cuts: number[], start: number, end: number): void {
   else cuts.push(start, end);
 }
 
+/** Positions, and for each of their cuts the number of rows that have a value before it. */
+export interface CountedPositions {
+  readonly positions: number[];
+  readonly rowsBefore: number[];
+}
+
+/** As `appendSpan`. Every position in a span has some row, so the two lists stay in step. */
+export function appendCounted(
+  found: CountedPositions,
+  start: number,
+  end: number,
+  rowsBefore: number,
+  rowsUpTo: number,
+): void {
+  appendSpan(found.positions, start, end);
+  appendSpan(found.rowsBefore, rowsBefore, rowsUpTo);
+}
+
 export function countPositions(positions: Positions): number {
   let count = 0;
   for (let i = 0; i < positions.length; i += 2) count += positions[i + 1] - positions[i];
@@ -29,15 +47,8 @@ export function pickPositions(positions: Positions, ranks: Int32Array): Position
   return picked;
 }
 
-/** The places below `end` that are not in the set. */
-export function otherPositions(positions: Positions, end: number): Positions {
-  const others: number[] = [];
-  for (let i = 0; i <= positions.length; i += 2) appendSpan(others, positions[i - 1] ?? 0, positions[i] ?? end);
-  return others;
-}
-
 /** How many of the ascending `items` are less than `limit`. */
-export function countBelow(items: Int32Array, limit: number): number {
+export function countBelow(items: readonly number[], limit: number): number {
   let low = 0;
   for (let high = items.length; low < high; ) {
     const middle = (low + high) >>> 1;

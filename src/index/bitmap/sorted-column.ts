@@ -1,7 +1,7 @@
 import { type Ranking, rank } from '../../core/rank.js';
-
 import { widthOf } from '../../segment/encoding/bit-packing.js';
 import { type ColumnReader, MAX_SEGMENT_ROWS } from '../../segment/segment.js';
+import type { StoredBitmap } from './layout.js';
 
 /** A column's rows grouped by value: all that an index holds, before it is encoded. */
 export interface SortedColumn {
@@ -30,6 +30,21 @@ export function sortByValue(column: ColumnReader): SortedColumn {
     sortBucket(entries, bucketStarts[bucket], bucketStarts[bucket + 1], cursors, codes);
   }
   return { values, starts: starts.subarray(0, values.length + 2), rows: codes };
+}
+
+/** The rows of the values that have no bitmap. */
+export function rareRows({ starts, rows }: SortedColumn, frequent: readonly StoredBitmap[]): Int32Array {
+  if (frequent.length === 0) return rows;
+  const rare = new Int32Array(frequent.reduce((left, bitmap) => left - bitmap.rows, rows.length));
+  let from = 0;
+  let to = 0;
+  for (const { position } of frequent) {
+    rare.set(rows.subarray(from, starts[position]), to);
+    to += starts[position] - from;
+    from = starts[position + 1];
+  }
+  rare.set(rows.subarray(from), to);
+  return rare;
 }
 
 /** Groups the rows by their codes' high bits. An entry is a row, with its code's low bits above it. */

@@ -1,89 +1,73 @@
-import { copyArray } from '../../core/bytes.js';
-import { type Bitset, pagesFor, takeBitset } from '../rows/bitset.js';
-import { combine, type Formula, formulaOf, inputCost, negate } from '../rows/formula.js';
-import type { LiveRows } from '../rows/live-rows.js';
-import { type RowSet, sparseLimit } from '../rows/row-set.js';
+import { bitmapCost, PACKED_ROW, PACKED_STRETCH } from '../../segment/costs.js';
+import { OPERATION } from '../../segment/rows/kernels.js';
+import type { RowSet } from '../../segment/rows/row-set.js';
 import type { BitmapIndex } from './bitmap-index.js';
 import { type Cover, cheapestCover } from './cover.js';
-import type { Positions } from './positions.js';
-
-/** Nanoseconds to set or test the bit of one packed row, and to find a stretch of them. */
-export const PACKED_ROW_COST = 1.1;
-const STRETCH_COST = 30;
+import { type CountedPositions, countPositions, type Positions } from './positions.js';
 
 /** The rows that have the values at some positions of one index. Counting them reads no bitmap. */
-export class ValueRows implements RowSet {
+export class ValueRows {
   readonly index: BitmapIndex;
   readonly positions: Positions;
-  readonly segmentRows: number;
-  private readonly size: number;
+  /** Deleted ones included. */
+  readonly count: number;
+  private readonly rowsBefore: readonly number[];
   private chosen: Cover | null = null;
 
-  constructor(index: BitmapIndex, positions: Positions) {
+  constructor(index: BitmapIndex, { positions, rowsBefore }: CountedPositions) {
     this.index = index;
     this.positions = positions;
-    this.segmentRows = index.rows;
-    let size = 0;
-    for (let i = 0; i < positions.length; i += 2)
-      size += index.rowsBefore(positions[i + 1]) - index.rowsBefore(positions[i]);
-    this.size = size;
+    this.rowsBefore = rowsBefore;
+    this.count = countPositions(rowsBefore);
   }
 
-  get listSize(): number {
-    return this.size <= sparseLimit(this.segmentRows) && this.isPlainList(this.cover()) ? this.size : Infinity;
-  }
-
+  /** About how many nanoseconds `narrow` takes for that many rows. */
   cost(candidates: number): number {
     const { bitmaps, packedRows, stretches } = this.cover();
-    const flipping = packedRows * PACKED_ROW_COST + (stretches.length / 2) * STRETCH_COST;
-    return flipping + Math.max(1, bitmaps.length) * inputCost(candidates, this.segmentRows);
+    const flipping = packedRows * PACKED_ROW + (stretches.length / 2) * PACKED_STRETCH;
+    return flipping + bitmaps.length * bitmapCost(candidates, this.index.rows);
   }
 
-  count(live?: LiveRows): number {
-    if (!live || this.size === 0) return this.size;
-    return this.index.liveCache.count(live, this.positions, () => live.restrict(this).count());
+  /** Keeps only these rows in the set. */
+  narrow(rows: RowSet): void {
+    const { index } = this;
+    const { bitmaps, stretches, packedRows, negated } = this.cover();
+    const operation = negated ? OPERATION.andNot : OPERATION.and;
+    if (bitmaps.length === 1 && packedRows === 0) index.combine(operation, rows, rows, bitmaps[0]);
+    else {
+      rows.combineWith(operation, 0, (own) => {
+        for (const id of bitmaps) index.combine(OPERATION.xor, own, rows, id);
+        if (packedRows > 0) index.flip(own, rows, stretches, packedRows);
+      });
+    }
   }
 
-  formula(): Formula {
+  /** How many of these rows are in the set, which may be changed. */
+  countAmong(rows: RowSet): number {
+    const id = this.onlyBitmap();
+    if (id !== undefined) return this.index.combine(OPERATION.count, rows, rows, id);
+    this.narrow(rows);
+    return rows.count();
+  }
+
+  /** Adds these rows to a set, in the lines of `scope`. Returns false, and adds none, unless they are one bitmap. */
+  addTo(rows: RowSet, scope: RowSet): boolean {
+    const id = this.onlyBitmap();
+    if (id !== undefined) this.index.combine(OPERATION.or, rows, scope, id);
+    return id !== undefined;
+  }
+
+  private onlyBitmap(): number | undefined {
     const { bitmaps, packedRows, negated } = this.cover();
-    const inputs = bitmaps.map((id) => this.index.borrowBitmap(id));
-    if (packedRows > 0 || inputs.length === 0) inputs.push(this.withPackedRows(inputs.pop()));
-    const rows = inputs.length === 1 ? formulaOf(inputs[0]) : combine('^', inputs, formulaOf, this.segmentRows);
-    return negated ? negate(rows) : rows;
-  }
-
-  liveFormula(live: LiveRows): Formula | undefined {
-    const { bitmaps, packedRows, negated } = this.cover();
-    if (bitmaps.length !== 1 || packedRows > 0 || negated) return undefined;
-    const bits = this.index.liveCache.bitmapIfWorthwhile(live, bitmaps[0]);
-    return bits && formulaOf(bits);
-  }
-
-  list(out: Int32Array, at: number): number {
-    const { stretches } = this.cover();
-    let end = at;
-    for (let i = 0; i < stretches.length; i += 2)
-      end = this.index.packed.copy(stretches[i], stretches[i + 1], out, end);
-    return end;
+    return bitmaps.length === 1 && packedRows === 0 && !negated ? bitmaps[0] : undefined;
   }
 
   private cover(): Cover {
-    this.chosen ??= cheapestCover(this.index, this.positions);
+    const { index, positions, rowsBefore } = this;
+    this.chosen ??= cheapestCover(
+      index,
+      positions.map((position, i) => index.cutAt(position, rowsBefore[i])),
+    );
     return this.chosen;
-  }
-
-  /** Whether the cover's stretches are the rows themselves, with none to be taken away. */
-  private isPlainList({ bitmaps, negated, packedRows }: Cover): boolean {
-    return bitmaps.length === 0 && !negated && packedRows === this.size;
-  }
-
-  /** `base`, or an empty set, with the cover's packed rows toggled. A stored set is copied first. */
-  private withPackedRows(base: Bitset | undefined): Bitset {
-    const bits = base?.scratch ? base : takeBitset(pagesFor(this.segmentRows));
-    if (!base) bits.words.fill(0);
-    else if (base !== bits) copyArray(base.words, bits.words);
-    const { stretches } = this.cover();
-    for (let i = 0; i < stretches.length; i += 2) this.index.packed.flip(stretches[i], stretches[i + 1], bits);
-    return bits;
   }
 }

@@ -1,5 +1,6 @@
 import type { ValueSet } from '../../core/value-set.js';
-import type { LiveRows } from '../rows/live-rows.js';
+import type { NumberVector } from '../../core/vector.js';
+import type { RowSet } from '../../segment/rows/row-set.js';
 import type { BitmapIndex } from './bitmap-index.js';
 
 /**
@@ -29,26 +30,20 @@ export function createTotals(indexes: readonly BitmapIndex[], maxBytes: number):
   return { min, rowsBefore: new Float64Array(new SharedArrayBuffer(bytes)) };
 }
 
-/** Adds one segment's rows. `accumulate` must follow the last. */
-export function addToTotals({ min, rowsBefore: counts }: ValueTotals, index: BitmapIndex, live: LiveRows): void {
-  const running = live.isEveryRow ? null : index.runningCountsAmong(live.bits());
-  let previous = -1;
-  let previousRows = 0;
-  for (const { first, values, rowsBefore } of index.dictionary.numericPages()) {
-    const starts = running ? running.subarray(first) : rowsBefore;
-    if (previous >= 0) counts[previous] += starts[0] - previousRows;
-    addPage(values, starts, 1 - min, counts);
-    previous = values[values.length - 1] - min + 1;
-    previousRows = starts[values.length - 1];
+/** Adds one segment's rows: those of `live`, or else all. `accumulate` must follow the last. */
+export function addToTotals({ min, rowsBefore: counts }: ValueTotals, index: BitmapIndex, live: RowSet | null): void {
+  const rowsBefore = live ? index.rowCounterAmong(live) : index.rowCounter();
+  let position = 0;
+  let before = 0;
+  for (const page of index.dictionary.values([0, index.distinctCount])) {
+    const { values, length } = page as NumberVector;
+    for (let i = 0; i < length; i++) {
+      const upTo = rowsBefore(++position);
+      counts[(values[i] - min + 1) | 0] += upTo - before;
+      before = upTo;
+    }
   }
-  const rowsWithValues = running ? running[index.distinctCount] : index.rowsBefore(index.distinctCount);
-  if (previous >= 0) counts[previous] += rowsWithValues - previousRows;
-  counts[counts.length - 1] += live.count() - rowsWithValues;
-}
-
-/** Leaves out the last value, whose rows end in the next page. */
-function addPage(values: Float64Array, starts: Int32Array, shift: number, counts: Float64Array): void {
-  for (let i = 0; i < values.length - 1; i++) counts[(values[i] + shift) | 0] += starts[i + 1] - starts[i];
+  counts[counts.length - 1] += rowsBefore(index.end) - before;
 }
 
 export function accumulate({ rowsBefore }: ValueTotals): void {

@@ -3,11 +3,11 @@ import type { ThreadContext } from '../../core/tasks.js';
 import type { SqlType } from '../../core/types.js';
 import type { Scalar } from '../../core/values.js';
 import { openSealed } from '../../segment/open-files.js';
+import type { PageMask } from '../../segment/rows/pages.js';
 import type { SealedFile } from '../../segment/sealed-file.js';
 import { type FileFormat, PAYLOAD_BYTES } from '../../segment/sealed-format.js';
 import { SealedWriter } from '../../segment/sealed-writer.js';
 import { type ColumnReader, type FileRef, PAGE_ROWS } from '../../segment/segment.js';
-import type { PageMask } from '../rows/dense-rows.js';
 import { hashRows, hashValue } from './value-hash.js';
 
 export const BLOOM_FORMAT: FileFormat = { magic: 'BLBF', version: 1 };
@@ -58,11 +58,13 @@ export class BloomFilter {
   }
 
   private pagesWithHash(hash: number): PageMask {
-    const { footer } = this.file;
+    const { footer, machine } = this.file;
+    const start = blockOf(footer, hash) * PAYLOAD_BYTES;
+    const shift = (this.file.locate(start, PAYLOAD_BYTES) - start) / 4;
     let pages = (1 << footer.slotBits) - 1;
     for (let probe = 0; probe < PROBES && pages !== 0; probe++) {
       const bit = slotStart(footer, hash, probe);
-      pages &= this.file.words.at(bit >>> 5) >>> bit;
+      pages &= machine.words[(bit >>> 5) + shift] >>> bit;
     }
     return pages;
   }
@@ -97,10 +99,13 @@ function forEachHash(column: ColumnReader, type: SqlType, visit: (hash: number, 
 
 const GOLDEN_RATIO = 0x9e37_79b9;
 
+function blockOf({ blocks }: BloomFooter, hash: number): number {
+  return ((hash >>> 16) * blocks) >>> 16;
+}
+
 /** The first bit, counted from the start of the file, of one of a value's slots. */
-function slotStart({ blocks, slotBits }: BloomFooter, hash: number, probe: number): number {
-  const block = ((hash >>> 16) * blocks) >>> 16;
+function slotStart(footer: BloomFooter, hash: number, probe: number): number {
   const choice = mixBits((hash + Math.imul(probe + 1, GOLDEN_RATIO)) | 0);
   const word = ((choice >>> 16) * BLOCK_WORDS) >>> 16;
-  return (block * BLOCK_WORDS + word) * 32 + (choice & 31 & -slotBits);
+  return (blockOf(footer, hash) * BLOCK_WORDS + word) * 32 + (choice & 31 & -footer.slotBits);
 }

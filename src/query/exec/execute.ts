@@ -2,7 +2,6 @@ import { peek } from '../../core/borrowed.js';
 import { throwIfAborted } from '../../core/errors.js';
 import type { Borrower } from '../../core/loan.js';
 import type { Batch } from '../../core/vector.js';
-import { attempt } from '../../core/work-meter.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import type { Query } from '../logical/plan.js';
 import type { PlanSettings } from '../settings.js';
@@ -15,9 +14,6 @@ import { copyOut } from './relation.js';
 import { WaveLender } from './wave-lender.js';
 
 export { NO_STATS, type QueryStats } from './query-profile.js';
-
-/** Nanoseconds of tests on an index's values, past which a count leaves the caller's thread whatever its estimate. */
-const COUNT_ALLOWANCE = 8e6;
 
 export interface ExecuteOptions {
   readonly pool: WorkerPool;
@@ -45,7 +41,7 @@ export class Execution {
 
   /** The whole result, which must fit in the memory limit. */
   async collect(): Promise<Batch[]> {
-    const counted = this.countAtOnce();
+    const counted = await this.countAtOnce();
     if (counted) return [counted];
     const { plan, columns } = this.query;
     const executor = this.createExecutor();
@@ -81,7 +77,7 @@ export class Execution {
   }
 
   private async *streamTo<T>(reader: Borrower<T>, lends: boolean): AsyncGenerator<T> {
-    const counted = this.countAtOnce();
+    const counted = await this.countAtOnce();
     if (counted) return yield* reader({ batches: [counted] });
     const lender = new WaveLender(this.createExecutor(), this.query, lends);
     try {
@@ -91,10 +87,9 @@ export class Execution {
     }
   }
 
-  private countAtOnce(): Batch | undefined {
-    const { pool, settings, signal, analyze } = this.options;
-    throwIfAborted(signal);
-    return analyze ? undefined : attempt(COUNT_ALLOWANCE, () => countByIndex(this.query, pool, settings, this.profile));
+  private countAtOnce(): Promise<Batch | undefined> | undefined {
+    throwIfAborted(this.options.signal);
+    return this.options.analyze ? undefined : countByIndex(this.query, this.options, this.profile);
   }
 
   private createExecutor(): Executor {

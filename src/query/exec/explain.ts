@@ -167,9 +167,11 @@ class Explainer {
       profile.access,
     );
     const ran = this.execution.profile.scans.has(scan);
-    const indexOnly = ran && tree !== null && profile.rowsRead === 0;
+    const indexOnly = ran && tree !== null && profile.access.rowsRead === 0;
     const removed =
-      profile.removedByFilter > 0 ? [`Rows Removed by ${tree ? 'Recheck' : 'Filter'}: ${profile.removedByFilter}`] : [];
+      profile.access.removedByFilter > 0
+        ? [`Rows Removed by ${tree ? 'Recheck' : 'Filter'}: ${profile.access.removedByFilter}`]
+        : [];
     return {
       title: `${tree ? 'Bitmap Table Scan' : 'Table Scan'} on ${table.schema.name}`,
       details: [

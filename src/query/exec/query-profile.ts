@@ -52,7 +52,7 @@ export class QueryProfile {
   get stats(): QueryStats {
     const stats = { ...NO_STATS };
     for (const { profile } of this.scans.values()) {
-      stats.RawRowsRead += profile.rowsRead;
+      stats.RawRowsRead += profile.access.rowsRead;
       stats.RowsBitmapIndexFiltered += profile.access.RowsBitmapIndexFiltered;
       stats.RowsBloomFilterFiltered += profile.access.RowsBloomFilterFiltered;
       stats.RowsStatsFiltered += profile.access.RowsStatsFiltered;

@@ -4,7 +4,6 @@ import { isFloat } from '../../core/types.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import type { BitmapIndex } from '../../index/bitmap/bitmap-index.js';
 import { accumulate, addToTotals, createTotals, type ValueTotals } from '../../index/bitmap/value-totals.js';
-import { liveRowsOf } from '../../index/rows/live-rows.js';
 import { Cache, Slot } from '../../segment/cache.js';
 import {
   type ColumnDefinition,
@@ -39,8 +38,13 @@ export const fillTotals: Task<TableTotals, void> = {
   async run({ segments, schema, columnId, totals, isComplete }, context): Promise<void> {
     const slice = new TimeSlice();
     for (const entry of segments) {
-      const index = viewSegment(context, entry, schema).bitmapIndex(columnId) as BitmapIndex;
-      addToTotals(totals, index, liveRowsOf(entry.deleted, entry.rows));
+      const view = viewSegment(context, entry, schema);
+      const live = view.deleted && view.liveRows();
+      try {
+        addToTotals(totals, view.bitmapIndex(columnId) as BitmapIndex, live);
+      } finally {
+        live?.release();
+      }
       if (slice.expired) await slice.renew();
     }
     accumulate(totals);

@@ -3,6 +3,7 @@ import { listDistinct } from './aggregate/distinct-bits.js';
 import { mergeGroups } from './aggregate/merge-groups.js';
 import { groupPartitions } from './aggregate/partitions.js';
 import { expandRows } from './expand.js';
+import { countShare } from './index-count.js';
 import { tallySegments } from './index-facets.js';
 import { findHeads } from './join/coded-probe.js';
 import { layOutJoinTable } from './join/join-table.js';
@@ -33,6 +34,7 @@ export const queryTasks: readonly Task<never, unknown>[] = [
   computeWindow,
   expandRows,
   fillTotals,
+  countShare,
   tallySegments,
   releaseArena,
 ];

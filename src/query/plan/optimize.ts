@@ -104,7 +104,9 @@ function asPlainTotal(plan: Plan): Plan | undefined {
 }
 
 function isPlainTest(expr: Expr): boolean {
-  return expr.kind === 'and' ? expr.args.every(isPlainTest) : expr.kind === 'within' && expr.args[0].kind === 'column';
+  const { kind } = expr;
+  if (kind === 'and' || kind === 'or' || kind === 'not') return expr.args.every(isPlainTest);
+  return (kind === 'within' || kind === 'isNull') && expr.args[0].kind === 'column';
 }
 
 function featuresOf(root: Plan): Features {

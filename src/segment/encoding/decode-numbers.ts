@@ -1,176 +1,181 @@
-import { arrayTypeOf, perArrayKind } from '../../core/array-kernels.js';
+import { bytesOf, copyBytes } from '../../core/bytes.js';
 import type { ArrayType, NumberArray } from '../../core/vector.js';
-import { allocateToCache } from '../cache-memory.js';
-import type { SealedFile } from '../sealed-file.js';
-import { packedWords, paddedLength, unpackRarely } from './bit-packing.js';
-import { ANCHOR_ROWS, type NumberLayout, type PackedLayout, type SplitLayout } from './layout.js';
-import { withDoubles, withScratch } from './scratch.js';
+import type { Allocate } from '../../core/vector-ops.js';
+import type { Machine } from '../../core/wasm/machine.js';
+import { ROWS_PER_SLOW_PICK } from '../costs.js';
+import type { BlockSource } from '../pool/block-source.js';
+import { DOUBLES, divide, findAnchors, findRuns, INTS, joinHalves, type NumberKind, narrow } from './decode-kernels.js';
+import { fitsLanes, LanePatterns } from './lanes.js';
+import { ANCHOR_ROWS, type NumberLayout, type PackedLayout, type RunsLayout, type SplitLayout } from './layout.js';
 
-/** The first `count` values, in a new array of a type that can hold them all. */
+// Results go to an address in the machine's memory. Working arrays go on its scratch stack, which callers set back.
+
+/** `count` row numbers at an address, each `origin` more than the place of its value. */
+export interface Picks {
+  readonly rows: number;
+  readonly count: number;
+  readonly origin: number;
+}
+
+/** A new array of `count` values, which `write` puts at an address. Arrays in the machine's memory need no copy. */
+export function makeArray<A extends NumberArray>(
+  machine: Machine,
+  type: ArrayType<A>,
+  count: number,
+  allocate: Allocate,
+  write: (kind: NumberKind, address: number) => void,
+): A {
+  const array = allocate(type, count);
+  const bytes = type.BYTES_PER_ELEMENT;
+  const kind = bytes === DOUBLES.bytes ? DOUBLES : INTS;
+  const { scratch } = machine;
+  const { used } = scratch;
+  try {
+    const isInPlace = array.buffer === machine.buffer;
+    const address = isInPlace && bytes === kind.bytes ? array.byteOffset : scratch.push(count * kind.bytes);
+    write(kind, address);
+    if (bytes < kind.bytes) machine.use(narrow)(address, bytes, count, isInPlace ? array.byteOffset : address);
+    if (!isInPlace) copyBytes(machine.bytes, address, address + count * bytes, bytesOf(array), 0);
+    return array;
+  } finally {
+    scratch.used = used;
+  }
+}
+
+/** The first `count` values, in an array of a type that can hold them all. */
 export function decodeNumbers<A extends NumberArray>(
-  file: SealedFile,
+  file: BlockSource,
   layout: NumberLayout,
   count: number,
   type: ArrayType<A>,
-  allocate = allocateToCache,
+  allocate: Allocate,
 ): A {
-  const out = allocate(type, paddedLength(count));
-  decodeInto(file, layout, count, out);
+  return makeArray(file.machine, type, count, allocate, (kind, out) => decodeInto(file, layout, count, kind, out));
+}
+
+/** As `decodeInto`, to an address that it chooses. */
+export function decoded(file: BlockSource, layout: NumberLayout, count: number, kind: NumberKind): number {
+  const out = file.machine.scratch.push(count * kind.bytes);
+  decodeInto(file, layout, count, kind, out);
   return out;
 }
 
-function withDecoded<A extends NumberArray>(
-  file: SealedFile,
-  layout: NumberLayout,
-  count: number,
-  type: ArrayType<A>,
-  use: (values: A) => void,
-): void {
-  withScratch(type, count, (values) => {
-    decodeInto(file, layout, count, values);
-    use(values);
-  });
-}
-
-function decodeInto(file: SealedFile, layout: NumberLayout, count: number, out: NumberArray): void {
+function decodeInto(file: BlockSource, layout: NumberLayout, count: number, kind: NumberKind, out: number): void {
+  const machine = file.select();
   switch (layout.kind) {
     case 'packed':
-      decodePacked(file, layout, count, out);
+      unpack(file, layout, count, kind, out);
       break;
     case 'delta':
-      // A difference may not fit a narrow array, but it wraps around, and the sums wrap back.
-      decodePacked(file, layout.deltas, count, out);
-      out[0] = numberAt(file, layout.anchors, 0);
-      (out instanceof Float64Array ? accumulateDoubles : accumulateIntegers(out))(out, count);
+      unpack(file, layout.deltas, count, kind, out);
+      copyFirst(machine, decoded(file, layout.anchors, 1, kind), kind, out);
+      machine.use(kind.accumulate)(count, out);
       break;
-    case 'runs':
-      withDecoded(file, layout.values, layout.count, arrayTypeOf(out), (values) =>
-        withDecoded<Int32Array>(file, layout.ends, layout.count, Int32Array, (ends) =>
-          expandRuns(out)(values, ends, layout.count, out),
-        ),
-      );
+    case 'runs': {
+      const values = decoded(file, layout.values, layout.count, kind);
+      machine.use(kind.expandRuns)(values, decoded(file, layout.ends, layout.count, INTS), layout.count, out);
       break;
-    case 'dictionary':
-      withDecoded(file, layout.values, layout.count, arrayTypeOf(out), (values) =>
-        withDecoded<Int32Array>(file, layout.codes, count, Int32Array, (codes) =>
-          lookUp(out)(values, codes, count, out),
-        ),
-      );
+    }
+    case 'dictionary': {
+      const values = decoded(file, layout.values, layout.count, kind);
+      machine.use(kind.lookUp)(values, decoded(file, layout.codes, count, INTS), count, 0, out);
       break;
+    }
     case 'scaled':
-      decodeInto(file, layout.integers, count, out);
-      if (layout.divisor !== 1) divide(out, count, layout.divisor);
+      decodeInto(file, layout.integers, count, kind, out);
+      if (layout.divisor !== 1) machine.use(divide)(layout.divisor, count, out);
       break;
     default:
-      decodeHalves(file, layout, count, out);
+      join(machine, layout, count, out, (half) => decoded(file, half, count, INTS));
   }
 }
 
-function decodePacked(file: SealedFile, layout: PackedLayout, count: number, out: NumberArray): void {
-  const wordCount = packedWords(count, layout.width);
-  if (wordCount === 0) out.fill(layout.base, 0, count);
-  else {
-    withScratch<Int32Array, void>(Int32Array, wordCount, (words) => {
-      file.readInto(new Uint8Array(words.buffer, 0, wordCount * 4), layout.word * 4);
-      unpackRarely(words, layout, count, out);
-    });
+function copyFirst({ words }: Machine, from: number, kind: NumberKind, to: number): void {
+  for (let at = 0; at < kind.bytes; at += 4) words[(to + at) >> 2] = words[(from + at) >> 2];
+}
+
+/** Only doubles can hold values that needed splitting. */
+function join(
+  machine: Machine,
+  layout: SplitLayout,
+  count: number,
+  out: number,
+  read: (half: NumberLayout) => number,
+): void {
+  machine.use(joinHalves)(read(layout.high), read(layout.low), Number(layout.kind === 'bits'), count, out);
+}
+
+export function packedBytes(count: number, width: number): number {
+  return Math.ceil((count * width) / 8);
+}
+
+function unpack(file: BlockSource, layout: PackedLayout, count: number, kind: NumberKind, out: number): void {
+  const { machine } = file;
+  const { word, width, base, step } = layout;
+  if (width === 0) {
+    repeat(machine, base, count, kind, out);
+    return;
   }
+  const patterns = machine.local(LanePatterns).addressFor(width);
+  const fields = file.locate(4 * word, packedBytes(count, width));
+  machine.use(fitsLanes(width, 32) ? kind.unpack : kind.unpackSingly)(fields, width, base, step, patterns, count, out);
 }
 
-/** Only a Float64Array can hold values that needed splitting. */
-function decodeHalves(file: SealedFile, layout: SplitLayout, count: number, out: NumberArray): void {
-  decodeInto(file, layout.low, count, out);
-  withDoubles(count, (high) => {
-    decodeInto(file, layout.high, count, high);
-    (layout.kind === 'split' ? addHighHalves : joinBits)(high, count, out);
-  });
+function repeat(machine: Machine, value: number, count: number, kind: NumberKind, out: number): void {
+  (kind === INTS ? machine.words : machine.doubles).fill(value, out / kind.bytes, out / kind.bytes + count);
 }
 
-function addHighHalves(high: Float64Array, count: number, out: NumberArray): void {
-  for (let i = 0; i < count; i++) out[i] += high[i] * 2 ** 32;
-}
-
-function joinBits(high: Float64Array, count: number, out: NumberArray): void {
-  const halves = new Int32Array(out.buffer, out.byteOffset, count * 2);
-  for (let i = 0; i < count; i++) {
-    halves[2 * i] = out[i];
-    halves[2 * i + 1] = high[i];
+/**
+ * Reads some of a layout's `length` values, and only the blocks that they depend on. Unless it `waits`, it may instead
+ * add blocks to the pool's wanted list, and then returns false.
+ */
+export function pickInto(
+  file: BlockSource,
+  layout: NumberLayout,
+  length: number,
+  picks: Picks,
+  kind: NumberKind,
+  out: number,
+  waits = true,
+): boolean {
+  const machine = file.select();
+  const { rows, count, origin } = picks;
+  if (layout.kind === 'packed') {
+    const { word, width, base, step } = layout;
+    if (width > 0) return !machine.use(kind.gather)(4 * word, width, base, step, rows, count, origin, +waits, out);
+    repeat(machine, base, count, kind, out);
+    return true;
   }
+  const { used } = machine.scratch;
+  const picked = (part: NumberLayout): number => {
+    const address = machine.scratch.push(count * INTS.bytes);
+    pickInto(file, part, length, picks, INTS, address);
+    return address;
+  };
+  const pickAt = (values: NumberLayout, size: number, places: number): boolean =>
+    pickInto(file, values, size, { rows: places, count, origin: 0 }, kind, out);
+  if ((layout.kind === 'delta' || layout.kind === 'runs') && count * ROWS_PER_SLOW_PICK > length) {
+    machine.use(kind.lookUp)(decoded(file, layout, length, kind), rows, count, origin, out);
+  } else if (layout.kind === 'delta') {
+    const anchors = machine.scratch.push(count * INTS.bytes);
+    const { word, width, base, step } = layout.deltas;
+    machine.use(findAnchors)(rows, count, origin, anchors);
+    pickAt(layout.anchors, Math.ceil(length / ANCHOR_ROWS), anchors);
+    machine.use(kind.addDeltas)(4 * word, width, base, step, rows, count, origin, out);
+  } else if (layout.kind === 'runs') pickAt(layout.values, layout.count, runsOf(file, layout, picks));
+  else if (layout.kind === 'dictionary') pickAt(layout.values, layout.count, picked(layout.codes));
+  else if (layout.kind === 'scaled') {
+    if (!pickInto(file, layout.integers, length, picks, kind, out, waits)) return false;
+    if (layout.divisor !== 1) machine.use(divide)(layout.divisor, count, out);
+  } else join(machine, layout, count, out, picked);
+  machine.scratch.used = used;
+  return true;
 }
 
-function divide(out: NumberArray, count: number, divisor: number): void {
-  for (let i = 0; i < count; i++) out[i] /= divisor;
-}
-
-function accumulateDoubles(out: NumberArray, count: number): void {
-  for (let i = 0, sum = 0; i < count; i++) {
-    sum += out[i];
-    out[i] = sum;
-  }
-}
-
-const accumulateIntegers = perArrayKind((out: NumberArray, count: number): void => {
-  for (let i = 0, sum = 0; i < count; i++) {
-    sum = (sum + out[i]) | 0;
-    out[i] = sum;
-  }
-});
-
-const expandRuns = perArrayKind((values: NumberArray, ends: Int32Array, runs: number, out: NumberArray): void => {
-  const longRun = 64;
-  for (let run = 0, row = 0; run < runs; row = ends[run++]) {
-    const value = values[run];
-    const end = ends[run];
-    if (end - row > longRun) out.fill(value, row, end);
-    else for (let i = row; i < end; i++) out[i] = value;
-  }
-});
-
-const lookUp = perArrayKind((values: NumberArray, codes: Int32Array, count: number, out: NumberArray): void => {
-  for (let i = 0; i < count; i++) out[i] = values[codes[i]];
-});
-
-const double = new Float64Array(1);
-const doubleHalves = new Int32Array(double.buffer);
-
-/** One value, reading only the blocks that it depends on. */
-export function numberAt(file: SealedFile, layout: NumberLayout, index: number): number {
-  switch (layout.kind) {
-    case 'packed':
-      return packedAt(file, layout, index);
-    case 'delta': {
-      const anchor = Math.floor(index / ANCHOR_ROWS);
-      let value = numberAt(file, layout.anchors, anchor);
-      for (let i = anchor * ANCHOR_ROWS + 1; i <= index; i++) value += packedAt(file, layout.deltas, i);
-      return value;
-    }
-    case 'runs': {
-      let run = 0;
-      for (let last = layout.count - 1; run < last; ) {
-        const middle = (run + last) >>> 1;
-        if (packedAt(file, layout.ends, middle) > index) last = middle;
-        else run = middle + 1;
-      }
-      return numberAt(file, layout.values, run);
-    }
-    case 'dictionary':
-      return numberAt(file, layout.values, numberAt(file, layout.codes, index));
-    case 'scaled':
-      return numberAt(file, layout.integers, index) / layout.divisor;
-    case 'split':
-      return numberAt(file, layout.high, index) * 2 ** 32 + numberAt(file, layout.low, index);
-    case 'bits':
-      doubleHalves[0] = numberAt(file, layout.low, index);
-      doubleHalves[1] = numberAt(file, layout.high, index);
-      return double[0];
-  }
-}
-
-function packedAt(file: SealedFile, { word, width, base, step }: PackedLayout, index: number): number {
-  if (width === 0) return base;
-  const at = word + ((index * width) >>> 5);
-  const shift = (index * width) & 31;
-  const spill = shift + width > 32 ? file.words.at(at + 1) << (32 - shift) : 0;
-  const unused = 32 - width;
-  return base + step * ((((file.words.at(at) >>> shift) | spill) << unused) >>> unused);
+function runsOf(file: BlockSource, { ends, count: runs }: RunsLayout, { rows, count, origin }: Picks): number {
+  const { machine } = file;
+  const out = machine.scratch.push(count * INTS.bytes);
+  const fields = file.locate(4 * ends.word, packedBytes(runs, ends.width));
+  machine.use(findRuns)(fields, ends.width, runs, rows, count, origin, out);
+  return out;
 }

@@ -1,19 +1,12 @@
 import type { Bounds } from '../../../core/values.js';
 import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
-import {
-  countValues,
-  countValuesOfEach,
-  findExtremes,
-  type ValueCounts,
-  valueCountCost,
-} from '../../../index/bitmap/summaries.js';
-import { ValueRows } from '../../../index/bitmap/value-rows.js';
-import { pagesFor } from '../../../index/rows/bitset.js';
-import { allPages } from '../../../index/rows/dense-rows.js';
-import { liveRowsOf } from '../../../index/rows/live-rows.js';
-import { isSparse } from '../../../index/rows/row-set.js';
+import { countValues, findExtremes, type ValueCounts } from '../../../index/bitmap/summaries.js';
+import type { ValueRows } from '../../../index/bitmap/value-rows.js';
+import { COMPILED_SCAN, columnCost, GROUP_ROW, LIST_ROW, LOOK_UP_KEY, PICK_LONE_ROW } from '../../../segment/costs.js';
+import { allPages } from '../../../segment/rows/pages.js';
+import type { RowSet } from '../../../segment/rows/row-set.js';
 import type { SegmentView } from '../../../table/segment-view.js';
-import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
+import type { ColumnExpr, ColumnId } from '../../expr/expr.js';
 import type { PlanSettings } from '../../settings.js';
 import {
   type Branch,
@@ -23,13 +16,11 @@ import {
   type ScanFilters,
   storedColumn,
 } from './conditions.js';
-import { columnCost, EXTRACT_ROW, GROUP_ROW, LOOK_UP_KEY, PIPELINE_SETUP } from './costs.js';
 import type { AccessProfile } from './profile.js';
 import { recordOutcome, recordPages, recordTree } from './record.js';
-import { isOptional, type PlannerOptions, SegmentPlanner } from './segment-planner.js';
-import type { Selection } from './selection.js';
-import { type Outcome, selectPages, selectRows } from './selections.js';
-import { candidatesOf, type Step } from './step.js';
+import { type PlannerOptions, SegmentPlanner } from './segment-planner.js';
+import { type Remainder, remainderOf, runTests, type Selection } from './selection.js';
+import { candidatesOf, countCandidates, narrowingCost, type Step } from './step.js';
 
 export interface AccessEstimate {
   /** Before any recheck. */
@@ -62,6 +53,7 @@ export class AccessPath {
       counting,
       seekShare: scan.seekShare ?? 1,
       passedOver: profile.detailed ? profile.passedOver : null,
+      notes: [],
     };
   }
 
@@ -75,10 +67,11 @@ export class AccessPath {
   estimate(view: SegmentView): AccessEstimate {
     const step = this.planFor(view);
     this.putAside(view, step);
-    const { rows, rowSet, exact } = step;
-    if (!rowSet) return { rows, cost: 0, exact };
-    if (!this.options.counting || !exact) return { rows, cost: rowSet.cost(view.rows) + rows * EXTRACT_ROW, exact };
-    return { rows, cost: this.keys * LOOK_UP_KEY + (rowSet instanceof ValueRows ? 0 : rowSet.cost(view.rows)), exact };
+    const { rows, exact, hasBitmaps } = step;
+    if (!hasBitmaps) return { rows, cost: 0, exact };
+    const isCount = this.options.counting && exact;
+    const narrowing = isCount && loneMatches(step, view) ? 0 : narrowingCost(step, view.rows, view.rows);
+    return { rows, cost: this.keys * LOOK_UP_KEY + narrowing + (isCount ? 0 : rows * LIST_ROW), exact };
   }
 
   /** Records the segment's plan in the profile, with estimated rows, and does not run it. */
@@ -88,22 +81,24 @@ export class AccessPath {
 
   select(view: SegmentView): Selection {
     const step = this.planFor(view);
-    const live = liveRowsOf(view.deleted, view.rows);
-    const outcome = this.outcomeOf(step);
-    const selection =
-      step.rows > 0 && (step.rowSet || view.deleted)
-        ? selectRows(live.restrict(candidatesOf(step, view.rows)), outcome)
-        : selectPages(step.rows > 0 ? step.pages : 0, view.rows, outcome);
-    recordOutcome(this.profile, step, live, selection.count);
-    if (this.profile.detailed) recordPages(this.profile, step, occupiedPages(selection, view.rows));
-    return selection;
+    const { tests, recheck, joinFiltersApplied } = remainderOf(step, view);
+    const rows = candidatesOf(step, view);
+    const count = rows.count();
+    recordOutcome(this.profile, step, view, count);
+    if (this.profile.detailed) recordPages(this.profile, step, rows);
+    return { rows, count, tests, recheck, joinFiltersApplied };
   }
 
-  /** The number of rows that pass the filters and every join filter. Undefined if that takes column data. */
+  /** The number of rows that pass the filters and every join filter. Undefined if that takes a compiled scan. */
   count(view: SegmentView): number | undefined {
     const step = this.planFor(view);
-    if (!isComplete(step, this.scan)) return this.putAside(view, step);
-    return this.countAndRecord(view, step);
+    const remainder = this.completion(view, step);
+    if (!remainder || remainder.tests.length > 0)
+      return remainder && this.withPassing(view, step, remainder, (_, count) => count);
+    const isKnown = step.rows === 0 || (!view.deleted && (!step.hasBitmaps || loneMatches(step, view)));
+    const count = isKnown ? step.rows : countCandidates(step, view);
+    recordOutcome(this.profile, step, view, count);
+    return count;
   }
 
   /** How many of the rows that pass have each value of a column. Undefined if a scan must or should find out. */
@@ -111,24 +106,26 @@ export class AccessPath {
     const index = this.indexOn(view, column);
     if (!index) return undefined;
     const step = this.planFor(view);
-    if (!isComplete(step, this.scan)) return this.putAside(view, step);
-    const filter = isEveryRow(step, view.rows) ? null : candidatesOf(step, view.rows);
-    const scanCost = PIPELINE_SETUP + columnCost(step.rows, view.rows) + step.rows * (EXTRACT_ROW + GROUP_ROW);
-    if (this.options.settings.enable_seqscan && valueCountCost(index, filter) > scanCost)
-      return this.putAside(view, step);
-    const live = liveRowsOf(view.deleted, view.rows);
-    const result = countValues(index, filter, live);
-    recordOutcome(this.profile, step, live, result.total);
-    return result;
+    const own = loneMatches(step, view);
+    if (own?.index === index && !view.deleted && this.completion(view, step)) {
+      recordOutcome(this.profile, step, view, own.count);
+      return countValues(index, null, own.positions);
+    }
+    const scanCost = COMPILED_SCAN + columnCost(step.rows, view.rows) + step.rows * GROUP_ROW;
+    const isScanBetter =
+      this.options.settings.enable_seqscan && !isEveryRow(step, view) && index.fullPassCost() > scanCost;
+    const remainder = isScanBetter ? this.putAside(view, step) : this.completion(view, step);
+    return remainder && this.withPassing(view, step, remainder, (rows) => countValues(index, rows));
   }
 
-  /** As `valueCounts`, whatever it costs, for columns that all have an index. Nothing is recorded. */
+  /** As `valueCounts`, whatever it costs, for columns that all have an index. The filter is evaluated once. */
   valueCountsOfEach(view: SegmentView, columns: readonly ColumnExpr[]): ValueCounts[] | undefined {
     const step = this.planFor(view);
-    if (!isComplete(step, this.scan)) return undefined;
+    const remainder = this.completion(view, step);
     const indexes = columns.map(({ id }) => this.indexOn(view, id) as BitmapIndex);
-    const filter = isEveryRow(step, view.rows) ? null : candidatesOf(step, view.rows);
-    return countValuesOfEach(indexes, filter, liveRowsOf(view.deleted, view.rows));
+    return (
+      remainder && this.withPassing(view, step, remainder, (rows) => indexes.map((index) => countValues(index, rows)))
+    );
   }
 
   /** A column's least and greatest values among the rows that pass; null if none has one. Undefined as above. */
@@ -136,20 +133,42 @@ export class AccessPath {
     const index = this.indexOn(view, column);
     if (!index) return undefined;
     const step = this.planFor(view);
-    if (!isComplete(step, this.scan)) return this.putAside(view, step);
-    const filter = isEveryRow(step, view.rows) ? null : candidatesOf(step, view.rows);
-    const areFewLeft = filter !== null && isSparse(filter) && step.rows > 0;
-    if (this.options.settings.enable_seqscan && areFewLeft) return this.putAside(view, step);
-    return this.countAndRecord(view, step) > 0
-      ? findExtremes(index, filter, liveRowsOf(view.deleted, view.rows))
-      : null;
+    const areFewLeft = step.hasBitmaps && step.rows > 0 && step.rows * PICK_LONE_ROW < index.fullPassCost();
+    const isScanBetter = this.options.settings.enable_seqscan && areFewLeft;
+    const remainder = isScanBetter ? this.putAside(view, step) : this.completion(view, step);
+    return (
+      remainder &&
+      this.withPassing(view, step, remainder, (rows, count) => (count > 0 ? findExtremes(index, rows) : null))
+    );
   }
 
-  private countAndRecord(view: SegmentView, step: Step): number {
-    const live = liveRowsOf(view.deleted, view.rows);
-    const count = step.rows > 0 ? live.countOf(candidatesOf(step, view.rows)) : 0;
-    recordOutcome(this.profile, step, live, count);
-    return count;
+  /** What is left of the step, if kernels can do all of it. */
+  private completion(view: SegmentView, step: Step): Remainder | undefined {
+    const remainder = remainderOf(step, view);
+    const areJoinsApplied =
+      step.rows === 0 || remainder.joinFiltersApplied.length === (this.scan.joinFilters?.length ?? 0);
+    return remainder.recheck.length === 0 && areJoinsApplied ? remainder : this.putAside(view, step);
+  }
+
+  /** Lends `use` the rows that pass, or null if those are all the segment's rows. */
+  private withPassing<T>(
+    view: SegmentView,
+    step: Step,
+    { tests }: Remainder,
+    use: (rows: RowSet | null, count: number) => T,
+  ): T {
+    if (isEveryRow(step, view)) {
+      recordOutcome(this.profile, step, view, view.rows);
+      return use(null, view.rows);
+    }
+    const rows = candidatesOf(step, view);
+    try {
+      const count = rows.count();
+      recordOutcome(this.profile, step, view, count);
+      return use(rows, runTests(tests, rows, count, this.profile));
+    } finally {
+      rows.release();
+    }
   }
 
   private indexOn(view: SegmentView, column: ColumnId): BitmapIndex | undefined {
@@ -168,31 +187,14 @@ export class AccessPath {
     this.pending ??= new Map();
     this.pending.set(view.entry, step);
   }
-
-  private outcomeOf({ parts, exact }: Step): Outcome {
-    const unproven = new Set<Expr>();
-    const joinFiltersApplied: number[] = [];
-    for (const { condition, exact: isProven } of parts) {
-      if (isOptional(condition)) {
-        if (isProven) joinFiltersApplied.push(condition.joinFilter);
-      } else if (!isProven) for (const term of condition.terms) unproven.add(term);
-    }
-    return { recheck: exact ? [] : this.root.terms.filter((term) => unproven.has(term)), joinFiltersApplied };
-  }
 }
 
-/** Whether the step's candidates are just the rows that pass, join filters included. */
-function isComplete({ exact, rows, parts }: Step, { joinFilters }: ScanFilters): boolean {
-  if (rows === 0 || !joinFilters?.length) return exact;
-  return exact && parts.filter((part) => part.exact && isOptional(part.condition)).length === joinFilters.length;
+/** The rows that pass, if one index gives just them. */
+function loneMatches({ parts, exact, rows, pages }: Step, view: SegmentView): ValueRows | null {
+  const matches = parts.length === 1 && exact && pages === allPages(view.rows) ? parts[0].matches : null;
+  return matches?.count === rows ? matches : null;
 }
 
-function isEveryRow({ rowSet, pages }: Step, segmentRows: number): boolean {
-  return !rowSet && pages === allPages(segmentRows);
-}
-
-function occupiedPages(selection: Selection, segmentRows: number): number {
-  let pages = 0;
-  for (let page = 0; page < pagesFor(segmentRows); page++) if (selection.countIn(page) > 0) pages |= 1 << page;
-  return pages;
+function isEveryRow({ hasBitmaps, pages, exact }: Step, view: SegmentView): boolean {
+  return exact && !hasBitmaps && !view.deleted && pages === allPages(view.rows);
 }

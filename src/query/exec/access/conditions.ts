@@ -1,13 +1,6 @@
 import { sum } from '../../../core/sum.js';
-import {
-  ALL_VALUES,
-  complement,
-  intersection,
-  NO_VALUES,
-  setOfValues,
-  union,
-  type ValueSet,
-} from '../../../core/value-set.js';
+import { ALL_VALUES, complement, intersection, NO_VALUES, setOfValues, union } from '../../../core/value-set.js';
+import type { Domain } from '../../../segment/segment.js';
 import type { ColumnDefinition } from '../../../table/catalog.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { ColumnExpr, ColumnId, Expr, WithinExpr } from '../../expr/expr.js';
@@ -30,12 +23,6 @@ interface Node<Kind extends string> {
   readonly id: number;
   /** The condition holds when all of these do. */
   readonly terms: readonly Expr[];
-}
-
-/** The values of one column that pass. */
-export interface Domain {
-  readonly set: ValueSet;
-  readonly nulls: boolean;
 }
 
 /** All that an AND asks of one column: that its value is in the domain, and passes `test` too if there is one. */
@@ -68,6 +55,11 @@ export function conditionTree(scan: ScanFilters): Branch {
     if (source) children.push(builder.columnCondition(source, [filter], place));
   });
   return { kind: 'and', id, terms, children };
+}
+
+/** Whether it is a join filter, which a plan may leave to the join. */
+export function isOptional(condition: Condition): condition is ColumnCondition & { readonly joinFilter: number } {
+  return condition.kind === 'column' && condition.joinFilter !== null;
 }
 
 /** How many ranges of values a condition has in all. */

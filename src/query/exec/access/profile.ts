@@ -12,6 +12,9 @@ export interface AccessProfile {
   RowsBitmapIndexFiltered: number;
   RowsBloomFilterFiltered: number;
   RowsStatsFiltered: number;
+  /** Rows whose column data was read, and those that a test of it removed. */
+  rowsRead: number;
+  removedByFilter: number;
   /** Pages selected with nothing left to recheck. */
   exactPages: number;
   /** Pages selected by an index, a Bloom filter or a zone map whose rows must be rechecked. */
@@ -33,6 +36,8 @@ export function createProfile(detailed: boolean): AccessProfile {
     RowsBitmapIndexFiltered: 0,
     RowsBloomFilterFiltered: 0,
     RowsStatsFiltered: 0,
+    rowsRead: 0,
+    removedByFilter: 0,
     exactPages: 0,
     lossyPages: 0,
     joinFilters: {},
@@ -59,6 +64,8 @@ export function mergeProfiles(into: AccessProfile, from: AccessProfile): void {
   into.RowsBitmapIndexFiltered += from.RowsBitmapIndexFiltered;
   into.RowsBloomFilterFiltered += from.RowsBloomFilterFiltered;
   into.RowsStatsFiltered += from.RowsStatsFiltered;
+  into.rowsRead += from.rowsRead;
+  into.removedByFilter += from.removedByFilter;
   into.exactPages += from.exactPages;
   into.lossyPages += from.lossyPages;
   for (const field of ['joinFilters', 'nodes'] as const) {

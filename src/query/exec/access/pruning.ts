@@ -1,9 +1,9 @@
-import { coverage, isPoint } from '../../../core/value-set.js';
+import { isPoint } from '../../../core/value-set.js';
 import type { Scalar } from '../../../core/values.js';
-import { allPages, type PageMask, rowsInPages } from '../../../index/rows/dense-rows.js';
-import type { ZoneMap } from '../../../segment/segment.js';
+import { allPages, type PageMask, rowsInPages } from '../../../segment/rows/pages.js';
+import { zoneCoverage } from '../../../segment/zone-maps.js';
 import type { SegmentView } from '../../../table/segment-view.js';
-import type { ColumnCondition, Domain } from './conditions.js';
+import type { ColumnCondition } from './conditions.js';
 import type { Step } from './step.js';
 
 /** With more keys than this, chance hits leave hardly a page out. */
@@ -11,9 +11,11 @@ const MAX_BLOOM_KEYS = 512;
 
 /** The pages that a condition leaves, by zone map and then by Bloom filter. */
 export function prunePages(condition: ColumnCondition, view: SegmentView, useBloom: boolean): Step {
-  const { zones } = view.column(condition.definition);
-  let zonePages: PageMask = 0;
-  let exact = true;
+  const column = view.column(condition.definition);
+  const ofSegment = zoneCoverage(condition, column.summary);
+  const zones = ofSegment === 'some' ? column.zones : [];
+  let zonePages: PageMask = ofSegment === 'all' ? allPages(view.rows) : 0;
+  let exact = ofSegment !== 'all' || !condition.test;
   for (let page = 0; page < zones.length; page++) {
     const covered = zoneCoverage(condition, zones[page]);
     if (covered === 'none') continue;
@@ -24,14 +26,17 @@ export function prunePages(condition: ColumnCondition, view: SegmentView, useBlo
   const pages = bloomPages === null ? zonePages : zonePages & bloomPages;
   const method = bloomPages !== null ? 'bloom' : exact || pages !== allPages(view.rows) ? 'zones' : 'scan';
   const rows = rowsInPages(pages, view.rows);
-  return { condition, method, pages, zonePages, rowSet: null, rows, exact: exact || rows === 0, parts: [] };
-}
-
-function zoneCoverage({ set, nulls }: Domain, { bounds, nullCount }: ZoneMap): 'none' | 'some' | 'all' {
-  const ofNulls = nulls ? 'all' : 'none';
-  if (!bounds) return ofNulls;
-  const ofValues = coverage(set, bounds.min, bounds.max);
-  return nullCount === 0 || ofValues === ofNulls ? ofValues : 'some';
+  return {
+    condition,
+    method,
+    pages,
+    zonePages,
+    matches: null,
+    hasBitmaps: false,
+    rows,
+    exact: exact || rows === 0,
+    parts: [],
+  };
 }
 
 function pagesWithKeys({ set, nulls, definition }: ColumnCondition, view: SegmentView): PageMask | null {

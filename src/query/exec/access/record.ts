@@ -1,22 +1,40 @@
 import { countBits } from '../../../core/bits.js';
-import type { LiveRows } from '../../../index/rows/live-rows.js';
+import { allPages, type PageMask, rowsInPages } from '../../../segment/rows/pages.js';
+import type { RowSet } from '../../../segment/rows/row-set.js';
+import { liveRows } from '../../../table/catalog.js';
+import type { SegmentView } from '../../../table/segment-view.js';
+import { isOptional } from './conditions.js';
 import { type AccessProfile, addToNode, nodeKey } from './profile.js';
-import { isOptional } from './segment-planner.js';
 import { candidatesOf, type Step } from './step.js';
 
-/** Adds to the profile what a segment's plan removed, given that it left `selected` rows. */
-export function recordOutcome(profile: AccessProfile, root: Step, live: LiveRows, selected: number): void {
-  const afterZones = live.countInPages(root.zonePages);
-  const afterBloom = root.pages === root.zonePages ? afterZones : live.countInPages(root.pages);
-  profile.RowsStatsFiltered += live.count() - afterZones;
-  profile.RowsBloomFilterFiltered += afterZones - afterBloom;
-  profile.RowsBitmapIndexFiltered += afterBloom - selected;
-  recordJoinFilters(profile, root, live.segmentRows);
-  if (profile.detailed)
-    recordTree(profile, root, (step) => (step.rows > 0 ? live.countOf(candidatesOf(step, live.segmentRows)) : 0));
+function countAndRelease(rows: RowSet): number {
+  const count = rows.count();
+  rows.release();
+  return count;
 }
 
-export function recordPages(profile: AccessProfile, root: Step, pages: number): void {
+function liveRowsIn(view: SegmentView, pages: PageMask): number {
+  if (pages === allPages(view.rows)) return liveRows(view);
+  return view.deleted && pages !== 0 ? countAndRelease(view.liveRows(pages)) : rowsInPages(pages, view.rows);
+}
+
+/** Adds to the profile what a segment's plan removed, given that it left `selected` rows. */
+export function recordOutcome(profile: AccessProfile, root: Step, view: SegmentView, selected: number): void {
+  const afterZones = liveRowsIn(view, root.zonePages);
+  const afterBloom = root.pages === root.zonePages ? afterZones : liveRowsIn(view, root.pages);
+  profile.RowsStatsFiltered += liveRows(view) - afterZones;
+  profile.RowsBloomFilterFiltered += afterZones - afterBloom;
+  profile.RowsBitmapIndexFiltered += afterBloom - selected;
+  for (const { condition, method, rows } of root.parts) {
+    if (method === 'index' && isOptional(condition))
+      addToNode(profile.joinFilters, condition.joinFilter, view.rows - rows);
+  }
+  if (profile.detailed) recordTree(profile, root, (step) => countAndRelease(candidatesOf(step, view)));
+}
+
+export function recordPages(profile: AccessProfile, root: Step, rows: RowSet): void {
+  let pages = 0;
+  for (let rest = rows.pages; rest !== 0; rest &= rest - 1) if (rows.count(rest & -rest) > 0) pages |= rest & -rest;
   if (root.exact) profile.exactPages += countBits(pages);
   else if (root.parts.some(({ method }) => method !== 'scan')) profile.lossyPages += countBits(pages);
 }
@@ -30,12 +48,5 @@ export function recordTree(profile: AccessProfile, root: Step, rowsOf: (step: St
   if (root.exact) return;
   for (const { exact, condition } of root.parts) {
     if (!exact && !isOptional(condition)) profile.rechecked[condition.id] = true;
-  }
-}
-
-function recordJoinFilters(profile: AccessProfile, root: Step, segmentRows: number): void {
-  for (const { condition, method, rows } of root.parts) {
-    if (method === 'index' && isOptional(condition))
-      addToNode(profile.joinFilters, condition.joinFilter, segmentRows - rows);
   }
 }

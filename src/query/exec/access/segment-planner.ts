@@ -1,22 +1,23 @@
 import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
+import { Keys } from '../../../index/bitmap/keys.js';
 import { countPositions } from '../../../index/bitmap/positions.js';
-import { allPages, rowsInPages } from '../../../index/rows/dense-rows.js';
-import { intersectionOf, type RowSet, unionOf } from '../../../index/rows/row-set.js';
+import { COMPILED_SCAN, LIST_ROW, LOOK_UP_KEY, VISIT_VALUE } from '../../../segment/costs.js';
+import { allPages, rowsInPages } from '../../../segment/rows/pages.js';
+import { zoneCoverage } from '../../../segment/zone-maps.js';
 import type { SegmentView } from '../../../table/segment-view.js';
 import type { PlanSettings } from '../../settings.js';
-import type { Branch, ColumnCondition, Condition } from './conditions.js';
-import {
-  columnCost,
-  EXTRACT_ROW,
-  LOOK_UP_KEY,
-  PIPELINE_SETUP,
-  rowTestCost,
-  VISIT_VALUE,
-  valueTestCost,
-} from './costs.js';
+import { type Branch, type ColumnCondition, type Condition, isOptional } from './conditions.js';
 import { testDictionary } from './dictionary-test.js';
 import { prunePages } from './pruning.js';
-import { candidatesOf, type Step } from './step.js';
+import { narrowingCost, type Step } from './step.js';
+import { isForKernels, testCost, valueTestCost } from './test-costs.js';
+
+/** What is worked out once for a condition, and serves in every segment. */
+interface Note {
+  readonly keys: Keys;
+  /** A segment's zone map may spare opening its index. It is asked until it proves of no use on a shuffled column. */
+  asksZones: boolean;
+}
 
 export interface PlannerOptions {
   readonly settings: PlanSettings;
@@ -26,7 +27,12 @@ export interface PlannerOptions {
   readonly seekShare: number;
   /** Where to note why an index was not used, by condition. */
   readonly passedOver: Record<number, string> | null;
+  /** By the condition's id. */
+  readonly notes: Note[];
 }
+
+/** Looking up this many costs less than opening a column. */
+const FEW_KEYS = 16;
 
 const NO_PARTS: readonly Step[] = [];
 
@@ -37,6 +43,8 @@ export class SegmentPlanner {
   private readonly allPages: number;
   /** Whether indexes are used whatever they cost. */
   private readonly isForced: boolean;
+  /** Whether all that is wanted is a count on one column, which its index has ready. */
+  private isLoneCount = false;
 
   constructor(view: SegmentView, options: PlannerOptions) {
     this.view = view;
@@ -47,8 +55,9 @@ export class SegmentPlanner {
 
   planRoot(root: Branch): Step {
     const { rows } = this.view;
+    this.isLoneCount = this.options.counting && root.children.length === 1 && root.children[0].kind === 'column';
     const step = this.plan(root, rows);
-    const isSeekBetter = step.rowSet !== null && !this.isForced && step.rows > this.options.seekShare * rows;
+    const isSeekBetter = step.hasBitmaps && !this.isForced && step.rows > this.options.seekShare * rows;
     return isSeekBetter ? this.withoutIndexes(root, 'a join filter on a sorted column leaves fewer rows') : step;
   }
 
@@ -79,12 +88,11 @@ export class SegmentPlanner {
       steps[place] = step;
     }
     const slow = steps.length < children.length ? children.filter(isSlowToPlan) : [];
-    const isLoneCount = this.options.counting && children.length === 1;
     let left = candidates;
     for (let i = 0; i < children.length; i++) {
       const step = steps[i] ?? this.plan(slow[i - children.length + slow.length], left);
       if (step.rows === 0) return this.allOf(branch, [step]);
-      const isKept = (isLoneCount && step.exact) || this.isWorthwhile(step, left);
+      const isKept = (this.isLoneCount && step.exact) || this.isWorthwhile(step, left);
       steps[i] = isKept ? step : this.withoutIndexes(step.condition, 'testing the column costs less');
       left *= steps[i].rows / this.view.rows;
     }
@@ -95,66 +103,83 @@ export class SegmentPlanner {
     const steps: Step[] = [];
     for (const child of children) {
       const step = this.plan(child, candidates);
-      if (step.exact && !step.rowSet && step.pages === this.allPages) return [step];
+      if (step.exact && !step.hasBitmaps && step.pages === this.allPages) return [step];
       steps.push(step);
     }
     return steps;
   }
 
   /** Whether applying a step's bitmaps to the candidates costs less than the tests that it saves. */
-  private isWorthwhile({ rowSet, rows, exact, condition }: Step, candidates: number): boolean {
-    if (!rowSet || this.isForced) return true;
+  private isWorthwhile(step: Step, candidates: number): boolean {
+    if (!step.hasBitmaps || this.isForced) return true;
+    const { rows, exact, condition } = step;
     const survivors = (candidates * rows) / this.view.rows;
-    const saved = this.testCost(condition, candidates) - (exact ? 0 : this.testCost(condition, survivors));
-    if (this.options.counting) return rowSet.cost(candidates) < saved + (exact ? PIPELINE_SETUP : 0);
-    // The first bitmap also brings the cost of listing its rows, which a scan does as it goes.
-    return rowSet.cost(candidates) + (candidates === this.view.rows ? survivors * EXTRACT_ROW : 0) < saved;
+    const saved = exact
+      ? this.scanCost(condition, candidates, step)
+      : testCost(condition, candidates, this.view.rows) - testCost(condition, survivors, this.view.rows);
+    // The first bitmap also brings the cost of listing its rows, which a compiled scan does as it goes.
+    const lists = !this.options.counting && candidates === this.view.rows && !isForKernels(condition, step);
+    return narrowingCost(step, candidates, this.view.rows) + (lists ? survivors * LIST_ROW : 0) < saved;
   }
 
   /** The most that answering a condition from its index can save. */
-  private scanCost(condition: Condition, candidates: number): number {
-    return this.testCost(condition, candidates) + (this.options.counting ? PIPELINE_SETUP : 0);
-  }
-
-  private testCost(condition: Condition, candidates: number): number {
-    if (condition.kind === 'and' || condition.kind === 'or') {
-      return condition.children.reduce((cost, child) => cost + this.testCost(child, candidates), 0);
-    }
-    const perRow = condition.kind === 'column' ? rowTestCost(condition) : 0;
-    return columnCost(candidates, this.view.rows) + candidates * perRow;
+  private scanCost(condition: Condition, candidates: number, step?: Step): number {
+    const compiling = this.options.counting && !isForKernels(condition, step) ? COMPILED_SCAN : 0;
+    return testCost(condition, candidates, this.view.rows, step) + compiling;
   }
 
   private lookUp(condition: ColumnCondition, candidates: number): Step | null {
-    const index = this.usableIndex(condition, candidates);
-    if (!index) return null;
-    let positions = index.positionsOf(condition.set, condition.nulls);
-    let exact = true;
-    if (condition.test && positions.length > 0) {
-      const cost = countPositions(positions) * (VISIT_VALUE + valueTestCost(condition.column.type));
-      const isCheap = this.isForced || cost < this.scanCost(condition, candidates);
-      const passing = isCheap ? testDictionary(condition.test, condition.column.id, index, positions) : null;
-      if (!passing)
-        this.passOver(
-          condition,
-          isCheap ? 'the test fails on some value or tells -0 from 0' : 'it has too many values to test',
-        );
-      exact = passing !== null;
-      positions = passing ?? positions;
+    const { options, view } = this;
+    if (!options.settings.enable_bitmapscan) return this.passOver(condition, 'enable_bitmapscan is off') ?? null;
+    options.notes[condition.id] ??= {
+      keys: new Keys(condition.set, condition.nulls),
+      asksZones: !this.isForced && !this.isLoneCount && !isOptional(condition),
+    };
+    const note = options.notes[condition.id];
+    if (note.asksZones) {
+      const { summary } = view.column(condition.definition);
+      const covered = zoneCoverage(condition, summary);
+      if (covered === 'none' || (covered === 'all' && !condition.test)) {
+        return this.withoutIndexes(condition, 'zone maps settle it');
+      }
+      note.asksZones = summary.order !== 'none';
     }
-    const matches = index.rowsAt(positions);
-    const rows = matches.count();
-    if (rows === this.view.rows && !exact) return null;
-    const rowSet = rows === this.view.rows ? null : matches;
+    const index = this.usableIndex(condition, note.keys, candidates);
+    if (!index) return null;
+    let matches = index.lookUp(note.keys);
+    let exact = true;
+    if (condition.test && matches.count > 0) {
+      const cost = countPositions(matches.positions) * (VISIT_VALUE + valueTestCost(condition.column.type));
+      const isCheap = this.isForced || cost < this.scanCost(condition, candidates);
+      const passing = isCheap ? testDictionary(condition.test, condition.column.id, index, matches.positions) : null;
+      const reason = isCheap ? 'the test fails on some value or tells -0 from 0' : 'it has too many values to test';
+      if (passing) matches = index.rowsAt(passing);
+      else this.passOver(condition, reason);
+      exact = passing !== null;
+    }
+    const rows = matches.count;
+    const hasBitmaps = rows < view.rows;
+    if (!hasBitmaps && !exact) return null;
     const pages = this.allPages;
-    return { condition, method: 'index', pages, zonePages: pages, rowSet, rows, exact, parts: NO_PARTS };
+    return {
+      condition,
+      method: 'index',
+      pages,
+      zonePages: pages,
+      matches: hasBitmaps ? matches : null,
+      hasBitmaps,
+      rows,
+      exact,
+      parts: NO_PARTS,
+    };
   }
 
-  private usableIndex(condition: ColumnCondition, candidates: number): BitmapIndex | undefined {
-    if (!this.options.settings.enable_bitmapscan) return this.passOver(condition, 'enable_bitmapscan is off');
+  private usableIndex(condition: ColumnCondition, keys: Keys, candidates: number): BitmapIndex | undefined {
     const index = this.view.bitmapIndex(condition.definition.id);
     if (!index) return this.passOver(condition, 'it is not built for every segment yet');
-    const lookUpCost = Math.min(condition.set.length, index.distinctCount) * LOOK_UP_KEY;
-    if (lookUpCost < this.scanCost(condition, candidates) || this.isForced) return index;
+    if (keys.areTooLong) return this.passOver(condition, 'a key is too long to look up');
+    const count = Math.min(condition.set.length, index.distinctCount);
+    if (count <= FEW_KEYS || this.isForced || count * LOOK_UP_KEY < this.scanCost(condition, candidates)) return index;
     return this.passOver(condition, 'there are too many keys to look up');
   }
 
@@ -170,7 +195,7 @@ export class SegmentPlanner {
 
   private allOf(condition: Branch, parts: readonly Step[]): Step {
     const segmentRows = this.view.rows;
-    const rowSets: RowSet[] = [];
+    let hasBitmaps = false;
     let pages = this.allPages;
     let zonePages = pages;
     let share = 1;
@@ -179,19 +204,29 @@ export class SegmentPlanner {
       pages &= part.pages;
       zonePages &= part.zonePages;
       exact &&= part.exact || isOptional(part.condition);
-      if (!part.rowSet) continue;
-      rowSets.push(part.rowSet);
+      if (!part.hasBitmaps) continue;
+      hasBitmaps = true;
       share = part.rows === 0 ? 0 : share && Math.max((share * part.rows) / segmentRows, 1 / segmentRows);
     }
-    const rows = Math.ceil(share * rowsInPages(pages, segmentRows));
-    const rowSet = rowSets.length > 0 ? intersectionOf(rowSets) : null;
-    return { condition, method: 'branch', pages, zonePages, rowSet, rows, exact: exact || rows === 0, parts };
+    // One index's count is exact, which a product of shares would round.
+    const rows = parts.length === 1 ? parts[0].rows : Math.ceil(share * rowsInPages(pages, segmentRows));
+    return {
+      condition,
+      method: 'branch',
+      pages,
+      zonePages,
+      matches: null,
+      hasBitmaps,
+      rows,
+      exact: exact || rows === 0,
+      parts,
+    };
   }
 
   private anyOf(condition: Branch, parts: readonly Step[]): Step {
     const segmentRows = this.view.rows;
     const inhabited = parts.filter((part) => part.rows > 0);
-    const unbounded = inhabited.find((part) => !part.rowSet && part.pages === this.allPages);
+    const unbounded = inhabited.find((part) => !part.hasBitmaps && part.pages === this.allPages);
     if (unbounded && !unbounded.exact) {
       for (const part of parts) this.passOverAll(part, 'another branch of the OR needs a scan');
       return this.everyRow(condition);
@@ -204,16 +239,25 @@ export class SegmentPlanner {
     }
     const zonePages = parts.reduce((mask, part) => mask | part.zonePages, 0);
     const exact = inhabited.every((part) => part.exact);
-    const hasBitmaps = !unbounded && inhabited.some((part) => part.rowSet);
-    const rowSet = hasBitmaps ? unionOf(inhabited.map((part) => candidatesOf(part, segmentRows))) : null;
-    const rows = rowSet ? Math.ceil((1 - missed) * segmentRows) : rowsInPages(pages, segmentRows);
-    return { condition, method: 'branch', pages, zonePages, rowSet, rows, exact, parts };
+    const hasBitmaps = !unbounded && inhabited.some((part) => part.hasBitmaps);
+    const rows = hasBitmaps ? Math.ceil((1 - missed) * segmentRows) : rowsInPages(pages, segmentRows);
+    return { condition, method: 'branch', pages, zonePages, matches: null, hasBitmaps, rows, exact, parts };
   }
 
   private everyRow(condition: Condition): Step {
     const { allPages: pages } = this;
     const { rows } = this.view;
-    return { condition, method: 'scan', pages, zonePages: pages, rowSet: null, rows, exact: false, parts: NO_PARTS };
+    return {
+      condition,
+      method: 'scan',
+      pages,
+      zonePages: pages,
+      matches: null,
+      hasBitmaps: false,
+      rows,
+      exact: false,
+      parts: NO_PARTS,
+    };
   }
 
   private passOver(condition: Condition, reason: string): undefined {
@@ -224,10 +268,6 @@ export class SegmentPlanner {
     if (step.method === 'index') this.passOver(step.condition, reason);
     for (const part of step.parts) this.passOverAll(part, reason);
   }
-}
-
-export function isOptional(condition: Condition): condition is ColumnCondition & { readonly joinFilter: number } {
-  return condition.kind === 'column' && condition.joinFilter !== null;
 }
 
 /** These are planned last, once it is known how few rows are left for them. */

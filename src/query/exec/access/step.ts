@@ -1,29 +1,95 @@
-import { allPages, type PageMask, PageRows } from '../../../index/rows/dense-rows.js';
-import { intersectionOf, type RowSet } from '../../../index/rows/row-set.js';
+import type { ValueRows } from '../../../index/bitmap/value-rows.js';
+import { OPERATION } from '../../../segment/rows/kernels.js';
+import type { PageMask } from '../../../segment/rows/pages.js';
+import type { RowSet } from '../../../segment/rows/row-set.js';
+import type { RowTest } from '../../../segment/segment.js';
+import type { SegmentView } from '../../../table/segment-view.js';
 import type { Condition } from './conditions.js';
 
 /** What answers a condition in a segment. 'scan' means nothing does, so every row is a candidate. */
 export const METHODS = ['index', 'zones', 'bloom', 'branch', 'scan'] as const;
 export type Method = (typeof METHODS)[number];
 
-/** The plan for one condition in one segment. Its candidates are the rows of `pages` that are also in `rowSet`. */
+/** The plan for one condition in one segment. Its candidates are the rows of `pages` that its bitmaps leave. */
 export interface Step {
   readonly condition: Condition;
   readonly method: Method;
   readonly pages: PageMask;
   /** The pages that zone maps alone would leave. */
   readonly zonePages: PageMask;
-  readonly rowSet: RowSet | null;
-  /** The number of candidates: exact for one column, else an estimate. Zero only if there are none. */
+  /** For one column, the rows that its index gives. */
+  readonly matches: ValueRows | null;
+  /** Whether it has `matches`, or needs those of some part. */
+  readonly hasBitmaps: boolean;
+  /** The number of candidates: exact for one column's index, else an estimate. Zero only if there are none. */
   readonly rows: number;
   /** Whether every candidate is known to pass. */
   readonly exact: boolean;
+  /** Those of an AND come most selective first. */
   readonly parts: readonly Step[];
 }
 
-/** The step's candidates as one set. */
-export function candidatesOf({ pages, rowSet }: Step, segmentRows: number): RowSet {
-  if (rowSet && pages === allPages(segmentRows)) return rowSet;
-  const pageRows = new PageRows(pages, segmentRows);
-  return rowSet ? intersectionOf([rowSet, pageRows]) : pageRows;
+/** About how many nanoseconds `narrow` takes for that many rows, out of `segmentRows`. */
+export function narrowingCost(step: Step, candidates: number, segmentRows: number): number {
+  if (!step.hasBitmaps) return 0;
+  if (step.matches) return step.matches.cost(candidates);
+  let cost = 0;
+  let left = candidates;
+  for (const part of step.parts) {
+    cost += narrowingCost(part, left, segmentRows);
+    if (step.condition.kind === 'and') left *= part.rows / segmentRows;
+  }
+  return cost;
+}
+
+/** The step's candidates that are not deleted, as a new set. */
+export function candidatesOf(step: Step, view: SegmentView): RowSet {
+  const rows = view.rowsOfPages(step.rows > 0 ? step.pages : 0);
+  try {
+    if (step.rows > 0) narrow(step, rows);
+    view.removeDeleted(rows);
+    return rows;
+  } catch (error) {
+    rows.release();
+    throw error;
+  }
+}
+
+/** How many of those a root step has. Its last bitmap is counted against the others' rows, and nothing is stored. */
+export function countCandidates(root: Step, view: SegmentView): number {
+  const last = root.parts.findLast((part) => part.hasBitmaps);
+  const matches = root.rows > 0 && last?.matches;
+  const rows = candidatesOf(matches ? { ...root, parts: root.parts.filter((part) => part !== last) } : root, view);
+  try {
+    return matches && rows.pages !== 0 ? matches.countAmong(rows) : rows.count();
+  } finally {
+    rows.release();
+  }
+}
+
+/** Keeps the step's candidates in a set that has no row outside its pages. An AND stops once none is left. */
+function narrow({ condition, matches, hasBitmaps, parts }: Step, rows: RowSet): void {
+  if (!hasBitmaps) return;
+  if (matches) matches.narrow(rows);
+  else if (condition.kind === 'and') {
+    for (const part of parts) if (part.hasBitmaps && rows.pages !== 0) narrow(part, rows);
+  } else {
+    rows.combineWith(OPERATION.and, 0, (union) => {
+      for (const part of parts) {
+        if (part.rows > 0 && !part.matches?.addTo(union, rows))
+          addPassing(union, rows, part.pages, (own) => narrow(part, own));
+      }
+    });
+  }
+}
+
+/** Adds to `union` the rows that pass a test, in the lines of `scope` within some pages. */
+export function addPassing(union: RowSet, scope: RowSet, pages: PageMask, test: RowTest): void {
+  const own = scope.cover(pages);
+  try {
+    test(own);
+    union.combine(OPERATION.or, own);
+  } finally {
+    own.release();
+  }
 }

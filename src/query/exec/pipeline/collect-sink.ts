@@ -16,8 +16,6 @@ export interface Collected {
   readonly batches: readonly (Batch & { readonly morsel: number })[];
 }
 
-/** An export caches only pages that come again, and only up to this share of the memory limit, so it evicts nothing. */
-const EXPORT_CACHE_SHARE = 1 / 4;
 /** A segment's dictionary goes with an export's batch if it has at most this many bytes for each row. */
 const DICTIONARY_BYTES_PER_ROW = 128;
 
@@ -65,20 +63,17 @@ export class Materializer {
     layout: Layout,
   ): Vector | undefined {
     if (!areScanned(columns)) return undefined;
-    const { scratch, context } = this.workspace;
-    const { memory } = context;
+    const { scratch } = this.workspace;
     const { used } = scratch;
-    // A whole page of text, which can be far larger than the scratch, is decoded where it is to stay.
+    // Text, which can be far larger than the scratch, is decoded where it is to stay.
     const inPlace = !rows && layout.type.kind === 'text' && !layout.dictionary;
     let isPlaced = false;
-    const vector = columns.pass(id, {
-      admits: (distance) => distance < Infinity && memory.cachedBytes < memory.limit * EXPORT_CACHE_SHARE,
-      allocate: (type, length) => {
-        isPlaced = inPlace;
-        return inPlace ? this.allocate(type, length) : scratch.allocate(type, length);
-      },
+    const vector = columns.pass(id, (type, length) => {
+      isPlaced = inPlace;
+      return inPlace ? this.allocate(type, length) : scratch.allocate(type, length);
     });
-    if (isPlaced && vector?.kind === 'bytes') return sliceVector(vector, 0, count);
+    if (isPlaced && vector?.kind === 'bytes' && vector.bytes.buffer instanceof SharedArrayBuffer)
+      return sliceVector(vector, 0, count);
     const copy = vector && this.copy(vector, rows, count, layout);
     scratch.used = used;
     return copy;

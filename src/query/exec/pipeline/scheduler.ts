@@ -142,7 +142,7 @@ export class Scheduler {
       try {
         return await pool.run(
           runPipeline,
-          { pipeline: tables.post(pipeline, worker), arena, range, own, claims, stop },
+          { pipeline: tables.postPipeline(pipeline, worker), arena, range, own, claims, stop },
           worker,
         );
       } catch (error) {

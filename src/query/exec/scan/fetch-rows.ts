@@ -2,15 +2,12 @@ import { rankNumbers } from '../../../core/rank.js';
 import { type Task, TimeSlice } from '../../../core/tasks.js';
 import type { NumberVector, Vector } from '../../../core/vector.js';
 import { concatVectors, gatherVector, plainBytes } from '../../../core/vector-ops.js';
+import { OPEN_COLUMN, PICK_LONE_ROW } from '../../../segment/costs.js';
 import { MAX_SEGMENT_ROWS } from '../../../segment/segment.js';
 import type { ColumnDefinition, Table } from '../../../table/catalog.js';
 import { viewSegment } from '../../../table/segment-view.js';
 import { Arenas } from '../memory/arena.js';
 import type { Scheduler } from '../pipeline/scheduler.js';
-
-/** Nanoseconds to find a column of a segment, and to read one scattered value of it. */
-const COLUMN_COST = 5000;
-const VALUE_COST = 100;
 
 interface FetchRequest {
   readonly arena: number;
@@ -57,7 +54,7 @@ export async function fetchRows(
     rows.push(id % MAX_SEGMENT_ROWS);
   }
   const picks = Array.from(rowsBySegment, ([i, rows]) => ({ segment: segments[i], rows: Int32Array.from(rows) }));
-  const cost = columns.length * (COLUMN_COST * picks.length + VALUE_COST * places.length);
+  const cost = columns.length * (OPEN_COLUMN * picks.length + PICK_LONE_ROW * places.length);
   const share = Math.ceil(columns.length / scheduler.parallelism(cost));
   const requests = Array.from({ length: Math.ceil(columns.length / share) }, (_, i) => ({
     arena: scheduler.arena,

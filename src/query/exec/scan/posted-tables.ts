@@ -3,9 +3,11 @@ import type { Table } from '../../../table/catalog.js';
 import type { Pipeline, SourceSpec } from '../pipeline/pipeline.js';
 import type { ScanSpec } from './scan-spec.js';
 
-/** A scan's table is given by its id if the worker already has that version. */
+/** A table, or its id if the worker already has that version. */
+export type PostedTable = Table | number;
+
 export interface PostedPipeline extends Omit<Pipeline, 'source'> {
-  readonly source: Exclude<SourceSpec, ScanSpec> | (Omit<ScanSpec, 'table'> & { readonly table: Table | number });
+  readonly source: Exclude<SourceSpec, ScanSpec> | (Omit<ScanSpec, 'table'> & { readonly table: PostedTable });
 }
 
 /**
@@ -15,14 +17,18 @@ export interface PostedPipeline extends Omit<Pipeline, 'source'> {
 export class PostedTables {
   private readonly byWorker: Map<number, Table>[] = [];
 
-  post(pipeline: Pipeline, worker: number): PostedPipeline {
-    const { source } = pipeline;
-    if (source.kind !== 'scan') return pipeline;
+  post(table: Table, worker: number): PostedTable {
     this.byWorker[worker] ??= new Map();
-    const { table } = source;
-    if (this.byWorker[worker].get(table.id) === table) return { ...pipeline, source: { ...source, table: table.id } };
+    if (this.byWorker[worker].get(table.id) === table) return table.id;
     this.byWorker[worker].set(table.id, table);
-    return pipeline;
+    return table;
+  }
+
+  postPipeline(pipeline: Pipeline, worker: number): PostedPipeline {
+    const { source } = pipeline;
+    return source.kind === 'scan'
+      ? { ...pipeline, source: { ...source, table: this.post(source.table, worker) } }
+      : pipeline;
   }
 
   /** After a failure, which may have ended the worker. */
@@ -36,12 +42,18 @@ class ReceivedTables {
 }
 
 /** Must run before the task first awaits. */
-export function receivePipeline(pipeline: PostedPipeline, context: ThreadContext): Pipeline {
-  const { source } = pipeline;
-  if (source.kind !== 'scan') return { ...pipeline, source };
+export function receiveTable(posted: PostedTable, context: ThreadContext): Table {
   const { byId } = context.local(ReceivedTables);
-  const table = typeof source.table === 'number' ? byId.get(source.table) : source.table;
+  const table = typeof posted === 'number' ? byId.get(posted) : posted;
   if (!table) throw new Error('the worker was not sent the table');
   byId.set(table.id, table);
-  return { ...pipeline, source: { ...source, table } };
+  return table;
+}
+
+export function receivePipeline(pipeline: PostedPipeline, context: ThreadContext): Pipeline {
+  const { source } = pipeline;
+  return {
+    ...pipeline,
+    source: source.kind === 'scan' ? { ...source, table: receiveTable(source.table, context) } : source,
+  };
 }

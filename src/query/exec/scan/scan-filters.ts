@@ -95,7 +95,7 @@ export class ScanFilters {
     test.tested += tested;
     test.passed += passed;
     if (!test.join) {
-      this.profile.removedByFilter += tested - passed;
+      this.profile.access.removedByFilter += tested - passed;
       return;
     }
     const { profile, required } = test.join;

@@ -1,6 +1,8 @@
 import { sum } from '../../../core/sum.js';
 import { coverage } from '../../../core/value-set.js';
 import { compareScalars, type Scalar } from '../../../core/values.js';
+import { COMPARE_ROW, DECODE_ROW, PICK_LONE_ROW, SEEK_KEY, TEXT_BYTE } from '../../../segment/costs.js';
+import type { RowSet } from '../../../segment/rows/row-set.js';
 import { PAGE_ROWS, type ZoneMap } from '../../../segment/segment.js';
 import { type SegmentView, viewSegment } from '../../../table/segment-view.js';
 import type { Frame } from '../../compile/frame.js';
@@ -8,7 +10,7 @@ import type { Scope } from '../../compile/scope.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { AccessPath } from '../access/access-path.js';
 import { type AccessProfile, createProfile } from '../access/profile.js';
-import type { Selection } from '../access/selection.js';
+import { runTests, type Selection } from '../access/selection.js';
 import { indexLookups, joinFiltersLeft, mayMatchZone } from '../join/join-filter.js';
 import { MAX_SEEK_PASS_RATE } from '../join/seek.js';
 import { expressionCost } from '../pipeline/costs.js';
@@ -21,17 +23,8 @@ import type { ScanSpec } from './scan-spec.js';
 import { countFrame, SegmentFrames } from './segment-frames.js';
 import { awaitMode, settleMode } from './segment-modes.js';
 
-/** With under one row in this many selected, picking rows out of encoded pages beats decoding the pages. */
+/** With under one row in this many selected, a segment is too little work to share out by the page. */
 const SPARSE_RATIO = 128;
-
-/** Nanoseconds to fetch one value of a scattered row, to test one against a join filter, and to seek one. */
-const PICK_COST = 30;
-const TEST_COST = 1.5;
-const SEEK_COST = 15;
-/** Nanoseconds for each row of a decoded page, selected or not, since memory is fetched by the line. */
-const STRIDE_COST = 0.15;
-/** Nanoseconds for each stored byte of a selected row's text. */
-const TEXT_BYTE_COST = 0.3;
 
 /** Reads a table, one morsel to a page. A segment with few selected rows, or a summary, is read in one go. */
 export class ScanSource implements Source {
@@ -75,16 +68,16 @@ export class ScanSource implements Source {
       (least, filter) => (filter.lookup ? least : Math.min(least, filter.passRate)),
       1,
     );
-    const perTested = seekShare < 1 ? seekShare * SEEK_COST : TEST_COST * joinFilters.length;
+    const perTested = seekShare < 1 ? seekShare * SEEK_KEY : COMPARE_ROW * joinFilters.length;
     const perPageRow = perTested + seekShare * expressionCost(filters);
-    const perStride = seekShare * STRIDE_COST * columns.length;
-    const perRead = TEXT_BYTE_COST * this.textBytesPerRow();
+    const perStride = seekShare * DECODE_ROW * columns.length;
+    const perRead = TEXT_BYTE * this.textBytesPerRow();
     let total = 0;
     for (let segment = 0; segment < table.segments.length && total < enough; segment++) {
       const view = this.view(segment);
       const { rows, cost, exact } = this.access.estimate(view);
       const reading = isSparse(rows, view)
-        ? rows * Math.max(PICK_COST * columns.length, passRate * perRead)
+        ? rows * Math.max(PICK_LONE_ROW * columns.length, passRate * perRead)
         : rows * (perPageRow + passRate * perRead) + view.rows * perStride;
       const summarizing = exact && joinFilters.length === 0 ? this.summaryCost(view) : Infinity;
       total += cost + Math.min(summarizing, reading + rows * passRate * perRow);
@@ -127,12 +120,11 @@ export class ScanSource implements Source {
     if (frame.weights)
       return this.spec.summary?.kind === 'rows' ? this.frames.repeatRows(frame, frame.weights) : [frame];
     const kept = this.filters.apply(frame);
-    this.frames.narrowTo(kept);
-    return kept.count > 0 ? [kept] : [];
+    return kept.count > 0 ? [this.frames.narrowTo(kept)] : [];
   }
 
   close(): void {
-    this.current?.selection.release();
+    this.current?.selection.rows.release();
     this.current = undefined;
   }
 
@@ -194,11 +186,23 @@ export class ScanSource implements Source {
   private selectWhole(segment: number, view: SegmentView): Frame | undefined {
     const selection = this.select(this.access, view);
     this.current = { segment, view, selection };
-    const counted = this.spec.summary?.kind === 'count' && this.filters.isEmpty;
-    if (!counted && !isSparse(selection.count, view)) return undefined;
-    const whole = counted ? countFrame(selection.count) : this.frames.ofPickedRows(segment, view, selection);
+    if (!isSparse(selection.count, view)) return undefined;
+    const whole = this.frameOf(segment, view, selection.rows, selection.count, selection.tests);
     this.close();
     return whole;
+  }
+
+  /** Finishes what kernels can test of some selected rows. */
+  private frameOf(
+    segment: number,
+    view: SegmentView,
+    rows: RowSet,
+    selected: number,
+    tests: Selection['tests'],
+  ): Frame {
+    const count = runTests(tests, rows, selected, this.profile.access);
+    if (count === 0 || (this.spec.summary?.kind === 'count' && this.filters.isEmpty)) return countFrame(count);
+    return this.frames.ofRows(segment, view, rows, count, tests.length > 0);
   }
 
   private select(access: AccessPath, view: SegmentView): Selection {
@@ -211,10 +215,17 @@ export class ScanSource implements Source {
     if (!this.current) return undefined;
     const { segment, view, selection } = this.current;
     const page = morsel - this.firstMorsel[segment];
-    const count = selection.countIn(page);
-    if (count > 0 && this.mayHaveUse(morsel)) return this.frames.ofPage(segment, view, page, selection);
-    this.profile.access.RowsStatsFiltered += count;
-    return undefined;
+    const count = selection.rows.count(1 << page);
+    if (count === 0 || !this.mayHaveUse(morsel)) {
+      this.profile.access.RowsStatsFiltered += count;
+      return undefined;
+    }
+    const rows = selection.rows.copy(1 << page);
+    try {
+      return this.frameOf(segment, view, rows, count, selection.tests);
+    } finally {
+      rows.release();
+    }
   }
 
   private mayMakeTop(morsel: number): boolean {

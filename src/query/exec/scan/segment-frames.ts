@@ -1,13 +1,15 @@
 import type { Bounds } from '../../../core/values.js';
 import type { Vector } from '../../../core/vector.js';
 import { vectorOf, withCapacity } from '../../../core/vector-builder.js';
-import { Cache } from '../../../segment/cache.js';
-import { type ColumnReader, MAX_SEGMENT_ROWS, PAGE_ROWS, type Passing } from '../../../segment/segment.js';
+import type { Allocate } from '../../../core/vector-ops.js';
+import { ROWS_PER_PICK } from '../../../segment/costs.js';
+import { pageLength } from '../../../segment/rows/pages.js';
+import type { RowSet } from '../../../segment/rows/row-set.js';
+import { type ColumnReader, MAX_SEGMENT_ROWS, PAGE_ROWS } from '../../../segment/segment.js';
 import type { SegmentView } from '../../../table/segment-view.js';
 import { type ColumnSource, type Frame, frameOf } from '../../compile/frame.js';
 import type { ColumnId } from '../../expr/expr.js';
 import type { ScanColumn } from '../../logical/plan.js';
-import type { Selection } from '../access/selection.js';
 import type { Scratch } from '../memory/scratch.js';
 import type { Workspace } from '../pipeline/pipeline.js';
 import { recoder } from './recoder.js';
@@ -22,36 +24,34 @@ export function countFrame(count: number): Frame {
 
 interface ScannedColumns extends ColumnSource {
   /** As `get`, but the frame does not hold on to a column that it had not yet read. */
-  pass(id: ColumnId, passing: Passing): Vector | undefined;
+  pass(id: ColumnId, allocate: Allocate): Vector | undefined;
 }
 
 export function areScanned(columns: ColumnSource): columns is ScannedColumns {
   return 'pass' in columns;
 }
 
-type ReadColumn = (reader: ColumnReader, coder: CodeReader | undefined, passing?: Passing) => Vector;
+type ReadColumn = (reader: ColumnReader, coder: CodeReader | undefined, allocate: Allocate) => Vector;
 
 /** Makes a scan's frames. A column is read when an operator first asks for it, so perhaps never. */
 export class SegmentFrames {
   private readonly spec: ScanSpec;
   private readonly scratch: Scratch;
   private readonly profile: ScanProfile;
-  private readonly passing: Passing;
   private readonly places = new Map<ColumnId, number>();
   private readonly recoders: ((vector: Vector) => Vector)[] = [];
   private readonly codeReaders: readonly (CodeReader | undefined)[];
   private kept = countFrame(0);
+  /** Where the last frame's rows are, if its columns are read by the page. */
+  private paged: { segment: number; view: SegmentView; start: number; length: number } | undefined;
+  /** The last frame's rows, until a column is read for them. */
+  private unread = 0;
   private rowIdValues: Float64Array = new Float64Array(0);
 
-  constructor(spec: ScanSpec, { scratch, context }: Workspace, profile: ScanProfile) {
+  constructor(spec: ScanSpec, { scratch }: Workspace, profile: ScanProfile) {
     this.spec = spec;
     this.scratch = scratch;
     this.profile = profile;
-    const cache = context.local(Cache);
-    this.passing = {
-      allocate: scratch.allocatePage,
-      admits: (distance) => cache.admits(distance),
-    };
     this.codeReaders = spec.columns.map(({ column }) => {
       const codes = spec.codes?.get(column.id);
       return codes && new CodeReader(codes);
@@ -63,35 +63,42 @@ export class SegmentFrames {
     return this.spec.columns[this.places.get(id) as number].source;
   }
 
-  ofPage(segment: number, view: SegmentView, page: number, selection: Selection): Frame {
+  /** `count` rows of a segment. They must share a page unless they are few. With `isCounted`, the profile has them. */
+  ofRows(segment: number, view: SegmentView, set: RowSet, count: number, isCounted: boolean): Frame {
+    const { allocatePage } = this.scratch;
+    const { pages } = set;
+    const page = 31 - Math.clz32(pages);
+    const length = pageLength(page, view.rows);
     this.scratch.freePages();
+    this.unread = isCounted ? 0 : count;
+    this.paged = undefined;
+    if (pages !== 1 << page || count * ROWS_PER_PICK < length) {
+      return this.ofPicked(segment, view, set.list(pages, count, 0, allocatePage), count);
+    }
     const start = page * PAGE_ROWS;
-    const length = Math.min(PAGE_ROWS, view.rows - start);
-    const count = selection.countIn(page);
-    const rows = count === length ? null : this.scratch.allocate(Int32Array, length);
-    if (rows) selection.rowsIn(page, rows);
+    const rows = count === length ? null : set.list(pages, count, start, allocatePage);
     const rowIds = (): Vector => this.rowIds(segment * MAX_SEGMENT_ROWS + start, null, length);
-    const read: ReadColumn = (reader, coder, passing) => {
-      const vector = reader.page(page, passing ?? this.passing);
+    const read: ReadColumn = (reader, coder, allocate) => {
+      const vector = reader.page(page, allocate);
       return coder?.ofPage(vector, segment, page, this.kept.parts[0].rows, this.kept.count) ?? vector;
     };
-    return { count, parts: [{ columns: this.lazyColumns(view, count, read, rowIds), rows }] };
+    this.paged = { segment, view, start, length };
+    return { count, parts: [{ columns: this.lazyColumns(view, read, rowIds), rows }] };
   }
 
-  /** Takes what the scan's filters left of the last frame. They read no codes, so only these rows need them. */
-  narrowTo(kept: Frame): void {
+  /**
+   * Takes what the scan's filters left of the last frame. They read no codes, so only these rows need them. If they are
+   * few, other columns are read for them alone.
+   */
+  narrowTo(kept: Frame): Frame {
+    const { paged } = this;
+    const { count, parts } = kept;
+    const { rows } = parts[0];
     this.kept = kept;
-  }
-
-  ofPickedRows(segment: number, view: SegmentView, selection: Selection): Frame {
-    const rows = this.scratch.allocate(Int32Array, selection.count);
-    const count = selection.allRows(rows);
-    const rowIds = (): Vector => this.rowIds(segment * MAX_SEGMENT_ROWS, rows, count);
-    const read: ReadColumn = (reader, coder, passing) => {
-      const vector = reader.pick(rows, count, passing);
-      return coder?.ofPicked(vector, segment, rows) ?? vector;
-    };
-    return frameOf(this.lazyColumns(view, count, read, rowIds), count);
+    if (!paged || !rows || count * ROWS_PER_PICK >= paged.length) return kept;
+    const picked = this.scratch.allocatePage(Int32Array, count);
+    for (let i = 0; i < count; i++) picked[i] = paged.start + rows[i];
+    return this.ofPicked(paged.segment, paged.view, picked, count);
   }
 
   ofValues(id: ColumnId, values: Vector, weights: Int32Array): Frame {
@@ -120,26 +127,34 @@ export class SegmentFrames {
     if (count > 0) yield { count, parts: [{ columns, rows }] };
   }
 
-  private lazyColumns(view: SegmentView, count: number, read: ReadColumn, rowIds: () => Vector): ScannedColumns {
+  private ofPicked(segment: number, view: SegmentView, rows: Int32Array, count: number): Frame {
+    const rowIds = (): Vector => this.rowIds(segment * MAX_SEGMENT_ROWS, rows, count);
+    const read: ReadColumn = (reader, coder, allocate) => {
+      const vector = reader.pick(rows, count, allocate);
+      return coder?.ofPicked(vector, segment, rows) ?? vector;
+    };
+    return frameOf(this.lazyColumns(view, read, rowIds), count);
+  }
+
+  private lazyColumns(view: SegmentView, read: ReadColumn, rowIds: () => Vector): ScannedColumns {
     const vectors: Vector[] = [];
-    let unread = count;
-    const load = (place: number, passing?: Passing): Vector => {
+    const load = (place: number, allocate: Allocate): Vector => {
       const { source } = this.spec.columns[place];
       if (source === 'rowId') return rowIds();
-      this.profile.rowsRead += unread;
-      unread = 0;
-      return this.conform(place, read(view.column(source), this.codeReaders[place], passing));
+      this.profile.access.rowsRead += this.unread;
+      this.unread = 0;
+      return this.conform(place, read(view.column(source), this.codeReaders[place], allocate));
     };
     return {
       get: (id) => {
         const place = this.places.get(id);
         if (place === undefined) return undefined;
-        vectors[place] ??= load(place);
+        vectors[place] ??= load(place, this.scratch.allocatePage);
         return vectors[place];
       },
-      pass: (id, passing) => {
+      pass: (id, allocate) => {
         const place = this.places.get(id);
-        return place === undefined ? undefined : (vectors[place] ?? load(place, passing));
+        return place === undefined ? undefined : (vectors[place] ?? load(place, allocate));
       },
     };
   }

@@ -5,6 +5,7 @@ import type { ValueSet } from '../../../core/value-set.js';
 import { type Bounds, compareScalars } from '../../../core/values.js';
 import type { Vector } from '../../../core/vector.js';
 import { concatVectors } from '../../../core/vector-ops.js';
+import { Keys } from '../../../index/bitmap/keys.js';
 import { type ColumnSummary, PAGE_ROWS } from '../../../segment/segment.js';
 import { type ColumnDefinition, hasBitmapIndex, liveRows, type Table } from '../../../table/catalog.js';
 import { type SegmentView, viewSegment } from '../../../table/segment-view.js';
@@ -80,12 +81,14 @@ export class TableStatistics {
   /** The share of rows whose value is in the set, by the counts in the column's index. Undefined if there is none. */
   indexedShare(definition: ColumnDefinition, set: ValueSet): number | undefined {
     if (!this.hasBitmapIndex(definition)) return undefined;
+    const keys = new Keys(set, false);
+    if (keys.areTooLong) return undefined;
     let [matching, rows] = [0, 0];
     for (const segment of spread(this.table.segments.length, COUNTED_SEGMENTS)) {
       const view = this.view(segment);
       const index = view.bitmapIndex(definition.id);
       if (!index) continue;
-      matching += index.rowsAt(index.positionsOf(set, false)).count();
+      matching += index.lookUp(keys).count;
       rows += view.rows;
     }
     return rows > 0 ? matching / rows : undefined;

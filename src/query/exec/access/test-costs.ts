@@ -1,0 +1,53 @@
+// What testing a condition on a segment's columns would cost, as far as that is known without opening them.
+
+import type { SqlType } from '../../../core/types.js';
+import {
+  columnCost,
+  PICK_ROW,
+  PICK_TEXT,
+  packedTestCost,
+  TEST_LIST,
+  TEST_NUMBER,
+  TEST_TEXT,
+} from '../../../segment/costs.js';
+import { MAX_INTERVALS } from '../../../segment/encoding/test-numbers.js';
+import type { ColumnCondition, Condition } from './conditions.js';
+import type { Step } from './step.js';
+
+/** A guess at the bits of a packed value. */
+const USUAL_WIDTH = 12;
+
+export function valueTestCost(type: SqlType): number {
+  return type.kind === 'text' ? TEST_TEXT : TEST_NUMBER;
+}
+
+/** Text and wide integers are stored as codes only where they repeat, which the index of a planned `step` shows. */
+function isStoredAsBytes(step: Step | undefined): boolean {
+  const index = step?.matches?.index;
+  return index !== undefined && !index.file.footer.dictionary.numeric && 2 * index.distinctCount > index.rows;
+}
+
+/** Whether kernels are likely to be able to test the condition. */
+export function isForKernels(condition: Condition, step?: Step): boolean {
+  if (condition.kind === 'opaque') return false;
+  if (condition.kind !== 'column') return condition.children.every((child) => isForKernels(child));
+  const { test, joinFilter, set } = condition;
+  return !test && joinFilter === null && set.length <= MAX_INTERVALS && !isStoredAsBytes(step);
+}
+
+export function testCost(condition: Condition, candidates: number, segmentRows: number, step?: Step): number {
+  if (condition.kind === 'opaque') return columnCost(candidates, segmentRows);
+  if (condition.kind !== 'column') {
+    return condition.children.reduce((cost, child) => cost + testCost(child, candidates, segmentRows), 0);
+  }
+  if (isForKernels(condition, step)) {
+    return Math.max(condition.set.length, 1) * packedTestCost(candidates, segmentRows, USUAL_WIDTH);
+  }
+  const pickCost = isStoredAsBytes(step) ? PICK_TEXT : PICK_ROW;
+  return columnCost(candidates, segmentRows, pickCost) + candidates * rowTestCost(condition);
+}
+
+/** What a compiled scan pays for each row, beyond a comparison. A join filter is a bit table, so it costs none. */
+function rowTestCost({ column, set, test, joinFilter }: ColumnCondition): number {
+  return (test ? valueTestCost(column.type) : 0) + (set.length > MAX_INTERVALS && joinFilter === null ? TEST_LIST : 0);
+}

@@ -1,0 +1,53 @@
+import { isFloat } from '../core/types.js';
+import { complement, contains } from '../core/value-set.js';
+import { DOUBLES, INTS } from './encoding/decode-kernels.js';
+import type { NumberLayout } from './encoding/layout.js';
+import { type Intervals, MAX_INTERVALS, testNumbers } from './encoding/test-numbers.js';
+import { codeIntervals, floatIntervals, integerIntervals } from './intervals.js';
+import { OPERATION } from './rows/kernels.js';
+import { hasPage, pageLength } from './rows/pages.js';
+import type { RowSet } from './rows/row-set.js';
+import type { Domain, RowTest } from './segment.js';
+import type { StoredColumn } from './stored-column.js';
+import { zoneCoverage } from './zone-maps.js';
+
+const IS_NULL: Intervals = [1, 1];
+
+/** A test of a column of numbers or codes that decodes nothing for JavaScript. Undefined if the set is too intricate. */
+export function testOfColumn(column: StoredColumn, domain: Domain): RowTest | undefined {
+  if (domain.set.length > MAX_INTERVALS + 1) return undefined;
+  const { file, type, zones } = column;
+  // The values that fail are fewer intervals if the greatest passes. They also leave out NaN, which no kernel finds.
+  const findsFailing = isFloat(type) ? contains(domain.set, Number.NaN) : domain.set.at(-1)?.high === null;
+  const set = findsFailing ? complement(domain.set) : domain.set;
+  if (set.length > MAX_INTERVALS) return undefined;
+  const dictionary = column.dictionary();
+  const intervals = dictionary
+    ? codeIntervals(set, dictionary)
+    : (isFloat(type) ? floatIntervals : integerIntervals)(set);
+  const kind = column.arrayType === Float64Array ? DOUBLES : INTS;
+
+  const testPage = (rows: RowSet, page: number): void => {
+    const { values, nulls } = column.descriptionOf(page);
+    const length = pageLength(page, column.rows);
+    const { bounds } = zones[page];
+    const within = (end: number, i: number): number =>
+      i % 2 === 0 ? Math.max(end, Number(bounds?.min)) : Math.min(end, Number(bounds?.max));
+    const ends = dictionary || isFloat(type) ? intervals : intervals.map(within);
+    const keep = (kept: RowSet, passing: boolean): void => {
+      const operation = passing === findsFailing ? OPERATION.andNot : OPERATION.and;
+      testNumbers(operation, kept, page, file, values as NumberLayout, length, kind, ends);
+      if (nulls) testNumbers(OPERATION.andNot, kept, page, file, nulls, length, INTS, IS_NULL);
+    };
+    if (nulls && domain.nulls) rows.combineWith(OPERATION.andNot, 1 << page, (failing) => keep(failing, false));
+    else keep(rows, true);
+  };
+  return (rows) => {
+    const { pages } = rows;
+    for (let page = 0; page < zones.length; page++) {
+      const covered = hasPage(pages, page) ? zoneCoverage(domain, zones[page]) : 'all';
+      if (covered === 'none') rows.clearPage(page);
+      else if (covered === 'some') testPage(rows, page);
+    }
+  };
+}

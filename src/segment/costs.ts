@@ -1,0 +1,79 @@
+// What reading costs, in nanoseconds on one arm64 core. These choose between ways to the same rows, never the result.
+
+import { LINE_BYTES, LINE_ROWS } from './rows/kernels.js';
+import { pagesFor } from './rows/pages.js';
+
+/** Getting one stored byte to a kernel: about 0.03 from the pool, and 0.2 from the OS. */
+const READ_BYTE = 0.06;
+
+/** Finding a bitmap's containers, and combining one line of it. */
+const OPEN_BITMAP = 200;
+const COMBINE_LINE = 3;
+/** Setting or testing the bit of one packed row of an index, with its bytes, and finding a stretch of them. */
+export const PACKED_ROW = 1.2 + 2.5 * READ_BYTE;
+export const PACKED_STRETCH = 30;
+/** Finding one key in an index's dictionary. */
+export const LOOK_UP_KEY = 80;
+/** Getting one value out of that dictionary, and its rows if it passes a test. */
+export const VISIT_VALUE = 25;
+/** What a pass over an index spends on each value, besides its rows. */
+export const COUNT_VALUE = 8;
+
+/** Readying a column for a segment. */
+export const OPEN_COLUMN = 2_000;
+/** Finding one of its pages. */
+const OPEN_PAGE = 600;
+/** Testing one line of packed values. */
+const TEST_LINE = 140;
+/** One row's share of decoding a whole page. */
+export const DECODE_ROW = 0.3;
+/** Reading one scattered row of a column of numbers or codes, and of other text. */
+export const PICK_ROW = 2.5;
+export const PICK_TEXT = 60;
+/** The same where the row is likely to be alone in its block. */
+export const PICK_LONE_ROW = 100;
+/** For each stored byte of a row's text. */
+export const TEXT_BYTE = 0.3;
+/** Turning one selected bit into a row number. */
+export const LIST_ROW = 0.6;
+
+/** With under one row in this many wanted, picking them costs less than decoding their page. */
+export const ROWS_PER_PICK = PICK_ROW / DECODE_ROW;
+export const ROWS_PER_TEXT_PICK = 16;
+/** The same, where each row is found by a search or a sum. */
+export const ROWS_PER_SLOW_PICK = 48;
+
+/** What a count pays, in each segment, for needing a compiled scan at all. */
+export const COMPILED_SCAN = 20_000;
+/** In a compiled scan: comparing one value, running a function or a pattern on one, and seeking it in a long list. */
+export const COMPARE_ROW = 1.2;
+export const TEST_NUMBER = 3;
+export const TEST_TEXT = 20;
+export const TEST_LIST = 4;
+/** Seeking one key of a join in a sorted column. */
+export const SEEK_KEY = 15;
+/** Adding one row to its group. */
+export const GROUP_ROW = 1;
+
+/** Kernels skip the lines that have no row left. */
+function linesWith(candidates: number, segmentRows: number): number {
+  return Math.min(candidates, Math.ceil(segmentRows / LINE_ROWS));
+}
+
+/** Narrowing `candidates` of a segment's rows by one stored bitmap. */
+export function bitmapCost(candidates: number, segmentRows: number): number {
+  return OPEN_BITMAP + linesWith(candidates, segmentRows) * (COMBINE_LINE + LINE_BYTES * READ_BYTE);
+}
+
+/** Narrowing them by a test of a column's packed values, which have about this many bits. */
+export function packedTestCost(candidates: number, segmentRows: number, width: number): number {
+  const opening = OPEN_COLUMN + Math.min(candidates, pagesFor(segmentRows)) * OPEN_PAGE;
+  return opening + linesWith(candidates, segmentRows) * (TEST_LINE + width * LINE_BYTES * READ_BYTE);
+}
+
+/** Reading their values, at `pickCost` each or by whole pages, and comparing them in a compiled scan. */
+export function columnCost(candidates: number, segmentRows: number, pickCost = PICK_ROW): number {
+  return (
+    OPEN_COLUMN + Math.min(candidates, segmentRows / ROWS_PER_PICK) * pickCost + candidates * (LIST_ROW + COMPARE_ROW)
+  );
+}

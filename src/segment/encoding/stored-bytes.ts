@@ -1,0 +1,107 @@
+import { copyBytes } from '../../core/bytes.js';
+import type { ArrayType, BytesVector, NumberArray } from '../../core/vector.js';
+import { type Allocate, allocateNew } from '../../core/vector-ops.js';
+import { BlockSource } from '../pool/block-source.js';
+import type { SealedFile } from '../sealed-file.js';
+import { PAYLOAD_BYTES } from '../sealed-format.js';
+import { PAGE_ROWS } from '../segment.js';
+import { blockCount, expand, rawLength } from './bytes-codec.js';
+import { INTS } from './decode-kernels.js';
+import { decodeNumbers, type Picks, pickInto } from './decode-numbers.js';
+import { ANCHOR_ROWS, type BytesLayout, type NumberLayout, type PackedLayout, TEXT_BLOCK_BYTES } from './layout.js';
+
+/** Stored byte strings. The pool holds them decompressed, since that takes far longer than reading them. */
+export class StoredBytes extends BlockSource {
+  private readonly file: SealedFile;
+  private readonly layout: BytesLayout;
+  private readonly length: number;
+  /** Where each compressed block starts in the file. */
+  private readonly starts: Float64Array;
+
+  /** `part` tells these values from all others in the file. */
+  constructor(file: SealedFile, part: string, layout: BytesLayout, length: number) {
+    super(file.context, `${file.keyLow}.${file.keyHigh}.${part}`);
+    this.file = file;
+    this.layout = layout;
+    this.length = length;
+    this.starts = decodeOffsets<Float64Array>(
+      file,
+      layout.blocks,
+      blockCount(layout.size) + 1,
+      Float64Array,
+      allocateNew,
+    );
+  }
+
+  all(nulls: Uint8Array | null, allocate: Allocate): BytesVector {
+    const { file, layout, length } = this;
+    const offsets = decodeOffsets<Int32Array>(file, layout.offsets, length + 1, Int32Array, allocate);
+    const bytes = allocate<Uint8Array>(Uint8Array, layout.size);
+    this.copy(0, layout.size, bytes);
+    return { kind: 'bytes', length, nulls, offsets, bytes };
+  }
+
+  /** Decompresses only the blocks that the values lie in. */
+  pick(picks: Picks, nulls: Uint8Array | null): BytesVector {
+    const { file, layout, machine } = this;
+    const { count, origin } = picks;
+    return machine.scratch.frame((scratch) => {
+      const [starts, ends] = [origin, origin - 1].map((shifted) => {
+        const address = scratch.push(count * INTS.bytes);
+        pickInto(file, layout.offsets, this.length + 1, { ...picks, origin: shifted }, INTS, address);
+        return new Int32Array(machine.buffer, address, count);
+      });
+      const offsets = new Int32Array(count + 1);
+      for (let i = 0; i < count; i++) offsets[i + 1] = offsets[i] + ends[i] - starts[i];
+      const bytes = new Uint8Array(offsets[count]);
+      for (let i = 0; i < count; i++) this.copy(starts[i], ends[i] - starts[i], bytes, offsets[i]);
+      return { kind: 'bytes', length: count, nulls, offsets, bytes };
+    });
+  }
+
+  fill(address: number, first: number, blocks: number): void {
+    const { machine, starts, layout } = this;
+    const start = first * PAYLOAD_BYTES;
+    const end = Math.min(layout.size, start + blocks * PAYLOAD_BYTES);
+    const [firstBlock, endBlock] = [Math.floor(start / TEXT_BLOCK_BYTES), blockCount(end)];
+    machine.scratch.frame(() => {
+      const shift = this.file.readOnce(starts[firstBlock], starts[endBlock] - starts[firstBlock]) - starts[firstBlock];
+      for (let block = firstBlock; block < endBlock; block++) {
+        const stored = machine.bytes.subarray(starts[block] + shift, starts[block + 1] + shift);
+        const raw = expand(stored, rawLength(layout.size, block));
+        const origin = block * TEXT_BLOCK_BYTES;
+        const from = Math.max(start - origin, 0);
+        copyBytes(raw, from, Math.min(end - origin, raw.length), machine.bytes, address + origin + from - start);
+      }
+    });
+  }
+}
+
+/** Kernels decode about a page at a time. A dictionary's offsets, and those of long text's blocks, can be more. */
+function decodeOffsets<A extends NumberArray>(
+  file: SealedFile,
+  layout: NumberLayout,
+  count: number,
+  type: ArrayType<A>,
+  allocate: Allocate,
+): A {
+  if (count <= PAGE_ROWS + 1) return decodeNumbers(file, layout, count, type, allocate);
+  const all = allocate(type, count);
+  for (let start = 0; start < count; start += PAGE_ROWS) {
+    const length = Math.min(PAGE_ROWS, count - start);
+    all.set(decodeNumbers(file, skipping(layout, start), length, type, allocateNew), start);
+  }
+  return all;
+}
+
+/** Numbers that ascend within 32 bits, and all but never repeat, are stored packed or as deltas. */
+function skipping(layout: NumberLayout, count: number): NumberLayout {
+  const skip = (packed: PackedLayout, fields: number): PackedLayout => ({
+    ...packed,
+    word: packed.word + (fields / 32) * packed.width,
+  });
+  if (layout.kind === 'packed') return skip(layout, count);
+  if (layout.kind !== 'delta' || layout.anchors.kind !== 'packed')
+    throw new Error(`offsets are stored as ${layout.kind}`);
+  return { kind: 'delta', anchors: skip(layout.anchors, count / ANCHOR_ROWS), deltas: skip(layout.deltas, count) };
+}
