@@ -35,7 +35,7 @@ await program
   .option('--quick', 'fewer runs: rougher figures')
   .option('--only <pattern>', 'only workloads whose name matches this regular expression')
   .option('--setup', 'generate and load the data, and time nothing')
-  .option('--fresh', "load Bitloom's databases again")
+  .option('--reload', "load Bitloom's databases again")
   .option('--lancedb', 'install LanceDB (over 500 MB); it takes part whenever it is installed')
   .addOption(new Option('--save', 'write the results to bench/results, for the docs').conflicts(['only', 'quick']))
   .action(async (name: string | undefined, options: BenchOptions & { lancedb?: boolean }) => {

@@ -6,11 +6,14 @@ const all = (random: RandomSequence, count: number): string => randomTests(rando
 const any = (random: RandomSequence, count: number): string => `(${randomTests(random, count).join(' OR ')})`;
 const counting = (filter: string): string => `SELECT count(*) FROM events WHERE ${filter}`;
 
+export const AND_OF_8 = 'AND of 8 random columns';
+export const LATEST_50 = 'the latest 50 under a filter, all columns';
+
 export const COUNTS: Queries = {
   'one random column': (random) => counting(all(random, 1)),
   'AND of 2 random columns': (random) => counting(all(random, 2)),
   'AND of 4 random columns': (random) => counting(all(random, 4)),
-  'AND of 8 random columns': (random) => counting(all(random, 8)),
+  [AND_OF_8]: (random) => counting(all(random, 8)),
   'OR of 3 random columns': (random) => counting(any(random, 3)),
   'a tree with NOT': (random) => counting(`${any(random, 3)} AND ${any(random, 2)} AND NOT (${all(random, 2)})`),
   'IN, 10,000 64-bit ids': (random) => counting(`user_id IN (${Array.from({ length: 10_000 }, () => userId(random))})`),
@@ -18,8 +21,7 @@ export const COUNTS: Queries = {
 
 export const ANALYSES: Queries = {
   "one user's events, all 100 columns": (random) => `SELECT * FROM events WHERE user_id = ${userId(random)}`,
-  'the latest 50 under a filter, all columns': (random) =>
-    `SELECT * FROM events WHERE ${all(random, 2)} ORDER BY happened_at DESC, event_id LIMIT 50`,
+  [LATEST_50]: (random) => `SELECT * FROM events WHERE ${all(random, 2)} ORDER BY happened_at DESC, event_id LIMIT 50`,
   'breakdown by two columns under a filter': (random) =>
     `SELECT os, plan, count(*), avg(latency), sum(price) FROM events WHERE ${all(random, 2)} GROUP BY os, plan`,
   'events a day': (random) =>

@@ -3,14 +3,14 @@ import { availableParallelism, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { version as duckDbVersion } from '@duckdb/node-api';
 import { type Database, open } from 'bitloom';
-import type { RandomSequence } from '../../fixtures/tpch/random.js';
+import { RandomSequence } from '../../fixtures/tpch/random.js';
 import { bitloomDatabase, duckDbArtDatabase, duckDbDatabase, forgetBitloomDatabases } from './databases.js';
 import type { Dataset, Indexes } from './dataset.js';
 import { connectDuckDb, type DuckDb } from './duckdb.js';
 import { SAVED_RESULTS_FOLDER, WORK_FOLDER } from './folders.js';
+import { type FreshDatabases, type FreshRuns, pooledTimes, resourcesUsed, runFresh } from './fresh/run.js';
 import { ResidentFiles } from './resident-files.js';
 import {
-  type Figure,
   formatFigure,
   formatRatio,
   type Goal,
@@ -22,6 +22,7 @@ import {
   ratioOf,
   SUBJECT,
   type SuiteResults,
+  type Taken,
   verdict,
 } from './results.js';
 import { type Comparison, FULL_EFFORT, type Outcome, QUICK_EFFORT, timeContenders } from './timing.js';
@@ -39,7 +40,7 @@ export interface BenchOptions {
   readonly quick?: boolean;
   readonly only?: string;
   readonly setup?: boolean;
-  readonly fresh?: boolean;
+  readonly reload?: boolean;
   readonly save?: boolean;
 }
 
@@ -64,6 +65,8 @@ export interface Engines {
 export type Queries = Readonly<Record<string, (random: RandomSequence) => string>>;
 
 const NAME_WIDTH = 46;
+/** Each gives a fresh workload other queries, and a process of their own. */
+const FRESH_SEEDS = [1, 2, 3];
 
 function printLine(name: string, ratio: number | undefined, judgement: string, figures: readonly string[] = []): void {
   const cells = [name.padEnd(NAME_WIDTH), formatRatio(ratio).padStart(7), judgement.padEnd(13), ...figures];
@@ -95,8 +98,8 @@ export class Bench {
 
   /** Returns whether everything ran and gave the right answer. */
   async run(suite: Suite): Promise<boolean> {
-    console.log(`\n${suite.title}, scale ${this.scale}. Times are warm medians (first run).`);
-    if (this.options.fresh) await forgetBitloomDatabases();
+    console.log(`\n${suite.title}, scale ${this.scale}. Warm times are medians (first run).`);
+    if (this.options.reload) await forgetBitloomDatabases();
     await mkdir(this.scratchFolder, { recursive: true });
     try {
       await suite.run(this);
@@ -170,9 +173,49 @@ export class Bench {
 
   compare<Input = undefined>(comparison: Comparison<Input>): Promise<void> {
     const { name, target, limit } = comparison;
-    return this.record({ name, unit: 'ms', target, limit }, () =>
-      timeContenders(comparison, this.quick ? QUICK_EFFORT : FULL_EFFORT, this.files),
+    return this.record({ name, unit: 'ms', target, limit }, async () => ({
+      figures: await timeContenders(comparison, this.quick ? QUICK_EFFORT : FULL_EFFORT, this.files),
+    }));
+  }
+
+  /** Times a list of queries in fresh mode, as one measurement. Bytes read and peak memory follow it. */
+  async fresh(
+    name: string,
+    databases: FreshDatabases,
+    list: (random: RandomSequence) => readonly string[],
+    { cheap, ...goal }: Goal & { readonly cheap?: boolean } = {},
+  ): Promise<void> {
+    if (!this.wants(name)) return;
+    const runs = runFresh(
+      databases,
+      this.freshSeeds(cheap).map((seed) => list(new RandomSequence(seed, name))),
     );
+    await this.record({ name, unit: 'ms', ...goal }, async () => pooledTimes(await runs));
+    await this.recordResources(name, runs);
+  }
+
+  /** Times the queries in fresh mode, all in one process, with a measurement for each. It ends the group. */
+  async freshQueries(databases: FreshDatabases, queries: Queries): Promise<void> {
+    const names = Object.keys(queries).filter((name) => this.wants(name));
+    if (names.length === 0) return;
+    const list = (seed: number): string[] => names.map((name) => queries[name](new RandomSequence(seed, name)));
+    const runs = runFresh(databases, this.freshSeeds().map(list));
+    for (const [i, name] of names.entries())
+      await this.record({ name, unit: 'ms' }, async () => pooledTimes(await runs, i));
+    this.group('What those processes used');
+    await this.recordResources('all queries', runs);
+  }
+
+  /** Above scale 1, scans take minutes, so only a workload that says it is cheap is repeated. */
+  private freshSeeds(cheap = this.scale <= 1): readonly number[] {
+    return cheap && !this.quick ? FRESH_SEEDS : FRESH_SEEDS.slice(0, 1);
+  }
+
+  private async recordResources(workload: string, runs: Promise<FreshRuns>): Promise<void> {
+    // A failure has been recorded with the times.
+    const resources = await runs.then(resourcesUsed, () => ({}));
+    for (const [name, megabytes] of Object.entries(resources))
+      await this.measure({ name: `${workload}: ${name}`, unit: 'MB' }, async () => megabytes);
   }
 
   /** Records figures, by contender, that the suite takes itself: a size, a percentile, peak memory. */
@@ -180,21 +223,22 @@ export class Bench {
     what: Goal & { name: string; unit: string },
     take: () => Promise<Readonly<Record<string, number>>>,
   ): Promise<void> {
-    return this.record(what, async () =>
-      Object.fromEntries(Object.entries(await take()).map(([name, value]) => [name, { value }])),
-    );
+    return this.record(what, async () => ({
+      figures: Object.fromEntries(Object.entries(await take()).map(([name, value]) => [name, { value }])),
+    }));
   }
 
-  private async record(what: Omit<Measurement, 'figures'>, take: () => Promise<Record<string, Figure>>): Promise<void> {
+  private async record(what: Omit<Measurement, keyof Taken>, take: () => Promise<Taken>): Promise<void> {
     if (!this.wants(what.name)) return;
     const group = this.groups.at(-1);
     if (group === undefined) throw new Error('call group() before the first measurement');
     if (group.measurements.length === 0) console.log(group.name);
-    const outcome = await take().then(
-      (figures) => ({ figures }),
-      (error: Error) => ({ figures: {}, failure: error.message }),
-    );
-    const measurement: Measurement = { ...what, target: what.target ?? group.floor, ...outcome };
+    const outcome = await take().catch((error: Error) => ({ figures: {}, failure: error.message }));
+    const measurement: Measurement = {
+      ...what,
+      target: what.target ?? group.targets?.[what.name] ?? group.floor,
+      ...outcome,
+    };
     group.measurements.push(measurement);
     const { figures, unit } = measurement;
     const shown = Object.keys(figures)

@@ -23,12 +23,12 @@ function runNode(...args: readonly string[]): ChildRun {
 }
 
 /** Runs the source of an ES module in a new process. It can import `bitloom` and `@duckdb/node-api`. */
-export function runModule(source: string): ChildRun {
+export function runModule(source: string, ...args: readonly string[]): ChildRun {
   mkdirSync(WORK_FOLDER, { recursive: true });
   const path = join(WORK_FOLDER, `child-${process.pid}.js`);
   writeFileSync(path, source);
   try {
-    return runNode(path);
+    return runNode(path, ...args);
   } finally {
     rmSync(path);
   }

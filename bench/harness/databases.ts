@@ -6,7 +6,9 @@ import { type Database, open } from 'bitloom';
 import { type Dataset, eachIndex, fingerprint, type Indexes } from './dataset.js';
 import { connectDuckDb, type DuckDb } from './duckdb.js';
 import { cached, DATA_FOLDER, WORK_FOLDER } from './folders.js';
+import type { FreshDatabases } from './fresh/run.js';
 import { copyToLanceDb } from './lancedb.js';
+import { SUBJECT } from './results.js';
 
 const BITLOOM_FOLDER = join(WORK_FOLDER, 'databases');
 
@@ -75,6 +77,18 @@ export function duckDbArtDatabase(dataset: Dataset, indexes: Indexes): Promise<s
       });
     },
   );
+}
+
+/** The contenders of a fresh run. `art` adds a second DuckDB with those indexes. */
+export async function freshDatabases(
+  dataset: Dataset,
+  { indexes, art, memoryLimit }: { indexes?: Indexes; art?: Indexes; memoryLimit?: number },
+): Promise<FreshDatabases> {
+  return {
+    [SUBJECT]: { engine: 'bitloom', path: await bitloomDatabase(dataset, indexes), memoryLimit },
+    duckdb: { engine: 'duckdb', path: await duckDbDatabase(dataset), memoryLimit },
+    ...(art && { 'duckdb-art': { engine: 'duckdb', path: await duckDbArtDatabase(dataset, art), memoryLimit } }),
+  };
 }
 
 export function lanceDatabase(dataset: Dataset, table: string, columns: readonly string[]): Promise<string> {

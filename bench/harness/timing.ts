@@ -28,13 +28,18 @@ export const FULL_EFFORT: Effort = { warmUpMs: 700, measureMs: 400, fewestRuns: 
 export const QUICK_EFFORT: Effort = { warmUpMs: 50, measureMs: 60, fewestRuns: 3 };
 const MOST_RUNS = 201;
 
-interface Call<Input> {
+export interface Call<Input> {
   readonly input: Input;
   readonly ms: number;
   readonly answer: Answer | undefined;
 }
 
-function checkAnswers<Input>(name: string, calls: Call<Input>[], peer: string, expected: Call<Input>[]): void {
+/** The order of turns. The first peer gives the expected answers. */
+export function peersFirst(contenders: object): string[] {
+  return [...Object.keys(contenders).filter((name) => name !== SUBJECT), SUBJECT];
+}
+
+export function checkAnswers<Input>(name: string, calls: Call<Input>[], peer: string, expected: Call<Input>[]): void {
   for (const [i, { input, answer }] of calls.entries()) {
     const wanted = expected[i].answer;
     const problem = answer === undefined || wanted === undefined ? undefined : difference(answer, wanted);
@@ -69,8 +74,8 @@ export async function timeContenders<Input>(
   }
 
   const figures: Record<string, Figure> = {};
-  // The first peer, usually the slowest contender, sets the number of calls for all and gives the expected answers.
-  const order = [...Object.keys(comparison.contenders).filter((name) => name !== SUBJECT), SUBJECT];
+  // The first peer, usually the slowest contender, sets the number of calls for all.
+  const order = peersFirst(comparison.contenders);
   let expected: Call<Input>[] | undefined;
   for (const contender of order) {
     await files?.refresh(contender);

@@ -2,13 +2,13 @@ import type { Bar } from './headlines.js';
 
 const WIDTH = 720;
 const LABEL_WIDTH = 270;
-const MARGIN = 56;
+const MARGIN = 96;
 const ROW_HEIGHT = 28;
 const BAR_HEIGHT = 18;
 const TOP = 44;
 const TICKS = [0.1, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000];
 
-/** Bars on a logarithmic axis that start at 1x, so that a loss points the other way. */
+/** Bars on a logarithmic axis that start at 1x, so that a loss points the other way. Warm ones are pale. */
 export function drawChart(bars: readonly Bar[]): string {
   const ratios = bars.map(({ ratio }) => ratio);
   const [low, high] = [Math.min(1, ...ratios), Math.max(2, ...ratios)];
@@ -20,13 +20,15 @@ export function drawChart(bars: readonly Bar[]): string {
     `<path d="M${x(tick)} ${TOP - 4}V${bottom}" stroke="${tick === 1 ? '#57606a' : '#e1e4e8'}"/>`,
     `<text x="${x(tick)}" y="${bottom + 18}" text-anchor="middle" fill="#57606a">${tick}x</text>`,
   ]);
-  const rows = bars.flatMap(({ label, ratio, text }, i) => {
+  const rows = bars.flatMap(({ label, mode, ratio, text }, i) => {
     const y = TOP + i * ROW_HEIGHT;
     const [left, right] = [x(Math.min(1, ratio)), x(Math.max(1, ratio))];
     return [
-      `<text x="${LABEL_WIDTH - 12}" y="${y + 14}" text-anchor="end">${label}</text>`,
-      `<rect x="${left}" y="${y}" width="${right - left}" height="${BAR_HEIGHT}" fill="${ratio < 1 ? '#cf222e' : '#0969da'}"/>`,
-      `<text x="${right + 6}" y="${y + 14}" font-weight="bold">${text}</text>`,
+      ...(label === bars[i - 1]?.label
+        ? []
+        : [`<text x="${LABEL_WIDTH - 12}" y="${y + 14}" text-anchor="end">${label}</text>`]),
+      `<rect x="${left}" y="${y}" width="${right - left}" height="${BAR_HEIGHT}" fill="${ratio < 1 ? '#cf222e' : '#0969da'}" opacity="${mode === 'warm' ? 0.4 : 1}"/>`,
+      `<text x="${right + 6}" y="${y + 14}" font-weight="${mode === 'warm' ? 'normal' : 'bold'}">${text}</text>`,
     ];
   });
   return [

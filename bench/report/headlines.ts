@@ -1,33 +1,63 @@
 import { formatRatio, meanRatio, type SuiteResults } from '../harness/results.js';
 
+/** The times in a suite's first matching group: all of them, or one workload's. */
+interface Source {
+  readonly suite: string;
+  readonly group?: RegExp;
+  readonly workload?: string;
+}
+
+/** One-off work, such as a load, has no warm-up and no process of its own. */
+const MODES = ['fresh', 'warm', 'one-off'] as const;
+export type Mode = (typeof MODES)[number];
+
 export interface Bar {
   readonly label: string;
+  readonly mode: Mode;
   readonly ratio: number;
   readonly text: string;
 }
 
-/** The groups that the README shows. They are chosen by subject, not by outcome: a loss is drawn like a win. */
-const HEADLINES: readonly { readonly label: string; readonly suite: string; readonly group?: RegExp }[] = [
-  { label: 'Count, equality on an indexed column', suite: 'counts', group: /equality/i },
-  { label: 'Count, several indexed columns', suite: 'counts', group: /several/i },
-  { label: 'Rows and aggregates through indexes', suite: 'slices' },
-  { label: 'Selective star joins', suite: 'stars' },
-  { label: 'TPC-H, 22 queries, with indexes', suite: 'tpch' },
-  { label: 'TPC-H, 22 queries, no indexes', suite: 'tpch-unindexed' },
-  { label: 'Scans, no useful index', suite: 'scans' },
-  { label: 'Index builds', suite: 'index-builds' },
-  { label: 'Loads, in each file format', suite: 'loads' },
-];
+const SUPPLIER = "one supplier's rows";
 
-/** A bar for each headline that has been measured at scale 1: the mean ratio of times in its suite's first matching group. */
+/** The work that the README shows. It is chosen by subject, not by outcome: a loss is drawn like a win. */
+const HEADLINES: Readonly<Record<string, Partial<Record<Mode, Source>>>> = {
+  'Count, several indexed columns': {
+    fresh: { suite: 'fresh', workload: 'counts' },
+    warm: { suite: 'counts', group: /several/i },
+  },
+  'Sum, several indexed columns': { fresh: { suite: 'fresh', workload: 'sums' } },
+  "One supplier's rows": {
+    fresh: { suite: 'fresh', workload: SUPPLIER },
+    warm: { suite: 'slices', workload: SUPPLIER },
+  },
+  'TPC-H, 22 queries, with indexes': { fresh: { suite: 'fresh-tpch' }, warm: { suite: 'tpch' } },
+  'TPC-H, 22 queries, no indexes': { warm: { suite: 'tpch-unindexed' } },
+  'Count, equality on an indexed column': { warm: { suite: 'counts', group: /equality/i } },
+  'Selective star joins': { warm: { suite: 'stars' } },
+  'Scans, no useful index': { warm: { suite: 'scans' } },
+  'Index builds': { 'one-off': { suite: 'index-builds' } },
+  'Loads, in each file format': { 'one-off': { suite: 'loads' } },
+};
+
+function measuredRatio(results: readonly SuiteResults[], label: string, source: Source): number | undefined {
+  const { suite, group: pattern = /./, workload } = source;
+  const groups = results.find((result) => result.suite === suite && result.scale === 1)?.groups;
+  if (groups === undefined) return undefined;
+  const measurements = groups.find(({ name }) => pattern.test(name))?.measurements ?? [];
+  const times = measurements.filter(({ name, unit }) => unit === 'ms' && (workload === undefined || name === workload));
+  const ratio = times.some(({ failure }) => failure) ? undefined : meanRatio({ name: label, measurements: times });
+  if (ratio === undefined) throw new Error(`the results of ${suite} have no whole group for "${label}"`);
+  return ratio;
+}
+
+/** A bar for each headline and mode that has been measured at scale 1, with fresh before warm. */
 export function headlines(results: readonly SuiteResults[]): Bar[] {
-  return HEADLINES.flatMap(({ label, suite, group: pattern = /./ }) => {
-    const groups = results.find((result) => result.suite === suite && result.scale === 1)?.groups;
-    if (groups === undefined) return [];
-    const group = groups.find(({ name }) => pattern.test(name));
-    const times = group?.measurements.filter(({ unit }) => unit === 'ms') ?? [];
-    const ratio = times.some(({ failure }) => failure) ? undefined : meanRatio({ name: label, measurements: times });
-    if (ratio === undefined) throw new Error(`the results of ${suite} have no whole group for "${label}"`);
-    return [{ label, ratio, text: formatRatio(ratio) }];
-  });
+  return Object.entries(HEADLINES).flatMap(([label, sources]) =>
+    MODES.flatMap((mode) => {
+      const ratio = sources[mode] && measuredRatio(results, label, sources[mode]);
+      if (ratio === undefined) return [];
+      return [{ label, mode, ratio, text: mode === 'one-off' ? formatRatio(ratio) : `${formatRatio(ratio)} ${mode}` }];
+    }),
+  );
 }

@@ -5,7 +5,7 @@ import { SAVED_RESULTS_FOLDER } from '../harness/folders.js';
 import type { SuiteResults } from '../harness/results.js';
 import { drawChart } from './chart.js';
 import { headlines } from './headlines.js';
-import { resultTables } from './tables.js';
+import { headlineTable, resultTables } from './tables.js';
 
 /** Replaces what stands between the page's two markers. */
 function fillIn(page: string, content: string): void {
@@ -15,12 +15,14 @@ function fillIn(page: string, content: string): void {
   writeFileSync(page, `${before}<!-- figures -->\n${content}\n<!-- /figures -->${after}`);
 }
 
+const isFresh = ({ suite }: SuiteResults): number => Number(suite.startsWith('fresh'));
 const results = readdirSync(SAVED_RESULTS_FOLDER)
   .map((file): SuiteResults => JSON.parse(readFileSync(join(SAVED_RESULTS_FOLDER, file), 'utf8')))
-  .sort((a, b) => a.scale - b.scale || a.suite.localeCompare(b.suite));
+  .sort((a, b) => isFresh(b) - isFresh(a) || a.scale - b.scale || a.suite.localeCompare(b.suite));
 
 const bars = headlines(results);
 const description = bars.map(({ label, text }) => `${label}: ${text}`).join('; ');
 writeFileSync('docs/speed.svg', drawChart(bars));
-fillIn('README.md', `![${description}](docs/speed.svg)\n\nMeasured at scale 1 on ${results[0].machine}.`);
-fillIn('docs/benchmarks.md', resultTables(results));
+const legend = "Fresh is a query's only run in a new process. Warm is the median after a warm-up.";
+fillIn('README.md', `![${description}](docs/speed.svg)\n\n${legend}\nMeasured at scale 1 on ${results[0].machine}.`);
+fillIn('docs/benchmarks.md', `${headlineTable(bars)}\n\n${resultTables(results)}`);

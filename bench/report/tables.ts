@@ -9,6 +9,7 @@ import {
   type SuiteResults,
   verdict,
 } from '../harness/results.js';
+import type { Bar, Mode } from './headlines.js';
 
 function markdownTable(heading: readonly string[], rows: readonly (readonly string[])[]): string {
   const line = (cells: readonly string[]): string =>
@@ -33,6 +34,15 @@ function groupTable(group: Group): string {
       groupVerdict(group),
     ]);
   return markdownTable([name, ...contenders, 'Ratio', 'Target'], rows);
+}
+
+/** The queries' headlines, with warm figures beside the fresh ones. */
+export function headlineTable(bars: readonly Bar[]): string {
+  const labels = new Set(bars.filter(({ mode }) => mode !== 'one-off').map(({ label }) => label));
+  const cell = (label: string, mode: Mode): string =>
+    formatRatio(bars.find((bar) => bar.label === label && bar.mode === mode)?.ratio);
+  const rows = [...labels].map((label) => [label, cell(label, 'fresh'), cell(label, 'warm')]);
+  return markdownTable(['Times faster than the best peer, scale 1', 'Fresh', 'Warm'], rows);
 }
 
 export function resultTables(results: readonly SuiteResults[]): string {

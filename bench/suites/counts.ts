@@ -1,39 +1,25 @@
-import { INSTRUCTIONS, SHIP_MODES } from '../../fixtures/tpch/domains.js';
 import type { RandomSequence } from '../../fixtures/tpch/random.js';
-import { dateRange, LINEITEM_ART, LINEITEM_INDEXES, lineitem, supplierKey } from '../datasets/tpch.js';
+import {
+  discount,
+  discounts,
+  flag,
+  instruction,
+  line,
+  mode,
+  modes,
+  quantity,
+  shipped,
+  smallQuantity,
+  type Term,
+  tax,
+} from '../datasets/lineitem-filters.js';
+import { LINEITEM_ART, LINEITEM_INDEXES, lineitem, partCount, supplierKey } from '../datasets/tpch.js';
 import type { Bench, Queries, Suite } from '../harness/bench.js';
 import { lanceDatabase } from '../harness/databases.js';
 import { hasLanceDb, lanceFilter, openLanceTable } from '../harness/lancedb.js';
 
-type Term = (random: RandomSequence) => string;
-
 const UNFILTERED_COLUMNS = ['l_linestatus', 'l_commitdate', 'l_receiptdate'];
 const FILTERED_COLUMNS = LINEITEM_INDEXES.lineitem.filter((column) => !UNFILTERED_COLUMNS.includes(column));
-
-const hundredths = (count: number): string => (count / 100).toFixed(2);
-
-const flag: Term = (random) => `l_returnflag = '${random.pick(['A', 'N', 'R'])}'`;
-const mode: Term = (random) => `l_shipmode = '${random.pick(SHIP_MODES)}'`;
-const instruction: Term = (random) => `l_shipinstruct = '${random.pick(INSTRUCTIONS)}'`;
-const line: Term = (random) => `l_linenumber = ${random.between(1, 7)}`;
-const tax: Term = (random) => `l_tax = ${hundredths(random.between(0, 8))}`;
-const discount: Term = (random) => `l_discount = ${hundredths(random.between(0, 10))}`;
-const quantity: Term = (random) => `l_quantity = ${random.between(1, 50)}.00`;
-const smallQuantity: Term = (random) => `l_quantity < ${random.between(10, 40)}.00`;
-const shipped =
-  (days: number): Term =>
-  (random) =>
-    `l_shipdate ${dateRange(random, days)}`;
-
-const modes: Term = (random) => {
-  const first = random.between(0, SHIP_MODES.length - 3);
-  return `l_shipmode IN ('${SHIP_MODES[first]}', '${SHIP_MODES[first + 2]}')`;
-};
-
-const discounts: Term = (random) => {
-  const middle = random.between(2, 9);
-  return `l_discount BETWEEN ${hundredths(middle - 1)} AND ${hundredths(middle + 1)}`;
-};
 
 const joined =
   (operator: string) =>
@@ -48,7 +34,7 @@ const not =
     `NOT (${term(random)})`;
 
 function workloads(scale: number): Record<'points' | 'ranges' | 'trees', Queries> {
-  const parts = Math.round(200_000 * scale);
+  const parts = partCount(scale);
   const supplier: Term = (random) => `l_suppkey = ${supplierKey(random, scale)}`;
   const part: Term = (random) => `l_partkey = ${random.between(1, parts)}`;
   return {
@@ -120,7 +106,7 @@ export const suite: Suite = {
     await compare(points);
     bench.group('One column: a range', { floor: 100 });
     await compare(ranges);
-    bench.group('Several columns', { mean: 10, floor: 4 });
+    bench.group('Several columns', { mean: 25, floor: 8 });
     await compare(trees);
   },
 };

@@ -33,9 +33,15 @@ export const suite: Suite = {
     await bench.queries(
       engines,
       { "one supplier's rows": (random) => supplierRows(random, bench.scale) },
-      { target: 5 },
+      { target: 4 },
     );
-    await bench.queries(engines, { q06: tpchQueries(bench.scale).q06 }, { target: 8 });
+    const { q06 } = tpchQueries(bench.scale);
+    await bench.queries(engines, { q06 }, { target: 10 });
     await compareFacets(bench, engines);
+
+    bench.group('With the indexes switched off');
+    await engines.bitloom.query('SET enable_bitmapscan = off');
+    const { bitloom, duckdb } = engines.contenders;
+    await bench.queries({ contenders: { bitloom, duckdb } }, { 'q06, no indexes': q06 }, { target: 5 });
   },
 };
