@@ -61,6 +61,9 @@ describe('values', () => {
     [';', '192.168.100.200 192.168.100.201'],
     [',', '1.200.300 2.100.000'],
     [',', '123456 32E0134 7E2'],
+    [',', '32E0134 1.5 7E2'],
+    [',', '7E2 0.5'],
+    [',', '32E0134 1.5e3 NaN 7E2 12E3'],
     [',', 'T N'],
   ])('that are codes stay text: %s %s', async (delimiter, values) => {
     const rows = values.split(' ').map((value) => `${value}${delimiter}1\n`);
@@ -68,9 +71,17 @@ describe('values', () => {
     expect(loaded).toMatchObject({ schema: 'v TEXT, n BIGINT', lines: values.split(' ').map((value) => `${value}|1`) });
   });
 
-  test('with an exponent are numbers in JSON, or beside a fraction', async () => {
+  test('with an exponent are numbers in JSON, or among fractions', async () => {
     expect((await loader.load('{"v":7E2}', { name: 'a.json' })).schema).toBe('v DOUBLE');
-    expect((await loader.load('v\n7E2\n0.5\n')).lines).toEqual(['700', '0.5']);
+    expect((await loader.load('v\n7E2\n0.5\n1.5\n')).lines).toEqual(['700', '0.5', '1.5']);
+    expect((await loader.load(`v\n${manyLines((row) => `${row}.5`)}7E2\n`)).schema).toBe('v DOUBLE');
+  });
+
+  test.each(['1.5', '1.5e3'])('that are codes stay text far from a stray %s', async (stray) => {
+    const early = await loader.load(`v\n${stray}\n${manyLines(String)}7E2\n`);
+    expect([early.schema, early.lines[0], early.lines.at(-1)]).toEqual(['v TEXT', stray, '7E2']);
+    const late = await loader.load(`v\n${manyLines((row) => `${row + 1}E2`)}${stray}\n`);
+    expect([late.schema, late.lines[0]]).toEqual(['v TEXT', '1E2']);
   });
 
   test.each([2, 300_000])('are not read again for a stray one after %i', async (count) => {

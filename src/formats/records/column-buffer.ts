@@ -21,6 +21,7 @@ import {
   mergeEvidence,
   NUMBER_READINGS,
   Reading,
+  showsFraction,
   Trait,
   unitsDiffer,
 } from './evidence.js';
@@ -84,6 +85,9 @@ export class ColumnBuffer implements IntegerTarget {
   private readonly nulls: Uint8Array;
   /** The column's first value, if it was text, until the second has been seen. */
   private firstMisfit: Example | undefined;
+  /** How many values have been weighed, and how many of them showed a fraction. */
+  private weighed = 0;
+  private fractions = 0;
   private hasNulls = false;
   /** The values past 2^53, whose cells hold NaN. */
   private wide: Int32Array | undefined;
@@ -243,6 +247,14 @@ export class ColumnBuffer implements IntegerTarget {
     return { kind: 'number', length: rows, nulls, values: arena.copy(Float64Array, cells, rows) };
   }
 
+  /** Adds what only the values as a whole can show, if all were examined. One value alone shows nothing. */
+  concludeEvidence(): void {
+    const { evidence, fractions } = this;
+    if (!this.plan.examineAll || evidence.traits & Trait.mostlyFractions) return;
+    if (fractions > 1 && 2 * fractions > this.weighed)
+      this.evidence = { ...evidence, traits: evidence.traits | Trait.mostlyFractions };
+  }
+
   private widenCells(rows: number): void {
     const { cells } = this;
     for (let row = 0; row < rows; row++) {
@@ -260,6 +272,8 @@ export class ColumnBuffer implements IntegerTarget {
       return;
     }
     const found = weigh(text, line, readings, evidence, plan, this.rules);
+    this.weighed++;
+    if (showsFraction(found)) this.fractions++;
     if (found.readings !== 0 && !unitsDiffer(evidence, found)) this.evidence = mergeEvidence(evidence, found);
     else if (plan.inferred) {
       const first = !(evidence.traits & Trait.value);

@@ -31,6 +31,8 @@ export const Trait = {
   /** The pair of words that a boolean is from. */
   trueOrFalse: 4096,
   yesOrNo: 8192,
+  /** Of the column, not of one value: most of its first values are numbers that no code could be. */
+  mostlyFractions: 16384,
 } as const;
 
 /** What the values come to under one decimal mark. */
@@ -87,6 +89,11 @@ export function mergeEvidence(a: Evidence, b: Evidence): Evidence {
   return same && sameDoubts && unit === a.unit
     ? a
     : { readings, traits, point, comma, doubt, pointDoubt, commaDoubt, unit, stray: b.stray };
+}
+
+/** Whether the one value that was examined has decimals, or is written as only a float is. */
+export function showsFraction({ traits, point, comma }: Evidence): boolean {
+  return (traits & Trait.floating) !== 0 || point.scale > 0 || comma.scale > 0;
 }
 
 export function unitsDiffer(a: Evidence, b: Evidence): boolean {

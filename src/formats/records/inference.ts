@@ -79,6 +79,7 @@ export function inferType(evidence: Evidence, spelling: Spelling): SqlType {
 }
 
 function inferNumberType({ traits, point, comma }: Evidence, spelling: Spelling): SqlType {
+  if (traits & Trait.bareExponent && !(traits & Trait.mostlyFractions)) return TEXT;
   const shape = spelling.mark === '.' ? point : comma;
   const scale = shape.scale + (isFraction(spelling) ? 2 : 0);
   const digits = shape.wholeDigits + scale;

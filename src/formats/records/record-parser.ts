@@ -86,6 +86,7 @@ export abstract class RecordParser {
     const { length } = this.chunk;
     const at = this.readRecords(isUtf8(this.bytes.subarray(0, length)), arena);
     if (this.row > 0) this.finishBatch(arena);
+    for (const column of columns) column.concludeEvidence();
     const grown = columns.flatMap(({ evidence, plan }, i) =>
       evidence === plan.evidence ? [] : [[i, evidence] as const],
     );

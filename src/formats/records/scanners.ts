@@ -145,6 +145,8 @@ export function scanFloat(bytes: Uint8Array, from: number, target: DigitsTarget,
   if ((bytes[at] | LOWER_CASE) === LETTER_E) {
     const sign = bytes[++at] === MINUS ? -1 : 1;
     if (sign < 0 || bytes[at] === PLUS) at++;
+    // With neither a point nor a sign it may be a code, such as 7E2.
+    else if (exponent === 0 && target.lossless) return NO_MATCH;
     if (!isDigit(bytes[at])) return NO_MATCH;
     let written = bytes[at++] - ZERO;
     if (isDigit(bytes[at])) written = written * 10 + (bytes[at++] - ZERO);

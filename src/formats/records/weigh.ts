@@ -39,7 +39,7 @@ export function weigh(
   if (proposesComma && rules.marks.usual === '.' && !text.includes(',')) return noEvidence(0);
   // What JSON writes as a number is no code.
   if (syntax !== ALL_READINGS && found.traits & Trait.bareExponent)
-    return { ...found, traits: found.traits | Trait.floating };
+    return { ...found, traits: (found.traits & ~Trait.bareExponent) | Trait.floating };
   const written = markBeforeThreeDigits(text);
   if (!written) return found;
   const doubtUnder = (mark: DecimalMark): Example | undefined =>
