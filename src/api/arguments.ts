@@ -26,6 +26,7 @@ export function checkOptions(options: unknown, known: readonly string[], method:
 
 export function checkText(value: unknown, what: string): asserts value is string {
   if (typeof value !== 'string') throw invalid(`${what} must be a string`);
+  if (!value.isWellFormed()) throw invalid(`${what} is not valid Unicode: it holds half of a surrogate pair`);
 }
 
 export function checkList(value: unknown, what: string): void {

@@ -9,7 +9,7 @@ import { formatArray, parseArray } from '../query/functions/array-text.js';
 import { arrayOf, spell } from '../query/functions/arrays.js';
 import { Cursor } from '../query/parse/cursor.js';
 import { parseTypeName } from '../query/parse/type-names.js';
-import { checkText, invalid } from './arguments.js';
+import { checkText } from './arguments.js';
 
 export type { LocalText, TypedValue };
 
@@ -19,7 +19,6 @@ export type { LocalText, TypedValue };
  */
 export function localText(text: string): LocalText {
   checkText(text, 'a local text');
-  if (!text.isWellFormed()) throw invalid('a local text must be valid Unicode');
   return new LocalText(text);
 }
 

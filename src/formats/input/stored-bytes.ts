@@ -159,6 +159,10 @@ export class StreamBytes implements StoredBytes {
       this.chunks.next().then(resolve, reject);
     });
     if (done) return false;
+    if (typeof value === 'string' && !value.isWellFormed()) {
+      const message = 'a string of the input is not valid Unicode: it holds half of a surrogate pair';
+      throw new BitloomError('data', message, { sqlState: '22021' });
+    }
     if (typeof value === 'string') this.pending = Buffer.from(value);
     else if (value instanceof Uint8Array) this.pending = value;
     else throw new BitloomError('invalid', 'a stream to load must give bytes or strings; add objects with insert');

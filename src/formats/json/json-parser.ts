@@ -40,6 +40,8 @@ interface Key {
   readonly lines: number;
   /** As it was written, with its escapes undone. */
   readonly name: string;
+  /** If not, it names no column. */
+  readonly isUnicode: boolean;
   /** -1 if it names none. */
   readonly column: number;
   next: Key | undefined;
@@ -47,6 +49,8 @@ interface Key {
 
 /** 'null' as a little-endian word. */
 const NULL_WORD = 0x6c6c756e;
+
+const HALF_PAIR = 'is not valid Unicode: it has an escape for half of a surrogate pair';
 
 /** Reads objects as rows. A nested array or object is kept as its JSON text. */
 export class JsonParser extends RecordParser {
@@ -63,6 +67,7 @@ export class JsonParser extends RecordParser {
     length: 0,
     lines: 0,
     name: '',
+    isUnicode: true,
     column: -1,
     next: undefined,
   };
@@ -166,12 +171,14 @@ export class JsonParser extends RecordParser {
       const wordAt = (_: unknown, i: number): number => view.getInt32(from + Math.min(4 * i, length - 4), true);
       const words = Int32Array.from({ length: Math.ceil(length / 4) }, wordAt);
       const name = decodeText(bytes, scanner.start, scanner.end);
+      const isUnicode = !scanner.heldHalfPair(start, colon);
       key = {
         words,
         length,
         lines: scanner.lines - linesBefore,
         name,
-        column: this.ownColumns.get(name) ?? this.matcher.find(nameOfKey(name)),
+        isUnicode,
+        column: isUnicode ? (this.ownColumns.get(name) ?? this.matcher.find(nameOfKey(name))) : -1,
         next: undefined,
       };
       this.keys.set(written, key);
@@ -202,17 +209,21 @@ export class JsonParser extends RecordParser {
     if (scanned !== NO_MATCH && bytes[scanned] === QUOTE) return scanned + 1;
     const next = scanner.string(from);
     const { start, end } = scanner;
-    if (column.scanner === Scan.text && end - start <= column.maxBytes) column.setText(row, this.view, start, end);
+    if (scanner.heldHalfPair(from, next))
+      this.problem ??= { reason: `the text ${HALF_PAIR}`, column: column.plan.name, sqlState: '22021' };
+    else if (column.scanner === Scan.text && end - start <= column.maxBytes) column.setText(row, this.view, start, end);
     // A string is no evidence of a number, unless it is one of those that JSON cannot write otherwise.
     else this.defer(index, start, end, isNonFinite(bytes, from) ? Reading.point : DATE_READINGS);
     return next;
   }
 
   /** For a key that is repeated, or that names no column. */
-  private passOver({ name, column }: Key, from: number): number {
+  private passOver({ name, isUnicode, column }: Key, from: number): number {
     const end = this.scanner.value(from, 1);
     const { unknownKeys } = this.layout;
     if (column >= 0) this.collide(name, column);
+    else if (!isUnicode && unknownKeys !== 'ignore')
+      this.problem ??= { reason: `a key ${HALF_PAIR}`, sqlState: '22021' };
     else if (unknownKeys === 'add') this.unknownKeys.push(name);
     else if (unknownKeys === 'refuse') {
       const names = this.columns.map(({ plan }) => plan.name);

@@ -56,6 +56,8 @@ export class JsonScanner {
   private readonly bytes: Uint8Array;
   private readonly view: DataView;
   private spare: number;
+  /** Where the last escape of half a surrogate pair was. */
+  private halfPairAt = -1;
 
   constructor(chunk: Chunk) {
     this.bytes = chunk.block;
@@ -89,6 +91,11 @@ export class JsonScanner {
     this.start = from + 1;
     this.end = stop;
     return stop + 1;
+  }
+
+  /** Whether the string just read, between these positions, holds half a surrogate pair. That has no UTF-8 form. */
+  heldHalfPair(from: number, to: number): boolean {
+    return this.halfPairAt > from && this.halfPairAt < to;
   }
 
   key(from: number): number {
@@ -150,13 +157,14 @@ export class JsonScanner {
     return at + 1;
   }
 
-  /** Half a surrogate pair has no UTF-8 form, and becomes the replacement character. */
   private codePoint(at: number): number {
     const unit = this.codeUnit(at);
     if ((unit & 0xf800) !== 0xd800) return unit;
     const paired = unit < 0xdc00 && this.bytes[at + 6] === BACKSLASH && this.bytes[at + 7] === LETTER_U;
     const low = paired ? this.codeUnit(at + 6) : 0;
-    return (low & 0xfc00) === 0xdc00 ? 0x10000 + ((unit & 0x3ff) << 10) + (low & 0x3ff) : 0xfffd;
+    if ((low & 0xfc00) === 0xdc00) return 0x10000 + ((unit & 0x3ff) << 10) + (low & 0x3ff);
+    this.halfPairAt = at;
+    return unit;
   }
 
   private codeUnit(backslash: number): number {
