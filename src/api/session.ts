@@ -86,7 +86,11 @@ export class Session {
 
   /** Runs one statement, or several in turn, and gives the last one's result. */
   query<R = Row>(sql: string, parameters = NO_PARAMETERS, options: CallOptions = NO_OPTIONS): Promise<Result<R>> {
-    return this.#connection.call(() => runAll(this.#connection, parseSome(sql), parameters, options));
+    const connection = this.#connection;
+    return connection.call(() => {
+      const statements = connection.parsing(() => parseSome(sql));
+      return runAll(connection, statements, parameters, options);
+    });
   }
 
   prepare(sql: string): PreparedStatement {
@@ -100,7 +104,11 @@ export class Session {
 
   /** Starts one statement, whose rows are then produced as they are read. */
   cursor(sql: string, parameters = NO_PARAMETERS, options: CallOptions = NO_OPTIONS): Promise<Cursor> {
-    return this.#connection.call(() => openCursor(this.#connection, parseOne(sql), parameters, options));
+    const connection = this.#connection;
+    return connection.call(() => {
+      const statement = connection.parsing(() => parseOne(sql));
+      return openCursor(connection, statement, parameters, options);
+    });
   }
 
   async *stream(
@@ -210,7 +218,7 @@ export class Session {
 
   #prepared(parse: () => Statement[]): PreparedStatement[] {
     try {
-      return parse().map((statement) => new PreparedStatement(this.#connection, statement));
+      return this.#connection.parsing(parse).map((statement) => new PreparedStatement(this.#connection, statement));
     } catch (error) {
       this.#connection.failInTurn();
       rethrow(error);

@@ -1,4 +1,5 @@
 import { debuglog } from 'node:util';
+import { spend } from '../../core/work-meter.js';
 import type { Source } from './operand.js';
 import { RUNTIME } from './runtime.js';
 
@@ -9,6 +10,9 @@ const print = debuglog('bitloom-kernels');
 
 const UNROLLED_COPIES = 4;
 const MAX_UNROLLED_LINES = 24;
+
+/** Nanoseconds to work out a line, and to compile it. */
+const LINE_COST = 2000;
 
 const MAX_CACHED_LOOPS = 2000;
 const loopsBySource = new Map<Source, CompiledLoop>();
@@ -41,6 +45,7 @@ export class CodeWriter {
   }
 
   line(source: Source): void {
+    spend(LINE_COST);
     this.body.push(`${'  '.repeat(this.depth)}${source}`);
   }
 

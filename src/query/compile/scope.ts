@@ -1,6 +1,7 @@
 import { BOOLEAN, isExact } from '../../core/types.js';
 import { type Bounds, MICROS_PER_DAY } from '../../core/values.js';
 import type { Vector } from '../../core/vector.js';
+import { spend } from '../../core/work-meter.js';
 import { castFactor } from '../expr/exact-casts.js';
 import type { ArithmeticExpr, CallExpr, ColumnId, Expr } from '../expr/expr.js';
 import { scalarFunction } from '../functions/catalogue.js';
@@ -14,6 +15,9 @@ export interface Tabulation {
 }
 
 export type Tabulator = (expr: Expr, scope: Scope) => Tabulation | undefined;
+
+/** Nanoseconds to infer one expression's layout from those of its arguments. */
+const INFER_COST = 1000;
 
 /** The layouts of a pipeline's columns, and of the expressions over them. */
 export class Scope {
@@ -40,6 +44,7 @@ export class Scope {
     if (expr.kind === 'column') return this.column(expr.id);
     let layout = this.inferred.get(expr);
     if (!layout) {
+      spend(INFER_COST);
       const tabulation = this.tabulate?.(expr, this);
       if (tabulation) this.tabulations.set(expr, tabulation);
       layout = tabulation?.layout ?? this.infer(expr);

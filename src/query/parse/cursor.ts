@@ -1,5 +1,6 @@
 import type { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
+import { spend } from '../../core/work-meter.js';
 import type { IntegerList, Name, QualifiedName } from './ast.js';
 import { errorAt, unsupported } from './errors.js';
 import { MISSING_FEATURES, RESERVED } from './keywords.js';
@@ -13,6 +14,9 @@ const MAX_PARAMETERS = 65_535;
 
 /** Each token becomes objects that live until the statement ends, so their number bounds its memory. */
 const MAX_TOKENS = 4_000_000;
+
+/** Nanoseconds to scan a token and build its part of the tree. */
+const TOKEN_COST = 400;
 
 /** A shorter list is bound sooner item by item. */
 const FEWEST_LISTED_INTEGERS = 32;
@@ -218,6 +222,7 @@ export class Cursor {
   }
 
   private scan(from: number): Token {
+    spend(TOKEN_COST);
     let token = scanToken(this.sql, from);
     for (; token.kind === 'hint'; token = scanToken(this.sql, token.end)) this.hints.push(token);
     return token;

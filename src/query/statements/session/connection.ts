@@ -73,6 +73,17 @@ export class Connection {
     if (!this.closing) void this.calls.run(() => transaction.fail(), this.fail);
   }
 
+  /** Parsing comes before any statement's clock starts, so it is held to the same limit by a clock of its own. */
+  parsing<T>(work: () => T): T {
+    const limit = Number(this.settings.get('statement_timeout'));
+    if (limit === 0) return work();
+    const due = performance.now() + limit;
+    const checkpoint = (): void => {
+      if (performance.now() >= due) throw timedOut(limit);
+    };
+    return supervised({ checkpoint }, work);
+  }
+
   async read<T>(request: Request, work: (scope: StatementScope) => T | Promise<T>): Promise<T> {
     const { scope, deadline, release } = this.openScope(request);
     try {
