@@ -32,9 +32,10 @@ const MAX_INSERTED_VALUES = 20_000_000;
 export function bindInsert({ columns, source }: Insert, schema: TableSchema, context: BindContext): Query {
   const binding = new Binding(context);
   const isBareValues = source.kind === 'values' && !(source.with || source.orderBy || source.limit || source.offset);
+  const types = (columns?.map((name) => findColumn(schema, name)) ?? schema.columns).map(({ type }) => type);
   const query = isBareValues
     ? insertedValues(source, columns, schema, binding)
-    : insertedQuery(bindQueryIn(source, { binding }), source, columns, schema, binding);
+    : insertedQuery(bindQueryIn(source, { binding }, types), source, columns, schema, binding);
   return { plan: query.build(), columns: query.columns };
 }
 

@@ -4,7 +4,7 @@ import { CONVERSIONS } from './conversions.js';
 import { DATE_FUNCTIONS } from './dates.js';
 import type { FunctionTable, ScalarFunction } from './function.js';
 import { MATH_FUNCTIONS } from './maths.js';
-import { QUOTIENT_FUNCTIONS } from './quotients.js';
+import { OPERAND_FUNCTIONS, QUOTIENT_FUNCTIONS } from './quotients.js';
 import { REGEXP_FUNCTIONS } from './regexp.js';
 import { TEXT_FUNCTIONS } from './text.js';
 import { VARIADIC_FUNCTIONS } from './variadic.js';
@@ -19,7 +19,12 @@ const ALIASES: Readonly<Record<string, readonly string[]>> = {
   substring: ['substr'],
 };
 
-const INTERNAL_FUNCTIONS: FunctionTable = { ...ARRAY_OPERATIONS, ...CONVERSIONS, ...QUOTIENT_FUNCTIONS };
+const INTERNAL_FUNCTIONS: FunctionTable = {
+  ...ARRAY_OPERATIONS,
+  ...CONVERSIONS,
+  ...QUOTIENT_FUNCTIONS,
+  ...OPERAND_FUNCTIONS,
+};
 
 const FUNCTIONS = new Map(
   [

@@ -22,8 +22,14 @@ function onTimestamp<T extends Value>(timestamp: Exact, run: (days: number, micr
   return run(days, micros);
 }
 
+/** A literal or a parameter with no type is taken as a TIMESTAMP, since a DATE would drop its time. */
+function dateOrTimestamp(onDates: ScalarFunction, onTimestamps: ScalarFunction): ScalarFunction {
+  const either = overloaded(onDates, onTimestamps);
+  return { ...either, resolve: (types, constants) => (types[0] ? either : onTimestamps).resolve(types, constants) };
+}
+
 function extractor({ type, extract }: DateField): ScalarFunction {
-  return overloaded(
+  return dateOrTimestamp(
     fixed([DATE], type, (days: number) => extract(days, 0)),
     fixed([TIMESTAMP], type, (timestamp: Exact) => onTimestamp(timestamp, extract)),
   );
@@ -75,13 +81,16 @@ const formatterOf = rememberLast(dateFormatter);
 
 export const DATE_FUNCTIONS: FunctionTable = {
   ...Object.fromEntries(Array.from(DATE_FIELDS, ([name, field]) => [`extract_${name}`, extractor(field)])),
-  extract_epoch: overloaded(
+  extract_epoch: dateOrTimestamp(
     fixed([DATE], decimal(12, 0), (days: number) => days * SECONDS_PER_DAY),
     extractor(DATE_FIELDS.get('epoch') as DateField),
   ),
   date_part: fixed([TEXT, TIMESTAMP], DOUBLE, datePart),
   date_trunc: { ...fixed([TEXT, TIMESTAMP], TIMESTAMP, dateTrunc), ascending: true },
-  add_months: overloaded(fixed([DATE, INT], DATE, addMonths), fixed([TIMESTAMP, INT], TIMESTAMP, addMonthsToTimestamp)),
+  add_months: dateOrTimestamp(
+    fixed([DATE, INT], DATE, addMonths),
+    fixed([TIMESTAMP, INT], TIMESTAMP, addMonthsToTimestamp),
+  ),
   make_date: fixed([INT, INT, INT], DATE, makeDate),
   to_timestamp: fixed([DOUBLE], TIMESTAMP, fromEpochSeconds),
   to_char: fixed([TIMESTAMP, TEXT], TEXT, (timestamp: Exact, template: string) =>

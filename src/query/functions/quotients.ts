@@ -12,6 +12,23 @@ import { clampPlaces } from './maths.js';
 /** Before the name of what would be done to the quotient as a DOUBLE. */
 export const OF_QUOTIENT = 'quotient.';
 
+/** Before a change of sign that was written around a quotient, and is made to an operand instead. */
+export const OF_OPERAND = 'operand.';
+
+export type SignChange = 'negate' | 'abs';
+
+/** The binder gives the result a type that holds it. */
+function signChanger(change: (value: Exact) => Exact): ScalarFunction {
+  return { resolve: () => undefined, implement: () => (value) => change(value as Exact) };
+}
+
+const opposite = (value: Exact): Exact => (value === 0 ? 0 : -value);
+
+export const OPERAND_FUNCTIONS: FunctionTable = {
+  [`${OF_OPERAND}negate`]: signChanger(opposite),
+  [`${OF_OPERAND}abs`]: signChanger((value) => (value < 0 ? opposite(value) : value)),
+};
+
 export const ROUNDINGS: Readonly<Record<string, Rounding>> = {
   round: 'nearest',
   trunc: 'truncate',

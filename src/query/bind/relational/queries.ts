@@ -1,4 +1,5 @@
 import { quoteForMessage } from '../../../core/text/characters.js';
+import type { SqlType } from '../../../core/types.js';
 import { passThrough, project } from '../../logical/nodes.js';
 import type { CommonTable, OrderItem, QueryExpression } from '../../parse/ast.js';
 import { errorAt, placed } from '../../parse/errors.js';
@@ -14,11 +15,14 @@ import { bindSelect } from './select.js';
 import { bindSetOperation } from './set-operations.js';
 import { bindValues } from './values.js';
 
-export function bindQueryIn(query: QueryExpression, outside: Surroundings): BoundQuery {
+/** `storedAs` are the types of the columns that an INSERT puts the outputs in. */
+export function bindQueryIn(query: QueryExpression, outside: Surroundings, storedAs?: readonly SqlType[]): BoundQuery {
   try {
     const { result, height } = outside.binding.measure(() => {
       const surroundings = query.with ? withCommonTables(query.with, outside) : outside;
-      return limited(bindOrdered(query, surroundings), query, surroundings);
+      // A row that a limit drops is not stored, so it need not fit.
+      const types = query.limit || query.offset ? undefined : storedAs;
+      return limited(bindOrdered(query, surroundings, types), query, surroundings);
     });
     outside.binding.standOn(height);
     return result;
@@ -27,10 +31,10 @@ export function bindQueryIn(query: QueryExpression, outside: Surroundings): Boun
   }
 }
 
-function bindOrdered(query: QueryExpression, surroundings: Surroundings): BoundQuery {
+function bindOrdered(query: QueryExpression, surroundings: Surroundings, storedAs?: readonly SqlType[]): BoundQuery {
   switch (query.kind) {
     case 'select':
-      return bindSelect(query, surroundings);
+      return bindSelect(query, surroundings, storedAs);
     case 'values':
       return ordered(bindValues(query.rows, surroundings), query.orderBy, surroundings);
     case 'setOperation':

@@ -1,4 +1,4 @@
-import { BIGINT } from '../../../core/types.js';
+import { BIGINT, type SqlType } from '../../../core/types.js';
 import { setOfComparison } from '../../../core/value-set.js';
 import type { Expr } from '../../expr/expr.js';
 import { exprKey, sameExpression } from '../../expr/identity.js';
@@ -13,6 +13,7 @@ import { ambiguous, type NameIndex } from '../namespace.js';
 import type { Operand } from '../scalar/coercion.js';
 import { bindExpression } from '../scalar/expressions.js';
 import { meet } from '../scalar/literals.js';
+import { castQuotient } from '../scalar/quotients.js';
 import { bindShown } from '../scalar/sql-functions.js';
 import { Scope, type Surroundings } from '../scope.js';
 import { Aggregation } from './aggregates.js';
@@ -23,7 +24,7 @@ import { outputsReferredTo, sorted, sortKey } from './ordering.js';
 import { expandSelectList, namesOf, type Output } from './select-list.js';
 
 /** Binds the clauses in the order in which they take effect, ORDER BY included. */
-export function bindSelect(select: Select, surroundings: Surroundings): BoundQuery {
+export function bindSelect(select: Select, surroundings: Surroundings, storedAs?: readonly SqlType[]): BoundQuery {
   const from = select.from && bindFrom(select.from, surroundings);
   const scope = new Scope(surroundings, 'WHERE', from?.namespace);
   const where = bindCondition(select.where, scope);
@@ -58,6 +59,12 @@ export function bindSelect(select: Select, surroundings: Surroundings): BoundQue
       )
     : [];
   const onPlaces = select.distinctOn && placesOf(select.distinctOn, 'DISTINCT ON');
+  // A quotient is cast here, where it still has its operands. Sorting goes by its own value, so the cast is added.
+  const outputPlaces = operands.map((operand, i) => {
+    const type = select.distinct || select.distinctOn ? undefined : storedAs?.[i];
+    const expr = type && castQuotient('cast', operand, type, scope);
+    return expr ? computed.push({ column: scope.columnFor(expr, outputs[i].name), expr }) - 1 : i;
+  });
   let outputNeeds = scope.takeAttachments();
 
   const isGrouped = select.groupBy !== undefined || select.having !== undefined || aggregation.calls.length > 0;
@@ -68,7 +75,7 @@ export function bindSelect(select: Select, surroundings: Surroundings): BoundQue
     computed = computed.map(({ column, expr }) => ({ column, expr: aggregation.lift(expr) }));
   }
 
-  const columns = outputs.map((_, i) => computed[i].column);
+  const columns = outputPlaces.map((place) => computed[place].column);
   const sortKeys = select.orderBy?.map((item, i): SortKey => sortKey(computed[sortPlaces[i]].column, item)) ?? [];
   const partition = onPlaces?.map((place) => computed[place].column);
   const keepFirst = partition && firstOfEach(partition, sortKeys, scope.binding);

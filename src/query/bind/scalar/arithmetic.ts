@@ -17,6 +17,7 @@ import {
 } from '../../../core/types.js';
 import type { ArithmeticExpr, ConstantExpr, Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
+import { OF_OPERAND, type SignChange } from '../../functions/quotients.js';
 import { cast, fold, type Operand, toScale } from './coercion.js';
 import { meetEachOther } from './comparisons.js';
 import { meet } from './literals.js';
@@ -47,8 +48,9 @@ export function negate(operand: Operand): Expr {
   const expr = meet(operand, DOUBLE);
   const { type } = expr;
   if (!isNumeric(type)) throw new BitloomError('invalid', `cannot negate ${typeName(type)}`, { sqlState: '42883' });
+  if (!isFloat(type)) return operation(constant(0, type), '-', expr, type);
   // Multiplying keeps the sign of a floating zero.
-  return isFloat(type) ? operation(constant(-1, type), '*', expr, type) : operation(constant(0, type), '-', expr, type);
+  return keepingRatio(operation(constant(-1, type), '*', expr, type), 'negate', expr);
 }
 
 export function noOperator(left: string, operator: string, right: string): BitloomError {
@@ -78,6 +80,25 @@ function decimalQuotient(left: Expr, right: Expr): Expr | FoldedQuotient {
 export function ratioOfQuotient(expr: Expr): Ratio | undefined {
   if (expr.kind === 'constant') return (expr as Partial<FoldedQuotient>).ratio;
   return expr.kind === 'arithmetic' && isFloat(expr.type) && isExact(expr.args[0].type) ? expr.args : undefined;
+}
+
+/** The operands that give the quotient with its sign changed. */
+export function changeSign([dividend, divisor]: Ratio, change: SignChange): Ratio {
+  const changed = (operand: Expr): Expr => {
+    const { precision, scale } = asDecimal(operand.type);
+    // The least integer of a type has no opposite in it.
+    const type = isInteger(operand.type) ? decimal(precision + 1, scale) : operand.type;
+    return { kind: 'call', name: OF_OPERAND + change, type, args: [operand] };
+  };
+  return [changed(dividend), change === 'abs' ? changed(divisor) : divisor];
+}
+
+/** `result` is `operand` with its sign changed. If that is a folded quotient, so is what this gives. */
+export function keepingRatio(result: Expr, change: SignChange, operand: Operand): Expr | FoldedQuotient {
+  const operands = operand.kind === 'constant' && ratioOfQuotient(operand);
+  if (!operands || result.kind !== 'constant') return result;
+  const [dividend, divisor] = changeSign(operands, change);
+  return { ...result, ratio: [fold(dividend), fold(divisor)] };
 }
 
 function decimalArithmetic(left: Expr, operator: Operator, right: Expr): Expr {

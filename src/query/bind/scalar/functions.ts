@@ -1,7 +1,7 @@
 import { BitloomError } from '../../../core/errors.js';
 import { didYouMean } from '../../../core/suggest.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { DATE, TIMESTAMP, typeName } from '../../../core/types.js';
+import { DATE, typeName } from '../../../core/types.js';
 import type { Expr } from '../../expr/expr.js';
 import { orderingArrays } from '../../functions/arrays.js';
 import { isInternal, scalarFunction, scalarFunctionNames } from '../../functions/catalogue.js';
@@ -12,6 +12,7 @@ import { AGGREGATE_NAMES, bindAggregate, isAggregate } from '../relational/aggre
 import { bindSetInSelect, isSetFunction, SET_FUNCTION_NAMES } from '../relational/set-functions.js';
 import { bindWindowCall, needsWindow } from '../relational/windows.js';
 import type { Scope } from '../scope.js';
+import { keepingRatio } from './arithmetic.js';
 import { isArray } from './arrays.js';
 import { cast, fold, type Operand, typeOf } from './coercion.js';
 import { bindCoalesce, bindIf, bindNullIf } from './conditionals.js';
@@ -37,7 +38,8 @@ export function bindCall(call: Call, scope: Scope): Expr {
     const operands = call.args.map((arg) => bindOperand(arg, scope));
     if ((name === 'greatest' || name === 'least') && operands.some(isArray)) throw orderingArrays();
     if (defined) return inlineFunction(name, defined, operands, scope);
-    return roundedQuotient(name, operands, scope) ?? callFunction(name, operands);
+    const result = roundedQuotient(name, operands, scope) ?? callFunction(name, operands);
+    return name === 'abs' ? keepingRatio(result, 'abs', operands[0]) : result;
   }
   checkArgumentCount(call, form.fewest, form.most);
   return form.bind(call.args, scope);
@@ -95,8 +97,7 @@ function bindExtract([fieldNode, sourceNode]: readonly Expression[], scope: Scop
   }
   const source = bindTerm(sourceNode, scope);
   if (source.kind === 'interval') return extractFromInterval(field, source, fieldNode);
-  // Read as a DATE, a quoted literal would lose its time.
-  return callFunction(`extract_${field}`, [meet(source, TIMESTAMP)]);
+  return callFunction(`extract_${field}`, [source]);
 }
 
 function now(_: readonly Expression[], { binding }: Scope): Expr {

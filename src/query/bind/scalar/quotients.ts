@@ -1,4 +1,5 @@
 // A decimal `/` or `avg` is a DOUBLE, but a rounding or an exact cast directly around one works from its exact operands.
+// A minus or an `abs` may stand between.
 
 import { asDecimal } from '../../../core/cast.js';
 import {
@@ -14,10 +15,10 @@ import {
 import { isVolatile } from '../../expr/effects.js';
 import type { ColumnExpr, ConstantExpr, Expr } from '../../expr/expr.js';
 import { converts } from '../../functions/function.js';
-import { OF_QUOTIENT, ROUNDINGS } from '../../functions/quotients.js';
+import { OF_OPERAND, OF_QUOTIENT, ROUNDINGS } from '../../functions/quotients.js';
 import { attachWindow } from '../relational/windows.js';
 import type { Scope } from '../scope.js';
-import { operation, type Ratio, ratio, ratioOfQuotient } from './arithmetic.js';
+import { changeSign, negate, operation, type Ratio, ratio, ratioOfQuotient } from './arithmetic.js';
 import { cast, fold, type Operand, typeOf } from './coercion.js';
 
 /** No count has more. */
@@ -73,8 +74,25 @@ export function onQuotientColumn(expr: Expr, columnOf: (quotient: Expr) => Expr 
     const rounded = columnOf(rounding) ?? onQuotientColumn(rounding, columnOf);
     return rounded && apply(last, [rounded]);
   }
-  const column = columnOf(operation(dividend, '/', divisor, DOUBLE));
-  return column && apply(first, [column, ...places]);
+  const { onColumn } = writtenQuotient([dividend, divisor], columnOf);
+  return onColumn && apply(first, [onColumn, ...places]);
+}
+
+/** The quotient with its changes of sign around it again, and the same in terms of a column, if any part has one. */
+function writtenQuotient(
+  [dividend, divisor]: Ratio,
+  columnOf: (quotient: Expr) => Expr | undefined,
+): { readonly written: Expr; readonly onColumn: Expr | undefined } {
+  if (dividend.kind !== 'call' || !dividend.name.startsWith(OF_OPERAND)) {
+    const written = operation(dividend, '/', divisor, DOUBLE);
+    return { written, onColumn: columnOf(written) };
+  }
+  const isAbs = dividend.name === `${OF_OPERAND}abs`;
+  const change = (expr: Expr): Expr =>
+    isAbs ? { kind: 'call', name: 'abs', type: DOUBLE, args: [expr] } : negate(expr);
+  const inner = writtenQuotient([dividend.args[0], isAbs ? (divisor.args[0] as Expr) : divisor], columnOf);
+  const written = change(inner.written);
+  return { written, onColumn: columnOf(written) ?? (inner.onColumn && change(inner.onColumn)) };
 }
 
 function onQuotient(name: string, args: readonly Expr[], type: SqlType): Expr {
@@ -83,7 +101,17 @@ function onQuotient(name: string, args: readonly Expr[], type: SqlType): Expr {
 
 function ratioOf(operand: Operand, scope: Scope): Ratio | undefined {
   if (operand.kind === 'untyped') return undefined;
-  return operand.kind === 'column' ? ratioOfAverage(operand, scope) : ratioOfQuotient(operand);
+  if (operand.kind === 'column') return ratioOfAverage(operand, scope);
+  const change = operand.kind === 'call' && operand.name === 'abs' ? 'abs' : isNegatedDouble(operand) && 'negate';
+  if (!change) return ratioOfQuotient(operand);
+  const inner = ratioOf(operand.args[operand.args.length - 1], scope);
+  return inner && changeSign(inner, change);
+}
+
+function isNegatedDouble(expr: Expr): boolean {
+  if (expr.kind !== 'arithmetic' || expr.operator !== '*' || expr.type.kind !== 'double') return false;
+  const [factor] = expr.args;
+  return factor.kind === 'constant' && factor.value === -1;
 }
 
 /** Adds a sum and a count beside the `avg` that the column holds. The planner drops the `avg` if nothing else reads it. */
