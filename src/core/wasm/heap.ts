@@ -21,6 +21,9 @@ export const SHARED = {
   pins: 1 << 14,
   /** An i32 for each slab: the clock when it was last used. */
   usedAt: 2 << 14,
+  /** Look-up tables, which the first kernel to need one fills in. */
+  lanePatterns: 3 << 14,
+  bitPlaces: 4 << 14,
   directories: SLAB_BYTES,
   /** The block pool's. */
   hashTable: 9 * SLAB_BYTES,

@@ -43,6 +43,7 @@ export const i16x8 = {
   addPairsU: lanewise(0x7d),
   narrowS: binary(0x85),
   narrowU: binary(0x86),
+  shrU: binary<Operand<'i32'>>(0x8d, 'i32'),
   add: binary(0x8e),
   sub: binary(0x91),
   mul: binary(0x95),

@@ -1,9 +1,10 @@
 // Searches an index's dictionary as it is stored. See `dictionary-page.ts` for the layout of a page.
 
 import { Kernel, threadField } from '../../core/wasm/kernel.js';
-import { finish, forRange, local, repeatWhile, store, when } from '../../core/wasm/statements.js';
+import { f64x2, i32x4, v128 } from '../../core/wasm/simd.js';
+import { copyMemory, finish, forRange, local, repeatWhile, store, when } from '../../core/wasm/statements.js';
 import { constant, type I32, least, load, select } from '../../core/wasm/values.js';
-import { fieldAt, fieldMask } from '../../segment/encoding/lanes.js';
+import { asDoubles, fieldAt, fieldMask, fieldReader, runningSums } from '../../segment/encoding/lanes.js';
 import { fetch, readWanted, want } from '../../segment/pool/kernels.js';
 import { MAX_SEGMENT_ROWS } from '../../segment/segment.js';
 import { DICTIONARY_PAGE_VALUES, SEQUENCE, UNPACKED } from './layout.js';
@@ -13,10 +14,13 @@ export const CUT = { number: 0, start: 0, length: 4, mode: 8, bytes: 16 } as con
 /** The first position whose value is at least the key, or is greater; or the dictionary's start or end. */
 export const MODE = { atLeast: 0, greater: 1, start: 2, end: 3 } as const;
 
-// Each holds doubles: numbers, or the offsets of text.
-export const ROWS_BEFORE = threadField(8 * DICTIONARY_PAGE_VALUES);
-export const VALUES = threadField(8 * (DICTIONARY_PAGE_VALUES + 1));
-const FENCES = threadField(8 * (MAX_SEGMENT_ROWS / DICTIONARY_PAGE_VALUES + 1));
+/** The longest sequence has 2^11 gaps, each the least gap plus a field. */
+const MAX_SUMMED_WIDTH = 20;
+
+// Each holds doubles: numbers, or the offsets of text. Decoding may write 16 too many.
+export const ROWS_BEFORE = threadField(8 * (DICTIONARY_PAGE_VALUES + 16));
+export const VALUES = threadField(8 * (DICTIONARY_PAGE_VALUES + 17));
+const FENCES = threadField(8 * (MAX_SEGMENT_ROWS / DICTIONARY_PAGE_VALUES + 17));
 
 /** Decodes `count` numbers to doubles, and gives the offset of what follows them. */
 const readSequence = new Kernel('readSequence', ['i32', 'i32', 'i32'], 'i32', (offset, count, out) => {
@@ -27,19 +31,37 @@ const readSequence = new Kernel('readSequence', ['i32', 'i32', 'i32'], 'i32', (o
   const isUnpacked = local(width.eq(UNPACKED));
   const size = local(select(isUnpacked, count.mul(8), count.add(30).shr(5).mul(width).mul(4)).add(SEQUENCE.bytes));
   const body = local(fetch.call(offset, size, size).add(SEQUENCE.bytes));
-  when(
-    isUnpacked,
-    () => forRange(0, count.mul(8), 8, (at) => store.i64(out.add(at), load.i64(body.add(at)))),
-    () => {
-      const [mask, bit] = [local(select(width, fieldMask(width), 0)), local(0)];
-      forRange(out, out.add(count.mul(8)), 8, (to) => {
-        store.f64(to, total.toF64());
-        total.set(total.add(fieldAt(body, bit).and(mask).add(leastGap).toI64()));
-        bit.set(bit.add(width));
-      });
-    },
-  );
-  return offset.add(size);
+  const end = local(out.add(count.mul(8)));
+  const next = local(offset.add(size));
+  when(isUnpacked, () => {
+    copyMemory(out, body, count.mul(8));
+    finish(next);
+  });
+  const mask = local(select(width, fieldMask(width), 0));
+  // Where all the gaps add up to under 2^32, they are summed four at a time.
+  when(width.le(MAX_SUMMED_WIDTH).and(leastGap.lt(2 ** MAX_SUMMED_WIDTH)), () => {
+    const [read, sumsOf] = [fieldReader(32, width), runningSums()];
+    const [firsts, leastGaps, masks] = [f64x2.splat(total.toF64()), i32x4.splat(leastGap), i32x4.splat(mask)].map(
+      local<'v128'>,
+    );
+    const unused = local(constant('i32', 32).sub(width));
+    store.f64(out, total.toF64());
+    forRange(out.add(8), end, 16 * 8, (to) => {
+      const sums = read(body).map((fields) =>
+        sumsOf(i32x4.add(v128.and(i32x4.shrU(fields, unused), masks), leastGaps)),
+      );
+      for (const [i, pair] of sums.flatMap(asDoubles).entries()) store.v128(to, f64x2.add(pair, firsts), 16 * i);
+      body.set(body.add(width.mul(2)));
+    });
+    finish(next);
+  });
+  const bit = local(0);
+  forRange(out, end, 8, (to) => {
+    store.f64(to, total.toF64());
+    total.set(total.add(fieldAt(body, bit).and(mask).add(leastGap).toI64()));
+    bit.set(bit.add(width));
+  });
+  return next;
 });
 
 /** Decodes a page into `ROWS_BEFORE` and `VALUES`, and gives the offset of its text. `hasText` is 0 or 1. */

@@ -1,11 +1,11 @@
 // Kernels that turn stored numbers into arrays: of i32, whose arithmetic wraps just as narrower arrays do, or of f64.
 
 import { Kernel } from '../../core/wasm/kernel.js';
-import { f64x2, i8x16, i16x8, i32x4, v128 } from '../../core/wasm/simd.js';
-import { forRange, local, loop, repeatWhile, store, when } from '../../core/wasm/statements.js';
+import { f64x2, i8x16, i16x8, i32x4 } from '../../core/wasm/simd.js';
+import { forRange, local, loop, repeatWhile, store, type Variable, when } from '../../core/wasm/statements.js';
 import { constant, type F64, type I32, type I64, load, select, type V128 } from '../../core/wasm/values.js';
 import { fetch, find, Window, want } from '../pool/kernels.js';
-import { fieldAt, fieldMask, fieldReader } from './lanes.js';
+import { asDoubles, fieldAt, fieldMask, fieldReader, runningSums } from './lanes.js';
 import { ANCHOR_ROWS } from './layout.js';
 
 /** How kernels hold and compute one kind of number. */
@@ -21,6 +21,7 @@ interface Arithmetic<N extends I32 | F64> {
   mul(a: N, b: N): N;
   /** `base + step * code` for four codes. */
   scale(codes: V128, base: V128, step: V128): V128[];
+  accumulate(count: I32, out: I32): void;
 }
 
 const INT_ARITHMETIC: Arithmetic<I32> = {
@@ -34,6 +35,12 @@ const INT_ARITHMETIC: Arithmetic<I32> = {
   add: (a, b) => a.add(b),
   mul: (a, b) => a.mul(b),
   scale: (codes, base, step) => [i32x4.add(i32x4.mul(codes, step), base)],
+  accumulate(count, out) {
+    const sumsOf = runningSums();
+    forRange(out, out.add(count.mul(4)), 32, (at) => {
+      for (const part of [0, 16]) store.v128(at, sumsOf(load.v128(at, part)), part);
+    });
+  },
 };
 
 const DOUBLE_ARITHMETIC: Arithmetic<F64> = {
@@ -46,10 +53,14 @@ const DOUBLE_ARITHMETIC: Arithmetic<F64> = {
   fromCode: (code) => code.toF64(),
   add: (a, b) => a.add(b),
   mul: (a, b) => a.mul(b),
-  scale: (codes, base, step) =>
-    [codes, i32x4.shuffle(codes, codes, [2, 3, 2, 3])].map((pair) =>
-      f64x2.add(f64x2.mul(f64x2.convertLowU(pair), step), base),
-    ),
+  scale: (codes, base, step) => asDoubles(codes).map((pair) => f64x2.add(f64x2.mul(pair, step), base)),
+  accumulate(count, out) {
+    const total = local(constant('f64', 0));
+    forRange(out, out.add(count.mul(8)), 8, (at) => {
+      total.set(total.add(load.f64(at)));
+      store.f64(at, total);
+    });
+  },
 };
 
 /** A width, a base and a step, after the address or content offset of the fields. */
@@ -83,28 +94,23 @@ function kernelsFor<N extends I32 | F64>(number: Arithmetic<N>): NumberKind {
     bytes,
 
     /** For a width that `fitsLanes`. Writes up to 15 values too many. */
-    unpack: new Kernel(
-      `unpack${name}`,
-      [...PACKED, 'i32', 'i32', 'i32'],
-      null,
-      (at, width, base, step, patterns, count, out) => {
-        const read = fieldReader(32, width, patterns);
-        const [bases, steps] = [base, step].map((each) => local(number.splat(whole(each))));
-        const unused = local(constant('i32', 32).sub(width));
-        forRange(out, out.add(count.mul(bytes)), 16 * bytes, (to) => {
-          const vectors = read(at).flatMap((fields) => number.scale(local(i32x4.shrU(fields, unused)), bases, steps));
-          for (const [i, vector] of vectors.entries()) store.v128(to, vector, 16 * i);
-          at.set(at.add(width.mul(2)));
-        });
-      },
-    ),
+    unpack: new Kernel(`unpack${name}`, [...PACKED, 'i32', 'i32'], null, (at, width, base, step, count, out) => {
+      const read = fieldReader(32, width);
+      const [bases, steps] = [base, step].map((each) => local(number.splat(whole(each))));
+      const unused = local(constant('i32', 32).sub(width));
+      forRange(out, out.add(count.mul(bytes)), 16 * bytes, (to) => {
+        const vectors = read(at).flatMap((fields) => number.scale(local(i32x4.shrU(fields, unused)), bases, steps));
+        for (const [i, vector] of vectors.entries()) store.v128(to, vector, 16 * i);
+        at.set(at.add(width.mul(2)));
+      });
+    }),
 
     /** For any other width. */
     unpackSingly: new Kernel(
       `unpack${name}Singly`,
-      [...PACKED, 'i32', 'i32', 'i32'],
+      [...PACKED, 'i32', 'i32'],
       null,
-      (at, width, base, step, _, count, out) => {
+      (at, width, base, step, count, out) => {
         const [valueAt, bit] = [fieldValues(width, base, step), local(0)];
         forEachResult(out, count, (to) => {
           number.store(to, valueAt(at, bit));
@@ -163,13 +169,7 @@ function kernelsFor<N extends I32 | F64>(number: Arithmetic<N>): NumberKind {
     ),
 
     /** Replaces each value by the sum of all up to it. */
-    accumulate: new Kernel(`accumulate${name}`, ['i32', 'i32'], null, (count, out) => {
-      const total = hold(number.fromCode(constant('i32', 0)));
-      forEachResult(out, count, (at) => {
-        total.set(number.add(total, number.load(at)));
-        number.store(at, total);
-      });
-    }),
+    accumulate: new Kernel(`accumulate${name}`, ['i32', 'i32'], null, number.accumulate),
 
     /** Each result starts as its row's anchor, and gains the packed deltas from there to the row. */
     addDeltas: new Kernel(
@@ -279,20 +279,40 @@ export const joinHalves = new Kernel(
   },
 );
 
-/** Cuts i32 values to one or two bytes each. `out` may be where they are. */
+/** As `unpack`, straight to values of one or two `bytes`, for a width that fits 16-bit lanes. */
+export const unpackNarrow = new Kernel(
+  'unpackNarrow',
+  [...PACKED, 'i32', 'i32', 'i32'],
+  null,
+  (at, width, base, step, bytes, count, out) => {
+    const read = fieldReader(16, width);
+    const [bases, steps] = [base, step].map((each) => local(i16x8.splat(each.toI64().toI32())));
+    const unused = local(constant('i32', 16).sub(width));
+    forRange(0, count, 16, () => {
+      const [first, second] = read(at).map((fields) => i16x8.add(i16x8.mul(i16x8.shrU(fields, unused), steps), bases));
+      storeNarrow(local(first), local(second), bytes, out);
+      at.set(at.add(width.mul(2)));
+    });
+  },
+);
+
+/** Writes 16 values from 16-bit lanes, and moves `out` past them. */
+function storeNarrow(first: V128, second: V128, bytes: I32, out: Variable<I32>): void {
+  when(
+    bytes.eq(1),
+    () => store.v128(out, i8x16.narrowU(first, second)),
+    () => {
+      store.v128(out, first);
+      store.v128(out, second, 16);
+    },
+  );
+  out.set(out.add(bytes.mul(16)));
+}
+
+/** Cuts i32 values, which must fit, to one or two bytes each. `out` may be where they are. */
 export const narrow = new Kernel('narrow', ['i32', 'i32', 'i32', 'i32'], null, (values, bytes, count, out) => {
-  const mask = local(i32x4.splat(select(bytes.eq(1), constant('i32', 0xff), 0xffff)));
   forRange(values, values.add(count.mul(4)), 64, (at) => {
-    const four = (offset: number): V128 => v128.and(load.v128(at, offset), mask);
-    const [first, second] = [0, 32].map((offset) => local(i16x8.narrowU(four(offset), four(offset + 16))));
-    when(
-      bytes.eq(1),
-      () => store.v128(out, i8x16.narrowU(first, second)),
-      () => {
-        store.v128(out, first);
-        store.v128(out, second, 16);
-      },
-    );
-    out.set(out.add(bytes.mul(16)));
+    const eight = (offset: number): V128 => local(i16x8.narrowU(load.v128(at, offset), load.v128(at, offset + 16)));
+    storeNarrow(eight(0), eight(32), bytes, out);
   });
 });

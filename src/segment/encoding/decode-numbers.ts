@@ -4,8 +4,18 @@ import type { Allocate } from '../../core/vector-ops.js';
 import type { Machine } from '../../core/wasm/machine.js';
 import { ROWS_PER_SLOW_PICK } from '../costs.js';
 import type { BlockSource } from '../pool/block-source.js';
-import { DOUBLES, divide, findAnchors, findRuns, INTS, joinHalves, type NumberKind, narrow } from './decode-kernels.js';
-import { fitsLanes, LanePatterns } from './lanes.js';
+import {
+  DOUBLES,
+  divide,
+  findAnchors,
+  findRuns,
+  INTS,
+  joinHalves,
+  type NumberKind,
+  narrow,
+  unpackNarrow,
+} from './decode-kernels.js';
+import { fitsLanes } from './lanes.js';
 import { ANCHOR_ROWS, type NumberLayout, type PackedLayout, type RunsLayout, type SplitLayout } from './layout.js';
 
 // Results go to an address in the machine's memory. Working arrays go on its scratch stack, which callers set back.
@@ -17,13 +27,17 @@ export interface Picks {
   readonly origin: number;
 }
 
-/** A new array of `count` values, which `write` puts at an address. Arrays in the machine's memory need no copy. */
+/**
+ * A new array of `count` values, which `write` puts at an address: as their kind, unless it `writesNarrow`. Arrays in
+ * the machine's memory need no copy.
+ */
 export function makeArray<A extends NumberArray>(
   machine: Machine,
   type: ArrayType<A>,
   count: number,
   allocate: Allocate,
   write: (kind: NumberKind, address: number) => void,
+  writesNarrow = false,
 ): A {
   const array = allocate(type, count);
   const bytes = type.BYTES_PER_ELEMENT;
@@ -32,9 +46,10 @@ export function makeArray<A extends NumberArray>(
   const { used } = scratch;
   try {
     const isInPlace = array.buffer === machine.buffer;
-    const address = isInPlace && bytes === kind.bytes ? array.byteOffset : scratch.push(count * kind.bytes);
+    const isTooWide = bytes < kind.bytes && !writesNarrow;
+    const address = isInPlace && !isTooWide ? array.byteOffset : scratch.push(count * kind.bytes);
     write(kind, address);
-    if (bytes < kind.bytes) machine.use(narrow)(address, bytes, count, isInPlace ? array.byteOffset : address);
+    if (isTooWide) machine.use(narrow)(address, bytes, count, isInPlace ? array.byteOffset : address);
     if (!isInPlace) copyBytes(machine.bytes, address, address + count * bytes, bytesOf(array), 0);
     return array;
   } finally {
@@ -50,7 +65,16 @@ export function decodeNumbers<A extends NumberArray>(
   type: ArrayType<A>,
   allocate: Allocate,
 ): A {
-  return makeArray(file.machine, type, count, allocate, (kind, out) => decodeInto(file, layout, count, kind, out));
+  const { machine } = file;
+  const bytes = type.BYTES_PER_ELEMENT;
+  if (bytes >= INTS.bytes || layout.kind !== 'packed' || !fitsLanes(layout.width, 16)) {
+    return makeArray(machine, type, count, allocate, (kind, out) => decodeInto(file, layout, count, kind, out));
+  }
+  const { word, width, base, step } = layout;
+  const write = (_: NumberKind, out: number): void => {
+    machine.use(unpackNarrow)(file.locate(4 * word, packedBytes(count, width)), width, base, step, bytes, count, out);
+  };
+  return makeArray(machine, type, count, allocate, write, true);
 }
 
 /** As `decodeInto`, to an address that it chooses. */
@@ -116,9 +140,8 @@ function unpack(file: BlockSource, layout: PackedLayout, count: number, kind: Nu
     repeat(machine, base, count, kind, out);
     return;
   }
-  const patterns = machine.local(LanePatterns).addressFor(width);
   const fields = file.locate(4 * word, packedBytes(count, width));
-  machine.use(fitsLanes(width, 32) ? kind.unpack : kind.unpackSingly)(fields, width, base, step, patterns, count, out);
+  machine.use(fitsLanes(width, 32) ? kind.unpack : kind.unpackSingly)(fields, width, base, step, count, out);
 }
 
 function repeat(machine: Machine, value: number, count: number, kind: NumberKind, out: number): void {

@@ -1,58 +1,52 @@
 // How vectors take packed fields apart. Eight fields fill a whole number of bytes, so one pattern serves each eight:
 // a swizzle gives every field a lane with the bytes that hold it, and a multiplication moves it to the lane's top.
 
-import { threadField } from '../../core/wasm/kernel.js';
-import type { Machine } from '../../core/wasm/machine.js';
-import { i8x16, i16x8, i32x4 } from '../../core/wasm/simd.js';
-import { local } from '../../core/wasm/statements.js';
-import { type I32, load, type V128 } from '../../core/wasm/values.js';
-import { MAX_WIDTH } from './bit-packing.js';
+import { SHARED } from '../../core/wasm/heap.js';
+import { Kernel } from '../../core/wasm/kernel.js';
+import { f64x2, i8x16, i16x8, i32x4 } from '../../core/wasm/simd.js';
+import { forRange, local, store, when } from '../../core/wasm/statements.js';
+import { constant, type I32, load, type V128 } from '../../core/wasm/values.js';
 
 export type LaneBits = 16 | 32;
 
 /** A swizzle and its multipliers: for 16-bit lanes, and for each half of the eight fields in 32-bit lanes. */
 const PATTERN_BYTES = 32;
-const PATTERNS = threadField((MAX_WIDTH + 1) * 3 * PATTERN_BYTES);
+/** A width has three patterns, and then a flag to say that they are written. */
+const WIDTH_BYTES = 4 * PATTERN_BYTES;
 
 /** A field can start up to 7 bits into its first byte, but only at multiples of the width's lowest bit. */
 export function fitsLanes(width: number, bits: LaneBits): boolean {
   return width > 0 && width + 8 - Math.min(width & -width, 8) <= bits;
 }
 
-/** Writes each width's patterns when it is first met. */
-export class LanePatterns {
-  private readonly machine: Machine;
-  private readonly isWritten = new Uint8Array(MAX_WIDTH + 1);
+/** The address of a width's patterns. Threads that write them at once write the same bytes. */
+const patternsFor = new Kernel('patternsFor', ['i32'], 'i32', (width) => {
+  const address = local(width.mul(WIDTH_BYTES).add(SHARED.lanePatterns));
+  when(load.atomicI64(address, 3 * PATTERN_BYTES).eq(0), () => {
+    forRange(0, 3 * 16, 1, (i) => {
+      const pattern = local(i.shr(4));
+      const laneShift = local(pattern.ne(0).add(1));
+      const inLane = local(i.and(constant('i32', 1).shl(laneShift).sub(1)));
+      const bit = local(
+        i
+          .and(15)
+          .shr(laneShift)
+          .mul(width)
+          .add(pattern.shr(1).mul(width.mul(4).and(7))),
+      );
+      const factor = constant('i32', 1).shl(constant('i32', 8).shl(laneShift).sub(width).sub(bit.and(7)));
+      const at = local(address.add(pattern.mul(PATTERN_BYTES)).add(i.and(15)));
+      store.u8(at, bit.shr(3).add(inLane));
+      store.u8(at, factor.shr(inLane.mul(8)), 16);
+    });
+    store.atomicI64(address, 1, 3 * PATTERN_BYTES);
+  });
+  return address;
+});
 
-  constructor(machine: Machine) {
-    this.machine = machine;
-  }
-
-  addressFor(width: number): number {
-    const address = this.machine.base + PATTERNS.offset + width * 3 * PATTERN_BYTES;
-    if (this.isWritten[width]) return address;
-    this.isWritten[width] = 1;
-    this.write(address, width, 2, 0);
-    this.write(address + PATTERN_BYTES, width, 4, 0);
-    this.write(address + 2 * PATTERN_BYTES, width, 4, (4 * width) & 7);
-    return address;
-  }
-
-  private write(address: number, width: number, laneBytes: number, firstBit: number): void {
-    const { bytes } = this.machine;
-    for (let i = 0; i < 16; i++) {
-      const bit = firstBit + Math.floor(i / laneBytes) * width;
-      bytes[address + i] = (bit >>> 3) + (i % laneBytes);
-      bytes[address + 16 + i] = (1 << (8 * laneBytes - width - (bit & 7))) >>> (8 * (i % laneBytes));
-    }
-  }
-}
-
-/**
- * Gives a reader of the 16 fields at an address. Each field ends at the top of its lane, above arbitrary bits.
- * `patterns` comes from `LanePatterns`.
- */
-export function fieldReader(bits: LaneBits, width: I32, patterns: I32): (address: I32) => V128[] {
+/** Gives a reader of the 16 fields at an address. Each field ends at the top of its lane, above arbitrary bits. */
+export function fieldReader(bits: LaneBits, width: I32): (address: I32) => V128[] {
+  const patterns = local(patternsFor.call(width));
   const { mul } = bits === 16 ? i16x8 : i32x4;
   const steps = (bits === 16 ? [0] : [1, 2]).map((pattern) => {
     const [order, factors] = [0, 16].map((part) => local(load.v128(patterns, pattern * PATTERN_BYTES + part)));
@@ -74,4 +68,22 @@ export function fieldAt(address: I32, bit: I32): I32 {
 /** `width` is 1 to 32. */
 export function fieldMask(width: I32): I32 {
   return local(local(-1).shr(width.mul(-1)));
+}
+
+/** Gives a function that takes vectors of i32 in order, and makes each lane the sum of all up to it. */
+export function runningSums(): (values: V128) => V128 {
+  const [zero, carried] = [local(constant('v128', 0)), local(constant('v128', 0))];
+  return (values) => {
+    const sums = local(values);
+    sums.set(i32x4.add(sums, i32x4.shuffle(zero, sums, [3, 4, 5, 6])));
+    sums.set(i32x4.add(sums, i32x4.shuffle(zero, sums, [2, 3, 4, 5])));
+    const result = local(i32x4.add(sums, carried));
+    carried.set(i32x4.add(carried, i32x4.shuffle(sums, sums, [3, 3, 3, 3])));
+    return result;
+  };
+}
+
+/** Four unsigned i32 as two pairs of doubles. `values` should be cheap to evaluate again. */
+export function asDoubles(values: V128): V128[] {
+  return [values, i32x4.shuffle(values, values, [2, 3, 2, 3])].map(f64x2.convertLowU);
 }

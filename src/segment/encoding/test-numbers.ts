@@ -18,7 +18,7 @@ import {
 import type { RowSet } from '../rows/row-set.js';
 import { INTS, type NumberKind } from './decode-kernels.js';
 import { decoded, packedBytes } from './decode-numbers.js';
-import { fieldReader, fitsLanes, type LaneBits, LanePatterns } from './lanes.js';
+import { fieldReader, fitsLanes, type LaneBits } from './lanes.js';
 import type { NumberLayout } from './layout.js';
 
 /** Each interval is a pass over the values. */
@@ -31,46 +31,41 @@ export type Intervals = readonly number[];
 const ENDS = threadField(16 * MAX_INTERVALS);
 
 /** Given the ends of an interval, gives a test of the 16 values at an address: a byte of ones for each that passes. */
-type Comparer = (width: I32, patterns: I32) => (ends: I32) => (address: I32) => V128;
+type Comparer = (width: I32) => (ends: I32) => (address: I32) => V128;
 
 /** Combines a page of a set with the values that pass, in its live lines. The values are at `address`, or else stored. */
 function testKernel(name: string, comparer: Comparer): Kernel {
-  const parameters = ['i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32'] as const;
-  return new Kernel(
-    name,
-    parameters,
-    null,
-    (operation, set, page, address, offset, size, width, patterns, intervals) => {
-      const [window, lines] = [new Window(), local(liveLines(set, page))];
-      const lineBytes = local(width.mul(LINE_ROWS / 8));
-      const testFor = comparer(width, patterns);
-      forEachBit(lines, (line) => {
-        const start = local(line.mul(lineBytes));
-        const values = local(address.add(start));
-        when(address.eq(0), () => {
-          const left = local(size.sub(start));
-          const liveRun = local(lines.shr(line.toI64()).xor(-1).ctz().toI32().mul(lineBytes));
-          values.set(window.at(local(offset.add(start)), local(least(lineBytes, left)), least(liveRun, left)));
-        });
-        const out = local(PAGE_SCRATCH.address.add(line.mul(LINE_BYTES)));
-        const earlier = local(constant('i64', 0));
-        forRange(ENDS.address, ENDS.address.add(intervals.mul(16)), 16, (ends) => {
-          const test = testFor(ends);
-          const at = local(values);
-          forRange(out, out.add(LINE_BYTES), 8, (word) => {
-            const bits = local(load.i64(word).and(earlier));
-            for (let shift = 0; shift < 64; shift += 16) {
-              bits.set(bits.or(i8x16.bitmask(test(at)).toI64().shl(shift)));
-              at.set(at.add(width.mul(2)));
-            }
-            store.i64(word, bits);
-          });
-          earlier.set(-1);
-        });
+  const parameters = ['i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32'] as const;
+  return new Kernel(name, parameters, null, (operation, set, page, address, offset, size, width, intervals) => {
+    const [window, lines] = [new Window(), local(liveLines(set, page))];
+    const lineBytes = local(width.mul(LINE_ROWS / 8));
+    const testFor = comparer(width);
+    forEachBit(lines, (line) => {
+      const start = local(line.mul(lineBytes));
+      const values = local(address.add(start));
+      when(address.eq(0), () => {
+        const left = local(size.sub(start));
+        const liveRun = local(lines.shr(line.toI64()).xor(-1).ctz().toI32().mul(lineBytes));
+        values.set(window.at(local(offset.add(start)), local(least(lineBytes, left)), least(liveRun, left)));
       });
-      drop(combinePage.call(operation, set, page, PAGE_SCRATCH.address, lines, 0));
-    },
-  );
+      const out = local(PAGE_SCRATCH.address.add(line.mul(LINE_BYTES)));
+      const earlier = local(constant('i64', 0));
+      forRange(ENDS.address, ENDS.address.add(intervals.mul(16)), 16, (ends) => {
+        const test = testFor(ends);
+        const at = local(values);
+        forRange(out, out.add(LINE_BYTES), 8, (word) => {
+          const bits = local(load.i64(word).and(earlier));
+          for (let shift = 0; shift < 64; shift += 16) {
+            bits.set(bits.or(i8x16.bitmask(test(at)).toI64().shl(shift)));
+            at.set(at.add(width.mul(2)));
+          }
+          store.i64(word, bits);
+        });
+        earlier.set(-1);
+      });
+    });
+    drop(combinePage.call(operation, set, page, PAGE_SCRATCH.address, lines, 0));
+  });
 }
 
 /** Narrows the outcomes of 16 comparisons, in lanes of 16 or 32 bits, to a byte each. */
@@ -82,8 +77,8 @@ function toBytes(outcomes: readonly V128[]): V128 {
 /** One subtraction and one unsigned comparison test both ends. The ends move to the top of a lane, as the fields have. */
 function compareFields(bits: LaneBits): Comparer {
   const { splat, sub, leU } = bits === 16 ? i16x8 : i32x4;
-  return (width, patterns) => {
-    const read = fieldReader(bits, width, patterns);
+  return (width) => {
+    const read = fieldReader(bits, width);
     const unused = local(constant('i32', bits).sub(width));
     return (ends) => {
       const [low, high] = [0, 8].map((end) => local(load.f64(ends, end).toI64().toI32()));
@@ -142,19 +137,8 @@ export function testNumbers(
     if (count === 0 && operation === OPERATION.and) rows.clearPage(page);
     if (count > 0) {
       const address = packed ? 0 : decoded(file, layout, length, kind);
-      const patterns = machine.local(LanePatterns).addressFor(Math.min(width, 32));
       const offset = 4 * (packed?.word ?? 0);
-      machine.use(kernel)(
-        operation,
-        rows.address,
-        page,
-        address,
-        offset,
-        packedBytes(length, width),
-        width,
-        patterns,
-        count,
-      );
+      machine.use(kernel)(operation, rows.address, page, address, offset, packedBytes(length, width), width, count);
     }
   } finally {
     scratch.used = used;

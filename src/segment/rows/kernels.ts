@@ -2,6 +2,7 @@
 // page's 64 lines: those that are live (may have a row) and those that are full. Only the bits of lines that are live
 // and not full mean anything. So an empty or full stretch costs nothing, and a few rows cost a few lines.
 
+import { SHARED } from '../../core/wasm/heap.js';
 import { Kernel, threadField } from '../../core/wasm/kernel.js';
 import { i8x16, i16x8, i32x4, v128 } from '../../core/wasm/simd.js';
 import {
@@ -11,8 +12,10 @@ import {
   forEachBit,
   forRange,
   local,
+  loop,
   repeatWhile,
   store,
+  type Variable,
   when,
 } from '../../core/wasm/statements.js';
 import { constant, type I32, type I64, least, load, select, type V128, without } from '../../core/wasm/values.js';
@@ -228,12 +231,59 @@ export const countRows = new Kernel('countRows', ['i32', 'i32'], 'i32', (set, pa
   return count;
 });
 
+/** For each byte, the places of its bits as eight i32. Then a flag to say that the table is written. */
+const BIT_PLACES = { address: SHARED.bitPlaces, entryBytes: 32, flag: 256 * 32 };
+
+const fillBitPlaces = new Kernel('fillBitPlaces', [], null, () => {
+  forRange(0, 256, 1, (byte) => {
+    const at = local(byte.mul(BIT_PLACES.entryBytes));
+    forEachBit(byte.toI64(), (place) => {
+      store.i32(at, place, BIT_PLACES.address);
+      at.set(at.add(4));
+    });
+  });
+  store.atomicI64(constant('i32', BIT_PLACES.address), 1, BIT_PLACES.flag);
+});
+
 /** Writing this many rows whether or not they exist spares most words a mispredicted branch. */
 const ROWS_PER_STEP = 4;
+/** From this many rows in a word, it is quicker to look each byte up. */
+const DENSE_WORD_ROWS = 17;
 
-/** Writes the rows of some pages as i32, ascending, each less `origin`. Gives their number. */
+function listSparseWord(word: Variable<I64>, row: I32, out: Variable<I32>): void {
+  loop((leaveIf) => {
+    for (let i = 0; i < ROWS_PER_STEP; i++) {
+      store.i32(out, row.add(word.ctz().toI32()), 4 * i);
+      word.set(word.and(word.sub(1)));
+    }
+    leaveIf(word.eq(0));
+    out.set(out.add(4 * ROWS_PER_STEP));
+  });
+}
+
+function listDenseWord(word: Variable<I64>, row: I32, out: Variable<I32>): void {
+  // Each byte becomes its own number of bits.
+  const pairs = local(word.sub(word.shr(1).and(everyByte(0x55))));
+  const fours = local(pairs.and(everyByte(0x33)).add(pairs.shr(2).and(everyByte(0x33))));
+  const counts = local(fours.add(fours.shr(4)));
+  const [first, eight] = [local(i32x4.splat(row)), local(i32x4.splat(8))];
+  for (let shift = 0; shift < 64; shift += 8) {
+    const entry = local(word.shr(shift).toI32().and(0xff).mul(BIT_PLACES.entryBytes));
+    for (const part of [16, 0]) store.v128(out, i32x4.add(load.v128(entry, BIT_PLACES.address + part), first), part);
+    out.set(out.add(counts.shr(shift).toI32().and(0x0f).mul(4)));
+    first.set(i32x4.add(first, eight));
+  }
+}
+
+function everyByte(value: number): I64 {
+  const half = constant('i64', value * 0x0101_0101);
+  return half.shl(32).or(half);
+}
+
+/** Writes the rows of some pages as i32, ascending, each less `origin`, and up to 8 more. Gives their number. */
 export const listRows = new Kernel('listRows', ['i32', 'i32', 'i32', 'i32'], 'i32', (set, pages, origin, out) => {
   const end = local(out);
+  when(load.atomicI64(constant('i32', BIT_PLACES.address), BIT_PLACES.flag).eq(0), () => fillBitPlaces.call());
   forEachBit(pages.toI64(), (page) => {
     fillLines.call(bitsOf(set, page), fullLines(set, page), -1);
     forEachBit(liveLines(set, page), (line) => {
@@ -241,18 +291,14 @@ export const listRows = new Kernel('listRows', ['i32', 'i32', 'i32', 'i32'], 'i3
       const address = local(set.add(first.shr(3)));
       const row = local(first.sub(origin));
       forRange(address, address.add(LINE_BYTES), 8, (at) => {
-        const word = local(load.i64(at, BITS_OFFSET));
-        const next = local(end);
-        end.set(end.add(word.popcnt().toI32().mul(4)));
-        const step = (): void => {
-          for (let i = 0; i < ROWS_PER_STEP; i++) {
-            store.i32(next, row.add(word.ctz().toI32()), 4 * i);
-            word.set(word.and(word.sub(1)));
-          }
-          next.set(next.add(4 * ROWS_PER_STEP));
-        };
-        step();
-        repeatWhile(word.ne(0), step);
+        const [word, next] = [local(load.i64(at, BITS_OFFSET)), local(end)];
+        const count = local(word.popcnt().toI32());
+        end.set(end.add(count.mul(4)));
+        when(
+          count.ge(DENSE_WORD_ROWS),
+          () => listDenseWord(word, row, next),
+          () => listSparseWord(word, row, next),
+        );
         row.set(row.add(64));
       });
     });
