@@ -3,7 +3,6 @@ import { nodeFiles } from '../core/node-files.js';
 import { serveTasks } from '../core/worker-pool.js';
 import { formatTasks } from '../formats/tasks.js';
 import { queryTasks } from '../query/exec/tasks.js';
-import { loadTasks } from '../table/load/tasks.js';
 import { tableTasks } from '../table/tasks.js';
 
-serveTasks([...formatTasks, ...tableTasks, ...loadTasks, ...queryTasks], nodeFiles);
+serveTasks([...formatTasks, ...tableTasks, ...queryTasks], nodeFiles);

@@ -3,6 +3,7 @@ import { ByteInterner } from '../core/byte-interner.js';
 import { dataViewOf } from '../core/bytes.js';
 import { BitloomError } from '../core/errors.js';
 import { rankInterned } from '../core/rank.js';
+import { sum } from '../core/sum.js';
 import { arrayTypeFor, type BytesVector, type CodeArray, type DictionaryVector, type Vector } from '../core/vector.js';
 import { expandDictionary, plainBytes, totalLength } from '../core/vector-ops.js';
 import type { ColumnPages, ColumnWriter } from './column-pages.js';
@@ -24,6 +25,9 @@ const MAX_DICTIONARY_BYTES = 8 << 20;
 /** A dictionary pays only if the average value occurs this often. */
 const MIN_REPEATS = 2;
 
+/** What an interner takes for each value besides its bytes: an offset, and slots in a hash table. */
+const ENTRY_BYTES = 24;
+
 /** A page whose codes are in order of first sight: their final order is known only when the segment ends. */
 type DraftPage = Pick<DictionaryVector, 'length' | 'nulls' | 'codes'>;
 
@@ -44,13 +48,20 @@ export class BytesWriter implements ColumnWriter {
     this.interner = pages.isEmpty ? new ByteInterner() : null;
   }
 
+  get dictionaryBytes(): number {
+    const { interner, drafts } = this;
+    if (!interner) return 0;
+    const draftBytes = sum(drafts, ({ codes, nulls }) => codes.byteLength + (nulls?.length ?? 0));
+    return interner.byteLength + interner.size * ENTRY_BYTES + draftBytes;
+  }
+
   append(vector: Vector): void {
     const { interner } = this;
     checkValueSizes(vector);
     if (interner) this.intern(interner, vector);
     else this.pages.appendBytes(plainBytes(vector));
     this.rows.append(vector);
-    if (interner && !this.isPromising(interner)) this.dropDictionary(interner);
+    if (interner && !this.isPromising(interner)) this.dropDictionary();
   }
 
   private isPromising({ size, byteLength }: ByteInterner): boolean {
@@ -69,7 +80,7 @@ export class BytesWriter implements ColumnWriter {
     if (!interner) return this.pages.finish();
     const rows = totalLength(this.drafts);
     if (interner.size === 0 || interner.size * MIN_REPEATS > rows) {
-      this.dropDictionary(interner);
+      this.dropDictionary();
       return this.pages.finish();
     }
     const { values, codes } = rankInterned(interner);
@@ -96,7 +107,9 @@ export class BytesWriter implements ColumnWriter {
     return { length, nulls, codes };
   }
 
-  private dropDictionary(interner: ByteInterner): void {
+  dropDictionary(): void {
+    const { interner } = this;
+    if (!interner) return;
     const dictionary = interner.values();
     const expand = (draft: DraftPage): BytesVector => expandDictionary({ kind: 'dictionary', dictionary, ...draft });
     for (const draft of this.drafts) {

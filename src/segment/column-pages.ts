@@ -11,6 +11,10 @@ import { bytesSpread, joinSpreads, NO_VALUES, type Spread, zoneMap } from './zon
 
 /** Turns one column's vectors into pages. */
 export interface ColumnWriter {
+  /** About how much memory is held until `finish`, for the sake of a dictionary. */
+  readonly dictionaryBytes: number;
+  /** Frees that memory, and stores the values without a dictionary. */
+  dropDictionary(): void;
   /** Copies rows, which all belong to the current page. */
   append(vector: Vector): void;
   /** The page has at least one row. */

@@ -24,6 +24,14 @@ export class NumberWriter implements ColumnWriter {
     this.pages = pages;
   }
 
+  get dictionaryBytes(): number {
+    return this.wide?.dictionaryBytes ?? 0;
+  }
+
+  dropDictionary(): void {
+    this.wide?.dropDictionary();
+  }
+
   append(vector: Vector): void {
     if (!this.wide && this.appendNumbers(vector)) this.rows.append(vector);
     else (this.wide ?? this.widen()).append(vector);

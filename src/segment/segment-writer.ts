@@ -1,3 +1,4 @@
+import { sum } from '../core/sum.js';
 import type { SqlType } from '../core/types.js';
 import { type Batch, sliceVector } from '../core/vector.js';
 import { BytesWriter } from './bytes-writer.js';
@@ -19,8 +20,11 @@ export class SegmentWriter {
   private readonly out: SealedWriter;
   private readonly columns: readonly SegmentColumn[];
   private readonly writers: readonly ColumnWriter[];
+  private readonly dictionaryBudget: number;
 
-  constructor(columns: readonly SegmentColumn[], drain?: Drain) {
+  /** `dictionaryBudget` is the memory that all columns' dictionaries, and the codes that wait for them, may take. */
+  constructor(columns: readonly SegmentColumn[], drain?: Drain, dictionaryBudget = Infinity) {
+    this.dictionaryBudget = dictionaryBudget;
     this.out = new SealedWriter(SEGMENT_FORMAT, drain);
     this.columns = columns;
     this.writers = columns.map(({ type }) => {
@@ -39,7 +43,18 @@ export class SegmentWriter {
         writer.append(sliceVector(batch.columns[column], start, end));
         if (this.rows % PAGE_ROWS === 0) writer.endPage();
       }
+      if (this.rows % PAGE_ROWS === 0 && this.rows < MAX_SEGMENT_ROWS) this.limitDictionaries();
       start = end;
+    }
+  }
+
+  /** The largest go first: they free the most, and save queries the least. */
+  private limitDictionaries(): void {
+    let held = sum(this.writers, (writer) => writer.dictionaryBytes);
+    for (const writer of this.writers.toSorted((a, b) => b.dictionaryBytes - a.dictionaryBytes)) {
+      if (held <= this.dictionaryBudget) return;
+      held -= writer.dictionaryBytes;
+      writer.dropDictionary();
     }
   }
 

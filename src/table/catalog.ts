@@ -53,6 +53,11 @@ export interface SegmentEntry {
   readonly rows: number;
   /** About how much memory all its rows take when decoded. */
   readonly plainBytes: number;
+  /**
+   * The most of that which is ever needed at once: the largest column, for an index build, or the key's columns, for a
+   * merge. Where it is not recorded, `plainBytes` stands in.
+   */
+  readonly columnBytes?: number;
   readonly data: FileRef;
   /** By index id. A segment that lacks one is scanned, unless it is unflushed: see `hasIndex`. */
   readonly indexFiles: Readonly<Record<number, FileRef>>;

@@ -1,9 +1,10 @@
 import type { Task } from '../core/tasks.js';
+import { measureColumnsTask } from './background/measure.js';
 import { checkSegmentTask } from './check.js';
 import { forgetFilesTask } from './forget-files.js';
 import { findReplacedTask, foldTask } from './keys/merge-segments.js';
 import { convertSegmentTask } from './write/convert.js';
-import { deliverRowsTask } from './write/intake.js';
+import { segmentStepTask } from './write/open-segments.js';
 import { rewriteTask } from './write/rewrite.js';
 import { buildIndexesTask } from './write/seal.js';
 
@@ -11,9 +12,10 @@ export const tableTasks: readonly Task<never, unknown>[] = [
   buildIndexesTask,
   checkSegmentTask,
   convertSegmentTask,
-  deliverRowsTask,
   forgetFilesTask,
   findReplacedTask,
   foldTask,
+  measureColumnsTask,
   rewriteTask,
+  segmentStepTask,
 ];

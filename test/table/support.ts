@@ -1,5 +1,4 @@
 import { expect, onTestFinished } from 'vitest';
-import { settleAll } from '../../src/core/concurrency.js';
 import type { FileSystem } from '../../src/core/files.js';
 import { createBudget, MemoryBudget } from '../../src/core/memory.js';
 import { ThreadContext } from '../../src/core/tasks.js';
@@ -9,13 +8,20 @@ import { valueAt } from '../../src/core/vector.js';
 import { batchOf } from '../../src/core/vector-builder.js';
 import { WorkerPool } from '../../src/core/worker-pool.js';
 import { MAX_SEGMENT_ROWS } from '../../src/segment/segment.js';
-import { columnTypes, filesOf, hasIndex, type Snapshot, type Table } from '../../src/table/catalog.js';
+import {
+  columnTypes,
+  filesOf,
+  hasIndex,
+  type SegmentEntry,
+  type Snapshot,
+  type Table,
+} from '../../src/table/catalog.js';
 import type { ColumnSpec, TableChange, TableSpec } from '../../src/table/definitions.js';
 import { pagesOf } from '../../src/table/read-rows.js';
-import { SegmentCutter, writeSegment } from '../../src/table/segment-builder.js';
 import { viewSegment } from '../../src/table/segment-view.js';
 import { Store, type StoreOptions } from '../../src/table/store.js';
 import type { Transaction } from '../../src/table/transaction.js';
+import { SegmentSink } from '../../src/table/write/segment-sink.js';
 import { MemoryFiles } from './memory-files.js';
 
 const DIRECTORY = '/db';
@@ -56,11 +62,15 @@ export function insert(store: Store, table: string, rows: Row[]) {
 /** A bulk write that holds its files uncommitted until `gate` settles. */
 export function load(store: Store, table: string, rows: Row[], gate?: Promise<unknown>) {
   return store.bulkWrite(table, async (target) => {
-    const cutter = new SegmentCutter(target);
-    const cuts = [...cutter.add(batchOf(rows, columnTypes(target.schema))), cutter.take()].filter(
-      (cut) => cut.length > 0,
-    );
-    const segments = await settleAll(cuts.map((batches) => writeSegment(store.pool.context, target, batches)));
+    const sink = new SegmentSink(store.pool, target);
+    const batches = [batchOf(rows, columnTypes(target.schema))];
+    let segments: SegmentEntry[];
+    try {
+      await sink.add({ batches, columns: [...target.schema.columns.keys()], bytes: 0 });
+      segments = await sink.finish();
+    } finally {
+      await sink.stop();
+    }
     await gate;
     return segments;
   });

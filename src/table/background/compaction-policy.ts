@@ -1,6 +1,6 @@
 import { sum } from '../../core/sum.js';
 import { liveRows, type SegmentEntry } from '../catalog.js';
-import type { SegmentLimits } from '../segment-builder.js';
+import { type SegmentGauge, sizeOfLiveRows } from '../segment-size.js';
 
 /** How readily segments are rewritten. */
 export interface Urgency {
@@ -32,25 +32,23 @@ const ROWS_PER_COMMITTED_SEGMENT = 1024;
 type Merge = SegmentEntry[];
 
 /** The share of one segment that the live rows would take. */
-function fullness(segment: SegmentEntry, limits: SegmentLimits): number {
-  return liveRows(segment) * Math.max(1 / limits.segmentRows, segment.plainBytes / segment.rows / limits.segmentBytes);
+function fullness(segment: SegmentEntry, empty: SegmentGauge): number {
+  return empty.plus(sizeOfLiveRows(segment)).fullness;
 }
 
 /** Splits segments, in order, into groups that each fit in one. */
-function pack(segments: readonly SegmentEntry[], limits: SegmentLimits): SegmentEntry[][] {
+function pack(segments: readonly SegmentEntry[], empty: SegmentGauge): SegmentEntry[][] {
   const groups: SegmentEntry[][] = [];
-  let rows = Infinity;
-  let bytes = 0;
+  let gauge = empty;
   for (const segment of segments) {
-    const [moreRows, moreBytes] = [liveRows(segment), (segment.plainBytes * liveRows(segment)) / segment.rows];
-    const fits = rows + moreRows <= limits.segmentRows && bytes + moreBytes <= limits.segmentBytes;
-    if (!fits || groups[groups.length - 1].length === MAX_SOURCES) {
-      groups.push([]);
-      [rows, bytes] = [0, 0];
+    const size = sizeOfLiveRows(segment);
+    const group = groups.at(-1);
+    gauge = gauge.plus(size);
+    if (group && group.length < MAX_SOURCES && gauge.fullness <= 1) group.push(segment);
+    else {
+      groups.push([segment]);
+      gauge = empty.plus(size);
     }
-    groups[groups.length - 1].push(segment);
-    rows += moreRows;
-    bytes += moreBytes;
   }
   return groups;
 }
@@ -70,13 +68,13 @@ function byCommit(merges: readonly Merge[], tableSegments: number): Merge[][] {
   return commits;
 }
 
-/** The merges of the next commit, or undefined if none is worth it. */
+/** The merges of the next commit, or undefined if none is worth it. `empty` gauges a new segment of the table. */
 export function nextMerges(
   sealed: readonly SegmentEntry[],
-  limits: SegmentLimits,
+  empty: SegmentGauge,
   { deletedShare, growth }: Urgency,
 ): Merge[] | undefined {
-  const small = sealed.filter((segment) => fullness(segment, limits) < LARGE).sort((a, b) => liveRows(a) - liveRows(b));
+  const small = sealed.filter((segment) => fullness(segment, empty) < LARGE).sort((a, b) => liveRows(a) - liveRows(b));
   let count = 0;
   let smaller = 0;
   for (const [place, segment] of small.entries()) {
@@ -86,7 +84,7 @@ export function nextMerges(
   const chosen = new Set(small.slice(0, count));
   const groups = pack(
     sealed.filter((segment) => chosen.has(segment)),
-    limits,
+    empty,
   );
   // The last of several groups is a remainder, which may not grow its segments enough.
   const merges = (groups.length > 1 ? groups.slice(0, -1) : groups).filter((group) => group.length > 1);
@@ -95,8 +93,8 @@ export function nextMerges(
 }
 
 /** Every merge that would drop deleted rows or leave fewer segments, by commit. */
-export function vacuumMerges(sealed: readonly SegmentEntry[], limits: SegmentLimits): Merge[][] {
-  const improvable = sealed.filter((segment) => segment.deleted || fullness(segment, limits) < 1);
-  const merges = pack(improvable, limits).filter((group) => group.length > 1 || group[0].deleted);
+export function vacuumMerges(sealed: readonly SegmentEntry[], empty: SegmentGauge): Merge[][] {
+  const improvable = sealed.filter((segment) => segment.deleted || fullness(segment, empty) < 1);
+  const merges = pack(improvable, empty).filter((group) => group.length > 1 || group[0].deleted);
   return byCommit(merges, sealed.length);
 }

@@ -3,6 +3,7 @@ import { throwIfAborted } from '../../core/errors.js';
 import { sum } from '../../core/sum.js';
 import { ignoreFailure } from '../disk.js';
 import { HeldMemory } from '../held-memory.js';
+import { SegmentGauge } from '../segment-size.js';
 import type { DatabaseState } from '../state/database-state.js';
 import { openJobs } from '../state/job-records.js';
 import type { TableState } from '../state/table-state.js';
@@ -11,6 +12,7 @@ import { type FinishedRewrite, installRewrites, type Rewrite, rewriteTask, tailS
 import { Turns } from '../write/turns.js';
 import { closedError, type Writer } from '../write/writer.js';
 import { nextMerges, vacuumMerges, WHILE_BUSY, WHILE_IDLE } from './compaction-policy.js';
+import { measuredSegments } from './measure.js';
 
 /** The database counts as idle once no user has changed it for this long. */
 const IDLE_MS = 1000;
@@ -92,8 +94,11 @@ export class Compactor {
       const pin = this.writer.pin();
       const table = pin.snapshot.tableById(tableId);
       try {
-        if (table)
-          await inParallel(vacuumMerges(table.sealed, limits), Math.min(pool.size, 2), (step) => run(table, step));
+        if (!table) return;
+        const threads = Math.min(pool.size, 2);
+        const sealed = await measuredSegments(pool, table, threads, signal);
+        const steps = vacuumMerges(sealed, new SegmentGauge(limits, table.schema.columns.length));
+        await inParallel(steps, threads, (step) => run(table, step));
       } finally {
         pin.release();
       }
@@ -121,10 +126,11 @@ export class Compactor {
     return isFull || isCrowding ? [[tailSource(table, limits.segmentRows)]] : undefined;
   }
 
-  private chooseMerge({ id, sealed }: TableState, state: DatabaseState): Step | undefined {
+  private chooseMerge({ id, sealed, schema }: TableState, state: DatabaseState): Step | undefined {
     // A merge would throw away what a job has done for its sources.
     if ((!this.idle && this.settled.has(sealed)) || openJobs(state, id).length > 0) return undefined;
-    const step = nextMerges(sealed, this.writer.limits, this.idle ? WHILE_IDLE : WHILE_BUSY);
+    const empty = new SegmentGauge(this.writer.limits, schema.columns.length);
+    const step = nextMerges(sealed, empty, this.idle ? WHILE_IDLE : WHILE_BUSY);
     if (!step) this.settled.add(sealed);
     return step;
   }

@@ -6,7 +6,7 @@ import { MAX_SEGMENT_ROWS } from '../../segment/segment.js';
 import type { DeletedRows, SegmentEntry, TableSchema } from '../catalog.js';
 import { liveRows } from '../catalog.js';
 import { pagesOf, pickRows } from '../read-rows.js';
-import type { SegmentTarget } from '../segment-builder.js';
+import type { SegmentTarget } from '../segment-target.js';
 import { viewSegment } from '../segment-view.js';
 import { DeleteMarks } from '../state/deleted-rows.js';
 import type { TableState } from '../state/table-state.js';

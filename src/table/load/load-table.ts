@@ -8,7 +8,7 @@ import type { InputFormat } from '../../formats/read-options.js';
 import { hasBitmapIndex, type SegmentEntry, type TableSchema } from '../catalog.js';
 import type { TableSpec } from '../definitions.js';
 import { defineSchema } from '../schema/rules.js';
-import type { SegmentTarget } from '../segment-builder.js';
+import type { SegmentTarget } from '../segment-target.js';
 import type { Store } from '../store.js';
 import type { Transaction } from '../transaction.js';
 import { Destination } from './destination.js';

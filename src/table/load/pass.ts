@@ -1,11 +1,11 @@
 import { throwIfAborted } from '../../core/errors.js';
 import { totalLength } from '../../core/vector-ops.js';
 import type { SegmentEntry } from '../catalog.js';
-import type { SegmentTarget } from '../segment-builder.js';
+import type { SegmentTarget } from '../segment-target.js';
+import { SegmentSink } from '../write/segment-sink.js';
 import { samePlans } from './destination.js';
 import { badRowError, RejectsFile } from './rejects.js';
 import type { Load, Piece, RowSource } from './row-source.js';
-import { SegmentSink } from './segment-sink.js';
 
 /**
  * One reading of all the sources, under the plans that stand at its start. If the evidence overturns those, the pass
@@ -26,7 +26,7 @@ export class Pass {
 
   /** Gives no segments if another pass is needed. */
   async run(target: SegmentTarget): Promise<SegmentEntry[] | undefined> {
-    const { destination, options, blocks } = this.load;
+    const { destination, options, blocks, pool } = this.load;
     const { plans } = destination;
     const sizes = this.sources.map(({ input }) => input.stored.size);
     const totalBytes = sizes.reduce(
@@ -34,7 +34,7 @@ export class Pass {
       0,
     );
     const rejects = options.rejects === undefined ? undefined : await RejectsFile.create(options.rejects);
-    const sink = new SegmentSink(this.load, target);
+    const sink = new SegmentSink(pool, target);
     let bytes = 0;
     try {
       for (const source of this.sources) {
@@ -44,7 +44,7 @@ export class Pass {
           this.overturned ||= piece.outgrown || !samePlans(plans, destination.plans);
           await this.count(piece, source, rejects);
           if (this.overturned) blocks.give(piece.block);
-          else await sink.add(piece);
+          else await sink.add(piece, () => blocks.give(piece.block));
           bytes = before + piece.progress;
           options.onProgress?.({ bytes, totalBytes, rows: this.rows });
         }

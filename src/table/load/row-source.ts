@@ -45,9 +45,6 @@ export interface RowSource {
   read(): AsyncIterable<Piece>;
 }
 
-/** Rows whose average value is longer than this count as long text. */
-export const LONG_VALUE_BYTES = 512;
-
 /** Enough tasks under way that no worker waits for the next. */
 export function taskWindow(pool: WorkerPool): number {
   return 2 * pool.size + 2;

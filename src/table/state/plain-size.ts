@@ -6,7 +6,7 @@ import type { Batch, CodeArray, Vector } from '../../core/vector.js';
 const NUMBER_BYTES = 8;
 const OFFSET_BYTES = 4;
 
-function vectorSize(vector: Vector): number {
+export function vectorSize(vector: Vector): number {
   if (vector.kind === 'number') return vector.length * NUMBER_BYTES;
   if (vector.kind === 'bytes') return vector.offsets[vector.length] - vector.offsets[0] + vector.length * OFFSET_BYTES;
   const { codes, dictionary, nulls } = vector;

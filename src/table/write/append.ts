@@ -5,7 +5,7 @@ import { PAGE_ROWS } from '../../segment/segment.js';
 import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
 import { mergeRows } from '../keys/merge-on-write.js';
 import { mergeSegments } from '../keys/merge-segments.js';
-import type { SegmentLimits } from '../segment-builder.js';
+import type { SegmentLimits } from '../segment-size.js';
 import { type TableState, withCurrentIndexes } from '../state/table-state.js';
 import { appendToTail, type Tail } from '../state/tail.js';
 import { convertSegmentTask, needsConverting } from './convert.js';
@@ -23,7 +23,7 @@ const OVERFULL = 3;
 /** 1 or more when the tail should be flushed. */
 export function tailFullness(tail: Tail, limits: SegmentLimits): number {
   const rows = Math.min(FULL_TAIL.rows, limits.segmentRows);
-  const bytes = Math.min(FULL_TAIL.bytes, limits.segmentBytes / OVERFULL);
+  const bytes = Math.min(FULL_TAIL.bytes, limits.heldBytes / OVERFULL);
   return Math.max(tail.rows / rows, tail.plainBytes / bytes);
 }
 

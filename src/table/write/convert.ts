@@ -6,7 +6,7 @@ import { VectorBuilder } from '../../core/vector-builder.js';
 import type { ColumnDefinition, SegmentEntry, TableSchema } from '../catalog.js';
 import { pagesOf } from '../read-rows.js';
 import { keepsValues } from '../schema/widening.js';
-import type { SegmentTarget } from '../segment-builder.js';
+import type { SegmentTarget } from '../segment-target.js';
 import { viewSegment } from '../segment-view.js';
 import { sealSegment } from './seal.js';
 

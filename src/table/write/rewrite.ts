@@ -1,15 +1,16 @@
+import { rankNumbers } from '../../core/rank.js';
 import { sum } from '../../core/sum.js';
 import { type Task, type ThreadContext, TimeSlice } from '../../core/tasks.js';
 import type { Batch } from '../../core/vector.js';
 import { concatBatches, gatherBatch, vectorBytes } from '../../core/vector-ops.js';
 import { forgetFile } from '../../segment/open-files.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
-import { columnTypes, type DeletedRows, liveRows, type SegmentEntry, type TableSchema } from '../catalog.js';
+import { columnTypes, type DeletedRows, keyPlaces, liveRows, type SegmentEntry, type TableSchema } from '../catalog.js';
 import { HeldMemory } from '../held-memory.js';
-import { keysOf } from '../keys/arrange.js';
 import { keyOrder } from '../keys/compare-rows.js';
-import { pagesOf } from '../read-rows.js';
-import type { SegmentTarget } from '../segment-builder.js';
+import { gallop } from '../keys/find-keys.js';
+import { pagesOf, pickRows } from '../read-rows.js';
+import type { SegmentTarget } from '../segment-target.js';
 import { viewSegment } from '../segment-view.js';
 import { deletedSince, isDeleted, liveRowsBetween, sliceDeleted, withDeleted } from '../state/deleted-rows.js';
 import { type TableState, withCurrentIndexes } from '../state/table-state.js';
@@ -49,20 +50,21 @@ export function tailSource({ tail }: TableState, segmentRows: number): TailSourc
   return { start: tail.start, rows, batches: tailRows(tail, 0, rows), deleted: sliceDeleted(tail.deleted, 0, rows) };
 }
 
-function* gatherPages(batch: Batch, order: Int32Array): Iterable<Batch> {
-  for (let start = 0; start < order.length; start += PAGE_ROWS) {
-    const rows = order.subarray(start, start + PAGE_ROWS);
-    yield gatherBatch(batch, rows, rows.length);
-  }
-}
-
-/** The sources' live rows. Fills `places` with the place that each had among all their rows. */
-function* livePages(context: ThreadContext, { target, sources }: Rewrite, places: Int32Array): Iterable<Batch> {
-  const { schema } = target;
+/** The sources' live rows, in the columns at `wanted`. Fills `places` with the place that each had among all their rows. */
+function* livePages(
+  context: ThreadContext,
+  { target: { schema }, sources }: Rewrite,
+  wanted: readonly number[],
+  places: Int32Array,
+): Iterable<Batch> {
+  const definitions = wanted.map((at) => schema.columns[at]);
   let passed = 0;
   let kept = 0;
   for (const source of sources) {
-    const pages = 'batches' in source ? source.batches : pagesOf(viewSegment(context, source, schema), schema.columns);
+    const pages =
+      'batches' in source
+        ? source.batches.map(({ length, columns }) => ({ length, columns: wanted.map((at) => columns[at]) }))
+        : pagesOf(viewSegment(context, source, schema), definitions);
     let start = 0;
     for (const page of pages) {
       const rows = liveRowsBetween(source.deleted, start, start + page.length);
@@ -80,14 +82,56 @@ function copyShifted(rows: Int32Array, shift: number, to: Int32Array, at: number
   for (let i = 0; i < rows.length; i++) to[at + i] = rows[i] + shift;
 }
 
-async function readWhole(pages: Iterable<Batch>, schema: TableSchema): Promise<Batch> {
-  const read: Batch[] = [];
+/** The places of the sources' live rows, in order of key. Only the key's columns are read. */
+async function sortedPlaces(context: ThreadContext, rewrite: Rewrite, places: Int32Array): Promise<Int32Array> {
+  const { schema } = rewrite.target;
+  const wanted = keyPlaces(schema);
+  const types = wanted.map((at) => schema.columns[at].type);
+  const pages: Batch[] = [];
   const slice = new TimeSlice();
-  for (const page of pages) {
-    read.push(page);
+  for (const page of livePages(context, rewrite, wanted, places)) {
+    pages.push(page);
     if (slice.expired) await slice.renew();
   }
-  return concatBatches(read, columnTypes(schema));
+  const keys = concatBatches(pages, types).columns;
+  const held = new HeldMemory(context.memory);
+  try {
+    held.set(sum(keys, vectorBytes));
+    return keyOrder(keys).map((row) => places[row]);
+  } finally {
+    held.set(0);
+  }
+}
+
+/** Gives a function that reads any of a source's rows, which must ascend. */
+function rowPicker(context: ThreadContext, source: Source, schema: TableSchema): (rows: Int32Array) => Batch {
+  if ('data' in source) return (rows) => pickRows(viewSegment(context, source, schema), schema.columns, rows);
+  const all = concatBatches(source.batches, columnTypes(schema));
+  return (rows) => gatherBatch(all, rows, rows.length);
+}
+
+/** The rows at `origins`, a page at a time. Segments are sorted, so each page reads on where the last one stopped. */
+function* pagesAt(
+  context: ThreadContext,
+  { target: { schema }, sources }: Rewrite,
+  origins: Int32Array,
+): Iterable<Batch> {
+  const pickers = sources.map((source) => rowPicker(context, source, schema));
+  for (let start = 0; start < origins.length; start += PAGE_ROWS) {
+    const wanted = origins.subarray(start, start + PAGE_ROWS);
+    const { values, codes } = rankNumbers([{ kind: 'number', length: wanted.length, nulls: null, values: wanted }]);
+    const ascending = new Int32Array(values.values.subarray(0, values.length));
+    const countBelow = (place: number): number => gallop(0, ascending.length, (at) => ascending[at] < place);
+    const parts: Batch[] = [];
+    let passed = 0;
+    for (const [at, source] of sources.entries()) {
+      const places = ascending.subarray(countBelow(passed), countBelow(passed + source.rows));
+      if (places.length > 0) parts.push(pickers[at](places.map((place) => place - passed)));
+      passed += source.rows;
+    }
+    yield gatherBatch(concatBatches(parts.splice(0), columnTypes(schema)), codes, wanted.length);
+  }
+  for (const source of sources) if ('data' in source) forgetFile(context, source.data.name);
 }
 
 export const rewriteTask: Task<Rewrite, Rewritten> = {
@@ -97,21 +141,12 @@ export const rewriteTask: Task<Rewrite, Rewritten> = {
     const { schema } = target;
     const places = new Int32Array(sum(sources, liveRows));
     if (places.length === 0) return { segment: null, origins: places };
-    const pages = livePages(context, rewrite, places);
-    // Rows that need no sorting pass through a page at a time.
-    if (schema.keyColumnIds.length === 0 || (sources.length === 1 && 'data' in sources[0])) {
-      return { segment: await sealSegment(context, target, pages), origins: places };
-    }
-    const held = new HeldMemory(context.memory);
-    try {
-      const all = await readWhole(pages, schema);
-      held.set(sum(all.columns, vectorBytes));
-      const order = keyOrder(keysOf(all, schema));
-      const segment = await sealSegment(context, target, gatherPages(all, order));
-      return { segment, origins: order.map((row) => places[row]) };
-    } finally {
-      held.set(0);
-    }
+    const isInOrder = schema.keyColumnIds.length === 0 || (sources.length === 1 && 'data' in sources[0]);
+    const origins = isInOrder ? places : await sortedPlaces(context, rewrite, places);
+    const pages = isInOrder
+      ? livePages(context, rewrite, [...schema.columns.keys()], places)
+      : pagesAt(context, rewrite, origins);
+    return { segment: await sealSegment(context, target, pages), origins };
   },
 };
 

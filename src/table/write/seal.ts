@@ -5,11 +5,11 @@ import { type Batch, sliceBatch } from '../../core/vector.js';
 import { forgetFile } from '../../segment/open-files.js';
 import { type FileRef, PAGE_ROWS } from '../../segment/segment.js';
 import { SegmentWriter } from '../../segment/segment-writer.js';
-import type { IndexDefinition, SegmentEntry } from '../catalog.js';
+import { type IndexDefinition, keyPlaces, type SegmentEntry } from '../catalog.js';
 import { sealedFileName } from '../file-names.js';
-import type { SegmentTarget } from '../segment-builder.js';
+import { addSizes, NO_ROWS, type RowsSize, sizeOfBatch } from '../segment-size.js';
+import type { SegmentTarget } from '../segment-target.js';
 import { viewSegment } from '../segment-view.js';
-import { plainSize } from '../state/plain-size.js';
 import { GrowingFile } from './growing-file.js';
 
 /** Writes files at once and lets their syncs overlap with the work that follows. */
@@ -77,18 +77,17 @@ export const buildIndexesTask: Task<IndexRequest, SegmentEntry['indexFiles']> = 
 /** Each batch is done with before the next is asked for. */
 type Rows = Iterable<Borrowed<Batch>> | AsyncIterable<Borrowed<Batch>>;
 
-/** Returns the rows' plain size. */
-async function appendAll(writer: SegmentWriter, batches: Rows): Promise<number> {
+async function appendAll(writer: SegmentWriter, batches: Rows, keys: readonly number[]): Promise<RowsSize> {
   const slice = new TimeSlice();
-  let plainBytes = 0;
+  let size = NO_ROWS;
   for await (const batch of batches) {
-    plainBytes += plainSize(batch);
+    size = addSizes(size, sizeOfBatch(batch, keys));
     for (let start = 0; start < batch.length; start += PAGE_ROWS) {
       writer.append(sliceBatch(peek(batch), start, Math.min(start + PAGE_ROWS, batch.length)));
       if (slice.expired) await slice.renew();
     }
   }
-  return plainBytes;
+  return size;
 }
 
 /** Writes rows, in the order given, as one segment with all of the schema's indexes. There must be at least one. */
@@ -96,17 +95,17 @@ export async function sealSegment(context: ThreadContext, target: SegmentTarget,
   const { columns, indexes } = target.schema;
   const output = new FileBatch(context, target.filePrefix);
   const file = output.begin('segment');
-  const writer = new SegmentWriter(columns, (bytes) => file.append(bytes));
+  const writer = new SegmentWriter(columns, (bytes) => file.append(bytes), target.heldBytes);
   let data: FileRef;
-  let plainBytes: number;
+  let size: RowsSize;
   try {
-    plainBytes = await appendAll(writer, batches);
+    size = await appendAll(writer, batches, keyPlaces(target.schema));
     data = output.finish(file, writer.finish());
   } catch (error) {
     await file.abandon();
     throw error;
   }
-  const segment: SegmentEntry = { rows: writer.rows, plainBytes, data, indexFiles: {}, deleted: null };
+  const segment: SegmentEntry = { ...size, data, indexFiles: {}, deleted: null };
   try {
     return {
       ...segment,

@@ -1,7 +1,8 @@
 import type { WorkerPool } from '../../core/worker-pool.js';
 import type { TableSchema } from '../catalog.js';
 import { randomToken } from '../file-names.js';
-import type { SegmentLimits, SegmentTarget } from '../segment-builder.js';
+import type { SegmentLimits } from '../segment-size.js';
+import type { SegmentTarget } from '../segment-target.js';
 
 /** Shelters files that are being written and that no commit names yet. Releasing twice is harmless. */
 export interface Staging {

@@ -6,7 +6,7 @@ import { JobRunner } from '../background/job-runner.js';
 import { Sweeper } from '../background/sweeper.js';
 import { openForWriting, type WritableDirectory } from '../log/directory.js';
 import { type Pin, Pins } from '../pins.js';
-import type { SegmentLimits } from '../segment-builder.js';
+import type { SegmentLimits } from '../segment-size.js';
 import type { DatabaseState } from '../state/database-state.js';
 import { Transaction } from '../transaction.js';
 import { Committer } from './committer.js';

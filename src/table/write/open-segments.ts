@@ -3,12 +3,13 @@
 import { type Borrowed, borrowedBatch, keep, peek } from '../../core/borrowed.js';
 import { awaitedLater } from '../../core/concurrency.js';
 import { cancelled } from '../../core/errors.js';
-import type { ThreadContext } from '../../core/tasks.js';
+import type { Task, ThreadContext } from '../../core/tasks.js';
 import type { Batch } from '../../core/vector.js';
-import { constantVector } from '../../core/vector-ops.js';
-import type { SegmentEntry, TableSchema } from '../catalog.js';
-import { type SegmentTarget, writeSegment } from '../segment-builder.js';
-import { sealSegment } from '../write/seal.js';
+import { concatBatches, constantVector } from '../../core/vector-ops.js';
+import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
+import { arrangeByKey } from '../keys/arrange.js';
+import type { SegmentTarget } from '../segment-target.js';
+import { sealSegment } from './seal.js';
 
 export type SegmentStep = { readonly id: number } & (
   | { readonly kind: 'open'; readonly target: SegmentTarget }
@@ -56,7 +57,7 @@ class OpenSegments {
 }
 
 /** 'finish' gives the segment. Once 'append' has settled, its batch's memory is free. */
-export async function runSegmentStep(step: SegmentStep, context: ThreadContext): Promise<SegmentEntry | undefined> {
+async function runSegmentStep(step: SegmentStep, context: ThreadContext): Promise<SegmentEntry | undefined> {
   const segments = context.local(OpenSegments);
   const { byId } = segments;
   if (step.kind === 'open') {
@@ -75,16 +76,22 @@ export async function runSegmentStep(step: SegmentStep, context: ThreadContext):
   return open.written;
 }
 
+export const segmentStepTask: Task<SegmentStep, SegmentEntry | undefined> = {
+  name: 'table.segmentStep',
+  run: runSegmentStep,
+};
+
 async function write(
   context: ThreadContext,
   target: SegmentTarget,
   rows: AsyncIterable<Borrowed<Batch>>,
 ): Promise<SegmentEntry> {
-  if (target.schema.keyColumnIds.length === 0) return sealSegment(context, target, rows);
+  const { schema } = target;
+  if (schema.keyColumnIds.length === 0) return sealSegment(context, target, rows);
   // Rows that wait to be sorted outlive the block that they came in, so they are copied.
   const batches: Batch[] = [];
   for await (const batch of rows) batches.push(keep(batch));
-  return writeSegment(context, target, batches);
+  return sealSegment(context, target, [arrangeByKey(concatBatches(batches.splice(0), columnTypes(schema)), schema)]);
 }
 
 /** With defaults for the columns that the source lacks. */

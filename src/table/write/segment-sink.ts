@@ -1,10 +1,11 @@
-import { sliceBorrowed } from '../../core/borrowed.js';
+import { type Borrowed, sliceBorrowed } from '../../core/borrowed.js';
+import type { Batch } from '../../core/vector.js';
+import type { WorkerPool } from '../../core/worker-pool.js';
+import { PAGE_ROWS } from '../../segment/segment.js';
 import type { SegmentEntry } from '../catalog.js';
-import type { SegmentTarget } from '../segment-builder.js';
-import { plainSize } from '../state/plain-size.js';
-import type { SegmentStep } from './open-segments.js';
-import { LONG_VALUE_BYTES, type Load, type Piece } from './row-source.js';
-import { segmentStepTask } from './tasks.js';
+import { SegmentGauge, sizeOfBatch } from '../segment-size.js';
+import type { SegmentTarget } from '../segment-target.js';
+import { type SegmentStep, segmentStepTask } from './open-segments.js';
 
 /** Rows waiting to be encoded may take the least of these amounts of memory and this share of the limit. */
 const BACKLOG_BYTES_PER_WORKER = 32 * 2 ** 20;
@@ -16,52 +17,60 @@ const MAX_OPEN_SEGMENTS = 4;
 
 let nextId = 0;
 
+interface Delivery {
+  readonly batches: readonly Borrowed<Batch>[];
+  /** For each of a batch's vectors, its column in the table. The other columns get their defaults. */
+  readonly columns: readonly number[];
+  /** The memory that the batches take. */
+  readonly bytes: number;
+}
+
 /**
- * Turns pieces into full segments, in order. Each segment is built by one worker as its rows arrive. If parsing
+ * Turns rows into full segments, in order. Each segment is built by one worker as its rows arrive. If the source
  * outruns that worker, the backlog reaches into the next segment, and so the next worker joins in.
  */
 export class SegmentSink {
-  private readonly load: Load;
+  private readonly pool: WorkerPool;
   private readonly target: SegmentTarget;
   private readonly segments: Promise<SegmentEntry | undefined>[] = [];
   private readonly running = new Set<Promise<unknown>>();
-  private current: { readonly id: number; readonly worker: number; rows: number; bytes: number } | undefined;
+  private current: { readonly id: number; readonly worker: number; gauge: SegmentGauge } | undefined;
   private openSegments = 0;
   private backlog = 0;
   private failure: { readonly error: unknown } | undefined;
 
-  constructor(load: Load, target: SegmentTarget) {
-    this.load = load;
+  constructor(pool: WorkerPool, target: SegmentTarget) {
+    this.pool = pool;
     this.target = target;
   }
 
-  /** Resolves when there is room for more. */
-  async add({ batches, columns, block, bytes }: Piece): Promise<void> {
-    const { segmentRows, segmentBytes } = this.target;
+  /** Resolves when there is room for more. `release` is called once the batches' memory is free. */
+  async add({ batches, columns, bytes }: Delivery, release?: () => void): Promise<void> {
+    const { segmentRows, schema } = this.target;
+    // Rows that come in any order are sorted with all their columns in memory.
+    const sorted = schema.keyColumnIds.length > 0 ? [...columns.keys()] : [];
     const appends: Promise<unknown>[] = [];
     for (const batch of batches) {
       for (let start = 0; start < batch.length; ) {
+        const room = Math.min(PAGE_ROWS, segmentRows - (this.current?.gauge.size.rows ?? 0));
+        const rows = sliceBorrowed(batch, start, Math.min(batch.length, start + room));
+        const size = sizeOfBatch(rows, sorted);
+        if (this.current && this.current.gauge.plus(size).fullness > 1) this.close('finish');
         if (!this.current) await this.waitUntil(() => this.openSegments < MAX_OPEN_SEGMENTS);
         const segment = this.current ?? this.open();
-        const end = Math.min(batch.length, start + segmentRows - segment.rows);
-        const rows = sliceBorrowed(batch, start, end);
         appends.push(this.step({ kind: 'append', id: segment.id, batch: rows, columns }, segment.worker));
-        segment.rows += rows.length;
-        segment.bytes += plainSize(rows);
-        start = end;
-        // Long text shrinks little, and its page stays in memory until it ends.
-        const longText = segment.bytes > segment.rows * columns.length * LONG_VALUE_BYTES;
-        const mostBytes = longText ? segmentBytes / 2 : segmentBytes;
-        if (segment.rows === segmentRows || segment.bytes >= mostBytes) this.close('finish');
+        segment.gauge = segment.gauge.plus(size);
+        if (segment.gauge.fullness >= 1) this.close('finish');
+        start += rows.length;
       }
     }
     this.backlog += bytes;
-    const release = (): void => {
+    const taken = (): void => {
       this.backlog -= bytes;
-      this.load.blocks.give(block);
+      release?.();
     };
-    this.track(Promise.allSettled(appends).then(release));
-    const { size, context } = this.load.pool;
+    this.track(Promise.allSettled(appends).then(taken));
+    const { size, context } = this.pool;
     const room = Math.min(MAX_BACKLOG_BYTES, size * BACKLOG_BYTES_PER_WORKER, context.memory.limit * BACKLOG_SHARE);
     await this.waitUntil(() => this.backlog <= room);
   }
@@ -79,7 +88,8 @@ export class SegmentSink {
   }
 
   private open(): NonNullable<SegmentSink['current']> {
-    this.current = { id: nextId++, worker: this.segments.length % this.load.pool.size, rows: 0, bytes: 0 };
+    const gauge = new SegmentGauge(this.target, this.target.schema.columns.length);
+    this.current = { id: nextId++, worker: this.segments.length % this.pool.size, gauge };
     this.openSegments++;
     this.step({ kind: 'open', id: this.current.id, target: this.target }, this.current.worker);
     return this.current;
@@ -94,7 +104,7 @@ export class SegmentSink {
   }
 
   private step(step: SegmentStep, worker: number): Promise<SegmentEntry | undefined> {
-    const result = this.load.pool.run(segmentStepTask, step, worker);
+    const result = this.pool.run(segmentStepTask, step, worker);
     this.track(result);
     return result;
   }
