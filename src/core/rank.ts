@@ -21,7 +21,7 @@ const BITMAP_BITS_PER_ROW = 128;
 export function rank(vectors: readonly Vector[]): Ranking {
   if (vectors.every((vector): vector is NumberVector => vector.kind === 'number')) return rankNumbers(vectors);
   const dictionary = sharedDictionary(vectors);
-  return dictionary ? rankCodes(vectors as DictionaryVector[], dictionary) : rankBytes(vectors);
+  return dictionary ? rankCodes(vectors as DictionaryVector[], dictionary) : rankBytes(vectors, totalLength(vectors));
 }
 
 /** The same text, coded with a dictionary of its own. */
@@ -56,9 +56,10 @@ function rankCodes(vectors: readonly DictionaryVector[], dictionary: BytesVector
   return { values: gatherVector(dictionary, new Int32Array(used.values), used.length), codes };
 }
 
-function rankBytes(vectors: readonly Vector[]): Ranking {
+/** As `rank`, for `rows` byte strings. Each vector is done with before the next is asked for. */
+export function rankBytes(vectors: Iterable<Vector>, rows: number): Ranking {
   const interner = new ByteInterner();
-  const codes = new Int32Array(totalLength(vectors));
+  const codes = new Int32Array(rows);
   let at = 0;
   for (const vector of vectors) {
     interner.internAll(plainBytes(vector), codes, at);

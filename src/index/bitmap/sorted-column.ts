@@ -1,6 +1,7 @@
-import { type Ranking, rank } from '../../core/rank.js';
+import { type Ranking, rank, rankBytes } from '../../core/rank.js';
+import type { Vector } from '../../core/vector.js';
 import { widthOf } from '../../segment/encoding/bit-packing.js';
-import { type ColumnReader, MAX_SEGMENT_ROWS } from '../../segment/segment.js';
+import { type ColumnReader, MAX_SEGMENT_ROWS, PAGE_ROWS } from '../../segment/segment.js';
 import type { StoredBitmap } from './layout.js';
 
 /** A column's rows grouped by value: all that an index holds, before it is encoded. */
@@ -18,7 +19,7 @@ const BUCKET_BITS = 10;
 
 /** A counting sort over the values' ranks: by their high bits, and then within each bucket by the rest. */
 export function sortByValue(column: ColumnReader): SortedColumn {
-  const { values, codes } = rank(column.zones.map((_, page) => column.page(page)));
+  const { values, codes } = rankColumn(column);
   const lowBits = Math.max(0, widthOf(values.length) - BUCKET_BITS);
   const { entries, bucketStarts } = distribute(codes, lowBits, (values.length >>> lowBits) + 1);
   if (lowBits === 0) return { values, starts: bucketStarts, rows: entries };
@@ -45,6 +46,17 @@ export function rareRows({ starts, rows }: SortedColumn, frequent: readonly Stor
   }
   rare.set(rows.subarray(from), to);
   return rare;
+}
+
+/** Text with no dictionary may be long, so its pages are not held together. The last page tells the count of rows. */
+function rankColumn(column: ColumnReader): Ranking {
+  const lastPage = column.zones.length - 1;
+  const last = column.page(lastPage);
+  function* pages(): Iterable<Vector> {
+    for (let page = 0; page < lastPage; page++) yield column.page(page);
+    yield last;
+  }
+  return last.kind === 'bytes' ? rankBytes(pages(), lastPage * PAGE_ROWS + last.length) : rank([...pages()]);
 }
 
 /** Groups the rows by their codes' high bits. An entry is a row, with its code's low bits above it. */
