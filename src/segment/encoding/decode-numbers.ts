@@ -57,7 +57,7 @@ export function makeArray<A extends NumberArray>(
   }
 }
 
-/** The first `count` values, in an array of a type that can hold them all. */
+/** All `count` values, in an array of a type that can hold them. Runs cannot be decoded in part. */
 export function decodeNumbers<A extends NumberArray>(
   file: BlockSource,
   layout: NumberLayout,
@@ -92,7 +92,7 @@ function decodeInto(file: BlockSource, layout: NumberLayout, count: number, kind
       break;
     case 'delta':
       unpack(file, layout.deltas, count, kind, out);
-      copyFirst(machine, decoded(file, layout.anchors, 1, kind), kind, out);
+      copyFirst(machine, decoded(file, layout.anchors, Math.ceil(count / ANCHOR_ROWS), kind), kind, out);
       machine.use(kind.accumulate)(count, out);
       break;
     case 'runs': {
