@@ -5,7 +5,7 @@ import type { ThreadContext } from '../../core/tasks.js';
 import { SLAB_BYTES } from '../../core/wasm/heap.js';
 import { type Machine, machineFor } from '../../core/wasm/machine.js';
 import { BLOCK_BYTES } from '../sealed-format.js';
-import { fetch, MAX_RANGE_BYTES, PINNED, publish, readRuns, SOURCE_KEY, WANTED } from './kernels.js';
+import { FOUND, fetch, MAX_RANGE_BYTES, PINNED, publish, RUN, readRuns, SOURCE_KEY, WANTED } from './kernels.js';
 
 /** A key that no other thread or source has, for content that has no name. */
 export function uniqueName(): string {
@@ -85,6 +85,7 @@ class PoolAccess {
     words[(base + SOURCE_KEY.offset) >> 2] = source.keyLow;
     words[((base + SOURCE_KEY.offset) >> 2) + 1] = source.keyHigh;
     words[(base + WANTED.offset) >> 2] = 0;
+    words[(base + FOUND.offset + RUN.end) >> 2] = 0;
   }
 
   close(): void {

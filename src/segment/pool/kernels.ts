@@ -24,8 +24,9 @@ const BUCKET_BYTES = 16;
 export const SOURCE_KEY = threadField(8);
 /** i32: the address of a slab that this thread has pinned for reading, or 0. */
 export const PINNED = threadField(4);
-/** The content offsets between which the last range that was found can be extended. */
-const FOUND = threadField(8);
+/** The run that was last found: its content offsets, and what takes those to addresses. An end of 0 means none. */
+export const FOUND = threadField(12);
+export const RUN = { start: 0, end: 4, shift: 8 };
 /** i32: a number of runs to read. Then the first block and the end block of each. */
 export const WANTED = threadField(8 * (MAX_WANTED_RUNS + 1));
 
@@ -53,6 +54,10 @@ function forEachWay(bucket: I32, write: (way: I32, frame: I32, entry: I32) => vo
 /** The address of a range of the source's content, or 0 if it is not in the pool. Valid until the thread's next search. */
 export const find = new Kernel('find', ['i32', 'i32'], 'i32', (offset, length) => {
   const missing = constant('i32', 0);
+  const isInLastRun = offset
+    .ge(load.i32(FOUND.address, RUN.start))
+    .and(offset.add(length).le(load.i32(FOUND.address, RUN.end)));
+  when(isInLastRun, () => finish(offset.add(load.i32(FOUND.address, RUN.shift))));
   const block = local(blockOf(offset));
   forEachWay(local(bucketOf(block)), (_, frame, entry) => {
     when(describes(entry, block), () => {
@@ -61,6 +66,7 @@ export const find = new Kernel('find', ['i32', 'i32'], 'i32', (offset, length) =
       when(slab.ne(load.i32(PINNED.address)), () => {
         drop(atomicAdd(pinsOf(load.i32(PINNED.address)), -1));
         store.i32(PINNED.address, slab);
+        store.i32(FOUND.address, 0, RUN.end);
         const wasBeingEmptied = atomicAdd(pinsOf(slab), 1).shr(31);
         when(wasBeingEmptied.or(describes(entry, block).eq(0)), () => {
           drop(atomicAdd(pinsOf(slab), -1));
@@ -72,9 +78,11 @@ export const find = new Kernel('find', ['i32', 'i32'], 'i32', (offset, length) =
       const preceding = local(load.u16(entry, ENTRY.preceding));
       const end = local(block.add(load.u16(entry, ENTRY.following)).add(1).mul(PAYLOAD_BYTES));
       when(offset.add(length).gt(end), () => finish(missing));
-      store.i32(FOUND.address, block.sub(preceding).mul(PAYLOAD_BYTES));
-      store.i32(FOUND.address, end, 4);
-      finish(address.sub(preceding.mul(CHECKSUM_BYTES)).add(offset.sub(block.mul(PAYLOAD_BYTES))));
+      const shift = local(address.sub(preceding.mul(CHECKSUM_BYTES)).sub(block.mul(PAYLOAD_BYTES)));
+      store.i32(FOUND.address, block.sub(preceding).mul(PAYLOAD_BYTES), RUN.start);
+      store.i32(FOUND.address, end, RUN.end);
+      store.i32(FOUND.address, shift, RUN.shift);
+      finish(offset.add(shift));
     });
   });
   return missing;
@@ -180,7 +188,7 @@ export class Window {
   /** `address` is where the last search found `offset`. */
   moveTo(offset: I32, address: I32): void {
     this.shift.set(address.sub(offset));
-    this.start.set(load.i32(FOUND.address));
-    this.end.set(load.i32(FOUND.address, 4));
+    this.start.set(load.i32(FOUND.address, RUN.start));
+    this.end.set(load.i32(FOUND.address, RUN.end));
   }
 }

@@ -1,9 +1,8 @@
 import { sum } from '../../../core/sum.js';
 import { coverage } from '../../../core/value-set.js';
-import { compareScalars, type Scalar } from '../../../core/values.js';
 import { COMPARE_ROW, DECODE_ROW, PICK_LONE_ROW, SEEK_KEY, TEXT_BYTE } from '../../../segment/costs.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
-import { PAGE_ROWS, type ZoneMap } from '../../../segment/segment.js';
+import { MAX_SEGMENT_ROWS, PAGE_ROWS, type ZoneMap } from '../../../segment/segment.js';
 import { type SegmentView, viewSegment } from '../../../table/segment-view.js';
 import type { Frame } from '../../compile/frame.js';
 import type { Scope } from '../../compile/scope.js';
@@ -22,9 +21,12 @@ import { createScanProfile, type ScanProfile } from './scan-profile.js';
 import type { ScanSpec } from './scan-spec.js';
 import { countFrame, SegmentFrames } from './segment-frames.js';
 import { awaitMode, settleMode } from './segment-modes.js';
+import { TopOrder } from './top-order.js';
 
 /** With under one row in this many selected, a segment is too little work to share out by the page. */
 const SPARSE_RATIO = 128;
+/** If one page in this many may hold a top N's rows, zone maps say little about where they are. */
+const MANY_PAGES = 4;
 
 /** Reads a table, one morsel to a page. A segment with few selected rows, or a summary, is read in one go. */
 export class ScanSource implements Source {
@@ -41,6 +43,7 @@ export class ScanSource implements Source {
   private readonly segmentOf: number[] = [];
   private readonly firstMorsel: number[] = [];
   private current: { readonly segment: number; readonly view: SegmentView; readonly selection: Selection } | undefined;
+  private readonly topOrder: TopOrder | undefined;
   private cutoff: Cutoff | undefined;
 
   constructor(spec: ScanSpec, workspace: Workspace) {
@@ -55,6 +58,8 @@ export class ScanSource implements Source {
       for (let row = 0; row < rows; row += PAGE_ROWS) this.segmentOf.push(segment);
     }
     this.morsels = this.segmentOf.length;
+    const { topKey } = spec;
+    this.topOrder = topKey && new TopOrder((morsel) => this.zoneOf(topKey.column, morsel), topKey.descending);
   }
 
   declare(scope: Scope): void {
@@ -72,36 +77,28 @@ export class ScanSource implements Source {
     const perPageRow = perTested + seekShare * expressionCost(filters);
     const perStride = seekShare * DECODE_ROW * columns.length;
     const perRead = TEXT_BYTE * this.textBytesPerRow();
-    let total = 0;
-    for (let segment = 0; segment < table.segments.length && total < enough; segment++) {
+    const costOf = (segment: number, share: number): number => {
       const view = this.view(segment);
       const { rows, cost, exact } = this.access.estimate(view);
       const reading = isSparse(rows, view)
         ? rows * Math.max(PICK_LONE_ROW * columns.length, passRate * perRead)
         : rows * (perPageRow + passRate * perRead) + view.rows * perStride;
       const summarizing = exact && joinFilters.length === 0 ? this.summaryCost(view) : Infinity;
-      total += cost + Math.min(summarizing, reading + rows * passRate * perRow);
+      return cost + Math.min(summarizing, reading + rows * passRate * perRow) * share;
+    };
+    // A top N is likely to need only a few pages, unless filters that no index answers leave those short of rows.
+    const pages = joinFilters.length === 0 && this.topOrder?.contenders(this.morsels);
+    const isFew = pages && pages.length > 0 && pages.length * MANY_PAGES < this.morsels;
+    if (isFew && this.access.estimate(this.view(this.segmentOf[pages[0]])).exact) {
+      return sum(pages, (morsel) => costOf(this.segmentOf[morsel], PAGE_ROWS / MAX_SEGMENT_ROWS));
     }
+    let total = 0;
+    for (let segment = 0; segment < table.segments.length && total < enough; segment++) total += costOf(segment, 1);
     return total;
   }
 
   prioritize(morsels: number[]): void {
-    const { topKey } = this.spec;
-    if (!topKey) return;
-    const bestOf = (morsel: number): Scalar | undefined =>
-      this.zoneOf(topKey.column, morsel)?.bounds?.[topKey.descending ? 'max' : 'min'];
-    const best = new Map(morsels.map((morsel) => [morsel, bestOf(morsel)]));
-    // Segments keep their pages together, so that each is opened once.
-    const leaders = new Map<number, number>();
-    morsels.sort((a, b) => {
-      const [first, second] = [best.get(a), best.get(b)];
-      if (first === undefined || second === undefined)
-        return Number(first === undefined) - Number(second === undefined);
-      return compareScalars(first, second) * (topKey.descending ? -1 : 1);
-    });
-    for (const morsel of morsels)
-      if (!leaders.has(this.segmentOf[morsel])) leaders.set(this.segmentOf[morsel], leaders.size);
-    morsels.sort((a, b) => Number(leaders.get(this.segmentOf[a])) - Number(leaders.get(this.segmentOf[b])));
+    this.topOrder?.sort(morsels, this.segmentOf);
   }
 
   /** Tells the scan which values of `topKey` can still make the top N. */
