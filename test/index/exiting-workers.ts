@@ -11,7 +11,7 @@ if (isMainThread) {
   const ballast = [];
   for (let round = 0; round < workerData; round++) {
     ballast.push(new ArrayBuffer(1 << 20), new Array(20_000).fill(round));
-    assert.equal(new BitmapBuilder().extend(Int32Array.of(round, 70_000, 70_002)).length, 30);
+    assert.equal(new BitmapBuilder(70_003).startWith(Int32Array.of(round, 70_000, 70_002)).serialize().length, 30);
   }
   process.exit();
 }

@@ -32,12 +32,14 @@ export function buildBitmapIndex(column: ColumnReader): Uint8Array {
   const rows = sorted.rows.length;
   const writer = new SealedWriter(BITMAP_FORMAT);
   const dictionary = writeDictionary(writer, sorted);
-  const frequent = writeFrequent(writer, sorted);
+  const bitmaps = frequentBitmaps(sorted);
+  const frequent = bitmaps.map(({ position, rows, bytes }) => ({ position, rows, extent: append(writer, bytes) }));
+  const rare = rareRows(sorted, frequent);
   const packed = alignedEnd(writer);
-  writePackedRows(writer, rareRows(sorted, frequent), rows);
+  writePackedRows(writer, rare, rows);
   const affordable = Math.floor(8 * (TARGET_BYTES_PER_ROW - writer.size / rows));
   const boundaries = chooseBoundaries(starts, Math.min(Math.max(affordable, MIN_CUMULATIVE), MAX_CUMULATIVE));
-  const cumulative = writeCumulative(writer, sorted, boundaries);
+  const cumulative = writeCumulative(writer, sorted, boundaries, bitmaps, rare);
   const footer: BitmapFooter = {
     rows,
     nullCount: rows - starts[values.length],
@@ -77,16 +79,21 @@ function writeDictionary(writer: SealedWriter, { values, starts }: SortedColumn)
   };
 }
 
-function writeFrequent(writer: SealedWriter, { starts, rows }: SortedColumn): StoredBitmap[] {
+interface FrequentBitmap {
+  readonly position: number;
+  readonly rows: number;
+  readonly bytes: Uint8Array;
+}
+
+function frequentBitmaps({ starts, rows }: SortedColumn): FrequentBitmap[] {
   const threshold = bitmapWeight(rows.length);
-  const stored: StoredBitmap[] = [];
+  const bitmaps: FrequentBitmap[] = [];
   for (let position = 0; position + 1 < starts.length; position++) {
-    const count = starts[position + 1] - starts[position];
-    if (count < threshold) continue;
-    const bitmap = new BitmapBuilder().extend(rows.subarray(starts[position], starts[position + 1]));
-    stored.push({ position, rows: count, extent: append(writer, bitmap) });
+    if (starts[position + 1] - starts[position] < threshold) continue;
+    const own = rows.subarray(starts[position], starts[position + 1]);
+    bitmaps.push({ position, rows: own.length, bytes: new BitmapBuilder(rows.length).startWith(own).serialize() });
   }
-  return stored;
+  return bitmaps;
 }
 
 /**
@@ -113,12 +120,25 @@ function chooseBoundaries(starts: Int32Array, limit: number): number[] {
   return boundaries;
 }
 
-function writeCumulative(writer: SealedWriter, { starts, rows }: SortedColumn, boundaries: number[]): StoredBitmap[] {
-  let builder: BitmapBuilder | undefined;
-  return boundaries.map((position, i): StoredBitmap => {
-    builder ??= new BitmapBuilder();
-    const bitmap = builder.extend(rows.subarray(starts[boundaries[i - 1] ?? 0], starts[position]));
-    return { position, rows: starts[position], extent: append(writer, bitmap) };
+function writeCumulative(
+  writer: SealedWriter,
+  { starts, rows }: SortedColumn,
+  boundaries: readonly number[],
+  frequent: readonly FrequentBitmap[],
+  rare: Int32Array,
+): StoredBitmap[] {
+  if (boundaries.length === 0) return [];
+  const builder = new BitmapBuilder(rows.length);
+  let [next, frequentRows, rareStart] = [0, 0, 0];
+  return boundaries.map((position): StoredBitmap => {
+    for (; next < frequent.length && frequent[next].position < position; next++) {
+      builder.addSerialized(frequent[next].bytes);
+      frequentRows += frequent[next].rows;
+    }
+    const rareEnd = starts[position] - frequentRows;
+    if (rareEnd > rareStart) builder.add(rare.subarray(rareStart, rareEnd));
+    rareStart = rareEnd;
+    return { position, rows: starts[position], extent: append(writer, builder.serialize()) };
   });
 }
 

@@ -1,6 +1,8 @@
 import { type Ranking, rank, rankBytes } from '../../core/rank.js';
 import type { Vector } from '../../core/vector.js';
+import type { Allocate } from '../../core/vector-ops.js';
 import { widthOf } from '../../segment/encoding/bit-packing.js';
+import { withPageMemory } from '../../segment/page-memory.js';
 import { type ColumnReader, MAX_SEGMENT_ROWS, PAGE_ROWS } from '../../segment/segment.js';
 import type { StoredBitmap } from './layout.js';
 
@@ -19,17 +21,23 @@ const BUCKET_BITS = 10;
 
 /** A counting sort over the values' ranks: by their high bits, and then within each bucket by the rest. */
 export function sortByValue(column: ColumnReader): SortedColumn {
-  const { values, codes } = rankColumn(column);
+  const { values, codes } = withPageMemory((allocate) => rankColumn(column, allocate));
   const lowBits = Math.max(0, widthOf(values.length) - BUCKET_BITS);
-  const { entries, bucketStarts } = distribute(codes, lowBits, (values.length >>> lowBits) + 1);
-  if (lowBits === 0) return { values, starts: bucketStarts, rows: entries };
-
-  const starts = new Int32Array(((bucketStarts.length - 1) << lowBits) + 1);
-  for (let bucket = 0; bucket + 1 < bucketStarts.length; bucket++) {
-    const cursors = starts.subarray((bucket << lowBits) + 1, ((bucket + 1) << lowBits) + 1);
-    // The codes have been used up, so the sorted rows can take their memory.
-    sortBucket(entries, bucketStarts[bucket], bucketStarts[bucket + 1], cursors, codes);
+  const buckets = (values.length >>> lowBits) + 1;
+  if (lowBits === 0) {
+    const rows = new Int32Array(codes.length);
+    return { values, starts: distribute(codes, lowBits, buckets, rows), rows };
   }
+  const starts = new Int32Array((buckets << lowBits) + 1);
+  withPageMemory((allocate) => {
+    const entries = allocate<Int32Array>(Int32Array, codes.length);
+    const bucketStarts = distribute(codes, lowBits, buckets, entries);
+    for (let bucket = 0; bucket < buckets; bucket++) {
+      const cursors = starts.subarray((bucket << lowBits) + 1, ((bucket + 1) << lowBits) + 1);
+      // The codes have been used up, so the sorted rows can take their memory.
+      sortBucket(entries, bucketStarts[bucket], bucketStarts[bucket + 1], cursors, codes);
+    }
+  });
   return { values, starts: starts.subarray(0, values.length + 2), rows: codes };
 }
 
@@ -49,28 +57,23 @@ export function rareRows({ starts, rows }: SortedColumn, frequent: readonly Stor
 }
 
 /** Text with no dictionary may be long, so its pages are not held together. The last page tells the count of rows. */
-function rankColumn(column: ColumnReader): Ranking {
+function rankColumn(column: ColumnReader, allocate: Allocate): Ranking {
   const lastPage = column.zones.length - 1;
-  const last = column.page(lastPage);
+  const last = column.page(lastPage, allocate);
   function* pages(): Iterable<Vector> {
-    for (let page = 0; page < lastPage; page++) yield column.page(page);
+    for (let page = 0; page < lastPage; page++) yield column.page(page, allocate);
     yield last;
   }
   return last.kind === 'bytes' ? rankBytes(pages(), lastPage * PAGE_ROWS + last.length) : rank([...pages()]);
 }
 
-/** Groups the rows by their codes' high bits. An entry is a row, with its code's low bits above it. */
-function distribute(
-  codes: Int32Array,
-  lowBits: number,
-  buckets: number,
-): { entries: Int32Array; bucketStarts: Int32Array } {
+/** Groups the rows by their codes' high bits, and gives each group's start. An entry is a row below its code's low bits. */
+function distribute(codes: Int32Array, lowBits: number, buckets: number, entries: Int32Array): Int32Array {
   const bucketStarts = new Int32Array(buckets + 1);
   const cursors = bucketStarts.subarray(1);
   startCursors(codes, 0, codes.length, lowBits, cursors);
-  const entries = new Int32Array(codes.length);
   scatter(codes, lowBits, cursors, entries);
-  return { entries, bucketStarts };
+  return bucketStarts;
 }
 
 function scatter(codes: Int32Array, lowBits: number, cursors: Int32Array, entries: Int32Array): void {
