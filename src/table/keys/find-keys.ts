@@ -1,13 +1,20 @@
 import type { SqlType } from '../../core/types.js';
 import { compareScalars, type Scalar } from '../../core/values.js';
 import { type NumberArray, sliceVector, type Vector, valueAt } from '../../core/vector.js';
-import { concatVectors, gatherVector } from '../../core/vector-ops.js';
-import { PAGE_ROWS, type ZoneMap } from '../../segment/segment.js';
+import { type Allocate, concatVectors, gatherVector } from '../../core/vector-ops.js';
+import { withPageMemory } from '../../segment/page-memory.js';
+import { pageLength } from '../../segment/rows/pages.js';
+import { type ColumnReader, PAGE_ROWS, type ZoneMap } from '../../segment/segment.js';
 import { keyPlaces, type TableSchema } from '../catalog.js';
 import type { SegmentView } from '../segment-view.js';
 import { isDeleted } from '../state/deleted-rows.js';
 import type { Run, Tail } from '../state/tail.js';
 import { keyComparator, keyOrder } from './compare-rows.js';
+
+/** Up to this many keys, searching a page costs less than decoding it. */
+const FEW_KEYS = 16;
+/** Each step of a search cuts a stretch of rows into this many. A page's rows are a power of it. */
+const SEARCH_WAYS = 16;
 
 /** Live stored rows whose keys are among those sought. `sought[i]` has the key of `stored[i]`. */
 export interface Matches {
@@ -76,6 +83,35 @@ function rowsWithin(sorted: Vector, type: SqlType, { nullCount, bounds }: ZoneMa
   return [nullCount > 0 ? 0 : firstPast(bounds?.min, false), firstPast(bounds?.max, true)];
 }
 
+/** The rows from `start` to `end`, which are sorted, that could have one of some keys: a few for each. */
+function rowsNear(
+  keys: readonly Vector[],
+  readers: readonly ColumnReader[],
+  start: number,
+  end: number,
+  allocate: Allocate,
+): Int32Array {
+  let stretches = [start];
+  for (let step = PAGE_ROWS / SEARCH_WAYS; ; step /= SEARCH_WAYS) {
+    const firsts: number[] = [];
+    for (const first of stretches) {
+      for (let row = first; row < Math.min(first + step * SEARCH_WAYS, end); row += step) firsts.push(row);
+    }
+    if (step === 1 || firsts.length === 0) return new Int32Array(firsts);
+    // The keys of a stretch lie between its own fence and the next.
+    const fences = new Int32Array([...firsts, end - 1]);
+    const compare = keyComparator(
+      keys,
+      readers.map((reader) => reader.pick(fences, fences.length, allocate)),
+    );
+    let key = 0;
+    stretches = firsts.filter((_, fence) => {
+      while (key < keys[0].length && compare(key, fence) < 0) key++;
+      return key < keys[0].length && compare(key, fence + 1) <= 0;
+    });
+  }
+}
+
 /** Seeks sorted keys in a sealed segment. Reads only the pages whose zone maps allow one of them. */
 export function findInSegment(keys: readonly Vector[], view: SegmentView, schema: TableSchema): Matches {
   const definitions = schema.keyColumnIds.map((id) => view.definition(id));
@@ -87,12 +123,20 @@ export function findInSegment(keys: readonly Vector[], view: SegmentView, schema
     const [start, end] = rowsWithin(keys[0], definitions[0].type, zone);
     if (start >= end) return;
     const candidates = keys.map((key) => sliceVector(key, start, end));
-    const stored = readers.map((reader) => reader.page(page));
-    intersect(candidates, stored, (i, j) => {
-      const row = page * PAGE_ROWS + j;
-      if (isDeleted(view.deleted, row)) return;
-      matches.sought.push(start + i);
-      matches.stored.push(row);
+    const origin = page * PAGE_ROWS;
+    withPageMemory((allocate) => {
+      const limit = origin + pageLength(page, view.rows);
+      const rows = end - start <= FEW_KEYS ? rowsNear(candidates, readers, origin, limit, allocate) : null;
+      if (rows?.length === 0) return;
+      const stored = readers.map((reader) =>
+        rows ? reader.pick(rows, rows.length, allocate) : reader.page(page, allocate),
+      );
+      intersect(candidates, stored, (i, j) => {
+        const row = rows ? rows[j] : origin + j;
+        if (isDeleted(view.deleted, row)) return;
+        matches.sought.push(start + i);
+        matches.stored.push(row);
+      });
     });
   });
   return matches;
