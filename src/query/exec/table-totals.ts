@@ -1,10 +1,11 @@
 import { sum } from '../../core/sum.js';
-import { type Task, type ThreadContext, TimeSlice } from '../../core/tasks.js';
+import { type Task, TimeSlice } from '../../core/tasks.js';
 import { isFloat } from '../../core/types.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import type { BitmapIndex } from '../../index/bitmap/bitmap-index.js';
 import { accumulate, addToTotals, createTotals, type ValueTotals } from '../../index/bitmap/value-totals.js';
-import { Cache, Slot } from '../../segment/cache.js';
+import { Cache } from '../../segment/cache.js';
+import { Derived } from '../../segment/derived.js';
 import {
   type ColumnDefinition,
   hasBitmapIndex,
@@ -23,9 +24,11 @@ const LEAST_DUE_MS = 20;
 /** One column's totals take at most this share of the memory limit. */
 const MEMORY_SHARE = 1 / 32;
 
+type Segments = readonly SegmentEntry[];
+
 export interface TableTotals {
   /** The first segments of the table. Entries never change, so totals hold while these stay its first. */
-  readonly segments: readonly SegmentEntry[];
+  readonly segments: Segments;
   readonly schema: TableSchema;
   readonly columnId: number;
   readonly totals: ValueTotals;
@@ -52,73 +55,44 @@ export const fillTotals: Task<TableTotals, void> = {
   },
 };
 
-/** What searching some segments one by one has cost so far. */
-interface Account {
-  readonly segments: readonly SegmentEntry[];
-  unpaidMs: number;
-}
-
 /** Keeps one column's totals, and has a worker make them once counts have spent long enough without. */
 export class ColumnTotals {
-  private readonly slot = new Slot<TableTotals>();
-  private account: Account | undefined;
+  private readonly derived = new Derived<Segments, TableTotals>(isStartOf);
 
   of(table: Table): TableTotals | undefined {
-    const kept = this.slot.get();
-    return kept && Atomics.load(kept.isComplete, 0) === 1 && startsWith(table, kept.segments) ? kept : undefined;
+    const kept = this.derived.get(table.segments);
+    return kept && Atomics.load(kept.isComplete, 0) === 1 ? kept : undefined;
   }
 
   /** Records a count that took `ms` to search the segments after the first `covered`. */
   charge(ms: number, covered: number, table: Table, columnId: number, pool: WorkerPool): void {
     if (table.segments.length - covered < 2) return;
-    const { account } = this;
-    if (!account || !startsWith(table, account.segments)) this.account = openAccount(table, covered, columnId, pool);
-    else {
-      account.unpaidMs -= ms;
-      if (account.unpaidMs <= 0) this.build(account, table.schema, columnId, pool);
-    }
-  }
-
-  private build(account: Account, schema: TableSchema, columnId: number, pool: WorkerPool): void {
-    const { segments } = account;
+    const { schema } = table;
     const { context } = pool;
-    account.unpaidMs = Infinity;
-    const totals = createTotals(indexesOf(segments, schema, columnId, context), context.memory.limit * MEMORY_SHARE);
+    const indexesOf = (segments: Segments): BitmapIndex[] =>
+      segments.flatMap((entry) => viewSegment(context, entry, schema).bitmapIndex(columnId) ?? []);
+    const segments = this.derived.charge(table.segments, ms, () => {
+      const flushed = table.segments.filter((entry) => !entry.unflushed);
+      if (flushed.length - covered < 2 || !isStartOf(flushed, table.segments)) return undefined;
+      const indexes = indexesOf(flushed);
+      if (indexes.length < flushed.length) return undefined;
+      const buildMs = sum(indexes, (index) => index.distinctCount) * ENTRY_MS;
+      // A first count also opens the files, which totals would not have spared it.
+      return { version: flushed, price: ms + Math.max(buildMs * DUE_SHARE, LEAST_DUE_MS) };
+    });
+    const totals = segments && createTotals(indexesOf(segments), context.memory.limit * MEMORY_SHARE);
     if (!totals) return;
     const kept = { segments, schema, columnId, totals, isComplete: new Uint8Array(new SharedArrayBuffer(1)) };
-    context.local(Cache).put(this.slot, kept, totals.rowsBefore.byteLength);
+    context.local(Cache).put(this.derived.slotFor(segments), kept, totals.rowsBefore.byteLength);
     // No snapshot is held, so a file may go. Counts then carry on by segment, which also reports any damage.
     pool.run(fillTotals, kept).then(
-      () => {
-        this.account = undefined;
-      },
+      () => this.derived.reopen(segments),
       () => undefined,
     );
   }
 }
 
-/** Those of the segments that have one. */
-function indexesOf(
-  segments: readonly SegmentEntry[],
-  schema: TableSchema,
-  columnId: number,
-  context: ThreadContext,
-): BitmapIndex[] {
-  return segments.flatMap((entry) => viewSegment(context, entry, schema).bitmapIndex(columnId) ?? []);
-}
-
-/** Undefined if totals would spare too few segments a search, or some segment has no index yet. */
-function openAccount(table: Table, covered: number, columnId: number, { context }: WorkerPool): Account | undefined {
-  const segments = table.segments.filter((entry) => !entry.unflushed);
-  if (segments.length - covered < 2 || !startsWith(table, segments)) return undefined;
-  const indexes = indexesOf(segments, table.schema, columnId, context);
-  const buildMs = sum(indexes, (index) => index.distinctCount) * ENTRY_MS;
-  return indexes.length < segments.length
-    ? undefined
-    : { segments, unpaidMs: Math.max(buildMs * DUE_SHARE, LEAST_DUE_MS) };
-}
-
-function startsWith({ segments }: Table, first: readonly SegmentEntry[]): boolean {
+function isStartOf(first: Segments, segments: Segments): boolean {
   for (let i = 0; i < first.length; i++) if (segments[i] !== first[i]) return false;
   return true;
 }

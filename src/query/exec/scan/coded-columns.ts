@@ -2,7 +2,8 @@ import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/tasks.js';
 import { INT } from '../../../core/types.js';
 import type { BytesVector, CodeArray, NumberVector, Vector } from '../../../core/vector.js';
-import { Cache, Slot } from '../../../segment/cache.js';
+import { Cache } from '../../../segment/cache.js';
+import { Derived } from '../../../segment/derived.js';
 import type { ColumnDefinition, Table } from '../../../table/catalog.js';
 import { boundedLayout, isWide, type Layout } from '../../compile/layout.js';
 import type { Expr } from '../../expr/expr.js';
@@ -24,24 +25,17 @@ const MIN_REPEATS = 2;
 /** One column's codes take at most this share of the memory limit. */
 const MEMORY_SHARE = 1 / 16;
 
-/** One column's codes for one list of data files, which deletes and index builds leave as it is. */
-interface Account {
-  readonly files: readonly string[];
-  readonly slot: Slot<TableCodes>;
-  unpaidRows: number;
-}
+/** Codes are for one list of data files, which deletes and index builds leave as it is. */
+const kept = new WeakMap<ColumnDefinition, Derived<string, TableCodes>>();
 
-const accounts = new WeakMap<ColumnDefinition, Account>();
-
-function isFor({ files }: Account, { segments }: Table): boolean {
-  return files.length === segments.length && segments.every(({ data }, i) => data.name === files[i]);
+function filesOf({ segments }: Table): string {
+  return segments.map(({ data }) => data.name).join();
 }
 
 /** Exact if the column has a table-wide dictionary or codes, and else an upper estimate. */
 export function distinctValueCount(context: ThreadContext, table: Table, definition: ColumnDefinition): number {
   const facts = columnFacts(context, table, definition);
-  const account = accounts.get(definition);
-  const codes = account && isFor(account, table) ? account.slot.value : undefined;
+  const codes = kept.get(definition)?.get(filesOf(table));
   return (codes ?? facts.codedLayout).dictionary?.length ?? facts.distinctCount;
 }
 
@@ -55,29 +49,21 @@ async function codesOf(
   const { context } = scheduler.pool;
   const entries = columnFacts(context, table, definition).distinctCount;
   if (entries === 0 || entries * MIN_REPEATS > sum(table.segments, (segment) => segment.rows)) return undefined;
-  const cache = context.local(Cache);
-  const price = entries * ROWS_PER_ENTRY;
-  let account = accounts.get(definition);
-  if (!account || !isFor(account, table)) {
-    if (account) cache.evict(account.slot);
-    account = { files: table.segments.map(({ data }) => data.name), slot: new Slot(), unpaidRows: price };
-    accounts.set(definition, account);
-  }
-  const cached = account.slot.get();
-  if (cached) return cached;
-  account.unpaidRows -= rows;
-  if (account.unpaidRows > 0) return undefined;
-  // Until they are made, and for good if they cannot be, other queries do without.
-  account.unpaidRows = Infinity;
+  const derived = kept.get(definition) ?? new Derived<string, TableCodes>();
+  kept.set(definition, derived);
+  const files = filesOf(table);
+  const cached = derived.get(files);
+  if (cached || !derived.charge(files, rows, () => ({ version: files, price: entries * ROWS_PER_ENTRY })))
+    return cached;
   const request = { table, column: definition, maxBytes: context.memory.limit * MEMORY_SHARE };
   let codes: TableCodes | null | undefined;
   try {
     [codes] = await scheduler.runTasks(makeTableCodes, [request], entries * ENTRY_COST);
   } finally {
-    if (codes !== null) account.unpaidRows = price;
+    // Null means that these files can have none.
+    if (codes !== null) derived.reopen(files);
   }
-  if (codes && accounts.get(definition) === account) cache.put(account.slot, codes, tableCodesBytes(codes));
-  return codes ?? undefined;
+  return codes ? context.local(Cache).put(derived.slotFor(files), codes, tableCodesBytes(codes)) : undefined;
 }
 
 interface Coding {

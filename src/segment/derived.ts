@@ -1,0 +1,55 @@
+import { Slot } from './cache.js';
+
+/** The version that a value would be made for, and what making it would cost. */
+export interface Quote<Version> {
+  readonly version: Version;
+  readonly price: number;
+}
+
+/**
+ * A cached value that is worked out from one version of some data, and is wasted if that soon changes. So it is made
+ * only once doing without it has cost as much as making it, which is never much worse than twice the best choice.
+ */
+export class Derived<Version, T> {
+  private readonly slot = new Slot<T>();
+  private readonly holds: (madeFor: Version, now: Version) => boolean;
+  private madeFor: Version | undefined;
+  private account: { readonly version: Version; unpaid: number } | undefined;
+
+  /** `holds` says whether a value made for one version is right for another. By default they must be the same. */
+  constructor(holds: (madeFor: Version, now: Version) => boolean = Object.is) {
+    this.holds = holds;
+  }
+
+  get(now: Version): T | undefined {
+    return this.madeFor !== undefined && this.holds(this.madeFor, now) ? this.slot.get() : undefined;
+  }
+
+  /**
+   * Records a cost of doing without, in the unit of the price. When the price is reached, gives the version to make
+   * the value for, and gives it to nobody else until `reopen`. `quote` gives nothing if no value can be made yet.
+   */
+  charge(now: Version, cost: number, quote: () => Quote<Version> | undefined): Version | undefined {
+    if (!this.account || !this.holds(this.account.version, now)) {
+      const quoted = quote();
+      this.account = quoted && { version: quoted.version, unpaid: quoted.price };
+    }
+    const { account } = this;
+    if (!account) return undefined;
+    account.unpaid -= cost;
+    if (account.unpaid > 0) return undefined;
+    account.unpaid = Infinity;
+    return account.version;
+  }
+
+  /** Lets the value fall due again, at the full price. Not to be called for a version that can never have one. */
+  reopen(version: Version): void {
+    if (this.account?.version === version) this.account = undefined;
+  }
+
+  /** The slot to put a version's value in, at once. */
+  slotFor(version: Version): Slot<T> {
+    this.madeFor = version;
+    return this.slot;
+  }
+}
