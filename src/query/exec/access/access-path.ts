@@ -16,6 +16,7 @@ import {
   type ScanFilters,
   storedColumn,
 } from './conditions.js';
+import { countLive } from './live-counts.js';
 import type { AccessProfile } from './profile.js';
 import { recordOutcome, recordPages, recordTree } from './record.js';
 import { type PlannerOptions, SegmentPlanner } from './segment-planner.js';
@@ -95,8 +96,7 @@ export class AccessPath {
     const remainder = this.completion(view, step);
     if (!remainder || remainder.tests.length > 0)
       return remainder && this.withPassing(view, step, remainder, (_, count) => count);
-    const isKnown = step.rows === 0 || (!view.deleted && (!step.hasBitmaps || loneMatches(step, view)));
-    const count = isKnown ? step.rows : countCandidates(step, view);
+    const count = countExact(step, view);
     recordOutcome(this.profile, step, view, count);
     return count;
   }
@@ -187,6 +187,14 @@ export class AccessPath {
     this.pending ??= new Map();
     this.pending.set(view.entry, step);
   }
+}
+
+/** For a step that leaves nothing to test. */
+function countExact(step: Step, view: SegmentView): number {
+  if (step.rows === 0) return 0;
+  const lone = loneMatches(step, view);
+  if (!view.deleted && (lone || !step.hasBitmaps)) return step.rows;
+  return lone ? countLive(lone, view, () => countCandidates(step, view)) : countCandidates(step, view);
 }
 
 /** The rows that pass, if one index gives just them. */
