@@ -42,7 +42,7 @@ export const SCANS: Queries = {
   'sums of 26 columns': (random) =>
     `SELECT ${Array.from({ length: 26 }, (_, n) => `sum(p${3 * n})`)} FROM events WHERE p0 <> ${random.between(1, 999)}`,
   'LIKE in non-ASCII text': (random) => counting(`message LIKE '%しました, código ${random.between(1, 99)}%'`),
-  // Only ASCII letters differ in case here: Bitloom folds no others, as under PostgreSQL's C collation.
+  // The text has 'código'. Both engines ignore the case of every letter, ó included.
   'ILIKE in non-ASCII text': (random) => counting(`message ILIKE '%CóDIGO ${random.between(10, 99)}%'`),
   'string functions': (random) =>
     `SELECT sum(length(message)), max(substring(message, ${random.between(25, 35)}, 10)) FROM events`,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
-import { FOLDED_INTO_ASCII, foldCase } from '../../src/core/text/letter-case.js';
+import { foldCase } from '../../src/core/text/letter-case.js';
 import { lines, temporaryDatabase } from '../support/databases.js';
 
 test('folding agrees with caseless regular expressions on every letter', () => {
@@ -15,7 +15,6 @@ test('folding agrees with caseless regular expressions on every letter', () => {
   });
   // Unicode leaves İ unfolded outside Turkish, but its small letter is i.
   expect(wrong).toEqual(['İ']);
-  expect(letters.filter((letter) => letter > '\x7f' && foldCase(letter) <= '\x7f')).toEqual(FOLDED_INTO_ASCII);
 });
 
 test('ILIKE agrees with caseless regular expressions', async () => {

@@ -39,5 +39,28 @@ export function foldCase(text: string): string {
   return text.replaceAll('İ', 'i').toLowerCase().replace(VARIANT, usualForm);
 }
 
-/** The only characters outside ASCII that fold into it. The last is the Kelvin sign. */
-export const FOLDED_INTO_ASCII = ['İ', 'ſ', '\u212a'];
+/** Only the first two of Unicode's planes have letters with case. */
+const CASED_CODE_POINTS = 0x2_0000;
+const CHANGES_CASE = /\p{Changes_When_Casemapped}/u;
+
+/** By each letter, the characters that fold alike. JavaScript has no way to ask for them, so all are tried. */
+function groupByFolding(): Map<string, string[]> {
+  const groups = new Map<string, string[]>();
+  for (let code = 0; code < CASED_CODE_POINTS; code++) {
+    const character = String.fromCodePoint(code);
+    if (!CHANGES_CASE.test(character)) continue;
+    const folded = foldCase(character);
+    const group = groups.get(folded) ?? [];
+    group.push(character);
+    groups.set(folded, group).set(character, group);
+  }
+  return groups;
+}
+
+let caseGroups: ReadonlyMap<string, readonly string[]> | undefined;
+
+/** All characters that fold as this one does, such as k, K and the Kelvin sign. Undefined if it has no case. */
+export function casesOf(character: string): readonly string[] | undefined {
+  caseGroups ??= groupByFolding();
+  return caseGroups.get(character);
+}
