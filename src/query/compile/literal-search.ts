@@ -40,6 +40,8 @@ export class LiteralSearch {
   private readonly multiplier: number;
   /** By a gram's hash, bit n is set if some spelling of the literal ends n bytes after that gram. */
   private readonly distances = new Int32Array(1 << TABLE_BITS);
+  /** Flags the bytes that the literal can end with, which rules out most candidates at once. */
+  private readonly lastBytes = new Uint8Array(256);
 
   constructor(literal: readonly Unit[]) {
     const length = fewestBytes(literal);
@@ -49,6 +51,7 @@ export class LiteralSearch {
     this.gram = length < 5 ? 2 : length < 11 ? 3 : 4;
     this.stride = Math.min(length - this.gram + 1, MAX_GRAMS);
     this.multiplier = HASH_MULTIPLIER << (32 - 8 * this.gram);
+    for (const spelling of spellingsOf(literal[literal.length - 1])) this.lastBytes[spelling[spelling.length - 1]] = 1;
     const withinStride = 2 ** this.stride - 1;
     // Bit n is set if the units after this one can take n bytes.
     let following = 1;
@@ -97,8 +100,8 @@ export class LiteralSearch {
   /** Tries each way that a gram could be part of the literal, the earliest first. */
   private firstEnd(bytes: Uint8Array, start: number, gramEnd: number, distances: number): number {
     for (let rest = distances; rest !== 0; rest &= rest - 1) {
-      const end = gramEnd + 31 - Math.clz32(rest & -rest);
-      if (this.endsAt(bytes, start, end)) return end;
+      const end = (gramEnd + 31 - Math.clz32(rest ^ (rest - 1))) | 0;
+      if (this.lastBytes[bytes[end - 1]] !== 0 && this.endsAt(bytes, start, end)) return end;
     }
     return -1;
   }
