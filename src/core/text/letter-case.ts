@@ -2,25 +2,72 @@
 
 import { TextBuilder } from './long-text.js';
 
-const WORD = /([\p{L}\p{N}])[\p{L}\p{N}\p{M}]*/gu;
-const HAS_TITLE_CASE = /\p{Changes_When_Titlecased}/u;
+const KNOWN = 1;
+const STARTS_WORD = 2;
+const CONTINUES_WORD = 4;
+const CHANGES_IN_TITLE = 8;
+const CHANGES_WHEN_LOWERED = 16;
+
+const TRAIT_TESTS: readonly (readonly [number, RegExp])[] = [
+  [STARTS_WORD, /[\p{L}\p{N}]/u],
+  [CONTINUES_WORD, /[\p{L}\p{N}\p{M}]/u],
+  [CHANGES_IN_TITLE, /\p{Changes_When_Titlecased}/u],
+  [CHANGES_WHEN_LOWERED, /\p{Changes_When_Lowercased}/u],
+];
+
+/** By code point, filled in as characters are met. Testing Unicode's properties each time is several times slower. */
+const traits = new Uint8Array(0x11_0000);
+
+function learnTraits(code: number): number {
+  const character = String.fromCodePoint(code);
+  traits[code] = TRAIT_TESTS.reduce((all, [trait, test]) => (test.test(character) ? all | trait : all), KNOWN);
+  return traits[code];
+}
+
 /** Each is two letters in one character, of which a title raises only the first. */
 const DIGRAPH_TITLES: Readonly<Record<string, string>> = { Ǆ: 'ǅ', Ǉ: 'ǈ', Ǌ: 'ǋ', Ǳ: 'ǲ' };
+const titles = new Map<number, string>();
 
-function titleCase(letter: string): string {
-  if (!HAS_TITLE_CASE.test(letter)) return letter;
-  const upper = letter.toUpperCase();
-  const [first] = upper;
-  return DIGRAPH_TITLES[upper] ?? first + upper.slice(first.length).toLowerCase();
+function titleCase(code: number): string {
+  let title = titles.get(code);
+  if (title === undefined) {
+    const upper = String.fromCodePoint(code).toUpperCase();
+    const [first] = upper;
+    title = DIGRAPH_TITLES[upper] ?? first + upper.slice(first.length).toLowerCase();
+    titles.set(code, title);
+  }
+  return title;
 }
 
 /** Gives each run of letters and digits a capital, and lowers the rest of it. */
 export function capitalizeWords(text: string): string {
   const result = new TextBuilder();
   let copied = 0;
-  for (const { 0: word, 1: first, index } of text.matchAll(WORD)) {
-    result.add(text.slice(copied, index) + titleCase(first) + word.toLowerCase().slice(first.toLowerCase().length));
-    copied = index + word.length;
+  for (let at = 0; at < text.length; ) {
+    const start = at;
+    const initial = text.codePointAt(at) ?? 0;
+    const initialTraits = traits[initial] || learnTraits(initial);
+    at += initial > 0xffff ? 2 : 1;
+    if (!(initialTraits & STARTS_WORD)) continue;
+    const rest = at;
+    let restTraits = 0;
+    while (at < text.length) {
+      const code = text.codePointAt(at) ?? 0;
+      const found = traits[code] || learnTraits(code);
+      if (!(found & CONTINUES_WORD)) break;
+      restTraits |= found;
+      at += code > 0xffff ? 2 : 1;
+    }
+    if (initialTraits & CHANGES_IN_TITLE) {
+      result.add(text.slice(copied, start) + titleCase(initial));
+      copied = rest;
+    }
+    if (restTraits & CHANGES_WHEN_LOWERED) {
+      // The word is lowered whole, since Σ becomes ς only after another letter.
+      const lowered = text.slice(start, at).toLowerCase();
+      result.add(text.slice(copied, rest) + lowered.slice(text.slice(start, rest).toLowerCase().length));
+      copied = at;
+    }
   }
   result.add(text.slice(copied));
   return result.finish();
