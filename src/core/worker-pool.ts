@@ -87,6 +87,12 @@ export class WorkerPool {
     return true;
   }
 
+  /** Whether to call in workers for a saving of this many nanoseconds. Savings forgone add up to pay for their start. */
+  isWorthUsing(saving: number): boolean {
+    if (this.started === 0) this.withheld += saving;
+    return this.started > 0 || this.withheld >= START_COST;
+  }
+
   /** Starts this many workers, for work that is about to come. */
   wake(count: number): void {
     const { entry, members, closed } = this;

@@ -26,6 +26,8 @@ const TEST_ALLOWANCE = 4e6;
 /** Nanoseconds of counting that are worth a worker's help, and how many more for each value that it must be sent. */
 const SHARING_COST = 300_000;
 const POST_KEY = 1000;
+/** What a worker that is just starting saves of a count: it runs cold code, on a core that V8's compiler also wants. */
+const NEW_WORKER_SHARE = 1 / 16;
 
 type Count = number | undefined;
 
@@ -120,7 +122,7 @@ class TableCount {
     const { pool, settings, signal } = this.options;
     // A server's own thread has requests to answer. Any other works beside the workers.
     const givesWay = pool.serving && expected > HOP_COST;
-    const workers = givesWay ? pool.size : pool.started === 0 && pool.keepsInline(expected) ? 0 : pool.size - 1;
+    const workers = givesWay ? pool.size : pool.isWorthUsing(expected * NEW_WORKER_SHARE) ? pool.size - 1 : 0;
     const claims = new Int16Array(new SharedArrayBuffer(2 * table.segments.length)).fill(CALLER, 0, first);
     const stop = (): void => claimRest(claims);
     const tables = pool.context.local(PostedTables);

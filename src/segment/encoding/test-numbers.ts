@@ -21,8 +21,8 @@ import { decoded, packedBytes } from './decode-numbers.js';
 import { fieldReader, fitsLanes, type LaneBits } from './lanes.js';
 import type { NumberLayout } from './layout.js';
 
-/** Each interval is a pass over the values. */
-export const MAX_INTERVALS = 4;
+/** Each interval is a pass over the values. More would cost as much as seeking each value in the list. */
+export const MAX_INTERVALS = 16;
 
 /** The low and the high end of each interval, which both belong to it. */
 export type Intervals = readonly number[];

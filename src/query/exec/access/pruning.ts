@@ -4,7 +4,7 @@ import { allPages, type PageMask, rowsInPages } from '../../../segment/rows/page
 import { zoneCoverage } from '../../../segment/zone-maps.js';
 import type { SegmentView } from '../../../table/segment-view.js';
 import type { ColumnCondition } from './conditions.js';
-import type { Step } from './step.js';
+import { NO_PARTS, type Step } from './step.js';
 
 /** With more keys than this, chance hits leave hardly a page out. */
 const MAX_BLOOM_KEYS = 512;
@@ -35,7 +35,7 @@ export function prunePages(condition: ColumnCondition, view: SegmentView, useBlo
     hasBitmaps: false,
     rows,
     exact: exact || rows === 0,
-    parts: [],
+    parts: NO_PARTS,
   };
 }
 

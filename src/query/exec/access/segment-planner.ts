@@ -1,3 +1,4 @@
+import { sum } from '../../../core/sum.js';
 import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
 import { Keys } from '../../../index/bitmap/keys.js';
 import { countPositions } from '../../../index/bitmap/positions.js';
@@ -9,7 +10,7 @@ import type { PlanSettings } from '../../settings.js';
 import { type Branch, type ColumnCondition, type Condition, isOptional } from './conditions.js';
 import { testDictionary } from './dictionary-test.js';
 import { prunePages } from './pruning.js';
-import { narrowingCost, type Step } from './step.js';
+import { everyRow, NO_PARTS, narrowingCost, type Step } from './step.js';
 import { isForKernels, testCost, valueTestCost } from './test-costs.js';
 
 /** What is worked out once for a condition, and serves in every segment. */
@@ -33,8 +34,6 @@ export interface PlannerOptions {
 
 /** Looking up this many costs less than opening a column. */
 const FEW_KEYS = 16;
-
-const NO_PARTS: readonly Step[] = [];
 
 /** Chooses, for each condition in one segment, the cheapest way to find the rows that may pass. */
 export class SegmentPlanner {
@@ -114,12 +113,18 @@ export class SegmentPlanner {
     if (!step.hasBitmaps || this.isForced) return true;
     const { rows, exact, condition } = step;
     const survivors = (candidates * rows) / this.view.rows;
-    const saved = exact
-      ? this.scanCost(condition, candidates, step)
-      : testCost(condition, candidates, this.view.rows) - testCost(condition, survivors, this.view.rows);
+    const saved = this.scanCost(condition, candidates, step) - (exact ? 0 : this.recheckCost(step, survivors));
     // The first bitmap also brings the cost of listing its rows, which a compiled scan does as it goes.
     const lists = !this.options.counting && candidates === this.view.rows && !isForKernels(condition, step);
     return narrowingCost(step, candidates, this.view.rows) + (lists ? survivors * LIST_ROW : 0) < saved;
+  }
+
+  /** Kernels test just the parts that are not exact. A compiled scan tests the whole condition. */
+  private recheckCost(step: Step, candidates: number): number {
+    const { condition, parts, exact, rows } = step;
+    if (exact) return 0;
+    if (parts.length === 0 || !isForKernels(condition)) return this.scanCost(condition, candidates, step);
+    return sum(parts, (part) => this.recheckCost(part, Math.min(candidates, rows)));
   }
 
   /** The most that answering a condition from its index can save. */
@@ -188,7 +193,7 @@ export class SegmentPlanner {
       if (reason) this.passOver(condition, reason);
       return prunePages(condition, this.view, this.options.settings.enable_bitmapscan);
     }
-    if (condition.kind === 'opaque') return this.everyRow(condition);
+    if (condition.kind === 'opaque') return everyRow(condition, this.view.rows);
     const steps = condition.children.map((child) => this.withoutIndexes(child, reason));
     return condition.kind === 'and' ? this.allOf(condition, steps) : this.anyOf(condition, steps);
   }
@@ -229,7 +234,7 @@ export class SegmentPlanner {
     const unbounded = inhabited.find((part) => !part.hasBitmaps && part.pages === this.allPages);
     if (unbounded && !unbounded.exact) {
       for (const part of parts) this.passOverAll(part, 'another branch of the OR needs a scan');
-      return this.everyRow(condition);
+      return everyRow(condition, this.view.rows);
     }
     let pages = 0;
     let missed = 1;
@@ -242,22 +247,6 @@ export class SegmentPlanner {
     const hasBitmaps = !unbounded && inhabited.some((part) => part.hasBitmaps);
     const rows = hasBitmaps ? Math.ceil((1 - missed) * segmentRows) : rowsInPages(pages, segmentRows);
     return { condition, method: 'branch', pages, zonePages, matches: null, hasBitmaps, rows, exact, parts };
-  }
-
-  private everyRow(condition: Condition): Step {
-    const { allPages: pages } = this;
-    const { rows } = this.view;
-    return {
-      condition,
-      method: 'scan',
-      pages,
-      zonePages: pages,
-      matches: null,
-      hasBitmaps: false,
-      rows,
-      exact: false,
-      parts: NO_PARTS,
-    };
   }
 
   private passOver(condition: Condition, reason: string): undefined {

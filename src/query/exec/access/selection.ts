@@ -1,11 +1,11 @@
 import { OPERATION } from '../../../segment/rows/kernels.js';
-import { EVERY_PAGE, type RowSet } from '../../../segment/rows/row-set.js';
+import type { RowSet } from '../../../segment/rows/row-set.js';
 import type { RowTest } from '../../../segment/segment.js';
 import type { SegmentView } from '../../../table/segment-view.js';
 import type { Expr } from '../../expr/expr.js';
-import { type Condition, isOptional } from './conditions.js';
+import { isOptional } from './conditions.js';
 import type { AccessProfile } from './profile.js';
-import { addPassing, type Step } from './step.js';
+import { addPassing, everyRow, narrow, type Step } from './step.js';
 
 /** What must still be done to a step's candidates to leave just the rows that pass. */
 export interface Remainder {
@@ -27,11 +27,12 @@ export function remainderOf({ parts, exact, condition: root }: Step, view: Segme
   const tests: RowTest[] = [];
   const unproven: Expr[] = [];
   const joinFiltersApplied: number[] = [];
-  for (const { condition, exact: isProven } of parts) {
+  for (const part of parts) {
+    const { condition, exact: isProven } = part;
     if (isOptional(condition)) {
       if (isProven) joinFiltersApplied.push(condition.joinFilter);
     } else if (!isProven && !exact) {
-      const test = testOf(condition, view);
+      const test = testOf(part, view);
       if (test) tests.push(test);
       else for (const term of condition.terms) unproven.push(term);
     }
@@ -50,22 +51,23 @@ export function runTests(tests: readonly RowTest[], rows: RowSet, count: number,
   return left;
 }
 
-/** Undefined unless kernels can test every column in the condition. */
-function testOf(condition: Condition, view: SegmentView): RowTest | undefined {
+/** Leaves just the rows that pass, of a set within the step's pages. Undefined unless kernels can do all of it. */
+function testOf(step: Step, view: SegmentView): RowTest | undefined {
+  const { condition, exact } = step;
+  if (exact) return (rows) => narrow(step, rows);
   if (condition.kind === 'opaque') return undefined;
   if (condition.kind === 'column')
     return condition.test ? undefined : view.column(condition.definition).test?.(condition);
-  const parts: RowTest[] = [];
-  for (const child of condition.children) {
-    const part = testOf(child, view);
-    if (!part) return undefined;
-    parts.push(part);
-  }
+  const planned = step.method === 'scan' ? condition.children.map((child) => everyRow(child, view.rows)) : step.parts;
+  // Bitmaps go first, so that fewer rows are left to test.
+  const parts = planned.filter(({ rows }) => rows > 0).sort((a, b) => Number(b.exact) - Number(a.exact));
+  const tests = parts.map((part) => testOf(part, view));
+  if (!tests.every((test) => test !== undefined)) return undefined;
   return (rows) => {
-    if (condition.kind === 'and') for (const part of parts) part(rows);
+    if (condition.kind === 'and') for (const test of tests) test(rows);
     else {
       rows.combineWith(OPERATION.and, 0, (union) => {
-        for (const part of parts) addPassing(union, rows, EVERY_PAGE, part);
+        for (const [i, { pages }] of parts.entries()) addPassing(union, rows, pages, tests[i]);
       });
     }
   };

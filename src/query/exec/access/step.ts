@@ -1,6 +1,6 @@
 import type { ValueRows } from '../../../index/bitmap/value-rows.js';
 import { OPERATION } from '../../../segment/rows/kernels.js';
-import type { PageMask } from '../../../segment/rows/pages.js';
+import { allPages, type PageMask } from '../../../segment/rows/pages.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import type { RowTest } from '../../../segment/segment.js';
 import type { SegmentView } from '../../../table/segment-view.js';
@@ -27,6 +27,24 @@ export interface Step {
   readonly exact: boolean;
   /** Those of an AND come most selective first. */
   readonly parts: readonly Step[];
+}
+
+export const NO_PARTS: readonly Step[] = [];
+
+/** The step that rules out none of a segment's rows. */
+export function everyRow(condition: Condition, rows: number): Step {
+  const pages = allPages(rows);
+  return {
+    condition,
+    method: 'scan',
+    pages,
+    zonePages: pages,
+    matches: null,
+    hasBitmaps: false,
+    rows,
+    exact: false,
+    parts: NO_PARTS,
+  };
 }
 
 /** About how many nanoseconds `narrow` takes for that many rows, out of `segmentRows`. */
@@ -68,7 +86,7 @@ export function countCandidates(root: Step, view: SegmentView): number {
 }
 
 /** Keeps the step's candidates in a set that has no row outside its pages. An AND stops once none is left. */
-function narrow({ condition, matches, hasBitmaps, parts }: Step, rows: RowSet): void {
+export function narrow({ condition, matches, hasBitmaps, parts }: Step, rows: RowSet): void {
   if (!hasBitmaps) return;
   if (matches) matches.narrow(rows);
   else if (condition.kind === 'and') {
