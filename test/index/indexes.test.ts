@@ -1,7 +1,5 @@
-import { spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { build } from 'esbuild';
 import { describe, expect, test } from 'vitest';
 import { ALL_VALUES, setOfValues } from '../../src/core/value-set.js';
 import type { Scalar } from '../../src/core/values.js';
@@ -17,6 +15,7 @@ import {
 import { type ColumnReader, PAGE_ROWS } from '../../src/segment/segment.js';
 import { openSegment } from '../../src/segment/segment-reader.js';
 import { testContext } from '../segment/support.js';
+import { runProgram } from '../support/programs.js';
 import {
   KINDS,
   type ModelColumn,
@@ -99,16 +98,7 @@ describe('a bitmap index', () => {
 });
 
 test('a worker can build bitmaps, and end at any point of a garbage collection', async () => {
-  const script = join(import.meta.dirname, '../../build/exiting-workers.mjs');
-  await build({
-    entryPoints: [join(import.meta.dirname, 'exiting-workers.ts')],
-    outfile: script,
-    bundle: true,
-    format: 'esm',
-    platform: 'node',
-    packages: 'external',
-  });
-  expect(spawnSync(process.execPath, [script], { encoding: 'utf8' })).toMatchObject({ status: 0, stderr: '' });
+  expect(await runProgram(join(import.meta.dirname, 'exiting-workers.ts'))).toMatchObject({ status: 0, stderr: '' });
 }, 60_000);
 
 describe('a Bloom filter', () => {

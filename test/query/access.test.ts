@@ -3,19 +3,12 @@ import { BOOLEAN, INT } from '../../src/core/types.js';
 import { setOfComparison, setOfValues } from '../../src/core/value-set.js';
 import { valuesOf } from '../../src/core/vector.js';
 import { allocateNew } from '../../src/core/vector-ops.js';
-import { buildIndex } from '../../src/index/indexes.js';
-import { AccessPath } from '../../src/query/exec/access/access-path.js';
-import { explainAccess } from '../../src/query/exec/access/explain.js';
-import { createProfile } from '../../src/query/exec/access/profile.js';
 import type { Selection } from '../../src/query/exec/access/selection.js';
 import type { Expr, WithinExpr } from '../../src/query/expr/expr.js';
 import { compare, isNull, not, within } from '../../src/query/expr/predicates.js';
-import { allOf, anyOf, column, constant } from '../../src/query/expr/trees.js';
-import { DEFAULT_PLAN_SETTINGS, type PlanSettings } from '../../src/query/settings.js';
-import { type ColumnReader, PAGE_ROWS } from '../../src/segment/segment.js';
-import { openSegment } from '../../src/segment/segment-reader.js';
-import type { IndexKind, TableSchema } from '../../src/table/catalog.js';
-import { viewSegment } from '../../src/table/segment-view.js';
+import { allOf, anyOf, constant } from '../../src/query/expr/trees.js';
+import { DEFAULT_PLAN_SETTINGS } from '../../src/query/settings.js';
+import { PAGE_ROWS } from '../../src/segment/segment.js';
 import {
   KINDS,
   type ModelColumn,
@@ -28,70 +21,12 @@ import {
   rowsWhere,
   sameRows,
   seeded,
-  segmentBytes,
   tally,
 } from '../index/support.js';
-import { testContext } from '../segment/support.js';
+import { segmentOf } from './indexed-segment.js';
 
 const FORCED = { ...DEFAULT_PLAN_SETTINGS, enable_seqscan: false };
 const SCANS = { ...DEFAULT_PLAN_SETTINGS, enable_bitmapscan: false };
-
-function segmentOf(models: ModelColumn[], kinds: (IndexKind | null)[], isDeleted = (_row: number) => false) {
-  const { context, save } = testContext();
-  const rows = models[0].codes.length;
-  const data = save(segmentBytes(models));
-  const definitions = models.map(({ type }, id) => ({
-    id,
-    name: `c${id}`,
-    type,
-    nullable: true,
-    defaultValue: null,
-    comment: '',
-  }));
-  const indexes = kinds.flatMap((kind, id) => (kind ? [{ id, name: `i${id}`, kind, columnId: id, comment: '' }] : []));
-  const schema: TableSchema = {
-    name: 't',
-    comment: '',
-    columns: definitions,
-    model: 'duplicate',
-    keyColumnIds: [],
-    indexes,
-  };
-  const indexFiles = Object.fromEntries(
-    indexes.map(({ id, kind }) => [
-      id,
-      save(
-        buildIndex(kind, openSegment(context, data).column(id, models[id].type) as ColumnReader, models[id].type, rows),
-      ),
-    ]),
-  );
-  const viewWithout = (test: (row: number) => boolean) => {
-    const gone = rowsWhere(rows, test);
-    const words = new Int32Array(Math.ceil(rows / 32));
-    for (const row of gone) words[row >>> 5] |= 1 << row;
-    return viewSegment(
-      context,
-      { rows, data, indexFiles, deleted: gone.length > 0 ? { count: gone.length, words } : null },
-      schema,
-    );
-  };
-  const columns = definitions.map((source) => ({ column: column(source.id, source.name, source.type), source }));
-  const open = (
-    filters: Expr[],
-    settings: PlanSettings = DEFAULT_PLAN_SETTINGS,
-    joinFilters: WithinExpr[] = [],
-    counting = false,
-  ) => {
-    const scan = { columns, filters, joinFilters };
-    const profile = createProfile(true);
-    return {
-      path: new AccessPath(scan, settings, profile, counting),
-      profile,
-      explain: () => explainAccess(scan, schema, profile),
-    };
-  };
-  return { view: viewWithout(isDeleted), viewWithout, open, c: columns.map((each) => each.column) };
-}
 
 /** Runs what kernels can test, reads the rows in both ways, and checks that those agree. */
 function rowsOf({ rows, tests }: Selection, segmentRows: number): Int32Array {

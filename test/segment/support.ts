@@ -1,6 +1,6 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { FileSystem } from '../../src/core/files.js';
 import { createBudget, MemoryBudget } from '../../src/core/memory.js';
@@ -13,7 +13,7 @@ import { toBytesVector, vectorOf } from '../../src/core/vector-builder.js';
 
 /** A context on an empty directory that counts its reads and open files. */
 export function testContext(limit = 2 ** 30, threads = 1) {
-  const io = { bytesRead: 0, open: 0 };
+  const io = { bytesRead: 0, open: 0, reads: [] as { name: string; position: number; length: number }[] };
   const files: FileSystem = {
     ...nodeFiles,
     openReadable(path) {
@@ -25,6 +25,7 @@ export function testContext(limit = 2 ** 30, threads = 1) {
         flush: () => file.flush(),
         read(target, position) {
           io.bytesRead += target.length;
+          io.reads.push({ name: basename(path), position, length: target.length });
           return file.read(target, position);
         },
         close() {
