@@ -31,6 +31,8 @@ export const SHARED = {
 
 const FIRST_SLAB = (SHARED.hashTable + HASH_TABLE_BYTES) / SLAB_BYTES;
 const EMPTYING = -(2 ** 30);
+/** Every thread pins a few slabs that it cannot do without. This leaves enough of those for some hundreds. */
+const CROWDED_SLABS = SLAB_COUNT / 4;
 
 let processMemory: WeakRef<SharedMemory> | undefined;
 
@@ -70,6 +72,13 @@ export class Heap {
       Atomics.add(words, pinsOf(slab), 1 - EMPTYING);
       return slab * SLAB_BYTES;
     }
+  }
+
+  /** Whether so many slabs are pinned that work which can use other memory should. */
+  get isCrowded(): boolean {
+    let pinned = 0;
+    for (let slab = FIRST_SLAB; slab < SLAB_COUNT; slab++) pinned += Number(this.words[pinsOf(slab)] !== 0);
+    return pinned >= CROWDED_SLABS;
   }
 
   unpin(address: number): void {

@@ -6,7 +6,7 @@ const CACHE_LINE_BYTES = 64;
 /** Kernels write whole groups of values, and so may run this far past the last one. */
 const OVERRUN_BYTES = 128;
 
-export const MAX_PUSH_BYTES = SLAB_BYTES - OVERRUN_BYTES;
+const MAX_PUSH_BYTES = SLAB_BYTES - OVERRUN_BYTES;
 
 /** Working memory that kernels can address. Its content is arbitrary. */
 export class HeapStack {
@@ -28,6 +28,12 @@ export class HeapStack {
     if (slab === this.slabs.length) this.slabs.push(this.machine.takeSlab());
     this.used = start + size;
     return this.slabs[slab] + (start & (SLAB_BYTES - 1));
+  }
+
+  /** Whether a push fits, and takes no slab that other threads may need more. */
+  canSpare(bytes: number): boolean {
+    if (bytes > MAX_PUSH_BYTES) return false;
+    return this.used + bytes + OVERRUN_BYTES <= this.slabs.length * SLAB_BYTES || !this.machine.heap.isCrowded;
   }
 
   clear(): void {

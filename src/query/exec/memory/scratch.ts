@@ -1,7 +1,7 @@
 import { BumpAllocator } from '../../../core/bump-allocator.js';
 import type { ThreadContext } from '../../../core/tasks.js';
 import type { Allocate } from '../../../core/vector-ops.js';
-import { HeapStack, MAX_PUSH_BYTES, machineFor } from '../../../core/wasm/machine.js';
+import { HeapStack, machineFor } from '../../../core/wasm/machine.js';
 
 /** Room for the row numbers of a dozen joins. Pages are touched, and so made real, only as they are used. */
 const SCRATCH_BYTES = 16 << 20;
@@ -26,7 +26,7 @@ export class Scratch extends BumpAllocator {
   readonly allocatePage: Allocate = (type, length) => {
     const { decoded } = this;
     const bytes = length * type.BYTES_PER_ELEMENT;
-    if (decoded && bytes <= MAX_PUSH_BYTES && decoded.used < PAGES_BYTES) {
+    if (decoded && decoded.used < PAGES_BYTES && decoded.canSpare(bytes)) {
       return new type(decoded.machine.buffer, decoded.push(bytes), length);
     }
     this.others ??= new BumpAllocator(new ArrayBuffer(PAGES_BYTES));
