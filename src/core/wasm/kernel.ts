@@ -1,3 +1,4 @@
+import { BitloomError } from '../errors.js';
 import { byte, type Code, list, sized, TYPE_CODES, unsigned, type ValueType } from './binary.js';
 import { callTo, declare, emit, type Variable, writeBody } from './statements.js';
 import { codeOf, type I32, type Operand, type Value, type Values, valueFrom } from './values.js';
@@ -20,7 +21,12 @@ declare const WebAssembly: {
 
 /** Takes address space at once, and real memory only where it is touched. It never grows, so no view goes stale. */
 export function createMemory(): SharedMemory {
-  return new WebAssembly.Memory({ initial: MEMORY_PAGES, maximum: MEMORY_PAGES, shared: true });
+  try {
+    return new WebAssembly.Memory({ initial: MEMORY_PAGES, maximum: MEMORY_PAGES, shared: true });
+  } catch (cause) {
+    const remedy = 'run Node without --jitless, and allow it 10 GiB more of address space (ulimit -v)';
+    throw new BitloomError('limit', `cannot make a WebAssembly memory: ${remedy}`, { cause });
+  }
 }
 
 type Types = readonly ValueType[];
