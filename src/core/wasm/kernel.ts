@@ -25,7 +25,7 @@ export function createMemory(): SharedMemory {
     return new WebAssembly.Memory({ initial: MEMORY_PAGES, maximum: MEMORY_PAGES, shared: true });
   } catch (cause) {
     const remedy = 'run Node without --jitless, and allow it 10 GiB more of address space (ulimit -v)';
-    throw new BitloomError('limit', `cannot make a WebAssembly memory: ${remedy}`, { cause });
+    throw new BitloomError('limit', `cannot make a WebAssembly memory: ${remedy}`, {}, { cause });
   }
 }
 
