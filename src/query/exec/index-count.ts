@@ -129,7 +129,9 @@ class TableCount {
     const shares = Array.from({ length: workers }, (_, worker) => {
       const start = claims.length - 1 - Math.floor(((claims.length - first) * worker) / (workers + 1));
       const share = { table: tables.post(table, worker), scan, settings, claims, worker, start };
-      return Promise.allSettled([pool.run(countShare, share, worker)]);
+      const counting = pool.run(countShare, share, worker);
+      counting.catch(() => tables.forget(worker));
+      return Promise.allSettled([counting]);
     });
     signal?.addEventListener('abort', stop);
     const own = givesWay
@@ -141,8 +143,7 @@ class TableCount {
     signal?.removeEventListener('abort', stop);
     throwIfAborted(signal);
     const counts = own.map((outcome) => settledValue<Count>(outcome));
-    for (const [worker, [outcome]] of outcomes.entries()) {
-      if (outcome?.status === 'rejected') tables.forget(worker);
+    for (const [outcome] of outcomes) {
       if (!outcome) continue;
       counts.push(settledValue(outcome).count);
       mergeProfiles(profile, settledValue(outcome).profile);
