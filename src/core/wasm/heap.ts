@@ -46,7 +46,10 @@ export function heapMemory(): SharedMemory {
   return memory;
 }
 
-/** The shared memory as slabs. There is one rule for eviction: the slab that has gone unused for longest is next. */
+/**
+ * The shared memory as slabs. There is one rule for eviction: of two slabs picked at random, the one that has gone unused
+ * for longer. Always taking the oldest would leave nothing for a repeated scan that is a little too large.
+ */
 export class Heap {
   private readonly words: Int32Array;
 
@@ -61,7 +64,7 @@ export class Heap {
   take(mayGrow: boolean, onGrowth: () => void): number {
     const { words } = this;
     for (let grows = mayGrow; ; ) {
-      const slab = (grows && this.grow(onGrowth)) || this.leastRecentlyUsed() || this.grow(onGrowth);
+      const slab = (grows && this.grow(onGrowth)) || this.victim() || this.grow(onGrowth);
       if (!slab)
         throw new BitloomError('limit', 'too many threads and queries are at work at once', { sqlState: '53200' });
       grows = false;
@@ -98,19 +101,22 @@ export class Heap {
   }
 
   /** 0 if all are pinned. */
-  private leastRecentlyUsed(): number {
+  private victim(): number {
     const { words } = this;
-    const now = words[SHARED.clock / 4];
-    const end = Math.min(FIRST_SLAB + words[SHARED.inUse / 4], SLAB_COUNT);
-    let oldest = 0;
-    for (let slab = FIRST_SLAB, longest = -(2 ** 30); slab < end; slab++) {
-      // The clock may wrap around.
-      const idle = (now - words[SHARED.usedAt / 4 + slab]) | 0;
-      if (idle <= longest || words[pinsOf(slab)] !== 0) continue;
-      oldest = slab;
-      longest = idle;
+    const [first, second] = [this.anyUnpinned(), this.anyUnpinned()];
+    // The clock may wrap around.
+    const isFirstOlder = ((words[SHARED.usedAt / 4 + first] - words[SHARED.usedAt / 4 + second]) | 0) < 0;
+    return isFirstOlder ? first : second;
+  }
+
+  private anyUnpinned(): number {
+    const count = Math.min(this.words[SHARED.inUse / 4], SLAB_COUNT - FIRST_SLAB);
+    const start = Math.floor(Math.random() * count);
+    for (let turn = 0; turn < count; turn++) {
+      const slab = FIRST_SLAB + ((start + turn) % count);
+      if (this.words[pinsOf(slab)] === 0) return slab;
     }
-    return oldest;
+    return 0;
   }
 }
 

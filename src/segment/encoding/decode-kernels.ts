@@ -5,7 +5,7 @@ import { f64x2, i8x16, i16x8, i32x4 } from '../../core/wasm/simd.js';
 import { forRange, local, loop, repeatWhile, store, type Variable, when } from '../../core/wasm/statements.js';
 import { constant, type F64, type I32, type I64, load, select, type V128 } from '../../core/wasm/values.js';
 import { fetch, find, Window, want } from '../pool/kernels.js';
-import { asDoubles, fieldAt, fieldMask, fieldReader, runningSums } from './lanes.js';
+import { asDoubles, fieldAt, fieldMask, fieldReader, type LaneBits, runningSums } from './lanes.js';
 import { ANCHOR_ROWS } from './layout.js';
 
 /** How kernels hold and compute one kind of number. */
@@ -279,22 +279,28 @@ export const joinHalves = new Kernel(
   },
 );
 
-/** As `unpack`, straight to values of one or two `bytes`, for a width that fits 16-bit lanes. */
-export const unpackNarrow = new Kernel(
-  'unpackNarrow',
-  [...PACKED, 'i32', 'i32', 'i32'],
-  null,
-  (at, width, base, step, bytes, count, out) => {
-    const read = fieldReader(16, width);
-    const [bases, steps] = [base, step].map((each) => local(i16x8.splat(each.toI64().toI32())));
-    const unused = local(constant('i32', 16).sub(width));
-    forRange(0, count, 16, () => {
-      const [first, second] = read(at).map((fields) => i16x8.add(i16x8.mul(i16x8.shrU(fields, unused), steps), bases));
-      storeNarrow(local(first), local(second), bytes, out);
-      at.set(at.add(width.mul(2)));
-    });
-  },
-);
+/** As `unpack`, straight to values of one or two `bytes`, for a width that fits lanes of this many bits. */
+function narrowUnpacker(bits: LaneBits): Kernel {
+  return new Kernel(
+    `unpackNarrow${bits}`,
+    [...PACKED, 'i32', 'i32', 'i32'],
+    null,
+    (at, width, base, step, bytes, count, out) => {
+      const read = fieldReader(bits, width);
+      const [bases, steps] = [base, step].map((each) => local(i16x8.splat(each.toI64().toI32())));
+      const unused = local(constant('i32', bits).sub(width));
+      forRange(0, count, 16, () => {
+        const [a, b, c, d] = read(at).map((fields) => (bits === 16 ? i16x8 : i32x4).shrU(fields, unused));
+        const codes = bits === 16 ? [a, b] : [i16x8.narrowU(a, b), i16x8.narrowU(c, d)];
+        const [first, second] = codes.map((eight) => local(i16x8.add(i16x8.mul(eight, steps), bases)));
+        storeNarrow(first, second, bytes, out);
+        at.set(at.add(width.mul(2)));
+      });
+    },
+  );
+}
+
+export const UNPACK_NARROW = { 16: narrowUnpacker(16), 32: narrowUnpacker(32) };
 
 /** Writes 16 values from 16-bit lanes, and moves `out` past them. */
 function storeNarrow(first: V128, second: V128, bytes: I32, out: Variable<I32>): void {

@@ -13,7 +13,7 @@ import {
   joinHalves,
   type NumberKind,
   narrow,
-  unpackNarrow,
+  UNPACK_NARROW,
 } from './decode-kernels.js';
 import { fitsLanes } from './lanes.js';
 import { ANCHOR_ROWS, type NumberLayout, type PackedLayout, type RunsLayout, type SplitLayout } from './layout.js';
@@ -67,12 +67,13 @@ export function decodeNumbers<A extends NumberArray>(
 ): A {
   const { machine } = file;
   const bytes = type.BYTES_PER_ELEMENT;
-  if (bytes >= INTS.bytes || layout.kind !== 'packed' || !fitsLanes(layout.width, 16)) {
+  if (bytes >= INTS.bytes || layout.kind !== 'packed' || layout.width === 0 || layout.width > 16) {
     return makeArray(machine, type, count, allocate, (kind, out) => decodeInto(file, layout, count, kind, out));
   }
   const { word, width, base, step } = layout;
   const write = (_: NumberKind, out: number): void => {
-    machine.use(unpackNarrow)(file.locate(4 * word, packedBytes(count, width)), width, base, step, bytes, count, out);
+    const fields = file.locate(4 * word, packedBytes(count, width));
+    machine.use(UNPACK_NARROW[fitsLanes(width, 16) ? 16 : 32])(fields, width, base, step, bytes, count, out);
   };
   return makeArray(machine, type, count, allocate, write, true);
 }
