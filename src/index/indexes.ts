@@ -17,6 +17,7 @@ import {
 
 export { type BitmapIndex, openBitmapIndex } from './bitmap/bitmap-index.js';
 export { type BloomFilter, openBloomFilter } from './bloom/bloom-filter.js';
+export { buildBitmapIndex };
 
 type IndexKind = 'bitmap' | 'bloom';
 

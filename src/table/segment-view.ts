@@ -1,6 +1,13 @@
 import type { ThreadContext } from '../core/tasks.js';
 import { machineFor } from '../core/wasm/machine.js';
-import { type BitmapIndex, type BloomFilter, buildIndex, openBitmapIndex, openBloomFilter } from '../index/indexes.js';
+import {
+  type BitmapIndex,
+  type BloomFilter,
+  buildBitmapIndex,
+  buildIndex,
+  openBitmapIndex,
+  openBloomFilter,
+} from '../index/indexes.js';
 import { removeDeleted } from '../segment/rows/deleted-rows.js';
 import { allPages, type PageMask } from '../segment/rows/pages.js';
 import { RowSet } from '../segment/rows/row-set.js';
@@ -113,7 +120,9 @@ export class SegmentView {
       if (!unflushed) return indexFiles[index.id];
       // A Bloom filter would cost more to build than the scan that it might save.
       return kind === 'bitmap'
-        ? new LazyFile(`${data.name}-${index.id}`, () => this.buildIndex(kind, columnId))
+        ? new LazyFile(`${data.name}-${index.id}`, () =>
+            buildBitmapIndex(this.column(this.definition(columnId)), false),
+          )
         : undefined;
     }
     return undefined;

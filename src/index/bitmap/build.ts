@@ -26,19 +26,21 @@ export const TARGET_BYTES_PER_ROW = 5.9;
 const MIN_CUMULATIVE = 8;
 const MAX_CUMULATIVE = 32;
 
-export function buildBitmapIndex(column: ColumnReader): Uint8Array {
+/** Without `hasBitmaps`, every value's rows are packed. That suits a few rows that are indexed for a short while. */
+export function buildBitmapIndex(column: ColumnReader, hasBitmaps = true): Uint8Array {
   const sorted = sortByValue(column);
   const { values, starts } = sorted;
   const rows = sorted.rows.length;
   const writer = new SealedWriter(BITMAP_FORMAT);
   const dictionary = writeDictionary(writer, sorted);
-  const bitmaps = frequentBitmaps(sorted);
+  const bitmaps = hasBitmaps ? frequentBitmaps(sorted) : [];
   const frequent = bitmaps.map(({ position, rows, bytes }) => ({ position, rows, extent: append(writer, bytes) }));
   const rare = rareRows(sorted, frequent);
   const packed = alignedEnd(writer);
   writePackedRows(writer, rare, rows);
   const affordable = Math.floor(8 * (TARGET_BYTES_PER_ROW - writer.size / rows));
-  const boundaries = chooseBoundaries(starts, Math.min(Math.max(affordable, MIN_CUMULATIVE), MAX_CUMULATIVE));
+  const layers = hasBitmaps ? Math.min(Math.max(affordable, MIN_CUMULATIVE), MAX_CUMULATIVE) : 0;
+  const boundaries = chooseBoundaries(starts, layers);
   const cumulative = writeCumulative(writer, sorted, boundaries, bitmaps, rare);
   const footer: BitmapFooter = {
     rows,

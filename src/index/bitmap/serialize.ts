@@ -28,7 +28,7 @@ const LEAST_RUN_SAVING = 2;
 /** Roaring holds a page's rows as a sorted array until they are more than this share of it, and then as bits. */
 const SPARSE_SHARE = 1 / 16;
 
-/** Builds roaring bitmaps, one at a time. The addon is loaded at the first, so reading index files never loads it. */
+/** Builds roaring bitmaps, one at a time. The addon is loaded at the first, so queries that only read never load it. */
 export class BitmapBuilder {
   private readonly bitmap: RoaringBitmap32;
   private readonly spare: RoaringBitmap32;
