@@ -50,7 +50,7 @@ export class Dictionary {
       const page = pageOf(position);
       if (page !== decoded) {
         this.decode(page);
-        counts = this.copyOf(ROWS_BEFORE, this.lengthOf(page));
+        counts = this.viewOf(ROWS_BEFORE, this.lengthOf(page)).slice();
         decoded = page;
       }
       return counts[position % DICTIONARY_PAGE_VALUES];
@@ -73,11 +73,21 @@ export class Dictionary {
     }
   }
 
+  /** Shows each page of a dictionary of numbers, and its first position. `visit` may not read any dictionary. */
+  lendNumbers(visit: (values: Float64Array, rowsBefore: Float64Array, first: number) => void): void {
+    for (let first = 0; first < this.footer.distinctCount; first += DICTIONARY_PAGE_VALUES) {
+      const length = this.lengthOf(pageOf(first));
+      this.decode(pageOf(first));
+      visit(this.viewOf(VALUES, length), this.viewOf(ROWS_BEFORE, length), first);
+    }
+  }
+
   private valuesOf(page: number): SortedValues {
     const text = this.decode(page);
     const length = this.lengthOf(page);
-    if (this.footer.numeric) return { kind: 'number', length, nulls: null, values: this.copyOf(VALUES, length) };
-    const offsets = new Int32Array(this.copyOf(VALUES, length + 1));
+    if (this.footer.numeric)
+      return { kind: 'number', length, nulls: null, values: this.viewOf(VALUES, length).slice() };
+    const offsets = new Int32Array(this.viewOf(VALUES, length + 1));
     const bytes = new Uint8Array(offsets[length]);
     this.file.copy(text, bytes.length, bytes);
     return { kind: 'bytes', length, nulls: null, offsets, bytes };
@@ -93,10 +103,10 @@ export class Dictionary {
     return this.file.select().use(readPage)(directory[0], page, this.lengthOf(page), Number(!numeric)) >>> 0;
   }
 
-  private copyOf(field: ThreadField, length: number): Float64Array {
+  private viewOf(field: ThreadField, length: number): Float64Array {
     const { doubles, base } = this.file.machine;
     const start = (base + field.offset) / 8;
-    return doubles.slice(start, start + length);
+    return doubles.subarray(start, start + length);
   }
 }
 

@@ -1,5 +1,4 @@
 import type { ValueSet } from '../../core/value-set.js';
-import type { NumberVector } from '../../core/vector.js';
 import type { RowSet } from '../../segment/rows/row-set.js';
 import type { BitmapIndex } from './bitmap-index.js';
 
@@ -32,18 +31,22 @@ export function createTotals(indexes: readonly BitmapIndex[], maxBytes: number):
 
 /** Adds one segment's rows: those of `live`, or else all. `accumulate` must follow the last. */
 export function addToTotals({ min, rowsBefore: counts }: ValueTotals, index: BitmapIndex, live: RowSet | null): void {
-  const rowsBefore = live ? index.rowCounterAmong(live) : index.rowCounter();
-  let position = 0;
-  let before = 0;
-  for (const page of index.dictionary.values([0, index.distinctCount])) {
-    const { values, length } = page as NumberVector;
-    for (let i = 0; i < length; i++) {
-      const upTo = rowsBefore(++position);
-      counts[(values[i] - min + 1) | 0] += upTo - before;
-      before = upTo;
+  const among = live && index.rowCounterAmong(live);
+  // A value's rows are known once the next value's running count is.
+  let [place, before] = [0, 0];
+  index.dictionary.lendNumbers((values, rowsBefore, first) => {
+    let [at, earlier] = [place, before];
+    for (let i = 0; i < values.length; i++) {
+      const upTo = among ? among(first + i) : rowsBefore[i];
+      counts[at] += upTo - earlier;
+      earlier = upTo;
+      at = (values[i] - min + 1) | 0;
     }
-  }
-  counts[counts.length - 1] += rowsBefore(index.end) - before;
+    [place, before] = [at, earlier];
+  });
+  const [withValue, all] = [index.distinctCount, index.end].map(among ?? index.rowCounter());
+  counts[place] += withValue - before;
+  counts[counts.length - 1] += all - withValue;
 }
 
 export function accumulate({ rowsBefore }: ValueTotals): void {
