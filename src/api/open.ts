@@ -1,9 +1,10 @@
 import { createRequire } from 'node:module';
-import { availableParallelism, totalmem } from 'node:os';
+import { availableParallelism, tmpdir, totalmem } from 'node:os';
 import { resolve } from 'node:path';
 import { guarded, rethrow } from '../core/errors.js';
 import { createBudget, MemoryBudget } from '../core/memory.js';
 import { nodeFiles } from '../core/node-files.js';
+import { createSpillSpace } from '../core/spill-file.js';
 import { ThreadContext } from '../core/tasks.js';
 import { WorkerPool } from '../core/worker-pool.js';
 import { MAX_SEGMENT_ROWS } from '../segment/segment.js';
@@ -18,6 +19,10 @@ export interface OpenOptions {
   readonly threads?: number;
   /** In bytes. By default, a quarter of the memory that the process may use. */
   readonly memoryLimit?: number;
+  /** Where queries put rows that do not fit in memory. By default, the system's directory for temporary files. */
+  readonly spillDirectory?: string;
+  /** In bytes, for all queries together; 0 turns spilling off. By default, only the free disk space limits it. */
+  readonly spillLimit?: number;
   /** For a process that answers others. Workers start at once, and on Linux give way to the event loop's thread. */
   readonly serving?: boolean;
   /** The most rows in a new segment. */
@@ -31,15 +36,23 @@ const MIN_MEMORY_LIMIT = 2 ** 20;
 export async function open(directory: string, options: OpenOptions = {}): Promise<Database> {
   checkText(directory, "the database's path");
   if (directory === '') throw invalid("the database's path is empty");
-  checkOptions(options, ['readOnly', 'threads', 'memoryLimit', 'serving', 'segmentRows'], 'open');
+  checkOptions(
+    options,
+    ['readOnly', 'threads', 'memoryLimit', 'spillDirectory', 'spillLimit', 'serving', 'segmentRows'],
+    'open',
+  );
   const { readOnly, segmentRows, threads = availableParallelism(), memoryLimit = defaultMemoryLimit() } = options;
   checkFlag(readOnly, 'readOnly');
   checkFlag(options.serving, 'serving');
   checkCount(options.threads, 'threads', 1, MAX_THREADS);
   checkCount(memoryLimit, 'memoryLimit, in bytes,', MIN_MEMORY_LIMIT);
+  const { spillDirectory = tmpdir(), spillLimit = Infinity } = options;
+  checkText(spillDirectory, 'spillDirectory');
+  checkCount(options.spillLimit, 'spillLimit, in bytes,', 0);
   checkCount(segmentRows, 'segmentRows', 1, MAX_SEGMENT_ROWS);
 
-  const memory = new MemoryBudget(createBudget(memoryLimit, threads + 1));
+  const spill = createSpillSpace(resolve(spillDirectory), spillLimit);
+  const memory = new MemoryBudget(createBudget(memoryLimit, threads + 1, spill));
   const pool = guarded(() => {
     const context = new ThreadContext(resolve(directory), nodeFiles, memory);
     return new WorkerPool(context, threads, createRequire(import.meta.url).resolve('#worker'), options.serving);

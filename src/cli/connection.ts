@@ -111,8 +111,8 @@ export class Connection {
   private async open(writes: boolean): Promise<Opened> {
     // Opening again would silently end a transaction, so a write within a read-only one is left to fail.
     if (this.opened !== undefined && (!writes || !this.opened.readOnly || this.inTransaction)) return this.opened;
-    const { threads, memoryLimit } = this.options;
-    const db = await open(this.path, { readOnly: !writes, threads, memoryLimit });
+    const { threads, memoryLimit, spillDirectory, spillLimit } = this.options;
+    const db = await open(this.path, { readOnly: !writes, threads, memoryLimit, spillDirectory, spillLimit });
     const settings = (await this.opened?.session.query<Setting>('SHOW ALL'))?.rows ?? [];
     await this.close();
     this.opened = { db, session: db.session(), readOnly: !writes };

@@ -6,6 +6,9 @@ const SIZE_PREFIXES = ['', 'k', 'm', 'g', 't'];
 export interface ResourceOptions {
   readonly threads?: number;
   readonly memoryLimit?: number;
+  /** These two are for commands that run SQL. */
+  readonly spillDirectory?: string;
+  readonly spillLimit?: number;
 }
 
 export function examples(...commands: readonly string[]): string {
@@ -39,4 +42,14 @@ export function threadsOption(): Option {
 
 export function memoryLimitOption(): Option {
   return new Option('--memory-limit <size>', 'such as 4GB (default: a quarter of memory)').argParser(parseSize);
+}
+
+export function spillDirectoryOption(): Option {
+  return new Option('--spill-directory <path>', "for rows that do not fit in memory (default: the system's)");
+}
+
+export function spillLimitOption(): Option {
+  return new Option('--spill-limit <size>', 'for those rows; 0 for none (default: the free space)').argParser(
+    parseSize,
+  );
 }

@@ -2,13 +2,16 @@ import type { ArrayType, NumberArray } from './vector.js';
 
 export const ARRAY_KINDS = 4;
 
+/** By kind. */
+export const ARRAY_TYPES: readonly ArrayType[] = [Uint8Array, Uint16Array, Int32Array, Float64Array];
+
 /** A number below `ARRAY_KINDS` for each kind of `NumberArray`. */
 export function arrayKind(array: NumberArray): number {
   return array instanceof Float64Array ? 3 : array instanceof Int32Array ? 2 : array instanceof Uint16Array ? 1 : 0;
 }
 
 export function arrayTypeOf(array: NumberArray): ArrayType {
-  return ([Uint8Array, Uint16Array, Int32Array, Float64Array] as const)[arrayKind(array)];
+  return ARRAY_TYPES[arrayKind(array)];
 }
 
 let compiledCount = 0;

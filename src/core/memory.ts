@@ -1,4 +1,5 @@
 import { BitloomError } from './errors.js';
+import { createSpillSpace, type SpillSpace } from './spill-file.js';
 import { Heap, heapMemory, SLAB_BYTES } from './wasm/heap.js';
 import type { SharedMemory } from './wasm/kernel.js';
 
@@ -11,6 +12,9 @@ const POOL = 2;
 const CACHE_SHARE = 0.5;
 /** The pool's part of that. The rest is for what is derived from blocks, such as decoded dictionaries. */
 const POOL_SHARE = 0.375;
+
+/** Caches never grow into this share of the limit, which is for rows on their way out of operators. */
+export const STREAMING_SHARE = 1 / 8;
 
 /** The SQLSTATE of work that does not fit. */
 export const OUT_OF_MEMORY = '53200';
@@ -28,12 +32,13 @@ export interface SharedBudget {
   readonly heap: SharedMemory;
   /** Tells this database's blocks from those of any other, even of a copy. */
   readonly poolSeed: readonly [number, number];
+  readonly spill: SpillSpace;
 }
 
-export function createBudget(limit: number, threads: number): SharedBudget {
+export function createBudget(limit: number, threads: number, spill = createSpillSpace('', 0)): SharedBudget {
   const random = (): number => (Math.random() * 2 ** 32) | 0;
   const used = new BigInt64Array(new SharedArrayBuffer(24));
-  return { limit, threads, used, heap: heapMemory(), poolSeed: [random(), random()] };
+  return { limit, threads, used, heap: heapMemory(), poolSeed: [random(), random()], spill };
 }
 
 /** One database's memory limit, counted across all its threads. */
@@ -115,7 +120,7 @@ export class MemoryBudget {
   }
 
   private get cacheCapacity(): number {
-    return Math.min(this.limit * CACHE_SHARE, this.limit - this.reservedBytes);
+    return Math.min(this.limit * CACHE_SHARE, this.limit * (1 - STREAMING_SHARE) - this.reservedBytes);
   }
 
   private add(counter: number, bytes: number): number {

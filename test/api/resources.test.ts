@@ -63,7 +63,7 @@ test('a stream that is closed beneath its reader fails, rather than seeming comp
 });
 
 test('a table larger than the memory limit can be scanned, and what cannot fit fails cleanly', async () => {
-  const db = await temporaryDatabase(numbers(1_500_000), { memoryLimit: 24 * 2 ** 20, threads: 2 });
+  const db = await temporaryDatabase(numbers(1_500_000), { memoryLimit: 24 * 2 ** 20, threads: 2, spillLimit: 0 });
   for (const sql of [
     'SELECT s FROM t ORDER BY k, s',
     'SELECT s, count(*) FROM t GROUP BY s',

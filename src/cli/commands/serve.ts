@@ -3,7 +3,16 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import { DEFAULT_HOST, DEFAULT_LIMITS, type Limits } from '../../server/limits.js';
-import { examples, memoryLimitOption, parseCount, parseSize, type ResourceOptions, threadsOption } from '../options.js';
+import {
+  examples,
+  memoryLimitOption,
+  parseCount,
+  parseSize,
+  type ResourceOptions,
+  spillDirectoryOption,
+  spillLimitOption,
+  threadsOption,
+} from '../options.js';
 import { reportError } from '../output/errors.js';
 import { note } from '../output/terminal.js';
 import { withDatabase } from '../with-database.js';
@@ -102,6 +111,8 @@ export function addServeCommand(program: Command): void {
     .option('--drain-timeout <seconds>', `for work under way at SIGTERM ${seconds(drainTimeout)}`, parseSeconds)
     .addOption(threadsOption())
     .addOption(memoryLimitOption())
+    .addOption(spillDirectoryOption())
+    .addOption(spillLimitOption())
     .addHelpText(
       'after',
       examples(

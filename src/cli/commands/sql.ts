@@ -10,6 +10,8 @@ import {
   parseCharacter,
   parseCount,
   type ResourceOptions,
+  spillDirectoryOption,
+  spillLimitOption,
   threadsOption,
 } from '../options.js';
 import {
@@ -106,6 +108,8 @@ export function addSqlCommand(program: Command): void {
     .option('--no-wait', 'do not wait for index jobs: they resume when the database is next written')
     .addOption(threadsOption())
     .addOption(memoryLimitOption())
+    .addOption(spillDirectoryOption())
+    .addOption(spillLimitOption())
     .addHelpText(
       'after',
       examples(

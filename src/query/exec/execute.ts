@@ -47,7 +47,7 @@ export class Execution {
     const executor = this.createExecutor();
     try {
       const relation = await executor.collect(
-        await executor.open(plan, needing([], columns), []),
+        await executor.openWhole(plan, needing([], columns)),
         columns,
         plan,
         'the result',
@@ -59,7 +59,7 @@ export class Execution {
       }
       return batches;
     } finally {
-      await executor.scheduler.release();
+      await executor.close();
     }
   }
 

@@ -1,5 +1,6 @@
+import { STREAMING_SHARE } from '../../core/memory.js';
 import { isFloat } from '../../core/types.js';
-import type { ColumnExpr, Expr } from '../expr/expr.js';
+import type { ColumnExpr, ColumnId, Expr } from '../expr/expr.js';
 import { outputColumns } from '../logical/columns.js';
 import type { Limit, Plan, Scan, Shared, Union } from '../logical/plan.js';
 import type { PlanSettings } from '../settings.js';
@@ -8,7 +9,7 @@ import { runExpand } from './expand.js';
 import { attachFilters, filtersThrough, type PushedFilter } from './join/filter-routing.js';
 import { openJoin } from './join/plan-join.js';
 import { relationOfCollected } from './pipeline/collect-sink.js';
-import { type Needs, needing, OpenPipeline } from './pipeline/open-pipeline.js';
+import { type Needs, needing, OpenPipeline, readRelation } from './pipeline/open-pipeline.js';
 import type { SinkSpec } from './pipeline/pipeline.js';
 import type { MorselRange, SinkOutput } from './pipeline/run.js';
 import type { Scheduler } from './pipeline/scheduler.js';
@@ -16,6 +17,9 @@ import type { QueryProfile } from './query-profile.js';
 import { joinRelations, pickColumns, type Relation, relationOfBatch } from './relation.js';
 import { scanLayout } from './scan/column-facts.js';
 import { runSort } from './sort/plan-sort.js';
+import { canSpill, isOutOfMemory, Overflow } from './spill/overflow.js';
+import type { SpilledRows } from './spill/spilled-rows.js';
+import { Spiller } from './spill/spiller.js';
 import { readInWaves } from './waves.js';
 import { runWindow } from './window/plan-window.js';
 
@@ -28,6 +32,8 @@ export class Executor {
   readonly settings: PlanSettings;
   readonly profile: QueryProfile;
   private readonly shared = new Map<number, Relation>();
+  /** Made at the first overflow, and shared with forks. */
+  private spiller: Spiller | undefined;
 
   constructor(scheduler: Scheduler, settings: PlanSettings, profile: QueryProfile) {
     this.scheduler = scheduler;
@@ -35,11 +41,41 @@ export class Executor {
     this.profile = profile;
   }
 
+  /** An executor for other plans of the same query, with an arena of its own. */
+  fork(): Executor {
+    const fork = new Executor(this.scheduler.fork(), this.settings, this.profile);
+    fork.spiller = this.spiller;
+    return fork;
+  }
+
+  /** Frees all that the query holds. No task may still be at work on it. */
+  async close(): Promise<void> {
+    this.spiller?.close();
+    await this.scheduler.release();
+  }
+
+  /** As `open`, for an executor's first and only plan. Nodes that do not fit in memory are spilled, and it starts again. */
+  async openWhole(plan: Plan, needs: Needs): Promise<OpenPipeline[]> {
+    for (;;) {
+      const forget = this.profile.mark();
+      try {
+        return await this.open(plan, needs, []);
+      } catch (error) {
+        if (!(error instanceof Overflow)) throw error;
+        forget();
+        this.shared.clear();
+        await this.scheduler.release();
+        this.spiller ??= new Spiller(this);
+        await this.spiller.relieve(plan, error);
+      }
+    }
+  }
+
   /** Pipelines that give the node's rows between them. They must be run in order, each to its end before the next. */
   async open(plan: Plan, needs: Needs, pushed: readonly PushedFilter[]): Promise<OpenPipeline[]> {
-    if (!this.profile.analyze) return this.openNode(plan, needs, pushed);
+    if (!this.profile.analyze) return this.openAnywhere(plan, needs, pushed);
     const node = this.profile.startNode(plan);
-    const pipelines = await this.openNode(plan, needs, pushed);
+    const pipelines = await this.openAnywhere(plan, needs, pushed);
     for (const pipeline of pipelines) pipeline.add({ kind: 'count', node });
     this.profile.addRows(new Map([[node, 0]]));
     return pipelines;
@@ -96,6 +132,24 @@ export class Executor {
     if (pipelines.length === 1) return pipelines[0];
     const columns = neededColumns(plan, needs);
     return readRelation(await this.collect(pipelines, columns, plan, 'a grouping'), columns);
+  }
+
+  /** From a temporary file if the node has been spilled. Else in memory, or it throws an `Overflow`. */
+  private async openAnywhere(plan: Plan, needs: Needs, pushed: readonly PushedFilter[]): Promise<OpenPipeline[]> {
+    const spilled = this.spiller?.rowsOf.get(plan.kind === 'shared' ? plan.inputs[0] : plan);
+    if (spilled) return [new OpenPipeline(plan.kind === 'shared' ? readShared(plan, spilled) : spilled)];
+    if (!canSpill(plan)) return this.openNode(plan, needs, pushed);
+    const { memory } = this.scheduler.pool.context;
+    const before = memory.reservedBytes;
+    try {
+      const pipelines = await this.openNode(plan, needs, pushed);
+      // Once rows have left there is no starting again, so a large node must leave room for them.
+      const room = memory.limit * STREAMING_SHARE;
+      if (memory.reservedBytes - before > room) memory.holding('the query', (charge) => charge(room));
+      return pipelines;
+    } catch (error) {
+      throw isOutOfMemory(error) ? new Overflow(plan, needs, error) : error;
+    }
   }
 
   private async openNode(plan: Plan, needs: Needs, pushed: readonly PushedFilter[]): Promise<OpenPipeline[]> {
@@ -232,10 +286,12 @@ export class Executor {
   }
 }
 
-function neededColumns(plan: Plan, needs: Needs): ColumnExpr[] {
-  return outputColumns(plan).filter(({ id }) => needs.has(id));
+/** The rows of a WITH query, under one reader's column ids. */
+function readShared({ columns, sources }: Shared, rows: SpilledRows): SpilledRows {
+  const idOf = (id: ColumnId): ColumnId => columns[sources.findIndex((source) => source.id === id)]?.id ?? id;
+  return { ...rows, ids: rows.ids.map(idOf) };
 }
 
-function readRelation(relation: Relation, columns: readonly ColumnExpr[]): OpenPipeline {
-  return new OpenPipeline({ kind: 'relation', relation, ids: columns.map(({ id }) => id) });
+function neededColumns(plan: Plan, needs: Needs): ColumnExpr[] {
+  return outputColumns(plan).filter(({ id }) => needs.has(id));
 }

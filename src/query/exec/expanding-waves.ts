@@ -1,8 +1,6 @@
 // One page of rows can give gigabytes of computed text. A stream of such text reads its inputs in ordinary waves, and
 // computes the text for a few of their rows at a time.
 
-import { BitloomError } from '../../core/errors.js';
-import { OUT_OF_MEMORY } from '../../core/memory.js';
 import { expandsText } from '../expr/effects.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { columnsIn } from '../expr/trees.js';
@@ -10,9 +8,10 @@ import { sourceOf } from '../logical/columns.js';
 import type { Plan, Project } from '../logical/plan.js';
 import type { Executor } from './executor.js';
 import { relationOfCollected } from './pipeline/collect-sink.js';
-import { OpenPipeline } from './pipeline/open-pipeline.js';
+import { readRelation } from './pipeline/open-pipeline.js';
 import { newArena } from './pipeline/scheduler.js';
 import { type Relation, relationBytes, relationOf, sliceRelation } from './relation.js';
+import { isOutOfMemory } from './spill/overflow.js';
 import { readInWaves, type Streaming, streamWaveBytes, WAVE_GROWTH } from './waves.js';
 
 const FIRST_WAVE_ROWS = 64;
@@ -44,9 +43,9 @@ async function* readExpanding(
   const inputArena = newArena();
   const inputs = readInWaves(executor, input, columns, {
     exported: false,
-    expect: (rows) => streaming.expect(rows),
+    expect: (rows) => streaming.expect?.(rows),
     describe: (layouts) =>
-      streaming.describe(
+      streaming.describe?.(
         exprs.map((expr) => {
           const source = expr.kind === 'column' ? sourceOf(projection, expr) : expr;
           return source.kind === 'column' ? layouts[columns.findIndex(({ id }) => id === source.id)] : undefined;
@@ -64,7 +63,7 @@ async function* readExpanding(
           wave = await compute(executor, rows, columns, projection, exprs, await streaming.nextArena());
         } catch (error) {
           // These rows give far more text than those before them did.
-          if (rows.length === 1 || !(error instanceof BitloomError && error.sqlState === OUT_OF_MEMORY)) throw error;
+          if (rows.length === 1 || !isOutOfMemory(error)) throw error;
           size = Math.ceil(rows.length / WAVE_GROWTH ** 2);
           continue;
         }
@@ -92,7 +91,7 @@ async function compute(
   const share = Math.ceil(rows.length / threads);
   const shares = Array.from({ length: threads }, (_, i) => sliceRelation(rows, i * share, (i + 1) * share).batches);
   const relation = relationOf(shares.flat(), rows.layouts);
-  const pipeline = new OpenPipeline({ kind: 'relation', relation, ids: columns.map(({ id }) => id) });
+  const pipeline = readRelation(relation, columns);
   pipeline.project(projection.outputs);
   const resolved = exprs.map((expr) => pipeline.resolve(expr));
   const sink = { kind: 'collect', exprs: resolved, purpose: 'the result', limit: Infinity } as const;

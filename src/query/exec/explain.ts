@@ -71,7 +71,9 @@ class Explainer {
   describe(plan: Plan): Line {
     const { title, details = [], children = plan.inputs.map((input) => this.describe(input)) } = this.describeOwn(plan);
     const output = this.options.verbose ? list('Output', outputColumns(plan).map(printExpr)) : [];
-    return { title: `${title}${this.figures(plan)}`, details: [...output, ...details], children };
+    const bytes = this.execution.profile.nodes.get(plan)?.spilledBytes;
+    const spilled = bytes === undefined ? [] : [`Spilled: ${Math.ceil(bytes / 1024)} kB`];
+    return { title: `${title}${this.figures(plan)}`, details: [...output, ...details, ...spilled], children };
   }
 
   private figures(plan: Plan): string {

@@ -34,6 +34,8 @@ export interface NodeRecord {
   /** When the last pipeline through the node ended. Absent if none ran. */
   finishedAt?: number;
   rows: number;
+  /** Written to temporary files. */
+  spilledBytes?: number;
 }
 
 /** What a query did. Rows and times for each node are kept only for EXPLAIN ANALYZE. */
@@ -73,6 +75,20 @@ export class QueryProfile {
     const record = this.nodes.get(plan) ?? { id: this.nodes.size, startedAt: performance.now(), rows: 0 };
     this.nodes.set(plan, record);
     return record.id;
+  }
+
+  /** Gives a function that forgets whatever has first been recorded since. */
+  mark(): () => void {
+    const sizes = [this.scans, this.nodes, this.filters].map((records) => [records, records.size] as const);
+    return () => {
+      for (const [records, size] of sizes)
+        for (const key of [...records.keys()].slice(size)) records.delete(key as never);
+    };
+  }
+
+  addSpill(plan: Plan, bytes: number): void {
+    const record = this.nodes.get(plan);
+    if (record) record.spilledBytes = bytes;
   }
 
   addRows(rowsByNode: ReadonlyMap<NodeId, number>): void {

@@ -76,7 +76,7 @@ export class WaveLender implements Loan, Streaming {
   /** Stops the query, and frees all its memory. */
   async close(): Promise<void> {
     await this.batches.return(undefined);
-    await Promise.all([this.releaseUpTo(Infinity), this.executor.scheduler.release()]);
+    await Promise.all([this.releaseUpTo(Infinity), this.executor.close()]);
   }
 
   private async *read({ plan, columns }: Query): AsyncGenerator<Batch> {

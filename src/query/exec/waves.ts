@@ -23,9 +23,9 @@ export interface Streaming {
   /** Called before each wave, for the arena to put it in. */
   nextArena(): Promise<number>;
   /** Called before a wave is given, if it can be told how many rows the stream is likely to have. */
-  expect(rows: number): void;
+  expect?(rows: number): void;
   /** Called before the first wave is given, with what is known of each column in all the waves. */
-  describe(layouts: readonly (Layout | undefined)[]): void;
+  describe?(layouts: readonly (Layout | undefined)[]): void;
 }
 
 /**
@@ -37,16 +37,16 @@ export async function* readInWaves(
   plan: Plan,
   exprs: readonly Expr[],
   streaming?: Streaming,
-): AsyncGenerator<Relation> {
   // A stream that is analyzed leaves its LIMIT to the executor, which counts that node's rows.
-  const ownsLimit = plan.kind === 'limit' && !(streaming && executor.profile.analyze);
-  const [input, offset, count] = ownsLimit
-    ? [plan.inputs[0], plan.offset, plan.count ?? Infinity]
-    : [plan, 0, Infinity];
+  ownsLimit = !(streaming && executor.profile.analyze),
+): AsyncGenerator<Relation> {
+  const [input, offset, count] =
+    plan.kind === 'limit' && ownsLimit ? [plan.inputs[0], plan.offset, plan.count ?? Infinity] : [plan, 0, Infinity];
   const end = offset + count;
   if (count === 0) return;
   let position = 0;
-  const pipelines = await executor.open(input, needing([], exprs), []);
+  const needs = needing([], exprs);
+  const pipelines = await (streaming ? executor.openWhole(input, needs) : executor.open(input, needs, []));
   for (const pipeline of pipelines) {
     const resolved = exprs.map((expr) => pipeline.resolve(expr));
     const held = pipeline.heldColumns(resolved);
@@ -54,10 +54,10 @@ export async function* readInWaves(
       ? [[held, 1] as const]
       : runWaves(executor, pipeline, input, resolved, () => end - position, streaming)) {
       if (pipeline === pipelines[0] && position === 0)
-        streaming?.describe(layoutsOfAll(wave, pipelines.slice(1), exprs));
+        streaming?.describe?.(layoutsOfAll(wave, pipelines.slice(1), exprs));
       const wanted = sliceRelation(wave, offset - position, end - position);
       position += wave.length;
-      if (pipelines.length === 1) streaming?.expect(Math.min(position / shareDone, end) - offset);
+      if (pipelines.length === 1) streaming?.expect?.(Math.min(position / shareDone, end) - offset);
       if (wanted.length > 0) yield wanted;
       if (position >= end) return;
     }

@@ -68,7 +68,7 @@ export function partitionSink({ exprs, keyCount, partitions }: PartitionSpec, wo
 }
 
 /** A counting sort. `places` comes in as each partition's count, and goes out as its end. */
-function orderByPartition(assigned: Uint8Array, places: Int32Array, order: Int32Array): Int32Array {
+export function orderByPartition(assigned: Uint8Array, places: Int32Array, order: Int32Array): Int32Array {
   for (let partition = 0, start = 0; partition < places.length; partition++) {
     start += places[partition];
     places[partition] = start - places[partition];

@@ -10,6 +10,7 @@ import type { Executor } from '../executor.js';
 import { filtersThrough, type PushedFilter } from '../join/filter-routing.js';
 import { slotCount } from '../key-slots.js';
 import { needing, type OpenPipeline } from '../pipeline/open-pipeline.js';
+import { sourceRows } from '../pipeline/sources.js';
 import { joinRelations, type Relation } from '../relation.js';
 import { CodedColumns } from '../scan/coded-columns.js';
 import { columnFacts } from '../scan/column-facts.js';
@@ -181,11 +182,5 @@ function maxRowsOf({ source, steps }: OpenPipeline): number {
       ? Math.max(step.table.length, 1)
       : 1,
   );
-  const sourceRows =
-    source.kind === 'scan'
-      ? sum(source.table.segments, ({ rows }) => rows)
-      : source.kind === 'series'
-        ? source.count
-        : source.relation.length;
-  return repeats.reduce((product, factor) => product * factor, sourceRows);
+  return repeats.reduce((product, factor) => product * factor, sourceRows(source));
 }

@@ -50,6 +50,8 @@ function operatorCost(operator: StepSpec | SinkSpec): number {
     case 'collect':
     case 'partition':
       return 2 * operator.exprs.length + expressionCost(operator.exprs);
+    case 'spill':
+      return (operator.routing ? 30 : 0) + 5 * operator.exprs.length;
     case 'aggregate':
       return (
         6 * operator.keys.length +

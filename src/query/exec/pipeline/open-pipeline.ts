@@ -77,6 +77,7 @@ export class OpenPipeline {
   sourceLayout(column: ColumnExpr | undefined): Layout | undefined {
     const { source } = this;
     if (source.kind === 'series' || !column) return undefined;
+    if (source.kind === 'spilled') return source.layouts[source.ids.indexOf(column.id)];
     if (source.kind === 'relation') return source.relation.layouts[source.ids.indexOf(column.id)];
     return source.layouts[source.columns.findIndex((each) => each.column.id === column.id)];
   }
@@ -93,4 +94,8 @@ export class OpenPipeline {
   into(sink: SinkSpec, expectedRows: number): Pipeline {
     return { source: this.source, steps: this.steps, sink, expectedRows };
   }
+}
+
+export function readRelation(relation: Relation, columns: readonly ColumnExpr[]): OpenPipeline {
+  return new OpenPipeline({ kind: 'relation', relation, ids: columns.map(({ id }) => id) });
 }

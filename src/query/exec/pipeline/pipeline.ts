@@ -12,6 +12,8 @@ import type { Scratch } from '../memory/scratch.js';
 import type { Relation } from '../relation.js';
 import type { ScanSpec } from '../scan/scan-spec.js';
 import type { TopSpec } from '../sort/top-sink.js';
+import type { SpillSpec } from '../spill/spill-sink.js';
+import type { SpilledRows } from '../spill/spilled-rows.js';
 
 /** A plan node's number, under which its rows are counted. */
 export type NodeId = number;
@@ -44,7 +46,7 @@ export interface CollectSpec {
   readonly exported?: boolean;
 }
 
-export type SourceSpec = ScanSpec | RelationSpec | SeriesSpec;
+export type SourceSpec = ScanSpec | RelationSpec | SeriesSpec | SpilledRows;
 
 export type StepSpec =
   | { readonly kind: 'filter'; readonly filters: readonly Expr[] }
@@ -53,7 +55,7 @@ export type StepSpec =
   | { readonly kind: 'count'; readonly node: NodeId }
   | ProbeSpec;
 
-export type SinkSpec = CollectSpec | AggregateSpec | PartitionSpec | KeyBitsSpec | TopSpec;
+export type SinkSpec = CollectSpec | AggregateSpec | PartitionSpec | KeyBitsSpec | TopSpec | SpillSpec;
 
 /** A run of operators that rows pass through without being held. Plain data: each thread compiles its own copy. */
 export interface Pipeline {

@@ -1,4 +1,5 @@
 import { cancelled } from '../../../core/errors.js';
+import { type SharedBudget, STREAMING_SHARE } from '../../../core/memory.js';
 import { type Task, type ThreadContext, TimeSlice } from '../../../core/tasks.js';
 import { type Supervisor, supervised } from '../../../core/work-meter.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
@@ -14,6 +15,8 @@ import { type PostedPipeline, receivePipeline } from '../scan/posted-tables.js';
 import type { ScanProfile } from '../scan/scan-profile.js';
 import { ScanSource } from '../scan/scan-source.js';
 import { topSink } from '../sort/top-sink.js';
+import { SpillSink, type Written } from '../spill/spill-sink.js';
+import { spilledSource } from '../spill/spilled-rows.js';
 import { type Collected, collectSink, MORSEL_DONE } from './collect-sink.js';
 import { costPerRow } from './costs.js';
 import {
@@ -35,6 +38,7 @@ interface SinkOutputs {
   readonly keyBits: Int32Array;
   readonly aggregate: PartialGroups;
   readonly partition: Partitioned;
+  readonly spill: Written;
 }
 
 export type SinkOutput<Spec extends SinkSpec = SinkSpec> = SinkOutputs[Spec['kind']];
@@ -54,6 +58,19 @@ function onlyCopies({ steps, sink }: Pipeline): boolean {
   return steps.length === 0 && sink.kind === 'collect' && sink.exprs.every(({ kind }) => kind === 'column');
 }
 
+/** A guess at the computed text of one row. */
+const TEXT_ROW_BYTES = 128;
+
+/** Under a low memory limit, threads also compute text for less than a page at a time. */
+function rowsAtOnce(pipeline: Pipeline, { limit, threads }: SharedBudget): number {
+  if (onlyCopies(pipeline)) return PAGE_ROWS;
+  const computesText = pipeline.steps.some(
+    (step) => step.kind === 'compute' && step.outputs.some(({ expr }) => expr.type.kind === 'text'),
+  );
+  const affordable = computesText ? (limit * STREAMING_SHARE) / threads / TEXT_ROW_BYTES : Infinity;
+  return Math.ceil(Math.min(MAX_STEP_COST / costPerRow(pipeline), affordable));
+}
+
 /** A pipeline on one thread. Making one compiles nothing, so it is also the way to ask for a cost. */
 export class PipelineRun {
   readonly source: Source;
@@ -64,7 +81,7 @@ export class PipelineRun {
 
   constructor(pipeline: Pipeline, context: ThreadContext, arena: number, checkpoint: () => void) {
     const { source, expectedRows } = pipeline;
-    this.rowsAtOnce = onlyCopies(pipeline) ? PAGE_ROWS : Math.ceil(MAX_STEP_COST / costPerRow(pipeline));
+    this.rowsAtOnce = rowsAtOnce(pipeline, context.memory.shared);
     // A run that yields in the middle of a frame cannot share the thread's stack.
     const scratch = this.rowsAtOnce < PAGE_ROWS ? new Scratch() : context.local(Scratch);
     this.pipeline = pipeline;
@@ -80,6 +97,7 @@ export class PipelineRun {
       checkpoint,
     };
     if (source.kind === 'scan') this.source = new ScanSource(source, this.workspace);
+    else if (source.kind === 'spilled') this.source = spilledSource(source, this.workspace);
     else this.source = source.kind === 'series' ? seriesSource(source, scratch) : relationSource(source, scratch);
   }
 
@@ -158,6 +176,8 @@ export class PipelineRun {
         return new AggregateSink(spec, workspace, this.pipeline.expectedRows);
       case 'partition':
         return partitionSink(spec, workspace);
+      case 'spill':
+        return new SpillSink(spec, workspace);
       case 'keyBits':
         return keyBitsSink(spec, workspace);
       case 'top':

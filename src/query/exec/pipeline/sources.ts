@@ -1,10 +1,26 @@
+import { sum } from '../../../core/sum.js';
 import { BIGINT } from '../../../core/types.js';
 import { type Batch, sliceBatch } from '../../../core/vector.js';
+import { totalLength } from '../../../core/vector-ops.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
 import { columnMap, type Frame, frameOf } from '../../compile/frame.js';
 import { boundedLayout } from '../../compile/layout.js';
 import type { Scratch } from '../memory/scratch.js';
-import type { RelationSpec, SeriesSpec, Source } from './pipeline.js';
+import type { RelationSpec, SeriesSpec, Source, SourceSpec } from './pipeline.js';
+
+/** Before any filter. */
+export function sourceRows(source: SourceSpec): number {
+  switch (source.kind) {
+    case 'scan':
+      return sum(source.table.segments, ({ rows }) => rows);
+    case 'series':
+      return source.count;
+    case 'relation':
+      return source.relation.length;
+    case 'spilled':
+      return totalLength(source.pieces);
+  }
+}
 
 export function relationSource({ relation, ids, only }: RelationSpec, scratch: Scratch): Source {
   const morsels: { batch: Batch; start: number }[] = [];

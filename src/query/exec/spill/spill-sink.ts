@@ -1,0 +1,122 @@
+import { BumpAllocator } from '../../../core/bump-allocator.js';
+import { appendTo, type SpillFile } from '../../../core/spill-file.js';
+import { sum } from '../../../core/sum.js';
+import type { SqlType } from '../../../core/types.js';
+import type { Batch, NumberArray, Vector } from '../../../core/vector.js';
+import { concatBatches, expandDictionary, gatherBatch, vectorBytes } from '../../../core/vector-ops.js';
+import { PAGE_ROWS } from '../../../segment/segment.js';
+import type { Frame } from '../../compile/frame.js';
+import { type Layout, layoutOfType } from '../../compile/layout.js';
+import type { Expr } from '../../expr/expr.js';
+import { Materializer } from '../pipeline/collect-sink.js';
+import type { Sink, Workspace } from '../pipeline/pipeline.js';
+import { arraysOf, encodePiece, type Piece, type PlainVector, pieceBytes } from './piece.js';
+import { type Routing, routeOf } from './routing.js';
+import { chunkBytes } from './spilled-rows.js';
+
+export interface SpillSpec {
+  readonly kind: 'spill';
+  readonly exprs: readonly Expr[];
+  readonly file: SpillFile;
+  /** Without one, all rows go to one part, in their order. */
+  readonly routing: Routing | undefined;
+}
+
+export interface WrittenPiece extends Piece {
+  readonly part: number;
+  /** So that threads' pieces can be put back in order. */
+  readonly morsel: number;
+}
+
+export interface Written {
+  readonly layouts: readonly Layout[];
+  readonly pieces: readonly WrittenPiece[];
+}
+
+/** Room for a page of most rows. Only the part that is used becomes real. */
+const HELD_BYTES = 16 << 20;
+
+/** Writes rows to a temporary file. A morsel's small frames are held and written together, which keeps pieces few. */
+export class SpillSink implements Sink<Written> {
+  private readonly spec: SpillSpec;
+  private readonly workspace: Workspace;
+  private readonly memory = new BumpAllocator(new ArrayBuffer(HELD_BYTES));
+  private readonly materializer: Materializer;
+  private readonly types: readonly SqlType[];
+  private readonly chunkBytes: number;
+  private readonly pieces: WrittenPiece[] = [];
+  private held = { morsel: 0, batches: [] as Batch[], rows: 0, bytes: 0 };
+
+  constructor(spec: SpillSpec, workspace: Workspace) {
+    this.spec = spec;
+    this.workspace = workspace;
+    this.materializer = new Materializer(spec.exprs, workspace, this.memory.allocate);
+    this.types = spec.exprs.map(({ type }) => type);
+    this.chunkBytes = chunkBytes(workspace.context.memory.limit);
+  }
+
+  consume(frame: Frame, morsel: number): void {
+    if (morsel !== this.held.morsel || this.held.rows + frame.count > PAGE_ROWS) this.flush();
+    const { held } = this;
+    const columns = this.materializer.apply(frame).columns.map((vector) => this.plain(vector));
+    held.morsel = morsel;
+    held.batches.push({ length: frame.count, columns });
+    held.rows += frame.count;
+    held.bytes += sum(columns, vectorBytes);
+    if (held.bytes > this.chunkBytes) this.flush();
+  }
+
+  finish(): Written {
+    this.flush();
+    const layouts = this.materializer.layouts.map((layout) =>
+      layout.dictionary ? layoutOfType(layout.type, layout.nullable) : layout,
+    );
+    return { layouts, pieces: this.pieces };
+  }
+
+  private plain(vector: Vector): PlainVector {
+    return vector.kind === 'dictionary' ? expandDictionary(vector, this.memory.allocate) : vector;
+  }
+
+  private flush(): void {
+    const { batches, rows, morsel } = this.held;
+    if (rows === 0) return;
+    const { routing } = this.spec;
+    const { scratch } = this.workspace;
+    const { used, allocate } = scratch;
+    const batch = batches.length > 1 ? concatBatches(batches, this.types, allocate) : batches[0];
+    const route = routing && routeOf(routing, batch, this.types, allocate);
+    const { columns } = route ? gatherBatch(batch, route.rows, rows, allocate) : batch;
+    this.write(columns as PlainVector[], route?.ends ?? Int32Array.of(rows));
+    this.held = { morsel, batches: [], rows: 0, bytes: 0 };
+    this.memory.used = 0;
+    scratch.used = used;
+  }
+
+  private write(columns: readonly PlainVector[], ends: Int32Array): void {
+    const { rows, bytes, morsel } = this.held;
+    const mostRows = Math.ceil(rows * Math.min(1, this.chunkBytes / bytes));
+    const cuts: { part: number; length: number; arrays: NumberArray[]; size: number }[] = [];
+    for (let part = 0, start = 0; part < ends.length; part++) {
+      for (let length = 0; start < ends[part]; start += length) {
+        length = Math.min(mostRows, ends[part] - start);
+        const arrays = arraysOf(columns, start, start + length);
+        cuts.push({ part, length, arrays, size: pieceBytes(arrays) });
+      }
+    }
+    const encoded = this.memory.allocate<Uint8Array>(
+      Uint8Array,
+      sum(cuts, ({ size }) => size),
+    );
+    let at = 0;
+    for (const { arrays, size } of cuts) {
+      encodePiece(arrays, encoded.subarray(at, at + size));
+      at += size;
+    }
+    let position = appendTo(this.spec.file, encoded);
+    for (const { part, length, size } of cuts) {
+      this.pieces.push({ position, bytes: size, length, part, morsel });
+      position += size;
+    }
+  }
+}

@@ -1,0 +1,32 @@
+import type { ColumnExpr } from '../../expr/expr.js';
+import { distinct } from '../../logical/nodes.js';
+import type { Aggregate, Plan, Window } from '../../logical/plan.js';
+import { mapExpressions } from '../../logical/traverse.js';
+import { type Divider, HeldInput, weightOf } from './divider.js';
+
+/** No group, and no partition of a window, spans two parts. A common key makes a long part, but one of few groups. */
+export async function splitByHash(divider: Divider, node: Aggregate | Window): Promise<void> {
+  const { spiller, columns } = divider;
+  const held = new HeldInput(spiller, node.inputs[0], node.kind === 'window' ? columns : []);
+  const plan = mapExpressions(node, (expr) => (expr.kind === 'constant' ? expr : held.hold(expr))) as typeof node;
+  const keys = (plan.kind === 'window' ? plan.partition : plan.keys.map(({ expr }) => expr)).filter(
+    (expr): expr is ColumnExpr => expr.kind === 'column',
+  );
+  const input = held.plan;
+  const places = keys.map((key) => ({ column: held.placeOf(key), nullsMatch: true }));
+  const routing = { kind: 'hash', keys: places, seed: spiller.nextSerial(), parts: divider.partsFor(input) } as const;
+  const parts = await divider.divide(input, routing);
+  const filled = parts.map(({ pieces }) => pieces).filter((pieces) => pieces.length > 0);
+  // A total gives its row even for no input.
+  const runs = filled.length > 0 ? divider.runsOf(filled, weightOf) : [[]];
+  for (const run of runs) {
+    const leaf = divider.leaf(input, parts[0], run.flat());
+    const estimatedRows = Math.min(plan.estimatedRows ?? 0, leaf.estimatedRows ?? 0);
+    const part = { ...plan, inputs: [leaf], estimatedRows } as const;
+    if (part.kind === 'window' && filled.length === 1) {
+      // Either one partition is left, which is divided by its order, or a few whose hashes met.
+      const isOne = keys.length === 0 || (await spiller.collect(distinct(leaf, keys), [])).length === 1;
+      await divider.run(isOne ? ({ ...part, partition: [] } satisfies Plan) : part);
+    } else await divider.run(part, runs.length > 1 || !divider.isPart);
+  }
+}

@@ -1,0 +1,146 @@
+// Divides a window that has one partition. Each block of its order is given what it needs of the rows outside it.
+
+import { INT, type SqlType, sameType } from '../../../core/types.js';
+import type { Value } from '../../../core/values.js';
+import { valueAt } from '../../../core/vector.js';
+import type { ColumnExpr, Expr } from '../../expr/expr.js';
+import { isNull } from '../../expr/predicates.js';
+import { constant } from '../../expr/trees.js';
+import { outputColumns } from '../../logical/columns.js';
+import { aggregate, distinct, extend, filter, ONE_ROW, project } from '../../logical/nodes.js';
+import type { AggregateName, Plan, Window } from '../../logical/plan.js';
+import { type Divider, HeldInput, weightOf } from './divider.js';
+import type { Piece } from './piece.js';
+import { runsOf } from './spilled-rows.js';
+import { divideByRange, type Ranges } from './split-sort.js';
+
+const COUNTING = ['row_number', 'rank', 'dense_rank', 'count'];
+const TOTALLING = ['sum', 'min', 'max'];
+
+export async function splitPartition(divider: Divider, node: Window): Promise<void> {
+  const { spiller, columns, error } = divider;
+  const { frame, name } = node;
+  const isRunning = !frame || (frame.start === -Infinity && frame.end === 0);
+  const isSliding = frame?.unit === 'rows' && Number.isFinite(frame.start) && Number.isFinite(frame.end);
+  if (!isSliding && !(isRunning && [...COUNTING, ...TOTALLING].includes(name))) throw error;
+  const held = new HeldInput(spiller, node.inputs[0], columns);
+  const order = node.order.map((key) => ({ ...key, expr: held.hold(key.expr) }));
+  // A total of earlier rows stands in for them, so the argument must have room for it.
+  const args = node.args.map((arg) => held.hold(!isSliding && name === 'sum' ? castTo(node.column.type, arg) : arg));
+  const window = { ...node, order, args };
+  if (isSliding) return slide(divider, window, held.plan, Math.max(-frame.start, 0), Math.max(frame.end, 0));
+  await (COUNTING.includes(name) ? countOn : totalOn)(divider, window, await divideByRange(divider, held, order));
+}
+
+/** Blocks of the sorted rows are lent the pieces on either side that their frames reach into. */
+async function slide(divider: Divider, window: Window, input: Plan, before: number, after: number): Promise<void> {
+  const { spiller, budget } = divider;
+  const columns = outputColumns(input);
+  const ordered: Plan = window.order.length > 0 ? { kind: 'sort', inputs: [input], keys: window.order } : input;
+  const rows = await spiller.store(ordered, columns);
+  const { pieces } = rows;
+  const leafOf = (start: number, end: number): Plan => divider.leaf(input, rows, pieces.slice(start, end));
+  const lent = spiller.newColumn(INT);
+  let end = 0;
+  for (const block of runsOf(pieces, budget, (piece) => weightOf([piece]))) {
+    const start = end;
+    end += block.length;
+    let [first, last] = [start, end];
+    for (let wanted = before; wanted > 0 && first > 0; ) wanted -= pieces[--first].length;
+    for (let wanted = after; wanted > 0 && last < pieces.length; ) wanted -= pieces[last++].length;
+    const all = lend(lent, leafOf(first, start), leafOf(start, end), leafOf(end, last));
+    const operator: Window = { ...window, order: [], inputs: [all] };
+    await divider.run(filter(operator, [isNull(lent)]), false, operator);
+  }
+}
+
+/** Ranks and running counts go on from where the blocks before ended. */
+async function countOn(divider: Divider, window: Window, ranges: Ranges): Promise<void> {
+  const { name, column, args } = window;
+  const local = divider.spiller.newColumn(column.type);
+  let offset = 0;
+  for (const { leaf, isOneValue, mayDivide } of blocksOf(divider, window, ranges)) {
+    const length = leaf.estimatedRows ?? 0;
+    const operator: Window = { ...window, column: local, inputs: [leaf] };
+    let step = length;
+    if (name === 'count') step = Number(await totalOf(divider, leaf, 'count', args[0] ?? null, column.type));
+    else if (name === 'dense_rank') step = await peerGroupsIn(divider, leaf, window);
+    const expr: Expr = isOneValue
+      ? constant(offset + (name === 'count' ? step : 1), column.type)
+      : { kind: 'arithmetic', operator: '+', type: column.type, args: [local, constant(offset, column.type)] };
+    await divider.run(extend(isOneValue ? leaf : operator, [{ column, expr }]), mayDivide, operator);
+    offset += step;
+  }
+}
+
+/** A block is lent one row, which sorts first and holds the total of the blocks before. */
+async function totalOn(divider: Divider, window: Window, ranges: Ranges): Promise<void> {
+  const { column, order } = window;
+  const [argument] = window.args as ColumnExpr[];
+  const lent = divider.spiller.newColumn(INT);
+  let total: Value = null;
+  for (const { leaf, isOneValue, mayDivide } of blocksOf(divider, window, ranges)) {
+    const cellOf = ({ id, type }: ColumnExpr): Expr => constant(id === argument.id ? total : null, type);
+    const earlier = outputColumns(leaf).map((each) => ({ column: each, expr: cellOf(each) }));
+    const all = lend(lent, project(ONE_ROW, earlier), leaf);
+    const lentFirst = { expr: lent, descending: false, nullsFirst: false };
+    const operator: Window = { ...window, order: [lentFirst, ...order], inputs: [all] };
+    total = await totalOf(divider, all, window.name as AggregateName, argument, column.type);
+    const part = isOneValue
+      ? extend(leaf, [{ column, expr: constant(total, column.type) }])
+      : filter(operator, [isNull(lent)]);
+    await divider.run(part, mayDivide, operator);
+  }
+}
+
+interface Block {
+  readonly leaf: Plan;
+  /** Whether the rows are peers, under a function that gives peers one value. */
+  readonly isOneValue: boolean;
+  readonly mayDivide: boolean;
+}
+
+function blocksOf({ budget }: Divider, { name, frame }: Window, { ranges, mayDivide, leafOf }: Ranges): Block[] {
+  const tellsPeersApart = name === 'row_number' || frame?.unit === 'rows';
+  const weigh = (piece: Piece): number => weightOf([piece]);
+  return ranges.flatMap(({ pieces, isTied }): Block[] =>
+    isTied && tellsPeersApart
+      ? runsOf(pieces, budget, weigh).map((run) => ({ leaf: leafOf(run), isOneValue: false, mayDivide: false }))
+      : [{ leaf: leafOf(pieces), isOneValue: isTied, mayDivide }],
+  );
+}
+
+/** The rows of plans with the same columns, in order. The column `lent` is NULL in the rows of `own`, and else 0. */
+function lend(lent: ColumnExpr, before: Plan, own: Plan, ...after: Plan[]): Plan {
+  const inputs = [before, own, ...after].map((input) =>
+    extend(input, [{ column: lent, expr: constant(input === own ? null : 0, lent.type) }]),
+  );
+  const columns = outputColumns(inputs[1]);
+  return { kind: 'union', inputs, columns, sources: inputs.map(() => columns), estimatedRows: own.estimatedRows ?? 0 };
+}
+
+async function totalOf(
+  { spiller }: Divider,
+  input: Plan,
+  name: AggregateName,
+  argument: Expr | null,
+  type: SqlType,
+): Promise<Value> {
+  const column = spiller.newColumn(type);
+  const { batches } = await spiller.collect(aggregate(input, [], [{ column, name, argument, distinct: false }]), [
+    column,
+  ]);
+  return valueAt(batches[0].columns[0], 0, type);
+}
+
+async function peerGroupsIn(divider: Divider, leaf: Plan, { order, column }: Window): Promise<number> {
+  const groups = distinct(
+    leaf,
+    order.map(({ expr }) => expr as ColumnExpr),
+  );
+  return order.length > 0 ? Number(await totalOf(divider, groups, 'count', null, column.type)) : 1;
+}
+
+function castTo(type: SqlType, expr: Expr): Expr {
+  return sameType(type, expr.type) ? expr : { kind: 'cast', type, args: [expr] };
+}
