@@ -48,6 +48,7 @@ export async function open(directory: string, options: OpenOptions = {}): Promis
   checkCount(memoryLimit, 'memoryLimit, in bytes,', MIN_MEMORY_LIMIT);
   const { spillDirectory = tmpdir(), spillLimit = Infinity } = options;
   checkText(spillDirectory, 'spillDirectory');
+  if (spillDirectory === '') throw invalid('spillDirectory is empty');
   checkCount(options.spillLimit, 'spillLimit, in bytes,', 0);
   checkCount(segmentRows, 'segmentRows', 1, MAX_SEGMENT_ROWS);
 

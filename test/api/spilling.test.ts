@@ -89,3 +89,14 @@ test('a join finishes when both sides are too large and have one key', async () 
   expect(await lines(db, sql)).toEqual(['2999|2500|2500|8008']);
   expect((await lines(db, `EXPLAIN ANALYZE ${sql}`)).join()).toContain('Spilled');
 });
+
+test('a sort finishes when its keys are too long for a whole sample', async () => {
+  const box = sandbox();
+  const writer = await box.open({ segmentRows: 100 });
+  await writer.query(`CREATE TABLE t AS SELECT n * 7 % 1500 AS place, repeat(lpad((n * 7 % 1500)::TEXT, 4, '0'), 2000) AS s
+    FROM generate_series(1, 1500) g(n)`);
+  await writer.close();
+  const db = await box.open({ threads: 2, readOnly: true, memoryLimit: MEMORY_LIMIT, spillDirectory: box.directory });
+  const sorted = await lines(db, 'SELECT place FROM t ORDER BY s');
+  expect(sorted).toEqual(Array.from({ length: 1500 }, (_, place) => `${place}`));
+});

@@ -49,6 +49,11 @@ const QUERIES = {
     `WITH c AS (SELECT min(id) AS id, body FROM t GROUP BY body)
      SELECT a.id, a.body, b.id AS other FROM c a LEFT JOIN c b ON a.id = b.id + 1 AND a.body < b.body`,
   ),
+  'a WITH query that lists a column twice': digest(
+    ['other', 'length(again)'],
+    `WITH c AS (SELECT min(id) AS id, body, body AS again FROM t GROUP BY body)
+     SELECT a.id, a.body, a.again, b.id AS other FROM c a JOIN c b ON a.body = b.again`,
+  ),
   'a limit within the query': digest(['k'], 'SELECT * FROM t ORDER BY body LIMIT 100000 OFFSET 777'),
   'ranks in many partitions': over('rank() OVER (PARTITION BY k ORDER BY tag)'),
   'row numbers in skewed partitions': over('row_number() OVER (PARTITION BY hot ORDER BY x DESC, id)'),
@@ -58,6 +63,9 @@ const QUERIES = {
   'a running sum over peers': over('sum(price) OVER (ORDER BY hot)'),
   'a running sum over rows': over('sum(big) OVER (ORDER BY tag, id ROWS UNBOUNDED PRECEDING)'),
   'a running extreme': over('min(k) OVER (ORDER BY body)'),
+  'partitions whose keys have one hash': over(
+    'row_number() OVER (PARTITION BY CASE WHEN id % 100 = 0 THEN 1011835000082845 ELSE 1043586000305102 END ORDER BY id)',
+  ),
   neighbours: over('lag(k, 3, -1) OVER (ORDER BY body) + lead(id, 700) OVER (PARTITION BY hot ORDER BY id)'),
   'a sliding frame': over('sum(price) OVER (ORDER BY x, id ROWS BETWEEN 900 PRECEDING AND 5 FOLLOWING)'),
 };

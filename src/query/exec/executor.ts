@@ -1,6 +1,6 @@
 import { STREAMING_SHARE } from '../../core/memory.js';
 import { isFloat } from '../../core/types.js';
-import type { ColumnExpr, ColumnId, Expr } from '../expr/expr.js';
+import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { outputColumns } from '../logical/columns.js';
 import type { Limit, Plan, Scan, Shared, Union } from '../logical/plan.js';
 import type { PlanSettings } from '../settings.js';
@@ -137,7 +137,7 @@ export class Executor {
   /** From a temporary file if the node has been spilled. Else in memory, or it throws an `Overflow`. */
   private async openAnywhere(plan: Plan, needs: Needs, pushed: readonly PushedFilter[]): Promise<OpenPipeline[]> {
     const spilled = this.spiller?.rowsOf.get(plan.kind === 'shared' ? plan.inputs[0] : plan);
-    if (spilled) return [new OpenPipeline(plan.kind === 'shared' ? readShared(plan, spilled) : spilled)];
+    if (spilled) return [plan.kind === 'shared' ? readShared(plan, spilled) : new OpenPipeline(spilled)];
     if (!canSpill(plan)) return this.openNode(plan, needs, pushed);
     const { memory } = this.scheduler.pool.context;
     const before = memory.reservedBytes;
@@ -145,7 +145,8 @@ export class Executor {
       const pipelines = await this.openNode(plan, needs, pushed);
       // Once rows have left there is no starting again, so a large node must leave room for them.
       const room = memory.limit * STREAMING_SHARE;
-      if (memory.reservedBytes - before > room) memory.holding('the query', (charge) => charge(room));
+      const maySpill = memory.shared.spill.limit > 0 && this.spiller?.parts.get(plan) !== false;
+      if (maySpill && memory.reservedBytes - before > room) memory.holding('the query', (charge) => charge(room));
       return pipelines;
     } catch (error) {
       throw isOutOfMemory(error) ? new Overflow(plan, needs, error) : error;
@@ -286,10 +287,11 @@ export class Executor {
   }
 }
 
-/** The rows of a WITH query, under one reader's column ids. */
-function readShared({ columns, sources }: Shared, rows: SpilledRows): SpilledRows {
-  const idOf = (id: ColumnId): ColumnId => columns[sources.findIndex((source) => source.id === id)]?.id ?? id;
-  return { ...rows, ids: rows.ids.map(idOf) };
+/** The rows of a WITH query, under one reader's column ids. Two of those may have one source. */
+function readShared({ columns, sources }: Shared, rows: SpilledRows): OpenPipeline {
+  const pipeline = new OpenPipeline(rows);
+  pipeline.project(columns.map((column, place) => ({ column, expr: sources[place] })));
+  return pipeline;
 }
 
 function neededColumns(plan: Plan, needs: Needs): ColumnExpr[] {

@@ -1,7 +1,9 @@
+import { splitFrame } from '../../compile/frame.js';
 import { Projector, RowFilter } from '../../compile/row-kernels.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Computed } from '../../logical/plan.js';
 import { probeStep } from '../join/probe.js';
+import { isOutOfMemory } from '../spill/overflow.js';
 import { COMPUTED_TEXT, type Consumer, type NodeId, type StepSpec, type Workspace } from './pipeline.js';
 
 /** Joins a step to whatever follows it. Steps are made first to last, since each adds columns to the scope. */
@@ -33,14 +35,31 @@ function filterStep(conditions: readonly Expr[], { scope, scratch }: Workspace):
   };
 }
 
+/** Into how many pieces a frame is cut if its computed text does not fit in memory. */
+const TEXT_PIECES = 16;
+
 function computeStep(outputs: readonly Computed[], { scope, scratch, context }: Workspace): Step {
   const projectors = outputs.map(({ expr }) => new Projector(scope, expr));
   for (const [i, { column }] of outputs.entries()) scope.define(column.id, projectors[i].layout);
-  return (next) => (frame) =>
-    context.memory.holding(COMPUTED_TEXT, (charge) => {
-      const columns = new Map(
-        outputs.map(({ column }, i) => [column.id, projectors[i].apply(frame, scratch.allocate, charge)]),
-      );
-      next({ count: frame.count, parts: [...frame.parts, { columns, rows: null }] });
-    });
+  return (next) =>
+    function consume(frame): void {
+      const { used } = scratch;
+      // Later steps may have kept some of the rows, so a failure of theirs is not tried again.
+      let isComputed = false;
+      try {
+        context.memory.holding(COMPUTED_TEXT, (charge) => {
+          const columns = new Map(
+            outputs.map(({ column }, i) => [column.id, projectors[i].apply(frame, scratch.allocate, charge)]),
+          );
+          isComputed = true;
+          next({ count: frame.count, parts: [...frame.parts, { columns, rows: null }] });
+        });
+      } catch (error) {
+        if (isComputed || frame.count === 1 || frame.weights || !isOutOfMemory(error)) throw error;
+        for (const piece of splitFrame(frame, Math.ceil(frame.count / TEXT_PIECES))) {
+          scratch.used = used;
+          consume(piece);
+        }
+      }
+    };
 }

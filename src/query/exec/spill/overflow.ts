@@ -2,6 +2,7 @@ import { BitloomError } from '../../../core/errors.js';
 import { OUT_OF_MEMORY } from '../../../core/memory.js';
 import type { Plan } from '../../logical/plan.js';
 import type { Needs } from '../pipeline/open-pipeline.js';
+import { reachOf } from './window-reach.js';
 
 const SPILLING_KINDS = ['aggregate', 'join', 'sort', 'window', 'limit', 'shared'] as const;
 
@@ -9,6 +10,7 @@ const SPILLING_KINDS = ['aggregate', 'join', 'sort', 'window', 'limit', 'shared'
 export type SpillingPlan = Extract<Plan, { kind: (typeof SPILLING_KINDS)[number] }>;
 
 export function canSpill(plan: Plan): plan is SpillingPlan {
+  if (plan.kind === 'window' && plan.partition.length === 0) return reachOf(plan) !== undefined;
   return (SPILLING_KINDS as readonly string[]).includes(plan.kind);
 }
 

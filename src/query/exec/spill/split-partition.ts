@@ -9,32 +9,29 @@ import { constant } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
 import { aggregate, distinct, extend, filter, ONE_ROW, project } from '../../logical/nodes.js';
 import type { AggregateName, Plan, Window } from '../../logical/plan.js';
+import type { WindowFrame } from '../../parse/ast.js';
 import { type Divider, HeldInput, weightOf } from './divider.js';
 import type { Piece } from './piece.js';
 import { runsOf } from './spilled-rows.js';
 import { divideByRange, type Ranges } from './split-sort.js';
-
-const COUNTING = ['row_number', 'rank', 'dense_rank', 'count'];
-const TOTALLING = ['sum', 'min', 'max'];
+import { reachOf } from './window-reach.js';
 
 export async function splitPartition(divider: Divider, node: Window): Promise<void> {
-  const { spiller, columns, error } = divider;
-  const { frame, name } = node;
-  const isRunning = !frame || (frame.start === -Infinity && frame.end === 0);
-  const isSliding = frame?.unit === 'rows' && Number.isFinite(frame.start) && Number.isFinite(frame.end);
-  if (!isSliding && !(isRunning && [...COUNTING, ...TOTALLING].includes(name))) throw error;
-  const held = new HeldInput(spiller, node.inputs[0], columns);
+  const reach = reachOf(node);
+  const held = new HeldInput(divider.spiller, node.inputs[0], divider.columns);
   const order = node.order.map((key) => ({ ...key, expr: held.hold(key.expr) }));
   // A total of earlier rows stands in for them, so the argument must have room for it.
-  const args = node.args.map((arg) => held.hold(!isSliding && name === 'sum' ? castTo(node.column.type, arg) : arg));
+  const widens = reach === 'total' && node.name === 'sum';
+  const args = node.args.map((arg) => held.hold(widens ? castTo(node.column.type, arg) : arg));
   const window = { ...node, order, args };
-  if (isSliding) return slide(divider, window, held.plan, Math.max(-frame.start, 0), Math.max(frame.end, 0));
-  await (COUNTING.includes(name) ? countOn : totalOn)(divider, window, await divideByRange(divider, held, order));
+  if (reach === 'neighbours') return slide(divider, window, held.plan);
+  await (reach === 'count' ? countOn : totalOn)(divider, window, await divideByRange(divider, held, order));
 }
 
 /** Blocks of the sorted rows are lent the pieces on either side that their frames reach into. */
-async function slide(divider: Divider, window: Window, input: Plan, before: number, after: number): Promise<void> {
+async function slide(divider: Divider, window: Window, input: Plan): Promise<void> {
   const { spiller, budget } = divider;
+  const frame = window.frame as WindowFrame;
   const columns = outputColumns(input);
   const ordered: Plan = window.order.length > 0 ? { kind: 'sort', inputs: [input], keys: window.order } : input;
   const rows = await spiller.store(ordered, columns);
@@ -46,8 +43,8 @@ async function slide(divider: Divider, window: Window, input: Plan, before: numb
     const start = end;
     end += block.length;
     let [first, last] = [start, end];
-    for (let wanted = before; wanted > 0 && first > 0; ) wanted -= pieces[--first].length;
-    for (let wanted = after; wanted > 0 && last < pieces.length; ) wanted -= pieces[last++].length;
+    for (let wanted = -frame.start; wanted > 0 && first > 0; ) wanted -= pieces[--first].length;
+    for (let wanted = frame.end; wanted > 0 && last < pieces.length; ) wanted -= pieces[last++].length;
     const all = lend(lent, leafOf(first, start), leafOf(start, end), leafOf(end, last));
     const operator: Window = { ...window, order: [], inputs: [all] };
     await divider.run(filter(operator, [isNull(lent)]), false, operator);

@@ -8,11 +8,13 @@ import { nodesOf } from '../../logical/traverse.js';
 import { concatRelation } from '../relation.js';
 import { orderOf } from '../sort/key-order.js';
 import { type Divider, HeldInput, weightOf } from './divider.js';
-import { canSpill } from './overflow.js';
+import { canSpill, isOutOfMemory } from './overflow.js';
 import type { Piece } from './piece.js';
 import { MAX_PARTS } from './routing.js';
+import type { Spiller } from './spiller.js';
 
 const SAMPLES_PER_BOUND = 32;
+const SAMPLE_SHRINKAGE = 8;
 const RANDOM: Expr = { kind: 'call', name: 'random', type: DOUBLE, args: [] };
 
 export interface HeldKey extends SortKey {
@@ -79,11 +81,7 @@ async function sampleBounds(
   count: number,
 ): Promise<Batch> {
   const columns = keys.map(({ expr }) => expr);
-  const held = new HeldInput(spiller, input, columns);
-  const byLot = [{ expr: held.hold(RANDOM), descending: false, nullsFirst: false }];
-  const drawing: Plan = { kind: 'sort', inputs: [held.plan], keys: byLot, top: count * SAMPLES_PER_BOUND };
-  spiller.parts.set(drawing, false);
-  const sample = concatRelation(await spiller.collect(drawing, columns), allocateNew);
+  const sample = await drawSample(spiller, input, columns, count * SAMPLES_PER_BOUND);
   const order = orderOf(
     sample,
     keys.map(({ descending, nullsFirst }, column) => ({ column, descending, nullsFirst })),
@@ -91,4 +89,18 @@ async function sampleBounds(
   const length = Math.min(count, sample.length);
   const rows = Int32Array.from({ length }, (_, i) => order[Math.floor(((i + 1) * sample.length) / (length + 1))]);
   return gatherBatch(sample, rows, length);
+}
+
+/** Up to `size` rows, drawn at random. Fewer, if their values are too long for memory. */
+async function drawSample(spiller: Spiller, input: Plan, columns: readonly ColumnExpr[], size: number): Promise<Batch> {
+  const held = new HeldInput(spiller, input, columns);
+  const byLot = [{ expr: held.hold(RANDOM), descending: false, nullsFirst: false }];
+  const drawing: Plan = { kind: 'sort', inputs: [held.plan], keys: byLot, top: size };
+  spiller.parts.set(drawing, false);
+  try {
+    return concatRelation(await spiller.collect(drawing, columns), allocateNew);
+  } catch (error) {
+    if (size < SAMPLES_PER_BOUND || !isOutOfMemory(error)) throw error;
+    return drawSample(spiller, input, columns, Math.ceil(size / SAMPLE_SHRINKAGE));
+  }
 }
