@@ -1,5 +1,4 @@
 import { cancelled } from '../../../core/errors.js';
-import { type SharedBudget, STREAMING_SHARE } from '../../../core/memory.js';
 import { type Task, type ThreadContext, TimeSlice } from '../../../core/tasks.js';
 import { type Supervisor, supervised } from '../../../core/work-meter.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
@@ -58,19 +57,6 @@ function onlyCopies({ steps, sink }: Pipeline): boolean {
   return steps.length === 0 && sink.kind === 'collect' && sink.exprs.every(({ kind }) => kind === 'column');
 }
 
-/** A guess at the computed text of one row. */
-const TEXT_ROW_BYTES = 128;
-
-/** Under a low memory limit, threads also compute text for less than a page at a time. */
-function rowsAtOnce(pipeline: Pipeline, { limit, threads }: SharedBudget): number {
-  if (onlyCopies(pipeline)) return PAGE_ROWS;
-  const computesText = pipeline.steps.some(
-    (step) => step.kind === 'compute' && step.outputs.some(({ expr }) => expr.type.kind === 'text'),
-  );
-  const affordable = computesText ? (limit * STREAMING_SHARE) / threads / TEXT_ROW_BYTES : Infinity;
-  return Math.ceil(Math.min(MAX_STEP_COST / costPerRow(pipeline), affordable));
-}
-
 /** A pipeline on one thread. Making one compiles nothing, so it is also the way to ask for a cost. */
 export class PipelineRun {
   readonly source: Source;
@@ -81,7 +67,7 @@ export class PipelineRun {
 
   constructor(pipeline: Pipeline, context: ThreadContext, arena: number, checkpoint: () => void) {
     const { source, expectedRows } = pipeline;
-    this.rowsAtOnce = rowsAtOnce(pipeline, context.memory.shared);
+    this.rowsAtOnce = onlyCopies(pipeline) ? PAGE_ROWS : Math.ceil(MAX_STEP_COST / costPerRow(pipeline));
     // A run that yields in the middle of a frame cannot share the thread's stack.
     const scratch = this.rowsAtOnce < PAGE_ROWS ? new Scratch() : context.local(Scratch);
     this.pipeline = pipeline;

@@ -1,7 +1,6 @@
 // How a query outgrows memory. A node that does not fit is worked out by parts, into a temporary file, and the plan is
 // opened again with that file in the node's place. A part is a plan too, so one that does not fit is divided in turn.
 
-import { setTimeout as sleep } from 'node:timers/promises';
 import { closeSpillFile, openSpillFile, type SpillFile } from '../../../core/spill-file.js';
 import type { SqlType } from '../../../core/types.js';
 import { totalLength } from '../../../core/vector-ops.js';
@@ -17,7 +16,7 @@ import { newArena } from '../pipeline/scheduler.js';
 import { copyOut, type Relation, relationOf } from '../relation.js';
 import { readInWaves } from '../waves.js';
 import { Divider } from './divider.js';
-import { isOutOfMemory, type Overflow } from './overflow.js';
+import type { Overflow } from './overflow.js';
 import type { Piece } from './piece.js';
 import type { Routing } from './routing.js';
 import type { Written } from './spill-sink.js';
@@ -30,10 +29,6 @@ import { splitSort } from './split-sort.js';
 /** Far below the ids of the binder and of coded columns. */
 const FIRST_COLUMN_ID = -(2 ** 24);
 
-/** An unread cursor may keep its memory for ever, so the wait for others' is bounded. */
-const MAX_ATTEMPTS = 10;
-const RETRY_MILLISECONDS = 50;
-
 /** Owns one query's temporary files, and knows which of its nodes' rows are in them. */
 export class Spiller {
   readonly rowsOf = new WeakMap<Plan, SpilledRows>();
@@ -43,8 +38,6 @@ export class Spiller {
   private readonly files = new Set<SpillFile>();
   /** Holds nodes' own rows, until the query ends. */
   private results: SpillFile | undefined;
-  /** An error that the work around the work that threw it need not try again. */
-  private givenUp: unknown;
   private serial = 0;
 
   constructor(root: Executor) {
@@ -161,29 +154,8 @@ export class Spiller {
     });
   }
 
-  /** As `forked`. Other queries fill the memory before they spill, so work that runs out beside them is tried again. */
-  private async apart<T>(work: (executor: Executor) => Promise<T>): Promise<T> {
-    const { scheduler } = this.root;
-    const { memory } = scheduler.pool.context;
-    for (let attempt = 1; ; attempt++) {
-      const beganAlone = memory.reservedBytes === 0;
-      try {
-        return await this.forked(work);
-      } catch (error) {
-        if (!isOutOfMemory(error) || error === this.givenUp) throw error;
-        if (attempt === MAX_ATTEMPTS || (attempt > 1 && beganAlone && memory.reservedBytes === 0)) {
-          this.givenUp = error;
-          throw error;
-        }
-      }
-      // At random, so that queries which failed together do not meet again.
-      await sleep(Math.random() * attempt * RETRY_MILLISECONDS);
-      await scheduler.pause();
-    }
-  }
-
   /** Gives `work` an executor whose memory is freed when it is done. */
-  private async forked<T>(work: (executor: Executor) => Promise<T>): Promise<T> {
+  private async apart<T>(work: (executor: Executor) => Promise<T>): Promise<T> {
     const executor = this.root.fork();
     try {
       return await work(executor);
