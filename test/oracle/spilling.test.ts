@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import type { Database } from '../../src/api/index.js';
-import { lines, Sandbox } from '../support/databases.js';
+import { failure, Sandbox } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
 
 const ROWS = 120_000;
@@ -75,6 +75,8 @@ const SORTS = ['body DESC', 'hot NULLS FIRST, big DESC, id', 'x DESC NULLS LAST,
 describe('queries larger than the memory limit agree with DuckDB', () => {
   const box = new Sandbox();
   let db: Database;
+  /** Shows that each query needs to spill. */
+  let inMemory: Database;
   let oracle: Oracle;
 
   beforeAll(async () => {
@@ -84,6 +86,7 @@ describe('queries larger than the memory limit agree with DuckDB', () => {
     await writer.query(`${TABLES}; VACUUM`);
     await writer.close();
     db = await box.open({ threads: 2, readOnly: true, memoryLimit: 6 << 20, spillDirectory: box.directory });
+    inMemory = await box.open({ threads: 2, readOnly: true, memoryLimit: 6 << 20, spillLimit: 0 });
   });
 
   afterAll(async () => {
@@ -93,7 +96,7 @@ describe('queries larger than the memory limit agree with DuckDB', () => {
 
   it.each(Object.entries(QUERIES))('%s', async (_, sql) => {
     expectSameRows(await db.query(sql), await oracle.rows(sql), sql);
-    expect((await lines(db, `EXPLAIN ANALYZE ${sql}`)).join()).toMatch(/Spilled: \d+ kB/);
+    expect((await failure(inMemory.query(sql))).message).toContain('does not fit');
   });
 
   it.each(SORTS)('ORDER BY %s', async (keys) => {
