@@ -68,6 +68,13 @@ export function divisionByZero(): BitloomError {
   return new BitloomError('data', 'division by zero', { sqlState: '22012' });
 }
 
+/** The SQLSTATE of work that does not fit. */
+export const OUT_OF_MEMORY = '53200';
+
+export function isOutOfMemory(error: unknown): error is BitloomError {
+  return error instanceof BitloomError && error.sqlState === OUT_OF_MEMORY;
+}
+
 export function cancelled(): BitloomError {
   return new BitloomError('cancelled', 'the operation was cancelled');
 }

@@ -1,4 +1,4 @@
-import { BitloomError } from './errors.js';
+import { BitloomError, OUT_OF_MEMORY } from './errors.js';
 import { createSpillSpace, type SpillSpace } from './spill-file.js';
 import { Heap, heapMemory, SLAB_BYTES } from './wasm/heap.js';
 import type { SharedMemory } from './wasm/kernel.js';
@@ -15,9 +15,6 @@ const POOL_SHARE = 0.375;
 
 /** Caches never grow into this share of the limit, which is for rows on their way out of operators. */
 export const STREAMING_SHARE = 1 / 8;
-
-/** The SQLSTATE of work that does not fit. */
-export const OUT_OF_MEMORY = '53200';
 
 /** Told of memory that is about to be taken. Throws if there is no room for it. */
 export type Charge = (bytes: number) => void;

@@ -1,4 +1,4 @@
-import { BitloomError } from '../errors.js';
+import { BitloomError, OUT_OF_MEMORY } from '../errors.js';
 import { createMemory, MEMORY_PAGES, type SharedMemory } from './kernel.js';
 
 export const SLAB_BITS = 20;
@@ -66,7 +66,9 @@ export class Heap {
     for (let grows = mayGrow; ; ) {
       const slab = (grows && this.grow(onGrowth)) || this.victim() || this.grow(onGrowth);
       if (!slab)
-        throw new BitloomError('limit', 'too many threads and queries are at work at once', { sqlState: '53200' });
+        throw new BitloomError('limit', 'too many threads and queries are at work at once', {
+          sqlState: OUT_OF_MEMORY,
+        });
       grows = false;
       if (Atomics.compareExchange(words, pinsOf(slab), 0, EMPTYING) !== 0) continue;
       const directory = (SHARED.directories + slab * DIRECTORY_BYTES) / 4;

@@ -1,3 +1,4 @@
+import { isOutOfMemory } from '../../core/errors.js';
 import { STREAMING_SHARE } from '../../core/memory.js';
 import { isFloat } from '../../core/types.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
@@ -17,7 +18,7 @@ import type { QueryProfile } from './query-profile.js';
 import { joinRelations, pickColumns, type Relation, relationOfBatch } from './relation.js';
 import { scanLayout } from './scan/column-facts.js';
 import { runSort } from './sort/plan-sort.js';
-import { canSpill, isOutOfMemory, Overflow } from './spill/overflow.js';
+import { canSpill, Overflow } from './spill/overflow.js';
 import type { SpilledRows } from './spill/spilled-rows.js';
 import { Spiller } from './spill/spiller.js';
 import { readInWaves } from './waves.js';
@@ -149,7 +150,7 @@ export class Executor {
       if (maySpill && memory.reservedBytes - before > room) memory.holding('the query', (charge) => charge(room));
       return pipelines;
     } catch (error) {
-      throw isOutOfMemory(error) ? new Overflow(plan, needs, error) : error;
+      throw isOutOfMemory(error) ? new Overflow(plan, neededColumns(plan, needs), error) : error;
     }
   }
 

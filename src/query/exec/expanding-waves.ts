@@ -1,6 +1,7 @@
 // One page of rows can give gigabytes of computed text. A stream of such text reads its inputs in ordinary waves, and
 // computes the text for a few of their rows at a time.
 
+import { isOutOfMemory } from '../../core/errors.js';
 import { expandsText } from '../expr/effects.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { columnsIn } from '../expr/trees.js';
@@ -11,7 +12,6 @@ import { relationOfCollected } from './pipeline/collect-sink.js';
 import { readRelation } from './pipeline/open-pipeline.js';
 import { newArena } from './pipeline/scheduler.js';
 import { type Relation, relationBytes, relationOf, sliceRelation } from './relation.js';
-import { isOutOfMemory } from './spill/overflow.js';
 import { readInWaves, type Streaming, streamWaveBytes, WAVE_GROWTH } from './waves.js';
 
 const FIRST_WAVE_ROWS = 64;

@@ -29,17 +29,17 @@ export function withColumn(batch: Batch, layouts: readonly Layout[], vector: Vec
   return relationOf([{ length: batch.length, columns }], [...layouts, layoutOfVector(vector, type)]);
 }
 
+/** What holds for all of some sets of rows, none of which is empty. */
+export function joinLayouts(filled: readonly Pick<Relation, 'layouts'>[], types: readonly SqlType[]): Layout[] {
+  if (filled.length === 0) return types.map((type) => boundedLayout(type, false, 0, 0));
+  return types.map((_, column) => filled.map(({ layouts }) => layouts[column]).reduce(mergeLayouts));
+}
+
 export function joinRelations(relations: readonly Relation[], types: readonly SqlType[]): Relation {
   const filled = relations.filter((relation) => relation.length > 0);
-  if (filled.length === 0)
-    return relationOf(
-      [],
-      types.map((type) => boundedLayout(type, false, 0, 0)),
-    );
-  const layouts = types.map((_, column) => filled.map((relation) => relation.layouts[column]).reduce(mergeLayouts));
   return relationOf(
     filled.flatMap((relation) => relation.batches),
-    layouts,
+    joinLayouts(filled, types),
   );
 }
 

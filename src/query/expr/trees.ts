@@ -1,4 +1,4 @@
-import { BOOLEAN, type SqlType } from '../../core/types.js';
+import { BOOLEAN, type SqlType, sameType } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { ColumnExpr, ColumnId, ConstantExpr, Expr } from './expr.js';
 
@@ -83,6 +83,10 @@ export function addColumns(ids: Set<ColumnId>, exprs: readonly Expr[]): Set<Colu
 export function renaming(from: readonly ColumnExpr[], to: readonly Expr[]): (expr: Expr) => Expr {
   const replacements = new Map(from.map(({ id }, i) => [id, to[i]]));
   return (expr) => substitute(expr, (id) => replacements.get(id));
+}
+
+export function castTo(type: SqlType, expr: Expr): Expr {
+  return sameType(type, expr.type) ? expr : { kind: 'cast', type, args: [expr] };
 }
 
 export function orElse(value: Expr, fallback: number): Expr {

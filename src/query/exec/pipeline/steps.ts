@@ -1,9 +1,9 @@
+import { isOutOfMemory } from '../../../core/errors.js';
 import { splitFrame } from '../../compile/frame.js';
 import { Projector, RowFilter } from '../../compile/row-kernels.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Computed } from '../../logical/plan.js';
 import { probeStep } from '../join/probe.js';
-import { isOutOfMemory } from '../spill/overflow.js';
 import { COMPUTED_TEXT, type Consumer, type NodeId, type StepSpec, type Workspace } from './pipeline.js';
 
 /** Joins a step to whatever follows it. Steps are made first to last, since each adds columns to the scope. */

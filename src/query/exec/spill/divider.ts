@@ -106,6 +106,11 @@ export class Divider {
     return runsOf(parts, this.isPart ? Math.min(this.budget, sum(parts, weigh) / 4) : this.budget, weigh);
   }
 
+  /** Cuts rows that need not stay together into blocks within the budget. */
+  blocksOf(pieces: readonly Piece[]): Piece[][] {
+    return runsOf(pieces, this.budget, (piece) => weightOf([piece]));
+  }
+
   /** Adds a part's rows to the node's. `operator` is the node in it that may overflow. */
   async run(part: Plan, mayDivide = true, operator = part): Promise<void> {
     const { spiller } = this;

@@ -1,7 +1,6 @@
-import { BitloomError } from '../../../core/errors.js';
-import { OUT_OF_MEMORY } from '../../../core/memory.js';
+import type { BitloomError } from '../../../core/errors.js';
+import type { ColumnExpr } from '../../expr/expr.js';
 import type { Plan } from '../../logical/plan.js';
-import type { Needs } from '../pipeline/open-pipeline.js';
 import { reachOf } from './window-reach.js';
 
 const SPILLING_KINDS = ['aggregate', 'join', 'sort', 'window', 'limit', 'shared'] as const;
@@ -14,19 +13,16 @@ export function canSpill(plan: Plan): plan is SpillingPlan {
   return (SPILLING_KINDS as readonly string[]).includes(plan.kind);
 }
 
-export function isOutOfMemory(error: unknown): error is BitloomError {
-  return error instanceof BitloomError && error.sqlState === OUT_OF_MEMORY;
-}
-
 /** Thrown up through the executor by the innermost node that ran out of memory. It never reaches a caller. */
 export class Overflow {
   readonly plan: SpillingPlan;
-  readonly needs: Needs;
+  /** Those of its columns that are wanted. */
+  readonly columns: readonly ColumnExpr[];
   readonly error: BitloomError;
 
-  constructor(plan: SpillingPlan, needs: Needs, error: BitloomError) {
+  constructor(plan: SpillingPlan, columns: readonly ColumnExpr[], error: BitloomError) {
     this.plan = plan;
-    this.needs = needs;
+    this.columns = columns;
     this.error = error;
   }
 }

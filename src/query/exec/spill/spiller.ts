@@ -4,7 +4,6 @@
 import { closeSpillFile, openSpillFile, type SpillFile } from '../../../core/spill-file.js';
 import type { SqlType } from '../../../core/types.js';
 import { totalLength } from '../../../core/vector-ops.js';
-import { boundedLayout, type Layout, mergeLayouts } from '../../compile/layout.js';
 import type { ColumnExpr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
@@ -13,7 +12,7 @@ import { nodesOf } from '../../logical/traverse.js';
 import type { Executor } from '../executor.js';
 import { needing, type OpenPipeline, readRelation } from '../pipeline/open-pipeline.js';
 import { newArena } from '../pipeline/scheduler.js';
-import { copyOut, type Relation, relationOf } from '../relation.js';
+import { copyOut, joinLayouts, type Relation, relationOf } from '../relation.js';
 import { readInWaves } from '../waves.js';
 import { Divider } from './divider.js';
 import type { Overflow } from './overflow.js';
@@ -58,7 +57,7 @@ export class Spiller {
   }
 
   /** Puts some node of `whole` in a file, so that the next attempt to open it needs less memory. */
-  async relieve(whole: Plan, { plan, needs, error }: Overflow): Promise<void> {
+  async relieve(whole: Plan, { plan, columns, error }: Overflow): Promise<void> {
     const { profile, scheduler } = this.root;
     if (scheduler.pool.context.memory.shared.spill.limit === 0 || this.parts.get(plan) === false) throw error;
     // A WITH query may give other rows each time, and its readers are now in separate runs.
@@ -67,7 +66,6 @@ export class Spiller {
     for (const input of unstored) this.rowsOf.set(input, await this.store(input, outputColumns(input)));
     if (plan.kind === 'shared' || unstored.size > 0) return;
     profile.startNode(plan);
-    const columns = outputColumns(plan).filter(({ id }) => needs.has(id));
     const divider = new Divider(this, plan, columns, error);
     try {
       if (plan.kind === 'limit') divider.results.push(...(await this.storeWaves(plan, columns)));
@@ -193,10 +191,10 @@ function joinSpilled(
   all: readonly Pick<SpilledRows, 'layouts' | 'pieces'>[],
 ): SpilledRows {
   const filled = all.filter(({ pieces }) => totalLength(pieces) > 0);
-  const layoutAt = ({ type }: ColumnExpr, place: number): Layout =>
-    filled.length > 0
-      ? filled.map(({ layouts }) => layouts[place]).reduce(mergeLayouts)
-      : boundedLayout(type, false, 0, 0);
+  const layouts = joinLayouts(
+    filled,
+    columns.map(({ type }) => type),
+  );
   const pieces = filled.flatMap((rows) => rows.pieces);
-  return { kind: 'spilled', file, ids: columns.map(({ id }) => id), layouts: columns.map(layoutAt), pieces };
+  return { kind: 'spilled', file, ids: columns.map(({ id }) => id), layouts, pieces };
 }

@@ -6,7 +6,7 @@ import { distinct, extend, testsExistence } from '../../logical/nodes.js';
 import type { Join, Plan, Project } from '../../logical/plan.js';
 import { type Divider, HeldInput, weightOf } from './divider.js';
 import type { Piece } from './piece.js';
-import { runsOf, type SpilledRows } from './spilled-rows.js';
+import type { SpilledRows } from './spilled-rows.js';
 
 const SIDES = ['left', 'right'] as const;
 
@@ -56,7 +56,7 @@ function leafOf(divider: Divider, { input, parts }: Side, pieces: readonly Piece
 async function joinInBlocks(divider: Divider, join: Join, sides: readonly Side[], pieces: Piece[][]): Promise<void> {
   const [left, right] = sides.map((side, i) => leafOf(divider, side, pieces[i]));
   const blocksOf = (side: number): Plan[] =>
-    runsOf(pieces[side], divider.budget, (piece) => weightOf([piece])).map((run) => leafOf(divider, sides[side], run));
+    divider.blocksOf(pieces[side]).map((run) => leafOf(divider, sides[side], run));
   const run = (operator: Join, added: readonly (readonly [ColumnExpr, Expr])[] = []): Promise<void> => {
     const outputs = added.map(([column, expr]) => ({ column, expr }));
     return divider.run(extend(operator, outputs), false, operator);

@@ -1,18 +1,16 @@
 // Divides a window that has one partition. Each block of its order is given what it needs of the rows outside it.
 
-import { INT, type SqlType, sameType } from '../../../core/types.js';
+import { INT, type SqlType } from '../../../core/types.js';
 import type { Value } from '../../../core/values.js';
 import { valueAt } from '../../../core/vector.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { isNull } from '../../expr/predicates.js';
-import { constant } from '../../expr/trees.js';
+import { castTo, constant } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
 import { aggregate, distinct, extend, filter, ONE_ROW, project } from '../../logical/nodes.js';
 import type { AggregateName, Plan, Window } from '../../logical/plan.js';
 import type { WindowFrame } from '../../parse/ast.js';
-import { type Divider, HeldInput, weightOf } from './divider.js';
-import type { Piece } from './piece.js';
-import { runsOf } from './spilled-rows.js';
+import { type Divider, HeldInput } from './divider.js';
 import { divideByRange, type Ranges } from './split-sort.js';
 import { reachOf } from './window-reach.js';
 
@@ -30,7 +28,7 @@ export async function splitPartition(divider: Divider, node: Window): Promise<vo
 
 /** Blocks of the sorted rows are lent the pieces on either side that their frames reach into. */
 async function slide(divider: Divider, window: Window, input: Plan): Promise<void> {
-  const { spiller, budget } = divider;
+  const { spiller } = divider;
   const frame = window.frame as WindowFrame;
   const columns = outputColumns(input);
   const ordered: Plan = window.order.length > 0 ? { kind: 'sort', inputs: [input], keys: window.order } : input;
@@ -39,7 +37,7 @@ async function slide(divider: Divider, window: Window, input: Plan): Promise<voi
   const leafOf = (start: number, end: number): Plan => divider.leaf(input, rows, pieces.slice(start, end));
   const lent = spiller.newColumn(INT);
   let end = 0;
-  for (const block of runsOf(pieces, budget, (piece) => weightOf([piece]))) {
+  for (const block of divider.blocksOf(pieces)) {
     const start = end;
     end += block.length;
     let [first, last] = [start, end];
@@ -97,12 +95,11 @@ interface Block {
   readonly mayDivide: boolean;
 }
 
-function blocksOf({ budget }: Divider, { name, frame }: Window, { ranges, mayDivide, leafOf }: Ranges): Block[] {
+function blocksOf(divider: Divider, { name, frame }: Window, { ranges, mayDivide, leafOf }: Ranges): Block[] {
   const tellsPeersApart = name === 'row_number' || frame?.unit === 'rows';
-  const weigh = (piece: Piece): number => weightOf([piece]);
   return ranges.flatMap(({ pieces, isTied }): Block[] =>
     isTied && tellsPeersApart
-      ? runsOf(pieces, budget, weigh).map((run) => ({ leaf: leafOf(run), isOneValue: false, mayDivide: false }))
+      ? divider.blocksOf(pieces).map((run) => ({ leaf: leafOf(run), isOneValue: false, mayDivide: false }))
       : [{ leaf: leafOf(pieces), isOneValue: isTied, mayDivide }],
   );
 }
@@ -136,8 +133,4 @@ async function peerGroupsIn(divider: Divider, leaf: Plan, { order, column }: Win
     order.map(({ expr }) => expr as ColumnExpr),
   );
   return order.length > 0 ? Number(await totalOf(divider, groups, 'count', null, column.type)) : 1;
-}
-
-function castTo(type: SqlType, expr: Expr): Expr {
-  return sameType(type, expr.type) ? expr : { kind: 'cast', type, args: [expr] };
 }

@@ -1,3 +1,4 @@
+import { isOutOfMemory } from '../../../core/errors.js';
 import { DOUBLE } from '../../../core/types.js';
 import type { Batch } from '../../../core/vector.js';
 import { allocateNew, gatherBatch, totalLength } from '../../../core/vector-ops.js';
@@ -8,7 +9,7 @@ import { nodesOf } from '../../logical/traverse.js';
 import { concatRelation } from '../relation.js';
 import { orderOf } from '../sort/key-order.js';
 import { type Divider, HeldInput, weightOf } from './divider.js';
-import { canSpill, isOutOfMemory } from './overflow.js';
+import { canSpill } from './overflow.js';
 import type { Piece } from './piece.js';
 import { MAX_PARTS } from './routing.js';
 import type { Spiller } from './spiller.js';

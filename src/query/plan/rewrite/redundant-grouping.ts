@@ -1,8 +1,7 @@
-import { sameType } from '../../../core/types.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { isNull } from '../../expr/predicates.js';
-import { constant } from '../../expr/trees.js';
+import { castTo, constant } from '../../expr/trees.js';
 import { project, testsExistence } from '../../logical/nodes.js';
 import type { Aggregate, AggregateCall, Computed, Plan, Project } from '../../logical/plan.js';
 import { expressionsOf, mapInputs, SharedInputs } from '../../logical/traverse.js';
@@ -73,5 +72,5 @@ const OF_ONE_ROW = new Set<AggregateCall['name']>(['count', 'sum', 'avg', 'min',
 function ofOneRow({ name, argument, column: { type } }: AggregateCall): Expr {
   if (!argument) return constant(1, type);
   if (name === 'count') return { kind: 'case', type, args: [isNull(argument), constant(0, type), constant(1, type)] };
-  return sameType(argument.type, type) ? argument : { kind: 'cast', type, args: [argument] };
+  return castTo(type, argument);
 }
