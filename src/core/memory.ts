@@ -2,6 +2,7 @@ import { BitloomError, OUT_OF_MEMORY } from './errors.js';
 import { createSpillSpace, type SpillSpace } from './spill-file.js';
 import { Heap, heapMemory, SLAB_BYTES } from './wasm/heap.js';
 import type { SharedMemory } from './wasm/kernel.js';
+import { type Owner, Space } from './wasm/space.js';
 
 const CACHES = 0;
 const OPERATORS = 1;
@@ -27,6 +28,8 @@ export interface SharedBudget {
   readonly used: BigInt64Array;
   /** Where kernels work, and the block pool lies. */
   readonly heap: SharedMemory;
+  /** Of the blocks of that memory that the database's queries take. */
+  readonly owner: Owner;
   /** Tells this database's blocks from those of any other, even of a copy. */
   readonly poolSeed: readonly [number, number];
   readonly spill: SpillSpace;
@@ -35,7 +38,8 @@ export interface SharedBudget {
 export function createBudget(limit: number, threads: number, spill = createSpillSpace('', 0)): SharedBudget {
   const random = (): number => (Math.random() * 2 ** 32) | 0;
   const used = new BigInt64Array(new SharedArrayBuffer(24));
-  return { limit, threads, used, heap: heapMemory(), poolSeed: [random(), random()], spill };
+  const heap = heapMemory();
+  return { limit, threads, used, heap, owner: new Space(heap).newOwner(), poolSeed: [random(), random()], spill };
 }
 
 /** One database's memory limit, counted across all its threads. */
@@ -107,7 +111,12 @@ export class MemoryBudget {
   /** Gives up the database's part of the pool, as it closes. */
   releasePool(): void {
     const bytes = Number(Atomics.exchange(this.shared.used, POOL, 0n));
-    if (bytes > 0) new Heap(this.shared.heap).shrink(bytes / SLAB_BYTES);
+    new Heap(this.shared.heap).shrink(bytes / SLAB_BYTES);
+  }
+
+  /** Frees what abandoned queries still hold. Every other thread of the database must have ended. */
+  releaseBlocks(): void {
+    new Space(this.shared.heap).freeAll(this.shared.owner);
   }
 
   /** A thread can evict only its own entries, so each may keep a small floor however full the others are. */

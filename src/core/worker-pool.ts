@@ -4,6 +4,7 @@ import { asBitloomError, BitloomError, type ErrorCode, type ErrorDetails } from 
 import type { FileSystem } from './files.js';
 import { MemoryBudget, type SharedBudget } from './memory.js';
 import { type Task, ThreadContext } from './tasks.js';
+import { adoptMemory } from './wasm/heap.js';
 import { closeMachine } from './wasm/machine.js';
 
 interface WorkerSetup {
@@ -129,6 +130,7 @@ export class WorkerPool {
     });
     await Promise.all(exits);
     this.context.close();
+    this.context.memory.releaseBlocks();
   }
 
   private leastBusy(): number {
@@ -185,6 +187,7 @@ export function serveTasks(tasks: readonly Task<never, unknown>[], files: FileSy
   if (!port) throw new Error('the worker entry was loaded outside a worker thread');
   const { directory, budget, serving } = workerData as WorkerSetup;
   if (serving) lowerThreadPriority();
+  adoptMemory(budget.heap);
   const context = new ThreadContext(directory, files, new MemoryBudget(budget));
   const byName = new Map(tasks.map((task) => [task.name, task]));
   port.on('message', async (request: Request) => {

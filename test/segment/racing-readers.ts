@@ -33,6 +33,7 @@ if (isMainThread) {
   const budget = createBudget(8 * 2 ** 20, THREADS);
   const start = (seed: number) => once(new Worker(new URL(import.meta.url), { workerData: { budget, seed } }), 'exit');
   await Promise.all(Array.from({ length: THREADS }, (_, seed) => start(seed)));
+  new MemoryBudget(budget).releasePool();
   const words = new Int32Array(budget.heap.buffer);
   assert.equal(words[SHARED.inUse / 4], 0);
   // Slab 0 takes the unpinning of threads that held none.

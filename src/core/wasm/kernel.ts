@@ -3,8 +3,9 @@ import { byte, type Code, list, sized, TYPE_CODES, unsigned, type ValueType } fr
 import { callTo, declare, emit, type Variable, writeBody } from './statements.js';
 import { codeOf, type I32, type Operand, type Value, type Values, valueFrom } from './values.js';
 
-/** The memory's size in WebAssembly's pages of 64 KiB. Just under 2 GiB keeps every address a small integer for V8. */
-export const MEMORY_PAGES = 2 ** 15 - 1;
+/** In WebAssembly's pages of 64 KiB. It is one short of the most, so that an array of bytes can span it all. */
+const MEMORY_PAGES = 2 ** 16 - 1;
+export const MEMORY_BYTES = MEMORY_PAGES * 2 ** 16;
 
 export interface SharedMemory {
   readonly buffer: SharedArrayBuffer;
@@ -91,7 +92,7 @@ export class Kernel<const P extends Types = Types, R extends Result = Result> {
       ]),
       section('function', [own]),
       section('export', [`${sized('run')}\0${own}`]),
-      section('code', [sized(list(locals) + body.code)]),
+      section('code', [sized(list(locals) + body.prologue + body.code)]),
       // Profilers show this name.
       `\0${sized(`${sized('name')}\x01${sized(list([own + sized(this.name)]))}`)}`,
     ];

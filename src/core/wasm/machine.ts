@@ -1,12 +1,15 @@
-import { endLoan } from '../end-loan.js';
-import { Heap, SLAB_BITS, SLAB_BYTES } from './heap.js';
-import type { Exported, Kernel, SharedMemory } from './kernel.js';
+import { Heap, heapMemory, SLAB_BITS, SLAB_BYTES } from './heap.js';
+import { type Exported, type Kernel, MEMORY_BYTES, type SharedMemory } from './kernel.js';
+import type { Owner } from './space.js';
 
 const CACHE_LINE_BYTES = 64;
 /** Kernels write whole groups of values, and so may run this far past the last one. */
-const OVERRUN_BYTES = 128;
+export const OVERRUN_BYTES = 128;
 
-const MAX_PUSH_BYTES = SLAB_BYTES - OVERRUN_BYTES;
+/** The room to set aside for an array that kernels may write. */
+export function paddedSize(bytes: number): number {
+  return Math.ceil((bytes + OVERRUN_BYTES) / CACHE_LINE_BYTES) * CACHE_LINE_BYTES;
+}
 
 /** Working memory that kernels can address. Its content is arbitrary. */
 export class HeapStack {
@@ -19,32 +22,15 @@ export class HeapStack {
     this.machine = machine;
   }
 
-  /** The address of up to `MAX_PUSH_BYTES`. */
+  /** The address of a little under a slab at most. */
   push(bytes: number): number {
-    const size = (bytes + OVERRUN_BYTES + CACHE_LINE_BYTES - 1) & -CACHE_LINE_BYTES;
+    const size = paddedSize(bytes) | 0;
     const room = SLAB_BYTES - (this.used & (SLAB_BYTES - 1));
     const start = size > room ? this.used + room : this.used;
     const slab = start >>> SLAB_BITS;
     if (slab === this.slabs.length) this.slabs.push(this.machine.takeSlab());
     this.used = start + size;
     return this.slabs[slab] + (start & (SLAB_BYTES - 1));
-  }
-
-  /** Whether a push fits, and takes no slab that other threads may need more. */
-  canSpare(bytes: number): boolean {
-    if (bytes > MAX_PUSH_BYTES) return false;
-    return this.used + bytes + OVERRUN_BYTES <= this.slabs.length * SLAB_BYTES || !this.machine.heap.isCrowded;
-  }
-
-  clear(): void {
-    for (let slab = 0; slab * SLAB_BYTES < this.used; slab++) {
-      endLoan(
-        this.machine.buffer,
-        this.slabs[slab],
-        this.slabs[slab] + Math.min(this.used - slab * SLAB_BYTES, SLAB_BYTES),
-      );
-    }
-    this.used = 0;
   }
 
   /** Frees all that `work` pushes, however it ends. */
@@ -69,6 +55,8 @@ export class Machine {
   readonly scratch = new HeapStack(this);
   /** The address of the thread's fields. */
   readonly base: number;
+  /** Of the blocks that the thread takes for itself. */
+  readonly owner: Owner;
   private readonly memory: SharedMemory;
   private readonly functions: (Exported | undefined)[] = [];
   private readonly locals = new Map<unknown, { close?(): void }>();
@@ -83,6 +71,12 @@ export class Machine {
     this.words = new Int32Array(this.buffer);
     this.doubles = new Float64Array(this.buffer);
     this.base = this.takeSlab();
+    this.owner = this.heap.space.newOwner();
+  }
+
+  /** Whether kernels can address the array, at its `byteOffset`. One from another thread has another buffer object. */
+  holds(array: ArrayBufferView): boolean {
+    return array.buffer === this.buffer || array.buffer.byteLength === MEMORY_BYTES;
   }
 
   use(kernel: Kernel): Exported {
@@ -129,6 +123,10 @@ export function machineFor(memory: SharedMemory): Machine {
   const machine = machines.get(memory) ?? new Machine(memory);
   machines.set(memory, machine);
   return machine;
+}
+
+export function currentMachine(): Machine {
+  return machineFor(heapMemory());
 }
 
 /** For a worker that is about to end. */

@@ -1,7 +1,7 @@
 // The vector instructions that kernels use, named as in the specification.
 
 import { byte, unsigned, type ValueType } from './binary.js';
-import { codeOf, type I32, type Operand, type V128, type Values, valueFrom } from './values.js';
+import { codeOf, type I32, type I64, type Operand, type V128, type Values, valueFrom } from './values.js';
 
 function unary<From extends ValueType, To extends ValueType>(
   opcode: number,
@@ -29,6 +29,9 @@ export const v128 = {
 };
 
 export const i8x16 = {
+  splat: unary(0x0f, 'i32', 'v128'),
+  eq: binary(0x23),
+  gtS: binary(0x27),
   swizzle: binary(0x0e),
   popcnt: lanewise(0x62),
   bitmask: unary(0x64, 'v128', 'i32'),
@@ -64,6 +67,12 @@ export const i32x4 = {
   sub: binary(0xb1),
   mul: binary(0xb5),
 };
+
+/** The number with its eight bytes in the reverse order. */
+export function swapBytes(value: I64): I64 {
+  const reversal = byte(7, 6, 5, 4, 3, 2, 1, 0).repeat(2);
+  return valueFrom('i64', `${value.code}\xfd\x12\xfd\x0c${reversal}\xfd\x0e\xfd\x1d\0`);
+}
 
 export const f64x2 = {
   splat: unary(0x14, 'f64', 'v128'),

@@ -7,6 +7,8 @@ export type Variable<V extends Value> = V & { set(value: V | number): void };
 
 export interface FunctionBody {
   code: Code;
+  /** What `hoist` has put ahead of the code. */
+  prologue: Code;
   /** The parameters come first. */
   readonly locals: ValueType[];
   /** The functions that it calls, in the order of their numbers. */
@@ -18,9 +20,25 @@ export interface FunctionBody {
 let body: FunctionBody;
 
 export function writeBody(write: () => void): FunctionBody {
-  body = { code: '', locals: [], callees: [], depth: 0 };
-  write();
-  return body;
+  // Writing one kernel may run another, which is then compiled in the midst of it.
+  const outer = body;
+  body = { code: '', prologue: '', locals: [], callees: [], depth: 0 };
+  try {
+    write();
+    return body;
+  } finally {
+    body = outer;
+  }
+}
+
+/** As `local`, but the value is evaluated once, as the function starts. */
+export function hoist<Type extends ValueType>(value: Value<Type>): Variable<Values[Type]> {
+  const { code } = body;
+  body.code = body.prologue;
+  const variable = local(value);
+  body.prologue = body.code;
+  body.code = code;
+  return variable;
 }
 
 export function emit(code: Code): void {
@@ -75,15 +93,22 @@ export function when(test: I32, then: () => void, otherwise?: () => void): void 
   });
 }
 
+/** A call of `leave` goes to the end of the body, if its test is true or it has none. */
+export function block(write: (leave: (test?: I32) => void) => void): void {
+  nested('\x02', () => {
+    const { depth } = body;
+    write((test) => emit(`${test ? `${test.code}\x0d` : '\x0c'}${unsigned(body.depth - depth)}`));
+  });
+}
+
 /** Repeats the body until a call of `leaveIf` finds its test true. */
 export function loop(write: (leaveIf: (test: I32) => void) => void): void {
-  nested('\x02', () => {
-    const outside = body.depth;
+  block((leave) =>
     nested('\x03', () => {
-      write((test) => emit(`${test.code}\x0d${unsigned(body.depth - outside)}`));
+      write(leave);
       emit('\x0c\x00');
-    });
-  });
+    }),
+  );
 }
 
 export function repeatWhile(test: I32, write: () => void): void {
@@ -129,6 +154,10 @@ export const store = {
   v128: storer('v128', '\xfd\x0b\x00'),
   atomicI64: storer('i64', '\xfe\x18\x03'),
 };
+
+export function fillMemory(to: I32, byte: number, length: I32 | number): void {
+  emit(`${to.code}${codeOf('i32', byte)}${codeOf('i32', length)}\xfc\x0b\x00`);
+}
 
 /** The two ranges may overlap. */
 export function copyMemory(to: I32, from: I32, length: I32 | number): void {

@@ -1,5 +1,5 @@
 // Typed WebAssembly expressions. An expression is evaluated wherever it is used, so `local` should hold any that is
-// used twice. Operators are named as in the specification; those of integers are unsigned.
+// used twice. Operators are named as in the specification; those of integers are unsigned unless they end in S.
 
 import { byte, type Code, signed, unsigned, type ValueType } from './binary.js';
 
@@ -12,18 +12,45 @@ const INTEGER_OPERATORS = {
   add: 0x6a,
   sub: 0x6b,
   mul: 0x6c,
+  divS: 0x6d,
   div: 0x6e,
+  remS: 0x6f,
+  rem: 0x70,
   and: 0x71,
   or: 0x72,
   xor: 0x73,
   shl: 0x74,
+  shrS: 0x75,
   shr: 0x76,
+  rotl: 0x77,
 };
-const INTEGER_TESTS = { eq: 0x46, ne: 0x47, lt: 0x49, gt: 0x4b, le: 0x4d, ge: 0x4f };
+const INTEGER_TESTS = {
+  eq: 0x46,
+  ne: 0x47,
+  ltS: 0x48,
+  lt: 0x49,
+  gtS: 0x4a,
+  gt: 0x4b,
+  leS: 0x4c,
+  le: 0x4d,
+  geS: 0x4e,
+  ge: 0x4f,
+};
 const BIT_COUNTS = { clz: 0x67, ctz: 0x68, popcnt: 0x69 };
 /** How far the opcodes for i64 lie past those for i32. */
 const I64_SHIFT = { operators: 0x12, tests: 0x0b };
 const FLOAT_OPERATORS = { add: 0xa0, sub: 0xa1, mul: 0xa2, div: 0xa3 };
+/** `nearest` rounds halves to the even neighbour, and `fround` to the nearest 32-bit float. */
+const FLOAT_FUNCTIONS = {
+  abs: 0x99,
+  neg: 0x9a,
+  ceil: 0x9b,
+  floor: 0x9c,
+  trunc: 0x9d,
+  nearest: 0x9e,
+  sqrt: 0x9f,
+  fround: '\xb6\xbb',
+};
 const FLOAT_TESTS = { eq: 0x61, ne: 0x62, lt: 0x63, gt: 0x64, le: 0x65, ge: 0x66 };
 
 type Binary<Table, Operand, Result> = { readonly [Name in keyof Table]: (other: Operand | number) => Result };
@@ -35,6 +62,7 @@ export interface I32
     Binary<typeof INTEGER_OPERATORS & typeof INTEGER_TESTS, I32, I32>,
     Unary<typeof BIT_COUNTS, I32> {
   toI64(): I64;
+  toI64S(): I64;
   toF64(): F64;
 }
 
@@ -47,12 +75,16 @@ export interface I64
   toI32(): I32;
   /** Signed. */
   toF64(): F64;
+  /** The float that has these bits. */
+  asF64(): F64;
 }
 
 export interface F64
   extends Value<'f64'>,
     Binary<typeof FLOAT_OPERATORS, F64, F64>,
-    Binary<typeof FLOAT_TESTS, F64, I32> {
+    Binary<typeof FLOAT_TESTS, F64, I32>,
+    Unary<typeof FLOAT_FUNCTIONS, F64> {
+  bits(): I64;
   /** Signed, and rounded toward zero. */
   toI64(): I64;
 }
@@ -110,15 +142,15 @@ function define(type: ValueType, result: ValueType, table: Record<string, number
 }
 
 define('i32', 'i32', { ...INTEGER_OPERATORS, ...INTEGER_TESTS, ...BIT_COUNTS });
-define('i32', 'i64', { toI64: 0xad });
+define('i32', 'i64', { toI64: 0xad, toI64S: 0xac });
 define('i32', 'f64', { toF64: 0xb8 });
 define('i64', 'i64', { ...INTEGER_OPERATORS, ...BIT_COUNTS }, I64_SHIFT.operators);
 define('i64', 'i32', INTEGER_TESTS, I64_SHIFT.tests);
 define('i64', 'i32', { toI32: 0xa7 });
-define('i64', 'f64', { toF64: 0xb9 });
-define('f64', 'f64', FLOAT_OPERATORS);
+define('i64', 'f64', { toF64: 0xb9, asF64: 0xbf });
+define('f64', 'f64', { ...FLOAT_OPERATORS, ...FLOAT_FUNCTIONS });
 define('f64', 'i32', FLOAT_TESTS);
-define('f64', 'i64', { toI64: '\xfc\x06' });
+define('f64', 'i64', { toI64: '\xfc\x06', bits: 0xbd });
 
 /** Both choices are evaluated, so there is no branch to mispredict. */
 export function select<V extends Value>(test: I32, ifTrue: V, ifFalse: V | number): V {
@@ -143,6 +175,9 @@ export const load = {
   u8: loader('i32', '\x2d\x00'),
   u16: loader('i32', '\x2f\x00'),
   i32: loader('i32', '\x28\x00'),
+  u8AsI64: loader('i64', '\x31\x00'),
+  u16AsI64: loader('i64', '\x33\x00'),
+  i32AsI64: loader('i64', '\x34\x00'),
   i64: loader('i64', '\x29\x00'),
   f64: loader('f64', '\x2b\x00'),
   v128: loader('v128', '\xfd\x00\x00'),

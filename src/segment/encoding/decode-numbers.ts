@@ -116,7 +116,7 @@ function decodeInto(file: BlockSource, layout: NumberLayout, count: number, kind
 }
 
 function copyFirst({ words }: Machine, from: number, kind: NumberKind, to: number): void {
-  for (let at = 0; at < kind.bytes; at += 4) words[(to + at) >> 2] = words[(from + at) >> 2];
+  for (let at = 0; at < kind.bytes; at += 4) words[(to + at) >>> 2] = words[(from + at) >>> 2];
 }
 
 /** Only doubles can hold values that needed splitting. */

@@ -91,18 +91,22 @@ export const groupPartitions: Task<PartitionRequest, Relation> = {
   async run({ arena: arenaId, layouts, batches, grouping, claims }, context): Promise<Relation> {
     const arena = context.local(Arenas).get(arenaId);
     const allocate = arena.allocator('a grouping');
-    const scratch = context.local(Scratch);
+    const scratch = new Scratch(context);
     const scope = scopeOfPlaces(layouts);
     const sink = new AggregateSink(grouping, { context, scope, arena, scratch }, 0);
     const slice = new TimeSlice();
     const results: Relation[] = [];
     for (let partition = 0; partition < claims.length; partition++) {
       if (Atomics.exchange(claims, partition, 1) !== 0) continue;
-      for (const batch of batches) {
-        const { ends } = batch;
-        const [start, end] = [partition > 0 ? ends[partition - 1] : 0, ends[partition]];
-        scratch.used = 0;
-        if (start < end) sink.consume(frameOfPlaces(sliceBatch(batch, start, end)));
+      try {
+        for (const batch of batches) {
+          const { ends } = batch;
+          const [start, end] = [partition > 0 ? ends[partition - 1] : 0, ends[partition]];
+          scratch.used = 0;
+          if (start < end) sink.consume(frameOfPlaces(sliceBatch(batch, start, end)));
+        }
+      } finally {
+        scratch.release();
       }
       results.push(groupResults([sink.finish()], 0, firstRows(sink.table.size), allocate));
       sink.table.clear();

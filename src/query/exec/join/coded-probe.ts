@@ -9,7 +9,7 @@ import { scopeOfPlaces } from '../../compile/scope.js';
 import type { Expr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
 import { KeySearch } from '../hash/key-search.js';
-import { Scratch } from '../memory/scratch.js';
+import { withScratch } from '../memory/scratch.js';
 import type { OpenPipeline } from '../pipeline/open-pipeline.js';
 import type { Scheduler } from '../pipeline/scheduler.js';
 import { CodedColumns } from '../scan/coded-columns.js';
@@ -68,12 +68,10 @@ export const findHeads: Task<HeadsRequest, void> = {
     const keys = [column(0, 'key', layout.type)];
     const chains = searchedChains(table, (table.chains as Chains).heads, keys);
     const search = new KeySearch(scopeOfPlaces([layout]), keys, chains);
-    const scratch = context.local(Scratch);
     for (let start = 0; start < values.length; start += PAGE_ROWS) {
       const some = sliceVector(values, start, Math.min(start + PAGE_ROWS, values.length));
-      scratch.used = 0;
-      const found = search.run(frameOfPlaces({ length: some.length, columns: [some] }), scratch.allocate);
-      copyNumbers(found, some.length, out, start);
+      const frame = frameOfPlaces({ length: some.length, columns: [some] });
+      withScratch(context, ({ allocate }) => copyNumbers(search.run(frame, allocate), some.length, out, start));
     }
   },
 };

@@ -94,7 +94,7 @@ export class Materializer {
 }
 
 export function collectSink({ exprs, purpose, limit, exported }: CollectSpec, workspace: Workspace): Sink<Collected> {
-  const allocate = workspace.arena.allocator(purpose);
+  const allocate = workspace.arena.rowAllocator(purpose);
   const materializer = new Materializer(exprs, workspace, allocate, exported && limit >= PAGE_ROWS);
   const batches: (Batch & { morsel: number })[] = [];
   let wanted = limit;

@@ -68,8 +68,7 @@ export class PipelineRun {
   constructor(pipeline: Pipeline, context: ThreadContext, arena: number, checkpoint: () => void) {
     const { source, expectedRows } = pipeline;
     this.rowsAtOnce = onlyCopies(pipeline) ? PAGE_ROWS : Math.ceil(MAX_STEP_COST / costPerRow(pipeline));
-    // A run that yields in the middle of a frame cannot share the thread's stack.
-    const scratch = this.rowsAtOnce < PAGE_ROWS ? new Scratch() : context.local(Scratch);
+    const scratch = new Scratch(context);
     this.pipeline = pipeline;
     this.supervisor = {
       checkpoint,
@@ -106,12 +105,17 @@ export class PipelineRun {
         taken[current] = 1;
         if (this.rowsAtOnce < PAGE_ROWS) await this.readInPieces(current, consume, slice);
         else supervised(supervisor, () => this.read(current, consume));
-        if (slice.expired) await slice.renew();
+        if (!slice.expired) continue;
+        // Queries that take turns on a thread then need only one's scratch between them.
+        workspace.scratch.release();
+        await slice.renew();
       }
+      const scan = source instanceof ScanSource ? source.profile : undefined;
+      return { output: sink.finish(taken), rowsByNode, scan };
     } finally {
       source.close?.();
+      workspace.scratch.release();
     }
-    return { output: sink.finish(taken), rowsByNode, scan: source instanceof ScanSource ? source.profile : undefined };
   }
 
   private read(morsel: number, consume: Consumer): void {

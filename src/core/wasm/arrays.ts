@@ -1,0 +1,94 @@
+// Kernels can address only the shared memory. An array that lies elsewhere is copied there for as long as a call takes.
+import { bytesOf, copyBytes } from '../bytes.js';
+import type { Kernel } from './kernel.js';
+import { currentMachine, type Machine, OVERRUN_BYTES } from './machine.js';
+import { UNIT_BYTES } from './space.js';
+
+/** An array that a kernel writes. */
+export interface Written {
+  readonly written: ArrayBufferView;
+  readonly isRead: boolean;
+}
+
+/** For an array whose content the kernel replaces. What it leaves unwritten becomes arbitrary. */
+export function filled(array: ArrayBufferView): Written {
+  return { written: array, isRead: false };
+}
+
+/** For an array that the kernel both reads and writes. */
+export function updated(array: ArrayBufferView): Written {
+  return { written: array, isRead: true };
+}
+
+/** An array stands for its address, and null for 0. */
+export type KernelArgument = number | bigint | ArrayBufferView | Written | null;
+
+/** Runs a kernel on this thread's machine. An i32 that it returns is signed. */
+export function callKernel(kernel: Kernel, ...args: KernelArgument[]): number {
+  const machine = currentMachine();
+  return withStaging(machine, (staging) => machine.use(kernel)(...(args.map((arg) => staging.pass(arg)) as number[])));
+}
+
+/** The addresses that `work` is given hold until it returns. Then what was written is copied back. */
+export function withStaging<T>(machine: Machine, work: (staging: Staging) => T): T {
+  const staging = new Staging(machine);
+  try {
+    const result = work(staging);
+    staging.copyBack();
+    return result;
+  } finally {
+    staging.free();
+  }
+}
+
+export class Staging {
+  readonly machine: Machine;
+  private readonly stackUsed: number;
+  private readonly blocks: { readonly address: number; readonly bytes: number }[] = [];
+  private readonly written: { readonly address: number; readonly array: ArrayBufferView }[] = [];
+
+  constructor(machine: Machine) {
+    this.machine = machine;
+    this.stackUsed = machine.scratch.used;
+  }
+
+  pass(argument: KernelArgument): number | bigint {
+    if (typeof argument !== 'object') return argument;
+    if (argument === null) return 0;
+    if (!('written' in argument)) return this.addressOf(argument);
+    const { written: array, isRead } = argument;
+    if (this.machine.holds(array)) return array.byteOffset;
+    const address = isRead ? this.addressOf(array) : this.reserve(array.byteLength);
+    this.written.push({ address, array });
+    return address;
+  }
+
+  /** Where a kernel can read the array. */
+  addressOf(array: ArrayBufferView): number {
+    const { machine } = this;
+    if (machine.holds(array)) return array.byteOffset;
+    const address = this.reserve(array.byteLength);
+    copyBytes(bytesOf(array), 0, array.byteLength, machine.bytes, address);
+    return address;
+  }
+
+  /** The address of working memory, whose content is arbitrary. */
+  reserve(bytes: number): number {
+    const { scratch, heap, owner } = this.machine;
+    if (bytes < UNIT_BYTES) return scratch.push(bytes);
+    const address = heap.takeBlock(bytes + OVERRUN_BYTES, owner, 'the query');
+    this.blocks.push({ address, bytes: bytes + OVERRUN_BYTES });
+    return address;
+  }
+
+  copyBack(): void {
+    for (const { address, array } of this.written)
+      copyBytes(this.machine.bytes, address, address + array.byteLength, bytesOf(array), 0);
+  }
+
+  free(): void {
+    const { scratch, heap, owner } = this.machine;
+    scratch.used = this.stackUsed;
+    for (const { address, bytes } of this.blocks) heap.space.free(address, bytes, owner);
+  }
+}
