@@ -1,6 +1,6 @@
 // Groupings and sorts on columns with large dictionaries, repeated until they use table-wide codes.
 import { afterAll, expect, test, vi } from 'vitest';
-import { CodedColumns } from '../../src/query/exec/scan/coded-columns.js';
+import { Scheduler } from '../../src/query/exec/pipeline/scheduler.js';
 import { Sandbox } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
 
@@ -17,6 +17,8 @@ const STEPS = {
   deletes: 'DELETE FROM t WHERE id % 5000 < 1000',
 };
 
+const OVER = 'OVER (PARTITION BY page ORDER BY person, id)';
+
 const QUERIES = [
   'SELECT page, count(*) AS n, max(person) FROM t GROUP BY page ORDER BY n DESC, page LIMIT 40',
   'SELECT person, sum(id) FROM t WHERE rare = 7 GROUP BY person ORDER BY person',
@@ -24,6 +26,10 @@ const QUERIES = [
   'SELECT sum(person), min(page), count(*) FROM (SELECT DISTINCT person, page FROM t) AS d',
   'SELECT count(k), count(*), sum(id) FROM t LEFT JOIN (SELECT page AS k FROM t WHERE id < 7000) AS b ON page = k',
   'SELECT count(*) FROM (SELECT person + 0 AS k FROM t WHERE id < 6000) AS b WHERE NOT EXISTS (SELECT 1 FROM t WHERE person = k AND rare > 2)',
+  'SELECT person, person + 1, -person, person % 7, CAST(person AS TEXT), min(person) FROM t GROUP BY person HAVING person > 0 ORDER BY 1 LIMIT 30',
+  `SELECT id, sum(person) ${OVER}, max(person) ${OVER}, lag(person) ${OVER}, lag(page) ${OVER} FROM t WHERE rare < 9 ORDER BY id`,
+  'SELECT count(*), sum(a.person) FROM (SELECT person FROM t GROUP BY person) AS a FULL JOIN t ON a.person = t.person AND rare = 1',
+  'SELECT count(*), sum(person) FROM (SELECT DISTINCT person FROM t UNION ALL SELECT person FROM t GROUP BY person UNION ALL SELECT 5) AS u',
   'SELECT page, person FROM t WHERE rare < 2 ORDER BY person DESC, page',
 ];
 
@@ -33,15 +39,25 @@ afterAll(() => box.remove());
 test('codes agree with DuckDB as the table changes', async () => {
   const oracle = await Oracle.open();
   const db = await box.open({ threads: 2 });
-  const decode = vi.spyOn(CodedColumns.prototype, 'decode');
+  const runs = vi.spyOn(Scheduler.prototype, 'runPipeline');
   for (const [step, change] of Object.entries(STEPS)) {
     await oracle.run(change);
     await db.query(change);
     if (step === 'one segment') await db.query('CREATE INDEX ON t (rare)');
     await db.waitForJobs();
-    decode.mockClear();
+    runs.mockClear();
     for (const sql of QUERIES) expectSameRows(await db.query(sql), await oracle.rows(sql), `${step}: ${sql}`, true);
-    expect(decode.mock.contexts.at(-1).exprs.map(({ type }) => type.kind)).toEqual(['int', 'int']);
+    const [{ source }] = runs.mock.calls.findLast(([{ source }]) => source.kind === 'scan');
+    expect(source.layouts.filter(({ dictionary }) => dictionary).length).toBe(2);
+  }
+  const sorted = 'SELECT page, person FROM t ORDER BY person, page';
+  for (const format of ['csv', 'parquet', 'arrow']) {
+    const file = box.path(`sorted.${format}`);
+    await db.query(`COPY (${sorted}) TO '${file}' (FORMAT ${format})`);
+    await db.query(`CREATE TABLE ${format}_copy (page TEXT, person BIGINT)`);
+    await db.query(`COPY ${format}_copy FROM '${file}' (FORMAT ${format})`);
+    const copied = await db.query(`SELECT * FROM ${format}_copy ORDER BY person, page`);
+    expectSameRows(copied, await oracle.rows(sorted), format, true);
   }
   oracle.close();
 });

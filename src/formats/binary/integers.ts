@@ -6,7 +6,7 @@ import type { Exact } from '../../core/values.js';
 import { multiplyExact } from '../../core/values.js';
 import { type BytesVector, type NumberArray, type Vector, valueAt } from '../../core/vector.js';
 import { VectorBuilder } from '../../core/vector-builder.js';
-import { allocateNew, copyNumbers } from '../../core/vector-ops.js';
+import { allocateNew, copyNumbers, plainBytes } from '../../core/vector-ops.js';
 import { readWideIntoWords, writeWideFromWords, writeWidePair } from '../../core/wide-words.js';
 
 const WORD = 2 ** 32;
@@ -118,7 +118,7 @@ function spreadWideIntegers({ bytes, offsets, nulls, length }: BytesVector, word
 export function wordsFromIntegers(vector: Vector, width: number, allocate = allocateNew): Int32Array {
   const { length } = vector;
   const words = allocate<Int32Array>(Int32Array, length * width);
-  if (vector.kind !== 'number') spreadWideIntegers(vector as BytesVector, words, width);
+  if (vector.kind !== 'number') spreadWideIntegers(plainBytes(vector), words, width);
   else if (width === 1) copyNumbers(vector.values, length, words);
   else spreadNumbers(vector.values)(vector.values, length, words, width);
   return words;

@@ -1,4 +1,4 @@
-import { equalBytes } from '../../core/bytes.js';
+import { bytesOf } from '../../core/bytes.js';
 import { numberRange } from '../../core/number-range.js';
 import { isExact, type SqlType } from '../../core/types.js';
 import { type Bounds, typeBounds, type Value } from '../../core/values.js';
@@ -8,10 +8,10 @@ import { type BytesVector, type CodeArray, type NumberArray, type Vector, values
 export interface Layout {
   readonly type: SqlType;
   readonly nullable: boolean;
-  /** Whole numbers that no exact value, or dictionary code, lies outside. Infinite for the rest. */
+  /** Whole numbers that no exact value, or code of text, lies outside. Infinite for the rest. */
   readonly min: number;
   readonly max: number;
-  /** For text only. If present, all vectors are coded with this dictionary, so that codes can stand for values. */
+  /** For text or wide integers. If present, all vectors are coded with this dictionary, so that codes can stand for values. */
   readonly dictionary: BytesVector | null;
 }
 
@@ -71,18 +71,17 @@ export function mergeLayouts(a: Layout, b: Layout): Layout {
   return boundedLayout(a.type, nullable, Math.min(a.min, b.min), Math.max(a.max, b.max));
 }
 
-/** Compares content, since a dictionary that crosses threads loses its identity. */
+/** Compares whole arrays, since a dictionary that crosses threads loses its identity. */
 export function sameDictionary(a: BytesVector, b: BytesVector): boolean {
-  if (a === b) return true;
-  if (a.length !== b.length) return false;
-  for (let i = 0; i < a.length; i++) {
-    if (!equalBytes(a.bytes, a.offsets[i], a.offsets[i + 1], b.bytes, b.offsets[i], b.offsets[i + 1])) return false;
-  }
-  return true;
+  const parts = ({ offsets, bytes, length }: BytesVector): Uint8Array[] => [
+    bytesOf(offsets.subarray(0, length + 1)),
+    bytes.subarray(offsets[0], offsets[length]),
+  ];
+  return a === b || parts(a).every((part, i) => Buffer.compare(part, parts(b)[i]) === 0);
 }
 
 /** Whether every value is, or is coded as, a whole number that a double holds exactly. */
-export function isNarrow({ min, max }: Layout): boolean {
+export function isNarrow({ min, max }: Bounds<number>): boolean {
   return min >= Number.MIN_SAFE_INTEGER && max <= Number.MAX_SAFE_INTEGER;
 }
 
@@ -95,7 +94,13 @@ export function fitsInt32({ min, max }: Bounds<number>): boolean {
   return min >= -0x8000_0000 && max <= 0x7fff_ffff;
 }
 
+/** The bounds of the numbers that a vector holds, which are codes if there is a dictionary. */
+export function heldBounds(layout: Layout): Bounds<number> {
+  return layout.dictionary ? { min: 0, max: Math.max(layout.dictionary.length - 1, 0) } : layout;
+}
+
 /** How many whole numbers, or codes, lie within the bounds. */
 export function spanOf(layout: Layout): number {
-  return isNarrow(layout) ? layout.max - layout.min + 1 : Infinity;
+  const held = heldBounds(layout);
+  return isNarrow(held) ? held.max - held.min + 1 : Infinity;
 }

@@ -6,7 +6,7 @@ import type { Allocate } from '../../core/vector-ops.js';
 import type { Expr } from '../expr/expr.js';
 import { type Frame, keepRows } from './frame.js';
 import { Kernel } from './kernel.js';
-import { isNarrow, type Layout, vectorOfNumbers } from './layout.js';
+import { heldBounds, isNarrow, type Layout, vectorOfNumbers } from './layout.js';
 import { orIfNull, type Source, span } from './operand.js';
 import type { RowWriter } from './row-writer.js';
 import type { Scope } from './scope.js';
@@ -58,11 +58,8 @@ export class Projector {
 
   constructor(scope: Scope, expr: Expr) {
     const layout = scope.layoutOf(expr);
-    const arrayType = isFloat(layout.type)
-      ? Float64Array
-      : isNarrow(layout)
-        ? arrayTypeFor(layout.min, layout.max)
-        : null;
+    const held = heldBounds(layout);
+    const arrayType = isFloat(layout.type) ? Float64Array : isNarrow(held) ? arrayTypeFor(held.min, held.max) : null;
     this.layout = layout;
     this.arrayType = arrayType;
     this.kernel = new Kernel(scope, [expr], ['projectRows', 'out', 'nulls'], (writer) => {

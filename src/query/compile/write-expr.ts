@@ -9,7 +9,7 @@ import type { ColumnId, ConstantExpr, Expr } from '../expr/expr.js';
 import { constant, readsOnly } from '../expr/trees.js';
 import { frameOf } from './frame.js';
 import { Kernel } from './kernel.js';
-import { isNarrow, spanOf } from './layout.js';
+import { heldBounds, isNarrow, spanOf } from './layout.js';
 import { NEVER, type Operand, orIfNull, type Source, unlessNull } from './operand.js';
 import { regroupIfLong } from './regroup.js';
 import type { RowWriter } from './row-writer.js';
@@ -107,7 +107,7 @@ function writeCallTo(writer: RowWriter, expr: Expr): Operand {
 function writeLookUp(writer: RowWriter, column: number, results: Vector): Operand {
   const layout = writer.scope.column(column);
   const operand = writer.column(column);
-  const place = `${writer.asNumber(operand, layout)} - ${writer.argument('min', layout.min)}`;
+  const place = `${writer.asNumber(operand, layout)} - ${writer.argument('min', heldBounds(layout).min)}`;
   return writer.element(
     results,
     writer.constant('place', orIfNull(operand.isNull, writer.argument('last', spanOf(layout)), place)),

@@ -16,7 +16,8 @@ import type { MorselRange, SinkOutput } from './pipeline/run.js';
 import type { Scheduler } from './pipeline/scheduler.js';
 import type { QueryProfile } from './query-profile.js';
 import { joinRelations, pickColumns, type Relation, relationOfBatch } from './relation.js';
-import { scanLayout } from './scan/column-facts.js';
+import { type KeyUses, noteKeyUses } from './scan/key-uses.js';
+import { scanLayouts } from './scan/scan-layouts.js';
 import { runSort } from './sort/plan-sort.js';
 import { canSpill, Overflow } from './spill/overflow.js';
 import type { SpilledRows } from './spill/spilled-rows.js';
@@ -33,6 +34,7 @@ export class Executor {
   readonly settings: PlanSettings;
   readonly profile: QueryProfile;
   private readonly shared = new Map<number, Relation>();
+  private readonly keyUses: KeyUses = new Map();
   /** Made at the first overflow, and shared with forks. */
   private spiller: Spiller | undefined;
 
@@ -155,9 +157,10 @@ export class Executor {
   }
 
   private async openNode(plan: Plan, needs: Needs, pushed: readonly PushedFilter[]): Promise<OpenPipeline[]> {
+    noteKeyUses(plan, this.keyUses);
     switch (plan.kind) {
       case 'scan':
-        return [this.openScan(plan, needs, pushed)];
+        return [await this.openScan(plan, needs, pushed)];
       case 'values':
         return [
           readRelation(
@@ -212,12 +215,12 @@ export class Executor {
     }
   }
 
-  private openScan(scan: Scan, needs: Needs, pushed: readonly PushedFilter[]): OpenPipeline {
+  private async openScan(scan: Scan, needs: Needs, pushed: readonly PushedFilter[]): Promise<OpenPipeline> {
     const { table, columns, filters } = scan;
     const { settings, scheduler, profile } = this;
     const { context } = scheduler.pool;
-    const layouts = columns.map((column) => scanLayout(context, table, column, needs.has(column.column.id)));
     const joinFilters = attachFilters(context, scan, pushed, settings);
+    const { layouts, dictionaries } = await scanLayouts(scheduler, scan, joinFilters, needs, this.keyUses);
     const modes = scheduler.allocator('a scan')(Int32Array, table.segments.length).fill(0);
     const [only] = columns;
     // An index holds -0 as 0, so it cannot stand in for the rows of a float column.
@@ -230,6 +233,7 @@ export class Executor {
         table,
         columns,
         layouts,
+        dictionaries,
         filters,
         joinFilters,
         settings,

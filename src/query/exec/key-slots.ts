@@ -3,7 +3,7 @@
 import { perArrayKind } from '../../core/array-kernels.js';
 import { arrayTypeFor, type NumberArray, type Vector } from '../../core/vector.js';
 import type { Allocate } from '../../core/vector-ops.js';
-import { type Layout, spanOf, vectorOfNumbers } from '../compile/layout.js';
+import { heldBounds, type Layout, spanOf, vectorOfNumbers } from '../compile/layout.js';
 import { orIfNull, type Source } from '../compile/operand.js';
 import type { RowWriter } from '../compile/row-writer.js';
 import { writeExpr } from '../compile/write-expr.js';
@@ -26,7 +26,7 @@ export function writeSlot(writer: RowWriter, keys: readonly Expr[]): Source {
     const own = orIfNull(
       operand.isNull,
       writer.argument('nullSlot', spanOf(layout)),
-      `(${writer.asNumber(operand, layout)} - ${writer.argument('min', layout.min)})`,
+      `(${writer.asNumber(operand, layout)} - ${writer.argument('min', heldBounds(layout).min)})`,
     );
     const outer = slot ? `Math.imul(${slot}, ${writer.argument('slots', slotsOf(layout))}) + ` : '';
     slot = writer.constant('slot', `(${outer}${own}) | 0`);
@@ -54,9 +54,10 @@ const takeDigits = perArrayKind(
 export function keysOfSlots(slots: Int32Array, layouts: readonly Layout[], allocate: Allocate): Vector[] {
   const { length } = slots;
   const lastFirst = layouts.toReversed().map((layout) => {
-    const values = allocate(arrayTypeFor(layout.min, layout.max), length);
+    const { min, max } = heldBounds(layout);
+    const values = allocate(arrayTypeFor(min, max), length);
     const nulls = allocate(Uint8Array, length);
-    const anyNull = takeDigits(values)(values, nulls, slots, slotsOf(layout), spanOf(layout), layout.min);
+    const anyNull = takeDigits(values)(values, nulls, slots, slotsOf(layout), spanOf(layout), min);
     return vectorOfNumbers(values, anyNull ? nulls : null, layout);
   });
   return lastFirst.reverse();

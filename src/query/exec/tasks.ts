@@ -5,14 +5,13 @@ import { groupPartitions } from './aggregate/partitions.js';
 import { expandRows } from './expand.js';
 import { countShare } from './index-count.js';
 import { tallySegments } from './index-facets.js';
-import { findHeads } from './join/coded-probe.js';
 import { layOutJoinTable } from './join/join-table.js';
 import { linkChains } from './join/link-chains.js';
 import { uniteKeyBits } from './key-bits.js';
 import { releaseArena } from './memory/arena.js';
 import { runPipeline } from './pipeline/run.js';
 import { fetchColumns } from './scan/fetch-rows.js';
-import { makeTableCodes } from './scan/table-codes.js';
+import { makeTableDictionary } from './scan/table-dictionary.js';
 import { findKeyRanges } from './sort/key-ranges.js';
 import { sortRange } from './sort/sort-relation.js';
 import { fillTotals } from './table-totals.js';
@@ -22,7 +21,6 @@ export const queryTasks: readonly Task<never, unknown>[] = [
   runPipeline,
   layOutJoinTable,
   linkChains,
-  findHeads,
   mergeGroups,
   groupPartitions,
   uniteKeyBits,
@@ -30,7 +28,7 @@ export const queryTasks: readonly Task<never, unknown>[] = [
   findKeyRanges,
   sortRange,
   fetchColumns,
-  makeTableCodes,
+  makeTableDictionary,
   computeWindow,
   expandRows,
   fillTotals,

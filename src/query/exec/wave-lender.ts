@@ -1,9 +1,9 @@
 import type { Borrowed } from '../../core/borrowed.js';
-import { bytesOf } from '../../core/bytes.js';
 import type { Loan } from '../../core/loan.js';
 import type { Bounds } from '../../core/values.js';
 import type { Batch, BytesVector } from '../../core/vector.js';
 import type { Layout } from '../compile/layout.js';
+import { sameDictionary } from '../compile/layout.js';
 import type { Query } from '../logical/plan.js';
 import type { Executor } from './executor.js';
 import { streamInWaves } from './expanding-waves.js';
@@ -96,7 +96,8 @@ export class WaveLender implements Loan, Streaming {
     const { dictionaries } = this;
     const known = columns.map((vector, at) => {
       if (vector.kind !== 'dictionary') return vector;
-      if (!dictionaries[at] || !isCopyOf(dictionaries[at], vector.dictionary)) dictionaries[at] = vector.dictionary;
+      if (!dictionaries[at] || !sameDictionary(dictionaries[at], vector.dictionary))
+        dictionaries[at] = vector.dictionary;
       return { ...vector, dictionary: dictionaries[at] };
     });
     return { length, columns: known };
@@ -119,10 +120,4 @@ export class WaveLender implements Loan, Streaming {
     this.waves = this.waves.filter(({ neededUntil }) => neededUntil > rows);
     await Promise.all(done.map(({ arena }) => this.executor.scheduler.release(arena)));
   }
-}
-
-/** Compares whole arrays, which is far quicker than comparing entries, and enough to know a copy. */
-function isCopyOf(a: BytesVector, b: BytesVector): boolean {
-  const equal = (x: ArrayBufferView, y: ArrayBufferView): boolean => Buffer.compare(bytesOf(x), bytesOf(y)) === 0;
-  return a.length === b.length && equal(a.offsets, b.offsets) && equal(a.bytes, b.bytes);
 }

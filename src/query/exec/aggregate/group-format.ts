@@ -60,7 +60,7 @@ export function stateWidth(state: State): number {
 }
 
 function isBytes(layout: Layout): boolean {
-  return !isNarrow(layout) && !isFloat(layout.type);
+  return !layout.dictionary && !isNarrow(layout) && !isFloat(layout.type);
 }
 
 function keyForm(layout: Layout): KeyField['form'] {

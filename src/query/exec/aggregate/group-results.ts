@@ -8,7 +8,7 @@ import { arrayTypeFor, type BytesVector, type NumberArray, type Vector } from '.
 import { VectorBuilder } from '../../../core/vector-builder.js';
 import { type Allocate, allocateBytes, concatVectors, gatherNumbers } from '../../../core/vector-ops.js';
 import { WIDE_INT64_BYTES, writeWidePair } from '../../../core/wide-words.js';
-import { type Layout, layoutOfVector, vectorOfNumbers } from '../../compile/layout.js';
+import { heldBounds, type Layout, layoutOfVector, vectorOfNumbers } from '../../compile/layout.js';
 import { keysOfSlots } from '../key-slots.js';
 import { type Relation, relationOf } from '../relation.js';
 import type { KeyField, ResultFormat } from './group-format.js';
@@ -136,7 +136,8 @@ class GroupReader {
 
   private numbers(at: number, nulls: Uint8Array | null, layout?: Layout): Vector {
     const { length } = this.groups;
-    const values = this.allocate(layout ? arrayTypeFor(layout.min, layout.max) : Float64Array, length);
+    const held = layout && heldBounds(layout);
+    const values = this.allocate(held ? arrayTypeFor(held.min, held.max) : Float64Array, length);
     copyField(values)(values, this.records, this.groups, this.stride, at);
     if (nulls) for (let i = 0; i < length; i++) if (nulls[i]) values[i] = 0;
     return vectorOfNumbers(values, nulls, layout);

@@ -5,20 +5,19 @@ import type { Layout } from '../../compile/layout.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
-import type { Aggregate, AggregateCall, Plan } from '../../logical/plan.js';
+import type { Aggregate, Plan } from '../../logical/plan.js';
 import type { Executor } from '../executor.js';
 import { filtersThrough, type PushedFilter } from '../join/filter-routing.js';
 import { slotCount } from '../key-slots.js';
 import { needing, type OpenPipeline } from '../pipeline/open-pipeline.js';
 import { sourceRows } from '../pipeline/sources.js';
 import { joinRelations, type Relation } from '../relation.js';
-import { CodedColumns } from '../scan/coded-columns.js';
 import { columnFacts } from '../scan/column-facts.js';
 import { type AggregateSpec, resultTypes } from './aggregate-sink.js';
 import { distinctByBits } from './distinct-bits.js';
 import { mergeGroups } from './merge-groups.js';
 import { groupPartitions } from './partitions.js';
-import { isSummaryShort, summaryFor } from './summaries.js';
+import { summaryFor } from './summaries.js';
 
 /** Nanoseconds to find a group and update it. */
 const GROUP_COST = 20;
@@ -37,7 +36,6 @@ export async function runAggregate(
   pushed: readonly PushedFilter[],
 ): Promise<Relation> {
   const [input] = plan.inputs;
-  const { scheduler } = executor;
   const needs = needing(
     [],
     [...plan.keys.map(({ expr }) => expr), ...plan.calls.flatMap(({ argument }) => argument ?? [])],
@@ -49,23 +47,10 @@ export async function runAggregate(
   );
   const keys = plan.keys.map(({ expr }) => pipeline.resolve(expr));
   const calls = plan.calls.map((call) => ({ ...call, argument: call.argument && pipeline.resolve(call.argument) }));
-  const rows = input.estimatedRows ?? 0;
-  if (pipeline.source.kind === 'scan' && pipeline.isBare)
-    pipeline.source = { ...pipeline.source, summary: summaryFor(pipeline.source, keys, calls) };
-  if (pipeline.source.kind === 'scan' && isSummaryShort(scheduler.pool.context, pipeline.source, rows))
-    return group(executor, plan, pipeline, keys, calls);
-  const coded = await CodedColumns.of(scheduler, pipeline, keys, rows);
-  return coded.decode(await group(executor, plan, pipeline, coded.exprs, calls));
-}
-
-async function group(
-  executor: Executor,
-  plan: Aggregate,
-  pipeline: OpenPipeline,
-  keys: readonly Expr[],
-  calls: readonly AggregateCall[],
-): Promise<Relation> {
-  const [input] = plan.inputs;
+  if (pipeline.source.kind === 'scan' && pipeline.isBare) {
+    const summary = summaryFor(pipeline.source, keys, calls, input.estimatedRows ?? 0);
+    pipeline.source = { ...pipeline.source, summary };
+  }
   const layouts = sourceLayouts(pipeline, keys);
   const distinct = calls.length === 0 && layouts && (await distinctByBits(executor, pipeline, keys, layouts, input));
   if (distinct) return distinct;

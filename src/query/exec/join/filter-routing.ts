@@ -11,8 +11,8 @@ import { outputColumns } from '../../logical/columns.js';
 import type { Computed, Join, Scan } from '../../logical/plan.js';
 import type { PlanSettings } from '../../settings.js';
 import { listKeys } from '../key-bits.js';
-import { distinctValueCount } from '../scan/coded-columns.js';
 import { columnFacts } from '../scan/column-facts.js';
+import { distinctValueCount } from '../scan/scan-layouts.js';
 import { type AttachedFilter, type JoinFilter, USELESS_PASS_RATE } from './join-filter.js';
 import type { JoinTable } from './join-table.js';
 

@@ -2,7 +2,7 @@ import { perArrayKind } from '../../../core/array-kernels.js';
 import { numberRange } from '../../../core/number-range.js';
 import { withDictionary } from '../../../core/rank.js';
 import type { Task } from '../../../core/tasks.js';
-import { isExact } from '../../../core/types.js';
+import { isExact, TEXT } from '../../../core/types.js';
 import type { NumberArray, NumberVector, Vector } from '../../../core/vector.js';
 import { type Allocate, constantVector, vectorBytes } from '../../../core/vector-ops.js';
 import { dictionaryLayout, type Layout } from '../../compile/layout.js';
@@ -131,7 +131,9 @@ function buildColumns(
 ): Pick<JoinTable, 'columns' | 'layouts'> {
   const isRepeated = relation.length <= MAX_CODED_ROWS && relation.length * MIN_USES_TO_CODE < expectedProbeRows;
   const columns = relation.layouts.map(({ type, dictionary }, i) => {
-    const vector = concatColumn(relation, i, allocate, ...(padded ? [constantVector(null, type, 1)] : []));
+    // A constant of text is a code, which a dictionary of wide integers needs too.
+    const padding = padded ? [constantVector(null, dictionary ? TEXT : type, 1)] : [];
+    const vector = concatColumn(relation, i, allocate, ...padding);
     return isRepeated && type.kind === 'text' && !dictionary && vectorBytes(vector) <= MAX_CODED_BYTES
       ? withDictionary(vector)
       : vector;
@@ -139,7 +141,7 @@ function buildColumns(
   const layouts = relation.layouts.map((layout, i): Layout => {
     const vector = columns[i];
     const nullable = layout.nullable || padded;
-    const isCoded = vector.kind === 'dictionary' && vector.dictionary.length > 0;
+    const isCoded = layout.type.kind === 'text' && vector.kind === 'dictionary' && vector.dictionary.length > 0;
     return isCoded ? dictionaryLayout(layout.type, nullable, vector.dictionary) : { ...layout, nullable };
   });
   return { columns, layouts };

@@ -8,7 +8,6 @@ import type { Executor } from '../executor.js';
 import { collectKeyBits, suitsKeyBits } from '../key-bits.js';
 import { type Needs, needing, OpenPipeline } from '../pipeline/open-pipeline.js';
 import { relationOf } from '../relation.js';
-import { probeByCode } from './coded-probe.js';
 import { filtersIntoJoin, filtersOf, type PushedFilter } from './filter-routing.js';
 import { buildJoinTable, type JoinTable, tableOfKeys } from './join-table.js';
 import type { ProbeOutput } from './probe.js';
@@ -81,9 +80,8 @@ export async function openJoin(
     const key = table.chains ? undefined : plainColumn(pipeline.resolve(keys[0]));
     if (key && own.length > 0 && pipeline.requireFilter(own[0].filter, key.id)) continue;
     const resolved = keys.map((expr) => pipeline.resolve(expr));
-    const probe = await probeByCode(executor.scheduler, pipeline, table, resolved, probePlan.estimatedRows ?? 0);
     const conditions = join.conditions.map((expr) => pipeline.resolve(expr));
-    pipeline.add({ kind: 'probe', ...probe, ids, conditions, output: roles.output, buildFlags });
+    pipeline.add({ kind: 'probe', table, keys: resolved, ids, conditions, output: roles.output, buildFlags });
   }
   if (!buildFlags) return probing;
 

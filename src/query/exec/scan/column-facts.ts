@@ -1,18 +1,14 @@
-import { rank } from '../../../core/rank.js';
 import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/tasks.js';
 import { BIGINT } from '../../../core/types.js';
-import type { BytesVector } from '../../../core/vector.js';
-import { totalLength } from '../../../core/vector-ops.js';
 import { type ColumnReader, MAX_SEGMENT_ROWS } from '../../../segment/segment.js';
 import type { ColumnDefinition, Table } from '../../../table/catalog.js';
 import { viewSegment } from '../../../table/segment-view.js';
-import { boundedLayout, dictionaryLayout, type Layout, sameDictionary, spanOf } from '../../compile/layout.js';
+import { boundedLayout, type Layout, spanOf } from '../../compile/layout.js';
 import type { ScanColumn } from '../../logical/plan.js';
 
-/** A table-wide dictionary is rebuilt after each commit and posted with each scan, so it must be small. */
-const MAX_DICTIONARY_SIZE = 4096;
-const MAX_ENTRIES_MERGED = 1 << 15;
+/** A dictionary of this many entries takes next to no time to read, or to hash. */
+export const FEW_VALUES = 4096;
 
 /** What the footers tell of one column across a version of a table. */
 class ColumnFacts {
@@ -24,7 +20,7 @@ class ColumnFacts {
   /** As stored, which for long text tells what reading it costs. */
   readonly bytesPerRow: number;
   private readonly segments: readonly { readonly reader: ColumnReader; readonly rows: number }[];
-  private coded: Layout | undefined;
+  private sizes: readonly number[] | undefined;
 
   constructor(context: ThreadContext, table: Table, definition: ColumnDefinition) {
     this.segments = table.segments.map((entry) => ({
@@ -50,39 +46,22 @@ class ColumnFacts {
       );
   }
 
-  /** The layout with one dictionary for the whole table, if the column is text with few values. */
-  get codedLayout(): Layout {
-    if (!this.coded) {
-      const { type, nullable } = this.layout;
-      const dictionary = type.kind === 'text' && this.mergeDictionaries();
-      this.coded = dictionary ? dictionaryLayout(type, nullable, dictionary) : this.layout;
-    }
-    return this.coded;
+  /** For text or wide integers: about how many values must be hashed to make a table-wide dictionary. */
+  get entries(): number {
+    return sum(this.entriesBySegment(), (entries) => entries);
   }
 
-  private mergeDictionaries(): BytesVector | undefined {
-    const dictionaries: BytesVector[] = [];
-    if (this.segments.some(({ reader }) => reader.summary.distinctCount > MAX_DICTIONARY_SIZE)) return undefined;
-    for (const { reader, rows } of this.segments) {
-      const values = reader.dictionary() ?? (rows <= MAX_DICTIONARY_SIZE ? distinctValues(reader) : undefined);
-      if (!values || totalLength(dictionaries) > MAX_ENTRIES_MERGED) return undefined;
-      if (dictionaries.length === 0 || !sameDictionary(dictionaries[0], values)) dictionaries.push(values);
-    }
-    const merged = dictionaries.length > 1 ? rank(dictionaries).values : dictionaries.at(0);
-    const fits = merged?.kind === 'bytes' && merged.length > 0 && merged.length <= MAX_DICTIONARY_SIZE;
-    return fits && merged.offsets[merged.length] <= MAX_DICTIONARY_BYTES ? merged : undefined;
+  get hasFewValues(): boolean {
+    return this.entriesBySegment().every((entries) => entries <= FEW_VALUES);
   }
-}
 
-const MAX_DICTIONARY_BYTES = 1 << 17;
-
-const distinctValuesByReader = new WeakMap<ColumnReader, BytesVector>();
-
-/** For a segment too small to have been given a dictionary. */
-function distinctValues(reader: ColumnReader): BytesVector {
-  const values = distinctValuesByReader.get(reader) ?? (rank([reader.page(0)]).values as BytesVector);
-  distinctValuesByReader.set(reader, values);
-  return values;
+  /** A segment with no dictionary has an entry for each row. One of many values is not read to find that out. */
+  private entriesBySegment(): readonly number[] {
+    this.sizes ??= this.segments.map(({ reader, rows }) =>
+      reader.summary.distinctCount > FEW_VALUES || reader.dictionary() ? reader.summary.distinctCount : rows,
+    );
+    return this.sizes;
+  }
 }
 
 const factsByTable = new WeakMap<Table, Map<number, ColumnFacts>>();
@@ -95,9 +74,7 @@ export function columnFacts(context: ThreadContext, table: Table, definition: Co
   return facts;
 }
 
-/** A column that only the scan's filters read needs no table-wide dictionary. */
-export function scanLayout(context: ThreadContext, table: Table, { source }: ScanColumn, leavesScan: boolean): Layout {
+export function scanLayout(context: ThreadContext, table: Table, { source }: ScanColumn): Layout {
   if (source === 'rowId') return boundedLayout(BIGINT, false, 0, table.segments.length * MAX_SEGMENT_ROWS);
-  const facts = columnFacts(context, table, source);
-  return leavesScan ? facts.codedLayout : facts.layout;
+  return columnFacts(context, table, source).layout;
 }

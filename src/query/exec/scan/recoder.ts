@@ -1,61 +1,52 @@
-import { perArrayKind } from '../../../core/array-kernels.js';
+// Gives a segment's vectors the table-wide dictionary in place of their own.
 import { compareBytes } from '../../../core/bytes.js';
 import type { BytesVector, CodeArray, DictionaryVector, Vector } from '../../../core/vector.js';
-import { withCapacity } from '../../../core/vector-builder.js';
-import { plainBytes } from '../../../core/vector-ops.js';
-import { rememberLast } from '../../functions/function.js';
+import { type Allocate, copyNumbers, gatherNumbers, plainBytes } from '../../../core/vector-ops.js';
+import type { TableDictionary } from './table-dictionary.js';
 
-const translate = perArrayKind((codes: CodeArray, length: number, places: Uint16Array, out: Uint16Array): void => {
-  for (let row = 0; row < length; row++) out[row] = places[codes[row]];
-});
-
-/**
- * Recodes a segment's text with the table-wide `dictionary`, which holds every value of every segment.
- * A result is valid until the next call.
- */
-export function recoder(dictionary: BytesVector): (vector: Vector) => DictionaryVector {
-  const placesOfEntries = rememberLast((entries: BytesVector) => placesIn(dictionary, entries));
-  let codes: Uint16Array = new Uint16Array(0);
-  const codesOf = (vector: Vector): CodeArray => {
-    if (vector.kind === 'dictionary' && vector.dictionary.length === dictionary.length) return vector.codes;
-    if (vector.kind !== 'dictionary') return placesOfPlainText(dictionary, vector);
-    // A few rows are quicker to look up than all of their dictionary.
-    if (vector.length < vector.dictionary.length / 2) return placesIn(dictionary, plainBytes(vector));
-    codes = withCapacity(codes, vector.length);
-    translate(vector.codes)(vector.codes, vector.length, placesOfEntries(vector.dictionary), codes);
-    return codes;
-  };
-  return (vector) => ({
-    kind: 'dictionary',
-    length: vector.length,
-    nulls: vector.nulls,
-    codes: codesOf(vector),
-    dictionary,
-  });
+/** For a vector that was read from a segment: from these rows, or from this row on. */
+export function recode(
+  vector: Vector,
+  { values, codes }: TableDictionary,
+  segment: number,
+  rows: Int32Array | number,
+  allocate: Allocate,
+): DictionaryVector {
+  const { length } = vector;
+  const places = codes[segment];
+  if (vector.kind === 'dictionary' && vector.dictionary.length === values.length)
+    return coded(vector, vector.codes, values);
+  const wanted = vector.kind === 'dictionary' ? copyNumbers(vector.codes, length, allocate(Int32Array, length)) : rows;
+  if (typeof wanted === 'number') return coded(vector, places.subarray(wanted, wanted + length), values);
+  return coded(vector, gatherNumbers(places, wanted, length, allocate), values);
 }
 
-const recodedPages = new WeakMap<Vector, { readonly dictionary: BytesVector; readonly places: Uint16Array }>();
-
-/** Only a small segment has no dictionary. Its one page is cached, so its places are kept with it. */
-function placesOfPlainText(dictionary: BytesVector, vector: Vector): Uint16Array {
-  const known = recodedPages.get(vector);
-  if (known?.dictionary === dictionary) return known.places;
-  const places = placesIn(dictionary, plainBytes(vector));
-  recodedPages.set(vector, { dictionary, places });
-  return places;
-}
-
-function placesIn({ bytes, offsets, length }: BytesVector, entries: BytesVector): Uint16Array {
-  const places = new Uint16Array(entries.length);
-  for (let entry = 0; entry < entries.length; entry++) {
-    const [start, end] = [entries.offsets[entry], entries.offsets[entry + 1]];
-    let first = 0;
-    for (let last = length - 1; first < last; ) {
+/** For values that an index gave. Each is searched for, unless it is the one after the last. */
+export function recodeValues(vector: Vector, dictionary: BytesVector): DictionaryVector {
+  const { bytes, offsets, length } = plainBytes(vector);
+  const compare = (place: number, row: number): number =>
+    compareBytes(
+      dictionary.bytes,
+      dictionary.offsets[place],
+      dictionary.offsets[place + 1],
+      bytes,
+      offsets[row],
+      offsets[row + 1],
+    );
+  const codes = new Int32Array(length);
+  for (let row = 0, next = 0; row < length; next = codes[row++] + 1) {
+    let [first, last] =
+      next < dictionary.length && compare(next, row) === 0 ? [next, next] : [0, dictionary.length - 1];
+    while (first < last) {
       const middle = (first + last) >>> 1;
-      if (compareBytes(bytes, offsets[middle], offsets[middle + 1], entries.bytes, start, end) < 0) first = middle + 1;
+      if (compare(middle, row) < 0) first = middle + 1;
       else last = middle;
     }
-    places[entry] = first;
+    codes[row] = first;
   }
-  return places;
+  return coded(vector, codes, dictionary);
+}
+
+function coded({ length, nulls }: Vector, codes: CodeArray, dictionary: BytesVector): DictionaryVector {
+  return { kind: 'dictionary', length, nulls, codes, dictionary };
 }

@@ -4,7 +4,7 @@ import type { ColumnId, Expr } from '../../expr/expr.js';
 import type { ScanColumn } from '../../logical/plan.js';
 import type { PlanSettings } from '../../settings.js';
 import type { AttachedFilter } from '../join/join-filter.js';
-import type { TableCodes } from './table-codes.js';
+import type { TableDictionary } from './table-dictionary.js';
 
 /** What would do in place of column data, should an index have it ready. All but 'rows' are for an aggregate. */
 export type Summary =
@@ -18,8 +18,8 @@ export interface ScanSpec {
   readonly columns: readonly ScanColumn[];
   /** One for each column. */
   readonly layouts: readonly Layout[];
-  /** For those of the columns that are read as table-wide codes. */
-  readonly codes?: ReadonlyMap<ColumnId, TableCodes>;
+  /** By place, for the columns whose layouts have a dictionary. */
+  readonly dictionaries: readonly (TableDictionary | undefined)[];
   readonly filters: readonly Expr[];
   readonly joinFilters: readonly AttachedFilter[];
   readonly settings: PlanSettings;

@@ -5,17 +5,16 @@ import type { Allocate } from '../../../core/vector-ops.js';
 import { ROWS_PER_PICK } from '../../../segment/costs.js';
 import { pageLength } from '../../../segment/rows/pages.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
-import { type ColumnReader, MAX_SEGMENT_ROWS, PAGE_ROWS } from '../../../segment/segment.js';
+import { MAX_SEGMENT_ROWS, PAGE_ROWS } from '../../../segment/segment.js';
 import type { SegmentView } from '../../../table/segment-view.js';
 import { type ColumnSource, type Frame, frameOf } from '../../compile/frame.js';
 import type { ColumnId } from '../../expr/expr.js';
 import type { ScanColumn } from '../../logical/plan.js';
 import type { Scratch } from '../memory/scratch.js';
 import type { Workspace } from '../pipeline/pipeline.js';
-import { recoder } from './recoder.js';
+import { recode, recodeValues } from './recoder.js';
 import type { ScanProfile } from './scan-profile.js';
 import type { ScanSpec } from './scan-spec.js';
-import { CodeReader } from './table-codes.js';
 
 /** A number of rows, with no columns. */
 export function countFrame(count: number): Frame {
@@ -31,17 +30,12 @@ export function areScanned(columns: ColumnSource): columns is ScannedColumns {
   return 'pass' in columns;
 }
 
-type ReadColumn = (reader: ColumnReader, coder: CodeReader | undefined, allocate: Allocate) => Vector;
-
 /** Makes a scan's frames. A column is read when an operator first asks for it, so perhaps never. */
 export class SegmentFrames {
   private readonly spec: ScanSpec;
   private readonly scratch: Scratch;
   private readonly profile: ScanProfile;
   private readonly places = new Map<ColumnId, number>();
-  private readonly recoders: ((vector: Vector) => Vector)[] = [];
-  private readonly codeReaders: readonly (CodeReader | undefined)[];
-  private kept = countFrame(0);
   /** Where the last frame's rows are, if its columns are read by the page. */
   private paged: { segment: number; view: SegmentView; start: number; length: number } | undefined;
   /** The last frame's rows, until a column is read for them. */
@@ -52,10 +46,6 @@ export class SegmentFrames {
     this.spec = spec;
     this.scratch = scratch;
     this.profile = profile;
-    this.codeReaders = spec.columns.map(({ column }) => {
-      const codes = spec.codes?.get(column.id);
-      return codes && new CodeReader(codes);
-    });
     for (const [place, { column }] of spec.columns.entries()) this.places.set(column.id, place);
   }
 
@@ -77,24 +67,15 @@ export class SegmentFrames {
     }
     const start = page * PAGE_ROWS;
     const rows = count === length ? null : set.list(pages, count, start, allocatePage);
-    const rowIds = (): Vector => this.rowIds(segment * MAX_SEGMENT_ROWS + start, null, length);
-    const read: ReadColumn = (reader, coder, allocate) => {
-      const vector = reader.page(page, allocate);
-      return coder?.ofPage(vector, segment, page, this.kept.parts[0].rows, this.kept.count) ?? vector;
-    };
     this.paged = { segment, view, start, length };
-    return { count, parts: [{ columns: this.lazyColumns(view, read, rowIds), rows }] };
+    return { count, parts: [{ columns: this.lazyColumns(segment, view, start, length), rows }] };
   }
 
-  /**
-   * Takes what the scan's filters left of the last frame. They read no codes, so only these rows need them. If they are
-   * few, other columns are read for them alone.
-   */
+  /** Takes what the scan's filters left of the last frame. If those rows are few, other columns are read for them alone. */
   narrowTo(kept: Frame): Frame {
     const { paged } = this;
     const { count, parts } = kept;
     const { rows } = parts[0];
-    this.kept = kept;
     if (!paged || !rows || count * ROWS_PER_PICK >= paged.length) return kept;
     const picked = this.scratch.allocatePage(Int32Array, count);
     for (let i = 0; i < count; i++) picked[i] = paged.start + rows[i];
@@ -102,7 +83,8 @@ export class SegmentFrames {
   }
 
   ofValues(id: ColumnId, values: Vector, weights: Int32Array): Frame {
-    const columns = new Map([[id, this.conform(this.places.get(id) as number, values)]]);
+    const { dictionary } = this.spec.layouts[this.places.get(id) as number];
+    const columns = new Map([[id, dictionary ? recodeValues(values, dictionary) : values]]);
     return { ...frameOf(columns, values.length), weights: weights.subarray(0, values.length) };
   }
 
@@ -128,22 +110,22 @@ export class SegmentFrames {
   }
 
   private ofPicked(segment: number, view: SegmentView, rows: Int32Array, count: number): Frame {
-    const rowIds = (): Vector => this.rowIds(segment * MAX_SEGMENT_ROWS, rows, count);
-    const read: ReadColumn = (reader, coder, allocate) => {
-      const vector = reader.pick(rows, count, allocate);
-      return coder?.ofPicked(vector, segment, rows) ?? vector;
-    };
-    return frameOf(this.lazyColumns(view, read, rowIds), count);
+    return frameOf(this.lazyColumns(segment, view, rows, count), count);
   }
 
-  private lazyColumns(view: SegmentView, read: ReadColumn, rowIds: () => Vector): ScannedColumns {
+  /** For `count` rows of a segment: those listed, or the page that starts at this row. */
+  private lazyColumns(segment: number, view: SegmentView, rows: Int32Array | number, count: number): ScannedColumns {
     const vectors: Vector[] = [];
     const load = (place: number, allocate: Allocate): Vector => {
       const { source } = this.spec.columns[place];
-      if (source === 'rowId') return rowIds();
+      if (source === 'rowId') return this.rowIds(segment * MAX_SEGMENT_ROWS, rows, count);
       this.profile.access.rowsRead += this.unread;
       this.unread = 0;
-      return this.conform(place, read(view.column(source), this.codeReaders[place], allocate));
+      const reader = view.column(source);
+      const vector =
+        typeof rows === 'number' ? reader.page(rows / PAGE_ROWS, allocate) : reader.pick(rows, count, allocate);
+      const dictionary = this.spec.dictionaries[place];
+      return dictionary ? recode(vector, dictionary, segment, rows, allocate) : vector;
     };
     return {
       get: (id) => {
@@ -159,18 +141,11 @@ export class SegmentFrames {
     };
   }
 
-  private rowIds(first: number, rows: Int32Array | null, length: number): Vector {
+  private rowIds(first: number, rows: Int32Array | number, length: number): Vector {
     // Not scratch memory, which a join above may take back while the frame is still in use.
     this.rowIdValues = withCapacity(this.rowIdValues, length);
     const values = this.rowIdValues;
-    for (let i = 0; i < length; i++) values[i] = first + (rows ? rows[i] : i);
+    for (let i = 0; i < length; i++) values[i] = first + (typeof rows === 'number' ? rows + i : rows[i]);
     return { kind: 'number', length, nulls: null, values };
-  }
-
-  private conform(place: number, vector: Vector): Vector {
-    const { dictionary } = this.spec.layouts[place];
-    if (!dictionary) return vector;
-    this.recoders[place] ??= recoder(dictionary);
-    return this.recoders[place](vector);
   }
 }

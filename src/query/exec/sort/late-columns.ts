@@ -56,7 +56,8 @@ export class LateColumns {
     pipeline.source = {
       ...source,
       columns: [...source.columns.filter(isKept), ROW_ID],
-      layouts: [...source.layouts.filter(isKept), scanLayout(scheduler.pool.context, source.table, ROW_ID, true)],
+      layouts: [...source.layouts.filter(isKept), scanLayout(scheduler.pool.context, source.table, ROW_ID)],
+      dictionaries: source.dictionaries.filter(isKept),
       summary: undefined,
     };
     return late;

@@ -6,7 +6,6 @@ import type { PushedFilter } from '../join/filter-routing.js';
 import { relationOfCollected } from '../pipeline/collect-sink.js';
 import { needing, type OpenPipeline } from '../pipeline/open-pipeline.js';
 import { joinRelations, type Relation } from '../relation.js';
-import { collectCoded } from '../scan/coded-columns.js';
 import type { OrderKey } from './key-order.js';
 import { LateColumns } from './late-columns.js';
 import { sortRelation } from './sort-relation.js';
@@ -33,8 +32,7 @@ export async function runSort(
   const { top = Infinity } = plan;
   const pipelines = await executor.open(input, needing([], exprs), top === Infinity ? pushed : []);
   if (top === 0 || top > MAX_TOP || exprs.some(isVolatile)) {
-    const { relation, coded } = await collectCoded(executor, pipelines, exprs, input, 'a sort');
-    return coded.decode(await sortRelation(executor.scheduler, relation, keys, top));
+    return sortRelation(executor.scheduler, await executor.collect(pipelines, exprs, input, 'a sort'), keys, top);
   }
   const dropsMost = pipelines.length === 1 && (input.estimatedRows ?? 0) > top * MIN_ROWS_PER_LATE_ROW;
   const late = dropsMost ? LateColumns.of(executor.scheduler, pipelines[0], exprs, keys) : undefined;

@@ -3,7 +3,6 @@ import type { Window } from '../../logical/plan.js';
 import type { Executor } from '../executor.js';
 import { needing } from '../pipeline/open-pipeline.js';
 import { joinRelations, type Relation } from '../relation.js';
-import { collectCoded } from '../scan/coded-columns.js';
 import { splitByKeys } from '../sort/key-ranges.js';
 import { computeWindow } from './compute-window.js';
 
@@ -22,7 +21,7 @@ export async function runWindow(executor: Executor, plan: Window, passed: readon
   const order = plan.order.map(({ expr, ...direction }) => ({ column: placeOf(expr), ...direction }));
   const args = plan.args.map(placeOf);
   const pipelines = await executor.open(input, needing([], exprs), []);
-  const { relation, coded } = await collectCoded(executor, pipelines, exprs, input, 'a window', args);
+  const relation = await executor.collect(pipelines, exprs, input, 'a window');
   const { scheduler } = executor;
   const { name, column, frame } = plan;
   const cost = WINDOW_COST * relation.length;
@@ -34,5 +33,5 @@ export async function runWindow(executor: Executor, plan: Window, passed: readon
     cost,
   );
   const types = results[0].layouts.map(({ type }) => type);
-  return coded.decode(joinRelations(results, types), passed.length);
+  return joinRelations(results, types);
 }

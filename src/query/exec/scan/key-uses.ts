@@ -1,0 +1,30 @@
+import type { ColumnId, Expr } from '../../expr/expr.js';
+import { outputColumns } from '../../logical/columns.js';
+import type { Plan } from '../../logical/plan.js';
+
+/** How an operator above a scan hashes or sorts a column's values, which it does faster on table-wide codes. */
+export interface KeyUse {
+  readonly rows: number;
+  /** It would search only once for each entry of a segment's own dictionary. */
+  readonly byEntry: boolean;
+}
+
+export type KeyUses = Map<ColumnId, KeyUse>;
+
+/** A top N up to this size compares few of its rows. */
+const SHORT_TOP = 1 << 15;
+
+/** Adds the uses that a node makes of its inputs' columns. The nodes above it must have been noted. */
+export function noteKeyUses(plan: Plan, uses: KeyUses): void {
+  const note = (expr: Expr, use: KeyUse | undefined): void => {
+    if (use && expr.kind === 'column' && uses.get(expr.id)?.byEntry !== false) uses.set(expr.id, use);
+  };
+  const input = plan.inputs.at(plan.kind === 'join' && plan.build === 'left' ? 1 : 0);
+  if (!input) return;
+  const use = { rows: input.estimatedRows ?? 0, byEntry: plan.kind === 'join' };
+  if (plan.kind === 'project') for (const { column, expr } of plan.outputs) note(expr, uses.get(column.id));
+  if (plan.kind === 'aggregate') for (const { expr } of plan.keys) note(expr, use);
+  if (plan.kind === 'join' && plan.keys.length === 1) note(plan.keys[0][plan.build === 'left' ? 'right' : 'left'], use);
+  if (plan.kind === 'window' || (plan.kind === 'sort' && (plan.top ?? Infinity) > SHORT_TOP))
+    for (const column of outputColumns(input)) note(column, use);
+}
