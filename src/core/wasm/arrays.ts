@@ -1,5 +1,6 @@
 // Kernels can address only the shared memory. An array that lies elsewhere is copied there for as long as a call takes.
 import { bytesOf, copyBytes } from '../bytes.js';
+import type { ArrayType, NumberArray } from '../vector.js';
 import type { Kernel } from './kernel.js';
 import { currentMachine, type Machine, OVERRUN_BYTES } from './machine.js';
 import { UNIT_BYTES } from './space.js';
@@ -80,6 +81,10 @@ export class Staging {
     this.blocks.push({ address, bytes: bytes + OVERRUN_BYTES });
     return address;
   }
+
+  /** As `reserve`, for an array. */
+  readonly allocate = <A extends NumberArray>(type: ArrayType<A>, length: number): A =>
+    new type(this.machine.buffer, this.reserve(length * type.BYTES_PER_ELEMENT), length);
 
   copyBack(): void {
     for (const { address, array } of this.written)

@@ -20,6 +20,11 @@ export function signed(value: number): Code {
   return byte((value & 0x7f) | 0x80) + signed(Math.floor(value / 0x80));
 }
 
+export function signedLong(value: bigint): Code {
+  if (value >= -0x40n && value < 0x40n) return signed(Number(value));
+  return byte(Number(value & 0x7fn) | 0x80) + signedLong(value >> 7n);
+}
+
 export function sized(content: Code): Code {
   return unsigned(content.length) + content;
 }

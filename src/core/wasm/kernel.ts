@@ -36,6 +36,12 @@ type Body<P extends Types, R extends Result> = (
   ...parameters: { [K in keyof P]: Variable<Values[P[K]]> }
 ) => R extends ValueType ? Value<R> : void;
 
+/** A module in the binary format, and the kernels that it imports. */
+export interface Assembly {
+  readonly bytes: Code;
+  readonly callees: readonly Kernel[];
+}
+
 let kernelCount = 0;
 
 /**
@@ -48,7 +54,8 @@ export class Kernel<const P extends Types = Types, R extends Result = Result> {
   private readonly parameters: P;
   private readonly result: R;
   private readonly write: unknown;
-  private compiled: { readonly module: object; readonly callees: readonly Kernel[] } | undefined;
+  private assembled: Assembly | undefined;
+  private module: object | undefined;
 
   constructor(name: string, parameters: P, result: R, write?: Body<P, R>) {
     this.name = name;
@@ -65,16 +72,23 @@ export class Kernel<const P extends Types = Types, R extends Result = Result> {
 
   /** `link` gives the function for each kernel that this one calls. */
   instantiate(memory: SharedMemory, threadBase: number, link: (callee: Kernel) => Exported): Exported {
-    this.compiled ??= this.compile();
-    const { module, callees } = this.compiled;
-    return new WebAssembly.Instance(module, { env: { memory, threadBase }, callees: callees.map(link) }).exports.run;
+    const { bytes, callees } = this.assembly;
+    this.module ??= new WebAssembly.Module(Buffer.from(bytes, 'latin1'));
+    return new WebAssembly.Instance(this.module, { env: { memory, threadBase }, callees: callees.map(link) }).exports
+      .run;
+  }
+
+  /** Writes the body, if that has not been done. */
+  get assembly(): Assembly {
+    this.assembled ??= this.assemble();
+    return this.assembled;
   }
 
   private get signature(): Code {
     return `\x60${list(this.parameters.map((type) => TYPE_CODES[type]))}${list(this.result ? [TYPE_CODES[this.result]] : [])}`;
   }
 
-  private compile(): NonNullable<Kernel['compiled']> {
+  private assemble(): Assembly {
     const write = this.write as (...parameters: Value[]) => Value | undefined;
     const body = writeBody(() => {
       const result = write(...this.parameters.map(declare));
@@ -96,7 +110,7 @@ export class Kernel<const P extends Types = Types, R extends Result = Result> {
       // Profilers show this name.
       `\0${sized(`${sized('name')}\x01${sized(list([own + sized(this.name)]))}`)}`,
     ];
-    return { module: new WebAssembly.Module(Buffer.from(bytes.join(''), 'latin1')), callees };
+    return { bytes: bytes.join(''), callees };
   }
 }
 

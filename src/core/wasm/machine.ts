@@ -51,6 +51,7 @@ export class Machine {
   readonly bytes: Uint8Array;
   readonly words: Int32Array;
   readonly doubles: Float64Array;
+  readonly view: DataView;
   /** For work that ends before it returns to the event loop. */
   readonly scratch = new HeapStack(this);
   /** The address of the thread's fields. */
@@ -70,6 +71,7 @@ export class Machine {
     this.bytes = new Uint8Array(this.buffer);
     this.words = new Int32Array(this.buffer);
     this.doubles = new Float64Array(this.buffer);
+    this.view = new DataView(this.buffer);
     this.base = this.takeSlab();
     this.owner = this.heap.space.newOwner();
   }
@@ -112,7 +114,8 @@ export class Machine {
     this.heap.shrink(this.grownBy);
   }
 
-  private instantiate(kernel: Kernel): Exported {
+  /** For a kernel whose function the caller keeps. */
+  instantiate(kernel: Kernel): Exported {
     return kernel.instantiate(this.memory, this.base, (callee) => this.use(callee));
   }
 }

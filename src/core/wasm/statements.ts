@@ -5,6 +5,11 @@ import { codeOf, constant, type I32, type I64, type Operand, type Value, type Va
 
 export type Variable<V extends Value> = V & { set(value: V | number): void };
 
+/** A variable that was set in a block is sure to have its value only while that block is open. */
+export interface Block {
+  isOpen: boolean;
+}
+
 export interface FunctionBody {
   code: Code;
   /** What `hoist` has put ahead of the code. */
@@ -13,8 +18,8 @@ export interface FunctionBody {
   readonly locals: ValueType[];
   /** The functions that it calls, in the order of their numbers. */
   readonly callees: unknown[];
-  /** How many blocks are open. */
-  depth: number;
+  /** Outermost first. */
+  readonly blocks: Block[];
 }
 
 let body: FunctionBody;
@@ -22,7 +27,7 @@ let body: FunctionBody;
 export function writeBody(write: () => void): FunctionBody {
   // Writing one kernel may run another, which is then compiled in the midst of it.
   const outer = body;
-  body = { code: '', prologue: '', locals: [], callees: [], depth: 0 };
+  body = { code: '', prologue: '', locals: [], callees: [], blocks: [{ isOpen: true }] };
   try {
     write();
     return body;
@@ -78,16 +83,26 @@ export function finish(result?: Value): void {
 
 function nested(opening: Code, write: () => void): void {
   emit(`${opening}\x40`);
-  body.depth++;
+  body.blocks.push({ isOpen: true });
   write();
-  body.depth--;
+  closeBlock();
   emit('\x0b');
+}
+
+function closeBlock(): void {
+  (body.blocks.pop() as Block).isOpen = false;
+}
+
+export function currentBlock(): Block {
+  return body.blocks[body.blocks.length - 1];
 }
 
 export function when(test: I32, then: () => void, otherwise?: () => void): void {
   nested(`${test.code}\x04`, () => {
     then();
     if (!otherwise) return;
+    closeBlock();
+    body.blocks.push({ isOpen: true });
     emit('\x05');
     otherwise();
   });
@@ -96,8 +111,8 @@ export function when(test: I32, then: () => void, otherwise?: () => void): void 
 /** A call of `leave` goes to the end of the body, if its test is true or it has none. */
 export function block(write: (leave: (test?: I32) => void) => void): void {
   nested('\x02', () => {
-    const { depth } = body;
-    write((test) => emit(`${test ? `${test.code}\x0d` : '\x0c'}${unsigned(body.depth - depth)}`));
+    const depth = body.blocks.length;
+    write((test) => emit(`${test ? `${test.code}\x0d` : '\x0c'}${unsigned(body.blocks.length - depth)}`));
   });
 }
 

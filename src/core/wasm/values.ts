@@ -1,7 +1,7 @@
 // Typed WebAssembly expressions. An expression is evaluated wherever it is used, so `local` should hold any that is
 // used twice. Operators are named as in the specification; those of integers are unsigned unless they end in S.
 
-import { byte, type Code, signed, unsigned, type ValueType } from './binary.js';
+import { byte, type Code, signed, signedLong, unsigned, type ValueType } from './binary.js';
 
 export interface Value<Type extends ValueType = ValueType> {
   readonly type: Type;
@@ -129,6 +129,11 @@ export function codeOf(type: ValueType, operand: Operand<ValueType>): Code {
 /** The constant of a vector is that of each of its bytes. */
 export function constant<Type extends ValueType>(type: Type, value: number): Values[Type] {
   return valueFrom(type, codeOf(type, value));
+}
+
+/** For a constant that a number cannot hold. Only its low 64 bits count. */
+export function int64(value: bigint): I64 {
+  return valueFrom('i64', `\x42${signedLong(BigInt.asIntN(64, value))}`);
 }
 
 function define(type: ValueType, result: ValueType, table: Record<string, number | Code>, shift = 0): void {
