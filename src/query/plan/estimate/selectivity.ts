@@ -1,12 +1,13 @@
 import { BitloomError } from '../../../core/errors.js';
-import type { Vector } from '../../../core/vector.js';
+import { coverage, isPoint, type ValueSet } from '../../../core/value-set.js';
 import { attempt } from '../../../core/work-meter.js';
 import { matchingRows } from '../../compile/evaluate.js';
-import type { ColumnId, Expr } from '../../expr/expr.js';
+import type { Expr } from '../../expr/expr.js';
 import { columnsIn } from '../../expr/trees.js';
 import type { Plan, Scan } from '../../logical/plan.js';
 import type { Planning } from '../planning.js';
 import { originOf } from '../properties/origin.js';
+import type { ColumnStatistics } from './statistics.js';
 import { estimateValues, shareOfValues, type ValueEstimate } from './values.js';
 
 const LIKE_SHARE = 0.1;
@@ -58,10 +59,10 @@ export function measuredSelectivity(scan: Scan, filter: Expr, planning: Planning
   const table = planning.statistics(scan.table);
   if (filter.kind === 'within' && filter.args[0].kind === 'column') {
     const definition = originOf(scan, filter.args[0].id)?.definition;
-    // A sample of a few pages says little about a sorted column.
-    if (!definition || table.column(definition).sorted) return selectivityIn(scan, filter, planning);
+    if (!definition || isKnownFromFooters(filter.set, table.column(definition), table.storedRows))
+      return selectivityIn(scan, filter, planning);
     const share = table.indexedShare(definition, filter.set);
-    if (share) return share;
+    if (share !== undefined) return share;
   }
   const sampled = countInSample(scan, filter, planning);
   if (!sampled) return selectivityIn(scan, filter, planning);
@@ -70,20 +71,23 @@ export function measuredSelectivity(scan: Scan, filter: Expr, planning: Planning
   return Math.min(Math.max(selectivityIn(scan, filter, planning), matches / 2 / rows), (matches + 1) / rows);
 }
 
+function isKnownFromFooters(set: ValueSet, { sorted, bounds, distinctCount }: ColumnStatistics, rows: number): boolean {
+  // A sample of a few pages says little about a sorted column.
+  if (sorted || !bounds || coverage(set, bounds.min, bounds.max) !== 'some') return true;
+  return distinctCount >= rows && set.every(isPoint);
+}
+
 function countInSample(scan: Scan, filter: Expr, planning: Planning): { matches: number; rows: number } | undefined {
   const table = planning.statistics(scan.table);
-  const columns = new Map<ColumnId, Vector>();
-  let rows = 0;
-  for (const id of columnsIn([filter]).keys()) {
-    const definition = originOf(scan, id)?.definition;
-    if (!definition || table.storedRows === 0 || table.column(definition).bytesPerRow > MAX_SAMPLED_BYTES_PER_ROW)
-      return undefined;
-    const sample = table.sample(definition);
-    columns.set(id, sample);
-    rows = sample.length;
-  }
+  const ids = [...columnsIn([filter]).keys()];
+  const definitions = ids.flatMap((id) => originOf(scan, id)?.definition ?? []);
+  if (ids.length === 0 || definitions.length < ids.length || table.storedRows === 0) return undefined;
+  if (definitions.some((definition) => table.column(definition).bytesPerRow > MAX_SAMPLED_BYTES_PER_ROW))
+    return undefined;
+  const samples = table.sample(definitions);
+  const columns = new Map(ids.map((id, place) => [id, samples[place]]));
+  const rows = samples[0].length;
   try {
-    if (rows === 0) return undefined;
     return attempt(SAMPLE_ALLOWANCE, () => ({ matches: matchingRows(filter, columns, rows).length, rows }));
   } catch (error) {
     // The sample has rows that the query may never test, such as those that another filter guards against.

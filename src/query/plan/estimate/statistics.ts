@@ -26,6 +26,8 @@ export interface ColumnStatistics {
 // A sample reads few pages, so that a first query stays cheap however large the table.
 const SAMPLE_PAGES = 8;
 const SAMPLE_ROWS = 1024;
+/** Text is decompressed a block at a time, so it is sampled in runs of this many neighbouring rows. */
+const TEXT_RUN_ROWS = 32;
 /** Indexes are asked for their counts in at most this many segments. */
 const COUNTED_SEGMENTS = 8;
 
@@ -55,7 +57,7 @@ export class TableStatistics {
   private readonly context: ThreadContext;
   private readonly table: Table;
   private readonly columns = new Map<number, ColumnStatistics>();
-  private readonly samples = new Map<number, Vector>();
+  private readonly samples = new Map<string, Vector>();
 
   constructor(context: ThreadContext, table: Table) {
     this.context = context;
@@ -91,34 +93,53 @@ export class TableStatistics {
       matching += index.lookUp(keys).count;
       rows += view.rows;
     }
-    return rows > 0 ? matching / rows : undefined;
+    // The segments that were not asked may still hold a few.
+    return rows > 0 ? Math.max(matching, 0.5) / rows : undefined;
   }
 
-  /** The same rows for every column. The table must have some. */
-  sample(definition: ColumnDefinition): Vector {
-    let sample = this.samples.get(definition.id);
-    if (!sample) {
-      const pages = this.table.segments.flatMap(({ rows }, segment) =>
-        Array.from({ length: Math.ceil(rows / PAGE_ROWS) }, (_, page) => {
-          const start = page * PAGE_ROWS;
-          return { segment, start, length: Math.min(rows - start, PAGE_ROWS) };
-        }),
-      );
-      const chosen = spread(pages.length, SAMPLE_PAGES).map((page) => pages[page]);
-      const share = SAMPLE_ROWS / sum(chosen, ({ length }) => length);
-      const picks = chosen.map(({ segment, start, length }) => {
-        const rows = Int32Array.from(spread(length, Math.ceil(length * share)), (row) => start + row);
-        return this.view(segment).column(definition).pick(rows, rows.length);
-      });
-      sample = concatVectors(picks, definition.type);
-      this.samples.set(definition.id, sample);
-    }
-    return sample;
+  /** The same rows of each column. The table must have some. */
+  sample(definitions: readonly ColumnDefinition[]): Vector[] {
+    const isCompressed = (definition: ColumnDefinition): boolean =>
+      definition.type.kind === 'text' && !this.view(0).column(definition).dictionary();
+    const runRows = definitions.some(isCompressed) ? TEXT_RUN_ROWS : 1;
+    return definitions.map((definition) => {
+      const key = `${definition.id} ${runRows}`;
+      let sample = this.samples.get(key);
+      if (!sample) {
+        const picks = sampledRows(this.table, runRows).map(({ segment, rows }) =>
+          this.view(segment).column(definition).pick(rows, rows.length),
+        );
+        sample = concatVectors(picks, definition.type);
+        this.samples.set(key, sample);
+      }
+      return sample;
+    });
   }
 
   private view(segment: number): SegmentView {
     return viewSegment(this.context, this.table.segments[segment], this.table.schema);
   }
+}
+
+/** The rows to sample from each of a few pages. A small table gives all that it has. */
+function sampledRows({ segments }: Table, runRows: number): { segment: number; rows: Int32Array }[] {
+  const pages = segments.flatMap(({ rows }, segment) =>
+    Array.from({ length: Math.ceil(rows / PAGE_ROWS) }, (_, page) => {
+      const start = page * PAGE_ROWS;
+      return { segment, start, length: Math.min(rows - start, PAGE_ROWS) };
+    }),
+  );
+  const chosen = spread(pages.length, SAMPLE_PAGES).map((page) => pages[page]);
+  const share = SAMPLE_ROWS / sum(chosen, ({ length }) => length);
+  return chosen.map(({ segment, start, length }) => {
+    const runs = Math.ceil(length / runRows);
+    const rows: number[] = [];
+    for (const run of spread(runs, Math.ceil(runs * share))) {
+      const end = Math.min((run + 1) * runRows, length);
+      for (let row = run * runRows; row < end; row++) rows.push(start + row);
+    }
+    return { segment, rows: new Int32Array(rows) };
+  });
 }
 
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
@@ -128,7 +149,8 @@ function spread(count: number, wanted: number): number[] {
   const places: number[] = [];
   const stretches = Math.min(count, wanted);
   for (let i = 0; i < stretches; i++) {
-    const [start, end] = [Math.floor((i * count) / stretches), Math.floor(((i + 1) * count) / stretches)];
+    const start = Math.floor((i * count) / stretches);
+    const end = Math.floor(((i + 1) * count) / stretches);
     places.push(start + Math.floor((((i + 1) * GOLDEN_RATIO) % 1) * (end - start)));
   }
   return places;
