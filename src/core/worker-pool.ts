@@ -59,6 +59,8 @@ export class WorkerPool {
   private closed = false;
   /** Work that the caller's thread has done only because no worker had started. */
   private withheld = 0;
+  /** Whether the workers' start has been paid for. One that `anticipate` began may still be under way. */
+  private engaged = false;
 
   constructor(context: ThreadContext, size: number, entry?: string, serving = false) {
     this.context = context;
@@ -66,7 +68,7 @@ export class WorkerPool {
     this.entry = entry;
     this.serving = serving;
     this.members = new Array(size).fill(undefined);
-    if (serving && entry) for (let worker = 0; worker < size; worker++) this.start(worker, entry).thread.unref();
+    if (serving) this.wake(size);
   }
 
   get started(): number {
@@ -78,7 +80,7 @@ export class WorkerPool {
    * start a worker, and a long one starts them once going without has cost as much.
    */
   get inlineBudget(): number {
-    return this.started > 0 ? HOP_COST : Math.max(HOP_COST, START_COST - this.withheld);
+    return this.engaged ? HOP_COST : Math.max(HOP_COST, START_COST - this.withheld);
   }
 
   /** Whether work of this cost is for the caller's thread. If so, it counts as done there. */
@@ -90,23 +92,29 @@ export class WorkerPool {
 
   /** Whether to call in workers for a saving of this many nanoseconds. Savings forgone add up to pay for their start. */
   isWorthUsing(saving: number): boolean {
-    if (this.started === 0) this.withheld += saving;
-    return this.started > 0 || this.withheld >= START_COST;
+    if (!this.engaged) this.withheld += saving;
+    return this.engaged || this.withheld >= START_COST;
   }
 
   /** Starts this many workers, for work that is about to come. */
   wake(count: number): void {
-    const { entry, members, closed } = this;
-    if (entry === undefined || closed) return;
-    for (let worker = 0; worker < Math.min(count, this.size); worker++) {
-      if (!members[worker]) this.start(worker, entry).thread.unref();
-    }
+    this.startFirst(count);
+    this.engaged ||= count > 0 && this.started > 0;
+  }
+
+  /**
+   * Starts the workers if work of at least `cost()` will need them, so that they load while it is being prepared.
+   * Until one is given a task, the caller's thread takes on as much as if none had started.
+   */
+  anticipate(cost: () => number): void {
+    if (this.entry !== undefined && this.started < this.size && cost() >= START_COST) this.startFirst(this.size);
   }
 
   async run<Input, Output>(task: Task<Input, Output>, input: Input, worker = this.leastBusy()): Promise<Output> {
     if (this.closed) throw new BitloomError('invalid', 'the database is closed');
     if (this.entry === undefined) return task.run(input, this.context);
     const { thread, pending } = this.members[worker] ?? this.start(worker, this.entry);
+    this.engaged = true;
     const id = this.nextId++;
     thread.postMessage({ id, task: task.name, input } satisfies Request);
     if (pending.size === 0) thread.ref();
@@ -131,6 +139,14 @@ export class WorkerPool {
     await Promise.all(exits);
     this.context.close();
     this.context.memory.releaseBlocks();
+  }
+
+  private startFirst(count: number): void {
+    const { entry, members, closed } = this;
+    if (entry === undefined || closed) return;
+    for (let worker = 0; worker < Math.min(count, this.size); worker++) {
+      if (!members[worker]) this.start(worker, entry).thread.unref();
+    }
   }
 
   private leastBusy(): number {

@@ -68,7 +68,7 @@ describe('golden plans', () => {
       'a filter stops at a limit':
         'SELECT * FROM (SELECT p_size FROM part ORDER BY p_name LIMIT 5 OFFSET 2) p WHERE p_size = 4',
       'a volatile filter stays put':
-        'SELECT count(*) FROM part, partsupp WHERE p_partkey = ps_partkey AND random() < 0.5',
+        'SELECT count(*) FROM part, partsupp WHERE p_partkey = ps_partkey AND p_size > 1 AND random() < 0.5',
       'a contradiction reads nothing': 'SELECT count(*) FROM part WHERE p_size < 3 AND p_size > 5',
       'an unseen order is dropped': 'SELECT max(p_size) FROM (SELECT * FROM part ORDER BY p_name) p',
       'several DISTINCT calls':
@@ -113,7 +113,7 @@ describe('estimates', () => {
 
 it.each([10, 14, 45])('joins a chain of %i tables with no cross product', (count) => {
   const tables = Array.from({ length: count }, (_, i) => `nation n${i}`);
-  const links = tables.slice(1).map((_, i) => `n${i}.n_regionkey = n${i + 1}.n_nationkey`);
+  const links = tables.slice(1).map((_, i) => `n${i}.n_regionkey + 1 = n${i + 1}.n_nationkey`);
   const joins = outline(plan(`SELECT count(*) FROM ${tables} WHERE ${links.join(' AND ')}`)).filter((line) =>
     line.includes('join'),
   );

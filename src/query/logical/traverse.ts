@@ -36,10 +36,15 @@ export class SharedInputs {
 /** Every node, inputs first. A shared input is listed once. */
 export function nodesOf(root: Plan): Plan[] {
   const nodes: Plan[] = [];
-  transformUp(root, (plan) => {
+  const sharedIds = new Set<number>();
+  const visit = (plan: Plan): void => {
+    spend(VISIT_COST);
+    const isListed = plan.kind === 'shared' && sharedIds.has(plan.id);
+    if (plan.kind === 'shared') sharedIds.add(plan.id);
+    if (!isListed) (plan.inputs as readonly Plan[]).forEach(visit);
     nodes.push(plan);
-    return plan;
-  });
+  };
+  visit(root);
   return nodes;
 }
 

@@ -6,6 +6,8 @@ import type { Plan, Query } from '../logical/plan.js';
 import { nodesOf } from '../logical/traverse.js';
 import type { PlanSettings } from '../settings.js';
 import { chooseByCost } from './choose.js';
+import { leastWork } from './estimate/workload.js';
+import { lookUpAfterTop } from './joins/late-lookups.js';
 import { asFilteringJoin, dropIdleJoin } from './joins/semi-joins.js';
 import { Planning } from './planning.js';
 import { decorrelate } from './rewrite/decorrelate.js';
@@ -23,6 +25,8 @@ export interface OptimizeOptions {
   readonly settings: PlanSettings;
   /** The plan will be shown, so it needs estimates even where no choice rests on them. */
   readonly explain?: boolean;
+  /** Is offered a low guess at the query's nanoseconds, before the slower half of planning. */
+  readonly anticipate?: (cost: () => number) => void;
 }
 
 /** What the bound query holds. A pass with nothing to work on is skipped, which keeps simple queries quick to plan. */
@@ -50,7 +54,8 @@ function pruning(rule: typeof dropIdleJoin): Pass['run'] {
   return (query, planning) => pruneColumns(query, (plan, side) => rule(plan, side, planning));
 }
 
-const PASSES: readonly Pass[] = [
+/** These look at no more of the data than its footers. */
+const REWRITES: readonly Pass[] = [
   { name: 'inline shared subplans', needs: 'shared', run: onPlan(inlineShared) },
   // Before decorrelation, so that a subquery is run only for the outer rows that pass the other filters.
   { name: 'push filters', run: onPlan(pushFilters) },
@@ -66,24 +71,29 @@ const PASSES: readonly Pass[] = [
   { name: 'drop redundant DISTINCT', needs: 'groups', run: onPlan(dropRedundantDistinct) },
   { name: 'prune columns', run: pruning(dropIdleJoin) },
   { name: 'merge projections', run: mergeProjections },
+];
+
+const CHOICES: readonly Pass[] = [
   {
     name: 'choose by cost',
     run: (query, planning, { joins }) => ({ ...query, plan: chooseByCost(query, joins, planning) }),
   },
   { name: 'merge the projections that groupings became', needs: 'groups', run: mergeProjections },
+  { name: 'look up after a top N', needs: 'order', run: onPlan(lookUpAfterTop) },
   { name: 'turn joins into filters', needs: 'joins', run: pruning(asFilteringJoin) },
 ];
 
 /** Rewrites a bound query into the form that the executor runs. The result holds only for the snapshot it reads. */
-export function optimize(query: Query, { context, settings, explain }: OptimizeOptions): Query {
+export function optimize(query: Query, { context, settings, explain, anticipate }: OptimizeOptions): Query {
   const total = explain ? undefined : asPlainTotal(query.plan);
   if (total) return { plan: total, columns: query.columns };
   const planning = new Planning(context, settings);
   const features = featuresOf(query.plan);
-  return PASSES.reduce(
-    (current, { needs, run }) => (!needs || features[needs] ? run(current, planning, features) : current),
-    query,
-  );
+  const apply = (current: Query, { needs, run }: Pass): Query =>
+    !needs || features[needs] ? run(current, planning, features) : current;
+  const rewritten = REWRITES.reduce(apply, query);
+  anticipate?.(() => leastWork(rewritten.plan, planning));
+  return CHOICES.reduce(apply, rewritten);
 }
 
 /**

@@ -62,7 +62,8 @@ export class StatementScope implements BindContext {
     const { pool } = this.store;
     const { signal } = this.call;
     const settings = this.call.settings.plan;
-    return execute(optimize(bound, { context: pool.context, settings, explain: analyze }), {
+    const anticipate = (cost: () => number): void => pool.anticipate(cost);
+    return execute(optimize(bound, { context: pool.context, settings, explain: analyze, anticipate }), {
       pool,
       settings,
       signal,

@@ -5,6 +5,7 @@ import type { Aggregate, Join, Plan } from '../../logical/plan.js';
 import { expressionsOf } from '../../logical/traverse.js';
 import { splitKeys } from '../join-keys.js';
 import type { Planning } from '../planning.js';
+import { inputOn, isLookup, opposite, type Side } from '../properties/lookups.js';
 import { isUniqueOn, matchesOnce } from '../properties/uniqueness.js';
 import { ignoresRepeats } from '../rewrite/redundant-grouping.js';
 import { columnsOf, type Part, type Region } from './region.js';
@@ -55,13 +56,14 @@ function asSemiJoin({ parts, predicates }: Region, part: Part, partner: Part, pl
   return { parts: parts.map(reattach), predicates: others.map(rename) };
 }
 
-/** A left join whose right side gives no column, and cannot repeat a row, does nothing. */
-export function dropIdleJoin(plan: Join, unread: 'left' | 'right', planning: Planning): Plan {
-  return unread === 'right' && plan.type === 'left' && matchesOnce(plan, 'right', planning) ? plan.inputs[0] : plan;
+/** A join to a side that gives no column, and neither drops nor repeats a row, does nothing. */
+export function dropIdleJoin(plan: Join, unread: Side, planning: Planning): Plan {
+  return isLookup(plan, unread, planning) ? inputOn(plan, opposite(unread)) : plan;
 }
 
-/** An inner join to such a side only filters. */
-export function asFilteringJoin(plan: Join, unread: 'left' | 'right', planning: Planning): Plan {
-  if (plan.type !== 'inner' || unread === 'left') return dropIdleJoin(plan, unread, planning);
+/** An inner join to such a side, if it may drop rows, only filters. */
+export function asFilteringJoin(plan: Join, unread: Side, planning: Planning): Plan {
+  const simpler = dropIdleJoin(plan, unread, planning);
+  if (simpler !== plan || plan.type !== 'inner' || unread === 'left') return simpler;
   return plan.keys.length > 0 && matchesOnce(plan, 'right', planning) ? { ...plan, type: 'semi' } : plan;
 }

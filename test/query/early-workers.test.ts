@@ -1,0 +1,56 @@
+import { writeFileSync } from 'node:fs';
+import { expect, onTestFinished, test } from 'vitest';
+import { createBudget, MemoryBudget } from '../../src/core/memory.js';
+import { nodeFiles } from '../../src/core/node-files.js';
+import { ThreadContext } from '../../src/core/tasks.js';
+import { HOP_COST, WorkerPool } from '../../src/core/worker-pool.js';
+import { optimize } from '../../src/query/plan/optimize.js';
+import { DEFAULT_PLAN_SETTINGS } from '../../src/query/settings.js';
+import { Store } from '../../src/table/store.js';
+import { sandbox } from '../support/databases.js';
+import { bindSql } from '../support/plans.js';
+
+const contextIn = (directory: string) =>
+  new ThreadContext(directory, nodeFiles, new MemoryBudget(createBudget(2 ** 28, 2)));
+
+test('workers that start ahead of heavy work take no light work from the caller', () => {
+  const entry = sandbox().path('idle.cjs');
+  writeFileSync(entry, "require('node:worker_threads').parentPort.on('message', () => process.exit());");
+  const pool = new WorkerPool(contextIn(''), 2, entry);
+  onTestFinished(() => pool.close());
+  pool.anticipate(() => 5 * HOP_COST);
+  expect(pool.started).toBe(0);
+  pool.anticipate(() => 50 * HOP_COST);
+  expect(pool.started).toBe(2);
+  expect(pool.keepsInline(5 * HOP_COST)).toBe(true);
+  pool.wake(2);
+  expect(pool.keepsInline(5 * HOP_COST)).toBe(false);
+});
+
+test('counts and look-ups are not expected to be heavy', async () => {
+  const box = sandbox();
+  const db = await box.open();
+  await db.query('CREATE TABLE t AS SELECT n, n % 7 AS k FROM generate_series(1, 50000) AS g (n)');
+  const context = contextIn(box.path('test.db'));
+  const store = await Store.open(new WorkerPool(context, 1), { readOnly: true });
+  const { snapshot, release } = store.pin();
+  const expected = (sql: string) => {
+    let nanoseconds = 0;
+    const anticipate = (cost: () => number) => {
+      nanoseconds = cost();
+    };
+    optimize(bindSql(sql, snapshot), { context, settings: DEFAULT_PLAN_SETTINGS, anticipate });
+    return nanoseconds;
+  };
+  try {
+    expect(expected('SELECT count(*) FROM t WHERE k > 1')).toBe(0);
+    expect(expected('SELECT k, count(*) FROM t GROUP BY k')).toBe(0);
+    expect(expected('SELECT * FROM t ORDER BY n LIMIT 5')).toBe(0);
+    expect(expected('SELECT * FROM t a JOIN t b ON a.k = b.n WHERE a.n = 9')).toBeLessThan(1000);
+    expect(expected('SELECT * FROM t a JOIN t b ON a.k = b.n')).toBeGreaterThan(50_000);
+    expect(expected('SELECT k, sum(n) FROM t GROUP BY k')).toBeGreaterThan(50_000);
+  } finally {
+    release();
+    await store.close();
+  }
+});
