@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
 import { casesOf, foldCase } from '../../src/core/text/letter-case.js';
+import { currentMachine } from '../../src/core/wasm/machine.js';
+import { attempt } from '../../src/core/work-meter.js';
 import { LikePattern } from '../../src/query/compile/like-pattern.js';
 
 /** Each lists letters that are alike, whether or not they fold alike. */
@@ -52,7 +54,7 @@ test.each(ALPHABETS.map((alphabet) => [alphabet.join(''), alphabet]))('patterns 
   const spell = (letters) => letters.map((cases) => random.pick([...cases])).join('');
   const outcomes = new Set();
   for (let round = 0; round < 200; round++) {
-    const pieces = [word(random.pick([3, 8, 45])), ...some(random.pick([0, 2]), () => word(4))];
+    const pieces = [word(random.pick([3, 8, 8, 45, 90])), ...some(random.pick([0, 2]), () => word(4))];
     const escaped = (piece) =>
       spell(piece).replace(/./gsu, (one) => ('%_\\'.includes(one) || random.fraction() < 0.1 ? `\\${one}` : one));
     const wildcard = () => random.pick(['%', '%', '%', '%', '', '_', '%%', '%_', '_%_']);
@@ -76,4 +78,44 @@ test.each(ALPHABETS.map((alphabet) => [alphabet.join(''), alphabet]))('patterns 
     }
   }
   expect(outcomes.size).toBe(4);
+});
+
+test('a long vector gives the same flags wherever it lies', () => {
+  const random = new RandomSequence(12, 'long');
+  const word = () => random.pick(['', '', 'ask', 'ASK', 'aſ\u212a', 'as', 'k', 'é', ' quietly ']);
+  const texts = Array.from({ length: 60_000 }, () => word() + word() + word());
+  texts[777] = `${'x'.repeat(400_000)}ask`;
+  const vector = vectorOf(texts);
+  const { heap, owner, buffer } = currentMachine();
+  const address = heap.space.take(vector.bytes.length, owner, { start: 2 ** 31, end: 2 ** 32 });
+  expect(address).toBeGreaterThanOrEqual(2 ** 31);
+  const high = new Uint8Array(buffer, address, vector.bytes.length);
+  high.set(vector.bytes);
+  for (const [source, ignoreCase, regex] of [
+    ['%ask%', false, /ask/],
+    ['%ask', true, /ask$/iu],
+    ['as_%y%', true, /^as..*y/iu],
+    ['', false, /^$/],
+  ]) {
+    const expected = texts.map((text) => +regex.test(text)).join('');
+    for (const bytes of [vector.bytes, high]) {
+      const flags = new Uint8Array(texts.length).fill(1);
+      new LikePattern(source, ignoreCase).flagEntries({ ...vector, bytes }, flags);
+      expect(flags.join('') === expected, source).toBe(true);
+    }
+  }
+  heap.space.free(address, vector.bytes.length, owner);
+});
+
+test.each([
+  ['one long text', 1, 100_000],
+  ['many short texts', 500, 200],
+])('retries reach a checkpoint in %s', (_, count, length) => {
+  const vector = vectorOf(Array(count).fill('a'.repeat(length)));
+  const finishes = (source) => {
+    const pattern = new LikePattern(source, false);
+    return attempt(1_000_000, () => pattern.flagEntries(vector, new Uint8Array(count)) ?? true);
+  };
+  expect(finishes('%b%')).toBe(true);
+  expect(finishes(`%aaa${'_a'.repeat(50)}_ %`)).toBe(undefined);
 });

@@ -1,0 +1,78 @@
+// A sieve finds the places where a literal may lie, sixteen at a time, by testing only the literal's rarest bytes.
+
+import { i8x16, v128 } from '../../core/wasm/simd.js';
+import { local, loop, type Variable, when } from '../../core/wasm/statements.js';
+import { constant, type I32, load, type V128 } from '../../core/wasm/values.js';
+import { type ByteTest, type LikeCharacter, testFor } from './like-character.js';
+
+/** Two probes pass too many places in text of a small alphabet, and a fourth costs more than it saves. */
+const PROBES = 3;
+/** A probe is a distance from the literal's start, then a test's value and mask. */
+const PROBE_BYTES = 3;
+/**
+ * The distances hold only while each letter takes its fewest bytes. So one more probe passes, whatever the others say,
+ * each place where a longer spelling may start.
+ */
+const LONGER_PROBE = PROBES * PROBE_BYTES;
+export const SIEVE_BYTES = LONGER_PROBE + PROBE_BYTES;
+/** The most characters to make a sieve from, which keeps a distance within a byte. */
+export const SIEVE_CHARACTERS = 64;
+
+const NO_BYTE: ByteTest = { value: 1, mask: 0 };
+
+/** By a byte, a guess at how rare it is in text, from 1 up. A character's first byte says little but its script. */
+const RARITY = new Uint8Array(256).fill(32, 0, 0x80).fill(16, 0x80, 0xc0).fill(1, 0xc0);
+for (const [rank, byte] of Buffer.from(' e0taoinsr1lhd2cu./-mpfg,3456789wybvk').entries())
+  RARITY[byte] = 2 + (rank >> 1) + (rank >> 2);
+
+/** Writes the sieve for a literal at `at`. Returns a score, which is higher for a sieve that should pass fewer places. */
+export function encodeSieve(literal: readonly LikeCharacter[], to: Uint8Array, at: number): number {
+  const tests: ByteTest[] = [];
+  const longerStarts: number[] = [];
+  for (const character of literal) {
+    for (const test of character.tests) tests.push(test);
+    for (const byte of character.longerStarts) longerStarts.push(byte);
+  }
+  // With its free bits set, a test of either case is as rare as the small letter.
+  const rarities = tests.map(({ value, mask }) => RARITY[value | (mask ^ 0xff)]);
+  let score = 0;
+  for (let probe = 0; probe < PROBES; probe++) {
+    let rarest = 0;
+    for (let i = 1; i < tests.length; i++) if (rarities[i] >= rarities[rarest]) rarest = i;
+    score += rarities[rarest];
+    rarities[rarest] = 0;
+    encodeProbe(rarest, tests[rarest], to, at + probe * PROBE_BYTES);
+  }
+  encodeProbe(0, longerStarts.length > 0 ? testFor(longerStarts) : NO_BYTE, to, at + LONGER_PROBE);
+  return score;
+}
+
+function encodeProbe(distance: number, { value, mask }: ByteTest, to: Uint8Array, at: number): void {
+  to[at] = distance;
+  to[at + 1] = value;
+  to[at + 2] = mask;
+}
+
+/**
+ * Emits the loading of a sieve. The result emits a search, which advances `at` to the first place that passes, or else
+ * to `end` or beyond. It reads up to 272 bytes past `end`.
+ */
+export function loadSieve(sieve: I32): (at: Variable<I32>, end: I32) => void {
+  const loadProbe = (offset: number): ((at: I32) => V128) => {
+    const distance = local(load.u8(sieve, offset));
+    const [value, mask] = [1, 2].map((field) => local(i8x16.splat(load.u8(sieve, offset + field))));
+    return (at) => i8x16.eq(v128.and(load.v128(at.add(distance)), mask), value);
+  };
+  const probes = Array.from({ length: PROBES }, (_, probe) => loadProbe(probe * PROBE_BYTES));
+  const longer = loadProbe(LONGER_PROBE);
+  return (at, end) =>
+    loop((leaveIf) => {
+      leaveIf(at.ge(end));
+      const passed = local(v128.or(probes.map((probe) => probe(at)).reduce(v128.and), longer(at)));
+      when(v128.anyTrue(passed), () => {
+        at.set(at.add(i8x16.bitmask(passed).ctz()));
+        leaveIf(constant('i32', 1));
+      });
+      at.set(at.add(16));
+    });
+}
