@@ -9,7 +9,7 @@ const HASHES = (rows: number) =>
   `CREATE TABLE t (i INT, s TEXT); INSERT INTO t SELECT i, md5(i::TEXT) FROM generate_series(1, ${rows}) g(i)`;
 
 // Each would run for minutes at least, so a test that ends has stopped it.
-const SLOW_LIKE = `repeat('a', 3000000) LIKE '%' || repeat('a_', 100000) || 'b%'`;
+const SLOW_LIKE = `'b' || repeat('a', 3000000) LIKE '%' || repeat('a_', 100000) || 'b%'`;
 const ENDLESS = [
   `SELECT ${SLOW_LIKE}`,
   `VALUES (${SLOW_LIKE})`,
