@@ -39,7 +39,6 @@ export const LIST_ROW = 0.6;
 
 /** With under one row in this many wanted, picking them costs less than decoding their page. */
 export const ROWS_PER_PICK = PICK_ROW / DECODE_ROW;
-export const ROWS_PER_TEXT_PICK = 16;
 /** The same, where each row is found by a search or a sum. */
 export const ROWS_PER_SLOW_PICK = 48;
 

@@ -12,7 +12,6 @@ import { toBytesVector } from '../core/vector-builder.js';
 import { type Allocate, allocateNew, concatVectors, gatherVector, vectorBytes } from '../core/vector-ops.js';
 import { Slot } from './cache.js';
 import { testOfColumn } from './column-test.js';
-import { ROWS_PER_TEXT_PICK } from './costs.js';
 import { decodeNumbers, makeArray, pickInto } from './encoding/decode-numbers.js';
 import type { BytesLayout, NumberLayout } from './encoding/layout.js';
 import { StoredBytes } from './encoding/stored-bytes.js';
@@ -45,8 +44,12 @@ function arrayTypeOfColumn({ summary, dictionary }: ColumnDescription, type: Sql
 function endOfPage(rows: Int32Array, start: number, count: number): number {
   const last = rows[start] | (PAGE_ROWS - 1);
   if (rows[count - 1] <= last) return count;
-  let end = start + 1;
-  while (rows[end] <= last) end++;
+  let end = count - 1;
+  for (let within = start; end - within > 1; ) {
+    const middle = (within + end) >>> 1;
+    if (rows[middle] <= last) within = middle;
+    else end = middle;
+  }
   return end;
 }
 
@@ -117,11 +120,13 @@ export class StoredColumn implements ColumnReader {
       const values = this.pickNumbers(rows, count, 'values', arrayType, allocate);
       return this.vectorOf(values, this.pickNulls(rows, count, allocate), count);
     }
+    if (!arrayType && count > 0 && count <= PAGE_ROWS && endOfPage(rows, 0, count) === count)
+      return this.pickBytes(rows.subarray(0, count), allocate);
     const parts: Vector[] = [];
     for (let start = 0, end = 0; start < count; start = end) {
       end = Math.min(endOfPage(rows, start, count), start + PAGE_ROWS);
       const some = rows.subarray(start, end);
-      parts.push(arrayType ? this.pick(some, some.length) : this.pickBytes(some));
+      parts.push(arrayType ? this.pick(some, some.length) : this.pickBytes(some, allocateNew));
     }
     return arrayType ? concatVectors(parts, this.type) : toBytesVector(concatVectors(parts, this.type));
   }
@@ -175,26 +180,26 @@ export class StoredColumn implements ColumnReader {
   }
 
   /** Of rows that share a page. */
-  private pickBytes(rows: Int32Array): Vector {
+  private pickBytes(rows: Int32Array, allocate: Allocate): Vector {
     const page = Math.floor(rows[0] / PAGE_ROWS);
     const origin = page * PAGE_ROWS;
     const count = rows.length;
     const { values: layout } = this.descriptionOf(page);
-    if (layout.kind !== 'bytes' || count * ROWS_PER_TEXT_PICK > pageLength(page, this.rows)) {
+    if (layout.kind !== 'bytes') {
       const places = rows.map((row) => row - origin);
       return gatherVector(this.page(page), places, count);
     }
-    const nulls = this.pickNulls(rows, count, allocateNew);
+    const nulls = this.pickNulls(rows, count, allocate);
     const text = this.textOf(page, layout);
     return this.file.machine.scratch.frame(() =>
-      text.pick({ rows: this.addressOf(rows, count), count, origin }, nulls),
+      text.pick({ rows: this.addressOf(rows, count), count, origin }, nulls, allocate),
     );
   }
 
   /** Copies the rows to the scratch stack, unless kernels can read them where they are. */
   private addressOf(rows: Int32Array, count: number): number {
     const { machine } = this.file;
-    if (rows.buffer === machine.buffer) return rows.byteOffset;
+    if (machine.holds(rows)) return rows.byteOffset;
     const address = machine.scratch.push(4 * count);
     copyBytes(bytesOf(rows), 0, 4 * count, machine.bytes, address);
     return address;

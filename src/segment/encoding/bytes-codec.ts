@@ -11,7 +11,7 @@ import { Spool } from './spool.js';
 
 let loadedLz4: typeof Lz4 | undefined;
 
-/** Loaded on first use: a process that only counts never needs it. */
+/** Loaded on first use: a process that only reads never needs it. */
 function lz4(): typeof Lz4 {
   loadedLz4 ??= createRequire(import.meta.url)('lz4-napi') as typeof Lz4;
   return loadedLz4;
@@ -21,13 +21,8 @@ export function blockCount(size: number): number {
   return Math.ceil(size / TEXT_BLOCK_BYTES);
 }
 
-export function rawLength(size: number, block: number): number {
+function rawLength(size: number, block: number): number {
   return Math.min(TEXT_BLOCK_BYTES, size - block * TEXT_BLOCK_BYTES);
-}
-
-/** A block that compression does not shrink is stored as it is, and is known by its length. */
-export function expand(stored: Uint8Array, length: number): Uint8Array {
-  return stored.length === length ? stored : lz4().uncompressSync(stored);
 }
 
 /** Compresses byte strings as they come, while they are still in the processor's cache. NULL rows are left empty. */

@@ -1,14 +1,16 @@
-import { copyBytes } from '../../core/bytes.js';
+import { corrupt } from '../../core/errors.js';
 import type { ArrayType, BytesVector, NumberArray } from '../../core/vector.js';
-import { type Allocate, allocateNew } from '../../core/vector-ops.js';
+import { type Allocate, allocateNew, checkVectorBytes } from '../../core/vector-ops.js';
+import { filled, withStaging } from '../../core/wasm/arrays.js';
 import { BlockSource } from '../pool/block-source.js';
 import type { SealedFile } from '../sealed-file.js';
 import { PAYLOAD_BYTES } from '../sealed-format.js';
 import { PAGE_ROWS } from '../segment.js';
-import { blockCount, expand, rawLength } from './bytes-codec.js';
+import { blockCount } from './bytes-codec.js';
 import { INTS } from './decode-kernels.js';
 import { decodeNumbers, type Picks, pickInto } from './decode-numbers.js';
 import { ANCHOR_ROWS, type BytesLayout, type NumberLayout, type PackedLayout, TEXT_BLOCK_BYTES } from './layout.js';
+import { copyValues, expandRange, placeValues } from './text-kernels.js';
 
 /** Stored byte strings. The pool holds them decompressed, since that takes far longer than reading them. */
 export class StoredBytes extends BlockSource {
@@ -42,38 +44,36 @@ export class StoredBytes extends BlockSource {
   }
 
   /** Decompresses only the blocks that the values lie in. */
-  pick(picks: Picks, nulls: Uint8Array | null): BytesVector {
+  pick(picks: Picks, nulls: Uint8Array | null, allocate: Allocate): BytesVector {
     const { file, layout, machine } = this;
     const { count, origin } = picks;
-    return machine.scratch.frame((scratch) => {
+    return withStaging(machine, (staging) => {
       const [starts, ends] = [origin, origin - 1].map((shifted) => {
-        const address = scratch.push(count * INTS.bytes);
+        const address = machine.scratch.push(count * INTS.bytes);
         pickInto(file, layout.offsets, this.length + 1, { ...picks, origin: shifted }, INTS, address);
-        return new Int32Array(machine.buffer, address, count);
+        return address;
       });
-      const offsets = new Int32Array(count + 1);
-      for (let i = 0; i < count; i++) offsets[i + 1] = offsets[i] + ends[i] - starts[i];
-      const bytes = new Uint8Array(offsets[count]);
-      for (let i = 0; i < count; i++) this.copy(starts[i], ends[i] - starts[i], bytes, offsets[i]);
+      const offsets = allocate<Int32Array>(Int32Array, count + 1);
+      const size = this.select().use(placeValues)(starts, ends, count, staging.pass(filled(offsets)) as number);
+      checkVectorBytes(size >>> 0);
+      const bytes = allocate<Uint8Array>(Uint8Array, size);
+      machine.use(copyValues)(starts, ends, count, staging.pass(filled(bytes)) as number);
       return { kind: 'bytes', length: count, nulls, offsets, bytes };
     });
   }
 
   fill(address: number, first: number, blocks: number): void {
-    const { machine, starts, layout } = this;
+    const { machine, file, layout } = this;
     const start = first * PAYLOAD_BYTES;
     const end = Math.min(layout.size, start + blocks * PAYLOAD_BYTES);
-    const [firstBlock, endBlock] = [Math.floor(start / TEXT_BLOCK_BYTES), blockCount(end)];
-    machine.scratch.frame(() => {
-      const shift = this.file.readOnce(starts[firstBlock], starts[endBlock] - starts[firstBlock]) - starts[firstBlock];
-      for (let block = firstBlock; block < endBlock; block++) {
-        const stored = machine.bytes.subarray(starts[block] + shift, starts[block + 1] + shift);
-        const raw = expand(stored, rawLength(layout.size, block));
-        const origin = block * TEXT_BLOCK_BYTES;
-        const from = Math.max(start - origin, 0);
-        copyBytes(raw, from, Math.min(end - origin, raw.length), machine.bytes, address + origin + from - start);
-      }
+    const starts = this.starts.subarray(Math.floor(start / TEXT_BLOCK_BYTES), blockCount(end) + 1);
+    const isSound = machine.scratch.frame((scratch) => {
+      const stored = file.readOnce(starts[0], starts[starts.length - 1] - starts[0]);
+      const list = scratch.push(starts.byteLength);
+      machine.doubles.set(starts, list / starts.BYTES_PER_ELEMENT);
+      return machine.use(expandRange)(list, stored, start, end, layout.size, scratch.push(TEXT_BLOCK_BYTES), address);
     });
+    if (!isSound) throw corrupt(file.path, `the text at byte ${starts[0]} cannot be decompressed`);
   }
 }
 

@@ -7,7 +7,7 @@ import { viewSegment } from '../../../table/segment-view.js';
 import { boundedLayout, type Layout, spanOf } from '../../compile/layout.js';
 import type { ScanColumn } from '../../logical/plan.js';
 
-/** A dictionary of this many entries takes next to no time to read, or to hash. */
+/** A dictionary of this many entries takes next to no time to read. */
 export const FEW_VALUES = 4096;
 
 /** What the footers tell of one column across a version of a table. */
@@ -46,7 +46,7 @@ class ColumnFacts {
       );
   }
 
-  /** For text or wide integers: about how many values must be hashed to make a table-wide dictionary. */
+  /** For text or wide integers: about how many values must be merged to make a table-wide dictionary. */
   get entries(): number {
     return sum(this.entriesBySegment(), (entries) => entries);
   }

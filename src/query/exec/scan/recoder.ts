@@ -14,8 +14,7 @@ export function recode(
 ): DictionaryVector {
   const { length } = vector;
   const places = codes[segment];
-  if (vector.kind === 'dictionary' && vector.dictionary.length === values.length)
-    return coded(vector, vector.codes, values);
+  if (!places) return coded(vector, (vector as DictionaryVector).codes, values);
   const wanted = vector.kind === 'dictionary' ? copyNumbers(vector.codes, length, allocate(Int32Array, length)) : rows;
   if (typeof wanted === 'number') return coded(vector, places.subarray(wanted, wanted + length), values);
   return coded(vector, gatherNumbers(places, wanted, length, allocate), values);

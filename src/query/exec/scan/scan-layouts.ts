@@ -13,10 +13,10 @@ import type { KeyUse, KeyUses } from './key-uses.js';
 import type { ScanSpec } from './scan-spec.js';
 import { dictionaryBytes, makeTableDictionary, type TableDictionary } from './table-dictionary.js';
 
-/** Nanoseconds to hash one entry of one segment, and to sort it among the table's. */
-const ENTRY_COST = 100;
+/** Nanoseconds to read one entry of one segment, and to merge it with the others'. */
+const ENTRY_COST = 50;
 /** A dictionary is made once queries would have hashed or sorted this many values for each entry. */
-const USES_PER_ENTRY = 4;
+const USES_PER_ENTRY = 2;
 /** A column of few values gets a dictionary at first sight if its segments have at most this many entries in all. */
 const FREE_ENTRIES = 1 << 15;
 /** A column whose average value occurs less often than this in its segment has no dictionaries to go by. */

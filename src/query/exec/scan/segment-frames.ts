@@ -1,9 +1,11 @@
 import type { Bounds } from '../../../core/values.js';
 import type { Vector } from '../../../core/vector.js';
-import { vectorOf, withCapacity } from '../../../core/vector-builder.js';
+import { vectorOf } from '../../../core/vector-builder.js';
 import type { Allocate } from '../../../core/vector-ops.js';
+import { callKernel, filled } from '../../../core/wasm/arrays.js';
 import { ROWS_PER_PICK } from '../../../segment/costs.js';
 import { pageLength } from '../../../segment/rows/pages.js';
+import { numberRows, shiftRows } from '../../../segment/rows/row-lists.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import { MAX_SEGMENT_ROWS, PAGE_ROWS } from '../../../segment/segment.js';
 import type { SegmentView } from '../../../table/segment-view.js';
@@ -40,7 +42,6 @@ export class SegmentFrames {
   private paged: { segment: number; view: SegmentView; start: number; length: number } | undefined;
   /** The last frame's rows, until a column is read for them. */
   private unread = 0;
-  private rowIdValues: Float64Array = new Float64Array(0);
 
   constructor(spec: ScanSpec, { scratch }: Workspace, profile: ScanProfile) {
     this.spec = spec;
@@ -78,7 +79,7 @@ export class SegmentFrames {
     const { rows } = parts[0];
     if (!paged || !rows || count * ROWS_PER_PICK >= paged.length) return kept;
     const picked = this.scratch.allocatePage(Int32Array, count);
-    for (let i = 0; i < count; i++) picked[i] = paged.start + rows[i];
+    callKernel(shiftRows, rows, count, paged.start, filled(picked));
     return this.ofPicked(paged.segment, paged.view, picked, count);
   }
 
@@ -118,7 +119,7 @@ export class SegmentFrames {
     const vectors: Vector[] = [];
     const load = (place: number, allocate: Allocate): Vector => {
       const { source } = this.spec.columns[place];
-      if (source === 'rowId') return this.rowIds(segment * MAX_SEGMENT_ROWS, rows, count);
+      if (source === 'rowId') return this.rowIds(segment * MAX_SEGMENT_ROWS, rows, count, allocate);
       this.profile.access.rowsRead += this.unread;
       this.unread = 0;
       const reader = view.column(source);
@@ -141,11 +142,10 @@ export class SegmentFrames {
     };
   }
 
-  private rowIds(first: number, rows: Int32Array | number, length: number): Vector {
-    // Not scratch memory, which a join above may take back while the frame is still in use.
-    this.rowIdValues = withCapacity(this.rowIdValues, length);
-    const values = this.rowIdValues;
-    for (let i = 0; i < length; i++) values[i] = first + (typeof rows === 'number' ? rows + i : rows[i]);
+  private rowIds(first: number, rows: Int32Array | number, length: number, allocate: Allocate): Vector {
+    const values = allocate(Float64Array, length);
+    if (typeof rows === 'number') callKernel(numberRows, null, length, first + rows, filled(values));
+    else callKernel(numberRows, rows, length, first, filled(values));
     return { kind: 'number', length, nulls: null, values };
   }
 }

@@ -1,22 +1,34 @@
-import { ByteInterner } from '../../../core/byte-interner.js';
-import { rankInterned } from '../../../core/rank.js';
+import { rankBytes } from '../../../core/rank.js';
 import { sum } from '../../../core/sum.js';
 import { type Task, TimeSlice } from '../../../core/tasks.js';
-import type { BytesVector } from '../../../core/vector.js';
-import { type Allocate, concatVectors, plainBytes, vectorBytes } from '../../../core/vector-ops.js';
-import { PAGE_ROWS } from '../../../segment/segment.js';
+import type { BytesVector, Vector } from '../../../core/vector.js';
+import {
+  type Allocate,
+  concatVectors,
+  copyNumbers,
+  gatherNumbers,
+  plainBytes,
+  vectorBytes,
+} from '../../../core/vector-ops.js';
+import { pagesFor } from '../../../segment/rows/pages.js';
+import type { ColumnReader } from '../../../segment/segment.js';
 import type { ColumnDefinition, Table } from '../../../table/catalog.js';
 import { viewSegment } from '../../../table/segment-view.js';
+import { sameDictionary } from '../../compile/layout.js';
+import { mergeDictionaries } from './merge-dictionaries.js';
 
-/** The values of a column of text or wide integers across a table's segments, in order. In shared memory. */
+/** The values of a column of text or wide integers across a table's segments, in order. */
 export interface TableDictionary {
   readonly values: BytesVector;
-  /** For each segment: the place in `values` of each entry of its dictionary or, if it has none, of each row. */
-  readonly codes: readonly Int32Array[];
+  /**
+   * For each segment: the place in `values` of each entry of its dictionary or, if it has none, of each row. Null if its
+   * dictionary is `values`.
+   */
+  readonly codes: readonly (Int32Array | null)[];
 }
 
 export function dictionaryBytes({ values, codes }: TableDictionary): number {
-  return vectorBytes(values) + sum(codes, ({ byteLength }) => byteLength);
+  return vectorBytes(values) + sum(codes, (each) => each?.byteLength ?? 0);
 }
 
 /** Past this many values, a table with a slot for each misses the cache as often as a hashed one. */
@@ -31,47 +43,67 @@ interface DictionaryRequest {
   readonly maxBytes: number;
 }
 
-/** Gives null if there are no values, or too many. */
+/** The result is in shared memory. It is null if there are no values, or too many. */
 export const makeTableDictionary: Task<DictionaryRequest, TableDictionary | null> = {
   name: 'query.table-dictionary',
   async run({ table: { segments, schema }, column, maxBytes }, context): Promise<TableDictionary | null> {
-    const share = (values: BytesVector): BytesVector =>
-      plainBytes(concatVectors([values], column.type, allocateShared));
-    const interner = new ByteInterner();
     const slice = new TimeSlice();
-    const bySegment: Int32Array[] = [];
-    let codeBytes = 0;
-    for (const entry of segments) {
-      const reader = viewSegment(context, entry, schema).column(column);
-      const entries = reader.dictionary();
-      if (entries && segments.length === 1)
-        return vectorBytes(entries) > maxBytes ? null : { values: share(entries), codes: [] };
-      const codes = new Int32Array(entries?.length ?? entry.rows);
-      codeBytes += codes.byteLength;
-      for (let at = 0; at < codes.length; ) {
-        const values = entries ?? plainBytes(reader.page(at / PAGE_ROWS));
-        interner.internAll(values, codes, at);
-        at += values.length;
-        if (interner.size > MAX_VALUES || interner.byteLength + codeBytes > maxBytes) return null;
-        if (slice.expired) await slice.renew();
+    const ofSegments = async (start: number, end: number): Promise<TableDictionary | null> => {
+      const middle = (start + end) >>> 1;
+      let made: TableDictionary | null;
+      if (middle === start)
+        made = ofSegment(viewSegment(context, segments[start], schema).column(column), segments[start].rows);
+      else {
+        const first = await ofSegments(start, middle);
+        const second = first && (await ofSegments(middle, end));
+        made = second && unite(first, second);
       }
-      bySegment.push(codes);
-    }
-    if (interner.size === 0) return null;
-    const { values, codes: places } = rankInterned(interner);
-    return { values: share(values), codes: renumber(bySegment, places) };
+      if (slice.expired) await slice.renew();
+      return made && made.values.length <= MAX_VALUES && dictionaryBytes(made) <= maxBytes ? made : null;
+    };
+    const whole = segments.length > 0 ? await ofSegments(0, segments.length) : null;
+    if (!whole || whole.values.length === 0) return null;
+    return {
+      values: plainBytes(concatVectors([whole.values], column.type, allocateShared)),
+      codes: share(whole.codes),
+    };
   },
 };
 
-/** The results share one buffer, which is quicker to post. NULL, which the interner gives as -1, becomes 0. */
-function renumber(bySegment: readonly Int32Array[], places: Int32Array): Int32Array[] {
+function ofSegment(reader: ColumnReader, rows: number): TableDictionary {
+  const entries = reader.dictionary();
+  if (entries) return { values: entries, codes: [null] };
+  const { values, codes } = rankBytes(pagesOf(reader, rows), rows);
+  // NULL is ranked past the last value, and needs a code that is safe to read.
+  for (let row = codes.indexOf(values.length); row >= 0; row = codes.indexOf(values.length, row + 1)) codes[row] = 0;
+  return { values: values as BytesVector, codes: [codes] };
+}
+
+function* pagesOf(reader: ColumnReader, rows: number): Generator<Vector> {
+  for (let page = 0; page < pagesFor(rows); page++) yield reader.page(page);
+}
+
+function unite(first: TableDictionary, second: TableDictionary): TableDictionary {
+  if (sameDictionary(first.values, second.values)) return { ...first, codes: [...first.codes, ...second.codes] };
+  const { values, places } = mergeDictionaries(first.values, second.values);
+  const codes = [first, second].flatMap((half, i) => {
+    // A half whose rows are all NULL has no places, and its codes stay zero.
+    if (places[i].length === values.length || places[i].length === 0) return half.codes;
+    return half.codes.map((old) => (old ? gatherNumbers(places[i], old, old.length) : places[i]));
+  });
+  return { values, codes };
+}
+
+/** The copies lie in one buffer, which is quicker to post. */
+function share(bySegment: TableDictionary['codes']): TableDictionary['codes'] {
   const all = allocateShared<Int32Array>(
     Int32Array,
-    sum(bySegment, ({ length }) => length),
+    sum(bySegment, (codes) => codes?.length ?? 0),
   );
   let at = 0;
   return bySegment.map((codes) => {
-    for (let i = 0; i < codes.length; i++) all[at++] = codes[i] < 0 ? 0 : places[codes[i]];
-    return all.subarray(at - codes.length, at);
+    if (!codes) return null;
+    at += codes.length;
+    return copyNumbers(codes, codes.length, all.subarray(at - codes.length, at));
   });
 }
