@@ -16,6 +16,7 @@ import { pushLimits } from './rewrite/limits.js';
 import { mergeProjections } from './rewrite/merge-projections.js';
 import { pruneColumns } from './rewrite/prune-columns.js';
 import { intoScan, pushFilters } from './rewrite/push-filters.js';
+import { readOnce } from './rewrite/read-once.js';
 import { dropRedundantDistinct } from './rewrite/redundant-grouping.js';
 import { inlineShared } from './rewrite/reuse.js';
 import { groupWindows } from './rewrite/window-groupings.js';
@@ -54,6 +55,11 @@ function pruning(rule: typeof dropIdleJoin): Pass['run'] {
   return (query, planning) => pruneColumns(query, (plan, side) => rule(plan, side, planning));
 }
 
+function readingOnce(query: Query, planning: Planning): Query {
+  const plan = readOnce(query.plan, planning);
+  return plan === query.plan ? query : pruneColumns({ ...query, plan }, (join) => join);
+}
+
 /** These look at no more of the data than its footers. */
 const REWRITES: readonly Pass[] = [
   { name: 'inline shared subplans', needs: 'shared', run: onPlan(inlineShared) },
@@ -71,6 +77,7 @@ const REWRITES: readonly Pass[] = [
   { name: 'drop redundant DISTINCT', needs: 'groups', run: onPlan(dropRedundantDistinct) },
   { name: 'prune columns', run: pruning(dropIdleJoin) },
   { name: 'merge projections', run: mergeProjections },
+  { name: 'read once what a subquery reads again', needs: 'joins', run: readingOnce },
 ];
 
 const CHOICES: readonly Pass[] = [

@@ -1,3 +1,5 @@
+// Rough sizes from footers alone, which can be had before joins are ordered.
+
 import type { Plan } from '../../logical/plan.js';
 import { nodesOf } from '../../logical/traverse.js';
 import type { Planning } from '../planning.js';
@@ -7,21 +9,24 @@ import { selectivityIn } from './selectivity.js';
 const SCANNED_ROW = 10;
 const PICKED_ROW = 200;
 
-/**
- * A low guess at a plan's nanoseconds, from footers alone, so it can be had before joins are ordered. Every filter is
- * taken to thin out the largest table. A query that an index or zone maps might answer is taken to cost nothing.
- */
+/** The share of the largest table's rows that a plan keeps, if every scan's filters thin that table out. */
+export function filteredShare(root: Plan, planning: Planning): number {
+  let share = 1;
+  for (const node of nodesOf(root)) {
+    if (node.kind === 'scan') for (const filter of node.filters) share *= selectivityIn(node, filter, planning);
+  }
+  return share;
+}
+
+/** A low guess at a plan's nanoseconds. A query that an index or zone maps might answer is taken to cost nothing. */
 export function leastWork(root: Plan, planning: Planning): number {
   const nodes = nodesOf(root);
   if (!nodes.some(readsEveryRow)) return 0;
-  let largest = 0;
-  let share = 1;
-  for (const node of nodes) {
-    if (node.kind !== 'scan') continue;
-    largest = Math.max(largest, planning.statistics(node.table).liveRows);
-    for (const filter of node.filters) share *= selectivityIn(node, filter, planning);
-  }
-  return largest * Math.min(SCANNED_ROW, share * PICKED_ROW);
+  const largest = nodes.reduce(
+    (most, node) => (node.kind === 'scan' ? Math.max(most, planning.statistics(node.table).liveRows) : most),
+    0,
+  );
+  return largest * Math.min(SCANNED_ROW, filteredShare(root, planning) * PICKED_ROW);
 }
 
 function readsEveryRow(plan: Plan): boolean {
