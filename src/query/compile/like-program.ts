@@ -39,7 +39,7 @@ export function encodePattern(source: string, ignoreCase: boolean): Uint8Array {
 }
 
 class ProgramWriter {
-  private bytes = Buffer.allocUnsafe(128).fill(0, 0, HEADER.steps);
+  private bytes = Buffer.allocUnsafe(96);
   private size = HEADER.steps;
   /** A % waits for the next literal, so that %% becomes % and %_ becomes _%. */
   private isRunPending = false;
@@ -86,6 +86,7 @@ class ProgramWriter {
       this.bytes.writeInt32LE(this.charactersSinceRun, this.runAt);
     }
     this.addStep(this.isRunPending ? STEP.anyRest : STEP.end, 0);
+    this.bytes[HEADER.hasSieve] = +(this.bestScore > 0);
     return this.bytes.subarray(0, this.size);
   }
 
@@ -131,7 +132,6 @@ class ProgramWriter {
     const score = encodeSieve(literal, bytes, size);
     if (score <= this.bestScore) return;
     this.bestScore = score;
-    bytes[HEADER.hasSieve] = 1;
     for (let i = 0; i < SIEVE_BYTES; i++) bytes[HEADER.sieve + i] = bytes[size + i];
   }
 

@@ -27,30 +27,37 @@ for (const [rank, byte] of Buffer.from(' e0taoinsr1lhd2cu./-mpfg,3456789wybvk').
 
 /** Writes the sieve for a literal at `at`. Returns a score, which is higher for a sieve that should pass fewer places. */
 export function encodeSieve(literal: readonly LikeCharacter[], to: Uint8Array, at: number): number {
-  const tests: ByteTest[] = [];
+  // The best probes so far, each with its rarity above it. Zero passes every place.
+  let first = 0;
+  let second = 0;
+  let third = 0;
+  let distance = 0;
   const longerStarts: number[] = [];
   for (const character of literal) {
-    for (const test of character.tests) tests.push(test);
+    for (const test of character.tests) {
+      // With its free bits set, a test of either case is as rare as the small letter.
+      const probe = (RARITY[test.value | (test.mask ^ 0xff)] << 24) | probeOf(distance++, test);
+      third = Math.max(third, Math.min(second, probe));
+      second = Math.max(second, Math.min(first, probe));
+      first = Math.max(first, probe);
+    }
     for (const byte of character.longerStarts) longerStarts.push(byte);
   }
-  // With its free bits set, a test of either case is as rare as the small letter.
-  const rarities = tests.map(({ value, mask }) => RARITY[value | (mask ^ 0xff)]);
-  let score = 0;
-  for (let probe = 0; probe < PROBES; probe++) {
-    let rarest = 0;
-    for (let i = 1; i < tests.length; i++) if (rarities[i] >= rarities[rarest]) rarest = i;
-    score += rarities[rarest];
-    rarities[rarest] = 0;
-    encodeProbe(rarest, tests[rarest], to, at + probe * PROBE_BYTES);
-  }
-  encodeProbe(0, longerStarts.length > 0 ? testFor(longerStarts) : NO_BYTE, to, at + LONGER_PROBE);
-  return score;
+  encodeProbe(first, to, at);
+  encodeProbe(second, to, at + PROBE_BYTES);
+  encodeProbe(third, to, at + 2 * PROBE_BYTES);
+  encodeProbe(probeOf(0, longerStarts.length > 0 ? testFor(longerStarts) : NO_BYTE), to, at + LONGER_PROBE);
+  return (first >> 24) + (second >> 24) + (third >> 24);
 }
 
-function encodeProbe(distance: number, { value, mask }: ByteTest, to: Uint8Array, at: number): void {
-  to[at] = distance;
-  to[at + 1] = value;
-  to[at + 2] = mask;
+function probeOf(distance: number, { value, mask }: ByteTest): number {
+  return (distance << 16) | (value << 8) | mask;
+}
+
+function encodeProbe(probe: number, to: Uint8Array, at: number): void {
+  to[at] = probe >> 16;
+  to[at + 1] = probe >> 8;
+  to[at + 2] = probe;
 }
 
 /**
