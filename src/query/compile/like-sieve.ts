@@ -14,7 +14,9 @@ const PROBE_BYTES = 3;
  * each place where a longer spelling may start.
  */
 const LONGER_PROBE = PROBES * PROBE_BYTES;
-export const SIEVE_BYTES = LONGER_PROBE + PROBE_BYTES;
+/** 1 if there is no longer spelling and the probes mask nothing, which halves the work. */
+const IS_EXACT = LONGER_PROBE + PROBE_BYTES;
+export const SIEVE_BYTES = IS_EXACT + 1;
 /** The most characters to make a sieve from, which keeps a distance within a byte. */
 export const SIEVE_CHARACTERS = 64;
 
@@ -27,7 +29,7 @@ for (const [rank, byte] of Buffer.from(' e0taoinsr1lhd2cu./-mpfg,3456789wybvk').
 
 /** Writes the sieve for a literal at `at`. Returns a score, which is higher for a sieve that should pass fewer places. */
 export function encodeSieve(literal: readonly LikeCharacter[], to: Uint8Array, at: number): number {
-  // The best probes so far, each with its rarity above it. Zero passes every place.
+  // The best probes so far, each with its rarity above it. A short literal repeats its first.
   let first = 0;
   let second = 0;
   let third = 0;
@@ -44,9 +46,10 @@ export function encodeSieve(literal: readonly LikeCharacter[], to: Uint8Array, a
     for (const byte of character.longerStarts) longerStarts.push(byte);
   }
   encodeProbe(first, to, at);
-  encodeProbe(second, to, at + PROBE_BYTES);
-  encodeProbe(third, to, at + 2 * PROBE_BYTES);
+  encodeProbe(second || first, to, at + PROBE_BYTES);
+  encodeProbe(third || first, to, at + 2 * PROBE_BYTES);
   encodeProbe(probeOf(0, longerStarts.length > 0 ? testFor(longerStarts) : NO_BYTE), to, at + LONGER_PROBE);
+  to[at + IS_EXACT] = +(longerStarts.length === 0 && (first & (second || first) & (third || first) & 0xff) === 0xff);
   return (first >> 24) + (second >> 24) + (third >> 24);
 }
 
@@ -65,21 +68,34 @@ function encodeProbe(probe: number, to: Uint8Array, at: number): void {
  * to `end` or beyond. It reads up to 272 bytes past `end`.
  */
 export function loadSieve(sieve: I32): (at: Variable<I32>, end: I32) => void {
-  const loadProbe = (offset: number): ((at: I32) => V128) => {
+  const field = (offset: number): V128 => local(i8x16.splat(load.u8(sieve, offset)));
+  const [longer, ...probes] = [LONGER_PROBE, 0, PROBE_BYTES, 2 * PROBE_BYTES].map((offset) => {
     const distance = local(load.u8(sieve, offset));
-    const [value, mask] = [1, 2].map((field) => local(i8x16.splat(load.u8(sieve, offset + field))));
-    return (at) => i8x16.eq(v128.and(load.v128(at.add(distance)), mask), value);
-  };
-  const probes = Array.from({ length: PROBES }, (_, probe) => loadProbe(probe * PROBE_BYTES));
-  const longer = loadProbe(LONGER_PROBE);
+    const [value, mask] = [field(offset + 1), field(offset + 2)];
+    const bytes = (at: I32): V128 => load.v128(at.add(distance));
+    return {
+      exact: (at: I32) => i8x16.eq(bytes(at), value),
+      masked: (at: I32) => i8x16.eq(v128.and(bytes(at), mask), value),
+    };
+  });
+  const all = (test: 'exact' | 'masked', at: I32): V128 => probes.map((probe) => probe[test](at)).reduce(v128.and);
   return (at, end) =>
-    loop((leaveIf) => {
-      leaveIf(at.ge(end));
-      const passed = local(v128.or(probes.map((probe) => probe(at)).reduce(v128.and), longer(at)));
-      when(v128.anyTrue(passed), () => {
-        at.set(at.add(i8x16.bitmask(passed).ctz()));
-        leaveIf(constant('i32', 1));
-      });
-      at.set(at.add(16));
+    when(
+      load.u8(sieve, IS_EXACT),
+      () => advance(at, end, all('exact', at)),
+      () => advance(at, end, v128.or(all('masked', at), longer.masked(at))),
+    );
+}
+
+/** `passing` is evaluated at each step. */
+function advance(at: Variable<I32>, end: I32, passing: V128): void {
+  loop((leaveIf) => {
+    leaveIf(at.ge(end));
+    const passed = local(passing);
+    when(v128.anyTrue(passed), () => {
+      at.set(at.add(i8x16.bitmask(passed).ctz()));
+      leaveIf(constant('i32', 1));
     });
+    at.set(at.add(16));
+  });
 }
