@@ -1,51 +1,67 @@
-// Builds dist/: all the code as one script, which V8 can keep compiled, and a small file for each way into it.
-import { spawnSync } from 'node:child_process';
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+// Builds dist/: a bundle each for the API, the command and worker threads. See "Start-up" in docs/architecture.md.
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
-import { linkChunks } from './bundle/link.js';
-import { licenceNotices, onlyChosenPackages } from './bundle/packages.js';
+import { oneEagerChunk } from './bundle/chunks.js';
+import { licenceNotices, packageLoading } from './bundle/packages.js';
 import { bundleOptions, root } from './bundle-options.js';
 
-const inDist = (name) => join(root, 'dist', name);
+const dist = join(root, 'dist');
 
-/** An `import` of the loader would have Node start a lexer, to list its exports. */
-const LOADER = `process.getBuiltinModule('node:module').createRequire(import.meta.url)('./loader.cjs')`;
-
-const { outputFiles, metafile } = await build({
+const options = {
   ...bundleOptions,
-  entryPoints: { index: 'src/api/index.ts', cli: 'src/cli/main.ts', worker: 'src/api/worker.ts' },
-  outdir: 'dist',
-  splitting: true,
+  outdir: dist,
+  packages: 'bundle',
   // Bundling turns top-level constants into variables, which hot loops must reload. This inlines the numeric ones.
   minifySyntax: true,
-  packages: 'bundle',
-  plugins: [onlyChosenPackages],
+  // Names are kept, for stack traces and profiles, and lines short, since Node prints the line of an uncaught error.
+  minifyWhitespace: true,
+  lineLimit: 160,
   metafile: true,
   write: false,
-});
+};
 
-mkdirSync(inDist(''), { recursive: true });
-copyFileSync(join(root, 'scripts/bundle/loader.cjs'), inDist('loader.cjs'));
-writeFileSync(inDist('THIRD-PARTY-NOTICES'), licenceNotices(Object.keys(metafile.inputs)));
-writeFileSync(
-  inDist('index.js'),
-  `export const { ${metafile.outputs['dist/index.js'].exports.join(', ')} } = ${LOADER}.evaluate('./index.js');\n`,
-);
-writeFileSync(
-  inDist('cli.js'),
-  `#!/usr/bin/env node\nprocess.exitCode = await ${LOADER}.evaluate('./cli.js').main(process.argv.slice(2));\n`,
-  { mode: 0o755 },
-);
-writeFileSync(inDist('worker.cjs'), `require('./loader.cjs').evaluate('./worker.js');\n`);
-
-const script = linkChunks(outputFiles);
-if (!existsSync(inDist('bitloom.js')) || readFileSync(inDist('bitloom.js'), 'utf8') !== script) {
-  // V8 checks only a script's length against its compiled code, so none may outlive the script that it was made from.
-  for (const name of readdirSync(inDist(''))) if (name.endsWith('.compiled')) rmSync(inDist(name));
-  writeFileSync(inDist('bitloom.js'), script);
+/** An ES module, with a file for each part that is imported on first use. `eager` must not await at its top level. */
+function buildModule(name, entry, eager = entry) {
+  return build({
+    ...options,
+    entryPoints: { [name]: entry },
+    splitting: true,
+    chunkNames: `chunks/${name}-[name]-[hash]`,
+    banner: { js: `const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);` },
+    plugins: [oneEagerChunk(eager), packageLoading],
+  });
 }
-const rehearsal = spawnSync(process.execPath, [join(root, 'scripts/bundle/rehearse.js')], {
-  stdio: ['ignore', 'ignore', 'pipe'],
-});
-if (rehearsal.status !== 0) console.warn(`No compiled code was kept, so start-up will be slower:\n${rehearsal.stderr}`);
+
+/** One CommonJS file, which spares each new thread from starting Node's loader of ES modules. */
+function buildScript(name, entry) {
+  return build({
+    ...options,
+    entryPoints: { [name]: entry },
+    format: 'cjs',
+    outExtension: { '.js': '.cjs' },
+    // Its only use is as the argument of createRequire, which also takes a path.
+    define: { 'import.meta.url': '__filename' },
+    plugins: [packageLoading],
+  });
+}
+
+const builds = await Promise.all([
+  buildModule('index', 'src/api/index.ts'),
+  buildModule('cli', 'src/cli/bin.ts', 'src/cli/main.ts'),
+  buildScript('worker', 'src/api/worker.ts'),
+]);
+const files = new Map(builds.flatMap(({ outputFiles }) => outputFiles.map(({ path, text }) => [path, text])));
+const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+files.set(join(dist, 'THIRD-PARTY-NOTICES'), licenceNotices(inputs));
+
+// Files that have not changed are left alone, since a running program may be about to load them.
+for (const [path, text] of files) {
+  if (existsSync(path) && readFileSync(path, 'utf8') === text) continue;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
+}
+for (const name of readdirSync(join(dist, 'chunks'))) {
+  const path = join(dist, 'chunks', name);
+  if (!files.has(path)) rmSync(path);
+}

@@ -111,3 +111,7 @@ export function guarded<T>(work: () => T): T {
     rethrow(error);
   }
 }
+
+export function closedError(): BitloomError {
+  return new BitloomError('invalid', 'the database is closed');
+}

@@ -1,4 +1,4 @@
-import { BitloomError, throwIfAborted } from '../core/errors.js';
+import { BitloomError, closedError, throwIfAborted } from '../core/errors.js';
 import type { WorkerPool } from '../core/worker-pool.js';
 import { MAX_SEGMENT_ROWS } from '../segment/segment.js';
 import type { Job } from './catalog.js';
@@ -13,7 +13,7 @@ import type { DatabaseState } from './state/database-state.js';
 import { publicJob, withProgress } from './state/job-records.js';
 import type { Transaction } from './transaction.js';
 import type { Staging } from './write/staging.js';
-import { closedError, Writer } from './write/writer.js';
+import type { Writer } from './write/writer.js';
 
 export type { CheckReport, Pin, StepProgress, Watch };
 
@@ -34,8 +34,10 @@ export class Store {
     if (!Number.isInteger(segmentRows) || segmentRows < 1 || segmentRows > MAX_SEGMENT_ROWS) {
       throw new BitloomError('invalid', `segmentRows must be a whole number from 1 to ${MAX_SEGMENT_ROWS}`);
     }
-    const side = readOnly ? new Follower(pool) : await Writer.open(pool, segmentLimits(pool, segmentRows));
-    return new Store(pool, segmentRows, side);
+    if (readOnly) return new Store(pool, segmentRows, new Follower(pool));
+    // A process that only reads never loads the code that writes.
+    const { Writer } = await import('./write/writer.js');
+    return new Store(pool, segmentRows, await Writer.open(pool, segmentLimits(pool, segmentRows)));
   }
 
   private constructor(pool: WorkerPool, segmentRows: number, side: Writer | Follower) {
@@ -95,7 +97,7 @@ export class Store {
     pin.release();
     const { snapshot } = pin;
     const records =
-      this.side instanceof Writer ? this.side.jobs.list() : snapshot.jobs.map((job) => withProgress(snapshot, job));
+      this.side instanceof Follower ? snapshot.jobs.map((job) => withProgress(snapshot, job)) : this.side.jobs.list();
     return records.map(publicJob);
   }
 
@@ -147,7 +149,7 @@ export class Store {
 
   private writer(): Writer {
     if (this.closed) throw closedError();
-    if (this.side instanceof Writer) return this.side;
+    if (!(this.side instanceof Follower)) return this.side;
     throw new BitloomError('conflict', 'the database is open read-only', { sqlState: '25006' });
   }
 }

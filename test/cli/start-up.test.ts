@@ -1,18 +1,23 @@
-import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { createBudget, MemoryBudget } from '../../src/core/memory.js';
 import { nodeFiles } from '../../src/core/node-files.js';
 import { ThreadContext } from '../../src/core/tasks.js';
 import { HOP_COST, WorkerPool } from '../../src/core/worker-pool.js';
-import { CLI } from './run.js';
 
-const node = (...args) => execFileSync(process.execPath, args, { encoding: 'utf8' }).trim();
+/** The files of dist/ that Node loads before `file` runs. */
+function loadedWith(file) {
+  const imports = Array.from(readFileSync(file, 'utf8').matchAll(/(?:from|import)\s*"(\.[^"]+)"/g), ([, path]) => path);
+  return new Set([file, ...imports.flatMap((path) => [...loadedWith(resolve(dirname(file), path))])]);
+}
 
-test("V8 takes the build's compiled code, and the command works where it does not", () => {
-  const isCompiled = ['-p', "require('./dist/loader.cjs').isCompiled"];
-  expect(node(...isCompiled)).toBe('true');
-  expect(node('--no-opt', ...isCompiled)).toBe('false');
-  expect(node('--no-opt', CLI, '--version')).toBe(node(CLI, '--version'));
+test.each(['dist/index.js', 'dist/cli.js'])('%s starts from few files, without readers or servers', (entry) => {
+  const files = [...loadedWith(resolve(entry))];
+  expect(files.length).toBeLessThanOrEqual(3);
+  const code = files.map((file) => readFileSync(file, 'utf8')).join('');
+  expect(code).toMatch(/function\s+bindQuery\(/);
+  expect(code).not.toMatch(/from\s*"(apache-arrow|hono)"|function\s+loadTable\(/);
 });
 
 test('work is kept from workers that have not started, until it adds up', () => {

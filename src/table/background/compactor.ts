@@ -1,5 +1,5 @@
 import { inParallel } from '../../core/concurrency.js';
-import { throwIfAborted } from '../../core/errors.js';
+import { closedError, throwIfAborted } from '../../core/errors.js';
 import { sum } from '../../core/sum.js';
 import { ignoreFailure } from '../disk.js';
 import { HeldMemory } from '../held-memory.js';
@@ -10,7 +10,7 @@ import type { TableState } from '../state/table-state.js';
 import { tailFullness } from '../write/append.js';
 import { type FinishedRewrite, installRewrites, type Rewrite, rewriteTask, tailSource } from '../write/rewrite.js';
 import { Turns } from '../write/turns.js';
-import { closedError, type Writer } from '../write/writer.js';
+import type { Writer } from '../write/writer.js';
 import { nextMerges, vacuumMerges, WHILE_BUSY, WHILE_IDLE } from './compaction-policy.js';
 import { measuredSegments } from './measure.js';
 

@@ -1,9 +1,9 @@
-import { BitloomError, throwIfAborted } from '../../core/errors.js';
+import { BitloomError, closedError, throwIfAborted } from '../../core/errors.js';
 import type { Job } from '../catalog.js';
 import { ignoreFailure } from '../disk.js';
 import type { StepProgress, Watch } from '../progress.js';
 import { cancelJob, isOpen, type JobRecord, type OpenJob, publicJob, withProgress } from '../state/job-records.js';
-import { closedError, type Writer } from '../write/writer.js';
+import type { Writer } from '../write/writer.js';
 import { runConvertJob } from './convert-job.js';
 import { runIndexJob } from './index-job.js';
 import { JobRun } from './job-run.js';

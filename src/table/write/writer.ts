@@ -1,4 +1,4 @@
-import { BitloomError } from '../../core/errors.js';
+import { closedError } from '../../core/errors.js';
 import type { FileLock } from '../../core/files.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import { Compactor } from '../background/compactor.js';
@@ -12,10 +12,6 @@ import { Transaction } from '../transaction.js';
 import { Committer } from './committer.js';
 import { Stagings } from './staging.js';
 import { Turns } from './turns.js';
-
-export function closedError(): BitloomError {
-  return new BitloomError('invalid', 'the database is closed');
-}
 
 /** The writing side of a store: the lock, the turn that writers take, and the work done in the background. */
 export class Writer {
