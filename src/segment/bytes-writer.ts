@@ -1,15 +1,14 @@
-import { perArrayKind } from '../core/array-kernels.js';
 import { ByteInterner } from '../core/byte-interner.js';
 import { dataViewOf } from '../core/bytes.js';
 import { BitloomError } from '../core/errors.js';
 import { rankInterned } from '../core/rank.js';
 import { sum } from '../core/sum.js';
 import { arrayTypeFor, type BytesVector, type CodeArray, type DictionaryVector, type Vector } from '../core/vector.js';
-import { expandDictionary, plainBytes, totalLength } from '../core/vector-ops.js';
+import { copyNumbers, expandDictionary, plainBytes, totalLength } from '../core/vector-ops.js';
 import type { ColumnPages, ColumnWriter } from './column-pages.js';
 import { encodeIntegers } from './encoding/encode-numbers.js';
 import { profileNumbers } from './encoding/number-profile.js';
-import { withDoubles } from './encoding/scratch.js';
+import { withDoubles, withScratch } from './encoding/scratch.js';
 import { fillNullRows, PageBuffers, PendingRows } from './page-buffers.js';
 import { MAX_VALUE_BYTES } from './segment.js';
 import type { ColumnDescription } from './segment-format.js';
@@ -124,7 +123,9 @@ export class BytesWriter implements ColumnWriter {
 
   private addCodes({ length, nulls, codes }: DraftPage, places: Int32Array, dictionary: BytesVector): void {
     withDoubles(length, (values) => {
-      translate(codes)(codes, places, values);
+      withScratch<Int32Array, void>(Int32Array, length, (words) =>
+        translate(copyNumbers(codes, length, words), length, places, values),
+      );
       const profile = profileNumbers(values, length);
       const allNull = nulls !== null && !nulls.subarray(0, length).includes(0);
       const bounds = boundsAt(dictionary, profile.min, profile.max, this.pages.type);
@@ -134,35 +135,24 @@ export class BytesWriter implements ColumnWriter {
   }
 }
 
-const translate = perArrayKind((codes: CodeArray, places: Int32Array, values: Float64Array): void => {
-  for (let row = 0; row < codes.length; row++) values[row] = places[codes[row]];
-});
+function translate(codes: Int32Array, count: number, places: Int32Array, values: Float64Array): void {
+  for (let row = 0; row < count; row++) values[row] = places[codes[row]];
+}
 
 /** Looks each entry of the vector's dictionary up once, and only if a row uses it. */
 function internByEntry(interner: ByteInterner, vector: DictionaryVector, out: Int32Array): void {
   const { offsets, bytes, length } = vector.dictionary;
   const view = dataViewOf(bytes);
-  const codeOf = (entry: number): number => interner.intern(bytes, view, offsets[entry], offsets[entry + 1]);
-  const codes = vector.codes.subarray(0, vector.length);
-  recode(codes)(codes, vector.nulls, new Int32Array(length).fill(-1), codeOf, out);
+  const { length: count, nulls } = vector;
+  const known = new Int32Array(length).fill(-1);
+  copyNumbers(vector.codes, count, out);
+  for (let row = 0; row < count; row++) {
+    if (nulls !== null && nulls[row] !== 0) continue;
+    const entry = out[row];
+    if (known[entry] < 0) known[entry] = interner.intern(bytes, view, offsets[entry], offsets[entry + 1]);
+    out[row] = known[entry];
+  }
 }
-
-const recode = perArrayKind(
-  (
-    codes: CodeArray,
-    nulls: Uint8Array | null,
-    known: Int32Array,
-    codeOf: (entry: number) => number,
-    out: Int32Array,
-  ): void => {
-    for (let row = 0; row < codes.length; row++) {
-      if (nulls !== null && nulls[row] !== 0) continue;
-      const entry = codes[row];
-      if (known[entry] < 0) known[entry] = codeOf(entry);
-      out[row] = known[entry];
-    }
-  },
-);
 
 function checkValueSizes(vector: Vector): void {
   if (vector.kind === 'number') return;

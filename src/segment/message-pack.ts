@@ -23,6 +23,11 @@ export function encodeMessageBriefly(value: unknown): Buffer {
   return packr.pack(value, RESET_BUFFER_MODE);
 }
 
+/** As `decodeMessage`, for one that holds none of a user's text. */
+export function decodeOwnMessage<T>(message: Uint8Array): T {
+  return packr.unpack(message);
+}
+
 /** Decoded byte strings may be views of the input. */
 export function decodeMessage<T>(message: Uint8Array): T {
   const bytes = Buffer.from(message.buffer, message.byteOffset, message.length);

@@ -1,4 +1,3 @@
-import { perArrayKind } from '../core/array-kernels.js';
 import { endLoan } from '../core/end-loan.js';
 import { Lingering } from '../core/lingering.js';
 import type { ArrayType, NumberArray, Vector } from '../core/vector.js';
@@ -65,18 +64,18 @@ export class PendingRows {
  * Gives each NULL row the value before it, which widens no bounds and breaks no run. Returns false, and gives
  * every row 0, if all are NULL.
  */
-export function fillNullRows(values: NumberArray, nulls: Uint8Array | null, count: number): boolean {
+export function fillNullRows(values: Int32Array | Float64Array, nulls: Uint8Array | null, count: number): boolean {
   if (!nulls) return true;
   const first = nulls.subarray(0, count).indexOf(0);
   if (first < 0) values.fill(0, 0, count);
-  else repeatOverNulls(values)(values, nulls, first, count);
+  else repeatOverNulls(values, nulls, first, count);
   return first >= 0;
 }
 
 /** NULLs fall at random, so this takes no branch on them. */
-const repeatOverNulls = perArrayKind((values: NumberArray, nulls: Uint8Array, first: number, count: number): void => {
+function repeatOverNulls(values: Int32Array | Float64Array, nulls: Uint8Array, first: number, count: number): void {
   for (let row = 0, source = first; row < count; row++) {
     source = row ^ ((row ^ source) & (0 - nulls[row]));
     values[row] = values[source];
   }
-});
+}

@@ -48,6 +48,8 @@ export interface ColumnReader {
   readonly summary: ColumnSummary;
   /** One for each page. */
   readonly zones: readonly ZoneMap[];
+  /** Whether `dictionary` gives one. Asking reads nothing. */
+  readonly hasDictionary: boolean;
   /** For text or wide integers with few distinct values: the dictionary that all the column's vectors share. Else null. */
   dictionary(): BytesVector | null;
   /** A whole page. Exact values come in the narrowest array that the column's bounds allow. */

@@ -15,7 +15,7 @@ import { testOfColumn } from './column-test.js';
 import { decodeNumbers, makeArray, pickInto } from './encoding/decode-numbers.js';
 import type { BytesLayout, NumberLayout } from './encoding/layout.js';
 import { StoredBytes } from './encoding/stored-bytes.js';
-import { decodeMessage } from './message-pack.js';
+import { decodeMessage, decodeOwnMessage } from './message-pack.js';
 import { readWanted } from './pool/kernels.js';
 import { pageLength } from './rows/pages.js';
 import type { SealedFile } from './sealed-file.js';
@@ -83,6 +83,10 @@ export class StoredColumn implements ColumnReader {
     return this.unpackedZones;
   }
 
+  get hasDictionary(): boolean {
+    return this.description.dictionary !== null;
+  }
+
   dictionary(): BytesVector | null {
     const layout = this.description.dictionary;
     if (!layout) return null;
@@ -96,7 +100,7 @@ export class StoredColumn implements ColumnReader {
   }
 
   descriptionOf(page: number): PageDescription {
-    this.pages[page] ??= decodeMessage<PageDescription>(this.description.pages[page]);
+    this.pages[page] ??= decodeOwnMessage<PageDescription>(this.description.pages[page]);
     return this.pages[page];
   }
 

@@ -23,6 +23,10 @@ export class DefaultColumn implements ColumnReader {
     this.summary = { ...zoneOf(rows), distinctCount: value === null ? 0 : 1, order: 'none', storedBytes: 0 };
   }
 
+  get hasDictionary(): boolean {
+    return this.dictionary() !== null;
+  }
+
   dictionary(): BytesVector | null {
     return this.oneRow.kind === 'dictionary' ? this.oneRow.dictionary : null;
   }

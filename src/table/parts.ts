@@ -56,6 +56,7 @@ function pageLengths(rows: number): number[] {
 export class PartColumn implements ColumnReader {
   readonly summary: ColumnSummary;
   readonly zones: readonly ZoneMap[];
+  readonly hasDictionary = false;
   private readonly parts: readonly number[];
   private readonly rows: number;
 

@@ -4,6 +4,7 @@ import type { Vector } from '../../core/vector.js';
 import { concatVectors, constantVector } from '../../core/vector-ops.js';
 import { bitmapCost, COUNT_VALUE, PACKED_ROW } from '../../segment/costs.js';
 import { openSealed } from '../../segment/open-files.js';
+import { MAX_WANTED_RUNS } from '../../segment/pool/kernels.js';
 import { OPERATION, type Operation, spellOut } from '../../segment/rows/kernels.js';
 import { allPages, pagesFor } from '../../segment/rows/pages.js';
 import { RowSet } from '../../segment/rows/row-set.js';
@@ -19,6 +20,9 @@ import { ValueRows } from './value-rows.js';
 
 /** From this many packed rows a page, most lines get one, so all are cleared first and no row needs a test. */
 const MANY_ROWS_PER_PAGE = 64;
+
+/** The pool's list of wanted runs has room for this many stretches' two ends. */
+const STRETCH_ENDS_PER_CALL = 2 * MAX_WANTED_RUNS;
 
 export function openBitmapIndex(context: ThreadContext, ref: FileRef, type: SqlType): BitmapIndex {
   return openSealed(context, ref, BITMAP_FORMAT, (file: SealedFile<BitmapFooter>) => new BitmapIndex(file, type));
@@ -138,9 +142,14 @@ export class BitmapIndex implements CutSource {
     if (areMany) rows.takeInLinesOf(scope);
     const kernel = machine.use(areMany ? flipManyRows : flipFewRows);
     const [width, offset] = [rowIdWidth(this.rows), this.file.footer.packed];
-    for (let i = 0; i < stretches.length; i += 2) {
-      kernel(width, offset, stretches[i], stretches[i + 1], rows.address, scope.address);
-    }
+    machine.scratch.frame((scratch) => {
+      const list = scratch.push(4 * Math.min(stretches.length, STRETCH_ENDS_PER_CALL));
+      for (let first = 0; first < stretches.length; first += STRETCH_ENDS_PER_CALL) {
+        const some = stretches.slice(first, first + STRETCH_ENDS_PER_CALL);
+        machine.words.set(some, list / 4);
+        kernel(width, offset, list, list + 4 * some.length, rows.address, scope.address);
+      }
+    });
   }
 
   private get packedLength(): number {

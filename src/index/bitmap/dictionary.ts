@@ -35,9 +35,7 @@ export class Dictionary {
       scratch.used = used;
       copyBytes(image, 0, image.length, machine.bytes, address);
       seek(fences[0], directory[0], distinctCount, this.valueRows, address, cuts, out);
-      for (let at = out >> 2, end = at + 2 * cuts; at < end; at += 4) {
-        appendCounted(found, words[at], words[at + 2], words[at + 1], words[at + 3]);
-      }
+      appendFound(found, words, out / 4, cuts);
     }
     return found;
   }
@@ -107,6 +105,13 @@ export class Dictionary {
     const { doubles, base } = this.file.machine;
     const start = (base + field.offset) / 8;
     return doubles.subarray(start, start + length);
+  }
+}
+
+/** Apart from `seek`, so that a long list has V8 optimise this loop alone. */
+function appendFound(found: CountedPositions, words: Int32Array, first: number, cuts: number): void {
+  for (let at = first; at < first + 2 * cuts; at += 4) {
+    appendCounted(found, words[at], words[at + 2], words[at + 1], words[at + 3]);
   }
 }
 

@@ -1,4 +1,4 @@
-import { MAX_BYTES_PER_UNIT, MAX_WIDE_BYTES, writeText, writeWide } from '../../core/bytes.js';
+import { dataViewOf, MAX_BYTES_PER_UNIT, MAX_WIDE_BYTES, writeText, writeWide } from '../../core/bytes.js';
 import type { ValueSet } from '../../core/value-set.js';
 import type { Scalar } from '../../core/values.js';
 import { CUT, MODE } from './dictionary-kernels.js';
@@ -50,6 +50,7 @@ function encode(set: ValueSet, numeric: boolean): KeyBatch[] {
       size += mostBytes(set[end].low, numeric) + mostBytes(set[end].high, numeric);
     }
     const image = Buffer.allocUnsafe(size);
+    const view = dataViewOf(image);
     const cuts = 2 * (end - start);
     let used = cuts * CUT.bytes;
     for (let cut = 0, at = 0; cut < cuts; cut++, at += CUT.bytes) {
@@ -57,15 +58,15 @@ function encode(set: ValueSet, numeric: boolean): KeyBatch[] {
       const isLow = cut % 2 === 0;
       const key = isLow ? low : high;
       const mode = (isLow ? lowIncluded : !highIncluded) ? MODE.atLeast : MODE.greater;
-      image.writeInt32LE(key !== null ? mode : isLow ? MODE.start : MODE.end, at + CUT.mode);
+      view.setInt32(at + CUT.mode, key !== null ? mode : isLow ? MODE.start : MODE.end, true);
       if (key === null) continue;
       // A bigint is past every safe integer, and stays so when it is rounded.
-      if (numeric) image.writeDoubleLE(Number(key), at + CUT.number);
-      else if (!isLow && key === low) image.writeDoubleLE(image.readDoubleLE(at - CUT.bytes), at);
+      if (numeric) view.setFloat64(at + CUT.number, Number(key), true);
+      else if (!isLow && key === low) view.setBigUint64(at, view.getBigUint64(at - CUT.bytes));
       else {
         const next = typeof key === 'string' ? writeText(key, image, used) : writeWide(key, image, used);
-        image.writeInt32LE(used, at + CUT.start);
-        image.writeInt32LE(next - used, at + CUT.length);
+        view.setInt32(at + CUT.start, used, true);
+        view.setInt32(at + CUT.length, next - used, true);
         used = next;
       }
     }

@@ -166,7 +166,7 @@ export const combineBitmap = new Kernel(
   },
 );
 
-/** A width, and the content offset of packed rows, with the start and end of a stretch of them. */
+/** A width, and the content offset of packed rows, with the start and end of a stretch of them, or of a list of such. */
 const STRETCH = ['i32', 'i32', 'i32', 'i32'] as const;
 
 function forEachPackedRow(width: I32, offset: I32, start: I32, end: I32, write: (row: I32) => void): void {
@@ -184,9 +184,21 @@ function forEachPackedRow(width: I32, offset: I32, start: I32, end: I32, write: 
   });
 }
 
+/** For a list of stretches, each an i32 start and end. The blocks that the pool lacks are read together. */
+function forEachListedRow(width: I32, offset: I32, list: I32, listEnd: I32, write: (row: I32) => void): void {
+  const forEachStretch = (visit: (start: I32, end: I32) => void): void =>
+    forRange(list, listEnd, 8, (at) => visit(local(load.i32(at)), local(load.i32(at, 4))));
+  forEachStretch((start, end) => {
+    const first = local(start.mul(width).shr(3));
+    want.call(offset.add(first), end.mul(width).add(7).shr(3).sub(first));
+  });
+  readWanted.call();
+  forEachStretch((start, end) => forEachPackedRow(width, offset, start, end, write));
+}
+
 /** Flips the bits of some packed rows, whatever the set's masks say. For many rows, after `spellOut`. */
-export const flipManyRows = new Kernel('flipManyRows', [...STRETCH, 'i32'], null, (width, offset, start, end, set) => {
-  forEachPackedRow(width, offset, start, end, (row) => flipBit(set, row, BITS_OFFSET));
+export const flipManyRows = new Kernel('flipManyRows', [...STRETCH, 'i32'], null, (width, offset, list, end, set) => {
+  forEachListedRow(width, offset, list, end, (row) => flipBit(set, row, BITS_OFFSET));
 });
 
 /** Flips those that are in lines of `scope`, and makes only their own lines live. */
@@ -194,8 +206,8 @@ export const flipFewRows = new Kernel(
   'flipFewRows',
   [...STRETCH, 'i32', 'i32'],
   null,
-  (width, offset, start, end, set, scope) => {
-    forEachPackedRow(width, offset, start, end, (row) => {
+  (width, offset, list, end, set, scope) => {
+    forEachListedRow(width, offset, list, end, (row) => {
       const page = local(row.div(8 * PAGE_BYTES));
       const line = local(lineBit(row.div(LINE_ROWS)).and(liveLines(scope, page)));
       when(without(line, liveLines(set, page)).ne(0), () => {

@@ -5,6 +5,7 @@ import { f64x2, i8x16, i16x8, i32x4 } from '../../core/wasm/simd.js';
 import { forRange, local, loop, repeatWhile, store, type Variable, when } from '../../core/wasm/statements.js';
 import { constant, type F64, type I32, type I64, load, select, type V128 } from '../../core/wasm/values.js';
 import { fetch, find, Window, want } from '../pool/kernels.js';
+import { PAYLOAD_BYTES } from '../sealed-format.js';
 import { asDoubles, fieldAt, fieldMask, fieldReader, type LaneBits, runningSums } from './lanes.js';
 import { ANCHOR_ROWS } from './layout.js';
 
@@ -161,7 +162,18 @@ function kernelsFor<N extends I32 | F64>(number: Arithmetic<N>): NumberKind {
           when(address, readRun, () => {
             want.call(start, length);
             missed.set(1);
-            advance();
+            // The rows that end in the same block need no search of their own.
+            const blockEnd = start
+              .add(length)
+              .add(PAYLOAD_BYTES - 1)
+              .div(PAYLOAD_BYTES)
+              .mul(PAYLOAD_BYTES);
+            const span = local(blockEnd.sub(offset).mul(8).sub(width).sub(bit));
+            loop((leaveIf) => {
+              advance();
+              leaveIf(rows.eq(end));
+              leaveIf(bitOfRow.sub(bit).gt(span));
+            });
           });
         });
         return missed;
@@ -222,6 +234,28 @@ function kernelsFor<N extends I32 | F64>(number: Arithmetic<N>): NumberKind {
 
 export const INTS = kernelsFor(INT_ARITHMETIC);
 export const DOUBLES = kernelsFor(DOUBLE_ARITHMETIC);
+
+/** As `INTS.unpack` and then `accumulate`, in one pass. The first value is at `first`, in place of the first field's. */
+export const unpackSums = new Kernel(
+  'unpackSums',
+  [...PACKED, 'i32', 'i32', 'i32'],
+  null,
+  (at, width, base, step, first, count, out) => {
+    const read = fieldReader(32, width);
+    const [least, factor] = [base, step].map((each) => local(each.toI64().toI32()));
+    const [bases, steps] = [least, factor].map((each) => local(i32x4.splat(each)));
+    const unused = local(constant('i32', 32).sub(width));
+    const firstDelta = load.i32(at).and(fieldMask(width)).mul(factor).add(least);
+    const sumsOf = runningSums(load.i32(first).sub(firstDelta));
+    forRange(out, out.add(count.mul(4)), 64, (to) => {
+      for (const [i, fields] of read(at).entries()) {
+        const [deltas] = INT_ARITHMETIC.scale(i32x4.shrU(fields, unused), bases, steps);
+        store.v128(to, sumsOf(deltas), 16 * i);
+      }
+      at.set(at.add(width.mul(2)));
+    });
+  },
+);
 
 /** For each row, the number of its anchor. */
 export const findAnchors = new Kernel('findAnchors', [...ROWS, 'i32'], null, (rows, count, origin, out) => {

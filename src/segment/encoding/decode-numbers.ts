@@ -14,9 +14,17 @@ import {
   type NumberKind,
   narrow,
   UNPACK_NARROW,
+  unpackSums,
 } from './decode-kernels.js';
 import { fitsLanes } from './lanes.js';
-import { ANCHOR_ROWS, type NumberLayout, type PackedLayout, type RunsLayout, type SplitLayout } from './layout.js';
+import {
+  ANCHOR_ROWS,
+  type DeltaLayout,
+  type NumberLayout,
+  type PackedLayout,
+  type RunsLayout,
+  type SplitLayout,
+} from './layout.js';
 
 // Results go to an address in the machine's memory. Working arrays go on its scratch stack, which callers set back.
 
@@ -92,9 +100,7 @@ function decodeInto(file: BlockSource, layout: NumberLayout, count: number, kind
       unpack(file, layout, count, kind, out);
       break;
     case 'delta':
-      unpack(file, layout.deltas, count, kind, out);
-      copyFirst(machine, decoded(file, layout.anchors, Math.ceil(count / ANCHOR_ROWS), kind), kind, out);
-      machine.use(kind.accumulate)(count, out);
+      sumDeltas(file, layout, count, kind, out);
       break;
     case 'runs': {
       const values = decoded(file, layout.values, layout.count, kind);
@@ -115,8 +121,23 @@ function decodeInto(file: BlockSource, layout: NumberLayout, count: number, kind
   }
 }
 
-function copyFirst({ words }: Machine, from: number, kind: NumberKind, to: number): void {
-  for (let at = 0; at < kind.bytes; at += 4) words[(to + at) >>> 2] = words[(from + at) >>> 2];
+function sumDeltas(
+  file: BlockSource,
+  { anchors, deltas }: DeltaLayout,
+  count: number,
+  kind: NumberKind,
+  out: number,
+): void {
+  const { machine } = file;
+  const { word, width, base, step } = deltas;
+  const first = decoded(file, anchors, Math.ceil(count / ANCHOR_ROWS), kind);
+  if (kind === INTS && fitsLanes(width, 32)) {
+    machine.use(unpackSums)(file.locate(4 * word, packedBytes(count, width)), width, base, step, first, count, out);
+    return;
+  }
+  unpack(file, deltas, count, kind, out);
+  machine.bytes.copyWithin(out, first, first + kind.bytes);
+  machine.use(kind.accumulate)(count, out);
 }
 
 /** Only doubles can hold values that needed splitting. */

@@ -12,7 +12,7 @@ import { BLOCK_BYTES, CHECKSUM_BYTES, PAYLOAD_BYTES } from '../sealed-format.js'
 /** Enough for a page of 32-bit values, wherever it starts. */
 export const MAX_RUN_BLOCKS = 72;
 export const MAX_RANGE_BYTES = (MAX_RUN_BLOCKS - 1) * PAYLOAD_BYTES;
-const MAX_WANTED_RUNS = 1024;
+export const MAX_WANTED_RUNS = 1024;
 
 const FRAMES_PER_SLAB = SLAB_BYTES / BLOCK_BYTES;
 /** A frame's entry in the directory: its source's key, its block, and how many blocks of its run follow and precede it. */

@@ -1,7 +1,7 @@
 import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/tasks.js';
 import { BIGINT } from '../../../core/types.js';
-import { type ColumnReader, MAX_SEGMENT_ROWS } from '../../../segment/segment.js';
+import { MAX_SEGMENT_ROWS } from '../../../segment/segment.js';
 import type { ColumnDefinition, Table } from '../../../table/catalog.js';
 import { viewSegment } from '../../../table/segment-view.js';
 import { boundedLayout, type Layout, spanOf } from '../../compile/layout.js';
@@ -19,16 +19,18 @@ class ColumnFacts {
   readonly sorted: boolean;
   /** As stored, which for long text tells what reading it costs. */
   readonly bytesPerRow: number;
-  private readonly segments: readonly { readonly reader: ColumnReader; readonly rows: number }[];
-  private sizes: readonly number[] | undefined;
+  /** Of each segment's dictionary, in all. A segment with none counts an entry for each row. */
+  readonly entries: number;
+  /** No segment has more than `FEW_VALUES` entries. */
+  readonly hasFewValues: boolean;
 
   constructor(context: ThreadContext, table: Table, definition: ColumnDefinition) {
-    this.segments = table.segments.map((entry) => ({
+    const segments = table.segments.map((entry) => ({
       reader: viewSegment(context, entry, table.schema).column(definition),
       rows: entry.rows,
     }));
     let [min, max, nullable, distinctCount] = [Infinity, -Infinity, false, 0];
-    for (const { summary } of this.segments.map(({ reader }) => reader)) {
+    for (const { summary } of segments.map(({ reader }) => reader)) {
       nullable ||= summary.nullCount > 0;
       distinctCount += summary.distinctCount;
       if (!summary.bounds || typeof summary.bounds.min === 'string') continue;
@@ -36,31 +38,17 @@ class ColumnFacts {
       max = Math.max(max, Number(summary.bounds.max));
     }
     this.layout = boundedLayout(definition.type, nullable, min, max);
-    this.sorted = !nullable && this.segments.every(({ reader }) => reader.summary.order !== 'none');
+    this.sorted = !nullable && segments.every(({ reader }) => reader.summary.order !== 'none');
     this.distinctCount = Math.min(distinctCount, spanOf(this.layout));
+    const entries = segments.map(({ reader, rows }) => (reader.hasDictionary ? reader.summary.distinctCount : rows));
+    this.entries = sum(entries, (count) => count);
+    this.hasFewValues = entries.every((count) => count <= FEW_VALUES);
     this.bytesPerRow =
-      sum(this.segments, ({ reader }) => reader.summary.storedBytes) /
+      sum(segments, ({ reader }) => reader.summary.storedBytes) /
       Math.max(
-        sum(this.segments, ({ rows }) => rows),
+        sum(segments, ({ rows }) => rows),
         1,
       );
-  }
-
-  /** For text or wide integers: about how many values must be merged to make a table-wide dictionary. */
-  get entries(): number {
-    return sum(this.entriesBySegment(), (entries) => entries);
-  }
-
-  get hasFewValues(): boolean {
-    return this.entriesBySegment().every((entries) => entries <= FEW_VALUES);
-  }
-
-  /** A segment with no dictionary has an entry for each row. One of many values is not read to find that out. */
-  private entriesBySegment(): readonly number[] {
-    this.sizes ??= this.segments.map(({ reader, rows }) =>
-      reader.summary.distinctCount > FEW_VALUES || reader.dictionary() ? reader.summary.distinctCount : rows,
-    );
-    return this.sizes;
   }
 }
 

@@ -19,7 +19,7 @@ const ENTRY_COST = 50;
 const USES_PER_ENTRY = 2;
 /** A column of few values gets a dictionary at first sight if its segments have at most this many entries in all. */
 const FREE_ENTRIES = 1 << 15;
-/** A column whose average value occurs less often than this in its segment has no dictionaries to go by. */
+/** A column whose average value occurs less often than this in its segment would gain too little. */
 const MIN_REPEATS = 2;
 /** One dictionary takes at most this share of the memory limit. */
 const MEMORY_SHARE = 1 / 16;
@@ -95,7 +95,7 @@ function usesOf(
   if (!isText && !isWide(facts.layout)) return undefined;
   // Any expression gains by few values, since it can be worked out once for each.
   if (isText && facts.hasFewValues) return rows + FREE_ENTRIES * USES_PER_ENTRY;
-  if (!key || facts.entries * MIN_REPEATS > sum(table.segments, (segment) => segment.rows)) return undefined;
+  if (!key || facts.distinctCount * MIN_REPEATS > sum(table.segments, (segment) => segment.rows)) return undefined;
   return Math.min(rows, key.rows, key.byEntry ? facts.entries : Infinity);
 }
 
