@@ -1,19 +1,16 @@
 import { sameName } from '../core/names.js';
-import { sum } from '../core/sum.js';
 import { TimeSlice } from '../core/tasks.js';
 import { DOUBLE, type Field, isNumeric, type SqlType, TEXT } from '../core/types.js';
 import { compareScalars } from '../core/values.js';
-import { vectorOf } from '../core/vector-builder.js';
 import { bindQuery } from '../query/bind/bind.js';
-import { tallyByIndex } from '../query/exec/index-facets.js';
-import type { Expression, OrderItem, Select } from '../query/parse/ast.js';
+import type { Execution } from '../query/exec/execute.js';
+import type { Expression, OrderItem } from '../query/parse/ast.js';
 import type { StatementScope } from '../query/statements/scope.js';
 import { COUNT_ROWS, columnNamed, literal, selectFrom } from '../query/statements/syntax.js';
 import { checkCount, checkFlag, checkList, checkOptions, checkText, invalid } from './arguments.js';
 import { engineValue } from './engine-values.js';
 import { conditionOf, type Filter, type FilterValue, whereOf } from './filter.js';
 import { asRowValue, presentVector, type RowValue } from './row-values.js';
-import { countMatches } from './select.js';
 
 type Boundary = NonNullable<FilterValue>;
 
@@ -61,75 +58,43 @@ export async function countFacets(scope: StatementScope, table: string, options:
   checkList(columns, 'columns');
   checkCount(limit, 'limit');
   checkFlag(multiSelect, 'multiSelect');
-  const counters = new Map<string, () => Promise<Facet[]>>();
-  /** The columns whose plain values are counted under the whole filter. */
-  const alike: string[] = [];
+  const requests = new Map<string, readonly Boundary[] | undefined>();
+  const queries = [selectFrom(table, [COUNT_ROWS], whereOf(filter))];
   for (const request of columns) {
     if (typeof request !== 'string') checkOptions(request, ['column', 'buckets'], 'a facet column');
     const { column, buckets } = typeof request === 'string' ? { column: request, buckets: undefined } : request;
     checkText(column, "a column's name");
-    if (counters.has(column)) throw invalid(`columns names "${column}" twice`);
+    if (requests.has(column)) throw invalid(`columns names "${column}" twice`);
     if (buckets !== undefined)
       checkBoundaries(buckets, bindQuery(selectFrom(table, [columnNamed(column)]), scope).columns[0]);
     const key = buckets ? bucketNumber(column, buckets) : columnNamed(column);
     const own = multiSelect && filter ? withoutCondition(filter, column) : filter;
-    if (!buckets && Object.keys(own ?? {}).length === Object.keys(filter ?? {}).length) alike.push(column);
-    const where = whereOf(own);
-    const query: Select = {
-      ...selectFrom(table, [key, COUNT_ROWS], where),
+    requests.set(column, buckets);
+    queries.push({
+      ...selectFrom(table, [key, COUNT_ROWS], whereOf(own)),
       groupBy: [FIRST_ITEM],
       orderBy: LARGEST_FIRST,
       limit: limit === undefined ? undefined : literal(limit),
-    };
-    counters.set(column, async () => {
-      const counts = await countValues(scope, query);
-      return buckets ? counts.map((facet) => inBucket(facet, buckets)) : counts;
     });
   }
-  const together = await countTogether(scope, table, alike, filter);
-  for (const [column, counts] of together) counters.set(column, async () => counts.slice(0, limit));
-  const total =
-    together.length > 0 ? sum(together[0][1], ({ count }) => count) : await countMatches(scope, table, filter);
-  const counted = await runSideBySide([...counters.values()]);
-  return { total, facets: Object.fromEntries([...counters.keys()].map((column, at) => [column, counted[at]])) };
-}
-
-/** The facets of those columns that one pass over the indexes can give, in the order of `LARGEST_FIRST`. */
-async function countTogether(
-  scope: StatementScope,
-  table: string,
-  columns: readonly string[],
-  filter: Filter | undefined,
-): Promise<[string, Facet[]][]> {
-  if (columns.length === 0) return [];
-  const query = bindQuery(selectFrom(table, columns.map(columnNamed), whereOf(filter)), scope);
-  return (await tallyByIndex(scope.start(query))).flatMap((tally, at): [string, Facet[]][] => {
-    if (!tally) return [];
-    const { type } = query.columns[at];
-    const entries = [...tally].sort(
-      ([a, aRows], [b, bRows]) => bRows - aRows || (a === null ? 1 : b === null ? -1 : compareScalars(a, b)),
-    );
-    const values = presentVector(
-      vectorOf(
-        entries.map(([value]) => value),
-        type,
-      ),
-      type,
-      asRowValue,
-    );
-    return [[columns[at], entries.map(([, count], row) => ({ value: values[row], count }))]];
+  const executions = scope.startTogether(queries.map((query) => bindQuery(query, scope)));
+  const [[[total]], ...counted] = await runSideBySide(executions);
+  const facets = [...requests].map(([column, buckets], at): [string, Facet[]] => {
+    const entries = counted[at].map(([value, count]) => ({ value, count: Number(count) }));
+    return [column, buckets ? entries.map((facet) => inBucket(facet, buckets)) : entries];
   });
+  return { total: Number(total), facets: Object.fromEntries(facets) };
 }
 
 /** Enough to keep the workers and the caller's thread busy together. */
 const QUERIES_AT_ONCE = 6;
 
 /** Even if one fails, none is left running, since the caller is about to let go of their snapshot. */
-async function runSideBySide<T>(queries: readonly (() => Promise<T>)[]): Promise<T[]> {
-  const results: T[] = [];
+async function runSideBySide(queries: readonly Execution[]): Promise<RowValue[][][]> {
+  const results: RowValue[][][] = [];
   const slice = new TimeSlice();
   for (let start = 0; start < queries.length; start += QUERIES_AT_ONCE) {
-    const running = queries.slice(start, start + QUERIES_AT_ONCE).map((query) => query());
+    const running = queries.slice(start, start + QUERIES_AT_ONCE).map(rowsOf);
     await Promise.allSettled(running);
     results.push(...(await Promise.all(running)));
     if (slice.expired) await slice.renew();
@@ -137,11 +102,10 @@ async function runSideBySide<T>(queries: readonly (() => Promise<T>)[]): Promise
   return results;
 }
 
-async function countValues(scope: StatementScope, query: Select): Promise<Facet[]> {
-  const { fields, batches } = await scope.select(query);
-  return batches.flatMap(({ columns }) => {
-    const [values, counts] = columns.map((vector, at) => presentVector(vector, fields[at].type, asRowValue));
-    return values.map((value, row) => ({ value, count: Number(counts[row]) }));
+async function rowsOf(query: Execution): Promise<RowValue[][]> {
+  return (await query.collect()).flatMap(({ length, columns }) => {
+    const values = columns.map((vector, at) => presentVector(vector, query.columns[at].type, asRowValue));
+    return Array.from({ length }, (_, row) => values.map((column) => column[row]));
   });
 }
 

@@ -155,7 +155,10 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))('random filters agre
       expect(sameRows(rowsOf(selection, rows).filter(rest), expected)).toBe(true);
 
       const mustAnswer = settings === FORCED && !maker.needsScan && kinds.every((kind) => kind === 'bitmap');
-      const [count, byValue, extremes] = [path.count(view), path.valueCounts(view, id), path.extremes(view, id)];
+      const index = path.indexOn(view, id);
+      const count = path.count(view);
+      const byValue = index && path.valueCounts(view, [index])?.[0];
+      const extremes = index && path.extremes(view, index);
       if (mustAnswer || count !== undefined) expect(count).toBe(expected.length);
       if (mustAnswer) expect(byValue).toBeDefined();
       if (byValue) {

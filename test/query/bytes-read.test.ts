@@ -11,7 +11,7 @@ import { WorkerPool } from '../../src/core/worker-pool.js';
 import type { BitmapIndex } from '../../src/index/bitmap/bitmap-index.js';
 import { AccessPath } from '../../src/query/exec/access/access-path.js';
 import { createProfile } from '../../src/query/exec/access/profile.js';
-import { countShare } from '../../src/query/exec/index-count.js';
+import { tallyShare } from '../../src/query/exec/filter-pass.js';
 import { within } from '../../src/query/expr/predicates.js';
 import { DEFAULT_PLAN_SETTINGS } from '../../src/query/settings.js';
 import { PAGE_BYTES } from '../../src/segment/rows/kernels.js';
@@ -140,15 +140,15 @@ describe('in a full segment', () => {
     const pool = new WorkerPool(context, 1, createRequire(import.meta.url).resolve('#worker'));
     onTestFinished(() => pool.close());
     const countOnWorker = (values: number[]) =>
-      pool.run(countShare, {
+      pool.run(tallyShare, {
         table: { id: 1, schema, segments: [view.entry] },
-        scan: scanFor(values),
-        settings: DEFAULT_PLAN_SETTINGS,
+        spec: { scan: scanFor(values), settings: DEFAULT_PLAN_SETTINGS, counted: [], grouped: [], readers: 1 },
+        detailed: false,
         claims: new Int16Array(new SharedArrayBuffer(2)),
         worker: 0,
         start: 0,
       });
-    expect((await countOnWorker([1, 2])).count).toBe(answer);
+    expect((await countOnWorker([1, 2])).tallies.rows).toBe(answer);
     await expect(countOnWorker([2, 4])).rejects.toMatchObject({ code: 'corrupt' });
   });
 });

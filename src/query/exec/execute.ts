@@ -3,12 +3,14 @@ import { throwIfAborted } from '../../core/errors.js';
 import type { Borrower } from '../../core/loan.js';
 import type { Batch } from '../../core/vector.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
+import type { ColumnExpr } from '../expr/expr.js';
+import { outputColumns } from '../logical/columns.js';
 import type { Query } from '../logical/plan.js';
+import { Lowering } from '../physical/lower.js';
+import { type IndexAggregateOperator, needing, type Operator } from '../physical/operators.js';
 import type { PlanSettings } from '../settings.js';
+import { runIndexAggregate } from './aggregate/index-aggregate.js';
 import { Executor } from './executor.js';
-import { countByIndex } from './index-count.js';
-import { needing } from './pipeline/open-pipeline.js';
-import { Scheduler } from './pipeline/scheduler.js';
 import { QueryProfile, type QueryStats } from './query-profile.js';
 import { copyOut } from './relation.js';
 import { WaveLender } from './wave-lender.js';
@@ -26,11 +28,13 @@ export interface ExecuteOptions {
 /** One run of a planned query. When `collect`, `stream` or `lendTo` ends, however it ends, no thread is still reading. */
 export class Execution {
   readonly profile: QueryProfile;
-  readonly query: Query;
+  readonly plan: Operator;
+  readonly columns: readonly ColumnExpr[];
   readonly options: ExecuteOptions;
 
-  constructor(query: Query, options: ExecuteOptions) {
-    this.query = query;
+  constructor({ plan, columns }: Query, options: ExecuteOptions, lowering: Lowering) {
+    this.plan = lowering.lower(plan, needing([], columns));
+    this.columns = columns;
     this.options = options;
     this.profile = new QueryProfile(options.analyze ?? false);
   }
@@ -41,17 +45,11 @@ export class Execution {
 
   /** The whole result, which must fit in the memory limit. */
   async collect(): Promise<Batch[]> {
-    const counted = await this.countAtOnce();
-    if (counted) return [counted];
-    const { plan, columns } = this.query;
+    const { plan, columns } = this;
     const executor = this.createExecutor();
     try {
-      const relation = await executor.collect(
-        await executor.openWhole(plan, needing([], columns)),
-        columns,
-        plan,
-        'the result',
-      );
+      if (isOneBatch(plan)) return await this.count(executor, plan);
+      const relation = await executor.collect(await executor.openWhole(plan), columns, plan.plan, 'the result');
       const batches: Batch[] = [];
       for (const batch of copyOut(relation)) {
         batches.push(batch);
@@ -77,9 +75,8 @@ export class Execution {
   }
 
   private async *streamTo<T>(reader: Borrower<T>, lends: boolean): AsyncGenerator<T> {
-    const counted = await this.countAtOnce();
-    if (counted) return yield* reader({ batches: [counted] });
-    const lender = new WaveLender(this.createExecutor(), this.query, lends);
+    if (isOneBatch(this.plan)) return yield* reader({ batches: await this.collect() });
+    const lender = new WaveLender(this.createExecutor(), this.plan, this.columns, lends);
     try {
       yield* reader(lender);
     } finally {
@@ -87,17 +84,29 @@ export class Execution {
     }
   }
 
-  private countAtOnce(): Promise<Batch | undefined> | undefined {
-    throwIfAborted(this.options.signal);
-    return this.options.analyze ? undefined : countByIndex(this.query, this.options, this.profile);
+  private async count(executor: Executor, operator: IndexAggregateOperator): Promise<Batch[]> {
+    const { plan } = operator;
+    if (this.profile.analyze) this.profile.startNode(plan);
+    const { length, columns } = await runIndexAggregate(executor, operator);
+    this.profile.addRowsOf(plan, length);
+    const outputs = outputColumns(plan);
+    const picked = this.columns.map(({ id }) => columns[outputs.findIndex((output) => output.id === id)]);
+    return length > 0 ? [{ length, columns: picked }] : [];
   }
 
   private createExecutor(): Executor {
-    const { pool, settings, signal } = this.options;
-    return new Executor(new Scheduler(pool, signal), settings, this.profile);
+    throwIfAborted(this.options.signal);
+    return new Executor(this.options, this.profile);
   }
 }
 
-export function execute(query: Query, options: ExecuteOptions): Execution {
-  return new Execution(query, options);
+/** Whether the operator's few rows are the caller's to keep as they are, with no pipeline to pass them through. */
+function isOneBatch(operator: Operator): operator is IndexAggregateOperator {
+  return operator.kind === 'indexAggregate' && operator.inputs[0].kind === 'scan';
+}
+
+/** The queries must read one snapshot. Their counts and groupings that have the same filter evaluate it once. */
+export function execute(queries: readonly Query[], options: ExecuteOptions): Execution[] {
+  const lowering = new Lowering(options.pool.context, options.settings);
+  return queries.map((query) => new Execution(query, options, lowering));
 }

@@ -1,24 +1,36 @@
 import { isOutOfMemory } from '../../core/errors.js';
 import { STREAMING_SHARE } from '../../core/memory.js';
-import { isFloat } from '../../core/types.js';
+import type { SqlType } from '../../core/types.js';
+import type { Batch } from '../../core/vector.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { outputColumns } from '../logical/columns.js';
-import type { Limit, Plan, Scan, Shared, Union } from '../logical/plan.js';
+import type { Computed, Plan, Shared } from '../logical/plan.js';
+import { Lowering } from '../physical/lower.js';
+import {
+  type LimitOperator,
+  neededColumns,
+  needing,
+  type Operator,
+  type SharedOperator,
+  type UnionOperator,
+} from '../physical/operators.js';
 import type { PlanSettings } from '../settings.js';
+import { runIndexAggregate } from './aggregate/index-aggregate.js';
 import { runAggregate } from './aggregate/plan-aggregate.js';
+import type { ExecuteOptions } from './execute.js';
 import { runExpand } from './expand.js';
-import { attachFilters, filtersThrough, type PushedFilter } from './join/filter-routing.js';
+import { filtersThrough, type PushedFilter } from './join/filter-routing.js';
 import { openJoin } from './join/plan-join.js';
 import { relationOfCollected } from './pipeline/collect-sink.js';
-import { type Needs, needing, OpenPipeline, readRelation } from './pipeline/open-pipeline.js';
+import { OpenPipeline, readRelation } from './pipeline/open-pipeline.js';
 import type { SinkSpec } from './pipeline/pipeline.js';
 import type { MorselRange, SinkOutput } from './pipeline/run.js';
-import type { Scheduler } from './pipeline/scheduler.js';
+import { Scheduler } from './pipeline/scheduler.js';
 import type { QueryProfile } from './query-profile.js';
 import { joinRelations, pickColumns, type Relation, relationOfBatch } from './relation.js';
 import { type KeyUses, noteKeyUses } from './scan/key-uses.js';
-import { scanLayouts } from './scan/scan-layouts.js';
-import { runSort } from './sort/plan-sort.js';
+import { openScan } from './scan/open-scan.js';
+import { openFetch, runSort } from './sort/plan-sort.js';
 import { canSpill, Overflow } from './spill/overflow.js';
 import type { SpilledRows } from './spill/spilled-rows.js';
 import { Spiller } from './spill/spiller.js';
@@ -26,10 +38,11 @@ import { readInWaves } from './waves.js';
 import { runWindow } from './window/plan-window.js';
 
 /**
- * Walks a plan from the top. An operator that must see all its input (a build side, a grouping, a sort) runs
+ * Walks a physical plan from the top. An operator that must see all its input (a build side, a grouping, a sort) runs
  * on the way, so that what it finds, such as a join's keys, can shape the pipelines opened after it.
  */
 export class Executor {
+  readonly options: ExecuteOptions;
   readonly scheduler: Scheduler;
   readonly settings: PlanSettings;
   readonly profile: QueryProfile;
@@ -38,15 +51,16 @@ export class Executor {
   /** Made at the first overflow, and shared with forks. */
   private spiller: Spiller | undefined;
 
-  constructor(scheduler: Scheduler, settings: PlanSettings, profile: QueryProfile) {
-    this.scheduler = scheduler;
-    this.settings = settings;
+  constructor(options: ExecuteOptions, profile: QueryProfile) {
+    this.options = options;
+    this.scheduler = new Scheduler(options.pool, options.signal);
+    this.settings = options.settings;
     this.profile = profile;
   }
 
   /** An executor for other plans of the same query, with an arena of its own. */
   fork(): Executor {
-    const fork = new Executor(this.scheduler.fork(), this.settings, this.profile);
+    const fork = new Executor(this.options, this.profile);
     fork.spiller = this.spiller;
     return fork;
   }
@@ -57,30 +71,35 @@ export class Executor {
     await this.scheduler.release();
   }
 
+  /** The physical plan for these columns of a plan, some of whose nodes may have been spilled. */
+  lower(plan: Plan, columns: readonly Expr[]): Operator {
+    return this.lowering().lower(plan, needing([], columns));
+  }
+
   /** As `open`, for an executor's first and only plan. Nodes that do not fit in memory are spilled, and it starts again. */
-  async openWhole(plan: Plan, needs: Needs): Promise<OpenPipeline[]> {
-    for (;;) {
+  async openWhole(whole: Operator): Promise<OpenPipeline[]> {
+    for (let operator = whole; ; operator = this.lowering().lower(whole.plan, whole.needs)) {
       const forget = this.profile.mark();
       try {
-        return await this.open(plan, needs, []);
+        return await this.open(operator, []);
       } catch (error) {
         if (!(error instanceof Overflow)) throw error;
         forget();
         this.shared.clear();
         await this.scheduler.release();
         this.spiller ??= new Spiller(this);
-        await this.spiller.relieve(plan, error);
+        await this.spiller.relieve(whole.plan, error);
       }
     }
   }
 
-  /** Pipelines that give the node's rows between them. They must be run in order, each to its end before the next. */
-  async open(plan: Plan, needs: Needs, pushed: readonly PushedFilter[]): Promise<OpenPipeline[]> {
-    if (!this.profile.analyze) return this.openAnywhere(plan, needs, pushed);
-    const node = this.profile.startNode(plan);
-    const pipelines = await this.openAnywhere(plan, needs, pushed);
+  /** Pipelines that give the operator's rows between them. They must be run in order, each to its end before the next. */
+  async open(operator: Operator, pushed: readonly PushedFilter[]): Promise<OpenPipeline[]> {
+    if (!this.profile.analyze) return this.openInMemory(operator, pushed);
+    const node = this.profile.startNode(operator.plan);
+    const pipelines = await this.openInMemory(operator, pushed);
     for (const pipeline of pipelines) pipeline.add({ kind: 'count', node });
-    this.profile.addRows(new Map([[node, 0]]));
+    this.profile.addRowsOf(operator.plan, 0);
     return pipelines;
   }
 
@@ -119,10 +138,7 @@ export class Executor {
       const sink = { kind: 'collect', exprs: resolved, purpose, limit: Infinity } as const;
       relations.push(pipeline.heldColumns(resolved) ?? relationOfCollected(await this.run(pipeline, sink, plan)));
     }
-    return joinRelations(
-      relations,
-      exprs.map(({ type }) => type),
-    );
+    return joinRelations(relations, typesOf(exprs));
   }
 
   /** Runs pipelines for what their steps do. */
@@ -131,21 +147,24 @@ export class Executor {
   }
 
   /** One pipeline in place of any number, for a sink whose threads must all see the same layouts. */
-  async unite(pipelines: readonly OpenPipeline[], plan: Plan, needs: Needs): Promise<OpenPipeline> {
+  async unite(pipelines: readonly OpenPipeline[], { plan, needs }: Operator): Promise<OpenPipeline> {
     if (pipelines.length === 1) return pipelines[0];
     const columns = neededColumns(plan, needs);
     return readRelation(await this.collect(pipelines, columns, plan, 'a grouping'), columns);
   }
 
-  /** From a temporary file if the node has been spilled. Else in memory, or it throws an `Overflow`. */
-  private async openAnywhere(plan: Plan, needs: Needs, pushed: readonly PushedFilter[]): Promise<OpenPipeline[]> {
-    const spilled = this.spiller?.rowsOf.get(plan.kind === 'shared' ? plan.inputs[0] : plan);
-    if (spilled) return [plan.kind === 'shared' ? readShared(plan, spilled) : new OpenPipeline(spilled)];
-    if (!canSpill(plan)) return this.openNode(plan, needs, pushed);
+  private lowering(): Lowering {
+    return new Lowering(this.scheduler.pool.context, this.settings, this.spiller?.rowsOf);
+  }
+
+  /** Throws an `Overflow` if the operator does not fit. */
+  private async openInMemory(operator: Operator, pushed: readonly PushedFilter[]): Promise<OpenPipeline[]> {
+    const { plan, needs } = operator;
+    if (operator.kind === 'stored' || !canSpill(plan)) return this.openOperator(operator, pushed);
     const { memory } = this.scheduler.pool.context;
     const before = memory.reservedBytes;
     try {
-      const pipelines = await this.openNode(plan, needs, pushed);
+      const pipelines = await this.openOperator(operator, pushed);
       // Once rows have left there is no starting again, so a large node must leave room for them.
       const room = memory.limit * STREAMING_SHARE;
       const maySpill = memory.shared.spill.limit > 0 && this.spiller?.parts.get(plan) !== false;
@@ -156,139 +175,90 @@ export class Executor {
     }
   }
 
-  private async openNode(plan: Plan, needs: Needs, pushed: readonly PushedFilter[]): Promise<OpenPipeline[]> {
-    noteKeyUses(plan, this.keyUses);
-    switch (plan.kind) {
+  private async openOperator(operator: Operator, pushed: readonly PushedFilter[]): Promise<OpenPipeline[]> {
+    noteKeyUses(operator.plan, this.keyUses);
+    switch (operator.kind) {
       case 'scan':
-        return [await this.openScan(plan, needs, pushed)];
+        return [await openScan(this, operator, pushed, this.keyUses)];
+      case 'stored':
+        return [new OpenPipeline(this.storedRows(operator.plan))];
       case 'values':
-        return [
-          readRelation(
-            relationOfBatch(
-              plan.batch,
-              plan.columns.map(({ type }) => type),
-            ),
-            plan.columns,
-          ),
-        ];
+        return [readBatch(operator.plan.batch, operator.plan.columns)];
       case 'series':
-        return [new OpenPipeline({ kind: 'series', id: plan.column.id, count: plan.count })];
+        return [new OpenPipeline({ kind: 'series', id: operator.plan.column.id, count: operator.plan.count })];
       case 'filter': {
-        const pipelines = await this.open(plan.inputs[0], needing(needs, plan.filters), pushed);
+        const pipelines = await this.open(operator.inputs[0], pushed);
         for (const pipeline of pipelines)
-          pipeline.add({ kind: 'filter', filters: plan.filters.map((filter) => pipeline.resolve(filter)) });
+          pipeline.add({ kind: 'filter', filters: operator.plan.filters.map((filter) => pipeline.resolve(filter)) });
         return pipelines;
       }
-      case 'project': {
-        const outputs = plan.outputs.filter(({ column }) => needs.has(column.id));
-        const pipelines = await this.open(
-          plan.inputs[0],
-          needing(
-            [],
-            outputs.map(({ expr }) => expr),
-          ),
-          filtersThrough(pushed, outputs),
-        );
-        for (const pipeline of pipelines) pipeline.project(outputs);
-        return pipelines;
-      }
+      case 'project':
+        return this.openProjected(operator.inputs[0], operator.outputs, pushed);
+      case 'indexAggregate':
+        return [readBatch(await runIndexAggregate(this, operator), outputColumns(operator.plan))];
       case 'aggregate':
-        return [readRelation(await runAggregate(this, plan, pushed), outputColumns(plan))];
+        return [readRelation(await runAggregate(this, operator, pushed), outputColumns(operator.plan))];
       case 'join':
-        return openJoin(this, plan, needs, pushed);
-      case 'sort': {
-        const columns = neededColumns(plan, needs);
-        return [readRelation(await runSort(this, plan, columns, pushed), columns)];
-      }
+        return openJoin(this, operator, pushed);
+      case 'sort':
+        return [readRelation(await runSort(this, operator, pushed), operator.carried)];
+      case 'fetch':
+        return [await openFetch(this, operator)];
       case 'window':
       case 'expand': {
-        const passed = neededColumns(plan.inputs[0], needs);
-        const relation = await (plan.kind === 'window' ? runWindow(this, plan, passed) : runExpand(this, plan, passed));
-        return [readRelation(relation, [...passed, plan.column])];
+        const passed = neededColumns(operator.inputs[0].plan, operator.needs);
+        const relation = await (operator.kind === 'window'
+          ? runWindow(this, operator, passed)
+          : runExpand(this, operator, passed));
+        return [readRelation(relation, [...passed, operator.plan.column])];
       }
       case 'limit':
-        return [await this.openLimit(plan, neededColumns(plan, needs))];
+        return [await this.openLimit(operator)];
       case 'union':
-        return this.openUnion(plan, needs, pushed);
+        return this.openUnion(operator, pushed);
       case 'shared':
-        return [await this.openShared(plan)];
+        return [await this.openShared(operator)];
     }
   }
 
-  private async openScan(scan: Scan, needs: Needs, pushed: readonly PushedFilter[]): Promise<OpenPipeline> {
-    const { table, columns, filters } = scan;
-    const { settings, scheduler, profile } = this;
-    const { context } = scheduler.pool;
-    const joinFilters = attachFilters(context, scan, pushed, settings);
-    const { layouts, dictionaries } = await scanLayouts(scheduler, scan, joinFilters, needs, this.keyUses);
-    const modes = scheduler.allocator('a scan')(Int32Array, table.segments.length).fill(0);
-    const [only] = columns;
-    // An index holds -0 as 0, so it cannot stand in for the rows of a float column.
-    const filtersItself =
-      columns.length === 1 && only.source !== 'rowId' && filters.length > 0 && !isFloat(only.column.type);
-    const summary = filtersItself ? ({ kind: 'rows', column: only.column.id } as const) : undefined;
-    return new OpenPipeline(
-      {
-        kind: 'scan',
-        table,
-        columns,
-        layouts,
-        dictionaries,
-        filters,
-        joinFilters,
-        settings,
-        analyze: profile.analyze,
-        modes,
-        summary,
-      },
-      scan,
-    );
+  private storedRows(plan: Plan): SpilledRows {
+    return this.spiller?.rowsOf.get(plan) as SpilledRows;
   }
 
-  private async openLimit(plan: Limit, columns: readonly ColumnExpr[]): Promise<OpenPipeline> {
-    const relations: Relation[] = [];
-    for await (const relation of readInWaves(this, plan, columns)) relations.push(relation);
-    return readRelation(
-      joinRelations(
-        relations,
-        columns.map(({ type }) => type),
-      ),
-      columns,
-    );
-  }
-
-  private async openUnion(
-    { inputs, columns, sources }: Union,
-    needs: Needs,
+  private async openProjected(
+    input: Operator,
+    outputs: readonly Computed[],
     pushed: readonly PushedFilter[],
   ): Promise<OpenPipeline[]> {
-    const pipelines: OpenPipeline[] = [];
-    for (const [i, input] of inputs.entries()) {
-      const outputs = columns
-        .map((column, place) => ({ column, expr: sources[i][place] }))
-        .filter(({ column }) => needs.has(column.id));
-      const opened = await this.open(
-        input,
-        needing(
-          [],
-          outputs.map(({ expr }) => expr),
-        ),
-        filtersThrough(pushed, outputs),
-      );
-      for (const pipeline of opened) pipeline.project(outputs);
-      pipelines.push(...opened);
-    }
+    const pipelines = await this.open(input, filtersThrough(pushed, outputs));
+    for (const pipeline of pipelines) pipeline.project(outputs);
     return pipelines;
   }
 
-  private async openShared({ id, inputs: [input], columns, sources }: Shared): Promise<OpenPipeline> {
-    const held = outputColumns(input);
+  private async openLimit(limit: LimitOperator): Promise<OpenPipeline> {
+    const columns = neededColumns(limit.plan, limit.needs);
+    const relations: Relation[] = [];
+    for await (const relation of readInWaves(this, limit, columns)) relations.push(relation);
+    return readRelation(joinRelations(relations, typesOf(columns)), columns);
+  }
+
+  private async openUnion(
+    { inputs, outputs }: UnionOperator,
+    pushed: readonly PushedFilter[],
+  ): Promise<OpenPipeline[]> {
+    const pipelines: OpenPipeline[] = [];
+    for (const [i, input] of inputs.entries()) pipelines.push(...(await this.openProjected(input, outputs[i], pushed)));
+    return pipelines;
+  }
+
+  private async openShared({ plan, inputs: [input] }: SharedOperator): Promise<OpenPipeline> {
+    if (input.kind === 'stored') return readShared(plan, this.storedRows(input.plan));
+    const held = outputColumns(input.plan);
     const relation =
-      this.shared.get(id) ??
-      (await this.collect(await this.open(input, needing([], held), []), held, input, 'a WITH query'));
-    this.shared.set(id, relation);
-    const places = sources.map((source) => held.findIndex((column) => column.id === source.id));
-    return readRelation(pickColumns(relation, places), columns);
+      this.shared.get(plan.id) ?? (await this.collect(await this.open(input, []), held, input.plan, 'a WITH query'));
+    this.shared.set(plan.id, relation);
+    const places = plan.sources.map((source) => held.findIndex((column) => column.id === source.id));
+    return readRelation(pickColumns(relation, places), plan.columns);
   }
 }
 
@@ -299,6 +269,10 @@ function readShared({ columns, sources }: Shared, rows: SpilledRows): OpenPipeli
   return pipeline;
 }
 
-function neededColumns(plan: Plan, needs: Needs): ColumnExpr[] {
-  return outputColumns(plan).filter(({ id }) => needs.has(id));
+function readBatch(batch: Batch, columns: readonly ColumnExpr[]): OpenPipeline {
+  return readRelation(relationOfBatch(batch, typesOf(columns)), columns);
+}
+
+function typesOf(exprs: readonly Expr[]): SqlType[] {
+  return exprs.map(({ type }) => type);
 }

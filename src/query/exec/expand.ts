@@ -4,10 +4,9 @@ import { INT } from '../../core/types.js';
 import { valueAt } from '../../core/vector.js';
 import { gatherBatch } from '../../core/vector-ops.js';
 import type { ColumnExpr } from '../expr/expr.js';
-import type { Expand } from '../logical/plan.js';
+import type { ExpandOperator } from '../physical/operators.js';
 import type { Executor } from './executor.js';
 import { Arenas } from './memory/arena.js';
-import { needing } from './pipeline/open-pipeline.js';
 import { concatRelation, type Relation, withColumn } from './relation.js';
 
 const MAX_ROWS = 2 ** 31 - 1;
@@ -16,11 +15,14 @@ const MAX_ROWS = 2 ** 31 - 1;
 const COPY_COST = 10;
 
 /** The result has the `passed` columns of the input, then each copy's number. */
-export async function runExpand(executor: Executor, plan: Expand, passed: readonly ColumnExpr[]): Promise<Relation> {
-  const [input] = plan.inputs;
+export async function runExpand(
+  executor: Executor,
+  { plan, inputs: [input] }: ExpandOperator,
+  passed: readonly ColumnExpr[],
+): Promise<Relation> {
   const exprs = [...passed, plan.count];
-  const pipelines = await executor.open(input, needing([], exprs), []);
-  const relation = await executor.collect(pipelines, exprs, input, 'a set of rows');
+  const pipelines = await executor.open(input, []);
+  const relation = await executor.collect(pipelines, exprs, input.plan, 'a set of rows');
   const { scheduler } = executor;
   const cost = COPY_COST * relation.length * Math.max(relation.layouts[passed.length].max, 1);
   const [result] = await scheduler.runTasks(expandRows, [{ arena: scheduler.arena, relation }], cost);

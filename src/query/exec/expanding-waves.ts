@@ -6,7 +6,7 @@ import { expandsText } from '../expr/effects.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { columnsIn } from '../expr/trees.js';
 import { sourceOf } from '../logical/columns.js';
-import type { Plan, Project } from '../logical/plan.js';
+import type { Operator, ProjectOperator } from '../physical/operators.js';
 import type { Executor } from './executor.js';
 import { relationOfCollected } from './pipeline/collect-sink.js';
 import { readRelation } from './pipeline/open-pipeline.js';
@@ -17,23 +17,39 @@ import { readInWaves, type Streaming, streamWaveBytes, WAVE_GROWTH } from './wav
 const FIRST_WAVE_ROWS = 64;
 
 /** As `readInWaves`, with waves of less than a page where the plan ends by making long text. */
-export function streamInWaves(
+export async function* streamInWaves(
   executor: Executor,
-  plan: Plan,
+  root: Operator,
   exprs: readonly Expr[],
   streaming: Streaming,
 ): AsyncGenerator<Relation> {
-  const top = plan.kind === 'limit' ? plan.inputs[0] : plan;
-  if (top.kind !== 'project' || executor.profile.analyze || !top.outputs.some(({ expr }) => expandsText(expr)))
-    return readInWaves(executor, plan, exprs, streaming);
-  const input = plan.kind === 'limit' ? { ...plan, inputs: top.inputs } : top.inputs[0];
-  return readExpanding(executor, input, top, exprs, streaming);
+  const { profile } = executor;
+  const limit = root.kind === 'limit' ? root : undefined;
+  const top = limit?.inputs[0] ?? root;
+  const expanding = top.kind === 'project' && top.outputs.some(({ expr }) => expandsText(expr)) ? top : undefined;
+  const waves = expanding
+    ? readExpanding(
+        executor,
+        limit ? { ...limit, inputs: expanding.inputs } : expanding.inputs[0],
+        expanding,
+        exprs,
+        streaming,
+      )
+    : readInWaves(executor, root, exprs, streaming);
+  // The executor counts the rows of the operators that it opens, which these are not.
+  const own = profile.analyze ? [limit, expanding].flatMap((operator) => operator?.plan ?? []) : [];
+  for (const plan of own) profile.startNode(plan);
+  for await (const wave of waves) {
+    for (const plan of own) profile.addRowsOf(plan, wave.length);
+    yield wave;
+  }
+  for (const plan of own) profile.addRowsOf(plan, 0);
 }
 
 async function* readExpanding(
   executor: Executor,
-  input: Plan,
-  projection: Project,
+  input: Operator,
+  projection: ProjectOperator,
   exprs: readonly Expr[],
   streaming: Streaming,
 ): AsyncGenerator<Relation> {
@@ -47,7 +63,7 @@ async function* readExpanding(
     describe: (layouts) =>
       streaming.describe?.(
         exprs.map((expr) => {
-          const source = expr.kind === 'column' ? sourceOf(projection, expr) : expr;
+          const source = expr.kind === 'column' ? sourceOf(projection.plan, expr) : expr;
           return source.kind === 'column' ? layouts[columns.findIndex(({ id }) => id === source.id)] : undefined;
         }),
       ),
@@ -82,7 +98,7 @@ async function compute(
   executor: Executor,
   rows: Relation,
   columns: readonly ColumnExpr[],
-  projection: Project,
+  projection: ProjectOperator,
   exprs: readonly Expr[],
   arena: number,
 ): Promise<Relation> {
@@ -95,6 +111,6 @@ async function compute(
   pipeline.project(projection.outputs);
   const resolved = exprs.map((expr) => pipeline.resolve(expr));
   const sink = { kind: 'collect', exprs: resolved, purpose: 'the result', limit: Infinity } as const;
-  const plan = { ...projection, estimatedRows: rows.length };
+  const plan = { ...projection.plan, estimatedRows: rows.length };
   return relationOfCollected((await executor.runPart(pipeline, sink, plan, undefined, arena)).outputs);
 }

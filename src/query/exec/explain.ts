@@ -3,8 +3,9 @@ import type { Expr } from '../expr/expr.js';
 import { printExpr } from '../expr/print.js';
 import { allOf } from '../expr/trees.js';
 import { outputColumns } from '../logical/columns.js';
-import type { AggregateCall, Join, Plan, Scan, SortKey } from '../logical/plan.js';
+import type { Aggregate, AggregateCall, Join, Plan, SortKey } from '../logical/plan.js';
 import type { WindowFrame } from '../parse/ast.js';
+import type { FilterPass, IndexAggregateOperator, Operator, ScanOperator } from '../physical/operators.js';
 import { AccessPath } from './access/access-path.js';
 import { type AccessNode, explainAccess } from './access/explain.js';
 import type { Execution } from './execute.js';
@@ -29,8 +30,7 @@ interface Line {
 
 /** The plan as lines of text, laid out as PostgreSQL's are. */
 export function explainPlan(execution: Execution, options: ExplainOptions): string[] {
-  const { plan } = execution.query;
-  const lines = render(new Explainer(execution, options).describe(plan), '', '');
+  const lines = render(new Explainer(execution, options).describe(execution.plan), '', '');
   if (!options.analyze || !options.summary) return lines;
   const counters = Object.entries(execution.stats).map(([name, value]) => `${name}: ${value}`);
   return [
@@ -62,17 +62,23 @@ class Explainer {
   private readonly execution: Execution;
   private readonly options: ExplainOptions;
   private readonly sharedShown = new Set<number>();
+  private readonly passesShown: FilterPass[] = [];
 
   constructor(execution: Execution, options: ExplainOptions) {
     this.execution = execution;
     this.options = options;
   }
 
-  describe(plan: Plan): Line {
-    const { title, details = [], children = plan.inputs.map((input) => this.describe(input)) } = this.describeOwn(plan);
+  describe(operator: Operator): Line {
+    const { plan } = operator;
+    const {
+      title,
+      details = [],
+      children = operator.inputs.map((input) => this.describe(input)),
+    } = this.describeOwn(operator);
     const output = this.options.verbose ? list('Output', outputColumns(plan).map(printExpr)) : [];
     const bytes = this.execution.profile.nodes.get(plan)?.spilledBytes;
-    const spilled = bytes === undefined ? [] : [`Spilled: ${Math.ceil(bytes / 1024)} kB`];
+    const spilled = bytes === undefined || operator.kind === 'fetch' ? [] : [`Spilled: ${Math.ceil(bytes / 1024)} kB`];
     return { title: `${title}${this.figures(plan)}`, details: [...output, ...details, ...spilled], children };
   }
 
@@ -85,10 +91,19 @@ class Explainer {
     return `${estimate}  (actual rows=${record.rows}${timing ? ` time=${(record.finishedAt - record.startedAt).toFixed(3)} ms` : ''})`;
   }
 
-  private describeOwn(plan: Plan): Pick<Line, 'title'> & Partial<Line> {
-    switch (plan.kind) {
+  private describeOwn(operator: Operator): Pick<Line, 'title'> & Partial<Line> {
+    const { kind, plan } = operator;
+    switch (kind) {
       case 'scan':
-        return this.describeScan(plan);
+        return this.describeScan(operator);
+      case 'indexAggregate':
+        return this.describeIndexAggregate(operator);
+      case 'fetch': {
+        const names = operator.fetched.map(({ source }) => source.name);
+        return { title: `Late Fetch on ${operator.table.schema.name}`, details: list('Columns', names) };
+      }
+      case 'stored':
+        return { title: 'Spilled Rows' };
       case 'values':
         return { title: 'Values' };
       case 'series':
@@ -100,20 +115,11 @@ class Explainer {
           title: 'Project',
           details: list(
             'Computes',
-            plan.outputs.filter(({ expr }) => expr.kind !== 'column').map(({ expr }) => printExpr(expr)),
+            operator.outputs.filter(({ expr }) => expr.kind !== 'column').map(({ expr }) => printExpr(expr)),
           ),
         };
       case 'aggregate':
-        return {
-          title: 'Aggregate',
-          details: [
-            ...list(
-              'Group Key',
-              plan.keys.map(({ expr }) => printExpr(expr)),
-            ),
-            ...list('Aggregates', plan.calls.map(printCall)),
-          ],
-        };
+        return { title: 'Aggregate', details: describeGrouping(plan) };
       case 'join':
         return this.describeJoin(plan);
       case 'sort':
@@ -145,6 +151,25 @@ class Explainer {
     }
   }
 
+  private describeIndexAggregate({ plan, pass, inputs: [input] }: IndexAggregateOperator): Line {
+    const { nodes } = this.execution.profile;
+    const isFirst = !this.passesShown.includes(pass);
+    if (isFirst && pass.readers > 1) this.passesShown.push(pass);
+    const segments = Object.entries(nodes.get(plan)?.segments ?? {}).filter(([, count]) => count > 0);
+    const details = [
+      ...describeGrouping(plan),
+      ...(pass.readers > 1 ? [`Shared Filter: ${this.passesShown.indexOf(pass) + 1}`] : []),
+      ...list(
+        'Segments',
+        segments.map((entry) => entry.join('=')),
+        ' ',
+      ),
+    ];
+    // A later reader of the pass shows a scan only if it had to run one.
+    const children = isFirst || nodes.has(input.plan) ? [this.describe(input)] : [];
+    return { title: 'Index Aggregate', details, children };
+  }
+
   private describeJoin(join: Join): Omit<Line, 'children'> {
     const keys = join.keys.map(
       ({ left, right, nullsMatch }) =>
@@ -159,16 +184,17 @@ class Explainer {
     return { title: `${keys.length > 0 ? 'Hash' : 'Nested Loop'} ${JOIN_TITLES[join.type]}`, details };
   }
 
-  private describeScan(scan: Scan): Line {
-    const { table, columns, filters } = scan;
-    const record = this.execution.profile.scans.get(scan) ?? this.planScan(scan);
+  private describeScan(scan: ScanOperator): Line {
+    const { plan, columns, filters } = scan;
+    const { table } = plan;
+    const record = this.execution.profile.scans.get(plan) ?? this.planScan(scan);
     const { profile, joinFilters } = record;
     const { details, tree } = explainAccess(
       { columns, filters, joinFilters: indexLookups(joinFilters) },
       table.schema,
       profile.access,
     );
-    const ran = this.execution.profile.scans.has(scan);
+    const ran = this.execution.profile.scans.has(plan);
     const indexOnly = ran && tree !== null && profile.access.rowsRead === 0;
     const removed =
       profile.access.removedByFilter > 0
@@ -187,7 +213,7 @@ class Explainer {
   }
 
   /** For a scan that has not run: what it would do, with no join filters. */
-  private planScan({ table, columns, filters }: Scan): ScanRecord {
+  private planScan({ plan: { table }, columns, filters }: ScanOperator): ScanRecord {
     const { pool, settings } = this.execution.options;
     const profile = createScanProfile(true, 0);
     const access = new AccessPath({ columns, filters }, settings, profile.access);
@@ -199,6 +225,11 @@ class Explainer {
     const figures = ran ? `  (actual rows=${rows})` : this.options.costs ? `  (rows=${Math.round(rows)})` : '';
     return { title: `${title}${figures}`, details, children: children.map((child) => this.describeAccess(child, ran)) };
   }
+}
+
+function describeGrouping({ keys, calls }: Aggregate): string[] {
+  const printed = keys.map(({ expr }) => printExpr(expr));
+  return [...list('Group Key', printed), ...list('Aggregates', calls.map(printCall))];
 }
 
 function describeJoinFilters({ profile, joinFilters }: ScanRecord): string[] {

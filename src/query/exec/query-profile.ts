@@ -1,7 +1,7 @@
 import type { Join, Plan, Scan } from '../logical/plan.js';
 import type { AttachedFilter } from './join/join-filter.js';
 import type { NodeId } from './pipeline/pipeline.js';
-import { createScanProfile, mergeScanProfiles, type ScanProfile } from './scan/scan-profile.js';
+import { mergeScanProfiles, type ScanProfile } from './scan/scan-profile.js';
 
 /** Apache Doris's profile counters. Those named "Filtered" count rows removed. */
 export interface QueryStats {
@@ -36,7 +36,11 @@ export interface NodeRecord {
   rows: number;
   /** Written to temporary files. */
   spilledBytes?: number;
+  segments?: SegmentCounts;
 }
+
+/** How an index aggregate answered its table's segments: from table-wide totals, by kernels, or by a scan. */
+export type SegmentCounts = Readonly<Record<'totalled' | 'counted' | 'scanned', number>>;
 
 /** What a query did. Rows and times for each node are kept only for EXPLAIN ANALYZE. */
 export class QueryProfile {
@@ -91,6 +95,17 @@ export class QueryProfile {
     if (record) record.spilledBytes = bytes;
   }
 
+  addSegments(plan: Plan, segments: SegmentCounts): void {
+    const record = this.nodes.get(plan);
+    if (record) record.segments = segments;
+  }
+
+  /** For rows that pass through no pipeline. */
+  addRowsOf(plan: Plan, rows: number): void {
+    const record = this.nodes.get(plan);
+    if (record) this.addRows(new Map([[record.id, rows]]));
+  }
+
   addRows(rowsByNode: ReadonlyMap<NodeId, number>): void {
     for (const record of this.nodes.values()) {
       const rows = rowsByNode.get(record.id);
@@ -100,13 +115,11 @@ export class QueryProfile {
     }
   }
 
+  /** Takes over `profile`. */
   addScan(scan: Scan, joinFilters: readonly AttachedFilter[], profile: ScanProfile): void {
-    const record = this.scans.get(scan) ?? {
-      joinFilters,
-      profile: createScanProfile(this.analyze, joinFilters.length),
-    };
-    this.scans.set(scan, record);
-    mergeScanProfiles(record.profile, profile);
+    const record = this.scans.get(scan);
+    if (record) mergeScanProfiles(record.profile, profile);
+    else this.scans.set(scan, { joinFilters, profile });
   }
 
   nameFilter(join: Join): string {

@@ -3,8 +3,7 @@ import { listDistinct } from './aggregate/distinct-bits.js';
 import { mergeGroups } from './aggregate/merge-groups.js';
 import { groupPartitions } from './aggregate/partitions.js';
 import { expandRows } from './expand.js';
-import { countShare } from './index-count.js';
-import { tallySegments } from './index-facets.js';
+import { tallyShare } from './filter-pass.js';
 import { layOutJoinTable } from './join/join-table.js';
 import { linkChains } from './join/link-chains.js';
 import { uniteKeyBits } from './key-bits.js';
@@ -32,7 +31,6 @@ export const queryTasks: readonly Task<never, unknown>[] = [
   computeWindow,
   expandRows,
   fillTotals,
-  countShare,
-  tallySegments,
+  tallyShare,
   releaseArena,
 ];

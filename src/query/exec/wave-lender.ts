@@ -4,7 +4,8 @@ import type { Bounds } from '../../core/values.js';
 import type { Batch, BytesVector } from '../../core/vector.js';
 import type { Layout } from '../compile/layout.js';
 import { sameDictionary } from '../compile/layout.js';
-import type { Query } from '../logical/plan.js';
+import type { ColumnExpr } from '../expr/expr.js';
+import type { Operator } from '../physical/operators.js';
 import type { Executor } from './executor.js';
 import { streamInWaves } from './expanding-waves.js';
 import { newArena } from './pipeline/scheduler.js';
@@ -40,10 +41,10 @@ export class WaveLender implements Loan, Streaming {
   private rowsOut = 0;
   private rowsBack = 0;
 
-  constructor(executor: Executor, query: Query, lends: boolean) {
+  constructor(executor: Executor, root: Operator, columns: readonly ColumnExpr[], lends: boolean) {
     this.executor = executor;
     this.lends = lends;
-    this.batches = this.read(query);
+    this.batches = this.read(root, columns);
   }
 
   get exported(): boolean {
@@ -79,10 +80,10 @@ export class WaveLender implements Loan, Streaming {
     await Promise.all([this.releaseUpTo(Infinity), this.executor.close()]);
   }
 
-  private async *read({ plan, columns }: Query): AsyncGenerator<Batch> {
+  private async *read(root: Operator, columns: readonly ColumnExpr[]): AsyncGenerator<Batch> {
     // The worker starts while the columns are being opened.
-    if (this.lends && (plan.estimatedRows ?? 0) > FEWEST_ROWS_FOR_WORKER) this.executor.scheduler.pool.wake(1);
-    for await (const relation of streamInWaves(this.executor, plan, columns, this)) {
+    if (this.lends && (root.plan.estimatedRows ?? 0) > FEWEST_ROWS_FOR_WORKER) this.executor.scheduler.pool.wake(1);
+    for await (const relation of streamInWaves(this.executor, root, columns, this)) {
       this.rowsOut += relation.length;
       for (const batch of this.lend(relation) ? relation.batches : copyOut(relation)) {
         yield this.lends ? this.withKnownDictionaries(batch) : batch;

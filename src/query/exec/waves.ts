@@ -1,9 +1,10 @@
 import { type Layout, mergeLayouts } from '../compile/layout.js';
 import type { Expr } from '../expr/expr.js';
 import type { Plan } from '../logical/plan.js';
+import type { Operator } from '../physical/operators.js';
 import type { Executor } from './executor.js';
 import { relationOfCollected } from './pipeline/collect-sink.js';
-import { needing, type OpenPipeline } from './pipeline/open-pipeline.js';
+import type { OpenPipeline } from './pipeline/open-pipeline.js';
 import type { Scheduler } from './pipeline/scheduler.js';
 import { type Relation, relationBytes, sliceRelation } from './relation.js';
 
@@ -34,25 +35,24 @@ export interface Streaming {
  */
 export async function* readInWaves(
   executor: Executor,
-  plan: Plan,
+  operator: Operator,
   exprs: readonly Expr[],
   streaming?: Streaming,
-  // A stream that is analyzed leaves its LIMIT to the executor, which counts that node's rows.
-  ownsLimit = !(streaming && executor.profile.analyze),
 ): AsyncGenerator<Relation> {
   const [input, offset, count] =
-    plan.kind === 'limit' && ownsLimit ? [plan.inputs[0], plan.offset, plan.count ?? Infinity] : [plan, 0, Infinity];
+    operator.kind === 'limit'
+      ? [operator.inputs[0], operator.plan.offset, operator.plan.count ?? Infinity]
+      : [operator, 0, Infinity];
   const end = offset + count;
   if (count === 0) return;
   let position = 0;
-  const needs = needing([], exprs);
-  const pipelines = await (streaming ? executor.openWhole(input, needs) : executor.open(input, needs, []));
+  const pipelines = await (streaming ? executor.openWhole(input) : executor.open(input, []));
   for (const pipeline of pipelines) {
     const resolved = exprs.map((expr) => pipeline.resolve(expr));
     const held = pipeline.heldColumns(resolved);
     for await (const [wave, shareDone] of held
       ? [[held, 1] as const]
-      : runWaves(executor, pipeline, input, resolved, () => end - position, streaming)) {
+      : runWaves(executor, pipeline, input.plan, resolved, () => end - position, streaming)) {
       if (pipeline === pipelines[0] && position === 0)
         streaming?.describe?.(layoutsOfAll(wave, pipelines.slice(1), exprs));
       const wanted = sliceRelation(wave, offset - position, end - position);

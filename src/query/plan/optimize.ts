@@ -1,6 +1,8 @@
 import type { ThreadContext } from '../../core/tasks.js';
-import type { Expr } from '../expr/expr.js';
+import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { simplifyFilters } from '../expr/simplify.js';
+import { column } from '../expr/trees.js';
+import { sourceOf } from '../logical/columns.js';
 import { aggregate, project } from '../logical/nodes.js';
 import type { Plan, Query } from '../logical/plan.js';
 import { nodesOf } from '../logical/traverse.js';
@@ -93,7 +95,7 @@ const CHOICES: readonly Pass[] = [
 /** Rewrites a bound query into the form that the executor runs. The result holds only for the snapshot it reads. */
 export function optimize(query: Query, { context, settings, explain, anticipate }: OptimizeOptions): Query {
   const total = explain ? undefined : asPlainTotal(query.plan);
-  if (total) return { plan: total, columns: query.columns };
+  if (total) return withoutRenaming(total, query.columns);
   const planning = new Planning(context, settings);
   const features = featuresOf(query.plan);
   const apply = (current: Query, { needs, run }: Pass): Query =>
@@ -118,6 +120,13 @@ function asPlainTotal(plan: Plan): Plan | undefined {
   if (input.kind === 'scan') return plan;
   if (input.kind !== 'filter' || input.inputs[0].kind !== 'scan' || !input.filters.every(isPlainTest)) return undefined;
   return aggregate(intoScan(input.inputs[0], simplifyFilters(input.filters)), [], plan.calls);
+}
+
+/** What `mergeProjections` would make of a plain total. */
+function withoutRenaming(plan: Plan, columns: Query['columns']): Query {
+  if (plan.kind !== 'project' || plan.outputs.some(({ expr }) => expr.kind !== 'column')) return { plan, columns };
+  const sources = columns.map((each) => column((sourceOf(plan, each) as ColumnExpr).id, each.name, each.type));
+  return { plan: plan.inputs[0], columns: sources };
 }
 
 function isPlainTest(expr: Expr): boolean {

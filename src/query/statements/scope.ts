@@ -59,16 +59,18 @@ export class StatementScope implements BindContext {
 
   /** Plans a query. It runs when its rows are asked for. */
   start(bound: Query, analyze = false): Execution {
+    return this.startTogether([bound], analyze)[0];
+  }
+
+  /** As `start`. Counts and groupings that have the same filter evaluate it once, whichever queries they are in. */
+  startTogether(bound: readonly Query[], analyze = false): Execution[] {
     const { pool } = this.store;
     const { signal } = this.call;
     const settings = this.call.settings.plan;
     const anticipate = (cost: () => number): void => pool.anticipate(cost);
-    return execute(optimize(bound, { context: pool.context, settings, explain: analyze, anticipate }), {
-      pool,
-      settings,
-      signal,
-      analyze,
-    });
+    const options = { context: pool.context, settings, explain: analyze, anticipate };
+    const planned = bound.map((query) => optimize(query, options));
+    return execute(planned, { pool, settings, signal, analyze });
   }
 
   select(query: QueryExpression): Promise<Outcome> {

@@ -6,7 +6,7 @@ import { COMPILED_SCAN, columnCost, GROUP_ROW, LIST_ROW, LOOK_UP_KEY, PICK_LONE_
 import { allPages } from '../../../segment/rows/pages.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import type { SegmentView } from '../../../table/segment-view.js';
-import type { ColumnExpr, ColumnId } from '../../expr/expr.js';
+import type { ColumnId } from '../../expr/expr.js';
 import type { PlanSettings } from '../../settings.js';
 import {
   type Branch,
@@ -17,7 +17,7 @@ import {
   storedColumn,
 } from './conditions.js';
 import { countLive } from './live-counts.js';
-import type { AccessProfile } from './profile.js';
+import { type AccessProfile, addToNode, nodeKey } from './profile.js';
 import { recordOutcome, recordPages, recordTree } from './record.js';
 import { type PlannerOptions, SegmentPlanner } from './segment-planner.js';
 import { type Remainder, remainderOf, runTests, type Selection } from './selection.js';
@@ -70,14 +70,21 @@ export class AccessPath {
     this.putAside(view, step);
     const { rows, exact, hasBitmaps } = step;
     if (!hasBitmaps) return { rows, cost: 0, exact };
-    const isCount = this.options.counting && exact;
-    const narrowing = isCount && loneMatches(step, view) ? 0 : narrowingCost(step, view.rows, view.rows);
-    return { rows, cost: this.keys * LOOK_UP_KEY + narrowing + (isCount ? 0 : rows * LIST_ROW), exact };
+    return { rows, cost: this.keys * LOOK_UP_KEY + narrowingCost(step, view.rows, view.rows) + rows * LIST_ROW, exact };
   }
 
   /** Records the segment's plan in the profile, with estimated rows, and does not run it. */
   plan(view: SegmentView): void {
     recordTree(this.profile, this.planFor(view), (step) => step.rows);
+  }
+
+  /** Records that table-wide totals showed `passing` of `rows` rows to meet the lone condition. */
+  recordTotals(passing: number, rows: number): void {
+    const { profile, root } = this;
+    profile.RowsBitmapIndexFiltered += rows - passing;
+    if (!profile.detailed) return;
+    addToNode(profile.nodes, nodeKey(root, 'branch'), passing);
+    addToNode(profile.nodes, nodeKey(root.children[0], 'index'), passing);
   }
 
   select(view: SegmentView): Selection {
@@ -101,37 +108,29 @@ export class AccessPath {
     return count;
   }
 
-  /** How many of the rows that pass have each value of a column. Undefined if a scan must or should find out. */
-  valueCounts(view: SegmentView, column: ColumnId): ValueCounts | undefined {
-    const index = this.indexOn(view, column);
-    if (!index) return undefined;
+  /** How many of the rows that pass have each value of each index. Undefined if a scan must, or `mayYield` and should. */
+  valueCounts(view: SegmentView, indexes: readonly BitmapIndex[], mayYield = true): ValueCounts[] | undefined {
+    const only = indexes.length === 1 ? indexes[0] : undefined;
     const step = this.planFor(view);
     const own = loneMatches(step, view);
-    if (own?.index === index && !view.deleted && this.completion(view, step)) {
+    if (own && own.index === only && !view.deleted && this.completion(view, step)) {
       recordOutcome(this.profile, step, view, own.count);
-      return countValues(index, null, own.positions);
+      return [countValues(only, null, own.positions)];
     }
     const scanCost = COMPILED_SCAN + columnCost(step.rows, view.rows) + step.rows * GROUP_ROW;
     const isScanBetter =
-      this.options.settings.enable_seqscan && !isEveryRow(step, view) && index.fullPassCost() > scanCost;
+      mayYield &&
+      this.options.settings.enable_seqscan &&
+      !isEveryRow(step, view) &&
+      indexes[0].fullPassCost() > scanCost;
     const remainder = isScanBetter ? this.putAside(view, step) : this.completion(view, step);
-    return remainder && this.withPassing(view, step, remainder, (rows) => countValues(index, rows));
-  }
-
-  /** As `valueCounts`, whatever it costs, for columns that all have an index. The filter is evaluated once. */
-  valueCountsOfEach(view: SegmentView, columns: readonly ColumnExpr[]): ValueCounts[] | undefined {
-    const step = this.planFor(view);
-    const remainder = this.completion(view, step);
-    const indexes = columns.map(({ id }) => this.indexOn(view, id) as BitmapIndex);
     return (
       remainder && this.withPassing(view, step, remainder, (rows) => indexes.map((index) => countValues(index, rows)))
     );
   }
 
-  /** A column's least and greatest values among the rows that pass; null if none has one. Undefined as above. */
-  extremes(view: SegmentView, column: ColumnId): Bounds | null | undefined {
-    const index = this.indexOn(view, column);
-    if (!index) return undefined;
+  /** An index's least and greatest values among the rows that pass; null if none has one. Undefined as above. */
+  extremes(view: SegmentView, index: BitmapIndex): Bounds | null | undefined {
     const step = this.planFor(view);
     const areFewLeft = step.hasBitmaps && step.rows > 0 && step.rows * PICK_LONE_ROW < index.fullPassCost();
     const isScanBetter = this.options.settings.enable_seqscan && areFewLeft;
@@ -171,7 +170,7 @@ export class AccessPath {
     }
   }
 
-  private indexOn(view: SegmentView, column: ColumnId): BitmapIndex | undefined {
+  indexOn(view: SegmentView, column: ColumnId): BitmapIndex | undefined {
     const stored = this.options.settings.enable_bitmapscan && storedColumn(this.scan.columns, column);
     return stored ? view.bitmapIndex(stored.source.id) : undefined;
   }

@@ -6,10 +6,11 @@ import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
 import type { Aggregate, Plan } from '../../logical/plan.js';
+import type { AggregateOperator, IndexAggregateOperator } from '../../physical/operators.js';
 import type { Executor } from '../executor.js';
 import { filtersThrough, type PushedFilter } from '../join/filter-routing.js';
 import { slotCount } from '../key-slots.js';
-import { needing, type OpenPipeline } from '../pipeline/open-pipeline.js';
+import type { OpenPipeline } from '../pipeline/open-pipeline.js';
 import { sourceRows } from '../pipeline/sources.js';
 import { joinRelations, type Relation } from '../relation.js';
 import { columnFacts } from '../scan/column-facts.js';
@@ -17,7 +18,6 @@ import { type AggregateSpec, resultTypes } from './aggregate-sink.js';
 import { distinctByBits } from './distinct-bits.js';
 import { mergeGroups } from './merge-groups.js';
 import { groupPartitions } from './partitions.js';
-import { summaryFor } from './summaries.js';
 
 /** Nanoseconds to find a group and update it. */
 const GROUP_COST = 20;
@@ -32,25 +32,23 @@ const TEXT_BYTES = 48;
 
 export async function runAggregate(
   executor: Executor,
-  plan: Aggregate,
+  operator: AggregateOperator,
   pushed: readonly PushedFilter[],
 ): Promise<Relation> {
+  const pipelines = await executor.open(operator.inputs[0], filtersThrough(pushed, operator.plan.keys));
+  return groupRows(executor, operator, pipelines);
+}
+
+/** Groups the rows of an operator's input, which has been opened. */
+export async function groupRows(
+  executor: Executor,
+  { plan, inputs }: AggregateOperator | IndexAggregateOperator,
+  pipelines: readonly OpenPipeline[],
+): Promise<Relation> {
   const [input] = plan.inputs;
-  const needs = needing(
-    [],
-    [...plan.keys.map(({ expr }) => expr), ...plan.calls.flatMap(({ argument }) => argument ?? [])],
-  );
-  const pipeline = await executor.unite(
-    await executor.open(input, needs, filtersThrough(pushed, plan.keys)),
-    input,
-    needs,
-  );
+  const pipeline = await executor.unite(pipelines, inputs[0]);
   const keys = plan.keys.map(({ expr }) => pipeline.resolve(expr));
   const calls = plan.calls.map((call) => ({ ...call, argument: call.argument && pipeline.resolve(call.argument) }));
-  if (pipeline.source.kind === 'scan' && pipeline.isBare) {
-    const summary = summaryFor(pipeline.source, keys, calls, input.estimatedRows ?? 0);
-    pipeline.source = { ...pipeline.source, summary };
-  }
   const layouts = sourceLayouts(pipeline, keys);
   const distinct = calls.length === 0 && layouts && (await distinctByBits(executor, pipeline, keys, layouts, input));
   if (distinct) return distinct;
@@ -106,7 +104,6 @@ async function groupByPartition(
   partitions: number,
 ): Promise<Relation[]> {
   const { scheduler } = executor;
-  if (pipeline.source.kind === 'scan') pipeline.source = { ...pipeline.source, summary: undefined };
   const exprs = [...spec.keys];
   const held = (expr: Expr, place: number): Expr => column(place, 'held', expr.type);
   const calls = spec.calls.map((call) => ({

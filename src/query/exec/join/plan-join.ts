@@ -1,12 +1,14 @@
 import { plainColumn } from '../../expr/exact-casts.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
-import { columnsIn, constant } from '../../expr/trees.js';
+import { constant } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { Join, Plan } from '../../logical/plan.js';
+import { outputsBuildRows } from '../../physical/feed.js';
+import { type JoinOperator, needing } from '../../physical/operators.js';
 import type { Executor } from '../executor.js';
 import { collectKeyBits, suitsKeyBits } from '../key-bits.js';
-import { type Needs, needing, OpenPipeline } from '../pipeline/open-pipeline.js';
+import { OpenPipeline } from '../pipeline/open-pipeline.js';
 import { relationOf } from '../relation.js';
 import { filtersIntoJoin, filtersOf, type PushedFilter } from './filter-routing.js';
 import { buildJoinTable, type JoinTable, tableOfKeys } from './join-table.js';
@@ -20,7 +22,8 @@ interface Roles {
   readonly buildRows: 'matched' | 'unmatched' | null;
 }
 
-function rolesOf({ type, build, mark }: Join): Roles {
+function rolesOf(join: Join): Roles {
+  const { type, build, mark } = join;
   const buildsLeft = build === 'left';
   switch (type) {
     case 'semi':
@@ -31,11 +34,10 @@ function rolesOf({ type, build, mark }: Join): Roles {
     case 'mark':
       return { output: { kind: 'marked', mark: (mark as ColumnExpr).id }, buildRows: null };
     default: {
-      const keepsBuild = type === 'full' || (type === 'left' && buildsLeft);
       const padUnmatched = type === 'full' || (type !== 'inner' && !buildsLeft);
       return {
         output: { kind: 'pairs', padUnmatched, atMostOne: type === 'single' },
-        buildRows: keepsBuild ? 'unmatched' : null,
+        buildRows: outputsBuildRows(join) ? 'unmatched' : null,
       };
     }
   }
@@ -49,16 +51,17 @@ function dropsUnmatched({ output }: Roles): boolean {
 /** Runs the build side, and returns the pipelines that probe it and then output what is left of it. */
 export async function openJoin(
   executor: Executor,
-  join: Join,
-  needs: Needs,
+  operator: JoinOperator,
   pushed: readonly PushedFilter[],
 ): Promise<OpenPipeline[]> {
+  const { plan: join, needs } = operator;
   const roles = rolesOf(join);
   const probeSide = join.build === 'left' ? 'right' : 'left';
-  const probePlan = join.inputs[probeSide === 'left' ? 0 : 1];
+  const probed = operator.inputs[probeSide === 'left' ? 0 : 1];
+  const probePlan = probed.plan;
   const read = needing(needs, join.conditions);
   const payload = outputColumns(join.inputs[join.build === 'left' ? 0 : 1]).filter(({ id }) => read.has(id));
-  const table = await build(executor, join, roles, payload, pushed);
+  const table = await build(executor, operator, roles, payload, pushed);
   if (table.length === 0 && dropsUnmatched(roles)) return [];
 
   const keys = join.keys.map((key) => key[probeSide]);
@@ -66,10 +69,7 @@ export async function openJoin(
     dropsUnmatched(roles) && executor.settings.enable_bitmap_filter
       ? filtersOf(table, keys, () => executor.profile.nameFilter(join))
       : [];
-  const probing = await executor.open(probePlan, needing(read, keys), [
-    ...own,
-    ...filtersIntoJoin(pushed, join, probeSide),
-  ]);
+  const probing = await executor.open(probed, [...own, ...filtersIntoJoin(pushed, join, probeSide)]);
   const buildFlags = roles.buildRows && executor.scheduler.allocator('a join')(Uint8Array, table.length).fill(0);
   const ids = payload.map(({ id }) => id);
   for (const pipeline of probing) {
@@ -100,7 +100,7 @@ export async function openJoin(
 
 async function build(
   executor: Executor,
-  join: Join,
+  { plan: join, inputs }: JoinOperator,
   roles: Roles,
   payload: readonly ColumnExpr[],
   pushed: readonly PushedFilter[],
@@ -112,8 +112,7 @@ async function build(
     return { nullsMatch, column: place >= 0 ? place : exprs.push(key) - 1 };
   });
   const pipelines = await executor.open(
-    buildPlan,
-    new Set(columnsIn(exprs).keys()),
+    inputs[join.build === 'left' ? 0 : 1],
     filtersIntoJoin(pushed, join, join.build),
   );
   const { output, buildRows } = roles;

@@ -1,17 +1,10 @@
 import type { Layout } from '../../compile/layout.js';
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
-import { columnsIn, substitute } from '../../expr/trees.js';
+import { substitute } from '../../expr/trees.js';
 import type { Computed, Scan } from '../../logical/plan.js';
 import type { JoinFilter } from '../join/join-filter.js';
 import { hasUnlistedDictionary, pickColumns, type Relation } from '../relation.js';
 import type { Pipeline, SinkSpec, SourceSpec, StepSpec } from './pipeline.js';
-
-/** The columns that the nodes above read. Others are never held, coded or computed. */
-export type Needs = ReadonlySet<ColumnId>;
-
-export function needing(needs: Iterable<ColumnId>, exprs: readonly Expr[]): Needs {
-  return new Set([...needs, ...columnsIn(exprs).keys()]);
-}
 
 /** A pipeline that has no sink yet. It grows by a step for each plan node that rows can pass straight through. */
 export class OpenPipeline {
@@ -30,11 +23,6 @@ export class OpenPipeline {
   /** Whether the sink gets the source's rows as they are. */
   get isBare(): boolean {
     return this.steps.every((step) => step.kind === 'count');
-  }
-
-  /** Whether some step must see every row even if the sink has no use for it. */
-  get flagsBuildRows(): boolean {
-    return this.steps.some((step) => step.kind === 'probe' && step.buildFlags !== null);
   }
 
   add(step: StepSpec): void {
@@ -92,7 +80,11 @@ export class OpenPipeline {
   }
 
   into(sink: SinkSpec, expectedRows: number): Pipeline {
-    return { source: this.source, steps: this.steps, sink, expectedRows };
+    const { source, steps } = this;
+    // A summary's rows each stand for many, which no step, and only a sink that groups as it goes, allows for.
+    const takesWeights = this.isBare && (sink.kind === 'aggregate' || sink.kind === 'keyBits');
+    const needsRows = source.kind === 'scan' && source.summary?.kind !== 'rows' && !takesWeights;
+    return { source: needsRows ? { ...source, summary: undefined } : source, steps, sink, expectedRows };
   }
 }
 

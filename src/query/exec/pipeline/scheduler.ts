@@ -34,11 +34,6 @@ export class Scheduler {
     this.signal = signal;
   }
 
-  /** For other work of the same query, in an arena of its own. */
-  fork(): Scheduler {
-    return new Scheduler(this.pool, this.signal);
-  }
-
   /** Lets other work in if the query has held the thread for long, and throws if it was cancelled. */
   async pause(): Promise<void> {
     if (this.slice.expired) await this.slice.renew();

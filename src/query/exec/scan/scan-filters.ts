@@ -38,10 +38,6 @@ export class ScanFilters {
     this.profile = profile;
   }
 
-  get isEmpty(): boolean {
-    return this.active.length === 0;
-  }
-
   /** Takes up what a segment's indexes left: these filters, and the join filters with these numbers. */
   choose(recheck: readonly Expr[], joinFilters: readonly number[]): void {
     this.active = [...joinFilters, ...recheck].map((key) => {

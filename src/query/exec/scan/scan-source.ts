@@ -20,7 +20,7 @@ import { ScanFilters } from './scan-filters.js';
 import { createScanProfile, type ScanProfile } from './scan-profile.js';
 import type { ScanSpec } from './scan-spec.js';
 import { countFrame, SegmentFrames } from './segment-frames.js';
-import { awaitMode, settleMode } from './segment-modes.js';
+import { awaitMode, isAnswered, settleMode } from './segment-modes.js';
 import { TopOrder } from './top-order.js';
 
 /** With under one row in this many selected, a segment is too little work to share out by the page. */
@@ -78,6 +78,7 @@ export class ScanSource implements Source {
     const perStride = seekShare * DECODE_ROW * columns.length;
     const perRead = TEXT_BYTE * this.textBytesPerRow();
     const costOf = (segment: number, share: number): number => {
+      if (isAnswered(this.spec.modes, segment)) return 0;
       const view = this.view(segment);
       const { rows, cost, exact } = this.access.estimate(view);
       const reading = isSparse(rows, view)
@@ -158,25 +159,21 @@ export class ScanSource implements Source {
 
   /** Nanoseconds to get the summary from the indexes once the rows are found, if there is one to be had. */
   private summaryCost(view: SegmentView): number {
-    const { summary, settings } = this.spec;
-    if (summary?.kind === 'count') return 0;
-    const source =
-      summary && summary.kind !== 'rows' && settings.enable_bitmapscan && this.frames.sourceOf(summary.column);
-    return (typeof source === 'object' && view.bitmapIndex(source.id)?.fullPassCost()) || Infinity;
+    const { summary } = this.spec;
+    const index = summary && summary.kind !== 'rows' ? this.access.indexOn(view, summary.column) : undefined;
+    return index?.fullPassCost() || Infinity;
   }
 
   private summarize(view: SegmentView): Frame | undefined {
     const { summary, joinFilters } = this.spec;
     if (!summary || joinFilters.some(({ lookup }) => !lookup)) return undefined;
-    if (summary.kind === 'count') {
-      const count = this.access.count(view);
-      return count === undefined ? undefined : countFrame(count);
-    }
+    const index = this.access.indexOn(view, summary.column);
+    if (!index) return undefined;
     if (summary.kind !== 'extremes') {
-      const found = this.access.valueCounts(view, summary.column);
+      const [found] = this.access.valueCounts(view, [index]) ?? [];
       return found && this.frames.ofValues(summary.column, found.values, found.counts);
     }
-    const bounds = this.access.extremes(view, summary.column);
+    const bounds = this.access.extremes(view, index);
     return bounds === undefined ? undefined : this.frames.ofExtremes(summary.column, bounds);
   }
 
@@ -198,7 +195,7 @@ export class ScanSource implements Source {
     tests: Selection['tests'],
   ): Frame {
     const count = runTests(tests, rows, selected, this.profile.access);
-    if (count === 0 || (this.spec.summary?.kind === 'count' && this.filters.isEmpty)) return countFrame(count);
+    if (count === 0) return countFrame(count);
     return this.frames.ofRows(segment, view, rows, count, tests.length > 0);
   }
 
@@ -250,12 +247,9 @@ export class ScanSource implements Source {
   }
 }
 
-function accessPathOf(
-  { columns, filters, joinFilters, settings, summary }: ScanSpec,
-  profile: AccessProfile,
-): AccessPath {
+function accessPathOf({ columns, filters, joinFilters, settings }: ScanSpec, profile: AccessProfile): AccessPath {
   const scan = { columns, filters, joinFilters: indexLookups(joinFilters), seekShare: seekShareOf(joinFilters) };
-  return new AccessPath(scan, settings, profile, summary?.kind === 'count');
+  return new AccessPath(scan, settings, profile);
 }
 
 /** The share of rows that is left by seeking a sorted join key, if the scan will. */

@@ -3,7 +3,8 @@
 
 const UNOPENED = 0;
 const DECIDING = 1;
-const MODES = { paged: 2, whole: 3 } as const;
+/** An index aggregate above has counted the rows of an 'answered' segment, so no thread reads it. */
+const MODES = { paged: 2, whole: 3, answered: 4 } as const;
 
 export type SegmentMode = keyof typeof MODES;
 
@@ -15,10 +16,14 @@ export function awaitMode(modes: Int32Array, segment: number, checkpoint: () => 
   for (;;) {
     const state = Atomics.compareExchange(modes, segment, UNOPENED, DECIDING);
     if (state === UNOPENED) return undefined;
-    if (state !== DECIDING) return state === MODES.whole ? 'whole' : 'paged';
+    if (state !== DECIDING) return state === MODES.paged ? 'paged' : 'whole';
     checkpoint();
     Atomics.wait(modes, segment, DECIDING, WAIT_MS);
   }
+}
+
+export function isAnswered(modes: Int32Array, segment: number): boolean {
+  return modes[segment] === MODES.answered;
 }
 
 export function settleMode(modes: Int32Array, segment: number, mode: SegmentMode): void {

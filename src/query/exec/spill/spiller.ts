@@ -10,7 +10,7 @@ import { outputColumns } from '../../logical/columns.js';
 import type { Limit, Plan } from '../../logical/plan.js';
 import { nodesOf } from '../../logical/traverse.js';
 import type { Executor } from '../executor.js';
-import { needing, type OpenPipeline, readRelation } from '../pipeline/open-pipeline.js';
+import { type OpenPipeline, readRelation } from '../pipeline/open-pipeline.js';
 import { newArena } from '../pipeline/scheduler.js';
 import { copyOut, joinLayouts, type Relation, relationOf } from '../relation.js';
 import { readInWaves } from '../waves.js';
@@ -85,7 +85,7 @@ export class Spiller {
   async store(plan: Plan, columns: readonly ColumnExpr[]): Promise<SpilledRows> {
     const file = this.resultsFile();
     return this.apart(async (executor) => {
-      const pipelines = await executor.openWhole(plan, needing([], columns));
+      const pipelines = await executor.openWhole(executor.lower(plan, columns));
       return this.rowsOf.get(plan) ?? (await write(executor, pipelines, plan, columns, file))[0];
     });
   }
@@ -94,14 +94,14 @@ export class Spiller {
   divide(plan: Plan, file: SpillFile, routing: Routing | undefined): Promise<SpilledRows[]> {
     const columns = outputColumns(plan);
     return this.apart(async (executor) =>
-      write(executor, await executor.openWhole(plan, needing([], columns)), plan, columns, file, routing),
+      write(executor, await executor.openWhole(executor.lower(plan, columns)), plan, columns, file, routing),
     );
   }
 
   /** Runs a plan whose rows are few, and that is no part of the query's own. */
   collect(plan: Plan, columns: readonly ColumnExpr[]): Promise<Relation> {
     const collecting = async (executor: Executor): Promise<Relation> => {
-      const pipelines = await executor.openWhole(plan, needing([], columns));
+      const pipelines = await executor.openWhole(executor.lower(plan, columns));
       const rows = await executor.collect(pipelines, columns, plan, 'the query');
       return relationOf([...copyOut(rows)], rows.layouts);
     };
@@ -141,9 +141,10 @@ export class Spiller {
     return this.apart(async (executor) => {
       const arena = newArena();
       const free = (): Promise<number> => executor.scheduler.release(arena).then(() => arena);
+      const limit = executor.lower(plan, columns);
       const stored: SpilledRows[] = [];
       try {
-        for await (const wave of readInWaves(executor, plan, columns, { exported: false, nextArena: free }, true))
+        for await (const wave of readInWaves(executor, limit, columns, { exported: false, nextArena: free }))
           stored.push(...(await write(executor, [readRelation(wave, columns)], plan, columns, this.resultsFile())));
       } finally {
         await free();

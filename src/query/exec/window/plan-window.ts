@@ -1,7 +1,6 @@
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
-import type { Window } from '../../logical/plan.js';
+import type { WindowOperator } from '../../physical/operators.js';
 import type { Executor } from '../executor.js';
-import { needing } from '../pipeline/open-pipeline.js';
 import { joinRelations, type Relation } from '../relation.js';
 import { splitByKeys } from '../sort/key-ranges.js';
 import { computeWindow } from './compute-window.js';
@@ -10,8 +9,11 @@ import { computeWindow } from './compute-window.js';
 const WINDOW_COST = 100;
 
 /** The result has the `passed` columns of the input, then the function's. */
-export async function runWindow(executor: Executor, plan: Window, passed: readonly ColumnExpr[]): Promise<Relation> {
-  const [input] = plan.inputs;
+export async function runWindow(
+  executor: Executor,
+  { plan, inputs: [input] }: WindowOperator,
+  passed: readonly ColumnExpr[],
+): Promise<Relation> {
   const exprs: Expr[] = [...passed];
   const placeOf = (expr: Expr): number => {
     const place = passed.findIndex(({ id }) => expr.kind === 'column' && id === expr.id);
@@ -20,8 +22,8 @@ export async function runWindow(executor: Executor, plan: Window, passed: readon
   const partition = plan.partition.map((expr) => ({ column: placeOf(expr), descending: false, nullsFirst: false }));
   const order = plan.order.map(({ expr, ...direction }) => ({ column: placeOf(expr), ...direction }));
   const args = plan.args.map(placeOf);
-  const pipelines = await executor.open(input, needing([], exprs), []);
-  const relation = await executor.collect(pipelines, exprs, input, 'a window');
+  const pipelines = await executor.open(input, []);
+  const relation = await executor.collect(pipelines, exprs, input.plan, 'a window');
   const { scheduler } = executor;
   const { name, column, frame } = plan;
   const cost = WINDOW_COST * relation.length;
