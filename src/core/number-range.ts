@@ -1,5 +1,9 @@
-import { perArrayKind } from './array-kernels.js';
-import type { NumberArray, NumberVector } from './vector.js';
+import type { NumberVector } from './vector.js';
+import { Kernel, threadField } from './wasm/kernel.js';
+import { currentMachine } from './wasm/machine.js';
+import { BYTES, byItems, callInStretches } from './wasm/number-kernels.js';
+import { block, forRange, local, store, when } from './wasm/statements.js';
+import { load } from './wasm/values.js';
 
 export interface NumberRange {
   /** NaN is left out. With no other value, `min` is Infinity and `max` is -Infinity. */
@@ -9,27 +13,44 @@ export interface NumberRange {
   whole: boolean;
 }
 
-const extendRange = perArrayKind(
-  (values: NumberArray, nulls: Uint8Array | null, length: number, range: NumberRange): void => {
-    let { min, max, whole } = range;
-    for (let row = 0; row < length; row++) {
-      if (nulls !== null && nulls[row] !== 0) continue;
-      const value = values[row];
-      if (value < min) min = value;
-      if (value > max) max = value;
-      if (Math.floor(value) !== value) whole = false;
-    }
-    range.min = min;
-    range.max = max;
-    range.whole = whole;
-  },
+/** Two doubles: the least and the greatest so far. */
+const BOUNDS = threadField(16);
+
+/** Returns whether any value is not whole. */
+const extendRange = byItems(
+  (items) =>
+    new Kernel(`extendRange_${items.name}`, ['i32', 'i32', 'i32'], 'i32', (count, values, nulls) => {
+      const [min, max] = [local(load.f64(BOUNDS.address)), local(load.f64(BOUNDS.address, 8))];
+      const hasFraction = local(0);
+      forRange(0, count, 1, (row) =>
+        block((skip) => {
+          when(nulls, () => skip(BYTES.get(nulls, row)));
+          const value = local(items.getFloat(values, row));
+          when(value.lt(min), () => min.set(value));
+          when(value.gt(max), () => max.set(value));
+          if (items.isFloat) hasFraction.set(hasFraction.or(value.floor().ne(value)));
+        }),
+      );
+      store.f64(BOUNDS.address, min);
+      store.f64(BOUNDS.address, max, 8);
+      return hasFraction;
+    }),
 );
 
 /** The range of the values that are not NULL. */
 export function numberRange(vectors: readonly NumberVector[]): NumberRange {
-  const range = { min: Infinity, max: -Infinity, whole: true };
-  for (const { values, nulls, length } of vectors) extendRange(values)(values, nulls, length, range);
-  return range;
+  const { doubles, base } = currentMachine();
+  const at = (base + BOUNDS.offset) / 8;
+  doubles[at] = Infinity;
+  doubles[at + 1] = -Infinity;
+  let hasFraction = 0;
+  for (const { values, nulls, length } of vectors) {
+    hasFraction |= callInStretches(extendRange(values), length, [], (start, end) => [
+      values.subarray(start, end),
+      nulls?.subarray(start, end) ?? null,
+    ]);
+  }
+  return { min: doubles[at], max: doubles[at + 1], whole: !hasFraction };
 }
 
 /** Whether the values are whole numbers that all lie less than `span` above the least. */

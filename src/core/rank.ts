@@ -1,11 +1,16 @@
-import { perArrayKind } from './array-kernels.js';
-import { countBits, listBits } from './bits.js';
+import { listBits } from './bits.js';
 import { ByteInterner } from './byte-interner.js';
 import { isCompact, numberRange } from './number-range.js';
 import { sortRows } from './sort-rows.js';
 import { DOUBLE } from './types.js';
-import type { BytesVector, DictionaryVector, NumberArray, NumberVector, Vector } from './vector.js';
+import type { BytesVector, DictionaryVector, NumberVector, Vector } from './vector.js';
 import { concatVectors, gatherVector, plainBytes, sharedDictionary, totalLength } from './vector-ops.js';
+import { callKernel, filled, updated, withStaging } from './wasm/arrays.js';
+import { Kernel } from './wasm/kernel.js';
+import { currentMachine } from './wasm/machine.js';
+import { BYTES, byItems, callInStretches, INTS } from './wasm/number-kernels.js';
+import { block, forRange, local, when } from './wasm/statements.js';
+import { constant } from './wasm/values.js';
 
 export interface Ranking<V extends Vector = NumberVector | BytesVector> {
   /** The values that occur, ascending, with no repeats and no NULL. Numbers come in a Float64Array. */
@@ -71,48 +76,80 @@ export function rankBytes(vectors: Iterable<Vector>, rows: number): Ranking {
 }
 
 /** Writes each row's distance from `min` to `codes`, or -1 for NULL, and sets that bit of `seen`. */
-const markDistances = perArrayKind(
-  (values: NumberArray, nulls: Uint8Array | null, min: number, seen: Int32Array, codes: Int32Array): void => {
-    for (let row = 0; row < codes.length; row++) {
-      const distance = nulls !== null && nulls[row] !== 0 ? -1 : (values[row] - min) | 0;
-      codes[row] = distance;
-      if (distance >= 0) seen[distance >>> 5] |= 1 << distance;
-    }
-  },
+const markDistances = byItems(
+  (items) =>
+    new Kernel(
+      `markDistances_${items.name}`,
+      ['i32', 'f64', 'i32', 'i32', 'i32', 'i32'],
+      null,
+      (count, min, seen, values, nulls, codes) =>
+        forRange(0, count, 1, (row) => {
+          const distance = local(-1);
+          block((skip) => {
+            when(nulls, () => skip(BYTES.get(nulls, row)));
+            distance.set(items.getFloat(values, row).sub(min).toI64().toI32());
+            const word = local(distance.shr(5));
+            INTS.set(seen, word, INTS.get(seen, word).or(constant('i32', 1).shl(distance)));
+          });
+          INTS.set(codes, row, distance);
+        }),
+    ),
+);
+
+/** Writes the number of bits set before each word, and returns the total. */
+const countBefore = new Kernel('countBitsBefore', ['i32', 'i32', 'i32'], 'i32', (count, words, before) => {
+  const total = local(0);
+  forRange(0, count, 1, (word) => {
+    INTS.set(before, word, total);
+    total.set(total.add(INTS.get(words, word).popcnt()));
+  });
+  return total;
+});
+
+const rankDistances = new Kernel(
+  'rankDistances',
+  ['i32', 'i32', 'i32', 'i32', 'i32'],
+  null,
+  (count, seen, before, nullCode, codes) =>
+    forRange(0, count, 1, (row) => {
+      const distance = local(INTS.get(codes, row));
+      const word = distance.shr(5);
+      const lower = INTS.get(seen, word).and(constant('i32', 1).shl(distance).sub(1));
+      when(
+        distance.ltS(0),
+        () => INTS.set(codes, row, nullCode),
+        () => INTS.set(codes, row, INTS.get(before, word).add(lower.popcnt())),
+      );
+    }),
 );
 
 function rankInBitmap(vectors: readonly NumberVector[], min: number, max: number): Ranking<NumberVector> {
-  const seen = new Int32Array(((max - min) >>> 5) + 1);
+  const machine = currentMachine();
+  const words = ((max - min) >>> 5) + 1;
   const codes = new Int32Array(totalLength(vectors));
-  let at = 0;
-  for (const { values, nulls, length } of vectors) {
-    markDistances(values)(values, nulls, min, seen, codes.subarray(at, at + length));
-    at += length;
-  }
-  const before = bitsBefore(seen);
-  const length = before[seen.length];
-  // With no gap in the range, the distances are the ranks already.
-  if (length <= max - min || vectors.some((vector) => vector.nulls)) rankDistances(codes, seen, before);
-  return {
-    values: { kind: 'number', length, nulls: null, values: listBits(seen, min, new Float64Array(length)) },
-    codes,
-  };
-}
-
-/** The number of bits set before each word, and last of all the total. */
-function bitsBefore(words: Int32Array): Int32Array {
-  const before = new Int32Array(words.length + 1);
-  for (let i = 0; i < words.length; i++) before[i + 1] = before[i] + countBits(words[i]);
-  return before;
-}
-
-function rankDistances(codes: Int32Array, seen: Int32Array, before: Int32Array): void {
-  const nullCode = before[seen.length];
-  for (let row = 0; row < codes.length; row++) {
-    const distance = codes[row];
-    const word = distance >> 5;
-    codes[row] = distance < 0 ? nullCode : before[word] + countBits(seen[word] & ~(-1 << distance));
-  }
+  return withStaging(machine, (staging) => {
+    const seen = new Int32Array(machine.buffer, staging.reserve(4 * words), words).fill(0);
+    let at = 0;
+    for (const { values, nulls, length } of vectors) {
+      callInStretches(markDistances(values), length, [min, seen], (start, end) => [
+        values.subarray(start, end),
+        nulls?.subarray(start, end) ?? null,
+        filled(codes.subarray(at + start, at + end)),
+      ]);
+      at += length;
+    }
+    const before = staging.reserve(4 * words);
+    const length = callKernel(countBefore, words, seen, before);
+    // With no gap in the range, the distances are the ranks already.
+    if (length <= max - min || vectors.some((vector) => vector.nulls))
+      callInStretches(rankDistances, codes.length, [seen, before, length], (start, end) => [
+        updated(codes.subarray(start, end)),
+      ]);
+    return {
+      values: { kind: 'number', length, nulls: null, values: listBits(seen, min, new Float64Array(length)) },
+      codes,
+    };
+  });
 }
 
 function rankBySorting(vector: NumberVector): Ranking<NumberVector> {

@@ -1,7 +1,7 @@
-import { arrayKind, arrayTypeOf, perArrayKind } from './array-kernels.js';
-import { bytesOf, copyBytes, copyViewed, dataViewOf } from './bytes.js';
+import { arrayKind, arrayTypeOf } from './array-kernels.js';
+import { bytesOf, copyBytes } from './bytes.js';
 import { BitloomError } from './errors.js';
-import { gatherShortBytes } from './short-entries.js';
+import { markMissing, measureBytes, pickBytes, pickNumbers } from './gather.js';
 import { sum } from './sum.js';
 import type { SqlType } from './types.js';
 import type { Value } from './values.js';
@@ -16,6 +16,10 @@ import type {
   Vector,
 } from './vector.js';
 import { toBytesVector, vectorOf } from './vector-builder.js';
+import { filled, updated } from './wasm/arrays.js';
+import { Kernel } from './wasm/kernel.js';
+import { BYTES, byItems, callInStretches, INTS, MIN_KERNEL_ROWS } from './wasm/number-kernels.js';
+import { forRange } from './wasm/statements.js';
 
 /** Offsets are 32-bit. */
 const MAX_VECTOR_BYTES = 0x7fff_ffff;
@@ -29,10 +33,15 @@ export type Allocate = <A extends NumberArray>(type: ArrayType<A>, length: numbe
 
 export const allocateNew: Allocate = (type, length) => new type(length);
 
+const countUp = new Kernel('countUp', ['i32', 'i32', 'i32'], null, (count, first, rows) =>
+  forRange(0, count, 1, (i) => INTS.set(rows, i, first.add(i))),
+);
+
 /** The numbers below `count`, ascending. */
 export function firstRows(count: number, allocate = allocateNew): Int32Array {
   const rows = allocate<Int32Array>(Int32Array, count);
-  for (let row = 0; row < count; row++) rows[row] = row;
+  if (count < MIN_KERNEL_ROWS) for (let row = 0; row < count; row++) rows[row] = row;
+  else callInStretches(countUp, count, [], (start, end) => [start, filled(rows.subarray(start, end))]);
   return rows;
 }
 
@@ -49,24 +58,6 @@ export function vectorBytes(vector: Vector): number {
   return nullBytes + (vector.kind === 'number' ? vector.values : vector.codes).byteLength;
 }
 
-/** Returns whether any row was -1. */
-const gatherInto = perArrayKind((from: NumberArray, rows: Int32Array, count: number, to: NumberArray): boolean => {
-  let missing = false;
-  for (let i = 0; i < count; i++) {
-    const row = rows[i];
-    if (row >= 0) to[i] = from[row];
-    else {
-      to[i] = 0;
-      missing = true;
-    }
-  }
-  return missing;
-});
-
-const pickInto = perArrayKind((from: NumberArray, rows: Int32Array, count: number, to: NumberArray): void => {
-  for (let i = 0; i < count; i++) to[i] = from[rows[i]];
-});
-
 /** The numbers at the first `count` of `rows`, none of which is -1. */
 export function gatherNumbers<A extends NumberArray>(
   from: A,
@@ -75,70 +66,49 @@ export function gatherNumbers<A extends NumberArray>(
   allocate = allocateNew,
 ): A {
   const to = allocate(arrayTypeOf(from), count) as A;
-  pickInto(from)(from, rows, count, to);
+  pickNumbers(from, rows, to);
   return to;
 }
 
-function gatherNulls(nulls: Uint8Array | null, rows: Int32Array, count: number, allocate: Allocate): Uint8Array | null {
-  if (!nulls && !rows.subarray(0, count).includes(-1)) return null;
+/** `missing` says whether any row is -1. */
+function gatherNulls(
+  { nulls }: Vector,
+  rows: Int32Array,
+  count: number,
+  missing: boolean,
+  allocate: Allocate,
+): Uint8Array | null {
+  if (!nulls && !missing) return null;
   const gathered = allocate<Uint8Array>(Uint8Array, count);
-  let any = 0;
-  for (let i = 0; i < count; i++) {
-    const row = rows[i];
-    const isNull = row < 0 ? 1 : nulls === null ? 0 : nulls[row];
-    gathered[i] = isNull;
-    any |= isNull;
-  }
-  return any === 0 ? null : gathered;
+  if (nulls) pickNumbers(nulls, rows, gathered, 1);
+  else markMissing(rows, gathered);
+  // A Buffer's search is many times as quick as a typed array's.
+  return missing || Buffer.from(gathered.buffer, gathered.byteOffset, count).includes(1) ? gathered : null;
 }
-
-const GATHER_BLOCK_ROWS = 128;
-const firstBytes = new Uint8Array(GATHER_BLOCK_ROWS);
-/** About what the processor's cache holds. */
-const CACHED_BYTES = 1 << 20;
 
 function gatherBytes(
   vector: BytesVector,
   rows: Int32Array,
   count: number,
-  nulls: Uint8Array | null,
   allocate: Allocate,
-): BytesVector {
-  const { offsets: starts, bytes: from } = vector;
+): Pick<BytesVector, 'offsets' | 'bytes'> & { readonly missing: boolean } {
   const offsets = allocate<Int32Array>(Int32Array, count + 1);
-  offsets[0] = 0;
-  let size = 0;
-  const sources = new Int32Array(count);
-  for (let i = 0; i < count; i++) {
-    const row = rows[i];
-    if (row >= 0) {
-      sources[i] = starts[row];
-      size += starts[row + 1] - starts[row];
-    }
-    offsets[i + 1] = size;
-  }
+  const { size, missing } = measureBytes(vector, rows, offsets);
   const bytes = allocateBytes(size, allocate);
-  const [source, target] = [dataViewOf(from), dataViewOf(bytes)];
-  for (let first = 0; first < count; first += GATHER_BLOCK_ROWS) {
-    const end = Math.min(first + GATHER_BLOCK_ROWS, count);
-    // A loop that does nothing else waits for many of its scattered reads at once.
-    if (from.length > CACHED_BYTES)
-      for (let i = first; i < end; i++) firstBytes[i - first] = from[Math.min(sources[i], from.length - 1)];
-    for (let i = first; i < end; i++)
-      copyViewed(source, sources[i], sources[i] + offsets[i + 1] - offsets[i], target, offsets[i]);
-  }
-  return { kind: 'bytes', length: count, nulls, offsets, bytes };
+  pickBytes(vector, rows, offsets, bytes);
+  return { offsets, bytes, missing };
 }
 
 /** The first `count` of `rows`, in their order, as a new vector of the same kind. Row -1 gives NULL. */
 export function gatherVector<V extends Vector>(vector: V, rows: Int32Array, count: number, allocate?: Allocate): V;
 export function gatherVector(vector: Vector, rows: Int32Array, count: number, allocate = allocateNew): Vector {
-  if (vector.kind === 'bytes')
-    return gatherBytes(vector, rows, count, gatherNulls(vector.nulls, rows, count, allocate), allocate);
+  if (vector.kind === 'bytes') {
+    const { offsets, bytes, missing } = gatherBytes(vector, rows, count, allocate);
+    return { kind: 'bytes', length: count, nulls: gatherNulls(vector, rows, count, missing, allocate), offsets, bytes };
+  }
   const from = vector.kind === 'number' ? vector.values : vector.codes;
   const to = allocate(arrayTypeOf(from), count);
-  const missing = gatherInto(from)(from, rows, count, to);
-  const nulls = missing || vector.nulls ? gatherNulls(vector.nulls, rows, count, allocate) : null;
+  const nulls = gatherNulls(vector, rows, count, pickNumbers(from, rows, to), allocate);
   return vector.kind === 'number'
     ? { kind: 'number', length: count, nulls, values: to }
     : { kind: 'dictionary', length: count, nulls, codes: to as CodeArray, dictionary: vector.dictionary };
@@ -148,20 +118,42 @@ export function gatherBatch(batch: Batch, rows: Int32Array, count: number, alloc
   return { length: count, columns: batch.columns.map((column) => gatherVector(column, rows, count, allocate)) };
 }
 
+const dropNulls = new Kernel('dropNulls', ['i32', 'i32', 'i32'], null, (count, nulls, rows) =>
+  forRange(0, count, 1, (i) => INTS.set(rows, i, INTS.get(rows, i).or(BYTES.get(nulls, i).mul(-1)))),
+);
+
 /** Text out of its dictionary. Only the offsets and the bytes come from `allocate`. */
 export function expandDictionary(vector: DictionaryVector, allocate = allocateNew, scratch = allocateNew): BytesVector {
   const { codes, dictionary, length, nulls } = vector;
   const rows = copyNumbers(codes, length, scratch<Int32Array>(Int32Array, length));
-  if (nulls) for (let row = 0; row < length; row++) rows[row] |= -nulls[row];
-  const short = gatherShortBytes(dictionary, rows, allocate);
-  return short ? { kind: 'bytes', length, nulls, ...short } : gatherBytes(dictionary, rows, length, nulls, allocate);
+  if (nulls)
+    callInStretches(dropNulls, length, [], (start, end) => [
+      nulls.subarray(start, end),
+      updated(rows.subarray(start, end)),
+    ]);
+  const { offsets, bytes } = gatherBytes(dictionary, rows, length, allocate);
+  return { kind: 'bytes', length, nulls, offsets, bytes };
 }
 
-/** Copies `count` numbers to `to`, from `at` on, and returns it. `set` is slow on shared memory, so bytes go if they can. */
+const widen = byItems((narrow) =>
+  byItems(
+    (wide) =>
+      new Kernel(`widen_${narrow.name}_${wide.name}`, ['i32', 'i32', 'i32'], null, (count, from, to) =>
+        forRange(0, count, 1, (i) => wide.set(to, i, wide.isFloat ? narrow.getFloat(from, i) : narrow.get(from, i))),
+      ),
+  ),
+);
+
+/** Copies `count` numbers to `to`, from `at` on, and returns it. `set` is slow on shared memory. */
 export function copyNumbers<A extends NumberArray>(from: NumberArray, count: number, to: A, at = 0): A {
   const size = to.BYTES_PER_ELEMENT;
   if (from.BYTES_PER_ELEMENT === size) copyBytes(bytesOf(from), 0, count * size, bytesOf(to), at * size);
-  else to.set(from.subarray(0, count), at);
+  else if (from.BYTES_PER_ELEMENT < size && count >= MIN_KERNEL_ROWS && to.buffer instanceof SharedArrayBuffer) {
+    callInStretches(widen(from)(to), count, [], (start, end) => [
+      from.subarray(start, end),
+      filled(to.subarray(at + start, at + end)),
+    ]);
+  } else to.set(from.subarray(0, count), at);
   return to;
 }
 
@@ -188,6 +180,10 @@ function concatArrays<V extends Vector>(
   return joined;
 }
 
+const shiftOffsets = new Kernel('shiftOffsets', ['i32', 'i32', 'i32', 'i32'], null, (count, shift, from, to) =>
+  forRange(0, count, 1, (i) => INTS.set(to, i, INTS.get(from, i).add(shift))),
+);
+
 function concatBytes(vectors: readonly BytesVector[], nulls: Uint8Array | null, allocate: Allocate): BytesVector {
   const length = totalLength(vectors);
   const offsets = allocate<Int32Array>(Int32Array, length + 1);
@@ -200,8 +196,13 @@ function concatBytes(vectors: readonly BytesVector[], nulls: Uint8Array | null, 
   for (const { offsets: starts, bytes: from, length: count } of vectors) {
     copyBytes(from, starts[0], starts[count], bytes, offsets[row]);
     const shift = offsets[row] - starts[0];
-    if (shift === 0) copyNumbers(starts, count + 1, offsets, row);
-    else for (let i = 1; i <= count; i++) offsets[row + i] = starts[i] + shift;
+    if (count < MIN_KERNEL_ROWS) for (let i = 1; i <= count; i++) offsets[row + i] = starts[i] + shift;
+    else {
+      callInStretches(shiftOffsets, count + 1, [shift], (start, end) => [
+        starts.subarray(start, end),
+        filled(offsets.subarray(row + start, row + end)),
+      ]);
+    }
     row += count;
   }
   return { kind: 'bytes', length, nulls, offsets, bytes };

@@ -1,0 +1,80 @@
+// Kernels that work through arrays of numbers, a row at a time.
+import { arrayKind } from '../array-kernels.js';
+import type { NumberArray } from '../vector.js';
+import { callKernel, type KernelArgument, withStaging } from './arrays.js';
+import type { Kernel } from './kernel.js';
+import { currentMachine } from './machine.js';
+import { store } from './statements.js';
+import { type F64, type I32, load, type Value } from './values.js';
+
+/** How a kernel reads and writes the items of one kind of `NumberArray`. */
+export interface Items {
+  readonly name: string;
+  /** Whether an item is an f64. Any other is an i32. */
+  readonly isFloat: boolean;
+  get(array: I32, index: I32): Value;
+  getFloat(array: I32, index: I32): F64;
+  set(array: I32, index: I32, value: Value | number): void;
+}
+
+function wholeItems(name: 'u8' | 'u16' | 'i32', shift: number): Items & { get(array: I32, index: I32): I32 } {
+  const get = (array: I32, index: I32): I32 => load[name](array.add(index.shl(shift)));
+  return {
+    name,
+    isFloat: false,
+    get,
+    getFloat: (array, index) => get(array, index).toI64S().toF64(),
+    set: (array, index, value) => store[name](array.add(index.shl(shift)), value as I32),
+  };
+}
+
+const floatAt = (array: I32, index: I32): F64 => load.f64(array.add(index.shl(3)));
+
+export const BYTES = wholeItems('u8', 0);
+export const SHORTS = wholeItems('u16', 1);
+export const INTS = wholeItems('i32', 2);
+export const FLOATS: Items = {
+  name: 'f64',
+  isFloat: true,
+  get: floatAt,
+  getFloat: floatAt,
+  set: (array, index, value) => store.f64(array.add(index.shl(3)), value as F64),
+};
+
+/** Makes something, mostly a kernel, for each kind of array when it is first needed. */
+export function byItems<T>(make: (items: Items) => T): (array: NumberArray) => T {
+  const made: T[] = [];
+  return (array) => {
+    const kind = arrayKind(array);
+    made[kind] ??= make([BYTES, SHORTS, INTS, FLOATS][kind]);
+    return made[kind];
+  };
+}
+
+const STRETCH_ROWS = 1 << 14;
+
+/**
+ * Runs a kernel over `count` rows, a stretch at a time. That keeps the copies of outside arrays small, and lets V8
+ * swap in its optimised code. The kernel is given the stretch's length, then `whole`, then what `parts` returns.
+ * Returns the OR of its results.
+ */
+export function callInStretches(
+  kernel: Kernel,
+  count: number,
+  whole: readonly KernelArgument[],
+  parts: (start: number, end: number) => KernelArgument[],
+): number {
+  if (count <= STRETCH_ROWS) return count > 0 ? callKernel(kernel, count, ...whole, ...parts(0, count)) | 0 : 0;
+  return withStaging(currentMachine(), (staging) => {
+    const addresses = whole.map((argument) => staging.pass(argument));
+    let results = 0;
+    for (let start = 0; start < count; start += STRETCH_ROWS) {
+      const end = Math.min(start + STRETCH_ROWS, count);
+      results |= callKernel(kernel, end - start, ...addresses, ...parts(start, end));
+    }
+    return results;
+  });
+}
+
+/** A loop of JavaScript is done with fewer rows than this before a kernel has been called. */
+export const MIN_KERNEL_ROWS = 64;
