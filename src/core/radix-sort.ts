@@ -1,125 +1,110 @@
-import { type Allocate, allocateNew, copyNumbers } from './vector-ops.js';
+// The steps of a stable radix sort of rows by the 64-bit words beside them, highest digit first, as parts of a kernel.
+import { setWord, wordAt } from './sort-words.js';
+import { threadField } from './wasm/kernel.js';
+import { INTS } from './wasm/number-kernels.js';
+import { block, fillMemory, forRange, local, loop, when } from './wasm/statements.js';
+import { constant, type I32, type I64, least, select } from './wasm/values.js';
+
+/** The addresses of an i64 and an i32 for each row. */
+export interface Entries {
+  readonly words: I32;
+  readonly rows: I32;
+}
 
 /** Up to here, insertion beats clearing and summing a histogram. */
-const INSERTION_ROWS = 40;
+export const INSERTION_ROWS = 32;
 
-/** More buckets than 2^11 scatter writes over more lines than the first-level cache holds. */
-const MAX_DIGIT_BITS = 11;
+const MAX_DIGIT_BITS = 12;
+/** A longer stretch outgrows the cache, so it is split into few enough parts to write at once. */
+const MAX_CACHED_ROWS = 1 << 16;
+const SPLIT_BITS = 8;
 
-/** A longer stretch outgrows the cache, so it is first split by its top bits, into few enough parts to write at once. */
-const MAX_CACHED_ROWS = 1 << 15;
-const SPLIT_BITS = 6;
+/** An i32 for each bucket: where it ends. */
+export const BUCKET_ENDS = threadField(4 << MAX_DIGIT_BITS);
 
-/** Stably sorts stretches of `rows` by the unsigned 32-bit `words` beside them. Both arrays are reordered. */
-export class RadixSorter {
-  readonly rows: Int32Array;
-  readonly words: Int32Array;
-  private readonly allocate: Allocate;
-  private spareRows: Int32Array | undefined;
-  private spareWords: Int32Array | undefined;
-
-  /** Takes `rows` over. */
-  constructor(rows: Int32Array, allocate = allocateNew) {
-    this.rows = rows;
-    this.words = allocate(Int32Array, rows.length);
-    this.allocate = allocate;
-  }
-
-  sort(start: number, end: number): void {
-    if (end - start <= INSERTION_ROWS) insertionSort(this.words, this.rows, start, end);
-    else this.sortByDigits(start, end, unsortedBits(this.words, start, end));
-  }
-
-  private sortByDigits(start: number, end: number, varying: number): void {
-    if (varying === 0) return;
-    this.spareRows ??= this.allocate(Int32Array, this.rows.length);
-    this.spareWords ??= this.allocate(Int32Array, this.rows.length);
-    const lowest = 31 - Math.clz32(varying & -varying);
-    const highest = 32 - Math.clz32(varying);
-    if (end - start > MAX_CACHED_ROWS && highest - lowest > SPLIT_BITS) {
-      distribute(
-        this.words,
-        this.rows,
-        this.spareWords,
-        this.spareRows,
-        start,
-        end,
-        highest - SPLIT_BITS,
-        (1 << SPLIT_BITS) - 1,
-      );
-      this.takeBack(this.spareRows, this.spareWords, start, end);
-      let partStart = start;
-      for (const partEnd of buckets.slice(0, 1 << SPLIT_BITS)) {
-        this.sort(partStart, partEnd);
-        partStart = partEnd;
-      }
-      return;
-    }
-    const passes = Math.ceil((highest - lowest) / Math.min(MAX_DIGIT_BITS, 32 - Math.clz32(end - start)));
-    const bits = Math.ceil((highest - lowest) / passes);
-    let { rows, words, spareRows, spareWords } = this;
-    for (let shift = lowest; shift < highest; shift += bits) {
-      distribute(words, rows, spareWords, spareRows, start, end, shift, (1 << bits) - 1);
-      [rows, words, spareRows, spareWords] = [spareRows, spareWords, rows, words];
-    }
-    if (rows !== this.rows) this.takeBack(rows, words, start, end);
-  }
-
-  private takeBack(rows: Int32Array, words: Int32Array, start: number, end: number): void {
-    copyNumbers(rows.subarray(start), end - start, this.rows, start);
-    copyNumbers(words.subarray(start), end - start, this.words, start);
-  }
+export interface Buckets {
+  readonly count: I32;
+  /** Whether the entries are in order already, within each bucket too. */
+  readonly isSorted: I32;
 }
 
-/** The bits in which the words differ, or none if they are in order already. */
-function unsortedBits(words: Int32Array, start: number, end: number): number {
-  let sorted = start + 1;
-  while (sorted < end && words[sorted - 1] >>> 0 <= words[sorted] >>> 0) sorted++;
-  if (sorted === end) return 0;
-  const first = words[start];
-  let varying = 0;
-  for (let i = start + 1; i < end; i++) varying |= words[i] ^ first;
-  return varying;
+/** Orders a stretch by the highest digit in which its words differ. A short or sorted one is left as one bucket. */
+export function distribute(entries: Entries, spare: Entries, start: I32, end: I32): Buckets {
+  const { words, rows } = entries;
+  const ends = local(BUCKET_ENDS.address);
+  const [count, isSorted] = [local(1), local(0)];
+  const length = local(end.sub(start));
+  INTS.set(ends, constant('i32', 0), end);
+  block((leave) => {
+    leave(length.le(INSERTION_ROWS));
+    const { min, max, ascends } = survey(words, start, end);
+    isSorted.set(ascends);
+    leave(isSorted);
+
+    const cachedBits = least(local(constant('i32', 33).sub(length.clz())), MAX_DIGIT_BITS);
+    const digitBits = local(select(length.le(MAX_CACHED_ROWS), cachedBits, SPLIT_BITS));
+    const spanBits = local(constant('i32', 64).sub(max.sub(min).clz().toI32()));
+    const shift = local(spanBits.sub(least(spanBits, digitBits)).toI64());
+    const digitOf = (word: I64): I32 => local(word.sub(min).shr(shift).toI32());
+    count.set(digitOf(max).add(1));
+    isSorted.set(shift.eq(0));
+
+    fillMemory(ends, 0, count.shl(2));
+    forRange(start, end, 1, (i) => {
+      const word = local(wordAt(words, i));
+      const digit = digitOf(word);
+      INTS.set(ends, digit, INTS.get(ends, digit).add(1));
+      setEntry(spare, i, word, INTS.get(rows, i));
+    });
+    const total = local(start);
+    forRange(0, count, 1, (digit) => {
+      const size = local(INTS.get(ends, digit));
+      INTS.set(ends, digit, total);
+      total.set(total.add(size));
+    });
+    forRange(start, end, 1, (i) => {
+      const word = local(wordAt(spare.words, i));
+      const digit = digitOf(word);
+      const at = local(INTS.get(ends, digit));
+      INTS.set(ends, digit, at.add(1));
+      setEntry(entries, at, word, INTS.get(spare.rows, i));
+    });
+  });
+  return { count, isSorted };
 }
 
-function insertionSort(words: Int32Array, rows: Int32Array, start: number, end: number): void {
-  for (let i = start + 1; i < end; i++) {
-    const word = words[i];
-    const row = rows[i];
-    let at = i;
-    for (; at > start && words[at - 1] >>> 0 > word >>> 0; at--) {
-      words[at] = words[at - 1];
-      rows[at] = rows[at - 1];
-    }
-    words[at] = word;
-    rows[at] = row;
-  }
+function survey(words: I32, start: I32, end: I32): { min: I64; max: I64; ascends: I32 } {
+  const min = local(wordAt(words, start));
+  const max = local(min);
+  const ascends = local(1);
+  forRange(start, end, 1, (i) => {
+    const word = local(wordAt(words, i));
+    ascends.set(ascends.and(word.ge(max)));
+    min.set(select<I64>(word.lt(min), word, min));
+    max.set(select<I64>(word.gt(max), word, max));
+  });
+  return { min, max, ascends };
 }
 
-/** `distribute` leaves each digit's end here. */
-const buckets = new Int32Array(1 << MAX_DIGIT_BITS);
+export function insertionSort(entries: Entries, start: I32, end: I32): void {
+  const { words, rows } = entries;
+  forRange(start.add(1), end, 1, (i) => {
+    const word = local(wordAt(words, i));
+    when(wordAt(words, i.sub(1)).gt(word), () => {
+      const row = local(INTS.get(rows, i));
+      const at = local(i);
+      loop((leaveIf) => {
+        setEntry(entries, at, wordAt(words, at.sub(1)), INTS.get(rows, at.sub(1)));
+        at.set(at.sub(1));
+        leaveIf(at.eq(start));
+        leaveIf(wordAt(words, at.sub(1)).le(word));
+      });
+      setEntry(entries, at, word, row);
+    });
+  });
+}
 
-function distribute(
-  words: Int32Array,
-  rows: Int32Array,
-  toWords: Int32Array,
-  toRows: Int32Array,
-  start: number,
-  end: number,
-  shift: number,
-  mask: number,
-): void {
-  buckets.fill(0, 0, mask + 1);
-  for (let i = start; i < end; i++) buckets[(words[i] >>> shift) & mask]++;
-  for (let digit = 0, at = start; digit <= mask; digit++) {
-    const count = buckets[digit];
-    buckets[digit] = at;
-    at += count;
-  }
-  for (let i = start; i < end; i++) {
-    const word = words[i];
-    const at = buckets[(word >>> shift) & mask]++;
-    toWords[at] = word;
-    toRows[at] = rows[i];
-  }
+function setEntry({ words, rows }: Entries, index: I32, word: I64, row: I32): void {
+  setWord(words, index, word);
+  INTS.set(rows, index, row);
 }

@@ -1,140 +1,28 @@
-import { perArrayKind } from './array-kernels.js';
-import { dataViewOf } from './bytes.js';
-import { isCompact, numberRange } from './number-range.js';
-import { RadixSorter } from './radix-sort.js';
-import { type BytesVector, type NumberArray, sliceVector, type Vector } from './vector.js';
-import { type Allocate, allocateNew, firstRows } from './vector-ops.js';
-
-export interface SortKey {
-  readonly vector: Vector;
-  readonly descending: boolean;
-  /** Where NULLs go in the result, whatever the direction. */
-  readonly nullsFirst: boolean;
-}
-
-/** Spells each value of a key as a series of unsigned 32-bit words that order as the values do. */
-interface Spelling {
-  /**
-   * Sets the sorter's words from `start` to `end` to the next that may differ among their rows, which are equal up to
-   * `depth`. Returns the depth at which rows that tie on it go on, or `SPELLED` if they are equal.
-   */
-  fill(sorter: RadixSorter, start: number, end: number, depth: number): number;
-}
-
-const SPELLED = -1;
-
-/** A spelling, and what to sort by once it has run out. */
-interface Stage extends Spelling {
-  /** Its place among the keys. */
-  readonly key: number;
-  readonly descending: boolean;
-  /** The number of stages to advance for rows that tie on `word`. */
-  advance(word: number): number;
-}
-
-const fillDistances = perArrayKind(
-  (values: NumberArray, min: number, { rows, words }: RadixSorter, start: number, end: number): void => {
-    for (let i = start; i < end; i++) words[i] = values[rows[i]] - min;
-  },
-);
-
-function spellCompact(values: NumberArray, min: number): Spelling {
-  const fill = fillDistances(values);
-  return {
-    fill(sorter, start, end) {
-      fill(values, min, sorter, start, end);
-      return SPELLED;
-    },
-  };
-}
-
-const float = new Float64Array(1);
-const floatWords = new Int32Array(float.buffer);
-const SIGN_BIT = 1 << 31;
-
-/** A double's two halves, with negative numbers inverted. NaN follows everything, and -0 ties with 0. */
-function spellFloats(values: NumberArray): Spelling {
-  return {
-    fill({ rows, words }, start, end, depth) {
-      for (let i = start; i < end; i++) {
-        const value = values[rows[i]];
-        float[0] = value + 0;
-        const invert = floatWords[1] >> 31;
-        if (Number.isNaN(value)) words[i] = -1;
-        else words[i] = depth === 0 ? floatWords[1] ^ (invert | SIGN_BIT) : floatWords[0] ^ invert;
-      }
-      return depth === 0 ? 1 : SPELLED;
-    },
-  };
-}
-
-/** Four bytes a word, padded with zeros. Values that tie on all their bytes are then ordered by length. */
-function spellBytes(vector: BytesVector): Spelling {
-  const { offsets, bytes } = vector;
-  const view = dataViewOf(bytes);
-  return {
-    fill({ rows, words }, start, end, equalBytes) {
-      const depth = sharedPrefix(vector, rows, start, end, equalBytes);
-      let [shortest, longest] = [0x7fff_ffff, 0];
-      for (let i = start; i < end; i++) {
-        const from = offsets[rows[i]];
-        const length = offsets[rows[i] + 1] - from;
-        let word = 0;
-        if (length - depth >= 4) word = view.getInt32(from + depth);
-        else for (let at = depth; at < length; at++) word |= bytes[from + at] << (24 - 8 * (at - depth));
-        words[i] = word;
-        shortest = Math.min(shortest, length);
-        longest = Math.max(longest, length);
-      }
-      if (longest > depth) return shortest === longest && longest <= depth + 4 ? SPELLED : depth + 4;
-      for (let i = start; i < end; i++) words[i] = offsets[rows[i] + 1] - offsets[rows[i]];
-      return SPELLED;
-    },
-  };
-}
-
-/** How many leading bytes the rows share, given that they share `known`. It stops at once where they share no more. */
-function sharedPrefix(
-  { offsets, bytes }: BytesVector,
-  rows: Int32Array,
-  start: number,
-  end: number,
-  known: number,
-): number {
-  const first = offsets[rows[start]];
-  let shared = offsets[rows[start] + 1] - first;
-  for (let i = start + 1; i < end && shared > known; i++) {
-    const from = offsets[rows[i]];
-    const most = Math.min(shared, offsets[rows[i] + 1] - from);
-    for (shared = known; shared < most && bytes[from + shared] === bytes[first + shared]; ) shared++;
-  }
-  return Math.max(shared, known);
-}
-
-function spell(vector: Vector): Spelling {
-  if (vector.kind === 'bytes') return spellBytes(vector);
-  if (vector.kind === 'dictionary') return spellCompact(vector.codes, 0);
-  const range = numberRange([vector]);
-  return isCompact(range, 2 ** 32) ? spellCompact(vector.values, range.min) : spellFloats(vector.values);
-}
-
-function stagesOf({ vector, descending, nullsFirst }: SortKey, key: number, length: number): Stage[] {
-  const byValue = { ...spell(sliceVector(vector, 0, length)), key, descending, advance: () => 1 };
-  if (!vector.nulls) return [byValue];
-  // NULLs are set apart first, and then skip the stage that would read their arbitrary values.
-  const byNull = {
-    ...spellCompact(vector.nulls, 0),
-    key,
-    descending: nullsFirst,
-    advance: (isNull: number) => 1 + isNull,
-  };
-  return [byNull, byValue];
-}
+import { BUCKET_ENDS, distribute, INSERTION_ROWS, insertionSort } from './radix-sort.js';
+import {
+  BYTES_PER_WORD,
+  describeKey,
+  goesOn,
+  hasSeveralWords,
+  KEY,
+  KEY_BYTES,
+  type SortKey,
+  spell,
+  wordAt,
+} from './sort-words.js';
+import type { ArrayType } from './vector.js';
+import { type Allocate, firstRows } from './vector-ops.js';
+import { filled, updated, withStaging } from './wasm/arrays.js';
+import { Kernel } from './wasm/kernel.js';
+import { currentMachine } from './wasm/machine.js';
+import { BYTES, INTS } from './wasm/number-kernels.js';
+import { local, loop, repeatWhile, store, when } from './wasm/statements.js';
+import { constant, type I32, load, select } from './wasm/values.js';
 
 export interface SortOptions {
   /** Only these rows, which are sorted in place. */
   readonly rows?: Int32Array | undefined;
-  /** For the result and the working memory: 16 bytes a row. */
+  /** For the result and the working memory, in the memory of kernels: 24 bytes a row. */
   readonly allocate?: Allocate;
   /** Where a row of the result differs from the one before, `marks` is given the mark of the first key that does. */
   readonly changes?: { readonly marks: Uint8Array; readonly byKey: readonly number[] };
@@ -145,37 +33,111 @@ export interface SortOptions {
  * time and only those that tie go on to the next, so later keys and long text cost nothing unless they decide.
  */
 export function sortRows(keys: readonly SortKey[], length: number, options: SortOptions = {}): Int32Array {
-  const { allocate = allocateNew, rows = firstRows(length, allocate), changes } = options;
-  const sorter = new RadixSorter(rows, allocate);
-  const { words } = sorter;
-  const stages = keys.flatMap((key, place) => stagesOf(key, place, length));
-  // Stretches still to sort, four numbers each. Recursion would overflow on long shared prefixes.
-  const pending = stages.length > 0 && rows.length > 1 ? [0, rows.length, 0, 0] : [];
-  while (pending.length > 0) {
-    const depth = pending.pop() as number;
-    const position = pending.pop() as number;
-    const end = pending.pop() as number;
-    const start = pending.pop() as number;
-    const stage = stages[position];
-    const invert = stage.descending ? -1 : 0;
-    const nextDepth = stage.fill(sorter, start, end, depth);
-    if (invert) for (let i = start; i < end; i++) words[i] ^= invert;
-    sorter.sort(start, end);
-    if (changes) markChanges(words, start, end, changes.marks, changes.byKey[stage.key]);
-    if (nextDepth === SPELLED && position === stages.length - 1) continue;
-    for (let first = start, next = start + 1; first < end; first = next++) {
-      while (next < end && words[next] === words[first]) next++;
-      if (next - first === 1) continue;
-      const word = words[first] ^ invert;
-      if (nextDepth !== SPELLED) pending.push(first, next, position, nextDepth);
-      else if (position + stage.advance(word) < stages.length) {
-        pending.push(first, next, position + stage.advance(word), 0);
-      }
-    }
-  }
+  const { allocate, rows = firstRows(length, allocate), changes } = options;
+  const count = rows.length;
+  if (keys.length === 0 || count < 2) return rows;
+  const machine = currentMachine();
+  withStaging(machine, (staging) => {
+    const firstKey = staging.reserve(keys.length * KEY_BYTES);
+    const lastKey = firstKey + (keys.length - 1) * KEY_BYTES;
+    for (const [place, key] of keys.entries())
+      describeKey(key, length, changes?.byKey[place] ?? 0, firstKey + place * KEY_BYTES, staging);
+    const room = (type: ArrayType): number =>
+      allocate ? Number(staging.pass(filled(allocate(type, count)))) : staging.reserve(count * type.BYTES_PER_ELEMENT);
+    const [words, spareWords, spareRows] = [room(Float64Array), room(Float64Array), room(Int32Array)];
+    const [sorted, marks] = [rows, changes?.marks].map((array) => (array ? Number(staging.pass(updated(array))) : 0));
+
+    machine.words.set([count, NONE, firstKey, 0], spareWords / 4);
+    machine.words[spareRows / 4] = 0;
+    const run = machine.use(sortStretches);
+    for (let next = 0; next !== NONE; ) next = run(next, words, sorted, spareWords, spareRows, lastKey, marks);
+  });
   return rows;
 }
 
-function markChanges(words: Int32Array, start: number, end: number, marks: Uint8Array, mark: number): void {
-  for (let i = start + 1; i < end; i++) if (words[i] !== words[i - 1]) marks[i] = mark;
-}
+/**
+ * The stretches still to sort form a list, which takes no memory of its own. Each has two rows at least, so these i32
+ * fields fit in its spare words. Its first spare row says whether it has been spelled.
+ */
+const STRETCH = { end: 0, next: 4, key: 8, depth: 12 } as const;
+const NONE = -1;
+
+/** The kernel returns after about this many rows, so that V8 can swap in its optimised code. */
+const ROWS_PER_CALL = 1 << 14;
+
+/** Works on the list that starts at `head`, and returns where what is left of it starts. */
+const sortStretches = new Kernel(
+  'sortStretches',
+  ['i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32'],
+  'i32',
+  (head, words, rows, spareWords, spareRows, lastKey, marks) => {
+    const entries = { words, rows };
+    const fieldsOf = (start: I32): I32 => local(spareWords.add(start.shl(3)));
+    const postpone = (start: I32, end: I32, key: I32, depth: I32, isSpelled: boolean): void => {
+      const fields = fieldsOf(start);
+      store.i32(fields, end, STRETCH.end);
+      store.i32(fields, head, STRETCH.next);
+      store.i32(fields, key, STRETCH.key);
+      store.i32(fields, depth, STRETCH.depth);
+      INTS.set(spareRows, start, +isSpelled);
+      head.set(start);
+    };
+
+    const done = local(0);
+    repeatWhile(head.ne(NONE).and(done.lt(ROWS_PER_CALL)), () => {
+      const start = local(head);
+      const fields = fieldsOf(start);
+      const [end, key, depth] = [STRETCH.end, STRETCH.key, STRETCH.depth].map((field) =>
+        local(load.i32(fields, field)),
+      );
+      head.set(load.i32(fields, STRETCH.next));
+      done.set(done.add(end.sub(start)));
+
+      const markChange = (at: I32): void =>
+        when(marks.ne(0).and(at.ne(start)), () => BYTES.set(marks, at, load.i32(key, KEY.mark)));
+      /** Passes each run of equal words on to the key's next word, or to the next key. */
+      const passOnTies = (from: I32, to: I32): void => {
+        const at = local(from);
+        repeatWhile(at.lt(to), () => {
+          const first = local(at);
+          const word = local(wordAt(words, first));
+          markChange(first);
+          loop((leaveIf) => {
+            at.set(at.add(1));
+            leaveIf(at.eq(to));
+            leaveIf(wordAt(words, at).ne(word));
+          });
+          when(at.sub(first).gt(1), () =>
+            when(
+              goesOn(key, word),
+              () => postpone(first, at, key, depth.add(BYTES_PER_WORD), false),
+              () => when(key.ne(lastKey), () => postpone(first, at, key.add(KEY_BYTES), constant('i32', 0), false)),
+            ),
+          );
+        });
+      };
+
+      when(INTS.get(spareRows, start).eq(0), () => spell.call(key, depth, rows, words, start, end));
+      const buckets = distribute(entries, { words: spareWords, rows: spareRows }, start, end);
+      const mostInserted = local(select<I32>(buckets.isSorted, end, INSERTION_ROWS));
+      const [bucket, from] = [local(0), local(start)];
+      const bucketEnd = INTS.get(BUCKET_ENDS.address, bucket);
+      // Short buckets that adjoin are finished together. A long one is distributed again.
+      loop((leaveIf) => {
+        const to = local(from);
+        repeatWhile(bucket.lt(buckets.count).and(bucketEnd.sub(to).le(mostInserted)), () => {
+          to.set(bucketEnd);
+          bucket.set(bucket.add(1));
+        });
+        when(buckets.isSorted.eq(0), () => insertionSort(entries, from, to));
+        when(marks.or(key.ne(lastKey)).or(hasSeveralWords(key)), () => passOnTies(from, to));
+        leaveIf(to.eq(end));
+        from.set(bucketEnd);
+        bucket.set(bucket.add(1));
+        markChange(to);
+        postpone(to, from, key, depth, true);
+      });
+    });
+    return head;
+  },
+);

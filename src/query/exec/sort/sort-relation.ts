@@ -32,7 +32,7 @@ export const sortRange: Task<{ readonly arena: number; readonly range: KeyRange;
       const { rows, before } = rowsInRange(range, allocate);
       const order = orderOf(batch, keys, { rows: before < top ? rows : new Int32Array(0), allocate });
       const count = Math.max(Math.min(top - before, order.length), 0);
-      return gatherBatch(batch, order, count, arenas.get(arena).allocator('a sort'));
+      return gatherBatch(batch, order, count, arenas.get(arena).rowAllocator('a sort'));
     });
   },
 };
