@@ -17,7 +17,11 @@ export interface Items {
   set(array: I32, index: I32, value: Value | number): void;
 }
 
-function wholeItems(name: 'u8' | 'u16' | 'i32', shift: number): Items & { get(array: I32, index: I32): I32 } {
+interface WholeItems extends Items {
+  get(array: I32, index: I32): I32;
+}
+
+function wholeItems(name: 'u8' | 'u16' | 'i32', shift: number): WholeItems {
   const get = (array: I32, index: I32): I32 => load[name](array.add(index.shl(shift)));
   return {
     name,
