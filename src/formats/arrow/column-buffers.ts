@@ -1,7 +1,7 @@
 // A column in Arrow's layout. This needs nothing of the Arrow library, which workers are spared from loading.
 import type { SqlType } from '../../core/types.js';
 import type { ArrayType, BytesVector, Vector } from '../../core/vector.js';
-import { type Allocate, allocateNew, expandDictionary } from '../../core/vector-ops.js';
+import { type Allocate, allocateNew, copyNumbers, expandDictionary } from '../../core/vector-ops.js';
 import { packBooleans, packValidity } from '../binary/bits.js';
 import { floatsOf } from '../binary/floats.js';
 import { wordsFromIntegers } from '../binary/integers.js';
@@ -34,7 +34,8 @@ export function columnBuffers(
 function rebase({ offsets, bytes, length }: BytesVector, allocate: Allocate): Pick<BytesVector, 'offsets' | 'bytes'> {
   const first = offsets[0];
   const rebased = allocate<Int32Array>(Int32Array, length + 1);
-  for (let row = 0; row <= length; row++) rebased[row] = offsets[row] - first;
+  if (first === 0) copyNumbers(offsets, length + 1, rebased);
+  else for (let row = 0; row <= length; row++) rebased[row] = offsets[row] - first;
   return { offsets: rebased, bytes: bytes.subarray(first, offsets[length]) };
 }
 

@@ -1,5 +1,4 @@
 // Arrow and Parquet both hold integers as little-endian two's complement, of one or more 32-bit words.
-import { perArrayKind } from '../../core/array-kernels.js';
 import { dataViewOf, WIDE_ZERO } from '../../core/bytes.js';
 import { BIGINT } from '../../core/types.js';
 import type { Exact } from '../../core/values.js';
@@ -7,6 +6,11 @@ import { multiplyExact } from '../../core/values.js';
 import { type BytesVector, type NumberArray, type Vector, valueAt } from '../../core/vector.js';
 import { VectorBuilder } from '../../core/vector-builder.js';
 import { allocateNew, copyNumbers, plainBytes } from '../../core/vector-ops.js';
+import { filled } from '../../core/wasm/arrays.js';
+import { Kernel } from '../../core/wasm/kernel.js';
+import { byItems, callInStretches } from '../../core/wasm/number-kernels.js';
+import { forRange, local, repeatWhile, store } from '../../core/wasm/statements.js';
+import type { F64, I32 } from '../../core/wasm/values.js';
 import { readWideIntoWords, writeWideFromWords, writeWidePair } from '../../core/wide-words.js';
 
 const WORD = 2 ** 32;
@@ -81,19 +85,29 @@ export function unsignedFromWords(words: Int32Array, width: number, nulls: Uint8
   return integersFromWords(signed, width + 1, nulls);
 }
 
-const spreadNumbers = perArrayKind((values: NumberArray, length: number, words: Int32Array, width: number): void => {
-  const isWide = values instanceof Float64Array;
-  for (let row = 0, at = 0; row < length; row++, at += width) {
-    const value = values[row];
-    const high = isWide ? Math.floor(value / 0x1_0000_0000) | 0 : value >> 31;
-    words[at] = value;
-    words[at + 1] = high;
-    if (width === 2) continue;
-    words[at + 2] = high >> 31;
-    words[at + 3] = high >> 31;
-    for (let i = 4; i < width; i++) words[at + i] = high >> 31;
-  }
-});
+const spreadKernel = byItems(
+  (items) =>
+    new Kernel(`spread_${items.name}`, ['i32', 'i32', 'i32', 'i32'], null, (count, size, values, to) =>
+      forRange(0, count, 1, (row) => {
+        const item = items.get(values, row);
+        const value = local(items.isFloat ? (item as F64).toI64() : (item as I32).toI64S());
+        const at = local(to.add(8));
+        store.i64(to, value);
+        to.set(to.add(size));
+        repeatWhile(at.lt(to), () => {
+          store.i64(at, value.shrS(63));
+          at.set(at.add(8));
+        });
+      }),
+    ),
+);
+
+function spreadNumbers(values: NumberArray, length: number, words: Int32Array, width: number): void {
+  callInStretches(spreadKernel(values), length, [4 * width], (start, end) => [
+    values.subarray(start, end),
+    filled(words.subarray(start * width, end * width)),
+  ]);
+}
 
 function spreadWideIntegers({ bytes, offsets, nulls, length }: BytesVector, words: Int32Array, width: number): void {
   const view = dataViewOf(bytes);
@@ -114,13 +128,13 @@ function spreadWideIntegers({ bytes, offsets, nulls, length }: BytesVector, word
   }
 }
 
-/** An exact vector as integers of `width` words each: one, two, four or more. */
+/** An exact vector as integers of `width` words each: one, or an even number. */
 export function wordsFromIntegers(vector: Vector, width: number, allocate = allocateNew): Int32Array {
   const { length } = vector;
   const words = allocate<Int32Array>(Int32Array, length * width);
   if (vector.kind !== 'number') spreadWideIntegers(plainBytes(vector), words, width);
   else if (width === 1) copyNumbers(vector.values, length, words);
-  else spreadNumbers(vector.values)(vector.values, length, words, width);
+  else spreadNumbers(vector.values, length, words, width);
   return words;
 }
 
