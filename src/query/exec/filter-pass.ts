@@ -3,7 +3,6 @@
 import { throwIfAborted } from '../../core/errors.js';
 import { type Task, type ThreadContext, TimeSlice } from '../../core/tasks.js';
 import { HOP_COST } from '../../core/worker-pool.js';
-import { countInTotals, totalRows } from '../../index/bitmap/value-totals.js';
 import type { Table } from '../../table/catalog.js';
 import { viewSegment } from '../../table/segment-view.js';
 import { type AccessProfile, createProfile, mergeProfiles } from './access/profile.js';
@@ -45,20 +44,19 @@ export class PassRun {
   }
 
   run(): PassResult | Promise<PassResult> {
-    const { table, tallier, spec } = this;
-    const condition = spec.counted.length + spec.grouped.length === 0 ? tallier.access.loneCondition : undefined;
-    const keeper = condition && columnTotals(table, condition.definition);
+    const { table, tallier } = this;
+    const column = tallier.loneColumn;
+    const keeper = column && columnTotals(table, column);
     const covered = keeper?.of(table);
-    if (condition && covered) {
+    if (covered) {
       this.totalled = covered.segments.length;
-      tallier.tallies.rows = countInTotals(covered.totals, condition.set, condition.nulls);
-      tallier.access.recordTotals(tallier.tallies.rows, totalRows(covered.totals));
+      tallier.addTotals(covered.totals);
     }
     const first = this.totalled;
     if (first === table.segments.length) return this.result([]);
     const start = performance.now();
     const result = this.runFrom(first);
-    if (condition) keeper?.charge(performance.now() - start, first, table, condition.definition.id, this.options.pool);
+    if (column) keeper?.charge(performance.now() - start, first, table, column.id, this.options.pool);
     return result;
   }
 

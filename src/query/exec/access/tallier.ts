@@ -3,12 +3,14 @@ import type { Value } from '../../../core/values.js';
 import { valueAt } from '../../../core/vector.js';
 import { attempt } from '../../../core/work-meter.js';
 import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
+import { countInTotals, totalRows, type ValueTotals } from '../../../index/bitmap/value-totals.js';
+import type { ColumnDefinition } from '../../../table/catalog.js';
 import type { SegmentView } from '../../../table/segment-view.js';
 import { isNull, not } from '../../expr/predicates.js';
 import type { FilterPass } from '../../physical/operators.js';
 import type { PlanSettings } from '../../settings.js';
 import { AccessPath } from './access-path.js';
-import type { ScanFilters } from './conditions.js';
+import type { ColumnCondition, ScanFilters } from './conditions.js';
 import { type AccessProfile, createProfile } from './profile.js';
 
 /** Nanoseconds of tests on one segment's index values, past which it is left to a scan. */
@@ -61,6 +63,21 @@ export class Tallier {
     });
   }
 
+  /** The column, if all that is asked is how many of its values are in some sets. */
+  get loneColumn(): ColumnDefinition | undefined {
+    const column = this.grouped.length === 0 ? this.access.loneCondition?.definition : undefined;
+    return this.counters.every(({ loneCondition }) => loneCondition?.definition === column) ? column : undefined;
+  }
+
+  /** Adds the rows of all the segments that the totals of `loneColumn` cover. */
+  addTotals(totals: ValueTotals): void {
+    const { access, counters, tallies } = this;
+    const rows = countAmong(totals, access);
+    access.recordTotals(rows, totalRows(totals));
+    tallies.rows += rows;
+    for (let i = 0; i < counters.length; i++) tallies.counts[i] += countAmong(totals, counters[i]);
+  }
+
   /** Adds a segment's rows to the tallies. False, with nothing added, if that must or should be left to a scan. */
   add(view: SegmentView): boolean {
     return this.grouped.length > 0 ? this.addGroups(view) : this.addCounts(view);
@@ -101,6 +118,11 @@ export class Tallier {
     }
     return found !== undefined;
   }
+}
+
+function countAmong(totals: ValueTotals, access: AccessPath): number {
+  const { set, nulls } = access.loneCondition as ColumnCondition;
+  return countInTotals(totals, set, nulls);
 }
 
 function countIn(access: AccessPath, view: SegmentView): number | undefined {
