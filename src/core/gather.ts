@@ -67,13 +67,13 @@ export function pickNumbers(from: NumberArray, rows: Int32Array, to: NumberArray
   return missing;
 }
 
-const markKernel = new Kernel('markMissing', ['i32', 'i32', 'i32'], null, (count, rows, nulls) =>
-  forRange(0, count, 1, (i) => BYTES.set(nulls, i, INTS.get(rows, i).shr(31))),
+const markKernel = new Kernel('markMissing', ['i32', 'i32', 'i32', 'i32'], null, (count, length, rows, nulls) =>
+  forRange(0, count, 1, (i) => BYTES.set(nulls, i, INTS.get(rows, i).ge(length))),
 );
 
-/** Fills `nulls` with 1 where a row is -1, and else with 0. */
-export function markMissing(rows: Int32Array, nulls: Uint8Array): void {
-  callInStretches(markKernel, nulls.length, [], (start, end) => [
+/** Fills `nulls` with 1 where a row is -1 or not below `length`, and else with 0. */
+export function markMissing(rows: Int32Array, length: number, nulls: Uint8Array): void {
+  callInStretches(markKernel, nulls.length, [length], (start, end) => [
     rows.subarray(start, end),
     filled(nulls.subarray(start, end)),
   ]);

@@ -70,9 +70,9 @@ export function gatherNumbers<A extends NumberArray>(
   return to;
 }
 
-/** `missing` says whether any row is -1. */
+/** `missing` says whether the vector lacks any of the rows. */
 function gatherNulls(
-  { nulls }: Vector,
+  { nulls, length }: Vector,
   rows: Int32Array,
   count: number,
   missing: boolean,
@@ -80,8 +80,8 @@ function gatherNulls(
 ): Uint8Array | null {
   if (!nulls && !missing) return null;
   const gathered = allocate<Uint8Array>(Uint8Array, count);
-  if (nulls) pickNumbers(nulls, rows, gathered, 1);
-  else markMissing(rows, gathered);
+  if (nulls) pickNumbers(nulls.subarray(0, length), rows, gathered, 1);
+  else markMissing(rows, length, gathered);
   // A Buffer's search is many times as quick as a typed array's.
   return missing || Buffer.from(gathered.buffer, gathered.byteOffset, count).includes(1) ? gathered : null;
 }
@@ -99,7 +99,7 @@ function gatherBytes(
   return { offsets, bytes, missing };
 }
 
-/** The first `count` of `rows`, in their order, as a new vector of the same kind. Row -1 gives NULL. */
+/** The first `count` of `rows`, in their order, as a new vector of the same kind. A row that it lacks, such as -1, gives NULL. */
 export function gatherVector<V extends Vector>(vector: V, rows: Int32Array, count: number, allocate?: Allocate): V;
 export function gatherVector(vector: Vector, rows: Int32Array, count: number, allocate = allocateNew): Vector {
   if (vector.kind === 'bytes') {
@@ -107,8 +107,9 @@ export function gatherVector(vector: Vector, rows: Int32Array, count: number, al
     return { kind: 'bytes', length: count, nulls: gatherNulls(vector, rows, count, missing, allocate), offsets, bytes };
   }
   const from = vector.kind === 'number' ? vector.values : vector.codes;
+  const whole = from.length > vector.length ? from.subarray(0, vector.length) : from;
   const to = allocate(arrayTypeOf(from), count);
-  const nulls = gatherNulls(vector, rows, count, pickNumbers(from, rows, to), allocate);
+  const nulls = gatherNulls(vector, rows, count, pickNumbers(whole, rows, to), allocate);
   return vector.kind === 'number'
     ? { kind: 'number', length: count, nulls, values: to }
     : { kind: 'dictionary', length: count, nulls, codes: to as CodeArray, dictionary: vector.dictionary };

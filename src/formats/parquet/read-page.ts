@@ -1,15 +1,13 @@
 import type { Encoding, SchemaElement } from 'hyparquet';
-import { arrayTypeOf, perArrayKind } from '../../core/array-kernels.js';
+import { arrayTypeOf } from '../../core/array-kernels.js';
 import type { SqlType } from '../../core/types.js';
-import {
-  type CodeArray,
-  type DictionaryVector,
-  type NumberArray,
-  type NumberVector,
-  sliceVector,
-  type Vector,
-} from '../../core/vector.js';
+import { type NumberArray, sliceVector, type Vector } from '../../core/vector.js';
 import { type Allocate, constantVector, gatherVector } from '../../core/vector-ops.js';
+import { callKernel, filled } from '../../core/wasm/arrays.js';
+import { Kernel } from '../../core/wasm/kernel.js';
+import { BYTES, byItems } from '../../core/wasm/number-kernels.js';
+import { forRange, local } from '../../core/wasm/statements.js';
+import { least } from '../../core/wasm/values.js';
 import { withScratch } from '../../segment/encoding/scratch.js';
 import { ByteArrayReader } from './byte-arrays.js';
 import { HybridReader, repeatedBit } from './hybrid.js';
@@ -86,35 +84,38 @@ function invertFlags(flags: Int32Array, nulls: Uint8Array): number {
 }
 
 /** Each NULL row repeats the next item, or the last. NULLs fall at random, so this takes no branch on them. */
-const spread = perArrayKind((from: NumberArray, last: number, nulls: Uint8Array, to: NumberArray): void => {
-  for (let row = 0, at = 0; row < nulls.length; row++) {
-    to[row] = from[Math.min(at, last)];
-    at = (at + 1 - nulls[row]) | 0;
-  }
-});
+const spreadKernel = byItems(
+  (items) =>
+    new Kernel(`spread_${items.name}`, ['i32', 'i32', 'i32', 'i32', 'i32'], null, (count, from, last, nulls, to) => {
+      const at = local(0);
+      forRange(0, count, 1, (row) => {
+        items.set(to, row, items.get(from, least(at, last)));
+        at.set(at.add(1).sub(BYTES.get(nulls, row)));
+      });
+    }),
+);
 
-/** The vector with its values or codes replaced by `length` others, which `fill` makes from them. */
-function remade(
-  vector: NumberVector | DictionaryVector,
+/** An array of `length` items, whose first are the first `count` of `from`, spread over the rows that are not NULL. */
+function spread<A extends NumberArray>(
+  from: A,
+  count: number,
+  nulls: Uint8Array,
   length: number,
   allocate: Allocate,
-  fill: (from: NumberArray, to: NumberArray) => void,
-): Vector {
-  const from = vector.kind === 'number' ? vector.values : vector.codes;
-  const to = allocate(arrayTypeOf(from), length);
-  fill(from, to);
-  return vector.kind === 'number' ? { ...vector, length, values: to } : { ...vector, length, codes: to as CodeArray };
+): A {
+  const to = allocate(arrayTypeOf(from), length) as A;
+  if (count === 0) to.fill(0);
+  else callKernel(spreadKernel(from), nulls.length, from.subarray(0, count), count - 1, nulls, filled(to));
+  return to;
 }
 
 function withNulls(stored: Vector, nulls: Uint8Array, allocate: Allocate): Vector {
   const { length } = nulls;
-  if (stored.kind !== 'bytes') {
-    return remade({ ...stored, nulls }, length, allocate, (from, to) =>
-      spread(from)(from, stored.length - 1, nulls, to),
-    );
-  }
-  const offsets = allocate<Int32Array>(Int32Array, length + 1);
-  spread(offsets)(stored.offsets, stored.length, nulls, offsets);
+  if (stored.kind === 'number')
+    return { ...stored, length, nulls, values: spread(stored.values, stored.length, nulls, length, allocate) };
+  if (stored.kind === 'dictionary')
+    return { ...stored, length, nulls, codes: spread(stored.codes, stored.length, nulls, length, allocate) };
+  const offsets = spread(stored.offsets, stored.length + 1, nulls, length + 1, allocate);
   offsets[length] = stored.offsets[stored.length];
   return { ...stored, length, nulls, offsets };
 }
@@ -140,25 +141,12 @@ function codedValues(content: Uint8Array, dictionary: Vector | undefined): Value
   };
 }
 
-/** Returns false at a code that is not below `size`. */
-const lookUp = perArrayKind((entries: NumberArray, size: number, codes: Int32Array, to: NumberArray): boolean => {
-  for (let row = 0; row < codes.length; row++) {
-    const code = codes[row];
-    if (code < 0 || code >= size) return false;
-    to[row] = entries[code];
-  }
-  return true;
-});
-
 function decode(codes: Int32Array, dictionary: Vector | undefined, allocate: Allocate): Vector {
   if (!dictionary) throw new RangeError('a page has codes but no dictionary');
-  const fill = (from: NumberArray, to: NumberArray): void => {
-    if (!lookUp(from)(from, dictionary.length, codes, to)) throw new RangeError('a code is outside its dictionary');
-  };
-  if (dictionary.kind !== 'bytes') return remade(dictionary, codes.length, allocate, fill);
-  // Byte arrays are copied by another loop, so this only checks their codes.
-  withInts(codes.length, (starts) => fill(dictionary.offsets, starts));
-  return gatherVector(dictionary, codes, codes.length, allocate);
+  const values = gatherVector(dictionary, codes, codes.length, allocate);
+  // A dictionary holds no NULL, so only a row that it lacks gives one.
+  if (values.nulls) throw new RangeError('a code is outside its dictionary');
+  return values;
 }
 
 function arrayValues(arrays: ByteArrayReader, element: SchemaElement): Values {

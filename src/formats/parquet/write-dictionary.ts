@@ -1,8 +1,13 @@
-import { arrayTypeOf, perArrayKind } from '../../core/array-kernels.js';
 import { ByteInterner } from '../../core/byte-interner.js';
 import { isFloat, type SqlType } from '../../core/types.js';
 import { type BytesVector, type NumberArray, sliceVector, type Vector } from '../../core/vector.js';
 import { type Allocate, gatherVector } from '../../core/vector-ops.js';
+import { callKernel, filled, withStaging } from '../../core/wasm/arrays.js';
+import { Kernel } from '../../core/wasm/kernel.js';
+import { currentMachine } from '../../core/wasm/machine.js';
+import { BYTES, byItems, INTS, SHORTS } from '../../core/wasm/number-kernels.js';
+import { fillMemory, finish, forRange, local, loop, store, when } from '../../core/wasm/statements.js';
+import { constant, load } from '../../core/wasm/values.js';
 
 /** The values that occur, in order of first sight, and each row's place among them. */
 export interface Dictionary {
@@ -55,11 +60,22 @@ function numberValues(
 ): { readonly firstRows: Int32Array; readonly codes: Int32Array } | undefined {
   const firstRows = allocate<Int32Array>(Int32Array, Math.floor(most));
   const codes = allocate<Int32Array>(Int32Array, length);
-  const slotCount = isNarrow(values) ? 256 ** values.BYTES_PER_ELEMENT : 4 << (32 - Math.clz32(most));
-  const slots = allocate<Int32Array>(Int32Array, slotCount).fill(-1);
-  const count = isNarrow(values)
-    ? numberDirectly(values)(values, slots, firstRows, codes)
-    : numberByHashing(values)(values, slots, allocate(arrayTypeOf(values), firstRows.length), firstRows, codes);
+  const slotBits = isNarrow(values) ? 8 * values.BYTES_PER_ELEMENT : 34 - Math.clz32(most);
+  const count = withStaging(currentMachine(), (staging) => {
+    const [slots, distinct] = [staging.reserve(4 << slotBits), staging.reserve(8 * firstRows.length)];
+    const from = values.subarray(0, length);
+    return callKernel(
+      numberKernel(values),
+      length,
+      from,
+      slotBits,
+      slots,
+      firstRows.length,
+      distinct,
+      filled(firstRows),
+      filled(codes),
+    );
+  });
   return count < 0 ? undefined : { firstRows: firstRows.subarray(0, count), codes };
 }
 
@@ -68,47 +84,41 @@ function isNarrow(values: NumberArray): boolean {
   return values.BYTES_PER_ELEMENT <= 2;
 }
 
-/** `slots` holds each value's code. Returns how many there are, or -1 if `firstRows` has no room. */
-const numberDirectly = perArrayKind(
-  (values: NumberArray, slots: Int32Array, firstRows: Int32Array, codes: Int32Array): number => {
-    let count = 0;
-    for (let row = 0; row < codes.length; row++) {
-      const value = values[row];
-      if (slots[value] < 0) {
-        if (count === firstRows.length) return -1;
-        firstRows[count] = row;
-        slots[value] = count++;
-      }
-      codes[row] = slots[value];
-    }
-    return count;
-  },
-);
-
-/** As `numberDirectly`, but `slots` is a hash table with open addressing, and `distinct` holds each code's value. */
-const numberByHashing = perArrayKind(
-  (values: NumberArray, slots: Int32Array, distinct: NumberArray, firstRows: Int32Array, codes: Int32Array): number => {
-    const mask = slots.length - 1;
-    const shift = Math.clz32(mask);
-    const isWide = values instanceof Float64Array;
-    let count = 0;
-    for (let row = 0; row < codes.length; row++) {
-      const value = values[row];
-      let slot = Math.imul(isWide ? value ^ (value / 0x1_0000_0000) : value, 0x9e37_79b1) >>> shift;
-      let code = slots[slot];
-      while (code >= 0 && distinct[code] !== value) {
-        slot = (slot + 1) & mask;
-        code = slots[slot];
-      }
-      if (code < 0) {
-        if (count === distinct.length) return -1;
-        code = count++;
-        slots[slot] = code;
-        distinct[code] = value;
-        firstRows[code] = row;
-      }
-      codes[row] = code;
-    }
-    return count;
-  },
+/**
+ * `slots` is a hash table of codes, with open addressing, and `distinct` holds each code's value. A narrow value is its
+ * own hash. Returns how many codes there are, or -1 if that is over `most`.
+ */
+const numberKernel = byItems(
+  (items) =>
+    new Kernel(
+      `numberValues_${items.name}`,
+      ['i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32'],
+      'i32',
+      (length, values, slotBits, slots, most, distinct, firstRows, codes) => {
+        const slotCount = local(constant('i32', 1).shl(slotBits));
+        const count = local(0);
+        fillMemory(slots, 0xff, slotCount.shl(2));
+        forRange(0, length, 1, (row) => {
+          const value = local(items.getFloat(values, row).toI64());
+          const hash = value.xor(value.shr(32)).toI32().mul(0x9e37_79b1).shr(constant('i32', 32).sub(slotBits));
+          const slot = local(items === BYTES || items === SHORTS ? value.toI32() : hash);
+          const code = local(0);
+          loop((leaveIf) => {
+            code.set(INTS.get(slots, slot));
+            when(code.ltS(0), () => {
+              when(count.eq(most), () => finish(constant('i32', -1)));
+              code.set(count);
+              count.set(count.add(1));
+              INTS.set(slots, slot, code);
+              INTS.set(firstRows, code, row);
+              store.i64(distinct.add(code.shl(3)), value);
+            });
+            leaveIf(load.i64(distinct.add(code.shl(3))).eq(value));
+            slot.set(slot.add(1).and(slotCount.sub(1)));
+          });
+          INTS.set(codes, row, code);
+        });
+        return count;
+      },
+    ),
 );

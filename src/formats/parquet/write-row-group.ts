@@ -1,9 +1,13 @@
-import { arrayTypeOf, perArrayKind } from '../../core/array-kernels.js';
+import { arrayTypeOf } from '../../core/array-kernels.js';
 import { bytesOf, copyViewed, dataViewOf } from '../../core/bytes.js';
 import { sum } from '../../core/sum.js';
 import type { Field } from '../../core/types.js';
 import type { BytesVector, NumberArray, NumberVector, Vector } from '../../core/vector.js';
 import { type Allocate, expandDictionary, firstRows, gatherVector } from '../../core/vector-ops.js';
+import { callKernel, filled } from '../../core/wasm/arrays.js';
+import { Kernel } from '../../core/wasm/kernel.js';
+import { BYTES, byItems } from '../../core/wasm/number-kernels.js';
+import { forRange, local } from '../../core/wasm/statements.js';
 import { packBooleans, packValidity } from '../binary/bits.js';
 import { floatsOf } from '../binary/floats.js';
 import { wordsFromIntegers } from '../binary/integers.js';
@@ -64,18 +68,28 @@ function packedCodes({ entries, codes }: Dictionary, allocate: Allocate): Uint8A
 }
 
 /** Copies the values that are not NULL, and returns how many there are. */
-const keepPresent = perArrayKind((values: NumberArray, nulls: Uint8Array, length: number, out: NumberArray): number => {
-  let count = 0;
-  for (let row = 0; row < length; row++) {
-    out[count] = values[row];
-    count += nulls[row] ^ 1;
-  }
-  return count;
-});
+const keepPresent = byItems(
+  (items) =>
+    new Kernel(`keepPresent_${items.name}`, ['i32', 'i32', 'i32', 'i32'], 'i32', (length, values, nulls, out) => {
+      const count = local(0);
+      forRange(0, length, 1, (row) => {
+        items.set(out, count, items.get(values, row));
+        count.set(count.add(BYTES.get(nulls, row).xor(1)));
+      });
+      return count;
+    }),
+);
 
 function presentValues<A extends NumberArray>(values: A, nulls: Uint8Array, length: number, allocate: Allocate): A {
   const out = allocate(arrayTypeOf(values), length);
-  return out.subarray(0, keepPresent(values)(values, nulls, length, out)) as A;
+  const count = callKernel(
+    keepPresent(values),
+    length,
+    values.subarray(0, length),
+    nulls.subarray(0, length),
+    filled(out),
+  );
+  return out.subarray(0, count) as A;
 }
 
 function withoutNulls(vector: Vector, allocate: Allocate): Vector {

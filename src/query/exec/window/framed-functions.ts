@@ -1,30 +1,54 @@
 // Functions of the rows in a frame. Each takes time in proportion to the rows, however wide the frames are.
 
-import { perArrayKind } from '../../../core/array-kernels.js';
 import { addFloats, rangeCheck } from '../../../core/cast.js';
 import { numberRange } from '../../../core/number-range.js';
 import { divideToDouble } from '../../../core/rounding.js';
 import { isFloat, type SqlType, scaleOf } from '../../../core/types.js';
 import { addExact, type Exact, multiplyExact, powerOfTen } from '../../../core/values.js';
-import { type NumberArray, type NumberVector, type Vector, valueAt } from '../../../core/vector.js';
+import { type NumberVector, type Vector, valueAt } from '../../../core/vector.js';
 import { VectorBuilder } from '../../../core/vector-builder.js';
 import { type Allocate, concatVectors, gatherVector } from '../../../core/vector-ops.js';
+import { callKernel, filled } from '../../../core/wasm/arrays.js';
+import { Kernel } from '../../../core/wasm/kernel.js';
+import { BYTES, byItems, FLOATS, INTS } from '../../../core/wasm/number-kernels.js';
+import { block, forRange, local, store, when } from '../../../core/wasm/statements.js';
+import { constant } from '../../../core/wasm/values.js';
 import { columnComparator } from '../../../table/keys/compare-rows.js';
 import type { FramedName } from '../../logical/plan.js';
 import { type Frames, foldFrames, framesOf } from './frames.js';
 import type { WindowFunction, WindowInput } from './window-input.js';
 
 /** Item n of `totals` becomes the sum of the values at the first n of `rows`. */
-const fillRunningTotals = perArrayKind(
-  (values: NumberArray, nulls: Uint8Array | null, rows: Int32Array, totals: Float64Array): void => {
-    let total = 0;
-    totals[0] = 0;
-    for (let at = 0; at < rows.length; at++) {
-      const row = rows[at];
-      if (nulls === null || nulls[row] === 0) total += values[row];
-      totals[at + 1] = total;
-    }
-  },
+const fillRunningTotals = byItems(
+  (items) =>
+    new Kernel(
+      `runningTotals_${items.name}`,
+      ['i32', 'i32', 'i32', 'i32', 'i32'],
+      null,
+      (count, values, nulls, rows, totals) => {
+        const total = local(constant('f64', 0));
+        store.f64(totals, total);
+        forRange(0, count, 1, (at) => {
+          const row = local(INTS.get(rows, at));
+          block((skip) => {
+            when(nulls, () => skip(BYTES.get(nulls, row)));
+            total.set(total.add(items.getFloat(values, row)));
+          });
+          FLOATS.set(totals, at.add(1), total);
+        });
+      },
+    ),
+);
+
+const fillDifferences = new Kernel(
+  'frameDifferences',
+  ['i32', 'i32', 'i32', 'i32', 'i32', 'i32'],
+  null,
+  (count, rows, starts, ends, totals, sums) =>
+    forRange(0, count, 1, (at) => {
+      const [before, through] = [starts, ends].map((places) => FLOATS.getFloat(totals, INTS.get(places, at)));
+      FLOATS.set(sums, INTS.get(rows, at), through.sub(before));
+    }),
 );
 
 /** Each row's sum, as the difference of two running totals. All of those must be safe integers. */
@@ -35,9 +59,9 @@ function subtractTotals(
   allocate: Allocate,
 ): Float64Array {
   const totals = temporary(Float64Array, rows.length + 1);
-  fillRunningTotals(values)(values, nulls, rows, totals);
+  callKernel(fillRunningTotals(values), rows.length, values, nulls, rows, filled(totals));
   const sums = allocate(Float64Array, rows.length);
-  for (let at = 0; at < rows.length; at++) sums[rows[at]] = totals[ends[at]] - totals[starts[at]];
+  callKernel(fillDifferences, rows.length, rows, starts, ends, totals, filled(sums));
   return sums;
 }
 
