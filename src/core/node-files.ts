@@ -9,9 +9,15 @@ const { O_CREAT, O_RDONLY, O_RDWR } = fs.constants;
 const fsync = promisify(fs.fsync);
 const fdatasync = promisify(fs.fdatasync);
 
-/** The part of `fs-native-extensions` that is used. The package ships no types. */
+/**
+ * The addon of `fs-native-extensions`, whose exact version is pinned. The package's own entry takes five times as long to
+ * find this file as Node takes to load it, and every process that reads takes a lock.
+ */
+const LOCKS_ADDON = `fs-native-extensions/prebuilds/${process.platform}-${process.arch}/fs-native-extensions.node`;
+
 interface NativeLocks {
-  tryLock(descriptor: number, options: { shared: boolean }): boolean;
+  /** A length of 0 means the whole file. Throws EAGAIN if another holds the lock. */
+  tryLock(descriptor: number, offset: number, length: number, exclusive: boolean): void;
 }
 
 /** Loaded at the first lock, so that workers never pay for it. */
@@ -103,9 +109,17 @@ class NodeFile implements ReadableFile, WritableFile {
   }
 
   tryLock(shared: boolean): boolean {
-    nativeLocks ??= createRequire(import.meta.url)('fs-native-extensions') as NativeLocks;
+    nativeLocks ??= createRequire(import.meta.url)(LOCKS_ADDON) as NativeLocks;
     const locks = nativeLocks;
-    return attempt('lock', this.path, () => locks.tryLock(this.descriptor, { shared }));
+    return attempt('lock', this.path, () => {
+      try {
+        locks.tryLock(this.descriptor, 0, 0, !shared);
+        return true;
+      } catch (error) {
+        if ((error as NodeJS.ErrnoException).code === 'EAGAIN') return false;
+        throw error;
+      }
+    });
   }
 
   close(): void {
