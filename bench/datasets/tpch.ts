@@ -55,6 +55,17 @@ export const TPCH_INDEXES: Indexes = {
 /** DuckDB reads an ART index only for a filter on one column that keeps very few rows. */
 export const LINEITEM_ART: Indexes = { lineitem: ['l_partkey', 'l_suppkey'] };
 
+export const COMMENT_WORDS = [
+  'furiously',
+  'theodolites',
+  'dolphins',
+  'pending',
+  'haggle',
+  'platelets',
+  'sauternes',
+  'express',
+];
+
 export const partCount = (scale: number): number => Math.round(200_000 * scale);
 
 export const supplierKey = (random: RandomSequence, scale: number): number =>

@@ -51,6 +51,8 @@ export interface EngineOptions {
   readonly art?: Indexes;
   /** Opens copies that the suite may change. */
   readonly writable?: boolean;
+  /** In bytes, for each engine. */
+  readonly memoryLimit?: number;
 }
 
 export interface Engines {
@@ -63,6 +65,12 @@ export interface Engines {
 
 /** By name: makes the text of a query, with fresh literals at each call. */
 export type Queries = Readonly<Record<string, (random: RandomSequence) => string>>;
+
+export interface QueryGroup {
+  readonly name: string;
+  readonly goal: GroupGoal;
+  readonly queries: Queries;
+}
 
 const NAME_WIDTH = 46;
 /** Each gives a fresh workload other queries, and a process of their own. */
@@ -124,19 +132,19 @@ export class Bench {
   }
 
   /** Opens a dataset in Bitloom and DuckDB, loading it first if need be. They stay open until `closeEngines`. */
-  async open(dataset: Dataset, { indexes, art, writable = false }: EngineOptions = {}): Promise<Engines> {
+  async open(dataset: Dataset, { indexes, art, writable = false, memoryLimit }: EngineOptions = {}): Promise<Engines> {
     const place = async (contender: string, made: Promise<string>): Promise<string> => {
       if (writable) return this.scratchCopy(await made);
       this.files.keep(contender, await made);
       return made;
     };
     // By default each DuckDB may take 80% of the memory. Two get a quarter each, as Bitloom does.
-    const memoryLimit = art ? Math.floor(totalmem() / 4) : 0;
+    const peerLimit = memoryLimit ?? (art ? Math.floor(totalmem() / 4) : 0);
     const connect = async (contender: string, path: Promise<string>): Promise<DuckDb> =>
-      connectDuckDb(await place(contender, path), { readOnly: !writable, memoryLimit });
+      connectDuckDb(await place(contender, path), { readOnly: !writable, memoryLimit: peerLimit });
     const duckdb = await connect('duckdb', duckDbDatabase(dataset));
     const duckdbArt = art && (await connect('duckdb-art', duckDbArtDatabase(dataset, art)));
-    const bitloom = await open(await place(SUBJECT, bitloomDatabase(dataset, indexes)));
+    const bitloom = await open(await place(SUBJECT, bitloomDatabase(dataset, indexes)), { memoryLimit });
     this.closers.push(
       () => bitloom.close(),
       duckdb.close,
@@ -194,14 +202,21 @@ export class Bench {
     await this.recordResources(name, runs);
   }
 
-  /** Times the queries in fresh mode, all in one process, with a measurement for each. It ends the group. */
-  async freshQueries(databases: FreshDatabases, queries: Queries): Promise<void> {
-    const names = Object.keys(queries).filter((name) => this.wants(name));
-    if (names.length === 0) return;
-    const list = (seed: number): string[] => names.map((name) => queries[name](new RandomSequence(seed, name)));
+  /** Times the groups' queries in fresh mode, in order and all in one process, with a measurement for each. */
+  async freshQueries(databases: FreshDatabases, groups: readonly QueryGroup[]): Promise<void> {
+    const wanted = groups.map(({ queries }) => Object.entries(queries).filter(([name]) => this.wants(name)));
+    if (wanted.flat().length === 0) return;
+    const list = (seed: number): string[] =>
+      wanted.flat().map(([name, query]) => query(new RandomSequence(seed, name)));
     const runs = runFresh(databases, this.freshSeeds().map(list));
-    for (const [i, name] of names.entries())
-      await this.record({ name, unit: 'ms' }, async () => pooledTimes(await runs, i));
+    let position = 0;
+    for (const [i, group] of groups.entries()) {
+      this.group(group.name, group.goal);
+      for (const [name] of wanted[i]) {
+        const at = position++;
+        await this.record({ name, unit: 'ms' }, async () => pooledTimes(await runs, at));
+      }
+    }
     this.group('What those processes used');
     await this.recordResources('all queries', runs);
   }

@@ -1,16 +1,12 @@
-import { dateRange, lineitem } from '../datasets/tpch.js';
+import { COMMENT_WORDS, dateRange, lineitem } from '../datasets/tpch.js';
 import { tpchQueries } from '../datasets/tpch-queries.js';
 import type { Suite } from '../harness/bench.js';
-
-const WORDS = ['furiously', 'theodolites', 'dolphins', 'pending', 'haggle', 'platelets', 'sauternes', 'express'];
 
 export const suite: Suite = {
   title: 'Scans',
   async run(bench) {
     const { scale } = bench;
     const engines = await bench.open(lineitem(scale));
-    /** Keeps a million rows at scale 1 and above. */
-    const aMillionRows = (first: number): string => `l_orderkey BETWEEN ${first} AND ${first + 999_999}`;
 
     bench.group('One table, no useful index', { mean: 2, floor: 1 });
     await bench.queries(engines, {
@@ -18,7 +14,8 @@ export const suite: Suite = {
       'top 100': (random) => `
         SELECT l_orderkey, l_linenumber, l_extendedprice, l_shipdate FROM lineitem WHERE l_quantity <> ${random.between(1, 50)}
         ORDER BY l_extendedprice DESC, l_orderkey, l_linenumber LIMIT 100`,
-      "LIKE '%word%'": (random) => `SELECT count(*) FROM lineitem WHERE l_comment LIKE '%${random.pick(WORDS)}%'`,
+      "LIKE '%word%'": (random) =>
+        `SELECT count(*) FROM lineitem WHERE l_comment LIKE '%${random.pick(COMMENT_WORDS)}%'`,
       'GROUP BY, 1.5 million groups a unit of scale': (random) => `
         SELECT l_orderkey, sum(l_extendedprice) AS total FROM lineitem WHERE l_quantity <> ${random.between(1, 50)}
         GROUP BY l_orderkey ORDER BY total DESC, l_orderkey LIMIT 10`,
@@ -27,17 +24,6 @@ export const suite: Suite = {
         GROUP BY l_extendedprice ORDER BY n DESC, l_extendedprice LIMIT 10`,
       'count distinct': (random) =>
         `SELECT count(DISTINCT l_partkey) FROM lineitem WHERE l_shipdate ${dateRange(random, 1800)}`,
-    });
-    // DuckDB's Node client has no Arrow output, so it is timed to its own columnar chunks, with nothing converted.
-    await bench.compare({
-      name: 'a million rows out as Arrow',
-      input: (random) => `
-        SELECT l_orderkey, l_partkey, l_extendedprice, l_shipdate, l_shipmode, l_comment FROM lineitem
-        WHERE ${aMillionRows(random.between(1, Math.max(1, 6e6 * scale - 1e6)))}`,
-      contenders: {
-        bitloom: async (sql) => (await (await engines.bitloom.query(sql)).toArrow()).numRows,
-        duckdb: async (sql) => (await engines.duckdb.connection.run(sql)).rowCount,
-      },
     });
   },
 };

@@ -1,52 +1,56 @@
-import { open } from 'bitloom';
 import { lineitem } from '../datasets/tpch.js';
 import type { Suite } from '../harness/bench.js';
-import { bitloomDatabase, duckDbDatabase } from '../harness/databases.js';
-import { connectDuckDb } from '../harness/duckdb.js';
 
-/** A tenth of `lineitem` as it lies in memory, for each unit of scale. */
-const MEMORY_LIMIT = 100 * 2 ** 20;
+/**
+ * In bytes, for each unit of scale. A row of `lineitem` is 105 bytes with no lengths or pointers: 60 of numbers and dates
+ * and 45 of text. Each operator holds every column of 11.8 million rows, which is over ten times this.
+ */
+const MEMORY_LIMIT = 120e6;
 
-/** Each ends in a total that needs every row of the operator beneath it. */
-const QUERIES: Readonly<Record<string, (filter: string) => string>> = {
-  sort: (filter) => `
-    SELECT sum(l_orderkey), max(l_comment), max(l_shipinstruct), sum(l_quantity) FROM (
-      SELECT * FROM lineitem WHERE ${filter} ORDER BY l_shipdate, l_extendedprice, l_orderkey, l_linenumber OFFSET 1000) sorted`,
-  grouping: (filter) => `
-    SELECT count(*), max(n), max(total), max(mode) FROM (
-      SELECT count(*) AS n, sum(l_extendedprice) AS total, min(l_shipmode) AS mode FROM lineitem WHERE ${filter}
-      GROUP BY l_comment, l_shipinstruct) grouped`,
-  join: (filter) => `
-    SELECT count(*), max(a.l_comment), max(b.l_comment), sum(a.l_extendedprice - b.l_extendedprice)
-    FROM (SELECT * FROM lineitem WHERE ${filter}) a
-    JOIN lineitem b ON a.l_orderkey = b.l_orderkey AND a.l_linenumber = b.l_linenumber + 1`,
-  window: (filter) => `
-    SELECT sum(place), max(l_comment), max(l_shipinstruct) FROM (
-      SELECT *, rank() OVER (PARTITION BY l_partkey ORDER BY l_extendedprice) AS place FROM lineitem WHERE ${filter}) ranked`,
+const COLUMNS = `l_orderkey l_partkey l_suppkey l_linenumber l_quantity l_extendedprice l_discount l_tax l_returnflag
+  l_linestatus l_shipdate l_commitdate l_receiptdate l_shipinstruct l_shipmode l_comment`.split(/\s+/);
+
+/** `lineitem` twice, with distinct keys. Once would need a limit so low that DuckDB fails. */
+function doubled(quantity: number): string {
+  const copy = (key: string): string =>
+    `SELECT ${key} AS l_orderkey, ${COLUMNS.slice(1)} FROM lineitem WHERE l_quantity <> ${quantity}`;
+  return `${copy('l_orderkey')} UNION ALL ${copy('-l_orderkey')}`;
+}
+
+/** Uses every column, so that no planner can drop one. */
+const totalsOf = (table: string): string =>
+  COLUMNS.map((column) => `max(${table}.${column}) AS ${table}_${column}`).join(', ');
+
+const QUERIES: Readonly<Record<string, (rows: string) => string>> = {
+  sort: (rows) => `
+    SELECT sum(l_orderkey) AS keys, ${totalsOf('sorted')} FROM (
+      SELECT * FROM (${rows}) chosen ORDER BY l_shipdate, l_extendedprice, l_orderkey, l_linenumber OFFSET 1000) sorted`,
+  grouping: (rows) => `
+    SELECT count(*) AS group_count, max(n) AS largest, ${totalsOf('grouped')} FROM (
+      SELECT ${COLUMNS}, count(*) AS n FROM (${rows}) chosen GROUP BY ${COLUMNS}) grouped`,
+  join: (rows) => `
+    SELECT count(*) AS n, ${totalsOf('a')}, ${totalsOf('b')}
+    FROM (${rows}) a JOIN (${rows}) b ON a.l_orderkey = b.l_orderkey AND a.l_linenumber = b.l_linenumber + 1`,
+  window: (rows) => `
+    SELECT sum(place) AS places, ${totalsOf('ranked')} FROM (
+      SELECT *, rank() OVER (PARTITION BY l_partkey ORDER BY l_extendedprice) AS place FROM (${rows}) chosen) ranked`,
 };
 
 export const suite: Suite = {
   title: 'Work larger than memory',
   async run(bench) {
-    const dataset = lineitem(bench.scale);
-    const options = { readOnly: true, memoryLimit: Math.round(MEMORY_LIMIT * bench.scale) };
-    const duckdb = await connectDuckDb(await duckDbDatabase(dataset), options);
-    const bitloom = await open(await bitloomDatabase(dataset), options);
-    const contenders = { bitloom: async (sql: string) => (await bitloom.query(sql)).rows, duckdb: duckdb.rows };
-    try {
-      bench.group(`Both engines limited to ${Math.round(options.memoryLimit / 2 ** 20)} MiB`);
-      for (const [name, query] of Object.entries(QUERIES)) {
-        await bench.compare({
-          name,
-          input: (random) => query(`l_quantity <> ${random.between(1, 50)}`),
-          contenders,
-          runs: 3,
-          target: 1,
-        });
-      }
-    } finally {
-      duckdb.close();
-      await bitloom.close();
+    const memoryLimit = Math.round(MEMORY_LIMIT * bench.scale);
+    const { contenders, duckdb } = await bench.open(lineitem(bench.scale), { memoryLimit });
+    // DuckDB's advice for work larger than memory.
+    await duckdb.run('SET preserve_insertion_order = false');
+    bench.group(`Ten times the limit of ${memoryLimit / 1e6} MB that both engines have`, { floor: 1 });
+    for (const [name, query] of Object.entries(QUERIES)) {
+      await bench.compare({
+        name,
+        input: (random) => query(doubled(random.between(1, 50))),
+        contenders,
+        runs: 1,
+      });
     }
   },
 };

@@ -5,7 +5,7 @@ import type { Suite } from '../harness/bench.js';
 export const suite: Suite = {
   title: 'TPC-H without indexes',
   async run(bench) {
-    bench.group('The 22 TPC-H queries, no indexes', { mean: 1.2 });
+    bench.group('The 22 TPC-H queries, no indexes', { mean: 3 });
     await bench.queries(await bench.open(tpch(bench.scale)), tpchQueries(bench.scale));
   },
 };
