@@ -79,9 +79,8 @@ export class FilterPasses {
 
   private passOver(scan: ScanOperator): FilterPass {
     const own: FilterPass = { scan, counted: [], grouped: [], readers: 0 };
-    if (scan.filters.some(isVolatile)) return own;
     this.first ??= own;
-    if (this.first === own) return own;
+    if (this.first === own || scan.filters.some(isVolatile)) return own;
     this.byFilter ??= new Map([[filterKey(this.first.scan), this.first]]);
     const key = filterKey(scan);
     const pass = this.byFilter.get(key) ?? own;

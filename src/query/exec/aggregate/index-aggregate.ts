@@ -8,17 +8,18 @@ import type { Executor } from '../executor.js';
 import { type PassResult, PassRun } from '../filter-pass.js';
 import { type AttachedFilter, indexLookups } from '../join/join-filter.js';
 import type { OpenPipeline } from '../pipeline/open-pipeline.js';
+import type { SegmentCounts } from '../query-profile.js';
 import { createScanProfile } from '../scan/scan-profile.js';
 import { settleMode } from '../scan/segment-modes.js';
 import { groupRows } from './plan-aggregate.js';
 
 /** For passes with several readers, which may be in different queries. The first to ask runs it. */
-const sharedResults = new WeakMap<FilterPass, Promise<PassResult>>();
+const sharedResults = new WeakMap<FilterPass, PassResult | Promise<PassResult>>();
 
 /** Kernels count what segments they can. The rest are scanned and grouped as for any aggregate, and the two are added. */
 export async function runIndexAggregate(executor: Executor, operator: IndexAggregateOperator): Promise<Batch> {
   const { pass } = operator;
-  const [input] = operator.inputs;
+  const input = operator.inputs[0];
   // Joins must run first, to find their filters. A lone scan is opened only if some segment needs it.
   let pipelines = input.kind === 'scan' ? undefined : await executor.open(input, []);
   const joinFilters = pipelines ? lookupsOf(pipelines) : [];
@@ -29,10 +30,7 @@ export async function runIndexAggregate(executor: Executor, operator: IndexAggre
     if (result) skipAnswered(pipelines[0], new Set(result.left));
     scanned.push(...(await groupRows(executor, operator, pipelines)).batches);
   }
-  const segments = pass.scan.plan.table.segments.length;
-  const counted = result ? segments - result.left.length : 0;
-  const totalled = result?.totalled ?? 0;
-  executor.profile.addSegments(operator.plan, { totalled, counted: counted - totalled, scanned: segments - counted });
+  if (executor.profile.analyze) executor.profile.addSegments(operator.plan, segmentCounts(pass, result));
   return (operator.grouping === undefined ? addTotals : addGroups)(operator, result?.tallies, scanned);
 }
 
@@ -42,28 +40,36 @@ function lookupsOf([pipeline]: readonly OpenPipeline[]): readonly AttachedFilter
   return joinFilters?.every(({ lookup }) => lookup) ? joinFilters : undefined;
 }
 
-function runOnce(executor: Executor, operator: IndexAggregateOperator): Promise<PassResult> {
+function runOnce(executor: Executor, operator: IndexAggregateOperator): PassResult | Promise<PassResult> {
   const result = sharedResults.get(operator.pass) ?? run(executor, operator, []);
   sharedResults.set(operator.pass, result);
   return result;
 }
 
-async function run(
+function run(
   { options, profile }: Executor,
-  { pass, inputs: [input] }: IndexAggregateOperator,
+  { pass, inputs }: IndexAggregateOperator,
   joinFilters: readonly AttachedFilter[],
-): Promise<PassResult> {
+): PassResult | Promise<PassResult> {
   const { scan, counted, grouped, readers } = pass;
-  const passed = profile.analyze ? [...(feedOf(input)?.path ?? []), scan] : [];
-  for (const { plan } of passed) profile.startNode(plan);
+  const passed = profile.analyze ? [...(feedOf(inputs[0])?.path ?? []), scan] : undefined;
+  if (passed) for (const { plan } of passed) profile.startNode(plan);
   const filters = { columns: scan.columns, filters: scan.filters, joinFilters: indexLookups(joinFilters) };
   const spec = { scan: filters, counted, grouped, readers, settings: options.settings };
   const scanProfile = createScanProfile(profile.analyze, joinFilters.length);
+  const record = (result: PassResult): PassResult => {
+    profile.addScan(scan.plan, joinFilters, scanProfile);
+    if (passed) for (const { plan } of passed) profile.addRowsOf(plan, result.tallies.rows);
+    return result;
+  };
   const running = new PassRun(scan.plan.table, spec, options, scanProfile.access).run();
-  const result = running instanceof Promise ? await running : running;
-  profile.addScan(scan.plan, joinFilters, scanProfile);
-  for (const { plan } of passed) profile.addRowsOf(plan, result.tallies.rows);
-  return result;
+  return running instanceof Promise ? running.then(record) : record(running);
+}
+
+function segmentCounts({ scan }: FilterPass, result: PassResult | undefined): SegmentCounts {
+  const { length } = scan.plan.table.segments;
+  const [totalled, scanned] = result ? [result.totalled, result.left.length] : [0, length];
+  return { totalled, counted: length - totalled - scanned, scanned };
 }
 
 function skipAnswered({ source }: OpenPipeline, left: ReadonlySet<number>): void {
