@@ -7,6 +7,7 @@ const LAYERS = [['cli'], ['server'], ['api'], ['query'], ['table'], ['formats'],
 const QUERY_STAGES = [
   ['statements'],
   ['exec'],
+  ['physical'],
   ['plan'],
   ['bind'],
   ['compile'],

@@ -4,7 +4,6 @@ import type { Borrower } from '../../core/loan.js';
 import type { Batch } from '../../core/vector.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import type { ColumnExpr } from '../expr/expr.js';
-import { outputColumns } from '../logical/columns.js';
 import type { Query } from '../logical/plan.js';
 import { Lowering } from '../physical/lower.js';
 import { type IndexAggregateOperator, needing, type Operator } from '../physical/operators.js';
@@ -48,7 +47,7 @@ export class Execution {
     const { plan, columns } = this;
     const executor = this.createExecutor();
     try {
-      if (isOneBatch(plan)) return await this.count(executor, plan);
+      if (isTotal(plan)) return await this.count(executor, plan);
       const relation = await executor.collect(await executor.openWhole(plan), columns, plan.plan, 'the result');
       const batches: Batch[] = [];
       for (const batch of copyOut(relation)) {
@@ -75,7 +74,7 @@ export class Execution {
   }
 
   private async *streamTo<T>(reader: Borrower<T>, lends: boolean): AsyncGenerator<T> {
-    if (isOneBatch(this.plan)) return yield* reader({ batches: await this.collect() });
+    if (isTotal(this.plan)) return yield* reader({ batches: await this.collect() });
     const lender = new WaveLender(this.createExecutor(), this.plan, this.columns, lends);
     try {
       yield* reader(lender);
@@ -89,9 +88,8 @@ export class Execution {
     if (this.profile.analyze) this.profile.startNode(plan);
     const { length, columns } = await runIndexAggregate(executor, operator);
     this.profile.addRowsOf(plan, length);
-    const outputs = outputColumns(plan);
-    const picked = this.columns.map(({ id }) => columns[outputs.findIndex((output) => output.id === id)]);
-    return length > 0 ? [{ length, columns: picked }] : [];
+    const picked = this.columns.map(({ id }) => columns[plan.calls.findIndex(({ column }) => column.id === id)]);
+    return [{ length, columns: picked }];
   }
 
   private createExecutor(): Executor {
@@ -100,9 +98,9 @@ export class Execution {
   }
 }
 
-/** Whether the operator's few rows are the caller's to keep as they are, with no pipeline to pass them through. */
-function isOneBatch(operator: Operator): operator is IndexAggregateOperator {
-  return operator.kind === 'indexAggregate' && operator.inputs[0].kind === 'scan';
+/** Whether it gives one row of counts, which is the caller's to keep and so needs no pipeline to pass it on. */
+function isTotal(operator: Operator): operator is IndexAggregateOperator {
+  return operator.kind === 'indexAggregate' && operator.grouping === undefined && operator.inputs[0].kind === 'scan';
 }
 
 /** The queries must read one snapshot. Their counts and groupings that have the same filter evaluate it once. */
