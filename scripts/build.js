@@ -21,15 +21,15 @@ const options = {
   write: false,
 };
 
-/** An ES module, with a file for each part that is imported on first use. `eager` must not await at its top level. */
-function buildModule(name, entry, eager = entry) {
+/** An ES module, with a file for each part that is imported on first use. */
+function buildModule(name, entry, eager = [entry]) {
   return build({
     ...options,
     entryPoints: { [name]: entry },
     splitting: true,
     chunkNames: `chunks/${name}-[name]-[hash]`,
     banner: { js: `const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);` },
-    plugins: [oneEagerChunk(eager), packageLoading],
+    plugins: [oneEagerChunk(entry, eager), packageLoading],
   });
 }
 
@@ -48,7 +48,12 @@ function buildScript(name, entry) {
 
 const builds = await Promise.all([
   buildModule('index', 'src/api/index.ts'),
-  buildModule('cli', 'src/cli/bin.ts', 'src/cli/main.ts'),
+  // The command usually prints rows as text, so it loads that code at once.
+  buildModule('cli', 'src/cli/bin.ts', [
+    'src/cli/main.ts',
+    'src/formats/export.ts',
+    'src/formats/write/encode-text.ts',
+  ]),
   buildScript('worker', 'src/api/worker.ts'),
 ]);
 const files = new Map(builds.flatMap(({ outputFiles }) => outputFiles.map(({ path, text }) => [path, text])));

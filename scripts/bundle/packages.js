@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
-import { join, resolve } from 'node:path';
+import { isAbsolute, join, resolve } from 'node:path';
 import { root } from '../bundle-options.js';
 
 /** Plain JavaScript in many files, which every short command would otherwise wait for. None appears in the API. */
@@ -17,7 +17,8 @@ export const packageLoading = {
   setup(bundler) {
     bundler.onResolve({ filter: /^[^.]/ }, ({ path, kind, importer }) => {
       if (kind === 'import-statement' && (isBuiltin(path) || NATIVE.test(path))) return { path, namespace: 'required' };
-      if (kind === 'entry-point' || BUNDLED.test(path) || importer.includes('node_modules')) return undefined;
+      if (kind === 'entry-point' || isAbsolute(path) || BUNDLED.test(path) || importer.includes('node_modules'))
+        return undefined;
       return { path, external: true };
     });
     bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
