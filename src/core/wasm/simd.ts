@@ -28,6 +28,14 @@ export const v128 = {
   anyTrue: unary(0x53, 'v128', 'i32'),
 };
 
+/** Each of `lanes` is a place among the lanes of `a` and then `b`, which have this many bytes each. */
+function shuffler(laneBytes: number): (a: V128, b: V128, lanes: readonly number[]) => V128 {
+  return (a, b, lanes) => {
+    const bytes = lanes.flatMap((lane) => Array.from({ length: laneBytes }, (_, i) => laneBytes * lane + i));
+    return valueFrom('v128', `${a.code}${b.code}\xfd\x0d${byte(...bytes)}`);
+  };
+}
+
 export const i8x16 = {
   splat: unary(0x0f, 'i32', 'v128'),
   eq: binary(0x23),
@@ -42,6 +50,7 @@ export const i8x16 = {
 
 export const i16x8 = {
   splat: unary(0x10, 'i32', 'v128'),
+  shuffle: shuffler(2),
   leU: binary(0x34),
   addPairsU: lanewise(0x7d),
   narrowS: binary(0x85),
@@ -55,17 +64,16 @@ export const i16x8 = {
 export const i32x4 = {
   splat: unary(0x11, 'i32', 'v128'),
   lane: (vector: V128, lane: number): I32 => valueFrom('i32', `${vector.code}\xfd\x1b${byte(lane)}`),
-  /** Each of `lanes` is a place among the eight lanes of `a` and `b`. */
-  shuffle(a: V128, b: V128, lanes: readonly number[]): V128 {
-    const bytes = lanes.map((lane) => byte(4 * lane, 4 * lane + 1, 4 * lane + 2, 4 * lane + 3));
-    return valueFrom('v128', `${a.code}${b.code}\xfd\x0d${bytes.join('')}`);
-  },
+  shuffle: shuffler(4),
   leU: binary(0x3e),
   addPairsU: lanewise(0x7f),
   shrU: binary<Operand<'i32'>>(0xad, 'i32'),
   add: binary(0xae),
   sub: binary(0xb1),
   mul: binary(0xb5),
+  /** The products of the first four, or of the last four, unsigned 16-bit lanes. */
+  extMulLowU: binary(0xbe),
+  extMulHighU: binary(0xbf),
 };
 
 /** The number with its eight bytes in the reverse order. */

@@ -6,8 +6,8 @@ import { forRange, local, loop, repeatWhile, store, type Variable, when } from '
 import { constant, type F64, type I32, type I64, load, select, type V128 } from '../../core/wasm/values.js';
 import { fetch, find, Window, want } from '../pool/kernels.js';
 import { PAYLOAD_BYTES } from '../sealed-format.js';
-import { asDoubles, fieldAt, fieldMask, fieldReader, type LaneBits, runningSums } from './lanes.js';
-import { ANCHOR_ROWS } from './layout.js';
+import { asDoubles, fieldAt, fieldMask, fieldReader, fitsLanes, type LaneBits, runningSums } from './lanes.js';
+import { ANCHOR_ROWS, type PackedLayout } from './layout.js';
 
 /** How kernels hold and compute one kind of number. */
 interface Arithmetic<N extends I32 | F64> {
@@ -235,22 +235,37 @@ function kernelsFor<N extends I32 | F64>(number: Arithmetic<N>): NumberKind {
 export const INTS = kernelsFor(INT_ARITHMETIC);
 export const DOUBLES = kernelsFor(DOUBLE_ARITHMETIC);
 
-/** As `INTS.unpack` and then `accumulate`, in one pass. The first value is at `first`, in place of the first field's. */
+/** Whether `unpackSums` can take these deltas: eight of their fields must add up within 16 bits. */
+export function areShortDeltas({ width, step }: PackedLayout): boolean {
+  return fitsLanes(width, 16) && width <= 13 && step < 2 ** 16;
+}
+
+/** As `INTS.unpack` and then `accumulate`, eight values at a time. The first value is the i32 at `first`. */
 export const unpackSums = new Kernel(
   'unpackSums',
   [...PACKED, 'i32', 'i32', 'i32'],
   null,
   (at, width, base, step, first, count, out) => {
-    const read = fieldReader(32, width);
+    const read = fieldReader(16, width);
     const [least, factor] = [base, step].map((each) => local(each.toI64().toI32()));
-    const [bases, steps] = [least, factor].map((each) => local(i32x4.splat(each)));
-    const unused = local(constant('i32', 32).sub(width));
+    const [zero, steps] = [local(constant('v128', 0)), local(i16x8.splat(factor))];
+    const unused = local(constant('i32', 16).sub(width));
     const firstDelta = load.i32(at).and(fieldMask(width)).mul(factor).add(least);
-    const sumsOf = runningSums(load.i32(first).sub(firstDelta));
+    const carried = local(i32x4.splat(load.i32(first).sub(firstDelta)));
+    // What the base adds to each of eight values. `out` serves to lay those out.
+    for (let i = 0; i < 8; i++) store.i32(out, least.mul(i + 1), 4 * i);
+    const [lowBases, highBases] = [0, 16].map((part) => local(load.v128(out, part)));
     forRange(out, out.add(count.mul(4)), 64, (to) => {
       for (const [i, fields] of read(at).entries()) {
-        const [deltas] = INT_ARITHMETIC.scale(i32x4.shrU(fields, unused), bases, steps);
-        store.v128(to, sumsOf(deltas), 16 * i);
+        const sums = local(i16x8.shrU(fields, unused));
+        for (const shift of [1, 2, 4]) {
+          const lanes = Array.from({ length: 8 }, (_, lane) => 8 - shift + lane);
+          sums.set(i16x8.add(sums, i16x8.shuffle(zero, sums, lanes)));
+        }
+        store.v128(to, i32x4.add(i32x4.add(i32x4.extMulLowU(sums, steps), lowBases), carried), 32 * i);
+        const high = local(i32x4.add(i32x4.add(i32x4.extMulHighU(sums, steps), highBases), carried));
+        store.v128(to, high, 32 * i + 16);
+        carried.set(i32x4.shuffle(high, high, [3, 3, 3, 3]));
       }
       at.set(at.add(width.mul(2)));
     });

@@ -5,6 +5,7 @@ import type { Machine } from '../../core/wasm/machine.js';
 import { ROWS_PER_SLOW_PICK } from '../costs.js';
 import type { BlockSource } from '../pool/block-source.js';
 import {
+  areShortDeltas,
   DOUBLES,
   divide,
   findAnchors,
@@ -131,7 +132,7 @@ function sumDeltas(
   const { machine } = file;
   const { word, width, base, step } = deltas;
   const first = decoded(file, anchors, Math.ceil(count / ANCHOR_ROWS), kind);
-  if (kind === INTS && fitsLanes(width, 32)) {
+  if (kind === INTS && areShortDeltas(deltas)) {
     machine.use(unpackSums)(file.locate(4 * word, packedBytes(count, width)), width, base, step, first, count, out);
     return;
   }

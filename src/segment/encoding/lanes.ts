@@ -70,9 +70,9 @@ export function fieldMask(width: I32): I32 {
   return local(local(-1).shr(width.mul(-1)));
 }
 
-/** Gives a function that takes vectors of i32 in order, and makes each lane `start` plus all up to it. */
-export function runningSums(start: I32 | number = 0): (values: V128) => V128 {
-  const [zero, carried] = [local(constant('v128', 0)), local(i32x4.splat(start))];
+/** Gives a function that takes vectors of i32 in order, and makes each lane the sum of all up to it. */
+export function runningSums(): (values: V128) => V128 {
+  const [zero, carried] = [local(constant('v128', 0)), local(constant('v128', 0))];
   return (values) => {
     const sums = local(values);
     sums.set(i32x4.add(sums, i32x4.shuffle(zero, sums, [3, 4, 5, 6])));
