@@ -106,15 +106,24 @@ export const spell = new Kernel(
       }),
     );
 
-    when(kind.eq(BYTES_KIND), () =>
-      spellEach((row) => {
-        const from = local(INTS.get(offsets, row).add(depth));
-        const left = local(INTS.get(offsets, row.add(1)).sub(from));
+    when(kind.eq(BYTES_KIND), () => {
+      // A short loop waits for many scattered reads at once, so each word first holds its row's two offsets.
+      forRange(start, end, 1, (i) => setWord(words, i, load.i64(offsets.add(INTS.get(rows, i).shl(2)))));
+      forRange(start, end, 1, (i) => {
+        const bounds = local(wordAt(words, i));
+        const from = local(bounds.toI32().add(depth));
+        const left = local(bounds.shr(32).toI32().sub(from));
         const excess = constant('i64', -1).shr(least(left, BYTES_PER_WORD).shl(3).toI64());
         const tail = least(left, BYTES_PER_WORD + 1).add(1);
-        return without(swapBytes(load.i64(values.add(from))), excess).or(tail.toI64());
-      }),
-    );
+        setWord(
+          words,
+          i,
+          without(swapBytes(load.i64(values.add(from))), excess)
+            .or(tail.toI64())
+            .xor(flip),
+        );
+      });
+    });
 
     when(nulls, () => {
       const nullWord = local(load.i32(key, KEY.nullWord).toI64S());
