@@ -2,6 +2,7 @@ import type { BitloomError } from '../../../core/errors.js';
 import type { SpillFile } from '../../../core/spill-file.js';
 import { sum } from '../../../core/sum.js';
 import { totalLength } from '../../../core/vector-ops.js';
+import { MEMORY_BYTES } from '../../../core/wasm/kernel.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { columnsIn } from '../../expr/trees.js';
 import { outputColumns, outputIds } from '../../logical/columns.js';
@@ -12,7 +13,7 @@ import { MAX_PARTS, type Routing } from './routing.js';
 import { runsOf, type SpilledRows, spilledBytes } from './spilled-rows.js';
 import type { Spiller } from './spiller.js';
 
-/** Operators have half the memory limit at least, and hold up to four copies of their input. */
+/** Operators have at least half the memory that kernels may use, and hold up to four copies of their input. */
 const PART_MEMORY_SHARE = 1 / 8;
 /** What an operator keeps for each row besides its values. */
 const ROW_BYTES = 24;
@@ -76,7 +77,7 @@ export class Divider {
     this.columns = columns;
     this.error = error;
     this.isPart = spiller.parts.has(plan);
-    this.budget = spiller.memoryLimit * PART_MEMORY_SHARE;
+    this.budget = Math.min(spiller.memoryLimit, MEMORY_BYTES) * PART_MEMORY_SHARE;
   }
 
   /** How many parts should leave each well within the budget. */
