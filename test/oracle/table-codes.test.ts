@@ -1,4 +1,4 @@
-// Groupings and sorts on columns with large dictionaries, repeated until they use table-wide codes.
+// Groupings and sorts on columns with large dictionaries, repeated until they use table-wide dictionaries.
 import { afterAll, expect, test, vi } from 'vitest';
 import { Scheduler } from '../../src/query/exec/pipeline/scheduler.js';
 import { Sandbox } from '../support/databases.js';
@@ -59,5 +59,8 @@ test('codes agree with DuckDB as the table changes', async () => {
     const copied = await db.query(`SELECT * FROM ${format}_copy ORDER BY person, page`);
     expectSameRows(copied, await oracle.rows(sorted), format, true);
   }
+  await db.query('CREATE TABLE kept AS SELECT person, page, person AS again FROM t GROUP BY person, page');
+  const distinct = await oracle.rows('SELECT DISTINCT person, page, person AS again FROM t');
+  expectSameRows(await db.query('SELECT * FROM kept'), distinct, 'a table made of groups');
   oracle.close();
 });
