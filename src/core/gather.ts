@@ -14,7 +14,8 @@ const COPIED_BYTES_PER_ROW = 32;
 /** The copy is not counted against the memory limit. */
 const MAX_COPIED_BYTES = 4 << 20;
 
-function suitsKernel(count: number, source: ArrayBufferView): boolean {
+/** Whether a kernel is the quicker way to read `count` scattered items of `source`. */
+export function suitsKernel(count: number, source: ArrayBufferView): boolean {
   if (count < MIN_KERNEL_ROWS) return false;
   const affordable = Math.min(count * COPIED_BYTES_PER_ROW, MAX_COPIED_BYTES);
   return source.byteLength <= affordable || currentMachine().holds(source);

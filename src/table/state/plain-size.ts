@@ -1,6 +1,12 @@
 import { type Borrowed, peek } from '../../core/borrowed.js';
+import { suitsKernel } from '../../core/gather.js';
 import { sum } from '../../core/sum.js';
 import type { Batch, CodeArray, Vector } from '../../core/vector.js';
+import { callKernel } from '../../core/wasm/arrays.js';
+import { Kernel } from '../../core/wasm/kernel.js';
+import { BYTES, byItems, INTS } from '../../core/wasm/number-kernels.js';
+import { block, forRange, local, when } from '../../core/wasm/statements.js';
+import { constant, type I32 } from '../../core/wasm/values.js';
 
 const NUMBER_BYTES = 8;
 const OFFSET_BYTES = 4;
@@ -12,7 +18,24 @@ export function vectorSize(vector: Vector): number {
   return vector.length * OFFSET_BYTES + textSize(codes, dictionary.offsets, nulls, vector.length);
 }
 
+const sumSizes = byItems(
+  (items) =>
+    new Kernel(`textSize_${items.name}`, ['i32', 'i32', 'i32', 'i32'], 'f64', (length, codes, offsets, nulls) => {
+      const bytes = local(constant('i64', 0));
+      forRange(0, length, 1, (row) =>
+        block((skip) => {
+          when(nulls, () => skip(BYTES.get(nulls, row)));
+          const code = local(items.get(codes, row) as I32);
+          bytes.set(bytes.add(INTS.get(offsets, code.add(1)).sub(INTS.get(offsets, code)).toI64()));
+        }),
+      );
+      return bytes.toF64();
+    }),
+);
+
 function textSize(codes: CodeArray, offsets: Int32Array, nulls: Uint8Array | null, length: number): number {
+  if (suitsKernel(length, offsets))
+    return callKernel(sumSizes(codes), length, codes.subarray(0, length), offsets, nulls?.subarray(0, length) ?? null);
   let bytes = 0;
   for (let row = 0; row < length; row++) {
     const code = codes[row];
