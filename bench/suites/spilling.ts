@@ -3,7 +3,7 @@ import type { Suite } from '../harness/bench.js';
 
 /**
  * In bytes, for each unit of scale. A row of `lineitem` is 105 bytes with no lengths or pointers: 60 of numbers and dates
- * and 45 of text. Each operator holds every column of 11.8 million rows, which is over ten times this.
+ * and 45 of text. Each input of an operator has every column of 11.8 million rows, which is over ten times this.
  */
 const MEMORY_LIMIT = 120e6;
 
@@ -39,18 +39,21 @@ const QUERIES: Readonly<Record<string, (rows: string) => string>> = {
 export const suite: Suite = {
   title: 'Work larger than memory',
   async run(bench) {
-    const memoryLimit = Math.round(MEMORY_LIMIT * bench.scale);
-    const { contenders, duckdb } = await bench.open(lineitem(bench.scale), { memoryLimit });
-    // DuckDB's advice for work larger than memory.
-    await duckdb.run('SET preserve_insertion_order = false');
-    bench.group(`Ten times the limit of ${memoryLimit / 1e6} MB that both engines have`, { floor: 1 });
+    bench.group('Ten times the memory limit that both engines have', { floor: 1 });
     for (const [name, query] of Object.entries(QUERIES)) {
+      // The limit is a tenth of all that an operator takes in. With a tenth of one side of the join, DuckDB fails.
+      const inputs = name === 'join' ? 2 : 1;
+      const memoryLimit = Math.round(inputs * MEMORY_LIMIT * bench.scale);
+      const { contenders, duckdb } = await bench.open(lineitem(bench.scale), { memoryLimit });
+      // DuckDB's advice for work larger than memory.
+      await duckdb.run('SET preserve_insertion_order = false');
       await bench.compare({
-        name,
+        name: `${name}, in ${memoryLimit / 1e6} MB`,
         input: (random) => query(doubled(random.between(1, 50))),
         contenders,
         runs: 1,
       });
+      await bench.closeEngines();
     }
   },
 };
