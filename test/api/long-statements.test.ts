@@ -1,6 +1,4 @@
 import { expect, test } from 'vitest';
-import { supervised } from '../../src/core/work-meter.js';
-import { CodeWriter } from '../../src/query/compile/code-writer.js';
 import { failure, temporaryDatabase } from '../support/databases.js';
 
 test('statement_timeout stops the parser before it reaches a late syntax error', async () => {
@@ -10,15 +8,4 @@ test('statement_timeout stops the parser before it reaches a late syntax error',
   expect(await failure(session.query(sql))).toMatchObject({ code: 'cancelled' });
   expect(await failure(session.cursor(sql))).toMatchObject({ code: 'cancelled' });
   expect(() => session.prepare(sql)).toThrow('statement_timeout');
-});
-
-test('writing a long function can be stopped', () => {
-  const checkpoint = () => {
-    throw new Error('stopped');
-  };
-  const writer = new CodeWriter();
-  const write = () => {
-    for (let line = 0; line < 20_000; line++) writer.constant('value', '1');
-  };
-  expect(() => supervised({ checkpoint }, write)).toThrow('stopped');
 });

@@ -1,19 +1,19 @@
 import { expect, test } from 'vitest';
 import { createBudget, MemoryBudget } from '../../src/core/memory.js';
 import { INT } from '../../src/core/types.js';
-import { allocateNew } from '../../src/core/vector-ops.js';
 import { layoutOfType } from '../../src/query/compile/layout.js';
 import { hashRows, linkTable } from '../../src/query/exec/join/link-chains.js';
+import { Arena } from '../../src/query/exec/memory/arena.js';
 
 test("rows whose search leaves their thread's stretch of slots are linked, in order", async () => {
   const length = 70_000;
   const values = Int32Array.from({ length }, (_, row) => (row < 3000 ? row % 1000 : row));
   const columns = [{ kind: 'number', length, nulls: null, values }];
   const rows = { length, columns, layouts: [layoutOfType(INT, false)], keys: [{ column: 0 }], keyBits: [] };
-  const unlinked = hashRows(rows, false, allocateNew);
+  const context = { memory: new MemoryBudget(createBudget(2 ** 30, 1)), local: (Type) => new Type(context) };
+  const unlinked = hashRows(rows, false, new Arena(context.memory).allocator('a join'));
   // A thousand keys start their search at the last slot of one stretch or another.
   for (let row = 0; row < 3000; row++) unlinked.hashes[row] = (values[row] << 30) | (2 ** 30 - 1 - values[row]);
-  const context = { memory: new MemoryBudget(createBudget(2 ** 30, 1)), local: (Type) => new Type(context) };
   const runTasks = async (task, inputs) => inputs.map((input) => task.run(input, context));
   const { heads, next } = (await linkTable({ parallelism: () => 4, runTasks }, unlinked)).chains;
 

@@ -75,16 +75,12 @@ export class Staging {
 
   /** The address of working memory, whose content is arbitrary. */
   reserve(bytes: number): number {
-    const { scratch, heap, owner } = this.machine;
-    if (bytes < UNIT_BYTES) return scratch.push(bytes);
-    const address = heap.takeBlock(bytes + OVERRUN_BYTES, owner, 'the query');
-    this.blocks.push({ address, bytes: bytes + OVERRUN_BYTES });
-    return address;
+    return bytes < UNIT_BYTES ? this.machine.scratch.push(bytes) : this.takeBlock(bytes);
   }
 
-  /** As `reserve`, for an array. */
+  /** For an array. Unlike `reserve`, this may be called while another staging is open inside this one. */
   readonly allocate = <A extends NumberArray>(type: ArrayType<A>, length: number): A =>
-    new type(this.machine.buffer, this.reserve(length * type.BYTES_PER_ELEMENT), length);
+    new type(this.machine.buffer, this.takeBlock(length * type.BYTES_PER_ELEMENT), length);
 
   copyBack(): void {
     for (const { address, array } of this.written)
@@ -95,5 +91,12 @@ export class Staging {
     const { scratch, heap, owner } = this.machine;
     scratch.used = this.stackUsed;
     for (const { address, bytes } of this.blocks) heap.space.free(address, bytes, owner);
+  }
+
+  private takeBlock(bytes: number): number {
+    const { heap, owner } = this.machine;
+    const address = heap.takeBlock(bytes + OVERRUN_BYTES, owner, 'the query');
+    this.blocks.push({ address, bytes: bytes + OVERRUN_BYTES });
+    return address;
   }
 }

@@ -24,6 +24,16 @@ export interface Frame {
   readonly weights?: Int32Array;
 }
 
+export const NO_FRAME: Frame = { count: 0, parts: [] };
+/** Stands for a part whose rows are the frame's own. */
+export const NO_PART = -1;
+const NO_COLUMNS: ColumnSource = new Map();
+
+/** A frame with no columns, for a loop that only needs row numbers: those in `rows`, or else all below `count`. */
+export function frameOfRows(count: number, rows: Int32Array | null = null): Frame {
+  return { count, parts: [{ columns: NO_COLUMNS, rows }] };
+}
+
 export function frameOf(columns: ColumnSource, count: number): Frame {
   return { count, parts: [{ columns, rows: null }] };
 }

@@ -90,6 +90,15 @@ export function isWide(layout: Layout): boolean {
   return isExact(layout.type) && !isNarrow(layout);
 }
 
+export function isWithinInt64({ min, max }: Bounds<number>): boolean {
+  return min > -(2 ** 63) && max < 2 ** 63;
+}
+
+/** Whether the values are whole numbers that a loop can hold in 64 bits. */
+export function fitsInt64(layout: Layout): boolean {
+  return isExact(layout.type) && (layout.type.kind === 'bigint' || isWithinInt64(layout));
+}
+
 export function fitsInt32({ min, max }: Bounds<number>): boolean {
   return min >= -0x8000_0000 && max <= 0x7fff_ffff;
 }

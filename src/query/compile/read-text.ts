@@ -13,11 +13,10 @@ import {
   scanFloat,
   scanTimestamp,
 } from '../../formats/records/scanners.js';
-import { type BytesOperand, type Source, span } from './operand.js';
-import type { RowWriter } from './row-writer.js';
+import type { Expr } from '../expr/expr.js';
 
 type Scanner = typeof scanFloat;
-type TextReader = (source: DataView, bytes: Uint8Array, start: number, end: number) => Value;
+type TextReader = (bytes: Uint8Array, start: number, end: number) => Value;
 
 const MAX_SCANNED_BYTES = 32;
 
@@ -53,11 +52,10 @@ function textReader(type: SqlType, scan: Scanner, orNull: boolean): TextReader {
   };
   const parse = orNull ? tryParseValue : parseValue;
   const skipsWords = orNull && isNumeric(type);
-  return (source, bytes, start, end) => {
+  return (bytes, start, end) => {
     const length = end - start;
     if (length <= MAX_SCANNED_BYTES) {
-      if (end + 3 > bytes.length) for (let i = 0; i < length; i++) copy[i] = bytes[start + i];
-      else for (let i = 0; i < length; i += 4) view.setInt32(i, source.getInt32(start + i, true), true);
+      for (let i = 0; i < length; i++) copy[i] = bytes[start + i];
       copy[length] = 0;
       if (scan(copy, 0, target, 0) === length) return cells[0];
       if (skipsWords && startsNoNumber(copy[0])) return null;
@@ -66,15 +64,9 @@ function textReader(type: SqlType, scan: Scanner, orNull: boolean): TextReader {
   };
 }
 
-/** Source for the value that the text spells, or undefined if the type has no scanner. With `orNull` it never throws. */
-export function writeTextRead(
-  writer: RowWriter,
-  text: BytesOperand,
-  type: SqlType,
-  orNull: boolean,
-): Source | undefined {
-  const scan = scannerOf(type);
-  return (
-    scan && `${writer.argument(`read_${type.kind}`, textReader(type, scan, orNull))}(${text.view()}, ${span(text)})`
-  );
+/** For a cast from text to a type that has a scanner. */
+export function textReaderOf(expr: Expr): TextReader | undefined {
+  const orNull = expr.kind === 'call' && expr.name === 'try_cast';
+  const scan = (orNull || expr.kind === 'cast') && expr.args[0]?.type.kind === 'text' && scannerOf(expr.type);
+  return scan ? textReader(expr.type, scan, orNull) : undefined;
 }

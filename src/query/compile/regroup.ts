@@ -3,12 +3,12 @@ import type { Expr } from '../expr/expr.js';
 import { simplify } from '../expr/simplify.js';
 import { anyOf } from '../expr/trees.js';
 
-/** V8 never optimises a very long function. */
+/** A loop can take this many simple terms. */
 const MAX_TERMS = 32;
 
 /**
- * A long AND, OR, COALESCE or CASE as a short one of the same value, each of whose operands is to be compiled
- * as a function of its own. Like operands have like source, so they also share their machine code.
+ * A long AND, OR, COALESCE or CASE as a short one of the same value, each of whose operands can have a loop of
+ * its own. Like operands have like code, so they also share a module.
  */
 export function regroupIfLong(expr: Expr): Expr | undefined {
   const args: readonly Expr[] = expr.args;

@@ -3,13 +3,15 @@ import { type Bounds, MICROS_PER_DAY } from '../../core/values.js';
 import type { Vector } from '../../core/vector.js';
 import { spend } from '../../core/work-meter.js';
 import { castFactor } from '../expr/exact-casts.js';
-import type { ArithmeticExpr, CallExpr, ColumnId, Expr } from '../expr/expr.js';
+import type { ArithmeticExpr, CallExpr, ColumnExpr, ColumnId, Expr } from '../expr/expr.js';
+import { column } from '../expr/trees.js';
 import { scalarFunction } from '../functions/catalogue.js';
 import { boundedLayout, enclose, isNarrow, type Layout, layoutOfType, layoutOfValue, mergeLayouts } from './layout.js';
+import type { Place } from './placement.js';
 
-/** An expression's results for every value of the one column that it reads: the values in order, then NULL. */
+/** An expression's results for every value of the `key` that it depends on: the values in order, then NULL. */
 export interface Tabulation {
-  readonly column: ColumnId;
+  readonly key: Expr;
   readonly results: Vector;
   readonly layout: Layout;
 }
@@ -19,8 +21,13 @@ export type Tabulator = (expr: Expr, scope: Scope) => Tabulation | undefined;
 /** Nanoseconds to infer one expression's layout from those of its arguments. */
 const INFER_COST = 1000;
 
+/** The binder's ids are never negative, and -1 is a row id's. */
+const FIRST_OWN_ID = -2;
+
 /** The layouts of a pipeline's columns, and of the expressions over them. */
 export class Scope {
+  /** Kept here for `placeOf`. */
+  readonly places = new Map<Expr, Place>();
   private readonly columns = new Map<ColumnId, Layout>();
   private readonly inferred = new Map<Expr, Layout>();
   private readonly tabulations = new Map<Expr, Tabulation>();
@@ -32,6 +39,13 @@ export class Scope {
 
   define(id: ColumnId, layout: Layout): void {
     this.columns.set(id, layout);
+  }
+
+  /** Defines a column that is to hold an expression's values. */
+  newColumn(expr: Expr): ColumnExpr {
+    const held = column(FIRST_OWN_ID - this.columns.size, 'computed', expr.type);
+    this.define(held.id, this.layoutOf(expr));
+    return held;
   }
 
   column(id: ColumnId): Layout {

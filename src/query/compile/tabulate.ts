@@ -3,11 +3,11 @@ import { withDictionary } from '../../core/rank.js';
 import type { Vector } from '../../core/vector.js';
 import { allocateNew } from '../../core/vector-ops.js';
 import { isVolatile } from '../expr/effects.js';
-import type { Expr } from '../expr/expr.js';
+import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { columnsIn } from '../expr/trees.js';
 import { frameOf } from './frame.js';
 import { type Layout, layoutOfVector, spanOf } from './layout.js';
-import { Projector } from './row-kernels.js';
+import { Projector } from './projector.js';
 import { Scope, type Tabulation } from './scope.js';
 
 /** About 180 years of dates. Larger tables take too long to fill and fall out of the cache. */
@@ -27,10 +27,10 @@ export function tabulatingScope(rows: number): Scope {
   const maxDomain = Math.min(MAX_DOMAIN, rows / MIN_ROWS_PER_VALUE);
   return new Scope((expr, scope) => {
     if (!isCostly(expr)) return undefined;
-    const [column, ...others] = columnsIn([expr]).keys();
-    if (column === undefined || others.length > 0 || spanOf(scope.column(column)) > maxDomain || isVolatile(expr))
+    const [column, ...others] = columnsIn([expr]).values();
+    if (column === undefined || others.length > 0 || spanOf(scope.layoutOf(column)) > maxDomain || isVolatile(expr))
       return undefined;
-    return tabulate(expr, column, scope.column(column));
+    return tabulate(expr, column, scope.layoutOf(column));
   });
 }
 
@@ -41,10 +41,10 @@ function isCostly(expr: Expr): boolean {
   return (expr.args as readonly Expr[]).some(isCostly);
 }
 
-function tabulate(expr: Expr, column: number, layout: Layout): Tabulation | undefined {
+function tabulate(expr: Expr, column: ColumnExpr, layout: Layout): Tabulation | undefined {
   const domain = domainOf(layout);
   const scope = new Scope();
-  scope.define(column, layout);
+  scope.define(column.id, layout);
   let results: Vector;
   let bytes = 0;
   const charge = (more: number): void => {
@@ -52,7 +52,7 @@ function tabulate(expr: Expr, column: number, layout: Layout): Tabulation | unde
     if (bytes > MAX_TABLE_BYTES) throw new BitloomError('limit', 'the results are too large to keep');
   };
   try {
-    const frame = frameOf(new Map([[column, domain]]), domain.length);
+    const frame = frameOf(new Map([[column.id, domain]]), domain.length);
     results = new Projector(scope, expr).apply(frame, allocateNew, charge);
   } catch (error) {
     // The value that failed may never reach the expression, so leave it to the rows that do.
@@ -60,7 +60,7 @@ function tabulate(expr: Expr, column: number, layout: Layout): Tabulation | unde
     throw error;
   }
   if (expr.type.kind === 'text') results = withDictionary(results);
-  return { column, results, layout: layoutOfVector(results, expr.type) };
+  return { key: column, results, layout: layoutOfVector(results, expr.type) };
 }
 
 /** Every value that the layout allows, in order, then NULL if it allows that. */

@@ -1,122 +1,106 @@
-import { caster } from '../../core/cast.js';
-import { BIGINT, isFloat, isNumeric, scaleOf } from '../../core/types.js';
-import { MICROS_PER_DAY, typeBounds } from '../../core/values.js';
-import { castFactor } from '../expr/exact-casts.js';
-import type { ArithmeticExpr, Expr } from '../expr/expr.js';
-import { constant } from '../expr/trees.js';
-import { isNarrow, layoutOfType } from './layout.js';
-import { anyOf, NEVER, type Operand, orIfNull, type Source, unlessNull } from './operand.js';
-import { writeTextRead } from './read-text.js';
-import type { RowWriter } from './row-writer.js';
-import { operandOfScalar } from './write-call.js';
+import { outOfRange } from '../../core/cast.js';
+import { divisionByZero } from '../../core/errors.js';
+import { isFloat, type SqlType } from '../../core/types.js';
+import { type Bounds, typeBounds } from '../../core/values.js';
+import { local, when } from '../../core/wasm/statements.js';
+import { type F64, type I32, type I64, int64, select } from '../../core/wasm/values.js';
+import type { ArithmeticExpr } from '../expr/expr.js';
+import { fitsInt64, isNarrow, isWithinInt64, layoutOfType } from './layout.js';
+import type { LoopWriter } from './loop-writer.js';
+import { anyNull, asFloat, asInteger, type Flag, type Operand, orIfNull, unlessNull } from './operand.js';
+import type { Scope } from './scope.js';
 
-const EXACT_HELPERS = {
-  '+': 'addExact',
-  '-': 'subtractExact',
-  '*': 'multiplyExact',
-  '/': 'quotientExact',
-  '%': 'remainderExact',
-};
+const FLOAT_OPERATORS = { '+': 'add', '-': 'sub', '*': 'mul', '/': 'div' } as const;
+const INTEGER_OPERATORS = { ...FLOAT_OPERATORS, '/': 'divS', '%': 'remS' } as const;
 
-export function writeArithmetic(writer: RowWriter, expr: ArithmeticExpr, operands: readonly Operand[]): Operand {
-  const isNull = anyOf(operands.map((operand) => operand.isNull));
-  const [a, b] = operands.map((operand, i) => writer.asScalar(operand, expr.args[i].type));
-  if (expr.operator === '/' || expr.operator === '%')
-    writer.line(`if (${unlessNull(isNull, `${b} === 0`)}) throw divisionByZero();`);
-  if (!isFloat(expr.type)) return writeExactArithmetic(writer, expr, a, b, isNull);
-  return (isFloat(expr.args[0].type) ? writeFloatArithmetic : writeQuotient)(writer, expr, a, b, isNull);
+export function canWriteArithmetic(scope: Scope, expr: ArithmeticExpr): boolean {
+  const operands = expr.args.map((arg) => scope.layoutOf(arg));
+  if (isFloat(expr.args[0].type)) return expr.operator !== '%';
+  // A quotient of exact values is rounded once only if doubles hold both.
+  if (isFloat(expr.type)) return operands.every(isNarrow);
+  return operands.every(fitsInt64) && canCheck(scope.arithmeticBounds(expr), expr.type);
 }
 
-/** Exact operands and a DOUBLE result, which is rounded once and cannot overflow. */
-function writeQuotient(writer: RowWriter, { args }: ArithmeticExpr, a: Source, b: Source, isNull: Source): Operand {
-  const inDoubles = args.every((arg) => isNarrow(writer.scope.layoutOf(arg)));
-  const quotient = inDoubles ? `${a} / ${b} + 0` : orIfNull(isNull, '0', `divideToDouble(${a}, ${b})`);
-  return { form: 'number', isNull, value: writer.constant('result', quotient) };
+/** Whether a result with these bounds either fits 64 bits or is an error. */
+export function canCheck(bounds: Bounds<number>, type: SqlType): boolean {
+  return isWithinInt64(bounds) || fitsInt64(layoutOfType(type, false));
 }
 
-function writeFloatArithmetic(
-  writer: RowWriter,
-  { operator, type }: ArithmeticExpr,
-  a: Source,
-  b: Source,
-  isNull: Source,
-): Operand {
-  const value = writer.constant('result', `${type.kind === 'real' ? 'Math.fround' : ''}(${a} ${operator} ${b})`);
-  const overflowed = `Math.abs(${value}) === Infinity && Number.isFinite(${a}) && Number.isFinite(${b})`;
-  writer.line(`if (${unlessNull(isNull, overflowed)}) throw outOfRange(${writer.argument('type', type)});`);
-  return { form: 'number', isNull, value };
-}
-
-/** Doubles where the bounds prove them exact, and no overflow check where the bounds rule one out. */
-function writeExactArithmetic(writer: RowWriter, expr: ArithmeticExpr, a: Source, b: Source, isNull: Source): Operand {
-  const { operator, type, args } = expr;
-  const { scope } = writer;
-  const { min, max } = scope.arithmeticBounds(expr);
-  const inDoubles = [...args.map((arg) => scope.layoutOf(arg)), { ...layoutOfType(type, false), min, max }].every(
-    isNarrow,
-  );
-  const helperCall = `${EXACT_HELPERS[operator]}(${a}, ${b})`;
-  const mayBeNegative = args.some((arg) => scope.layoutOf(arg).min < 0);
-  const value = writer.constant(
-    'result',
-    inDoubles ? inlineExact(operator, a, b, mayBeNegative) : orIfNull(isNull, '0', helperCall),
-  );
-  const limits = typeBounds(type);
-  if (min <= limits.min || max >= limits.max) {
-    const outside = `(${value} < ${writer.argument('min', limits.min)} || ${value} > ${writer.argument('max', limits.max)})`;
-    writer.line(`if (${unlessNull(isNull, outside)}) throw outOfRange(${writer.argument('type', type)});`);
+export function writeArithmetic(writer: LoopWriter, expr: ArithmeticExpr, [a, b]: readonly Operand[]): Operand {
+  const { operator, type } = expr;
+  const isNull = anyNull([a, b]);
+  if (operator === '/' || operator === '%')
+    writer.failIf(unlessNull(isNull, b.form === 'float' ? b.value.eq(0) : asInteger(b).eq(0)), divisionByZero);
+  if (!isFloat(type)) {
+    const calculation = { operator, type, bounds: writer.scope.arithmeticBounds(expr), isNull };
+    return { form: 'integer', isNull, value: writeExact(writer, calculation, asInteger(a), asInteger(b)) };
   }
-  return { form: isNarrow(scope.layoutOf(expr)) ? 'number' : 'scalar', isNull, value };
-}
-
-function inlineExact(operator: ArithmeticExpr['operator'], a: Source, b: Source, mayBeNegative: boolean): Source {
-  if (operator === '+' || operator === '-') return `${a} ${operator} ${b}`;
-  const result = operator === '/' ? `Math.trunc(${a} / ${b})` : `${a} ${operator} ${b}`;
+  const exact = asFloat(a)[FLOAT_OPERATORS[operator as keyof typeof FLOAT_OPERATORS]](asFloat(b));
   // Adding zero turns -0 into 0.
-  return mayBeNegative ? `${result} + 0` : result;
+  if (a.form !== 'float') return { form: 'float', isNull, value: local(exact.add(0)) };
+  const value = local(type.kind === 'real' ? exact.fround() : exact);
+  checkFloat(writer, value, [asFloat(a), asFloat(b)], type, isNull);
+  return { form: 'float', isNull, value };
 }
 
-/** The largest power of ten that a double holds exactly. */
-const MAX_EXACT_POWER = 22;
+/** A result may be infinite only if one of its operands is not finite. */
+export function checkFloat(
+  writer: LoopWriter,
+  result: F64,
+  operands: readonly F64[],
+  type: SqlType,
+  isNull: Flag,
+): void {
+  when(result.abs().eq(Infinity), () => {
+    const areFinite = operands.map((operand) => operand.abs().lt(Infinity)).reduce((all, test) => all.and(test));
+    writer.failIf(unlessNull(isNull, areFinite), () => outOfRange(type));
+  });
+}
 
-export function writeCast(writer: RowWriter, expr: Expr & { kind: 'cast' }, operand: Operand): Operand {
-  const [arg] = expr.args;
-  const { type: from } = arg;
-  const { type: to } = expr;
-  const { isNull } = operand;
-  const source = writer.scope.layoutOf(arg);
-  const factor = castFactor(expr);
-  if (factor !== undefined) {
-    const limits = typeBounds(to);
-    if (factor === 1 && source.min > limits.min && source.max < limits.max) return operand;
-    const product: ArithmeticExpr = {
-      kind: 'arithmetic',
-      operator: '*',
-      type: to,
-      args: [arg, constant(factor, BIGINT)],
-    };
-    return writeArithmetic(writer, product, [
-      operand,
-      { form: 'number', isNull: NEVER, value: writer.argument('factor', factor) },
-    ]);
-  }
-  if (from.kind === 'text' && to.kind === 'text' && (to.maxLength ?? Infinity) >= (from.maxLength ?? Infinity))
-    return operand;
-  if (from.kind === 'real' && to.kind === 'double') return operand;
-  const read = from.kind === 'text' && operand.form === 'bytes' && writeTextRead(writer, operand, to, false);
-  if (read) return operandOfScalar(writer, expr, read, isNull);
-  const value = writer.asScalar(operand, from);
-  if (from.kind === 'timestamp' && to.kind === 'date' && isNarrow(source)) {
-    return { form: 'number', isNull, value: writer.constant('day', `Math.floor(${value} / ${MICROS_PER_DAY}) | 0`) };
-  }
-  if (to.kind === 'double' && isNumeric(from) && isNarrow(source) && scaleOf(from) <= MAX_EXACT_POWER) {
-    const divisor = writer.argument('divisor', Number(`1e${scaleOf(from)}`));
-    return {
-      form: 'number',
-      isNull,
-      value: scaleOf(from) === 0 ? value : writer.constant('result', `${value} / ${divisor}`),
-    };
-  }
-  const cast = writer.argument(`cast_${from.kind}_${to.kind}`, caster(from, to));
-  return operandOfScalar(writer, expr, `${cast}(${value})`, isNull);
+export interface Calculation {
+  readonly operator: ArithmeticExpr['operator'];
+  readonly type: SqlType;
+  /** Of the result, before any check. */
+  readonly bounds: Bounds<number>;
+  readonly isNull: Flag;
+}
+
+/** Checks for overflow only where the bounds allow it. A divisor has been checked for zero. */
+export function writeExact(writer: LoopWriter, calculation: Calculation, a: I64, b: I64): I64 {
+  const { operator, type, bounds, isNull } = calculation;
+  const failIf = (test: I32): void => writer.failIf(unlessNull(isNull, test), () => outOfRange(type));
+  const mayWrap = !isWithinInt64(bounds);
+  if (operator === '/' && mayWrap) failIf(a.eq(int64(1n << 63n)).and(b.eq(-1)));
+  // What a NULL holds must not make the division trap.
+  const right = operator === '/' || operator === '%' ? orIfNull(isNull, 1, b) : b;
+  const result = local(a[INTEGER_OPERATORS[operator]](right));
+  if (mayWrap && operator === '+') failIf(a.xor(result).and(b.xor(result)).ltS(0));
+  if (mayWrap && operator === '-') failIf(a.xor(b).and(a.xor(result)).ltS(0));
+  // A product that has wrapped is off by a multiple of 2^64, which is far more than a double's error.
+  if (mayWrap && operator === '*')
+    failIf(
+      a
+        .toF64()
+        .mul(b.toF64())
+        .sub(result.toF64())
+        .abs()
+        .gt(2 ** 62),
+    );
+  checkRange(writer, result, bounds, type, isNull);
+  return result;
+}
+
+/** Fails for a value that its type cannot hold, if the bounds allow one. */
+export function checkRange(writer: LoopWriter, value: I64, bounds: Bounds<number>, type: SqlType, isNull: Flag): void {
+  const { min, max } = typeBounds(type);
+  if ((bounds.min >= min && bounds.max <= max) || !isWithinInt64({ min: Number(min), max: Number(max) })) return;
+  const isOutside = value.ltS(writer.i64(min)).or(value.gtS(writer.i64(max)));
+  writer.failIf(unlessNull(isNull, isOutside), () => outOfRange(type));
+}
+
+/** Rounds down. The divisor is positive. */
+export function floorDivide(value: I64, divisor: I64 | number): I64 {
+  const isNegative = local(value.ltS(0));
+  const quotient = local(select(isNegative, value.xor(-1), value).div(divisor));
+  return local(select(isNegative, quotient.xor(-1), quotient));
 }

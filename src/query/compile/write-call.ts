@@ -1,88 +1,47 @@
-import { isFloat } from '../../core/types.js';
-import { CHARACTER_COST, spend } from '../../core/work-meter.js';
+import { local } from '../../core/wasm/statements.js';
 import type { CallExpr, Expr } from '../expr/expr.js';
-import { scalarFunction } from '../functions/catalogue.js';
-import { isNarrow } from './layout.js';
-import { anyOf, NEVER, type Operand, orIfNull, type Source, viewSpan } from './operand.js';
-import { writeTextRead } from './read-text.js';
-import type { RowWriter } from './row-writer.js';
+import { countCharacters, skipCharacters } from './byte-kernels.js';
+import type { LoopWriter } from './loop-writer.js';
+import type { Operand } from './operand.js';
+import type { Scope } from './scope.js';
 
-type Inliner = (writer: RowWriter, expr: CallExpr, operands: readonly Operand[]) => Operand | undefined;
-
-function dateField(helper: string): Inliner {
-  return (writer, { args: [date] }, [operand]) => {
-    if (date.type.kind !== 'date') return undefined;
-    const value = writer.constant('field', `${helper}(${writer.asScalar(operand, date.type)})`);
-    return { form: 'number', isNull: operand.isNull, value };
-  };
+/** A function that a loop can evaluate itself. It must give what the catalogue's does. */
+interface Inlined {
+  /** By default, any call does. */
+  suits?(call: CallExpr, scope: Scope): boolean;
+  write(writer: LoopWriter, operands: readonly Operand[], call: CallExpr): Operand;
 }
 
-/** Functions that can work on a value where it lies, making no string or object. Each may decline. */
-const INLINERS: Readonly<Record<string, Inliner>> = {
-  extract_year: dateField('yearOf'),
-  extract_month: dateField('monthOf'),
-  extract_day: dateField('dayOf'),
-  try_cast(writer, expr, [text]) {
-    if (text.form !== 'bytes' || expr.args[0].type.kind !== 'text') return undefined;
-    const read = writeTextRead(writer, text, expr.type, true);
-    return read === undefined ? undefined : operandOfValue(writer, expr, orIfNull(text.isNull, 'null', read));
+/** A constant's value, if it is a number. */
+function numberIn(expr: Expr | undefined): number | undefined {
+  return expr?.kind === 'constant' && typeof expr.value === 'number' ? expr.value : undefined;
+}
+
+const INLINED: Readonly<Record<string, Inlined>> = {
+  length: {
+    write(writer, [text]) {
+      const { address, length } = writer.spanOf(text);
+      return { form: 'integer', isNull: text.isNull, value: local(countCharacters.call(address, length).toI64()) };
+    },
   },
-  length(writer, _, [text]) {
-    if (text.form !== 'bytes') return undefined;
-    return {
-      form: 'number',
-      isNull: text.isNull,
-      value: writer.constant('length', `countCharacters(${viewSpan(text)})`),
-    };
-  },
-  substring(writer, { args: [, ...limits] }, [text]) {
-    const [from, length] = limits.map((limit) =>
-      limit.kind === 'constant' && typeof limit.value === 'number' ? limit.value : -1,
-    );
-    if (text.form !== 'bytes' || from < 1 || length < 0) return undefined;
-    const skip = (start: Source, characters: number): Source =>
-      writer.constant(
-        'offset',
-        `skipCharacters(${text.view()}, ${start}, ${text.end}, ${writer.argument('characters', characters)})`,
-      );
-    const start = skip(text.start, from - 1);
-    return {
-      form: 'bytes',
-      isNull: text.isNull,
-      bytes: text.bytes,
-      view: text.view,
-      start,
-      end: length === undefined ? text.end : skip(start, length),
-    };
+  substring: {
+    suits: ({ args: [, from, count] }) => (numberIn(from) ?? 0) >= 1 && (!count || (numberIn(count) ?? -1) >= 0),
+    write(writer, [text], { args }) {
+      const [from = 1, count] = [numberIn(args[1]), numberIn(args[2])];
+      const whole = writer.spanOf(text);
+      const skipped = local(skipCharacters.call(whole.address, whole.length, writer.i32(from - 1)));
+      const address = local(whole.address.add(skipped));
+      const rest = whole.length.sub(skipped);
+      const length = local(count === undefined ? rest : skipCharacters.call(address, rest, writer.i32(count)));
+      return { form: 'bytes', isNull: text.isNull, span: () => ({ address, length }) };
+    },
   },
 };
 
-export function writeCall(writer: RowWriter, expr: CallExpr, operands: readonly Operand[]): Operand {
-  const inlined = Object.hasOwn(INLINERS, expr.name) && INLINERS[expr.name](writer, expr, operands);
-  if (inlined) return inlined;
-  const definition = scalarFunction(expr.name);
-  if (!definition) throw new Error(`function ${expr.name} is not in the catalogue`);
-  const types = expr.args.map((arg) => arg.type);
-  // Naming the function gives each its own compiled loop, which V8 can then inline it into.
-  const implementation = writer.argument(expr.name.replace(/\W/g, '_'), definition.implement(types, expr.type));
-  const scalars = operands.map((operand, i) => writer.asScalar(operand, types[i]));
-  const lengths = scalars.filter((_, i) => types[i].kind === 'text').map((text) => `${text}.length`);
-  if (lengths.length > 0)
-    writer.line(`${writer.argument('spend', spend)}((${lengths.join(' + ')}) * ${CHARACTER_COST});`);
-  const values = definition.acceptsNull
-    ? scalars.map((value, i) => orIfNull(operands[i].isNull, 'null', value))
-    : scalars;
-  const skipped = definition.acceptsNull ? NEVER : anyOf(operands.map((operand) => operand.isNull));
-  return operandOfValue(writer, expr, orIfNull(skipped, 'null', `${implementation}(${values.join(', ')})`));
+export function canWriteCall(scope: Scope, call: CallExpr): boolean {
+  return Object.hasOwn(INLINED, call.name) && (INLINED[call.name].suits?.(call, scope) ?? true);
 }
 
-function operandOfValue(writer: RowWriter, expr: Expr, value: Source): Operand {
-  const result = writer.constant('result', value);
-  return operandOfScalar(writer, expr, result, `(${result} === null)`);
-}
-
-/** The operand for a `Scalar` that is computed only when `isNull` is false. */
-export function operandOfScalar(writer: RowWriter, expr: Expr, scalar: Source, isNull: Source): Operand {
-  const value = writer.constant('value', orIfNull(isNull, expr.type.kind === 'text' ? "''" : '0', scalar));
-  return { form: isFloat(expr.type) || isNarrow(writer.scope.layoutOf(expr)) ? 'number' : 'scalar', isNull, value };
+export function writeCall(writer: LoopWriter, call: CallExpr, operands: readonly Operand[]): Operand {
+  return INLINED[call.name].write(writer, operands, call);
 }

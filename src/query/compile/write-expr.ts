@@ -1,67 +1,54 @@
-import { dataViewOf } from '../../core/bytes.js';
-import { BitloomError } from '../../core/errors.js';
-import { BOOLEAN, isFloat } from '../../core/types.js';
-import type { Value } from '../../core/values.js';
-import type { Vector } from '../../core/vector.js';
+import { isFloat } from '../../core/types.js';
 import { vectorOf } from '../../core/vector-builder.js';
-import { isVolatile } from '../expr/effects.js';
-import type { ColumnId, ConstantExpr, Expr } from '../expr/expr.js';
-import { constant, readsOnly } from '../expr/trees.js';
-import { frameOf } from './frame.js';
-import { Kernel } from './kernel.js';
-import { heldBounds, isNarrow, spanOf } from './layout.js';
-import { NEVER, type Operand, orIfNull, type Source, unlessNull } from './operand.js';
-import { regroupIfLong } from './regroup.js';
-import type { RowWriter } from './row-writer.js';
-import { writeArithmetic, writeCast } from './write-arithmetic.js';
-import { operandOfScalar, writeCall } from './write-call.js';
+import { block, declare, local, when } from '../../core/wasm/statements.js';
+import { constant, type I32, select, type Value } from '../../core/wasm/values.js';
+import type { ConstantExpr, Expr } from '../expr/expr.js';
+import { fitsInt64, heldBounds, spanOf } from './layout.js';
+import type { LoopWriter } from './loop-writer.js';
+import { asFloat, asInteger, asTest, isTrue, type Operand, orIfNull, unlessNull, valueOfFlag } from './operand.js';
+import { countNodes, isHarmless } from './placement.js';
+import type { Scope, Tabulation } from './scope.js';
+import { writeArithmetic } from './write-arithmetic.js';
+import { writeCall } from './write-call.js';
+import { writeCast } from './write-cast.js';
 import { writeCompare } from './write-compare.js';
-import { writeLike } from './write-like.js';
 import { writeWithin } from './write-within.js';
 
+/** Evaluating this much for every row costs less than a branch that is often mispredicted. */
+const MAX_BRANCH_FREE_NODES = 16;
+
 /** Writes the statements that evaluate `expr` for the current row. */
-export function writeExpr(writer: RowWriter, expr: Expr): Operand {
-  const isFixed = (expr.kind === 'call' || expr.kind === 'like') && readsOnly(expr, NO_COLUMNS) && !isVolatile(expr);
-  return isFixed ? writeFixed(writer, expr) : writeForEachRow(writer, expr);
+export function writeExpr(writer: LoopWriter, expr: Expr): Operand {
+  return writer.input(expr) ?? writer.once(expr, () => writeOperation(writer, expr));
 }
 
-const NO_COLUMNS = new Map<ColumnId, Vector>();
-
-/** What the binder found too costly to fold is computed here, once. If it fails, so does any row that reaches it. */
-function writeFixed(writer: RowWriter, expr: Expr): Operand {
-  let result: Source;
-  try {
-    const value = rowKernel(writer, expr, writeForEachRow).run(frameOf(NO_COLUMNS, 1), 0) as Value;
-    if (typeof value === 'string') return writeConstant(writer, constant(value, expr.type));
-    result = writer.argument('fixed', value);
-  } catch (error) {
-    if (!(error instanceof BitloomError) || error.code === 'cancelled') throw error;
-    const fail = (): never => {
-      throw error;
-    };
-    result = writer.constant('result', `${writer.argument('fail', fail)}()`);
-  }
-  return operandOfScalar(writer, expr, result, `(${result} === null)`);
+/** A test that holds only when `expr` is true, as WHERE needs. */
+export function writeCondition(writer: LoopWriter, expr: Expr): I32 {
+  return isTrue(writeExpr(writer, expr));
 }
 
-function writeForEachRow(writer: RowWriter, expr: Expr): Operand {
+/** As `writeExpr`, but gives the code in place of the value if the expression's layout has a dictionary. */
+export function writeHeld(writer: LoopWriter, expr: Expr): Operand {
+  if (!writer.scope.layoutOf(expr).dictionary) return writeExpr(writer, expr);
+  const coded = expr.kind === 'column' ? writer.entryOf(expr.id) : writeExpr(writer, expr);
+  if (!('entry' in coded) || !coded.entry?.dictionary) throw new Error('the value has no code');
+  return { form: 'integer', isNull: coded.isNull, value: coded.entry.index.toI64() };
+}
+
+function writeOperation(writer: LoopWriter, expr: Expr): Operand {
   const tabulation = writer.scope.tabulationOf(expr);
-  if (tabulation) return writeLookUp(writer, tabulation.column, tabulation.results);
-  const regrouped = regroupIfLong(expr);
-  const { args } = regrouped ?? expr;
-  const writeArg = regrouped ? writeCallTo : writeExpr;
-  const operands = (): Operand[] => (args as readonly Expr[]).map((arg) => writeExpr(writer, arg));
+  if (tabulation) return writeLookUp(writer, tabulation);
+  const operands = (): Operand[] => (expr.args as readonly Expr[]).map((arg) => writeExpr(writer, arg));
   switch (expr.kind) {
     case 'column':
-      return writer.column(expr.id);
+    case 'like':
+      throw new Error(`the loop was not told of its ${expr.kind}`);
     case 'constant':
       return writeConstant(writer, expr);
     case 'compare':
       return writeCompare(writer, expr, operands());
     case 'within':
       return writeWithin(writer, expr, operands()[0]);
-    case 'like':
-      return writeLike(writer, expr, operands());
     case 'arithmetic':
       return writeArithmetic(writer, expr, operands());
     case 'cast':
@@ -69,139 +56,126 @@ function writeForEachRow(writer: RowWriter, expr: Expr): Operand {
     case 'call':
       return writeCall(writer, expr, operands());
     case 'isNull':
-      return { form: 'test', isNull: NEVER, value: operands()[0].isNull };
+      return { form: 'test', isNull: null, value: valueOfFlag(operands()[0].isNull) };
     case 'not': {
       const [operand] = operands();
-      return { form: 'test', isNull: operand.isNull, value: `(!${writer.asTest(operand, BOOLEAN)})` };
+      return { form: 'test', isNull: operand.isNull, value: asTest(operand).xor(1) };
     }
     case 'and':
     case 'or':
-      return writeConnective(writer, args, expr.kind === 'or', writeArg);
+      return writeConnective(writer, expr);
     case 'case':
     case 'coalesce':
-      return writeChoice(writer, expr, args, writeArg);
+      return writeChoice(writer, expr);
   }
 }
 
-/** A test that holds only when `expr` is true, as WHERE needs. */
-export function writeCondition(writer: RowWriter, expr: Expr, write = writeExpr): Source {
-  const operand = write(writer, expr);
-  return unlessNull(operand.isNull, writer.asTest(operand, BOOLEAN));
+function writeLookUp(writer: LoopWriter, { key, results, layout }: Tabulation): Operand {
+  const keyLayout = writer.scope.layoutOf(key);
+  const held = writeHeld(writer, key);
+  const place = asInteger(held)
+    .sub(writer.i64(heldBounds(keyLayout).min))
+    .toI32();
+  return writer.element(results, local(orIfNull(held.isNull, writer.i32(spanOf(keyLayout)), place)), layout);
 }
 
-function rowKernel({ scope }: RowWriter, expr: Expr, write: typeof writeExpr): Kernel {
-  return new Kernel(scope, [expr], ['evaluateRow', 'i'], (inner) => {
-    const operand = write(inner, expr);
-    inner.line(`return ${orIfNull(operand.isNull, 'null', inner.asScalar(operand, expr.type))};`);
-  });
+function writeConstant(writer: LoopWriter, expr: ConstantExpr): Operand {
+  const { value, type } = expr;
+  const layout = writer.scope.layoutOf(expr);
+  const isNull = value === null ? constant('i32', 1) : null;
+  if (isFloat(type)) return { form: 'float', isNull, value: writer.f64((value ?? 0) as number) };
+  if (fitsInt64(layout)) return { form: 'integer', isNull, value: writer.i64((value ?? 0) as number) };
+  return writer.element(vectorOf([value], type), constant('i32', 0), layout);
 }
 
-/** Evaluates `expr` in a function of its own. */
-function writeCallTo(writer: RowWriter, expr: Expr): Operand {
-  const helper = rowKernel(writer, expr, writeExpr);
-  writer.helpers.push(helper);
-  const result = writer.constant('result', `${writer.argument('helper', helper)}.runOnRow(count, i)`);
-  return operandOfScalar(writer, expr, result, `(${result} === null)`);
+function needsNoBranch(scope: Scope, expr: Expr): boolean {
+  const isQuick = (node: Expr): boolean =>
+    !(node.kind === 'compare' && node.args[0].type.kind === 'text') && (node.args as readonly Expr[]).every(isQuick);
+  return countNodes(expr, MAX_BRANCH_FREE_NODES) <= MAX_BRANCH_FREE_NODES && isQuick(expr) && isHarmless(scope, expr);
 }
 
-function writeLookUp(writer: RowWriter, column: number, results: Vector): Operand {
-  const layout = writer.scope.column(column);
-  const operand = writer.column(column);
-  const place = `${writer.asNumber(operand, layout)} - ${writer.argument('min', heldBounds(layout).min)}`;
-  return writer.element(
-    results,
-    writer.constant('place', orIfNull(operand.isNull, writer.argument('last', spanOf(layout)), place)),
-  );
-}
-
-function writeConstant(writer: RowWriter, { value, type }: ConstantExpr): Operand {
-  if (value === null)
-    return type.kind === 'text'
-      ? { form: 'scalar', isNull: 'true', value: "''" }
-      : { form: 'number', isNull: 'true', value: '0' };
-  if (typeof value === 'string') return writer.element(vectorOf([value], type), '0');
-  return {
-    form: typeof value === 'number' ? 'number' : 'scalar',
-    isNull: NEVER,
-    value: writer.argument('literal', value),
-  };
-}
-
-/** Three-valued AND and OR. A term equal to `decisive` settles the result, and later terms are not evaluated. */
-function writeConnective(
-  writer: RowWriter,
-  terms: readonly Expr[],
-  decisive: boolean,
-  writeTerm: typeof writeExpr,
-): Operand {
-  const nullable = terms.some((term) => writer.scope.layoutOf(term).nullable);
-  const value = writer.variable('result', `${decisive}`);
-  const unknown = nullable ? writer.variable('unknown', 'false') : NEVER;
-  const label = writer.name('settled');
-  writer.block(`${label}:`, () => {
-    for (const term of terms) {
-      const operand = writeTerm(writer, term);
-      const test = writer.asTest(operand, BOOLEAN);
-      writer.line(`if (${unlessNull(operand.isNull, decisive ? test : `!${test}`)}) break ${label};`);
-      if (nullable && operand.isNull !== NEVER) writer.line(`${unknown} ||= ${operand.isNull};`);
+/** Three-valued AND and OR. Once a term has settled the result, no later one can fail. */
+function writeConnective(writer: LoopWriter, expr: Expr): Operand {
+  const decisive = Number(expr.kind === 'or');
+  const branches = !needsNoBranch(writer.scope, expr);
+  const isSettled = local(0);
+  const isUnknown = writer.scope.layoutOf(expr).nullable ? local(0) : null;
+  block((leaveIf) => {
+    for (const term of expr.args) {
+      const operand = writeExpr(writer, term);
+      isSettled.set(isSettled.or(unlessNull(operand.isNull, asTest(operand).eq(decisive))));
+      if (operand.isNull) isUnknown?.set(isUnknown.or(operand.isNull));
+      if (branches) leaveIf(isSettled);
     }
-    writer.line(`${value} = ${!decisive};`);
   });
-  return { form: 'test', value, isNull: nullable ? `(${unknown} && ${value} !== ${decisive})` : NEVER };
+  return { form: 'test', value: isSettled.eq(decisive), isNull: isUnknown && local(isUnknown.gt(isSettled)) };
 }
 
-/** CASE and COALESCE: the first branch that applies sets the result and leaves the block. */
-function writeChoice(writer: RowWriter, expr: Expr, args: readonly Expr[], writeArg: typeof writeExpr): Operand {
+export function canWriteChoice(scope: Scope, expr: Expr): boolean {
+  return expr.type.kind === 'text' || isFloat(expr.type) || fitsInt64(scope.layoutOf(expr));
+}
+
+/** CASE and COALESCE: the first branch that applies gives the result. */
+function writeChoice(writer: LoopWriter, expr: Expr): Operand {
+  const args: readonly Expr[] = expr.args;
   const { result, assign } = declareResult(writer, expr);
-  const label = writer.name('chosen');
-  const choose = (test: Source, branch: () => Operand): void =>
-    writer.block(`if (${test})`, () => {
-      assign(branch());
-      writer.line(`break ${label};`);
-    });
-  writer.block(`${label}:`, () => {
-    for (let i = 0; i < args.length - 1; i += expr.kind === 'case' ? 2 : 1) {
-      if (expr.kind === 'case') choose(writeCondition(writer, args[i], writeArg), () => writeArg(writer, args[i + 1]));
-      else {
-        const operand = writeArg(writer, args[i]);
-        choose(`!${operand.isNull}`, () => operand);
-      }
+  const step = expr.kind === 'case' ? 2 : 1;
+  const applies = (at: number): I32 =>
+    expr.kind === 'case' ? writeCondition(writer, args[at]) : valueOfFlag(writeExpr(writer, args[at]).isNull).xor(1);
+  const last = args.length - 1;
+  if (needsNoBranch(writer.scope, expr)) {
+    assign(writeExpr(writer, args[last]));
+    for (let at = last - step; at >= 0; at -= step) assign(writeExpr(writer, args[at + step - 1]), local(applies(at)));
+    return result;
+  }
+  block((leave) => {
+    for (let at = 0; at < last; at += step) {
+      when(applies(at), () => {
+        assign(writeExpr(writer, args[at + step - 1]));
+        leave();
+      });
     }
-    assign(writeArg(writer, args[args.length - 1]));
+    assign(writeExpr(writer, args[last]));
   });
   return result;
 }
 
-const NO_BYTES = new Uint8Array(0);
+interface Result {
+  readonly result: Operand;
+  /** With a test, the result is left as it is unless that holds. */
+  assign(operand: Operand, test?: I32): void;
+}
 
-function declareResult(writer: RowWriter, expr: Expr): { result: Operand; assign(operand: Operand): void } {
-  const layout = writer.scope.layoutOf(expr);
-  const isNull = layout.nullable ? writer.variable('isNull', 'false') : NEVER;
-  const assignNull = (operand: Operand): void => {
-    if (layout.nullable) writer.line(`${isNull} = ${operand.isNull};`);
-  };
-  if (expr.type.kind !== 'text') {
-    const value = writer.variable('result', '0');
-    return {
-      result: { form: isNarrow(layout) || isFloat(expr.type) ? 'number' : 'scalar', isNull, value },
-      assign(operand) {
-        writer.line(`${value} = ${writer.asScalar(operand, expr.type)};`);
-        assignNull(operand);
-      },
-    };
-  }
-  const bytes = writer.variable('bytes', writer.argument('empty', NO_BYTES));
-  const view = writer.variable('view', writer.argument('empty', dataViewOf(NO_BYTES)));
-  const start = writer.variable('start', '0');
-  const end = writer.variable('end', '0');
-  return {
-    result: { form: 'bytes', isNull, bytes, view: () => view, start, end },
-    assign(operand) {
-      const text = writer.asBytes(operand);
-      writer.line(
-        `${bytes} = ${text.bytes}; ${view} = ${text.view()}; ${start} = ${text.start}; ${end} = ${text.end};`,
-      );
-      assignNull(operand);
+function declareResult(writer: LoopWriter, expr: Expr): Result {
+  const isNull = writer.scope.layoutOf(expr).nullable ? declare('i32') : null;
+  const resultOf = (
+    result: Operand,
+    variables: readonly Settable[],
+    partsOf: (operand: Operand) => Value[],
+  ): Result => ({
+    result,
+    assign(operand, test) {
+      const set = (variable: Settable, value: Value): void =>
+        variable.set((test ? select(test, value, variable) : value) as never);
+      for (const [i, part] of partsOf(operand).entries()) set(variables[i], part);
+      if (isNull) set(isNull, valueOfFlag(operand.isNull));
     },
-  };
+  });
+  if (expr.type.kind === 'text') {
+    const span = { address: declare('i32'), length: declare('i32') };
+    return resultOf({ form: 'bytes', isNull, span: () => span }, [span.address, span.length], (operand) => {
+      const { address, length } = writer.spanOf(operand);
+      return [address, length];
+    });
+  }
+  if (isFloat(expr.type)) {
+    const value = declare('f64');
+    return resultOf({ form: 'float', isNull, value }, [value], (operand) => [asFloat(operand)]);
+  }
+  const value = declare('i64');
+  return resultOf({ form: 'integer', isNull, value }, [value], (operand) => [asInteger(operand)]);
+}
+
+interface Settable extends Value {
+  set(value: never): void;
 }

@@ -1,165 +1,189 @@
-import { isFloat, type SqlType } from '../../core/types.js';
-import {
-  type Comparison,
-  complement,
-  contains,
-  isPoint,
-  type ValueRange,
-  type ValueSet,
-} from '../../core/value-set.js';
-import type { Scalar } from '../../core/values.js';
-import { toBytesVector, vectorOf } from '../../core/vector-builder.js';
+import { endsAsBytes } from '../../core/set-ends.js';
+import { BIGINT, isFloat, type SqlType } from '../../core/types.js';
+import { complement, isPoint, type ValueRange, type ValueSet } from '../../core/value-set.js';
+import { addExact, type Bounds, compareScalars, type Exact, typeBounds } from '../../core/values.js';
+import type { NumberVector, Vector } from '../../core/vector.js';
+import { vectorOf } from '../../core/vector-builder.js';
+import { allocateNew } from '../../core/vector-ops.js';
+import { updated } from '../../core/wasm/arrays.js';
+import { local, repeatWhile, when } from '../../core/wasm/statements.js';
+import { constant, type I32, type I64, load, select } from '../../core/wasm/values.js';
 import type { WithinExpr } from '../expr/expr.js';
-import { ByteSet } from './byte-set.js';
-import { fitsInt32, isNarrow, type Layout } from './layout.js';
-import { type BytesOperand, type Operand, type Source, viewSpan } from './operand.js';
-import { writeEntryTest } from './per-entry.js';
-import type { RowWriter } from './row-writer.js';
+import { column } from '../expr/trees.js';
+import { EntryFlags } from './entry-flags.js';
+import { frameOfPlaces, frameOfRows } from './frame.js';
+import { type Layout, layoutOfType } from './layout.js';
+import { Loop } from './loop.js';
+import type { LoopWriter } from './loop-writer.js';
+import { asInteger, type Entry, type Operand } from './operand.js';
+import { Projector } from './projector.js';
+import { Scope, scopeOfPlaces } from './scope.js';
+import { type BitTable, bitAt, setBit, writeBitTest } from './write-bits.js';
 import { writeComparison } from './write-compare.js';
+import { hashBitsFor, writeHash } from './write-hash.js';
 
 /** Up to this many ranges are compared one by one, with no branch. */
 const MAX_INLINE_RANGES = 3;
-
 /** A bit table over more values than this would miss the cache as often as a binary search. */
-const MAX_BIT_TABLE_SPAN = 1 << 24;
+const MAX_BIT_TABLE_SPAN = 1 << 22;
 
-type Interval = readonly [low: number, high: number];
-
-export function writeWithin(writer: RowWriter, { set, args: [arg] }: WithinExpr, operand: Operand): Operand {
-  const layout = writer.scope.layoutOf(arg);
-  const test = (): Source => {
-    if (operand.form === 'bytes') return writeBytesTest(writer, set, operand, arg.type);
-    const value = writer.asScalar(operand, arg.type);
-    if (isNarrow(layout)) return writeIntegerTest(writer, set, value, layout);
-    if (arg.type.kind !== 'text' && set.length <= MAX_INLINE_RANGES && set.every(hasOrdinaryEnds)) {
-      return anyRange(set.map((range) => writeRangeTest(writer, range, value, isFloat(arg.type))));
-    }
-    return `${writer.argument('contains', (candidate: Scalar) => contains(set, candidate))}(${value})`;
-  };
-  return { form: 'test', isNull: operand.isNull, value: writer.constant('test', test()) };
+export function writeWithin(writer: LoopWriter, expr: WithinExpr, operand: Operand): Operand {
+  const layout = writer.scope.layoutOf(expr.args[0]);
+  const test = (): I32 => writeSetTest(writer, expr.set, operand, layout);
+  const isCostly = operand.form === 'bytes' || (operand.form === 'integer' && expr.set.length > MAX_INLINE_RANGES);
+  const value = isCostly && operand.entry?.dictionary ? writeByEntry(writer, expr, operand.entry, test) : local(test());
+  return { form: 'test', isNull: operand.isNull, value };
 }
 
-function anyRange(tests: readonly Source[]): Source {
-  return tests.length > 1 ? `(${tests.join(' | ')}) !== 0` : (tests[0] ?? 'false');
-}
-
-function writeBytesTest(writer: RowWriter, set: ValueSet, operand: BytesOperand, type: SqlType): Source {
-  if (set.length === 1 && !operand.entry?.isDictionary) {
-    const [{ low, lowIncluded, high, highIncluded }] = set;
-    const compare = (comparison: Comparison, end: Scalar | null): Source =>
-      end === null
-        ? 'true'
-        : writeComparison(writer, comparison, operand, writer.element(toBytesVector(vectorOf([end], type)), '0'), type);
-    if (isPoint(set[0])) return compare('=', low);
-    return `(${compare(lowIncluded ? '>=' : '>', low)} && ${compare(highIncluded ? '<=' : '<', high)})`;
-  }
-  const byteSet = new ByteSet(set);
-  return writeEntryTest(
-    writer,
-    operand,
-    byteSet,
-    `${writer.argument('set', byteSet)}.matches(${operand.bytes}, ${viewSpan(operand)})`,
+/** Looks the result up by the dictionary's entry, once enough rows have come to pay for testing them all. */
+function writeByEntry(writer: LoopWriter, expr: WithinExpr, { index, dictionary }: Entry, writeTest: () => I32): I32 {
+  const layout = writer.scope.layoutOf(expr.args[0]);
+  const entryLayout = layout.type.kind === 'text' ? layoutOfType(layout.type, false) : { ...layout, dictionary: null };
+  const projector = new Projector(scopeOfPlaces([entryLayout]), { ...expr, args: [column(0, 'entry', layout.type)] });
+  const known = new EntryFlags((entries) => {
+    const flags = projector.apply(frameOfPlaces({ length: entries.length, columns: [entries] }), allocateNew);
+    return (flags as NumberVector).values as Uint8Array;
+  });
+  const flags = writer.array(() => (dictionary ? known.of(dictionary(), writer.frameRows) : null));
+  const result = local(0);
+  when(
+    flags,
+    () => result.set(load.u8(flags.add(index))),
+    () => result.set(writeTest()),
   );
+  return result;
 }
 
-function hasOrdinaryEnds({ low, high }: ValueRange): boolean {
-  return !Number.isNaN(low) && !Number.isNaN(high);
-}
-
-function writeRangeTest(writer: RowWriter, range: ValueRange, value: Source, float: boolean): Source {
-  const { low, high, lowIncluded, highIncluded } = range;
-  const below = high === null ? 'true' : `${value} ${highIncluded ? '<=' : '<'} ${writer.argument('high', high)}`;
-  if (low === null) return `(${below})`;
-  const bound = writer.argument('low', low);
-  // NaN fails every comparison, so negating the opposite one places it above all numbers.
-  const above = float
-    ? `!(${value} ${lowIncluded ? '<' : '<='} ${bound})`
-    : `${value} ${lowIncluded ? '>=' : '>'} ${bound}`;
-  return `((${above} & ${below}) !== 0)`;
-}
-
-/** The set's whole numbers within the layout's bounds. */
-function intervalsOf(set: ValueSet, { min, max }: Layout): Interval[] {
-  return set
-    .map(
-      ({ low, lowIncluded, high, highIncluded }): Interval => [
-        low === null ? min : Math.max(min, Number(low) + (lowIncluded ? 0 : 1)),
-        high === null ? max : Math.min(max, Number(high) - (highIncluded ? 0 : 1)),
-      ],
-    )
-    .filter(([low, high]) => low <= high);
-}
-
-function writeIntegerTest(writer: RowWriter, set: ValueSet, value: Source, layout: Layout): Source {
-  const intervals = intervalsOf(set, layout);
-  if (intervals.length <= MAX_INLINE_RANGES) {
-    return anyRange(intervals.map(([low, high]) => writeOffset(writer, value, layout, low, high).inside));
+function writeSetTest(writer: LoopWriter, set: ValueSet, operand: Operand, layout: Layout): I32 {
+  if (operand.form === 'integer' || operand.form === 'test') {
+    const test = writeIntegerTest(writer, set, asInteger(operand), layout);
+    if (test) return test;
   }
-  const extent = (of: readonly Interval[]): number => of[of.length - 1][1] - of[0][0] + 1;
-  const excluded = intervalsOf(complement(set), layout);
-  if (extent(intervals) <= MAX_BIT_TABLE_SPAN) return writeBitTest(writer, bitTableOf(intervals), value, layout);
-  if (excluded.length > 0 && extent(excluded) <= MAX_BIT_TABLE_SPAN)
-    return `!${writeBitTest(writer, bitTableOf(excluded), value, layout)}`;
-  return `${writer.argument('search', inIntervals)}(${writer.argument('ends', Float64Array.from(intervals.flat()))}, ${value})`;
+  const excluded = complement(set);
+  if (excluded.length > 0 && excluded.every(isPoint) && !set.every(isPoint))
+    return writeSetTest(writer, excluded, operand, layout).xor(1);
+  const ends = new RangeEnds(writer, set, layout.type);
+  if (set.length <= MAX_INLINE_RANGES) return anyHolds(set.map((range, i) => ends.writeRangeTest(operand, range, i)));
+  if (!set.every(isPoint)) return ends.writeSearch(operand);
+  const isFound = local(ends.writeHashTest(operand));
+  when(isFound, () => isFound.set(ends.writeSearch(operand)));
+  return isFound;
 }
 
-/** Bit `n` stands for the number `min + n`. */
-export interface BitTable {
-  readonly min: number;
-  readonly max: number;
-  readonly words: Int32Array;
+function anyHolds(tests: readonly I32[]): I32 {
+  return tests.reduce((any, test) => any.or(test), constant('i32', 0));
 }
 
-function bitTableOf(intervals: readonly Interval[]): BitTable {
-  const min = intervals[0][0];
-  const max = intervals[intervals.length - 1][1];
+/** The low and then the high end of each range of a set, for a loop to compare with. */
+class RangeEnds {
+  private readonly writer: LoopWriter;
+  private readonly set: ValueSet;
+  private readonly layout: Layout;
+  private readonly ends: Vector;
+
+  constructor(writer: LoopWriter, set: ValueSet, type: SqlType) {
+    this.writer = writer;
+    this.set = set;
+    // A bound may lie outside its operand's type, so integers are given one that holds any.
+    const fits = type.kind !== 'text' && set.every(({ low, high }) => fitsBigint(low) && fitsBigint(high));
+    this.layout = layoutOfType(isFloat(type) || type.kind === 'text' ? type : fits ? BIGINT : HUGE, false);
+    const ends = isFloat(type)
+      ? vectorOf(
+          set.flatMap(({ low, high }) => [low, high]),
+          type,
+        )
+      : endsAsBytes(set);
+    this.ends = { ...ends, nulls: null };
+  }
+
+  writeRangeTest(operand: Operand, range: ValueRange, place: number): I32 {
+    const { writer } = this;
+    const { low, lowIncluded, high, highIncluded } = range;
+    const end = (side: number): Operand => this.end(constant('i32', 2 * place + side));
+    if (isPoint(range)) return local(writeComparison(writer, '=', operand, end(0)));
+    const above =
+      low === null ? constant('i32', 1) : writeComparison(writer, lowIncluded ? '>=' : '>', operand, end(0));
+    return local(
+      high === null ? above : above.and(writeComparison(writer, highIncluded ? '<=' : '<', operand, end(1))),
+    );
+  }
+
+  /** Counts the ends that the operand has passed. It is in the set if they are odd in number. */
+  writeSearch(operand: Operand): I32 {
+    const { writer, set } = this;
+    // A value passes a low end that is included, or a high end that is not, by equalling it.
+    const passing = writer.array(Uint8Array.from(set.flatMap((range) => [+range.lowIncluded, +!range.highIncluded])));
+    const first = local(writer.i32(set[0].low === null ? 1 : 0));
+    const last = local(writer.i32(2 * set.length - (set[set.length - 1].high === null ? 1 : 0)));
+    repeatWhile(first.lt(last), () => {
+      const middle = local(first.add(last).shr(1));
+      const end = this.end(middle);
+      const isEqual = local(writeComparison(writer, '=', operand, end));
+      const hasPassed = local(writeComparison(writer, '>', operand, end).or(isEqual.and(load.u8(passing.add(middle)))));
+      first.set(select(hasPassed, middle.add(1), first));
+      last.set(select(hasPassed, last, middle));
+    });
+    return first.and(1);
+  }
+
+  /** For a list of single values. It rules out most that are not listed. */
+  writeHashTest(operand: Operand): I32 {
+    const { writer, ends, layout, set } = this;
+    const { words, shift } = hashBitsFor(set.length, (length) => new Int32Array(length));
+    const isText = layout.type.kind === 'text';
+    const placeOf = (inner: LoopWriter, value: Operand): I32 =>
+      local(writeHash([{ operand: value, isText }]).shr(inner.i32(shift)));
+    new Loop('hashList', new Scope(), [], (inner, bits) =>
+      inner.forEachRow((row) => setBit(bits, placeOf(inner, inner.element(ends, local(row.shl(1)), layout)))),
+    ).run(frameOfRows(set.length), updated(words));
+    return bitAt(writer.array(words), placeOf(writer, operand));
+  }
+
+  private end(place: I32): Operand {
+    return this.writer.element(this.ends, place, this.layout);
+  }
+}
+
+const HUGE: SqlType = { kind: 'largeint' };
+const INT64 = typeBounds(BIGINT);
+
+function fitsBigint(end: ValueRange['low']): boolean {
+  return end === null || ((end as Exact) >= INT64.min && (end as Exact) <= INT64.max);
+}
+
+/** The set's whole numbers within some bounds. */
+function intervalsOf(set: ValueSet, bounds: Bounds<Exact>): Bounds<Exact>[] {
+  const intervals: Bounds<Exact>[] = [];
+  for (const { low, lowIncluded, high, highIncluded } of set) {
+    const first = low === null ? bounds.min : addExact(low as Exact, lowIncluded ? 0 : 1);
+    const last = high === null ? bounds.max : addExact(high as Exact, highIncluded ? 0 : -1);
+    const min = compareScalars(first, bounds.min) < 0 ? bounds.min : first;
+    const max = compareScalars(last, bounds.max) > 0 ? bounds.max : last;
+    if (min <= max) intervals.push({ min, max });
+  }
+  return intervals;
+}
+
+/** Undefined if the set has many ranges, far apart. */
+function writeIntegerTest(writer: LoopWriter, set: ValueSet, value: I64, { min, max }: Layout): I32 | undefined {
+  const bounds = { min: Number.isSafeInteger(min) ? min : INT64.min, max: Number.isSafeInteger(max) ? max : INT64.max };
+  const intervals = intervalsOf(set, bounds);
+  if (intervals.length <= MAX_INLINE_RANGES) {
+    const widthOf = (interval: Bounds<Exact>): bigint => BigInt(interval.max) - BigInt(interval.min);
+    return anyHolds(intervals.map((each) => value.sub(writer.i64(each.min)).le(writer.i64(widthOf(each)))));
+  }
+  const included = bitTableOf(intervals);
+  if (included) return writeBitTest(writer, included, value);
+  const excluded = bitTableOf(intervalsOf(complement(set), bounds));
+  return excluded && writeBitTest(writer, excluded, value).xor(1);
+}
+
+function bitTableOf(intervals: readonly Bounds<Exact>[]): BitTable | undefined {
+  const [min, max] = [intervals.at(0)?.min, intervals.at(-1)?.max];
+  if (typeof min !== 'number' || typeof max !== 'number' || max - min >= MAX_BIT_TABLE_SPAN) return undefined;
   const words = new Int32Array(((max - min) >>> 5) + 1);
-  for (const [low, high] of intervals) {
-    for (let bit = low - min; bit <= high - min; bit++) words[bit >>> 5] |= 1 << bit;
+  for (const interval of intervals as readonly Bounds<number>[]) {
+    for (let bit = interval.min - min; bit <= interval.max - min; bit++) words[bit >>> 5] |= 1 << bit;
   }
   return { min, max, words };
-}
-
-/**
- * Whether a safe integer lies from `low` to `high`, as a test with no branch, and how far past `low` it is.
- * Where all fit 32 bits, one unsigned comparison tests both ends.
- */
-export function writeOffset(
-  writer: RowWriter,
-  value: Source,
-  layout: Layout,
-  low: number,
-  high: number,
-): { inside: Source; offset: Source } {
-  const start = writer.argument('low', low);
-  if (!fitsInt32(layout) || !fitsInt32({ min: low, max: high })) {
-    return {
-      inside: `((${value} >= ${start} & ${value} <= ${writer.argument('high', high)}) !== 0)`,
-      offset: `(${value} - ${start})`,
-    };
-  }
-  const offset = writer.constant('offset', `(${value} - ${start}) | 0`);
-  return {
-    inside: `(${offset} >>> 0 <= ${writer.hoist('width', `${writer.argument('width', (high - low) | 0)} >>> 0`)})`,
-    offset,
-  };
-}
-
-/** A value outside the table reads word 0 and is masked out, so there is no branch. */
-export function writeBitTest(writer: RowWriter, { min, max, words }: BitTable, value: Source, layout: Layout): Source {
-  const { inside, offset } = writeOffset(writer, value, layout, min, max);
-  const isInside = writer.constant('inside', `+${inside}`);
-  const bit = writer.constant('bit', `${offset} & (0 - ${isInside})`);
-  return `((${writer.argument('words', words)}[${bit} >>> 5] >> ${bit} & ${isInside}) !== 0)`;
-}
-
-/** `ends` holds each interval's low and high end, ascending. */
-function inIntervals(ends: Float64Array, value: number): boolean {
-  let first = 0;
-  for (let end = ends.length >>> 1; first < end; ) {
-    const middle = (first + end) >>> 1;
-    if (ends[2 * middle + 1] < value) first = middle + 1;
-    else end = middle;
-  }
-  return 2 * first < ends.length && ends[2 * first] <= value;
 }

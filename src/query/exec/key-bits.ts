@@ -1,9 +1,13 @@
 import { countBits, listBits } from '../../core/bits.js';
 import type { Task } from '../../core/tasks.js';
 import type { NumberVector } from '../../core/vector.js';
-import { Kernel } from '../compile/kernel.js';
+import { callKernel } from '../../core/wasm/arrays.js';
+import { Kernel } from '../../core/wasm/kernel.js';
+import { forRange, local, store } from '../../core/wasm/statements.js';
+import { load } from '../../core/wasm/values.js';
 import { fitsInt32, type Layout, spanOf } from '../compile/layout.js';
-import type { BitTable } from '../compile/write-within.js';
+import { Loop } from '../compile/loop.js';
+import { type BitTable, setBit } from '../compile/write-bits.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import type { Plan } from '../logical/plan.js';
 import type { Executor } from './executor.js';
@@ -38,25 +42,33 @@ export function keyBitsSink({ keys }: KeyBitsSpec, { scope, arena }: Workspace):
   const layouts = keys.map((key) => scope.layoutOf(key));
   const allocate = arena.allocator('a set of keys');
   const words = allocate(Int32Array, Math.ceil(slotCount(layouts) / 32)).fill(0);
-  const kernel = new Kernel(scope, keys, ['setKeyBits', 'words'], (writer) =>
-    writer.forEachRow(() => {
-      const bit = writeSlot(writer, keys);
-      writer.line(`words[${bit} >>> 5] |= 1 << ${bit};`);
-    }),
+  const loop = new Loop('setKeyBits', scope, keys, (writer, bits) =>
+    writer.forEachRow(() => setBit(bits, local(writeSlot(writer, keys).toI32()))),
   );
-  return { consume: (frame) => void kernel.run(frame, words), finish: () => words };
+  return { consume: (frame) => void loop.run(frame, words), finish: () => words };
 }
 
 /** ORs every thread's words into the first's, and counts the bits. */
 export const uniteKeyBits: Task<readonly Int32Array[], number> = {
   name: 'query.unite-key-bits',
   run([words, ...others]): number {
-    for (const other of others) for (let i = 0; i < words.length; i++) words[i] |= other[i];
-    let count = 0;
-    for (let i = 0; i < words.length; i++) count += countBits(words[i]);
-    return count;
+    const counts = (others.length > 0 ? others : [words]).map((other) =>
+      callKernel(addBits, words, other, words.byteLength),
+    );
+    return counts[counts.length - 1];
   },
 };
+
+/** Gives how many bits are then set. */
+const addBits = new Kernel('addBits', ['i32', 'i32', 'i32'], 'i32', (words, others, bytes) => {
+  const count = local(0);
+  forRange(0, bytes, 4, (at) => {
+    const word = local(load.i32(words.add(at)).or(load.i32(others.add(at))));
+    store.i32(words.add(at), word);
+    count.set(count.add(word.popcnt()));
+  });
+  return count;
+});
 
 /** A bit for the slot of each combination of the keys that occurs, and how many are set. */
 export async function collectSlotBits(

@@ -1,12 +1,15 @@
 // Keys with few possible values, read as the digits of one number: their slot. NULL is a digit's last value.
-
-import { perArrayKind } from '../../core/array-kernels.js';
-import { arrayTypeFor, type NumberArray, type Vector } from '../../core/vector.js';
+import type { Vector } from '../../core/vector.js';
 import type { Allocate } from '../../core/vector-ops.js';
-import { heldBounds, type Layout, spanOf, vectorOfNumbers } from '../compile/layout.js';
-import { orIfNull, type Source } from '../compile/operand.js';
-import type { RowWriter } from '../compile/row-writer.js';
-import { writeExpr } from '../compile/write-expr.js';
+import { local } from '../../core/wasm/statements.js';
+import { constant, type I64 } from '../../core/wasm/values.js';
+import type { Frame } from '../compile/frame.js';
+import { heldBounds, type Layout, spanOf } from '../compile/layout.js';
+import type { LoopWriter } from '../compile/loop-writer.js';
+import { asInteger, orIfNull } from '../compile/operand.js';
+import { Scope } from '../compile/scope.js';
+import { VectorLoop } from '../compile/vector-loop.js';
+import { writeHeld } from '../compile/write-expr.js';
 import type { Expr } from '../expr/expr.js';
 
 function slotsOf(layout: Layout): number {
@@ -18,47 +21,33 @@ export function slotCount(layouts: readonly Layout[]): number {
   return layouts.reduce((product, layout) => product * slotsOf(layout), 1);
 }
 
-/** For keys with fewer than 2^31 slots. */
-export function writeSlot(writer: RowWriter, keys: readonly Expr[]): Source {
-  let slot: Source | undefined;
+/** For keys whose slots number a safe integer. */
+export function writeSlot(writer: LoopWriter, keys: readonly Expr[]): I64 {
+  let slot: I64 | undefined;
   for (const key of keys) {
-    const [operand, layout] = [writeExpr(writer, key), writer.scope.layoutOf(key)];
-    const own = orIfNull(
-      operand.isNull,
-      writer.argument('nullSlot', spanOf(layout)),
-      `(${writer.asNumber(operand, layout)} - ${writer.argument('min', heldBounds(layout).min)})`,
-    );
-    const outer = slot ? `Math.imul(${slot}, ${writer.argument('slots', slotsOf(layout))}) + ` : '';
-    slot = writer.constant('slot', `(${outer}${own}) | 0`);
+    const [operand, layout] = [writeHeld(writer, key), writer.scope.layoutOf(key)];
+    const distance = asInteger(operand).sub(writer.i64(heldBounds(layout).min));
+    const digit = operand.isNull ? orIfNull(operand.isNull, writer.i64(spanOf(layout)), distance) : distance;
+    slot = local(slot ? slot.mul(writer.i64(slotsOf(layout))).add(digit) : digit);
   }
-  return slot ?? '0';
+  return slot ?? constant('i64', 0);
 }
 
-/** Moves each slot's last digit to `values`, and says whether any is NULL. */
-const takeDigits = perArrayKind(
-  (values: NumberArray, nulls: Uint8Array, slots: Int32Array, base: number, span: number, min: number): boolean => {
-    let anyNull = 0;
-    for (let i = 0; i < slots.length; i++) {
-      const rest = (slots[i] / base) | 0;
-      const digit = (slots[i] - Math.imul(rest, base)) | 0;
-      slots[i] = rest;
-      nulls[i] = +(digit === span);
-      anyNull |= nulls[i];
-      values[i] = digit === span ? min : min + digit;
-    }
-    return anyNull !== 0;
-  },
-);
-
-/** The reverse of `writeSlot`. It uses up `slots`. */
-export function keysOfSlots(slots: Int32Array, layouts: readonly Layout[], allocate: Allocate): Vector[] {
-  const { length } = slots;
-  const lastFirst = layouts.toReversed().map((layout) => {
-    const { min, max } = heldBounds(layout);
-    const values = allocate(arrayTypeFor(min, max), length);
-    const nulls = allocate(Uint8Array, length);
-    const anyNull = takeDigits(values)(values, nulls, slots, slotsOf(layout), spanOf(layout), min);
-    return vectorOfNumbers(values, anyNull ? nulls : null, layout);
+/** The reverse of `writeSlot`, for the slot that `slotOfRow` gives each row of a frame. */
+export function keysOfSlots(
+  frame: Frame,
+  slotOfRow: (writer: LoopWriter) => I64,
+  layouts: readonly Layout[],
+  allocate: Allocate,
+): Vector[] {
+  return layouts.map((layout, place) => {
+    const loop = new VectorLoop('keysOfSlots', new Scope(), [], layout, (writer) => {
+      const slot = slotOfRow(writer);
+      const leading = place < layouts.length - 1 ? slot.div(writer.i64(slotCount(layouts.slice(place + 1)))) : slot;
+      const digit = local(place > 0 ? leading.rem(writer.i64(slotsOf(layout))) : leading);
+      const isNull = layout.nullable ? local(digit.eq(writer.i64(spanOf(layout)))) : null;
+      return { form: 'integer', isNull, value: digit.add(writer.i64(heldBounds(layout).min)) };
+    });
+    return loop.apply(frame, allocate);
   });
-  return lastFirst.reverse();
 }

@@ -1,14 +1,14 @@
 // Conversions between types, and the folding of constants that they and every operator rely on.
 
-import { asDecimal, canCast, caster, commonType } from '../../../core/cast.js';
+import { asDecimal, canCast, commonType } from '../../../core/cast.js';
 import { BitloomError } from '../../../core/errors.js';
 import { sum } from '../../../core/sum.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import { fitText } from '../../../core/text-values.js';
 import { decimal, type Field, INT, type SqlType, sameType, scaleOf, TEXT, typeName } from '../../../core/types.js';
 import type { Value } from '../../../core/values.js';
-import { attempt, CHARACTER_COST, spend } from '../../../core/work-meter.js';
-import { evaluateConstant } from '../../compile/evaluate.js';
+import { attempt, CHARACTER_COST } from '../../../core/work-meter.js';
+import { evaluateConstant } from '../../compile/interpret.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
@@ -33,12 +33,10 @@ export function isFoldable(expr: Expr): boolean {
 const FOLD_ALLOWANCE = 1e6;
 const ALLOWANCE_PER_CHARACTER = 5 * CHARACTER_COST;
 const MAX_ALLOWANCE = 50e6;
-/** Nanoseconds to set up the loop that computes one constant. */
-const EVALUATION_COST = 20_000;
 
 /** The value of an expression that reads no column, where binding cannot go on without it. */
 export function evaluate(expr: Expr): Value {
-  const value = attempt(MAX_ALLOWANCE, () => compute(expr));
+  const value = attempt(MAX_ALLOWANCE, () => evaluateConstant(expr));
   if (value !== undefined) return value;
   throw new BitloomError('limit', 'this value is needed to plan the statement, and takes too long to compute');
 }
@@ -49,18 +47,8 @@ export function evaluateIfCheap(expr: Expr): Expr {
     arg.kind === 'constant' && typeof arg.value === 'string' ? arg.value.length : 0,
   );
   const allowance = Math.min(FOLD_ALLOWANCE + characters * ALLOWANCE_PER_CHARACTER, MAX_ALLOWANCE);
-  const value = attempt(allowance, () => compute(expr));
+  const value = attempt(allowance, () => evaluateConstant(expr));
   return value === undefined ? expr : constant(value, expr.type);
-}
-
-function compute(expr: Expr): Value {
-  if (expr.kind === 'constant') return expr.value;
-  if (expr.kind !== 'cast') {
-    spend(EVALUATION_COST);
-    return evaluateConstant(expr);
-  }
-  const value = compute(expr.args[0]);
-  return value === null ? null : caster(expr.args[0].type, expr.type)(value);
 }
 
 /** An operation on constants as a constant. One that fails is kept as it is, since a CASE may never reach it. */

@@ -1,16 +1,22 @@
 import type { SqlType } from '../../../core/types.js';
-import { type Frame, keepRows } from '../../compile/frame.js';
-import { Kernel } from '../../compile/kernel.js';
-import type { Source } from '../../compile/operand.js';
+import { filled } from '../../../core/wasm/arrays.js';
+import { constant, type I32, load } from '../../../core/wasm/values.js';
+import { type Frame, frameOfRows } from '../../compile/frame.js';
+import { Loop } from '../../compile/loop.js';
+import { type LoopWriter, wordAt } from '../../compile/loop-writer.js';
+import { isAllInLoop } from '../../compile/placement.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
-import type { AggregateCall } from '../../logical/plan.js';
-import type { Sink, Workspace } from '../pipeline/pipeline.js';
-import { type GroupFormat, groupFormat } from './group-format.js';
-import { groupingLoop, type Loop, totalsLoop } from './group-loops.js';
+import { exprKey } from '../../expr/identity.js';
+import type { AggregateCall, Computed } from '../../logical/plan.js';
+import { KeySearch } from '../hash/key-search.js';
+import type { Consumer, Sink, Workspace } from '../pipeline/pipeline.js';
+import { computeStep } from '../pipeline/steps.js';
+import { searchedGroups, writeDirectSearch, writeSlotClaims } from './find-groups.js';
+import { groupFormat, holdsBytes, type State } from './group-format.js';
 import { GroupTable, type PartialGroups } from './group-table.js';
-import { writeDeal } from './write-grouping.js';
-import { initialFields } from './write-states.js';
+import { type Fields, fieldsAt, withFieldsInVariables } from './record-fields.js';
+import { writeArgument, writeBytesOffer, writeUpdate } from './write-states.js';
 
 export interface AggregateSpec {
   readonly kind: 'aggregate';
@@ -30,90 +36,127 @@ const DIRECT_SLOTS_PER_ROW = 16;
 const ALWAYS_DIRECT_SLOTS = 1 << 16;
 /** The share of the memory limit that all threads' direct slots may take. */
 const DIRECT_MEMORY_SHARE = 1 / 4;
+const MAX_DIRECT_SLOTS = 1 << 26;
+/** A direct table with this many slots outgrows the nearer caches, and new groups keep turning up in it. */
+const MIN_CLAIMED_SLOTS = 1 << 14;
+/** More states than this do not fit the processor's registers, so they take several loops. */
+const STATES_PER_LOOP = 8;
 
-/**
- * With few groups, row after row updates the same records, and each waits for the last one's stores. Given
- * several states it is quicker to deal the rows out by group first, and total each group in variables.
- */
-const MAX_DEALT_SLOTS = 16;
-const MIN_DEALT_STATES = 3;
-const MIN_DEALT_ROWS = 2048;
+type Resources = Omit<Workspace, 'checkpoint'>;
 
 export class AggregateSink implements Sink<PartialGroups> {
-  private readonly workspace: Omit<Workspace, 'checkpoint'>;
-  private readonly format: GroupFormat;
   readonly table: GroupTable;
-  private readonly plain: Loop;
-  private readonly weighted: Loop;
-  private readonly dealing: { readonly deal: Kernel; readonly totals: Loop } | undefined;
+  readonly consume: Consumer;
+  private readonly workspace: Resources;
+  private readonly keys: readonly Expr[];
+  /** Lists each row's group, unless the loops that update the groups find them. */
+  private readonly listGroups: ((frame: Frame) => Int32Array) | undefined;
+  private readonly updates: { readonly plain: Loop[]; readonly weighted: Loop[] };
+  private readonly offers: readonly Loop[];
 
-  constructor(
-    { keys, calls, maxRows, expectedGroups }: AggregateSpec,
-    workspace: Omit<Workspace, 'checkpoint'>,
-    expectedRows: number,
-  ) {
+  constructor(spec: AggregateSpec, workspace: Resources, expectedRows: number) {
     const { scope, arena, context } = workspace;
+    const { maxRows, expectedGroups } = spec;
+    // Several loops may read a key or an argument, so what is costly or volatile is computed once, beforehand.
+    const computed: Computed[] = [];
+    const held = (expr: Expr): Expr => {
+      if (isAllInLoop(scope, expr)) return expr;
+      const known = computed.find((each) => !isVolatile(expr) && exprKey(each.expr) === exprKey(expr));
+      return (known ?? computed[computed.push({ column: scope.newColumn(expr), expr }) - 1]).column;
+    };
+    const keys = spec.keys.map(held);
+    const calls = spec.calls.map((call) => ({ ...call, argument: call.argument && held(call.argument) }));
     const { limit, threads } = context.memory.shared;
     const affordable = (limit * DIRECT_MEMORY_SHARE) / threads / Int32Array.BYTES_PER_ELEMENT;
     const worthwhile = ALWAYS_DIRECT_SLOTS + DIRECT_SLOTS_PER_ROW * Math.min(expectedRows, maxRows);
-    const format = groupFormat(scope, keys, calls, {
-      maxRows,
-      maxDirectSlots: Math.min(worthwhile, affordable, 2 ** 30),
-    });
+    const maxDirectSlots = Math.min(worthwhile, affordable, MAX_DIRECT_SLOTS);
+    const format = groupFormat(scope, keys, calls, { maxRows, maxDirectSlots });
     this.workspace = workspace;
-    this.format = format;
+    this.keys = keys;
     this.table = new GroupTable(format, arena);
     // Records cost nothing until they are used, and a table that starts large enough is never copied.
     if (format.directSlots)
-      this.table.reserve(Math.ceil(Math.min(expectedGroups, maxRows, affordable / 8 / format.stride)));
+      this.table.reserve(Math.ceil(Math.min(expectedGroups, maxRows, affordable / format.stride)));
+    this.listGroups = this.groupLister();
+    const numbers = format.states.filter((state) => !holdsBytes(state));
+    this.updates = { plain: this.updateLoops(numbers, false), weighted: this.updateLoops(numbers, true) };
+    this.offers = format.states.filter(holdsBytes).map((state) => this.offerLoop(state));
+    const add: Consumer = (frame) => this.add(frame);
+    this.consume = computed.length > 0 ? computeStep(computed, workspace)(add) : add;
     if (keys.length === 0) this.addOnlyGroup();
-
-    const totals = (weight: Source): Loop => totalsLoop(scope, format.states, weight, workspace.scratch.allocate);
-    const grouping = (weight: Source): Loop =>
-      groupingLoop(scope, this.table, keys, weight, workspace.scratch.allocate);
-    [this.plain, this.weighted] = ['1', 'weights[i]'].map(keys.length === 0 ? totals : grouping);
-    const hasFewSlots = format.directSlots > 1 && format.directSlots <= MAX_DEALT_SLOTS;
-    if (!hasFewSlots || format.states.length < MIN_DEALT_STATES || keys.some(isVolatile)) return;
-    const deal = new Kernel(scope, keys, ['dealRows', 'out', 'ends'], (writer) => writeDeal(writer, keys));
-    this.dealing = { deal, totals: totals('1') };
-  }
-
-  consume(frame: Frame): void {
-    const { table, dealing } = this;
-    if (frame.weights) this.weighted.run(frame, table, frame.weights);
-    else if (dealing && frame.count >= MIN_DEALT_ROWS) this.dealOut(frame, dealing.deal, dealing.totals);
-    else this.plain.run(frame, table);
   }
 
   finish(): PartialGroups {
     return this.table.finish();
   }
 
-  /** With no keys there is one group, even if no row arrives. */
-  private addOnlyGroup(): void {
-    const { table, format } = this;
-    table.reserve(1);
-    table.records.set(format.states.flatMap(initialFields));
-    table.hashes[0] = 0;
-    table.slots[0] = 1;
-    table.size = 1;
+  private add(frame: Frame): void {
+    const { table, listGroups, updates } = this;
+    if (table.format.directSlots) table.reserve(frame.count);
+    const groups = listGroups?.(frame) ?? null;
+    for (const loop of frame.weights ? updates.weighted : updates.plain) loop.run(frame, groups, frame.weights ?? null);
+    for (const loop of this.offers) table.withRoomForBytes(() => loop.run(frame, groups));
   }
 
-  private dealOut(frame: Frame, deal: Kernel, totals: Loop): void {
-    const { table, format } = this;
-    const { allocate } = this.workspace.scratch;
-    const rows = allocate(Int32Array, format.directSlots * frame.count);
-    const ends = allocate(Int32Array, format.directSlots);
-    for (let slot = 0; slot < ends.length; slot++) ends[slot] = slot * frame.count;
-    deal.run(frame, rows, ends);
-    const dealt = (start: number, end: number): Frame =>
-      keepRows(frame, rows.subarray(start, end), end - start, allocate);
-    for (const [slot, end] of ends.entries()) {
-      let start = slot * frame.count;
-      // A group's first row goes the usual way, which makes its record.
-      if (start < end && table.slots[slot] === 0) this.plain.run(dealt(start, ++start), table);
-      table.current = (table.slots[slot] - 1) * format.stride;
-      if (start < end) totals.run(dealt(start, end), table);
+  /** With no keys there is one group, even if no row arrives. */
+  private addOnlyGroup(): void {
+    this.table.reserve(1);
+    const write = (writer: LoopWriter): void => void writeDirectSearch(writer, this.table, []);
+    new Loop('addOnlyGroup', this.workspace.scope, [], write).run(frameOfRows(1));
+  }
+
+  /** Finding all of a frame's groups before updating any means that no update waits on a search. */
+  private groupLister(): AggregateSink['listGroups'] {
+    const { table, keys, workspace } = this;
+    const { allocate } = workspace.scratch;
+    const { directSlots, states } = table.format;
+    if (!directSlots) {
+      const search = new KeySearch(workspace, keys, searchedGroups(table, keys));
+      return (frame) => search.run(frame, allocate);
     }
+    const needsOneLoop = states.length > 0 && states.length <= STATES_PER_LOOP && !states.some(holdsBytes);
+    if (keys.length === 0 || (directSlots < MIN_CLAIMED_SLOTS && needsOneLoop)) return undefined;
+    const claims = new Loop('claimSlots', workspace.scope, keys, (writer, out) =>
+      writeSlotClaims(writer, table, keys, out),
+    );
+    return (frame) => {
+      const groups = allocate<Int32Array>(Int32Array, frame.count);
+      claims.run(frame, filled(groups));
+      return groups;
+    };
+  }
+
+  private updateLoops(all: readonly State[], isWeighted: boolean): Loop[] {
+    return Array.from({ length: Math.ceil(all.length / STATES_PER_LOOP) }, (_, i) => {
+      const states = all.slice(i * STATES_PER_LOOP, (i + 1) * STATES_PER_LOOP);
+      const exprs = [...(this.listGroups ? [] : this.keys), ...states.flatMap(({ argument }) => argument ?? [])];
+      return new Loop('updateGroups', this.workspace.scope, exprs, (writer, groups, weights) => {
+        const forEachRow = (fieldsOfRow: () => Fields): void =>
+          writer.forEachRow((row) => {
+            const weight = isWeighted ? load.i32AsI64(wordAt(weights, row)) : constant('i64', 1);
+            const operands = states.map((state) => writeArgument(writer, state));
+            const fields = fieldsOfRow();
+            for (const [place, state] of states.entries()) writeUpdate(writer, state, operands[place], fields, weight);
+          });
+        if (this.keys.length > 0) forEachRow(() => fieldsAt(this.writeRecord(writer, groups)));
+        else withFieldsInVariables(this.writeRecord(writer, groups), (fields) => forEachRow(() => fields));
+      });
+    });
+  }
+
+  private offerLoop(state: State): Loop {
+    return new Loop('offerBytes', this.workspace.scope, [state.argument as Expr], (writer, groups) =>
+      writer.forEachRow(() =>
+        writeBytesOffer(writer, state, this.table.viewFor(writer), this.writeRecord(writer, groups)),
+      ),
+    );
+  }
+
+  /** The address of the current row's record. */
+  private writeRecord(writer: LoopWriter, groups: I32): I32 {
+    const { table, keys } = this;
+    if (keys.length === 0) return writer.array(() => table.records);
+    const group = this.listGroups ? load.i32(wordAt(groups, writer.row)) : writeDirectSearch(writer, table, keys);
+    return table.viewFor(writer).recordOf(group);
   }
 }

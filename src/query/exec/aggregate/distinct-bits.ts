@@ -1,5 +1,6 @@
 import { listBits } from '../../../core/bits.js';
 import type { Task } from '../../../core/tasks.js';
+import { frameOfRows } from '../../compile/frame.js';
 import type { Layout } from '../../compile/layout.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Plan } from '../../logical/plan.js';
@@ -40,7 +41,8 @@ export const listDistinct: Task<ListRequest, Relation> = {
   name: 'query.list-distinct',
   run({ arena, words, count, layouts }, context): Relation {
     const allocate = context.local(Arenas).get(arena).allocator('a grouping');
-    const columns = keysOfSlots(listBits(words, 0, allocate(Int32Array, count)), layouts, allocate);
+    const slots = frameOfRows(count, listBits(words, 0, allocate<Int32Array>(Int32Array, count)));
+    const columns = keysOfSlots(slots, (writer) => writer.rowIn(0).toI64(), layouts, allocate);
     return relationOf([{ length: count, columns }], layouts);
   },
 };

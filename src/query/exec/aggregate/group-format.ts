@@ -1,29 +1,35 @@
-import type { SqlType } from '../../../core/types.js';
-import { isFloat } from '../../../core/types.js';
-import { isNarrow, type Layout } from '../../compile/layout.js';
+import { DOUBLE, isFloat, type SqlType } from '../../../core/types.js';
+import { fitsInt64, type Layout } from '../../compile/layout.js';
 import type { Scope } from '../../compile/scope.js';
-import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
+import { castTo } from '../../expr/trees.js';
 import type { AggregateCall, AggregateName } from '../../logical/plan.js';
 import { slotCount } from '../key-slots.js';
 
-/** A key in a group's record. A NULL leaves its fields zero. */
+/** A record is made of fields of this size. Places in it are given in bytes. */
+export const FIELD_BYTES = 8;
+
+/** How a field holds a value: as an integer or a code; as a float's bits; or as the address and length of its bytes. */
+export type Form = 'integer' | 'float' | 'bytes';
+
+/** A key that has a field to itself. A NULL leaves that zero. */
 export interface KeyField {
+  /** Its place among the keys. */
+  readonly key: number;
   readonly layout: Layout;
-  /** One number; the low and the high word of a 64-bit integer; or the start and end of its bytes in the heap. */
-  readonly form: 'number' | 'words' | 'heap';
+  readonly form: Form;
   readonly at: number;
   /** Where its NULL flag is, or -1. */
   readonly nullAt: number;
 }
 
-/** A running value in a group's record, from field `at` on. */
+/** A running value in a group's record, from `at` on. */
 export type State = { readonly at: number; readonly argument: Expr | null } & (
   | { readonly kind: 'count' | 'floatSum' | 'moments' }
-  /** In base 2^32, lowest limb first, though a limb may run up to 2^52 before it is carried. */
-  | { readonly kind: 'sum'; readonly limbs: number }
-  | { readonly kind: 'min' | 'max'; readonly inHeap: boolean }
+  /** In two's complement, lowest word first. */
+  | { readonly kind: 'sum'; readonly words: number }
+  | { readonly kind: 'min' | 'max'; readonly form: Form }
 );
 
 /** How a call's result is read from the states. */
@@ -36,37 +42,37 @@ export interface ResultFormat {
   readonly count: State | null;
 }
 
-/** A group is a record of doubles: its keys, then its states. Plain data, and the same on every thread. */
+/** A group is a record: its keys, then its states. Plain data, and the same on every thread. */
 export interface GroupFormat {
   readonly keyLayouts: readonly Layout[];
-  /** None in a direct table, where a group's slot says what its keys are. */
+  /** The places of the keys that are read as one slot. That is a record's first field, unless the table is direct. */
+  readonly slotted: readonly number[];
+  /** The other keys. */
   readonly keys: readonly KeyField[];
   readonly states: readonly State[];
   readonly results: readonly ResultFormat[];
+  /** A record's bytes. */
   readonly stride: number;
   /** The number of possible keys, if a table has a slot for each; else 0, and keys are hashed. */
   readonly directSlots: number;
 }
 
-/** A limb may take one more value as long as both are within this. */
-export const LIMB_LIMIT = 2 ** 51;
-/** Enough for 2^32 values of 128 bits. */
-const WIDE_LIMBS = 5;
+/** Enough for 2^64 values of 128 bits, and a sign. */
+export const WIDE_SUM_WORDS = 4;
 
-export function stateWidth(state: State): number {
-  if (state.kind === 'sum') return state.limbs;
+export function fieldsOf(state: State): number {
+  if (state.kind === 'sum') return state.words;
   if (state.kind === 'moments') return 3;
-  return 'inHeap' in state && state.inHeap ? 4 : 1;
+  return holdsBytes(state) ? 2 : 1;
 }
 
-function isBytes(layout: Layout): boolean {
-  return !layout.dictionary && !isNarrow(layout) && !isFloat(layout.type);
+export function holdsBytes(state: State): boolean {
+  return 'form' in state && state.form === 'bytes';
 }
 
-function keyForm(layout: Layout): KeyField['form'] {
-  if (!isBytes(layout)) return 'number';
-  // Bounds this large are rounded, so they get a margin.
-  return layout.type.kind === 'bigint' || Math.max(-layout.min, layout.max) < 2 ** 62 ? 'words' : 'heap';
+function formOf(layout: Layout): Form {
+  if (isFloat(layout.type)) return 'float';
+  return layout.dictionary || fitsInt64(layout) ? 'integer' : 'bytes';
 }
 
 export interface Limits {
@@ -75,6 +81,7 @@ export interface Limits {
   readonly maxDirectSlots: number;
 }
 
+/** No argument may be volatile, since calls that have the same one share states. */
 export function groupFormat(
   scope: Scope,
   keyExprs: readonly Expr[],
@@ -82,27 +89,30 @@ export function groupFormat(
   limits: Limits,
 ): GroupFormat {
   let stride = 0;
-  const take = (width: number): number => {
-    stride += width;
-    return stride - width;
+  const take = (fields: number): number => {
+    stride += fields * FIELD_BYTES;
+    return stride - fields * FIELD_BYTES;
   };
   const keyLayouts = keyExprs.map((expr) => scope.layoutOf(expr));
   const slots = slotCount(keyLayouts);
   const directSlots = slots <= limits.maxDirectSlots ? slots : 0;
-  const keys = (directSlots ? [] : keyLayouts).map((layout): KeyField => {
-    const form = keyForm(layout);
-    return { layout, form, at: take(form === 'number' ? 1 : 2), nullAt: layout.nullable ? take(1) : -1 };
-  });
+  const slotted = slottedKeys(keyLayouts);
+  if (!directSlots && slotted.length > 0) take(1);
+  const keys = keyLayouts.flatMap((layout, key): KeyField[] =>
+    slotted.includes(key)
+      ? []
+      : [{ key, layout, form: formOf(layout), at: take(1), nullAt: layout.nullable ? take(1) : -1 }],
+  );
+
   const states = new Map<string, State>();
   const stateOf = (kind: State['kind'], argument: Expr | null): State => {
     const layout = argument && scope.layoutOf(argument);
     const counted = kind === 'count' && !layout?.nullable ? null : argument;
-    // Each call draws its own values of a volatile argument, so it shares no state.
-    const name = counted && isVolatile(counted) ? `at ${stride}` : `${kind} ${counted && exprKey(counted)}`;
+    const name = `${kind} ${counted && exprKey(counted)}`;
     let state = states.get(name);
     if (!state) {
       state = newState(kind, stride, counted, layout, limits.maxRows);
-      take(stateWidth(state));
+      take(fieldsOf(state));
       states.set(name, state);
     }
     return state;
@@ -116,11 +126,23 @@ export function groupFormat(
       name,
       type,
       argument: layout,
-      state: stateOf(kind, argument),
+      state: stateOf(kind, kind === 'moments' && argument ? castTo(DOUBLE, argument) : argument),
       count: counts ? stateOf('count', argument) : null,
     };
   });
-  return { keyLayouts, keys, states: [...states.values()], results, stride, directSlots };
+  return { keyLayouts, slotted, keys, states: [...states.values()], results, stride, directSlots };
+}
+
+function slottedKeys(layouts: readonly Layout[]): number[] {
+  const slotted: number[] = [];
+  let slots = 1;
+  for (const [key, layout] of layouts.entries()) {
+    const more = slots * slotCount([layout]);
+    if (!Number.isSafeInteger(more)) continue;
+    slotted.push(key);
+    slots = more;
+  }
+  return slotted;
 }
 
 function stateKind(name: AggregateName, argument: Layout | null): State['kind'] {
@@ -136,8 +158,9 @@ function newState(
   layout: Layout | null,
   maxRows: number,
 ): State {
-  if (kind === 'min' || kind === 'max') return { kind, at, argument, inHeap: isBytes(layout as Layout) };
+  if (kind === 'min' || kind === 'max') return { kind, at, argument, form: formOf(layout as Layout) };
   if (kind !== 'sum') return { kind, at, argument };
   const largest = Math.max(-(layout as Layout).min, (layout as Layout).max);
-  return { kind, at, argument, limbs: largest * maxRows <= LIMB_LIMIT ? 1 : largest <= LIMB_LIMIT ? 2 : WIDE_LIMBS };
+  const words = !fitsInt64(layout as Layout) ? WIDE_SUM_WORDS : largest * maxRows < 2 ** 62 ? 1 : 2;
+  return { kind, at, argument, words };
 }

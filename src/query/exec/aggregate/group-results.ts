@@ -1,189 +1,181 @@
-import { perArrayKind } from '../../../core/array-kernels.js';
-import { copyViewed, dataViewOf } from '../../../core/bytes.js';
 import { outOfRange, rangeCheck } from '../../../core/cast.js';
-import { divideToDouble } from '../../../core/rounding.js';
-import { DOUBLE, isFloat, scaleOf } from '../../../core/types.js';
-import { multiplyExact, powerOfTen } from '../../../core/values.js';
-import { arrayTypeFor, type BytesVector, type NumberArray, type Vector } from '../../../core/vector.js';
+import { BIGINT, DOUBLE, decimal, isFloat, type SqlType, scaleOf } from '../../../core/types.js';
+import { exact, powerOfTen } from '../../../core/values.js';
+import type { Vector } from '../../../core/vector.js';
 import { VectorBuilder } from '../../../core/vector-builder.js';
-import { type Allocate, allocateBytes, concatVectors, gatherNumbers } from '../../../core/vector-ops.js';
-import { WIDE_INT64_BYTES, writeWidePair } from '../../../core/wide-words.js';
-import { heldBounds, type Layout, layoutOfVector, vectorOfNumbers } from '../../compile/layout.js';
+import { type Allocate, concatVectors } from '../../../core/vector-ops.js';
+import { local } from '../../../core/wasm/statements.js';
+import { type I32, load } from '../../../core/wasm/values.js';
+import { type Frame, frameOfPlaces, frameOfRows } from '../../compile/frame.js';
+import { boundedLayout, type Layout, layoutOfType, layoutOfVector } from '../../compile/layout.js';
+import { type LoopWriter, wordAt } from '../../compile/loop-writer.js';
+import { type Flag, type Operand, unlessNull } from '../../compile/operand.js';
+import { Projector } from '../../compile/projector.js';
+import { Scope, scopeOfPlaces } from '../../compile/scope.js';
+import { VectorLoop } from '../../compile/vector-loop.js';
+import { checkFloat } from '../../compile/write-arithmetic.js';
+import type { Expr } from '../../expr/expr.js';
+import { column, constant } from '../../expr/trees.js';
 import { keysOfSlots } from '../key-slots.js';
 import { type Relation, relationOf } from '../relation.js';
-import type { KeyField, ResultFormat } from './group-format.js';
-import { EXTREME, type PartialGroups } from './group-table.js';
-import { readLimbs } from './limbs.js';
+import { FIELD_BYTES, type Form, type ResultFormat, type State } from './group-format.js';
+import type { PartialGroups } from './group-table.js';
+import { spanAt } from './write-group-keys.js';
 
-/** The table whose heap holds the bytes of the least or greatest value at field `at` of a table's records. */
-export function extremeHolder(partials: readonly PartialGroups[], table: number, at: number): number {
-  const holder = partials[table].records[at + EXTREME.table];
-  return holder < 0 ? table : holder;
-}
-
-/** The keys and the results of some of one table's groups. */
+/** The keys and the results of the first `count` of a table's `groups`, or of all its groups if that is null. */
 export function groupResults(
-  partials: readonly PartialGroups[],
-  table: number,
-  groups: Int32Array,
+  table: PartialGroups,
+  groups: Int32Array | null,
+  count: number,
   allocate: Allocate,
 ): Relation {
-  const reader = new GroupReader(partials, table, groups, allocate);
-  const { format, hashes } = partials[table];
-  const { keyLayouts, results } = format;
-  const keys = format.directSlots
-    ? keysOfSlots(gatherNumbers(hashes, groups, groups.length, allocate), keyLayouts, allocate)
-    : format.keys.map((key) => reader.key(key));
+  const reader = new GroupReader(table, frameOfRows(count, groups), allocate);
+  const { keyLayouts, results } = table.format;
   const values = results.map((result) => reader.result(result));
   const layouts = [...keyLayouts, ...values.map((vector, i) => layoutOfVector(vector, results[i].type))];
-  return relationOf([{ length: groups.length, columns: [...keys, ...values] }], layouts);
+  return relationOf([{ length: count, columns: [...reader.keys(), ...values] }], layouts);
 }
 
-const copyField = perArrayKind(
-  (out: NumberArray, records: Float64Array, groups: Int32Array, stride: number, at: number): void => {
-    for (let i = 0; i < groups.length; i++) out[i] = records[groups[i] * stride + at];
-  },
-);
+const COUNTS = boundedLayout(BIGINT, false, 0, Number.MAX_SAFE_INTEGER);
+const PAST_64_BITS = Symbol('past 64 bits');
+/** Holds any sum, and any count times a power of ten. */
+const UNBOUNDED = decimal(76, 0);
 
 class GroupReader {
-  private readonly partials: readonly PartialGroups[];
-  private readonly table: number;
-  private readonly records: Float64Array;
-  private readonly stride: number;
-  private readonly groups: Int32Array;
+  private readonly table: PartialGroups;
+  private readonly frame: Frame;
   private readonly allocate: Allocate;
 
-  constructor(partials: readonly PartialGroups[], table: number, groups: Int32Array, allocate: Allocate) {
-    this.partials = partials;
+  constructor(table: PartialGroups, frame: Frame, allocate: Allocate) {
     this.table = table;
-    this.records = partials[table].records;
-    this.stride = partials[table].format.stride;
-    this.groups = groups;
+    this.frame = frame;
     this.allocate = allocate;
   }
 
-  key({ at, nullAt, form, layout }: KeyField): Vector {
-    const nulls = nullAt < 0 ? null : this.nullsWhere(nullAt, 1);
-    if (form === 'number') return this.numbers(at, nulls, layout);
-    return form === 'words' ? this.wideIntegers(at, nulls) : this.bytes(at, nulls, () => this.table);
+  keys(): Vector[] {
+    const { format, hashes } = this.table;
+    const slotted = keysOfSlots(
+      this.frame,
+      (writer) =>
+        format.directSlots
+          ? load.i32AsI64(wordAt(writer.array(hashes), writer.rowIn(0)))
+          : load.i64(this.recordOf(writer)),
+      format.slotted.map((key) => format.keyLayouts[key]),
+      this.allocate,
+    );
+    const keys: Vector[] = [];
+    for (const [i, key] of format.slotted.entries()) keys[key] = slotted[i];
+    for (const { key, layout, form, at, nullAt } of format.keys)
+      keys[key] = this.read(layout, (_, record) =>
+        fieldOf(form, record, at, nullAt < 0 ? null : load.i32(record, nullAt)),
+      );
+    return keys;
   }
 
   result(result: ResultFormat): Vector {
     const { state, count, name, type } = result;
-    const argument = result.argument as Layout;
-    const { records } = this;
-    const nulls = count && this.nullsWhere(count.at, 0);
-    const divisor = (record: number): number => (name === 'avg' && count ? records[record + count.at] : 1);
+    const nullable = count !== null;
     switch (state.kind) {
       case 'count':
-        return this.numbers(state.at, null);
+        return this.counts(state);
       case 'min':
       case 'max':
-        return state.inHeap
-          ? this.bytes(state.at, nulls, (at) => extremeHolder(this.partials, this.table, at))
-          : this.numbers(state.at, nulls, argument);
-      case 'floatSum':
-        return this.computed(nulls, (record) => {
-          const value = records[record + state.at] / divisor(record);
-          if (type.kind !== 'real') return value;
-          if (Number.isFinite(value) && !Number.isFinite(Math.fround(value))) throw outOfRange(type);
-          return Math.fround(value);
-        });
-      case 'sum': {
-        if (!isFloat(type))
-          return state.limbs === 1 ? this.numbers(state.at, nulls) : this.exactSums(result, state.limbs, nulls);
-        const unit = powerOfTen(scaleOf(argument.type));
-        return this.computed(nulls, (record) =>
-          divideToDouble(readLimbs(records, record + state.at, state.limbs), multiplyExact(unit, divisor(record))),
+        return this.read({ ...(result.argument as Layout), nullable }, (_, record) =>
+          fieldOf(state.form, record, state.at, isEmpty(record, count)),
         );
-      }
+      case 'floatSum':
+        return this.read(layoutOfType(type, nullable), (writer, record) => {
+          const isNull = isEmpty(record, count);
+          const sum = load.f64(record, state.at);
+          const value = local(name === 'avg' && count ? sum.div(load.i64(record, count.at).toF64()) : sum);
+          if (type.kind !== 'real') return { form: 'float', isNull, value };
+          checkFloat(writer, value.fround(), [value], type, isNull);
+          return { form: 'float', isNull, value: value.fround() };
+        });
+      case 'sum':
+        return isFloat(type) ? this.averages(result, state.words) : this.sums(result, state.words, type);
       case 'moments':
-        return this.spread(result);
+        return this.spreads(result);
     }
   }
 
-  private spread({ name, state: { at } }: ResultFormat): Vector {
-    const { records } = this;
-    const lost = name.endsWith('_samp') ? 1 : 0;
-    return this.computed(this.nullsWhere(at, 0, lost), (record) => {
-      const variance = records[record + at + 2] / (records[record + at] - lost);
+  private counts({ at }: State): Vector {
+    return this.read(COUNTS, (_, record) => fieldOf('integer', record, at, null));
+  }
+
+  private sums({ state: { at }, count }: ResultFormat, words: number, type: SqlType): Vector {
+    try {
+      return this.read(layoutOfType(BIGINT, count !== null), (writer, record) => {
+        for (let word = 1; word < words; word++)
+          writer.failIf(
+            load.i64(record, at + word * FIELD_BYTES).ne(load.i64(record, at).shrS(63)),
+            () => PAST_64_BITS,
+          );
+        return fieldOf('integer', record, at, isEmpty(record, count));
+      });
+    } catch (error) {
+      if (error !== PAST_64_BITS) throw error;
+      return this.wideSums(at, words, count, type);
+    }
+  }
+
+  private wideSums(at: number, words: number, count: State | null, type: SqlType): Vector {
+    const { records, format } = this.table;
+    const fields = new BigUint64Array(records.buffer, records.byteOffset, records.length);
+    const builder = new VectorBuilder(type, this.frame.count);
+    const check = rangeCheck(type);
+    for (let row = 0; row < this.frame.count; row++) {
+      const record = (this.frame.parts[0].rows?.[row] ?? row) * format.stride;
+      let sum = 0n;
+      for (let word = words - 1; word >= 0; word--) sum = (sum << 64n) | fields[(record + at) / FIELD_BYTES + word];
+      const isNull = count && fields[(record + count.at) / FIELD_BYTES] === 0n;
+      builder.push(isNull ? null : check(exact(BigInt.asIntN(64 * words, sum))));
+    }
+    return concatVectors([builder.finish()], type, this.allocate);
+  }
+
+  /** Each is the exact quotient, rounded once. */
+  private averages(result: ResultFormat, words: number): Vector {
+    const columns = [this.sums(result, words, UNBOUNDED), this.counts(result.count as State)];
+    const [sum, count] = [column(0, 'sum', UNBOUNDED), column(1, 'count', UNBOUNDED)];
+    const unit = constant(powerOfTen(scaleOf((result.argument as Layout).type)), UNBOUNDED);
+    const divisor: Expr = { kind: 'arithmetic', operator: '*', type: UNBOUNDED, args: [count, unit] };
+    const average: Expr = { kind: 'arithmetic', operator: '/', type: DOUBLE, args: [sum, divisor] };
+    const scope = scopeOfPlaces(columns.map((vector) => layoutOfVector(vector, UNBOUNDED)));
+    return new Projector(scope, average).apply(frameOfPlaces({ length: this.frame.count, columns }), this.allocate);
+  }
+
+  private spreads({ name, state: { at } }: ResultFormat): Vector {
+    return this.read(layoutOfType(DOUBLE, true), (writer, record) => {
+      const degrees = local(load.f64(record, at).sub(name.endsWith('_samp') ? 1 : 0));
+      const isNull = degrees.le(0);
+      const variance = local(load.f64(record, at + 2 * FIELD_BYTES).div(degrees));
       // An infinite input gives NaN, so this comes only of overflow.
-      if (variance === Infinity) throw outOfRange(DOUBLE);
-      return name.startsWith('stddev') ? Math.sqrt(variance) : variance;
+      writer.failIf(unlessNull(isNull, variance.eq(Infinity)), () => outOfRange(DOUBLE));
+      return { form: 'float', isNull, value: name.startsWith('stddev') ? variance.sqrt() : variance };
     });
   }
 
-  private exactSums({ type, state }: ResultFormat, limbs: number, nulls: Uint8Array | null): Vector {
-    const { records, groups, stride } = this;
-    const builder = new VectorBuilder(type, groups.length);
-    const check = rangeCheck(type);
-    for (const group of groups) builder.push(check(readLimbs(records, group * stride + state.at, limbs)));
-    return { ...concatVectors([builder.finish()], type, this.allocate), nulls };
+  private read(layout: Layout, write: (writer: LoopWriter, record: I32) => Operand): Vector {
+    const loop = new VectorLoop('readGroups', new Scope(), [], layout, (writer) =>
+      write(writer, this.recordOf(writer)),
+    );
+    return loop.apply(this.frame, this.allocate);
   }
 
-  /** NULL for each group whose field is one of two values. */
-  private nullsWhere(at: number, value: number, otherValue = value): Uint8Array | null {
-    const { records, groups, stride } = this;
-    let nulls: Uint8Array | null = null;
-    for (let i = 0; i < groups.length; i++) {
-      const held = records[groups[i] * stride + at];
-      if (held !== value && held !== otherValue) continue;
-      nulls ??= this.allocate(Uint8Array, groups.length).fill(0);
-      nulls[i] = 1;
-    }
-    return nulls;
+  private recordOf(writer: LoopWriter): I32 {
+    const { records, format } = this.table;
+    return local(writer.array(records).add(writer.rowIn(0).mul(writer.i32(format.stride))));
   }
+}
 
-  private numbers(at: number, nulls: Uint8Array | null, layout?: Layout): Vector {
-    const { length } = this.groups;
-    const held = layout && heldBounds(layout);
-    const values = this.allocate(held ? arrayTypeFor(held.min, held.max) : Float64Array, length);
-    copyField(values)(values, this.records, this.groups, this.stride, at);
-    if (nulls) for (let i = 0; i < length; i++) if (nulls[i]) values[i] = 0;
-    return vectorOfNumbers(values, nulls, layout);
-  }
+function isEmpty(record: I32, count: State | null): Flag {
+  return count && local(load.i64(record, count.at).eq(0));
+}
 
-  private computed(nulls: Uint8Array | null, compute: (record: number) => number): Vector {
-    const { groups, stride } = this;
-    const values = this.allocate(Float64Array, groups.length);
-    for (let i = 0; i < groups.length; i++) values[i] = nulls?.[i] ? 0 : compute(groups[i] * stride);
-    return { kind: 'number', length: groups.length, nulls, values };
-  }
-
-  private wideIntegers(at: number, nulls: Uint8Array | null): BytesVector {
-    const { records, groups, stride } = this;
-    const { length } = groups;
-    const offsets = this.allocate(Int32Array, length + 1);
-    const bytes = allocateBytes(length * WIDE_INT64_BYTES, this.allocate);
-    const view = dataViewOf(bytes);
-    const pair = new Int32Array(2);
-    offsets[0] = 0;
-    for (let i = 0; i < length; i++) {
-      pair[0] = records[groups[i] * stride + at];
-      pair[1] = records[groups[i] * stride + at + 1];
-      offsets[i + 1] = writeWidePair(pair, bytes, view, offsets[i]);
-    }
-    return { kind: 'bytes', length, nulls, offsets, bytes };
-  }
-
-  /** Fields `at` and the next are a start and an end in the heap of the table that `holderOf` gives for that place. */
-  private bytes(at: number, nulls: Uint8Array | null, holderOf: (place: number) => number): BytesVector {
-    const { records, groups, stride } = this;
-    const { length } = groups;
-    const offsets = this.allocate(Int32Array, length + 1);
-    let size = 0;
-    offsets[0] = 0;
-    for (let i = 0; i < length; i++) {
-      if (!nulls?.[i]) size += records[groups[i] * stride + at + 1] - records[groups[i] * stride + at];
-      offsets[i + 1] = size;
-    }
-    const bytes = allocateBytes(size, this.allocate);
-    const view = dataViewOf(bytes);
-    const heaps = this.partials.map(({ heap }) => dataViewOf(heap));
-    for (let i = 0; i < length; i++) {
-      const place = groups[i] * stride + at;
-      if (!nulls?.[i]) copyViewed(heaps[holderOf(place)], records[place] | 0, records[place + 1] | 0, view, offsets[i]);
-    }
-    return { kind: 'bytes', length, nulls, offsets, bytes };
-  }
+function fieldOf(form: Form, record: I32, at: number, isNull: Flag): Operand {
+  if (form === 'bytes') return { form, isNull, span: () => spanAt(record, at) };
+  return form === 'float'
+    ? { form, isNull, value: load.f64(record, at) }
+    : { form, isNull, value: load.i64(record, at) };
 }

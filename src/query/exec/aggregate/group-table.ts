@@ -1,142 +1,175 @@
-import { copyViewed, dataViewOf } from '../../../core/bytes.js';
-import { compareViews } from '../../../core/compare-views.js';
-import type { NumberArray } from '../../../core/vector.js';
-import { type Allocate, checkVectorBytes } from '../../../core/vector-ops.js';
-import { shiftFor } from '../../compile/hashing.js';
-import { prefetchBytes, prefetchField, prefetchSlots } from '../hash/prefetch.js';
+import type { ArrayType, NumberArray } from '../../../core/vector.js';
+import { type Allocate, copyNumbers } from '../../../core/vector-ops.js';
+import { callKernel } from '../../../core/wasm/arrays.js';
+import { Kernel } from '../../../core/wasm/kernel.js';
+import { forRange, local, repeatWhile, store, when } from '../../../core/wasm/statements.js';
+import { type I32, load } from '../../../core/wasm/values.js';
+import { writeCopy } from '../../compile/byte-kernels.js';
+import { type LoopWriter, wordAt } from '../../compile/loop-writer.js';
+import type { Span } from '../../compile/operand.js';
+import { shiftFor } from '../../compile/write-hash.js';
 import type { Arena } from '../memory/arena.js';
-import type { GroupFormat } from './group-format.js';
+import { FIELD_BYTES, type GroupFormat } from './group-format.js';
 
-/** One thread's groups, in shared memory. */
+/** One thread's groups, in the memory of kernels. */
 export interface PartialGroups {
   readonly format: GroupFormat;
   readonly size: number;
   readonly records: Float64Array;
   /** For each group, its keys' hash, or its slot if the table is direct. */
   readonly hashes: Int32Array;
-  /**
-   * Group numbers from 1; 0 is empty. Unless the table is direct, it is open-addressed, and the bits that numbers
-   * do not reach hold the rest of the hash, so that other keys are passed over without reading their records.
-   */
+  /** As `Slots` has them, unless the table is direct. Then each holds its group's number, from 1, or 0. */
   readonly slots: Int32Array;
-  readonly shift: number;
-  /** The bytes of text and wide integers. */
-  readonly heap: Uint8Array;
 }
 
-/** The fields of a least or greatest value that is kept as bytes. A start of -1 means that there is none yet. */
-export const EXTREME = { start: 0, end: 1, room: 2, table: 3 } as const;
+/** The numbers that loops change: of groups; where the room for bytes starts and ends; and how much a loop lacked. */
+const COUNTERS = { size: 0, roomStart: 1, roomEnd: 2, lacking: 3 };
+const NO_ROOM = Symbol('no room');
+const FIRST_ROOM_BYTES = 1 << 13;
+/** `writeCopy` may run this far past its bytes. */
+const COPY_OVERRUN = 16;
 
-/** Brings into the cache what searching a hashed table for a block of hashes will read. */
-export function prefetchGroups(table: PartialGroups, hashes: Int32Array, start: number, end: number): void {
-  const { keys, stride } = table.format;
-  const count = prefetchSlots(table.slots, hashes, start, end);
-  for (const { at, form } of keys) {
-    prefetchField(table.records, count, stride, at);
-    if (form === 'heap') prefetchBytes(table.heap, count);
-  }
-}
-
-/** Holds groups while a generated loop fills them. The loop never grows the arrays, apart from the heap. */
+/** Holds groups while loops fill them. A loop never grows the arrays. Bytes are kept in chunks, and never move. */
 export class GroupTable {
-  size = 0;
   records: Float64Array;
   hashes: Int32Array;
   slots: Int32Array;
-  shift = 32;
-  heap: Uint8Array;
-  heapView: DataView;
-  heapUsed = 0;
-  /** Where the record is that a frame of one group's rows is added to. */
-  current = 0;
   readonly format: GroupFormat;
+  private readonly counters: Int32Array;
   private readonly arena: Arena;
   private readonly allocate: Allocate;
+  private chunks: Uint8Array[] = [];
 
   constructor(format: GroupFormat, arena: Arena) {
     this.format = format;
     this.arena = arena;
     this.allocate = arena.allocator('a grouping');
+    this.counters = this.allocate<Int32Array>(Int32Array, 4).fill(0);
     this.records = this.allocate(Float64Array, 0);
     this.hashes = this.allocate(Int32Array, 0);
-    this.heap = this.allocate(Uint8Array, 0);
-    this.heapView = dataViewOf(this.heap);
-    this.slots = this.allocate(Int32Array, format.directSlots).fill(0);
+    this.slots = this.allocate<Int32Array>(Int32Array, format.directSlots).fill(0);
+  }
+
+  get size(): number {
+    return this.counters[COUNTERS.size];
   }
 
   /** Makes room for this many more groups. */
   reserve(groups: number): void {
     const { directSlots, stride } = this.format;
+    const { size } = this;
     // A loop with no branch writes the next group's slot even when the table is full.
     const most = directSlots ? directSlots + 1 : Infinity;
-    const needed = Math.min(this.size + groups, most);
+    const needed = Math.min(size + groups, most);
     if (needed > this.hashes.length) {
       const capacity = Math.min(Math.max(needed, 2 * this.hashes.length), most);
-      this.records = this.grow(this.records, this.size * stride, capacity * stride);
-      this.hashes = this.grow(this.hashes, this.size, capacity);
+      const fields = stride / FIELD_BYTES;
+      this.records = this.grow(Float64Array, this.records, size * fields, capacity * fields);
+      this.hashes = this.grow(Int32Array, this.hashes, size, capacity);
     }
     if (!directSlots && 3 * needed > 2 * this.slots.length) this.rehash(3 * needed);
   }
 
-  /** Copies bytes into the heap, which may move it, and returns where they start. */
-  store(view: DataView, start: number, end: number, room = end - start): number {
-    const at = this.heapUsed;
-    this.heapUsed += room;
-    if (this.heapUsed > this.heap.length) {
-      checkVectorBytes(this.heapUsed);
-      this.heap = this.grow(this.heap, at, Math.min(2 * this.heapUsed, 0x7fff_ffff));
-      this.heapView = dataViewOf(this.heap);
+  /** Runs a loop again, with more room for bytes, for as long as it lacks that. So it must do no harm twice. */
+  withRoomForBytes(run: () => void): void {
+    for (;;) {
+      try {
+        run();
+        return;
+      } catch (error) {
+        if (error !== NO_ROOM) throw error;
+        const size = Math.max(this.counters[COUNTERS.lacking], 2 * (this.chunks.at(-1)?.length ?? FIRST_ROOM_BYTES));
+        this.chunks.push(this.allocate(Uint8Array, size + COPY_OVERRUN));
+        this.useLastChunk();
+      }
     }
-    copyViewed(view, start, end, this.heapView, at);
-    return at;
   }
 
-  /** Keeps a value in the state at field `at` if it is the first, or lies on the `sign` side of the one there. */
-  offerExtreme(at: number, sign: number, view: DataView, start: number, end: number): void {
-    const { records } = this;
-    const held = records[at + EXTREME.start] | 0;
-    if (held >= 0 && sign * compareViews(view, start, end, this.heapView, held, records[at + EXTREME.end] | 0) <= 0)
-      return;
-    const length = end - start;
-    if (held >= 0 && length <= records[at + EXTREME.room]) copyViewed(view, start, end, this.heapView, held);
-    else {
-      records[at + EXTREME.room] = Math.max(length, 2 * records[at + EXTREME.room]);
-      records[at + EXTREME.start] = this.store(view, start, end, records[at + EXTREME.room]);
-    }
-    records[at + EXTREME.end] = records[at + EXTREME.start] + length;
-  }
-
-  /** Forgets every group, and keeps the memory. */
+  /** Forgets every group, and keeps most of the memory. */
   clear(): void {
     this.slots.fill(0);
-    this.size = 0;
-    this.heapUsed = 0;
+    this.counters[COUNTERS.size] = 0;
+    for (const chunk of this.chunks.slice(0, -1)) this.arena.free(chunk);
+    this.chunks = this.chunks.slice(-1);
+    if (this.chunks.length > 0) this.useLastChunk();
   }
 
   finish(): PartialGroups {
-    const { format, size, records, hashes, slots, shift, heap } = this;
-    return { format, size, records, hashes, slots, shift, heap };
+    const { format, size, records, hashes, slots } = this;
+    return { format, size, records, hashes, slots };
   }
 
-  private grow<A extends NumberArray>(array: A, used: number, length: number): A {
-    const larger = this.allocate(array.constructor as never, length) as A;
-    larger.set(array.subarray(0, used));
+  /** The table as a loop sees it. */
+  viewFor(writer: LoopWriter): TableView {
+    return writer.oncePerLoop(this, () => new TableView(writer, this, writer.array(this.counters)));
+  }
+
+  private useLastChunk(): void {
+    const { byteOffset, length } = this.chunks[this.chunks.length - 1];
+    this.counters[COUNTERS.roomStart] = byteOffset;
+    this.counters[COUNTERS.roomEnd] = byteOffset + length - COPY_OVERRUN;
+  }
+
+  private grow<A extends NumberArray>(type: ArrayType<A>, array: A, used: number, length: number): A {
+    const larger = copyNumbers(array, used, this.allocate(type, length));
     this.arena.free(array);
     return larger;
   }
 
   private rehash(wantedSlots: number): void {
-    const { hashes, size } = this;
     const shift = shiftFor(wantedSlots);
     this.arena.free(this.slots);
-    const slots = this.allocate(Int32Array, 2 ** (32 - shift)).fill(0);
-    const mask = slots.length - 1;
-    for (let group = 0; group < size; group++) {
-      let slot = hashes[group] >>> shift;
-      while (slots[slot] !== 0) slot = (slot + 1) & mask;
-      slots[slot] = (group + 1) | (hashes[group] << -shift);
-    }
-    this.slots = slots;
-    this.shift = shift;
+    this.slots = this.allocate<Int32Array>(Int32Array, 2 ** (32 - shift)).fill(0);
+    callKernel(placeGroups, this.hashes, this.size, this.slots, shift, this.slots.length);
+  }
+}
+
+const placeGroups = new Kernel(
+  'placeGroups',
+  ['i32', 'i32', 'i32', 'i32', 'i32'],
+  null,
+  (hashes, size, slots, shift, length) =>
+    forRange(0, size, 1, (group) => {
+      const hash = local(load.i32(wordAt(hashes, group)));
+      const slot = local(hash.shr(shift));
+      repeatWhile(load.i32(wordAt(slots, slot)), () => slot.set(slot.add(1).and(length.sub(1))));
+      store.i32(wordAt(slots, slot), hash.mul(length).or(group.add(1)));
+    }),
+);
+
+export class TableView {
+  readonly hashes: I32;
+  /** The address of the number of groups. */
+  readonly size: I32;
+  private readonly writer: LoopWriter;
+  private readonly counters: I32;
+  private readonly records: I32;
+  private readonly stride: number;
+
+  constructor(writer: LoopWriter, table: GroupTable, counters: I32) {
+    this.writer = writer;
+    this.counters = counters;
+    this.size = counters;
+    this.records = writer.array(() => table.records);
+    this.hashes = writer.array(() => table.hashes);
+    this.stride = table.format.stride;
+  }
+
+  /** The address of a group's record. Groups are counted from 0. */
+  recordOf(group: I32): I32 {
+    return local(this.records.add(group.mul(this.stride)));
+  }
+
+  /** Copies bytes into `room` bytes of the table's own, and gives their address. Run it `withRoomForBytes`. */
+  writeStore(span: Span, room: I32): I32 {
+    const { writer, counters } = this;
+    const start = local(load.i32(counters, 4 * COUNTERS.roomStart));
+    when(room.gt(load.i32(counters, 4 * COUNTERS.roomEnd).sub(start)).or(start.eq(0)), () => {
+      store.i32(counters, room, 4 * COUNTERS.lacking);
+      writer.fail(() => NO_ROOM);
+    });
+    writeCopy(span, start);
+    store.i32(counters, start.add(room), 4 * COUNTERS.roomStart);
+    return start;
   }
 }

@@ -1,12 +1,16 @@
 import { type Task, TimeSlice } from '../../../core/tasks.js';
 import { type Batch, sliceBatch } from '../../../core/vector.js';
-import { firstRows } from '../../../core/vector-ops.js';
+import { callKernel, filled, updated } from '../../../core/wasm/arrays.js';
+import { Kernel } from '../../../core/wasm/kernel.js';
+import { forRange, local, store } from '../../../core/wasm/statements.js';
+import { load } from '../../../core/wasm/values.js';
 import { frameOfPlaces, selectRows } from '../../compile/frame.js';
-import { Kernel } from '../../compile/kernel.js';
 import type { Layout } from '../../compile/layout.js';
+import { Loop } from '../../compile/loop.js';
+import { wordAt } from '../../compile/loop-writer.js';
 import { scopeOfPlaces } from '../../compile/scope.js';
-import { writeExpr } from '../../compile/write-expr.js';
-import { writeHash } from '../../compile/write-keys.js';
+import { writeHeld } from '../../compile/write-expr.js';
+import { writeHash } from '../../compile/write-hash.js';
 import type { Expr } from '../../expr/expr.js';
 import { Arenas } from '../memory/arena.js';
 import { Scratch } from '../memory/scratch.js';
@@ -43,15 +47,19 @@ export function partitionSink({ exprs, keyCount, partitions }: PartitionSpec, wo
   const allocate = arena.allocator('a grouping');
   const materializer = new Materializer(exprs, workspace, allocate);
   const keys = exprs.slice(0, keyCount);
-  const assign = new Kernel(scope, keys, ['partitionRows', 'out', 'counts'], (writer) =>
-    writer.forEachRow(() => {
+  const assign = new Loop('partitionRows', scope, keys, (writer, out, counts) =>
+    writer.forEachRow((row) => {
       const hash = writeHash(
-        writer,
-        keys.map((key) => ({ operand: writeExpr(writer, key), layout: scope.layoutOf(key) })),
+        keys.map((key) => ({ operand: writeHeld(writer, key), isText: key.type.kind === 'text' })),
       );
-      writer.line(
-        `counts[out[i] = Math.imul(${hash} ^ ${hash} >>> 16, ${REMIX}) >>> ${writer.argument('shift', Math.clz32(partitions - 1))}]++;`,
+      const partition = local(
+        hash
+          .xor(hash.shr(16))
+          .mul(REMIX)
+          .shr(writer.i32(Math.clz32(partitions - 1))),
       );
+      store.u8(out.add(row), partition);
+      store.i32(wordAt(counts, partition), load.i32(wordAt(counts, partition)).add(1));
     }),
   );
   const batches: PartitionedBatch[] = [];
@@ -73,9 +81,18 @@ export function orderByPartition(assigned: Uint8Array, places: Int32Array, order
     start += places[partition];
     places[partition] = start - places[partition];
   }
-  for (let row = 0; row < assigned.length; row++) order[places[assigned[row]]++] = row;
+  callKernel(dealRows, assigned, assigned.length, updated(places), filled(order));
   return order;
 }
+
+const dealRows = new Kernel('dealRows', ['i32', 'i32', 'i32', 'i32'], null, (assigned, count, places, order) =>
+  forRange(0, count, 1, (row) => {
+    const next = local(wordAt(places, load.u8(assigned.add(row))));
+    const place = local(load.i32(next));
+    store.i32(wordAt(order, place), row);
+    store.i32(next, place.add(1));
+  }),
+);
 
 export interface PartitionRequest extends Partitioned {
   readonly arena: number;
@@ -108,7 +125,7 @@ export const groupPartitions: Task<PartitionRequest, Relation> = {
       } finally {
         scratch.release();
       }
-      results.push(groupResults([sink.finish()], 0, firstRows(sink.table.size), allocate));
+      results.push(groupResults(sink.finish(), null, sink.table.size, allocate));
       sink.table.clear();
       if (slice.expired) await slice.renew();
     }

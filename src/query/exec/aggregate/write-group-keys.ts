@@ -1,69 +1,87 @@
-import { INT, isFloat } from '../../../core/types.js';
-import { type Layout, layoutOfType } from '../../compile/layout.js';
-import { NEVER, type Operand, orIfNull, type Source, viewSpan } from '../../compile/operand.js';
-import type { RowWriter } from '../../compile/row-writer.js';
-import { writeExpr } from '../../compile/write-expr.js';
-import { type Key, writeHash } from '../../compile/write-keys.js';
+import { local, store } from '../../../core/wasm/statements.js';
+import { constant, type I32, type I64, load, select } from '../../../core/wasm/values.js';
+import { writeEqualBytes } from '../../compile/byte-kernels.js';
+import type { LoopWriter } from '../../compile/loop-writer.js';
+import { asFloat, asInteger, orIfNull, type Span, valueOfFlag } from '../../compile/operand.js';
+import { writeHeld } from '../../compile/write-expr.js';
+import { canonicalBits, writeHash } from '../../compile/write-hash.js';
 import type { Expr } from '../../expr/expr.js';
-import type { GroupFormat, KeyField } from './group-format.js';
-import { RECORD } from './write-states.js';
+import type { Prefetch } from '../hash/slots.js';
+import { writeSlot } from '../key-slots.js';
+import type { GroupFormat } from './group-format.js';
+import type { TableView } from './group-table.js';
 
-/** A key of the current row. */
-export interface RowKey {
-  readonly field: KeyField;
-  readonly operand: Operand;
-  /** What its fields hold, which is zero if it is NULL. None for a key in the heap. */
-  readonly values: readonly Source[];
-}
+/** What one field of a hashed table's keys holds. Groups are the same if all their fields are. */
+export type KeyPart = { readonly at: number } & ({ readonly word: I64 } | { readonly span: Span });
 
-export function writeKeys(writer: RowWriter, { keys }: GroupFormat, exprs: readonly Expr[]): RowKey[] {
-  return keys.map((field, i) => writeKey(writer, field, writeExpr(writer, exprs[i])));
-}
-
-function writeKey(writer: RowWriter, field: KeyField, operand: Operand): RowKey {
-  const orZero = (value: Source): Source => writer.constant('key', orIfNull(operand.isNull, '0', value));
-  if (field.form === 'number') {
-    // Adding zero turns -0 into 0.
-    const value = `${writer.asNumber(operand, field.layout)}${isFloat(field.layout.type) ? ' + 0' : ''}`;
-    return { field, operand, values: [orZero(value)] };
+/** The current row's keys. */
+export function writeKeyParts(writer: LoopWriter, { slotted, keys }: GroupFormat, exprs: readonly Expr[]): KeyPart[] {
+  const slottedExprs = slotted.map((key) => exprs[key]);
+  const parts: KeyPart[] = slotted.length > 0 ? [{ at: 0, word: writeSlot(writer, slottedExprs) }] : [];
+  for (const { key, form, at, nullAt } of keys) {
+    const operand = writeHeld(writer, exprs[key]);
+    const { isNull } = operand;
+    if (nullAt >= 0) parts.push({ at: nullAt, word: valueOfFlag(isNull).toI64() });
+    if (form === 'bytes') {
+      const { address, length } = writer.spanOf(operand);
+      parts.push({ at, span: { address, length: local(orIfNull(isNull, 0, length)) } });
+    } else {
+      const word = form === 'float' ? canonicalBits(asFloat(operand)) : asInteger(operand);
+      parts.push({ at, word: local(orIfNull(isNull, 0, word)) });
+    }
   }
-  const bytes = writer.asBytes(operand);
-  if (field.form === 'heap') return { field, operand: bytes, values: [] };
-  const pair = writer.argument('pair', new Int32Array(2));
-  writer.line(`if (!${operand.isNull}) readWidePair(${bytes.bytes}, ${viewSpan(bytes)}, ${pair});`);
-  return { field, operand, values: [orZero(`${pair}[0]`), orZero(`${pair}[1]`)] };
+  return parts;
 }
 
-const WORD: Layout = layoutOfType(INT, false);
-
-export function writeKeyHash(writer: RowWriter, keys: readonly RowKey[]): Source {
-  const parts = keys.flatMap(({ field: { layout, form }, operand, values }): Key[] => {
-    if (form === 'heap') return [{ operand, layout }];
-    // Words and codes are hashed as the numbers they are.
-    const held = form === 'words' || layout.dictionary ? WORD : layout;
-    return values.map((value) => ({ operand: { form: 'number', isNull: operand.isNull, value }, layout: held }));
-  });
-  return writeHash(writer, parts);
+/** The keys that a record has. */
+export function readKeyParts({ slotted, keys }: GroupFormat, record: I32): KeyPart[] {
+  const wordPart = (at: number): KeyPart => ({ at, word: load.i64(record, at) });
+  return [
+    ...(slotted.length > 0 ? [wordPart(0)] : []),
+    ...keys.flatMap(({ form, at, nullAt }) => [
+      ...(nullAt >= 0 ? [wordPart(nullAt)] : []),
+      form === 'bytes' ? { at, span: spanAt(record, at) } : wordPart(at),
+    ]),
+  ];
 }
 
-/** Whether the record has this key. */
-export function keyEquals({ field: { at, nullAt, layout, form }, operand, values }: RowKey): Source {
-  const tests = values.map((value, i) =>
-    isFloat(layout.type) ? `Object.is(${RECORD.field(at + i)}, ${value})` : `${RECORD.field(at + i)} === ${value}`,
+export function spanAt(record: I32, at: number): Span {
+  return { address: local(load.i32(record, at)), length: local(load.i32(record, at + 4)) };
+}
+
+export function writeKeyHash(parts: readonly KeyPart[]): I32 {
+  return writeHash(
+    parts.map((part) => ({
+      operand:
+        'word' in part
+          ? { form: 'integer', isNull: null, value: part.word }
+          : { form: 'bytes', isNull: null, span: () => part.span },
+      isText: true,
+    })),
   );
-  if (form === 'heap' && operand.form === 'bytes') {
-    const equal = `equalViews(${viewSpan(operand)}, table.heapView, ${RECORD.field(at)} | 0, ${RECORD.field(at + 1)} | 0)`;
-    tests.push(operand.isNull === NEVER ? equal : `(${operand.isNull} || ${equal})`);
-  }
-  if (nullAt >= 0) tests.unshift(`${RECORD.field(nullAt)} === +${operand.isNull}`);
-  return tests.join(' && ');
 }
 
-export function writeKeyStore(writer: RowWriter, { field: { at, nullAt, form }, operand, values }: RowKey): void {
-  if (nullAt >= 0) writer.line(`${RECORD.field(nullAt)} = +${operand.isNull};`);
-  const stored =
-    form === 'heap' && operand.form === 'bytes'
-      ? [`table.store(${viewSpan(operand)})`, 'table.heapUsed'].map((value) => orIfNull(operand.isNull, '0', value))
-      : values;
-  for (const [i, value] of stored.entries()) writer.line(`${RECORD.field(at + i)} = ${value};`);
+export function writeHasKeys(record: I32, parts: readonly KeyPart[]): I32 {
+  const tests = parts.map((part) =>
+    'word' in part ? load.i64(record, part.at).eq(part.word) : writeEqualBytes(part.span, spanAt(record, part.at)),
+  );
+  return tests.reduce((all, test) => all.and(test), constant('i32', 1));
+}
+
+export function writeKeyStores(table: TableView, record: I32, parts: readonly KeyPart[]): void {
+  for (const part of parts) {
+    if ('word' in part) store.i64(record, part.word, part.at);
+    else {
+      store.i32(record, table.writeStore(part.span, part.span.length), part.at);
+      store.i32(record, part.span.length, part.at + 4);
+    }
+  }
+}
+
+/** A group's record, and then the bytes of its first key that has any. */
+export function keyPrefetches({ keys }: GroupFormat, recordOf: (group: I32) => I32): Prefetch[] {
+  const stored = keys.find(({ form }) => form === 'bytes');
+  const readRecord: Prefetch = (group) => load.i32(recordOf(group), stored?.at ?? 0);
+  // An empty table's first record holds anything, so the address is kept clear of the memory's end.
+  return stored ? [readRecord, (address) => load.u8(select(address.lt(-(2 ** 17)), address, 0))] : [readRecord];
 }

@@ -1,127 +1,215 @@
-import { isFloat, scaleOf } from '../../../core/types.js';
-import { isWide, type Layout } from '../../compile/layout.js';
-import { NEVER, type Operand, type ScalarOperand, type Source, viewSpan } from '../../compile/operand.js';
-import type { RowWriter } from '../../compile/row-writer.js';
-import { LIMB_LIMIT, type State, stateWidth } from './group-format.js';
-import { EXTREME } from './group-table.js';
-import { addToLimbs, LIMB_BASE } from './limbs.js';
+// For each kind of state: how it starts, how it takes a row, and how it takes another thread's state.
+import { WIDE_ZERO } from '../../../core/bytes.js';
+import { DOUBLE } from '../../../core/types.js';
+import { Kernel } from '../../../core/wasm/kernel.js';
+import { copyMemory, forRange, local, store, when } from '../../../core/wasm/statements.js';
+import { constant, type F64, type I32, type I64, int64, load, select } from '../../../core/wasm/values.js';
+import { writeOrderOfBytes } from '../../compile/byte-kernels.js';
+import type { LoopWriter } from '../../compile/loop-writer.js';
+import { asFloat, asInteger, type Flag, type Operand, orIfNull, type Span, unlessNull } from '../../compile/operand.js';
+import { checkFloat } from '../../compile/write-arithmetic.js';
+import { compareFloats } from '../../compile/write-compare.js';
+import { writeExpr, writeHeld } from '../../compile/write-expr.js';
+import { FIELD_BYTES, fieldsOf, holdsBytes, type State, WIDE_SUM_WORDS } from './group-format.js';
+import type { TableView } from './group-table.js';
+import { type Fields, fieldsAt } from './record-fields.js';
+import { spanAt } from './write-group-keys.js';
 
-/** How generated code reaches the current group's record. */
-export interface RecordAccess {
-  /** A field as something to read and assign. It may be a local variable. */
-  field(at: number): Source;
-  /** A field's place in `records`, for helpers that take the array. */
-  place(at: number): Source;
+type Extreme = State & { kind: 'min' | 'max' };
+
+/** After the address and the length of a least or greatest value's bytes comes their room. Address 0 means no value. */
+const ROOM_AT = FIELD_BYTES;
+
+export function writeInitialStates(record: I32, states: readonly State[]): void {
+  for (const state of states) {
+    for (let field = 0; field < fieldsOf(state); field++)
+      store.i64(record, initialWord(state), state.at + field * FIELD_BYTES);
+  }
 }
 
-/** The record at place `record`. */
-export const RECORD: RecordAccess = { field: (at) => `records[record + ${at}]`, place: (at) => `record + ${at}` };
-
-/** The state's fields before any row has been added. */
-export function initialFields(state: State): number[] {
-  const fields = new Array<number>(stateWidth(state)).fill(0);
-  if (state.kind !== 'min' && state.kind !== 'max') return fields;
-  // NaN is the greatest of all values, so it is where a minimum of floats starts.
-  const greatest = state.argument && isFloat(state.argument.type) ? Number.NaN : Infinity;
-  return state.inHeap
-    ? fields.with(EXTREME.start, -1).with(EXTREME.table, -1)
-    : [state.kind === 'max' ? -Infinity : greatest];
+function initialWord(state: State): I64 {
+  if (!('form' in state) || state.form === 'bytes') return constant('i64', 0);
+  // NaN is the greatest of all floats.
+  if (state.form === 'float') return constant('f64', state.kind === 'min' ? Number.NaN : -Infinity).bits();
+  return int64(state.kind === 'min' ? (1n << 63n) - 1n : 1n << 63n);
 }
 
-/** Adds the current row to a state. `weight` is the number of rows it stands for, which only counts heed. */
+/** Reads the current row's value for a state. */
+export function writeArgument(writer: LoopWriter, state: State): Operand | undefined {
+  return state.argument
+    ? ('form' in state || state.kind === 'count' ? writeHeld : writeExpr)(writer, state.argument)
+    : undefined;
+}
+
+/** Adds the current row to a state that does not hold bytes. Only counts heed `weight`, the rows that it stands for. */
 export function writeUpdate(
-  writer: RowWriter,
+  writer: LoopWriter,
   state: State,
   operand: Operand | undefined,
-  record: RecordAccess,
-  weight: Source,
-): void {
-  const isNull = operand?.isNull ?? NEVER;
-  if (state.kind === 'count') {
-    writer.line(`${record.field(state.at)} += ${isNull === NEVER ? weight : `${weight} & (+${isNull} - 1)`};`);
-    return;
-  }
-  if (!operand || !state.argument) return;
-  const layout = writer.scope.layoutOf(state.argument);
-  const update = (value: Operand): void => writeValueUpdate(writer, state, value, layout, record);
-  if (isNull === NEVER) update(operand);
-  else if (operand.form === 'number' && state.kind !== 'moments' && !isWide(layout))
-    update(orNeutral(writer, operand, initialFields(state)[0]));
-  else writer.block(`if (!${isNull})`, () => update(operand));
-}
-
-/** A NULL becomes a value that changes no state. It is picked from an array, as a branch would often be mispredicted. */
-function orNeutral(writer: RowWriter, { value, isNull }: ScalarOperand, neutral: number): Operand {
-  const choices = writer.argument('choices', Float64Array.of(0, neutral));
-  writer.line(`${choices}[0] = ${value};`);
-  return { form: 'number', isNull: NEVER, value: writer.constant('value', `${choices}[+${isNull}]`) };
-}
-
-function writeValueUpdate(
-  writer: RowWriter,
-  state: State,
-  operand: Operand,
-  layout: Layout,
-  record: RecordAccess,
+  fields: Fields,
+  weight: I64,
 ): void {
   const { at } = state;
+  if (state.kind === 'count' || !operand) {
+    addTo(fields, at, orIfNull(operand?.isNull ?? null, 0, weight));
+    return;
+  }
+  const { isNull } = operand;
   switch (state.kind) {
     case 'floatSum':
-      writer.line(`${record.field(at)} = addFloats(${record.field(at)}, ${writer.asNumber(operand, layout)});`);
+      addFloat(writer, fields, at, local(orIfNull(isNull, 0, asFloat(operand))));
       return;
-    case 'sum':
-      writeSum(writer, state.limbs, at, writer.asScalar(operand, layout.type), record);
-      return;
-    case 'moments':
-      writeMoments(
-        writer,
-        at,
-        `Number(${writer.asScalar(operand, layout.type)}) / ${writer.argument('unit', 10 ** scaleOf(layout.type))}`,
-        record,
-      );
-      return;
-    case 'min':
-    case 'max': {
-      if (state.inHeap) {
-        const text = writer.asBytes(operand);
-        const sign = state.kind === 'max' ? 1 : -1;
-        writer.line(`table.offerExtreme(${record.place(at)}, ${sign}, ${viewSpan(text)});`);
+    case 'sum': {
+      if (state.words === WIDE_SUM_WORDS) {
+        const { address, length } = writer.spanOf(operand);
+        ifPresent(isNull, () => addWide.call(fields.address.add(at), address, length));
         return;
       }
-      const value = writer.asNumber(operand, layout);
-      const held = record.field(at);
-      const [greater, lesser] = state.kind === 'max' ? [value, held] : [held, value];
-      // Adding zero turns -0 into 0, so the result does not depend on which came first, or on an index.
-      if (isFloat(layout.type))
-        writer.line(`if (${greater} > ${lesser} || ${greater} !== ${greater}) ${held} = ${value} + 0;`);
-      else writer.line(`if (${greater} > ${lesser}) ${held} = ${value};`);
+      const value = local(orIfNull(isNull, 0, asInteger(operand)));
+      addWords(fields, at, state.words === 1 ? [value] : [value, value.shrS(63)]);
+      return;
     }
+    case 'moments':
+      ifPresent(isNull, () => addMoment(fields, at, asFloat(operand)));
+      return;
+    case 'min':
+    case 'max':
+      offerNumber(state, fields, operand);
   }
 }
 
-function writeSum(writer: RowWriter, limbs: number, at: number, value: Source, record: RecordAccess): void {
-  if (limbs > 2) {
-    writer.line(`${writer.argument('addToLimbs', addToLimbs)}(records, ${record.place(at)}, ${limbs}, ${value});`);
-    return;
+/** Adds the state in one record to that in another. Bytes stay where they lie. */
+export function writeMerge(writer: LoopWriter, state: State, target: I32, source: I32): void {
+  const { at } = state;
+  const [to, from] = [fieldsAt(target), fieldsAt(source)];
+  switch (state.kind) {
+    case 'count':
+    case 'sum': {
+      const words = Array.from({ length: fieldsOf(state) }, (_, word) => local(from.integer(at + word * FIELD_BYTES)));
+      addWords(to, at, words);
+      return;
+    }
+    case 'floatSum':
+      addFloat(writer, to, at, local(from.float(at)));
+      return;
+    case 'moments':
+      when(from.float(at).gt(0), () => mergeMoments(to, from, at));
+      return;
+    case 'min':
+    case 'max':
+      if (state.form === 'float') offerNumber(state, to, { form: 'float', isNull: null, value: local(from.float(at)) });
+      else if (!holdsBytes(state))
+        offerNumber(state, to, { form: 'integer', isNull: null, value: local(from.integer(at)) });
+      else
+        when(load.i32(source, at), () =>
+          ifBetter(state, target, spanAt(source, at), () => to.integer(at).set(from.integer(at))),
+        );
   }
-  const low = record.field(at);
-  if (limbs === 1) {
-    writer.line(`${low} += ${value};`);
-    return;
+}
+
+/** Keeps the current row's bytes if they are the least or the greatest so far. Doing so twice does no harm. */
+export function writeBytesOffer(writer: LoopWriter, state: State, table: TableView, record: I32): void {
+  const operand = writeArgument(writer, state) as Operand;
+  const { at } = state;
+  const span = writer.spanOf(operand);
+  ifPresent(operand.isNull, () =>
+    ifBetter(state as Extreme, record, span, () => {
+      const room = local(load.i32(record, at + ROOM_AT));
+      when(
+        span.length.lt(room),
+        () => copyMemory(load.i32(record, at), span.address, span.length),
+        () => {
+          room.set(span.length.add(1).add(room));
+          store.i32(record, table.writeStore(span, room), at);
+          store.i32(record, room, at + ROOM_AT);
+        },
+      );
+      store.i32(record, span.length, at + 4);
+    }),
+  );
+}
+
+function ifPresent(isNull: Flag, write: () => void): void {
+  if (isNull) when(isNull.eq(0), write);
+  else write();
+}
+
+function ifBetter({ kind, at }: Extreme, record: I32, span: Span, write: () => void): void {
+  const held = spanAt(record, at);
+  const order = writeOrderOfBytes(span, held);
+  when(held.address.eq(0).or(kind === 'max' ? order.gtS(0) : order.ltS(0)), write);
+}
+
+function offerNumber({ kind, form, at }: Extreme, fields: Fields, operand: Operand): void {
+  if (form === 'float') {
+    // Adding zero turns -0 into 0, so the result does not depend on which came first, or on an index.
+    const [value, held] = [local(asFloat(operand).add(0)), local(fields.float(at))];
+    const isBetter = unlessNull(operand.isNull, compareFloats(kind === 'max' ? '>' : '<', value, held));
+    when(isBetter, () => fields.float(at).set(value));
+  } else {
+    const [value, held] = [asInteger(operand), local(fields.integer(at))];
+    fields
+      .integer(at)
+      .set(select(unlessNull(operand.isNull, kind === 'max' ? value.gtS(held) : value.ltS(held)), value, held));
   }
-  const sum = writer.constant('sum', `${low} += ${value}`);
-  writer.block(`if (Math.abs(${sum}) > ${LIMB_LIMIT})`, () => {
-    const over = writer.constant('over', `Math.trunc(${sum} / ${LIMB_BASE})`);
-    writer.line(`${low} = ${sum} - ${over} * ${LIMB_BASE};`);
-    writer.line(`${record.field(at + 1)} += ${over};`);
-  });
+}
+
+function addTo(fields: Fields, at: number, amount: I64): void {
+  fields.integer(at).set(fields.integer(at).add(amount));
+}
+
+/** Adds a number of as many words as the state has. */
+function addWords(fields: Fields, at: number, words: readonly I64[]): void {
+  let carry: I64 | undefined;
+  for (const [i, word] of words.entries()) {
+    const field = fields.integer(at + i * FIELD_BYTES);
+    const partial = local(field.add(word));
+    const sum = carry ? local(partial.add(carry)) : partial;
+    field.set(sum);
+    if (i < words.length - 1) carry = local((carry ? partial.lt(word).or(sum.lt(partial)) : partial.lt(word)).toI64());
+  }
+}
+
+function addFloat(writer: LoopWriter, fields: Fields, at: number, value: F64): void {
+  const held = local(fields.float(at));
+  const sum = local(held.add(value));
+  checkFloat(writer, sum, [held, value], DOUBLE, null);
+  fields.float(at).set(sum);
+}
+
+/** A count, a mean and a sum of squared distances from it. */
+function momentsAt(fields: Fields, at: number): ReturnType<Fields['float']>[] {
+  return [0, 1, 2].map((field) => fields.float(at + field * FIELD_BYTES));
 }
 
 /** Welford's method, which does not lose the variance of large values to rounding. */
-function writeMoments(writer: RowWriter, at: number, source: Source, record: RecordAccess): void {
-  const [count, mean, squares] = [at, at + 1, at + 2].map(record.field);
-  const value = writer.constant('value', source);
-  const distance = writer.constant('distance', `${value} - ${mean}`);
-  writer.line(`${mean} += ${distance} / ++${count};`);
-  writer.line(`${squares} += ${distance} * (${value} - ${mean});`);
+function addMoment(fields: Fields, at: number, value: F64): void {
+  const [count, mean, squares] = momentsAt(fields, at);
+  const distance = local(value.sub(mean));
+  count.set(count.add(1));
+  mean.set(mean.add(distance.div(count)));
+  squares.set(squares.add(distance.mul(value.sub(mean))));
 }
+
+/** Chan's formula. */
+function mergeMoments(target: Fields, source: Fields, at: number): void {
+  const [count, mean, squares] = momentsAt(target, at);
+  const [otherCount, otherMean, otherSquares] = momentsAt(source, at);
+  const total = local(count.add(otherCount));
+  const distance = local(otherMean.sub(mean));
+  squares.set(squares.add(otherSquares.add(distance.mul(distance).mul(count).mul(otherCount).div(total))));
+  mean.set(mean.add(distance.mul(otherCount).div(total)));
+  count.set(total);
+}
+
+/** Adds a wide integer to a sum, a byte at a time. A negative one's digits are its two's complement, less one. */
+const addWide = new Kernel('addWide', ['i32', 'i32', 'i32'], null, (sum, address, length) => {
+  const carry = local(load.u8(address).lt(WIDE_ZERO));
+  const padding = local(carry.mul(0xff));
+  forRange(0, WIDE_SUM_WORDS * FIELD_BYTES, 1, (place) => {
+    const at = local(length.sub(1).sub(place));
+    carry.set(carry.add(load.u8(sum.add(place))).add(select(at.gtS(0), load.u8(address.add(at)), padding)));
+    store.u8(sum.add(place), carry);
+    carry.set(carry.shr(8));
+  });
+});

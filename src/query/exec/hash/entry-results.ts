@@ -1,11 +1,19 @@
 import { listBits } from '../../../core/bits.js';
 import type { BytesVector } from '../../../core/vector.js';
 import { type Allocate, gatherVector } from '../../../core/vector-ops.js';
+import { callKernel, filled, updated } from '../../../core/wasm/arrays.js';
+import { Kernel } from '../../../core/wasm/kernel.js';
+import { forRange, local, store } from '../../../core/wasm/statements.js';
+import { type I32, load } from '../../../core/wasm/values.js';
 import type { Frame } from '../../compile/frame.js';
-import { Kernel } from '../../compile/kernel.js';
+import { Loop } from '../../compile/loop.js';
+import { wordAt } from '../../compile/loop-writer.js';
 import { orIfNull } from '../../compile/operand.js';
+import { writeKeep } from '../../compile/row-filter.js';
 import type { Scope } from '../../compile/scope.js';
+import { bitAt, setBit } from '../../compile/write-bits.js';
 import type { ColumnExpr } from '../../expr/expr.js';
+import type { Arena } from '../memory/arena.js';
 
 /** Each frame may cost a pass over a bit for each entry, so it should have a row for each word of those. */
 const ENTRIES_PER_ROW = 32;
@@ -18,69 +26,87 @@ type Compute = (values: BytesVector, allocate: Allocate) => Int32Array;
  * are worked out together and in order, so that neither they nor the rows wait on one read of memory after another.
  */
 export class EntryResults {
-  private readonly kernel: Kernel;
+  private readonly arena: Arena;
+  private readonly loop: Loop;
   private readonly compute: Compute;
   /** Frames arrive in runs that share a dictionary, so only the last one's results are kept. */
   private dictionary: BytesVector | undefined;
   /** NULL has place 0, and the entries follow. A place with no result yet holds its own number, inverted. */
-  results = new Int32Array(0);
+  private results: Int32Array = new Int32Array(0);
 
-  constructor(scope: Scope, column: ColumnExpr, compute: Compute) {
+  constructor(scope: Scope, arena: Arena, column: ColumnExpr, compute: Compute) {
+    this.arena = arena;
     this.compute = compute;
-    this.kernel = new Kernel(scope, [column], ['lookUpEntries', 'out', 'missed'], (writer) => {
-      writer.line(`const { results } = ${writer.argument('entries', this)};`);
-      writer.line('let misses = 0;');
-      writer.forEachRow(() => {
-        const operand = writer.column(column.id);
-        if (operand.form !== 'bytes' || !operand.entry) throw new Error('the column has no dictionary');
-        writer.line(`const result = results[${orIfNull(operand.isNull, '0', `${operand.entry.index} + 1`)}];`);
-        writer.line('out[i] = result;');
-        writer.line('missed[misses] = i;');
-        writer.line('misses = (misses - (result >> 31)) | 0;');
+    this.loop = new Loop('lookUpEntries', scope, [column], (writer, out, missed) => {
+      const results = writer.array(() => this.results);
+      writer.forEachRow((row) => {
+        const { isNull, entry } = writer.entryOf(column.id);
+        const result = local(load.i32(wordAt(results, orIfNull(isNull, 0, entry.index.add(1)))));
+        store.i32(wordAt(out, row), result);
+        writeKeep(writer, missed, row, result.shr(31));
       });
-      writer.line('return misses;');
     });
   }
 
   /** Each row's result, given the column's dictionary in this frame. Undefined if the rows are too few to gain by it. */
   ofRows(frame: Frame, dictionary: BytesVector, allocate: Allocate): Int32Array | undefined {
     if (frame.count * ENTRIES_PER_ROW < dictionary.length) return undefined;
-    if (dictionary !== this.dictionary) this.results = unknownResults(dictionary.length + 1);
+    const places = dictionary.length + 1;
+    if (dictionary !== this.dictionary) this.forget(places);
     this.dictionary = dictionary;
     const { results } = this;
-    const out = allocate(Int32Array, frame.count);
-    const rows = allocate(Int32Array, frame.count);
-    const missed = rows.subarray(0, this.kernel.run(frame, out, rows));
-    if (missed.length === 0) return out;
-    const entries = entriesAt(out, missed, results.length, allocate);
-    store(this.compute(gatherVector(dictionary, entries, entries.length, allocate), allocate), entries, results);
-    fillIn(out, missed, results);
+    const out = allocate<Int32Array>(Int32Array, frame.count);
+    const missed = allocate<Int32Array>(Int32Array, frame.count);
+    const misses = this.loop.run(frame, filled(out), filled(missed));
+    if (misses === 0) return out;
+    const wanted = allocate<Int32Array>(Int32Array, (places >>> 5) + 1).fill(0);
+    const count = callKernel(markPlaces, out, missed, misses, updated(wanted));
+    const entries = listBits(wanted, -1, allocate<Int32Array>(Int32Array, count));
+    const computed = this.compute(gatherVector(dictionary, entries, count, allocate), allocate);
+    callKernel(storeResults, entries, computed, count, updated(results));
+    callKernel(fillIn, updated(out), missed, misses, results);
     return out;
   }
-}
 
-function unknownResults(length: number): Int32Array<ArrayBuffer> {
-  const results = new Int32Array(length);
-  for (let place = 0; place < length; place++) results[place] = ~place;
-  return results;
-}
-
-/** The distinct entries of the missed rows, ascending. NULL is -1. */
-function entriesAt(found: Int32Array, missed: Int32Array, places: number, allocate: Allocate): Int32Array {
-  const words = allocate(Int32Array, (places >>> 5) + 1).fill(0);
-  let count = 0;
-  for (let i = 0; i < missed.length; i++) {
-    const place = ~found[missed[i]];
-    count += (~words[place >>> 5] >>> place) & 1;
-    words[place >>> 5] |= 1 << place;
+  private forget(places: number): void {
+    if (this.results.length < places) {
+      this.arena.free(this.results);
+      this.results = this.arena.allocator('a search')(Int32Array, Math.max(places, 2 * this.results.length));
+    }
+    callKernel(invertPlaces, updated(this.results), places);
   }
-  return listBits(words, -1, allocate(Int32Array, count));
 }
 
-function store(values: Int32Array, entries: Int32Array, results: Int32Array): void {
-  for (let i = 0; i < entries.length; i++) results[entries[i] + 1] = values[i];
+const invertPlaces = new Kernel('invertPlaces', ['i32', 'i32'], null, (results, places) =>
+  forRange(0, places, 1, (place) => store.i32(wordAt(results, place), place.xor(-1))),
+);
+
+const FOUR = ['i32', 'i32', 'i32', 'i32'] as const;
+
+/** `visit` is given the address of each missed row's result, and the place that it waits for. */
+function forEachMiss(found: I32, missed: I32, misses: I32, visit: (result: I32, place: I32) => void): void {
+  forRange(0, misses, 1, (i) => {
+    const result = local(wordAt(found, load.i32(wordAt(missed, i))));
+    visit(result, local(load.i32(result).xor(-1)));
+  });
 }
 
-function fillIn(found: Int32Array, missed: Int32Array, results: Int32Array): void {
-  for (let i = 0; i < missed.length; i++) found[missed[i]] = results[~found[missed[i]]];
-}
+/** Gives how many different places there are. */
+const markPlaces = new Kernel('markPlaces', FOUR, 'i32', (found, missed, misses, wanted) => {
+  const count = local(0);
+  forEachMiss(found, missed, misses, (_, place) => {
+    count.set(count.add(bitAt(wanted, place).xor(1)));
+    setBit(wanted, place);
+  });
+  return count;
+});
+
+const storeResults = new Kernel('storeResults', FOUR, null, (entries, computed, count, results) =>
+  forRange(0, count, 1, (i) =>
+    store.i32(wordAt(results, load.i32(wordAt(entries, i)).add(1)), load.i32(wordAt(computed, i))),
+  ),
+);
+
+const fillIn = new Kernel('fillIn', FOUR, null, (found, missed, misses, results) =>
+  forEachMiss(found, missed, misses, (result, place) => store.i32(result, load.i32(wordAt(results, place)))),
+);

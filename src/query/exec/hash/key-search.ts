@@ -1,61 +1,48 @@
 import type { Allocate } from '../../../core/vector-ops.js';
+import { filled } from '../../../core/wasm/arrays.js';
+import { store } from '../../../core/wasm/statements.js';
+import type { I32 } from '../../../core/wasm/values.js';
 import { columnMap, type Frame, frameOf, locate } from '../../compile/frame.js';
-import { Kernel } from '../../compile/kernel.js';
-import type { Source } from '../../compile/operand.js';
-import type { RowWriter } from '../../compile/row-writer.js';
-import type { Scope } from '../../compile/scope.js';
+import { Loop } from '../../compile/loop.js';
+import { type LoopWriter, wordAt } from '../../compile/loop-writer.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
+import type { Workspace } from '../pipeline/pipeline.js';
 import { EntryResults } from './entry-results.js';
-import { PREFETCH_ROWS } from './prefetch.js';
-
-/** The keys of the current row, once they have been read. */
-export interface RowSearch {
-  writeHash(): Source;
-  /** Gives a 32-bit integer, never negative, that stands for the keys' place in the table. */
-  writeSearch(hash: Source): Source;
-}
+import { type Prefetch, Slots } from './slots.js';
 
 /** A join's or a grouping's hash table. */
 export interface SearchedTable {
   /** Whether a lone key can be searched for as plain text, with the same result for as long as the search is used. */
   readonly takesEntries: boolean;
-  /** Whether it has outgrown the processor's cache. */
-  isLarge(): boolean;
-  /** Precedes a search for this many rows. */
-  expect?(rows: number): void;
-  /** Writes whatever precedes the loop. */
-  writePrologue?(writer: RowWriter): void;
-  writeKeys(writer: RowWriter): RowSearch;
-  prefetch(hashes: Int32Array, start: number, end: number): void;
+  slots(): Int32Array;
+  /** Runs `search`, which is for this many rows, as often as it takes. */
+  withRoom?(rows: number, search: () => void): void;
+  prefetches(writer: LoopWriter): Prefetch[];
+  /** Of the current row's keys. */
+  writeHash(writer: LoopWriter): I32;
+  /** Gives a number, never negative, that stands for the place of the current row's keys in the table. */
+  writeSearch(writer: LoopWriter, slots: Slots, hash: I32): I32;
 }
 
 /** Searches a hash table for each row of a frame. Text with a dictionary is searched for once an entry. */
 export class KeySearch {
-  private readonly keys: readonly Expr[];
   private readonly table: SearchedTable;
-  private readonly plain: Kernel;
-  private readonly hashing: Kernel;
-  private readonly prefetching: Kernel;
+  private readonly loop: Loop;
   private readonly lone: { readonly id: ColumnId; readonly entries: EntryResults } | undefined;
 
-  constructor(scope: Scope, keys: readonly Expr[], table: SearchedTable) {
-    this.keys = keys;
+  constructor({ scope, arena }: Pick<Workspace, 'scope' | 'arena'>, keys: readonly Expr[], table: SearchedTable) {
     this.table = table;
-    const kernel = (name: string, writeRow: (row: RowSearch, writer: RowWriter) => Source): Kernel =>
-      new Kernel(scope, keys, [name, 'out'], (writer) => {
-        table.writePrologue?.(writer);
-        writer.forEachRow(() => writer.line(`out[i] = ${writeRow(table.writeKeys(writer), writer)};`));
-      });
-    this.plain = kernel('searchKeys', (row) => row.writeSearch(row.writeHash()));
-    this.hashing = kernel('hashKeys', (row) => row.writeHash());
-    this.prefetching = kernel('searchHashes', (row, writer) => {
-      const block = `out, i, Math.min(i + ${PREFETCH_ROWS}, count)`;
-      writer.line(`if ((i & ${PREFETCH_ROWS - 1}) === 0) ${writer.argument('searched', table)}.prefetch(${block});`);
-      return row.writeSearch(writer.constant('hash', 'out[i]'));
+    this.loop = new Loop('searchKeys', scope, keys, (writer, out) => {
+      const slots = new Slots(writer, () => table.slots());
+      slots.forEachHashed(
+        () => table.writeHash(writer),
+        table.prefetches(writer),
+        (hash) => store.i32(wordAt(out, writer.row), table.writeSearch(writer, slots, hash)),
+      );
     });
     const [key] = keys;
     if (keys.length !== 1 || key.kind !== 'column' || !table.takesEntries) return;
-    const entries = new EntryResults(scope, key, (values, allocate) =>
+    const entries = new EntryResults(scope, arena, key, (values, allocate) =>
       this.search(frameOf(columnMap([key.id], [values]), values.length), allocate),
     );
     this.lone = { id: key.id, entries };
@@ -70,13 +57,10 @@ export class KeySearch {
   }
 
   private search(frame: Frame, allocate: Allocate): Int32Array {
-    const out = allocate(Int32Array, frame.count);
-    this.table.expect?.(frame.count);
-    // Two passes read the keys twice, which only columns can afford.
-    if (this.table.isLarge() && this.keys.every(({ kind }) => kind === 'column')) {
-      this.hashing.run(frame, out);
-      this.prefetching.run(frame, out);
-    } else this.plain.run(frame, out);
+    const out = allocate<Int32Array>(Int32Array, frame.count);
+    const search = (): void => void this.loop.run(frame, filled(out));
+    if (this.table.withRoom) this.table.withRoom(frame.count, search);
+    else search();
     return out;
   }
 }

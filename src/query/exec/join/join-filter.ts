@@ -1,14 +1,17 @@
 import { range } from '../../../core/value-set.js';
 import type { Scalar } from '../../../core/values.js';
 import { type Vector, valuesOf } from '../../../core/vector.js';
+import { local } from '../../../core/wasm/statements.js';
 import type { ZoneMap } from '../../../segment/segment.js';
-import { RowFilter } from '../../compile/row-kernels.js';
+import { RowFilter } from '../../compile/row-filter.js';
 import type { Scope } from '../../compile/scope.js';
-import { writeHash } from '../../compile/write-keys.js';
+import { bitAt } from '../../compile/write-bits.js';
+import type { HashBits } from '../../compile/write-hash.js';
 import type { ColumnExpr, WithinExpr } from '../../expr/expr.js';
 import { within } from '../../expr/predicates.js';
 import type { KeyBits } from '../key-bits.js';
-import { writeKeyTest } from './match-kernel.js';
+import { writeKeysHash } from './hashed-chains.js';
+import { writeKeyTest } from './match-loop.js';
 
 /** A filter that passes more than this share of rows costs more than it saves. */
 export const USELESS_PASS_RATE = 0.8;
@@ -16,7 +19,7 @@ export const USELESS_PASS_RATE = 0.8;
 /** Which keys a join's build side holds: exactly, or by hash, so that a few others pass too. */
 export type JoinFilter = { readonly name: string } & (
   | { readonly kind: 'exact'; readonly bits: KeyBits }
-  | { readonly kind: 'hashed'; readonly words: Int32Array; readonly shift: number }
+  | ({ readonly kind: 'hashed' } & HashBits)
 );
 
 /** A join filter as one scan applies it. */
@@ -53,12 +56,7 @@ export function joinFiltersLeft(filters: readonly AttachedFilter[], applied: rea
 export function joinRowFilter(scope: Scope, filter: JoinFilter, columns: readonly ColumnExpr[]): RowFilter {
   return new RowFilter(scope, columns, (writer) => {
     if (filter.kind === 'exact') return writeKeyTest(writer, filter.bits, columns[0]);
-    const hash = writeHash(
-      writer,
-      columns.map(({ id }) => ({ operand: writer.column(id), layout: scope.column(id) })),
-    );
-    const bit = writer.constant('bit', `${hash} >>> ${writer.argument('shift', filter.shift)}`);
-    return `(${writer.argument('words', filter.words)}[${bit} >>> 5] >> ${bit} & 1)`;
+    return bitAt(writer.array(filter.words), local(writeKeysHash(writer, columns).shr(writer.i32(filter.shift))));
   });
 }
 

@@ -1,11 +1,19 @@
-import { perArrayKind } from '../../../core/array-kernels.js';
 import { numberRange } from '../../../core/number-range.js';
 import { withDictionary } from '../../../core/rank.js';
 import type { Task } from '../../../core/tasks.js';
-import { isExact, TEXT } from '../../../core/types.js';
-import type { NumberArray, NumberVector, Vector } from '../../../core/vector.js';
+import { BIGINT, isExact, TEXT } from '../../../core/types.js';
+import type { NumberVector, Vector } from '../../../core/vector.js';
 import { type Allocate, constantVector, vectorBytes } from '../../../core/vector-ops.js';
-import { dictionaryLayout, type Layout } from '../../compile/layout.js';
+import { local, store, when } from '../../../core/wasm/statements.js';
+import { type I32, load } from '../../../core/wasm/values.js';
+import { frameOfRows } from '../../compile/frame.js';
+import { dictionaryLayout, type Layout, layoutOfType } from '../../compile/layout.js';
+import { Loop } from '../../compile/loop.js';
+import { type LoopWriter, wordAt } from '../../compile/loop-writer.js';
+import { asInteger, valueOfFlag } from '../../compile/operand.js';
+import { Scope } from '../../compile/scope.js';
+import { bitAt, setBit } from '../../compile/write-bits.js';
+import type { HashBits } from '../../compile/write-hash.js';
 import { affordableBits, type KeyBits } from '../key-bits.js';
 import { Arenas } from '../memory/arena.js';
 import type { Scheduler } from '../pipeline/scheduler.js';
@@ -62,7 +70,7 @@ export interface JoinTable {
   /** Null if the one key's bits say all that the probe needs. */
   readonly chains: Chains | null;
   /** A bit for the hash of each row's keys, unless the one key has exact bits. */
-  readonly hashBits: { readonly words: Int32Array; readonly shift: number } | null;
+  readonly hashBits: HashBits | null;
 }
 
 /** Nanoseconds to copy a value of the build side, and to hash a row or put it in an array. */
@@ -103,7 +111,7 @@ export const layOutJoinTable: Task<BuildRequest, JoinTable | UnlinkedTable> = {
       return {
         ...table,
         rowsPerKey: Math.max(length / (bits.count || 1), 1),
-        chains: directChains(columns[keys[0].column] as NumberVector, length, bits, allocate),
+        chains: directChains({ ...(columns[keys[0].column] as NumberVector), length }, bits, allocate),
       };
     }
     return hashRows(table, request.wantsFilters && !bits && keys.length > 0, allocate);
@@ -147,55 +155,44 @@ function buildColumns(
   return { columns, layouts };
 }
 
-const setBits = perArrayKind(
-  (values: NumberArray, nulls: Uint8Array | null, length: number, min: number, words: Int32Array): number => {
-    let distinct = 0;
-    for (let row = 0; row < length; row++) {
-      if (nulls !== null && nulls[row] !== 0) continue;
-      const bit = (values[row] - min) | 0;
-      const word = words[bit >>> 5];
-      distinct += (~word >>> bit) & 1;
-      words[bit >>> 5] = word | (1 << bit);
-    }
-    return distinct;
-  },
-);
+/** Runs `write` for each value that is not NULL, last row first, with its distance from `min`. Returns the loop's total. */
+function forEachKey(
+  name: string,
+  vector: NumberVector,
+  min: number,
+  write: (writer: LoopWriter, row: I32, distance: I32) => void,
+): number {
+  const loop = new Loop(name, new Scope(), [], (writer) =>
+    writer.forEachRow((turn) => {
+      const row = local(writer.i32(vector.length - 1).sub(turn));
+      const key = writer.element(vector, row, layoutOfType(BIGINT, true));
+      when(valueOfFlag(key.isNull).eq(0), () => write(writer, row, local(asInteger(key).sub(writer.i64(min)).toI32())));
+    }),
+  );
+  return loop.run(frameOfRows(vector.length));
+}
 
 function keyBitsOf(vector: NumberVector, affordable: number, allocate: Allocate): KeyBits | null {
   const range = numberRange([vector]);
   const { min, max } = range.min <= range.max ? range : { min: 0, max: 0 };
   if (max - min >= affordable) return null;
   const words = allocate(Int32Array, ((max - min) >>> 5) + 1).fill(0);
-  return { min, max, words, count: setBits(vector.values)(vector.values, vector.nulls, vector.length, min, words) };
+  const count = forEachKey('setBuildBits', vector, min, (writer, _, distance) => {
+    const bits = writer.array(words);
+    writer.total.set(writer.total.add(bitAt(bits, distance).xor(1)));
+    setBit(bits, distance);
+  });
+  return { min, max, words, count };
 }
 
 /** Going backwards leaves each chain in row order. */
-const linkDirect = perArrayKind(
-  (
-    values: NumberArray,
-    nulls: Uint8Array | null,
-    length: number,
-    min: number,
-    heads: Int32Array,
-    next: Int32Array | null,
-  ): void => {
-    for (let row = length - 1; row >= 0; row--) {
-      if (nulls !== null && nulls[row] !== 0) continue;
-      const slot = (values[row] - min) | 0;
-      if (next !== null) next[row] = heads[slot];
-      heads[slot] = row + 1;
-    }
-  },
-);
-
-function directChains(
-  { values, nulls }: NumberVector,
-  length: number,
-  { min, max, count }: KeyBits,
-  allocate: Allocate,
-): Chains {
+function directChains(vector: NumberVector, { min, max, count }: KeyBits, allocate: Allocate): Chains {
   const heads = allocate(Int32Array, max - min + 1).fill(0);
-  const next = count === length ? null : allocate(Int32Array, length);
-  linkDirect(values)(values, nulls, length, min, heads, next);
+  const next = count === vector.length ? null : allocate(Int32Array, vector.length);
+  forEachKey('linkDirect', vector, min, (writer, row, distance) => {
+    const head = local(wordAt(writer.array(heads), distance));
+    if (next) store.i32(wordAt(writer.array(next), row), load.i32(head));
+    store.i32(head, row.add(1));
+  });
   return { kind: 'direct', min, max, heads, next };
 }

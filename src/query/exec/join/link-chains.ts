@@ -1,47 +1,40 @@
 // Fills a join's hash table. Each thread links the rows whose hashes lead to its own stretch of the slots.
 import { sum } from '../../../core/sum.js';
 import type { Task } from '../../../core/tasks.js';
-import { type Allocate, gatherNumbers } from '../../../core/vector-ops.js';
-import { frameOfPlaces, keepRows } from '../../compile/frame.js';
-import { shiftFor } from '../../compile/hashing.js';
-import { Kernel, type Signature } from '../../compile/kernel.js';
-import type { RowWriter } from '../../compile/row-writer.js';
-import { scopeOfPlaces } from '../../compile/scope.js';
-import { type Key, writeHash } from '../../compile/write-keys.js';
+import type { Allocate } from '../../../core/vector-ops.js';
+import { filled, updated } from '../../../core/wasm/arrays.js';
+import { local, store, when } from '../../../core/wasm/statements.js';
+import { constant, type I32, load } from '../../../core/wasm/values.js';
+import { frameOfPlaces, frameOfRows, keepRows } from '../../compile/frame.js';
+import { Loop } from '../../compile/loop.js';
+import { type LoopWriter, wordAt } from '../../compile/loop-writer.js';
+import { writeKeep } from '../../compile/row-filter.js';
+import { Scope, scopeOfPlaces } from '../../compile/scope.js';
+import { setBit } from '../../compile/write-bits.js';
+import { hashBitsFor, shiftFor } from '../../compile/write-hash.js';
+import type { ColumnExpr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
-import { MIN_PREFETCHED_KEYS, PREFETCH_ROWS, prefetchHomes } from '../hash/prefetch.js';
+import { MIN_PREFETCHED_SLOTS, Slots } from '../hash/slots.js';
 import { Arenas } from '../memory/arena.js';
 import type { Scheduler } from '../pipeline/scheduler.js';
-import { cannotMatch, type Rows, writeSearch } from './hashed-chains.js';
+import { type Rows, writeChainSearch, writeKeysHash } from './hashed-chains.js';
 import type { JoinTable } from './join-table.js';
 
-const SLOTS_PER_ROW = 3;
-
-/** A hashed filter has at least this many bits a row, so about one in this many strangers passes it. */
-const HASHED_BITS_PER_ROW = 16;
-
+const SLOTS_PER_ROW = 2;
 /** Each stretch tests every row's hash, and makes room to list them all. */
 const MAX_STRETCHES = 8;
-
 /** Nanoseconds to link one row. */
-const LINK_COST = 20;
+const LINK_COST = 15;
 
-/** A table whose rows are hashed, and whose slots and filter are still empty. */
+/** A table whose rows are hashed, and whose slots and filter are still empty. All lie in the memory of kernels. */
 export interface UnlinkedTable extends Omit<JoinTable, 'chains' | 'rowsPerKey'> {
   readonly hashes: Int32Array;
   readonly heads: Int32Array;
   readonly next: Int32Array;
 }
 
-function keyKernel(
-  { keys, layouts }: Rows,
-  signature: Signature,
-  write: (writer: RowWriter, writeKeys: () => Key[]) => void,
-): Kernel {
-  const exprs = keys.map((key) => column(key.column, 'key', layouts[key.column].type));
-  return new Kernel(scopeOfPlaces(layouts), exprs, signature, (writer) =>
-    write(writer, () => exprs.map(({ id }) => ({ operand: writer.column(id), layout: layouts[id] }))),
-  );
+function keyColumns({ keys, layouts }: Rows): ColumnExpr[] {
+  return keys.map((key) => column(key.column, 'key', layouts[key.column].type));
 }
 
 export function hashRows(
@@ -50,28 +43,29 @@ export function hashRows(
   allocate: Allocate,
 ): UnlinkedTable {
   const { length } = table;
-  const hashes = allocate(Int32Array, length);
-  keyKernel(table, ['hashRows', 'out'], (writer, writeKeys) =>
-    writer.forEachRow(() => writer.line(`out[i] = ${writeHash(writer, writeKeys())};`)),
-  ).run(frameOfPlaces(table), hashes);
-  const shift = shiftFor(HASHED_BITS_PER_ROW * length);
+  const words = (count: number): Int32Array => allocate(Int32Array, count);
+  const hashes = words(length);
+  const keys = keyColumns(table);
+  new Loop('hashRows', scopeOfPlaces(table.layouts), keys, (writer, out) =>
+    writer.forEachRow((row) => store.i32(wordAt(out, row), writeKeysHash(writer, keys))),
+  ).run(frameOfPlaces(table), filled(hashes));
   return {
     ...table,
     hashes,
-    heads: allocate(Int32Array, 2 ** (32 - shiftFor(SLOTS_PER_ROW * length))).fill(0),
-    next: allocate(Int32Array, length),
-    hashBits: withBits ? { shift, words: allocate(Int32Array, 2 ** (27 - shift)).fill(0) } : null,
+    heads: words(2 ** (32 - shiftFor(SLOTS_PER_ROW * length))).fill(0),
+    next: words(length),
+    hashBits: withBits ? hashBitsFor(length, words) : null,
   };
 }
 
 export async function linkTable(scheduler: Scheduler, table: UnlinkedTable): Promise<JoinTable> {
   const { hashes, heads, next, ...rest } = table;
   const cost = LINK_COST * table.length;
-  const bits =
-    table.length < MIN_PREFETCHED_KEYS ? 0 : Math.ceil(Math.log2(Math.min(scheduler.parallelism(cost), MAX_STRETCHES)));
+  const threads = table.length < MIN_PREFETCHED_SLOTS ? 1 : Math.min(scheduler.parallelism(cost), MAX_STRETCHES);
+  const bits = Math.ceil(Math.log2(threads));
   const stretches = Array.from({ length: 2 ** bits }, (_, stretch) => ({ table, bits, stretch }));
   const results = await scheduler.runTasks(linkChains, stretches, cost);
-  for (const rows of results.map(({ spilled }) => spilled).filter(({ length }) => length > 0)) {
+  for (const rows of results.map(({ strays }) => strays).filter(({ length }) => length > 0)) {
     const request = { table, bits: 0, stretch: 0, rows };
     results.push(...(await scheduler.runTasks(linkChains, [request], LINK_COST * rows.length)));
   }
@@ -95,70 +89,76 @@ interface LinkRequest {
 interface Linked {
   readonly repeats: number;
   /** The rows whose search ran out of the stretch, to be linked once no other thread is writing. */
-  readonly spilled: Int32Array;
+  readonly strays: Int32Array;
 }
 
 export const linkChains: Task<LinkRequest, Linked> = {
   name: 'query.link-chains',
-  run({ table, bits, stretch, rows: given }, context): Linked {
+  run(request, context): Linked {
     return context.local(Arenas).withTemporary('a join', (allocate) => {
-      const rows = given ?? rowsOfStretch(table.hashes, bits, stretch, allocate);
-      const hashes = gatherNumbers(table.hashes, rows, rows.length, allocate);
-      if (table.hashBits) setHashBits(hashes, table.hashBits);
-      const slots = table.heads.length >>> bits;
-      const spilled: number[] = [];
-      const link = keyKernel(table, ['linkChains', 'hashes', 'spilled'], (writer, writeKeys) =>
-        writeLinks(writer, table, writeKeys, stretch * slots, slots),
+      const { table } = request;
+      const rows = request.rows?.slice() ?? rowsOfStretch(request, allocate);
+      const repeats = new Int32Array(1);
+      const keys = keyColumns(table);
+      const loop = new Loop('linkChains', scopeOfPlaces(table.layouts), keys, (writer, strays, counter) =>
+        writeLinks(writer, request, keys, strays, counter),
       );
-      const frame = keepRows(frameOfPlaces(table), rows, rows.length, allocate);
-      return { repeats: link.run(frame, hashes, spilled), spilled: Int32Array.from(spilled) };
+      // Strays are listed over the rows that have been dealt with.
+      const strays = loop.run(
+        keepRows(frameOfPlaces(table), rows, rows.length, allocate),
+        updated(rows),
+        updated(repeats),
+      );
+      return { repeats: repeats[0], strays: rows.slice(0, strays) };
     });
   },
 };
 
 /** They descend, which leaves each chain in row order. */
-function rowsOfStretch(hashes: Int32Array, bits: number, stretch: number, allocate: Allocate): Int32Array {
-  const rows = allocate(Int32Array, hashes.length);
-  let count = 0;
-  for (let row = hashes.length - 1; row >= 0; row--) {
-    rows[count] = row;
-    count += +((hashes[row] >>> 1) >>> (31 - bits) === stretch);
-  }
-  return rows.subarray(0, count);
-}
-
-/** The filter goes by a hash's top bits too, so no two stretches share a word of it. */
-function setHashBits(hashes: Int32Array, { words, shift }: NonNullable<JoinTable['hashBits']>): void {
-  for (let i = 0; i < hashes.length; i++) {
-    const bit = hashes[i] >>> shift;
-    words[bit >>> 5] |= 1 << bit;
-  }
+function rowsOfStretch({ table: { hashes }, bits, stretch }: LinkRequest, allocate: Allocate): Int32Array {
+  const rows = allocate<Int32Array>(Int32Array, hashes.length);
+  const loop = new Loop('rowsOfStretch', new Scope(), [], (writer, out) =>
+    writer.forEachRow((turn) => {
+      const row = local(writer.i32(hashes.length - 1).sub(turn));
+      const top = load
+        .i32(wordAt(writer.array(hashes), row))
+        .shr(1)
+        .shr(writer.i32(31 - bits));
+      writeKeep(writer, out, row, top.eq(writer.i32(stretch)));
+    }),
+  );
+  return rows.subarray(0, loop.run(frameOfRows(hashes.length), filled(rows)));
 }
 
 function writeLinks(
-  writer: RowWriter,
-  table: UnlinkedTable,
-  writeKeys: () => Key[],
-  first: number,
-  slots: number,
+  writer: LoopWriter,
+  request: LinkRequest,
+  keys: readonly ColumnExpr[],
+  strays: I32,
+  repeats: I32,
 ): void {
-  const heads = writer.argument('heads', table.heads);
-  writer.line('let repeats = 0, head = 0;');
-  writer.block('for (let i = 0; i < count; i++)', () => {
-    if (table.length >= MIN_PREFETCHED_KEYS) {
-      const block = `${heads}, hashes, i, Math.min(i + ${PREFETCH_ROWS}, count)`;
-      writer.line(`if ((i & ${PREFETCH_ROWS - 1}) === 0) ${writer.argument('prefetch', prefetchHomes)}(${block});`);
-    }
+  const { table, bits, stretch } = request;
+  const { hashBits } = table;
+  const slots = new Slots(writer, () => table.heads);
+  const stretchBytes = table.heads.byteLength / 2 ** bits;
+  const writeLink = (hash: I32): void => {
     const row = writer.rowIn(0);
-    const values = writeKeys();
-    writer.line(`if (${cannotMatch(table, values)}) continue;`);
-    writeSearch(writer, table, table.heads, writer.constant('hash', 'hashes[i]'), values);
-    const isOutside = `(slot - ${writer.argument('first', first)}) >>> 0 >= ${writer.argument('slots', slots)}`;
-    writer.block(`if (${isOutside})`, () => writer.line(`spilled.push(${row});`));
-    writer.block('else', () => {
-      writer.line(`repeats += +((${writer.argument('next', table.next)}[${row}] = head) !== 0);`);
-      writer.line(`${heads}[slot] = (${row} + 1) | tag;`);
-    });
-  });
-  writer.line('return repeats;');
+    // The filter goes by a hash's top bits too, so no two stretches share a byte of it.
+    if (hashBits) setBit(writer.array(hashBits.words), local(hash.shr(writer.i32(hashBits.shift))));
+    writeChainSearch(writer, table, slots, keys, hash, ({ slot, entry, tag }) =>
+      when(
+        slot
+          .sub(slots.address)
+          .sub(writer.i32(stretch * stretchBytes))
+          .lt(writer.i32(stretchBytes)),
+        () => {
+          store.i32(wordAt(writer.array(table.next), row), entry);
+          store.i32(repeats, load.i32(repeats).add(entry.ne(0)));
+          store.i32(slot, row.add(1).or(tag));
+        },
+        () => writeKeep(writer, strays, row, constant('i32', 1)),
+      ),
+    );
+  };
+  slots.forEachHashed(() => load.i32(wordAt(writer.array(table.hashes), writer.rowIn(0))), [], writeLink);
 }

@@ -1,11 +1,17 @@
 import { BitloomError } from '../../../core/errors.js';
 import { BOOLEAN } from '../../../core/types.js';
 import type { Vector } from '../../../core/vector.js';
+import { callKernel, withStaging } from '../../../core/wasm/arrays.js';
+import { Kernel } from '../../../core/wasm/kernel.js';
+import { currentMachine } from '../../../core/wasm/machine.js';
+import { forRange, local, store } from '../../../core/wasm/statements.js';
+import { load } from '../../../core/wasm/values.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
-import { type ColumnSource, columnMap, type Frame, selectRows } from '../../compile/frame.js';
-import type { Kernel } from '../../compile/kernel.js';
+import { type ColumnSource, columnMap, type Frame, frameOfRows, selectRows } from '../../compile/frame.js';
 import { layoutOfType } from '../../compile/layout.js';
-import { RowFilter } from '../../compile/row-kernels.js';
+import type { Loop } from '../../compile/loop.js';
+import { STOPPED, wordAt } from '../../compile/loop-writer.js';
+import { RowFilter } from '../../compile/row-filter.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { KeySearch } from '../hash/key-search.js';
 import type { KeyBits } from '../key-bits.js';
@@ -14,7 +20,7 @@ import { flaggedRows } from '../pipeline/sources.js';
 import type { Step } from '../pipeline/steps.js';
 import { searchedChains } from './hashed-chains.js';
 import type { JoinTable } from './join-table.js';
-import { type Cursor, matchKernel, writeKeyTest } from './match-kernel.js';
+import { CURSOR, matchLoop, writeKeyTest } from './match-loop.js';
 
 /** What a probe passes on. */
 export type ProbeOutput =
@@ -34,8 +40,6 @@ export interface ProbeSpec {
   readonly buildFlags: Uint8Array | null;
 }
 
-const NO_COLUMNS: ColumnSource = new Map();
-
 export function probeStep(spec: ProbeSpec, workspace: Workspace): Step {
   const { table, ids, keys, output } = spec;
   const { scope, scratch } = workspace;
@@ -45,11 +49,8 @@ export function probeStep(spec: ProbeSpec, workspace: Workspace): Step {
     const probe = new Probe(spec, workspace);
     return (next) => (frame) => probe.run(frame, next);
   }
-  const negation = output.kind === 'unmatched' ? '!' : '';
-  const filter = new RowFilter(
-    scope,
-    keys,
-    (writer) => `${negation}${writeKeyTest(writer, table.keyBits[0] as KeyBits, keys[0])}`,
+  const filter = new RowFilter(scope, keys, (writer) =>
+    writeKeyTest(writer, table.keyBits[0] as KeyBits, keys[0]).xor(Number(output.kind === 'unmatched')),
   );
   return (next) => (frame) => {
     const kept = filter.apply(frame, scratch.allocate);
@@ -61,7 +62,7 @@ export function probeStep(spec: ProbeSpec, workspace: Workspace): Step {
 class Probe {
   private readonly spec: ProbeSpec;
   private readonly workspace: Workspace;
-  private readonly kernel: Kernel;
+  private readonly loop: Loop;
   private readonly search: KeySearch | undefined;
   private readonly conditions: readonly RowFilter[];
   private readonly buildColumns: ColumnSource;
@@ -75,14 +76,9 @@ class Probe {
     this.conditions = conditions.map((condition) => RowFilter.of(scope, condition));
     this.buildColumns = columnMap(ids, table.columns);
     if (table.chains.kind === 'hashed')
-      this.search = new KeySearch(scope, keys, searchedChains(table, table.chains.heads, keys));
+      this.search = new KeySearch(workspace, keys, searchedChains(table, table.chains.heads, keys));
     const everyPair = output.kind === 'pairs' || conditions.length > 0;
-    this.kernel = matchKernel(
-      scope,
-      table.chains,
-      keys,
-      everyPair ? 'all' : buildFlags ? { flags: buildFlags } : 'first',
-    );
+    this.loop = matchLoop(scope, table.chains, keys, everyPair ? 'all' : buildFlags ? { flags: buildFlags } : 'first');
   }
 
   run(frame: Frame, next: Consumer): void {
@@ -90,42 +86,48 @@ class Probe {
     const { scratch, checkpoint } = this.workspace;
     const tracksProbeRows = output.kind === 'pairs' ? output.padUnmatched : output.kind !== 'nothing';
     const matched = tracksProbeRows ? scratch.allocate(Uint8Array, frame.count).fill(0) : null;
-    const cursor: Cursor = {
-      row: 0,
-      entry: 0,
-      probeRows: scratch.allocate(Int32Array, PAGE_ROWS),
-      buildRows: scratch.allocate(Int32Array, PAGE_ROWS),
-    };
-    const heads = this.search?.run(frame, scratch.allocate);
+    const cursor = scratch.allocate<Int32Array>(Int32Array, CURSOR.words).fill(0, 0, CURSOR.probeRows);
+    const heads = this.search?.run(frame, scratch.allocate) ?? null;
     const { used } = scratch;
-    for (;;) {
-      this.passOnPairs(frame, cursor, this.kernel.run(frame, cursor, heads), matched, next);
-      scratch.used = used;
-      if (cursor.row === frame.count) break;
-      checkpoint();
-    }
+    withStaging(currentMachine(), (staging) => {
+      const findPairs = this.loop.bind(staging, frame, cursor, heads);
+      for (let isDone = false; !isDone; ) {
+        const found = findPairs(cursor[CURSOR.row]);
+        isDone = found !== STOPPED;
+        this.passOnPairs(frame, cursor, isDone ? found : PAGE_ROWS, matched, next);
+        scratch.used = used;
+        if (!isDone) checkpoint();
+      }
+    });
     if (matched) this.passOnProbeRows(frame, matched, next);
   }
 
-  private passOnPairs(frame: Frame, cursor: Cursor, found: number, matched: Uint8Array | null, next: Consumer): void {
+  private passOnPairs(
+    frame: Frame,
+    cursor: Int32Array,
+    found: number,
+    matched: Uint8Array | null,
+    next: Consumer,
+  ): void {
     const { output, buildFlags } = this.spec;
     const { allocate } = this.workspace.scratch;
-    let { probeRows, buildRows } = cursor;
+    let probeRows = cursor.subarray(CURSOR.probeRows, CURSOR.probeRows + found);
+    let buildRows = cursor.subarray(CURSOR.buildRows, CURSOR.buildRows + found);
     let count = found;
     if (count > 0 && this.conditions.length > 0) {
       // A part with no columns takes the probe positions through the filters.
       const { parts } = this.pairFrame(frame, probeRows, buildRows, count);
       const kept = RowFilter.applyAll(
         this.conditions,
-        { count, parts: [...parts, { columns: NO_COLUMNS, rows: probeRows }] },
+        { count, parts: [...parts, ...frameOfRows(count, probeRows).parts] },
         allocate,
       );
       count = kept.count;
       [buildRows, probeRows] = kept.parts.slice(-2).map(({ rows }) => rows as Int32Array);
     }
     if (count === 0) return;
-    if (buildFlags) setFlags(buildFlags, buildRows, count);
-    if (matched && setFlags(matched, probeRows, count) && output.kind === 'pairs' && output.atMostOne) {
+    if (buildFlags) callKernel(setFlags, buildFlags, buildRows, count);
+    if (matched && callKernel(setFlags, matched, probeRows, count) && output.kind === 'pairs' && output.atMostOne) {
       throw new BitloomError('data', 'a subquery used as a value returned more than one row', { sqlState: '21000' });
     }
     if (output.kind === 'pairs') next(this.pairFrame(frame, probeRows, buildRows, count));
@@ -154,12 +156,13 @@ class Probe {
   }
 }
 
-/** Returns whether any was set already. */
-function setFlags(flags: Uint8Array, rows: Int32Array, count: number): boolean {
-  let repeated = 0;
-  for (let i = 0; i < count; i++) {
-    repeated |= flags[rows[i]];
-    flags[rows[i]] = 1;
-  }
-  return repeated !== 0;
-}
+/** Gives whether any was set already. The flags lie in the memory of kernels. */
+const setFlags = new Kernel('setFlags', ['i32', 'i32', 'i32'], 'i32', (flags, rows, count) => {
+  const repeated = local(0);
+  forRange(0, count, 1, (i) => {
+    const flag = local(flags.add(load.i32(wordAt(rows, i))));
+    repeated.set(repeated.or(load.u8(flag)));
+    store.u8(flag, 1);
+  });
+  return repeated;
+});

@@ -3,7 +3,7 @@ import { type Allocate, concatVectors, gatherVector, plainBytes, vectorBytes } f
 import { PAGE_ROWS } from '../../../segment/segment.js';
 import { type Frame, locate } from '../../compile/frame.js';
 import type { Layout } from '../../compile/layout.js';
-import { Projector } from '../../compile/row-kernels.js';
+import { Projector } from '../../compile/projector.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { type Relation, relationOf } from '../relation.js';
 import { areScanned } from '../scan/segment-frames.js';

@@ -2,9 +2,14 @@ import { sum } from '../../../core/sum.js';
 import { BIGINT } from '../../../core/types.js';
 import { type Batch, sliceBatch } from '../../../core/vector.js';
 import { totalLength } from '../../../core/vector-ops.js';
+import { callKernel, filled } from '../../../core/wasm/arrays.js';
+import { Kernel } from '../../../core/wasm/kernel.js';
+import { forRange, local, store } from '../../../core/wasm/statements.js';
+import { load } from '../../../core/wasm/values.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
 import { columnMap, type Frame, frameOf } from '../../compile/frame.js';
 import { boundedLayout } from '../../compile/layout.js';
+import { wordAt } from '../../compile/loop-writer.js';
 import type { Scratch } from '../memory/scratch.js';
 import type { RelationSpec, SeriesSpec, Source, SourceSpec } from './pipeline.js';
 
@@ -47,13 +52,17 @@ export function relationSource({ relation, ids, only }: RelationSpec, scratch: S
 
 /** Writes the positions whose flag is `wanted`, and returns how many. */
 export function flaggedRows(flags: Uint8Array, wanted: number, out: Int32Array): number {
-  let count = 0;
-  for (let row = 0; row < flags.length; row++) {
-    out[count] = row;
-    count += +(flags[row] === wanted);
-  }
-  return count;
+  return callKernel(listFlagged, flags, flags.length, wanted, filled(out));
 }
+
+const listFlagged = new Kernel('listFlagged', ['i32', 'i32', 'i32', 'i32'], 'i32', (flags, length, wanted, out) => {
+  const count = local(0);
+  forRange(0, length, 1, (row) => {
+    store.i32(wordAt(out, count), row);
+    count.set(count.add(load.u8(flags.add(row)).eq(wanted)));
+  });
+  return count;
+});
 
 export function seriesSource({ id, count }: SeriesSpec, scratch: Scratch): Source {
   return {

@@ -1,6 +1,7 @@
 import { isOutOfMemory } from '../../../core/errors.js';
 import { splitFrame } from '../../compile/frame.js';
-import { Projector, RowFilter } from '../../compile/row-kernels.js';
+import { Projector } from '../../compile/projector.js';
+import { RowFilter } from '../../compile/row-filter.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Computed } from '../../logical/plan.js';
 import { probeStep } from '../join/probe.js';
@@ -38,7 +39,10 @@ function filterStep(conditions: readonly Expr[], { scope, scratch }: Workspace):
 /** Into how many pieces a frame is cut if its computed text does not fit in memory. */
 const TEXT_PIECES = 16;
 
-function computeStep(outputs: readonly Computed[], { scope, scratch, context }: Workspace): Step {
+export function computeStep(
+  outputs: readonly Computed[],
+  { scope, scratch, context }: Omit<Workspace, 'checkpoint'>,
+): Step {
   const projectors = outputs.map(({ expr }) => new Projector(scope, expr));
   for (const [i, { column }] of outputs.entries()) scope.define(column.id, projectors[i].layout);
   return (next) =>
@@ -52,7 +56,7 @@ function computeStep(outputs: readonly Computed[], { scope, scratch, context }: 
             outputs.map(({ column }, i) => [column.id, projectors[i].apply(frame, scratch.allocate, charge)]),
           );
           isComputed = true;
-          next({ count: frame.count, parts: [...frame.parts, { columns, rows: null }] });
+          next({ ...frame, parts: [...frame.parts, { columns, rows: null }] });
         });
       } catch (error) {
         if (isComputed || frame.count === 1 || frame.weights || !isOutOfMemory(error)) throw error;

@@ -1,5 +1,5 @@
 import type { Frame } from '../../compile/frame.js';
-import { RowFilter } from '../../compile/row-kernels.js';
+import { RowFilter } from '../../compile/row-filter.js';
 import type { Expr } from '../../expr/expr.js';
 import { joinRowFilter, USELESS_PASS_RATE } from '../join/join-filter.js';
 import { MAX_SEEK_PASS_RATE, seekingFilter } from '../join/seek.js';
@@ -79,7 +79,7 @@ export class ScanFilters {
     const tester = joinRowFilter(scope, filter, columns);
     const join = { profile: this.profile.joinFilters[key], required, sorted };
     return {
-      filter: sorted && filter.kind === 'exact' ? seekingFilter(filter.bits, columns[0].id, tester) : tester,
+      filter: sorted && filter.kind === 'exact' ? seekingFilter(scope, filter.bits, columns[0], tester) : tester,
       movable: filter.kind === 'exact',
       join,
       tested: GUESS_WEIGHT,

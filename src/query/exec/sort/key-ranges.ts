@@ -1,11 +1,16 @@
 // Sorts and windows are shared among threads by ranges of their keys, so nothing has to be merged.
+
 import type { Task } from '../../../core/tasks.js';
 import type { Value } from '../../../core/values.js';
 import type { Batch } from '../../../core/vector.js';
 import type { Allocate } from '../../../core/vector-ops.js';
+import { filled, updated } from '../../../core/wasm/arrays.js';
+import { local, store } from '../../../core/wasm/statements.js';
+import { load } from '../../../core/wasm/values.js';
 import { frameOfPlaces } from '../../compile/frame.js';
-import { Kernel } from '../../compile/kernel.js';
 import type { Layout } from '../../compile/layout.js';
+import { Loop } from '../../compile/loop.js';
+import { writeKeep } from '../../compile/row-filter.js';
 import { scopeOfPlaces } from '../../compile/scope.js';
 import { writeCondition } from '../../compile/write-expr.js';
 import { column, FALSE, TRUE } from '../../expr/trees.js';
@@ -77,21 +82,17 @@ export function rowsInRange(range: KeyRange, allocate: Allocate): { rows: Int32A
   const columns = layouts.map(({ type }, place) => column(place, 'key', type));
   const isEarly = from ? sortsBefore(columns, keys, from) : FALSE;
   const isInTime = to ? sortsBefore(columns, keys, to) : TRUE;
-  const kernel = new Kernel(scopeOfPlaces(layouts), [isEarly, isInTime], ['rowsInRange', 'out', 'early'], (writer) => {
-    writer.line('let kept = 0, before = 0;');
-    writer.forEachRow(() => {
-      const [early, inTime] = [isEarly, isInTime].map((test) =>
-        writer.constant('test', `+${writeCondition(writer, test)}`),
-      );
-      writer.line('out[kept] = i;');
-      writer.line(`kept = (kept + (${inTime} & ~${early})) | 0;`);
-      writer.line(`before = (before + ${early}) | 0;`);
+  const loop = new Loop('rowsInRange', scopeOfPlaces(layouts), [isEarly, isInTime], (writer, out, counter) => {
+    const before = local(load.i32(counter));
+    writer.forEachRow((row) => {
+      const [early, inTime] = [isEarly, isInTime].map((test) => local(writeCondition(writer, test)));
+      writeKeep(writer, out, row, inTime.gt(early));
+      before.set(before.add(early));
     });
-    writer.line('early[0] = before;');
-    writer.line('return kept;');
+    store.i32(counter, before);
   });
   const rows = allocate(Int32Array, batch.length);
   const before = new Int32Array(1);
-  const count = kernel.run(frameOfPlaces(batch), rows, before);
+  const count = loop.run(frameOfPlaces(batch), filled(rows), updated(before));
   return { rows: rows.subarray(0, count), before: before[0] };
 }

@@ -1,7 +1,7 @@
 import type { Batch } from '../../../core/vector.js';
 import { gatherBatch, totalLength } from '../../../core/vector-ops.js';
 import { type Frame, selectRows } from '../../compile/frame.js';
-import { RowFilter } from '../../compile/row-kernels.js';
+import { RowFilter } from '../../compile/row-filter.js';
 import type { Expr } from '../../expr/expr.js';
 import { type Collected, Materializer } from '../pipeline/collect-sink.js';
 import type { Sink, Workspace } from '../pipeline/pipeline.js';

@@ -1,0 +1,104 @@
+// Which parts of an expression a loop evaluates itself, and which are computed ahead of it, for a whole frame.
+import { sum } from '../../core/sum.js';
+import { expandsText } from '../expr/effects.js';
+import { isLosslessCast } from '../expr/exact-casts.js';
+import type { Expr } from '../expr/expr.js';
+import type { Scope } from './scope.js';
+import { canWriteArithmetic } from './write-arithmetic.js';
+import { canWriteCall } from './write-call.js';
+import { canWriteCast } from './write-cast.js';
+import { canWriteChoice } from './write-expr.js';
+
+/** By the loop; by a kernel that flags the text that matches a pattern; or by TypeScript, a row at a time. */
+export type Place = 'loop' | 'flags' | 'rows';
+
+/** V8 takes time that grows faster than their length to compile longer functions. */
+const MAX_LOOP_NODES = 512;
+
+export function placeOf(scope: Scope, expr: Expr): Place {
+  if (expr.kind === 'column' || expr.kind === 'constant') return 'loop';
+  let place = scope.places.get(expr);
+  if (!place) {
+    place = choosePlace(scope, expr);
+    scope.places.set(expr, place);
+  }
+  return place;
+}
+
+function choosePlace(scope: Scope, expr: Expr): Place {
+  if (scope.tabulationOf(expr)) return 'loop';
+  const args: readonly Expr[] = expr.args;
+  if (countNodes(expr, MAX_LOOP_NODES) > MAX_LOOP_NODES) return 'rows';
+  // Such text is better used up a row at a time than held for a whole frame.
+  if (args.some((arg) => expandsText(arg) && placeOf(scope, arg) === 'rows')) return 'rows';
+  if (expr.kind === 'like') return hasFixedPattern(expr) && !expandsText(args[0]) ? 'flags' : 'rows';
+  if (isConditional(expr) && args.slice(1).some((arg) => mayFailAhead(scope, arg))) return 'rows';
+  return canWrite(scope, expr) ? 'loop' : 'rows';
+}
+
+function canWrite(scope: Scope, expr: Expr): boolean {
+  switch (expr.kind) {
+    case 'arithmetic':
+      return canWriteArithmetic(scope, expr);
+    case 'cast':
+      return canWriteCast(scope, expr);
+    case 'call':
+      return canWriteCall(scope, expr);
+    case 'case':
+    case 'coalesce':
+      return canWriteChoice(scope, expr);
+    default:
+      return true;
+  }
+}
+
+/** Whether nothing of it is computed ahead of a loop. */
+export function isAllInLoop(scope: Scope, expr: Expr): boolean {
+  return placeOf(scope, expr) === 'loop' && operandsInLoop(scope, expr).every((arg) => isAllInLoop(scope, arg));
+}
+
+/** What a loop reads to evaluate an expression that is placed there. */
+export function operandsInLoop(scope: Scope, expr: Expr): readonly Expr[] {
+  const tabulation = scope.tabulationOf(expr);
+  return tabulation ? [tabulation.key] : expr.args;
+}
+
+/** Whether some rows may never reach its later operands. */
+export function isConditional({ kind }: Expr): boolean {
+  return kind === 'and' || kind === 'or' || kind === 'case' || kind === 'coalesce';
+}
+
+/** Whether the parts that are computed ahead of a loop could fail on a row that the loop would not bring to them. */
+function mayFailAhead(scope: Scope, expr: Expr): boolean {
+  if (placeOf(scope, expr) !== 'loop') return !isHarmless(scope, expr);
+  return operandsInLoop(scope, expr).some((arg) => mayFailAhead(scope, arg));
+}
+
+/** Whether it may be evaluated for rows that do not need it: it cannot fail, and has no other effect. */
+export function isHarmless(scope: Scope, expr: Expr): boolean {
+  const tabulation = scope.tabulationOf(expr);
+  if (tabulation) return isHarmless(scope, tabulation.key);
+  if (expr.kind === 'arithmetic' || expr.kind === 'call') return false;
+  if (expr.kind === 'cast' && !isLosslessCast(expr)) return false;
+  if (expr.kind === 'like' && !hasFixedPattern(expr)) return false;
+  return (expr.args as readonly Expr[]).every((arg) => isHarmless(scope, arg));
+}
+
+/** A pattern that ends in its escape character is an error only if some row reaches it. */
+function hasFixedPattern({ args: [, pattern] }: Expr): boolean {
+  return pattern?.kind === 'constant' && typeof pattern.value === 'string' && !pattern.value.endsWith('\\');
+}
+
+/** Stops counting soon after `most`. */
+export function countNodes({ args }: Expr, most: number): number {
+  if (args.length > most) return args.length;
+  let left = most - 1;
+  return (
+    1 +
+    sum<Expr>(args, (arg) => {
+      const nodes = left < 0 ? 0 : countNodes(arg, left);
+      left -= nodes;
+      return nodes;
+    })
+  );
+}

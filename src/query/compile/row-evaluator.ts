@@ -1,0 +1,115 @@
+import { decodeText, readWide } from '../../core/bytes.js';
+import type { SqlType } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
+import type { BytesVector, Vector } from '../../core/vector.js';
+import type { Allocate } from '../../core/vector-ops.js';
+import { isVolatile } from '../expr/effects.js';
+import type { Expr } from '../expr/expr.js';
+import { readsOnly } from '../expr/trees.js';
+import { type Frame, locate } from './frame.js';
+import { interpret, NODE_COST, type RowFunction } from './interpret.js';
+import { isConditional, isHarmless } from './placement.js';
+import { Projector } from './projector.js';
+import { textReaderOf } from './read-text.js';
+import { regroupIfLong } from './regroup.js';
+import type { Scope } from './scope.js';
+
+/** Each takes a vector's memory for as long as a frame is being evaluated. */
+const MAX_COMPILED_OPERANDS = 64;
+const NO_COLUMNS = new Set<number>();
+
+/** The values of an operand for the current frame. */
+interface Operand {
+  vector: Vector;
+  rows: Int32Array | null;
+}
+
+/** Evaluates an expression in TypeScript. Loops compute what they can of its operands first, for the whole frame. */
+export class RowEvaluator {
+  /** For a row of the frame that was last bound. */
+  readonly valueAt: RowFunction;
+  /** Rough nanoseconds for a row, not counting what functions announce for themselves. */
+  costPerRow = 0;
+  private readonly scope: Scope;
+  private readonly binders: ((frame: Frame, allocate: Allocate) => void)[] = [];
+  private compiledOperands = 0;
+
+  constructor(scope: Scope, expr: Expr) {
+    this.scope = scope;
+    this.valueAt = this.interpreted(expr, false);
+  }
+
+  bind(frame: Frame, allocate: Allocate): void {
+    for (const bind of this.binders) bind(frame, allocate);
+  }
+
+  /** `isGuarded` says that some rows may not reach the expression. */
+  private interpreted(expr: Expr, isGuarded: boolean): RowFunction {
+    this.costPerRow += NODE_COST;
+    if (expr.kind === 'column') return valueReader(this.operandOf(expr), expr.type);
+    const readText = textReaderOf(expr);
+    if (readText && expr.args[0]?.kind === 'column') return bytesReader(this.operandOf(expr.args[0]), readText);
+    const node = regroupIfLong(expr) ?? expr;
+    let place = 0;
+    const run = interpret(node, (operand) =>
+      this.functionOf(operand, isGuarded || (isConditional(node) && place++ > 0)),
+    );
+    const isFixed = (expr.kind === 'call' || expr.kind === 'like') && readsOnly(expr, NO_COLUMNS) && !isVolatile(expr);
+    return isFixed ? computedOnce(run) : run;
+  }
+
+  private functionOf(expr: Expr, isGuarded: boolean): RowFunction {
+    const { scope } = this;
+    const suitsLoop =
+      expr.args.length > 0 &&
+      this.compiledOperands < MAX_COMPILED_OPERANDS &&
+      Projector.isCompiled(scope, expr) &&
+      (expr.type.kind !== 'text' || scope.tabulationOf(expr)) &&
+      (!isGuarded || isHarmless(scope, expr));
+    if (!suitsLoop) return this.interpreted(expr, isGuarded);
+    this.compiledOperands++;
+    return valueReader(this.operandOf(expr), expr.type);
+  }
+
+  private operandOf(expr: Expr): Operand {
+    const operand = { vector: undefined, rows: null } as unknown as Operand;
+    if (expr.kind === 'column') {
+      this.binders.push((frame) => {
+        const { part, vector } = locate(frame, expr.id);
+        operand.vector = vector;
+        operand.rows = frame.parts[part].rows;
+      });
+    } else {
+      const projector = new Projector(this.scope, expr);
+      this.binders.push((frame, allocate) => {
+        operand.vector = projector.apply(frame, allocate);
+      });
+    }
+    return operand;
+  }
+}
+
+/** For what the binder found too costly to fold. It is computed when a row first reaches it. */
+function computedOnce(run: RowFunction): RowFunction {
+  let result: { readonly value: Value } | undefined;
+  return (row) => {
+    result ??= { value: run(row) };
+    return result.value;
+  };
+}
+
+function valueReader(operand: Operand, type: SqlType): RowFunction {
+  return bytesReader(operand, type.kind === 'text' ? decodeText : readWide);
+}
+
+/** `decode` gives the value of an entry that is held as bytes. */
+function bytesReader(operand: Operand, decode: (bytes: Uint8Array, start: number, end: number) => Value): RowFunction {
+  const entryAt = ({ bytes, offsets }: BytesVector, at: number): Value => decode(bytes, offsets[at], offsets[at + 1]);
+  return (place) => {
+    const { vector, rows } = operand;
+    const row = rows === null ? place : rows[place];
+    if (vector.nulls !== null && vector.nulls[row] !== 0) return null;
+    if (vector.kind === 'number') return vector.values[row];
+    return vector.kind === 'bytes' ? entryAt(vector, row) : entryAt(vector.dictionary, vector.codes[row]);
+  };
+}

@@ -1,0 +1,81 @@
+// The ways that a loop finds a row's group, and makes one that is missing. Groups are counted from 0.
+import { forRange, local, store, when } from '../../../core/wasm/statements.js';
+import { type I32, load, select } from '../../../core/wasm/values.js';
+import { type LoopWriter, wordAt } from '../../compile/loop-writer.js';
+import type { Expr } from '../../expr/expr.js';
+import type { SearchedTable } from '../hash/key-search.js';
+import { writeSlot } from '../key-slots.js';
+import type { GroupTable } from './group-table.js';
+import { keyPrefetches, writeHasKeys, writeKeyHash, writeKeyParts, writeKeyStores } from './write-group-keys.js';
+import { writeInitialStates } from './write-states.js';
+
+/** Gives the new group's number from 1. It is counted last, so that a loop that fails on the way leaves no trace. */
+function writeNewGroup(writer: LoopWriter, table: GroupTable, hash: I32, writeKeys?: (record: I32) => void): I32 {
+  const view = table.viewFor(writer);
+  const group = local(load.i32(view.size));
+  const record = view.recordOf(group);
+  writeKeys?.(record);
+  writeInitialStates(record, table.format.states);
+  store.i32(wordAt(view.hashes, group), hash);
+  store.i32(view.size, group.add(1));
+  return group.add(1);
+}
+
+/** In a direct table, where new groups are rare. */
+export function writeDirectSearch(writer: LoopWriter, table: GroupTable, keys: readonly Expr[]): I32 {
+  const slot = local(writeSlot(writer, keys).toI32());
+  const address = local(
+    wordAt(
+      writer.oncePerLoop(table.slots, () => writer.array(table.slots)),
+      slot,
+    ),
+  );
+  const entry = local(load.i32(address));
+  when(entry.eq(0), () => {
+    entry.set(writeNewGroup(writer, table, slot));
+    store.i32(address, entry);
+  });
+  return entry.sub(1);
+}
+
+/** Lists each row's group in a direct table, with no branch on whether it is new. */
+export function writeSlotClaims(writer: LoopWriter, table: GroupTable, keys: readonly Expr[], out: I32): void {
+  const view = table.viewFor(writer);
+  const slots = writer.array(table.slots);
+  const size = local(load.i32(view.size));
+  writer.forEachRow((row) => {
+    const slot = local(writeSlot(writer, keys).toI32());
+    const held = local(load.i32(wordAt(slots, slot)));
+    store.i32(wordAt(view.hashes, size), slot);
+    size.set(size.add(held.eq(0)));
+    held.set(select(held, held, size));
+    store.i32(wordAt(slots, slot), held);
+    store.i32(wordAt(out, row), held.sub(1));
+  });
+  forRange(load.i32(view.size), size, 1, (group) => writeInitialStates(view.recordOf(group), table.format.states));
+  store.i32(view.size, size);
+}
+
+export function searchedGroups(table: GroupTable, keys: readonly Expr[]): SearchedTable {
+  const { format } = table;
+  return {
+    takesEntries: format.slotted.length === 0 && !format.keyLayouts[0].dictionary,
+    slots: () => table.slots,
+    withRoom(rows, search) {
+      table.reserve(rows);
+      table.withRoomForBytes(search);
+    },
+    prefetches: (writer) => keyPrefetches(format, (group) => table.viewFor(writer).recordOf(group)),
+    writeHash: (writer) => writeKeyHash(writeKeyParts(writer, format, keys)),
+    writeSearch(writer, slots, hash) {
+      const view = table.viewFor(writer);
+      const parts = writeKeyParts(writer, format, keys);
+      const { slot, entry, tag } = slots.search(hash, (group) => writeHasKeys(view.recordOf(group), parts));
+      when(entry.eq(0), () => {
+        entry.set(writeNewGroup(writer, table, hash, (record) => writeKeyStores(view, record, parts)));
+        store.i32(slot, entry.or(tag));
+      });
+      return entry.sub(1);
+    },
+  };
+}

@@ -1,0 +1,98 @@
+import { local, loop, store, when } from '../../../core/wasm/statements.js';
+import { type I32, type I64, load, select } from '../../../core/wasm/values.js';
+import { WIDE_INT64_BYTES } from '../../../core/wide-words.js';
+import { PAGE_ROWS } from '../../../segment/segment.js';
+import { readInt64 } from '../../compile/byte-kernels.js';
+import { Loop } from '../../compile/loop.js';
+import { type LoopWriter, wordAt } from '../../compile/loop-writer.js';
+import { anyOf, asInteger, type Flag, unlessNull } from '../../compile/operand.js';
+import type { Scope } from '../../compile/scope.js';
+import { type BitTable, writeBitTest, writeOffset } from '../../compile/write-bits.js';
+import { writeExpr } from '../../compile/write-expr.js';
+import type { Expr } from '../../expr/expr.js';
+import type { Chains } from './join-table.js';
+
+/**
+ * Where the search for pairs stands, as words of one array: the row to go on from, the chain entry to go on from or 0
+ * to start that row afresh. Then come the pairs' probe rows, and their build rows.
+ */
+export const CURSOR = { row: 0, entry: 1, probeRows: 16, buildRows: 16 + PAGE_ROWS, words: 16 + 2 * PAGE_ROWS };
+
+/** Which pairs are wanted: all, one for each probe row, or none, as the build rows are only to be flagged. */
+export type Wanted = 'all' | 'first' | { readonly flags: Uint8Array };
+
+/** An integer key. One that is too wide to equal a safe integer is NULL here. */
+function writeIntegerKey(writer: LoopWriter, key: Expr): { isNull: Flag; value: I64 } {
+  const operand = writeExpr(writer, key);
+  if (operand.form !== 'bytes') return { isNull: operand.isNull, value: asInteger(operand) };
+  const span = operand.span();
+  return { isNull: anyOf([operand.isNull, span.length.ge(WIDE_INT64_BYTES)]), value: readInt64(span) };
+}
+
+export function writeKeyTest(writer: LoopWriter, bits: BitTable, key: Expr): I32 {
+  const { isNull, value } = writeIntegerKey(writer, key);
+  return unlessNull(isNull, writeBitTest(writer, bits, value));
+}
+
+/**
+ * Finds pairs of rows with equal keys. Takes a cursor and, if the chains are hashed, the head of each row's chain.
+ * It returns how many pairs it wrote, or stops if a frame has more than the cursor holds.
+ */
+export function matchLoop(scope: Scope, chains: Chains, keys: readonly Expr[], wanted: Wanted): Loop {
+  return new Loop('findPairs', scope, chains.kind === 'direct' ? keys : [], (writer, cursor, heads) => {
+    const writeHead = (): I32 =>
+      chains.kind === 'direct' ? writeDirectLookUp(writer, chains, keys[0]) : load.i32(wordAt(heads, writer.row));
+    if (typeof wanted === 'object') writer.forEachRow(() => writeFlagging(writer, writeHead(), chains, wanted.flags));
+    else if (wanted === 'all' && chains.next) writeChainWalks(writer, cursor, writeHead, chains);
+    // A frame never has more rows than the cursor has room, so this needs no check and no branch.
+    else writer.forEachRow(() => writePair(writer, cursor, local(writeHead())));
+  });
+}
+
+function writeDirectLookUp(writer: LoopWriter, { min, max, heads }: Chains & { kind: 'direct' }, key: Expr): I32 {
+  const { isNull, value } = writeIntegerKey(writer, key);
+  const { isInside, offset } = writeOffset(writer, value, min, max);
+  return select(unlessNull(isNull, isInside), load.i32(wordAt(writer.array(heads), offset)), 0);
+}
+
+/** The pair counts unless `entry` is 0. */
+function writePair({ total, row }: LoopWriter, cursor: I32, entry: I32): void {
+  const pair = local(wordAt(cursor, total));
+  store.i32(pair, row, 4 * CURSOR.probeRows);
+  store.i32(pair, entry.sub(1), 4 * CURSOR.buildRows);
+  total.set(total.add(entry.ne(0)));
+}
+
+function nextEntry(writer: LoopWriter, { next }: Chains, entry: I32): I32 | number {
+  return next ? load.i32(wordAt(writer.array(next), entry.sub(1))) : 0;
+}
+
+function writeChainWalks(writer: LoopWriter, cursor: I32, writeHead: () => I32, chains: Chains): void {
+  const entry = local(load.i32(cursor, 4 * CURSOR.entry));
+  store.i32(cursor, 0, 4 * CURSOR.entry);
+  writer.forEachRow((row) => {
+    entry.set(select(entry, entry, writeHead()));
+    loop((leaveIf) => {
+      leaveIf(entry.eq(0));
+      when(writer.total.eq(PAGE_ROWS), () => {
+        store.i32(cursor, row, 4 * CURSOR.row);
+        store.i32(cursor, entry, 4 * CURSOR.entry);
+        writer.stop();
+      });
+      writePair(writer, cursor, entry);
+      entry.set(nextEntry(writer, chains, entry));
+    });
+  });
+}
+
+function writeFlagging(writer: LoopWriter, head: I32, chains: Chains, flags: Uint8Array): void {
+  const entry = local(head);
+  loop((leaveIf) => {
+    leaveIf(entry.eq(0));
+    const flag = local(writer.array(flags).add(entry).sub(1));
+    // Whoever flagged this row flags the rest of the key's too.
+    leaveIf(load.u8(flag));
+    store.u8(flag, 1);
+    entry.set(nextEntry(writer, chains, entry));
+  });
+}
