@@ -48,6 +48,11 @@ export class TimeSlice {
     return performance.now() > this.deadline;
   }
 
+  /** Milliseconds since it expired. */
+  get overrun(): number {
+    return performance.now() - this.deadline;
+  }
+
   async renew(): Promise<void> {
     await new Promise(setImmediate);
     this.deadline = performance.now() + SLICE_MS;

@@ -76,6 +76,14 @@ export class WorkerPool {
   }
 
   /**
+   * How many workers work beside the caller's thread, on work that comes in short steps. It has run the code before
+   * they have started, and each thread that joins in must warm its own. None, if it has requests to answer instead.
+   */
+  get helpers(): number {
+    return this.serving || this.entry === undefined ? 0 : this.size - 1;
+  }
+
+  /**
    * Work expected to take fewer nanoseconds than this is done sooner on the caller's thread. A short process need never
    * start a worker, and a long one starts them once going without has cost as much.
    */
@@ -107,7 +115,8 @@ export class WorkerPool {
    * Until one is given a task, the caller's thread takes on as much as if none had started.
    */
   anticipate(cost: () => number): void {
-    if (this.entry !== undefined && this.started < this.size && cost() >= START_COST) this.startFirst(this.size);
+    const wanted = this.helpers || this.size;
+    if (this.entry !== undefined && this.started < wanted && cost() >= START_COST) this.startFirst(wanted);
   }
 
   async run<Input, Output>(task: Task<Input, Output>, input: Input, worker = this.leastBusy()): Promise<Output> {

@@ -20,7 +20,7 @@ import { mergeGroups } from './merge-groups.js';
 import { groupPartitions } from './partitions.js';
 
 /** Nanoseconds to find a group and update it. */
-const GROUP_COST = 20;
+const GROUP_COST = 12;
 
 /** Past this size, even prefetched searches cost more than setting the rows aside in partitions that fit the cache. */
 const MAX_CACHED_TABLE_BYTES = 32 << 20;

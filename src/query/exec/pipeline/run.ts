@@ -187,11 +187,11 @@ export function morselsIn({ start, end }: MorselRange): number[] {
   return morsels;
 }
 
-export interface WorkerShare {
-  readonly pipeline: PostedPipeline;
+/** One thread's part in a pipeline that several run. */
+export interface Share {
   readonly arena: number;
   readonly range: MorselRange;
-  /** The part of the range whose pages this worker is likely to have cached. */
+  /** The part of the range whose pages this thread is likely to have cached. */
   readonly own: MorselRange;
   /** A flag for each morsel of the range, set by the thread that takes it. */
   readonly claims: Uint8Array;
@@ -199,24 +199,37 @@ export interface WorkerShare {
   readonly stop: Uint8Array;
 }
 
-export const runPipeline: Task<WorkerShare, RunReport> = {
+export const runPipeline: Task<Share & { readonly pipeline: PostedPipeline }, RunReport> = {
   name: 'query.pipeline',
-  run({ pipeline, arena, range, own, claims, stop }, context): Promise<RunReport> {
-    const checkpoint = (): void => {
-      if (Atomics.load(stop, 0) !== 0) throw cancelled();
-    };
-    const run = new PipelineRun(receivePipeline(pipeline, context), context, arena, checkpoint);
-    const mine = morselsIn(own);
-    run.source.prioritize?.(mine);
-    // Others' morsels are taken from the far end, where their owners arrive last.
-    const others = [
-      ...morselsIn({ start: own.end, end: range.end }),
-      ...morselsIn({ start: range.start, end: own.start }),
-    ];
-    const claim = (morsel: number): boolean => {
-      checkpoint();
-      return Atomics.exchange(claims, morsel - range.start, 1) === 0;
-    };
-    return run.run([...mine, ...others.reverse()], claim, new TimeSlice());
-  },
+  run: ({ pipeline, ...share }, context) =>
+    runShare(receivePipeline(pipeline, context), share, context, new TimeSlice()),
 };
+
+/** `checkpoint` is called as `Workspace`'s is. */
+export function runShare(
+  pipeline: Pipeline,
+  { arena, range, own, claims, stop }: Share,
+  context: ThreadContext,
+  slice: TimeSlice,
+  checkpoint?: () => void,
+): Promise<RunReport> {
+  const throwIfStopped = (): void => {
+    if (Atomics.load(stop, 0) !== 0) throw cancelled();
+  };
+  const run = new PipelineRun(pipeline, context, arena, () => {
+    throwIfStopped();
+    checkpoint?.();
+  });
+  const mine = morselsIn(own);
+  run.source.prioritize?.(mine);
+  // Others' morsels are taken from the far end, where their owners arrive last.
+  const others = [
+    ...morselsIn({ start: own.end, end: range.end }),
+    ...morselsIn({ start: range.start, end: own.start }),
+  ];
+  const claim = (morsel: number): boolean => {
+    throwIfStopped();
+    return Atomics.exchange(claims, morsel - range.start, 1) === 0;
+  };
+  return run.run([...mine, ...others.reverse()], claim, slice);
+}

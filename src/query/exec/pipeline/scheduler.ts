@@ -2,17 +2,23 @@ import { BitloomError, throwIfAborted } from '../../../core/errors.js';
 import { type Task, TimeSlice } from '../../../core/tasks.js';
 import type { Allocate } from '../../../core/vector-ops.js';
 import { HOP_COST, type WorkerPool } from '../../../core/worker-pool.js';
+import { PAGE_ROWS } from '../../../segment/segment.js';
 import { Arenas, releaseArena } from '../memory/arena.js';
 import { PostedTables } from '../scan/posted-tables.js';
 import { costPerRow } from './costs.js';
 import type { Pipeline, Source } from './pipeline.js';
-import { type MorselRange, morselsIn, PipelineRun, type RunReport, runPipeline } from './run.js';
+import { type MorselRange, morselsIn, PipelineRun, type RunReport, runPipeline, runShare } from './run.js';
 
 /** An export of fewer nanoseconds starts one worker only, since each must compile every column's loops for itself. */
 const SECOND_WORKER_COST = 16_000_000;
 
 /** Thrown on the caller's thread when work runs far past its estimate. */
 const NEEDS_WORKERS = Symbol('needs workers');
+
+/** Nanoseconds for which the caller's thread may be held by one step of work that it shares with workers. */
+const MAX_CALLER_STEP = 12_000_000;
+/** How many milliseconds too long such a step must have taken for the work to start again without that thread. */
+const MAX_OVERRUN_MS = 40;
 
 let arenaCount = 0;
 
@@ -46,7 +52,10 @@ export class Scheduler {
     if (this.pool.keepsInline(cost))
       return this.settle(inputs.map(async (input) => task.run(input, this.pool.context)));
     this.usedWorkers = true;
-    return this.settle(inputs.map((input) => this.pool.run(task, input)));
+    const { pool } = this;
+    const own = pool.helpers > 0 && cost / inputs.length < MAX_CALLER_STEP ? 1 : 0;
+    const others = inputs.slice(own).map((input) => pool.run(task, input));
+    return this.settle([...inputs.slice(0, own).map(async (input) => task.run(input, pool.context)), ...others]);
   }
 
   /** Into how many tasks work of this cost is worth dividing. */
@@ -67,19 +76,17 @@ export class Scheduler {
     const { morsels } = run.source;
     const range = { start: wanted?.start ?? 0, end: Math.min(wanted?.end ?? morsels, morsels) };
     const threads = this.threadsFor(pipeline, run.source, range);
-    if (threads === 0) {
-      const modes = pipeline.source.kind === 'scan' ? pipeline.source.modes : undefined;
-      const modesBefore = modes?.slice();
-      try {
-        return { reports: [await this.runHere(run, range)], morsels };
-      } catch (error) {
-        if (error !== NEEDS_WORKERS) throw error;
-        if (modesBefore) modes?.set(modesBefore);
-      }
+    const modes = pipeline.source.kind === 'scan' ? pipeline.source.modes : undefined;
+    const modesBefore = modes?.slice();
+    try {
+      if (threads === 0) return { reports: [await this.runHere(run, range)], morsels };
+      if (this.pool.helpers > 0 && hasShortSteps(pipeline))
+        return { reports: await this.runShared(pipeline, range, arena, threads, true), morsels };
+    } catch (error) {
+      if (error !== NEEDS_WORKERS) throw error;
+      if (modesBefore) modes?.set(modesBefore);
     }
-    const workers = threads || this.pool.size;
-    this.pool.wake(Math.min(workers, morsels));
-    return { reports: await this.runOnWorkers(pipeline, range, arena, workers), morsels };
+    return { reports: await this.runShared(pipeline, range, arena, threads || this.pool.size, false), morsels };
   }
 
   /** Shared memory that lasts as long as the query. */
@@ -121,11 +128,13 @@ export class Scheduler {
     return run.run(morsels, claim, this.slice);
   }
 
-  private async runOnWorkers(
+  /** On up to `most` threads, of which the caller's may be one. */
+  private async runShared(
     pipeline: Pipeline,
     range: MorselRange,
     arena: number,
     most: number,
+    withCaller: boolean,
   ): Promise<RunReport[]> {
     const { pool, signal } = this;
     this.usedWorkers = true;
@@ -135,18 +144,21 @@ export class Scheduler {
     const stop = allocate(Uint8Array, 1).fill(0);
     const halt = (): void => void Atomics.store(stop, 0, 1);
     const tables = pool.context.local(PostedTables);
-    const workers = Math.max(Math.min(most, count), 1);
-    const boundary = (worker: number): number => range.start + Math.floor((count * worker) / workers);
-    const shares = Array.from({ length: workers }, async (_, worker) => {
-      const own = { start: boundary(worker), end: boundary(worker + 1) };
+    const threads = Math.max(Math.min(most, count), 1);
+    const workers = threads - Number(withCaller);
+    const boundary = (thread: number): number => range.start + Math.floor((count * thread) / threads);
+    const giveUpIfSlow = (): void => {
+      if (this.slice.overrun > MAX_OVERRUN_MS) throw NEEDS_WORKERS;
+    };
+    pool.wake(workers);
+    const shares = Array.from({ length: threads }, async (_, thread) => {
+      const share = { arena, range, own: { start: boundary(thread), end: boundary(thread + 1) }, claims, stop };
       try {
-        return await pool.run(
-          runPipeline,
-          { pipeline: tables.postPipeline(pipeline, worker), arena, range, own, claims, stop },
-          worker,
-        );
+        return await (thread < workers
+          ? pool.run(runPipeline, { ...share, pipeline: tables.postPipeline(pipeline, thread) }, thread)
+          : runShare(pipeline, share, pool.context, this.slice, giveUpIfSlow));
       } catch (error) {
-        tables.forget(worker);
+        if (thread < workers) tables.forget(thread);
         halt();
         throw error;
       }
@@ -167,4 +179,11 @@ export class Scheduler {
     if (errors.length === 0) return results.map((result) => (result as PromiseFulfilledResult<Output>).value);
     throw errors.find((error) => !(error instanceof BitloomError && error.code === 'cancelled')) ?? errors[0];
   }
+}
+
+/** Rows for an export keep the caller's thread busy enough, and a temporary file cannot take back what it was given. */
+function hasShortSteps(pipeline: Pipeline): boolean {
+  const { sink } = pipeline;
+  if (sink.kind === 'spill' || (sink.kind === 'collect' && sink.exported)) return false;
+  return costPerRow(pipeline) * PAGE_ROWS < MAX_CALLER_STEP;
 }
