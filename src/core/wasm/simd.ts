@@ -76,6 +76,11 @@ export const i32x4 = {
   extMulHighU: binary(0xbf),
 };
 
+export const i64x2 = {
+  of: (low: I64, high: I64): V128 => valueFrom('v128', `${low.code}\xfd\x12${high.code}\xfd\x1e\x01`),
+  add: binary(0xce),
+};
+
 /** The number with its eight bytes in the reverse order. */
 export function swapBytes(value: I64): I64 {
   const reversal = byte(7, 6, 5, 4, 3, 2, 1, 0).repeat(2);

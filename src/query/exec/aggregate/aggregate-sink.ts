@@ -16,7 +16,7 @@ import { searchedGroups, writeDirectSearch, writeSlotClaims } from './find-group
 import { groupFormat, holdsBytes, type State } from './group-format.js';
 import { GroupTable, type PartialGroups } from './group-table.js';
 import { type Fields, fieldsAt, withFieldsInVariables } from './record-fields.js';
-import { writeArgument, writeBytesOffer, writeUpdate } from './write-states.js';
+import { writeBytesOffer, writeUpdates } from './write-states.js';
 
 export interface AggregateSpec {
   readonly kind: 'aggregate';
@@ -134,9 +134,7 @@ export class AggregateSink implements Sink<PartialGroups> {
         const forEachRow = (fieldsOfRow: () => Fields): void =>
           writer.forEachRow((row) => {
             const weight = isWeighted ? load.i32AsI64(wordAt(weights, row)) : constant('i64', 1);
-            const operands = states.map((state) => writeArgument(writer, state));
-            const fields = fieldsOfRow();
-            for (const [place, state] of states.entries()) writeUpdate(writer, state, operands[place], fields, weight);
+            writeUpdates(writer, states, fieldsOfRow, weight);
           });
         if (this.keys.length > 0) forEachRow(() => fieldsAt(this.writeRecord(writer, groups)));
         else withFieldsInVariables(this.writeRecord(writer, groups), (fields) => forEachRow(() => fields));

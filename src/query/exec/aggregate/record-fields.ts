@@ -1,5 +1,12 @@
+import { i64x2 } from '../../../core/wasm/simd.js';
 import { hoist, store, type Variable } from '../../../core/wasm/statements.js';
 import { type F64, type I32, type I64, load } from '../../../core/wasm/values.js';
+import { FIELD_BYTES } from './group-format.js';
+
+export interface Addend {
+  readonly at: number;
+  readonly amount: I64;
+}
 
 /** How a loop reaches a group's record. A field's value is read where it is used. */
 export interface Fields {
@@ -7,6 +14,8 @@ export interface Fields {
   readonly address: I32;
   integer(at: number): Variable<I64>;
   float(at: number): Variable<F64>;
+  /** Adds to integers, given in the order of their places. */
+  addAll(addends: readonly Addend[]): void;
 }
 
 export function fieldsAt(address: I32): Fields {
@@ -14,6 +23,14 @@ export function fieldsAt(address: I32): Fields {
     address,
     integer: (at) => Object.assign(load.i64(address, at), { set: (value: I64) => store.i64(address, value, at) }),
     float: (at) => Object.assign(load.f64(address, at), { set: (value: F64) => store.f64(address, value, at) }),
+    // V8 checks the bounds of every access, so neighbours are added two at a time.
+    addAll(addends) {
+      for (let i = 0; i < addends.length; i++) {
+        const { at, amount } = addends[i];
+        if (addends[i + 1]?.at !== at + FIELD_BYTES) store.i64(address, load.i64(address, at).add(amount), at);
+        else store.v128(address, i64x2.add(load.v128(address, at), i64x2.of(amount, addends[++i].amount)), at);
+      }
+    },
   };
 }
 
@@ -28,6 +45,14 @@ export function withFieldsInVariables(address: I32, write: (fields: Fields) => v
     }
     return variables.get(at)?.variable as Variable<V>;
   };
-  write({ address, integer: (at) => held(at, memory.integer(at)), float: (at) => held(at, memory.float(at)) });
+  const integer = (at: number): Variable<I64> => held(at, memory.integer(at));
+  write({
+    address,
+    integer,
+    float: (at) => held(at, memory.float(at)),
+    addAll(addends) {
+      for (const { at, amount } of addends) integer(at).set(integer(at).add(amount));
+    },
+  });
   for (const { save } of variables.values()) save();
 }

@@ -12,7 +12,7 @@ import { compareFloats } from '../../compile/write-compare.js';
 import { writeExpr, writeHeld } from '../../compile/write-expr.js';
 import { FIELD_BYTES, fieldsOf, holdsBytes, type State, WIDE_SUM_WORDS } from './group-format.js';
 import type { TableView } from './group-table.js';
-import { type Fields, fieldsAt } from './record-fields.js';
+import { type Addend, type Fields, fieldsAt } from './record-fields.js';
 import { spanAt } from './write-group-keys.js';
 
 type Extreme = State & { kind: 'min' | 'max' };
@@ -35,25 +35,35 @@ function initialWord(state: State): I64 {
 }
 
 /** Reads the current row's value for a state. */
-export function writeArgument(writer: LoopWriter, state: State): Operand | undefined {
+function writeArgument(writer: LoopWriter, state: State): Operand | undefined {
   return state.argument
     ? ('form' in state || state.kind === 'count' ? writeHeld : writeExpr)(writer, state.argument)
     : undefined;
 }
 
-/** Adds the current row to a state that does not hold bytes. Only counts heed `weight`, the rows that it stands for. */
-export function writeUpdate(
+/** Adds the current row to states that hold no bytes. Only counts heed `weight`, the rows that it stands for. */
+export function writeUpdates(
   writer: LoopWriter,
-  state: State,
-  operand: Operand | undefined,
-  fields: Fields,
+  states: readonly State[],
+  fieldsOfRow: () => Fields,
   weight: I64,
 ): void {
-  const { at } = state;
-  if (state.kind === 'count' || !operand) {
-    addTo(fields, at, orIfNull(operand?.isNull ?? null, 0, weight));
-    return;
+  const operands = states.map((state) => writeArgument(writer, state));
+  const fields = fieldsOfRow();
+  const addends: Addend[] = [];
+  for (const [i, state] of states.entries()) {
+    const operand = operands[i] as Operand;
+    if (state.kind === 'count')
+      addends.push({ at: state.at, amount: orIfNull(operands[i]?.isNull ?? null, 0, weight) });
+    else if (state.kind === 'sum' && state.words === 1)
+      addends.push({ at: state.at, amount: orIfNull(operand.isNull, 0, asInteger(operand)) });
+    else writeUpdate(writer, state, operand, fields);
   }
+  fields.addAll(addends);
+}
+
+function writeUpdate(writer: LoopWriter, state: State, operand: Operand, fields: Fields): void {
+  const { at } = state;
   const { isNull } = operand;
   switch (state.kind) {
     case 'floatSum':
@@ -66,7 +76,7 @@ export function writeUpdate(
         return;
       }
       const value = local(orIfNull(isNull, 0, asInteger(operand)));
-      addWords(fields, at, state.words === 1 ? [value] : [value, value.shrS(63)]);
+      addWords(fields, at, [value, value.shrS(63)]);
       return;
     }
     case 'moments':
@@ -152,10 +162,6 @@ function offerNumber({ kind, form, at }: Extreme, fields: Fields, operand: Opera
       .integer(at)
       .set(select(unlessNull(operand.isNull, kind === 'max' ? value.gtS(held) : value.ltS(held)), value, held));
   }
-}
-
-function addTo(fields: Fields, at: number, amount: I64): void {
-  fields.integer(at).set(fields.integer(at).add(amount));
 }
 
 /** Adds a number of as many words as the state has. */
