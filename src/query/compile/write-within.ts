@@ -2,23 +2,20 @@ import { endsAsBytes } from '../../core/set-ends.js';
 import { BIGINT, isFloat, type SqlType } from '../../core/types.js';
 import { complement, isPoint, type ValueRange, type ValueSet } from '../../core/value-set.js';
 import { addExact, type Bounds, compareScalars, type Exact, typeBounds } from '../../core/values.js';
-import type { NumberVector, Vector } from '../../core/vector.js';
+import type { Vector } from '../../core/vector.js';
 import { vectorOf } from '../../core/vector-builder.js';
-import { allocateNew } from '../../core/vector-ops.js';
 import { updated } from '../../core/wasm/arrays.js';
 import { local, repeatWhile, when } from '../../core/wasm/statements.js';
 import { constant, type I32, type I64, load, select } from '../../core/wasm/values.js';
 import type { WithinExpr } from '../expr/expr.js';
-import { column } from '../expr/trees.js';
-import { EntryFlags } from './entry-flags.js';
-import { frameOfPlaces, frameOfRows } from './frame.js';
+import { frameOfRows } from './frame.js';
 import { type Layout, layoutOfType } from './layout.js';
 import { Loop } from './loop.js';
 import type { LoopWriter } from './loop-writer.js';
-import { asInteger, type Entry, type Operand } from './operand.js';
-import { Projector } from './projector.js';
-import { Scope, scopeOfPlaces } from './scope.js';
+import { asInteger, type Operand } from './operand.js';
+import { Scope } from './scope.js';
 import { type BitTable, bitAt, setBit, writeBitTest } from './write-bits.js';
+import { type EntryTest, writeByEntry } from './write-by-entry.js';
 import { writeComparison } from './write-compare.js';
 import { hashBitsFor, writeHash } from './write-hash.js';
 
@@ -29,29 +26,10 @@ const MAX_BIT_TABLE_SPAN = 1 << 22;
 
 export function writeWithin(writer: LoopWriter, expr: WithinExpr, operand: Operand): Operand {
   const layout = writer.scope.layoutOf(expr.args[0]);
-  const test = (): I32 => writeSetTest(writer, expr.set, operand, layout);
+  const test: EntryTest = (inner, value) => writeSetTest(inner, expr.set, value, layout);
   const isCostly = operand.form === 'bytes' || (operand.form === 'integer' && expr.set.length > MAX_INLINE_RANGES);
-  const value = isCostly && operand.entry?.dictionary ? writeByEntry(writer, expr, operand.entry, test) : local(test());
+  const value = isCostly ? writeByEntry(writer, operand, layout, test) : local(test(writer, operand));
   return { form: 'test', isNull: operand.isNull, value };
-}
-
-/** Looks the result up by the dictionary's entry, once enough rows have come to pay for testing them all. */
-function writeByEntry(writer: LoopWriter, expr: WithinExpr, { index, dictionary }: Entry, writeTest: () => I32): I32 {
-  const layout = writer.scope.layoutOf(expr.args[0]);
-  const entryLayout = layout.type.kind === 'text' ? layoutOfType(layout.type, false) : { ...layout, dictionary: null };
-  const projector = new Projector(scopeOfPlaces([entryLayout]), { ...expr, args: [column(0, 'entry', layout.type)] });
-  const known = new EntryFlags((entries) => {
-    const flags = projector.apply(frameOfPlaces({ length: entries.length, columns: [entries] }), allocateNew);
-    return (flags as NumberVector).values as Uint8Array;
-  });
-  const flags = writer.array(() => (dictionary ? known.of(dictionary(), writer.frameRows) : null));
-  const result = local(0);
-  when(
-    flags,
-    () => result.set(load.u8(flags.add(index))),
-    () => result.set(writeTest()),
-  );
-  return result;
 }
 
 function writeSetTest(writer: LoopWriter, set: ValueSet, operand: Operand, layout: Layout): I32 {

@@ -2,11 +2,16 @@ import { range } from '../../../core/value-set.js';
 import type { Scalar } from '../../../core/values.js';
 import { type Vector, valuesOf } from '../../../core/vector.js';
 import { local } from '../../../core/wasm/statements.js';
+import type { I32 } from '../../../core/wasm/values.js';
 import type { ZoneMap } from '../../../segment/segment.js';
+import type { LoopWriter } from '../../compile/loop-writer.js';
+import { unlessNull } from '../../compile/operand.js';
 import { RowFilter } from '../../compile/row-filter.js';
 import type { Scope } from '../../compile/scope.js';
 import { bitAt } from '../../compile/write-bits.js';
-import type { HashBits } from '../../compile/write-hash.js';
+import { type EntryTest, writeByEntry } from '../../compile/write-by-entry.js';
+import { writeExpr } from '../../compile/write-expr.js';
+import { type HashBits, writeHash } from '../../compile/write-hash.js';
 import type { ColumnExpr, WithinExpr } from '../../expr/expr.js';
 import { within } from '../../expr/predicates.js';
 import type { KeyBits } from '../key-bits.js';
@@ -56,7 +61,13 @@ export function joinFiltersLeft(filters: readonly AttachedFilter[], applied: rea
 export function joinRowFilter(scope: Scope, filter: JoinFilter, columns: readonly ColumnExpr[]): RowFilter {
   return new RowFilter(scope, columns, (writer) => {
     if (filter.kind === 'exact') return writeKeyTest(writer, filter.bits, columns[0]);
-    return bitAt(writer.array(filter.words), local(writeKeysHash(writer, columns).shr(writer.i32(filter.shift))));
+    const mayHold = (inner: LoopWriter, hash: I32): I32 =>
+      bitAt(inner.array(filter.words), local(hash.shr(inner.i32(filter.shift))));
+    if (columns.length > 1) return mayHold(writer, writeKeysHash(writer, columns));
+    const key = writeExpr(writer, columns[0]);
+    const isText = columns[0].type.kind === 'text';
+    const test: EntryTest = (inner, operand) => mayHold(inner, writeHash([{ operand, isText }]));
+    return unlessNull(key.isNull, writeByEntry(writer, key, scope.layoutOf(columns[0]), test));
   });
 }
 
