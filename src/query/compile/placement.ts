@@ -5,7 +5,7 @@ import { isLosslessCast } from '../expr/exact-casts.js';
 import type { Expr } from '../expr/expr.js';
 import type { Scope } from './scope.js';
 import { canWriteArithmetic } from './write-arithmetic.js';
-import { canWriteCall } from './write-call.js';
+import { inlinedCall } from './write-call.js';
 import { canWriteCast } from './write-cast.js';
 import { canWriteChoice } from './write-expr.js';
 
@@ -43,7 +43,7 @@ function canWrite(scope: Scope, expr: Expr): boolean {
     case 'cast':
       return canWriteCast(scope, expr);
     case 'call':
-      return canWriteCall(scope, expr);
+      return inlinedCall(scope, expr) !== undefined;
     case 'case':
     case 'coalesce':
       return canWriteChoice(scope, expr);

@@ -8,6 +8,7 @@ import { column } from '../expr/trees.js';
 import { scalarFunction } from '../functions/catalogue.js';
 import { boundedLayout, enclose, isNarrow, type Layout, layoutOfType, layoutOfValue, mergeLayouts } from './layout.js';
 import type { Place } from './placement.js';
+import { inlinedCall } from './write-call.js';
 
 /** An expression's results for every value of the `key` that it depends on: the values in order, then NULL. */
 export interface Tabulation {
@@ -117,7 +118,7 @@ export class Scope {
       case 'coalesce':
         return { ...anyLayoutOf(args), type, nullable: args.every((arg) => arg.nullable) };
       case 'call':
-        return this.inferCall(expr);
+        return inlinedCall(this, expr)?.layout ?? this.inferCall(expr);
       case 'isNull':
         return layoutOfType(BOOLEAN, false);
       case 'compare':

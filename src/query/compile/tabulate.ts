@@ -1,14 +1,18 @@
 import { BitloomError } from '../../core/errors.js';
 import { withDictionary } from '../../core/rank.js';
+import { DATE } from '../../core/types.js';
 import type { Vector } from '../../core/vector.js';
 import { allocateNew } from '../../core/vector-ops.js';
 import { isVolatile } from '../expr/effects.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
-import { columnsIn } from '../expr/trees.js';
+import { castTo, column, columnsIn, mapArgs } from '../expr/trees.js';
+import { scalarFunction } from '../functions/catalogue.js';
 import { frameOf } from './frame.js';
 import { type Layout, layoutOfVector, spanOf } from './layout.js';
 import { Projector } from './projector.js';
 import { Scope, type Tabulation } from './scope.js';
+import { inlinedCall } from './write-call.js';
+import { canWriteCast } from './write-cast.js';
 
 /** About 180 years of dates. Larger tables take too long to fill and fall out of the cache. */
 const MAX_DOMAIN = 1 << 16;
@@ -20,18 +24,44 @@ const MAX_TABLE_BYTES = 16 << 20;
 const MIN_ROWS_PER_VALUE = 4;
 
 /**
- * A scope for a pipeline of about `rows` rows. A costly function of one column with few possible values is
+ * A scope for a pipeline of about `rows` rows. A costly function of one operand with few possible values is
  * evaluated once per value, which also gives its exact bounds and, for text, a dictionary to group by.
  */
 export function tabulatingScope(rows: number): Scope {
   const maxDomain = Math.min(MAX_DOMAIN, rows / MIN_ROWS_PER_VALUE);
   return new Scope((expr, scope) => {
-    if (!isCostly(expr)) return undefined;
-    const [column, ...others] = columnsIn([expr]).values();
-    if (column === undefined || others.length > 0 || spanOf(scope.layoutOf(column)) > maxDomain || isVolatile(expr))
-      return undefined;
-    return tabulate(expr, column, scope.layoutOf(column));
+    const hasFewValues = (key: Expr): boolean => spanOf(scope.layoutOf(key)) <= maxDomain;
+    const split = splitAtColumn(expr, hasFewValues) ?? splitAtOperand(expr, scope, hasFewValues);
+    return split && !isVolatile(expr) ? tabulate(split, scope.layoutOf(split.key)) : undefined;
   });
+}
+
+/** An expression as a function of one `key`, for which `parameter` stands in the `body`. */
+interface Split {
+  readonly key: Expr;
+  readonly parameter: ColumnExpr;
+  readonly body: Expr;
+}
+
+/** For an expression that reads one column, however often. */
+function splitAtColumn(expr: Expr, hasFewValues: (key: Expr) => boolean): Split | undefined {
+  const [key, ...others] = isCostly(expr) ? columnsIn([expr]).values() : [];
+  return key && others.length === 0 && hasFewValues(key) ? { key, parameter: key, body: expr } : undefined;
+}
+
+/** For what a loop cannot evaluate, if only one operand varies. A timestamp whose time is ignored is keyed by its day. */
+function splitAtOperand(expr: Expr, scope: Scope, hasFewValues: (key: Expr) => boolean): Split | undefined {
+  if (expr.kind !== 'call' && expr.kind !== 'cast') return undefined;
+  const args: readonly Expr[] = expr.args;
+  const [operand, ...others] = args.filter((arg) => arg.kind !== 'constant');
+  if (!operand || others.length > 0) return undefined;
+  if (expr.kind === 'call' ? inlinedCall(scope, expr) : canWriteCast(scope, expr)) return undefined;
+  const constants = args.map((arg) => (arg.kind === 'constant' ? arg.value : undefined));
+  const isDaily = expr.kind === 'call' && scalarFunction(expr.name)?.ignoresTime?.(constants);
+  const key = isDaily ? castTo(DATE, operand) : operand;
+  if (!hasFewValues(key)) return undefined;
+  const parameter = column(0, 'key', key.type);
+  return { key, parameter, body: mapArgs(expr, (arg) => (arg === operand ? castTo(operand.type, parameter) : arg)) };
 }
 
 function isCostly(expr: Expr): boolean {
@@ -41,10 +71,10 @@ function isCostly(expr: Expr): boolean {
   return (expr.args as readonly Expr[]).some(isCostly);
 }
 
-function tabulate(expr: Expr, column: ColumnExpr, layout: Layout): Tabulation | undefined {
+function tabulate({ key, parameter, body }: Split, layout: Layout): Tabulation | undefined {
   const domain = domainOf(layout);
   const scope = new Scope();
-  scope.define(column.id, layout);
+  scope.define(parameter.id, layout);
   let results: Vector;
   let bytes = 0;
   const charge = (more: number): void => {
@@ -52,15 +82,15 @@ function tabulate(expr: Expr, column: ColumnExpr, layout: Layout): Tabulation | 
     if (bytes > MAX_TABLE_BYTES) throw new BitloomError('limit', 'the results are too large to keep');
   };
   try {
-    const frame = frameOf(new Map([[column.id, domain]]), domain.length);
-    results = new Projector(scope, expr).apply(frame, allocateNew, charge);
+    const frame = frameOf(new Map([[parameter.id, domain]]), domain.length);
+    results = new Projector(scope, body).apply(frame, allocateNew, charge);
   } catch (error) {
     // The value that failed may never reach the expression, so leave it to the rows that do.
     if (error instanceof BitloomError) return undefined;
     throw error;
   }
-  if (expr.type.kind === 'text') results = withDictionary(results);
-  return { key: column, results, layout: layoutOfVector(results, expr.type) };
+  if (body.type.kind === 'text') results = withDictionary(results);
+  return { key, results, layout: layoutOfVector(results, body.type) };
 }
 
 /** Every value that the layout allows, in order, then NULL if it allows that. */

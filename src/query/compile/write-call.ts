@@ -1,47 +1,30 @@
-import { local } from '../../core/wasm/statements.js';
-import type { CallExpr, Expr } from '../expr/expr.js';
-import { countCharacters, skipCharacters } from './byte-kernels.js';
+import { isExact } from '../../core/types.js';
+import type { CallExpr } from '../expr/expr.js';
+import { CLOCK_INLINERS } from './calls/clock.js';
+import type { Inlined } from './calls/inlined.js';
+import { NUMBER_INLINERS } from './calls/numbers.js';
+import { ROUNDING_INLINERS } from './calls/rounding.js';
+import { TEXT_INLINERS } from './calls/text.js';
+import { boundedLayout, fitsInt64, type Layout } from './layout.js';
 import type { LoopWriter } from './loop-writer.js';
-import type { Operand } from './operand.js';
+import { anyNull, type Operand } from './operand.js';
 import type { Scope } from './scope.js';
 
-/** A function that a loop can evaluate itself. It must give what the catalogue's does. */
-interface Inlined {
-  /** By default, any call does. */
-  suits?(call: CallExpr, scope: Scope): boolean;
-  write(writer: LoopWriter, operands: readonly Operand[], call: CallExpr): Operand;
-}
+const INLINERS = new Map(
+  [TEXT_INLINERS, NUMBER_INLINERS, ROUNDING_INLINERS, CLOCK_INLINERS].flatMap((table) => Object.entries(table)),
+);
 
-/** A constant's value, if it is a number. */
-function numberIn(expr: Expr | undefined): number | undefined {
-  return expr?.kind === 'constant' && typeof expr.value === 'number' ? expr.value : undefined;
-}
-
-const INLINED: Readonly<Record<string, Inlined>> = {
-  length: {
-    write(writer, [text]) {
-      const { address, length } = writer.spanOf(text);
-      return { form: 'integer', isNull: text.isNull, value: local(countCharacters.call(address, length).toI64()) };
-    },
-  },
-  substring: {
-    suits: ({ args: [, from, count] }) => (numberIn(from) ?? 0) >= 1 && (!count || (numberIn(count) ?? -1) >= 0),
-    write(writer, [text], { args }) {
-      const [from = 1, count] = [numberIn(args[1]), numberIn(args[2])];
-      const whole = writer.spanOf(text);
-      const skipped = local(skipCharacters.call(whole.address, whole.length, writer.i32(from - 1)));
-      const address = local(whole.address.add(skipped));
-      const rest = whole.length.sub(skipped);
-      const length = local(count === undefined ? rest : skipCharacters.call(address, rest, writer.i32(count)));
-      return { form: 'bytes', isNull: text.isNull, span: () => ({ address, length }) };
-    },
-  },
-};
-
-export function canWriteCall(scope: Scope, call: CallExpr): boolean {
-  return Object.hasOwn(INLINED, call.name) && (INLINED[call.name].suits?.(call, scope) ?? true);
+/** How a loop evaluates a call, and the layout of its results. Undefined if no loop can. */
+export function inlinedCall(scope: Scope, call: CallExpr): (Inlined & { readonly layout: Layout }) | undefined {
+  const layouts = call.args.map((arg) => scope.layoutOf(arg));
+  const inlined = INLINERS.get(call.name)?.(call, layouts);
+  if (!inlined) return undefined;
+  const { min, max } = inlined.bounds ?? { min: -Infinity, max: Infinity };
+  const nullable = layouts[inlined.skipsNulls ? 'every' : 'some']((layout) => layout.nullable);
+  const layout = boundedLayout(call.type, nullable, min, max);
+  return isExact(call.type) && !fitsInt64(layout) ? undefined : { ...inlined, layout };
 }
 
 export function writeCall(writer: LoopWriter, call: CallExpr, operands: readonly Operand[]): Operand {
-  return INLINED[call.name].write(writer, operands, call);
+  return (inlinedCall(writer.scope, call) as Inlined).write(writer, operands, anyNull(operands));
 }

@@ -8,6 +8,15 @@ export interface DateField {
   extract(days: number, micros: number): Exact;
   /** The timestamp at which the enclosing period starts, for fields that are periods. */
   truncate?(days: number, micros: number): Exact;
+  /** Present for a part of the time of day. */
+  readonly clock?: Clock;
+}
+
+/** In microseconds: a field counts whole `step`s since the last `cycle` began, and is truncated to a `unit`. */
+export interface Clock {
+  readonly unit: number;
+  readonly step: number;
+  readonly cycle: number;
 }
 
 export const MICROS_PER_SECOND = 1_000_000;
@@ -45,17 +54,19 @@ function months(length: number): DateField {
   return period(extract, (days) => daysFromCivil(yearOf(days), (extract(days) - 1) * length + 1, 1));
 }
 
-function clock(unit: number, type: DecimalType, extract: (micros: number) => number): DateField {
+function clockField(type: DecimalType, clock: Clock): DateField {
+  const { unit, step, cycle } = clock;
   return {
     type,
-    extract: (_, micros) => extract(micros),
+    clock,
+    extract: (_, micros) => Math.floor((micros % cycle) / step),
     truncate: (days, micros) => joinTimestamp(days, micros - (micros % unit)),
   };
 }
 
 /** Seconds and their fraction, in a unit of 10^`scale` microseconds. */
 function seconds(scale: number): DateField {
-  return clock(10 ** scale, decimal(8, scale), (micros) => micros % MICROS_PER_MINUTE);
+  return clockField(decimal(8, scale), { unit: 10 ** scale, step: 1, cycle: MICROS_PER_MINUTE });
 }
 
 export const DATE_FIELDS: ReadonlyMap<string, DateField> = new Map(
@@ -71,8 +82,8 @@ export const DATE_FIELDS: ReadonlyMap<string, DateField> = new Map(
       (days) => days - isoWeekday(days) + 1,
     ),
     day: period(dayOf, (days) => days),
-    hour: clock(MICROS_PER_HOUR, WHOLE, (micros) => Math.floor(micros / MICROS_PER_HOUR)),
-    minute: clock(MICROS_PER_MINUTE, WHOLE, (micros) => Math.floor(micros / MICROS_PER_MINUTE) % 60),
+    hour: clockField(WHOLE, { unit: MICROS_PER_HOUR, step: MICROS_PER_HOUR, cycle: MICROS_PER_DAY }),
+    minute: clockField(WHOLE, { unit: MICROS_PER_MINUTE, step: MICROS_PER_MINUTE, cycle: MICROS_PER_HOUR }),
     second: seconds(6),
     millisecond: seconds(3),
     microsecond: seconds(0),
@@ -83,6 +94,11 @@ export const DATE_FIELDS: ReadonlyMap<string, DateField> = new Map(
     epoch: { type: decimal(18, 6), extract: joinTimestamp },
   }),
 );
+
+/** Whether the field with this name is the same all day long. */
+export function isDaily(name: string): boolean {
+  return name !== 'epoch' && !DATE_FIELDS.get(name)?.clock;
+}
 
 export const SECONDS_PER_DAY = MICROS_PER_DAY / MICROS_PER_SECOND;
 

@@ -1,9 +1,9 @@
 import { MONTH_NAMES } from '../../core/calendar.js';
 import { BitloomError } from '../../core/errors.js';
-import { DATE_FIELDS, type DateField, MICROS_PER_SECOND } from './date-fields.js';
+import { DATE_FIELDS, type DateField, isDaily, MICROS_PER_SECOND } from './date-fields.js';
 
 type Writer = (days: number, micros: number) => string;
-type Reader = (days: number, micros: number) => number;
+type Reader = ((days: number, micros: number) => number) & { readonly isDaily: boolean };
 
 const WEEKDAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
 const LONGEST_NAME = 9;
@@ -11,7 +11,8 @@ const MAX_TEMPLATE_LENGTH = 10_000;
 
 function field(name: string, adjust = (value: number): number => value): Reader {
   const { extract } = DATE_FIELDS.get(name) as DateField;
-  return (days, micros) => adjust(Number(extract(days, micros)));
+  const read = (days: number, micros: number): number => adjust(Number(extract(days, micros)));
+  return Object.assign(read, { isDaily: isDaily(name) });
 }
 
 const NUMBERS: Readonly<Record<string, readonly [digits: number, read: Reader]>> = {
@@ -64,6 +65,15 @@ function writerOf([token, quoted, unpadded, spelling]: RegExpMatchArray): Writer
     return cased.slice(0, width).padEnd(unpadded ? 0 : width);
   });
   return (days, micros) => spelled[read(days, micros)];
+}
+
+/** Whether a template shows nothing of the time of day. */
+export function isDailyTemplate(template: string): boolean {
+  const isDailyToken = ([, , , spelling]: RegExpMatchArray): boolean => {
+    const pattern = spelling?.toUpperCase();
+    return pattern === undefined || (NUMBERS[pattern]?.[1] ?? NAMES[pattern]?.[2])?.isDaily;
+  };
+  return template.length <= MAX_TEMPLATE_LENGTH && [...template.matchAll(TOKEN)].every(isDailyToken);
 }
 
 /** Compiles one of `to_char`'s templates. */

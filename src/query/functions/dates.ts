@@ -11,8 +11,8 @@ import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { DATE, DOUBLE, decimal, INT, TEXT, TIMESTAMP } from '../../core/types.js';
 import type { Exact, Value } from '../../core/values.js';
-import { DATE_FIELDS, type DateField, dateField, MICROS_PER_SECOND, SECONDS_PER_DAY } from './date-fields.js';
-import { dateFormatter } from './date-format.js';
+import { DATE_FIELDS, type DateField, dateField, isDaily, MICROS_PER_SECOND, SECONDS_PER_DAY } from './date-fields.js';
+import { dateFormatter, isDailyTemplate } from './date-format.js';
 import { badArgument, type FunctionTable, fixed, overloaded, rememberLast, type ScalarFunction } from './function.js';
 
 const validTimestamp = rangeCheck(TIMESTAMP);
@@ -40,6 +40,11 @@ const fieldNamed = rememberLast((spelling): DateField => {
   if (!field) throw badArgument(`${quoteForMessage(spelling)} is not a unit of dates or timestamps`);
   return field;
 });
+
+function hasDailyUnit([unit]: readonly (Value | undefined)[]): boolean {
+  const name = typeof unit === 'string' ? dateField(unit) : undefined;
+  return name !== undefined && isDaily(name);
+}
 
 function datePart(unit: string, timestamp: Exact): number {
   const { type, extract } = fieldNamed(unit);
@@ -80,20 +85,28 @@ function fromEpochSeconds(seconds: number): Exact {
 const formatterOf = rememberLast(dateFormatter);
 
 export const DATE_FUNCTIONS: FunctionTable = {
-  ...Object.fromEntries(Array.from(DATE_FIELDS, ([name, field]) => [`extract_${name}`, extractor(field)])),
+  ...Object.fromEntries(
+    Array.from(DATE_FIELDS, ([name, field]) => [
+      `extract_${name}`,
+      { ...extractor(field), ignoresTime: () => isDaily(name) },
+    ]),
+  ),
   extract_epoch: dateOrTimestamp(
     fixed([DATE], decimal(12, 0), (days: number) => days * SECONDS_PER_DAY),
     extractor(DATE_FIELDS.get('epoch') as DateField),
   ),
-  date_part: fixed([TEXT, TIMESTAMP], DOUBLE, datePart),
-  date_trunc: { ...fixed([TEXT, TIMESTAMP], TIMESTAMP, dateTrunc), ascending: true },
+  date_part: { ...fixed([TEXT, TIMESTAMP], DOUBLE, datePart), ignoresTime: hasDailyUnit },
+  date_trunc: { ...fixed([TEXT, TIMESTAMP], TIMESTAMP, dateTrunc), ascending: true, ignoresTime: hasDailyUnit },
   add_months: dateOrTimestamp(
     fixed([DATE, INT], DATE, addMonths),
     fixed([TIMESTAMP, INT], TIMESTAMP, addMonthsToTimestamp),
   ),
   make_date: fixed([INT, INT, INT], DATE, makeDate),
   to_timestamp: fixed([DOUBLE], TIMESTAMP, fromEpochSeconds),
-  to_char: fixed([TIMESTAMP, TEXT], TEXT, (timestamp: Exact, template: string) =>
-    onTimestamp(timestamp, formatterOf(template)),
-  ),
+  to_char: {
+    ...fixed([TIMESTAMP, TEXT], TEXT, (timestamp: Exact, template: string) =>
+      onTimestamp(timestamp, formatterOf(template)),
+    ),
+    ignoresTime: ([, template]) => typeof template === 'string' && isDailyTemplate(template),
+  },
 };

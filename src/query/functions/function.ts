@@ -25,6 +25,8 @@ export interface ScalarFunction {
   readonly acceptsNull?: boolean;
   /** The result never falls as the last argument rises, so that argument's bounds give the result's. */
   readonly ascending?: boolean;
+  /** Whether a call ignores the time of day in its TIMESTAMP argument. `constants` is as for `resolve`. */
+  ignoresTime?(constants: readonly (Value | undefined)[]): boolean;
   /** The result may be many times as long as the arguments. */
   readonly expands?: boolean;
 }

@@ -1,0 +1,45 @@
+import type { Bounds } from '../../../core/values.js';
+import { local } from '../../../core/wasm/statements.js';
+import type { F64, I64 } from '../../../core/wasm/values.js';
+import type { CallExpr, Expr } from '../../expr/expr.js';
+import type { Layout } from '../layout.js';
+import type { LoopWriter } from '../loop-writer.js';
+import type { Flag, Operand } from '../operand.js';
+
+/** How a loop evaluates one call itself. It must give what the catalogue's function does, errors included. */
+export interface Inlined {
+  /** Of an exact result, before any check against its type. */
+  readonly bounds?: Bounds<number>;
+  /** The result is NULL only if all operands are. By default, it is if any is. */
+  readonly skipsNulls?: boolean;
+  /** `isNull` says whether any operand is. */
+  write(writer: LoopWriter, operands: readonly Operand[], isNull: Flag): Operand;
+}
+
+/** Is given the layouts of the call's arguments. Undefined if the call is left to TypeScript. */
+export type Inliner = (call: CallExpr, layouts: readonly Layout[]) => Inlined | undefined;
+
+/** By the names of functions. */
+export type Inliners = Readonly<Record<string, Inliner>>;
+
+/** A constant's value, if it is a number. */
+export function numberIn(expr: Expr | undefined): number | undefined {
+  return expr?.kind === 'constant' && typeof expr.value === 'number' ? expr.value : undefined;
+}
+
+export function integerResult(isNull: Flag, value: I64): Operand {
+  return { form: 'integer', isNull, value: local(value) };
+}
+
+export function floatResult(isNull: Flag, value: F64): Operand {
+  return { form: 'float', isNull, value: local(value) };
+}
+
+export function magnitudeOf({ min, max }: Bounds<number>): number {
+  return Math.max(-min, max);
+}
+
+/** -1 for a negative number, and else 1. */
+export function directionOf(value: I64): I64 {
+  return local(value.shrS(63).or(1));
+}

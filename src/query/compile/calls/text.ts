@@ -1,0 +1,42 @@
+import { local, when } from '../../../core/wasm/statements.js';
+import type { I32 } from '../../../core/wasm/values.js';
+import { countCharacters, skipCharacters, writeEqualBytes } from '../byte-kernels.js';
+import type { Span } from '../operand.js';
+import { type Inlined, type Inliner, type Inliners, integerResult, numberIn } from './inlined.js';
+
+function measure(lengthOf: (text: Span) => I32): Inliner {
+  return () => ({
+    bounds: { min: 0, max: 0x7fff_ffff },
+    write: (writer, [text], isNull) => integerResult(isNull, lengthOf(writer.spanOf(text)).toI64()),
+  });
+}
+
+/** Skips some characters, and keeps `count` of the rest, or all. */
+function slice(skip: number, count?: number): Inlined | undefined {
+  if (skip < 0 || (count ?? 0) < 0) return undefined;
+  return {
+    write(writer, [text], isNull) {
+      const whole = writer.spanOf(text);
+      const skipped = skip === 0 ? 0 : local(skipCharacters.call(whole.address, whole.length, writer.i32(skip)));
+      const address = local(whole.address.add(skipped));
+      const rest = whole.length.sub(skipped);
+      const length = local(count === undefined ? rest : skipCharacters.call(address, rest, writer.i32(count)));
+      return { form: 'bytes', isNull, span: () => ({ address, length }) };
+    },
+  };
+}
+
+export const TEXT_INLINERS: Inliners = {
+  length: measure(({ address, length }) => countCharacters.call(address, length)),
+  octet_length: measure(({ length }) => length),
+  substring: ({ args: [, from, count] }) => slice((numberIn(from) ?? 0) - 1, count && (numberIn(count) ?? -1)),
+  left: ({ args: [, count] }) => slice(0, numberIn(count) ?? -1),
+  starts_with: () => ({
+    write(writer, operands, isNull) {
+      const [text, prefix] = operands.map((operand) => writer.spanOf(operand));
+      const value = local(text.length.ge(prefix.length));
+      when(value, () => value.set(writeEqualBytes({ address: text.address, length: prefix.length }, prefix)));
+      return { form: 'test', isNull, value };
+    },
+  }),
+};

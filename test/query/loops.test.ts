@@ -1,0 +1,221 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { BitloomError } from '../../src/core/errors.js';
+import { withDictionary } from '../../src/core/rank.js';
+import { BIGINT, BOOLEAN, DOUBLE, decimal, INT, TEXT, TIMESTAMP } from '../../src/core/types.js';
+import { exact, MICROS_PER_DAY } from '../../src/core/values.js';
+import { valuesOf } from '../../src/core/vector.js';
+import { vectorOf } from '../../src/core/vector-builder.js';
+import { allocateNew } from '../../src/core/vector-ops.js';
+import { frameOf } from '../../src/query/compile/frame.js';
+import { interpret } from '../../src/query/compile/interpret.js';
+import { layoutOfVector } from '../../src/query/compile/layout.js';
+import { isAllInLoop } from '../../src/query/compile/placement.js';
+import { Projector } from '../../src/query/compile/projector.js';
+import { tabulatingScope } from '../../src/query/compile/tabulate.js';
+import { castTo, column, constant } from '../../src/query/expr/trees.js';
+import { scalarFunction } from '../../src/query/functions/catalogue.js';
+import { DATE_FIELDS } from '../../src/query/functions/date-fields.js';
+
+const ROWS = 4;
+const MONEY = decimal(12, 2);
+const oneOf = fc.constantFrom;
+const small = fc.integer({ min: -12, max: 12 });
+const near = (...powers) =>
+  fc
+    .tuple(oneOf(...powers), oneOf(0n, 1n, 2n), fc.boolean())
+    .map(([power, less, isNegative]) => exact(isNegative ? less - 2n ** power : 2n ** power - 1n - less));
+
+/** Each has a column, whose id is its place here. */
+const KINDS = {
+  int: [INT, fc.oneof(small, small, near(31n))],
+  big: [BIGINT, fc.oneof(small, near(31n, 32n, 53n, 54n, 63n))],
+  money: [
+    MONEY,
+    fc.oneof(
+      small.map((n) => n * 25 + 0),
+      fc.integer(),
+      oneOf(10 ** 12 - 1),
+    ),
+  ],
+  float: [
+    DOUBLE,
+    oneOf(0, -0, 0.5, -0.5, 0.49999999999999994, 2.5, -3.5, 9, 2 ** 52 + 1, 1e308, NaN, Infinity, -Infinity),
+  ],
+  text: [TEXT, fc.string({ unit: oneOf('a', 'a', 'é', '😀'), maxLength: 10 })],
+  time: [
+    TIMESTAMP,
+    fc
+      .tuple(fc.integer({ min: -400, max: 400 }), oneOf(0, -1, 45_296_789_012))
+      .map(([day, micros]) => day * MICROS_PER_DAY + micros),
+  ],
+};
+
+const typed = (type, name, ...args) => ({ kind: 'call', name, type, args });
+
+function call(name, ...args) {
+  const { parameterTypes, type } = scalarFunction(name).resolve(
+    args.map((arg) => arg.type),
+    args.map((arg) => arg.value),
+  );
+  return typed(type, name, ...args.map((arg, i) => castTo(parameterTypes[i], arg)));
+}
+
+const made = (make, ...parts) => fc.tuple(...parts).map((values) => make(...values));
+const texts = (...values) => oneOf(...values.map((value) => constant(value, TEXT)));
+const places = fc.integer({ min: -2, max: 4 }).map((n) => constant(n, INT));
+const units = texts(...DATE_FIELDS.keys());
+const periods = texts(...[...DATE_FIELDS.keys()].filter((name) => DATE_FIELDS.get(name).truncate));
+const ROUNDERS = ['round', 'trunc', 'floor', 'ceil'];
+
+function trees(depth) {
+  const leaves = Object.entries(KINDS).map(([name, [type, value]], id) => {
+    const read = fc.constant(column(id, name, type));
+    return [
+      name,
+      fc.oneof(
+        read,
+        read,
+        fc.option(value, { freq: 12 }).map((each) => constant(each, type)),
+      ),
+    ];
+  });
+  if (depth === 0) return Object.fromEntries(leaves);
+  const below = trees(depth - 1);
+  const { int, big, money, float, text, time } = below;
+  const anyType = (same) => [
+    made(call, oneOf('greatest', 'least'), same, same, same),
+    made((a, b) => ({ kind: 'coalesce', type: a.type, args: [a, b] }), same, same),
+    made(
+      (operator, a, b, c) => ({
+        kind: 'case',
+        type: a.type,
+        args: [{ kind: 'compare', type: BOOLEAN, operator, args: [a, b] }, c, a],
+      }),
+      oneOf('=', '<', '>='),
+      same,
+      same,
+      same,
+    ),
+  ];
+  const numeric = (same, ...operators) => [
+    made(call, oneOf('abs', 'sign', ...ROUNDERS), same),
+    made(call, oneOf('round', 'trunc'), same, places),
+    made(call, oneOf('mod'), same, same),
+    made(
+      (operator, a, b) => ({ kind: 'arithmetic', type: a.type, operator, args: [a, b] }),
+      oneOf(...operators),
+      same,
+      same,
+    ),
+  ];
+  const integer = (same) => [
+    ...numeric(same, '+', '-', '*', '/', '%'),
+    made(call, oneOf('bitand', 'bitor', 'bitxor'), same, same),
+  ];
+  const quotients = (type, suffix) =>
+    made(
+      (name, ...args) => typed(type, `quotient.${name}${suffix}`, ...args),
+      oneOf(...ROUNDERS),
+      fc.oneof(int, big),
+      int,
+      places,
+    );
+  const branches = {
+    int: [
+      ...integer(int),
+      big,
+      quotients(INT, '.cast'),
+      made(call, oneOf('length', 'octet_length'), text),
+      made(call, oneOf('starts_with'), text, text),
+    ],
+    big: [...integer(big), int, made(typed, oneOf(BIGINT), oneOf('operand.abs', 'operand.negate'), int)],
+    money: [
+      ...numeric(money, '+', '-'),
+      quotients(MONEY, '.cast'),
+      made(typed, oneOf(MONEY), oneOf('quotient.cast'), money, money),
+    ],
+    float: [
+      ...numeric(float, '+', '*', '/'),
+      quotients(DOUBLE, ''),
+      made(call, oneOf('sqrt'), float),
+      made(call, oneOf('date_part'), units, time),
+      made(
+        call,
+        oneOf(...DATE_FIELDS.keys()).map((name) => `extract_${name}`),
+        time,
+      ),
+    ],
+    text: [
+      made(call, oneOf('left', 'substring'), text, places),
+      made(call, oneOf('substring'), text, places, places),
+      made(call, oneOf('upper'), text),
+      made(call, oneOf('to_char'), time, texts('YYYY-MM', 'Dy "HH" IW', 'DD am', 'MM MI')),
+    ],
+    time: [made(call, oneOf('date_trunc'), periods, time)],
+  };
+  return Object.fromEntries(
+    leaves.map(([name, leaf]) => [
+      name,
+      fc.oneof(leaf, ...anyType(below[name]), ...branches[name]).map((expr) => castTo(KINDS[name][0], expr)),
+    ]),
+  );
+}
+
+function outcomeOf(compute) {
+  try {
+    return compute();
+  } catch (error) {
+    if (error instanceof BitloomError) return error;
+    throw error;
+  }
+}
+
+function scopeOver(vectors, expectedRows) {
+  const scope = tabulatingScope(expectedRows);
+  for (const [id, [type]] of Object.values(KINDS).entries()) scope.define(id, layoutOfVector(vectors[id], type));
+  return scope;
+}
+
+test('loops give the values and the errors that the interpreter does, within the layouts that they promise', () => {
+  const exprs = fc.oneof(...[1, 2, 3].flatMap((depth) => Object.values(trees(depth))));
+  const table = fc.tuple(
+    ...Object.values(KINDS).map(([, value]) =>
+      fc.array(fc.option(value, { freq: 8 }), { minLength: ROWS, maxLength: ROWS }),
+    ),
+  );
+  fc.assert(
+    fc.property(exprs, table, fc.boolean(), oneOf(0, 4000), (expr, columns, isCoded, expectedRows) => {
+      const vectors = Object.values(KINDS).map(([type], id) => {
+        const vector = vectorOf(columns[id], type);
+        return isCoded && type === TEXT ? withDictionary(vector) : vector;
+      });
+      const functionOf = (node) =>
+        node.kind === 'column' ? (row) => columns[node.id][row] : interpret(node, functionOf);
+      const expected = Array.from({ length: ROWS }, (_, row) => outcomeOf(() => functionOf(expr)(row)));
+      const projector = new Projector(scopeOver(vectors, expectedRows), expr);
+      const actual = outcomeOf(() =>
+        valuesOf(projector.apply(frameOf(new Map(vectors.entries()), ROWS), allocateNew), expr.type),
+      );
+      // Where several parts fail, which is met first is left open.
+      if (expected.some((value) => value instanceof Error)) return void expect(actual).toBeInstanceOf(BitloomError);
+      expect(actual).toEqual(expected);
+      const { nullable, min, max } = projector.layout;
+      expect(
+        expected.filter((value) => (value === null ? !nullable : expr.type !== TEXT && (value < min || value > max))),
+      ).toEqual([]);
+    }),
+    { seed: 15, numRuns: 2000, endOnFailure: true },
+  );
+});
+
+test.each([
+  ['month', 1, 12],
+  ['hour', 0, 23],
+])('the %s of a timestamp is found in the loop, with tight bounds', (field, min, max) => {
+  const scope = tabulatingScope(1e6);
+  scope.define(0, layoutOfVector(vectorOf([0, 1000 * MICROS_PER_DAY], TIMESTAMP), TIMESTAMP));
+  const expr = call(`extract_${field}`, column(0, 'at', TIMESTAMP));
+  expect(isAllInLoop(scope, expr)).toBe(true);
+  expect(scope.layoutOf(expr)).toMatchObject({ nullable: false, min, max });
+});
