@@ -1,13 +1,15 @@
 import { isFloat } from '../core/types.js';
 import { complement, contains } from '../core/value-set.js';
+import { withStaging } from '../core/wasm/arrays.js';
 import { DOUBLES, INTS } from './encoding/decode-kernels.js';
 import type { NumberLayout } from './encoding/layout.js';
+import { testKeys } from './encoding/test-keys.js';
 import { type Intervals, MAX_INTERVALS, testNumbers } from './encoding/test-numbers.js';
 import { codeIntervals, floatIntervals, integerIntervals } from './intervals.js';
 import { OPERATION } from './rows/kernels.js';
 import { hasPage, pageLength } from './rows/pages.js';
 import type { RowSet } from './rows/row-set.js';
-import type { Domain, RowTest } from './segment.js';
+import type { Domain, KeyTable, RowTest } from './segment.js';
 import type { StoredColumn } from './stored-column.js';
 import { zoneCoverage } from './zone-maps.js';
 
@@ -50,4 +52,26 @@ export function testOfColumn(column: StoredColumn, domain: Domain): RowTest | un
       else if (covered === 'some') testPage(rows, page);
     }
   };
+}
+
+/** A test of a column of whole numbers. Undefined if values and keys lie too far apart for the kernels' 32 bits. */
+export function testOfKeys(column: StoredColumn, { min, max, words }: KeyTable): RowTest | undefined {
+  const { file, zones, summary } = column;
+  const span = Math.max(Number(summary.bounds?.max), max) - Math.min(Number(summary.bounds?.min), min);
+  if (!(span < 2 ** 31) || min > max) return undefined;
+  return (rows) =>
+    withStaging(file.machine, (staging) => {
+      const keys = { address: staging.addressOf(words), min, max };
+      const { scratch } = file.machine;
+      const { used } = scratch;
+      for (let pages = rows.pages; pages !== 0; pages &= pages - 1) {
+        const page = 31 - Math.clz32(pages & -pages);
+        const { values, nulls } = column.descriptionOf(page);
+        const length = pageLength(page, column.rows);
+        const { bounds } = zones[page];
+        if (bounds) testKeys(rows, page, file, values as NumberLayout, length, Number(bounds.max), keys);
+        if (nulls) testNumbers(OPERATION.andNot, rows, page, file, nulls, length, INTS, IS_NULL);
+        scratch.used = used;
+      }
+    });
 }

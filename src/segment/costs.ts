@@ -1,5 +1,6 @@
 // What reading costs, in nanoseconds on one arm64 core. These choose between ways to the same rows, never the result.
 
+import { ANCHOR_ROWS } from './encoding/layout.js';
 import { LINE_BYTES, LINE_ROWS } from './rows/kernels.js';
 import { pagesFor } from './rows/pages.js';
 
@@ -25,6 +26,16 @@ export const OPEN_COLUMN = 2_000;
 const OPEN_PAGE = 600;
 /** Testing one line of packed values. */
 const TEST_LINE = 140;
+/** A guess at the share of rows that pass a test. */
+export const GUESSED_PASS_RATE = 0.3;
+/** A guess at the bits of a packed value. */
+export const USUAL_WIDTH = 12;
+/** Looking packed values up among a join's keys: one alone, and a stretch of 64 at once. */
+const TEST_KEY = 2;
+const TEST_STRETCH = 45;
+/** In an ascending column: asking whether a stretch can hold a key, and testing one that can. */
+const SEARCH_STRETCH = 4;
+const TEST_SORTED_STRETCH = 20;
 /** One row's share of decoding a whole page. */
 export const DECODE_ROW = 0.3;
 /** Reading one scattered row of a column of numbers or codes, and of other text. */
@@ -49,8 +60,6 @@ export const COMPARE_ROW = 1.2;
 export const TEST_NUMBER = 3;
 export const TEST_TEXT = 20;
 export const TEST_LIST = 4;
-/** Seeking one key of a join in a sorted column. */
-export const SEEK_KEY = 15;
 /** Adding one row to its group. */
 export const GROUP_ROW = 1;
 
@@ -64,10 +73,27 @@ export function bitmapCost(candidates: number, segmentRows: number): number {
   return OPEN_BITMAP + linesWith(candidates, segmentRows) * (COMBINE_LINE + LINE_BYTES * READ_BYTE);
 }
 
+function openingCost(candidates: number, segmentRows: number): number {
+  return OPEN_COLUMN + Math.min(candidates, pagesFor(segmentRows)) * OPEN_PAGE;
+}
+
 /** Narrowing them by a test of a column's packed values, which have about this many bits. */
 export function packedTestCost(candidates: number, segmentRows: number, width: number): number {
-  const opening = OPEN_COLUMN + Math.min(candidates, pagesFor(segmentRows)) * OPEN_PAGE;
-  return opening + linesWith(candidates, segmentRows) * (TEST_LINE + width * LINE_BYTES * READ_BYTE);
+  return (
+    openingCost(candidates, segmentRows) +
+    linesWith(candidates, segmentRows) * (TEST_LINE + width * LINE_BYTES * READ_BYTE)
+  );
+}
+
+/** Narrowing them to a join's keys. `sortedShare` is the share of rows that have one, if the column ascends. */
+export function keyTestCost(candidates: number, segmentRows: number, sortedShare: number | null): number {
+  const stretches = Math.min(candidates, segmentRows / ANCHOR_ROWS);
+  const testing =
+    sortedShare === null
+      ? Math.min(candidates * TEST_KEY, stretches * TEST_STRETCH) +
+        linesWith(candidates, segmentRows) * USUAL_WIDTH * LINE_BYTES * READ_BYTE
+      : stretches * (SEARCH_STRETCH + Math.min(sortedShare * ANCHOR_ROWS, 1) * TEST_SORTED_STRETCH);
+  return openingCost(candidates, segmentRows) + testing;
 }
 
 /** Reading their values, at `pickCost` each or by whole pages, and comparing them in a compiled scan. */

@@ -40,6 +40,13 @@ export interface Domain {
   readonly nulls: boolean;
 }
 
+/** Whole numbers from `min` to `max`. Bit `n` stands for `min + n`. */
+export interface KeyTable {
+  readonly min: number;
+  readonly max: number;
+  readonly words: Int32Array;
+}
+
 /** Keeps only the rows of a set that pass. */
 export type RowTest = (rows: RowSet) => void;
 
@@ -58,4 +65,6 @@ export interface ColumnReader {
   pick(rows: Int32Array, count: number, allocate?: Allocate): Vector;
   /** A test that kernels run on the stored values, if the column and the domain allow one. */
   test?(domain: Domain): RowTest | undefined;
+  /** The same, for being one of the keys. NULL is none. */
+  testKeys?(keys: KeyTable): RowTest | undefined;
 }

@@ -11,7 +11,7 @@ import {
 import { toBytesVector } from '../core/vector-builder.js';
 import { type Allocate, allocateNew, concatVectors, gatherVector, vectorBytes } from '../core/vector-ops.js';
 import { Slot } from './cache.js';
-import { testOfColumn } from './column-test.js';
+import { testOfColumn, testOfKeys } from './column-test.js';
 import { decodeNumbers, makeArray, pickInto } from './encoding/decode-numbers.js';
 import type { BytesLayout, NumberLayout } from './encoding/layout.js';
 import { StoredBytes } from './encoding/stored-bytes.js';
@@ -23,6 +23,7 @@ import {
   type ColumnReader,
   type ColumnSummary,
   type Domain,
+  type KeyTable,
   PAGE_ROWS,
   type RowTest,
   type ZoneMap,
@@ -137,6 +138,10 @@ export class StoredColumn implements ColumnReader {
 
   test(domain: Domain): RowTest | undefined {
     return this.arrayType ? testOfColumn(this, domain) : undefined;
+  }
+
+  testKeys(keys: KeyTable): RowTest | undefined {
+    return this.arrayType && !this.hasDictionary && !isFloat(this.type) ? testOfKeys(this, keys) : undefined;
   }
 
   private textOf(page: number, layout: BytesLayout): StoredBytes {

@@ -136,3 +136,53 @@ test('text of many blocks reads back, with values longer than a run of blocks', 
   expect(firstDifference(valuesOf(column.pick(long, long.length), TEXT), expected)).toBe(-1);
   expectReadsBack(column, values, random);
 });
+
+const climbing = (start: number, rise: (random: Random) => number) => {
+  let value = start;
+  return (random: Random) => (value += rise(random));
+};
+
+/** Between them these are stored in every layout, and take every way through the kernels. */
+const KEY_COLUMNS: Record<string, (random: Random, row: number) => number> = {
+  'one value': () => 7,
+  'shuffled values': (random) => random(5000) * 3 - 900,
+  'values too wide for lanes': (random) => random(2 ** 27),
+  'few far values': (random) => random(9) ** 7,
+  'row numbers': (_, row) => row - 50,
+  'long runs': (_, row) => (row >> 7) ** 2,
+  'a slow climb': climbing(1, (random) => (random(4) ? 0 : random(8) ? 1 : 25)),
+  'a climb past 2^32': climbing(2 ** 32 - 60_000, (random) => 2 * random(3)),
+  'a steep climb': climbing(-1e6, (random) => random(90)),
+  'a wandering climb': climbing(0, (random) => random(9) - 3),
+};
+
+test.each(Object.keys(KEY_COLUMNS))('kernels find the keys of a join among %s', (name) => {
+  const random = seeded(name.length);
+  const values = Array.from({ length: 2 * PAGE_ROWS + 1500 }, (_, row) => {
+    const value = KEY_COLUMNS[name](random, row);
+    return row < PAGE_ROWS && random(20) === 0 ? null : value;
+  });
+  const { column, machine } = columnOf(BIGINT, values);
+  const present = values.filter((value) => value !== null);
+  const { bounds } = column.summary;
+  for (const count of [1, 30, 3000, 60_000]) {
+    const some = [pick(random, present), pick(random, present)].sort((a, b) => a - b);
+    for (const [min, max] of [some, [Number(bounds?.min) - random(9), Number(bounds?.max) + random(9)]]) {
+      const chosen = Array.from({ length: count }, () => pick(random, present) + random(2));
+      const keys = new Set([min, max, ...chosen.filter((key) => key >= min && key <= max)]);
+      const words = new Int32Array(((max - min) >> 5) + 1);
+      for (const key of keys) words[(key - min) >> 5] |= 1 << (key - min);
+      const flags = random(2) ? randomFlags(random, values.length) : new Uint8Array(values.length).fill(1);
+      const rows = setOfFlags(machine, flags);
+      column.testKeys?.({ min, max, words })?.(rows);
+      const expected = flags.map((flag, row) => flag && +keys.has(values[row] as number));
+      expectRows(rows, expected, `${count} keys from ${min} to ${max}`);
+      rows.release();
+    }
+  }
+});
+
+test('keys that 32 bits would confuse with the values are left to the scan', () => {
+  const { column } = columnOf(BIGINT, [1, 2, 3]);
+  expect(column.testKeys?.({ min: 2 ** 32, max: 2 ** 32 + 3, words: Int32Array.of(15) })).toBeUndefined();
+});

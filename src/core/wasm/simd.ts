@@ -38,6 +38,7 @@ function shuffler(laneBytes: number): (a: V128, b: V128, lanes: readonly number[
 
 export const i8x16 = {
   splat: unary(0x0f, 'i32', 'v128'),
+  shuffle: shuffler(1),
   eq: binary(0x23),
   gtS: binary(0x27),
   swizzle: binary(0x0e),
@@ -45,6 +46,7 @@ export const i8x16 = {
   bitmask: unary(0x64, 'v128', 'i32'),
   narrowS: binary(0x65),
   narrowU: binary(0x66),
+  shrU: binary<Operand<'i32'>>(0x6d, 'i32'),
   add: binary(0x6e),
 };
 

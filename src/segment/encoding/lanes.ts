@@ -70,9 +70,9 @@ export function fieldMask(width: I32): I32 {
   return local(local(-1).shr(width.mul(-1)));
 }
 
-/** Gives a function that takes vectors of i32 in order, and makes each lane the sum of all up to it. */
-export function runningSums(): (values: V128) => V128 {
-  const [zero, carried] = [local(constant('v128', 0)), local(constant('v128', 0))];
+/** Gives a function that takes vectors of i32 in order, and makes each lane the sum of `start` and all up to it. */
+export function runningSums(start: I32 | number = 0): (values: V128) => V128 {
+  const [zero, carried] = [local(constant('v128', 0)), local(i32x4.splat(start))];
   return (values) => {
     const sums = local(values);
     sums.set(i32x4.add(sums, i32x4.shuffle(zero, sums, [3, 4, 5, 6])));
@@ -81,6 +81,11 @@ export function runningSums(): (values: V128) => V128 {
     carried.set(i32x4.add(carried, i32x4.shuffle(sums, sums, [3, 3, 3, 3])));
     return result;
   };
+}
+
+/** Narrows 16 small signed numbers or outcomes of comparisons, in lanes of 16 or 32 bits, to a byte each. */
+export function toBytes([a, b, c, d]: readonly V128[]): V128 {
+  return c ? i8x16.narrowS(i16x8.narrowS(a, b), i16x8.narrowS(c, d)) : i8x16.narrowS(a, b);
 }
 
 /** Four unsigned i32 as two pairs of doubles. `values` should be cheap to evaluate again. */

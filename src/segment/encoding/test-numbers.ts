@@ -3,7 +3,7 @@
 import { Kernel, threadField } from '../../core/wasm/kernel.js';
 import { f64x2, i8x16, i16x8, i32x4, v128 } from '../../core/wasm/simd.js';
 import { drop, forEachBit, forRange, local, store, when } from '../../core/wasm/statements.js';
-import { constant, type I32, least, load, type V128 } from '../../core/wasm/values.js';
+import { constant, type I32, type I64, least, load, type V128 } from '../../core/wasm/values.js';
 import type { BlockSource } from '../pool/block-source.js';
 import { Window } from '../pool/kernels.js';
 import {
@@ -18,7 +18,7 @@ import {
 import type { RowSet } from '../rows/row-set.js';
 import { INTS, type NumberKind } from './decode-kernels.js';
 import { decoded, packedBytes } from './decode-numbers.js';
-import { fieldReader, fitsLanes, type LaneBits } from './lanes.js';
+import { fieldReader, fitsLanes, type LaneBits, toBytes } from './lanes.js';
 import type { NumberLayout } from './layout.js';
 
 /** Each interval is a pass over the values. More would cost as much as seeking each value in the list. */
@@ -33,21 +33,35 @@ const ENDS = threadField(16 * MAX_INTERVALS);
 /** Given the ends of an interval, gives a test of the 16 values at an address: a byte of ones for each that passes. */
 type Comparer = (width: I32) => (ends: I32) => (address: I32) => V128;
 
-/** Combines a page of a set with the values that pass, in its live lines. The values are at `address`, or else stored. */
+/** Visits some lines of a page, with the address of their fields. Those are at `address`, or else stored at `offset`. */
+export function forEachLineOfFields(
+  lines: I64,
+  address: I32,
+  offset: I32,
+  size: I32,
+  width: I32,
+  write: (line: I32, fields: I32) => void,
+): void {
+  const [window, lineBytes] = [new Window(), local(width.mul(LINE_ROWS / 8))];
+  forEachBit(lines, (line) => {
+    const start = local(line.mul(lineBytes));
+    const fields = local(address.add(start));
+    when(address.eq(0), () => {
+      const left = local(size.sub(start));
+      const liveRun = local(lines.shr(line.toI64()).xor(-1).ctz().toI32().mul(lineBytes));
+      fields.set(window.at(local(offset.add(start)), local(least(lineBytes, left)), least(liveRun, left)));
+    });
+    write(line, fields);
+  });
+}
+
+/** Combines a page of a set with the values that pass, in its live lines. */
 function testKernel(name: string, comparer: Comparer): Kernel {
   const parameters = ['i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32'] as const;
   return new Kernel(name, parameters, null, (operation, set, page, address, offset, size, width, intervals) => {
-    const [window, lines] = [new Window(), local(liveLines(set, page))];
-    const lineBytes = local(width.mul(LINE_ROWS / 8));
+    const lines = local(liveLines(set, page));
     const testFor = comparer(width);
-    forEachBit(lines, (line) => {
-      const start = local(line.mul(lineBytes));
-      const values = local(address.add(start));
-      when(address.eq(0), () => {
-        const left = local(size.sub(start));
-        const liveRun = local(lines.shr(line.toI64()).xor(-1).ctz().toI32().mul(lineBytes));
-        values.set(window.at(local(offset.add(start)), local(least(lineBytes, left)), least(liveRun, left)));
-      });
+    forEachLineOfFields(lines, address, offset, size, width, (line, values) => {
       const out = local(PAGE_SCRATCH.address.add(line.mul(LINE_BYTES)));
       const earlier = local(constant('i64', 0));
       forRange(ENDS.address, ENDS.address.add(intervals.mul(16)), 16, (ends) => {
@@ -66,12 +80,6 @@ function testKernel(name: string, comparer: Comparer): Kernel {
     });
     drop(combinePage.call(operation, set, page, PAGE_SCRATCH.address, lines, 0));
   });
-}
-
-/** Narrows the outcomes of 16 comparisons, in lanes of 16 or 32 bits, to a byte each. */
-function toBytes(outcomes: readonly V128[]): V128 {
-  const [a, b, c, d] = outcomes;
-  return c ? i8x16.narrowS(i16x8.narrowS(a, b), i16x8.narrowS(c, d)) : i8x16.narrowS(a, b);
 }
 
 /** One subtraction and one unsigned comparison test both ends. The ends move to the top of a lane, as the fields have. */

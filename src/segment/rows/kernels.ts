@@ -42,8 +42,8 @@ export const PAGE_SCRATCH = threadField(PAGE_BYTES);
 export const masksOf = (set: I32, page: I32): I32 => set.add(page.mul(MASKS.bytes));
 export const liveLines = (set: I32, page: I32): I64 => load.i64(masksOf(set, page), MASKS.live);
 export const lineBit = (line: I32): I64 => constant('i64', 1).shl(line.toI64());
-const fullLines = (set: I32, page: I32): I64 => load.i64(masksOf(set, page), MASKS.full);
-const bitsOf = (set: I32, page: I32): I32 => set.add(page.mul(PAGE_BYTES)).add(BITS_OFFSET);
+export const fullLines = (set: I32, page: I32): I64 => load.i64(masksOf(set, page), MASKS.full);
+export const bitsOf = (set: I32, page: I32): I32 => set.add(page.mul(PAGE_BYTES)).add(BITS_OFFSET);
 
 const VECTORS = Array.from({ length: LINE_BYTES / 16 }, (_, i) => 16 * i);
 

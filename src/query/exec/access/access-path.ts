@@ -52,7 +52,7 @@ export class AccessPath {
     this.options = {
       settings,
       counting,
-      seekShare: scan.seekShare ?? 1,
+      keyShare: scan.keyShare ?? 1,
       passedOver: profile.detailed ? profile.passedOver : null,
       notes: [],
     };

@@ -13,8 +13,8 @@ export interface ScanFilters {
   readonly filters: readonly Expr[];
   /** Sets of keys from joins. Each is applied only where that is cheap, and is never rechecked. */
   readonly joinFilters?: readonly WithinExpr[];
-  /** The share of the rows that the scan can reach by seeking a sorted join key. Bitmaps must leave fewer. */
-  readonly seekShare?: number;
+  /** The share of the rows that a join filter on a sorted column will leave, at little cost, for the filters to test. */
+  readonly keyShare?: number;
 }
 
 interface Node<Kind extends string> {

@@ -25,7 +25,7 @@ export interface PlannerOptions {
   /** Whether only the number of rows is wanted. */
   readonly counting: boolean;
   /** See `ScanFilters`. */
-  readonly seekShare: number;
+  readonly keyShare: number;
   /** Where to note why an index was not used, by condition. */
   readonly passedOver: Record<number, string> | null;
   /** By the condition's id. */
@@ -56,8 +56,11 @@ export class SegmentPlanner {
     const { rows } = this.view;
     this.isLoneCount = this.options.counting && root.children.length === 1 && root.children[0].kind === 'column';
     const step = this.plan(root, rows);
-    const isSeekBetter = step.hasBitmaps && !this.isForced && step.rows > this.options.seekShare * rows;
-    return isSeekBetter ? this.withoutIndexes(root, 'a join filter on a sorted column leaves fewer rows') : step;
+    const keyRows = this.options.keyShare * rows;
+    const mayYield = step.hasBitmaps && !this.isForced && step.rows > keyRows;
+    return mayYield && testCost(root, keyRows, rows) < narrowingCost(step, rows, rows)
+      ? this.withoutIndexes(root, 'a join filter on a sorted column leaves fewer rows')
+      : step;
   }
 
   /** `candidates` is about how many rows the conditions planned so far have left. */

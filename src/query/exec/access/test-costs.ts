@@ -9,13 +9,11 @@ import {
   TEST_LIST,
   TEST_NUMBER,
   TEST_TEXT,
+  USUAL_WIDTH,
 } from '../../../segment/costs.js';
 import { MAX_INTERVALS } from '../../../segment/encoding/test-numbers.js';
 import type { ColumnCondition, Condition } from './conditions.js';
 import type { Step } from './step.js';
-
-/** A guess at the bits of a packed value. */
-const USUAL_WIDTH = 12;
 
 export function valueTestCost(type: SqlType): number {
   return type.kind === 'text' ? TEST_TEXT : TEST_NUMBER;

@@ -133,11 +133,11 @@ export function attachFilters(
   return candidates
     .sort((a, b) => costOf(a) - costOf(b))
     .map(({ filter, columns, keys, source, sorted, passRate, distinctKeys }) => {
-      const seeks = sorted && filter.kind === 'exact';
-      const isCheaper = !seeks && distinctKeys * LOOK_UP_KEY < columnCost(rowsLeft, segmentRows);
+      const skips = sorted && filter.kind === 'exact';
+      const isCheaper = !skips && distinctKeys * LOOK_UP_KEY < columnCost(rowsLeft, segmentRows);
       const isUsable = settings.enable_bitmapscan && hasBitmapIndex(table.schema, source) && !isFloat(source.type);
       const lookup = isUsable && (isCheaper || !settings.enable_seqscan) ? keys() : undefined;
       if (lookup) rowsLeft *= Math.min(passRate, 1);
-      return { filter, columns, passRate, required: false, lookup: lookup ?? null, sorted: seeks };
+      return { filter, columns, passRate, required: false, lookup: lookup ?? null, sorted: skips };
     });
 }

@@ -1,29 +1,25 @@
+import { GUESSED_PASS_RATE } from '../../../segment/costs.js';
 import type { Frame } from '../../compile/frame.js';
 import { RowFilter } from '../../compile/row-filter.js';
 import type { Expr } from '../../expr/expr.js';
-import { joinRowFilter, USELESS_PASS_RATE } from '../join/join-filter.js';
-import { MAX_SEEK_PASS_RATE, seekingFilter } from '../join/seek.js';
+import { joinRowFilter } from '../join/join-filter.js';
 import type { Workspace } from '../pipeline/pipeline.js';
-import type { JoinFilterProfile, ScanProfile } from './scan-profile.js';
+import { type JoinFilterProfile, recordJoinFilter, type ScanProfile } from './scan-profile.js';
 import type { ScanSpec } from './scan-spec.js';
-
-/** A join filter is judged after this many rows. */
-const TRIAL_ROWS = 1 << 16;
 
 /** A guess at a filter's pass rate counts as this many observed rows. */
 const GUESS_WEIGHT = 256;
-const GUESSED_PASS_RATE = 0.3;
 
 interface Test {
-  readonly filter: Pick<RowFilter, 'apply'>;
+  readonly filter: RowFilter;
   /** Quick and unable to fail, so it may run ahead of its place in the plan. */
   readonly movable: boolean;
-  readonly join?: { readonly profile: JoinFilterProfile; readonly required: boolean; readonly sorted: boolean };
+  readonly join?: { readonly profile: JoinFilterProfile; readonly required: boolean };
   tested: number;
   passed: number;
 }
 
-/** The tests that a scan runs on column data, most selective first by what they have passed so far. */
+/** The tests that a scan runs on decoded columns, most selective first by what they have passed so far. */
 export class ScanFilters {
   private readonly spec: ScanSpec;
   private readonly workspace: Workspace;
@@ -38,7 +34,7 @@ export class ScanFilters {
     this.profile = profile;
   }
 
-  /** Takes up what a segment's indexes left: these filters, and the join filters with these numbers. */
+  /** Takes up what a segment's indexes and packed tests left: these filters, and the join filters with these numbers. */
   choose(recheck: readonly Expr[], joinFilters: readonly number[]): void {
     this.active = [...joinFilters, ...recheck].map((key) => {
       const test = this.known.get(key) ?? this.createTest(key);
@@ -75,11 +71,10 @@ export class ScanFilters {
         passed: GUESS_WEIGHT * GUESSED_PASS_RATE,
       };
     }
-    const { filter, columns, required, passRate, sorted } = this.spec.joinFilters[key];
-    const tester = joinRowFilter(scope, filter, columns);
-    const join = { profile: this.profile.joinFilters[key], required, sorted };
+    const { filter, columns, required, passRate } = this.spec.joinFilters[key];
+    const join = { profile: this.profile.joinFilters[key], required };
     return {
-      filter: sorted && filter.kind === 'exact' ? seekingFilter(scope, filter.bits, columns[0], tester) : tester,
+      filter: joinRowFilter(scope, filter, columns),
       movable: filter.kind === 'exact',
       join,
       tested: GUESS_WEIGHT,
@@ -90,22 +85,12 @@ export class ScanFilters {
   private record(test: Test, tested: number, passed: number): void {
     test.tested += tested;
     test.passed += passed;
-    if (!test.join) {
-      this.profile.access.removedByFilter += tested - passed;
-      return;
-    }
-    const { profile, required } = test.join;
-    profile.tested += tested;
-    profile.removed += tested - passed;
-    profile.dropped = !required && profile.tested >= TRIAL_ROWS && test.passed > test.tested * USELESS_PASS_RATE;
+    if (test.join) recordJoinFilter(test.join.profile, test.join.required, tested, passed);
+    else this.profile.access.removedByFilter += tested - passed;
   }
 
   private reorder(): void {
-    const rank = ({ movable, passed, tested, join }: Test): number => {
-      const passRate = passed / tested;
-      // A seek costs by the rows it finds, so it gains nothing from coming later.
-      return join?.sorted && passRate < MAX_SEEK_PASS_RATE ? -1 : movable ? passRate : 2;
-    };
+    const rank = ({ movable, passed, tested }: Test): number => (movable ? passed / tested : 2);
     this.active = this.active.filter((test) => !test.join?.profile.dropped).sort((a, b) => rank(a) - rank(b));
   }
 }

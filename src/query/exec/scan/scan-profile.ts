@@ -1,4 +1,8 @@
 import { type AccessProfile, createProfile, mergeProfiles } from '../access/profile.js';
+import { USELESS_PASS_RATE } from '../join/join-filter.js';
+
+/** A join filter is judged after this many rows. */
+const TRIAL_ROWS = 1 << 16;
 
 export interface JoinFilterProfile {
   tested: number;
@@ -18,6 +22,14 @@ export function createScanProfile(detailed: boolean, joinFilters: number): ScanP
   const profile: ScanProfile = { access: createProfile(detailed), joinFilters: [] };
   for (let i = 0; i < joinFilters; i++) profile.joinFilters.push({ tested: 0, removed: 0, dropped: false });
   return profile;
+}
+
+/** Counts what a join filter did, and gives it up if it is of too little use and not `required`. */
+export function recordJoinFilter(profile: JoinFilterProfile, required: boolean, tested: number, passed: number): void {
+  profile.tested += tested;
+  profile.removed += tested - passed;
+  const isUseless = profile.tested - profile.removed > profile.tested * USELESS_PASS_RATE;
+  profile.dropped = !required && profile.tested >= TRIAL_ROWS && isUseless;
 }
 
 export function mergeScanProfiles(into: ScanProfile, from: ScanProfile): void {

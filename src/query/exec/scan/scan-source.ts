@@ -1,6 +1,6 @@
 import { sum } from '../../../core/sum.js';
 import { coverage } from '../../../core/value-set.js';
-import { COMPARE_ROW, DECODE_ROW, PICK_LONE_ROW, SEEK_KEY, TEXT_BYTE } from '../../../segment/costs.js';
+import { DECODE_ROW, keyTestCost, PICK_LONE_ROW, PICK_ROW, TEXT_BYTE } from '../../../segment/costs.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import { MAX_SEGMENT_ROWS, PAGE_ROWS, type ZoneMap } from '../../../segment/segment.js';
 import { type SegmentView, viewSegment } from '../../../table/segment-view.js';
@@ -9,13 +9,12 @@ import type { Scope } from '../../compile/scope.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { AccessPath } from '../access/access-path.js';
 import { type AccessProfile, createProfile } from '../access/profile.js';
-import { runTests, type Selection } from '../access/selection.js';
 import { indexLookups, joinFiltersLeft, mayMatchZone } from '../join/join-filter.js';
-import { MAX_SEEK_PASS_RATE } from '../join/seek.js';
 import { expressionCost } from '../pipeline/costs.js';
 import type { Source, Workspace } from '../pipeline/pipeline.js';
 import type { Cutoff } from '../sort/key-order.js';
 import { columnFacts } from './column-facts.js';
+import { PackedTests } from './packed-tests.js';
 import { ScanFilters } from './scan-filters.js';
 import { createScanProfile, type ScanProfile } from './scan-profile.js';
 import type { ScanSpec } from './scan-spec.js';
@@ -27,6 +26,15 @@ import { TopOrder } from './top-order.js';
 const SPARSE_RATIO = 128;
 /** If one page in this many may hold a top N's rows, zone maps say little about where they are. */
 const MANY_PAGES = 4;
+
+/** A segment's `count` candidate rows, and what kernels have still to test of them. */
+interface OpenSegment {
+  readonly segment: number;
+  readonly view: SegmentView;
+  readonly rows: RowSet;
+  readonly count: number;
+  readonly tests: PackedTests;
+}
 
 /** Reads a table, one morsel to a page. A segment with few selected rows, or a summary, is read in one go. */
 export class ScanSource implements Source {
@@ -42,7 +50,7 @@ export class ScanSource implements Source {
   /** Each morsel's segment, and each segment's first morsel. */
   private readonly segmentOf: number[] = [];
   private readonly firstMorsel: number[] = [];
-  private current: { readonly segment: number; readonly view: SegmentView; readonly selection: Selection } | undefined;
+  private current: OpenSegment | undefined;
   private readonly topOrder: TopOrder | undefined;
   private cutoff: Cutoff | undefined;
 
@@ -68,22 +76,24 @@ export class ScanSource implements Source {
 
   cost(perRow: number, enough: number): number {
     const { table, columns, filters, joinFilters } = this.spec;
-    const seekShare = seekShareOf(joinFilters) ?? 1;
+    const keyShare = keyShareOf(joinFilters);
     const passRate = joinFilters.reduce(
       (least, filter) => (filter.lookup ? least : Math.min(least, filter.passRate)),
       1,
     );
-    const perTested = seekShare < 1 ? seekShare * SEEK_KEY : COMPARE_ROW * joinFilters.length;
-    const perPageRow = perTested + seekShare * expressionCost(filters);
-    const perStride = seekShare * DECODE_ROW * columns.length;
+    const perPageRow = keyShare * expressionCost(filters);
+    const perStride = Math.min(keyShare * PICK_ROW, DECODE_ROW) * columns.length;
     const perRead = TEXT_BYTE * this.textBytesPerRow();
     const costOf = (segment: number, share: number): number => {
       if (isAnswered(this.spec.modes, segment)) return 0;
       const view = this.view(segment);
       const { rows, cost, exact } = this.access.estimate(view);
+      const testing = sum(joinFilters, ({ sorted, passRate }) =>
+        keyTestCost(rows, view.rows, sorted ? passRate : null),
+      );
       const reading = isSparse(rows, view)
         ? rows * Math.max(PICK_LONE_ROW * columns.length, passRate * perRead)
-        : rows * (perPageRow + passRate * perRead) + view.rows * perStride;
+        : testing + rows * (perPageRow + passRate * perRead) + view.rows * perStride;
       const summarizing = exact && joinFilters.length === 0 ? this.summaryCost(view) : Infinity;
       return cost + Math.min(summarizing, reading + rows * passRate * perRow) * share;
     };
@@ -122,7 +132,7 @@ export class ScanSource implements Source {
   }
 
   close(): void {
-    this.current?.selection.rows.release();
+    this.current?.rows.release();
     this.current = undefined;
   }
 
@@ -149,7 +159,7 @@ export class ScanSource implements Source {
     const view = this.view(segment);
     if (mode === 'paged') {
       this.uncounted ??= accessPathOf(this.spec, createProfile(false));
-      this.current = { segment, view, selection: this.select(this.uncounted, view) };
+      this.current = this.select(this.uncounted, segment, view);
       return undefined;
     }
     const whole = this.summarize(view) ?? this.selectWhole(segment, view);
@@ -178,45 +188,47 @@ export class ScanSource implements Source {
   }
 
   private selectWhole(segment: number, view: SegmentView): Frame | undefined {
-    const selection = this.select(this.access, view);
-    this.current = { segment, view, selection };
-    if (!isSparse(selection.count, view)) return undefined;
-    const whole = this.frameOf(segment, view, selection.rows, selection.count, selection.tests);
+    const current = this.select(this.access, segment, view);
+    this.current = current;
+    if (!isSparse(current.count, view)) return undefined;
+    const whole = this.frameOf(current, current.rows, current.count);
     this.close();
     return whole;
   }
 
   /** Finishes what kernels can test of some selected rows. */
-  private frameOf(
-    segment: number,
-    view: SegmentView,
-    rows: RowSet,
-    selected: number,
-    tests: Selection['tests'],
-  ): Frame {
-    const count = runTests(tests, rows, selected, this.profile.access);
-    if (count === 0) return countFrame(count);
-    return this.frames.ofRows(segment, view, rows, count, tests.length > 0);
+  private frameOf({ segment, view, tests }: OpenSegment, rows: RowSet, selected: number): Frame {
+    const isRead = !tests.isIdle;
+    if (isRead) this.profile.access.rowsRead += selected;
+    const count = tests.apply(rows, selected);
+    return count === 0 ? countFrame(count) : this.frames.ofRows(segment, view, rows, count, isRead);
   }
 
-  private select(access: AccessPath, view: SegmentView): Selection {
-    const selection = access.select(view);
-    this.filters.choose(selection.recheck, joinFiltersLeft(this.spec.joinFilters, selection.joinFiltersApplied));
-    return selection;
+  private select(access: AccessPath, segment: number, view: SegmentView): OpenSegment {
+    const { rows, count, tests: conditions, recheck, joinFiltersApplied } = access.select(view);
+    try {
+      const joinFilters = joinFiltersLeft(this.spec.joinFilters, joinFiltersApplied);
+      const tests = new PackedTests(this.spec, this.profile, view, count, conditions, joinFilters);
+      this.filters.choose(recheck, tests.joinFiltersLeft);
+      return { segment, view, rows, count, tests };
+    } catch (error) {
+      rows.release();
+      throw error;
+    }
   }
 
   private readPage(morsel: number): Frame | undefined {
-    if (!this.current) return undefined;
-    const { segment, view, selection } = this.current;
-    const page = morsel - this.firstMorsel[segment];
-    const count = selection.rows.count(1 << page);
+    const { current } = this;
+    if (!current) return undefined;
+    const page = morsel - this.firstMorsel[current.segment];
+    const count = current.rows.count(1 << page);
     if (count === 0 || !this.mayHaveUse(morsel)) {
       this.profile.access.RowsStatsFiltered += count;
       return undefined;
     }
-    const rows = selection.rows.copy(1 << page);
+    const rows = current.rows.copy(1 << page);
     try {
-      return this.frameOf(segment, view, rows, count, selection.tests);
+      return this.frameOf(current, rows, count);
     } finally {
       rows.release();
     }
@@ -248,13 +260,13 @@ export class ScanSource implements Source {
 }
 
 function accessPathOf({ columns, filters, joinFilters, settings }: ScanSpec, profile: AccessProfile): AccessPath {
-  const scan = { columns, filters, joinFilters: indexLookups(joinFilters), seekShare: seekShareOf(joinFilters) };
+  const scan = { columns, filters, joinFilters: indexLookups(joinFilters), keyShare: keyShareOf(joinFilters) };
   return new AccessPath(scan, settings, profile);
 }
 
-/** The share of rows that is left by seeking a sorted join key, if the scan will. */
-function seekShareOf(joinFilters: ScanSpec['joinFilters']): number | undefined {
-  return joinFilters.find(({ sorted, passRate }) => sorted && passRate < MAX_SEEK_PASS_RATE)?.passRate;
+/** The least share of rows that a join filter on a sorted column leaves. */
+function keyShareOf(joinFilters: ScanSpec['joinFilters']): number {
+  return joinFilters.reduce((least, { sorted, passRate }) => (sorted ? Math.min(least, passRate) : least), 1);
 }
 
 function isSparse(rows: number, view: SegmentView): boolean {
