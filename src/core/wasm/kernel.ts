@@ -1,5 +1,7 @@
+import { debuglog } from 'node:util';
 import { BitloomError } from '../errors.js';
 import { byte, type Code, list, sized, TYPE_CODES, unsigned, type ValueType } from './binary.js';
+import { printKernel } from './print.js';
 import { callTo, declare, emit, type Variable, writeBody } from './statements.js';
 import { codeOf, type I32, type Operand, type Value, type Values, valueFrom } from './values.js';
 
@@ -44,6 +46,8 @@ export interface Assembly {
 
 let kernelCount = 0;
 
+const debug = debuglog('bitloom-kernels');
+
 /**
  * One WebAssembly function, as a module of its own. Its body is written and compiled when it is first used, so a
  * process pays only for the kernels that it runs. One with no body is supplied by JavaScript.
@@ -55,6 +59,8 @@ export class Kernel<const P extends Types = Types, R extends Result = Result> {
   private readonly result: R;
   private readonly write: unknown;
   private assembled: Assembly | undefined;
+  /** The kernel as text, if that is to be printed. */
+  private listing: string | undefined;
   private module: object | undefined;
 
   constructor(name: string, parameters: P, result: R, write?: Body<P, R>) {
@@ -73,6 +79,7 @@ export class Kernel<const P extends Types = Types, R extends Result = Result> {
   /** `link` gives the function for each kernel that this one calls. */
   instantiate(memory: SharedMemory, threadBase: number, link: (callee: Kernel) => Exported): Exported {
     const { bytes, callees } = this.assembly;
+    if (this.listing && !this.module) debug('\n%s', this.listing);
     this.module ??= new WebAssembly.Module(Buffer.from(bytes, 'latin1'));
     return new WebAssembly.Instance(this.module, { env: { memory, threadBase }, callees: callees.map(link) }).exports
       .run;
@@ -94,6 +101,8 @@ export class Kernel<const P extends Types = Types, R extends Result = Result> {
       const result = write(...this.parameters.map(declare));
       emit(`${this.result ? result?.code : ''}\x0b`);
     });
+    if (debug.enabled)
+      this.listing = printKernel({ name: this.name, parameters: this.parameters, result: this.result }, body);
     const callees = body.callees as Kernel[];
     const own = unsigned(callees.length);
     const locals = body.locals.slice(this.parameters.length).map((type) => `\x01${TYPE_CODES[type]}`);
