@@ -52,6 +52,8 @@ export const LIST_ROW = 0.6;
 export const ROWS_PER_PICK = PICK_ROW / DECODE_ROW;
 /** The same, where each row is found by a search or a sum. */
 export const ROWS_PER_SLOW_PICK = 48;
+/** With over one row in this many wanted, nearly every block of a page of tiny deltas has one, so all are read. */
+export const ROWS_PER_SUMMED_PICK = 2048;
 
 /** What a count pays, in each segment, for needing a compiled scan at all. */
 export const COMPILED_SCAN = 20_000;

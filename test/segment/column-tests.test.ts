@@ -6,7 +6,7 @@ import { valuesOf } from '../../src/core/vector.js';
 import { machineFor } from '../../src/core/wasm/machine.js';
 import { type ColumnReader, PAGE_ROWS } from '../../src/segment/segment.js';
 import { openSegment } from '../../src/segment/segment-reader.js';
-import { pick, type Random, seeded, segmentBytes } from '../index/support.js';
+import { pick, type Random, rowsWhere, seeded, segmentBytes } from '../index/support.js';
 import { expectRows, randomFlags, setOfFlags } from './row-models.js';
 import { firstDifference, testContext } from './support.js';
 
@@ -185,4 +185,20 @@ test.each(Object.keys(KEY_COLUMNS))('kernels find the keys of a join among %s', 
 test('keys that 32 bits would confuse with the values are left to the scan', () => {
   const { column } = columnOf(BIGINT, [1, 2, 3]);
   expect(column.testKeys?.({ min: 2 ** 32, max: 2 ** 32 + 3, words: Int32Array.of(15) })).toBeUndefined();
+});
+
+test.each(Object.keys(KEY_COLUMNS))('few rows and many are picked from %s', (name) => {
+  const random = seeded(name.length);
+  const values = Array.from({ length: PAGE_ROWS + 1500 }, (_, row) => KEY_COLUMNS[name](random, row));
+  const { column } = columnOf(BIGINT, values);
+  for (const oneIn of [5000, 100, 3]) {
+    const rows = rowsWhere(values.length, () => random(oneIn) === 0);
+    const picked = valuesOf(column.pick(Int32Array.from(rows), rows.length), BIGINT);
+    expect(
+      firstDifference(
+        picked,
+        Array.from(rows, (row) => values[row]),
+      ),
+    ).toBe(-1);
+  }
 });

@@ -2,10 +2,11 @@ import { bytesOf, copyBytes } from '../../core/bytes.js';
 import type { ArrayType, NumberArray } from '../../core/vector.js';
 import type { Allocate } from '../../core/vector-ops.js';
 import type { Machine } from '../../core/wasm/machine.js';
-import { ROWS_PER_SLOW_PICK } from '../costs.js';
+import { ROWS_PER_SLOW_PICK, ROWS_PER_SUMMED_PICK } from '../costs.js';
 import type { BlockSource } from '../pool/block-source.js';
 import {
   areShortDeltas,
+  areTinyDeltas,
   DOUBLES,
   divide,
   findAnchors,
@@ -14,6 +15,7 @@ import {
   joinHalves,
   type NumberKind,
   narrow,
+  pickSums,
   UNPACK_NARROW,
   unpackSums,
 } from './decode-kernels.js';
@@ -200,7 +202,17 @@ export function pickInto(
   };
   const pickAt = (values: NumberLayout, size: number, places: number): boolean =>
     pickInto(file, values, size, { rows: places, count, origin: 0 }, kind, out);
-  if ((layout.kind === 'delta' || layout.kind === 'runs') && count * ROWS_PER_SLOW_PICK > length) {
+  if (
+    layout.kind === 'delta' &&
+    kind === INTS &&
+    areTinyDeltas(layout.deltas) &&
+    count * ROWS_PER_SUMMED_PICK > length
+  ) {
+    const { word, width, base, step } = layout.deltas;
+    const anchors = decoded(file, layout.anchors, Math.ceil(length / ANCHOR_ROWS), kind);
+    const fields = file.locate(4 * word, packedBytes(length, width));
+    machine.use(pickSums)(fields, width, base, step, anchors, rows, count, origin, out);
+  } else if ((layout.kind === 'delta' || layout.kind === 'runs') && count * ROWS_PER_SLOW_PICK > length) {
     machine.use(kind.lookUp)(decoded(file, layout, length, kind), rows, count, origin, out);
   } else if (layout.kind === 'delta') {
     const anchors = machine.scratch.push(count * INTS.bytes);

@@ -83,6 +83,16 @@ export function runningSums(start: I32 | number = 0): (values: V128) => V128 {
   };
 }
 
+/** Makes each lane, of 8 or 16 bits, the sum of all up to it. */
+export function sumsWithin(bits: 8 | 16, values: V128): V128 {
+  const [{ add, shuffle }, count, sums] = [bits === 8 ? i8x16 : i16x8, 128 / bits, local(values)];
+  for (let shift = 1; shift < count; shift *= 2) {
+    const lanes = Array.from({ length: count }, (_, lane) => count - shift + lane);
+    sums.set(add(sums, shuffle(constant('v128', 0), sums, lanes)));
+  }
+  return sums;
+}
+
 /** Narrows 16 small signed numbers or outcomes of comparisons, in lanes of 16 or 32 bits, to a byte each. */
 export function toBytes([a, b, c, d]: readonly V128[]): V128 {
   return c ? i8x16.narrowS(i16x8.narrowS(a, b), i16x8.narrowS(c, d)) : i8x16.narrowS(a, b);

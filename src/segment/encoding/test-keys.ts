@@ -10,7 +10,7 @@ import { bitsOf, combinePage, fullLines, LINE_BYTES, liveLines, OPERATION, PAGE_
 import type { RowSet } from '../rows/row-set.js';
 import { INTS } from './decode-kernels.js';
 import { decoded, packedBytes } from './decode-numbers.js';
-import { fieldAt, fieldMask, fieldReader, fitsLanes, runningSums, toBytes } from './lanes.js';
+import { fieldAt, fieldMask, fieldReader, fitsLanes, runningSums, sumsWithin, toBytes } from './lanes.js';
 import { ANCHOR_ROWS, type NumberLayout, type PackedLayout } from './layout.js';
 import { forEachLineOfFields } from './test-numbers.js';
 
@@ -185,7 +185,7 @@ const testDeltaKeys = new Kernel(
   (set, page, address, offset, size, width, base, step, table, last, anchors, firstKey, ascends) => {
     const [keys, mask] = [new TableReader(table, last), fieldMask(width)];
     const [readShort, read] = [valueReader(16, width, base, step), valueReader(32, width, base, step)];
-    const [zero, lowBytes] = [local(constant('v128', 0)), Array.from({ length: 16 }, (_, lane) => 2 * lane)];
+    const lowBytes = Array.from({ length: 16 }, (_, lane) => 2 * lane);
     keepInStretches(set, page, address, offset, size, width, (stretch, fields, _, found) => {
       const anchor = local(anchors.add(stretch.mul(4)));
       const [low, high] = [0, 4].map((next) => local(load.i32(anchor, next).sub(firstKey)));
@@ -199,12 +199,7 @@ const testDeltaKeys = new Kernel(
           const carried = local(i8x16.splat(before.sub(low.and(-8))));
           const next = (): V128 => {
             const [first, second] = readShort(fields);
-            const sums = local(i8x16.shuffle(first, second, lowBytes));
-            for (const shift of [1, 2, 4, 8]) {
-              const lanes = Array.from({ length: 16 }, (_, lane) => 16 - shift + lane);
-              sums.set(i8x16.add(sums, i8x16.shuffle(zero, sums, lanes)));
-            }
-            sums.set(i8x16.add(sums, carried));
+            const sums = local(i8x16.add(sumsWithin(8, i8x16.shuffle(first, second, lowBytes)), carried));
             carried.set(i8x16.shuffle(sums, sums, new Array<number>(16).fill(15)));
             return sums;
           };
