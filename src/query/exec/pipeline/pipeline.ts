@@ -87,6 +87,8 @@ export interface Sink<Output> {
   consume(frame: Frame, morsel: number): void;
   /** `taken` flags the morsels that this thread ran. */
   finish(taken: Uint8Array): Output;
+  /** Called last, however the pipeline ends. */
+  close?(): void;
 }
 
 /** Names the work if memory runs out. */

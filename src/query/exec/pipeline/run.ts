@@ -114,6 +114,7 @@ export class PipelineRun {
       return { output: sink.finish(taken), rowsByNode, scan };
     } finally {
       source.close?.();
+      sink.close?.();
       workspace.scratch.release();
     }
   }

@@ -1,4 +1,3 @@
-import { BumpAllocator } from '../../../core/bump-allocator.js';
 import { appendTo, type SpillFile } from '../../../core/spill-file.js';
 import { sum } from '../../../core/sum.js';
 import type { SqlType } from '../../../core/types.js';
@@ -8,6 +7,7 @@ import { PAGE_ROWS } from '../../../segment/segment.js';
 import type { Frame } from '../../compile/frame.js';
 import { type Layout, layoutOfType } from '../../compile/layout.js';
 import type { Expr } from '../../expr/expr.js';
+import { Scratch } from '../memory/scratch.js';
 import { Materializer } from '../pipeline/collect-sink.js';
 import type { Sink, Workspace } from '../pipeline/pipeline.js';
 import { arraysOf, encodePiece, type Piece, type PlainVector, pieceBytes } from './piece.js';
@@ -33,14 +33,12 @@ export interface Written {
   readonly pieces: readonly WrittenPiece[];
 }
 
-/** Room for a page of most rows. Only the part that is used becomes real. */
-const HELD_BYTES = 16 << 20;
-
 /** Writes rows to a temporary file. A morsel's small frames are held and written together, which keeps pieces few. */
 export class SpillSink implements Sink<Written> {
   private readonly spec: SpillSpec;
   private readonly workspace: Workspace;
-  private readonly memory = new BumpAllocator(new ArrayBuffer(HELD_BYTES));
+  /** For the held rows, which outlive a frame and so cannot lie in the pipeline's scratch. */
+  private readonly memory: Scratch;
   private readonly materializer: Materializer;
   private readonly types: readonly SqlType[];
   private readonly chunkBytes: number;
@@ -50,6 +48,7 @@ export class SpillSink implements Sink<Written> {
   constructor(spec: SpillSpec, workspace: Workspace) {
     this.spec = spec;
     this.workspace = workspace;
+    this.memory = new Scratch(workspace.context);
     this.materializer = new Materializer(spec.exprs, workspace, this.memory.allocate);
     this.types = spec.exprs.map(({ type }) => type);
     this.chunkBytes = chunkBytes(workspace.context.memory.limit);
@@ -72,6 +71,10 @@ export class SpillSink implements Sink<Written> {
       layout.dictionary ? layoutOfType(layout.type, layout.nullable) : layout,
     );
     return { layouts, pieces: this.pieces };
+  }
+
+  close(): void {
+    this.memory.release();
   }
 
   private plain(vector: Vector): PlainVector {
