@@ -3,7 +3,7 @@ import { divisionByZero } from '../../core/errors.js';
 import { isFloat, type SqlType } from '../../core/types.js';
 import { type Bounds, typeBounds } from '../../core/values.js';
 import { local, when } from '../../core/wasm/statements.js';
-import { type F64, type I32, type I64, int64, select } from '../../core/wasm/values.js';
+import { type F64, type I32, type I64, int64 } from '../../core/wasm/values.js';
 import type { ArithmeticExpr } from '../expr/expr.js';
 import { fitsInt64, isNarrow, isWithinInt64, layoutOfType } from './layout.js';
 import type { LoopWriter } from './loop-writer.js';
@@ -100,7 +100,6 @@ export function checkRange(writer: LoopWriter, value: I64, bounds: Bounds<number
 
 /** Rounds down. The divisor is positive. */
 export function floorDivide(value: I64, divisor: I64 | number): I64 {
-  const isNegative = local(value.ltS(0));
-  const quotient = local(select(isNegative, value.xor(-1), value).div(divisor));
-  return local(select(isNegative, quotient.xor(-1), quotient));
+  const sign = local(value.shrS(63));
+  return local(value.xor(sign).div(divisor).xor(sign));
 }
