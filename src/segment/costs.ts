@@ -15,6 +15,8 @@ export const PACKED_ROW = 1.2 + 2.5 * READ_BYTE;
 export const PACKED_STRETCH = 30;
 /** Finding one key in an index's dictionary. */
 export const LOOK_UP_KEY = 80;
+/** The same for one of a join's scattered keys, with its share of decoding the dictionary's pages and of finding rows. */
+export const LOOK_UP_JOIN_KEY = 400;
 /** Getting one value out of that dictionary, and its rows if it passes a test. */
 export const VISIT_VALUE = 25;
 /** What a pass over an index spends on each value, besides its rows. */

@@ -3,7 +3,7 @@ import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/tasks.js';
 import { isFloat } from '../../../core/types.js';
 import { sliceVector, type Vector } from '../../../core/vector.js';
-import { columnCost, LOOK_UP_KEY } from '../../../segment/costs.js';
+import { columnCost, keyTestCost, LOOK_UP_JOIN_KEY } from '../../../segment/costs.js';
 import { hasBitmapIndex } from '../../../table/catalog.js';
 import { plainColumn } from '../../expr/exact-casts.js';
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
@@ -128,13 +128,15 @@ export function attachFilters(
   });
   const segmentRows = tableRows / Math.max(table.segments.length, 1);
   const costOf = ({ passRate, distinctKeys }: { passRate: number; distinctKeys: number }): number =>
-    passRate * segmentRows * FOUND_ROW_COST + distinctKeys * LOOK_UP_KEY;
+    passRate * segmentRows * FOUND_ROW_COST + distinctKeys * LOOK_UP_JOIN_KEY;
   let rowsLeft = segmentRows;
   return candidates
     .sort((a, b) => costOf(a) - costOf(b))
     .map(({ filter, columns, keys, source, sorted, passRate, distinctKeys }) => {
       const skips = sorted && filter.kind === 'exact';
-      const isCheaper = !skips && distinctKeys * LOOK_UP_KEY < columnCost(rowsLeft, segmentRows);
+      const testing =
+        filter.kind === 'exact' ? keyTestCost(rowsLeft, segmentRows, null) : columnCost(rowsLeft, segmentRows);
+      const isCheaper = !skips && distinctKeys * LOOK_UP_JOIN_KEY < testing;
       const isUsable = settings.enable_bitmapscan && hasBitmapIndex(table.schema, source) && !isFloat(source.type);
       const lookup = isUsable && (isCheaper || !settings.enable_seqscan) ? keys() : undefined;
       if (lookup) rowsLeft *= Math.min(passRate, 1);
