@@ -1,4 +1,4 @@
-// Tables of several pages, which the random tests are too small to reach: workers, merges, seeks and waves.
+// Tables of several pages, which the random tests are too small to reach: workers, merges, join filters and waves.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Sandbox } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
