@@ -8,8 +8,9 @@ import { columnsIn } from '../../expr/trees.js';
 import { outputColumns, outputIds } from '../../logical/columns.js';
 import { passThrough, project } from '../../logical/nodes.js';
 import type { Computed, Plan, Project } from '../../logical/plan.js';
+import { MAX_PARTS } from '../hash/hash-router.js';
 import type { Piece } from './piece.js';
-import { MAX_PARTS, type Routing } from './routing.js';
+import type { Routing } from './routing.js';
 import { runsOf, type SpilledRows, spilledBytes } from './spilled-rows.js';
 import type { Spiller } from './spiller.js';
 

@@ -1,15 +1,14 @@
 // Which part of a spilled input each row goes to.
 
-import { mixBits } from '../../../core/byte-interner.js';
 import type { SqlType } from '../../../core/types.js';
 import type { Batch } from '../../../core/vector.js';
 import { type Allocate, concatBatches } from '../../../core/vector-ops.js';
-import { hashRows } from '../../../index/bloom/value-hash.js';
-import { orderByPartition } from '../aggregate/partitions.js';
+import { frameOfPlaces } from '../../compile/frame.js';
+import type { Layout } from '../../compile/layout.js';
+import { scopeOfPlaces } from '../../compile/scope.js';
+import { column } from '../../expr/trees.js';
+import { HashRouter, type Route } from '../hash/hash-router.js';
 import { type OrderKey, orderOf } from '../sort/key-order.js';
-
-/** A part's number fits in a byte. */
-export const MAX_PARTS = 256;
 
 export interface HashKey {
   /** Its place among the batch's columns. */
@@ -40,38 +39,13 @@ export interface RangeRouting {
 
 export type Routing = HashRouting | RangeRouting;
 
-/** A batch's row numbers by part. Those of part p end at `ends[p]`, and rows with equal keys keep their order. */
-export interface Route {
-  readonly rows: Int32Array;
-  readonly ends: Int32Array;
-}
-
-export function routeOf(routing: Routing, batch: Batch, types: readonly SqlType[], allocate: Allocate): Route {
-  return routing.kind === 'hash'
-    ? routeByHash(routing, batch, types, allocate)
-    : routeByRange(routing, batch, types, allocate);
-}
-
-function routeByHash(
-  { keys, seed, parts }: HashRouting,
-  { columns, length }: Batch,
-  types: readonly SqlType[],
-  allocate: Allocate,
-): Route {
-  const mixed = allocate<Int32Array>(Int32Array, length).fill(mixBits(seed));
-  for (const { column, nullsMatch } of keys) {
-    const { nulls } = columns[column];
-    const hashes = hashRows(columns[column], types[column]);
-    if (nulls) for (let row = 0; row < length; row++) if (nulls[row]) hashes[row] = nullsMatch ? 0 : row;
-    for (let row = 0; row < length; row++) mixed[row] = mixBits((Math.imul(mixed[row], 31) + hashes[row]) | 0);
-  }
-  const assigned = allocate<Uint8Array>(Uint8Array, length);
-  const ends = new Int32Array(parts);
-  for (let row = 0; row < length; row++) {
-    assigned[row] = Math.imul(mixed[row] >>> 16, parts) >>> 16;
-    ends[assigned[row]]++;
-  }
-  return { rows: orderByPartition(assigned, ends, allocate(Int32Array, length)), ends };
+/** Gives a function that routes batches, whose columns have these layouts. */
+export function routerOf(routing: Routing, layouts: readonly Layout[]): (batch: Batch, allocate: Allocate) => Route {
+  const types = layouts.map(({ type }) => type);
+  if (routing.kind === 'range') return (batch, allocate) => routeByRange(routing, batch, types, allocate);
+  const keys = routing.keys.map((key) => ({ ...key, expr: column(key.column, 'key', types[key.column]) }));
+  const router = new HashRouter(scopeOfPlaces(layouts), keys, routing.parts, routing.seed);
+  return (batch, allocate) => router.route(frameOfPlaces(batch), allocate);
 }
 
 /** Sorts the rows between two copies of the bounds. The sort is stable, so a bound's copies enclose its ties. */

@@ -11,7 +11,7 @@ import { Scratch } from '../memory/scratch.js';
 import { Materializer } from '../pipeline/collect-sink.js';
 import type { Sink, Workspace } from '../pipeline/pipeline.js';
 import { arraysOf, encodePiece, type Piece, type PlainVector, pieceBytes } from './piece.js';
-import { type Routing, routeOf } from './routing.js';
+import { type Routing, routerOf } from './routing.js';
 import { chunkBytes } from './spilled-rows.js';
 
 export interface SpillSpec {
@@ -41,6 +41,8 @@ export class SpillSink implements Sink<Written> {
   private readonly memory: Scratch;
   private readonly materializer: Materializer;
   private readonly types: readonly SqlType[];
+  private readonly layouts: readonly Layout[];
+  private readonly route: ReturnType<typeof routerOf> | undefined;
   private readonly chunkBytes: number;
   private readonly pieces: WrittenPiece[] = [];
   private held = { morsel: 0, batches: [] as Batch[], rows: 0, bytes: 0 };
@@ -51,6 +53,10 @@ export class SpillSink implements Sink<Written> {
     this.memory = new Scratch(workspace.context);
     this.materializer = new Materializer(spec.exprs, workspace, this.memory.allocate);
     this.types = spec.exprs.map(({ type }) => type);
+    this.layouts = this.materializer.layouts.map((layout) =>
+      layout.dictionary ? layoutOfType(layout.type, layout.nullable) : layout,
+    );
+    this.route = spec.routing && routerOf(spec.routing, this.layouts);
     this.chunkBytes = chunkBytes(workspace.context.memory.limit);
   }
 
@@ -67,10 +73,7 @@ export class SpillSink implements Sink<Written> {
 
   finish(): Written {
     this.flush();
-    const layouts = this.materializer.layouts.map((layout) =>
-      layout.dictionary ? layoutOfType(layout.type, layout.nullable) : layout,
-    );
-    return { layouts, pieces: this.pieces };
+    return { layouts: this.layouts, pieces: this.pieces };
   }
 
   close(): void {
@@ -84,11 +87,10 @@ export class SpillSink implements Sink<Written> {
   private flush(): void {
     const { batches, rows, morsel } = this.held;
     if (rows === 0) return;
-    const { routing } = this.spec;
     const { scratch } = this.workspace;
     const { used, allocate } = scratch;
     const batch = batches.length > 1 ? concatBatches(batches, this.types, allocate) : batches[0];
-    const route = routing && routeOf(routing, batch, this.types, allocate);
+    const route = this.route?.(batch, allocate);
     const { columns } = route ? gatherBatch(batch, route.rows, rows, allocate) : batch;
     this.write(columns as PlainVector[], route?.ends ?? Int32Array.of(rows));
     this.held = { morsel, batches: [], rows: 0, bytes: 0 };

@@ -6,12 +6,12 @@ import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { passThrough, project } from '../../logical/nodes.js';
 import type { Plan, Sort, SortKey } from '../../logical/plan.js';
 import { nodesOf } from '../../logical/traverse.js';
+import { MAX_PARTS } from '../hash/hash-router.js';
 import { concatRelation } from '../relation.js';
 import { orderOf } from '../sort/key-order.js';
 import { type Divider, HeldInput, weightOf } from './divider.js';
 import { canSpill } from './overflow.js';
 import type { Piece } from './piece.js';
-import { MAX_PARTS } from './routing.js';
 import type { Spiller } from './spiller.js';
 
 const SAMPLES_PER_BOUND = 32;
