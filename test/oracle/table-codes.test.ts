@@ -47,8 +47,13 @@ test('codes agree with DuckDB as the table changes', async () => {
     await db.waitForJobs();
     runs.mockClear();
     for (const sql of QUERIES) expectSameRows(await db.query(sql), await oracle.rows(sql), `${step}: ${sql}`, true);
-    const [{ source }] = runs.mock.calls.findLast(([{ source }]) => source.kind === 'scan');
-    expect(source.layouts.filter(({ dictionary }) => dictionary).length).toBe(2);
+    // A compaction in the background changes the files, whose dictionaries must then fall due again.
+    const codedColumns = async () => {
+      await db.query(QUERIES.at(-1));
+      const [{ source }] = runs.mock.calls.findLast(([{ source }]) => source.kind === 'scan');
+      return source.layouts.filter(({ dictionary }) => dictionary).length;
+    };
+    await expect.poll(codedColumns, { timeout: 20_000, interval: 1 }).toBe(2);
   }
   const sorted = 'SELECT page, person FROM t ORDER BY person, page';
   for (const format of ['csv', 'parquet', 'arrow']) {
