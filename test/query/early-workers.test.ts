@@ -21,7 +21,8 @@ test('workers that start ahead of heavy work take no light work from the caller'
   pool.anticipate(() => 5 * HOP_COST);
   expect(pool.started).toBe(0);
   pool.anticipate(() => 50 * HOP_COST);
-  expect(pool.started).toBe(2);
+  // The caller's thread is the other of the two.
+  expect(pool.started).toBe(1);
   expect(pool.keepsInline(5 * HOP_COST)).toBe(true);
   pool.wake(2);
   expect(pool.keepsInline(5 * HOP_COST)).toBe(false);
