@@ -70,7 +70,7 @@ export class PreparedStatement {
         options,
       );
       return {
-        parameters: parameterTypes.map((type) => (type ? typeName(type) + (type.array ? '[]' : '') : null)),
+        parameters: parameterTypes.map((type) => (type ? typeName(type) : null)),
         columns: columnsOf(fields),
         labels: fields.map(({ name }) => name),
       };

@@ -1,8 +1,10 @@
 // From the engine's values to those that users see.
+
 import { isAscii } from 'node:buffer';
 import { decodeAscii } from '../core/bytes.js';
 import { formatValue } from '../core/text-values.js';
 import type { SqlType } from '../core/types.js';
+import { isString } from '../core/types.js';
 import type { Scalar } from '../core/values.js';
 import { type BytesVector, type Vector, valueAt } from '../core/vector.js';
 
@@ -51,7 +53,7 @@ export function presentVector<T>(vector: Vector, type: SqlType, presenter: Prese
   if (vector.kind === 'dictionary' && vector.dictionary.length <= length) {
     const entries = presentVector(vector.dictionary, type, presenter);
     for (let row = 0; row < length; row++) shown[row] = nulls?.[row] ? null : entries[vector.codes[row]];
-  } else if (vector.kind === 'bytes' && type.kind === 'text' && isAscii(textOf(vector))) {
+  } else if (vector.kind === 'bytes' && isString(type) && isAscii(textOf(vector))) {
     // One decoding, cut up, is much quicker than one for each value.
     const { offsets } = vector;
     const text = decodeAscii(vector.bytes, offsets[0], offsets[length]);

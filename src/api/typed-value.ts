@@ -1,12 +1,12 @@
+import { encodeArray } from '../core/array-values.js';
 import { caster, commonType } from '../core/cast.js';
+import { parseArray } from '../core/text/arrays.js';
 import { parseLocalValue, parseValue } from '../core/text-values.js';
-import { decimal, isInteger, MAX_DECIMAL_PRECISION, type SqlType } from '../core/types.js';
+import { arrayOf, decimal, isInteger, MAX_DECIMAL_PRECISION, type SqlType } from '../core/types.js';
 import { resolveType } from '../query/bind/bind.js';
 import { LocalText, numberLiteral, TypedValue } from '../query/bind/scalar/literals.js';
 import type { ConstantExpr } from '../query/expr/expr.js';
 import { constant } from '../query/expr/trees.js';
-import { formatArray, parseArray } from '../query/functions/array-text.js';
-import { arrayOf, spell } from '../query/functions/arrays.js';
 import { Cursor } from '../query/parse/cursor.js';
 import { parseTypeName } from '../query/parse/type-names.js';
 import { checkText } from './arguments.js';
@@ -58,10 +58,8 @@ function typedArray(text: string | null, stated: SqlType, read: Reader): TypedVa
 function arrayConstant(lower: number, values: readonly ConstantExpr[], stated: SqlType): ConstantExpr {
   const types = values.filter(({ value }) => value !== null).map((each) => each.type);
   const type = types.reduce((a, b) => commonType(a, b) as SqlType, types[0] ?? stated);
-  const elements = values.map(({ value, type: own }) =>
-    value === null ? null : spell(caster(own, type)(value), type),
-  );
-  return constant(formatArray({ lower, elements }), arrayOf(type));
+  const elements = values.map(({ value, type: own }) => (value === null ? null : caster(own, type)(value)));
+  return constant(encodeArray(elements, type, lower), arrayOf(type));
 }
 
 export function typeSpelled(spelling: string): SqlType {

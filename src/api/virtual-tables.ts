@@ -1,7 +1,7 @@
 import type { Field } from '../core/types.js';
+import { arrayOf } from '../core/types.js';
 import { batchOf } from '../core/vector-builder.js';
 import type { Relation, SqlFunction } from '../query/bind/context.js';
-import { arrayOf } from '../query/functions/arrays.js';
 import type { ExtraSchema, SnapshotCatalog } from '../query/statements/catalog.js';
 import { withParts } from '../table/parts.js';
 import { type CatalogInfo, catalogInfo } from './catalog-info.js';

@@ -1,9 +1,11 @@
+import { decodeArray, encodeArray, lowerBound } from './array-values.js';
 import { BitloomError } from './errors.js';
 import { divideExact, type Rounding } from './rounding.js';
 import { truncateText } from './text/characters.js';
 import { shortestReal } from './text/numbers.js';
 import { formatValue, parseValue } from './text-values.js';
 import {
+  arrayOf,
   type DecimalType,
   DOUBLE,
   decimal,
@@ -46,6 +48,10 @@ export function isTemporal(type: SqlType): boolean {
 export function commonType(a: SqlType, b: SqlType): SqlType | undefined {
   if (sameType(a, b)) return a;
   if (a.kind === 'text' && b.kind === 'text') return TEXT;
+  if (a.kind === 'array' && b.kind === 'array') {
+    const element = commonType(a.element, b.element);
+    return element && arrayOf(element);
+  }
   if (isTemporal(a) && isTemporal(b)) return TIMESTAMP;
   if (!isNumeric(a) || !isNumeric(b)) return undefined;
   if (isFloat(a) || isFloat(b)) return a.kind === 'double' || b.kind === 'double' ? DOUBLE : REAL;
@@ -59,6 +65,7 @@ export function commonType(a: SqlType, b: SqlType): SqlType | undefined {
 /** Whether an explicit CAST exists. */
 export function canCast(from: SqlType, to: SqlType): boolean {
   if (from.kind === 'text' || to.kind === 'text' || commonType(from, to)) return true;
+  if (from.kind === 'array' && to.kind === 'array') return canCast(from.element, to.element);
   return (from.kind === 'boolean' && isInteger(to)) || (isInteger(from) && to.kind === 'boolean');
 }
 
@@ -71,6 +78,8 @@ export function caster(from: SqlType, to: SqlType): Caster {
     return (value) => truncateText(formatValue(value, from), maxLength);
   }
   if (from.kind === 'text') return (value) => parseValue(value as string, to);
+  if (from.kind === 'array' && to.kind === 'array')
+    return elementsCaster(from.element, to.element, caster(from.element, to.element));
   if (to.kind === 'boolean') return (value) => Number(value !== 0);
   if (to.kind === 'timestamp') return (days) => multiplyExact(days as Exact, MICROS_PER_DAY);
   if (to.kind === 'date') return (micros) => divideExact(micros as Exact, MICROS_PER_DAY, 'floor');
@@ -82,6 +91,14 @@ export function caster(from: SqlType, to: SqlType): Caster {
     return isInteger(to)
       ? checked(exact(BigInt(roundToEven(value as number))))
       : floatToDecimal(value as number, from, to);
+  };
+}
+
+/** Casts an array, by casting each of its elements with `cast`. */
+export function elementsCaster(from: SqlType, to: SqlType, cast: Caster): Caster {
+  return (array) => {
+    const elements = decodeArray(array as string, from).map((value) => (value === null ? null : cast(value)));
+    return encodeArray(elements, to, lowerBound(array as string));
   };
 }
 

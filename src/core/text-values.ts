@@ -1,9 +1,13 @@
 // The rules that turn text into a value and back. They are PostgreSQL's, except that a UTC offset is applied.
 
+import { decodeArray, encodeArray, lowerBound } from './array-values.js';
 import { joinTimestamp } from './calendar.js';
 import { BitloomError } from './errors.js';
+import { formatArray, parseArray } from './text/arrays.js';
+import { formatBytea, formatUuid, parseBytea, parseUuid } from './text/binary.js';
 import { quoteForMessage, truncateText } from './text/characters.js';
-import { formatDate, formatTimestamp, instantOf, parseMoment } from './text/dates.js';
+import { formatDate, formatTimeOfDay, formatTimestamp, instantOf, parseMoment, parseTimeOfDay } from './text/dates.js';
+import { parseJson } from './text/json.js';
 import {
   formatDecimal,
   formatFloat,
@@ -14,7 +18,7 @@ import {
   scaleNumeral,
   shortestReal,
 } from './text/numbers.js';
-import { type SqlType, scaleOf, type TextType, typeName } from './types.js';
+import { type SqlArrayType, type SqlType, scaleOf, type TextType, typeName } from './types.js';
 import { type Exact, fitsType, type Scalar, type Value } from './values.js';
 
 const INTEGER = /^[+-]?\d+$/;
@@ -36,6 +40,7 @@ export function tryParseValue(text: string, type: SqlType): Value {
 
 /** As `parseValue`, but a TIMESTAMP is the time as written, whatever UTC offset follows it. */
 export function parseLocalValue(text: string, type: SqlType): Scalar {
+  if (type.kind === 'array') return parseElements(text, type.element, parseLocalValue);
   const moment = type.kind === 'timestamp' && parseMoment(text.trim(), 'mdy');
   return moment ? inRange(joinTimestamp(moment.days, moment.micros ?? 0), text, type) : parseValue(text, type);
 }
@@ -47,7 +52,7 @@ const raise: OnFailure<never> = (error, text, type) => {
   throw error(text, type);
 };
 
-function readValue<T>(text: string, type: SqlType, fail: OnFailure<T>): Exact | T {
+function readValue<T>(text: string, type: SqlType, fail: OnFailure<T>): Scalar | T {
   const trimmed = text.trim();
   let value: Exact | undefined;
   switch (type.kind) {
@@ -56,8 +61,21 @@ function readValue<T>(text: string, type: SqlType, fail: OnFailure<T>): Exact | 
     case 'real':
     case 'double':
       return readFloat(trimmed, type, fail);
+    case 'array':
+      return readArray(text, type, fail);
+    case 'json':
+      return parseJson(text) ?? fail(invalidText, text, type);
+    case 'bytea':
+      return parseBytea(text) ?? fail(invalidText, text, type);
+    case 'uuid':
+      return parseUuid(trimmed) ?? fail(invalidText, text, type);
+    case 'time':
+      return parseTimeOfDay(trimmed) ?? fail(invalidText, text, type);
+    case 'interval':
+      return fail(invalidText, text, type);
     case 'date':
-    case 'timestamp': {
+    case 'timestamp':
+    case 'timestamptz': {
       const moment = parseMoment(trimmed, 'mdy');
       if (!moment) return fail(invalidText, text, type);
       if (type.kind === 'date') return moment.days;
@@ -85,7 +103,7 @@ function parseInteger(text: string): Exact | undefined {
 
 /** The one spelling of a value. `parseValue` reads it back unchanged. */
 export function formatValue(value: Scalar, type: SqlType): string {
-  if (typeof value === 'string') return value;
+  if (typeof value === 'string') return formatString(value, type);
   switch (type.kind) {
     case 'boolean':
       return value ? 'true' : 'false';
@@ -97,8 +115,45 @@ export function formatValue(value: Scalar, type: SqlType): string {
       return formatDate(Number(value));
     case 'timestamp':
       return formatTimestamp(value);
+    case 'timestamptz':
+      return `${formatTimestamp(value)}+00`;
+    case 'time':
+      return formatTimeOfDay(Number(value));
+    case 'uuid':
+      return formatUuid(value);
     default:
       return formatDecimal(value, scaleOf(type));
+  }
+}
+
+function formatString(value: string, type: SqlType): string {
+  if (type.kind !== 'array') return type.kind === 'bytea' ? formatBytea(value) : value;
+  const elements = decodeArray(value, type.element).map((element) => spellElement(element, type.element));
+  return formatArray({ lower: lowerBound(value), elements });
+}
+
+/** An element as an array's text shows it. */
+export function spellElement(value: Value, type: SqlType): string | null {
+  if (value === null) return null;
+  return type.kind === 'boolean' ? (value ? 't' : 'f') : formatValue(value, type);
+}
+
+/** Reads an array's text, and each of its elements with `parse`. */
+export function parseElements(text: string, type: SqlType, parse: (text: string, type: SqlType) => Scalar): string {
+  const { lower, elements } = parseArray(text);
+  return encodeArray(
+    elements.map((element) => (element === null ? null : parse(element, type))),
+    type,
+    lower,
+  );
+}
+
+function readArray<T>(text: string, type: SqlArrayType, fail: OnFailure<T>): string | T {
+  try {
+    return parseElements(text, type.element, parseValue);
+  } catch (error) {
+    if (!(error instanceof BitloomError) || error.code !== 'data') throw error;
+    return fail(() => error, text, type);
   }
 }
 
@@ -116,12 +171,12 @@ export function inRange(value: Exact | undefined, text: string, type: SqlType): 
 }
 
 export function invalidText(text: string, type: SqlType): BitloomError {
-  const sqlState = type.kind === 'date' || type.kind === 'timestamp' ? '22007' : '22P02';
+  const sqlState = /^(?:date|time|interval)/.test(type.kind) ? '22007' : '22P02';
   return new BitloomError('data', `${quoteForMessage(text)} is not a valid ${typeName(type)}`, { sqlState });
 }
 
 function outOfRange(text: string, type: SqlType): BitloomError {
-  const sqlState = type.kind === 'timestamp' ? '22008' : '22003';
+  const sqlState = type.kind.startsWith('timestamp') ? '22008' : '22003';
   return new BitloomError('data', `${quoteForMessage(text)} is out of range for ${typeName(type)}`, { sqlState });
 }
 

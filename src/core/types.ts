@@ -14,8 +14,17 @@ export interface TextType {
   readonly char?: boolean;
 }
 
-export type SqlType =
-  { readonly kind: 'boolean' | IntegerKind | 'real' | 'double' | 'date' | 'timestamp' } | DecimalType | TextType;
+/** One dimension. See `encodeArray` for how it is held. */
+export interface SqlArrayType {
+  readonly kind: 'array';
+  /** Never an array. */
+  readonly element: SqlType;
+}
+
+type PlainKind = 'boolean' | IntegerKind | 'real' | 'double' | 'uuid' | 'json' | 'bytea' | TimeKind;
+type TimeKind = 'date' | 'timestamp' | 'timestamptz' | 'time' | 'interval';
+
+export type SqlType = { readonly kind: PlainKind } | DecimalType | TextType | SqlArrayType;
 
 /** A named, typed column of a result or of an outside file. */
 export interface Field {
@@ -33,12 +42,26 @@ export const REAL: SqlType = { kind: 'real' };
 export const DOUBLE: SqlType = { kind: 'double' };
 export const DATE: SqlType = { kind: 'date' };
 export const TIMESTAMP: SqlType = { kind: 'timestamp' };
+export const TIMESTAMPTZ: SqlType = { kind: 'timestamptz' };
+export const TIME: SqlType = { kind: 'time' };
+export const INTERVAL: SqlType = { kind: 'interval' };
+export const UUID: SqlType = { kind: 'uuid' };
+export const JSON_TYPE: SqlType = { kind: 'json' };
+export const BYTEA: SqlType = { kind: 'bytea' };
 export const TEXT: SqlType = { kind: 'text' };
 
 export const MAX_DECIMAL_PRECISION = 38;
 
 export function decimal(precision: number, scale: number): DecimalType {
   return { kind: 'decimal', precision, scale };
+}
+
+export function arrayOf(element: SqlType): SqlArrayType {
+  return { kind: 'array', element };
+}
+
+export function elementType(type: SqlType | undefined): SqlType | undefined {
+  return type?.kind === 'array' ? type.element : undefined;
 }
 
 export const INTEGER_BITS: Readonly<Record<IntegerKind, number>> = {
@@ -62,9 +85,14 @@ export function isNumeric(type: SqlType): boolean {
   return isInteger(type) || isFloat(type) || type.kind === 'decimal';
 }
 
-/** Whether values are held as whole numbers: every type but the floats and text. */
+/** Whether values are held as strings, and so in vectors as UTF-8. Only those of text are their own spelling. */
+export function isString({ kind }: SqlType): boolean {
+  return kind === 'text' || kind === 'array' || kind === 'json' || kind === 'bytea';
+}
+
+/** Whether values are held as whole numbers. */
 export function isExact(type: SqlType): boolean {
-  return type.kind !== 'text' && !isFloat(type);
+  return !isString(type) && !isFloat(type);
 }
 
 export function scaleOf(type: SqlType): number {
@@ -73,6 +101,7 @@ export function scaleOf(type: SqlType): number {
 
 export function typeName(type: SqlType): string {
   if (type.kind === 'decimal') return `DECIMAL(${type.precision},${type.scale})`;
+  if (type.kind === 'array') return `${typeName(type.element)}[]`;
   if (type.kind !== 'text' || type.maxLength === undefined) return type.kind.toUpperCase();
   return `${type.char ? 'CHAR' : 'VARCHAR'}(${type.maxLength})`;
 }

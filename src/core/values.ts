@@ -4,8 +4,9 @@ import { BIGINT, INTEGER_BITS, type SqlType } from './types.js';
 export type Exact = number | bigint;
 
 /**
- * A value as the engine holds it. Floats are numbers and text is a string. Every other type is an `Exact`:
- * BOOLEAN is 0 or 1, DECIMAL is unscaled, DATE counts days and TIMESTAMP microseconds from 1970-01-01.
+ * A value as the engine holds it. Floats are numbers. Text, JSON, BYTEA and arrays are strings. Every other type is an
+ * `Exact`: BOOLEAN is 0 or 1, DECIMAL is unscaled, and a UUID is its 128 bits. DATE counts days and TIMESTAMP
+ * microseconds from 1970-01-01, TIMESTAMPTZ the same in UTC, and TIME from midnight. For INTERVAL, see `packInterval`.
  */
 export type Scalar = Exact | string;
 export type Value = Scalar | null;
@@ -56,14 +57,20 @@ function integerBounds(bits: number): Bounds<Exact> {
   return { min: exact(-half), max: exact(half - 1n) };
 }
 
+const TIMESTAMP_BOUNDS: Bounds<Exact> = {
+  min: multiplyExact(FIRST_DAY, MICROS_PER_DAY),
+  max: addExact(multiplyExact(LAST_DAY + 1, MICROS_PER_DAY), -1),
+};
+
 const FIXED_BOUNDS: Partial<Record<SqlType['kind'], Bounds<Exact>>> = {
   ...Object.fromEntries(Object.entries(INTEGER_BITS).map(([kind, bits]) => [kind, integerBounds(bits)])),
   boolean: { min: 0, max: 1 },
   date: { min: FIRST_DAY, max: LAST_DAY },
-  timestamp: {
-    min: multiplyExact(FIRST_DAY, MICROS_PER_DAY),
-    max: addExact(multiplyExact(LAST_DAY + 1, MICROS_PER_DAY), -1),
-  },
+  timestamp: TIMESTAMP_BOUNDS,
+  timestamptz: TIMESTAMP_BOUNDS,
+  time: { min: 0, max: MICROS_PER_DAY },
+  interval: integerBounds(128),
+  uuid: { min: 0, max: (1n << 128n) - 1n },
 };
 
 /** The values that an exact type can hold. */

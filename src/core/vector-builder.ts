@@ -2,6 +2,7 @@ import { copyBytes, MAX_BYTES_PER_UNIT, MAX_WIDE_BYTES, writeText, writeWide } f
 import { BitloomError } from './errors.js';
 import type { Charge } from './memory.js';
 import type { SqlType } from './types.js';
+import { isString } from './types.js';
 import type { Exact, Value } from './values.js';
 import type { Batch, BytesVector, NumberArray, Vector } from './vector.js';
 
@@ -33,7 +34,7 @@ export class VectorBuilder {
   /** `charge` is told before the room for text grows. */
   constructor(type: SqlType, expectedRows = 8, charge?: Charge) {
     this.charge = charge;
-    this.numbers = type.kind === 'text' ? null : new Float64Array(expectedRows);
+    this.numbers = isString(type) ? null : new Float64Array(expectedRows);
   }
 
   push(value: Value): void {

@@ -4,6 +4,7 @@ import { BitloomError } from './errors.js';
 import { markMissing, measureBytes, pickBytes, pickNumbers } from './gather.js';
 import { sum } from './sum.js';
 import type { SqlType } from './types.js';
+import { isString } from './types.js';
 import type { Value } from './values.js';
 import type {
   ArrayType,
@@ -269,7 +270,7 @@ export function concatBatches(batches: readonly Batch[], types: readonly SqlType
 /** One value, `length` times. Text comes as a dictionary of one entry, and numbers in a Float64Array. */
 export function constantVector(value: Value, type: SqlType, length: number): Vector {
   const nulls = value === null ? new Uint8Array(length).fill(1) : null;
-  if (type.kind === 'text') {
+  if (isString(type)) {
     const dictionary = vectorOf([value ?? ''], type) as BytesVector;
     return { kind: 'dictionary', length, nulls, codes: new Uint8Array(length), dictionary };
   }

@@ -1,5 +1,6 @@
 import { decodeText, readWide } from './bytes.js';
 import type { SqlType } from './types.js';
+import { isString } from './types.js';
 import type { Value } from './values.js';
 
 export type CodeArray = Uint8Array | Uint16Array | Int32Array;
@@ -49,7 +50,7 @@ export function valueAt(vector: Vector, row: number, type: SqlType): Value {
   if (vector.nulls?.[row]) return null;
   if (vector.kind === 'number') return vector.values[row];
   if (vector.kind === 'dictionary') return valueAt(vector.dictionary, vector.codes[row], type);
-  return (type.kind === 'text' ? decodeText : readWide)(vector.bytes, vector.offsets[row], vector.offsets[row + 1]);
+  return (isString(type) ? decodeText : readWide)(vector.bytes, vector.offsets[row], vector.offsets[row + 1]);
 }
 
 export function valuesOf(vector: Vector, type: SqlType): Value[] {

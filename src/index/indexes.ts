@@ -1,6 +1,7 @@
 import { corrupt } from '../core/errors.js';
 import type { ThreadContext } from '../core/tasks.js';
 import type { SqlType } from '../core/types.js';
+import { isString } from '../core/types.js';
 import { SealedFile } from '../segment/sealed-file.js';
 import { type ColumnReader, type FileRef, PAGE_ROWS } from '../segment/segment.js';
 import { BitmapIndex } from './bitmap/bitmap-index.js';
@@ -64,6 +65,6 @@ export function expectedIndexBytes(kind: IndexKind, { summary }: ColumnReader, t
   // A bitmap takes a bit for each of the segment's rows, or two bytes for each of its own; a packed row takes 2.5.
   const own = distinctCount > 256 ? 2.5 : isShuffled ? Math.min(distinctCount / 8, 2) : 0;
   const layer = isShuffled ? Math.min(Math.max(distinctCount - 3, 0) / 8, TARGET_BYTES_PER_ROW - own) : 0;
-  const text = type.kind === 'text' ? (3 * storedBytes * distinctCount) / rows : 0;
+  const text = isString(type) ? (3 * storedBytes * distinctCount) / rows : 0;
   return Math.ceil((own + layer) * rows + text);
 }

@@ -1,5 +1,6 @@
 import { sum } from '../core/sum.js';
 import type { SqlType } from '../core/types.js';
+import { isString } from '../core/types.js';
 import { type Batch, sliceVector } from '../core/vector.js';
 import { BytesWriter } from './bytes-writer.js';
 import { ColumnPages, type ColumnWriter } from './column-pages.js';
@@ -29,7 +30,7 @@ export class SegmentWriter {
     this.columns = columns;
     this.writers = columns.map(({ type }) => {
       const pages = new ColumnPages(this.out, type);
-      return type.kind === 'text' ? new BytesWriter(pages) : new NumberWriter(pages);
+      return isString(type) ? new BytesWriter(pages) : new NumberWriter(pages);
     });
   }
 

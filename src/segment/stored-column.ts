@@ -1,5 +1,5 @@
 import { bytesOf, copyBytes } from '../core/bytes.js';
-import { isFloat, type SqlType } from '../core/types.js';
+import { isFloat, isString, type SqlType } from '../core/types.js';
 import {
   type ArrayType,
   arrayTypeFor,
@@ -35,7 +35,7 @@ const ZEROS: NumberLayout = { kind: 'packed', word: 0, width: 0, base: 0, step: 
 /** The array for a column's numbers or codes. Null if its values are held as bytes. */
 function arrayTypeOfColumn({ summary, dictionary }: ColumnDescription, type: SqlType): ArrayType | null {
   if (dictionary) return arrayTypeFor(0, summary.distinctCount - 1);
-  if (type.kind === 'text') return null;
+  if (isString(type)) return null;
   if (isFloat(type)) return Float64Array;
   const { min, max } = summary.bounds ?? { min: 0, max: 0 };
   return typeof min === 'number' && typeof max === 'number' ? arrayTypeFor(min, max) : null;

@@ -61,6 +61,11 @@ export function parseMoment(text: string, order: DateOrder): Moment | undefined 
   return undefined;
 }
 
+/** Microseconds from midnight, of a time alone or after a date. Any UTC offset is ignored. */
+export function parseTimeOfDay(text: string): number | undefined {
+  return text.length > MAX_MOMENT_LENGTH ? undefined : (atTime(0, text) ?? parseMoment(text, 'mdy'))?.micros;
+}
+
 /** The timestamp that a moment is in UTC. One with no zone is taken to be in UTC already. */
 export function instantOf({ days, micros = 0, offsetMinutes = 0, offsetSeconds = 0 }: Moment): Exact {
   return joinTimestamp(days, micros - (offsetMinutes * 60 + offsetSeconds) * 1e6);

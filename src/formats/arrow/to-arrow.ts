@@ -32,7 +32,7 @@ function arrowType(type: SqlType): arrow.DataType {
       return new arrow.DateDay();
     case 'timestamp':
       return new arrow.TimestampMicrosecond();
-    case 'text':
+    default:
       return new arrow.Utf8();
   }
 }

@@ -1,6 +1,7 @@
 import { hashRange, mixBits } from '../../core/byte-interner.js';
 import { dataViewOf, readWide } from '../../core/bytes.js';
 import type { SqlType } from '../../core/types.js';
+import { isString } from '../../core/types.js';
 import type { Scalar } from '../../core/values.js';
 import type { BytesVector, Vector } from '../../core/vector.js';
 import { vectorOf } from '../../core/vector-builder.js';
@@ -41,7 +42,7 @@ function hashBytes({ bytes, offsets, length }: BytesVector, type: SqlType): Int3
   const view = dataViewOf(bytes);
   const hashes = new Int32Array(length);
   for (let row = 0; row < length; row++) {
-    const wide = type.kind === 'text' ? null : readWide(bytes, offsets[row], offsets[row + 1]);
+    const wide = isString(type) ? null : readWide(bytes, offsets[row], offsets[row + 1]);
     hashes[row] =
       typeof wide === 'number' ? hashNumber(wide) : mixBits(hashRange(view, offsets[row], offsets[row + 1], SEED));
   }

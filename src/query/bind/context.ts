@@ -28,7 +28,6 @@ export interface Catalog {
 }
 
 /** With `array`, as in `= ANY($1)`, it is the type of the elements. */
-export type ParameterType = SqlType & { readonly array?: boolean };
 
 export interface BindContext {
   readonly catalog: Catalog;
@@ -37,5 +36,5 @@ export interface BindContext {
   /** With no `parameters`: values to bind in place of some of those NULLs. */
   readonly standIns?: readonly unknown[];
   /** If given, the binder notes here the type that each parameter met. */
-  readonly parameterTypes?: (ParameterType | undefined)[];
+  readonly parameterTypes?: (SqlType | undefined)[];
 }

@@ -1,8 +1,9 @@
 // What expressions mean, a value at a time. Constants are folded this way, and so is all that no loop can evaluate.
+
 import { caster, outOfRange, rangeCheck } from '../../core/cast.js';
 import { divisionByZero } from '../../core/errors.js';
 import { divideExact, divideToDouble, remainderExact } from '../../core/rounding.js';
-import { isFloat } from '../../core/types.js';
+import { isFloat, isString } from '../../core/types.js';
 import { type Comparison, contains } from '../../core/value-set.js';
 import {
   addExact,
@@ -182,7 +183,7 @@ function caller({ name, args, type }: CallExpr, operands: readonly RowFunction[]
   if (!definition) throw new Error(`function ${name} is not in the catalogue`);
   const types = args.map((arg) => arg.type);
   const run = definition.implement(types, type);
-  const metered = operands.map((operand, i) => (types[i].kind === 'text' ? meteredText(operand) : operand));
+  const metered = operands.map((operand, i) => (isString(types[i]) ? meteredText(operand) : operand));
   return definition.acceptsNull ? (row) => run(...metered.map((operand) => operand(row))) : strict(metered, run);
 }
 

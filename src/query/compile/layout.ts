@@ -1,6 +1,6 @@
 import { bytesOf } from '../../core/bytes.js';
 import { numberRange } from '../../core/number-range.js';
-import { isExact, type SqlType } from '../../core/types.js';
+import { isExact, isString, type SqlType } from '../../core/types.js';
 import { type Bounds, typeBounds, type Value } from '../../core/values.js';
 import { type BytesVector, type CodeArray, type NumberArray, type Vector, valuesOf } from '../../core/vector.js';
 
@@ -50,8 +50,7 @@ export function layoutOfValue(value: Value, type: SqlType): Layout {
 
 export function layoutOfVector(vector: Vector, type: SqlType): Layout {
   const { length, nulls } = vector;
-  if (vector.kind === 'dictionary' && type.kind === 'text')
-    return dictionaryLayout(type, nulls !== null, vector.dictionary);
+  if (vector.kind === 'dictionary' && isString(type)) return dictionaryLayout(type, nulls !== null, vector.dictionary);
   if (!isExact(type)) return layoutOfType(type, nulls !== null);
   const values = vector.kind === 'number' ? vector.values : new Float64Array(valuesOf(vector, type).map(Number));
   const { min, max } = numberRange([{ kind: 'number', length, nulls, values }]);

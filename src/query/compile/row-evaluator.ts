@@ -1,5 +1,6 @@
 import { decodeText, readWide } from '../../core/bytes.js';
 import type { SqlType } from '../../core/types.js';
+import { isString } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { BytesVector, Vector } from '../../core/vector.js';
 import type { Allocate } from '../../core/vector-ops.js';
@@ -64,7 +65,7 @@ export class RowEvaluator {
       expr.args.length > 0 &&
       this.compiledOperands < MAX_COMPILED_OPERANDS &&
       Projector.isCompiled(scope, expr) &&
-      (expr.type.kind !== 'text' || scope.tabulationOf(expr)) &&
+      (!isString(expr.type) || scope.tabulationOf(expr)) &&
       (!isGuarded || isHarmless(scope, expr));
     if (!suitsLoop) return this.interpreted(expr, isGuarded);
     this.compiledOperands++;
@@ -99,7 +100,7 @@ function computedOnce(run: RowFunction): RowFunction {
 }
 
 function valueReader(operand: Operand, type: SqlType): RowFunction {
-  return bytesReader(operand, type.kind === 'text' ? decodeText : readWide);
+  return bytesReader(operand, isString(type) ? decodeText : readWide);
 }
 
 /** `decode` gives the value of an entry that is held as bytes. */

@@ -1,6 +1,6 @@
 import { BitloomError } from '../../core/errors.js';
 import { withDictionary } from '../../core/rank.js';
-import { DATE } from '../../core/types.js';
+import { DATE, isString } from '../../core/types.js';
 import type { Vector } from '../../core/vector.js';
 import { allocateNew } from '../../core/vector-ops.js';
 import { isVolatile } from '../expr/effects.js';
@@ -66,8 +66,8 @@ function splitAtOperand(expr: Expr, scope: Scope, hasFewValues: (key: Expr) => b
 
 function isCostly(expr: Expr): boolean {
   if (expr.kind === 'call') return true;
-  if (expr.kind === 'cast' && expr.args[0].type.kind === 'text') return true;
-  if (expr.type.kind === 'text') return expr.args.length > 0;
+  if (expr.kind === 'cast' && isString(expr.args[0].type)) return true;
+  if (isString(expr.type)) return expr.args.length > 0;
   return (expr.args as readonly Expr[]).some(isCostly);
 }
 
@@ -89,7 +89,7 @@ function tabulate({ key, parameter, body }: Split, layout: Layout): Tabulation |
     if (error instanceof BitloomError) return undefined;
     throw error;
   }
-  if (body.type.kind === 'text') results = withDictionary(results);
+  if (isString(body.type)) results = withDictionary(results);
   return { key, results, layout: layoutOfVector(results, body.type) };
 }
 

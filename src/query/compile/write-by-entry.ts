@@ -1,3 +1,4 @@
+import { isString } from '../../core/types.js';
 import type { BytesVector } from '../../core/vector.js';
 import { filled } from '../../core/wasm/arrays.js';
 import { local, store, when } from '../../core/wasm/statements.js';
@@ -35,7 +36,7 @@ export function writeByEntry(writer: LoopWriter, operand: Operand, layout: Layou
 
 function entryTester(layout: Layout, writeTest: EntryTest): (entries: BytesVector) => Uint8Array {
   const entry = column(0, 'entry', layout.type);
-  const entryLayout = layout.type.kind === 'text' ? layoutOfType(layout.type, false) : { ...layout, dictionary: null };
+  const entryLayout = isString(layout.type) ? layoutOfType(layout.type, false) : { ...layout, dictionary: null };
   const loop = new Loop('testEntries', scopeOfPlaces([entryLayout]), [entry], (writer, out) =>
     writer.forEachRow((row) => store.u8(out.add(row), local(writeTest(writer, writer.input(entry) as Operand)))),
   );

@@ -1,5 +1,5 @@
 import { outOfRange } from '../../core/cast.js';
-import { isExact, isFloat, isInteger, isNumeric, scaleOf } from '../../core/types.js';
+import { isExact, isFloat, isInteger, isNumeric, isString, scaleOf } from '../../core/types.js';
 import { MICROS_PER_DAY } from '../../core/values.js';
 import { local } from '../../core/wasm/statements.js';
 import { castFactor } from '../expr/exact-casts.js';
@@ -29,7 +29,7 @@ export function writeCast(writer: LoopWriter, expr: Cast, operand: Operand): Ope
 function castWriter(expr: Cast, source: Layout): CastWriter | undefined {
   const [from, to] = [source.type, expr.type];
   const unchanged: CastWriter = (_, operand) => operand;
-  if (from.kind === 'text' || to.kind === 'text') {
+  if (isString(from) || isString(to)) {
     const fits =
       from.kind === 'text' && to.kind === 'text' && (to.maxLength ?? Infinity) >= (from.maxLength ?? Infinity);
     return fits ? unchanged : undefined;

@@ -1,4 +1,4 @@
-import { isFloat } from '../../core/types.js';
+import { isFloat, isString } from '../../core/types.js';
 import { vectorOf } from '../../core/vector-builder.js';
 import { block, declare, local, when } from '../../core/wasm/statements.js';
 import { constant, type I32, select, type Value } from '../../core/wasm/values.js';
@@ -90,7 +90,7 @@ function writeConstant(writer: LoopWriter, expr: ConstantExpr): Operand {
 
 function needsNoBranch(scope: Scope, expr: Expr): boolean {
   const isQuick = (node: Expr): boolean =>
-    !(node.kind === 'compare' && node.args[0].type.kind === 'text') && (node.args as readonly Expr[]).every(isQuick);
+    !(node.kind === 'compare' && isString(node.args[0].type)) && (node.args as readonly Expr[]).every(isQuick);
   return countNodes(expr, MAX_BRANCH_FREE_NODES) <= MAX_BRANCH_FREE_NODES && isQuick(expr) && isHarmless(scope, expr);
 }
 
@@ -112,7 +112,7 @@ function writeConnective(writer: LoopWriter, expr: Expr): Operand {
 }
 
 export function canWriteChoice(scope: Scope, expr: Expr): boolean {
-  return expr.type.kind === 'text' || isFloat(expr.type) || fitsInt64(scope.layoutOf(expr));
+  return isString(expr.type) || isFloat(expr.type) || fitsInt64(scope.layoutOf(expr));
 }
 
 /** CASE and COALESCE: the first branch that applies gives the result. */
@@ -161,7 +161,7 @@ function declareResult(writer: LoopWriter, expr: Expr): Result {
       if (isNull) set(isNull, valueOfFlag(operand.isNull));
     },
   });
-  if (expr.type.kind === 'text') {
+  if (isString(expr.type)) {
     const span = { address: declare('i32'), length: declare('i32') };
     return resultOf({ form: 'bytes', isNull, span: () => span }, [span.address, span.length], (operand) => {
       const { address, length } = writer.spanOf(operand);

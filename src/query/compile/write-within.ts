@@ -1,5 +1,5 @@
 import { endsAsBytes } from '../../core/set-ends.js';
-import { BIGINT, isFloat, type SqlType } from '../../core/types.js';
+import { BIGINT, isFloat, isString, type SqlType } from '../../core/types.js';
 import { complement, isPoint, type ValueRange, type ValueSet } from '../../core/value-set.js';
 import { addExact, type Bounds, compareScalars, type Exact, typeBounds } from '../../core/values.js';
 import type { Vector } from '../../core/vector.js';
@@ -63,8 +63,8 @@ class RangeEnds {
     this.writer = writer;
     this.set = set;
     // A bound may lie outside its operand's type, so integers are given one that holds any.
-    const fits = type.kind !== 'text' && set.every(({ low, high }) => fitsBigint(low) && fitsBigint(high));
-    this.layout = layoutOfType(isFloat(type) || type.kind === 'text' ? type : fits ? BIGINT : HUGE, false);
+    const fits = !isString(type) && set.every(({ low, high }) => fitsBigint(low) && fitsBigint(high));
+    this.layout = layoutOfType(isFloat(type) || isString(type) ? type : fits ? BIGINT : HUGE, false);
     const ends = isFloat(type)
       ? vectorOf(
           set.flatMap(({ low, high }) => [low, high]),
@@ -108,7 +108,7 @@ class RangeEnds {
   writeHashTest(operand: Operand): I32 {
     const { writer, ends, layout, set } = this;
     const { words, shift } = hashBitsFor(set.length, (length) => new Int32Array(length));
-    const isText = layout.type.kind === 'text';
+    const isText = isString(layout.type);
     const placeOf = (inner: LoopWriter, value: Operand): I32 =>
       local(writeHash([{ operand: value, isText }]).shr(inner.i32(shift)));
     new Loop('hashList', new Scope(), [], (inner, bits) =>

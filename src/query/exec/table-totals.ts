@@ -1,6 +1,6 @@
 import { sum } from '../../core/sum.js';
 import { type Task, TimeSlice } from '../../core/tasks.js';
-import { isFloat } from '../../core/types.js';
+import { isFloat, isString } from '../../core/types.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import type { BitmapIndex } from '../../index/bitmap/bitmap-index.js';
 import { accumulate, addToTotals, createTotals, type ValueTotals } from '../../index/bitmap/value-totals.js';
@@ -103,7 +103,7 @@ const byFirstSegment = new WeakMap<SegmentEntry, ColumnTotals[]>();
 /** Undefined for a table or column that can have none. */
 export function columnTotals({ segments, schema }: Table, column: ColumnDefinition): ColumnTotals | undefined {
   const { id, type } = column;
-  if (segments.length < 2 || type.kind === 'text' || isFloat(type)) return undefined;
+  if (segments.length < 2 || isString(type) || isFloat(type)) return undefined;
   if (!hasBitmapIndex(schema, column)) return undefined;
   let columns = byFirstSegment.get(segments[0]);
   if (!columns) {

@@ -1,5 +1,5 @@
 import { commonType } from '../../core/cast.js';
-import { isFloat, sameType } from '../../core/types.js';
+import { isFloat, isString, sameType } from '../../core/types.js';
 import { scalarFunction } from '../functions/catalogue.js';
 import type { Expr } from './expr.js';
 
@@ -22,7 +22,7 @@ const LONG_CONSTANT = 256;
 
 /** Whether it may give far more text than the columns that it reads hold. */
 export function expandsText(expr: Expr): boolean {
-  if (expr.type.kind !== 'text') return false;
+  if (!isString(expr.type)) return false;
   if (expr.kind === 'constant') return typeof expr.value === 'string' && expr.value.length >= LONG_CONSTANT;
   return (expr.kind === 'call' && scalarFunction(expr.name)?.expands === true) || expr.args.some(expandsText);
 }

@@ -39,7 +39,9 @@ function detailOf(expr: Exclude<Expr, { kind: 'column' }>): string | boolean {
 }
 
 function typeKey(type: SqlType): string {
-  return type.kind === 'text' || type.kind === 'decimal' ? JSON.stringify(type) : `:${type.kind}`;
+  return type.kind === 'text' || type.kind === 'decimal' || type.kind === 'array'
+    ? JSON.stringify(type)
+    : `:${type.kind}`;
 }
 
 function rangeKey({ low, lowIncluded, high, highIncluded }: ValueRange): string {

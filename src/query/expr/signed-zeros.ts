@@ -1,7 +1,7 @@
 // Floats have two zeros, which are equal. So an index, a grouping, min and max all hold -0 as 0. A few expressions can
 // still tell the two apart, and those must not be moved across such a step.
 
-import { DOUBLE, isFloat } from '../../core/types.js';
+import { DOUBLE, isFloat, isString } from '../../core/types.js';
 import { setOfComparison } from '../../core/value-set.js';
 import type { ColumnExpr, Expr } from './expr.js';
 import { within } from './predicates.js';
@@ -10,9 +10,7 @@ import { allOf, constant } from './trees.js';
 /** Whether putting 0 for -0 in a column may give an unequal result. Only atan2 and a float's text show the sign. */
 export function tellsZerosApart(expr: Expr): boolean {
   const showsSign =
-    expr.kind === 'call'
-      ? expr.name === 'atan2' || expr.type.kind === 'text'
-      : expr.kind === 'cast' && expr.type.kind === 'text';
+    expr.kind === 'call' ? expr.name === 'atan2' || isString(expr.type) : expr.kind === 'cast' && isString(expr.type);
   return (showsSign && expr.args.some(mayCarrySign)) || expr.args.some(tellsZerosApart);
 }
 

@@ -1,55 +1,120 @@
-// Arrays and records are held as their text, so nothing below the binder knows of them. Only their types tell them apart.
-
-import { caster } from '../../core/cast.js';
-import { BitloomError } from '../../core/errors.js';
+// Functions of arrays. Most work on the elements as they are held (see `encodeElement`), and so on any type of them.
+import {
+  decodeArray,
+  decodeElement,
+  encodeArray,
+  encodeElement,
+  joinElements,
+  lowerBound,
+  NULL_ELEMENT,
+  splitElements,
+} from '../../core/array-values.js';
+import { commonType } from '../../core/cast.js';
 import { checkTextLength } from '../../core/text/long-text.js';
-import { formatValue, parseValue } from '../../core/text-values.js';
-import { BOOLEAN, type Field, INT, type SqlType, TEXT, type TextType } from '../../core/types.js';
-import { compareScalars, type Scalar, type Value } from '../../core/values.js';
-import { type ArrayValue, formatArray, formatElement, parseArray } from './array-text.js';
-import { type FunctionTable, fixed, type Implementation, rememberLast, type ScalarFunction } from './function.js';
+import { spellElement } from '../../core/text-values.js';
+import {
+  arrayOf,
+  BOOLEAN,
+  elementType,
+  INT,
+  isExact,
+  isNumeric,
+  type SqlType,
+  scaleOf,
+  TEXT,
+} from '../../core/types.js';
+import { compareScalars, type Value } from '../../core/values.js';
+import { CHARACTER_COST, spend } from '../../core/work-meter.js';
+import {
+  type ArgumentType,
+  converts,
+  type FunctionTable,
+  type Implementation,
+  rememberLast,
+  type ScalarFunction,
+  type Signature,
+} from './function.js';
 
-export interface CompositeType extends TextType {
-  /** Of an array. */
-  readonly element?: SqlType;
-  /** Of a record, which is held as the array of its fields. */
-  readonly fields?: readonly Field[];
+/** In a signature, these stand for the arrays' one type of element, and for an array of it. */
+type Generic = SqlType | 'array' | 'element';
+
+/** Whether equal values of the two types are held alike, so that neither needs a cast, which would hide its index. */
+export function areHeldAlike(a: SqlType, b: SqlType): boolean {
+  const isExactNumber = (type: SqlType): boolean => isNumeric(type) && isExact(type);
+  return (a.kind === b.kind || (isExactNumber(a) && isExactNumber(b))) && scaleOf(a) === scaleOf(b);
 }
 
-export function arrayOf(element: SqlType): CompositeType {
-  return { kind: 'text', element };
+function resolveGeneric(
+  parameters: readonly Generic[],
+  result: Generic,
+  types: readonly ArgumentType[],
+): Signature | undefined {
+  let shared: SqlType | undefined;
+  for (const [i, type] of types.entries()) {
+    const parameter = parameters[i];
+    if (typeof parameter === 'object' && !converts(type, parameter)) return undefined;
+    if (typeof parameter === 'object' || !type) continue;
+    const own = parameter === 'array' ? elementType(type) : type;
+    shared = own && own.kind !== 'array' ? commonType(shared ?? own, own) : undefined;
+    if (!shared) return undefined;
+  }
+  const element = shared?.kind === 'text' || !shared ? TEXT : shared;
+  const settle = (generic: Generic, given?: SqlType): SqlType => {
+    if (typeof generic === 'object') return generic;
+    if (given && areHeldAlike(elementType(given) ?? given, element)) return given;
+    return generic === 'array' ? arrayOf(element) : element;
+  };
+  return { parameterTypes: types.map((type, i) => settle(parameters[i], type)), type: settle(result) };
 }
 
-export function elementType(type: SqlType | undefined): SqlType | undefined {
-  return (type as CompositeType | undefined)?.element;
-}
-
-export function recordFields(type: SqlType): readonly Field[] | undefined {
-  return (type as CompositeType).fields;
-}
-
-/** An array or a record is stored as its text. */
-export function storedType(type: SqlType): SqlType {
-  return elementType(type) || recordFields(type) ? TEXT : type;
-}
-
-/** The rows of an expansion read one array many times over. */
-const read = rememberLast(parseArray);
-
-/** A function of an array and then of `others`. Any of these may give NULL, and so must say that they accept it. */
-function onArray(
-  others: readonly SqlType[],
-  type: SqlType,
-  run: (array: ArrayValue, ...args: never[]) => Value,
+/** `implement` is given the first array's type of element. Parameters past the first `required` may be left out. */
+function generic(
+  parameters: readonly Generic[],
+  result: Generic,
+  implement: (element: SqlType) => (...args: never[]) => Value,
+  required = parameters.length,
 ): ScalarFunction {
-  const compute = (array: string | null, ...args: never[]): Value =>
-    array === null || args.some((arg) => arg === null) ? null : run(read(array), ...args);
-  return { ...fixed([TEXT, ...others], type, compute), acceptsNull: true };
+  return {
+    resolve: (types) =>
+      types.length >= required && types.length <= parameters.length
+        ? resolveGeneric(parameters, result, types)
+        : undefined,
+    implement: (types) => implement(elementType(types[parameters.indexOf('array')]) as SqlType) as Implementation,
+  };
 }
 
-function bound(pick: (array: ArrayValue) => number): ScalarFunction {
-  return onArray([INT], INT, (array, dimension: number) =>
-    dimension === 1 && array.elements.length > 0 ? pick(array) : null,
+/** For a function that may give NULL, or take it. Its first argument is NULL only if its result is. */
+function nullable(definition: ScalarFunction): ScalarFunction {
+  return {
+    ...definition,
+    acceptsNull: true,
+    implement(types, type) {
+      const run = definition.implement(types, type);
+      return (...args) => (args[0] === null ? null : run(...args));
+    },
+  };
+}
+
+/** The rows of an expansion read one array many times over, and a constant is read for every row. */
+const [elementsOf, elementsOfOther] = [0, 1].map(() => rememberLast(splitElements));
+const setOfOther = rememberLast((array: string) => new Set(splitElements(array)));
+
+function bound(pick: (lower: number, length: number) => number): ScalarFunction {
+  const run = (array: string, dimension: number | null = 1): Value =>
+    dimension === 1 && array !== '' ? pick(lowerBound(array), elementsOf(array).length) : null;
+  return nullable(generic(['array', INT], INT, () => run, 1));
+}
+
+/** Leaves out NULLs. */
+function extreme(direction: 1 | -1): ScalarFunction {
+  const better = (best: string, next: string): string =>
+    best === NULL_ELEMENT || (next !== NULL_ELEMENT && compareScalars(next, best) * direction > 0) ? next : best;
+  return nullable(
+    generic(
+      ['array'],
+      'element',
+      (type) => (array: string) => decodeElement(splitElements(array).reduce(better, NULL_ELEMENT), type),
+    ),
   );
 }
 
@@ -58,80 +123,131 @@ function checked(text: string): string {
   return text;
 }
 
-/** An element as an array's text shows it. */
-export function spell(value: Value, type: SqlType): string | null {
-  if (value === null) return null;
-  return type.kind === 'boolean' ? (value ? 't' : 'f') : formatValue(value, type);
+function concatenate(first: string | null, second: string | null): Value {
+  if (!first || !second) return first || (second ?? first);
+  return checked(joinElements([...splitElements(first), ...splitElements(second)], lowerBound(first)));
 }
 
-/** A function of arguments of any types. */
-function generic(type: SqlType, implement: ScalarFunction['implement']): ScalarFunction {
-  return {
-    acceptsNull: true,
-    resolve: (types) => ({ parameterTypes: types.map((each) => each ?? TEXT), type }),
-    implement,
-  };
+/** `@>`. NULL equals nothing. */
+function containsAll(array: string, wanted: string): number {
+  const sought = elementsOfOther(wanted);
+  if (sought.length === 1) return Number(sought[0] !== NULL_ELEMENT && array.includes(sought[0]));
+  const held = new Set(splitElements(array));
+  return Number(sought.every((element) => element !== NULL_ELEMENT && held.has(element)));
 }
+
+/** `&&`. */
+function overlaps(array: string, other: string): number {
+  const others = setOfOther(other);
+  return Number(splitElements(array).some((element) => element !== NULL_ELEMENT && others.has(element)));
+}
+
+function splitText(text: string, separator: string | null, nullText: string | null = null): string {
+  const parts = separator === null ? [...text] : separator === '' ? [text] : text.split(separator);
+  spend(parts.length * CHARACTER_COST);
+  return text === ''
+    ? ''
+    : checked(
+        encodeArray(
+          parts.map((part) => (part === nullText ? null : part)),
+          TEXT,
+        ),
+      );
+}
+
+const concatenation = { ...generic(['array', 'array'], 'array', () => concatenate), acceptsNull: true };
+
+/** `value = ANY (array)`. No element's bytes can be found inside another's. */
+const hasElement = nullable(
+  generic(['array', 'element'], BOOLEAN, (type) => {
+    const encode = rememberLast((value: Value) => encodeElement(value, type));
+    return (array: string, value: Value) => {
+      if (value === null) return array === '' ? 0 : null;
+      return array.includes(encode(value)) ? 1 : array.includes(NULL_ELEMENT) ? null : 0;
+    };
+  }),
+);
 
 export const ARRAY_FUNCTIONS: FunctionTable = {
-  cardinality: onArray([], INT, ({ elements }) => elements.length),
-  array_length: bound(({ elements }) => elements.length),
-  array_lower: bound(({ lower }) => lower),
-  array_upper: bound(({ lower, elements }) => lower + elements.length - 1),
-  array_to_string: onArray([TEXT], TEXT, ({ elements }, separator: string) => {
-    const present = elements.filter((element) => element !== null);
-    checkTextLength(present.length * separator.length);
-    return checked(present.join(separator));
-  }),
+  cardinality: generic(['array'], INT, () => (array: string) => elementsOf(array).length),
+  array_length: bound((_, length) => length),
+  array_lower: bound((lower) => lower),
+  array_upper: bound((lower, length) => lower + length - 1),
+  array_min: extreme(-1),
+  array_max: extreme(1),
+  array_contains: hasElement,
+  array_cat: concatenation,
+  array_append: {
+    ...generic(
+      ['array', 'element'],
+      'array',
+      (type) => (array: string | null, value: Value) => concatenate(array, encodeElement(value, type)),
+    ),
+    acceptsNull: true,
+  },
+  array_prepend: {
+    ...generic(
+      ['element', 'array'],
+      'array',
+      (type) => (value: Value, array: string | null) => concatenate(encodeElement(value, type), array),
+    ),
+    acceptsNull: true,
+  },
+  array_remove: nullable(
+    generic(['array', 'element'], 'array', (type) => (array: string, value: Value) => {
+      const unwanted = encodeElement(value, type);
+      return joinElements(
+        splitElements(array).filter((element) => element !== unwanted),
+        lowerBound(array),
+      );
+    }),
+  ),
+  array_position: nullable(
+    generic(['array', 'element'], INT, (type) => (array: string, value: Value) => {
+      const place = splitElements(array).indexOf(encodeElement(value, type));
+      return place < 0 ? null : place + lowerBound(array);
+    }),
+  ),
+  array_to_string: nullable(
+    generic(
+      ['array', TEXT, TEXT],
+      TEXT,
+      (type) =>
+        (array: string, separator: string | null, nullText: string | null = null) => {
+          if (separator === null) return null;
+          const texts = decodeArray(array, type).flatMap((value) => spellElement(value, type) ?? nullText ?? []);
+          checkTextLength(texts.length * (separator.length + (nullText?.length ?? 0)));
+          return checked(texts.join(separator));
+        },
+      2,
+    ),
+  ),
+  string_to_array: nullable(generic([TEXT, TEXT, TEXT], arrayOf(TEXT), () => splitText, 2)),
 };
 
 /** What the binder makes of array syntax. SQL cannot call these by name. */
 export const ARRAY_OPERATIONS: FunctionTable = {
-  'array.at': onArray([INT], TEXT, ({ lower, elements }, subscript: number) => elements[subscript - lower] ?? null),
-  'array.of': generic(
-    TEXT,
-    (types) =>
-      (...values) =>
-        checked(formatArray({ lower: 1, elements: values.map((value, i) => spell(value, types[i])) })),
+  'array.at': nullable(
+    generic(['array', INT], 'element', (type) => (array: string, subscript: number | null) => {
+      const element = subscript === null ? undefined : elementsOf(array)[subscript - lowerBound(array)];
+      return element === undefined ? null : decodeElement(element, type);
+    }),
   ),
-  'array.element': generic(
-    TEXT,
-    ([type]) =>
-      (value) =>
-        formatElement(spell(value, type)),
-  ),
-  /** The binder states the target. Plain text is read as an array of text. */
-  'array.cast': {
+  'array.slice': generic(['array', INT, INT], 'array', () => (array: string, first: number, last: number) => {
+    const lower = lowerBound(array);
+    return joinElements(splitElements(array).slice(Math.max(first - lower, 0), Math.max(last - lower + 1, 0)));
+  }),
+  'array.contains': generic(['array', 'array'], BOOLEAN, () => containsAll),
+  'array.overlaps': generic(['array', 'array'], BOOLEAN, () => overlaps),
+  /** The binder has given the elements one type, and states the result's. That is text for what `array_agg` joins. */
+  'array.of': {
+    acceptsNull: true,
     resolve: () => undefined,
-    implement([source], target): Implementation {
-      const [from, to] = [elementType(source) ?? TEXT, elementType(target) as SqlType];
-      const convert = caster(from, to);
-      return (array) => {
-        const { lower, elements } = parseArray(array as string);
-        const spelled = elements.map((each) => (each === null ? null : spell(convert(parseValue(each, from)), to)));
-        return checked(formatArray({ lower, elements: spelled }));
-      };
-    },
+    implement:
+      ([type]) =>
+      (...values) =>
+        checked(encodeArray(values, type)),
   },
-  'array.concat': generic(TEXT, () => (...args) => {
-    const arrays = args.filter((arg) => arg !== null).map((arg) => parseArray(arg as string));
-    const lower = arrays.find(({ elements }) => elements.length > 0)?.lower ?? 1;
-    return arrays.length === 0
-      ? null
-      : checked(formatArray({ lower, elements: arrays.flatMap(({ elements }) => elements) }));
-  }),
-  /** `value = ANY (array)`. The elements are read as the value's type. */
-  'array.has': generic(BOOLEAN, ([, type]) => (array, value) => {
-    if (array === null) return null;
-    const { elements } = read(array as string);
-    if (value === null) return elements.length === 0 ? 0 : null;
-    const matches = (element: string | null): boolean =>
-      element !== null && compareScalars(parseValue(element, type), value as Scalar) === 0;
-    return elements.some(matches) ? 1 : elements.includes(null) ? null : 0;
-  }),
+  /** Elements that have been joined as text. The binder states the type. */
+  'array.joined': { resolve: () => undefined, implement: () => (elements) => elements },
 };
-
-/** Arrays would sort as their texts do, which is not PostgreSQL's order. */
-export function orderingArrays(): BitloomError {
-  return new BitloomError('unsupported', 'Bitloom does not support ordering arrays');
-}

@@ -2,7 +2,6 @@ import { commonType } from '../../core/cast.js';
 import { checkTextLength } from '../../core/text/long-text.js';
 import { TEXT } from '../../core/types.js';
 import { compareScalars, type Value } from '../../core/values.js';
-import { elementType, orderingArrays } from './arrays.js';
 import type { ArgumentType, FunctionTable, ScalarFunction, Signature } from './function.js';
 
 /** Every argument, and the result, take the arguments' common type. */
@@ -18,7 +17,6 @@ function extreme(direction: 1 | -1): ScalarFunction {
   return {
     acceptsNull: true,
     resolve(argTypes): Signature | undefined {
-      if (argTypes.some(elementType)) throw orderingArrays();
       return argTypes.length > 0 ? unified(argTypes, TEXT) : undefined;
     },
     implement:

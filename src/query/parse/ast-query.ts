@@ -23,6 +23,8 @@ export interface TypeName extends Located {
   readonly name: string;
   /** The numbers in parentheses. */
   readonly modifiers: readonly number[];
+  /** `type[]` or `ARRAY<type>`. */
+  readonly array?: boolean;
 }
 
 export interface NumberLiteral extends Node<'number'> {
@@ -128,8 +130,6 @@ export interface Case extends Node<'case'> {
 export interface Cast extends Node<'cast'> {
   readonly operand: Expression;
   readonly type: TypeName;
-  /** `type[]`. */
-  readonly array?: boolean;
   /** TRY_CAST. */
   readonly orNull?: boolean;
 }
@@ -172,7 +172,9 @@ export interface WindowFrame {
 /** `array[index]`. */
 export interface Subscript extends Node<'subscript'> {
   readonly operand: Expression;
-  readonly index: Expression;
+  /** A slice may leave out either end. */
+  readonly index: Expression | undefined;
+  readonly slice?: { readonly last: Expression | undefined };
 }
 
 /** `(record).name`. */
@@ -228,6 +230,7 @@ export interface DerivedTable extends Node<'derived'> {
 
 export interface TableFunction extends Node<'function'> {
   readonly call: Call;
+  readonly withOrdinality: boolean;
   readonly alias?: Alias;
 }
 

@@ -175,10 +175,10 @@ function parseCollate(cursor: Cursor, operand: Expression): Expression {
 }
 
 function parseSubscript(cursor: Cursor, operand: Expression, { position }: Located): Expression {
-  const index = parseExpression(cursor);
-  cursor.refuse(':', 'array slices');
+  const index = cursor.at(':') ? undefined : parseExpression(cursor);
+  const slice = cursor.accept(':') ? { last: cursor.at(']') ? undefined : parseExpression(cursor) } : undefined;
   cursor.expect(']');
-  return { kind: 'subscript', operand, index, position };
+  return { kind: 'subscript', operand, index, slice, position };
 }
 
 /** NOT IN, NOT LIKE, NOT BETWEEN. */
@@ -239,6 +239,7 @@ const OPERATORS: ReadonlyMap<string, Operator> = new Map<string, Operator>([
   ...PATTERN_OPERATORS,
   ...PATTERN_OPERATORS.map(([key, operator]): [string, Operator] => [`!${key}`, negated(operator)]),
   ['||', chain('concatenate', Precedence.Other)],
+  ...['@>', '<@', '&&'].map((key): [string, Operator] => [key, call(key, Precedence.Other)]),
   ['&', call('bitand', Precedence.Other)],
   ['|', call('bitor', Precedence.Other)],
   ['#', call('bitxor', Precedence.Other)],

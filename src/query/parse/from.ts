@@ -49,12 +49,14 @@ function parseJoin(cursor: Cursor, left: FromItem): JoinedTables {
 
 function parseItem(cursor: Cursor): FromItem {
   const { position } = cursor.token;
+  // A function may read the tables before it anyway.
+  if (cursor.at('lateral') && cursor.peek().key !== '(') cursor.take();
   if (cursor.accept('(')) return parseParenthesizedItem(cursor, position);
   const table = cursor.qualifiedName();
   if (!cursor.at('(')) return { kind: 'table', table, alias: parseAlias(cursor), position };
   const call = parseCall(cursor, functionName(table.schema ? [{ name: table.schema, position }, table] : [table]));
-  if (cursor.at('with', 'ordinality')) throw unsupported(cursor.token, 'WITH ORDINALITY');
-  return { kind: 'function', call, alias: parseAlias(cursor), position };
+  const withOrdinality = cursor.accept('with', 'ordinality');
+  return { kind: 'function', call, withOrdinality, alias: parseAlias(cursor), position };
 }
 
 function parseParenthesizedItem(cursor: Cursor, position: number): FromItem {

@@ -37,7 +37,7 @@ const DIGIT_ZERO = 0x30;
 const BYTE_ORDER_MARK = 0xfeff;
 const NO_BREAK_SPACE = 0xa0;
 
-const LONG_SYMBOL = /<=>|<>|<=|>=|<<|>>|!=|::|\|\||->>?|!?~~?\*?/y;
+const LONG_SYMBOL = /<=>|<>|<=|>=|<<|>>|!=|::|@>|<@|&&|\|\||->>?|!?~~?\*?/y;
 const DOLLAR_TAG = /\$(?:[a-z_]\w*)?\$/iy;
 const EXPONENT = /e[+-]?\d+/iy;
 const LINE_END = /[\n\r]/g;
@@ -101,6 +101,8 @@ function scanAt(sql: string, at: number): Token {
     case '|':
     case '-':
     case '~':
+    case '@':
+    case '&':
       return symbol(matchAt(LONG_SYMBOL, sql, at) || char, at);
     default:
       return symbol(char, at);

@@ -45,9 +45,8 @@ export function parseParenthesized(cursor: Cursor, several: 'row' | 'list' = 'ro
 
 export function parseCastTo(cursor: Cursor, operand: Expression, { position }: Located): Expression {
   const type = parseTypeName(cursor);
-  const array = cursor.accept('[', ']');
-  if (type.name === 'interval' && !array) return { kind: 'interval', amount: operand, position };
-  return { kind: 'cast', operand, type, array, position };
+  if (type.name === 'interval' && !type.array) return { kind: 'interval', amount: operand, position };
+  return { kind: 'cast', operand, type, position };
 }
 
 /** A column, a function call, or a typed literal such as `DATE '2024-06-01'`. */
@@ -119,7 +118,7 @@ function parseCast(cursor: Cursor, position: number): Expression {
 
 function parseTryCast(cursor: Cursor, position: number): Expression {
   const cast = parseCast(cursor, position);
-  if (cast.kind !== 'cast' || cast.array) throw unsupported(cast, 'TRY_CAST to an interval or an array');
+  if (cast.kind !== 'cast') throw unsupported(cast, 'TRY_CAST to an interval');
   return { ...cast, orNull: true };
 }
 

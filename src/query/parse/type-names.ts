@@ -1,8 +1,15 @@
 import type { TypeName } from './ast.js';
 import type { Cursor } from './cursor.js';
+import { unsupported } from './errors.js';
 
 export function parseTypeName(cursor: Cursor): TypeName {
   const { position } = cursor.token;
+  if (cursor.accept('array', '<')) {
+    const element = cursor.at('array') ? undefined : parseTypeName(cursor);
+    if (!element || element.array) throw unsupported({ position }, 'arrays of arrays');
+    cursor.expect('>');
+    return { ...element, array: true, position };
+  }
   cursor.accept('pg_catalog', '.');
   if (!cursor.atName()) throw cursor.unexpected('a type');
   let name = cursor.name().name.toLowerCase();
@@ -12,5 +19,12 @@ export function parseTypeName(cursor: Cursor): TypeName {
   if (cursor.accept('without', 'time')) cursor.expect('zone');
   else if (cursor.accept('with', 'time') && cursor.expect('zone')) name += ' with time zone';
   cursor.refuse('unsigned', 'unsigned integers');
-  return { name, modifiers, position };
+  const array = cursor.accept('array') || cursor.at('[');
+  if (array && cursor.accept('[')) {
+    // As in PostgreSQL, a stated length binds nothing.
+    if (!cursor.at(']')) cursor.integer();
+    cursor.expect(']');
+    cursor.refuse('[', 'arrays of arrays');
+  }
+  return { name, modifiers, array, position };
 }

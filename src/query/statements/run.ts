@@ -1,9 +1,8 @@
 // Takes each kind of statement to the snapshot or the turn that it needs.
 
 import { BitloomError } from '../../core/errors.js';
-import type { Field } from '../../core/types.js';
+import type { Field, SqlType } from '../../core/types.js';
 import { bindQuery } from '../bind/bind.js';
-import type { ParameterType } from '../bind/context.js';
 import type { Statement } from '../parse/ast.js';
 import { runRead, runWrite } from './dispatch.js';
 import { EXPLAIN_FIELDS, runExplain } from './inspect/explain.js';
@@ -19,7 +18,7 @@ import { controlSession, controlTransaction } from './session/control.js';
 
 export interface Description {
   /** Undefined where nothing in the statement gives the parameter a type. */
-  readonly parameterTypes: readonly (ParameterType | undefined)[];
+  readonly parameterTypes: readonly (SqlType | undefined)[];
   readonly fields: readonly Field[];
 }
 
@@ -73,7 +72,7 @@ export function describeStatement(
   standIns: readonly unknown[],
   options: CallOptions,
 ): Description | Promise<Description> {
-  const parameterTypes = new Array<ParameterType | undefined>(statement.parameterCount).fill(undefined);
+  const parameterTypes = new Array<SqlType | undefined>(statement.parameterCount).fill(undefined);
   if (needs(statement, 'session') || needs(statement, 'transaction')) return { parameterTypes, fields: [] };
   const parameters = parameterTypes.map(() => null);
   return connection.read({ options, parameters }, async (scope) => {

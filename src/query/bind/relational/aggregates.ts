@@ -18,7 +18,6 @@ import { isVolatile } from '../../expr/effects.js';
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
 import { columnsIn, constant, mapArgs } from '../../expr/trees.js';
-import { elementType, orderingArrays } from '../../functions/arrays.js';
 import { passThrough } from '../../logical/nodes.js';
 import type { AggregateCall, AggregateName, Computed, Plan, WindowCall } from '../../logical/plan.js';
 import { mapWindow } from '../../logical/traverse.js';
@@ -219,7 +218,6 @@ function resultType(spelling: string, name: AggregateName, type: SqlType): SqlTy
   if (isExtreme ? spelling !== name && type.kind !== 'boolean' : !isNumeric(type)) {
     throw new BitloomError('invalid', `there is no aggregate ${spelling}(${typeName(type)})`, { sqlState: '42883' });
   }
-  if (isExtreme && elementType(type)) throw orderingArrays();
   if (isExtreme) return type;
   if (name === 'sum' && isInteger(type)) return INTEGER_BITS[type.kind] < INTEGER_BITS.bigint ? BIGINT : LARGEINT;
   return name === 'sum' && type.kind === 'decimal' ? decimal(MAX_DECIMAL_PRECISION, type.scale) : DOUBLE;

@@ -1,16 +1,14 @@
 // string_agg and array_agg. A window over the group's rows joins their texts, and the grouping picks up the result.
 
-import { TEXT, typeName } from '../../../core/types.js';
+import { arrayOf, TEXT, typeName } from '../../../core/types.js';
 import type { Expr } from '../../expr/expr.js';
 import { sameExpression } from '../../expr/identity.js';
 import { constant } from '../../expr/trees.js';
-import { arrayOf } from '../../functions/arrays.js';
 import type { SortKey } from '../../logical/plan.js';
 import type { Call } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
-import { isArray, retyped } from '../scalar/arrays.js';
+import { isArray } from '../scalar/arrays.js';
 import { bindExpression } from '../scalar/expressions.js';
-import { callFunction } from '../scalar/functions.js';
 import type { Scope } from '../scope.js';
 import { type Aggregation, filtered } from './aggregates.js';
 import { sortKey } from './ordering.js';
@@ -32,7 +30,7 @@ export function bindCollectingCall(call: Call, scope: Scope): (aggregation: Aggr
   if (call.args.length !== (makesArray ? 1 : 2)) {
     throw errorAt(call, 'invalid', `${call.name} takes a value${makesArray ? '' : ' and a separator'}`, '42883');
   }
-  const [value, separator = COMMA] = call.args.map((arg) => scope.reusable(bindExpression(arg, scope), 2));
+  const [value, separator = NOTHING] = call.args.map((arg) => scope.reusable(bindExpression(arg, scope), 2));
   if (makesArray && isArray(value)) throw unsupported(call, 'arrays of arrays');
   const wrong = makesArray ? undefined : [value, separator].find(({ type }) => type.kind !== 'text');
   if (wrong) throw errorAt(call, 'invalid', `${call.name} takes text, not ${typeName(wrong.type)}`, '42883');
@@ -49,22 +47,28 @@ export function bindCollectingCall(call: Call, scope: Scope): (aggregation: Aggr
   }
   return (aggregation) => {
     const joined = aggregation.addCollection({ piece, separator, order, distinct });
-    return makesArray ? inBraces(joined, value) : joined;
+    return makesArray ? asArrayOf(joined, value) : joined;
   };
 }
 
 /** `ARRAY(query)`, where `value` is the query's column and the aggregation reads its rows. */
 export function collectArray(value: Expr, aggregation: Aggregation): Expr {
-  const joined = aggregation.addCollection({ piece: elementText(value), separator: COMMA, order: [], distinct: false });
-  return inBraces({ kind: 'coalesce', type: TEXT, args: [joined, constant('', TEXT)] }, value);
+  const joined = aggregation.addCollection({
+    piece: elementText(value),
+    separator: NOTHING,
+    order: [],
+    distinct: false,
+  });
+  return asArrayOf({ kind: 'coalesce', type: TEXT, args: [joined, NOTHING] }, value);
 }
 
-const COMMA = constant(',', TEXT);
+const NOTHING = constant('', TEXT);
 
+/** An array is held as its elements, end to end. */
 function elementText(value: Expr): Expr {
-  return callFunction('array.element', [value]);
+  return { kind: 'call', name: 'array.of', type: TEXT, args: [value] };
 }
 
-function inBraces(elements: Expr, { type }: Expr): Expr {
-  return retyped(callFunction('textcat', [constant('{', TEXT), elements, constant('}', TEXT)]), arrayOf(type));
+function asArrayOf(elements: Expr, { type }: Expr): Expr {
+  return { kind: 'call', name: 'array.joined', type: arrayOf(type), args: [elements] };
 }

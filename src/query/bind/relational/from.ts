@@ -1,6 +1,6 @@
 import { quoteForMessage } from '../../../core/text/characters.js';
 import type { Expr } from '../../expr/expr.js';
-import { filter, join } from '../../logical/nodes.js';
+import { filter, join, ONE_ROW } from '../../logical/nodes.js';
 import type { Plan } from '../../logical/plan.js';
 import type { FromItem, JoinedTables, Name, TableFunction } from '../../parse/ast.js';
 import { errorAt, placed, unsupported } from '../../parse/errors.js';
@@ -31,15 +31,32 @@ export function bindFrom(item: FromItem, surroundings: Surroundings): BoundFrom 
   }
 }
 
-function bindTableFunction({ call, alias }: TableFunction, surroundings: Surroundings): BoundFrom {
+/** A FROM item that may read the items before it. If it does, it extends their plan, and is not joined to it. */
+interface LateralFrom extends BoundFrom {
+  readonly beside?: (input: Plan) => Plan;
+}
+
+function bindTableFunction(
+  item: TableFunction,
+  surroundings: Surroundings,
+  left?: Namespace,
+  keepsEmpty = false,
+): LateralFrom {
+  const { call, alias } = item;
   const { name, star, distinct, filter, orderBy, over } = call;
   if (star || distinct || filter || orderBy || over)
     throw errorAt(call, 'syntax', 'a function in FROM takes only arguments');
   const { binding } = surroundings;
   const label = alias ?? { name };
   if (isSetFunction(name)) {
-    const rows = bindSetInFrom(call, new Scope(surroundings, 'FROM'));
-    return querySource(rows, label, binding, rows.columns.length === 1 ? [label.name] : undefined);
+    const scope = new Scope(surroundings, 'FROM', left);
+    const rows = bindSetInFrom(item, scope, keepsEmpty);
+    const { columns } = rows;
+    const isScalar = columns.length === 1 + Number(item.withOrdinality);
+    const names = columns.map((column, place) => (isScalar && place === 0 ? label.name : column.name));
+    const query = 'build' in rows ? rows : { columns, build: () => rows.beside(ONE_ROW) };
+    const source = querySource(query, label, binding, names);
+    return 'beside' in rows && scope.reads.length > 0 ? { ...source, beside: rows.beside } : source;
   }
   // A schema offers a function of no arguments as a table whose name ends in parentheses.
   const table = { schema: 'pg_catalog', name: `${name}()`, position: call.position };
@@ -52,7 +69,7 @@ function bindTableFunction({ call, alias }: TableFunction, surroundings: Surroun
 function bindJoin(node: JoinedTables, surroundings: Surroundings): BoundFrom {
   const { type } = node;
   const left = bindFrom(node.left, surroundings);
-  const right = bindFrom(node.right, surroundings);
+  const right = bindRightSide(node, left.namespace, surroundings);
   checkLabelsDiffer(left.namespace, right.namespace);
   const pairs = usingNames(node, left.namespace, right.namespace).map((name) => ({
     left: usingColumn(left.namespace, name),
@@ -68,7 +85,23 @@ function bindJoin(node: JoinedTables, surroundings: Surroundings): BoundFrom {
   const conditions = node.on ? bindCondition(node.on, scope, type === 'inner') : equalities;
   if (type === 'right' || type === 'full') for (const source of left.namespace.sources) source.allowNulls();
   if (type === 'left' || type === 'full') for (const source of right.namespace.sources) source.allowNulls();
+  const { beside } = right;
+  if (beside) {
+    const holdsAlways = conditions.every((condition) => condition.kind === 'constant' && condition.value === 1);
+    if (type === 'left' && !holdsAlways)
+      throw unsupported(node, 'a LEFT JOIN to a function of the left side, unless it is ON true');
+    return { namespace, build: () => filter(attachAll(beside(left.build()), scope.attachments), conditions) };
+  }
   return { namespace, build: () => joinPlan(node, left.build(), right.build(), conditions, scope.attachments) };
+}
+
+function bindRightSide({ type, right }: JoinedTables, left: Namespace, surroundings: Surroundings): LateralFrom {
+  if (right.kind !== 'function' || type === 'right' || type === 'full') return bindFrom(right, surroundings);
+  try {
+    return bindTableFunction(right, surroundings, left, type === 'left');
+  } catch (error) {
+    throw placed(error, right);
+  }
 }
 
 function joinPlan(

@@ -2,13 +2,11 @@
 
 import { BIGINT, isNumeric, typeName } from '../../../core/types.js';
 import type { Expr } from '../../expr/expr.js';
-import { orderingArrays } from '../../functions/arrays.js';
 import type { Plan, SortKey } from '../../logical/plan.js';
 import type { Expression, OrderItem, QueryClauses } from '../../parse/ast.js';
 import { errorAt, placed, unsupported } from '../../parse/errors.js';
 import type { BoundQuery } from '../binding.js';
 import type { NameIndex } from '../namespace.js';
-import { isArray } from '../scalar/arrays.js';
 import { cast, evaluate, isClosed } from '../scalar/coercion.js';
 import { bindExpression } from '../scalar/expressions.js';
 import { Scope, type Surroundings } from '../scope.js';
@@ -31,7 +29,6 @@ export function outputsReferredTo(node: Expression, outputs: NameIndex, clause: 
 }
 
 export function sortKey(expr: Expr, { descending, nullsFirst = descending }: OrderItem): SortKey {
-  if (isArray(expr)) throw orderingArrays();
   return { expr, descending, nullsFirst };
 }
 

@@ -1,17 +1,21 @@
 // Functions that give rows, in FROM or in a select list.
 
 import { BitloomError } from '../../../core/errors.js';
-import { INT } from '../../../core/types.js';
-import type { Expr } from '../../expr/expr.js';
+import { BIGINT, INT } from '../../../core/types.js';
+import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { sameExpression } from '../../expr/identity.js';
 import { constant } from '../../expr/trees.js';
-import { ONE_ROW, project } from '../../logical/nodes.js';
-import type { Call, Expression } from '../../parse/ast.js';
-import { errorAt } from '../../parse/errors.js';
+import { outputColumns } from '../../logical/columns.js';
+import { project } from '../../logical/nodes.js';
+import type { Computed, Plan } from '../../logical/plan.js';
+import type { Call, Expression, TableFunction } from '../../parse/ast.js';
+import { errorAt, unsupported } from '../../parse/errors.js';
 import { attachAll, multipliesRows } from '../attachments.js';
 import type { BoundQuery } from '../binding.js';
 import { arithmetic } from '../scalar/arithmetic.js';
 import { asArray, elementAt, recordOf } from '../scalar/arrays.js';
+import { cast } from '../scalar/coercion.js';
+import { comparison } from '../scalar/comparisons.js';
 import { bindOperand } from '../scalar/expressions.js';
 import { callFunction } from '../scalar/functions.js';
 import type { Scope } from '../scope.js';
@@ -32,7 +36,7 @@ function overElements(columns: (element: Expr, ordinal: Expr) => ReturnType<Expa
     const operand = bindOperand(args[0], scope);
     const array = operand.kind === 'untyped' ? operand : scope.reusable(operand, 3);
     const one = constant(1, INT);
-    const lower = callFunction('array_lower', [asArray(array).array, one]);
+    const lower = callFunction('array_lower', [asArray(array), one]);
     return {
       count: callFunction('cardinality', [array]),
       columnsAt: (index) => columns(elementAt(array, arithmetic(index, '+', lower)), arithmetic(index, '+', one)),
@@ -62,15 +66,43 @@ function bindSet({ name, args }: Call, scope: Scope): Expansion | BoundQuery {
   return (SET_FUNCTIONS.get(name) as SetFunction)(args, scope);
 }
 
-export function bindSetInFrom(call: Call, scope: Scope): BoundQuery {
+/** The rows of a function in FROM. Each row of `input` is repeated for the rows that the function gives it. */
+export interface RowsBeside {
+  readonly columns: readonly ColumnExpr[];
+  beside(input: Plan): Plan;
+}
+
+/** With `keepsEmpty`, a row for which the function gives none is kept, beside NULLs. */
+export function bindSetInFrom(
+  { call, withOrdinality }: TableFunction,
+  scope: Scope,
+  keepsEmpty: boolean,
+): RowsBeside | BoundQuery {
   const set = bindSet(call, scope);
-  if ('build' in set) return set;
-  const outputs = set
-    .columnsAt(expand(set, scope))
-    .map(({ name, expr }) => ({ column: scope.binding.newColumn(name, expr.type), expr }));
+  if ('build' in set) {
+    if (withOrdinality) throw unsupported(call, 'WITH ORDINALITY after a series of constants');
+    return set;
+  }
+  const isPadded = keepsEmpty && scope.reads.length > 0;
+  const count = isPadded ? scope.reusable(set.count, 3) : set.count;
+  const one = constant(1, INT);
+  const index = expand({ ...set, count: isPadded ? callFunction('greatest', [count, one]) : count }, scope);
+  const ordinal = withOrdinality ? [{ name: 'ordinality', expr: cast(arithmetic(index, '+', one), BIGINT) }] : [];
+  const outputs = [...set.columnsAt(index), ...ordinal].map(({ name, expr }): Computed => {
+    const { type } = expr;
+    const column = scope.binding.newColumn(name, type);
+    return {
+      column,
+      expr: isPadded ? { kind: 'case', type, args: [comparison(index, '<', count), expr, constant(null, type)] } : expr,
+    };
+  });
   return {
     columns: outputs.map(({ column }) => column),
-    build: () => project(attachAll(ONE_ROW, scope.attachments), outputs),
+    beside: (input) =>
+      project(attachAll(input, scope.attachments), [
+        ...outputColumns(input).map((column) => ({ column, expr: column })),
+        ...outputs,
+      ]),
   };
 }
 

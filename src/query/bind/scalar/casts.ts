@@ -6,7 +6,7 @@ import type { Expr } from '../../expr/expr.js';
 import type { Cast } from '../../parse/ast.js';
 import { unsupported } from '../../parse/errors.js';
 import type { Scope } from '../scope.js';
-import { bindArrayCast, isArray, retyped } from './arrays.js';
+import { bindList } from './arrays.js';
 import { cast, fold, type Operand } from './coercion.js';
 import { bindOperand } from './expressions.js';
 import { meet } from './literals.js';
@@ -15,16 +15,14 @@ import { bindIdentifierCast, bindShown, IDENTIFIER_TYPES } from './sql-functions
 import { resolveType } from './type-names.js';
 
 export function bindCast(node: Cast, scope: Scope): Expr {
-  if (node.array) return bindArrayCast(node, scope);
-  if (IDENTIFIER_TYPES.has(node.type.name)) {
+  if (IDENTIFIER_TYPES.has(node.type.name) && !node.type.array) {
     if (node.orNull) throw unsupported(node, `TRY_CAST to ${node.type.name}`);
     return bindIdentifierCast(node, scope);
   }
   const type = resolveType(node.type);
-  if (type.kind === 'text') {
-    const operand = bindShown(node.operand, scope);
-    return operand.kind !== 'untyped' && isArray(operand) ? retyped(operand, type) : cast(operand, type);
-  }
+  if (type.kind === 'text') return cast(bindShown(node.operand, scope), type);
+  if (type.kind === 'array' && node.operand.kind === 'list' && !node.orNull)
+    return bindList(node.operand, scope, type.element);
   const operand = bindOperand(node.operand, scope);
   const exact = castQuotient(node.orNull ? 'try_cast' : 'cast', operand, type, scope);
   if (exact) return exact;

@@ -5,16 +5,25 @@ import { BitloomError } from '../../../core/errors.js';
 import { sum } from '../../../core/sum.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import { fitText } from '../../../core/text-values.js';
-import { decimal, type Field, INT, type SqlType, sameType, scaleOf, TEXT, typeName } from '../../../core/types.js';
+import {
+  decimal,
+  type Field,
+  INT,
+  type SqlArrayType,
+  type SqlType,
+  sameType,
+  scaleOf,
+  TEXT,
+  typeName,
+} from '../../../core/types.js';
 import type { Value } from '../../../core/values.js';
 import { attempt, CHARACTER_COST } from '../../../core/work-meter.js';
 import { evaluateConstant } from '../../compile/interpret.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
-import { arrayOf, elementType } from '../../functions/arrays.js';
 import { typeMismatch } from '../binding.js';
-import { castArray } from './arrays.js';
+import { meetArray } from './arrays.js';
 import { meet, readAs, type Untyped } from './literals.js';
 
 /** An expression, or a literal that has yet to meet a type. */
@@ -64,8 +73,6 @@ export function fold(expr: Expr): Expr {
 
 /** An explicit CAST. */
 export function cast(operand: Operand, type: SqlType): Expr {
-  const element = elementType(type);
-  if (element) return castArray(operand, element);
   if (operand.kind === 'untyped')
     return type.kind === 'text' ? cast(readAs(operand, TEXT), type) : readAs(operand, type);
   if (sameType(operand.type, type)) return operand;
@@ -88,6 +95,8 @@ export function toScale(expr: Expr, scale: number): Expr {
 /** The conversion for storing in a column: stricter than CAST, and text that is too long is an error. */
 export function assign(operand: Operand, { name, type }: Field): Expr {
   if (operand.kind === 'untyped') return readAs(operand, type);
+  if (type.kind === 'array' && operand.type.kind === 'array')
+    return assignElements(meetArray(operand, type) as Expr, name, type);
   if (type.kind !== 'text') {
     if (commonType(operand.type, type)) return cast(operand, type);
     throw typeMismatch(
@@ -102,23 +111,27 @@ export function assign(operand: Operand, { name, type }: Field): Expr {
   return { kind: 'call', name: 'fit_text', type, args: [text, constant(type.maxLength, INT)] };
 }
 
+function assignElements(array: Expr, name: string, type: SqlArrayType): Expr {
+  if (type.element.kind !== 'text' && !commonType(array.type, type))
+    throw typeMismatch(
+      `column ${quoteForMessage(name)} is ${typeName(type)}, but the value is ${typeName(array.type)}`,
+    );
+  // Reading an array's text refuses an element that is too long, where casting the array would cut it.
+  const hasLimit = type.element.kind === 'text' && type.element.maxLength !== undefined;
+  return cast(hasLimit && !sameType(array.type, type) ? cast(array, TEXT) : array, type);
+}
+
 /** The one type that the branches of a CASE, the columns of a UNION and their like all become. */
 export function unifiedType(operands: readonly Operand[], construct: string): SqlType {
   let common: SqlType | undefined;
   const widen = ({ type }: Expr): void => {
-    if (common && elementType(common)?.kind !== elementType(type)?.kind) {
-      throw typeMismatch(`${construct} cannot mix an array with a value of another type`);
-    }
-    const element = elementType(type);
-    const wider = element
-      ? arrayOf(commonType(elementType(common) ?? element, element) as SqlType)
-      : commonType(common ?? type, type);
+    const wider = commonType(common ?? type, type);
     if (!wider) throw typeMismatch(`${construct} cannot mix ${typeName(common ?? type)} and ${typeName(type)}`);
     common = wider;
   };
   for (const operand of operands) if (operand.kind !== 'untyped') widen(operand);
   for (const operand of operands)
-    if (operand.kind === 'untyped' && operand.value !== null && !elementType(common)) widen(meet(operand, common));
+    if (operand.kind === 'untyped' && operand.value !== null) widen(meet(operand, common));
   return common ?? TEXT;
 }
 

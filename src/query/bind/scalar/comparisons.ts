@@ -4,7 +4,16 @@ import { caster, commonType, isTemporal, rescale } from '../../../core/cast.js';
 import { MIRRORED } from '../../../core/comparisons.js';
 import { BitloomError } from '../../../core/errors.js';
 import { divideExact } from '../../../core/rounding.js';
-import { DOUBLE, isFloat, isInteger, type SqlType, scaleOf, TIMESTAMP, typeName } from '../../../core/types.js';
+import {
+  DOUBLE,
+  isFloat,
+  isInteger,
+  isString,
+  type SqlType,
+  scaleOf,
+  TIMESTAMP,
+  typeName,
+} from '../../../core/types.js';
 import {
   ALL_VALUES,
   type Comparison,
@@ -17,7 +26,7 @@ import { type Exact, MICROS_PER_DAY, multiplyExact, type Scalar, typeBounds } fr
 import type { CompareExpr, ConstantExpr, Expr } from '../../expr/expr.js';
 import { compare, isWithin } from '../../expr/predicates.js';
 import { UNKNOWN } from '../../expr/trees.js';
-import { checkArrayComparison, isArray } from './arrays.js';
+import { arraysAlike, isArray } from './arrays.js';
 import { cast, fold, type Operand, toScale, typeOf } from './coercion.js';
 import { meet, numberLiteral } from './literals.js';
 
@@ -28,8 +37,8 @@ type Place = { readonly value: Scalar; readonly exact: boolean } | 'below' | 'ab
 const FAITHFUL_DOUBLE = 1e15;
 
 export function comparison(leftOperand: Operand, operator: CompareExpr['operator'], rightOperand: Operand): Expr {
-  const [left, right] = meetEachOther(leftOperand, rightOperand);
-  checkComparable(left, operator, right);
+  const [left, right] = arraysAlike(...meetEachOther(leftOperand, rightOperand));
+  checkComparable(left, right);
   if (operator !== 'not distinct') {
     if (right.kind === 'constant') return compareToConstant(left, operator, right);
     if (left.kind === 'constant') return compareToConstant(right, MIRRORED[operator], left);
@@ -53,10 +62,10 @@ export function splitMembership(operand: Expr, items: readonly Operand[]): { tes
   let hasNull = false;
   for (const next of items) {
     const item = meet(next, operand.type);
-    checkComparable(operand, '=', item);
+    checkComparable(operand, item);
     if (item.kind === 'constant' && item.value === null) hasNull = true;
     else {
-      const place = item.kind === 'constant' ? placeOf(item, operand.type) : undefined;
+      const place = item.kind === 'constant' && !isArray(item) ? placeOf(item, operand.type) : undefined;
       if (!place) others.push(item);
       else if (typeof place === 'object' && place.exact) values.push(place.value);
     }
@@ -65,17 +74,16 @@ export function splitMembership(operand: Expr, items: readonly Operand[]): { tes
   return { tests: hasNull ? [...tests, UNKNOWN] : tests, others };
 }
 
-function checkComparable(left: Expr, operator: CompareExpr['operator'], right: Expr): void {
-  if (isArray(left) || isArray(right)) checkArrayComparison(left, operator, right);
+function checkComparable(left: Expr, right: Expr): void {
   const [a, b] = [left.type, right.type];
-  if (a.kind === b.kind || commonType(a, b)) return;
+  if ((a.kind === b.kind && a.kind !== 'array') || commonType(a, b)) return;
   throw new BitloomError('invalid', `cannot compare ${typeName(a)} with ${typeName(b)}`, { sqlState: '42883' });
 }
 
 /** The expression in a form that can be compared, as held, with that of one of type `other`. */
 function comparable(expr: Expr, other: SqlType): Expr {
   const { type } = expr;
-  if (type.kind === 'text' || isFloat(type)) return expr;
+  if (isString(type) || isFloat(type)) return expr;
   if (isFloat(other)) return cast(expr, DOUBLE);
   if (isTemporal(type)) return type.kind === other.kind ? expr : cast(expr, TIMESTAMP);
   return toScale(expr, Math.max(scaleOf(type), scaleOf(other)));

@@ -3,7 +3,6 @@ import { didYouMean } from '../../../core/suggest.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import { DATE, typeName } from '../../../core/types.js';
 import type { Expr } from '../../expr/expr.js';
-import { orderingArrays } from '../../functions/arrays.js';
 import { isInternal, scalarFunction, scalarFunctionNames } from '../../functions/catalogue.js';
 import { DATE_FIELDS, dateField } from '../../functions/date-fields.js';
 import type { Call, Expression } from '../../parse/ast.js';
@@ -13,7 +12,7 @@ import { bindSetInSelect, isSetFunction, SET_FUNCTION_NAMES } from '../relationa
 import { bindWindowCall, needsWindow } from '../relational/windows.js';
 import type { Scope } from '../scope.js';
 import { keepingRatio } from './arithmetic.js';
-import { isArray } from './arrays.js';
+import { callOnArrays } from './arrays.js';
 import { cast, fold, type Operand, typeOf } from './coercion.js';
 import { bindCoalesce, bindIf, bindNullIf } from './conditionals.js';
 import { bindOperand, bindTerm } from './expressions.js';
@@ -36,7 +35,6 @@ export function bindCall(call: Call, scope: Scope): Expr {
   if (isSetFunction(name)) return bindSetInSelect(call, scope);
   if (!form) {
     const operands = call.args.map((arg) => bindOperand(arg, scope));
-    if ((name === 'greatest' || name === 'least') && operands.some(isArray)) throw orderingArrays();
     if (defined) return inlineFunction(name, defined, operands, scope);
     const result = roundedQuotient(name, operands, scope) ?? callFunction(name, operands);
     return name === 'abs' ? keepingRatio(result, 'abs', operands[0]) : result;
@@ -100,6 +98,10 @@ function bindExtract([fieldNode, sourceNode]: readonly Expression[], scope: Scop
   return callFunction(`extract_${field}`, [source]);
 }
 
+function bindContains(whole: Expression, part: Expression, scope: Scope): Expr {
+  return callOnArrays('array.contains', bindOperand(whole, scope), bindOperand(part, scope));
+}
+
 function now(_: readonly Expression[], { binding }: Scope): Expr {
   binding.startTime ??= new Date();
   return timestampLiteral(binding.startTime);
@@ -128,6 +130,15 @@ const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map<string, SpecialF
   ['extract', { fewest: 2, bind: bindExtract }],
   ...['year', 'quarter', 'month', 'day', 'hour', 'minute'].map(datePart),
   ['date', { fewest: 1, bind: ([arg], scope) => cast(bindOperand(arg, scope), DATE) }],
+  ['@>', { fewest: 2, bind: ([whole, part], scope) => bindContains(whole, part, scope) }],
+  ['<@', { fewest: 2, bind: ([part, whole], scope) => bindContains(whole, part, scope) }],
+  [
+    '&&',
+    {
+      fewest: 2,
+      bind: ([a, b], scope) => callOnArrays('array.overlaps', bindOperand(a, scope), bindOperand(b, scope)),
+    },
+  ],
   ['now', { fewest: 0, bind: now }],
   ['current_timestamp', { fewest: 0, bind: now }],
   ['localtimestamp', { fewest: 0, bind: now }],

@@ -1,11 +1,14 @@
 // Literals and parameters, and the types that they take.
 
+import { encodeArray } from '../../../core/array-values.js';
 import { caster, rangeCheck } from '../../../core/cast.js';
 import { BitloomError } from '../../../core/errors.js';
+import { formatArray, parseArray } from '../../../core/text/arrays.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import { parseNumeral, SAFE_DIGITS, scaleNumeral } from '../../../core/text/numbers.js';
 import { invalidText, parseLocalValue, parseValue } from '../../../core/text-values.js';
 import {
+  arrayOf,
   BIGINT,
   DOUBLE,
   decimal,
@@ -22,21 +25,21 @@ import {
 import { type Exact, exact, fitsType, multiplyExact, typeBounds } from '../../../core/values.js';
 import type { ConstantExpr, Expr } from '../../expr/expr.js';
 import { constant, FALSE, TRUE } from '../../expr/trees.js';
-import { parseArray } from '../../functions/array-text.js';
-import { elementType } from '../../functions/arrays.js';
 import type { Located, Parameter } from '../../parse/ast.js';
 import { errorAt, placed } from '../../parse/errors.js';
-import type { BindContext, ParameterType } from '../context.js';
-import { castArray } from './arrays.js';
+import type { BindContext } from '../context.js';
+import { cast, unifiedType } from './coercion.js';
 
 /** A quoted literal, a NULL, or a JavaScript number that is no safe integer. It takes the type that it meets. */
 export interface Untyped extends Located {
   readonly kind: 'untyped';
   readonly value: string | number | null;
+  /** It spells a JavaScript array, and so is an array of text unless it meets another type. */
+  readonly isArray?: boolean;
   /** It comes from a `LocalText`. */
   readonly isLocal?: boolean;
   /** For a parameter whose type was asked for. */
-  readonly onTyped?: (type: ParameterType) => void;
+  readonly onTyped?: (type: SqlType) => void;
 }
 
 /** A parameter whose type its caller has stated. */
@@ -101,9 +104,23 @@ export function valueLiteral(value: unknown, position?: number, onTyped?: Untype
   if (value instanceof TypedValue) return value.toConstant();
   if (value instanceof LocalText) return { kind: 'untyped', value: value.text, isLocal: true, position, onTyped };
   if (value instanceof Date) return timestampLiteral(value);
-  if (Array.isArray(value)) throw new BitloomError('invalid', 'an array can stand only inside ANY(...) or ALL(...)');
+  if (Array.isArray(value)) return arrayLiteral(value, position, onTyped);
   const what = value === undefined ? 'undefined' : `a value of type ${typeof value}`;
   throw new BitloomError('invalid', `${what} is no SQL value: use a string, number, bigint, boolean, Date or null`);
+}
+
+/** A JavaScript array of strings takes the type that it meets, as a string does. */
+function arrayLiteral(values: readonly unknown[], position?: number, onTyped?: Untyped['onTyped']): Literal {
+  // Array.from visits holes, which are then refused as undefined.
+  const items = Array.from(values, (value) => {
+    if (Array.isArray(value)) throw new BitloomError('unsupported', 'Bitloom does not support arrays of arrays');
+    return valueLiteral(value, position);
+  });
+  const type = unifiedType(items, 'an array');
+  const elements = items.map((item) => (cast(item, type) as ConstantExpr).value);
+  if (type.kind !== 'text') return constant(encodeArray(elements, type), arrayOf(type));
+  const value = formatArray({ lower: 1, elements: elements as (string | null)[] });
+  return { kind: 'untyped', value, isArray: true, position, onTyped };
 }
 
 export function timestampLiteral(date: Date): ConstantExpr {
@@ -144,9 +161,8 @@ export function meet(operand: Expr | Untyped, type: SqlType | undefined): Expr {
   if (operand.kind !== 'untyped') return operand;
   const { value } = operand;
   if (typeof value === 'number' && (!type || !isNumeric(type))) return constant(value, DOUBLE);
-  const element = elementType(type);
-  if (element) return castArray(operand, element);
-  if (!type || type.kind === 'text') return readAs(operand, TEXT);
+  if (type?.kind === 'array') return readAs(operand, type.element.kind === 'text' ? arrayOf(TEXT) : type);
+  if (!type || type.kind === 'text') return readAs(operand, operand.isArray ? arrayOf(TEXT) : TEXT);
   if (value === null || isFloat(type) || !isNumeric(type)) return readAs(operand, type);
   operand.onTyped?.(type);
   try {

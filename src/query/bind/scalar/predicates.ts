@@ -3,20 +3,21 @@
 import { commonType } from '../../../core/cast.js';
 import { NEGATED } from '../../../core/comparisons.js';
 import { BitloomError } from '../../../core/errors.js';
-import { REAL } from '../../../core/types.js';
+import { arrayOf, elementType, INT, REAL, type SqlType } from '../../../core/types.js';
 import { type Comparison, intersection } from '../../../core/value-set.js';
 import type { CompareExpr, Expr } from '../../expr/expr.js';
-import { not, within } from '../../expr/predicates.js';
-import { UNKNOWN } from '../../expr/trees.js';
+import { isNull, not, within } from '../../expr/predicates.js';
+import { constant, UNKNOWN } from '../../expr/trees.js';
 import type { Between, Cast, Compare, Expression, Quantified } from '../../parse/ast.js';
 import { unsupported } from '../../parse/errors.js';
 import { tooComplex } from '../binding.js';
 import { bindAnySubquery } from '../relational/subqueries.js';
 import type { Scope } from '../scope.js';
-import { arrayContains } from './arrays.js';
+import { asArray } from './arrays.js';
 import { cast, fold, type Operand, typeOf } from './coercion.js';
 import { comparison, splitMembership } from './comparisons.js';
 import { bindOperand, bindTerm, junction } from './expressions.js';
+import { callFunction } from './functions.js';
 import { intervalMicros, type Term } from './intervals.js';
 import { arrayElements, meet, parameterListener, parameterValue, type Untyped, valueLiteral } from './literals.js';
 import { inIntegers, integerLiterals } from './long-lists.js';
@@ -56,8 +57,7 @@ export function bindQuantified(node: Quantified, scope: Scope): Expr {
     anyComparison(subject, operator, node.isIn ? roundedForReal(subject, items) : items, scope);
   if (candidates.kind === 'integers') return inIntegers(subject, candidates) ?? anyOf(integerLiterals(candidates));
   if (!isListed(candidates)) {
-    if (operator !== '=') throw unsupported(candidates, 'a computed array in anything but = ANY and <> ALL');
-    return arrayContains(bindOperand(candidates, scope), subject);
+    return anyElement(subject, operator, bindOperand(candidates, scope), scope);
   }
   const items = bindArray(candidates, scope);
   return items ? anyOf(items) : UNKNOWN;
@@ -136,9 +136,24 @@ function anyComparison(subject: Operand, operator: Comparison, items: readonly O
   return junction('or', tests.concat(others.map((item) => comparison(operand, '=', item))));
 }
 
+/** For an array that is computed. Other comparisons than `=` go by its least and its greatest element. */
+function anyElement(subject: Operand, operator: Comparison, operand: Operand, scope: Scope): Expr {
+  if (operator === '=') return callFunction('array_contains', [asArray(operand), subject]);
+  const array = scope.reusable(asArray(operand), 4);
+  const value = reusable(subject, 3, scope);
+  const ends = operator === '<>' ? ['min', 'max'] : [operator[0] === '<' ? 'max' : 'min'];
+  const tests = ends.map((end) => comparison(value, operator, callFunction(`array_${end}`, [array])));
+  // A NULL element leaves unknown what would be false, and with no element at all it is false.
+  const hasNull = not(
+    isNull(callFunction('array_position', [array, constant(null, elementType(array.type) as SqlType)])),
+  );
+  const isFilled = comparison(callFunction('cardinality', [array]), '>', constant(0, INT));
+  return junction('and', [isFilled, junction('or', [...tests, junction('and', [hasNull, UNKNOWN])])]);
+}
+
 /** Whether an array's elements are known while binding, so that a test against them can use an index. */
 function isListed(node: Expression): boolean {
-  if (node.kind === 'cast') return node.array === true && isListed(node.operand);
+  if (node.kind === 'cast') return node.type.array === true && isListed(node.operand);
   return node.kind === 'list' || node.kind === 'string' || node.kind === 'value' || node.kind === 'parameter';
 }
 
@@ -153,13 +168,13 @@ function bindArray(node: Expression, scope: Scope): Operand[] | null {
       return arrayLiterals(node.value, node.position);
     case 'parameter': {
       const listener = parameterListener(node, context);
-      const onTyped: Untyped['onTyped'] = listener && ((type) => listener({ ...type, array: true }));
+      const onTyped: Untyped['onTyped'] = listener && ((type) => listener(arrayOf(type)));
       // With no values given, one stand-in element finds out the type.
       return arrayLiterals(context.parameters ? parameterValue(node, context) : [null], node.position, onTyped);
     }
     default: {
       const { operand, type: stated } = node as Cast;
-      const type = resolveType(stated);
+      const type = resolveType({ ...stated, array: false });
       const keepsScale = type.kind === 'decimal' && stated.modifiers.length === 0;
       return bindArray(operand, scope)?.map((item) => (keepsScale ? meet(item, type) : cast(item, type))) ?? null;
     }

@@ -55,7 +55,7 @@ export const IDENTIFIER_TYPES: ReadonlySet<string> = new Set([
 ]);
 
 function isIdentifierCast(node: Expression): node is Cast {
-  return node.kind === 'cast' && !node.array && IDENTIFIER_TYPES.has(node.type.name);
+  return node.kind === 'cast' && !node.type.array && IDENTIFIER_TYPES.has(node.type.name);
 }
 
 /** `'orders'::regclass` is the table's oid, as the function `regclassin` finds it. */

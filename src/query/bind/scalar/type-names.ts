@@ -1,20 +1,28 @@
 import { didYouMean } from '../../../core/suggest.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import {
+  arrayOf,
   BIGINT,
   BOOLEAN,
+  BYTEA,
   DATE,
   DOUBLE,
   decimal,
   INT,
+  INTERVAL,
+  isInteger,
+  JSON_TYPE,
   LARGEINT,
   MAX_DECIMAL_PRECISION,
   REAL,
   SMALLINT,
   type SqlType,
   TEXT,
+  TIME,
   TIMESTAMP,
+  TIMESTAMPTZ,
   TINYINT,
+  UUID,
 } from '../../../core/types.js';
 import type { TypeName } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
@@ -37,12 +45,18 @@ const SPELLINGS: readonly [SqlType, ...string[]][] = [
   [TEXT, 'text', 'string', 'varchar', 'character varying', 'bpchar', 'name'],
   [DATE, 'date', 'datev2'],
   [TIMESTAMP, 'timestamp', 'datetime', 'datetimev2'],
+  [TIMESTAMPTZ, 'timestamptz', 'timestamp with time zone'],
+  [TIME, 'time'],
+  [INTERVAL, 'interval'],
+  [UUID, 'uuid'],
+  [JSON_TYPE, 'json', 'jsonb'],
+  [BYTEA, 'bytea', 'blob'],
 ];
 
 const TYPES = new Map(SPELLINGS.flatMap(([type, ...names]) => names.map((name) => [name, type] as const)));
 
 const MISSING_TYPES =
-  /^(?:(?:big|small)?serial|time|timetz|timestamptz|.* with time zone|interval|jsonb?|uuid|bytea|blob|bit|money|inet|xml|array|map|struct|variant|bitmap|hll)$/;
+  /^(?:(?:big|small)?serial|timetz|.* with time zone|bit|money|inet|xml|map|struct|variant|bitmap|hll)$/;
 
 const MAX_REAL_BITS = 24;
 const MAX_TEXT_LENGTH = 2 ** 31 - 1;
@@ -56,7 +70,8 @@ export function resolveType(typeName: TypeName): SqlType {
     const message = `type ${quoteForMessage(name)} does not exist${didYouMean(name, [...TYPES.keys()])}`;
     throw errorAt(typeName, 'not_found', message, '42704');
   }
-  return modifiers.length === 0 ? type : withModifiers(type, typeName);
+  const modified = modifiers.length === 0 ? type : withModifiers(type, typeName);
+  return typeName.array ? arrayOf(modified) : modified;
 }
 
 function withModifiers(type: SqlType, typeName: TypeName): SqlType {
@@ -75,6 +90,9 @@ function withModifiers(type: SqlType, typeName: TypeName): SqlType {
       check(size >= 1 && size <= MAX_TEXT_LENGTH, `the length must be from 1 to ${MAX_TEXT_LENGTH}`);
       return { ...type, maxLength: size };
     case 'timestamp':
+    case 'timestamptz':
+    case 'time':
+    case 'interval':
       check(size <= TIMESTAMP_DIGITS, `the precision must be at most ${TIMESTAMP_DIGITS}`);
       return type;
     case 'real':
@@ -83,7 +101,7 @@ function withModifiers(type: SqlType, typeName: TypeName): SqlType {
       return size <= MAX_REAL_BITS ? REAL : DOUBLE;
     default:
       // An integer's modifier, as in INT(11), is only a display width.
-      check(type.kind !== 'date' && type.kind !== 'boolean', 'it takes no modifier');
+      check(isInteger(type), 'it takes no modifier');
       return type;
   }
 }

@@ -1,6 +1,7 @@
 // What testing a condition on a segment's columns would cost, as far as that is known without opening them.
 
 import type { SqlType } from '../../../core/types.js';
+import { isString } from '../../../core/types.js';
 import {
   columnCost,
   PICK_ROW,
@@ -16,7 +17,7 @@ import type { ColumnCondition, Condition } from './conditions.js';
 import type { Step } from './step.js';
 
 export function valueTestCost(type: SqlType): number {
-  return type.kind === 'text' ? TEST_TEXT : TEST_NUMBER;
+  return isString(type) ? TEST_TEXT : TEST_NUMBER;
 }
 
 /** Text and wide integers are stored as codes only where they repeat, which the index of a planned `step` shows. */

@@ -1,5 +1,6 @@
 import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/tasks.js';
+import { isString } from '../../../core/types.js';
 import { totalLength } from '../../../core/vector-ops.js';
 import type { Layout } from '../../compile/layout.js';
 import { isVolatile } from '../../expr/effects.js';
@@ -138,7 +139,7 @@ function partitionsFor(
   const fields = keys.length + calls.length;
   const tableBytes = expectedGroups * (fields + 1) * 8;
   const rowBytes = [...keys, ...calls.flatMap(({ argument }) => argument ?? [])].reduce(
-    (sum, { type }) => sum + (type.kind === 'text' ? TEXT_BYTES : 8),
+    (sum, { type }) => sum + (isString(type) ? TEXT_BYTES : 8),
     0,
   );
   const fits = (plan.inputs[0].estimatedRows ?? Infinity) * rowBytes < context.memory.limit * PARTITION_MEMORY_SHARE;

@@ -1,3 +1,4 @@
+import { isString } from '../../../core/types.js';
 import type { Allocate } from '../../../core/vector-ops.js';
 import { callKernel, filled, updated } from '../../../core/wasm/arrays.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
@@ -37,7 +38,7 @@ export class HashRouter {
     const exprs = keys.map(({ expr }) => expr);
     this.loop = new Loop('assignParts', scope, exprs, (writer, out, counts) =>
       writer.forEachRow((row) => {
-        const values = exprs.map((expr) => ({ operand: writeExpr(writer, expr), isText: expr.type.kind === 'text' }));
+        const values = exprs.map((expr) => ({ operand: writeExpr(writer, expr), isText: isString(expr.type) }));
         const isAlone = anyOf(values.map(({ operand }, i) => (keys[i].nullsMatch ? null : operand.isNull)));
         const hash = orIfNull(isAlone, row, writeHash(values));
         // Tables index by a hash's top bits, so parts take theirs after mixing it again.

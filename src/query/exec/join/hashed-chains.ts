@@ -1,3 +1,4 @@
+import { isString } from '../../../core/types.js';
 import { local, when } from '../../../core/wasm/statements.js';
 import { constant, type I32, load } from '../../../core/wasm/values.js';
 import type { LoopWriter } from '../../compile/loop-writer.js';
@@ -14,7 +15,7 @@ export type Rows = Pick<JoinTable, 'length' | 'columns' | 'layouts' | 'keys'>;
 
 /** Of the current row's keys. Equal values have one hash, whatever form they are held in. */
 export function writeKeysHash(writer: LoopWriter, keys: readonly Expr[]): I32 {
-  return writeHash(keys.map((key) => ({ operand: writeExpr(writer, key), isText: key.type.kind === 'text' })));
+  return writeHash(keys.map((key) => ({ operand: writeExpr(writer, key), isText: isString(key.type) })));
 }
 
 /** Searches for the current row's keys, unless a NULL among them rules out any match. An entry heads their chain. */

@@ -1,3 +1,4 @@
+import { isString } from '../../../core/types.js';
 import { range } from '../../../core/value-set.js';
 import type { Scalar } from '../../../core/values.js';
 import { type Vector, valuesOf } from '../../../core/vector.js';
@@ -65,7 +66,7 @@ export function joinRowFilter(scope: Scope, filter: JoinFilter, columns: readonl
       bitAt(inner.array(filter.words), local(hash.shr(inner.i32(filter.shift))));
     if (columns.length > 1) return mayHold(writer, writeKeysHash(writer, columns));
     const key = writeExpr(writer, columns[0]);
-    const isText = columns[0].type.kind === 'text';
+    const isText = isString(columns[0].type);
     const test: EntryTest = (inner, operand) => mayHold(inner, writeHash([{ operand, isText }]));
     return unlessNull(key.isNull, writeByEntry(writer, key, scope.layoutOf(columns[0]), test));
   });

@@ -1,7 +1,7 @@
 import { numberRange } from '../../../core/number-range.js';
 import { withDictionary } from '../../../core/rank.js';
 import type { Task } from '../../../core/tasks.js';
-import { BIGINT, isExact, TEXT } from '../../../core/types.js';
+import { BIGINT, isExact, isString, TEXT } from '../../../core/types.js';
 import type { NumberVector, Vector } from '../../../core/vector.js';
 import { type Allocate, constantVector, vectorBytes } from '../../../core/vector-ops.js';
 import { local, store, when } from '../../../core/wasm/statements.js';
@@ -142,14 +142,14 @@ function buildColumns(
     // A constant of text is a code, which a dictionary of wide integers needs too.
     const padding = padded ? [constantVector(null, dictionary ? TEXT : type, 1)] : [];
     const vector = concatColumn(relation, i, allocate, ...padding);
-    return isRepeated && type.kind === 'text' && !dictionary && vectorBytes(vector) <= MAX_CODED_BYTES
+    return isRepeated && isString(type) && !dictionary && vectorBytes(vector) <= MAX_CODED_BYTES
       ? withDictionary(vector)
       : vector;
   });
   const layouts = relation.layouts.map((layout, i): Layout => {
     const vector = columns[i];
     const nullable = layout.nullable || padded;
-    const isCoded = layout.type.kind === 'text' && vector.kind === 'dictionary' && vector.dictionary.length > 0;
+    const isCoded = isString(layout.type) && vector.kind === 'dictionary' && vector.dictionary.length > 0;
     return isCoded ? dictionaryLayout(layout.type, nullable, vector.dictionary) : { ...layout, nullable };
   });
   return { columns, layouts };

@@ -1,3 +1,4 @@
+import { isString } from '../../../core/types.js';
 import { type Batch, sliceVector, type Vector } from '../../../core/vector.js';
 import { type Allocate, concatVectors, gatherVector, plainBytes, vectorBytes } from '../../../core/vector-ops.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
@@ -66,7 +67,7 @@ export class Materializer {
     const { scratch } = this.workspace;
     const { used } = scratch;
     // Text, which can be far larger than the scratch, is decoded where it is to stay.
-    const inPlace = !rows && layout.type.kind === 'text' && !layout.dictionary;
+    const inPlace = !rows && isString(layout.type) && !layout.dictionary;
     let isPlaced = false;
     const vector = columns.pass(id, (type, length) => {
       isPlaced = inPlace;
@@ -84,7 +85,7 @@ export class Materializer {
     const expand =
       vector.kind === 'dictionary' &&
       !dictionary &&
-      !(this.exported && type.kind === 'text' && vectorBytes(vector.dictionary) <= count * DICTIONARY_BYTES_PER_ROW);
+      !(this.exported && isString(type) && vectorBytes(vector.dictionary) <= count * DICTIONARY_BYTES_PER_ROW);
     if (rows && !expand) return gatherVector(vector, rows, count, this.allocate);
     const chosen = rows
       ? gatherVector(vector, rows, count, this.workspace.scratch.allocate)

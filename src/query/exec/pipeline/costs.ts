@@ -1,4 +1,5 @@
 import { sum } from '../../../core/sum.js';
+import { isString } from '../../../core/types.js';
 import { CHARACTER_COST } from '../../../core/work-meter.js';
 import type { Expr } from '../../expr/expr.js';
 import { scalarFunction } from '../../functions/catalogue.js';
@@ -26,7 +27,7 @@ function ownCost(expr: Expr): number {
   const { kind, type, args } = expr;
   if (kind === 'constant') return 0;
   if (kind === 'call' && scalarFunction(expr.name)?.expands) return 100 + expansionCost(expr);
-  if (kind === 'call' || (kind === 'cast' && type.kind === 'text')) return 100;
+  if (kind === 'call' || (kind === 'cast' && isString(type))) return 100;
   if (kind === 'like') return 20;
   return args.length > 0 ? 0.5 : 1;
 }

@@ -1,5 +1,6 @@
 import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/tasks.js';
+import { isString } from '../../../core/types.js';
 import { Cache } from '../../../segment/cache.js';
 import { Derived } from '../../../segment/derived.js';
 import type { ColumnDefinition, Table } from '../../../table/catalog.js';
@@ -91,7 +92,7 @@ function usesOf(
   key: KeyUse | undefined,
 ): number | undefined {
   const facts = columnFacts(context, table, column);
-  const isText = column.type.kind === 'text';
+  const isText = isString(column.type);
   if (!isText && !isWide(facts.layout)) return undefined;
   // Any expression gains by few values, since it can be worked out once for each.
   if (isText && facts.hasFewValues) return rows + FREE_ENTRIES * USES_PER_ENTRY;

@@ -1,4 +1,5 @@
 import { sum } from '../../../core/sum.js';
+import { isString } from '../../../core/types.js';
 import { coverage } from '../../../core/value-set.js';
 import { DECODE_ROW, keyTestCost, PICK_LONE_ROW, PICK_ROW, TEXT_BYTE } from '../../../segment/costs.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
@@ -139,9 +140,7 @@ export class ScanSource implements Source {
   private textBytesPerRow(): number {
     const { table, columns } = this.spec;
     return sum(columns, ({ source }) =>
-      source !== 'rowId' && source.type.kind === 'text'
-        ? columnFacts(this.workspace.context, table, source).bytesPerRow
-        : 0,
+      source !== 'rowId' && isString(source.type) ? columnFacts(this.workspace.context, table, source).bytesPerRow : 0,
     );
   }
 

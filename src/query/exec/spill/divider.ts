@@ -1,6 +1,7 @@
 import type { BitloomError } from '../../../core/errors.js';
 import type { SpillFile } from '../../../core/spill-file.js';
 import { sum } from '../../../core/sum.js';
+import { isString } from '../../../core/types.js';
 import { totalLength } from '../../../core/vector-ops.js';
 import { MEMORY_BYTES } from '../../../core/wasm/kernel.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
@@ -83,7 +84,7 @@ export class Divider {
 
   /** How many parts should leave each well within the budget. */
   partsFor(input: Plan): number {
-    const rowBytes = sum(outputColumns(input), ({ type }) => (type.kind === 'text' ? GUESSED_TEXT_BYTES : 8));
+    const rowBytes = sum(outputColumns(input), ({ type }) => (isString(type) ? GUESSED_TEXT_BYTES : 8));
     const budgets = ((input.estimatedRows ?? 0) * (rowBytes + ROW_BYTES)) / this.budget;
     return Math.min(Math.max(Math.ceil(2 * budgets), MIN_PARTS), MAX_PARTS);
   }

@@ -1,5 +1,6 @@
 import { partition } from '../../../core/partition.js';
 import { sum } from '../../../core/sum.js';
+import { isString } from '../../../core/types.js';
 import { canFail } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Join, Plan, Scan } from '../../logical/plan.js';
@@ -13,7 +14,7 @@ const MIN_GUESSED_SHARE = 0.01;
 /** Rough nanoseconds to test one row. */
 export function testCost(expr: Expr): number {
   const operands = sum<Expr>(expr.args, testCost);
-  if (expr.kind === 'column') return expr.type.kind === 'text' ? 1.5 : 0.5;
+  if (expr.kind === 'column') return isString(expr.type) ? 1.5 : 0.5;
   if (expr.kind === 'constant') return 0;
   return operands + (expr.kind === 'like' ? 10 : expr.kind === 'call' ? 20 : 0.5);
 }

@@ -1,6 +1,6 @@
 import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/tasks.js';
-import { isExact } from '../../../core/types.js';
+import { isExact, isString } from '../../../core/types.js';
 import type { ValueSet } from '../../../core/value-set.js';
 import { type Bounds, compareScalars } from '../../../core/values.js';
 import type { Vector } from '../../../core/vector.js';
@@ -100,7 +100,7 @@ export class TableStatistics {
   /** The same rows of each column. The table must have some. */
   sample(definitions: readonly ColumnDefinition[]): Vector[] {
     const isCompressed = (definition: ColumnDefinition): boolean =>
-      definition.type.kind === 'text' && !this.view(0).column(definition).dictionary();
+      isString(definition.type) && !this.view(0).column(definition).dictionary();
     const runRows = definitions.some(isCompressed) ? TEXT_RUN_ROWS : 1;
     return definitions.map((definition) => {
       const key = `${definition.id} ${runRows}`;

@@ -1,4 +1,4 @@
-import { isExact, type SqlType } from '../../../core/types.js';
+import { isExact, isString, type SqlType } from '../../../core/types.js';
 import { complement, coverage, isPoint, type ValueSet } from '../../../core/value-set.js';
 import { type Bounds, MICROS_PER_DAY } from '../../../core/values.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
@@ -155,7 +155,7 @@ export function shareOfValues(set: ValueSet, { domain, bounds }: ValueEstimate, 
   if (set.every(isPoint)) return Math.min(set.length / domain, 1);
   const gaps = complement(set);
   if (gaps.every(isPoint)) return Math.max(1 - gaps.length / domain, 1 / domain);
-  const [min, max] = bounds && type.kind !== 'text' ? [Number(bounds.min), Number(bounds.max)] : [0, Number.NaN];
+  const [min, max] = bounds && !isString(type) ? [Number(bounds.min), Number(bounds.max)] : [0, Number.NaN];
   if (!Number.isFinite(max - min)) return UNKNOWN_RANGE_SHARE;
   const step = isExact(type) ? 1 : 0;
   let share = 0;

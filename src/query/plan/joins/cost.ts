@@ -1,4 +1,4 @@
-import { isExact } from '../../../core/types.js';
+import { isExact, isString } from '../../../core/types.js';
 import type { ColumnId } from '../../expr/expr.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { JoinType, Plan } from '../../logical/plan.js';
@@ -100,7 +100,7 @@ export class CostModel {
     let payload = 0;
     for (const column of outputColumns(plan)) {
       if (!carried.has(column.id)) continue;
-      const isPlainText = column.type.kind === 'text' && this.graph.valuesOf(column).domain > DICTIONARY_VALUES;
+      const isPlainText = isString(column.type) && this.graph.valuesOf(column).domain > DICTIONARY_VALUES;
       payload += isPlainText ? BUILD_TEXT_COLUMN : BUILD_COLUMN;
     }
     return { set: 1 << part, part, rows: rowsOf(plan), cost: this.work(plan), payload };
@@ -134,7 +134,7 @@ export class CostModel {
     if ((type === 'semi' || type === 'anti') && isDense && !buildsLeft && !branch.hasResidual) {
       return cost + buildRows * BUILD_BIT + probeRows * PROBE_BIT;
     }
-    const hasTextKey = classes.some((place) => this.graph.classes[place].members[0].expr.type.kind === 'text');
+    const hasTextKey = classes.some((place) => isString(this.graph.classes[place].members[0].expr.type));
     if (hasTextKey) cost += buildRows * BUILD_TEXT_KEY;
     cost += buildRows * (BUILD + build.payload) + (buildsLeft && type !== 'inner' ? (buildRows + probeRows) * FLAG : 0);
     if (!branch.isHashed) return cost + buildRows * probeRows * PAIR;

@@ -1,3 +1,4 @@
+import { isString } from '../../../core/types.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { isNull } from '../../expr/predicates.js';
@@ -57,7 +58,7 @@ export function simplifyGrouping(plan: Aggregate, planning: Planning): Aggregate
   // Text is the dearest to hash, so it is the first to go.
   for (const key of plan.keys
     .toReversed()
-    .sort((a, b) => Number(b.expr.type.kind === 'text') - Number(a.expr.type.kind === 'text'))) {
+    .sort((a, b) => Number(isString(b.expr.type)) - Number(isString(a.expr.type)))) {
     const others = keys.filter((other) => other !== key);
     if (others.length === 0 || isVolatile(key.expr)) continue;
     if (!isFixedBy(key.expr, determinedBy(input, exprsOf(others), planning).columns)) continue;

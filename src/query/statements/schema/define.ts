@@ -5,7 +5,7 @@ import type { ColumnSpec } from '../../../table/definitions.js';
 import type { Transaction } from '../../../table/transaction.js';
 import { bindQuery, findRelation, withStarsExpanded } from '../../bind/bind.js';
 import type { BindContext, Catalog } from '../../bind/context.js';
-import { storedType } from '../../functions/arrays.js';
+import { storedType } from '../../bind/scalar/arrays.js';
 import type { Query } from '../../logical/plan.js';
 import type { CreateTable, CreateTableAs, CreateView, Drop, Name } from '../../parse/ast.js';
 import { storedName, wrongKind } from '../catalog.js';

@@ -1,8 +1,8 @@
 // PostgreSQL's spelling of a one-dimensional array: `{1,"a b",NULL}`, or `[0:1]={5,6}` if it does not count from 1.
 
-import { BitloomError } from '../../core/errors.js';
-import { quoteForMessage } from '../../core/text/characters.js';
-import { CHARACTER_COST, spend } from '../../core/work-meter.js';
+import { BitloomError } from '../errors.js';
+import { quoteForMessage } from '../text/characters.js';
+import { CHARACTER_COST, spend } from '../work-meter.js';
 
 export interface ArrayValue {
   /** The subscript of the first element. */
