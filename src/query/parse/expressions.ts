@@ -236,6 +236,10 @@ const OPERATORS: ReadonlyMap<string, Operator> = new Map<string, Operator>([
   ['between', { precedence: Precedence.Membership, parse: parseBetween }],
   ['like', like(false, Precedence.Membership)],
   ['ilike', like(true, Precedence.Membership)],
+  ...['match_all', 'match_any', 'match_phrase', 'match_prefix'].map((key): [string, Operator] => [
+    key,
+    call(key, Precedence.Membership),
+  ]),
   ...PATTERN_OPERATORS,
   ...PATTERN_OPERATORS.map(([key, operator]): [string, Operator] => [`!${key}`, negated(operator)]),
   ['||', chain('concatenate', Precedence.Other)],
