@@ -1,5 +1,7 @@
 import { decodeArray, encodeArray, lowerBound } from './array-values.js';
+import { splitTimestamp } from './calendar.js';
 import { BitloomError } from './errors.js';
+import { packInterval, unpackInterval } from './interval-values.js';
 import { divideExact, type Rounding } from './rounding.js';
 import { truncateText } from './text/characters.js';
 import { shortestReal } from './text/numbers.js';
@@ -20,7 +22,6 @@ import {
   sameType,
   scaleOf,
   TEXT,
-  TIMESTAMP,
   typeName,
 } from './types.js';
 import { type Exact, exact, MICROS_PER_DAY, multiplyExact, powerOfTen, type Scalar, typeBounds } from './values.js';
@@ -40,8 +41,9 @@ export function asDecimal(type: SqlType): DecimalType {
   return isInteger(type) ? decimal(INTEGER_DIGITS[type.kind], 0) : (type as DecimalType);
 }
 
-export function isTemporal(type: SqlType): boolean {
-  return type.kind === 'date' || type.kind === 'timestamp';
+/** Whether its values are points in time. */
+export function isTemporal({ kind }: SqlType): boolean {
+  return kind === 'date' || kind === 'timestamp' || kind === 'timestamptz';
 }
 
 /** The type that values of both become in CASE, COALESCE or UNION, if there is one. */
@@ -52,7 +54,7 @@ export function commonType(a: SqlType, b: SqlType): SqlType | undefined {
     const element = commonType(a.element, b.element);
     return element && arrayOf(element);
   }
-  if (isTemporal(a) && isTemporal(b)) return TIMESTAMP;
+  if (isTemporal(a) && isTemporal(b)) return a.kind === 'timestamptz' || b.kind === 'date' ? a : b;
   if (!isNumeric(a) || !isNumeric(b)) return undefined;
   if (isFloat(a) || isFloat(b)) return a.kind === 'double' || b.kind === 'double' ? DOUBLE : REAL;
   if (isInteger(a) && isInteger(b)) return INTEGER_BITS[a.kind] > INTEGER_BITS[b.kind] ? a : b;
@@ -66,6 +68,8 @@ export function commonType(a: SqlType, b: SqlType): SqlType | undefined {
 export function canCast(from: SqlType, to: SqlType): boolean {
   if (from.kind === 'text' || to.kind === 'text' || commonType(from, to)) return true;
   if (from.kind === 'array' && to.kind === 'array') return canCast(from.element, to.element);
+  if (to.kind === 'time') return from.kind === 'interval' || from.kind.startsWith('timestamp');
+  if (to.kind === 'interval') return from.kind === 'time';
   return (from.kind === 'boolean' && isInteger(to)) || (isInteger(from) && to.kind === 'boolean');
 }
 
@@ -81,8 +85,7 @@ export function caster(from: SqlType, to: SqlType): Caster {
   if (from.kind === 'array' && to.kind === 'array')
     return elementsCaster(from.element, to.element, caster(from.element, to.element));
   if (to.kind === 'boolean') return (value) => Number(value !== 0);
-  if (to.kind === 'timestamp') return (days) => multiplyExact(days as Exact, MICROS_PER_DAY);
-  if (to.kind === 'date') return (micros) => divideExact(micros as Exact, MICROS_PER_DAY, 'floor');
+  if (isTemporal(to) || to.kind === 'time' || to.kind === 'interval') return timeCaster(from, to) as Caster;
   if (isFloat(to)) return toFloat(from, to);
   const checked = rangeCheck(to);
   if (!isFloat(from)) return (value) => checked(rescale(value as Exact, scaleOf(from), scaleOf(to)));
@@ -92,6 +95,15 @@ export function caster(from: SqlType, to: SqlType): Caster {
       ? checked(exact(BigInt(roundToEven(value as number))))
       : floatToDecimal(value as number, from, to);
   };
+}
+
+/** A TIMESTAMPTZ is taken in UTC. */
+function timeCaster(from: SqlType, to: SqlType): (value: Exact) => Exact {
+  if (to.kind === 'interval') return (micros) => packInterval({ months: 0, days: 0, micros });
+  if (from.kind === 'interval') return (interval) => splitTimestamp(unpackInterval(interval).micros).micros;
+  if (from.kind === 'date') return (days) => multiplyExact(days, MICROS_PER_DAY);
+  if (to.kind === 'date') return (micros) => divideExact(micros, MICROS_PER_DAY, 'floor');
+  return to.kind === 'time' ? (micros) => splitTimestamp(micros).micros : (micros) => micros;
 }
 
 /** Casts an array, by casting each of its elements with `cast`. */

@@ -7,6 +7,7 @@ import { formatArray, parseArray } from './text/arrays.js';
 import { formatBytea, formatUuid, parseBytea, parseUuid } from './text/binary.js';
 import { quoteForMessage, truncateText } from './text/characters.js';
 import { formatDate, formatTimeOfDay, formatTimestamp, instantOf, parseMoment, parseTimeOfDay } from './text/dates.js';
+import { formatInterval, parseInterval } from './text/intervals.js';
 import { parseJson } from './text/json.js';
 import {
   formatDecimal,
@@ -71,8 +72,10 @@ function readValue<T>(text: string, type: SqlType, fail: OnFailure<T>): Scalar |
       return parseUuid(trimmed) ?? fail(invalidText, text, type);
     case 'time':
       return parseTimeOfDay(trimmed) ?? fail(invalidText, text, type);
-    case 'interval':
-      return fail(invalidText, text, type);
+    case 'interval': {
+      const interval = parseInterval(trimmed);
+      return interval ?? fail(interval === null ? outOfRange : invalidText, text, type);
+    }
     case 'date':
     case 'timestamp':
     case 'timestamptz': {
@@ -119,6 +122,8 @@ export function formatValue(value: Scalar, type: SqlType): string {
       return `${formatTimestamp(value)}+00`;
     case 'time':
       return formatTimeOfDay(Number(value));
+    case 'interval':
+      return formatInterval(value);
     case 'uuid':
       return formatUuid(value);
     default:
@@ -176,7 +181,7 @@ export function invalidText(text: string, type: SqlType): BitloomError {
 }
 
 function outOfRange(text: string, type: SqlType): BitloomError {
-  const sqlState = type.kind.startsWith('timestamp') ? '22008' : '22003';
+  const sqlState = /^(?:timestamp|interval)/.test(type.kind) ? '22008' : '22003';
   return new BitloomError('data', `${quoteForMessage(text)} is out of range for ${typeName(type)}`, { sqlState });
 }
 

@@ -69,7 +69,7 @@ function exactCastWriter(expr: Cast, source: Layout): CastWriter | undefined {
     };
   }
   if (to.kind === 'boolean') return (_, operand) => ({ form: 'test', isNull: operand.isNull, value: asTest(operand) });
-  if (from.kind === 'timestamp' && to.kind === 'date')
+  if (from.kind.startsWith('timestamp') && to.kind === 'date')
     return (_, operand) => ({
       form: 'integer',
       isNull: operand.isNull,

@@ -1,4 +1,5 @@
 // Casts that only multiply the whole number that a value is held as.
+import { isTemporal } from '../../core/cast.js';
 import { isExact, isNumeric, scaleOf } from '../../core/types.js';
 import { MICROS_PER_DAY, multiplyExact, typeBounds } from '../../core/values.js';
 import type { ColumnExpr, Expr } from './expr.js';
@@ -7,7 +8,7 @@ const MAX_SAFE_DIGITS = 15;
 
 /** What a cast multiplies the held value by, if that is all it does. */
 export function castFactor({ type: to, args: [{ type: from }] }: Expr & { kind: 'cast' }): number | undefined {
-  if (from.kind === 'date' && to.kind === 'timestamp') return MICROS_PER_DAY;
+  if (to.kind.startsWith('timestamp') && isTemporal(from)) return from.kind === 'date' ? MICROS_PER_DAY : 1;
   const isNumber = (type: typeof to): boolean => isExact(type) && isNumeric(type);
   const digits = scaleOf(to) - scaleOf(from);
   return isNumber(from) && isNumber(to) && digits >= 0 && digits <= MAX_SAFE_DIGITS ? 10 ** digits : undefined;
