@@ -3,6 +3,7 @@ import { BIT_FUNCTIONS } from './bits.js';
 import { CONVERSIONS } from './conversions.js';
 import { DATE_FUNCTIONS } from './dates.js';
 import type { FunctionTable, ScalarFunction } from './function.js';
+import { JSON_READING_OPERATIONS } from './json/reading.js';
 import { MATH_FUNCTIONS } from './maths.js';
 import { OPERAND_FUNCTIONS, QUOTIENT_FUNCTIONS } from './quotients.js';
 import { REGEXP_FUNCTIONS } from './regexp.js';
@@ -22,6 +23,7 @@ const ALIASES: Readonly<Record<string, readonly string[]>> = {
 const INTERNAL_FUNCTIONS: FunctionTable = {
   ...ARRAY_OPERATIONS,
   ...CONVERSIONS,
+  ...JSON_READING_OPERATIONS,
   ...QUOTIENT_FUNCTIONS,
   ...OPERAND_FUNCTIONS,
 };

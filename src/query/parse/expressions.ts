@@ -135,6 +135,12 @@ function call(name: string, precedence: Precedence, ...lastArgs: Expression[]): 
   };
 }
 
+/** `?`, `?|` and `?&`. The lexer leaves their marks apart, since `?|1` may also be a parameter and an operator. */
+function parseKeyTest(cursor: Cursor, left: Expression, token: Token): Expression {
+  const quantifier = cursor.token.position === token.end ? cursor.acceptAny(['|', '&']) : undefined;
+  return call(`?${quantifier ?? ''}`, Precedence.Other).parse(cursor, left, token);
+}
+
 function parseIn(cursor: Cursor, operand: Expression, { position }: Located): Expression {
   const candidates = cursor.integerList() ?? parseParenthesized(cursor, 'list');
   return { kind: 'any', operator: '=', operand, candidates, isIn: true, position };
@@ -243,7 +249,11 @@ const OPERATORS: ReadonlyMap<string, Operator> = new Map<string, Operator>([
   ...PATTERN_OPERATORS,
   ...PATTERN_OPERATORS.map(([key, operator]): [string, Operator] => [`!${key}`, negated(operator)]),
   ['||', chain('concatenate', Precedence.Other)],
-  ...['@>', '<@', '&&'].map((key): [string, Operator] => [key, call(key, Precedence.Other)]),
+  ...['@>', '<@', '&&', '->', '->>', '#>', '#>>', '#-'].map((key): [string, Operator] => [
+    key,
+    call(key, Precedence.Other),
+  ]),
+  ['?', { precedence: Precedence.Other, parse: parseKeyTest }],
   ['&', call('bitand', Precedence.Other)],
   ['|', call('bitor', Precedence.Other)],
   ['#', call('bitxor', Precedence.Other)],

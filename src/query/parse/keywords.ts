@@ -20,8 +20,6 @@ export const MISSING_FEATURES: ReadonlyMap<string, string> = new Map([
   ['similar', 'SIMILAR TO'],
   ['tablesample', 'TABLESAMPLE'],
   ['window', 'named windows'],
-  ['->', 'JSON operators'],
-  ['->>', 'JSON operators'],
   ...['<<', '>>'].map((operator): [string, string] => [operator, 'bit shifts']),
 ]);
 

@@ -13,7 +13,7 @@ export interface Token {
     | 'end';
   /** As written, less any quoting. An 'escaped' string, E'...', still has its backslashes. */
   readonly text: string;
-  /** What the grammar matches: a symbol, or a word in lower case. Empty for other kinds. */
+  /** What the grammar matches: a symbol, `?`, or a word in lower case. Empty for other kinds. */
   readonly key: string;
   readonly position: number;
   readonly end: number;
@@ -37,7 +37,7 @@ const DIGIT_ZERO = 0x30;
 const BYTE_ORDER_MARK = 0xfeff;
 const NO_BREAK_SPACE = 0xa0;
 
-const LONG_SYMBOL = /<=>|<>|<=|>=|<<|>>|!=|::|@>|<@|&&|\|\||->>?|!?~~?\*?/y;
+const LONG_SYMBOL = /<=>|<>|<=|>=|<<|>>|!=|::|@>|<@|&&|\|\||[-#]>>?|#-|!?~~?\*?/y;
 const DOLLAR_TAG = /\$(?:[a-z_]\w*)?\$/iy;
 const EXPONENT = /e[+-]?\d+/iy;
 const LINE_END = /[\n\r]/g;
@@ -89,7 +89,8 @@ function scanAt(sql: string, at: number): Token {
     case '`':
       return scanQuoted(sql, at, 'quoted');
     case '?':
-      return token('parameter', '', at, at + 1);
+      // After an operand it is an operator, which the grammar finds by its key.
+      return { kind: 'parameter', text: '', key: char, position: at, end: at + 1 };
     case '$':
       return scanDollar(sql, at);
     case '.':
@@ -103,6 +104,7 @@ function scanAt(sql: string, at: number): Token {
     case '~':
     case '@':
     case '&':
+    case '#':
       return symbol(matchAt(LONG_SYMBOL, sql, at) || char, at);
     default:
       return symbol(char, at);

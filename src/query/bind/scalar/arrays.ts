@@ -23,6 +23,7 @@ import type { Scope } from '../scope.js';
 import { cast, fold, type Operand, typeOf, unify } from './coercion.js';
 import { bindExpression, bindOperand } from './expressions.js';
 import { callFunction } from './functions.js';
+import { isJson, jsonSubscript } from './json.js';
 import { meet } from './literals.js';
 
 export function isArray(operand: Operand): boolean {
@@ -41,7 +42,9 @@ export function elementAt(operand: Operand, subscript: Operand): Expr {
 }
 
 export function bindSubscript({ operand, index, slice }: Subscript, scope: Scope): Expr {
-  const array = asArray(bindOperand(operand, scope));
+  const whole = bindOperand(operand, scope);
+  if (isJson(whole) && index && !slice) return jsonSubscript(whole, bindOperand(index, scope));
+  const array = asArray(whole);
   const { min, max } = typeBounds(INT);
   const end = (node: Expression | undefined, unbounded: number | bigint): Operand =>
     node ? bindOperand(node, scope) : constant(unbounded, INT);

@@ -17,6 +17,7 @@ import { cast, fold, type Operand, typeOf } from './coercion.js';
 import { bindCoalesce, bindIf, bindNullIf } from './conditionals.js';
 import { bindOperand, bindTerm } from './expressions.js';
 import { extractFromInterval } from './intervals.js';
+import { isJson, jsonContains, jsonForms } from './json.js';
 import { meet, timestampLiteral } from './literals.js';
 import { roundedQuotient } from './quotients.js';
 import { inlineFunction } from './sql-functions.js';
@@ -99,7 +100,8 @@ function bindExtract([fieldNode, sourceNode]: readonly Expression[], scope: Scop
 }
 
 function bindContains(whole: Expression, part: Expression, scope: Scope): Expr {
-  return callOnArrays('array.contains', bindOperand(whole, scope), bindOperand(part, scope));
+  const [left, right] = [bindOperand(whole, scope), bindOperand(part, scope)];
+  return isJson(left) || isJson(right) ? jsonContains(left, right) : callOnArrays('array.contains', left, right);
 }
 
 function now(_: readonly Expression[], { binding }: Scope): Expr {
@@ -108,7 +110,7 @@ function now(_: readonly Expression[], { binding }: Scope): Expr {
 }
 
 /** A function that does not simply take the values of its arguments. */
-interface SpecialForm {
+export interface SpecialForm {
   readonly fewest: number;
   readonly most?: number;
   bind(args: readonly Expression[], scope: Scope): Expr;
@@ -129,6 +131,7 @@ const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map<string, SpecialF
   ['if', { fewest: 3, bind: bindIf }],
   ['extract', { fewest: 2, bind: bindExtract }],
   ...['year', 'quarter', 'month', 'day', 'hour', 'minute'].map(datePart),
+  ...jsonForms(),
   ['date', { fewest: 1, bind: ([arg], scope) => cast(bindOperand(arg, scope), DATE) }],
   ['@>', { fewest: 2, bind: ([whole, part], scope) => bindContains(whole, part, scope) }],
   ['<@', { fewest: 2, bind: ([part, whole], scope) => bindContains(whole, part, scope) }],

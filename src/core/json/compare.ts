@@ -1,0 +1,88 @@
+// JSON values compared by what they mean, as PostgreSQL compares `jsonb`, however they are spelled.
+import { encodeElement } from '../array-values.js';
+import { BitloomError } from '../errors.js';
+import { BIGINT, TEXT } from '../types.js';
+import { compareScalars } from '../values.js';
+import { CHARACTER_COST, spend } from '../work-meter.js';
+import { jsonKind, unquote } from './scan.js';
+import { type JsonTree, parseTree } from './tree.js';
+
+/** What a value's key starts with, in PostgreSQL's order. */
+enum Rank {
+  EmptyDocument = 'a',
+  Null = 'b',
+  String = 'c',
+  Negative = 'd',
+  Zero = 'e',
+  Positive = 'f',
+  False = 'g',
+  True = 'h',
+  Array = 'i',
+  Object = 'j',
+}
+
+/** Text whose equality and order are the value's. No key starts with another, so a container's is its parts' in a row. */
+export function comparisonKey(json: string): string {
+  return json === '[]' ? Rank.EmptyDocument : keyOfTree(parseTree(json));
+}
+
+function keyOfTree(tree: JsonTree): string {
+  if (typeof tree === 'string') return keyOfScalar(tree);
+  if (Array.isArray(tree)) return Rank.Array + encodeElement(tree.length, BIGINT) + tree.map(keyOfTree).join('');
+  const names = [...tree.keys()].sort((a, b) => Buffer.byteLength(a) - Buffer.byteLength(b) || compareScalars(a, b));
+  let key = Rank.Object + encodeElement(tree.size, BIGINT);
+  for (const name of names) key += encodeElement(name, TEXT) + keyOfTree(tree.get(name) as JsonTree);
+  return key;
+}
+
+function keyOfScalar(json: string): string {
+  const kind = jsonKind(json);
+  if (kind === 'string') return Rank.String + encodeElement(unquote(json), TEXT);
+  if (kind === 'boolean') return json === 'true' ? Rank.True : Rank.False;
+  return kind === 'null' ? Rank.Null : keyOfNumber(json);
+}
+
+const NUMBER = /^(-?)(\d+)\.?(\d*)[eE]?(.*)$/;
+const MAX_EXPONENT = 1e15;
+
+/** The place of its first digit that is not 0, and then its digits. A negative number has both turned round. */
+function keyOfNumber(json: string): string {
+  const [, sign, whole, fraction, exponent] = NUMBER.exec(json) as RegExpExecArray;
+  const all = whole + fraction;
+  const first = all.search(/[1-9]/);
+  if (first < 0) return Rank.Zero;
+  if (Math.abs(Number(exponent)) > MAX_EXPONENT)
+    throw new BitloomError('data', 'the exponent of a JSON number is out of range', { sqlState: '22003' });
+  let end = all.length;
+  while (all[end - 1] === '0') end--;
+  const [digits, place] = [all.slice(first, end), whole.length - first + Number(exponent)];
+  if (!sign) return `${Rank.Positive}${encodeElement(place, BIGINT)}${digits}.`;
+  return `${Rank.Negative}${encodeElement(0 - place, BIGINT)}${digits.replace(/\d/g, (digit) => String(9 - Number(digit)))}~`;
+}
+
+/** `@>`. Only at the top does an array contain a bare scalar. */
+export function jsonContains(whole: JsonTree, part: JsonTree): boolean {
+  return contains(whole, Array.isArray(whole) && typeof part === 'string' ? [part] : part);
+}
+
+function contains(whole: JsonTree | undefined, part: JsonTree): boolean {
+  spend(CHARACTER_COST);
+  if (typeof part === 'string')
+    return typeof whole === 'string' && (whole === part || keyOfScalar(whole) === keyOfScalar(part));
+  if (Array.isArray(part)) return Array.isArray(whole) && containsElements(whole, part);
+  if (!(whole instanceof Map)) return false;
+  for (const [key, value] of part) if (!contains(whole.get(key), value)) return false;
+  return true;
+}
+
+function containsElements(whole: readonly JsonTree[], part: readonly JsonTree[]): boolean {
+  let scalars: Set<string> | undefined;
+  for (const sought of part) {
+    if (typeof sought === 'string') {
+      spend(scalars ? 0 : whole.length * CHARACTER_COST);
+      scalars ??= new Set(whole.filter((element) => typeof element === 'string').map(keyOfScalar));
+      if (!scalars.has(keyOfScalar(sought))) return false;
+    } else if (!whole.some((element) => contains(element, sought))) return false;
+  }
+  return true;
+}
