@@ -6,6 +6,7 @@ import { divideExact, type Rounding } from './rounding.js';
 import { truncateText } from './text/characters.js';
 import { shortestReal } from './text/numbers.js';
 import { formatValue, parseValue } from './text-values.js';
+import { type TimeZone, UTC } from './time-zones.js';
 import {
   arrayOf,
   type DecimalType,
@@ -22,6 +23,7 @@ import {
   sameType,
   scaleOf,
   TEXT,
+  TIMESTAMP,
   typeName,
 } from './types.js';
 import { type Exact, exact, MICROS_PER_DAY, multiplyExact, powerOfTen, type Scalar, typeBounds } from './values.js';
@@ -73,19 +75,22 @@ export function canCast(from: SqlType, to: SqlType): boolean {
   return (from.kind === 'boolean' && isInteger(to)) || (isInteger(from) && to.kind === 'boolean');
 }
 
-/** PostgreSQL's explicit CAST, so text is cut to the length of its target. A value that does not fit throws 'data'. */
-export function caster(from: SqlType, to: SqlType): Caster {
+/**
+ * PostgreSQL's explicit CAST, so text is cut to the length of its target. A value that does not fit throws 'data'.
+ * A TIMESTAMPTZ is read and shown in `zone`.
+ */
+export function caster(from: SqlType, to: SqlType, zone = UTC): Caster {
   if (!canCast(from, to)) throw new BitloomError('invalid', `cannot cast ${typeName(from)} to ${typeName(to)}`);
   if (sameType(from, to)) return (value) => value;
   if (to.kind === 'text') {
     const { maxLength = Number.POSITIVE_INFINITY } = to;
-    return (value) => truncateText(formatValue(value, from), maxLength);
+    return (value) => truncateText(formatValue(value, from, zone), maxLength);
   }
-  if (from.kind === 'text') return (value) => parseValue(value as string, to);
+  if (from.kind === 'text') return (value) => parseValue(value as string, to, zone);
   if (from.kind === 'array' && to.kind === 'array')
-    return elementsCaster(from.element, to.element, caster(from.element, to.element));
+    return elementsCaster(from.element, to.element, caster(from.element, to.element, zone));
   if (to.kind === 'boolean') return (value) => Number(value !== 0);
-  if (isTemporal(to) || to.kind === 'time' || to.kind === 'interval') return timeCaster(from, to) as Caster;
+  if (isTemporal(to) || to.kind === 'time' || to.kind === 'interval') return timeCaster(from, to, zone) as Caster;
   if (isFloat(to)) return toFloat(from, to);
   const checked = rangeCheck(to);
   if (!isFloat(from)) return (value) => checked(rescale(value as Exact, scaleOf(from), scaleOf(to)));
@@ -97,8 +102,16 @@ export function caster(from: SqlType, to: SqlType): Caster {
   };
 }
 
-/** A TIMESTAMPTZ is taken in UTC. */
-function timeCaster(from: SqlType, to: SqlType): (value: Exact) => Exact {
+function timeCaster(from: SqlType, to: SqlType, zone: TimeZone): (value: Exact) => Exact {
+  const checked = rangeCheck(TIMESTAMP);
+  if (from.kind === 'timestamptz') {
+    const fromLocal = timeCaster(TIMESTAMP, to, zone);
+    return (instant) => fromLocal(checked(zone.toLocal(instant)));
+  }
+  if (to.kind === 'timestamptz') {
+    const toLocal = timeCaster(from, TIMESTAMP, zone);
+    return (value) => checked(zone.toInstant(toLocal(value)));
+  }
   if (to.kind === 'interval') return (micros) => packInterval({ months: 0, days: 0, micros });
   if (from.kind === 'interval') return (interval) => splitTimestamp(unpackInterval(interval).micros).micros;
   if (from.kind === 'date') return (days) => multiplyExact(days, MICROS_PER_DAY);

@@ -7,6 +7,7 @@ import { formatArray, parseArray } from './text/arrays.js';
 import { formatBytea, formatUuid, parseBytea, parseUuid } from './text/binary.js';
 import { quoteForMessage, truncateText } from './text/characters.js';
 import { formatDate, formatTimeOfDay, formatTimestamp, instantOf, parseMoment, parseTimeOfDay } from './text/dates.js';
+import { formatInstant, parseInstant } from './text/instants.js';
 import { formatInterval, parseInterval } from './text/intervals.js';
 import { parseJson } from './text/json.js';
 import {
@@ -19,6 +20,7 @@ import {
   scaleNumeral,
   shortestReal,
 } from './text/numbers.js';
+import { type TimeZone, UTC } from './time-zones.js';
 import { type SqlArrayType, type SqlType, scaleOf, type TextType, typeName } from './types.js';
 import { type Exact, fitsType, type Scalar, type Value } from './values.js';
 
@@ -28,22 +30,24 @@ const FALSE = /^(?:f|fa|fal|fals|false|n|no|of|off|0)$/i;
 
 /**
  * Reads a literal. Decimals round to the type's scale, and 03/04/2024 is in March. A TIMESTAMP with a UTC offset is
- * moved to UTC, but a DATE is the day as written. Throws 'data' for text that is no value of the type.
+ * moved to UTC, but a DATE is the day as written. A TIMESTAMPTZ with no offset is in `zone`. Throws 'data' for text
+ * that is no value of the type.
  */
-export function parseValue(text: string, type: SqlType): Scalar {
-  return type.kind === 'text' ? fitText(text, type) : readValue(text, type, raise);
+export function parseValue(text: string, type: SqlType, zone = UTC): Scalar {
+  return type.kind === 'text' ? fitText(text, type) : readValue(text, type, zone, raise);
 }
 
 /** As `parseValue` for a type other than text, but gives null where that throws, and so makes no error. */
-export function tryParseValue(text: string, type: SqlType): Value {
-  return readValue(text, type, () => null);
+export function tryParseValue(text: string, type: SqlType, zone = UTC): Value {
+  return readValue(text, type, zone, () => null);
 }
 
 /** As `parseValue`, but a TIMESTAMP is the time as written, whatever UTC offset follows it. */
-export function parseLocalValue(text: string, type: SqlType): Scalar {
-  if (type.kind === 'array') return parseElements(text, type.element, parseLocalValue);
+export function parseLocalValue(text: string, type: SqlType, zone = UTC): Scalar {
+  if (type.kind === 'array')
+    return parseElements(text, type.element, (item) => parseLocalValue(item, type.element, zone));
   const moment = type.kind === 'timestamp' && parseMoment(text.trim(), 'mdy');
-  return moment ? inRange(joinTimestamp(moment.days, moment.micros ?? 0), text, type) : parseValue(text, type);
+  return moment ? inRange(joinTimestamp(moment.days, moment.micros ?? 0), text, type) : parseValue(text, type, zone);
 }
 
 /** Settles what becomes of text that is no value. `error` says why it is none. */
@@ -53,7 +57,7 @@ const raise: OnFailure<never> = (error, text, type) => {
   throw error(text, type);
 };
 
-function readValue<T>(text: string, type: SqlType, fail: OnFailure<T>): Scalar | T {
+function readValue<T>(text: string, type: SqlType, zone: TimeZone, fail: OnFailure<T>): Scalar | T {
   const trimmed = text.trim();
   let value: Exact | undefined;
   switch (type.kind) {
@@ -63,7 +67,7 @@ function readValue<T>(text: string, type: SqlType, fail: OnFailure<T>): Scalar |
     case 'double':
       return readFloat(trimmed, type, fail);
     case 'array':
-      return readArray(text, type, fail);
+      return readArray(text, type, zone, fail);
     case 'json':
       return parseJson(text) ?? fail(invalidText, text, type);
     case 'bytea':
@@ -76,9 +80,12 @@ function readValue<T>(text: string, type: SqlType, fail: OnFailure<T>): Scalar |
       const interval = parseInterval(trimmed);
       return interval ?? fail(interval === null ? outOfRange : invalidText, text, type);
     }
+    case 'timestamptz':
+      value = parseInstant(trimmed, zone);
+      if (value === undefined) return fail(invalidText, text, type);
+      break;
     case 'date':
-    case 'timestamp':
-    case 'timestamptz': {
+    case 'timestamp': {
       const moment = parseMoment(trimmed, 'mdy');
       if (!moment) return fail(invalidText, text, type);
       if (type.kind === 'date') return moment.days;
@@ -104,9 +111,9 @@ function parseInteger(text: string): Exact | undefined {
   return text.length <= SAFE_DIGITS ? Number(text) + 0 : scaleNumeral(parseNumeral(text) as Numeral, 0);
 }
 
-/** The one spelling of a value. `parseValue` reads it back unchanged. */
-export function formatValue(value: Scalar, type: SqlType): string {
-  if (typeof value === 'string') return formatString(value, type);
+/** The one spelling of a value. `parseValue` reads it back unchanged. A TIMESTAMPTZ is shown in `zone`. */
+export function formatValue(value: Scalar, type: SqlType, zone = UTC): string {
+  if (typeof value === 'string') return formatString(value, type, zone);
   switch (type.kind) {
     case 'boolean':
       return value ? 'true' : 'false';
@@ -119,7 +126,7 @@ export function formatValue(value: Scalar, type: SqlType): string {
     case 'timestamp':
       return formatTimestamp(value);
     case 'timestamptz':
-      return `${formatTimestamp(value)}+00`;
+      return formatInstant(value, zone);
     case 'time':
       return formatTimeOfDay(Number(value));
     case 'interval':
@@ -131,16 +138,16 @@ export function formatValue(value: Scalar, type: SqlType): string {
   }
 }
 
-function formatString(value: string, type: SqlType): string {
+function formatString(value: string, type: SqlType, zone: TimeZone): string {
   if (type.kind !== 'array') return type.kind === 'bytea' ? formatBytea(value) : value;
-  const elements = decodeArray(value, type.element).map((element) => spellElement(element, type.element));
+  const elements = decodeArray(value, type.element).map((element) => spellElement(element, type.element, zone));
   return formatArray({ lower: lowerBound(value), elements });
 }
 
 /** An element as an array's text shows it. */
-export function spellElement(value: Value, type: SqlType): string | null {
+export function spellElement(value: Value, type: SqlType, zone = UTC): string | null {
   if (value === null) return null;
-  return type.kind === 'boolean' ? (value ? 't' : 'f') : formatValue(value, type);
+  return type.kind === 'boolean' ? (value ? 't' : 'f') : formatValue(value, type, zone);
 }
 
 /** Reads an array's text, and each of its elements with `parse`. */
@@ -153,9 +160,9 @@ export function parseElements(text: string, type: SqlType, parse: (text: string,
   );
 }
 
-function readArray<T>(text: string, type: SqlArrayType, fail: OnFailure<T>): string | T {
+function readArray<T>(text: string, type: SqlArrayType, zone: TimeZone, fail: OnFailure<T>): string | T {
   try {
-    return parseElements(text, type.element, parseValue);
+    return parseElements(text, type.element, (item) => parseValue(item, type.element, zone));
   } catch (error) {
     if (!(error instanceof BitloomError) || error.code !== 'data') throw error;
     return fail(() => error, text, type);

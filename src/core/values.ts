@@ -11,6 +11,7 @@ export type Exact = number | bigint;
 export type Scalar = Exact | string;
 export type Value = Scalar | null;
 
+export const SECONDS_PER_DAY = 86_400;
 export const MICROS_PER_SECOND = 1_000_000;
 export const MICROS_PER_MINUTE = 60_000_000;
 export const MICROS_PER_HOUR = 3_600_000_000;

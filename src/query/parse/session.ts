@@ -21,8 +21,21 @@ export function parseSet(cursor: Cursor): SetSetting {
   const isPhrase = cursor.at('time', 'zone') || cursor.at('names');
   const name = parseSettingName(cursor);
   if (!cursor.acceptAny(['=', 'to']) && !isPhrase) throw cursor.unexpected('"=" or TO');
-  const value = cursor.accept('default') ? null : cursor.list(parseOptionValue).join(', ');
+  if (cursor.accept('default')) return { kind: 'set', name, value: null, local };
+  const value = name === 'timezone' ? parseTimeZone(cursor) : cursor.list(parseOptionValue).join(', ');
   return { kind: 'set', name, value, local };
+}
+
+/** Null for LOCAL, which is the default. */
+function parseTimeZone(cursor: Cursor): string | null {
+  if (cursor.accept('local')) return null;
+  if (!cursor.accept('interval')) {
+    cursor.accept('+');
+    return parseOptionValue(cursor);
+  }
+  const text = cursor.string();
+  const lastUnit = cursor.accept('hour') && (cursor.accept('to', 'minute') ? 'minute' : 'hour');
+  return `INTERVAL '${text}${lastUnit && /^[+-]?\d+$/.test(text) ? ` ${lastUnit}` : ''}'`;
 }
 
 export function parseReset(cursor: Cursor): StatementBody {

@@ -1,5 +1,10 @@
 import { BitloomError } from '../../../core/errors.js';
 import { didYouMean } from '../../../core/suggest.js';
+import { parseValue } from '../../../core/text-values.js';
+import { findTimeZone, fixedZone, unknownZone } from '../../../core/time-zones.js';
+import { INTERVAL } from '../../../core/types.js';
+import type { Exact } from '../../../core/values.js';
+import { intervalZone } from '../../functions/time-zones.js';
 import type { Option } from '../../parse/ast.js';
 import { DEFAULT_PLAN_SETTINGS, type PlanSettings } from '../../settings.js';
 import { badOption, booleanOption, choiceOption, integerOption, listOption } from '../options.js';
@@ -52,6 +57,14 @@ function acceptSearchPath(option: Option): string {
   throw badOption(option, 'a list that includes public');
 }
 
+/** A number of hours or an interval counts east of Greenwich, unlike an offset in a zone's name. */
+function acceptTimeZone({ value }: Option): string {
+  const [, interval] = /^interval '(.*)'$/i.exec(value) ?? [];
+  if (interval !== undefined) return intervalZone(parseValue(interval, INTERVAL) as Exact).name;
+  const zone = /^[+-]?\d+(?:\.\d+)?$/.test(value) ? fixedZone(Math.round(Number(value) * 3600)) : findTimeZone(value);
+  return zone?.name ?? unknownZone(value);
+}
+
 const PLAN_SWITCHES = Object.keys(DEFAULT_PLAN_SETTINGS) as (keyof PlanSettings)[];
 
 /** Every transaction is serializable, which meets each of the weaker levels. */
@@ -80,7 +93,7 @@ const DEFINITIONS = new Map<string, Definition>([
   ['server_version', fixed('15.0', /^15\.0$/)],
   ['server_version_num', fixed('150000', /^150000$/)],
   ['standard_conforming_strings', fixed('on', /^(on|true)$/i)],
-  ['timezone', label('UTC')],
+  ['timezone', { initial: 'UTC', accept: acceptTimeZone }],
   ['transaction_isolation', ISOLATION],
 ]);
 

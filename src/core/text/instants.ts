@@ -1,0 +1,20 @@
+import { findWrittenZone, formatOffset, type TimeZone, wholeSeconds } from '../time-zones.js';
+import type { Exact } from '../values.js';
+import { formatTimestamp, instantOf, parseMoment } from './dates.js';
+
+const ZONE_NAME = /^[a-z][\w/+-]*$/i;
+
+/** Reads a TIMESTAMPTZ. It is in `zone`, unless it ends in an offset or the name of another. */
+export function parseInstant(text: string, zone: TimeZone): Exact | undefined {
+  const moment = parseMoment(text, 'mdy');
+  if (moment) return moment.offsetMinutes === undefined ? zone.toInstant(instantOf(moment)) : instantOf(moment);
+  const space = text.lastIndexOf(' ');
+  const name = text.slice(space + 1);
+  const local = space > 0 && ZONE_NAME.test(name) && parseMoment(text.slice(0, space).trimEnd(), 'mdy');
+  return local && local.offsetMinutes === undefined ? findWrittenZone(name)?.toInstant(instantOf(local)) : undefined;
+}
+
+/** A TIMESTAMPTZ as PostgreSQL spells it in a zone: `2024-06-01 14:00:00+02`. */
+export function formatInstant(instant: Exact, zone: TimeZone): string {
+  return formatTimestamp(zone.toLocal(instant)) + formatOffset(zone.offsetAt(wholeSeconds(instant)));
+}
