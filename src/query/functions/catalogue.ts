@@ -1,5 +1,6 @@
 import { ARRAY_FUNCTIONS, ARRAY_OPERATIONS } from './arrays.js';
 import { BIT_FUNCTIONS } from './bits.js';
+import { COMPARISON_OPERATIONS } from './comparison-keys.js';
 import { CONVERSIONS } from './conversions.js';
 import { DATE_FUNCTIONS } from './dates.js';
 import type { FunctionTable, ScalarFunction } from './function.js';
@@ -22,6 +23,7 @@ const ALIASES: Readonly<Record<string, readonly string[]>> = {
 
 const INTERNAL_FUNCTIONS: FunctionTable = {
   ...ARRAY_OPERATIONS,
+  ...COMPARISON_OPERATIONS,
   ...CONVERSIONS,
   ...JSON_READING_OPERATIONS,
   ...QUOTIENT_FUNCTIONS,

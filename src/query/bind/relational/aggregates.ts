@@ -18,13 +18,16 @@ import { isVolatile } from '../../expr/effects.js';
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
 import { columnsIn, constant, mapArgs } from '../../expr/trees.js';
+import { comparisonKeyOf } from '../../functions/comparison-keys.js';
 import { passThrough } from '../../logical/nodes.js';
 import type { AggregateCall, AggregateName, Computed, Plan, WindowCall } from '../../logical/plan.js';
 import { mapWindow } from '../../logical/traverse.js';
 import type { Call } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import { type Attachment, attachAll } from '../attachments.js';
+import { checkHeldInOrder, checkHeldOneWay, comparedAs } from '../scalar/compared-as.js';
 import { bindBoolean, bindExpression } from '../scalar/expressions.js';
+import { onJsonColumn } from '../scalar/json.js';
 import { onQuotientColumn } from '../scalar/quotients.js';
 import { outerReadCount, type Read, type Scope } from '../scope.js';
 import { bindCollectingCall, COLLECTING_NAMES, type Collection } from './collecting.js';
@@ -66,13 +69,25 @@ export class Aggregation {
   addKey(expr: Expr, name: string): ColumnExpr {
     const known = this.keyFor(expr);
     if (known) return known;
-    const column = this.scope.columnFor(expr, name);
-    this.keys.push({ column, expr });
+    const column = comparisonKeyOf(expr.type) ? this.groupByValue(expr, name) : this.groupBy(expr, name);
     this.keyColumns[expr.kind] = (this.keyColumns[expr.kind] ?? new Map<string, ColumnExpr>()).set(
       exprKey(expr),
       column,
     );
     return column;
+  }
+
+  private groupBy(expr: Expr, name: string): ColumnExpr {
+    const column = this.scope.columnFor(expr, name);
+    this.keys.push({ column, expr });
+    return column;
+  }
+
+  /** Of equal values that are held in different ways, the least as held stands for the group. */
+  private groupByValue(expr: Expr, name: string): ColumnExpr {
+    const argument = this.scope.reusable(expr, 2);
+    this.groupBy(comparedAs(argument), name);
+    return this.addCall({ name: 'min', argument, distinct: false, type: expr.type });
   }
 
   addCall({ name, argument, distinct, type }: Summarizer): ColumnExpr {
@@ -99,14 +114,18 @@ export class Aggregation {
     const key = this.keyFor(expr);
     if (key) return key;
     if (expr.kind === 'column') this.checkNotInput(expr);
-    const lifted = onQuotientColumn(expr, (quotient) => this.keyFor(quotient)) ?? expr;
+    const keyFor = (part: Expr): ColumnExpr | undefined => this.keyFor(part);
+    const lifted = onQuotientColumn(expr, keyFor) ?? onJsonColumn(expr, keyFor) ?? expr;
     return mapArgs(lifted, (arg) => this.lift(arg));
   }
 
   liftAttachment(attachment: Attachment): Attachment {
     if (attachment.kind === 'window') return mapWindow(attachment, (expr) => this.lift(expr));
     if (attachment.kind !== 'join') return { ...attachment, expr: this.lift(attachment.expr) };
-    for (const column of columnsIn(attachment.correlated).values()) this.lift(column);
+    for (const column of columnsIn(attachment.correlated).values()) {
+      this.lift(column);
+      if (this.keyFor(column)) checkHeldOneWay('a subquery that reads a GROUP BY key', column.type);
+    }
     return { ...attachment, conditions: attachment.conditions.map((condition) => this.lift(condition)) };
   }
 
@@ -192,7 +211,10 @@ export function bindSummarizer(call: Call, scope: Scope): Summarizer {
   const argument = bindArgument(call, name, scope);
   const distinct = call.distinct === true && name !== 'min' && name !== 'max';
   const type = argument ? resultType(call.name, name, argument.type) : BIGINT;
-  return { name, argument, distinct, type };
+  if (argument && (name === 'min' || name === 'max')) checkHeldInOrder(name, type);
+  if (!argument || !distinct) return { name, argument, distinct, type };
+  if (name !== 'count') checkHeldOneWay(`${name}(DISTINCT ...)`, argument.type);
+  return { name, argument: comparedAs(argument), distinct, type };
 }
 
 /** The value, or NULL for a row that the call's FILTER leaves out. */

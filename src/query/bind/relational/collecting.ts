@@ -3,11 +3,13 @@
 import { arrayOf, TEXT, typeName } from '../../../core/types.js';
 import type { Expr } from '../../expr/expr.js';
 import { sameExpression } from '../../expr/identity.js';
+import { isNull } from '../../expr/predicates.js';
 import { constant } from '../../expr/trees.js';
 import type { SortKey } from '../../logical/plan.js';
 import type { Call } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import { isArray } from '../scalar/arrays.js';
+import { comparedAs } from '../scalar/compared-as.js';
 import { bindExpression } from '../scalar/expressions.js';
 import type { Scope } from '../scope.js';
 import { type Aggregation, filtered } from './aggregates.js';
@@ -38,12 +40,12 @@ export function bindCollectingCall(call: Call, scope: Scope): (aggregation: Aggr
   const order = (call.orderBy ?? []).map((item) => sortKey(bindExpression(item.expression, scope), item));
   const distinct = call.distinct === true;
   if (distinct) {
-    if (!order.every(({ expr }) => sameExpression(expr, value))) {
+    if (!order.every(({ expr }) => sameExpression(expr, comparedAs(value)))) {
       throw errorAt(call, 'invalid', 'with DISTINCT, an aggregate can be ordered only by its value', '42P10');
     }
     if (separator.kind !== 'constant') throw unsupported(call, 'DISTINCT with a separator that varies');
-    // The piece sets apart the rows that FILTER leaves out.
-    for (const expr of [value, piece]) order.push({ expr, descending: false, nullsFirst: false });
+    // The second key sets apart the rows that FILTER leaves out.
+    for (const expr of [comparedAs(value), isNull(piece)]) order.push({ expr, descending: false, nullsFirst: false });
   }
   return (aggregation) => {
     const joined = aggregation.addCollection({ piece, separator, order, distinct });

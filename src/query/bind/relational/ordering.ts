@@ -8,6 +8,7 @@ import { errorAt, placed, unsupported } from '../../parse/errors.js';
 import type { BoundQuery } from '../binding.js';
 import type { NameIndex } from '../namespace.js';
 import { cast, evaluate, isClosed } from '../scalar/coercion.js';
+import { comparedAs } from '../scalar/compared-as.js';
 import { bindExpression } from '../scalar/expressions.js';
 import { Scope, type Surroundings } from '../scope.js';
 
@@ -29,7 +30,7 @@ export function outputsReferredTo(node: Expression, outputs: NameIndex, clause: 
 }
 
 export function sortKey(expr: Expr, { descending, nullsFirst = descending }: OrderItem): SortKey {
-  return { expr, descending, nullsFirst };
+  return { expr: comparedAs(expr), descending, nullsFirst };
 }
 
 export function sorted(input: Plan, keys: readonly SortKey[]): Plan {

@@ -3,7 +3,7 @@ import { setOfComparison } from '../../../core/value-set.js';
 import type { Expr } from '../../expr/expr.js';
 import { exprKey, sameExpression } from '../../expr/identity.js';
 import { within } from '../../expr/predicates.js';
-import { distinct, filter, ONE_ROW, passThrough, project } from '../../logical/nodes.js';
+import { filter, ONE_ROW, passThrough, project } from '../../logical/nodes.js';
 import type { Computed, Plan, SortKey } from '../../logical/plan.js';
 import type { Expression, Select } from '../../parse/ast.js';
 import { errorAt } from '../../parse/errors.js';
@@ -11,6 +11,7 @@ import { attachAll } from '../attachments.js';
 import type { Binding, BoundQuery } from '../binding.js';
 import { ambiguous, type NameIndex } from '../namespace.js';
 import type { Operand } from '../scalar/coercion.js';
+import { comparedAs } from '../scalar/compared-as.js';
 import { bindExpression } from '../scalar/expressions.js';
 import { meet } from '../scalar/literals.js';
 import { castQuotient } from '../scalar/quotients.js';
@@ -18,6 +19,7 @@ import { bindShown } from '../scalar/sql-functions.js';
 import { Scope, type Surroundings } from '../scope.js';
 import { Aggregation } from './aggregates.js';
 import { bindCondition } from './conditions.js';
+import { distinctRows } from './distinct.js';
 import { bindFrom } from './from.js';
 import { bindHaving } from './having.js';
 import { outputsReferredTo, sorted, sortKey } from './ordering.js';
@@ -75,9 +77,12 @@ export function bindSelect(select: Select, surroundings: Surroundings, storedAs?
     computed = computed.map(({ column, expr }) => ({ column, expr: aggregation.lift(expr) }));
   }
 
-  const columns = outputPlaces.map((place) => computed[place].column);
-  const sortKeys = select.orderBy?.map((item, i): SortKey => sortKey(computed[sortPlaces[i]].column, item)) ?? [];
-  const partition = onPlaces?.map((place) => computed[place].column);
+  const projected = computed.map(({ column }) => column);
+  const distinct = select.distinct ? distinctRows(projected, scope.binding) : undefined;
+  const results = distinct?.columns ?? projected;
+  const columns = outputPlaces.map((place) => results[place]);
+  const sortKeys = select.orderBy?.map((item, i): SortKey => sortKey(results[sortPlaces[i]], item)) ?? [];
+  const partition = onPlaces?.map((place) => comparedAs(results[place]));
   const keepFirst = partition && firstOfEach(partition, sortKeys, scope.binding);
   return {
     columns,
@@ -87,7 +92,7 @@ export function bindSelect(select: Select, surroundings: Surroundings, storedAs?
       if (isGrouped) plan = filter(attachAll(aggregation.build(plan), havingNeeds), having);
       plan = project(attachAll(plan, outputNeeds), computed);
       if (keepFirst) plan = keepFirst(plan);
-      plan = sorted(select.distinct ? distinct(plan, columns) : plan, sortKeys);
+      plan = sorted(distinct ? distinct.of(plan) : plan, sortKeys);
       return keepFirst || computed.length > columns.length ? project(plan, columns.map(passThrough)) : plan;
     },
   };

@@ -1,12 +1,14 @@
 import type { SqlType } from '../../../core/types.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { compare } from '../../expr/predicates.js';
-import { distinct, join, project } from '../../logical/nodes.js';
+import { join, project } from '../../logical/nodes.js';
 import type { SetOperation } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import type { Binding, BoundQuery } from '../binding.js';
 import { cast, type Operand, unifiedType } from '../scalar/coercion.js';
+import { comparedAs } from '../scalar/compared-as.js';
 import type { Surroundings } from '../scope.js';
+import { distinctRows } from './distinct.js';
 import { bindQueryIn } from './queries.js';
 
 export function bindSetOperation(node: SetOperation, surroundings: Surroundings): BoundQuery {
@@ -27,7 +29,9 @@ export function bindSetOperation(node: SetOperation, surroundings: Surroundings)
   );
   const sides = operands.map((operand) => converted(operand, (output, i) => cast(output, types[i]), binding));
   const combined = operator === 'union' ? unionAll(sides, types, binding) : matched(sides, operator, binding);
-  return all ? combined : { columns: combined.columns, build: () => distinct(combined.build(), combined.columns) };
+  if (all) return combined;
+  const rows = distinctRows(combined.columns, binding);
+  return { columns: rows.columns, build: () => rows.of(combined.build()) };
 }
 
 function outputAt({ columns, literals }: BoundQuery, place: number): Operand {
@@ -68,7 +72,11 @@ function matched(
   binding: Binding,
 ): BoundQuery {
   const same = (left: ColumnExpr, right: ColumnExpr): Expr =>
-    compare(left, binding.isNeverNull(left) || binding.isNeverNull(right) ? '=' : 'not distinct', right);
+    compare(
+      comparedAs(left),
+      binding.isNeverNull(left) || binding.isNeverNull(right) ? '=' : 'not distinct',
+      comparedAs(right),
+    );
   return others.reduce(({ columns, build }, other) => {
     const conditions = columns.map((column, i) => same(column, other.columns[i]));
     return {

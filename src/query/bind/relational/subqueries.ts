@@ -11,6 +11,7 @@ import type { Expression, QueryExpression } from '../../parse/ast.js';
 import { unsupported } from '../../parse/errors.js';
 import type { BoundQuery, PlanBuilder } from '../binding.js';
 import { isArray } from '../scalar/arrays.js';
+import { comparedAs } from '../scalar/compared-as.js';
 import { comparison } from '../scalar/comparisons.js';
 import { meet } from '../scalar/literals.js';
 import { bindRow, checkRowWidths } from '../scalar/predicates.js';
@@ -136,8 +137,10 @@ class Summary {
     return this.add('count', this.value, BIGINT);
   }
 
+  /** As `comparedAs` gives it. */
   extreme(name: 'min' | 'max'): Expr {
-    return this.add(name, this.value, this.value.type);
+    const key = comparedAs(this.value);
+    return this.add(name, key, key.type);
   }
 
   private add(name: AggregateName, argument: Expr | null, type: SqlType): Expr {
@@ -150,7 +153,7 @@ class Summary {
 /** If any value passes an inequality, the least or the greatest does. */
 function passesExtreme(left: Expr, operator: Comparison, summary: Summary): Expr {
   const ends = operator === '<>' ? (['min', 'max'] as const) : ([operator[0] === '<' ? 'max' : 'min'] as const);
-  const passes = anyOf(ends.map((end) => comparison(left, operator, summary.extreme(end))));
+  const passes = anyOf(ends.map((end) => comparison(comparedAs(left), operator, summary.extreme(end))));
   return { kind: 'coalesce', type: BOOLEAN, args: [passes, FALSE] };
 }
 

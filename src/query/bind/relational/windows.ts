@@ -11,6 +11,7 @@ import { errorAt, unsupported } from '../../parse/errors.js';
 import { multipliesRows } from '../attachments.js';
 import { typeMismatch } from '../binding.js';
 import { evaluate, isClosed, type Operand, unify } from '../scalar/coercion.js';
+import { comparedAs } from '../scalar/compared-as.js';
 import { bindExpression, bindOperand } from '../scalar/expressions.js';
 import { checkArgumentCount, refuseAggregateSyntax } from '../scalar/functions.js';
 import { meet } from '../scalar/literals.js';
@@ -36,7 +37,7 @@ export function bindWindowCall(call: Call, { partitionBy, orderBy, frame }: Wind
   if (scope.attachments.some(multipliesRows))
     throw unsupported(call, 'a window function beside a function that gives rows');
   scope.clause = 'a window';
-  const partition = partitionBy.map((node) => bindExpression(node, scope));
+  const partition = partitionBy.map((node) => comparedAs(bindExpression(node, scope)));
   const order = orderBy.map((item) => sortKey(bindExpression(item.expression, scope), item));
   const over: Over = (name, type, args, rows) => {
     const column = scope.binding.newColumn(name, type, !rows || name === 'count');

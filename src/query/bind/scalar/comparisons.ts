@@ -28,6 +28,7 @@ import { compare, isWithin } from '../../expr/predicates.js';
 import { UNKNOWN } from '../../expr/trees.js';
 import { arraysAlike, isArray } from './arrays.js';
 import { cast, fold, type Operand, toScale, typeOf } from './coercion.js';
+import { comparedAs } from './compared-as.js';
 import { meet, numberLiteral } from './literals.js';
 
 /** Where a constant lies among the values of a type: on one, just after one, or beyond them all. */
@@ -37,8 +38,9 @@ type Place = { readonly value: Scalar; readonly exact: boolean } | 'below' | 'ab
 const FAITHFUL_DOUBLE = 1e15;
 
 export function comparison(leftOperand: Operand, operator: CompareExpr['operator'], rightOperand: Operand): Expr {
-  const [left, right] = arraysAlike(...meetEachOther(leftOperand, rightOperand));
-  checkComparable(left, right);
+  const sides = arraysAlike(...meetEachOther(leftOperand, rightOperand));
+  checkComparable(...sides);
+  const [left, right] = sides.map(comparedAs);
   if (operator !== 'not distinct') {
     if (right.kind === 'constant') return compareToConstant(left, operator, right);
     if (left.kind === 'constant') return compareToConstant(right, MIRRORED[operator], left);
@@ -59,18 +61,20 @@ export function meetEachOther(left: Operand, right: Operand): [Expr, Expr] {
 export function splitMembership(operand: Expr, items: readonly Operand[]): { tests: Expr[]; others: Expr[] } {
   const values: Scalar[] = [];
   const others: Expr[] = [];
+  const subject = comparedAs(operand);
   let hasNull = false;
   for (const next of items) {
     const item = meet(next, operand.type);
     checkComparable(operand, item);
     if (item.kind === 'constant' && item.value === null) hasNull = true;
     else {
-      const place = item.kind === 'constant' && !isArray(item) ? placeOf(item, operand.type) : undefined;
+      const key = comparedAs(item);
+      const place = key.kind === 'constant' && !isArray(key) ? placeOf(key, subject.type) : undefined;
       if (!place) others.push(item);
       else if (typeof place === 'object' && place.exact) values.push(place.value);
     }
   }
-  const tests = others.length < items.length ? [isWithin(operand, setOfValues(values))] : [];
+  const tests = others.length < items.length ? [isWithin(subject, setOfValues(values))] : [];
   return { tests: hasNull ? [...tests, UNKNOWN] : tests, others };
 }
 

@@ -14,6 +14,7 @@ import type { Scope } from '../scope.js';
 import { keepingRatio } from './arithmetic.js';
 import { callOnArrays } from './arrays.js';
 import { cast, fold, type Operand, typeOf } from './coercion.js';
+import { comparedArguments } from './compared-as.js';
 import { bindCoalesce, bindIf, bindNullIf } from './conditionals.js';
 import { bindOperand, bindTerm } from './expressions.js';
 import { extractFromInterval } from './intervals.js';
@@ -78,7 +79,8 @@ export function callFunction(name: string, args: readonly Operand[]): Expr {
       name,
       operands.map((arg, i) => meet(arg, parameterTypes[i])),
     );
-  return fold({ kind: 'call', name, type, args: operands.map((arg, i) => cast(arg, parameterTypes[i])) });
+  const converted = operands.map((arg, i) => cast(arg, parameterTypes[i]));
+  return fold({ kind: 'call', name, type, args: comparedArguments(name, converted) });
 }
 
 function unknownFunction(name: string): BitloomError {

@@ -113,3 +113,20 @@ function asKey(operand: Operand): Expr {
   if (key.type.kind === 'text') return key;
   throw typeMismatch(`a key of JSON is text, not ${typeName(key.type)}`);
 }
+
+/** A call with a path, made to start from the column that `columnFor` has for a first part of that path, if it has one. */
+export function onJsonColumn(expr: Expr, columnFor: (json: Expr) => Expr | undefined): Expr | undefined {
+  if (expr.kind !== 'call' || !PATH_CALLS.has(expr.name)) return undefined;
+  const [document, path, ...others] = expr.args;
+  const steps = decodePath(constantText(path) ?? '[]');
+  const part = (start: number, end?: number): Expr => constant(encodePath(steps.slice(start, end)), TEXT);
+  for (let length = steps.length; length > 0; length--) {
+    const start = columnFor({ kind: 'call', name: 'json.extract', type: JSON_TYPE, args: [document, part(0, length)] });
+    if (start) return { ...expr, args: [start, part(length), ...others] };
+  }
+  return undefined;
+}
+
+const PATH_CALLS: ReadonlySet<string> = new Set(
+  ['extract', 'extract_text', 'has_key', 'has_any_key', 'has_all_keys', 'contains'].map((name) => `json.${name}`),
+);

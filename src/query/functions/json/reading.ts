@@ -1,6 +1,6 @@
 // Looking into JSON. These take a document and a path (see `encodePath`), so that a chain of steps is one call.
 import { decodeArray } from '../../../core/array-values.js';
-import { comparisonKey, jsonContains } from '../../../core/json/compare.js';
+import { jsonContains } from '../../../core/json/compare.js';
 import { decodePath, encodePath, jsonAt, stepOfText } from '../../../core/json/path.js';
 import { jsonAsText, jsonElements, jsonKind, jsonMembers, unquote } from '../../../core/json/scan.js';
 import { parseTree } from '../../../core/json/tree.js';
@@ -86,5 +86,4 @@ export const JSON_READING_OPERATIONS: FunctionTable = {
     fixed([BIGINT], TEXT, (position: Exact) => encodePath([Number(position)])),
   ),
   'json.path': partial(fixed([arrayOf(TEXT)], TEXT, pathOfTexts)),
-  'json.comparison_key': fixed([JSON_TYPE], TEXT, comparisonKey),
 };

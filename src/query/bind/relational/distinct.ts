@@ -1,0 +1,26 @@
+import type { ColumnExpr, ColumnId } from '../../expr/expr.js';
+import { column } from '../../expr/trees.js';
+import { aggregate, onePerColumn, passThrough, project } from '../../logical/nodes.js';
+import type { AggregateCall, Plan } from '../../logical/plan.js';
+import type { Binding } from '../binding.js';
+import { comparedAs } from '../scalar/compared-as.js';
+
+export interface DistinctRows {
+  readonly columns: readonly ColumnExpr[];
+  of(input: Plan): Plan;
+}
+
+/** Each row once. Of equal values that are held in different ways, the least as held stands for all. */
+export function distinctRows(inputs: readonly ColumnExpr[], binding: Binding): DistinctRows {
+  const picks = new Map<ColumnId, AggregateCall>();
+  const keys = onePerColumn(inputs.map(passThrough)).map((key) => {
+    const { id, name, type } = key.column;
+    const expr = comparedAs(key.expr);
+    if (expr === key.expr) return key;
+    picks.set(id, { column: binding.newColumn(name, type), name: 'min', argument: key.expr, distinct: false });
+    return { column: binding.columnFor(expr, name), expr };
+  });
+  if (picks.size === 0) return { columns: inputs, of: (input) => aggregate(input, keys) };
+  const columns = inputs.map(({ id, name, type }) => column(picks.get(id)?.column.id ?? id, name, type));
+  return { columns, of: (input) => project(aggregate(input, keys, [...picks.values()]), columns.map(passThrough)) };
+}

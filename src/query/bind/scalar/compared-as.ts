@@ -1,0 +1,45 @@
+// Plans compare, hash and sort values as they are held. Where a type's equality is not that, the binder puts in a key.
+import { BitloomError } from '../../../core/errors.js';
+import { elementType, type SqlType, typeName } from '../../../core/types.js';
+import type { Expr } from '../../expr/expr.js';
+import { comparisonKeyOf } from '../../functions/comparison-keys.js';
+import { fold } from './coercion.js';
+
+/** What stands for `expr` wherever it is compared, grouped or sorted. For most types that is `expr` itself. */
+export function comparedAs(expr: Expr): Expr {
+  const key = comparisonKeyOf(expr.type);
+  return key ? fold({ kind: 'call', name: 'comparison_key', type: key.type, args: [expr] }) : expr;
+}
+
+/** For what picks the least or the greatest value as held. */
+export function checkHeldInOrder(name: string, type: SqlType): void {
+  if (comparisonKeyOf(type)?.isHeldInOrder !== true) checkHeldOneWay(name, type);
+}
+
+/** For what tells values apart as held. */
+export function checkHeldOneWay(name: string, type: SqlType): void {
+  if (comparisonKeyOf(type))
+    throw new BitloomError('unsupported', `Bitloom does not support ${name} of ${typeName(type)}`);
+}
+
+/** The arguments of a scalar function. One that only compares them gets their keys; one that also gives them back cannot. */
+export function comparedArguments(name: string, args: readonly Expr[]): readonly Expr[] {
+  switch (name) {
+    case 'array_contains':
+    case 'array_position':
+    case 'array.contains':
+    case 'array.overlaps':
+      return args.map(comparedAs);
+    case 'array_remove':
+      checkHeldOneWay(name, args[0].type);
+      break;
+    case 'array_min':
+    case 'array_max':
+      checkHeldInOrder(name, elementType(args[0].type) as SqlType);
+      break;
+    case 'least':
+    case 'greatest':
+      checkHeldInOrder(name, args[0].type);
+  }
+  return args;
+}
