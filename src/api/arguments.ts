@@ -1,16 +1,12 @@
 // Checks on what JavaScript callers pass, whom no compiler stops.
 import { BitloomError } from '../core/errors.js';
+import { isPlainObject } from '../core/json-objects.js';
 import { didYouMean } from '../core/suggest.js';
+
+export { isPlainObject };
 
 export function invalid(message: string): BitloomError {
   return new BitloomError('invalid', message);
-}
-
-/** An object literal, or one with no prototype: not an array, a Date, a Map or a promise. */
-export function isPlainObject(value: unknown): value is Readonly<Record<string, unknown>> {
-  if (typeof value !== 'object' || value === null) return false;
-  const prototype = Object.getPrototypeOf(value);
-  return prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
 /** A misspelt option must not pass for an absent one. */

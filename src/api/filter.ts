@@ -1,5 +1,6 @@
 // A filter object becomes the syntax tree of a WHERE clause, and shares its path from there on.
 import { BitloomError } from '../core/errors.js';
+import { JsonNumber } from '../core/json-objects.js';
 import { didYouMean } from '../core/suggest.js';
 import type { Comparison } from '../core/value-set.js';
 import { TypedValue } from '../query/bind/scalar/literals.js';
@@ -7,7 +8,7 @@ import type { Expression } from '../query/parse/ast.js';
 import { columnNamed, literal } from '../query/statements/syntax.js';
 import { invalid, isPlainObject } from './arguments.js';
 
-export type FilterValue = boolean | number | bigint | string | Date | TypedValue | null;
+export type FilterValue = boolean | number | bigint | string | Date | TypedValue | JsonNumber | null;
 
 /** Tests of one column, which must all hold. */
 export interface Condition {
@@ -105,6 +106,7 @@ function translateEntry(key: string, value: unknown, depth: number): Expression 
 function checkValue(value: unknown, place: string): unknown {
   if (value === undefined) throw invalid(`${place} has an undefined value`);
   if (typeof value !== 'object' || value === null || value instanceof Date || value instanceof TypedValue) return value;
+  if (value instanceof JsonNumber) return value;
   throw invalid(`${place} must be a boolean, number, bigint, string, Date or null`);
 }
 

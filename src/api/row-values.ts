@@ -1,14 +1,18 @@
 // From the engine's values to those that users see.
 
 import { isAscii } from 'node:buffer';
+import { decodeArray } from '../core/array-values.js';
 import { decodeAscii } from '../core/bytes.js';
+import { fromJsonText, type JsonValue } from '../core/json-objects.js';
+import { bytesOfBytea } from '../core/text/binary.js';
+import { formatTimestamp } from '../core/text/dates.js';
 import { formatValue } from '../core/text-values.js';
-import type { SqlType } from '../core/types.js';
-import { isString } from '../core/types.js';
-import type { Scalar } from '../core/values.js';
+import { isString, type SqlType } from '../core/types.js';
+import type { Exact, Scalar } from '../core/values.js';
 import { type BytesVector, type Vector, valueAt } from '../core/vector.js';
 
-export type RowValue = boolean | number | bigint | string | null;
+/** JSON's values take in those of every other type but BYTEA and its arrays. */
+export type RowValue = JsonValue | Uint8Array | RowValue[];
 
 /** Chooses, once for a column, how its values are presented. */
 export type Presenter<T> = (type: SqlType) => (value: Scalar) => T;
@@ -26,14 +30,29 @@ export const asRowValue: Presenter<RowValue> = (type) => {
     case 'decimal':
     case 'date':
     case 'timestamp':
+    case 'time':
+    case 'interval':
+    case 'uuid':
       return asText(type);
+    case 'timestamptz':
+      return (value) => `${formatTimestamp(value as Exact).replace(' ', 'T')}Z`;
+    case 'json':
+      return (value) => fromJsonText(value as string);
+    case 'bytea':
+      // A copy, since a small Buffer shares its memory with others.
+      return (value) => new Uint8Array(bytesOfBytea(value as string));
+    case 'array':
+      return asList(type.element, asRowValue);
     default:
       return unchanged;
   }
 };
 
-/** JSON has no bigint, NaN or infinity, so those become text. */
+/** JSON has no bigint, bytes, NaN or infinity, and its readers round long numbers, so all those become text. */
 export const asJsonValue: Presenter<RowValue> = (type) => {
+  if (type.kind === 'array') return asList(type.element, asJsonValue);
+  if (type.kind === 'json') return (value) => fromJsonText(value as string, String);
+  if (type.kind === 'bytea') return asText(type);
   const present = asRowValue(type);
   return (value) => {
     const shown = present(value);
@@ -41,6 +60,11 @@ export const asJsonValue: Presenter<RowValue> = (type) => {
     return lossy ? String(shown) : shown;
   };
 };
+
+function asList(element: SqlType, presenter: Presenter<RowValue>): (array: Scalar) => RowValue {
+  const present = presenter(element);
+  return (array) => decodeArray(array as string, element).map((value) => (value === null ? null : present(value)));
+}
 
 function unchanged(value: Scalar): Scalar {
   return value;
@@ -50,7 +74,7 @@ export function presentVector<T>(vector: Vector, type: SqlType, presenter: Prese
   const present = presenter(type);
   const { length, nulls } = vector;
   const shown = new Array<T | null>(length);
-  if (vector.kind === 'dictionary' && vector.dictionary.length <= length) {
+  if (vector.kind === 'dictionary' && vector.dictionary.length <= length && !mayBecomeObjects(type)) {
     const entries = presentVector(vector.dictionary, type, presenter);
     for (let row = 0; row < length; row++) shown[row] = nulls?.[row] ? null : entries[vector.codes[row]];
   } else if (vector.kind === 'bytes' && isString(type) && isAscii(textOf(vector))) {
@@ -69,6 +93,11 @@ export function presentVector<T>(vector: Vector, type: SqlType, presenter: Prese
     }
   }
   return shown;
+}
+
+/** Rows must not share an object, since its user may change it. */
+function mayBecomeObjects(type: SqlType): boolean {
+  return isString(type) && type.kind !== 'text';
 }
 
 function textOf({ bytes, offsets, length }: BytesVector): Uint8Array {

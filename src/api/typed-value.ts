@@ -30,10 +30,10 @@ export function typedValue(value: string | LocalText | null, type: string): Type
   const [text, parse] = value instanceof LocalText ? [value.text, parseLocalValue] : [value, parseValue];
   if (text !== null) checkText(text, "a typed value's text");
   checkText(type, "a typed value's type");
-  const isArray = type.endsWith('[]');
-  const name = isArray ? type.slice(0, -'[]'.length) : type;
-  const sqlType = typeSpelled(name);
-  const keepsDigits = name.toUpperCase() === 'DECIMAL';
+  const stated = typeSpelled(type);
+  const isArray = stated.kind === 'array';
+  const sqlType = isArray ? stated.element : stated;
+  const keepsDigits = sqlType.kind === 'decimal' && !type.includes('(');
   const read: Reader = (each) => {
     if (each === null) return constant(null, sqlType);
     return keepsDigits ? decimalLiteral(each) : constant(parse(each, sqlType), sqlType);

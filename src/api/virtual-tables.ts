@@ -1,5 +1,4 @@
 import type { Field } from '../core/types.js';
-import { arrayOf } from '../core/types.js';
 import { batchOf } from '../core/vector-builder.js';
 import type { Relation, SqlFunction } from '../query/bind/context.js';
 import type { ExtraSchema, SnapshotCatalog } from '../query/statements/catalog.js';
@@ -9,7 +8,7 @@ import { engineValue } from './engine-values.js';
 import type { Column } from './result.js';
 import { typeSpelled } from './typed-value.js';
 
-/** Each row is an array in the order of `columns`. A column of a type such as 'INT[]' holds text such as '{1,2}'. */
+/** Each row is an array in the order of `columns`. Its values are as `db.insert` takes them. */
 export interface VirtualRows {
   readonly columns: readonly Column[];
   readonly rows: readonly (readonly unknown[])[];
@@ -76,5 +75,5 @@ function readyRows(table: VirtualRows): Relation {
 }
 
 function fieldOf({ name, type }: Column): Field {
-  return { name, type: type.endsWith('[]') ? arrayOf(typeSpelled(type.slice(0, -2))) : typeSpelled(type) };
+  return { name, type: typeSpelled(type) };
 }

@@ -101,8 +101,11 @@ export class ValueReader implements ScanTarget {
       case 'date':
         return isText ? this.scan(value, scanDate) : undefined;
       case 'timestamp':
+      case 'timestamptz':
         if (value instanceof Date)
           return Math.abs(value.getTime() * 1000) <= this.limit ? value.getTime() * 1000 : undefined;
+        // Only the session knows the zone of a time that names none.
+        if (this.kind === 'timestamptz' && !(isText && value.endsWith('Z'))) return undefined;
         return isText && value.length <= LONGEST_SCANNED && !ZONE_OFFSET.test(value)
           ? this.scan(value, scanTimestamp)
           : undefined;

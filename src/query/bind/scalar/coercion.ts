@@ -9,6 +9,7 @@ import {
   decimal,
   type Field,
   INT,
+  isInteger,
   type SqlArrayType,
   type SqlType,
   sameType,
@@ -24,6 +25,7 @@ import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import { typeMismatch } from '../binding.js';
 import { meetArray } from './arrays.js';
+import { reread } from './given-values.js';
 import { meet, readAs, type Untyped } from './literals.js';
 
 /** An expression, or a literal that has yet to meet a type. */
@@ -76,6 +78,8 @@ export function cast(operand: Operand, type: SqlType): Expr {
   if (operand.kind === 'untyped')
     return type.kind === 'text' ? cast(readAs(operand, TEXT), type) : readAs(operand, type);
   if (sameType(operand.type, type)) return operand;
+  const given = reread(operand, type);
+  if (given) return given;
   if (!canCast(operand.type, type)) {
     throw new BitloomError('invalid', `cannot cast ${typeName(operand.type)} to ${typeName(type)}`, {
       sqlState: '42846',
@@ -94,7 +98,16 @@ export function toScale(expr: Expr, scale: number): Expr {
 
 /** The conversion for storing in a column: stricter than CAST, and text that is too long is an error. */
 export function assign(operand: Operand, { name, type }: Field): Expr {
+  const given = reread(operand, type, (element, to) => assign(element, { name, type: to }));
+  if (given) return given;
   if (operand.kind === 'untyped') return readAs(operand, type);
+  // A parameter that is a whole number or a boolean has a type already, though it is a JSON value as it stands.
+  if (
+    type.kind === 'json' &&
+    operand.kind === 'constant' &&
+    (isInteger(operand.type) || operand.type.kind === 'boolean')
+  )
+    return cast(cast(operand, TEXT), type);
   if (type.kind === 'array' && operand.type.kind === 'array')
     return assignElements(meetArray(operand, type) as Expr, name, type);
   if (type.kind !== 'text') {

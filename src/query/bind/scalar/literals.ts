@@ -1,9 +1,8 @@
 // Literals and parameters, and the types that they take.
 
-import { encodeArray } from '../../../core/array-values.js';
-import { caster, rangeCheck } from '../../../core/cast.js';
+import { caster } from '../../../core/cast.js';
 import { BitloomError } from '../../../core/errors.js';
-import { formatArray, parseArray } from '../../../core/text/arrays.js';
+import { parseArray } from '../../../core/text/arrays.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import { parseNumeral, SAFE_DIGITS, scaleNumeral } from '../../../core/text/numbers.js';
 import { invalidText, parseLocalValue, parseValue } from '../../../core/text-values.js';
@@ -22,13 +21,13 @@ import {
   TEXT,
   TIMESTAMP,
 } from '../../../core/types.js';
-import { type Exact, exact, fitsType, multiplyExact, typeBounds } from '../../../core/values.js';
+import { type Exact, exact, fitsType, typeBounds } from '../../../core/values.js';
 import type { ConstantExpr, Expr } from '../../expr/expr.js';
 import { constant, FALSE, TRUE } from '../../expr/trees.js';
 import type { Located, Parameter } from '../../parse/ast.js';
 import { errorAt, placed } from '../../parse/errors.js';
 import type { BindContext } from '../context.js';
-import { cast, unifiedType } from './coercion.js';
+import { dateLiteral, listOf, objectLiteral, reread, rereadBeside } from './given-values.js';
 
 /** A quoted literal, a NULL, or a JavaScript number that is no safe integer. It takes the type that it meets. */
 export interface Untyped extends Located {
@@ -103,29 +102,15 @@ export function valueLiteral(value: unknown, position?: number, onTyped?: Untype
   if (typeof value === 'boolean') return value ? TRUE : FALSE;
   if (value instanceof TypedValue) return value.toConstant();
   if (value instanceof LocalText) return { kind: 'untyped', value: value.text, isLocal: true, position, onTyped };
-  if (value instanceof Date) return timestampLiteral(value);
-  if (Array.isArray(value)) return arrayLiteral(value, position, onTyped);
+  const literal = objectLiteral(value, position, onTyped);
+  if (literal) return literal;
   const what = value === undefined ? 'undefined' : `a value of type ${typeof value}`;
-  throw new BitloomError('invalid', `${what} is no SQL value: use a string, number, bigint, boolean, Date or null`);
-}
-
-/** A JavaScript array of strings takes the type that it meets, as a string does. */
-function arrayLiteral(values: readonly unknown[], position?: number, onTyped?: Untyped['onTyped']): Literal {
-  // Array.from visits holes, which are then refused as undefined.
-  const items = Array.from(values, (value) => {
-    if (Array.isArray(value)) throw new BitloomError('unsupported', 'Bitloom does not support arrays of arrays');
-    return valueLiteral(value, position);
-  });
-  const type = unifiedType(items, 'an array');
-  const elements = items.map((item) => (cast(item, type) as ConstantExpr).value);
-  if (type.kind !== 'text') return constant(encodeArray(elements, type), arrayOf(type));
-  const value = formatArray({ lower: 1, elements: elements as (string | null)[] });
-  return { kind: 'untyped', value, isArray: true, position, onTyped };
+  const kinds = 'a string, number, bigint, boolean, Date, array, plain object, Uint8Array or null';
+  throw new BitloomError('invalid', `${what} is no SQL value: use ${kinds}`);
 }
 
 export function timestampLiteral(date: Date): ConstantExpr {
-  if (Number.isNaN(date.getTime())) throw new BitloomError('data', 'an invalid Date is no SQL value');
-  return constant(rangeCheck(TIMESTAMP)(multiplyExact(date.getTime(), 1000)), TIMESTAMP);
+  return dateLiteral(date, TIMESTAMP);
 }
 
 export function parameterValue(parameter: Parameter, { parameters, standIns }: BindContext): unknown {
@@ -147,8 +132,10 @@ export function readAs(literal: Untyped, type: SqlType): ConstantExpr {
   literal.onTyped?.(type);
   try {
     if (value === null) return constant(null, type);
+    const given = reread(literal, type);
+    if (given) return given;
     if (typeof value === 'string') return constant((literal.isLocal ? parseLocalValue : parseValue)(value, type), type);
-    if (!isFloat(type)) refuseUnsafeInteger(value);
+    if (!isFloat(type) && type.kind !== 'json') refuseUnsafeInteger(value);
     const asText = type.kind === 'text' || type.kind === 'decimal' || !isNumeric(type);
     return constant(asText ? parseValue(String(value), type) : caster(DOUBLE, type)(value), type);
   } catch (error) {
@@ -158,7 +145,7 @@ export function readAs(literal: Untyped, type: SqlType): ConstantExpr {
 
 /** The operand beside one of `type`. A literal takes that kind of type, but is never cut or rounded to fit it. */
 export function meet(operand: Expr | Untyped, type: SqlType | undefined): Expr {
-  if (operand.kind !== 'untyped') return operand;
+  if (operand.kind !== 'untyped') return (type && rereadBeside(operand, type)) ?? operand;
   const { value } = operand;
   if (typeof value === 'number' && (!type || !isNumeric(type))) return constant(value, DOUBLE);
   if (type?.kind === 'array') return readAs(operand, type.element.kind === 'text' ? arrayOf(TEXT) : type);
@@ -194,12 +181,12 @@ function refuseUnsafeInteger(value: number): void {
 
 /** The elements of a JavaScript array, or of PostgreSQL's spelling of one: `{1,"a b",NULL}`. */
 export function arrayElements(array: unknown): readonly unknown[] {
-  if (Array.isArray(array)) return array;
+  const list = listOf(array);
+  if (list) return list;
   if (array instanceof TypedValue && array.elements) return array.elements;
   if (array instanceof LocalText) {
     return parseArray(array.text).elements.map((element) => (element === null ? null : new LocalText(element)));
   }
-  if (ArrayBuffer.isView(array) && !(array instanceof DataView)) return Array.from(array as Float64Array);
   if (typeof array !== 'string') throw new BitloomError('invalid', 'ANY and ALL take an array or a subquery');
   return parseArray(array).elements;
 }
