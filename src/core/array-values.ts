@@ -72,7 +72,7 @@ function decodeBody(body: string, type: SqlType): Scalar {
   return Number.isSafeInteger(Number(digits)) ? Number(digits) : exact(BigInt(digits));
 }
 
-function fromNines(digits: string): string {
+export function fromNines(digits: string): string {
   return digits.replace(/\d/g, (digit) => String(9 - Number(digit)));
 }
 

@@ -76,13 +76,24 @@ export class ByteInterner {
 
   /** `view` spans the same memory as `bytes`. */
   intern(bytes: Uint8Array, view: DataView, start: number, end: number): number {
-    const { slots } = this;
     const hash = hashRange(view, start, end, SEED);
+    const slot = this.slotOf(hash, view, start, end);
+    const code = this.slots[slot + 1] - 1;
+    return code >= 0 ? code : this.add(slot, hash, bytes, start, end);
+  }
+
+  /** The code of a value, or -1 if it has none. */
+  find(view: DataView, start: number, end: number): number {
+    return this.slots[this.slotOf(hashRange(view, start, end, SEED), view, start, end) + 1] - 1;
+  }
+
+  /** The value's slot, or the free one that it would take. */
+  private slotOf(hash: number, view: DataView, start: number, end: number): number {
+    const { slots } = this;
     let slot = (hash >>> this.shift) << 1;
-    for (; slots[slot + 1] !== 0; slot = (slot + 2) & (slots.length - 1)) {
-      if (slots[slot] === hash && this.matches(slots[slot + 1] - 1, view, start, end)) return slots[slot + 1] - 1;
-    }
-    return this.add(slot, hash, bytes, start, end);
+    while (slots[slot + 1] !== 0 && !(slots[slot] === hash && this.matches(slots[slot + 1] - 1, view, start, end)))
+      slot = (slot + 2) & (slots.length - 1);
+    return slot;
   }
 
   /** For a value with the same hash. Given its length and other words, the hash settles the last word. */

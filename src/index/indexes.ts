@@ -3,6 +3,7 @@ import type { ThreadContext } from '../core/tasks.js';
 import type { SqlType } from '../core/types.js';
 import { isString } from '../core/types.js';
 import { SealedFile } from '../segment/sealed-file.js';
+import type { FileFormat } from '../segment/sealed-format.js';
 import { type ColumnReader, type FileRef, PAGE_ROWS } from '../segment/segment.js';
 import { BitmapIndex } from './bitmap/bitmap-index.js';
 import { buildBitmapIndex, TARGET_BYTES_PER_ROW } from './bitmap/build.js';
@@ -15,16 +16,58 @@ import {
   type BloomFooter,
   buildBloomFilter,
 } from './bloom/bloom-filter.js';
+import { type IndexKind, isTermKind } from './kinds.js';
+import { buildTermIndex } from './terms/build.js';
+import { TERM_FORMAT, type TermFooter, type TermKind } from './terms/layout.js';
+import { TermIndex } from './terms/term-index.js';
+import { findTermMismatch } from './terms/verify.js';
 
 export { type BitmapIndex, openBitmapIndex } from './bitmap/bitmap-index.js';
 export { type BloomFilter, openBloomFilter } from './bloom/bloom-filter.js';
-export { buildBitmapIndex };
+export { openTermIndex, type TermIndex } from './terms/term-index.js';
 
-type IndexKind = 'bitmap' | 'bloom';
+/** What the rest of the engine needs of a kind of index, besides its reader. */
+interface IndexMethod<Footer = unknown> {
+  readonly format: FileFormat;
+  /** A `brief` index serves a few rows for a short while, so it should be quick to build. */
+  build(column: ColumnReader, type: SqlType, rows: number, brief: boolean): Uint8Array;
+  /** The part of the file that disagrees with the column, if any does. */
+  mismatch(file: SealedFile<Footer>, column: ColumnReader, type: SqlType): string | undefined;
+}
+
+const BITMAP: IndexMethod<BitmapFooter> = {
+  format: BITMAP_FORMAT,
+  build: (column, _type, _rows, brief) => buildBitmapIndex(column, !brief),
+  mismatch: (file, column, type) => findMismatch(new BitmapIndex(file, type), column),
+};
+
+const BLOOM: IndexMethod<BloomFooter> = {
+  format: BLOOM_FORMAT,
+  build: (column, type, rows) => buildBloomFilter(column, type, rows),
+  mismatch: (file, column, type) => (new BloomFilter(file, type).covers(column) ? undefined : 'filter bits'),
+};
+
+function termMethod(kind: TermKind): IndexMethod<TermFooter> {
+  return {
+    format: TERM_FORMAT,
+    build: (column, _type, _rows, brief) => buildTermIndex(kind, column, !brief),
+    mismatch: (file, column) => findTermMismatch(new TermIndex(file), kind, column),
+  };
+}
+
+function methodOf(kind: IndexKind): IndexMethod {
+  return isTermKind(kind) ? termMethod(kind) : kind === 'bitmap' ? BITMAP : BLOOM;
+}
 
 /** The bytes of a sealed file that indexes one column of a segment of `rows` rows. */
-export function buildIndex(kind: IndexKind, column: ColumnReader, type: SqlType, rows: number): Uint8Array {
-  return kind === 'bitmap' ? buildBitmapIndex(column) : buildBloomFilter(column, type, rows);
+export function buildIndex(
+  kind: IndexKind,
+  column: ColumnReader,
+  type: SqlType,
+  rows: number,
+  brief = false,
+): Uint8Array {
+  return methodOf(kind).build(column, type, rows, brief);
 }
 
 /** Checks an index file as it is on disk now against its column, and throws 'corrupt' if they differ. */
@@ -35,25 +78,15 @@ export function verifyIndex(
   column: ColumnReader,
   type: SqlType,
 ): void {
-  const file = new SealedFile(context, ref, kind === 'bitmap' ? BITMAP_FORMAT : BLOOM_FORMAT);
+  const method = methodOf(kind);
+  const file = new SealedFile(context, ref, method.format);
   try {
     file.verify();
-    const part =
-      kind === 'bitmap'
-        ? bitmapMismatch(file as SealedFile<BitmapFooter>, column, type)
-        : bloomMismatch(file as SealedFile<BloomFooter>, column, type);
+    const part = method.mismatch(file, column, type);
     if (part) throw corrupt(file.path, `the index does not match its column in its ${part}`);
   } finally {
     file.release();
   }
-}
-
-function bitmapMismatch(file: SealedFile<BitmapFooter>, column: ColumnReader, type: SqlType): string | undefined {
-  return findMismatch(new BitmapIndex(file, type), column);
-}
-
-function bloomMismatch(file: SealedFile<BloomFooter>, column: ColumnReader, type: SqlType): string | undefined {
-  return new BloomFilter(file, type).covers(column) ? undefined : 'filter bits';
 }
 
 /** About how many bytes `buildIndex` would give, from the column's summary alone. It assumes no skew. */

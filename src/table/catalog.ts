@@ -1,6 +1,7 @@
 import type { SqlType } from '../core/types.js';
 import type { Value } from '../core/values.js';
 import type { Batch } from '../core/vector.js';
+import { type IndexKind, isTermKind } from '../index/kinds.js';
 import type { FileRef } from '../segment/segment.js';
 
 // All of these are immutable plain data, so they can be stored in the manifest and posted to workers.
@@ -19,7 +20,7 @@ export interface ColumnDefinition {
   readonly aggregation?: Aggregation;
 }
 
-export type IndexKind = 'bitmap' | 'bloom';
+export type { IndexKind };
 
 export interface IndexDefinition {
   /** Never reused within a table. */
@@ -115,7 +116,7 @@ export interface Snapshot {
   views(): readonly View[];
 }
 
-/** Whether an index can answer for a segment. An unflushed one builds its bitmap indexes when they are first used. */
+/** Whether an index can answer for a segment. An unflushed one builds its indexes when they are first used. */
 export function hasIndex(segment: SegmentEntry, index: IndexDefinition): boolean {
   return segment.unflushed !== undefined || index.id in segment.indexFiles;
 }
@@ -123,6 +124,11 @@ export function hasIndex(segment: SegmentEntry, index: IndexDefinition): boolean
 /** Some segments may not have it yet. */
 export function hasBitmapIndex({ indexes }: TableSchema, { id }: ColumnDefinition): boolean {
   return indexes.some(({ kind, columnId }) => kind === 'bitmap' && columnId === id);
+}
+
+/** The column's index of elements, words or JSON paths. Some segments may not have it yet. */
+export function termIndexOf({ indexes }: TableSchema, { id }: ColumnDefinition): IndexDefinition | undefined {
+  return indexes.find(({ kind, columnId }) => isTermKind(kind) && columnId === id);
 }
 
 export function liveRows(segment: Pick<SegmentEntry, 'rows' | 'deleted'>): number {

@@ -8,6 +8,7 @@ export type ColumnSpec = Omit<ColumnDefinition, 'id'>;
 export interface IndexSpec {
   /** Made up from the table and column if absent. */
   readonly name?: string;
+  /** On an array or JSON, 'bitmap' means a bitmap for each element or path. */
   readonly kind: IndexKind;
   readonly column: string;
   readonly comment: string;

@@ -3,11 +3,13 @@ import { machineFor } from '../core/wasm/machine.js';
 import {
   type BitmapIndex,
   type BloomFilter,
-  buildBitmapIndex,
   buildIndex,
   openBitmapIndex,
   openBloomFilter,
+  openTermIndex,
+  type TermIndex,
 } from '../index/indexes.js';
+import { termKindOf } from '../index/kinds.js';
 import { removeDeleted } from '../segment/rows/deleted-rows.js';
 import { allPages, type PageMask } from '../segment/rows/pages.js';
 import { RowSet } from '../segment/rows/row-set.js';
@@ -69,6 +71,12 @@ export class SegmentView {
     return file && openBitmapIndex(this.context, file, this.definition(columnId).type);
   }
 
+  /** The index of an array's elements, a text's words or the paths of JSON. */
+  termIndex(columnId: number): TermIndex | undefined {
+    const file = this.indexFile(termKindOf(this.definition(columnId).type), columnId);
+    return file && openTermIndex(this.context, file);
+  }
+
   bloomFilter(columnId: number): BloomFilter | undefined {
     const file = this.indexFile('bloom', columnId);
     return file && openBloomFilter(this.context, file, this.definition(columnId).type);
@@ -93,7 +101,7 @@ export class SegmentView {
   /** The bytes of an index file for one column. */
   buildIndex(kind: IndexKind, columnId: number): Uint8Array {
     const definition = this.definition(columnId);
-    return buildIndex(kind, this.column(definition), definition.type, this.rows);
+    return buildIndex(kind, this.column(definition), definition.type, this.rows, this.entry.unflushed !== undefined);
   }
 
   definition(columnId: number): ColumnDefinition {
@@ -119,11 +127,9 @@ export class SegmentView {
       if (index.columnId !== columnId || index.kind !== kind) continue;
       if (!unflushed) return indexFiles[index.id];
       // A Bloom filter would cost more to build than the scan that it might save.
-      return kind === 'bitmap'
-        ? new LazyFile(`${data.name}-${index.id}`, () =>
-            buildBitmapIndex(this.column(this.definition(columnId)), false),
-          )
-        : undefined;
+      return kind === 'bloom'
+        ? undefined
+        : new LazyFile(`${data.name}-${index.id}`, () => this.buildIndex(kind, columnId));
     }
     return undefined;
   }

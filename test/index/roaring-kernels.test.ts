@@ -4,7 +4,7 @@ import type { ThreadContext } from '../../src/core/tasks.js';
 import { withStaging } from '../../src/core/wasm/arrays.js';
 import { HeapStack, machineFor } from '../../src/core/wasm/machine.js';
 import { BITMAP_FORMAT, rowIdWidth } from '../../src/index/bitmap/layout.js';
-import { combineBitmap, countPackedRows, flipFewRows, flipManyRows } from '../../src/index/bitmap/roaring-kernels.js';
+import { combineBitmap, countPackedRows, MARK_ROWS } from '../../src/index/bitmap/roaring-kernels.js';
 import { pack, paddedLength } from '../../src/segment/encoding/bit-packing.js';
 import { removeDeleted } from '../../src/segment/rows/deleted-rows.js';
 import { LINE_ROWS, OPERATION, spellOut } from '../../src/segment/rows/kernels.js';
@@ -183,10 +183,10 @@ test.each([1, 2, 1000, PAGE_ROWS, PAGE_ROWS + 1, MAX_SEGMENT_ROWS])('packed rows
   const scopeFlags = randomFlags(random, size).fill(1, size - 1);
   const scope = setOfFlags(machine, scopeFlags);
 
-  for (const kernel of [flipFewRows, flipManyRows]) {
+  for (const kernel of [MARK_ROWS.xor.few, MARK_ROWS.xor.many]) {
     const flags = inLinesOf(scopeFlags, randomFlags(random, size));
     const set = setOfFlags(machine, flags, true);
-    if (kernel === flipManyRows) set.takeInLinesOf(scope);
+    if (kernel === MARK_ROWS.xor.many) set.takeInLinesOf(scope);
     const middle = random(count);
     const stretches = [
       [count - 1, count],

@@ -16,7 +16,7 @@ import {
   type StoredBitmap,
 } from './layout.js';
 import { BitmapBuilder } from './serialize.js';
-import { rareRows, type SortedColumn, sortByValue } from './sorted-column.js';
+import { type CountedValues, rareRows, type SortedColumn, sortByValue } from './sorted-column.js';
 
 /**
  * The range layer takes what is left of this size, at one bit a row for each bitmap. The more it has, the fewer rows
@@ -54,15 +54,15 @@ export function buildBitmapIndex(column: ColumnReader, hasBitmaps = true): Uint8
 }
 
 /** The offset that the next piece will get. */
-function alignedEnd(writer: SealedWriter): number {
+export function alignedEnd(writer: SealedWriter): number {
   return writer.append(new Uint8Array(0));
 }
 
-function append(writer: SealedWriter, piece: ArrayBufferView): Extent {
+export function append(writer: SealedWriter, piece: ArrayBufferView): Extent {
   return [writer.append(piece), piece.byteLength];
 }
 
-function writeDictionary(writer: SealedWriter, { values, starts }: SortedColumn): DictionaryFooter {
+export function writeDictionary(writer: SealedWriter, { values, starts }: CountedValues): DictionaryFooter {
   const pages = Math.ceil(values.length / DICTIONARY_PAGE_VALUES);
   const firsts = Int32Array.from({ length: pages }, (_, page) => page * DICTIONARY_PAGE_VALUES);
   const directory = new Int32Array(pages + 1);
@@ -145,9 +145,9 @@ function writeCumulative(
 }
 
 /** Rows are packed this many at a time, so that their scratch copy stays in the processor's cache. */
-const PACKING_ROWS = 1 << 14;
+export const PACKING_ROWS = 1 << 14;
 
-function writePackedRows(writer: SealedWriter, rows: Int32Array, segmentRows: number): void {
+export function writePackedRows(writer: SealedWriter, rows: Int32Array, segmentRows: number): void {
   withDoubles(PACKING_ROWS, (scratch) => {
     for (let start = 0; start < rows.length; start += PACKING_ROWS) {
       const part = rows.subarray(start, start + PACKING_ROWS);

@@ -1,3 +1,5 @@
+import { bitmapCost, PACKED_ROW, PACKED_STRETCH } from '../../segment/costs.js';
+
 /** A place between two dictionary positions, and how much of each kind of storage lies before it. */
 export interface Cut {
   /** The number of frequent values before it. Their bitmaps have the ids below this. */
@@ -46,6 +48,12 @@ export class Cover {
     if (boundary.rowsBefore === 'all') this.negated = !this.negated;
     else if (boundary.rowsBefore !== 'none') this.addBitmap(boundary.rowsBefore);
     this.addBetween(boundary, cut);
+  }
+
+  /** About how many nanoseconds it takes to gather the pieces for `candidates` of a segment's rows. */
+  cost(candidates: number, segmentRows: number): number {
+    const marking = this.packedRows * PACKED_ROW + (this.stretches.length / 2) * PACKED_STRETCH;
+    return marking + this.bitmaps.length * bitmapCost(candidates, segmentRows);
   }
 
   private addBitmap(id: number): void {

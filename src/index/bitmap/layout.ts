@@ -44,14 +44,17 @@ export interface DictionaryFooter {
   readonly directory: Extent;
 }
 
-export interface BitmapFooter {
+export interface ListsFooter {
   readonly rows: number;
   readonly nullCount: number;
   readonly dictionary: DictionaryFooter;
   /** The rows that have the value at each of these positions. */
   readonly frequent: readonly StoredBitmap[];
-  /** The range layer: the rows that have any value before each of these positions. */
-  readonly cumulative: readonly StoredBitmap[];
   /** The offset of the rows of all other values, in order of value and then of row, packed at `rowIdWidth` bits. */
   readonly packed: number;
+}
+
+export interface BitmapFooter extends ListsFooter {
+  /** The range layer: the rows that have any value before each of these positions. */
+  readonly cumulative: readonly StoredBitmap[];
 }

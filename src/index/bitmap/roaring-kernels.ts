@@ -75,9 +75,9 @@ const readHeader = new Kernel('readHeader', ['i32', 'i32', 'i32'], null, (offset
   });
 });
 
-function flipBit(bits: I32, row: I32, offset = 0): void {
+function markBit(how: 'or' | 'xor', bits: I32, row: I32, offset = 0): void {
   const address = local(bits.add(row.shr(3)));
-  store.u8(address, load.u8(address, offset).xor(constant('i32', 1).shl(row.and(7))), offset);
+  store.u8(address, load.u8(address, offset)[how](constant('i32', 1).shl(row.and(7))), offset);
 }
 
 /** Sets the bits of an array container in `PAGE_SCRATCH`. It searches past the lines that are not wanted. */
@@ -95,7 +95,7 @@ const spreadArray = new Kernel('spreadArray', ['i32', 'i32', 'i64'], null, (at, 
   };
   forEachStretch(lines, (first, after) => {
     at.set(firstFrom(local(first.mul(LINE_ROWS))));
-    forRange(at, firstFrom(local(after.mul(LINE_ROWS))), 2, (entry) => flipBit(bits, local(load.u16(entry))));
+    forRange(at, firstFrom(local(after.mul(LINE_ROWS))), 2, (entry) => markBit('xor', bits, local(load.u16(entry))));
   });
 });
 
@@ -196,28 +196,28 @@ function forEachListedRow(width: I32, offset: I32, list: I32, listEnd: I32, writ
   forEachStretch((start, end) => forEachPackedRow(width, offset, start, end, write));
 }
 
-/** Flips the bits of some packed rows, whatever the set's masks say. For many rows, after `spellOut`. */
-export const flipManyRows = new Kernel('flipManyRows', [...STRETCH, 'i32'], null, (width, offset, list, end, set) => {
-  forEachListedRow(width, offset, list, end, (row) => flipBit(set, row, BITS_OFFSET));
-});
-
-/** Flips those that are in lines of `scope`, and makes only their own lines live. */
-export const flipFewRows = new Kernel(
-  'flipFewRows',
-  [...STRETCH, 'i32', 'i32'],
-  null,
-  (width, offset, list, end, set, scope) => {
-    forEachListedRow(width, offset, list, end, (row) => {
-      const page = local(row.div(8 * PAGE_BYTES));
-      const line = local(lineBit(row.div(LINE_ROWS)).and(liveLines(scope, page)));
-      when(without(line, liveLines(set, page)).ne(0), () => {
-        fillLines.call(set.add(page.mul(PAGE_BYTES)).add(BITS_OFFSET), line, 0);
-        store.i64(masksOf(set, page), liveLines(set, page).or(line));
+function markingKernels(how: 'or' | 'xor') {
+  return {
+    /** Marks the bits of some packed rows, whatever the set's masks say. For many rows, after `spellOut`. */
+    many: new Kernel(`${how}ManyRows`, [...STRETCH, 'i32'], null, (width, offset, list, end, set) => {
+      forEachListedRow(width, offset, list, end, (row) => markBit(how, set, row, BITS_OFFSET));
+    }),
+    /** Marks those that are in lines of `scope`, and makes only their own lines live. */
+    few: new Kernel(`${how}FewRows`, [...STRETCH, 'i32', 'i32'], null, (width, offset, list, end, set, scope) => {
+      forEachListedRow(width, offset, list, end, (row) => {
+        const page = local(row.div(8 * PAGE_BYTES));
+        const line = local(lineBit(row.div(LINE_ROWS)).and(liveLines(scope, page)));
+        when(without(line, liveLines(set, page)).ne(0), () => {
+          fillLines.call(set.add(page.mul(PAGE_BYTES)).add(BITS_OFFSET), line, 0);
+          store.i64(masksOf(set, page), liveLines(set, page).or(line));
+        });
+        markBit(how, set, row, BITS_OFFSET);
       });
-      flipBit(set, row, BITS_OFFSET);
-    });
-  },
-);
+    }),
+  };
+}
+
+export const MARK_ROWS = { or: markingKernels('or'), xor: markingKernels('xor') };
 
 /** Writes an i32 for each packed row: how many up to it are in the set, all of whose lines must be spelled out. */
 export const countPackedRows = new Kernel(

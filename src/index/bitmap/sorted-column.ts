@@ -15,6 +15,8 @@ export interface SortedColumn {
   readonly rows: Int32Array;
 }
 
+export type CountedValues = Pick<SortedColumn, 'values' | 'starts'>;
+
 const ROW_BITS = widthOf(MAX_SEGMENT_ROWS - 1);
 /** Scattering rows over more places than this misses the processor's cache on every write. */
 const BUCKET_BITS = 10;

@@ -1,4 +1,3 @@
-import { bitmapCost, PACKED_ROW, PACKED_STRETCH } from '../../segment/costs.js';
 import { OPERATION } from '../../segment/rows/kernels.js';
 import type { RowSet } from '../../segment/rows/row-set.js';
 import type { BitmapIndex } from './bitmap-index.js';
@@ -23,9 +22,7 @@ export class ValueRows {
 
   /** About how many nanoseconds `narrow` takes for that many rows. */
   cost(candidates: number): number {
-    const { bitmaps, packedRows, stretches } = this.cover();
-    const flipping = packedRows * PACKED_ROW + (stretches.length / 2) * PACKED_STRETCH;
-    return flipping + bitmaps.length * bitmapCost(candidates, this.index.rows);
+    return this.cover().cost(candidates, this.index.rows);
   }
 
   /** Keeps only these rows in the set. */
@@ -37,7 +34,7 @@ export class ValueRows {
     else {
       rows.combineWith(operation, 0, (own) => {
         for (const id of bitmaps) index.combine(OPERATION.xor, own, rows, id);
-        if (packedRows > 0) index.flip(own, rows, stretches, packedRows);
+        if (packedRows > 0) index.markPacked('xor', own, rows, stretches, packedRows);
       });
     }
   }

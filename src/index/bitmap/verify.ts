@@ -10,21 +10,30 @@ import { type ColumnReader, PAGE_ROWS } from '../../segment/segment.js';
 import type { BitmapIndex } from './bitmap-index.js';
 import { Keys } from './keys.js';
 import { rowIdWidth } from './layout.js';
-import { rareRows, type SortedColumn, sortByValue } from './sorted-column.js';
+import type { RowLists } from './row-lists.js';
+import { type CountedValues, rareRows, type SortedColumn, sortByValue } from './sorted-column.js';
 
 /** The part of an index that disagrees with its column, if any does. */
 export function findMismatch(index: BitmapIndex, column: ColumnReader): string | undefined {
   const sorted = sortByValue(column);
-  const { values, starts, rows } = sorted;
-  if (index.rows !== rows.length || index.distinctCount !== values.length) return 'size';
-  if (!hasValues(index, values)) return 'dictionary';
-  const rowsBefore = index.rowCounter();
-  if (starts.some((start, position) => start !== rowsBefore(position))) return 'row counts';
+  const part = dictionaryMismatch(index, sorted, sorted.rows.length);
+  if (part) return part;
   if (!hasBitmaps(index, sorted)) return 'bitmaps';
   return hasPackedRows(index, rareRows(sorted, index.file.footer.frequent)) ? undefined : 'packed rows';
 }
 
-function hasValues(index: BitmapIndex, expected: Vector): boolean {
+export function dictionaryMismatch(
+  index: RowLists,
+  { values, starts }: CountedValues,
+  rows: number,
+): string | undefined {
+  if (index.rows !== rows || index.distinctCount !== values.length) return 'size';
+  if (!hasValues(index, values)) return 'dictionary';
+  const rowsBefore = index.rowCounter();
+  return starts.some((start, position) => start !== rowsBefore(position)) ? 'row counts' : undefined;
+}
+
+function hasValues(index: RowLists, expected: Vector): boolean {
   const { type } = index;
   let position = 0;
   for (const page of index.dictionary.values([0, index.distinctCount])) {
@@ -51,7 +60,7 @@ function hasBitmaps(index: BitmapIndex, { starts, rows }: SortedColumn): boolean
   });
 }
 
-function rowsOfBitmap(index: BitmapIndex, id: number): Int32Array {
+export function rowsOfBitmap(index: RowLists, id: number): Int32Array {
   const pages = allPages(index.rows);
   const set = RowSet.ofPages(index.file.machine, pages, index.rows);
   try {
@@ -62,18 +71,22 @@ function rowsOfBitmap(index: BitmapIndex, id: number): Int32Array {
   }
 }
 
-function hasPackedRows({ file, rows }: BitmapIndex, expected: Int32Array): boolean {
-  const width = rowIdWidth(rows);
-  for (let start = 0; start < expected.length; start += PAGE_ROWS) {
-    const layout = {
-      kind: 'packed',
-      word: file.footer.packed / 4 + (start / 32) * width,
-      width,
-      base: 0,
-      step: 1,
-    } as const;
-    const found = decodeNumbers(file, layout, Math.min(PAGE_ROWS, expected.length - start), Int32Array, allocateNew);
-    if (found.some((row, i) => row !== expected[start + i])) return false;
-  }
+function hasPackedRows(index: BitmapIndex, expected: Int32Array): boolean {
+  for (let start = 0; start < expected.length; start += PAGE_ROWS)
+    if (!hasPackedRun(index, start, expected.subarray(start, start + PAGE_ROWS))) return false;
   return true;
+}
+
+/** Whether up to a page of packed rows are as expected. `start` is a multiple of 32. */
+export function hasPackedRun({ file, rows }: RowLists, start: number, expected: Int32Array): boolean {
+  const width = rowIdWidth(rows);
+  const layout = {
+    kind: 'packed',
+    word: file.footer.packed / 4 + (start / 32) * width,
+    width,
+    base: 0,
+    step: 1,
+  } as const;
+  const found = decodeNumbers(file, layout, expected.length, Int32Array, allocateNew);
+  return expected.every((row, i) => row === found[i]);
 }

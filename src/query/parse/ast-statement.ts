@@ -25,6 +25,7 @@ export interface IndexSpec extends Located {
   readonly include: readonly Name[];
   /** The word after USING, in lower case. */
   readonly method?: Name;
+  readonly properties: readonly Option[];
   readonly comment?: string;
 }
 

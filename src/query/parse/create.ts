@@ -75,9 +75,10 @@ export function parseIndexSpec(cursor: Cursor, name: Name | undefined): IndexSpe
     throw unsupported(second, 'an index on several columns; create one index on each, and queries combine them');
   const include = cursor.accept('include') ? cursor.parenthesizedList(() => cursor.name()) : [];
   const method = leadingMethod ?? parseIndexMethod(cursor);
-  if (cursor.at('properties') || cursor.at('with')) throw unsupported(cursor.token, 'index properties');
+  const properties = cursor.accept('properties') ? parseProperties(cursor) : [];
+  cursor.refuse('with', 'index storage parameters');
   cursor.refuse('where', 'partial indexes');
-  return { name: name?.name, column, include, method, comment: parseComment(cursor), position };
+  return { name: name?.name, column, include, method, properties, comment: parseComment(cursor), position };
 }
 
 function parseIndexMethod(cursor: Cursor): Name | undefined {

@@ -124,7 +124,8 @@ export class Model {
     }
     for (const { id: indexId, column, kind, state, ...rest } of stored) {
       const oid = this.oidFor('index', `${id}.${indexId}`);
-      indexes.push({ ...indexOn([column]), ...rest, oid, method: kind, isValid: state === 'READY' });
+      const method = kind === 'bitmap' || kind === 'bloom' ? kind : 'inverted';
+      indexes.push({ ...indexOn([column]), ...rest, oid, method, isValid: state === 'READY' });
     }
     const partColumns = [...columns, { name: PART_COLUMN_NAME, type: 'INT', nullable: false }];
     const parts: Relation = { ...shared, oid: this.oidFor('parts', id), schema: 'parts', columns: partColumns };

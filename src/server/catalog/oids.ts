@@ -10,7 +10,13 @@ export const SCHEMAS = { pg_catalog: 11, public: 2200, information_schema: 13_00
 export type SchemaName = keyof typeof SCHEMAS;
 
 /** 'sorted' is how a table's key is found. */
-export const ACCESS_METHODS = { columnar: 13_010, sorted: 13_011, bitmap: 13_012, bloom: 13_013 } as const;
+export const ACCESS_METHODS = {
+  columnar: 13_010,
+  sorted: 13_011,
+  bitmap: 13_012,
+  bloom: 13_013,
+  inverted: 13_014,
+} as const;
 export type AccessMethod = keyof typeof ACCESS_METHODS;
 
 export const DEFAULT_COLLATION = 100;

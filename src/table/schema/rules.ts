@@ -2,6 +2,7 @@ import { BitloomError } from '../../core/errors.js';
 import { sameName } from '../../core/names.js';
 import { didYouMean } from '../../core/suggest.js';
 import { isNumeric, typeName } from '../../core/types.js';
+import { usualIndexKind } from '../../index/kinds.js';
 import type { ColumnDefinition, IndexDefinition, TableSchema } from '../catalog.js';
 import type { IndexSpec, TableSpec } from '../definitions.js';
 
@@ -68,10 +69,14 @@ function unusedIndexName(schema: TableSchema, stem: string): string {
 }
 
 export function withIndex(schema: TableSchema, spec: IndexSpec, id: number): TableSchema {
-  const { kind, comment } = spec;
+  const { comment } = spec;
   const column = requireColumn(schema, spec.column);
+  const kind = spec.kind === 'bitmap' ? usualIndexKind(column.type) : spec.kind;
+  if (kind === 'words' && column.type.kind !== 'text')
+    throw invalid(`a parser finds the words of text, and column "${column.name}" is ${typeName(column.type)}`, '42804');
   const name =
-    spec.name ?? unusedIndexName(schema, `${schema.name}_${column.name}_${kind === 'bloom' ? 'bloom' : 'idx'}`);
+    spec.name ??
+    unusedIndexName(schema, `${schema.name}_${column.name}_${kind === 'bloom' || kind === 'words' ? kind : 'idx'}`);
   if (findIndex(schema, name)) throw invalid(`table "${schema.name}" already has an index "${name}"`, '42P07');
   const twin = schema.indexes.find((index) => index.kind === kind && index.columnId === column.id);
   if (twin) throw invalid(`column "${column.name}" already has the ${kind} index "${twin.name}"`, '42P07');

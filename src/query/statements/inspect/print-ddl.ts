@@ -1,5 +1,6 @@
 import { formatValue } from '../../../core/text-values.js';
 import { typeName } from '../../../core/types.js';
+import { usingClause } from '../../../index/kinds.js';
 import type { ColumnDefinition, IndexDefinition, TableSchema, View } from '../../../table/catalog.js';
 import { quoteName } from '../../parse/lexer.js';
 
@@ -43,7 +44,7 @@ function printColumn(column: ColumnDefinition): string {
 
 function printIndex({ name, columnId, kind, comment }: IndexDefinition, schema: TableSchema): string {
   const column = quoteName(columnById(schema, columnId).name);
-  return `INDEX ${quoteName(name)} (${column}) USING ${kind.toUpperCase()}${printComment(comment)}`;
+  return `INDEX ${quoteName(name)} (${column}) ${usingClause(kind)}${printComment(comment)}`;
 }
 
 function printComment(comment: string): string {

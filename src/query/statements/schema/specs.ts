@@ -5,10 +5,11 @@ import type { ColumnSpec, IndexSpec, TableSpec } from '../../../table/definition
 import { bindDefault, resolveType } from '../../bind/bind.js';
 import type * as ast from '../../parse/ast.js';
 import { storedName } from '../catalog.js';
-import { listOption, unsupportedOption } from '../options.js';
+import { choiceOption, listOption, unsupportedOption } from '../options.js';
 
 const INDEX_METHODS = new Map<string, IndexKind>([
   ['bitmap', 'bitmap'],
+  ['inverted', 'bitmap'],
   ['bloom', 'bloom'],
   ['bloomfilter', 'bloom'],
 ]);
@@ -58,11 +59,19 @@ export function columnSpec(column: ast.ColumnSpec): ColumnSpec {
   };
 }
 
-export function indexSpec({ name, column, method, comment = '' }: ast.IndexSpec): IndexSpec {
-  const kind = INDEX_METHODS.get(method?.name ?? 'bitmap');
-  if (kind) return { name, kind, column: column.name, comment };
-  const message = `index method "${method?.name}" is not supported; use BITMAP, or BLOOM for a near-unique column`;
-  throw new BitloomError('unsupported', message, { position: method?.position });
+export function indexSpec({ name, column, method, properties, comment = '' }: ast.IndexSpec): IndexSpec {
+  let kind = INDEX_METHODS.get(method?.name ?? 'bitmap');
+  if (!kind) {
+    const message = `index method "${method?.name}" is not supported; use BITMAP or INVERTED, or BLOOM for a near-unique column`;
+    throw new BitloomError('unsupported', message, { position: method?.position });
+  }
+  for (const property of properties) {
+    if (property.name !== 'parser') throw unsupportedOption(property, 'index property', ['parser']);
+    if (method?.name !== 'inverted')
+      throw new BitloomError('invalid', 'only an index USING INVERTED takes a parser', { position: property.position });
+    kind = choiceOption(property, ['unicode', 'none']) === 'unicode' ? 'words' : 'bitmap';
+  }
+  return { name, kind, column: column.name, comment };
 }
 
 /** Checks a table's properties, and gives the columns that they put Bloom filters on, if they speak of that. */

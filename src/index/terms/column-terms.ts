@@ -1,0 +1,188 @@
+import { dataViewOf } from '../../core/bytes.js';
+import { rankInterned } from '../../core/rank.js';
+import type { BytesVector, DictionaryVector } from '../../core/vector.js';
+import { withCapacity } from '../../core/vector-builder.js';
+import { gatherVector, plainBytes } from '../../core/vector-ops.js';
+import { withPageMemory } from '../../segment/page-memory.js';
+import { type ColumnReader, PAGE_ROWS } from '../../segment/segment.js';
+import { bitmapWeight } from '../bitmap/layout.js';
+import type { TermFinder } from './term-finder.js';
+
+/** The rows of this many pairs of a term and a row are held at once. More take further passes over the codes. */
+const WINDOW_PAIRS = 1 << 23;
+
+/** Terms are coded from 1 here, and a NULL row is taken to have the one term with this code. */
+const NULL_CODE = 0;
+
+/** The distinct terms of each of some values. Those of value `i` are `codes[offsets[i], offsets[i + 1])`. */
+interface TermLists {
+  readonly offsets: Int32Array;
+  readonly codes: Uint16Array | Int32Array;
+}
+
+/** Each row has the list with its own number, or else the one that `listOfRow` gives. */
+interface PageTerms extends TermLists {
+  readonly rows: number;
+  readonly listOfRow: Int32Array | null;
+}
+
+/** A column's rows grouped by term: all that a term index holds, before it is encoded. */
+export class ColumnTerms {
+  readonly rows: number;
+  /** The terms that some row has, ascending. */
+  readonly values: BytesVector;
+  /** How many pairs come before each position. NULL's position and the end follow those of the terms. */
+  readonly starts: Int32Array;
+  private readonly pages: PageTerms[];
+  private readonly positionOfCode: Int32Array;
+
+  constructor(column: ColumnReader, finder: TermFinder) {
+    this.pages = findTerms(column, finder);
+    this.rows = this.pages.reduce((rows, page) => rows + page.rows, 0);
+    const counts = new Int32Array(finder.terms.size + 1);
+    for (const page of this.pages) countPairs(page, counts);
+
+    const { values, codes: ranks } = rankInterned(finder.terms);
+    const codeOfRank = new Int32Array(ranks.length);
+    for (let i = 0; i < ranks.length; i++) codeOfRank[ranks[i]] = i + 1;
+    const used = codeOfRank.filter((code) => counts[code] > 0);
+    const usedRanks = used.map((code) => ranks[code - 1]);
+    this.values = used.length === values.length ? values : gatherVector(values, usedRanks, used.length);
+    this.positionOfCode = new Int32Array(counts.length);
+    this.starts = new Int32Array(used.length + 2);
+    for (let position = 0; position <= used.length; position++) {
+      const code = position < used.length ? used[position] : NULL_CODE;
+      this.positionOfCode[code] = position;
+      this.starts[position + 1] = this.starts[position] + counts[code];
+    }
+  }
+
+  /** The positions that have enough rows to get a bitmap. */
+  frequentPositions(): number[] {
+    const { starts } = this;
+    const threshold = bitmapWeight(this.rows);
+    const positions: number[] = [];
+    for (let at = 0; at + 1 < starts.length; at++) if (starts[at + 1] - starts[at] >= threshold) positions.push(at);
+    return positions;
+  }
+
+  /**
+   * Shows the rows of all positions but the `frequent`, in order and in runs of `runLength`, and then those of each
+   * frequent one. The arrays are valid only during the call.
+   */
+  visitRows(
+    frequent: readonly number[],
+    runLength: number,
+    visitRare: (rows: Int32Array, start: number) => void,
+    visitFrequent: (rows: Int32Array, id: number) => void,
+  ): void {
+    const { starts } = this;
+    const total = starts[starts.length - 1];
+    const sizeAt = (position: number): number => starts[position + 1] - starts[position];
+    const rare = frequent.reduce((left, position) => left - sizeAt(position), total);
+    const places = new Int32Array(starts.length - 1);
+    for (let position = 0, id = 0, before = 0; position < places.length; position++) {
+      const isFrequent = id < frequent.length && frequent[id] === position;
+      places[position] = isFrequent ? rare + before : starts[position] - before;
+      if (isFrequent) before += sizeAt(frequent[id++]);
+    }
+
+    const window = new Int32Array(Math.min(total, WINDOW_PAIRS));
+    let windowStart = -window.length;
+    const rowsAt = (start: number, length: number): Int32Array => {
+      if (start + length > windowStart + window.length) {
+        windowStart = start;
+        const cursors = this.positionOfCode.map((position) => places[position] - start);
+        for (const [page, terms] of this.pages.entries()) scatterRows(terms, page * PAGE_ROWS, cursors, window);
+      }
+      return window.subarray(start - windowStart, start - windowStart + length);
+    };
+    for (let start = 0; start < rare; start += runLength)
+      visitRare(rowsAt(start, Math.min(runLength, rare - start)), start);
+    for (const [id, position] of frequent.entries()) visitFrequent(rowsAt(places[position], sizeAt(position)), id);
+  }
+}
+
+/** Where the column has a dictionary, each entry's terms are found once. */
+function findTerms(column: ColumnReader, finder: TermFinder): PageTerms[] {
+  const lister = new TermLister(finder);
+  const dictionary = column.dictionary();
+  const shared = dictionary && lister.list(dictionary);
+  return column.zones.map((_, page) =>
+    withPageMemory((allocate): PageTerms => {
+      const vector = column.page(page, allocate);
+      const rows = vector.length;
+      if (shared && vector.kind === 'dictionary') return { ...shared, rows, listOfRow: entriesOf(vector) };
+      return { ...lister.list(plainBytes(vector)), rows, listOfRow: null };
+    }),
+  );
+}
+
+function entriesOf({ codes, nulls, length, dictionary }: DictionaryVector): Int32Array {
+  const entries = new Int32Array(codes.subarray(0, length));
+  if (nulls) for (let row = 0; row < length; row++) if (nulls[row]) entries[row] = dictionary.length;
+  return entries;
+}
+
+class TermLister {
+  private readonly finder: TermFinder;
+  private codes: Int32Array = new Int32Array(1024);
+  /** For each term, the number of the last value that had it. */
+  private lastValues: Int32Array = new Int32Array(1024);
+  private values = 0;
+
+  constructor(finder: TermFinder) {
+    this.finder = finder;
+  }
+
+  /** One more list follows those of the values: NULL's. */
+  list({ bytes, offsets: bounds, nulls, length }: BytesVector): TermLists {
+    const { finder } = this;
+    const view = dataViewOf(bytes);
+    const offsets = new Int32Array(length + 2);
+    for (let i = 0; i <= length; i++) {
+      finder.count = 0;
+      const isNull = i === length || (nulls !== null && nulls[i] !== 0);
+      if (!isNull) finder.find(bytes, view, bounds[i], bounds[i + 1]);
+      if (offsets[i] + finder.count >= this.codes.length)
+        this.codes = withCapacity(this.codes, offsets[i] + finder.count + 1);
+      if (isNull) this.codes[offsets[i]] = NULL_CODE;
+      offsets[i + 1] = isNull ? offsets[i] + 1 : this.keepDistinct(offsets[i]);
+    }
+    const codes = this.codes.subarray(0, offsets[length + 1]);
+    return { offsets, codes: finder.terms.size <= 0xffff ? new Uint16Array(codes) : codes.slice() };
+  }
+
+  private keepDistinct(start: number): number {
+    const { found, count, terms } = this.finder;
+    if (terms.size > this.lastValues.length) this.lastValues = withCapacity(this.lastValues, terms.size);
+    const { codes, lastValues } = this;
+    const value = ++this.values;
+    let end = start;
+    for (let i = 0; i < count; i++) {
+      if (lastValues[found[i]] === value) continue;
+      lastValues[found[i]] = value;
+      codes[end++] = found[i] + 1;
+    }
+    return end;
+  }
+}
+
+function countPairs({ rows, listOfRow, offsets, codes }: PageTerms, counts: Int32Array): void {
+  for (let row = 0; row < rows; row++) {
+    const list = listOfRow === null ? row : listOfRow[row];
+    for (let at = offsets[list], end = offsets[list + 1]; at < end; at++) counts[codes[at]]++;
+  }
+}
+
+/** Puts each row at the next place of each of its terms, if that is in the window. */
+function scatterRows(page: PageTerms, firstRow: number, cursors: Int32Array, window: Int32Array): void {
+  const { rows, listOfRow, offsets, codes } = page;
+  for (let row = 0; row < rows; row++) {
+    const list = listOfRow === null ? row : listOfRow[row];
+    for (let at = offsets[list], end = offsets[list + 1]; at < end; at++) {
+      const place = cursors[codes[at]]++;
+      if (place >= 0 && place < window.length) window[place] = firstRow + row;
+    }
+  }
+}

@@ -1,0 +1,110 @@
+// How the terms of a JSON value are spelled: a path, a tag, and for a number or a string its value. Steps start with
+// control characters and tags are letters, so the terms of one path are one range, apart from those of paths below it.
+import { decodeElement, ELEMENT_END, encodeElement, fromNines } from '../../core/array-values.js';
+import { BIGINT, TEXT } from '../../core/types.js';
+import { range, type ValueRange } from '../../core/value-set.js';
+
+/** The step from an array to any of its elements. Their places are not kept. */
+export const ANY_ELEMENT = null;
+/** Keys, from the root, which is the empty path. */
+export type JsonPath = readonly (string | typeof ANY_ELEMENT)[];
+
+/** In order. Those from `null` to `object` are values: at a path with no ANY_ELEMENT, a row has at most one. */
+export const TAG = {
+  null: 'a',
+  false: 'b',
+  true: 'c',
+  number: 'd',
+  string: 'e',
+  array: 'f',
+  object: 'g',
+  /** The path leads to something. Not given for the root. */
+  present: 'h',
+  /** It leads to a number or a string that has no term. */
+  unlistedValue: 'i',
+  /** It leads to an object or an array with a member whose path has no terms. */
+  unlistedMember: 'j',
+} as const;
+export type JsonTag = keyof typeof TAG;
+
+const TAGS = Object.keys(TAG) as JsonTag[];
+const ELEMENT_STEP = '\x03';
+
+export function pathPrefix(path: JsonPath): string {
+  return path.map((step) => (step === ANY_ELEMENT ? ELEMENT_STEP : encodeElement(step, TEXT))).join('');
+}
+
+/** The one term of any tag but `number` and `string`. Of those, it is what all their terms start with. */
+export function tagTerm(path: JsonPath, tag: JsonTag): string {
+  return pathPrefix(path) + TAG[tag];
+}
+
+/** The terms of a path with the tags from `first` to `last`. So `null` to `object` gives all its values. */
+export function tagRange(path: JsonPath, first: JsonTag, last: JsonTag = first): ValueRange {
+  return range(tagTerm(path, first), true, successor(tagTerm(path, last)), false);
+}
+
+/** Strings order as text does. `value` has no quotes and no escapes. */
+export function stringTerm(path: JsonPath, value: string): string {
+  return tagTerm(path, 'string') + value;
+}
+
+/** The terms of all spellings of one JSON number. Lesser numbers lie before the range, and greater ones after. */
+export function numberRange(path: JsonPath, text: string): ValueRange | undefined {
+  const key = numberKey(text);
+  if (key === undefined) return undefined;
+  const start = tagTerm(path, 'number') + key;
+  return range(start, true, successor(start), false);
+}
+
+/** What follows a number's tag. Undefined if its exponent is past 2^53. */
+export function numberBody(text: string): string | undefined {
+  const key = numberKey(text);
+  return key === undefined || PLAIN_INTEGER.test(text) ? key : key + text;
+}
+
+/** A term of `path`, read back. `text` is what `->>` gives for a boolean, a number or a string, and else null. */
+export function readTerm(path: JsonPath, term: string): { tag: JsonTag; text: string | null } {
+  const start = pathPrefix(path).length;
+  const tag = TAGS[term.charCodeAt(start) - TAG.null.charCodeAt(0)];
+  const body = term.slice(start + 1);
+  if (tag === 'string') return { tag, text: body };
+  if (tag === 'number') return { tag, text: numberText(body) };
+  return { tag, text: tag === 'true' || tag === 'false' ? tag : null };
+}
+
+/** These are not spelled out after their keys. */
+const PLAIN_INTEGER = /^[1-9]\d*$/;
+const NUMBER = /^(-?)(\d+)(?:\.(\d+))?(?:e([-+]?\d+))?$/i;
+const [NEGATIVE, ZERO, POSITIVE] = '<=>';
+/** Ends the digits. It is below them all, and for a negative number above them. */
+const [END, NEGATIVE_END] = '!~';
+
+/** The sign, the place of the point, and the significant digits: exact, in numeric order, and no other key's prefix. */
+function numberKey(text: string): string | undefined {
+  const parts = NUMBER.exec(text);
+  if (!parts) return undefined;
+  const [, minus, whole, fraction = '', exponent = '0'] = parts;
+  const all = whole + fraction;
+  const first = all.search(/[1-9]/);
+  if (first < 0) return ZERO + END;
+  let end = all.length;
+  while (all[end - 1] === '0') end--;
+  const point = whole.length - first + Number(exponent);
+  if (!Number.isSafeInteger(point) || !Number.isSafeInteger(Number(exponent))) return undefined;
+  const place = encodeElement(minus ? 0 - point : point, BIGINT).slice(1);
+  const digits = all.slice(first, end);
+  return minus ? NEGATIVE + place + fromNines(digits) + NEGATIVE_END : POSITIVE + place + digits + END;
+}
+
+function numberText(body: string): string {
+  const end = body.indexOf(body[0] === NEGATIVE ? NEGATIVE_END : END);
+  if (end + 1 < body.length) return body.slice(end + 1);
+  const digits = body.indexOf(ELEMENT_END) + 1;
+  return body.slice(digits, end).padEnd(decodeElement(body.slice(0, digits), BIGINT) as number, '0');
+}
+
+/** The least text after all that start with `prefix`, whose last character is ASCII. */
+function successor(prefix: string): string {
+  return prefix.slice(0, -1) + String.fromCharCode(prefix.charCodeAt(prefix.length - 1) + 1);
+}
