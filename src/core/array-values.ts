@@ -4,7 +4,7 @@ import { isFloat, isString, type SqlType } from './types.js';
 import { type Exact, exact, type Scalar, type Value } from './values.js';
 
 export const ELEMENT_END = '\x01';
-const ELEMENT_START = '\x02';
+export const ELEMENT_START = '\x02';
 /** NULL follows every value, as in PostgreSQL. */
 export const NULL_ELEMENT = `\x03${ELEMENT_END}`;
 /** After the elements, and before the first one's subscript, if that is not 1. */
@@ -16,7 +16,7 @@ const ESCAPE = '\x04';
 const [MARKS, ESCAPED] = [/[\0-\x04]/g, /\x04\d/g];
 
 /** An exact value starts with this code plus its number of digits; or minus, and then its digits are taken from 9. */
-const NO_DIGITS = 0x50;
+export const NO_DIGITS = 0x50;
 
 /** One element as it lies in its array. These order as their values do, and are what an index lists. */
 export function encodeElement(value: Value, type: SqlType): string {

@@ -119,8 +119,10 @@ test('a word above numbers is pointed out', async () => {
   ]);
 });
 
-test('times with a zone are moved to UTC', async () => {
-  const { lines: rows, notes } = await loader.load('at\n2024-01-01T00:30:00+02:00\n2024-01-01T00:30:00Z\n');
+test('times with a zone are moved to UTC in a TIMESTAMP column', async () => {
+  const { lines: rows, notes } = await loader.load('at\n2024-01-01T00:30:00+02:00\n2024-01-01T00:30:00Z\n', {
+    into: 'at TIMESTAMP',
+  });
   expect([rows, notes.length]).toEqual([['2023-12-31 22:30:00', '2024-01-01 00:30:00'], 1]);
 });
 

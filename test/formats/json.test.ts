@@ -15,7 +15,7 @@ test.each([
   ['objects side by side', A + B],
 ])('%s', async (_, content) => {
   expect(await loader.load(content, { name: 'unnamed' })).toMatchObject({
-    schema: 'id BIGINT, zip TEXT, price DECIMAL(18,2), tags TEXT, day DATE, s TEXT, ok BOOLEAN',
+    schema: 'id BIGINT, zip TEXT, price DECIMAL(18,2), tags JSON, day DATE, s TEXT, ok BOOLEAN',
     lines: ['9007199254740993|501|1.50|["a",{"b":null}]|2024-03-14|é😀\n|NULL', '2|NULL|NULL|NULL|NULL|NULL|true'],
   });
 });

@@ -22,7 +22,7 @@ export interface ResultOptions {
 export const TERMINAL_ROWS = 100;
 /** A table's widths are set by this many rows, so that the rest can be streamed. */
 const SAMPLE_ROWS = 1000;
-const NUMERIC_TYPE = /INT$|^(DECIMAL|REAL|DOUBLE)/;
+const NUMERIC_TYPE = /INT$|^(DECIMAL.*\)|REAL|DOUBLE)$/;
 
 export function isBinary(format: ResultFormat): boolean {
   return BINARY_FORMATS.includes(format);

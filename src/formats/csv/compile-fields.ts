@@ -86,7 +86,7 @@ const DATE_SOURCE = `
   if (day === 0 || days >= monthStarts[index + 1]) break;
   at = (at + 10) | 0;`;
 
-/** Follows `DATE_SOURCE`, and reads 08:30:00 with up to six decimals, and perhaps Z. */
+/** Follows `DATE_SOURCE`, and reads 08:30:00 with up to six decimals. */
 const TIME_SOURCE = `
   const gap = view.getUint8(at);
   const early = view.getInt32(at + 1, true) ^ 0x303a3030, late = view.getInt32(at + 5, true) ^ 0x30303a30;
@@ -102,10 +102,11 @@ const TIME_SOURCE = `
     decimals = at - point;
     if ((decimals - 1) >>> 0 > 5) break;
   }
-  at = (at + (view.getUint8(at) === ${CAPITAL_Z})) | 0;
   const micros = (days * 86400 + (hour * 3600 + minute * 60 + second)) * 1e6 + value * powers[6 - decimals];
   if (!(Math.abs(micros) <= column.limit)) break;
   column.cells[row] = micros;`;
+
+const UTC_SOURCE = `at = (at + (view.getUint8(at) === ${CAPITAL_Z})) | 0;`;
 
 /** Copies words until one holds the byte that ends the field, or a control character. See `findByte`. */
 function textSource({ delimiter, quote, trim }: FieldSyntax): string {
@@ -134,7 +135,7 @@ function valueSource(column: ColumnBuffer, syntax: FieldSyntax): string {
   if (column.scanner === Scan.text) return textSource(syntax);
   if (column.scanner === Scan.exact && !column.long && column.scale < POWERS.length) return exactSource(column);
   if (column.scanner === Scan.date) return `${DATE_SOURCE} column.cells[row] = days;`;
-  if (column.scanner === Scan.timestamp) return DATE_SOURCE + TIME_SOURCE;
+  if (column.scanner === Scan.timestamp) return DATE_SOURCE + TIME_SOURCE + (column.refusesZones ? '' : UTC_SOURCE);
   // Each scanner has a call of its own, so that none is compiled into another.
   const scanner =
     column.scanner === Scan.float ? 'scanFloat' : column.scanner === Scan.exact && column.scale === 0 && 'scanInteger';

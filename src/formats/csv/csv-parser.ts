@@ -3,9 +3,9 @@ import { quoteForMessage } from '../../core/text/characters.js';
 import { BACKSLASH, isLineEnd, POINT, SPACE } from '../ascii.js';
 import type { Chunk, ColumnPlan, FieldRules } from '../records/chunk.js';
 import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
-import { ALL_READINGS } from '../records/evidence.js';
 import { NULL_FIELD, RecordParser, UNFINISHED } from '../records/record-parser.js';
 import { NO_MATCH } from '../records/scanners.js';
+import { Syntax } from '../records/shapes.js';
 import { compileFields, type PlainField, type ReadingPlan } from './compile-fields.js';
 import type { Dialect } from './dialect.js';
 import { Tokenizer } from './tokenizer.js';
@@ -125,7 +125,7 @@ export class CsvParser extends RecordParser {
     this.lines += tokenizer.lines;
     if (end === start && !tokenizer.quoted) this.emptyFields++;
     if (tokenizer.fault) this.problem ??= { reason: tokenizer.fault, column: this.columns[index]?.plan.name };
-    else if (index >= 0) this.defer(index, tokenizer.isNull ? NULL_FIELD : start, end, ALL_READINGS);
+    else if (index >= 0) this.defer(index, tokenizer.isNull ? NULL_FIELD : start, end, Syntax.field);
     else if (index === UNNAMED_FIELD && end > start) {
       this.problem ??= { reason: `field ${field + 1} holds ${quoteForMessage(tokenizer.text)}, but has no column` };
     }

@@ -1,7 +1,8 @@
-import type { Field } from '../../core/types.js';
+import { tryParseValue } from '../../core/text-values.js';
+import { type Field, isNumeric, type SqlType } from '../../core/types.js';
 import { NameMatcher } from '../column-names.js';
 import { ALL_READINGS, examine } from '../records/evidence.js';
-import { isNullWord } from '../records/spellings.js';
+import { isMoment, isNullWord } from '../records/spellings.js';
 import {
   isRunOfYears,
   isYear,
@@ -46,11 +47,18 @@ function headerOfTable(rows: readonly SampleRow[], columns: readonly Field[]): S
     .slice(0, MAX_TITLE_ROWS)
     .find((row, index) => matches(row) && (index === 0 || isBelowTitle(index)));
   if (match) return match;
-  const typed = columns.some(({ type }) => type.kind !== 'text' && type.kind !== 'boolean');
   const [first] = rows;
+  const typed = columns.some(({ type }, i) => refusesWord(type, first.fields[i] ?? ''));
   // A first row of words is a header with the wrong names, unless words are all that the table holds.
   const misnamed = looksLikeNames(first.fields) && (named(first) > 0 || (typed && width > 1 && hasNoGaps(first)));
   return misnamed ? first : undefined;
+}
+
+/** Whether a column cannot hold a field that looks like a name, as `{a,b}`, `1 day` and a UUID do. */
+function refusesWord(type: SqlType, field: string): boolean {
+  if (isNumeric(type) || isMoment(type)) return true;
+  if (type.kind === 'text' || type.kind === 'boolean' || isNullWord(field.trim())) return false;
+  return !/^\s*[[{]/.test(field) && tryParseValue(field, type) === null;
 }
 
 function headerOfNewTable(rows: readonly SampleRow[]): HeaderGuess {

@@ -6,7 +6,6 @@ import {
   CLOSE_BRACKET,
   COLON,
   COMMA,
-  hasAt,
   isLineEnd,
   OPEN_BRACE,
   OPEN_BRACKET,
@@ -14,12 +13,14 @@ import {
   SPACE,
 } from '../ascii.js';
 import { NameMatcher, nameOfKey } from '../column-names.js';
-import type { Chunk, ColumnPlan, FieldRules } from '../records/chunk.js';
+import { type Chunk, type ColumnPlan, type FieldRules, HALF_PAIR } from '../records/chunk.js';
 import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
-import { DATE_READINGS, Reading } from '../records/evidence.js';
 import { DEFAULT_FIELD, RecordParser, UNFINISHED } from '../records/record-parser.js';
 import { NO_MATCH } from '../records/scanners.js';
+import { compactJson, MOST_GROWTH } from './compact.js';
 import { isBare, JsonScanner, Malformed } from './json-scanner.js';
+import { syntaxAt } from './list-items.js';
+import { scanList } from './scan-list.js';
 
 export interface JsonLayout {
   readonly kind: 'json';
@@ -47,12 +48,7 @@ interface Key {
   next: Key | undefined;
 }
 
-/** 'null' as a little-endian word. */
-const NULL_WORD = 0x6c6c756e;
-
-const HALF_PAIR = 'is not valid Unicode: it has an escape for half of a surrogate pair';
-
-/** Reads objects as rows. A nested array or object is kept as its JSON text. */
+/** Reads objects as rows. */
 export class JsonParser extends RecordParser {
   private readonly layout: JsonLayout;
   private readonly scanner: JsonScanner;
@@ -190,30 +186,47 @@ export class JsonParser extends RecordParser {
     const { bytes, scanner, row } = this;
     const column = this.columns[index];
     const first = bytes[from];
-    if (first === QUOTE) return this.readString(index, column, from);
-    let end = isTemporalScan(column) ? NO_MATCH : column.scan(from, row);
+    if (first === QUOTE) return column.isJson ? this.readJson(column, from) : this.readString(index, column, from);
+    let end = column.scansMoments ? NO_MATCH : column.scan(from, row);
     if (end !== NO_MATCH && !isBare(bytes[end])) return end;
-    if (this.view.getInt32(from, true) === NULL_WORD && !isBare(bytes[from + 4])) {
+    if (scanner.isNull(from)) {
       const problem = column.setNull(row);
       this.problem ??= problem;
       return from + 4;
     }
+    if (column.isJson) return this.readJson(column, from);
+    if (first === OPEN_BRACKET && column.elements) {
+      const { lines } = scanner;
+      end = scanList(scanner, from, column, column.elements, row);
+      if (end !== NO_MATCH) return end;
+      scanner.lines = lines;
+    }
     end = scanner.value(from, 1);
-    this.defer(index, from, end, first === OPEN_BRACE || first === OPEN_BRACKET ? 0 : Reading.point | Reading.boolean);
+    this.defer(index, from, end, syntaxAt(bytes, from));
+    return end;
+  }
+
+  private readJson(column: ColumnBuffer, from: number): number {
+    const { scanner, row } = this;
+    scanner.isLoose = false;
+    const end = scanner.value(from, 1);
+    if (scanner.isLoose) {
+      const to = column.offsets[row];
+      column.offsets[row + 1] = compactJson(this.bytes, from, end, column.reserve(to + MOST_GROWTH * (end - from)), to);
+    } else column.setText(row, this.view, from, end);
     return end;
   }
 
   private readString(index: number, column: ColumnBuffer, from: number): number {
     const { bytes, scanner, row } = this;
-    const scanned = isTemporalScan(column) ? column.scan(from + 1, row) : NO_MATCH;
+    const scanned = column.scansMoments ? column.scan(from + 1, row) : NO_MATCH;
     if (scanned !== NO_MATCH && bytes[scanned] === QUOTE) return scanned + 1;
     const next = scanner.string(from);
     const { start, end } = scanner;
     if (scanner.heldHalfPair(from, next))
       this.problem ??= { reason: `the text ${HALF_PAIR}`, column: column.plan.name, sqlState: '22021' };
     else if (column.scanner === Scan.text && end - start <= column.maxBytes) column.setText(row, this.view, start, end);
-    // A string is no evidence of a number, unless it is one of those that JSON cannot write otherwise.
-    else this.defer(index, start, end, isNonFinite(bytes, from) ? Reading.point : DATE_READINGS);
+    else this.defer(index, start, end, syntaxAt(bytes, from));
     return next;
   }
 
@@ -266,12 +279,4 @@ export class JsonParser extends RecordParser {
     scanner.lines = this.recordLine;
     return lineEnd;
   }
-}
-
-function isTemporalScan({ scanner }: ColumnBuffer): boolean {
-  return scanner === Scan.date || scanner === Scan.timestamp;
-}
-
-function isNonFinite(bytes: Uint8Array, at: number): boolean {
-  return hasAt(bytes, at, '"NaN"') || hasAt(bytes, at, '"Infinity"') || hasAt(bytes, at, '"-Infinity"');
 }

@@ -1,4 +1,4 @@
-import { dataViewOf, decodeText } from '../../core/bytes.js';
+import { dataViewOf } from '../../core/bytes.js';
 import {
   BACKSLASH,
   CLOSE_BRACE,
@@ -8,13 +8,20 @@ import {
   CR,
   copyToByte,
   findByte,
+  hasAt,
+  isDigit,
   LF,
+  LOWER_CASE,
+  MINUS,
   OPEN_BRACE,
   OPEN_BRACKET,
+  PLUS,
+  POINT,
   QUOTE,
   repeated,
   SPACE,
   TAB,
+  ZERO,
 } from '../ascii.js';
 import { MAX_NESTING } from '../limits.js';
 import { type Chunk, chunkOf, spareStart } from '../records/chunk.js';
@@ -27,8 +34,12 @@ const ESCAPES = Uint8Array.from({ length: 256 }, (_, byte) =>
   '"\\/\b\f\n\r\t'.charCodeAt('"\\/bfnrt'.indexOf(String.fromCharCode(byte))),
 );
 
-/** Python writes NaN and the infinities bare. */
-const BARE_VALUE = /^(?:-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null|NaN|-?Infinity)$/;
+const LETTER_E = 0x65;
+/** 'null' as a little-endian word. */
+const NULL_WORD = 0x6c6c756e;
+
+/** Python writes these bare. */
+const NON_FINITE = ['NaN', 'Infinity', '-Infinity'];
 
 /** Text that is not JSON. No `Error`, since one ends most chunks that were cut badly, and a stack would be wasted. */
 export class Malformed {
@@ -53,6 +64,8 @@ export class JsonScanner {
   end = 0;
   /** Line ends passed so far. */
   lines = 0;
+  /** Set on passing what a JSON column would not hold as it is: space, or more than the standard allows. */
+  isLoose = false;
   private readonly bytes: Uint8Array;
   private readonly view: DataView;
   private spare: number;
@@ -68,8 +81,13 @@ export class JsonScanner {
   }
 
   space(from: number): number {
+    return this.bytes[from] > SPACE ? from : this.passSpace(from);
+  }
+
+  private passSpace(from: number): number {
     const { bytes } = this;
     let at = from;
+    this.isLoose = true;
     for (let byte = bytes[at]; byte <= SPACE; byte = bytes[++at]) {
       if (byte === LF || (byte === CR && bytes[at + 1] !== LF)) this.lines++;
       else if (byte !== SPACE && byte !== TAB && byte !== CR) break;
@@ -93,6 +111,18 @@ export class JsonScanner {
     return stop + 1;
   }
 
+  /** As `string`, but the text lasts only until the next is read. So a value may be passed more than once. */
+  passString(from: number): number {
+    const { spare } = this;
+    const next = this.string(from);
+    this.spare = spare;
+    return next;
+  }
+
+  isNull(at: number): boolean {
+    return this.view.getInt32(at, true) === NULL_WORD && !isBare(this.bytes[at + 4]);
+  }
+
   /** Whether the string just read, between these positions, holds half a surrogate pair. That has no UTF-8 form. */
   heldHalfPair(from: number, to: number): boolean {
     return this.halfPairAt > from && this.halfPairAt < to;
@@ -100,20 +130,20 @@ export class JsonScanner {
 
   key(from: number): number {
     if (this.bytes[from] !== QUOTE) throw new Malformed(from, 'a key in double quotes');
-    return this.string(from);
+    return this.passString(from);
   }
 
   /** Checks any value, and keeps nothing of it. */
   value(from: number, depth: number): number {
     const { bytes } = this;
     const first = bytes[from];
-    if (first === QUOTE) return this.string(from);
+    if (first === QUOTE) return this.passString(from);
     if (first !== OPEN_BRACE && first !== OPEN_BRACKET) return this.bare(from);
     if (depth >= MAX_NESTING) throw new Malformed(from, `no more than the limit of ${MAX_NESTING} levels of nesting`);
     const close = first === OPEN_BRACE ? CLOSE_BRACE : CLOSE_BRACKET;
     let at = this.space(from + 1);
     for (let count = 0; bytes[at] !== close; count++) {
-      if (count > 0) at = this.punctuation(at, COMMA, `"," or "${String.fromCharCode(close)}"`);
+      if (count > 0) at = this.punctuation(at, COMMA, first === OPEN_BRACE ? '"," or "}"' : '"," or "]"');
       if (first === OPEN_BRACE) at = this.punctuation(this.key(at), COLON, '":"');
       at = this.space(this.value(at, depth + 1));
     }
@@ -121,9 +151,15 @@ export class JsonScanner {
   }
 
   private bare(from: number): number {
+    const { bytes } = this;
+    const number = endOfNumber(bytes, from);
+    if (number > from && !isBare(bytes[number])) return number;
     let end = from;
-    while (isBare(this.bytes[end])) end++;
-    if (BARE_VALUE.test(decodeText(this.bytes, from, end))) return end;
+    while (isBare(bytes[end])) end++;
+    if (spells(bytes, from, end, 'null') || spells(bytes, from, end, 'true') || spells(bytes, from, end, 'false'))
+      return end;
+    this.isLoose = true;
+    for (const word of NON_FINITE) if (spells(bytes, from, end, word)) return end;
     // A word that the chunk's end cuts short is not at fault.
     throw new Malformed(this.bytes[end] === 0 ? end : from, 'a value');
   }
@@ -139,8 +175,10 @@ export class JsonScanner {
       const byte = bytes[at];
       if (byte === QUOTE) break;
       if (byte < SPACE && byte !== TAB) throw new Malformed(at, 'a closing quote');
-      if (byte !== BACKSLASH) bytes[to++] = bytes[at++];
-      else if (bytes[at + 1] === LETTER_U) {
+      if (byte === TAB) {
+        this.isLoose = true;
+        bytes[to++] = bytes[at++];
+      } else if (bytes[at + 1] === LETTER_U) {
         const point = this.codePoint(at);
         to = writeUtf8(point, bytes, to);
         at += point > 0xffff ? 12 : 6;
@@ -176,6 +214,27 @@ export class JsonScanner {
     }
     return unit;
   }
+}
+
+function spells(bytes: Uint8Array, start: number, end: number, word: string): boolean {
+  return end - start === word.length && hasAt(bytes, start, word);
+}
+
+/** Where the longest number that starts at `from` ends, which is `from` if there is none. */
+function endOfNumber(bytes: Uint8Array, from: number): number {
+  let at = bytes[from] === MINUS ? from + 1 : from;
+  if (!isDigit(bytes[at])) return from;
+  at = bytes[at] === ZERO ? at + 1 : endOfDigits(bytes, at);
+  if (bytes[at] === POINT && isDigit(bytes[at + 1])) at = endOfDigits(bytes, at + 1);
+  if ((bytes[at] | LOWER_CASE) !== LETTER_E) return at;
+  const digits = bytes[at + 1] === PLUS || bytes[at + 1] === MINUS ? at + 2 : at + 1;
+  return isDigit(bytes[digits]) ? endOfDigits(bytes, digits) : at;
+}
+
+function endOfDigits(bytes: Uint8Array, from: number): number {
+  let at = from;
+  while (isDigit(bytes[at])) at++;
+  return at;
 }
 
 /** False only if more text might finish it. Any fault in it is for the parser to report. */

@@ -1,15 +1,19 @@
-import { isTemporal } from '../../core/cast.js';
+import { decodeArray } from '../../core/array-values.js';
 import { formatValue } from '../../core/text-values.js';
-import { isFloat, type SqlType } from '../../core/types.js';
+import { isFloat, isNumeric, type SqlType } from '../../core/types.js';
 import type { Scalar, Value } from '../../core/values.js';
 
 /** Numbers keep all their digits. NaN and the infinities, which JSON lacks, are strings. */
 export function isBareInJson(value: Scalar, type: SqlType): boolean {
-  return isFloat(type) ? Number.isFinite(value) : type.kind !== 'text' && !isTemporal(type);
+  return isFloat(type) ? Number.isFinite(value) : isNumeric(type) || type.kind === 'boolean' || type.kind === 'json';
 }
 
 export function jsonText(value: Value, type: SqlType): string {
   if (value === null) return 'null';
+  if (type.kind === 'array') {
+    const elements = decodeArray(value as string, type.element);
+    return `[${elements.map((element) => jsonText(element, type.element)).join()}]`;
+  }
   const text = formatValue(value, type);
   return isBareInJson(value, type) ? text : JSON.stringify(text);
 }

@@ -68,6 +68,8 @@ export interface FieldRules {
 
 export const NOT_UTF8 = 'the text is not UTF-8; name its encoding with --encoding, such as windows-1252 or utf-16le';
 
+export const HALF_PAIR = 'is not valid Unicode: it has an escape for half of a surrogate pair';
+
 export interface Problem {
   readonly reason: string;
   readonly column?: string;

@@ -19,6 +19,7 @@ export const Trait = {
   /** A boolean other than 'true' or 'false'. */
   shortBoolean: 8,
   time: 16,
+  /** An offset from UTC other than zero. */
   zoneOffset: 32,
   /** An exponent with a point or a sign, NaN or an infinity. */
   floating: 64,
@@ -33,6 +34,8 @@ export const Trait = {
   yesOrNo: 8192,
   /** Of the column, not of one value: most of its first values are numbers that no code could be. */
   mostlyFractions: 16384,
+  /** Any offset, or a name for UTC. */
+  zone: 32768,
 } as const;
 
 /** What the values come to under one decimal mark. */
@@ -52,6 +55,8 @@ export interface Evidence {
   /** Those that every value so far allows. */
   readonly readings: number;
   readonly traits: number;
+  /** Bits of `Shape`. Gathered only where the type is inferred. */
+  readonly shapes: number;
   readonly point: NumberShape;
   readonly comma: NumberShape;
   /** The first value that two readings give different meanings. */
@@ -69,13 +74,14 @@ export interface Evidence {
 const NO_DIGITS: NumberShape = { wholeDigits: 0, scale: 0 };
 
 export function noEvidence(readings: number): Evidence {
-  return { readings, traits: 0, point: NO_DIGITS, comma: NO_DIGITS };
+  return { readings, traits: 0, shapes: 0, point: NO_DIGITS, comma: NO_DIGITS };
 }
 
 /** Returns `a` itself if `b` adds nothing to it. */
 export function mergeEvidence(a: Evidence, b: Evidence): Evidence {
-  if (a.readings === 0) return a;
-  if (unitsDiffer(a, b)) return { ...a, readings: 0, stray: b.unit };
+  const shapes = a.shapes | b.shapes;
+  if (a.readings === 0) return shapes === a.shapes ? a : { ...a, shapes };
+  if (unitsDiffer(a, b)) return { ...a, shapes, readings: 0, stray: b.unit };
   const readings = a.readings & b.readings;
   const traits = a.traits | b.traits;
   const point = mergeShapes(a.point, b.point);
@@ -86,9 +92,9 @@ export function mergeEvidence(a: Evidence, b: Evidence): Evidence {
   const unit = a.unit ?? b.unit;
   const same = readings === a.readings && traits === a.traits && point === a.point && comma === a.comma;
   const sameDoubts = doubt === a.doubt && pointDoubt === a.pointDoubt && commaDoubt === a.commaDoubt;
-  return same && sameDoubts && unit === a.unit
+  return same && sameDoubts && unit === a.unit && shapes === a.shapes
     ? a
-    : { readings, traits, point, comma, doubt, pointDoubt, commaDoubt, unit, stray: b.stray };
+    : { readings, traits, shapes, point, comma, doubt, pointDoubt, commaDoubt, unit, stray: b.stray };
 }
 
 /** Whether the one value that was examined has decimals, or is written as only a float is. */
@@ -147,6 +153,7 @@ function examineNumber(text: string, line: number, readings: number, lossless: b
   return {
     readings: (point === undefined ? 0 : Reading.point) | (comma === undefined ? 0 : Reading.comma),
     traits: Trait.value | numberTraits(plain, numeral),
+    shapes: 0,
     point: shape,
     comma: differs ? shapeOf(parseNumeral(comma)) : shape,
     doubt: differs ? { text, line } : undefined,
@@ -192,10 +199,10 @@ function examineDate(text: string, line: number, readings: number, lossless: boo
   const dmy = readings & Reading.dmy ? parseMoment(text, 'dmy') : undefined;
   const moment = mdy ?? dmy;
   if (!moment || (lossless && (DOUBTFUL_DATE.test(text) || !holds(TIMESTAMP, instantOf(moment))))) return undefined;
+  const zone = (moment.offsetMinutes === undefined ? 0 : Trait.zone) | (moment.offsetMinutes ? Trait.zoneOffset : 0);
   return {
     ...noEvidence((mdy ? Reading.mdy : 0) | (dmy ? Reading.dmy : 0)),
-    traits:
-      Trait.value | (moment.micros === undefined ? 0 : Trait.time) | (moment.offsetMinutes ? Trait.zoneOffset : 0),
+    traits: Trait.value | (moment.micros === undefined ? 0 : Trait.time) | zone,
     doubt: mdy && dmy && mdy.days !== dmy.days ? { text, line } : undefined,
   };
 }

@@ -1,20 +1,25 @@
 // From evidence to a decision: a column's spelling and, for a new table, its type.
 import {
+  arrayOf,
   BIGINT,
   BOOLEAN,
   DATE,
   DOUBLE,
   decimal,
+  elementType,
   isNumeric,
+  JSON_TYPE,
   LARGEINT,
   MAX_DECIMAL_PRECISION,
   type SqlType,
   TEXT,
   TIMESTAMP,
+  TIMESTAMPTZ,
 } from '../../core/types.js';
 import type { ReadOptions } from '../read-options.js';
 import { ALL_READINGS, DATE_READINGS, type Evidence, NUMBER_READINGS, Reading, Trait } from './evidence.js';
-import { isFraction, type Spelling } from './spellings.js';
+import { Shape } from './shapes.js';
+import { isFraction, isMoment, type Spelling } from './spellings.js';
 
 /** The usual precision of an inferred DECIMAL: the most that other systems keep in 64 bits. */
 const NARROW_PRECISION = 18;
@@ -25,7 +30,8 @@ const MAX_COUNTED_SCALE = 9;
 /** The readings that a column starts with. `type` is undefined if it is to be inferred. */
 export function possibleReadings(type: SqlType | undefined, options: ReadOptions): number {
   let readings = ALL_READINGS;
-  if (type?.kind === 'date' || type?.kind === 'timestamp') readings = DATE_READINGS;
+  // An array's numbers have one spelling, since commas part them.
+  if (type && isMoment(elementType(type) ?? type)) readings = DATE_READINGS;
   else if (type) readings = isNumeric(type) ? NUMBER_READINGS : 0;
   if (options.dateOrder) readings &= ~(options.dateOrder === 'mdy' ? Reading.dmy : Reading.mdy);
   if (options.decimal) readings &= ~(options.decimal === '.' ? Reading.comma : Reading.point);
@@ -68,10 +74,20 @@ export function chooseSpelling(
 
 /** A type that holds every value seen, with nothing lost. */
 export function inferType(evidence: Evidence, spelling: Spelling): SqlType {
+  const { shapes } = evidence;
+  const scalar = inferScalarType(evidence, spelling);
+  if (!(shapes & (Shape.list | Shape.tree))) return scalar;
+  // One file's nested values and another's delimited fields have only their text in common.
+  if (shapes & Shape.field) return TEXT;
+  const mixesElements = shapes & Shape.bareElement && scalar.kind === 'text';
+  return shapes & (Shape.scalar | Shape.tree) || mixesElements ? JSON_TYPE : arrayOf(scalar);
+}
+
+function inferScalarType(evidence: Evidence, spelling: Spelling): SqlType {
   const { readings, traits } = evidence;
   if (!(traits & Trait.value) || (spelling.unit === '%' && spelling.percent === 'text')) return TEXT;
   if (readings & NUMBER_READINGS) return inferNumberType(evidence, spelling);
-  if (readings & DATE_READINGS) return traits & Trait.time ? TIMESTAMP : DATE;
+  if (readings & DATE_READINGS) return traits & Trait.zone ? TIMESTAMPTZ : traits & Trait.time ? TIMESTAMP : DATE;
   // A column of nothing but 'F', or of 'T' and 'N', is more likely a code.
   const onePair = !(traits & Trait.trueOrFalse && traits & Trait.yesOrNo);
   const convincing = !(traits & Trait.shortBoolean) || (onePair && traits & Trait.saidTrue && traits & Trait.saidFalse);

@@ -25,7 +25,7 @@ export const DEFAULT_FIELD = -2;
 const MAX_BATCH_CELLS = 1 << 20;
 const MAX_BATCH_ROWS = 1 << 16;
 
-/** Column, start, end, readings. */
+/** Column, start, end, syntax. */
 const DEFERRED_WORDS = 4;
 
 /**
@@ -72,12 +72,12 @@ export abstract class RecordParser {
   /** Reads the record that starts at `from` into row `row`, and returns where the next starts. */
   protected abstract readRecord(from: number): number;
 
-  protected defer(column: number, start: number, end: number, readings: number): void {
+  protected defer(column: number, start: number, end: number, syntax: number): void {
     const { deferred, deferredEnd } = this;
     deferred[deferredEnd] = column;
     deferred[deferredEnd + 1] = start;
     deferred[deferredEnd + 2] = end;
-    deferred[deferredEnd + 3] = readings;
+    deferred[deferredEnd + 3] = syntax;
     this.deferredEnd += DEFERRED_WORDS;
   }
 
@@ -86,8 +86,8 @@ export abstract class RecordParser {
     const { length } = this.chunk;
     const at = this.readRecords(isUtf8(this.bytes.subarray(0, length)), arena);
     if (this.row > 0) this.finishBatch(arena);
-    for (const column of columns) column.concludeEvidence();
-    const grown = columns.flatMap(({ evidence, plan }, i) =>
+    for (const { reader } of columns) reader.conclude();
+    const grown = columns.flatMap(({ reader: { evidence }, plan }, i) =>
       evidence === plan.evidence ? [] : [[i, evidence] as const],
     );
     return {
@@ -99,7 +99,7 @@ export abstract class RecordParser {
       blankRows: this.blankRows,
       evidence: new Map(grown),
       newColumns: [...newColumns],
-      outgrown: newColumns.size > 0 || columns.some((column) => column.outgrown),
+      outgrown: newColumns.size > 0 || columns.some(({ reader }) => reader.outgrown),
       closed: this.closed,
     };
   }

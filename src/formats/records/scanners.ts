@@ -26,6 +26,8 @@ export interface ScanTarget {
   readonly order: DateOrder | undefined;
   /** Whether to pass on whatever the type would not give back as written. */
   readonly lossless: boolean;
+  /** Whether to pass on a time with a zone, which would change the column's type. */
+  readonly refusesZones: boolean;
 }
 
 /** A column whose digits are read a word at a time. */
@@ -262,6 +264,7 @@ export function scanTimestamp(bytes: Uint8Array, from: number, target: ScanTarge
       at += 3;
     }
     micros += ((hour * 60 + minute) * 60 + second) * 1e6;
+    const local = at;
     if (bytes[at] === CAPITAL_Z) at++;
     else if (bytes[at] === PLUS || bytes[at] === MINUS) {
       const zoneHours = twoDigits(bytes, at + 1);
@@ -270,6 +273,7 @@ export function scanTimestamp(bytes: Uint8Array, from: number, target: ScanTarge
       micros -= (bytes[at] === MINUS ? -60e6 : 60e6) * (zoneHours * 60 + zoneMinutes);
       at += bytes[at + 3] === COLON ? 6 : 3;
     }
+    if (at > local && target.refusesZones) return NO_MATCH;
   }
   const value = target.cells[row] * MICROS_PER_DAY + micros;
   target.cells[row] = value;

@@ -5,7 +5,7 @@ import { quoteForMessage } from '../../core/text/characters.js';
 import { type DateOrder, instantOf, type Moment, parseMoment } from '../../core/text/dates.js';
 import { parseNonFinite, parseNumeral, scaleNumeral } from '../../core/text/numbers.js';
 import { inRange, invalidText, parseValue } from '../../core/text-values.js';
-import { isFloat, isInteger, type SqlType, scaleOf } from '../../core/types.js';
+import { isFloat, isInteger, isNumeric, type SqlType, scaleOf } from '../../core/types.js';
 import { MICROS_PER_DAY, type Scalar } from '../../core/values.js';
 import type { DecimalMark, ReadOptions } from '../read-options.js';
 
@@ -81,17 +81,22 @@ export function isNullWord(text: string): boolean {
   return text === '' || text === 'NULL' || text === 'null' || text === '\\N';
 }
 
-/** Reads a trimmed field as a type other than text. A time with a zone is moved to UTC. Throws 'data'. */
+/** Whether the type's values are written with a date. */
+export function isMoment({ kind }: SqlType): boolean {
+  return kind === 'date' || kind === 'timestamp' || kind === 'timestamptz';
+}
+
+/** Reads a trimmed field as a type that is not held as a string. A time with a zone is moved to UTC. Throws 'data'. */
 export function readSpelled(text: string, type: SqlType, spelling: Spelling): Scalar {
-  if (type.kind === 'boolean') return parseValue(text, type);
-  if (type.kind === 'date' || type.kind === 'timestamp') {
+  if (isMoment(type)) {
     const moment = parseMoment(text, spelling.order) ?? serialMoment(text, spelling.serialDates);
     if (!moment) throw invalidText(text, type);
     const { days, micros = 0 } = moment;
-    if (type.kind === 'timestamp') return inRange(instantOf(moment), text, type);
+    if (type.kind !== 'date') return inRange(instantOf(moment), text, type);
     if (micros === 0) return days;
     throw new BitloomError('data', `${quoteForMessage(text)} has a time of day, which a DATE would lose`);
   }
+  if (!isNumeric(type)) return parseValue(text, type);
   const { number, unit } = splitUnit(text);
   const written = unit === undefined || unit === spelling.unit ? plainNumber(number, spelling.mark) : undefined;
   const plain = written && unit && isFraction(spelling) ? `${written}e-2` : written;
@@ -108,7 +113,7 @@ export function readSpelled(text: string, type: SqlType, spelling: Spelling): Sc
 export function adviceFor(text: string, type: SqlType, { order, mark, unit, serialDates }: Spelling): string {
   if (/^(#?n\/?a|#[a-z/0]+[!?]|none|nil|nan|null|-+|\?)$/i.test(text))
     return `; if it means NULL, pass --null '${text}'`;
-  if (type.kind === 'date' || type.kind === 'timestamp') {
+  if (isMoment(type)) {
     if (!serialDates && SERIAL_DATE.test(text))
       return "; if it is a spreadsheet's count of days, pass --serial-dates 1900";
     const other = order === 'mdy' ? 'dmy' : 'mdy';
@@ -117,6 +122,6 @@ export function adviceFor(text: string, type: SqlType, { order, mark, unit, seri
   if (unit && (splitUnit(text).unit ?? unit) !== unit) return `; the column's other values are in ${unit}`;
   const other = mark === '.' ? ',' : '.';
   const misread = !plainNumber(text, mark) || (isInteger(type) && text.includes(mark));
-  const helps = type.kind !== 'boolean' && misread && plainNumber(text, other);
+  const helps = isNumeric(type) && misread && plainNumber(text, other);
   return helps ? `; if "${other}" is the decimal mark, pass --decimal '${other}'` : '';
 }

@@ -10,6 +10,7 @@ import { isBareInJson } from '../json/json-text.js';
 import type { RowsToEncode } from './encode-in-order.js';
 import { isFormula } from './formulas.js';
 import { freshScratch } from './scratch.js';
+import { writable } from './spell-vector.js';
 import { Column, fewValues, Kind, LONG_PRECISION } from './text-column.js';
 import type { TextStyle } from './text-style.js';
 import { Literal, paddedView, TextWriter } from './text-writer.js';
@@ -27,7 +28,7 @@ export interface EncodedText {
 
 /** The longest values that are not text: any, with escapes or quotes; and those that have a writer of their own. */
 const MAX_VALUE_BYTES = 96;
-const MAX_PLAIN_VALUE_BYTES = 28;
+const MAX_PLAIN_VALUE_BYTES = 32;
 
 /** Writes rows as CSV, as PostgreSQL's text format, or as JSON. */
 class RowWriter {
@@ -54,7 +55,9 @@ class RowWriter {
     this.booleans = style.booleans.map((word) => new Literal(word));
     this.rowEnd = new Literal(style.rowEnd);
     this.quotes = Number(style.quoteAlways);
-    this.columns = fields.map(({ type }, i) => this.prepare(batch.columns[i], type, style.prefixes[i]));
+    this.columns = fields.map(({ type }, i) =>
+      this.prepare(...writable(batch.columns[i], type, style.quoteAlways), style.prefixes[i]),
+    );
   }
 
   private prepare(vector: Vector, type: SqlType, prefix: string): Column {
@@ -67,6 +70,7 @@ class RowWriter {
       column.kind === Kind.other || column.scale > LONG_PRECISION ? MAX_VALUE_BYTES : MAX_PLAIN_VALUE_BYTES;
     column.size = vector.length * (column.prefix.length + Math.max(longest, this.null.length));
     if (column.kind === Kind.text) column.size += this.text.longestEscape * column.textBytes(vector.length);
+    if (column.kind === Kind.json) column.size += column.textBytes(vector.length);
     return column;
   }
 
@@ -134,17 +138,22 @@ class RowWriter {
     const at = column.prefix.write(out, from);
     if (nulls !== null && nulls[row] !== 0) return this.null.write(out, at);
     if (kind === Kind.exact) return writeExact(column.numbers[row], column.scale, out, at);
-    if (kind !== Kind.text) return this.writeValue(column, row, out, at);
+    if (kind !== Kind.text && kind !== Kind.json) return this.writeValue(column, row, out, at);
     const entry = column.codes === null ? row : column.codes[row];
-    return this.text.write(column.text, column.words[entry], column.words[entry + 1], out, at);
+    const start = column.words[entry];
+    const end = column.words[entry + 1];
+    if (kind === Kind.text) return this.text.write(column.text, start, end, out, at);
+    for (let i = start; i < end; i += 4) out.setInt32(at + i - start, column.text.getInt32(i, true), true);
+    return at + end - start;
   }
 
   private writeValue(column: Column, row: number, out: DataView, at: number): number {
     const { kind, numbers, words } = column;
-    if (kind === Kind.date || kind === Kind.timestamp) {
+    if (kind === Kind.date || kind === Kind.timestamp || kind === Kind.timestamptz) {
       const start = at + this.quotes;
       out.setUint8(at, QUOTE);
-      const end = kind === Kind.date ? writeDate(numbers[row], out, start) : writeTimestamp(numbers[row], out, start);
+      let end = kind === Kind.date ? writeDate(numbers[row], out, start) : writeTimestamp(numbers[row], out, start);
+      if (kind === Kind.timestamptz) end = writeAscii('+00', out, end);
       out.setUint8(end, QUOTE);
       return end + this.quotes;
     }

@@ -11,9 +11,12 @@ export enum Kind {
   long,
   date,
   timestamp,
+  timestamptz,
   double,
   boolean,
   text,
+  /** Copied as it is. */
+  json,
   other,
   /** Each of its few values has been written once, with the prefix, and is copied from there. */
   table,
@@ -27,7 +30,7 @@ export const LONG_PRECISION = 18;
 
 /** `plain` says that only text can need an escape, or be taken for NULL. */
 function kindOf(vector: Vector, type: SqlType, plain: boolean): Kind {
-  if (type.kind === 'text') return Kind.text;
+  if (type.kind === 'text' || type.kind === 'json') return Kind[type.kind];
   if (!plain || type.kind === 'real') return Kind.other;
   if (vector.kind !== 'number') {
     return type.kind === 'bigint' || (type.kind === 'decimal' && type.precision <= LONG_PRECISION)
@@ -72,7 +75,7 @@ export class Column {
     if (vector.kind === 'number')
       this.numbers = copyNumbers(vector.values, vector.length, scratch<Float64Array>(Float64Array, vector.length));
     else if (this.kind === Kind.long) this.words = wordsFromIntegers(vector, 2, scratch);
-    else if (this.kind === Kind.text) {
+    else if (this.kind === Kind.text || this.kind === Kind.json) {
       const { offsets, bytes } = withRoomAfter(vector.kind === 'bytes' ? vector : vector.dictionary, scratch);
       this.words = offsets;
       this.text = dataViewOf(bytes);

@@ -2,7 +2,7 @@ import { commonType } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
 import { didYouMean } from '../../core/suggest.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import { isFloat, type SqlType, TEXT, typeName } from '../../core/types.js';
+import { elementType, isFloat, isString, type SqlType, TEXT, typeName } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import { cleanName, distinctNames, NameMatcher, nameOfKey } from '../../formats/column-names.js';
 import { IGNORED_FIELD, UNNAMED_FIELD } from '../../formats/csv/csv-parser.js';
@@ -169,12 +169,12 @@ export class Destination {
   /** Choices that the user might not expect. */
   notes(): string[] {
     return this.plans.flatMap(({ name, type, evidence: { stray, traits }, spelling, inferred }) => {
-      if (inferred && stray) {
+      if (inferred && stray && type.kind === 'text') {
         return `column ${name} is TEXT because of ${quoteForMessage(stray.text)} in ${stray.file}, line ${stray.line}`;
       }
-      if (type.kind === 'timestamp' && traits & Trait.zoneOffset)
+      if ((elementType(type) ?? type).kind === 'timestamp' && traits & Trait.zoneOffset)
         return `the times in column ${name} were moved to UTC`;
-      if (type.kind !== 'text' && spelling.unit && spelling.unit !== '%')
+      if (!isVerbatim(type) && spelling.unit && spelling.unit !== '%')
         return `column ${name} holds amounts in ${spelling.unit}`;
       const guessed = spelling.mark === ',' && !this.options.decimal;
       return guessed ? `column ${name} was read with a decimal comma` : [];
@@ -212,10 +212,15 @@ export class Destination {
     return this.columns.map(({ name, key, nullable, defaultValue, declared, evidence }) => {
       const { spelling, settled } = chooseSpelling(evidence, proven, this.usualMark === '.', this.options);
       const type = declared ?? inferType(evidence, spelling);
-      const examineAll = !settled || (type.kind === 'text' && evidence.readings !== 0);
+      const examineAll = isVerbatim(type) ? type.kind !== 'json' && evidence.readings !== 0 : !settled;
       return { name, key, type, nullable, defaultValue, spelling, evidence, inferred: !declared, examineAll };
     });
   }
+}
+
+/** Whether no choice of spelling bears on the type's values. */
+function isVerbatim(type: SqlType): boolean {
+  return isString(elementType(type) ?? type);
 }
 
 /** A value that could mean two things, and how the user can say which. */
@@ -224,7 +229,7 @@ function ambiguityOf(
   { decimal }: LoadOptions,
 ): [Example, string] | undefined {
   const { pointDoubt, commaDoubt, unit, readings } = evidence;
-  if (type.kind === 'text') return undefined;
+  if (isVerbatim(type)) return undefined;
   if (unit?.sign === '%' && spelling.percent !== 'fraction' && spelling.percent !== 'number') {
     return [
       unit,
@@ -242,6 +247,6 @@ function ambiguityOf(
 /** Whether rows read under one set of plans are what the other would give. */
 export function samePlans(a: readonly ColumnPlan[], b: readonly ColumnPlan[]): boolean {
   const key = ({ type, spelling }: ColumnPlan): string =>
-    type.kind === 'text' ? 'text' : `${typeName(type)} ${spelling.order} ${spelling.mark} ${spelling.unit}`;
+    isVerbatim(type) ? typeName(type) : `${typeName(type)} ${spelling.order} ${spelling.mark} ${spelling.unit}`;
   return a === b || (a.length === b.length && a.every((plan, i) => key(plan) === key(b[i])));
 }
