@@ -135,7 +135,8 @@ function valueSource(column: ColumnBuffer, syntax: FieldSyntax): string {
   if (column.scanner === Scan.text) return textSource(syntax);
   if (column.scanner === Scan.exact && !column.long && column.scale < POWERS.length) return exactSource(column);
   if (column.scanner === Scan.date) return `${DATE_SOURCE} column.cells[row] = days;`;
-  if (column.scanner === Scan.timestamp) return DATE_SOURCE + TIME_SOURCE + (column.refusesZones ? '' : UTC_SOURCE);
+  if (column.scanner === Scan.timestamp && !column.zoned)
+    return DATE_SOURCE + TIME_SOURCE + (column.zoned === false ? '' : UTC_SOURCE);
   // Each scanner has a call of its own, so that none is compiled into another.
   const scanner =
     column.scanner === Scan.float ? 'scanFloat' : column.scanner === Scan.exact && column.scale === 0 && 'scanInteger';

@@ -62,6 +62,8 @@ export interface FieldRules {
   /** Readings that the input's dialect rules out. */
   readonly ruledOut: number;
   readonly marks: MarkCustom;
+  /** The name of the zone that a TIMESTAMPTZ is in if it states none. */
+  readonly timeZone: string;
   /** Whether to go on after a bad row. */
   readonly keepGoing: boolean;
 }

@@ -2,6 +2,7 @@ import type { Borrowed } from '../../core/borrowed.js';
 import { dataViewOf, decodeText, MAX_BYTES_PER_UNIT, MAX_WIDE_BYTES, writeText, writeWide } from '../../core/bytes.js';
 import { BitloomError } from '../../core/errors.js';
 import type { DateOrder } from '../../core/text/dates.js';
+import { UTC } from '../../core/time-zones.js';
 import { isExact, isFloat, isNumeric, isString, scaleOf } from '../../core/types.js';
 import { type Scalar, typeBounds } from '../../core/values.js';
 import type { Vector } from '../../core/vector.js';
@@ -52,7 +53,7 @@ export class ColumnBuffer implements IntegerTarget {
   readonly mark: number;
   readonly order: DateOrder | undefined;
   readonly lossless: boolean;
-  readonly refusesZones: boolean;
+  readonly zoned: boolean | undefined;
   readonly scanner: Scan;
   /** Whether the scanner reads dates or times, which JSON has in quotes. */
   readonly scansMoments: boolean;
@@ -103,7 +104,7 @@ export class ColumnBuffer implements IntegerTarget {
     this.order = (untested & DATE_READINGS) === DATE_READINGS ? undefined : plan.spelling.order;
     this.lossless = plan.inferred;
     this.nullable = plan.nullable;
-    this.refusesZones = plan.inferred && type.kind === 'timestamp';
+    this.zoned = scansZoned(plan, rules);
     this.isJson = type.kind === 'json';
     this.holdsStrings = isString(type);
     this.scanner = scannerFor(plan);
@@ -249,6 +250,12 @@ export class ColumnBuffer implements IntegerTarget {
       if (!Number.isNaN(cells[row])) this.setLong(row, cells[row] | 0, Math.floor(cells[row] / 0x1_0000_0000) | 0);
     }
   }
+}
+
+/** A zone would change an inferred TIMESTAMP's type, and the scanners know no zone's rules. */
+function scansZoned({ type, inferred }: ColumnPlan, { timeZone }: FieldRules): boolean | undefined {
+  if (type.kind === 'timestamptz') return timeZone === UTC.name ? undefined : true;
+  return inferred ? false : undefined;
 }
 
 function scannerFor({ type, examineAll, evidence }: ColumnPlan): Scan {

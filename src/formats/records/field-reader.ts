@@ -3,6 +3,7 @@ import { BitloomError } from '../../core/errors.js';
 import { parseArray } from '../../core/text/arrays.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { parseValue } from '../../core/text-values.js';
+import { type TimeZone, timeZone } from '../../core/time-zones.js';
 import { elementType, isString, type SqlType } from '../../core/types.js';
 import type { Scalar, Value } from '../../core/values.js';
 import { type ListItem, listItems } from '../json/list-items.js';
@@ -34,6 +35,7 @@ export class FieldReader {
   outgrown = false;
   private readonly plan: ColumnPlan;
   private readonly rules: FieldRules;
+  private readonly zone: TimeZone;
   /** The column's type, or that of its elements. */
   private readonly scalarType: SqlType;
   /** The column's first value, if it was text, until the second has been seen. */
@@ -45,6 +47,7 @@ export class FieldReader {
   constructor(plan: ColumnPlan, rules: FieldRules) {
     this.plan = plan;
     this.rules = rules;
+    this.zone = timeZone(rules.timeZone);
     this.scalarType = elementType(plan.type) ?? plan.type;
     this.evidence = plan.evidence;
   }
@@ -106,10 +109,10 @@ export class FieldReader {
     const text = field.trim();
     this.learn(text, line, syntax);
     if (isString(type)) return parseValue(field, type);
-    if (this.rules.strict) return parseValue(text, type);
+    if (this.rules.strict) return parseValue(text, type, this.zone);
     if (this.outgrown) return 0;
     try {
-      return readSpelled(text, type, spelling);
+      return readSpelled(text, type, spelling, this.zone);
     } catch (error) {
       if (!(error instanceof BitloomError)) throw error;
       if (!inferred || this.evidence === evidence)

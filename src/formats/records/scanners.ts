@@ -26,8 +26,8 @@ export interface ScanTarget {
   readonly order: DateOrder | undefined;
   /** Whether to pass on whatever the type would not give back as written. */
   readonly lossless: boolean;
-  /** Whether to pass on a time with a zone, which would change the column's type. */
-  readonly refusesZones: boolean;
+  /** Whether a time must have a zone, or must have none. If neither, one with none is in UTC. */
+  readonly zoned?: boolean;
 }
 
 /** A column whose digits are read a word at a time. */
@@ -241,6 +241,7 @@ export function scanTimestamp(bytes: Uint8Array, from: number, target: ScanTarge
   let at = scanDate(bytes, from, target, row);
   if (at === NO_MATCH) return NO_MATCH;
   let micros = 0;
+  let zoned = false;
   if (bytes[at] === SPACE || bytes[at] === CAPITAL_T) {
     let hour = oneOrTwoDigits(bytes, at + 1);
     at += isDigit(bytes[at + 2]) ? 3 : 2;
@@ -264,7 +265,7 @@ export function scanTimestamp(bytes: Uint8Array, from: number, target: ScanTarge
       at += 3;
     }
     micros += ((hour * 60 + minute) * 60 + second) * 1e6;
-    const local = at;
+    zoned = bytes[at] === CAPITAL_Z || bytes[at] === PLUS || bytes[at] === MINUS;
     if (bytes[at] === CAPITAL_Z) at++;
     else if (bytes[at] === PLUS || bytes[at] === MINUS) {
       const zoneHours = twoDigits(bytes, at + 1);
@@ -273,8 +274,8 @@ export function scanTimestamp(bytes: Uint8Array, from: number, target: ScanTarge
       micros -= (bytes[at] === MINUS ? -60e6 : 60e6) * (zoneHours * 60 + zoneMinutes);
       at += bytes[at + 3] === COLON ? 6 : 3;
     }
-    if (at > local && target.refusesZones) return NO_MATCH;
   }
+  if (target.zoned === !zoned) return NO_MATCH;
   const value = target.cells[row] * MICROS_PER_DAY + micros;
   target.cells[row] = value;
   return Math.abs(value) <= target.limit ? at : NO_MATCH;

@@ -5,6 +5,7 @@ import { quoteForMessage } from '../../core/text/characters.js';
 import { type DateOrder, instantOf, type Moment, parseMoment } from '../../core/text/dates.js';
 import { parseNonFinite, parseNumeral, scaleNumeral } from '../../core/text/numbers.js';
 import { inRange, invalidText, parseValue } from '../../core/text-values.js';
+import { UTC } from '../../core/time-zones.js';
 import { isFloat, isInteger, isNumeric, type SqlType, scaleOf } from '../../core/types.js';
 import { MICROS_PER_DAY, type Scalar } from '../../core/values.js';
 import type { DecimalMark, ReadOptions } from '../read-options.js';
@@ -87,10 +88,13 @@ export function isMoment({ kind }: SqlType): boolean {
 }
 
 /** Reads a trimmed field as a type that is not held as a string. A time with a zone is moved to UTC. Throws 'data'. */
-export function readSpelled(text: string, type: SqlType, spelling: Spelling): Scalar {
+export function readSpelled(text: string, type: SqlType, spelling: Spelling, zone = UTC): Scalar {
   if (isMoment(type)) {
     const moment = parseMoment(text, spelling.order) ?? serialMoment(text, spelling.serialDates);
+    if (!moment && type.kind === 'timestamptz') return readInNamedZone(text, type);
     if (!moment) throw invalidText(text, type);
+    if (type.kind === 'timestamptz' && moment.offsetMinutes === undefined)
+      return inRange(zone.toInstant(instantOf(moment)), text, type);
     const { days, micros = 0 } = moment;
     if (type.kind !== 'date') return inRange(instantOf(moment), text, type);
     if (micros === 0) return days;
@@ -107,6 +111,14 @@ export function readSpelled(text: string, type: SqlType, spelling: Spelling): Sc
     throw invalidText(text, type);
   }
   return inRange(scaleNumeral(numeral, scaleOf(type)), text, type);
+}
+
+/** As in `2024-03-14 10:30 Europe/Berlin`. */
+function readInNamedZone(text: string, type: SqlType): Scalar {
+  // The date is not weighed as evidence, so it may not depend on the order.
+  const date = text.slice(0, text.lastIndexOf(' ')).trimEnd();
+  if (parseMoment(date, 'mdy')?.days !== parseMoment(date, 'dmy')?.days) throw invalidText(text, type);
+  return parseValue(text, type);
 }
 
 /** The end of a message about a field that did not read as its type: the option that would help, if one would. */

@@ -33,6 +33,8 @@ export interface LoadScope {
   readonly standardSchemas?: StandardSchemas;
   /** For COPY, which must read back whatever it writes. */
   readonly copying?: boolean;
+  /** The session's, by name. */
+  readonly timeZone?: string;
 }
 
 /** Adds all of the source's rows to a table, or none. A missing table is created. */
@@ -140,9 +142,9 @@ class TableLoad {
   }
 
   private async open(inputs: readonly Input[], destination: Destination): Promise<Load> {
-    const { store, copying } = this.scope;
+    const { store, copying, timeZone } = this.scope;
     const { pool } = store;
-    const load = { pool, blocks: pool.context.local(BlockPool), options: this.options, destination, copying };
+    const load = { pool, blocks: pool.context.local(BlockPool), options: this.options, destination, copying, timeZone };
     for (const input of inputs) {
       throwIfAborted(this.options.signal);
       const format = await this.formatOf(input);

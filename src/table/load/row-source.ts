@@ -16,6 +16,7 @@ export interface Load {
   readonly destination: Destination;
   /** For COPY, which must read back whatever it writes. */
   readonly copying?: boolean;
+  readonly timeZone?: string;
 }
 
 /** A run of rows from one input. */

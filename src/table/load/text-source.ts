@@ -2,6 +2,7 @@ import { peek } from '../../core/borrowed.js';
 import { mapInOrder } from '../../core/concurrency.js';
 import { BitloomError, throwIfAborted } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
+import { UTC } from '../../core/time-zones.js';
 import { BlockPool } from '../../formats/blocks.js';
 import type { CsvLayout } from '../../formats/csv/csv-parser.js';
 import { ColumnSums, type TotalsRow } from '../../formats/csv/totals-row.js';
@@ -46,6 +47,7 @@ export class TextSource implements RowSource {
       ruledOut: machineMade && !options.decimal ? Reading.comma : 0,
       keepGoing: options.rejects !== undefined,
       marks: shape.marks,
+      timeZone: load.timeZone ?? UTC.name,
     };
   }
 
