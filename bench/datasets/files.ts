@@ -33,3 +33,19 @@ export function readings(scale: number): Dataset {
   } as const;
   return syntheticDataset('readings', { t: { rows: Math.ceil(3e6 * scale), columns } });
 }
+
+/** Films with a list of tags and a nested object, which Bitloom loads as TEXT[] and JSON. */
+export function nestedFilms(scale: number): Dataset {
+  const audio = `{lang: ['en', 'fr', 'de', 'ja'][1 + ${below(4, 'lang')}], channels: 2 + ${below(6, 'channels')}}`;
+  const columns = {
+    id: ['INT', 'i'],
+    title: ['TEXT', `'The ' || md5(i::TEXT)[:8] || ' of ' || md5(i::TEXT)[9:14 + ${below(9, 'title')}]`],
+    tags: ['TEXT[]', `list_transform(range(${below(6, 'tags')}), lambda n: 'tag-' || hash(i * 6 + n) % 200)`],
+    props: [
+      'JSON',
+      `to_json({audio: ${audio}, minutes: 70 + ${below(110, 'minutes')}, studio: 'studio ' || ${below(900, 'studio')}})`,
+    ],
+    price: ['INT', below(30, 'price')],
+  } as const;
+  return syntheticDataset('nested-films', { t: { rows: Math.ceil(1e6 * scale), columns } });
+}

@@ -3,7 +3,7 @@ import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Database, open } from 'bitloom';
 import { events } from '../datasets/events.js';
-import { longText, readings, wideTable } from '../datasets/files.js';
+import { longText, nestedFilms, readings, wideTable } from '../datasets/files.js';
 import { lineitem } from '../datasets/tpch.js';
 import type { Answer } from '../harness/answers.js';
 import type { Bench, Suite } from '../harness/bench.js';
@@ -144,12 +144,12 @@ async function compareCopies(
   name: string,
   dataset: Dataset,
   kinds: readonly Kind[],
-  csvTarget = 1.5,
+  targets: Partial<Record<Kind, number>> = { csv: 1.5 },
 ): Promise<void> {
   const inputs = kinds.map((kind) => copyOf(dataset, kind));
   const passing = inputs.filter(({ path }) => bench.scale >= LARGE_SCALE && !existsSync(path));
   for (const [i, input] of inputs.entries()) {
-    const target = kinds[i] === 'csv' ? csvTarget : 1;
+    const target = targets[kinds[i]] ?? 1;
     await compareLoads(bench, { name: `${name}, ${TITLES[kinds[i]]}`, target, file: () => kept(input) });
     if (passing.includes(input)) await rm(input.path, { force: true });
   }
@@ -198,6 +198,7 @@ export const suite: Suite = {
     for (const [shape, make] of Object.entries({ '200 columns': wideTable, 'long text': longText, readings })) {
       await compareCopies(bench, shape, make(bench.scale), ['csv', 'jsonl', 'parquet']);
     }
-    if (!large) await compareCopies(bench, 'events', events(bench.scale), ['csv', 'parquet'], 1);
+    if (!large) await compareCopies(bench, 'events', events(bench.scale), ['csv', 'parquet'], {});
+    await compareCopies(bench, 'arrays and objects', nestedFilms(bench.scale), ['jsonl'], { jsonl: 1.5 });
   },
 };

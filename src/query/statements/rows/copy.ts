@@ -58,7 +58,7 @@ export async function copyFrom(copy: CopyFrom, scope: StatementScope, transactio
   const source = copy.file ?? hook(call, 'copyIn')((columns ?? schema.columns).length);
   const options = { ...defaults, ...stated, columns, signal: call.signal, onProgress: call.options.onProgress };
   const { rows, rejected, notes } = await loadTable(
-    { store, transaction, copying: true },
+    { store, transaction, copying: true, timeZone: call.settings.get('timezone') },
     schema.name,
     source,
     options,
