@@ -6,6 +6,7 @@ import { PAGE_ROWS } from '../../segment/segment.js';
 import type { Expr } from '../expr/expr.js';
 import type { Frame } from './frame.js';
 import { Inputs } from './inputs.js';
+import { LoopMemory } from './loop-memory.js';
 import { ARGUMENT_BYTES, type ArgumentFiller, LoopWriter, STOPPED } from './loop-writer.js';
 import type { Scope } from './scope.js';
 
@@ -55,6 +56,7 @@ export class Loop {
     const firstValue = staging.pass(first) as number;
     const secondValue = staging.pass(second) as number;
     return (from) => {
+      staging.machine.local(LoopMemory).drawOn(staging);
       let total = 0;
       // V8 can swap in its optimised code only between calls.
       for (let start = from; start < frame.count && total >= 0; start += PAGE_ROWS)

@@ -6,6 +6,7 @@ import type { BytesVector, Vector } from '../../core/vector.js';
 import type { Allocate } from '../../core/vector-ops.js';
 import { isVolatile } from '../expr/effects.js';
 import type { Expr } from '../expr/expr.js';
+import { isJsonLookUp } from '../expr/json-paths.js';
 import { readsOnly } from '../expr/trees.js';
 import { type Frame, locate } from './frame.js';
 import { interpret, NODE_COST, type RowFunction } from './interpret.js';
@@ -49,7 +50,9 @@ export class RowEvaluator {
     this.costPerRow += NODE_COST;
     if (expr.kind === 'column') return valueReader(this.operandOf(expr), expr.type);
     const readText = textReaderOf(expr);
-    if (readText && expr.args[0]?.kind === 'column') return bytesReader(this.operandOf(expr.args[0]), readText);
+    const text = expr.args[0] as Expr;
+    if (readText && (text.kind === 'column' || this.suitsLoop(text, isGuarded)))
+      return bytesReader(this.operandOf(text), readText);
     const node = regroupIfLong(expr) ?? expr;
     let place = 0;
     const run = interpret(node, (operand) =>
@@ -60,16 +63,18 @@ export class RowEvaluator {
   }
 
   private functionOf(expr: Expr, isGuarded: boolean): RowFunction {
+    return this.suitsLoop(expr, isGuarded)
+      ? valueReader(this.operandOf(expr), expr.type)
+      : this.interpreted(expr, isGuarded);
+  }
+
+  private suitsLoop(expr: Expr, isGuarded: boolean): boolean {
     const { scope } = this;
-    const suitsLoop =
-      expr.args.length > 0 &&
-      this.compiledOperands < MAX_COMPILED_OPERANDS &&
-      Projector.isCompiled(scope, expr) &&
-      (!isString(expr.type) || scope.tabulationOf(expr)) &&
-      (!isGuarded || isHarmless(scope, expr));
-    if (!suitsLoop) return this.interpreted(expr, isGuarded);
-    this.compiledOperands++;
-    return valueReader(this.operandOf(expr), expr.type);
+    if (expr.args.length === 0 || this.compiledOperands >= MAX_COMPILED_OPERANDS) return false;
+    if (!Projector.isCompiled(scope, expr)) return false;
+    // Finding a part of a document in a loop saves making a string of all of it.
+    if (isJsonLookUp(expr)) return true;
+    return (!isString(expr.type) || scope.tabulationOf(expr) !== undefined) && (!isGuarded || isHarmless(scope, expr));
   }
 
   private operandOf(expr: Expr): Operand {
@@ -81,6 +86,7 @@ export class RowEvaluator {
         operand.rows = frame.parts[part].rows;
       });
     } else {
+      this.compiledOperands++;
       const projector = new Projector(this.scope, expr);
       this.binders.push((frame, allocate) => {
         operand.vector = projector.apply(frame, allocate);

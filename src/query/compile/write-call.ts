@@ -2,6 +2,7 @@ import { isExact } from '../../core/types.js';
 import type { CallExpr } from '../expr/expr.js';
 import { CLOCK_INLINERS } from './calls/clock.js';
 import type { Inlined } from './calls/inlined.js';
+import { JSON_INLINERS } from './calls/json.js';
 import { NUMBER_INLINERS } from './calls/numbers.js';
 import { ROUNDING_INLINERS } from './calls/rounding.js';
 import { TEXT_INLINERS } from './calls/text.js';
@@ -11,7 +12,9 @@ import { anyNull, type Operand } from './operand.js';
 import type { Scope } from './scope.js';
 
 const INLINERS = new Map(
-  [TEXT_INLINERS, NUMBER_INLINERS, ROUNDING_INLINERS, CLOCK_INLINERS].flatMap((table) => Object.entries(table)),
+  [TEXT_INLINERS, NUMBER_INLINERS, ROUNDING_INLINERS, CLOCK_INLINERS, JSON_INLINERS].flatMap((table) =>
+    Object.entries(table),
+  ),
 );
 
 /** How a loop evaluates a call, and the layout of its results. Undefined if no loop can. */
@@ -21,7 +24,7 @@ export function inlinedCall(scope: Scope, call: CallExpr): (Inlined & { readonly
   if (!inlined) return undefined;
   const { min, max } = inlined.bounds ?? { min: -Infinity, max: Infinity };
   const nullable = layouts[inlined.skipsNulls ? 'every' : 'some']((layout) => layout.nullable);
-  const layout = boundedLayout(call.type, nullable, min, max);
+  const layout = boundedLayout(call.type, nullable || inlined.givesNull === true, min, max);
   return isExact(call.type) && !fitsInt64(layout) ? undefined : { ...inlined, layout };
 }
 

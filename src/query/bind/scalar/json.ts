@@ -3,6 +3,7 @@ import { decodeArray } from '../../../core/array-values.js';
 import { decodePath, encodePath } from '../../../core/json/path.js';
 import { arrayOf, elementType, isInteger, JSON_TYPE, TEXT, typeName } from '../../../core/types.js';
 import type { Expr } from '../../expr/expr.js';
+import { constantText, isPathCall } from '../../expr/json-paths.js';
 import { constant } from '../../expr/trees.js';
 import { typeMismatch } from '../binding.js';
 import { arrayOfValues } from './arrays.js';
@@ -20,10 +21,6 @@ export function asJson(operand: Operand): Expr {
   if (isJson(json)) return json;
   const hint = json.type.kind === 'text' ? '; cast it with ::JSON' : '';
   throw typeMismatch(`JSON is needed here, not ${typeName(json.type)}${hint}`);
-}
-
-function constantText(expr: Expr): string | undefined {
-  return expr.kind === 'constant' && typeof expr.value === 'string' ? expr.value : undefined;
 }
 
 /** A document, and the way from it to what `path` finds in `operand`. */
@@ -116,7 +113,7 @@ function asKey(operand: Operand): Expr {
 
 /** A call with a path, made to start from the column that `columnFor` has for a first part of that path, if it has one. */
 export function onJsonColumn(expr: Expr, columnFor: (json: Expr) => Expr | undefined): Expr | undefined {
-  if (expr.kind !== 'call' || !PATH_CALLS.has(expr.name)) return undefined;
+  if (!isPathCall(expr)) return undefined;
   const [document, path, ...others] = expr.args;
   const steps = decodePath(constantText(path) ?? '[]');
   const part = (start: number, end?: number): Expr => constant(encodePath(steps.slice(start, end)), TEXT);
@@ -126,7 +123,3 @@ export function onJsonColumn(expr: Expr, columnFor: (json: Expr) => Expr | undef
   }
   return undefined;
 }
-
-const PATH_CALLS: ReadonlySet<string> = new Set(
-  ['extract', 'extract_text', 'has_key', 'has_any_key', 'has_all_keys', 'contains'].map((name) => `json.${name}`),
-);

@@ -12,6 +12,8 @@ export interface Inlined {
   readonly bounds?: Bounds<number>;
   /** The result is NULL only if all operands are. By default, it is if any is. */
   readonly skipsNulls?: boolean;
+  /** The result may be NULL although no operand is. */
+  readonly givesNull?: boolean;
   /** `isNull` says whether any operand is. */
   write(writer: LoopWriter, operands: readonly Operand[], isNull: Flag): Operand;
 }
