@@ -11,7 +11,7 @@ export const NULL_ELEMENT = `\x03${ELEMENT_END}`;
 const LOWER_BOUND = '\0';
 
 /** Text spells the marks, and the escape itself, as the escape and a digit. */
-const ESCAPE = '\x04';
+export const ESCAPE = '\x04';
 // biome-ignore lint/suspicious/noControlCharactersInRegex: the marks are control characters
 const [MARKS, ESCAPED] = [/[\0-\x04]/g, /\x04\d/g];
 

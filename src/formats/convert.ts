@@ -1,34 +1,49 @@
 // Holds values from a typed file to the type of the column that they go to. No such file is trusted to keep to its own.
 
 import { isUtf8 } from 'node:buffer';
+import { arraysFromLists, type Lists, listsFromArrays } from '../core/array-vectors.js';
 import { isContinuation } from '../core/bytes.js';
-import { canCast, caster } from '../core/cast.js';
+import { canCast, caster, outOfRange } from '../core/cast.js';
 import { BitloomError } from '../core/errors.js';
 import { numberRange } from '../core/number-range.js';
 import { fitText, formatValue } from '../core/text-values.js';
-import { isExact, isNumeric, type SqlType, scaleOf, typeName } from '../core/types.js';
-import { type Exact, type Scalar, typeBounds } from '../core/values.js';
+import { type TimeZone, UTC } from '../core/time-zones.js';
+import { isExact, isNumeric, type SqlType, sameType, scaleOf, typeName } from '../core/types.js';
+import { type Exact, fitsType, type Scalar, typeBounds } from '../core/values.js';
 import { type BytesVector, type Vector, valueAt } from '../core/vector.js';
 import { VectorBuilder } from '../core/vector-builder.js';
 import { bytesSpread } from '../segment/zone-maps.js';
 
+/** Told of a row whose value cannot be read, and which becomes NULL. */
+export type OnBadValue = (row: number, error: BitloomError) => void;
+
+/** The SQLSTATE for bytes that are not UTF-8. */
+export const NOT_UTF8 = '22021';
+
 /**
  * Converts as an INSERT would. A value that does not fit throws, unless `onBad` is given: then it is reported
- * and becomes NULL.
+ * and becomes NULL. Arrays, JSON and BYTEA are built by the readers, and so already keep to their own types.
  */
-export function convertVector(
-  vector: Vector,
-  from: SqlType,
-  to: SqlType,
-  onBad?: (row: number, error: BitloomError) => void,
-): Vector {
+export function convertVector(vector: Vector, from: SqlType, to: SqlType, onBad?: OnBadValue, zone = UTC): Vector {
+  if (from.kind === 'array' && to.kind === 'array') {
+    return sameType(from, to)
+      ? vector
+      : convertLists(listsFromArrays(vector, from.element), from.element, to.element, onBad, zone);
+  }
   if (sameRepresentation(from, to) && allFit(vector, to)) return vector;
-  const convert = converter(from, to);
+  const convert = converter(from, to, zone);
   const builder = new VectorBuilder(to, vector.length);
+  // Every value of a binary column may fail, and an error is slow to make.
+  let notText: BitloomError | undefined;
   for (let row = 0; row < vector.length; row++) {
     try {
       const value = valueAt(vector, row, from);
-      if (typeof value === 'string' && value.includes('\ufffd')) requireUtf8(vector, row);
+      if (typeof value === 'string' && value.includes('\ufffd') && !isUtf8At(vector, row)) {
+        notText ??= new BitloomError('data', 'the value is not UTF-8 text; a BYTEA column can hold it', {
+          sqlState: NOT_UTF8,
+        });
+        throw notText;
+      }
       builder.push(value === null ? null : convert(value));
     } catch (error) {
       if (!onBad || !(error instanceof BitloomError)) throw error;
@@ -37,6 +52,23 @@ export function convertVector(
     }
   }
   return builder.finish();
+}
+
+/** Makes arrays of lists whose items are of the type `from`. One bad item makes its row bad. */
+export function convertLists(lists: Lists, from: SqlType, to: SqlType, onBad?: OnBadValue, zone = UTC): Vector {
+  const { offsets, length } = lists;
+  let { nulls } = lists;
+  let row = 0;
+  const onBadItem: OnBadValue = (item, error) => {
+    while (offsets[row + 1] <= item) row++;
+    if (nulls?.[row]) return;
+    if (!onBad) throw error;
+    onBad(row, error);
+    if (!nulls || nulls === lists.nulls) nulls = nulls ? Uint8Array.from(nulls) : new Uint8Array(length);
+    nulls[row] = 1;
+  };
+  const items = convertVector(lists.items, from, to, onBadItem, zone);
+  return arraysFromLists({ length, nulls, offsets, items }, to);
 }
 
 export function requireConvertible(from: SqlType, to: SqlType, column: string, file: string): void {
@@ -50,9 +82,19 @@ function sameRepresentation(from: SqlType, to: SqlType): boolean {
   return from.kind === to.kind || (from.kind === 'real' && to.kind === 'double');
 }
 
-function converter(from: SqlType, to: SqlType): (value: Scalar) => Scalar {
+function converter(from: SqlType, to: SqlType, zone: TimeZone): (value: Scalar) => Scalar {
+  const convert = fittingCaster(from, to, zone);
+  // Out of their range, these have no meaning to carry over to another type.
+  if (from.kind !== 'time' && from.kind !== 'interval') return convert;
+  return (value) => {
+    if (!fitsType(value as Exact, from)) throw outOfRange(from);
+    return convert(value);
+  };
+}
+
+function fittingCaster(from: SqlType, to: SqlType, zone: TimeZone): (value: Scalar) => Scalar {
   if (to.kind === 'text') return (value) => fitText(formatValue(value, from), to);
-  const cast = caster(from, to);
+  const cast = caster(from, to, zone);
   if (!isExact(to)) return cast;
   const { min, max } = typeBounds(to);
   return (value) => {
@@ -101,9 +143,7 @@ function allTextFits({ bytes, offsets, length }: BytesVector, maxBytes: number):
   return isUtf8(bytes.subarray(offsets[0], end));
 }
 
-function requireUtf8(vector: Vector, row: number): void {
-  if (vector.kind === 'dictionary') requireUtf8(vector.dictionary, vector.codes[row]);
-  else if (vector.kind === 'bytes' && !isUtf8(vector.bytes.subarray(vector.offsets[row], vector.offsets[row + 1]))) {
-    throw new BitloomError('data', 'the value is not UTF-8 text, and there is no binary type', { sqlState: '22021' });
-  }
+function isUtf8At(vector: Vector, row: number): boolean {
+  if (vector.kind === 'dictionary') return isUtf8At(vector.dictionary, vector.codes[row]);
+  return vector.kind !== 'bytes' || isUtf8(vector.bytes.subarray(vector.offsets[row], vector.offsets[row + 1]));
 }

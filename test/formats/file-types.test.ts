@@ -17,6 +17,11 @@ beforeAll(async () => {
 });
 afterAll(() => oracle.close());
 
+/** A table for a sample, with every column TEXT. */
+async function textColumns(name: string): Promise<string> {
+  return (await loader.loadFrom(sample(name))).columns.map((column) => `"${column.name}" TEXT`).join();
+}
+
 const RECORD = {
   wide: '-1234567890123456789012345678.0123456789',
   price: '1.50',
@@ -40,7 +45,7 @@ test.each(['twin.arrow', 'twin-v1.parquet', 'twin-v2.parquet'])(
   async (name) => {
     const members = [...Object.entries(RECORD), ['2', 'null'], ['__proto__', '"\ufeffnull"']];
     const record = (filled: boolean) => `{${members.map(([key, value]) => `"${key}":${filled ? value : null}`)}}`;
-    const loaded = await loader.loadFrom(sample(name));
+    const loaded = await loader.loadFrom(sample(name), { into: await textColumns(name) });
     expect(loaded.lines).toEqual([
       `${record(true)}|{"10":"a","2":null,"10":"b"}|NULL|[[1],[],null,[null,2]]|[{"a":["x","y"],"b":1},null]|[1,2]`,
       'NULL|{}|{"1969-12-31":[1,null]}|[[]]|[{"a":[],"b":null},{"a":null,"b":2}]|[null,4]',
@@ -58,7 +63,7 @@ test.each(['v1', 'v2'])("DuckDB's nested values load across the slices of a row 
   await oracle.run(`COPY (${rows}) TO '${path}' (PARQUET_VERSION ${version})`);
   const { table } = await loader.loadFrom(path);
   const expected = await oracle.rows(`SELECT i, to_json(v) FROM '${path}'`);
-  expectSameRows(await loader.db.query(`SELECT * FROM ${table}`), expected, version, true);
+  expectSameRows(await loader.db.query(`SELECT i, v::TEXT FROM ${table}`), expected, version, true);
 });
 
 test('a damaged nested column loads or is refused, but never crashes', async () => {
@@ -73,9 +78,15 @@ test('a damaged nested column loads or is refused, but never crashes', async () 
 test.each([
   ['nested-binary.parquet', []],
   ['type-nested-binary.arrow', ['{"hash":"ok"}']],
-])('nested bytes that are not text make a bad row in %s', async (name, good) => {
-  expect(await failure(loader.loadFrom(sample(name)))).toMatchObject({ line: 1, column: 's', sqlState: '22021' });
-  expect((await loader.loadFrom(sample(name), { rejects: loader.path('rejects.csv') })).lines).toEqual(good);
+])('nested bytes that are not text are hexadecimal in JSON, and a bad row in TEXT, in %s', async (name, good) => {
+  const into = await textColumns(name);
+  expect((await loader.loadFrom(sample(name))).lines[0]).toMatch(/"\\\\x[\da-f]+"/);
+  expect(await failure(loader.loadFrom(sample(name), { into }))).toMatchObject({
+    line: 1,
+    column: 's',
+    sqlState: '22021',
+  });
+  expect((await loader.loadFrom(sample(name), { into, rejects: loader.path('rejects.csv') })).lines).toEqual(good);
 });
 
 test("a Parquet page's checksum is verified", async () => {
@@ -84,7 +95,10 @@ test("a Parquet page's checksum is verified", async () => {
 });
 
 test('an Arrow file with a list and no batches has no rows', async () => {
-  expect(await loader.loadFrom(sample('empty-list.feather'))).toMatchObject({ schema: 'a BIGINT, tags TEXT', rows: 0 });
+  expect(await loader.loadFrom(sample('empty-list.feather'))).toMatchObject({
+    schema: 'a BIGINT, tags TEXT[]',
+    rows: 0,
+  });
 });
 
 test('a decimal of over 38 digits keeps its value, unless the table asks for rounding', async () => {
@@ -99,8 +113,6 @@ test('a decimal of over 38 digits keeps its value, unless the table asks for rou
 });
 
 test.each([
-  ['timedelta.parquet', 'type Duration'],
-  ['type-durations.parquet', 'type Duration'],
   ['type-list-view.arrow', 'type ListView'],
   ['type-runs.arrows', 'type RunEndEncoded'],
   ['type-version-1.feather', 'Feather version 1'],

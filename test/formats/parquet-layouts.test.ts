@@ -77,8 +77,11 @@ test.each([
     list('c', 'OPTIONAL', list('array', 'REPEATED', int('array', 'REPEATED'))),
   ],
 ])('an older list layout is read: %s', async (_, data, modern, older) => {
-  const loaded = await loader.load(relabelled(data, modern, older), { name });
-  expect(loaded.lines).toEqual(data.map((value) => (value ? JSON.stringify(value) : 'NULL')));
+  const file = relabelled(data, modern, older);
+  const { table } = await loader.load(file, { name });
+  expect((await loader.db.query(`SELECT c FROM ${table}`)).rows).toEqual(data.map((c) => ({ c })));
+  const asText = await loader.load(file, { name, into: 'c TEXT' });
+  expect(asText.lines).toEqual(data.map((value) => (value ? JSON.stringify(value) : 'NULL')));
 });
 
 test('a VARIANT column is refused by name, and can be left out', async () => {

@@ -152,7 +152,7 @@ test("Parquet's other types become the nearest that loses nothing", async () => 
       '1969-12-31 23:59:59.123456'::TIMESTAMP_NS e, '2024-01-01 00:00:00.5'::TIMESTAMP_MS f,
       '123e4567-e89b-12d3-a456-426614174000'::UUID g, [{'n': 9007199254740993, 'd': DATE '2024-01-01', 'p': 1.5}, NULL] h`),
   );
-  expect(loaded.schema).toBe('a SMALLINT, b BIGINT, c LARGEINT, d TEXT, e TIMESTAMP, f TIMESTAMP, g TEXT, h TEXT');
+  expect(loaded.schema).toBe('a SMALLINT, b BIGINT, c LARGEINT, d TIME, e TIMESTAMP, f TIMESTAMP, g UUID, h JSON');
   expect(loaded.lines[0].split('|')).toEqual([
     ...[
       '255',
@@ -164,7 +164,6 @@ test("Parquet's other types become the nearest that loses nothing", async () => 
     ],
     ...['123e4567-e89b-12d3-a456-426614174000', '[{"n":9007199254740993,"d":"2024-01-01","p":1.5},null]'],
   ]);
-  expect((await failure(loader.loadFrom(await fromDuckDb('SELECT INTERVAL 1 DAY AS i')))).code).toBe('unsupported');
 });
 
 test("values are held to the table's types", async () => {
@@ -193,9 +192,9 @@ test("Arrow's other types load, from a file or a table", async () => {
     f: arrow.vectorFromArray([false, true, null, false]),
   });
   const expected = [
-    'b|18446744073709551615|1970-01-01 00:00:01.5|[1,null]|more than twelve bytes|true',
+    'b|18446744073709551615|1970-01-01 00:00:01.5|{1,NULL}|more than twelve bytes|true',
     'NULL|NULL|NULL|NULL|NULL|NULL',
-    'a|1|1969-12-31 23:59:59.999|[]|é|false',
+    'a|1|1969-12-31 23:59:59.999|{}|é|false',
   ];
   const loaded = await loader.load(arrow.tableToIPC(source, 'file'));
   await loader.db.insert(loaded.table, source.slice(1));

@@ -1,11 +1,15 @@
 import type { RecordBatch, Table } from 'apache-arrow';
 import { canCast } from '../../core/cast.js';
 import { quoteForMessage } from '../../core/text/characters.js';
+import type { TimeZone } from '../../core/time-zones.js';
 import { typeName } from '../../core/types.js';
 import type { Batch } from '../../core/vector.js';
-import { constantVector } from '../../core/vector-ops.js';
-import { fromArrowTable } from '../../formats/arrow/from-arrow.js';
-import { convertVector } from '../../formats/convert.js';
+import { constantVector, copyVector } from '../../core/vector-ops.js';
+import { fromArrowData } from '../../formats/arrow/from-arrow.js';
+import { declaredColumns } from '../../formats/arrow/schema.js';
+import { supportedField } from '../../formats/binary/declared-types.js';
+import { readAs } from '../../formats/binary/read-as.js';
+import { convertVector, type OnBadValue } from '../../formats/convert.js';
 import type { TableSchema } from '../../table/catalog.js';
 import { invalid } from '../arguments.js';
 import { atRow, insertLayout } from './layout.js';
@@ -16,27 +20,28 @@ export function* readArrowRows(
   start: number,
   end: number,
   schema: TableSchema,
+  zone: TimeZone,
 ): Generator<Batch> {
   const slice = rows.slice(start, end);
-  const { fields, batches } = fromArrowTable(
-    'batches' in slice ? slice : ({ schema: slice.schema, batches: [slice] } as Table),
-  );
+  const fields = declaredColumns(slice.schema).map((column) => supportedField(column));
   const { places } = insertLayout(
     schema,
     fields.map(({ name }) => name),
   );
   let first = start;
-  for (const { length, columns } of batches) {
+  for (const { numRows: length, data } of 'batches' in slice ? slice.batches : [slice]) {
     const converted = schema.columns.map(({ name, type, defaultValue }, place) => {
       const at = places.indexOf(place);
       if (at < 0) return constantVector(defaultValue, type, length);
-      const from = fields[at].type;
+      const from = readAs(fields[at].type, type);
       if (!canCast(from, type)) {
         throw invalid(`column ${quoteForMessage(name)} is ${typeName(type)}, but its values are ${typeName(from)}`);
       }
-      return convertVector(columns[at], from, type, (row, error) => {
+      const onBad: OnBadValue = (row, error) => {
         throw atRow(error, first + row, name);
-      });
+      };
+      // A copy, since the caller may change its table afterwards.
+      return copyVector(convertVector(fromArrowData(data.children[at], from, onBad), from, type, onBad, zone));
     });
     yield { length, columns: converted };
     first += length;

@@ -1,6 +1,7 @@
 import type { RecordBatch, Table } from 'apache-arrow';
 import { throwIfAborted } from '../../core/errors.js';
 import { TimeSlice } from '../../core/tasks.js';
+import { type TimeZone, timeZone } from '../../core/time-zones.js';
 import type { Batch } from '../../core/vector.js';
 import type { StatementScope } from '../../query/statements/scope.js';
 import type { TableSchema } from '../../table/catalog.js';
@@ -22,15 +23,17 @@ export function insertRows(
   onProgress?: Watch<StepProgress>['onProgress'],
 ): Promise<number> {
   const { schema } = scope.catalog.table({ name: table });
-  return transaction.append(schema.name, batchesOf(rows, schema, { signal: scope.call.signal, onProgress }));
+  const zone = timeZone(scope.call.settings.get('timezone'));
+  return transaction.append(schema.name, batchesOf(rows, schema, zone, { signal: scope.call.signal, onProgress }));
 }
 
 async function* batchesOf(
   rows: InsertRows,
   schema: TableSchema,
+  zone: TimeZone,
   { signal, onProgress }: Watch<StepProgress>,
 ): AsyncGenerator<Batch> {
-  const { length, read } = isArrow(rows) ? await arrowSource(rows, schema) : objectSource(rows, schema);
+  const { length, read } = isArrow(rows) ? await arrowSource(rows, schema, zone) : objectSource(rows, schema);
   const step = Math.ceil(VALUES_AT_ONCE / schema.columns.length);
   const slice = new TimeSlice();
   for (let start = 0; start < length; start += step) {
@@ -52,9 +55,9 @@ function objectSource(rows: object, schema: TableSchema): Source {
   return { length: objects.length, read: (start, end) => [ObjectReader.for(schema).read(objects, start, end)] };
 }
 
-async function arrowSource(rows: Table | RecordBatch, schema: TableSchema): Promise<Source> {
+async function arrowSource(rows: Table | RecordBatch, schema: TableSchema, zone: TimeZone): Promise<Source> {
   const { readArrowRows } = await import('./arrow-reader.js');
-  return { length: rows.numRows, read: (start, end) => readArrowRows(rows, start, end, schema) };
+  return { length: rows.numRows, read: (start, end) => readArrowRows(rows, start, end, schema, zone) };
 }
 
 /** By its shape, since it may come from the caller's own copy of the library. */

@@ -1,20 +1,29 @@
 // A column in Arrow's layout. This needs nothing of the Arrow library, which workers are spared from loading.
-import type { SqlType } from '../../core/types.js';
+import { listsFromArrays } from '../../core/array-vectors.js';
+import { isString, type SqlType } from '../../core/types.js';
 import type { ArrayType, BytesVector, Vector } from '../../core/vector.js';
 import { type Allocate, allocateNew, copyNumbers, expandDictionary } from '../../core/vector-ops.js';
 import { packBooleans, packValidity } from '../binary/bits.js';
+import { bytesFromBytea, UUID_BYTES } from '../binary/byte-values.js';
 import { floatsOf } from '../binary/floats.js';
-import { wordsFromIntegers } from '../binary/integers.js';
+import { bigEndianIntegers, wordsFromIntegers } from '../binary/integers.js';
+import { toMonthDayNanos } from '../binary/intervals.js';
 
 export interface ColumnBuffers {
+  /** The rows that the buffers hold. */
+  readonly vector: Vector;
   /** Empty if no row is NULL. */
   readonly validity: Uint8Array;
-  /** For text. They start at 0. */
+  /** For strings and lists. They start at 0. */
   readonly offsets?: Int32Array;
-  readonly data: ArrayBufferView;
+  /** A list has `items` in place of this. */
+  readonly data?: ArrayBufferView;
+  /** The data is a vector's own bytes, and did not come from `allocate`. */
+  readonly isBorrowed?: boolean;
+  readonly items?: ColumnBuffers;
 }
 
-/** The buffers come from `allocate`, in order, but for text that is not in a dictionary: its bytes are the vector's. */
+/** The buffers come from `allocate`, in the order that Arrow lays them out. */
 export function columnBuffers(
   vector: Vector,
   type: SqlType,
@@ -23,12 +32,18 @@ export function columnBuffers(
 ): ColumnBuffers {
   const { length, nulls } = vector;
   const validity = nulls ? packValidity(nulls, length, allocate) : allocate<Uint8Array>(Uint8Array, 0);
-  if (type.kind !== 'text') return { validity, data: fixedWidthValues(vector, type, allocate, scratch) };
+  if (!isString(type)) return { vector, validity, data: fixedWidthValues(vector, type, allocate, scratch) };
+  if (type.kind === 'array') {
+    const lists = listsFromArrays(vector, type.element);
+    const offsets = copyNumbers(lists.offsets, length + 1, allocate<Int32Array>(Int32Array, length + 1));
+    return { vector, validity, offsets, items: columnBuffers(lists.items, type.element, allocate, scratch) };
+  }
+  const strings = type.kind === 'bytea' ? bytesFromBytea(vector) : vector;
   const { offsets, bytes } =
-    vector.kind === 'dictionary'
-      ? expandDictionary(vector, allocate, scratch)
-      : rebase(vector as BytesVector, allocate);
-  return { validity, offsets, data: bytes };
+    strings.kind === 'dictionary'
+      ? expandDictionary(strings, allocate, scratch)
+      : rebase(strings as BytesVector, allocate);
+  return { vector, validity, offsets, data: bytes, isBorrowed: strings.kind === 'bytes' };
 }
 
 function rebase({ offsets, bytes, length }: BytesVector, allocate: Allocate): Pick<BytesVector, 'offsets' | 'bytes'> {
@@ -58,6 +73,10 @@ function fixedWidthValues(vector: Vector, type: SqlType, allocate: Allocate, scr
       return wordsFromIntegers(vector, 4, allocate);
     case 'largeint':
       return wordsFromIntegers(vector, 8, allocate);
+    case 'uuid':
+      return bigEndianIntegers(vector, UUID_BYTES, allocate);
+    case 'interval':
+      return toMonthDayNanos(vector, allocate);
     default:
       return wordsFromIntegers(vector, type.kind === 'int' || type.kind === 'date' ? 1 : 2, allocate);
   }

@@ -4,7 +4,7 @@ import { countNulls } from '../binary/bits.js';
 import { BlockArena } from '../blocks.js';
 import type { RowsToEncode } from '../write/encode-in-order.js';
 import { freshScratch } from '../write/scratch.js';
-import { columnBuffers } from './column-buffers.js';
+import { type ColumnBuffers, columnBuffers } from './column-buffers.js';
 
 /** The body of a record batch, and what its header must say. */
 export interface EncodedBody {
@@ -12,7 +12,8 @@ export interface EncodedBody {
   readonly parts: readonly Uint8Array[];
   readonly size: number;
   readonly rows: number;
-  readonly nullCounts: readonly number[];
+  /** For each column, and after a list for its items. */
+  readonly nodes: readonly (readonly [length: number, nullCount: number])[];
   /** Where each buffer lies in the body. */
   readonly regions: readonly (readonly [offset: number, length: number])[];
 }
@@ -25,19 +26,22 @@ export function encodeBody(request: RowsToEncode): EncodedBody {
   const { fields, batch, output } = request;
   const { allocate } = new BlockArena(output);
   const body = new Body(output);
-  for (const [i, vector] of batch.columns.entries()) {
-    const { validity, offsets, data } = columnBuffers(vector, fields[i].type, allocate, freshScratch(request));
-    const isBorrowed = fields[i].type.kind === 'text' && vector.kind === 'bytes';
+  const nodes: [length: number, nullCount: number][] = [];
+  const add = ({ vector, validity, offsets, data, isBorrowed, items }: ColumnBuffers): void => {
+    nodes.push([vector.length, countNulls(vector)]);
     body.add(validity);
     if (offsets) body.add(offsets);
-    body.add(isBorrowed && !canStay(data) ? copyOf(data, allocate) : data);
-  }
+    if (data) body.add(isBorrowed && !canStay(data) ? copyOf(data, allocate) : data);
+    if (items) add(items);
+  };
+  for (const [i, vector] of batch.columns.entries())
+    add(columnBuffers(vector, fields[i].type, allocate, freshScratch(request)));
   const { parts, size, regions } = body;
   return {
     parts: output ? parts : [Buffer.concat(parts)],
     size,
     rows: batch.length,
-    nullCounts: batch.columns.map(countNulls),
+    nodes,
     regions,
   };
 }

@@ -53,6 +53,11 @@ export class Flatbuffer {
     return Array.from({ length }, (_, i) => start + i * itemBytes);
   }
 
+  /** Where each table of a member that is a vector of them starts. */
+  tables(table: number, slot: number): number[] {
+    return this.items(table, slot, 4).map((item) => this.follow(item));
+  }
+
   /** A member that is a string, or '' if it is absent. */
   text(table: number, slot: number): string {
     const places = this.items(table, slot, 1);
@@ -66,7 +71,7 @@ export class Flatbuffer {
       const slot = Number(key);
       if ('itemBytes' in content) this.items(table, slot, content.itemBytes);
       else if ('tables' in content) {
-        for (const item of this.items(table, slot, 4)) this.check(this.follow(item), content.tables, depth + 1);
+        for (const inner of this.tables(table, slot)) this.check(inner, content.tables, depth + 1);
       } else if (this.member(table, slot) !== 0)
         this.check(this.follow(this.member(table, slot)), content.table, depth);
     }
@@ -81,11 +86,11 @@ export interface ColumnTypeIds {
 
 /** `schema` must have passed `check`. */
 export function columnTypeIds(metadata: Flatbuffer, schema: number): ColumnTypeIds[] {
-  const fields = (table: number, slot: number): number[] =>
-    metadata.items(table, slot, 4).map((item) => metadata.follow(item));
-  const idsIn = (field: number): number[] => {
-    const id = metadata.member(field, 2);
-    return [id && metadata.view.getUint8(id), ...fields(field, 5).flatMap(idsIn)];
-  };
-  return fields(schema, 1).map((field) => ({ name: metadata.text(field, 0), typeIds: idsIn(field) }));
+  const idsIn = (field: number): number[] => [typeIdOf(metadata, field), ...metadata.tables(field, 5).flatMap(idsIn)];
+  return metadata.tables(schema, 1).map((field) => ({ name: metadata.text(field, 0), typeIds: idsIn(field) }));
+}
+
+export function typeIdOf(metadata: Flatbuffer, field: number): number {
+  const id = metadata.member(field, 2);
+  return id && metadata.view.getUint8(id);
 }

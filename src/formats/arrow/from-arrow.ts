@@ -1,112 +1,53 @@
 import * as arrow from 'apache-arrow';
 import { dataViewOf } from '../../core/bytes.js';
 import { divideExact } from '../../core/rounding.js';
-import { BOOLEAN, DATE, DOUBLE, type Field, REAL, type SqlType, TEXT, TIMESTAMP } from '../../core/types.js';
-import type { Batch, NumberArray, Vector } from '../../core/vector.js';
+import { type SqlType, sameType, TEXT } from '../../core/types.js';
+import type { NumberArray, Vector } from '../../core/vector.js';
 import { VectorBuilder } from '../../core/vector-builder.js';
-import { concatVectors, constantVector, copyVector, gatherVector } from '../../core/vector-ops.js';
+import { concatVectors, constantVector, gatherVector } from '../../core/vector-ops.js';
 import { unpackBits } from '../binary/bits.js';
-import {
-  type DeclaredColumn,
-  decimalType,
-  fixedWidthText,
-  integerType,
-  supportedField,
-  TYPE_KEY,
-  textType,
-  timesOfDay,
-  UUID_BYTES,
-  uuids,
-} from '../binary/declared-types.js';
+import { byteaFromBytes, fixedWidthBytes, uuidsFromBytes } from '../binary/byte-values.js';
 import {
   arrayOver,
   integersFromWords,
   mapIntegers,
   microsFromWords,
-  type TicksPerSecond,
+  TICKS_BY_ARROW_UNIT as TICKS,
   unsignedFromWords,
   wordsFromIntegers,
 } from '../binary/integers.js';
-import {
-  JSON_NULL,
-  type Json,
-  jsonVector,
-  leafJson,
-  listJson,
-  memberJson,
-  type OnBadValue,
-  objectJson,
-} from '../binary/nested-json.js';
-import { convertVector } from '../convert.js';
+import { fromArrowIntervals, fromDurations } from '../binary/intervals.js';
+import { JSON_NULL, type Json, jsonVector, leafJson, listJson, memberJson, objectJson } from '../binary/nested-json.js';
+import { type FileType, JSON_AS_TEXT } from '../binary/read-as.js';
+import { convertLists, type OnBadValue } from '../convert.js';
+import { fieldType, isNested } from './schema.js';
 
-// Types are told by their ids and never by `instanceof`, since a table may come from another copy of the library.
 const { Type } = arrow;
 
-/** By `TimeUnit`. */
-const TICKS: readonly TicksPerSecond[] = [1, 1e3, 1e6, 1e9];
 const MILLIS_PER_DAY = 86_400_000;
-
-function sqlType(type: arrow.DataType, note?: string): SqlType | string {
-  switch (type.typeId) {
-    case Type.Bool:
-      return BOOLEAN;
-    case Type.Int:
-      return integerType((type as arrow.Int).bitWidth, (type as arrow.Int).isSigned);
-    case Type.Float:
-      return (type as arrow.Float).precision === arrow.Precision.DOUBLE ? DOUBLE : REAL;
-    case Type.Decimal:
-      return decimalType((type as arrow.Decimal).precision, (type as arrow.Decimal).scale, note);
-    case Type.Date:
-      return DATE;
-    case Type.Timestamp:
-      return TIMESTAMP;
-    case Type.Dictionary:
-      return sqlType((type as arrow.Dictionary).dictionary, note);
-    case Type.List:
-    case Type.LargeList:
-    case Type.FixedSizeList:
-    case Type.Map:
-    case Type.Struct:
-      return type.children.map((child) => sqlType(child.type)).find((each) => typeof each === 'string') ?? TEXT;
-    case Type.Utf8:
-    case Type.LargeUtf8:
-    case Type.Utf8View:
-    case Type.Binary:
-    case Type.LargeBinary:
-    case Type.BinaryView:
-    case Type.FixedSizeBinary:
-    case Type.Time:
-    case Type.Null:
-      return textType(note);
-    default:
-      return Type[type.typeId] ?? 'unknown';
-  }
-}
-
-export function declaredColumns(schema: arrow.Schema): DeclaredColumn[] {
-  return schema.fields.map(({ name, type, metadata }) => ({
-    // The format makes names optional.
-    name: name ?? '',
-    type: sqlType(type, metadata.get(TYPE_KEY)),
-    nanoseconds: hasNanoseconds(type),
-  }));
-}
-
-function hasNanoseconds(type: arrow.DataType): boolean {
-  if (type.children) return type.children.some((child) => hasNanoseconds(child.type));
-  const isTime = type.typeId === Type.Timestamp || type.typeId === Type.Time;
-  return isTime && (type as arrow.Timestamp).unit === arrow.TimeUnit.NANOSECOND;
-}
 
 const throwError: OnBadValue = (_, error) => {
   throw error;
 };
 
-/** Nested values become JSON text. The result may share the data's memory, and is yet to pass `convertVector`. */
-export function fromArrowData(data: arrow.Data, onBad = throwError): Vector {
-  const { type, length, values } = data;
-  if (type.typeId === Type.Null || length === 0) return constantVector(null, sqlType(type) as SqlType, length);
+/** `as` is what `readAs` gives. The result may share the data's memory, and is yet to pass `convertVector`. */
+export function fromArrowData(data: arrow.Data, as: SqlType, onBad = throwError): Vector {
+  const { type, length } = data;
+  if (type.typeId === Type.Null || length === 0) return constantVector(null, as, length);
   const nulls = data.nullCount > 0 ? unpackBits(data.nullBitmap, data.offset, length, 1) : null;
+  if (type.typeId === Type.Dictionary) return fromDictionary(data, nulls, as);
+  if (as.kind === 'array') {
+    const { offsets, items } = listItems(data);
+    const lists = { length, nulls, offsets, items: fromArrowData(items, as.element) };
+    return convertLists(lists, as.element, as.element, onBad);
+  }
+  if (isNested(type)) return jsonVector(length, nestedJson(data, as), onBad);
+  const vector = fromScalars(data, nulls, as);
+  return as.kind === 'bytea' ? byteaFromBytes(vector) : vector;
+}
+
+function fromScalars(data: arrow.Data, nulls: Uint8Array | null, as: SqlType): Vector {
+  const { type, length, values } = data;
   const numbers = (array: NumberArray): Vector => ({ kind: 'number', length, nulls, values: array });
   const words = (width: number): Int32Array => arrayOver(Int32Array, values, length * width);
   switch (type.typeId) {
@@ -136,8 +77,12 @@ export function fromArrowData(data: arrow.Data, onBad = throwError): Vector {
     case Type.Time: {
       const { bitWidth, unit } = type as arrow.Time;
       const ticks = bitWidth === 64 ? words(2) : wordsFromIntegers(numbers(words(1)), 2);
-      return timesOfDay(microsFromWords(ticks, TICKS[unit], nulls));
+      return microsFromWords(ticks, TICKS[unit], nulls);
     }
+    case Type.Duration:
+      return fromDurations(words(2), TICKS[(type as arrow.Duration).unit], nulls);
+    case Type.Interval:
+      return fromArrowIntervals(words(data.stride), data.stride, nulls);
     case Type.Utf8:
     case Type.LargeUtf8:
     case Type.Binary:
@@ -149,12 +94,12 @@ export function fromArrowData(data: arrow.Data, onBad = throwError): Vector {
     case Type.FixedSizeBinary: {
       const { byteWidth } = type as arrow.FixedSizeBinary;
       const bytes = arrayOver(Uint8Array, values, byteWidth * length);
-      return byteWidth === UUID_BYTES ? uuids(bytes, length, nulls) : fixedWidthText(bytes, byteWidth, length, nulls);
+      return as.kind === 'uuid'
+        ? uuidsFromBytes(bytes, length, nulls)
+        : fixedWidthBytes(bytes, byteWidth, length, nulls);
     }
-    case Type.Dictionary:
-      return fromDictionary(data, nulls);
     default:
-      return jsonVector(length, jsonOf(data), onBad);
+      throw new RangeError('a column has other values than its schema says');
   }
 }
 
@@ -190,17 +135,19 @@ function fromViews({ values, variadicBuffers, length }: arrow.Data, nulls: Uint8
 }
 
 /** Batches share their dictionary, which is converted once. */
-const dictionaries = new WeakMap<object, Vector>();
+const dictionaries = new WeakMap<object, { readonly as: SqlType; readonly entries: Vector }>();
 
-function fromDictionary({ dictionary, values, length, type }: arrow.Data, nulls: Uint8Array | null): Vector {
+function fromDictionary({ dictionary, values, length }: arrow.Data, nulls: Uint8Array | null, as: SqlType): Vector {
   if (!dictionary) throw new RangeError('a dictionary is missing');
+  const known = dictionaries.get(dictionary);
   const entries =
-    dictionaries.get(dictionary) ??
-    concatVectors(
-      dictionary.data.map((part) => fromArrowData(part)),
-      sqlType(type) as SqlType,
-    );
-  dictionaries.set(dictionary, entries);
+    known && sameType(known.as, as)
+      ? known.entries
+      : concatVectors(
+          dictionary.data.map((part) => fromArrowData(part, as)),
+          as,
+        );
+  dictionaries.set(dictionary, { as, entries });
   const rows = new Int32Array(length);
   for (let row = 0; row < length; row++) {
     const code = Number(values[row]);
@@ -211,39 +158,64 @@ function fromDictionary({ dictionary, values, length, type }: arrow.Data, nulls:
   return gatherVector(entries, rows, length);
 }
 
-/** Spells the rows of any type. */
-function jsonOf(data: arrow.Data): (row: number) => Json {
-  const { type, length, children } = data;
+/** For a list or map that has rows: just the items that they use, and offsets into those. */
+function listItems(data: arrow.Data): { readonly offsets: Int32Array; readonly items: arrow.Data } {
+  const {
+    type,
+    length,
+    stride,
+    children: [all],
+  } = data;
+  const offsets =
+    type.typeId === Type.FixedSizeList
+      ? Int32Array.from({ length: length + 1 }, (_, row) => row * stride)
+      : offsetsOf(data, all.length);
+  requireRows(all, offsets[length]);
+  const first = offsets[0];
+  return { offsets: offsets.map((offset) => offset - first), items: all.slice(first, offsets[length] - first) };
+}
+
+function requireRows(child: arrow.Data, length: number): void {
+  if (child.length < length) throw new RangeError('a nested column is shorter than its parent');
+}
+
+type JsonAt = (row: number) => Json;
+
+/** `whole` is what the outermost value is read as. */
+function nestedJson(data: arrow.Data, whole: SqlType): JsonAt {
+  const { type, length } = data;
+  if (length === 0) return () => JSON_NULL;
   const orNull =
-    (json: (row: number) => Json) =>
-    (row: number): Json =>
+    (json: JsonAt): JsonAt =>
+    (row) =>
       data.getValid(row) ? json(row) : JSON_NULL;
   if (type.typeId === Type.Struct) {
-    const members = children.map((child) => jsonOfChild(child, length));
+    const members = membersJson(data, whole);
     const names = type.children.map((child) => JSON.stringify(child.name));
     return orNull((row) => objectJson(members.map((json, i) => memberJson(names[i], json(row)))));
   }
-  if (type.typeId === Type.FixedSizeList) {
-    const item = jsonOfChild(children[0], length * data.stride);
-    return orNull((row) => listJson(itemsOf(item, row * data.stride, (row + 1) * data.stride)));
-  }
-  if (type.typeId === Type.List || type.typeId === Type.LargeList || type.typeId === Type.Map) {
-    if (length === 0) return () => JSON_NULL;
-    const offsets = offsetsOf(data, children[0].length);
-    const used = children[0].slice(offsets[0], offsets[length] - offsets[0]);
-    const [item, join] = type.typeId === Type.Map ? [entryJsonOf(used), objectJson] : [jsonOf(used), listJson];
-    return orNull((row) => join(itemsOf(item, offsets[row] - offsets[0], offsets[row + 1] - offsets[0])));
-  }
-  return leafJson(fromArrowData(data), sqlType(type) as SqlType);
+  const { offsets, items } = listItems(data);
+  const [item, join] =
+    type.typeId === Type.Map
+      ? [entryJson(items, whole), objectJson]
+      : [fieldJson(items, type.children[0], whole), listJson];
+  return orNull((row) => join(itemsOf(item, offsets[row], offsets[row + 1])));
 }
 
-function jsonOfChild(child: arrow.Data, length: number): (row: number) => Json {
-  if (child.length < length) throw new RangeError('a nested column is shorter than its parent');
-  return jsonOf(child);
+function fieldJson(data: arrow.Data, field: arrow.Field, whole: SqlType): JsonAt {
+  if (data.type.children) return nestedJson(data, whole);
+  // What is still nested lies in a dictionary, whose entries come as JSON text.
+  const declared = isNested(data.type) ? JSON_AS_TEXT : (fieldType(field) as FileType);
+  return leafJson(declared, whole, (as) => fromArrowData(data, as));
 }
 
-function entryJsonOf({ children, length }: arrow.Data): (entry: number) => Json {
-  const [key, value] = children.map((child) => jsonOfChild(child, length));
+function membersJson({ children, type, length }: arrow.Data, whole: SqlType): JsonAt[] {
+  for (const child of children) requireRows(child, length);
+  return children.map((child, i) => fieldJson(child, type.children[i], whole));
+}
+
+function entryJson(entries: arrow.Data, whole: SqlType): JsonAt {
+  const [key, value] = membersJson(entries, whole);
   return (entry) => memberJson(key(entry), value(entry));
 }
 
@@ -251,16 +223,4 @@ function itemsOf(item: (at: number) => Json, start: number, end: number): Json[]
   const items: Json[] = [];
   for (let at = start; at < end; at++) items.push(item(at));
   return items;
-}
-
-/** The batches are copies, checked against the types that the fields give. */
-export function fromArrowTable(table: arrow.Table): { readonly fields: Field[]; readonly batches: Batch[] } {
-  const fields = declaredColumns(table.schema).map((column) => supportedField(column));
-  const column = (data: arrow.Data, { type }: Field): Vector =>
-    copyVector(convertVector(fromArrowData(data), type, type));
-  const batches = table.batches.map(({ numRows, data }) => ({
-    length: numRows,
-    columns: fields.map((field, i) => column(data.children[i], field)),
-  }));
-  return { fields, batches };
 }

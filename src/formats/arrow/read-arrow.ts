@@ -8,15 +8,17 @@ import {
 import { decompressZstd } from 'hyparquet-compressors';
 import { decompressFrameSync } from 'lz4-napi';
 import { awaitedLater } from '../../core/concurrency.js';
+import type { SqlType } from '../../core/types.js';
 import { bufferOf } from '../ascii.js';
 import { type FileRows, fileRows } from '../binary/conform.js';
 import type { DeclaredColumn } from '../binary/declared-types.js';
 import { checkFraming, type NamedFile } from './check-framing.js';
-import { declaredColumns, fromArrowData } from './from-arrow.js';
+import { fromArrowData } from './from-arrow.js';
+import { declaredColumns, isNested } from './schema.js';
 
 /** Rows are converted on the calling thread, a few milliseconds' worth at a time. */
 const SLICE_CELLS = 1 << 18;
-const NESTED_SLICE_CELLS = 1 << 13;
+const JSON_SLICE_CELLS = 1 << 13;
 const SLICE_BYTES = 8 * 2 ** 20;
 
 /** The registry is the process's, so a codec that the program has set itself stays. */
@@ -45,11 +47,17 @@ export async function arrowColumns(file: NamedFile): Promise<DeclaredColumn[]> {
   return declaredColumns((await openReader(file.handle)).schema);
 }
 
-/** Gives the `wanted` columns, and with each batch an estimate of the bytes read so far. */
-export async function* readArrow(handle: FileHandle, wanted: readonly number[]): AsyncGenerator<[FileRows, number]> {
+/** Gives the `wanted` columns as `types`, and with each batch an estimate of the bytes read so far. */
+export async function* readArrow(
+  handle: FileHandle,
+  wanted: readonly number[],
+  types: readonly SqlType[],
+): AsyncGenerator<[FileRows, number]> {
   const reader = await openReader(handle);
-  const nested = wanted.some((column) => reader.schema.fields[column].type.children?.length);
-  const mostRows = (nested ? NESTED_SLICE_CELLS : SLICE_CELLS) / wanted.length;
+  const spellsJson = wanted.some(
+    (column, i) => types[i].kind !== 'array' && isNested(reader.schema.fields[column].type),
+  );
+  const mostRows = (spellsJson ? JSON_SLICE_CELLS : SLICE_CELLS) / wanted.length;
   let bytes = 0;
   // Reading on the next batch overlaps with the work on this one.
   for (let next = reader.next(); ; ) {
@@ -65,7 +73,9 @@ export async function* readArrow(handle: FileHandle, wanted: readonly number[]):
       const length = Math.min(step, numRows - start);
       bytes += Math.floor(length * rowBytes);
       yield [
-        fileRows(length, wanted, (column, onBad) => fromArrowData(data.children[column].slice(start, length), onBad)),
+        fileRows(length, wanted, (column, onBad, place) =>
+          fromArrowData(data.children[column].slice(start, length), types[place], onBad),
+        ),
         bytes,
       ];
     }

@@ -1,9 +1,11 @@
 import * as arrow from 'apache-arrow';
 import { TimeSlice } from '../../core/tasks.js';
 import type { Field, SqlType } from '../../core/types.js';
-import { type Batch, sliceBatch, type Vector } from '../../core/vector.js';
+import { type Batch, sliceBatch } from '../../core/vector.js';
+import { UUID_BYTES } from '../binary/byte-values.js';
 import { LARGEINT_PRECISION, TYPE_KEY, typeNote } from '../binary/declared-types.js';
-import { columnBuffers } from './column-buffers.js';
+import { type ColumnBuffers, columnBuffers } from './column-buffers.js';
+import { EXTENSION_METADATA, EXTENSION_NAME, EXTENSIONS } from './schema.js';
 
 /** Keeps the work between two turns of the event loop short. */
 const MAX_BATCH_ROWS = 1 << 16;
@@ -32,28 +34,46 @@ function arrowType(type: SqlType): arrow.DataType {
       return new arrow.DateDay();
     case 'timestamp':
       return new arrow.TimestampMicrosecond();
-    default:
+    case 'timestamptz':
+      return new arrow.TimestampMicrosecond('UTC');
+    case 'time':
+      return new arrow.TimeMicrosecond();
+    case 'interval':
+      return new arrow.IntervalMonthDayNano();
+    case 'uuid':
+      return new arrow.FixedSizeBinary(UUID_BYTES);
+    case 'bytea':
+      return new arrow.Binary();
+    case 'array':
+      return new arrow.List(arrowField({ name: 'item', type: type.element }));
+    case 'text':
+    case 'json':
       return new arrow.Utf8();
   }
 }
 
+function arrowField({ name, type }: Field): arrow.Field {
+  const metadata = new Map<string, string>();
+  const note = type.kind !== 'array' && typeNote(type);
+  if (note) metadata.set(TYPE_KEY, note);
+  if (type.kind === 'json' || type.kind === 'uuid')
+    metadata.set(EXTENSION_NAME, EXTENSIONS[type.kind]).set(EXTENSION_METADATA, '');
+  return new arrow.Field(name, arrowType(type), true, metadata);
+}
+
 export function toArrowSchema(fields: readonly Field[]): arrow.Schema {
-  return new arrow.Schema(
-    fields.map(({ name, type }) => {
-      const note = typeNote(type);
-      return new arrow.Field(name, arrowType(type), true, new Map(note ? [[TYPE_KEY, note]] : []));
-    }),
-  );
+  return new arrow.Schema(fields.map(arrowField));
 }
 
 /** Text is shared with the vector, so that must be a query's result, which is a copy, and not a cached page. */
-function toData(vector: Vector, type: SqlType, as: arrow.DataType): arrow.Data {
+function toData({ vector, validity, offsets, data, items }: ColumnBuffers, as: arrow.DataType): arrow.Data {
   const { OFFSET, DATA, VALIDITY } = arrow.BufferType;
-  const { validity, offsets, data } = columnBuffers(vector, type);
-  const values = new as.ArrayType(data.buffer, data.byteOffset, data.byteLength / as.ArrayType.BYTES_PER_ELEMENT);
+  const values =
+    data && new as.ArrayType(data.buffer, data.byteOffset, data.byteLength / as.ArrayType.BYTES_PER_ELEMENT);
   // Arrow counts the NULLs itself, if anyone asks.
   const nullCount = vector.nulls ? -1 : 0;
-  return new arrow.Data(as, 0, vector.length, nullCount, { [VALIDITY]: validity, [OFFSET]: offsets, [DATA]: values });
+  const buffers = { [VALIDITY]: validity, [OFFSET]: offsets, [DATA]: values };
+  return new arrow.Data(as, 0, vector.length, nullCount, buffers, items && [toData(items, as.children[0].type)]);
 }
 
 export function toRecordBatch(
@@ -61,7 +81,7 @@ export function toRecordBatch(
   batch: Batch,
   schema = toArrowSchema(fields),
 ): arrow.RecordBatch {
-  const children = fields.map(({ type }, i) => toData(batch.columns[i], type, schema.fields[i].type));
+  const children = fields.map(({ type }, i) => toData(columnBuffers(batch.columns[i], type), schema.fields[i].type));
   const rows = arrow.makeData({ type: new arrow.Struct(schema.fields), length: batch.length, nullCount: 0, children });
   return new arrow.RecordBatch(schema, rows);
 }

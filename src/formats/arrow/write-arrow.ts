@@ -29,10 +29,10 @@ class FileWriter extends RecordBatchFileWriter {
   }
 }
 
-function headerOf({ size, rows, nullCounts, regions }: EncodedBody): Message {
-  const nodes = nullCounts.map((nullCount) => new FieldNode(rows, nullCount));
+function headerOf({ size, rows, nodes, regions }: EncodedBody): Message {
+  const fieldNodes = nodes.map(([length, nullCount]) => new FieldNode(length, nullCount));
   const buffers = regions.map(([offset, length]) => new BufferRegion(offset, length));
-  return Message.from(new RecordBatch(rows, nodes, buffers, null), size);
+  return Message.from(new RecordBatch(rows, fieldNodes, buffers, null), size);
 }
 
 /** Takes what a writer writes, to be handed on between batches. */

@@ -2,15 +2,15 @@ import { type Borrowed, borrowedBatch } from '../../core/borrowed.js';
 import { BitloomError } from '../../core/errors.js';
 import { remainderExact } from '../../core/rounding.js';
 import { formatValue } from '../../core/text-values.js';
+import { timeZone } from '../../core/time-zones.js';
 import { type SqlType, scaleOf, typeName } from '../../core/types.js';
 import { type Exact, powerOfTen } from '../../core/values.js';
 import { type Batch, type Vector, valueAt } from '../../core/vector.js';
 import { firstRows, gatherBatch } from '../../core/vector-ops.js';
 import type { BlockArena } from '../blocks.js';
-import { convertVector } from '../convert.js';
+import { convertVector, NOT_UTF8, type OnBadValue } from '../convert.js';
 import { jsonText } from '../json/json-text.js';
 import { type BadRow, missingValue, type Problem, type TargetColumn } from '../records/chunk.js';
-import type { OnBadValue } from './nested-json.js';
 
 /** A column of a typed file, and the table's column that it goes to. */
 export interface Conversion {
@@ -18,6 +18,8 @@ export interface Conversion {
   readonly to: TargetColumn;
   /** Whether the load chose the column's type, which must then round no value. */
   readonly chosen: boolean;
+  /** The name of the zone that a time with none is in. */
+  readonly zone: string;
 }
 
 /** A value that could not be read, and stands as NULL. */
@@ -50,6 +52,8 @@ export interface ConformedRows {
   readonly bytes: number;
   /** Numbered from 0 among the rows given. The text of each is a JSON object. */
   readonly badRows: readonly BadRow[];
+  /** The columns in which a value was not UTF-8. */
+  readonly notText: ReadonlySet<number>;
 }
 
 /** Gives the good rows, in the table's types and the arena's memory. Unless `keepGoing`, one bad row is enough. */
@@ -61,12 +65,15 @@ export function conformRows(
 ): ConformedRows {
   const problems = new Map<number, Problem>();
   const report = (row: number, problem: Problem): void => void problems.set(row, problems.get(row) ?? problem);
-  const refuse = (column: number, row: number, { message, sqlState }: BitloomError): void =>
+  const notText = new Set<number>();
+  const refuse = (column: number, row: number, { message, sqlState }: BitloomError): void => {
+    if (sqlState === NOT_UTF8) notText.add(column);
     report(row, { reason: message, column: conversions[column].to.name, sqlState });
+  };
   for (const { column, row, error } of rows.badValues) refuse(column, row, error);
-  const columns = conversions.map(({ from, to, chosen }, i) => {
+  const columns = conversions.map(({ from, to, chosen, zone }, i) => {
     const onBad: OnBadValue = (row, error) => refuse(i, row, error);
-    const vector = convertVector(rows.columns[i], from, to.type, onBad);
+    const vector = convertVector(rows.columns[i], from, to.type, onBad, timeZone(zone));
     if (chosen) findRounded(rows.columns[i], from, to.type, onBad);
     for (let row = 0; !to.nullable && vector.nulls && row < rows.length; row++) {
       if (vector.nulls[row]) report(row, missingValue(to.name));
@@ -85,7 +92,7 @@ export function conformRows(
     good = gatherBatch(good, kept, kept.length);
   }
   const held = good.columns.map((vector, i) => arena.hold([vector], conversions[i].to.type));
-  return { batch: borrowedBatch(good.length, held), bytes: arena.bytes, badRows };
+  return { batch: borrowedBatch(good.length, held), bytes: arena.bytes, badRows, notText };
 }
 
 function findRounded(vector: Vector, from: SqlType, to: SqlType, onBad: OnBadValue): void {

@@ -1,13 +1,16 @@
 // What Arrow and Parquet have in common about types.
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import { formatTimeOfDay } from '../../core/text/dates.js';
 import {
+  arrayOf,
   BIGINT,
+  BYTEA,
   type DecimalType,
   decimal,
   type Field,
   INT,
+  INTERVAL,
+  JSON_TYPE,
   LARGEINT,
   MAX_DECIMAL_PRECISION,
   SMALLINT,
@@ -16,14 +19,13 @@ import {
   TINYINT,
   typeName,
 } from '../../core/types.js';
-import { type Vector, valuesOf } from '../../core/vector.js';
-import { vectorOf } from '../../core/vector-builder.js';
+import { BYTEA_AS_BYTES, type FileType, INTERVAL_AS_TEXT, UNMARKED_BYTES } from './read-as.js';
 
 /** A column of a file that states its types. */
 export interface DeclaredColumn {
   readonly name: string;
   /** If no type can hold its values, the file's own name for theirs. A decimal may be wider than a table's can be. */
-  readonly type: SqlType | string;
+  readonly type: FileType | string;
   /** Its times count nanoseconds. */
   readonly nanoseconds?: boolean;
 }
@@ -67,53 +69,41 @@ export function decimalType(precision: number, scale: number, note?: string): Sq
 const WHOLE_DIGITS_KEPT = 20;
 
 /** The type of a new table's column for a file's values. It is theirs, but for a decimal that has too many digits. */
-export function storableType(type: SqlType): SqlType {
+export function storableType({ held: _, ...type }: FileType): SqlType {
+  if (type.kind === 'array') return arrayOf(storableType(type.element));
   if (type.kind !== 'decimal' || type.precision <= MAX_DECIMAL_PRECISION) return type;
   const wholeDigits = Math.min(type.precision - type.scale, WHOLE_DIGITS_KEPT);
   return decimal(MAX_DECIMAL_PRECISION, Math.min(type.scale, MAX_DECIMAL_PRECISION - wholeDigits));
 }
 
-/** Neither format has CHAR(n), VARCHAR(n) or LARGEINT, so those names travel in metadata under this key. */
+/** Where a format's own type says too little, the name of a column's type, or of its elements', goes under this key. */
 export const TYPE_KEY = 'bitloom:type';
 
 export function typeNote(type: SqlType): string | undefined {
   if ('largeint' in type) return typeName(LARGEINT);
+  if (type.kind === 'array') return typeNote(type.element);
+  if (type.kind === 'bytea' || type.kind === 'interval') return typeName(type);
   return type.kind === 'text' && type.maxLength !== undefined ? typeName(type) : undefined;
 }
 
-export function textType(note: string | undefined): SqlType {
+export function textType(note: string | undefined): FileType {
+  if (note === typeName(INTERVAL)) return INTERVAL_AS_TEXT;
   const match = /^(VAR)?CHAR\(([1-9]\d{0,8})\)$/.exec(note ?? '');
   if (!match) return TEXT;
   return { kind: 'text', maxLength: Number(match[2]), ...(match[1] ? {} : { char: true }) };
 }
 
-/** There is no TIME type, so times of day become text. */
-export function timesOfDay(micros: Vector): Vector {
-  const times = valuesOf(micros, BIGINT).map((value) => (value === null ? null : formatTimeOfDay(Number(value))));
-  return vectorOf(times, TEXT);
+export function binaryType(note: string | undefined): FileType {
+  return note === typeName(BYTEA) ? BYTEA_AS_BYTES : UNMARKED_BYTES;
 }
 
-export const UUID_BYTES = 16;
-
-export function uuids(bytes: Uint8Array, length: number, nulls: Uint8Array | null): Vector {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, length * UUID_BYTES);
-  const spell = (row: number): string =>
-    buffer
-      .toString('hex', row * UUID_BYTES, (row + 1) * UUID_BYTES)
-      .replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
-  return vectorOf(
-    Array.from({ length }, (_, row) => (nulls?.[row] ? null : spell(row))),
-    TEXT,
-  );
+/** For a list of scalars. Only JSON keeps every digit of a decimal that is too wide for a column. */
+export function listType(item: FileType | string): FileType | string {
+  if (typeof item === 'string') return item;
+  return item.kind === 'decimal' && item.precision > MAX_DECIMAL_PRECISION ? JSON_TYPE : arrayOf(item);
 }
 
-/** Values of `width` bytes each, as text. Whether they are UTF-8 is checked later. */
-export function fixedWidthText(bytes: Uint8Array, width: number, length: number, nulls: Uint8Array | null): Vector {
-  return {
-    kind: 'bytes',
-    length,
-    nulls,
-    bytes,
-    offsets: Int32Array.from({ length: length + 1 }, (_, row) => row * width),
-  };
+/** For any other nested value, whose parts have these types. */
+export function jsonType(parts: readonly (FileType | string)[]): FileType | string {
+  return parts.find((part) => typeof part === 'string') ?? JSON_TYPE;
 }

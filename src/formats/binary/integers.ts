@@ -1,11 +1,11 @@
 // Arrow and Parquet both hold integers as little-endian two's complement, of one or more 32-bit words.
-import { dataViewOf, WIDE_ZERO } from '../../core/bytes.js';
+import { bytesOf, dataViewOf, WIDE_ZERO } from '../../core/bytes.js';
 import { BIGINT } from '../../core/types.js';
 import type { Exact } from '../../core/values.js';
 import { multiplyExact } from '../../core/values.js';
 import { type BytesVector, type NumberArray, type Vector, valueAt } from '../../core/vector.js';
 import { VectorBuilder } from '../../core/vector-builder.js';
-import { allocateNew, copyNumbers, plainBytes } from '../../core/vector-ops.js';
+import { type Allocate, allocateNew, copyNumbers, plainBytes } from '../../core/vector-ops.js';
 import { filled } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { byItems, callInStretches } from '../../core/wasm/number-kernels.js';
@@ -138,8 +138,24 @@ export function wordsFromIntegers(vector: Vector, width: number, allocate = allo
   return words;
 }
 
+/** An exact vector as big-endian integers of `size` bytes, a multiple of 8. */
+export function bigEndianIntegers(vector: Vector, size: number, allocate: Allocate): Uint8Array {
+  const bytes = bytesOf(wordsFromIntegers(vector, size / 4, allocate));
+  const view = dataViewOf(bytes);
+  for (let at = 0; at < bytes.length; at += size) {
+    for (let low = at, high = at + size - 4; low < high; low += 4, high -= 4) {
+      const word = view.getInt32(low, true);
+      view.setInt32(low, view.getInt32(high, true));
+      view.setInt32(high, word);
+    }
+  }
+  return bytes;
+}
+
 /** How many of a time unit make a second. */
 export type TicksPerSecond = 1 | 1e3 | 1e6 | 1e9;
+
+export const TICKS_BY_ARROW_UNIT: readonly TicksPerSecond[] = [1, 1e3, 1e6, 1e9];
 
 /** Nanoseconds are cut to the microsecond before them. */
 export function microsFromWords(words: Int32Array, ticks: TicksPerSecond, nulls: Uint8Array | null): Vector {

@@ -1,24 +1,45 @@
 // Lists, maps and structs become JSON text, spelled here so that it is the same from Arrow and from Parquet.
+import { isUtf8 } from 'node:buffer';
+import { decodeText } from '../../core/bytes.js';
 import { BitloomError } from '../../core/errors.js';
-import { type SqlType, TEXT } from '../../core/types.js';
+import { byteaOf, formatBytea } from '../../core/text/binary.js';
+import { JSON_TYPE, type SqlType, TEXT } from '../../core/types.js';
 import { type Vector, valueAt } from '../../core/vector.js';
 import { VectorBuilder } from '../../core/vector-builder.js';
-import { convertVector } from '../convert.js';
+import { plainBytes } from '../../core/vector-ops.js';
+import { hasAt } from '../ascii.js';
+import { convertVector, type OnBadValue } from '../convert.js';
 import { jsonText } from '../json/json-text.js';
+import { type FileType, readAs } from './read-as.js';
 
 /** A value's text, or why it has none. One bad member makes the whole value bad. */
 export type Json = string | BitloomError;
 
 export const JSON_NULL = 'null';
 
-/** Told of a row whose value cannot be read, and which becomes NULL. */
-export type OnBadValue = (row: number, error: BitloomError) => void;
-
-/** Spells values that are not nested, after the checks that a flat column of their type would get. */
-export function leafJson(vector: Vector, type: SqlType): (row: number) => Json {
+/**
+ * Spells values that are not nested, after the checks that a flat column of their type would get. `whole` is what the
+ * nested value is read as, JSON or TEXT, and `read` gives the values as the type that it is asked for.
+ */
+export function leafJson(declared: FileType, whole: SqlType, read: (type: SqlType) => Vector): (row: number) => Json {
+  const isJson = whole.kind === 'json';
+  if (isJson && (declared.held === 'bytes' || declared.held === 'sixteen bytes')) return bytesJson(read(TEXT));
+  const from = readAs(declared, isJson ? declared : TEXT);
+  const type = isJson && declared.kind === 'json' ? JSON_TYPE : from;
   const errors = new Map<number, BitloomError>();
-  const checked = convertVector(vector, type, type, (row, error) => errors.set(row, error));
+  const checked = convertVector(read(from), from, type, (row, error) => errors.set(row, error));
   return (row) => errors.get(row) ?? jsonText(valueAt(checked, row, type), type);
+}
+
+/** Bytes are the text that they spell. If they spell none, or text that looks like a BYTEA, they are written as one. */
+function bytesJson(vector: Vector): (row: number) => Json {
+  const { nulls, bytes, offsets } = plainBytes(vector);
+  return (row) => {
+    if (nulls?.[row]) return JSON_NULL;
+    const value = bytes.subarray(offsets[row], offsets[row + 1]);
+    const isText = isUtf8(value) && !hasAt(value, 0, '\\x');
+    return JSON.stringify(isText ? decodeText(value, 0, value.length) : formatBytea(byteaOf(value)));
+  };
 }
 
 export function listJson(items: readonly Json[]): Json {

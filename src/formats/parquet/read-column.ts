@@ -3,6 +3,7 @@ import { rank } from '../../core/rank.js';
 import type { SqlType } from '../../core/types.js';
 import type { BytesVector, Vector } from '../../core/vector.js';
 import { type Allocate, allocateNew, concatVectors } from '../../core/vector-ops.js';
+import { byteaFromBytes } from '../binary/byte-values.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import { type Page, pagesOf } from './pages.js';
 import { PageReader } from './read-page.js';
@@ -46,7 +47,8 @@ export class ColumnReader {
       this.row = Math.min(end, this.pageEnd);
       parts.push(page.read(this.row - row, allocate));
     }
-    return concatVectors(parts, this.type, parts.length > 1 ? allocate : allocateNew);
+    const vector = concatVectors(parts, this.type, parts.length > 1 ? allocate : allocateNew);
+    return this.type.kind === 'bytea' ? byteaFromBytes(vector) : vector;
   }
 
   /** Pages before the row are passed over unread. */

@@ -3,6 +3,7 @@ import type { SqlType } from '../../core/types.js';
 import type { Vector } from '../../core/vector.js';
 import { allocateNew } from '../../core/vector-ops.js';
 import { type Json, leafJson } from '../binary/nested-json.js';
+import type { FileType } from '../binary/read-as.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import { ByteArrayReader } from './byte-arrays.js';
 import { HybridReader } from './hybrid.js';
@@ -23,11 +24,11 @@ export interface Levels {
 /** A page can hold millions of entries, so they are decoded this many at a time. */
 const RUN_ENTRIES = 4096;
 
-interface Run {
+export interface Run {
   readonly definitions: Int32Array;
   readonly repetitions: Int32Array;
-  /** The nth of the entries that have a value. Values are decoded only if one is asked for. */
-  json(nth: number): Json;
+  /** Of the entries that have one. They are decoded only if asked for, which must be before the next run is. */
+  values(): Vector;
 }
 
 /**
@@ -35,20 +36,21 @@ interface Run {
  * each NULL or empty list on the way down to it.
  */
 export class LeafCursor {
-  private readonly element: SchemaElement;
-  private readonly type: SqlType;
+  private readonly declared: FileType;
+  private readonly whole: SqlType;
   private readonly deepest: Levels;
   private readonly runs: Iterator<Run, void>;
   /** Undefined past the last entry. */
   private run: Run | undefined;
+  private spell: ((nth: number) => Json) | undefined;
   private entry = 0;
   private valuesPassed = 0;
 
-  constructor(file: SharedFile, chunk: ColumnMetaData, element: SchemaElement, deepest: Levels) {
-    this.element = element;
-    this.type = leafType(element) as SqlType;
+  constructor(file: SharedFile, chunk: ColumnMetaData, element: SchemaElement, deepest: Levels, whole: SqlType) {
+    this.declared = leafType(element) as FileType;
+    this.whole = whole;
     this.deepest = deepest;
-    this.runs = this.runsOfChunk(file, chunk);
+    this.runs = runsOfChunk(file, chunk, element, deepest);
     this.nextRun();
   }
 
@@ -64,7 +66,8 @@ export class LeafCursor {
 
   takeValue(): Json {
     if (this.definition !== this.deepest.definition) throw new RangeError('the fields of a nested value disagree');
-    const json = this.current.json(this.valuesPassed);
+    this.spell ??= leafJson(this.declared, this.whole, () => this.current.values());
+    const json = this.spell(this.valuesPassed);
     this.advance();
     return json;
   }
@@ -86,48 +89,60 @@ export class LeafCursor {
 
   private nextRun(): void {
     this.run = this.runs.next().value ?? undefined;
+    this.spell = undefined;
     this.entry = 0;
     this.valuesPassed = 0;
   }
+}
 
-  private *runsOfChunk(file: SharedFile, chunk: ColumnMetaData): Generator<Run, void> {
-    let dictionary: Vector | undefined;
-    let entriesLeft = Number(chunk.num_values);
-    for (const page of pagesOf(file, chunk)) {
-      const { dictionary_page_header: words, data_page_header: v1, data_page_header_v2: v2 } = page.header;
-      if (words) dictionary = decodeValues(page.read().content, 'PLAIN', words.num_values, this.element);
-      const count = (v1 ?? v2)?.num_values ?? 0;
-      if (!(count >= 0 && count <= entriesLeft)) throw new RangeError('a page has more values than its column');
-      if (count > 0) yield* this.runsOfPage(page, count, dictionary);
-      entriesLeft -= count;
-      if (entriesLeft === 0) return;
-    }
+/** `deepest` has the levels of `element`. */
+export function* runsOfChunk(
+  file: SharedFile,
+  chunk: ColumnMetaData,
+  element: SchemaElement,
+  deepest: Levels,
+): Generator<Run, void> {
+  let dictionary: Vector | undefined;
+  let entriesLeft = Number(chunk.num_values);
+  for (const page of pagesOf(file, chunk)) {
+    const { dictionary_page_header: words, data_page_header: v1, data_page_header_v2: v2 } = page.header;
+    if (words) dictionary = decodeValues(page.read().content, 'PLAIN', words.num_values, element);
+    const count = (v1 ?? v2)?.num_values ?? 0;
+    if (!(count >= 0 && count <= entriesLeft)) throw new RangeError('a page has more values than its column');
+    if (count > 0) yield* runsOfPage(page, count, dictionary, element, deepest);
+    entriesLeft -= count;
+    if (entriesLeft === 0) return;
   }
+}
 
-  private *runsOfPage(page: Page, count: number, dictionary: Vector | undefined): Generator<Run, void> {
-    const { deepest, element, type } = this;
-    const { encoding = 'PLAIN' } = page.header.data_page_header ?? page.header.data_page_header_v2 ?? {};
-    const { repetitions, definitions, content } = splitPage(page, deepest);
-    const present = (levels: Int32Array): number =>
-      levels.reduce((total, level) => total + Number(level === deepest.definition), 0);
-    const stored = (): number => present(levelReader(definitions, deepest.definition).read(new Int32Array(count)));
-    const values = storedValues(content, encoding, element, dictionary, stored);
-    const repetitionReader = levelReader(repetitions, deepest.repetition);
-    const definitionReader = levelReader(definitions, deepest.definition);
-    for (let start = 0; start < count; start += RUN_ENTRIES) {
-      const length = Math.min(RUN_ENTRIES, count - start);
-      const levels = definitionReader.read(new Int32Array(length));
-      let spell: Run['json'] | undefined;
-      yield {
-        definitions: levels,
-        repetitions: repetitionReader.read(new Int32Array(length)),
-        json(nth: number): Json {
-          spell ??= leafJson(values.read(present(levels), allocateNew), type);
-          return spell(nth);
-        },
-      };
-      if (!spell) values.skip(present(levels));
-    }
+function* runsOfPage(
+  page: Page,
+  count: number,
+  dictionary: Vector | undefined,
+  element: SchemaElement,
+  deepest: Levels,
+): Generator<Run, void> {
+  const { encoding = 'PLAIN' } = page.header.data_page_header ?? page.header.data_page_header_v2 ?? {};
+  const { repetitions, definitions, content } = splitPage(page, deepest);
+  const present = (levels: Int32Array): number =>
+    levels.reduce((total, level) => total + Number(level === deepest.definition), 0);
+  const stored = (): number => present(levelReader(definitions, deepest.definition).read(new Int32Array(count)));
+  const values = storedValues(content, encoding, element, dictionary, stored);
+  const repetitionReader = levelReader(repetitions, deepest.repetition);
+  const definitionReader = levelReader(definitions, deepest.definition);
+  for (let start = 0; start < count; start += RUN_ENTRIES) {
+    const length = Math.min(RUN_ENTRIES, count - start);
+    const levels = definitionReader.read(new Int32Array(length));
+    let decoded: Vector | undefined;
+    yield {
+      definitions: levels,
+      repetitions: repetitionReader.read(new Int32Array(length)),
+      values(): Vector {
+        decoded ??= values.read(present(levels), allocateNew);
+        return decoded;
+      },
+    };
+    if (!decoded) values.skip(present(levels));
   }
 }
 

@@ -1,17 +1,12 @@
 import type { ColumnMetaData, SchemaTree } from 'hyparquet';
+import type { SqlType } from '../../core/types.js';
 import type { Vector } from '../../core/vector.js';
-import {
-  JSON_NULL,
-  type Json,
-  jsonVector,
-  listJson,
-  memberJson,
-  type OnBadValue,
-  objectJson,
-} from '../binary/nested-json.js';
+import { JSON_NULL, type Json, jsonVector, listJson, memberJson, objectJson } from '../binary/nested-json.js';
+import type { OnBadValue } from '../convert.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import type { RowRange } from './read-column.js';
 import { LeafCursor, type Levels } from './read-leaf.js';
+import { collectionOf, wrapsItem } from './schema.js';
 
 /** Gives the next value of some part of the schema, and moves all the cursors beneath that part past it. */
 type Read = () => Json;
@@ -20,12 +15,14 @@ type Read = () => Json;
 export class NestedReader {
   private readonly file: SharedFile;
   private readonly chunks: readonly ColumnMetaData[];
+  private readonly type: SqlType;
   private readonly leaves: LeafCursor[] = [];
   private readonly readRow: Read;
   private row = 0;
 
-  /** `chunks` has one for each innermost field, in the schema's order. */
-  constructor(file: SharedFile, chunks: readonly ColumnMetaData[], tree: SchemaTree) {
+  /** `chunks` has one for each innermost field, in the schema's order. `type` is JSON or TEXT. */
+  constructor(file: SharedFile, chunks: readonly ColumnMetaData[], tree: SchemaTree, type: SqlType) {
+    this.type = type;
     this.file = file;
     this.chunks = chunks;
     this.readRow = this.field(tree, { definition: 0, repetition: 0 });
@@ -80,7 +77,7 @@ export class NestedReader {
   private leaf({ element, path }: SchemaTree, levels: Levels): Read {
     const chunk = this.chunks[this.leaves.length];
     if (chunk?.path_in_schema.join() !== path.join()) throw new RangeError('a nested field has no data of its own');
-    const cursor = new LeafCursor(this.file, chunk, element, levels);
+    const cursor = new LeafCursor(this.file, chunk, element, levels, this.type);
     this.leaves.push(cursor);
     return () => cursor.takeValue();
   }
@@ -110,18 +107,4 @@ export class NestedReader {
       return absent;
     };
   }
-}
-
-/** A list or a map is a group that is marked as one, around one repeated field. Any other group is a struct. */
-function collectionOf({ element, children }: SchemaTree): 'list' | 'map' | undefined {
-  if (children.length !== 1 || children[0].element.repetition_type !== 'REPEATED') return undefined;
-  const mark = element.logical_type?.type ?? element.converted_type;
-  if (mark === 'LIST') return 'list';
-  return mark === 'MAP' || mark === 'MAP_KEY_VALUE' ? 'map' : undefined;
-}
-
-/** Older writers repeat the item itself, with no group around it. The format tells them apart by shape and by name. */
-function wrapsItem({ children, element }: SchemaTree, list: SchemaTree): boolean {
-  if (children.length !== 1 || children[0].element.repetition_type === 'REPEATED') return false;
-  return element.name !== 'array' && element.name !== `${list.element.name}_tuple`;
 }

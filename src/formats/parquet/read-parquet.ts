@@ -10,9 +10,10 @@ import { type ConformedRows, type Conversion, conformRows, fileRows, unreadable 
 import { type DeclaredColumn, TYPE_KEY } from '../binary/declared-types.js';
 import { BLOCK_BYTES, BlockArena } from '../blocks.js';
 import type { SharedFile } from '../input/stored-bytes.js';
-import { durationColumns } from './arrow-schema.js';
+import { markDurations } from './arrow-schema.js';
 import { prepareCodec, readRange } from './pages.js';
 import { ColumnReader, type RowRange } from './read-column.js';
+import { ListReader } from './read-list.js';
 import { NestedReader } from './read-nested.js';
 import { declaredColumn, isNested } from './schema.js';
 
@@ -48,10 +49,8 @@ export async function readFooter({
     const slice = (start: number, end = file.size): ArrayBuffer => readRange(file, start, end).buffer;
     const metadata = await parquetMetadataAsync({ byteLength: file.size, slice }, { geoparquet: false });
     const noted = metadata.key_value_metadata?.find(({ key }) => key === TYPE_KEY)?.value?.split(';');
-    const durations = durationColumns(metadata);
-    const columns = parquetSchema(metadata)
-      .children.map((tree, i) => declaredColumn(tree, noted?.[i]))
-      .map((column) => (durations.has(column.name) ? { ...column, type: 'Duration' } : column));
+    markDurations(metadata);
+    const columns = parquetSchema(metadata).children.map((tree, i) => declaredColumn(tree, noted?.[i]));
     return { columns, slices: metadata.row_groups.flatMap((group) => slicesOf(metadata, group)) };
   } catch (error) {
     throw unreadable(name, 'Parquet', error);
@@ -96,7 +95,7 @@ export interface SliceRequest {
   readonly output: Uint8Array;
 }
 
-type Reader = ColumnReader | NestedReader;
+type Reader = ColumnReader | ListReader | NestedReader;
 
 /** For the row group that this thread last read a slice of, and where that ended. */
 const underWay = new Lingering(() => ({ group: '', row: 0, readers: [] as Reader[] }));
@@ -136,12 +135,13 @@ export async function readSlice({
       if (own.length === 0 || trees.some((other) => other !== tree && other.element.name === element.name)) {
         throw new RangeError('a column has no data of its own');
       }
-      return isNested(tree) ? new NestedReader(file, own, tree) : new ColumnReader(file, own[0], element, type);
+      if (type.kind === 'array') return new ListReader(file, own[0], tree, type.element);
+      return isNested(tree) ? new NestedReader(file, own, tree, type) : new ColumnReader(file, own[0], element, type);
     };
     const read = fileRows(slice.end - slice.start, wanted, (column, onBad, place) => {
       readers[column] ??= open(trees[column], conversions[place].from);
       const reader = readers[column];
-      return reader instanceof NestedReader ? reader.read(slice, onBad) : reader.read(slice, working.allocate);
+      return reader instanceof ColumnReader ? reader.read(slice, working.allocate) : reader.read(slice, onBad);
     });
     const rows = conformRows(read, conversions, keepGoing, new BlockArena(output));
     working.used = 0;

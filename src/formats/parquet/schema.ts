@@ -1,33 +1,41 @@
 import type { SchemaElement, SchemaTree } from 'hyparquet';
-import { BOOLEAN, DATE, DOUBLE, type Field, REAL, type SqlType, TEXT, TIMESTAMP } from '../../core/types.js';
+import { BOOLEAN, DATE, DOUBLE, INTERVAL, REAL, TIME, TIMESTAMP, TIMESTAMPTZ, UUID } from '../../core/types.js';
+import { UUID_BYTES } from '../binary/byte-values.js';
 import {
+  binaryType,
   type DeclaredColumn,
   decimalType,
   integerType,
-  LARGEINT_PRECISION,
+  jsonType,
+  listType,
   textType,
 } from '../binary/declared-types.js';
 import type { TicksPerSecond } from '../binary/integers.js';
-import type { WrittenElement } from './writer-types.js';
+import { type FileType, JSON_AS_TEXT } from '../binary/read-as.js';
 
 /** What a column's values stand for. Writers say so in an older way, a newer way, or both. */
 export type Meaning =
-  | { readonly kind: 'plain' | 'date' | 'uuid' | 'half' }
+  | { readonly kind: 'plain' | 'text' | 'json' | 'date' | 'uuid' | 'half' | 'interval' }
   | { readonly kind: 'integer'; readonly bits: number; readonly signed: boolean }
   | { readonly kind: 'decimal'; readonly precision: number; readonly scale: number }
-  | { readonly kind: 'time' | 'timestamp'; readonly ticks: TicksPerSecond }
+  | { readonly kind: 'time' | 'timestamp' | 'timestamptz' | 'duration'; readonly ticks: TicksPerSecond }
   | { readonly kind: 'unsupported'; readonly name: string };
 
 const TICKS: Readonly<Record<string, TicksPerSecond>> = { MILLIS: 1e3, MICROS: 1e6, NANOS: 1e9 };
 
-export function meaningOf(element: SchemaElement): Meaning {
+/** Parquet has no durations: see `markDurations`. */
+export type MarkedElement = SchemaElement & { durationTicks?: TicksPerSecond };
+
+export function meaningOf(element: MarkedElement): Meaning {
   const { type, logical_type: logical, converted_type: converted = '', precision = 0, scale = 0 } = element;
+  if (element.durationTicks) return { kind: 'duration', ticks: element.durationTicks };
   if (type === 'INT96') return { kind: 'timestamp', ticks: 1e9 };
   if (logical?.type === 'DECIMAL') return { kind: 'decimal', precision: logical.precision, scale: logical.scale };
   if (logical?.type === 'INTEGER') return { kind: 'integer', bits: logical.bitWidth, signed: logical.isSigned };
   if (logical?.type === 'TIME') return { kind: 'time', ticks: TICKS[logical.unit] };
-  if (logical?.type === 'TIMESTAMP') return { kind: 'timestamp', ticks: TICKS[logical.unit] };
-  if (logical?.type === 'UUID') return { kind: 'uuid' };
+  if (logical?.type === 'TIMESTAMP')
+    return { kind: logical.isAdjustedToUTC ? 'timestamptz' : 'timestamp', ticks: TICKS[logical.unit] };
+  if (logical?.type === 'UUID') return ofWidth('uuid', UUID_BYTES, element);
   if (logical?.type === 'FLOAT16') return { kind: 'half' };
   const [name, detail] = (converted || (logical?.type ?? '')).split('_');
   if (name === 'DATE') return { kind: 'date' };
@@ -35,16 +43,23 @@ export function meaningOf(element: SchemaElement): Meaning {
   if (name === 'INT' || name === 'UINT') return { kind: 'integer', bits: Number(detail), signed: name === 'INT' };
   if (name === 'TIME' || name === 'TIMESTAMP')
     return { kind: name === 'TIME' ? 'time' : 'timestamp', ticks: TICKS[detail] };
-  if (['INTERVAL', 'BSON', 'GEOMETRY', 'GEOGRAPHY'].includes(name)) return { kind: 'unsupported', name };
+  if (name === 'INTERVAL') return ofWidth('interval', 12, element);
+  if (['BSON', 'GEOMETRY', 'GEOGRAPHY'].includes(name)) return { kind: 'unsupported', name };
   if (type === 'INT32' || type === 'INT64') return { kind: 'integer', bits: type === 'INT32' ? 32 : 64, signed: true };
-  return { kind: 'plain' };
+  if (name === 'JSON') return { kind: 'json' };
+  return { kind: name === '' ? 'plain' : 'text' };
+}
+
+function ofWidth(kind: 'uuid' | 'interval', width: number, { type, type_length }: SchemaElement): Meaning {
+  if (type === 'FIXED_LEN_BYTE_ARRAY' && type_length === width) return { kind };
+  return { kind: 'unsupported', name: `${kind.toUpperCase()} of other than ${width} bytes` };
 }
 
 export function isNested({ children, element }: SchemaTree): boolean {
   return children.length > 0 || element.repetition_type === 'REPEATED';
 }
 
-export function leafType(element: SchemaElement, note?: string): SqlType | string {
+export function leafType(element: SchemaElement, note?: string): FileType | string {
   const meaning = meaningOf(element);
   switch (meaning.kind) {
     case 'integer':
@@ -55,6 +70,15 @@ export function leafType(element: SchemaElement, note?: string): SqlType | strin
       return DATE;
     case 'timestamp':
       return TIMESTAMP;
+    case 'timestamptz':
+      return TIMESTAMPTZ;
+    case 'time':
+      return TIME;
+    case 'interval':
+    case 'duration':
+      return INTERVAL;
+    case 'uuid':
+      return UUID;
     case 'half':
       return REAL;
     case 'unsupported':
@@ -62,14 +86,39 @@ export function leafType(element: SchemaElement, note?: string): SqlType | strin
     default:
       if (element.type === 'BOOLEAN') return BOOLEAN;
       if (element.type === 'FLOAT' || element.type === 'DOUBLE') return element.type === 'FLOAT' ? REAL : DOUBLE;
-      return textType(note);
+      if (meaning.kind === 'json') return JSON_AS_TEXT;
+      return meaning.kind === 'text' ? textType(note) : binaryType(note);
   }
 }
 
-function nestedType({ children, element }: SchemaTree): SqlType | string {
-  if (element.logical_type?.type === 'VARIANT') return 'VARIANT';
-  const types = children.length > 0 ? children.map(nestedType) : [leafType(element)];
-  return types.find((type) => typeof type === 'string') ?? TEXT;
+/** A list or a map is a group that is marked as one, around one repeated field. Any other group is a struct. */
+export function collectionOf({ element, children }: SchemaTree): 'list' | 'map' | undefined {
+  if (children.length !== 1 || children[0].element.repetition_type !== 'REPEATED') return undefined;
+  const mark = element.logical_type?.type ?? element.converted_type;
+  if (mark === 'LIST') return 'list';
+  return mark === 'MAP' || mark === 'MAP_KEY_VALUE' ? 'map' : undefined;
+}
+
+/** Older writers repeat the item itself, with no group around it. The format tells them apart by shape and by name. */
+export function wrapsItem({ children, element }: SchemaTree, list: SchemaTree): boolean {
+  if (children.length !== 1 || children[0].element.repetition_type === 'REPEATED') return false;
+  return element.name !== 'array' && element.name !== `${list.element.name}_tuple`;
+}
+
+/** The innermost field of a list of scalars. Undefined for any other shape. */
+export function scalarItemOf(tree: SchemaTree): SchemaTree | undefined {
+  if (tree.element.repetition_type === 'REPEATED') return tree.children.length === 0 ? tree : undefined;
+  if (collectionOf(tree) !== 'list') return undefined;
+  const [entry] = tree.children;
+  const item = wrapsItem(entry, tree) ? entry.children[0] : entry;
+  return item.children.length === 0 ? item : undefined;
+}
+
+function typeOf(tree: SchemaTree, note?: string): FileType | string {
+  if (tree.element.logical_type?.type === 'VARIANT') return 'VARIANT';
+  if (!isNested(tree)) return leafType(tree.element, note);
+  const item = scalarItemOf(tree);
+  return item ? listType(leafType(item.element, note)) : jsonType(tree.children.map((child) => typeOf(child)));
 }
 
 function hasNanoseconds({ children, element }: SchemaTree): boolean {
@@ -80,49 +129,5 @@ function hasNanoseconds({ children, element }: SchemaTree): boolean {
 export function declaredColumn(tree: SchemaTree, note: string | undefined): DeclaredColumn {
   const { element } = tree;
   if (typeof element.name !== 'string') throw new RangeError('a column has no name');
-  const type = isNested(tree) ? nestedType(tree) : leafType(element, note);
-  return { name: element.name, type, nanoseconds: hasNanoseconds(tree) };
-}
-
-/** The most digits that a Parquet INT64 may be declared with. */
-const MAX_INT64_PRECISION = 18;
-
-export function schemaElement({ name, type }: Field): WrittenElement {
-  return { name, repetition_type: 'OPTIONAL', ...storageOf(type) };
-}
-
-function storageOf(type: SqlType): Omit<WrittenElement, 'name'> {
-  switch (type.kind) {
-    case 'boolean':
-      return { type: 'BOOLEAN' };
-    case 'tinyint':
-    case 'smallint':
-      // Only the older annotation: the library writes the newer one's width as a type that other readers refuse.
-      return { type: 'INT32', converted_type: type.kind === 'tinyint' ? 'INT_8' : 'INT_16' };
-    case 'int':
-      return { type: 'INT32' };
-    case 'bigint':
-      return { type: 'INT64' };
-    case 'largeint':
-      return { type: 'FIXED_LEN_BYTE_ARRAY', type_length: 32, ...decimalAnnotation(LARGEINT_PRECISION, 0) };
-    case 'decimal': {
-      const annotation = decimalAnnotation(type.precision, type.scale);
-      if (type.precision <= MAX_INT64_PRECISION) return { type: 'INT64', ...annotation };
-      return { type: 'FIXED_LEN_BYTE_ARRAY', type_length: 16, ...annotation };
-    }
-    case 'real':
-      return { type: 'FLOAT' };
-    case 'double':
-      return { type: 'DOUBLE' };
-    case 'date':
-      return { type: 'INT32', converted_type: 'DATE', logical_type: { type: 'DATE' } };
-    case 'timestamp':
-      return { type: 'INT64', logical_type: { type: 'TIMESTAMP', isAdjustedToUTC: false, unit: 'MICROS' } };
-    default:
-      return { type: 'BYTE_ARRAY', converted_type: 'UTF8', logical_type: { type: 'STRING' } };
-  }
-}
-
-function decimalAnnotation(precision: number, scale: number): Partial<WrittenElement> {
-  return { converted_type: 'DECIMAL', precision, scale, logical_type: { type: 'DECIMAL', precision, scale } };
+  return { name: element.name, type: typeOf(tree, note), nanoseconds: hasNanoseconds(tree) };
 }

@@ -9,7 +9,7 @@ import { TEXT, TIMESTAMP } from '../../core/types.js';
 import type { BytesVector, NumberArray, Vector } from '../../core/vector.js';
 import { VectorBuilder } from '../../core/vector-builder.js';
 import { unpackBits } from '../binary/bits.js';
-import { fixedWidthText, timesOfDay, uuids } from '../binary/declared-types.js';
+import { fixedWidthBytes, uuidsFromBytes } from '../binary/byte-values.js';
 import {
   arrayOver,
   integersFromWords,
@@ -17,6 +17,7 @@ import {
   unsignedFromWords,
   wordsFromIntegers,
 } from '../binary/integers.js';
+import { fromDurations, fromParquetIntervals } from '../binary/intervals.js';
 import { ByteArrayReader } from './byte-arrays.js';
 import { HybridReader } from './hybrid.js';
 import { meaningOf } from './schema.js';
@@ -89,17 +90,17 @@ function fromFixed(bytes: Uint8Array, width: number, count: number, element: Sch
   if (type === 'DOUBLE') return numbers(arrayOver(Float64Array, bytes, count));
   if (type === 'FIXED_LEN_BYTE_ARRAY') {
     const used = arrayOver(Uint8Array, bytes, count * width);
-    if (meaning.kind === 'uuid') return uuids(used, count, null);
-    if (meaning.kind !== 'half')
-      return fromByteArrays(fixedWidthText(used, width, count, null) as BytesVector, element);
+    if (meaning.kind === 'uuid') return uuidsFromBytes(used, count, null);
+    if (meaning.kind === 'interval') return fromParquetIntervals(arrayOver(Uint32Array, used, 3 * count));
+    if (meaning.kind !== 'half') return fromByteArrays(fixedWidthBytes(used, width, count, null), element);
     return numbers(Float64Array.from({ length: count }, (_, i) => parseFloat16(used.subarray(2 * i, 2 * i + 2)) ?? 0));
   }
   const size = width / 4;
   const words = arrayOver(Int32Array, bytes, count * size);
   if (type === 'INT96') return fromJulian(words);
-  if (meaning.kind === 'time' || meaning.kind === 'timestamp') {
-    const micros = microsFromWords(size === 2 ? words : wordsFromIntegers(numbers(words), 2), meaning.ticks, null);
-    return meaning.kind === 'time' ? timesOfDay(micros) : micros;
+  if ('ticks' in meaning) {
+    const counts = size === 2 ? words : wordsFromIntegers(numbers(words), 2);
+    return (meaning.kind === 'duration' ? fromDurations : microsFromWords)(counts, meaning.ticks, null);
   }
   if (meaning.kind === 'integer' && !meaning.signed) return unsignedFromWords(words, size, null);
   return size === 1 ? numbers(words) : integersFromWords(words, size, null);

@@ -1,30 +1,36 @@
 import { arrayTypeOf } from '../../core/array-kernels.js';
+import { listsFromArrays } from '../../core/array-vectors.js';
 import { bytesOf, copyViewed, dataViewOf } from '../../core/bytes.js';
-import { sum } from '../../core/sum.js';
-import type { Field } from '../../core/types.js';
+import { elementType, type Field } from '../../core/types.js';
 import type { BytesVector, NumberArray, NumberVector, Vector } from '../../core/vector.js';
 import { type Allocate, expandDictionary, firstRows, gatherVector } from '../../core/vector-ops.js';
 import { callKernel, filled } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { BYTES, byItems } from '../../core/wasm/number-kernels.js';
 import { forRange, local } from '../../core/wasm/statements.js';
-import { packBooleans, packValidity } from '../binary/bits.js';
+import { packBooleans } from '../binary/bits.js';
+import { bytesFromBytea } from '../binary/byte-values.js';
 import { floatsOf } from '../binary/floats.js';
-import { wordsFromIntegers } from '../binary/integers.js';
+import { bigEndianIntegers, wordsFromIntegers } from '../binary/integers.js';
+import { toParquetIntervals } from '../binary/intervals.js';
+import { convertVector } from '../convert.js';
 import type { RowsToEncode } from '../write/encode-in-order.js';
 import { freshScratch } from '../write/scratch.js';
-import { packedHeader, packValues, repeatedBit } from './hybrid.js';
-import { schemaElement } from './schema.js';
+import { packedHeader, packValues } from './hybrid.js';
 import { type Dictionary, dictionaryOf } from './write-dictionary.js';
+import { listLevels, rowLevels } from './write-levels.js';
 import { type Page, PageWriter } from './write-pages.js';
+import { intervalsAsText, valueElement, valuePath } from './write-schema.js';
 import { statisticsOf } from './write-statistics.js';
 import type { WrittenColumn, WrittenElement } from './writer-types.js';
 
 export interface EncodedRowGroup {
   readonly bytes: Uint8Array;
   readonly rows: number;
-  /** With offsets from the start of `bytes`. */
-  readonly columns: readonly WrittenColumn[];
+  /** With offsets from the start of `bytes`. Undefined for intervals that Parquet's own type cannot hold. */
+  readonly columns: readonly (WrittenColumn | undefined)[];
+  /** Each column of intervals again, as text. Only the last row group settles which of the two the footer names. */
+  readonly asText: readonly (WrittenColumn | undefined)[];
 }
 
 /** Each column is one page, after a dictionary page if its values repeat. */
@@ -32,21 +38,31 @@ export function encodeRowGroup(request: RowsToEncode): EncodedRowGroup {
   const { fields, batch, output } = request;
   const writer = new PageWriter(output);
   const columns = fields.map((field, i) => encodeColumn(batch.columns[i], field, writer, freshScratch(request)));
-  return { bytes: writer.finish(), rows: batch.length, columns };
+  const asText = fields.map((field, i) => {
+    const text = intervalsAsText(field);
+    return (
+      text && encodeColumn(convertVector(batch.columns[i], field.type, text.type), text, writer, freshScratch(request))
+    );
+  });
+  return { bytes: writer.finish(), rows: batch.length, columns, asText };
 }
 
-function encodeColumn(vector: Vector, field: Field, writer: PageWriter, scratch: Allocate): WrittenColumn {
-  const element = schemaElement(field);
-  const present = withoutNulls(vector, scratch);
-  const dictionary = dictionaryOf(present, field.type, scratch);
+function encodeColumn(vector: Vector, field: Field, writer: PageWriter, scratch: Allocate): WrittenColumn | undefined {
+  const type = elementType(field.type) ?? field.type;
+  const lists = field.type.kind === 'array' ? listsFromArrays(vector, type) : undefined;
+  const element = valueElement(field);
+  const present = withoutNulls(lists?.items ?? vector, scratch);
+  const dictionary = dictionaryOf(present, type, scratch);
   const source = dictionary?.entries ?? present;
   const values = source.kind === 'dictionary' ? expandDictionary(source, scratch, scratch) : source;
-  const plain = plainValues(values, element, scratch);
+  const plain = plainValues(type.kind === 'bytea' ? bytesFromBytea(values) : values, element, scratch);
+  if (!plain) return undefined;
   const encoding = dictionary ? 'RLE_DICTIONARY' : 'PLAIN';
-  const levels = { definition_level_encoding: 'RLE', repetition_level_encoding: 'RLE' } as const;
+  const levels = lists ? listLevels(lists, scratch) : rowLevels(vector, scratch);
+  const levelEncodings = { definition_level_encoding: 'RLE', repetition_level_encoding: 'RLE' } as const;
   const data: Page = {
-    header: { type: 'DATA_PAGE', data_page_header: { num_values: vector.length, encoding, ...levels } },
-    parts: [...definitionLevels(vector, scratch), ...(dictionary ? packedCodes(dictionary, scratch) : [plain])],
+    header: { type: 'DATA_PAGE', data_page_header: { num_values: levels.entries, encoding, ...levelEncodings } },
+    parts: [...levels.parts, ...(dictionary ? packedCodes(dictionary, scratch) : [plain])],
   };
   const entries: Page | undefined = dictionary && {
     header: { type: 'DICTIONARY_PAGE', dictionary_page_header: { num_values: values.length, encoding: 'PLAIN' } },
@@ -55,9 +71,9 @@ function encodeColumn(vector: Vector, field: Field, writer: PageWriter, scratch:
   return {
     type: element.type as WrittenColumn['type'],
     encodings: dictionary ? ['PLAIN', 'RLE', encoding] : ['PLAIN', 'RLE'],
-    path_in_schema: [field.name],
-    num_values: BigInt(vector.length),
-    statistics: statisticsOf(values, vector.length - present.length, field.type, element),
+    path_in_schema: valuePath(field),
+    num_values: BigInt(levels.entries),
+    statistics: statisticsOf(values, levels.entries - present.length, type, element),
     ...writer.addChunk(entries, data, scratch),
   };
 }
@@ -108,13 +124,16 @@ function withoutNulls(vector: Vector, allocate: Allocate): Vector {
   return gatherVector({ kind: 'bytes', length, nulls: null, offsets, bytes }, rows, rows.length, allocate);
 }
 
-function definitionLevels({ nulls, length }: Vector, allocate: Allocate): Uint8Array[] {
-  const runs = nulls ? [packedHeader(length), packValidity(nulls, length, allocate)] : [repeatedBit(1, length)];
-  return [bytesOf(Int32Array.of(sum(runs, (run) => run.length))), ...runs];
-}
-
-function plainValues(vector: NumberVector | BytesVector, element: WrittenElement, allocate: Allocate): Uint8Array {
+function plainValues(
+  vector: NumberVector | BytesVector,
+  element: WrittenElement,
+  allocate: Allocate,
+): Uint8Array | undefined {
   const { type, type_length: size = 0 } = element;
+  if (element.converted_type === 'INTERVAL') {
+    const words = toParquetIntervals(vector);
+    return words && bytesOf(words);
+  }
   switch (type) {
     case 'BOOLEAN':
       return packBooleans(vector, allocate, allocate);
@@ -125,23 +144,10 @@ function plainValues(vector: NumberVector | BytesVector, element: WrittenElement
     case 'DOUBLE':
       return bytesOf(floatsOf(vector, type === 'FLOAT' ? 'real' : 'double', allocate));
     case 'FIXED_LEN_BYTE_ARRAY':
-      return reverseEach(bytesOf(wordsFromIntegers(vector, size / 4, allocate)), size);
+      return bigEndianIntegers(vector, size, allocate);
     default:
       return withLengths(vector as BytesVector, allocate);
   }
-}
-
-/** Makes integers of `size` bytes big-endian, in place. */
-function reverseEach(bytes: Uint8Array, size: number): Uint8Array {
-  const view = dataViewOf(bytes);
-  for (let at = 0; at < bytes.length; at += size) {
-    for (let low = at, high = at + size - 4; low < high; low += 4, high -= 4) {
-      const word = view.getInt32(low, true);
-      view.setInt32(low, view.getInt32(high, true));
-      view.setInt32(high, word);
-    }
-  }
-  return bytes;
 }
 
 function withLengths({ bytes, offsets, length }: BytesVector, allocate: Allocate): Uint8Array {

@@ -1,4 +1,5 @@
 import { numberRange } from '../../core/number-range.js';
+import { formatValue } from '../../core/text-values.js';
 import { isFloat, type SqlType } from '../../core/types.js';
 import type { Bounds, Scalar } from '../../core/values.js';
 import type { BytesVector, NumberVector } from '../../core/vector.js';
@@ -10,6 +11,9 @@ type Statistics = NonNullable<WrittenColumn['statistics']>;
 /** The footer cuts longer text to this, and says so. It is less than a zone map keeps, so no cut goes unmarked. */
 export const MAX_BOUND_BYTES = 48;
 
+/** The format gives intervals no order, and the other two are not held here as the file holds or compares them. */
+const WITHOUT_BOUNDS: ReadonlySet<SqlType['kind']> = new Set(['interval', 'json', 'bytea']);
+
 /** `values` holds each value of the column at least once, and no NULL. */
 export function statisticsOf(
   values: NumberVector | BytesVector,
@@ -18,9 +22,10 @@ export function statisticsOf(
   element: WrittenElement,
 ): Statistics {
   const null_count = BigInt(nullCount);
-  const bounds = values.length > 0 && boundsOf(values, type);
+  const bounds = values.length > 0 && !WITHOUT_BOUNDS.has(type.kind) && boundsOf(values, type);
   if (!bounds) return { null_count };
   const stored = (value: Scalar): Scalar | boolean => {
+    if (type.kind === 'uuid') return formatValue(value, type);
     if (element.type === 'BOOLEAN') return Boolean(value);
     if (element.type === 'INT32') return Number(value);
     return isFloat(type) || typeof value === 'string' ? value : BigInt(value);

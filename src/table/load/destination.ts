@@ -123,10 +123,15 @@ export class Destination {
 
   /** Gives a new table's column a type that a file states, widened to hold what other files stated. */
   declare(index: number, type: SqlType): void {
+    const { declared = type } = this.columns[index];
+    const lossy = isFloat(elementType(declared) ?? declared) !== isFloat(elementType(type) ?? type);
+    this.redeclare(index, (lossy ? undefined : commonType(declared, type)) ?? TEXT);
+  }
+
+  /** Replaces whatever files have stated. */
+  redeclare(index: number, type: SqlType): void {
     const column = this.columns[index];
-    const { declared = type } = column;
-    const lossy = isFloat(declared) !== isFloat(type);
-    column.declared = (lossy ? undefined : commonType(declared, type)) ?? TEXT;
+    column.declared = type;
     column.evidence = this.noEvidenceFor(column.declared);
     this.decided = undefined;
   }

@@ -1,9 +1,10 @@
 import { mapInOrder } from '../../core/concurrency.js';
 import { BitloomError } from '../../core/errors.js';
 import { TimeSlice } from '../../core/tasks.js';
-import type { SqlType } from '../../core/types.js';
+import { UTC } from '../../core/time-zones.js';
 import { type ConformedRows, type Conversion, conformRows, unreadable } from '../../formats/binary/conform.js';
 import { type DeclaredColumn, storableType, supportedField } from '../../formats/binary/declared-types.js';
+import { type FileType, readAs, typeIfNotText } from '../../formats/binary/read-as.js';
 import { BlockArena } from '../../formats/blocks.js';
 import { requireConvertible } from '../../formats/convert.js';
 import type { Input } from '../../formats/input/input.js';
@@ -31,7 +32,7 @@ abstract class TypedSource implements RowSource {
   protected readonly wanted: readonly number[];
   protected readonly keepGoing: boolean;
   private readonly columns: readonly number[];
-  private readonly types: readonly SqlType[];
+  private readonly types: readonly FileType[];
 
   constructor(input: Input, declared: readonly DeclaredColumn[], load: Load) {
     const { destination, options } = load;
@@ -63,15 +64,33 @@ abstract class TypedSource implements RowSource {
 
   async *read(): AsyncGenerator<Piece> {
     const { columns, input } = this;
-    const { plans, open: chosen } = this.load.destination;
-    const conversions = columns.map((column, i) => ({ from: this.types[i], to: plans[column], chosen }));
+    const { destination, timeZone: zone = UTC.name } = this.load;
+    const { plans, open: chosen } = destination;
+    const conversions = columns.map((column, i) => ({
+      from: readAs(this.types[i], plans[column].type),
+      to: plans[column],
+      chosen,
+      zone,
+    }));
     for (const { from, to } of conversions) requireConvertible(from, to.type, to.name, input.name);
+    // Bytes that a new table has taken for text so far, and the type that each such column would otherwise have.
+    const otherwise = conversions.map(({ to }, i) => (chosen ? typeIfNotText(this.types[i], to.type) : undefined));
+    let outgrown = false;
     let before = 0;
     for await (const { batch, block, bytes, count, share, ...rows } of this.readRows(conversions)) {
-      const badRows = rows.badRows.map((row) => ({ ...row, line: before + row.line + 1 }));
+      for (const i of rows.notText) {
+        const type = otherwise[i];
+        if (!type) continue;
+        destination.redeclare(columns[i], type);
+        otherwise[i] = undefined;
+        outgrown = true;
+      }
+      const badRows = outgrown ? [] : rows.badRows.map((row) => ({ ...row, line: before + row.line + 1 }));
       const progress = Math.round(share * (input.stored.size ?? (await input.toFile()).size));
       before += count;
-      yield { batches: [batch], columns, block, bytes, badRows, blankRows: 0, outgrown: false, progress };
+      yield { batches: [batch], columns, block, bytes, badRows, blankRows: 0, outgrown, progress };
+      // The load will start again, and the rest of the file has nothing more to tell it.
+      if (outgrown && !otherwise.some(Boolean)) return;
     }
   }
 }
@@ -126,7 +145,11 @@ export class ArrowSource extends TypedSource {
     const { handle, size } = await this.input.toFile();
     const slice = new TimeSlice();
     try {
-      for await (const [batch, bytes] of readArrow(handle, this.wanted)) {
+      for await (const [batch, bytes] of readArrow(
+        handle,
+        this.wanted,
+        conversions.map(({ from }) => from),
+      )) {
         const block = this.load.blocks.take();
         const rows = conformRows(batch, conversions, this.keepGoing, new BlockArena(block));
         yield { ...rows, block, count: batch.length, share: Math.min(1, bytes / size) };
