@@ -44,12 +44,12 @@ export function repeated(byte: number): number {
 }
 
 /** The top bit of the first byte of `word` that is `a`, `b` or a control character, and perhaps of later bytes. */
-function hitsIn(word: number, a: number, b: number): number {
+export function hitsIn(word: number, a: number, b: number): number {
   // Subtracting borrows into the top bit of a byte that is too small. False hits come only after a true one.
   return (((word ^ a) - 0x01010101) | ((word ^ b) - 0x01010101) | (word - 0x20202020)) & ~word & 0x80808080;
 }
 
-function firstHit(hits: number): number {
+export function firstHit(hits: number): number {
   return (31 - Math.clz32(hits & (0 - hits))) >> 3;
 }
 

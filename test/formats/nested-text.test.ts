@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { DuckDBInstance } from '@duckdb/node-api';
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { failure, lines } from '../support/databases.js';
 import { Loader, manyLines } from './support.js';
@@ -92,6 +93,37 @@ test.each(['[1,]', '[1 2]', '[1.]', '[1x]', '["a"', '{"k":1e}', '{"k":-}'])('%s 
   }
 });
 
+test('a JSON column takes just what JSON.parse takes, and keeps its value', async () => {
+  const written = fc.sample(fc.json({ stringUnit: 'binary', maxDepth: 4 }), { seed: 1, numRuns: 600 });
+  const deep = [28, 29, 30, 31, 200].map((depth) => `${'[{"k":'.repeat(depth / 2)}[1]${'}]'.repeat(depth / 2)}`);
+  const values = [...written, ...deep].flatMap((text, i) => {
+    const letters = [...text];
+    const changed = letters.toSpliced((i * 7) % letters.length, i % 2, ' ,:"\\[]{}0-.eu'[i % 14]).join('');
+    return [text, JSON.stringify(JSON.parse(text), null, 1).replace(/\n */g, ' '), changed].map((each) => `[${each}]`);
+  });
+  const valid = values.flatMap((text) => {
+    try {
+      return [JSON.parse(text)];
+    } catch {
+      return [];
+    }
+  });
+  const loaded = await loader.load(objects(values), { name, into: 'a JSON', rejects: loader.path('bad.csv') });
+  expect(loaded.lines.map((text) => JSON.parse(text))).toEqual(valid);
+});
+
+test("times with no offset are in the session's zone", async () => {
+  const session = loader.db.session();
+  await session.query("SET TimeZone = 'Europe/Paris'");
+  const times = ['2024-01-14 10:00:00', '2024-07-14 10:00:00', '2024-07-14 10:00:00Z', '2024-07-14 10:00 Asia/Tokyo'];
+  const table = await loader.table('a TIMESTAMPTZ');
+  await session.query(`COPY ${table} FROM '${loader.file('a.csv', times.join('\n'))}'`);
+  await session.load(table, loader.file(name, objects(times.map((time) => `"${time}"`))));
+  await session.close();
+  const utc = ['01-14 09', '07-14 08', '07-14 10', '07-14 01'].map((hour) => `2024-${hour}:00:00+00`);
+  expect(await lines(loader.db, `SELECT * FROM ${table}`)).toEqual([...utc, ...utc]);
+});
+
 test('no spelling of the new types starts a formula', async () => {
   const path = loader.path('out.csv');
   await loader.db.export(`SELECT ARRAY['=1'] AS a, '"=1"'::JSON AS j, '=1'::BYTEA AS b, '=1' AS t`, path);
@@ -115,6 +147,7 @@ const COLUMNS = {
   took: ['INTERVAL', 'to_days((i % 40)::INT) + to_seconds(i)'],
   code: ['UUID', 'md5(i::TEXT)::UUID'],
 };
+/** As JSON, they fill more than a chunk. */
 const ROWS = 9000;
 const DEFINITION = `id INT PRIMARY KEY, ${Object.entries(COLUMNS).map(([column, [type]]) => `${column} ${type}`)}`;
 

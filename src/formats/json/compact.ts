@@ -1,5 +1,5 @@
 import { BACKSLASH, isDigit, MINUS, QUOTE, SPACE, TAB } from '../ascii.js';
-import { isBare } from './json-scanner.js';
+import { isBare } from './tokens.js';
 
 const CAPITAL_I = 0x49;
 const CAPITAL_N = 0x4e;

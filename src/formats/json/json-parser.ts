@@ -18,9 +18,11 @@ import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
 import { DEFAULT_FIELD, RecordParser, UNFINISHED } from '../records/record-parser.js';
 import { NO_MATCH } from '../records/scanners.js';
 import { compactJson, MOST_GROWTH } from './compact.js';
-import { isBare, JsonScanner, Malformed } from './json-scanner.js';
+import { JsonScanner, Malformed } from './json-scanner.js';
 import { syntaxAt } from './list-items.js';
+import { JSON_SLACK, scanJson } from './scan-json.js';
 import { scanList } from './scan-list.js';
+import { isBare } from './tokens.js';
 
 export interface JsonLayout {
   readonly kind: 'json';
@@ -208,12 +210,12 @@ export class JsonParser extends RecordParser {
 
   private readJson(column: ColumnBuffer, from: number): number {
     const { scanner, row } = this;
-    scanner.isLoose = false;
+    const scanned = scanJson(from, column, row);
+    if (scanned !== NO_MATCH) return scanned;
     const end = scanner.value(from, 1);
-    if (scanner.isLoose) {
-      const to = column.offsets[row];
-      column.offsets[row + 1] = compactJson(this.bytes, from, end, column.reserve(to + MOST_GROWTH * (end - from)), to);
-    } else column.setText(row, this.view, from, end);
+    const to = column.offsets[row];
+    const out = column.reserve(to + MOST_GROWTH * (end - from) + JSON_SLACK);
+    column.offsets[row + 1] = compactJson(this.bytes, from, end, out, to);
     return end;
   }
 

@@ -8,33 +8,17 @@ import {
   CR,
   copyToByte,
   findByte,
-  hasAt,
-  isDigit,
   LF,
-  LOWER_CASE,
-  MINUS,
   OPEN_BRACE,
   OPEN_BRACKET,
-  PLUS,
-  POINT,
   QUOTE,
-  repeated,
   SPACE,
   TAB,
-  ZERO,
 } from '../ascii.js';
 import { MAX_NESTING } from '../limits.js';
 import { type Chunk, chunkOf, spareStart } from '../records/chunk.js';
+import { BACKSLASHES, ESCAPES, endOfBare, endOfWord, HEX_DIGITS, isBare, LETTER_U, QUOTES } from './tokens.js';
 
-const QUOTES = repeated(QUOTE);
-const BACKSLASHES = repeated(BACKSLASH);
-const LETTER_U = 0x75;
-/** By the byte after a backslash, the byte that the two stand for, or 0. */
-const ESCAPES = Uint8Array.from({ length: 256 }, (_, byte) =>
-  '"\\/\b\f\n\r\t'.charCodeAt('"\\/bfnrt'.indexOf(String.fromCharCode(byte))),
-);
-
-const LETTER_E = 0x65;
 /** 'null' as a little-endian word. */
 const NULL_WORD = 0x6c6c756e;
 
@@ -52,11 +36,6 @@ export class Malformed {
   }
 }
 
-/** Whether the byte can be part of a number or of a word such as null. */
-export function isBare(byte: number): boolean {
-  return byte > SPACE && byte !== COMMA && byte !== CLOSE_BRACE && byte !== CLOSE_BRACKET && byte !== QUOTE;
-}
-
 /** Steps over JSON tokens. Each method takes a position, and returns the one after or throws `Malformed`. */
 export class JsonScanner {
   /** The text of the last string read, with its escapes undone. */
@@ -64,8 +43,6 @@ export class JsonScanner {
   end = 0;
   /** Line ends passed so far. */
   lines = 0;
-  /** Set on passing what a JSON column would not hold as it is: space, or more than the standard allows. */
-  isLoose = false;
   private readonly bytes: Uint8Array;
   private readonly view: DataView;
   private spare: number;
@@ -87,7 +64,6 @@ export class JsonScanner {
   private passSpace(from: number): number {
     const { bytes } = this;
     let at = from;
-    this.isLoose = true;
     for (let byte = bytes[at]; byte <= SPACE; byte = bytes[++at]) {
       if (byte === LF || (byte === CR && bytes[at + 1] !== LF)) this.lines++;
       else if (byte !== SPACE && byte !== TAB && byte !== CR) break;
@@ -152,14 +128,10 @@ export class JsonScanner {
 
   private bare(from: number): number {
     const { bytes } = this;
-    const number = endOfNumber(bytes, from);
-    if (number > from && !isBare(bytes[number])) return number;
-    let end = from;
+    let end = endOfBare(bytes, from);
+    if (end === from) end = endOfWord(bytes, from, NON_FINITE);
+    if (end > from && !isBare(bytes[end])) return end;
     while (isBare(bytes[end])) end++;
-    if (spells(bytes, from, end, 'null') || spells(bytes, from, end, 'true') || spells(bytes, from, end, 'false'))
-      return end;
-    this.isLoose = true;
-    for (const word of NON_FINITE) if (spells(bytes, from, end, word)) return end;
     // A word that the chunk's end cuts short is not at fault.
     throw new Malformed(this.bytes[end] === 0 ? end : from, 'a value');
   }
@@ -175,10 +147,8 @@ export class JsonScanner {
       const byte = bytes[at];
       if (byte === QUOTE) break;
       if (byte < SPACE && byte !== TAB) throw new Malformed(at, 'a closing quote');
-      if (byte === TAB) {
-        this.isLoose = true;
-        bytes[to++] = bytes[at++];
-      } else if (bytes[at + 1] === LETTER_U) {
+      if (byte !== BACKSLASH) bytes[to++] = bytes[at++];
+      else if (bytes[at + 1] === LETTER_U) {
         const point = this.codePoint(at);
         to = writeUtf8(point, bytes, to);
         at += point > 0xffff ? 12 : 6;
@@ -216,27 +186,6 @@ export class JsonScanner {
   }
 }
 
-function spells(bytes: Uint8Array, start: number, end: number, word: string): boolean {
-  return end - start === word.length && hasAt(bytes, start, word);
-}
-
-/** Where the longest number that starts at `from` ends, which is `from` if there is none. */
-function endOfNumber(bytes: Uint8Array, from: number): number {
-  let at = bytes[from] === MINUS ? from + 1 : from;
-  if (!isDigit(bytes[at])) return from;
-  at = bytes[at] === ZERO ? at + 1 : endOfDigits(bytes, at);
-  if (bytes[at] === POINT && isDigit(bytes[at + 1])) at = endOfDigits(bytes, at + 1);
-  if ((bytes[at] | LOWER_CASE) !== LETTER_E) return at;
-  const digits = bytes[at + 1] === PLUS || bytes[at + 1] === MINUS ? at + 2 : at + 1;
-  return isDigit(bytes[digits]) ? endOfDigits(bytes, digits) : at;
-}
-
-function endOfDigits(bytes: Uint8Array, from: number): number {
-  let at = from;
-  while (isDigit(bytes[at])) at++;
-  return at;
-}
-
 /** False only if more text might finish it. Any fault in it is for the parser to report. */
 export function holdsFirstObject(text: Uint8Array): boolean {
   try {
@@ -248,10 +197,6 @@ export function holdsFirstObject(text: Uint8Array): boolean {
     return error.at < text.length;
   }
 }
-
-const HEX_DIGITS = Int8Array.from({ length: 256 }, (_, byte) =>
-  '0123456789abcdef'.indexOf(String.fromCharCode(byte).toLowerCase()),
-);
 
 function writeUtf8(point: number, bytes: Uint8Array, from: number): number {
   const trailing = Number(point >= 0x80) + Number(point >= 0x800) + Number(point >= 0x10000);
