@@ -75,6 +75,7 @@ export class ColumnTerms {
     runLength: number,
     visitRare: (rows: Int32Array, start: number) => void,
     visitFrequent: (rows: Int32Array, id: number) => void,
+    windowPairs = WINDOW_PAIRS,
   ): void {
     const { starts } = this;
     const total = starts[starts.length - 1];
@@ -87,7 +88,7 @@ export class ColumnTerms {
       if (isFrequent) before += sizeAt(frequent[id++]);
     }
 
-    const window = new Int32Array(Math.min(total, WINDOW_PAIRS));
+    const window = new Int32Array(Math.min(total, windowPairs));
     let windowStart = -window.length;
     const rowsAt = (start: number, length: number): Int32Array => {
       if (start + length > windowStart + window.length) {
