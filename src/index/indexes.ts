@@ -18,6 +18,7 @@ import {
 } from './bloom/bloom-filter.js';
 import { type IndexKind, isTermKind } from './kinds.js';
 import { buildTermIndex } from './terms/build.js';
+import { expectedTermBytes } from './terms/expected-size.js';
 import { TERM_FORMAT, type TermFooter, type TermKind } from './terms/layout.js';
 import { TermIndex } from './terms/term-index.js';
 import { findTermMismatch } from './terms/verify.js';
@@ -33,18 +34,29 @@ interface IndexMethod<Footer = unknown> {
   build(column: ColumnReader, type: SqlType, rows: number, brief: boolean): Uint8Array;
   /** The part of the file that disagrees with the column, if any does. */
   mismatch(file: SealedFile<Footer>, column: ColumnReader, type: SqlType): string | undefined;
+  expectedBytes(column: ColumnReader, type: SqlType, rows: number): number;
 }
 
 const BITMAP: IndexMethod<BitmapFooter> = {
   format: BITMAP_FORMAT,
   build: (column, _type, _rows, brief) => buildBitmapIndex(column, !brief),
   mismatch: (file, column, type) => findMismatch(new BitmapIndex(file, type), column),
+  expectedBytes({ summary: { distinctCount, order, storedBytes } }, type, rows) {
+    const isShuffled = order === 'none';
+    // A bitmap takes a bit for each of the segment's rows, or two bytes for each of its own; a packed row takes 2.5.
+    const own = distinctCount > 256 ? 2.5 : isShuffled ? Math.min(distinctCount / 8, 2) : 0;
+    const layer = isShuffled ? Math.min(Math.max(distinctCount - 3, 0) / 8, TARGET_BYTES_PER_ROW - own) : 0;
+    const text = isString(type) ? (3 * storedBytes * distinctCount) / rows : 0;
+    return (own + layer) * rows + text;
+  },
 };
 
 const BLOOM: IndexMethod<BloomFooter> = {
   format: BLOOM_FORMAT,
   build: (column, type, rows) => buildBloomFilter(column, type, rows),
   mismatch: (file, column, type) => (new BloomFilter(file, type).covers(column) ? undefined : 'filter bits'),
+  expectedBytes: ({ summary }, _type, rows) =>
+    (Math.min(rows, Math.ceil(rows / PAGE_ROWS) * summary.distinctCount) * BLOOM_BITS_PER_VALUE) / 8,
 };
 
 function termMethod(kind: TermKind): IndexMethod<TermFooter> {
@@ -52,6 +64,7 @@ function termMethod(kind: TermKind): IndexMethod<TermFooter> {
     format: TERM_FORMAT,
     build: (column, _type, _rows, brief) => buildTermIndex(kind, column, !brief),
     mismatch: (file, column) => findTermMismatch(new TermIndex(file), kind, column),
+    expectedBytes: (column, _type, rows) => expectedTermBytes(kind, column, rows),
   };
 }
 
@@ -89,15 +102,7 @@ export function verifyIndex(
   }
 }
 
-/** About how many bytes `buildIndex` would give, from the column's summary alone. It assumes no skew. */
-export function expectedIndexBytes(kind: IndexKind, { summary }: ColumnReader, type: SqlType, rows: number): number {
-  const { distinctCount, order, storedBytes } = summary;
-  if (kind === 'bloom')
-    return Math.ceil((Math.min(rows, Math.ceil(rows / PAGE_ROWS) * distinctCount) * BLOOM_BITS_PER_VALUE) / 8);
-  const isShuffled = order === 'none';
-  // A bitmap takes a bit for each of the segment's rows, or two bytes for each of its own; a packed row takes 2.5.
-  const own = distinctCount > 256 ? 2.5 : isShuffled ? Math.min(distinctCount / 8, 2) : 0;
-  const layer = isShuffled ? Math.min(Math.max(distinctCount - 3, 0) / 8, TARGET_BYTES_PER_ROW - own) : 0;
-  const text = isString(type) ? (3 * storedBytes * distinctCount) / rows : 0;
-  return Math.ceil((own + layer) * rows + text);
+/** About how many bytes `buildIndex` would give. */
+export function expectedIndexBytes(kind: IndexKind, column: ColumnReader, type: SqlType, rows: number): number {
+  return Math.ceil(methodOf(kind).expectedBytes(column, type, rows));
 }

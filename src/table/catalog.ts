@@ -122,8 +122,12 @@ export function hasIndex(segment: SegmentEntry, index: IndexDefinition): boolean
 }
 
 /** Some segments may not have it yet. */
-export function hasBitmapIndex({ indexes }: TableSchema, { id }: ColumnDefinition): boolean {
-  return indexes.some(({ kind, columnId }) => kind === 'bitmap' && columnId === id);
+export function hasIndexOfKind({ indexes }: TableSchema, { id }: ColumnDefinition, wanted: IndexKind): boolean {
+  return indexes.some(({ kind, columnId }) => kind === wanted && columnId === id);
+}
+
+export function hasBitmapIndex(schema: TableSchema, column: ColumnDefinition): boolean {
+  return hasIndexOfKind(schema, column, 'bitmap');
 }
 
 /** The column's index of elements, words or JSON paths. Some segments may not have it yet. */

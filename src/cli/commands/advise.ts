@@ -32,9 +32,7 @@ export function addAdviseCommand(program: Command): void {
   program
     .command('advise')
     .summary('say which columns suit an index')
-    .description(
-      'Says from the data which columns suit a bitmap index, a Bloom filter or neither, and what each would cost.',
-    )
+    .description('Says from the data which columns suit an index, of which kind, and what each would cost.')
     .argument('<db>', 'the database directory')
     .argument('<table>', 'the table to look at')
     .addOption(threadsOption())

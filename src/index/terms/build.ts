@@ -7,12 +7,17 @@ import { ColumnTerms } from './column-terms.js';
 import { ElementFinder } from './element-finder.js';
 import { TERM_FORMAT, type TermFooter, type TermKind } from './layout.js';
 import { PathFinder } from './path-finder.js';
+import type { TermFinder } from './term-finder.js';
 import { WordFinder } from './word-finder.js';
 
 const FINDERS = { elements: ElementFinder, words: WordFinder, paths: PathFinder };
 
+export function finderOf(kind: TermKind): TermFinder {
+  return new FINDERS[kind]();
+}
+
 export function termsOfColumn(kind: TermKind, column: ColumnReader): ColumnTerms {
-  return new ColumnTerms(column, new FINDERS[kind]());
+  return new ColumnTerms(column, finderOf(kind));
 }
 
 /** `hasBitmaps` is as for `buildBitmapIndex`. */

@@ -5,7 +5,8 @@ import { BlockPool } from '../../formats/blocks.js';
 import { detectFormat, SIGNATURE_BYTES, splitFileName } from '../../formats/input/detect-format.js';
 import { Input, type InputSource } from '../../formats/input/input.js';
 import type { InputFormat } from '../../formats/read-options.js';
-import { hasBitmapIndex, type SegmentEntry, type TableSchema } from '../catalog.js';
+import { usualIndexKind } from '../../index/kinds.js';
+import { hasIndexOfKind, type SegmentEntry, type TableSchema } from '../catalog.js';
 import type { TableSpec } from '../definitions.js';
 import { defineSchema } from '../schema/rules.js';
 import type { SegmentTarget } from '../segment-target.js';
@@ -212,7 +213,7 @@ class TableLoad {
     const { columns, name } = schema;
     for (const wanted of this.options.index ?? []) {
       const column = columns.find((each) => sameName(each.name, wanted));
-      if (column && hasBitmapIndex(schema, column)) continue;
+      if (column && hasIndexOfKind(schema, column, usualIndexKind(column.type))) continue;
       throw new BitloomError(
         'invalid',
         `table ${name} exists and has no bitmap index on ${wanted}; add one with CREATE INDEX`,

@@ -1,0 +1,46 @@
+import { dataViewOf } from '../../core/bytes.js';
+import type { BytesVector } from '../../core/vector.js';
+import { plainBytes } from '../../core/vector-ops.js';
+import { pagesFor } from '../../segment/rows/pages.js';
+import { type ColumnReader, PAGE_ROWS } from '../../segment/segment.js';
+import { rowIdWidth } from '../bitmap/layout.js';
+import { finderOf } from './build.js';
+import type { TermKind } from './layout.js';
+
+const SAMPLE_ROWS = 4096;
+/** A term's offset and running count in the dictionary. */
+const ENTRY_BYTES = 2;
+
+/** Some of a text column's rows, spread over the segment so that no period in the data is met. */
+export function sampleRows(column: ColumnReader, rows: number): BytesVector {
+  const count = Math.min(rows, SAMPLE_ROWS);
+  const stride = Math.floor(rows / count);
+  const picked = Int32Array.from(
+    { length: count },
+    (_, i) => Math.floor((i * rows) / count) + Math.floor(((i * Math.SQRT2) % 1) * stride),
+  );
+  return plainBytes(column.pick(picked, count));
+}
+
+/** About how many bytes `buildTermIndex` would give, from a sample. */
+export function expectedTermBytes(kind: TermKind, column: ColumnReader, rows: number): number {
+  const { bytes, offsets, nulls, length } = sampleRows(column, rows);
+  const finder = finderOf(kind);
+  const view = dataViewOf(bytes);
+  const counts: number[] = [];
+  for (let row = 0; row < length; row++) {
+    finder.count = 0;
+    if (!nulls?.[row]) finder.find(bytes, view, offsets[row], offsets[row + 1]);
+    for (const code of new Set(finder.found.subarray(0, finder.count))) counts[code] = (counts[code] ?? 0) + 1;
+  }
+  const scale = rows / length;
+  const [once, twice] = [1, 2].map((times) => counts.filter((count) => count === times).length);
+  // A term seen once stands for unseen ones too: for more, the fewer were seen twice (Chao's estimate).
+  const termsPerSingle = Math.min(scale, 1 + once / (2 * twice + 1));
+  const bounds = finder.terms.values().offsets;
+  const size = counts.reduce((total, count, code) => {
+    const entries = (bounds[code + 1] - bounds[code] + ENTRY_BYTES) * (count === 1 ? termsPerSingle : 1);
+    return total + entries + Math.min(pagesFor(rows) * PAGE_ROWS, count * scale * rowIdWidth(rows)) / 8;
+  }, 0);
+  return Math.ceil(size);
+}
