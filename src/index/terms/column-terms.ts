@@ -170,10 +170,11 @@ class TermLister {
 }
 
 function countPairs({ rows, listOfRow, offsets, codes }: PageTerms, counts: Int32Array): void {
-  for (let row = 0; row < rows; row++) {
-    const list = listOfRow === null ? row : listOfRow[row];
-    for (let at = offsets[list], end = offsets[list + 1]; at < end; at++) counts[codes[at]]++;
-  }
+  const countBetween = (start: number, end: number): void => {
+    for (let at = start; at < end; at++) counts[codes[at]]++;
+  };
+  if (listOfRow === null) countBetween(0, offsets[rows]);
+  else for (let row = 0; row < rows; row++) countBetween(offsets[listOfRow[row]], offsets[listOfRow[row] + 1]);
 }
 
 /** Puts each row at the next place of each of its terms, if that is in the window. */

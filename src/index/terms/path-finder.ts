@@ -21,6 +21,8 @@ const [QUOTE, BACKSLASH, COMMA, OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARR
 /** The most bytes that spell one UTF-16 unit: an escape. */
 const MAX_SPELLED_UNIT = 6;
 const LONE_SURROGATE = /\p{Surrogate}/u;
+const FIRST_TAG = TAG.null.charCodeAt(0);
+const NO_BYTES = new Uint8Array(0);
 
 /** What each spelling of a key or a scalar was found to mean, so that it is decoded once. */
 class Spellings<Meaning> {
@@ -30,12 +32,17 @@ class Spellings<Meaning> {
 
 class PathNode {
   readonly prefix: string;
-  /** The codes of the terms that are only a tag, or -1. */
-  readonly codes = { null: -1, false: -1, true: -1, array: -1, object: -1, unlistedValue: -1, unlistedMember: -1 };
+  /** The codes of the terms that are only a tag, in the tags' order, or -1. */
+  readonly codes = Object.keys(TAG).map(() => -1);
   readonly present: number;
   readonly members = new Map<JsonPath[number], PathNode>();
   keys: Spellings<PathNode> | undefined;
   scalars: Spellings<number> | undefined;
+  /** One way to write this path's last key, with its quotes. */
+  spelling: Uint8Array = NO_BYTES;
+  /** The first key below this path, and the key after its own, when last seen. Rows mostly keep one order. */
+  firstKey: PathNode | undefined;
+  nextKey: PathNode | undefined;
   /** The last object that had this key, and the part of `found` that its value gave. */
   object = -1;
   foundStart = 0;
@@ -57,7 +64,7 @@ export class PathFinder extends TermFinder {
   private paths = 0;
   private objects = 0;
   private hasRepeatedKey = false;
-  private bytes: Uint8Array = new Uint8Array(0);
+  private bytes: Uint8Array = NO_BYTES;
   private view: DataView = new DataView(this.bytes.buffer);
   private end = 0;
 
@@ -86,18 +93,18 @@ export class PathFinder extends TermFinder {
       case OPEN_ARRAY:
         return this.walkArray(node, at);
       case N:
-        this.addTag(node, 'null');
+        this.addTag(node, TAG.null);
         return at + 'null'.length;
       case T:
-        this.addTag(node, 'true');
+        this.addTag(node, TAG.true);
         return at + 'true'.length;
       case F:
-        this.addTag(node, 'false');
+        this.addTag(node, TAG.false);
         return at + 'false'.length;
       default: {
         const end = this.bytes[at] === QUOTE ? this.skipString(at) : this.skipValue(at);
         const code = this.scalarCode(node, at, end);
-        if (code < 0) this.addTag(node, 'unlistedValue');
+        if (code < 0) this.addTag(node, TAG.unlistedValue);
         else this.add(code);
         return end;
       }
@@ -105,13 +112,22 @@ export class PathFinder extends TermFinder {
   }
 
   private walkObject(node: PathNode, start: number): number {
-    this.addTag(node, 'object');
+    this.addTag(node, TAG.object);
     if (this.bytes[start + 1] === CLOSE_OBJECT) return start + 2;
     const object = this.objects++;
     let at = start;
+    let previous: PathNode | undefined;
     do {
-      const keyEnd = this.skipString(at + 1);
-      const member = this.keyNode(node, at + 1, keyEnd);
+      let member = previous ? previous.nextKey : node.firstKey;
+      let keyEnd: number;
+      if (member && this.isAt(member.spelling, at + 1)) keyEnd = at + 1 + member.spelling.length;
+      else {
+        keyEnd = this.skipString(at + 1);
+        member = this.keyNode(node, at + 1, keyEnd);
+        if (previous) previous.nextKey = member;
+        else node.firstKey = member;
+      }
+      previous = member;
       if (member?.object === object) {
         // Of repeated keys, the last counts.
         this.found.fill(-1, member.foundStart, member.foundEnd);
@@ -124,7 +140,7 @@ export class PathFinder extends TermFinder {
   }
 
   private walkArray(node: PathNode, start: number): number {
-    this.addTag(node, 'array');
+    this.addTag(node, TAG.array);
     if (this.bytes[start + 1] === CLOSE_ARRAY) return start + 2;
     const member = this.memberNode(node, ANY_ELEMENT);
     let at = start;
@@ -135,7 +151,7 @@ export class PathFinder extends TermFinder {
 
   private walkMember(parent: PathNode, member: PathNode | undefined, at: number): number {
     if (!member) {
-      this.addTag(parent, 'unlistedMember');
+      this.addTag(parent, TAG.unlistedMember);
       return this.skipValue(at);
     }
     member.foundStart = this.count;
@@ -143,6 +159,12 @@ export class PathFinder extends TermFinder {
     const end = this.walk(member, at);
     member.foundEnd = this.count;
     return end;
+  }
+
+  private isAt(spelling: Uint8Array, start: number): boolean {
+    const { bytes } = this;
+    for (let i = 0; i < spelling.length; i++) if (bytes[start + i] !== spelling[i]) return false;
+    return true;
   }
 
   private skipString(start: number): number {
@@ -164,9 +186,10 @@ export class PathFinder extends TermFinder {
     return at;
   }
 
-  private addTag(node: PathNode, tag: JsonTag & keyof PathNode['codes']): void {
-    if (node.codes[tag] < 0) node.codes[tag] = this.codeOf(node.prefix + TAG[tag]);
-    this.add(node.codes[tag]);
+  private addTag(node: PathNode, tag: (typeof TAG)[JsonTag]): void {
+    const place = tag.charCodeAt(0) - FIRST_TAG;
+    if (node.codes[place] < 0) node.codes[place] = this.codeOf(node.prefix + tag);
+    this.add(node.codes[place]);
   }
 
   private keyNode(parent: PathNode, start: number, end: number): PathNode | undefined {
@@ -176,7 +199,9 @@ export class PathFinder extends TermFinder {
     if (known >= 0) return meanings[known];
     const key = this.readString(start, end, this.limits.pathLength);
     const node = key === undefined ? undefined : this.memberNode(parent, key);
-    if (node) meanings[interner.intern(this.bytes, this.view, start, end)] = node;
+    if (!node) return undefined;
+    meanings[interner.intern(this.bytes, this.view, start, end)] = node;
+    node.spelling = new Uint8Array(this.bytes.subarray(start, end));
     return node;
   }
 
