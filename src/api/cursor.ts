@@ -1,6 +1,7 @@
 import type { RecordBatch } from 'apache-arrow';
 import { guarded, rethrow } from '../core/errors.js';
 import { type Borrower, type Loan, watchLoan } from '../core/loan.js';
+import type { TimeZone } from '../core/time-zones.js';
 import { type Batch, sliceBatch } from '../core/vector.js';
 import type { WorkerPool } from '../core/worker-pool.js';
 import type { WriteOptions } from '../formats/write-options.js';
@@ -32,14 +33,16 @@ export class Cursor implements AsyncIterable<Result> {
   readonly columns: readonly Column[];
   readonly #source: RowStream | Outcome;
   readonly #pool: WorkerPool;
+  readonly #zone: TimeZone;
   readonly #read: RowCounter = { rows: 0 };
   #started = false;
 
-  constructor(command: string, source: RowStream | Outcome, pool: WorkerPool) {
+  constructor(command: string, source: RowStream | Outcome, pool: WorkerPool, zone: TimeZone) {
     this.command = ('command' in source && source.command) || command;
     this.columns = columnsOf(source.fields);
     this.#source = source;
     this.#pool = pool;
+    this.#zone = zone;
     if ('close' in source) ABANDONED.register(this, source);
   }
 
@@ -70,7 +73,7 @@ export class Cursor implements AsyncIterable<Result> {
       for (let start = 0; start < batch.length; start += chunkRows) {
         if (start > 0) await new Promise(setImmediate);
         const chunk = sliceBatch(batch, start, Math.min(start + chunkRows, batch.length));
-        yield new Result(this.command, rowsOutcome(fields, [chunk], this.stats));
+        yield new Result(this.command, rowsOutcome(fields, [chunk], this.stats), this.#zone);
       }
     }
   }

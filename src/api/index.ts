@@ -1,5 +1,5 @@
 export { BitloomError, type ErrorCode } from '../core/errors.js';
-export { fromJsonText, JsonNumber, type JsonValue } from '../core/json-objects.js';
+export { JsonNumber, type JsonValue } from '../core/json-objects.js';
 export {
   DATE_SYSTEMS,
   INPUT_FORMATS,

@@ -107,7 +107,8 @@ export async function runAll<R>(
   const last = statements.length - 1;
   if (last > 0 && parameters.length > 0) throw invalid('parameters can be given for one statement only');
   for (let at = 0; at < last; at++) await runStatement(connection, statements[at], parameters, options);
-  return new Result(commandOf(statements[last]), await runStatement(connection, statements[last], parameters, options));
+  const outcome = await runStatement(connection, statements[last], parameters, options);
+  return new Result(commandOf(statements[last]), outcome, connection.timeZone);
 }
 
 export async function openCursor(
@@ -121,7 +122,7 @@ export async function openCursor(
     statement.kind === 'query'
       ? streamQuery(connection, statement, parameters, options)
       : await runStatement(connection, statement, parameters, options);
-  return new Cursor(commandOf(statement), source, connection.engine.store.pool);
+  return new Cursor(commandOf(statement), source, connection.engine.store.pool, connection.timeZone);
 }
 
 function checkCall(parameters: readonly unknown[], options: CallOptions): void {

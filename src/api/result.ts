@@ -1,5 +1,6 @@
 import type { Table } from 'apache-arrow';
 import { guarded } from '../core/errors.js';
+import type { TimeZone } from '../core/time-zones.js';
 import { type Field, typeName } from '../core/types.js';
 import type { Batch } from '../core/vector.js';
 import type { QueryStats } from '../query/exec/execute.js';
@@ -24,14 +25,16 @@ export class Result<R = Row> {
   readonly rowCount: number;
   readonly stats: QueryStats;
   readonly #outcome: Outcome;
+  readonly #zone: TimeZone;
   #rows: R[] | undefined;
 
-  constructor(command: string, outcome: Outcome) {
+  constructor(command: string, outcome: Outcome, zone: TimeZone) {
     this.command = outcome.command ?? command;
     this.columns = columnsOf(outcome.fields);
     this.rowCount = outcome.rowCount;
     this.stats = outcome.stats;
     this.#outcome = outcome;
+    this.#zone = zone;
   }
 
   /** What a COPY passed over or converted, in sentences for the user. */
@@ -44,11 +47,11 @@ export class Result<R = Row> {
     return this.#rows;
   }
 
-  /** Each row as an array of its values' text. */
+  /** Each row as an array of its values' text. A TIMESTAMPTZ is in the session's time zone. */
   textRows(): (string | null)[][] {
     const rows: (string | null)[][] = [];
     for (const batch of this.#outcome.batches) {
-      const columns = this.#presented(batch, asText);
+      const columns = this.#presented(batch, (type) => asText(type, this.#zone));
       for (let row = 0; row < batch.length; row++) rows.push(columns.map((values) => values[row]));
     }
     return rows;

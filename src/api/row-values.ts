@@ -7,6 +7,7 @@ import { fromJsonText, type JsonValue } from '../core/json-objects.js';
 import { bytesOfBytea } from '../core/text/binary.js';
 import { formatTimestamp } from '../core/text/dates.js';
 import { formatValue } from '../core/text-values.js';
+import type { TimeZone } from '../core/time-zones.js';
 import { isString, type SqlType } from '../core/types.js';
 import type { Exact, Scalar } from '../core/values.js';
 import { type BytesVector, type Vector, valueAt } from '../core/vector.js';
@@ -17,8 +18,9 @@ export type RowValue = JsonValue | Uint8Array | RowValue[];
 /** Chooses, once for a column, how its values are presented. */
 export type Presenter<T> = (type: SqlType) => (value: Scalar) => T;
 
-export const asText: Presenter<string> = (type) =>
-  type.kind === 'date' || type.kind === 'decimal' ? speller(type) : (value) => formatValue(value, type);
+export function asText(type: SqlType, zone?: TimeZone): (value: Scalar) => string {
+  return type.kind === 'date' || type.kind === 'decimal' ? speller(type) : (value) => formatValue(value, type, zone);
+}
 
 export const asRowValue: Presenter<RowValue> = (type) => {
   switch (type.kind) {

@@ -129,7 +129,11 @@ export class Session {
   select<R = Row>(table: string, options: SelectOptions = NO_OPTIONS): Promise<Result<R>> {
     return this.#onTable(table, async () => {
       const query = selectQuery(table, options);
-      return new Result('SELECT', await this.#connection.read({ options }, (scope) => scope.select(query)));
+      return new Result(
+        'SELECT',
+        await this.#connection.read({ options }, (scope) => scope.select(query)),
+        this.#connection.timeZone,
+      );
     });
   }
 

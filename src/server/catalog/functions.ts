@@ -53,8 +53,11 @@ const PRETTY_SIZE = `CASE WHEN abs(arg.bytes) < 10240 THEN arg.bytes || ' bytes'
 }).join(' ')} END`;
 
 const MODIFIER = `CASE WHEN coalesce(arg.modifier, -1) < 4 THEN ''
-  WHEN typname = 'numeric' THEN '(' || (arg.modifier - 4) / 65536 || ',' || (arg.modifier - 4) % 65536 || ')'
+  WHEN typname IN ('numeric', '_numeric') THEN '(' || (arg.modifier - 4) / 65536 || ',' || (arg.modifier - 4) % 65536 || ')'
   ELSE '(' || (arg.modifier - 4) || ')' END`;
+
+/** An array's brackets follow its elements' modifier. */
+const TYPE_NAME = `replace(sql_name, '[]', '') || ${MODIFIER} || CASE WHEN sql_name LIKE '%[]' THEN '[]' ELSE '' END`;
 
 const CURRENT_USER = define('', '(SELECT rolname FROM pg_catalog.pg_roles)');
 const CURRENT_DATABASE = define('', '(SELECT datname FROM pg_catalog.pg_database)');
@@ -96,7 +99,7 @@ const FUNCTIONS: Readonly<Record<string, VirtualFunction>> = {
   regprocin: define('name TEXT', `replace(${SOUGHT}, 'pg_catalog.', '')`),
   regprocout: define('name TEXT', 'arg.name'),
 
-  format_type: define('oid INT, modifier INT', byOid(`sql_name || ${MODIFIER}`, 'bitloom_type_names')),
+  format_type: define('oid INT, modifier INT', byOid(TYPE_NAME, 'bitloom_type_names')),
   obj_description: define(
     'oid INT, catalog? TEXT',
     `CASE WHEN coalesce(arg.catalog, 'pg_class') = 'pg_class' THEN col_description(arg.oid, 0) END`,

@@ -1,4 +1,4 @@
-import { modifierParts, type PgTypeName } from '../postgres/types.js';
+import { modifierParts } from '../postgres/types.js';
 import type { Client } from '../service.js';
 import { type Columns, int, type SystemTable, type SystemTables, sessionTable, text } from './definition.js';
 import type { Attribute, Index, Model } from './model.js';
@@ -16,9 +16,9 @@ function standardTable<Row>(
 
 const database = text<{ database: string }>((row) => row.database);
 
-interface TypedAttribute extends TypeFacts, ReturnType<typeof modifierParts> {
+interface TypedAttribute extends Pick<TypeFacts, 'sqlName' | 'precision'>, ReturnType<typeof modifierParts> {
   readonly attribute: Attribute;
-  readonly udt: PgTypeName;
+  readonly udt: string;
 }
 
 function columns(model: Model): TypedAttribute[] {
@@ -26,6 +26,7 @@ function columns(model: Model): TypedAttribute[] {
     .filter(({ relation }) => relation.kind !== 'i')
     .map((attribute) => {
       const wire = typeOf(attribute);
+      if (wire.isArray) return { attribute, udt: `_${wire.type.name}`, sqlName: 'ARRAY' };
       return { attribute, udt: wire.type.name, ...TYPE_FACTS[wire.type.name], ...modifierParts(wire) };
     });
 }
@@ -66,8 +67,8 @@ export const INFORMATION_SCHEMA: SystemTables = {
     character_maximum_length: int(({ udt, size }) => (udt === 'varchar' ? size : null)),
     numeric_precision: int(({ udt, size, precision }) => (udt === 'numeric' ? size : precision)),
     numeric_precision_radix: int(({ udt, precision }) => (udt === 'numeric' ? 10 : precision && 2)),
-    numeric_scale: int(({ udt, scale }) => (udt.startsWith('int') ? 0 : scale)),
-    datetime_precision: int(({ udt }) => (udt === 'timestamp' ? 6 : udt === 'date' ? 0 : null)),
+    numeric_scale: int(({ udt, scale }) => (/^int\d/.test(udt) ? 0 : scale)),
+    datetime_precision: int(({ udt }) => (/^(?:time|interval)/.test(udt) ? 6 : udt === 'date' ? 0 : null)),
     collation_name: text(),
     udt_catalog: database,
     udt_schema: text('pg_catalog'),

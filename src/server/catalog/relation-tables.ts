@@ -21,14 +21,13 @@ import { collationOf } from './type-tables.js';
 
 const PAGE_BYTES = 8192;
 
-/** An array is sent as text. */
 export function typeOf({ type }: Attribute): WireType {
-  return wireType(type.endsWith('[]') ? 'TEXT' : type);
+  return wireType(type);
 }
 
 export function defaultExpression({ default: value, type }: Attribute): string | null {
   if (value === null || value === undefined) return null;
-  const isBare = !/CHAR|TEXT/.test(type) && /^(?:\d+(?:\.\d+)?|true|false)$/.test(value);
+  const isBare = !/CHAR|TEXT|JSON/.test(type) && /^(?:\d+(?:\.\d+)?|true|false)$/.test(value);
   return isBare ? value : `'${value.replaceAll("'", "''")}'`;
 }
 
@@ -115,11 +114,11 @@ export const RELATION_TABLES: SystemTables = {
   pg_attribute: table((model: Model) => model.attributes, {
     attrelid: int(({ relation }) => relation.oid),
     attname: text(({ name }) => name),
-    atttypid: int((attribute) => typeOf(attribute).type.oid),
+    atttypid: int((attribute) => typeOf(attribute).oid),
     attstattarget: int(-1),
-    attlen: int2((attribute) => typeOf(attribute).type.length),
+    attlen: int2((attribute) => typeOf(attribute).length),
     attnum: int(({ number }) => number),
-    attndims: int(0),
+    attndims: int((attribute) => Number(typeOf(attribute).isArray)),
     atttypmod: int((attribute) => typeOf(attribute).modifier),
     attstorage: text('p'),
     attcompression: text(''),

@@ -5,7 +5,7 @@ import { DEFAULT_COLLATION, OWNER, SCHEMAS } from './oids.js';
 export interface TypeFacts {
   /** As `format_type` and `information_schema` spell it. */
   readonly sqlName: string;
-  readonly category: 'A' | 'B' | 'D' | 'N' | 'S';
+  readonly category: 'A' | 'B' | 'D' | 'N' | 'S' | 'T' | 'U';
   /** Of a binary number, in bits. */
   readonly precision?: number;
 }
@@ -26,16 +26,22 @@ export const TYPE_FACTS: Readonly<Record<PgTypeName, TypeFacts>> = {
   date: { sqlName: 'date', category: 'D' },
   timestamp: { sqlName: 'timestamp without time zone', category: 'D' },
   timestamptz: { sqlName: 'timestamp with time zone', category: 'D' },
+  time: { sqlName: 'time without time zone', category: 'D' },
+  interval: { sqlName: 'interval', category: 'T' },
+  uuid: { sqlName: 'uuid', category: 'U' },
+  json: { sqlName: 'json', category: 'U' },
+  jsonb: { sqlName: 'jsonb', category: 'U' },
+  bytea: { sqlName: 'bytea', category: 'U' },
 };
 
-export function collationOf({ type }: WireType): number {
+export function collationOf({ type }: Pick<WireType, 'type'>): number {
   return TYPE_FACTS[type.name].category === 'S' ? DEFAULT_COLLATION : 0;
 }
 
 const TYPES = PG_TYPES.flatMap((type) => {
   const { name, oid, arrayOid, length } = type;
   const { sqlName, category } = TYPE_FACTS[name];
-  const collation = collationOf({ type, modifier: -1 });
+  const collation = collationOf({ type });
   return [
     { name, oid, sqlName, category, collation, length, element: 0, array: arrayOid },
     {

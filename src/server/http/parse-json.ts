@@ -1,4 +1,5 @@
-import { BitloomError, fromJsonText, JsonNumber } from '../../api/index.js';
+import { BitloomError, JsonNumber } from '../../api/index.js';
+import { fromJsonText } from '../../api/spellings.js';
 
 const UTF8 = new TextDecoder('utf-8', { fatal: true });
 

@@ -91,16 +91,31 @@ export class MessageWriter {
 
   /** Text after its length in bytes. */
   sizedText(text: string): this {
-    const start = this.int32(0).offset - this.ended;
-    this.text(text);
-    this.slab.writeInt32BE(this.offset - this.ended - start, this.ended + start - LENGTH_BYTES);
-    return this;
+    const start = this.startSized();
+    return this.text(text).endSized(start);
+  }
+
+  /** What `write` writes, after its length in bytes. */
+  sized(write: () => void): this {
+    const start = this.startSized();
+    write();
+    return this.endSized(start);
   }
 
   text(text: string): this {
     const short = text.length < SHORT_TEXT;
     this.reserve(text.length < SLAB_BYTES ? text.length * MAX_BYTES_PER_UNIT : Buffer.byteLength(text));
     this.offset += short && this.copyAscii(text) ? text.length : this.slab.write(text, this.offset);
+    return this;
+  }
+
+  /** Gives a place in the message, which stays right if the message moves to a larger slab. */
+  private startSized(): number {
+    return this.int32(0).offset - this.ended;
+  }
+
+  private endSized(start: number): this {
+    this.slab.writeInt32BE(this.offset - this.ended - start, this.ended + start - LENGTH_BYTES);
     return this;
   }
 

@@ -1,33 +1,42 @@
-// PostgreSQL's binary dates and times count from 2000-01-01.
+// The binary forms of the types of time. PostgreSQL's dates and timestamps count from 2000-01-01.
 import { BitloomError } from '../../api/index.js';
+import { intervalParts, intervalText, textAt, ticksOf } from '../../api/spellings.js';
+import type { Codec } from './values.js';
 
-const EPOCH = Date.UTC(2000, 0, 1);
-const MILLISECONDS_PER_DAY = 86_400_000;
-const MICROS_PER_SECOND = 1_000_000n;
-const SECONDS_END = 'YYYY-MM-DD hh:mm:ss'.length;
-const FIRST = Date.parse('0001-01-01');
-const AFTER_LAST = Date.parse('+010000-01-01');
+const EPOCH_DAYS = 10_957n;
+const EPOCH_MICROS = EPOCH_DAYS * 86_400_000_000n;
 
-export function daysOf(date: string): number {
-  return (Date.parse(date) - EPOCH) / MILLISECONDS_PER_DAY;
+function inRange(text: string | undefined, rule = 'a date must be in the years 1 to 9999'): string {
+  if (text !== undefined) return text;
+  throw new BitloomError('data', rule, { sqlState: '22008' });
 }
 
-export function microsOf(timestamp: string): bigint {
-  const milliseconds = Date.parse(`${timestamp.slice(0, SECONDS_END).replace(' ', 'T')}Z`) - EPOCH;
-  return BigInt(milliseconds) * 1000n + BigInt(timestamp.slice(SECONDS_END + 1).padEnd(6, '0'));
+export const DATE: Codec = {
+  sqlType: 'DATE',
+  read: (bytes) => inRange(textAt(BigInt(bytes.readInt32BE()) + EPOCH_DAYS, 'date')),
+  write: (writer, text) => writer.int32(4).int32(Number(ticksOf(text, 'date') - EPOCH_DAYS)),
+};
+
+export function timestampCodec(kind: 'timestamp' | 'timestamptz'): Codec {
+  return {
+    sqlType: kind.toUpperCase(),
+    read: (bytes) => inRange(textAt(bytes.readBigInt64BE() + EPOCH_MICROS, kind)),
+    write: (writer, text) => writer.int32(8).int64(ticksOf(text, kind) - EPOCH_MICROS),
+  };
 }
 
-export function dateAt(days: number): string {
-  return spell(days * MILLISECONDS_PER_DAY).slice(0, 'YYYY-MM-DD'.length);
-}
+export const TIME: Codec = {
+  sqlType: 'TIME',
+  read: (bytes) => inRange(textAt(bytes.readBigInt64BE(), 'time'), 'a time must be from 00:00 to 24:00'),
+  write: (writer, text) => writer.int32(8).int64(ticksOf(text, 'time')),
+};
 
-export function timestampAt(micros: bigint): string {
-  const fraction = ((micros % MICROS_PER_SECOND) + MICROS_PER_SECOND) % MICROS_PER_SECOND;
-  return `${spell(Number((micros - fraction) / 1000n))}.${String(fraction).padStart(6, '0')}`;
-}
-
-function spell(sinceEpoch: number): string {
-  const time = EPOCH + sinceEpoch;
-  if (time >= FIRST && time < AFTER_LAST) return new Date(time).toISOString().slice(0, SECONDS_END).replace('T', ' ');
-  throw new BitloomError('data', 'a date must be in the years 1 to 9999', { sqlState: '22008' });
-}
+export const INTERVAL: Codec = {
+  sqlType: 'INTERVAL',
+  read: (bytes) =>
+    intervalText({ micros: bytes.readBigInt64BE(), days: bytes.readInt32BE(8), months: bytes.readInt32BE(12) }),
+  write(writer, text) {
+    const { micros, days, months } = intervalParts(text);
+    writer.int32(16).int64(BigInt(micros)).int32(days).int32(months);
+  },
+};

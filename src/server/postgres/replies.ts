@@ -62,9 +62,9 @@ export class Replies extends MessageWriter {
 
   rowDescription(columns: readonly WireColumn[]): void {
     this.begin('T').int16(columns.length);
-    for (const { name, type, modifier, format } of columns) {
+    for (const { name, oid, length, modifier, format } of columns) {
       // The zeros are the source table and column, which are not tracked.
-      this.string(name).int32(0).int16(0).int32(type.oid).int16(type.length).int32(modifier);
+      this.string(name).int32(0).int16(0).int32(oid).int16(length).int32(modifier);
       this.int16(format === 'text' ? 0 : 1);
     }
     this.end();

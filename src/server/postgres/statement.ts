@@ -14,10 +14,11 @@ const UNSPECIFIED = 0;
 const UNKNOWN = 705;
 
 export function wireColumns({ columns, labels }: Shape, formats: readonly Format[]): WireColumn[] {
-  return columns.map((column, at) => {
-    const { type, modifier } = wireType(column.type);
-    return { name: labels[at], type, modifier, format: formatAt(formats, at, columns.length) };
-  });
+  return columns.map(({ type }, at) => ({
+    name: labels[at],
+    format: formatAt(formats, at, columns.length),
+    ...wireType(type),
+  }));
 }
 
 /** One parsed statement, with what its client has said and been told about it. */
@@ -77,8 +78,8 @@ export class Statement {
 
   requireAsPromised(columns: readonly WireColumn[]): void {
     const { promised = columns } = this;
-    const same = ({ name, type }: WireColumn, at: number): boolean =>
-      name === columns[at].name && type === columns[at].type;
+    const same = ({ name, oid }: WireColumn, at: number): boolean =>
+      name === columns[at].name && oid === columns[at].oid;
     if (promised.length !== columns.length || !promised.every(same))
       throw new BitloomError('unsupported', STALE_DESCRIPTION);
   }

@@ -1,13 +1,15 @@
 // Values on the wire. Bitloom's side of each conversion is the value's text, which is exact for every type.
 import { BitloomError, localText, typedValue } from '../../api/index.js';
+import { formatArray, parseArray } from '../../api/spellings.js';
 import { BodyReader, decodeText } from './body-reader.js';
-import { dateAt, daysOf, microsOf, timestampAt } from './moments.js';
+import type { MessageWriter } from './message-writer.js';
+import { DATE, INTERVAL, TIME, timestampCodec } from './moments.js';
 import { readNumeric, writeNumeric } from './numeric.js';
 import type { Encoder, WireColumn } from './replies.js';
 import type { Format } from './requests.js';
 import { elementTypeOf, type KnownType, type PgTypeName, typeWithOid } from './types.js';
 
-interface Codec {
+export interface Codec {
   /** What a parameter declared with this type is bound as. Text has none: it takes the type that it meets. */
   readonly sqlType?: string;
   readonly read: (bytes: Buffer) => string;
@@ -23,17 +25,22 @@ function floatText(value: number): string {
 }
 
 const TEXT: Codec = { read: decodeText, write: writeText };
-const TIMESTAMP: Codec = {
-  sqlType: 'TIMESTAMP',
-  read: (bytes) => timestampAt(bytes.readBigInt64BE()),
-  write: (writer, text) => writer.int32(8).int64(microsOf(text)),
-};
+const JSONB_VERSION = 1;
+
+function writeHex(writer: MessageWriter, hex: string): void {
+  writer.int32(hex.length / 2).bytes(Buffer.from(hex, 'hex'));
+}
+
+function readJsonb(bytes: Buffer): string {
+  if (bytes[0] === JSONB_VERSION) return decodeText(bytes.subarray(1));
+  throw new BitloomError('data', `a binary jsonb must start with the version ${JSONB_VERSION}`, { sqlState: '22P03' });
+}
 
 const CODECS: Readonly<Record<PgTypeName, Codec>> = {
   bool: {
     sqlType: 'BOOLEAN',
     read: (bytes) => String(bytes[0] !== 0),
-    write: (writer, text) => writer.int32(1).letter(text === 'true' ? '\x01' : '\0'),
+    write: (writer, text) => writer.int32(1).letter(text[0] === 't' ? '\x01' : '\0'),
   },
   int2: {
     sqlType: 'SMALLINT',
@@ -58,22 +65,50 @@ const CODECS: Readonly<Record<PgTypeName, Codec>> = {
     write: (writer, text) => writer.int32(8).float64(Number(text)),
   },
   numeric: { sqlType: 'DECIMAL', read: readNumeric, write: writeNumeric },
-  date: {
-    sqlType: 'DATE',
-    read: (bytes) => dateAt(bytes.readInt32BE()),
-    write: (writer, text) => writer.int32(4).int32(daysOf(text)),
+  date: DATE,
+  time: TIME,
+  timestamp: timestampCodec('timestamp'),
+  timestamptz: timestampCodec('timestamptz'),
+  interval: INTERVAL,
+  uuid: {
+    sqlType: 'UUID',
+    read: (bytes) => bytes.toString('hex'),
+    write: (writer, text) => writeHex(writer, text.replaceAll('-', '')),
   },
-  timestamp: TIMESTAMP,
-  timestamptz: TIMESTAMP,
+  bytea: {
+    sqlType: 'BYTEA',
+    read: (bytes) => `\\x${bytes.toString('hex')}`,
+    write: (writer, text) => writeHex(writer, text.slice('\\x'.length)),
+  },
+  json: { ...TEXT, sqlType: 'JSON' },
+  jsonb: {
+    sqlType: 'JSON',
+    read: readJsonb,
+    write: (writer, text) => writer.sizedText(String.fromCharCode(JSONB_VERSION) + text),
+  },
   text: TEXT,
   varchar: TEXT,
   bpchar: TEXT,
   name: TEXT,
 };
 
-export function encoderFor({ type, format }: WireColumn): Encoder {
-  if (format === 'binary') return CODECS[type.name].write;
-  return type.name === 'bool' ? writeBooleanText : writeText;
+export function encoderFor({ type, isArray, format }: WireColumn): Encoder {
+  if (format === 'text') return type.name === 'bool' && !isArray ? writeBooleanText : writeText;
+  return isArray ? (writer, text) => writer.sized(() => writeArray(writer, text, type)) : CODECS[type.name].write;
+}
+
+function writeArray(writer: MessageWriter, text: string, { name, oid }: KnownType): void {
+  const { lower, elements } = parseArray(text);
+  const dimensions = Math.min(elements.length, 1);
+  writer
+    .int32(dimensions)
+    .int32(Number(elements.includes(null)))
+    .int32(oid);
+  if (dimensions > 0) writer.int32(elements.length).int32(lower);
+  for (const element of elements) {
+    if (element === null) writer.int32(-1);
+    else CODECS[name].write(writer, element);
+  }
 }
 
 export function decodeParameter(bytes: Buffer | null, format: Format, oid: number): string | null {
@@ -92,7 +127,7 @@ export function decodeParameter(bytes: Buffer | null, format: Format, oid: numbe
 export function asDeclared(text: string | null, oid: number): unknown {
   const element = elementTypeOf(oid);
   const type = element ?? typeWithOid(oid);
-  const value = text === null || type?.name === 'timestamptz' ? text : localText(text);
+  const value = text === null ? text : localText(text);
   const sqlType = type && CODECS[type.name].sqlType;
   return sqlType ? typedValue(value, element ? `${sqlType}[]` : sqlType) : value;
 }
@@ -103,7 +138,7 @@ function readBinary(bytes: Buffer, { name, length }: KnownType): string {
   throw new BitloomError('data', `a binary ${name} takes ${length} bytes, not ${bytes.length}`, { sqlState: '22P03' });
 }
 
-/** As its text: `{"1",NULL}`. */
+/** As its text: `{1,NULL}`. */
 function readArray(bytes: Buffer): string {
   const reader = new BodyReader(bytes);
   const [dimensions, _hasNulls, oid] = [reader.int32(), reader.int32(), reader.uint32()];
@@ -113,10 +148,10 @@ function readArray(bytes: Buffer): string {
   const [count, lower] = dimensions === 0 ? [0, 1] : [reader.uint32(), reader.int32()];
   const elements = reader.list(() => {
     const element = reader.value();
-    return element ? `"${readBinary(element, type).replace(/["\\]/g, '\\$&')}"` : 'NULL';
+    return element && readBinary(element, type);
   }, count);
   reader.end();
-  return `${lower === 1 ? '' : `[${lower}:${lower + count - 1}]=`}{${elements.join()}}`;
+  return formatArray({ lower, elements });
 }
 
 function unsupportedBinary(oid: number): BitloomError {

@@ -1,4 +1,5 @@
 import { BitloomError, throwIfAborted } from '../../../core/errors.js';
+import { type TimeZone, timeZone } from '../../../core/time-zones.js';
 import { supervised } from '../../../core/work-meter.js';
 import type { Pin } from '../../../table/store.js';
 import type { Transaction } from '../../../table/transaction.js';
@@ -54,6 +55,10 @@ export class Connection {
   }
 
   /** The innermost layer: the transaction's, if there is one. */
+  get timeZone(): TimeZone {
+    return timeZone(this.settings.get('timezone'));
+  }
+
   get settings(): Settings {
     return this.transaction?.settings ?? this.options.settings;
   }
