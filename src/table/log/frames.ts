@@ -4,7 +4,8 @@ import { BitloomError, corrupt } from '../../core/errors.js';
 // The bytes of a manifest file: a header, then frames. See docs/commit-log.md.
 
 const MAGIC = 'BLMF';
-const FORMAT_VERSION = 1;
+/** Version 2 added types and kinds of index. A log of version 1 reads as one of version 2 that has none of them. */
+export const FORMAT_VERSION = 2;
 
 /** The same in every version, so that "too new" is never taken for "damaged". */
 export const HEADER = { version: 4, salt: 8, checksum: 12, bytes: 16 } as const;
@@ -23,28 +24,27 @@ export function newSalt(): number {
   return 1 + Math.floor(Math.random() * 0xffff_fffe);
 }
 
-export function encodeHeader(salt: number): Buffer {
+export function encodeHeader(salt: number, version: number): Buffer {
   const header = Buffer.alloc(HEADER.bytes);
   header.write(MAGIC, 'latin1');
-  header.writeUInt32LE(FORMAT_VERSION, HEADER.version);
+  header.writeUInt32LE(version, HEADER.version);
   header.writeUInt32LE(salt, HEADER.salt);
   header.writeUInt32LE(crc32(header.subarray(0, HEADER.checksum)), HEADER.checksum);
   return header;
 }
 
-/** Returns the salt. */
-export function decodeHeader(header: Buffer, path: string): number {
+export function decodeHeader(header: Buffer, path: string): { salt: number; version: number } {
   if (header.length < HEADER.bytes) throw damagedLog(path, 'it is cut short');
   const sound =
     header.toString('latin1', 0, MAGIC.length) === MAGIC &&
     header.readUInt32LE(HEADER.checksum) === crc32(header.subarray(0, HEADER.checksum));
   if (!sound) throw damagedLog(path, 'its header fails its checksum');
   const version = header.readUInt32LE(HEADER.version);
-  if (version !== FORMAT_VERSION) {
+  if (version < 1 || version > FORMAT_VERSION) {
     const message = `${path} was written by a newer Bitloom: it has format version ${version}, not ${FORMAT_VERSION}`;
     throw new BitloomError('unsupported', message, { file: path });
   }
-  return header.readUInt32LE(HEADER.salt);
+  return { salt: header.readUInt32LE(HEADER.salt), version };
 }
 
 /** Seeded with the frame's position, so that a sound frame in the wrong place fails too. */

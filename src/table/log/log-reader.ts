@@ -24,6 +24,8 @@ export type LogRecord = ChangeSet | 'closed' | 'moved';
 /** How far a manifest file has been read or written. */
 export interface LogPosition {
   readonly generation: number;
+  /** Of the format. */
+  readonly version: number;
   readonly salt: number;
   /** Where the first frame, the manifest proper, ends. */
   manifestEnd: number;
@@ -64,9 +66,10 @@ export class LogReader {
     this.path = manifestPath(directory, generation);
     this.file = files.openReadable(this.path);
     try {
-      const salt = decodeHeader(this.read(0, HEADER.bytes), this.path);
+      const { salt, version } = decodeHeader(this.read(0, HEADER.bytes), this.path);
       this.position = {
         generation,
+        version,
         salt,
         manifestEnd: 0,
         end: HEADER.bytes,

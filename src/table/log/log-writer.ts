@@ -7,7 +7,16 @@ import { bestEffort, writeDurably } from '../disk.js';
 import { draftManifestName } from '../file-names.js';
 import { DatabaseState } from '../state/database-state.js';
 import { type ChangeSet, diffStates, filesMentioned } from './change-set.js';
-import { encodeFrame, encodeHeader, encodeSyncMark, HEADER, lastChecksumOf, newSalt, WORD } from './frames.js';
+import {
+  encodeFrame,
+  encodeHeader,
+  encodeSyncMark,
+  FORMAT_VERSION,
+  HEADER,
+  lastChecksumOf,
+  newSalt,
+  WORD,
+} from './frames.js';
 import { type LogPosition, type LogRecord, manifestPath } from './log-reader.js';
 
 /** Small records go into space already filled with zeros: their sync then need not wait for the file's metadata. */
@@ -23,10 +32,14 @@ export async function writeManifest(
   directory: string,
   generation: number,
   state: DatabaseState,
+  version = FORMAT_VERSION,
 ): Promise<LogPosition> {
   const salt = newSalt();
   const manifest = diffStates(DatabaseState.EMPTY, state);
-  const bytes = Buffer.concat([encodeHeader(salt), encodeFrame(encodeMessageBriefly(manifest), salt, HEADER.bytes)]);
+  const bytes = Buffer.concat([
+    encodeHeader(salt, version),
+    encodeFrame(encodeMessageBriefly(manifest), salt, HEADER.bytes),
+  ]);
   const draft = join(directory, draftManifestName(generation));
   try {
     await writeDurably(files, draft, bytes);
@@ -37,7 +50,16 @@ export async function writeManifest(
   }
   const fileNames = new Set(filesMentioned(manifest));
   const end = bytes.length;
-  return { generation, salt, manifestEnd: end, end, lastChecksum: lastChecksumOf(bytes), frames: 1, fileNames };
+  return {
+    generation,
+    version,
+    salt,
+    manifestEnd: end,
+    end,
+    lastChecksum: lastChecksumOf(bytes),
+    frames: 1,
+    fileNames,
+  };
 }
 
 /** Appends to the newest manifest file. Calls must not overlap. */
@@ -93,6 +115,11 @@ export class LogWriter {
     return this.position.frames === 1;
   }
 
+  /** A log of an older format takes no commit, since the Bitloom that wrote it would misread one. */
+  get needsFoldBeforeCommit(): boolean {
+    return this.inDoubt || this.position.version < FORMAT_VERSION;
+  }
+
   isFoldDue(tailBytes: number): boolean {
     const { frames, end, manifestEnd } = this.position;
     // Folding rewrites the manifest, so a large one earns a longer log.
@@ -113,11 +140,11 @@ export class LogWriter {
   }
 
   /** Starts a new generation, whose manifest is `state`. */
-  async fold(state: DatabaseState): Promise<void> {
+  async fold(state: DatabaseState, version = this.position.version): Promise<void> {
     const { files, directory } = this.context;
     const old = this.position;
     await this.append('moved');
-    this.position = await writeManifest(files, directory, old.generation + 1, state);
+    this.position = await writeManifest(files, directory, old.generation + 1, state, version);
     this.inDoubt = true;
     this.retired.set(old.generation, old.fileNames);
     this.size = this.position.end;

@@ -2,6 +2,7 @@ import { BitloomError } from '../../core/errors.js';
 import { ignoreFailure } from '../disk.js';
 import { randomToken } from '../file-names.js';
 import { diffStates, mayDropFiles } from '../log/change-set.js';
+import { FORMAT_VERSION } from '../log/frames.js';
 import type { LogWriter } from '../log/log-writer.js';
 import { type DatabaseState, sameData } from '../state/database-state.js';
 import { Turns } from './turns.js';
@@ -69,7 +70,7 @@ export class Committer {
     let droppedFiles = false;
     try {
       if (head !== this.durable) {
-        if (log.inDoubt) await log.fold(this.durable);
+        if (log.needsFoldBeforeCommit) await log.fold(this.durable, FORMAT_VERSION);
         const changes = diffStates(this.durable, head);
         await log.commit(changes);
         droppedFiles = mayDropFiles(changes);
