@@ -36,5 +36,6 @@ export type TableChange =
     }
   | { readonly kind: 'dropColumn'; readonly name: string }
   | { readonly kind: 'renameColumn'; readonly name: string; readonly newName: string }
-  | { readonly kind: 'widenColumn'; readonly name: string; readonly type: SqlType }
+  /** `zone` is that of the times that become TIMESTAMPTZ and name none. It is UTC if absent. */
+  | { readonly kind: 'widenColumn'; readonly name: string; readonly type: SqlType; readonly zone?: string }
   | { readonly kind: 'rename'; readonly newName: string };

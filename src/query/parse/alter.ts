@@ -1,7 +1,9 @@
-import type { AlterAction, AlterTable, Drop, DropIndex, Name } from './ast.js';
+import { sameName } from '../../core/names.js';
+import type { AlterAction, AlterTable, Drop, DropIndex, Expression, Name, TypeName } from './ast.js';
 import { atIndexDefinition, otherObject, parseColumnSpec, parseIfNotExists, parseIndexSpec } from './create.js';
 import type { Cursor } from './cursor.js';
 import { unsupported } from './errors.js';
+import { parseExpression } from './expressions.js';
 import { parseProperties } from './options.js';
 import { parseTypeName } from './type-names.js';
 
@@ -92,8 +94,16 @@ function parseAlterColumn(cursor: Cursor): AlterAction {
     throw unsupported(cursor.token, 'ALTER COLUMN other than a change of TYPE');
   cursor.expect('type');
   const type = parseTypeName(cursor);
-  cursor.refuse('using', 'ALTER COLUMN ... USING');
+  const using = cursor.token;
+  if (cursor.accept('using') && !isCastOf(parseExpression(cursor), column, type))
+    throw unsupported(using, 'ALTER COLUMN ... USING other than a cast of the column to its new type');
   return { kind: 'setColumnType', column, type };
+}
+
+function isCastOf(node: Expression, column: Name, type: TypeName): boolean {
+  if (node.kind !== 'cast' || node.orNull || node.operand.kind !== 'column' || node.operand.table) return false;
+  const spelling = ({ name, modifiers, array }: TypeName): string => [name, ...modifiers, Boolean(array)].join();
+  return sameName(node.operand.name, column.name) && spelling(node.type) === spelling(type);
 }
 
 function parseModify(cursor: Cursor): AlterAction {

@@ -14,14 +14,14 @@ import type { JobRun } from './job-run.js';
  */
 export async function runConvertJob(
   run: JobRun,
-  { columnId, type }: Extract<JobWork, { kind: 'convert' }>,
+  work: Extract<JobWork, { kind: 'convert' }>,
   onProgress: (progress: StepProgress) => void,
 ): Promise<void> {
   const { pool, limits } = run.writer;
   const copies = new Map<string, SegmentEntry>();
   const convert = async (segment: SegmentEntry, { schema, sealed }: TableState): Promise<SegmentEntry> => {
-    const target = run.staging.target(withColumnType(schema, columnId, type));
-    const request = { segment: { ...segment, deleted: null }, written: schema, target };
+    const target = run.staging.target(withColumnType(schema, work));
+    const request = { segment, written: schema, target, zone: work.zone };
     const copy = copies.get(segment.data.name) ?? (await pool.run(convertSegmentTask, request));
     copies.set(segment.data.name, copy);
     onProgress({ done: Math.min(copies.size, sealed.length), total: sealed.length });
@@ -35,9 +35,6 @@ export async function runConvertJob(
   await run.update(async ({ state, job, table: unflushed }) => {
     const table = await flushTail({ pool, limits, staging: run.staging }, unflushed);
     const sealed = await inParallel(table.sealed, pool.size, (segment) => convert(segment, table), run.signal);
-    return finishJob(
-      state.withRevised({ ...table, schema: withColumnType(table.schema, columnId, type), sealed }),
-      job,
-    );
+    return finishJob(state.withRevised({ ...table, schema: withColumnType(table.schema, work), sealed }), job);
   });
 }

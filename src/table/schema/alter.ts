@@ -1,15 +1,17 @@
-import { caster } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
 import { sameName } from '../../core/names.js';
 import { didYouMean } from '../../core/suggest.js';
-import { type SqlType, typeName } from '../../core/types.js';
+import { timeZone } from '../../core/time-zones.js';
+import { typeName } from '../../core/types.js';
+import { usualIndexKind } from '../../index/kinds.js';
 import type { ColumnDefinition, TableSchema } from '../catalog.js';
 import type { IndexSpec, TableChange } from '../definitions.js';
 import type { DatabaseState } from '../state/database-state.js';
 import { addJob, cancelJob, type JobWork, type OpenJob, openJobs, removeIndexes } from '../state/job-records.js';
 import { countLiveRows, type TableState } from '../state/table-state.js';
+import { converter, converts } from './conversion.js';
 import { checkNameIsFree } from './objects.js';
-import { checkSchema, findIndex, invalid, requireColumn, withIndex } from './rules.js';
+import { checkSchema, findIndex, indexKindOn, invalid, requireColumn, withIndex } from './rules.js';
 import { keepsValues, widens } from './widening.js';
 
 type Change<Kind> = Extract<TableChange, { kind: Kind }>;
@@ -29,10 +31,19 @@ function replaceColumn(schema: TableSchema, column: ColumnDefinition): TableSche
   return { ...schema, columns: schema.columns.map((other) => (other.id === column.id ? column : other)) };
 }
 
-export function withColumnType(schema: TableSchema, columnId: number, type: SqlType): TableSchema {
+type NewType = Omit<Extract<JobWork, { kind: 'convert' }>, 'kind'>;
+
+/** The column's default is converted, and its index becomes the kind that the new type has. */
+export function withColumnType(schema: TableSchema, { columnId, type, zone = 'UTC' }: NewType): TableSchema {
   const [column] = schema.columns.filter(({ id }) => id === columnId);
-  const defaultValue = column.defaultValue === null ? null : caster(column.type, type)(column.defaultValue);
-  return replaceColumn(schema, { ...column, type, defaultValue });
+  const convert = converter(column.type, type, timeZone(zone));
+  const defaultValue = column.defaultValue === null ? null : convert(column.defaultValue);
+  const changed = { ...column, type, defaultValue };
+  const indexes = schema.indexes.map((index) => {
+    if (index.columnId !== columnId) return index;
+    return { ...index, kind: indexKindOn(changed, index.kind === usualIndexKind(column.type) ? 'bitmap' : index.kind) };
+  });
+  return checkSchema({ ...replaceColumn(schema, changed), indexes });
 }
 
 function addIndexes(
@@ -121,20 +132,31 @@ function renameColumn(state: DatabaseState, table: TableState, { name, newName }
   };
 }
 
-function widenColumn(state: DatabaseState, table: TableState, { name, type }: Change<'widenColumn'>): Outcome {
+function widenColumn(
+  state: DatabaseState,
+  table: TableState,
+  { name, type, zone = 'UTC' }: Change<'widenColumn'>,
+): Outcome {
   const column = requireColumn(table.schema, name);
-  if (!widens(column.type, type)) {
+  const refusal = (reason: string): BitloomError => {
     const change = `cannot change column "${column.name}" from ${typeName(column.type)} to ${typeName(type)}`;
-    throw new BitloomError('unsupported', `${change}: a type can only be widened to one that holds all its values`);
-  }
+    return new BitloomError('unsupported', `${change}: ${reason}`);
+  };
+  if (!widens(column.type, type) && !converts(column.type, type))
+    throw refusal('a type can only be widened to one that holds all its values');
+  const isKey = table.schema.keyColumnIds.includes(column.id);
+  if (isKey && column.type.kind !== 'text' && type.kind === 'timestamptz' && !timeZone(zone).isFixed)
+    throw refusal(`it is part of the key, and changes of the clocks in ${zone} could reorder it. SET TIME ZONE 'UTC'`);
   const conversion = conversionOf(state, table, column);
   if (conversion) {
     throw new BitloomError('conflict', `job ${conversion.id} is still changing the type of column "${column.name}"`);
   }
   const description = `MODIFY COLUMN ${column.name} ${typeName(type)}`;
-  if (!keepsValues(column.type, type))
-    return { state, description, work: { kind: 'convert', columnId: column.id, type } };
-  return { state: withSchema(state, table, withColumnType(table.schema, column.id, type)), description };
+  const work = { kind: 'convert', columnId: column.id, type, zone } as const;
+  // What the new type rules out is refused now, and not after a job has copied the table.
+  const schema = withColumnType(table.schema, work);
+  if (!keepsValues(column.type, type)) return { state, description, work };
+  return { state: state.withRevised({ ...table, schema }), description };
 }
 
 function rename(state: DatabaseState, table: TableState, { newName }: Change<'rename'>): Outcome {

@@ -1,9 +1,9 @@
 import { BitloomError } from '../../core/errors.js';
 import { sameName } from '../../core/names.js';
 import { didYouMean } from '../../core/suggest.js';
-import { isNumeric, typeName } from '../../core/types.js';
+import { elementType, isNumeric, type SqlType, typeName } from '../../core/types.js';
 import { usualIndexKind } from '../../index/kinds.js';
-import type { ColumnDefinition, IndexDefinition, TableSchema } from '../catalog.js';
+import type { ColumnDefinition, IndexDefinition, IndexKind, TableSchema } from '../catalog.js';
 import type { IndexSpec, TableSpec } from '../definitions.js';
 
 const MAX_COLUMNS = 10_000;
@@ -22,6 +22,16 @@ export function requireColumn(schema: Pick<TableSchema, 'name' | 'columns'>, nam
   throw new BitloomError('not_found', `table "${schema.name}" has no column "${name}"${hint}`, { sqlState: '42703' });
 }
 
+/** For the types whose equal values can be held in several ways, such as the intervals '1 day' and '24 hours'. */
+function holds(type: SqlType, kind: 'json' | 'interval'): boolean {
+  return (elementType(type) ?? type).kind === kind;
+}
+
+function checkKey({ name, type }: ColumnDefinition): void {
+  if (type.kind === 'array' || holds(type, 'json') || holds(type, 'interval'))
+    throw invalid(`column "${name}" cannot be part of a key: it is ${typeName(type)}`);
+}
+
 function checkAggregation(schema: TableSchema, { id, name, type, aggregation }: ColumnDefinition): void {
   const isValue = schema.model === 'aggregate' && !schema.keyColumnIds.includes(id);
   if (isValue && !aggregation) {
@@ -34,8 +44,10 @@ function checkAggregation(schema: TableSchema, { id, name, type, aggregation }: 
       `column "${name}" cannot have ${aggregation.toUpperCase()}: only columns outside an AGGREGATE KEY can`,
     );
   }
-  if (aggregation === 'sum' && !isNumeric(type))
-    throw invalid(`column "${name}" cannot have SUM: it is ${typeName(type)}`);
+  // Rows are merged by the order of their values as held, which is not the order of these.
+  const isUnordered = holds(type, 'json') || (type.kind === 'array' && holds(type, 'interval'));
+  if (aggregation === 'sum' ? !isNumeric(type) : (aggregation === 'min' || aggregation === 'max') && isUnordered)
+    throw invalid(`column "${name}" cannot have ${aggregation?.toUpperCase()}: it is ${typeName(type)}`);
 }
 
 /** The rules that every version of a table's columns and key must meet. */
@@ -54,6 +66,7 @@ export function checkSchema(schema: TableSchema): TableSchema {
     if (names.has(folded)) throw invalid(`table "${name}" already has a column "${column.name}"`, '42701');
     names.add(folded);
     checkAggregation(schema, column);
+    if (keyColumnIds.includes(column.id)) checkKey(column);
   }
   return schema;
 }
@@ -68,12 +81,19 @@ function unusedIndexName(schema: TableSchema, stem: string): string {
   return name;
 }
 
+/** The kind of index that one asked for as `kind` is on this column. */
+export function indexKindOn({ name, type }: ColumnDefinition, kind: IndexKind): IndexKind {
+  if (kind === 'words' && type.kind !== 'text')
+    throw invalid(`a parser finds the words of text, and column "${name}" is ${typeName(type)}`, '42804');
+  if (kind === 'bloom' && (holds(type, 'json') || holds(type, 'interval')))
+    throw invalid(`column "${name}" cannot have a Bloom filter: it is ${typeName(type)}`, '42804');
+  return kind === 'bitmap' ? usualIndexKind(type) : kind;
+}
+
 export function withIndex(schema: TableSchema, spec: IndexSpec, id: number): TableSchema {
   const { comment } = spec;
   const column = requireColumn(schema, spec.column);
-  const kind = spec.kind === 'bitmap' ? usualIndexKind(column.type) : spec.kind;
-  if (kind === 'words' && column.type.kind !== 'text')
-    throw invalid(`a parser finds the words of text, and column "${column.name}" is ${typeName(column.type)}`, '42804');
+  const kind = indexKindOn(column, spec.kind);
   const name =
     spec.name ??
     unusedIndexName(schema, `${schema.name}_${column.name}_${kind === 'bloom' || kind === 'words' ? kind : 'idx'}`);

@@ -15,6 +15,8 @@ export function widens(from: SqlType, to: SqlType): boolean {
   switch (to.kind) {
     case 'text':
       return from.kind === 'text' && (to.maxLength ?? Infinity) >= (from.maxLength ?? Infinity);
+    case 'array':
+      return from.kind === 'array' && widens(from.element, to.element);
     case 'timestamp':
       return from.kind === 'date';
     case 'real':
@@ -33,6 +35,7 @@ export function widens(from: SqlType, to: SqlType): boolean {
 
 /** Whether what was stored as `from` can be read as `to` just as it is. */
 export function keepsValues(from: SqlType, to: SqlType): boolean {
+  if (from.kind === 'array' && to.kind === 'array') return keepsValues(from.element, to.element);
   const sameUnit = scaleOf(from) === scaleOf(to) && (from.kind === 'date') === (to.kind === 'date');
   return widens(from, to) && sameUnit && isFloat(from) === isFloat(to);
 }

@@ -7,7 +7,7 @@ export type JobWork =
   /** The indexes are in the schema from the start; the job gives each segment their files. */
   | { readonly kind: 'index'; readonly indexIds: readonly number[] }
   /** The column keeps its type until one last commit swaps in converted copies of all the segments. */
-  | { readonly kind: 'convert'; readonly columnId: number; readonly type: SqlType };
+  | { readonly kind: 'convert'; readonly columnId: number; readonly type: SqlType; readonly zone?: string };
 
 export interface JobRecord extends Job {
   readonly tableId: number;

@@ -1,14 +1,16 @@
 import { inParallel } from '../../core/concurrency.js';
 import { BitloomError } from '../../core/errors.js';
+import { typeName } from '../../core/types.js';
 import type { Batch } from '../../core/vector.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
 import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
 import { mergeRows } from '../keys/merge-on-write.js';
 import { mergeSegments } from '../keys/merge-segments.js';
+import { needsZone } from '../schema/conversion.js';
 import type { SegmentLimits } from '../segment-size.js';
 import { type TableState, withCurrentIndexes } from '../state/table-state.js';
 import { appendToTail, type Tail } from '../state/tail.js';
-import { convertSegmentTask, needsConverting } from './convert.js';
+import { columnsToConvert, convertSegmentTask } from './convert.js';
 import type { Intake } from './intake.js';
 import { checkNotNull } from './not-null.js';
 import { installRewrites, rewriteTask, tailSource } from './rewrite.js';
@@ -67,7 +69,14 @@ async function catchUp(
     const message = `table "${schema.name}" gained the NOT NULL column "${name}" while the rows were being written`;
     throw new BitloomError('conflict', message, { column: name, sqlState: '40001' });
   }
-  if (!needsConverting(written, schema)) return segments.map((segment) => withCurrentIndexes(segment, schema));
+  const changed = columnsToConvert(written, schema);
+  // Only the job knew the zone to read times in.
+  const zoned = changed.find(({ type }) => needsZone(type));
+  if (zoned) {
+    const message = `column "${zoned.name}" became ${typeName(zoned.type)} while the rows were being written`;
+    throw new BitloomError('conflict', message, { column: zoned.name, sqlState: '40001' });
+  }
+  if (changed.length === 0) return segments.map((segment) => withCurrentIndexes(segment, schema));
   const target = staging.target(schema);
   return inParallel(segments, pool.size, (segment) => pool.run(convertSegmentTask, { segment, written, target }));
 }

@@ -15,11 +15,11 @@ import { bloomColumns, columnSpec, indexSpec } from './specs.js';
 
 export function alterTable(
   alter: AlterTable,
-  { catalog }: StatementScope,
+  { catalog, call }: StatementScope,
   transaction: Transaction,
 ): Promise<Outcome> | Outcome {
   if (alter.ifExists && !catalog.has(alter.table)) return done();
-  return applyActions(catalog.table(alter.table), alter.actions, transaction);
+  return applyActions(catalog.table(alter.table), alter.actions, transaction, call.settings.get('timezone'));
 }
 
 export function createIndex(
@@ -43,6 +43,7 @@ async function applyActions(
   { id }: Table,
   actions: readonly AlterAction[],
   transaction: Transaction,
+  zone?: string,
 ): Promise<Outcome> {
   const typeChanges: number[] = [];
   for (const action of actions) {
@@ -51,7 +52,7 @@ async function applyActions(
     const { schema } = before.tables().find((table) => table.id === id) as Table;
     const change = changeFor(action, schema);
     if (!change) continue;
-    const job = await transaction.alterTable(schema.name, change);
+    const job = await transaction.alterTable(schema.name, change.kind === 'widenColumn' ? { ...change, zone } : change);
     const naming = namingIn(change, id);
     if (naming) followNaming(naming, before, transaction);
     else if (change.kind === 'dropColumn') settleDependentViews(before, transaction, false);

@@ -1,0 +1,40 @@
+// Changes of a column's type that read each value afresh, and so may fail. Those that cannot are in widening.ts.
+
+import { encodeArray } from '../../core/array-values.js';
+import { type Caster, caster } from '../../core/cast.js';
+import { jsonAsText, jsonElements } from '../../core/json/scan.js';
+import { parseJson } from '../../core/text/json.js';
+import { parseValue } from '../../core/text-values.js';
+import type { TimeZone } from '../../core/time-zones.js';
+import { elementType, type SqlArrayType, type SqlType } from '../../core/types.js';
+
+/** The types whose values a text column may hold the spellings of. */
+const SPELLED: readonly SqlType['kind'][] = ['array', 'json', 'timestamptz', 'time', 'interval', 'uuid', 'bytea'];
+
+export function converts(from: SqlType, to: SqlType): boolean {
+  if (from.kind === 'text') return SPELLED.includes(to.kind);
+  if (to.kind !== 'array') return to.kind === 'timestamptz' && (from.kind === 'timestamp' || from.kind === 'date');
+  return from.kind === 'json' || (from.kind === 'array' && converts(from.element, to.element));
+}
+
+/** Whether a conversion to the type reads times that may name no zone. */
+export function needsZone(type: SqlType): boolean {
+  return (elementType(type) ?? type).kind === 'timestamptz';
+}
+
+/** For a widening or a conversion. It is a CAST, except that an array may also be spelled as a JSON list. */
+export function converter(from: SqlType, to: SqlType, zone: TimeZone): Caster {
+  if (to.kind !== 'array' || from.kind === 'array') return caster(from, to, zone);
+  return (value) => {
+    const list = (value as string).trimStart().startsWith('[') && parseJson(value as string);
+    return list ? arrayOfList(list, to, zone) : parseValue(value as string, to, zone);
+  };
+}
+
+function arrayOfList(list: string, { element }: SqlArrayType, zone: TimeZone): string {
+  const values = jsonElements(list).map((json) => {
+    const text = element.kind === 'json' ? json : jsonAsText(json);
+    return text === null ? null : parseValue(text, element, zone);
+  });
+  return encodeArray(values, element);
+}
