@@ -118,7 +118,7 @@ test.each([
   ['SELECT * FROM t SEMI JOIN u ON true', 'SEMI'],
   ['SELECT * FROM t ASOF JOIN u ON true', 'ASOF'],
   ['SELECT * FROM t FOR UPDATE', 'FOR UPDATE'],
-  ['SELECT a[1:2] FROM t', 'array'],
+  ['SELECT a::INT[][] FROM t', 'arrays of arrays'],
   ['SELECT a COLLATE "en_US" FROM t', 'collations'],
   ["SELECT a AT TIME ZONE 'UTC' FROM t", 'time zones'],
   ['SELECT /*+ SeqScan(t) */ 1', 'SeqScan'],

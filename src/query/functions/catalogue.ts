@@ -1,4 +1,5 @@
 import { ARRAY_FUNCTIONS, ARRAY_OPERATIONS } from './arrays.js';
+import { BINARY_FUNCTIONS } from './binary.js';
 import { BIT_FUNCTIONS } from './bits.js';
 import { COMPARISON_OPERATIONS } from './comparison-keys.js';
 import { CONVERSIONS } from './conversions.js';
@@ -38,6 +39,7 @@ const FUNCTIONS = new Map(
     DATE_FUNCTIONS,
     VARIADIC_FUNCTIONS,
     BIT_FUNCTIONS,
+    BINARY_FUNCTIONS,
     ARRAY_FUNCTIONS,
     INTERNAL_FUNCTIONS,
   ]

@@ -1,10 +1,11 @@
 import { BitloomError } from '../../core/errors.js';
+import { bytesOfBytea } from '../../core/text/binary.js';
 import { characterCount, SURROGATE, truncateText } from '../../core/text/characters.js';
 import { capitalizeWords } from '../../core/text/letter-case.js';
 import { checkTextLength, findText, TextBuilder } from '../../core/text/long-text.js';
-import { BOOLEAN, INT, TEXT } from '../../core/types.js';
+import { BOOLEAN, BYTEA, INT, TEXT } from '../../core/types.js';
 import { CHARACTER_COST, spend } from '../../core/work-meter.js';
-import { badArgument, type FunctionTable, fixed, rememberLast, type ScalarFunction } from './function.js';
+import { badArgument, type FunctionTable, fixed, overloaded, rememberLast, type ScalarFunction } from './function.js';
 
 /** `String.slice` by character. */
 function slice(text: string, start: number, end = Number.POSITIVE_INFINITY): string {
@@ -147,14 +148,19 @@ function raiseError(message: string, sqlState = 'P0001'): never {
   throw new BitloomError('invalid', message, { sqlState });
 }
 
+const byteCount = fixed([BYTEA], INT, (value: string) => value.length);
+
 export const TEXT_FUNCTIONS: FunctionTable = {
-  length: fixed([TEXT], INT, characterCount),
+  length: overloaded(fixed([TEXT], INT, characterCount), byteCount),
   raise_error: { ...fixed([TEXT, TEXT], TEXT, raiseError, 1), volatile: true },
-  octet_length: fixed([TEXT], INT, (text: string) => Buffer.byteLength(text)),
+  octet_length: overloaded(
+    fixed([TEXT], INT, (text: string) => Buffer.byteLength(text)),
+    byteCount,
+  ),
   lower: fixed([TEXT], TEXT, (text: string) => text.toLowerCase()),
   upper: fixed([TEXT], TEXT, (text: string) => text.toUpperCase()),
   initcap: fixed([TEXT], TEXT, capitalizeWords),
-  substring: fixed([TEXT, INT, INT], TEXT, substring, 2),
+  substring: overloaded(fixed([TEXT, INT, INT], TEXT, substring, 2), fixed([BYTEA, INT, INT], BYTEA, substring, 2)),
   left: fixed([TEXT, INT], TEXT, (text: string, count: number) => slice(text, 0, count)),
   right: fixed([TEXT, INT], TEXT, (text: string, count: number) => (count === 0 ? '' : slice(text, -count))),
   strpos: fixed([TEXT, TEXT], INT, position),
@@ -171,13 +177,16 @@ export const TEXT_FUNCTIONS: FunctionTable = {
   reverse: fixed([TEXT], TEXT, reverse),
   ascii: fixed([TEXT], INT, (text: string) => text.codePointAt(0) ?? 0),
   chr: fixed([INT], TEXT, fromCodePoint),
-  md5: fixed([TEXT], TEXT, (text: string) => md5(text)),
+  md5: overloaded(
+    fixed([TEXT], TEXT, md5),
+    fixed([BYTEA], TEXT, (value: string) => md5(bytesOfBytea(value))),
+  ),
 };
 
 /** Loaded on first use, since start-up would pay for it. */
 let nodeCrypto: typeof import('node:crypto') | undefined;
 
-function md5(text: string): string {
+function md5(content: string | Uint8Array): string {
   nodeCrypto ??= process.getBuiltinModule('node:crypto');
-  return nodeCrypto.createHash('md5').update(text).digest('hex');
+  return nodeCrypto.createHash('md5').update(content).digest('hex');
 }

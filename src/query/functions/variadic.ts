@@ -44,10 +44,15 @@ function joinText(separator: string, parts: readonly Value[]): string {
 export const VARIADIC_FUNCTIONS: FunctionTable = {
   greatest: extreme(1),
   least: extreme(-1),
-  /** The `||` operator. One side must be text. */
+  /** The `||` operator. One side must be text, or both BYTEA. */
   textcat: {
-    resolve: (argTypes) =>
-      argTypes.length > 1 && argTypes.some((type) => !type || type.kind === 'text') ? asText(argTypes) : undefined,
+    resolve(argTypes): Signature | undefined {
+      const bytes = unified(argTypes, TEXT);
+      if (bytes?.type.kind === 'bytea') return bytes;
+      return argTypes.length > 1 && argTypes.some((type) => !type || type.kind === 'text')
+        ? asText(argTypes)
+        : undefined;
+    },
     implement:
       () =>
       (...parts) =>

@@ -26,9 +26,13 @@ function slice(skip: number, count?: number): Inlined | undefined {
   };
 }
 
+const characters = measure(({ address, length }) => countCharacters.call(address, length));
+const bytes = measure(({ length }) => length);
+
 export const TEXT_INLINERS: Inliners = {
-  length: measure(({ address, length }) => countCharacters.call(address, length)),
-  octet_length: measure(({ length }) => length),
+  length: characters,
+  // A BYTEA is held as one character for each byte.
+  octet_length: (call, layouts) => (call.args[0].type.kind === 'bytea' ? characters : bytes)(call, layouts),
   substring: ({ args: [, from, count] }) => slice((numberIn(from) ?? 0) - 1, count && (numberIn(count) ?? -1)),
   left: ({ args: [, count] }) => slice(0, numberIn(count) ?? -1),
   starts_with: () => ({

@@ -1,0 +1,72 @@
+import { createHash } from 'node:crypto';
+import fc from 'fast-check';
+import { expect, onTestFinished, test } from 'vitest';
+import { temporaryDatabase } from '../support/databases.js';
+import { expectSameRows, Oracle } from '../support/duckdb.js';
+
+/** For each type of element, values that lie on the edges of its encoding. */
+const ELEMENTS = {
+  INT: ['0', '1', '-1', '9', '10', '-10', '2147483647', '-2147483647'],
+  BIGINT: ['0', '-5', '99', '100', '9007199254740993', '-9007199254740993'],
+  'DECIMAL(9,2)': ['0', '0.01', '-0.01', '1.5', '-1.5', '1000'],
+  DOUBLE: ['0', '0.5', '-0.5', '1e300', '-1e300', '1e-300', `'Infinity'`],
+  TEXT: [`''`, `'a'`, `'a b'`, `'ab'`, `'NULL'`, `'{,}'`, `'"\\'`, `'é'`, `'😀'`, `'ｚ'`],
+  DATE: [`'0001-01-01'`, `'1969-12-31'`, `'1970-01-01'`, `'2024-02-29'`],
+  BOOLEAN: ['true', 'false'],
+};
+
+test.each(Object.entries(ELEMENTS))('random arrays of %s behave as DuckDB has them', async (type, values) => {
+  const list = (items) => `ARRAY[${items.map((item) => `CAST(${item} AS ${type})`)}]::${type}[]`;
+  const arrays = (items) => fc.array(fc.constantFrom(...items), { maxLength: 4 }).map(list);
+  const rows = fc.sample(fc.option(arrays([...values, 'NULL']), { nil: 'NULL' }), { numRuns: 300, seed: 7 });
+  const setup = `CREATE TABLE t (id INT, a ${type}[]); INSERT INTO t VALUES ${rows.map((a, id) => `(${id}, ${a})`)}`;
+  const db = await temporaryDatabase(setup, { threads: 2 });
+  const oracle = await Oracle.open();
+  onTestFinished(() => oracle.close());
+  await oracle.run(setup);
+  const compare = async (sql, theirs = sql) => expectSameRows(await db.query(sql), await oracle.rows(theirs), sql);
+
+  for (const other of fc.sample(arrays(values), { numRuns: 6, seed: 11 })) {
+    await compare(`SELECT id, a @> ${other}, a && ${other}, a = ${other}, a < ${other} FROM t`);
+    // DuckDB overlooks NULL elements here. In PostgreSQL, nothing contains one.
+    await compare(`SELECT id, a <@ ${other} FROM t`, `SELECT id, a <@ ${other} AND list_count(a) = len(a) FROM t`);
+  }
+  const value = `CAST(${values[1]} AS ${type})`;
+  await compare(`SELECT id FROM t WHERE ${value} = ANY(a)`);
+  await compare(`SELECT id FROM t WHERE a IS NOT NULL AND ${value} < ALL(a)`);
+  await compare(`SELECT id, a[2], a[2:3][1], array_length(a || a[:1], 1) FROM t WHERE array_length(a, 1) > 0`);
+  await compare('SELECT id, row_number() OVER (ORDER BY a NULLS LAST, id) FROM t');
+  await compare('SELECT min(id), count(*) FROM t GROUP BY a');
+  await compare('SELECT count(*), count(DISTINCT x.a) FROM t x JOIN t y ON x.a = y.a');
+  await compare('SELECT e, count(*), count(DISTINCT id) FROM t, unnest(a) u(e) GROUP BY e');
+  await compare('SELECT id, e FROM t LEFT JOIN LATERAL unnest(a) u(e) ON true');
+});
+
+test('bytes are counted, cut, joined and spelled as bytes', async () => {
+  const db = await temporaryDatabase(`CREATE TABLE t (b BYTEA); INSERT INTO t VALUES ('\\x00ff80c3a9')`);
+  const { rows } = await db.query(`SELECT length(b) AS n, octet_length(b) AS octets, md5(b) AS digest,
+    encode(substring(b, 2, 2) || b, 'hex') AS joined, encode(b, 'base64') AS base64,
+    convert_from(substring(b, 4), 'UTF8') AS text, b = decode('AP+Aw6k=', 'base64') AS same,
+    encode(convert_to('é', 'utf8'), 'hex') AS utf8 FROM t`);
+  expect(rows).toEqual([
+    {
+      n: 5,
+      octets: 5,
+      digest: createHash('md5').update(Buffer.from('00ff80c3a9', 'hex')).digest('hex'),
+      joined: 'ff8000ff80c3a9',
+      base64: 'AP+Aw6k=',
+      text: 'é',
+      same: true,
+      utf8: 'c3a9',
+    },
+  ]);
+  await expect(db.query(`SELECT convert_from(b, 'UTF8') FROM t`)).rejects.toThrow('not UTF-8');
+  await expect(db.query(`SELECT decode('abc', 'hex')`)).rejects.toThrow('not valid hex');
+});
+
+test('each row gets a random UUID of its own', async () => {
+  const db = await temporaryDatabase('CREATE TABLE t AS SELECT gen_random_uuid() AS u FROM generate_series(1, 50)');
+  const { rows } = await db.query('SELECT DISTINCT u FROM t');
+  expect(rows).toHaveLength(50);
+  for (const { u } of rows) expect(u).toMatch(/^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/);
+});
