@@ -93,7 +93,7 @@ describe('parameters', () => {
   test.each([
     ['b = $1', 2 ** 53, 'safe integer'],
     ['a = $1', undefined, 'undefined'],
-    ['a = $1', {}, 'object'],
+    ['a = $1', {}, 'cannot compare INT with JSON'],
     ['a = $1', [1], 'cannot compare INT with INT[]'],
     ['a = ANY($1)', new Array(1), 'undefined'],
     ['s = $1', 5, 'cannot compare'],
