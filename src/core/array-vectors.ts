@@ -9,12 +9,12 @@ import {
   NO_DIGITS,
   NULL_ELEMENT,
 } from './array-values.js';
-import { decodeText, writeText } from './bytes.js';
+import { decodeText } from './bytes.js';
 import { SAFE_DIGITS } from './text/numbers.js';
-import { isExact, isString, type SqlType } from './types.js';
-import { type BytesVector, type Vector, valueAt } from './vector.js';
-import { VectorBuilder, withCapacity } from './vector-builder.js';
-import { checkVectorBytes, plainBytes } from './vector-ops.js';
+import { isExact, isString, type SqlType, TEXT } from './types.js';
+import { type BytesVector, type NumberVector, type Vector, valueAt } from './vector.js';
+import { VectorBuilder } from './vector-builder.js';
+import { allocateBytes, gatherNumbers, plainBytes } from './vector-ops.js';
 
 /** Row i has the items from `offsets[i]` up to `offsets[i + 1]`. Those of a NULL row mean nothing. */
 export interface Lists {
@@ -33,61 +33,79 @@ const [START, END, NULL_START, ESCAPE_BYTE, ZERO, NINE] = [
   '9',
 ].map((text) => text.charCodeAt(0));
 
-/** Room for any element but a string. */
-const MAX_NUMBER_BYTES = 64;
+/** The marks around an element. */
+const MARK_BYTES = 2;
 
+/** An array is its elements end to end, so all are encoded in one run, which the lists' offsets then divide. */
 export function arraysFromLists({ length, nulls, offsets: starts, items }: Lists, element: SqlType): BytesVector {
-  const strings = isString(element) && items.length > 0 ? plainBytes(items) : undefined;
-  const integers = isExact(element) && items.kind === 'number' ? items.values : undefined;
-  const offsets = new Int32Array(length + 1);
-  let bytes: Uint8Array = new Uint8Array(4 * items.length + (strings ? textBytes(strings) : 0));
-  for (let row = 0, at = 0; row < length; offsets[++row] = at) {
-    if (nulls?.[row]) continue;
-    for (let item = starts[row]; item < starts[row + 1]; item++) {
-      const room = at + (strings ? 2 * (strings.offsets[item + 1] - strings.offsets[item] + 1) : MAX_NUMBER_BYTES);
-      if (room > bytes.length) {
-        checkVectorBytes(room);
-        bytes = withCapacity(bytes, room);
-      }
-      if (items.nulls?.[item]) at = writeText(NULL_ELEMENT, bytes, at);
-      else if (strings) at = writeString(strings, item, bytes, at);
-      else if (integers) at = writeInteger(integers[item], bytes, at);
-      else at = writeText(encodeElement(valueAt(items, item, element), element), bytes, at);
-    }
-  }
-  return { kind: 'bytes', length, nulls, offsets, bytes };
+  const elements = encodeElements(items, element);
+  const offsets = gatherNumbers(elements.offsets, starts, length + 1);
+  return { kind: 'bytes', length, nulls, offsets, bytes: elements.bytes };
+}
+
+type Elements = Pick<BytesVector, 'offsets' | 'bytes'>;
+
+function encodeElements(items: Vector, type: SqlType): Elements {
+  if (isString(type)) return encodeStrings(plainBytes(items));
+  if (isExact(type) && items.kind === 'number') return encodeIntegers(items);
+  const builder = new VectorBuilder(TEXT);
+  for (let item = 0; item < items.length; item++) builder.push(encodeElement(valueAt(items, item, type), type));
+  return builder.finish() as BytesVector;
 }
 
 function textBytes({ offsets, length }: BytesVector): number {
   return offsets[length] - offsets[0];
 }
 
-function writeString({ bytes, offsets }: BytesVector, item: number, to: Uint8Array, start: number): number {
-  let at = start;
-  to[at++] = START;
-  for (let i = offsets[item], end = offsets[item + 1]; i < end; i++) {
-    const byte = bytes[i];
-    if (byte <= ESCAPE_BYTE) to[at++] = ESCAPE_BYTE;
-    to[at++] = byte <= ESCAPE_BYTE ? ZERO + byte : byte;
+function encodeStrings(strings: BytesVector): Elements {
+  const { length, nulls, offsets: starts, bytes: from } = strings;
+  const offsets = new Int32Array(length + 1);
+  const bytes = allocateBytes(textBytes(strings) + countEscapes(strings) + MARK_BYTES * length);
+  for (let item = 0, at = 0; item < length; offsets[++item] = at) {
+    const isNull = nulls !== null && nulls[item] !== 0;
+    bytes[at++] = isNull ? NULL_START : START;
+    for (let i = starts[item], end = isNull ? 0 : starts[item + 1]; i < end; i++) {
+      const byte = from[i];
+      if (byte <= ESCAPE_BYTE) bytes[at++] = ESCAPE_BYTE;
+      bytes[at++] = byte <= ESCAPE_BYTE ? ZERO + byte : byte;
+    }
+    bytes[at++] = END;
   }
-  to[at] = END;
-  return at + 1;
+  return { offsets, bytes };
+}
+
+function countEscapes({ bytes, offsets, length }: BytesVector): number {
+  let count = 0;
+  for (let at = offsets[0], end = offsets[length]; at < end; at++) if (bytes[at] <= ESCAPE_BYTE) count++;
+  return count;
+}
+
+function encodeIntegers({ length, nulls, values }: NumberVector): Elements {
+  const offsets = new Int32Array(length + 1);
+  const mostDigits = values instanceof Float64Array ? SAFE_DIGITS + 1 : String(2 ** 31).length;
+  const bytes = allocateBytes(length * (MARK_BYTES + 1 + mostDigits));
+  for (let item = 0, at = 0; item < length; offsets[++item] = at) {
+    const isNull = nulls !== null && nulls[item] !== 0;
+    bytes[at++] = isNull ? NULL_START : START;
+    if (!isNull) at = writeInteger(values[item], bytes, at);
+    bytes[at++] = END;
+  }
+  return { offsets, bytes };
 }
 
 function writeInteger(value: number, to: Uint8Array, start: number): number {
   let rest = Math.abs(value);
   let digits = 1;
   for (let limit = 10; rest >= limit; limit *= 10) digits++;
-  to[start] = START;
-  to[start + 1] = value < 0 ? NO_DIGITS - digits : NO_DIGITS + digits;
-  for (let at = start + 1 + digits; at > start + 1; at--) {
-    const tens = Math.floor(rest / 10);
+  to[start] = value < 0 ? NO_DIGITS - digits : NO_DIGITS + digits;
+  for (let at = start + digits; at > start; at--) {
+    // Dividing in 32 bits is several times as quick.
+    const tens = rest < 2 ** 31 ? ((rest | 0) / 10) | 0 : Math.floor(rest / 10);
     const digit = rest - 10 * tens;
     to[at] = value < 0 ? NINE - digit : ZERO + digit;
     rest = tens;
   }
-  to[start + 2 + digits] = END;
-  return start + 3 + digits;
+  return start + 1 + digits;
 }
 
 /** A list has no first subscript, so that is dropped. The offsets start at 0, and a NULL row has no items. */
@@ -128,7 +146,7 @@ interface ElementReader {
 function stringReader(arrays: BytesVector, count: number): ElementReader {
   const from = arrays.bytes;
   const offsets = new Int32Array(count + 1);
-  const bytes = new Uint8Array(textBytes(arrays) - 2 * count);
+  const bytes = new Uint8Array(textBytes(arrays) - MARK_BYTES * count);
   let length = 0;
   return {
     read(start: number): number {
