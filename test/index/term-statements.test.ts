@@ -52,14 +52,14 @@ test('term indexes are kept through a broken-off job, writes, a new column and c
   };
   await expectRight(9);
   await db.waitForJobs();
-  expect(await db.check()).toEqual([]);
+  expect((await db.check()).problems).toEqual([]);
   await db.query(insert(4001, 4200));
   await expectRight(10);
   await db.query('UPDATE films SET genres = NULL WHERE id = 420; DELETE FROM films WHERE id <= 1000 AND id > 500');
   await expectRight(8);
   await db.query('VACUUM films');
   await expectRight(8);
-  expect(await db.check()).toEqual([]);
+  expect((await db.check()).problems).toEqual([]);
   expect((await db.info())[0].indexes.map(({ state, bytes }) => bytes > 0 && state)).toEqual(Array(4).fill('READY'));
 });
 

@@ -1,6 +1,6 @@
 import { dataViewOf } from '../../core/bytes.js';
 import { rankInterned } from '../../core/rank.js';
-import type { BytesVector, DictionaryVector } from '../../core/vector.js';
+import { type BytesVector, type DictionaryVector, sliceVector } from '../../core/vector.js';
 import { withCapacity } from '../../core/vector-builder.js';
 import { gatherVector, plainBytes } from '../../core/vector-ops.js';
 import { withPageMemory } from '../../segment/page-memory.js';
@@ -11,6 +11,9 @@ import type { TermFinder } from './term-finder.js';
 /** The rows of this many pairs of a term and a row are held at once. More take further passes over the codes. */
 const WINDOW_PAIRS = 1 << 23;
 
+/** Rows are listed this many at a time, so that the lister's own array stays small. */
+const RUN_ROWS = 2048;
+
 /** Terms are coded from 1 here, and a NULL row is taken to have the one term with this code. */
 const NULL_CODE = 0;
 
@@ -20,8 +23,9 @@ interface TermLists {
   readonly codes: Uint16Array | Int32Array;
 }
 
-/** Each row has the list with its own number, or else the one that `listOfRow` gives. */
-interface PageTerms extends TermLists {
+/** Some consecutive rows. Each has the list with its own number, or else the one that `listOfRow` gives. */
+interface RunTerms extends TermLists {
+  readonly firstRow: number;
   readonly rows: number;
   readonly listOfRow: Int32Array | null;
 }
@@ -33,14 +37,14 @@ export class ColumnTerms {
   readonly values: BytesVector;
   /** How many pairs come before each position. NULL's position and the end follow those of the terms. */
   readonly starts: Int32Array;
-  private readonly pages: PageTerms[];
+  private readonly runs: RunTerms[];
   private readonly positionOfCode: Int32Array;
 
   constructor(column: ColumnReader, finder: TermFinder) {
-    this.pages = findTerms(column, finder);
-    this.rows = this.pages.reduce((rows, page) => rows + page.rows, 0);
+    this.runs = findTerms(column, finder);
+    this.rows = this.runs.reduce((rows, run) => rows + run.rows, 0);
     const counts = new Int32Array(finder.terms.size + 1);
-    for (const page of this.pages) countPairs(page, counts);
+    for (const run of this.runs) countPairs(run, counts);
 
     const { values, codes: ranks } = rankInterned(finder.terms);
     const codeOfRank = new Int32Array(ranks.length);
@@ -94,7 +98,7 @@ export class ColumnTerms {
       if (start + length > windowStart + window.length) {
         windowStart = start;
         const cursors = this.positionOfCode.map((position) => places[position] - start);
-        for (const [page, terms] of this.pages.entries()) scatterRows(terms, page * PAGE_ROWS, cursors, window);
+        for (const run of this.runs) scatterRows(run, cursors, window);
       }
       return window.subarray(start - windowStart, start - windowStart + length);
     };
@@ -105,16 +109,22 @@ export class ColumnTerms {
 }
 
 /** Where the column has a dictionary, each entry's terms are found once. */
-function findTerms(column: ColumnReader, finder: TermFinder): PageTerms[] {
+function findTerms(column: ColumnReader, finder: TermFinder): RunTerms[] {
   const lister = new TermLister(finder);
   const dictionary = column.dictionary();
   const shared = dictionary && lister.list(dictionary);
-  return column.zones.map((_, page) =>
-    withPageMemory((allocate): PageTerms => {
+  return column.zones.flatMap((_, page) =>
+    withPageMemory((allocate): RunTerms[] => {
       const vector = column.page(page, allocate);
-      const rows = vector.length;
-      if (shared && vector.kind === 'dictionary') return { ...shared, rows, listOfRow: entriesOf(vector) };
-      return { ...lister.list(plainBytes(vector)), rows, listOfRow: null };
+      const firstRow = page * PAGE_ROWS;
+      if (shared && vector.kind === 'dictionary')
+        return [{ ...shared, firstRow, rows: vector.length, listOfRow: entriesOf(vector) }];
+      const runs: RunTerms[] = [];
+      for (let start = 0; start < vector.length; start += RUN_ROWS) {
+        const run = plainBytes(sliceVector(vector, start, Math.min(start + RUN_ROWS, vector.length)));
+        runs.push({ ...lister.list(run), firstRow: firstRow + start, rows: run.length, listOfRow: null });
+      }
+      return runs;
     }),
   );
 }
@@ -169,7 +179,7 @@ class TermLister {
   }
 }
 
-function countPairs({ rows, listOfRow, offsets, codes }: PageTerms, counts: Int32Array): void {
+function countPairs({ rows, listOfRow, offsets, codes }: RunTerms, counts: Int32Array): void {
   const countBetween = (start: number, end: number): void => {
     for (let at = start; at < end; at++) counts[codes[at]]++;
   };
@@ -178,8 +188,8 @@ function countPairs({ rows, listOfRow, offsets, codes }: PageTerms, counts: Int3
 }
 
 /** Puts each row at the next place of each of its terms, if that is in the window. */
-function scatterRows(page: PageTerms, firstRow: number, cursors: Int32Array, window: Int32Array): void {
-  const { rows, listOfRow, offsets, codes } = page;
+function scatterRows(run: RunTerms, cursors: Int32Array, window: Int32Array): void {
+  const { firstRow, rows, listOfRow, offsets, codes } = run;
   for (let row = 0; row < rows; row++) {
     const list = listOfRow === null ? row : listOfRow[row];
     for (let at = offsets[list], end = offsets[list + 1]; at < end; at++) {

@@ -21,6 +21,8 @@ const [QUOTE, BACKSLASH, COMMA, OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARR
 /** The most bytes that spell one UTF-16 unit: an escape. */
 const MAX_SPELLED_UNIT = 6;
 const LONE_SURROGATE = /\p{Surrogate}/u;
+/** A path with more values than this seldom has one twice. */
+const MAX_REMEMBERED_SCALARS = 1 << 16;
 const FIRST_TAG = TAG.null.charCodeAt(0);
 const NO_BYTES = new Uint8Array(0);
 
@@ -230,7 +232,7 @@ export class PathFinder extends TermFinder {
     const isFull = this.terms.size >= this.limits.terms || this.terms.byteLength >= this.limits.termBytes;
     if (isFull) return this.knownCodeOf(term);
     const code = this.codeOf(term);
-    meanings[interner.intern(this.bytes, this.view, start, end)] = code;
+    if (interner.size < MAX_REMEMBERED_SCALARS) meanings[interner.intern(this.bytes, this.view, start, end)] = code;
     return code;
   }
 
