@@ -19,6 +19,8 @@ export const LOOK_UP_KEY = 80;
 export const LOOK_UP_JOIN_KEY = 400;
 /** Getting one value out of that dictionary, and its rows if it passes a test. */
 export const VISIT_VALUE = 25;
+/** Reading one JSON value back from its term, and interpreting a test of it. */
+export const TEST_TERM = 400;
 /** What a pass over an index spends on each value, besides its rows. */
 export const COUNT_VALUE = 8;
 
@@ -64,6 +66,8 @@ export const COMPARE_ROW = 1.2;
 export const TEST_NUMBER = 3;
 export const TEST_TEXT = 20;
 export const TEST_LIST = 4;
+/** Taking one row's JSON, or its words, apart to test them. */
+export const TEST_DOCUMENT = 800;
 /** Adding one row to its group. */
 export const GROUP_ROW = 1;
 

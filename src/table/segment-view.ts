@@ -16,7 +16,14 @@ import { RowSet } from '../segment/rows/row-set.js';
 import type { ColumnReader, FileRef } from '../segment/segment.js';
 import { openSegment } from '../segment/segment-reader.js';
 import { SegmentWriter } from '../segment/segment-writer.js';
-import type { ColumnDefinition, DeletedRows, IndexKind, SegmentEntry, TableSchema } from './catalog.js';
+import {
+  type ColumnDefinition,
+  type DeletedRows,
+  type IndexKind,
+  type SegmentEntry,
+  type TableSchema,
+  termIndexOf,
+} from './catalog.js';
 import { DefaultColumn } from './default-column.js';
 import { PART_COLUMN, PartColumn } from './parts.js';
 
@@ -75,6 +82,11 @@ export class SegmentView {
   termIndex(columnId: number): TermIndex | undefined {
     const file = this.indexFile(termKindOf(this.definition(columnId).type), columnId);
     return file && openTermIndex(this.context, file);
+  }
+
+  /** Whether the table has one. This segment may not have it yet. */
+  hasTermIndex(definition: ColumnDefinition): boolean {
+    return termIndexOf(this.schema, definition) !== undefined;
   }
 
   bloomFilter(columnId: number): BloomFilter | undefined {

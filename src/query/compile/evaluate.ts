@@ -1,3 +1,4 @@
+import { BitloomError } from '../../core/errors.js';
 import type { Vector } from '../../core/vector.js';
 import { allocateNew, firstRows } from '../../core/vector-ops.js';
 import type { ColumnId, Expr } from '../expr/expr.js';
@@ -26,4 +27,14 @@ export function evaluate(expr: Expr, columns: Columns, length: number): Vector {
 export function matchingRows(filter: Expr, columns: Columns, length: number): Int32Array {
   const { count, parts } = RowFilter.of(scopeOf(filter, columns), filter).apply(frameOf(columns, length), allocateNew);
   return parts[0].rows?.subarray(0, count) ?? firstRows(count);
+}
+
+/** Null if the test that `run` makes fails on some value. */
+export function unlessFailing<T>(run: () => T): T | null {
+  try {
+    return run();
+  } catch (error) {
+    if (error instanceof BitloomError && error.code !== 'corrupt' && error.code !== 'io') return null;
+    throw error;
+  }
 }

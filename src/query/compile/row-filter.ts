@@ -3,6 +3,7 @@ import { filled } from '../../core/wasm/arrays.js';
 import { local, store } from '../../core/wasm/statements.js';
 import type { I32 } from '../../core/wasm/values.js';
 import type { Expr } from '../expr/expr.js';
+import { withElementSearches } from './element-searches.js';
 import { type Frame, keepRows } from './frame.js';
 import { Loop } from './loop.js';
 import { type LoopWriter, wordAt } from './loop-writer.js';
@@ -21,7 +22,8 @@ export class RowFilter {
   }
 
   static of(scope: Scope, condition: Expr): RowFilter {
-    return new RowFilter(scope, [condition], (writer) => writeCondition(writer, condition));
+    const test = withElementSearches(condition);
+    return new RowFilter(scope, [test], (writer) => writeCondition(writer, test));
   }
 
   static applyAll(filters: readonly RowFilter[], frame: Frame, allocate: Allocate): Frame {

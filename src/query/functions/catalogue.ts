@@ -6,6 +6,7 @@ import { CONVERSIONS } from './conversions.js';
 import { DATE_FUNCTIONS } from './dates.js';
 import type { FunctionTable, ScalarFunction } from './function.js';
 import { JSON_READING_OPERATIONS } from './json/reading.js';
+import { MATCH_FUNCTIONS } from './match.js';
 import { MATH_FUNCTIONS } from './maths.js';
 import { OPERAND_FUNCTIONS, QUOTIENT_FUNCTIONS } from './quotients.js';
 import { REGEXP_FUNCTIONS } from './regexp.js';
@@ -35,6 +36,7 @@ const FUNCTIONS = new Map(
   [
     TEXT_FUNCTIONS,
     REGEXP_FUNCTIONS,
+    MATCH_FUNCTIONS,
     MATH_FUNCTIONS,
     DATE_FUNCTIONS,
     VARIADIC_FUNCTIONS,

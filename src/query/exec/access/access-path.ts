@@ -1,7 +1,8 @@
 import type { Bounds } from '../../../core/values.js';
 import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
 import { countValues, findExtremes, type ValueCounts } from '../../../index/bitmap/summaries.js';
-import type { ValueRows } from '../../../index/bitmap/value-rows.js';
+import { ValueRows } from '../../../index/bitmap/value-rows.js';
+import type { Matches } from '../../../index/matches.js';
 import { COMPILED_SCAN, columnCost, GROUP_ROW, LIST_ROW, LOOK_UP_KEY, PICK_LONE_ROW } from '../../../segment/costs.js';
 import { allPages } from '../../../segment/rows/pages.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
@@ -55,6 +56,7 @@ export class AccessPath {
       keyShare: scan.keyShare ?? 1,
       passedOver: profile.detailed ? profile.passedOver : null,
       notes: [],
+      searches: [],
     };
   }
 
@@ -113,7 +115,7 @@ export class AccessPath {
     const only = indexes.length === 1 ? indexes[0] : undefined;
     const step = this.planFor(view);
     const own = loneMatches(step, view);
-    if (own && own.index === only && !view.deleted && this.completion(view, step)) {
+    if (own instanceof ValueRows && own.index === only && !view.deleted && this.completion(view, step)) {
       recordOutcome(this.profile, step, view, own.count);
       return [countValues(only, null, own.positions)];
     }
@@ -193,13 +195,15 @@ function countExact(step: Step, view: SegmentView): number {
   if (step.rows === 0) return 0;
   const lone = loneMatches(step, view);
   if (!view.deleted && (lone || !step.hasBitmaps)) return step.rows;
-  return lone ? countLive(lone, view, () => countCandidates(step, view)) : countCandidates(step, view);
+  return lone instanceof ValueRows
+    ? countLive(lone, view, () => countCandidates(step, view))
+    : countCandidates(step, view);
 }
 
-/** The rows that pass, if one index gives just them. */
-function loneMatches({ parts, exact, rows, pages }: Step, view: SegmentView): ValueRows | null {
+/** The rows that pass, if one index gives just them and knows how many they are. */
+function loneMatches({ parts, exact, rows, pages }: Step, view: SegmentView): Matches | null {
   const matches = parts.length === 1 && exact && pages === allPages(view.rows) ? parts[0].matches : null;
-  return matches?.count === rows ? matches : null;
+  return matches?.count === rows && !matches.isEstimated ? matches : null;
 }
 
 function isEveryRow({ hasBitmaps, pages, exact }: Step, view: SegmentView): boolean {

@@ -1,7 +1,6 @@
-import { BitloomError } from '../../../core/errors.js';
 import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
 import { type Positions, pickPositions } from '../../../index/bitmap/positions.js';
-import { matchingRows } from '../../compile/evaluate.js';
+import { matchingRows, unlessFailing } from '../../compile/evaluate.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { tellsZerosApart } from '../../expr/signed-zeros.js';
 
@@ -18,10 +17,5 @@ export function testDictionary(
 ): Positions | null {
   const values = index.valuesAt(positions);
   if (values.kind === 'number' && values.values.includes(0) && tellsZerosApart(test)) return null;
-  try {
-    return pickPositions(positions, matchingRows(test, new Map([[column, values]]), values.length));
-  } catch (error) {
-    if (error instanceof BitloomError && error.code !== 'corrupt' && error.code !== 'io') return null;
-    throw error;
-  }
+  return unlessFailing(() => pickPositions(positions, matchingRows(test, new Map([[column, values]]), values.length)));
 }

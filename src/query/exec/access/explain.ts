@@ -1,4 +1,5 @@
-import type { IndexKind, TableSchema } from '../../../table/catalog.js';
+import { type IndexKind, type TableSchema, termIndexOf } from '../../../table/catalog.js';
+import { readsWords } from '../../compile/terms/words.js';
 import { printExpr } from '../../expr/print.js';
 import { allOf } from '../../expr/trees.js';
 import { type ColumnCondition, type Condition, conditionTree, type ScanFilters } from './conditions.js';
@@ -60,6 +61,7 @@ class Explainer {
     if (condition.kind === 'column') {
       return [
         ...this.leaf(condition, 'index', `Bitmap Index Scan on ${this.indexName(condition, 'bitmap')}`, 'Index Cond'),
+        ...this.leaf(condition, 'terms', `Bitmap Index Scan on ${this.termIndexName(condition)}`, 'Index Cond'),
         ...this.leaf(condition, 'bloom', `Bloom Filter Scan on ${this.indexName(condition, 'bloom')}`, 'Bloom Cond'),
         ...this.leaf(condition, 'zones', `Zone Map Scan on ${condition.definition.name}`, 'Zone Cond'),
       ];
@@ -74,7 +76,8 @@ class Explainer {
   passedOver(condition: Condition): string[] {
     if (condition.kind === 'opaque') return [];
     if (condition.kind !== 'column') return [...new Set(condition.children.flatMap((child) => this.passedOver(child)))];
-    const name = this.indexName(condition, 'bitmap');
+    const [bitmap, terms] = [this.indexName(condition, 'bitmap'), this.termIndexName(condition)];
+    const name = condition.test && readsWords(condition.test) ? (terms ?? bitmap) : (bitmap ?? terms);
     const reason = this.profile.passedOver[condition.id];
     return name && reason ? [`Index ${name} passed over: ${reason}`] : [];
   }
@@ -88,6 +91,10 @@ class Explainer {
         ? conditionLine(label, [condition])
         : [`${label}: ${definition.name} in a join's ${set.length} keys`];
     return [{ title, rows: ran.rows, details, children: [] }];
+  }
+
+  private termIndexName({ definition }: ColumnCondition): string | undefined {
+    return termIndexOf(this.schema, definition)?.name;
   }
 
   private indexName({ definition }: ColumnCondition, kind: IndexKind): string | undefined {

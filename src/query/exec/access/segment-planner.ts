@@ -1,16 +1,21 @@
 import { sum } from '../../../core/sum.js';
+import { isString } from '../../../core/types.js';
 import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
 import { Keys } from '../../../index/bitmap/keys.js';
 import { countPositions } from '../../../index/bitmap/positions.js';
+import type { Matches } from '../../../index/matches.js';
 import { COMPILED_SCAN, LIST_ROW, LOOK_UP_KEY, VISIT_VALUE } from '../../../segment/costs.js';
 import { allPages, rowsInPages } from '../../../segment/rows/pages.js';
 import { zoneCoverage } from '../../../segment/zone-maps.js';
 import type { SegmentView } from '../../../table/segment-view.js';
+import { isSettled, type Search, UNDECIDED } from '../../compile/terms/finding.js';
+import { termSearch } from '../../compile/terms/search.js';
+import { allOf } from '../../expr/trees.js';
 import type { PlanSettings } from '../../settings.js';
 import { type Branch, type ColumnCondition, type Condition, isOptional } from './conditions.js';
 import { testDictionary } from './dictionary-test.js';
 import { prunePages } from './pruning.js';
-import { everyRow, NO_PARTS, narrowingCost, type Step } from './step.js';
+import { everyRow, type Method, NO_PARTS, narrowingCost, type Step } from './step.js';
 import { isForKernels, testCost, valueTestCost } from './test-costs.js';
 
 /** What is worked out once for a condition, and serves in every segment. */
@@ -30,6 +35,8 @@ export interface PlannerOptions {
   readonly passedOver: Record<number, string> | null;
   /** By the condition's id. */
   readonly notes: Note[];
+  /** By the condition's id, where its column has a term index. */
+  readonly searches: Search[];
 }
 
 /** Looking up this many costs less than opening a column. */
@@ -67,7 +74,11 @@ export class SegmentPlanner {
   private plan(condition: Condition, candidates: number): Step {
     switch (condition.kind) {
       case 'column':
-        return this.lookUp(condition, candidates) ?? this.withoutIndexes(condition);
+        return (
+          this.searchTerms(condition, candidates) ??
+          this.lookUp(condition, candidates) ??
+          this.withoutIndexes(condition)
+        );
       case 'and':
         return this.planAnd(condition, candidates);
       case 'or':
@@ -157,7 +168,8 @@ export class SegmentPlanner {
     let matches = index.lookUp(note.keys);
     let exact = true;
     if (condition.test && matches.count > 0) {
-      const cost = countPositions(matches.positions) * (VISIT_VALUE + valueTestCost(condition.column.type));
+      const cost =
+        countPositions(matches.positions) * (VISIT_VALUE + valueTestCost(condition.test, condition.column.type));
       const isCheap = this.isForced || cost < this.scanCost(condition, candidates);
       const passing = isCheap ? testDictionary(condition.test, condition.column.id, index, matches.positions) : null;
       const reason = isCheap ? 'the test fails on some value or tells -0 from 0' : 'it has too many values to test';
@@ -165,18 +177,35 @@ export class SegmentPlanner {
       else this.passOver(condition, reason);
       exact = passing !== null;
     }
-    const rows = matches.count;
-    const hasBitmaps = rows < view.rows;
+    return this.indexStep(condition, 'index', matches, exact);
+  }
+
+  private searchTerms(condition: ColumnCondition, candidates: number): Step | null {
+    const { options, view } = this;
+    const { id, terms, column, definition } = condition;
+    if (!options.settings.enable_bitmapscan || !isString(column.type) || !view.hasTermIndex(definition)) return null;
+    options.searches[id] ??= termSearch(allOf(terms), column.type) ?? UNDECIDED;
+    if (options.searches[id] === UNDECIDED) return this.passOver(condition, 'its terms cannot answer the test') ?? null;
+    const index = view.termIndex(definition.id);
+    if (!index) return this.passOver(condition, 'it is not built for every segment yet') ?? null;
+    const finding = options.searches[id](index, this.isForced ? Infinity : this.scanCost(condition, candidates));
+    const step = this.indexStep(condition, 'terms', finding.possible, isSettled(finding));
+    return step ?? this.passOver(condition, 'every row would be rechecked') ?? null;
+  }
+
+  /** Null if it would neither rule a row out nor spare a test. */
+  private indexStep(condition: Condition, method: Method, matches: Matches, exact: boolean): Step | null {
+    const hasBitmaps = matches.count < this.view.rows;
     if (!hasBitmaps && !exact) return null;
     const pages = this.allPages;
     return {
       condition,
-      method: 'index',
+      method,
       pages,
       zonePages: pages,
       matches: hasBitmaps ? matches : null,
       hasBitmaps,
-      rows,
+      rows: Math.ceil(matches.count),
       exact,
       parts: NO_PARTS,
     };
@@ -184,6 +213,8 @@ export class SegmentPlanner {
 
   private usableIndex(condition: ColumnCondition, keys: Keys, candidates: number): BitmapIndex | undefined {
     const index = this.view.bitmapIndex(condition.definition.id);
+    // Why a term index did not serve is already noted.
+    if (!index && this.options.searches[condition.id]) return undefined;
     if (!index) return this.passOver(condition, 'it is not built for every segment yet');
     if (keys.areTooLong) return this.passOver(condition, 'a key is too long to look up');
     const count = Math.min(condition.set.length, index.distinctCount);
@@ -257,7 +288,7 @@ export class SegmentPlanner {
   }
 
   private passOverAll(step: Step, reason: string): void {
-    if (step.method === 'index') this.passOver(step.condition, reason);
+    if (step.method === 'index' || step.method === 'terms') this.passOver(step.condition, reason);
     for (const part of step.parts) this.passOverAll(part, reason);
   }
 }

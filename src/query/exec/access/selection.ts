@@ -1,3 +1,4 @@
+import { addPassing } from '../../../index/matches.js';
 import { OPERATION } from '../../../segment/rows/kernels.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import type { RowTest } from '../../../segment/segment.js';
@@ -5,7 +6,7 @@ import type { SegmentView } from '../../../table/segment-view.js';
 import type { Expr } from '../../expr/expr.js';
 import { isOptional } from './conditions.js';
 import type { AccessProfile } from './profile.js';
-import { addPassing, everyRow, narrow, type Step } from './step.js';
+import { everyRow, narrow, type Step } from './step.js';
 
 /** What must still be done to a step's candidates to leave just the rows that pass. */
 export interface Remainder {

@@ -1,13 +1,12 @@
-import type { ValueRows } from '../../../index/bitmap/value-rows.js';
+import { addPassing, type Matches } from '../../../index/matches.js';
 import { OPERATION } from '../../../segment/rows/kernels.js';
 import { allPages, type PageMask } from '../../../segment/rows/pages.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
-import type { RowTest } from '../../../segment/segment.js';
 import type { SegmentView } from '../../../table/segment-view.js';
 import type { Condition } from './conditions.js';
 
 /** What answers a condition in a segment. 'scan' means nothing does, so every row is a candidate. */
-export const METHODS = ['index', 'zones', 'bloom', 'branch', 'scan'] as const;
+export const METHODS = ['index', 'terms', 'zones', 'bloom', 'branch', 'scan'] as const;
 export type Method = (typeof METHODS)[number];
 
 /** The plan for one condition in one segment. Its candidates are the rows of `pages` that its bitmaps leave. */
@@ -18,10 +17,10 @@ export interface Step {
   /** The pages that zone maps alone would leave. */
   readonly zonePages: PageMask;
   /** For one column, the rows that its index gives. */
-  readonly matches: ValueRows | null;
+  readonly matches: Matches | null;
   /** Whether it has `matches`, or needs those of some part. */
   readonly hasBitmaps: boolean;
-  /** The number of candidates: exact for one column's index, else an estimate. Zero only if there are none. */
+  /** The number of candidates: `matches.count`, or else an estimate. Zero only if there are none. */
   readonly rows: number;
   /** Whether every candidate is known to pass. */
   readonly exact: boolean;
@@ -98,16 +97,5 @@ export function narrow({ condition, matches, hasBitmaps, parts }: Step, rows: Ro
           addPassing(union, rows, part.pages, (own) => narrow(part, own));
       }
     });
-  }
-}
-
-/** Adds to `union` the rows that pass a test, in the lines of `scope` within some pages. */
-export function addPassing(union: RowSet, scope: RowSet, pages: PageMask, test: RowTest): void {
-  const own = scope.cover(pages);
-  try {
-    test(own);
-    union.combine(OPERATION.or, own);
-  } finally {
-    own.release();
   }
 }

@@ -2,27 +2,32 @@
 
 import type { SqlType } from '../../../core/types.js';
 import { isString } from '../../../core/types.js';
+import { ValueRows } from '../../../index/bitmap/value-rows.js';
 import {
   columnCost,
   PICK_ROW,
   PICK_TEXT,
   packedTestCost,
+  TEST_DOCUMENT,
   TEST_LIST,
   TEST_NUMBER,
   TEST_TEXT,
   USUAL_WIDTH,
 } from '../../../segment/costs.js';
 import { MAX_INTERVALS } from '../../../segment/encoding/test-numbers.js';
+import { readsWords } from '../../compile/terms/words.js';
+import type { Expr } from '../../expr/expr.js';
 import type { ColumnCondition, Condition } from './conditions.js';
 import type { Step } from './step.js';
 
-export function valueTestCost(type: SqlType): number {
+export function valueTestCost(test: Expr, type: SqlType): number {
+  if (type.kind === 'json' || readsWords(test)) return TEST_DOCUMENT;
   return isString(type) ? TEST_TEXT : TEST_NUMBER;
 }
 
 /** Text and wide integers are stored as codes only where they repeat, which the index of a planned `step` shows. */
 function isStoredAsBytes(step: Step | undefined): boolean {
-  const index = step?.matches?.index;
+  const index = step?.matches instanceof ValueRows ? step.matches.index : undefined;
   return index !== undefined && !index.file.footer.dictionary.numeric && 2 * index.distinctCount > index.rows;
 }
 
@@ -48,5 +53,7 @@ export function testCost(condition: Condition, candidates: number, segmentRows: 
 
 /** What a compiled scan pays for each row, beyond a comparison. A join filter is a bit table, so it costs none. */
 function rowTestCost({ column, set, test, joinFilter }: ColumnCondition): number {
-  return (test ? valueTestCost(column.type) : 0) + (set.length > MAX_INTERVALS && joinFilter === null ? TEST_LIST : 0);
+  return (
+    (test ? valueTestCost(test, column.type) : 0) + (set.length > MAX_INTERVALS && joinFilter === null ? TEST_LIST : 0)
+  );
 }

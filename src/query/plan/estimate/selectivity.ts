@@ -64,6 +64,10 @@ export function measuredSelectivity(scan: Scan, filter: Expr, planning: Planning
     const share = table.indexedShare(definition, filter.set);
     if (share !== undefined) return share;
   }
+  const [id, ...others] = columnsIn([filter]).keys();
+  const tested = id !== undefined && others.length === 0 ? originOf(scan, id)?.definition : undefined;
+  const share = tested && table.termShare(tested, filter);
+  if (share !== undefined) return share;
   const sampled = countInSample(scan, filter, planning);
   if (!sampled) return selectivityIn(scan, filter, planning);
   const { matches, rows } = sampled;

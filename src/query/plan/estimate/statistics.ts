@@ -7,8 +7,11 @@ import type { Vector } from '../../../core/vector.js';
 import { concatVectors } from '../../../core/vector-ops.js';
 import { Keys } from '../../../index/bitmap/keys.js';
 import { type ColumnSummary, PAGE_ROWS } from '../../../segment/segment.js';
-import { type ColumnDefinition, hasBitmapIndex, liveRows, type Table } from '../../../table/catalog.js';
+import { type ColumnDefinition, hasBitmapIndex, liveRows, type Table, termIndexOf } from '../../../table/catalog.js';
 import { type SegmentView, viewSegment } from '../../../table/segment-view.js';
+import { isSettled } from '../../compile/terms/finding.js';
+import { termSearch } from '../../compile/terms/search.js';
+import type { Expr } from '../../expr/expr.js';
 
 /** Of one column over a whole table, deleted rows included. */
 export interface ColumnStatistics {
@@ -30,6 +33,8 @@ const SAMPLE_ROWS = 1024;
 const TEXT_RUN_ROWS = 32;
 /** Indexes are asked for their counts in at most this many segments. */
 const COUNTED_SEGMENTS = 8;
+/** Nanoseconds that each may spend on testing a JSON path's values. */
+const TERM_ALLOWANCE = 200_000;
 
 /** A thread's statistics for each version of a table. */
 export class StatisticsCache {
@@ -85,12 +90,30 @@ export class TableStatistics {
     if (!this.hasBitmapIndex(definition)) return undefined;
     const keys = new Keys(set, false);
     if (keys.areTooLong) return undefined;
+    return this.countedShare((view) => view.bitmapIndex(definition.id)?.lookUp(keys).count);
+  }
+
+  /** The share of rows that a test may keep, by the counts in its column's term index. Undefined if that cannot tell. */
+  termShare(definition: ColumnDefinition, test: Expr): number | undefined {
+    const search = termIndexOf(this.table.schema, definition) && termSearch(test, definition.type);
+    if (!search) return undefined;
+    return this.countedShare((view) => {
+      const index = view.termIndex(definition.id);
+      const finding = index && search(index, TERM_ALLOWANCE);
+      // Rows that are left for a recheck say something only if they are few.
+      return finding && (isSettled(finding) || 2 * finding.possible.count < view.rows)
+        ? finding.possible.count
+        : undefined;
+    });
+  }
+
+  private countedShare(countIn: (view: SegmentView) => number | undefined): number | undefined {
     let [matching, rows] = [0, 0];
     for (const segment of spread(this.table.segments.length, COUNTED_SEGMENTS)) {
       const view = this.view(segment);
-      const index = view.bitmapIndex(definition.id);
-      if (!index) continue;
-      matching += index.lookUp(keys).count;
+      const count = countIn(view);
+      if (count === undefined) continue;
+      matching += count;
       rows += view.rows;
     }
     // The segments that were not asked may still hold a few.

@@ -1,0 +1,120 @@
+// What a term index can tell of a test, and how such findings combine.
+import { setOfValues, type ValueSet } from '../../../core/value-set.js';
+import { Keys } from '../../../index/bitmap/keys.js';
+import { countPositions } from '../../../index/bitmap/positions.js';
+import { allBut, guessedCount, inAll, inAny, type Matches, PlainMatches } from '../../../index/matches.js';
+import type { TermIndex } from '../../../index/terms/term-index.js';
+import type { TermRows } from '../../../index/terms/term-rows.js';
+import type { RowSet } from '../../../segment/rows/row-set.js';
+
+/** The rows that pass include all of `sure`, and none outside `possible`. If the two are one object, that is all. */
+export interface Finding {
+  readonly sure: Matches;
+  readonly possible: Matches;
+}
+
+/** Made once for a query, and run in each segment. It may spend `allowance` nanoseconds on testing terms one by one. */
+export type Search = (index: TermIndex, allowance: number) => Finding;
+
+/** A test under three-valued logic. No row is in both searches, and it is FALSE in those that are in neither. */
+export interface TermTest {
+  readonly isTrue: Search;
+  readonly isUnknown: Search;
+}
+
+export function isSettled({ sure, possible }: Finding): boolean {
+  return sure === possible || possible.count === 0;
+}
+
+export function exactly(rows: Matches): Finding {
+  return { sure: rows, possible: rows };
+}
+
+/** Rows that must be tested in the column. */
+export function perhaps(rows: Matches, index: TermIndex): Finding {
+  return { sure: inAny([], index.rows), possible: rows };
+}
+
+export const NO_ROWS: Search = (index) => exactly(inAny([], index.rows));
+export const UNDECIDED: Search = (index) => perhaps(inAll([], index.rows), index);
+export const NULL_ROWS: Search = (index) => exactly(new TermMatches(index.nullRows()));
+
+/** The rows with any of some terms. `areDisjoint` says that no row has two of them. */
+export function anyTerm(terms: ValueSet, areDisjoint = false): Search {
+  const keys = new Keys(terms, false);
+  return keys.areTooLong ? UNDECIDED : (index) => exactly(new TermMatches(index.lookUp(keys), areDisjoint));
+}
+
+/** The rows with all of some terms. With none, those are the rows that are not NULL. */
+export function everyTerm(terms: readonly string[]): Search {
+  return terms.length > 0 ? everyOf(terms.map((term) => anyTerm(setOfValues([term])))) : without(NULL_ROWS);
+}
+
+/** There must be some. Once one finds no row, the rest are not run. */
+export function everyOf(searches: readonly Search[]): Search {
+  if (searches.length === 1) return searches[0];
+  return (index, allowance) => {
+    const findings: Finding[] = [];
+    for (const search of searches) {
+      const finding = search(index, allowance);
+      if (finding.possible.count === 0) return finding;
+      findings.push(finding);
+    }
+    return combined(findings, (parts) => inAll(parts, index.rows));
+  };
+}
+
+/** `areDisjoint` says that no row passes two of them. */
+export function someOf(searches: readonly Search[], areDisjoint = false): Search {
+  return (index, allowance) => {
+    const findings = searches.map((search) => search(index, allowance));
+    const areSurelyDisjoint = areDisjoint && findings.every(isSettled);
+    return combined(findings, (parts) => inAny(parts, index.rows, areSurelyDisjoint));
+  };
+}
+
+export function without(search: Search): Search {
+  return (index, allowance) => {
+    const finding = search(index, allowance);
+    const sure = allBut(finding.possible, index.rows);
+    return isSettled(finding) ? exactly(sure) : { sure, possible: allBut(finding.sure, index.rows) };
+  };
+}
+
+/** For a search that finds more rows than pass. */
+export function toRecheck(search: Search): Search {
+  return (index, allowance) => perhaps(search(index, allowance).possible, index);
+}
+
+function combined(findings: readonly Finding[], combine: (parts: Matches[]) => Matches): Finding {
+  const possible = combine(findings.map((finding) => finding.possible));
+  return findings.every(isSettled) ? exactly(possible) : { sure: combine(findings.map(({ sure }) => sure)), possible };
+}
+
+export class TermMatches extends PlainMatches implements Matches {
+  readonly count: number;
+  readonly isEstimated: boolean;
+  private readonly rows: TermRows;
+
+  constructor(rows: TermRows, areDisjoint = false) {
+    super();
+    const { pairs, positions, index } = rows;
+    this.rows = rows;
+    this.isEstimated = !areDisjoint && countPositions(positions) > 1;
+    // As if the terms fell on rows at random.
+    this.count = this.isEstimated ? guessedCount(1 - Math.exp(-pairs / index.rows), index.rows) : pairs;
+  }
+
+  cost(candidates: number): number {
+    return this.rows.cost(candidates);
+  }
+
+  narrow(rows: RowSet): void {
+    this.rows.narrow(rows);
+  }
+
+  override addTo(rows: RowSet, scope: RowSet): boolean {
+    this.rows.addTo(rows, scope);
+    return true;
+  }
+}

@@ -1,0 +1,42 @@
+// Searches for what lies at one path of a JSON column. An index may leave paths and values out, and marks those rows.
+import { setOfValues } from '../../../core/value-set.js';
+import { type JsonPath, type JsonTag, tagTerm } from '../../../index/terms/json-terms.js';
+import { anyTerm, NULL_ROWS, perhaps, type Search, someOf, TermMatches, UNDECIDED, without } from './finding.js';
+
+/** Half a surrogate pair has no term, and is read as this character. */
+const REPLACEMENT = '\ufffd';
+
+/** The rows that may hold something at the path that its terms do not show. */
+export function unlistedAt(path: JsonPath): Search {
+  if (path.some((step) => step?.includes(REPLACEMENT))) return UNDECIDED;
+  return (index) => perhaps(new TermMatches(index.undecidedRows(path)), index);
+}
+
+/** A term that exists has all of its rows. Only one that does not may have been left out. */
+export function termAt(path: JsonPath, term: string): Search {
+  if (term.includes(REPLACEMENT)) return UNDECIDED;
+  const [listed, unlisted] = [anyTerm(setOfValues([term])), unlistedAt(path)];
+  return (index, allowance) => {
+    const finding = listed(index, allowance);
+    return finding.sure.count > 0 ? finding : unlisted(index, allowance);
+  };
+}
+
+/** A path that is listed has all its tags. */
+export function tagAt(path: JsonPath, tag: JsonTag): Search {
+  const tagged = termAt(path, tagTerm(path, tag));
+  if (tag === 'present') return tagged;
+  const [listed, present] = [anyTerm(setOfValues([tagTerm(path, tag)])), tagAt(path, 'present')];
+  return (index, allowance) =>
+    (path.length === 0 || present(index, allowance).sure.count > 0 ? listed : tagged)(index, allowance);
+}
+
+/** The rows in which the path leads nowhere, which includes those where the column is NULL. */
+export function missingAt(path: JsonPath): Search {
+  return path.length > 0 ? without(tagAt(path, 'present')) : NULL_ROWS;
+}
+
+/** The rows in which `->>` gives NULL. */
+export function nullTextAt(path: JsonPath): Search {
+  return someOf([missingAt(path), tagAt(path, 'null')], true);
+}
