@@ -1,20 +1,21 @@
-import { sameName } from '../core/names.js';
-import { TimeSlice } from '../core/tasks.js';
-import { DOUBLE, type Field, isNumeric, type SqlType, TEXT } from '../core/types.js';
+import { DOUBLE, type Field, isNumeric, type SqlType, TEXT, TIMESTAMPTZ } from '../core/types.js';
 import { compareScalars } from '../core/values.js';
 import { bindQuery } from '../query/bind/bind.js';
-import type { Execution } from '../query/exec/execute.js';
-import type { Expression, OrderItem } from '../query/parse/ast.js';
+import type { Expression } from '../query/parse/ast.js';
+import { type FacetKey, type Search, WHOLE_FILTER } from '../query/physical/search.js';
 import type { StatementScope } from '../query/statements/scope.js';
-import { COUNT_ROWS, columnNamed, literal, selectFrom } from '../query/statements/syntax.js';
+import { type FacetOutcome, runSearch } from '../query/statements/search.js';
+import { columnNamed, literal, selectFrom } from '../query/statements/syntax.js';
 import { checkCount, checkFlag, checkList, checkOptions, checkText, invalid } from './arguments.js';
 import { engineValue } from './engine-values.js';
-import { conditionOf, type Filter, type FilterValue, whereOf } from './filter.js';
-import { asRowValue, presentVector, type RowValue } from './row-values.js';
+import { conditionsOf, type Filter, type FilterValue } from './filter.js';
+import { testsOf } from './filter-tests.js';
+import { asJsonValue, asRowValue, type Presenter, type RowValue } from './row-values.js';
+import { expressionOf, type Subject, sameSubject, TableKeys } from './table-keys.js';
 
 type Boundary = NonNullable<FilterValue>;
 
-/** A column's name, or a column with the ascending boundaries that cut its values into ranges. */
+/** A column's name or a path in JSON, alone or with the ascending boundaries that cut its values into ranges. */
 export type FacetColumn = string | { readonly column: string; readonly buckets?: readonly Boundary[] };
 
 export interface FacetOptions {
@@ -47,94 +48,117 @@ export interface Facets {
 
 const MAX_BOUNDARIES = 1000;
 
-const FIRST_ITEM: Expression = { kind: 'number', text: '1' };
-const LARGEST_FIRST: readonly OrderItem[] = [
-  { expression: { kind: 'number', text: '2' }, descending: true },
-  { expression: FIRST_ITEM, descending: false },
-];
-
 export async function countFacets(scope: StatementScope, table: string, options: FacetOptions): Promise<Facets> {
-  const { columns, filter, limit, multiSelect } = options;
-  checkList(columns, 'columns');
-  checkCount(limit, 'limit');
-  checkFlag(multiSelect, 'multiSelect');
-  const requests = new Map<string, readonly Boundary[] | undefined>();
-  const queries = [selectFrom(table, [COUNT_ROWS], whereOf(filter))];
-  for (const request of columns) {
-    if (typeof request !== 'string') checkOptions(request, ['column', 'buckets'], 'a facet column');
-    const { column, buckets } = typeof request === 'string' ? { column: request, buckets: undefined } : request;
-    checkText(column, "a column's name");
-    if (requests.has(column)) throw invalid(`columns names "${column}" twice`);
-    if (buckets !== undefined)
-      checkBoundaries(buckets, bindQuery(selectFrom(table, [columnNamed(column)]), scope).columns[0]);
-    const key = buckets ? bucketNumber(column, buckets) : columnNamed(column);
-    const own = multiSelect && filter ? withoutCondition(filter, column) : filter;
-    requests.set(column, buckets);
-    queries.push({
-      ...selectFrom(table, [key, COUNT_ROWS], whereOf(own)),
-      groupBy: [FIRST_ITEM],
-      orderBy: LARGEST_FIRST,
-      limit: limit === undefined ? undefined : literal(limit),
+  checkList(options.columns, 'columns');
+  checkCount(options.limit, 'limit');
+  const requests = new FacetRequests(scope, table, new TableKeys(scope, table), options.columns, 'columns');
+  const search = { ...requests.withFilter(options), table, facetLimit: options.limit, page: undefined };
+  const { total, facets } = await runSearch(scope, search);
+  const shown = (presenter: Presenter<RowValue>): Facets => ({ total, facets: requests.present(facets, presenter) });
+  return withJsonForm(shown(asRowValue), () => shown(asJsonValue));
+}
+
+/** Has `JSON.stringify` spell a result's values as it does those of a query's. */
+export function withJsonForm<T extends object>(result: T, toJSON: () => object): T {
+  return Object.defineProperty(result, 'toJSON', { value: toJSON });
+}
+
+interface Request {
+  readonly subject: Subject;
+  readonly buckets: readonly Boundary[] | undefined;
+}
+
+/** The facets that one call asks for. `option` names their list in errors. */
+export class FacetRequests {
+  private readonly keys: TableKeys;
+  private readonly byName = new Map<string, Request>();
+
+  constructor(scope: StatementScope, table: string, keys: TableKeys, columns: readonly FacetColumn[], option: string) {
+    this.keys = keys;
+    for (const request of columns) {
+      if (typeof request !== 'string') checkOptions(request, ['column', 'buckets'], 'a facet column');
+      const { column, buckets } = typeof request === 'string' ? { column: request, buckets: undefined } : request;
+      checkText(column, "a column's name");
+      if (this.byName.has(column)) throw invalid(`${option} names "${column}" twice`);
+      const subject = keys.subjectOf(column);
+      if (buckets !== undefined) {
+        const [field] = bindQuery(selectFrom(table, [columnNamed(subject.column)]), scope).columns;
+        checkList(buckets, 'buckets');
+        checkBoundaries(buckets, subject.path.length > 0 ? { name: column, type: typeInJson(buckets) } : field);
+      }
+      this.byName.set(column, { subject, buckets });
+    }
+  }
+
+  /** With `multiSelect`, the conditions on each facet's own column are a part of the filter by themselves. */
+  withFilter({ filter = {}, multiSelect }: Pick<FacetOptions, 'filter' | 'multiSelect'>): Search<Expression> {
+    checkFlag(multiSelect, 'multiSelect');
+    const requests = [...this.byName.values()];
+    const conditions = conditionsOf(filter, this.keys);
+    const parts: { owner?: Subject; terms: Expression[] }[] = [{ terms: [] }];
+    const partOf = (subject: Subject): number => parts.findIndex(({ owner }) => owner && sameSubject(owner, subject));
+    for (const [i, key] of Object.keys(filter).entries()) {
+      const owner = this.keys.subjectOf(key);
+      const isOwn = multiSelect && requests.some(({ subject }) => sameSubject(subject, owner));
+      if (isOwn && partOf(owner) < 0) parts.push({ owner, terms: [] });
+      parts[isOwn ? partOf(owner) : 0].terms.push(conditions[i]);
+    }
+    return {
+      parts: parts.map(({ terms }) => ({ kind: 'and', terms })),
+      facets: requests.map((request) => ({
+        ...keyOf(request),
+        without: Math.max(partOf(request.subject), WHOLE_FILTER),
+      })),
+    };
+  }
+
+  present(outcomes: readonly FacetOutcome[], presenter: Presenter<RowValue>): Facets['facets'] {
+    const facets = [...this.byName].map(([name, { buckets }], at): [string, Facet[]] => {
+      const { type, entries } = outcomes[at];
+      const show = buckets ? (bucket: unknown) => bucketAt(Number(bucket), buckets) : presenter(type);
+      return [name, entries.map(([value, count]) => ({ value: value === null ? null : show(value), count }))];
     });
+    return Object.fromEntries(facets);
   }
-  const executions = scope.startTogether(queries.map((query) => bindQuery(query, scope)));
-  const [[[total]], ...counted] = await runSideBySide(executions);
-  const facets = [...requests].map(([column, buckets], at): [string, Facet[]] => {
-    const entries = counted[at].map(([value, count]) => ({ value, count: Number(count) }));
-    return [column, buckets ? entries.map((facet) => inBucket(facet, buckets)) : entries];
-  });
-  return { total: Number(total), facets: Object.fromEntries(facets) };
 }
 
-/** Enough to keep the workers and the caller's thread busy together. */
-const QUERIES_AT_ONCE = 6;
-
-/** Even if one fails, none is left running, since the caller is about to let go of their snapshot. */
-async function runSideBySide(queries: readonly Execution[]): Promise<RowValue[][][]> {
-  const results: RowValue[][][] = [];
-  const slice = new TimeSlice();
-  for (let start = 0; start < queries.length; start += QUERIES_AT_ONCE) {
-    const running = queries.slice(start, start + QUERIES_AT_ONCE).map(rowsOf);
-    await Promise.allSettled(running);
-    results.push(...(await Promise.all(running)));
-    if (slice.expired) await slice.renew();
+function keyOf({ subject, buckets }: Request): FacetKey<Expression> {
+  if (!buckets) {
+    const [key, { path }] = [expressionOf(subject), subject];
+    return path.length > 0 ? { kind: 'path', key, path } : { kind: 'values', key };
   }
-  return results;
-}
-
-async function rowsOf(query: Execution): Promise<RowValue[][]> {
-  return (await query.collect()).flatMap(({ length, columns }) => {
-    const values = columns.map((vector, at) => presentVector(vector, query.columns[at].type, asRowValue));
-    return Array.from({ length }, (_, row) => values.map((column) => column[row]));
-  });
-}
-
-function withoutCondition(filter: Filter, column: string): Filter {
-  return Object.fromEntries(Object.entries(filter).filter(([key]) => !sameName(key, column)));
-}
-
-/** How many of the boundaries the column's value has reached, or NULL. */
-function bucketNumber(column: string, boundaries: readonly Boundary[]): Expression {
-  const choose = (filter: Filter, result: Expression, otherwise: Expression): Expression => ({
+  const { compare } = testsOf(subject);
+  const below = buckets.map((boundary) => compare('<', boundary));
+  const hasValue: Expression = { kind: 'or', terms: [below[0], compare('>=', buckets[0])] };
+  const choose = (when: Expression, result: Expression, otherwise?: Expression): Expression => ({
     kind: 'case',
-    branches: [{ when: conditionOf(filter), result }],
+    branches: [{ when, result }],
     otherwise,
   });
   const bisect = (low: number, high: number): Expression => {
     if (low === high) return literal(low);
     const middle = (low + high) >>> 1;
-    return choose({ [column]: { lt: boundaries[middle] } }, bisect(low, middle), bisect(middle + 1, high));
+    return choose(below[middle], bisect(low, middle), bisect(middle + 1, high));
   };
-  return choose({ [column]: null }, literal(null), bisect(0, boundaries.length));
+  return { kind: 'buckets', key: choose(hasValue, bisect(0, buckets.length)), tests: [...below, hasValue] };
 }
 
-function inBucket({ value, count }: Facet, boundaries: readonly Boundary[]): Facet {
-  if (value === null) return { value, count };
-  return { value: { from: boundaries[Number(value) - 1] ?? null, to: boundaries[Number(value)] ?? null }, count };
+function bucketAt(place: number, boundaries: readonly Boundary[]): Bucket {
+  return { from: boundaries[place - 1] ?? null, to: boundaries[place] ?? null };
+}
+
+/** A value in JSON is compared as the boundaries' type, so they must have one. */
+function typeInJson(boundaries: readonly Boundary[]): SqlType {
+  const [type = DOUBLE, ...others] = new Set(
+    boundaries.map((boundary) =>
+      boundary instanceof Date ? TIMESTAMPTZ : typeof boundary === 'string' ? TEXT : DOUBLE,
+    ),
+  );
+  if (others.length > 0) throw invalid('bucket boundaries in JSON must be all numbers, all strings or all Dates');
+  return type;
 }
 
 function checkBoundaries(boundaries: readonly Boundary[], { name, type }: Field): void {
-  checkList(boundaries, 'buckets');
   checkCount(boundaries.length, 'the number of bucket boundaries', 1, MAX_BOUNDARIES);
   // Boundaries need not be values of the column's type: 2.5 cuts an INT column as well as 3 does.
   const values = boundaries.map((boundary) =>

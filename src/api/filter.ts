@@ -5,10 +5,12 @@ import { didYouMean } from '../core/suggest.js';
 import type { Comparison } from '../core/value-set.js';
 import { TypedValue } from '../query/bind/scalar/literals.js';
 import type { Expression } from '../query/parse/ast.js';
-import { columnNamed, literal } from '../query/statements/syntax.js';
+import { call, literal } from '../query/statements/syntax.js';
 import { invalid, isPlainObject } from './arguments.js';
+import { not, type Tests, testsOf } from './filter-tests.js';
+import type { TableKeys } from './table-keys.js';
 
-export type FilterValue = boolean | number | bigint | string | Date | TypedValue | JsonNumber | null;
+export type FilterValue = boolean | number | bigint | string | Date | Uint8Array | TypedValue | JsonNumber | null;
 
 /** Tests of one column, which must all hold. */
 export interface Condition {
@@ -22,9 +24,22 @@ export interface Condition {
   readonly notIn?: readonly FilterValue[];
   readonly like?: string;
   readonly isNull?: boolean;
+  /** An array has this element, all of these, or any of these. */
+  readonly has?: FilterValue;
+  readonly hasAll?: readonly FilterValue[];
+  readonly hasAny?: readonly FilterValue[];
+  /** A text has all of these words, any of them, or all in a row. */
+  readonly match?: string;
+  readonly matchAny?: string;
+  readonly matchPhrase?: string;
+  /** As `match`, but the last word need only start one. */
+  readonly matchPrefix?: string;
 }
 
-/** Conditions by column name, which must all hold. A bare value is `eq`, a bare array `in`, a bare null `isNull`. */
+/**
+ * Conditions by a column's name or a path such as 'props.audio.lang', which must all hold. A bare value is `eq`, a bare
+ * array `in`, a bare null `isNull`.
+ */
 export interface Filter {
   readonly $and?: readonly Filter[];
   readonly $or?: readonly Filter[];
@@ -35,28 +50,37 @@ export interface Filter {
 /** Also stops a filter that contains itself. */
 const MAX_DEPTH = 100;
 
-type Test = (column: Expression, operand: unknown, place: string) => Expression;
+type Test = (subject: Tests, operand: unknown, place: string) => Expression;
 
 function comparison(operator: Comparison): Test {
-  return (left, operand, place) => ({ kind: 'compare', operator, left, right: literal(checkValue(operand, place)) });
+  return (subject, operand, place) => subject.compare(operator, checkValue(operand, place));
 }
 
-const isIn: Test = (operand, values, place) => {
-  if (!Array.isArray(values)) throw invalid(`${place} must be an array`);
-  for (const value of values) checkValue(value, place);
-  return { kind: 'any', operator: '=', operand, candidates: literal(values) };
-};
+function ofList(test: 'isIn' | 'notIn' | 'hasAll' | 'hasAny'): Test {
+  return (subject, values, place) => {
+    if (!Array.isArray(values)) throw invalid(`${place} must be an array`);
+    for (const value of values) checkValue(value, place);
+    return subject[test](values);
+  };
+}
 
-const isNull: Test = (operand, wanted, place) => {
+function ofText(test: (text: Expression, operand: Expression) => Expression): Test {
+  return (subject, operand, place) => {
+    if (typeof operand !== 'string') throw invalid(`${place} must be a string`);
+    return subject.ofText((text) => test(text, literal(operand)));
+  };
+}
+
+function matching(name: string): Test {
+  return ofText((text, words) => call(name, text, words));
+}
+
+const isNull: Test = (subject, wanted, place) => {
   if (typeof wanted !== 'boolean') throw invalid(`${place} must be true or false`);
-  return wanted ? { kind: 'isNull', operand } : not({ kind: 'isNull', operand });
+  return wanted ? subject.isNull() : not(subject.isNull());
 };
 
-const like: Test = (operand, pattern, place) => {
-  if (typeof pattern !== 'string') throw invalid(`${place} must be a string`);
-  return { kind: 'like', operand, pattern: literal(pattern), ignoreCase: false };
-};
-
+const isIn = ofList('isIn');
 const equals = comparison('=');
 
 const TESTS = new Map<string, Test>([
@@ -67,37 +91,46 @@ const TESTS = new Map<string, Test>([
   ['gt', comparison('>')],
   ['gte', comparison('>=')],
   ['in', isIn],
-  ['notIn', (column, values, place) => not(isIn(column, values, place))],
-  ['like', like],
+  ['notIn', ofList('notIn')],
+  ['like', ofText((operand, pattern) => ({ kind: 'like', operand, pattern, ignoreCase: false }))],
   ['isNull', isNull],
+  ['has', (subject, value, place) => subject.has(checkValue(value, place))],
+  ['hasAll', ofList('hasAll')],
+  ['hasAny', ofList('hasAny')],
+  ['match', matching('match_all')],
+  ['matchAny', matching('match_any')],
+  ['matchPhrase', matching('match_phrase')],
+  ['matchPrefix', matching('match_prefix')],
 ]);
 
-export function whereOf(filter: Filter | undefined): Expression | undefined {
-  return filter === undefined ? undefined : conditionOf(filter);
+export function whereOf(filter: Filter | undefined, keys: TableKeys): Expression | undefined {
+  return filter === undefined ? undefined : allOf(conditionsOf(filter, keys));
 }
 
-export function conditionOf(filter: unknown, depth = 0): Expression {
+/** The condition of each of a filter's keys, in their order. */
+export function conditionsOf(filter: unknown, keys: TableKeys, depth = 0, isNegated = false): Expression[] {
   if (!isPlainObject(filter)) throw invalid('a filter must be a plain object');
   if (depth > MAX_DEPTH) throw new BitloomError('limit', `the filter is nested over ${MAX_DEPTH} levels deep`);
-  return allOf(Object.keys(filter).map((key) => translateEntry(key, filter[key], depth)));
+  return Object.keys(filter).map((key) => {
+    const value = filter[key];
+    if (key === '$not') return not(allOf(conditionsOf(value, keys, depth + 1, !isNegated)));
+    if (key !== '$and' && key !== '$or') return conditionOn(testsOf(keys.subjectOf(key), isNegated), key, value);
+    if (!Array.isArray(value)) throw invalid(`${key} must be an array of filters`);
+    const terms = Array.from(value, (term) => allOf(conditionsOf(term, keys, depth + 1, isNegated)));
+    return { kind: key === '$and' ? 'and' : 'or', terms };
+  });
 }
 
-function translateEntry(key: string, value: unknown, depth: number): Expression {
-  if (key === '$not') return not(conditionOf(value, depth + 1));
-  if (key === '$and' || key === '$or') {
-    if (!Array.isArray(value)) throw invalid(`${key} must be an array of filters`);
-    return { kind: key === '$and' ? 'and' : 'or', terms: Array.from(value, (term) => conditionOf(term, depth + 1)) };
-  }
-  const column = columnNamed(key);
+function conditionOn(subject: Tests, key: string, value: unknown): Expression {
   const place = `the filter on "${key}"`;
-  if (value === null) return isNull(column, true, place);
-  if (Array.isArray(value)) return isIn(column, value, place);
-  if (!isPlainObject(value)) return equals(column, value, place);
+  if (value === null) return isNull(subject, true, place);
+  if (Array.isArray(value)) return isIn(subject, value, place);
+  if (!isPlainObject(value)) return equals(subject, value, place);
   const names = Object.keys(value);
   if (names.length === 0) throw invalid(`${place} has no condition`);
   const terms = names.map((name) => {
     const test = TESTS.get(name);
-    if (test) return test(column, value[name], `${name} in ${place}`);
+    if (test) return test(subject, value[name], `${name} in ${place}`);
     throw invalid(`${place} has an unknown operator "${name}"${didYouMean(name, [...TESTS.keys()])}`);
   });
   return allOf(terms);
@@ -106,14 +139,10 @@ function translateEntry(key: string, value: unknown, depth: number): Expression 
 function checkValue(value: unknown, place: string): unknown {
   if (value === undefined) throw invalid(`${place} has an undefined value`);
   if (typeof value !== 'object' || value === null || value instanceof Date || value instanceof TypedValue) return value;
-  if (value instanceof JsonNumber) return value;
-  throw invalid(`${place} must be a boolean, number, bigint, string, Date or null`);
+  if (value instanceof JsonNumber || value instanceof Uint8Array) return value;
+  throw invalid(`${place} must be a boolean, number, bigint, string, Date, Uint8Array or null`);
 }
 
 function allOf(terms: readonly Expression[]): Expression {
   return terms.length === 1 ? terms[0] : { kind: 'and', terms };
-}
-
-function not(operand: Expression): Expression {
-  return { kind: 'not', operand };
 }

@@ -1,11 +1,18 @@
 import type { OrderItem, Select } from '../query/parse/ast.js';
+import type { Outcome } from '../query/statements/outcome.js';
 import type { StatementScope } from '../query/statements/scope.js';
 import { ALL_COLUMNS, COUNT_ROWS, columnNamed, literal, selectFrom } from '../query/statements/syntax.js';
-import { checkCount, checkList, checkOptions, checkText, invalid, isPlainObject } from './arguments.js';
+import { checkCount, checkList, checkText, invalid, isPlainObject } from './arguments.js';
 import { type Filter, whereOf } from './filter.js';
+import { expressionOf, TableKeys } from './table-keys.js';
+
+/** Unless told otherwise, NULL sorts as the greatest value. */
+export type Direction = `${'asc' | 'desc'}${'' | ' nulls first' | ' nulls last'}`;
 
 /** A column's name, for ascending order, or directions by column: `{ price: 'desc' }`. */
-export type Ordering = string | Readonly<Record<string, 'asc' | 'desc'>>;
+export type Ordering = string | Readonly<Record<string, Direction>>;
+
+const DIRECTION = /^(asc|desc)(?: nulls (first|last))?$/;
 
 export interface SelectOptions {
   /** By default, all. */
@@ -17,9 +24,14 @@ export interface SelectOptions {
   readonly signal?: AbortSignal;
 }
 
-export function selectQuery(table: string, options: SelectOptions): Select {
-  checkOptions(options, ['columns', 'filter', 'orderBy', 'limit', 'offset', 'signal'], 'select');
-  const { columns, filter, orderBy = [], limit, offset } = options;
+export function selectRows(scope: StatementScope, table: string, options: SelectOptions): Promise<Outcome> {
+  const keys = new TableKeys(scope, table);
+  return scope.select({ ...pageQuery(table, keys, options), where: whereOf(options.filter, keys) });
+}
+
+/** The query for the rows, less its filter. */
+export function pageQuery(table: string, keys: TableKeys, options: SelectOptions): Select {
+  const { columns, orderBy = [], limit, offset } = options;
   checkCount(limit, 'limit');
   checkCount(offset, 'offset');
   if (columns !== undefined) {
@@ -28,24 +40,27 @@ export function selectQuery(table: string, options: SelectOptions): Select {
     for (const column of columns) checkText(column, "a column's name");
   }
   return {
-    ...selectFrom(table, columns?.map(columnNamed) ?? [ALL_COLUMNS], whereOf(filter)),
-    orderBy: [orderBy].flat().flatMap(orderItems),
+    ...selectFrom(table, columns?.map(columnNamed) ?? [ALL_COLUMNS]),
+    orderBy: [orderBy].flat().flatMap((ordering) => orderItems(ordering, keys)),
     limit: limit === undefined ? undefined : literal(limit),
     offset: offset === undefined ? undefined : literal(offset),
   };
 }
 
 export function countMatches(scope: StatementScope, table: string, filter: Filter | undefined): Promise<number> {
-  return scope.count(selectFrom(table, [COUNT_ROWS], whereOf(filter)));
+  return scope.count(selectFrom(table, [COUNT_ROWS], whereOf(filter, new TableKeys(scope, table))));
 }
 
-function orderItems(ordering: Ordering): OrderItem[] {
-  if (typeof ordering === 'string') return [{ expression: columnNamed(ordering), descending: false }];
+function orderItems(ordering: Ordering, keys: TableKeys): OrderItem[] {
+  if (typeof ordering === 'string') return [{ expression: expressionOf(keys.subjectOf(ordering)), descending: false }];
   if (!isPlainObject(ordering)) throw invalid("orderBy takes column names, or objects such as { price: 'desc' }");
-  return Object.entries(ordering).map(([column, direction]) => {
-    if (direction !== 'asc' && direction !== 'desc') {
-      throw invalid(`orderBy takes objects such as { price: 'desc' }, but "${column}" is neither 'asc' nor 'desc'`);
+  return Object.entries(ordering).map(([key, direction]) => {
+    const [, way, nulls] = (typeof direction === 'string' && DIRECTION.exec(direction)) || [];
+    if (!way) {
+      const expected = "neither 'asc' nor 'desc', with or without 'nulls first' or 'nulls last' after it";
+      throw invalid(`orderBy takes objects such as { price: 'desc' }, but "${key}" is ${expected}`);
     }
-    return { expression: columnNamed(column), descending: direction === 'desc' };
+    const nullsFirst = nulls === undefined ? undefined : nulls === 'first';
+    return { expression: expressionOf(keys.subjectOf(key)), descending: way === 'desc', nullsFirst };
   });
 }

@@ -32,7 +32,8 @@ import {
 } from './prepared.js';
 import { Result } from './result.js';
 import type { Row } from './row-objects.js';
-import { countMatches, type SelectOptions, selectQuery } from './select.js';
+import { checkSearchOptions, type SearchOptions, type SearchResult, search } from './search.js';
+import { countMatches, type SelectOptions, selectRows } from './select.js';
 import type { VirtualSchema } from './virtual-tables.js';
 
 export interface SessionOptions {
@@ -128,10 +129,10 @@ export class Session {
 
   select<R = Row>(table: string, options: SelectOptions = NO_OPTIONS): Promise<Result<R>> {
     return this.#onTable(table, async () => {
-      const query = selectQuery(table, options);
+      checkOptions(options, ['columns', 'filter', 'orderBy', 'limit', 'offset', 'signal'], 'select');
       return new Result(
         'SELECT',
-        await this.#connection.read({ options }, (scope) => scope.select(query)),
+        await this.#connection.read({ options }, (scope) => selectRows(scope, table, options)),
         this.#connection.timeZone,
       );
     });
@@ -142,6 +143,14 @@ export class Session {
     return this.#onTable(table, () => {
       checkOptions(options, ['columns', 'filter', 'limit', 'multiSelect', 'signal'], 'facets');
       return this.#connection.read({ options }, (scope) => countFacets(scope, table, options));
+    });
+  }
+
+  /** A page of the rows that pass a filter, their total and their facets, from one snapshot and one evaluation of it. */
+  search<R = Row>(table: string, options: SearchOptions = NO_OPTIONS): Promise<SearchResult<R>> {
+    return this.#onTable(table, () => {
+      checkSearchOptions(options);
+      return this.#connection.read({ options }, (scope) => search<R>(scope, table, options, this.#connection.timeZone));
     });
   }
 

@@ -1,6 +1,6 @@
 // Each choice that lowering makes shows in EXPLAIN ANALYZE, and gives DuckDB's rows.
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { AccessPath } from '../../src/query/exec/access/access-path.js';
+import { KernelFilter } from '../../src/query/exec/search/kernel-filter.js';
 import { lines, Sandbox } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
 
@@ -55,14 +55,15 @@ test.each([
   expect((await lines(db, `EXPLAIN ANALYZE ${sql}`)).join('\n')).toMatch(plan);
 });
 
-test('a total and its facets evaluate their filter once for each segment', async () => {
-  const spies = ['count', 'select', 'valueCounts'].map((method) => vi.spyOn(AccessPath.prototype, method));
-  const { total, facets } = await db.facets('t', { columns: ['a', 'b'], filter: { c: { lt: 4 } } });
-  const calls = spies.map((spy) => spy.mock.calls.length);
+test('a search evaluates each part of its filter once for each segment', async () => {
+  const select = vi.spyOn(KernelFilter.prototype, 'select');
+  const filter = { c: { lt: 4 }, b: { isNull: false } };
+  const { total, facets } = await db.search('t', { facets: ['a', 'b', 'rank'], filter, multiSelect: true, limit: 3 });
+  const calls = select.mock.calls.length;
   vi.restoreAllMocks();
-  expect(calls).toEqual([0, 0, SEGMENTS]);
-  expect([[String(total)]]).toEqual(await oracle.rows('SELECT count(*) FROM t WHERE c < 4'));
+  expect(calls).toBe(2 * SEGMENTS);
+  expect([[String(total)]]).toEqual(await oracle.rows('SELECT count(*) FROM t WHERE c < 4 AND b IS NOT NULL'));
   expect(facets.a.map(({ value, count }) => [String(value), String(count)])).toEqual(
-    await oracle.rows('SELECT a, count(*) FROM t WHERE c < 4 GROUP BY a ORDER BY 2 DESC, 1'),
+    await oracle.rows('SELECT a, count(*) FROM t WHERE c < 4 AND b IS NOT NULL GROUP BY a ORDER BY 2 DESC, 1'),
   );
 });

@@ -26,6 +26,13 @@ export function comparisonKey(json: string): string {
   return json === '[]' ? Rank.EmptyDocument : keyOfTree(parseTree(json));
 }
 
+/** The first key of each type of scalar, and the first after them. */
+export const SCALAR_KEYS: Readonly<Record<string, readonly [first: string, end: string]>> = {
+  string: [Rank.String, Rank.Negative],
+  number: [Rank.Negative, Rank.False],
+  boolean: [Rank.False, Rank.Array],
+};
+
 function keyOfTree(tree: JsonTree): string {
   if (typeof tree === 'string') return keyOfScalar(tree);
   if (Array.isArray(tree)) return Rank.Array + encodeElement(tree.length, BIGINT) + tree.map(keyOfTree).join('');

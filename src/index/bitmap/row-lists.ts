@@ -87,26 +87,33 @@ export abstract class RowLists<Footer extends ListsFooter = ListsFooter, Rows = 
     };
   }
 
-  /** As `rowCounter`, counting only the rows in a set. */
-  rowCounterAmong(rows: RowSet): (position: number) => number {
+  /** As `rowCounter`, counting only the rows in a set, and only for the positions from `first` to `end`. */
+  rowCounterAmong(rows: RowSet, first = 0, end = this.end): (position: number) => number {
     const { frequentPositions, frequentRows } = this;
-    const running = new Int32Array(this.end + 1);
+    const running = new Int32Array(end - first + 1);
     const rowsBefore = this.rowCounter();
+    const [to, from] = [end, first].map((position) => this.cutAt(position, rowsBefore(position)));
     this.file.machine.scratch.frame(() => {
-      const packedBefore = this.packedCounter(rows);
-      for (let position = 0, frequent = 0, ofFrequent = 0; position < this.end; position++) {
+      const packedBefore = this.packedCounter(rows, from.packed, to.packed);
+      for (let position = first, frequent = from.frequent, ofFrequent = 0; position < end; position++) {
         if (frequentPositions[frequent] === position)
           ofFrequent += this.combine(OPERATION.count, rows, rows, frequent++);
-        running[position + 1] = ofFrequent + packedBefore(rowsBefore(position + 1) - frequentRows[frequent]);
+        running[position - first + 1] = ofFrequent + packedBefore(rowsBefore(position + 1) - frequentRows[frequent]);
       }
     });
-    return (position) => running[position];
+    return (position) => running[position - first];
   }
 
   /** Nanoseconds for `rowCounterAmong`. */
+  passCost(first: number, end: number): number {
+    const rowsBefore = this.rowCounter();
+    const [from, to] = [first, end].map((position) => this.cutAt(position, rowsBefore(position)));
+    const bitmaps = (to.frequent - from.frequent) * bitmapCost(this.rows, this.rows);
+    return bitmaps + (to.packed - from.packed) * PACKED_ROW + (Math.min(end, this.distinctCount) - first) * COUNT_VALUE;
+  }
+
   fullPassCost(): number {
-    const bitmaps = this.frequentPositions.length * bitmapCost(this.rows, this.rows);
-    return bitmaps + this.packedLength * PACKED_ROW + this.distinctCount * COUNT_VALUE;
+    return this.passCost(0, this.end);
   }
 
   cutAt(position: number, rowsBefore: number): Cut {
@@ -152,25 +159,21 @@ export abstract class RowLists<Footer extends ListsFooter = ListsFooter, Rows = 
     return this.file.footer.frequent[id];
   }
 
-  private get packedLength(): number {
-    return this.pairs - this.frequentRows[this.frequentPositions.length];
-  }
-
-  /** Gives how many packed rows before a place are in the set. Places must ascend. It uses the scratch stack. */
-  private packedCounter(rows: RowSet): (place: number) => number {
-    const { file, packedLength } = this;
+  /** Gives how many packed rows from `first` up to a place are in the set. Places ascend to `last`. It uses scratch. */
+  private packedCounter(rows: RowSet, first: number, last: number): (place: number) => number {
+    const { file } = this;
     const { machine } = file;
-    if (packedLength === 0) return () => 0;
+    if (first === last) return () => 0;
     const every = RowSet.ofPages(machine, allPages(this.rows), this.rows);
     machine.use(spellOut)(rows.address, every.address);
     every.release();
     const counts = machine.scratch.push(4 * PAGE_ROWS);
-    let [start, end, beforeStart] = [0, 0, 0];
+    let [start, end, beforeStart] = [first, first, 0];
     const before = (place: number): number =>
       beforeStart + (place > start ? machine.words[(counts >> 2) + place - start - 1] : 0);
     return (place) => {
       while (place > end) {
-        [beforeStart, start, end] = [before(end), end, Math.min(end + PAGE_ROWS, packedLength)];
+        [beforeStart, start, end] = [before(end), end, Math.min(end + PAGE_ROWS, last)];
         file.select().use(countPackedRows)(rowIdWidth(this.rows), file.footer.packed, start, end, rows.address, counts);
       }
       return before(place);

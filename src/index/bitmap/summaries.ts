@@ -6,6 +6,7 @@ import { gatherVector } from '../../core/vector-ops.js';
 import type { RowSet } from '../../segment/rows/row-set.js';
 import type { BitmapIndex } from './bitmap-index.js';
 import { countPositions, type Positions } from './positions.js';
+import type { RowLists } from './row-lists.js';
 
 export interface ValueCounts {
   /** Those that some row has, ascending, with NULL last. */
@@ -17,11 +18,11 @@ export interface ValueCounts {
 
 /** Counts the values at some positions, by default all. With no set of rows, that reads only the dictionary. */
 export function countValues(
-  index: BitmapIndex,
+  index: RowLists,
   among: RowSet | null,
   positions: Positions = [0, index.nullCount > 0 ? index.end : index.distinctCount],
 ): ValueCounts {
-  const rowsBefore = among ? index.rowCounterAmong(among) : index.rowCounter();
+  const rowsBefore = among ? index.rowCounterAmong(among, positions[0], positions.at(-1)) : index.rowCounter();
   const counts = new Int32Array(countPositions(positions));
   const ranks = new Int32Array(counts.length);
   let found = 0;

@@ -31,8 +31,8 @@ export class Execution {
   readonly columns: readonly ColumnExpr[];
   readonly options: ExecuteOptions;
 
-  constructor({ plan, columns }: Query, options: ExecuteOptions, lowering: Lowering) {
-    this.plan = lowering.lower(plan, needing([], columns));
+  constructor({ plan, columns }: Query, options: ExecuteOptions) {
+    this.plan = new Lowering(options.pool.context, options.settings).lower(plan, needing([], columns));
     this.columns = columns;
     this.options = options;
     this.profile = new QueryProfile(options.analyze ?? false);
@@ -101,10 +101,4 @@ export class Execution {
 /** Whether it gives one row of counts, which is the caller's to keep and so needs no pipeline to pass it on. */
 function isTotal(operator: Operator): operator is IndexAggregateOperator {
   return operator.kind === 'indexAggregate' && operator.grouping === undefined && operator.inputs[0].kind === 'scan';
-}
-
-/** The queries must read one snapshot. Their counts and groupings that have the same filter evaluate it once. */
-export function execute(queries: readonly Query[], options: ExecuteOptions): Execution[] {
-  const lowering = new Lowering(options.pool.context, options.settings);
-  return queries.map((query) => new Execution(query, options, lowering));
 }

@@ -1,185 +1,47 @@
-// Runs a filter pass: counts and groupings by kernels alone, with no pipeline and no compiled code.
+// Runs a filter pass: counts and groupings by kernels alone.
 
-import { throwIfAborted } from '../../core/errors.js';
-import { type Task, type ThreadContext, TimeSlice } from '../../core/tasks.js';
-import { HOP_COST } from '../../core/worker-pool.js';
 import type { Table } from '../../table/catalog.js';
 import { viewSegment } from '../../table/segment-view.js';
-import { type AccessProfile, createProfile, mergeProfiles } from './access/profile.js';
-import { addTallies, Tallier, type Tallies, type TallySpec } from './access/tallier.js';
+import type { AccessProfile } from './access/profile.js';
+import { Tallier, type Tallies, type TallySpec } from './access/tallier.js';
 import type { ExecuteOptions } from './execute.js';
-import { type PostedTable, PostedTables, receiveTable } from './scan/posted-tables.js';
+import { passTask, SegmentPass } from './segment-pass.js';
 import { columnTotals } from './table-totals.js';
-
-/** Nanoseconds of counting that are worth a worker's help, and how many more for each value that it must be sent. */
-const SHARING_COST = 300_000;
-const POST_KEY = 1000;
-/** What a worker that is just starting saves of a count: it runs cold code, on a core that V8's compiler also wants. */
-const NEW_WORKER_SHARE = 1 / 16;
 
 export interface PassResult {
   /** Of the segments that were answered. */
   readonly tallies: Tallies;
-  /** The others, which need a scan. Once one is met no more are tried, since most would fail alike. */
+  /** The others, which need a scan. */
   readonly left: readonly number[];
   /** How many segments were answered by table-wide totals. */
   readonly totalled: number;
 }
 
-/** The caller's thread goes segment by segment, and calls in workers once its own pace shows that they would help. */
-export class PassRun {
-  private readonly table: Table;
-  private readonly spec: TallySpec;
-  private readonly options: ExecuteOptions;
-  private readonly profile: AccessProfile;
-  private readonly tallier: Tallier;
-  private totalled = 0;
+export const tallyShare = passTask('query.count', (spec: TallySpec, profile) => new Tallier(spec, profile));
 
-  constructor(table: Table, spec: TallySpec, options: ExecuteOptions, profile: AccessProfile) {
-    this.table = table;
-    this.spec = spec;
-    this.options = options;
-    this.profile = profile;
-    this.tallier = new Tallier(spec, profile);
-  }
-
-  run(): PassResult | Promise<PassResult> {
-    const { table, tallier } = this;
-    const column = tallier.loneColumn;
-    const keeper = column && columnTotals(table, column);
-    const covered = keeper?.of(table);
-    if (covered) {
-      this.totalled = covered.segments.length;
-      tallier.addTotals(covered.totals);
-    }
-    const first = this.totalled;
-    if (first === table.segments.length) return this.result([]);
-    const start = performance.now();
-    const result = this.runFrom(first);
-    if (column) keeper?.charge(performance.now() - start, first, table, column.id, this.options.pool);
-    return result;
-  }
-
-  private result(left: readonly number[]): PassResult {
-    return { tallies: this.tallier.tallies, left, totalled: this.totalled };
-  }
-
-  private runFrom(first: number): PassResult | Promise<PassResult> {
-    const { tallier } = this;
-    const { segments, schema } = this.table;
-    const { pool } = this.options;
-    const { length } = segments;
-    // What several groupings cost is known beforehand, so no segment need be timed.
-    if (this.spec.grouped.length > 1 && length > 1) {
-      const expected = tallier.groupingCost(viewSegment(pool.context, segments[0], schema)) * length;
-      if (expected > SHARING_COST + tallier.access.keys * POST_KEY) return this.share(first, expected);
-    }
-    let fastest = Infinity;
-    for (let segment = first, now = performance.now(), start = now; segment < length; segment++) {
-      if (!tallier.add(viewSegment(pool.context, segments[segment], schema)))
-        return this.result([...segments.keys()].slice(segment));
-      const before = now;
-      now = performance.now();
-      // A first segment also pays for compiling kernels, so it alone says little.
-      fastest = Math.min(fastest, now - before);
-      const expected = (segment > first || pool.started > 0 ? fastest : 0) * 1e6 * (length - segment - 1);
-      const isLong = expected > SHARING_COST + tallier.access.keys * POST_KEY || (now - start) * 1e6 > HOP_COST;
-      if (isLong && segment + 2 < length) return this.share(segment + 1, expected);
-    }
-    return this.result([]);
-  }
-
-  private async share(first: number, expected: number): Promise<PassResult> {
-    const { table, spec, tallier, profile } = this;
-    const { pool, signal } = this.options;
-    // A server's own thread has requests to answer. Any other works beside the workers.
-    const givesWay = pool.serving && expected > HOP_COST;
-    const workers = givesWay ? pool.size : pool.isWorthUsing(expected * NEW_WORKER_SHARE) ? pool.size - 1 : 0;
-    const claims = new Int16Array(new SharedArrayBuffer(2 * table.segments.length)).fill(CALLER, 0, first);
-    const stop = (): void => leaveRest(claims);
-    const tables = pool.context.local(PostedTables);
-    const shares = Array.from({ length: workers }, (_, worker) => {
-      const start = claims.length - 1 - Math.floor(((claims.length - first) * worker) / (workers + 1));
-      const share = { table: tables.post(table, worker), spec, detailed: profile.detailed, claims, worker, start };
-      const counting = pool.run(tallyShare, share, worker);
-      counting.catch(() => tables.forget(worker));
-      return Promise.allSettled([counting]);
-    });
-    signal?.addEventListener('abort', stop);
-    const own = givesWay
-      ? []
-      : await Promise.allSettled([tallyClaimed(tallier, table, pool.context, claims, CALLER, first, 1)]);
-    // A worker that came too late to claim a segment is not waited for.
-    const needed = shares.map((share, worker) => (givesWay || claims.includes(worker + 1) ? share : []));
-    const outcomes = (await Promise.all(needed)).flat();
-    signal?.removeEventListener('abort', stop);
-    throwIfAborted(signal);
-    const left = own.flatMap((outcome) => settledValue<number[]>(outcome));
-    for (const share of outcomes.map(settledValue)) {
-      addTallies(tallier.tallies, share.tallies);
-      mergeProfiles(profile, share.profile);
-      left.push(...share.failed);
-    }
-    return this.result([...left, ...[...claims.keys()].filter((segment) => claims[segment] === NOBODY)]);
-  }
+export function runFilterPass(
+  table: Table,
+  spec: TallySpec,
+  options: ExecuteOptions,
+  profile: AccessProfile,
+): PassResult | Promise<PassResult> {
+  const { segments, schema } = table;
+  const { pool } = options;
+  const tallier = new Tallier(spec, profile);
+  const column = tallier.loneColumn;
+  const keeper = column && columnTotals(table, column);
+  const covered = keeper?.of(table);
+  if (covered) tallier.addTotals(covered.totals);
+  const totalled = covered?.segments.length ?? 0;
+  const result = (left: readonly number[]): PassResult => ({ tallies: tallier.tallies, left, totalled });
+  if (totalled === segments.length) return result([]);
+  const start = performance.now();
+  // What several groupings cost is known beforehand, so no segment need be timed.
+  const isKnown = spec.grouped.length > 1 && segments.length > 1;
+  const knownCost = isKnown
+    ? tallier.groupingCost(viewSegment(pool.context, segments[0], schema)) * segments.length
+    : 0;
+  const left = new SegmentPass(tallyShare, table, spec, tallier, options, profile).from(totalled, knownCost);
+  if (column) keeper?.charge(performance.now() - start, totalled, table, column.id, pool);
+  return left instanceof Promise ? left.then(result) : result(left);
 }
-
-function settledValue<T>(outcome: PromiseSettledResult<T>): T {
-  if (outcome.status === 'rejected') throw outcome.reason;
-  return outcome.value;
-}
-
-/** A segment's claim is 0 until a thread takes it: a worker with its number plus one. */
-const CALLER = -1;
-const NOBODY = -2;
-
-/** Ends a pass early. */
-function leaveRest(claims: Int16Array): void {
-  for (let segment = 0; segment < claims.length; segment++) Atomics.compareExchange(claims, segment, 0, NOBODY);
-}
-
-/**
- * Goes once round the segments, so that each thread meets much the same files in every query. Returns the segment that
- * it claimed and could not answer, if any.
- */
-async function tallyClaimed(
-  tallier: Tallier,
-  { segments, schema }: Table,
-  context: ThreadContext,
-  claims: Int16Array,
-  claimant: number,
-  start: number,
-  direction: number,
-): Promise<number[]> {
-  const slice = new TimeSlice();
-  try {
-    for (let turn = 0; turn < claims.length; turn++) {
-      const segment = (start + direction * turn + claims.length) % claims.length;
-      if (Atomics.compareExchange(claims, segment, 0, claimant) !== 0) continue;
-      if (!tallier.add(viewSegment(context, segments[segment], schema))) return [segment];
-      if (slice.expired) await slice.renew();
-    }
-    return [];
-  } finally {
-    leaveRest(claims);
-  }
-}
-
-interface Share {
-  readonly table: PostedTable;
-  readonly spec: TallySpec;
-  readonly detailed: boolean;
-  readonly claims: Int16Array;
-  readonly worker: number;
-  readonly start: number;
-}
-
-export const tallyShare: Task<Share, { tallies: Tallies; failed: number[]; profile: AccessProfile }> = {
-  name: 'query.count',
-  async run({ table, spec, detailed, claims, worker, start }, context) {
-    const profile = createProfile(detailed);
-    const tallier = new Tallier(spec, profile);
-    const failed = await tallyClaimed(tallier, receiveTable(table, context), context, claims, worker + 1, start, -1);
-    return { tallies: tallier.tallies, failed, profile };
-  },
-};

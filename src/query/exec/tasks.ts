@@ -11,6 +11,7 @@ import { releaseArena } from './memory/arena.js';
 import { runPipeline } from './pipeline/run.js';
 import { fetchColumns } from './scan/fetch-rows.js';
 import { makeTableDictionary } from './scan/table-dictionary.js';
+import { searchShare } from './search/search-tallier.js';
 import { findKeyRanges } from './sort/key-ranges.js';
 import { sortRange } from './sort/sort-relation.js';
 import { fillTotals } from './table-totals.js';
@@ -32,5 +33,6 @@ export const queryTasks: readonly Task<never, unknown>[] = [
   expandRows,
   fillTotals,
   tallyShare,
+  searchShare,
   releaseArena,
 ];

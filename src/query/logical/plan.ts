@@ -1,4 +1,5 @@
 import type { Batch } from '../../core/vector.js';
+import type { KeptRows } from '../../segment/rows/stored-rows.js';
 import type { ColumnDefinition, Table } from '../../table/catalog.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import type { WindowFrame } from '../parse/ast.js';
@@ -29,6 +30,8 @@ export interface Scan extends Node<'scan', readonly []> {
   readonly columns: readonly ScanColumn[];
   /** All must hold. Cheapest and most selective first. */
   readonly filters: readonly Expr[];
+  /** Only these rows are read. A search sets this once the plan is made, and owns their memory. */
+  readonly within?: KeptRows;
 }
 
 /** Rows known when the statement is bound: VALUES, a system table, or the one empty row of a SELECT with no FROM. */

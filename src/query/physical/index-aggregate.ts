@@ -33,7 +33,7 @@ export class FilterPasses {
   /** Undefined unless the aggregate only counts the rows of one scan, in all or by an indexed column of few values. */
   lower(plan: Aggregate, input: Operator, needs: Needs): IndexAggregateOperator | undefined {
     const feed = plan.keys.length < 2 && plan.calls.every(({ name }) => name === 'count') ? feedOf(input) : undefined;
-    if (!feed?.path.every(mayOnlyFilter)) return undefined;
+    if (!feed?.path.every(mayOnlyFilter) || feed.scan.plan.within) return undefined;
     const counted: ColumnExpr[] = [];
     const counts: number[] = [];
     for (const { argument } of plan.calls) {

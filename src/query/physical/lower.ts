@@ -9,7 +9,7 @@ import { type Needs, needing, type Operator, type ScanOperator } from './operato
 import { lowerSort } from './sorts.js';
 import { withSummary } from './summaries.js';
 
-/** Turns logical plans into physical ones. Counts and groupings in any of them that have one filter share its pass. */
+/** Turns logical plans into physical ones. Counts and groupings that have one filter share its pass. */
 export class Lowering {
   private readonly context: ThreadContext;
   private readonly passes: FilterPasses;

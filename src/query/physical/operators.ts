@@ -1,8 +1,12 @@
+import { BIGINT } from '../../core/types.js';
 import type { ColumnDefinition, Table } from '../../table/catalog.js';
 import type { ColumnExpr, ColumnId, Expr } from '../expr/expr.js';
-import { addColumns } from '../expr/trees.js';
+import { addColumns, column } from '../expr/trees.js';
 import { outputColumns } from '../logical/columns.js';
 import type * as logical from '../logical/plan.js';
+
+/** The binder's ids are never negative. */
+export const ROW_ID = { column: column(-1, 'row id', BIGINT), source: 'rowId' } as const;
 
 /** The columns that the operators above read. Others are never held, coded or computed. */
 export type Needs = ReadonlySet<ColumnId>;

@@ -1,11 +1,17 @@
-import { BIGINT } from '../../core/types.js';
 import { isVolatile } from '../expr/effects.js';
 import type { Expr } from '../expr/expr.js';
-import { column, columnsIn } from '../expr/trees.js';
+import { columnsIn } from '../expr/trees.js';
 import { withId } from '../logical/columns.js';
 import type { Sort } from '../logical/plan.js';
 import { beneath, feedOf, scannedAs, streamedPlace, withInput, withScan } from './feed.js';
-import { type FetchOperator, type Needs, neededColumns, type Operator, type SortOperator } from './operators.js';
+import {
+  type FetchOperator,
+  type Needs,
+  neededColumns,
+  type Operator,
+  ROW_ID,
+  type SortOperator,
+} from './operators.js';
 
 /** Candidates for a top N are held outside the memory limit, so a larger N is done as a whole sort. */
 const MAX_TOP = 1 << 15;
@@ -13,9 +19,6 @@ const MAX_TOP = 1 << 15;
 const MIN_ROWS_PER_LATE_ROW = 4;
 /** Carrying fewer columns than this through a top N costs less than going back for them. */
 const MIN_LATE_COLUMNS = 4;
-
-/** The binder's ids are never negative. */
-const ROW_ID = { column: column(-1, 'row id', BIGINT), source: 'rowId' } as const;
 
 export function lowerSort(plan: Sort, input: Operator, needs: Needs): Operator {
   const { keys, top = Infinity } = plan;

@@ -5,7 +5,7 @@ import type { LoadProgress } from '../../table/load/options.js';
 import type { Store } from '../../table/store.js';
 import { bindQuery } from '../bind/bind.js';
 import type { BindContext } from '../bind/context.js';
-import { type Execution, execute } from '../exec/execute.js';
+import { type ExecuteOptions, Execution } from '../exec/execute.js';
 import type { Query } from '../logical/plan.js';
 import type { QueryExpression } from '../parse/ast.js';
 import { optimize } from '../plan/optimize.js';
@@ -59,18 +59,21 @@ export class StatementScope implements BindContext {
 
   /** Plans a query. It runs when its rows are asked for. */
   start(bound: Query, analyze = false): Execution {
-    return this.startTogether([bound], analyze)[0];
+    return this.startPlanned(this.plan(bound, analyze), analyze);
   }
 
-  /** As `start`. Counts and groupings that have the same filter evaluate it once, whichever queries they are in. */
-  startTogether(bound: readonly Query[], analyze = false): Execution[] {
+  plan(bound: Query, explain = false): Query {
     const { pool } = this.store;
-    const { signal } = this.call;
-    const settings = this.call.settings.plan;
     const anticipate = (cost: () => number): void => pool.anticipate(cost);
-    const options = { context: pool.context, settings, explain: analyze, anticipate };
-    const planned = bound.map((query) => optimize(query, options));
-    return execute(planned, { pool, settings, signal, analyze });
+    return optimize(bound, { context: pool.context, settings: this.call.settings.plan, explain, anticipate });
+  }
+
+  startPlanned(planned: Query, analyze = false): Execution {
+    return new Execution(planned, this.executeOptions(analyze));
+  }
+
+  executeOptions(analyze = false): ExecuteOptions {
+    return { pool: this.store.pool, settings: this.call.settings.plan, signal: this.call.signal, analyze };
   }
 
   select(query: QueryExpression): Promise<Outcome> {

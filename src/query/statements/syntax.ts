@@ -12,6 +12,10 @@ export function literal(value: unknown): Expression {
   return { kind: 'value', value };
 }
 
+export function call(name: string, ...args: Expression[]): Expression {
+  return { kind: 'call', name, args };
+}
+
 export function selectFrom(table: string, items: readonly (Expression | Star)[], where?: Expression): Select {
   return {
     kind: 'select',

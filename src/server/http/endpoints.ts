@@ -1,5 +1,12 @@
 // The endpoints that run in a session. The API checks the values that they pass on.
-import { BitloomError, type Cursor, type FacetOptions, type Filter, type LoadOptions } from '../../api/index.js';
+import {
+  BitloomError,
+  type Cursor,
+  type FacetOptions,
+  type Filter,
+  type LoadOptions,
+  type SearchOptions,
+} from '../../api/index.js';
 import type { Exchange } from './exchange.js';
 
 export const JSON_TYPE = 'application/json';
@@ -40,6 +47,22 @@ export async function facets(exchange: Exchange): Promise<object> {
   const keys = ['table', 'columns', 'filter', 'limit', 'multiSelect'] as const;
   const { table, ...options } = await exchange.json<FacetOptions & { table: string }>(keys);
   return exchange.session.facets(table, { ...options, signal: exchange.signal });
+}
+
+export async function search(exchange: Exchange): Promise<object> {
+  const keys = [
+    'table',
+    'filter',
+    'columns',
+    'facets',
+    'multiSelect',
+    'facetLimit',
+    'orderBy',
+    'limit',
+    'offset',
+  ] as const;
+  const { table, ...options } = await exchange.json<SearchOptions & { table: string }>(keys);
+  return exchange.session.search(table, { ...options, signal: exchange.signal });
 }
 
 export async function load(exchange: Exchange, table: string, parameters: URLSearchParams): Promise<object> {

@@ -7,7 +7,7 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { BitloomError, type ErrorCode } from '../../api/index.js';
 import { sqlStateOf } from '../errors.js';
 import type { Service } from '../service.js';
-import { ARROW_TYPE, count, facets, JSON_TYPE, load, query } from './endpoints.js';
+import { ARROW_TYPE, count, facets, JSON_TYPE, load, query, search } from './endpoints.js';
 import { Exchange } from './exchange.js';
 
 type Environment = { Bindings: HttpBindings };
@@ -62,6 +62,7 @@ export function routes(service: Service, exchanges: Map<Exchange, Promise<unknow
   });
   app.post('/count', (call) => inSession(call, count));
   app.post('/facets', (call) => inSession(call, facets));
+  app.post('/search', (call) => inSession(call, search));
   app.post('/load/:table', (call) =>
     inSession(call, (exchange) => load(exchange, call.req.param('table'), new URL(call.req.url).searchParams)),
   );

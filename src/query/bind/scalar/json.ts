@@ -1,13 +1,17 @@
 // JSON's operators. Steps with constant keys gather into one path, so that a test names the column that an index covers.
 import { decodeArray } from '../../../core/array-values.js';
+import { SCALAR_KEYS } from '../../../core/json/compare.js';
 import { decodePath, encodePath } from '../../../core/json/path.js';
 import { arrayOf, elementType, isInteger, JSON_TYPE, TEXT, typeName } from '../../../core/types.js';
+import { range } from '../../../core/value-set.js';
 import type { Expr } from '../../expr/expr.js';
 import { constantText, isPathCall } from '../../expr/json-paths.js';
+import { within } from '../../expr/predicates.js';
 import { constant } from '../../expr/trees.js';
 import { typeMismatch } from '../binding.js';
 import { arrayOfValues } from './arrays.js';
-import { cast, type Operand, typeOf } from './coercion.js';
+import { cast, fold, type Operand, typeOf } from './coercion.js';
+import { comparedAs } from './compared-as.js';
 import { bindOperand, junction } from './expressions.js';
 import { callFunction, type SpecialForm } from './functions.js';
 import { meet } from './literals.js';
@@ -89,12 +93,21 @@ function extractPath(name: string): SpecialForm {
   };
 }
 
+/** For filter objects. Each type is a range of keys, which an index finds with no test of each value. */
+function isOfType(type: string): [string, SpecialForm] {
+  const [first, end] = SCALAR_KEYS[type];
+  const keys = [range(first, true, end, false)];
+  const bind: SpecialForm['bind'] = ([json], scope) => fold(within(comparedAs(asJson(bindOperand(json, scope))), keys));
+  return [`json is ${type}`, { fewest: 1, bind }];
+}
+
 export function jsonForms(): [string, SpecialForm][] {
   return [
     ['->', operator((json, step) => callFunction('json.extract', located(json, stepPath(step))))],
     ['->>', operator((json, step) => callFunction('json.extract_text', located(json, stepPath(step))))],
     ['#>', operator((json, steps) => callFunction('json.extract', located(json, listedPath(steps))))],
     ['#>>', operator((json, steps) => callFunction('json.extract_text', located(json, listedPath(steps))))],
+    ...Object.keys(SCALAR_KEYS).map(isOfType),
     ['?', operator((json, key) => callFunction('json.has_key', [...located(json), asKey(key)]))],
     ['?|', operator((json, keys) => hasKeys('or', json, keys))],
     ['?&', operator((json, keys) => hasKeys('and', json, keys))],

@@ -14,7 +14,7 @@ import type { ColumnCondition, ScanFilters } from './conditions.js';
 import { type AccessProfile, createProfile } from './profile.js';
 
 /** Nanoseconds of tests on one segment's index values, past which it is left to a scan. */
-const TEST_ALLOWANCE = 4e6;
+export const TEST_ALLOWANCE = 4e6;
 
 /** A filter pass as plain data, which can be sent to a worker. */
 export interface TallySpec extends Pick<FilterPass, 'counted' | 'grouped' | 'readers'> {
@@ -33,13 +33,6 @@ export interface Tallies {
 
 export function addToGroup(groups: Map<Value, number>, value: Value, rows: number): void {
   groups.set(value, (groups.get(value) ?? 0) + rows);
-}
-
-export function addTallies(into: Tallies, from: Tallies): void {
-  into.rows += from.rows;
-  for (const [i, count] of from.counts.entries()) into.counts[i] += count;
-  for (const [i, groups] of from.groups.entries())
-    for (const [value, rows] of groups) addToGroup(into.groups[i], value, rows);
 }
 
 /** One thread's part of a filter pass. */
@@ -63,6 +56,10 @@ export class Tallier {
     });
   }
 
+  get keys(): number {
+    return this.access.keys;
+  }
+
   /** The column, if all that is asked is how many of its values are in some sets. */
   get loneColumn(): ColumnDefinition | undefined {
     const column = this.grouped.length === 0 ? this.access.loneCondition?.definition : undefined;
@@ -81,6 +78,14 @@ export class Tallier {
   /** Adds a segment's rows to the tallies. False, with nothing added, if that must or should be left to a scan. */
   add(view: SegmentView): boolean {
     return this.grouped.length > 0 ? this.addGroups(view) : this.addCounts(view);
+  }
+
+  merge(from: Tallies): void {
+    const { tallies } = this;
+    tallies.rows += from.rows;
+    for (const [i, count] of from.counts.entries()) tallies.counts[i] += count;
+    for (const [i, groups] of from.groups.entries())
+      for (const [value, rows] of groups) addToGroup(tallies.groups[i], value, rows);
   }
 
   /** Nanoseconds to count a segment's groups, once its rows are found. */

@@ -5,15 +5,15 @@ import { feedOf } from '../../physical/feed.js';
 import type { FilterPass, IndexAggregateOperator } from '../../physical/operators.js';
 import { addToGroup, type Tallies } from '../access/tallier.js';
 import type { Executor } from '../executor.js';
-import { type PassResult, PassRun } from '../filter-pass.js';
+import { type PassResult, runFilterPass } from '../filter-pass.js';
 import { type AttachedFilter, indexLookups } from '../join/join-filter.js';
 import type { OpenPipeline } from '../pipeline/open-pipeline.js';
 import type { SegmentCounts } from '../query-profile.js';
+import { skipAnswered } from '../scan/open-scan.js';
 import { createScanProfile } from '../scan/scan-profile.js';
-import { settleMode } from '../scan/segment-modes.js';
 import { groupRows } from './plan-aggregate.js';
 
-/** For passes with several readers, which may be in different queries. The first to ask runs it. */
+/** For passes with several readers. The first to ask runs it. */
 const sharedResults = new WeakMap<FilterPass, PassResult | Promise<PassResult>>();
 
 /** Kernels count what segments they can. The rest are scanned and grouped as for any aggregate, and the two are added. */
@@ -62,7 +62,7 @@ function run(
     if (passed) for (const { plan } of passed) profile.addRowsOf(plan, result.tallies.rows);
     return result;
   };
-  const running = new PassRun(scan.plan.table, spec, options, scanProfile.access).run();
+  const running = runFilterPass(scan.plan.table, spec, options, scanProfile.access);
   return running instanceof Promise ? running.then(record) : record(running);
 }
 
@@ -70,11 +70,6 @@ function segmentCounts({ scan }: FilterPass, result: PassResult | undefined): Se
   const { length } = scan.plan.table.segments;
   const [totalled, scanned] = result ? [result.totalled, result.left.length] : [0, length];
   return { totalled, counted: length - totalled - scanned, scanned };
-}
-
-function skipAnswered({ source }: OpenPipeline, left: ReadonlySet<number>): void {
-  if (source.kind !== 'scan') return;
-  for (const segment of source.modes.keys()) if (!left.has(segment)) settleMode(source.modes, segment, 'answered');
 }
 
 function addTotals({ counts }: IndexAggregateOperator, tallies: Tallies | undefined, scanned: readonly Batch[]): Batch {

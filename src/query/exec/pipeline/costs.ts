@@ -61,6 +61,7 @@ function operatorCost(operator: StepSpec | SinkSpec): number {
     case 'top':
       return 2 + expressionCost([operator.exprs[operator.keys[0].column]]);
     case 'keyBits':
+    case 'mark':
       return 2;
   }
 }

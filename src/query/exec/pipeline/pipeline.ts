@@ -11,6 +11,7 @@ import type { Arena } from '../memory/arena.js';
 import type { Scratch } from '../memory/scratch.js';
 import type { Relation } from '../relation.js';
 import type { ScanSpec } from '../scan/scan-spec.js';
+import type { MarkSpec } from '../search/mark-rows.js';
 import type { TopSpec } from '../sort/top-sink.js';
 import type { SpillSpec } from '../spill/spill-sink.js';
 import type { SpilledRows } from '../spill/spilled-rows.js';
@@ -55,7 +56,7 @@ export type StepSpec =
   | { readonly kind: 'count'; readonly node: NodeId }
   | ProbeSpec;
 
-export type SinkSpec = CollectSpec | AggregateSpec | PartitionSpec | KeyBitsSpec | TopSpec | SpillSpec;
+export type SinkSpec = CollectSpec | AggregateSpec | PartitionSpec | KeyBitsSpec | MarkSpec | TopSpec | SpillSpec;
 
 /** A run of operators that rows pass through without being held. Plain data: each thread compiles its own copy. */
 export interface Pipeline {

@@ -13,6 +13,7 @@ import { Scratch } from '../memory/scratch.js';
 import { type PostedPipeline, receivePipeline } from '../scan/posted-tables.js';
 import type { ScanProfile } from '../scan/scan-profile.js';
 import { ScanSource } from '../scan/scan-source.js';
+import { markSink } from '../search/mark-rows.js';
 import { topSink } from '../sort/top-sink.js';
 import { SpillSink, type Written } from '../spill/spill-sink.js';
 import { spilledSource } from '../spill/spilled-rows.js';
@@ -35,6 +36,7 @@ interface SinkOutputs {
   readonly collect: Collected;
   readonly top: Collected;
   readonly keyBits: Int32Array;
+  readonly mark: null;
   readonly aggregate: PartialGroups;
   readonly partition: Partitioned;
   readonly spill: Written;
@@ -171,6 +173,8 @@ export class PipelineRun {
         return new SpillSink(spec, workspace);
       case 'keyBits':
         return keyBitsSink(spec, workspace);
+      case 'mark':
+        return markSink(spec, workspace);
       case 'top':
         return topSink(spec, workspace, (...cutoff) => source instanceof ScanSource && source.skipBeyond(...cutoff));
     }

@@ -94,6 +94,11 @@ export class Scheduler {
     return this.pool.context.local(Arenas).get(this.arena).allocator(purpose);
   }
 
+  /** For work that was given to workers some other way, and may have left memory in their arenas. */
+  noteWorkers(): void {
+    this.usedWorkers = true;
+  }
+
   /** Frees an arena on every thread. No task may still be using it. */
   async release(arena = this.arena): Promise<void> {
     const { pool, usedWorkers } = this;

@@ -6,6 +6,7 @@ import { FEW_VALUES } from './column-facts.js';
 import type { KeyUses } from './key-uses.js';
 import { scanLayouts } from './scan-layouts.js';
 import type { ScanSpec } from './scan-spec.js';
+import { settleMode } from './segment-modes.js';
 
 /** Counting one value in an index, and finding its code, costs as much as grouping this many rows by a code. */
 const ROWS_PER_SUMMARY_VALUE = 64;
@@ -37,15 +38,23 @@ export async function openScan(
       modes,
       summary,
       topKey,
+      within: plan.within,
     },
     plan,
   );
+}
+
+/** Has a scan read only the segments that are left. */
+export function skipAnswered({ source }: OpenPipeline, left: ReadonlySet<number>): void {
+  if (source.kind !== 'scan') return;
+  for (const segment of source.modes.keys()) if (!left.has(segment)) settleMode(source.modes, segment, 'answered');
 }
 
 function worthwhileSummary(
   { plan, columns, summary }: ScanOperator,
   layouts: ScanSpec['layouts'],
 ): Summary | undefined {
+  if (plan.within) return undefined;
   if (summary?.kind !== 'values') return summary;
   const values = layouts[columns.findIndex(({ column }) => column.id === summary.column)].dictionary?.length ?? 0;
   return values > FEW_VALUES && values * ROWS_PER_SUMMARY_VALUE > (plan.estimatedRows ?? 0) ? undefined : summary;

@@ -3,6 +3,7 @@ import { isString } from '../../../core/types.js';
 import { coverage } from '../../../core/value-set.js';
 import { DECODE_ROW, keyTestCost, PICK_LONE_ROW, PICK_ROW, TEXT_BYTE } from '../../../segment/costs.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
+import { narrowToStored } from '../../../segment/rows/stored-rows.js';
 import { MAX_SEGMENT_ROWS, PAGE_ROWS, type ZoneMap } from '../../../segment/segment.js';
 import { type SegmentView, viewSegment } from '../../../table/segment-view.js';
 import type { Frame } from '../../compile/frame.js';
@@ -86,9 +87,10 @@ export class ScanSource implements Source {
     const perStride = Math.min(keyShare * PICK_ROW, DECODE_ROW) * columns.length;
     const perRead = TEXT_BYTE * this.textBytesPerRow();
     const costOf = (segment: number, share: number): number => {
-      if (isAnswered(this.spec.modes, segment)) return 0;
+      if (isAnswered(this.spec.modes, segment) || this.isLeftOut(segment)) return 0;
       const view = this.view(segment);
-      const { rows, cost, exact } = this.access.estimate(view);
+      const kept = this.spec.within?.[segment];
+      const { rows, cost, exact } = kept ? { rows: kept.count, cost: 0, exact: true } : this.access.estimate(view);
       const testing = sum(joinFilters, ({ sorted, passRate }) =>
         keyTestCost(rows, view.rows, sorted ? passRate : null),
       );
@@ -121,6 +123,7 @@ export class ScanSource implements Source {
 
   read(morsel: number): Iterable<Frame> {
     const segment = this.segmentOf[morsel];
+    if (this.isLeftOut(segment)) return [];
     // Opening a segment runs its index searches, which a page that cannot make the top N has no need of.
     if (this.current?.segment !== segment && !this.mayMakeTop(morsel)) return [];
     const whole = this.current?.segment === segment ? undefined : this.open(segment);
@@ -135,6 +138,11 @@ export class ScanSource implements Source {
   close(): void {
     this.current?.rows.release();
     this.current = undefined;
+  }
+
+  private isLeftOut(segment: number): boolean {
+    const { within } = this.spec;
+    return within !== undefined && !within[segment];
   }
 
   private textBytesPerRow(): number {
@@ -204,8 +212,11 @@ export class ScanSource implements Source {
   }
 
   private select(access: AccessPath, segment: number, view: SegmentView): OpenSegment {
-    const { rows, count, tests: conditions, recheck, joinFiltersApplied } = access.select(view);
+    const { rows, tests: conditions, recheck, joinFiltersApplied, count: candidates } = access.select(view);
     try {
+      const kept = this.spec.within?.[segment];
+      if (kept) narrowToStored(rows, kept.address);
+      const count = kept ? rows.count() : candidates;
       const joinFilters = joinFiltersLeft(this.spec.joinFilters, joinFiltersApplied);
       const tests = new PackedTests(this.spec, this.profile, view, count, conditions, joinFilters);
       this.filters.choose(recheck, tests.joinFiltersLeft);

@@ -1,7 +1,7 @@
 import type { Table } from '../../../table/catalog.js';
 import type { Layout } from '../../compile/layout.js';
 import type { Expr } from '../../expr/expr.js';
-import type { ScanColumn } from '../../logical/plan.js';
+import type { Scan, ScanColumn } from '../../logical/plan.js';
 import type { Summary, TopKey } from '../../physical/operators.js';
 import type { PlanSettings } from '../../settings.js';
 import type { AttachedFilter } from '../join/join-filter.js';
@@ -24,4 +24,5 @@ export interface ScanSpec {
   readonly modes: Int32Array;
   readonly summary: Summary | undefined;
   readonly topKey: TopKey | undefined;
+  readonly within?: Scan['within'];
 }

@@ -1,0 +1,53 @@
+import type { TimeZone } from '../core/time-zones.js';
+import type { Outcome } from '../query/statements/outcome.js';
+import type { StatementScope } from '../query/statements/scope.js';
+import { runSearch } from '../query/statements/search.js';
+import { checkCount, checkList, checkOptions } from './arguments.js';
+import { type FacetColumn, FacetRequests, type Facets, withJsonForm } from './facets.js';
+import { Result } from './result.js';
+import type { Row } from './row-objects.js';
+import { asJsonValue, asRowValue } from './row-values.js';
+import { pageQuery, type SelectOptions } from './select.js';
+import { TableKeys } from './table-keys.js';
+
+export interface SearchOptions extends SelectOptions {
+  readonly facets?: readonly FacetColumn[];
+  /** The most entries for each facet. By default, all. */
+  readonly facetLimit?: number;
+  /** Counts each facet without its own top-level condition. */
+  readonly multiSelect?: boolean;
+}
+
+export interface SearchResult<R = Row> extends Facets {
+  readonly rows: R[];
+}
+
+const OPTIONS = ['filter', 'columns', 'facets', 'multiSelect', 'facetLimit', 'orderBy', 'limit', 'offset', 'signal'];
+
+export function checkSearchOptions(options: SearchOptions): void {
+  checkOptions(options, OPTIONS, 'search');
+  checkList(options.facets ?? [], 'facets');
+  checkCount(options.facetLimit, 'facetLimit');
+}
+
+export async function search<R>(
+  scope: StatementScope,
+  table: string,
+  options: SearchOptions,
+  zone: TimeZone,
+): Promise<SearchResult<R>> {
+  const keys = new TableKeys(scope, table);
+  const requests = new FacetRequests(scope, table, keys, options.facets ?? [], 'facets');
+  const { total, facets, page } = await runSearch(scope, {
+    ...requests.withFilter(options),
+    table,
+    facetLimit: options.facetLimit,
+    page: pageQuery(table, keys, options),
+  });
+  const result = new Result<R>('SELECT', page as Outcome, zone);
+  return withJsonForm({ total, rows: result.rows, facets: requests.present(facets, asRowValue) }, () => ({
+    total,
+    rows: result.toJSON().rows,
+    facets: requests.present(facets, asJsonValue),
+  }));
+}

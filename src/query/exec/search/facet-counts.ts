@@ -1,0 +1,77 @@
+import { decodeArray } from '../../../core/array-values.js';
+import { jsonElements, jsonKind } from '../../../core/json/scan.js';
+import { elementType, type SqlType } from '../../../core/types.js';
+import { compareScalars, type Value } from '../../../core/values.js';
+import type { Expr } from '../../expr/expr.js';
+import { comparisonKeyOf } from '../../functions/comparison-keys.js';
+import type { FacetKey } from '../../physical/search.js';
+import { addToGroup } from '../access/tallier.js';
+
+/** How many rows have each value, as it is held. Values that no row has are left out. */
+export type FacetCounts = Map<Value, number>;
+
+/** One way to count a facet in one segment, and its nanoseconds. It gives undefined if it turns out that it cannot. */
+export interface CountingMethod {
+  readonly cost: number;
+  count(): FacetCounts | undefined;
+}
+
+export function addCounts(into: FacetCounts, from: FacetCounts): void {
+  for (const [value, rows] of from) addToGroup(into, value, rows);
+}
+
+/** The type of the values that a facet lists. */
+export function facetType({ key: { type } }: FacetKey<Expr>): SqlType {
+  return elementType(type) ?? type;
+}
+
+/** Counts some rows that have one value of the facet's key. */
+export function addRows(counts: FacetCounts, facet: FacetKey<Expr>, key: Value, rows: number): void {
+  const type = facetType(facet);
+  if (key === null || (facet.kind !== 'path' && type === facet.key.type)) addToGroup(counts, key, rows);
+  else {
+    const values = facet.kind === 'path' ? scalarsOf(key as string) : decodeArray(key as string, type);
+    const identify = identityOf(type);
+    const distinct = values.length > 1 ? new Map(values.map((value) => [identify(value), value])).values() : values;
+    for (const value of distinct) addToGroup(counts, value, rows);
+  }
+}
+
+function scalarsOf(json: string): Value[] {
+  const values = jsonKind(json) === 'array' ? jsonElements(json) : [json];
+  return values
+    .filter((value) => jsonKind(value) !== 'array' && jsonKind(value) !== 'object')
+    .map((value) => (value === 'null' ? null : value));
+}
+
+/** Gives what is equal, and in order, where values of the type are. */
+function identityOf(type: SqlType): (value: Value) => Value {
+  const key = comparisonKeyOf(type);
+  return (value) => (key && value !== null ? key.of(value) : value);
+}
+
+/** The first `limit` entries: largest first, with ties in order of value. */
+export function largest(counts: FacetCounts, type: SqlType, limit = Infinity): [value: Value, rows: number][] {
+  const spellings = new Map<Value, Value>();
+  let merged = counts;
+  if (comparisonKeyOf(type)) {
+    const identify = identityOf(type);
+    merged = new Map();
+    for (const [value, rows] of counts) {
+      const identity = identify(value);
+      spellings.set(identity, value);
+      addToGroup(merged, identity, rows);
+    }
+  }
+  // Sorting bare numbers is quick, and leaves few entries to compare.
+  const least = merged.size > limit ? Float64Array.from(merged.values()).sort()[merged.size - limit] : 0;
+  const entries: [Value, number][] = [];
+  for (const [value, rows] of merged) if (rows >= least) entries.push([value, rows]);
+  entries.sort((a, b) => b[1] - a[1] || compareValues(a[0], b[0]));
+  return entries.slice(0, limit).map(([value, rows]) => [spellings.get(value) ?? value, rows]);
+}
+
+/** NULL comes last. */
+function compareValues(a: Value, b: Value): number {
+  return a === null || b === null ? Number(a === null) - Number(b === null) : compareScalars(a, b);
+}

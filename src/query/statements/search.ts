@@ -1,0 +1,148 @@
+// A search: a total, facets and a page of rows, for one filter that is evaluated once.
+
+import { sum } from '../../core/sum.js';
+import { BIGINT, type SqlType } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
+import { valueAt } from '../../core/vector.js';
+import type { StoredRows } from '../../segment/rows/stored-rows.js';
+import { bindQuery } from '../bind/bind.js';
+import type { Execution } from '../exec/execute.js';
+import { addRows, type FacetCounts, facetType, largest } from '../exec/search/facet-counts.js';
+import { withSearchPass } from '../exec/search/run-search.js';
+import type { Expr } from '../expr/expr.js';
+import { sourceOf } from '../logical/columns.js';
+import type { Plan, Scan } from '../logical/plan.js';
+import { transformUp } from '../logical/traverse.js';
+import type { Expression, OrderItem, Select } from '../parse/ast.js';
+import { type FacetKey, isByWholeValues, lowerSearch, type Search, WHOLE_FILTER } from '../physical/search.js';
+import { type Outcome, rowsOutcome } from './outcome.js';
+import type { StatementScope } from './scope.js';
+import { COUNT_ROWS, literal, selectFrom } from './syntax.js';
+
+export interface SearchRequest extends Search<Expression> {
+  readonly table: string;
+  /** The most entries for each facet. */
+  readonly facetLimit: number | undefined;
+  /** The query for the rows, less its filter. */
+  readonly page: Select | undefined;
+}
+
+export interface FacetOutcome {
+  readonly type: SqlType;
+  /** Largest first, with ties in order of value. */
+  readonly entries: readonly (readonly [value: Value, rows: number])[];
+}
+
+export interface SearchOutcome {
+  readonly total: number;
+  readonly facets: readonly FacetOutcome[];
+  readonly page: Outcome | undefined;
+}
+
+/** Starts a query of the table on just some of its rows. */
+type Restriction = (query: Select) => Execution;
+
+/** What is known of a search once its filter is evaluated, and the rows that are still to be read. */
+interface Progress {
+  readonly total: number;
+  readonly matches: Restriction;
+  readonly facets: readonly { readonly counts: FacetCounts; readonly uncounted: Restriction | undefined }[];
+}
+
+export async function runSearch(scope: StatementScope, request: SearchRequest): Promise<SearchOutcome> {
+  const { search, scan } = bindSearch(scope, request);
+  if (!scan) return finish(request, search, await ofView(scope, request));
+  const options = scope.executeOptions();
+  const pass = lowerSearch(scan, search, request.page !== undefined, options.pool.context, options.settings);
+  return withSearchPass(scan, pass, options, ({ total, matches, facets }) =>
+    finish(request, search, {
+      total,
+      matches: within(scope, matches),
+      facets: facets.map(({ counts, uncounted }) => ({
+        counts,
+        uncounted: uncounted.size > 0 ? within(scope, uncounted) : undefined,
+      })),
+    }),
+  );
+}
+
+/** Binds all the expressions together, as one select list. There is a scan if they read a stored table. */
+function bindSearch(scope: StatementScope, request: SearchRequest): { search: Search<Expr>; scan: Scan | undefined } {
+  const keys = request.facets.flatMap((facet) => [facet.key, ...(facet.kind === 'buckets' ? facet.tests : [])]);
+  const { plan, columns } = bindQuery(selectFrom(request.table, [...request.parts, ...keys]), scope);
+  let place = 0;
+  const next = (): Expr => sourceOf(plan, columns[place++]);
+  const parts = request.parts.map(next);
+  const facets = request.facets.map((facet) =>
+    facet.kind === 'buckets' ? { ...facet, key: next(), tests: facet.tests.map(next) } : { ...facet, key: next() },
+  );
+  const [input] = plan.inputs;
+  return { search: { parts, facets }, scan: input?.kind === 'scan' ? input : undefined };
+}
+
+function within(scope: StatementScope, kept: ReadonlyMap<number, StoredRows>): Restriction {
+  const count = sum([...kept.values()], (rows) => rows.count);
+  const restrict = (plan: Plan): Plan => {
+    const estimatedRows = Math.min(plan.estimatedRows ?? count, count);
+    if (plan.kind !== 'scan') return { ...plan, estimatedRows };
+    return { ...plan, estimatedRows, within: plan.table.segments.map((_, segment) => kept.get(segment)) };
+  };
+  return (query) => {
+    const { plan, columns } = scope.plan(bindQuery(query, scope));
+    return scope.startPlanned({ plan: transformUp(plan, restrict), columns });
+  };
+}
+
+/** A view has no segments whose rows could be kept, so each of its queries has the filter. */
+async function ofView(scope: StatementScope, { table, parts, facets }: SearchRequest): Promise<Progress> {
+  const filter = (without: number): Expression => ({
+    kind: 'and',
+    terms: parts.filter((_, part) => part === 0 || part !== without),
+  });
+  const filtered =
+    (without: number): Restriction =>
+    (query) =>
+      scope.start(bindQuery({ ...query, where: filter(without) }, scope));
+  return {
+    total: await scope.count(selectFrom(table, [COUNT_ROWS], filter(WHOLE_FILTER))),
+    matches: filtered(WHOLE_FILTER),
+    facets: facets.map(({ without }) => ({ counts: new Map(), uncounted: filtered(without) })),
+  };
+}
+
+async function finish(
+  request: SearchRequest,
+  search: Search<Expr>,
+  { total, matches, facets }: Progress,
+): Promise<SearchOutcome> {
+  const execution = request.page && matches(request.page);
+  const page = execution && rowsOutcome(execution.columns, await execution.collect(), execution.stats);
+  const outcomes: FacetOutcome[] = [];
+  for (const [i, { counts, uncounted }] of facets.entries()) {
+    const facet = search.facets[i];
+    // The largest groups are the largest entries only if nothing else adds to them.
+    const limit = isByWholeValues(facet) && counts.size === 0 ? request.facetLimit : undefined;
+    if (uncounted) await addGroups(counts, facet, uncounted(grouping(request.table, request.facets[i].key, limit)));
+    const type = facetType(facet);
+    outcomes.push({ type, entries: largest(counts, type, request.facetLimit) });
+  }
+  return { total, facets: outcomes, page };
+}
+
+const FIRST_ITEM: Expression = { kind: 'number', text: '1' };
+const LARGEST_FIRST: readonly OrderItem[] = [
+  { expression: { kind: 'number', text: '2' }, descending: true },
+  { expression: FIRST_ITEM, descending: false },
+];
+
+function grouping(table: string, key: Expression, limit: number | undefined): Select {
+  const query = { ...selectFrom(table, [key, COUNT_ROWS]), groupBy: [FIRST_ITEM] };
+  return limit === undefined ? query : { ...query, orderBy: LARGEST_FIRST, limit: literal(limit) };
+}
+
+async function addGroups(counts: FacetCounts, facet: FacetKey<Expr>, groups: Execution): Promise<void> {
+  for await (const { length, columns } of groups.stream()) {
+    for (let row = 0; row < length; row++)
+      addRows(counts, facet, valueAt(columns[0], row, facet.key.type), Number(valueAt(columns[1], row, BIGINT)));
+  }
+}
