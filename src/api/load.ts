@@ -1,4 +1,5 @@
 import { tpchTable } from '../../fixtures/tpch/schema.js';
+import { UTC } from '../core/time-zones.js';
 import { parse } from '../query/parse/parse.js';
 import { columnSpec, tableSpec } from '../query/statements/schema/specs.js';
 import type { Connection } from '../query/statements/session/connection.js';
@@ -30,5 +31,10 @@ export function load(
 const standardSchemas: StandardSchemas = (name) => {
   const standard = tpchTable(name);
   const [create] = standard ? parse(`CREATE TABLE standard ${standard.definition}`) : [];
-  return create?.kind === 'createTable' ? tableSpec(create, create.columns.map(columnSpec)) : undefined;
+  return create?.kind === 'createTable'
+    ? tableSpec(
+        create,
+        create.columns.map((column) => columnSpec(column, UTC.name)),
+      )
+    : undefined;
 };

@@ -49,8 +49,8 @@ export function intervalLength(value: Exact): Exact {
   return exact((BigInt(value) + HALF_STEP) >> 64n);
 }
 
-/** The least and greatest of the numbers that hold an interval as long as this one. */
-export function equalIntervals(value: Exact): Bounds<Exact> {
-  const middle = BigInt(intervalLength(value)) << 64n;
+/** The least and greatest of the numbers that may hold an interval of this length. */
+export function intervalsOfLength(length: Exact): Bounds<Exact> {
+  const middle = BigInt(length) << 64n;
   return { min: middle - HALF_STEP, max: middle + HALF_STEP - 1n };
 }

@@ -179,7 +179,7 @@ test.each([
   ['UPDATE t SET a = ‸s', 'invalid', 'column "a" is INT'],
   ['SELECT * FROM ‸stale', 'not_found', 'in view "stale"'],
   ['SELECT * FROM ‸loop', 'invalid', 'depends on itself'],
-  ["SELECT ‸INTERVAL '1 day'", 'unsupported', 'INTERVAL'],
+  ["SELECT INTERVAL '1 day' ‸% 2", 'invalid', 'INTERVAL'],
   ['SELECT 1 ‸EXCEPT ALL SELECT 1', 'unsupported', 'EXCEPT ALL'],
   ['SELECT ‸median(a) FROM t', 'unsupported', 'median'],
 ])('rejects %s', (marked, code, message) => {

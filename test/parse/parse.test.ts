@@ -120,7 +120,6 @@ test.each([
   ['SELECT * FROM t FOR UPDATE', 'FOR UPDATE'],
   ['SELECT a::INT[][] FROM t', 'arrays of arrays'],
   ['SELECT a COLLATE "en_US" FROM t', 'collations'],
-  ["SELECT a AT TIME ZONE 'UTC' FROM t", 'time zones'],
   ['SELECT /*+ SeqScan(t) */ 1', 'SeqScan'],
   ['INSERT INTO t VALUES (1) RETURNING a', 'RETURNING'],
   ['INSERT INTO t VALUES (1) ON CONFLICT DO NOTHING', 'ON CONFLICT'],

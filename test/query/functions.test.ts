@@ -50,7 +50,10 @@ describe("functions and casts follow PostgreSQL's rules", () => {
       "date_trunc('century', DATE '2000-06-01'), date_trunc('Decades', DATE '1999-06-01')",
       '1901-01-01 00:00:00|1990-01-01 00:00:00',
     ],
-    ["to_timestamp(-0.5), date_part('second', TIMESTAMP '2001-02-16 20:38:40.5')", '1969-12-31 23:59:59.5|40.5'],
+    [
+      "to_timestamp(-0.5)::TIMESTAMP, date_part('second', TIMESTAMP '2001-02-16 20:38:40.5')",
+      '1969-12-31 23:59:59.5|40.5',
+    ],
     [
       `to_char(TIMESTAMP '2024-06-01 15:04:05', 'YYYY-MM-DD HH12:MI pm "Q"Q Dy FMMonth')`,
       '2024-06-01 03:04 pm Q2 Sat June',

@@ -64,9 +64,11 @@ describe.each(readdirSync(CASES))('%s', (file) => {
       await db.waitForJobs();
       if (after === 'vacuum') await db.query('VACUUM');
       if (after === 'reopen') {
+        const [zone] = await lines(session, 'SHOW TIME ZONE');
         await db.close();
         db = await box.open(options);
         session = db.session();
+        await session.query(`SET TIME ZONE '${zone}'`);
       }
     }
     if (settings === FORCE_INDEXES && text.includes('USING BITMAP')) expect(indexUses).toBeGreaterThan(0);

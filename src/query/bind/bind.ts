@@ -5,6 +5,7 @@ import type { QueryExpression } from '../parse/ast.js';
 import { Binding } from './binding.js';
 import type { BindContext } from './context.js';
 import { bindQueryIn } from './relational/queries.js';
+import { inSessionZone } from './session-zone.js';
 
 export { findColumn } from './namespace.js';
 export { findRelation } from './relational/relations.js';
@@ -13,6 +14,8 @@ export { meaningOf, type Naming, withNaming, withStarsExpanded } from './view-te
 export { bindDefault, bindDelete, bindInsert, bindUpdate } from './writes.js';
 
 export function bindQuery(query: QueryExpression, context: BindContext): Query {
-  const { columns, build } = bindQueryIn(query, { binding: new Binding(context) });
-  return { plan: build(), columns };
+  return inSessionZone(context, () => {
+    const { columns, build } = bindQueryIn(query, { binding: new Binding(context) });
+    return { plan: build(), columns };
+  });
 }

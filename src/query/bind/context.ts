@@ -33,6 +33,8 @@ export interface BindContext {
   readonly catalog: Catalog;
   /** Null binds every parameter as a NULL of the type it meets, to describe a statement without running it. */
   readonly parameters: readonly unknown[] | null;
+  /** The name of the session's time zone. UTC by default. */
+  readonly timeZone?: string;
   /** With no `parameters`: values to bind in place of some of those NULLs. */
   readonly standIns?: readonly unknown[];
   /** If given, the binder notes here the type that each parameter met. */

@@ -24,6 +24,7 @@ import { assign, evaluate, isClosed } from './scalar/coercion.js';
 import { bindOperand } from './scalar/expressions.js';
 import { castQuotient } from './scalar/quotients.js';
 import { Scope } from './scope.js';
+import { inSessionZone } from './session-zone.js';
 
 /** Rows times the table's columns. The size of the text does not bound it, since columns can be left out. */
 const MAX_INSERTED_VALUES = 20_000_000;
@@ -33,15 +34,17 @@ export function bindInsert({ columns, source }: Insert, schema: TableSchema, con
   const binding = new Binding(context);
   const isBareValues = source.kind === 'values' && !(source.with || source.orderBy || source.limit || source.offset);
   const types = (columns?.map((name) => findColumn(schema, name)) ?? schema.columns).map(({ type }) => type);
-  const query = isBareValues
-    ? insertedValues(source, columns, schema, binding)
-    : insertedQuery(bindQueryIn(source, { binding }, types), source, columns, schema, binding);
-  return { plan: query.build(), columns: query.columns };
+  return inSessionZone(context, () => {
+    const query = isBareValues
+      ? insertedValues(source, columns, schema, binding)
+      : insertedQuery(bindQueryIn(source, { binding }, types), source, columns, schema, binding);
+    return { plan: query.build(), columns: query.columns };
+  });
 }
 
 /** Gives the id of each row to delete. */
 export function bindDelete(statement: Delete, table: Table, context: BindContext): Query {
-  return changedRows(statement, table, context, () => []);
+  return inSessionZone(context, () => changedRows(statement, table, context, () => []));
 }
 
 /** Gives the id of each row to change, then every column of the table with its new value. */
@@ -52,23 +55,26 @@ export function bindUpdate(statement: Update, table: Table, context: BindContext
     assignments.map(({ column }) => column),
     schema,
   );
-  return changedRows(statement, table, context, (scope) => {
+  const bindOutputs = (scope: Scope): Computed[] => {
     scope.clause = 'UPDATE';
     return scope.namespace.all().map(({ name, expr: old }, i) => {
       const place = places.get(schema.columns[i]);
       const expr = place === undefined ? old : bindStored(assignments[place].value, schema.columns[i], scope);
       return { column: scope.binding.columnFor(expr, name), expr };
     });
-  });
+  };
+  return inSessionZone(context, () => changedRows(statement, table, context, bindOutputs));
 }
 
 const NO_TABLES: BindContext = { catalog: { resolve: () => undefined, names: () => [] }, parameters: [] };
 
 /** A column's DEFAULT, which is stored as a value and so must be the same for every row. */
-export function bindDefault(node: Expression, type: SqlType): Value {
-  const binding = new Binding(NO_TABLES);
+export function bindDefault(node: Expression, type: SqlType, timeZone: string): Value {
+  const binding = new Binding({ ...NO_TABLES, timeZone });
   try {
-    const expr = assign(bindOperand(node, new Scope({ binding }, 'DEFAULT')), { name: 'DEFAULT', type });
+    const expr = inSessionZone(binding.context, () =>
+      assign(bindOperand(node, new Scope({ binding }, 'DEFAULT')), { name: 'DEFAULT', type }),
+    );
     if (binding.startTime || isVolatile(expr) || !isClosed(expr))
       throw unsupported(node, 'a DEFAULT that is not a constant');
     return evaluate(expr);

@@ -101,7 +101,7 @@ export class Scope {
         return boundedLayout(type, nullable, min, max);
       }
       case 'cast': {
-        if (type.kind === 'date' && args[0].type.kind === 'timestamp') {
+        if (type.kind === 'date' && args[0].type.kind.startsWith('timestamp')) {
           return boundedLayout(
             type,
             nullable,

@@ -6,13 +6,14 @@ import { JSON_INLINERS } from './calls/json.js';
 import { NUMBER_INLINERS } from './calls/numbers.js';
 import { ROUNDING_INLINERS } from './calls/rounding.js';
 import { TEXT_INLINERS } from './calls/text.js';
+import { ZONE_INLINERS } from './calls/time-zones.js';
 import { boundedLayout, fitsInt64, type Layout } from './layout.js';
 import type { LoopWriter } from './loop-writer.js';
 import { anyNull, type Operand } from './operand.js';
 import type { Scope } from './scope.js';
 
 const INLINERS = new Map(
-  [TEXT_INLINERS, NUMBER_INLINERS, ROUNDING_INLINERS, CLOCK_INLINERS, JSON_INLINERS].flatMap((table) =>
+  [TEXT_INLINERS, NUMBER_INLINERS, ROUNDING_INLINERS, CLOCK_INLINERS, JSON_INLINERS, ZONE_INLINERS].flatMap((table) =>
     Object.entries(table),
   ),
 );

@@ -5,12 +5,14 @@ import { COMPARISON_OPERATIONS } from './comparison-keys.js';
 import { CONVERSIONS } from './conversions.js';
 import { DATE_FUNCTIONS } from './dates.js';
 import type { FunctionTable, ScalarFunction } from './function.js';
+import { INTERVAL_FUNCTIONS, INTERVAL_OPERATIONS } from './intervals.js';
 import { JSON_READING_OPERATIONS } from './json/reading.js';
 import { MATCH_FUNCTIONS } from './match.js';
 import { MATH_FUNCTIONS } from './maths.js';
 import { OPERAND_FUNCTIONS, QUOTIENT_FUNCTIONS } from './quotients.js';
 import { REGEXP_FUNCTIONS } from './regexp.js';
 import { TEXT_FUNCTIONS } from './text.js';
+import { ZONE_OPERATIONS } from './time-zones.js';
 import { VARIADIC_FUNCTIONS } from './variadic.js';
 
 /** Other spellings, by the name that the tables use. */
@@ -27,6 +29,8 @@ const INTERNAL_FUNCTIONS: FunctionTable = {
   ...ARRAY_OPERATIONS,
   ...COMPARISON_OPERATIONS,
   ...CONVERSIONS,
+  ...INTERVAL_OPERATIONS,
+  ...ZONE_OPERATIONS,
   ...JSON_READING_OPERATIONS,
   ...QUOTIENT_FUNCTIONS,
   ...OPERAND_FUNCTIONS,
@@ -39,6 +43,7 @@ const FUNCTIONS = new Map(
     MATCH_FUNCTIONS,
     MATH_FUNCTIONS,
     DATE_FUNCTIONS,
+    INTERVAL_FUNCTIONS,
     VARIADIC_FUNCTIONS,
     BIT_FUNCTIONS,
     BINARY_FUNCTIONS,

@@ -1,8 +1,10 @@
 // Types of which one value can be held in several ways. They are compared by a key, which `comparedAs` puts in.
+
 import { elementsCaster } from '../../core/cast.js';
+import { intervalLength } from '../../core/interval-values.js';
 import { comparisonKey } from '../../core/json/compare.js';
-import { arrayOf, type SqlType, TEXT } from '../../core/types.js';
-import type { Scalar } from '../../core/values.js';
+import { arrayOf, BIGINT, type SqlType, TEXT } from '../../core/types.js';
+import type { Exact, Scalar } from '../../core/values.js';
 import type { FunctionTable, Implementation } from './function.js';
 
 export interface ComparisonKey {
@@ -14,6 +16,7 @@ export interface ComparisonKey {
 }
 
 const KEYS: { readonly [Kind in SqlType['kind']]?: ComparisonKey } = {
+  interval: { type: BIGINT, of: (interval) => intervalLength(interval as Exact), isHeldInOrder: true },
   json: { type: TEXT, of: (json) => comparisonKey(json as string) },
 };
 

@@ -1,19 +1,22 @@
 import { caster } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
 import { fitText, tryParseValue } from '../../core/text-values.js';
+import { timeZone, UTC } from '../../core/time-zones.js';
 import { INT, TEXT } from '../../core/types.js';
 import type { Scalar, Value } from '../../core/values.js';
-import { type FunctionTable, fixed, type Implementation, type ScalarFunction } from './function.js';
+import { type FunctionTable, fixed, type Implementation, rememberLast, type ScalarFunction } from './function.js';
 
-/** A cast that gives NULL for a value that its target cannot hold. The binder states the target. */
+/** A cast that gives NULL for a value that its target cannot hold. The binder states the target, and perhaps a zone. */
 const tryCast: ScalarFunction = {
   resolve: () => undefined,
   implement([from], to): Implementation {
-    const convert =
-      from.kind === 'text' ? (text: Scalar): Value => tryParseValue(text as string, to) : caster(from, to);
-    return (value) => {
+    const converterIn = rememberLast((name): ((value: Scalar) => Value) => {
+      const zone = timeZone(name);
+      return from.kind === 'text' ? (text): Value => tryParseValue(text as string, to, zone) : caster(from, to, zone);
+    });
+    return (value, zone = UTC.name) => {
       try {
-        return value === null ? null : convert(value);
+        return value === null ? null : converterIn(zone as string)(value);
       } catch (error) {
         if (error instanceof BitloomError && error.code === 'data') return null;
         throw error;

@@ -1,6 +1,6 @@
 import { dayOf, daysFromCivil, joinTimestamp, monthOf, yearOf } from '../../core/calendar.js';
 import { type DecimalType, decimal } from '../../core/types.js';
-import { type Exact, MICROS_PER_DAY } from '../../core/values.js';
+import { type Exact, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE } from '../../core/values.js';
 
 /** A part of a date or timestamp. Both are given as a day and the microseconds since its midnight. */
 export interface DateField {
@@ -18,10 +18,6 @@ export interface Clock {
   readonly step: number;
   readonly cycle: number;
 }
-
-export const MICROS_PER_SECOND = 1_000_000;
-const MICROS_PER_MINUTE = 60 * MICROS_PER_SECOND;
-const MICROS_PER_HOUR = 60 * MICROS_PER_MINUTE;
 
 const WHOLE = decimal(4, 0);
 
@@ -99,8 +95,6 @@ export const DATE_FIELDS: ReadonlyMap<string, DateField> = new Map(
 export function isDaily(name: string): boolean {
   return name !== 'epoch' && !DATE_FIELDS.get(name)?.clock;
 }
-
-export const SECONDS_PER_DAY = MICROS_PER_DAY / MICROS_PER_SECOND;
 
 /** The name in `DATE_FIELDS` for a spelling such as 'Years', if there is one. */
 export function dateField(spelling: string): string | undefined {

@@ -1,6 +1,7 @@
 import { MONTH_NAMES } from '../../core/calendar.js';
 import { BitloomError } from '../../core/errors.js';
-import { DATE_FIELDS, type DateField, isDaily, MICROS_PER_SECOND } from './date-fields.js';
+import { MICROS_PER_SECOND } from '../../core/values.js';
+import { DATE_FIELDS, type DateField, isDaily } from './date-fields.js';
 
 type Writer = (days: number, micros: number) => string;
 type Reader = ((days: number, micros: number) => number) & { readonly isDaily: boolean };

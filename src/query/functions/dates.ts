@@ -9,9 +9,9 @@ import {
 import { outOfRange, rangeCheck } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import { DATE, DOUBLE, decimal, INT, TEXT, TIMESTAMP } from '../../core/types.js';
-import type { Exact, Value } from '../../core/values.js';
-import { DATE_FIELDS, type DateField, dateField, isDaily, MICROS_PER_SECOND, SECONDS_PER_DAY } from './date-fields.js';
+import { DATE, DOUBLE, decimal, INT, TEXT, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../core/types.js';
+import { type Exact, MICROS_PER_DAY, MICROS_PER_SECOND, SECONDS_PER_DAY, type Value } from '../../core/values.js';
+import { DATE_FIELDS, type DateField, dateField, isDaily } from './date-fields.js';
 import { dateFormatter, isDailyTemplate } from './date-format.js';
 import { badArgument, type FunctionTable, fixed, overloaded, rememberLast, type ScalarFunction } from './function.js';
 
@@ -75,9 +75,19 @@ function makeDate(year: number, month: number, day: number): number {
   return daysFromCivil(year, month, day);
 }
 
+function makeTime(hour: number, minute: number, second: number): number {
+  const micros = (hour * 60 + minute) * 60 * MICROS_PER_SECOND + Math.round(second * MICROS_PER_SECOND);
+  if (hour >= 0 && minute >= 0 && minute < 60 && second >= 0 && second <= 60 && micros <= MICROS_PER_DAY) return micros;
+  throw badArgument(`there is no time ${hour}:${minute}:${second}`);
+}
+
+function makeTimestamp(...[year, month, day, hour, minute, second]: number[]): Exact {
+  return validTimestamp(joinTimestamp(makeDate(year, month, day), makeTime(hour, minute, second)));
+}
+
 function fromEpochSeconds(seconds: number): Exact {
   const whole = Math.floor(seconds);
-  if (!Number.isSafeInteger(whole)) throw outOfRange(TIMESTAMP);
+  if (!Number.isSafeInteger(whole)) throw outOfRange(TIMESTAMPTZ);
   const days = Math.floor(whole / SECONDS_PER_DAY);
   return validTimestamp(joinTimestamp(days, Math.round((seconds - days * SECONDS_PER_DAY) * MICROS_PER_SECOND)));
 }
@@ -102,7 +112,9 @@ export const DATE_FUNCTIONS: FunctionTable = {
     fixed([TIMESTAMP, INT], TIMESTAMP, addMonthsToTimestamp),
   ),
   make_date: fixed([INT, INT, INT], DATE, makeDate),
-  to_timestamp: fixed([DOUBLE], TIMESTAMP, fromEpochSeconds),
+  make_time: fixed([INT, INT, DOUBLE], TIME, makeTime),
+  make_timestamp: fixed([INT, INT, INT, INT, INT, DOUBLE], TIMESTAMP, makeTimestamp),
+  to_timestamp: fixed([DOUBLE], TIMESTAMPTZ, fromEpochSeconds),
   to_char: {
     ...fixed([TIMESTAMP, TEXT], TEXT, (timestamp: Exact, template: string) =>
       onTimestamp(timestamp, formatterOf(template)),

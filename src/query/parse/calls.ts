@@ -1,6 +1,6 @@
 import type { Call, Expression, Name } from './ast.js';
 import type { Cursor } from './cursor.js';
-import { unsupported } from './errors.js';
+import { errorAt, unsupported } from './errors.js';
 import { Precedence, parseExpression, parseExpressionAfter } from './expressions.js';
 import { parseOrderBy } from './queries.js';
 import { parseWindow } from './windows.js';
@@ -75,9 +75,26 @@ function parseTrim(cursor: Cursor): PlainCall {
   return { name, args: cursor.accept('from') ? [parseExpression(cursor), ...first] : first };
 }
 
-/** Functions whose arguments the standard separates with keywords. */
+const INTERVAL_PARAMETERS = ['years', 'months', 'weeks', 'days', 'hours', 'mins', 'secs'];
+
+/** Its arguments may be named, as in `make_interval(days => 3)`. Those left out are zero. */
+function parseMakeInterval(cursor: Cursor): PlainCall {
+  const args: Expression[] = [];
+  const parseArgument = (): void => {
+    const name = cursor.peek().key === '=' ? cursor.acceptAny(INTERVAL_PARAMETERS) : undefined;
+    if (name) for (const mark of ['=', '>']) cursor.expect(mark);
+    const place = name ? INTERVAL_PARAMETERS.indexOf(name) : args.length;
+    if (args[place]) throw errorAt(cursor.token, 'syntax', `the argument ${name} is given twice`);
+    args[place] = parseExpression(cursor);
+  };
+  if (!cursor.at(')')) cursor.list(parseArgument);
+  return { name: 'make_interval', args: Array.from(args, (arg) => arg ?? { kind: 'number', text: '0' }) };
+}
+
+/** Functions whose arguments the standard separates with keywords, or that have names. */
 const KEYWORD_ARGUMENTS: ReadonlyMap<string, (cursor: Cursor) => PlainCall> = new Map([
   ['extract', parseExtract],
+  ['make_interval', parseMakeInterval],
   ['position', parsePosition],
   ['substring', parseSubstring],
   ['trim', parseTrim],

@@ -18,6 +18,7 @@ export enum Precedence {
   Sum,
   Product,
   Power,
+  TimeZone,
   Sign,
   Postfix,
 }
@@ -62,7 +63,7 @@ function operatorAt(cursor: Cursor): Operator | undefined {
   if (key === 'not')
     return OPERATORS.get(cursor.peek().key)?.precedence === Precedence.Membership ? NEGATED : undefined;
   if (key === 'operator') return cursor.peek().key === '(' ? QUALIFIED : undefined;
-  if (cursor.at('at', 'time')) throw unsupported(cursor.token, 'time zones');
+  if (cursor.at('at', 'time')) return AT_TIME_ZONE;
   return OPERATORS.get(key);
 }
 
@@ -94,6 +95,14 @@ function arithmetic(operator: Arithmetic['operator'], precedence: Precedence): O
     },
   };
 }
+
+const AT_TIME_ZONE: Operator = {
+  precedence: Precedence.TimeZone,
+  parse(cursor, value, { position }) {
+    for (const word of ['time', 'zone']) cursor.expect(word);
+    return { kind: 'call', name: 'timezone', args: [parseExpression(cursor, Precedence.TimeZone), value], position };
+  },
+};
 
 const QUANTIFIERS = ['any', 'some', 'all'];
 

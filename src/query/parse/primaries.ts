@@ -1,7 +1,7 @@
-import type { Case, ColumnReference, Expression, Located, Name, TypeName } from './ast.js';
+import type { Case, Cast, ColumnReference, Expression, Located, Name, TypeName } from './ast.js';
 import { parseCall } from './calls.js';
 import type { Cursor } from './cursor.js';
-import { errorAt, unsupported } from './errors.js';
+import { errorAt } from './errors.js';
 import { Precedence, parseExpression, parseExpressionAfter } from './expressions.js';
 import { atQuery, continueQuery, parseQuery } from './queries.js';
 import { parseTypeName } from './type-names.js';
@@ -43,10 +43,8 @@ export function parseParenthesized(cursor: Cursor, several: 'row' | 'list' = 'ro
   return result;
 }
 
-export function parseCastTo(cursor: Cursor, operand: Expression, { position }: Located): Expression {
-  const type = parseTypeName(cursor);
-  if (type.name === 'interval' && !type.array) return { kind: 'interval', amount: operand, position };
-  return { kind: 'cast', operand, type, position };
+export function parseCastTo(cursor: Cursor, operand: Expression, { position }: Located): Cast {
+  return { kind: 'cast', operand, type: parseTypeName(cursor), position };
 }
 
 /** A column, a function call, or a typed literal such as `DATE '2024-06-01'`. */
@@ -108,7 +106,7 @@ function parseCase(cursor: Cursor, position: number): Case {
   return { kind: 'case', operand, branches, otherwise, position };
 }
 
-function parseCast(cursor: Cursor, position: number): Expression {
+function parseCast(cursor: Cursor, position: number): Cast {
   return cursor.parenthesized(() => {
     const operand = parseExpression(cursor);
     cursor.expect('as');
@@ -117,9 +115,7 @@ function parseCast(cursor: Cursor, position: number): Expression {
 }
 
 function parseTryCast(cursor: Cursor, position: number): Expression {
-  const cast = parseCast(cursor, position);
-  if (cast.kind !== 'cast') throw unsupported(cast, 'TRY_CAST to an interval');
-  return { ...cast, orNull: true };
+  return { ...parseCast(cursor, position), orNull: true };
 }
 
 function parseArray(cursor: Cursor, position: number): Expression {
@@ -165,6 +161,8 @@ function parseLongTypedLiteral(cursor: Cursor): Expression | undefined {
 const BARE_FUNCTIONS = [
   'current_date',
   'current_timestamp',
+  'current_time',
+  'localtime',
   'localtimestamp',
   'current_catalog',
   'current_schema',
@@ -199,6 +197,7 @@ const KEYWORD_FORMS: ReadonlyMap<string, KeywordForm> = new Map<string, KeywordF
   ],
   ['interval', parseInterval],
   ['double', parseLongTypedLiteral],
+  ['time', parseLongTypedLiteral],
   ['timestamp', parseLongTypedLiteral],
   ...BARE_FUNCTIONS.map((name): [string, KeywordForm] => [name, bareFunction(name)]),
 ]);

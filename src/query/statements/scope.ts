@@ -53,6 +53,10 @@ export class StatementScope implements BindContext {
     return this.call.parameters;
   }
 
+  get timeZone(): string {
+    return this.call.settings.get('timezone');
+  }
+
   get pool(): WorkerPool {
     return this.store.pool;
   }

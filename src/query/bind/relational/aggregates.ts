@@ -27,6 +27,8 @@ import { errorAt, unsupported } from '../../parse/errors.js';
 import { type Attachment, attachAll } from '../attachments.js';
 import { checkHeldInOrder, checkHeldOneWay, comparedAs } from '../scalar/compared-as.js';
 import { bindBoolean, bindExpression } from '../scalar/expressions.js';
+import { elapsed, elapsedMicros, exposedValues } from '../scalar/interval-parts.js';
+import { intervalSummary } from '../scalar/intervals.js';
 import { onJsonColumn } from '../scalar/json.js';
 import { onQuotientColumn } from '../scalar/quotients.js';
 import { outerReadCount, type Read, type Scope } from '../scope.js';
@@ -59,6 +61,8 @@ export class Aggregation {
   private readonly collections: Omit<WindowCall, 'partition'>[] = [];
   /** By kind first: an expression of another kind is no key, which saves spelling it out. */
   private readonly keyColumns: { [Kind in Expr['kind']]?: Map<string, ColumnExpr> } = {};
+  /** Numbers that keys of type INTERVAL are made of, as they are read from the groups. */
+  private readonly exposed = new Map<string, Expr>();
   private readonly callColumns = new Map<string, ColumnExpr>();
   /** The last read of each input column. Made when lifting begins, by which time all clauses are bound. */
   private inputReads: Map<ColumnId, Read> | undefined;
@@ -70,6 +74,7 @@ export class Aggregation {
     const known = this.keyFor(expr);
     if (known) return known;
     const column = comparisonKeyOf(expr.type) ? this.groupByValue(expr, name) : this.groupBy(expr, name);
+    for (const [inner, outer] of exposedValues(expr, column)) this.exposed.set(exprKey(inner), outer);
     this.keyColumns[expr.kind] = (this.keyColumns[expr.kind] ?? new Map<string, ColumnExpr>()).set(
       exprKey(expr),
       column,
@@ -90,7 +95,7 @@ export class Aggregation {
     return this.addCall({ name: 'min', argument, distinct: false, type: expr.type });
   }
 
-  addCall({ name, argument, distinct, type }: Summarizer): ColumnExpr {
+  addCall({ name, argument, distinct = false, type }: Summarizer): ColumnExpr {
     const key = argument ? `${name} ${typeName(type)} ${distinct} ${exprKey(argument)}` : name;
     const known = this.callColumns.get(key);
     if (known && !(argument && isVolatile(argument))) return known;
@@ -111,7 +116,7 @@ export class Aggregation {
   /** Rewrites an expression on the input rows as one on the groups. */
   lift(expr: Expr): Expr {
     if (expr.kind === 'constant') return expr;
-    const key = this.keyFor(expr);
+    const key = this.keyFor(expr) ?? (this.exposed.size > 0 && this.exposed.get(exprKey(expr)));
     if (key) return key;
     if (expr.kind === 'column') this.checkNotInput(expr);
     const keyFor = (part: Expr): ColumnExpr | undefined => this.keyFor(part);
@@ -192,16 +197,21 @@ export function bindAggregate(call: Call, scope: Scope): Expr {
 }
 
 /** An aggregate that keeps a running state, unlike one that collects its values. */
-export interface Summarizer extends Omit<AggregateCall, 'column'> {
+export interface Summarizer extends Omit<AggregateCall, 'column' | 'distinct'> {
+  readonly distinct?: boolean;
   readonly type: SqlType;
 }
 
+/** Gives the column of an aggregate, or of a window function. */
+export type Summarize = (summarizer: Summarizer) => Expr;
+
 function bindSummarizingCall(call: Call, scope: Scope): (aggregation: Aggregation) => Expr {
-  const summarizer = bindSummarizer(call, scope);
-  return (aggregation) => aggregation.addCall(summarizer);
+  const summary = bindSummary(call, scope);
+  return (aggregation) => summary((summarizer) => aggregation.addCall(summarizer));
 }
 
-export function bindSummarizer(call: Call, scope: Scope): Summarizer {
+/** Most calls need one summarizer, and one on intervals may need several. */
+export function bindSummary(call: Call, scope: Scope): (summarize: Summarize) => Expr {
   const name = AGGREGATES.get(call.name) as AggregateName;
   if (call.distinct && call.args.length > 1) throw unsupported(call, 'DISTINCT on several arguments of an aggregate');
   if (call.orderBy) throw unsupported(call, `ORDER BY inside ${call.name}`);
@@ -210,16 +220,22 @@ export function bindSummarizer(call: Call, scope: Scope): Summarizer {
   }
   const argument = bindArgument(call, name, scope);
   const distinct = call.distinct === true && name !== 'min' && name !== 'max';
+  if (argument && distinct && name !== 'count') checkHeldOneWay(`${name}(DISTINCT ...)`, argument.type);
+  const ofIntervals =
+    argument?.type.kind === 'interval' && name === call.name && intervalSummary(name, argument, scope);
+  if (ofIntervals) return ofIntervals;
   const type = argument ? resultType(call.name, name, argument.type) : BIGINT;
   if (argument && (name === 'min' || name === 'max')) checkHeldInOrder(name, type);
-  if (!argument || !distinct) return { name, argument, distinct, type };
-  if (name !== 'count') checkHeldOneWay(`${name}(DISTINCT ...)`, argument.type);
-  return { name, argument: comparedAs(argument), distinct, type };
+  return (summarize) =>
+    summarize({ name, argument: argument && distinct ? comparedAs(argument) : argument, distinct, type });
 }
 
 /** The value, or NULL for a row that the call's FILTER leaves out. */
-export function filtered(value: Expr, { filter }: Call, scope: Scope): Expr {
+export function filtered(value: Expr, call: Call, scope: Scope): Expr {
+  const { filter } = call;
   if (!filter) return value;
+  const micros = elapsedMicros(value);
+  if (micros) return elapsed(filtered(micros, call, scope));
   return {
     kind: 'case',
     type: value.type,

@@ -2,18 +2,22 @@
 
 import { isTemporal, rangeCheck } from '../../../core/cast.js';
 import { BitloomError } from '../../../core/errors.js';
+import { intervalLength, unpackInterval } from '../../../core/interval-values.js';
+import { type TimeZone, UTC } from '../../../core/time-zones.js';
 import {
   BIGINT,
   INT,
+  INTERVAL,
   isExact,
   isInteger,
   isNumeric,
   LARGEINT,
   type SqlType,
   TIMESTAMP,
+  TIMESTAMPTZ,
   typeName,
 } from '../../../core/types.js';
-import { addExact, type Exact, type Value } from '../../../core/values.js';
+import { addExact, type Exact, MICROS_PER_DAY, multiplyExact, type Value } from '../../../core/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import { addMonthsToTimestamp } from '../../functions/dates.js';
@@ -22,24 +26,25 @@ import { project } from '../../logical/nodes.js';
 import type { Expression } from '../../parse/ast.js';
 import { type Binding, type BoundQuery, typeMismatch } from '../binding.js';
 import { operation } from '../scalar/arithmetic.js';
-import { cast, evaluate, isClosed, unifiedType } from '../scalar/coercion.js';
-import { bindOperand, bindTerm } from '../scalar/expressions.js';
-import { readInterval } from '../scalar/intervals.js';
+import { cast, evaluate, isClosed, typeOf, unifiedType } from '../scalar/coercion.js';
+import { bindOperand } from '../scalar/expressions.js';
+import { isInterval } from '../scalar/time-arithmetic.js';
 import type { Scope } from '../scope.js';
+import { sessionZone } from '../session-zone.js';
 import type { Expansion } from './set-functions.js';
 import { readyRows } from './values.js';
 
 const NAME = 'generate_series';
 
-/** Ten thousand years of months. */
-const MAX_MONTHLY_STEPS = 120_000;
+/** Ten thousand years of months, or three centuries of days. */
+const MAX_CALENDAR_STEPS = 120_000;
 
 export function bindSeries(args: readonly Expression[], scope: Scope): BoundQuery | Expansion {
   if (args.length !== 2 && args.length !== 3)
     throw new BitloomError('invalid', `${NAME} takes a start, a stop and perhaps a step`);
   const ends = [bindOperand(args[0], scope), bindOperand(args[1], scope)];
-  const step = args[2] ? bindTerm(args[2], scope) : constant(1, INT);
-  if (step.kind !== 'interval' && !ends.some((end) => end.kind !== 'untyped' && isTemporal(end.type))) {
+  const step = args[2] ? bindOperand(args[2], scope) : constant(1, INT);
+  if (!isInterval(step) && !ends.some((end) => end.kind !== 'untyped' && isTemporal(end.type))) {
     const type = unifiedType([...ends, step, constant(0, INT)], NAME);
     if (!isNumeric(type) || !isExact(type))
       throw typeMismatch(`${NAME} takes integers, decimals or timestamps, not ${typeName(type)}`);
@@ -48,17 +53,19 @@ export function bindSeries(args: readonly Expression[], scope: Scope): BoundQuer
     const [start, stop, stride] = operands.map(argument);
     return evenSeries(start, stop, stride, type, scope.binding);
   }
-  if (step.kind !== 'interval' && step.kind !== 'untyped')
+  if (!isInterval(step) && step.kind !== 'untyped')
     throw typeMismatch(`${NAME} over dates takes an INTERVAL as its step`);
-  const interval = step.kind === 'interval' ? step : readInterval(step);
-  const [start, stop] = ends.map((end) => argument(cast(end, TIMESTAMP)));
-  const [months, micros] = [argument(interval.months), argument(interval.micros)];
-  if (months === 0) return evenSeries(start, stop, micros, TIMESTAMP, scope.binding);
-  const rows =
-    start === null || stop === null || months === null || micros === null
-      ? []
-      : monthlySeries(start, stop, Number(months), micros);
-  return readyRows(rows, [{ name: NAME, type: TIMESTAMP }], scope.binding);
+  const type = ends.some((end) => typeOf(end)?.kind === 'timestamptz') ? TIMESTAMPTZ : TIMESTAMP;
+  const [start, stop] = ends.map((end) => argument(cast(end, type)));
+  const interval = argument(cast(step, INTERVAL));
+  const fields = [{ name: NAME, type }];
+  if (start === null || stop === null || interval === null) return readyRows([], fields, scope.binding);
+  const zone = type === TIMESTAMPTZ ? sessionZone() : UTC;
+  const { months, days } = unpackInterval(interval);
+  const length = intervalLength(interval);
+  if (length === 0 || (months === 0 && (days === 0 || zone.isFixed)))
+    return evenSeries(start, stop, length, type, scope.binding);
+  return readyRows(calendarSeries(start, stop, interval, zone), fields, scope.binding);
 }
 
 /** A series whose ends are columns. */
@@ -107,13 +114,23 @@ function evenSeries(
   };
 }
 
-/** Months differ in length, so each value comes from the one before it. */
-function monthlySeries(start: Exact, stop: Exact, months: number, micros: Exact): Value[][] {
-  const rows: Value[][] = [];
+/** Months differ in length, as do a zone's days, so each value comes from the one before it. */
+function calendarSeries(start: Exact, stop: Exact, step: Exact, zone: TimeZone): Value[][] {
+  const { months, days, micros } = unpackInterval(step);
   const checked = rangeCheck(TIMESTAMP);
-  const next = (at: Exact): Exact => checked(addExact(addMonthsToTimestamp(at, months), micros));
-  for (let at = start; months > 0 ? at <= stop : at >= stop; at = next(at)) {
-    if (rows.push([at]) > MAX_MONTHLY_STEPS) throw badArgument(`the step of ${NAME} does not move toward its stop`);
+  const next = (from: Exact): Exact => {
+    let at = from;
+    if (months !== 0) at = zone.toInstant(addMonthsToTimestamp(zone.toLocal(at), months));
+    if (days !== 0) at = zone.toInstant(addExact(zone.toLocal(at), multiplyExact(days, MICROS_PER_DAY)));
+    return checked(addExact(at, micros));
+  };
+  const rows: Value[][] = [];
+  for (let at = start; step > 0 ? at <= stop : at >= stop; at = next(at)) {
+    if (rows.push([at]) > MAX_CALENDAR_STEPS)
+      throw new BitloomError(
+        'limit',
+        `${NAME} takes at most ${MAX_CALENDAR_STEPS} steps of months or of a zone's days`,
+      );
   }
   return rows;
 }

@@ -16,7 +16,7 @@ import { bindExpression, bindOperand } from '../scalar/expressions.js';
 import { checkArgumentCount, refuseAggregateSyntax } from '../scalar/functions.js';
 import { meet } from '../scalar/literals.js';
 import type { Scope } from '../scope.js';
-import { bindSummarizer } from './aggregates.js';
+import { bindSummary } from './aggregates.js';
 import { sortKey } from './ordering.js';
 
 /** Computes a function over the window that is being bound. */
@@ -115,7 +115,11 @@ export function needsWindow(name: string): boolean {
 const AGGREGATES_OVER = ['count', 'sum', 'avg', 'min', 'max', 'bool_and', 'bool_or', 'every'];
 
 function bindAggregateOver(call: Call, frame: WindowFrame, over: Over, scope: Scope): Expr {
-  const { name, argument, distinct, type } = bindSummarizer(call, scope);
-  if (distinct) throw unsupported(call, 'DISTINCT in a window function');
-  return over(name as FramedName, type, argument ? [argument] : [], frame);
+  return bindSummary(
+    call,
+    scope,
+  )(({ name, argument, distinct, type }) => {
+    if (distinct) throw unsupported(call, 'DISTINCT in a window function');
+    return over(name as FramedName, type, argument ? [argument] : [], frame);
+  });
 }

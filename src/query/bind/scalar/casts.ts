@@ -6,6 +6,7 @@ import type { Expr } from '../../expr/expr.js';
 import type { Cast } from '../../parse/ast.js';
 import { unsupported } from '../../parse/errors.js';
 import type { Scope } from '../scope.js';
+import { dependsOnZone, sessionZoneName } from '../session-zone.js';
 import { bindList } from './arrays.js';
 import { cast, fold, type Operand } from './coercion.js';
 import { bindOperand } from './expressions.js';
@@ -37,5 +38,6 @@ function tryCast(operand: Operand, type: SqlType): Expr {
   const value = meet(operand, undefined);
   // A cast that does not exist is still an error.
   if (sameType(value.type, type) || !canCast(value.type, type)) return cast(value, type);
-  return fold({ kind: 'call', name: 'try_cast', type, args: [value] });
+  const args = dependsOnZone(value.type, type) ? [value, sessionZoneName()] : [value];
+  return fold({ kind: 'call', name: 'try_cast', type, args });
 }

@@ -5,6 +5,7 @@ import { BitloomError } from '../../../core/errors.js';
 import { sum } from '../../../core/sum.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import { fitText } from '../../../core/text-values.js';
+import { UTC } from '../../../core/time-zones.js';
 import {
   decimal,
   type Field,
@@ -15,6 +16,7 @@ import {
   sameType,
   scaleOf,
   TEXT,
+  TIMESTAMP,
   typeName,
 } from '../../../core/types.js';
 import type { Value } from '../../../core/values.js';
@@ -24,6 +26,7 @@ import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import { typeMismatch } from '../binding.js';
+import { dependsOnZone, sessionZoneName } from '../session-zone.js';
 import { meetArray } from './arrays.js';
 import { reread } from './given-values.js';
 import { meet, readAs, type Untyped } from './literals.js';
@@ -85,7 +88,17 @@ export function cast(operand: Operand, type: SqlType): Expr {
       sqlState: '42846',
     });
   }
-  return fold({ kind: 'cast', type, args: [operand] });
+  if (!dependsOnZone(operand.type, type)) return fold({ kind: 'cast', type, args: [operand] });
+  // Going through the local TIMESTAMP leaves steps that a loop can take.
+  const isIndirect = operand.type.kind === 'date' || type.kind === 'date' || type.kind === 'time';
+  if (isIndirect) return cast(cast(operand, TIMESTAMP), type);
+  return castInZone(operand, type, sessionZoneName());
+}
+
+/** A cast to or from TIMESTAMPTZ, in the zone that an expression names. */
+export function castInZone(value: Expr, type: SqlType, zone: Expr): Expr {
+  if (zone.kind === 'constant' && zone.value === UTC.name) return fold({ kind: 'cast', type, args: [value] });
+  return fold({ kind: 'call', name: 'cast_in_zone', type, args: [value, zone] });
 }
 
 /** The same number with more decimals. Its precision may pass the cap, so that a step on the way cannot overflow. */
@@ -111,7 +124,8 @@ export function assign(operand: Operand, { name, type }: Field): Expr {
   if (type.kind === 'array' && operand.type.kind === 'array')
     return assignElements(meetArray(operand, type) as Expr, name, type);
   if (type.kind !== 'text') {
-    if (commonType(operand.type, type)) return cast(operand, type);
+    const isOfTime = (type.kind === 'time' || type.kind === 'interval') && operand.type.kind !== 'text';
+    if (isOfTime ? canCast(operand.type, type) : commonType(operand.type, type)) return cast(operand, type);
     throw typeMismatch(
       `column ${quoteForMessage(name)} is ${typeName(type)}, but the value is ${typeName(operand.type)}`,
     );

@@ -1,14 +1,36 @@
 // Plans compare, hash and sort values as they are held. Where a type's equality is not that, the binder puts in a key.
+
 import { BitloomError } from '../../../core/errors.js';
+import { intervalsOfLength } from '../../../core/interval-values.js';
 import { elementType, type SqlType, typeName } from '../../../core/types.js';
+import { range, type ValueSet } from '../../../core/value-set.js';
+import type { Exact } from '../../../core/values.js';
 import type { Expr } from '../../expr/expr.js';
+import { isWithin } from '../../expr/predicates.js';
 import { comparisonKeyOf } from '../../functions/comparison-keys.js';
 import { fold } from './coercion.js';
+import { knownLength } from './interval-parts.js';
 
 /** What stands for `expr` wherever it is compared, grouped or sorted. For most types that is `expr` itself. */
 export function comparedAs(expr: Expr): Expr {
   const key = comparisonKeyOf(expr.type);
-  return key ? fold({ kind: 'call', name: 'comparison_key', type: key.type, args: [expr] }) : expr;
+  if (!key) return expr;
+  return knownLength(expr) ?? fold({ kind: 'call', name: 'comparison_key', type: key.type, args: [expr] });
+}
+
+/** Tests what `comparedAs` gave. Intervals of one length are held as one range of numbers, which an index can find. */
+export function isKeyWithin(key: Expr, set: ValueSet): Expr {
+  if (key.kind !== 'call' || key.name !== 'comparison_key' || key.args[0].type.kind !== 'interval')
+    return isWithin(key, set);
+  const held = set.map(({ low, lowIncluded, high, highIncluded }) =>
+    range(
+      low === null ? null : intervalsOfLength(low as Exact)[lowIncluded ? 'min' : 'max'],
+      lowIncluded,
+      high === null ? null : intervalsOfLength(high as Exact)[highIncluded ? 'max' : 'min'],
+      highIncluded,
+    ),
+  );
+  return isWithin(key.args[0], held);
 }
 
 /** For what picks the least or the greatest value as held. */

@@ -4,6 +4,7 @@ import { caster, commonType, isTemporal, rescale } from '../../../core/cast.js';
 import { MIRRORED } from '../../../core/comparisons.js';
 import { BitloomError } from '../../../core/errors.js';
 import { divideExact } from '../../../core/rounding.js';
+import { findChange, wholeSeconds } from '../../../core/time-zones.js';
 import {
   DOUBLE,
   isFloat,
@@ -17,18 +18,30 @@ import {
 import {
   ALL_VALUES,
   type Comparison,
+  intersection,
   NO_VALUES,
   setOfComparison,
   setOfValues,
+  union,
   type ValueSet,
 } from '../../../core/value-set.js';
-import { type Exact, MICROS_PER_DAY, multiplyExact, type Scalar, typeBounds } from '../../../core/values.js';
+import {
+  addExact,
+  type Exact,
+  MICROS_PER_DAY,
+  MICROS_PER_SECOND,
+  multiplyExact,
+  type Scalar,
+  SECONDS_PER_DAY,
+  typeBounds,
+} from '../../../core/values.js';
 import type { CompareExpr, ConstantExpr, Expr } from '../../expr/expr.js';
-import { compare, isWithin } from '../../expr/predicates.js';
-import { UNKNOWN } from '../../expr/trees.js';
+import { compare } from '../../expr/predicates.js';
+import { constant, UNKNOWN } from '../../expr/trees.js';
+import { sessionZone } from '../session-zone.js';
 import { arraysAlike, isArray } from './arrays.js';
 import { cast, fold, type Operand, toScale, typeOf } from './coercion.js';
-import { comparedAs } from './compared-as.js';
+import { comparedAs, isKeyWithin } from './compared-as.js';
 import { meet, numberLiteral } from './literals.js';
 
 /** Where a constant lies among the values of a type: on one, just after one, or beyond them all. */
@@ -74,7 +87,7 @@ export function splitMembership(operand: Expr, items: readonly Operand[]): { tes
       else if (typeof place === 'object' && place.exact) values.push(place.value);
     }
   }
-  const tests = others.length < items.length ? [isWithin(subject, setOfValues(values))] : [];
+  const tests = others.length < items.length ? [isKeyWithin(subject, setOfValues(values))] : [];
   return { tests: hasNull ? [...tests, UNKNOWN] : tests, others };
 }
 
@@ -89,16 +102,38 @@ function comparable(expr: Expr, other: SqlType): Expr {
   const { type } = expr;
   if (isString(type) || isFloat(type)) return expr;
   if (isFloat(other)) return cast(expr, DOUBLE);
-  if (isTemporal(type)) return type.kind === other.kind ? expr : cast(expr, TIMESTAMP);
+  if (isTemporal(type)) return cast(expr, commonType(type, other) as SqlType);
   return toScale(expr, Math.max(scaleOf(type), scaleOf(other)));
 }
 
 function compareToConstant(operand: Expr, operator: Comparison, bound: ConstantExpr): Expr {
   if (bound.value === null) return UNKNOWN;
   const place = placeOf(bound, operand.type);
-  return place
-    ? isWithin(operand, setAround(place, operator))
-    : compareToConstant(cast(operand, DOUBLE), operator, bound);
+  if (place) return isKeyWithin(operand, setAround(place, operator));
+  if (bound.type.kind !== 'timestamptz') return compareToConstant(cast(operand, DOUBLE), operator, bound);
+  return isKeyWithin(operand, setNearChange(bound.value as Exact, operator, operand.type));
+}
+
+/** The session's offsets a day before an instant and a day after it. */
+function offsetsAround(instant: Exact): [before: number, after: number] {
+  const { offsetAt } = sessionZone();
+  return [offsetAt(wholeSeconds(instant) - SECONDS_PER_DAY), offsetAt(wholeSeconds(instant) + SECONDS_PER_DAY)];
+}
+
+function placeOfLocal(instant: Exact, offset: number, type: SqlType): Place {
+  return placeOf(constant(addExact(instant, offset * MICROS_PER_SECOND), TIMESTAMP), type) as Place;
+}
+
+/** Near a change of offset, local times do not order as their instants do. Those on each side of it have their own bound. */
+function setNearChange(instant: Exact, operator: Comparison, type: SqlType): ValueSet {
+  const [before, after] = offsetsAround(instant);
+  const seconds = wholeSeconds(instant);
+  const change = findChange(sessionZone().offsetAt, seconds - SECONDS_PER_DAY, seconds + SECONDS_PER_DAY);
+  const border = placeOfLocal(multiplyExact(change, MICROS_PER_SECOND), after, type);
+  return union([
+    intersection(setAround(border, '<'), setAround(placeOfLocal(instant, before, type), operator)),
+    intersection(setAround(border, '>='), setAround(placeOfLocal(instant, after, type), operator)),
+  ]);
 }
 
 function setAround(place: Place, operator: Comparison): ValueSet {
@@ -110,13 +145,24 @@ function setAround(place: Place, operator: Comparison): ValueSet {
   return wantsLower === (place === 'above') ? ALL_VALUES : NO_VALUES;
 }
 
-/** Undefined for a float so large that it equals several values of an exact type. The constant is not NULL. */
+/**
+ * Undefined for a float so large that it equals several values of an exact type, and for an instant near a change of
+ * offset among local times. The constant is not NULL.
+ */
 function placeOf(bound: ConstantExpr, type: SqlType): Place | undefined {
   const value = bound.value as Scalar;
   if (typeof value === 'string' || (bound.type.kind === type.kind && isInteger(type))) return { value, exact: true };
   if (isFloat(type)) return { value: (caster(bound.type, DOUBLE)(value) as number) + 0, exact: true };
   if (isFloat(bound.type)) return placeOfFloat(value as number, type);
   if (isTemporal(type) && type.kind !== bound.type.kind) {
+    if (type.kind === 'timestamptz') {
+      const local = caster(bound.type, TIMESTAMP)(value) as Exact;
+      return { value: sessionZone().toInstant(local), exact: true };
+    }
+    if (bound.type.kind === 'timestamptz') {
+      const [before, after] = offsetsAround(value);
+      return before === after ? placeOfLocal(value, before, type) : undefined;
+    }
     if (type.kind === 'timestamp') return { value: multiplyExact(value, MICROS_PER_DAY), exact: true };
     const day = divideExact(value, MICROS_PER_DAY, 'floor');
     return { value: day, exact: multiplyExact(day, MICROS_PER_DAY) === value };

@@ -42,7 +42,7 @@ export function bindNullIf([first, second]: readonly Expression[], scope: Scope)
 }
 
 /** There is one more result than there are conditions. Branches with a constant condition are settled now. */
-function choose(conditions: readonly Expr[], results: readonly Expr[]): Expr {
+export function choose(conditions: readonly Expr[], results: readonly Expr[]): Expr {
   const certain = conditions.findIndex((condition) => condition.kind === 'constant' && condition.value === 1);
   const last = certain < 0 ? conditions.length : certain;
   const open = conditions

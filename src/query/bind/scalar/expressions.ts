@@ -7,17 +7,18 @@ import type { Expression } from '../../parse/ast.js';
 import { errorAt, placed, unsupported } from '../../parse/errors.js';
 import { bindArraySubquery, bindExists, bindScalarSubquery } from '../relational/subqueries.js';
 import type { Scope } from '../scope.js';
-import { negate } from './arithmetic.js';
+import { arithmetic, negate } from './arithmetic.js';
 import { bindField, bindList, bindSubscript, concatenateArrays, isArray } from './arrays.js';
 import { bindCast } from './casts.js';
 import { evaluateIfCheap, fold, isFoldable, type Operand } from './coercion.js';
 import { bindCase } from './conditionals.js';
 import { bindCall, callFunction } from './functions.js';
-import { bindInterval, misplacedInterval, negateInterval, type Term, termArithmetic } from './intervals.js';
+import { bindInterval, negateInterval } from './intervals.js';
 import { bindLike } from './like.js';
 import { meet, numberLiteral, parameterListener, parameterValue, valueLiteral } from './literals.js';
 import { bindBetween, bindCompare, bindQuantified } from './predicates.js';
 import { bindShown } from './sql-functions.js';
+import { isInterval, timeArithmetic } from './time-arithmetic.js';
 
 /** A literal is read as `expected` if that is given, and otherwise as text. */
 export function bindExpression(node: Expression, scope: Scope, expected?: SqlType): Expr {
@@ -30,30 +31,23 @@ export function bindBoolean(node: Expression, scope: Scope, construct: string): 
   throw errorAt(node, 'invalid', `${construct} takes a BOOLEAN, not ${typeName(expr.type)}`, '42804');
 }
 
-export function bindOperand(node: Expression, scope: Scope): Operand {
-  const term = bindTerm(node, scope);
-  if (term.kind === 'interval') throw misplacedInterval(node);
-  return term;
-}
-
 /** Nanoseconds to bind one node. */
 const BIND_COST = 2000;
 
 /** Any error from the rules below that has no position gets that of the innermost node. */
-export function bindTerm(node: Expression, scope: Scope): Term {
+export function bindOperand(node: Expression, scope: Scope): Operand {
   spend(BIND_COST);
   try {
-    const term = bindNode(node, scope);
+    const operand = bindNode(node, scope);
     // What could be folded and was not may have failed. Unless something may skip it, fail while its place is known.
-    if (term.kind !== 'untyped' && term.kind !== 'interval' && !scope.isGuarded && isFoldable(term))
-      evaluateIfCheap(term);
-    return term;
+    if (operand.kind !== 'untyped' && !scope.isGuarded && isFoldable(operand)) evaluateIfCheap(operand);
+    return operand;
   } catch (error) {
     throw placed(error, node);
   }
 }
 
-function bindNode(node: Expression, scope: Scope): Term {
+function bindNode(node: Expression, scope: Scope): Operand {
   switch (node.kind) {
     case 'column':
       return scope.resolve(node);
@@ -86,11 +80,13 @@ function bindNode(node: Expression, scope: Scope): Term {
     case 'like':
       return bindLike(node, scope);
     case 'negate': {
-      const term = bindTerm(node.operand, scope);
-      return term.kind === 'interval' ? negateInterval(term) : negate(term);
+      const operand = bindOperand(node.operand, scope);
+      return isInterval(operand) ? negateInterval(operand, scope) : negate(operand);
     }
-    case 'arithmetic':
-      return termArithmetic(bindTerm(node.left, scope), node.operator, bindTerm(node.right, scope), scope);
+    case 'arithmetic': {
+      const [left, right] = [bindOperand(node.left, scope), bindOperand(node.right, scope)];
+      return timeArithmetic(left, node.operator, right, scope) ?? arithmetic(left, node.operator, right);
+    }
     case 'concatenate': {
       const operands = node.terms.map((term) => bindShown(term, scope));
       return operands.some(isArray) ? concatenateArrays(operands) : callFunction('textcat', operands);

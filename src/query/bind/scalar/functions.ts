@@ -1,10 +1,9 @@
 import { BitloomError } from '../../../core/errors.js';
 import { didYouMean } from '../../../core/suggest.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { DATE, typeName } from '../../../core/types.js';
+import { typeName } from '../../../core/types.js';
 import type { Expr } from '../../expr/expr.js';
 import { isInternal, scalarFunction, scalarFunctionNames } from '../../functions/catalogue.js';
-import { DATE_FIELDS, dateField } from '../../functions/date-fields.js';
 import type { Call, Expression } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import { AGGREGATE_NAMES, bindAggregate, isAggregate } from '../relational/aggregates.js';
@@ -16,12 +15,12 @@ import { callOnArrays } from './arrays.js';
 import { cast, fold, type Operand, typeOf } from './coercion.js';
 import { comparedArguments } from './compared-as.js';
 import { bindCoalesce, bindIf, bindNullIf } from './conditionals.js';
-import { bindOperand, bindTerm } from './expressions.js';
-import { extractFromInterval } from './intervals.js';
+import { bindOperand } from './expressions.js';
 import { isJson, jsonContains, jsonForms } from './json.js';
-import { meet, timestampLiteral } from './literals.js';
+import { meet } from './literals.js';
 import { roundedQuotient } from './quotients.js';
 import { inlineFunction } from './sql-functions.js';
+import { timeForms } from './time-functions.js';
 
 export function bindCall(call: Call, scope: Scope): Expr {
   const { name } = call;
@@ -89,26 +88,9 @@ function unknownFunction(name: string): BitloomError {
   return new BitloomError('not_found', message, { sqlState: '42883' });
 }
 
-function bindExtract([fieldNode, sourceNode]: readonly Expression[], scope: Scope): Expr {
-  const spelling = fieldNode.kind === 'string' ? fieldNode.value : '';
-  const field = dateField(spelling);
-  if (!field) {
-    const hint = didYouMean(spelling, [...DATE_FIELDS.keys()]);
-    throw errorAt(fieldNode, 'invalid', `${quoteForMessage(spelling)} is not a part of a date${hint}`, '22023');
-  }
-  const source = bindTerm(sourceNode, scope);
-  if (source.kind === 'interval') return extractFromInterval(field, source, fieldNode);
-  return callFunction(`extract_${field}`, [source]);
-}
-
 function bindContains(whole: Expression, part: Expression, scope: Scope): Expr {
   const [left, right] = [bindOperand(whole, scope), bindOperand(part, scope)];
   return isJson(left) || isJson(right) ? jsonContains(left, right) : callOnArrays('array.contains', left, right);
-}
-
-function now(_: readonly Expression[], { binding }: Scope): Expr {
-  binding.startTime ??= new Date();
-  return timestampLiteral(binding.startTime);
 }
 
 /** A function that does not simply take the values of its arguments. */
@@ -118,23 +100,13 @@ export interface SpecialForm {
   bind(args: readonly Expression[], scope: Scope): Expr;
 }
 
-/** `year(d)` and its like, as Doris writes them. */
-function datePart(field: string): [string, SpecialForm] {
-  return [
-    field,
-    { fewest: 1, bind: ([source], scope) => bindExtract([{ kind: 'string', value: field }, source], scope) },
-  ];
-}
-
 const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map<string, SpecialForm>([
   ['coalesce', { fewest: 1, most: Number.POSITIVE_INFINITY, bind: bindCoalesce }],
   ['ifnull', { fewest: 2, bind: bindCoalesce }],
   ['nullif', { fewest: 2, bind: bindNullIf }],
   ['if', { fewest: 3, bind: bindIf }],
-  ['extract', { fewest: 2, bind: bindExtract }],
-  ...['year', 'quarter', 'month', 'day', 'hour', 'minute'].map(datePart),
+  ...timeForms(),
   ...jsonForms(),
-  ['date', { fewest: 1, bind: ([arg], scope) => cast(bindOperand(arg, scope), DATE) }],
   ['@>', { fewest: 2, bind: ([whole, part], scope) => bindContains(whole, part, scope) }],
   ['<@', { fewest: 2, bind: ([part, whole], scope) => bindContains(whole, part, scope) }],
   [
@@ -144,11 +116,7 @@ const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map<string, SpecialF
       bind: ([a, b], scope) => callOnArrays('array.overlaps', bindOperand(a, scope), bindOperand(b, scope)),
     },
   ],
-  ['now', { fewest: 0, bind: now }],
-  ['current_timestamp', { fewest: 0, bind: now }],
-  ['localtimestamp', { fewest: 0, bind: now }],
-  ['current_date', { fewest: 0, bind: (args, scope) => cast(now(args, scope), DATE) }],
 ]);
 
 const MISSING_FUNCTIONS =
-  /^(?:jsonb?_agg|group_concat|median|mode|percentile\w*|corr|covar_\w+|regr_\w+|bit_(?:and|or|xor)|any_value|approx_\w+|grouping|ntile|nth_value|percent_rank|cume_dist|age|to_date|to_number)$/;
+  /^(?:jsonb?_agg|group_concat|median|mode|percentile\w*|corr|covar_\w+|regr_\w+|bit_(?:and|or|xor)|any_value|approx_\w+|grouping|ntile|nth_value|percent_rank|cume_dist|current_time|to_date|to_number)$/;

@@ -1,5 +1,5 @@
 // JavaScript values as literals. A Date or an array has a type of its own, but means something else beside certain
-// others: a Date is an instant beside a TIMESTAMPTZ, and an array is a JSON list beside JSON.
+// others: beside JSON it is a JSON value, and an array's elements take the type of the array that it meets.
 
 import { encodeArray } from '../../../core/array-values.js';
 import { rangeCheck } from '../../../core/cast.js';
@@ -7,7 +7,7 @@ import { BitloomError } from '../../../core/errors.js';
 import { isPlainObject, JsonNumber, toJsonText } from '../../../core/json-objects.js';
 import { formatArray } from '../../../core/text/arrays.js';
 import { byteaOf } from '../../../core/text/binary.js';
-import { arrayOf, BYTEA, DOUBLE, JSON_TYPE, type SqlType, TIMESTAMP, TIMESTAMPTZ } from '../../../core/types.js';
+import { arrayOf, BYTEA, DOUBLE, JSON_TYPE, type SqlType, TIMESTAMPTZ } from '../../../core/types.js';
 import { multiplyExact } from '../../../core/values.js';
 import type { ConstantExpr, Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
@@ -25,7 +25,7 @@ export function objectLiteral(value: unknown, position?: number, onTyped?: Untyp
     return /[.e]/i.test(value.text) ? numberLiteral(value.text) : valueLiteral(Number(value.text), position, onTyped);
   const origin = value instanceof Date ? value : listOf(value);
   if (!origin) return undefined;
-  const literal = origin instanceof Date ? dateLiteral(origin, TIMESTAMP) : arrayLiteral(origin, position, onTyped);
+  const literal = origin instanceof Date ? dateLiteral(origin) : arrayLiteral(origin, position, onTyped);
   origins.set(literal, origin);
   return literal;
 }
@@ -40,9 +40,9 @@ export function jsonLiteral(value: unknown): ConstantExpr {
   return constant(value === null ? null : toJsonText(value), JSON_TYPE);
 }
 
-export function dateLiteral(date: Date, type: SqlType): ConstantExpr {
+export function dateLiteral(date: Date): ConstantExpr {
   if (Number.isNaN(date.getTime())) throw new BitloomError('data', 'an invalid Date is no SQL value');
-  return constant(rangeCheck(type)(multiplyExact(date.getTime(), 1000)), type);
+  return constant(rangeCheck(TIMESTAMPTZ)(multiplyExact(date.getTime(), 1000)), TIMESTAMPTZ);
 }
 
 /** An array of strings takes the type that it meets, as a string does. One that no SQL array could hold is JSON. */
@@ -69,12 +69,11 @@ export function reread(
   type: SqlType,
   convert: (element: Operand, type: SqlType) => Expr = cast,
 ): ConstantExpr | undefined {
-  if (type.kind !== 'array' && type.kind !== 'json' && type.kind !== 'timestamptz') return undefined;
+  if (type.kind !== 'array' && type.kind !== 'json') return undefined;
   const origin = origins.get(operand);
   if (!origin) return undefined;
   if (type.kind === 'json') return jsonLiteral(origin);
-  if (origin instanceof Date) return type.kind === 'timestamptz' ? dateLiteral(origin, TIMESTAMPTZ) : undefined;
-  if (type.kind !== 'array') return undefined;
+  if (origin instanceof Date || type.kind !== 'array') return undefined;
   const { element } = type;
   const values = origin.map((value) => {
     if (element.kind === 'json') return jsonLiteral(value).value;
@@ -87,5 +86,5 @@ export function reread(
 /** As `reread`, for a value that is compared with one of `type`, and so must not be rounded or cut to fit it. */
 export function rereadBeside(operand: Operand, type: SqlType): ConstantExpr | undefined {
   const { kind } = type.kind === 'array' ? type.element : type;
-  return kind === 'json' || kind === 'timestamptz' ? reread(operand, type) : undefined;
+  return kind === 'json' ? reread(operand, type) : undefined;
 }

@@ -19,7 +19,6 @@ import {
   MAX_DECIMAL_PRECISION,
   type SqlType,
   TEXT,
-  TIMESTAMP,
 } from '../../../core/types.js';
 import { type Exact, exact, fitsType, typeBounds } from '../../../core/values.js';
 import type { ConstantExpr, Expr } from '../../expr/expr.js';
@@ -27,7 +26,8 @@ import { constant, FALSE, TRUE } from '../../expr/trees.js';
 import type { Located, Parameter } from '../../parse/ast.js';
 import { errorAt, placed } from '../../parse/errors.js';
 import type { BindContext } from '../context.js';
-import { dateLiteral, listOf, objectLiteral, reread, rereadBeside } from './given-values.js';
+import { sessionZone } from '../session-zone.js';
+import { listOf, objectLiteral, reread, rereadBeside } from './given-values.js';
 
 /** A quoted literal, a NULL, or a JavaScript number that is no safe integer. It takes the type that it meets. */
 export interface Untyped extends Located {
@@ -109,10 +109,6 @@ export function valueLiteral(value: unknown, position?: number, onTyped?: Untype
   throw new BitloomError('invalid', `${what} is no SQL value: use ${kinds}`);
 }
 
-export function timestampLiteral(date: Date): ConstantExpr {
-  return dateLiteral(date, TIMESTAMP);
-}
-
 export function parameterValue(parameter: Parameter, { parameters, standIns }: BindContext): unknown {
   if (!parameters) return standIns?.[parameter.index] ?? null;
   if (parameter.index < parameters.length) return parameters[parameter.index];
@@ -134,7 +130,8 @@ export function readAs(literal: Untyped, type: SqlType): ConstantExpr {
     if (value === null) return constant(null, type);
     const given = reread(literal, type);
     if (given) return given;
-    if (typeof value === 'string') return constant((literal.isLocal ? parseLocalValue : parseValue)(value, type), type);
+    if (typeof value === 'string')
+      return constant((literal.isLocal ? parseLocalValue : parseValue)(value, type, sessionZone()), type);
     if (!isFloat(type) && type.kind !== 'json') refuseUnsafeInteger(value);
     const asText = type.kind === 'text' || type.kind === 'decimal' || !isNumeric(type);
     return constant(asText ? parseValue(String(value), type) : caster(DOUBLE, type)(value), type);

@@ -16,24 +16,22 @@ import type { Scope } from '../scope.js';
 import { asArray } from './arrays.js';
 import { cast, fold, type Operand, typeOf } from './coercion.js';
 import { comparison, splitMembership } from './comparisons.js';
-import { bindOperand, bindTerm, junction } from './expressions.js';
+import { bindOperand, junction } from './expressions.js';
 import { callFunction } from './functions.js';
-import { intervalMicros, type Term } from './intervals.js';
 import { arrayElements, meet, parameterListener, parameterValue, type Untyped, valueLiteral } from './literals.js';
 import { inIntegers, integerLiterals } from './long-lists.js';
 import { resolveType } from './type-names.js';
 
 export function bindCompare({ left, operator, right }: Compare, scope: Scope): Expr {
-  if (left.kind !== 'row') return compareTerms(bindTerm(left, scope), operator, bindTerm(right, scope));
+  if (left.kind !== 'row') return comparison(bindOperand(left, scope), operator, bindOperand(right, scope));
   if (right.kind === 'subquery') throw unsupported(right, 'comparing a row with a subquery; use IN');
   return compareRows(bindRow(left, scope), operator, bindRow(right, scope), scope);
 }
 
 export function bindBetween(node: Between, scope: Scope): Expr {
-  const term = bindTerm(node.operand, scope);
-  const operand = term.kind === 'interval' ? term : reusable(term, 2, scope);
-  const low = compareTerms(operand, '>=', bindTerm(node.low, scope));
-  const high = compareTerms(operand, '<=', bindTerm(node.high, scope));
+  const operand = reusable(bindOperand(node.operand, scope), 2, scope);
+  const low = comparison(operand, '>=', bindOperand(node.low, scope));
+  const high = comparison(operand, '<=', bindOperand(node.high, scope));
   if (low.kind === 'within' && high.kind === 'within' && low.args[0] === high.args[0]) {
     return within(low.args[0], intersection(low.set, high.set));
   }
@@ -87,12 +85,6 @@ export function checkRowWidths(left: number, right: number): void {
 
 function reusable(operand: Operand, uses: number, scope: Scope): Operand {
   return operand.kind === 'untyped' ? operand : scope.reusable(operand, uses);
-}
-
-function compareTerms(left: Term, operator: CompareExpr['operator'], right: Term): Expr {
-  if (left.kind === 'interval' || right.kind === 'interval')
-    return comparison(intervalMicros(left), operator, intervalMicros(right));
-  return comparison(left, operator, right);
 }
 
 const MAX_ORDERED_ROW = 100;

@@ -15,44 +15,47 @@ import { bloomColumns, columnSpec, indexSpec } from './specs.js';
 
 export function alterTable(
   alter: AlterTable,
-  { catalog, call }: StatementScope,
+  { catalog, timeZone }: StatementScope,
   transaction: Transaction,
 ): Promise<Outcome> | Outcome {
   if (alter.ifExists && !catalog.has(alter.table)) return done();
-  return applyActions(catalog.table(alter.table), alter.actions, transaction, call.settings.get('timezone'));
+  return applyActions(catalog.table(alter.table), alter.actions, transaction, timeZone);
 }
 
 export function createIndex(
   create: CreateIndex,
-  { catalog }: StatementScope,
+  { catalog, timeZone }: StatementScope,
   transaction: Transaction,
 ): Promise<Outcome> {
-  return applyActions(catalog.table(create.table), [{ ...create, kind: 'addIndex' }], transaction);
+  return applyActions(catalog.table(create.table), [{ ...create, kind: 'addIndex' }], transaction, timeZone);
 }
 
 export function dropIndex(
   drop: DropIndex,
-  { catalog }: StatementScope,
+  { catalog, timeZone }: StatementScope,
   transaction: Transaction,
 ): Promise<Outcome> | Outcome {
   const table = drop.table ? catalog.table(drop.table) : ownerOfIndex(drop, catalog);
-  return table ? applyActions(table, [drop], transaction) : done();
+  return table ? applyActions(table, [drop], transaction, timeZone) : done();
 }
 
 async function applyActions(
   { id }: Table,
   actions: readonly AlterAction[],
   transaction: Transaction,
-  zone?: string,
+  timeZone: string,
 ): Promise<Outcome> {
   const typeChanges: number[] = [];
   for (const action of actions) {
     // Each action sees the one before it, which may even have renamed the table.
     const before = transaction.snapshot;
     const { schema } = before.tables().find((table) => table.id === id) as Table;
-    const change = changeFor(action, schema);
+    const change = changeFor(action, schema, timeZone);
     if (!change) continue;
-    const job = await transaction.alterTable(schema.name, change.kind === 'widenColumn' ? { ...change, zone } : change);
+    const job = await transaction.alterTable(
+      schema.name,
+      change.kind === 'widenColumn' ? { ...change, zone: timeZone } : change,
+    );
     const naming = namingIn(change, id);
     if (naming) followNaming(naming, before, transaction);
     else if (change.kind === 'dropColumn') settleDependentViews(before, transaction, false);
@@ -78,7 +81,7 @@ function namingIn(change: TableChange, tableId: number): Naming | undefined {
 }
 
 /** Undefined if there is nothing to do. */
-function changeFor(action: AlterAction, schema: TableSchema): TableChange | undefined {
+function changeFor(action: AlterAction, schema: TableSchema, timeZone: string): TableChange | undefined {
   switch (action.kind) {
     case 'addIndex': {
       const { name, column, include } = action.index;
@@ -94,7 +97,7 @@ function changeFor(action: AlterAction, schema: TableSchema): TableChange | unde
       if (action.ifNotExists && hasName(schema.columns, action.column.name)) return undefined;
       const { column, place } = action;
       const position = typeof place === 'object' ? { after: findColumn(schema, place).name } : place;
-      return { kind: 'addColumn', column: columnSpec(column), position };
+      return { kind: 'addColumn', column: columnSpec(column, timeZone), position };
     }
     case 'dropColumn':
       if (action.ifExists && !hasName(schema.columns, action.column.name)) return undefined;
@@ -104,7 +107,7 @@ function changeFor(action: AlterAction, schema: TableSchema): TableChange | unde
     case 'setColumnType':
       return { kind: 'widenColumn', name: findColumn(schema, action.column).name, type: resolveType(action.type) };
     case 'modifyColumn':
-      return modification(action.column, schema);
+      return modification(action.column, schema, timeZone);
     case 'renameTable':
       return { kind: 'rename', newName: action.to.name };
     case 'setProperties': {
@@ -115,11 +118,11 @@ function changeFor(action: AlterAction, schema: TableSchema): TableChange | unde
 }
 
 /** MODIFY COLUMN restates the column. Only its type may differ; what is left unsaid stays. */
-function modification(stated: ColumnSpec, schema: TableSchema): TableChange | undefined {
+function modification(stated: ColumnSpec, schema: TableSchema, timeZone: string): TableChange | undefined {
   const current = findColumn(schema, stated);
   const differences = {
     'NOT NULL': stated.notNull && current.nullable,
-    default: stated.default && columnSpec(stated).defaultValue !== current.defaultValue,
+    default: stated.default && columnSpec(stated, timeZone).defaultValue !== current.defaultValue,
     comment: stated.comment !== undefined && stated.comment !== current.comment,
     aggregation: stated.aggregation && stated.aggregation !== current.aggregation,
   };

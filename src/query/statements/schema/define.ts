@@ -14,8 +14,15 @@ import type { StatementScope } from '../scope.js';
 import { settleDependentViews } from './dependent-views.js';
 import { columnSpec, tableSpec } from './specs.js';
 
-export function createTable(create: CreateTable, { catalog }: StatementScope, transaction: Transaction): Outcome {
-  const spec = tableSpec(create, create.columns.map(columnSpec));
+export function createTable(
+  create: CreateTable,
+  { catalog, timeZone }: StatementScope,
+  transaction: Transaction,
+): Outcome {
+  const spec = tableSpec(
+    create,
+    create.columns.map((column) => columnSpec(column, timeZone)),
+  );
   if (!(create.ifNotExists && catalog.has(create.table))) transaction.createTable(spec);
   return done();
 }

@@ -47,13 +47,13 @@ const PLACEMENT_PROPERTIES: readonly string[] = [
   'timeout',
 ];
 
-export function columnSpec(column: ast.ColumnSpec): ColumnSpec {
+export function columnSpec(column: ast.ColumnSpec, timeZone: string): ColumnSpec {
   const type = resolveType(column.type);
   return {
     name: column.name,
     type,
     nullable: !column.notNull,
-    defaultValue: column.default ? bindDefault(column.default, type) : null,
+    defaultValue: column.default ? bindDefault(column.default, type, timeZone) : null,
     comment: column.comment ?? '',
     ...(column.aggregation && { aggregation: column.aggregation }),
   };
