@@ -52,6 +52,38 @@ export const EVERY_TYPE: readonly ModelColumn[] = [
   nullable('moment', 'TIMESTAMP', ['0001-01-01 00:00:00', '9999-12-31 23:59:59.999999'], (row) => moment(row * 61)),
 ];
 
+const UUID_BOUNDS = ['00000000-0000-0000-0000-000000000000', 'ffffffff-ffff-ffff-ffff-ffffffffffff'];
+const COLOURS = ['red', 'green', '"sky blue"', 'NULL'];
+
+/** Each of these has a bitmap index, but for `token`, which has a Bloom filter. */
+export const LATER_SCALARS: readonly ModelColumn[] = [
+  nullable('instant', 'TIMESTAMPTZ', ['0001-01-01 00:00:00+00'], (row) => `${moment(row * 61)}+00`),
+  nullable('clock', 'TIME', ['24:00:00', '00:00:00.000001'], (row) => moment((row % 50) * 997).slice(11)),
+  nullable('span', 'INTERVAL', ['-1 years -2 mons +3 days -04:05:06.7'], (row) => `${2 + (row % 9)} days`),
+  nullable('blob', 'BYTEA', ['\\x', '\\x00ff80'], (row) => `\\x${(0x1000 + (row % 40) * 999).toString(16)}`),
+  nullable('token', 'UUID', UUID_BOUNDS, (row) => `${10_000_000 + 2 * row}${UUID_BOUNDS[0].slice(8)}`),
+];
+
+/** With the kind of term index that each has. */
+export const TERM_COLUMNS: readonly (readonly [ModelColumn, string])[] = [
+  [nullable('tags', 'TEXT[]', ['{}', '{\x01,é}'], (row) => `{${COLOURS[row % 4]},${COLOURS[row % 3]}}`), 'elements'],
+  [
+    nullable('sizes', 'BIGINT[]', [`[0:1]={${signedBounds(64n)}}`], (row) => `{${row % 7},${-1 - (row % 3)}}`),
+    'elements',
+  ],
+  [nullable('weights', 'DOUBLE[]', ['{NaN,-Infinity}'], (row) => `{${(row % 5) / 4 - 0.75}}`), 'elements'],
+  [
+    nullable('props', 'JSON', ['null', '[1.50,12345678901234567890]'], (row) =>
+      JSON.stringify({ size: row % 6, audio: { lang: ['fr', 'en'][row % 2] } }),
+    ),
+    'paths',
+  ],
+  [
+    nullable('title', 'TEXT', ['', 'Les Misérables'], (row) => `Part ${row % 8} of ${row % 3 ? 'War' : 'Peace'}`),
+    'words',
+  ],
+];
+
 /** For a segment of two pages. The kinds' rows need each of roaring's containers: runs, an array and a bitmap. */
 export const TWO_PAGES: readonly ModelColumn[] = [
   column('block', 'INT', (row) => 2 * Math.floor(row / 1000)),

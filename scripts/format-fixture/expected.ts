@@ -9,6 +9,8 @@ export interface ExpectedRelation {
   readonly indexes: readonly string[];
   /** For each column with a Bloom filter, a value within its bounds that no row has. */
   readonly absent?: Readonly<Record<string, string>>;
+  /** For each column with a term index, a condition that the index answers, and how many rows meet it. */
+  readonly searches?: Readonly<Record<string, readonly [condition: string, count: number]>>;
 }
 
 /** What a kept database holds, by table or view. It is worked out apart from the engine, and stored beside the files. */

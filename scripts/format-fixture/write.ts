@@ -1,16 +1,17 @@
 // Writes the database. Each step states what it leaves, and nothing is read back.
 import { setTimeout } from 'node:timers/promises';
-import { type Database, open } from 'bitloom';
-import { EVERY_TYPE, type ModelColumn, rowsOf, TWO_PAGES } from './columns.js';
+import { type Database, open, typedValue } from 'bitloom';
+import { EVERY_TYPE, LATER_SCALARS, type ModelColumn, rowsOf, TERM_COLUMNS, TWO_PAGES } from './columns.js';
 import type { Expected, ExpectedRelation, TextRow } from './expected.js';
 
 const SEGMENT_ROWS = 1000;
 const SEALED_ROWS = 1300;
+const LATER_ROWS = 600;
 const LOGGED_ROWS = 40;
 const TWO_PAGE_ROWS = 70_000;
 const UNFINISHED_ROWS = 16 * SEGMENT_ROWS;
 
-/** Runs in the last session, whose few commits stay in the log as frames of their own. */
+/** Runs in the last session, whose rows stay in the log and reach no segment. */
 type LastStep = (db: Database) => Promise<Expected>;
 
 function definitions(columns: readonly ModelColumn[]): string[] {
@@ -18,9 +19,10 @@ function definitions(columns: readonly ModelColumn[]): string[] {
 }
 
 function insert(db: Database, table: string, columns: readonly ModelColumn[], rows: TextRow[]): Promise<number> {
+  const given = (text: string | null, type: string): unknown => (type === 'JSON' ? typedValue(text, type) : text);
   return db.insert(
     table,
-    rows.map((row) => Object.fromEntries(columns.map(({ name }, at) => [name, row[at]]))),
+    rows.map((row) => Object.fromEntries(columns.map(({ name, type }, at) => [name, given(row[at], type)]))),
   );
 }
 
@@ -56,6 +58,44 @@ async function writeEveryType(db: Database): Promise<LastStep> {
     const rows = [...rowsOf(EVERY_TYPE, 0, SEALED_ROWS), ...logged].filter(([id]) => Number(id) % 101 !== 7);
     const indexes = [...indexed.map((name) => `bitmap ${name}`), 'bloom label'];
     return { every_type: { columns, rows, indexes, absent: { label: 'label 501' } } };
+  };
+}
+
+/** For each column with a term index, a condition, and a pattern for the text of the values that meet it. */
+const SEARCHES: Readonly<Record<string, readonly [string, RegExp]>> = {
+  tags: ["tags @> ARRAY['sky blue']", /sky blue/],
+  sizes: ['-2 = ANY(sizes)', /,-2\}/],
+  weights: ["weights && '{-0.5}'", /-0\.5/],
+  props: ["props->'audio'->>'lang' = 'fr'", /"fr"/],
+  title: ["title MATCH_ANY 'miserables peace'", /Misérables|Peace/],
+};
+
+/** The types and indexes that came with format 2. */
+async function writeLaterTypes(db: Database): Promise<LastStep> {
+  const model = [EVERY_TYPE[0], ...LATER_SCALARS, ...TERM_COLUMNS.map(([column]) => column)];
+  const kinds = [
+    ...LATER_SCALARS.map(({ name }) => [name === 'token' ? 'bloom' : 'bitmap', name]),
+    ...TERM_COLUMNS.map(([{ name }, kind]) => [kind, name]),
+  ];
+  const methods: Record<string, string> = { bloom: 'BLOOM', words: 'INVERTED PROPERTIES ("parser" = "unicode")' };
+  const clauses = kinds.map(([kind, name]) => `INDEX (${name}) USING ${methods[kind] ?? 'BITMAP'}`);
+  const columns = definitions(model);
+  await db.query(`CREATE TABLE later_types (${columns}, ${clauses})`);
+  const sealed = rowsOf(model, 0, LATER_ROWS);
+  await insert(db, 'later_types', model, sealed);
+  await db.query('VACUUM later_types');
+  return async (last) => {
+    const logged = sealed.slice(0, LOGGED_ROWS);
+    await insert(last, 'later_types', model, logged);
+    await last.query('DELETE FROM later_types WHERE id % 101 = 7');
+    const rows = [...sealed, ...logged].filter(([id]) => Number(id) % 101 !== 7);
+    const searches = Object.entries(SEARCHES).map(([name, [condition, pattern]]) => {
+      const place = model.findIndex((column) => column.name === name);
+      return [name, [condition, rows.filter((row) => pattern.test(row[place] ?? '')).length]];
+    });
+    const absent = { token: '10000501-0000-0000-0000-000000000000' };
+    const indexes = kinds.map((pair) => pair.join(' '));
+    return { later_types: { columns, rows, indexes, absent, searches: Object.fromEntries(searches) } };
   };
 }
 
@@ -134,7 +174,7 @@ export async function writeDatabase(directory: string): Promise<Expected> {
   const lastSteps = await inSession(directory, SEGMENT_ROWS, async (db) => {
     Object.assign(expected, await writeChangedSchema(db));
     await db.waitForJobs();
-    return [await writeEveryType(db), await writeModels(db), await writeUnfinished(db)];
+    return [await writeEveryType(db), await writeLaterTypes(db), await writeModels(db), await writeUnfinished(db)];
   });
   await inSession(directory, SEGMENT_ROWS, async (db) => {
     for (const step of lastSteps) Object.assign(expected, await step(db));

@@ -37,13 +37,21 @@ describe.each(VERSIONS)('a database of format %s', (version) => {
   }
 
   async function expectIndexAnswers(db, table, { kind, column }) {
-    const { columns, rows, absent } = expected[table];
+    const { columns, rows, absent, searches } = expected[table];
     const place = columns.findIndex((each) => each.startsWith(`${column} `));
     const values = rows.map((row) => row[place]);
     const count = async (hint, condition, parameters) => {
       const result = await db.query(`SELECT ${hint} count(*) AS n FROM ${table} WHERE ${condition}`, parameters);
       return { count: Number(result.rows[0].n), ...result.stats };
     };
+    if (searches?.[column]) {
+      const [condition, expectedCount] = searches[column];
+      expect(await count(FORCE_INDEXES, condition, []), condition).toMatchObject({
+        count: expectedCount,
+        RawRowsRead: 0,
+      });
+      return;
+    }
     const samples = [0, 1, values.length >> 1, values.length - 1].map((row) => values[row]);
     for (const value of samples) {
       const [condition, parameters] = value === null ? [`${column} IS NULL`, []] : [`${column} = $1`, [value]];

@@ -4,9 +4,12 @@ import java.math.BigDecimal;
 import java.sql.*;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
 import java.util.*;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyManager;
+import org.postgresql.util.PGInterval;
 
 /** Tries the stock driver against the server that the PG* variables name. */
 public class Jdbc {
@@ -24,6 +27,7 @@ public class Jdbc {
     try (Connection db = DriverManager.getConnection(url, "ann", System.getenv("PGPASSWORD"))) {
       expect(true, db.isValid(5));
       types(db);
+      richTypes(db);
       parameters(db);
       batches(db);
       cursors(db);
@@ -55,6 +59,36 @@ public class Jdbc {
     ResultSetMetaData columns = select.getMetaData();
     expect(List.of(Types.NUMERIC, 38, 10), List.of(columns.getColumnType(7), columns.getPrecision(7), columns.getScale(7)));
     expect(Types.DATE, insert.getParameterMetaData().getParameterType(9));
+  }
+
+  static void richTypes(Connection db) throws Exception {
+    run(db, "CREATE TABLE rich (a TIMESTAMPTZ, b TIME, c UUID, d INTERVAL, e BYTEA, f BIGINT[], g TEXT[], h JSON)");
+    List<Object> values = List.of(OffsetDateTime.parse("2024-07-01T12:00:00.000001Z"), LocalTime.of(1, 2, 3, 4000),
+        new UUID(-1, 7), new PGInterval(1, 2, -3, 4, 5, 6.5));
+    byte[] bytes = {0, -1};
+    Long[] numbers = {Long.MIN_VALUE, null};
+    String[] words = {"a\"b", "NULL", null};
+    PreparedStatement insert = db.prepareStatement("INSERT INTO rich VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+    PreparedStatement select = db.prepareStatement("SELECT * FROM rich");
+    for (int run = 0; run < RUNS; run++) {
+      run(db, "TRUNCATE rich");
+      for (int at = 0; at < values.size(); at++) insert.setObject(at + 1, values.get(at));
+      insert.setBytes(5, bytes);
+      insert.setObject(6, numbers);
+      insert.setObject(7, words);
+      insert.setObject(8, "{\"a\": 1}", Types.OTHER);
+      expect(1, insert.executeUpdate());
+      ResultSet row = select.executeQuery();
+      row.next();
+      for (int at = 0; at < values.size(); at++) expect(values.get(at), row.getObject(at + 1, values.get(at).getClass()));
+      expect(Arrays.toString(bytes), Arrays.toString(row.getBytes(5)));
+      expect(Arrays.asList(numbers), Arrays.asList((Long[]) row.getArray(6).getArray()));
+      expect(Arrays.asList(words), Arrays.asList((String[]) row.getArray(7).getArray()));
+      expect("{\"a\":1}", row.getString(8));
+    }
+    expect(List.of("timestamptz", "time", "uuid", "interval", "bytea", "_int8", "_text", "json"),
+        column(db.getMetaData().getColumns(null, "public", "rich", "%"), 6));
+    run(db, "DROP TABLE rich");
   }
 
   static void parameters(Connection db) throws Exception {
