@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import { Argument, InvalidArgumentError, Option, program } from 'commander';
 import { Bench, type BenchOptions, type Suite } from './harness/bench.js';
-import { installLanceDb } from './harness/lancedb.js';
+import { installPeers } from './harness/peers.js';
 
 const SUITES = readdirSync('bench/suites').map((file) => basename(file, '.ts'));
 
@@ -36,10 +36,10 @@ await program
   .option('--only <pattern>', 'only workloads whose name matches this regular expression')
   .option('--setup', 'generate and load the data, and time nothing')
   .option('--reload', "load Bitloom's databases again")
-  .option('--lancedb', 'install LanceDB (over 500 MB); it takes part whenever it is installed')
+  .option('--peers', 'install LanceDB and SQLite (over 500 MB); they take part whenever they are installed')
   .addOption(new Option('--save', 'write the results to bench/results, for the docs').conflicts(['only', 'quick']))
-  .action(async (name: string | undefined, options: BenchOptions & { lancedb?: boolean }) => {
-    if (options.lancedb) installLanceDb();
+  .action(async (name: string | undefined, options: BenchOptions & { peers?: boolean }) => {
+    if (options.peers) installPeers();
     const passed =
       name === undefined ? await runEverySuite() : await new Bench(name, options).run(await importSuite(name));
     process.exitCode = passed ? 0 : 1;

@@ -191,7 +191,7 @@ export class Bench {
     name: string,
     databases: FreshDatabases,
     list: (random: RandomSequence) => readonly string[],
-    { cheap, ...goal }: Goal & { readonly cheap?: boolean } = {},
+    { cheap, resources = true, ...goal }: Goal & { readonly cheap?: boolean; readonly resources?: boolean } = {},
   ): Promise<void> {
     if (!this.wants(name)) return;
     const runs = runFresh(
@@ -199,7 +199,7 @@ export class Bench {
       this.freshSeeds(cheap).map((seed) => list(new RandomSequence(seed, name))),
     );
     await this.record({ name, unit: 'ms', ...goal }, async () => pooledTimes(await runs));
-    await this.recordResources(name, runs);
+    if (resources) await this.recordResources(name, runs);
   }
 
   /** Times the groups' queries in fresh mode, in order and all in one process, with a measurement for each. */

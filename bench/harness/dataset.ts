@@ -19,16 +19,18 @@ export interface Dataset {
   readonly tables: readonly Table[];
 }
 
-/** Columns, by table. In Bitloom each gets a bitmap index, unless it asks for a Bloom filter. */
-export type Indexes = Readonly<Record<string, readonly (string | { readonly bloom: string })[]>>;
+/** Columns, by table. In Bitloom each gets a bitmap index, unless it asks for a Bloom filter or an index of words. */
+export type Indexes = Readonly<
+  Record<string, readonly (string | { readonly bloom: string } | { readonly words: string })[]>
+>;
 
-export function eachIndex(indexes: Indexes): { table: string; column: string; method: 'BITMAP' | 'BLOOM' }[] {
+export function eachIndex(indexes: Indexes): { table: string; column: string; method: string }[] {
   return Object.entries(indexes).flatMap(([table, columns]) =>
-    columns.map((column) =>
-      typeof column === 'string'
-        ? { table, column, method: 'BITMAP' }
-        : { table, column: column.bloom, method: 'BLOOM' },
-    ),
+    columns.map((column) => {
+      if (typeof column === 'string') return { table, column, method: 'BITMAP' };
+      if ('bloom' in column) return { table, column: column.bloom, method: 'BLOOM' };
+      return { table, column: column.words, method: 'INVERTED PROPERTIES ("parser" = "unicode")' };
+    }),
   );
 }
 

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, rename, rm } from 'node:fs/promises';
+import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 
 /** What depends on this checkout's code: Bitloom's databases, scratch files and results. */
@@ -23,4 +23,9 @@ export async function cached(path: string, make: (path: string) => Promise<unkno
     await rm(staging, { recursive: true, force: true });
   }
   return path;
+}
+
+export async function folderBytes(path: string): Promise<number> {
+  const entries = await Promise.all((await readdir(path, { recursive: true })).map((name) => stat(join(path, name))));
+  return entries.reduce((sum, entry) => sum + (entry.isFile() ? entry.size : 0), 0);
 }

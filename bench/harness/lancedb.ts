@@ -1,14 +1,7 @@
-// LanceDB is large, so it is installed on request, beside the data, from this folder's package.json and lock file.
-import { execFileSync } from 'node:child_process';
-import { copyFileSync, existsSync, mkdirSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { join } from 'node:path';
 import { Table as ArrowTable, type RecordBatch, tableToIPC } from 'apache-arrow';
 import type { ColumnInfo, Database } from 'bitloom';
-import { DATA_FOLDER } from './folders.js';
+import { requirePeer } from './peers.js';
 
-const PEERS_FOLDER = join(DATA_FOLDER, 'peers');
-const requirePeer = createRequire(join(PEERS_FOLDER, 'package.json'));
 /** Rows in one data file: LanceDB's own default. */
 const FRAGMENT_ROWS = 1 << 20;
 
@@ -17,8 +10,17 @@ const DAY_MS = 86_400_000;
 /** The part of LanceDB's interface that is used here. Its own types are there only once it is installed. */
 export interface LanceTable {
   add(rows: ArrowTable): Promise<unknown>;
+  query(): LanceQuery;
   countRows(filter: string): Promise<number>;
   createIndex(column: string, options: { config: unknown; replace: boolean }): Promise<void>;
+}
+
+interface LanceQuery {
+  fullTextSearch(words: string): LanceQuery;
+  where(filter: string): LanceQuery;
+  select(columns: string[]): LanceQuery;
+  limit(rows: number): LanceQuery;
+  toArrow(): Promise<ArrowTable>;
 }
 
 interface LanceModule {
@@ -26,20 +28,13 @@ interface LanceModule {
     openTable(name: string): Promise<LanceTable>;
     createTable(name: string, rows: ArrowTable): Promise<LanceTable>;
   }>;
-  Index: { bitmap(): unknown };
+  Index: { bitmap(): unknown; labelList(): unknown; fts(options: object): unknown };
 }
 
 const lance = (): LanceModule => requirePeer('@lancedb/lancedb');
 
-export function hasLanceDb(): boolean {
-  return existsSync(join(PEERS_FOLDER, 'node_modules/@lancedb/lancedb'));
-}
-
-export function installLanceDb(): void {
-  if (hasLanceDb()) return;
-  mkdirSync(PEERS_FOLDER, { recursive: true });
-  for (const file of ['package.json', 'package-lock.json']) copyFileSync(join('bench', file), join(PEERS_FOLDER, file));
-  execFileSync('npm', ['ci', '--ignore-scripts'], { cwd: PEERS_FOLDER, stdio: 'inherit' });
+export function lanceIndexes(): LanceModule['Index'] {
+  return lance().Index;
 }
 
 export async function openLanceTable(path: string, table: string): Promise<LanceTable> {
@@ -71,19 +66,25 @@ export async function copyToLanceDb(
   name: string,
   columns: readonly string[],
 ): Promise<void> {
+  const described = (await source.info()).find((table) => table.name === name)?.columns ?? [];
+  const items = described.filter((column) => columns.includes(column.name)).map(storedAs);
+  const table = await createLanceTable(source, `SELECT ${items} FROM ${name}`, path, name);
+  for (const column of columns) await createLanceIndex(table, column);
+}
+
+/** A table of a query's rows. */
+export async function createLanceTable(source: Database, sql: string, path: string, name: string): Promise<LanceTable> {
   // LanceDB needs the classes of its own copy of the library.
   const { tableFromIPC } = requirePeer('apache-arrow') as typeof import('apache-arrow');
   const database = await lance().connect(path);
-  const described = (await source.info()).find((table) => table.name === name)?.columns ?? [];
-  const items = described.filter((column) => columns.includes(column.name)).map(storedAs);
   let table: LanceTable | undefined;
-  for await (const fragment of inFragments(source.stream(`SELECT ${items} FROM ${name}`))) {
+  for await (const fragment of inFragments(source.stream(sql))) {
     const rows = tableFromIPC(tableToIPC(fragment));
     if (table) await table.add(rows);
     else table = await database.createTable(name, rows);
   }
   if (!table) throw new Error(`${name} is empty`);
-  for (const column of columns) await createLanceIndex(table, column);
+  return table;
 }
 
 async function* inFragments(batches: AsyncIterable<RecordBatch>): AsyncGenerator<ArrowTable> {

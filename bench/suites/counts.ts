@@ -16,7 +16,8 @@ import {
 import { LINEITEM_ART, LINEITEM_INDEXES, lineitem, partCount, supplierKey } from '../datasets/tpch.js';
 import type { Bench, Queries, Suite } from '../harness/bench.js';
 import { lanceDatabase } from '../harness/databases.js';
-import { hasLanceDb, lanceFilter, openLanceTable } from '../harness/lancedb.js';
+import { lanceFilter, openLanceTable } from '../harness/lancedb.js';
+import { hasPeers } from '../harness/peers.js';
 
 const UNFILTERED_COLUMNS = ['l_linestatus', 'l_commitdate', 'l_receiptdate'];
 const FILTERED_COLUMNS = LINEITEM_INDEXES.lineitem.filter((column) => !UNFILTERED_COLUMNS.includes(column));
@@ -76,7 +77,7 @@ function workloads(scale: number): Record<'points' | 'ranges' | 'trees', Queries
 async function openCounters(bench: Bench): Promise<(conditions: Queries) => Promise<void>> {
   const dataset = lineitem(bench.scale);
   const engines = await bench.open(dataset, { indexes: LINEITEM_INDEXES, art: LINEITEM_ART });
-  const lancePath = hasLanceDb() && (await lanceDatabase(dataset, 'lineitem', FILTERED_COLUMNS));
+  const lancePath = hasPeers() && (await lanceDatabase(dataset, 'lineitem', FILTERED_COLUMNS));
   const lance = lancePath && (await openLanceTable(lancePath, 'lineitem'));
   if (lancePath) bench.files.keep('lancedb', lancePath);
   type Input = { sql: string; filter: string };

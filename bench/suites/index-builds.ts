@@ -1,24 +1,19 @@
-import { readdir, stat } from 'node:fs/promises';
-import { join } from 'node:path';
 import { lineitem } from '../datasets/tpch.js';
 import type { Suite } from '../harness/bench.js';
 import { createIndexes, lanceDatabase } from '../harness/databases.js';
-import { createLanceIndex, hasLanceDb, openLanceTable } from '../harness/lancedb.js';
+import { folderBytes } from '../harness/folders.js';
+import { createLanceIndex, openLanceTable } from '../harness/lancedb.js';
+import { hasPeers } from '../harness/peers.js';
 
 const COLUMNS = ['l_shipmode', 'l_quantity', 'l_shipdate', 'l_suppkey', 'l_partkey'];
 const SIZED_COLUMN = 'l_partkey';
-
-async function folderBytes(path: string): Promise<number> {
-  const entries = await Promise.all((await readdir(path, { recursive: true })).map((name) => stat(join(path, name))));
-  return entries.reduce((sum, entry) => sum + (entry.isFile() ? entry.size : 0), 0);
-}
 
 export const suite: Suite = {
   title: 'Building an index',
   async run(bench) {
     const dataset = lineitem(bench.scale);
     const { bitloom, duckdb } = await bench.open(dataset, { writable: true });
-    const lancePath = hasLanceDb() && (await bench.scratchCopy(await lanceDatabase(dataset, 'lineitem', COLUMNS)));
+    const lancePath = hasPeers() && (await bench.scratchCopy(await lanceDatabase(dataset, 'lineitem', COLUMNS)));
     const lance = lancePath && (await openLanceTable(lancePath, 'lineitem'));
 
     const drop = async (column: string): Promise<void> => {

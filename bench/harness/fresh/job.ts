@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { deserialize, serialize } from 'node:v8';
 
 export interface FreshDatabase {
-  readonly engine: 'bitloom' | 'duckdb';
+  readonly engine: 'bitloom' | 'duckdb' | 'sqlite';
   readonly path: string;
   /** In bytes. By default, the engine's own. */
   readonly memoryLimit?: number;

@@ -10,8 +10,8 @@ import { geometricMean, median, SUBJECT, type Taken } from '../results.js';
 import { type Call, checkAnswers, peersFirst } from '../timing.js';
 import type { FreshDatabase, Job, JobReport } from './job.js';
 
-/** By contender. One is named `bitloom`. */
-export type FreshDatabases = Readonly<Record<string, FreshDatabase>>;
+/** By contender. One is named `bitloom`. A `dialect` rewrites each query for its engine, off the clock. */
+export type FreshDatabases = Readonly<Record<string, FreshDatabase & { dialect?(query: string): string }>>;
 
 export interface ProcessRun extends JobReport {
   readonly peakMegabytes: number;
@@ -52,7 +52,8 @@ export async function runFresh(databases: FreshDatabases, lists: readonly (reado
     let expected: Call<string>[] | undefined;
     for (const contender of order) {
       await files.refresh(contender);
-      const run = runInNewProcess({ ...databases[contender], queries });
+      const { dialect = String, ...database } = databases[contender];
+      const run = runInNewProcess({ ...database, queries: queries.map((query) => dialect(query)) });
       const calls = run.calls.map((call, i) => ({ ...call, input: queries[i] }));
       if (expected) checkAnswers(contender, calls, order[0], expected);
       expected ??= calls;
