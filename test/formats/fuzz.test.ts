@@ -71,6 +71,15 @@ test.each([
   }
 });
 
+test('arrays and JSON read the same wherever a chunk ends', async () => {
+  const content = '[{"c0":[1.5,\n null],"c1":{"\\u00e9":[true,1.5e3]}},\n{"c0":["x"]},{"c1":-1.25,"c0":[]}]';
+  const types = [T.arrayOf(T.DOUBLE), T.JSON_TYPE];
+  const whole = await read(content, 'json', types);
+  expect([whole.rows.map((row) => row[1]), whole.badLines]).toEqual([['{"\\u00e9":[true,1.5e3]}', '-1.25'], [3]]);
+  for (let size = 1; size <= content.length; size++)
+    expect(await read(content, 'json', types, {}, size)).toEqual(whole);
+});
+
 test.each([
   ['csv', ['"', '"', ',', ',', '\n', '\r', ' ', '1', '-', '.', 'a', 'é', '\\', '\0', '2024-01-31', 'true']],
   ['text', ['\t', '\n', '\r', '\\', 'N', '.', '1', 'x', '3']],
