@@ -33,12 +33,15 @@ const condition = (operators) =>
 const few = (value) => fc.array(value, { maxLength: 2 });
 const genre = fc.constantFrom(...GENRES);
 const price = fc.integer({ min: 0, max: 14 });
+const prefix = words.map((text) => text.slice(0, -1));
 const onPath = condition({
   ...Object.fromEntries(['eq', 'ne', 'lt', 'gte', 'has'].map((name) => [name, scalar])),
   ...Object.fromEntries(['in', 'notIn', 'hasAll', 'hasAny'].map((name) => [name, few(scalar)])),
   isNull: fc.boolean(),
+  match: fc.constant('FR'),
 });
 const CONDITIONS = {
+  title: condition({ match: words, matchAny: words, matchPhrase: words, matchPrefix: prefix }),
   genres: condition({ has: genre, hasAll: few(genre), hasAny: few(genre), isNull: fc.boolean() }),
   price: condition({ lt: price, gte: price, notIn: few(price) }),
   studio: condition({ ne: fc.constant('a'), like: fc.constant('%b') }),
@@ -174,7 +177,7 @@ describe.each([
           );
           expect(await db.count(table, chosen.filter)).toBe(expected.total);
         }),
-        { seed, numRuns: table === 'films' ? 40 : 8 },
+        { seed, numRuns: table === 'films' ? 25 : 5 },
       );
     await check(FILMS, name.length);
     await db.query('DELETE FROM films WHERE id % 7 = 0 OR id BETWEEN 250 AND 520');

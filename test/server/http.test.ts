@@ -75,6 +75,23 @@ test('counts and facets take filter objects, and lose no digits', async () => {
   });
 });
 
+test('a search gives rows, their total and facets, spelled as a query spells them', async () => {
+  const server = await startServer(`CREATE TABLE t (n BIGINT, tags BYTEA[], props JSON);
+    INSERT INTO t VALUES (9007199254740993, ARRAY['a'::BYTEA], '{"k": 1}'), (2, NULL, '{"k": "1"}')`);
+  const request = { table: 't', filter: { 'props.k': 1 }, facets: ['tags', 'props.k'], multiSelect: true, limit: 1 };
+  expect((await server.post('/search', request)).body).toEqual({
+    total: 1,
+    rows: [{ n: '9007199254740993', tags: ['\\x61'], props: { k: 1 } }],
+    facets: {
+      tags: [{ value: '\\x61', count: 1 }],
+      'props.k': [
+        { value: '1', count: 1 },
+        { value: 1, count: 1 },
+      ],
+    },
+  });
+});
+
 test('bad requests get a status, a code and a reason', async () => {
   const server = await startServer(TABLE);
   const cases: [path: string, body: unknown, status: number, code: string][] = [
@@ -89,6 +106,7 @@ test('bad requests get a status, a code and a reason', async () => {
     ['/count', '{"table": "t", "filter": {"n": 9007199254740993}}', 400, 'invalid'],
     ['/count', { table: 'missing' }, 404, 'not_found'],
     ['/facets', { table: 't', columns: [null] }, 400, 'invalid'],
+    ['/search', { table: 't', facet: ['n'] }, 400, 'invalid'],
     ['/load/t?header=maybe', '1,a', 400, 'invalid'],
     ['/other', {}, 404, 'not_found'],
   ];
