@@ -2,9 +2,10 @@ import { decodeArray, encodeArray, lowerBound } from './array-values.js';
 import { splitTimestamp } from './calendar.js';
 import { BitloomError } from './errors.js';
 import { packInterval, unpackInterval } from './interval-values.js';
+import { jsonKind } from './json/scan.js';
 import { divideExact, type Rounding } from './rounding.js';
 import { truncateText } from './text/characters.js';
-import { shortestReal } from './text/numbers.js';
+import { type Numeral, parseNumeral, scaleNumeral, shortestReal } from './text/numbers.js';
 import { formatValue, parseValue } from './text-values.js';
 import { type TimeZone, UTC } from './time-zones.js';
 import {
@@ -70,6 +71,7 @@ export function commonType(a: SqlType, b: SqlType): SqlType | undefined {
 export function canCast(from: SqlType, to: SqlType): boolean {
   if (from.kind === 'text' || to.kind === 'text' || commonType(from, to)) return true;
   if (from.kind === 'array' && to.kind === 'array') return canCast(from.element, to.element);
+  if (from.kind === 'json') return to.kind === 'boolean' || isNumeric(to);
   if (to.kind === 'time') return from.kind === 'interval' || from.kind.startsWith('timestamp');
   if (to.kind === 'interval') return from.kind === 'time';
   return (from.kind === 'boolean' && isInteger(to)) || (isInteger(from) && to.kind === 'boolean');
@@ -89,6 +91,7 @@ export function caster(from: SqlType, to: SqlType, zone = UTC): Caster {
   if (from.kind === 'text') return (value) => parseValue(value as string, to, zone);
   if (from.kind === 'array' && to.kind === 'array')
     return elementsCaster(from.element, to.element, caster(from.element, to.element, zone));
+  if (from.kind === 'json') return fromJson(to);
   if (to.kind === 'boolean') return (value) => Number(value !== 0);
   if (isTemporal(to) || to.kind === 'time' || to.kind === 'interval') return timeCaster(from, to, zone) as Caster;
   if (isFloat(to)) return toFloat(from, to);
@@ -117,6 +120,19 @@ function timeCaster(from: SqlType, to: SqlType, zone: TimeZone): (value: Exact) 
   if (from.kind === 'date') return (days) => multiplyExact(days, MICROS_PER_DAY);
   if (to.kind === 'date') return (micros) => divideExact(micros, MICROS_PER_DAY, 'floor');
   return to.kind === 'time' ? (micros) => splitTimestamp(micros).micros : (micros) => micros;
+}
+
+/** Only a JSON number becomes a number, and only a JSON boolean a boolean. */
+function fromJson(to: SqlType): Caster {
+  const kind = to.kind === 'boolean' ? 'boolean' : 'number';
+  const checked = isInteger(to) ? rangeCheck(to) : undefined;
+  return (value) => {
+    const json = value as string;
+    if (jsonKind(json) !== kind)
+      throw new BitloomError('data', `cannot cast a JSON ${jsonKind(json)} to ${typeName(to)}`, { sqlState: '22023' });
+    if (!checked) return parseValue(json, to);
+    return checked(scaleNumeral(parseNumeral(json) as Numeral, 0) ?? Number.POSITIVE_INFINITY);
+  };
 }
 
 /** Casts an array, by casting each of its elements with `cast`. */

@@ -33,6 +33,7 @@ export const NAMES = [
 
 const NUMBERS = [
   '0',
+  '-0',
   '-0.0',
   '1',
   '1.0',

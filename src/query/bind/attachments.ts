@@ -2,7 +2,7 @@ import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { columnsIn } from '../expr/trees.js';
 import { outputColumns } from '../logical/columns.js';
 import { extend, join, ONE_ROW } from '../logical/nodes.js';
-import type { Computed, JoinType, Plan, WindowCall } from '../logical/plan.js';
+import type { Computed, JoinType, Plan, Repetition, WindowCall } from '../logical/plan.js';
 import { windowExpressions } from '../logical/traverse.js';
 import type { PlanBuilder } from './binding.js';
 
@@ -22,8 +22,7 @@ export type Attachment =
   | AttachedJoin
   /** A value that is computed once a row. */
   | ({ readonly kind: 'computed' } & Computed)
-  /** `expr` copies of each row, which `column` numbers. */
-  | ({ readonly kind: 'expand' } & Computed)
+  | ({ readonly kind: 'expand' } & Repetition)
   | ({ readonly kind: 'window' } & WindowCall);
 
 export function multipliesRows(attachment: Attachment): boolean {
@@ -36,9 +35,7 @@ export function attachAll(input: Plan, attachments: readonly Attachment[]): Plan
 
 export function attach(input: Plan, attachment: Attachment): Plan {
   if (attachment.kind === 'computed') return extend(input, [{ column: attachment.column, expr: attachment.expr }]);
-  if (attachment.kind === 'window') return { ...attachment, inputs: [input] };
-  if (attachment.kind === 'expand')
-    return { kind: 'expand', inputs: [input], column: attachment.column, count: attachment.expr };
+  if (attachment.kind !== 'join') return { ...attachment, inputs: [input] };
   const { type, build, conditions, correlated, mark } = attachment;
   if (input === ONE_ROW && type === 'inner') return build();
   return { ...join(type, input, build(), conditions), ...(mark && { mark }), dependent: correlated.length > 0 };
@@ -51,5 +48,6 @@ export function readsFrom(attachment: Attachment, plan: Plan): boolean {
 
 function expressionsRead(attachment: Attachment): readonly Expr[] {
   if (attachment.kind === 'join') return [...attachment.conditions, ...attachment.correlated];
+  if (attachment.kind === 'expand') return [attachment.over];
   return attachment.kind === 'window' ? windowExpressions(attachment) : [attachment.expr];
 }

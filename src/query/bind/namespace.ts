@@ -30,13 +30,18 @@ export interface Namespace {
 export class NameIndex {
   private readonly places = new Map<string, number[]>();
 
-  constructor(readonly names: readonly string[]) {
+  constructor(
+    readonly names: readonly string[],
+    synonymOfFirst?: string,
+  ) {
     names.forEach((name, place) => {
       const key = name.toLowerCase();
       const places = this.places.get(key);
       if (places) places.push(place);
       else this.places.set(key, [place]);
     });
+    const synonym = synonymOfFirst?.toLowerCase();
+    if (synonym !== undefined && !this.places.has(synonym)) this.places.set(synonym, [0]);
   }
 
   find(key: string): readonly number[] {

@@ -5,13 +5,14 @@ import { i8x16, v128 } from '../../core/wasm/simd.js';
 import { finish, forRange, local, loop, repeatWhile, store, type Variable, when } from '../../core/wasm/statements.js';
 import { constant, type I32, type I64, load, select, type V128 } from '../../core/wasm/values.js';
 import { writeEqualBytes } from './byte-kernels.js';
+import type { LoopWriter } from './loop-writer.js';
 import type { Span } from './operand.js';
 
 /** Setting this bit makes a square bracket the brace that faces the same way. */
 const AS_BRACE = 0x20;
 
 /** `\u0041` spells one byte in six. */
-export const MAX_ESCAPE_GROWTH = 6;
+const MAX_ESCAPE_GROWTH = 6;
 
 function equalTo(bytes: V128, code: number): V128 {
   return i8x16.eq(bytes, constant('v128', code));
@@ -176,7 +177,7 @@ export function unpackSpan(span: I64): Span {
   return { address: span.toI32(), length: span.shr(32).toI32() };
 }
 
-function forEachElement(array: Span, visit: (start: I32, end: I32) => void): void {
+export function forEachElement(array: Span, visit: (start: I32, end: I32) => void): void {
   const [at, last] = [local(array.address.add(1)), local(array.address.add(array.length).sub(1))];
   repeatWhile(at.lt(last), () => {
     const start = local(at);
@@ -187,6 +188,12 @@ function forEachElement(array: Span, visit: (start: I32, end: I32) => void): voi
 }
 
 const BY_NAME = ['i32', 'i32', 'i32', 'i32', 'i32'] as const;
+
+/** The last arguments of `findMember` and `hasName`. */
+export function nameArguments(writer: LoopWriter, name: string): [address: I32, length: I32, room: I32] {
+  const bytes = Buffer.from(name);
+  return [writer.array(bytes), writer.i32(bytes.length), writer.buffer(bytes.length * MAX_ESCAPE_GROWTH)];
+}
 
 /** The whole object is read, since of repeated keys the last counts. */
 export const findMember = new Kernel('findMember', BY_NAME, 'i64', (object, size, address, length, room) => {

@@ -3,7 +3,7 @@ import { STREAMING_SHARE } from '../../core/memory.js';
 import type { SqlType } from '../../core/types.js';
 import type { Batch } from '../../core/vector.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
-import { outputColumns } from '../logical/columns.js';
+import { addedColumns, outputColumns } from '../logical/columns.js';
 import type { Computed, Plan, Shared } from '../logical/plan.js';
 import { Lowering } from '../physical/lower.js';
 import {
@@ -210,7 +210,7 @@ export class Executor {
         const relation = await (operator.kind === 'window'
           ? runWindow(this, operator, passed)
           : runExpand(this, operator, passed));
-        return [readRelation(relation, [...passed, operator.plan.column])];
+        return [readRelation(relation, [...passed, ...addedColumns(operator.plan)])];
       }
       case 'limit':
         return [await this.openLimit(operator)];

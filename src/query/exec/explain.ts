@@ -137,7 +137,7 @@ class Explainer {
           ],
         };
       case 'expand':
-        return { title: 'Expand', details: list('Copies', [printExpr(plan.count)]) };
+        return { title: 'Expand', details: list(plan.element ? 'Elements' : 'Copies', [printExpr(plan.over)]) };
       case 'limit':
         return { title: `Limit ${plan.count ?? 'ALL'}${plan.offset > 0 ? ` Offset ${plan.offset}` : ''}` };
       case 'union':

@@ -6,7 +6,7 @@ import { CONVERSIONS } from './conversions.js';
 import { DATE_FUNCTIONS } from './dates.js';
 import type { FunctionTable, ScalarFunction } from './function.js';
 import { INTERVAL_FUNCTIONS, INTERVAL_OPERATIONS } from './intervals.js';
-import { JSON_READING_OPERATIONS } from './json/reading.js';
+import { JSON_FUNCTIONS, JSON_OPERATIONS } from './json/tables.js';
 import { MATCH_FUNCTIONS } from './match.js';
 import { MATH_FUNCTIONS } from './maths.js';
 import { OPERAND_FUNCTIONS, QUOTIENT_FUNCTIONS } from './quotients.js';
@@ -31,7 +31,7 @@ const INTERNAL_FUNCTIONS: FunctionTable = {
   ...CONVERSIONS,
   ...INTERVAL_OPERATIONS,
   ...ZONE_OPERATIONS,
-  ...JSON_READING_OPERATIONS,
+  ...JSON_OPERATIONS,
   ...QUOTIENT_FUNCTIONS,
   ...OPERAND_FUNCTIONS,
 };
@@ -48,6 +48,7 @@ const FUNCTIONS = new Map(
     BIT_FUNCTIONS,
     BINARY_FUNCTIONS,
     ARRAY_FUNCTIONS,
+    JSON_FUNCTIONS,
     INTERNAL_FUNCTIONS,
   ]
     .flatMap((table) => Object.entries(table))

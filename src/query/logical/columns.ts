@@ -1,5 +1,5 @@
 import type { ColumnExpr, ColumnId, Expr } from '../expr/expr.js';
-import type { Plan } from './plan.js';
+import type { Expand, Plan, Window } from './plan.js';
 
 /** The columns that a node offers to the one above, in order. */
 export function outputColumns(plan: Plan): readonly ColumnExpr[] {
@@ -29,7 +29,8 @@ export function outputColumns(plan: Plan): readonly ColumnExpr[] {
 
 /** Fills one list, so that a tall stack of joins is not copied at every level. */
 function appendColumns(plan: Plan, columns: ColumnExpr[]): ColumnExpr[] {
-  if (plan.kind === 'window' || plan.kind === 'expand') appendColumns(plan.inputs[0], columns).push(plan.column);
+  if (plan.kind === 'window' || plan.kind === 'expand')
+    appendColumns(plan.inputs[0], columns).push(...addedColumns(plan));
   else if (plan.kind !== 'join') for (const column of outputColumns(plan)) columns.push(column);
   else {
     appendColumns(plan.inputs[0], columns);
@@ -60,4 +61,9 @@ export function outputIds(plan: Plan): Set<ColumnId> {
   const ids = new Set<ColumnId>();
   for (const { id } of outputColumns(plan)) ids.add(id);
   return ids;
+}
+
+/** What the node outputs after its input's columns. */
+export function addedColumns(plan: Window | Expand): ColumnExpr[] {
+  return plan.kind === 'expand' && plan.element ? [plan.column, plan.element] : [plan.column];
 }

@@ -135,11 +135,19 @@ export interface WindowCall {
 /** Outputs its input's columns, then the function's. */
 export interface Window extends Node<'window', readonly [Plan]>, WindowCall {}
 
-/** Repeats each row `count` times, and numbers the copies from 0. A NULL or negative count drops the row. */
-export interface Expand extends Node<'expand', readonly [Plan]> {
+export interface Repetition {
+  /** Numbers a row's copies from 0. */
   readonly column: ColumnExpr;
-  readonly count: Expr;
+  /** How many copies to make, or an array that has an element for each. NULL or a negative number makes none. */
+  readonly over: Expr;
+  /** Present if `over` is an array. */
+  readonly element?: ColumnExpr;
+  /** A row with no copies is kept once, beside NULLs. */
+  readonly keepsEmpty: boolean;
 }
+
+/** Repeats each row. Outputs its input's columns, then `column`, then any `element`. */
+export interface Expand extends Node<'expand', readonly [Plan]>, Repetition {}
 
 export interface Limit extends Node<'limit', readonly [Plan]> {
   readonly count: number | null;

@@ -72,7 +72,7 @@ export function expressionsOf(plan: Plan): readonly Expr[] {
     case 'window':
       return windowExpressions(plan);
     case 'expand':
-      return [plan.count];
+      return [plan.over];
     case 'union':
       return plan.sources.flat();
     case 'shared':
@@ -107,7 +107,7 @@ export function mapExpressions(plan: Plan, change: (expr: Expr) => Expr): Plan {
     case 'window':
       return mapWindow(plan, change);
     case 'expand':
-      return { ...plan, count: change(plan.count) };
+      return { ...plan, over: change(plan.over) };
     case 'union':
       return { ...plan, sources: plan.sources.map((columns) => columns.map(source)) };
     case 'shared':
@@ -131,8 +131,9 @@ export function mapDefinitions(plan: Plan, change: (column: ColumnExpr) => Colum
       return { ...plan, columns: plan.columns.map((column) => change(column)) };
     case 'series':
     case 'window':
-    case 'expand':
       return define(plan);
+    case 'expand':
+      return { ...define(plan), element: plan.element && change(plan.element) };
     case 'project':
       return { ...plan, outputs: plan.outputs.map(define) };
     case 'aggregate':

@@ -15,6 +15,7 @@ import { Planning } from './planning.js';
 import { decorrelate } from './rewrite/decorrelate.js';
 import { expandDistinctAggregates } from './rewrite/distinct-aggregates.js';
 import { pushLimits } from './rewrite/limits.js';
+import { lookUpBeforeExpanding } from './rewrite/look-up-before-expanding.js';
 import { mergeProjections } from './rewrite/merge-projections.js';
 import { pruneColumns } from './rewrite/prune-columns.js';
 import { intoScan, pushFilters } from './rewrite/push-filters.js';
@@ -41,6 +42,7 @@ interface Features {
   groups: boolean;
   order: boolean;
   windows: boolean;
+  expansions: boolean;
 }
 
 interface Pass {
@@ -77,6 +79,7 @@ const REWRITES: readonly Pass[] = [
   { name: 'expand distinct aggregates', needs: 'distinctCalls', run: onPlan(expandDistinctAggregates) },
   { name: 'key the joins of distinct aggregates', needs: 'distinctCalls', run: onPlan(pushFilters) },
   { name: 'drop redundant DISTINCT', needs: 'groups', run: onPlan(dropRedundantDistinct) },
+  { name: 'look into JSON before expanding', needs: 'expansions', run: onPlan(lookUpBeforeExpanding) },
   { name: 'prune columns', run: pruning(dropIdleJoin) },
   { name: 'merge projections', run: mergeProjections },
   { name: 'read once what a subquery reads again', needs: 'joins', run: readingOnce },
@@ -144,9 +147,11 @@ function featuresOf(root: Plan): Features {
     groups: false,
     order: false,
     windows: false,
+    expansions: false,
   };
   for (const plan of nodesOf(root)) {
     features.shared ||= plan.kind === 'shared';
+    features.expansions ||= plan.kind === 'expand';
     features.windows ||= plan.kind === 'window';
     features.joins ||= plan.kind === 'join' || features.windows;
     features.subqueries ||= plan.kind === 'join' && plan.dependent === true;

@@ -126,6 +126,7 @@ export class Aggregation {
 
   liftAttachment(attachment: Attachment): Attachment {
     if (attachment.kind === 'window') return mapWindow(attachment, (expr) => this.lift(expr));
+    if (attachment.kind === 'expand') return { ...attachment, over: this.lift(attachment.over) };
     if (attachment.kind !== 'join') return { ...attachment, expr: this.lift(attachment.expr) };
     for (const column of columnsIn(attachment.correlated).values()) {
       this.lift(column);

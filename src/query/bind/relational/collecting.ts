@@ -1,21 +1,80 @@
-// string_agg and array_agg. A window over the group's rows joins their texts, and the grouping picks up the result.
+// string_agg, array_agg and JSON's aggregates. A window over the group's rows joins their texts, and the grouping picks up the result.
 
-import { arrayOf, TEXT, typeName } from '../../../core/types.js';
+import { arrayOf, JSON_TYPE, TEXT, typeName } from '../../../core/types.js';
 import type { Expr } from '../../expr/expr.js';
 import { sameExpression } from '../../expr/identity.js';
 import { isNull } from '../../expr/predicates.js';
 import { constant } from '../../expr/trees.js';
+import { underJsonNames } from '../../functions/json/tables.js';
 import type { SortKey } from '../../logical/plan.js';
 import type { Call } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import { isArray } from '../scalar/arrays.js';
+import { cast } from '../scalar/coercion.js';
 import { comparedAs } from '../scalar/compared-as.js';
 import { bindExpression } from '../scalar/expressions.js';
+import { callFunction } from '../scalar/functions.js';
+import { jsonObject, toJson } from '../scalar/json-building.js';
 import type { Scope } from '../scope.js';
 import { type Aggregation, filtered } from './aggregates.js';
 import { sortKey } from './ordering.js';
 
-export const COLLECTING_NAMES: readonly string[] = ['string_agg', 'array_agg'];
+/** How one aggregate turns its arguments into text to join, and the joined text into its result. */
+interface Collector {
+  readonly argumentNames: readonly string[];
+  parts(args: readonly Expr[], call: Call): Pick<Collection, 'piece' | 'separator'>;
+  result(joined: Expr, value: Expr): Expr;
+}
+
+const NOTHING = constant('', TEXT);
+
+function jsonCollector(
+  argumentNames: readonly string[],
+  piece: (args: readonly Expr[]) => Expr,
+  joiner: string,
+): Collector {
+  return {
+    argumentNames,
+    parts: (args) => ({ piece: cast(piece(args), TEXT), separator: constant(',', TEXT) }),
+    result: (joined) => callFunction(joiner, [joined]),
+  };
+}
+
+const COLLECTORS: ReadonlyMap<string, Collector> = new Map<string, Collector>([
+  [
+    'string_agg',
+    {
+      argumentNames: ['a value', 'a separator'],
+      parts(args, call) {
+        const wrong = args.find(({ type }) => type.kind !== 'text');
+        if (wrong) throw errorAt(call, 'invalid', `${call.name} takes text, not ${typeName(wrong.type)}`, '42883');
+        return { piece: args[0], separator: args[1] };
+      },
+      result: (joined) => joined,
+    },
+  ],
+  [
+    'array_agg',
+    {
+      argumentNames: ['a value'],
+      parts([value], call) {
+        if (isArray(value)) throw unsupported(call, 'arrays of arrays');
+        return { piece: elementText(value), separator: NOTHING };
+      },
+      result: asArrayOf,
+    },
+  ],
+  ...underJsonNames({
+    agg: jsonCollector(
+      ['a value'],
+      ([value]) => ({ kind: 'coalesce', type: JSON_TYPE, args: [toJson(value), constant('null', JSON_TYPE)] }),
+      'json.joined_array',
+    ),
+    object_agg: jsonCollector(['a key', 'a value'], (args) => jsonObject(args), 'json.joined_object'),
+  }),
+]);
+
+export const COLLECTING_NAMES: readonly string[] = [...COLLECTORS.keys()];
 
 export interface Collection {
   /** The text that a row adds. NULL adds nothing. */
@@ -28,28 +87,26 @@ export interface Collection {
 
 /** Binds the arguments, and gives what then adds the call to its grouping. */
 export function bindCollectingCall(call: Call, scope: Scope): (aggregation: Aggregation) => Expr {
-  const makesArray = call.name === 'array_agg';
-  if (call.args.length !== (makesArray ? 1 : 2)) {
-    throw errorAt(call, 'invalid', `${call.name} takes a value${makesArray ? '' : ' and a separator'}`, '42883');
-  }
-  const [value, separator = NOTHING] = call.args.map((arg) => scope.reusable(bindExpression(arg, scope), 2));
-  if (makesArray && isArray(value)) throw unsupported(call, 'arrays of arrays');
-  const wrong = makesArray ? undefined : [value, separator].find(({ type }) => type.kind !== 'text');
-  if (wrong) throw errorAt(call, 'invalid', `${call.name} takes text, not ${typeName(wrong.type)}`, '42883');
-  const piece = scope.reusable(filtered(makesArray ? elementText(value) : value, call, scope), 2);
+  const { argumentNames, parts, result } = COLLECTORS.get(call.name) as Collector;
+  if (call.args.length !== argumentNames.length)
+    throw errorAt(call, 'invalid', `${call.name} takes ${argumentNames.join(' and ')}`, '42883');
+  const args = call.args.map((arg) => scope.reusable(bindExpression(arg, scope), 2));
+  const [value, other] = args;
+  const { piece: text, separator } = parts(args, call);
+  const piece = scope.reusable(filtered(text, call, scope), 2);
   const order = (call.orderBy ?? []).map((item) => sortKey(bindExpression(item.expression, scope), item));
   const distinct = call.distinct === true;
   if (distinct) {
     if (!order.every(({ expr }) => sameExpression(expr, comparedAs(value)))) {
       throw errorAt(call, 'invalid', 'with DISTINCT, an aggregate can be ordered only by its value', '42P10');
     }
-    if (separator.kind !== 'constant') throw unsupported(call, 'DISTINCT with a separator that varies');
+    if (other && other.kind !== 'constant') throw unsupported(call, `DISTINCT with ${argumentNames[1]} that varies`);
     // The second key sets apart the rows that FILTER leaves out.
     for (const expr of [comparedAs(value), isNull(piece)]) order.push({ expr, descending: false, nullsFirst: false });
   }
   return (aggregation) => {
     const joined = aggregation.addCollection({ piece, separator, order, distinct });
-    return makesArray ? asArrayOf(joined, value) : joined;
+    return result(joined, value);
   };
 }
 
@@ -63,8 +120,6 @@ export function collectArray(value: Expr, aggregation: Aggregation): Expr {
   });
   return asArrayOf({ kind: 'coalesce', type: TEXT, args: [joined, NOTHING] }, value);
 }
-
-const NOTHING = constant('', TEXT);
 
 /** An array is held as its elements, end to end. */
 function elementText(value: Expr): Expr {

@@ -53,9 +53,11 @@ function bindTableFunction(
     const rows = bindSetInFrom(item, scope, keepsEmpty);
     const { columns } = rows;
     const isScalar = columns.length === 1 + Number(item.withOrdinality);
-    const names = columns.map((column, place) => (isScalar && place === 0 ? label.name : column.name));
+    // A single column is called as its function is. One that is called `value` answers to both names.
+    const isValue = isScalar && columns[0].name === 'value';
+    const names = columns.map((column, place) => (isScalar && !isValue && place === 0 ? label.name : column.name));
     const query = 'build' in rows ? rows : { columns, build: () => rows.beside(ONE_ROW) };
-    const source = querySource(query, label, binding, names);
+    const source = querySource(query, label, binding, names, isValue ? label.name : undefined);
     return 'beside' in rows && scope.reads.length > 0 ? { ...source, beside: rows.beside } : source;
   }
   // A schema offers a function of no arguments as a table whose name ends in parentheses.

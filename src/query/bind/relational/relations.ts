@@ -97,11 +97,12 @@ export function querySource(
   label: Alias | undefined,
   binding: Binding,
   ownNames: readonly string[] = columns.map(({ name }) => name),
+  synonymOfFirst?: string,
 ): BoundFrom {
   const names = renamed(ownNames, label);
   const allowNulls = (): void => {
     for (const { id } of columns) binding.neverNull.delete(id);
   };
   const columnAt = (place: number): ColumnExpr => binding.columnFor(columns[place], names[place]);
-  return { namespace: new Source(label, new NameIndex(names), columnAt, allowNulls), build };
+  return { namespace: new Source(label, new NameIndex(names, synonymOfFirst), columnAt, allowNulls), build };
 }

@@ -37,6 +37,8 @@ function nameOf(node: Expression, scope?: Scope): string | undefined {
       return (namespace && findOne(namespace, node)?.name) ?? node.name;
     }
     case 'call':
+      // An operator is parsed as a call, and gives no name.
+      return /^[-#?@<&]/.test(node.name) ? undefined : node.name;
     case 'field':
       return node.name;
     case 'cast':

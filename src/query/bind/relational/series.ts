@@ -78,7 +78,7 @@ function seriesPerRow([start, stop]: readonly Expr[], step: Expr, scope: Scope):
   // One step is added before dividing, so that a stop just short of the start truncates to no rows.
   const span = operation(operation(stop, '-', first, LARGEINT), '+', step, LARGEINT);
   return {
-    count: operation(span, '/', step, LARGEINT),
+    over: operation(span, '/', step, LARGEINT),
     columnsAt: (index) => [{ name: NAME, expr: operation(first, '+', operation(index, '*', step, LARGEINT), type) }],
   };
 }

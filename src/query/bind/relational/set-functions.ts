@@ -1,47 +1,71 @@
 // Functions that give rows, in FROM or in a select list.
 
 import { BitloomError } from '../../../core/errors.js';
-import { BIGINT, INT } from '../../../core/types.js';
+import { encodePath, type JsonPath } from '../../../core/json/path.js';
+import { BIGINT, elementType, INT, TEXT } from '../../../core/types.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { sameExpression } from '../../expr/identity.js';
 import { constant } from '../../expr/trees.js';
+import { underJsonNames } from '../../functions/json/tables.js';
 import { outputColumns } from '../../logical/columns.js';
 import { project } from '../../logical/nodes.js';
-import type { Computed, Plan } from '../../logical/plan.js';
+import type { Computed, Plan, Repetition } from '../../logical/plan.js';
 import type { Call, Expression, TableFunction } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import { attachAll, multipliesRows } from '../attachments.js';
 import type { BoundQuery } from '../binding.js';
 import { arithmetic } from '../scalar/arithmetic.js';
-import { asArray, elementAt, recordOf } from '../scalar/arrays.js';
-import { cast } from '../scalar/coercion.js';
-import { comparison } from '../scalar/comparisons.js';
+import { asArray, recordOf } from '../scalar/arrays.js';
+import { cast, type Operand } from '../scalar/coercion.js';
 import { bindOperand } from '../scalar/expressions.js';
 import { callFunction } from '../scalar/functions.js';
+import { asJson } from '../scalar/json.js';
 import type { Scope } from '../scope.js';
 import { bindSeries } from './series.js';
 
 /** Rows that depend on a row of the input. */
 export interface Expansion {
-  readonly count: Expr;
-  /** The columns of row `index`, counted from 0. */
-  columnsAt(index: Expr): readonly { readonly name: string; readonly expr: Expr }[];
+  /** The number of rows, or an array that has an element for each. */
+  readonly over: Expr;
+  /** The columns of row `index`, counted from 0. They are NULL if `index` and `element` are. */
+  columnsAt(index: Expr, element: Expr): readonly { readonly name: string; readonly expr: Expr }[];
 }
 
 type SetFunction = (args: readonly Expression[], scope: Scope) => Expansion | BoundQuery;
 
-function overElements(columns: (element: Expr, ordinal: Expr) => ReturnType<Expansion['columnsAt']>): SetFunction {
+type Columns = (element: Expr, ordinal: Expr) => ReturnType<Expansion['columnsAt']>;
+
+/** A function of one argument, of which `listed` makes an array. */
+function overElements(columns: Columns, listed: (operand: Operand) => Expr = asArray): SetFunction {
   return (args, scope) => {
-    if (args.length !== 1) throw new BitloomError('invalid', 'this function takes one array', { sqlState: '42883' });
-    const operand = bindOperand(args[0], scope);
-    const array = operand.kind === 'untyped' ? operand : scope.reusable(operand, 3);
-    const one = constant(1, INT);
-    const lower = callFunction('array_lower', [asArray(array), one]);
+    if (args.length !== 1) throw new BitloomError('invalid', 'this function takes one argument', { sqlState: '42883' });
     return {
-      count: callFunction('cardinality', [array]),
-      columnsAt: (index) => columns(elementAt(array, arithmetic(index, '+', lower)), arithmetic(index, '+', one)),
+      over: listed(bindOperand(args[0], scope)),
+      columnsAt: (index, element) => columns(element, arithmetic(index, '+', constant(1, INT))),
     };
   };
+}
+
+/** `list` names the function that makes an array of the document. */
+function overJson(list: string, columns: Columns): SetFunction {
+  return overElements(columns, (json) => callFunction(list, [asJson(json)]));
+}
+
+function jsonPart(json: Expr, path: JsonPath, asText: boolean): Expr {
+  return callFunction(asText ? 'json.extract_text' : 'json.extract', [json, constant(encodePath(path), TEXT)]);
+}
+
+function jsonElements(asText: boolean): SetFunction {
+  return overJson('json.elements', (element) => [
+    { name: 'value', expr: asText ? jsonPart(element, [], true) : element },
+  ]);
+}
+
+function jsonEach(asText: boolean): SetFunction {
+  return overJson('json.members', (member) => [
+    { name: 'key', expr: jsonPart(member, [0], true) },
+    { name: 'value', expr: jsonPart(member, [1], asText) },
+  ]);
 }
 
 const SET_FUNCTIONS: ReadonlyMap<string, SetFunction> = new Map<string, SetFunction>([
@@ -54,6 +78,13 @@ const SET_FUNCTIONS: ReadonlyMap<string, SetFunction> = new Map<string, SetFunct
       { name: 'n', expr: ordinal },
     ]),
   ],
+  ...underJsonNames({
+    array_elements: jsonElements(false),
+    array_elements_text: jsonElements(true),
+    each: jsonEach(false),
+    each_text: jsonEach(true),
+    object_keys: overJson('json.members', (member) => [{ name: 'key', expr: jsonPart(member, [0], true) }]),
+  }),
 ]);
 
 export const SET_FUNCTION_NAMES: readonly string[] = [...SET_FUNCTIONS.keys()];
@@ -83,19 +114,11 @@ export function bindSetInFrom(
     if (withOrdinality) throw unsupported(call, 'WITH ORDINALITY after a series of constants');
     return set;
   }
-  const isPadded = keepsEmpty && scope.reads.length > 0;
-  const count = isPadded ? scope.reusable(set.count, 3) : set.count;
-  const one = constant(1, INT);
-  const index = expand({ ...set, count: isPadded ? callFunction('greatest', [count, one]) : count }, scope);
-  const ordinal = withOrdinality ? [{ name: 'ordinality', expr: cast(arithmetic(index, '+', one), BIGINT) }] : [];
-  const outputs = [...set.columnsAt(index), ...ordinal].map(({ name, expr }): Computed => {
-    const { type } = expr;
-    const column = scope.binding.newColumn(name, type);
-    return {
-      column,
-      expr: isPadded ? { kind: 'case', type, args: [comparison(index, '<', count), expr, constant(null, type)] } : expr,
-    };
-  });
+  const copies = expand(set, keepsEmpty && scope.reads.length > 0, scope);
+  const ordinal = cast(arithmetic(copies.column, '+', constant(1, INT)), BIGINT);
+  const outputs = [...columnsOf(set, copies), ...(withOrdinality ? [{ name: 'ordinality', expr: ordinal }] : [])].map(
+    ({ name, expr }): Computed => ({ column: scope.binding.newColumn(name, expr.type), expr }),
+  );
   return {
     columns: outputs.map(({ column }) => column),
     beside: (input) =>
@@ -118,15 +141,22 @@ export function bindSetInSelect(call: Call, scope: Scope): Expr {
     scope.attachments.push({ kind: 'join', type: 'inner', build: set.build, conditions: [], correlated: [] });
     return set.columns[0];
   }
-  const shared = earlier?.kind === 'expand' && sameExpression(earlier.expr, set.count) ? earlier.column : undefined;
+  const shared = earlier?.kind === 'expand' && sameExpression(earlier.over, set.over) ? earlier : undefined;
   if (earlier && !shared) throw misplaced();
-  const columns = set.columnsAt(shared ?? expand(set, scope));
+  const columns = columnsOf(set, shared ?? expand(set, false, scope));
   return columns.length === 1 ? columns[0].expr : recordOf(columns);
 }
 
-function expand({ count }: Expansion, scope: Scope): Expr {
-  scope.binding.countSubquery();
-  const column = scope.binding.newColumn('index', INT);
-  scope.attachments.push({ kind: 'expand', column, expr: count });
-  return column;
+function expand({ over }: Expansion, keepsEmpty: boolean, scope: Scope): Repetition {
+  const { binding } = scope;
+  binding.countSubquery();
+  const type = elementType(over.type);
+  const element = type && binding.newColumn('element', type);
+  const copies = { column: binding.newColumn('index', INT), over, element, keepsEmpty };
+  scope.attachments.push({ kind: 'expand', ...copies });
+  return copies;
+}
+
+function columnsOf(set: Expansion, { column, element = column }: Repetition): ReturnType<Expansion['columnsAt']> {
+  return set.columnsAt(column, element);
 }

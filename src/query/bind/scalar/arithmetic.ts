@@ -20,6 +20,8 @@ import { constant } from '../../expr/trees.js';
 import { OF_OPERAND, type SignChange } from '../../functions/quotients.js';
 import { cast, fold, type Operand, toScale } from './coercion.js';
 import { meetEachOther } from './comparisons.js';
+import { isJson } from './json.js';
+import { subtractFromJson } from './json-building.js';
 import { meet } from './literals.js';
 
 export type Operator = ArithmeticExpr['operator'];
@@ -31,6 +33,7 @@ export function operation(left: Expr, operator: Operator, right: Expr, type: Sql
 
 /** On numbers, and on dates counted in days. */
 export function arithmetic(leftOperand: Operand, operator: Operator, rightOperand: Operand): Expr {
+  if (operator === '-' && isJson(leftOperand)) return subtractFromJson(leftOperand, rightOperand);
   const bothUntyped = leftOperand.kind === 'untyped' && rightOperand.kind === 'untyped';
   const [left, right] = meetEachOther(bothUntyped ? meet(leftOperand, DOUBLE) : leftOperand, rightOperand);
   const [a, b] = [left.type, right.type];

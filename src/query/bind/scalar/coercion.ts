@@ -124,6 +124,8 @@ export function assign(operand: Operand, { name, type }: Field): Expr {
   if (type.kind === 'array' && operand.type.kind === 'array')
     return assignElements(meetArray(operand, type) as Expr, name, type);
   if (type.kind !== 'text') {
+    // Clients such as JDBC's and Spark's send JSON as text.
+    if (type.kind === 'json' && operand.type.kind === 'text') return cast(operand, type);
     const isOfTime = (type.kind === 'time' || type.kind === 'interval') && operand.type.kind !== 'text';
     if (isOfTime ? canCast(operand.type, type) : commonType(operand.type, type)) return cast(operand, type);
     throw typeMismatch(

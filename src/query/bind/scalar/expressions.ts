@@ -14,6 +14,8 @@ import { evaluateIfCheap, fold, isFoldable, type Operand } from './coercion.js';
 import { bindCase } from './conditionals.js';
 import { bindCall, callFunction } from './functions.js';
 import { bindInterval, negateInterval } from './intervals.js';
+import { isJson } from './json.js';
+import { concatenateJson } from './json-building.js';
 import { bindLike } from './like.js';
 import { meet, numberLiteral, parameterListener, parameterValue, valueLiteral } from './literals.js';
 import { bindBetween, bindCompare, bindQuantified } from './predicates.js';
@@ -89,7 +91,8 @@ function bindNode(node: Expression, scope: Scope): Operand {
     }
     case 'concatenate': {
       const operands = node.terms.map((term) => bindShown(term, scope));
-      return operands.some(isArray) ? concatenateArrays(operands) : callFunction('textcat', operands);
+      if (operands.some(isArray)) return concatenateArrays(operands);
+      return operands.some(isJson) ? concatenateJson(operands) : callFunction('textcat', operands);
     }
     case 'interval':
       return bindInterval(node, scope);

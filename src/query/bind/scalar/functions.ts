@@ -17,6 +17,7 @@ import { comparedArguments } from './compared-as.js';
 import { bindCoalesce, bindIf, bindNullIf } from './conditionals.js';
 import { bindOperand } from './expressions.js';
 import { isJson, jsonContains, jsonForms } from './json.js';
+import { jsonBuildingForms } from './json-building.js';
 import { meet } from './literals.js';
 import { roundedQuotient } from './quotients.js';
 import { inlineFunction } from './sql-functions.js';
@@ -107,6 +108,7 @@ const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map<string, SpecialF
   ['if', { fewest: 3, bind: bindIf }],
   ...timeForms(),
   ...jsonForms(),
+  ...jsonBuildingForms(),
   ['@>', { fewest: 2, bind: ([whole, part], scope) => bindContains(whole, part, scope) }],
   ['<@', { fewest: 2, bind: ([part, whole], scope) => bindContains(whole, part, scope) }],
   [
@@ -119,4 +121,4 @@ const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map<string, SpecialF
 ]);
 
 const MISSING_FUNCTIONS =
-  /^(?:jsonb?_agg|group_concat|median|mode|percentile\w*|corr|covar_\w+|regr_\w+|bit_(?:and|or|xor)|any_value|approx_\w+|grouping|ntile|nth_value|percent_rank|cume_dist|current_time|to_date|to_number)$/;
+  /^(?:group_concat|median|mode|percentile\w*|corr|covar_\w+|regr_\w+|bit_(?:and|or|xor)|any_value|approx_\w+|grouping|ntile|nth_value|percent_rank|cume_dist|current_time|to_date|to_number)$/;

@@ -1,4 +1,5 @@
 // JSON's operators. Steps with constant keys gather into one path, so that a test names the column that an index covers.
+
 import { decodeArray } from '../../../core/array-values.js';
 import { SCALAR_KEYS } from '../../../core/json/compare.js';
 import { decodePath, encodePath } from '../../../core/json/path.js';
@@ -8,6 +9,7 @@ import type { Expr } from '../../expr/expr.js';
 import { constantText, isPathCall } from '../../expr/json-paths.js';
 import { within } from '../../expr/predicates.js';
 import { constant } from '../../expr/trees.js';
+import { underJsonNames } from '../../functions/json/tables.js';
 import { typeMismatch } from '../binding.js';
 import { arrayOfValues } from './arrays.js';
 import { cast, fold, type Operand, typeOf } from './coercion.js';
@@ -42,7 +44,7 @@ function stepPath(step: Operand): Expr {
   throw typeMismatch(`JSON is looked into by a text key or an integer position, not ${typeName(key.type)}`);
 }
 
-function asTexts(operand: Operand): Expr {
+export function asTexts(operand: Operand): Expr {
   const texts = meet(operand, arrayOf(TEXT));
   if (elementType(texts.type)?.kind === 'text') return texts;
   throw typeMismatch(`an array of text is needed here, not ${typeName(texts.type)}`);
@@ -111,10 +113,10 @@ export function jsonForms(): [string, SpecialForm][] {
     ['?', operator((json, key) => callFunction('json.has_key', [...located(json), asKey(key)]))],
     ['?|', operator((json, keys) => hasKeys('or', json, keys))],
     ['?&', operator((json, keys) => hasKeys('and', json, keys))],
-    ...['json', 'jsonb'].flatMap((prefix): [string, SpecialForm][] => [
-      [`${prefix}_extract_path`, extractPath('json.extract')],
-      [`${prefix}_extract_path_text`, extractPath('json.extract_text')],
-    ]),
+    ...underJsonNames({
+      extract_path: extractPath('json.extract'),
+      extract_path_text: extractPath('json.extract_text'),
+    }),
   ];
 }
 

@@ -1,14 +1,17 @@
 import { decodePath, type JsonPath, keyOfStep, type PathStep, positionOfStep } from '../../../core/json/path.js';
 import { QUOTE } from '../../../core/json/scan.js';
+import { type JsonTree, parseTree } from '../../../core/json/tree.js';
+import { sum } from '../../../core/sum.js';
 import { local, type Variable, when } from '../../../core/wasm/statements.js';
 import { constant, type I32, type I64, load } from '../../../core/wasm/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { constantText } from '../../expr/json-paths.js';
+import { writeContains } from '../json-contains.js';
 import {
   findElement,
   findMember,
   hasName,
-  MAX_ESCAPE_GROWTH,
+  nameArguments,
   unescapeJson,
   unpackSpan,
   writeHasEscape,
@@ -18,7 +21,7 @@ import type { LoopWriter } from '../loop-writer.js';
 import { type Operand, orIfNull, type Span } from '../operand.js';
 import type { Inlined, Inliners } from './inlined.js';
 
-/** Each step adds code and arguments to the loop. */
+/** Each step of a path, and each value that is sought, adds code and arguments to the loop. */
 const MAX_INLINED_STEPS = 16;
 /** No array is as long. */
 const MAX_POSITION = 2 ** 30;
@@ -29,11 +32,6 @@ const [LETTER_N] = Buffer.from('n');
 interface Found {
   readonly address: Variable<I32>;
   readonly length: Variable<I32>;
-}
-
-function nameArguments(writer: LoopWriter, name: string): [address: I32, length: I32, room: I32] {
-  const bytes = Buffer.from(name);
-  return [writer.array(bytes), writer.i32(bytes.length), writer.buffer(bytes.length * MAX_ESCAPE_GROWTH)];
 }
 
 function writeStep(writer: LoopWriter, { address, length }: Span, step: PathStep): I64 {
@@ -81,6 +79,18 @@ function asText(found: Found): Operand {
   return { form: 'bytes', isNull, span: () => found };
 }
 
+function testAtPath(path: Expr, write: (found: Found, writer: LoopWriter) => I32): Inlined | undefined {
+  return atPath(path, (found, writer) => {
+    const value = local(0);
+    when(found.length, () => value.set(write(found, writer)));
+    return { form: 'test', isNull: local(found.length.eq(0)), value };
+  });
+}
+
+function countValues(tree: JsonTree): number {
+  return typeof tree === 'string' ? 1 : 1 + sum([...tree.values()], countValues);
+}
+
 export const JSON_INLINERS: Inliners = {
   'json.extract': ({ args: [, path] }) =>
     atPath(path, (found) => ({ form: 'bytes', isNull: local(found.length.eq(0)), span: () => found })),
@@ -88,10 +98,14 @@ export const JSON_INLINERS: Inliners = {
   'json.has_key'({ args: [, path, key] }) {
     const name = constantText(key);
     if (name === undefined) return undefined;
-    return atPath(path, ({ address, length }, writer) => {
-      const value = local(0);
-      when(length, () => value.set(hasName.call(address, length, ...nameArguments(writer, name))));
-      return { form: 'test', isNull: local(length.eq(0)), value };
-    });
+    return testAtPath(path, ({ address, length }, writer) =>
+      hasName.call(address, length, ...nameArguments(writer, name)),
+    );
+  },
+  'json.contains'({ args: [, path, sought] }) {
+    const json = constantText(sought);
+    const part = json === undefined ? undefined : parseTree(json);
+    if (part === undefined || countValues(part) > MAX_INLINED_STEPS) return undefined;
+    return testAtPath(path, (found, writer) => writeContains(writer, found, part));
   },
 };

@@ -1,12 +1,15 @@
 // Looking into JSON. These take a document and a path (see `encodePath`), so that a chain of steps is one call.
-import { decodeArray } from '../../../core/array-values.js';
+
+import { decodeArray, encodeArray } from '../../../core/array-values.js';
 import { jsonContains } from '../../../core/json/compare.js';
 import { decodePath, encodePath, jsonAt, stepOfText } from '../../../core/json/path.js';
 import { jsonAsText, jsonElements, jsonKind, jsonMembers, unquote } from '../../../core/json/scan.js';
 import { parseTree } from '../../../core/json/tree.js';
-import { arrayOf, BIGINT, BOOLEAN, JSON_TYPE, type SqlType, TEXT } from '../../../core/types.js';
+import { quoteForMessage } from '../../../core/text/characters.js';
+import { arrayOf, BIGINT, BOOLEAN, INT, JSON_TYPE, type SqlType, TEXT } from '../../../core/types.js';
 import type { Exact, Value } from '../../../core/values.js';
 import {
+  badArgument,
   type FunctionTable,
   fixed,
   type Implementation,
@@ -16,7 +19,7 @@ import {
 } from '../function.js';
 
 /** A function that may give NULL for arguments that are not. A NULL argument still gives NULL. */
-export function partial(definition: ScalarFunction): ScalarFunction {
+function partial(definition: ScalarFunction): ScalarFunction {
   return {
     ...definition,
     acceptsNull: true,
@@ -69,6 +72,20 @@ function pathOfTexts(array: string): Value {
   return texts.includes(null) ? null : encodePath((texts as string[]).map(stepOfText));
 }
 
+/** A function of an array, or of an object. */
+function ofContainer(kind: 'array' | 'object', type: SqlType, run: (json: string) => Value): ScalarFunction {
+  return fixed([JSON_TYPE], type, (json: string) => {
+    if (jsonKind(json) === kind) return run(json);
+    throw badArgument(`a JSON ${kind} is needed here, not the ${jsonKind(json)} ${quoteForMessage(json)}`);
+  });
+}
+
+/** By their names without `json_` or `jsonb_`. */
+export const JSON_READING_FUNCTIONS: FunctionTable = {
+  typeof: fixed([JSON_TYPE], TEXT, jsonKind),
+  array_length: ofContainer('array', INT, (array) => jsonElements(array).length),
+};
+
 /** What the binder makes of JSON's operators. SQL cannot call these by name. */
 export const JSON_READING_OPERATIONS: FunctionTable = {
   'json.extract': atPath([], JSON_TYPE, () => (json) => json),
@@ -80,6 +97,14 @@ export const JSON_READING_OPERATIONS: FunctionTable = {
     const [wholeOf, partOf] = [rememberLast(parseTree), rememberLast(parseTree)];
     return (whole, part) => Number(jsonContains(wholeOf(whole), partOf(part)));
   }),
+  'json.elements': ofContainer('array', arrayOf(JSON_TYPE), (array) => encodeArray(jsonElements(array), JSON_TYPE)),
+  /** Each is a JSON array of a key and its value. */
+  'json.members': ofContainer('object', arrayOf(JSON_TYPE), (object) =>
+    encodeArray(
+      Array.from(jsonMembers(object), ([key, value]) => `[${JSON.stringify(key)},${value}]`),
+      JSON_TYPE,
+    ),
+  ),
   /** The path of one key or position. */
   'json.step': overloaded(
     fixed([TEXT], TEXT, (key: string) => encodePath([key])),

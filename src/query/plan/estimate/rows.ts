@@ -69,7 +69,7 @@ function expectedRows(plan: Exclude<Plan, Scan | Join>, planning: Planning): num
     case 'limit':
       return Math.min(inputRows - plan.offset, plan.count ?? inputRows);
     case 'expand':
-      return inputRows * (plan.count.kind === 'constant' ? Number(plan.count.value) : ASSUMED_COPIES);
+      return inputRows * (plan.over.kind === 'constant' && !plan.element ? Number(plan.over.value) : ASSUMED_COPIES);
     case 'project':
     case 'window':
     case 'union':

@@ -2,7 +2,7 @@ import type { ValueSet } from '../../../core/value-set.js';
 import type { ColumnDefinition } from '../../../table/catalog.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { neverGivesNull } from '../../expr/nulls.js';
-import { withId } from '../../logical/columns.js';
+import { addedColumns, withId } from '../../logical/columns.js';
 import type { Computed, Plan } from '../../logical/plan.js';
 import type { Planning } from '../planning.js';
 
@@ -45,7 +45,9 @@ export function originOf(plan: Plan, id: ColumnId): Origin | undefined {
       return originOf(plan.inputs[0], id);
     case 'window':
     case 'expand':
-      return plan.column.id === id ? { node: plan, id } : flag(originOf(plan.inputs[0], id), 'sealed');
+      return addedColumns(plan).some((column) => column.id === id)
+        ? { node: plan, id }
+        : flag(originOf(plan.inputs[0], id), 'sealed');
     case 'limit':
       return flag(originOf(plan.inputs[0], id), 'sealed');
     case 'shared': {

@@ -42,6 +42,14 @@ class FilterPushdown implements Pushdown {
         return this.intoUnion(plan, filters);
       case 'sort':
         return mapInputs(plan, (input) => this.push(input, filters));
+      case 'expand': {
+        const passed = outputIds(plan.inputs[0]);
+        const [below, above] = partition(filters, (term) => readsOnly(term, passed));
+        return filter(
+          mapInputs(plan, (input) => this.push(input, below)),
+          withoutRepeats(simplifyFilters(above)),
+        );
+      }
       default:
         return filter(
           this.sharedInputs.map(plan, (input) => this.push(input, [])),
