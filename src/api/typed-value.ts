@@ -5,6 +5,7 @@ import { parseLocalValue, parseValue } from '../core/text-values.js';
 import { arrayOf, decimal, isInteger, MAX_DECIMAL_PRECISION, type SqlType } from '../core/types.js';
 import { resolveType } from '../query/bind/bind.js';
 import { LocalText, numberLiteral, TypedValue } from '../query/bind/scalar/literals.js';
+import { sessionZone } from '../query/bind/session-zone.js';
 import type { ConstantExpr } from '../query/expr/expr.js';
 import { constant } from '../query/expr/trees.js';
 import { Cursor } from '../query/parse/cursor.js';
@@ -36,12 +37,21 @@ export function typedValue(value: string | LocalText | null, type: string): Type
   const keepsDigits = sqlType.kind === 'decimal' && !type.includes('(');
   const read: Reader = (each) => {
     if (each === null) return constant(null, sqlType);
-    return keepsDigits ? decimalLiteral(each) : constant(parse(each, sqlType), sqlType);
+    return keepsDigits ? decimalLiteral(each) : constant(parse(each, sqlType, sessionZone()), sqlType);
   };
-  return isArray ? typedArray(text, sqlType, read) : typedScalar(read(text));
+  const readAll = (): TypedValue => (isArray ? typedArray(text, sqlType, read) : typedScalar(read(text)));
+  const typed = readAll();
+  // A time that names no zone is in the session's, which is known only once a statement uses the value.
+  return sqlType.kind === 'timestamptz'
+    ? new TypedValue(() => readAll().toConstant(), isArray ? elementsInZone(text) : undefined)
+    : typed;
 }
 
 type Reader = (text: string | null) => ConstantExpr;
+
+function elementsInZone(array: string | null): TypedValue[] {
+  return (array === null ? [null] : parseArray(array).elements).map((each) => typedValue(each, 'TIMESTAMPTZ'));
+}
 
 function typedScalar(value: ConstantExpr): TypedValue {
   return new TypedValue(() => value);

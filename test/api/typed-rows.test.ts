@@ -1,18 +1,6 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { type Database, JsonNumber, open, typedValue } from '../../src/api/index.js';
-
-const directory = mkdtempSync(join(tmpdir(), 'bitloom-typed-rows-'));
-let db: Database;
-beforeAll(async () => {
-  db = await open(join(directory, 'db'));
-});
-afterAll(async () => {
-  await db.close();
-  rmSync(directory, { recursive: true });
-});
+import { expect, test } from 'vitest';
+import { JsonNumber, typedValue } from '../../src/api/index.js';
+import { temporaryDatabase } from '../support/databases.js';
 
 const uuid = 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11';
 const long = '0.12345678901234567890123';
@@ -37,13 +25,14 @@ const CASES: [string, string, unknown, unknown?][] = [
   ['JSON', 'false', false],
   ['JSON', '"12"', '12'],
   ['TIMESTAMPTZ', '2024-01-02 03:04:05.000006-08', '2024-01-02T11:04:05.000006Z'],
+  ['INTERVAL', 'P1M2DT3H', '1 mon 2 days 03:00:00'],
   ['TIME', '03:04:05.5', '03:04:05.5'],
   ['UUID', uuid.toUpperCase(), uuid],
   ['BYTEA', '\\x00c3ff', Uint8Array.of(0, 0xc3, 0xff), '\\x00c3ff'],
 ];
 
 test.each(CASES)('%s %s is presented, and goes back in unchanged', async (type, literal, value, json = value) => {
-  await db.query(`DROP TABLE IF EXISTS t; CREATE TABLE t (v ${type}); INSERT INTO t VALUES ('${literal}')`);
+  const db = await temporaryDatabase(`CREATE TABLE t (v ${type}); INSERT INTO t VALUES ('${literal}')`);
   const result = await db.query('SELECT v FROM t');
   expect(result.rows).toStrictEqual([{ v: value }]);
   expect(result.toJSON().rows).toStrictEqual([{ v: json }]);
@@ -56,7 +45,7 @@ test.each(CASES)('%s %s is presented, and goes back in unchanged', async (type, 
 });
 
 test('rows share no object, and __proto__ is a key like any other', async () => {
-  await db.query('CREATE TABLE shared (j JSON, a INT[], b BYTEA)');
+  const db = await temporaryDatabase('CREATE TABLE shared (j JSON, a INT[], b BYTEA)');
   const row = { j: JSON.parse('{"__proto__":{"x":1}}'), a: [1], b: Uint8Array.of(1) };
   await db.insert('shared', Array(5000).fill(row));
   const [first, second] = (await db.query<typeof row>('SELECT * FROM shared')).rows;
@@ -65,17 +54,28 @@ test('rows share no object, and __proto__ is a key like any other', async () => 
   expect(first.b.buffer.byteLength).toBe(1);
 });
 
-test('a Date is an instant', async () => {
+test("a Date is an instant, and a time with no zone is in the session's", async () => {
+  const db = (await temporaryDatabase()).session();
+  await db.set('timezone', 'Asia/Tokyo');
   const at = new Date('2024-06-01T12:00:00.250Z');
   await db.query('CREATE TABLE moments (at TIMESTAMPTZ, ats TIMESTAMPTZ[])');
   await db.insert('moments', { at, ats: [at] });
   await db.query('INSERT INTO moments VALUES ($1, $2)', [at, [at]]);
-  const { rows } = await db.query('SELECT * FROM moments WHERE at = $1 AND ats = $2', [at, [at]]);
-  expect(rows).toEqual(Array(2).fill({ at: '2024-06-01T12:00:00.25Z', ats: ['2024-06-01T12:00:00.25Z'] }));
+  const local = '2024-06-01 21:00:00.25';
+  await db.insert('moments', { at: local, ats: [local] });
+  await db.insert('moments', { at: '2024-06-01T12:00:00.25Z', ats: ['2024-06-01T12:00:00.25Z'] });
+  const typed = [typedValue(local, 'TIMESTAMPTZ'), typedValue(`{${local}}`, 'TIMESTAMPTZ[]')];
+  await db.query('INSERT INTO moments VALUES ($1, $2)', typed);
+  const { rows } = await db.query(
+    `SELECT * FROM moments WHERE at = $1 AND $1 = at AND at BETWEEN $1 AND $1 AND at - $1 = interval '0'
+      AND $1 = ANY(ats) AND ats = $2 AND ats @> $2 AND at = ANY($2) AND at = ANY($3)`,
+    [at, [at], typed[1]],
+  );
+  expect(rows).toEqual(Array(5).fill({ at: '2024-06-01T12:00:00.25Z', ats: ['2024-06-01T12:00:00.25Z'] }));
 });
 
 test('what a column would lose is refused', async () => {
-  await db.query('CREATE TABLE strict (j JSON, a VARCHAR(2)[], n BIGINT[], s TEXT)');
+  const db = await temporaryDatabase('CREATE TABLE strict (j JSON, a VARCHAR(2)[], n BIGINT[], s TEXT)');
   const cyclic: unknown[] = [];
   cyclic.push(cyclic);
   for (const [row, message] of [

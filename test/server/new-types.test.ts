@@ -1,3 +1,6 @@
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
 import postgres from 'postgres';
 import { expect, onTestFinished, test } from 'vitest';
 import { startServer } from './support.js';
@@ -44,6 +47,16 @@ test("a TIMESTAMPTZ is spelled in the session's zone, which is reported", async 
     { at: '2024-07-01 17:30:00+05:30', ats: '{"2024-07-01 17:30:00+05:30"}' },
   ]);
   expect(reported).toEqual(['TimeZone=Asia/Kolkata']);
+});
+
+test('COPY reads back what it writes', async () => {
+  const { login } = await startServer(SETUP);
+  const sql = postgres({ ...login, max: 1, connection: { TimeZone: 'Asia/Kolkata' } });
+  onTestFinished(() => sql.end());
+  const line = await text(await sql`COPY t TO STDOUT`.readable());
+  expect(line).toBe(`{a,"b c",NULL}\t{1,2}\t{"a":[1]}\t2024-07-01 17:30:00+05:30\t01:02:03\t${UUID}\t\\\\x00ff\n`);
+  await pipeline(Readable.from([line]), await sql`COPY t FROM STDIN`.writable());
+  expect(await text(await sql`COPY t TO STDOUT`.readable())).toBe(line + line);
 });
 
 test('the catalog names the types as PostgreSQL does', async () => {

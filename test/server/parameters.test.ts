@@ -32,7 +32,7 @@ test('only a timestamptz parameter has its offset applied', async () => {
     expect(await ask('SELECT unnest($1::timestamp[])', ARRAY_OIDS[type], `{"${ZONED}"}`)).toEqual(stamp);
     expect(await ask('SELECT count(*) FROM t WHERE ts = ANY($1)', ARRAY_OIDS[type], `{"${ZONED}"}`)).toEqual([found]);
   }
-  expect(await ask('SELECT $1', OIDS.timestamptz, '1890-01-01 12:00:00+00:53:28')).toEqual(['1890-01-01 11:06:32']);
+  expect(await ask('SELECT $1', OIDS.timestamptz, '1890-01-01 12:00:00+00:53:28')).toEqual(['1890-01-01 11:06:32+00']);
 });
 
 test('an array has its declared element type', async () => {

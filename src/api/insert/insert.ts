@@ -3,6 +3,7 @@ import { throwIfAborted } from '../../core/errors.js';
 import { TimeSlice } from '../../core/tasks.js';
 import { type TimeZone, timeZone } from '../../core/time-zones.js';
 import type { Batch } from '../../core/vector.js';
+import { inSessionZone } from '../../query/bind/session-zone.js';
 import type { StatementScope } from '../../query/statements/scope.js';
 import type { TableSchema } from '../../table/catalog.js';
 import type { StepProgress, Watch } from '../../table/store.js';
@@ -33,7 +34,7 @@ async function* batchesOf(
   zone: TimeZone,
   { signal, onProgress }: Watch<StepProgress>,
 ): AsyncGenerator<Batch> {
-  const { length, read } = isArrow(rows) ? await arrowSource(rows, schema, zone) : objectSource(rows, schema);
+  const { length, read } = isArrow(rows) ? await arrowSource(rows, schema, zone) : objectSource(rows, schema, zone);
   const step = Math.ceil(VALUES_AT_ONCE / schema.columns.length);
   const slice = new TimeSlice();
   for (let start = 0; start < length; start += step) {
@@ -50,9 +51,13 @@ interface Source {
   read(start: number, end: number): Iterable<Batch>;
 }
 
-function objectSource(rows: object, schema: TableSchema): Source {
+function objectSource(rows: object, schema: TableSchema, zone: TimeZone): Source {
   const objects: readonly unknown[] = Array.isArray(rows) ? rows : [rows];
-  return { length: objects.length, read: (start, end) => [ObjectReader.for(schema).read(objects, start, end)] };
+  const reader = ObjectReader.for(schema);
+  return {
+    length: objects.length,
+    read: (start, end) => [inSessionZone({ timeZone: zone.name }, () => reader.read(objects, start, end))],
+  };
 }
 
 async function arrowSource(rows: Table | RecordBatch, schema: TableSchema, zone: TimeZone): Promise<Source> {

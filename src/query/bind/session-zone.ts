@@ -13,7 +13,7 @@ export function sessionZone(): TimeZone {
   return current;
 }
 
-export function inSessionZone<T>(context: BindContext, bind: () => T): T {
+export function inSessionZone<T>(context: Pick<BindContext, 'timeZone'>, bind: () => T): T {
   const outer = current;
   current = context.timeZone === undefined ? UTC : timeZone(context.timeZone);
   try {
