@@ -74,7 +74,7 @@ describe('looking into JSON', () => {
 
   it('binds a chain to one call', async () => {
     const plan = await lines(db, `EXPLAIN SELECT j->'a'->0 #>> '{b,1}' FROM t`);
-    expect(plan.join()).toContain(`json.extract_text(j, '["a",0,"b",["1"]]')`);
+    expect(plan.join()).toContain("j->'a'->0->'b'->>1");
   });
 
   it('tells the operator ? from a parameter', async () => {

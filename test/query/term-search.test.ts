@@ -93,6 +93,27 @@ describe('what an index answers', () => {
     expect(await lines(db, query)).toEqual(['2']);
   });
 
+  test('numbers are compared by value, however they are spelled', async () => {
+    const numbers = [...Array.from({ length: 1200 }, (_, i) => `${i - 200}`), '7.0', '0.7e1', '7.25'];
+    const values = numbers.map((number, id) => `(${id}, '{"n":${number},"whole":${id - 200}}')`);
+    const db = await temporaryDatabase(
+      `${TABLE}; ${INDEXES}; INSERT INTO t (id, props) VALUES ${values}; SET enable_seqscan = off`,
+    );
+    const count = async (filter: string) => Number(await lines(db, `SELECT count(*) FROM t WHERE ${filter}`));
+    expect(await count("props->'n' = '7'")).toBe(3);
+    expect(await count("props->>'n' = '7'")).toBe(1);
+    expect(await count("(props->>'n')::DOUBLE BETWEEN 7 AND 8")).toBe(5);
+    expect(await count("(props->>'whole')::INT NOT BETWEEN -150 AND 900")).toBe(50 + 102);
+    expect((await failure(count("(props->>'n')::INT > 900"))).code).toBe('data');
+  });
+
+  test('a plan shows the tests as they are written', async () => {
+    const db = await temporaryDatabase(`${FILMS}; SET enable_seqscan = off`);
+    const filters = ["tags @> '{war}'", "title MATCH_ALL 'les'", "(props->'audio'->>'lang') = 'fr'"];
+    const plan = (await lines(db, `EXPLAIN SELECT id FROM t WHERE ${filters.join(' AND ')}`)).join('\n');
+    for (const filter of filters) expect(plan).toContain(`Index Cond: ${filter}`);
+  });
+
   test('paths that the index leaves out are scanned', async () => {
     const wide = JSON.stringify(Object.fromEntries(Array.from({ length: 2100 }, (_, i) => [`k${i}`, i])));
     const db = await temporaryDatabase(

@@ -185,6 +185,8 @@ function jsonCondition(random: RandomSequence): Condition {
     strict(`(props->>'count')::DOUBLE IN (${bound}, 7, 8.5)`, countOf, (count) => count === bound || count === 7),
     strict(`(props->>'count')::INT % 2 = 0`, countOf, (count) => count % 2 === 0),
     onJson(`${json} = ${quote(print(scalar))}`, (value) => value === scalar),
+    onJson(`${json} >= '5' AND ${json} < 'false'`, (value) => typeof value === 'number' && value >= 5),
+    onJson(`${json} >= '[null]'`, (value) => value instanceof Map || (Array.isArray(value) && value.length > 0)),
     onJson(`${json} ? ${quote(names[0])}`, (value) => has(value)(names[0])),
     onJson(`${json} ?| ${arraySql(names, 'TEXT')}`, (value) => names.some(has(value))),
     onJson(`${json} ?& ${arraySql(names, 'TEXT')}`, (value) => names.every(has(value))),

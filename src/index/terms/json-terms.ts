@@ -3,6 +3,7 @@
 import { decodeElement, ELEMENT_END, encodeElement, fromNines } from '../../core/array-values.js';
 import { BIGINT, TEXT } from '../../core/types.js';
 import { range, type ValueRange } from '../../core/value-set.js';
+import type { BytesVector } from '../../core/vector.js';
 
 /** The step from an array to any of its elements. Their places are not kept. */
 export const ANY_ELEMENT = null;
@@ -71,6 +72,24 @@ export function readTerm(path: JsonPath, term: string): { tag: JsonTag; text: st
   if (tag === 'string') return { tag, text: body };
   if (tag === 'number') return { tag, text: numberText(body) };
   return { tag, text: tag === 'true' || tag === 'false' ? tag : null };
+}
+
+/** Whether none of a path's numbers is written with an exponent, or with a point unless that is allowed. */
+export function arePlainNumbers(
+  path: JsonPath,
+  { bytes, offsets, length }: BytesVector,
+  allowsPoint: boolean,
+): boolean {
+  const [end, point, lowerE, upperE] = Buffer.from(`${END}.eE`);
+  const bodyStart = Buffer.byteLength(tagTerm(path, 'number'));
+  for (let i = 0; i < length; i++) {
+    if (bytes[offsets[i + 1] - 1] === end) continue;
+    for (let at = offsets[i] + bodyStart; at < offsets[i + 1]; at++) {
+      const byte = bytes[at];
+      if (byte === lowerE || byte === upperE || (byte === point && !allowsPoint)) return false;
+    }
+  }
+  return true;
 }
 
 /** These are not spelled out after their keys. */

@@ -1,8 +1,9 @@
+import { decodePath } from '../../core/json/path.js';
 import { formatValue } from '../../core/text-values.js';
-import { isNumeric, type SqlType, typeName } from '../../core/types.js';
+import { isNumeric, type SqlType, TEXT, typeName } from '../../core/types.js';
 import { complement, isPoint, type ValueRange } from '../../core/value-set.js';
 import type { Value } from '../../core/values.js';
-import type { Expr, WithinExpr } from './expr.js';
+import type { CallExpr, Expr, WithinExpr } from './expr.js';
 
 /** Longer lists are cut short. */
 const MAX_LISTED = 10;
@@ -38,9 +39,40 @@ export function printExpr(expr: Expr): string {
       return `CASE ${expr.args.map((arg, i) => `${word(i)} ${printExpr(arg)}`).join(' ')} END`;
     }
     case 'coalesce':
+      return `coalesce(${expr.args.map(printExpr).join(', ')})`;
     case 'call':
-      return `${expr.kind === 'call' ? expr.name : 'coalesce'}(${expr.args.map(printExpr).join(', ')})`;
+      return printAsOperator(expr) ?? `${expr.name}(${expr.args.map(printExpr).join(', ')})`;
   }
+}
+
+/** The calls that SQL writes as operators. Those of JSON take a path before their right side. */
+const OPERATORS: ReadonlyMap<string, string> = new Map([
+  ['array.contains', '@>'],
+  ['array.overlaps', '&&'],
+  ['json.contains', '@>'],
+  ['json.has_key', '?'],
+  ['json.has_any_key', '?|'],
+  ['json.has_all_keys', '?&'],
+  ...['all', 'any', 'phrase', 'prefix'].map((kind) => [`match_${kind}`, `MATCH_${kind.toUpperCase()}`] as const),
+]);
+
+function printAsOperator({ name, args }: CallExpr): string | undefined {
+  if (name === 'json.extract' || name === 'json.extract_text') return printPath(args, name === 'json.extract_text');
+  const operator = OPERATORS.get(name);
+  const left = operator && (name.startsWith('json.') ? printPath(args, false) : printOperand(args[0]));
+  return left && `${left} ${operator} ${printOperand(args[args.length - 1])}`;
+}
+
+/** Undefined unless the path is a constant. */
+function printPath([document, path]: readonly Expr[], givesText: boolean): string | undefined {
+  if (path.kind !== 'constant' || path.value === null) return undefined;
+  const steps = decodePath(path.value as string);
+  if (givesText && steps.length === 0) return `${printOperand(document)}#>>'{}'`;
+  const arrows = steps.map((step, i) => {
+    const arrow = givesText && i === steps.length - 1 ? '->>' : '->';
+    return arrow + (typeof step === 'string' ? printValue(step, TEXT) : step);
+  });
+  return printOperand(document) + arrows.join('');
 }
 
 function printValue(value: Value, type: SqlType): string {
@@ -54,6 +86,8 @@ function printValue(value: Value, type: SqlType): string {
 const SELF_CONTAINED = new Set<Expr['kind']>(['column', 'constant', 'cast', 'case', 'coalesce', 'call']);
 
 function printOperand(expr: Expr): string {
+  const operation = expr.kind === 'call' && printAsOperator(expr);
+  if (operation) return `(${operation})`;
   return SELF_CONTAINED.has(expr.kind) ? printExpr(expr) : `(${printExpr(expr)})`;
 }
 

@@ -1,5 +1,5 @@
 // The expressions that read one path of a JSON column.
-import { decodePath, encodePath } from '../../../core/json/path.js';
+import { decodePath } from '../../../core/json/path.js';
 import { isString } from '../../../core/types.js';
 import type { JsonPath } from '../../../index/terms/json-terms.js';
 import type { Expr } from '../../expr/expr.js';
@@ -8,8 +8,6 @@ export interface JsonRead {
   readonly path: JsonPath;
   /** Whether it is `->>`, or else `->`. */
   readonly givesText: boolean;
-  /** The one kind of value that it reads, if it gives NULL for the others. */
-  readonly kind?: string;
 }
 
 /** For a call that takes a document and a path. Undefined unless those are a column and keys: positions have no terms. */
@@ -21,30 +19,28 @@ export function pathOfCall(call: Expr): JsonPath | undefined {
 }
 
 export function asRead(expr: Expr): JsonRead | undefined {
-  if (expr.kind !== 'call' || expr.args[1]?.kind !== 'constant') return undefined;
-  const [source, { value }] = [expr.args[0], expr.args[1]];
+  if (expr.kind !== 'call') return undefined;
   const givesText = expr.name === 'json.extract_text';
-  if (source.kind === 'column') {
-    const path = (givesText || expr.name === 'json.extract') && pathOfCall(expr);
-    return path ? { path, givesText } : undefined;
-  }
-  const inner = asRead(source);
-  if (inner && givesText && value === encodePath([])) return { ...inner, givesText };
-  const picksKind = expr.name === 'json_if_type' && typeof value === 'string';
-  return inner && picksKind && !inner.kind ? { ...inner, kind: value } : undefined;
+  const path = (givesText || expr.name === 'json.extract') && pathOfCall(expr);
+  return path ? { path, givesText } : undefined;
 }
 
-/** All that a test reads, if that is one path, and it does not ask how a string's characters are escaped. */
-export function readsOfOnePath(test: Expr): JsonRead[] | undefined {
-  const reads: JsonRead[] = [];
-  const collect = (parent: Expr): boolean =>
+/** Whether it is what a comparison makes of the JSON at a path. */
+export function isKeyOfRead(expr: Expr): boolean {
+  return expr.kind === 'call' && expr.name === 'comparison_key' && asRead(expr.args[0]) !== undefined;
+}
+
+/** The path, if a test reads nothing but the value there, and does not ask how a string's characters are escaped. */
+export function onlyPathOf(test: Expr): JsonPath | undefined {
+  let path: JsonPath | undefined;
+  const readsOnePath = (parent: Expr): boolean =>
     (parent.args as readonly Expr[]).every((arg) => {
       const read = asRead(arg);
-      if (!read) return arg.kind !== 'column' && collect(arg);
-      reads.push(read);
-      return (read.givesText || ignoresEscapes(parent)) && isSamePath(read.path, reads[0].path);
+      if (!read) return arg.kind !== 'column' && readsOnePath(arg);
+      path ??= read.path;
+      return (read.givesText || ignoresEscapes(parent)) && isSamePath(read.path, path);
     });
-  return collect(test) && reads.length > 0 ? reads : undefined;
+  return readsOnePath(test) ? path : undefined;
 }
 
 function ignoresEscapes(expr: Expr): boolean {

@@ -1,4 +1,6 @@
 // Any test of the value at one path of a JSON column. A row has at most one there, so the terms' counts add up.
+
+import { comparisonKey } from '../../../core/json/compare.js';
 import {
   complement,
   contains,
@@ -12,42 +14,66 @@ import {
 } from '../../../core/value-set.js';
 import { type JsonPath, numberBody, stringTerm, tagRange, tagTerm } from '../../../index/terms/json-terms.js';
 import type { Expr } from '../../expr/expr.js';
-import { anyTerm, type Search, someOf, toRecheck, without } from './finding.js';
+import { anyTerm, NO_ROWS, type Search, someOf, toRecheck, without } from './finding.js';
 import { missingAt, nullTextAt, unlistedAt } from './json-paths.js';
-import { asRead, readsOfOnePath } from './json-reads.js';
+import { asRead, isKeyOfRead, onlyPathOf } from './json-reads.js';
 import { ScalarTest } from './json-scalars.js';
 
-/** Each kind of value, and its first and last tag. */
-const KINDS = [
-  ['null', 'null', 'null'],
-  ['boolean', 'false', 'true'],
-  ['number', 'number', 'number'],
-  ['string', 'string', 'string'],
-  ['array', 'array', 'array'],
-  ['object', 'object', 'object'],
-] as const;
+/** The least and the greatest of some spans of texts. */
+type Spans = readonly (readonly [string, string])[];
+
+/** Where the texts of arrays and of objects lie. They have no terms of their own. */
+const CONTAINER_TEXTS = { array: [['[', '\\']], object: [['{', '|']] } as const;
+
+/** The same for their comparison keys, among which the empty array's stands apart. */
+function containerKeys(): Record<'array' | 'object', Spans> {
+  const [empty, leastArray, leastObject] = ['[]', '[null]', '{}'].map(comparisonKey);
+  return {
+    array: [
+      [empty, empty],
+      [leastArray, leastObject],
+    ],
+    object: [[leastObject, '\x7f']],
+  };
+}
 
 export function valueSearch(test: Expr, outcome: boolean): Search | undefined {
-  const reads = readsOfOnePath(test);
-  if (!reads) return undefined;
-  const [{ path }] = reads;
-  const operand = asRead(test.args[0] as Expr);
-  if (test.kind === 'isNull' && operand && !operand.kind) {
-    const isNull = operand.givesText ? nullTextAt(path) : missingAt(path);
+  const path = onlyPathOf(test);
+  if (!path) return undefined;
+  const operand = test.args[0] as Expr;
+  const read = asRead(operand);
+  if (test.kind === 'isNull' && read) {
+    const isNull = read.givesText ? nullTextAt(path) : missingAt(path);
     return outcome ? isNull : without(isNull);
   }
   const scalars = new ScalarTest(test, outcome, path);
-  if (test.kind === 'within' && operand?.givesText && (operand.kind ?? 'string') === 'string') {
-    const texts = outcome ? test.set : complement(test.set);
-    if (!operand.kind) return textSearch(path, texts, scalars);
-    return someOf([anyTerm(stringTerms(path, texts), true), unlistedAt(path)]);
+  const set = test.kind === 'within' ? (outcome ? test.set : complement(test.set)) : undefined;
+  if (set && read?.givesText) {
+    const others = complement(set);
+    // To leave out a few values takes fewer bitmaps than to gather all the rest.
+    if (!others.every(isPoint)) return textSearch(path, set, scalars);
+    return without(someOf([textSearch(path, others, scalars), nullTextAt(path)], true));
   }
-  const parts = KINDS.map(([kind, first, last]) => {
-    const values = (): Search => anyTerm([tagRange(path, first, last)], true);
-    if (reads.every((read) => read.kind && read.kind !== kind)) return scalars.amongNulls(values);
-    return kind === 'array' || kind === 'object' ? toRecheck(values()) : scalars.among(first, last);
+  const containers =
+    set && isKeyOfRead(operand)
+      ? containersIn(path, set, containerKeys())
+      : [toRecheck(anyTerm([tagRange(path, 'array', 'object')], true))];
+  const listed = [
+    scalars.among('null'),
+    scalars.among('false', 'true'),
+    scalars.among('number'),
+    scalars.among('string'),
+  ];
+  return someOf([...listed, ...containers, scalars.amongMissing(), unlistedAt(path)], true);
+}
+
+function containersIn(path: JsonPath, set: ValueSet, spans: Record<'array' | 'object', Spans>): Search[] {
+  return (['array', 'object'] as const).map((tag) => {
+    const covered = spans[tag].map(([least, greatest]) => coverage(set, least, greatest));
+    if (covered.every((share) => share === 'none')) return NO_ROWS;
+    const rows = anyTerm([tagRange(path, tag)]);
+    return covered.every((share) => share === 'all') ? rows : toRecheck(rows);
   });
-  return someOf([...parts, scalars.amongNulls(() => missingAt(path)), unlistedAt(path)], true);
 }
 
 function stringTerms(path: JsonPath, texts: ValueSet): ValueSet {
@@ -65,23 +91,12 @@ function stringTerms(path: JsonPath, texts: ValueSet): ValueSet {
 function textSearch(path: JsonPath, texts: ValueSet, scalars: ScalarTest): Search {
   const booleans = (['false', 'true'] as const).filter((tag) => contains(texts, tag));
   const terms = [stringTerms(path, texts), setOfValues(booleans.map((tag) => tagTerm(path, tag)))];
-  const others = [unlistedAt(path)];
+  const others = [...containersIn(path, texts, CONTAINER_TEXTS), unlistedAt(path)];
   const numbers = numbersSpelled(path, texts);
   if (numbers) terms.push(numbers);
   else others.push(scalars.among('number'));
-  for (const [tag, opener, after] of CONTAINERS) {
-    const covered = coverage(texts, opener, after);
-    if (covered === 'all') terms.push([tagRange(path, tag)]);
-    else if (covered === 'some') others.push(toRecheck(anyTerm([tagRange(path, tag)])));
-  }
   return someOf([anyTerm(union(terms), true), ...others], true);
 }
-
-/** The text of each kind of container lies between two characters. */
-const CONTAINERS = [
-  ['array', '[', '\\'],
-  ['object', '{', '|'],
-] as const;
 
 /** The terms of the numbers whose text is in the set. Undefined if each must be tested, as they do not order as text. */
 function numbersSpelled(path: JsonPath, texts: ValueSet): ValueSet | undefined {
