@@ -1,6 +1,7 @@
 // Instants around changes of offset, and stored intervals, against DuckDB.
 import { expect, onTestFinished, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
+import { typedValue } from '../../src/api/index.js';
 import { lines, temporaryDatabase } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
 
@@ -94,4 +95,31 @@ test('an instant or an interval finds its rows by index', async () => {
     expect(await lines(db, sql, parameters)).toHaveLength(2);
     expect((await lines(db, `EXPLAIN ANALYZE ${sql}`, parameters)).join('\n')).toContain('Bitmap Index Scan');
   }
+});
+
+test('loops take apart intervals of any sign and size', async () => {
+  const random = new RandomSequence(1, 'parts');
+  const amount = (digits) => random.between(-1, 1) * random.between(0, 10 ** random.between(0, digits));
+  const parts = Array.from({ length: 400 }, () => [amount(6), amount(7), amount(9)]);
+  parts.push([0, 1, -86_400], [0, -1, 86_400], [-1, 30, 0], [0, 0, 0]);
+  const rows = parts.map(
+    ([months, days, seconds], id) => `(${id}, '${months} months ${days} days ${seconds} seconds')`,
+  );
+  const db = await temporaryDatabase(`CREATE TABLE t (id INT, i INTERVAL); INSERT INTO t VALUES ${rows.join()}`);
+  const sql = `SELECT extract(year FROM i) * 12 + extract(month FROM i), extract(day FROM i),
+    (extract(hour FROM i) * 3600 + extract(minute FROM i) * 60 + extract(second FROM i))::BIGINT FROM t ORDER BY i, id`;
+  const length = ([months, days, seconds]) => (months * 30 + days) * 86_400 + seconds;
+  expect(await lines(db, sql)).toEqual(parts.toSorted((a, b) => length(a) - length(b)).map((each) => each.join('|')));
+});
+
+test("the API reads values in the session's zone", async () => {
+  const db = await temporaryDatabase(
+    "CREATE TABLE t (instant TIMESTAMPTZ, wall TIMESTAMP); SET TIME ZONE 'Asia/Tokyo'",
+  );
+  const date = new Date('2024-06-01T03:00Z');
+  await db.insert('t', [{ instant: '2024-06-01 12:00', wall: date }]);
+  const sql = "SELECT array_to_string(ARRAY[instant], ''), wall FROM t WHERE instant = $1 AND wall = $2";
+  expect(await lines(db, sql, [typedValue('2024-06-01 12:00', 'TIMESTAMPTZ'), date])).toEqual([
+    '2024-06-01 12:00:00+09|2024-06-01 12:00:00',
+  ]);
 });

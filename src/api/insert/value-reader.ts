@@ -1,11 +1,13 @@
 import { constants } from 'node:buffer';
 import { SURROGATE } from '../../core/text/characters.js';
+import { UTC } from '../../core/time-zones.js';
 import { type Field, isExact, isInteger, scaleOf } from '../../core/types.js';
 import { typeBounds, type Value } from '../../core/values.js';
 import { arrayTypeFor, type Vector } from '../../core/vector.js';
 import { VectorBuilder, withCapacity } from '../../core/vector-builder.js';
 import { POINT } from '../../formats/ascii.js';
 import { type ScanTarget, scanDate, scanDecimal, scanTimestamp } from '../../formats/records/scanners.js';
+import { sessionZone } from '../../query/bind/session-zone.js';
 import type { ColumnDefinition } from '../../table/catalog.js';
 import { engineValue } from '../engine-values.js';
 import { atRow } from './layout.js';
@@ -102,7 +104,8 @@ export class ValueReader implements ScanTarget {
         return isText ? this.scan(value, scanDate) : undefined;
       case 'timestamp':
       case 'timestamptz':
-        if (value instanceof Date)
+        // A Date is an instant, which a TIMESTAMP holds as the session's local time.
+        if (value instanceof Date && (this.kind === 'timestamptz' || sessionZone() === UTC))
           return Math.abs(value.getTime() * 1000) <= this.limit ? value.getTime() * 1000 : undefined;
         // Only the session knows the zone of a time that names none.
         if (this.kind === 'timestamptz' && !(isText && value.endsWith('Z'))) return undefined;

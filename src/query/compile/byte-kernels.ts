@@ -73,6 +73,21 @@ export function readInt64({ address, length }: Span): I64 {
   return local(digits.sub(select(load.u8(address).lt(WIDE_ZERO), mask, 0)));
 }
 
+/** A wide integer of up to 128 bits, in two's complement. */
+export function readInt128({ address, length }: Span): { low: I64; high: I64 } {
+  const isNegative = local(load.u8(address).lt(WIDE_ZERO).toI64());
+  const word = (count: I32): I64 => {
+    const mask = local(lowBytes(count));
+    const digits = swapBytes(load.i64(address.add(count).sub(7))).and(mask);
+    return local(digits.or(mask.xor(-1).mul(isNegative)));
+  };
+  const digits = local(select(length.gt(0), length.sub(1), 0));
+  // A negative number's digits are its magnitude, inverted, which is that number less one.
+  const low = local(word(digits).add(isNegative));
+  const high = word(local(select(digits.gt(8), digits.sub(8), 0)));
+  return { low, high: local(high.add(low.eq(0).toI64().and(isNegative))) };
+}
+
 /** Writes a wide integer, and gives its length. It takes nine bytes of room, whatever the value. */
 export const writeInt64 = new Kernel('writeInt64', ['i64', 'i32'], 'i32', (value, to) => {
   const sign = local(value.shrS(63));

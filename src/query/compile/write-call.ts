@@ -2,6 +2,7 @@ import { isExact } from '../../core/types.js';
 import type { CallExpr } from '../expr/expr.js';
 import { CLOCK_INLINERS } from './calls/clock.js';
 import type { Inlined } from './calls/inlined.js';
+import { INTERVAL_INLINERS } from './calls/intervals.js';
 import { JSON_INLINERS } from './calls/json.js';
 import { NUMBER_INLINERS } from './calls/numbers.js';
 import { ROUNDING_INLINERS } from './calls/rounding.js';
@@ -13,9 +14,15 @@ import { anyNull, type Operand } from './operand.js';
 import type { Scope } from './scope.js';
 
 const INLINERS = new Map(
-  [TEXT_INLINERS, NUMBER_INLINERS, ROUNDING_INLINERS, CLOCK_INLINERS, JSON_INLINERS, ZONE_INLINERS].flatMap((table) =>
-    Object.entries(table),
-  ),
+  [
+    TEXT_INLINERS,
+    NUMBER_INLINERS,
+    ROUNDING_INLINERS,
+    CLOCK_INLINERS,
+    JSON_INLINERS,
+    ZONE_INLINERS,
+    INTERVAL_INLINERS,
+  ].flatMap((table) => Object.entries(table)),
 );
 
 /** How a loop evaluates a call, and the layout of its results. Undefined if no loop can. */

@@ -4,10 +4,12 @@ import { BitloomError } from '../../../core/errors.js';
 import { didYouMean } from '../../../core/suggest.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import {
+  arrayOf,
   BIGINT,
   DATE,
   DOUBLE,
   decimal,
+  elementType,
   type SqlType,
   TEXT,
   TIME,
@@ -149,6 +151,13 @@ function bindAddMonths(args: readonly Expression[], scope: Scope): Expr {
   return typeOf(operands[0])?.kind === 'timestamptz' ? cast(moved, TIMESTAMPTZ) : moved;
 }
 
+/** Instants are spelled by a cast, which knows the zone. */
+function bindArrayToString(args: readonly Expression[], scope: Scope): Expr {
+  const [array, ...others] = args.map((arg) => bindOperand(arg, scope));
+  const hasInstants = elementType(typeOf(array))?.kind === 'timestamptz';
+  return callFunction('array_to_string', [hasInstants ? cast(array, arrayOf(TEXT)) : array, ...others]);
+}
+
 /** `make_timestamptz(year, month, day, hour, min, sec[, zone])`. */
 function bindMakeInstant(args: readonly Expression[], scope: Scope): Expr {
   const fields = args.slice(0, 6).map((arg) => bindOperand(arg, scope));
@@ -176,6 +185,7 @@ export function timeForms(): [string, SpecialForm][] {
     ['date_part', { fewest: 2, bind: bindDatePart }],
     ['date_trunc', { fewest: 2, most: 3, bind: bindDateTrunc }],
     ['add_months', { fewest: 2, bind: bindAddMonths }],
+    ['array_to_string', { fewest: 2, most: 3, bind: bindArrayToString }],
     ['age', { fewest: 1, most: 2, bind: bindAge }],
     ['make_interval', { fewest: 0, most: 7, bind: bindMakeInterval }],
     ['make_timestamptz', { fewest: 6, most: 7, bind: bindMakeInstant }],
