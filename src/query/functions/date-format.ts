@@ -1,9 +1,11 @@
 import { MONTH_NAMES } from '../../core/calendar.js';
 import { BitloomError } from '../../core/errors.js';
+import { formatOffset } from '../../core/time-zones.js';
 import { MICROS_PER_SECOND } from '../../core/values.js';
 import { DATE_FIELDS, type DateField, isDaily } from './date-fields.js';
 
-type Writer = (days: number, micros: number) => string;
+/** `offset` is the zone's, in seconds. */
+type Writer = (days: number, micros: number, offset: number) => string;
 type Reader = ((days: number, micros: number) => number) & { readonly isDaily: boolean };
 
 const WEEKDAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
@@ -46,10 +48,18 @@ const NAMES: Readonly<Record<string, readonly [names: readonly string[], width: 
   PM: [['AM', 'PM'], 2, field('hour', (hour) => Number(hour >= 12))],
 };
 
-/** PostgreSQL's other patterns. They are refused, since copying them out as text would be a wrong answer. */
-const UNSUPPORTED = 'SSSS IDDD YYY IYY IY Y,YYY Y I W CC J RM BC AD TZ OF TH TM FX FF'.split(' ');
+const OFFSETS: Readonly<Record<string, (offset: number) => string>> = {
+  OF: (offset) => formatOffset(offset).slice(0, '+00:00'.length),
+  TZH: (offset) => formatOffset(offset).slice(0, '+00'.length),
+  TZM: (offset) => formatOffset(offset).split(':')[1] ?? '00',
+};
 
-const PATTERNS = [...Object.keys(NUMBERS), ...Object.keys(NAMES), ...UNSUPPORTED].sort((a, b) => b.length - a.length);
+/** PostgreSQL's other patterns. They are refused, since copying them out as text would be a wrong answer. */
+const UNSUPPORTED = 'SSSS IDDD YYY IYY IY Y,YYY Y I W CC J RM BC AD TZ TH TM FX FF'.split(' ');
+
+const PATTERNS = [...Object.keys(NUMBERS), ...Object.keys(NAMES), ...Object.keys(OFFSETS), ...UNSUPPORTED].sort(
+  (a, b) => b.length - a.length,
+);
 const TOKEN = new RegExp(`"([^"]*)"?|(FM)?(${PATTERNS.join('|')})|.`, 'gis');
 
 function writerOf([token, quoted, unpadded, spelling]: RegExpMatchArray): Writer {
@@ -59,6 +69,7 @@ function writerOf([token, quoted, unpadded, spelling]: RegExpMatchArray): Writer
     const [digits, read] = NUMBERS[pattern];
     return (days, micros) => `${read(days, micros)}`.padStart(unpadded ? 0 : digits, '0');
   }
+  if (pattern in OFFSETS && !unpadded) return (_days, _micros, offset) => OFFSETS[pattern](offset);
   if (!(pattern in NAMES)) throw new BitloomError('unsupported', `to_char: the pattern ${pattern} is not supported`);
   const [names, width, read] = NAMES[pattern];
   const spelled = names.map((name) => {
@@ -77,10 +88,15 @@ export function isDailyTemplate(template: string): boolean {
   return template.length <= MAX_TEMPLATE_LENGTH && [...template.matchAll(TOKEN)].every(isDailyToken);
 }
 
+/** False only if a template is sure to show no offset. */
+export function mayShowOffset(template: string): boolean {
+  return /OF|TZ/i.test(template);
+}
+
 /** Compiles one of `to_char`'s templates. */
 export function dateFormatter(template: string): Writer {
   if (template.length > MAX_TEMPLATE_LENGTH)
     throw new BitloomError('limit', `to_char: a template can have at most ${MAX_TEMPLATE_LENGTH} characters`);
   const writers = Array.from(template.matchAll(TOKEN), writerOf);
-  return (days, micros) => writers.map((write) => write(days, micros)).join('');
+  return (days, micros, offset) => writers.map((write) => write(days, micros, offset)).join('');
 }

@@ -94,6 +94,12 @@ function fromEpochSeconds(seconds: number): Exact {
 
 const formatterOf = rememberLast(dateFormatter);
 
+/** Only the binder gives an `offset`, with the local time of an instant. */
+function toChar(timestamp: Exact, template: string, offset = 0): string {
+  const { days, micros } = splitTimestamp(timestamp);
+  return formatterOf(template)(days, micros, offset);
+}
+
 export const DATE_FUNCTIONS: FunctionTable = {
   ...Object.fromEntries(
     Array.from(DATE_FIELDS, ([name, field]) => [
@@ -116,9 +122,7 @@ export const DATE_FUNCTIONS: FunctionTable = {
   make_timestamp: fixed([INT, INT, INT, INT, INT, DOUBLE], TIMESTAMP, makeTimestamp),
   to_timestamp: fixed([DOUBLE], TIMESTAMPTZ, fromEpochSeconds),
   to_char: {
-    ...fixed([TIMESTAMP, TEXT], TEXT, (timestamp: Exact, template: string) =>
-      onTimestamp(timestamp, formatterOf(template)),
-    ),
+    ...fixed([TIMESTAMP, TEXT, INT], TEXT, toChar, 2),
     ignoresTime: ([, template]) => typeof template === 'string' && isDailyTemplate(template),
   },
 };

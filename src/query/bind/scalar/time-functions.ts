@@ -21,6 +21,7 @@ import { MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND } from '../../../
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import { DATE_FIELDS, dateField, isDaily } from '../../functions/date-fields.js';
+import { mayShowOffset } from '../../functions/date-format.js';
 import type { Expression } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import type { Scope } from '../scope.js';
@@ -151,6 +152,14 @@ function bindAddMonths(args: readonly Expression[], scope: Scope): Expr {
   return typeOf(operands[0])?.kind === 'timestamptz' ? cast(moved, TIMESTAMPTZ) : moved;
 }
 
+function bindToChar([sourceNode, templateNode]: readonly Expression[], scope: Scope): Expr {
+  const [source, template] = [bindExpression(sourceNode, scope, TIMESTAMP), bindExpression(templateNode, scope)];
+  const needsOffset = template.kind !== 'constant' || mayShowOffset(String(template.value));
+  if (source.type.kind !== 'timestamptz' || !needsOffset) return callFunction('to_char', [source, template]);
+  const instant = scope.reusable(source, 2);
+  return callFunction('to_char', [instant, template, extract('timezone', instant, scope)]);
+}
+
 /** Instants are spelled by a cast, which knows the zone. */
 function bindArrayToString(args: readonly Expression[], scope: Scope): Expr {
   const [array, ...others] = args.map((arg) => bindOperand(arg, scope));
@@ -186,6 +195,7 @@ export function timeForms(): [string, SpecialForm][] {
     ['date_trunc', { fewest: 2, most: 3, bind: bindDateTrunc }],
     ['add_months', { fewest: 2, bind: bindAddMonths }],
     ['array_to_string', { fewest: 2, most: 3, bind: bindArrayToString }],
+    ['to_char', { fewest: 2, bind: bindToChar }],
     ['age', { fewest: 1, most: 2, bind: bindAge }],
     ['make_interval', { fewest: 0, most: 7, bind: bindMakeInterval }],
     ['make_timestamptz', { fewest: 6, most: 7, bind: bindMakeInstant }],

@@ -71,10 +71,20 @@ function computed(expr: Expr, columns: ReadonlyMap<ColumnId, ValueEstimate>): Va
   return {
     domain,
     nullShare: Math.max(0, ...args.slice(0, 1).map(({ nullShare }) => nullShare)),
-    bounds: null,
+    bounds: changesOnlyZone(expr) ? args[0].bounds : null,
     sourceRows: args.reduce((most, { sourceRows }) => Math.max(most, sourceRows), 1),
     distinct: args.reduce((product, { distinct }) => Math.min(product * distinct, domain), 1),
   };
+}
+
+/** That moves a timestamp by less than a day. */
+function changesOnlyZone(expr: Expr): boolean {
+  const isCast = expr.kind === 'cast' || (expr.kind === 'call' && expr.name === 'cast_in_zone');
+  return isCast && hasTime(expr) && hasTime(expr.args[0]);
+}
+
+function hasTime({ type }: Expr): boolean {
+  return type.kind === 'timestamp' || type.kind === 'timestamptz';
 }
 
 function unknown(rows: number): ValueEstimate {
@@ -143,7 +153,7 @@ function computedDomain(expr: Expr, args: readonly ValueEstimate[]): number {
 
 /** For an expression that rounds a timestamp down, the length of its periods. */
 function periodInDays(expr: Expr): number | undefined {
-  if (expr.kind === 'cast') return expr.type.kind === 'date' && expr.args[0].type.kind === 'timestamp' ? 1 : undefined;
+  if (expr.kind === 'cast') return expr.type.kind === 'date' && hasTime(expr.args[0]) ? 1 : undefined;
   const unit = expr.kind === 'call' && expr.name === 'date_trunc' ? expr.args[0] : undefined;
   return unit?.kind === 'constant' ? DAYS_PER_PERIOD.get(String(unit.value).toLowerCase()) : undefined;
 }
