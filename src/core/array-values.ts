@@ -57,7 +57,7 @@ export function lowerBound(array: string): number {
 }
 
 function encodeBody(value: Scalar, type: SqlType): string {
-  if (isString(type)) return (value as string).replace(MARKS, (mark) => ESCAPE + mark.charCodeAt(0));
+  if (isString(type)) return escapeMarks(value as string);
   if (isFloat(type)) return encodeFloat(value as number);
   const isNegative = (value as Exact) < 0;
   const digits = String(value).slice(Number(isNegative));
@@ -66,10 +66,19 @@ function encodeBody(value: Scalar, type: SqlType): string {
 }
 
 function decodeBody(body: string, type: SqlType): Scalar {
-  if (isString(type)) return body.replace(ESCAPED, (escaped) => String.fromCharCode(Number(escaped[1])));
+  if (isString(type)) return unescapeMarks(body);
   if (isFloat(type)) return decodeFloat(body);
   const digits = body.charCodeAt(0) > NO_DIGITS ? body.slice(1) : `-${fromNines(body.slice(1))}`;
   return Number.isSafeInteger(Number(digits)) ? Number(digits) : exact(BigInt(digits));
+}
+
+// Marks are rare in text, and a `replace` that takes a function is slow even when it finds nothing.
+function escapeMarks(text: string): string {
+  return text.search(MARKS) < 0 ? text : text.replace(MARKS, (mark) => ESCAPE + mark.charCodeAt(0));
+}
+
+function unescapeMarks(body: string): string {
+  return body.includes(ESCAPE) ? body.replace(ESCAPED, (escaped) => String.fromCharCode(Number(escaped[1]))) : body;
 }
 
 export function fromNines(digits: string): string {

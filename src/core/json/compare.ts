@@ -1,5 +1,5 @@
 // JSON values compared by what they mean, as PostgreSQL compares `jsonb`, however they are spelled.
-import { encodeElement } from '../array-values.js';
+import { encodeElement, fromNines } from '../array-values.js';
 import { BitloomError } from '../errors.js';
 import { BIGINT, TEXT } from '../types.js';
 import { compareScalars } from '../values.js';
@@ -64,7 +64,7 @@ function keyOfNumber(json: string): string {
   while (all[end - 1] === '0') end--;
   const [digits, place] = [all.slice(first, end), whole.length - first + Number(exponent)];
   if (!sign) return `${Rank.Positive}${encodeElement(place, BIGINT)}${digits}.`;
-  return `${Rank.Negative}${encodeElement(0 - place, BIGINT)}${digits.replace(/\d/g, (digit) => String(9 - Number(digit)))}~`;
+  return `${Rank.Negative}${encodeElement(0 - place, BIGINT)}${fromNines(digits)}~`;
 }
 
 /** `@>`. Only at the top does an array contain a bare scalar. */

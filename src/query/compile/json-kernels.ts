@@ -1,8 +1,19 @@
-// JSON where it lies, as core/json/scan.ts reads it from a string. These read sixteen bytes at a time, and so past its end.
+// JSON where it lies, as core/json/scan.ts reads it from a string. These read many bytes at a time, and so a little around it.
 import { BACKSLASH, CLOSE_BRACE, COMMA, OPEN_BRACE, OPEN_BRACKET, QUOTE } from '../../core/json/scan.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { i8x16, v128 } from '../../core/wasm/simd.js';
-import { finish, forRange, local, loop, repeatWhile, store, type Variable, when } from '../../core/wasm/statements.js';
+import {
+  block,
+  finish,
+  forEachBit,
+  forRange,
+  local,
+  loop,
+  repeatWhile,
+  store,
+  type Variable,
+  when,
+} from '../../core/wasm/statements.js';
 import { constant, type I32, type I64, load, select, type V128 } from '../../core/wasm/values.js';
 import { writeEqualBytes } from './byte-kernels.js';
 import type { LoopWriter } from './loop-writer.js';
@@ -20,6 +31,10 @@ function equalTo(bytes: V128, code: number): V128 {
 
 function brackets(bytes: V128, brace: number): V128 {
   return equalTo(v128.or(bytes, constant('v128', AS_BRACE)), brace);
+}
+
+function depthChange(bracket: I32): I32 {
+  return select(bracket.or(AS_BRACE).eq(OPEN_BRACE), constant('i32', 1), -1);
 }
 
 /** Moves to the next byte that `marks` picks out. If there is none, it stops at `end` or a little past it. */
@@ -49,7 +64,7 @@ function skipContainer(at: Variable<I32>, end: I32): void {
       code.eq(QUOTE),
       () => skipString(at, end),
       () => {
-        depth.set(depth.add(select(code.or(AS_BRACE).eq(OPEN_BRACE), constant('i32', 1), -1)));
+        depth.set(depth.add(depthChange(code)));
         at.set(at.add(1));
       },
     );
@@ -91,7 +106,7 @@ function readHex(at: I32): I32 {
   return value;
 }
 
-const [LETTER_U] = Buffer.from('u');
+const [COLON, LETTER_U] = Buffer.from(':u');
 const [HIGH_SURROGATE, LOW_SURROGATE, REPLACEMENT] = [0xd800, 0xdc00, 0xfffd];
 const CONTROL_ESCAPES = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
 
@@ -195,21 +210,97 @@ export function nameArguments(writer: LoopWriter, name: string): [address: I32, 
   return [writer.array(bytes), writer.i32(bytes.length), writer.buffer(bytes.length * MAX_ESCAPE_GROWTH)];
 }
 
+/** An object is read in blocks of this many bytes, with a bit of a mask for each. */
+const BLOCK_BYTES = 32;
+
+function maskOf([low, high]: readonly V128[]): I32 {
+  return i8x16.bitmask(low).or(i8x16.bitmask(high).shl(16));
+}
+
+function clearBits(bits: Variable<I32>, unwanted: I32): void {
+  bits.set(bits.and(unwanted.xor(-1)));
+}
+
+/** Marks the bytes that a backslash escapes. `carry` says whether the first of the next block is one. */
+function markEscaped(backslashes: Variable<I32>, escaped: Variable<I32>, carry: Variable<I32>): void {
+  clearBits(backslashes, escaped);
+  repeatWhile(backslashes, () => {
+    const lowest = local(backslashes.and(backslashes.mul(-1)));
+    escaped.set(escaped.or(lowest.shl(1)));
+    carry.set(lowest.shr(BLOCK_BYTES - 1));
+    clearBits(backslashes, lowest.mul(3));
+  });
+}
+
+/**
+ * Visits, in order, an object's brackets that are outside strings, and each colon that may end a key whose last byte is
+ * `lastByte`. Masks say which bytes are inside strings, so most bytes cost no branch. It may run on past the object.
+ */
+function forEachLandmark(object: Span, lastByte: I32, visit: (at: I32) => void): void {
+  const ending = local(i8x16.splat(lastByte));
+  const [inStrings, carry] = [local(0), local(0)];
+  // Once there has been an escape, a key's last byte may be spelled in any way.
+  const anyEnding = local(constant('v128', 0));
+  forRange(object.address, object.address.add(object.length), BLOCK_BYTES, (start) => {
+    const halves = [0, 16].map((offset) => local(load.v128(start, offset)));
+    const backslashes = halves.map((bytes) => local(equalTo(bytes, BACKSLASH)));
+    const escaped = local(carry);
+    carry.set(0);
+    when(v128.anyTrue(v128.or(backslashes[0], backslashes[1])), () => {
+      anyEnding.set(0xff);
+      markEscaped(local(maskOf(backslashes)), escaped, carry);
+    });
+    const inside = local(maskOf(halves.map((bytes) => equalTo(bytes, QUOTE))));
+    clearBits(inside, escaped);
+    // A byte is inside a string if an odd number of quotes lie at or before it.
+    for (let shift = 1; shift < BLOCK_BYTES; shift *= 2) inside.set(inside.xor(inside.shl(shift)));
+    inStrings.set(inside.xor(inStrings.shrS(BLOCK_BYTES - 1)));
+    const marks = halves.map((bytes, half) => {
+      const endsAlike = v128.or(i8x16.eq(load.v128(start.add(16 * half - 2)), ending), anyEnding);
+      const colons = v128.and(equalTo(bytes, COLON), endsAlike);
+      return v128.or(colons, v128.or(brackets(bytes, OPEN_BRACE), brackets(bytes, CLOSE_BRACE)));
+    });
+    forEachBit(maskOf(marks).and(inStrings.xor(-1)).toI64(), (place) => visit(local(start.add(place))));
+  });
+}
+
+/** The opening quote of the key before a colon. Any quote inside the key follows a backslash. */
+function keyStart(colon: I32): I32 {
+  const at = local(colon.sub(2));
+  repeatWhile(
+    load
+      .u8(at)
+      .ne(QUOTE)
+      .or(load.u8(at.sub(1)).eq(BACKSLASH)),
+    () => at.set(at.sub(1)),
+  );
+  return at;
+}
+
 /** The whole object is read, since of repeated keys the last counts. */
 export const findMember = new Kernel('findMember', BY_NAME, 'i64', (object, size, address, length, room) => {
-  const found = local(constant('i64', 0));
-  when(load.u8(object).ne(OPEN_BRACE), () => finish(found));
-  const [at, last] = [local(object.add(1)), local(object.add(size).sub(1))];
-  repeatWhile(at.lt(last), () => {
-    const key = local(at);
-    skipString(at, last);
-    const colon = local(at);
-    at.set(at.add(1));
-    skipValue(at, last);
-    whenSpells(key, colon, { address, length, room }, () => found.set(packed(colon.add(1), at)));
-    at.set(at.add(1));
+  const [depth, start] = [local(0), local(0)];
+  // The empty key ends with its opening quote.
+  const lastByte = select(length, load.u8(address.add(length).sub(1)), QUOTE);
+  block((leaveIf) => {
+    leaveIf(load.u8(object).ne(OPEN_BRACE));
+    forEachLandmark({ address: object, length: size }, lastByte, (at) => {
+      const code = local(load.u8(at));
+      when(
+        code.eq(COLON),
+        () =>
+          when(depth.eq(1), () => whenSpells(keyStart(at), at, { address, length, room }, () => start.set(at.add(1)))),
+        () => {
+          depth.set(depth.add(depthChange(code)));
+          leaveIf(depth.eq(0));
+        },
+      );
+    });
   });
-  return found;
+  when(start.eq(0), () => finish(constant('i64', 0)));
+  const end = local(start);
+  skipValue(end, object.add(size));
+  return packed(start, end);
 });
 
 export const findElement = new Kernel('findElement', ['i32', 'i32', 'i32'], 'i64', (address, length, position) => {
