@@ -19,7 +19,8 @@ export const LOOK_UP_KEY = 80;
 export const LOOK_UP_JOIN_KEY = 400;
 /** Getting one value out of that dictionary, and its rows if it passes a test. */
 export const VISIT_VALUE = 25;
-/** Reading one JSON value back from its term, and interpreting a test of it. */
+/** Looking at how one JSON value's term is spelled; and reading the value back, to interpret a test of it. */
+export const VISIT_TERM = 80;
 export const TEST_TERM = 400;
 /** What a pass over an index spends on each value, besides its rows. */
 export const COUNT_VALUE = 8;

@@ -114,6 +114,13 @@ describe('what an index answers', () => {
     for (const filter of filters) expect(plan).toContain(`Index Cond: ${filter}`);
   });
 
+  test("a join's estimate is the index's count", async () => {
+    const db = await temporaryDatabase(`${TABLE}; ${INDEXES};
+      INSERT INTO t (id, tags) SELECT i, ARRAY['t' || i % 1000, 'all'] FROM generate_series(1, 7000) AS s(i)`);
+    const plan = await lines(db, "EXPLAIN SELECT b.n FROM t a JOIN t b ON a.id = b.n WHERE a.tags @> '{t5}'");
+    expect(plan.filter((line) => line.includes('Table Scan on t')).join()).toContain('(rows=7)');
+  });
+
   test('paths that the index leaves out are scanned', async () => {
     const wide = JSON.stringify(Object.fromEntries(Array.from({ length: 2100 }, (_, i) => [`k${i}`, i])));
     const db = await temporaryDatabase(

@@ -9,7 +9,7 @@ import { DICTIONARY_PAGE_VALUES } from '../../../index/bitmap/layout.js';
 import { appendSpan, type Positions } from '../../../index/bitmap/positions.js';
 import { arePlainNumbers, type JsonPath, type JsonTag, readTerm, tagRange } from '../../../index/terms/json-terms.js';
 import type { TermIndex } from '../../../index/terms/term-index.js';
-import { TEST_TERM, VISIT_VALUE } from '../../../segment/costs.js';
+import { TEST_TERM, VISIT_TERM } from '../../../segment/costs.js';
 import type { Expr } from '../../expr/expr.js';
 import { unlessFailing } from '../evaluate.js';
 import { interpret, type RowFunction } from '../interpret.js';
@@ -54,9 +54,14 @@ export class ScalarTest {
   private passing(index: TermIndex, [start, end]: Positions, tag: JsonTag, allowance: number): Positions | null {
     const { test, outcome } = this;
     const passing: number[] = [];
-    if (test.kind === 'within' && this.ascends(test.args[0], tag, index, [start, end])) {
+    const mayVisitAll = (end - start) * VISIT_TERM <= allowance;
+    const operand = test.args[0] as Expr;
+    if (
+      test.kind === 'within' &&
+      (isKeyOfRead(operand) || (mayVisitAll && this.isAscendingCast(operand, tag, index, [start, end])))
+    ) {
       const set = outcome ? test.set : complement(test.set);
-      bisect(set, this.onTerms(test.args[0], index), start, end, passing);
+      bisect(set, this.onTerms(operand, index), start, end, passing);
       return passing;
     }
     if ((end - start) * TEST_TERM > allowance) return null;
@@ -65,18 +70,18 @@ export class ScalarTest {
     return passing;
   }
 
-  /** Whether `operand` never falls from one term to the next, is never NULL, and fails at an end if at all. */
-  private ascends(operand: Expr, tag: JsonTag, index: TermIndex, span: Positions): boolean {
-    if (operand.kind !== 'cast') return isKeyOfRead(operand);
+  /** Whether it is a cast that never falls from one term to the next, and fails at an end if at all. */
+  private isAscendingCast(operand: Expr, tag: JsonTag, index: TermIndex, span: Positions): boolean {
+    if (operand.kind !== 'cast') return false;
     const {
       type,
       args: [source],
     } = operand;
     if (tag !== 'number' || !(isInteger(type) || type.kind === 'decimal' || type.kind === 'double')) return false;
-    if (!asRead(source)) return source.kind === 'cast' && this.ascends(source, tag, index, span);
+    if (!asRead(source)) return this.isAscendingCast(source, tag, index, span);
     // A cast may refuse an exponent, or a point.
     for (const terms of index.dictionary.values(span)) {
-      spend(terms.length * VISIT_VALUE);
+      spend(terms.length * VISIT_TERM);
       if (!arePlainNumbers(this.path, terms as BytesVector, !isInteger(type))) return false;
     }
     return true;

@@ -10,6 +10,7 @@ import { zoneCoverage } from '../../../segment/zone-maps.js';
 import type { SegmentView } from '../../../table/segment-view.js';
 import { isSettled, type Search, UNDECIDED } from '../../compile/terms/finding.js';
 import { termSearch } from '../../compile/terms/search.js';
+import { readsWords } from '../../compile/terms/words.js';
 import { allOf } from '../../expr/trees.js';
 import type { PlanSettings } from '../../settings.js';
 import { type Branch, type ColumnCondition, type Condition, isOptional } from './conditions.js';
@@ -92,7 +93,7 @@ export class SegmentPlanner {
     const { children } = branch;
     const steps: Step[] = [];
     for (const child of children) {
-      if (isSlowToPlan(child)) continue;
+      if (this.isSlowToPlan(child)) continue;
       const step = this.plan(child, candidates);
       if (step.rows === 0) return this.allOf(branch, [step]);
       // Most selective first. These lists are short, and calling `sort` would cost more than the planning.
@@ -100,7 +101,7 @@ export class SegmentPlanner {
       for (; place > 0 && steps[place - 1].rows > step.rows; place--) steps[place] = steps[place - 1];
       steps[place] = step;
     }
-    const slow = steps.length < children.length ? children.filter(isSlowToPlan) : [];
+    const slow = steps.length < children.length ? children.filter((child) => this.isSlowToPlan(child)) : [];
     let left = candidates;
     for (let i = 0; i < children.length; i++) {
       const step = steps[i] ?? this.plan(slow[i - children.length + slow.length], left);
@@ -110,6 +111,14 @@ export class SegmentPlanner {
       left *= steps[i].rows / this.view.rows;
     }
     return this.allOf(branch, steps);
+  }
+
+  /** These are planned last, once it is known how few rows are left for them. Elements and words are only looked up. */
+  private isSlowToPlan(condition: Condition): boolean {
+    if (condition.kind !== 'column') return false;
+    const { test, joinFilter, definition } = condition;
+    if (test === null) return joinFilter !== null;
+    return !(definition.type.kind === 'array' || readsWords(test)) || !this.view.hasTermIndex(definition);
   }
 
   private planAlternatives({ children }: Branch, candidates: number): Step[] {
@@ -291,9 +300,4 @@ export class SegmentPlanner {
     if (step.method === 'index' || step.method === 'terms') this.passOver(step.condition, reason);
     for (const part of step.parts) this.passOverAll(part, reason);
   }
-}
-
-/** These are planned last, once it is known how few rows are left for them. */
-function isSlowToPlan(condition: Condition): boolean {
-  return condition.kind === 'column' && (condition.test !== null || condition.joinFilter !== null);
 }
