@@ -2,6 +2,7 @@ import { crc32 } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
 import { INT, TEXT } from '../../src/core/types.js';
+import { FORMAT_VERSION } from '../../src/table/log/frames.js';
 import { diskError, MemoryFiles } from './memory-files.js';
 import {
   bitmapOn,
@@ -92,7 +93,7 @@ describe('opening', () => {
     const { files, store } = await sample();
     await closeStore(store);
     const bytes = Buffer.from(files.get(MANIFEST));
-    bytes.writeUInt32LE(2, 4);
+    bytes.writeUInt32LE(FORMAT_VERSION + 1, 4);
     bytes.writeUInt32LE(crc32(bytes.subarray(0, 12)), 12);
     files.put(MANIFEST, bytes);
     await expect(openStore(files)).rejects.toMatchObject({
