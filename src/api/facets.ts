@@ -46,7 +46,10 @@ export interface Facets {
   readonly facets: Record<string, Facet[]>;
 }
 
+const MAX_FACETS = 1000;
 const MAX_BOUNDARIES = 1000;
+/** Each such facet combines the conditions of all the others. */
+const MAX_OWN_CONDITIONS = 100;
 
 export async function countFacets(scope: StatementScope, table: string, options: FacetOptions): Promise<Facets> {
   checkList(options.columns, 'columns');
@@ -75,6 +78,7 @@ export class FacetRequests {
 
   constructor(scope: StatementScope, table: string, keys: TableKeys, columns: readonly FacetColumn[], option: string) {
     this.keys = keys;
+    checkCount(columns.length, 'the number of facets', 0, MAX_FACETS);
     for (const request of columns) {
       if (typeof request !== 'string') checkOptions(request, ['column', 'buckets'], 'a facet column');
       const { column, buckets } = typeof request === 'string' ? { column: request, buckets: undefined } : request;
@@ -102,6 +106,7 @@ export class FacetRequests {
       const isOwn = multiSelect && requests.some(({ subject }) => sameSubject(subject, owner));
       if (isOwn && partOf(owner) < 0) parts.push({ owner, terms: [] });
       parts[isOwn ? partOf(owner) : 0].terms.push(conditions[i]);
+      checkCount(parts.length - 1, 'the number of facets with conditions of their own', 0, MAX_OWN_CONDITIONS);
     }
     return {
       parts: parts.map(({ terms }) => ({ kind: 'and', terms })),

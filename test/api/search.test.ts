@@ -209,6 +209,10 @@ test('a key names the column with that very name, and else a path whose keys are
   await expect(ids({ [`a${'.k'.repeat(101)}`]: 1 })).rejects.toThrow(/over 100 keys/);
   await expect(ids({ 'a.k': { hasAll: 1 } })).rejects.toThrow(/hasAll in the filter on "a.k" must be an array/);
   await expect(db.search('t', { orderBy: { id: 'asc nulls' } })).rejects.toThrow(/"id" is neither/);
+  const many = Array.from({ length: 1001 }, (_, i) => `a.k${i}`);
+  await expect(db.search('t', { facets: many })).rejects.toThrow(/number of facets must be .* to 1000/);
+  const own = { facets: many.slice(900), filter: Object.fromEntries(many.map((key) => [key, 1])), multiSelect: true };
+  await expect(db.search('t', own)).rejects.toThrow(/conditions of their own must be .* to 100$/);
   await expect(db.search('t', { facet: [] })).rejects.toThrow(/no option "facet".*facets/);
 });
 

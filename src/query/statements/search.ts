@@ -7,7 +7,15 @@ import { valueAt } from '../../core/vector.js';
 import type { StoredRows } from '../../segment/rows/stored-rows.js';
 import { bindQuery } from '../bind/bind.js';
 import type { Execution } from '../exec/execute.js';
-import { addRows, type FacetCounts, facetType, largest } from '../exec/search/facet-counts.js';
+import {
+  addCounts,
+  addRows,
+  countElements,
+  type FacetCounts,
+  facetType,
+  isByElementBytes,
+  largest,
+} from '../exec/search/facet-counts.js';
 import { withSearchPass } from '../exec/search/run-search.js';
 import type { Expr } from '../expr/expr.js';
 import { sourceOf } from '../logical/columns.js';
@@ -142,7 +150,8 @@ function grouping(table: string, key: Expression, limit: number | undefined): Se
 
 async function addGroups(counts: FacetCounts, facet: FacetKey<Expr>, groups: Execution): Promise<void> {
   for await (const { length, columns } of groups.stream()) {
-    for (let row = 0; row < length; row++)
-      addRows(counts, facet, valueAt(columns[0], row, facet.key.type), Number(valueAt(columns[1], row, BIGINT)));
+    const rowsAt = (group: number): number => Number(valueAt(columns[1], group, BIGINT));
+    if (isByElementBytes(facet)) addCounts(counts, countElements(columns[0], facetType(facet), rowsAt));
+    else for (let i = 0; i < length; i++) addRows(counts, facet, valueAt(columns[0], i, facet.key.type), rowsAt(i));
   }
 }

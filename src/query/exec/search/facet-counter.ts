@@ -1,10 +1,10 @@
 import { isString, type SqlType } from '../../../core/types.js';
 import { type Vector, valueAt, valuesOf } from '../../../core/vector.js';
-import { allocateNew } from '../../../core/vector-ops.js';
+import { allocateNew, gatherVector } from '../../../core/vector-ops.js';
 import { attempt } from '../../../core/work-meter.js';
 import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
 import { countValues } from '../../../index/bitmap/summaries.js';
-import { columnCost, LIST_ROW, packedTestCost, USUAL_WIDTH } from '../../../segment/costs.js';
+import { columnCost, LIST_ROW, packedTestCost, TEXT_BYTE, USUAL_WIDTH } from '../../../segment/costs.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import type { ColumnDefinition } from '../../../table/catalog.js';
 import type { SegmentView } from '../../../table/segment-view.js';
@@ -15,12 +15,20 @@ import type { ScanColumn } from '../../logical/plan.js';
 import { isByWholeValues, type PassFacet } from '../../physical/search.js';
 import type { PlanSettings } from '../../settings.js';
 import { addToGroup, TEST_ALLOWANCE } from '../access/tallier.js';
-import { addCounts, addRows, type CountingMethod, type FacetCounts, facetType } from './facet-counts.js';
+import {
+  addCounts,
+  addRows,
+  type CountingMethod,
+  countElements,
+  type FacetCounts,
+  facetType,
+  isByElementBytes,
+} from './facet-counts.js';
 import { KernelFilter } from './kernel-filter.js';
 import { byElementTerms, byPathTerms } from './term-counts.js';
 
 /** Nanoseconds to count one row that was read from its column. Text of few values is counted by its codes. */
-const COUNT_ROW = { code: 2, number: 20, bucket: 100, array: 400, json: 1000 };
+const COUNT_ROW = { code: 2, number: 20, bucket: 100, array: 300, json: 2000 };
 /** Nanoseconds in one segment, past which reading its column is left to a scan, with its loops and its threads. */
 const MAX_READING_COST = 2e6;
 
@@ -66,10 +74,8 @@ export class FacetCounter {
       return index && byValues(index, type, among);
     }
     const index = view.termIndex(id);
-    if (!index) return undefined;
-    return facet.kind === 'path'
-      ? byPathTerms(index, facet.path, among, count)
-      : byElementTerms(index, facetType(facet), among);
+    if (index && facet.kind === 'path') return byPathTerms(index, facet.path, among, count);
+    return index && isByElementBytes(facet) ? byElementTerms(index, facetType(facet), among) : undefined;
   }
 
   /** A bucket's rows are those that its test adds to the one before. Many buckets are better found row by row. */
@@ -97,11 +103,15 @@ export class FacetCounter {
 
   private byColumn(view: SegmentView, source: ColumnDefinition, rows: RowSet, count: number): CountingMethod {
     const { facet } = this;
+    const column = view.column(source);
+    const perRow = rowCost(facet, source.type) + (TEXT_BYTE * column.summary.storedBytes) / view.rows;
     return {
-      cost: columnCost(count, view.rows) + count * rowCost(facet, source.type),
+      cost: columnCost(count, view.rows) + count * perRow,
       count() {
-        const picked = view.column(source).pick(rows.list(rows.pages, count, 0, allocateNew), count);
-        const distinct = countDistinct(picked, source.type);
+        const { values, rowsAt } = byCodes(column.pick(rows.list(rows.pages, count, 0, allocateNew), count));
+        if (isByElementBytes(facet)) return countElements(values, facetType(facet), rowsAt);
+        const distinct: FacetCounts = new Map();
+        for (let at = 0; at < values.length; at++) addToGroup(distinct, valueAt(values, at, source.type), rowsAt(at));
         return isByWholeValues(facet) ? distinct : attempt(TEST_ALLOWANCE, () => byKeys(facet, distinct));
       },
     };
@@ -122,20 +132,18 @@ function rowCost({ kind }: PassFacet, type: SqlType): number {
   return isString(type) ? COUNT_ROW.code : COUNT_ROW.number;
 }
 
-function countDistinct(vector: Vector, type: SqlType): FacetCounts {
-  const counts: FacetCounts = new Map();
-  const { length, nulls } = vector;
-  if (vector.kind !== 'dictionary' || vector.dictionary.length > length) {
-    for (let row = 0; row < length; row++) addToGroup(counts, valueAt(vector, row, type), 1);
-    return counts;
-  }
-  const { codes, dictionary } = vector;
-  const byCode = new Int32Array(dictionary.length + 1);
-  for (let row = 0; row < length; row++) byCode[nulls?.[row] ? dictionary.length : codes[row]]++;
-  for (let code = 0; code < byCode.length; code++) {
-    if (byCode[code] > 0) counts.set(code < dictionary.length ? valueAt(dictionary, code, type) : null, byCode[code]);
-  }
-  return counts;
+/** A vector's values, and how many rows each stands for. Those of a dictionary come once each. */
+function byCodes(vector: Vector): { values: Vector; rowsAt(place: number): number } {
+  if (vector.kind !== 'dictionary') return { values: vector, rowsAt: () => 1 };
+  const { codes, dictionary, nulls, length } = vector;
+  const counts = new Int32Array(dictionary.length + 1);
+  const firsts: number[] = [];
+  const codeAt = (row: number): number => (nulls?.[row] ? dictionary.length : codes[row]);
+  for (let row = 0; row < length; row++) if (counts[codeAt(row)]++ === 0) firsts.push(row);
+  return {
+    values: gatherVector(vector, Int32Array.from(firsts), firsts.length),
+    rowsAt: (place) => counts[codeAt(firsts[place])],
+  };
 }
 
 /** The facet's counts, given those of its column's values. */

@@ -1,7 +1,11 @@
-import { decodeArray } from '../../../core/array-values.js';
+import { decodeArray, decodeElement } from '../../../core/array-values.js';
+import { dataViewOf } from '../../../core/bytes.js';
 import { jsonElements, jsonKind } from '../../../core/json/scan.js';
-import { elementType, type SqlType } from '../../../core/types.js';
+import { elementType, type SqlType, TEXT } from '../../../core/types.js';
 import { compareScalars, type Value } from '../../../core/values.js';
+import { type Vector, valuesOf } from '../../../core/vector.js';
+import { plainBytes } from '../../../core/vector-ops.js';
+import { ElementFinder } from '../../../index/terms/element-finder.js';
 import type { Expr } from '../../expr/expr.js';
 import { comparisonKeyOf } from '../../functions/comparison-keys.js';
 import type { FacetKey } from '../../physical/search.js';
@@ -23,6 +27,34 @@ export function addCounts(into: FacetCounts, from: FacetCounts): void {
 /** The type of the values that a facet lists. */
 export function facetType({ key: { type } }: FacetKey<Expr>): SqlType {
   return elementType(type) ?? type;
+}
+
+/** Whether the facet is of an array whose elements are equal only if their bytes are. */
+export function isByElementBytes({ key: { type } }: FacetKey<Expr>): boolean {
+  return type.kind === 'array' && !comparisonKeyOf(type);
+}
+
+/** For such a facet, as `addRows` of each array, with no string made but one for each distinct element. */
+export function countElements(arrays: Vector, type: SqlType, rowsAt: (place: number) => number): FacetCounts {
+  const { bytes, offsets, nulls, length } = plainBytes(arrays);
+  const [finder, view] = [new ElementFinder(), dataViewOf(bytes)];
+  const counts: FacetCounts = new Map();
+  const [byCode, lastPlace]: number[][] = [[], []];
+  for (let place = 0; place < length; place++) {
+    const rows = rowsAt(place);
+    finder.count = 0;
+    if (nulls?.[place]) addToGroup(counts, null, rows);
+    else finder.find(bytes, view, offsets[place], offsets[place + 1]);
+    for (let i = 0; i < finder.count; i++) {
+      const code = finder.found[i];
+      if (code === byCode.length) byCode.push(rows);
+      else if (lastPlace[code] !== place) byCode[code] += rows;
+      lastPlace[code] = place;
+    }
+  }
+  for (const [code, element] of valuesOf(finder.terms.values(), TEXT).entries())
+    addToGroup(counts, decodeElement(element as string, type), byCode[code]);
+  return counts;
 }
 
 /** Counts some rows that have one value of the facet's key. */

@@ -12,13 +12,11 @@ import { ANY_ELEMENT, type JsonPath, type JsonTag, readTerm, tagRange } from '..
 import type { TermIndex } from '../../../index/terms/term-index.js';
 import type { TermRows } from '../../../index/terms/term-rows.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
-import { comparisonKeyOf } from '../../functions/comparison-keys.js';
 import { addToGroup } from '../access/tallier.js';
 import type { CountingMethod, FacetCounts } from './facet-counts.js';
 
-/** Undefined if one row may have two terms for one value. With no set of rows, all are counted. */
-export function byElementTerms(index: TermIndex, type: SqlType, among: RowSet | null): CountingMethod | undefined {
-  if (comparisonKeyOf(type)) return undefined;
+/** With no set of rows, all are counted. */
+export function byElementTerms(index: TermIndex, type: SqlType, among: RowSet | null): CountingMethod {
   const count = (): FacetCounts => {
     const { values, counts } = countValues(index, among);
     const found: FacetCounts = new Map();
