@@ -84,13 +84,14 @@ export class ScanSource implements Source {
       1,
     );
     const perPageRow = keyShare * expressionCost(filters);
-    const perStride = Math.min(keyShare * PICK_ROW, DECODE_ROW) * columns.length;
     const perRead = TEXT_BYTE * this.textBytesPerRow();
     const costOf = (segment: number, share: number): number => {
       if (isAnswered(this.spec.modes, segment) || this.isLeftOut(segment)) return 0;
       const view = this.view(segment);
       const kept = this.spec.within?.[segment];
       const { rows, cost, exact } = kept ? { rows: kept.count, cost: 0, exact: true } : this.access.estimate(view);
+      const readShare = kept ? kept.count / view.rows : keyShare;
+      const perStride = Math.min(readShare * PICK_ROW, DECODE_ROW) * columns.length;
       const testing = sum(joinFilters, ({ sorted, passRate }) =>
         keyTestCost(rows, view.rows, sorted ? passRate : null),
       );
