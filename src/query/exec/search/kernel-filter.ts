@@ -2,6 +2,7 @@ import { attempt } from '../../../core/work-meter.js';
 import { OPERATION } from '../../../segment/rows/kernels.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import type { SegmentView } from '../../../table/segment-view.js';
+import { isFalse } from '../../expr/simplify.js';
 import type { PlanSettings } from '../../settings.js';
 import { type AccessEstimate, AccessPath } from '../access/access-path.js';
 import type { ScanFilters } from '../access/conditions.js';
@@ -11,9 +12,11 @@ import { TEST_ALLOWANCE } from '../access/tallier.js';
 /** A filter, evaluated by indexes and packed tests alone. */
 export class KernelFilter {
   private readonly access: AccessPath;
+  private readonly keepsNone: boolean;
 
   constructor(scan: ScanFilters, settings: PlanSettings) {
     this.access = new AccessPath(scan, settings, createProfile(false), true);
+    this.keepsNone = scan.filters.some(isFalse);
   }
 
   /** How many ranges of values it names. */
@@ -27,6 +30,7 @@ export class KernelFilter {
 
   /** The rows that pass, among some or all, as a new set. Undefined if finding them takes a generated loop. */
   select(view: SegmentView, among?: RowSet): RowSet | undefined {
+    if (this.keepsNone) return view.rowsOfPages(0);
     const selection = attempt(TEST_ALLOWANCE, () => this.access.select(view));
     if (!selection) return undefined;
     const { rows, count, tests, recheck } = selection;
