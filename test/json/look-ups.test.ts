@@ -72,6 +72,20 @@ describe('looking into JSON', () => {
     expect(await lines(db, sql, [`["${text}"]`, JSON.parse(`"${text}"`).toWellFormed()])).toEqual(['5']);
   });
 
+  it('groups and joins by a part', async () => {
+    const counts = new Map<string | null, number>();
+    for (const doc of [...docs, undefined]) {
+      const [, text] = shown(follow(doc, 'a'), '');
+      counts.set(text, (counts.get(text) ?? 0) + 1);
+    }
+    const groups = await db.query(`SELECT j->>'a', count(*) FROM t GROUP BY 1`);
+    expect(new Map(groups.textRows().map(([text, count]) => [text, Number(count)]))).toEqual(counts);
+    counts.delete(null);
+    const pairs = [...counts.values()].reduce((total, count) => total + count * count, 0);
+    const join = `SELECT count(*) FROM t x JOIN t y ON x.j->>'a' = y.j->>'a' AND (x.j ? 'a') = (y.j ? 'a')`;
+    expect(await lines(db, join)).toEqual([String(pairs)]);
+  });
+
   it('binds a chain to one call', async () => {
     const plan = await lines(db, `EXPLAIN SELECT j->'a'->0 #>> '{b,1}' FROM t`);
     expect(plan.join()).toContain("j->'a'->0->'b'->>1");

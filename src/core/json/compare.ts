@@ -1,9 +1,10 @@
 // JSON values compared by what they mean, as PostgreSQL compares `jsonb`, however they are spelled.
-import { encodeElement, fromNines } from '../array-values.js';
+import { encodeElement } from '../array-values.js';
 import { BitloomError } from '../errors.js';
 import { BIGINT, TEXT } from '../types.js';
 import { compareScalars } from '../values.js';
 import { CHARACTER_COST, spend } from '../work-meter.js';
+import { numberKey } from './numbers.js';
 import { jsonKind, unquote } from './scan.js';
 import { type JsonTree, parseTree } from './tree.js';
 
@@ -12,13 +13,11 @@ enum Rank {
   EmptyDocument = 'a',
   Null = 'b',
   String = 'c',
-  Negative = 'd',
-  Zero = 'e',
-  Positive = 'f',
-  False = 'g',
-  True = 'h',
-  Array = 'i',
-  Object = 'j',
+  Number = 'd',
+  False = 'e',
+  True = 'f',
+  Array = 'g',
+  Object = 'h',
 }
 
 /** Text whose equality and order are the value's. No key starts with another, so a container's is its parts' in a row. */
@@ -28,8 +27,8 @@ export function comparisonKey(json: string): string {
 
 /** The first key of each type of scalar, and the first after them. */
 export const SCALAR_KEYS: Readonly<Record<string, readonly [first: string, end: string]>> = {
-  string: [Rank.String, Rank.Negative],
-  number: [Rank.Negative, Rank.False],
+  string: [Rank.String, Rank.Number],
+  number: [Rank.Number, Rank.False],
   boolean: [Rank.False, Rank.Array],
 };
 
@@ -49,22 +48,10 @@ function keyOfScalar(json: string): string {
   return kind === 'null' ? Rank.Null : keyOfNumber(json);
 }
 
-const NUMBER = /^(-?)(\d+)\.?(\d*)[eE]?(.*)$/;
-const MAX_EXPONENT = 1e15;
-
-/** The place of its first digit that is not 0, and then its digits. A negative number has both turned round. */
 function keyOfNumber(json: string): string {
-  const [, sign, whole, fraction, exponent] = NUMBER.exec(json) as RegExpExecArray;
-  const all = whole + fraction;
-  const first = all.search(/[1-9]/);
-  if (first < 0) return Rank.Zero;
-  if (Math.abs(Number(exponent)) > MAX_EXPONENT)
-    throw new BitloomError('data', 'the exponent of a JSON number is out of range', { sqlState: '22003' });
-  let end = all.length;
-  while (all[end - 1] === '0') end--;
-  const [digits, place] = [all.slice(first, end), whole.length - first + Number(exponent)];
-  if (!sign) return `${Rank.Positive}${encodeElement(place, BIGINT)}${digits}.`;
-  return `${Rank.Negative}${encodeElement(0 - place, BIGINT)}${fromNines(digits)}~`;
+  const key = numberKey(json);
+  if (key !== undefined) return Rank.Number + key;
+  throw new BitloomError('data', 'the exponent of a JSON number is out of range', { sqlState: '22003' });
 }
 
 /** `@>`. Only at the top does an array contain a bare scalar. */

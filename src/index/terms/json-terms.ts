@@ -1,6 +1,7 @@
 // How the terms of a JSON value are spelled: a path, a tag, and for a number or a string its value. Steps start with
 // control characters and tags are letters, so the terms of one path are one range, apart from those of paths below it.
-import { decodeElement, ELEMENT_END, encodeElement, fromNines } from '../../core/array-values.js';
+import { decodeElement, ELEMENT_END, encodeElement } from '../../core/array-values.js';
+import { END, NEGATIVE, NEGATIVE_END, numberKey } from '../../core/json/numbers.js';
 import { BIGINT, TEXT } from '../../core/types.js';
 import { range, type ValueRange } from '../../core/value-set.js';
 import type { BytesVector } from '../../core/vector.js';
@@ -94,27 +95,6 @@ export function arePlainNumbers(
 
 /** These are not spelled out after their keys. */
 const PLAIN_INTEGER = /^[1-9]\d*$/;
-const NUMBER = /^(-?)(\d+)(?:\.(\d+))?(?:e([-+]?\d+))?$/i;
-const [NEGATIVE, ZERO, POSITIVE] = '<=>';
-/** Ends the digits. It is below them all, and for a negative number above them. */
-const [END, NEGATIVE_END] = '!~';
-
-/** The sign, the place of the point, and the significant digits: exact, in numeric order, and no other key's prefix. */
-function numberKey(text: string): string | undefined {
-  const parts = NUMBER.exec(text);
-  if (!parts) return undefined;
-  const [, minus, whole, fraction = '', exponent = '0'] = parts;
-  const all = whole + fraction;
-  const first = all.search(/[1-9]/);
-  if (first < 0) return ZERO + END;
-  let end = all.length;
-  while (all[end - 1] === '0') end--;
-  const point = whole.length - first + Number(exponent);
-  if (!Number.isSafeInteger(point) || !Number.isSafeInteger(Number(exponent))) return undefined;
-  const place = encodeElement(minus ? 0 - point : point, BIGINT).slice(1);
-  const digits = all.slice(first, end);
-  return minus ? NEGATIVE + place + fromNines(digits) + NEGATIVE_END : POSITIVE + place + digits + END;
-}
 
 function numberText(body: string): string {
   const end = body.indexOf(body[0] === NEGATIVE ? NEGATIVE_END : END);

@@ -1,6 +1,7 @@
 import type { Vector } from '../../core/vector.js';
 import type { Allocate } from '../../core/vector-ops.js';
 import type { ColumnId, Expr, LikeExpr } from '../expr/expr.js';
+import { isJsonLookUp } from '../expr/json-paths.js';
 import { type Frame, locate, NO_FRAME, NO_PART } from './frame.js';
 import { LikeFlags } from './like-flags.js';
 import { operandsInLoop, placeOf } from './placement.js';
@@ -25,11 +26,14 @@ export class Inputs {
   readonly parts: number[] = [];
   readonly flags: (Uint8Array | undefined)[] = [];
   private readonly scope: Scope;
+  private readonly readsTwice: boolean;
   private readonly slots = new Map<ColumnId | Expr, number>();
   private readonly readers: Reader[] = [];
 
-  constructor(scope: Scope, exprs: readonly Expr[]) {
+  /** With `readsTwice`, a search of a JSON document is made ahead of the loop, and so only once. */
+  constructor(scope: Scope, exprs: readonly Expr[], readsTwice = false) {
     this.scope = scope;
+    this.readsTwice = readsTwice;
     for (const expr of exprs) this.add(expr);
   }
 
@@ -60,8 +64,9 @@ export class Inputs {
   private add(expr: Expr): void {
     const { scope } = this;
     if (this.slotOf(expr) !== undefined) return;
+    const goesAhead = this.readsTwice && isJsonLookUp(expr) && !scope.tabulationOf(expr);
     if (expr.kind === 'column') this.addSlot(expr.id, (frame) => locate(frame, expr.id));
-    else if (placeOf(scope, expr) === 'loop') {
+    else if (placeOf(scope, expr) === 'loop' && !goesAhead) {
       for (const arg of operandsInLoop(scope, expr)) this.add(arg);
     } else if (placeOf(scope, expr) === 'flags') {
       const like = new LikeFlags(scope, expr as LikeExpr);

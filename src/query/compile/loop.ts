@@ -30,15 +30,17 @@ export class Loop {
   private readonly scope: Scope;
   private readonly exprs: readonly Expr[];
   private readonly body: LoopBody;
+  private readonly readsTwice: boolean;
   private readonly variants = new Map<string, Variant>();
   private inputs: Inputs | undefined;
 
-  /** `body` may use any of `exprs`. Profilers show the name. */
-  constructor(name: string, scope: Scope, exprs: readonly Expr[], body: LoopBody) {
+  /** `body` may use any of `exprs`, and with `readsTwice` evaluates them twice a row. Profilers show the name. */
+  constructor(name: string, scope: Scope, exprs: readonly Expr[], body: LoopBody, { readsTwice = false } = {}) {
     this.name = name;
     this.scope = scope;
     this.exprs = exprs;
     this.body = body;
+    this.readsTwice = readsTwice;
   }
 
   /** Returns the writer's `total`. */
@@ -48,7 +50,7 @@ export class Loop {
 
   /** Gives a function that runs the loop from a row on. Addresses that it stores stay valid while the staging does. */
   bind(staging: Staging, frame: Frame, first: KernelArgument, second: KernelArgument): (from: number) => number {
-    this.inputs ??= new Inputs(this.scope, this.exprs);
+    this.inputs ??= new Inputs(this.scope, this.exprs, this.readsTwice);
     const shape = this.inputs.bind(frame, staging.allocate);
     const { run, fillers, failures } = this.variants.get(shape) ?? this.addVariant(shape, this.inputs, staging.machine);
     const list = staging.reserve(fillers.length * ARGUMENT_BYTES);

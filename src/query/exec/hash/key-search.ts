@@ -3,7 +3,7 @@ import { filled } from '../../../core/wasm/arrays.js';
 import { store } from '../../../core/wasm/statements.js';
 import type { I32 } from '../../../core/wasm/values.js';
 import { columnMap, type Frame, frameOf, locate } from '../../compile/frame.js';
-import { Loop } from '../../compile/loop.js';
+import { Loop, type LoopBody } from '../../compile/loop.js';
 import { type LoopWriter, wordAt } from '../../compile/loop-writer.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import type { Workspace } from '../pipeline/pipeline.js';
@@ -32,14 +32,15 @@ export class KeySearch {
 
   constructor({ scope, arena }: Pick<Workspace, 'scope' | 'arena'>, keys: readonly Expr[], table: SearchedTable) {
     this.table = table;
-    this.loop = new Loop('searchKeys', scope, keys, (writer, out) => {
+    const body: LoopBody = (writer, out) => {
       const slots = new Slots(writer, () => table.slots());
       slots.forEachHashed(
         () => table.writeHash(writer),
         table.prefetches(writer),
         (hash) => store.i32(wordAt(out, writer.row), table.writeSearch(writer, slots, hash)),
       );
-    });
+    };
+    this.loop = new Loop('searchKeys', scope, keys, body, { readsTwice: true });
     const [key] = keys;
     if (keys.length !== 1 || key.kind !== 'column' || !table.takesEntries) return;
     const entries = new EntryResults(scope, arena, key, (values, allocate) =>
