@@ -140,3 +140,11 @@ test('postgres.js learns the array types from pg_type', async () => {
     { n: 4 },
   ]);
 });
+
+test("pg_indexes shows a word index's parser", async () => {
+  const { ask } = await connect(`CREATE TABLE films (title TEXT);
+    CREATE INDEX words ON films (title) USING INVERTED PROPERTIES ("parser" = "unicode")`);
+  expect(await ask('SELECT indexdef FROM pg_indexes')).toEqual([
+    'CREATE INDEX words ON public.films USING inverted (title) PROPERTIES ("parser" = "unicode")',
+  ]);
+});

@@ -37,6 +37,8 @@ export interface Index extends Relation {
   /** The indexed columns' numbers in the table. */
   readonly keys: readonly number[];
   readonly isValid: boolean;
+  /** Of an index of words. */
+  readonly parser?: string;
   /** A table's key is shown as a unique index and a constraint. */
   readonly constraint?: { readonly oid: number; readonly isPrimary: boolean };
 }
@@ -82,7 +84,8 @@ export class Model {
   indexDefinition(index: Index): string {
     const target = `${index.table.schema}.${this.quote(index.table.name)}`;
     const unique = index.constraint ? 'UNIQUE ' : '';
-    return `CREATE ${unique}INDEX ${this.quote(index.name)} ON ${target} USING ${index.method} (${this.columnList(index)})`;
+    const options = index.parser ? ` PROPERTIES ("parser" = "${index.parser}")` : '';
+    return `CREATE ${unique}INDEX ${this.quote(index.name)} ON ${target} USING ${index.method} (${this.columnList(index)})${options}`;
   }
 
   private addTable({
@@ -125,7 +128,8 @@ export class Model {
     for (const { id: indexId, column, kind, state, ...rest } of stored) {
       const oid = this.oidFor('index', `${id}.${indexId}`);
       const method = kind === 'bitmap' || kind === 'bloom' ? kind : 'inverted';
-      indexes.push({ ...indexOn([column]), ...rest, oid, method, isValid: state === 'READY' });
+      const parser = kind === 'words' ? 'unicode' : undefined;
+      indexes.push({ ...indexOn([column]), ...rest, oid, method, parser, isValid: state === 'READY' });
     }
     const partColumns = [...columns, { name: PART_COLUMN_NAME, type: 'INT', nullable: false }];
     const parts: Relation = { ...shared, oid: this.oidFor('parts', id), schema: 'parts', columns: partColumns };
