@@ -2,11 +2,12 @@ import type { ColumnMetaData, SchemaElement } from 'hyparquet';
 import { rank } from '../../core/rank.js';
 import type { SqlType } from '../../core/types.js';
 import type { BytesVector, Vector } from '../../core/vector.js';
-import { type Allocate, allocateNew, concatVectors } from '../../core/vector-ops.js';
+import { type Allocate, allocateNew, concatVectors, constantVector } from '../../core/vector-ops.js';
 import { byteaFromBytes } from '../binary/byte-values.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import { type Page, pagesOf } from './pages.js';
 import { PageReader } from './read-page.js';
+import { meaningOf } from './schema.js';
 import { decodeValues } from './values.js';
 
 /** Rows `start` up to `end` of a row group. */
@@ -40,6 +41,7 @@ export class ColumnReader {
   }
 
   read({ start, end }: RowRange, allocate: Allocate): Vector {
+    if (meaningOf(this.element).kind === 'null') return constantVector(null, this.type, end - start);
     const parts: Vector[] = [];
     for (let row = start; row < end; row = this.row) {
       const page = this.pageAt(row);

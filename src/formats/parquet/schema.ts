@@ -1,5 +1,5 @@
 import type { SchemaElement, SchemaTree } from 'hyparquet';
-import { BOOLEAN, DATE, DOUBLE, INTERVAL, REAL, TIME, TIMESTAMP, TIMESTAMPTZ, UUID } from '../../core/types.js';
+import { BOOLEAN, DATE, DOUBLE, INTERVAL, REAL, TEXT, TIME, TIMESTAMP, TIMESTAMPTZ, UUID } from '../../core/types.js';
 import { UUID_BYTES } from '../binary/byte-values.js';
 import {
   binaryType,
@@ -15,7 +15,7 @@ import { type FileType, JSON_AS_TEXT } from '../binary/read-as.js';
 
 /** What a column's values stand for. Writers say so in an older way, a newer way, or both. */
 export type Meaning =
-  | { readonly kind: 'plain' | 'text' | 'json' | 'date' | 'uuid' | 'half' | 'interval' }
+  | { readonly kind: 'plain' | 'null' | 'text' | 'json' | 'date' | 'uuid' | 'half' | 'interval' }
   | { readonly kind: 'integer'; readonly bits: number; readonly signed: boolean }
   | { readonly kind: 'decimal'; readonly precision: number; readonly scale: number }
   | { readonly kind: 'time' | 'timestamp' | 'timestamptz' | 'duration'; readonly ticks: TicksPerSecond }
@@ -36,6 +36,7 @@ export function meaningOf(element: MarkedElement): Meaning {
   if (logical?.type === 'TIMESTAMP')
     return { kind: logical.isAdjustedToUTC ? 'timestamptz' : 'timestamp', ticks: TICKS[logical.unit] };
   if (logical?.type === 'UUID') return ofWidth('uuid', UUID_BYTES, element);
+  if (logical?.type === 'NULL') return { kind: 'null' };
   if (logical?.type === 'FLOAT16') return { kind: 'half' };
   const [name, detail] = (converted || (logical?.type ?? '')).split('_');
   if (name === 'DATE') return { kind: 'date' };
@@ -79,6 +80,8 @@ export function leafType(element: SchemaElement, note?: string): FileType | stri
       return INTERVAL;
     case 'uuid':
       return UUID;
+    case 'null':
+      return TEXT;
     case 'half':
       return REAL;
     case 'unsupported':

@@ -37,6 +37,7 @@ export function fixedWidth({ type = 'BYTE_ARRAY', type_length = 0 }: SchemaEleme
 }
 
 export function decodeValues(bytes: Uint8Array, encoding: Encoding, count: number, element: SchemaElement): Vector {
+  if (count > 0 && meaningOf(element).kind === 'null') throw new RangeError('a column of the null type has values');
   const { type = 'BYTE_ARRAY' } = element;
   const width = fixedWidth(element);
   const reader = { view: dataViewOf(bytes), offset: 0 };
