@@ -92,7 +92,7 @@ export class Cursor implements AsyncIterable<Result> {
     try {
       const { keepable, rowExporter } = await import('../formats/export.js');
       const source = this.#start();
-      const write = rowExporter(uniquelyNamed(source.fields), { ...options, format }, this.#pool);
+      const write = rowExporter(uniquelyNamed(source.fields), { ...options, format }, this.#pool, this.#zone);
       const counting = countingFor(write, this.#read);
       yield* keepable('lendTo' in source ? source.lendTo(counting) : counting(source));
     } catch (error) {

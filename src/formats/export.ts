@@ -1,5 +1,6 @@
 import { BitloomError } from '../core/errors.js';
 import type { Borrower, Loan } from '../core/loan.js';
+import { type TimeZone, UTC } from '../core/time-zones.js';
 import { type Field, TEXT } from '../core/types.js';
 import { batchOf } from '../core/vector-builder.js';
 import type { WorkerPool } from '../core/worker-pool.js';
@@ -28,15 +29,20 @@ export function outputFormatOf(path: string): OutputFormat | undefined {
 
 /**
  * Makes rows a file's bytes, in constant memory. With a pool, its workers do the encoding, and a chunk is then valid
- * only until the next is asked for: see `keepable`.
+ * only until the next is asked for: see `keepable`. Text formats show instants in `zone`.
  */
-export function rowExporter(fields: readonly Field[], options: WriteOptions, pool?: WorkerPool): Borrower<Uint8Array> {
+export function rowExporter(
+  fields: readonly Field[],
+  options: WriteOptions,
+  pool?: WorkerPool,
+  zone = UTC,
+): Borrower<Uint8Array> {
   checkWriteOptions(options);
   if (fields.length === 0) throw new BitloomError('invalid', 'there are no columns to write');
   return (loan) =>
     options.format === 'arrow' || options.format === 'arrows' || options.format === 'parquet'
       ? withShortLargeints(fields, loan, (written, rows) => writeBinary(written, rows, options.format, pool))
-      : writeText(fields, loan, options, pool);
+      : writeText(fields, loan, options, pool, zone);
 }
 
 /** Chunks that are the reader's to keep. */
@@ -63,6 +69,7 @@ async function* writeText(
   loan: Loan,
   options: WriteOptions,
   pool: WorkerPool | undefined,
+  zone: TimeZone,
 ): AsyncGenerator<Uint8Array> {
   const style = textStyle(fields, options);
   const array = options.format === 'json';
@@ -72,7 +79,7 @@ async function* writeText(
   let opening: Uint8Array | undefined = array ? Buffer.from('[\n') : names.bytes;
   const rows = Math.min(RUN_ROWS, Math.ceil((2 * TEXT_RUN_BYTES) / style.prefixes.join('').length));
   const limits = { rows, bytes: TEXT_RUN_BYTES };
-  for await (const encoded of encodeInOrder(encodeTextTask, { fields, style }, loan, limits, pool)) {
+  for await (const encoded of encodeInOrder(encodeTextTask, { fields, style, zone: zone.name }, loan, limits, pool)) {
     const { bytes } = encoded;
     formulas += encoded.formulas;
     if (opening?.length) yield opening;
@@ -94,5 +101,11 @@ async function header(fields: readonly Field[], options: WriteOptions): Promise<
     [names.map(({ name }) => name)],
     names.map(({ type }) => type),
   );
-  return encodeTextTask.run({ fields: names, style: textStyle(names, options), batch, output: undefined });
+  return encodeTextTask.run({
+    fields: names,
+    style: textStyle(names, options),
+    zone: UTC.name,
+    batch,
+    output: undefined,
+  });
 }

@@ -54,7 +54,7 @@ test('COPY reads back what it writes', async () => {
   const sql = postgres({ ...login, max: 1, connection: { TimeZone: 'Asia/Kolkata' } });
   onTestFinished(() => sql.end());
   const line = await text(await sql`COPY t TO STDOUT`.readable());
-  expect(line).toBe(`{a,"b c",NULL}\t{1,2}\t{"a":[1]}\t2024-07-01 12:00:00+00\t01:02:03\t${UUID}\t\\\\x00ff\n`);
+  expect(line).toBe(`{a,"b c",NULL}\t{1,2}\t{"a":[1]}\t2024-07-01 17:30:00+05:30\t01:02:03\t${UUID}\t\\\\x00ff\n`);
   await pipeline(Readable.from([line]), await sql`COPY t FROM STDIN`.writable());
   expect(await text(await sql`COPY t TO STDOUT`.readable())).toBe(line + line);
 });

@@ -1,5 +1,7 @@
 import { findWrittenZone, formatOffset, type TimeZone, wholeSeconds } from '../time-zones.js';
+import { TIMESTAMP } from '../types.js';
 import type { Exact } from '../values.js';
+import { fitsType } from '../values.js';
 import { formatTimestamp, instantOf, parseMoment } from './dates.js';
 
 const ZONE_NAME = /^[a-z][\w/+-]*$/i;
@@ -14,7 +16,12 @@ export function parseInstant(text: string, zone: TimeZone): Exact | undefined {
   return local && local.offsetMinutes === undefined ? findWrittenZone(name)?.toInstant(instantOf(local)) : undefined;
 }
 
-/** A TIMESTAMPTZ as PostgreSQL spells it in a zone: `2024-06-01 14:00:00+02`. */
+/**
+ * A TIMESTAMPTZ as PostgreSQL spells it in a zone: `2024-06-01 14:00:00+02`. If the year there is 0 or 10000, which
+ * could not be read back, it is spelled in UTC.
+ */
 export function formatInstant(instant: Exact, zone: TimeZone): string {
-  return formatTimestamp(zone.toLocal(instant)) + formatOffset(zone.offsetAt(wholeSeconds(instant)));
+  const local = zone.toLocal(instant);
+  if (!fitsType(local, TIMESTAMP)) return formatTimestamp(instant) + formatOffset(0);
+  return formatTimestamp(local) + formatOffset(zone.offsetAt(wholeSeconds(instant)));
 }

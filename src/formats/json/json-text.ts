@@ -1,5 +1,6 @@
 import { decodeArray } from '../../core/array-values.js';
 import { formatValue } from '../../core/text-values.js';
+import { UTC } from '../../core/time-zones.js';
 import { isFloat, isNumeric, type SqlType } from '../../core/types.js';
 import type { Scalar, Value } from '../../core/values.js';
 
@@ -8,12 +9,12 @@ export function isBareInJson(value: Scalar, type: SqlType): boolean {
   return isFloat(type) ? Number.isFinite(value) : isNumeric(type) || type.kind === 'boolean' || type.kind === 'json';
 }
 
-export function jsonText(value: Value, type: SqlType): string {
+export function jsonText(value: Value, type: SqlType, zone = UTC): string {
   if (value === null) return 'null';
   if (type.kind === 'array') {
     const elements = decodeArray(value as string, type.element);
-    return `[${elements.map((element) => jsonText(element, type.element)).join()}]`;
+    return `[${elements.map((element) => jsonText(element, type.element, zone)).join()}]`;
   }
-  const text = formatValue(value, type);
+  const text = formatValue(value, type, zone);
   return isBareInJson(value, type) ? text : JSON.stringify(text);
 }

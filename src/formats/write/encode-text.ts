@@ -1,5 +1,6 @@
 import { dataViewOf } from '../../core/bytes.js';
 import { formatValue } from '../../core/text-values.js';
+import { timeZone } from '../../core/time-zones.js';
 import type { SqlType } from '../../core/types.js';
 import type { Scalar } from '../../core/values.js';
 import { type Vector, valueAt } from '../../core/vector.js';
@@ -18,6 +19,8 @@ import { writeAscii, writeDate, writeDouble, writeExact, writeLong, writeTimesta
 
 export interface TextRequest extends RowsToEncode {
   readonly style: TextStyle;
+  /** The name of the zone in which instants are written. */
+  readonly zone: string;
 }
 
 export interface EncodedText {
@@ -56,7 +59,7 @@ class RowWriter {
     this.rowEnd = new Literal(style.rowEnd);
     this.quotes = Number(style.quoteAlways);
     this.columns = fields.map(({ type }, i) =>
-      this.prepare(...writable(batch.columns[i], type, style.quoteAlways), style.prefixes[i]),
+      this.prepare(...writable(batch.columns[i], type, style.quoteAlways, timeZone(request.zone)), style.prefixes[i]),
     );
   }
 

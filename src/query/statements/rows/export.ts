@@ -1,5 +1,6 @@
 import { BitloomError } from '../../../core/errors.js';
 import { watchLoan } from '../../../core/loan.js';
+import { timeZone } from '../../../core/time-zones.js';
 import { OUTPUT_FORMATS, type WriteOptions } from '../../../formats/write-options.js';
 import { bindQuery } from '../../bind/bind.js';
 import type { QueryExpression } from '../../parse/ast.js';
@@ -30,7 +31,7 @@ export async function exportQuery(
     );
   const bound = bindQuery(query, scope);
   const execution = scope.start(bound);
-  const write = rowExporter(uniquelyNamed(bound.columns), { ...options, format }, scope.pool);
+  const write = rowExporter(uniquelyNamed(bound.columns), { ...options, format }, scope.pool, timeZone(scope.timeZone));
   let rows = 0;
   const bytes = execution.lendTo(async function* (loan) {
     let [rowsWritten, written] = [0, 0];
