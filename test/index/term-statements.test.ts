@@ -46,7 +46,7 @@ test('term indexes are kept through a broken-off job, writes, a new column and c
   const db = await box.open(options);
   await db.query(`ALTER TABLE films ADD COLUMN note TEXT DEFAULT 'no note'; CREATE INDEX n ON films (note) ${WORDS}`);
   const expectRight = async (count: number) => {
-    const tests = `genres @> ARRAY['g0', 'h0'] AND title LIKE 'Été 0%' AND props->'audio'->>'lang' = 'l0'`;
+    const tests = `genres @> ARRAY['g0', 'h0'] AND title MATCH_ALL '0 ETE' AND props->'audio'->>'lang' = 'l0'`;
     const sql = `SELECT /*+ Set(enable_seqscan off) */ count(*) FROM films WHERE ${tests}`;
     expect(await lines(db, sql)).toEqual([`${count}`]);
   };
