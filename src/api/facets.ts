@@ -1,6 +1,8 @@
 import { DOUBLE, type Field, isNumeric, type SqlType, TEXT, TIMESTAMPTZ } from '../core/types.js';
-import { compareScalars } from '../core/values.js';
+import { compareScalars, type Scalar } from '../core/values.js';
 import { bindQuery } from '../query/bind/bind.js';
+import { meet, TypedValue, valueLiteral } from '../query/bind/scalar/literals.js';
+import type { ConstantExpr } from '../query/expr/expr.js';
 import type { Expression } from '../query/parse/ast.js';
 import { type FacetKey, type Search, WHOLE_FILTER } from '../query/physical/search.js';
 import type { StatementScope } from '../query/statements/scope.js';
@@ -148,8 +150,19 @@ function keyOf({ subject, buckets }: Request): FacetKey<Expression> {
   return { kind: 'buckets', key: choose(hasValue, bisect(0, buckets.length)), tests: [...below, hasValue] };
 }
 
+/** Its boundaries are the caller's own values, so that they can go back into a filter. */
 function bucketAt(place: number, boundaries: readonly Boundary[]): Bucket {
-  return { from: boundaries[place - 1] ?? null, to: boundaries[place] ?? null };
+  const [from = null, to = null] = [boundaries[place - 1], boundaries[place]];
+  return withJsonForm({ from, to }, () => ({ from: boundaryInJson(from), to: boundaryInJson(to) }));
+}
+
+function boundaryInJson(boundary: FilterValue): unknown {
+  if (boundary instanceof TypedValue || boundary instanceof Uint8Array) {
+    const { type, value } = meet(valueLiteral(boundary), undefined) as ConstantExpr;
+    return asJsonValue(type)(value as Scalar);
+  }
+  const isLossy = typeof boundary === 'bigint' || (typeof boundary === 'number' && !Number.isFinite(boundary));
+  return isLossy ? String(boundary) : boundary;
 }
 
 /** A value in JSON is compared as the boundaries' type, so they must have one. */

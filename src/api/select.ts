@@ -1,10 +1,10 @@
-import type { OrderItem, Select } from '../query/parse/ast.js';
+import type { Expression, OrderItem, Select } from '../query/parse/ast.js';
 import type { Outcome } from '../query/statements/outcome.js';
 import type { StatementScope } from '../query/statements/scope.js';
-import { ALL_COLUMNS, COUNT_ROWS, columnNamed, literal, selectFrom } from '../query/statements/syntax.js';
+import { ALL_COLUMNS, COUNT_ROWS, call, columnNamed, literal, selectFrom } from '../query/statements/syntax.js';
 import { checkCount, checkList, checkText, invalid, isPlainObject } from './arguments.js';
 import { type Filter, whereOf } from './filter.js';
-import { expressionOf, TableKeys } from './table-keys.js';
+import { expressionOf, type Subject, TableKeys } from './table-keys.js';
 
 /** Unless told otherwise, NULL sorts as the greatest value. */
 export type Direction = `${'asc' | 'desc'}${'' | ' nulls first' | ' nulls last'}`;
@@ -52,7 +52,7 @@ export function countMatches(scope: StatementScope, table: string, filter: Filte
 }
 
 function orderItems(ordering: Ordering, keys: TableKeys): OrderItem[] {
-  if (typeof ordering === 'string') return [{ expression: expressionOf(keys.subjectOf(ordering)), descending: false }];
+  if (typeof ordering === 'string') return [{ expression: sortKey(keys.subjectOf(ordering)), descending: false }];
   if (!isPlainObject(ordering)) throw invalid("orderBy takes column names, or objects such as { price: 'desc' }");
   return Object.entries(ordering).map(([key, direction]) => {
     const [, way, nulls] = (typeof direction === 'string' && DIRECTION.exec(direction)) || [];
@@ -61,6 +61,12 @@ function orderItems(ordering: Ordering, keys: TableKeys): OrderItem[] {
       throw invalid(`orderBy takes objects such as { price: 'desc' }, but "${key}" is ${expected}`);
     }
     const nullsFirst = nulls === undefined ? undefined : nulls === 'first';
-    return { expression: expressionOf(keys.subjectOf(key)), descending: way === 'desc', nullsFirst };
+    return { expression: sortKey(keys.subjectOf(key)), descending: way === 'desc', nullsFirst };
   });
+}
+
+/** At a path, JSON's `null` sorts with the missing values, since filters and facets take both for NULL. */
+function sortKey(subject: Subject): Expression {
+  const value = expressionOf(subject);
+  return subject.path.length > 0 ? call('nullif', value, literal('null')) : value;
 }

@@ -46,7 +46,7 @@ export function printExpr(expr: Expr): string {
 }
 
 /** The calls that SQL writes as operators. Those of JSON take a path before their right side. */
-const OPERATORS: ReadonlyMap<string, string> = new Map([
+export const OPERATORS: ReadonlyMap<string, string> = new Map([
   ['array.contains', '@>'],
   ['array.overlaps', '&&'],
   ['json.contains', '@>'],

@@ -3,6 +3,7 @@ import { didYouMean } from '../../../core/suggest.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import { typeName } from '../../../core/types.js';
 import type { Expr } from '../../expr/expr.js';
+import { OPERATORS } from '../../expr/print.js';
 import { isInternal, scalarFunction, scalarFunctionNames } from '../../functions/catalogue.js';
 import type { Call, Expression } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
@@ -69,8 +70,10 @@ export function callFunction(name: string, args: readonly Operand[]): Expr {
     operands.map((arg) => (arg.kind === 'constant' ? arg.value : undefined)),
   );
   if (!signature) {
-    const shown = types.map((type) => (type ? typeName(type) : 'unknown')).join(', ');
-    throw new BitloomError('invalid', `there is no function ${name}(${shown})`, { sqlState: '42883' });
+    const shown = types.map((type) => (type ? typeName(type) : 'unknown'));
+    const operator = isInternal(name) && shown.length === 2 ? OPERATORS.get(name) : undefined;
+    const missing = operator ? `operator ${shown.join(` ${operator} `)}` : `function ${name}(${shown.join(', ')})`;
+    throw new BitloomError('invalid', `there is no ${missing}`, { sqlState: '42883' });
   }
   const { parameterTypes, type } = signature;
   // A signature can depend on its arguments' sizes and values, so it is settled again once the literals have types.
