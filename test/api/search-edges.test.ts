@@ -31,3 +31,10 @@ test("an array's operator on another type is refused as SQL spells it", async ()
   const db = await temporaryDatabase('CREATE TABLE t (title TEXT)');
   await expect(db.count('t', { title: { hasAny: [1] } })).rejects.toThrow('there is no operator TEXT && INT[]');
 });
+
+test('more tests of JSON than one loop takes give the right rows', async () => {
+  const db = await temporaryDatabase(`CREATE TABLE t (j JSON); INSERT INTO t VALUES (NULL), ('{}'), ('{"a": 0}');
+    INSERT INTO t SELECT ('{"a": [-1, ' || n || ']}')::JSON FROM generate_series(0, 999) AS s (n)`);
+  const filter = { 'j.a': { hasAny: Array.from({ length: 300 }, (_, n) => 2 * n) } };
+  expect([await db.count('t', filter), await db.count('t', { $not: filter })]).toEqual([300, 700]);
+});

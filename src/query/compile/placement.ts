@@ -3,6 +3,7 @@ import { sum } from '../../core/sum.js';
 import { expandsText } from '../expr/effects.js';
 import { isLosslessCast } from '../expr/exact-casts.js';
 import type { Expr } from '../expr/expr.js';
+import { isConstantPathCall } from '../expr/json-paths.js';
 import type { Scope } from './scope.js';
 import { canWriteArithmetic } from './write-arithmetic.js';
 import { inlinedCall } from './write-call.js';
@@ -78,6 +79,7 @@ function mayFailAhead(scope: Scope, expr: Expr): boolean {
 export function isHarmless(scope: Scope, expr: Expr): boolean {
   const tabulation = scope.tabulationOf(expr);
   if (tabulation) return isHarmless(scope, tabulation.key);
+  if (isConstantPathCall(expr)) return placeOf(scope, expr) === 'loop';
   if (expr.kind === 'arithmetic' || expr.kind === 'call') return false;
   if (expr.kind === 'cast' && !isLosslessCast(expr)) return false;
   if (expr.kind === 'like' && !hasFixedPattern(expr)) return false;

@@ -3,6 +3,7 @@ import { vectorOf } from '../../core/vector-builder.js';
 import { block, declare, local, when } from '../../core/wasm/statements.js';
 import { constant, type I32, select, type Value } from '../../core/wasm/values.js';
 import type { ConstantExpr, Expr } from '../expr/expr.js';
+import { isPathCall } from '../expr/json-paths.js';
 import { fitsInt64, heldBounds, spanOf } from './layout.js';
 import type { LoopWriter } from './loop-writer.js';
 import { asFloat, asInteger, asTest, isTrue, type Operand, orIfNull, unlessNull, valueOfFlag } from './operand.js';
@@ -90,7 +91,9 @@ function writeConstant(writer: LoopWriter, expr: ConstantExpr): Operand {
 
 function needsNoBranch(scope: Scope, expr: Expr): boolean {
   const isQuick = (node: Expr): boolean =>
-    !(node.kind === 'compare' && isString(node.args[0].type)) && (node.args as readonly Expr[]).every(isQuick);
+    !isPathCall(node) &&
+    !(node.kind === 'compare' && isString(node.args[0].type)) &&
+    (node.args as readonly Expr[]).every(isQuick);
   return countNodes(expr, MAX_BRANCH_FREE_NODES) <= MAX_BRANCH_FREE_NODES && isQuick(expr) && isHarmless(scope, expr);
 }
 

@@ -11,7 +11,12 @@ export function isPathCall(expr: Expr): expr is CallExpr & { readonly name: `jso
 
 /** Whether it reads a column's document at a constant path. That cannot fail, and gives no more than the document holds. */
 export function isJsonLookUp(expr: Expr): boolean {
-  if (!isPathCall(expr) || expr.name === 'json.contains') return false;
+  return isConstantPathCall(expr) && (expr as CallExpr).name !== 'json.contains';
+}
+
+/** Whether it is a path call on a column, with constants for its other arguments. */
+export function isConstantPathCall(expr: Expr): boolean {
+  if (!isPathCall(expr)) return false;
   const [document, ...others] = expr.args;
   return document.kind === 'column' && others.every(({ kind }) => kind === 'constant');
 }
