@@ -3,20 +3,23 @@
 
 import { Kernel, threadField } from '../../core/wasm/kernel.js';
 import { copyMemory, forRange, local, repeatWhile, store, when } from '../../core/wasm/statements.js';
-import { constant, type I32, least, load, select, without } from '../../core/wasm/values.js';
+import { constant, type I32, type I64, least, load, select, without } from '../../core/wasm/values.js';
 import { fieldAt, fieldMask } from '../../segment/encoding/lanes.js';
 import { fetch, readWanted, Window, want } from '../../segment/pool/kernels.js';
 import {
   BITS_OFFSET,
+  bitsOf,
   combinePage,
   fillLines,
   forEachPage,
   forEachStretch,
+  fullLines,
   LINE_ROWS,
   lineBit,
   liveLines,
   MAX_PAGES,
   masksOf,
+  OPERATION,
   PAGE_BYTES,
   PAGE_SCRATCH,
   spanOfLines,
@@ -80,9 +83,9 @@ function markBit(how: 'or' | 'xor', bits: I32, row: I32, offset = 0): void {
   store.u8(address, load.u8(address, offset)[how](constant('i32', 1).shl(row.and(7))), offset);
 }
 
-/** Sets the bits of an array container in `PAGE_SCRATCH`. It searches past the lines that are not wanted. */
-const spreadArray = new Kernel('spreadArray', ['i32', 'i32', 'i64'], null, (at, length, lines) => {
-  const [end, bits] = [local(at.add(length)), local(PAGE_SCRATCH.address)];
+/** Visits the start and end of each stretch of an array container's entries that lies in some lines. */
+function forEachEntryStretch(container: I32, length: I32, lines: I64, write: (start: I32, end: I32) => void): void {
+  const [at, end] = [local(container), local(container.add(length))];
   const firstFrom = (row: I32): I32 => {
     const [first, left] = [local(at), local(end.sub(at).shr(1))];
     repeatWhile(left, () => {
@@ -95,9 +98,54 @@ const spreadArray = new Kernel('spreadArray', ['i32', 'i32', 'i64'], null, (at, 
   };
   forEachStretch(lines, (first, after) => {
     at.set(firstFrom(local(first.mul(LINE_ROWS))));
-    forRange(at, firstFrom(local(after.mul(LINE_ROWS))), 2, (entry) => markBit('xor', bits, local(load.u16(entry))));
+    write(at, firstFrom(local(after.mul(LINE_ROWS))));
   });
-});
+}
+
+/** Sets or toggles the bits of an array container in a page's. It searches past the lines that are not wanted. */
+function arrayKernel(how: 'or' | 'xor'): Kernel<readonly ['i32', 'i32', 'i32', 'i64'], null> {
+  return new Kernel(`${how}Array`, ['i32', 'i32', 'i32', 'i64'], null, (at, length, bits, lines) => {
+    forEachEntryStretch(at, length, lines, (start, end) =>
+      forRange(start, end, 2, (entry) => markBit(how, bits, local(load.u16(entry)))),
+    );
+  });
+}
+
+const [orArray, xorArray] = [arrayKernel('or'), arrayKernel('xor')];
+
+/** Makes some lines of a set's page live. Those that were not start empty. */
+function takeInLines(set: I32, page: I32, lines: I64): void {
+  fillLines.call(bitsOf(set, page), without(lines, liveLines(set, page)), 0);
+  store.i64(masksOf(set, page), liveLines(set, page).or(lines));
+}
+
+/** A shift reads only the last five bits of its count. */
+const bitAt = (bits: I32, row: I32, offset = 0): I32 =>
+  load
+    .i32(bits.add(row.shr(5).shl(2)), offset)
+    .shr(row)
+    .and(1);
+
+/** How many of an array container's rows a page of a set has, in some of its live lines. */
+const countArray = new Kernel(
+  'countArray',
+  ['i32', 'i32', 'i32', 'i32', 'i64'],
+  'i32',
+  (at, length, set, page, lines) => {
+    const [count, bits, full] = [local(0), local(bitsOf(set, page)), local(fullLines(set, page))];
+    forEachEntryStretch(at, length, lines.and(full), (start, end) => count.set(count.add(end.sub(start).shr(1))));
+    forEachEntryStretch(at, length, without(lines, full), (start, end) => {
+      const rest = local(end.sub(end.sub(start).and(7)));
+      forRange(start, rest, 8, (entry) => {
+        const four = local(load.i64(entry));
+        const rows = [0, 16, 32, 48].map((shift) => local(four.shr(shift).toI32().and(0xffff)));
+        for (const row of rows) count.set(count.add(bitAt(bits, row)));
+      });
+      forRange(rest, end, 2, (entry) => count.set(count.add(bitAt(bits, local(load.u16(entry))))));
+    });
+    return count;
+  },
+);
 
 /** Sets the bits of a run container in `PAGE_SCRATCH`. */
 const spreadRuns = new Kernel('spreadRuns', ['i32', 'i32'], null, (at, length) => {
@@ -151,16 +199,32 @@ export const combineBitmap = new Kernel(
       const lines = local(select(kind, liveLines(scope, page), 0));
       const bits = local(0);
       when(kind, () => bits.set(fetch.call(start, size, size).sub(skipped)));
-      when(kind.gt(KIND.dense), () => {
-        fillLines.call(PAGE_SCRATCH.address, lines, 0);
-        when(
-          kind.eq(KIND.array),
-          () => spreadArray.call(bits, size, lines),
-          () => spreadRuns.call(bits, size),
+      const combineAsBits = (): void => {
+        when(kind.gt(KIND.dense), () => {
+          fillLines.call(PAGE_SCRATCH.address, lines, 0);
+          when(
+            kind.eq(KIND.array),
+            () => orArray.call(bits, size, PAGE_SCRATCH.address, lines),
+            () => spreadRuns.call(bits, size),
+          );
+          bits.set(PAGE_SCRATCH.address);
+        });
+        count.set(count.add(combinePage.call(operation, set, page, bits, lines, 0)));
+      };
+      // An array's few rows are applied to the set as they are, unless they are to narrow it.
+      const combineAsRows = (): void => {
+        const mark = (kernel: typeof orArray) => (): void => {
+          takeInLines(set, page, lines);
+          kernel.call(bits, size, bitsOf(set, page), lines);
+        };
+        when(operation.eq(OPERATION.or), mark(orArray));
+        when(operation.eq(OPERATION.xor), mark(xorArray));
+        when(operation.eq(OPERATION.count), () =>
+          count.set(count.add(countArray.call(bits, size, set, page, lines.and(liveLines(set, page))))),
         );
-        bits.set(PAGE_SCRATCH.address);
-      });
-      count.set(count.add(combinePage.call(operation, set, page, bits, lines, 0)));
+      };
+      const narrows = operation.eq(OPERATION.and).or(operation.eq(OPERATION.andNot));
+      when(kind.ne(KIND.array).or(narrows), combineAsBits, combineAsRows);
     });
     return count;
   },
@@ -207,10 +271,7 @@ function markingKernels(how: 'or' | 'xor') {
       forEachListedRow(width, offset, list, end, (row) => {
         const page = local(row.div(8 * PAGE_BYTES));
         const line = local(lineBit(row.div(LINE_ROWS)).and(liveLines(scope, page)));
-        when(without(line, liveLines(set, page)).ne(0), () => {
-          fillLines.call(set.add(page.mul(PAGE_BYTES)).add(BITS_OFFSET), line, 0);
-          store.i64(masksOf(set, page), liveLines(set, page).or(line));
-        });
+        when(without(line, liveLines(set, page)).ne(0), () => takeInLines(set, page, line));
         markBit(how, set, row, BITS_OFFSET);
       });
     }),
@@ -227,14 +288,7 @@ export const countPackedRows = new Kernel(
   (width, offset, start, end, set, out) => {
     const count = local(0);
     forEachPackedRow(width, offset, start, end, (row) => {
-      count.set(
-        count.add(
-          load
-            .u8(set.add(row.shr(3)), BITS_OFFSET)
-            .shr(row.and(7))
-            .and(1),
-        ),
-      );
+      count.set(count.add(bitAt(set, row, BITS_OFFSET)));
       store.i32(out, count);
       out.set(out.add(4));
     });

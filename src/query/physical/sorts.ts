@@ -1,3 +1,4 @@
+import { isString } from '../../core/types.js';
 import { isVolatile } from '../expr/effects.js';
 import type { Expr } from '../expr/expr.js';
 import { columnsIn } from '../expr/trees.js';
@@ -17,7 +18,7 @@ import {
 const MAX_TOP = 1 << 15;
 /** Columns are read late only if the top N is expected to keep under one row in this many. */
 const MIN_ROWS_PER_LATE_ROW = 4;
-/** Carrying fewer columns than this through a top N costs less than going back for them. */
+/** Carrying fewer columns of numbers than this through a top N costs less than going back for them. */
 const MIN_LATE_COLUMNS = 4;
 
 export function lowerSort(plan: Sort, input: Operator, needs: Needs): Operator {
@@ -60,7 +61,7 @@ function fetchingLate(sort: SortOperator): FetchOperator | undefined {
     const source = isKey ? undefined : scannedAs(feed, column)?.source;
     return typeof source === 'object' ? { column, source } : [];
   });
-  if (fetched.length < MIN_LATE_COLUMNS) return undefined;
+  if (fetched.length < MIN_LATE_COLUMNS && !fetched.some(({ source }) => isString(source.type))) return undefined;
   const { scan, path } = feed;
   const carried = [ROW_ID.column, ...sort.carried.filter(({ id }) => !withId(fetched, id))];
   const read = columnsIn([...carried, ...keys, ...scan.filters]);

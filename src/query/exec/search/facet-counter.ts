@@ -1,11 +1,12 @@
-import { isString, type SqlType } from '../../../core/types.js';
-import { type Vector, valueAt, valuesOf } from '../../../core/vector.js';
+import { isFloat, isString, type SqlType } from '../../../core/types.js';
+import { type NumberArray, type Vector, valueAt, valuesOf } from '../../../core/vector.js';
 import { allocateNew, gatherVector } from '../../../core/vector-ops.js';
 import { attempt } from '../../../core/work-meter.js';
 import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
 import { countValues } from '../../../index/bitmap/summaries.js';
 import { columnCost, LIST_ROW, packedTestCost, TEXT_BYTE, USUAL_WIDTH } from '../../../segment/costs.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
+import type { ColumnSummary } from '../../../segment/segment.js';
 import type { ColumnDefinition } from '../../../table/catalog.js';
 import type { SegmentView } from '../../../table/segment-view.js';
 import { interpret, type RowFunction } from '../../compile/interpret.js';
@@ -27,7 +28,7 @@ import {
 import { KernelFilter } from './kernel-filter.js';
 import { byElementTerms, byPathTerms } from './term-counts.js';
 
-/** Nanoseconds to count one row that was read from its column. Text of few values is counted by its codes. */
+/** Nanoseconds to count one row that was read from its column. Text of few values, and numbers in a narrow range, are counted by code. */
 const COUNT_ROW = { code: 2, number: 20, bucket: 100, array: 300, json: 2000 };
 /** Nanoseconds in one segment, past which reading its column is left to a scan, with its loops and its threads. */
 const MAX_READING_COST = 2e6;
@@ -104,11 +105,12 @@ export class FacetCounter {
   private byColumn(view: SegmentView, source: ColumnDefinition, rows: RowSet, count: number): CountingMethod {
     const { facet } = this;
     const column = view.column(source);
-    const perRow = rowCost(facet, source.type) + (TEXT_BYTE * column.summary.storedBytes) / view.rows;
+    const range = narrowRange(source.type, column.summary, count);
+    const perRow = rowCost(facet, source.type, range) + (TEXT_BYTE * column.summary.storedBytes) / view.rows;
     return {
       cost: columnCost(count, view.rows) + count * perRow,
       count() {
-        const { values, rowsAt } = byCodes(column.pick(rows.list(rows.pages, count, 0, allocateNew), count));
+        const { values, rowsAt } = byCodes(column.pick(rows.list(rows.pages, count, 0, allocateNew), count), range);
         if (isByElementBytes(facet)) return countElements(values, facetType(facet), rowsAt);
         const distinct: FacetCounts = new Map();
         for (let at = 0; at < values.length; at++) addToGroup(distinct, valueAt(values, at, source.type), rowsAt(at));
@@ -126,24 +128,42 @@ function byValues(index: BitmapIndex, type: SqlType, among: RowSet | null): Coun
   return { cost: among ? index.fullPassCost() : 0, count };
 }
 
-function rowCost({ kind }: PassFacet, type: SqlType): number {
+function rowCost({ kind }: PassFacet, type: SqlType, range: NarrowRange | undefined): number {
   if (type.kind === 'json' || type.kind === 'array') return COUNT_ROW[type.kind];
   if (kind === 'buckets') return COUNT_ROW.bucket;
-  return isString(type) ? COUNT_ROW.code : COUNT_ROW.number;
+  return isString(type) || range ? COUNT_ROW.code : COUNT_ROW.number;
 }
 
-/** A vector's values, and how many rows each stands for. Those of a dictionary come once each. */
-function byCodes(vector: Vector): { values: Vector; rowsAt(place: number): number } {
-  if (vector.kind !== 'dictionary') return { values: vector, rowsAt: () => 1 };
-  const { codes, dictionary, nulls, length } = vector;
-  const counts = new Int32Array(dictionary.length + 1);
+/** A vector's values, and how many rows each stands for. Those that have small codes come once each. */
+function byCodes(vector: Vector, range: NarrowRange | undefined): { values: Vector; rowsAt(place: number): number } {
+  const coding = codingOf(vector, range);
+  if (!coding) return { values: vector, rowsAt: () => 1 };
+  const [{ codes, least, span }, { nulls, length }] = [coding, vector];
+  const counts = new Int32Array(span + 1);
   const firsts: number[] = [];
-  const codeAt = (row: number): number => (nulls?.[row] ? dictionary.length : codes[row]);
+  const codeAt = (row: number): number => (nulls?.[row] ? span : (codes[row] - least) | 0);
   for (let row = 0; row < length; row++) if (counts[codeAt(row)]++ === 0) firsts.push(row);
   return {
     values: gatherVector(vector, Int32Array.from(firsts), firsts.length),
     rowsAt: (place) => counts[codeAt(firsts[place])],
   };
+}
+
+function codingOf(vector: Vector, range: NarrowRange | undefined): (NarrowRange & { codes: NumberArray }) | undefined {
+  if (vector.kind === 'dictionary') return { codes: vector.codes, least: 0, span: vector.dictionary.length };
+  return range && vector.kind === 'number' ? { ...range, codes: vector.values } : undefined;
+}
+
+interface NarrowRange {
+  readonly least: number;
+  readonly span: number;
+}
+
+/** The range of a column of whole numbers, if it has no more values than there are rows to count. */
+function narrowRange(type: SqlType, { bounds }: ColumnSummary, rows: number): NarrowRange | undefined {
+  if (isFloat(type) || typeof bounds?.min !== 'number' || typeof bounds.max !== 'number') return undefined;
+  const span = bounds.max - bounds.min + 1;
+  return span <= rows ? { least: bounds.min, span } : undefined;
 }
 
 /** The facet's counts, given those of its column's values. */
