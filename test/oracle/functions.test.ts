@@ -22,9 +22,14 @@ const FORMS_PER_QUERY = 12;
 const SCALARS = Object.values(FORMS).flat();
 const AGGREGATES = [...AGGREGATE_FORMS, ...WRAPPED_AGGREGATE_FORMS];
 
+/** DuckDB lacks these, or means something else. Their own tests hold them to PostgreSQL's answers or to a plain model. */
+const UNLIKE_DUCKDB = /^(jsonb?_.*|match_.*|justify_.*|age|encode|decode|gen_random_uuid)$/;
+
 test('every function and aggregate has a form in test/support/random-forms.ts', () => {
   const called = new Set([...SCALARS, ...AGGREGATES].flatMap((form) => form.match(/\w+(?=\()/g) ?? []));
-  expect([...scalarFunctionNames(), ...AGGREGATE_NAMES].filter((name) => !called.has(name))).toEqual([]);
+  expect(
+    [...scalarFunctionNames(), ...AGGREGATE_NAMES].filter((name) => !called.has(name) && !UNLIKE_DUCKDB.test(name)),
+  ).toEqual([]);
 });
 
 describe('each form agrees with DuckDB', () => {

@@ -122,7 +122,7 @@ group('extended queries', () => {
     expect(await answer('SELECT 3 / $1', 701, '2')).toBe('D 1.5');
     expect(await answer('SELECT 3 / $1', 1700, '2')).toBe('D 1.5');
     expect(await answer('SELECT count(*) FROM t WHERE n < $1', 1700, '2.0000000000001')).toBe('D 2');
-    expect(await answer('SELECT $1', 1184, '2024-01-01 00:30:00.5+05:30')).toBe('D 2023-12-31 19:00:00.5');
+    expect(await answer('SELECT $1', 1184, '2024-01-01 00:30:00.5+05:30')).toBe('D 2023-12-31 19:00:00.5+00');
   });
 
   // The bytes are those of PostgreSQL 15's int2send, numeric_send and so on.

@@ -47,6 +47,7 @@ export const FORMS: Readonly<Record<Kind, readonly string[]>> = {
     '{real!} {|NOT }IN (0.1, -0.7, 1.3, {2|2.2|NULL})',
     "{text} {LIKE|NOT LIKE|ILIKE} {'a%'|'%B%'|'_x%'|'%.'|{text}}",
     'starts_with({text}, {text})',
+    'array_contains(ARRAY[1, 2, 3], {int})',
     "regexp_like({text}, '{^a|[0-9]+|x.|b$}')",
     // These tell -0 from 0. Which of the two a computed value has is often left open, so they take only columns.
     'atan2({{float!}|{special!}}, -1) > 0',
@@ -87,6 +88,11 @@ export const FORMS: Readonly<Record<Kind, readonly string[]>> = {
     '{hour|minute}({timestamp})::INT',
     'cardinality(ARRAY[{int}, {int}])',
     'array_length(ARRAY[{text}], 1)',
+    'array_min(ARRAY[{int}, {int}])',
+    'array_max(array_cat(ARRAY[{int}], ARRAY[{int}]))',
+    'array_position(array_append(ARRAY[1, 2], {int}), 3)',
+    'cardinality(array_remove(array_prepend({int}, ARRAY[1, 2]), 2))',
+    "cardinality(string_to_array({text} || '.', 'e'))",
     'array_lower(ARRAY[{date}], 1)',
     'array_upper(ARRAY[{int}, {int}], 1)',
     `(ARRAY[{int}, {int}, {int}])[${PLACE}]`,
@@ -173,6 +179,8 @@ export const FORMS: Readonly<Record<Kind, readonly string[]>> = {
     'reverse({text})',
     'chr((abs({int} % 900) + {12353|128000})::INT)',
     'md5({text})',
+    "convert_from(convert_to({text}, 'UTF8'), 'UTF8')",
+    `make_time(${PLACE}, 30, 1.5)::TEXT`,
     "regexp_replace({text}, '{[a-e]|(o)x|\\d+}', '{|<>}'{|, 'g'})",
     "to_char({timestamp}, '{YYYY-MM|DD HH24:MI:SS}')",
     "array_to_string(ARRAY[{text}, 'x', {text}], ',')",
@@ -193,7 +201,8 @@ export const FORMS: Readonly<Record<Kind, readonly string[]>> = {
     `date_trunc(${UNIT}, {timestamp})::TIMESTAMP`,
     `${MOMENT} {+|-} INTERVAL '{1 month|3 days|90 minutes}'`,
     `add_months({timestamp}, ${COUNT} / 2)`,
-    'to_timestamp({int})',
+    'to_timestamp({int})::TIMESTAMP',
+    `make_timestamp(2000, ${PLACE} + 1, 28, ${PLACE}, 30, 1.5)`,
   ],
 };
 
@@ -269,6 +278,11 @@ export const DUCKDB_MACROS: string = [
   'cardinality(x) AS len(x)',
   'array_lower(x, dimension) AS 1',
   'array_upper(x, dimension) AS len(x)',
+  'array_min(x) AS list_min(x)',
+  'array_max(x) AS list_max(x)',
+  'array_remove(x, unwanted) AS list_filter(x, lambda e: e IS DISTINCT FROM unwanted)',
+  'convert_to(x, encoding) AS encode(x)',
+  'convert_from(x, encoding) AS decode(x)',
   'every(x) AS bool_and(x)',
 ]
   .map((macro) => `CREATE MACRO ${macro}`)
