@@ -108,8 +108,6 @@ test.each([
 test.each([
   ['SELECT rank() OVER (ORDER BY a RANGE 1 PRECEDING) FROM t', 'RANGE frames'],
   ['WITH RECURSIVE r AS (SELECT 1) SELECT 1', 'RECURSIVE'],
-  ['SELECT a FROM t GROUP BY GROUPING SETS ((a))', 'GROUPING SETS'],
-  ['SELECT a FROM t GROUP BY ROLLUP (a)', 'ROLLUP'],
   ['SELECT a FROM t QUALIFY rank() OVER () = 1', 'QUALIFY'],
   ['SELECT sum(a) OVER (w ORDER BY a) FROM t', 'named windows'],
   ['SELECT sum(a) OVER (ROWS CURRENT ROW EXCLUDE TIES) FROM t', 'EXCLUDE'],

@@ -31,6 +31,8 @@ export interface BoundQuery {
 export class Binding {
   /** Columns that are proven to hold no NULL. */
   readonly neverNull = new Set<ColumnId>();
+  /** Grouping sets make any key NULL, whatever it is made of, so once there are some nothing more is proven. */
+  hasGroupingSets = false;
   /** The statement's one reading of the clock, once something has asked for it. */
   startTime: Date | undefined;
   private lastId = 0;
@@ -58,7 +60,7 @@ export class Binding {
   }
 
   isNeverNull(expr: Expr): boolean {
-    return neverGivesNull(expr, ({ id }) => this.neverNull.has(id));
+    return !this.hasGroupingSets && neverGivesNull(expr, ({ id }) => this.neverNull.has(id));
   }
 
   /** Binds a query, and gives how many queries high it stands, itself included. */

@@ -261,6 +261,9 @@ export interface OrderItem {
   readonly nullsFirst?: boolean;
 }
 
+/** By every output, from the left. */
+export interface OrderByAll extends Node<'all'>, Omit<OrderItem, 'expression'> {}
+
 export interface CommonTable extends Alias {
   readonly query: QueryExpression;
 }
@@ -268,9 +271,17 @@ export interface CommonTable extends Alias {
 /** What may surround any kind of query. */
 export interface QueryClauses {
   readonly with?: readonly CommonTable[];
-  readonly orderBy?: readonly OrderItem[];
+  readonly orderBy?: readonly OrderItem[] | OrderByAll;
   readonly limit?: Expression;
   readonly offset?: Expression;
+}
+
+/** What ROLLUP, CUBE and GROUPING SETS spell out to. */
+export interface GroupingSetList {
+  /** Each lists places in `groupBy`. */
+  readonly sets: readonly (readonly number[])[];
+  /** GROUP BY DISTINCT: a set that is repeated counts once. */
+  readonly distinct: boolean;
 }
 
 export interface Select extends Node<'select'>, QueryClauses {
@@ -280,7 +291,8 @@ export interface Select extends Node<'select'>, QueryClauses {
   readonly items: readonly SelectItem[];
   readonly from?: FromItem;
   readonly where?: Expression;
-  readonly groupBy?: readonly Expression[];
+  readonly groupBy?: readonly Expression[] | 'all';
+  readonly groupingSets?: GroupingSetList;
   readonly having?: Expression;
 }
 

@@ -13,6 +13,7 @@ import type { Cursor } from './cursor.js';
 import { unsupported } from './errors.js';
 import { Precedence, parseExpression, parseExpressionAfter } from './expressions.js';
 import { parseFrom } from './from.js';
+import { parseGroupBy } from './grouping.js';
 
 /** How many levels of the nesting limit a query uses: it becomes several operators. */
 export const QUERY_LEVELS = 5;
@@ -48,7 +49,7 @@ export function continueQuery(cursor: Cursor, first: QueryExpression, commonTabl
 }
 
 export function parseOrderAndLimit(cursor: Cursor): Omit<QueryClauses, 'with'> | undefined {
-  const orderBy = parseOrderBy(cursor);
+  const orderBy = parseQueryOrder(cursor);
   let limit = parseLimit(cursor);
   const offset = parseExpressionAfter(cursor, 'offset');
   if (offset) {
@@ -122,9 +123,9 @@ function parseSelect(cursor: Cursor, position: number): Select {
   cursor.refuse('into', 'SELECT INTO; use CREATE TABLE ... AS');
   const from = cursor.accept('from') ? parseFrom(cursor) : undefined;
   const where = parseExpressionAfter(cursor, 'where');
-  const groupBy = cursor.accept('group') && cursor.expect('by') ? parseGroupBy(cursor) : undefined;
+  const grouping = parseGroupBy(cursor);
   const having = parseExpressionAfter(cursor, 'having');
-  return { kind: 'select', distinct, distinctOn, items, from, where, groupBy, having, position };
+  return { kind: 'select', distinct, distinctOn, items, from, where, ...grouping, having, position };
 }
 
 function parseSelectItem(cursor: Cursor): SelectItem {
@@ -147,17 +148,11 @@ function parseStar(cursor: Cursor): Star | undefined {
   return { kind: 'star', table, position };
 }
 
-function parseGroupBy(cursor: Cursor): Expression[] {
-  cursor.refuse('all', 'GROUP BY ALL');
-  if (cursor.accept('(', ')')) return [];
-  const keys = cursor.list(() => {
-    if (cursor.at('grouping', 'sets')) throw unsupported(cursor.token, 'GROUPING SETS');
-    if (cursor.at('rollup', '(') || cursor.at('cube', '('))
-      throw unsupported(cursor.token, cursor.token.key.toUpperCase());
-    return parseExpression(cursor);
-  });
-  if (cursor.at('with', 'rollup')) throw unsupported(cursor.token, 'ROLLUP');
-  return keys.flatMap((key) => (key.kind === 'row' ? key.items : key));
+function parseQueryOrder(cursor: Cursor): QueryClauses['orderBy'] {
+  if (!cursor.at('order', 'by') || cursor.peek(2).key !== 'all') return parseOrderBy(cursor);
+  cursor.accept('order', 'by');
+  const { position } = cursor.take();
+  return { kind: 'all', position, ...parseDirection(cursor) };
 }
 
 export function parseOrderBy(cursor: Cursor): OrderItem[] | undefined {

@@ -20,8 +20,8 @@ import { exprKey } from '../../expr/identity.js';
 import { columnsIn, constant, mapArgs } from '../../expr/trees.js';
 import { comparisonKeyOf } from '../../functions/comparison-keys.js';
 import { passThrough } from '../../logical/nodes.js';
-import type { AggregateCall, AggregateName, Computed, Plan, WindowCall } from '../../logical/plan.js';
-import { mapWindow } from '../../logical/traverse.js';
+import type { Aggregate, AggregateCall, AggregateName, Computed, Plan, WindowCall } from '../../logical/plan.js';
+import { mapExpressions, mapWindow, transformUp } from '../../logical/traverse.js';
 import type { Call } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import { type Attachment, attachAll } from '../attachments.js';
@@ -33,6 +33,7 @@ import { onJsonColumn } from '../scalar/json.js';
 import { onQuotientColumn } from '../scalar/quotients.js';
 import { outerReadCount, type Read, type Scope } from '../scope.js';
 import { bindCollectingCall, COLLECTING_NAMES, type Collection } from './collecting.js';
+import type { GroupingSets } from './grouping-sets.js';
 
 const AGGREGATES = new Map<string, AggregateName>([
   ...(['count', 'sum', 'avg', 'min', 'max', 'stddev_samp', 'stddev_pop', 'var_samp', 'var_pop'] as const).map(
@@ -57,6 +58,7 @@ export class Aggregation {
   readonly calls: AggregateCall[] = [];
   /** What the keys and the arguments need beneath the grouping. */
   readonly attachments: Attachment[] = [];
+  sets: GroupingSets | undefined;
   /** Each is computed on the input rows, with the keys as its partition. */
   private readonly collections: Omit<WindowCall, 'partition'>[] = [];
   /** By kind first: an expression of another kind is no key, which saves spelling it out. */
@@ -69,11 +71,18 @@ export class Aggregation {
 
   constructor(private readonly scope: Scope) {}
 
-  /** A key that is a column keeps its id, so that a correlated subquery can read it on either side of the grouping. */
+  /** Comes before any key is added. */
+  useSets(sets: GroupingSets): void {
+    this.sets = sets;
+    this.keys.push(sets.setKey);
+  }
+
+  /** A key that is a column of every set keeps its id, so that a correlated subquery can read it on either side of the grouping. */
   addKey(expr: Expr, name: string): ColumnExpr {
     const known = this.keyFor(expr);
     if (known) return known;
-    const column = comparisonKeyOf(expr.type) ? this.groupByValue(expr, name) : this.groupBy(expr, name);
+    const value = this.sets?.masked(expr) ?? expr;
+    const column = comparisonKeyOf(expr.type) ? this.groupByValue(value, name) : this.groupBy(value, name);
     for (const [inner, outer] of exposedValues(expr, column)) this.exposed.set(exprKey(inner), outer);
     this.keyColumns[expr.kind] = (this.keyColumns[expr.kind] ?? new Map<string, ColumnExpr>()).set(
       exprKey(expr),
@@ -124,6 +133,12 @@ export class Aggregation {
     return mapArgs(lifted, (arg) => this.lift(arg));
   }
 
+  /** An output that was an input column needs a new id, if some set leaves that column out. */
+  liftOutput({ column, expr }: Computed): Computed {
+    const lifted = this.lift(expr);
+    return { column: this.sets ? this.scope.columnFor(lifted, column.name) : column, expr: lifted };
+  }
+
   liftAttachment(attachment: Attachment): Attachment {
     if (attachment.kind === 'window') return mapWindow(attachment, (expr) => this.lift(expr));
     if (attachment.kind === 'expand') return { ...attachment, over: this.lift(attachment.over) };
@@ -132,12 +147,20 @@ export class Aggregation {
       this.lift(column);
       if (this.keyFor(column)) checkHeldOneWay('a subquery that reads a GROUP BY key', column.type);
     }
-    return { ...attachment, conditions: attachment.conditions.map((condition) => this.lift(condition)) };
+    const conditions = attachment.conditions.map((condition) => this.lift(condition));
+    if (!this.sets) return { ...attachment, conditions };
+    const onKeys = (expr: Expr): Expr => (expr.kind === 'column' ? (this.keyFor(expr) ?? expr) : mapArgs(expr, onKeys));
+    const build = (): Plan => transformUp(attachment.build(), (node) => mapExpressions(node, onKeys));
+    return { ...attachment, conditions, correlated: attachment.correlated.map(onKeys), build };
   }
 
   build(input: Plan): Plan {
-    const { keys, calls, collections } = this;
     const rows = attachAll(input, this.attachments);
+    return this.sets ? this.sets.build(rows, (repeated) => this.group(repeated)) : this.group(rows);
+  }
+
+  private group(rows: Plan): Aggregate {
+    const { keys, calls, collections } = this;
     if (collections.length === 0) return { kind: 'aggregate', inputs: [rows], keys, calls };
     // The keys are computed first, so that the windows and the grouping agree even on a volatile one.
     const partition = keys.map(({ column }) => column);

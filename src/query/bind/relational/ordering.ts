@@ -29,6 +29,17 @@ export function outputsReferredTo(node: Expression, outputs: NameIndex, clause: 
   );
 }
 
+/** The items of a query's ORDER BY, with ALL spelled out. */
+export function orderItems({ orderBy = [] }: QueryClauses, outputCount: number): readonly OrderItem[] {
+  if (!('kind' in orderBy)) return orderBy;
+  const { position, descending, nullsFirst } = orderBy;
+  return Array.from({ length: outputCount }, (_, place) => ({
+    expression: { kind: 'number', text: `${place + 1}`, position },
+    descending,
+    nullsFirst,
+  }));
+}
+
 export function sortKey(expr: Expr, { descending, nullsFirst = descending }: OrderItem): SortKey {
   return { expr: comparedAs(expr), descending, nullsFirst };
 }

@@ -1,14 +1,14 @@
 import { quoteForMessage } from '../../../core/text/characters.js';
 import type { SqlType } from '../../../core/types.js';
 import { passThrough, project } from '../../logical/nodes.js';
-import type { CommonTable, OrderItem, QueryExpression } from '../../parse/ast.js';
+import type { CommonTable, QueryClauses, QueryExpression } from '../../parse/ast.js';
 import { errorAt, placed } from '../../parse/errors.js';
 import { attachAll } from '../attachments.js';
 import type { BoundQuery } from '../binding.js';
 import { NameIndex, renamed } from '../namespace.js';
 import { bindExpression } from '../scalar/expressions.js';
 import { Scope, type Surroundings } from '../scope.js';
-import { limited, outputsReferredTo, sorted, sortKey } from './ordering.js';
+import { limited, orderItems, outputsReferredTo, sorted, sortKey } from './ordering.js';
 import { querySource } from './relations.js';
 import { ReusableQuery } from './reusable-query.js';
 import { bindSelect } from './select.js';
@@ -36,11 +36,11 @@ function bindOrdered(query: QueryExpression, surroundings: Surroundings, storedA
     case 'select':
       return bindSelect(query, surroundings, storedAs);
     case 'values':
-      return ordered(bindValues(query.rows, surroundings), query.orderBy, surroundings);
+      return ordered(bindValues(query.rows, surroundings), query, surroundings);
     case 'setOperation':
-      return ordered(bindSetOperation(query, surroundings), query.orderBy, surroundings);
+      return ordered(bindSetOperation(query, surroundings), query, surroundings);
     case 'nested':
-      return ordered(bindQueryIn(query.query, surroundings), query.orderBy, surroundings);
+      return ordered(bindQueryIn(query.query, surroundings), query, surroundings);
   }
 }
 
@@ -62,12 +62,12 @@ function withCommonTables(definitions: readonly CommonTable[], outside: Surround
 }
 
 /** The ORDER BY of anything but a SELECT, which sees only the outputs. */
-function ordered(query: BoundQuery, items: readonly OrderItem[] | undefined, surroundings: Surroundings): BoundQuery {
-  if (!items) return query;
+function ordered(query: BoundQuery, clauses: QueryClauses, surroundings: Surroundings): BoundQuery {
+  if (!clauses.orderBy) return query;
   const { columns } = query;
   const scope = new Scope(surroundings, 'ORDER BY', querySource(query, undefined, surroundings.binding).namespace);
   const names = new NameIndex(columns.map(({ name }) => name));
-  const keys = items.map((item) => {
+  const keys = orderItems(clauses, columns.length).map((item) => {
     const places = outputsReferredTo(item.expression, names, 'ORDER BY');
     return sortKey(places.length === 1 ? columns[places[0]] : bindExpression(item.expression, scope), item);
   });

@@ -21,9 +21,10 @@ import { Aggregation } from './aggregates.js';
 import { bindCondition } from './conditions.js';
 import { distinctRows } from './distinct.js';
 import { bindFrom } from './from.js';
+import { bindGroupBy } from './group-by.js';
 import { bindHaving } from './having.js';
-import { outputsReferredTo, sorted, sortKey } from './ordering.js';
-import { expandSelectList, namesOf, type Output } from './select-list.js';
+import { orderItems, outputsReferredTo, sorted, sortKey } from './ordering.js';
+import { expandSelectList, namesOf } from './select-list.js';
 
 /** Binds the clauses in the order in which they take effect, ORDER BY included. */
 export function bindSelect(select: Select, surroundings: Surroundings, storedAs?: readonly SqlType[]): BoundQuery {
@@ -34,7 +35,7 @@ export function bindSelect(select: Select, surroundings: Surroundings, storedAs?
 
   const outputs = expandSelectList(select.items, scope);
   const aggregation = new Aggregation(scope);
-  const keyOutputs = select.groupBy && bindGroupBy(select.groupBy, outputs, aggregation, scope);
+  const keyOutputs = select.groupBy && bindGroupBy(select, outputs, aggregation, scope);
 
   scope.aggregation = aggregation;
   scope.clause = 'HAVING';
@@ -53,13 +54,12 @@ export function bindSelect(select: Select, surroundings: Surroundings, storedAs?
 
   scope.clause = 'ORDER BY';
   const placesOf = (nodes: readonly Expression[], clause: string): number[] =>
-    bindOutputReferences(nodes, clause, namesOf(outputs), computed, select, scope);
-  const sortPlaces = select.orderBy
-    ? placesOf(
-        select.orderBy.map(({ expression }) => expression),
-        'ORDER BY',
-      )
-    : [];
+    nodes.length === 0 ? [] : bindOutputReferences(nodes, clause, namesOf(outputs), computed, select, scope);
+  const orderBy = orderItems(select, outputs.length);
+  const sortPlaces = placesOf(
+    orderBy.map(({ expression }) => expression),
+    'ORDER BY',
+  );
   const onPlaces = select.distinctOn && placesOf(select.distinctOn, 'DISTINCT ON');
   // A quotient is cast here, where it still has its operands. Sorting goes by its own value, so the cast is added.
   const outputPlaces = operands.map((operand, i) => {
@@ -74,14 +74,14 @@ export function bindSelect(select: Select, surroundings: Surroundings, storedAs?
     having = having.map((term) => aggregation.lift(term));
     havingNeeds = havingNeeds.map((attachment) => aggregation.liftAttachment(attachment));
     outputNeeds = outputNeeds.map((attachment) => aggregation.liftAttachment(attachment));
-    computed = computed.map(({ column, expr }) => ({ column, expr: aggregation.lift(expr) }));
+    computed = computed.map((output) => aggregation.liftOutput(output));
   }
 
   const projected = computed.map(({ column }) => column);
   const distinct = select.distinct ? distinctRows(projected, scope.binding) : undefined;
   const results = distinct?.columns ?? projected;
   const columns = outputPlaces.map((place) => results[place]);
-  const sortKeys = select.orderBy?.map((item, i): SortKey => sortKey(results[sortPlaces[i]], item)) ?? [];
+  const sortKeys = orderBy.map((item, i): SortKey => sortKey(results[sortPlaces[i]], item));
   const partition = onPlaces?.map((place) => comparedAs(results[place]));
   const keepFirst = partition && firstOfEach(partition, sortKeys, scope.binding);
   return {
@@ -96,38 +96,6 @@ export function bindSelect(select: Select, surroundings: Surroundings, storedAs?
       return keepFirst || computed.length > columns.length ? project(plan, columns.map(passThrough)) : plan;
     },
   };
-}
-
-/** Gives the key of each output that GROUP BY refers to. A name means an input column first, and an output second. */
-function bindGroupBy(
-  nodes: readonly Expression[],
-  outputs: readonly Output[],
-  aggregation: Aggregation,
-  scope: Scope,
-): Map<Output, Expr> {
-  scope.clause = 'GROUP BY';
-  const names = namesOf(outputs);
-  const keyOutputs = new Map<Output, Expr>();
-  for (const node of nodes) {
-    const isInput = node.kind === 'column' && !node.table && scope.namespace.find(node.name.toLowerCase()).length > 0;
-    const places = isInput ? [] : outputsReferredTo(node, names, 'GROUP BY');
-    if (places.length > 1 && node.kind === 'column') throw ambiguous(node);
-    const output: Output = outputs[places[0]] ?? { name: 'key', node };
-    if (keyOutputs.has(output)) continue;
-    const expr = output.node ? bindExpression(output.node, scope) : output.expr;
-    const key = aggregation.addKey(expr, expr.kind === 'column' ? expr.name : output.name);
-    keyOutputs.set(output, expr.kind === 'constant' ? expr : key);
-    const needs = scope.takeAttachments();
-    if (needs.length === 0) continue;
-    aggregation.attachments.push(...needs);
-    // A subquery gets new columns each time it is bound, so only its text shows that an output repeats this key.
-    for (const other of outputs) if (syntaxOf(other) === syntaxOf(output)) keyOutputs.set(other, key);
-  }
-  return keyOutputs;
-}
-
-function syntaxOf({ node }: Output): string {
-  return JSON.stringify(node, (key, value) => (key === 'position' || key === 'quoted' ? undefined : value));
 }
 
 /** Gives each node's place in `computed`, to which it is added if it is no output. A name means an output first. */

@@ -8,6 +8,7 @@ import { isInternal, scalarFunction, scalarFunctionNames } from '../../functions
 import type { Call, Expression } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import { AGGREGATE_NAMES, bindAggregate, isAggregate } from '../relational/aggregates.js';
+import { bindGroupingCall, isGroupingCall } from '../relational/grouping-sets.js';
 import { bindSetInSelect, isSetFunction, SET_FUNCTION_NAMES } from '../relational/set-functions.js';
 import { bindWindowCall, needsWindow } from '../relational/windows.js';
 import type { Scope } from '../scope.js';
@@ -28,6 +29,7 @@ export function bindCall(call: Call, scope: Scope): Expr {
   const { name } = call;
   if (call.over) return bindWindowCall(call, call.over, scope);
   if (isAggregate(name)) return bindAggregate(call, scope);
+  if (isGroupingCall(name)) return bindGroupingCall(call, scope);
   if (MISSING_FUNCTIONS.test(name)) throw unsupported(call, `the function ${name}`);
   if (needsWindow(name)) throw errorAt(call, 'invalid', `${name} needs OVER (...)`, '42809');
   const form = SPECIAL_FORMS.get(name);
@@ -124,4 +126,4 @@ const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map<string, SpecialF
 ]);
 
 const MISSING_FUNCTIONS =
-  /^(?:group_concat|median|mode|percentile\w*|corr|covar_\w+|regr_\w+|bit_(?:and|or|xor)|any_value|approx_\w+|grouping|ntile|nth_value|percent_rank|cume_dist|current_time|to_date|to_number)$/;
+  /^(?:group_concat|median|mode|percentile\w*|corr|covar_\w+|regr_\w+|bit_(?:and|or|xor)|any_value|approx_\w+|ntile|nth_value|percent_rank|cume_dist|current_time|to_date|to_number)$/;
