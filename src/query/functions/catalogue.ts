@@ -9,8 +9,10 @@ import { INTERVAL_FUNCTIONS, INTERVAL_OPERATIONS } from './intervals.js';
 import { JSON_FUNCTIONS, JSON_OPERATIONS } from './json/tables.js';
 import { MATCH_FUNCTIONS } from './match.js';
 import { MATH_FUNCTIONS } from './maths.js';
+import { PERIOD_OPERATIONS } from './periods.js';
 import { OPERAND_FUNCTIONS, QUOTIENT_FUNCTIONS } from './quotients.js';
 import { REGEXP_FUNCTIONS } from './regexp.js';
+import { TEMPLATE_FUNCTIONS, TEMPLATE_OPERATIONS } from './templates/tables.js';
 import { TEXT_FUNCTIONS } from './text.js';
 import { ZONE_OPERATIONS } from './time-zones.js';
 import { VARIADIC_FUNCTIONS } from './variadic.js';
@@ -30,6 +32,8 @@ const INTERNAL_FUNCTIONS: FunctionTable = {
   ...COMPARISON_OPERATIONS,
   ...CONVERSIONS,
   ...INTERVAL_OPERATIONS,
+  ...PERIOD_OPERATIONS,
+  ...TEMPLATE_OPERATIONS,
   ...ZONE_OPERATIONS,
   ...JSON_OPERATIONS,
   ...QUOTIENT_FUNCTIONS,
@@ -43,6 +47,7 @@ const FUNCTIONS = new Map(
     MATCH_FUNCTIONS,
     MATH_FUNCTIONS,
     DATE_FUNCTIONS,
+    TEMPLATE_FUNCTIONS,
     INTERVAL_FUNCTIONS,
     VARIADIC_FUNCTIONS,
     BIT_FUNCTIONS,

@@ -12,7 +12,6 @@ import { quoteForMessage } from '../../core/text/characters.js';
 import { DATE, DOUBLE, decimal, INT, TEXT, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../core/types.js';
 import { type Exact, MICROS_PER_DAY, MICROS_PER_SECOND, SECONDS_PER_DAY, type Value } from '../../core/values.js';
 import { DATE_FIELDS, type DateField, dateField, isDaily } from './date-fields.js';
-import { dateFormatter, isDailyTemplate } from './date-format.js';
 import { badArgument, type FunctionTable, fixed, overloaded, rememberLast, type ScalarFunction } from './function.js';
 
 const validTimestamp = rangeCheck(TIMESTAMP);
@@ -92,12 +91,9 @@ function fromEpochSeconds(seconds: number): Exact {
   return validTimestamp(joinTimestamp(days, Math.round((seconds - days * SECONDS_PER_DAY) * MICROS_PER_SECOND)));
 }
 
-const formatterOf = rememberLast(dateFormatter);
-
-/** Only the binder gives an `offset`, with the local time of an instant. */
-function toChar(timestamp: Exact, template: string, offset = 0): string {
-  const { days, micros } = splitTimestamp(timestamp);
-  return formatterOf(template)(days, micros, offset);
+function lastDay(timestamp: Exact): number {
+  const { year, month } = civilFromDays(splitTimestamp(timestamp).days);
+  return daysFromCivil(year, month, daysInMonth(year, month));
 }
 
 export const DATE_FUNCTIONS: FunctionTable = {
@@ -121,8 +117,5 @@ export const DATE_FUNCTIONS: FunctionTable = {
   make_time: fixed([INT, INT, DOUBLE], TIME, makeTime),
   make_timestamp: fixed([INT, INT, INT, INT, INT, DOUBLE], TIMESTAMP, makeTimestamp),
   to_timestamp: fixed([DOUBLE], TIMESTAMPTZ, fromEpochSeconds),
-  to_char: {
-    ...fixed([TIMESTAMP, TEXT, INT], TEXT, toChar, 2),
-    ignoresTime: ([, template]) => typeof template === 'string' && isDailyTemplate(template),
-  },
+  last_day: { ...fixed([TIMESTAMP], DATE, lastDay), ignoresTime: () => true },
 };

@@ -1,9 +1,11 @@
 import { createRequire } from 'node:module';
-import type { RE2JS } from 're2js';
+import type { Matcher, RE2JS } from 're2js';
+import { encodeArray } from '../../core/array-values.js';
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import { TextBuilder } from '../../core/text/long-text.js';
-import { BOOLEAN, type SqlType, TEXT } from '../../core/types.js';
+import { checkTextLength, TextBuilder } from '../../core/text/long-text.js';
+import { arrayOf, BOOLEAN, INT, type SqlType, TEXT } from '../../core/types.js';
+import type { Value } from '../../core/values.js';
 import { CHARACTER_COST, spend } from '../../core/work-meter.js';
 import {
   badArgument,
@@ -78,16 +80,16 @@ function compile(pattern: string, ignoreCase: boolean): RE2JS {
   }
 }
 
-/** A function of text arguments, the last of which is optional and holds flags. */
+/** A function whose last parameter, after those given, is optional and holds flags. */
 function withPattern(
-  parameters: number,
+  parameters: readonly SqlType[],
   type: SqlType,
   knownFlags: string,
   make: (compiled: Compiler) => TypedImplementation,
+  required = parameters.length,
 ): ScalarFunction {
   return {
-    ...fixed(Array(parameters).fill(TEXT), type, () => null, parameters - 1),
-    expands: type.kind === 'text',
+    ...fixed([...parameters, TEXT], type, () => null, required),
     implement(): Implementation {
       const forFlags = rememberLast((flags) => {
         const unknown = Array.from(flags).find((flag) => !knownFlags.includes(flag));
@@ -99,8 +101,57 @@ function withPattern(
   };
 }
 
+function search(text: string, expression: RE2JS, findsAll: boolean): Matcher {
+  return expression.matcher(metered(text, expression, findsAll));
+}
+
+/** Gives one matcher, at each match in turn. */
+function* matches(text: string, expression: RE2JS): Generator<Matcher> {
+  const matcher = search(text, expression, true);
+  while (matcher.find()) yield matcher;
+}
+
+function textArray(elements: readonly (string | null)[]): string {
+  const array = encodeArray(elements, TEXT);
+  checkTextLength(array.length);
+  return array;
+}
+
+/** A function of a text, a pattern and the number of a group. Group 0, the default, is the whole match. */
+function extractor(type: SqlType, extract: (text: string, expression: RE2JS, group: number) => Value): ScalarFunction {
+  const make =
+    (compiled: Compiler) =>
+    (text: string, pattern: string, group = 0, flags = ''): Value => {
+      const expression = compiled(pattern, flags);
+      if (group < 0 || group > expression.groupCount())
+        throw badArgument(`the regular expression has no group ${group}`);
+      return extract(text, expression, group);
+    };
+  return withPattern([TEXT, TEXT, INT], type, 'ci', make, 2);
+}
+
+/** The groups of the first match, or the whole of it if the pattern has none. */
+function firstGroups(text: string, expression: RE2JS): Value {
+  const matcher = search(text, expression, false);
+  if (!matcher.find()) return null;
+  const groups = Array.from({ length: matcher.groupCount() }, (_, place) => matcher.group(place + 1));
+  return textArray(groups.length > 0 ? groups : [matcher.group(0)]);
+}
+
+/** As in PostgreSQL, an empty match splits nothing at either end of the text, or just after another match. */
+function split(text: string, expression: RE2JS): string {
+  const parts: string[] = [];
+  let copied = 0;
+  for (const matcher of matches(text, expression)) {
+    if (matcher.end(0) === copied || matcher.start(0) === text.length) continue;
+    parts.push(text.slice(copied, matcher.start(0)));
+    copied = matcher.end(0);
+  }
+  return textArray([...parts, text.slice(copied)]);
+}
+
 function replaceMatches(text: string, expression: RE2JS, template: string, all: boolean): string {
-  const matcher = expression.matcher(metered(text, expression, all));
+  const matcher = search(text, expression, all);
   const expand = (_: string, escaped: string): string => {
     if (escaped === '\\') return escaped;
     const group = escaped === '&' ? 0 : Number(escaped);
@@ -120,16 +171,45 @@ function replaceMatches(text: string, expression: RE2JS, template: string, all: 
 }
 
 export const REGEXP_FUNCTIONS: FunctionTable = {
-  regexp_like: withPattern(3, BOOLEAN, 'ci', (compiled) => (text: string, pattern: string, flags = '') => {
+  regexp_like: withPattern([TEXT, TEXT], BOOLEAN, 'ci', (compiled) => (text: string, pattern: string, flags = '') => {
     const expression = compiled(pattern, flags);
     return Number(expression.test(metered(text, expression, false)));
   }),
-  regexp_replace: withPattern(
-    4,
-    TEXT,
-    'cgi',
+  regexp_replace: {
+    expands: true,
+    ...withPattern(
+      [TEXT, TEXT, TEXT],
+      TEXT,
+      'cgi',
+      (compiled) =>
+        (text: string, pattern: string, template: string, flags: string = '') =>
+          replaceMatches(text, compiled(pattern, flags), template, flags.includes('g')),
+    ),
+  },
+  regexp_extract: extractor(TEXT, (text, expression, group) => {
+    const matcher = search(text, expression, false);
+    return (matcher.find() && matcher.group(group)) || '';
+  }),
+  regexp_extract_all: extractor(arrayOf(TEXT), (text, expression, group) =>
+    textArray(Array.from(matches(text, expression), (matcher) => matcher.group(group))),
+  ),
+  regexp_match: {
+    ...withPattern(
+      [TEXT, TEXT],
+      arrayOf(TEXT),
+      'ci',
+      (compiled) =>
+        (text: string | null, pattern: string | null, flags: string | null = '') =>
+          text === null || pattern === null || flags === null ? null : firstGroups(text, compiled(pattern, flags)),
+    ),
+    acceptsNull: true,
+  },
+  regexp_split_to_array: withPattern(
+    [TEXT, TEXT],
+    arrayOf(TEXT),
+    'ci',
     (compiled) =>
-      (text: string, pattern: string, template: string, flags: string = '') =>
-        replaceMatches(text, compiled(pattern, flags), template, flags.includes('g')),
+      (text: string, pattern: string, flags = '') =>
+        split(text, compiled(pattern, flags)),
   ),
 };

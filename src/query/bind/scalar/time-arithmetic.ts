@@ -89,7 +89,7 @@ function add(left: Expr, operator: Sign, right: Expr, scope: Scope): Expr {
   return elapsed(operation(cast(left, common), '-', cast(right, common), BIGINT));
 }
 
-function withTime(moment: Expr): Expr {
+export function withTime(moment: Expr): Expr {
   return moment.type.kind === 'date' ? cast(moment, TIMESTAMP) : moment;
 }
 

@@ -1,5 +1,6 @@
 // Functions of dates and times that depend on the clock, on a time zone, or on their argument's type.
 
+import { isTemporal } from '../../../core/cast.js';
 import { BitloomError } from '../../../core/errors.js';
 import { didYouMean } from '../../../core/suggest.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
@@ -10,6 +11,8 @@ import {
   DOUBLE,
   decimal,
   elementType,
+  INT,
+  isInteger,
   type SqlType,
   TEXT,
   TIME,
@@ -21,12 +24,11 @@ import { MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND } from '../../../
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import { DATE_FIELDS, dateField, isDaily } from '../../functions/date-fields.js';
-import { mayShowOffset } from '../../functions/date-format.js';
 import type { Expression } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import type { Scope } from '../scope.js';
 import { sessionZoneName } from '../session-zone.js';
-import { operation } from './arithmetic.js';
+import { arithmetic, operation } from './arithmetic.js';
 import { cast, castInZone, fold, type Operand, typeOf } from './coercion.js';
 import { comparison } from './comparisons.js';
 import { choose } from './conditionals.js';
@@ -36,6 +38,9 @@ import { dateLiteral } from './given-values.js';
 import { byNumber, ZERO } from './interval-parts.js';
 import { bindMakeInterval, extractFromInterval } from './intervals.js';
 import { meet } from './literals.js';
+import { bindDateBin, bindTimeBucket } from './time-bins.js';
+import { bindDateAdd, bindDateDiff, bindDateSub } from './time-differences.js';
+import { templateForms } from './time-templates.js';
 
 function now({ binding }: Scope): Expr {
   binding.startTime ??= new Date();
@@ -44,6 +49,13 @@ function now({ binding }: Scope): Expr {
 
 function clock(name: string, type: SqlType): [string, SpecialForm] {
   return [name, { fewest: 0, bind: (_, scope) => cast(now(scope), type) }];
+}
+
+/** A date or a timestamp. A literal is read as `expected`. */
+export function bindMoment(node: Expression, scope: Scope, expected: SqlType = TIMESTAMP): Expr {
+  const moment = bindExpression(node, scope, expected);
+  if (isTemporal(moment.type)) return moment;
+  throw errorAt(node, 'invalid', `a date or a timestamp is needed here, not ${typeName(moment.type)}`, '42883');
 }
 
 function bindZone(node: Expression, scope: Scope): Expr {
@@ -77,7 +89,7 @@ function bindExtract([fieldNode, sourceNode]: readonly Expression[], scope: Scop
   throw errorAt(fieldNode, 'invalid', `${quoteForMessage(spelling)} is not a part of a date${hint}`, '22023');
 }
 
-function extract(field: string, operand: Operand, scope: Scope): Expr {
+export function extract(field: string, operand: Operand, scope: Scope): Expr {
   const source = meet(operand, TIMESTAMP);
   const result = extractIfAny(field, source, scope);
   if (result) return result;
@@ -101,7 +113,7 @@ function extractIfAny(field: string, source: Expr, scope: Scope): Expr | undefin
 }
 
 /** The TIMESTAMP that is held as the same number: an instant in UTC, or a time on 1970-01-01. */
-function asHeld(value: Expr): Expr {
+export function asHeld(value: Expr): Expr {
   if (value.type.kind === 'time') return operation(value, '+', ZERO, TIMESTAMP);
   return fold({ kind: 'cast', type: TIMESTAMP, args: [value] });
 }
@@ -129,7 +141,11 @@ function bindDateTrunc([unitNode, sourceNode, zoneNode]: readonly Expression[], 
   const given = bindExpression(unitNode, scope);
   const source = bindExpression(sourceNode, scope, zoneNode ? TIMESTAMPTZ : TIMESTAMP);
   if (!zoneNode && source.type.kind !== 'timestamptz') return callFunction('date_trunc', [given, source]);
-  const zone = zoneNode ? scope.reusable(bindZone(zoneNode, scope), 4) : sessionZoneName();
+  const zone = zoneNode ? scope.reusable(bindZone(zoneNode, scope), 4) : undefined;
+  return truncateInstant(given, source, scope, zone);
+}
+
+export function truncateInstant(given: Expr, source: Expr, scope: Scope, zone = sessionZoneName()): Expr {
   const [unit, instant] = [scope.reusable(given, 3), scope.reusable(cast(source, TIMESTAMPTZ), 4)];
   const local = castInZone(instant, TIMESTAMP, zone);
   const truncated = callFunction('date_trunc', [unit, local]);
@@ -152,14 +168,6 @@ function bindAddMonths(args: readonly Expression[], scope: Scope): Expr {
   return typeOf(operands[0])?.kind === 'timestamptz' ? cast(moved, TIMESTAMPTZ) : moved;
 }
 
-function bindToChar([sourceNode, templateNode]: readonly Expression[], scope: Scope): Expr {
-  const [source, template] = [bindExpression(sourceNode, scope, TIMESTAMP), bindExpression(templateNode, scope)];
-  const needsOffset = template.kind !== 'constant' || mayShowOffset(String(template.value));
-  if (source.type.kind !== 'timestamptz' || !needsOffset) return callFunction('to_char', [source, template]);
-  const instant = scope.reusable(source, 2);
-  return callFunction('to_char', [instant, template, extract('timezone', instant, scope)]);
-}
-
 /** Instants are spelled by a cast, which knows the zone. */
 function bindArrayToString(args: readonly Expression[], scope: Scope): Expr {
   const [array, ...others] = args.map((arg) => bindOperand(arg, scope));
@@ -174,9 +182,27 @@ function bindMakeInstant(args: readonly Expression[], scope: Scope): Expr {
   return castInZone(callFunction('make_timestamp', fields), TIMESTAMPTZ, zone);
 }
 
-/** `year(d)` and its like, as Doris writes them. */
-function datePart(field: string): [string, SpecialForm] {
-  return [field, { fewest: 1, bind: ([source], scope) => extract(field, bindOperand(source, scope), scope) }];
+/** `year(d)` and its like. */
+function datePart(name: string, field = name): [string, SpecialForm] {
+  return ofOperand(name, (source, scope) => extract(field, source, scope));
+}
+
+/** A field of seconds, cut to a whole number of 10^-`places`. */
+function wholeSeconds(field: string, source: Operand, places: number, scope: Scope): Expr {
+  const scaled = arithmetic(extract(field, source, scope), '*', constant(10 ** places, INT));
+  return cast(callFunction('trunc', [scaled]), BIGINT);
+}
+
+/** The milliseconds since 1970 of a moment, or the TIMESTAMP of so many. */
+function bindEpochMillis([node]: readonly Expression[], scope: Scope): Expr {
+  const source = bindOperand(node, scope);
+  const isCount = source.kind === 'untyped' ? typeof source.value === 'number' : isInteger(source.type);
+  if (!isCount) return wholeSeconds('epoch', source, 3, scope);
+  return operation(cast(source, BIGINT), '*', constant(1000, BIGINT), TIMESTAMP);
+}
+
+function ofOperand(name: string, make: (source: Operand, scope: Scope) => Expr): [string, SpecialForm] {
+  return [name, { fewest: 1, bind: ([node], scope) => make(bindOperand(node, scope), scope) }];
 }
 
 /** A function, since this module and the one that lists all forms import each other. */
@@ -186,16 +212,31 @@ export function timeForms(): [string, SpecialForm][] {
     clock('current_timestamp', TIMESTAMPTZ),
     clock('localtimestamp', TIMESTAMP),
     clock('current_date', DATE),
+    clock('today', DATE),
     clock('localtime', TIME),
     ['timezone', { fewest: 2, bind: bindAtTimeZone }],
     ['extract', { fewest: 2, bind: bindExtract }],
-    ...['year', 'quarter', 'month', 'day', 'hour', 'minute'].map(datePart),
+    ...['year', 'quarter', 'month', 'day', 'hour', 'minute', 'week', 'isodow', 'isoyear'].map((name) => datePart(name)),
+    datePart('dayofweek', 'dow'),
+    datePart('dayofmonth', 'day'),
+    datePart('dayofyear', 'doy'),
+    datePart('weekofyear', 'week'),
+    ofOperand('second', (source, scope) => wholeSeconds('second', source, 0, scope)),
+    ofOperand('epoch', (source, scope) => cast(extract('epoch', source, scope), DOUBLE)),
+    ofOperand('epoch_us', (source, scope) => wholeSeconds('epoch', source, 6, scope)),
+    ['epoch_ms', { fewest: 1, bind: bindEpochMillis }],
     ['date', { fewest: 1, bind: ([arg], scope) => cast(bindOperand(arg, scope), DATE) }],
     ['date_part', { fewest: 2, bind: bindDatePart }],
     ['date_trunc', { fewest: 2, most: 3, bind: bindDateTrunc }],
     ['add_months', { fewest: 2, bind: bindAddMonths }],
     ['array_to_string', { fewest: 2, most: 3, bind: bindArrayToString }],
-    ['to_char', { fewest: 2, bind: bindToChar }],
+    ...templateForms(),
+    ['date_bin', { fewest: 3, bind: bindDateBin }],
+    ['time_bucket', { fewest: 2, most: 3, bind: bindTimeBucket }],
+    ['date_diff', { fewest: 3, bind: bindDateDiff }],
+    ['datediff', { fewest: 2, most: 3, bind: bindDateDiff }],
+    ['date_add', { fewest: 2, bind: bindDateAdd }],
+    ['date_sub', { fewest: 2, most: 3, bind: bindDateSub }],
     ['age', { fewest: 1, most: 2, bind: bindAge }],
     ['make_interval', { fewest: 0, most: 7, bind: bindMakeInterval }],
     ['make_timestamptz', { fewest: 6, most: 7, bind: bindMakeInstant }],

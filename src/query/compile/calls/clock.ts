@@ -5,8 +5,8 @@ import type { Expr } from '../../expr/expr.js';
 import { type Clock, DATE_FIELDS, type DateField, dateField } from '../../functions/date-fields.js';
 import { enclose } from '../layout.js';
 import { asInteger, type Operand } from '../operand.js';
-import { floorDivide } from '../write-arithmetic.js';
-import { floatResult, type Inliner, type Inliners, integerResult } from './inlined.js';
+import { checkRange, floorDivide } from '../write-arithmetic.js';
+import { floatResult, type Inliner, type Inliners, integerResult, numberIn } from './inlined.js';
 
 function fieldNamedBy(unit: Expr): DateField | undefined {
   return unit.kind === 'constant' ? DATE_FIELDS.get(dateField(String(unit.value)) ?? '') : undefined;
@@ -50,6 +50,24 @@ export const CLOCK_INLINERS: Inliners = {
             .toF64()
             .div(10 ** type.scale),
         ),
+    };
+  },
+  bin_micros({ type, args: [widthArg] }, [, , { min, max }]) {
+    const width = numberIn(widthArg);
+    if (width === undefined) return undefined;
+    const bounds = enclose(min - width, max);
+    return {
+      bounds,
+      write(writer, operands, isNull) {
+        const [step, origin, timestamp] = operands.map((operand) => local(asInteger(operand)));
+        const start = local(
+          floorDivide(local(timestamp.sub(origin)), step)
+            .mul(step)
+            .add(origin),
+        );
+        checkRange(writer, start, bounds, type, isNull);
+        return integerResult(isNull, start);
+      },
     };
   },
   date_trunc({ args: [unit] }, [, { min, max }]) {

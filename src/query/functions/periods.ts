@@ -1,0 +1,47 @@
+// What `date_bin`, `time_bucket` and `date_sub` become, where arithmetic alone does not serve.
+import { daysFromCivil, isValidDate, joinTimestamp, monthOf, splitTimestamp, yearOf } from '../../core/calendar.js';
+import { outOfRange, rangeCheck } from '../../core/cast.js';
+import { divideExact } from '../../core/rounding.js';
+import { BIGINT, INT, TIMESTAMP } from '../../core/types.js';
+import { addExact, type Exact, multiplyExact, subtractExact } from '../../core/values.js';
+import { addMonthsToTimestamp } from './dates.js';
+import { type FunctionTable, fixed } from './function.js';
+
+const validTimestamp = rangeCheck(TIMESTAMP);
+
+/** The start of the timestamp's bin, where bins are `width` long and one starts at `origin`. */
+function binMicros(width: Exact, origin: Exact, timestamp: Exact): Exact {
+  const bins = divideExact(subtractExact(timestamp, origin), width, 'floor');
+  return validTimestamp(addExact(origin, multiplyExact(bins, width)));
+}
+
+/** From January of the year 0. */
+function monthNumber(timestamp: Exact): number {
+  const { days } = splitTimestamp(timestamp);
+  return yearOf(days) * 12 + monthOf(days) - 1;
+}
+
+/** Only the origin's month counts, so a bin starts on the first of a month. */
+function binMonths(width: number, origin: Exact, timestamp: Exact): Exact {
+  const first = monthNumber(origin);
+  const start = first + Math.floor((monthNumber(timestamp) - first) / width) * width;
+  const [year, month] = [Math.floor(start / 12), (start % 12) + 1];
+  if (!isValidDate(year, month, 1)) throw outOfRange(TIMESTAMP);
+  return joinTimestamp(daysFromCivil(year, month, 1), 0);
+}
+
+function wholeMonths(start: Exact, end: Exact): number {
+  if (start > end) return 0 - wholeMonths(end, start);
+  const months = monthNumber(end) - monthNumber(start);
+  return addMonthsToTimestamp(start, months) > end ? months - 1 : months;
+}
+
+/** SQL cannot call these by name. The binder has checked that a width is positive. */
+export const PERIOD_OPERATIONS: FunctionTable = {
+  bin_micros: fixed([BIGINT, TIMESTAMP, TIMESTAMP], TIMESTAMP, binMicros),
+  bin_months: {
+    ...fixed([INT, TIMESTAMP, TIMESTAMP], TIMESTAMP, binMonths),
+    ignoresTime: () => true,
+  },
+  whole_months: fixed([TIMESTAMP, TIMESTAMP], BIGINT, wholeMonths),
+};
