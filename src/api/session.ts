@@ -13,12 +13,12 @@ import { Connection, type TransactionStatus } from '../query/statements/session/
 import { applySetting } from '../query/statements/session/control.js';
 import { Settings } from '../query/statements/session/settings.js';
 import type { LoadOptions, LoadSource } from '../table/load/options.js';
-import type { StepProgress, Watch } from '../table/store.js';
+import type { Watch } from '../table/store.js';
 import { checkList, checkOptions, checkText, invalid } from './arguments.js';
 import type { Cursor } from './cursor.js';
 import { countFacets, type FacetOptions, type Facets } from './facets.js';
 import type { Filter } from './filter.js';
-import { type InsertRows, insertRows } from './insert/insert.js';
+import { type InsertOptions, type InsertRows, insertRows } from './insert/insert.js';
 import type { LoadResult } from './load.js';
 import {
   NO_OPTIONS,
@@ -154,12 +154,12 @@ export class Session {
     });
   }
 
-  /** Adds all the rows or none, and gives their number. */
-  insert(table: string, rows: InsertRows, options: Watch<StepProgress> = NO_OPTIONS): Promise<number> {
+  /** Adds all the rows or none, and gives the number added or changed. */
+  insert(table: string, rows: InsertRows, options: InsertOptions = NO_OPTIONS): Promise<number> {
     return this.#onTable(table, () => {
-      if (options !== NO_OPTIONS) checkOptions(options, ['signal', 'onProgress'], 'insert');
+      if (options !== NO_OPTIONS) checkOptions(options, ['onConflict', 'signal', 'onProgress'], 'insert');
       return this.#connection.write({ options: { signal: options.signal } }, (scope, transaction) =>
-        insertRows(table, rows, scope, transaction, options.onProgress),
+        insertRows(table, rows, scope, transaction, options),
       );
     });
   }

@@ -148,6 +148,14 @@ export function keyPlaces(schema: TableSchema): number[] {
   return schema.keyColumnIds.map((id) => schema.columns.findIndex((column) => column.id === id));
 }
 
+/** What SQL calls a table's unique key. It follows the table's name, and is not stored. */
+export function keyConstraintName({ name, model }: Pick<TableSchema, 'name' | 'model'>): string {
+  return `${name}_${model === 'primary' ? 'pkey' : 'key'}`;
+}
+
+/** Stands where a row id would, beside a row that replaces none. */
+export const NO_ROW_ID = -1;
+
 export function filesOf(segment: Pick<SegmentEntry, 'data' | 'indexFiles'>): FileRef[] {
   return [segment.data, ...Object.values(segment.indexFiles)];
 }

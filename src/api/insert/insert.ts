@@ -3,29 +3,45 @@ import { throwIfAborted } from '../../core/errors.js';
 import { TimeSlice } from '../../core/tasks.js';
 import { type TimeZone, timeZone } from '../../core/time-zones.js';
 import type { Batch } from '../../core/vector.js';
+import { concatBatches } from '../../core/vector-ops.js';
+import { bindReadyUpsert } from '../../query/bind/bind.js';
 import { inSessionZone } from '../../query/bind/session-zone.js';
+import { applyChange } from '../../query/statements/rows/changes.js';
 import type { StatementScope } from '../../query/statements/scope.js';
-import type { TableSchema } from '../../table/catalog.js';
+import { columnTypes, type TableSchema } from '../../table/catalog.js';
 import type { StepProgress, Watch } from '../../table/store.js';
 import type { Transaction } from '../../table/transaction.js';
 import { ObjectReader } from './object-reader.js';
+import { type ConflictAction, conflictClause } from './on-conflict.js';
 
 /** Objects keyed by column name, one or an array of them, or Arrow data. A column left out takes its default. */
 export type InsertRows = object | readonly object[] | Table | RecordBatch;
 
+export interface InsertOptions extends Watch<StepProgress> {
+  /** Without it, the table's model decides. */
+  readonly onConflict?: ConflictAction;
+}
+
 /** Few enough to convert in a millisecond or two. */
 const VALUES_AT_ONCE = 1 << 15;
 
-export function insertRows(
-  table: string,
+export async function insertRows(
+  name: string,
   rows: InsertRows,
   scope: StatementScope,
   transaction: Transaction,
-  onProgress?: Watch<StepProgress>['onProgress'],
+  { onConflict, onProgress }: InsertOptions,
 ): Promise<number> {
-  const { schema } = scope.catalog.table({ name: table });
+  const table = scope.catalog.table({ name });
+  const { schema } = table;
   const zone = timeZone(scope.call.settings.get('timezone'));
-  return transaction.append(schema.name, batchesOf(rows, schema, zone, { signal: scope.call.signal, onProgress }));
+  const batches = batchesOf(rows, schema, zone, { signal: scope.call.signal, onProgress });
+  if (onConflict === undefined) return transaction.append(schema.name, batches);
+  const clause = conflictClause(onConflict);
+  const parts: Batch[] = [];
+  for await (const batch of batches) parts.push(batch);
+  const query = bindReadyUpsert(concatBatches(parts, columnTypes(schema)), clause, table, scope);
+  return (await applyChange({ kind: 'upsert', table, query }, scope.start(query), transaction)).rowCount;
 }
 
 async function* batchesOf(

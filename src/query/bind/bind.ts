@@ -9,9 +9,10 @@ import { inSessionZone } from './session-zone.js';
 
 export { findColumn } from './namespace.js';
 export { findRelation } from './relational/relations.js';
+export type { ChangeQuery } from './returning.js';
 export { resolveType } from './scalar/type-names.js';
 export { meaningOf, type Naming, withNaming, withStarsExpanded } from './view-text.js';
-export { bindDefault, bindDelete, bindInsert, bindUpdate } from './writes.js';
+export { bindDefault, bindDelete, bindInsert, bindReadyUpsert, bindUpdate } from './writes.js';
 
 export function bindQuery(query: QueryExpression, context: BindContext): Query {
   return inSessionZone(context, () => {

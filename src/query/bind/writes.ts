@@ -1,36 +1,44 @@
 // INSERT, UPDATE and DELETE, each as the query that finds the rows to write or remove.
 
-import { quoteForMessage } from '../../core/text/characters.js';
 import { BIGINT, type SqlType } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
+import type { Batch } from '../../core/vector.js';
 import type { ColumnDefinition, Table, TableSchema } from '../../table/catalog.js';
 import { isVolatile } from '../expr/effects.js';
-import type { Expr } from '../expr/expr.js';
-import { constant } from '../expr/trees.js';
-import { filter, passThrough, project } from '../logical/nodes.js';
-import type { Computed, Query } from '../logical/plan.js';
-import type { Delete, Expression, Insert, Located, Name, Update, ValuesList } from '../parse/ast.js';
+import type { ColumnExpr } from '../expr/expr.js';
+import { extend, filter, join, project } from '../logical/nodes.js';
+import type { Computed, Plan } from '../logical/plan.js';
+import type { Delete, Expression, Insert, Located, OnConflict, Update, ValuesList } from '../parse/ast.js';
 import { errorAt, placed, unsupported } from '../parse/errors.js';
+import { bindAssignments, bindStored, defaultOf, placesOf } from './assignments.js';
 import { attachAll } from './attachments.js';
-import { Binding, type BoundQuery } from './binding.js';
+import { Binding, type BoundQuery, type PlanBuilder } from './binding.js';
 import type { BindContext } from './context.js';
-import { findColumn } from './namespace.js';
+import { findColumn, joinedNamespace, type Namespace, nameIndexOf } from './namespace.js';
 import { bindCondition } from './relational/conditions.js';
+import { bindFrom, checkLabelsDiffer } from './relational/from.js';
 import { bindQueryIn } from './relational/queries.js';
-import { tableSource } from './relational/relations.js';
+import { querySource, tableSource } from './relational/relations.js';
 import { converted } from './relational/set-operations.js';
-import { type BoundRow, checkRowLength, rowsQuery, settled } from './relational/values.js';
+import { type BoundRow, batchQuery, checkRowLength, rowsQuery, settled } from './relational/values.js';
+import { type ChangeQuery, withReturning } from './returning.js';
 import { assign, evaluate, isClosed } from './scalar/coercion.js';
 import { bindOperand } from './scalar/expressions.js';
-import { castQuotient } from './scalar/quotients.js';
 import { Scope } from './scope.js';
 import { inSessionZone } from './session-zone.js';
+import { bindUpsert } from './upsert.js';
 
 /** Rows times the table's columns. The size of the text does not bound it, since columns can be left out. */
 const MAX_INSERTED_VALUES = 20_000_000;
 
-/** Gives every column of the table, in order and in its type. Constant VALUES give a bare 'values' node. */
-export function bindInsert({ columns, source }: Insert, schema: TableSchema, context: BindContext): Query {
+/**
+ * Gives every column of the table, in order and in its type; with ON CONFLICT, what `bindUpsert` does. Constant VALUES
+ * with no other clause give a bare 'values' node.
+ */
+export function bindInsert(statement: Insert, table: Table, context: BindContext): ChangeQuery {
+  const { columns, source, onConflict, returning } = statement;
+  const { schema } = table;
+  const label = statement.alias ?? statement.table;
   const binding = new Binding(context);
   const isBareValues = source.kind === 'values' && !(source.with || source.orderBy || source.limit || source.offset);
   const types = (columns?.map((name) => findColumn(schema, name)) ?? schema.columns).map(({ type }) => type);
@@ -38,32 +46,51 @@ export function bindInsert({ columns, source }: Insert, schema: TableSchema, con
     const query = isBareValues
       ? insertedValues(source, columns, schema, binding)
       : insertedQuery(bindQueryIn(source, { binding }, types), source, columns, schema, binding);
-    return { plan: query.build(), columns: query.columns };
+    if (onConflict) {
+      const target = { table, label, keepsOrder: returning !== undefined };
+      return withReturning(bindUpsert(query, onConflict, target, binding), returning, binding);
+    }
+    const { namespace } = querySource(query, label, binding, nameIndexOf(schema).names);
+    const mergedBy = schema.model === 'aggregate' ? schema : undefined;
+    return withReturning({ ...query, namespace, mergedBy }, returning, binding);
   });
 }
 
-/** Gives the id of each row to delete. */
-export function bindDelete(statement: Delete, table: Table, context: BindContext): Query {
-  return inSessionZone(context, () => changedRows(statement, table, context, () => []));
+/** An INSERT ... ON CONFLICT of rows that already have every column of the table. */
+export function bindReadyUpsert(rows: Batch, clause: OnConflict, table: Table, context: BindContext): ChangeQuery {
+  const { columns, name } = table.schema;
+  const binding = new Binding(context);
+  const target = { table, label: { name: `stored ${name}` }, keepsOrder: false };
+  return withReturning(bindUpsert(batchQuery(rows, columns, binding), clause, target, binding), [], binding);
 }
 
-/** Gives the id of each row to change, then every column of the table with its new value. */
-export function bindUpdate(statement: Update, table: Table, context: BindContext): Query {
+/** Gives the id of each row to delete. With USING, an id may come more than once. */
+export function bindDelete(statement: Delete, table: Table, context: BindContext): ChangeQuery {
+  return inSessionZone(context, () => {
+    const { rowId, scope, build } = matchedRows(statement, table, context);
+    return withReturning({ columns: [rowId], build, namespace: scope.namespace }, statement.returning, scope.binding);
+  });
+}
+
+/** Gives the id of each row to change, then every column with its new value. With FROM, an id may come more than once. */
+export function bindUpdate(statement: Update, table: Table, context: BindContext): ChangeQuery {
   const { schema } = table;
-  const { assignments } = statement;
-  const places = placesOf(
-    assignments.map(({ column }) => column),
-    schema,
-  );
-  const bindOutputs = (scope: Scope): Computed[] => {
+  return inSessionZone(context, () => {
+    const matched = matchedRows(statement, table, context);
+    const { scope, others } = matched;
+    const { binding } = scope;
     scope.clause = 'UPDATE';
-    return scope.namespace.all().map(({ name, expr: old }, i) => {
-      const place = places.get(schema.columns[i]);
-      const expr = place === undefined ? old : bindStored(assignments[place].value, schema.columns[i], scope);
-      return { column: scope.binding.columnFor(expr, name), expr };
+    const assigned = bindAssignments(statement.assignments, schema, scope);
+    const outputs = matched.target.all().map(({ name, expr: old }, place): Computed => {
+      const expr = assigned.get(schema.columns[place]) ?? old;
+      return { column: binding.columnFor(expr, name), expr };
     });
-  };
-  return inSessionZone(context, () => changedRows(statement, table, context, bindOutputs));
+    const columns = outputs.map(({ column }) => column);
+    const build = (): Plan => extend(attachAll(matched.build(), scope.attachments), outputs);
+    const changed = querySource({ columns, build }, statement.alias ?? statement.table, binding).namespace;
+    const namespace = others ? joinedNamespace(changed, others) : changed;
+    return withReturning({ columns: [matched.rowId, ...columns], build, namespace }, statement.returning, binding);
+  });
 }
 
 const NO_TABLES: BindContext = { catalog: { resolve: () => undefined, names: () => [] }, parameters: [] };
@@ -83,21 +110,28 @@ export function bindDefault(node: Expression, type: SqlType, timeZone: string): 
   }
 }
 
-function changedRows(
-  { table: name, alias, where }: Update | Delete,
-  table: Table,
-  context: BindContext,
-  bindOutputs: (scope: Scope) => Computed[],
-): Query {
+/** The rows that pass the WHERE of an UPDATE or a DELETE. */
+interface MatchedRows {
+  readonly rowId: ColumnExpr;
+  /** The columns of the table that is changed, and those of the tables in FROM or USING. The scope has both. */
+  readonly target: Namespace;
+  readonly others: Namespace | undefined;
+  readonly scope: Scope;
+  readonly build: PlanBuilder;
+}
+
+function matchedRows(statement: Update | Delete, table: Table, context: BindContext): MatchedRows {
   const binding = new Binding(context);
   const rowId = binding.newColumn('rowId', BIGINT, true);
-  const { namespace, build } = tableSource(table, alias ?? name, binding, rowId);
-  const scope = new Scope({ binding }, 'WHERE', namespace);
-  const conditions = bindCondition(where, scope);
-  const whereNeeds = scope.takeAttachments();
-  const outputs = [passThrough(rowId), ...bindOutputs(scope)];
-  const rows = filter(attachAll(build(), whereNeeds), conditions);
-  return { plan: project(attachAll(rows, scope.attachments), outputs), columns: outputs.map(({ column }) => column) };
+  const { namespace: target, build: scan } = tableSource(table, statement.alias ?? statement.table, binding, rowId);
+  const from = statement.from && bindFrom(statement.from, { binding });
+  if (from) checkLabelsDiffer(target, from.namespace);
+  const scope = new Scope({ binding }, 'WHERE', from ? joinedNamespace(target, from.namespace) : target);
+  const conditions = bindCondition(statement.where, scope);
+  const needs = scope.takeAttachments();
+  const build = (): Plan =>
+    filter(attachAll(from ? join('inner', scan(), from.build(), []) : scan(), needs), conditions);
+  return { rowId, target, others: from?.namespace, scope, build };
 }
 
 function insertedValues(
@@ -159,29 +193,4 @@ function insertedPlaces(
   return names
     ? placesOf(names, schema)
     : new Map(schema.columns.slice(0, width).map((column, place) => [column, place]));
-}
-
-function placesOf(names: readonly Name[], schema: TableSchema): Map<ColumnDefinition, number> {
-  const places = new Map<ColumnDefinition, number>();
-  for (const name of names) {
-    const column = findColumn(schema, name);
-    if (places.has(column))
-      throw errorAt(name, 'invalid', `column ${quoteForMessage(name.name)} is given twice`, '42701');
-    places.set(column, places.size);
-  }
-  return places;
-}
-
-function bindStored(node: Expression, column: ColumnDefinition, scope: Scope): Expr {
-  if (node.kind === 'default') return defaultOf(column);
-  try {
-    const operand = bindOperand(node, scope);
-    return castQuotient('cast', operand, column.type, scope) ?? assign(operand, column);
-  } catch (error) {
-    throw placed(error, node);
-  }
-}
-
-function defaultOf({ defaultValue, type }: ColumnDefinition): Expr {
-  return constant(defaultValue, type);
 }

@@ -1,4 +1,14 @@
-import type { Expression, Located, Name, Node, QualifiedName, QueryExpression, TypeName } from './ast-query.js';
+import type {
+  Expression,
+  FromItem,
+  Located,
+  Name,
+  Node,
+  QualifiedName,
+  QueryExpression,
+  SelectItem,
+  TypeName,
+} from './ast-query.js';
 
 /** A setting, a table property, or an option of COPY or EXPLAIN. */
 export interface Option extends Located {
@@ -114,23 +124,45 @@ export interface QueryStatement extends Node<'query'> {
   readonly query: QueryExpression;
 }
 
-export interface Insert extends Node<'insert'> {
+/** What INSERT, UPDATE and DELETE share. */
+interface Change<Kind extends string> extends Node<Kind> {
   readonly table: QualifiedName;
+  readonly alias?: Name;
+  readonly returning?: readonly SelectItem[];
+}
+
+export interface Insert extends Change<'insert'> {
   readonly columns?: readonly Name[];
   /** DEFAULT VALUES is an empty `columns` and one empty row. */
   readonly source: QueryExpression;
+  readonly onConflict?: OnConflict;
 }
 
-export interface Update extends Node<'update'> {
-  readonly table: QualifiedName;
-  readonly alias?: Name;
-  readonly assignments: readonly { readonly column: Name; readonly value: Expression }[];
+export interface OnConflict extends Located {
+  /** The key, by its columns or by its name, if the clause names it. */
+  readonly columns?: readonly Name[];
+  readonly constraint?: Name;
+  /** Absent for DO NOTHING. */
+  readonly update?: { readonly assignments: readonly Assignment[]; readonly where?: Expression };
+}
+
+/** `a = 1` arrives as `(a) = ROW(1)`. */
+export interface Assignment {
+  readonly columns: readonly Name[];
+  readonly source:
+    | (Node<'row'> & { readonly items: readonly Expression[] })
+    | (Node<'subquery'> & { readonly query: QueryExpression });
+}
+
+export interface Update extends Change<'update'> {
+  readonly assignments: readonly Assignment[];
+  readonly from?: FromItem;
   readonly where?: Expression;
 }
 
-export interface Delete extends Node<'delete'> {
-  readonly table: QualifiedName;
-  readonly alias?: Name;
+export interface Delete extends Change<'delete'> {
+  /** What follows USING. */
+  readonly from?: FromItem;
   readonly where?: Expression;
 }
 

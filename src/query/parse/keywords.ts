@@ -16,7 +16,6 @@ export const MISSING_FEATURES: ReadonlyMap<string, string> = new Map([
   ['qualify', 'QUALIFY; filter in an enclosing query'],
   ['lateral', 'LATERAL'],
   ['placing', 'OVERLAY'],
-  ['returning', 'RETURNING'],
   ['similar', 'SIMILAR TO'],
   ['tablesample', 'TABLESAMPLE'],
   ['window', 'named windows'],

@@ -128,7 +128,7 @@ function parseSelect(cursor: Cursor, position: number): Select {
   return { kind: 'select', distinct, distinctOn, items, from, where, ...grouping, having, position };
 }
 
-function parseSelectItem(cursor: Cursor): SelectItem {
+export function parseSelectItem(cursor: Cursor): SelectItem {
   const star = parseStar(cursor);
   if (star) return { expression: star, alias: undefined };
   const expression = parseExpression(cursor);

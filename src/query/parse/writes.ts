@@ -1,10 +1,12 @@
 import { parseDropBehavior } from './alter.js';
 import type {
+  Assignment,
   CopyFrom,
   CopyTo,
   Delete,
   Insert,
   Name,
+  OnConflict,
   Option,
   QualifiedName,
   Select,
@@ -13,36 +15,68 @@ import type {
   Update,
 } from './ast.js';
 import type { Cursor } from './cursor.js';
-import { unsupported } from './errors.js';
+import { errorAt, unsupported } from './errors.js';
 import { parseExpression, parseExpressionAfter } from './expressions.js';
+import { parseFrom } from './from.js';
 import { parseOptionList } from './options.js';
-import { atList, parseQuery } from './queries.js';
+import { atList, parseQuery, parseSelectItem } from './queries.js';
 
 export function parseInsert(cursor: Cursor): Insert {
   cursor.refuse('overwrite', 'INSERT OVERWRITE');
   cursor.expect('into');
   const table = cursor.qualifiedName();
-  if (cursor.accept('default', 'values')) {
-    return { kind: 'insert', table, columns: [], source: { kind: 'values', rows: [[]] } };
-  }
+  const alias = cursor.accept('as') ? cursor.name() : undefined;
+  const rows = parseInsertedRows(cursor);
+  const onConflict = cursor.at('on') ? parseOnConflict(cursor) : undefined;
+  return { kind: 'insert', table, alias, ...rows, onConflict, returning: parseReturning(cursor) };
+}
+
+function parseInsertedRows(cursor: Cursor): Pick<Insert, 'columns' | 'source'> {
+  if (cursor.accept('default', 'values')) return { columns: [], source: { kind: 'values', rows: [[]] } };
   const columns = atList(cursor) ? cursor.optionalNames() : undefined;
-  const source = parseQuery(cursor);
-  cursor.refuse('on', 'ON CONFLICT and ON DUPLICATE KEY; a UNIQUE KEY table keeps the last row written');
-  return { kind: 'insert', table, columns, source };
+  return { columns, source: parseQuery(cursor) };
+}
+
+function parseOnConflict(cursor: Cursor): OnConflict {
+  const { position } = cursor.take();
+  cursor.refuse('duplicate', 'ON DUPLICATE KEY UPDATE; write ON CONFLICT (key) DO UPDATE');
+  cursor.expect('conflict');
+  const constraint = cursor.accept('on', 'constraint') ? cursor.name() : undefined;
+  const columns = !constraint && cursor.at('(') ? cursor.parenthesizedList(parseConflictColumn) : undefined;
+  cursor.refuse('where', 'partial indexes, which a WHERE before DO chooses among');
+  cursor.expect('do');
+  if (cursor.accept('nothing')) return { columns, constraint, position };
+  if (!cursor.accept('update')) throw cursor.unexpected('NOTHING or UPDATE');
+  const update = { assignments: parseAssignments(cursor), where: parseExpressionAfter(cursor, 'where') };
+  return { columns, constraint, update, position };
+}
+
+function parseConflictColumn(cursor: Cursor): Name {
+  if (cursor.at('(') || cursor.peek().key === '(')
+    throw unsupported(cursor.token, 'an expression as the key of ON CONFLICT');
+  return cursor.name();
 }
 
 export function parseUpdate(cursor: Cursor): Update {
   const table = cursor.qualifiedName();
   const alias = cursor.at('set') ? undefined : parseTargetAlias(cursor);
+  const assignments = parseAssignments(cursor);
+  const from = cursor.accept('from') ? parseFrom(cursor) : undefined;
+  const where = parseExpressionAfter(cursor, 'where');
+  return { kind: 'update', table, alias, assignments, from, where, returning: parseReturning(cursor) };
+}
+
+function parseAssignments(cursor: Cursor): Assignment[] {
   cursor.expect('set');
-  const assignments = cursor.list(() => {
-    cursor.refuse('(', 'assigning to a list of columns');
-    const column = cursor.name();
+  return cursor.list(() => {
+    const listed = cursor.optionalNames();
+    const columns = listed ?? [cursor.name()];
     cursor.expect('=');
-    return { column, value: parseExpression(cursor) };
+    const value = parseExpression(cursor);
+    if (listed && (value.kind === 'row' || value.kind === 'subquery')) return { columns, source: value };
+    if (columns.length > 1) throw errorAt(value, 'syntax', 'a list of columns takes a list of values or a subquery');
+    return { columns, source: { kind: 'row', items: [value], position: value.position } };
   });
-  cursor.refuse('from', 'UPDATE ... FROM; use a subquery');
-  return { kind: 'update', table, alias, assignments, where: parseExpressionAfter(cursor, 'where') };
 }
 
 export function parseDelete(cursor: Cursor): Delete {
@@ -50,8 +84,13 @@ export function parseDelete(cursor: Cursor): Delete {
   const table = cursor.qualifiedName();
   cursor.refuse('partition', 'partitions');
   const alias = parseTargetAlias(cursor);
-  cursor.refuse('using', 'DELETE ... USING; use a subquery');
-  return { kind: 'delete', table, alias, where: parseExpressionAfter(cursor, 'where') };
+  const from = cursor.accept('using') ? parseFrom(cursor) : undefined;
+  const where = parseExpressionAfter(cursor, 'where');
+  return { kind: 'delete', table, alias, from, where, returning: parseReturning(cursor) };
+}
+
+function parseReturning(cursor: Cursor): SelectItem[] | undefined {
+  return cursor.accept('returning') ? cursor.list(parseSelectItem) : undefined;
 }
 
 function parseTargetAlias(cursor: Cursor): Name | undefined {

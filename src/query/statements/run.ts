@@ -80,7 +80,8 @@ export function describeStatement(
     const inner = statement.kind === 'explain' ? statement.statement : statement;
     let fields: readonly Field[] = [];
     if (inner.kind === 'query') fields = bindQuery(inner.query, context).columns;
-    else if (inner.kind === 'insert' || inner.kind === 'update' || inner.kind === 'delete') bindChange(inner, context);
+    else if (inner.kind === 'insert' || inner.kind === 'update' || inner.kind === 'delete')
+      fields = bindChange(inner, context).query.returned;
     else if (inner.kind === 'createTableAs' || inner.kind === 'copyTo') bindQuery(inner.query, context);
     else if (needs(statement, 'read')) fields = (await runRead(statement, scope)).fields;
     return { parameterTypes, fields: statement.kind === 'explain' ? EXPLAIN_FIELDS : fields };

@@ -14,13 +14,18 @@ export function keysOf(batch: Batch, schema: TableSchema): Vector[] {
   return keyPlaces(schema).map((place) => batch.columns[place]);
 }
 
-export function duplicateKey(schema: TableSchema, keys: readonly Vector[], row: number): BitloomError {
+/** One row's key, for a message. */
+export function describeKey(schema: TableSchema, keys: readonly Vector[], row: number): string {
   const parts = keyPlaces(schema).map((place, part) => {
     const { name, type } = schema.columns[place];
     const value = valueAt(keys[part], row, type);
     return `${name} = ${value === null ? 'NULL' : quoteForMessage(formatValue(value, type))}`;
   });
-  const message = `duplicate key in table "${schema.name}": ${parts.join(', ')}`;
+  return parts.join(', ');
+}
+
+export function duplicateKey(schema: TableSchema, keys: readonly Vector[], row: number): BitloomError {
+  const message = `duplicate key in table "${schema.name}": ${describeKey(schema, keys, row)}`;
   return new BitloomError('constraint', message, { sqlState: '23505' });
 }
 

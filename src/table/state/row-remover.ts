@@ -1,6 +1,6 @@
 import { sum } from '../../core/sum.js';
 import { MAX_SEGMENT_ROWS } from '../../segment/segment.js';
-import { liveRows } from '../catalog.js';
+import { liveRows, NO_ROW_ID } from '../catalog.js';
 import { DeleteMarks } from './deleted-rows.js';
 import type { TableState } from './table-state.js';
 
@@ -25,9 +25,13 @@ export class RowRemover {
     for (let i = 0; i < rows.length; i++) marks.add(offset + rows[i]);
   }
 
-  /** Takes the first `count` of the 'rowId's that a scan of this version gave. */
+  /** Takes the first `count` of the 'rowId's that a scan of this version gave, and passes over `NO_ROW_ID`. */
   addRowIds(rowIds: ArrayLike<number>, count: number): void {
     for (let i = 0; i < count; ) {
+      if (rowIds[i] === NO_ROW_ID) {
+        i++;
+        continue;
+      }
       const place = Math.floor(rowIds[i] / MAX_SEGMENT_ROWS);
       const { marks, offset, rows } = this.locate(place);
       const first = place * MAX_SEGMENT_ROWS;

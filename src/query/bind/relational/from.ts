@@ -127,7 +127,7 @@ function joinPlan(
   return type === 'right' ? join('left', right, left, conditions) : join(type, left, right, conditions);
 }
 
-function checkLabelsDiffer(left: Namespace, right: Namespace): void {
+export function checkLabelsDiffer(left: Namespace, right: Namespace): void {
   for (const { label } of right.sources) {
     if (label && left.sources.some((source) => source.isCalled(label))) {
       throw errorAt(label, 'invalid', `FROM names ${quoteForMessage(label.name)} twice: give one an alias`, '42712');

@@ -64,6 +64,15 @@ export function bindScalarSubquery(query: QueryExpression, scope: Scope): Expr {
   return column;
 }
 
+/** The columns of a subquery's one row, which are NULL if it has none. */
+export function bindRowSubquery(query: QueryExpression, scope: Scope): readonly Expr[] {
+  const subquery = new Subquery(query, scope);
+  const { columns, build } = subquery.readOnce();
+  subquery.attach('single', build);
+  for (const { id } of columns) scope.binding.neverNull.delete(id);
+  return columns;
+}
+
 export function bindArraySubquery(query: QueryExpression, scope: Scope): Expr {
   const subquery = new Subquery(query, scope);
   const { column, build } = subquery.readColumn();

@@ -16,7 +16,7 @@ const DEFAULT_OPTIONS = { analyze: false, verbose: false, costs: true, timing: t
 /** Other systems' options that ask for figures about parts that Bitloom does not have. */
 const IDLE_OPTIONS = ['buffers', 'wal', 'settings', 'memory', 'dist', 'debug'];
 
-const HEADINGS = { insert: 'Insert', update: 'Update', delete: 'Delete' };
+const HEADINGS = { insert: 'Insert', upsert: 'Upsert', update: 'Update', delete: 'Delete' };
 
 export function explainOptions(explain: Explain): typeof DEFAULT_OPTIONS {
   const options = { ...DEFAULT_OPTIONS };

@@ -1,22 +1,25 @@
 import { sum } from '../../../core/sum.js';
+import type { Batch } from '../../../core/vector.js';
 import { liveRows, type Table } from '../../../table/catalog.js';
 import type { Transaction } from '../../../table/transaction.js';
-import { bindDelete, bindInsert, bindUpdate } from '../../bind/bind.js';
+import { bindDelete, bindInsert, bindUpdate, type ChangeQuery } from '../../bind/bind.js';
 import type { BindContext } from '../../bind/context.js';
 import type { Execution } from '../../exec/execute.js';
-import type { Query } from '../../logical/plan.js';
 import type { Delete, Insert, Update } from '../../parse/ast.js';
 import type { SnapshotCatalog } from '../catalog.js';
 import { done, type Outcome } from '../outcome.js';
 import type { StatementScope } from '../scope.js';
+import { firstMatches, ReturnedRows, refusingRepeats } from './changed-rows.js';
 
 export type ChangeStatement = Insert | Update | Delete;
 
-/** A change, as a query for the rows that it removes (by row id, in the first column) and those that it adds. */
+/** A change, as a query for the rows that it removes, by row id, and those that it adds. */
 export interface Change {
-  readonly kind: ChangeStatement['kind'];
+  readonly kind: ChangeStatement['kind'] | 'upsert';
   readonly table: Table;
-  readonly query: Query;
+  readonly query: ChangeQuery;
+  /** Whether the query may give a stored row more than once. */
+  readonly isJoined?: boolean;
 }
 
 export function bindChange(statement: ChangeStatement, context: BindContext & { catalog: SnapshotCatalog }): Change {
@@ -24,11 +27,11 @@ export function bindChange(statement: ChangeStatement, context: BindContext & { 
   const table = context.catalog.table(statement.table);
   switch (kind) {
     case 'insert':
-      return { kind, table, query: bindInsert(statement, table.schema, context) };
+      return { kind: statement.onConflict ? 'upsert' : kind, table, query: bindInsert(statement, table, context) };
     case 'update':
-      return { kind, table, query: bindUpdate(statement, table, context) };
+      return { kind, table, query: bindUpdate(statement, table, context), isJoined: Boolean(statement.from) };
     case 'delete':
-      return { kind, table, query: bindDelete(statement, table, context) };
+      return { kind, table, query: bindDelete(statement, table, context), isJoined: Boolean(statement.from) };
   }
 }
 
@@ -39,26 +42,39 @@ export async function runChange(
 ): Promise<Outcome> {
   const change = bindChange(statement, scope);
   const { table, query } = change;
-  if (statement.kind === 'insert' && query.plan.kind === 'values') {
+  if (change.kind === 'insert' && query.plan.kind === 'values') {
     return done(await transaction.append(table.schema.name, query.plan.batch));
   }
-  if (statement.kind === 'delete' && !statement.where) {
+  if (statement.kind === 'delete' && !(statement.where || statement.from || statement.returning)) {
     transaction.truncate(table.schema.name);
     return done(sum(table.segments, liveRows));
   }
-  const execution = scope.start(query);
-  return done(await applyChange(change, execution, transaction), execution.stats);
+  return applyChange(change, scope.start(query), transaction);
+}
+
+export async function applyChange(change: Change, execution: Execution, transaction: Transaction): Promise<Outcome> {
+  const fields = change.query.returned;
+  const returned = new ReturnedRows(fields.length, transaction.pool.context.memory);
+  try {
+    const rows = change.isJoined ? firstMatches(execution.stream()) : execution.stream();
+    const rowCount = await writeRows(change, returned.takeFrom(rows), transaction);
+    return { fields, batches: returned.batches, rowCount, stats: execution.stats };
+  } finally {
+    returned.release();
+  }
 }
 
 /** Returns the number of rows affected. */
-export function applyChange(change: Change, execution: Execution, transaction: Transaction): Promise<number> {
-  const { name } = change.table.schema;
-  switch (change.kind) {
+function writeRows({ kind, table }: Change, rows: AsyncIterable<Batch>, transaction: Transaction): Promise<number> {
+  const { schema } = table;
+  switch (kind) {
     case 'insert':
-      return transaction.append(name, execution.stream());
+      return transaction.append(schema.name, rows);
+    case 'upsert':
+      return transaction.replaceRows(schema.name, refusingRepeats(rows, schema));
     case 'update':
-      return transaction.replaceRows(name, execution.stream());
+      return transaction.replaceRows(schema.name, rows);
     case 'delete':
-      return transaction.deleteRows(name, execution.stream());
+      return transaction.deleteRows(schema.name, rows);
   }
 }
