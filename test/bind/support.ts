@@ -36,7 +36,7 @@ export const catalog: Catalog = {
 export function bindStatement(statement: Statement, options: Partial<BindContext> = {}): Query | undefined {
   const context = { catalog, parameters: [], ...options };
   const table = TABLES.get('t');
-  if (statement.kind === 'insert') return bindInsert(statement, table.schema, context);
+  if (statement.kind === 'insert') return bindInsert(statement, table, context);
   if (statement.kind === 'update') return bindUpdate(statement, table, context);
   if (statement.kind === 'delete') return bindDelete(statement, table, context);
   return 'query' in statement ? bindQuery(statement.query, context) : undefined;

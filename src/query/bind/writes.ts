@@ -58,9 +58,9 @@ export function bindInsert(statement: Insert, table: Table, context: BindContext
 
 /** An INSERT ... ON CONFLICT of rows that already have every column of the table. */
 export function bindReadyUpsert(rows: Batch, clause: OnConflict, table: Table, context: BindContext): ChangeQuery {
-  const { columns, name } = table.schema;
+  const { columns } = table.schema;
   const binding = new Binding(context);
-  const target = { table, label: { name: `stored ${name}` }, keepsOrder: false };
+  const target = { table, label: { name: 'stored' }, keepsOrder: false };
   return withReturning(bindUpsert(batchQuery(rows, columns, binding), clause, target, binding), [], binding);
 }
 

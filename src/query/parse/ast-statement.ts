@@ -6,7 +6,9 @@ import type {
   Node,
   QualifiedName,
   QueryExpression,
+  Row,
   SelectItem,
+  Subquery,
   TypeName,
 } from './ast-query.js';
 
@@ -149,9 +151,7 @@ export interface OnConflict extends Located {
 /** `a = 1` arrives as `(a) = ROW(1)`. */
 export interface Assignment {
   readonly columns: readonly Name[];
-  readonly source:
-    | (Node<'row'> & { readonly items: readonly Expression[] })
-    | (Node<'subquery'> & { readonly query: QueryExpression });
+  readonly source: Row | Subquery;
 }
 
 export interface Update extends Change<'update'> {
