@@ -106,12 +106,8 @@ test.each([
 });
 
 test.each([
-  ['SELECT rank() OVER (ORDER BY a RANGE 1 PRECEDING) FROM t', 'RANGE frames'],
   ['WITH RECURSIVE r AS (SELECT 1) SELECT 1', 'RECURSIVE'],
-  ['SELECT a FROM t QUALIFY rank() OVER () = 1', 'QUALIFY'],
-  ['SELECT sum(a) OVER (w ORDER BY a) FROM t', 'named windows'],
   ['SELECT sum(a) OVER (ROWS CURRENT ROW EXCLUDE TIES) FROM t', 'EXCLUDE'],
-  ['SELECT lag(a) IGNORE NULLS OVER () FROM t', 'IGNORE NULLS'],
   ['SELECT * FROM t, LATERAL (SELECT 1) x', 'LATERAL'],
   ['SELECT * FROM t SEMI JOIN u ON true', 'SEMI'],
   ['SELECT * FROM t ASOF JOIN u ON true', 'ASOF'],

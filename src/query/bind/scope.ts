@@ -8,6 +8,7 @@ import type { Attachment } from './attachments.js';
 import type { Binding } from './binding.js';
 import { findOne, type Namespace, NO_COLUMNS, noSuchColumn, type Source } from './namespace.js';
 import type { Aggregation } from './relational/aggregates.js';
+import type { NamedWindows } from './relational/named-windows.js';
 import type { ReusableQuery } from './relational/reusable-query.js';
 import type { Resolutions } from './view-text.js';
 
@@ -49,8 +50,10 @@ export class Scope {
   aggregation: Aggregation | undefined;
   /** Whether the expression being bound may be skipped at run time, as a branch of CASE is. */
   isGuarded = false;
-  /** Present in HAVING, where a bare name may mean an output. */
+  /** Present in HAVING and QUALIFY, where a bare name may mean an output. */
   outputCalled: ((name: Name) => Expr | undefined) | undefined;
+  /** What the WINDOW clause defines. */
+  windows: NamedWindows | undefined;
   /** The columns of enclosing queries that were read here. */
   private borrowed: Set<Expr> | undefined;
 

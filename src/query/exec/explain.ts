@@ -3,8 +3,7 @@ import type { Expr } from '../expr/expr.js';
 import { printExpr } from '../expr/print.js';
 import { allOf } from '../expr/trees.js';
 import { outputColumns } from '../logical/columns.js';
-import type { Aggregate, AggregateCall, Join, Plan, SortKey } from '../logical/plan.js';
-import type { WindowFrame } from '../parse/ast.js';
+import type { Aggregate, AggregateCall, Join, Plan, SortKey, WindowCall, WindowFrame } from '../logical/plan.js';
 import type { FilterPass, IndexAggregateOperator, Operator, ScanOperator } from '../physical/operators.js';
 import { AccessPath } from './access/access-path.js';
 import { type AccessNode, explainAccess } from './access/explain.js';
@@ -133,7 +132,11 @@ class Explainer {
           details: [
             ...list('Partition Key', plan.partition.map(printExpr)),
             ...list('Sort Key', plan.order.map(printSortKey)),
-            ...list('Frame', plan.frame ? [printFrame(plan.frame)] : []),
+            ...list('Frame', plan.frame ? [printFrame(plan.frame, plan)] : []),
+            ...list(
+              'Options',
+              Object.entries(plan.options ?? {}).map(([name, value]) => `${name} = ${value}`),
+            ),
           ],
         };
       case 'expand':
@@ -263,10 +266,11 @@ function printSortKey({ expr, descending, nullsFirst }: SortKey): string {
   return `${printExpr(expr)}${descending ? ' DESC' : ''}${nulls}`;
 }
 
-function printFrame({ unit, start, end }: WindowFrame): string {
-  const print = (offset: number): string => {
+function printFrame({ unit, start, end }: WindowFrame, { limits = [] }: WindowCall): string {
+  const print = (offset: number, limit: number): string => {
+    if (unit === 'range' && Math.abs(offset) === 1) return printExpr(limits[limit]);
     const distance = Number.isFinite(offset) ? Math.abs(offset) : 'UNBOUNDED';
     return offset === 0 ? 'CURRENT ROW' : `${distance} ${offset < 0 ? 'PRECEDING' : 'FOLLOWING'}`;
   };
-  return `${unit.toUpperCase()} BETWEEN ${print(start)} AND ${print(end)}`;
+  return `${unit.toUpperCase()} BETWEEN ${print(start, 1)} AND ${print(end, limits.length - 1)}`;
 }

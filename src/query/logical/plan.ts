@@ -2,7 +2,6 @@ import type { Batch } from '../../core/vector.js';
 import type { KeptRows } from '../../segment/rows/stored-rows.js';
 import type { ColumnDefinition, Table } from '../../table/catalog.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
-import type { WindowFrame } from '../parse/ast.js';
 
 /** A column that a node computes. */
 export interface Computed {
@@ -116,10 +115,29 @@ export interface Sort extends Node<'sort', readonly [Plan]> {
  * 'join' takes a text and a separator. It gives one row of each partition all the partition's texts, in order, and
  * the other rows NULL. 'join_distinct' takes only the first of the rows that `order` does not tell apart.
  */
-export type WindowName = 'row_number' | 'rank' | 'dense_rank' | 'join' | 'join_distinct' | FramedName;
+export type WindowName =
+  'row_number' | 'rank' | 'dense_rank' | DistributionName | 'join' | 'join_distinct' | FramedName;
 
-/** Functions of the rows in a frame. 'first_value' may take a second argument, for when the frame is empty. */
+/** Functions of a row's rank and the size of its partition. */
+export type DistributionName = 'ntile' | 'percent_rank' | 'cume_dist';
+
+/** Each end counts from the current row: negative for PRECEDING, and infinite for UNBOUNDED. */
+export interface WindowFrame {
+  /** 'groups' counts runs of peers. In 'range', 0 takes in the row's peers, and 1 or -1 stands for a limit. */
+  readonly unit: 'rows' | 'range' | 'groups';
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Functions of the rows in a frame. 'first_value' and 'last_value' may take a second argument, for when there is no such row. */
 export type FramedName = 'count' | 'sum' | 'avg' | 'min' | 'max' | 'first_value' | 'last_value';
+
+export interface WindowOptions {
+  /** How many tiles 'ntile' makes. Which row 'first_value' or 'last_value' takes, counting from 1 at its end of the frame. */
+  readonly n?: number;
+  /** 'first_value' and 'last_value' count only rows that have a value. */
+  readonly ignoresNulls?: boolean;
+}
 
 export interface WindowCall {
   readonly column: ColumnExpr;
@@ -130,6 +148,9 @@ export interface WindowCall {
   readonly order: readonly SortKey[];
   /** For a `FramedName`. */
   readonly frame?: WindowFrame;
+  /** For each end of a RANGE frame that has an offset: the ORDER BY key, then the value of it that the frame reaches. */
+  readonly limits?: readonly Expr[];
+  readonly options?: WindowOptions;
 }
 
 /** Outputs its input's columns, then the function's. */

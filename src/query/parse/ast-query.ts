@@ -152,21 +152,33 @@ export interface Call extends Node<'call'> {
   readonly filter?: Expression;
   /** Inside the parentheses of an aggregate. */
   readonly orderBy?: readonly OrderItem[];
+  readonly nulls?: 'ignore' | 'respect';
   readonly over?: WindowSpec;
 }
 
 export interface WindowSpec {
+  /** The named window that this one is, or adds to. */
+  readonly base?: Name;
   readonly partitionBy: readonly Expression[];
   readonly orderBy: readonly OrderItem[];
-  readonly frame?: WindowFrame;
+  readonly frame?: FrameSpec;
 }
 
-/** Each end counts from the current row: negative for PRECEDING, and infinite for UNBOUNDED. */
-export interface WindowFrame {
-  /** In 'range', an end is infinite or 0, which takes in the current row's peers. */
-  readonly unit: 'rows' | 'range';
-  readonly start: number;
-  readonly end: number;
+export interface NamedWindow extends Name {
+  readonly window: WindowSpec;
+}
+
+export interface FrameSpec extends Located {
+  readonly unit: 'rows' | 'range' | 'groups';
+  readonly start: FrameBound;
+  readonly end: FrameBound;
+}
+
+export interface FrameBound {
+  /** PRECEDING, CURRENT ROW or FOLLOWING. */
+  readonly side: -1 | 0 | 1;
+  /** Absent for UNBOUNDED and CURRENT ROW. */
+  readonly offset?: Expression;
 }
 
 /** `array[index]`. */
@@ -294,6 +306,8 @@ export interface Select extends Node<'select'>, QueryClauses {
   readonly groupBy?: readonly Expression[] | 'all';
   readonly groupingSets?: GroupingSetList;
   readonly having?: Expression;
+  readonly windows?: readonly NamedWindow[];
+  readonly qualify?: Expression;
 }
 
 export interface ValuesList extends Node<'values'>, QueryClauses {

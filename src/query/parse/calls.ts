@@ -3,7 +3,7 @@ import type { Cursor } from './cursor.js';
 import { errorAt, unsupported } from './errors.js';
 import { Precedence, parseExpression, parseExpressionAfter } from './expressions.js';
 import { parseOrderBy } from './queries.js';
-import { parseWindow } from './windows.js';
+import { parseNullTreatment, parseWindow } from './windows.js';
 
 /** Called at the parenthesis after a function's name. */
 export function parseCall(cursor: Cursor, { name: spelling, position }: Name): Call {
@@ -19,19 +19,16 @@ export function parseCall(cursor: Cursor, { name: spelling, position }: Name): C
   const distinct = !star && cursor.acceptAny(['distinct', 'all']) === 'distinct';
   const args = star || (cursor.at(')') && !distinct) ? [] : cursor.list(parseExpression);
   const orderBy = parseOrderBy(cursor);
-  refuseNullTreatment(cursor);
+  const nullsInside = parseNullTreatment(cursor);
   cursor.expect(')');
-  refuseNullTreatment(cursor);
+  if (name === 'nth_value' && cursor.at('from', 'last') && cursor.peek(2).key === 'over')
+    throw unsupported(cursor.token, 'nth_value FROM LAST');
+  const nulls = nullsInside ?? parseNullTreatment(cursor);
   if (cursor.at('within', 'group')) throw unsupported(cursor.token, 'WITHIN GROUP');
   const filter = cursor.accept('filter', '(') ? parseFilter(cursor) : undefined;
   const over = cursor.accept('over') ? parseWindow(cursor) : undefined;
-  return { kind: 'call', name, args, star, distinct, filter, orderBy, over, position };
-}
-
-function refuseNullTreatment(cursor: Cursor): void {
-  if (cursor.at('ignore', 'nulls') || cursor.at('respect', 'nulls')) {
-    throw unsupported(cursor.token, 'IGNORE NULLS and RESPECT NULLS');
-  }
+  if (nulls && !over) throw unsupported({ position }, `${nulls.toUpperCase()} NULLS without OVER`);
+  return { kind: 'call', name, args, star, distinct, filter, orderBy, nulls, over, position };
 }
 
 function parseFilter(cursor: Cursor): Expression {

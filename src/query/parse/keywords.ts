@@ -13,12 +13,10 @@ export const MISSING_FEATURES: ReadonlyMap<string, string> = new Map([
   ['foreign', 'foreign keys'],
   ['references', 'foreign keys'],
   ['exclude', 'EXCLUDE'],
-  ['qualify', 'QUALIFY; filter in an enclosing query'],
   ['lateral', 'LATERAL'],
   ['placing', 'OVERLAY'],
   ['similar', 'SIMILAR TO'],
   ['tablesample', 'TABLESAMPLE'],
-  ['window', 'named windows'],
   ...['<<', '>>'].map((operator): [string, string] => [operator, 'bit shifts']),
 ]);
 

@@ -14,6 +14,7 @@ import { unsupported } from './errors.js';
 import { Precedence, parseExpression, parseExpressionAfter } from './expressions.js';
 import { parseFrom } from './from.js';
 import { parseGroupBy } from './grouping.js';
+import { parseWindowClause } from './windows.js';
 
 /** How many levels of the nesting limit a query uses: it becomes several operators. */
 export const QUERY_LEVELS = 5;
@@ -125,7 +126,11 @@ function parseSelect(cursor: Cursor, position: number): Select {
   const where = parseExpressionAfter(cursor, 'where');
   const grouping = parseGroupBy(cursor);
   const having = parseExpressionAfter(cursor, 'having');
-  return { kind: 'select', distinct, distinctOn, items, from, where, ...grouping, having, position };
+  // Dialects differ on which of these comes first.
+  const earlyWindows = parseWindowClause(cursor);
+  const qualify = parseExpressionAfter(cursor, 'qualify');
+  const windows = earlyWindows ?? parseWindowClause(cursor);
+  return { kind: 'select', distinct, distinctOn, items, from, where, ...grouping, having, windows, qualify, position };
 }
 
 export function parseSelectItem(cursor: Cursor): SelectItem {

@@ -1,43 +1,60 @@
-import type { WindowFrame, WindowSpec } from './ast.js';
+import type { FrameBound, FrameSpec, NamedWindow, WindowSpec } from './ast.js';
 import type { Cursor } from './cursor.js';
 import { errorAt, unsupported } from './errors.js';
-import { parseExpression } from './expressions.js';
+import { Precedence, parseExpression } from './expressions.js';
 import { parseOrderBy } from './queries.js';
+
+const FRAME_UNITS = ['rows', 'range', 'groups'] as const;
 
 /** What follows OVER. */
 export function parseWindow(cursor: Cursor): WindowSpec {
-  const named = (): Error => unsupported(cursor.token, 'named windows');
-  if (cursor.atName()) throw named();
-  return cursor.parenthesized(() => {
-    if (cursor.atName() && !['partition', 'rows', 'range', 'groups'].includes(cursor.token.key)) throw named();
-    const partitionBy = cursor.accept('partition', 'by') ? cursor.list(parseExpression) : [];
-    const orderBy = parseOrderBy(cursor) ?? [];
-    return { partitionBy, orderBy, frame: parseFrame(cursor) };
+  return cursor.atName() ? { base: cursor.name(), partitionBy: [], orderBy: [] } : parseDefinition(cursor);
+}
+
+export function parseWindowClause(cursor: Cursor): NamedWindow[] | undefined {
+  if (!cursor.accept('window')) return undefined;
+  return cursor.list(() => {
+    const name = cursor.name();
+    cursor.expect('as');
+    return { ...name, window: parseDefinition(cursor) };
   });
 }
 
-function parseFrame(cursor: Cursor): WindowFrame | undefined {
-  const { token } = cursor;
-  cursor.refuse('groups', 'GROUPS frames');
-  const unit = cursor.acceptAny(['rows', 'range']);
-  if (!unit) return undefined;
-  const hasEnd = cursor.accept('between');
-  const start = parseFrameEnd(cursor, unit);
-  const end = hasEnd && cursor.expect('and') ? parseFrameEnd(cursor, unit) : 0;
-  if (start === Infinity || end === -Infinity || Math.sign(start) > Math.sign(end)) {
-    throw errorAt(token, 'invalid', 'this frame ends before it starts', '42P20');
-  }
-  return { unit, start, end };
+function parseDefinition(cursor: Cursor): WindowSpec {
+  return cursor.parenthesized(() => {
+    const hasBase = cursor.atName() && !['partition', ...FRAME_UNITS].includes(cursor.token.key);
+    const base = hasBase ? cursor.name() : undefined;
+    const partitionBy = cursor.accept('partition', 'by') ? cursor.list(parseExpression) : [];
+    const orderBy = parseOrderBy(cursor) ?? [];
+    return { base, partitionBy, orderBy, frame: parseFrame(cursor) };
+  });
 }
 
-function parseFrameEnd(cursor: Cursor, unit: WindowFrame['unit']): number {
-  if (cursor.accept('current', 'row')) return 0;
-  const isUnbounded = cursor.accept('unbounded');
-  if (!isUnbounded && (unit === 'range' || cursor.token.kind !== 'number')) {
-    throw unsupported(cursor.token, unit === 'range' ? 'offsets in RANGE frames' : 'frame offsets other than numbers');
+function parseFrame(cursor: Cursor): FrameSpec | undefined {
+  const { position } = cursor.token;
+  const unit = cursor.acceptAny(FRAME_UNITS);
+  if (!unit) return undefined;
+  const hasEnd = cursor.accept('between');
+  const start = parseBound(cursor);
+  const end: FrameBound = hasEnd && cursor.expect('and') ? parseBound(cursor) : { side: 0 };
+  const isUnbounded = (bound: FrameBound, side: number): boolean => bound.side === side && !bound.offset;
+  if (isUnbounded(start, 1) || isUnbounded(end, -1) || start.side > end.side) {
+    throw errorAt({ position }, 'invalid', 'this frame ends before it starts', '42P20');
   }
-  const distance = isUnbounded ? Infinity : cursor.integer();
+  if (cursor.accept('exclude', 'no')) cursor.expect('others');
+  else if (cursor.at('exclude')) throw unsupported(cursor.token, 'EXCLUDE in a frame');
+  return { unit, start, end, position };
+}
+
+function parseBound(cursor: Cursor): FrameBound {
+  if (cursor.accept('current', 'row')) return { side: 0 };
+  const offset = cursor.accept('unbounded') ? undefined : parseExpression(cursor, Precedence.Membership);
   const direction = cursor.acceptAny(['preceding', 'following']);
   if (!direction) throw cursor.unexpected('PRECEDING or FOLLOWING');
-  return direction === 'preceding' ? -distance : distance;
+  return { side: direction === 'preceding' ? -1 : 1, offset };
+}
+
+/** IGNORE NULLS or RESPECT NULLS, which may stand inside a call's parentheses or after them. */
+export function parseNullTreatment(cursor: Cursor): 'ignore' | 'respect' | undefined {
+  return (['ignore', 'respect'] as const).find((word) => cursor.accept(word, 'nulls'));
 }

@@ -23,13 +23,16 @@ import { distinctRows } from './distinct.js';
 import { bindFrom } from './from.js';
 import { bindGroupBy } from './group-by.js';
 import { bindHaving } from './having.js';
+import { defineWindows } from './named-windows.js';
 import { orderItems, outputsReferredTo, sorted, sortKey } from './ordering.js';
+import { bindQualify } from './qualify.js';
 import { expandSelectList, namesOf } from './select-list.js';
 
 /** Binds the clauses in the order in which they take effect, ORDER BY included. */
 export function bindSelect(select: Select, surroundings: Surroundings, storedAs?: readonly SqlType[]): BoundQuery {
   const from = select.from && bindFrom(select.from, surroundings);
   const scope = new Scope(surroundings, 'WHERE', from?.namespace);
+  scope.windows = select.windows && defineWindows(select.windows);
   const where = bindCondition(select.where, scope);
   const whereNeeds = scope.takeAttachments();
 
@@ -52,6 +55,8 @@ export function bindSelect(select: Select, surroundings: Surroundings, storedAs?
     return { column: scope.columnFor(expr, outputs[i].name), expr };
   });
 
+  let qualify = select.qualify ? bindQualify(select.qualify, namesOf(outputs), computed, scope) : [];
+
   scope.clause = 'ORDER BY';
   const placesOf = (nodes: readonly Expression[], clause: string): number[] =>
     nodes.length === 0 ? [] : bindOutputReferences(nodes, clause, namesOf(outputs), computed, select, scope);
@@ -72,6 +77,7 @@ export function bindSelect(select: Select, surroundings: Surroundings, storedAs?
   const isGrouped = select.groupBy !== undefined || select.having !== undefined || aggregation.calls.length > 0;
   if (isGrouped) {
     having = having.map((term) => aggregation.lift(term));
+    qualify = qualify.map((term) => aggregation.lift(term));
     havingNeeds = havingNeeds.map((attachment) => aggregation.liftAttachment(attachment));
     outputNeeds = outputNeeds.map((attachment) => aggregation.liftAttachment(attachment));
     computed = computed.map((output) => aggregation.liftOutput(output));
@@ -90,7 +96,7 @@ export function bindSelect(select: Select, surroundings: Surroundings, storedAs?
     build() {
       let plan = filter(attachAll(from ? from.build() : ONE_ROW, whereNeeds), where);
       if (isGrouped) plan = filter(attachAll(aggregation.build(plan), havingNeeds), having);
-      plan = project(attachAll(plan, outputNeeds), computed);
+      plan = project(filter(attachAll(plan, outputNeeds), qualify), computed);
       if (keepFirst) plan = keepFirst(plan);
       plan = sorted(distinct ? distinct.of(plan) : plan, sortKeys);
       return keepFirst || computed.length > columns.length ? project(plan, columns.map(passThrough)) : plan;

@@ -1,12 +1,12 @@
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { BIGINT, INT, isInteger, type SqlType, typeName } from '../../../core/types.js';
+import { BIGINT, DOUBLE, INT, isInteger, type SqlType, typeName } from '../../../core/types.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
 import { constant } from '../../expr/trees.js';
 import type { FramedName, WindowCall, WindowName } from '../../logical/plan.js';
 import { windowExpressions } from '../../logical/traverse.js';
-import type { Call, WindowFrame, WindowSpec } from '../../parse/ast.js';
+import type { Call, WindowSpec } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import { multipliesRows } from '../attachments.js';
 import { typeMismatch } from '../binding.js';
@@ -17,33 +17,41 @@ import { checkArgumentCount, refuseAggregateSyntax } from '../scalar/functions.j
 import { meet } from '../scalar/literals.js';
 import type { Scope } from '../scope.js';
 import { bindSummary } from './aggregates.js';
+import { completeWindow } from './named-windows.js';
 import { sortKey } from './ordering.js';
+import { type BoundFrame, bindFrame } from './window-frames.js';
 
 /** Computes a function over the window that is being bound. */
-type Over = (name: WindowName, type: SqlType, args: readonly Expr[], frame?: WindowFrame) => Expr;
+type Over = (name: WindowName, type: SqlType, args: readonly Expr[], details?: Details) => Expr;
 
-type WindowForm = (call: Call, frame: WindowFrame, over: Over, scope: Scope) => Expr;
+type Details = Pick<WindowCall, 'frame' | 'limits' | 'options'>;
 
-/** With no ORDER BY all rows are peers, so this is then the whole partition. */
-const DEFAULT_FRAME: WindowFrame = { unit: 'range', start: -Infinity, end: 0 };
+type WindowForm = (call: Call, frame: BoundFrame, over: Over, scope: Scope) => Expr;
 
-export function bindWindowCall(call: Call, { partitionBy, orderBy, frame }: WindowSpec, scope: Scope): Expr {
+const CLAUSES_WITH_WINDOWS = ['SELECT', 'QUALIFY', 'ORDER BY'];
+const TAKE_NULL_TREATMENT = ['first_value', 'last_value', 'nth_value', 'lag', 'lead'];
+
+export function bindWindowCall(call: Call, window: WindowSpec, scope: Scope): Expr {
   const form = WINDOW_FORMS.get(call.name) ?? (AGGREGATES_OVER.includes(call.name) ? bindAggregateOver : undefined);
   if (!form) throw unsupported(call, `${quoteForMessage(call.name)} as a window function`);
+  if (call.nulls && !TAKE_NULL_TREATMENT.includes(call.name))
+    throw unsupported(call, `${call.nulls.toUpperCase()} NULLS in ${call.name}`);
   const { clause } = scope;
-  if (clause !== 'SELECT' && clause !== 'ORDER BY') {
+  if (!CLAUSES_WITH_WINDOWS.includes(clause)) {
     throw errorAt(call, 'invalid', `a window function is not allowed in ${clause}`, '42P20');
   }
   if (scope.attachments.some(multipliesRows))
     throw unsupported(call, 'a window function beside a function that gives rows');
   scope.clause = 'a window';
+  const { partitionBy, orderBy, frame } = completeWindow(window, scope.windows);
   const partition = partitionBy.map((node) => comparedAs(bindExpression(node, scope)));
-  const order = orderBy.map((item) => sortKey(bindExpression(item.expression, scope), item));
-  const over: Over = (name, type, args, rows) => {
-    const column = scope.binding.newColumn(name, type, !rows || name === 'count');
-    return attachWindow({ column, name, args, partition, order, frame: rows }, scope);
+  const sorted = orderBy.map(({ expression }) => bindExpression(expression, scope));
+  const order = orderBy.map((item, i) => sortKey(sorted[i], item));
+  const over: Over = (name, type, args, details) => {
+    const column = scope.binding.newColumn(name, type, !details?.frame || name === 'count');
+    return attachWindow({ column, name, args, partition, order, ...details }, scope);
   };
-  const result = form(call, frame ?? DEFAULT_FRAME, over, scope);
+  const result = form(call, bindFrame(frame, order, sorted[0], scope), over, scope);
   scope.clause = clause;
   return result;
 }
@@ -57,9 +65,11 @@ export function attachWindow(window: WindowCall, scope: Scope): Expr {
   return window.column;
 }
 
-function keyOf({ column, name, args, partition, order, frame }: WindowCall): string {
-  const keys = order.map((key) => ({ ...key, expr: exprKey(key.expr) }));
-  return JSON.stringify([name, column.type, args.map(exprKey), partition.map(exprKey), keys, frame]);
+function keyOf(window: WindowCall): string {
+  const { column, name, args, partition, order, frame, options } = window;
+  const directions = order.map(({ descending, nullsFirst }) => [descending, nullsFirst]);
+  const shape = [name, column.type, args.length, partition.length, directions, frame, options];
+  return JSON.stringify([shape, windowExpressions(window).map(exprKey)]);
 }
 
 function bindArguments(call: Call, fewest: number, most: number, scope: Scope): Operand[] {
@@ -68,42 +78,71 @@ function bindArguments(call: Call, fewest: number, most: number, scope: Scope): 
   return call.args.map((arg) => bindOperand(arg, scope));
 }
 
-function ranking(name: WindowName): [string, WindowForm] {
+/** `what` names the argument in messages. Null stands for NULL. */
+function constantInteger(operand: Operand, what: string, call: Call): number | null {
+  const expr = meet(operand, INT);
+  if (!isClosed(expr)) throw unsupported(call, `${what} of ${call.name} that is not a constant`);
+  if (!isInteger(expr.type)) throw typeMismatch(`${what} of ${call.name} is an integer, not ${typeName(expr.type)}`);
+  const value = evaluate(expr);
+  return value === null ? null : Number(value);
+}
+
+function positiveInteger(operand: Operand, what: string, call: Call, sqlState: string): number | null {
+  const value = constantInteger(operand, what, call);
+  if (value === null || value > 0) return value;
+  throw errorAt(call, 'data', `${what} of ${call.name} must be greater than zero`, sqlState);
+}
+
+function ranking(name: WindowName, type: SqlType): [string, WindowForm] {
   const form: WindowForm = (call, _, over, scope) => {
     bindArguments(call, 0, 0, scope);
-    return over(name, BIGINT, []);
+    return over(name, type, []);
   };
   return [name, form];
 }
 
-function frameEnd(name: 'first_value' | 'last_value'): [string, WindowForm] {
-  const form: WindowForm = (call, frame, over, scope) => {
-    const value = meet(bindArguments(call, 1, 1, scope)[0], undefined);
-    return over(name, value.type, [value], frame);
+const bindNtile: WindowForm = (call, _, over, scope) => {
+  const n = positiveInteger(bindArguments(call, 1, 1, scope)[0], 'an argument', call, '22014');
+  return n === null ? constant(null, BIGINT) : over('ntile', BIGINT, [], { options: { n } });
+};
+
+/** With `argumentCount` 2, the second says which row from that end of the frame. */
+function frameRow(name: 'first_value' | 'last_value', argumentCount: 1 | 2): WindowForm {
+  return (call, frame, over, scope) => {
+    const [operand, place] = bindArguments(call, argumentCount, argumentCount, scope);
+    const value = meet(operand, undefined);
+    const n = place ? positiveInteger(place, 'a position', call, '22016') : 1;
+    if (n === null) return constant(null, value.type);
+    const options = { ...(n > 1 && { n }), ...(call.nulls === 'ignore' && { ignoresNulls: true }) };
+    return over(name, value.type, [value], { ...frame, options });
   };
-  return [name, form];
 }
 
-/** `lag` and `lead` read a frame of one row. */
+/** `lag` and `lead` read a frame of one row. To pass over NULLs, they count values among all the rows on that side. */
 function neighbour(direction: 1 | -1): WindowForm {
   return (call, _, over, scope) => {
     const [value, distance = constant(1, INT), fallback] = bindArguments(call, 1, 3, scope);
     const args = unify(fallback ? [value, fallback] : [value], call.name);
     const { type } = args[0];
-    const steps = meet(distance, INT);
-    if (!isClosed(steps)) throw unsupported(call, `an offset of ${call.name} that is not a constant`);
-    if (!isInteger(steps.type))
-      throw typeMismatch(`the offset of ${call.name} is an integer, not ${typeName(steps.type)}`);
-    const count = evaluate(steps);
+    const count = constantInteger(distance, 'an offset', call);
     if (count === null) return constant(null, type);
-    const offset = direction * Number(count);
-    return over('first_value', type, args, { unit: 'rows', start: offset, end: offset });
+    const offset = direction * count;
+    if (call.nulls !== 'ignore' || offset === 0)
+      return over('first_value', type, args, { frame: { unit: 'rows', start: offset, end: offset } });
+    const options = { n: Math.abs(offset), ignoresNulls: true };
+    return offset < 0
+      ? over('last_value', type, args, { frame: { unit: 'rows', start: -Infinity, end: -1 }, options })
+      : over('first_value', type, args, { frame: { unit: 'rows', start: 1, end: Infinity }, options });
   };
 }
 
 const WINDOW_FORMS: ReadonlyMap<string, WindowForm> = new Map([
-  ...(['row_number', 'rank', 'dense_rank'] as const).map(ranking),
-  ...(['first_value', 'last_value'] as const).map(frameEnd),
+  ...(['row_number', 'rank', 'dense_rank'] as const).map((name) => ranking(name, BIGINT)),
+  ...(['percent_rank', 'cume_dist'] as const).map((name) => ranking(name, DOUBLE)),
+  ['ntile', bindNtile],
+  ['first_value', frameRow('first_value', 1)],
+  ['last_value', frameRow('last_value', 1)],
+  ['nth_value', frameRow('first_value', 2)],
   ['lag', neighbour(-1)],
   ['lead', neighbour(1)],
 ]);
@@ -114,7 +153,7 @@ export function needsWindow(name: string): boolean {
 
 const AGGREGATES_OVER = ['count', 'sum', 'avg', 'min', 'max', 'bool_and', 'bool_or', 'every'];
 
-function bindAggregateOver(call: Call, frame: WindowFrame, over: Over, scope: Scope): Expr {
+function bindAggregateOver(call: Call, frame: BoundFrame, over: Over, scope: Scope): Expr {
   return bindSummary(
     call,
     scope,

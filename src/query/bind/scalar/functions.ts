@@ -126,4 +126,4 @@ const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map<string, SpecialF
 ]);
 
 const MISSING_FUNCTIONS =
-  /^(?:group_concat|median|mode|percentile\w*|corr|covar_\w+|regr_\w+|bit_(?:and|or|xor)|any_value|approx_\w+|ntile|nth_value|percent_rank|cume_dist|current_time|to_number)$/;
+  /^(?:group_concat|median|mode|percentile\w*|corr|covar_\w+|regr_\w+|bit_(?:and|or|xor)|any_value|approx_\w+|current_time|to_number)$/;

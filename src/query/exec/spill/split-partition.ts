@@ -1,6 +1,6 @@
 // Divides a window that has one partition. Each block of its order is given what it needs of the rows outside it.
 
-import { INT, type SqlType } from '../../../core/types.js';
+import { BIGINT, INT, type SqlType } from '../../../core/types.js';
 import type { Value } from '../../../core/values.js';
 import { valueAt } from '../../../core/vector.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
@@ -8,8 +8,8 @@ import { isNull } from '../../expr/predicates.js';
 import { castTo, constant } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
 import { aggregate, distinct, extend, filter, ONE_ROW, project } from '../../logical/nodes.js';
-import type { AggregateName, Plan, Window } from '../../logical/plan.js';
-import type { WindowFrame } from '../../parse/ast.js';
+import type { AggregateName, Plan, Window, WindowFrame } from '../../logical/plan.js';
+import { countBeneath } from './distributions.js';
 import { type Divider, HeldInput } from './divider.js';
 import { divideByRange, type Ranges } from './split-sort.js';
 import { reachOf } from './window-reach.js';
@@ -51,19 +51,23 @@ async function slide(divider: Divider, window: Window, input: Plan): Promise<voi
 
 /** Ranks and running counts go on from where the blocks before ended. */
 async function countOn(divider: Divider, window: Window, ranges: Ranges): Promise<void> {
-  const { name, column, args } = window;
-  const local = divider.spiller.newColumn(column.type);
+  const { counter, finish } = countBeneath(window);
+  const { name, args } = counter;
+  const local = divider.spiller.newColumn(BIGINT);
+  const blocks = blocksOf(divider, counter, ranges);
+  const size = blocks.reduce((rows, { leaf }) => rows + (leaf.estimatedRows ?? 0), 0);
   let offset = 0;
-  for (const { leaf, isOneValue, mayDivide } of blocksOf(divider, window, ranges)) {
+  for (const { leaf, isOneValue, mayDivide } of blocks) {
     const length = leaf.estimatedRows ?? 0;
-    const operator: Window = { ...window, column: local, inputs: [leaf] };
+    const operator: Window = { ...counter, column: local, inputs: [leaf] };
     let step = length;
-    if (name === 'count') step = Number(await totalOf(divider, leaf, 'count', args[0] ?? null, column.type));
+    if (name === 'count') step = Number(await totalOf(divider, leaf, 'count', args[0] ?? null, BIGINT));
     else if (name === 'dense_rank') step = await peerGroupsIn(divider, leaf, window);
-    const expr: Expr = isOneValue
-      ? constant(offset + (name === 'count' ? step : 1), column.type)
-      : { kind: 'arithmetic', operator: '+', type: column.type, args: [local, constant(offset, column.type)] };
-    await divider.run(extend(isOneValue ? leaf : operator, [{ column, expr }]), mayDivide, operator);
+    const count: Expr = isOneValue
+      ? constant(offset + (name === 'count' ? step : 1), BIGINT)
+      : { kind: 'arithmetic', operator: '+', type: BIGINT, args: [local, constant(offset, BIGINT)] };
+    const computed = { column: window.column, expr: finish(count, size) };
+    await divider.run(extend(isOneValue ? leaf : operator, [computed]), mayDivide, operator);
     offset += step;
   }
 }

@@ -3,7 +3,15 @@ import type { Window, WindowName } from '../../logical/plan.js';
 /** What a block of a partition's rows needs of the others: a few neighbours, or a count or total so far. */
 export type Reach = 'neighbours' | 'count' | 'total';
 
-const COUNTING: readonly WindowName[] = ['row_number', 'rank', 'dense_rank', 'count'];
+const COUNTING: readonly WindowName[] = [
+  'row_number',
+  'rank',
+  'dense_rank',
+  'count',
+  'ntile',
+  'percent_rank',
+  'cume_dist',
+];
 const TOTALLING: readonly WindowName[] = ['sum', 'min', 'max'];
 
 /** Undefined if a partition cannot be worked out in blocks. */

@@ -2,8 +2,7 @@ import type { Task } from '../../../core/tasks.js';
 import type { SqlType } from '../../../core/types.js';
 import type { Batch } from '../../../core/vector.js';
 import { type Allocate, gatherBatch } from '../../../core/vector-ops.js';
-import type { WindowName } from '../../logical/plan.js';
-import type { WindowFrame } from '../../parse/ast.js';
+import type { WindowFrame, WindowName, WindowOptions } from '../../logical/plan.js';
 import { Arenas } from '../memory/arena.js';
 import { type Relation, withColumn } from '../relation.js';
 import { type OrderKey, orderOf } from '../sort/key-order.js';
@@ -23,22 +22,28 @@ export interface WindowRequest {
   /** The places of the function's arguments. */
   readonly args: readonly number[];
   readonly frame: WindowFrame | undefined;
+  /** The places of the frame's limits. */
+  readonly limits: readonly number[];
+  readonly options: WindowOptions;
 }
 
 /** Only row numbers are sorted. The rows stay where they are, and each is given its value. */
 export const computeWindow: Task<WindowRequest, Relation> = {
   name: 'query.window',
   run(request, context): Relation {
-    const { arena, range, passed, name, type, frame } = request;
+    const { arena, range, passed, name, type, frame, order, options } = request;
     const arenas = context.local(Arenas);
     const allocate = arenas.get(arena).allocator('a window');
     return arenas.withTemporary('a window', (temporary) => {
       const { rows } = rowsInRange(range, temporary);
       const batch = rows ? gatherBatch(range.batch, rows, rows.length, allocate) : range.batch;
-      const sorted = sortIntoPartitions(batch, range.keys, request.order, frame?.unit !== 'rows', temporary);
-      const args = request.args.map((place) => batch.columns[place]);
+      const sorted = sortIntoPartitions(batch, range.keys, order, frame?.unit !== 'rows', temporary);
+      const [args, limits] = [request.args, request.limits].map((places) =>
+        places.map((place) => batch.columns[place]),
+      );
       const argTypes = request.args.map((place) => range.layouts[place].type);
-      const values = WINDOW_FUNCTIONS[name]({ ...sorted, args, argTypes, frame, type, temporary }, allocate);
+      const input = { ...sorted, args, argTypes, frame, limits, options, order, type, temporary };
+      const values = WINDOW_FUNCTIONS[name](input, allocate);
       return withColumn(batch, range.layouts.slice(0, passed), values, type);
     });
   },

@@ -7,7 +7,7 @@ import { isFloat, type SqlType, scaleOf } from '../../../core/types.js';
 import { addExact, type Exact, multiplyExact, powerOfTen } from '../../../core/values.js';
 import { type NumberVector, type Vector, valueAt } from '../../../core/vector.js';
 import { VectorBuilder } from '../../../core/vector-builder.js';
-import { type Allocate, concatVectors, gatherVector } from '../../../core/vector-ops.js';
+import { type Allocate, concatVectors, gatherNumbers, gatherVector } from '../../../core/vector-ops.js';
 import { callKernel, filled } from '../../../core/wasm/arrays.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { BYTES, byItems, FLOATS, INTS } from '../../../core/wasm/number-kernels.js';
@@ -163,16 +163,36 @@ function extreme(direction: 1 | -1): WindowFunction {
   };
 }
 
-function valueAtEnd(side: 'first' | 'last'): WindowFunction {
+/** The rows that have a value, and the frames as places among those. */
+function withoutNulls({ rows, temporary }: WindowInput, frames: Frames, nulls: Uint8Array): [Int32Array, Frames] {
+  const { length } = rows;
+  const kept = temporary(Int32Array, length);
+  const keptBefore = temporary(Int32Array, length + 1);
+  let count = 0;
+  for (let at = 0; at < length; at++) {
+    keptBefore[at] = count;
+    if (!nulls[rows[at]]) kept[count++] = rows[at];
+  }
+  keptBefore[length] = count;
+  const [starts, ends] = [frames.starts, frames.ends].map((edges) =>
+    gatherNumbers(keptBefore, edges, length, temporary),
+  );
+  return [kept, { starts, ends }];
+}
+
+function valueFromEnd(side: 'first' | 'last'): WindowFunction {
   return (input, allocate) => {
-    const { rows, args, type, temporary } = input;
+    const { rows, args, type, options, temporary } = input;
     const { length } = rows;
-    const { starts, ends } = framesOf(input);
+    const { n = 1, ignoresNulls } = options;
+    const { nulls } = args[0];
+    const frames = framesOf(input);
+    const [counted, { starts, ends }] = ignoresNulls && nulls ? withoutNulls(input, frames, nulls) : [rows, frames];
     const chosen = temporary(Int32Array, length);
     const hasFallback = args.length > 1;
     const isFirst = side === 'first';
     for (let at = 0; at < length; at++) {
-      if (starts[at] < ends[at]) chosen[rows[at]] = rows[isFirst ? starts[at] : ends[at] - 1];
+      if (ends[at] - starts[at] >= n) chosen[rows[at]] = counted[isFirst ? starts[at] + n - 1 : ends[at] - n];
       else chosen[rows[at]] = hasFallback ? length + rows[at] : -1;
     }
     return gatherVector(hasFallback ? concatVectors(args, type, allocate) : args[0], chosen, length, allocate);
@@ -185,6 +205,6 @@ export const FRAMED_FUNCTIONS: Readonly<Record<FramedName, WindowFunction>> = {
   avg: averageFrames,
   min: extreme(-1),
   max: extreme(1),
-  first_value: valueAtEnd('first'),
-  last_value: valueAtEnd('last'),
+  first_value: valueFromEnd('first'),
+  last_value: valueFromEnd('last'),
 };

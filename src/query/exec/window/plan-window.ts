@@ -1,4 +1,5 @@
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
+import { sameExpression } from '../../expr/identity.js';
 import type { WindowOperator } from '../../physical/operators.js';
 import type { Executor } from '../executor.js';
 import { joinRelations, type Relation } from '../relation.js';
@@ -16,19 +17,30 @@ export async function runWindow(
 ): Promise<Relation> {
   const exprs: Expr[] = [...passed];
   const placeOf = (expr: Expr): number => {
-    const place = passed.findIndex(({ id }) => expr.kind === 'column' && id === expr.id);
+    const place = exprs.findIndex((each) => expr.kind === 'column' && sameExpression(each, expr));
     return place >= 0 ? place : exprs.push(expr) - 1;
   };
   const partition = plan.partition.map((expr) => ({ column: placeOf(expr), descending: false, nullsFirst: false }));
   const order = plan.order.map(({ expr, ...direction }) => ({ column: placeOf(expr), ...direction }));
   const args = plan.args.map(placeOf);
+  const limits = plan.limits?.map(placeOf) ?? [];
   const pipelines = await executor.open(input, []);
   const relation = await executor.collect(pipelines, exprs, input.plan, 'a window');
   const { scheduler } = executor;
-  const { name, column, frame } = plan;
+  const { name, column, frame, options = {} } = plan;
   const cost = WINDOW_COST * relation.length;
   const ranges = await splitByKeys(scheduler, relation, partition, cost, 'a window');
-  const request = { arena: scheduler.arena, passed: passed.length, name, type: column.type, order, args, frame };
+  const request = {
+    arena: scheduler.arena,
+    passed: passed.length,
+    name,
+    type: column.type,
+    order,
+    args,
+    frame,
+    limits,
+    options,
+  };
   const results = await scheduler.runTasks(
     computeWindow,
     ranges.map((range) => ({ ...request, range })),

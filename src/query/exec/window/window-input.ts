@@ -1,7 +1,8 @@
 import type { SqlType } from '../../../core/types.js';
 import type { Vector } from '../../../core/vector.js';
 import type { Allocate } from '../../../core/vector-ops.js';
-import type { WindowFrame } from '../../parse/ast.js';
+import type { WindowFrame, WindowOptions } from '../../logical/plan.js';
+import type { OrderKey } from '../sort/key-order.js';
 
 /** What begins at a row. Peers are the rows of one partition that are equal in every ORDER BY key. */
 export enum Boundary {
@@ -18,10 +19,23 @@ export interface WindowInput {
   readonly args: readonly Vector[];
   readonly argTypes: readonly SqlType[];
   readonly frame: WindowFrame | undefined;
+  /** As a `WindowCall` has them. */
+  readonly limits: readonly Vector[];
+  readonly options: WindowOptions;
+  readonly order: readonly OrderKey[];
   /** Of the result. */
   readonly type: SqlType;
   /** For memory that the result does not keep. */
   readonly temporary: Allocate;
+}
+
+/** Visits the places from `first` up to `next`, for each partition. */
+export function forEachPartition(boundaries: Uint8Array, visit: (first: number, next: number) => void): void {
+  const { length } = boundaries;
+  for (let first = 0, next = 1; first < length; first = next++) {
+    while (next < length && boundaries[next] !== Boundary.Partition) next++;
+    visit(first, next);
+  }
 }
 
 /** Gives a value for each row, in the rows' own order. */
