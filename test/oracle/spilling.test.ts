@@ -59,6 +59,10 @@ const QUERIES = {
   'row numbers in skewed partitions': over('row_number() OVER (PARTITION BY hot ORDER BY x DESC, id)'),
   'ranks with long ties': over('rank() OVER (ORDER BY hot)'),
   'dense ranks': over('dense_rank() OVER (ORDER BY hot NULLS FIRST)'),
+  tiles: over('ntile(7) OVER (ORDER BY hot, id) + ntile(1000000) OVER (ORDER BY id)'),
+  'shares of the rows': over(
+    'floor(1024 * percent_rank() OVER (ORDER BY hot) + 4096 * cume_dist() OVER (ORDER BY hot DESC))::INT',
+  ),
   'a running count': over('count(price) OVER (ORDER BY hot DESC)'),
   'a running sum over peers': over('sum(price) OVER (ORDER BY hot)'),
   'a running sum over rows': over('sum(big) OVER (ORDER BY tag, id ROWS UNBOUNDED PRECEDING)'),
