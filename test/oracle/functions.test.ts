@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
 import type { Database } from '../../src/api/index.js';
-import { AGGREGATE_NAMES } from '../../src/query/bind/relational/aggregates.js';
+import { aggregateNames } from '../../src/query/bind/relational/aggregates.js';
 import { scalarFunctionNames } from '../../src/query/functions/catalogue.js';
 import { Sandbox } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
@@ -23,12 +23,12 @@ const SCALARS = Object.values(FORMS).flat();
 const AGGREGATES = [...AGGREGATE_FORMS, ...WRAPPED_AGGREGATE_FORMS];
 
 /** DuckDB lacks these, or means something else. Their own tests hold them to PostgreSQL's answers or to a plain model. */
-const UNLIKE_DUCKDB = /^(jsonb?_.*|match_.*|justify_.*|age|encode|decode|gen_random_uuid)$/;
+const UNLIKE_DUCKDB = /^(jsonb?_.*|match_.*|justify_.*|approx_count_distinct|age|encode|decode|gen_random_uuid)$/;
 
 test('every function and aggregate has a form in test/support/random-forms.ts', () => {
   const called = new Set([...SCALARS, ...AGGREGATES].flatMap((form) => form.match(/\w+(?=\()/g) ?? []));
   expect(
-    [...scalarFunctionNames(), ...AGGREGATE_NAMES].filter((name) => !called.has(name) && !UNLIKE_DUCKDB.test(name)),
+    [...scalarFunctionNames(), ...aggregateNames()].filter((name) => !called.has(name) && !UNLIKE_DUCKDB.test(name)),
   ).toEqual([]);
 });
 

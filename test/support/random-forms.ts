@@ -239,6 +239,9 @@ const SUMMARIES = [
   'bool_or({boolean})',
 ];
 
+/** Exact as floats, since DuckDB finds a place in decimal arithmetic. */
+const FRACTION = '{0|0.125|0.25|0.5|0.75|1}';
+
 export const AGGREGATE_FORMS: readonly string[] = [
   ...SUMMARIES,
   `count(DISTINCT ${ORDERED})`,
@@ -246,11 +249,26 @@ export const AGGREGATE_FORMS: readonly string[] = [
   ...['stddev', 'stddev_samp', 'stddev_pop', 'variance', 'var_samp', 'var_pop'].map(
     (name) => `${name}({{int!}|{decimal!}|{offset}})`,
   ),
+  ...['bit_and', 'bit_or', 'bit_xor'].map((name) => `${name}({wide})`),
+  'bit_xor(DISTINCT ({int})::BIGINT)',
+  'median({|DISTINCT }{{int}|{float}|{offset}})',
+  `quantile_cont({{int}|{float}}, ${FRACTION})`,
+  `percentile_cont(${FRACTION}) WITHIN GROUP (ORDER BY {{int}|{float}}{| DESC})`,
+  `percentile_disc(${FRACTION}) WITHIN GROUP (ORDER BY ${ORDERED})`,
+  ...['quantile', 'quantile_disc'].map((name) => `${name}({|DISTINCT }${ORDERED}, ${FRACTION})`),
+  'mode() WITHIN GROUP (ORDER BY {{int}|{text}|{date}}{| DESC})',
+  ...['arg_min', 'arg_max', 'min_by', 'max_by'].map((name) => `${name}(${ORDERED}, {id|-id|nullif(id, 7)})`),
+  ...['first', 'last', 'any_value'].map((name) => `${name}(${ORDERED} ORDER BY {int}{| DESC} NULLS {FIRST|LAST}, id)`),
+  ...['regr_count', 'regr_avgx', 'regr_avgy', 'regr_sxx', 'regr_syy'].map((name) => `${name}({int!}, {decimal!})`),
+  ...['covar_pop', 'covar_samp', 'regr_sxy'].map((name) => `${name}(id * id, id)`),
 ];
 
 /** These take no FILTER, since they are wrapped in a call, or are a macro to DuckDB. */
 export const WRAPPED_AGGREGATE_FORMS: readonly string[] = [
   'every({boolean})',
+  // DuckDB gives NULL for no rows, and NaN where a variance is zero.
+  'coalesce(count_if({boolean}), 0)',
+  ...['corr', 'regr_slope', 'regr_intercept', 'regr_r2'].map((name) => `nullif(${name}(id * id, id), 'NaN'::DOUBLE)`),
   "md5(string_agg({text}, ',' ORDER BY {int}, id))",
   "md5(array_to_string(array_agg(coalesce({wide}, 0) ORDER BY id DESC), ','))",
 ];

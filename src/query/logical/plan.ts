@@ -54,8 +54,30 @@ export interface Project extends Node<'project', readonly [Plan]> {
   readonly outputs: readonly Computed[];
 }
 
-export type AggregateName =
-  'count' | 'sum' | 'avg' | 'min' | 'max' | 'stddev_samp' | 'stddev_pop' | 'var_samp' | 'var_pop';
+export type AggregateName = RunningName | OrderedName;
+
+/** These keep a state for each group. */
+type RunningName =
+  | 'count'
+  | 'sum'
+  | 'avg'
+  | 'min'
+  | 'max'
+  | 'stddev_samp'
+  | 'stddev_pop'
+  | 'var_samp'
+  | 'var_pop'
+  | 'covar_samp'
+  | 'covar_pop'
+  | 'bit_and'
+  | 'bit_or'
+  | 'bit_xor';
+
+/**
+ * The planner rewrites these as groupings and windows. A continuous percentile lies between the values 'before' and
+ * 'after' it, at a 'share' of the way.
+ */
+type OrderedName = 'first' | 'mode' | 'percentile_disc' | 'percentile_before' | 'percentile_after' | 'percentile_share';
 
 export interface AggregateCall {
   readonly column: ColumnExpr;
@@ -64,6 +86,14 @@ export interface AggregateCall {
   readonly argument: Expr | null;
   /** The planner rewrites these as two groupings. */
   readonly distinct: boolean;
+  /** A covariance's second argument. Both are DOUBLE. */
+  readonly paired?: Expr;
+  /** For 'first'. */
+  readonly order?: readonly SortKey[];
+  /** For a percentile. */
+  readonly fraction?: number;
+  /** A percentile counts from the greatest value, and a mode takes the greatest of those that tie. */
+  readonly descending?: boolean;
 }
 
 /** Outputs the keys, then the calls. With no keys there is always one row. DISTINCT is keys with no calls. */

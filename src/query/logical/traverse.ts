@@ -1,5 +1,6 @@
 import { spend } from '../../core/work-meter.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
+import { mapOperands, operandsOf } from './aggregate-calls.js';
 import type { Computed, Plan, WindowCall } from './plan.js';
 
 /** Nanoseconds that a pass spends on a node. */
@@ -61,10 +62,7 @@ export function expressionsOf(plan: Plan): readonly Expr[] {
     case 'project':
       return plan.outputs.map(({ expr }) => expr);
     case 'aggregate':
-      return [
-        ...plan.keys.map(({ expr }) => expr),
-        ...plan.calls.map(({ argument }) => argument).filter((argument) => argument !== null),
-      ];
+      return [...plan.keys.map(({ expr }) => expr), ...plan.calls.flatMap(operandsOf)];
     case 'join':
       return [...plan.keys.map(({ left }) => left), ...plan.keys.map(({ right }) => right), ...plan.conditions];
     case 'sort':
@@ -95,7 +93,7 @@ export function mapExpressions(plan: Plan, change: (expr: Expr) => Expr): Plan {
     case 'project':
       return { ...plan, outputs: plan.outputs.map(computed) };
     case 'aggregate': {
-      const calls = plan.calls.map((call) => (call.argument ? { ...call, argument: change(call.argument) } : call));
+      const calls = plan.calls.map((call) => mapOperands(call, change));
       return { ...plan, keys: plan.keys.map(computed), calls };
     }
     case 'join': {

@@ -18,17 +18,31 @@ export function parseCall(cursor: Cursor, { name: spelling, position }: Name): C
   const star = cursor.accept('*');
   const distinct = !star && cursor.acceptAny(['distinct', 'all']) === 'distinct';
   const args = star || (cursor.at(')') && !distinct) ? [] : cursor.list(parseExpression);
-  const orderBy = parseOrderBy(cursor);
+  const innerOrder = parseOrderBy(cursor);
   const nullsInside = parseNullTreatment(cursor);
   cursor.expect(')');
   if (name === 'nth_value' && cursor.at('from', 'last') && cursor.peek(2).key === 'over')
     throw unsupported(cursor.token, 'nth_value FROM LAST');
   const nulls = nullsInside ?? parseNullTreatment(cursor);
-  if (cursor.at('within', 'group')) throw unsupported(cursor.token, 'WITHIN GROUP');
+  const orderBy = innerOrder ?? parseWithinGroup(cursor, name);
   const filter = cursor.accept('filter', '(') ? parseFilter(cursor) : undefined;
   const over = cursor.accept('over') ? parseWindow(cursor) : undefined;
   if (nulls && !over) throw unsupported({ position }, `${nulls.toUpperCase()} NULLS without OVER`);
   return { kind: 'call', name, args, star, distinct, filter, orderBy, nulls, over, position };
+}
+
+const ORDERED_SET_AGGREGATES = ['percentile_cont', 'percentile_disc', 'mode'];
+
+function parseWithinGroup(cursor: Cursor, name: string): Call['orderBy'] {
+  const { token } = cursor;
+  if (!cursor.accept('within', 'group')) return undefined;
+  if (!ORDERED_SET_AGGREGATES.includes(name))
+    throw unsupported(token, `WITHIN GROUP, except after ${ORDERED_SET_AGGREGATES.join(', ')}`);
+  cursor.expect('(');
+  const orderBy = parseOrderBy(cursor);
+  if (!orderBy) cursor.expect('order');
+  cursor.expect(')');
+  return orderBy;
 }
 
 function parseFilter(cursor: Cursor): Expression {

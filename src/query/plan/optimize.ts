@@ -2,6 +2,7 @@ import type { ThreadContext } from '../../core/tasks.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { simplifyFilters } from '../expr/simplify.js';
 import { column } from '../expr/trees.js';
+import { isOrdered } from '../logical/aggregate-calls.js';
 import { sourceOf } from '../logical/columns.js';
 import { aggregate, project } from '../logical/nodes.js';
 import type { Plan, Query } from '../logical/plan.js';
@@ -13,7 +14,7 @@ import { lookUpAfterTop } from './joins/late-lookups.js';
 import { asFilteringJoin, dropIdleJoin } from './joins/semi-joins.js';
 import { Planning } from './planning.js';
 import { decorrelate } from './rewrite/decorrelate.js';
-import { expandDistinctAggregates } from './rewrite/distinct-aggregates.js';
+import { expandAggregates, needsExpanding } from './rewrite/expand-aggregates.js';
 import { pushLimits } from './rewrite/limits.js';
 import { lookUpBeforeExpanding } from './rewrite/look-up-before-expanding.js';
 import { mergeProjections } from './rewrite/merge-projections.js';
@@ -38,7 +39,7 @@ interface Features {
   shared: boolean;
   subqueries: boolean;
   joins: boolean;
-  distinctCalls: boolean;
+  expandedCalls: boolean;
   groups: boolean;
   order: boolean;
   windows: boolean;
@@ -74,10 +75,10 @@ const REWRITES: readonly Pass[] = [
   { name: 'push limits', needs: 'order', run: onPlan(pushLimits) },
   // Before they are grouped, so that no grouping is made for a window that nothing reads.
   { name: 'prune windows', needs: 'windows', run: pruning(dropIdleJoin) },
+  { name: 'expand aggregates', needs: 'expandedCalls', run: onPlan(expandAggregates) },
+  { name: 'key the joins of aggregates', needs: 'expandedCalls', run: onPlan(pushFilters) },
   { name: 'group windows', needs: 'windows', run: onPlan(groupWindows) },
   { name: 'key the joins of windows', needs: 'windows', run: onPlan(pushFilters) },
-  { name: 'expand distinct aggregates', needs: 'distinctCalls', run: onPlan(expandDistinctAggregates) },
-  { name: 'key the joins of distinct aggregates', needs: 'distinctCalls', run: onPlan(pushFilters) },
   { name: 'drop redundant DISTINCT', needs: 'groups', run: onPlan(dropRedundantDistinct) },
   { name: 'look into JSON before expanding', needs: 'expansions', run: onPlan(lookUpBeforeExpanding) },
   { name: 'prune columns', run: pruning(dropIdleJoin) },
@@ -117,8 +118,7 @@ function asPlainTotal(plan: Plan): Plan | undefined {
     const total = plan.inputs[0].kind === 'aggregate' ? asPlainTotal(plan.inputs[0]) : undefined;
     return total && project(total, plan.outputs);
   }
-  if (plan.kind !== 'aggregate' || plan.keys.length > 0 || plan.calls.some(({ distinct }) => distinct))
-    return undefined;
+  if (plan.kind !== 'aggregate' || plan.keys.length > 0 || plan.calls.some(needsExpanding)) return undefined;
   const [input] = plan.inputs;
   if (input.kind === 'scan') return plan;
   if (input.kind !== 'filter' || input.inputs[0].kind !== 'scan' || !input.filters.every(isPlainTest)) return undefined;
@@ -143,7 +143,7 @@ function featuresOf(root: Plan): Features {
     shared: false,
     subqueries: false,
     joins: false,
-    distinctCalls: false,
+    expandedCalls: false,
     groups: false,
     order: false,
     windows: false,
@@ -152,13 +152,13 @@ function featuresOf(root: Plan): Features {
   for (const plan of nodesOf(root)) {
     features.shared ||= plan.kind === 'shared';
     features.expansions ||= plan.kind === 'expand';
-    features.windows ||= plan.kind === 'window';
+    features.windows ||= plan.kind === 'window' || (plan.kind === 'aggregate' && plan.calls.some(isOrdered));
     features.joins ||= plan.kind === 'join' || features.windows;
     features.subqueries ||= plan.kind === 'join' && plan.dependent === true;
-    features.distinctCalls ||= plan.kind === 'aggregate' && plan.calls.some(({ distinct }) => distinct);
+    features.expandedCalls ||= plan.kind === 'aggregate' && plan.calls.some(needsExpanding);
     features.groups ||=
       features.subqueries ||
-      features.distinctCalls ||
+      features.expandedCalls ||
       features.windows ||
       (plan.kind === 'aggregate' && plan.keys.length > 0);
     features.order ||= plan.kind === 'sort';

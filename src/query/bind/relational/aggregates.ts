@@ -1,55 +1,33 @@
-import { BitloomError } from '../../../core/errors.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import {
-  BIGINT,
-  DOUBLE,
-  decimal,
-  INT,
-  INTEGER_BITS,
-  isInteger,
-  isNumeric,
-  LARGEINT,
-  MAX_DECIMAL_PRECISION,
-  type SqlType,
-  TEXT,
-  typeName,
-} from '../../../core/types.js';
+import { TEXT, typeName } from '../../../core/types.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
-import { columnsIn, constant, mapArgs } from '../../expr/trees.js';
+import { columnsIn, mapArgs } from '../../expr/trees.js';
 import { comparisonKeyOf } from '../../functions/comparison-keys.js';
+import { operandsOf } from '../../logical/aggregate-calls.js';
 import { passThrough } from '../../logical/nodes.js';
-import type { Aggregate, AggregateCall, AggregateName, Computed, Plan, WindowCall } from '../../logical/plan.js';
+import type { Aggregate, AggregateCall, Computed, Plan, WindowCall } from '../../logical/plan.js';
 import { mapExpressions, mapWindow, transformUp } from '../../logical/traverse.js';
 import type { Call } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
+import type { Summarizer } from '../aggregates/form.js';
+import { aggregateForms, bindSummary } from '../aggregates/table.js';
 import { type Attachment, attachAll } from '../attachments.js';
-import { checkHeldInOrder, checkHeldOneWay, comparedAs } from '../scalar/compared-as.js';
-import { bindBoolean, bindExpression } from '../scalar/expressions.js';
-import { elapsed, elapsedMicros, exposedValues } from '../scalar/interval-parts.js';
-import { intervalSummary } from '../scalar/intervals.js';
+import { checkHeldOneWay, comparedAs } from '../scalar/compared-as.js';
+import { exposedValues } from '../scalar/interval-parts.js';
 import { onJsonColumn } from '../scalar/json.js';
 import { onQuotientColumn } from '../scalar/quotients.js';
 import { outerReadCount, type Read, type Scope } from '../scope.js';
 import { bindCollectingCall, COLLECTING_NAMES, type Collection } from './collecting.js';
 import type { GroupingSets } from './grouping-sets.js';
 
-const AGGREGATES = new Map<string, AggregateName>([
-  ...(['count', 'sum', 'avg', 'min', 'max', 'stddev_samp', 'stddev_pop', 'var_samp', 'var_pop'] as const).map(
-    (name) => [name, name] as const,
-  ),
-  ['stddev', 'stddev_samp'],
-  ['variance', 'var_samp'],
-  ['bool_and', 'min'],
-  ['every', 'min'],
-  ['bool_or', 'max'],
-]);
-
-export const AGGREGATE_NAMES: readonly string[] = [...AGGREGATES.keys(), ...COLLECTING_NAMES];
+export function aggregateNames(): string[] {
+  return [...aggregateForms().keys(), ...COLLECTING_NAMES];
+}
 
 export function isAggregate(name: string): boolean {
-  return AGGREGATES.has(name) || COLLECTING_NAMES.includes(name);
+  return aggregateForms().has(name) || COLLECTING_NAMES.includes(name);
 }
 
 /** The keys and aggregate calls of one SELECT. Its later clauses are bound on the input rows, then `lift`ed. */
@@ -104,12 +82,15 @@ export class Aggregation {
     return this.addCall({ name: 'min', argument, distinct: false, type: expr.type });
   }
 
-  addCall({ name, argument, distinct = false, type }: Summarizer): ColumnExpr {
-    const key = argument ? `${name} ${typeName(type)} ${distinct} ${exprKey(argument)}` : name;
+  addCall({ type, distinct = false, ...call }: Summarizer): ColumnExpr {
+    const { name, fraction, descending, order } = call;
+    const operands = operandsOf(call);
+    const directions = order?.map((key) => [key.descending, key.nullsFirst]);
+    const key = `${name} ${typeName(type)} ${distinct} ${fraction} ${descending} ${directions} ${operands.map(exprKey)}`;
     const known = this.callColumns.get(key);
-    if (known && !(argument && isVolatile(argument))) return known;
+    if (known && !operands.some(isVolatile)) return known;
     const column = this.scope.binding.newColumn(name, type, name === 'count');
-    this.calls.push({ column, name, argument, distinct });
+    this.calls.push({ ...call, column, distinct });
     this.callColumns.set(key, column);
     return column;
   }
@@ -206,7 +187,7 @@ export function bindAggregate(call: Call, scope: Scope): Expr {
   const outerReads = outerReadCount(scope.surroundings);
   scope.aggregation = undefined;
   scope.clause = 'the argument of an aggregate';
-  const addTo = AGGREGATES.has(call.name) ? bindSummarizingCall(call, scope) : bindCollectingCall(call, scope);
+  const addTo = aggregateForms().has(call.name) ? bindSummarizingCall(call, scope) : bindCollectingCall(call, scope);
   if (scope.reads.length === ownReads && outerReadCount(scope.surroundings) > outerReads) {
     throw unsupported(call, "an aggregate in a subquery that reads only the outer query's columns");
   }
@@ -220,67 +201,7 @@ export function bindAggregate(call: Call, scope: Scope): Expr {
   return addTo(aggregation);
 }
 
-/** An aggregate that keeps a running state, unlike one that collects its values. */
-export interface Summarizer extends Omit<AggregateCall, 'column' | 'distinct'> {
-  readonly distinct?: boolean;
-  readonly type: SqlType;
-}
-
-/** Gives the column of an aggregate, or of a window function. */
-export type Summarize = (summarizer: Summarizer) => Expr;
-
 function bindSummarizingCall(call: Call, scope: Scope): (aggregation: Aggregation) => Expr {
   const summary = bindSummary(call, scope);
   return (aggregation) => summary((summarizer) => aggregation.addCall(summarizer));
-}
-
-/** Most calls need one summarizer, and one on intervals may need several. */
-export function bindSummary(call: Call, scope: Scope): (summarize: Summarize) => Expr {
-  const name = AGGREGATES.get(call.name) as AggregateName;
-  if (call.distinct && call.args.length > 1) throw unsupported(call, 'DISTINCT on several arguments of an aggregate');
-  if (call.orderBy) throw unsupported(call, `ORDER BY inside ${call.name}`);
-  if (call.star ? name !== 'count' : call.args.length !== 1) {
-    throw errorAt(call, 'invalid', `${call.name} takes one argument${name === 'count' ? ', or *' : ''}`, '42883');
-  }
-  const argument = bindArgument(call, name, scope);
-  const distinct = call.distinct === true && name !== 'min' && name !== 'max';
-  if (argument && distinct && name !== 'count') checkHeldOneWay(`${name}(DISTINCT ...)`, argument.type);
-  const ofIntervals =
-    argument?.type.kind === 'interval' && name === call.name && intervalSummary(name, argument, scope);
-  if (ofIntervals) return ofIntervals;
-  const type = argument ? resultType(call.name, name, argument.type) : BIGINT;
-  if (argument && (name === 'min' || name === 'max')) checkHeldInOrder(name, type);
-  return (summarize) =>
-    summarize({ name, argument: argument && distinct ? comparedAs(argument) : argument, distinct, type });
-}
-
-/** The value, or NULL for a row that the call's FILTER leaves out. */
-export function filtered(value: Expr, call: Call, scope: Scope): Expr {
-  const { filter } = call;
-  if (!filter) return value;
-  const micros = elapsedMicros(value);
-  if (micros) return elapsed(filtered(micros, call, scope));
-  return {
-    kind: 'case',
-    type: value.type,
-    args: [bindBoolean(filter, scope, 'FILTER'), value, constant(null, value.type)],
-  };
-}
-
-function bindArgument(call: Call, name: AggregateName, scope: Scope): Expr | null {
-  const takesAny = name === 'count' || name === 'min' || name === 'max';
-  const value = call.star ? constant(1, INT) : bindExpression(call.args[0], scope, takesAny ? undefined : DOUBLE);
-  if (call.filter) return filtered(value, call, scope);
-  return name === 'count' && !call.distinct && value.kind === 'constant' && value.value !== null ? null : value;
-}
-
-function resultType(spelling: string, name: AggregateName, type: SqlType): SqlType {
-  if (name === 'count') return BIGINT;
-  const isExtreme = name === 'min' || name === 'max';
-  if (isExtreme ? spelling !== name && type.kind !== 'boolean' : !isNumeric(type)) {
-    throw new BitloomError('invalid', `there is no aggregate ${spelling}(${typeName(type)})`, { sqlState: '42883' });
-  }
-  if (isExtreme) return type;
-  if (name === 'sum' && isInteger(type)) return INTEGER_BITS[type.kind] < INTEGER_BITS.bigint ? BIGINT : LARGEINT;
-  return name === 'sum' && type.kind === 'decimal' ? decimal(MAX_DECIMAL_PRECISION, type.scale) : DOUBLE;
 }

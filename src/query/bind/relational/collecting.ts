@@ -9,6 +9,7 @@ import { underJsonNames } from '../../functions/json/tables.js';
 import type { SortKey } from '../../logical/plan.js';
 import type { Call } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
+import { filtered } from '../aggregates/form.js';
 import { isArray } from '../scalar/arrays.js';
 import { cast } from '../scalar/coercion.js';
 import { comparedAs } from '../scalar/compared-as.js';
@@ -16,7 +17,7 @@ import { bindExpression } from '../scalar/expressions.js';
 import { callFunction } from '../scalar/functions.js';
 import { jsonObject, toJson } from '../scalar/json-building.js';
 import type { Scope } from '../scope.js';
-import { type Aggregation, filtered } from './aggregates.js';
+import type { Aggregation } from './aggregates.js';
 import { sortKey } from './ordering.js';
 
 /** How one aggregate turns its arguments into text to join, and the joined text into its result. */

@@ -1,6 +1,7 @@
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { columnsIn } from '../../expr/trees.js';
+import { operandsOf } from '../../logical/aggregate-calls.js';
 import type { Expression, Name } from '../../parse/ast.js';
 import { unsupported } from '../../parse/errors.js';
 import { ambiguous } from '../namespace.js';
@@ -42,7 +43,7 @@ export function bindHaving(
     scope.outputCalled = outputCalled;
     scope.binding.countRepeat(expr, 1);
     const addedCalls = aggregation.calls.slice(callsBefore);
-    if (isVolatile(expr) || addedCalls.some(({ argument }) => argument && isVolatile(argument))) {
+    if (isVolatile(expr) || addedCalls.flatMap(operandsOf).some(isVolatile)) {
       throw unsupported(name, 'the name of a volatile output in HAVING; filter in an enclosing query');
     }
     return expr;

@@ -7,7 +7,7 @@ import { OPERATORS } from '../../expr/print.js';
 import { isInternal, scalarFunction, scalarFunctionNames } from '../../functions/catalogue.js';
 import type { Call, Expression } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
-import { AGGREGATE_NAMES, bindAggregate, isAggregate } from '../relational/aggregates.js';
+import { aggregateNames, bindAggregate, isAggregate } from '../relational/aggregates.js';
 import { bindGroupingCall, isGroupingCall } from '../relational/grouping-sets.js';
 import { bindSetInSelect, isSetFunction, SET_FUNCTION_NAMES } from '../relational/set-functions.js';
 import { bindWindowCall, needsWindow } from '../relational/windows.js';
@@ -89,7 +89,7 @@ export function callFunction(name: string, args: readonly Operand[]): Expr {
 }
 
 function unknownFunction(name: string): BitloomError {
-  const names = [...scalarFunctionNames(), ...SPECIAL_FORMS.keys(), ...AGGREGATE_NAMES, ...SET_FUNCTION_NAMES];
+  const names = [...scalarFunctionNames(), ...SPECIAL_FORMS.keys(), ...aggregateNames(), ...SET_FUNCTION_NAMES];
   const message = `function ${quoteForMessage(name)} does not exist${didYouMean(name, names)}`;
   return new BitloomError('not_found', message, { sqlState: '42883' });
 }
@@ -125,5 +125,4 @@ const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map<string, SpecialF
   ],
 ]);
 
-const MISSING_FUNCTIONS =
-  /^(?:group_concat|median|mode|percentile\w*|corr|covar_\w+|regr_\w+|bit_(?:and|or|xor)|any_value|approx_\w+|current_time|to_number)$/;
+const MISSING_FUNCTIONS = /^(?:group_concat|percentile\w*|approx_\w+|current_time|to_number)$/;

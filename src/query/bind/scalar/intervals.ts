@@ -20,7 +20,7 @@ import { constant } from '../../expr/trees.js';
 import { DATE_FIELDS, type DateField } from '../../functions/date-fields.js';
 import type { AggregateName } from '../../logical/plan.js';
 import type { Expression, Interval } from '../../parse/ast.js';
-import type { Summarize } from '../relational/aggregates.js';
+import type { Summarize } from '../aggregates/form.js';
 import type { Scope } from '../scope.js';
 import { arithmetic, noOperator, operation } from './arithmetic.js';
 import { assign, cast, type Operand } from './coercion.js';

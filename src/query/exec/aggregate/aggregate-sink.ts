@@ -8,6 +8,7 @@ import { isAllInLoop } from '../../compile/placement.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
+import { mapOperands, operandsOf } from '../../logical/aggregate-calls.js';
 import type { AggregateCall, Computed } from '../../logical/plan.js';
 import { KeySearch } from '../hash/key-search.js';
 import type { Consumer, Sink, Workspace } from '../pipeline/pipeline.js';
@@ -65,7 +66,7 @@ export class AggregateSink implements Sink<PartialGroups> {
       return (known ?? computed[computed.push({ column: scope.newColumn(expr), expr }) - 1]).column;
     };
     const keys = spec.keys.map(held);
-    const calls = spec.calls.map((call) => ({ ...call, argument: call.argument && held(call.argument) }));
+    const calls = spec.calls.map((call) => mapOperands(call, held));
     const { limit, threads } = context.memory.shared;
     const affordable = (limit * DIRECT_MEMORY_SHARE) / threads / Int32Array.BYTES_PER_ELEMENT;
     const worthwhile = ALWAYS_DIRECT_SLOTS + DIRECT_SLOTS_PER_ROW * Math.min(expectedRows, maxRows);
@@ -129,7 +130,7 @@ export class AggregateSink implements Sink<PartialGroups> {
   private updateLoops(all: readonly State[], isWeighted: boolean): Loop[] {
     return Array.from({ length: Math.ceil(all.length / STATES_PER_LOOP) }, (_, i) => {
       const states = all.slice(i * STATES_PER_LOOP, (i + 1) * STATES_PER_LOOP);
-      const exprs = [...(this.listGroups ? [] : this.keys), ...states.flatMap(({ argument }) => argument ?? [])];
+      const exprs = [...(this.listGroups ? [] : this.keys), ...states.flatMap(operandsOf)];
       return new Loop('updateGroups', this.workspace.scope, exprs, (writer, groups, weights) => {
         const forEachRow = (fieldsOfRow: () => Fields): void =>
           writer.forEachRow((row) => {

@@ -24,9 +24,11 @@ export interface KeyField {
   readonly nullAt: number;
 }
 
+export type BitName = 'bit_and' | 'bit_or' | 'bit_xor';
+
 /** A running value in a group's record, from `at` on. */
-export type State = { readonly at: number; readonly argument: Expr | null } & (
-  | { readonly kind: 'count' | 'floatSum' | 'moments' }
+export type State = { readonly at: number; readonly argument: Expr | null; readonly paired?: Expr } & (
+  | { readonly kind: 'count' | 'floatSum' | 'moments' | 'comoments' | BitName }
   /** In two's complement, lowest word first. */
   | { readonly kind: 'sum'; readonly words: number }
   | { readonly kind: 'min' | 'max'; readonly form: Form }
@@ -63,6 +65,7 @@ export const WIDE_SUM_WORDS = 4;
 export function fieldsOf(state: State): number {
   if (state.kind === 'sum') return state.words;
   if (state.kind === 'moments') return 3;
+  if (state.kind === 'comoments') return 4;
   return holdsBytes(state) ? 2 : 1;
 }
 
@@ -74,6 +77,9 @@ function formOf(layout: Layout): Form {
   if (isFloat(layout.type)) return 'float';
   return layout.dictionary || fitsInt64(layout) ? 'integer' : 'bytes';
 }
+
+/** These states hold a count of their own. */
+const COUNTING: readonly State['kind'][] = ['count', 'moments', 'comoments'];
 
 export interface Limits {
   /** No more rows than this can arrive, on all threads together. */
@@ -105,28 +111,27 @@ export function groupFormat(
   );
 
   const states = new Map<string, State>();
-  const stateOf = (kind: State['kind'], argument: Expr | null): State => {
+  const stateOf = (kind: State['kind'], argument: Expr | null, paired?: Expr): State => {
     const layout = argument && scope.layoutOf(argument);
     const counted = kind === 'count' && !layout?.nullable ? null : argument;
-    const name = `${kind} ${counted && exprKey(counted)}`;
+    const name = `${kind} ${counted && exprKey(counted)} ${paired && exprKey(paired)}`;
     let state = states.get(name);
     if (!state) {
-      state = newState(kind, stride, counted, layout, limits.maxRows);
+      state = { ...newState(kind, stride, counted, layout, limits.maxRows), paired };
       take(fieldsOf(state));
       states.set(name, state);
     }
     return state;
   };
-  const results = calls.map(({ name, argument, column: { type } }): ResultFormat => {
+  const results = calls.map(({ name, argument, paired, column: { type } }): ResultFormat => {
     const layout = argument && scope.layoutOf(argument);
     const kind = stateKind(name, layout);
-    const counts =
-      kind !== 'moments' && kind !== 'count' && (name === 'avg' || layout?.nullable || keyExprs.length === 0);
+    const counts = !COUNTING.includes(kind) && (name === 'avg' || layout?.nullable || keyExprs.length === 0);
     return {
       name,
       type,
       argument: layout,
-      state: stateOf(kind, kind === 'moments' && argument ? castTo(DOUBLE, argument) : argument),
+      state: stateOf(kind, kind === 'moments' && argument ? castTo(DOUBLE, argument) : argument, paired),
       count: counts ? stateOf('count', argument) : null,
     };
   });
@@ -147,6 +152,8 @@ function slottedKeys(layouts: readonly Layout[]): number[] {
 
 function stateKind(name: AggregateName, argument: Layout | null): State['kind'] {
   if (name === 'count' || name === 'min' || name === 'max') return name;
+  if (name === 'bit_and' || name === 'bit_or' || name === 'bit_xor') return name;
+  if (name === 'covar_pop' || name === 'covar_samp') return 'comoments';
   if (name !== 'sum' && name !== 'avg') return 'moments';
   return argument && isFloat(argument.type) ? 'floatSum' : 'sum';
 }

@@ -94,7 +94,14 @@ class GroupReader {
         });
       case 'sum':
         return isFloat(type) ? this.averages(result, state.words) : this.sums(result, state.words, type);
+      case 'bit_and':
+      case 'bit_or':
+      case 'bit_xor':
+        return this.read(layoutOfType(type, nullable), (_, record) =>
+          fieldOf('integer', record, state.at, isEmpty(record, count)),
+        );
       case 'moments':
+      case 'comoments':
         return this.spreads(result);
     }
   }
@@ -149,9 +156,9 @@ class GroupReader {
     return this.read(layoutOfType(DOUBLE, true), (writer, record) => {
       const degrees = local(load.f64(record, at).sub(name.endsWith('_samp') ? 1 : 0));
       const isNull = degrees.le(0);
-      const variance = local(load.f64(record, at + 2 * FIELD_BYTES).div(degrees));
+      const variance = local(load.f64(record, at + FIELD_BYTES).div(degrees));
       // An infinite input gives NaN, so this comes only of overflow.
-      writer.failIf(unlessNull(isNull, variance.eq(Infinity)), () => outOfRange(DOUBLE));
+      writer.failIf(unlessNull(isNull, variance.abs().eq(Infinity)), () => outOfRange(DOUBLE));
       return { form: 'float', isNull, value: name.startsWith('stddev') ? variance.sqrt() : variance };
     });
   }

@@ -6,6 +6,7 @@ import type { Layout } from '../../compile/layout.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
+import { mapOperands, operandsOf } from '../../logical/aggregate-calls.js';
 import type { Aggregate, Plan } from '../../logical/plan.js';
 import type { AggregateOperator, IndexAggregateOperator } from '../../physical/operators.js';
 import type { Executor } from '../executor.js';
@@ -49,7 +50,7 @@ export async function groupRows(
   const [input] = plan.inputs;
   const pipeline = await executor.unite(pipelines, inputs[0]);
   const keys = plan.keys.map(({ expr }) => pipeline.resolve(expr));
-  const calls = plan.calls.map((call) => ({ ...call, argument: call.argument && pipeline.resolve(call.argument) }));
+  const calls = plan.calls.map((call) => mapOperands(call, (expr) => pipeline.resolve(expr)));
   const layouts = sourceLayouts(pipeline, keys);
   const distinct = calls.length === 0 && layouts && (await distinctByBits(executor, pipeline, keys, layouts, input));
   if (distinct) return distinct;
@@ -107,10 +108,7 @@ async function groupByPartition(
   const { scheduler } = executor;
   const exprs = [...spec.keys];
   const held = (expr: Expr, place: number): Expr => column(place, 'held', expr.type);
-  const calls = spec.calls.map((call) => ({
-    ...call,
-    argument: call.argument && held(call.argument, exprs.push(call.argument) - 1),
-  }));
+  const calls = spec.calls.map((call) => mapOperands(call, (expr) => held(expr, exprs.push(expr) - 1)));
   const shares = await executor.run(
     pipeline,
     { kind: 'partition', exprs, keyCount: spec.keys.length, partitions },
@@ -138,7 +136,7 @@ function partitionsFor(
 ): number {
   const fields = keys.length + calls.length;
   const tableBytes = expectedGroups * (fields + 1) * 8;
-  const rowBytes = [...keys, ...calls.flatMap(({ argument }) => argument ?? [])].reduce(
+  const rowBytes = [...keys, ...calls.flatMap(operandsOf)].reduce(
     (sum, { type }) => sum + (isString(type) ? TEXT_BYTES : 8),
     0,
   );

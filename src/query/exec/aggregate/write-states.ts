@@ -1,4 +1,5 @@
 // For each kind of state: how it starts, how it takes a row, and how it takes another thread's state.
+
 import { WIDE_ZERO } from '../../../core/bytes.js';
 import { DOUBLE } from '../../../core/types.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
@@ -10,10 +11,12 @@ import { asFloat, asInteger, type Flag, type Operand, orIfNull, type Span, unles
 import { checkFloat } from '../../compile/write-arithmetic.js';
 import { compareFloats } from '../../compile/write-compare.js';
 import { writeExpr, writeHeld } from '../../compile/write-expr.js';
-import { FIELD_BYTES, fieldsOf, holdsBytes, type State, WIDE_SUM_WORDS } from './group-format.js';
+import type { Expr } from '../../expr/expr.js';
+import { type BitName, FIELD_BYTES, fieldsOf, holdsBytes, type State, WIDE_SUM_WORDS } from './group-format.js';
 import type { TableView } from './group-table.js';
 import { type Addend, type Fields, fieldsAt } from './record-fields.js';
 import { spanAt } from './write-group-keys.js';
+import { addMoment, mergeMoments } from './write-moments.js';
 
 type Extreme = State & { kind: 'min' | 'max' };
 
@@ -28,6 +31,7 @@ export function writeInitialStates(record: I32, states: readonly State[]): void 
 }
 
 function initialWord(state: State): I64 {
+  if (state.kind === 'bit_and') return int64(-1n);
   if (!('form' in state) || state.form === 'bytes') return constant('i64', 0);
   // NaN is the greatest of all floats.
   if (state.form === 'float') return constant('f64', state.kind === 'min' ? Number.NaN : -Infinity).bits();
@@ -80,7 +84,18 @@ function writeUpdate(writer: LoopWriter, state: State, operand: Operand, fields:
       return;
     }
     case 'moments':
-      ifPresent(isNull, () => addMoment(fields, at, asFloat(operand)));
+      ifPresent(isNull, () => addMoment(fields, at, [local(asFloat(operand))]));
+      return;
+    case 'comoments': {
+      const other = writeExpr(writer, state.paired as Expr);
+      const add = (): void => addMoment(fields, at, [local(asFloat(operand)), local(asFloat(other))]);
+      ifPresent(isNull, () => ifPresent(other.isNull, add));
+      return;
+    }
+    case 'bit_and':
+    case 'bit_or':
+    case 'bit_xor':
+      ifPresent(isNull, () => addBits(state.kind as BitName, fields, at, asInteger(operand)));
       return;
     case 'min':
     case 'max':
@@ -103,7 +118,13 @@ export function writeMerge(writer: LoopWriter, state: State, target: I32, source
       addFloat(writer, to, at, local(from.float(at)));
       return;
     case 'moments':
-      when(from.float(at).gt(0), () => mergeMoments(to, from, at));
+    case 'comoments':
+      when(from.float(at).gt(0), () => mergeMoments(to, from, at, state.paired ? 2 : 1));
+      return;
+    case 'bit_and':
+    case 'bit_or':
+    case 'bit_xor':
+      addBits(state.kind, to, at, from.integer(at));
       return;
     case 'min':
     case 'max':
@@ -183,29 +204,9 @@ function addFloat(writer: LoopWriter, fields: Fields, at: number, value: F64): v
   fields.float(at).set(sum);
 }
 
-/** A count, a mean and a sum of squared distances from it. */
-function momentsAt(fields: Fields, at: number): ReturnType<Fields['float']>[] {
-  return [0, 1, 2].map((field) => fields.float(at + field * FIELD_BYTES));
-}
-
-/** Welford's method, which does not lose the variance of large values to rounding. */
-function addMoment(fields: Fields, at: number, value: F64): void {
-  const [count, mean, squares] = momentsAt(fields, at);
-  const distance = local(value.sub(mean));
-  count.set(count.add(1));
-  mean.set(mean.add(distance.div(count)));
-  squares.set(squares.add(distance.mul(value.sub(mean))));
-}
-
-/** Chan's formula. */
-function mergeMoments(target: Fields, source: Fields, at: number): void {
-  const [count, mean, squares] = momentsAt(target, at);
-  const [otherCount, otherMean, otherSquares] = momentsAt(source, at);
-  const total = local(count.add(otherCount));
-  const distance = local(otherMean.sub(mean));
-  squares.set(squares.add(otherSquares.add(distance.mul(distance).mul(count).mul(otherCount).div(total))));
-  mean.set(mean.add(distance.mul(otherCount).div(total)));
-  count.set(total);
+function addBits(kind: BitName, fields: Fields, at: number, bits: I64): void {
+  const held = fields.integer(at);
+  held.set(kind === 'bit_and' ? held.and(bits) : kind === 'bit_or' ? held.or(bits) : held.xor(bits));
 }
 
 /** Adds a wide integer to a sum, a byte at a time. A negative one's digits are its two's complement, less one. */

@@ -3,6 +3,7 @@ import { isString } from '../../../core/types.js';
 import { CHARACTER_COST } from '../../../core/work-meter.js';
 import type { Expr } from '../../expr/expr.js';
 import { scalarFunction } from '../../functions/catalogue.js';
+import { operandsOf } from '../../logical/aggregate-calls.js';
 import type { Pipeline, SinkSpec, StepSpec } from './pipeline.js';
 
 // Rough nanoseconds. They decide where work runs and how finely it is cut, never its result.
@@ -54,10 +55,7 @@ function operatorCost(operator: StepSpec | SinkSpec): number {
     case 'spill':
       return (operator.routing ? 30 : 0) + 5 * operator.exprs.length;
     case 'aggregate':
-      return (
-        6 * operator.keys.length +
-        expressionCost([...operator.keys, ...operator.calls.flatMap(({ argument }) => argument ?? [])])
-      );
+      return 6 * operator.keys.length + expressionCost([...operator.keys, ...operator.calls.flatMap(operandsOf)]);
     case 'top':
       return 2 + expressionCost([operator.exprs[operator.keys[0].column]]);
     case 'keyBits':

@@ -1,30 +1,36 @@
 import { isVolatile } from '../../expr/effects.js';
-import type { Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
 import { printExpr } from '../../expr/print.js';
 import { renaming } from '../../expr/trees.js';
+import { isOrdered, operandsOf } from '../../logical/aggregate-calls.js';
 import { outputColumns } from '../../logical/columns.js';
 import { aggregate, extend, join } from '../../logical/nodes.js';
 import type { Aggregate, AggregateCall, Plan } from '../../logical/plan.js';
 import { mapExpressions, transformUp } from '../../logical/traverse.js';
 import { sameValues } from '../join-keys.js';
 import type { Planning } from '../planning.js';
+import { pickFirstRows, pickModes, pickPercentiles } from './ordered-aggregates.js';
 import { reusable } from './reuse.js';
 
-/** Rewrites DISTINCT calls as two groupings. Calls with different arguments are computed apart, and joined. */
-export function expandDistinctAggregates(root: Plan, planning: Planning): Plan {
+/** Whether no running state can compute it. */
+export function needsExpanding(call: AggregateCall): boolean {
+  return call.distinct || isOrdered(call);
+}
+
+/** Rewrites DISTINCT and ordered calls. Those that need different plans are computed apart, and joined. */
+export function expandAggregates(root: Plan, planning: Planning): Plan {
   return transformUp(root, (plan) => {
-    if (plan.kind !== 'aggregate' || !plan.calls.some(({ distinct }) => distinct)) return plan;
+    if (plan.kind !== 'aggregate' || !plan.calls.some(needsExpanding)) return plan;
     const families = new Map<string, AggregateCall[]>();
-    for (const call of plan.calls) {
-      const distinct = call.distinct && call.name !== 'min' && call.name !== 'max';
-      const key = distinct ? exprKey(call.argument as Expr) : '';
-      families.set(key, [...(families.get(key) ?? []), { ...call, distinct }]);
+    for (const given of plan.calls) {
+      const call = { ...given, distinct: given.distinct && given.name !== 'min' && given.name !== 'max' };
+      const key = familyOf(call);
+      families.set(key, [...(families.get(key) ?? []), call]);
     }
     const [first, ...others] = families.values();
-    if (others.length === 0) return groupTwice({ ...plan, calls: first }, planning);
-
     const { inputs, keys } = withStableKeys(plan, planning);
+    if (others.length === 0) return expandFamily(aggregate(inputs[0], keys, first), planning);
+
     const { original, again } = reusable(inputs[0], planning);
     return others.reduce(
       (joined: Plan, calls) => {
@@ -38,11 +44,26 @@ export function expandDistinctAggregates(root: Plan, planning: Planning): Plan {
           keys.map(({ column }) => column),
           copies.map(({ column }) => column),
         );
-        return join('inner', joined, groupTwice(part as Aggregate, planning), sameGroup);
+        return join('inner', joined, expandFamily(part as Aggregate, planning), sameGroup);
       },
-      groupTwice(aggregate(original, keys, first), planning),
+      expandFamily(aggregate(original, keys, first), planning),
     );
   });
+}
+
+/** Equal for calls that one plan can compute. */
+function familyOf(call: AggregateCall): string {
+  const { name, distinct, descending = false, order } = call;
+  if (order) return JSON.stringify(order.map((key) => [exprKey(key.expr), key.descending, key.nullsFirst]));
+  if (!needsExpanding(call)) return '';
+  return JSON.stringify([isOrdered(call), name === 'mode', distinct, descending, operandsOf(call).map(exprKey)]);
+}
+
+function expandFamily(plan: Aggregate, planning: Planning): Aggregate {
+  const [call] = plan.calls;
+  if (call.name === 'first') return pickFirstRows(plan, planning);
+  if (call.name === 'mode') return pickModes(plan, planning);
+  return (isOrdered(call) ? pickPercentiles : groupTwice)(plan, planning);
 }
 
 /** Computes volatile keys once, so that every part sees the same groups. */
