@@ -120,7 +120,7 @@ export async function openCursor(
   checkCall(parameters, options);
   const source =
     statement.kind === 'query'
-      ? streamQuery(connection, statement, parameters, options)
+      ? await streamQuery(connection, statement, parameters, options)
       : await runStatement(connection, statement, parameters, options);
   return new Cursor(commandOf(statement), source, connection.engine.store.pool, connection.timeZone);
 }

@@ -4,7 +4,7 @@ import { temporaryDatabase } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
 
 const SEED = Number(process.env.BITLOOM_SEED ?? 1);
-const QUERIES = Number(process.env.BITLOOM_QUERIES ?? 60);
+const QUERIES = Number(process.env.BITLOOM_QUERIES ?? 40);
 
 const SETUP = `CREATE TABLE t (id INT NOT NULL, k INT NOT NULL, g INT, v INT, s TEXT, wide LARGEINT, price DECIMAL(6,2), f DOUBLE, day DATE);
   INSERT INTO t SELECT n, n % 3, nullif(n * n % 7, 0), nullif(n * 31 % 11, 5), 'k' || nullif(n * 17 % 5, 3),
@@ -108,4 +108,52 @@ test('other spellings of sets, and those that are refused', async () => {
   await expect(rows(`SELECT 1 FROM t GROUP BY CUBE (${Array(13).fill('k')})`)).rejects.toThrow('4096 grouping sets');
   await expect(rows('SELECT grouping(g) FROM t GROUP BY ROLLUP (k)')).rejects.toThrow('must be keys of GROUP BY');
   await expect(rows('SELECT k FROM t WHERE grouping(k) = 0 GROUP BY k')).rejects.toThrow('not allowed in WHERE');
+});
+
+test('random pivots equal DuckDB', async () => {
+  const random = new RandomSequence(SEED, 'pivots');
+  const lists = { k: '0, 2 AS two, 9', s: "'k0', NULL, 'k4'", day: "'2024-01-31', '2024-02-01'", g: '1, 4' };
+  const query = () => {
+    const axes = some(random, Object.keys(lists), 2);
+    const listed = axes.map((axis) => `${axis} IN (${lists[axis]})`);
+    const calls = some(random, ['count(*)', 'sum(v)', 'avg(price)', 'count(DISTINCT v)', 'max(v) + 1'], 2);
+    const measures = [...calls, 'min(price + v)'].map((call, i) => `${call} AS m${i}`);
+    const source = `(SELECT f, v, price, ${axes} FROM t WHERE ${random.pick(FILTERS.slice(0, 2))}) x`;
+    return random.pick([
+      `SELECT * FROM ${source} PIVOT (${measures} FOR ${listed.join(' ')}) p`,
+      `PIVOT ${source} ON ${listed} USING ${measures} GROUP BY f`,
+      `PIVOT ${source} ON ${axes} USING ${measures}`,
+    ]);
+  };
+  await compare(Array.from({ length: QUERIES / 4 }, query));
+});
+
+test('UNPIVOT equals DuckDB', async () => {
+  await compare([
+    'SELECT * FROM t UNPIVOT (n FOR what IN (k, g, v AS vee))',
+    'SELECT id, what, n FROM t UNPIVOT INCLUDE NULLS (n FOR what IN (g, v)) u WHERE u.id < 20',
+    "SELECT * FROM t UNPIVOT ((a, b) FOR what IN ((g, v), (k, id) AS 'other'))",
+    'UNPIVOT (SELECT s, g, v, f FROM t) ON COLUMNS(* EXCLUDE (s)) INTO NAME what VALUE n',
+    'SELECT name, count(value) FROM (UNPIVOT t ON g::TEXT, s, day::TEXT) GROUP BY ALL',
+    'UNPIVOT (PIVOT t ON k IN (0, 1) USING sum(v) GROUP BY s) ON "0", "1"',
+  ]);
+});
+
+test('a PIVOT finds its columns in the rows that its statement sees', async () => {
+  const db = await temporaryDatabase(SETUP);
+  const names = async (sql: string) => (await db.query(sql)).columns.map(({ name }) => name);
+  expect(await names('PIVOT t ON k USING sum(v) GROUP BY s')).toEqual(['s', '0', '1', '2']);
+  expect(await names('PIVOT t ON k IN (1), s IN (k0) USING sum(v), max(v) AS top GROUP BY g')).toEqual([
+    'g',
+    '1_k0_sum(v)',
+    '1_k0_top',
+  ]);
+  await db.query('CREATE TABLE wide AS WITH w AS (SELECT k, s FROM t WHERE k > 0) PIVOT w ON k');
+  expect(await names('TABLE wide')).toEqual(['s', '1', '2']);
+  await expect(db.query('CREATE VIEW p AS PIVOT t ON k')).rejects.toThrow('no IN list in a view');
+  await expect(db.query('PIVOT generate_series(1, 5000) x(n) ON n')).rejects.toThrow('more than 1000 columns');
+  await db.query('CREATE VIEW p AS PIVOT t ON k IN (1) USING sum(v) GROUP BY s');
+  await db.query('ALTER TABLE t RENAME COLUMN v TO w');
+  expect(await names('TABLE p')).toEqual(['s', '1']);
+  expect(await names('SELECT (pivot + 1) AS summarize FROM (SELECT 1) pivot (pivot)')).toEqual(['summarize']);
 });

@@ -2,6 +2,7 @@ import type { Field, SqlType } from '../../core/types.js';
 import type { Batch } from '../../core/vector.js';
 import type { Table, View } from '../../table/catalog.js';
 import type { QualifiedName } from '../parse/ast.js';
+import type { PivotValues } from './relational/pivot.js';
 
 /** What a name in FROM stands for. System tables are ready rows. */
 export type Relation =
@@ -33,6 +34,8 @@ export interface BindContext {
   readonly catalog: Catalog;
   /** Null binds every parameter as a NULL of the type it meets, to describe a statement without running it. */
   readonly parameters: readonly unknown[] | null;
+  /** Absent where no query can be run to find them. */
+  readonly pivotValues?: PivotValues;
   /** The name of the session's time zone. UTC by default. */
   readonly timeZone?: string;
   /** With no `parameters`: values to bind in place of some of those NULLs. */

@@ -68,6 +68,8 @@ export function withNaming(sql: string, naming: Naming, context: BindContext): s
   const labels = new Set<QualifiedName | undefined>(references.map(({ table, alias }) => alias ?? table));
   const edits: Edit[] = [];
   for (const [reference, { label, name }] of columns) {
+    // PIVOT reads columns that its text does not name.
+    if (reference.position === undefined) continue;
     if (labels.has(label) && name === naming.oldName) {
       const alias = unaliased.has(reference) ? ` AS ${quoteName(name)}` : '';
       edits.push(replacing(sql, reference, qualified(label, newName) + alias));

@@ -1,4 +1,5 @@
 import type { Comparison } from '../../core/value-set.js';
+import type { Reshaping } from './ast-reshaping.js';
 
 export interface Located {
   /** Offset into the SQL text. Absent in trees that were built by a program. */
@@ -255,7 +256,7 @@ export interface JoinedTables extends Node<'join'> {
   readonly using?: readonly Name[] | 'natural';
 }
 
-export type FromItem = TableReference | DerivedTable | TableFunction | JoinedTables;
+export type FromItem = TableReference | DerivedTable | TableFunction | JoinedTables | Reshaping;
 
 export interface Star extends Node<'star'> {
   readonly table?: QualifiedName;

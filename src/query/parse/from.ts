@@ -5,6 +5,7 @@ import { unsupported } from './errors.js';
 import { parseExpression } from './expressions.js';
 import { functionName } from './primaries.js';
 import { atQuery, continueQuery, parseQuery, QUERY_LEVELS } from './queries.js';
+import { atReshapingClause, parseReshapingClause } from './reshaping.js';
 
 export function parseFrom(cursor: Cursor): FromItem {
   const outer = cursor.enter();
@@ -48,6 +49,12 @@ function parseJoin(cursor: Cursor, left: FromItem): JoinedTables {
 }
 
 function parseItem(cursor: Cursor): FromItem {
+  let item = parsePlainItem(cursor);
+  while (atReshapingClause(cursor)) item = { ...parseReshapingClause(cursor, item), alias: parseAlias(cursor) };
+  return item;
+}
+
+function parsePlainItem(cursor: Cursor): FromItem {
   const { position } = cursor.token;
   // A function may read the tables before it anyway.
   if (cursor.at('lateral') && cursor.peek().key !== '(') cursor.take();
@@ -82,6 +89,7 @@ function refuseOtherJoins(cursor: Cursor): void {
 
 function parseAlias(cursor: Cursor): Alias | undefined {
   refuseOtherJoins(cursor);
+  if (atReshapingClause(cursor)) return undefined;
   if (!cursor.accept('as') && (!cursor.atName() || cursor.at('qualify'))) return undefined;
   const { name, position } = cursor.name();
   return { name, columns: cursor.optionalNames(), position };

@@ -14,13 +14,20 @@ import { unsupported } from './errors.js';
 import { Precedence, parseExpression, parseExpressionAfter } from './expressions.js';
 import { parseFrom } from './from.js';
 import { parseGroupBy } from './grouping.js';
+import { atReshapingQuery, parseReshapingQuery } from './reshaping.js';
 import { parseWindowClause } from './windows.js';
 
 /** How many levels of the nesting limit a query uses: it becomes several operators. */
 export const QUERY_LEVELS = 5;
 
 export function atQuery(cursor: Cursor): boolean {
-  return cursor.at('select') || cursor.at('with') || cursor.at('values', '(') || cursor.at('table');
+  return (
+    cursor.at('select') ||
+    cursor.at('with') ||
+    cursor.at('values', '(') ||
+    cursor.at('table') ||
+    atReshapingQuery(cursor)
+  );
 }
 
 /** Whether the cursor is at a parenthesis that opens a list, where one could also open a query. */
@@ -111,6 +118,7 @@ function parseOperand(cursor: Cursor): QueryExpression {
     return { kind: 'select', items, from: { kind: 'table', table: cursor.qualifiedName(), position }, position };
   }
   if (cursor.at('(')) return cursor.parenthesized(parseQuery);
+  if (atReshapingQuery(cursor)) return parseReshapingQuery(cursor);
   if (['insert', 'update', 'delete'].includes(cursor.token.key)) {
     throw unsupported(cursor.token, `${cursor.token.key.toUpperCase()} inside or after WITH`);
   }

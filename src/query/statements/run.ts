@@ -2,12 +2,13 @@
 
 import { BitloomError } from '../../core/errors.js';
 import type { Field, SqlType } from '../../core/types.js';
-import { bindQuery } from '../bind/bind.js';
+import { bindQuery, PivotValuesWanted } from '../bind/bind.js';
 import type { Statement } from '../parse/ast.js';
 import { runRead, runWrite } from './dispatch.js';
 import { EXPLAIN_FIELDS, runExplain } from './inspect/explain.js';
 import { commandOf, explainsChange, needs, type StatementWith } from './kinds.js';
 import { done, type Outcome, type RowStream } from './outcome.js';
+import { withPivotValues } from './pivot-values.js';
 import { bindChange } from './rows/changes.js';
 import { copyFrom } from './rows/copy.js';
 import { QueryStream } from './rows/query-stream.js';
@@ -30,16 +31,21 @@ export function runStatement(
 ): Outcome | Promise<Outcome> {
   const request = requestFor(statement, parameters, options);
   if (explainsChange(statement)) {
-    return connection.write(request, (scope, transaction) => runExplain(statement, scope, transaction));
+    return connection.write(request, (scope, transaction) =>
+      withPivotValues(scope, () => runExplain(statement, scope, transaction)),
+    );
   }
-  if (needs(statement, 'read')) return connection.read(request, (scope) => runRead(statement, scope));
+  if (needs(statement, 'read'))
+    return connection.read(request, (scope) => withPivotValues(scope, () => runRead(statement, scope)));
   if (needs(statement, 'session')) return controlSession(connection, statement, options);
   if (needs(statement, 'transaction')) return controlTransaction(connection, statement);
   if (needs(statement, 'load')) {
     return connection.writeInBulk(request, (scope, transaction) => copyFrom(statement, scope, transaction));
   }
   if (needs(statement, 'write')) {
-    return connection.write(request, (scope, transaction) => runWrite(statement, scope, transaction));
+    return connection.write(request, (scope, transaction) =>
+      withPivotValues(scope, () => runWrite(statement, scope, transaction)),
+    );
   }
   connection.requireNoTransaction(statement.kind === 'createTableAs' ? 'CREATE TABLE' : commandOf(statement));
   if (needs(statement, 'maintain')) return vacuum(connection, statement, request);
@@ -47,7 +53,9 @@ export function runStatement(
 }
 
 async function define(connection: Connection, statement: StatementWith<'define'>, request: Request): Promise<Outcome> {
-  const outcome = await connection.write(request, (scope, transaction) => runWrite(statement, scope, transaction));
+  const outcome = await connection.write(request, (scope, transaction) =>
+    withPivotValues(scope, () => runWrite(statement, scope, transaction)),
+  );
   if (outcome.typeChanges?.length)
     await awaitTypeChanges(connection.engine, outcome.typeChanges, request.options.signal);
   return outcome;
@@ -58,11 +66,17 @@ export function streamQuery(
   statement: Statement & { readonly kind: 'query' },
   parameters: readonly unknown[],
   options: CallOptions,
-): RowStream {
-  return connection.stream(requestFor(statement, parameters, options), (scope, release) => {
-    const bound = bindQuery(statement.query, scope);
-    return new QueryStream(bound.columns, scope.start(bound), release);
-  });
+): RowStream | Outcome | Promise<Outcome> {
+  try {
+    return connection.stream(requestFor(statement, parameters, options), (scope, release) => {
+      const bound = bindQuery(statement.query, scope);
+      return new QueryStream(bound.columns, scope.start(bound), release);
+    });
+  } catch (error) {
+    // A stream must know its columns at once, so this result is made whole.
+    if (error instanceof PivotValuesWanted) return runStatement(connection, statement, parameters, options);
+    throw error;
+  }
 }
 
 /** Binds a statement with its parameters unknown, and changes nothing. */
@@ -75,17 +89,21 @@ export function describeStatement(
   const parameterTypes = new Array<SqlType | undefined>(statement.parameterCount).fill(undefined);
   if (needs(statement, 'session') || needs(statement, 'transaction')) return { parameterTypes, fields: [] };
   const parameters = parameterTypes.map(() => null);
-  return connection.read({ options, parameters }, async (scope) => {
-    const context = { catalog: scope.catalog, parameters: null, standIns, parameterTypes };
-    const inner = statement.kind === 'explain' ? statement.statement : statement;
-    let fields: readonly Field[] = [];
-    if (inner.kind === 'query') fields = bindQuery(inner.query, context).columns;
-    else if (inner.kind === 'insert' || inner.kind === 'update' || inner.kind === 'delete')
-      fields = bindChange(inner, context).query.returned;
-    else if (inner.kind === 'createTableAs' || inner.kind === 'copyTo') bindQuery(inner.query, context);
-    else if (needs(statement, 'read')) fields = (await runRead(statement, scope)).fields;
-    return { parameterTypes, fields: statement.kind === 'explain' ? EXPLAIN_FIELDS : fields };
-  });
+  return connection.read({ options, parameters }, (scope) =>
+    withPivotValues(scope, async () => {
+      // The values of a PIVOT may depend on the parameters, which are not known yet.
+      const pivotValues = parameters.length === 0 ? scope.pivotValues : undefined;
+      const context = { catalog: scope.catalog, pivotValues, parameters: null, standIns, parameterTypes };
+      const inner = statement.kind === 'explain' ? statement.statement : statement;
+      let fields: readonly Field[] = [];
+      if (inner.kind === 'query') fields = bindQuery(inner.query, context).columns;
+      else if (inner.kind === 'insert' || inner.kind === 'update' || inner.kind === 'delete')
+        fields = bindChange(inner, context).query.returned;
+      else if (inner.kind === 'createTableAs' || inner.kind === 'copyTo') bindQuery(inner.query, context);
+      else if (needs(statement, 'read')) fields = (await runRead(statement, scope)).fields;
+      return { parameterTypes, fields: statement.kind === 'explain' ? EXPLAIN_FIELDS : fields };
+    }),
+  );
 }
 
 export function requestFor(

@@ -3,7 +3,7 @@ import { valueAt } from '../../core/vector.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import type { LoadProgress } from '../../table/load/options.js';
 import type { Store } from '../../table/store.js';
-import { bindQuery } from '../bind/bind.js';
+import { bindQuery, type PivotValues } from '../bind/bind.js';
 import type { BindContext } from '../bind/context.js';
 import { type ExecuteOptions, Execution } from '../exec/execute.js';
 import type { Query } from '../logical/plan.js';
@@ -42,6 +42,7 @@ export class StatementScope implements BindContext {
   readonly store: Store;
   readonly catalog: SnapshotCatalog;
   readonly call: Call;
+  readonly pivotValues: PivotValues = new Map();
 
   constructor(store: Store, catalog: SnapshotCatalog, call: Call) {
     this.store = store;

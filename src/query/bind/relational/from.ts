@@ -2,17 +2,21 @@ import { quoteForMessage } from '../../../core/text/characters.js';
 import type { Expr } from '../../expr/expr.js';
 import { filter, join, ONE_ROW } from '../../logical/nodes.js';
 import type { Plan } from '../../logical/plan.js';
-import type { FromItem, JoinedTables, Name, TableFunction } from '../../parse/ast.js';
+import type { FromItem, JoinedTables, Name, Reshaping, TableFunction } from '../../parse/ast.js';
 import { errorAt, placed, unsupported } from '../../parse/errors.js';
 import { type Attachment, attach, attachAll, readsFrom } from '../attachments.js';
+import type { BoundQuery } from '../binding.js';
 import { findOne, joinedNamespace, type NamedColumn, type Namespace, noSuchColumn } from '../namespace.js';
 import { unify } from '../scalar/coercion.js';
 import { comparison } from '../scalar/comparisons.js';
-import { Scope, type Surroundings } from '../scope.js';
+import { outerReadCount, Scope, type Surroundings } from '../scope.js';
 import { bindCondition } from './conditions.js';
+import { bindPivot } from './pivot.js';
 import { bindQueryIn } from './queries.js';
 import { type BoundFrom, bindTableReference, querySource } from './relations.js';
 import { bindSetInFrom, isSetFunction } from './set-functions.js';
+import { bindSummarize } from './summary.js';
+import { bindUnpivot } from './unpivot.js';
 
 export function bindFrom(item: FromItem, surroundings: Surroundings): BoundFrom {
   try {
@@ -25,10 +29,21 @@ export function bindFrom(item: FromItem, surroundings: Surroundings): BoundFrom 
         return bindTableFunction(item, surroundings);
       case 'join':
         return bindJoin(item, surroundings);
+      case 'pivot':
+      case 'unpivot':
+      case 'summary':
+        return querySource(bindReshaping(item, surroundings), item.alias, surroundings.binding);
     }
   } catch (error) {
     throw placed(error, item);
   }
+}
+
+function bindReshaping(item: Reshaping, surroundings: Surroundings): BoundQuery {
+  const outerReads = outerReadCount(surroundings);
+  const source = bindFrom(item.source, surroundings);
+  if (item.kind === 'pivot') return bindPivot(item, source, surroundings, outerReadCount(surroundings) > outerReads);
+  return item.kind === 'unpivot' ? bindUnpivot(item, source, surroundings) : bindSummarize(source, surroundings);
 }
 
 /** A FROM item that may read the items before it. If it does, it extends their plan, and is not joined to it. */

@@ -23,14 +23,14 @@ export function expandSelectList(items: readonly SelectItem[], scope: Scope): Ou
     if (table && !namespace) throw scope.noSuchSource(table);
     if (!namespace?.sources.length) throw errorAt(node, 'syntax', 'SELECT * needs a FROM');
     const columns = namespace.all();
-    resolutions?.stars.set(node, columns);
+    if (position !== undefined) resolutions?.stars.set(node, columns);
     for (const { name, expr } of columns) outputs.push({ name, expr: scope.read(expr, position) });
   }
   return outputs;
 }
 
 /** PostgreSQL's choice of name. A column keeps the spelling that it was defined with. */
-function nameOf(node: Expression, scope?: Scope): string | undefined {
+export function nameOf(node: Expression, scope?: Scope): string | undefined {
   switch (node.kind) {
     case 'column': {
       const namespace = node.table ? scope?.sourceCalled(node.table) : scope?.namespace;

@@ -26,11 +26,16 @@ import { bindHaving } from './having.js';
 import { defineWindows } from './named-windows.js';
 import { orderItems, outputsReferredTo, sorted, sortKey } from './ordering.js';
 import { bindQualify } from './qualify.js';
+import type { BoundFrom } from './relations.js';
 import { expandSelectList, namesOf } from './select-list.js';
 
 /** Binds the clauses in the order in which they take effect, ORDER BY included. */
-export function bindSelect(select: Select, surroundings: Surroundings, storedAs?: readonly SqlType[]): BoundQuery {
-  const from = select.from && bindFrom(select.from, surroundings);
+export function bindSelect(
+  select: Select,
+  surroundings: Surroundings,
+  storedAs?: readonly SqlType[],
+  from: BoundFrom | undefined = select.from && bindFrom(select.from, surroundings),
+): BoundQuery {
   const scope = new Scope(surroundings, 'WHERE', from?.namespace);
   scope.windows = select.windows && defineWindows(select.windows);
   const where = bindCondition(select.where, scope);
