@@ -40,6 +40,8 @@ const CALLS = [
   'min(s)',
   'max(day)',
   'var_pop(v)',
+  'median(v)',
+  'arg_max(price, id)',
   "string_agg(s, ',' ORDER BY id)",
   'count(*) FILTER (WHERE v > 3)',
 ];
@@ -156,4 +158,15 @@ test('a PIVOT finds its columns in the rows that its statement sees', async () =
   await db.query('ALTER TABLE t RENAME COLUMN v TO w');
   expect(await names('TABLE p')).toEqual(['s', '1']);
   expect(await names('SELECT (pivot + 1) AS summarize FROM (SELECT 1) pivot (pivot)')).toEqual(['summarize']);
+});
+
+test('SUMMARIZE describes each column of a table or a query', async () => {
+  const exact = 'column_name, min, max, avg::DOUBLE, std::DOUBLE, count, null_percentage';
+  const db = await compare([`SELECT ${exact} FROM (SUMMARIZE SELECT g, s, price FROM t)`], true);
+  // DuckDB only estimates the distinct values and the quartiles.
+  const rows = (await db.query('SUMMARIZE t')).textRows();
+  expect(rows.map(([name]) => name)).toEqual(['id', 'k', 'g', 'v', 's', 'wide', 'price', 'f', 'day']);
+  expect(rows[0].toSpliced(6, 1)).toEqual(['id', 'INT', '1', '60', '60', '30.5', '15', '30', '45', '60', '0.00']);
+  const empty = await db.query('SUMMARIZE SELECT s FROM t WHERE id < 0');
+  expect(empty.textRows()).toEqual([['s', 'TEXT', null, null, '0', null, null, null, null, null, '0', null]]);
 });

@@ -2,7 +2,7 @@ import { BIGINT, TEXT } from '../../../core/types.js';
 import { setOfComparison } from '../../../core/value-set.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { isNull, not, within } from '../../expr/predicates.js';
-import { allOf, constant } from '../../expr/trees.js';
+import { constant } from '../../expr/trees.js';
 import { filter, project } from '../../logical/nodes.js';
 import type { Computed } from '../../logical/plan.js';
 import type { Expression, Labelled, Unpivot } from '../../parse/ast.js';
@@ -39,7 +39,7 @@ export function bindUnpivot(unpivot: Unpivot, source: BoundFrom, surroundings: S
   const copy = repeatRows(entries.length, scope);
   const values = valueColumns.map(({ name }, place) => output(name, chosenBy(copy, choices[place])));
   const outputs = [...kept, output(nameColumn.name, chosenBy(copy, labels)), ...values];
-  const tests = includeNulls ? [] : [not(allOf(values.map(({ column }) => isNull(column))))];
+  const tests = includeNulls ? [] : values.map(({ column }) => not(isNull(column)));
   return {
     columns: outputs.map(({ column }) => column),
     build: () => filter(project(attachAll(source.build(), scope.attachments), outputs), tests),
