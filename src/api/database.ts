@@ -18,9 +18,10 @@ const WATCH_OPTIONS = ['signal', 'onProgress'];
 export class Database extends Session {
   readonly #engine: Engine;
   readonly #connection: Connection;
+  readonly #afterClose: (() => void) | undefined;
   #closing: Promise<void> | undefined;
 
-  constructor(store: Store) {
+  constructor(store: Store, afterClose?: () => void) {
     const engine = new Engine(store);
     const settings = engine.defaults;
     const connection = new Connection(engine, {
@@ -32,6 +33,7 @@ export class Database extends Session {
     });
     super(connection);
     this.#engine = engine;
+    this.#afterClose = afterClose;
     this.#connection = connection;
   }
 
@@ -121,7 +123,7 @@ export class Database extends Session {
 
   /** Lets calls under way finish, ends streams and rolls back open transactions. Jobs resume at the next open. */
   override close(): Promise<void> {
-    this.#closing ??= this.#engine.close().catch(rethrow);
+    this.#closing ??= this.#engine.close().finally(this.#afterClose).catch(rethrow);
     return this.#closing;
   }
 }

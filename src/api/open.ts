@@ -11,6 +11,7 @@ import { MAX_SEGMENT_ROWS } from '../segment/segment.js';
 import { Store } from '../table/store.js';
 import { checkCount, checkFlag, checkOptions, checkText, invalid } from './arguments.js';
 import { Database } from './database.js';
+import { makeTransientDirectory, removeTransientDirectory } from './transient-directory.js';
 
 export interface OpenOptions {
   /** Works beside a writer in another process, and never creates or changes the database. */
@@ -32,7 +33,10 @@ export interface OpenOptions {
 const MAX_THREADS = 256;
 const MIN_MEMORY_LIMIT = 2 ** 20;
 
-/** Opens the database in `directory`. A writable open creates it if it is missing. */
+/** In place of a directory: a new database that lasts until it is closed. */
+const TRANSIENT = ':memory:';
+
+/** Opens the database in `directory`, or with ':memory:' one that is not kept. A writable open creates it if it is missing. */
 export async function open(directory: string, options: OpenOptions = {}): Promise<Database> {
   checkText(directory, "the database's path");
   if (directory === '') throw invalid("the database's path is empty");
@@ -54,14 +58,19 @@ export async function open(directory: string, options: OpenOptions = {}): Promis
 
   const spill = createSpillSpace(resolve(spillDirectory), spillLimit);
   const memory = new MemoryBudget(createBudget(memoryLimit, threads + 1, spill));
+  const transient = directory === TRANSIENT;
+  if (transient && readOnly) throw invalid(`a ${TRANSIENT} database starts empty, so it cannot be opened read-only`);
+  const path = transient ? makeTransientDirectory(spill.directory) : resolve(directory);
+  const afterClose = transient ? (): void => removeTransientDirectory(path) : undefined;
   const pool = guarded(() => {
-    const context = new ThreadContext(resolve(directory), nodeFiles, memory);
+    const context = new ThreadContext(path, nodeFiles, memory);
     return new WorkerPool(context, threads, createRequire(import.meta.url).resolve('#worker'), options.serving);
   });
   try {
-    return new Database(await Store.open(pool, { readOnly, segmentRows }));
+    return new Database(await Store.open(pool, { readOnly, segmentRows }), afterClose);
   } catch (error) {
     await pool.close();
+    afterClose?.();
     rethrow(error);
   }
 }

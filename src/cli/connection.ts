@@ -108,7 +108,9 @@ export class Connection {
     });
   }
 
-  private async open(writes: boolean): Promise<Opened> {
+  private async open(toWrite: boolean): Promise<Opened> {
+    // There is no other writer to make way for, and opening again would lose the tables.
+    const writes = toWrite || this.path === ':memory:';
     // Opening again would silently end a transaction, so a write within a read-only one is left to fail.
     if (this.opened !== undefined && (!writes || !this.opened.readOnly || this.inTransaction)) return this.opened;
     const { threads, memoryLimit, spillDirectory, spillLimit } = this.options;

@@ -6,6 +6,7 @@ import { dirname, join, resolve } from 'node:path';
  * were made for them. Call it while the database is open, so that no other writer can have come in between.
  */
 export function undoOfCreating(path: string): (() => void) | undefined {
+  if (path === ':memory:') return undefined;
   const missing: string[] = [];
   for (let directory = resolve(path); !existsSync(directory); directory = dirname(directory)) missing.push(directory);
   if (missing.length === 0 && (!statSync(path).isDirectory() || readdirSync(path).length > 0)) return undefined;

@@ -91,7 +91,7 @@ export function addSqlCommand(program: Command): void {
     .description(
       'Runs SQL from the arguments, a file or standard input. With none of these, on a terminal, opens a shell.',
     )
-    .argument('<db>', 'the database directory; a statement that writes creates it')
+    .argument('<db>', 'the database directory, which a statement that writes creates; or :memory:')
     .argument('[statements...]', 'one or more statements')
     .option('-f, --file <path>', 'read the statements from a file')
     .addOption(new Option('--format <format>', 'how rows are printed').choices(RESULT_FORMATS).default('table'))

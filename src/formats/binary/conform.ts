@@ -63,6 +63,17 @@ export function conformRows(
   keepGoing: boolean,
   arena: BlockArena,
 ): ConformedRows {
+  const { good, badRows, notText } = convertRows(rows, conversions, keepGoing);
+  const held = good.columns.map((vector, i) => arena.hold([vector], conversions[i].to.type));
+  return { batch: borrowedBatch(good.length, held), bytes: arena.bytes, badRows, notText };
+}
+
+/** As `conformRows`, but a column that needs no change stays where it is. */
+export function convertRows(
+  rows: FileRows,
+  conversions: readonly Conversion[],
+  keepGoing: boolean,
+): Pick<ConformedRows, 'badRows' | 'notText'> & { readonly good: Batch } {
   const problems = new Map<number, Problem>();
   const report = (row: number, problem: Problem): void => void problems.set(row, problems.get(row) ?? problem);
   const notText = new Set<number>();
@@ -91,8 +102,7 @@ export function conformRows(
     const kept = firstRows(rows.length).filter((row) => !problems.has(row));
     good = gatherBatch(good, kept, kept.length);
   }
-  const held = good.columns.map((vector, i) => arena.hold([vector], conversions[i].to.type));
-  return { batch: borrowedBatch(good.length, held), bytes: arena.bytes, badRows, notText };
+  return { good, badRows, notText };
 }
 
 function findRounded(vector: Vector, from: SqlType, to: SqlType, onBad: OnBadValue): void {

@@ -44,6 +44,11 @@ export class Input {
     return new Input(name, stored, label === 'utf-8' ? undefined : label);
   }
 
+  /** Whether the content is just the bytes of the file that `name` leads to. Known once `head` has been called. */
+  get isPlainFile(): boolean {
+    return this.stored instanceof FileBytes && !this.gzipped && !this.encoding;
+  }
+
   /** The first `size` bytes of the content, or all if there are fewer. Call this before any other reading. */
   async head(size: number): Promise<Uint8Array> {
     const magic = new Uint8Array(2);
@@ -73,9 +78,10 @@ export class Input {
     };
   }
 
-  /** The content as a file, for formats that are read out of order. It is open until `stored.rest()`. */
-  async toFile(): Promise<OpenFile> {
-    if (this.gzipped) this.inflated ??= new StreamBytes(this.decoded(this.readerOf(this.stored)));
+  /** The content as a file, for formats that are read out of order. It is open until `stored.rest()`. Only `asText` is its encoding undone. */
+  async toFile(asText = false): Promise<OpenFile> {
+    const encoding = asText ? this.encoding : undefined;
+    if (this.gzipped || encoding) this.inflated ??= new StreamBytes(this.decoded(this.readerOf(this.stored)));
     return (this.inflated ?? this.stored).toFile().catch((error) => Promise.reject(readFailure(this.name, error)));
   }
 
@@ -145,7 +151,7 @@ function decoderFor(encoding: string): InstanceType<typeof TextDecoder> {
   }
 }
 
-function readFailure(file: string, cause: unknown): BitloomError {
+export function readFailure(file: string, cause: unknown): BitloomError {
   if (cause instanceof BitloomError) return cause;
   const { code, message = String(cause) } = Object(cause) as Partial<NodeJS.ErrnoException>;
   if (code === 'ENOENT') return new BitloomError('not_found', `${file} does not exist`, { file });

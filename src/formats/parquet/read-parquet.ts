@@ -2,11 +2,26 @@
 // Values go straight into vectors, which keeps decimals exact and makes no object for a value.
 
 import { randomUUID } from 'node:crypto';
-import { type FileMetaData, parquetMetadataAsync, parquetSchema, type RowGroup, type SchemaTree } from 'hyparquet';
+import {
+  type ColumnMetaData,
+  type FileMetaData,
+  parquetMetadataAsync,
+  parquetSchema,
+  type RowGroup,
+  type SchemaTree,
+} from 'hyparquet';
 import { Lingering } from '../../core/lingering.js';
 import { sum } from '../../core/sum.js';
 import type { SqlType } from '../../core/types.js';
-import { type ConformedRows, type Conversion, conformRows, fileRows, unreadable } from '../binary/conform.js';
+import type { Allocate } from '../../core/vector-ops.js';
+import {
+  type ConformedRows,
+  type Conversion,
+  conformRows,
+  type FileRows,
+  fileRows,
+  unreadable,
+} from '../binary/conform.js';
 import { type DeclaredColumn, TYPE_KEY } from '../binary/declared-types.js';
 import { BLOCK_BYTES, BlockArena } from '../blocks.js';
 import type { SharedFile } from '../input/stored-bytes.js';
@@ -15,6 +30,7 @@ import { prepareCodec, readRange } from './pages.js';
 import { ColumnReader, type RowRange } from './read-column.js';
 import { ListReader } from './read-list.js';
 import { NestedReader } from './read-nested.js';
+import { type ColumnStatistics, columnStatistics, STATISTICS_PARSERS } from './read-statistics.js';
 import { declaredColumn, isNested } from './schema.js';
 
 export interface ParquetSlice extends RowRange {
@@ -24,6 +40,10 @@ export interface ParquetSlice extends RowRange {
   readonly group: string;
   /** The average size of a value in the row group, before compression. */
   readonly valueBytes: number;
+  /** The rows of the file before the row group. */
+  readonly firstRow: number;
+  /** The row group's, for each of the file's columns. */
+  readonly statistics: readonly ColumnStatistics[];
 }
 
 export interface ParquetFooter {
@@ -47,11 +67,21 @@ export async function readFooter({
 }): Promise<ParquetFooter> {
   try {
     const slice = (start: number, end = file.size): ArrayBuffer => readRange(file, start, end).buffer;
-    const metadata = await parquetMetadataAsync({ byteLength: file.size, slice }, { geoparquet: false });
+    const metadata = await parquetMetadataAsync(
+      { byteLength: file.size, slice },
+      { geoparquet: false, parsers: STATISTICS_PARSERS },
+    );
     const noted = metadata.key_value_metadata?.find(({ key }) => key === TYPE_KEY)?.value?.split(';');
     markDurations(metadata);
-    const columns = parquetSchema(metadata).children.map((tree, i) => declaredColumn(tree, noted?.[i]));
-    return { columns, slices: metadata.row_groups.flatMap((group) => slicesOf(metadata, group)) };
+    const trees = parquetSchema(metadata).children;
+    const columns = trees.map((tree, i) => declaredColumn(tree, noted?.[i]));
+    let firstRow = 0;
+    const slices = metadata.row_groups.flatMap((group) => {
+      const own = slicesOf(metadata, trees, group, firstRow);
+      firstRow += Number(group.num_rows);
+      return own;
+    });
+    return { columns, slices };
   } catch (error) {
     throw unreadable(name, 'Parquet', error);
   }
@@ -60,10 +90,17 @@ export async function readFooter({
 /** No encoding stores a billion rows in less, so a footer that claims more is lying. */
 const MAX_GROUP_ROWS = 2 ** 31;
 
-function slicesOf(whole: FileMetaData, group: RowGroup): ParquetSlice[] {
+function slicesOf(
+  whole: FileMetaData,
+  trees: readonly SchemaTree[],
+  group: RowGroup,
+  firstRow: number,
+): ParquetSlice[] {
   const rows = Number(group.num_rows);
   if (!(rows >= 0 && rows <= MAX_GROUP_ROWS)) throw new RangeError('a row group has an impossible size');
-  // The statistics are of no use here, and are views that would take the whole footer along to each task.
+  const chunks = new Map(group.columns.map(({ meta_data }) => [meta_data?.path_in_schema[0], meta_data]));
+  const statistics = trees.map((tree) => columnStatistics(tree, chunks.get(tree.element.name)));
+  // The library's statistics are views that would take the whole footer along to each task.
   const columns = group.columns.map(({ file_offset, meta_data }) => ({
     file_offset,
     meta_data: meta_data && { ...meta_data, statistics: undefined },
@@ -79,7 +116,7 @@ function slicesOf(whole: FileMetaData, group: RowGroup): ParquetSlice[] {
   const bySize = Math.min((stored + rows * columns.length * CELL_BYTES) / sliceBytes, 2 ** 16);
   const step = Math.ceil(rows / Math.ceil(Math.max(bySize || 0, rows / MAX_SLICE_ROWS)));
   const slices: ParquetSlice[] = [];
-  const shared = { metadata, group: randomUUID(), valueBytes: stored / (rows * columns.length) };
+  const shared = { metadata, group: randomUUID(), firstRow, statistics, valueBytes: stored / (rows * columns.length) };
   for (let start = 0; start < rows; start += step) slices.push({ ...shared, start, end: Math.min(start + step, rows) });
   return slices;
 }
@@ -97,18 +134,65 @@ export interface SliceRequest {
 
 type Reader = ColumnReader | ListReader | NestedReader;
 
-/** For the row group that this thread last read a slice of, and where that ended. */
-const underWay = new Lingering(() => ({ group: '', row: 0, readers: [] as Reader[] }));
+/** Reads slices of row groups. One that lies after the last goes on from the pages that are open. */
+export class GroupReader {
+  private group = '';
+  private row = 0;
+  /** By the file's column. */
+  private readers: Reader[] = [];
+
+  /** Call `prepareCodecs` first. */
+  read(
+    file: SharedFile,
+    slice: ParquetSlice,
+    wanted: readonly number[],
+    conversions: readonly Conversion[],
+    allocate: Allocate,
+  ): FileRows {
+    if (this.group !== slice.group || this.row > slice.start) this.readers = [];
+    this.group = slice.group;
+    this.row = slice.end;
+    let trees: readonly SchemaTree[] | undefined;
+    return fileRows(slice.end - slice.start, wanted, (column, onBad, place) => {
+      if (!this.readers[column]) {
+        trees ??= parquetSchema(slice.metadata).children;
+        this.readers[column] = openColumn(file, slice, trees, column, conversions[place].from);
+      }
+      const reader = this.readers[column];
+      return reader instanceof ColumnReader ? reader.read(slice, allocate) : reader.read(slice, onBad);
+    });
+  }
+}
+
+function chunksOf({ metadata }: ParquetSlice): ColumnMetaData[] {
+  return metadata.row_groups[0].columns.flatMap(({ meta_data }) => meta_data ?? []);
+}
+
+export async function prepareCodecs(slices: readonly ParquetSlice[]): Promise<void> {
+  for (const codec of new Set(slices.flatMap(chunksOf).map((chunk) => chunk.codec))) await prepareCodec(codec);
+}
+
+function openColumn(
+  file: SharedFile,
+  slice: ParquetSlice,
+  trees: readonly SchemaTree[],
+  column: number,
+  type: SqlType,
+): Reader {
+  const tree = trees[column];
+  const { element } = tree;
+  const own = chunksOf(slice).filter((chunk) => chunk.path_in_schema[0] === element.name);
+  if (own.length === 0 || trees.some((other) => other !== tree && other.element.name === element.name)) {
+    throw new RangeError('a column has no data of its own');
+  }
+  if (type.kind === 'array') return new ListReader(file, own[0], tree, type.element);
+  return isNested(tree) ? new NestedReader(file, own, tree, type) : new ColumnReader(file, own[0], element, type);
+}
+
+const underWay = new Lingering(() => new GroupReader());
 
 /** Holds a slice's values between their pages and the output. */
 const scratch = new Lingering(() => new Uint8Array(BLOCK_BYTES));
-
-/** By the file's column. Those of the slice before, if this one lies after it. */
-function readersFor({ group, start, end }: ParquetSlice): Reader[] {
-  const held = underWay.get();
-  if (held.group !== group || held.row > start) held.readers = [];
-  return Object.assign(held, { group, row: end }).readers;
-}
 
 export async function readSlice({
   name,
@@ -119,30 +203,13 @@ export async function readSlice({
   keepGoing,
   output,
 }: SliceRequest): Promise<ConformedRows> {
-  const { metadata } = slice;
-  const trees = parquetSchema(metadata).children;
-  const chunks = metadata.row_groups[0].columns.flatMap(({ meta_data }) => meta_data ?? []);
   // Node frees a native decoder's buffers only as its event loop turns, which a steady flow of tasks would prevent.
   await new Promise(setImmediate);
   try {
-    for (const chunk of chunks) await prepareCodec(chunk.codec);
+    await prepareCodecs([slice]);
     // Nothing is awaited from here on, since the thread's other slices use the same readers and scratch.
-    const readers = readersFor(slice);
     const working = new BlockArena(scratch.get());
-    const open = (tree: SchemaTree, type: SqlType): Reader => {
-      const { element } = tree;
-      const own = chunks.filter((chunk) => chunk.path_in_schema[0] === element.name);
-      if (own.length === 0 || trees.some((other) => other !== tree && other.element.name === element.name)) {
-        throw new RangeError('a column has no data of its own');
-      }
-      if (type.kind === 'array') return new ListReader(file, own[0], tree, type.element);
-      return isNested(tree) ? new NestedReader(file, own, tree, type) : new ColumnReader(file, own[0], element, type);
-    };
-    const read = fileRows(slice.end - slice.start, wanted, (column, onBad, place) => {
-      readers[column] ??= open(trees[column], conversions[place].from);
-      const reader = readers[column];
-      return reader instanceof ColumnReader ? reader.read(slice, working.allocate) : reader.read(slice, onBad);
-    });
+    const read = underWay.get().read(file, slice, wanted, conversions, working.allocate);
     const rows = conformRows(read, conversions, keepGoing, new BlockArena(output));
     working.used = 0;
     return rows;

@@ -20,6 +20,11 @@ export interface Chunk {
   readonly last: boolean;
 }
 
+/** Where a chunk lies in its input's content. */
+export interface TextSpan extends Pick<Chunk, 'length' | 'last'> {
+  readonly offset: number;
+}
+
 export function blockSizeFor(length: number): number {
   return 2 * (length + LOOKAHEAD_BYTES);
 }

@@ -1,7 +1,9 @@
 import type { Field, SqlType } from '../../core/types.js';
 import type { Batch } from '../../core/vector.js';
 import type { Table, View } from '../../table/catalog.js';
+import type { FileSet } from '../logical/files.js';
 import type { QualifiedName } from '../parse/ast.js';
+import type { FileCall } from '../parse/files.js';
 import type { PivotValues } from './relational/pivot.js';
 
 /** What a name in FROM stands for. System tables are ready rows. */
@@ -28,10 +30,15 @@ export interface Catalog {
   names(): readonly string[];
 }
 
-/** With `array`, as in `= ANY($1)`, it is the type of the elements. */
+export interface FileCatalog {
+  /** `paths` are the call's, with parameters filled in. */
+  find(call: FileCall, paths: readonly string[]): FileSet;
+}
 
 export interface BindContext {
   readonly catalog: Catalog;
+  /** Without it, no file can be named. */
+  readonly files?: FileCatalog;
   /** Null binds every parameter as a NULL of the type it meets, to describe a statement without running it. */
   readonly parameters: readonly unknown[] | null;
   /** Absent where no query can be run to find them. */

@@ -19,6 +19,7 @@ import { runIndexAggregate } from './aggregate/index-aggregate.js';
 import { runAggregate } from './aggregate/plan-aggregate.js';
 import type { ExecuteOptions } from './execute.js';
 import { runExpand } from './expand.js';
+import { filesSpec } from './files/file-source.js';
 import { filtersThrough, type PushedFilter } from './join/filter-routing.js';
 import { openJoin } from './join/plan-join.js';
 import { relationOfCollected } from './pipeline/collect-sink.js';
@@ -180,6 +181,8 @@ export class Executor {
     switch (operator.kind) {
       case 'scan':
         return [await openScan(this, operator, pushed, this.keyUses)];
+      case 'files':
+        return [new OpenPipeline(filesSpec(operator))];
       case 'stored':
         return [new OpenPipeline(this.storedRows(operator.plan))];
       case 'values':

@@ -8,6 +8,7 @@ import type { FilterPass, IndexAggregateOperator, Operator, ScanOperator } from 
 import { AccessPath } from './access/access-path.js';
 import { type AccessNode, explainAccess } from './access/explain.js';
 import type { Execution } from './execute.js';
+import { filesSpec, runCount } from './files/file-source.js';
 import { indexLookups } from './join/join-filter.js';
 import type { ScanRecord } from './query-profile.js';
 import { createScanProfile } from './scan/scan-profile.js';
@@ -105,6 +106,12 @@ class Explainer {
         return { title: 'Spilled Rows' };
       case 'values':
         return { title: 'Values' };
+      case 'files': {
+        const { files, columns } = filesSpec(operator);
+        const names = columns.map(({ column }) => column.name);
+        const share = `Parts Read: ${runCount(files.parts)} of ${runCount(operator.plan.files.parts)}`;
+        return { title: `File Scan on ${files.label}`, details: [...list('Columns', names), share] };
+      }
       case 'series':
         return { title: 'Series' };
       case 'filter':

@@ -5,6 +5,7 @@ import type { Expand, Plan, Window } from './plan.js';
 export function outputColumns(plan: Plan): readonly ColumnExpr[] {
   switch (plan.kind) {
     case 'scan':
+    case 'files':
       return plan.columns.map(({ column }) => column);
     case 'values':
     case 'union':

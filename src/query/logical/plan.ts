@@ -2,6 +2,7 @@ import type { Batch } from '../../core/vector.js';
 import type { KeptRows } from '../../segment/rows/stored-rows.js';
 import type { ColumnDefinition, Table } from '../../table/catalog.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
+import type { FileSet } from './files.js';
 
 /** A column that a node computes. */
 export interface Computed {
@@ -31,6 +32,18 @@ export interface Scan extends Node<'scan', readonly []> {
   readonly filters: readonly Expr[];
   /** Only these rows are read. A search sets this once the plan is made, and owns their memory. */
   readonly within?: KeptRows;
+}
+
+export interface FileColumn {
+  readonly column: ColumnExpr;
+  /** Among the files' fields. */
+  readonly place: number;
+}
+
+/** Reads outside files where they lie. */
+export interface FileScan extends Node<'files', readonly []> {
+  readonly files: FileSet;
+  readonly columns: readonly FileColumn[];
 }
 
 /** Rows known when the statement is bound: VALUES, a system table, or the one empty row of a SELECT with no FROM. */
@@ -222,7 +235,20 @@ export interface Shared extends Node<'shared', readonly [Plan]> {
 
 /** Relational operators: what the binder makes, the planner rewrites and the executor runs. */
 export type Plan =
-  Scan | Values | Series | Filter | Project | Aggregate | Join | Sort | Window | Expand | Limit | Union | Shared;
+  | Scan
+  | FileScan
+  | Values
+  | Series
+  | Filter
+  | Project
+  | Aggregate
+  | Join
+  | Sort
+  | Window
+  | Expand
+  | Limit
+  | Union
+  | Shared;
 
 export interface Query {
   readonly plan: Plan;

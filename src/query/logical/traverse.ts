@@ -54,6 +54,7 @@ export function expressionsOf(plan: Plan): readonly Expr[] {
   switch (plan.kind) {
     case 'values':
     case 'series':
+    case 'files':
     case 'limit':
       return [];
     case 'scan':
@@ -85,6 +86,7 @@ export function mapExpressions(plan: Plan, change: (expr: Expr) => Expr): Plan {
   switch (plan.kind) {
     case 'values':
     case 'series':
+    case 'files':
     case 'limit':
       return plan;
     case 'scan':
@@ -122,6 +124,8 @@ export function mapDefinitions(plan: Plan, change: (column: ColumnExpr) => Colum
     case 'limit':
       return plan;
     case 'scan':
+      return { ...plan, columns: plan.columns.map(define) };
+    case 'files':
       return { ...plan, columns: plan.columns.map(define) };
     case 'values':
     case 'union':

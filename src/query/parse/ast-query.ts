@@ -1,5 +1,6 @@
 import type { Comparison } from '../../core/value-set.js';
 import type { Reshaping } from './ast-reshaping.js';
+import type { FileCall } from './files.js';
 
 export interface Located {
   /** Offset into the SQL text. Absent in trees that were built by a program. */
@@ -256,7 +257,12 @@ export interface JoinedTables extends Node<'join'> {
   readonly using?: readonly Name[] | 'natural';
 }
 
-export type FromItem = TableReference | DerivedTable | TableFunction | JoinedTables | Reshaping;
+/** A path in quotes, or a call such as `read_csv(...)`. */
+export interface FileReference extends Node<'files'>, FileCall, Name {
+  readonly alias?: Alias;
+}
+
+export type FromItem = TableReference | DerivedTable | TableFunction | FileReference | JoinedTables | Reshaping;
 
 export interface Star extends Node<'star'> {
   readonly table?: QualifiedName;

@@ -233,6 +233,7 @@ export type StatementBody =
   | (Node<'deallocate' | 'savepoint' | 'release' | 'rollbackTo'> & { readonly name: string })
   /** In lower case. */
   | (Node<'showSetting'> & { readonly name: string })
+  | (Node<'describeQuery'> & { readonly query: QueryExpression })
   | (Node<'showIndex' | 'showCreateTable' | 'describe'> & { readonly table: QualifiedName })
   /** With no ids, every unfinished job of the table. */
   | (Node<'cancelJobs'> & { readonly table: QualifiedName; readonly jobIds: readonly number[] })

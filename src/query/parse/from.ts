@@ -3,6 +3,7 @@ import { parseCall } from './calls.js';
 import type { Cursor } from './cursor.js';
 import { unsupported } from './errors.js';
 import { parseExpression } from './expressions.js';
+import { atFiles, parseFiles } from './files.js';
 import { functionName } from './primaries.js';
 import { atQuery, continueQuery, parseQuery, QUERY_LEVELS } from './queries.js';
 import { atReshapingClause, parseReshapingClause } from './reshaping.js';
@@ -59,6 +60,7 @@ function parsePlainItem(cursor: Cursor): FromItem {
   // A function may read the tables before it anyway.
   if (cursor.at('lateral') && cursor.peek().key !== '(') cursor.take();
   if (cursor.accept('(')) return parseParenthesizedItem(cursor, position);
+  if (atFiles(cursor)) return { kind: 'files', ...parseFiles(cursor), alias: parseAlias(cursor) };
   const table = cursor.qualifiedName();
   if (!cursor.at('(')) return { kind: 'table', table, alias: parseAlias(cursor), position };
   const call = parseCall(cursor, functionName(table.schema ? [{ name: table.schema, position }, table] : [table]));

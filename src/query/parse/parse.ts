@@ -4,6 +4,7 @@ import type { Explain, Statement, StatementBody } from './ast.js';
 import { parseCreate } from './create.js';
 import { Cursor } from './cursor.js';
 import { unsupported } from './errors.js';
+import { atFiles, parseFiles } from './files.js';
 import { MISSING_STATEMENTS } from './keywords.js';
 import { scanToken } from './lexer.js';
 import { parseHint, parseOptionList } from './options.js';
@@ -92,6 +93,11 @@ function parseExplain(cursor: Cursor): Explain {
 }
 
 function parseDescribe(cursor: Cursor): StatementBody {
+  if (atQuery(cursor) || cursor.at('(')) return { kind: 'describeQuery', query: parseQuery(cursor) };
+  if (atFiles(cursor)) {
+    const from = { kind: 'files', ...parseFiles(cursor) } as const;
+    return { kind: 'describeQuery', query: { kind: 'select', items: [{ expression: { kind: 'star' } }], from } };
+  }
   return { kind: 'describe', table: cursor.qualifiedName() };
 }
 

@@ -28,6 +28,13 @@ export class Lowering {
     switch (plan.kind) {
       case 'scan':
         return lowerScan(plan, needs);
+      case 'files':
+        return { kind: 'files', plan, inputs: [], needs, filters: [] };
+      case 'filter': {
+        const { filters } = plan;
+        const input = this.lower(plan.inputs[0], needing(needs, filters));
+        return { kind: 'filter', plan, inputs: [input.kind === 'files' ? { ...input, filters } : input], needs };
+      }
       case 'project': {
         const outputs = plan.outputs.filter(({ column }) => needs.has(column.id));
         return { kind: 'project', plan, inputs: [this.lowerFor(plan.inputs[0], outputs)], needs, outputs };

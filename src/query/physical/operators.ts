@@ -49,6 +49,11 @@ export interface ScanOperator extends Node<logical.Scan, readonly []> {
   readonly topKey?: TopKey;
 }
 
+export interface FilesOperator extends Node<logical.FileScan, readonly []> {
+  /** Those of the filter directly above, which still tests the rows. Here they only rule out row groups. */
+  readonly filters: readonly Expr[];
+}
+
 /** One evaluation of a scan's filters by kernels, and all that is wanted of the rows that pass. They are always counted. */
 export interface FilterPass {
   readonly scan: ScanOperator;
@@ -101,6 +106,7 @@ export interface SharedOperator extends Node<logical.Shared, readonly [Operator]
 /** The physical plan: what the executor runs and EXPLAIN shows. A 'stored' node's rows are in a temporary file. */
 export type Operator =
   | ScanOperator
+  | FilesOperator
   | IndexAggregateOperator
   | FetchOperator
   | SortOperator

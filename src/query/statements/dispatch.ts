@@ -1,6 +1,7 @@
 import type { Transaction } from '../../table/transaction.js';
 import { runExplain } from './inspect/explain.js';
 import {
+  describeQuery,
   describeTable,
   showAllSettings,
   showCreateTable,
@@ -20,6 +21,7 @@ import type { StatementScope } from './scope.js';
 export function runRead(statement: StatementWith<'read'>, scope: StatementScope): Outcome | Promise<Outcome> {
   switch (statement.kind) {
     case 'query':
+      scope.files.allowGuesses();
       return scope.select(statement.query);
     case 'explain':
       return runExplain(statement, scope);
@@ -31,6 +33,8 @@ export function runRead(statement: StatementWith<'read'>, scope: StatementScope)
       return done();
     case 'describe':
       return describeTable(statement.table, scope);
+    case 'describeQuery':
+      return describeQuery(statement.query, scope);
     case 'showAll':
       return showAllSettings(scope.call.settings);
     case 'showCreateTable':

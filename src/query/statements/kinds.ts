@@ -28,6 +28,7 @@ const KINDS = {
   copyTo: ['read', 'COPY'],
   analyze: ['read', 'ANALYZE'],
   describe: ['read', 'SHOW'],
+  describeQuery: ['read', 'SHOW'],
   showAll: ['read', 'SHOW'],
   showCreateTable: ['read', 'SHOW'],
   showIndex: ['read', 'SHOW'],

@@ -14,7 +14,7 @@ export interface Outcome {
   /** Rows returned or changed. */
   readonly rowCount: number;
   readonly stats: QueryStats;
-  /** What a COPY passed over or converted, in sentences for the user. */
+  /** What a COPY or the reading of a file passed over or converted, in sentences for the user. */
   readonly notes?: readonly string[];
   /** Replaces the statement's usual command tag. */
   readonly command?: string;
@@ -27,6 +27,7 @@ export interface RowStream {
   readonly fields: readonly Field[];
   /** The rows can be read once, by this or by `lendTo`. */
   readonly batches: AsyncIterable<Batch>;
+  readonly notes?: Outcome['notes'];
   /** So far. */
   readonly stats: QueryStats;
   lendTo<T>(borrower: Borrower<T>): AsyncIterable<T>;

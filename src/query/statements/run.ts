@@ -2,9 +2,10 @@
 
 import { BitloomError } from '../../core/errors.js';
 import type { Field, SqlType } from '../../core/types.js';
-import { bindQuery, PivotValuesWanted } from '../bind/bind.js';
+import { bindQuery } from '../bind/bind.js';
 import type { Statement } from '../parse/ast.js';
 import { runRead, runWrite } from './dispatch.js';
+import { startStream } from './files/start-stream.js';
 import { EXPLAIN_FIELDS, runExplain } from './inspect/explain.js';
 import { commandOf, explainsChange, needs, type StatementWith } from './kinds.js';
 import { done, type Outcome, type RowStream } from './outcome.js';
@@ -13,7 +14,7 @@ import { bindChange } from './rows/changes.js';
 import { copyFrom } from './rows/copy.js';
 import { QueryStream } from './rows/query-stream.js';
 import { awaitTypeChanges } from './schema/type-changes.js';
-import type { CallOptions } from './scope.js';
+import type { CallOptions, StatementScope } from './scope.js';
 import type { Connection, Request } from './session/connection.js';
 import { controlSession, controlTransaction } from './session/control.js';
 
@@ -36,26 +37,39 @@ export function runStatement(
     );
   }
   if (needs(statement, 'read'))
-    return connection.read(request, (scope) => withPivotValues(scope, () => runRead(statement, scope)));
+    return connection.read(request, (scope) => complete(scope, () => runRead(statement, scope)));
   if (needs(statement, 'session')) return controlSession(connection, statement, options);
   if (needs(statement, 'transaction')) return controlTransaction(connection, statement);
   if (needs(statement, 'load')) {
     return connection.writeInBulk(request, (scope, transaction) => copyFrom(statement, scope, transaction));
   }
   if (needs(statement, 'write')) {
-    return connection.write(request, (scope, transaction) =>
-      withPivotValues(scope, () => runWrite(statement, scope, transaction)),
-    );
+    return write(connection, statement, request);
   }
   connection.requireNoTransaction(statement.kind === 'createTableAs' ? 'CREATE TABLE' : commandOf(statement));
   if (needs(statement, 'maintain')) return vacuum(connection, statement, request);
   return define(connection, statement as StatementWith<'define'>, request);
 }
 
-async function define(connection: Connection, statement: StatementWith<'define'>, request: Request): Promise<Outcome> {
-  const outcome = await connection.write(request, (scope, transaction) =>
-    withPivotValues(scope, () => runWrite(statement, scope, transaction)),
+function write(
+  connection: Connection,
+  statement: StatementWith<'write' | 'define'>,
+  request: Request,
+): Promise<Outcome> {
+  return connection.write(request, (scope, transaction) =>
+    complete(scope, () => runWrite(statement, scope, transaction)),
   );
+}
+
+/** Runs a statement to its end, and adds the notes from the files that it read. */
+async function complete(scope: StatementScope, run: () => Outcome | Promise<Outcome>): Promise<Outcome> {
+  const outcome = await withPivotValues(scope, run);
+  const { notes } = scope.files;
+  return notes.length > 0 ? { ...outcome, notes } : outcome;
+}
+
+async function define(connection: Connection, statement: StatementWith<'define'>, request: Request): Promise<Outcome> {
+  const outcome = await write(connection, statement, request);
   if (outcome.typeChanges?.length)
     await awaitTypeChanges(connection.engine, outcome.typeChanges, request.options.signal);
   return outcome;
@@ -66,17 +80,11 @@ export function streamQuery(
   statement: Statement & { readonly kind: 'query' },
   parameters: readonly unknown[],
   options: CallOptions,
-): RowStream | Outcome | Promise<Outcome> {
-  try {
-    return connection.stream(requestFor(statement, parameters, options), (scope, release) => {
-      const bound = bindQuery(statement.query, scope);
-      return new QueryStream(bound.columns, scope.start(bound), release);
-    });
-  } catch (error) {
-    // A stream must know its columns at once, so this result is made whole.
-    if (error instanceof PivotValuesWanted) return runStatement(connection, statement, parameters, options);
-    throw error;
-  }
+): Promise<RowStream> {
+  return connection.stream(requestFor(statement, parameters, options), async (scope, release) => {
+    const execution = await withPivotValues(scope, () => startStream(statement.query, scope));
+    return new QueryStream(execution.columns, execution, release, scope.files.notes);
+  });
 }
 
 /** Binds a statement with its parameters unknown, and changes nothing. */
@@ -93,7 +101,14 @@ export function describeStatement(
     withPivotValues(scope, async () => {
       // The values of a PIVOT may depend on the parameters, which are not known yet.
       const pivotValues = parameters.length === 0 ? scope.pivotValues : undefined;
-      const context = { catalog: scope.catalog, pivotValues, parameters: null, standIns, parameterTypes };
+      const context = {
+        catalog: scope.catalog,
+        files: scope.files,
+        pivotValues,
+        parameters: null,
+        standIns,
+        parameterTypes,
+      };
       const inner = statement.kind === 'explain' ? statement.statement : statement;
       let fields: readonly Field[] = [];
       if (inner.kind === 'query') fields = bindQuery(inner.query, context).columns;

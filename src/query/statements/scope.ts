@@ -10,6 +10,7 @@ import type { Query } from '../logical/plan.js';
 import type { QueryExpression } from '../parse/ast.js';
 import { optimize } from '../plan/optimize.js';
 import type { SnapshotCatalog } from './catalog.js';
+import { StatementFiles } from './files/statement-files.js';
 import { type Outcome, rowsOutcome } from './outcome.js';
 import type { Settings } from './session/settings.js';
 
@@ -43,6 +44,7 @@ export class StatementScope implements BindContext {
   readonly catalog: SnapshotCatalog;
   readonly call: Call;
   readonly pivotValues: PivotValues = new Map();
+  readonly files: StatementFiles = new StatementFiles(this);
 
   constructor(store: Store, catalog: SnapshotCatalog, call: Call) {
     this.store = store;

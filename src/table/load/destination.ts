@@ -32,6 +32,13 @@ interface Column {
   evidence: Evidence;
 }
 
+/** What a new table's `Destination` knows, as data that can go to another thread. */
+export interface DestinationState {
+  readonly columns: readonly Readonly<Column>[];
+  readonly usualMark: DecimalMark;
+  readonly options: LoadOptions;
+}
+
 /** The columns that a load fills, and what is known of them so far. For a new table, both grow as the load reads. */
 export class Destination {
   /** Whether the columns come from the source. */
@@ -42,7 +49,19 @@ export class Destination {
   private readonly columns: Column[] = [];
   private decided: readonly ColumnPlan[] | undefined;
 
-  constructor(columns: readonly ColumnSpec[] | undefined, options: LoadOptions) {
+  static restore({ columns, usualMark, options }: DestinationState): Destination {
+    const destination = new Destination(undefined, options);
+    destination.usualMark = usualMark;
+    for (const column of columns) destination.columns.push({ ...column });
+    return destination;
+  }
+
+  /** `statedType` may fix the type of a column that the source brings. */
+  constructor(
+    columns: readonly ColumnSpec[] | undefined,
+    options: LoadOptions,
+    private readonly statedType?: (column: string) => SqlType | undefined,
+  ) {
     this.open = columns === undefined;
     this.options = options;
     for (const { name, type, nullable, defaultValue } of columns ?? []) {
@@ -54,6 +73,15 @@ export class Destination {
         evidence: this.noEvidenceFor(type),
       });
     }
+  }
+
+  get state(): DestinationState {
+    return { columns: this.columns.map((column) => ({ ...column })), usualMark: this.usualMark, options: this.options };
+  }
+
+  /** Whether no value so far could mean two things. */
+  get settled(): boolean {
+    return !this.plans.some((plan) => ambiguityOf(plan, this.options));
   }
 
   get names(): string[] {
@@ -193,9 +221,10 @@ export class Destination {
 
   private add(name: string, file: string, key?: string): number {
     if (this.columns.length === MAX_FIELDS) throw tooManyFields(file);
-    const evidence = this.noEvidenceFor(undefined);
+    const declared = this.statedType?.(name);
+    const evidence = this.noEvidenceFor(declared);
     this.decided = undefined;
-    return this.columns.push({ name, key, nullable: true, defaultValue: null, declared: undefined, evidence }) - 1;
+    return this.columns.push({ name, key, nullable: true, defaultValue: null, declared, evidence }) - 1;
   }
 
   private checked(fields: number[], file: string): number[] {

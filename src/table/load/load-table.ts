@@ -1,10 +1,8 @@
 import { BitloomError, throwIfAborted } from '../../core/errors.js';
 import { sameName } from '../../core/names.js';
-import { sum } from '../../core/sum.js';
 import { BlockPool } from '../../formats/blocks.js';
-import { detectFormat, SIGNATURE_BYTES, splitFileName } from '../../formats/input/detect-format.js';
+import { splitFileName } from '../../formats/input/detect-format.js';
 import { Input, type InputSource } from '../../formats/input/input.js';
-import type { InputFormat } from '../../formats/read-options.js';
 import { usualIndexKind } from '../../index/kinds.js';
 import { hasIndexOfKind, type SegmentEntry, type TableSchema } from '../catalog.js';
 import type { TableSpec } from '../definitions.js';
@@ -13,6 +11,7 @@ import type { SegmentTarget } from '../segment-target.js';
 import type { Store } from '../store.js';
 import type { Transaction } from '../transaction.js';
 import { Destination } from './destination.js';
+import { formatOf, openSources, wakeWorkers } from './open-sources.js';
 import {
   checkLoadOptions,
   type LoadOptions,
@@ -24,8 +23,6 @@ import { Pass } from './pass.js';
 import { checkRejectsPath } from './rejects.js';
 import type { Load, RowSource } from './row-source.js';
 import { survey } from './text-layout.js';
-import { TextSource } from './text-source.js';
-import { ArrowSource, ParquetSource } from './typed-source.js';
 
 export interface LoadScope {
   readonly store: Store;
@@ -68,14 +65,11 @@ export async function loadTable(
   }
 }
 
-/** Enough input to be worth starting a worker for, before there is a task for it. */
-const BYTES_PER_WORKER = 8 * 2 ** 20;
-
 class TableLoad {
   private readonly scope: LoadScope;
   private readonly table: string;
   private readonly options: LoadOptions;
-  private readonly sources: RowSource[] = [];
+  private sources: readonly RowSource[] = [];
   private lastPass: Pass | undefined;
 
   constructor(scope: LoadScope, table: string, options: LoadOptions) {
@@ -86,7 +80,7 @@ class TableLoad {
 
   async run(inputs: readonly Input[]): Promise<LoadResult> {
     const { store, transaction } = this.scope;
-    this.wakeWorkers(inputs);
+    wakeWorkers(store.pool, inputs);
     const pin = (transaction ?? store).pin();
     const exists = pin.snapshot.table(this.table) !== undefined;
     pin.release();
@@ -99,12 +93,6 @@ class TableLoad {
     }
     const columns = destination.plans.map(({ name, type }) => ({ name, type }));
     return { rows, rejected, created: !exists, columns, notes };
-  }
-
-  /** Lets the workers start side by side, while one of them looks at the first rows. */
-  private wakeWorkers(inputs: readonly Input[]): void {
-    const bytes = sum(inputs, (input) => input.stored.size ?? 0);
-    this.scope.store.pool.wake(Math.floor(bytes / BYTES_PER_WORKER));
   }
 
   private async append(inputs: readonly Input[]): Promise<Load> {
@@ -146,17 +134,8 @@ class TableLoad {
     const { store, copying, timeZone } = this.scope;
     const { pool } = store;
     const load = { pool, blocks: pool.context.local(BlockPool), options: this.options, destination, copying, timeZone };
-    for (const input of inputs) {
-      throwIfAborted(this.options.signal);
-      const format = await this.formatOf(input);
-      if (format === 'parquet') this.sources.push(await ParquetSource.open(input, load));
-      else if (format === 'arrow') this.sources.push(await ArrowSource.open(input, load));
-      else this.sources.push(await TextSource.open(input, format, load));
-      await input.stored.rest();
-    }
-    if (destination.plans.length > 0) return load;
-    const file = inputs[0].name;
-    throw new BitloomError('data', `${file} is empty, so there are no columns to make a table of`, { file });
+    this.sources = await openSources(inputs, load);
+    return load;
   }
 
   /** Evidence only grows, so the passes end. Nearly always there is one, or else two. */
@@ -175,17 +154,12 @@ class TableLoad {
     }
   }
 
-  private async formatOf(input: Input): Promise<InputFormat> {
-    const head = await input.head(SIGNATURE_BYTES);
-    return this.options.format ?? detectFormat(input.name, head);
-  }
-
   /** The schema that a .tbl file's name stands for, if the file has that many fields. */
   private async standardSpec(input: Input): Promise<TableSpec | undefined> {
     const { stem, extension } = splitFileName(input.name);
     // A stream has no name, so that of the table stands in.
     const spec = this.scope.standardSchemas?.(extension === 'tbl' ? stem : this.table.toLowerCase());
-    if (!spec || this.options.columns || (await this.formatOf(input)) !== 'tbl') return undefined;
+    if (!spec || this.options.columns || (await formatOf(input, this.options)) !== 'tbl') return undefined;
     const { width, filledWidth } = await survey(input, 'tbl', undefined, this.options, this.scope.store.pool);
     const count = spec.columns.length;
     return (filledWidth <= count && count <= width) || width === 0 ? spec : undefined;

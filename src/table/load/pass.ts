@@ -26,7 +26,21 @@ export class Pass {
 
   /** Gives no segments if another pass is needed. */
   async run(target: SegmentTarget): Promise<SegmentEntry[] | undefined> {
-    const { destination, options, blocks, pool } = this.load;
+    const { options, blocks, pool } = this.load;
+    const sink = new SegmentSink(pool, target);
+    try {
+      const stood = await this.read((piece) => sink.add(piece, () => blocks.give(piece.block)));
+      const segments = stood ? await sink.finish() : undefined;
+      throwIfAborted(options.signal);
+      return segments;
+    } finally {
+      await sink.stop();
+    }
+  }
+
+  /** Gives the pieces to `take` for as long as the plans stand, and says whether they did to the end. */
+  async read(take: (piece: Piece, source: RowSource) => void | Promise<void>): Promise<boolean> {
+    const { destination, options, blocks } = this.load;
     const { plans } = destination;
     const sizes = this.sources.map(({ input }) => input.stored.size);
     const totalBytes = sizes.reduce(
@@ -34,7 +48,6 @@ export class Pass {
       0,
     );
     const rejects = options.rejects === undefined ? undefined : await RejectsFile.create(options.rejects);
-    const sink = new SegmentSink(pool, target);
     let bytes = 0;
     try {
       for (const source of this.sources) {
@@ -44,18 +57,15 @@ export class Pass {
           this.overturned ||= piece.outgrown || !samePlans(plans, destination.plans);
           await this.count(piece, source, rejects);
           if (this.overturned) blocks.give(piece.block);
-          else await sink.add(piece, () => blocks.give(piece.block));
+          else await take(piece, source);
           bytes = before + piece.progress;
           options.onProgress?.({ bytes, totalBytes, rows: this.rows });
         }
         await source.input.stored.rest();
       }
       destination.requireSettled();
-      const segments = this.overturned ? undefined : await sink.finish();
-      throwIfAborted(options.signal);
-      return segments;
+      return !this.overturned;
     } finally {
-      await sink.stop();
       await rejects?.close();
     }
   }

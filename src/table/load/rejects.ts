@@ -5,7 +5,10 @@ import { bufferOf } from '../../formats/ascii.js';
 import type { BadRow } from '../../formats/records/chunk.js';
 import type { RowSource } from './row-source.js';
 
-export function badRowError({ input, unit }: RowSource, row: BadRow): BitloomError {
+export function badRowError(
+  { input, unit }: Pick<RowSource, 'unit'> & { readonly input: { readonly name: string } },
+  row: BadRow,
+): BitloomError {
   const { line, column, reason, code = 'data', sqlState } = row;
   const place = `${input.name}, ${unit} ${line}${column === undefined ? '' : `, column ${column}`}`;
   return new BitloomError(code, `${place}: ${reason}`, { file: input.name, line, column, sqlState });

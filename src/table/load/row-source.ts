@@ -3,7 +3,7 @@ import type { Batch } from '../../core/vector.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import type { BlockPool } from '../../formats/blocks.js';
 import type { Input } from '../../formats/input/input.js';
-import type { BadRow } from '../../formats/records/chunk.js';
+import type { BadRow, TextSpan } from '../../formats/records/chunk.js';
 import type { Destination } from './destination.js';
 import type { LoadOptions } from './options.js';
 
@@ -17,6 +17,8 @@ export interface Load {
   /** For COPY, which must read back whatever it writes. */
   readonly copying?: boolean;
   readonly timeZone?: string;
+  /** Runs the first look at each input, if the pool is not to. */
+  readonly surveyor?: Pick<WorkerPool, 'run'>;
 }
 
 /** A run of rows from one input. */
@@ -34,6 +36,8 @@ export interface Piece {
   readonly outgrown: boolean;
   /** The input's stored bytes used so far. */
   readonly progress: number;
+  /** For text: the chunk that gave these rows. */
+  readonly span?: TextSpan;
 }
 
 /** One input, with its fields matched to the table's columns. */

@@ -60,7 +60,7 @@ export async function survey(
   format: InputFormat,
   columns: readonly Field[] | undefined,
   { signal: _signal, onProgress: _onProgress, ...options }: LoadOptions,
-  pool: WorkerPool,
+  pool: Pick<WorkerPool, 'run'>,
 ): Promise<CsvSurvey & { readonly head: Head }> {
   for (let size = SAMPLE_BYTES; size <= MAX_RECORD_BYTES; size *= 4) {
     const head = await readHead(input, size);
@@ -75,7 +75,7 @@ export async function csvShape(input: Input, format: InputFormat, load: Load): P
   const { destination, options, pool } = load;
   const file = input.name;
   const known = destination.open ? undefined : destination.byPosition(0, file).map((i) => destination.plans[i]);
-  const found = await survey(input, format, known, options, pool);
+  const found = await survey(input, format, known, options, load.surveyor ?? pool);
   const { dialect, header, width, head } = found;
   // A header that the user has vouched for, and that names no column, is passed over as PostgreSQL would.
   const matcher = new NameMatcher(destination.names, true);

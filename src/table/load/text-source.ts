@@ -3,6 +3,7 @@ import { mapInOrder } from '../../core/concurrency.js';
 import { BitloomError, throwIfAborted } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { UTC } from '../../core/time-zones.js';
+import { totalLength } from '../../core/vector-ops.js';
 import { BlockPool } from '../../formats/blocks.js';
 import type { CsvLayout } from '../../formats/csv/csv-parser.js';
 import { ColumnSums, type TotalsRow } from '../../formats/csv/totals-row.js';
@@ -31,8 +32,10 @@ export class TextSource implements RowSource {
   readonly input: Input;
   readonly unit = 'line';
   private readonly load: Load;
-  private readonly shape: TextShape;
-  private readonly rules: FieldRules;
+  readonly shape: TextShape;
+  readonly rules: FieldRules;
+  /** How many rows `shape.sample` holds. */
+  sampleRows = 0;
   /** A last row that looks like totals. */
   private totals: (TotalsRow & { readonly line: number }) | undefined;
 
@@ -73,6 +76,7 @@ export class TextSource implements RowSource {
     // The first look at JSON finds the keys, and the second their types.
     for (let again = !source.rules.strict; again; ) {
       const parsed = await source.parse(shape.sample, true);
+      source.sampleRows = totalLength(parsed.result.batches);
       load.blocks.give(parsed.output);
       const known = load.destination.plans.length;
       source.learn(parsed, shape.start.lines);
@@ -131,7 +135,7 @@ export class TextSource implements RowSource {
     const { blocks, pool } = this.load;
     const texts = pool.context.local(TextBlocks);
     const reader = input.read();
-    let { lines } = shape.start;
+    let { lines, offset } = shape.start;
     let leftover: Leftover | undefined;
     let closed = false;
     let totals: TotalsRow | undefined;
@@ -162,7 +166,10 @@ export class TextSource implements RowSource {
         closed ||= result.closed;
         const { batches, batchBytes: bytes, blankRows, outgrown } = result;
         const badRows = result.badRows.map((row) => ({ ...row, line: lines + row.line + 1 }));
-        yield { batches, columns, block: output, bytes, badRows, blankRows, outgrown, progress: chunk.progress };
+        const { length, last, progress } = chunk;
+        const span = { offset, length, last };
+        yield { batches, columns, block: output, bytes, badRows, blankRows, outgrown, progress, span };
+        offset += result.consumed;
         lines += result.lines;
         if (unfinished.length > MAX_RECORD_BYTES) throw recordTooLong(input.name, lines + 1);
       }
@@ -174,13 +181,19 @@ export class TextSource implements RowSource {
   }
 
   private async parse(chunk: Chunk, sampling = false): Promise<Parsed> {
-    const { destination, blocks, pool } = this.load;
+    const { destination, blocks, pool, surveyor = pool } = this.load;
     const columns = this.shape.columns ?? destination.plans.map((_, index) => index);
     const planned = columns.map((index) => destination.plans[index]);
     const plans = sampling ? planned.map((plan) => ({ ...plan, examineAll: true })) : planned;
     const rules = sampling ? { ...this.rules, keepGoing: true } : this.rules;
     const output = blocks.take();
-    const result = await pool.run(parseChunkTask, { chunk, layout: this.shape.layout, plans, rules, output });
+    const result = await (sampling ? surveyor : pool).run(parseChunkTask, {
+      chunk,
+      layout: this.shape.layout,
+      plans,
+      rules,
+      output,
+    });
     return { result, columns, output };
   }
 

@@ -31,7 +31,7 @@ abstract class TypedSource implements RowSource {
   /** The file's columns that go to the table. */
   protected readonly wanted: readonly number[];
   protected readonly keepGoing: boolean;
-  private readonly columns: readonly number[];
+  readonly columns: readonly number[];
   private readonly types: readonly FileType[];
 
   constructor(input: Input, declared: readonly DeclaredColumn[], load: Load) {
@@ -62,19 +62,33 @@ abstract class TypedSource implements RowSource {
 
   protected abstract readRows(conversions: readonly Conversion[]): AsyncIterable<ReadRows>;
 
-  async *read(): AsyncGenerator<Piece> {
-    const { columns, input } = this;
+  /** Whether some column's bytes are taken for text only until a value is not UTF-8. */
+  get guessesText(): boolean {
+    return this.conversions().some(({ to }, i) => typeIfNotText(this.types[i], to.type));
+  }
+
+  /** For each of `columns`, under the destination's plans. */
+  conversions(): Conversion[] {
     const { destination, timeZone: zone = UTC.name } = this.load;
     const { plans, open: chosen } = destination;
-    const conversions = columns.map((column, i) => ({
+    const conversions = this.columns.map((column, i) => ({
       from: readAs(this.types[i], plans[column].type),
       to: plans[column],
       chosen,
       zone,
     }));
-    for (const { from, to } of conversions) requireConvertible(from, to.type, to.name, input.name);
+    for (const { from, to } of conversions) requireConvertible(from, to.type, to.name, this.input.name);
+    return conversions;
+  }
+
+  async *read(): AsyncGenerator<Piece> {
+    const { columns, input } = this;
+    const { destination } = this.load;
+    const conversions = this.conversions();
     // Bytes that a new table has taken for text so far, and the type that each such column would otherwise have.
-    const otherwise = conversions.map(({ to }, i) => (chosen ? typeIfNotText(this.types[i], to.type) : undefined));
+    const otherwise = conversions.map(({ to, chosen }, i) =>
+      chosen ? typeIfNotText(this.types[i], to.type) : undefined,
+    );
     let outgrown = false;
     let before = 0;
     for await (const { batch, block, bytes, count, share, ...rows } of this.readRows(conversions)) {
@@ -101,10 +115,10 @@ async function sharedFile(input: Input): Promise<SharedFile> {
 }
 
 export class ParquetSource extends TypedSource {
-  private slices: readonly ParquetSlice[] = [];
+  slices: readonly ParquetSlice[] = [];
 
   static async open(input: Input, load: Load): Promise<RowSource> {
-    const { columns, slices } = await load.pool.run(readFooterTask, {
+    const { columns, slices } = await (load.surveyor ?? load.pool).run(readFooterTask, {
       name: input.name,
       file: await sharedFile(input),
     });

@@ -11,6 +11,7 @@ import { unify } from '../scalar/coercion.js';
 import { comparison } from '../scalar/comparisons.js';
 import { outerReadCount, Scope, type Surroundings } from '../scope.js';
 import { bindCondition } from './conditions.js';
+import { bindFiles } from './files.js';
 import { bindPivot } from './pivot.js';
 import { bindQueryIn } from './queries.js';
 import { type BoundFrom, bindTableReference, querySource } from './relations.js';
@@ -27,6 +28,8 @@ export function bindFrom(item: FromItem, surroundings: Surroundings): BoundFrom 
         return querySource(bindQueryIn(item.query, surroundings), item.alias, surroundings.binding);
       case 'function':
         return bindTableFunction(item, surroundings);
+      case 'files':
+        return bindFiles(item, surroundings.binding);
       case 'join':
         return bindJoin(item, surroundings);
       case 'pivot':

@@ -64,7 +64,7 @@ export class OpenPipeline {
   /** The layout of a column that comes straight from the source. */
   sourceLayout(column: ColumnExpr | undefined): Layout | undefined {
     const { source } = this;
-    if (source.kind === 'series' || !column) return undefined;
+    if (source.kind === 'series' || source.kind === 'files' || !column) return undefined;
     if (source.kind === 'spilled') return source.layouts[source.ids.indexOf(column.id)];
     if (source.kind === 'relation') return source.relation.layouts[source.ids.indexOf(column.id)];
     return source.layouts[source.columns.findIndex((each) => each.column.id === column.id)];

@@ -5,6 +5,7 @@ import type { ColumnId, Expr } from '../../expr/expr.js';
 import type { Computed } from '../../logical/plan.js';
 import type { AggregateSpec } from '../aggregate/aggregate-sink.js';
 import type { PartitionSpec } from '../aggregate/partitions.js';
+import type { FilesSpec } from '../files/file-source.js';
 import type { ProbeSpec } from '../join/probe.js';
 import type { KeyBitsSpec } from '../key-bits.js';
 import type { Arena } from '../memory/arena.js';
@@ -47,7 +48,7 @@ export interface CollectSpec {
   readonly exported?: boolean;
 }
 
-export type SourceSpec = ScanSpec | RelationSpec | SeriesSpec | SpilledRows;
+export type SourceSpec = ScanSpec | FilesSpec | RelationSpec | SeriesSpec | SpilledRows;
 
 export type StepSpec =
   | { readonly kind: 'filter'; readonly filters: readonly Expr[] }
@@ -73,6 +74,8 @@ export type Consumer = (frame: Frame) => void;
 /** Divides its rows into morsels, the units that threads claim. */
 export interface Source {
   readonly morsels: number;
+  /** Loads the code that it needs, before any reading. */
+  prepare?(): Promise<void>;
   /** Defines the source's columns. */
   declare(scope: Scope): void;
   /** Each frame has at least one row, and lasts until the next is asked for. */

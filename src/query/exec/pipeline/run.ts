@@ -7,6 +7,7 @@ import { tabulatingScope } from '../../compile/tabulate.js';
 import { AggregateSink } from '../aggregate/aggregate-sink.js';
 import type { PartialGroups } from '../aggregate/group-table.js';
 import { type Partitioned, partitionSink } from '../aggregate/partitions.js';
+import { fileSource } from '../files/file-source.js';
 import { keyBitsSink } from '../key-bits.js';
 import { Arenas } from '../memory/arena.js';
 import { Scratch } from '../memory/scratch.js';
@@ -84,6 +85,7 @@ export class PipelineRun {
       checkpoint,
     };
     if (source.kind === 'scan') this.source = new ScanSource(source, this.workspace);
+    else if (source.kind === 'files') this.source = fileSource(source, this.workspace);
     else if (source.kind === 'spilled') this.source = spilledSource(source, this.workspace);
     else this.source = source.kind === 'series' ? seriesSource(source, scratch) : relationSource(source, scratch);
   }
@@ -92,6 +94,7 @@ export class PipelineRun {
   async run(morsels: number[], claim: (morsel: number) => boolean, slice: TimeSlice): Promise<RunReport> {
     const { source, workspace, pipeline, supervisor } = this;
     const rowsByNode = new Map<NodeId, number>();
+    if (source.prepare) await source.prepare();
     source.declare(workspace.scope);
     const steps = supervised(supervisor, () => pipeline.steps.map((spec) => createStep(spec, workspace, rowsByNode)));
     const sink = supervised(supervisor, () => this.createSink(pipeline.sink));

@@ -18,6 +18,8 @@ export function sourceRows(source: SourceSpec): number {
   switch (source.kind) {
     case 'scan':
       return sum(source.table.segments, ({ rows }) => rows);
+    case 'files':
+      return source.files.rows;
     case 'series':
       return source.count;
     case 'relation':

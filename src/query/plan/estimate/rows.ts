@@ -52,6 +52,8 @@ function expectedRows(plan: Exclude<Plan, Scan | Join>, planning: Planning): num
   switch (plan.kind) {
     case 'values':
       return plan.batch.length;
+    case 'files':
+      return plan.files.rows;
     case 'series':
       return plan.count;
     case 'filter':

@@ -34,6 +34,8 @@ export function originOf(plan: Plan, id: ColumnId): Origin | undefined {
     case 'values':
     case 'union':
       return plan.columns.some((column) => column.id === id) ? { node: plan, id } : undefined;
+    case 'files':
+      return withId(plan.columns, id) && { node: plan, id };
     case 'series':
       return plan.column.id === id ? { node: plan, id } : undefined;
     case 'project':

@@ -83,6 +83,7 @@ class Closure {
         return plan.batch.length <= 1;
       case 'series':
         return this.known.has(plan.column.id);
+      case 'files':
       case 'union':
       case 'expand':
         return false;

@@ -84,6 +84,8 @@ function narrow(plan: Plan, wanted: ReadonlySet<ColumnId>): Plan {
       const columns = plan.columns.filter((item) => isWanted(item) || tested.has(item.column.id));
       return columns.length === plan.columns.length ? plan : { ...plan, columns };
     }
+    case 'files':
+      return { ...plan, columns: plan.columns.filter(isWanted) };
     case 'project':
       return { ...plan, outputs: plan.outputs.filter(isWanted) };
     case 'aggregate':

@@ -2,7 +2,7 @@ import { BIGINT, type Field, type SqlType, TEXT, TIMESTAMP, typeName } from '../
 import { compareScalars, type Value } from '../../../core/values.js';
 import { bindQuery, findRelation } from '../../bind/bind.js';
 import type { Catalog } from '../../bind/context.js';
-import type { Expression, QualifiedName, ShowJobs } from '../../parse/ast.js';
+import type { Expression, QualifiedName, QueryExpression, ShowJobs } from '../../parse/ast.js';
 import { wrongKind } from '../catalog.js';
 import { listing, type Outcome } from '../outcome.js';
 import type { StatementScope } from '../scope.js';
@@ -31,19 +31,28 @@ export function showCreateTable(name: QualifiedName, { catalog }: StatementScope
   return listing(fields({ Table: TEXT, 'Create Table': TEXT }), [row]);
 }
 
+const DESCRIPTION = fields({
+  Field: TEXT,
+  Type: TEXT,
+  Null: TEXT,
+  Key: TEXT,
+  Default: TEXT,
+  Extra: TEXT,
+  Comment: TEXT,
+});
+
+export function describeQuery(query: QueryExpression, scope: StatementScope): Outcome {
+  const { columns } = bindQuery(query, scope);
+  return listing(
+    DESCRIPTION,
+    columns.map((column) => [column.name, typeName(column.type), 'Yes', 'false', null, '', '']),
+  );
+}
+
 export function describeTable(name: QualifiedName, scope: StatementScope): Outcome {
-  const heading = fields({ Field: TEXT, Type: TEXT, Null: TEXT, Key: TEXT, Default: TEXT, Extra: TEXT, Comment: TEXT });
   const relation = findRelation(scope.catalog, name);
-  if (relation.kind !== 'table') {
-    const { columns } = bindQuery(
-      { ...selectFrom(name.name, [ALL_COLUMNS]), from: { kind: 'table', table: name } },
-      scope,
-    );
-    return listing(
-      heading,
-      columns.map((column) => [column.name, typeName(column.type), 'Yes', 'false', null, '', '']),
-    );
-  }
+  if (relation.kind !== 'table')
+    return describeQuery({ ...selectFrom(name.name, [ALL_COLUMNS]), from: { kind: 'table', table: name } }, scope);
   const { columns, keyColumnIds } = relation.table.schema;
   const rows = columns.map((column) => [
     column.name,
@@ -54,7 +63,7 @@ export function describeTable(name: QualifiedName, scope: StatementScope): Outco
     column.aggregation?.toUpperCase() ?? '',
     column.comment,
   ]);
-  return listing(heading, rows);
+  return listing(DESCRIPTION, rows);
 }
 
 export async function showIndex(name: QualifiedName, scope: StatementScope): Promise<Outcome> {

@@ -20,7 +20,7 @@ const SHARED_OPTIONS = {
   header: (option) => ({ header: booleanOption(option) }),
 } satisfies OptionReaders<Partial<WriteOptions>>;
 
-const FROM_OPTIONS: OptionReaders<LoadOptions> = {
+export const FROM_OPTIONS: OptionReaders<LoadOptions> = {
   ...SHARED_OPTIONS,
   format: (option) => ({ format: formatOption(option, INPUT_FORMATS) }),
   escape: ({ value }) => ({ escape: value }),

@@ -9,13 +9,20 @@ import type { RowStream } from '../outcome.js';
 export class QueryStream implements RowStream {
   readonly fields: readonly Field[];
   readonly batches: AsyncIterable<Batch>;
+  readonly notes: readonly string[];
   private readonly execution: Execution;
   private readonly release: (failed: boolean) => void;
   private source: AsyncIterator<unknown> | undefined;
   private ending: Promise<void> | undefined;
 
-  constructor(fields: readonly Field[], execution: Execution, release: (failed: boolean) => void) {
+  constructor(
+    fields: readonly Field[],
+    execution: Execution,
+    release: (failed: boolean) => void,
+    notes: readonly string[],
+  ) {
     this.fields = fields;
+    this.notes = notes;
     this.execution = execution;
     this.release = release;
     this.batches = this.read(execution.stream());

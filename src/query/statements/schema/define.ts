@@ -47,7 +47,7 @@ export async function createTableAs(
 export function createView(create: CreateView, scope: StatementScope, transaction: Transaction): Outcome {
   if (create.ifNotExists && scope.catalog.has(create.view)) return done();
   const name = storedName(create.view);
-  const context = without(name, scope.catalog);
+  const context = { ...without(name, scope.catalog), files: scope.files };
   const query = bindQuery(create.query, context);
   const columnNames = namedFields(query, create.columnNames).map((field) => field.name);
   const replaced = create.orReplace ? scope.catalog.snapshot.view(name) : undefined;

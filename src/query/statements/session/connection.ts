@@ -92,14 +92,17 @@ export class Connection {
   async read<T>(request: Request, work: (scope: StatementScope) => T | Promise<T>): Promise<T> {
     const { scope, deadline, release } = this.openScope(request);
     try {
-      return await within(deadline, scope.call, () => work(scope));
+      return await scope.files.supply(() => within(deadline, scope.call, () => work(scope)));
     } finally {
       release();
     }
   }
 
   /** For a read that outlasts its call. The stream that `open` makes must call `release` when it ends. */
-  stream(request: Request, open: (scope: StatementScope, release: (failed: boolean) => void) => RowStream): RowStream {
+  async stream(
+    request: Request,
+    open: (scope: StatementScope, release: (failed: boolean) => void) => Promise<RowStream>,
+  ): Promise<RowStream> {
     const { transaction } = this;
     const { scope, deadline, release } = this.openScope(request);
     try {
@@ -109,7 +112,7 @@ export class Connection {
         this.streams.delete(stream);
         this.noteIfIdle();
       };
-      const stream = within(deadline, scope.call, () => open(scope, end));
+      const stream = await scope.files.supply(() => within(deadline, scope.call, () => open(scope, end)));
       this.streams.add(stream);
       return stream;
     } catch (error) {
@@ -131,7 +134,9 @@ export class Connection {
       if (!this.transaction) own = transaction;
       const catalog = new SnapshotCatalog(transaction.snapshot, this.options.schemas, call.settings);
       const scope = new StatementScope(this.engine.store, catalog, call);
-      const result = await within(deadline, call, () => work(scope, transaction));
+      const result = await scope.files
+        .supply(() => within(deadline, call, () => work(scope, transaction)))
+        .finally(() => scope.files.close());
       throwIfAborted(call.signal);
       await own?.commit();
       return result;
@@ -227,11 +232,13 @@ export class Connection {
       throw error;
     }
     const catalog = new SnapshotCatalog(pin.snapshot, this.options.schemas, call.settings, this.transaction?.seen);
+    const scope = new StatementScope(this.engine.store, catalog, call);
     const release = (): void => {
+      scope.files.close();
       pin.release();
       deadline?.clear();
     };
-    return { scope: new StatementScope(this.engine.store, catalog, call), deadline, release };
+    return { scope, deadline, release };
   }
 
   /** Starts a statement's clock. */

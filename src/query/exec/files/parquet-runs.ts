@@ -1,0 +1,38 @@
+import type { Batch } from '../../../core/vector.js';
+import { convertRows, unreadable } from '../../../formats/binary/conform.js';
+import type { SharedFile } from '../../../formats/input/stored-bytes.js';
+import { GroupReader } from '../../../formats/parquet/read-parquet.js';
+import { PAGE_ROWS } from '../../../segment/segment.js';
+import { badRowError } from '../../../table/load/rejects.js';
+import type { ParquetPart } from '../../logical/files.js';
+import type { Workspace } from '../pipeline/pipeline.js';
+import type { RunReader } from './part-reader.js';
+
+export { prepareCodecs } from '../../../formats/parquet/read-parquet.js';
+
+export function parquetRuns(
+  { name, runs, conversions: all }: ParquetPart,
+  file: SharedFile,
+  wanted: readonly number[],
+  { scratch }: Workspace,
+): RunReader {
+  const conversions = wanted.map((column) => all[column]);
+  const groups = new GroupReader();
+  const readPage = (run: number, start: number): Batch => {
+    const slice = { ...runs[run], start, end: Math.min(start + PAGE_ROWS, runs[run].end) };
+    try {
+      const rows = groups.read(file, slice, wanted, conversions, scratch.allocate);
+      const { good, badRows } = convertRows(rows, conversions, false);
+      if (badRows.length === 0) return good;
+      const line = slice.firstRow + start + badRows[0].line + 1;
+      throw badRowError({ input: { name }, unit: 'row' }, { ...badRows[0], line });
+    } catch (error) {
+      throw unreadable(name, 'Parquet', error);
+    }
+  };
+  return {
+    *read(run): Generator<Batch> {
+      for (let { start } = runs[run]; start < runs[run].end; start += PAGE_ROWS) yield readPage(run, start);
+    },
+  };
+}

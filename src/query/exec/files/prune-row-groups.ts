@@ -1,0 +1,42 @@
+import { sameType } from '../../../core/types.js';
+import { coverage } from '../../../core/value-set.js';
+import type { ParquetSlice } from '../../../formats/parquet/read-parquet.js';
+import type { ColumnStatistics } from '../../../formats/parquet/read-statistics.js';
+import type { Expr } from '../../expr/expr.js';
+import type { FilePart, ParquetPart } from '../../logical/files.js';
+import type { FileScan } from '../../logical/plan.js';
+
+/** The scan's files, without the Parquet row groups whose statistics show that no row passes all of `filters`. */
+export function partsToRead(scan: FileScan, filters: readonly Expr[]): FilePart[] {
+  const parts = scan.files.parts.map((part) => {
+    if (part.kind !== 'parquet') return part;
+    const mayMatch = (slice: ParquetSlice): boolean =>
+      filters.every((filter) => mayHold(filter, (operand) => statisticsOf(operand, scan, part, slice)));
+    return { ...part, runs: part.runs.filter(mayMatch) };
+  });
+  return parts.filter(({ runs }) => runs.length > 0);
+}
+
+function statisticsOf(operand: Expr, scan: FileScan, part: ParquetPart, slice: ParquetSlice): ColumnStatistics {
+  const place = scan.columns.find(({ column }) => operand.kind === 'column' && column.id === operand.id)?.place;
+  const own = place === undefined ? -1 : part.columns.indexOf(place);
+  // Where the files' types differ, the statistics are of other values than the query sees.
+  return own >= 0 && sameType(part.conversions[own].from, operand.type) ? slice.statistics[own] : {};
+}
+
+function mayHold(filter: Expr, statistics: (operand: Expr) => ColumnStatistics): boolean {
+  switch (filter.kind) {
+    case 'and':
+      return filter.args.every((term) => mayHold(term, statistics));
+    case 'or':
+      return filter.args.some((term) => mayHold(term, statistics));
+    case 'isNull':
+      return statistics(filter.args[0]).nulls !== 0;
+    case 'within': {
+      const { bounds } = statistics(filter.args[0]);
+      return !bounds || coverage(filter.set, bounds.min, bounds.max) !== 'none';
+    }
+    default:
+      return true;
+  }
+}

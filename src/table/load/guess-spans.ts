@@ -1,0 +1,41 @@
+import type { TextSpan } from '../../formats/records/chunk.js';
+import { chunkBytesFor } from '../../formats/records/chunk-reader.js';
+import type { TextSource } from './text-source.js';
+
+/** How much text before a cut is searched for the end of a record. */
+const WINDOW_BYTES = 16 * 1024;
+/** A span grows by a chunk for each window that shows no such end. */
+const MAX_SPAN_CHUNKS = 4;
+
+/**
+ * Cuts a text into spans that probably hold whole records, without reading it through, and estimates its rows.
+ * Undefined if a row of units or of totals needs all the others to be judged, or if no cuts are found.
+ */
+export async function guessSpans(source: TextSource): Promise<{ spans: TextSpan[]; rows: number } | undefined> {
+  const { input, shape } = source;
+  if (shape.units) return undefined;
+  const { handle, size } = await input.toFile(true);
+  const textBefore = async (end: number): Promise<Uint8Array> => {
+    const text = new Uint8Array(Math.max(0, Math.min(WINDOW_BYTES, end - shape.start.offset)));
+    await handle.read(text, 0, text.length, end - text.length);
+    return text;
+  };
+  try {
+    if (shape.findTotals?.(await textBefore(size))) return undefined;
+    const step = chunkBytesFor(shape.columns?.length ?? 0);
+    const spans: TextSpan[] = [];
+    let { offset } = shape.start;
+    for (let end = offset + step; end < size; end += step) {
+      if (end - offset > MAX_SPAN_CHUNKS * step) return undefined;
+      const cut = shape.findCut(await textBefore(end));
+      if (cut <= 0) continue;
+      const length = end - WINDOW_BYTES + cut - offset;
+      spans.push({ offset, length, last: false });
+      offset += length;
+    }
+    spans.push({ offset, length: Math.max(0, size - offset), last: true });
+    return { spans, rows: Math.ceil((source.sampleRows * size) / (shape.sample.length || 1)) };
+  } finally {
+    await input.stored.rest();
+  }
+}
