@@ -55,7 +55,7 @@ export class Aggregation {
     this.keys.push(sets.setKey);
   }
 
-  /** A key that is a column of every set keeps its id, so that a correlated subquery can read it on either side of the grouping. */
+  /** A column that is a key of every set keeps its id, so a correlated subquery can read it above the grouping too. */
   addKey(expr: Expr, name: string): ColumnExpr {
     const known = this.keyFor(expr);
     if (known) return known;
