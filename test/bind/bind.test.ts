@@ -180,7 +180,6 @@ test.each([
   ['SELECT * FROM ‸stale', 'not_found', 'in view "stale"'],
   ['SELECT * FROM ‸loop', 'invalid', 'depends on itself'],
   ["SELECT INTERVAL '1 day' ‸% 2", 'invalid', 'INTERVAL'],
-  ['SELECT 1 ‸EXCEPT ALL SELECT 1', 'unsupported', 'EXCEPT ALL'],
   ['SELECT ‸group_concat(a) FROM t', 'unsupported', 'group_concat'],
 ])('rejects %s', (marked, code, message) => {
   expect(() => bind(marked.replace('‸', ''))).toThrow(matching(code, message, marked.indexOf('‸')));

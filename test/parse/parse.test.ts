@@ -85,7 +85,7 @@ test('reads a Doris table', () => {
 // In these, ‸ marks where the error must point.
 test.each([
   ['‸SELEC 1', 'did you mean "SELECT"'],
-  ['SELECT a, ‸FROM t', 'expected an expression'],
+  ['SELECT a + ‸FROM t', 'expected an expression'],
   ['SELECT (1‸', 'the end of the input'],
   ["SELECT ‸'abc", 'unterminated quoted string'],
   ['SELECT 1 ‸/* x', 'unterminated comment'],
@@ -108,7 +108,6 @@ test.each([
 test.each([
   ['WITH RECURSIVE r AS (SELECT 1) SELECT 1', 'RECURSIVE'],
   ['SELECT sum(a) OVER (ROWS CURRENT ROW EXCLUDE TIES) FROM t', 'EXCLUDE'],
-  ['SELECT * FROM t, LATERAL (SELECT 1) x', 'LATERAL'],
   ['SELECT * FROM t SEMI JOIN u ON true', 'SEMI'],
   ['SELECT * FROM t ASOF JOIN u ON true', 'ASOF'],
   ['SELECT * FROM t FOR UPDATE', 'FOR UPDATE'],

@@ -54,6 +54,8 @@ export class Scope {
   outputCalled: ((name: Name) => Expr | undefined) | undefined;
   /** What the WINDOW clause defines. */
   windows: NamedWindows | undefined;
+  /** Present once the select list is known. It is asked for a bare name that no column has. */
+  aliasCalled: ((name: Name) => Expr | undefined) | undefined;
   /** The columns of enclosing queries that were read here. */
   private borrowed: Set<Expr> | undefined;
 
@@ -80,6 +82,8 @@ export class Scope {
       }
       if (table && namespace) throw noSuchColumn(reference, namespace.names(), table.name);
     }
+    const aliased = table ? undefined : this.aliasCalled?.(reference);
+    if (aliased) return aliased;
     throw table
       ? this.noSuchSource(table)
       : noSuchColumn(

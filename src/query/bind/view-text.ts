@@ -5,18 +5,19 @@ import type { Table } from '../../table/catalog.js';
 import type { ColumnId } from '../expr/expr.js';
 import type { Plan } from '../logical/plan.js';
 import { nodesOf } from '../logical/traverse.js';
-import type { ColumnReference, Located, QualifiedName, TableReference } from '../parse/ast.js';
+import type { ColumnReference, Located, QualifiedName, Star, TableReference } from '../parse/ast.js';
 import { Cursor } from '../parse/cursor.js';
 import { quoteName, scanToken } from '../parse/lexer.js';
 import { Binding } from './binding.js';
 import type { BindContext } from './context.js';
 import type { NamedColumn } from './namespace.js';
 import { bindQueryIn } from './relational/queries.js';
+import type { StarColumn } from './relational/stars.js';
 import { parseViewText } from './relational/views.js';
 
 /** What the names in a query's own text stood for, as the binder notes it. */
 export class Resolutions {
-  readonly stars = new Map<Located, readonly NamedColumn[]>();
+  readonly stars = new Map<Star, readonly StarColumn[]>();
   readonly columns = new Map<ColumnReference, NamedColumn>();
   readonly tables = new Map<TableReference, Table>();
   /** The select items that take their names from their expressions. */
@@ -36,20 +37,36 @@ interface Edit {
 
 /** The text to store for a view: each `*` is spelled out, so that later changes to its tables cannot shift columns. */
 export function withStarsExpanded(sql: string, context: BindContext): string {
-  const edits: Edit[] = [];
-  for (const [{ position: start = 0 }, columns] of resolutionsIn(sql, context).stars) {
-    const names = columns.map(({ label, name }) => qualified(label, name));
+  const stars = [...resolutionsIn(sql, context).stars].filter(([, columns]) => {
     // Columns that no name tells apart can only be reached by the star.
-    if (new Set(names.map((name) => name.toLowerCase())).size < names.length) continue;
-    let token = scanToken(sql, start);
-    while (token.key !== '*' && token.key !== 'table') token = scanToken(sql, token.end);
-    edits.push({
-      start,
-      end: token.end,
-      text: token.key === '*' ? names.join(', ') : `SELECT ${names.join(', ')} FROM`,
-    });
-  }
-  return edited(sql, edits);
+    const names = new Set(columns.map(({ label, name }) => qualified(label, name).toLowerCase()));
+    return names.size === columns.length;
+  });
+  stars.sort(([{ position: a = 0 }], [{ position: b = 0 }]) => a - b);
+  const spelled = ({ label, name, replacement }: StarColumn): string =>
+    replacement ? `${expanded(...replacement.span)} AS ${quoteName(name)}` : qualified(label, name);
+  const expanded = (from: number, to: number): string => {
+    const edits: Edit[] = [];
+    for (const [star, columns] of stars) {
+      const { position = 0 } = star;
+      // A star within another's REPLACE is spelled out along with that one.
+      if (position >= (edits.at(-1)?.end ?? from) && position < to)
+        edits.push(spellingOut(sql, star, columns.map(spelled).join(', ')));
+    }
+    return edited(sql.slice(0, to), edits).slice(from);
+  };
+  return expanded(0, sql.length);
+}
+
+/** `TABLE t` and a leading `FROM t` imply their star. */
+function spellingOut(sql: string, { position: start = 0, end }: Star, list: string): Edit {
+  let token = scanToken(sql, start);
+  if (token.key === 'table' || token.key === 'from') return { start, end: token.end, text: `SELECT ${list} FROM` };
+  while (token.key !== '*') token = scanToken(sql, token.end);
+  const stop = end ?? token.end;
+  // In `SELECT*FROM t`, the star is all that parts two words.
+  const gapAt = (offset: number): string => (/\w/.test(sql.charAt(offset)) ? ' ' : '');
+  return { start, end: stop, text: gapAt(start - 1) + list + gapAt(stop) };
 }
 
 /**

@@ -238,6 +238,8 @@ export interface TableReference extends Node<'table'> {
 }
 
 export interface DerivedTable extends Node<'derived'> {
+  /** Whether it may read the items of FROM before it. */
+  readonly lateral?: boolean;
   readonly query: QueryExpression;
   readonly alias?: Alias;
 }
@@ -266,9 +268,22 @@ export type FromItem = TableReference | DerivedTable | TableFunction | FileRefer
 
 export interface Star extends Node<'star'> {
   readonly table?: QualifiedName;
+  readonly exclude?: readonly ColumnReference[];
+  readonly replace?: readonly Replacement[];
+  /** The offset at which its EXCLUDE and REPLACE end, if it has either. */
+  readonly end?: number;
 }
 
-export interface SelectItem {
+/** `expression AS column`, in `* REPLACE (...)`. */
+export interface Replacement {
+  readonly expression: Expression;
+  readonly column: Name;
+  /** The offsets between which the expression is written. */
+  readonly span: readonly [start: number, end: number];
+}
+
+/** Its position is that of its alias, which the text after it may use. */
+export interface SelectItem extends Located {
   readonly expression: Expression | Star;
   readonly alias?: string;
 }

@@ -57,9 +57,12 @@ function parseItem(cursor: Cursor): FromItem {
 
 function parsePlainItem(cursor: Cursor): FromItem {
   const { position } = cursor.token;
-  // A function may read the tables before it anyway.
-  if (cursor.at('lateral') && cursor.peek().key !== '(') cursor.take();
-  if (cursor.accept('(')) return parseParenthesizedItem(cursor, position);
+  // A function may read the tables before it even without the word.
+  const lateral = cursor.accept('lateral');
+  if (cursor.accept('(')) {
+    const item = parseParenthesizedItem(cursor, position);
+    return lateral && item.kind === 'derived' ? { ...item, lateral } : item;
+  }
   if (atFiles(cursor)) return { kind: 'files', ...parseFiles(cursor), alias: parseAlias(cursor) };
   const table = cursor.qualifiedName();
   if (!cursor.at('(')) return { kind: 'table', table, alias: parseAlias(cursor), position };

@@ -13,7 +13,6 @@ export const MISSING_FEATURES: ReadonlyMap<string, string> = new Map([
   ['foreign', 'foreign keys'],
   ['references', 'foreign keys'],
   ['exclude', 'EXCLUDE'],
-  ['lateral', 'LATERAL'],
   ['placing', 'OVERLAY'],
   ['similar', 'SIMILAR TO'],
   ['tablesample', 'TABLESAMPLE'],

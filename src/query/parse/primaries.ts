@@ -16,6 +16,7 @@ export function parsePrimary(cursor: Cursor): Expression {
     const operand = parseParenthesized(cursor);
     return cursor.accept('.') ? { kind: 'field', operand, ...cursor.label() } : operand;
   }
+  if (key === '[') return parseArray(cursor, position);
   const parseForm = KEYWORD_FORMS.get(key);
   const form = parseForm?.(cursor, position);
   if (form) return form;

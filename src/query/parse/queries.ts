@@ -7,7 +7,6 @@ import type {
   Select,
   SelectItem,
   SetOperation,
-  Star,
 } from './ast.js';
 import type { Cursor } from './cursor.js';
 import { unsupported } from './errors.js';
@@ -15,6 +14,7 @@ import { Precedence, parseExpression, parseExpressionAfter } from './expressions
 import { parseFrom } from './from.js';
 import { parseGroupBy } from './grouping.js';
 import { atReshapingQuery, parseReshapingQuery } from './reshaping.js';
+import { parseSelectList } from './select-list.js';
 import { parseWindowClause } from './windows.js';
 
 /** How many levels of the nesting limit a query uses: it becomes several operators. */
@@ -26,13 +26,18 @@ export function atQuery(cursor: Cursor): boolean {
     cursor.at('with') ||
     cursor.at('values', '(') ||
     cursor.at('table') ||
+    cursor.at('from') ||
     atReshapingQuery(cursor)
   );
 }
 
 /** Whether the cursor is at a parenthesis that opens a list, where one could also open a query. */
 export function atList(cursor: Cursor): boolean {
-  return cursor.at('(') && !['select', 'with', 'table', '('].includes(cursor.peek().key) && cursor.peek(2).key !== '(';
+  return (
+    cursor.at('(') &&
+    !['select', 'with', 'table', 'from', '('].includes(cursor.peek().key) &&
+    cursor.peek(2).key !== '('
+  );
 }
 
 export function parseQuery(cursor: Cursor): QueryExpression {
@@ -109,7 +114,7 @@ function parseSetOperations(
 
 function parseOperand(cursor: Cursor): QueryExpression {
   const { position } = cursor.token;
-  if (cursor.accept('select')) return parseSelect(cursor, position);
+  if (cursor.at('select') || cursor.at('from')) return parseSelect(cursor, position);
   if (cursor.accept('values')) {
     return { kind: 'values', rows: cursor.list(() => cursor.parenthesizedList(parseExpression)), position };
   }
@@ -125,12 +130,15 @@ function parseOperand(cursor: Cursor): QueryExpression {
   throw cursor.unexpected('a query');
 }
 
+/** FROM may come first, and then `SELECT *` may be left out. */
 function parseSelect(cursor: Cursor, position: number): Select {
-  const distinctOn = cursor.accept('distinct', 'on') ? cursor.parenthesizedList(parseExpression) : undefined;
-  const distinct = !distinctOn && cursor.acceptAny(['distinct', 'all']) === 'distinct';
-  const items = cursor.list(parseSelectItem);
+  const leadingFrom = cursor.accept('from') ? parseFrom(cursor) : undefined;
+  const hasList = cursor.accept('select');
+  const distinctOn = hasList && cursor.accept('distinct', 'on') ? cursor.parenthesizedList(parseExpression) : undefined;
+  const distinct = hasList && !distinctOn && cursor.acceptAny(['distinct', 'all']) === 'distinct';
+  const items: SelectItem[] = hasList ? parseSelectList(cursor) : [{ expression: { kind: 'star', position } }];
   cursor.refuse('into', 'SELECT INTO; use CREATE TABLE ... AS');
-  const from = cursor.accept('from') ? parseFrom(cursor) : undefined;
+  const from = leadingFrom ?? (cursor.accept('from') ? parseFrom(cursor) : undefined);
   const where = parseExpressionAfter(cursor, 'where');
   const grouping = parseGroupBy(cursor);
   const having = parseExpressionAfter(cursor, 'having');
@@ -139,26 +147,6 @@ function parseSelect(cursor: Cursor, position: number): Select {
   const qualify = parseExpressionAfter(cursor, 'qualify');
   const windows = earlyWindows ?? parseWindowClause(cursor);
   return { kind: 'select', distinct, distinctOn, items, from, where, ...grouping, having, windows, qualify, position };
-}
-
-export function parseSelectItem(cursor: Cursor): SelectItem {
-  const star = parseStar(cursor);
-  if (star) return { expression: star, alias: undefined };
-  const expression = parseExpression(cursor);
-  return { expression, alias: cursor.accept('as') || cursor.atName() ? cursor.label().name : undefined };
-}
-
-/** `*`, `table.*` or `schema.table.*`. */
-function parseStar(cursor: Cursor): Star | undefined {
-  const { position } = cursor.token;
-  if (cursor.accept('*')) return { kind: 'star', position };
-  if (cursor.peek().key !== '.' || !cursor.atName()) return undefined;
-  const hasSchema = cursor.peek(3).key === '.';
-  if (cursor.peek(hasSchema ? 4 : 2).key !== '*') return undefined;
-  const table = hasSchema ? cursor.qualifiedName() : cursor.name();
-  cursor.expect('.');
-  cursor.expect('*');
-  return { kind: 'star', table, position };
 }
 
 function parseQueryOrder(cursor: Cursor): QueryClauses['orderBy'] {

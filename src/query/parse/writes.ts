@@ -19,7 +19,8 @@ import { errorAt, unsupported } from './errors.js';
 import { parseExpression, parseExpressionAfter } from './expressions.js';
 import { parseFrom } from './from.js';
 import { parseOptionList } from './options.js';
-import { atList, parseQuery, parseSelectItem } from './queries.js';
+import { atList, parseQuery } from './queries.js';
+import { parseSelectItem } from './select-list.js';
 
 export function parseInsert(cursor: Cursor): Insert {
   cursor.refuse('overwrite', 'INSERT OVERWRITE');

@@ -10,8 +10,12 @@ export interface DistinctRows {
   of(input: Plan): Plan;
 }
 
-/** Each row once. Of equal values that are held in different ways, the least as held stands for all. */
-export function distinctRows(inputs: readonly ColumnExpr[], binding: Binding): DistinctRows {
+/** Each row once. Of equal values that are held in different ways, the least as held stands for all. `calls` summarize its copies. */
+export function distinctRows(
+  inputs: readonly ColumnExpr[],
+  binding: Binding,
+  calls: readonly AggregateCall[] = [],
+): DistinctRows {
   const picks = new Map<ColumnId, AggregateCall>();
   const keys = onePerColumn(inputs.map(passThrough)).map((key) => {
     const { id, name, type } = key.column;
@@ -20,7 +24,8 @@ export function distinctRows(inputs: readonly ColumnExpr[], binding: Binding): D
     picks.set(id, { column: binding.newColumn(name, type), name: 'min', argument: key.expr, distinct: false });
     return { column: binding.columnFor(expr, name), expr };
   });
-  if (picks.size === 0) return { columns: inputs, of: (input) => aggregate(input, keys) };
+  if (picks.size === 0) return { columns: inputs, of: (input) => aggregate(input, keys, calls) };
   const columns = inputs.map(({ id, name, type }) => column(picks.get(id)?.column.id ?? id, name, type));
-  return { columns, of: (input) => project(aggregate(input, keys, [...picks.values()]), columns.map(passThrough)) };
+  const outputs = [...columns, ...calls.map((call) => call.column)].map(passThrough);
+  return { columns, of: (input) => project(aggregate(input, keys, [...picks.values(), ...calls]), outputs) };
 }

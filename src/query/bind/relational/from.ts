@@ -1,7 +1,7 @@
 import { quoteForMessage } from '../../../core/text/characters.js';
 import type { Expr } from '../../expr/expr.js';
 import { filter, join, ONE_ROW } from '../../logical/nodes.js';
-import type { Plan } from '../../logical/plan.js';
+import type { Join, Plan } from '../../logical/plan.js';
 import type { FromItem, JoinedTables, Name, Reshaping, TableFunction } from '../../parse/ast.js';
 import { errorAt, placed, unsupported } from '../../parse/errors.js';
 import { type Attachment, attach, attachAll, readsFrom } from '../attachments.js';
@@ -19,19 +19,24 @@ import { bindSetInFrom, isSetFunction } from './set-functions.js';
 import { bindSummarize } from './summary.js';
 import { bindUnpivot } from './unpivot.js';
 
-export function bindFrom(item: FromItem, surroundings: Surroundings): BoundFrom {
+/** `lateral` are the surroundings of a LATERAL subquery, which take in the items of FROM before this one. */
+export function bindFrom(item: FromItem, surroundings: Surroundings, lateral = surroundings): BoundFrom {
   try {
     switch (item.kind) {
       case 'table':
         return bindTableReference(item, surroundings);
       case 'derived':
-        return querySource(bindQueryIn(item.query, surroundings), item.alias, surroundings.binding);
+        return querySource(
+          bindQueryIn(item.query, item.lateral ? lateral : surroundings),
+          item.alias,
+          surroundings.binding,
+        );
       case 'function':
         return bindTableFunction(item, surroundings);
       case 'files':
         return bindFiles(item, surroundings.binding);
       case 'join':
-        return bindJoin(item, surroundings);
+        return bindJoin(item, surroundings, lateral);
       case 'pivot':
       case 'unpivot':
       case 'summary':
@@ -86,10 +91,16 @@ function bindTableFunction(
   throw unsupported(call, `the function ${quoteForMessage(name)} in FROM`);
 }
 
-function bindJoin(node: JoinedTables, surroundings: Surroundings): BoundFrom {
+function bindJoin(node: JoinedTables, surroundings: Surroundings, lateral: Surroundings): BoundFrom {
   const { type } = node;
-  const left = bindFrom(node.left, surroundings);
-  const right = bindRightSide(node, left.namespace, surroundings);
+  const left = bindFrom(node.left, surroundings, lateral);
+  const leftScope = new Scope(lateral, 'FROM', left.namespace);
+  const right = bindRightSide(node, leftScope, surroundings);
+  const dependent = leftScope.reads.length > 0;
+  if (dependent && (type === 'right' || type === 'full')) {
+    const message = `LATERAL cannot read the left side of a ${type.toUpperCase()} JOIN`;
+    throw errorAt(leftScope.reads[0], 'invalid', message, '42P10');
+  }
   checkLabelsDiffer(left.namespace, right.namespace);
   const pairs = usingNames(node, left.namespace, right.namespace).map((name) => ({
     left: usingColumn(left.namespace, name),
@@ -112,13 +123,17 @@ function bindJoin(node: JoinedTables, surroundings: Surroundings): BoundFrom {
       throw unsupported(node, 'a LEFT JOIN to a function of the left side, unless it is ON true');
     return { namespace, build: () => filter(attachAll(beside(left.build()), scope.attachments), conditions) };
   }
-  return { namespace, build: () => joinPlan(node, left.build(), right.build(), conditions, scope.attachments) };
+  return {
+    namespace,
+    build: () => joinPlan(node, left.build(), right.build(), conditions, scope.attachments, dependent),
+  };
 }
 
-function bindRightSide({ type, right }: JoinedTables, left: Namespace, surroundings: Surroundings): LateralFrom {
-  if (right.kind !== 'function' || type === 'right' || type === 'full') return bindFrom(right, surroundings);
+function bindRightSide({ type, right }: JoinedTables, left: Scope, surroundings: Surroundings): LateralFrom {
+  if (right.kind !== 'function' || type === 'right' || type === 'full')
+    return bindFrom(right, surroundings, left.inner());
   try {
-    return bindTableFunction(right, surroundings, left, type === 'left');
+    return bindTableFunction(right, surroundings, left.namespace, type === 'left');
   } catch (error) {
     throw placed(error, right);
   }
@@ -130,10 +145,12 @@ function joinPlan(
   rightInput: Plan,
   conditions: readonly Expr[],
   attachments: readonly Attachment[],
+  dependent: boolean,
 ): Plan {
   const { type } = node;
+  const marked = (plan: Join): Join => (dependent ? { ...plan, dependent } : plan);
   if (type === 'inner' && attachments.length > 0) {
-    return filter(attachAll(join(type, leftInput, rightInput, []), attachments), conditions);
+    return filter(attachAll(marked(join(type, leftInput, rightInput, [])), attachments), conditions);
   }
   // An outer join must test ON before it pads rows, so each subquery is joined to the side that it reads.
   let [left, right] = [leftInput, rightInput];
@@ -142,7 +159,7 @@ function joinPlan(
     else if (!readsFrom(attachment, right)) left = attach(left, attachment);
     else throw unsupported(node, 'a subquery that reads both sides of an outer join in its ON');
   }
-  return type === 'right' ? join('left', right, left, conditions) : join(type, left, right, conditions);
+  return type === 'right' ? join('left', right, left, conditions) : marked(join(type, left, right, conditions));
 }
 
 export function checkLabelsDiffer(left: Namespace, right: Namespace): void {

@@ -1,30 +1,29 @@
 import type { Expr } from '../../expr/expr.js';
 import type { Expression, SelectItem } from '../../parse/ast.js';
-import { errorAt } from '../../parse/errors.js';
 import { findOne, NameIndex } from '../namespace.js';
 import type { Scope } from '../scope.js';
+import { starColumns } from './stars.js';
 
 /** One output of a SELECT, once `*` is expanded. */
 export type Output =
-  | { readonly name: string; readonly node: Expression }
+  | { readonly name: string; readonly node: Expression; readonly aliasPosition?: number }
   | { readonly name: string; readonly node?: undefined; readonly expr: Expr };
 
 export function expandSelectList(items: readonly SelectItem[], scope: Scope): Output[] {
   const { resolutions } = scope.surroundings;
   const outputs: Output[] = [];
-  for (const { expression: node, alias } of items) {
+  for (const { expression: node, alias, position } of items) {
     if (node.kind !== 'star') {
       if (alias === undefined) resolutions?.unaliased.add(node);
-      outputs.push({ name: alias ?? nameOf(node, scope) ?? '?column?', node });
+      outputs.push({ name: alias ?? nameOf(node, scope) ?? '?column?', node, aliasPosition: position });
       continue;
     }
-    const { table, position } = node;
-    const namespace = table ? scope.sourceCalled(table) : scope.namespace;
-    if (table && !namespace) throw scope.noSuchSource(table);
-    if (!namespace?.sources.length) throw errorAt(node, 'syntax', 'SELECT * needs a FROM');
-    const columns = namespace.all();
-    if (position !== undefined) resolutions?.stars.set(node, columns);
-    for (const { name, expr } of columns) outputs.push({ name, expr: scope.read(expr, position) });
+    const columns = starColumns(node, scope);
+    if (node.position !== undefined) resolutions?.stars.set(node, columns);
+    for (const { name, expr, replacement } of columns)
+      outputs.push(
+        replacement ? { name, node: replacement.expression } : { name, expr: scope.read(expr, node.position) },
+      );
   }
   return outputs;
 }

@@ -25,6 +25,7 @@ import { bindGroupBy } from './group-by.js';
 import { bindHaving } from './having.js';
 import { defineWindows } from './named-windows.js';
 import { orderItems, outputsReferredTo, sorted, sortKey } from './ordering.js';
+import { OutputAliases } from './output-aliases.js';
 import { bindQualify } from './qualify.js';
 import type { BoundFrom } from './relations.js';
 import { expandSelectList, namesOf } from './select-list.js';
@@ -42,6 +43,7 @@ export function bindSelect(
   const whereNeeds = scope.takeAttachments();
 
   const outputs = expandSelectList(select.items, scope);
+  const aliases = new OutputAliases(outputs, scope);
   const aggregation = new Aggregation(scope);
   const keyOutputs = select.groupBy && bindGroupBy(select, outputs, aggregation, scope);
 
@@ -51,7 +53,7 @@ export function bindSelect(
   let havingNeeds = scope.takeAttachments();
 
   scope.clause = 'SELECT';
-  const operands = outputs.map(
+  const operands = aliases.bindAll(
     (output): Operand => keyOutputs?.get(output) ?? (output.node ? bindShown(output.node, scope) : output.expr),
   );
   // A literal's parameter learns no type here, since a UNION or an INSERT may yet give it one.

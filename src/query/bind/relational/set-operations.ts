@@ -1,9 +1,10 @@
-import type { SqlType } from '../../../core/types.js';
+import { BIGINT, type SqlType } from '../../../core/types.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { compare } from '../../expr/predicates.js';
-import { join, project } from '../../logical/nodes.js';
+import { constant } from '../../expr/trees.js';
+import { extend, join, passThrough, project } from '../../logical/nodes.js';
 import type { SetOperation } from '../../parse/ast.js';
-import { errorAt, unsupported } from '../../parse/errors.js';
+import { errorAt } from '../../parse/errors.js';
 import type { Binding, BoundQuery } from '../binding.js';
 import { cast, type Operand, unifiedType } from '../scalar/coercion.js';
 import { comparedAs } from '../scalar/compared-as.js';
@@ -15,7 +16,6 @@ export function bindSetOperation(node: SetOperation, surroundings: Surroundings)
   const { binding } = surroundings;
   const { operator, all } = node;
   const keyword = operator.toUpperCase();
-  if (all && operator !== 'union') throw unsupported(node, `${keyword} ALL`);
   const operands = node.operands.map((operand) => bindQueryIn(operand, surroundings));
   const width = operands[0].columns.length;
   const odd = operands.findIndex(({ columns }) => columns.length !== width);
@@ -28,6 +28,7 @@ export function bindSetOperation(node: SetOperation, surroundings: Surroundings)
     ),
   );
   const sides = operands.map((operand) => converted(operand, (output, i) => cast(output, types[i]), binding));
+  if (all && operator !== 'union') return sides.reduce((left, right) => counted(left, operator, right, binding));
   const combined = operator === 'union' ? unionAll(sides, types, binding) : matched(sides, operator, binding);
   if (all) return combined;
   const rows = distinctRows(combined.columns, binding);
@@ -63,6 +64,36 @@ export function unionAll(sides: readonly BoundQuery[], types: readonly SqlType[]
     ),
   );
   return { columns, build: () => ({ kind: 'union', inputs: sides.map(({ build }) => build()), columns, sources }) };
+}
+
+/** INTERSECT ALL and EXCEPT ALL count each row's copies on both sides, and repeat it as often as the counts allow. */
+function counted(left: BoundQuery, operator: 'intersect' | 'except', right: BoundQuery, binding: Binding): BoundQuery {
+  const marked = ({ columns, build }: BoundQuery, mark: number | null): BoundQuery => {
+    const column = binding.newColumn('left', BIGINT);
+    return { columns: [...columns, column], build: () => extend(build(), [{ column, expr: constant(mark, BIGINT) }]) };
+  };
+  const both = unionAll(
+    [marked(left, 1), marked(right, null)],
+    [...left.columns.map(({ type }) => type), BIGINT],
+    binding,
+  );
+  const [inBoth, inLeft, copy] = ['rows', 'left rows', 'copy'].map((name) => binding.newColumn(name, BIGINT, true));
+  const { columns, of } = distinctRows(both.columns.slice(0, -1), binding, [
+    { column: inBoth, name: 'count', argument: null, distinct: false },
+    { column: inLeft, name: 'count', argument: both.columns[left.columns.length], distinct: false },
+  ]);
+  const minus = (a: Expr, b: Expr): Expr => ({ kind: 'arithmetic', operator: '-', type: BIGINT, args: [a, b] });
+  const inRight = minus(inBoth, inLeft);
+  const fewer: Expr = { kind: 'case', type: BIGINT, args: [compare(inLeft, '<', inRight), inLeft, inRight] };
+  const over = operator === 'except' ? minus(inLeft, inRight) : fewer;
+  return {
+    columns,
+    build: () =>
+      project(
+        { kind: 'expand', inputs: [of(both.build())], column: copy, over, keepsEmpty: false },
+        columns.map(passThrough),
+      ),
+  };
 }
 
 /** The first side's rows that every other side has, or that none has. NULLs match each other. */

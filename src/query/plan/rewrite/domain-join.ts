@@ -1,14 +1,16 @@
-import { BitloomError } from '../../../core/errors.js';
+import { BIGINT } from '../../../core/types.js';
+import { setOfComparison } from '../../../core/value-set.js';
+import { addExact } from '../../../core/values.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
-import { isNull } from '../../expr/predicates.js';
+import { within } from '../../expr/predicates.js';
 import { type ColumnSet, orElse, readsAny, renaming } from '../../expr/trees.js';
 import { outputColumns, outputIds } from '../../logical/columns.js';
-import { aggregate, extend, join, passThrough, project } from '../../logical/nodes.js';
-import type { Aggregate, Computed, Join, Limit, Plan, SortKey } from '../../logical/plan.js';
+import { aggregate, extend, filter, join, passThrough, project } from '../../logical/nodes.js';
+import type { Aggregate, Computed, Join, Limit, Plan } from '../../logical/plan.js';
 import { expressionsOf, mapExpressions, mapInputs } from '../../logical/traverse.js';
 import { sameValues } from '../join-keys.js';
 import type { Planning } from '../planning.js';
-import { correlateOnSigns, distinctWithSigns } from './keep-signs.js';
+import { correlateOnSigns } from './keep-signs.js';
 import { reusable, shouldRepeat } from './reuse.js';
 
 // The general way to remove a dependent join (Neumann and Kemper's): run the subquery once for all the distinct
@@ -64,6 +66,12 @@ export function withEmptyGroups(left: Plan, groups: Aggregate, conditions: reado
   }));
   const joined = join('left', left, { ...groups, calls }, conditions);
   return project(joined, [...outputColumns(left).map(passThrough), ...results]);
+}
+
+function mergeLimits(outer: Limit, inner: Limit): Limit {
+  const left = inner.count === null ? null : Math.max(inner.count - outer.offset, 0);
+  const count = left === null ? outer.count : Math.min(left, outer.count ?? left);
+  return { ...inner, count, offset: Math.min(inner.offset + outer.offset, Number.MAX_SAFE_INTEGER) };
 }
 
 /** A subplan's rows for every value of the outer columns, with the columns that say which value each belongs to. */
@@ -145,40 +153,26 @@ class DomainBinder {
     return { plan: extend(joined, domain.map(either)), domain };
   }
 
-  /** LIMIT 1 keeps, for each outer value, the rows that are best by each sort key in turn, and then one of those. */
+  /** Numbers the rows of each outer value, and keeps those whose numbers are in range. */
   private bindLimit(limit: Limit): Bound {
     const [input] = limit.inputs;
     if (input.kind === 'project') return this.bind({ ...input, inputs: [{ ...limit, inputs: input.inputs }] });
-    if (limit.count !== 1 || limit.offset !== 0) {
-      throw new BitloomError('unsupported', 'a correlated subquery supports LIMIT 1, but no other LIMIT and no OFFSET');
-    }
-    const rows = input.kind === 'sort' ? input.inputs[0] : input;
-    const bound = this.bind(rows);
-    const order = input.kind === 'sort' ? input.keys : [];
-    const isSortKey = ({ id }: ColumnExpr): boolean =>
-      order.some(({ expr }) => expr.kind === 'column' && expr.id === id);
-    const tieBreakers = outputColumns(rows).filter((column) => !isSortKey(column));
-    const steps = [
-      ...order.flatMap((key) => (key.nullsFirst ? [{ expr: isNull(key.expr), descending: true }, key] : [key])),
-      ...tieBreakers.map((expr) => ({ expr, descending: false })),
-    ];
-    const best = steps.reduce((kept, step) => this.keepBest(kept, step), bound);
-    return { ...best, plan: distinctWithSigns(best.plan, this.planning) };
-  }
-
-  private keepBest({ plan, domain }: Bound, { expr, descending }: Omit<SortKey, 'nullsFirst'>): Bound {
-    const value = renaming(this.outer, domain)(expr);
-    const { original, again } = reusable(plan, this.planning);
-    const reader = again();
-    const rename = renaming(outputColumns(original), outputColumns(reader));
-    const name = descending ? 'max' : 'min';
-    const [keys, best] = [this.newColumns(), this.planning.newColumn({ name, type: value.type })];
-    const groups = aggregate(
-      reader,
-      keys.map((column, i) => ({ column, expr: rename(domain[i]) })),
-      [{ column: best, name, argument: rename(value), distinct: false }],
-    );
-    return { plan: join('semi', original, groups, sameValues([...domain, value], [...keys, best])), domain };
+    if (input.kind === 'limit') return this.bind(mergeLimits(limit, input));
+    const [rows, order] = input.kind === 'sort' ? [input.inputs[0], input.keys] : [input, []];
+    const column = this.planning.newColumn({ name: 'row_number', type: BIGINT });
+    const { offset, count } = limit;
+    const tests = offset > 0 ? [within(column, setOfComparison('>', offset))] : [];
+    if (count !== null) tests.push(within(column, setOfComparison('<=', addExact(offset, count))));
+    const numbered: Plan = {
+      kind: 'window',
+      inputs: [rows],
+      column,
+      name: 'row_number',
+      args: [],
+      partition: [],
+      order,
+    };
+    return this.bind(filter(numbered, tests));
   }
 
   private newColumns(): ColumnExpr[] {

@@ -4,8 +4,7 @@ import { BOOLEAN, isFloat } from '../../../core/types.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { isNegativeZero, mayCarrySign, tellsZerosApart, withSign } from '../../expr/signed-zeros.js';
 import { renaming } from '../../expr/trees.js';
-import { outputColumns } from '../../logical/columns.js';
-import { aggregate, extend, passThrough, project } from '../../logical/nodes.js';
+import { extend } from '../../logical/nodes.js';
 import type { Computed, Join, Plan } from '../../logical/plan.js';
 import { mapExpressions, mapInputs } from '../../logical/traverse.js';
 import type { Planning } from '../planning.js';
@@ -39,21 +38,4 @@ export function correlateOnSigns(
     plan: { ...plan, inputs: [extend(plan.inputs[0], read), right] },
     outer: [...outer, ...read.map(({ column }) => column)],
   };
-}
-
-/** One row of each set of equal rows. A zero in it is -0 if it was so in any of them. */
-export function distinctWithSigns(plan: Plan, planning: Planning): Plan {
-  const columns = outputColumns(plan);
-  const floats = columns.filter(({ type }) => isFloat(type));
-  if (floats.length === 0) return aggregate(plan, columns.map(passThrough));
-  const others = columns.filter(({ type }) => !isFloat(type)).map(passThrough);
-  const keys = floats.map((float) => ({ column: planning.newColumn(float), expr: float }));
-  const signs = floats.map((float) => signOf(float, planning));
-  const groups = aggregate(
-    plan,
-    [...others, ...keys],
-    signs.map(({ column, expr }) => ({ column, name: 'max', argument: expr, distinct: false })),
-  );
-  const restored = floats.map((column, i) => ({ column, expr: withSign(keys[i].column, signs[i].column) }));
-  return project(groups, [...others, ...restored]);
 }
