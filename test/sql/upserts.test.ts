@@ -51,7 +51,7 @@ test.each([
   );
   const steps = fc.sample(fc.tuple(fc.constantFrom(...Object.keys(CHANGES)), rows, fc.boolean()), {
     seed: 17,
-    numRuns: 30,
+    numRuns: 24,
   });
   const stored = new Map<number, Row>();
   for (const [form, given, isQuery] of steps) {

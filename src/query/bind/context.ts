@@ -1,6 +1,6 @@
 import type { Field, SqlType } from '../../core/types.js';
 import type { Batch } from '../../core/vector.js';
-import type { Table, View } from '../../table/catalog.js';
+import type { ColumnDefinition, Table, View } from '../../table/catalog.js';
 import type { FileSet } from '../logical/files.js';
 import type { QualifiedName } from '../parse/ast.js';
 import type { FileCall } from '../parse/files.js';
@@ -47,6 +47,8 @@ export interface BindContext {
   readonly timeZone?: string;
   /** With no `parameters`: values to bind in place of some of those NULLs. */
   readonly standIns?: readonly unknown[];
+  /** Reads the stored rows that have the keys of `rows`: the id of each, then `columns`. Absent if nothing will run. */
+  rowsWithKeys?(table: Table, rows: Batch, columns: readonly ColumnDefinition[]): Batch;
   /** If given, the binder notes here the type that each parameter met. */
   readonly parameterTypes?: (SqlType | undefined)[];
 }

@@ -3,12 +3,9 @@
 import { sameName } from '../../core/names.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { BIGINT } from '../../core/types.js';
-import { setOfValues } from '../../core/value-set.js';
-import type { Scalar } from '../../core/values.js';
-import { valueAt } from '../../core/vector.js';
 import { keyConstraintName, keyPlaces, NO_ROW_ID, type Table, type TableSchema } from '../../table/catalog.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
-import { isNull, within } from '../expr/predicates.js';
+import { isNull } from '../expr/predicates.js';
 import { allOf, anyOf, constant, orElse } from '../expr/trees.js';
 import { filter, join, passThrough, project } from '../logical/nodes.js';
 import type { Computed, Plan, WindowCall } from '../logical/plan.js';
@@ -17,6 +14,7 @@ import { errorAt } from '../parse/errors.js';
 import { bindAssignments } from './assignments.js';
 import { type Attachment, attachAll } from './attachments.js';
 import type { Binding, BoundQuery } from './binding.js';
+import type { BindContext } from './context.js';
 import { findColumn, type Namespace, nameIndexOf } from './namespace.js';
 import { bindCondition } from './relational/conditions.js';
 import { querySource, tableSource } from './relational/relations.js';
@@ -24,8 +22,8 @@ import type { ChangedRows } from './returning.js';
 import { comparison } from './scalar/comparisons.js';
 import { Scope } from './scope.js';
 
-/** Up to this many ready rows have their keys listed in the scan. More would leave it few pages to skip. */
-const MAX_LISTED_KEYS = 1024;
+/** Up to this many ready rows have their keys sought one by one. What that finds is held outside the memory limit. */
+const MAX_SOUGHT_KEYS = 1024;
 
 const ZERO = constant(0, BIGINT);
 const ONE = constant(1, BIGINT);
@@ -89,8 +87,8 @@ export function bindUpsert(
   const outputs = [named(repeats, 'repeats'), named(orElse(rowId, NO_ROW_ID), 'replaced'), ...written];
   const build = (): Plan => {
     const input = proposed.build();
-    const listed = keys.flatMap(({ place, old }) => amongListed(old, input, place));
-    const joined = join('left', attachAll(input, windows), filter(stored.build(), listed), sameKey);
+    const candidates = narrowed(stored.build(), input, binding.context);
+    const joined = join('left', attachAll(input, windows), candidates, sameKey);
     const rows = attachAll(filter(attachAll(joined, needs), conditions), scope.attachments);
     return project(rows, ordinal ? [...outputs, passThrough(ordinal)] : outputs);
   };
@@ -122,14 +120,12 @@ function withQualifiedOnly(main: Namespace, other: Namespace): Namespace {
   };
 }
 
-/** A test that lets a scan skip by zone map to a few keys of any type. A join's own filter does so for integers alone. */
-function amongListed(key: Expr, proposed: Plan, place: number): Expr[] {
-  if (proposed.kind !== 'values' || proposed.batch.length > MAX_LISTED_KEYS) return [];
-  const { length, columns } = proposed.batch;
-  const values = Array.from({ length }, (_, row) => valueAt(columns[place], row, key.type));
-  const present = values.filter((value): value is Scalar => value !== null);
-  const isListed = within(key, setOfValues(present));
-  return [present.length < length ? anyOf([isListed, isNull(key)]) : isListed];
+/** For a few ready rows, seeking their keys costs less than even planning a scan, whose first column is the row id. */
+function narrowed(scan: Plan, proposed: Plan, context: BindContext): Plan {
+  if (scan.kind !== 'scan' || proposed.kind !== 'values' || proposed.batch.length > MAX_SOUGHT_KEYS) return scan;
+  const sources = scan.columns.flatMap(({ source }) => (source === 'rowId' ? [] : [source]));
+  const batch = context.rowsWithKeys?.(scan.table, proposed.batch, sources);
+  return batch ? { kind: 'values', inputs: [], columns: scan.columns.map(({ column }) => column), batch } : scan;
 }
 
 /** A table has one key, so all that the clause can do is name it rightly. */

@@ -1,6 +1,8 @@
 import { BIGINT } from '../../core/types.js';
-import { valueAt } from '../../core/vector.js';
+import { type Batch, valueAt } from '../../core/vector.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
+import type { ColumnDefinition, Table } from '../../table/catalog.js';
+import { rowsWithKeys } from '../../table/keys/rows-with-keys.js';
 import type { LoadProgress } from '../../table/load/options.js';
 import type { Store } from '../../table/store.js';
 import { bindQuery, type PivotValues } from '../bind/bind.js';
@@ -62,6 +64,10 @@ export class StatementScope implements BindContext {
 
   get pool(): WorkerPool {
     return this.store.pool;
+  }
+
+  rowsWithKeys(table: Table, rows: Batch, columns: readonly ColumnDefinition[]): Batch {
+    return rowsWithKeys(this.pool.context, table, rows, columns);
   }
 
   /** Plans a query. It runs when its rows are asked for. */

@@ -76,6 +76,11 @@ export class Statement {
     this.promised = columns;
   }
 
+  /** Whether the client was told that this write returns rows. */
+  get promisedReturning(): boolean {
+    return Boolean(this.prepared?.writes && this.promised?.length);
+  }
+
   requireAsPromised(columns: readonly WireColumn[]): void {
     const { promised = columns } = this;
     const same = ({ name, oid }: WireColumn, at: number): boolean =>

@@ -1,14 +1,14 @@
 import type { SqlType } from '../../core/types.js';
 import { compareScalars, type Scalar } from '../../core/values.js';
-import { type NumberArray, sliceVector, type Vector, valueAt } from '../../core/vector.js';
+import { type Batch, type NumberArray, sliceVector, type Vector, valueAt } from '../../core/vector.js';
 import { type Allocate, concatVectors, gatherVector } from '../../core/vector-ops.js';
 import { withPageMemory } from '../../segment/page-memory.js';
 import { pageLength } from '../../segment/rows/pages.js';
 import { type ColumnReader, PAGE_ROWS, type ZoneMap } from '../../segment/segment.js';
-import { keyPlaces, type TableSchema } from '../catalog.js';
+import { type DeletedRows, keyPlaces, type TableSchema } from '../catalog.js';
 import type { SegmentView } from '../segment-view.js';
 import { isDeleted } from '../state/deleted-rows.js';
-import type { Run, Tail } from '../state/tail.js';
+import type { Run } from '../state/tail.js';
 import { keyComparator, keyOrder } from './compare-rows.js';
 
 /** Up to this many keys, searching a page costs less than decoding it. */
@@ -147,12 +147,12 @@ interface SortedKeys {
   readonly keys: readonly Vector[];
 }
 
-const sortedRuns = new WeakMap<Run, SortedKeys>();
+const sortedKeys = new WeakMap<Run | Batch, SortedKeys>();
 
-function sortedKeysOf(run: Run, schema: TableSchema): SortedKeys {
-  let sorted = sortedRuns.get(run);
+function sortedKeysOf(rows: Run | Batch, schema: TableSchema): SortedKeys {
+  let sorted = sortedKeys.get(rows);
   if (!sorted) {
-    const parts = run.parts();
+    const parts = 'columns' in rows ? [rows] : rows.parts();
     const keys = keyPlaces(schema).map((place) =>
       concatVectors(
         parts.map((part) => part.columns[place]),
@@ -161,17 +161,23 @@ function sortedKeysOf(run: Run, schema: TableSchema): SortedKeys {
     );
     const order = keyOrder(keys);
     sorted = { order, keys: keys.map((key) => gatherVector(key, order, order.length)) };
-    sortedRuns.set(run, sorted);
+    sortedKeys.set(rows, sorted);
   }
   return sorted;
 }
 
-/** As `findInSegment`, for one run of a tail. */
-export function findInRun(keys: readonly Vector[], run: Run, tail: Tail, schema: TableSchema): Matches {
-  const sorted = sortedKeysOf(run, schema);
+/** As `findInSegment`, for rows that are still in the order written. Their marks in `deleted` start at `offset`. */
+export function findInUnflushed(
+  keys: readonly Vector[],
+  rows: Run | Batch,
+  deleted: DeletedRows | null,
+  schema: TableSchema,
+  offset = 0,
+): Matches {
+  const sorted = sortedKeysOf(rows, schema);
   const matches: Matches = { sought: [], stored: [] };
   intersect(keys, sorted.keys, (i, j) => {
-    if (isDeleted(tail.deleted, run.offset + sorted.order[j])) return;
+    if (isDeleted(deleted, offset + sorted.order[j])) return;
     matches.sought.push(i);
     matches.stored.push(sorted.order[j]);
   });

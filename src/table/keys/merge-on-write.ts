@@ -7,7 +7,7 @@ import { viewSegment } from '../segment-view.js';
 import { RowRemover } from '../state/row-remover.js';
 import type { TableState } from '../state/table-state.js';
 import { arrangeByKey, duplicateKey, keysOf } from './arrange.js';
-import { findInRun, findInSegment, type Matches } from './find-keys.js';
+import { findInSegment, findInUnflushed, type Matches } from './find-keys.js';
 
 // A table with a unique key holds one live row for each. A write marks the old row deleted, and under the Aggregate
 // model folds its values into the new one. So readers and indexes never need to know the model.
@@ -40,7 +40,7 @@ export async function mergeRows(
     if (slice.expired) await slice.renew();
   }
   for (const run of tail.runs) {
-    record(findInRun(keys, run, tail, schema), (found) =>
+    record(findInUnflushed(keys, run, tail.deleted, schema, run.offset), (found) =>
       gatherBatch(run.batch(columnTypes(schema)), found, found.length),
     );
   }
