@@ -131,8 +131,9 @@ export class Conversation {
     const portal = new Portal(statement, statement.parametersOf(request), request.resultFormats);
     // A portal keeps its statement alive, even one that has been closed.
     await this.replacePortal(request.portal, portal, size + statement.sql.length);
-    // Some drivers try again only if a stale description is found before the statement is bound.
-    if (statement.isQuery && statement.described)
+    // Some drivers try again only if a stale description is found before the statement is bound. And a write must
+    // not be made, and then fail for that.
+    if ((statement.isQuery && statement.described) || statement.promisedReturning)
       statement.requireAsPromised(await this.timed(() => portal.describe(this.options)));
     this.channel.replies.bare('bindComplete');
   }

@@ -77,9 +77,6 @@ export class Portal {
   }
 
   private async open(prepared: PreparedStatement, options: CallOptions): Promise<Cursor> {
-    const { statement } = this;
-    // A client runs a statement again if told that its description is stale, so a write must fail before it is made.
-    if (statement.promisedReturning) statement.requireAsPromised(wireColumns(await statement.describe(options), []));
     this.cursor = await prepared.cursor(this.parameters, options);
     const { length } = this.formats;
     // Formats for another number of columns were most likely chosen from a description that has gone stale.
