@@ -67,9 +67,17 @@ function randomWindow(random: RandomSequence, unit = random.pick(['ROWS', 'RANGE
   return `${random.pick(['', 'PARTITION BY g'])} ORDER BY ${order} ${unit} BETWEEN ${starts[start]} AND ${end}`;
 }
 
-const FRAMED_CALLS = ['count(*)', 'sum(id)', 'min(s)', 'avg(x)'];
+const FRAMED_CALLS = [
+  ...['count(*)', 'sum(id)', 'min(s)', 'avg(x)', 'sum(v) FILTER (WHERE x > 2)'],
+  ...['count(DISTINCT s)', 'sum(DISTINCT big)', 'avg(DISTINCT amount)', 'var_pop(DISTINCT v)'],
+  ...['stddev(amount)', 'var_pop(x)', 'covar_samp(x, v)', 'regr_count(x, v)', 'regr_sxy(x, id)'],
+  ...['bit_and(big)', 'bit_or(v)', 'bit_xor(DISTINCT v)', 'arg_max(s, id * 7 % 307)', 'arg_min(day, id)'],
+  ...['median(x)', 'median(DISTINCT v)', 'quantile_cont(x, 0.3)', 'quantile_disc(s, 0.75)'],
+  ...["string_agg(s, ', ' ORDER BY x, id)", "string_agg(DISTINCT s, '' ORDER BY s DESC)"],
+];
 
 const ORDERED_CALLS = [
+  "string_agg(s, '-')",
   'ntile(7)',
   'ntile(100)',
   'nth_value(s, 3)',
@@ -84,7 +92,7 @@ const ORDERED_CALLS = [
 test('random frames equal DuckDB', async () => {
   const compare = await besideDuckDb();
   const random = new RandomSequence(17, 'frames');
-  for (let round = 0; round < 100; round++) {
+  for (let round = 0; round < 120; round++) {
     const isOrdered = round % 4 === 0;
     const calls = isOrdered ? ORDERED_CALLS : FRAMED_CALLS;
     const outputs = [0, 1, 2].map(() => `${random.pick(calls)} OVER w`);
@@ -92,7 +100,7 @@ test('random frames equal DuckDB', async () => {
   }
 });
 
-test('QUALIFY and named windows equal DuckDB', async () => {
+test('QUALIFY, named windows and whole partitions equal DuckDB', async () => {
   const compare = await besideDuckDb();
   for (const sql of [
     'SELECT * FROM t QUALIFY row_number() OVER (PARTITION BY g ORDER BY v DESC, id) = 1',
@@ -102,6 +110,9 @@ test('QUALIFY and named windows equal DuckDB', async () => {
     'SELECT g FROM t GROUP BY g QUALIFY sum(v) >= avg(sum(v)) OVER ()',
     'SELECT DISTINCT g FROM t QUALIFY v IN (SELECT g FROM t) AND row_number() OVER (ORDER BY id) < 9',
     'SELECT id, (SELECT u.id FROM t u WHERE u.g = t.v QUALIFY row_number() OVER (ORDER BY u.id) = 2) FROM t',
+    `SELECT id, count(DISTINCT v) OVER w, median(x) OVER w, corr(x, v) OVER w, arg_max(s, id) OVER w, stddev(v) OVER w
+      FROM t WINDOW w AS (PARTITION BY g)`,
+    "SELECT id, array_to_string(array_agg(id) OVER (PARTITION BY g ORDER BY id ROWS 2 PRECEDING), ',') FROM t",
     `SELECT id, percent_rank() OVER b, cume_dist() OVER b, sum(v) OVER (b RANGE 2 PRECEDING), count(*) OVER a FROM t
       WINDOW a AS (PARTITION BY g), b AS (a ORDER BY v) QUALIFY rank() OVER b > 3`,
   ])

@@ -142,7 +142,7 @@ class Explainer {
             ...list('Frame', plan.frame ? [printFrame(plan.frame, plan)] : []),
             ...list(
               'Options',
-              Object.entries(plan.options ?? {}).map(([name, value]) => `${name} = ${value}`),
+              Object.entries(plan.options ?? {}).map(([name, value]) => `${name} = ${JSON.stringify(value)}`),
             ),
           ],
         };

@@ -173,9 +173,11 @@ export interface WindowFrame {
 }
 
 /** Functions of the rows in a frame. 'first_value' and 'last_value' may take a second argument, for when there is no such row. */
-export type FramedName = 'count' | 'sum' | 'avg' | 'min' | 'max' | 'first_value' | 'last_value';
+export type FramedName = AggregateName | 'first_value' | 'last_value' | 'string_agg';
 
-export interface WindowOptions {
+export interface WindowOptions extends Partial<Pick<AggregateCall, 'distinct' | 'fraction' | 'descending'>> {
+  /** An aggregate's own ORDER BY. Its keys are the last of the arguments. */
+  readonly directions?: readonly Omit<SortKey, 'expr'>[];
   /** How many tiles 'ntile' makes. Which row 'first_value' or 'last_value' takes, counting from 1 at its end of the frame. */
   readonly n?: number;
   /** 'first_value' and 'last_value' count only rows that have a value. */

@@ -88,6 +88,12 @@ export interface Collection {
 
 /** Binds the arguments, and gives what then adds the call to its grouping. */
 export function bindCollectingCall(call: Call, scope: Scope): (aggregation: Aggregation) => Expr {
+  const collect = bindCollection(call, scope);
+  return (aggregation) => collect((collection) => aggregation.addCollection(collection));
+}
+
+/** Binds the arguments, and gives what makes the result, given a way to join the texts of a group or a frame. */
+export function bindCollection(call: Call, scope: Scope): (join: (collection: Collection) => Expr) => Expr {
   const { argumentNames, parts, result } = COLLECTORS.get(call.name) as Collector;
   if (call.args.length !== argumentNames.length)
     throw errorAt(call, 'invalid', `${call.name} takes ${argumentNames.join(' and ')}`, '42883');
@@ -105,10 +111,7 @@ export function bindCollectingCall(call: Call, scope: Scope): (aggregation: Aggr
     // The second key sets apart the rows that FILTER leaves out.
     for (const expr of [comparedAs(value), isNull(piece)]) order.push({ expr, descending: false, nullsFirst: false });
   }
-  return (aggregation) => {
-    const joined = aggregation.addCollection({ piece, separator, order, distinct });
-    return result(joined, value);
-  };
+  return (join) => result(join({ piece, separator, order, distinct }), value);
 }
 
 /** `ARRAY(query)`, where `value` is the query's column and the aggregation reads its rows. */

@@ -1,11 +1,12 @@
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { BIGINT, DOUBLE, INT, isInteger, type SqlType, typeName } from '../../../core/types.js';
+import { BIGINT, DOUBLE, INT, isInteger, type SqlType, TEXT, typeName } from '../../../core/types.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
 import { constant } from '../../expr/trees.js';
-import type { FramedName, WindowCall, WindowName } from '../../logical/plan.js';
+import type { WindowCall, WindowName } from '../../logical/plan.js';
 import { windowExpressions } from '../../logical/traverse.js';
+import { windowOperands } from '../../logical/window-aggregates.js';
 import type { Call, WindowSpec } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import { bindSummary } from '../aggregates/table.js';
@@ -17,6 +18,8 @@ import { bindExpression, bindOperand } from '../scalar/expressions.js';
 import { checkArgumentCount, refuseAggregateSyntax } from '../scalar/functions.js';
 import { meet } from '../scalar/literals.js';
 import type { Scope } from '../scope.js';
+import { isAggregate } from './aggregates.js';
+import { bindCollection, COLLECTING_NAMES } from './collecting.js';
 import { completeWindow } from './named-windows.js';
 import { sortKey } from './ordering.js';
 import { type BoundFrame, bindFrame } from './window-frames.js';
@@ -32,7 +35,7 @@ const CLAUSES_WITH_WINDOWS = ['SELECT', 'QUALIFY', 'ORDER BY'];
 const TAKE_NULL_TREATMENT = ['first_value', 'last_value', 'nth_value', 'lag', 'lead'];
 
 export function bindWindowCall(call: Call, window: WindowSpec, scope: Scope): Expr {
-  const form = WINDOW_FORMS.get(call.name) ?? (AGGREGATES_OVER.includes(call.name) ? bindAggregateOver : undefined);
+  const form = WINDOW_FORMS.get(call.name) ?? (isAggregate(call.name) ? bindAggregateOver : undefined);
   if (!form) throw unsupported(call, `${quoteForMessage(call.name)} as a window function`);
   if (call.nulls && !TAKE_NULL_TREATMENT.includes(call.name))
     throw unsupported(call, `${call.nulls.toUpperCase()} NULLS in ${call.name}`);
@@ -151,14 +154,17 @@ export function needsWindow(name: string): boolean {
   return WINDOW_FORMS.has(name);
 }
 
-const AGGREGATES_OVER = ['count', 'sum', 'avg', 'min', 'max', 'bool_and', 'bool_or', 'every'];
-
 function bindAggregateOver(call: Call, frame: BoundFrame, over: Over, scope: Scope): Expr {
-  return bindSummary(
-    call,
-    scope,
-  )(({ name, argument, distinct, type }) => {
-    if (distinct) throw unsupported(call, 'DISTINCT in a window function');
-    return over(name as FramedName, type, argument ? [argument] : [], frame);
-  });
+  const overFrame = (name: WindowName, type: SqlType, { args, options }: ReturnType<typeof windowOperands>): Expr =>
+    over(name, type, args, { ...frame, options });
+  if (COLLECTING_NAMES.includes(call.name)) {
+    const collect = bindCollection(call, scope);
+    return collect(({ piece, separator, ...details }) =>
+      overFrame('string_agg', TEXT, windowOperands([piece, separator], details)),
+    );
+  }
+  const summary = bindSummary(call, scope);
+  return summary(({ name, type, argument, paired, ...details }) =>
+    overFrame(name, type, windowOperands([argument ?? [], paired ?? []].flat(), details)),
+  );
 }

@@ -15,11 +15,11 @@ const COUNTING: readonly WindowName[] = [
 const TOTALLING: readonly WindowName[] = ['sum', 'min', 'max'];
 
 /** Undefined if a partition cannot be worked out in blocks. */
-export function reachOf({ name, frame }: Window): Reach | undefined {
+export function reachOf({ name, frame, options }: Window): Reach | undefined {
   if (!frame) return COUNTING.includes(name) ? 'count' : undefined;
   const { unit, start, end } = frame;
   if (unit === 'rows' && Number.isFinite(start) && Number.isFinite(end)) return 'neighbours';
-  if (start !== -Infinity || end !== 0) return undefined;
+  if (options?.distinct || start !== -Infinity || end !== 0) return undefined;
   if (COUNTING.includes(name)) return 'count';
   return TOTALLING.includes(name) ? 'total' : undefined;
 }

@@ -1,10 +1,10 @@
-// Functions of the rows in a frame. Each takes time in proportion to the rows, however wide the frames are.
+// Functions of the rows in a frame. None costs a frame's width for each row, unless its result is that long.
 
 import { addFloats, rangeCheck } from '../../../core/cast.js';
 import { numberRange } from '../../../core/number-range.js';
 import { divideToDouble } from '../../../core/rounding.js';
-import { isFloat, type SqlType, scaleOf } from '../../../core/types.js';
-import { addExact, type Exact, multiplyExact, powerOfTen } from '../../../core/values.js';
+import { isFloat, scaleOf } from '../../../core/types.js';
+import { addExact, type Exact, exact, multiplyExact, powerOfTen } from '../../../core/values.js';
 import { type NumberVector, type Vector, valueAt } from '../../../core/vector.js';
 import { VectorBuilder } from '../../../core/vector-builder.js';
 import { type Allocate, concatVectors, gatherNumbers, gatherVector } from '../../../core/vector-ops.js';
@@ -15,7 +15,12 @@ import { block, forRange, local, store, when } from '../../../core/wasm/statemen
 import { constant } from '../../../core/wasm/values.js';
 import { columnComparator } from '../../../table/keys/compare-rows.js';
 import type { FramedName } from '../../logical/plan.js';
+import { foldValues } from './folds.js';
+import { rankRows, slideFrames } from './frame-values.js';
 import { type Frames, foldFrames, framesOf } from './frames.js';
+import { joinFrames } from './joined-texts.js';
+import { spread } from './moments.js';
+import { firstInOrder, mode, percentile } from './ranked-aggregates.js';
 import type { WindowFunction, WindowInput } from './window-input.js';
 
 /** Item n of `totals` becomes the sum of the values at the first n of `rows`. */
@@ -70,11 +75,23 @@ function countsOf(input: WindowInput, frames: Frames, allocate: Allocate): Int32
   const { rows, args, temporary } = input;
   const { starts, ends } = frames;
   const counts = allocate(Int32Array, rows.length);
+  if (input.options.distinct) return countDistinct(input, frames, counts);
   for (let at = 0; at < rows.length; at++) counts[rows[at]] = ends[at] - starts[at];
   const nulls = args[0]?.nulls;
   if (!nulls) return counts;
   const nullCounts = subtractTotals(input, frames, { values: nulls, nulls: null }, temporary);
   for (let row = 0; row < rows.length; row++) counts[row] -= nullCounts[row];
+  return counts;
+}
+
+function countDistinct(input: WindowInput, frames: Frames, counts: Int32Array): Int32Array {
+  let count = 0;
+  const changed = (_: number, step: number): void => {
+    count += step;
+  };
+  slideFrames(input, frames, rankRows(input, true), changed, (row) => {
+    counts[row] = count;
+  });
   return counts;
 }
 
@@ -85,18 +102,18 @@ function nullsWhereZero(counts: Int32Array, allocate: Allocate): Uint8Array | nu
   return nulls;
 }
 
-function hasSafeTotals(vector: Vector, type: SqlType): vector is NumberVector {
-  if (vector.kind !== 'number' || isFloat(type)) return false;
+function hasSafeTotals(vector: Vector, { argTypes, options }: WindowInput): vector is NumberVector {
+  if (vector.kind !== 'number' || isFloat(argTypes[0]) || options.distinct) return false;
   const { min, max } = numberRange([vector]);
   return Math.max(-min, max) * vector.length <= Number.MAX_SAFE_INTEGER;
 }
 
-/** Gives each row the sum of its frame, for floats and for totals that may pass 2^53. */
+/** Gives each row the sum of its frame, for floats, distinct values and totals that may pass 2^53. */
 function foldSums(input: WindowInput, frames: Frames, emit: (row: number, total: Exact | null) => void): void {
   const [vector] = input.args;
   const [type] = input.argTypes;
   const add = isFloat(type) ? (a: Exact, b: Exact): Exact => addFloats(a as number, b as number) : addExact;
-  foldFrames(input.rows, frames, (row) => valueAt(vector, row, type) as Exact | null, add, emit);
+  foldValues(input, frames, (row) => valueAt(vector, row, type) as Exact | null, add, emit);
 }
 
 const countFrames: WindowFunction = (input, allocate) => {
@@ -105,21 +122,49 @@ const countFrames: WindowFunction = (input, allocate) => {
 };
 
 const sumFrames: WindowFunction = (input, allocate) => {
-  const { rows, args, argTypes, type, temporary } = input;
+  const { rows, args, type, temporary } = input;
   const { length } = rows;
   const frames = framesOf(input);
-  if (hasSafeTotals(args[0], argTypes[0])) {
+  if (hasSafeTotals(args[0], input)) {
     const nulls = nullsWhereZero(countsOf(input, frames, temporary), allocate);
     return { kind: 'number', length, nulls, values: subtractTotals(input, frames, args[0], allocate) };
   }
-  const totals = new VectorBuilder(type, length);
-  const places = temporary(Int32Array, length);
   const checked = isFloat(type) ? undefined : rangeCheck(type);
-  foldSums(input, frames, (row, total) => {
-    places[row] = totals.length;
-    totals.push(checked && total !== null ? checked(total) : total);
+  return exactResults(input, allocate, (emit) =>
+    foldSums(input, frames, (row, total) => emit(row, checked && total !== null ? checked(total) : total)),
+  );
+};
+
+/** A vector of what `fold` emits, which may pass 2^53. */
+function exactResults(
+  { rows: { length }, type, temporary }: WindowInput,
+  allocate: Allocate,
+  fold: (emit: (row: number, result: Exact | null) => void) => void,
+): Vector {
+  const results = new VectorBuilder(type, length);
+  const places = temporary(Int32Array, length);
+  fold((row, result) => {
+    places[row] = results.length;
+    results.push(result);
   });
-  return gatherVector(totals.finish(), places, length, allocate);
+  return gatherVector(results.finish(), places, length, allocate);
+}
+
+function bitwise(operate: (a: bigint, b: bigint) => bigint): WindowFunction {
+  return (input, allocate) => {
+    const itemOf = (row: number): Exact | null => valueAt(input.args[0], row, input.type) as Exact | null;
+    const combine = (a: Exact, b: Exact): Exact => exact(operate(BigInt(a), BigInt(b)));
+    return exactResults(input, allocate, (emit) => foldValues(input, framesOf(input), itemOf, combine, emit));
+  };
+}
+
+/** How far a continuous percentile lies past the value before it. */
+const percentileShare: WindowFunction = (input, allocate) => {
+  const counts = countsOf(input, framesOf(input), input.temporary);
+  const { fraction = 0 } = input.options;
+  const values = allocate(Float64Array, counts.length);
+  for (let row = 0; row < counts.length; row++) values[row] = (fraction * (counts[row] - 1)) % 1;
+  return { kind: 'number', length: counts.length, nulls: nullsWhereZero(counts, allocate), values };
 };
 
 const averageFrames: WindowFunction = (input, allocate) => {
@@ -132,7 +177,7 @@ const averageFrames: WindowFunction = (input, allocate) => {
     ? (total: Exact, count: number): number => (total as number) / count
     : (total: Exact, count: number): number => divideToDouble(total, multiplyExact(unit, count));
   let values: Float64Array;
-  if (hasSafeTotals(args[0], argTypes[0])) {
+  if (hasSafeTotals(args[0], input)) {
     values = subtractTotals(input, frames, args[0], allocate);
     for (let row = 0; row < length; row++) values[row] = average(values[row], counts[row] || 1);
   } else {
@@ -205,6 +250,22 @@ export const FRAMED_FUNCTIONS: Readonly<Record<FramedName, WindowFunction>> = {
   avg: averageFrames,
   min: extreme(-1),
   max: extreme(1),
+  var_samp: spread('sample'),
+  var_pop: spread('population'),
+  stddev_samp: spread('sample', Math.sqrt),
+  stddev_pop: spread('population', Math.sqrt),
+  covar_samp: spread('sample'),
+  covar_pop: spread('population'),
+  bit_and: bitwise((a, b) => a & b),
+  bit_or: bitwise((a, b) => a | b),
+  bit_xor: bitwise((a, b) => a ^ b),
+  first: firstInOrder,
+  mode,
+  percentile_disc: percentile((fraction, count) => Math.max(Math.ceil(fraction * count) - 1, 0)),
+  percentile_before: percentile((fraction, count) => Math.floor(fraction * (count - 1))),
+  percentile_after: percentile((fraction, count) => Math.ceil(fraction * (count - 1))),
+  percentile_share: percentileShare,
+  string_agg: joinFrames,
   first_value: valueFromEnd('first'),
   last_value: valueFromEnd('last'),
 };

@@ -10,15 +10,16 @@ import { printExpr } from '../../expr/print.js';
 import { anyOf, renaming } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
 import { aggregate, join } from '../../logical/nodes.js';
-import type { Aggregate, AggregateCall, AggregateName, Filter, Plan, SortKey, Window } from '../../logical/plan.js';
+import type { Aggregate, AggregateCall, Filter, Plan, SortKey, Window } from '../../logical/plan.js';
 import { mapExpressions, mapInputs, nodesOf, SharedInputs, windowExpressions } from '../../logical/traverse.js';
+import { asAggregateCall } from '../../logical/window-aggregates.js';
 import { chooseByCost } from '../choose.js';
 import { rowsOf } from '../estimate/values.js';
 import { sameValues } from '../join-keys.js';
 import type { Planning } from '../planning.js';
+import { expandAggregates } from './expand-aggregates.js';
 import { type Reusable, reusable } from './reuse.js';
 
-const AGGREGATES: readonly string[] = ['count', 'sum', 'avg', 'min', 'max'] satisfies AggregateName[];
 const RANKINGS: readonly string[] = ['row_number', 'rank', 'dense_rank'];
 
 /** With smaller partitions, finding their first rows costs more than sorting them does. */
@@ -41,8 +42,8 @@ export function groupWindows(root: Plan, planning: Planning): Plan {
 }
 
 function isPartitionTotal(window: Window): boolean {
-  const { name, frame, order } = window;
-  if (!frame || !AGGREGATES.includes(name) || windowExpressions(window).some(isVolatile)) return false;
+  const { frame, order } = window;
+  if (!frame || !asAggregateCall(window) || windowExpressions(window).some(isVolatile)) return false;
   return (frame.unit === 'range' && order.length === 0) || (frame.start === -Infinity && frame.end === Infinity);
 }
 
@@ -62,9 +63,9 @@ function joinTotals(stack: readonly Window[], input: Plan, planning: Planning): 
   let plan = stackOn(rows.original, others);
   for (const family of families.values()) {
     const keys = family[0].partition;
-    const calls = family.map(({ column, name, args }) => callOf(column, name as AggregateName, args[0]));
+    const calls = family.flatMap((window) => asAggregateCall(window) ?? []);
     const groups = groupAgain(rows, keys, calls, planning);
-    plan = join('inner', plan, groups, sameValues(keys, keyColumns(groups)));
+    plan = join('inner', plan, expandAggregates(groups, planning), sameValues(keys, keyColumns(groups)));
   }
   return plan;
 }
@@ -84,7 +85,7 @@ function keepLeaders(plan: Filter, planning: Planning): Plan {
   const rows = reusable(inputs[0], planning);
   const name = lead.descending ? 'max' : 'min';
   const best = planning.newColumn({ name, type: lead.expr.type });
-  const groups = groupAgain(rows, keys, [callOf(best, name, lead.expr)], planning);
+  const groups = groupAgain(rows, keys, [{ column: best, name, argument: lead.expr, distinct: false }], planning);
   const estimated = chooseByCost({ plan: groups, columns: [] }, false, planning);
   if (rowsOf(estimated) * MIN_PARTITION_ROWS > rowsOf(estimated.inputs[0] as Plan)) return plan;
   const leaders = join('semi', rows.original, groups, [...sameValues(keys, keyColumns(groups)), mayLead(lead, best)]);
@@ -103,10 +104,6 @@ function isTableRead(plan: Plan): boolean {
 /** `best` leaves NULLs out. An inequality does not become a join key, so a lone key is still looked up in an array. */
 function mayLead({ expr, descending, nullsFirst }: SortKey, best: ColumnExpr): Expr {
   return anyOf([compare(expr, descending ? '>=' : '<=', best), isNull(nullsFirst ? expr : best)]);
-}
-
-function callOf(column: ColumnExpr, name: AggregateName, argument: Expr | undefined): AggregateCall {
-  return { column, name, argument: argument ?? null, distinct: false };
 }
 
 /** Groups a second reading of the rows. The keys and the calls are written over the first. */
