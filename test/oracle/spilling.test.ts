@@ -59,6 +59,9 @@ const QUERIES = {
   'row numbers in skewed partitions': over('row_number() OVER (PARTITION BY hot ORDER BY x DESC, id)'),
   'ranks with long ties': over('rank() OVER (ORDER BY hot)'),
   'dense ranks': over('dense_rank() OVER (ORDER BY hot NULLS FIRST)'),
+  'distinct values of a large partition, and of a sliding frame': over(
+    'count(DISTINCT body) OVER (PARTITION BY hot) + count(DISTINCT k) OVER (ORDER BY id ROWS 900 PRECEDING)',
+  ),
   tiles: over('ntile(7) OVER (ORDER BY hot, id) + ntile(1000000) OVER (ORDER BY id)'),
   'shares of the rows': over(
     'floor(1024 * percent_rank() OVER (ORDER BY hot) + 4096 * cume_dist() OVER (ORDER BY hot DESC))::INT',

@@ -280,7 +280,9 @@ const ROWS = 'ROWS BETWEEN {UNBOUNDED PRECEDING|3 PRECEDING|CURRENT ROW} AND {CU
 
 /** Those that count rows are ordered by `id` last, which leaves no ties. */
 export const WINDOW_FORMS: readonly string[] = [
-  ...SUMMARIES.map((call) => `${call} OVER (${PARTITION} {|${ORDER}|${ORDER}, id ${ROWS}})`),
+  ...AGGREGATE_FORMS.filter((call) => !call.includes('WITHIN GROUP')).map(
+    (call) => `${call} OVER (${PARTITION} {|${ORDER}|${ORDER}, id ${ROWS}})`,
+  ),
   `rank() OVER (${PARTITION} ${ORDER})`,
   `dense_rank() OVER (${PARTITION} ${ORDER})`,
   `{percent_rank|cume_dist}() OVER (${PARTITION} ${ORDER})`,
