@@ -76,7 +76,58 @@ test('LATERAL and correlated limits equal DuckDB', () => {
   );
 });
 
+test('WITH RECURSIVE equals DuckDB', () => {
+  const start = "SELECT id, 0, {s|'x'} FROM t WHERE {id = 1|id < 4|g = 2|id < 0}";
+  const steps = [
+    'SELECT t.id, d + 1, {p|t.s|concat(p, t.s)} FROM r JOIN t ON {t.parent = r.n|t.id = r.n + 1|t.id = r.n + r.d} WHERE d < 20',
+    'SELECT {n + 1|n * 2 % 7|nullif(n, 3)}, d + 1, {p|concat(p, n)|NULL} FROM r WHERE d < {3|30}',
+    'SELECT coalesce(x.m, n + 1), d + 1, p FROM r LEFT JOIN (SELECT v, max(id) % 11 AS m FROM t GROUP BY v) x ON x.v = n WHERE d < 12',
+    'SELECT n + 1, d + 1, p FROM r WHERE d < 14 AND {|NOT} EXISTS (SELECT 1 FROM t WHERE {id = n|id = n + 50|id > n * 5})',
+    'SELECT n + 1, d + 1, (SELECT min(s) FROM t WHERE id > n + d) FROM r WHERE d < 11',
+  ];
+  const reader =
+    '{FROM r|SELECT d, count(*) FROM r GROUP BY d|FROM r a JOIN r b USING (n, d) WHERE d < 3|SELECT p FROM r WHERE d = 2}';
+  return compare([
+    ...steps.flatMap((step) =>
+      randomQueries(`WITH RECURSIVE r(n, d, p) AS (${start} {UNION|UNION ALL} ${step}) ${reader}`, 8),
+    ),
+    'WITH RECURSIVE r(n) AS (SELECT 1 UNION SELECT (n * 3 + 1) % 17 FROM r) FROM r',
+    'WITH RECURSIVE r(n, s) AS (SELECT g, s FROM t UNION SELECT t.v, t.s FROM r JOIN t ON t.g = r.n) FROM r',
+    'WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 10000) SELECT sum(n) FROM r',
+    'WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r, (VALUES (1), (2)) two WHERE n < 18) SELECT sum(n) FROM r',
+    'WITH RECURSIVE a AS (SELECT 1 AS n UNION SELECT 2), r AS (FROM a UNION ALL SELECT r.n + a.n FROM r, a WHERE r.n < 6) FROM r',
+    `WITH RECURSIVE r(n) AS (SELECT 1 UNION (WITH x AS (SELECT max(n) AS m FROM r) SELECT a.m + b.m FROM x a, x b WHERE a.m < 5000)) FROM r`,
+  ]);
+});
+
+const ENDLESS = 'WITH RECURSIVE r(n) AS (SELECT 1::BIGINT UNION ALL SELECT n + 1 FROM r)';
+
 test.each([
+  [`${ENDLESS} FROM r LIMIT 3 OFFSET 1`, ['2', '3', '4']],
+  [`${ENDLESS} SELECT n / 1000 FROM r WHERE n % 1000 = 0 LIMIT 2`, ['1', '2']],
+  [`${ENDLESS} SELECT id FROM r JOIN t ON id = n - 50 LIMIT 1`, ['1']],
+  ['WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n * 10 FROM r) FROM r WHERE n > 1e8 LIMIT 1', ['1000000000']],
+  ['WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 0.5 FROM r WHERE n < 2) FROM r', ['1.0', '1.5', '2.0']],
+])('%s gives its rows', async (sql, expected) => {
+  expect((await (await temporaryDatabase(SETUP)).query(sql)).textRows().flat()).toEqual(expected);
+});
+
+test('an endless recursive query is stopped by each limit', async () => {
+  const db = await temporaryDatabase(SETUP, { memoryLimit: 64 << 20 });
+  for (const step of [
+    'UNION ALL SELECT s || s FROM r',
+    "UNION SELECT s || 'x' FROM r",
+    'UNION ALL SELECT r.s FROM r, t',
+  ])
+    await expect(
+      db.query(`WITH RECURSIVE r(s) AS (SELECT repeat('x', 999) ${step}) SELECT count(s) FROM r`),
+    ).rejects.toThrow('memory limit');
+  await expect(db.query(`${ENDLESS} FROM r`, [], { signal: AbortSignal.timeout(20) })).rejects.toThrow(/cancel/);
+  await expect(db.query(`/*+ SET_VAR(statement_timeout = 20) */ ${ENDLESS} FROM r`)).rejects.toThrow(/time/);
+});
+
+test.each([
+  'WITH RECURSIVE r AS (FROM t WHERE id = 1 UNION SELECT t.* FROM r JOIN t ON t.parent = r.id AND r.v > 0) FROM r',
   'SELECT*EXCLUDE(g)REPLACE(v + (SELECT max(v) FROM (SELECT * EXCLUDE (id) FROM t) u) AS v)FROM t',
   'FROM t WHERE v > 3',
   'SELECT v + 1 AS a, a * 2 AS b, FROM t',
@@ -99,6 +150,10 @@ test.each([
   ['SELECT 1 AS a, 2 AS a, a', 'ambiguous'],
   ['SELECT random() AS r, sum(r) FROM t', 'volatile output'],
   ['SELECT * FROM t RIGHT JOIN LATERAL (SELECT v) x ON true', 'left side of a RIGHT JOIN'],
+  ['WITH RECURSIVE t AS (FROM t) FROM t', 'after the last UNION'],
+  ['WITH RECURSIVE r(n) AS (SELECT 1.0 UNION ALL SELECT n * 1.5 FROM r) FROM r', 'grows with each step'],
+  ['WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL FROM r LIMIT 3) FROM r', 'LIMIT or OFFSET on a recursive UNION'],
+  ['SELECT (WITH RECURSIVE r(n) AS (SELECT v UNION FROM r) FROM r) FROM t', 'column of an enclosing query'],
   ['SELECT * FROM t, (SELECT v) x', 'does not exist'],
 ])('%s is refused', async (sql, reason) => {
   await expect((await temporaryDatabase(SETUP)).query(sql)).rejects.toThrow(reason);

@@ -5,11 +5,10 @@ import type { ColumnExpr, Expr } from '../expr/expr.js';
 import type { ColumnReference, Located, Name, QualifiedName } from '../parse/ast.js';
 import { errorAt } from '../parse/errors.js';
 import type { Attachment } from './attachments.js';
-import type { Binding } from './binding.js';
+import type { Binding, BoundQuery } from './binding.js';
 import { findOne, type Namespace, NO_COLUMNS, noSuchColumn, type Source } from './namespace.js';
 import type { Aggregation } from './relational/aggregates.js';
 import type { NamedWindows } from './relational/named-windows.js';
-import type { ReusableQuery } from './relational/reusable-query.js';
 import type { Resolutions } from './view-text.js';
 
 /** What a query can see of the statement around it. */
@@ -25,11 +24,17 @@ export interface Surroundings {
   readonly resolutions?: Resolutions;
 }
 
+/** What the name of a WITH query stands for. */
+export interface CommonRows {
+  readonly names: readonly string[];
+  read(): BoundQuery;
+}
+
 /** A WITH query, and through `previous` all the others that can be seen where it can. */
 export interface CommonTableLink {
   /** Its name in lower case. */
   readonly key: string;
-  readonly query: ReusableQuery;
+  readonly query: CommonRows;
   readonly previous: CommonTableLink | undefined;
 }
 

@@ -28,6 +28,8 @@ import type { SinkSpec } from './pipeline/pipeline.js';
 import type { MorselRange, SinkOutput } from './pipeline/run.js';
 import { Scheduler } from './pipeline/scheduler.js';
 import type { QueryProfile } from './query-profile.js';
+import { runRecursive } from './recursion/recursion.js';
+import type { Step } from './recursion/step.js';
 import { joinRelations, pickColumns, type Relation, relationOfBatch } from './relation.js';
 import { type KeyUses, noteKeyUses } from './scan/key-uses.js';
 import { openScan } from './scan/open-scan.js';
@@ -47,6 +49,10 @@ export class Executor {
   readonly scheduler: Scheduler;
   readonly settings: PlanSettings;
   readonly profile: QueryProfile;
+  /** Present if this executor runs one step of a recursive query. */
+  step: Step | undefined;
+  /** While a LIMIT reads a recursive node piece by piece: the rows that stand for it. */
+  readonly pieces = new Map<Plan, Relation>();
   private readonly shared = new Map<number, Relation>();
   private readonly keyUses: KeyUses = new Map();
   /** Made at the first overflow, and shared with forks. */
@@ -96,6 +102,7 @@ export class Executor {
 
   /** Pipelines that give the operator's rows between them. They must be run in order, each to its end before the next. */
   async open(operator: Operator, pushed: readonly PushedFilter[]): Promise<OpenPipeline[]> {
+    if (this.step?.holds(operator)) return [await this.step.readHeld(operator)];
     if (!this.profile.analyze) return this.openInMemory(operator, pushed);
     const node = this.profile.startNode(operator.plan);
     const pipelines = await this.openInMemory(operator, pushed);
@@ -221,6 +228,12 @@ export class Executor {
         return this.openUnion(operator, pushed);
       case 'shared':
         return [await this.openShared(operator)];
+      case 'recursive': {
+        const rows = this.pieces.get(operator.plan) ?? (await runRecursive(this, operator));
+        return [readRelation(rows, operator.plan.columns)];
+      }
+      case 'previous':
+        return [readRelation((this.step as Step).previous, operator.plan.columns)];
     }
   }
 

@@ -152,6 +152,10 @@ class Explainer {
         return { title: `Limit ${plan.count ?? 'ALL'}${plan.offset > 0 ? ` Offset ${plan.offset}` : ''}` };
       case 'union':
         return { title: 'Union All' };
+      case 'recursive':
+        return { title: plan.distinct ? 'Recursive Union' : 'Recursive Union All' };
+      case 'previous':
+        return { title: 'Previous Rows' };
       case 'shared': {
         const title = `Shared Result ${plan.id}`;
         const shownBefore = this.sharedShown.has(plan.id);

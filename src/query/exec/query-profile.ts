@@ -107,7 +107,9 @@ export class QueryProfile {
   }
 
   addRows(rowsByNode: ReadonlyMap<NodeId, number>): void {
-    for (const record of this.nodes.values()) {
+    if (rowsByNode.size === 0) return;
+    // A join that a recursive query has turned around shares the record of the original.
+    for (const record of new Set(this.nodes.values())) {
       const rows = rowsByNode.get(record.id);
       if (rows === undefined) continue;
       record.rows += rows;
@@ -123,8 +125,11 @@ export class QueryProfile {
   }
 
   nameFilter(join: Join): string {
+    const names = this.filters.get(join) ?? [];
+    // A run makes at most a filter for each key and one for them all. Later steps of a recursive query add no names.
+    if (names.length > join.keys.length) return names[0];
     const name = `Bitmap${++this.filterCount}`;
-    this.filters.set(join, [...(this.filters.get(join) ?? []), name]);
+    this.filters.set(join, [...names, name]);
     return name;
   }
 }

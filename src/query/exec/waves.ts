@@ -6,6 +6,7 @@ import type { Executor } from './executor.js';
 import { relationOfCollected } from './pipeline/collect-sink.js';
 import type { OpenPipeline } from './pipeline/open-pipeline.js';
 import type { Scheduler } from './pipeline/scheduler.js';
+import { openInPieces, recursiveFeedOf } from './recursion/pieces.js';
 import { type Relation, relationBytes, sliceRelation } from './relation.js';
 
 /** Each wave has up to this many times the morsels of the last. */
@@ -46,8 +47,9 @@ export async function* readInWaves(
   const end = offset + count;
   if (count === 0) return;
   let position = 0;
-  const pipelines = await (streaming ? executor.openWhole(input) : executor.open(input, []));
-  for (const pipeline of pipelines) {
+  const recursive = end < Infinity ? recursiveFeedOf(input) : undefined;
+  const pipelines = recursive ? [] : await (streaming ? executor.openWhole(input) : executor.open(input, []));
+  for await (const pipeline of recursive ? openInPieces(executor, input, recursive, end, !streaming) : pipelines) {
     const resolved = exprs.map((expr) => pipeline.resolve(expr));
     const held = pipeline.heldColumns(resolved);
     for await (const [wave, shareDone] of held

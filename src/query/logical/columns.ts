@@ -10,6 +10,8 @@ export function outputColumns(plan: Plan): readonly ColumnExpr[] {
     case 'values':
     case 'union':
     case 'shared':
+    case 'recursive':
+    case 'previous':
       return plan.columns;
     case 'series':
       return [plan.column];

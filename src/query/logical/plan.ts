@@ -235,6 +235,22 @@ export interface Shared extends Node<'shared', readonly [Plan]> {
   readonly sources: readonly ColumnExpr[];
 }
 
+/** Gives the first input's rows, then runs the second on the rows last given, until it gives none. */
+export interface Recursive extends Node<'recursive', readonly [start: Plan, step: Plan]> {
+  readonly id: number;
+  readonly columns: readonly ColumnExpr[];
+  /** As a union's. */
+  readonly sources: readonly (readonly ColumnExpr[])[];
+  /** A row that was given before is dropped. */
+  readonly distinct: boolean;
+}
+
+/** In the step of the recursive node with this `id`: the rows last given, with all their columns. */
+export interface Previous extends Node<'previous', readonly []> {
+  readonly id: number;
+  readonly columns: readonly ColumnExpr[];
+}
+
 /** Relational operators: what the binder makes, the planner rewrites and the executor runs. */
 export type Plan =
   | Scan
@@ -250,7 +266,9 @@ export type Plan =
   | Expand
   | Limit
   | Union
-  | Shared;
+  | Shared
+  | Recursive
+  | Previous;
 
 export interface Query {
   readonly plan: Plan;

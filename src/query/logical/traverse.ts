@@ -49,10 +49,18 @@ export function nodesOf(root: Plan): Plan[] {
   return nodes;
 }
 
+/** Whether the plan reads the previous rows of a recursive node above it, and so can run only within a step. */
+export function needsStep(plan: Plan): boolean {
+  const nodes = nodesOf(plan);
+  const own = new Set(nodes.flatMap((node) => (node.kind === 'recursive' ? node.id : [])));
+  return nodes.some((node) => node.kind === 'previous' && !own.has(node.id));
+}
+
 /** What the node itself evaluates, or reads from its inputs. */
 export function expressionsOf(plan: Plan): readonly Expr[] {
   switch (plan.kind) {
     case 'values':
+    case 'previous':
     case 'series':
     case 'files':
     case 'limit':
@@ -73,6 +81,7 @@ export function expressionsOf(plan: Plan): readonly Expr[] {
     case 'expand':
       return [plan.over];
     case 'union':
+    case 'recursive':
       return plan.sources.flat();
     case 'shared':
       return plan.sources;
@@ -85,6 +94,7 @@ export function mapExpressions(plan: Plan, change: (expr: Expr) => Expr): Plan {
   const source = (column: ColumnExpr): ColumnExpr => change(column) as ColumnExpr;
   switch (plan.kind) {
     case 'values':
+    case 'previous':
     case 'series':
     case 'files':
     case 'limit':
@@ -109,6 +119,7 @@ export function mapExpressions(plan: Plan, change: (expr: Expr) => Expr): Plan {
     case 'expand':
       return { ...plan, over: change(plan.over) };
     case 'union':
+    case 'recursive':
       return { ...plan, sources: plan.sources.map((columns) => columns.map(source)) };
     case 'shared':
       return { ...plan, sources: plan.sources.map(source) };
@@ -128,7 +139,9 @@ export function mapDefinitions(plan: Plan, change: (column: ColumnExpr) => Colum
     case 'files':
       return { ...plan, columns: plan.columns.map(define) };
     case 'values':
+    case 'previous':
     case 'union':
+    case 'recursive':
     case 'shared':
       return { ...plan, columns: plan.columns.map((column) => change(column)) };
     case 'series':

@@ -299,6 +299,8 @@ export interface OrderItem {
 export interface OrderByAll extends Node<'all'>, Omit<OrderItem, 'expression'> {}
 
 export interface CommonTable extends Alias {
+  /** Whether it follows WITH RECURSIVE, and so may read itself. */
+  readonly recursive?: boolean;
   readonly query: QueryExpression;
 }
 

@@ -73,13 +73,17 @@ export function parseOrderAndLimit(cursor: Cursor): Omit<QueryClauses, 'with'> |
 }
 
 function parseCommonTables(cursor: Cursor): CommonTable[] {
-  cursor.refuse('recursive', 'recursive queries (WITH RECURSIVE)');
+  const recursive = !['as', '('].includes(cursor.peek().key) && cursor.accept('recursive');
   return cursor.list(() => {
     const name = cursor.name();
     const columns = cursor.optionalNames();
+    cursor.refuse('using', 'WITH RECURSIVE ... USING KEY');
     cursor.expect('as');
     if (!cursor.accept('not', 'materialized')) cursor.accept('materialized');
-    return { ...name, columns, query: cursor.parenthesized(parseQuery) };
+    const query = cursor.parenthesized(parseQuery);
+    cursor.refuse('search', 'SEARCH in WITH RECURSIVE');
+    cursor.refuse('cycle', 'CYCLE in WITH RECURSIVE');
+    return { ...name, columns, recursive, query };
   });
 }
 

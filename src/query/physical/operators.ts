@@ -101,6 +101,7 @@ export interface WindowOperator extends Node<logical.Window, readonly [Operator]
 export interface ExpandOperator extends Node<logical.Expand, readonly [Operator]> {}
 export interface FilterOperator extends Node<logical.Filter, readonly [Operator]> {}
 export interface LimitOperator extends Node<logical.Limit, readonly [Operator]> {}
+export interface RecursiveOperator extends Node<logical.Recursive, readonly [start: Operator, step: Operator]> {}
 export interface SharedOperator extends Node<logical.Shared, readonly [Operator]> {}
 
 /** The physical plan: what the executor runs and EXPLAIN shows. A 'stored' node's rows are in a temporary file. */
@@ -119,6 +120,8 @@ export type Operator =
   | FilterOperator
   | LimitOperator
   | SharedOperator
+  | RecursiveOperator
+  | Node<logical.Previous, readonly []>
   | Node<logical.Values, readonly []>
   | Node<logical.Series, readonly []>
   | Node<logical.Plan, readonly [], 'stored'>;

@@ -9,6 +9,7 @@ import { NameIndex, renamed } from '../namespace.js';
 import { bindExpression } from '../scalar/expressions.js';
 import { Scope, type Surroundings } from '../scope.js';
 import { limited, orderItems, outputsReferredTo, sorted, sortKey } from './ordering.js';
+import { bindRecursive, withNameReserved } from './recursive.js';
 import { querySource } from './relations.js';
 import { ReusableQuery } from './reusable-query.js';
 import { bindSelect } from './select.js';
@@ -45,8 +46,8 @@ function bindOrdered(query: QueryExpression, surroundings: Surroundings, storedA
 }
 
 /** Each WITH query sees those before it. */
-function withCommonTables(definitions: readonly CommonTable[], outside: Surroundings): Surroundings {
-  let surroundings = outside;
+export function withCommonTables(definitions: readonly CommonTable[], outside: Surroundings): Surroundings {
+  let surroundings = definitions[0].recursive ? definitions.reduce(withNameReserved, outside) : outside;
   const keys = new Set<string>();
   for (const definition of definitions) {
     const key = definition.name.toLowerCase();
@@ -54,7 +55,9 @@ function withCommonTables(definitions: readonly CommonTable[], outside: Surround
       throw errorAt(definition, 'invalid', `WITH names ${quoteForMessage(definition.name)} twice`, '42712');
     }
     keys.add(key);
-    const query = new ReusableQuery(definition.query, surroundings);
+    const query = new ReusableQuery(definition.query, surroundings, (body, around) =>
+      definition.recursive ? bindRecursive(definition, around) : bindQueryIn(body, around),
+    );
     query.names = renamed(query.names, definition);
     surroundings = { ...surroundings, commonTable: { key, query, previous: surroundings.commonTable } };
   }

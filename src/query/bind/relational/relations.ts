@@ -10,8 +10,7 @@ import { errorAt } from '../../parse/errors.js';
 import type { Binding, BoundQuery, PlanBuilder } from '../binding.js';
 import type { Catalog, Relation } from '../context.js';
 import { NameIndex, type Namespace, nameIndexOf, renamed, Source } from '../namespace.js';
-import type { CommonTableLink, Surroundings } from '../scope.js';
-import type { ReusableQuery } from './reusable-query.js';
+import type { CommonRows, CommonTableLink, Surroundings } from '../scope.js';
 import { batchQuery } from './values.js';
 import { bindView } from './views.js';
 
@@ -31,7 +30,7 @@ export function findRelation(catalog: Catalog, name: QualifiedName, commonTable?
   throw errorAt(name, 'not_found', `table ${shown} does not exist${didYouMean(name.name, candidates)}`, '42P01');
 }
 
-function findCommonTable({ schema, name }: QualifiedName, innermost: CommonTableLink): ReusableQuery | undefined {
+function findCommonTable({ schema, name }: QualifiedName, innermost: CommonTableLink): CommonRows | undefined {
   const key = name.toLowerCase();
   let link = schema === undefined ? innermost : undefined;
   while (link && link.key !== key) link = link.previous;

@@ -22,6 +22,7 @@ export class ReusableQuery {
   constructor(
     private readonly query: QueryExpression,
     private readonly surroundings: Surroundings,
+    private readonly bindQuery: typeof bindQueryIn = bindQueryIn,
   ) {
     const ownReads = surroundings.outer?.reads ?? [];
     const ownBefore = ownReads.length;
@@ -54,7 +55,7 @@ export class ReusableQuery {
 
   private bind(): BoundQuery {
     this.surroundings.binding.countSubquery();
-    return bindQueryIn(this.query, this.surroundings);
+    return this.bindQuery(this.query, this.surroundings);
   }
 
   private build(columns: readonly ColumnExpr[], sources: readonly ColumnExpr[]): Plan {

@@ -35,7 +35,7 @@ export function bindSetOperation(node: SetOperation, surroundings: Surroundings)
   return { columns: rows.columns, build: () => rows.of(combined.build()) };
 }
 
-function outputAt({ columns, literals }: BoundQuery, place: number): Operand {
+export function outputAt({ columns, literals }: BoundQuery, place: number): Operand {
   return literals?.[place] ?? columns[place];
 }
 

@@ -61,7 +61,8 @@ export async function openJoin(
   const probePlan = probed.plan;
   const read = needing(needs, join.conditions);
   const payload = outputColumns(join.inputs[join.build === 'left' ? 0 : 1]).filter(({ id }) => read.has(id));
-  const table = await build(executor, operator, roles, payload, pushed);
+  const table = await (executor.step?.keptTable(join, (owner) => build(owner, operator, roles, payload, [])) ??
+    build(executor, operator, roles, payload, pushed));
   if (table.length === 0 && dropsUnmatched(roles)) return [];
 
   const keys = join.keys.map((key) => key[probeSide]);

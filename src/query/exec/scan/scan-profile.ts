@@ -34,7 +34,8 @@ export function recordJoinFilter(profile: JoinFilterProfile, required: boolean, 
 
 export function mergeScanProfiles(into: ScanProfile, from: ScanProfile): void {
   mergeProfiles(into.access, from.access);
-  for (const [i, filter] of into.joinFilters.entries()) {
+  // In a recursive query, one scan may have more join filters at one step than at another.
+  for (const [i, filter] of into.joinFilters.slice(0, from.joinFilters.length).entries()) {
     filter.tested += from.joinFilters[i].tested;
     filter.removed += from.joinFilters[i].removed;
     filter.dropped ||= from.joinFilters[i].dropped;

@@ -8,7 +8,7 @@ import type { ColumnExpr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { Limit, Plan } from '../../logical/plan.js';
-import { nodesOf } from '../../logical/traverse.js';
+import { needsStep, nodesOf } from '../../logical/traverse.js';
 import type { Executor } from '../executor.js';
 import { type OpenPipeline, readRelation } from '../pipeline/open-pipeline.js';
 import { newArena } from '../pipeline/scheduler.js';
@@ -62,7 +62,7 @@ export class Spiller {
     if (scheduler.pool.context.memory.shared.spill.limit === 0 || this.parts.get(plan) === false) throw error;
     // A WITH query may give other rows each time, and its readers are now in separate runs.
     const inputs = nodesOf(whole).flatMap((node) => (node.kind === 'shared' ? node.inputs : []));
-    const unstored = new Set(inputs.filter((input) => !this.rowsOf.has(input)));
+    const unstored = new Set(inputs.filter((input) => !this.rowsOf.has(input) && !needsStep(input)));
     for (const input of unstored) this.rowsOf.set(input, await this.store(input, outputColumns(input)));
     if (plan.kind === 'shared' || unstored.size > 0) return;
     profile.startNode(plan);

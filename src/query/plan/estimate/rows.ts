@@ -46,6 +46,9 @@ export function estimateNode(plan: Exclude<Plan, Scan | Join>, planning: Plannin
 
 /** How many rows a function such as `unnest` is taken to give. */
 const ASSUMED_COPIES = 10;
+/** Nothing tells how a recursive query will grow. */
+const ASSUMED_STEP_ROWS = 100;
+const ASSUMED_STEPS = 10;
 
 function expectedRows(plan: Exclude<Plan, Scan | Join>, planning: Planning): number {
   const inputRows = sum<Plan>(plan.inputs, rowsOf);
@@ -72,6 +75,10 @@ function expectedRows(plan: Exclude<Plan, Scan | Join>, planning: Planning): num
       return Math.min(inputRows - plan.offset, plan.count ?? inputRows);
     case 'expand':
       return inputRows * (plan.over.kind === 'constant' && !plan.element ? Number(plan.over.value) : ASSUMED_COPIES);
+    case 'previous':
+      return ASSUMED_STEP_ROWS;
+    case 'recursive':
+      return inputRows * ASSUMED_STEPS;
     case 'project':
     case 'window':
     case 'union':

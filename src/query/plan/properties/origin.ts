@@ -33,6 +33,8 @@ export function originOf(plan: Plan, id: ColumnId): Origin | undefined {
     }
     case 'values':
     case 'union':
+    case 'recursive':
+    case 'previous':
       return plan.columns.some((column) => column.id === id) ? { node: plan, id } : undefined;
     case 'files':
       return withId(plan.columns, id) && { node: plan, id };

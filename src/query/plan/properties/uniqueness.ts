@@ -85,6 +85,8 @@ class Closure {
         return this.known.has(plan.column.id);
       case 'files':
       case 'union':
+      case 'recursive':
+      case 'previous':
       case 'expand':
         return false;
       case 'filter':

@@ -14,7 +14,7 @@ import type { Planning } from '../planning.js';
  */
 export function lookUpBeforeExpanding(root: Plan, planning: Planning): Plan {
   return transformUp(root, (node) => {
-    if (node.kind === 'union' || node.kind === 'shared') return node;
+    if (node.kind === 'union' || node.kind === 'recursive' || node.kind === 'shared') return node;
     let { inputs } = node as { inputs: readonly Plan[] };
     const moved = new Map<string, ColumnExpr>();
     const move = (expr: Expr): Expr => {

@@ -1,0 +1,150 @@
+import { BitloomError } from '../../../core/errors.js';
+import type { SqlType } from '../../../core/types.js';
+import { type Batch, valueAt } from '../../../core/vector.js';
+import { batchOf } from '../../../core/vector-builder.js';
+import { gatherBatch } from '../../../core/vector-ops.js';
+import { supervised } from '../../../core/work-meter.js';
+import { PAGE_ROWS } from '../../../segment/segment.js';
+import type { RecursiveOperator } from '../../physical/operators.js';
+import type { Executor } from '../executor.js';
+import { joinRelations, type Relation, relationBytes, relationOfBatch, sliceRelation } from '../relation.js';
+import { AddedRows, RECURSIVE_ROWS } from './added-rows.js';
+import { type Row, type RowStep, rowStepOf } from './row-step.js';
+import { SeenRows } from './seen-rows.js';
+import { Step } from './step.js';
+
+/** Steps are interpreted while they have no more rows than this, and no more bytes. */
+const FEW = { rows: 64, bytes: 1 << 14 };
+/** Interpreted rows are stored, and other work is let in, once there are this many, or they have this much text. */
+const RUN = { rows: 4096, characters: 1 << 16 };
+/** Thrown when an interpreted step turns out slow, so that a pipeline, which can be stopped, runs it. */
+const TOO_SLOW = Symbol('too slow');
+const MAX_OVERRUN_MS = 40;
+
+export async function runRecursive(executor: Executor, operator: RecursiveOperator): Promise<Relation> {
+  const recursion = new Recursion(executor, operator);
+  try {
+    return await recursion.take(Infinity);
+  } finally {
+    recursion.close();
+  }
+}
+
+/** One run of a recursive node. Its rows lie in the executor's arena. */
+export class Recursion {
+  private readonly executor: Executor;
+  private readonly operator: RecursiveOperator;
+  private readonly types: readonly SqlType[];
+  private readonly added: AddedRows;
+  private readonly seen: SeenRows | undefined;
+  private readonly step: Step;
+  private rowStep: RowStep | undefined;
+  /** What the last step added. Undefined before the start. */
+  private previous: Relation | undefined;
+  private failure: BitloomError | undefined;
+
+  constructor(executor: Executor, operator: RecursiveOperator) {
+    const { scheduler } = executor;
+    this.executor = executor;
+    this.operator = operator;
+    this.types = operator.plan.columns.map(({ type }) => type);
+    this.added = new AddedRows(this.types, scheduler.allocator(RECURSIVE_ROWS));
+    this.seen = operator.plan.distinct ? new SeenRows(scheduler.pool.context.memory) : undefined;
+    this.step = new Step(executor, operator);
+    // EXPLAIN ANALYZE counts rows in pipelines.
+    this.rowStep = executor.profile.analyze ? undefined : rowStepOf(operator.plan);
+  }
+
+  get isOver(): boolean {
+    return this.previous?.length === 0;
+  }
+
+  /** Runs steps until they have added `wanted` more rows, or one adds none. */
+  async take(wanted: number): Promise<Relation> {
+    const { added } = this;
+    if (this.failure) throw this.failure;
+    try {
+      while (added.length < wanted && !this.isOver) {
+        await this.executor.scheduler.pause();
+        this.previous = await this.advance(wanted - added.length);
+      }
+    } catch (error) {
+      // A reader that wants only some rows may never need the step that overflowed or divided by zero.
+      if (wanted === Infinity || !(error instanceof BitloomError) || error.code !== 'data') throw error;
+      this.failure = error;
+    }
+    return added.take();
+  }
+
+  close(): void {
+    this.seen?.close();
+  }
+
+  private async advance(wanted: number): Promise<Relation> {
+    const { executor, operator, previous, rowStep } = this;
+    if (!previous) {
+      const [start] = operator.inputs;
+      const pipelines = await executor.open(start, []);
+      return this.keep(await executor.collect(pipelines, operator.plan.sources[0], start.plan, RECURSIVE_ROWS));
+    }
+    if (rowStep && previous.length <= FEW.rows && relationBytes(previous) <= FEW.bytes)
+      return this.interpretSteps(previous, rowStep, wanted);
+    return this.step.run(previous, (rows) => this.keep(rows));
+  }
+
+  /** Adds a step's rows, and gives those that are new. */
+  private async keep(rows: Relation): Promise<Relation> {
+    const kept: Relation[] = [];
+    for (let start = 0; start < rows.length; start += PAGE_ROWS) {
+      for (const batch of sliceRelation(rows, start, start + PAGE_ROWS).batches)
+        kept.push(this.added.add(this.unseen(batch)));
+      await this.executor.scheduler.pause();
+    }
+    return joinRelations(kept, this.types);
+  }
+
+  private unseen(batch: Batch): Batch {
+    const { seen } = this;
+    if (!seen) return batch;
+    const places = new Int32Array(batch.length);
+    let count = 0;
+    for (let place = 0; place < batch.length; place++) if (seen.add(this.rowAt(batch, place))) places[count++] = place;
+    return count === batch.length ? batch : gatherBatch(batch, places, count);
+  }
+
+  /** Runs several steps, and gives the rows of the last. */
+  private interpretSteps(previous: Relation, rowStep: RowStep, wanted: number): Relation {
+    const { seen, types, added } = this;
+    const { slice, pool } = this.executor.scheduler;
+    let last = previous.batches.flatMap((batch) =>
+      Array.from({ length: batch.length }, (_, at) => this.rowAt(batch, at)),
+    );
+    const made: Row[] = [];
+    const checkpoint = (): void => {
+      if (slice.overrun > MAX_OVERRUN_MS) throw TOO_SLOW;
+    };
+    const requireRoom = (bytes: number): void => pool.context.memory.holding(RECURSIVE_ROWS, (charge) => charge(bytes));
+    try {
+      supervised({ checkpoint, requireRoom }, () => {
+        const most = Math.min(wanted, RUN.rows);
+        for (let characters = 0; last.length > 0 && made.length < most && characters < RUN.characters; ) {
+          last = last.map(rowStep).filter((row): row is Row => row !== undefined && (!seen || seen.add(row)));
+          for (const row of last) {
+            made.push(row);
+            for (const value of row) if (typeof value === 'string') characters += value.length;
+          }
+        }
+      });
+    } catch (error) {
+      if (error !== TOO_SLOW) throw error;
+      this.rowStep = undefined;
+    } finally {
+      added.add(batchOf(made, types));
+    }
+    return relationOfBatch(batchOf(last, types), types);
+  }
+
+  private rowAt({ columns }: Batch, place: number): Row {
+    return columns.map((vector, i) => valueAt(vector, place, this.types[i]));
+  }
+}

@@ -1,0 +1,102 @@
+import { isVolatile } from '../../expr/effects.js';
+import type { Join, Plan } from '../../logical/plan.js';
+import { expressionsOf, needsStep, nodesOf } from '../../logical/traverse.js';
+import { neededColumns, type Operator, type RecursiveOperator } from '../../physical/operators.js';
+import type { Executor } from '../executor.js';
+import type { JoinTable } from '../join/join-table.js';
+import { type OpenPipeline, readRelation } from '../pipeline/open-pipeline.js';
+import { type Relation, relationOf } from '../relation.js';
+import { Overflow } from '../spill/overflow.js';
+import { RECURSIVE_ROWS } from './added-rows.js';
+
+/** Hashing a table costs about as much as scanning it this often, under a filter of one step's keys. */
+const STEPS_BEFORE_HASHING = 8;
+
+/** Runs a recursive node's step. What does not depend on the previous rows is made once, in the owner's arena. */
+export class Step {
+  previous: Relation = relationOf([], []);
+  private readonly owner: Executor;
+  private readonly recursive: RecursiveOperator;
+  /** The nodes that read the previous rows, directly or not. All others are fixed. */
+  private readonly varying = new Set<Plan>();
+  private readonly held = new Map<Operator, Relation>();
+  private readonly tables = new Map<Join, Promise<JoinTable>>();
+  private operator: Operator;
+  private runs = 0;
+
+  constructor(owner: Executor, recursive: RecursiveOperator) {
+    this.owner = owner;
+    this.recursive = recursive;
+    this.operator = recursive.inputs[1];
+    for (const node of nodesOf(this.operator.plan)) {
+      const isPrevious = node.kind === 'previous' && node.id === recursive.plan.id;
+      if (isPrevious || node.inputs.some((input) => this.varying.has(input))) this.varying.add(node);
+    }
+  }
+
+  /** Lends `use` the rows that follow from `previous`. */
+  async run<T>(previous: Relation, use: (rows: Relation) => Promise<T>): Promise<T> {
+    if (this.runs++ === STEPS_BEFORE_HASHING) this.operator = this.hashingFixedSides(this.operator);
+    this.previous = previous;
+    const { operator } = this;
+    const executor = this.owner.fork();
+    executor.step = this;
+    try {
+      const pipelines = await executor.open(operator, []);
+      return await use(
+        await executor.collect(pipelines, this.recursive.plan.sources[1], operator.plan, RECURSIVE_ROWS),
+      );
+    } catch (error) {
+      throw error instanceof Overflow && needsStep(error.plan) ? error.error : error;
+    } finally {
+      await executor.scheduler.release();
+    }
+  }
+
+  /** Whether the operator's rows are kept from step to step. */
+  holds(operator: Operator): boolean {
+    return !this.varying.has(operator.plan) && !isPlainRead(operator);
+  }
+
+  async readHeld(operator: Operator): Promise<OpenPipeline> {
+    const { owner, held } = this;
+    const columns = neededColumns(operator.plan, operator.needs);
+    const rows =
+      held.get(operator) ??
+      (await owner.collect(await owner.open(operator, []), columns, operator.plan, RECURSIVE_ROWS));
+    held.set(operator, rows);
+    return readRelation(rows, columns);
+  }
+
+  /** The join's one table for all steps, or undefined if the side that it hashes varies. */
+  keptTable(join: Join, build: (owner: Executor) => Promise<JoinTable>): Promise<JoinTable> | undefined {
+    if (this.varying.has(join.inputs[join.build === 'left' ? 0 : 1])) return undefined;
+    if (!this.tables.has(join)) this.tables.set(join, build(this.owner));
+    return this.tables.get(join);
+  }
+
+  /** Turns joins around, so that a step costs only as much as its own rows. */
+  private hashingFixedSides(operator: Operator): Operator {
+    const { varying } = this;
+    if (!varying.has(operator.plan) || !['join', 'filter', 'project', 'union'].includes(operator.kind)) return operator;
+    const inputs = operator.inputs.map((input) => this.hashingFixedSides(input));
+    const rebuilt = { ...operator, inputs } as Operator;
+    if (rebuilt.kind !== 'join' || rebuilt.plan.type === 'mark' || rebuilt.plan.type === 'single') return rebuilt;
+    const fixedSide = inputs.findIndex(({ plan }) => !varying.has(plan));
+    const build = fixedSide === 0 ? 'left' : 'right';
+    if (fixedSide < 0 || build === rebuilt.plan.build) return rebuilt;
+    const plan: Join = { ...rebuilt.plan, build };
+    varying.add(plan);
+    const { nodes } = this.owner.profile;
+    const record = nodes.get(rebuilt.plan);
+    if (record) nodes.set(plan, record);
+    return { ...rebuilt, plan };
+  }
+}
+
+/** Reading a table again costs less than holding its rows, and lets a join's filter reach its indexes. */
+function isPlainRead(operator: Operator): boolean {
+  if (expressionsOf(operator.plan).some(isVolatile)) return false;
+  if (operator.kind === 'filter' || operator.kind === 'project') return isPlainRead(operator.inputs[0]);
+  return operator.kind === 'scan' || operator.kind === 'stored';
+}
