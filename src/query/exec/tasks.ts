@@ -2,6 +2,7 @@ import type { Task } from '../../core/tasks.js';
 import { listDistinct } from './aggregate/distinct-bits.js';
 import { mergeGroups } from './aggregate/merge-groups.js';
 import { groupPartitions } from './aggregate/partitions.js';
+import { selectPercentiles } from './aggregate/percentiles.js';
 import { expandRows } from './expand.js';
 import { tallyShare } from './filter-pass.js';
 import { layOutJoinTable } from './join/join-table.js';
@@ -23,6 +24,7 @@ export const queryTasks: readonly Task<never, unknown>[] = [
   linkChains,
   mergeGroups,
   groupPartitions,
+  selectPercentiles,
   uniteKeyBits,
   listDistinct,
   findKeyRanges,

@@ -1,5 +1,5 @@
 import type { Expr } from '../expr/expr.js';
-import type { AggregateCall } from './plan.js';
+import type { Aggregate, AggregateCall } from './plan.js';
 
 type Operands = Pick<AggregateCall, 'argument' | 'paired' | 'order'>;
 
@@ -19,7 +19,23 @@ export function mapOperands<Call extends Operands>(call: Call, change: (expr: Ex
   };
 }
 
-/** Whether it needs a group's values in order, and so is rewritten by the planner. */
+/** Whether it needs a group's values in order. */
 export function isOrdered({ name, fraction }: Pick<AggregateCall, 'name' | 'fraction'>): boolean {
   return name === 'first' || name === 'mode' || fraction !== undefined;
+}
+
+/** In a finished plan, such a grouping has no other calls, and all have one argument. */
+export function hasPercentiles({ calls }: Pick<Aggregate, 'calls'>): boolean {
+  return calls.some(({ fraction }) => fraction !== undefined);
+}
+
+/** Which of `count` values in order a percentile wants, from 0. For a share, it is the share itself. */
+export function percentilePlace(
+  { name, fraction = 0 }: Pick<AggregateCall, 'name' | 'fraction'>,
+  count: number,
+): number {
+  if (name === 'percentile_disc') return Math.max(Math.ceil(fraction * count) - 1, 0);
+  const exact = fraction * (count - 1);
+  if (name === 'percentile_share') return exact - Math.floor(exact);
+  return name === 'percentile_before' ? Math.floor(exact) : Math.ceil(exact);
 }

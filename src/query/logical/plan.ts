@@ -87,7 +87,7 @@ type RunningName =
   | 'bit_xor';
 
 /**
- * The planner rewrites these as groupings and windows. A continuous percentile lies between the values 'before' and
+ * The planner gives these groupings of their own. A continuous percentile lies between the values 'before' and
  * 'after' it, at a 'share' of the way.
  */
 type OrderedName = 'first' | 'mode' | 'percentile_disc' | 'percentile_before' | 'percentile_after' | 'percentile_share';
@@ -99,7 +99,7 @@ export interface AggregateCall {
   readonly argument: Expr | null;
   /** The planner rewrites these as two groupings. */
   readonly distinct: boolean;
-  /** A covariance's second argument. Both are DOUBLE. */
+  /** A covariance's second argument, where both are DOUBLE; or how many values a percentile's argument stands for. */
   readonly paired?: Expr;
   /** For 'first'. */
   readonly order?: readonly SortKey[];

@@ -1,5 +1,6 @@
 import type { ColumnId } from '../expr/expr.js';
 import { addColumns } from '../expr/trees.js';
+import { hasPercentiles } from '../logical/aggregate-calls.js';
 import type { Aggregate, Plan, Query } from '../logical/plan.js';
 import { expressionsOf, nodesOf, SharedInputs } from '../logical/traverse.js';
 import { estimateNode, estimateScan } from './estimate/rows.js';
@@ -10,6 +11,7 @@ import { orderJoins } from './joins/order.js';
 import { flattenRegion, isRearrangeable, isRegion, type Region } from './joins/region.js';
 import { reduceToSemiJoins } from './joins/semi-joins.js';
 import type { Planning } from './planning.js';
+import { countBeforePercentiles } from './rewrite/ordered-aggregates.js';
 import { simplifyGrouping } from './rewrite/redundant-grouping.js';
 
 /** Makes the choices that depend on the data, from the scans up, and leaves an estimate on every node. */
@@ -39,7 +41,10 @@ class Chooser {
     if (plan.kind === 'join' || isRegion(plan)) return this.order(new JoinGraph(this.regionOf(plan), planning));
     if (plan.kind !== 'aggregate') return estimateNode(this.sharedInputs.map(plan, this.visit), planning);
     const grouped = isRegion(plan.inputs[0]) ? this.groupJoins(plan) : this.sharedInputs.map(plan, this.visit);
-    return estimateNode(simplifyGrouping(grouped, planning), planning);
+    return estimateNode(
+      (hasPercentiles(grouped) ? countBeforePercentiles : simplifyGrouping)(grouped, planning),
+      planning,
+    );
   };
 
   private readonly order = (graph: JoinGraph): Plan => orderJoins(graph, this.carried, this.planning);

@@ -2,7 +2,6 @@ import type { ThreadContext } from '../../core/tasks.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { simplifyFilters } from '../expr/simplify.js';
 import { column } from '../expr/trees.js';
-import { isOrdered } from '../logical/aggregate-calls.js';
 import { sourceOf } from '../logical/columns.js';
 import { aggregate, project } from '../logical/nodes.js';
 import type { Plan, Query } from '../logical/plan.js';
@@ -152,7 +151,9 @@ function featuresOf(root: Plan): Features {
   for (const plan of nodesOf(root)) {
     features.shared ||= plan.kind === 'shared';
     features.expansions ||= plan.kind === 'expand';
-    features.windows ||= plan.kind === 'window' || (plan.kind === 'aggregate' && plan.calls.some(isOrdered));
+    features.windows ||=
+      plan.kind === 'window' ||
+      (plan.kind === 'aggregate' && plan.calls.some(({ name }) => name === 'first' || name === 'mode'));
     features.joins ||= plan.kind === 'join' || features.windows;
     features.subqueries ||= plan.kind === 'join' && plan.dependent === true;
     features.expandedCalls ||= plan.kind === 'aggregate' && plan.calls.some(needsExpanding);

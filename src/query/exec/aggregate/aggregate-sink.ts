@@ -91,10 +91,15 @@ export class AggregateSink implements Sink<PartialGroups> {
     return this.table.finish();
   }
 
+  /** Each row's group, which is added if it is new. Null if there are no keys, or the updates find the groups themselves. */
+  findGroups(frame: Frame): Int32Array | null {
+    if (this.table.format.directSlots) this.table.reserve(frame.count);
+    return this.listGroups?.(frame) ?? null;
+  }
+
   private add(frame: Frame): void {
-    const { table, listGroups, updates } = this;
-    if (table.format.directSlots) table.reserve(frame.count);
-    const groups = listGroups?.(frame) ?? null;
+    const { table, updates } = this;
+    const groups = this.findGroups(frame);
     for (const loop of frame.weights ? updates.weighted : updates.plain) loop.run(frame, groups, frame.weights ?? null);
     for (const loop of this.offers) table.withRoomForBytes(() => loop.run(frame, groups));
   }

@@ -24,8 +24,12 @@ export interface PartitionSpec {
 }
 
 /** Rows ordered by partition. Those of partition p end at `ends[p]`. */
-interface PartitionedBatch extends Batch {
+export interface PartitionedBatch extends Batch {
   readonly ends: Int32Array;
+}
+
+export function rowsOfPartition(batch: PartitionedBatch, partition: number): Batch {
+  return sliceBatch(batch, partition > 0 ? batch.ends[partition - 1] : 0, batch.ends[partition]);
 }
 
 export interface Partitioned {
@@ -73,10 +77,9 @@ export const groupPartitions: Task<PartitionRequest, Relation> = {
       if (Atomics.exchange(claims, partition, 1) !== 0) continue;
       try {
         for (const batch of batches) {
-          const { ends } = batch;
-          const [start, end] = [partition > 0 ? ends[partition - 1] : 0, ends[partition]];
+          const rows = rowsOfPartition(batch, partition);
           scratch.used = 0;
-          if (start < end) sink.consume(frameOfPlaces(sliceBatch(batch, start, end)));
+          if (rows.length > 0) sink.consume(frameOfPlaces(rows));
         }
       } finally {
         scratch.release();

@@ -6,7 +6,7 @@ import type { Layout } from '../../compile/layout.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
-import { mapOperands, operandsOf } from '../../logical/aggregate-calls.js';
+import { hasPercentiles, mapOperands, operandsOf } from '../../logical/aggregate-calls.js';
 import type { Aggregate, Plan } from '../../logical/plan.js';
 import type { AggregateOperator, IndexAggregateOperator } from '../../physical/operators.js';
 import type { Executor } from '../executor.js';
@@ -20,6 +20,7 @@ import { type AggregateSpec, resultTypes } from './aggregate-sink.js';
 import { distinctByBits } from './distinct-bits.js';
 import { mergeGroups } from './merge-groups.js';
 import { groupPartitions } from './partitions.js';
+import { groupPercentiles } from './percentiles.js';
 
 /** Nanoseconds to find a group and update it. */
 const GROUP_COST = 12;
@@ -61,6 +62,8 @@ export async function groupRows(
     maxRows: maxRowsOf(pipeline),
     expectedGroups: Math.min(plan.estimatedRows ?? 0, layouts ? slotCount(layouts) : Infinity),
   } as const;
+  if (hasPercentiles(spec))
+    return joinRelations(await groupPercentiles(executor, pipeline, spec, input), resultTypes(spec));
   const partitions = partitionsFor(plan, pipeline, spec, executor.scheduler.pool.context);
   const relations =
     partitions > 1

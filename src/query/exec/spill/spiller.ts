@@ -6,6 +6,7 @@ import type { SqlType } from '../../../core/types.js';
 import { totalLength } from '../../../core/vector-ops.js';
 import type { ColumnExpr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
+import { hasPercentiles } from '../../logical/aggregate-calls.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { Limit, Plan } from '../../logical/plan.js';
 import { needsStep, nodesOf } from '../../logical/traverse.js';
@@ -23,6 +24,7 @@ import { type SpilledRows, spilledBytes } from './spilled-rows.js';
 import { splitByHash } from './split-by-hash.js';
 import { splitJoin } from './split-join.js';
 import { splitPartition } from './split-partition.js';
+import { splitPercentiles } from './split-percentiles.js';
 import { splitSort } from './split-sort.js';
 
 /** Far below the ids of the binder and of coded columns. */
@@ -72,6 +74,7 @@ export class Spiller {
       else if (plan.kind === 'join') await splitJoin(divider, plan);
       else if (plan.kind === 'sort') await splitSort(divider, plan);
       else if (plan.kind === 'window' && plan.partition.length === 0) await splitPartition(divider, plan);
+      else if (plan.kind === 'aggregate' && hasPercentiles(plan)) await splitPercentiles(divider, plan);
       else await splitByHash(divider, plan);
     } finally {
       for (const file of divider.files) this.closeFile(file);

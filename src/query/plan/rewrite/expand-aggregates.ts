@@ -9,7 +9,7 @@ import type { Aggregate, AggregateCall, Plan } from '../../logical/plan.js';
 import { mapExpressions, transformUp } from '../../logical/traverse.js';
 import { sameValues } from '../join-keys.js';
 import type { Planning } from '../planning.js';
-import { pickFirstRows, pickModes, pickPercentiles } from './ordered-aggregates.js';
+import { pickFirstRows, pickModes } from './ordered-aggregates.js';
 import { reusable } from './reuse.js';
 
 /** Whether no running state can compute it. */
@@ -63,7 +63,7 @@ function expandFamily(plan: Aggregate, planning: Planning): Aggregate {
   const [call] = plan.calls;
   if (call.name === 'first') return pickFirstRows(plan, planning);
   if (call.name === 'mode') return pickModes(plan, planning);
-  return (isOrdered(call) ? pickPercentiles : groupTwice)(plan, planning);
+  return groupTwice(plan, planning);
 }
 
 /** Computes volatile keys once, so that every part sees the same groups. */
@@ -76,7 +76,7 @@ function withStableKeys(plan: Aggregate, planning: Planning): Aggregate {
   );
 }
 
-/** The calls are all plain, or all DISTINCT over one argument. */
+/** The calls are all plain, all percentiles, or all DISTINCT over one argument. */
 function groupTwice(plan: Aggregate, planning: Planning): Aggregate {
   const [{ distinct, argument }] = plan.calls;
   if (!distinct || !argument) return plan;
