@@ -19,13 +19,16 @@ export function load(
   options: LoadOptions,
 ): Promise<LoadResult> {
   if (!isPlainObject(options)) throw invalid('the options of load must be an object');
-  return connection.writeInBulk({ options }, async ({ catalog, store, call }, transaction) => {
-    if (catalog.has({ name: table })) catalog.table({ name: table });
-    else connection.requireNoTransaction('a load that creates its table');
-    const scope = { store, transaction, standardSchemas, timeZone: call.settings.get('timezone') };
-    const result = await loadTable(scope, table, source, { ...options, signal: call.signal });
-    return { ...result, columns: columnsOf(result.columns) };
-  });
+  return connection.writeInBulk(
+    { options, target: { kind: 'call', table: { name: table } } },
+    async ({ catalog, store, call }, transaction) => {
+      if (catalog.has({ name: table })) catalog.table({ name: table });
+      else connection.requireNoTransaction('a load that creates its table');
+      const scope = { store, transaction, standardSchemas, timeZone: call.settings.get('timezone') };
+      const result = await loadTable(scope, table, source, { ...options, signal: call.signal });
+      return { ...result, columns: columnsOf(result.columns) };
+    },
+  );
 }
 
 const standardSchemas: StandardSchemas = (name) => {

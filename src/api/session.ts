@@ -158,8 +158,9 @@ export class Session {
   insert(table: string, rows: InsertRows, options: InsertOptions = NO_OPTIONS): Promise<number> {
     return this.#onTable(table, () => {
       if (options !== NO_OPTIONS) checkOptions(options, ['onConflict', 'signal', 'onProgress'], 'insert');
-      return this.#connection.write({ options: { signal: options.signal } }, (scope, transaction) =>
-        insertRows(table, rows, scope, transaction, options),
+      return this.#connection.write(
+        { options: { signal: options.signal }, target: { kind: 'call', table: { name: table } } },
+        (scope, transaction) => insertRows(table, rows, scope, transaction, options),
       );
     });
   }
@@ -206,11 +207,11 @@ export class Session {
     const outer = this.#connection;
     await outer.call(() => outer.requireNoTransaction('transaction()'));
     const settings = new Settings(outer.settings);
-    const inner = new Connection(outer.engine, { ...outer.options, role: 'managed', settings });
+    const inner = new Connection(outer.engine, { ...outer.options, role: 'managed', settings }, outer.temporary);
     try {
       await inner.call(async () => {
         const transaction = inner.begin();
-        if (inner.writable) await transaction.write({ settings, signal: options.signal });
+        if (inner.writable) await transaction.partIn(outer.engine).write({ settings, signal: options.signal });
       });
       const result = await work(new Session(inner));
       await inner.call(() => {

@@ -19,6 +19,12 @@ export interface SpillFile {
   readonly room: number;
 }
 
+/** Content that lies in these pieces of a file, in order. */
+export interface SpillPieces {
+  readonly file: SpillFile;
+  readonly pieces: readonly { readonly position: number; readonly length: number }[];
+}
+
 /** The rest is left to the database's own writes, and to other programs. */
 const FREE_DISK_SHARE = 0.9;
 const DISK_FULL = '53100';
@@ -46,7 +52,7 @@ export function openSpillFile(space: SpillSpace): SpillFile {
 
 /** No thread may still be using the file. */
 export function closeSpillFile({ space, descriptor, size }: SpillFile): void {
-  Atomics.sub(space.used, 0, Atomics.load(size, 0));
+  Atomics.sub(space.used, 0, Atomics.exchange(size, 0, 0n));
   closeSync(descriptor);
 }
 
@@ -75,6 +81,23 @@ export function readFrom({ space, descriptor }: SpillFile, position: number, tar
       done += count;
     }
   });
+}
+
+/** Fills `target` from `offset` in the content, and returns the count read, which is 0 once the file is closed. */
+export function readPieces({ file, pieces }: SpillPieces, offset: number, target: Uint8Array): number {
+  if (Atomics.load(file.size, 0) === 0n) return 0;
+  let done = 0;
+  let skip = offset;
+  for (const { position, length } of pieces) {
+    const count = Math.min(length - skip, target.length - done);
+    if (count > 0) {
+      readFrom(file, position + skip, target.subarray(done, done + count));
+      done += count;
+    }
+    if (done === target.length) break;
+    skip = Math.max(0, skip - length);
+  }
+  return done;
 }
 
 function diskFull({ directory }: SpillSpace): BitloomError {

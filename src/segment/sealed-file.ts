@@ -1,6 +1,7 @@
 import { sep } from 'node:path';
 import { copyBytes, dataViewOf } from '../core/bytes.js';
 import { BitloomError, corrupt } from '../core/errors.js';
+import { readPieces } from '../core/spill-file.js';
 import type { ThreadContext } from '../core/tasks.js';
 import { Cache, type Slot } from './cache.js';
 import { Checksums } from './checksums.js';
@@ -67,7 +68,7 @@ export class SealedFile<Footer = unknown> extends BlockSource {
 
   /** Once a run has had to wait for the disk, the rest are asked for side by side. */
   override readRuns(runs: readonly number[], read: (first: number, end: number) => void): void {
-    let isOnTime = runs.length > 2 && !this.ref.memory;
+    let isOnTime = runs.length > 2 && !this.ref.memory && !this.ref.temporary;
     for (let i = 0; i < runs.length; i += 2) {
       const start = isOnTime ? performance.now() : 0;
       read(runs[i], runs[i + 1]);
@@ -141,12 +142,16 @@ export class SealedFile<Footer = unknown> extends BlockSource {
     return trailerView.getUint32(TRAILER.footerLength, true);
   }
 
+  private readStored(target: Uint8Array, position: number): number {
+    const { temporary } = this.ref;
+    return temporary ? readPieces(temporary, position, target) : this.descriptors.get(this.path).read(target, position);
+  }
+
   private readRaw(target: Uint8Array, position: number): void {
     const { memory } = this.ref;
     const end = position + target.length;
     const complete =
-      position >= 0 &&
-      (memory ? end <= memory.length : this.descriptors.get(this.path).read(target, position) === target.length);
+      position >= 0 && (memory ? end <= memory.length : this.readStored(target, position) === target.length);
     if (!complete) throw corrupt(this.path, 'it is cut short');
     if (memory) copyBytes(memory, position, end, target, 0);
   }

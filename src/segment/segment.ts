@@ -1,3 +1,4 @@
+import type { SpillPieces } from '../core/spill-file.js';
 import type { ValueSet } from '../core/value-set.js';
 import type { Bounds } from '../core/values.js';
 import type { BytesVector, Vector } from '../core/vector.js';
@@ -18,6 +19,8 @@ export interface FileRef {
   readonly name: string;
   readonly size: number;
   readonly memory?: Uint8Array;
+  /** For a temporary table, whose files have no place in the directory. */
+  readonly temporary?: SpillPieces;
 }
 
 export interface ZoneMap {

@@ -78,6 +78,13 @@ export interface Table {
   readonly segments: readonly SegmentEntry[];
 }
 
+/** Temporary tables are numbered from here, so that one query never meets two tables of one id. */
+export const FIRST_TEMPORARY_ID = 2 ** 40;
+
+export function isTemporaryTable({ id }: Table): boolean {
+  return id >= FIRST_TEMPORARY_ID;
+}
+
 export interface View {
   readonly name: string;
   readonly columnNames: readonly string[];

@@ -1,3 +1,4 @@
+import type { SpillFile } from '../core/spill-file.js';
 import type { SegmentEntry, TableSchema } from './catalog.js';
 import type { SegmentLimits } from './segment-size.js';
 
@@ -6,6 +7,8 @@ export interface SegmentTarget extends SegmentLimits {
   readonly schema: TableSchema;
   /** Starts the name of every file, which keeps them from being taken for leftovers. */
   readonly filePrefix: string;
+  /** For a temporary table: takes the content of all those files. */
+  readonly temporaryFile?: SpillFile;
 }
 
 /**

@@ -46,6 +46,13 @@ export class Store {
     this.side = side;
   }
 
+  /** A new, empty store on the same threads. It logs nothing and changes no directory, so it ends with the process. */
+  async openTemporary(): Promise<Store> {
+    const { pool, segmentRows } = this;
+    const { Writer } = await import('./write/writer.js');
+    return new Store(pool, segmentRows, new Writer(pool, segmentLimits(pool, segmentRows)));
+  }
+
   get readOnly(): boolean {
     return this.side instanceof Follower;
   }

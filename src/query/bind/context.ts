@@ -23,6 +23,8 @@ export interface SqlFunction {
 }
 
 export interface Catalog {
+  /** What the text of a view is bound in, if that differs: no temporary table hides a stored one from it. */
+  readonly forViews?: Catalog;
   /** Asked, by its name in lower case, for a function that is not built in. */
   function?(name: string): SqlFunction | undefined;
   resolve(name: QualifiedName): Relation | undefined;

@@ -54,16 +54,19 @@ export interface TableOptions {
   readonly properties: readonly Option[];
 }
 
-export interface CreateTable extends Node<'createTable'>, TableOptions {
+interface NewTable extends TableOptions {
+  /** With TEMPORARY, its schema is `TEMPORARY_SCHEMA`. */
   readonly table: QualifiedName;
   readonly ifNotExists: boolean;
+  readonly orReplace: boolean;
+}
+
+export interface CreateTable extends Node<'createTable'>, NewTable {
   readonly columns: readonly ColumnSpec[];
   readonly indexes: readonly IndexSpec[];
 }
 
-export interface CreateTableAs extends Node<'createTableAs'>, TableOptions {
-  readonly table: QualifiedName;
-  readonly ifNotExists: boolean;
+export interface CreateTableAs extends Node<'createTableAs'>, NewTable {
   readonly columnNames?: readonly Name[];
   readonly query: QueryExpression;
   /** False for WITH NO DATA. */

@@ -1,3 +1,4 @@
+import { TEMPORARY_SCHEMA } from '../../core/names.js';
 import type {
   ColumnSpec,
   CreateIndex,
@@ -8,6 +9,7 @@ import type {
   IndexSpec,
   Name,
   Option,
+  QualifiedName,
   StatementBody,
   TableKey,
   TableOptions,
@@ -22,7 +24,12 @@ import { parseTypeName } from './type-names.js';
 export function parseCreate(cursor: Cursor): StatementBody {
   const orReplace = cursor.accept('or', 'replace');
   if (cursor.accept('view')) return parseCreateView(cursor, orReplace);
-  if (!orReplace && cursor.accept('table')) return parseCreateTable(cursor);
+  const temporary = ['temp', 'temporary'].some(
+    (word) => cursor.accept(word) || cursor.accept('local', word) || cursor.accept('global', word),
+  );
+  if (temporary) cursor.refuse('view', 'temporary views');
+  if (temporary ? cursor.expect('table') : cursor.accept('table'))
+    return parseCreateTable(cursor, orReplace, temporary);
   if (!orReplace && cursor.accept('index')) return parseCreateIndex(cursor);
   cursor.refuse('unique', 'unique indexes; give the table a PRIMARY KEY');
   throw otherObject(cursor, orReplace ? 'CREATE OR REPLACE' : 'CREATE');
@@ -106,15 +113,23 @@ interface TableElements {
   readonly keys: TableKey[];
 }
 
-function parseCreateTable(cursor: Cursor): CreateTable | CreateTableAs {
+function parseTemporaryName(cursor: Cursor): QualifiedName {
+  const name = cursor.qualifiedName();
+  if ((name.schema?.toLowerCase() ?? TEMPORARY_SCHEMA) === TEMPORARY_SCHEMA)
+    return { ...name, schema: TEMPORARY_SCHEMA };
+  throw errorAt(name, 'invalid', `a temporary table can be in no schema but ${TEMPORARY_SCHEMA}`, '42P16');
+}
+
+function parseCreateTable(cursor: Cursor, orReplace: boolean, temporary: boolean): CreateTable | CreateTableAs {
   const ifNotExists = parseIfNotExists(cursor);
-  const table = cursor.qualifiedName();
+  const table = temporary ? parseTemporaryName(cursor) : cursor.qualifiedName();
+  if (orReplace && ifNotExists) throw errorAt(table, 'invalid', 'give OR REPLACE or IF NOT EXISTS, not both');
   cursor.refuse('like', 'CREATE TABLE ... LIKE');
   const elements: TableElements = { columns: [], indexes: [], keys: [] };
   if (cursor.at('(') && ![',', ')'].includes(cursor.peek(2).key)) {
     cursor.parenthesizedList(() => parseTableElement(cursor, elements));
     const { columns, indexes, keys } = elements;
-    return { kind: 'createTable', table, ifNotExists, columns, indexes, ...parseTableOptions(cursor, keys) };
+    return { kind: 'createTable', table, ifNotExists, orReplace, columns, indexes, ...parseTableOptions(cursor, keys) };
   }
   const columnNames = cursor.optionalNames();
   const options = parseTableOptions(cursor, []);
@@ -123,7 +138,7 @@ function parseCreateTable(cursor: Cursor): CreateTable | CreateTableAs {
   const withData = !cursor.accept('with', 'no');
   if (withData) cursor.accept('with', 'data');
   else cursor.expect('data');
-  return { kind: 'createTableAs', table, ifNotExists, columnNames, query, withData, ...options };
+  return { kind: 'createTableAs', table, ifNotExists, orReplace, columnNames, query, withData, ...options };
 }
 
 function parseTableElement(cursor: Cursor, { columns, indexes, keys }: TableElements): void {
@@ -197,12 +212,17 @@ function parseTableOptions(cursor: Cursor, keys: TableKey[]): TableOptions {
     if (model && cursor.expect('key')) keys.push(parseKeyColumns(cursor, model, position));
     else if (key === 'comment') comment = parseComment(cursor);
     else if (cursor.accept('engine')) parseEngine(cursor);
+    else if (cursor.accept('on', 'commit')) parseOnCommit(cursor);
     else if (cursor.accept('distributed', 'by')) parseDistribution(cursor);
     else if (cursor.acceptAny(['properties', 'with'])) properties = properties.concat(parseProperties(cursor));
     else break;
   }
   if (keys.length > 1) throw errorAt(keys[1], 'invalid', 'a table has only one key', '42P16');
   return { key: keys[0], comment, properties };
+}
+
+function parseOnCommit(cursor: Cursor): void {
+  if (!cursor.accept('preserve', 'rows')) throw unsupported(cursor.token, 'ON COMMIT other than PRESERVE ROWS');
 }
 
 function parseEngine(cursor: Cursor): void {

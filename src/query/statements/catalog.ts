@@ -1,4 +1,5 @@
 import { BitloomError } from '../../core/errors.js';
+import { TEMPORARY_SCHEMA } from '../../core/names.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import type { Snapshot, Table } from '../../table/catalog.js';
 import { findRelation } from '../bind/bind.js';
@@ -19,22 +20,46 @@ export interface ExtraSchema {
   function(name: string): SqlFunction | undefined;
 }
 
+/** A session's temporary tables, as one statement sees them. */
+export interface TemporaryNames {
+  readonly snapshot: Snapshot;
+  /** Whether the statement writes to these, and not to stored tables. */
+  readonly isWritten?: boolean;
+}
+
 /** The names that one statement can see. */
 export class SnapshotCatalog implements Catalog {
   readonly snapshot: Snapshot;
   readonly settings: Settings;
   private readonly extras: readonly ExtraSchema[];
-  private readonly seen: Set<Table> | undefined;
+  private readonly onRead: ((table: Table) => void) | undefined;
+  private readonly temporary: TemporaryNames | undefined;
 
-  /** Each table that is resolved is added to `seen`. */
-  constructor(snapshot: Snapshot, extras: readonly ExtraSchema[], settings: Settings, seen?: Set<Table>) {
+  /** Each table that is resolved is passed to `onRead`. */
+  constructor(
+    snapshot: Snapshot,
+    extras: readonly ExtraSchema[],
+    settings: Settings,
+    onRead?: (table: Table) => void,
+    temporary?: TemporaryNames,
+  ) {
     this.snapshot = snapshot;
     this.settings = settings;
     this.extras = extras;
-    this.seen = seen;
+    this.onRead = onRead;
+    this.temporary = temporary;
+  }
+
+  get forViews(): Catalog {
+    return this.temporary ? new SnapshotCatalog(this.snapshot, this.extras, this.settings, this.onRead) : this;
   }
 
   resolve(name: QualifiedName): Relation | undefined {
+    const table = temporaryTable(name, this.temporary?.snapshot);
+    if (table) {
+      this.onRead?.(table);
+      return { kind: 'table', table };
+    }
     return (isStored(name) ? this.resolveStored(name.name) : undefined) ?? this.resolveExtra(name);
   }
 
@@ -44,7 +69,8 @@ export class SnapshotCatalog implements Catalog {
 
   names(): string[] {
     const { snapshot } = this;
-    return [...snapshot.tables().map(({ schema }) => schema.name), ...snapshot.views().map(({ name }) => name)];
+    const tables = [...(this.temporary?.snapshot.tables() ?? []), ...snapshot.tables()];
+    return [...new Set([...tables.map(({ schema }) => schema.name), ...snapshot.views().map(({ name }) => name)])];
   }
 
   /** Finds a stored table, and refuses a view. */
@@ -54,8 +80,9 @@ export class SnapshotCatalog implements Catalog {
     throw wrongKind(name, 'a stored table');
   }
 
-  /** Whether a stored table or view has this name. */
+  /** Whether a table or view has this name, among those that the statement writes to. */
   has(name: QualifiedName): boolean {
+    if (this.temporary?.isWritten) return temporaryTable(name, this.temporary.snapshot) !== undefined;
     return this.resolveStored(storedName(name)) !== undefined;
   }
 
@@ -63,7 +90,7 @@ export class SnapshotCatalog implements Catalog {
     this.checkSnapshot();
     const table = this.snapshot.table(name);
     if (table) {
-      this.seen?.add(table);
+      this.onRead?.(table);
       return { kind: 'table', table };
     }
     const view = this.snapshot.view(name);
@@ -94,9 +121,18 @@ function isStored({ schema }: QualifiedName): boolean {
   return schema === undefined || schema.toLowerCase() === STORED_SCHEMA;
 }
 
+export function inTemporarySchema({ schema }: QualifiedName): boolean {
+  return schema?.toLowerCase() === TEMPORARY_SCHEMA;
+}
+
+/** A temporary table hides a stored one from every name that gives no schema. */
+export function temporaryTable(name: QualifiedName, temporary: Snapshot | undefined): Table | undefined {
+  return name.schema === undefined || inTemporarySchema(name) ? temporary?.table(name.name) : undefined;
+}
+
 /** The name of something to be created or dropped. */
 export function storedName(name: QualifiedName): string {
-  if (isStored(name)) return name.name;
+  if (isStored(name) || inTemporarySchema(name)) return name.name;
   const message = `schema "${name.schema}" cannot be changed; tables and views are in "${STORED_SCHEMA}"`;
   throw new BitloomError('unsupported', message, { position: name.position });
 }

@@ -15,7 +15,7 @@ import { copyFrom } from './rows/copy.js';
 import { QueryStream } from './rows/query-stream.js';
 import { awaitTypeChanges } from './schema/type-changes.js';
 import type { CallOptions, StatementScope } from './scope.js';
-import type { Connection, Request } from './session/connection.js';
+import type { Connection, Request, WriteRequest } from './session/connection.js';
 import { controlSession, controlTransaction } from './session/control.js';
 
 export interface Description {
@@ -30,7 +30,7 @@ export function runStatement(
   parameters: readonly unknown[],
   options: CallOptions,
 ): Outcome | Promise<Outcome> {
-  const request = requestFor(statement, parameters, options);
+  const request = { ...requestFor(statement, parameters, options), target: statement };
   if (explainsChange(statement)) {
     return connection.write(request, (scope, transaction) =>
       withPivotValues(scope, () => runExplain(statement, scope, transaction)),
@@ -54,7 +54,7 @@ export function runStatement(
 function write(
   connection: Connection,
   statement: StatementWith<'write' | 'define'>,
-  request: Request,
+  request: WriteRequest,
 ): Promise<Outcome> {
   return connection.write(request, (scope, transaction) =>
     complete(scope, () => runWrite(statement, scope, transaction)),
@@ -68,10 +68,17 @@ async function complete(scope: StatementScope, run: () => Outcome | Promise<Outc
   return notes.length > 0 ? { ...outcome, notes } : outcome;
 }
 
-async function define(connection: Connection, statement: StatementWith<'define'>, request: Request): Promise<Outcome> {
-  const outcome = await write(connection, statement, request);
+async function define(
+  connection: Connection,
+  statement: StatementWith<'define'>,
+  request: WriteRequest,
+): Promise<Outcome> {
+  const { outcome, store } = await connection.write(request, async (scope, transaction) => ({
+    outcome: await complete(scope, () => runWrite(statement, scope, transaction)),
+    store: scope.store,
+  }));
   if (outcome.typeChanges?.length)
-    await awaitTypeChanges(connection.engine, outcome.typeChanges, request.options.signal);
+    await awaitTypeChanges(store, connection.engine.closing, outcome.typeChanges, request.options.signal);
   return outcome;
 }
 
@@ -134,14 +141,15 @@ export function requestFor(
 async function vacuum(
   connection: Connection,
   { tables }: StatementWith<'maintain'>,
-  request: Request,
+  request: WriteRequest,
 ): Promise<Outcome> {
   // The snapshot is released first, or it would keep the very files that VACUUM is to remove.
-  const names = await connection.writeInBulk(request, ({ catalog }) =>
-    tables.map((name) => catalog.table(name).schema.name),
-  );
+  const { names, store } = await connection.writeInBulk(request, ({ catalog, store }) => ({
+    names: tables.map((name) => catalog.table(name).schema.name),
+    store,
+  }));
   for (const name of names.length > 0 ? names : [undefined]) {
-    await connection.engine.store.vacuum(name, request.options.signal);
+    await store.vacuum(name, request.options.signal);
   }
   return done();
 }

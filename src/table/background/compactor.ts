@@ -108,6 +108,7 @@ export class Compactor {
   /** Lets the rewrites under way commit, or else a series of short-lived processes would never compact. */
   async stop(): Promise<void> {
     clearTimeout(this.idleTimer);
+    this.tailsMemory.set(0);
     for (const { turns } of [this.flushes, this.merges]) await turns.run(() => {});
   }
 

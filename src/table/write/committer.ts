@@ -21,14 +21,15 @@ export class Committer {
   durable: DatabaseState;
   /** What the next writer builds on. */
   head: DatabaseState;
-  private readonly log: LogWriter;
+  private readonly log: LogWriter | undefined;
   private readonly logTurns = new Turns();
   private readonly onDurable: (droppedFiles: boolean) => void;
   /** Tells this session's commits from those of the same version in a copy of the database. */
   private session = randomToken();
   private waiters: Waiter[] = [];
 
-  constructor(log: LogWriter, state: DatabaseState, onDurable: (droppedFiles: boolean) => void) {
+  /** Temporary tables have no `log`, and their commits take effect at once. */
+  constructor(log: LogWriter | undefined, state: DatabaseState, onDurable: (droppedFiles: boolean) => void) {
     this.log = log;
     this.durable = state;
     this.head = state;
@@ -44,28 +45,34 @@ export class Committer {
       const version = base.version + 1;
       this.head = next.with({ version, identity: sameData(base, next) ? base.identity : `${this.session}-${version}` });
     }
+    if (!this.log && this.head !== this.durable) {
+      this.durable = this.head;
+      this.onDurable(true);
+    }
     if (this.head === this.durable) return Promise.resolve();
     return new Promise((resolve, reject) => {
       // Waiting for the next turn of the event loop lets every writer that is ready join the group.
-      if (this.waiters.push({ resolve, reject }) === 1) setImmediate(() => this.withLog(() => this.writeGroup()));
+      if (this.waiters.push({ resolve, reject }) === 1) setImmediate(() => this.withLog((log) => this.writeGroup(log)));
     });
   }
 
   /** Runs `work` while no commit is being written. */
   withLog<T>(work: (log: LogWriter) => T | Promise<T>): Promise<T> {
-    return this.logTurns.run(() => work(this.log));
+    const { log } = this;
+    if (!log) throw new Error('temporary tables have no log');
+    return this.logTurns.run(() => work(log));
   }
 
   /** Writes what is waiting, and folds the log, so that any later loss of its end is noticed. A failed fold loses nothing. */
   finish(): Promise<void> {
     return this.withLog(async (log) => {
-      await this.writeGroup();
+      await this.writeGroup(log);
       if (log.inDoubt || !log.isFolded) await log.fold(this.durable).catch(ignoreFailure);
     });
   }
 
-  private async writeGroup(): Promise<void> {
-    const { log, head } = this;
+  private async writeGroup(log: LogWriter): Promise<void> {
+    const { head } = this;
     const group = this.waiters.splice(0);
     let droppedFiles = false;
     try {

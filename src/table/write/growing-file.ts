@@ -2,14 +2,15 @@ import { join } from 'node:path';
 import { awaitedLater, settleAll } from '../../core/concurrency.js';
 import type { WritableFile } from '../../core/files.js';
 import type { ThreadContext } from '../../core/tasks.js';
+import type { FileRef } from '../../segment/segment.js';
 
 /** A sync starts each time this much is written, so that the last one has little left to wait for. */
 const SYNC_BYTES = 8 * 2 ** 20;
 
 /** A new file of the database, written from start to end. It is created at the first write. */
 export class GrowingFile {
-  readonly name: string;
-  size = 0;
+  private readonly name: string;
+  private size = 0;
   private readonly context: ThreadContext;
   private file: WritableFile | undefined;
   /** All count, since the OS reports a failed write to only one of them. */
@@ -20,6 +21,10 @@ export class GrowingFile {
   constructor(context: ThreadContext, name: string) {
     this.context = context;
     this.name = name;
+  }
+
+  get ref(): FileRef {
+    return { name: this.name, size: this.size };
   }
 
   append(bytes: Uint8Array): void {

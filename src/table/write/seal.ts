@@ -11,29 +11,32 @@ import { addSizes, NO_ROWS, type RowsSize, sizeOfBatch } from '../segment-size.j
 import type { SegmentTarget } from '../segment-target.js';
 import { viewSegment } from '../segment-view.js';
 import { GrowingFile } from './growing-file.js';
+import { GrowingPieces } from './temporary-files.js';
 
 /** Writes files at once and lets their syncs overlap with the work that follows. */
 class FileBatch {
   private readonly context: ThreadContext;
-  private readonly prefix: string;
+  private readonly target: SegmentTarget;
   private readonly writes: Promise<void>[] = [];
 
-  constructor(context: ThreadContext, prefix: string) {
+  constructor(context: ThreadContext, target: SegmentTarget) {
     this.context = context;
-    this.prefix = prefix;
+    this.target = target;
   }
 
   add(kind: 'segment' | 'index', bytes: Uint8Array): FileRef {
     return this.finish(this.begin(kind), bytes);
   }
 
-  begin(kind: 'segment' | 'index'): GrowingFile {
-    return new GrowingFile(this.context, sealedFileName(this.prefix, kind));
+  begin(kind: 'segment' | 'index'): GrowingFile | GrowingPieces {
+    const { filePrefix, temporaryFile } = this.target;
+    const name = sealedFileName(filePrefix, kind);
+    return temporaryFile ? new GrowingPieces(temporaryFile, name) : new GrowingFile(this.context, name);
   }
 
-  finish(file: GrowingFile, rest: Uint8Array): FileRef {
+  finish(file: GrowingFile | GrowingPieces, rest: Uint8Array): FileRef {
     this.writes.push(awaitedLater(file.finish(rest)));
-    return { name: file.name, size: file.size };
+    return file.ref;
   }
 
   /** Runs `work`, and waits for every sync. A failed write is reported in preference to what it made `work` throw. */
@@ -69,7 +72,7 @@ async function addIndexFiles(
 export const buildIndexesTask: Task<IndexRequest, SegmentEntry['indexFiles']> = {
   name: 'table.buildIndexes',
   run(request, context) {
-    const output = new FileBatch(context, request.target.filePrefix);
+    const output = new FileBatch(context, request.target);
     return output.after(() => addIndexFiles(context, request, output));
   },
 };
@@ -93,7 +96,7 @@ async function appendAll(writer: SegmentWriter, batches: Rows, keys: readonly nu
 /** Writes rows, in the order given, as one segment with all of the schema's indexes. There must be at least one. */
 export async function sealSegment(context: ThreadContext, target: SegmentTarget, batches: Rows): Promise<SegmentEntry> {
   const { columns, indexes } = target.schema;
-  const output = new FileBatch(context, target.filePrefix);
+  const output = new FileBatch(context, target);
   const file = output.begin('segment');
   const writer = new SegmentWriter(columns, (bytes) => file.append(bytes), target.heldBytes);
   let data: FileRef;

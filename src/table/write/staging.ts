@@ -1,3 +1,4 @@
+import type { SpillFile } from '../../core/spill-file.js';
 import type { WorkerPool } from '../../core/worker-pool.js';
 import type { TableSchema } from '../catalog.js';
 import { randomToken } from '../file-names.js';
@@ -27,8 +28,10 @@ export class Stagings {
   private readonly open = new Map<string, Open>();
   private readonly limits: SegmentLimits;
   private readonly onRelease: () => void;
+  private readonly temporaryFile: ((filePrefix: string) => SpillFile) | undefined;
 
-  constructor(limits: SegmentLimits, onRelease: () => void) {
+  constructor(limits: SegmentLimits, onRelease: () => void, temporaryFile?: (filePrefix: string) => SpillFile) {
+    this.temporaryFile = temporaryFile;
     this.limits = limits;
     this.onRelease = onRelease;
   }
@@ -39,7 +42,7 @@ export class Stagings {
     let settle: () => void;
     this.open.set(filePrefix, { tableId, released: new Promise((resolve) => (settle = resolve)) });
     return {
-      target: (schema) => ({ ...this.limits, schema, filePrefix }),
+      target: (schema) => ({ ...this.limits, schema, filePrefix, temporaryFile: this.temporaryFile?.(filePrefix) }),
       release: () => {
         if (this.open.delete(filePrefix)) this.onRelease();
         settle();

@@ -4,13 +4,15 @@ import type { WorkerPool } from '../../core/worker-pool.js';
 import { Compactor } from '../background/compactor.js';
 import { JobRunner } from '../background/job-runner.js';
 import { Sweeper } from '../background/sweeper.js';
+import { FIRST_TEMPORARY_ID } from '../catalog.js';
 import { openForWriting, type WritableDirectory } from '../log/directory.js';
 import { type Pin, Pins } from '../pins.js';
 import type { SegmentLimits } from '../segment-size.js';
-import type { DatabaseState } from '../state/database-state.js';
+import { DatabaseState } from '../state/database-state.js';
 import { Transaction } from '../transaction.js';
 import { Committer } from './committer.js';
 import { Stagings } from './staging.js';
+import { TemporaryFiles } from './temporary-files.js';
 import { Turns } from './turns.js';
 
 /** The writing side of a store: the lock, the turn that writers take, and the work done in the background. */
@@ -21,11 +23,11 @@ export class Writer {
   readonly stagings: Stagings;
   readonly pins = new Pins();
   readonly turns = new Turns();
-  readonly sweeper: Sweeper;
+  readonly sweeper: Sweeper | TemporaryFiles;
   readonly compactor: Compactor;
   readonly jobs = new JobRunner(this);
   closing = false;
-  private readonly lock: FileLock;
+  private readonly lock: FileLock | undefined;
   private transaction: Transaction | undefined;
 
   static async open(pool: WorkerPool, limits: SegmentLimits): Promise<Writer> {
@@ -35,14 +37,18 @@ export class Writer {
     return writer;
   }
 
-  private constructor(pool: WorkerPool, limits: SegmentLimits, { lock, log, state, unaccounted }: WritableDirectory) {
+  /** With no `directory`, its tables are temporary. */
+  constructor(pool: WorkerPool, limits: SegmentLimits, directory?: WritableDirectory) {
     this.pool = pool;
     this.limits = limits;
-    this.lock = lock;
-    this.sweeper = new Sweeper(this, unaccounted);
+    this.lock = directory?.lock;
+    const sweeper = directory ? new Sweeper(this, directory.unaccounted) : new TemporaryFiles(this);
+    this.sweeper = sweeper;
     this.compactor = new Compactor(this);
-    this.stagings = new Stagings(limits, () => this.sweeper.request());
-    this.committer = new Committer(log, state, (droppedFiles) => {
+    const temporaryFile = sweeper instanceof TemporaryFiles ? sweeper.fileFor.bind(sweeper) : undefined;
+    this.stagings = new Stagings(limits, () => sweeper.request(), temporaryFile);
+    const state = directory?.state ?? DatabaseState.EMPTY.with({ nextId: FIRST_TEMPORARY_ID });
+    this.committer = new Committer(directory?.log, state, (droppedFiles) => {
       if (droppedFiles) this.sweeper.request();
       this.jobs.wake();
       if (!this.closing) this.jobs.recordFailures();
@@ -86,11 +92,12 @@ export class Writer {
     this.transaction?.rollback();
     try {
       await Promise.all([this.jobs.stop(), this.compactor.stop()]);
+      if (!this.lock) return await this.sweeper.stop();
       await this.turns.run(() => this.committer.finish());
       await this.sweeper.stop();
       await this.committer.withLog((log) => log.close());
     } finally {
-      this.lock.release();
+      this.lock?.release();
     }
   }
 }

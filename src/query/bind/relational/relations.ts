@@ -43,7 +43,8 @@ export function bindTableReference(reference: TableReference, surroundings: Surr
   const label = alias ?? name;
   const common = commonTable && findCommonTable(name, commonTable);
   if (common) return querySource(common.read(), label, binding, common.names);
-  const relation = findRelation(binding.context.catalog, name, commonTable);
+  const { catalog } = binding.context;
+  const relation = findRelation((surroundings.views?.length && catalog.forViews) || catalog, name, commonTable);
   switch (relation.kind) {
     case 'table':
     case 'readOnlyTable':

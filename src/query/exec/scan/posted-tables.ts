@@ -1,5 +1,5 @@
 import type { ThreadContext } from '../../../core/tasks.js';
-import type { Table } from '../../../table/catalog.js';
+import { isTemporaryTable, type Table } from '../../../table/catalog.js';
 import type { Pipeline, SourceSpec } from '../pipeline/pipeline.js';
 import type { ScanSpec } from './scan-spec.js';
 
@@ -18,6 +18,8 @@ export class PostedTables {
   private readonly byWorker: Map<number, Table>[] = [];
 
   post(table: Table, worker: number): PostedTable {
+    // Neither side remembers a temporary table, or its rows would outlive its session.
+    if (isTemporaryTable(table)) return table;
     this.byWorker[worker] ??= new Map();
     if (this.byWorker[worker].get(table.id) === table) return table.id;
     this.byWorker[worker].set(table.id, table);
@@ -46,7 +48,7 @@ export function receiveTable(posted: PostedTable, context: ThreadContext): Table
   const { byId } = context.local(ReceivedTables);
   const table = typeof posted === 'number' ? byId.get(posted) : posted;
   if (!table) throw new Error('the worker was not sent the table');
-  byId.set(table.id, table);
+  if (!isTemporaryTable(table)) byId.set(table.id, table);
   return table;
 }
 

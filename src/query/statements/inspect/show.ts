@@ -1,3 +1,4 @@
+import { TEMPORARY_SCHEMA } from '../../../core/names.js';
 import { BIGINT, type Field, type SqlType, TEXT, TIMESTAMP, typeName } from '../../../core/types.js';
 import { compareScalars, type Value } from '../../../core/values.js';
 import { bindQuery, findRelation } from '../../bind/bind.js';
@@ -17,7 +18,10 @@ function fields(types: Readonly<Record<string, SqlType>>): Field[] {
 
 export function showTables({ catalog }: StatementScope): Outcome {
   const names = catalog.names().sort(compareScalars);
-  const rows = names.map((name) => [name, catalog.snapshot.table(name) ? 'BASE TABLE' : 'VIEW']);
+  const rows = names.map((name) => {
+    if (catalog.resolve({ schema: TEMPORARY_SCHEMA, name })) return [name, 'LOCAL TEMPORARY'];
+    return [name, catalog.snapshot.table(name) ? 'BASE TABLE' : 'VIEW'];
+  });
   return listing(fields({ Table: TEXT, Table_type: TEXT }), rows);
 }
 

@@ -7,7 +7,6 @@ import type { TableChange } from '../../../table/definitions.js';
 import type { Transaction } from '../../../table/transaction.js';
 import { findColumn, type Naming, resolveType } from '../../bind/bind.js';
 import type { AlterAction, AlterTable, ColumnSpec, CreateIndex, DropIndex, Name } from '../../parse/ast.js';
-import type { SnapshotCatalog } from '../catalog.js';
 import { done, type Outcome } from '../outcome.js';
 import type { StatementScope } from '../scope.js';
 import { followNaming, requireViewsAccept, settleDependentViews } from './dependent-views.js';
@@ -35,7 +34,7 @@ export function dropIndex(
   { catalog, timeZone }: StatementScope,
   transaction: Transaction,
 ): Promise<Outcome> | Outcome {
-  const table = drop.table ? catalog.table(drop.table) : ownerOfIndex(drop, catalog);
+  const table = drop.table ? catalog.table(drop.table) : ownerOfIndex(drop, transaction.snapshot.tables());
   return table ? applyActions(table, [drop], transaction, timeZone) : done();
 }
 
@@ -135,8 +134,7 @@ function modification(stated: ColumnSpec, schema: TableSchema, timeZone: string)
   return sameType(type, current.type) ? undefined : { kind: 'widenColumn', name: current.name, type };
 }
 
-function ownerOfIndex({ index, ifExists }: DropIndex, catalog: SnapshotCatalog): Table | undefined {
-  const tables = catalog.snapshot.tables();
+function ownerOfIndex({ index, ifExists }: DropIndex, tables: readonly Table[]): Table | undefined {
   const owners = tables.filter(({ schema }) => hasName(schema.indexes, index.name));
   if (owners.length > 1) {
     const message = `several tables have an index "${index.name}"; add ON and the table's name`;

@@ -1,17 +1,19 @@
 import { BitloomError } from '../../../core/errors.js';
 import { sameName } from '../../../core/names.js';
 import type { Field } from '../../../core/types.js';
-import type { ColumnSpec } from '../../../table/definitions.js';
+import { isTemporaryTable } from '../../../table/catalog.js';
+import type { ColumnSpec, TableSpec } from '../../../table/definitions.js';
 import type { Transaction } from '../../../table/transaction.js';
 import { bindQuery, findRelation, withStarsExpanded } from '../../bind/bind.js';
 import type { BindContext, Catalog } from '../../bind/context.js';
 import { storedType } from '../../bind/scalar/arrays.js';
 import type { Query } from '../../logical/plan.js';
 import type { CreateTable, CreateTableAs, CreateView, Drop, Name } from '../../parse/ast.js';
+import { unsupported } from '../../parse/errors.js';
 import { storedName, wrongKind } from '../catalog.js';
 import { done, type Outcome } from '../outcome.js';
 import type { StatementScope } from '../scope.js';
-import { settleDependentViews } from './dependent-views.js';
+import { requireViewsSurvive, settleDependentViews } from './dependent-views.js';
 import { columnSpec, tableSpec } from './specs.js';
 
 export function createTable(
@@ -23,7 +25,7 @@ export function createTable(
     create,
     create.columns.map((column) => columnSpec(column, timeZone)),
   );
-  if (!(create.ifNotExists && catalog.has(create.table))) transaction.createTable(spec);
+  if (!(create.ifNotExists && catalog.has(create.table))) addTable(spec, create.orReplace, transaction);
   return done();
 }
 
@@ -38,10 +40,19 @@ export async function createTableAs(
     (field): ColumnSpec => ({ ...field, nullable: true, defaultValue: null, comment: '' }),
   );
   const spec = tableSpec(create, columns);
-  transaction.createTable(spec);
+  // The query is bound already, so it reads the table that this replaces.
+  addTable(spec, create.orReplace, transaction);
   if (!create.withData) return done();
   const execution = scope.start(query);
   return done(await transaction.append(spec.name, execution.stream()), execution.stats);
+}
+
+function addTable(spec: TableSpec, orReplace: boolean, transaction: Transaction): void {
+  const before = transaction.snapshot;
+  const replaced = orReplace ? before.table(spec.name) : undefined;
+  if (replaced) transaction.dropTable(spec.name);
+  transaction.createTable(spec);
+  if (replaced) requireViewsSurvive(replaced, before, transaction.snapshot);
 }
 
 export function createView(create: CreateView, scope: StatementScope, transaction: Transaction): Outcome {
@@ -77,14 +88,20 @@ export function drop(
   return done();
 }
 
-/** A context in which a view cannot reach itself, as one that replaces another could. */
+/** A context in which a view cannot reach itself, as one that replaces another could, or a table that others lack. */
 function without(view: string, catalog: Catalog): BindContext {
-  const resolve: Catalog['resolve'] = (name) => {
-    const relation = catalog.resolve(name);
-    if (relation?.kind !== 'view' || !sameName(relation.view.name, view)) return relation;
-    throw new BitloomError('invalid', `view "${view}" cannot be defined in terms of itself`, { sqlState: '42P17' });
-  };
-  return { catalog: { resolve, names: () => catalog.names() }, parameters: [] };
+  const resolveIn =
+    (source: Catalog): Catalog['resolve'] =>
+    (name) => {
+      const relation = source.resolve(name);
+      if (relation?.kind === 'table' && isTemporaryTable(relation.table))
+        throw unsupported(name, 'a view of a temporary table');
+      if (relation?.kind !== 'view' || !sameName(relation.view.name, view)) return relation;
+      throw new BitloomError('invalid', `view "${view}" cannot be defined in terms of itself`, { sqlState: '42P17' });
+    };
+  const names = (): readonly string[] => catalog.names();
+  const forViews = { resolve: resolveIn(catalog.forViews ?? catalog), names };
+  return { catalog: { resolve: resolveIn(catalog), names, forViews }, parameters: [] };
 }
 
 /** A query's columns, the first of them renamed. */

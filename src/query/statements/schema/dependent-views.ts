@@ -1,9 +1,10 @@
 // A view reads the same columns for as long as it exists. A change that cannot keep that so is refused.
 
 import { BitloomError } from '../../../core/errors.js';
+import { sameName } from '../../../core/names.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import { type SqlType, typeName } from '../../../core/types.js';
-import type { Snapshot, View } from '../../../table/catalog.js';
+import type { ColumnDefinition, Snapshot, Table, View } from '../../../table/catalog.js';
 import type { Transaction } from '../../../table/transaction.js';
 import { meaningOf, type Naming, withNaming } from '../../bind/bind.js';
 import type { BindContext, Catalog } from '../../bind/context.js';
@@ -33,17 +34,41 @@ export function followNaming(naming: Naming, before: Snapshot, transaction: Tran
 
 /** Call on changing a column's type, which a job may do only later. Views then read the new type, and must still work. */
 export function requireViewsAccept(type: SqlType, tableId: number, columnName: string, before: Snapshot): void {
-  const { catalog } = viewContext(before);
+  const after = withColumns(before, tableId, (columns) =>
+    columns.map((column) => (column.name === columnName ? { ...column, type } : column)),
+  );
+  const broken = before.views().find((view) => meaningIn(before, view.name) && !meaningIfAny(view, after));
+  if (broken) throw inTheWay(broken, `would not work with ${quoteForMessage(columnName)} as ${typeName(type)}`);
+}
+
+/** Call on replacing a table. A view must find columns of the same names in the new one, and work with their types. */
+export function requireViewsSurvive(replaced: Table, before: Snapshot, after: Snapshot): void {
+  const { columns, name } = (after.table(replaced.schema.name) as Table).schema;
+  // The old table, laid out as the new one. A view means the same there only if none of its names is lost or captured.
+  const rearranged = withColumns(before, replaced.id, (old) =>
+    columns.map((column) => old.find((other) => sameName(other.name, column.name)) ?? { ...column, id: Number.NaN }),
+  );
+  for (const view of before.views()) {
+    const meant = meaningIn(before, view.name);
+    if (meant === undefined) continue;
+    if (meant !== meaningIfAny(view, rearranged)) throw inTheWay(view, 'would no longer read the same columns');
+    if (!meaningIn(after, view.name))
+      throw inTheWay(view, `would not work with the new types in ${quoteForMessage(name)}`);
+  }
+}
+
+type Columns = readonly ColumnDefinition[];
+
+/** As `viewContext`, with other columns for one table. */
+function withColumns(snapshot: Snapshot, tableId: number, change: (columns: Columns) => Columns): BindContext {
+  const { catalog } = viewContext(snapshot);
   const resolve: Catalog['resolve'] = (name) => {
     const relation = catalog.resolve(name);
     if (relation?.kind !== 'table' || relation.table.id !== tableId) return relation;
     const { table } = relation;
-    const columns = table.schema.columns.map((column) => (column.name === columnName ? { ...column, type } : column));
-    return { kind: 'table', table: { ...table, schema: { ...table.schema, columns } } };
+    return { kind: 'table', table: { ...table, schema: { ...table.schema, columns: change(table.schema.columns) } } };
   };
-  const after: BindContext = { catalog: { resolve, names: () => [] }, parameters: [] };
-  const broken = before.views().find((view) => meaningIn(before, view.name) && !meaningIfAny(view, after));
-  if (broken) throw inTheWay(broken, `would not work with ${quoteForMessage(columnName)} as ${typeName(type)}`);
+  return { catalog: { resolve, names: () => [] }, parameters: [] };
 }
 
 function changedViews(before: Snapshot, after: Snapshot): View[] {

@@ -1,17 +1,20 @@
 import { BitloomError, throwIfAborted } from '../../../core/errors.js';
 import { type TimeZone, timeZone } from '../../../core/time-zones.js';
 import { supervised } from '../../../core/work-meter.js';
+import { isTemporaryTable, type Snapshot, type Table } from '../../../table/catalog.js';
 import type { Pin } from '../../../table/store.js';
 import type { Transaction } from '../../../table/transaction.js';
 import type { Option } from '../../parse/ast.js';
-import { type ExtraSchema, SnapshotCatalog } from '../catalog.js';
+import { type ExtraSchema, SnapshotCatalog, type TemporaryNames } from '../catalog.js';
 import type { RowStream } from '../outcome.js';
 import { type Call, type CallOptions, StatementScope } from '../scope.js';
+import { type Target, writesTemporary } from '../targets.js';
 import { CallQueue } from './call-queue.js';
 import { Deadline } from './deadline.js';
 import { DATABASE_CLOSED, type Engine } from './engine.js';
 import { OpenTransaction } from './open-transaction.js';
 import type { Settings } from './settings.js';
+import { type SharedStore, TemporaryTables } from './temporary-tables.js';
 
 export interface ConnectionOptions {
   /** 'shared' is the database's own, which runs calls side by side. 'managed' lasts for one transaction. */
@@ -28,18 +31,25 @@ export interface Request {
   readonly hints?: readonly Option[];
 }
 
+export interface WriteRequest extends Request {
+  readonly target: Target;
+}
+
 export type TransactionStatus = 'idle' | 'open' | 'failed';
 
 /** One client's state, and the snapshots and turns that its statements run in. Use it from within `call`. */
 export class Connection {
   readonly engine: Engine;
   readonly options: ConnectionOptions;
+  readonly temporary: TemporaryTables;
   private readonly calls: CallQueue;
   private readonly streams = new Set<RowStream>();
   private transaction: OpenTransaction | undefined;
   private closing: Promise<void> | undefined;
 
-  constructor(engine: Engine, options: ConnectionOptions) {
+  /** A 'managed' connection borrows the `temporary` tables of the one that it was made from. */
+  constructor(engine: Engine, options: ConnectionOptions, temporary = new TemporaryTables()) {
+    this.temporary = temporary;
     this.engine = engine;
     this.options = options;
     this.calls = new CallQueue(options.role !== 'shared', () => this.noteIfIdle());
@@ -123,17 +133,27 @@ export class Connection {
 
   /** Runs `work` in the open transaction, or else in one of its own. */
   async write<T>(
-    request: Request,
+    request: WriteRequest,
     work: (scope: StatementScope, transaction: Transaction) => T | Promise<T>,
   ): Promise<T> {
     const { call, deadline } = this.admit(request);
     let own: Transaction | undefined;
+    // Of the tables that are only read: the temporary ones for a write to stored ones, and the other way round.
+    let pin: Pin | undefined;
     try {
-      this.requireWritable();
-      const transaction = await (this.transaction?.write(call) ?? this.engine.turns.take(call));
+      pin = this.pinTemporary();
+      const isTemporary = writesTemporary(request.target, pin?.snapshot);
+      this.requireWritable(isTemporary);
+      const written = isTemporary ? await this.temporary.open(this.engine.store) : this.engine;
+      const transaction = await (this.transaction?.partIn(written).write(call) ?? written.turns.take(call));
       if (!this.transaction) own = transaction;
-      const catalog = new SnapshotCatalog(transaction.snapshot, this.options.schemas, call.settings);
-      const scope = new StatementScope(this.engine.store, catalog, call);
+      let catalog: SnapshotCatalog;
+      if (isTemporary) {
+        pin?.release();
+        pin = this.pin(this.engine);
+        catalog = this.catalog(call, pin.snapshot, { snapshot: transaction.snapshot, isWritten: true });
+      } else catalog = this.catalog(call, transaction.snapshot, pin);
+      const scope = new StatementScope(written.store, catalog, call);
       const result = await scope.files
         .supply(() => within(deadline, call, () => work(scope, transaction)))
         .finally(() => scope.files.close());
@@ -141,6 +161,7 @@ export class Connection {
       await own?.commit();
       return result;
     } finally {
+      pin?.release();
       own?.rollback();
       deadline?.clear();
     }
@@ -148,20 +169,22 @@ export class Connection {
 
   /** For long writes, which outside a transaction get none: they take the turn only to commit. */
   writeInBulk<T>(
-    request: Request,
+    request: WriteRequest,
     work: (scope: StatementScope, transaction?: Transaction) => T | Promise<T>,
   ): Promise<T> {
-    if (this.transaction) return this.write(request, work);
-    this.requireWritable();
+    const pin = this.pinTemporary();
+    pin?.release();
+    if (this.transaction || writesTemporary(request.target, pin?.snapshot)) return this.write(request, work);
+    this.requireWritable(false);
     return this.read(request, async (scope) => {
       await this.engine.turns.awaitTransactions(scope.call);
       return work(scope);
     });
   }
 
-  private requireWritable(): void {
+  private requireWritable(isTemporary: boolean): void {
     const reason =
-      (this.engine.store.readOnly && 'the database is open read-only') ||
+      (!isTemporary && this.engine.store.readOnly && 'the database is open read-only') ||
       (this.options.readOnly && 'this session is read-only') ||
       (this.isReadOnlyBySetting() && 'this transaction is read-only');
     if (reason) throw new BitloomError('conflict', reason, { sqlState: '25006' });
@@ -185,7 +208,7 @@ export class Connection {
   }
 
   begin(): OpenTransaction {
-    this.transaction ??= new OpenTransaction(this.engine.store, this.engine.turns, this.options.settings);
+    this.transaction ??= new OpenTransaction(this.engine, this.options.settings);
     return this.transaction;
   }
 
@@ -213,6 +236,7 @@ export class Connection {
     this.closing ??= this.calls.close(reason).then(async () => {
       await Promise.all([...this.streams].map((stream) => stream.close()));
       this.rollback();
+      if (this.options.role !== 'managed') await this.temporary.discard();
       this.engine.busy.delete(this);
     });
     return this.closing;
@@ -225,20 +249,42 @@ export class Connection {
   private openScope(request: Request): { scope: StatementScope; deadline: Deadline | undefined; release: () => void } {
     const { call, deadline } = this.admit(request);
     let pin: Pin;
+    let temporary: Pin | undefined;
     try {
-      pin = this.transaction?.pin() ?? this.engine.store.pin();
+      temporary = this.pinTemporary();
+      pin = this.pin(this.engine);
     } catch (error) {
+      temporary?.release();
       deadline?.clear();
       throw error;
     }
-    const catalog = new SnapshotCatalog(pin.snapshot, this.options.schemas, call.settings, this.transaction?.seen);
+    const catalog = this.catalog(call, pin.snapshot, temporary);
     const scope = new StatementScope(this.engine.store, catalog, call);
     const release = (): void => {
       scope.files.close();
+      temporary?.release();
       pin.release();
       deadline?.clear();
     };
     return { scope, deadline, release };
+  }
+
+  private pin(shared: SharedStore): Pin {
+    return (this.transaction?.partIn(shared) ?? shared.store).pin();
+  }
+
+  private pinTemporary(): Pin | undefined {
+    const { current } = this.temporary;
+    return current && this.pin(current);
+  }
+
+  private catalog({ settings }: Call, stored: Snapshot, temporary: TemporaryNames | undefined): SnapshotCatalog {
+    const { transaction, engine } = this;
+    const onRead = (table: Table): void => {
+      const owner = isTemporaryTable(table) ? this.temporary.current : engine;
+      if (owner) transaction?.partIn(owner).noteRead(table);
+    };
+    return new SnapshotCatalog(stored, this.options.schemas, settings, transaction && onRead, temporary);
   }
 
   /** Starts a statement's clock. */
@@ -256,7 +302,8 @@ export class Connection {
 
   private noteIfIdle(): void {
     const idle = this.calls.idle && !this.transaction && this.streams.size === 0;
-    if (idle && this.options.role !== 'shared') this.engine.busy.delete(this);
+    // Temporary tables hold files, which closing the database must give up.
+    if (idle && this.options.role !== 'shared' && !this.temporary.current) this.engine.busy.delete(this);
   }
 }
 

@@ -12,7 +12,7 @@ export function controlSession(
   connection: Connection,
   statement: StatementWith<'session'>,
   { deallocate }: CallOptions,
-): Outcome {
+): Outcome | Promise<Outcome> {
   connection.requireNotFailed();
   switch (statement.kind) {
     case 'set':
@@ -26,7 +26,7 @@ export function controlSession(
       connection.requireNoTransaction(commandOf(statement));
       connection.settings.reset();
       deallocate?.();
-      return done();
+      return connection.temporary.discard().then(() => done());
     case 'deallocateAll':
       deallocate?.();
       return done();

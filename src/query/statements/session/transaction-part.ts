@@ -1,0 +1,100 @@
+import { BitloomError } from '../../../core/errors.js';
+import type { Table } from '../../../table/catalog.js';
+import type { Pin } from '../../../table/store.js';
+import type { Transaction } from '../../../table/transaction.js';
+import type { Call } from '../scope.js';
+import type { SharedStore } from './temporary-tables.js';
+import type { TimedTurns } from './timed-turns.js';
+
+/**
+ * What an open transaction does in one store. It reads one snapshot, and takes the writer's turn only at its first
+ * write, so one that just reads holds up nobody. That write moves it to the latest commit, which cannot be told from
+ * having begun later as long as no table that it has read has changed.
+ */
+export class TransactionPart {
+  /** The tables read before the first write. */
+  private readonly seen = new Set<Table>();
+  private readonly turns: TimedTurns;
+  private readonly first: SharedPin;
+  private writer: Transaction | undefined;
+  private undoAllWrites: (() => void) | undefined;
+
+  constructor({ store, turns }: SharedStore) {
+    this.turns = turns;
+    this.first = new SharedPin(store.pin());
+  }
+
+  noteRead(table: Table): void {
+    if (!this.writer) this.seen.add(table);
+  }
+
+  /** Lasts until it is released, even if the transaction ends first. */
+  pin(): Pin {
+    return this.writer?.pin() ?? this.first.share();
+  }
+
+  async write(call: Pick<Call, 'settings' | 'signal'>): Promise<Transaction> {
+    if (this.writer) return this.writer;
+    const writer = await this.turns.hold(call);
+    this.writer = writer;
+    for (const { id, revision, schema } of this.seen) {
+      const current = writer.snapshot.table(schema.name);
+      if (current?.id === id && current.revision === revision) continue;
+      // The change may still be on its way to the disk. Committing nothing waits for it, so that a retry sees it.
+      await writer.commit().finally(() => this.endTurn());
+      const message = `table "${schema.name}" has changed since this transaction read it; roll back and try again`;
+      throw new BitloomError('conflict', message, { sqlState: '40001' });
+    }
+    this.first.release();
+    this.undoAllWrites = writer.checkpoint();
+    return writer;
+  }
+
+  /** Gives a function that undoes the writes that follow. */
+  checkpoint(): () => void {
+    return this.writer?.checkpoint() ?? (() => this.undoWrites());
+  }
+
+  undoWrites(): void {
+    this.undoAllWrites?.();
+  }
+
+  async commit(): Promise<void> {
+    await this.writer?.commit();
+  }
+
+  /** Harmless once the transaction has ended. */
+  rollback(): void {
+    this.first.release();
+    this.endTurn();
+  }
+
+  private endTurn(): void {
+    if (!this.writer) return;
+    this.writer.rollback();
+    this.writer = undefined;
+    this.turns.handOver();
+  }
+}
+
+/** A pin that is released when its owner and every sharer are done. */
+class SharedPin {
+  readonly release: () => void;
+  private readonly pin: Pin;
+  private holders = 0;
+
+  constructor(pin: Pin) {
+    this.pin = pin;
+    this.release = this.share().release;
+  }
+
+  share(): Pin {
+    let held = true;
+    this.holders++;
+    const release = (): void => {
+      if (held && --this.holders === 0) this.pin.release();
+      held = false;
+    };
+    return { snapshot: this.pin.snapshot, release };
+  }
+}

@@ -1,0 +1,44 @@
+// A statement writes either to the stored tables or to its session's temporary ones.
+
+import { sameName } from '../../core/names.js';
+import type { Snapshot } from '../../table/catalog.js';
+import type { QualifiedName, StatementBody } from '../parse/ast.js';
+import { unsupported } from '../parse/errors.js';
+import { inTemporarySchema, temporaryTable } from './catalog.js';
+
+/** What writes: a statement, or a call of the API that names its table. */
+export type Target = StatementBody | { readonly kind: 'call'; readonly table: QualifiedName };
+
+/** `temporary` holds the session's temporary tables, if it has ever had one. */
+export function writesTemporary(target: Target, temporary: Snapshot | undefined): boolean {
+  const isTemporary = (name: QualifiedName): boolean =>
+    inTemporarySchema(name) || temporaryTable(name, temporary) !== undefined;
+  const areTemporary = (names: readonly QualifiedName[]): boolean => {
+    const odd = names.find((name) => isTemporary(name) !== isTemporary(names[0]));
+    if (odd) throw unsupported(odd, 'naming temporary and stored tables in one such statement; use one for each kind');
+    return names.some(isTemporary);
+  };
+  switch (target.kind) {
+    case 'createTable':
+    case 'createTableAs':
+      return inTemporarySchema(target.table);
+    case 'createView':
+      if (inTemporarySchema(target.view)) throw unsupported(target.view, 'temporary views');
+      return false;
+    case 'explain':
+      return writesTemporary(target.statement, temporary);
+    case 'dropTable':
+    case 'dropView':
+      return areTemporary(target.names);
+    case 'truncate':
+    case 'vacuum':
+      return areTemporary(target.tables);
+    case 'dropIndex': {
+      if (target.table) return isTemporary(target.table);
+      const indexes = temporary?.tables().flatMap(({ schema }) => schema.indexes) ?? [];
+      return indexes.some(({ name }) => sameName(name, target.index.name));
+    }
+    default:
+      return 'table' in target && isTemporary(target.table);
+  }
+}
