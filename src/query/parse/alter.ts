@@ -1,6 +1,6 @@
 import { sameName } from '../../core/names.js';
 import type { AlterAction, AlterTable, Drop, DropIndex, Expression, Name, TypeName } from './ast.js';
-import { atIndexDefinition, otherObject, parseColumnSpec, parseIfNotExists, parseIndexSpec } from './create.js';
+import { atIndexDefinition, parseColumnSpec, parseIfNotExists, parseIndexSpec } from './create.js';
 import type { Cursor } from './cursor.js';
 import { unsupported } from './errors.js';
 import { parseExpression } from './expressions.js';
@@ -9,7 +9,7 @@ import { parseTypeName } from './type-names.js';
 
 export function parseDrop(cursor: Cursor): Drop | DropIndex {
   const object = cursor.acceptAny(['table', 'view', 'index']);
-  if (!object) throw otherObject(cursor, 'DROP');
+  if (!object) throw cursor.unexpected('TABLE, VIEW or INDEX');
   if (object === 'index') cursor.accept('concurrently');
   const ifExists = cursor.accept('if', 'exists');
   if (object === 'index') {
@@ -30,10 +30,12 @@ export function parseDropBehavior(cursor: Cursor): void {
 }
 
 export function parseAlter(cursor: Cursor): AlterTable {
-  if (!cursor.accept('table')) throw otherObject(cursor, 'ALTER');
+  if (!cursor.accept('table')) throw cursor.unexpected('TABLE');
   const ifExists = cursor.accept('if', 'exists');
   const table = cursor.qualifiedName();
-  return { kind: 'alterTable', table, ifExists, actions: cursor.list(parseActions).flat() };
+  const actions = cursor.list(parseActions).flat();
+  if (cursor.accept('properties')) actions.push(ACTIONS.set(cursor));
+  return { kind: 'alterTable', table, ifExists, actions };
 }
 
 function parseActions(cursor: Cursor): AlterAction[] {

@@ -32,20 +32,8 @@ export function parseCreate(cursor: Cursor): StatementBody {
     return parseCreateTable(cursor, orReplace, temporary);
   if (!orReplace && cursor.accept('index')) return parseCreateIndex(cursor);
   cursor.refuse('unique', 'unique indexes; give the table a PRIMARY KEY');
-  throw otherObject(cursor, orReplace ? 'CREATE OR REPLACE' : 'CREATE');
+  throw cursor.unexpected('TABLE, VIEW or INDEX');
 }
-
-/** The error for CREATE, DROP or ALTER of a kind of thing that Bitloom does not have. */
-export function otherObject(cursor: Cursor, verb: string): Error {
-  const { token } = cursor;
-  if (!OTHER_OBJECTS.has(token.key)) return cursor.unexpected('TABLE, VIEW or INDEX');
-  return unsupported(token, `${verb} ${token.key.toUpperCase()}${token.key === 'materialized' ? ' VIEW' : ''}`);
-}
-
-const OTHER_OBJECTS: ReadonlySet<string> = new Set(
-  `catalog database domain extension external foreign function index materialized policy procedure recursive role rule
-  schema sequence statistics system table temp temporary trigger type unlogged user view`.split(/\s+/),
-);
 
 export function parseIfNotExists(cursor: Cursor): boolean {
   return cursor.accept('if', 'not') && cursor.expect('exists');

@@ -3,8 +3,9 @@ import { quoteForMessage } from '../../core/text/characters.js';
 import { spend } from '../../core/work-meter.js';
 import type { IntegerList, Name, QualifiedName } from './ast.js';
 import { errorAt, unsupported } from './errors.js';
-import { MISSING_FEATURES, RESERVED } from './keywords.js';
+import { RESERVED } from './keywords.js';
 import { scanIntegers, scanToken, type Token } from './lexer.js';
+import { nameMissing } from './name-missing.js';
 
 /** Every later stage walks trees by recursion, so their height is bounded here. Lists and AND/OR chains are flat. */
 export const MAX_NESTING = 500;
@@ -29,6 +30,7 @@ export class Cursor {
   token: Token;
   /** Where the last token taken ends. */
   takenEnd = 0;
+  statementStart = 0;
   /** Both since the statement began. */
   hints: Token[] = [];
   parameterCount = 0;
@@ -91,7 +93,7 @@ export class Cursor {
   unexpected(expected: string): BitloomError {
     const { token } = this;
     if (token.kind === 'unterminated') return errorAt(token, 'syntax', `unterminated ${token.text}`);
-    const feature = MISSING_FEATURES.get(token.key);
+    const feature = nameMissing(this.sql, this.statementStart, token);
     if (feature) return unsupported(token, feature);
     const place =
       token.kind === 'end' ? 'the end of the input' : quoteForMessage(this.sql.slice(token.position, token.end));

@@ -94,6 +94,8 @@ function refuseOtherJoins(cursor: Cursor): void {
 
 function parseAlias(cursor: Cursor): Alias | undefined {
   refuseOtherJoins(cursor);
+  // Taken for an alias, Doris's choice of partitions would read the whole table.
+  if (cursor.at('partition', '(') || cursor.at('partitions', '(')) throw unsupported(cursor.token, 'partitions');
   if (atReshapingClause(cursor)) return undefined;
   if (!cursor.accept('as') && (!cursor.atName() || cursor.at('qualify'))) return undefined;
   const { name, position } = cursor.name();

@@ -5,7 +5,6 @@ import { parseCreate } from './create.js';
 import { Cursor } from './cursor.js';
 import { unsupported } from './errors.js';
 import { atFiles, parseFiles } from './files.js';
-import { MISSING_STATEMENTS } from './keywords.js';
 import { scanToken } from './lexer.js';
 import { parseHint, parseOptionList } from './options.js';
 import { atList, atQuery, parseQuery } from './queries.js';
@@ -46,6 +45,7 @@ function nextStatement(cursor: Cursor): Statement | undefined {
   while (cursor.accept(';'));
   const { kind, position } = cursor.token;
   if (kind === 'end') return undefined;
+  cursor.statementStart = position;
   cursor.parameterCount = 0;
   const body = parseStatement(cursor);
   if (!cursor.atStatementEnd()) throw cursor.unexpected('the end of the statement');
@@ -71,7 +71,6 @@ function parseStatement(cursor: Cursor): StatementBody {
     cursor.take();
     return parseRest(cursor);
   }
-  if (MISSING_STATEMENTS.has(token.key)) throw unsupported(token, `the ${token.key.toUpperCase()} statement`);
   const verbs = ['select', ...STATEMENTS.keys()].map((verb) => verb.toUpperCase());
   throw cursor.unexpected(`a statement${didYouMean(token.key, verbs)}`);
 }

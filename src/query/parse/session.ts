@@ -4,6 +4,7 @@ import type { Begin, QualifiedName, SetSetting, StatementBody } from './ast.js';
 import type { Cursor } from './cursor.js';
 import { unsupported } from './errors.js';
 import { parseExpressionAfter } from './expressions.js';
+import { MISSING_LISTINGS } from './missing-syntax.js';
 import { parseOptionList, parseOptionValue } from './options.js';
 import { parseOrderAndLimit } from './queries.js';
 
@@ -123,6 +124,7 @@ export function parseShow(cursor: Cursor): StatementBody {
     if (!cursor.accept('view')) cursor.expect('table');
     return { kind: 'showCreateTable', table: cursor.qualifiedName() };
   }
+  if (MISSING_LISTINGS.has(cursor.token.key)) throw unsupported(cursor.token, `SHOW ${cursor.token.key.toUpperCase()}`);
   if (!cursor.at('alter')) return { kind: 'showSetting', name: parseSettingName(cursor) };
   parseAlterTableColumn(cursor);
   return { kind: 'showJobs', clauses: { where: parseExpressionAfter(cursor, 'where'), ...parseOrderAndLimit(cursor) } };

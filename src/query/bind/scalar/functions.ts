@@ -125,4 +125,5 @@ const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map<string, SpecialF
   ],
 ]);
 
-const MISSING_FUNCTIONS = /^(?:group_concat|percentile\w*|approx_\w+|current_time|to_number)$/;
+const MISSING_FUNCTIONS =
+  /^(?:group_concat|percentile\w*|approx_\w+|columns|struct_pack|(?:list|array)_(?:transform|filter|reduce|apply|map)|current_time|to_number)$/;

@@ -56,7 +56,7 @@ const SPELLINGS: readonly [SqlType, ...string[]][] = [
 const TYPES = new Map(SPELLINGS.flatMap(([type, ...names]) => names.map((name) => [name, type] as const)));
 
 const MISSING_TYPES =
-  /^(?:(?:big|small)?serial|timetz|.* with time zone|bit|money|inet|xml|map|struct|variant|bitmap|hll)$/;
+  /^(?:(?:big|small)?serial|timetz|.* with time zone|bit|money|inet|xml|map|struct|variant|bitmap|hll|quantile_state|agg_state|ipv[46]|cidr|macaddr|tsvector|tsquery|point|\w+range|enum)$/;
 
 const MAX_REAL_BITS = 24;
 const MAX_TEXT_LENGTH = 2 ** 31 - 1;

@@ -1,11 +1,14 @@
 // From what DDL says to what the table layer is asked for.
 import { BitloomError } from '../../../core/errors.js';
+import { quoteForMessage } from '../../../core/text/characters.js';
 import type { IndexKind } from '../../../table/catalog.js';
 import type { ColumnSpec, IndexSpec, TableSpec } from '../../../table/definitions.js';
 import { bindDefault, resolveType } from '../../bind/bind.js';
 import type * as ast from '../../parse/ast.js';
+import { unsupported } from '../../parse/errors.js';
 import { storedName } from '../catalog.js';
-import { choiceOption, listOption, unsupportedOption } from '../options.js';
+import { booleanOption, listOption, unsupportedOption } from '../options.js';
+import { PLACEMENT_PROPERTIES } from './placement-properties.js';
 
 const INDEX_METHODS = new Map<string, IndexKind>([
   ['bitmap', 'bitmap'],
@@ -14,38 +17,15 @@ const INDEX_METHODS = new Map<string, IndexKind>([
   ['bloomfilter', 'bloom'],
 ]);
 
+const PARSERS = new Map<string, IndexKind>([
+  ['unicode', 'words'],
+  ['none', 'bitmap'],
+]);
+
 const BLOOM_PROPERTY = 'bloom_filter_columns';
 
-/** Properties that say where or how rows are kept, and change no result. */
-const PLACEMENT_PROPERTIES: readonly string[] = [
-  'autovacuum_enabled',
-  'bloom_filter_fpp',
-  'colocate_with',
-  'compaction_policy',
-  'compression',
-  'disable_auto_compaction',
-  'enable_duplicate_without_keys_by_default',
-  'enable_mow_light_delete',
-  'enable_single_replica_compaction',
-  'enable_unique_key_merge_on_write',
-  'estimate_partition_size',
-  'fillfactor',
-  'group_commit_data_bytes',
-  'group_commit_interval_ms',
-  'in_memory',
-  'inverted_index_storage_format',
-  'is_being_synced',
-  'light_schema_change',
-  'min_load_replica_num',
-  'replication_allocation',
-  'replication_num',
-  'storage_cooldown_time',
-  'storage_format',
-  'storage_medium',
-  'storage_policy',
-  'store_row_column',
-  'timeout',
-];
+/** What an index of words always does, so Doris's properties for it may only be true. */
+const WORD_INDEX_FLAGS: readonly string[] = ['lower_case', 'support_phrase'];
 
 export function columnSpec(column: ast.ColumnSpec, timeZone: string): ColumnSpec {
   const type = resolveType(column.type);
@@ -66,10 +46,15 @@ export function indexSpec({ name, column, method, properties, comment = '' }: as
     throw new BitloomError('unsupported', message, { position: method?.position });
   }
   for (const property of properties) {
+    if (WORD_INDEX_FLAGS.includes(property.name)) {
+      if (booleanOption(property)) continue;
+      throw unsupported(property, `turning off the index property "${property.name}"`);
+    }
     if (property.name !== 'parser') throw unsupportedOption(property, 'index property', ['parser']);
     if (method?.name !== 'inverted')
       throw new BitloomError('invalid', 'only an index USING INVERTED takes a parser', { position: property.position });
-    kind = choiceOption(property, ['unicode', 'none']) === 'unicode' ? 'words' : 'bitmap';
+    kind = PARSERS.get(property.value.toLowerCase());
+    if (!kind) throw unsupported(property, `the parser ${quoteForMessage(property.value)}; use unicode or none`);
   }
   return { name, kind, column: column.name, comment };
 }

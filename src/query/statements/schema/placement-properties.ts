@@ -1,0 +1,17 @@
+/** Table properties of Doris and PostgreSQL that say where or how rows are kept, and change no result. */
+export const PLACEMENT_PROPERTIES: readonly string[] = `
+  auto_analyze_policy autovacuum_enabled binlog.enable binlog.max_bytes binlog.max_history_nums binlog.ttl_seconds
+  bloom_filter_fpp colocate_with compaction_policy compression deprecated_variant_enable_flatten_nested
+  disable_auto_compaction enable_duplicate_without_keys_by_default enable_mow_light_delete
+  enable_single_replica_compaction enable_unique_key_merge_on_write enable_unique_key_skip_bitmap_column
+  estimate_partition_size file_cache_ttl_seconds fillfactor float_type_default_use_plain_encoding
+  group_commit_data_bytes group_commit_interval_ms group_commit_mode in_memory inverted_index_storage_format
+  is_being_synced light_schema_change min_load_replica_num replication_allocation replication_num row_store_columns
+  row_store_page_size short_key skip_write_index_on_load storage_cooldown_time storage_dict_page_size storage_format
+  storage_medium storage_page_size storage_policy storage_type storage_vault_id storage_vault_name store_row_column
+  tablet_type time_series_compaction_empty_rowsets_threshold time_series_compaction_file_count_threshold
+  time_series_compaction_goal_size_mbytes time_series_compaction_level_threshold
+  time_series_compaction_time_threshold_seconds timeout variant_enable_flatten_nested
+  vertical_compaction_num_columns_per_group`
+  .trim()
+  .split(/\s+/);
