@@ -30,8 +30,8 @@ test.each([
   [`(title) ${WORDS}`, 'already has the words index "t"'],
   ['(genres) USING INVERTED', 'already has the elements index "g"'],
   ['(title) PROPERTIES ("parser" = "unicode")', 'only an index USING INVERTED'],
-  ['(title) USING INVERTED PROPERTIES ("parser" = "english")', 'parser must be unicode or none'],
-  ['(title) USING INVERTED PROPERTIES ("lower_case" = "false")', '"lower_case" is not supported'],
+  ['(title) USING INVERTED PROPERTIES ("parser" = "english")', 'the parser "english"'],
+  ['(title) USING INVERTED PROPERTIES ("lower_case" = "false")', 'turning off the index property "lower_case"'],
 ])('an index on %s is refused', async (rest, message) => {
   const db = await temporaryDatabase(`${TABLE}; ${INDEXES}`);
   expect((await failure(db.query(`CREATE INDEX ON films ${rest}`))).message).toContain(message);

@@ -41,7 +41,7 @@ const TWO_WORD_OBJECTS = [
 const STATEMENTS: readonly MissingSyntax[] = [
   ['the % statement', `^ ${VERBS}`, '^ force checkpoint|install', '^ security label'],
   ['BUILD INDEX; CREATE INDEX also indexes the rows that exist', '^ build index'],
-  ['a query that starts with FROM; write SELECT * FROM', '^ from', 'as|( from NAME'],
+  ['a query that starts with FROM; write SELECT * FROM', '^ from', 'from|join|in|exists ( from', 'create ... as from'],
   [
     '%',
     ...[...TWO_WORD_OBJECTS, OBJECTS].flatMap((object) => [
@@ -65,7 +65,6 @@ const STATEMENTS: readonly MissingSyntax[] = [
   ['%', '^ show full columns|tables|processlist', '^ show table status|stats', '^ show all tables'],
   ['%', '^ show create database|catalog|function|load|materialized|routine', '^ show tables like|from|in|where'],
   ['SHOW VARIABLES; use SHOW ALL', '^ show session|global variables'],
-  ['DESCRIBE of a query', '^ describe|desc select|with|from|values|('],
   ['DESCRIBE ... %', 'describe|desc ... all'],
   ['ANALYZE ... %', 'analyze ... with sync|sample'],
   ['TRUNCATE ... %', 'truncate ... restart|continue identity'],
@@ -78,6 +77,11 @@ const DEFINITIONS: readonly MissingSyntax[] = [
   ['foreign keys', 'foreign', 'references'],
   ['EXCLUDE constraints', 'create|alter ... exclude using'],
   ['deferrable constraints', 'deferrable', 'not deferrable', 'initially deferred|immediate'],
+  [
+    'column types in CREATE TABLE ... AS; cast in the query',
+    'create ... ) as select|with|values',
+    'create ... ) as ( select|with|values',
+  ],
   ['generated columns', 'create|alter ... NAME|) as (', 'alter ... add generated'],
   [
     '%',
@@ -109,7 +113,6 @@ const DEFINITIONS: readonly MissingSyntax[] = [
     'select|insert|truncate ... NAME partition NAME',
   ],
   ['ONLY, since no table inherits from another', 'table|on|from|update|truncate only NAME _'],
-  ['rollups', 'alter table ... to|from|in NAME END'],
   [
     'ALTER TABLE ... %',
     ...[
@@ -129,6 +132,7 @@ const DEFINITIONS: readonly MissingSyntax[] = [
       'modify column NAME comment _',
     ].map((run) => `alter table ... ${run}`),
   ],
+  ['rollups', 'alter table ... to|from|in NAME END'],
 ];
 
 const TYPES: readonly MissingSyntax[] = [
@@ -140,18 +144,19 @@ const TYPES: readonly MissingSyntax[] = [
     'national character|char',
   ],
   ['interval fields such as YEAR TO MONTH', 'interval year|month|day|hour|minute|second'],
-  ['casts to %', 'as signed|unsigned integer|int'],
+  ['the type %', 'signed integer|int'],
   ['arrays of arrays', 'array [ ['],
 ];
 
 const QUERIES: readonly MissingSyntax[] = [
+  ['row locks (FOR UPDATE, FOR SHARE)', 'for update|share', 'for no|key key|share'],
   ['TABLESAMPLE', 'tablesample'],
   [
     '%',
     'using sample',
     'into outfile',
     'lateral view',
-    'group by distinct',
+
     'where current of',
     'overriding system|user value',
   ],
@@ -163,14 +168,15 @@ const QUERIES: readonly MissingSyntax[] = [
   ['an alias before its expression', 'select|, NAME :'],
   ['an alias for the columns of USING', 'using ( NAME ) as'],
   ['join hints', 'join ['],
-  ['time travel', 'at ( version|timestamp =|=>'],
+  ['time travel', 'at ( version|timestamp =|=>', 'for version|time|system_time as of'],
   ['ROWS FROM', 'rows from ('],
   ['%', 'tablet OPENER NUMBER', 'match_recognize OPENER _ _'],
   ['column definitions after a function', ') as NAME ( NAME NAME', ') as ( NAME'],
   ['a database before the name of a schema', 'from|join|table|into|update NAME . NAME .'],
   ['% in a recursive query', ') search depth|breadth', ') cycle NAME', 'with ... using key'],
   ['%', '^ insert or replace|ignore', '^ insert ignore'],
-  ['INSERT ... %', 'insert ... by name|position', '^ insert into NAME set'],
+  ['INSERT ... %', 'insert ... by name|position'],
+  ['INSERT ... SET', '^ insert into NAME set'],
   ['assigning to part of a column', 'update ... set|, NAME [|.', 'insert ... (|, NAME ['],
   ['% in UPDATE or DELETE', 'update|delete ... order by', 'update|delete ... limit', 'update ... join'],
 ];
@@ -202,6 +208,7 @@ const EXPRESSIONS: readonly MissingSyntax[] = [
     'is json|normalized|document|of',
     'is not json|normalized|document|of',
     'at local',
+    'collation for',
     'variadic NAME',
     'separator TEXT',
   ],

@@ -54,7 +54,6 @@ export function continueQuery(cursor: Cursor, first: QueryExpression, commonTabl
     parseIntersections(cursor, parseOperand(cursor)),
   );
   const clauses = parseOrderAndLimit(cursor);
-  if (cursor.at('for')) throw unsupported(cursor.token, 'row locks (FOR UPDATE, FOR SHARE)');
   if (!clauses && !commonTables) return query;
   const hasClauses = query.with || query.orderBy || query.limit || query.offset;
   const body: QueryExpression = hasClauses ? { kind: 'nested', query, position: query.position } : query;

@@ -15,6 +15,8 @@ export function parseTypeName(cursor: Cursor): TypeName {
   let name = cursor.name().name.toLowerCase();
   if (name === 'double' && cursor.accept('precision')) name += ' precision';
   if ((name === 'character' || name === 'char') && cursor.accept('varying')) name = 'character varying';
+  // Doris's VARCHAR(*) has no limit.
+  if (name === 'varchar' && cursor.accept('(', '*')) cursor.expect(')');
   const modifiers = cursor.at('(') ? cursor.parenthesizedList(() => cursor.integer()) : [];
   if (cursor.accept('without', 'time')) cursor.expect('zone');
   else if (cursor.accept('with', 'time') && cursor.expect('zone')) name += ' with time zone';

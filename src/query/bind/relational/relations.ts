@@ -6,7 +6,7 @@ import type { Table } from '../../../table/catalog.js';
 import type { ColumnExpr } from '../../expr/expr.js';
 import type { ScanColumn } from '../../logical/plan.js';
 import type { Alias, QualifiedName, TableReference } from '../../parse/ast.js';
-import { errorAt } from '../../parse/errors.js';
+import { errorAt, unsupported } from '../../parse/errors.js';
 import type { Binding, BoundQuery, PlanBuilder } from '../binding.js';
 import type { Catalog, Relation } from '../context.js';
 import { NameIndex, type Namespace, nameIndexOf, renamed, Source } from '../namespace.js';
@@ -23,6 +23,8 @@ export interface BoundFrom {
 export function findRelation(catalog: Catalog, name: QualifiedName, commonTable?: CommonTableLink): Relation {
   const relation = catalog.resolve(name);
   if (relation) return relation;
+  // `FROM ONLY t` parses as a table with an alias.
+  if (name.name.toLowerCase() === 'only') throw unsupported(name, 'ONLY, since no table inherits from another');
   const shown = quoteForMessage(name.schema === undefined ? name.name : `${name.schema}.${name.name}`);
   const names = [...catalog.names()];
   for (let link = commonTable; link; link = link.previous) names.push(link.key);

@@ -66,6 +66,7 @@ export function resolveType(typeName: TypeName): SqlType {
   const { name, modifiers } = typeName;
   const type = TYPES.get(name);
   if (!type) {
+    if (/^[bnx]$/.test(name)) throw unsupported(typeName, `literals such as ${name.toUpperCase()}'...'`);
     if (MISSING_TYPES.test(name)) throw unsupported(typeName, `the type ${name.toUpperCase()}`);
     const message = `type ${quoteForMessage(name)} does not exist${didYouMean(name, [...TYPES.keys()])}`;
     throw errorAt(typeName, 'not_found', message, '42704');
