@@ -41,7 +41,6 @@ const TWO_WORD_OBJECTS = [
 const STATEMENTS: readonly MissingSyntax[] = [
   ['the % statement', `^ ${VERBS}`, '^ force checkpoint|install', '^ security label'],
   ['BUILD INDEX; CREATE INDEX also indexes the rows that exist', '^ build index'],
-  ['a query that starts with FROM; write SELECT * FROM', '^ from', 'from|join|in|exists ( from', 'create ... as from'],
   [
     '%',
     ...[...TWO_WORD_OBJECTS, OBJECTS].flatMap((object) => [
