@@ -108,31 +108,32 @@ const TIME_SOURCE = `
 
 const UTC_SOURCE = `at = (at + (view.getUint8(at) === ${CAPITAL_Z})) | 0;`;
 
-/** Copies words until one holds the byte that ends the field, or a control character. See `findByte`. */
-function textSource({ delimiter, quote, trim }: FieldSyntax): string {
+/** Passes, and may copy, words until one holds the byte that ends the field, or a control character. See `findByte`. */
+function textSource({ delimiter, quote, trim }: FieldSyntax, copies: boolean): string {
   const stop = quote < 0 ? repeated(delimiter) : `${repeated(delimiter)} ^ (-quoted & ${repeated(delimiter ^ quote)})`;
   const padding = [quote >= 0 || trim ? 'first' : [], trim ? 'at - 1' : []].flat();
   const padded = padding.map((at) => `view.getUint8(${at}) === ${SPACE}`).join(' || ');
+  const copying = (source: string): string => (copies ? source : '');
   return `
-    const { text, room, offsets } = column;
+    ${copying('const { text, room, offsets } = column; let to = offsets[row];')}
     const first = at, stop = ${stop};
-    let to = offsets[row], hits = 0;
-    for (; to < room; at = (at + 4) | 0, to = (to + 4) | 0) {
+    let hits = 0;
+    for (; ${copying('to < room')}; at = (at + 4) | 0 ${copying(', to = (to + 4) | 0')}) {
       const word = view.getInt32(at, true);
-      text.setInt32(to, word, true);
+      ${copying('text.setInt32(to, word, true);')}
       hits = (((word ^ stop) - 0x01010101) | (word - 0x20202020)) & ~word & 0x80808080;
       if (hits !== 0) break;
     }
     if (hits === 0) break;
     const rest = (31 - Math.clz32(hits & (0 - hits))) >> 3;
     at = (at + rest) | 0;
-    if ((at - first - 1) >>> 0 >= column.maxBytes) break;
+    if (${copies ? '(at - first - 1) >>> 0 >= column.maxBytes' : 'at === first'}) break;
     ${padded && `if (${quote < 0 ? '' : 'quoted === 0 && '}(${padded})) break;`}
-    offsets[row + 1] = (to + rest) | 0;`;
+    ${copying('offsets[row + 1] = (to + rest) | 0;')}`;
 }
 
 function valueSource(column: ColumnBuffer, syntax: FieldSyntax): string {
-  if (column.scanner === Scan.text) return textSource(syntax);
+  if (column.scanner === Scan.text) return textSource(syntax, true);
   if (column.scanner === Scan.exact && !column.long && column.scale < POWERS.length) return exactSource(column);
   if (column.scanner === Scan.date) return `${DATE_SOURCE} column.cells[row] = days;`;
   if (column.scanner === Scan.timestamp && !column.zoned)
@@ -145,8 +146,8 @@ function valueSource(column: ColumnBuffer, syntax: FieldSyntax): string {
 
 function readerSource(values: readonly string[], { delimiter, quote, emptyIsNull }: FieldSyntax): string {
   const empty = `
-    if (view.getUint8(at) === ${delimiter} && kind >= 0 && field !== last && column.nullable) {
-      column.setNull(row);
+    if (view.getUint8(at) === ${delimiter} && kind >= 0 && field !== last && (column === undefined || column.nullable)) {
+      column?.setNull(row);
       reached[1]++;
       start = at = (at + 1) | 0;
       field = (field + 1) | 0;
@@ -183,9 +184,18 @@ const HELPERS = { monthStarts: MONTH_STARTS, powers: POWERS, scanFloat, scanInte
 const compiled = new Map<string, FieldReader>();
 const MAX_COMPILED = 256;
 
-/** Fields that are read alike share their code, so a wide table takes no longer to compile than a narrow one. */
-export function compileFields(fields: readonly PlainField[], syntax: FieldSyntax): ReadingPlan {
-  const sources = fields.map((column) => column && valueSource(column, syntax));
+/**
+ * Fields that are read alike share their code, so a wide table takes no longer to compile than a narrow one. Those that
+ * are `dropped` are only passed over.
+ */
+export function compileFields(
+  fields: readonly PlainField[],
+  dropped: readonly boolean[],
+  syntax: FieldSyntax,
+): ReadingPlan {
+  const sources = fields.map((column, field) =>
+    dropped[field] ? textSource(syntax, false) : column && valueSource(column, syntax),
+  );
   const values = [...new Set(sources)].filter((value) => value !== undefined);
   const source = readerSource(values, syntax);
   let read = compiled.get(source);

@@ -25,11 +25,15 @@ export interface CsvLayout {
 /** Characters that the scanners take for part of a value. */
 const VALUE_CHARACTER = /[\w.:/+ -]/;
 
+/** Whether only a delimiter, a quote or a line end can end a field, or change its text. */
+function hasPlainText({ escape: escapeMark, quote, backslashes }: Dialect): boolean {
+  return escapeMark === quote && !backslashes;
+}
+
 /** Whether the column's fast way can be trusted to find the end of a field, and not to take a NULL for a value. */
 function isPlain({ scanner, plan }: ColumnBuffer, dialect: Dialect): boolean {
   const { delimiter, quote, nulls } = dialect;
-  if (scanner === Scan.text)
-    return nulls.every((text) => text === '') && dialect.escape === quote && !dialect.backslashes;
+  if (scanner === Scan.text) return nulls.every((text) => text === '') && hasPlainText(dialect);
   const confusing = VALUE_CHARACTER.test(delimiter + quote) || plan.spelling.mark === delimiter;
   return scanner !== Scan.none && !confusing && !nulls.some((text) => /\d|^[tf]/i.test(text));
 }
@@ -59,7 +63,8 @@ export class CsvParser extends RecordParser {
     );
     const { delimiter, quote } = this.tokenizer;
     const syntax = { delimiter, quote, trim: dialect.trim || dialect.spaced, emptyIsNull: this.emptyIsNull };
-    this.reading = compileFields(this.plain, syntax);
+    const dropped = fields.map((index) => index === IGNORED_FIELD && hasPlainText(dialect));
+    this.reading = compileFields(this.plain, dropped, syntax);
   }
 
   protected readRecord(from: number): number {
