@@ -12,6 +12,7 @@ export type { QueryStats } from '../query/exec/execute.js';
 export type { CallOptions } from '../query/statements/scope.js';
 export type { TransactionStatus } from '../query/statements/session/connection.js';
 export type { Job, JobState } from '../table/catalog.js';
+export { keyConstraintName } from '../table/catalog.js';
 export type { LoadOptions, LoadProgress, LoadSource } from '../table/load/options.js';
 export { PART_COLUMN_NAME, PART_COUNT } from '../table/parts.js';
 export type { CheckReport, StepProgress, Watch } from '../table/store.js';

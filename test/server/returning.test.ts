@@ -26,6 +26,9 @@ test('a write that the driver runs again, for its stale description, is made onc
 
 test('RETURNING gives rows over HTTP', async () => {
   const server = await startServer('CREATE TABLE t (n INT)');
-  const { body } = await server.post('/query', { sql: 'INSERT INTO t VALUES ($1) RETURNING n + 1 AS next', params: [1] });
+  const { body } = await server.post('/query', {
+    sql: 'INSERT INTO t VALUES ($1) RETURNING n + 1 AS next',
+    params: [1],
+  });
   expect(body).toMatchObject({ command: 'INSERT', rowCount: 1, rows: [{ next: 2 }] });
 });

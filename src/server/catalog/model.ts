@@ -1,7 +1,14 @@
 // One snapshot as PostgreSQL would describe it: relations and their attributes, each with an oid.
 
 import { crc32 } from 'node:zlib';
-import { type Column, type Contents, PART_COLUMN_NAME, type TableOutline, type ViewInfo } from '../../api/index.js';
+import {
+  type Column,
+  type Contents,
+  keyConstraintName,
+  PART_COLUMN_NAME,
+  type TableOutline,
+  type ViewInfo,
+} from '../../api/index.js';
 import { type AccessMethod, CLASS_OIDS, FIRST_USER_OID, type SchemaName } from './oids.js';
 
 export interface AttributeSource extends Column {
@@ -120,7 +127,7 @@ export class Model {
       const constraint = { oid: this.oidFor('constraint', id), isPrimary };
       const key = {
         oid: this.oidFor('key', id),
-        name: `${name}_${isPrimary ? 'pkey' : 'key'}`,
+        name: keyConstraintName({ name, model }),
         method: 'sorted',
       } as const;
       indexes.push({ ...indexOn(keyColumns), ...key, isValid: true, constraint });
