@@ -23,7 +23,8 @@ const SCALARS = Object.values(FORMS).flat();
 const AGGREGATES = [...AGGREGATE_FORMS, ...WRAPPED_AGGREGATE_FORMS];
 
 /** DuckDB lacks these, or means something else. Their own tests hold them to PostgreSQL's answers or to a plain model. */
-const UNLIKE_DUCKDB = /^(jsonb?_.*|match_.*|justify_.*|approx_count_distinct|age|encode|decode|gen_random_uuid)$/;
+const UNLIKE_DUCKDB =
+  /^(jsonb?_.*|match_.*|justify_.*|approx_count_distinct|age|format|encode|decode|gen_random_uuid)$/;
 
 test('every function and aggregate has a form in test/support/random-forms.ts', () => {
   const called = new Set([...SCALARS, ...AGGREGATES].flatMap((form) => form.match(/\w+(?=\()/g) ?? []));

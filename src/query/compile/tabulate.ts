@@ -1,3 +1,4 @@
+import { isTemporal } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
 import { withDictionary } from '../../core/rank.js';
 import { DATE, isString } from '../../core/types.js';
@@ -57,7 +58,8 @@ function splitAtOperand(expr: Expr, scope: Scope, hasFewValues: (key: Expr) => b
   if (!operand || others.length > 0) return undefined;
   if (expr.kind === 'call' ? inlinedCall(scope, expr) : canWriteCast(scope, expr)) return undefined;
   const constants = args.map((arg) => (arg.kind === 'constant' ? arg.value : undefined));
-  const isDaily = expr.kind === 'call' && scalarFunction(expr.name)?.ignoresTime?.(constants);
+  const isDaily =
+    expr.kind === 'call' && isTemporal(operand.type) && scalarFunction(expr.name)?.ignoresTime?.(constants);
   const key = isDaily ? castTo(DATE, operand) : operand;
   if (!hasFewValues(key)) return undefined;
   const parameter = column(0, 'key', key.type);

@@ -29,6 +29,7 @@ import {
   type ArgumentType,
   converts,
   type FunctionTable,
+  fixed,
   type Implementation,
   rememberLast,
   type ScalarFunction,
@@ -221,6 +222,10 @@ export const ARRAY_FUNCTIONS: FunctionTable = {
         },
       2,
     ),
+  ),
+  /** DuckDB's. Unlike `string_to_array`, it gives one empty element for no text, and characters for no separator. */
+  string_split: fixed([TEXT, TEXT], arrayOf(TEXT), (text: string, separator: string) =>
+    text === '' ? encodeElement('', TEXT) : splitText(text, separator || null),
   ),
   string_to_array: nullable(generic([TEXT, TEXT, TEXT], arrayOf(TEXT), () => splitText, 2)),
 };

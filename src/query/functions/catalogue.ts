@@ -4,7 +4,7 @@ import { BIT_FUNCTIONS } from './bits.js';
 import { COMPARISON_OPERATIONS } from './comparison-keys.js';
 import { CONVERSIONS } from './conversions.js';
 import { DATE_FUNCTIONS } from './dates.js';
-import type { FunctionTable, ScalarFunction } from './function.js';
+import { type FunctionTable, overloaded, type ScalarFunction } from './function.js';
 import { INTERVAL_FUNCTIONS, INTERVAL_OPERATIONS } from './intervals.js';
 import { JSON_FUNCTIONS, JSON_OPERATIONS } from './json/tables.js';
 import { MATCH_FUNCTIONS } from './match.js';
@@ -23,7 +23,7 @@ const ALIASES: Readonly<Record<string, readonly string[]>> = {
   ceil: ['ceiling'],
   length: ['char_length', 'character_length'],
   power: ['pow'],
-  strpos: ['position'],
+  strpos: ['position', 'instr'],
   substring: ['substr'],
 };
 
@@ -54,6 +54,7 @@ const FUNCTIONS = new Map(
     BINARY_FUNCTIONS,
     ARRAY_FUNCTIONS,
     JSON_FUNCTIONS,
+    { len: overloaded(TEXT_FUNCTIONS.length, ARRAY_FUNCTIONS.cardinality) },
     INTERNAL_FUNCTIONS,
   ]
     .flatMap((table) => Object.entries(table))

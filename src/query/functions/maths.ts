@@ -2,6 +2,8 @@ import { asDecimal, outOfRange, printedDigits, rangeCheck, rescale } from '../..
 import { divisionByZero } from '../../core/errors.js';
 import { type Rounding, remainderExact } from '../../core/rounding.js';
 import {
+  BIGINT,
+  BOOLEAN,
   DOUBLE,
   decimal,
   INT,
@@ -12,6 +14,7 @@ import {
   scaleOf,
 } from '../../core/types.js';
 import type { Exact } from '../../core/values.js';
+import { ofIntegers } from './bits.js';
 import {
   type ArgumentType,
   badArgument,
@@ -124,6 +127,41 @@ const mod: ScalarFunction = {
   },
 };
 
+function gcd(first: bigint, second: bigint): bigint {
+  if (second === 0n) return first < 0n ? -first : first;
+  return gcd(second, first % second);
+}
+
+function lcm(first: bigint, second: bigint): bigint {
+  const product = first * second;
+  return product === 0n ? 0n : (product < 0n ? -product : product) / gcd(first, second);
+}
+
+/** Which of `count` equal buckets from `start` to `end` has the value: 0 is before them, and `count + 1` after. */
+function widthBucket(...[value, start, end, count]: number[]): number {
+  if (count <= 0 || start === end || Number.isNaN(value) || !Number.isFinite(end - start))
+    throw badArgument('width_bucket takes a number, two finite bounds that differ, and a count above zero');
+  const [offset, width] = start < end ? [value - start, end - start] : [start - value, start - end];
+  if (offset < 0) return 0;
+  return offset >= width ? count + 1 : Math.min(Math.floor((offset * count) / width) + 1, count);
+}
+
+/** Decimals of one scale are taken as the whole numbers that hold them, so that none is rounded off a bucket's edge. */
+const bucketOfWidth: ScalarFunction = {
+  resolve(argTypes): Signature | undefined {
+    const bounds = argTypes.length === 4 && converts(argTypes[3], INT) ? numeric(argTypes.slice(0, 3), 3) : undefined;
+    return bounds && { parameterTypes: [...bounds.parameterTypes, INT], type: BIGINT };
+  },
+  implement:
+    () =>
+    (...args) =>
+      widthBucket(...args.map(Number)),
+};
+
+function floatTest(test: (value: number) => boolean): ScalarFunction {
+  return fixed([DOUBLE], BOOLEAN, (value: number) => Number(test(value)));
+}
+
 const FROM_MATH = ['sqrt', 'cbrt', 'exp', 'log10', 'log2', 'sin', 'cos', 'tan', 'asin', 'acos', 'atan'] as const;
 
 export const MATH_FUNCTIONS: FunctionTable = {
@@ -131,6 +169,12 @@ export const MATH_FUNCTIONS: FunctionTable = {
   abs,
   sign,
   mod,
+  gcd: ofIntegers(gcd),
+  lcm: ofIntegers(lcm),
+  width_bucket: bucketOfWidth,
+  isnan: floatTest(Number.isNaN),
+  isinf: floatTest((value) => Math.abs(value) === Infinity),
+  isfinite: floatTest(Number.isFinite),
   round: rounder('nearest', 2),
   trunc: rounder('truncate', 2),
   floor: rounder('floor', 1),

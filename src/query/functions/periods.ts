@@ -1,18 +1,15 @@
 // What `date_bin`, `time_bucket` and `date_sub` become, where arithmetic alone does not serve.
 import { daysFromCivil, isValidDate, joinTimestamp, monthOf, splitTimestamp, yearOf } from '../../core/calendar.js';
-import { outOfRange, rangeCheck } from '../../core/cast.js';
+import { outOfRange } from '../../core/cast.js';
 import { divideExact } from '../../core/rounding.js';
 import { BIGINT, INT, TIMESTAMP } from '../../core/types.js';
-import { addExact, type Exact, multiplyExact, subtractExact } from '../../core/values.js';
+import { type Exact, subtractExact } from '../../core/values.js';
 import { addMonthsToTimestamp } from './dates.js';
 import { type FunctionTable, fixed } from './function.js';
 
-const validTimestamp = rangeCheck(TIMESTAMP);
-
-/** The start of the timestamp's bin, where bins are `width` long and one starts at `origin`. */
-function binMicros(width: Exact, origin: Exact, timestamp: Exact): Exact {
-  const bins = divideExact(subtractExact(timestamp, origin), width, 'floor');
-  return validTimestamp(addExact(origin, multiplyExact(bins, width)));
+/** The number of the timestamp's bin, where bins are `width` long and bin 0 starts at `origin`. */
+function binNumber(width: Exact, origin: Exact, timestamp: Exact): Exact {
+  return divideExact(subtractExact(timestamp, origin), width, 'floor');
 }
 
 /** From January of the year 0. */
@@ -38,7 +35,7 @@ function wholeMonths(start: Exact, end: Exact): number {
 
 /** SQL cannot call these by name. The binder has checked that a width is positive. */
 export const PERIOD_OPERATIONS: FunctionTable = {
-  bin_micros: fixed([BIGINT, TIMESTAMP, TIMESTAMP], TIMESTAMP, binMicros),
+  bin_number: fixed([BIGINT, TIMESTAMP, TIMESTAMP], BIGINT, binNumber),
   bin_months: {
     ...fixed([INT, TIMESTAMP, TIMESTAMP], TIMESTAMP, binMonths),
     ignoresTime: () => true,

@@ -130,12 +130,15 @@ function extractor(type: SqlType, extract: (text: string, expression: RE2JS, gro
   return withPattern([TEXT, TEXT, INT], type, 'ci', make, 2);
 }
 
+/** The whole of the first match, and then its groups. Unlike a matcher, this finds them in one search. */
+function firstMatch(text: string, expression: RE2JS): (string | null)[] | null {
+  return expression.re2().findSubmatch(metered(text, expression, false));
+}
+
 /** The groups of the first match, or the whole of it if the pattern has none. */
 function firstGroups(text: string, expression: RE2JS): Value {
-  const matcher = search(text, expression, false);
-  if (!matcher.find()) return null;
-  const groups = Array.from({ length: matcher.groupCount() }, (_, place) => matcher.group(place + 1));
-  return textArray(groups.length > 0 ? groups : [matcher.group(0)]);
+  const match = firstMatch(text, expression);
+  return match && textArray(match.length > 1 ? match.slice(1) : match);
 }
 
 /** As in PostgreSQL, an empty match splits nothing at either end of the text, or just after another match. */
@@ -187,8 +190,7 @@ export const REGEXP_FUNCTIONS: FunctionTable = {
     ),
   },
   regexp_extract: extractor(TEXT, (text, expression, group) => {
-    const matcher = search(text, expression, false);
-    return (matcher.find() && matcher.group(group)) || '';
+    return firstMatch(text, expression)?.[group] ?? '';
   }),
   regexp_extract_all: extractor(arrayOf(TEXT), (text, expression, group) =>
     textArray(Array.from(matches(text, expression), (matcher) => matcher.group(group))),

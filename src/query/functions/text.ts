@@ -6,6 +6,7 @@ import { checkTextLength, findText, TextBuilder } from '../../core/text/long-tex
 import { BOOLEAN, BYTEA, INT, TEXT } from '../../core/types.js';
 import { CHARACTER_COST, spend } from '../../core/work-meter.js';
 import { badArgument, type FunctionTable, fixed, overloaded, rememberLast, type ScalarFunction } from './function.js';
+import { unaccent } from './unaccent.js';
 
 /** `String.slice` by character. */
 function slice(text: string, start: number, end = Number.POSITIVE_INFINITY): string {
@@ -165,6 +166,9 @@ export const TEXT_FUNCTIONS: FunctionTable = {
   right: fixed([TEXT, INT], TEXT, (text: string, count: number) => (count === 0 ? '' : slice(text, -count))),
   strpos: fixed([TEXT, TEXT], INT, position),
   starts_with: fixed([TEXT, TEXT], BOOLEAN, (text: string, prefix: string) => Number(text.startsWith(prefix))),
+  ends_with: fixed([TEXT, TEXT], BOOLEAN, (text: string, suffix: string) => Number(text.endsWith(suffix))),
+  contains: fixed([TEXT, TEXT], BOOLEAN, (text: string, part: string) => Number(findText(text, part) >= 0)),
+  unaccent: fixed([TEXT], TEXT, unaccent),
   btrim: trimmer('both'),
   ltrim: trimmer('left'),
   rtrim: trimmer('right'),

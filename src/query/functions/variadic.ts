@@ -2,7 +2,8 @@ import { commonType } from '../../core/cast.js';
 import { checkTextLength } from '../../core/text/long-text.js';
 import { TEXT } from '../../core/types.js';
 import { compareScalars, type Value } from '../../core/values.js';
-import type { ArgumentType, FunctionTable, ScalarFunction, Signature } from './function.js';
+import { format } from './format.js';
+import { type ArgumentType, converts, type FunctionTable, type ScalarFunction, type Signature } from './function.js';
 
 /** Every argument, and the result, take the arguments' common type. */
 export function unified(argTypes: readonly ArgumentType[], fallback: Signature['type']): Signature | undefined {
@@ -65,6 +66,12 @@ export const VARIADIC_FUNCTIONS: FunctionTable = {
       () =>
       (...parts) =>
         joinText('', parts),
+  },
+  format: {
+    acceptsNull: true,
+    expands: true,
+    resolve: (argTypes) => (argTypes.length > 0 && converts(argTypes[0], TEXT) ? asText(argTypes) : undefined),
+    implement: () => format,
   },
   concat_ws: {
     acceptsNull: true,

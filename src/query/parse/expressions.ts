@@ -266,6 +266,8 @@ const OPERATORS: ReadonlyMap<string, Operator> = new Map<string, Operator>([
   ['&', call('bitand', Precedence.Other)],
   ['|', call('bitor', Precedence.Other)],
   ['#', call('bitxor', Precedence.Other)],
+  ['<<', call('bit_shift_left', Precedence.Other)],
+  ['>>', call('bit_shift_right', Precedence.Other)],
   ['+', arithmetic('+', Precedence.Sum)],
   ['-', arithmetic('-', Precedence.Sum)],
   ['*', arithmetic('*', Precedence.Product)],

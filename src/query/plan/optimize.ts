@@ -17,6 +17,7 @@ import { expandAggregates, needsExpanding } from './rewrite/expand-aggregates.js
 import { pushLimits } from './rewrite/limits.js';
 import { lookUpBeforeExpanding } from './rewrite/look-up-before-expanding.js';
 import { mergeProjections } from './rewrite/merge-projections.js';
+import { narrowGroupKeys } from './rewrite/narrow-keys.js';
 import { pruneColumns } from './rewrite/prune-columns.js';
 import { intoScan, pushFilters } from './rewrite/push-filters.js';
 import { readOnce } from './rewrite/read-once.js';
@@ -82,6 +83,7 @@ const REWRITES: readonly Pass[] = [
   { name: 'look into JSON before expanding', needs: 'expansions', run: onPlan(lookUpBeforeExpanding) },
   { name: 'prune columns', run: pruning(dropIdleJoin) },
   { name: 'merge projections', run: mergeProjections },
+  { name: 'narrow group keys', needs: 'groups', run: onPlan(narrowGroupKeys) },
   { name: 'read once what a subquery reads again', needs: 'joins', run: readingOnce },
 ];
 

@@ -3,8 +3,7 @@
 import { daysFromCivil, joinTimestamp } from '../../../core/calendar.js';
 import { isTemporal } from '../../../core/cast.js';
 import { intervalLength, unpackInterval } from '../../../core/interval-values.js';
-import { UTC } from '../../../core/time-zones.js';
-import { BIGINT, DATE, INT, INTERVAL, TEXT, TIMESTAMP, TIMESTAMPTZ } from '../../../core/types.js';
+import { BIGINT, DATE, INT, INTERVAL, type SqlType, TIMESTAMP, TIMESTAMPTZ } from '../../../core/types.js';
 import type { Exact } from '../../../core/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
@@ -12,11 +11,12 @@ import type { Expression } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import type { Scope } from '../scope.js';
 import { sessionZoneName } from '../session-zone.js';
+import { operation } from './arithmetic.js';
 import { cast, castInZone, evaluate, isClosed, type Operand, typeOf } from './coercion.js';
 import { bindOperand } from './expressions.js';
 import { callFunction } from './functions.js';
 import { meet } from './literals.js';
-import { isInterval, timeArithmetic } from './time-arithmetic.js';
+import { isInterval, timeArithmetic, withTime } from './time-arithmetic.js';
 import { asHeld, bindMoment } from './time-functions.js';
 
 /** Either a number of months or a length. */
@@ -40,15 +40,15 @@ function bindWidth(node: Expression, scope: Scope): Width | undefined {
   return { months, micros: intervalLength(value), isOnCalendar: micros === 0 };
 }
 
-function binLocal({ months, micros }: Width, origin: Expr, moment: Expr): Expr {
-  return months === 0
-    ? callFunction('bin_micros', [constant(micros, BIGINT), origin, moment])
-    : callFunction('bin_months', [constant(months, INT), origin, moment]);
+/** The origin is read twice. The result has this `type`, which for instants is held as a TIMESTAMP in UTC is. */
+function binStart({ months, micros }: Width, origin: Expr, moment: Expr, type: SqlType = TIMESTAMP): Expr {
+  if (months !== 0) return callFunction('bin_months', [constant(months, INT), origin, moment]);
+  const [step, first] = [constant(micros, BIGINT), cast(origin, TIMESTAMP)];
+  return operation(operation(callFunction('bin_number', [step, first, moment]), '*', step, BIGINT), '+', first, type);
 }
 
 function binInstants(width: Width, origin: Expr, instant: Expr): Expr {
-  const start = binLocal(width, asHeld(origin), asHeld(instant));
-  return castInZone(start, TIMESTAMPTZ, constant(UTC.name, TEXT));
+  return binStart(width, asHeld(origin), asHeld(instant), TIMESTAMPTZ);
 }
 
 /** `date_bin(width, moment, origin)`. As in PostgreSQL, a day is 24 hours in any zone. */
@@ -56,10 +56,10 @@ export function bindDateBin([widthNode, momentNode, originNode]: readonly Expres
   const width = bindWidth(widthNode, scope);
   if (width?.months) throw unsupported(widthNode, 'months and years in date_bin, which time_bucket takes');
   const moment = bindMoment(momentNode, scope);
-  const origin = bindMoment(originNode, scope, moment.type.kind === 'timestamptz' ? TIMESTAMPTZ : TIMESTAMP);
+  const origin = scope.reusable(bindMoment(originNode, scope, withTime(moment).type), 2);
   const hasInstant = [moment, origin].some(({ type }) => type.kind === 'timestamptz');
   if (!width) return constant(null, hasInstant ? TIMESTAMPTZ : TIMESTAMP);
-  if (!hasInstant) return binLocal(width, origin, moment);
+  if (!hasInstant) return binStart(width, origin, moment);
   return binInstants(width, cast(origin, TIMESTAMPTZ), cast(moment, TIMESTAMPTZ));
 }
 
@@ -70,10 +70,10 @@ function defaultOrigin({ months }: Width): Expr {
 
 /** The buckets of instants start at local times. */
 function bucket(width: Width, moment: Expr, origin: Expr | undefined, zone = sessionZoneName()): Expr {
-  if (moment.type.kind !== 'timestamptz') return binLocal(width, origin ?? defaultOrigin(width), moment);
+  if (moment.type.kind !== 'timestamptz') return binStart(width, origin ?? defaultOrigin(width), moment);
   const instant = origin ? cast(origin, TIMESTAMPTZ) : castInZone(defaultOrigin(width), TIMESTAMPTZ, zone);
   if (!width.isOnCalendar) return binInstants(width, instant, moment);
-  const start = binLocal(width, castInZone(instant, TIMESTAMP, zone), castInZone(moment, TIMESTAMP, zone));
+  const start = binStart(width, castInZone(instant, TIMESTAMP, zone), castInZone(moment, TIMESTAMP, zone));
   return castInZone(start, TIMESTAMPTZ, zone);
 }
 
@@ -97,5 +97,5 @@ export function bindTimeBucket([widthNode, momentNode, lastNode]: readonly Expre
   }
   if (!isTemporal(typeOf(last) ?? moment.type))
     throw errorAt(lastNode, 'invalid', 'time_bucket takes an origin, an offset or a time zone here', '42883');
-  return asGiven(bucket(width, moment, meet(last, moment.type)));
+  return asGiven(bucket(width, moment, scope.reusable(meet(last, moment.type), 2)));
 }

@@ -11,9 +11,9 @@ import {
   DOUBLE,
   decimal,
   elementType,
-  INT,
   isInteger,
   type SqlType,
+  scaleOf,
   TEXT,
   TIME,
   TIMESTAMP,
@@ -28,7 +28,7 @@ import type { Expression } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import type { Scope } from '../scope.js';
 import { sessionZoneName } from '../session-zone.js';
-import { arithmetic, operation } from './arithmetic.js';
+import { operation } from './arithmetic.js';
 import { cast, castInZone, fold, type Operand, typeOf } from './coercion.js';
 import { comparison } from './comparisons.js';
 import { choose } from './conditionals.js';
@@ -189,8 +189,9 @@ function datePart(name: string, field = name): [string, SpecialForm] {
 
 /** A field of seconds, cut to a whole number of 10^-`places`. */
 function wholeSeconds(field: string, source: Operand, places: number, scope: Scope): Expr {
-  const scaled = arithmetic(extract(field, source, scope), '*', constant(10 ** places, INT));
-  return cast(callFunction('trunc', [scaled]), BIGINT);
+  const seconds = extract(field, source, scope);
+  const gained = places - scaleOf(seconds.type);
+  return operation(seconds, gained < 0 ? '/' : '*', constant(10 ** Math.abs(gained), BIGINT), BIGINT);
 }
 
 /** The milliseconds since 1970 of a moment, or the TIMESTAMP of so many. */

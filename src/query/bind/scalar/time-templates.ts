@@ -14,7 +14,8 @@ import { meet } from './literals.js';
 import { extract } from './time-functions.js';
 
 function writeMoment(name: string, value: Operand, layout: Operand, scope: Scope): Expr {
-  const [source, template] = [meet(value, TIMESTAMP), meet(layout, TEXT)];
+  const isNumber = value.kind === 'untyped' && typeof value.value === 'number';
+  const [source, template] = [meet(value, isNumber ? undefined : TIMESTAMP), meet(layout, TEXT)];
   const needsOffset = template.kind !== 'constant' || mayShowOffset(String(template.value));
   if (source.type.kind !== 'timestamptz' || !needsOffset) return callFunction(name, [source, template]);
   const instant = scope.reusable(source, 2);

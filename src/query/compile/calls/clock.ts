@@ -5,7 +5,7 @@ import type { Expr } from '../../expr/expr.js';
 import { type Clock, DATE_FIELDS, type DateField, dateField } from '../../functions/date-fields.js';
 import { enclose } from '../layout.js';
 import { asInteger, type Operand } from '../operand.js';
-import { checkRange, floorDivide } from '../write-arithmetic.js';
+import { floorDivide } from '../write-arithmetic.js';
 import { floatResult, type Inliner, type Inliners, integerResult, numberIn } from './inlined.js';
 
 function fieldNamedBy(unit: Expr): DateField | undefined {
@@ -52,22 +52,14 @@ export const CLOCK_INLINERS: Inliners = {
         ),
     };
   },
-  bin_micros({ type, args: [widthArg] }, [, , { min, max }]) {
+  bin_number({ args: [widthArg] }, [, origins, { min, max }]) {
     const width = numberIn(widthArg);
     if (width === undefined) return undefined;
-    const bounds = enclose(min - width, max);
+    const distances = enclose(min - origins.max, max - origins.min);
     return {
-      bounds,
-      write(writer, operands, isNull) {
-        const [step, origin, timestamp] = operands.map((operand) => local(asInteger(operand)));
-        const start = local(
-          floorDivide(local(timestamp.sub(origin)), step)
-            .mul(step)
-            .add(origin),
-        );
-        checkRange(writer, start, bounds, type, isNull);
-        return integerResult(isNull, start);
-      },
+      bounds: enclose(Math.floor(distances.min / width) - 1, Math.ceil(distances.max / width)),
+      write: (_, [step, origin, timestamp], isNull) =>
+        integerResult(isNull, floorDivide(local(asInteger(timestamp).sub(asInteger(origin))), asInteger(step))),
     };
   },
   date_trunc({ args: [unit] }, [, { min, max }]) {

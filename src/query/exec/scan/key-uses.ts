@@ -17,6 +17,9 @@ const SHORT_TOP = 1 << 15;
 /** Adds the uses that a node makes of its inputs' columns. The nodes above it must have been noted. */
 export function noteKeyUses(plan: Plan, uses: KeyUses): void {
   const note = (expr: Expr, use: KeyUse | undefined): void => {
+    // A function of a column is worked out once for each entry of its dictionary, and gives codes in turn.
+    const varying = expr.kind === 'call' ? expr.args.filter(({ kind }) => kind !== 'constant') : [];
+    if (varying.length === 1 && use && !use.byEntry) note(varying[0], use);
     if (use && expr.kind === 'column' && uses.get(expr.id)?.byEntry !== false) uses.set(expr.id, use);
   };
   const input = plan.inputs.at(plan.kind === 'join' && plan.build === 'left' ? 1 : 0);

@@ -11,6 +11,8 @@ export interface Language {
   readonly firstShortYear: number;
   /** The year of a date that is read with none. */
   readonly defaultYear: number;
+  /** How the 12 of a 12-hour clock is read with no AM or PM. */
+  readonly twelveIsNoon?: boolean;
 }
 
 const MAX_TEMPLATE_LENGTH = 10_000;
@@ -147,6 +149,7 @@ export const C: Language = {
   isLenient: false,
   firstShortYear: 1969,
   defaultYear: 1900,
+  twelveIsNoon: true,
 };
 
 const MYSQL_SPECIFIERS: Specifiers = {

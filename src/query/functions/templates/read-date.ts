@@ -54,6 +54,7 @@ class Scanner {
 
   private takeText(wanted: string, next: Piece | undefined): boolean {
     for (const character of wanted) {
+      if (this.language.isLenient && character !== ' ' && SEPARATOR.test(character)) this.skipSpaces();
       const given = this.text[this.at] ?? '';
       if (character === ' ' && !this.language.isLenient) {
         if (!this.match(SPACES)?.[0] && wanted.length === 1) return false;
@@ -130,10 +131,14 @@ function dayIn(found: Found, language: Language): number | undefined {
   return nextWeekday(nextWeekday(isIso ? newYear - 3 : newYear, firstWeekday) + (week - 1) * 7, weekday);
 }
 
-function timeIn({ hour, hour12, half, minute = 0, second = 0, ...fraction }: Found): number | undefined {
+function timeIn(
+  { hour, hour12, half, minute = 0, second = 0, ...fraction }: Found,
+  { twelveIsNoon }: Language,
+): number | undefined {
   const onDial = hour12 ?? (half === undefined ? undefined : hour);
   if (onDial !== undefined && (onDial < 1 || onDial > 12)) return undefined;
-  const hours = onDial === undefined ? (hour ?? 0) : (onDial % 12) + (half === 2 ? 12 : 0);
+  const isAfterNoon = half === undefined ? twelveIsNoon && onDial === 12 : half === 2;
+  const hours = onDial === undefined ? (hour ?? 0) : (onDial % 12) + (isAfterNoon ? 12 : 0);
   const micros = (fraction.millisecond ?? 0) * 1000 + (fraction.microsecond ?? 0);
   if (hours > 23 || minute > 59 || second > 59 || micros >= MICROS_PER_SECOND) return undefined;
   return ((hours * 60 + minute) * 60 + second) * MICROS_PER_SECOND + micros;
@@ -152,7 +157,7 @@ export function readDate(text: string, pieces: readonly Piece[], language: Langu
     if (!scanner.take(piece, pieces[place + 1])) return mismatchAt(at);
   }
   if (!language.isLenient && scanner.skipSpaces()) return mismatchAt(scanner.at);
-  const [days, micros] = [dayIn(scanner.found, language), timeIn(scanner.found)];
+  const [days, micros] = [dayIn(scanner.found, language), timeIn(scanner.found, language)];
   if (days !== undefined && micros !== undefined && isValidDate(yearOf(days), 1, 1))
     return { days, micros, offsetMinutes: scanner.offsetMinutes };
   return { reason: `there is no such ${micros === undefined ? 'time' : 'date'}`, sqlState: '22008' };

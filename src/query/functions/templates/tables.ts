@@ -8,11 +8,12 @@ import { timeZone } from '../../../core/time-zones.js';
 import { DATE, INT, TEXT, TIMESTAMP, TIMESTAMPTZ } from '../../../core/types.js';
 import { type Exact, fitsType, type Value } from '../../../core/values.js';
 import { CHARACTER_COST, spend } from '../../../core/work-meter.js';
-import { type FunctionTable, fixed, rememberLast, type ScalarFunction } from '../function.js';
+import { type FunctionTable, fixed, overloaded, rememberLast, type ScalarFunction } from '../function.js';
 import { C, type Language, MYSQL, POSTGRES } from './languages.js';
 import { isDailyPiece, type Piece } from './pieces.js';
 import { type Mismatch, readDate } from './read-date.js';
 import { dateWriter } from './write-date.js';
+import { numberWriter } from './write-number.js';
 
 /** Undefined unless the template is a constant with no fault. A fault is reported when a row reaches it. */
 function knownPieces(language: Language, template: Value | undefined): Piece[] | undefined {
@@ -91,8 +92,10 @@ export function mayShowOffset(template: string): boolean {
   return /OF|TZ|%z/i.test(template);
 }
 
+const dateToChar = writer(POSTGRES);
+
 export const TEMPLATE_FUNCTIONS: FunctionTable = {
-  to_char: writer(POSTGRES),
+  to_char: { ...dateToChar, ...overloaded(dateToChar, numberWriter) },
   strftime: writer(C),
   date_format: writer(MYSQL),
   to_date: fixed([TEXT, TEXT], DATE, (text: string, template: string) => readPostgres(text, template).days),

@@ -154,6 +154,8 @@ function computedDomain(expr: Expr, args: readonly ValueEstimate[]): number {
 /** For an expression that rounds a timestamp down, the length of its periods. */
 function periodInDays(expr: Expr): number | undefined {
   if (expr.kind === 'cast') return expr.type.kind === 'date' && hasTime(expr.args[0]) ? 1 : undefined;
+  if (expr.kind === 'call' && expr.name === 'bin_number' && expr.args[0].kind === 'constant')
+    return Number(expr.args[0].value) / MICROS_PER_DAY;
   const unit = expr.kind === 'call' && expr.name === 'date_trunc' ? expr.args[0] : undefined;
   return unit?.kind === 'constant' ? DAYS_PER_PERIOD.get(String(unit.value).toLowerCase()) : undefined;
 }
