@@ -279,9 +279,9 @@ function printSortKey({ expr, descending, nullsFirst }: SortKey): string {
 
 function printFrame({ unit, start, end }: WindowFrame, { limits = [] }: WindowCall): string {
   const print = (offset: number, limit: number): string => {
-    if (unit === 'range' && Math.abs(offset) === 1) return printExpr(limits[limit]);
+    if (unit === 'range' && Math.abs(offset) === 1) return printExpr(limits[limit][1]);
     const distance = Number.isFinite(offset) ? Math.abs(offset) : 'UNBOUNDED';
     return offset === 0 ? 'CURRENT ROW' : `${distance} ${offset < 0 ? 'PRECEDING' : 'FOLLOWING'}`;
   };
-  return `${unit.toUpperCase()} BETWEEN ${print(start, 1)} AND ${print(end, limits.length - 1)}`;
+  return `${unit.toUpperCase()} BETWEEN ${print(start, 0)} AND ${print(end, limits.length - 1)}`;
 }

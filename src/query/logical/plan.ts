@@ -194,7 +194,7 @@ export interface WindowCall {
   /** For a `FramedName`. */
   readonly frame?: WindowFrame;
   /** For each end of a RANGE frame that has an offset: the ORDER BY key, then the value of it that the frame reaches. */
-  readonly limits?: readonly Expr[];
+  readonly limits?: readonly (readonly Expr[])[];
   readonly options?: WindowOptions;
 }
 

@@ -159,14 +159,14 @@ export function mapDefinitions(plan: Plan, change: (column: ColumnExpr) => Colum
 }
 
 export function windowExpressions({ args, partition, order, limits = [] }: WindowCall): Expr[] {
-  return [...args, ...limits, ...partition, ...order.map(({ expr }) => expr)];
+  return [...args, ...limits.flat(), ...partition, ...order.map(({ expr }) => expr)];
 }
 
 export function mapWindow<W extends WindowCall>(window: W, change: (expr: Expr) => Expr): W {
   return {
     ...window,
     args: window.args.map((arg) => change(arg)),
-    ...(window.limits && { limits: window.limits.map((limit) => change(limit)) }),
+    ...(window.limits && { limits: window.limits.map((pair) => pair.map((expr) => change(expr))) }),
     partition: window.partition.map((key) => change(key)),
     order: window.order.map((key) => ({ ...key, expr: change(key.expr) })),
   };

@@ -49,7 +49,7 @@ export function bindFrame(
     throw errorAt(spec, 'invalid', 'a RANGE frame with an offset needs exactly one ORDER BY key', '42P20');
   const key = scope.reusable(sorted, 1 + 2 * bounds.length);
   if (key !== sorted) throw unsupported(spec, 'a RANGE offset from a volatile key');
-  const limits = bounds.flatMap(({ side, offset }) =>
+  const limits = bounds.map(({ side, offset }) =>
     bindLimit(key, side > 0 === order[0].descending ? '-' : '+', offset as Expression, scope),
   );
   return { frame, limits };

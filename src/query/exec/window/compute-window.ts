@@ -22,8 +22,8 @@ export interface WindowRequest {
   /** The places of the function's arguments. */
   readonly args: readonly number[];
   readonly frame: WindowFrame | undefined;
-  /** The places of the frame's limits. */
-  readonly limits: readonly number[];
+  /** The places of each key and its limit. */
+  readonly limits: readonly (readonly number[])[];
   readonly options: WindowOptions;
 }
 
@@ -38,9 +38,12 @@ export const computeWindow: Task<WindowRequest, Relation> = {
       const { rows } = rowsInRange(range, temporary);
       const batch = rows ? gatherBatch(range.batch, rows, rows.length, allocate) : range.batch;
       const sorted = sortIntoPartitions(batch, range.keys, order, frame?.unit !== 'rows', temporary);
-      const [args, limits] = [request.args, request.limits].map((places) =>
-        places.map((place) => batch.columns[place]),
-      );
+      const args = request.args.map((place) => batch.columns[place]);
+      const limits = request.limits.map(([key, limit]) => ({
+        keys: batch.columns[key],
+        limits: batch.columns[limit],
+        type: range.layouts[limit].type,
+      }));
       const argTypes = request.args.map((place) => range.layouts[place].type);
       const input = { ...sorted, args, argTypes, frame, limits, options, order, type, temporary };
       const values = WINDOW_FUNCTIONS[name](input, allocate);

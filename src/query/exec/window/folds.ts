@@ -1,5 +1,6 @@
-import { RankTree, rankRows, slideFrames } from './frame-values.js';
+import { RankTree, slideFrames } from './frame-values.js';
 import { type Frames, foldFrames } from './frames.js';
+import { rankRows } from './ranks.js';
 import type { WindowInput } from './window-input.js';
 
 /** Combines the items of each row's frame; null stands for none. With DISTINCT or ORDER BY, it does so by rank. */

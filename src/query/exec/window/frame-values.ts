@@ -1,9 +1,9 @@
 // A frame as a multiset of values, for the aggregates that need them distinct or in order. A row is added as it enters
 // the frame and removed as it leaves, each at a cost of at most the logarithm of the number of values.
 
-import { sortRows } from '../../../core/sort-rows.js';
 import { requireRoom, spend } from '../../../core/work-meter.js';
 import type { Frames } from './frames.js';
+import type { Ranks } from './ranks.js';
 import type { WindowInput } from './window-input.js';
 
 /** Nanoseconds to add a row and remove it again. */
@@ -11,32 +11,6 @@ const SLIDE_COST = 100;
 
 /** A node's slot on the heap. */
 const NODE_BYTES = 8;
-
-export interface Ranks {
-  /** For each row, from 0. */
-  readonly rankOf: Int32Array;
-  /** A row of each rank. */
-  readonly rowOf: Int32Array;
-}
-
-/** Ranks the rows by the aggregate's own order, or else by its argument. With `isDense`, ties share a rank. */
-export function rankRows({ rows, args, options, temporary }: WindowInput, isDense: boolean): Ranks {
-  const { length } = rows;
-  const { directions = [{ descending: options.descending === true, nullsFirst: false }] } = options;
-  const vectors = args.slice(-directions.length);
-  const keys = directions.map((direction, i) => ({ ...direction, vector: vectors[i] }));
-  const marks = temporary(Uint8Array, length).fill(isDense ? 0 : 1);
-  const changes = isDense && { changes: { marks, byKey: keys.map(() => 1) } };
-  const sorted = sortRows(keys, length, { allocate: temporary, ...changes });
-  const rankOf = temporary(Int32Array, length);
-  let count = 0;
-  for (let at = 0; at < length; at++) {
-    const row = sorted[at];
-    if (at === 0 || marks[at]) sorted[count++] = row;
-    rankOf[row] = count - 1;
-  }
-  return { rankOf, rowOf: sorted.subarray(0, count) };
-}
 
 /**
  * Keeps `counts` at how often each rank occurs in the frame, leaving out NULL arguments. `changed` follows each change

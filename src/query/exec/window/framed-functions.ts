@@ -14,13 +14,14 @@ import { BYTES, byItems, FLOATS, INTS } from '../../../core/wasm/number-kernels.
 import { block, forRange, local, store, when } from '../../../core/wasm/statements.js';
 import { constant } from '../../../core/wasm/values.js';
 import { columnComparator } from '../../../table/keys/compare-rows.js';
-import type { FramedName } from '../../logical/plan.js';
+import type { FramedName, WindowFrame } from '../../logical/plan.js';
 import { foldValues } from './folds.js';
-import { rankRows, slideFrames } from './frame-values.js';
+import { slideFrames } from './frame-values.js';
 import { type Frames, foldFrames, framesOf } from './frames.js';
 import { joinFrames } from './joined-texts.js';
 import { spread } from './moments.js';
 import { firstInOrder, mode, percentile } from './ranked-aggregates.js';
+import { rankRows } from './ranks.js';
 import type { WindowFunction, WindowInput } from './window-input.js';
 
 /** Item n of `totals` becomes the sum of the values at the first n of `rows`. */
@@ -95,6 +96,12 @@ function countDistinct(input: WindowInput, frames: Frames, counts: Int32Array): 
   return counts;
 }
 
+/** A frame that takes in its own row is never empty. */
+function mayLackValues({ args, frame }: WindowInput): boolean {
+  const { start, end } = frame as WindowFrame;
+  return args[0].nulls !== null || start > 0 || end < 0;
+}
+
 function nullsWhereZero(counts: Int32Array, allocate: Allocate): Uint8Array | null {
   if (!counts.includes(0)) return null;
   const nulls = allocate(Uint8Array, counts.length);
@@ -126,7 +133,7 @@ const sumFrames: WindowFunction = (input, allocate) => {
   const { length } = rows;
   const frames = framesOf(input);
   if (hasSafeTotals(args[0], input)) {
-    const nulls = nullsWhereZero(countsOf(input, frames, temporary), allocate);
+    const nulls = mayLackValues(input) ? nullsWhereZero(countsOf(input, frames, temporary), allocate) : null;
     return { kind: 'number', length, nulls, values: subtractTotals(input, frames, args[0], allocate) };
   }
   const checked = isFloat(type) ? undefined : rangeCheck(type);

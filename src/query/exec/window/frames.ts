@@ -1,7 +1,5 @@
-import type { Vector } from '../../../core/vector.js';
-import { gatherVector } from '../../../core/vector-ops.js';
-import { columnComparator, type RowComparator } from '../../../table/keys/compare-rows.js';
 import type { WindowFrame } from '../../logical/plan.js';
+import { fillRangeEdges } from './range-edges.js';
 import { Boundary, forEachPartition, type WindowInput } from './window-input.js';
 
 /**
@@ -14,78 +12,42 @@ export interface Frames {
 }
 
 /** Finds one edge of each frame, for the partition from `first` up to `next`. */
-type EdgeFinder = (edges: Int32Array, first: number, next: number) => void;
-
-/** Added to the place of a frame's first or last row, it gives the edge. */
-enum Edge {
-  Start,
-  End,
-}
+type EdgeFinder = (first: number, next: number) => void;
 
 export function framesOf(input: WindowInput): Frames {
-  const { boundaries, frame, temporary } = input;
+  const { boundaries, frame, limits, temporary } = input;
   const { length } = boundaries;
   const { unit, start, end } = frame as WindowFrame;
-  const limits = [...input.limits];
-  const [findStarts, findEnds] = [start, end].map((offset, edge: Edge): EdgeFinder => {
-    if (!Number.isFinite(offset)) return (edges, first, next) => fill(edges, offset < 0 ? first : next, first, next);
-    if (unit === 'range' && offset !== 0) return byValue(input, limits.splice(0, 2), edge);
+  const edgesAt = (offset: number, isEnd: boolean): Int32Array => {
+    const edges = temporary(Int32Array, length);
     // Whole numbers keep the loops out of floating point.
-    const steps = (Math.min(Math.max(offset, -length), length) | 0) + edge;
-    return unit === 'rows' ? byRows(steps) : byPeers(input, steps);
-  });
-  const [starts, ends] = [temporary(Int32Array, length), temporary(Int32Array, length)];
-  forEachPartition(boundaries, (first, next) => {
-    findStarts(starts, first, next);
-    findEnds(ends, first, next);
-  });
+    const steps = (Math.min(Math.max(offset, -length), length) | 0) + Number(isEnd);
+    if (unit === 'rows' || !Number.isFinite(offset)) forEachPartition(boundaries, byRows(edges, steps));
+    else if (unit === 'groups' || offset === 0) forEachPartition(boundaries, byPeers(edges, steps, input));
+    else fillRangeEdges(input, limits[isEnd ? limits.length - 1 : 0], isEnd, edges);
+    return edges;
+  };
+  const [starts, ends] = [edgesAt(start, false), edgesAt(end, true)];
   if (start > 0 || end < 0) for (let at = 0; at < length; at++) ends[at] = Math.max(ends[at], starts[at]);
   return { starts, ends };
 }
 
-/** The built-in is slow on short runs of shared memory. */
-function fill(edges: Int32Array, edge: number, first: number, next: number): void {
-  for (let at = first; at < next; at++) edges[at] = edge;
-}
-
-function byRows(steps: number): EdgeFinder {
-  return (edges, first, next) => {
+function byRows(edges: Int32Array, steps: number): EdgeFinder {
+  return (first, next) => {
     for (let at = first; at < next; at++) edges[at] = Math.min(Math.max(at + steps, first), next);
   };
 }
 
 /** The edge is where a group of peers begins, `steps` groups from the row's own. */
-function byPeers({ boundaries, temporary }: WindowInput, steps: number): EdgeFinder {
+function byPeers(edges: Int32Array, steps: number, { boundaries, temporary }: WindowInput): EdgeFinder {
   const groupStarts = temporary(Int32Array, boundaries.length + 1);
-  return (edges, first, next) => {
+  return (first, next) => {
     let count = 0;
     for (let at = first; at < next; at++) if (boundaries[at] !== Boundary.None) groupStarts[count++] = at;
     groupStarts[count] = next;
     for (let group = 0; group < count; group++) {
       const edge = groupStarts[Math.min(Math.max(group + steps, 0), count)];
-      fill(edges, edge, groupStarts[group], groupStarts[group + 1]);
-    }
-  };
-}
-
-/** The edge is where the keys reach the row's limit, or pass it. Each search goes on from the last. */
-function byValue(input: WindowInput, keysAndLimits: readonly Vector[], side: Edge): EdgeFinder {
-  const { rows, order, temporary } = input;
-  const [keys, limits] = keysAndLimits.map((vector) => gatherVector(vector, rows, rows.length, temporary));
-  const ascending = columnComparator(keys, limits);
-  const direction = order[0].descending ? -1 : 1;
-  const nullDirection = order[0].nullsFirst ? 1 : -1;
-  // A row with no key has no limit, so its frame is its peers.
-  const compare: RowComparator = (key, limit) =>
-    ascending(key, limit) * (keys.nulls?.[key] || limits.nulls?.[limit] ? nullDirection : direction);
-  const precedes = (key: number, limit: number): boolean =>
-    side === Edge.Start ? compare(key, limit) < 0 : compare(key, limit) <= 0;
-  return (edges, first, next) => {
-    for (let at = first, edge = first; at < next; at++) {
-      const last = edge;
-      while (edge < next && precedes(edge, at)) edge++;
-      if (edge === last) while (edge > first && !precedes(edge - 1, at)) edge--;
-      edges[at] = edge;
+      for (let at = groupStarts[group]; at < groupStarts[group + 1]; at++) edges[at] = edge;
     }
   };
 }

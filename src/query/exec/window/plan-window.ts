@@ -23,7 +23,7 @@ export async function runWindow(
   const partition = plan.partition.map((expr) => ({ column: placeOf(expr), descending: false, nullsFirst: false }));
   const order = plan.order.map(({ expr, ...direction }) => ({ column: placeOf(expr), ...direction }));
   const args = plan.args.map(placeOf);
-  const limits = plan.limits?.map(placeOf) ?? [];
+  const limits = plan.limits?.map((pair) => pair.map(placeOf)) ?? [];
   const pipelines = await executor.open(input, []);
   const relation = await executor.collect(pipelines, exprs, input.plan, 'a window');
   const { scheduler } = executor;

@@ -1,8 +1,9 @@
 // Aggregates that pick a value by its rank among those of the frame.
 
 import { gatherVector } from '../../../core/vector-ops.js';
-import { RankCounts, RankTree, rankRows, slideFrames } from './frame-values.js';
+import { RankCounts, RankTree, slideFrames } from './frame-values.js';
 import { foldFrames, framesOf } from './frames.js';
+import { rankRows } from './ranks.js';
 import type { WindowFunction } from './window-input.js';
 
 /** The argument of the row that comes first in the aggregate's own order. */

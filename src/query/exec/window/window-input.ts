@@ -11,6 +11,14 @@ export enum Boundary {
   Partition,
 }
 
+/** Each row's ORDER BY key, and the value of it that the row's frame reaches. */
+export interface RangeLimit {
+  readonly keys: Vector;
+  readonly limits: Vector;
+  /** It has room for both. */
+  readonly type: SqlType;
+}
+
 export interface WindowInput {
   /** Row numbers, by partition and then in the window's order. */
   readonly rows: Int32Array;
@@ -19,8 +27,8 @@ export interface WindowInput {
   readonly args: readonly Vector[];
   readonly argTypes: readonly SqlType[];
   readonly frame: WindowFrame | undefined;
-  /** As a `WindowCall` has them. */
-  readonly limits: readonly Vector[];
+  /** For each end of a RANGE frame that has an offset. */
+  readonly limits: readonly RangeLimit[];
   readonly options: WindowOptions;
   readonly order: readonly OrderKey[];
   /** Of the result. */
