@@ -17,6 +17,7 @@ test('windows and collecting aggregates over many pages and threads equal DuckDB
     'dense_rank() OVER (ORDER BY g NULLS FIRST, s)',
     'sum(g) OVER (PARTITION BY s ORDER BY id ROWS 1000 PRECEDING)',
     'sum(id) OVER (PARTITION BY s, g)',
+    'sum(g) OVER (PARTITION BY s ORDER BY id DESC RANGE BETWEEN 500 PRECEDING AND 70 FOLLOWING)',
     'length(lag(s) OVER (ORDER BY wide, id))',
   ];
   const queries = [

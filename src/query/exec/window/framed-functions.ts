@@ -8,11 +8,11 @@ import { addExact, type Exact, exact, multiplyExact, powerOfTen } from '../../..
 import { type NumberVector, type Vector, valueAt } from '../../../core/vector.js';
 import { VectorBuilder } from '../../../core/vector-builder.js';
 import { type Allocate, concatVectors, gatherNumbers, gatherVector } from '../../../core/vector-ops.js';
-import { callKernel, filled } from '../../../core/wasm/arrays.js';
+import { filled, updated } from '../../../core/wasm/arrays.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
-import { BYTES, byItems, FLOATS, INTS } from '../../../core/wasm/number-kernels.js';
-import { block, forRange, local, store, when } from '../../../core/wasm/statements.js';
-import { constant } from '../../../core/wasm/values.js';
+import { BYTES, byItems, callInStretches, FLOATS, INTS } from '../../../core/wasm/number-kernels.js';
+import { block, forRange, local, when } from '../../../core/wasm/statements.js';
+import { load } from '../../../core/wasm/values.js';
 import { columnComparator } from '../../../table/keys/compare-rows.js';
 import type { FramedName, WindowFrame } from '../../logical/plan.js';
 import { foldValues } from './folds.js';
@@ -24,7 +24,7 @@ import { firstInOrder, mode, percentile } from './ranked-aggregates.js';
 import { rankRows } from './ranks.js';
 import type { WindowFunction, WindowInput } from './window-input.js';
 
-/** Item n of `totals` becomes the sum of the values at the first n of `rows`. */
+/** Item n of `totals` becomes item 0 plus the values at the first n of `rows`. */
 const fillRunningTotals = byItems(
   (items) =>
     new Kernel(
@@ -32,8 +32,7 @@ const fillRunningTotals = byItems(
       ['i32', 'i32', 'i32', 'i32', 'i32'],
       null,
       (count, values, nulls, rows, totals) => {
-        const total = local(constant('f64', 0));
-        store.f64(totals, total);
+        const total = local(load.f64(totals));
         forRange(0, count, 1, (at) => {
           const row = local(INTS.get(rows, at));
           block((skip) => {
@@ -50,7 +49,7 @@ const fillDifferences = new Kernel(
   'frameDifferences',
   ['i32', 'i32', 'i32', 'i32', 'i32', 'i32'],
   null,
-  (count, rows, starts, ends, totals, sums) =>
+  (count, totals, sums, rows, starts, ends) =>
     forRange(0, count, 1, (at) => {
       const [before, through] = [starts, ends].map((places) => FLOATS.getFloat(totals, INTS.get(places, at)));
       FLOATS.set(sums, INTS.get(rows, at), through.sub(before));
@@ -65,9 +64,15 @@ function subtractTotals(
   allocate: Allocate,
 ): Float64Array {
   const totals = temporary(Float64Array, rows.length + 1);
-  callKernel(fillRunningTotals(values), rows.length, values, nulls, rows, filled(totals));
+  totals[0] = 0;
+  callInStretches(fillRunningTotals(values), rows.length, [values, nulls], (start, end) => [
+    rows.subarray(start, end),
+    updated(totals.subarray(start, end + 1)),
+  ]);
   const sums = allocate(Float64Array, rows.length);
-  callKernel(fillDifferences, rows.length, rows, starts, ends, totals, filled(sums));
+  callInStretches(fillDifferences, rows.length, [totals, filled(sums)], (start, end) =>
+    [rows, starts, ends].map((places) => places.subarray(start, end)),
+  );
   return sums;
 }
 

@@ -3,9 +3,9 @@
 import { isFloat, type SqlType } from '../../../core/types.js';
 import type { NumberArray, Vector } from '../../../core/vector.js';
 import { type Allocate, concatVectors } from '../../../core/vector-ops.js';
-import { callKernel, filled } from '../../../core/wasm/arrays.js';
+import { filled } from '../../../core/wasm/arrays.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
-import { BYTES, byItems, FLOATS, INTS } from '../../../core/wasm/number-kernels.js';
+import { BYTES, byItems, callInStretches, FLOATS, INTS } from '../../../core/wasm/number-kernels.js';
 import { forRange, local, loop, when } from '../../../core/wasm/statements.js';
 import { type I32, select } from '../../../core/wasm/values.js';
 import { rankBy } from './ranks.js';
@@ -16,9 +16,9 @@ const fillPositions = byItems(
   (items) =>
     new Kernel(
       `rangePositions_${items.name}`,
-      ['i32', 'i32', 'i32', 'i32', 'f64', 'f64', 'i32'],
+      ['i32', 'i32', 'i32', 'f64', 'f64', 'i32', 'i32'],
       null,
-      (count, rows, values, nulls, direction, forNull, positions) =>
+      (count, values, nulls, direction, forNull, rows, positions) =>
         forRange(0, count, 1, (at) => {
           const row = local(INTS.get(rows, at));
           FLOATS.set(positions, at, items.getFloat(values, row).mul(direction));
@@ -30,29 +30,30 @@ const fillPositions = byItems(
 /** Each search goes on from where the last one ended. */
 const fillEdges = new Kernel(
   'rangeEdges',
-  ['i32', 'i32', 'i32', 'i32', 'i32', 'i32'],
+  ['i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32'],
   null,
-  (count, boundaries, keys, limits, isEnd, edges) => {
-    const [first, edge] = [local(0), local(0)];
+  (count, length, boundaries, keys, limits, isEnd, edges, from) => {
+    const edge = local(0);
     const startsPartition = (place: I32): I32 => BYTES.get(boundaries, place).eq(Boundary.Partition);
-    forRange(0, count, 1, (at) => {
-      when(startsPartition(at), () => {
-        first.set(at);
-        edge.set(at);
-      });
+    forRange(from, from.add(count), 1, (at) => {
+      when(
+        startsPartition(at),
+        () => edge.set(at),
+        () => edge.set(INTS.get(edges, at.sub(1))),
+      );
       const limit = local(FLOATS.getFloat(limits, at));
       const isPastEdge = (place: I32): I32 => {
         const key = local(FLOATS.getFloat(keys, place));
         return select(isEnd, key.gt(limit), key.ge(limit));
       };
       loop((leaveIf) => {
-        leaveIf(edge.eq(count));
+        leaveIf(edge.eq(length));
         leaveIf(edge.gt(at).and(startsPartition(edge)));
         leaveIf(isPastEdge(edge));
         edge.set(edge.add(1));
       });
       loop((leaveIf) => {
-        leaveIf(edge.eq(first));
+        when(edge.le(at), () => leaveIf(startsPartition(edge)));
         leaveIf(isPastEdge(edge.sub(1)).eq(0));
         edge.set(edge.sub(1));
       });
@@ -73,19 +74,15 @@ export function fillRangeEdges(
   const [keyPositions, limitPositions] = asFiniteNumbers(keys, limits, type, temporary).map((values) => {
     const positions = temporary(Float64Array, rows.length);
     const forNull = nullsFirst ? -Infinity : Infinity;
-    callKernel(
-      fillPositions(values),
-      rows.length,
-      rows,
-      values,
-      keys.nulls,
-      descending ? -1 : 1,
-      forNull,
-      filled(positions),
-    );
+    const whole = [values, keys.nulls, descending ? -1 : 1, forNull];
+    callInStretches(fillPositions(values), rows.length, whole, (start, end) => [
+      rows.subarray(start, end),
+      filled(positions.subarray(start, end)),
+    ]);
     return positions;
   });
-  callKernel(fillEdges, rows.length, boundaries, keyPositions, limitPositions, Number(isEnd), filled(edges));
+  const whole = [rows.length, boundaries, keyPositions, limitPositions, Number(isEnd), filled(edges)];
+  callInStretches(fillEdges, rows.length, whole, (start) => [start]);
 }
 
 /** Numbers that compare as the values do. Floats, which may be NaN, and wide integers are replaced by their ranks. */
