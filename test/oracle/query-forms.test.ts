@@ -91,6 +91,8 @@ test('WITH RECURSIVE equals DuckDB', () => {
     ...steps.flatMap((step) =>
       randomQueries(`WITH RECURSIVE r(n, d, p) AS (${start} {UNION|UNION ALL} ${step}) ${reader}`, 8),
     ),
+    `WITH RECURSIVE r(n, big, x) AS (SELECT 1::BIGINT, 1::LARGEINT, 0::DOUBLE
+      UNION SELECT n + 1, big * 7, f FROM r JOIN t ON id = n WHERE n < 40) FROM r`,
     'WITH RECURSIVE r(n) AS (SELECT 1 UNION SELECT (n * 3 + 1) % 17 FROM r) FROM r',
     'WITH RECURSIVE r(n, s) AS (SELECT g, s FROM t UNION SELECT t.v, t.s FROM r JOIN t ON t.g = r.n) FROM r',
     'WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 10000) SELECT sum(n) FROM r',

@@ -1,25 +1,23 @@
 import { BitloomError } from '../../../core/errors.js';
 import type { SqlType } from '../../../core/types.js';
-import { type Batch, valueAt } from '../../../core/vector.js';
+import { type Batch, sliceBatch, valueAt } from '../../../core/vector.js';
 import { batchOf } from '../../../core/vector-builder.js';
 import { gatherBatch } from '../../../core/vector-ops.js';
 import { supervised } from '../../../core/work-meter.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
 import type { RecursiveOperator } from '../../physical/operators.js';
 import type { Executor } from '../executor.js';
-import { joinRelations, type Relation, relationBytes, relationOfBatch, sliceRelation } from '../relation.js';
+import { joinRelations, type Relation, relationBytes, relationOfBatch } from '../relation.js';
 import { AddedRows, RECURSIVE_ROWS } from './added-rows.js';
 import { type Row, type RowStep, rowStepOf } from './row-step.js';
 import { SeenRows } from './seen-rows.js';
+import { stepSupervisor, TOO_MUCH } from './standing-pipeline.js';
 import { Step } from './step.js';
 
 /** Steps are interpreted while they have no more rows than this, and no more bytes. */
 const FEW = { rows: 64, bytes: 1 << 14 };
 /** Interpreted rows are stored, and other work is let in, once there are this many, or they have this much text. */
 const RUN = { rows: 4096, characters: 1 << 16 };
-/** Thrown when an interpreted step turns out slow, so that a pipeline, which can be stopped, runs it. */
-const TOO_SLOW = Symbol('too slow');
-const MAX_OVERRUN_MS = 40;
 
 export async function runRecursive(executor: Executor, operator: RecursiveOperator): Promise<Relation> {
   const recursion = new Recursion(executor, operator);
@@ -49,7 +47,7 @@ export class Recursion {
     this.operator = operator;
     this.types = operator.plan.columns.map(({ type }) => type);
     this.added = new AddedRows(this.types, scheduler.allocator(RECURSIVE_ROWS));
-    this.seen = operator.plan.distinct ? new SeenRows(scheduler.pool.context.memory) : undefined;
+    this.seen = operator.plan.distinct ? new SeenRows(this.types.length, scheduler.pool.context.memory) : undefined;
     this.step = new Step(executor, operator);
     // EXPLAIN ANALYZE counts rows in pipelines.
     this.rowStep = executor.profile.analyze ? undefined : rowStepOf(operator.plan);
@@ -85,7 +83,8 @@ export class Recursion {
     if (!previous) {
       const [start] = operator.inputs;
       const pipelines = await executor.open(start, []);
-      return this.keep(await executor.collect(pipelines, operator.plan.sources[0], start.plan, RECURSIVE_ROWS));
+      const rows = await executor.collect(pipelines, operator.plan.sources[0], start.plan, RECURSIVE_ROWS);
+      return this.keep(rows.batches);
     }
     if (rowStep && previous.length <= FEW.rows && relationBytes(previous) <= FEW.bytes)
       return this.interpretSteps(previous, rowStep, wanted);
@@ -93,12 +92,13 @@ export class Recursion {
   }
 
   /** Adds a step's rows, and gives those that are new. */
-  private async keep(rows: Relation): Promise<Relation> {
+  private async keep(batches: readonly Batch[]): Promise<Relation> {
     const kept: Relation[] = [];
-    for (let start = 0; start < rows.length; start += PAGE_ROWS) {
-      for (const batch of sliceRelation(rows, start, start + PAGE_ROWS).batches)
-        kept.push(this.added.add(this.unseen(batch)));
-      await this.executor.scheduler.pause();
+    for (const batch of batches) {
+      for (let start = 0; start < batch.length; start += PAGE_ROWS) {
+        if (kept.length > 0) await this.executor.scheduler.pause();
+        kept.push(this.added.add(this.unseen(sliceBatch(batch, start, Math.min(start + PAGE_ROWS, batch.length)))));
+      }
     }
     return joinRelations(kept, this.types);
   }
@@ -115,17 +115,12 @@ export class Recursion {
   /** Runs several steps, and gives the rows of the last. */
   private interpretSteps(previous: Relation, rowStep: RowStep, wanted: number): Relation {
     const { seen, types, added } = this;
-    const { slice, pool } = this.executor.scheduler;
     let last = previous.batches.flatMap((batch) =>
       Array.from({ length: batch.length }, (_, at) => this.rowAt(batch, at)),
     );
     const made: Row[] = [];
-    const checkpoint = (): void => {
-      if (slice.overrun > MAX_OVERRUN_MS) throw TOO_SLOW;
-    };
-    const requireRoom = (bytes: number): void => pool.context.memory.holding(RECURSIVE_ROWS, (charge) => charge(bytes));
     try {
-      supervised({ checkpoint, requireRoom }, () => {
+      supervised(stepSupervisor(this.executor), () => {
         const most = Math.min(wanted, RUN.rows);
         for (let characters = 0; last.length > 0 && made.length < most && characters < RUN.characters; ) {
           last = last.map(rowStep).filter((row): row is Row => row !== undefined && (!seen || seen.add(row)));
@@ -136,7 +131,7 @@ export class Recursion {
         }
       });
     } catch (error) {
-      if (error !== TOO_SLOW) throw error;
+      if (error !== TOO_MUCH) throw error;
       this.rowStep = undefined;
     } finally {
       added.add(batchOf(made, types));

@@ -2,35 +2,43 @@ import type { MemoryBudget } from '../../../core/memory.js';
 import type { Value } from '../../../core/values.js';
 import { RECURSIVE_ROWS } from './added-rows.js';
 
-/** What a set spends on a key, besides its characters. */
+/** What a map spends on a key, besides its characters. */
 const ENTRY_BYTES = 64;
-const RESERVATION_BYTES = 1 << 16;
-/** V8 allows a set 2^24 keys. */
-const KEYS_PER_SET = 2 ** 23;
+const FIRST_CAPACITY = 256;
+/** High words of NaNs, which no other number has. The low word of a spelled value is its serial number. */
+const TAG = { nan: 0x7ff80000, null: 0x7ff80001, spelled: 0x7ff80002 };
 
-/** Every row that a recursive UNION has given. It counts against the memory limit until it is closed. */
+const FLOAT = new Float64Array(1);
+const FLOAT_WORDS = new Int32Array(FLOAT.buffer);
+
+/**
+ * Every row that a recursive UNION has given, in a hash table that grows from step to step. A value takes two words.
+ * It counts against the memory limit until it is closed.
+ */
 export class SeenRows {
   private readonly memory: MemoryBudget;
-  private readonly sets = [new Set<Value>()];
-  private usedBytes = 0;
+  private readonly rowWords: number;
+  /** Serial numbers for the values that no double holds: texts and wide integers. */
+  private readonly serials = new Map<Value, number>();
+  private words = new Int32Array(0);
+  /** Each is a row's number plus 1, or 0 if it is free. At most half are taken. */
+  private slots = new Int32Array(0);
+  private count = 0;
   private reservedBytes = 0;
 
-  constructor(memory: MemoryBudget) {
+  constructor(columns: number, memory: MemoryBudget) {
+    this.rowWords = 2 * columns;
     this.memory = memory;
   }
 
   /** Returns whether the row is new. NULLs equal each other, as do NaNs and the two zeros. */
   add(row: readonly Value[]): boolean {
-    const key = row.length === 1 ? row[0] : row.map(spelled).join();
-    const { sets } = this;
-    for (const set of sets) if (set.has(key)) return false;
-    this.usedBytes += ENTRY_BYTES + (typeof key === 'string' ? 2 * key.length : 0);
-    if (this.usedBytes > this.reservedBytes) {
-      const bytes = this.usedBytes - this.reservedBytes + RESERVATION_BYTES;
-      this.memory.reserve(bytes, RECURSIVE_ROWS);
-      this.reservedBytes += bytes;
-    }
-    if (sets[0].add(key).size === KEYS_PER_SET) sets.unshift(new Set());
+    if (2 * this.count === this.slots.length) this.grow();
+    const start = this.count * this.rowWords;
+    for (let place = 0; place < row.length; place++) this.write(row[place], start + 2 * place);
+    const slot = this.slotOf(start);
+    if (this.slots[slot] !== 0) return false;
+    this.slots[slot] = ++this.count;
     return true;
   }
 
@@ -38,9 +46,60 @@ export class SeenRows {
     this.memory.release(this.reservedBytes);
     this.reservedBytes = 0;
   }
-}
 
-/** Text is led by its length, so that no comma in it can be taken for the end of a value. */
-function spelled(value: Value): string {
-  return typeof value === 'string' ? `${value.length}:${value}` : String(value);
+  private write(value: Value, at: number): void {
+    const { words } = this;
+    if (typeof value === 'number' && !Number.isNaN(value)) {
+      FLOAT[0] = value + 0;
+      words[at] = FLOAT_WORDS[0];
+      words[at + 1] = FLOAT_WORDS[1];
+    } else if (value === null || typeof value === 'number') {
+      words[at] = 0;
+      words[at + 1] = value === null ? TAG.null : TAG.nan;
+    } else {
+      words[at] = this.serialOf(value);
+      words[at + 1] = TAG.spelled;
+    }
+  }
+
+  private serialOf(value: Value): number {
+    const { serials } = this;
+    const known = serials.get(value);
+    if (known !== undefined) return known;
+    this.reserve(ENTRY_BYTES + (typeof value === 'string' ? 2 * value.length : 0));
+    return serials.set(value, serials.size).size - 1;
+  }
+
+  /** The slot of the row that equals the words from `start`, or the free one where it belongs. */
+  private slotOf(start: number): number {
+    const { words, slots, rowWords } = this;
+    let hash = 0;
+    for (let at = start; at < start + rowWords; at++) {
+      hash = Math.imul(hash ^ words[at] ^ (words[at] >>> 16), 0x9e3779b1);
+      hash ^= hash >>> 15;
+    }
+    const mask = slots.length - 1;
+    for (let slot = hash & mask; ; slot = (slot + 1) & mask) {
+      if (slots[slot] === 0) return slot;
+      const other = (slots[slot] - 1) * rowWords;
+      let same = 0;
+      while (same < rowWords && words[other + same] === words[start + same]) same++;
+      if (same === rowWords) return slot;
+    }
+  }
+
+  private grow(): void {
+    const { count, rowWords, words } = this;
+    const capacity = Math.max(2 * count, FIRST_CAPACITY);
+    this.reserve((capacity - count) * (rowWords + 2) * Int32Array.BYTES_PER_ELEMENT);
+    this.words = new Int32Array(capacity * rowWords);
+    this.words.set(words);
+    this.slots = new Int32Array(2 * capacity);
+    for (let row = 0; row < count; row++) this.slots[this.slotOf(row * rowWords)] = row + 1;
+  }
+
+  private reserve(bytes: number): void {
+    this.memory.reserve(bytes, RECURSIVE_ROWS);
+    this.reservedBytes += bytes;
+  }
 }

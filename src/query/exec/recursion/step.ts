@@ -1,6 +1,9 @@
+import type { Batch } from '../../../core/vector.js';
+import { layoutOfType } from '../../compile/layout.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Join, Plan } from '../../logical/plan.js';
 import { expressionsOf, needsStep, nodesOf } from '../../logical/traverse.js';
+import { streamedPlace } from '../../physical/feed.js';
 import { neededColumns, type Operator, type RecursiveOperator } from '../../physical/operators.js';
 import type { Executor } from '../executor.js';
 import type { JoinTable } from '../join/join-table.js';
@@ -8,9 +11,12 @@ import { type OpenPipeline, readRelation } from '../pipeline/open-pipeline.js';
 import { type Relation, relationOf } from '../relation.js';
 import { Overflow } from '../spill/overflow.js';
 import { RECURSIVE_ROWS } from './added-rows.js';
+import { StandingPipeline } from './standing-pipeline.js';
 
 /** Hashing a table costs about as much as scanning it this often, under a filter of one step's keys. */
 const STEPS_BEFORE_HASHING = 8;
+/** A step of more rows repays the writing of loops for their own bounds, and may be shared with workers. */
+const MAX_STANDING_ROWS = 4096;
 
 /** Runs a recursive node's step. What does not depend on the previous rows is made once, in the owner's arena. */
 export class Step {
@@ -22,6 +28,7 @@ export class Step {
   private readonly held = new Map<Operator, Relation>();
   private readonly tables = new Map<Join, Promise<JoinTable>>();
   private operator: Operator;
+  private standing: StandingPipeline | undefined;
   private runs = 0;
 
   constructor(owner: Executor, recursive: RecursiveOperator) {
@@ -35,17 +42,20 @@ export class Step {
   }
 
   /** Lends `use` the rows that follow from `previous`. */
-  async run<T>(previous: Relation, use: (rows: Relation) => Promise<T>): Promise<T> {
-    if (this.runs++ === STEPS_BEFORE_HASHING) this.operator = this.hashingFixedSides(this.operator);
+  async run<T>(previous: Relation, use: (rows: readonly Batch[]) => Promise<T>): Promise<T> {
+    if (this.runs++ === STEPS_BEFORE_HASHING) {
+      this.operator = this.hashingFixedSides(this.operator);
+      this.standing = await this.openStanding();
+    }
+    const batches = previous.length <= MAX_STANDING_ROWS ? this.standing?.run(previous.batches) : undefined;
+    if (batches) return use(batches);
     this.previous = previous;
     const { operator } = this;
-    const executor = this.owner.fork();
-    executor.step = this;
+    const executor = this.newExecutor();
     try {
       const pipelines = await executor.open(operator, []);
-      return await use(
-        await executor.collect(pipelines, this.recursive.plan.sources[1], operator.plan, RECURSIVE_ROWS),
-      );
+      const rows = await executor.collect(pipelines, this.recursive.plan.sources[1], operator.plan, RECURSIVE_ROWS);
+      return await use(rows.batches);
     } catch (error) {
       throw error instanceof Overflow && needsStep(error.plan) ? error.error : error;
     } finally {
@@ -73,6 +83,30 @@ export class Step {
     if (this.varying.has(join.inputs[join.build === 'left' ? 0 : 1])) return undefined;
     if (!this.tables.has(join)) this.tables.set(join, build(this.owner));
     return this.tables.get(join);
+  }
+
+  /** Undefined unless the previous rows pass straight through the step, meeting only fixed sides of joins. */
+  private async openStanding(): Promise<StandingPipeline | undefined> {
+    const { operator, varying, owner } = this;
+    for (let node = operator; node.kind !== 'previous' || !varying.has(node.plan); ) {
+      const inputs: readonly Operator[] = node.inputs;
+      const streamed = inputs[streamedPlace(node)];
+      if (!streamed || inputs.some((input) => varying.has(input.plan) !== (input === streamed))) return undefined;
+      node = streamed;
+    }
+    const { columns, sources } = this.recursive.plan;
+    this.previous = relationOf(
+      [],
+      columns.map(({ type }) => layoutOfType(type, true)),
+    );
+    const [pipeline] = await this.newExecutor().open(operator, []);
+    return pipeline && new StandingPipeline(pipeline, sources[1], owner);
+  }
+
+  private newExecutor(): Executor {
+    const executor = this.owner.fork();
+    executor.step = this;
+    return executor;
   }
 
   /** Turns joins around, so that a step costs only as much as its own rows. */
