@@ -3,11 +3,11 @@ import type { SqlType } from '../../core/types.js';
 import { isString } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { BytesVector, Vector } from '../../core/vector.js';
-import type { Allocate } from '../../core/vector-ops.js';
-import { isVolatile } from '../expr/effects.js';
+import { type Allocate, vectorBytes } from '../../core/vector-ops.js';
+import { expandsText, isVolatile } from '../expr/effects.js';
 import type { Expr } from '../expr/expr.js';
 import { isJsonLookUp } from '../expr/json-paths.js';
-import { readsOnly } from '../expr/trees.js';
+import { columnsIn, readsOnly } from '../expr/trees.js';
 import { type Frame, locate } from './frame.js';
 import { interpret, NODE_COST, type RowFunction } from './interpret.js';
 import { isConditional, isHarmless } from './placement.js';
@@ -18,6 +18,8 @@ import type { Scope } from './scope.js';
 
 /** Each takes a vector's memory for as long as a frame is being evaluated. */
 const MAX_COMPILED_OPERANDS = 64;
+/** Results that are kept by entry are outside the memory limit, so a larger dictionary's are not kept. */
+const MAX_REMEMBERED_BYTES = 2 << 20;
 const NO_COLUMNS = new Set<number>();
 
 /** The values of an operand for the current frame. */
@@ -38,7 +40,10 @@ export class RowEvaluator {
 
   constructor(scope: Scope, expr: Expr) {
     this.scope = scope;
-    this.valueAt = this.interpreted(expr, false);
+    const run = this.interpreted(expr, false);
+    const [source, ...others] = columnsIn([expr]).values();
+    const isOfOneText = source && others.length === 0 && isString(source.type) && expr.kind !== 'column';
+    this.valueAt = isOfOneText && !isVolatile(expr) && !expandsText(expr) ? byEntry(this.operandOf(source), run) : run;
   }
 
   bind(frame: Frame, allocate: Allocate): void {
@@ -102,6 +107,25 @@ function computedOnce(run: RowFunction): RowFunction {
   return (row) => {
     result ??= { value: run(row) };
     return result.value;
+  };
+}
+
+/** For a function of one text. If that has a dictionary, an entry is worked out once, when a row first has it. */
+function byEntry(text: Operand, run: RowFunction): RowFunction {
+  let dictionary: BytesVector | undefined;
+  let results: (Value | undefined)[] | undefined;
+  return (place) => {
+    const { vector, rows } = text;
+    const row = rows === null ? place : rows[place];
+    if (vector.kind !== 'dictionary' || (vector.nulls !== null && vector.nulls[row] !== 0)) return run(place);
+    if (vector.dictionary !== dictionary) {
+      dictionary = vector.dictionary;
+      results = vectorBytes(dictionary) <= MAX_REMEMBERED_BYTES ? new Array(dictionary.length) : undefined;
+    }
+    if (!results) return run(place);
+    const code = vector.codes[row];
+    if (results[code] === undefined) results[code] = run(place);
+    return results[code];
   };
 }
 

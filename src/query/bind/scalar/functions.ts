@@ -20,6 +20,7 @@ import { bindCoalesce, bindIf, bindNullIf } from './conditionals.js';
 import { bindOperand } from './expressions.js';
 import { isJson, jsonContains, jsonForms } from './json.js';
 import { jsonBuildingForms } from './json-building.js';
+import { searchForm } from './like.js';
 import { meet } from './literals.js';
 import { roundedQuotient } from './quotients.js';
 import { inlineFunction } from './sql-functions.js';
@@ -111,6 +112,8 @@ const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map<string, SpecialF
   ['ifnull', { fewest: 2, bind: bindCoalesce }],
   ['nullif', { fewest: 2, bind: bindNullIf }],
   ['if', { fewest: 3, bind: bindIf }],
+  searchForm('contains', '%', ''),
+  searchForm('ends_with'),
   ...timeForms(),
   ...jsonForms(),
   ...jsonBuildingForms(),

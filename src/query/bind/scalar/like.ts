@@ -8,8 +8,10 @@ import { constant, UNKNOWN } from '../../expr/trees.js';
 import type { Expression, Like } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import type { Scope } from '../scope.js';
+import { isArray } from './arrays.js';
 import { fold } from './coercion.js';
-import { bindExpression } from './expressions.js';
+import { bindExpression, bindOperand } from './expressions.js';
+import { callFunction, type SpecialForm } from './functions.js';
 
 const BACKSLASH = '\\';
 const LAST_CODE_POINT = 0x10ffff;
@@ -27,7 +29,24 @@ export function bindLike(node: Like, scope: Scope): Expr {
     if (escapeWith.value !== BACKSLASH) throw unsupported(node, 'ESCAPE with a pattern that is not a constant');
     return { kind: 'like', type: BOOLEAN, args: [text, pattern], ignoreCase };
   }
-  const parts = splitPattern(pattern.value as string, escapeWith.value as string);
+  return matchParts(text, splitPattern(pattern.value as string, escapeWith.value as string), ignoreCase);
+}
+
+/** `contains` and `ends_with`. A constant is sought by LIKE's kernels, with a `%` before it and these parts after. */
+export function searchForm(name: string, ...after: string[]): [string, SpecialForm] {
+  const bind = (args: readonly Expression[], scope: Scope): Expr => {
+    const operands = args.map((arg) => bindOperand(arg, scope));
+    if (name === 'contains' && isArray(operands[0])) return callFunction('array_contains', operands);
+    const call = callFunction(name, operands);
+    const [text, sought] = call.args as readonly Expr[];
+    if (sought?.kind !== 'constant' || sought.value === null) return call;
+    return matchParts(text, ['', '%', sought.value as string, ...after], false);
+  };
+  return [name, { fewest: 2, bind }];
+}
+
+/** The parts are as `splitPattern` gives them. */
+function matchParts(text: Expr, parts: readonly string[], ignoreCase: boolean): Expr {
   const set = ignoreCase ? undefined : setOfPattern(parts);
   if (set) return isWithin(text, set);
   const spelled = parts.map((part, i) => (i % 2 === 1 ? part : part.replace(/[\\%_]/g, '\\$&'))).join('');
