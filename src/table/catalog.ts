@@ -90,6 +90,8 @@ export interface View {
   readonly columnNames: readonly string[];
   /** The defining query's text. */
   readonly sql: string;
+  /** A session's own. Other sessions change what it reads without knowing of it, so no schema change protects it. */
+  readonly temporary?: true;
 }
 
 export type JobState = 'PENDING' | 'WAITING_TXN' | 'RUNNING' | 'FINISHED' | 'CANCELLED';

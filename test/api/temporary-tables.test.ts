@@ -89,3 +89,18 @@ test('a read-only database takes temporary tables, which name no file and give t
   expect(readdirSync(box.path('test.db'))).toEqual(before);
   expect((await failure(db.session({ readOnly: true }).query(fill(1)))).sqlState).toBe('25006');
 });
+
+test('a temporary view reads both kinds of table, and leaves stored views as they are', async () => {
+  const db = await temporaryDatabase(`${STORED}; CREATE VIEW v AS SELECT n FROM t; CREATE VIEW w AS SELECT n FROM v`);
+  const session = db.session();
+  await session.query(`CREATE TEMP TABLE s AS SELECT 10 AS k;
+    CREATE TEMP VIEW v AS SELECT n * k AS n FROM public.v, s; CREATE TEMP TABLE other (n INT); DROP TABLE other`);
+  expect(await lines(session, 'SELECT (SELECT sum(n) FROM v), (SELECT sum(n) FROM w)')).toEqual(['30|3']);
+  expect(await lines(db, 'SELECT sum(n) FROM v')).toEqual(['3']);
+  expect((await failure(session.query('CREATE TEMP VIEW t AS TABLE t'))).sqlState).toBe('42P17');
+  expect((await failure(session.query('CREATE VIEW x AS TABLE v'))).code).toBe('unsupported');
+  await session.query('CREATE OR REPLACE TEMP VIEW v AS SELECT k FROM s; DROP TABLE s');
+  expect((await failure(session.query('TABLE v'))).message).toMatch('in view "v"');
+  await session.query('DROP VIEW v');
+  expect(await lines(session, 'SELECT sum(n) FROM v')).toEqual(['3']);
+});

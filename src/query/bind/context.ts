@@ -23,7 +23,7 @@ export interface SqlFunction {
 }
 
 export interface Catalog {
-  /** What the text of a view is bound in, if that differs: no temporary table hides a stored one from it. */
+  /** What the text of a stored view is bound in, if that differs: nothing temporary hides a stored name from it. */
   readonly forViews?: Catalog;
   /** Asked, by its name in lower case, for a function that is not built in. */
   function?(name: string): SqlFunction | undefined;

@@ -1,5 +1,6 @@
 import { didYouMean } from '../../core/suggest.js';
 import { quoteForMessage } from '../../core/text/characters.js';
+import type { View } from '../../table/catalog.js';
 import { isVolatile } from '../expr/effects.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import type { ColumnReference, Located, Name, QualifiedName } from '../parse/ast.js';
@@ -19,7 +20,7 @@ export interface Surroundings {
   /** The innermost WITH query. */
   readonly commonTable?: CommonTableLink;
   /** The views being expanded, outermost first. */
-  readonly views?: readonly string[];
+  readonly views?: readonly View[];
   /** If given, the binder notes here what names stood for. */
   readonly resolutions?: Resolutions;
 }

@@ -23,11 +23,10 @@ import { parseTypeName } from './type-names.js';
 
 export function parseCreate(cursor: Cursor): StatementBody {
   const orReplace = cursor.accept('or', 'replace');
-  if (cursor.accept('view')) return parseCreateView(cursor, orReplace);
   const temporary = ['temp', 'temporary'].some(
     (word) => cursor.accept(word) || cursor.accept('local', word) || cursor.accept('global', word),
   );
-  if (temporary) cursor.refuse('view', 'temporary views');
+  if (cursor.accept('view')) return parseCreateView(cursor, orReplace, temporary);
   if (temporary ? cursor.expect('table') : cursor.accept('table'))
     return parseCreateTable(cursor, orReplace, temporary);
   if (!orReplace && cursor.accept('index')) return parseCreateIndex(cursor);
@@ -39,9 +38,9 @@ export function parseIfNotExists(cursor: Cursor): boolean {
   return cursor.accept('if', 'not') && cursor.expect('exists');
 }
 
-function parseCreateView(cursor: Cursor, orReplace: boolean): CreateView {
+function parseCreateView(cursor: Cursor, orReplace: boolean, temporary: boolean): CreateView {
   const ifNotExists = parseIfNotExists(cursor);
-  const view = cursor.qualifiedName();
+  const view = temporary ? parseTemporaryName(cursor) : cursor.qualifiedName();
   const columnNames = cursor.optionalNames();
   cursor.expect('as');
   const start = cursor.token;
@@ -105,7 +104,7 @@ function parseTemporaryName(cursor: Cursor): QualifiedName {
   const name = cursor.qualifiedName();
   if ((name.schema?.toLowerCase() ?? TEMPORARY_SCHEMA) === TEMPORARY_SCHEMA)
     return { ...name, schema: TEMPORARY_SCHEMA };
-  throw errorAt(name, 'invalid', `a temporary table can be in no schema but ${TEMPORARY_SCHEMA}`, '42P16');
+  throw errorAt(name, 'invalid', `a temporary table or view can be in no schema but ${TEMPORARY_SCHEMA}`, '42P16');
 }
 
 function parseCreateTable(cursor: Cursor, orReplace: boolean, temporary: boolean): CreateTable | CreateTableAs {

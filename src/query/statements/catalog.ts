@@ -55,11 +55,9 @@ export class SnapshotCatalog implements Catalog {
   }
 
   resolve(name: QualifiedName): Relation | undefined {
-    const table = temporaryTable(name, this.temporary?.snapshot);
-    if (table) {
-      this.onRead?.(table);
-      return { kind: 'table', table };
-    }
+    const temporary = temporaryRelation(name, this.temporary?.snapshot);
+    if (temporary?.kind === 'table') this.onRead?.(temporary.table);
+    if (temporary) return temporary;
     return (isStored(name) ? this.resolveStored(name.name) : undefined) ?? this.resolveExtra(name);
   }
 
@@ -68,9 +66,12 @@ export class SnapshotCatalog implements Catalog {
   }
 
   names(): string[] {
-    const { snapshot } = this;
-    const tables = [...(this.temporary?.snapshot.tables() ?? []), ...snapshot.tables()];
-    return [...new Set([...tables.map(({ schema }) => schema.name), ...snapshot.views().map(({ name }) => name)])];
+    const names = [this.temporary?.snapshot, this.snapshot].flatMap((snapshot) =>
+      snapshot
+        ? [...snapshot.tables().map(({ schema }) => schema.name), ...snapshot.views().map(({ name }) => name)]
+        : [],
+    );
+    return [...new Set(names)];
   }
 
   /** Finds a stored table, and refuses a view. */
@@ -82,7 +83,7 @@ export class SnapshotCatalog implements Catalog {
 
   /** Whether a table or view has this name, among those that the statement writes to. */
   has(name: QualifiedName): boolean {
-    if (this.temporary?.isWritten) return temporaryTable(name, this.temporary.snapshot) !== undefined;
+    if (this.temporary?.isWritten) return temporaryRelation(name, this.temporary.snapshot) !== undefined;
     return this.resolveStored(storedName(name)) !== undefined;
   }
 
@@ -125,9 +126,13 @@ export function inTemporarySchema({ schema }: QualifiedName): boolean {
   return schema?.toLowerCase() === TEMPORARY_SCHEMA;
 }
 
-/** A temporary table hides a stored one from every name that gives no schema. */
-export function temporaryTable(name: QualifiedName, temporary: Snapshot | undefined): Table | undefined {
-  return name.schema === undefined || inTemporarySchema(name) ? temporary?.table(name.name) : undefined;
+/** A temporary table or view hides a stored one from every name that gives no schema. */
+export function temporaryRelation(name: QualifiedName, temporary: Snapshot | undefined): Relation | undefined {
+  if (!temporary || (name.schema !== undefined && !inTemporarySchema(name))) return undefined;
+  const table = temporary.table(name.name);
+  if (table) return { kind: 'table', table };
+  const view = temporary.view(name.name);
+  return view && { kind: 'view', view };
 }
 
 /** The name of something to be created or dropped. */

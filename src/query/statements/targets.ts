@@ -4,7 +4,7 @@ import { sameName } from '../../core/names.js';
 import type { Snapshot } from '../../table/catalog.js';
 import type { QualifiedName, StatementBody } from '../parse/ast.js';
 import { unsupported } from '../parse/errors.js';
-import { inTemporarySchema, temporaryTable } from './catalog.js';
+import { inTemporarySchema, temporaryRelation } from './catalog.js';
 
 /** What writes: a statement, or a call of the API that names its table. */
 export type Target = StatementBody | { readonly kind: 'call'; readonly table: QualifiedName };
@@ -12,7 +12,7 @@ export type Target = StatementBody | { readonly kind: 'call'; readonly table: Qu
 /** `temporary` holds the session's temporary tables, if it has ever had one. */
 export function writesTemporary(target: Target, temporary: Snapshot | undefined): boolean {
   const isTemporary = (name: QualifiedName): boolean =>
-    inTemporarySchema(name) || temporaryTable(name, temporary) !== undefined;
+    inTemporarySchema(name) || temporaryRelation(name, temporary) !== undefined;
   const areTemporary = (names: readonly QualifiedName[]): boolean => {
     const odd = names.find((name) => isTemporary(name) !== isTemporary(names[0]));
     if (odd) throw unsupported(odd, 'naming temporary and stored tables in one such statement; use one for each kind');
@@ -23,8 +23,7 @@ export function writesTemporary(target: Target, temporary: Snapshot | undefined)
     case 'createTableAs':
       return inTemporarySchema(target.table);
     case 'createView':
-      if (inTemporarySchema(target.view)) throw unsupported(target.view, 'temporary views');
-      return false;
+      return inTemporarySchema(target.view);
     case 'explain':
       return writesTemporary(target.statement, temporary);
     case 'dropTable':

@@ -46,7 +46,8 @@ export function bindTableReference(reference: TableReference, surroundings: Surr
   const common = commonTable && findCommonTable(name, commonTable);
   if (common) return querySource(common.read(), label, binding, common.names);
   const { catalog } = binding.context;
-  const relation = findRelation((surroundings.views?.length && catalog.forViews) || catalog, name, commonTable);
+  const inStoredView = surroundings.views?.some(({ temporary }) => !temporary);
+  const relation = findRelation((inStoredView && catalog.forViews) || catalog, name, commonTable);
   switch (relation.kind) {
     case 'table':
     case 'readOnlyTable':

@@ -13,11 +13,12 @@ const MAX_VIEW_DEPTH = 32;
 /** A view sees nothing of the statement that reads it. Errors in its text point at the reference to it. */
 export function bindView(view: View, reference: QualifiedName, { binding, views = [] }: Surroundings): BoundQuery {
   const shown = quoteForMessage(view.name);
-  if (views.includes(view.name)) throw errorAt(reference, 'invalid', `view ${shown} depends on itself`, '42P17');
+  if (views.some(({ name, temporary }) => name === view.name && temporary === view.temporary))
+    throw errorAt(reference, 'invalid', `view ${shown} depends on itself`, '42P17');
   if (views.length >= MAX_VIEW_DEPTH) throw tooComplex(`reads views nested more than ${MAX_VIEW_DEPTH} deep`);
   binding.countSubquery();
   try {
-    const query = bindQueryIn(parseViewText(view.sql), { binding, views: [...views, view.name] });
+    const query = bindQueryIn(parseViewText(view.sql), { binding, views: [...views, view] });
     if (view.columnNames.length === 0 || view.columnNames.length === query.columns.length) return query;
     throw new BitloomError('invalid', 'its tables have other columns than when it was created; create it again');
   } catch (error) {

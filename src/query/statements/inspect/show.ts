@@ -19,7 +19,8 @@ function fields(types: Readonly<Record<string, SqlType>>): Field[] {
 export function showTables({ catalog }: StatementScope): Outcome {
   const names = catalog.names().sort(compareScalars);
   const rows = names.map((name) => {
-    if (catalog.resolve({ schema: TEMPORARY_SCHEMA, name })) return [name, 'LOCAL TEMPORARY'];
+    const temporary = catalog.resolve({ schema: TEMPORARY_SCHEMA, name });
+    if (temporary) return [name, temporary.kind === 'view' ? 'VIEW' : 'LOCAL TEMPORARY'];
     return [name, catalog.snapshot.table(name) ? 'BASE TABLE' : 'VIEW'];
   });
   return listing(fields({ Table: TEXT, Table_type: TEXT }), rows);

@@ -8,9 +8,9 @@ import { bindQuery, findRelation, withStarsExpanded } from '../../bind/bind.js';
 import type { BindContext, Catalog } from '../../bind/context.js';
 import { storedType } from '../../bind/scalar/arrays.js';
 import type { Query } from '../../logical/plan.js';
-import type { CreateTable, CreateTableAs, CreateView, Drop, Name } from '../../parse/ast.js';
+import type { CreateTable, CreateTableAs, CreateView, Drop, Name, QualifiedName } from '../../parse/ast.js';
 import { unsupported } from '../../parse/errors.js';
-import { storedName, wrongKind } from '../catalog.js';
+import { inTemporarySchema, storedName, wrongKind } from '../catalog.js';
 import { done, type Outcome } from '../outcome.js';
 import type { StatementScope } from '../scope.js';
 import { requireViewsSurvive, settleDependentViews } from './dependent-views.js';
@@ -58,16 +58,18 @@ function addTable(spec: TableSpec, orReplace: boolean, transaction: Transaction)
 export function createView(create: CreateView, scope: StatementScope, transaction: Transaction): Outcome {
   if (create.ifNotExists && scope.catalog.has(create.view)) return done();
   const name = storedName(create.view);
-  const context = { ...without(name, scope.catalog), files: scope.files };
+  const context = { ...without(create.view, scope.catalog), files: scope.files };
   const query = bindQuery(create.query, context);
   const columnNames = namedFields(query, create.columnNames).map((field) => field.name);
-  const replaced = create.orReplace ? scope.catalog.snapshot.view(name) : undefined;
+  const before = transaction.snapshot;
+  const replaced = create.orReplace ? before.view(name) : undefined;
   // Other views find its columns by name, so under other names it is another view.
   if (replaced && JSON.stringify(replaced.columnNames) !== JSON.stringify(columnNames)) {
     transaction.dropView(name);
-    settleDependentViews(scope.catalog.snapshot, transaction, false);
+    settleDependentViews(before, transaction, false);
   }
-  transaction.createView({ name, columnNames, sql: withStarsExpanded(create.queryText, context) }, create.orReplace);
+  const view = { name, columnNames, sql: withStarsExpanded(create.queryText, context) };
+  transaction.createView(inTemporarySchema(create.view) ? { ...view, temporary: true } : view, create.orReplace);
   return done();
 }
 
@@ -88,20 +90,37 @@ export function drop(
   return done();
 }
 
-/** A context in which a view cannot reach itself, as one that replaces another could, or a table that others lack. */
-function without(view: string, catalog: Catalog): BindContext {
+/** A context in which a view cannot reach itself, as one that replaces another could, nor a stored view anything temporary. */
+function without(view: QualifiedName, catalog: Catalog): BindContext {
+  const names = (): readonly string[] => catalog.names();
+  const stored = catalog.forViews ?? catalog;
+  const selfReference = (): BitloomError =>
+    new BitloomError('invalid', `view "${view.name}" cannot be defined in terms of itself`, { sqlState: '42P17' });
+  if (inTemporarySchema(view)) {
+    const resolve: Catalog['resolve'] = (name) => {
+      if (sameName(name.name, view.name) && (name.schema === undefined || inTemporarySchema(name)))
+        throw selfReference();
+      return catalog.resolve(name);
+    };
+    return { catalog: { resolve, names, forViews: stored }, parameters: [] };
+  }
   const resolveIn =
     (source: Catalog): Catalog['resolve'] =>
     (name) => {
       const relation = source.resolve(name);
-      if (relation?.kind === 'table' && isTemporaryTable(relation.table))
-        throw unsupported(name, 'a view of a temporary table');
-      if (relation?.kind !== 'view' || !sameName(relation.view.name, view)) return relation;
-      throw new BitloomError('invalid', `view "${view}" cannot be defined in terms of itself`, { sqlState: '42P17' });
+      if (
+        relation?.kind === 'table'
+          ? isTemporaryTable(relation.table)
+          : relation?.kind === 'view' && relation.view.temporary
+      )
+        throw unsupported(name, 'a stored view of a temporary table or view; use CREATE TEMPORARY VIEW');
+      if (relation?.kind === 'view' && sameName(relation.view.name, view.name)) throw selfReference();
+      return relation;
     };
-  const names = (): readonly string[] => catalog.names();
-  const forViews = { resolve: resolveIn(catalog.forViews ?? catalog), names };
-  return { catalog: { resolve: resolveIn(catalog), names, forViews }, parameters: [] };
+  return {
+    catalog: { resolve: resolveIn(catalog), names, forViews: { resolve: resolveIn(stored), names } },
+    parameters: [],
+  };
 }
 
 /** A query's columns, the first of them renamed. */

@@ -73,14 +73,14 @@ function withColumns(snapshot: Snapshot, tableId: number, change: (columns: Colu
 
 function changedViews(before: Snapshot, after: Snapshot): View[] {
   return after.views().filter((view) => {
-    const meant = meaningIn(before, view.name);
+    const meant = view.temporary ? undefined : meaningIn(before, view.name);
     return meant !== undefined && meant !== meaningIn(after, view.name);
   });
 }
 
 function meaningIn(snapshot: Snapshot, name: string): string | undefined {
   const view = snapshot.view(name);
-  return view && meaningIfAny(view, viewContext(snapshot));
+  return view && !view.temporary ? meaningIfAny(view, viewContext(snapshot)) : undefined;
 }
 
 /** Undefined if the view does not work there. */
