@@ -1,15 +1,18 @@
 // Parquet's mix of runs and bit packing, which holds NULL flags and dictionary codes.
-import { bytesOf, dataViewOf } from '../../core/bytes.js';
+
+import { bytesOf } from '../../core/bytes.js';
 import type { Allocate } from '../../core/vector-ops.js';
+import { callKernel, filled } from '../../core/wasm/arrays.js';
+import { REPEATED, RUN_WORDS, unpackRuns } from './unpack-runs.js';
 
 const TOO_FEW = 'a page has fewer values than it claims';
 
-/** A value this wide lies within one word, whichever bit of a byte it starts at. */
-const ONE_WORD_BITS = 25;
+/** The runs that one call of the kernel takes. */
+const runs = new Int32Array(1024 * RUN_WORDS);
 
 /** Reads values of `width` bits in order, any number at a time. */
 export class HybridReader {
-  private readonly view: DataView;
+  private readonly bytes: Uint8Array;
   private readonly width: number;
   /** Where the next run starts. */
   private next = 0;
@@ -21,36 +24,57 @@ export class HybridReader {
 
   constructor(bytes: Uint8Array, width: number) {
     if (width > 32) throw new RangeError('a page has codes of an impossible width');
-    this.view = dataViewOf(bytes);
+    this.bytes = bytes;
     this.width = width;
   }
 
   /** Fills `values`, and returns it. */
   read(values: Int32Array): Int32Array {
-    this.advance(values.length, values);
+    if (this.width === 0) return values.fill(0);
+    for (let at = 0; at < values.length; ) at += this.readRuns(values.subarray(at));
     return values;
   }
 
-  /** Passes `count` values, which go to `values` if it is given. */
-  advance(count: number, values?: Int32Array): void {
-    const { view, width } = this;
-    if (width === 0) values?.fill(0);
-    for (let at = 0; at < count && width > 0; ) {
-      if (this.done === this.length) this.startRun();
-      const end = Math.min(count, at + this.length - this.done);
-      if (values && this.packed) unpack(view, this.start, this.done, width, values, at, end);
-      else values?.fill(bitsAt(view, this.start, 0, width), at, end);
-      this.done += end - at;
-      at = end;
+  skip(count: number): void {
+    for (let left = count; left > 0 && this.width > 0; ) left -= this.take(left);
+  }
+
+  /** Fills the start of `values` from as many runs as can be listed, and returns the count. */
+  private readRuns(values: Int32Array): number {
+    const { bytes, width } = this;
+    let [count, words, first, end] = [0, 0, 0, 0];
+    for (; count < values.length && words < runs.length; words += RUN_WORDS) {
+      const taken = this.take(values.length - count);
+      // A run that was begun before is entered at the last eight values that start on a byte.
+      const skipped = this.done - taken;
+      const start = this.packed ? this.start + Math.floor(skipped / 8) * width : this.start;
+      if (words === 0) first = start;
+      end = this.start + Math.ceil(((this.packed ? this.done : 1) * width) / 8);
+      runs[words] = start - first;
+      runs[words + 1] = this.packed ? skipped % 8 : REPEATED;
+      runs[words + 2] = taken;
+      count += taken;
     }
+    if (end > bytes.length) throw new RangeError(TOO_FEW);
+    const out = filled(values.subarray(0, count));
+    callKernel(unpackRuns(width), bytes.subarray(first, end), runs.subarray(0, words), words / RUN_WORDS, out);
+    return count;
+  }
+
+  /** Passes up to `most` values of one run, and returns how many. */
+  private take(most: number): number {
+    while (this.done === this.length) this.startRun();
+    const taken = Math.min(most, this.length - this.done);
+    this.done += taken;
+    return taken;
   }
 
   private startRun(): void {
-    const { view, width } = this;
+    const { bytes, width } = this;
     let header = 0;
     for (let shift = 0, byte = 0x80; byte >= 0x80; shift += 7) {
-      if (this.next >= view.byteLength) throw new RangeError(TOO_FEW);
-      byte = view.getUint8(this.next++);
+      if (this.next >= bytes.length) throw new RangeError(TOO_FEW);
+      byte = bytes[this.next++];
       header |= (byte & 0x7f) << shift;
     }
     const count = header >>> 1;
@@ -60,54 +84,6 @@ export class HybridReader {
     this.done = 0;
     this.next += this.packed ? count * width : (width + 7) >> 3;
   }
-}
-
-/** Reads no byte past the value's last. */
-function bitsAt(view: DataView, start: number, bit: number, width: number): number {
-  const first = start + Math.floor(bit / 8);
-  let value = view.getUint8(first) >> (bit & 7);
-  for (let have = 8 - (bit & 7), at = first + 1; have < width; have += 8) value |= view.getUint8(at++) << have;
-  return width === 32 ? value : value & ((1 << width) - 1);
-}
-
-/** Unpacks the run at `start` into `values[from, to)`, leaving out its first `skipped`. */
-function unpack(
-  view: DataView,
-  start: number,
-  skipped: number,
-  width: number,
-  values: Int32Array,
-  from: number,
-  to: number,
-): void {
-  const mask = (1 << width) - 1;
-  const lastWord = view.byteLength - 4;
-  let i = from;
-  let byte = start + Math.floor((skipped * width) / 8);
-  let bit = (skipped * width) & 7;
-  // Eight values of up to four bits lie in one word.
-  if (width <= 4 && width * 8 + bit <= 32) {
-    for (; i + 8 <= to && byte <= lastWord; i += 8, byte += width) {
-      const word = view.getInt32(byte, true) >> bit;
-      spreadFour(word, width, mask, values, i);
-      spreadFour(word >> (4 * width), width, mask, values, i + 4);
-    }
-  }
-  if (width <= ONE_WORD_BITS) {
-    for (; i < to && byte <= lastWord; i++) {
-      values[i] = (view.getInt32(byte, true) >> bit) & mask;
-      byte = (byte + ((bit + width) >> 3)) | 0;
-      bit = (bit + width) & 7;
-    }
-  }
-  for (; i < to; i++, bit += width) values[i] = bitsAt(view, byte, bit, width);
-}
-
-function spreadFour(word: number, width: number, mask: number, values: Int32Array, at: number): void {
-  values[at] = word & mask;
-  values[at + 1] = (word >> width) & mask;
-  values[at + 2] = (word >> (2 * width)) & mask;
-  values[at + 3] = (word >> (3 * width)) & mask;
 }
 
 /** Seven bits to a byte, lowest first. */

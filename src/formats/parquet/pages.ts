@@ -28,9 +28,18 @@ export async function prepareCodec(codec: CompressionCodec): Promise<void> {
   } else DECOMPRESSORS[codec] = (await import('hyparquet-compressors')).compressors[codec];
 }
 
-export function readRange({ descriptor, size }: SharedFile, start: number, end: number): Uint8Array<ArrayBuffer> {
+/** `spare` is used if it has room. */
+export function readRange(
+  { descriptor, size }: SharedFile,
+  start: number,
+  end: number,
+  spare?: Uint8Array<ArrayBuffer>,
+): Uint8Array<ArrayBuffer> {
   if (!(start >= 0 && start <= end && end <= size)) throw new RangeError('an offset points outside the file');
-  const bytes = new Uint8Array(Buffer.allocUnsafeSlow(end - start).buffer);
+  const bytes =
+    spare && spare.length >= end - start
+      ? spare.subarray(0, end - start)
+      : new Uint8Array(Buffer.allocUnsafeSlow(end - start).buffer);
   for (let done = 0; done < bytes.length; ) {
     const count = readSync(descriptor, bytes, done, bytes.length - done, start + done);
     if (count === 0) throw new RangeError('the file has been cut short');
@@ -55,6 +64,9 @@ const LONG_PAGE_BYTES = 8 * 2 ** 20;
 /** Nearly always enough. A header can be longer, since it may hold the least and the greatest value. */
 const HEADER_BYTES = 1024;
 
+/** For bytes that are done with before the next read. Fresh memory costs more than filling it. */
+const passingBytes = new Uint8Array(2 * 2 ** 20);
+
 /** Walks one column's pages in a row group, reading only their headers. */
 export function* pagesOf(file: SharedFile, chunk: ColumnMetaData): Generator<Page> {
   const first = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
@@ -63,7 +75,9 @@ export function* pagesOf(file: SharedFile, chunk: ColumnMetaData): Generator<Pag
     const [header, start] = readHeader(file, at, last, HEADER_BYTES);
     const end = start + header.compressed_page_size;
     if (!(end >= start)) throw new RangeError('a page has no size');
-    const read: Page['read'] = () => unpack(readRange(file, start, end), header, chunk);
+    // Nothing is kept of a version 1 page's bytes once they are decompressed.
+    const spare = chunk.codec === 'UNCOMPRESSED' || header.data_page_header_v2 ? undefined : passingBytes;
+    const read: Page['read'] = () => unpack(readRange(file, start, end, spare), header, chunk);
     // A page that has a checksum is read whole, so that none of it is used before that is verified.
     const long =
       header.crc === undefined &&
@@ -77,7 +91,7 @@ export function* pagesOf(file: SharedFile, chunk: ColumnMetaData): Generator<Pag
 }
 
 function readHeader(file: SharedFile, at: number, last: number, size: number): [PageHeader, end: number] {
-  const reader = { view: dataViewOf(readRange(file, at, Math.min(at + size, last))), offset: 0 };
+  const reader = { view: dataViewOf(readRange(file, at, Math.min(at + size, last), passingBytes)), offset: 0 };
   try {
     return [parquetHeader(reader), at + reader.offset];
   } catch (error) {
@@ -99,7 +113,10 @@ function unpack(
   const size = header.uncompressed_page_size - levelBytes;
   if (!(size >= 0 && size <= MAX_PAGE_BYTES)) throw new RangeError('a page has an impossible size');
   const rest = stored.subarray(levelBytes);
-  const content = size === 0 || v2?.is_compressed === false ? rest : decompressPage(rest, size, codec, DECOMPRESSORS);
+  const content =
+    size === 0 || v2?.is_compressed === false
+      ? rest.subarray(0, v2 ? undefined : 0)
+      : decompressPage(rest, size, codec, DECOMPRESSORS);
   // A plain view keeps the loops that read it to one kind of array.
   return {
     repetitions: stored.subarray(0, v2?.repetition_levels_byte_length ?? 0),

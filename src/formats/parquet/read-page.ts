@@ -3,8 +3,9 @@ import { arrayTypeOf } from '../../core/array-kernels.js';
 import type { SqlType } from '../../core/types.js';
 import { type NumberArray, sliceVector, type Vector } from '../../core/vector.js';
 import { type Allocate, constantVector, gatherVector } from '../../core/vector-ops.js';
-import { callKernel, filled } from '../../core/wasm/arrays.js';
+import { callKernel, filled, withStaging } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
+import { currentMachine } from '../../core/wasm/machine.js';
 import { BYTES, byItems } from '../../core/wasm/number-kernels.js';
 import { forRange, local } from '../../core/wasm/statements.js';
 import { least } from '../../core/wasm/values.js';
@@ -136,8 +137,11 @@ export function storedValues(
 function codedValues(content: Uint8Array, dictionary: Vector | undefined): Values {
   const reader = new HybridReader(content.subarray(1), content[0] ?? 0);
   return {
-    skip: (count) => reader.advance(count),
-    read: (count, allocate) => withInts(count, (codes) => decode(reader.read(codes), dictionary, allocate)),
+    skip: (count) => reader.skip(count),
+    read: (count, allocate) =>
+      withStaging(currentMachine(), (staging) =>
+        decode(reader.read(staging.allocate(Int32Array, count)), dictionary, allocate),
+      ),
   };
 }
 

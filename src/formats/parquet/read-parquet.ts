@@ -58,6 +58,8 @@ const MAX_SLICE_ROWS = 1 << 18;
 /** What a value takes in a vector, beyond what it takes in the file. */
 const CELL_BYTES = 6;
 
+const USUAL_FOOTER_BYTES = 64 * 1024;
+
 export async function readFooter({
   name,
   file,
@@ -69,7 +71,7 @@ export async function readFooter({
     const slice = (start: number, end = file.size): ArrayBuffer => readRange(file, start, end).buffer;
     const metadata = await parquetMetadataAsync(
       { byteLength: file.size, slice },
-      { geoparquet: false, parsers: STATISTICS_PARSERS },
+      { geoparquet: false, initialFetchSize: USUAL_FOOTER_BYTES, parsers: STATISTICS_PARSERS },
     );
     const noted = metadata.key_value_metadata?.find(({ key }) => key === TYPE_KEY)?.value?.split(';');
     markDurations(metadata);
