@@ -120,6 +120,8 @@ function asPlainTotal(plan: Plan): Plan | undefined {
     return total && project(total, plan.outputs);
   }
   if (plan.kind !== 'aggregate' || plan.keys.length > 0 || plan.calls.some(needsExpanding)) return undefined;
+  // Whether a function is worth tabulating depends on an estimate of the rows.
+  if (plan.calls.some(({ argument }) => argument && hasCall(argument))) return undefined;
   const [input] = plan.inputs;
   if (input.kind === 'scan') return plan;
   if (input.kind !== 'filter' || input.inputs[0].kind !== 'scan' || !input.filters.every(isPlainTest)) return undefined;
@@ -131,6 +133,10 @@ function withoutRenaming(plan: Plan, columns: Query['columns']): Query {
   if (plan.kind !== 'project' || plan.outputs.some(({ expr }) => expr.kind !== 'column')) return { plan, columns };
   const sources = columns.map((each) => column((sourceOf(plan, each) as ColumnExpr).id, each.name, each.type));
   return { plan: plan.inputs[0], columns: sources };
+}
+
+function hasCall(expr: Expr): boolean {
+  return expr.kind === 'call' || expr.args.some(hasCall);
 }
 
 function isPlainTest(expr: Expr): boolean {

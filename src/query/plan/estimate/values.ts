@@ -1,8 +1,9 @@
 import { isExact, isString, type SqlType } from '../../../core/types.js';
 import { complement, coverage, isPoint, type ValueSet } from '../../../core/value-set.js';
 import { type Bounds, MICROS_PER_DAY } from '../../../core/values.js';
-import type { ColumnId, Expr } from '../../expr/expr.js';
+import type { CallExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { columnsIn } from '../../expr/trees.js';
+import { scalarFunction } from '../../functions/catalogue.js';
 import { withId } from '../../logical/columns.js';
 import type { Aggregate, AggregateCall, Plan } from '../../logical/plan.js';
 import type { Planning } from '../planning.js';
@@ -148,7 +149,18 @@ function computedDomain(expr: Expr, args: readonly ValueEstimate[]): number {
   if (expr.name === 'extract_year' && expr.args[0].type.kind === 'date' && args[0].bounds) {
     return Math.ceil(width(args[0].bounds) / DAYS_PER_YEAR);
   }
-  return Math.min(combinations, SMALL_DOMAINS[expr.name] ?? combinations);
+  // A part that is picked out of a text is usually one that many texts share.
+  if (expr.name === 'regexp_extract' || expr.name === 'split_part') return Math.ceil(Math.sqrt(combinations));
+  return Math.min(combinations, SMALL_DOMAINS[expr.name] ?? combinations, daysSeenBy(expr, args));
+}
+
+/** How many days a call's timestamps span, if it ignores their times and nothing else varies. */
+function daysSeenBy({ name, args }: CallExpr, estimates: readonly ValueEstimate[]): number {
+  const constants = args.map((arg) => (arg.kind === 'constant' ? arg.value : undefined));
+  const place = constants.indexOf(undefined);
+  const bounds = estimates[place]?.bounds;
+  if (!bounds || place !== constants.lastIndexOf(undefined) || !hasTime(args[place])) return Infinity;
+  return scalarFunction(name)?.ignoresTime?.(constants) ? Math.ceil(width(bounds) / MICROS_PER_DAY) + 1 : Infinity;
 }
 
 /** For an expression that rounds a timestamp down, the length of its periods. */
