@@ -172,7 +172,6 @@ const QUERIES: readonly MissingSyntax[] = [
   ['%', 'tablet OPENER NUMBER', 'match_recognize OPENER _ _'],
   ['column definitions after a function', ') as NAME ( NAME NAME', ') as ( NAME'],
   ['a database before the name of a schema', 'from|join|table|into|update NAME . NAME .'],
-  ['% in a recursive query', ') search depth|breadth', ') cycle NAME', 'with ... using key'],
   ['%', '^ insert or replace|ignore', '^ insert ignore'],
   ['INSERT ... %', 'insert ... by name|position'],
   ['INSERT ... SET', '^ insert into NAME set'],
