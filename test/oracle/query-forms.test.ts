@@ -76,6 +76,13 @@ test('LATERAL and correlated limits equal DuckDB', () => {
   );
 });
 
+test('the first rows of each partition equal DuckDB', () => {
+  const lead =
+    "{v|s|f|g|id % 2|CASE WHEN v = 3 THEN 'NaN' WHEN v = 4 THEN '-inf' ELSE f END} {ASC|DESC} NULLS {FIRST|LAST}";
+  const call = `{rank|row_number}() OVER (PARTITION BY {g|g|s|v > 4|id % 3 - 1} ORDER BY ${lead}, id)`;
+  return compare(randomQueries(`FROM (SELECT id, s, ${call} AS r FROM t) x WHERE r {<= 2|< 4|= 3|IN (1, 3)|> 2}`, 40));
+});
+
 test('WITH RECURSIVE equals DuckDB', () => {
   const start = "SELECT id, 0, {s|'x'} FROM t WHERE {id = 1|id < 4|g = 2|id < 0}";
   const steps = [

@@ -1,5 +1,7 @@
 import type { ThreadContext } from '../../core/tasks.js';
 import { isFloat } from '../../core/types.js';
+import type { Expr } from '../expr/expr.js';
+import { sameExpression } from '../expr/identity.js';
 import { outputIds } from '../logical/columns.js';
 import type { Computed, Plan, Scan } from '../logical/plan.js';
 import { expressionsOf } from '../logical/traverse.js';
@@ -33,7 +35,7 @@ export class Lowering {
       case 'filter': {
         const { filters } = plan;
         const input = this.lower(plan.inputs[0], needing(needs, filters));
-        return { kind: 'filter', plan, inputs: [input.kind === 'files' ? { ...input, filters } : input], needs };
+        return { kind: 'filter', plan, inputs: [underFilters(input, filters)], needs };
       }
       case 'project': {
         const outputs = plan.outputs.filter(({ column }) => needs.has(column.id));
@@ -74,6 +76,17 @@ export class Lowering {
     this.sharedInputs.set(input, lowered);
     return lowered;
   }
+}
+
+/** Tells an operator of the filters directly above it, if it can then skip rows. The filters still run. */
+function underFilters(input: Operator, filters: readonly Expr[]): Operator {
+  if (input.kind === 'files') return { ...input, filters };
+  if (input.kind !== 'window' || (input.plan.name !== 'row_number' && input.plan.name !== 'rank')) return input;
+  const bounds = filters.map((term) =>
+    term.kind === 'within' && sameExpression(term.args[0], input.plan.column) ? term.set.at(-1)?.high : undefined,
+  );
+  const lastRank = bounds.find((bound) => typeof bound === 'number');
+  return lastRank !== undefined && lastRank >= 1 ? { ...input, lastRank } : input;
 }
 
 function lowerScan(plan: Scan, needs: Needs): ScanOperator {

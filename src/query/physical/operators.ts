@@ -97,7 +97,10 @@ export interface UnionOperator extends Node<logical.Union, readonly Operator[]> 
 
 export interface AggregateOperator extends Node<logical.Aggregate, readonly [Operator]> {}
 export interface JoinOperator extends Node<logical.Join, readonly [left: Operator, right: Operator]> {}
-export interface WindowOperator extends Node<logical.Window, readonly [Operator]> {}
+export interface WindowOperator extends Node<logical.Window, readonly [Operator]> {
+  /** A filter above drops every row that is ranked later than this. */
+  readonly lastRank?: number;
+}
 export interface ExpandOperator extends Node<logical.Expand, readonly [Operator]> {}
 export interface FilterOperator extends Node<logical.Filter, readonly [Operator]> {}
 export interface LimitOperator extends Node<logical.Limit, readonly [Operator]> {}

@@ -5,6 +5,7 @@ import type { Executor } from '../executor.js';
 import { joinRelations, type Relation } from '../relation.js';
 import { splitByKeys } from '../sort/key-ranges.js';
 import { computeWindow } from './compute-window.js';
+import { keepContenders } from './contenders.js';
 
 /** Nanoseconds to sort one row and compare it with its neighbour. */
 const WINDOW_COST = 100;
@@ -12,7 +13,7 @@ const WINDOW_COST = 100;
 /** The result has the `passed` columns of the input, then the function's. */
 export async function runWindow(
   executor: Executor,
-  { plan, inputs: [input] }: WindowOperator,
+  { plan, inputs: [input], lastRank }: WindowOperator,
   passed: readonly ColumnExpr[],
 ): Promise<Relation> {
   const exprs: Expr[] = [...passed];
@@ -25,8 +26,9 @@ export async function runWindow(
   const args = plan.args.map(placeOf);
   const limits = plan.limits?.map((pair) => pair.map(placeOf)) ?? [];
   const pipelines = await executor.open(input, []);
-  const relation = await executor.collect(pipelines, exprs, input.plan, 'a window');
+  const all = await executor.collect(pipelines, exprs, input.plan, 'a window');
   const { scheduler } = executor;
+  const relation = lastRank === undefined ? all : await keepContenders(scheduler, all, partition, order, lastRank);
   const { name, column, frame, options = {} } = plan;
   const cost = WINDOW_COST * relation.length;
   const ranges = await splitByKeys(scheduler, relation, partition, cost, 'a window');
