@@ -162,6 +162,17 @@ export function select<V extends Value>(test: I32, ifTrue: V, ifFalse: V | numbe
   return valueFrom(ifTrue.type, `${ifTrue.code}${codeOf(ifTrue.type, ifFalse)}${test.code}\x1b`) as Value as V;
 }
 
+/**
+ * As `select`, for a test that follows the data. Some versions of V8 compile a select of integers to a branch after all,
+ * so this masks them. `ifFalse` is evaluated twice.
+ */
+export function blend<V extends Value>(test: I32, ifTrue: V, ifFalse: V | number): V {
+  if (ifTrue.type !== 'i32' && ifTrue.type !== 'i64') return select(test, ifTrue, ifFalse);
+  const mask = (ifTrue.type === 'i32' ? test.ne(0) : test.ne(0).toI64()).mul(-1) as I64;
+  const [first, second] = [ifTrue as Value as I64, ifFalse as I64 | number];
+  return first.xor(second).and(mask).xor(second) as Value as V;
+}
+
 /** `a` should be cheap to evaluate twice, and so should `b`. */
 export function least(a: I32, b: I32 | number): I32 {
   return select(a.lt(b), a, b);

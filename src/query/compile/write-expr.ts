@@ -1,7 +1,7 @@
 import { isFloat, isString } from '../../core/types.js';
 import { vectorOf } from '../../core/vector-builder.js';
 import { block, declare, local, when } from '../../core/wasm/statements.js';
-import { constant, type I32, select, type Value } from '../../core/wasm/values.js';
+import { blend, constant, type I32, type Value } from '../../core/wasm/values.js';
 import type { ConstantExpr, Expr } from '../expr/expr.js';
 import { isPathCall } from '../expr/json-paths.js';
 import { fitsInt64, heldBounds, spanOf } from './layout.js';
@@ -159,7 +159,7 @@ function declareResult(writer: LoopWriter, expr: Expr): Result {
     result,
     assign(operand, test) {
       const set = (variable: Settable, value: Value): void =>
-        variable.set((test ? select(test, value, variable) : value) as never);
+        variable.set((test ? blend(test, value, variable) : value) as never);
       for (const [i, part] of partsOf(operand).entries()) set(variables[i], part);
       if (isNull) set(isNull, valueOfFlag(operand.isNull));
     },

@@ -16,6 +16,7 @@ import { computeStep } from '../pipeline/steps.js';
 import { searchedGroups, writeDirectSearch, writeSlotClaims } from './find-groups.js';
 import { groupFormat, holdsBytes, type State } from './group-format.js';
 import { GroupTable, type PartialGroups } from './group-table.js';
+import { forEachPrefetched } from './prefetch-records.js';
 import { type Fields, fieldsAt, withFieldsInVariables } from './record-fields.js';
 import { writeBytesOffer, writeUpdates } from './write-states.js';
 
@@ -137,11 +138,14 @@ export class AggregateSink implements Sink<PartialGroups> {
       const states = all.slice(i * STATES_PER_LOOP, (i + 1) * STATES_PER_LOOP);
       const exprs = [...(this.listGroups ? [] : this.keys), ...states.flatMap(operandsOf)];
       return new Loop('updateGroups', this.workspace.scope, exprs, (writer, groups, weights) => {
-        const forEachRow = (fieldsOfRow: () => Fields): void =>
-          writer.forEachRow((row) => {
+        const forEachRow = (fieldsOfRow: () => Fields): void => {
+          const update = (row: I32): void => {
             const weight = isWeighted ? load.i32AsI64(wordAt(weights, row)) : constant('i64', 1);
             writeUpdates(writer, states, fieldsOfRow, weight);
-          });
+          };
+          if (this.listGroups) forEachPrefetched(writer, this.table, groups, states, update);
+          else writer.forEachRow(update);
+        };
         if (this.keys.length > 0) forEachRow(() => fieldsAt(this.writeRecord(writer, groups)));
         else withFieldsInVariables(this.writeRecord(writer, groups), (fields) => forEachRow(() => fields));
       });

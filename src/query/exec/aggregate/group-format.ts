@@ -40,7 +40,9 @@ export interface ResultFormat {
   readonly type: SqlType;
   readonly argument: Layout | null;
   readonly state: State;
-  /** The count of values seen. Absent if it is not needed and every group has some. */
+  /** Whether a group may have seen no value. */
+  readonly mayBeEmpty: boolean;
+  /** The count of values seen. Absent if the result can be read without it. */
   readonly count: State | null;
 }
 
@@ -126,16 +128,24 @@ export function groupFormat(
   const results = calls.map(({ name, argument, paired, column: { type } }): ResultFormat => {
     const layout = argument && scope.layoutOf(argument);
     const kind = stateKind(name, layout);
-    const counts = !COUNTING.includes(kind) && (name === 'avg' || layout?.nullable || keyExprs.length === 0);
+    const mayBeEmpty = layout?.nullable === true || keyExprs.length === 0;
+    const counts = !COUNTING.includes(kind) && !showsEmptiness(kind, layout) && (name === 'avg' || mayBeEmpty);
     return {
       name,
       type,
       argument: layout,
       state: stateOf(kind, kind === 'moments' && argument ? castTo(DOUBLE, argument) : argument, paired),
+      mayBeEmpty,
       count: counts ? stateOf('count', argument) : null,
     };
   });
   return { keyLayouts, slotted, keys, states: [...states.values()], results, stride, directSlots };
+}
+
+/** A least or greatest integer starts at an end of 64 bits. If no value can be that, it shows that there was none. */
+function showsEmptiness(kind: State['kind'], argument: Layout | null): boolean {
+  if ((kind !== 'min' && kind !== 'max') || !argument || formOf(argument) !== 'integer') return false;
+  return Boolean(argument.dictionary) || Math.max(-argument.min, argument.max) < 2 ** 62;
 }
 
 function slottedKeys(layouts: readonly Layout[]): number[] {

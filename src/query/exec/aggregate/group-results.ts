@@ -21,6 +21,7 @@ import { type Relation, relationOf } from '../relation.js';
 import { FIELD_BYTES, type Form, type ResultFormat, type State } from './group-format.js';
 import type { PartialGroups } from './group-table.js';
 import { spanAt } from './write-group-keys.js';
+import { initialWord } from './write-states.js';
 
 /** The keys and the results of the first `count` of a table's `groups`, or of all its groups if that is null. */
 export function groupResults(
@@ -73,16 +74,17 @@ class GroupReader {
   }
 
   result(result: ResultFormat): Vector {
-    const { state, count, name, type } = result;
+    const { state, count, name, type, mayBeEmpty } = result;
     const nullable = count !== null;
     switch (state.kind) {
       case 'count':
         return this.counts(state);
       case 'min':
       case 'max':
-        return this.read({ ...(result.argument as Layout), nullable }, (_, record) =>
-          fieldOf(state.form, record, state.at, isEmpty(record, count)),
-        );
+        return this.read({ ...(result.argument as Layout), nullable: mayBeEmpty }, (_, record) => {
+          const isUntouched = mayBeEmpty && !count ? local(load.i64(record, state.at).eq(initialWord(state))) : null;
+          return fieldOf(state.form, record, state.at, isUntouched ?? isEmpty(record, count));
+        });
       case 'floatSum':
         return this.read(layoutOfType(type, nullable), (writer, record) => {
           const isNull = isEmpty(record, count);

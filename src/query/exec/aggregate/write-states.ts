@@ -4,7 +4,7 @@ import { WIDE_ZERO } from '../../../core/bytes.js';
 import { DOUBLE } from '../../../core/types.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { copyMemory, forRange, local, store, when } from '../../../core/wasm/statements.js';
-import { constant, type F64, type I32, type I64, int64, load, select } from '../../../core/wasm/values.js';
+import { blend, constant, type F64, type I32, type I64, int64, load, select } from '../../../core/wasm/values.js';
 import { writeOrderOfBytes } from '../../compile/byte-kernels.js';
 import type { LoopWriter } from '../../compile/loop-writer.js';
 import { asFloat, asInteger, type Flag, type Operand, orIfNull, type Span, unlessNull } from '../../compile/operand.js';
@@ -30,7 +30,7 @@ export function writeInitialStates(record: I32, states: readonly State[]): void 
   }
 }
 
-function initialWord(state: State): I64 {
+export function initialWord(state: State): I64 {
   if (state.kind === 'bit_and') return int64(-1n);
   if (!('form' in state) || state.form === 'bytes') return constant('i64', 0);
   // NaN is the greatest of all floats.
@@ -57,10 +57,9 @@ export function writeUpdates(
   const addends: Addend[] = [];
   for (const [i, state] of states.entries()) {
     const operand = operands[i] as Operand;
-    if (state.kind === 'count')
-      addends.push({ at: state.at, amount: orIfNull(operands[i]?.isNull ?? null, 0, weight) });
+    if (state.kind === 'count') addends.push({ at: state.at, amount: orZero(operands[i]?.isNull ?? null, weight) });
     else if (state.kind === 'sum' && state.words === 1)
-      addends.push({ at: state.at, amount: orIfNull(operand.isNull, 0, asInteger(operand)) });
+      addends.push({ at: state.at, amount: orZero(operand.isNull, asInteger(operand)) });
     else writeUpdate(writer, state, operand, fields);
   }
   fields.addAll(addends);
@@ -79,7 +78,7 @@ function writeUpdate(writer: LoopWriter, state: State, operand: Operand, fields:
         ifPresent(isNull, () => addWide.call(fields.address.add(at), address, length));
         return;
       }
-      const value = local(orIfNull(isNull, 0, asInteger(operand)));
+      const value = local(orZero(isNull, asInteger(operand)));
       addWords(fields, at, [value, value.shrS(63)]);
       return;
     }
@@ -160,6 +159,10 @@ export function writeBytesOffer(writer: LoopWriter, state: State, table: TableVi
   );
 }
 
+function orZero(isNull: Flag, value: I64): I64 {
+  return isNull ? blend(isNull.eq(0), value, 0) : value;
+}
+
 function ifPresent(isNull: Flag, write: () => void): void {
   if (isNull) when(isNull.eq(0), write);
   else write();
@@ -181,7 +184,7 @@ function offerNumber({ kind, form, at }: Extreme, fields: Fields, operand: Opera
     const [value, held] = [asInteger(operand), local(fields.integer(at))];
     fields
       .integer(at)
-      .set(select(unlessNull(operand.isNull, kind === 'max' ? value.gtS(held) : value.ltS(held)), value, held));
+      .set(blend(unlessNull(operand.isNull, kind === 'max' ? value.gtS(held) : value.ltS(held)), value, held));
   }
 }
 
