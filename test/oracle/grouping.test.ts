@@ -9,7 +9,8 @@ const QUERIES = Number(process.env.BITLOOM_QUERIES ?? 40);
 const SETUP = `CREATE TABLE t (id INT NOT NULL, k INT NOT NULL, g INT, v INT, s TEXT, wide LARGEINT, price DECIMAL(6,2), f DOUBLE, day DATE);
   INSERT INTO t SELECT n, n % 3, nullif(n * n % 7, 0), nullif(n * 31 % 11, 5), 'k' || nullif(n * 17 % 5, 3),
   (nullif(n % 4, 2) - 1)::LARGEINT * 100000000000000000001, n * 37 % 100 * 0.25, nullif(n % 6, 1)::DOUBLE / 4,
-  DATE '2024-01-30' + (n % 4)::INT FROM generate_series(1::BIGINT, 60) x(n)`;
+  DATE '2024-01-30' + (n % 4)::INT FROM generate_series(1::BIGINT, 60) x(n);
+  CREATE TABLE tall AS SELECT t.*, n::INT AS n FROM t, generate_series(1::BIGINT, 100) x(n)`;
 
 async function compare(queries: readonly string[], ordered = false) {
   const db = await temporaryDatabase(SETUP);
@@ -169,4 +170,23 @@ test('SUMMARIZE describes each column of a table or a query', async () => {
   expect(rows[0].toSpliced(6, 1)).toEqual(['id', 'INT', '1', '60', '60', '30.5', '15', '30', '45', '60', '0.00']);
   const empty = await db.query('SUMMARIZE SELECT s FROM t WHERE id < 0');
   expect(empty.textRows()).toEqual([['s', 'TEXT', null, null, '0', null, null, null, null, null, '0', null]]);
+});
+
+test('calls that differ only in their FILTER are computed once, for finer groups', async () => {
+  const random = new RandomSequence(SEED, 'filters');
+  const tests = ['g = 1', 'g IS NULL', "s <> 'k0'", "g > 1 OR s = 'k4'", 'g = 99', 'k = 1'];
+  const query = () => {
+    const calls = some(random, ['count(*)', 'count(v)', 'sum(v)', 'sum(price)', 'min(s)', 'max(day)', 'sum(f)'], 2);
+    const filtered = calls.flatMap((call) => [
+      call,
+      ...some(random, tests, 3).map((test) => `${call} FILTER (WHERE ${test})`),
+    ]);
+    return `SELECT k, ${filtered} FROM tall WHERE ${random.pick(FILTERS)} GROUP BY k`;
+  };
+  const db = await compare([
+    ...Array.from({ length: QUERIES / 4 }, query),
+    'SELECT DISTINCT k, n % 7, v + 1, day + 1, v > 3 FROM tall',
+  ]);
+  const plan = await db.query('EXPLAIN PIVOT tall ON g USING sum(v) GROUP BY k');
+  expect(plan.textRows().join()).toContain('Group Key: k, g');
 });

@@ -38,14 +38,20 @@ export interface KeyBitsSpec {
   readonly keys: readonly Expr[];
 }
 
-export function keyBitsSink({ keys }: KeyBitsSpec, { scope, arena }: Workspace): Sink<Int32Array> {
+export interface SlotBits {
+  readonly words: Int32Array;
+  /** Of the keys, which say what each slot stands for. They are the same on every thread. */
+  readonly layouts: readonly Layout[];
+}
+
+export function keyBitsSink({ keys }: KeyBitsSpec, { scope, arena }: Workspace): Sink<SlotBits> {
   const layouts = keys.map((key) => scope.layoutOf(key));
   const allocate = arena.allocator('a set of keys');
   const words = allocate(Int32Array, Math.ceil(slotCount(layouts) / 32)).fill(0);
   const loop = new Loop('setKeyBits', scope, keys, (writer, bits) =>
     writer.forEachRow(() => setBit(bits, local(writeSlot(writer, keys).toI32()))),
   );
-  return { consume: (frame) => void loop.run(frame, words), finish: () => words };
+  return { consume: (frame) => void loop.run(frame, words), finish: () => ({ words, layouts }) };
 }
 
 /** ORs every thread's words into the first's, and counts the bits. */
@@ -76,10 +82,11 @@ export async function collectSlotBits(
   pipeline: OpenPipeline,
   keys: readonly Expr[],
   plan: Plan,
-): Promise<Pick<KeyBits, 'words' | 'count'>> {
-  const shares = await executor.run(pipeline, { kind: 'keyBits', keys }, plan);
+): Promise<SlotBits & { readonly count: number }> {
+  const outputs = await executor.run(pipeline, { kind: 'keyBits', keys }, plan);
+  const shares = outputs.map(({ words }) => words);
   const [count] = await executor.scheduler.runTasks(uniteKeyBits, [shares], shares.length * shares[0].length);
-  return { words: shares[0], count };
+  return { ...outputs[0], count };
 }
 
 /** `key` is a column of the pipeline's source, with this layout. */

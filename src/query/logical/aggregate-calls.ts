@@ -1,3 +1,4 @@
+import type { SqlType } from '../../core/types.js';
 import type { Expr } from '../expr/expr.js';
 import type { Aggregate, AggregateCall } from './plan.js';
 
@@ -38,4 +39,12 @@ export function percentilePlace(
   const exact = fraction * (count - 1);
   if (name === 'percentile_share') return exact - Math.floor(exact);
   return name === 'percentile_before' ? Math.floor(exact) : Math.ceil(exact);
+}
+
+/** No table has rows enough to overflow a sum of decimals with this many digits. */
+const MAX_SUMMED_DIGITS = 26;
+
+/** Whether a rewrite may add up values of this type that the query does not. Only floats near 1e308 could overflow. */
+export function canAlwaysSum(type: SqlType): boolean {
+  return type.kind === 'decimal' ? type.precision <= MAX_SUMMED_DIGITS : type.kind !== 'largeint';
 }

@@ -11,6 +11,7 @@ import { orderJoins } from './joins/order.js';
 import { flattenRegion, isRearrangeable, isRegion, type Region } from './joins/region.js';
 import { reduceToSemiJoins } from './joins/semi-joins.js';
 import type { Planning } from './planning.js';
+import { groupBeforeFiltering } from './rewrite/filtered-calls.js';
 import { countBeforePercentiles } from './rewrite/ordered-aggregates.js';
 import { simplifyGrouping } from './rewrite/redundant-grouping.js';
 
@@ -41,8 +42,9 @@ class Chooser {
     if (plan.kind === 'join' || isRegion(plan)) return this.order(new JoinGraph(this.regionOf(plan), planning));
     if (plan.kind !== 'aggregate') return estimateNode(this.sharedInputs.map(plan, this.visit), planning);
     const grouped = isRegion(plan.inputs[0]) ? this.groupJoins(plan) : this.sharedInputs.map(plan, this.visit);
+    const simplified = (hasPercentiles(grouped) ? countBeforePercentiles : simplifyGrouping)(grouped, planning);
     return estimateNode(
-      (hasPercentiles(grouped) ? countBeforePercentiles : simplifyGrouping)(grouped, planning),
+      simplified.kind === 'aggregate' ? groupBeforeFiltering(simplified, planning) : simplified,
       planning,
     );
   };

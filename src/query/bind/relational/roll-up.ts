@@ -13,6 +13,7 @@ import {
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
 import { castTo, mapArgs, readsOnly } from '../../expr/trees.js';
+import { canAlwaysSum } from '../../logical/aggregate-calls.js';
 import { outputIds } from '../../logical/columns.js';
 import { aggregate, passThrough } from '../../logical/nodes.js';
 import type { Aggregate, AggregateCall, AggregateName, Computed, Plan } from '../../logical/plan.js';
@@ -23,9 +24,6 @@ export interface RolledUp {
   /** The original grouping's columns, as they are read from this one. */
   readonly outputs: readonly Computed[];
 }
-
-/** A sum of values with more digits might overflow, where their average would not. */
-const MAX_AVERAGED_DIGITS = 26;
 
 /** `original` groups `repeat(rows)`, by keys that are made of `values` and the number of the set. */
 export function rollUp(
@@ -79,8 +77,7 @@ export function rollUp(
 
 function canRollUp({ name, argument, distinct }: AggregateCall): boolean {
   if (name !== 'avg') return name === 'count' || name === 'sum' || name === 'min' || name === 'max';
-  const { type } = argument as Expr;
-  return distinct || (type.kind === 'decimal' ? type.precision <= MAX_AVERAGED_DIGITS : type.kind !== 'largeint');
+  return distinct || canAlwaysSum((argument as Expr).type);
 }
 
 function sumType(type: SqlType): SqlType {

@@ -14,17 +14,17 @@ import { type Relation, relationOf } from '../relation.js';
 /** Nanoseconds to list one key of one combination. */
 const KEY_COST = 3;
 
-/** DISTINCT on columns with few possible values needs only a bit for each combination. Undefined for other keys. */
+/** DISTINCT on keys with few possible values needs only a bit for each combination. Undefined for other keys. */
 export async function distinctByBits(
   executor: Executor,
   pipeline: OpenPipeline,
   keys: readonly Expr[],
-  layouts: readonly Layout[],
+  widest: readonly Layout[],
   input: Plan,
 ): Promise<Relation | undefined> {
-  if (!suitsKeyBits(layouts, input.estimatedRows ?? 0)) return undefined;
+  if (!suitsKeyBits(widest, input.estimatedRows ?? 0)) return undefined;
   const { scheduler } = executor;
-  const { words, count } = await collectSlotBits(executor, pipeline, keys, input);
+  const { words, count, layouts } = await collectSlotBits(executor, pipeline, keys, input);
   const request = { arena: scheduler.arena, words, count, layouts };
   const [relation] = await scheduler.runTasks(listDistinct, [request], words.length + KEY_COST * keys.length * count);
   return relation;

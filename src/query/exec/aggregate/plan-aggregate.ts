@@ -3,9 +3,10 @@ import type { ThreadContext } from '../../../core/tasks.js';
 import { isString } from '../../../core/types.js';
 import { totalLength } from '../../../core/vector-ops.js';
 import type { Layout } from '../../compile/layout.js';
+import { Scope } from '../../compile/scope.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
-import { column } from '../../expr/trees.js';
+import { column, columnsIn } from '../../expr/trees.js';
 import { hasPercentiles, mapOperands, operandsOf } from '../../logical/aggregate-calls.js';
 import type { Aggregate, Plan } from '../../logical/plan.js';
 import type { AggregateOperator, IndexAggregateOperator } from '../../physical/operators.js';
@@ -72,10 +73,15 @@ export async function groupRows(
   return joinRelations(relations, resultTypes(spec));
 }
 
-/** Undefined unless there are keys, and all come straight from the source. */
+/** Undefined unless there are keys, and they read only the source's columns. A loop may find narrower bounds. */
 function sourceLayouts(pipeline: OpenPipeline, keys: readonly Expr[]): Layout[] | undefined {
-  const layouts = keys.flatMap((key) => (key.kind === 'column' && pipeline.sourceLayout(key)) || []);
-  return keys.length > 0 && layouts.length === keys.length ? layouts : undefined;
+  const scope = new Scope();
+  for (const read of columnsIn(keys).values()) {
+    const layout = pipeline.sourceLayout(read);
+    if (!layout) return undefined;
+    scope.define(read.id, layout);
+  }
+  return keys.length > 0 ? keys.map((key) => scope.layoutOf(key)) : undefined;
 }
 
 /** Each thread groups the rows it happens to get, and the tables are merged. */

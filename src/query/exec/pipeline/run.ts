@@ -8,7 +8,7 @@ import { AggregateSink } from '../aggregate/aggregate-sink.js';
 import type { PartialGroups } from '../aggregate/group-table.js';
 import { type Partitioned, partitionSink } from '../aggregate/partitions.js';
 import { fileSource } from '../files/file-source.js';
-import { keyBitsSink } from '../key-bits.js';
+import { keyBitsSink, type SlotBits } from '../key-bits.js';
 import { Arenas } from '../memory/arena.js';
 import { Scratch } from '../memory/scratch.js';
 import { type PostedPipeline, receivePipeline } from '../scan/posted-tables.js';
@@ -36,7 +36,7 @@ import { createStep } from './steps.js';
 interface SinkOutputs {
   readonly collect: Collected;
   readonly top: Collected;
-  readonly keyBits: Int32Array;
+  readonly keyBits: SlotBits;
   readonly mark: null;
   readonly aggregate: PartialGroups;
   readonly partition: Partitioned;

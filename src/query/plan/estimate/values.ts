@@ -130,8 +130,16 @@ function ofCall(
     // Different counts add up to no more than the rows counted, and 1 + 2 + ... + n is about n^2 / 2.
     return { ...unknown(Math.min(groups, Math.sqrt(2 * inputRows))), bounds: { min: 1, max: Math.ceil(2 * meanSize) } };
   }
-  const bounds = argument && name !== 'avg' ? below(argument).bounds : null;
-  if (name === 'min' || name === 'max') return { ...unknown(groups), bounds };
+  const values = argument && name !== 'avg' ? below(argument) : unknown(groups);
+  const { bounds } = values;
+  if (name === 'min' || name === 'max') {
+    return {
+      ...unknown(groups),
+      bounds,
+      distinct: Math.min(groups, values.distinct),
+      domain: Math.min(groups, values.domain),
+    };
+  }
   if (name !== 'sum' || !bounds || Number(bounds.min) < 0) return unknown(groups);
   return { ...unknown(groups), bounds: { min: bounds.min, max: meanSize * (Number(bounds.min) + Number(bounds.max)) } };
 }

@@ -66,7 +66,7 @@ export function aggregateEarly(
   return undefined;
 }
 
-function isDecomposable({ name }: AggregateCall): boolean {
+export function isDecomposable({ name }: AggregateCall): boolean {
   return name === 'count' || name === 'sum' || name === 'min' || name === 'max';
 }
 
