@@ -29,6 +29,7 @@ function parseJoins(cursor: Cursor): FromItem {
     cursor.deepen(QUERY_LEVELS);
     left = parseJoin(cursor, left);
   }
+  if (atReshapingClause(cursor)) throw unsupported(cursor.token, 'PIVOT or UNPIVOT of a join; put it in a subquery');
   cursor.leave(outer);
   return left;
 }

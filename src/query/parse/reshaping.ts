@@ -69,7 +69,8 @@ function parsePivotBody(cursor: Cursor): Clauses<Pivot> {
 }
 
 function parseRowKeys(cursor: Cursor): Pivot['groupBy'] {
-  return cursor.accept('group', 'by') ? cursor.list(() => ({ kind: 'column', ...cursor.name() })) : undefined;
+  if (!cursor.accept('group', 'by') || cursor.accept('all')) return undefined;
+  return cursor.list(() => ({ kind: 'column', ...cursor.name() }));
 }
 
 function parseMeasure(cursor: Cursor): Pivot['measures'][number] {
