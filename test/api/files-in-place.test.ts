@@ -78,6 +78,9 @@ describe('text in place', () => {
     const { db, file } = await withFiles();
     const path = file('t.csv', `n,code,late\n${numbered(20_000, (i) => `${i},1.50,\n`)}0.25,x,7\n`);
     expect(await lines(db, `SELECT sum(n), min(code) FROM ${path}`)).toEqual(['199990000.25|1.50']);
+    expect(await lines(db, `SELECT code FROM ${path} WHERE n = 0.25`)).toEqual(['x']);
+    expect(await lines(db, `SELECT count(*) FROM ${path} WHERE n = 0.25`)).toEqual(['1']);
+    expect(await lines(db, `SELECT count(*) FILTER (WHERE n IN (0.25, 0.5)) FROM ${path}`)).toEqual(['1']);
     expect(await lines(db, `SELECT sum(late) FROM ${path}`)).toEqual(['7']);
     expect(await streamed(db, `SELECT * FROM ${path}`)).toEqual({
       rows: 20_001,

@@ -62,4 +62,9 @@ export interface FileSet {
   readonly evidence: DestinationState;
   /** Whether that came from the first rows alone. Reading then fails at the first row that says otherwise. */
   readonly guessed: boolean;
+  /**
+   * The places of the fields that the statement names, as the binder notes them. A guess is checked for all of these,
+   * read or not: `n = 0.5` is folded away if `n` is taken for an integer.
+   */
+  readonly named: Set<number>;
 }

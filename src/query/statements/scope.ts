@@ -72,7 +72,9 @@ export class StatementScope implements BindContext {
 
   /** Plans a query. It runs when its rows are asked for. */
   start(bound: Query, analyze = false): Execution {
-    return this.startPlanned(this.plan(bound, analyze), analyze);
+    const planned = this.plan(bound, analyze);
+    this.files.requireGuessesChecked(planned.plan);
+    return this.startPlanned(planned, analyze);
   }
 
   plan(bound: Query, explain = false): Query {

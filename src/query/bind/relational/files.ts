@@ -1,9 +1,11 @@
 import { BitloomError } from '../../../core/errors.js';
+import type { Expr } from '../../expr/expr.js';
 import type { FileReference, Parameter, StringLiteral } from '../../parse/ast.js';
 import { errorAt } from '../../parse/errors.js';
 import type { Binding } from '../binding.js';
 import type { BindContext } from '../context.js';
-import { type BoundFrom, querySource } from './relations.js';
+import { NameIndex, renamed, Source } from '../namespace.js';
+import type { BoundFrom } from './relations.js';
 
 export function bindFiles(reference: FileReference, binding: Binding): BoundFrom {
   const { context } = binding;
@@ -11,11 +13,20 @@ export function bindFiles(reference: FileReference, binding: Binding): BoundFrom
   const paths = reference.paths.map((path) => pathOf(path, context));
   const files = context.files.find(reference, paths);
   const columns = files.fields.map(({ name, type }, place) => ({ column: binding.newColumn(name, type), place }));
-  return querySource(
-    { columns: columns.map(({ column }) => column), build: () => ({ kind: 'files', inputs: [], files, columns }) },
-    reference.alias ?? { name: reference.name, position: reference.position },
-    binding,
+  const label = reference.alias ?? { name: reference.name, position: reference.position };
+  const names = renamed(
+    files.fields.map(({ name }) => name),
+    label,
   );
+  const columnAt = (place: number): Expr => {
+    files.named.add(place);
+    return binding.columnFor(columns[place].column, names[place]);
+  };
+  return {
+    // Any of the columns may be NULL already.
+    namespace: new Source(label, new NameIndex(names), columnAt, () => undefined),
+    build: () => ({ kind: 'files', inputs: [], files, columns }),
+  };
 }
 
 function pathOf(path: StringLiteral | Parameter, { parameters, standIns }: BindContext): string {

@@ -15,15 +15,18 @@ export function textRuns(
   part: TextPart,
   { descriptor }: SharedFile,
   wanted: readonly number[],
-  { evidence, guessed }: FileSet,
+  { evidence, guessed, named }: FileSet,
   { context }: Workspace,
 ): RunReader {
   const { name, runs, rules } = part;
   const destination = Destination.restore(evidence);
   const decided = destination.plans;
   // While JSON's columns are a guess, all are parsed: only so does a new key stand out.
-  const parsed = part.layout.kind === 'json' && guessed ? part.columns.map((_, column) => column) : wanted;
-  const layout = parsed === wanted ? narrowed(part.layout, wanted) : part.layout;
+  const parsesAll = guessed && part.layout.kind === 'json';
+  const checked = part.columns.flatMap((place, column) => (parsesAll || (guessed && named.has(place)) ? column : []));
+  const parsed = [...new Set([...checked, ...wanted])];
+  const picked = wanted.map((column) => parsed.indexOf(column));
+  const layout = parsesAll ? part.layout : narrowed(part.layout, parsed);
   const blocks = context.local(BlockPool);
   const output = blocks.take();
 
@@ -53,7 +56,7 @@ export function textRuns(
         throw notAsSurveyed(name);
       return result.batches.map((batch) => {
         const { length, columns } = peek(batch);
-        return { length, columns: parsed === wanted ? columns : wanted.map((column) => columns[column]) };
+        return { length, columns: picked.map((place) => columns[place]) };
       });
     },
     close: () => blocks.give(output),

@@ -4,6 +4,8 @@
 import { BitloomError } from '../../../core/errors.js';
 import type { FileCatalog } from '../../bind/context.js';
 import type { FileSet } from '../../logical/files.js';
+import type { Plan } from '../../logical/plan.js';
+import { nodesOf } from '../../logical/traverse.js';
 import { placed } from '../../parse/errors.js';
 import type { FileCall } from '../../parse/files.js';
 import type { StatementScope } from '../scope.js';
@@ -70,6 +72,14 @@ export class StatementFiles implements FileCatalog {
    */
   allowGuesses(): void {
     if (this.surveys.size === 0) this.mayGuess = true;
+  }
+
+  /** Only reading checks a guess, so none may stand for files that the planner saw no need to read. */
+  requireGuessesChecked(plan: Plan): void {
+    for (const { files } of this.surveys.values()) {
+      if (files.guessed && !nodesOf(plan).some((node) => node.kind === 'files' && node.files === files))
+        throw new BitloomError('data', `the types of ${files.label} are only a guess`);
+    }
   }
 
   async stopGuessing(): Promise<void> {

@@ -154,7 +154,7 @@ export class FileSurvey {
         ? sum(source.slices, ({ start, end }) => end - start)
         : (extents.get(source)?.rows ?? 0),
     );
-    this.files = { label, fields, filename, parts, rows, evidence: destination.state, guessed };
+    this.files = { label, fields, filename, parts, rows, evidence: destination.state, guessed, named: new Set() };
   }
 
   private async partOf(source: RowSource, extent: Extent): Promise<FilePart> {
