@@ -95,6 +95,7 @@ test('GROUP BY ALL and ORDER BY ALL equal DuckDB', async () => {
       'SELECT s, sum(v) + 1, k % 2, 5 FROM t GROUP BY ALL ORDER BY ALL',
       'SELECT *, count(*) FROM (SELECT k, s FROM t) x GROUP BY ALL ORDER BY ALL DESC NULLS LAST',
       "SELECT 'all', count(*) FROM t WHERE id < 0 GROUP BY ALL",
+      'SELECT 1 FROM t GROUP BY ALL',
       'SELECT k, s FROM t GROUP BY ALL ORDER BY ALL LIMIT 4',
       'SELECT k, s FROM t UNION SELECT g, s FROM t ORDER BY ALL DESC',
     ],

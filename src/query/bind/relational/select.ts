@@ -81,7 +81,8 @@ export function bindSelect(
   });
   let outputNeeds = scope.takeAttachments();
 
-  const isGrouped = select.groupBy !== undefined || select.having !== undefined || aggregation.calls.length > 0;
+  const hasGroupBy = select.groupBy === 'all' ? aggregation.keys.length > 0 : select.groupBy !== undefined;
+  const isGrouped = hasGroupBy || select.having !== undefined || aggregation.calls.length > 0;
   if (isGrouped) {
     having = having.map((term) => aggregation.lift(term));
     qualify = qualify.map((term) => aggregation.lift(term));
