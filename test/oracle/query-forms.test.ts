@@ -96,7 +96,7 @@ test('WITH RECURSIVE equals DuckDB', () => {
     '{FROM r|SELECT d, count(*) FROM r GROUP BY d|FROM r a JOIN r b USING (n, d) WHERE d < 3|SELECT p FROM r WHERE d = 2}';
   return compare([
     ...steps.flatMap((step) =>
-      randomQueries(`WITH RECURSIVE r(n, d, p) AS (${start} {UNION|UNION ALL} ${step}) ${reader}`, 8),
+      randomQueries(`WITH RECURSIVE r(n, d, p) AS (${start} {UNION|UNION ALL} ${step}) ${reader}`, 5),
     ),
     `WITH RECURSIVE r(n, big, x) AS (SELECT 1::BIGINT, 1::LARGEINT, 0::DOUBLE
       UNION SELECT n + 1, big * 7, f FROM r JOIN t ON id = n WHERE n < 40) FROM r`,

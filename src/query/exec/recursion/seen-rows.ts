@@ -5,6 +5,8 @@ import { RECURSIVE_ROWS } from './added-rows.js';
 /** What a map spends on a key, besides its characters. */
 const ENTRY_BYTES = 64;
 const FIRST_CAPACITY = 256;
+/** A slot has two words, and at most half the slots are taken. */
+const SLOT_WORDS_PER_ROW = 4;
 /** High words of NaNs, which no other number has. The low word of a spelled value is its serial number. */
 const TAG = { nan: 0x7ff80000, null: 0x7ff80001, spelled: 0x7ff80002 };
 
@@ -21,7 +23,7 @@ export class SeenRows {
   /** Serial numbers for the values that no double holds: texts and wide integers. */
   private readonly serials = new Map<Value, number>();
   private words = new Int32Array(0);
-  /** Each is a row's number plus 1, or 0 if it is free. At most half are taken. */
+  /** Each holds a row's number plus 1, or 0 if it is free, and then the row's hash. */
   private slots = new Int32Array(0);
   private count = 0;
   private reservedBytes = 0;
@@ -33,12 +35,17 @@ export class SeenRows {
 
   /** Returns whether the row is new. NULLs equal each other, as do NaNs and the two zeros. */
   add(row: readonly Value[]): boolean {
-    if (2 * this.count === this.slots.length) this.grow();
+    if (SLOT_WORDS_PER_ROW * this.count === this.slots.length) this.grow();
     const start = this.count * this.rowWords;
     for (let place = 0; place < row.length; place++) this.write(row[place], start + 2 * place);
-    const slot = this.slotOf(start);
-    if (this.slots[slot] !== 0) return false;
-    this.slots[slot] = ++this.count;
+    const { slots } = this;
+    const hash = this.hashOf(start);
+    const mask = slots.length - 2;
+    let slot = hash & mask;
+    for (; slots[slot] !== 0; slot = (slot + 2) & mask)
+      if (slots[slot + 1] === hash && this.areEqual(start, (slots[slot] - 1) * this.rowWords)) return false;
+    slots[slot] = ++this.count;
+    slots[slot + 1] = hash;
     return true;
   }
 
@@ -70,32 +77,38 @@ export class SeenRows {
     return serials.set(value, serials.size).size - 1;
   }
 
-  /** The slot of the row that equals the words from `start`, or the free one where it belongs. */
-  private slotOf(start: number): number {
-    const { words, slots, rowWords } = this;
+  private hashOf(start: number): number {
+    const { words } = this;
     let hash = 0;
-    for (let at = start; at < start + rowWords; at++) {
+    for (let at = start; at < start + this.rowWords; at++) {
       hash = Math.imul(hash ^ words[at] ^ (words[at] >>> 16), 0x9e3779b1);
       hash ^= hash >>> 15;
     }
-    const mask = slots.length - 1;
-    for (let slot = hash & mask; ; slot = (slot + 1) & mask) {
-      if (slots[slot] === 0) return slot;
-      const other = (slots[slot] - 1) * rowWords;
-      let same = 0;
-      while (same < rowWords && words[other + same] === words[start + same]) same++;
-      if (same === rowWords) return slot;
-    }
+    return hash;
+  }
+
+  private areEqual(start: number, otherStart: number): boolean {
+    const { words } = this;
+    for (let word = 0; word < this.rowWords; word++) if (words[start + word] !== words[otherStart + word]) return false;
+    return true;
   }
 
   private grow(): void {
-    const { count, rowWords, words } = this;
+    const { count, rowWords, words, slots: old } = this;
     const capacity = Math.max(2 * count, FIRST_CAPACITY);
-    this.reserve((capacity - count) * (rowWords + 2) * Int32Array.BYTES_PER_ELEMENT);
+    this.reserve((capacity - count) * (rowWords + SLOT_WORDS_PER_ROW) * Int32Array.BYTES_PER_ELEMENT);
     this.words = new Int32Array(capacity * rowWords);
     this.words.set(words);
-    this.slots = new Int32Array(2 * capacity);
-    for (let row = 0; row < count; row++) this.slots[this.slotOf(row * rowWords)] = row + 1;
+    const slots = new Int32Array(SLOT_WORDS_PER_ROW * capacity);
+    const mask = slots.length - 2;
+    for (let from = 0; from < old.length; from += 2) {
+      if (old[from] === 0) continue;
+      let slot = old[from + 1] & mask;
+      while (slots[slot] !== 0) slot = (slot + 2) & mask;
+      slots[slot] = old[from];
+      slots[slot + 1] = old[from + 1];
+    }
+    this.slots = slots;
   }
 
   private reserve(bytes: number): void {
