@@ -38,7 +38,6 @@ function parseStar(cursor: Cursor): Star | undefined {
 function withModifiers(cursor: Cursor, star: Star): Star {
   const exclude = cursor.accept('exclude') ? oneOrList(cursor, parseExcluded) : undefined;
   const replace = cursor.accept('replace') ? oneOrList(cursor, parseReplacement) : undefined;
-  cursor.refuse('rename', '* RENAME');
   return exclude || replace ? { ...star, exclude, replace, end: cursor.takenEnd } : star;
 }
 
