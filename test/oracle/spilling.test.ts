@@ -34,6 +34,11 @@ const QUERIES = {
     'SELECT big, x, hot, min(id) AS id, max(body) AS body, count(tag) AS c FROM t GROUP BY 1, 2, 3',
   ),
   DISTINCT: 'SELECT tag, count(DISTINCT body), count(DISTINCT upper(body) || tag) FROM t GROUP BY tag',
+  'percentiles of one group': 'SELECT quantile_disc(body, 0.25), median(big - 9000000000000000000 + id) FROM t',
+  'percentiles of skewed groups': digest(
+    ['m'],
+    `SELECT min(id) AS id, quantile_disc(body, 0.75) AS body, percentile_cont(0.25) WITHIN GROUP (ORDER BY x DESC) AS m FROM t GROUP BY hot`,
+  ),
   'a union': digest(['k'], 'SELECT id, k, body FROM t UNION SELECT id, hot, body FROM t'),
   'an inner join': joined('t a JOIN t b ON a.k = b.k AND a.id < b.id'),
   'a left join on text': joined('t a LEFT JOIN t b ON left(a.body, 32) = left(b.body, 32) AND a.id <> b.id'),

@@ -2,6 +2,7 @@ import { viewSegment } from '../../table/segment-view.js';
 import type { Expr } from '../expr/expr.js';
 import { printExpr } from '../expr/print.js';
 import { allOf } from '../expr/trees.js';
+import { operandsOf } from '../logical/aggregate-calls.js';
 import { outputColumns } from '../logical/columns.js';
 import type { Aggregate, AggregateCall, Join, Plan, SortKey, WindowCall, WindowFrame } from '../logical/plan.js';
 import type { FilterPass, IndexAggregateOperator, Operator, ScanOperator } from '../physical/operators.js';
@@ -268,8 +269,9 @@ function condition(label: string, terms: readonly Expr[]): string[] {
   return terms.length > 0 ? [`${label}: ${printExpr(allOf(terms))}`] : [];
 }
 
-function printCall({ name, argument }: AggregateCall): string {
-  return `${name}(${argument ? printExpr(argument) : '*'})`;
+function printCall(call: AggregateCall): string {
+  const operands = [...operandsOf(call).map(printExpr), ...(call.fraction === undefined ? [] : [call.fraction])];
+  return `${call.name}(${operands.join(', ') || '*'})`;
 }
 
 function printSortKey({ expr, descending, nullsFirst }: SortKey): string {

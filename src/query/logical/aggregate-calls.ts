@@ -1,5 +1,7 @@
 import type { SqlType } from '../../core/types.js';
 import type { Expr } from '../expr/expr.js';
+import { isNull, not } from '../expr/predicates.js';
+import { constant } from '../expr/trees.js';
 import type { Aggregate, AggregateCall } from './plan.js';
 
 type Operands = Pick<AggregateCall, 'argument' | 'paired' | 'order'>;
@@ -18,6 +20,11 @@ export function mapOperands<Call extends Operands>(call: Call, change: (expr: Ex
     ...(paired && { paired: change(paired) }),
     ...(order && { order: order.map((key) => ({ ...key, expr: change(key.expr) })) }),
   };
+}
+
+/** One side of a pair, or NULL if the other is. A covariance's state also serves the variances of its sides. */
+export function sideOfPair(side: Expr, other: Expr): Expr {
+  return { kind: 'case', type: side.type, args: [not(isNull(other)), side, constant(null, side.type)] };
 }
 
 /** Whether it needs a group's values in order. */

@@ -3,8 +3,9 @@
 import { BIGINT, DOUBLE } from '../../../core/types.js';
 import { setOfComparison } from '../../../core/value-set.js';
 import type { Expr } from '../../expr/expr.js';
-import { isNull, not, within } from '../../expr/predicates.js';
+import { not, within } from '../../expr/predicates.js';
 import { constant } from '../../expr/trees.js';
+import { sideOfPair } from '../../logical/aggregate-calls.js';
 import type { AggregateName } from '../../logical/plan.js';
 import { unsupported } from '../../parse/errors.js';
 import { cast } from '../scalar/coercion.js';
@@ -51,7 +52,7 @@ function ofPairs(formula: (pairs: Pairs) => Expr): AggregateForm {
     if (call.distinct) throw unsupported(call, 'DISTINCT on several arguments of an aggregate');
     const [first, second] = plainArguments(call, 2).map((node) => bindNumber(node, call, scope));
     const [y, x] = [filtered(first, call, scope), second].map((value) => scope.reusable(cast(value, DOUBLE), 2));
-    const sides = { x: onlyIf(not(isNull(y)), x), y: onlyIf(not(isNull(x)), y) };
+    const sides = { x: sideOfPair(x, y), y: sideOfPair(y, x) };
     return (summarize) =>
       formula({
         count: () => summarize({ name: 'count', argument: sides.x, type: BIGINT }),

@@ -4,6 +4,7 @@ import type { Scope } from '../../compile/scope.js';
 import type { Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
 import { castTo } from '../../expr/trees.js';
+import { sideOfPair } from '../../logical/aggregate-calls.js';
 import type { AggregateCall, AggregateName } from '../../logical/plan.js';
 import { slotCount } from '../key-slots.js';
 
@@ -44,6 +45,8 @@ export interface ResultFormat {
   readonly mayBeEmpty: boolean;
   /** The count of values seen. Absent if the result can be read without it. */
   readonly count: State | null;
+  /** For a variance that is read from a covariance's state: 1 for that of its first argument, 2 for its second. */
+  readonly side?: number;
 }
 
 /** A group is a record: its keys, then its states. Plain data, and the same on every thread. */
@@ -67,7 +70,7 @@ export const WIDE_SUM_WORDS = 4;
 export function fieldsOf(state: State): number {
   if (state.kind === 'sum') return state.words;
   if (state.kind === 'moments') return 3;
-  if (state.kind === 'comoments') return 4;
+  if (state.kind === 'comoments') return 6;
   return holdsBytes(state) ? 2 : 1;
 }
 
@@ -125,10 +128,22 @@ export function groupFormat(
     }
     return state;
   };
+  const sides = sidesOfPairs(calls);
   const results = calls.map(({ name, argument, paired, column: { type } }): ResultFormat => {
     const layout = argument && scope.layoutOf(argument);
     const kind = stateKind(name, layout);
     const mayBeEmpty = layout?.nullable === true || keyExprs.length === 0;
+    const pair = kind === 'moments' && sides.get(exprKey(argument as Expr));
+    if (pair)
+      return {
+        name,
+        type,
+        argument: layout,
+        state: stateOf('comoments', ...pair.operands),
+        mayBeEmpty,
+        count: null,
+        side: pair.side,
+      };
     const counts = !COUNTING.includes(kind) && !showsEmptiness(kind, layout) && (name === 'avg' || mayBeEmpty);
     return {
       name,
@@ -146,6 +161,17 @@ export function groupFormat(
 function showsEmptiness(kind: State['kind'], argument: Layout | null): boolean {
   if ((kind !== 'min' && kind !== 'max') || !argument || formOf(argument) !== 'integer') return false;
   return Boolean(argument.dictionary) || Math.max(-argument.min, argument.max) < 2 ** 62;
+}
+
+/** The sides of the covariances among the calls, by their expressions. */
+function sidesOfPairs(calls: readonly AggregateCall[]): Map<string, { operands: [Expr, Expr]; side: number }> {
+  const sides: ReturnType<typeof sidesOfPairs> = new Map();
+  for (const { argument, paired } of calls) {
+    if (!argument || !paired) continue;
+    sides.set(exprKey(sideOfPair(argument, paired)), { operands: [argument, paired], side: 1 });
+    sides.set(exprKey(sideOfPair(paired, argument)), { operands: [argument, paired], side: 2 });
+  }
+  return sides;
 }
 
 function slottedKeys(layouts: readonly Layout[]): number[] {

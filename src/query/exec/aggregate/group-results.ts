@@ -154,11 +154,11 @@ class GroupReader {
     return new Projector(scope, average).apply(frameOfPlaces({ length: this.frame.count, columns }), this.allocate);
   }
 
-  private spreads({ name, state: { at } }: ResultFormat): Vector {
+  private spreads({ name, state: { at }, side = 0 }: ResultFormat): Vector {
     return this.read(layoutOfType(DOUBLE, true), (writer, record) => {
       const degrees = local(load.f64(record, at).sub(name.endsWith('_samp') ? 1 : 0));
       const isNull = degrees.le(0);
-      const variance = local(load.f64(record, at + FIELD_BYTES).div(degrees));
+      const variance = local(load.f64(record, at + (1 + side) * FIELD_BYTES).div(degrees));
       // An infinite input gives NaN, so this comes only of overflow.
       writer.failIf(unlessNull(isNull, variance.abs().eq(Infinity)), () => outOfRange(DOUBLE));
       return { form: 'float', isNull, value: name.startsWith('stddev') ? variance.sqrt() : variance };

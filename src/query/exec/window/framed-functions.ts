@@ -14,6 +14,7 @@ import { BYTES, byItems, callInStretches, FLOATS, INTS } from '../../../core/was
 import { block, forRange, local, when } from '../../../core/wasm/statements.js';
 import { load } from '../../../core/wasm/values.js';
 import { columnComparator } from '../../../table/keys/compare-rows.js';
+import { percentilePlace } from '../../logical/aggregate-calls.js';
 import type { FramedName, WindowFrame } from '../../logical/plan.js';
 import { foldValues } from './folds.js';
 import { slideFrames } from './frame-values.js';
@@ -173,9 +174,9 @@ function bitwise(operate: (a: bigint, b: bigint) => bigint): WindowFunction {
 /** How far a continuous percentile lies past the value before it. */
 const percentileShare: WindowFunction = (input, allocate) => {
   const counts = countsOf(input, framesOf(input), input.temporary);
-  const { fraction = 0 } = input.options;
+  const call = { ...input.options, name: 'percentile_share' } as const;
   const values = allocate(Float64Array, counts.length);
-  for (let row = 0; row < counts.length; row++) values[row] = (fraction * (counts[row] - 1)) % 1;
+  for (let row = 0; row < counts.length; row++) values[row] = percentilePlace(call, counts[row]);
   return { kind: 'number', length: counts.length, nulls: nullsWhereZero(counts, allocate), values };
 };
 
@@ -273,9 +274,9 @@ export const FRAMED_FUNCTIONS: Readonly<Record<FramedName, WindowFunction>> = {
   bit_xor: bitwise((a, b) => a ^ b),
   first: firstInOrder,
   mode,
-  percentile_disc: percentile((fraction, count) => Math.max(Math.ceil(fraction * count) - 1, 0)),
-  percentile_before: percentile((fraction, count) => Math.floor(fraction * (count - 1))),
-  percentile_after: percentile((fraction, count) => Math.ceil(fraction * (count - 1))),
+  percentile_disc: percentile('percentile_disc'),
+  percentile_before: percentile('percentile_before'),
+  percentile_after: percentile('percentile_after'),
   percentile_share: percentileShare,
   string_agg: joinFrames,
   first_value: valueFromEnd('first'),

@@ -1,6 +1,8 @@
 // Aggregates that pick a value by its rank among those of the frame.
 
 import { gatherVector } from '../../../core/vector-ops.js';
+import { percentilePlace } from '../../logical/aggregate-calls.js';
+import type { AggregateName } from '../../logical/plan.js';
 import { RankCounts, RankTree, slideFrames } from './frame-values.js';
 import { foldFrames, framesOf } from './frames.js';
 import { rankRows } from './ranks.js';
@@ -40,11 +42,10 @@ export const mode: WindowFunction = (input, allocate) => {
   return gatherVector(args[0], chosen, rows.length, allocate);
 };
 
-/** `placeOf` says which of `count` values in order is wanted, from 0. */
-export function percentile(placeOf: (fraction: number, count: number) => number): WindowFunction {
+export function percentile(name: AggregateName): WindowFunction {
   return (input, allocate) => {
     const { rows, args, options, temporary } = input;
-    const { fraction = 0 } = options;
+    const call = { ...options, name };
     const ranks = rankRows(input, true);
     const counts = new RankCounts(temporary(Int32Array, ranks.rowOf.length + 1).fill(0));
     const chosen = temporary(Int32Array, rows.length);
@@ -54,7 +55,7 @@ export function percentile(placeOf: (fraction: number, count: number) => number)
       ranks,
       (rank, step) => counts.add(rank, step),
       (row) => {
-        chosen[row] = counts.total === 0 ? -1 : ranks.rowOf[counts.rankAt(placeOf(fraction, counts.total))];
+        chosen[row] = counts.total === 0 ? -1 : ranks.rowOf[counts.rankAt(percentilePlace(call, counts.total))];
       },
     );
     return gatherVector(args[0], chosen, rows.length, allocate);

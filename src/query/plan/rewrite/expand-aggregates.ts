@@ -2,14 +2,14 @@ import { isVolatile } from '../../expr/effects.js';
 import { exprKey } from '../../expr/identity.js';
 import { printExpr } from '../../expr/print.js';
 import { renaming } from '../../expr/trees.js';
-import { isOrdered, operandsOf } from '../../logical/aggregate-calls.js';
+import { isOrdered, mapOperands, operandsOf } from '../../logical/aggregate-calls.js';
 import { outputColumns } from '../../logical/columns.js';
 import { aggregate, extend, join } from '../../logical/nodes.js';
 import type { Aggregate, AggregateCall, Plan } from '../../logical/plan.js';
 import { mapExpressions, transformUp } from '../../logical/traverse.js';
 import { sameValues } from '../join-keys.js';
 import type { Planning } from '../planning.js';
-import { pickFirstRows, pickModes } from './ordered-aggregates.js';
+import { pickFirstRows, pickModes, withoutNullGuards } from './ordered-aggregates.js';
 import { reusable } from './reuse.js';
 
 /** Whether no running state can compute it. */
@@ -23,7 +23,10 @@ export function expandAggregates(root: Plan, planning: Planning): Plan {
     if (plan.kind !== 'aggregate' || !plan.calls.some(needsExpanding)) return plan;
     const families = new Map<string, AggregateCall[]>();
     for (const given of plan.calls) {
-      const call = { ...given, distinct: given.distinct && given.name !== 'min' && given.name !== 'max' };
+      const plain = given.order
+        ? mapOperands(given, (expr) => withoutNullGuards(expr, plan.inputs[0], planning))
+        : given;
+      const call = { ...plain, distinct: given.distinct && given.name !== 'min' && given.name !== 'max' };
       const key = familyOf(call);
       families.set(key, [...(families.get(key) ?? []), call]);
     }

@@ -1,14 +1,29 @@
 // Aggregates that need a group's values in order.
 
-import { BIGINT } from '../../../core/types.js';
+import { BIGINT, sameType } from '../../../core/types.js';
 import { setOfComparison } from '../../../core/value-set.js';
+import type { Expr } from '../../expr/expr.js';
 import { within } from '../../expr/predicates.js';
+import { simplify } from '../../expr/simplify.js';
+import { FALSE, mapArgs } from '../../expr/trees.js';
 import { aggregate, filter } from '../../logical/nodes.js';
-import type { Aggregate, SortKey, Window } from '../../logical/plan.js';
+import type { Aggregate, Plan, SortKey, Window } from '../../logical/plan.js';
 import { countValues } from '../../logical/value-counts.js';
 import { estimateNode } from '../estimate/rows.js';
 import { rowsOf } from '../estimate/values.js';
 import type { Planning } from '../planning.js';
+import { isNeverNull } from '../properties/origin.js';
+
+/** Drops the guards against NULLs that cannot come, so that calls share an order and a scan can seek its first value. */
+export function withoutNullGuards(expr: Expr, input: Plan, planning: Planning): Expr {
+  const node = mapArgs(expr, (arg) => withoutNullGuards(arg, input, planning));
+  if (node.kind === 'isNull') return isNeverNull(node.args[0], input, planning) ? FALSE : node;
+  if (node.kind !== 'case') return node;
+  const condition = simplify(node.args[0]);
+  return condition.kind === 'constant' && condition.value === 1 && sameType(node.args[1].type, node.type)
+    ? node.args[1]
+    : node;
+}
 
 /** The calls are all 'first', in one order. No key is volatile. */
 export function pickFirstRows({ inputs, keys, calls }: Aggregate, planning: Planning): Aggregate {

@@ -17,6 +17,7 @@ import { chooseByCost } from '../choose.js';
 import { rowsOf } from '../estimate/values.js';
 import { sameValues } from '../join-keys.js';
 import type { Planning } from '../planning.js';
+import { isNeverNull } from '../properties/origin.js';
 import { expandAggregates } from './expand-aggregates.js';
 import { type Reusable, reusable } from './reuse.js';
 
@@ -24,6 +25,8 @@ const RANKINGS: readonly string[] = ['row_number', 'rank', 'dense_rank'];
 
 /** With smaller partitions, finding their first rows costs more than sorting them does. */
 const MIN_PARTITION_ROWS = 4;
+/** So few best values make a join filter that spares the scan most rows. */
+const MAX_SOUGHT_VALUES = 4096;
 
 /** The joins that it makes are left with conditions, and no keys. */
 export function groupWindows(root: Plan, planning: Planning): Plan {
@@ -88,7 +91,12 @@ function keepLeaders(plan: Filter, planning: Planning): Plan {
   const groups = groupAgain(rows, keys, [{ column: best, name, argument: lead.expr, distinct: false }], planning);
   const estimated = chooseByCost({ plan: groups, columns: [] }, false, planning);
   if (rowsOf(estimated) * MIN_PARTITION_ROWS > rowsOf(estimated.inputs[0] as Plan)) return plan;
-  const leaders = join('semi', rows.original, groups, [...sameValues(keys, keyColumns(groups)), mayLead(lead, best)]);
+  const isSought =
+    rowsOf(estimated) <= MAX_SOUGHT_VALUES &&
+    lead.expr.kind === 'column' &&
+    isNeverNull(lead.expr, inputs[0], planning);
+  const leads = isSought ? compare(lead.expr, '=', best) : mayLead(lead, best);
+  const leaders = join('semi', rows.original, groups, [...sameValues(keys, keyColumns(groups)), leads]);
   return { ...plan, inputs: [{ ...window, inputs: [leaders] }] };
 }
 
