@@ -13,7 +13,7 @@ const SETUP = `
 const CALLS = [
   'median(few), quantile_disc(few, 0.125), median(DISTINCT few), median(few) FILTER (WHERE id % 3 = 0)',
   "array_to_string(quantile_disc(x * 8, ARRAY[1, 0, 0.75, 0.25, 0.25])::INT[], ','), quantile_cont(x, 0.999)",
-  "median(tag), median(seen), extract(epoch FROM median(seen - TIMESTAMP '2023-01-01')), median(seen::DATE), count(*)",
+  "median(tag), median(seen), extract(epoch FROM median(seen - TIMESTAMP '2023-01-01'))::BIGINT, median(seen::DATE), count(*)",
   "quantile_disc(CASE WHEN few > 30 THEN 'NaN'::DOUBLE ELSE x END, 0.5), percentile_cont(0.125) WITHIN GROUP (ORDER BY x DESC)",
   'arg_max(tag, id), arg_min(x, id), arg_max(few, seen), mode() WITHIN GROUP (ORDER BY tag)',
   'covar_samp(x, few), regr_intercept(x, id), regr_syy(few, x), corr(id, few) FILTER (WHERE x > 9)',
@@ -64,8 +64,8 @@ describe('aggregates', () => {
       'SELECT corr(y, x), regr_slope(y, x) FROM (SELECT 1e12 + few AS x, 1e13 - 3 * few AS y FROM t) s',
     );
     const [correlation, slope] = row.split('|').map(Number);
-    expect(correlation).toBeCloseTo(-1, 5);
-    expect(slope).toBeCloseTo(-3, 5);
+    expect(correlation).toBeCloseTo(-1, 12);
+    expect(slope).toBeCloseTo(-3, 12);
   });
 
   it.each([

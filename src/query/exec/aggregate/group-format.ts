@@ -69,8 +69,8 @@ export const WIDE_SUM_WORDS = 4;
 
 export function fieldsOf(state: State): number {
   if (state.kind === 'sum') return state.words;
-  if (state.kind === 'moments') return 3;
-  if (state.kind === 'comoments') return 6;
+  if (state.kind === 'moments') return 4;
+  if (state.kind === 'comoments') return 8;
   return holdsBytes(state) ? 2 : 1;
 }
 

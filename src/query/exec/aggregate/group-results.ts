@@ -20,7 +20,9 @@ import { keysOfSlots } from '../key-slots.js';
 import { type Relation, relationOf } from '../relation.js';
 import { FIELD_BYTES, type Form, type ResultFormat, type State } from './group-format.js';
 import type { PartialGroups } from './group-table.js';
+import { fieldsAt } from './record-fields.js';
 import { spanAt } from './write-group-keys.js';
+import { readMoment } from './write-moments.js';
 import { initialWord } from './write-states.js';
 
 /** The keys and the results of the first `count` of a table's `groups`, or of all its groups if that is null. */
@@ -154,11 +156,12 @@ class GroupReader {
     return new Projector(scope, average).apply(frameOfPlaces({ length: this.frame.count, columns }), this.allocate);
   }
 
-  private spreads({ name, state: { at }, side = 0 }: ResultFormat): Vector {
+  private spreads({ name, state: { at, paired }, side = 0 }: ResultFormat): Vector {
     return this.read(layoutOfType(DOUBLE, true), (writer, record) => {
-      const degrees = local(load.f64(record, at).sub(name.endsWith('_samp') ? 1 : 0));
+      const { count, product } = readMoment(fieldsAt(record), at, paired ? 2 : 1, side);
+      const degrees = local(count.sub(name.endsWith('_samp') ? 1 : 0));
       const isNull = degrees.le(0);
-      const variance = local(load.f64(record, at + (1 + side) * FIELD_BYTES).div(degrees));
+      const variance = local(product.div(degrees));
       // An infinite input gives NaN, so this comes only of overflow.
       writer.failIf(unlessNull(isNull, variance.abs().eq(Infinity)), () => outOfRange(DOUBLE));
       return { form: 'float', isNull, value: name.startsWith('stddev') ? variance.sqrt() : variance };

@@ -1,6 +1,7 @@
-// The states of variances and covariances. They hold distances from a running mean, so large values lose nothing to rounding.
-import { local, type Variable } from '../../../core/wasm/statements.js';
-import { constant, type F64 } from '../../../core/wasm/values.js';
+// The states of variances and covariances. They sum distances from an origin near the mean, so large values lose
+// nothing to rounding. The origin moves only as the count doubles, so a row needs no division.
+import { local, type Variable, when } from '../../../core/wasm/statements.js';
+import { type F64, type I32, select } from '../../../core/wasm/values.js';
 import { FIELD_BYTES } from './group-format.js';
 import type { Fields } from './record-fields.js';
 
@@ -13,44 +14,89 @@ const FACTORS = [
     [1, 1],
   ],
 ];
+/** A float's sign and exponent. */
+const EXPONENT_BITS = 12;
 
-interface Moments {
-  readonly count: Variable<F64>;
-  /** Sums of products of distances from the means, in the order of `FACTORS`. */
-  readonly products: readonly Variable<F64>[];
-  readonly means: readonly Variable<F64>[];
+interface Moments<Field extends F64 = F64> {
+  readonly count: Field;
+  readonly origins: readonly Field[];
+  /** Of each variable's distances. */
+  readonly sums: readonly Field[];
+  /** Sums of products of distances, in the order of `FACTORS`. */
+  readonly products: readonly Field[];
 }
 
-function momentsAt(fields: Fields, at: number, variables: number): Moments {
-  const { length } = FACTORS[variables - 1];
-  const [count, ...rest] = Array.from({ length: 1 + length + variables }, (_, i) => fields.float(at + i * FIELD_BYTES));
-  return { count, products: rest.slice(0, length), means: rest.slice(length) };
+function momentsAt(fields: Fields, at: number, variables: number): Moments<Variable<F64>> {
+  let next = 0;
+  const take = (length: number): Variable<F64>[] =>
+    Array.from({ length }, () => fields.float(at + next++ * FIELD_BYTES));
+  return {
+    count: take(1)[0],
+    origins: take(variables),
+    sums: take(variables),
+    products: take(FACTORS[variables - 1].length),
+  };
 }
 
-/** Welford's method, for one value or a pair. */
+/** Takes one value or a pair. */
 export function addMoment(fields: Fields, at: number, values: readonly F64[]): void {
-  const { count, products, means } = momentsAt(fields, at, values.length);
-  const total = local(count.add(1));
-  // Dividing here keeps the slow step out of the chain that leads from one row's mean to the next's.
-  const share = local(constant('f64', 1).div(total));
-  const held = means.map((mean) => local(mean));
-  const distances = values.map((value, i) => local(value.sub(held[i])));
-  const moved = held.map((mean, i) => local(mean.add(distances[i].mul(share))));
-  count.set(total);
+  const state = momentsAt(fields, at, values.length);
+  const { origins, sums, products } = state;
+  const count = local(state.count);
+  const isZeroOrPowerOfTwo = count.bits().shl(EXPONENT_BITS).eq(0);
+  when(isZeroOrPowerOfTwo, () => {
+    const means = origins.map((origin, i) => local(select(count.eq(0), values[i], origin.add(sums[i].div(count)))));
+    assign(state, measuredFrom(means, state));
+  });
+  const distances = values.map((value, i) => local(value.sub(origins[i])));
+  state.count.set(count.add(1));
+  for (const [i, sum] of sums.entries()) sum.set(sum.add(distances[i]));
   for (const [i, [a, b]] of FACTORS[values.length - 1].entries())
-    products[i].set(products[i].add(distances[a].mul(values[b].sub(moved[b]))));
-  for (const [i, mean] of means.entries()) mean.set(moved[i]);
+    products[i].set(products[i].add(distances[a].mul(distances[b])));
 }
 
-/** Chan's formula. */
+/** The origin of the larger side is kept. */
 export function mergeMoments(target: Fields, source: Fields, at: number, variables: number): void {
-  const { count, products, means } = momentsAt(target, at, variables);
-  const other = momentsAt(source, at, variables);
-  const total = local(count.add(other.count));
-  const share = local(other.count.div(total));
-  const distances = means.map((mean, i) => local(other.means[i].sub(mean)));
-  for (const [i, [a, b]] of FACTORS[variables - 1].entries())
-    products[i].set(products[i].add(other.products[i].add(count.mul(share).mul(distances[a]).mul(distances[b]))));
-  for (const [i, mean] of means.entries()) mean.set(mean.add(distances[i].mul(share)));
-  count.set(total);
+  const [to, from] = [target, source].map((fields) => momentsAt(fields, at, variables));
+  const origins = to.origins.map((origin, i) => local(select(from.count.gt(to.count), from.origins[i], origin)));
+  const [a, b] = [to, from].map((moments) => measuredFrom(origins, moments));
+  const sums = a.sums.map((sum, i) => sum.add(b.sums[i]));
+  assign(to, { origins, sums, products: a.products.map((product, i) => product.add(b.products[i])) });
+  to.count.set(to.count.add(from.count));
+}
+
+/** The count, and one of the sums of products, as measured from the means. It is infinite only by overflow. */
+export function readMoment(fields: Fields, at: number, variables: number, place: number): { count: F64; product: F64 } {
+  const { count, sums, products } = momentsAt(fields, at, variables);
+  const [a, b] = FACTORS[variables - 1][place];
+  const product = local(products[place].sub(sums[a].div(count).mul(sums[b])));
+  const hasOverflowed = isInfinite(products[place]).and(sums[a].abs().lt(Infinity)).and(sums[b].abs().lt(Infinity));
+  return { count, product: select(hasOverflowed, products[place], product) };
+}
+
+function measuredFrom(origins: readonly F64[], { count, sums, products, ...old }: Moments): Omit<Moments, 'count'> {
+  const steps = origins.map((origin, i) => local(origin.sub(old.origins[i])));
+  const moved = sums.map((sum, i) => local(sum.sub(count.mul(steps[i]))));
+  return {
+    origins,
+    sums: moved,
+    products: FACTORS[origins.length - 1].map(([a, b], i) =>
+      local(
+        select(
+          isInfinite(products[i]),
+          products[i],
+          products[i].sub(steps[a].mul(moved[b])).sub(steps[b].mul(sums[a])),
+        ),
+      ),
+    ),
+  };
+}
+
+function assign(state: Moments<Variable<F64>>, values: Omit<Moments, 'count'>): void {
+  for (const part of ['origins', 'sums', 'products'] as const)
+    for (const [i, field] of state[part].entries()) field.set(values[part][i]);
+}
+
+function isInfinite(value: F64): I32 {
+  return value.abs().eq(Infinity);
 }
