@@ -273,7 +273,7 @@ export const AGGREGATE_FORMS: readonly string[] = [
   ...['arg_min', 'arg_max', 'min_by', 'max_by'].map((name) => `${name}(${ORDERED}, {id|-id|nullif(id, 7)})`),
   ...['first', 'last', 'any_value'].map((name) => `${name}(${ORDERED} ORDER BY {int}{| DESC} NULLS {FIRST|LAST}, id)`),
   ...['regr_count', 'regr_avgx', 'regr_avgy', 'regr_sxx', 'regr_syy'].map((name) => `${name}({int!}, {decimal!})`),
-  ...['covar_pop', 'covar_samp', 'regr_sxy'].map((name) => `${name}(id * id, id)`),
+  ...['covar_pop', 'covar_samp', 'regr_sxy'].map((name) => `${name}(id::BIGINT * id, id)`),
 ];
 
 /** These take no FILTER, since they are wrapped in a call, or are a macro to DuckDB. */
@@ -281,7 +281,9 @@ export const WRAPPED_AGGREGATE_FORMS: readonly string[] = [
   'every({boolean})',
   // DuckDB gives NULL for no rows, and NaN where a variance is zero.
   'coalesce(count_if({boolean}), 0)',
-  ...['corr', 'regr_slope', 'regr_intercept', 'regr_r2'].map((name) => `nullif(${name}(id * id, id), 'NaN'::DOUBLE)`),
+  ...['corr', 'regr_slope', 'regr_intercept', 'regr_r2'].map(
+    (name) => `nullif(${name}(id::BIGINT * id, id), 'NaN'::DOUBLE)`,
+  ),
   "md5(string_agg({text}, ',' ORDER BY {int}, id))",
   "md5(array_to_string(array_agg(coalesce({wide}, 0) ORDER BY id DESC), ','))",
 ];
