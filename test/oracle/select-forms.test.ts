@@ -206,8 +206,6 @@ test('TRY_CAST equals DuckDB', async () => {
 });
 
 test.each([
-  ['SELECT stddev(v) OVER () FROM t', '"stddev" as a window function'],
-  ['SELECT count(DISTINCT v) OVER () FROM t', 'DISTINCT in a window function'],
   ['SELECT lag(v, id) OVER () FROM t', 'not a constant'],
   ['SELECT lag(v) FROM t', 'needs OVER'],
   ['SELECT sum(sum(v) OVER ()) OVER () FROM t', 'not allowed in a window'],

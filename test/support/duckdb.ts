@@ -50,6 +50,8 @@ export function expectSameRows(result: Result, expected: TextRow[], context: str
     JSON.stringify([
       row.filter((_, at) => !tolerances[at]),
       row.map((value, at) => tolerances[at] && value && String(Math.fround(Number(value)))),
+      // Rounding makes huge values tie with infinity.
+      row,
     ]);
   const arrange = (rows: TextRow[]) =>
     ordered
