@@ -205,9 +205,13 @@ export class Session {
     checkOptions(options, ['signal'], 'transaction');
     if (typeof work !== 'function') throw invalid('transaction takes a function');
     const outer = this.#connection;
-    await outer.call(() => outer.requireNoTransaction('transaction()'));
-    const settings = new Settings(outer.settings);
-    const inner = new Connection(outer.engine, { ...outer.options, role: 'managed', settings }, outer.temporary);
+    // Made within the call, so that it holds the temporary tables before a later close can drop them.
+    const inner = await outer.call(() => {
+      outer.requireNoTransaction('transaction()');
+      const settings = new Settings(outer.settings);
+      return new Connection(outer.engine, { ...outer.options, role: 'managed', settings }, outer.temporary);
+    });
+    const { settings } = inner.options;
     try {
       await inner.call(async () => {
         const transaction = inner.begin();

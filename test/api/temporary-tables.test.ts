@@ -104,3 +104,16 @@ test('a temporary view reads both kinds of table, and leaves stored views as the
   await session.query('DROP VIEW v');
   expect(await lines(session, 'SELECT sum(n) FROM v')).toEqual(['3']);
 });
+
+test('a transaction callback keeps its temporary tables through DISCARD ALL and close, and commits whole', async () => {
+  const db = await temporaryDatabase(STORED);
+  const session = db.session();
+  await session.query('CREATE TEMP TABLE t (n INT)');
+  await session.transaction(async (transaction) => {
+    await transaction.query('INSERT INTO t VALUES (10)');
+    expect((await failure(session.query('DISCARD ALL'))).sqlState).toBe('55006');
+    await session.close();
+    await transaction.query('INSERT INTO t VALUES (20); INSERT INTO public.t SELECT sum(n) FROM t');
+  });
+  expect(await lines(db, 'SELECT n FROM t ORDER BY n')).toEqual(['1', '2', '30']);
+});

@@ -50,6 +50,7 @@ export class Connection {
   /** A 'managed' connection borrows the `temporary` tables of the one that it was made from. */
   constructor(engine: Engine, options: ConnectionOptions, temporary = new TemporaryTables()) {
     this.temporary = temporary;
+    temporary.hold();
     this.engine = engine;
     this.options = options;
     this.calls = new CallQueue(options.role !== 'shared', () => this.noteIfIdle());
@@ -236,7 +237,7 @@ export class Connection {
     this.closing ??= this.calls.close(reason).then(async () => {
       await Promise.all([...this.streams].map((stream) => stream.close()));
       this.rollback();
-      if (this.options.role !== 'managed') await this.temporary.discard();
+      await this.temporary.release();
       this.engine.busy.delete(this);
     });
     return this.closing;

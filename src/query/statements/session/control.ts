@@ -24,6 +24,10 @@ export function controlSession(
       return done();
     case 'discardAll':
       connection.requireNoTransaction(commandOf(statement));
+      if (connection.temporary.areLent) {
+        const message = 'DISCARD ALL cannot drop temporary tables while a transaction() of their session runs';
+        throw new BitloomError('conflict', message, { sqlState: '55006' });
+      }
       connection.settings.reset();
       deallocate?.();
       return connection.temporary.discard().then(() => done());

@@ -11,6 +11,22 @@ export interface SharedStore {
 export class TemporaryTables {
   /** Undefined until a statement needs it. */
   current: SharedStore | undefined;
+  /** The session's connection, and one for each of its transaction() callbacks that is running. */
+  private users = 0;
+
+  /** Whether a transaction() callback may be using the tables. */
+  get areLent(): boolean {
+    return this.users > 1 && this.current !== undefined;
+  }
+
+  hold(): void {
+    this.users++;
+  }
+
+  /** The tables go with their last user, so a transaction that outlasts its session can still commit whole. */
+  async release(): Promise<void> {
+    if (--this.users === 0) await this.discard();
+  }
 
   async open(beside: Store): Promise<SharedStore> {
     if (this.current) return this.current;
