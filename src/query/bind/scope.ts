@@ -4,7 +4,7 @@ import type { View } from '../../table/catalog.js';
 import { isVolatile } from '../expr/effects.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import type { ColumnReference, Located, Name, QualifiedName } from '../parse/ast.js';
-import { errorAt } from '../parse/errors.js';
+import { errorAt, unsupported } from '../parse/errors.js';
 import type { Attachment } from './attachments.js';
 import type { Binding, BoundQuery } from './binding.js';
 import { findOne, type Namespace, NO_COLUMNS, noSuchColumn, type Source } from './namespace.js';
@@ -90,6 +90,12 @@ export class Scope {
     }
     const aliased = table ? undefined : this.aliasCalled?.(reference);
     if (aliased) return aliased;
+    if (!table && this.namespace.sources.some((source) => source.isCalled(reference))) {
+      throw unsupported(
+        reference,
+        `a whole row as a value: ${quoteForMessage(reference.name)} is a table, not a column`,
+      );
+    }
     throw table
       ? this.noSuchSource(table)
       : noSuchColumn(

@@ -1,7 +1,7 @@
 import type { Case, Cast, ColumnReference, Expression, Located, Name, TypeName } from './ast.js';
 import { parseCall } from './calls.js';
 import type { Cursor } from './cursor.js';
-import { errorAt } from './errors.js';
+import { errorAt, unsupported } from './errors.js';
 import { Precedence, parseExpression, parseExpressionAfter } from './expressions.js';
 import { atQuery, continueQuery, parseQuery } from './queries.js';
 import { parseTypeName } from './type-names.js';
@@ -50,7 +50,11 @@ export function parseCastTo(cursor: Cursor, operand: Expression, { position }: L
 
 /** A column, a function call, or a typed literal such as `DATE '2024-06-01'`. */
 function parseNamed(cursor: Cursor): Expression {
-  const quoted = cursor.token.kind === 'quoted';
+  const { kind, key, end } = cursor.token;
+  if (key === 'u' && /^&['"]/.test(cursor.sql.slice(end, end + 2))) {
+    throw unsupported(cursor.token, "Unicode escapes after U&; use E'\\uXXXX'");
+  }
+  const quoted = kind === 'quoted';
   const first = cursor.label();
   const { position } = first;
   if (cursor.atString()) return typedLiteral(cursor, { name: first.name.toLowerCase(), modifiers: [], position });
