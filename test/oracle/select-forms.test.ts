@@ -193,6 +193,14 @@ test('a name that a key reads means the input in HAVING, as in PostgreSQL', asyn
   expect(rows).toEqual([{ v: 11 }]);
 });
 
+test("DuckDB's own spellings mean what they do there", async () => {
+  await compare([
+    'SELECT g, count(), count() FILTER (v > 3), mean(v), len(list(s)), list(id ORDER BY v, id)[1] FROM t GROUP BY g',
+    'SELECT id, count() OVER (PARTITION BY g), mean(price) FILTER ((v > 3) OR g = 1) OVER (ORDER BY id) FROM t',
+    "SELECT datepart('day', day)::INT, datetrunc('week', day)::DATE, list_contains([1, 2], g) FROM t",
+  ]);
+});
+
 test('TRY_CAST equals DuckDB', async () => {
   const texts = "(VALUES ('12'), (' 7 '), ('x'), (''), (NULL), ('300'), ('2024-02-29'), ('2023-02-29')) v(s)";
   await compare([
@@ -207,6 +215,7 @@ test('TRY_CAST equals DuckDB', async () => {
 
 test.each([
   ['SELECT lag(v, id) OVER () FROM t', 'not a constant'],
+  ['SELECT skewness(v) FROM t', 'does not support the function skewness'],
   ['SELECT lag(v) FROM t', 'needs OVER'],
   ['SELECT sum(sum(v) OVER ()) OVER () FROM t', 'not allowed in a window'],
   ['SELECT sum(v) OVER (ROWS 1 FOLLOWING) FROM t', 'ends before it starts'],

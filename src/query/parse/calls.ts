@@ -5,9 +5,19 @@ import { Precedence, parseExpression, parseExpressionAfter } from './expressions
 import { parseOrderBy } from './queries.js';
 import { parseNullTreatment, parseWindow } from './windows.js';
 
+/** DuckDB's names for functions that mean the same under PostgreSQL's. */
+const SYNONYMS: ReadonlyMap<string, string> = new Map([
+  ['datepart', 'date_part'],
+  ['datetrunc', 'date_trunc'],
+  ['list', 'array_agg'],
+  ['list_contains', 'array_contains'],
+  ['mean', 'avg'],
+]);
+
 /** Called at the parenthesis after a function's name. */
 export function parseCall(cursor: Cursor, { name: spelling, position }: Name): Call {
-  const name = spelling.toLowerCase();
+  const written = spelling.toLowerCase();
+  const name = SYNONYMS.get(written) ?? written;
   cursor.expect('(');
   const parseKeywordArgs = KEYWORD_ARGUMENTS.get(name);
   if (parseKeywordArgs) {
@@ -15,7 +25,7 @@ export function parseCall(cursor: Cursor, { name: spelling, position }: Name): C
     cursor.expect(')');
     return { kind: 'call', ...call, position };
   }
-  const star = cursor.accept('*');
+  const star = cursor.accept('*') || (name === 'count' && cursor.at(')'));
   const distinct = !star && cursor.acceptAny(['distinct', 'all']) === 'distinct';
   const args = star || (cursor.at(')') && !distinct) ? [] : cursor.list(parseExpression);
   const innerOrder = parseOrderBy(cursor);
@@ -46,7 +56,7 @@ function parseWithinGroup(cursor: Cursor, name: string): Call['orderBy'] {
 }
 
 function parseFilter(cursor: Cursor): Expression {
-  cursor.expect('where');
+  cursor.accept('where');
   const condition = parseExpression(cursor);
   cursor.expect(')');
   return condition;
