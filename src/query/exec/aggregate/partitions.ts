@@ -41,7 +41,7 @@ export function partitionSink({ exprs, keyCount, partitions }: PartitionSpec, wo
   const { scope, scratch, arena } = workspace;
   const allocate = arena.allocator('a grouping');
   const materializer = new Materializer(exprs, workspace, allocate);
-  const keys = exprs.slice(0, keyCount).map((expr) => ({ expr, nullsMatch: true }));
+  const keys = exprs.slice(0, keyCount).map((expr) => ({ expr, nullsMatch: true, byCode: true }));
   const router = new HashRouter(scope, keys, partitions, 0);
   const batches: PartitionedBatch[] = [];
   return {

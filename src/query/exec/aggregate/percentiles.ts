@@ -80,7 +80,7 @@ export const selectPercentiles: Task<PercentileRequest, Relation> = {
       const grouped = { groups, groupCount: keys.length, temporary };
       const canSelect = values.kind === 'number' && !weights && !(isFloat(layouts[keyCount].type) && hasNaN(values));
       const order = canSelect
-        ? selecting(values, grouped)
+        ? selecting(values, layouts[keyCount], grouped)
         : sorting(values, weights as NumberVector | undefined, grouped);
       const results = readPercentiles(order, calls, grouped, allocate);
       return relationOf(

@@ -4,6 +4,18 @@ import { selectPlaces } from '../../../core/select-places.js';
 import { sortRows } from '../../../core/sort-rows.js';
 import type { NumberVector, Vector } from '../../../core/vector.js';
 import { type Allocate, gatherVector } from '../../../core/vector-ops.js';
+import { callKernel, filled, updated } from '../../../core/wasm/arrays.js';
+import { Kernel } from '../../../core/wasm/kernel.js';
+import { forRange, local, store, when } from '../../../core/wasm/statements.js';
+import { type I32, load } from '../../../core/wasm/values.js';
+import { frameOfPlaces } from '../../compile/frame.js';
+import type { Layout } from '../../compile/layout.js';
+import { Loop } from '../../compile/loop.js';
+import { wordAt } from '../../compile/loop-writer.js';
+import { asFloat } from '../../compile/operand.js';
+import { scopeOfPlaces } from '../../compile/scope.js';
+import { writeExpr } from '../../compile/write-expr.js';
+import { column } from '../../expr/trees.js';
 import { percentilePlace } from '../../logical/aggregate-calls.js';
 import type { AggregateCall } from '../../logical/plan.js';
 
@@ -26,23 +38,42 @@ interface ValueOrder {
 function startsOf({ length, nulls }: Vector, { groups, groupCount, temporary }: Grouped): Int32Array {
   const starts = temporary<Int32Array>(Int32Array, groupCount + 1).fill(0);
   if (groupCount === 1 && !nulls) starts[1] = length;
-  else for (let row = 0; row < length; row++) if (nulls === null || nulls[row] === 0) starts[groups[row] + 1]++;
-  for (let group = 0; group < groupCount; group++) starts[group + 1] += starts[group];
+  else callKernel(findStarts, groups, nulls, length, updated(starts), groupCount);
   return starts;
 }
+
+const findStarts = new Kernel(
+  'findStarts',
+  ['i32', 'i32', 'i32', 'i32', 'i32'],
+  null,
+  (groups, nulls, length, starts, groupCount) => {
+    const addTo = (group: I32, amount: I32 | number): void => {
+      const end = local(wordAt(starts, group.add(1)));
+      store.i32(end, load.i32(end).add(amount));
+    };
+    const countRows = (amountOf: (row: I32) => I32 | number): void =>
+      forRange(0, length, 1, (row) => addTo(load.i32(wordAt(groups, row)), amountOf(row)));
+    when(
+      nulls,
+      () => countRows((row) => load.u8(nulls.add(row)).eq(0)),
+      () => countRows(() => 1),
+    );
+    forRange(0, groupCount, 1, (group) => addTo(group, load.i32(wordAt(starts, group))));
+  },
+);
 
 export function hasNaN({ values, length }: NumberVector): boolean {
   return values.subarray(0, length).includes(Number.NaN);
 }
 
 /** For numbers that `<` orders. */
-export function selecting(vector: NumberVector, grouped: Grouped): ValueOrder {
+export function selecting(vector: NumberVector, layout: Layout, grouped: Grouped): ValueOrder {
   const starts = startsOf(vector, grouped);
   const length = starts[grouped.groupCount];
   const values = grouped.temporary<Float64Array>(Float64Array, length);
   const next = grouped.temporary<Int32Array>(Int32Array, starts.length);
   next.set(starts);
-  scatter(vector, grouped.groups, next, values);
+  scatter(vector, layout, grouped.groups, next, values);
   return {
     values: { kind: 'number', length, nulls: null, values },
     countOf: (group) => starts[group + 1] - starts[group],
@@ -53,15 +84,24 @@ export function selecting(vector: NumberVector, grouped: Grouped): ValueOrder {
   };
 }
 
-function scatter(
-  { length, nulls, values }: NumberVector,
-  groups: Int32Array,
-  next: Int32Array,
-  out: Float64Array,
-): void {
-  // Adding zero turns -0 into 0, so that the result does not depend on which of them is chosen.
-  for (let row = 0; row < length; row++)
-    if (nulls === null || nulls[row] === 0) out[next[groups[row]]++] = values[row] + 0;
+/** Copies each value to the place that `next` has for its group, and moves that place on. */
+function scatter(vector: NumberVector, layout: Layout, groups: Int32Array, next: Int32Array, out: Float64Array): void {
+  const value = column(0, 'value', layout.type);
+  const loop = new Loop('scatterValues', scopeOfPlaces([layout]), [value], (writer, next, out) =>
+    writer.forEachRow((row) => {
+      const operand = writeExpr(writer, value);
+      const copy = (): void => {
+        const held = local(wordAt(next, load.i32(wordAt(writer.array(groups), row))));
+        const place = local(load.i32(held));
+        // Adding zero turns -0 into 0, so that the result does not depend on which of them is chosen.
+        store.f64(out.add(place.shl(3)), asFloat(operand).add(0));
+        store.i32(held, place.add(1));
+      };
+      if (operand.isNull) when(operand.isNull.eq(0), copy);
+      else copy();
+    }),
+  );
+  loop.run(frameOfPlaces({ length: vector.length, columns: [vector] }), updated(next), filled(out));
 }
 
 /** For any values, each of which may stand for several. */

@@ -9,7 +9,7 @@ import { Loop } from '../../compile/loop.js';
 import { wordAt } from '../../compile/loop-writer.js';
 import { anyOf, orIfNull } from '../../compile/operand.js';
 import type { Scope } from '../../compile/scope.js';
-import { writeExpr } from '../../compile/write-expr.js';
+import { writeExpr, writeHeld } from '../../compile/write-expr.js';
 import { writeHash } from '../../compile/write-hash.js';
 import type { Expr } from '../../expr/expr.js';
 
@@ -20,6 +20,8 @@ export interface RoutedKey {
   readonly expr: Expr;
   /** If not, a row with a NULL here equals no other, and may go anywhere. */
   readonly nullsMatch: boolean;
+  /** Hashes the key's code, if it has a table-wide one. Only for rows that all come from one pipeline. */
+  readonly byCode?: boolean;
 }
 
 /** Rows by part. Those of part p end at `ends[p]`, and rows with equal keys keep their order. */
@@ -38,7 +40,10 @@ export class HashRouter {
     const exprs = keys.map(({ expr }) => expr);
     this.loop = new Loop('assignParts', scope, exprs, (writer, out, counts) =>
       writer.forEachRow((row) => {
-        const values = exprs.map((expr) => ({ operand: writeExpr(writer, expr), isText: isString(expr.type) }));
+        const values = keys.map(({ expr, byCode }) => ({
+          operand: (byCode ? writeHeld : writeExpr)(writer, expr),
+          isText: isString(expr.type),
+        }));
         const isAlone = anyOf(values.map(({ operand }, i) => (keys[i].nullsMatch ? null : operand.isNull)));
         const hash = orIfNull(isAlone, row, writeHash(values));
         // Tables index by a hash's top bits, so parts take theirs after mixing it again.

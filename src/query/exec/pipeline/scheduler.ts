@@ -53,9 +53,8 @@ export class Scheduler {
       return this.settle(inputs.map(async (input) => task.run(input, this.pool.context)));
     this.usedWorkers = true;
     const { pool } = this;
-    const own = pool.helpers > 0 && cost / inputs.length < MAX_CALLER_STEP ? 1 : 0;
-    const others = inputs.slice(own).map((input) => pool.run(task, input));
-    return this.settle([...inputs.slice(0, own).map(async (input) => task.run(input, pool.context)), ...others]);
+    if (pool.helpers > 0 && cost / inputs.length < MAX_CALLER_STEP) return this.shareTasks(task, inputs);
+    return this.settle(inputs.map((input) => pool.run(task, input)));
   }
 
   /** Into how many tasks work of this cost is worth dividing. */
@@ -174,6 +173,29 @@ export class Scheduler {
     } finally {
       signal?.removeEventListener('abort', halt);
     }
+  }
+
+  /** The caller's thread and its helpers each take the next input as they finish one, so no further worker is started. */
+  private async shareTasks<Input, Output>(task: Task<Input, Output>, inputs: readonly Input[]): Promise<Output[]> {
+    const { pool } = this;
+    const outputs = new Array<Output>(inputs.length);
+    const helpers = Array.from(
+      { length: pool.helpers },
+      (_, worker) => (input: Input) => pool.run(task, input, worker),
+    );
+    const here = async (input: Input): Promise<Output> => {
+      await this.pause();
+      return task.run(input, pool.context);
+    };
+    // A helper keeps a second input waiting, since it cannot be given another while the caller's thread is busy.
+    const lanes = [here, ...helpers, ...helpers];
+    let next = lanes.length;
+    await this.settle(
+      lanes.map(async (run, first) => {
+        for (let at = first; at < inputs.length; at = next++) outputs[at] = await run(inputs[at]);
+      }),
+    );
+    return outputs;
   }
 
   /** Waits for every task even if one fails, since each may be reading memory or files that are about to go. */
