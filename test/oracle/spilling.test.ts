@@ -39,6 +39,8 @@ const QUERIES = {
     ['m'],
     `SELECT min(id) AS id, quantile_disc(body, 0.75) AS body, percentile_cont(0.25) WITHIN GROUP (ORDER BY x DESC) AS m FROM t GROUP BY hot`,
   ),
+  'subtotals that cannot be added up from finer ones':
+    'SELECT tag, grouping(tag), count(DISTINCT body), quantile_disc(body, 0.5) FROM t GROUP BY ROLLUP (tag)',
   'a union': digest(['k'], 'SELECT id, k, body FROM t UNION SELECT id, hot, body FROM t'),
   'an inner join': joined('t a JOIN t b ON a.k = b.k AND a.id < b.id'),
   'a left join on text': joined('t a LEFT JOIN t b ON left(a.body, 32) = left(b.body, 32) AND a.id <> b.id'),

@@ -9,10 +9,9 @@ import { within } from '../../expr/predicates.js';
 import { constant, orElse } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
 import { aggregate, join, passThrough, project } from '../../logical/nodes.js';
-import type { Aggregate, Computed, Plan, Repetition } from '../../logical/plan.js';
+import type { Aggregate, Computed, Plan } from '../../logical/plan.js';
 import type { Call, GroupingSetList } from '../../parse/ast.js';
 import { errorAt } from '../../parse/errors.js';
-import { attach } from '../attachments.js';
 import { comparison } from '../scalar/comparisons.js';
 import { bindExpression } from '../scalar/expressions.js';
 import { checkArgumentCount, refuseAggregateSyntax } from '../scalar/functions.js';
@@ -28,7 +27,8 @@ export class GroupingSets {
   private readonly setOfGroup: ColumnExpr;
   /** The key that tells the sets' groups apart. */
   readonly setKey: Computed;
-  private readonly repetition: Repetition;
+  /** The number of a repeated row's set. */
+  private readonly setOfRow: ColumnExpr;
   /** Each holds its keys' `exprKey`. */
   private readonly sets: readonly ReadonlySet<string>[];
   /** The keys as they are before any is made NULL. */
@@ -48,16 +48,15 @@ export class GroupingSets {
     const kept = distinct ? [...new Map(sets.map((set) => [identity(set), set])).values()] : sets;
     this.sets = kept.map((set) => new Set(set.map((place) => spellings[place])));
     this.setOfGroup = scope.binding.newColumn('grouping_set', BIGINT);
-    const column = scope.binding.newColumn('grouping_set', BIGINT);
-    this.repetition = { column, over: constant(kept.length, BIGINT), keepsEmpty: false };
-    this.setKey = { column: this.setOfGroup, expr: column };
+    this.setOfRow = scope.binding.newColumn('grouping_set', BIGINT);
+    this.setKey = { column: this.setOfGroup, expr: this.setOfRow };
   }
 
   /** The value of a key in a repeated row. */
   masked(key: Expr): Expr {
     const value = this.scope.reusable(key, 2);
     this.values.push(value);
-    return this.ifGrouped(key, this.repetition.column, value, constant(null, key.type));
+    return this.ifGrouped(key, this.setOfRow, value, constant(null, key.type));
   }
 
   /** For a group: `bit` if its set leaves the key out, and otherwise 0. */
@@ -67,7 +66,9 @@ export class GroupingSets {
 
   /** `group` gives the grouping of the rows that it is handed. */
   build(rows: Plan, group: (repeated: Plan) => Aggregate): Plan {
-    const repeat = (input: Plan): Plan => attach(input, { kind: 'expand', ...this.repetition });
+    // A join passes the copies on as it makes them, so they need not fit in memory.
+    const numbers: Plan = { kind: 'series', inputs: [], column: this.setOfRow, count: this.sets.length };
+    const repeat = (input: Plan): Plan => join('inner', input, numbers, []);
     const repeated = repeat(rows);
     const grouping = group(repeated);
     const rolledUp =
