@@ -41,6 +41,8 @@ const QUERIES = {
   ),
   'subtotals that cannot be added up from finer ones':
     'SELECT tag, grouping(tag), count(DISTINCT body), quantile_disc(body, 0.5) FROM t GROUP BY ROLLUP (tag)',
+  'a grouping of unpivoted rows':
+    'SELECT part, count(DISTINCT v) FROM (UNPIVOT (SELECT tag, body FROM t) ON tag, body INTO NAME part VALUE v) u GROUP BY 1',
   'a union': digest(['k'], 'SELECT id, k, body FROM t UNION SELECT id, hot, body FROM t'),
   'an inner join': joined('t a JOIN t b ON a.k = b.k AND a.id < b.id'),
   'a left join on text': joined('t a LEFT JOIN t b ON left(a.body, 32) = left(b.body, 32) AND a.id <> b.id'),

@@ -8,7 +8,7 @@ import type { Computed } from '../../logical/plan.js';
 import type { Expression, Labelled, Unpivot } from '../../parse/ast.js';
 import { errorAt } from '../../parse/errors.js';
 import { attachAll } from '../attachments.js';
-import type { BoundQuery } from '../binding.js';
+import type { BoundQuery, PlanBuilder } from '../binding.js';
 import { unify } from '../scalar/coercion.js';
 import { bindExpression, bindOperand } from '../scalar/expressions.js';
 import { Scope, type Surroundings } from '../scope.js';
@@ -64,7 +64,8 @@ function entriesOf(unpivot: Unpivot, scope: Scope): readonly Labelled[] {
 /** Gives the column that numbers a row's copies from 0. */
 export function repeatRows(count: number, scope: Scope): ColumnExpr {
   const column = scope.binding.newColumn('copy', BIGINT, true);
-  scope.attachments.push({ kind: 'expand', column, over: constant(count, BIGINT), keepsEmpty: false });
+  const build: PlanBuilder = () => ({ kind: 'series', inputs: [], column, count });
+  scope.attachments.push({ kind: 'join', type: 'inner', build, conditions: [], correlated: [] });
   return column;
 }
 
