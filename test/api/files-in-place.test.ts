@@ -27,7 +27,34 @@ async function streamed(db, sql: string) {
   return { rows, types: cursor.columns.map(({ type }) => type) };
 }
 
+test("a reader's advice names options as SQL takes them", async () => {
+  const { db, file } = await withFiles();
+  const advice = async (content: string) =>
+    (await failure(db.query(`SELECT * FROM ${file('a.csv', content)}`))).message;
+  expect(await advice('day,n\n01/02/2024,1\n')).toContain("pass date_order = 'mdy' or date_order = 'dmy'");
+  expect(await advice('a,b\n1,2\n"x"y,3\n')).toContain("pass quote = '' if");
+});
+
 describe('Parquet in place', () => {
+  test('takes columns from directories named key=value, and skips files by them', async () => {
+    const { box, db, at } = await withFiles();
+    const oracle = await Oracle.open();
+    onTestFinished(() => oracle.close());
+    await oracle.run(`COPY (SELECT i, 2023 + i % 2 AS year, ['a/b é', NULL, '07'][1 + i % 3] AS tag, DATE '2024-02-28' + (i % 2)::INT AS day
+      FROM range(12) AS t (i)) TO ${at('parts')} (FORMAT parquet, PARTITION_BY (year, tag, day))`);
+    const glob = `'${box.path('parts')}/**/*.parquet'`;
+    for (const sql of [
+      `SELECT * FROM ${glob}`,
+      `SELECT i, day + 1 FROM ${glob} WHERE year > 2023 AND (tag IS NULL OR tag = '07')`,
+      `SELECT * FROM read_parquet(${glob}, hive_partitioning = false)`,
+      `SELECT * FROM read_parquet(${glob}, hive_partitioning = true, filename = true)`,
+    ])
+      expectSameRows(await db.query(sql), await oracle.rows(sql), sql);
+    expect(JSON.stringify((await db.query(`EXPLAIN SELECT i FROM ${glob} WHERE year = 2024`)).rows)).toContain(
+      '3 of 6',
+    );
+  });
+
   test("gives DuckDB's rows, and passes over the row groups that statistics rule out", async () => {
     const { db, at } = await withFiles();
     const oracle = await Oracle.open();

@@ -2,6 +2,7 @@
 
 import type { SpillFile } from '../../core/spill-file.js';
 import type { Field } from '../../core/types.js';
+import type { Scalar } from '../../core/values.js';
 import type { Conversion } from '../../formats/binary/conform.js';
 import type { SharedFile } from '../../formats/input/stored-bytes.js';
 import type { ParquetSlice } from '../../formats/parquet/read-parquet.js';
@@ -20,8 +21,10 @@ interface Part<Kind extends string, Run> {
   readonly kind: Kind;
   /** The path as the user would know it. */
   readonly name: string;
-  /** For each column that the file has, its place in the set. The set's other columns are NULL here. */
+  /** For each column that the file has, its place in the set. */
   readonly columns: readonly number[];
+  /** By their places, the values of the columns that come from the path. The set's other columns are NULL here. */
+  readonly constants: Readonly<Record<number, Scalar | null>>;
   /** Runs of rows, in order, that can each be read alone. */
   readonly runs: readonly Run[];
 }
@@ -53,8 +56,6 @@ export type FilePart = ParquetPart | TextPart | SpooledPart;
 export interface FileSet {
   readonly label: string;
   readonly fields: readonly Field[];
-  /** The place of the field that holds each row's path, if that was asked for. */
-  readonly filename: number | undefined;
   readonly parts: readonly FilePart[];
   /** An estimate, for text that has not been read through. */
   readonly rows: number;

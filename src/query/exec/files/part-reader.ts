@@ -42,7 +42,7 @@ export class PartReader {
 
   /** With a vector for each of the scan's columns. */
   *read(part: FilePart, run: number): Generator<Batch> {
-    const { columns, files } = this.spec;
+    const { columns } = this.spec;
     const own = columns.map(({ place }) => part.columns.indexOf(place));
     if (this.current?.part !== part) {
       this.close();
@@ -54,7 +54,7 @@ export class PartReader {
     for (const { length, columns: read } of this.current.reader.read(run)) {
       let next = 0;
       const vectors = columns.map(({ column, place }, i) =>
-        own[i] >= 0 ? read[next++] : constantVector(place === files.filename ? part.name : null, column.type, length),
+        own[i] >= 0 ? read[next++] : constantVector(part.constants[place] ?? null, column.type, length),
       );
       yield { length, columns: vectors };
       scratch.used = used;

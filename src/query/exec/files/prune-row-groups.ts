@@ -19,7 +19,10 @@ export function partsToRead(scan: FileScan, filters: readonly Expr[]): FilePart[
 
 function statisticsOf(operand: Expr, scan: FileScan, part: ParquetPart, slice: ParquetSlice): ColumnStatistics {
   const place = scan.columns.find(({ column }) => operand.kind === 'column' && column.id === operand.id)?.place;
-  const own = place === undefined ? -1 : part.columns.indexOf(place);
+  if (place === undefined) return {};
+  const constant = part.constants[place] ?? null;
+  if (constant !== null) return { bounds: { min: constant, max: constant }, nulls: 0 };
+  const own = part.columns.indexOf(place);
   // Where the files' types differ, the statistics are of other values than the query sees.
   return own >= 0 && sameType(part.conversions[own].from, operand.type) ? slice.statistics[own] : {};
 }

@@ -17,6 +17,8 @@ export interface FileOptions extends LoadOptions {
   readonly types?: readonly { readonly name: string; readonly type: SqlType }[];
   readonly allText?: boolean;
   readonly filename?: boolean;
+  /** Whether directories named like `year=2024` give columns, as they do by default. */
+  readonly partitioned?: boolean;
   /** Reads all rows for their types, even where a guess would do. */
   readonly readThrough?: boolean;
 }
@@ -61,7 +63,7 @@ function typesOf(option: FileOption): NonNullable<FileOptions['types']> {
 const COMMON: Readers = {
   filename: single((option) => ({ filename: booleanOption(option) })),
   union_by_name: always(true),
-  hive_partitioning: always(false),
+  hive_partitioning: single((option) => ({ partitioned: booleanOption(option) })),
 };
 
 const OF_TEXT: Readers = {

@@ -9,6 +9,7 @@ import { nodesOf } from '../../logical/traverse.js';
 import { placed } from '../../parse/errors.js';
 import type { FileCall } from '../../parse/files.js';
 import type { StatementScope } from '../scope.js';
+import { errorWithSqlOptions, withSqlOptions } from './hints.js';
 import type { FileSurvey } from './survey.js';
 
 /** Thrown through the binder. */
@@ -32,7 +33,7 @@ export class StatementFiles implements FileCatalog {
 
   /** What was passed over or converted, in sentences for the user. */
   get notes(): string[] {
-    return [...this.surveys.values()].flatMap((survey) => survey.notes);
+    return [...this.surveys.values()].flatMap((survey) => survey.notes.map(withSqlOptions));
   }
 
   /** Whether some types come from a file's first rows alone. */
@@ -86,7 +87,8 @@ export class StatementFiles implements FileCatalog {
     this.mayGuess = false;
     // They are of the guessed types.
     this.scope.pivotValues.clear();
-    for (const survey of this.surveys.values()) if (survey.files.guessed) await survey.readThrough();
+    for (const survey of this.surveys.values())
+      if (survey.files.guessed) await survey.readThrough().catch((error) => Promise.reject(errorWithSqlOptions(error)));
   }
 
   /** No thread may still be reading. */
@@ -100,7 +102,7 @@ export class StatementFiles implements FileCatalog {
     try {
       this.surveys.set(key, await FileSurvey.open(call, paths, this.scope, this.mayGuess));
     } catch (error) {
-      throw placed(error, call);
+      throw placed(errorWithSqlOptions(error), call);
     }
   }
 

@@ -7,7 +7,7 @@ import { closeSpillFile, openSpillFile, type SpillFile } from '../../../core/spi
 import { didYouMean } from '../../../core/suggest.js';
 import { sum } from '../../../core/sum.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { type Field, TEXT } from '../../../core/types.js';
+import type { Field } from '../../../core/types.js';
 import { totalLength } from '../../../core/vector-ops.js';
 import { BlockPool } from '../../../formats/blocks.js';
 import { Input } from '../../../formats/input/input.js';
@@ -25,6 +25,7 @@ import type { FileAtPath, FilePart, FileSet, SpooledRun, TextPart } from '../../
 import type { FileCall } from '../../parse/files.js';
 import type { StatementScope } from '../scope.js';
 import { type FileOptions, fileOptions, statedType } from './options.js';
+import { pathColumns } from './partitions.js';
 import { expandPaths } from './paths.js';
 
 /** Where one source's rows were found. */
@@ -63,7 +64,7 @@ export class FileSurvey {
   }
 
   private constructor(label: string, stated: FileOptions, { pool, timeZone, call }: StatementScope) {
-    const { types: _types, allText: _allText, filename: _filename, readThrough: _readThrough, ...reading } = stated;
+    const { types, allText, filename, partitioned, readThrough, ...reading } = stated;
     checkLoadOptions(reading);
     this.label = label;
     this.options = stated;
@@ -145,31 +146,52 @@ export class FileSurvey {
       const message = `${label} has no column ${quoteForMessage(missing)}${didYouMean(missing, destination.names)}`;
       throw new BitloomError('not_found', message, { sqlState: '42703' });
     }
-    const fields: Field[] = destination.plans.map(({ name, type }) => ({ name, type }));
-    const filename = this.options.filename ? fields.push({ name: 'filename', type: TEXT }) - 1 : undefined;
+    const { plans } = destination;
+    const paths = sources.map(({ input }) => input.name);
+    const ofPaths = pathColumns(paths, plans, this.options);
+    const fields: Field[] = [...plans, ...ofPaths].map(({ name, type }) => ({ name, type }));
     const parts: FilePart[] = [];
-    for (const source of sources) parts.push(await this.partOf(source, extents.get(source) ?? noExtent()));
+    for (const [file, source] of sources.entries()) {
+      const constants = Object.fromEntries(ofPaths.map(({ values }, i) => [plans.length + i, values[file]]));
+      parts.push(await this.partOf(source, extents.get(source) ?? noExtent(), constants));
+    }
     const rows = sum(sources, (source) =>
       source instanceof ParquetSource
         ? sum(source.slices, ({ start, end }) => end - start)
         : (extents.get(source)?.rows ?? 0),
     );
-    this.files = { label, fields, filename, parts, rows, evidence: destination.state, guessed, named: new Set() };
+    this.files = { label, fields, parts, rows, evidence: destination.state, guessed, named: new Set() };
   }
 
-  private async partOf(source: RowSource, extent: Extent): Promise<FilePart> {
+  private async partOf(source: RowSource, extent: Extent, constants: FilePart['constants']): Promise<FilePart> {
     const { name } = source.input;
     if (source instanceof ParquetSource) {
       const { columns, slices: runs } = source;
       const conversions = source.conversions();
-      return { kind: 'parquet', name, columns, runs, conversions, file: await placeOf(source.input) };
+      return { kind: 'parquet', name, constants, columns, runs, conversions, file: await placeOf(source.input) };
     }
     if (source instanceof TextSource) {
       const { layout, columns = this.load.destination.plans.map((_, place) => place) } = source.shape;
       const { rules } = source;
-      return { kind: 'text', name, columns, runs: extent.spans, layout, rules, file: await placeOf(source.input) };
+      return {
+        kind: 'text',
+        name,
+        constants,
+        columns,
+        runs: extent.spans,
+        layout,
+        rules,
+        file: await placeOf(source.input),
+      };
     }
-    return { kind: 'spooled', name, columns: extent.columns, runs: extent.spooled, spool: this.spool as SpillFile };
+    return {
+      kind: 'spooled',
+      name,
+      constants,
+      columns: extent.columns,
+      runs: extent.spooled,
+      spool: this.spool as SpillFile,
+    };
   }
 }
 
