@@ -111,6 +111,7 @@ export class Machine {
   close(): void {
     for (const instance of this.locals.values()) instance.close?.();
     for (const address of this.slabs) this.heap.unpin(address);
+    this.heap.space.freeAll(this.owner);
     this.heap.shrink(this.grownBy);
   }
 

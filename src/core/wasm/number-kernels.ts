@@ -10,6 +10,7 @@ import { type F64, type I32, load, type Value } from './values.js';
 /** How a kernel reads and writes the items of one kind of `NumberArray`. */
 export interface Items {
   readonly name: string;
+  readonly bytes: number;
   /** Whether an item is an f64. Any other is an i32. */
   readonly isFloat: boolean;
   get(array: I32, index: I32): Value;
@@ -25,6 +26,7 @@ function wholeItems(name: 'u8' | 'u16' | 'i32', shift: number): WholeItems {
   const get = (array: I32, index: I32): I32 => load[name](array.add(index.shl(shift)));
   return {
     name,
+    bytes: 1 << shift,
     isFloat: false,
     get,
     getFloat: (array, index) => get(array, index).toI64S().toF64(),
@@ -39,6 +41,7 @@ export const SHORTS = wholeItems('u16', 1);
 export const INTS = wholeItems('i32', 2);
 export const FLOATS: Items = {
   name: 'f64',
+  bytes: 8,
   isFloat: true,
   get: floatAt,
   getFloat: floatAt,

@@ -8,9 +8,9 @@ import { VectorBuilder } from '../../core/vector-builder.js';
 import { type Allocate, allocateNew, copyNumbers, plainBytes } from '../../core/vector-ops.js';
 import { filled } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
-import { byItems, callInStretches } from '../../core/wasm/number-kernels.js';
-import { forRange, local, repeatWhile, store } from '../../core/wasm/statements.js';
-import type { F64, I32 } from '../../core/wasm/values.js';
+import { BYTES, byItems, callInStretches } from '../../core/wasm/number-kernels.js';
+import { finish, forRange, local, repeatWhile, store, when } from '../../core/wasm/statements.js';
+import { constant, type F64, type I32, int64, load } from '../../core/wasm/values.js';
 import { readWideIntoWords, writeWideFromWords, writeWidePair } from '../../core/wide-words.js';
 
 const WORD = 2 ** 32;
@@ -28,9 +28,16 @@ export function arrayOver<A>(
 }
 
 /** The narrowest vector for signed integers of `width` words each, which must be two or more. */
-export function integersFromWords(words: Int32Array, width: number, nulls: Uint8Array | null): Vector {
+export function integersFromWords(
+  words: Int32Array,
+  width: number,
+  nulls: Uint8Array | null,
+  allocate = allocateNew,
+): Vector {
   const length = words.length / width;
-  const values = narrowWords(words, width, nulls) ?? safeWords(words, width, nulls);
+  const values =
+    narrowed(words, width, nulls, allocate<Int32Array>(Int32Array, length)) ??
+    narrowed(words, width, nulls, allocate<Float64Array>(Float64Array, length));
   if (values) return { kind: 'number', length, nulls, values };
   const offsets = new Int32Array(length + 1);
   const bytes = new Uint8Array(length * (4 * width + 1));
@@ -55,27 +62,43 @@ function writeWideIntegers(
   }
 }
 
-function narrowWords(words: Int32Array, width: number, nulls: Uint8Array | null): Int32Array | undefined {
-  const values = new Int32Array(words.length / width);
-  for (let row = 0, at = 0; row < values.length; row++, at += width) {
-    if (nulls !== null && nulls[row] !== 0) continue;
-    const low = words[at];
-    for (let i = 1; i < width; i++) if (words[at + i] !== low >> 31) return undefined;
-    values[row] = low;
-  }
-  return values;
-}
+/** Returns 1 at the first integer that an item cannot hold exactly. A NULL row gives 0. */
+const narrowKernel = byItems(
+  (items) =>
+    new Kernel(`narrow_${items.name}`, ['i32', 'i32', 'i32', 'i32', 'i32'], 'i32', (count, size, from, nulls, to) => {
+      const [least, most] = items.isFloat
+        ? [Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER]
+        : [-(2 ** 31), 2 ** 31 - 1];
+      const giveUpIf = (test: I32): void => when(test, () => finish(constant('i32', 1)));
+      forRange(0, count, 1, (row) => {
+        const isNull = local(0);
+        when(nulls, () => isNull.set(BYTES.get(nulls, row)));
+        const narrow = (): void => {
+          const value = local(load.i64(from));
+          giveUpIf(value.ltS(int64(BigInt(least))).or(value.gtS(int64(BigInt(most)))));
+          forRange(8, size, 4, (at) => giveUpIf(load.i32(from.add(at)).ne(value.shrS(63).toI32())));
+          items.set(to, row, items.isFloat ? value.toF64() : value.toI32());
+        };
+        when(isNull, () => items.set(to, row, 0), narrow);
+        from.set(from.add(size));
+      });
+      return constant('i32', 0);
+    }),
+);
 
-function safeWords(words: Int32Array, width: number, nulls: Uint8Array | null): Float64Array | undefined {
-  const values = new Float64Array(words.length / width);
-  for (let row = 0, at = 0; row < values.length; row++, at += width) {
-    if (nulls !== null && nulls[row] !== 0) continue;
-    const high = words[at + 1];
-    for (let i = 2; i < width; i++) if (words[at + i] !== high >> 31) return undefined;
-    values[row] = high * WORD + (words[at] >>> 0);
-    if (Math.abs(values[row]) > Number.MAX_SAFE_INTEGER) return undefined;
-  }
-  return values;
+/** Fills `values` and returns it, if all the integers fit. */
+function narrowed<A extends NumberArray>(
+  words: Int32Array,
+  width: number,
+  nulls: Uint8Array | null,
+  values: A,
+): A | undefined {
+  const tooWide = callInStretches(narrowKernel(values), values.length, [4 * width], (start, end) => [
+    words.subarray(start * width, end * width),
+    nulls?.subarray(start, end) ?? null,
+    filled(values.subarray(start, end)),
+  ]);
+  return tooWide ? undefined : values;
 }
 
 /** For unsigned integers of one or two words. */
@@ -158,9 +181,14 @@ export type TicksPerSecond = 1 | 1e3 | 1e6 | 1e9;
 export const TICKS_BY_ARROW_UNIT: readonly TicksPerSecond[] = [1, 1e3, 1e6, 1e9];
 
 /** Nanoseconds are cut to the microsecond before them. */
-export function microsFromWords(words: Int32Array, ticks: TicksPerSecond, nulls: Uint8Array | null): Vector {
-  if (ticks === 1e9) return integersFromWords(divideWords(words, 1000), 2, nulls);
-  const vector = integersFromWords(words, 2, nulls);
+export function microsFromWords(
+  words: Int32Array,
+  ticks: TicksPerSecond,
+  nulls: Uint8Array | null,
+  allocate = allocateNew,
+): Vector {
+  if (ticks === 1e9) return integersFromWords(divideWords(words, 1000), 2, nulls, allocate);
+  const vector = integersFromWords(words, 2, nulls, allocate);
   return ticks === 1e6 ? vector : mapIntegers(vector, (value) => multiplyExact(value, 1e6 / ticks));
 }
 

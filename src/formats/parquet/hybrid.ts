@@ -1,10 +1,14 @@
 // Parquet's mix of runs and bit packing, which holds NULL flags and dictionary codes.
 
 import { bytesOf } from '../../core/bytes.js';
+import type { NumberArray } from '../../core/vector.js';
 import type { Allocate } from '../../core/vector-ops.js';
-import { callKernel, filled } from '../../core/wasm/arrays.js';
-import { REPEATED, RUN_WORDS, unpackRuns } from './unpack-runs.js';
+import { callKernel, filled, withStaging } from '../../core/wasm/arrays.js';
+import type { Kernel } from '../../core/wasm/kernel.js';
+import { currentMachine } from '../../core/wasm/machine.js';
+import { lookUpRuns, REPEATED, RUN_WORDS, unpackRuns } from './unpack-runs.js';
 
+export const UNKNOWN_CODE = 'a code is outside its dictionary';
 const TOO_FEW = 'a page has fewer values than it claims';
 
 /** The runs that one call of the kernel takes. */
@@ -31,7 +35,19 @@ export class HybridReader {
   /** Fills `values`, and returns it. */
   read(values: Int32Array): Int32Array {
     if (this.width === 0) return values.fill(0);
-    for (let at = 0; at < values.length; ) at += this.readRuns(values.subarray(at));
+    for (let at = 0; at < values.length; ) at += this.readRuns(values.subarray(at), unpackRuns(this.width), 0, 0);
+    return values;
+  }
+
+  /** Fills `values` with the entries whose codes are read, and returns it. */
+  lookUp<A extends NumberArray>(entries: A, values: A): A {
+    if (entries.length === 0 && values.length > 0) throw new RangeError(UNKNOWN_CODE);
+    if (this.width === 0) return values.fill(entries[0]) as A;
+    const kernel = lookUpRuns(entries)(this.width);
+    withStaging(currentMachine(), (staging) => {
+      const address = staging.addressOf(entries);
+      for (let at = 0; at < values.length; ) at += this.readRuns(values.subarray(at), kernel, address, entries.length);
+    });
     return values;
   }
 
@@ -40,7 +56,7 @@ export class HybridReader {
   }
 
   /** Fills the start of `values` from as many runs as can be listed, and returns the count. */
-  private readRuns(values: Int32Array): number {
+  private readRuns(values: NumberArray, kernel: Kernel, entries: number, entryCount: number): number {
     const { bytes, width } = this;
     let [count, words, first, end] = [0, 0, 0, 0];
     for (; count < values.length && words < runs.length; words += RUN_WORDS) {
@@ -57,7 +73,9 @@ export class HybridReader {
     }
     if (end > bytes.length) throw new RangeError(TOO_FEW);
     const out = filled(values.subarray(0, count));
-    callKernel(unpackRuns(width), bytes.subarray(first, end), runs.subarray(0, words), words / RUN_WORDS, out);
+    const listed = runs.subarray(0, words);
+    if (!callKernel(kernel, bytes.subarray(first, end), listed, words / RUN_WORDS, out, entries, entryCount))
+      throw new RangeError(UNKNOWN_CODE);
     return count;
   }
 

@@ -4,22 +4,24 @@ import { crc32 } from '@node-rs/crc32';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { decompressPage } from 'hyparquet/src/datapage.js';
 import type { ColumnMetaData, CompressionCodec, Compressors, PageHeader } from 'hyparquet/src/types.js';
-import { uncompressSync } from 'snappy';
-import { dataViewOf } from '../../core/bytes.js';
+import { copyBytes, dataViewOf } from '../../core/bytes.js';
 import { quoteForMessage } from '../../core/text/characters.js';
+import { withStaging } from '../../core/wasm/arrays.js';
+import { currentMachine } from '../../core/wasm/machine.js';
 import type { SharedFile } from '../input/stored-bytes.js';
+import type { PageMemory } from './page-memory.js';
+import { decompressSnappy } from './snappy.js';
 import { snappyPieces } from './snappy-pieces.js';
 
 /** Native decoders where there are any. */
 const DECOMPRESSORS: Compressors = {
-  SNAPPY: (input) => uncompressSync(input) as Buffer,
   GZIP: (input, length) => gunzipSync(input, { maxOutputLength: length + 1 }),
   BROTLI: (input, length) => brotliDecompressSync(input, { maxOutputLength: length + 1 }),
 };
 
 /** The other decoders take a moment to start, so each is loaded for the first file that needs it. */
 export async function prepareCodec(codec: CompressionCodec): Promise<void> {
-  if (codec === 'UNCOMPRESSED' || DECOMPRESSORS[codec]) return;
+  if (codec === 'UNCOMPRESSED' || codec === 'SNAPPY' || DECOMPRESSORS[codec]) return;
   if (codec === 'ZSTD') {
     // This one is three times as fast as the library's.
     const decoder = new (await import('zstddec')).ZSTDDecoder();
@@ -28,18 +30,18 @@ export async function prepareCodec(codec: CompressionCodec): Promise<void> {
   } else DECOMPRESSORS[codec] = (await import('hyparquet-compressors')).compressors[codec];
 }
 
-/** `spare` is used if it has room. */
-export function readRange(
+export function readRange(file: SharedFile, start: number, end: number): Uint8Array<ArrayBuffer> {
+  return readInto(file, start, end, (length) => new Uint8Array(Buffer.allocUnsafeSlow(length).buffer));
+}
+
+function readInto<B extends Uint8Array>(
   { descriptor, size }: SharedFile,
   start: number,
   end: number,
-  spare?: Uint8Array<ArrayBuffer>,
-): Uint8Array<ArrayBuffer> {
+  room: (length: number) => B,
+): B {
   if (!(start >= 0 && start <= end && end <= size)) throw new RangeError('an offset points outside the file');
-  const bytes =
-    spare && spare.length >= end - start
-      ? spare.subarray(0, end - start)
-      : new Uint8Array(Buffer.allocUnsafeSlow(end - start).buffer);
+  const bytes = room(end - start);
   for (let done = 0; done < bytes.length; ) {
     const count = readSync(descriptor, bytes, done, bytes.length - done, start + done);
     if (count === 0) throw new RangeError('the file has been cut short');
@@ -51,10 +53,16 @@ export function readRange(
 export interface Page {
   readonly header: PageHeader;
   /** The page after its header. The levels of a version 2 page come first, as they are never compressed. */
-  read(): { readonly repetitions: Uint8Array; readonly definitions: Uint8Array; readonly content: Uint8Array };
+  read(memory?: PageMemory): {
+    readonly repetitions: Uint8Array;
+    readonly definitions: Uint8Array;
+    readonly content: Uint8Array;
+  };
   /** For a page that is long and can be decompressed a piece at a time: its content, in pieces. */
   readonly pieces?: Iterator<Uint8Array, void>;
 }
+
+type Room = (length: number) => Uint8Array;
 
 const MAX_PAGE_BYTES = 2 ** 30;
 
@@ -64,9 +72,6 @@ const LONG_PAGE_BYTES = 8 * 2 ** 20;
 /** Nearly always enough. A header can be longer, since it may hold the least and the greatest value. */
 const HEADER_BYTES = 1024;
 
-/** For bytes that are done with before the next read. Fresh memory costs more than filling it. */
-const passingBytes = new Uint8Array(2 * 2 ** 20);
-
 /** Walks one column's pages in a row group, reading only their headers. */
 export function* pagesOf(file: SharedFile, chunk: ColumnMetaData): Generator<Page> {
   const first = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
@@ -75,9 +80,13 @@ export function* pagesOf(file: SharedFile, chunk: ColumnMetaData): Generator<Pag
     const [header, start] = readHeader(file, at, last, HEADER_BYTES);
     const end = start + header.compressed_page_size;
     if (!(end >= start)) throw new RangeError('a page has no size');
-    // Nothing is kept of a version 1 page's bytes once they are decompressed.
-    const spare = chunk.codec === 'UNCOMPRESSED' || header.data_page_header_v2 ? undefined : passingBytes;
-    const read: Page['read'] = () => unpack(readRange(file, start, end, spare), header, chunk);
+    const read: Page['read'] = (memory) =>
+      withStaging(currentMachine(), (staging) => {
+        const keep: Room = (length) => memory?.take(length) ?? new Uint8Array(length);
+        const compressed = chunk.codec !== 'UNCOMPRESSED' && header.data_page_header_v2?.is_compressed !== false;
+        const stored = readInto(file, start, end, compressed ? (length) => staging.allocate(Uint8Array, length) : keep);
+        return unpack(stored, header, chunk, compressed ? keep : undefined);
+      });
     // A page that has a checksum is read whole, so that none of it is used before that is verified.
     const long =
       header.crc === undefined &&
@@ -91,7 +100,7 @@ export function* pagesOf(file: SharedFile, chunk: ColumnMetaData): Generator<Pag
 }
 
 function readHeader(file: SharedFile, at: number, last: number, size: number): [PageHeader, end: number] {
-  const reader = { view: dataViewOf(readRange(file, at, Math.min(at + size, last), passingBytes)), offset: 0 };
+  const reader = { view: dataViewOf(readRange(file, at, Math.min(at + size, last))), offset: 0 };
   try {
     return [parquetHeader(reader), at + reader.offset];
   } catch (error) {
@@ -100,10 +109,12 @@ function readHeader(file: SharedFile, at: number, last: number, size: number): [
   }
 }
 
+/** `keep` is given if the page is compressed, and then nothing of `stored` is used afterwards. */
 function unpack(
   stored: Uint8Array,
   header: PageHeader,
   { codec, path_in_schema }: ColumnMetaData,
+  keep: Room | undefined,
 ): ReturnType<Page['read']> {
   if (header.crc !== undefined && crc32(stored) !== header.crc >>> 0) {
     throw new RangeError(`a page of column ${quoteForMessage(path_in_schema[0])} fails its checksum`);
@@ -112,15 +123,22 @@ function unpack(
   const levelBytes = v2 ? v2.repetition_levels_byte_length + v2.definition_levels_byte_length : 0;
   const size = header.uncompressed_page_size - levelBytes;
   if (!(size >= 0 && size <= MAX_PAGE_BYTES)) throw new RangeError('a page has an impossible size');
-  const rest = stored.subarray(levelBytes);
-  const content =
-    size === 0 || v2?.is_compressed === false
-      ? rest.subarray(0, v2 ? undefined : 0)
-      : decompressPage(rest, size, codec, DECOMPRESSORS);
-  // A plain view keeps the loops that read it to one kind of array.
+  if (!(levelBytes >= 0 && levelBytes <= stored.length)) throw new RangeError('a page is shorter than its levels');
+  if (!keep && stored.length !== levelBytes + size) throw new RangeError('a page is not of its stated size');
+  const page = keep?.(levelBytes + size) ?? stored;
+  const content = page.subarray(levelBytes);
+  if (keep) {
+    copyBytes(stored, 0, levelBytes, page, 0);
+    if (size > 0) decompress(stored.subarray(levelBytes), codec, content);
+  }
   return {
-    repetitions: stored.subarray(0, v2?.repetition_levels_byte_length ?? 0),
-    definitions: stored.subarray(v2?.repetition_levels_byte_length, levelBytes),
-    content: new Uint8Array(content.buffer, content.byteOffset, content.length),
+    repetitions: page.subarray(0, v2?.repetition_levels_byte_length ?? 0),
+    definitions: page.subarray(v2?.repetition_levels_byte_length, levelBytes),
+    content,
   };
+}
+
+function decompress(input: Uint8Array, codec: CompressionCodec, output: Uint8Array): void {
+  if (codec === 'SNAPPY') decompressSnappy(input, output);
+  else copyBytes(decompressPage(input, output.length, codec, DECOMPRESSORS), 0, output.length, output, 0);
 }

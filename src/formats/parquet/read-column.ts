@@ -5,6 +5,7 @@ import type { BytesVector, Vector } from '../../core/vector.js';
 import { type Allocate, allocateNew, concatVectors, constantVector } from '../../core/vector-ops.js';
 import { byteaFromBytes } from '../binary/byte-values.js';
 import type { SharedFile } from '../input/stored-bytes.js';
+import type { PageMemory } from './page-memory.js';
 import { type Page, pagesOf } from './pages.js';
 import { PageReader } from './read-page.js';
 import { meaningOf } from './schema.js';
@@ -27,13 +28,15 @@ export class ColumnReader {
   private readonly rows: number;
   private readonly element: SchemaElement;
   private readonly type: SqlType;
+  private readonly memory: PageMemory;
   private dictionary: Vector | undefined;
   private page: PageReader | undefined;
   /** The next row, and the first of the next page. */
   private row = 0;
   private pageEnd = 0;
 
-  constructor(file: SharedFile, chunk: ColumnMetaData, element: SchemaElement, type: SqlType) {
+  constructor(file: SharedFile, chunk: ColumnMetaData, element: SchemaElement, type: SqlType, memory: PageMemory) {
+    this.memory = memory;
     this.pages = pagesOf(file, chunk);
     this.rows = Number(chunk.num_values);
     this.element = element;
@@ -71,7 +74,7 @@ export class ColumnReader {
       if (!(count >= 0 && count <= rows)) throw new RangeError('a page has more rows than its row group');
       this.row = this.pageEnd;
       this.pageEnd += count;
-      this.page = this.pageEnd > row ? new PageReader(page, element, type, this.dictionary) : undefined;
+      this.page = this.pageEnd > row ? new PageReader(page, element, type, this.dictionary, this.memory) : undefined;
     }
     return this.page;
   }

@@ -1,5 +1,6 @@
 import type { Encoding, SchemaElement } from 'hyparquet';
 import { arrayTypeOf } from '../../core/array-kernels.js';
+import { suitsKernel } from '../../core/gather.js';
 import type { SqlType } from '../../core/types.js';
 import { type NumberArray, sliceVector, type Vector } from '../../core/vector.js';
 import { type Allocate, constantVector, gatherVector } from '../../core/vector-ops.js';
@@ -11,11 +12,12 @@ import { forRange, local } from '../../core/wasm/statements.js';
 import { least } from '../../core/wasm/values.js';
 import { withScratch } from '../../segment/encoding/scratch.js';
 import { ByteArrayReader } from './byte-arrays.js';
-import { HybridReader, repeatedBit } from './hybrid.js';
+import { HybridReader, repeatedBit, UNKNOWN_CODE } from './hybrid.js';
+import type { PageMemory } from './page-memory.js';
 import type { Page } from './pages.js';
-import { decodeValues, fixedWidth, fromByteArrays } from './values.js';
+import { decodeValues, fixedWidth, fromByteArrays, fromPlain } from './values.js';
 
-/** Gives a page's stored values in order. NULLs are not stored. */
+/** Gives a page's stored values in order. NULLs are not stored. What it gives does not refer to the page's bytes. */
 export interface Values {
   read(count: number, allocate: Allocate): Vector;
   skip(count: number): void;
@@ -28,7 +30,7 @@ export class PageReader {
   private readonly flags: HybridReader | undefined;
   private readonly values: Values;
 
-  constructor(page: Page, element: SchemaElement, type: SqlType, dictionary: Vector | undefined) {
+  constructor(page: Page, element: SchemaElement, type: SqlType, dictionary: Vector | undefined, memory: PageMemory) {
     const { data_page_header: v1, data_page_header_v2: v2 } = page.header;
     const { encoding = 'PLAIN', num_values: rows = 0 } = v1 ?? v2 ?? {};
     const optional = element.repetition_type !== 'REQUIRED';
@@ -36,7 +38,7 @@ export class PageReader {
     const pieces = plainArrays ? page.pieces : undefined;
     let { definitions: levels, content } = pieces
       ? { definitions: new Uint8Array(0), content: new Uint8Array(0) }
-      : page.read();
+      : page.read(memory);
     // In version 1 the flags come first, after their length, just as a byte array does.
     const arrays = new ByteArrayReader(content, pieces);
     if (optional && v1) {
@@ -138,18 +140,24 @@ function codedValues(content: Uint8Array, dictionary: Vector | undefined): Value
   const reader = new HybridReader(content.subarray(1), content[0] ?? 0);
   return {
     skip: (count) => reader.skip(count),
-    read: (count, allocate) =>
-      withStaging(currentMachine(), (staging) =>
+    read(count, allocate): Vector {
+      if (!dictionary) throw new RangeError('a page has codes but no dictionary');
+      const lookUp = <A extends NumberArray>(entries: A): A =>
+        reader.lookUp(entries.subarray(0, dictionary.length) as A, allocate(arrayTypeOf(entries), count) as A);
+      if (dictionary.kind === 'dictionary') return { ...dictionary, length: count, codes: lookUp(dictionary.codes) };
+      if (dictionary.kind === 'number' && suitsKernel(count, dictionary.values))
+        return { ...dictionary, length: count, values: lookUp(dictionary.values) };
+      return withStaging(currentMachine(), (staging) =>
         decode(reader.read(staging.allocate(Int32Array, count)), dictionary, allocate),
-      ),
+      );
+    },
   };
 }
 
-function decode(codes: Int32Array, dictionary: Vector | undefined, allocate: Allocate): Vector {
-  if (!dictionary) throw new RangeError('a page has codes but no dictionary');
+function decode(codes: Int32Array, dictionary: Vector, allocate: Allocate): Vector {
   const values = gatherVector(dictionary, codes, codes.length, allocate);
   // A dictionary holds no NULL, so only a row that it lacks gives one.
-  if (values.nulls) throw new RangeError('a code is outside its dictionary');
+  if (values.nulls) throw new RangeError(UNKNOWN_CODE);
   return values;
 }
 
@@ -169,10 +177,10 @@ function otherValues(content: Uint8Array, encoding: Encoding, element: SchemaEle
     skip(count: number): void {
       done += count;
     },
-    read(count: number): Vector {
+    read(count: number, allocate: Allocate): Vector {
       const start = done;
       done += count;
-      if (width > 0) return decodeValues(content.subarray(start * width), encoding, count, element);
+      if (width > 0) return fromPlain(content.subarray(start * width), count, element, allocate);
       all ??= decodeValues(content, encoding, stored(), element);
       return sliceVector(all, start, done);
     },

@@ -26,6 +26,7 @@ import { type DeclaredColumn, TYPE_KEY } from '../binary/declared-types.js';
 import { BLOCK_BYTES, BlockArena } from '../blocks.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import { markDurations } from './arrow-schema.js';
+import { PageMemory } from './page-memory.js';
 import { prepareCodec, readRange } from './pages.js';
 import { ColumnReader, type RowRange } from './read-column.js';
 import { ListReader } from './read-list.js';
@@ -136,12 +137,13 @@ export interface SliceRequest {
 
 type Reader = ColumnReader | ListReader | NestedReader;
 
-/** Reads slices of row groups. One that lies after the last goes on from the pages that are open. */
+/** Reads slices of row groups. One that lies after the last goes on from the pages that are open. It must be closed. */
 export class GroupReader {
   private group = '';
   private row = 0;
   /** By the file's column. */
   private readers: Reader[] = [];
+  private readonly pages: PageMemory[] = [];
 
   /** Call `prepareCodecs` first. */
   read(
@@ -158,11 +160,17 @@ export class GroupReader {
     return fileRows(slice.end - slice.start, wanted, (column, onBad, place) => {
       if (!this.readers[column]) {
         trees ??= parquetSchema(slice.metadata).children;
-        this.readers[column] = openColumn(file, slice, trees, column, conversions[place].from);
+        this.pages[column] ??= new PageMemory();
+        this.readers[column] = openColumn(file, slice, trees, column, conversions[place].from, this.pages[column]);
       }
       const reader = this.readers[column];
       return reader instanceof ColumnReader ? reader.read(slice, allocate) : reader.read(slice, onBad);
     });
+  }
+
+  close(): void {
+    this.readers = [];
+    for (const memory of this.pages) memory?.release();
   }
 }
 
@@ -180,6 +188,7 @@ function openColumn(
   trees: readonly SchemaTree[],
   column: number,
   type: SqlType,
+  memory: PageMemory,
 ): Reader {
   const tree = trees[column];
   const { element } = tree;
@@ -188,10 +197,15 @@ function openColumn(
     throw new RangeError('a column has no data of its own');
   }
   if (type.kind === 'array') return new ListReader(file, own[0], tree, type.element);
-  return isNested(tree) ? new NestedReader(file, own, tree, type) : new ColumnReader(file, own[0], element, type);
+  return isNested(tree)
+    ? new NestedReader(file, own, tree, type)
+    : new ColumnReader(file, own[0], element, type, memory);
 }
 
-const underWay = new Lingering(() => new GroupReader());
+const underWay = new Lingering(
+  () => new GroupReader(),
+  (reader) => reader.close(),
+);
 
 /** Holds a slice's values between their pages and the output. */
 const scratch = new Lingering(() => new Uint8Array(BLOCK_BYTES));

@@ -1,13 +1,10 @@
 // Snappy's encoders work in blocks of 64 KiB, and refer back only within one. So a long stream can be cut between
 // blocks, and each part decompressed alone.
-import { uncompressSync } from 'snappy';
-import { varint } from './hybrid.js';
+import { expandTags, HEADER_BYTES, MAX_SHORT_LITERAL, startOfTags } from './snappy.js';
 
 const BLOCK_BYTES = 2 ** 16;
 const READ_BYTES = 2 ** 19;
 
-/** A stream starts with its decompressed length, in up to this many groups of seven bits. */
-const HEADER_BYTES = 5;
 const MAX_TAG_BYTES = 5;
 
 /**
@@ -18,12 +15,12 @@ export function* snappyPieces(
   stored: (from: number, to: number) => Uint8Array,
   whole: () => Uint8Array,
 ): Generator<Uint8Array, void> {
-  let at = stored(0, HEADER_BYTES).findIndex((byte) => byte < 0x80) + 1;
+  let at = startOfTags(stored(0, HEADER_BYTES));
   let done = 0;
   for (let part = stored(at, at + READ_BYTES); part.length > 0; part = stored(at, at + READ_BYTES)) {
     const [length, size] = wholeBlocks(part);
-    const piece = length > 0 ? decompress(part.subarray(0, length), size) : undefined;
-    if (!piece) return yield whole().subarray(done);
+    const piece = new Uint8Array(size);
+    if (length === 0 || !expandTags(part.subarray(0, length), piece)) return yield whole().subarray(done);
     at += length;
     done += size;
     yield piece;
@@ -42,8 +39,7 @@ function wholeBlocks(part: Uint8Array): [length: number, size: number] {
     let count = (kind === 1 ? 3 + ((tag >> 2) & 7) : tag >> 2) + 1;
     if (kind !== 0) at += kind === 3 ? MAX_TAG_BYTES : 1 + kind;
     else {
-      // A literal of over 60 bytes has its length in the bytes that follow.
-      const extra = Math.max(0, count - 60);
+      const extra = Math.max(0, count - MAX_SHORT_LITERAL);
       if (at + extra >= part.length) break;
       if (extra > 0) count = 1;
       for (let i = 0; i < extra; i++) count += part[at + 1 + i] * 256 ** i;
@@ -56,12 +52,4 @@ function wholeBlocks(part: Uint8Array): [length: number, size: number] {
     }
   }
   return at === part.length && at < READ_BYTES ? [at, size] : [length, blocksSize];
-}
-
-function decompress(tags: Uint8Array, size: number): Uint8Array | undefined {
-  try {
-    return uncompressSync(Buffer.concat([Uint8Array.from(varint(size)), tags])) as Buffer;
-  } catch {
-    return undefined;
-  }
 }

@@ -2,12 +2,13 @@
 import type { Encoding, SchemaElement } from 'hyparquet';
 import { parseFloat16 } from 'hyparquet/src/convert.js';
 import { deltaBinaryUnpack, deltaByteArray, deltaLengthByteArray } from 'hyparquet/src/delta.js';
-import { dataViewOf } from '../../core/bytes.js';
+import { copyBytes, dataViewOf } from '../../core/bytes.js';
 import { joinTimestamp } from '../../core/calendar.js';
 import { BitloomError } from '../../core/errors.js';
 import { TEXT, TIMESTAMP } from '../../core/types.js';
 import type { BytesVector, NumberArray, Vector } from '../../core/vector.js';
 import { VectorBuilder } from '../../core/vector-builder.js';
+import { type Allocate, allocateNew } from '../../core/vector-ops.js';
 import { unpackBits } from '../binary/bits.js';
 import { fixedWidthBytes, uuidsFromBytes } from '../binary/byte-values.js';
 import {
@@ -24,6 +25,8 @@ import { meaningOf } from './schema.js';
 
 const WIDTHS: Readonly<Record<string, number>> = { INT32: 4, FLOAT: 4, INT64: 8, DOUBLE: 8, INT96: 12 };
 
+const NOT_NULL = 'a column of the null type has values';
+
 /** The Julian day of 1970-01-01. */
 const JULIAN_EPOCH = 2_440_588;
 
@@ -37,7 +40,7 @@ export function fixedWidth({ type = 'BYTE_ARRAY', type_length = 0 }: SchemaEleme
 }
 
 export function decodeValues(bytes: Uint8Array, encoding: Encoding, count: number, element: SchemaElement): Vector {
-  if (count > 0 && meaningOf(element).kind === 'null') throw new RangeError('a column of the null type has values');
+  if (count > 0 && meaningOf(element).kind === 'null') throw new RangeError(NOT_NULL);
   const { type = 'BYTE_ARRAY' } = element;
   const width = fixedWidth(element);
   const reader = { view: dataViewOf(bytes), offset: 0 };
@@ -84,7 +87,23 @@ export function fromByteArrays(arrays: BytesVector, element: SchemaElement): Vec
   return meaningOf(element).kind === 'decimal' ? fromBigEndian(arrays) : arrays;
 }
 
-function fromFixed(bytes: Uint8Array, width: number, count: number, element: SchemaElement): Vector {
+/** Plain values of one width. They are copied, since their page's memory is used again and may not be aligned. */
+export function fromPlain(bytes: Uint8Array, count: number, element: SchemaElement, allocate: Allocate): Vector {
+  if (count > 0 && meaningOf(element).kind === 'null') throw new RangeError(NOT_NULL);
+  const width = fixedWidth(element);
+  const stored = arrayOver(Uint8Array, bytes, count * width);
+  const copy = allocate<Uint8Array>(Uint8Array, stored.length);
+  copyBytes(stored, 0, stored.length, copy, 0);
+  return fromFixed(copy, width, count, element, allocate);
+}
+
+function fromFixed(
+  bytes: Uint8Array,
+  width: number,
+  count: number,
+  element: SchemaElement,
+  allocate = allocateNew,
+): Vector {
   const { type } = element;
   const meaning = meaningOf(element);
   if (type === 'FLOAT') return numbers(new Float64Array(arrayOver(Float32Array, bytes, count)));
@@ -101,10 +120,12 @@ function fromFixed(bytes: Uint8Array, width: number, count: number, element: Sch
   if (type === 'INT96') return fromJulian(words);
   if ('ticks' in meaning) {
     const counts = size === 2 ? words : wordsFromIntegers(numbers(words), 2);
-    return (meaning.kind === 'duration' ? fromDurations : microsFromWords)(counts, meaning.ticks, null);
+    return meaning.kind === 'duration'
+      ? fromDurations(counts, meaning.ticks, null)
+      : microsFromWords(counts, meaning.ticks, null, allocate);
   }
   if (meaning.kind === 'integer' && !meaning.signed) return unsignedFromWords(words, size, null);
-  return size === 1 ? numbers(words) : integersFromWords(words, size, null);
+  return size === 1 ? numbers(words) : integersFromWords(words, size, null, allocate);
 }
 
 /** Nanoseconds of the day in two words, then the day. */

@@ -43,5 +43,6 @@ export function parquetRuns(
     *read(run): Generator<Batch> {
       for (let { start } = runs[run]; start < runs[run].end; start += PAGE_ROWS) yield readPage(run, start);
     },
+    close: () => groups.close(),
   };
 }
