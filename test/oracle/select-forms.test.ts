@@ -198,6 +198,13 @@ test("DuckDB's own spellings mean what they do there", async () => {
     'SELECT g, count(), count() FILTER (v > 3), mean(v), len(list(s)), list(id ORDER BY v, id)[1] FROM t GROUP BY g',
     'SELECT id, count() OVER (PARTITION BY g), mean(price) FILTER ((v > 3) OR g = 1) OVER (ORDER BY id) FROM t',
     "SELECT datepart('day', day)::INT, datetrunc('week', day)::DATE, list_contains([1, 2], g) FROM t",
+    "SELECT id, v // 2, g IN [1, 3], array_to_string(list_sort([s, 'm', NULL, '']), '|') FROM t",
+    'SELECT id, v * 2 AS twice, g + 1 AS v FROM t WHERE twice > 6 AND v > 4',
+    'SELECT * FROM t SEMI JOIN t u ON u.v = t.g AND u.id <> t.id',
+    'SELECT * FROM t ANTI JOIN (SELECT g + 1 AS g FROM t) u USING (g)',
+    'SELECT range, i * 3000000000 FROM range(3), range(10, 0, -5) r(i)',
+    'SELECT count(*) FROM range(0)',
+    "SELECT range::DATE FROM range(DATE '2024-01-01', DATE '2024-04-01', INTERVAL 1 MONTH) r",
   ]);
 });
 

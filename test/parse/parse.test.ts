@@ -108,7 +108,6 @@ test.each([
 test.each([
   ['WITH RECURSIVE r AS (SELECT 1) CYCLE a SET b USING c SELECT 1', 'CYCLE'],
   ['SELECT sum(a) OVER (ROWS CURRENT ROW EXCLUDE TIES) FROM t', 'EXCLUDE'],
-  ['SELECT * FROM t SEMI JOIN u ON true', 'SEMI'],
   ['SELECT * FROM t ASOF JOIN u ON true', 'ASOF'],
   ['SELECT * FROM t FOR UPDATE', 'FOR UPDATE'],
   ['SELECT a::INT[][] FROM t', 'arrays of arrays'],

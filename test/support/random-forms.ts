@@ -104,6 +104,7 @@ export const FORMS: Readonly<Record<Kind, readonly string[]>> = {
     'cardinality(ARRAY[{int}, {int}])',
     'array_length(ARRAY[{text}], 1)',
     'array_min(ARRAY[{int}, {int}])',
+    'array_sort(ARRAY[{int}, {int}, {int}])[2]',
     'array_max(array_cat(ARRAY[{int}], ARRAY[{int}]))',
     'array_position(array_append(ARRAY[1, 2], {int}), 3)',
     'cardinality(array_remove(array_prepend({int}, ARRAY[1, 2]), 2))',

@@ -176,6 +176,12 @@ export const ARRAY_FUNCTIONS: FunctionTable = {
   array_upper: bound((lower, length) => lower + length - 1),
   array_min: extreme(-1),
   array_max: extreme(1),
+  // Elements are held as text that sorts as they do, with NULL last.
+  array_sort: generic(
+    ['array'],
+    'array',
+    () => (array: string) => joinElements(splitElements(array).sort(compareScalars)),
+  ),
   array_contains: hasElement,
   array_cat: concatenation,
   array_append: {

@@ -252,7 +252,7 @@ export interface TableFunction extends Node<'function'> {
 
 /** A comma, and CROSS JOIN, are an inner join with no condition. */
 export interface JoinedTables extends Node<'join'> {
-  readonly type: 'inner' | 'left' | 'right' | 'full';
+  readonly type: 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti';
   readonly left: FromItem;
   readonly right: FromItem;
   readonly on?: Expression;

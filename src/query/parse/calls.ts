@@ -7,10 +7,12 @@ import { parseNullTreatment, parseWindow } from './windows.js';
 
 /** DuckDB's names for functions that mean the same under PostgreSQL's. */
 const SYNONYMS: ReadonlyMap<string, string> = new Map([
+  ['approx_quantile', 'quantile_disc'],
   ['datepart', 'date_part'],
   ['datetrunc', 'date_trunc'],
   ['list', 'array_agg'],
   ['list_contains', 'array_contains'],
+  ['list_sort', 'array_sort'],
   ['mean', 'avg'],
 ]);
 

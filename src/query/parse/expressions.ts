@@ -150,7 +150,14 @@ function parseKeyTest(cursor: Cursor, left: Expression, token: Token): Expressio
   return call(`?${quantifier ?? ''}`, Precedence.Other).parse(cursor, left, token);
 }
 
+/** DuckDB's `//` is its division that truncates integers, as `/` does here. */
+function parseDivision(cursor: Cursor, left: Expression, token: Token): Expression {
+  if (cursor.token.position === token.end) cursor.accept('/');
+  return arithmetic('/', Precedence.Product).parse(cursor, left, token);
+}
+
 function parseIn(cursor: Cursor, operand: Expression, { position }: Located): Expression {
+  if (cursor.at('[')) return { kind: 'any', operator: '=', operand, candidates: parsePrimary(cursor), position };
   const candidates = cursor.integerList() ?? parseParenthesized(cursor, 'list');
   return { kind: 'any', operator: '=', operand, candidates, isIn: true, position };
 }
@@ -271,7 +278,7 @@ const OPERATORS: ReadonlyMap<string, Operator> = new Map<string, Operator>([
   ['+', arithmetic('+', Precedence.Sum)],
   ['-', arithmetic('-', Precedence.Sum)],
   ['*', arithmetic('*', Precedence.Product)],
-  ['/', arithmetic('/', Precedence.Product)],
+  ['/', { precedence: Precedence.Product, parse: parseDivision }],
   ['%', arithmetic('%', Precedence.Product)],
   ['^', call('power', Precedence.Power)],
   ['collate', { precedence: Precedence.Postfix, parse: parseCollate }],

@@ -25,7 +25,7 @@ const JOIN_WORDS: ReadonlySet<string> = new Set(['join', 'inner', 'left', 'right
 function parseJoins(cursor: Cursor): FromItem {
   const outer = cursor.enter();
   let left = parseItem(cursor);
-  while (JOIN_WORDS.has(cursor.token.key)) {
+  while (JOIN_WORDS.has(cursor.token.key) || atFilteringJoin(cursor)) {
     cursor.deepen(QUERY_LEVELS);
     left = parseJoin(cursor, left);
   }
@@ -38,8 +38,7 @@ function parseJoin(cursor: Cursor, left: FromItem): JoinedTables {
   const { position } = cursor.token;
   if (cursor.accept('cross', 'join')) return { kind: 'join', type: 'inner', left, right: parseItem(cursor), position };
   const natural = cursor.accept('natural');
-  const type = cursor.acceptAny(['inner', 'left', 'right', 'full']) ?? 'inner';
-  if (type !== 'inner') cursor.accept('outer');
+  const type = parseJoinType(cursor);
   refuseOtherJoins(cursor);
   cursor.expect('join');
   if (natural) return { kind: 'join', type, left, right: parseItem(cursor), using: 'natural', position };
@@ -48,6 +47,22 @@ function parseJoin(cursor: Cursor, left: FromItem): JoinedTables {
   if (cursor.accept('on')) return { kind: 'join', type, left, right, on: parseExpression(cursor), position };
   if (!cursor.accept('using')) throw cursor.unexpected('ON or USING');
   return { kind: 'join', type, left, right, using: cursor.parenthesizedList(() => cursor.name()), position };
+}
+
+function parseJoinType(cursor: Cursor): JoinedTables['type'] {
+  const side = cursor.acceptAny(['inner', 'left', 'right', 'full']);
+  if (side && side !== 'inner') cursor.accept('outer');
+  const filtering = cursor.acceptAny(FILTERING_JOINS);
+  if (filtering && side && side !== 'left')
+    throw unsupported(cursor.token, `${side.toUpperCase()} ${filtering.toUpperCase()} JOIN`);
+  return filtering ?? side ?? 'inner';
+}
+
+/** These words are not reserved, so they are aliases anywhere else. */
+const FILTERING_JOINS = ['semi', 'anti'] as const;
+
+function atFilteringJoin(cursor: Cursor): boolean {
+  return FILTERING_JOINS.some((word) => cursor.at(word, 'join'));
 }
 
 function parseItem(cursor: Cursor): FromItem {
@@ -85,7 +100,7 @@ function parseParenthesizedItem(cursor: Cursor, position: number): FromItem {
 }
 
 /** Taken for an alias, one of these would turn another engine's join into an inner join. */
-const OTHER_JOINS: ReadonlySet<string> = new Set(['semi', 'anti', 'asof', 'positional']);
+const OTHER_JOINS: ReadonlySet<string> = new Set(['asof', 'positional']);
 
 function refuseOtherJoins(cursor: Cursor): void {
   const { token } = cursor;
@@ -97,7 +112,7 @@ function parseAlias(cursor: Cursor): Alias | undefined {
   refuseOtherJoins(cursor);
   // Taken for an alias, Doris's choice of partitions would read the whole table.
   if (cursor.at('partition', '(') || cursor.at('partitions', '(')) throw unsupported(cursor.token, 'partitions');
-  if (atReshapingClause(cursor)) return undefined;
+  if (atReshapingClause(cursor) || atFilteringJoin(cursor)) return undefined;
   if (!cursor.accept('as') && (!cursor.atName() || cursor.at('qualify'))) return undefined;
   const { name, position } = cursor.name();
   return { name, columns: cursor.optionalNames(), position };

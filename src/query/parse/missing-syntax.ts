@@ -192,7 +192,7 @@ const EXPRESSIONS: readonly MissingSyntax[] = [
   ['named parameters; use $1 or ?', '$ NAME', '=|(|,|<|>|select : NAME'],
   ['columns named by position', 'select|,|by # NUMBER'],
   ['variables', 'set @', 'select|,|=|( @ @ NAME'],
-  ['the operator %', '/ /', '* *', '= =', 'CARET @', '@ @', '< ->', 'BAR /', '@ ?', '@|!|~'],
+  ['the operator %', '* *', '= =', 'CARET @', '@ @', '< ->', 'BAR /', '@ ?', '@|!|~'],
   ['SIMILAR TO', 'similar', 'not similar'],
   [
     'the operator %',

@@ -76,11 +76,11 @@ function bindTableFunction(
     const rows = bindSetInFrom(item, scope, keepsEmpty);
     const { columns } = rows;
     const isScalar = columns.length === 1 + Number(item.withOrdinality);
-    // A single column is called as its function is. One that is called `value` answers to both names.
-    const isValue = isScalar && columns[0].name === 'value';
-    const names = columns.map((column, place) => (isScalar && !isValue && place === 0 ? label.name : column.name));
+    // A single column is called as its function is. One that is called `value` or `range` answers to both names.
+    const keepsName = isScalar && (columns[0].name === 'value' || columns[0].name === 'range');
+    const names = columns.map((column, place) => (isScalar && !keepsName && place === 0 ? label.name : column.name));
     const query = 'build' in rows ? rows : { columns, build: () => rows.beside(ONE_ROW) };
-    const source = querySource(query, label, binding, names, isValue ? label.name : undefined);
+    const source = querySource(query, label, binding, names, keepsName ? label.name : undefined);
     return 'beside' in rows && scope.reads.length > 0 ? { ...source, beside: rows.beside } : source;
   }
   // A schema offers a function of no arguments as a table whose name ends in parentheses.
@@ -117,14 +117,16 @@ function bindJoin(node: JoinedTables, surroundings: Surroundings, lateral: Surro
   if (type === 'right' || type === 'full') for (const source of left.namespace.sources) source.allowNulls();
   if (type === 'left' || type === 'full') for (const source of right.namespace.sources) source.allowNulls();
   const { beside } = right;
+  const onlyFilters = type === 'semi' || type === 'anti';
   if (beside) {
+    if (onlyFilters) throw unsupported(node, `a ${type.toUpperCase()} JOIN to a function of the left side`);
     const holdsAlways = conditions.every((condition) => condition.kind === 'constant' && condition.value === 1);
     if (type === 'left' && !holdsAlways)
       throw unsupported(node, 'a LEFT JOIN to a function of the left side, unless it is ON true');
     return { namespace, build: () => filter(attachAll(beside(left.build()), scope.attachments), conditions) };
   }
   return {
-    namespace,
+    namespace: onlyFilters ? left.namespace : namespace,
     build: () => joinPlan(node, left.build(), right.build(), conditions, scope.attachments, dependent),
   };
 }

@@ -39,11 +39,11 @@ export function bindSelect(
 ): BoundQuery {
   const scope = new Scope(surroundings, 'WHERE', from?.namespace);
   scope.windows = select.windows && defineWindows(select.windows);
+  const outputs = expandSelectList(select.items, scope);
+  const aliases = new OutputAliases(outputs, scope);
   const where = bindCondition(select.where, scope);
   const whereNeeds = scope.takeAttachments();
 
-  const outputs = expandSelectList(select.items, scope);
-  const aliases = new OutputAliases(outputs, scope);
   const aggregation = new Aggregation(scope);
   const keyOutputs = select.groupBy && bindGroupBy(select, outputs, aggregation, scope);
 

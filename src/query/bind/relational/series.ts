@@ -1,4 +1,4 @@
-// generate_series(start, stop[, step]), over exact numbers or timestamps.
+// generate_series(start, stop[, step]) and range, over exact numbers or timestamps.
 
 import { isTemporal, rangeCheck } from '../../../core/cast.js';
 import { BitloomError } from '../../../core/errors.js';
@@ -22,11 +22,12 @@ import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import { addMonthsToTimestamp } from '../../functions/dates.js';
 import { badArgument } from '../../functions/function.js';
-import { project } from '../../logical/nodes.js';
+import { filter, project } from '../../logical/nodes.js';
 import type { Expression } from '../../parse/ast.js';
 import { type Binding, type BoundQuery, typeMismatch } from '../binding.js';
 import { operation } from '../scalar/arithmetic.js';
 import { cast, evaluate, isClosed, typeOf, unifiedType } from '../scalar/coercion.js';
+import { comparison } from '../scalar/comparisons.js';
 import { bindOperand } from '../scalar/expressions.js';
 import { isInterval } from '../scalar/time-arithmetic.js';
 import type { Scope } from '../scope.js';
@@ -39,13 +40,31 @@ const NAME = 'generate_series';
 /** Ten thousand years of months, or three centuries of days. */
 const MAX_CALENDAR_STEPS = 120_000;
 
-export function bindSeries(args: readonly Expression[], scope: Scope): BoundQuery | Expansion {
+/** DuckDB's series, which leaves out its stop. */
+export function bindRange(args: readonly Expression[], scope: Scope): BoundQuery {
+  if (args.length < 1 || args.length > 3)
+    throw new BitloomError('invalid', 'range takes a stop, or a start, a stop and perhaps a step');
+  const [start, stop, ...step] = args.length > 1 ? args : [{ kind: 'number', text: '0' } as const, ...args];
+  // Its integers are BIGINT, so that arithmetic on them has room.
+  const series = bindSeries([start, stop, ...step], scope, BIGINT);
+  if (!('build' in series)) throw new BitloomError('unsupported', `range takes only constants; use ${NAME}`);
+  const [value] = series.columns;
+  const column = scope.binding.newColumn('range', value.type, true);
+  const isBeforeStop = comparison(value, '<>', cast(bindOperand(stop, scope), value.type));
+  return { columns: [column], build: () => project(filter(series.build(), [isBeforeStop]), [{ column, expr: value }]) };
+}
+
+export function bindSeries(
+  args: readonly Expression[],
+  scope: Scope,
+  narrowest: SqlType = INT,
+): BoundQuery | Expansion {
   if (args.length !== 2 && args.length !== 3)
     throw new BitloomError('invalid', `${NAME} takes a start, a stop and perhaps a step`);
   const ends = [bindOperand(args[0], scope), bindOperand(args[1], scope)];
   const step = args[2] ? bindOperand(args[2], scope) : constant(1, INT);
   if (!isInterval(step) && !ends.some((end) => end.kind !== 'untyped' && isTemporal(end.type))) {
-    const type = unifiedType([...ends, step, constant(0, INT)], NAME);
+    const type = unifiedType([...ends, step, constant(0, narrowest)], NAME);
     if (!isNumeric(type) || !isExact(type))
       throw typeMismatch(`${NAME} takes integers, decimals or timestamps, not ${typeName(type)}`);
     const operands = [...ends, step].map((operand) => cast(operand, type));

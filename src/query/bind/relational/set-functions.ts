@@ -21,7 +21,7 @@ import { bindOperand } from '../scalar/expressions.js';
 import { callFunction } from '../scalar/functions.js';
 import { asJson } from '../scalar/json.js';
 import type { Scope } from '../scope.js';
-import { bindSeries } from './series.js';
+import { bindRange, bindSeries } from './series.js';
 
 /** Rows that depend on a row of the input. */
 export interface Expansion {
@@ -70,6 +70,7 @@ function jsonEach(asText: boolean): SetFunction {
 
 const SET_FUNCTIONS: ReadonlyMap<string, SetFunction> = new Map<string, SetFunction>([
   ['generate_series', bindSeries],
+  ['range', bindRange],
   ['unnest', overElements((expr) => [{ name: 'unnest', expr }])],
   [
     'information_schema._pg_expandarray',
@@ -133,6 +134,7 @@ export function bindSetInFrom(
 export function bindSetInSelect(call: Call, scope: Scope): Expr {
   const misplaced = (): BitloomError =>
     errorAt(call, 'unsupported', `Bitloom supports ${call.name} only in FROM, or once in a select list`);
+  if (call.name === 'range') throw unsupported(call, 'range as a list; it gives rows in FROM');
   if (scope.clause !== 'SELECT' || scope.isGuarded) throw misplaced();
   const set = bindSet(call, scope);
   const earlier = scope.attachments.find((each) => each.kind === 'window' || multipliesRows(each));

@@ -44,6 +44,7 @@ export function elementAt(operand: Operand, subscript: Operand): Expr {
 export function bindSubscript({ operand, index, slice }: Subscript, scope: Scope): Expr {
   const whole = bindOperand(operand, scope);
   if (isJson(whole) && index && !slice) return jsonSubscript(whole, bindOperand(index, scope));
+  if (typeOf(whole)?.kind === 'text') throw unsupported(operand, 'subscripts of text; use substring, left or right');
   const array = asArray(whole);
   const { min, max } = typeBounds(INT);
   const end = (node: Expression | undefined, unbounded: number | bigint): Operand =>

@@ -57,6 +57,7 @@ export function comparedArguments(name: string, args: readonly Expr[]): readonly
       break;
     case 'array_min':
     case 'array_max':
+    case 'array_sort':
       checkHeldInOrder(name, elementType(args[0].type) as SqlType);
       break;
     case 'least':
