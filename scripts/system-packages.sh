@@ -20,3 +20,18 @@ install_missing() {
   "${apt[@]}" update
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" > /dev/null
 }
+
+# unpack_debian <--install or ''> <suite> <packages, with commas> <folder>
+# Unpacks packages of any Debian release, and all that they need, into a folder. It uses the mirror that apt does.
+unpack_debian() {
+  [ "$(cat "$4/unpacked" 2> /dev/null)" != "$3" ] || return 0
+  [ "$1" = --install ] || { echo "Pass --install to get $3 from Debian $2." >&2; exit 1; }
+  need_command mmdebstrap mmdebstrap
+  install_missing "$1"
+  local mirror
+  mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m1 '/debian/$')
+  rm -rf "$4"
+  mkdir -p "$4"
+  mmdebstrap --quiet --mode=chrootless --variant=extract --include="$3" "$2" "$4" "deb $mirror $2 main"
+  echo "$3" > "$4/unpacked"
+}
