@@ -23,7 +23,6 @@ export function load(
     { options, target: { kind: 'call', table: { name: table } } },
     async ({ catalog, store, call }, transaction) => {
       if (catalog.has({ name: table })) catalog.table({ name: table });
-      else connection.requireNoTransaction('a load that creates its table');
       const scope = { store, transaction, standardSchemas, timeZone: call.settings.get('timezone') };
       const result = await loadTable(scope, table, source, { ...options, signal: call.signal });
       return { ...result, columns: columnsOf(result.columns) };

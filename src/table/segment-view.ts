@@ -139,9 +139,9 @@ export class SegmentView {
       if (index.columnId !== columnId || index.kind !== kind) continue;
       if (!unflushed) return indexFiles[index.id];
       // A Bloom filter would cost more to build than the scan that it might save.
-      return kind === 'bloom'
-        ? undefined
-        : new LazyFile(`${data.name}-${index.id}`, () => this.buildIndex(kind, columnId));
+      if (kind === 'bloom') return undefined;
+      // Not named by the index's id, which a rollback frees for another index.
+      return new LazyFile(`${data.name}-${columnId}-${kind}`, () => this.buildIndex(kind, columnId));
     }
     return undefined;
   }

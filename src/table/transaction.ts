@@ -10,12 +10,13 @@ import { createTable, createView, dropTable, dropView } from './schema/objects.j
 import type { SegmentLimits } from './segment-size.js';
 import type { SegmentProducer } from './segment-target.js';
 import type { DatabaseState } from './state/database-state.js';
-import { cancelJob, openJobs } from './state/job-records.js';
+import { cancelJob, finishJob, isOpen, openJobs } from './state/job-records.js';
 import { RowRemover } from './state/row-remover.js';
 import { type TableState, withoutRows } from './state/table-state.js';
 import { append, appendSegments, flushTail } from './write/append.js';
 import { type Rows, takeIn } from './write/intake.js';
 import type { Staging, Workplace } from './write/staging.js';
+import { TableConversion } from './write/table-conversion.js';
 import type { Writer } from './write/writer.js';
 
 /** Gives the row ids in the first column to `remover`, and passes on the other columns. */
@@ -133,6 +134,18 @@ export class Transaction implements Workplace {
     const table = needsEmptyTail(change) ? await flushTail(this, before) : before;
     this.current = alterTable(this.state.withTable(table), table, change);
     return this.current.jobs[this.current.jobs.length - 1].id;
+  }
+
+  /** Does the work of those jobs in `ids` that change a column's type, so that the calls that follow see the new one. */
+  async convertNow(ids: readonly number[], signal?: AbortSignal): Promise<void> {
+    let { state } = this;
+    for (const job of state.jobs.filter(isOpen)) {
+      const table = state.tableById(job.tableId);
+      if (!table || job.work.kind !== 'convert' || !ids.includes(job.id)) continue;
+      const conversion = new TableConversion(this, job.work);
+      state = finishJob(state.withRevised(await conversion.finish(table, signal)), job);
+    }
+    this.current = state;
   }
 
   /** Cancels a table's unfinished jobs, or those of them in `ids`. Returns how many. */

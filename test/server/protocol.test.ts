@@ -41,14 +41,16 @@ group('simple queries', () => {
     expect(await client.ask(message('Q', Buffer.from([0xff, 0])))).toEqual(['E 22021', 'Z I']);
   });
 
-  test('are all or nothing, up to DDL or a transaction of their own', async () => {
+  test('are all or nothing, up to VACUUM or a transaction of their own', async () => {
     const { client, stored } = await start();
     expect(await client.ask(query('DELETE FROM t; SELECT nope'))).toEqual(['C DELETE 3', 'E 42703', 'Z I']);
     expect((await client.ask(query('DELETE FROM t; BEGIN; INSERT INTO t VALUES (9)'))).at(-1)).toBe('Z T');
     await client.ask(query('ROLLBACK'));
     expect(await stored()).toBe('1,2,3');
     await client.ask(query('INSERT INTO t VALUES (4); COMMIT; INSERT INTO t VALUES (5); SELECT nope'));
-    await client.ask(query('INSERT INTO t VALUES (6); CREATE TABLE u (n INT); INSERT INTO t VALUES (7); SELECT nope'));
+    await client.ask(query('INSERT INTO t VALUES (6); VACUUM; INSERT INTO t VALUES (7); SELECT nope'));
+    await client.ask(query('CREATE TABLE u (n INT); INSERT INTO t VALUES (8); DROP TABLE t; SELECT nope'));
+    expect(await client.ask(query('TABLE u'))).toContain('E 42P01');
     expect(await stored()).toBe('1,2,3,4,6');
   });
 });

@@ -3,8 +3,8 @@ import { explainOptions } from './inspect/explain.js';
 
 /**
  * What a statement needs. 'session' touches only the session's settings and 'transaction' only its transaction. 'read'
- * needs a snapshot, 'write' the writer's turn, and 'define' a turn of its own, outside any transaction. 'load' and
- * 'maintain' take turns as they need them.
+ * needs a snapshot, and 'write' the writer's turn. So does 'define', which may also leave work to a job. 'load' and
+ * 'maintain' take turns as they need them, the latter outside any transaction.
  */
 export type Access = 'session' | 'transaction' | 'read' | 'write' | 'load' | 'define' | 'maintain';
 

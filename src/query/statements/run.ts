@@ -7,7 +7,7 @@ import type { Statement } from '../parse/ast.js';
 import { runRead, runWrite } from './dispatch.js';
 import { startStream } from './files/start-stream.js';
 import { EXPLAIN_FIELDS, runExplain } from './inspect/explain.js';
-import { commandOf, explainsChange, needs, type StatementWith } from './kinds.js';
+import { explainsChange, needs, type StatementWith } from './kinds.js';
 import { done, type Outcome, type RowStream } from './outcome.js';
 import { withPivotValues } from './pivot-values.js';
 import { bindChange } from './rows/changes.js';
@@ -43,19 +43,12 @@ export function runStatement(
   if (needs(statement, 'load')) {
     return connection.writeInBulk(request, (scope, transaction) => copyFrom(statement, scope, transaction));
   }
-  if (needs(statement, 'write')) {
-    return write(connection, statement, request);
-  }
-  connection.requireNoTransaction(statement.kind === 'createTableAs' ? 'CREATE TABLE' : commandOf(statement));
+  if (needs(statement, 'write')) return write(connection, statement, request);
   if (needs(statement, 'maintain')) return vacuum(connection, statement, request);
   return define(connection, statement as StatementWith<'define'>, request);
 }
 
-function write(
-  connection: Connection,
-  statement: StatementWith<'write' | 'define'>,
-  request: WriteRequest,
-): Promise<Outcome> {
+function write(connection: Connection, statement: StatementWith<'write'>, request: WriteRequest): Promise<Outcome> {
   return connection.write(request, (scope, transaction) =>
     complete(scope, () => runWrite(statement, scope, transaction)),
   );
@@ -73,11 +66,14 @@ async function define(
   statement: StatementWith<'define'>,
   request: WriteRequest,
 ): Promise<Outcome> {
-  const { outcome, store } = await connection.write(request, async (scope, transaction) => ({
-    outcome: await complete(scope, () => runWrite(statement, scope, transaction)),
-    store: scope.store,
-  }));
-  if (outcome.typeChanges?.length)
+  const inTransaction = connection.status !== 'idle';
+  const { outcome, store } = await connection.write(request, async (scope, transaction) => {
+    const outcome = await complete(scope, () => runWrite(statement, scope, transaction));
+    // A job could start only at the commit, and the statements before that must see the new types.
+    if (inTransaction) await transaction.convertNow(outcome.typeChanges ?? [], scope.call.signal);
+    return { outcome, store: scope.store };
+  });
+  if (!inTransaction && outcome.typeChanges?.length)
     await awaitTypeChanges(store, connection.engine.closing, outcome.typeChanges, request.options.signal);
   return outcome;
 }
@@ -143,6 +139,7 @@ async function vacuum(
   { tables }: StatementWith<'maintain'>,
   request: WriteRequest,
 ): Promise<Outcome> {
+  connection.requireNoTransaction('VACUUM');
   // The snapshot is released first, or it would keep the very files that VACUUM is to remove.
   const { names, store } = await connection.writeInBulk(request, ({ catalog, store }) => ({
     names: tables.map((name) => catalog.table(name).schema.name),

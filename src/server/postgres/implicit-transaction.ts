@@ -1,11 +1,10 @@
 import type { PreparedStatement, Session } from '../../api/index.js';
 
-const CHANGES = new Set(['INSERT', 'UPDATE', 'DELETE', 'TRUNCATE TABLE', 'COPY', 'EXPLAIN']);
 const CONTROL = new Set(['BEGIN', 'COMMIT', 'ROLLBACK']);
 
 /**
  * Makes the changes of one simple query, or of the messages up to a Sync, all or nothing. It begins at the first
- * change that is not the last statement. DDL cannot run in a transaction, so it commits what came before it.
+ * change that is not the last statement. VACUUM cannot run in a transaction, so it commits what came before it.
  */
 export class ImplicitTransaction {
   private readonly session: Session;
@@ -23,7 +22,7 @@ export class ImplicitTransaction {
     // The client's own BEGIN takes the transaction over, and its COMMIT or ROLLBACK ends it.
     if (CONTROL.has(command)) this.begun = false;
     if (!writes) return;
-    if (!CHANGES.has(command)) return this.end();
+    if (command === 'VACUUM') return this.end();
     if (last || this.session.transactionStatus !== 'idle') return;
     await this.session.query('BEGIN');
     this.begun = true;

@@ -1,11 +1,6 @@
-import { inParallel } from '../../core/concurrency.js';
-import type { SegmentEntry } from '../catalog.js';
 import type { StepProgress } from '../progress.js';
-import { withColumnType } from '../schema/alter.js';
-import { finishJob, type JobWork } from '../state/job-records.js';
-import { type TableState, withCurrentIndexes } from '../state/table-state.js';
-import { flushTail } from '../write/append.js';
-import { convertSegmentTask } from '../write/convert.js';
+import { finishJob } from '../state/job-records.js';
+import { type ConvertWork, TableConversion } from '../write/table-conversion.js';
 import type { JobRun } from './job-run.js';
 
 /**
@@ -14,27 +9,17 @@ import type { JobRun } from './job-run.js';
  */
 export async function runConvertJob(
   run: JobRun,
-  work: Extract<JobWork, { kind: 'convert' }>,
+  work: ConvertWork,
   onProgress: (progress: StepProgress) => void,
 ): Promise<void> {
   const { pool, limits } = run.writer;
-  const copies = new Map<string, SegmentEntry>();
-  const convert = async (segment: SegmentEntry, { schema, sealed }: TableState): Promise<SegmentEntry> => {
-    const target = run.staging.target(withColumnType(schema, work));
-    const request = { segment, written: schema, target, zone: work.zone };
-    const copy = copies.get(segment.data.name) ?? (await pool.run(convertSegmentTask, request));
-    copies.set(segment.data.name, copy);
-    onProgress({ done: Math.min(copies.size, sealed.length), total: sealed.length });
-    return { ...withCurrentIndexes(copy, schema), deleted: segment.deleted };
-  };
+  const conversion = new TableConversion({ pool, limits, staging: run.staging }, work, onProgress);
   await run.waitForLoads();
   await run.forEachSegment(
     ({ table }) => table.sealed,
-    (segment, { table }) => convert(segment, table),
+    (segment, { table }) => conversion.copy(segment, table),
   );
-  await run.update(async ({ state, job, table: unflushed }) => {
-    const table = await flushTail({ pool, limits, staging: run.staging }, unflushed);
-    const sealed = await inParallel(table.sealed, pool.size, (segment) => convert(segment, table), run.signal);
-    return finishJob(state.withRevised({ ...table, schema: withColumnType(table.schema, work), sealed }), job);
-  });
+  await run.update(async ({ state, job, table }) =>
+    finishJob(state.withRevised(await conversion.finish(table, run.signal)), job),
+  );
 }
