@@ -1,5 +1,6 @@
 import { BitloomError } from '../core/errors.js';
 import { bindQuery } from '../query/bind/bind.js';
+import { builtInFunctions, type FunctionInfo } from '../query/bind/scalar/functions.js';
 import { RESERVED } from '../query/parse/keywords.js';
 import type { SnapshotCatalog } from '../query/statements/catalog.js';
 import { viewContext } from '../query/statements/schema/dependent-views.js';
@@ -29,6 +30,7 @@ export interface CatalogInfo {
   /** Words that are names only when quoted. */
   readonly reservedWords: ReadonlySet<string>;
   contents(): Contents;
+  functions(): readonly FunctionInfo[];
   settings(): [name: string, value: string][];
 }
 
@@ -37,6 +39,7 @@ export function catalogInfo({ snapshot, settings }: SnapshotCatalog): CatalogInf
     identity: snapshot.identity,
     reservedWords: RESERVED,
     contents: () => contentsOf(snapshot),
+    functions: builtInFunctions,
     settings: () => SETTING_NAMES.map((name) => [name, settings.get(name)]),
   };
 }

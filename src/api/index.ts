@@ -8,6 +8,7 @@ export {
   TOTALS_ACTIONS,
 } from '../formats/read-options.js';
 export { OUTPUT_FORMATS, type OutputFormat, type WriteOptions } from '../formats/write-options.js';
+export type { FunctionInfo } from '../query/bind/scalar/functions.js';
 export type { QueryStats } from '../query/exec/execute.js';
 export type { CallOptions } from '../query/statements/scope.js';
 export type { TransactionStatus } from '../query/statements/session/connection.js';

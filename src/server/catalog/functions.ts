@@ -2,22 +2,12 @@
 
 import manifest from '../../../package.json' with { type: 'json' };
 import type { VirtualFunction } from '../../api/index.js';
+import { byOid, define } from './function-definition.js';
 import { PG_CLASS } from './oids.js';
+import { PRIVILEGE_FUNCTIONS } from './privileges.js';
+import { ROUTINE_FUNCTIONS } from './routine-tables.js';
 import { UTF8 } from './session-tables.js';
-
-/** `signature` is written 'a INT, b? BOOL', where the question mark lets a parameter be left out. */
-function define(signature: string, sql: string): VirtualFunction {
-  const declared = signature === '' ? [] : signature.split(', ').map((parameter) => parameter.split(' '));
-  return {
-    parameters: declared.map(([name, type]) => ({ name: name.replace('?', ''), type })),
-    required: declared.filter(([name]) => !name.endsWith('?')).length,
-    sql,
-  };
-}
-
-function byOid(value: string, table: string): string {
-  return `(SELECT ${value} FROM pg_catalog.${table} WHERE oid = arg.oid)`;
-}
+import { STORAGE_FUNCTIONS } from './storage-tables.js';
 
 /** The least value in `source`. With none it is an error, as in: `relation "x" does not exist`, unless `excused` holds. */
 function required(value: string, source: string, what: string, sqlState: string, excused = 'false'): string {
@@ -108,6 +98,9 @@ const FUNCTIONS: Readonly<Record<string, VirtualFunction>> = {
     'oid INT, number INT',
     `(SELECT description FROM pg_catalog.pg_description WHERE classoid = ${PG_CLASS} AND objoid = arg.oid AND objsubid = arg.number)`,
   ),
+  // A database, role or tablespace takes no comment.
+  shobj_description: define('oid INT, catalog TEXT', 'NULL::text'),
+  pg_statistics_obj_is_visible: define('oid INT', byOid('true', 'pg_statistic_ext')),
   pg_encoding_to_char: define('encoding INT', `CASE arg.encoding WHEN ${UTF8} THEN 'UTF8' ELSE '' END`),
   pg_get_userbyid: define('oid INT', byOid('rolname', 'pg_roles')),
   pg_table_is_visible: define('oid INT', byOid('is_visible', 'bitloom_relations')),
@@ -135,6 +128,10 @@ const FUNCTIONS: Readonly<Record<string, VirtualFunction>> = {
   pg_indexes_size: sizeOf('index_bytes'),
   pg_total_relation_size: sizeOf('bytes + index_bytes'),
   pg_size_pretty: define('bytes BIGINT', PRETTY_SIZE),
+
+  ...PRIVILEGE_FUNCTIONS,
+  ...ROUTINE_FUNCTIONS,
+  ...STORAGE_FUNCTIONS,
 };
 
 export const CATALOG_FUNCTIONS: ReadonlyMap<string, VirtualFunction> = new Map(Object.entries(FUNCTIONS));

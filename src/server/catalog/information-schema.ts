@@ -35,6 +35,16 @@ function keyColumns(model: Model): { index: Index; name: string; number: number 
   return constraints(model).flatMap((index) => index.columns.map(({ name }, at) => ({ index, name, number: at + 1 })));
 }
 
+const KEY_COLUMN: Columns<ReturnType<typeof keyColumns>[number] & Client> = {
+  constraint_catalog: database,
+  constraint_schema: text(({ index }) => index.schema),
+  constraint_name: text(({ index }) => index.name),
+  table_catalog: database,
+  table_schema: text(({ index }) => index.schema),
+  table_name: text(({ index }) => index.table.name),
+  column_name: text(({ name }) => name),
+};
+
 export const INFORMATION_SCHEMA: SystemTables = {
   schemata: standardTable(() => Object.keys(SCHEMAS).map((name) => ({ name })), {
     catalog_name: database,
@@ -85,14 +95,9 @@ export const INFORMATION_SCHEMA: SystemTables = {
     table_name: text(({ table }) => table.name),
     constraint_type: text(({ constraint }) => (constraint.isPrimary ? 'PRIMARY KEY' : 'UNIQUE')),
   }),
+  constraint_column_usage: standardTable(keyColumns, KEY_COLUMN),
   key_column_usage: standardTable(keyColumns, {
-    constraint_catalog: database,
-    constraint_schema: text(({ index }) => index.schema),
-    constraint_name: text(({ index }) => index.name),
-    table_catalog: database,
-    table_schema: text(({ index }) => index.schema),
-    table_name: text(({ index }) => index.table.name),
-    column_name: text(({ name }) => name),
+    ...KEY_COLUMN,
     ordinal_position: int(({ number }) => number),
   }),
 };

@@ -5,6 +5,7 @@ export const FIRST_USER_OID = 16_384;
 /** The connected user, who owns everything. */
 export const OWNER = 10;
 export const DATABASE = 5;
+export const TABLESPACE = 1663;
 
 export const SCHEMAS = { pg_catalog: 11, public: 2200, information_schema: 13_000, parts: 13_001 } as const;
 export type SchemaName = keyof typeof SCHEMAS;

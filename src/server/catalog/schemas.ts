@@ -8,10 +8,19 @@ import { INFORMATION_SCHEMA } from './information-schema.js';
 import { Model, type SystemRelation } from './model.js';
 import type { SchemaName } from './oids.js';
 import { RELATION_TABLES } from './relation-tables.js';
+import { ROUTINE_TABLES } from './routine-tables.js';
 import { EMPTY_TABLES, SESSION_TABLES } from './session-tables.js';
+import { STORAGE_TABLES } from './storage-tables.js';
 import { TYPE_TABLES } from './type-tables.js';
 
-const PG_CATALOG: SystemTables = { ...RELATION_TABLES, ...TYPE_TABLES, ...SESSION_TABLES, ...EMPTY_TABLES };
+const PG_CATALOG: SystemTables = {
+  ...RELATION_TABLES,
+  ...TYPE_TABLES,
+  ...SESSION_TABLES,
+  ...ROUTINE_TABLES,
+  ...STORAGE_TABLES,
+  ...EMPTY_TABLES,
+};
 
 function relationsIn(schema: SchemaName, tables: SystemTables): SystemRelation[] {
   return Object.entries(tables)

@@ -1,5 +1,5 @@
 import { PG_TYPES, type PgTypeName, type WireType } from '../postgres/types.js';
-import { bool, int, int2, type SystemTables, table, text } from './definition.js';
+import { bool, int, int2, type SystemTables, table, text, texts } from './definition.js';
 import { DEFAULT_COLLATION, OWNER, SCHEMAS } from './oids.js';
 
 export interface TypeFacts {
@@ -79,6 +79,7 @@ export const TYPE_TABLES: SystemTables = {
     typndims: int(0),
     typcollation: int(({ collation }) => collation),
     typdefault: text(),
+    typacl: texts(),
   }),
   bitloom_type_names: table(() => TYPES, {
     oid: int(({ oid }) => oid),

@@ -68,8 +68,19 @@ function jsonEach(asText: boolean): SetFunction {
   ]);
 }
 
+/** It runs over the array itself, so that in a select list it advances together with an `unnest` of that array. */
+function bindSubscripts(args: readonly Expression[], scope: Scope): Expansion {
+  const [array, dimension] = args;
+  if (args.length !== 2 || dimension.kind !== 'number' || dimension.text !== '1')
+    throw new BitloomError('unsupported', 'generate_subscripts takes an array and the dimension 1');
+  const over = asArray(bindOperand(array, scope));
+  const first = callFunction('array_lower', [over, constant(1, INT)]);
+  return { over, columnsAt: (index) => [{ name: 'generate_subscripts', expr: arithmetic(index, '+', first) }] };
+}
+
 const SET_FUNCTIONS: ReadonlyMap<string, SetFunction> = new Map<string, SetFunction>([
   ['generate_series', bindSeries],
+  ['generate_subscripts', bindSubscripts],
   ['range', bindRange],
   ['unnest', overElements((expr) => [{ name: 'unnest', expr }])],
   [

@@ -150,6 +150,10 @@ const WINDOW_FORMS: ReadonlyMap<string, WindowForm> = new Map([
   ['lead', neighbour(1)],
 ]);
 
+export function windowFunctionNames(): string[] {
+  return [...WINDOW_FORMS.keys()];
+}
+
 export function needsWindow(name: string): boolean {
   return WINDOW_FORMS.has(name);
 }

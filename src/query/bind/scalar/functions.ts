@@ -10,7 +10,7 @@ import { errorAt, unsupported } from '../../parse/errors.js';
 import { aggregateNames, bindAggregate, isAggregate } from '../relational/aggregates.js';
 import { bindGroupingCall, isGroupingCall } from '../relational/grouping-sets.js';
 import { bindSetInSelect, isSetFunction, SET_FUNCTION_NAMES } from '../relational/set-functions.js';
-import { bindWindowCall, needsWindow } from '../relational/windows.js';
+import { bindWindowCall, needsWindow, windowFunctionNames } from '../relational/windows.js';
 import type { Scope } from '../scope.js';
 import { keepingRatio } from './arithmetic.js';
 import { callOnArrays } from './arrays.js';
@@ -89,8 +89,25 @@ export function callFunction(name: string, args: readonly Operand[]): Expr {
   return fold({ kind: 'call', name, type, args: comparedArguments(name, converted) });
 }
 
+export interface FunctionInfo {
+  readonly name: string;
+  readonly kind: 'scalar' | 'aggregate' | 'window' | 'set';
+}
+
+/** Every built-in function that is called by name. */
+export function builtInFunctions(): FunctionInfo[] {
+  const named = (kind: FunctionInfo['kind'], names: Iterable<string>): FunctionInfo[] =>
+    [...new Set(names)].filter((name) => /^\w+$/.test(name)).map((name) => ({ name, kind }));
+  return [
+    ...named('scalar', [...scalarFunctionNames(), ...SPECIAL_FORMS.keys()]),
+    ...named('aggregate', aggregateNames()),
+    ...named('window', windowFunctionNames()),
+    ...named('set', SET_FUNCTION_NAMES),
+  ];
+}
+
 function unknownFunction(name: string): BitloomError {
-  const names = [...scalarFunctionNames(), ...SPECIAL_FORMS.keys(), ...aggregateNames(), ...SET_FUNCTION_NAMES];
+  const names = builtInFunctions().map((each) => each.name);
   const message = `function ${quoteForMessage(name)} does not exist${didYouMean(name, names)}`;
   return new BitloomError('not_found', message, { sqlState: '42883' });
 }
