@@ -1,5 +1,7 @@
 import { BitloomError } from '../core/errors.js';
+import { dottedName, schemaOf } from '../core/names.js';
 import { bindQuery } from '../query/bind/bind.js';
+import { fullNameOf } from '../query/bind/context.js';
 import { builtInFunctions, type FunctionInfo } from '../query/bind/scalar/functions.js';
 import { RESERVED } from '../query/parse/keywords.js';
 import type { SnapshotCatalog } from '../query/statements/catalog.js';
@@ -11,7 +13,9 @@ import { type TableOutline, tableOutline } from './info.js';
 import { type Column, columnsOf } from './result.js';
 
 export interface ViewInfo {
+  /** 'schema.view', or the bare name in `public`. */
   readonly name: string;
+  readonly schema: string;
   readonly sql: string;
   /** None if the view no longer works, as when it was made while a job was changing the type of its column. */
   readonly columns: readonly Column[];
@@ -19,6 +23,7 @@ export interface ViewInfo {
 
 /** What a snapshot holds. It is the same object for as long as the snapshot is the same. */
 export interface Contents {
+  readonly schemas: readonly string[];
   readonly tables: readonly TableOutline[];
   readonly views: readonly ViewInfo[];
 }
@@ -29,15 +34,18 @@ export interface CatalogInfo {
   readonly identity: string;
   /** Words that are names only when quoted. */
   readonly reservedWords: ReadonlySet<string>;
+  /** The schemas of the session's search_path that exist, in order. */
+  readonly searchPath: readonly string[];
   contents(): Contents;
   functions(): readonly FunctionInfo[];
   settings(): [name: string, value: string][];
 }
 
-export function catalogInfo({ snapshot, settings }: SnapshotCatalog): CatalogInfo {
+export function catalogInfo({ snapshot, settings, searchPath }: SnapshotCatalog): CatalogInfo {
   return {
     identity: snapshot.identity,
     reservedWords: RESERVED,
+    searchPath,
     contents: () => contentsOf(snapshot),
     functions: builtInFunctions,
     settings: () => SETTING_NAMES.map((name) => [name, settings.get(name)]),
@@ -48,16 +56,24 @@ const described = new WeakMap<Snapshot, Contents>();
 
 function contentsOf(snapshot: Snapshot): Contents {
   const contents = described.get(snapshot) ?? {
+    schemas: snapshot.schemas(),
     tables: snapshot.tables().map(tableOutline),
-    views: snapshot.views().map((view) => ({ name: view.name, sql: view.sql, columns: viewColumns(view, snapshot) })),
+    views: snapshot.views().map((view) => ({
+      name: dottedName(view),
+      schema: schemaOf(view),
+      sql: view.sql,
+      columns: viewColumns(view, snapshot),
+    })),
   };
   described.set(snapshot, contents);
   return contents;
 }
 
-function viewColumns({ name }: View, snapshot: Snapshot): readonly Column[] {
+function viewColumns(view: View, snapshot: Snapshot): readonly Column[] {
   try {
-    return columnsOf(bindQuery(selectFrom(name, [ALL_COLUMNS]), viewContext(snapshot)).columns);
+    return columnsOf(
+      bindQuery(selectFrom(fullNameOf({ kind: 'view', view }), [ALL_COLUMNS]), viewContext(snapshot)).columns,
+    );
   } catch (error) {
     if (error instanceof BitloomError) return [];
     throw error;

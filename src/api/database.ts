@@ -4,6 +4,7 @@ import { sum } from '../core/sum.js';
 import { Connection } from '../query/statements/session/connection.js';
 import { Engine } from '../query/statements/session/engine.js';
 import { isOfTransaction, Settings } from '../query/statements/session/settings.js';
+import { tableNamed } from '../query/statements/syntax.js';
 import type { Job } from '../table/catalog.js';
 import type { CheckReport, StepProgress, Store, Watch } from '../table/store.js';
 import { type Advice, adviseIndexes } from './advise.js';
@@ -117,7 +118,9 @@ export class Database extends Session {
     return this.#connection.call(() => {
       checkText(table, "the table's name");
       checkOptions(options, ['signal'], 'advise');
-      return this.#connection.read({ options }, (scope) => adviseIndexes(scope.catalog.table({ name: table }), scope));
+      return this.#connection.read({ options }, (scope) =>
+        adviseIndexes(scope.catalog.table(tableNamed(table)), scope),
+      );
     });
   }
 

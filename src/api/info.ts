@@ -1,3 +1,4 @@
+import { dottedName, schemaOf } from '../core/names.js';
 import { sum } from '../core/sum.js';
 import type { ThreadContext } from '../core/tasks.js';
 import { typeName } from '../core/types.js';
@@ -29,7 +30,9 @@ export interface IndexInfo {
 export interface TableInfo {
   /** Never reused within the database. */
   readonly id: number;
+  /** As the API takes it: 'schema.table', or the bare name in `public`. */
   readonly name: string;
+  readonly schema: string;
   readonly comment: string;
   readonly model: TableModel;
   readonly keyColumns: readonly string[];
@@ -79,7 +82,8 @@ export function tableOutline(table: Table): TableOutline {
   }));
   return {
     id,
-    name: schema.name,
+    name: dottedName(schema),
+    schema: schemaOf(schema),
     comment: schema.comment,
     model: schema.model,
     keyColumns: schema.keyColumnIds.map((key) => columnById(schema, key).name),

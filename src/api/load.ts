@@ -3,6 +3,7 @@ import { UTC } from '../core/time-zones.js';
 import { parse } from '../query/parse/parse.js';
 import { columnSpec, tableSpec } from '../query/statements/schema/specs.js';
 import type { Connection } from '../query/statements/session/connection.js';
+import { tableNamed } from '../query/statements/syntax.js';
 import { loadTable } from '../table/load/load-table.js';
 import type { LoadOptions, LoadSource, StandardSchemas, LoadResult as TableLoadResult } from '../table/load/options.js';
 import { invalid, isPlainObject } from './arguments.js';
@@ -22,9 +23,13 @@ export function load(
   return connection.writeInBulk(
     { options, target: { kind: 'call', table: { name: table } } },
     async ({ catalog, store, call }, transaction) => {
-      if (catalog.has({ name: table })) catalog.table({ name: table });
+      const given = tableNamed(table);
+      const existing = catalog.has(given) ? catalog.table(given).schema : undefined;
       const scope = { store, transaction, standardSchemas, timeZone: call.settings.get('timezone') };
-      const result = await loadTable(scope, table, source, { ...options, signal: call.signal });
+      const result = await loadTable(scope, existing ?? catalog.newName(given), source, {
+        ...options,
+        signal: call.signal,
+      });
       return { ...result, columns: columnsOf(result.columns) };
     },
   );

@@ -2,6 +2,7 @@ import type { Field } from '../core/types.js';
 import { batchOf } from '../core/vector-builder.js';
 import type { Relation, SqlFunction } from '../query/bind/context.js';
 import type { ExtraSchema, SnapshotCatalog } from '../query/statements/catalog.js';
+import { tableNamed } from '../query/statements/syntax.js';
 import { withParts } from '../table/parts.js';
 import { type CatalogInfo, catalogInfo } from './catalog-info.js';
 import { engineValue } from './engine-values.js';
@@ -55,9 +56,9 @@ export function extraSchemas(schemas: Readonly<Record<string, VirtualSchema>>): 
 }
 
 function relationOf(name: string, table: VirtualTable, catalog: SnapshotCatalog): Relation | undefined {
-  if ('sql' in table) return { kind: 'view', view: { name, columnNames: [], sql: table.sql } };
+  if ('sql' in table) return { kind: 'view', view: { name, columnNames: [], sql: table.sql }, isSupplied: true };
   if ('rows' in table) return readyRows(table);
-  const stored = catalog.resolveStored(table.partsOf);
+  const stored = catalog.resolveStored(tableNamed(table.partsOf));
   return stored?.kind === 'table' ? { kind: 'readOnlyTable', table: withParts(stored.table) } : undefined;
 }
 

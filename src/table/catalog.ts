@@ -1,3 +1,4 @@
+import type { Named, RelationName } from '../core/names.js';
 import type { SqlType } from '../core/types.js';
 import type { Value } from '../core/values.js';
 import type { Batch } from '../core/vector.js';
@@ -34,8 +35,7 @@ export interface IndexDefinition {
 /** What happens to a row whose key exists: both stay, the last wins, the two merge, or the write fails. */
 export type TableModel = 'duplicate' | 'unique' | 'aggregate' | 'primary';
 
-export interface TableSchema {
-  readonly name: string;
+export interface TableSchema extends RelationName {
   readonly comment: string;
   readonly columns: readonly ColumnDefinition[];
   readonly model: TableModel;
@@ -85,10 +85,9 @@ export function isTemporaryTable({ id }: Table): boolean {
   return id >= FIRST_TEMPORARY_ID;
 }
 
-export interface View {
-  readonly name: string;
+export interface View extends RelationName {
   readonly columnNames: readonly string[];
-  /** The defining query's text. */
+  /** The defining query's text. In a stored view, a table with no schema before it is in `public`. */
   readonly sql: string;
   /** A session's own. Other sessions change what it reads without knowing of it, so no schema change protects it. */
   readonly temporary?: true;
@@ -119,9 +118,10 @@ export interface Snapshot {
   readonly version: number;
   /** Equal, across processes and copies, exactly when the tables hold the same rows in the same places. */
   readonly identity: string;
-  table(name: string): Table | undefined;
+  schemas(): readonly string[];
+  table(name: Named): Table | undefined;
   tables(): readonly Table[];
-  view(name: string): View | undefined;
+  view(name: Named): View | undefined;
   views(): readonly View[];
 }
 

@@ -1,3 +1,4 @@
+import type { RelationName } from '../core/names.js';
 import type { SqlType } from '../core/types.js';
 import type { ColumnDefinition, IndexKind, TableModel } from './catalog.js';
 
@@ -14,8 +15,7 @@ export interface IndexSpec {
   readonly comment: string;
 }
 
-export interface TableSpec {
-  readonly name: string;
+export interface TableSpec extends RelationName {
   readonly comment: string;
   readonly columns: readonly ColumnSpec[];
   readonly model: TableModel;
@@ -38,4 +38,5 @@ export type TableChange =
   | { readonly kind: 'renameColumn'; readonly name: string; readonly newName: string }
   /** `zone` is that of the times that become TIMESTAMPTZ and name none. It is UTC if absent. */
   | { readonly kind: 'widenColumn'; readonly name: string; readonly type: SqlType; readonly zone?: string }
-  | { readonly kind: 'rename'; readonly newName: string };
+  | { readonly kind: 'rename'; readonly newName: string }
+  | { readonly kind: 'setSchema'; readonly schemaName: string };

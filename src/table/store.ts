@@ -1,4 +1,5 @@
 import { BitloomError, closedError, throwIfAborted } from '../core/errors.js';
+import type { Named } from '../core/names.js';
 import type { WorkerPool } from '../core/worker-pool.js';
 import { MAX_SEGMENT_ROWS } from '../segment/segment.js';
 import type { Job } from './catalog.js';
@@ -81,7 +82,7 @@ export class Store {
   }
 
   /** As `Transaction.bulkWrite`, and commits. Other writers go on while `produce` runs. */
-  async bulkWrite(table: string, produce: SegmentProducer, signal?: AbortSignal): Promise<void> {
+  async bulkWrite(table: Named, produce: SegmentProducer, signal?: AbortSignal): Promise<void> {
     const { committer, stagings } = this.writer();
     const { id, schema } = committer.durable.requireTable(table);
     const staging = stagings.begin(id);
@@ -117,7 +118,7 @@ export class Store {
   }
 
   /** Rewrites a table, or all tables, into full segments with no deleted rows, and removes the files replaced. */
-  async vacuum(table?: string, signal?: AbortSignal): Promise<void> {
+  async vacuum(table?: Named, signal?: AbortSignal): Promise<void> {
     const { committer, compactor, sweeper } = this.writer();
     const tables = table === undefined ? committer.durable.tableStates : [committer.durable.requireTable(table)];
     for (const { id } of tables) await compactor.vacuum(id, signal);

@@ -1,4 +1,5 @@
 import { BitloomError } from '../core/errors.js';
+import type { Named } from '../core/names.js';
 import { TimeSlice } from '../core/tasks.js';
 import type { Batch } from '../core/vector.js';
 import type { WorkerPool } from '../core/worker-pool.js';
@@ -7,6 +8,7 @@ import type { TableChange, TableSpec } from './definitions.js';
 import type { Pin } from './pins.js';
 import { alterTable, needsEmptyTail } from './schema/alter.js';
 import { createTable, createView, dropTable, dropView } from './schema/objects.js';
+import { changeSchemas, type SchemaChange } from './schema/schemas.js';
 import type { SegmentLimits } from './segment-size.js';
 import type { SegmentProducer } from './segment-target.js';
 import type { DatabaseState } from './state/database-state.js';
@@ -73,7 +75,7 @@ export class Transaction implements Workplace {
   }
 
   /** Adds rows that have every column, in schema order, already of its type. Checks NOT NULL and keys. Returns the count. */
-  async append(name: string, rows: Batch | Rows): Promise<number> {
+  async append(name: Named, rows: Batch | Rows): Promise<number> {
     const table = this.state.requireTable(name);
     const intake = await takeIn(this, table.schema, 'columns' in rows ? [rows] : rows);
     if (intake.count > 0) this.revise(await append(this, table, intake));
@@ -81,20 +83,20 @@ export class Transaction implements Workplace {
   }
 
   /** Adds the segments that `produce` writes. If it throws, its files are removed. */
-  async bulkWrite(table: string, produce: SegmentProducer): Promise<void> {
+  async bulkWrite(table: Named, produce: SegmentProducer): Promise<void> {
     const { id, schema } = this.state.requireTable(table);
     await this.addSegments(id, schema, await produce(this.staging.target(schema)));
   }
 
   /** Adds segments, oldest first, to the table of that name or id. They were written for `schema`, under a staging. */
-  async addSegments(table: string | number, schema: TableSchema, segments: readonly SegmentEntry[]): Promise<void> {
-    const found = typeof table === 'string' ? this.state.requireTable(table) : this.state.tableById(table);
+  async addSegments(table: Named | number, schema: TableSchema, segments: readonly SegmentEntry[]): Promise<void> {
+    const found = typeof table === 'number' ? this.state.tableById(table) : this.state.requireTable(table);
     if (!found) throw new BitloomError('not_found', `table "${schema.name}" was dropped while rows were being written`);
     if (segments.length > 0) this.revise(await appendSegments(this, found, schema, segments));
   }
 
   /** The first column of `rows` holds 'rowId's from a scan of the current `snapshot`. Returns how many were live. */
-  async deleteRows(name: string, rows: Rows): Promise<number> {
+  async deleteRows(name: Named, rows: Rows): Promise<number> {
     const remover = new RowRemover(this.state.requireTable(name));
     for await (const _ of removing(rows, remover));
     if (remover.count > 0) this.revise(remover.finish());
@@ -105,7 +107,7 @@ export class Transaction implements Workplace {
    * As `deleteRows`, and appends the other columns. All old rows go before any new one comes, so keys may be swapped.
    * Two rows left with one key are an error in every keyed model, since merging them would lose a row.
    */
-  async replaceRows(name: string, rows: Rows): Promise<number> {
+  async replaceRows(name: Named, rows: Rows): Promise<number> {
     const table = this.state.requireTable(name);
     const remover = new RowRemover(table);
     const { schema } = table;
@@ -116,7 +118,7 @@ export class Transaction implements Workplace {
     return intake.count;
   }
 
-  truncate(table: string): void {
+  truncate(table: Named): void {
     this.revise(withoutRows(this.state.requireTable(table)));
   }
 
@@ -124,12 +126,12 @@ export class Transaction implements Workplace {
     this.current = createTable(this.state, spec);
   }
 
-  dropTable(name: string): void {
+  dropTable(name: Named): void {
     this.current = dropTable(this.state, name);
   }
 
   /** Returns the id of the job that records the change, and carries it out if that takes time. */
-  async alterTable(name: string, change: TableChange): Promise<number> {
+  async alterTable(name: Named, change: TableChange): Promise<number> {
     const before = this.state.requireTable(name);
     const table = needsEmptyTail(change) ? await flushTail(this, before) : before;
     this.current = alterTable(this.state.withTable(table), table, change);
@@ -149,17 +151,21 @@ export class Transaction implements Workplace {
   }
 
   /** Cancels a table's unfinished jobs, or those of them in `ids`. Returns how many. */
-  cancelJobs(table: string, ids?: readonly number[]): number {
+  cancelJobs(table: Named, ids?: readonly number[]): number {
     const jobs = openJobs(this.state, this.state.requireTable(table).id).filter((job) => ids?.includes(job.id) ?? true);
     this.current = jobs.reduce((state, job) => cancelJob(state, job, 'cancelled by the user'), this.state);
     return jobs.length;
+  }
+
+  changeSchemas(change: SchemaChange): void {
+    this.current = changeSchemas(this.state, change);
   }
 
   createView(view: View, replace = false): void {
     this.current = createView(this.state, view, replace);
   }
 
-  dropView(name: string): void {
+  dropView(name: Named): void {
     this.current = dropView(this.state, name);
   }
 

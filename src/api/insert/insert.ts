@@ -8,6 +8,7 @@ import { bindReadyUpsert } from '../../query/bind/bind.js';
 import { inSessionZone } from '../../query/bind/session-zone.js';
 import { applyChange } from '../../query/statements/rows/changes.js';
 import type { StatementScope } from '../../query/statements/scope.js';
+import { tableNamed } from '../../query/statements/syntax.js';
 import { columnTypes, type TableSchema } from '../../table/catalog.js';
 import type { StepProgress, Watch } from '../../table/store.js';
 import type { Transaction } from '../../table/transaction.js';
@@ -32,11 +33,11 @@ export async function insertRows(
   transaction: Transaction,
   { onConflict, onProgress }: InsertOptions,
 ): Promise<number> {
-  const table = scope.catalog.table({ name });
+  const table = scope.catalog.table(tableNamed(name));
   const { schema } = table;
   const zone = timeZone(scope.call.settings.get('timezone'));
   const batches = batchesOf(rows, schema, zone, { signal: scope.call.signal, onProgress });
-  if (onConflict === undefined) return transaction.append(schema.name, batches);
+  if (onConflict === undefined) return transaction.append(schema, batches);
   const clause = conflictClause(onConflict);
   const parts: Batch[] = [];
   for await (const batch of batches) parts.push(batch);

@@ -12,7 +12,14 @@ export { type PivotValues, PivotValuesWanted } from './relational/pivot.js';
 export { findRelation } from './relational/relations.js';
 export type { ChangeQuery } from './returning.js';
 export { resolveType } from './scalar/type-names.js';
-export { meaningOf, type Naming, withNaming, withStarsExpanded } from './view-text.js';
+export {
+  meaningOf,
+  type Naming,
+  withNaming,
+  withRelationsRenamed,
+  withSchemasStated,
+  withStarsExpanded,
+} from './view-text.js';
 export { bindDefault, bindDelete, bindInsert, bindReadyUpsert, bindUpdate } from './writes.js';
 
 export function bindQuery(query: QueryExpression, context: BindContext): Query {

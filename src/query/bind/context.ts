@@ -1,6 +1,7 @@
+import { schemaOf, TEMPORARY_SCHEMA } from '../../core/names.js';
 import type { Field, SqlType } from '../../core/types.js';
 import type { Batch } from '../../core/vector.js';
-import type { ColumnDefinition, Table, View } from '../../table/catalog.js';
+import { type ColumnDefinition, isTemporaryTable, type Table, type View } from '../../table/catalog.js';
 import type { FileSet } from '../logical/files.js';
 import type { QualifiedName } from '../parse/ast.js';
 import type { FileCall } from '../parse/files.js';
@@ -11,8 +12,22 @@ export type Relation =
   | { readonly kind: 'table'; readonly table: Table }
   /** A stored table as another schema shows it. */
   | { readonly kind: 'readOnlyTable'; readonly table: Table }
-  | { readonly kind: 'view'; readonly view: View }
+  /** `isSupplied` if a program supplies it, as it does system views. */
+  | { readonly kind: 'view'; readonly view: View; readonly isSupplied?: true }
   | { readonly kind: 'rows'; readonly fields: readonly Field[]; readonly batch: Batch };
+
+/** The name that finds a stored or temporary table or view, whatever the search_path. */
+export function fullNameOf(relation: Extract<Relation, { kind: 'table' | 'view' }>): FullName {
+  const isTable = relation.kind === 'table';
+  const named = isTable ? relation.table.schema : relation.view;
+  const isTemporary = isTable ? isTemporaryTable(relation.table) : relation.view.temporary;
+  return { schema: isTemporary ? TEMPORARY_SCHEMA : schemaOf(named), name: named.name };
+}
+
+export interface FullName {
+  readonly schema: string;
+  readonly name: string;
+}
 
 /** A function whose body is an SQL expression. */
 export interface SqlFunction {
@@ -23,7 +38,7 @@ export interface SqlFunction {
 }
 
 export interface Catalog {
-  /** What the text of a stored view is bound in, if that differs: nothing temporary hides a stored name from it. */
+  /** What the text of a stored view is bound in, if that differs: it has nothing temporary, and seeks bare names in `public`. */
   readonly forViews?: Catalog;
   /** Asked, by its name in lower case, for a function that is not built in. */
   function?(name: string): SqlFunction | undefined;

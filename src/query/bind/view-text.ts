@@ -1,15 +1,15 @@
 // A view is stored as text, so it is kept meaning the same by editing that text.
 
-import { sameName } from '../../core/names.js';
+import { nameIn, PUBLIC_SCHEMA, sameName, TEMPORARY_SCHEMA } from '../../core/names.js';
 import type { Table } from '../../table/catalog.js';
 import type { ColumnId } from '../expr/expr.js';
 import type { Plan } from '../logical/plan.js';
 import { nodesOf } from '../logical/traverse.js';
 import type { ColumnReference, Located, QualifiedName, Star, TableReference } from '../parse/ast.js';
 import { Cursor } from '../parse/cursor.js';
-import { quoteName, scanToken } from '../parse/lexer.js';
+import { quoteName, quoteRelation, scanToken } from '../parse/lexer.js';
 import { Binding } from './binding.js';
-import type { BindContext } from './context.js';
+import type { BindContext, FullName } from './context.js';
 import type { NamedColumn } from './namespace.js';
 import { bindQueryIn } from './relational/queries.js';
 import type { StarColumn } from './relational/stars.js';
@@ -20,14 +20,18 @@ export class Resolutions {
   readonly stars = new Map<Star, readonly StarColumn[]>();
   readonly columns = new Map<ColumnReference, NamedColumn>();
   readonly tables = new Map<TableReference, Table>();
+  /** Stored and temporary tables and views. */
+  readonly relations = new Map<TableReference, FullName>();
   /** The select items that take their names from their expressions. */
   readonly unaliased = new Set<Located>();
 }
 
-/** A name that a table, or a column of it, is given. A column that is added has no `oldName`. */
-export type Naming =
-  | { readonly kind: 'table'; readonly tableId: number; readonly newName: string }
-  | { readonly kind: 'column'; readonly tableId: number; readonly newName: string; readonly oldName?: string };
+/** A name that a column is given. One that is added has no `oldName`. */
+export interface Naming {
+  readonly tableId: number;
+  readonly newName: string;
+  readonly oldName?: string;
+}
 
 interface Edit {
   readonly start: number;
@@ -37,7 +41,9 @@ interface Edit {
 
 /** The text to store for a view: each `*` is spelled out, so that later changes to its tables cannot shift columns. */
 export function withStarsExpanded(sql: string, context: BindContext): string {
-  const stars = [...resolutionsIn(sql, context).stars].filter(([, columns]) => {
+  const resolutions = resolutionsIn(sql, context);
+  const qualified = columnSpeller(resolutions);
+  const stars = [...resolutions.stars].filter(([, columns]) => {
     // Columns that no name tells apart can only be reached by the star.
     const names = new Set(columns.map(({ label, name }) => qualified(label, name).toLowerCase()));
     return names.size === columns.length;
@@ -58,6 +64,38 @@ export function withStarsExpanded(sql: string, context: BindContext): string {
   return expanded(0, sql.length);
 }
 
+/** The text to store for a view, with a schema before each table that another search_path could mistake. */
+export function withSchemasStated(sql: string, context: BindContext, isTemporary: boolean): string {
+  // A stored view seeks bare names in `public`, and a temporary one looks first among what is temporary.
+  const implied = isTemporary ? TEMPORARY_SCHEMA : PUBLIC_SCHEMA;
+  const edits = [...resolutionsIn(sql, context).relations]
+    .filter(([{ table }, { schema }]) => table.schema === undefined && schema !== implied)
+    .map(([{ table }, { schema }]) => replacing(sql, table, `${quoteName(schema)}.${quoteName(table.name)}`));
+  return edited(sql, edits);
+}
+
+/** The text that reads what `sql` does, once each table or view has the name that `newNameOf` gives it, if any. */
+export function withRelationsRenamed(
+  sql: string,
+  newNameOf: (old: FullName) => FullName | undefined,
+  context: BindContext,
+): string {
+  const { relations, columns, stars } = resolutionsIn(sql, context);
+  const statesSchemas = [...columns.keys(), ...stars.keys()].some(({ table }) => table?.schema !== undefined);
+  const edits = [...relations].flatMap(([{ table, alias }, old]) => {
+    const { schema, name } = newNameOf(old) ?? old;
+    if (schema === old.schema && name === old.name) return [];
+    // The old name lives on as an alias, which answers to any schema.
+    const needsAlias = !alias && (name !== old.name || statesSchemas);
+    return replacing(
+      sql,
+      table,
+      quoteRelation(nameIn(schema, name)) + (needsAlias ? ` AS ${quoteName(table.name)}` : ''),
+    );
+  });
+  return edited(sql, edits);
+}
+
 /** `TABLE t` and a leading `FROM t` imply their star. */
 function spellingOut(sql: string, { position: start = 0, end }: Star, list: string): Edit {
   let token = scanToken(sql, start);
@@ -74,20 +112,17 @@ function spellingOut(sql: string, { position: start = 0, end }: Star, list: stri
  * as those of USING, are left as they are, so the caller must compare the two texts' `meaningOf`.
  */
 export function withNaming(sql: string, naming: Naming, context: BindContext): string {
-  const { tables, columns, unaliased } = resolutionsIn(sql, context);
+  const resolutions = resolutionsIn(sql, context);
+  const { tables, columns, unaliased } = resolutions;
+  const qualified = columnSpeller(resolutions);
   const references = [...tables].filter(([, { id }]) => id === naming.tableId).map(([reference]) => reference);
   const { newName } = naming;
-  if (naming.kind === 'table') {
-    const renamed = ({ table, alias }: TableReference): Edit =>
-      replacing(sql, table, quoteName(newName) + (alias ? '' : ` AS ${quoteName(table.name)}`));
-    return edited(sql, references.map(renamed));
-  }
-  const labels = new Set<QualifiedName | undefined>(references.map(({ table, alias }) => alias ?? table));
+  const labels = new Set(references.map(({ table, alias }) => (alias ?? table).position));
   const edits: Edit[] = [];
   for (const [reference, { label, name }] of columns) {
     // PIVOT reads columns that its text does not name.
     if (reference.position === undefined) continue;
-    if (labels.has(label) && name === naming.oldName) {
+    if (label && labels.has(label.position) && name === naming.oldName) {
       const alias = unaliased.has(reference) ? ` AS ${quoteName(name)}` : '';
       edits.push(replacing(sql, reference, qualified(label, newName) + alias));
     } else if (!reference.table && sameName(name, newName))
@@ -122,8 +157,16 @@ function resolutionsIn(sql: string, context: BindContext): Resolutions {
   return resolutions;
 }
 
-function qualified(label: QualifiedName | undefined, name: string): string {
-  return (label ? `${quoteName(label.name)}.` : '') + quoteName(name);
+/** Spells a column after its table, and that after its schema if the text reads a table of that name in another. */
+function columnSpeller({ relations }: Resolutions): (label: QualifiedName | undefined, name: string) => string {
+  const read = [...relations].filter(([{ alias }]) => !alias).map(([, fullName]) => fullName);
+  return (label, name) => {
+    if (!label) return quoteName(name);
+    const { schema } = label;
+    const isShared =
+      schema !== undefined && read.some((other) => other.schema !== schema && sameName(other.name, label.name));
+    return [...(isShared ? [schema] : []), label.name, name].map(quoteName).join('.');
+  };
 }
 
 /** Replaces a name and whatever qualifies it. */

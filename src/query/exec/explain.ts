@@ -1,3 +1,4 @@
+import { dottedName } from '../../core/names.js';
 import { viewSegment } from '../../table/segment-view.js';
 import type { Expr } from '../expr/expr.js';
 import { printExpr } from '../expr/print.js';
@@ -101,7 +102,7 @@ class Explainer {
         return this.describeIndexAggregate(operator);
       case 'fetch': {
         const names = operator.fetched.map(({ source }) => source.name);
-        return { title: `Late Fetch on ${operator.table.schema.name}`, details: list('Columns', names) };
+        return { title: `Late Fetch on ${dottedName(operator.table.schema)}`, details: list('Columns', names) };
       }
       case 'stored':
         return { title: 'Spilled Rows' };
@@ -216,7 +217,7 @@ class Explainer {
         ? [`Rows Removed by ${tree ? 'Recheck' : 'Filter'}: ${profile.access.removedByFilter}`]
         : [];
     return {
-      title: `${tree ? 'Bitmap Table Scan' : 'Table Scan'} on ${table.schema.name}`,
+      title: `${tree ? 'Bitmap Table Scan' : 'Table Scan'} on ${dottedName(table.schema)}`,
       details: [
         ...details,
         ...removed,

@@ -1,19 +1,31 @@
 import { sameName } from '../../core/names.js';
-import type { AlterAction, AlterTable, Drop, DropIndex, Expression, Name, TypeName } from './ast.js';
+import type {
+  AlterAction,
+  AlterTable,
+  Drop,
+  DropIndex,
+  DropSchema,
+  Expression,
+  Name,
+  RenameSchema,
+  TypeName,
+} from './ast.js';
 import { atIndexDefinition, parseColumnSpec, parseIfNotExists, parseIndexSpec } from './create.js';
 import type { Cursor } from './cursor.js';
 import { unsupported } from './errors.js';
 import { parseExpression } from './expressions.js';
 import { parseProperties } from './options.js';
+import { parseAlterSchema, parseDropSchema } from './schemas.js';
 import { parseTypeName } from './type-names.js';
 
-export function parseDrop(cursor: Cursor): Drop | DropIndex {
+export function parseDrop(cursor: Cursor): Drop | DropIndex | DropSchema {
+  if (cursor.accept('schema')) return parseDropSchema(cursor);
   const object = cursor.acceptAny(['table', 'view', 'index']);
-  if (!object) throw cursor.unexpected('TABLE, VIEW or INDEX');
+  if (!object) throw cursor.unexpected('TABLE, VIEW, INDEX or SCHEMA');
   if (object === 'index') cursor.accept('concurrently');
   const ifExists = cursor.accept('if', 'exists');
   if (object === 'index') {
-    const index = cursor.name();
+    const index = cursor.qualifiedName();
     cursor.refuse(',', 'dropping several indexes in one statement');
     return { kind: 'dropIndex', index, table: cursor.accept('on') ? cursor.qualifiedName() : undefined, ifExists };
   }
@@ -29,8 +41,9 @@ export function parseDropBehavior(cursor: Cursor): void {
   cursor.acceptAny(['restrict', 'force']);
 }
 
-export function parseAlter(cursor: Cursor): AlterTable {
-  if (!cursor.accept('table')) throw cursor.unexpected('TABLE');
+export function parseAlter(cursor: Cursor): AlterTable | RenameSchema {
+  if (cursor.accept('schema')) return parseAlterSchema(cursor);
+  if (!cursor.accept('table')) throw cursor.unexpected('TABLE or SCHEMA');
   const ifExists = cursor.accept('if', 'exists');
   const table = cursor.qualifiedName();
   const actions = cursor.list(parseActions).flat();
@@ -120,5 +133,8 @@ const ACTIONS = {
   rename: parseRename,
   alter: parseAlterColumn,
   modify: parseModify,
-  set: (cursor: Cursor): AlterAction => ({ kind: 'setProperties', properties: parseProperties(cursor) }),
+  set: (cursor: Cursor): AlterAction =>
+    cursor.accept('schema')
+      ? { kind: 'setSchema', to: cursor.name() }
+      : { kind: 'setProperties', properties: parseProperties(cursor) },
 };

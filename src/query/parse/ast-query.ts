@@ -18,6 +18,8 @@ export interface Name extends Located {
 
 export interface QualifiedName extends Name {
   readonly schema?: string;
+  /** From the API, where `name` may be 'schema.table'. */
+  readonly mayHoldSchema?: true;
 }
 
 export interface TypeName extends Located {

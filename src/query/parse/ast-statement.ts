@@ -95,10 +95,26 @@ export interface Drop extends Node<'dropTable' | 'dropView'> {
 }
 
 export interface DropIndex extends Node<'dropIndex'> {
-  readonly index: Name;
+  readonly index: QualifiedName;
   /** PostgreSQL's spelling names no table. */
   readonly table?: QualifiedName;
   readonly ifExists: boolean;
+}
+
+export interface CreateSchema extends Node<'createSchema'> {
+  readonly schema: Name;
+  readonly ifNotExists: boolean;
+}
+
+export interface DropSchema extends Node<'dropSchema'> {
+  readonly schemas: readonly Name[];
+  readonly ifExists: boolean;
+  readonly cascade: boolean;
+}
+
+export interface RenameSchema extends Node<'renameSchema'> {
+  readonly schema: Name;
+  readonly to: Name;
 }
 
 export type AlterAction =
@@ -116,6 +132,7 @@ export type AlterAction =
   | (Node<'setColumnType'> & { readonly column: Name; readonly type: TypeName })
   /** Doris's MODIFY COLUMN, which restates the whole column. */
   | (Node<'modifyColumn'> & { readonly column: ColumnSpec })
+  | (Node<'setSchema'> & { readonly to: Name })
   | (Node<'renameTable'> & { readonly to: Name })
   | (Node<'setProperties'> & { readonly properties: readonly Option[] });
 
@@ -227,6 +244,9 @@ export type StatementBody =
   | CreateIndex
   | Drop
   | DropIndex
+  | CreateSchema
+  | DropSchema
+  | RenameSchema
   | AlterTable
   | SetSetting
   | Begin

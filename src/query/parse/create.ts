@@ -19,6 +19,7 @@ import { errorAt, unsupported } from './errors.js';
 import { Precedence, parseExpression } from './expressions.js';
 import { parseProperties } from './options.js';
 import { atQuery, parseDirection, parseQuery } from './queries.js';
+import { parseCreateSchema } from './schemas.js';
 import { parseTypeName } from './type-names.js';
 
 export function parseCreate(cursor: Cursor): StatementBody {
@@ -30,8 +31,9 @@ export function parseCreate(cursor: Cursor): StatementBody {
   if (temporary ? cursor.expect('table') : cursor.accept('table'))
     return parseCreateTable(cursor, orReplace, temporary);
   if (!orReplace && cursor.accept('index')) return parseCreateIndex(cursor);
+  if (!orReplace && cursor.accept('schema')) return parseCreateSchema(cursor, parseIfNotExists(cursor));
   cursor.refuse('unique', 'unique indexes; give the table a PRIMARY KEY');
-  throw cursor.unexpected('TABLE, VIEW or INDEX');
+  throw cursor.unexpected('TABLE, VIEW, INDEX or SCHEMA');
 }
 
 export function parseIfNotExists(cursor: Cursor): boolean {

@@ -1,3 +1,5 @@
+import type { RelationName } from '../../core/names.js';
+
 export interface Token {
   /** 'unterminated' is a quote or comment that runs to the end of the text. */
   readonly kind:
@@ -75,6 +77,11 @@ export function scanIntegers(sql: string, open: number): { close: number; count:
 /** A spelling that reads back as this name, whatever it holds. */
 export function quoteName(name: string): string {
   return `\`${name.replaceAll('`', '``')}\``;
+}
+
+/** A table's or view's name, with its schema unless that is `public`. */
+export function quoteRelation({ name, schemaName }: RelationName): string {
+  return (schemaName === undefined ? '' : `${quoteName(schemaName)}.`) + quoteName(name);
 }
 
 function scanAt(sql: string, at: number): Token {

@@ -22,7 +22,7 @@ const VERBS = anyOf(`admin attach backup call checkpoint clean cluster comment d
   reindex replace restore resume revoke stop switch sync uninstall unlock unset use`);
 
 const OBJECTS = anyOf(`aggregate cast catalog collation conversion database domain encryptkey extension file function
-  group job language macro operator owned policy procedure publication repository resource role routine rule schema
+  group job language macro operator owned policy procedure publication repository resource role routine rule
   secret sequence server statistics stats subscription system tablespace transform trigger type user`);
 
 const TWO_WORD_OBJECTS = [
@@ -104,7 +104,6 @@ const DEFINITIONS: readonly MissingSyntax[] = [
   ['comments on a view', 'create view|or ... comment TEXT|QUOTED'],
   ['operator classes', 'create index ... ( NAME NAME )'],
   ['DROP INDEX ... %', 'drop index ... cascade|restrict'],
-  ['a schema before the name of an index', 'drop index ... . NAME'],
   [
     'partitions',
     'partition|partitions (',
@@ -125,7 +124,7 @@ const DEFINITIONS: readonly MissingSyntax[] = [
       'reset',
       'enable|disable|force row level security',
       'enable|disable trigger|rule|feature',
-      'set schema|logged|unlogged|without|access',
+      'set logged|unlogged|without|access',
       'modify distribution _ _',
       'modify engine _',
       'modify column NAME comment _',

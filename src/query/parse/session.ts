@@ -19,12 +19,21 @@ export function parseSet(cursor: Cursor): SetSetting {
     if (mode.isolation) return { kind: 'set', name: `${prefix}_isolation`, value: mode.isolation, local: !forSession };
     return { kind: 'set', name: `${prefix}_read_only`, value: mode.readOnly ? 'on' : 'off', local: !forSession };
   }
+  if (cursor.accept('schema')) return { kind: 'set', name: 'search_path', value: parsePathItem(cursor), local };
   const isPhrase = cursor.at('time', 'zone') || cursor.at('names');
   const name = parseSettingName(cursor);
   if (!cursor.acceptAny(['=', 'to']) && !isPhrase) throw cursor.unexpected('"=" or TO');
   if (cursor.accept('default')) return { kind: 'set', name, value: null, local };
-  const value = name === 'timezone' ? parseTimeZone(cursor) : cursor.list(parseOptionValue).join(', ');
+  const parseItem = name === 'search_path' ? parsePathItem : parseOptionValue;
+  const value = name === 'timezone' ? parseTimeZone(cursor) : cursor.list(parseItem).join(', ');
   return { kind: 'set', name, value, local };
+}
+
+/** A name keeps the quotes that it needs. A string may hold a whole list. */
+function parsePathItem(cursor: Cursor): string {
+  const isName = cursor.token.kind === 'quoted';
+  const text = parseOptionValue(cursor);
+  return isName && /\W/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
 /** Null for LOCAL, which is the default. */

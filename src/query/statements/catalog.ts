@@ -1,14 +1,13 @@
 import { BitloomError } from '../../core/errors.js';
-import { TEMPORARY_SCHEMA } from '../../core/names.js';
+import { dottedName, nameIn, PUBLIC_SCHEMA, type RelationName, sameName, TEMPORARY_SCHEMA } from '../../core/names.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import type { Snapshot, Table } from '../../table/catalog.js';
+import { findSchema, isSystemSchema, requireSchema } from '../../table/schema/schemas.js';
 import { findRelation } from '../bind/bind.js';
 import type { Catalog, Relation, SqlFunction } from '../bind/context.js';
 import type { QualifiedName } from '../parse/ast.js';
+import { searchPathNames } from './session/search-path.js';
 import type { Settings } from './session/settings.js';
-
-/** The schema of every stored table and view. */
-const STORED_SCHEMA = 'public';
 
 /** A schema whose tables a program supplies. */
 export interface ExtraSchema {
@@ -34,6 +33,8 @@ export class SnapshotCatalog implements Catalog {
   private readonly extras: readonly ExtraSchema[];
   private readonly onRead: ((table: Table) => void) | undefined;
   private readonly temporary: TemporaryNames | undefined;
+  private pathSetting: string;
+  private knownPath: readonly string[] | undefined;
 
   /** Each table that is resolved is passed to `onRead`. */
   constructor(
@@ -48,17 +49,33 @@ export class SnapshotCatalog implements Catalog {
     this.extras = extras;
     this.onRead = onRead;
     this.temporary = temporary;
+    this.pathSetting = settings.get('search_path');
   }
 
   get forViews(): Catalog {
-    return this.temporary ? new SnapshotCatalog(this.snapshot, this.extras, this.settings, this.onRead) : this;
+    if (!this.temporary && this.pathSetting === PUBLIC_SCHEMA) return this;
+    const catalog = new SnapshotCatalog(this.snapshot, this.extras, this.settings, this.onRead);
+    catalog.pathSetting = PUBLIC_SCHEMA;
+    return catalog;
+  }
+
+  get temporarySnapshot(): Snapshot | undefined {
+    return this.temporary?.snapshot;
+  }
+
+  /** The stored schemas in which a bare name is sought, in order. */
+  get searchPath(): readonly string[] {
+    if (this.knownPath) return this.knownPath;
+    const names = this.pathSetting === PUBLIC_SCHEMA ? [PUBLIC_SCHEMA] : searchPathNames(this.pathSetting);
+    this.knownPath = [...new Set(names.flatMap((name) => findSchema(this.snapshot, name) ?? []))];
+    return this.knownPath;
   }
 
   resolve(name: QualifiedName): Relation | undefined {
     const temporary = temporaryRelation(name, this.temporary?.snapshot);
     if (temporary?.kind === 'table') this.onRead?.(temporary.table);
     if (temporary) return temporary;
-    return (isStored(name) ? this.resolveStored(name.name) : undefined) ?? this.resolveExtra(name);
+    return this.resolveStored(name) ?? this.resolveExtra(name);
   }
 
   function(name: string): SqlFunction | undefined {
@@ -67,9 +84,7 @@ export class SnapshotCatalog implements Catalog {
 
   names(): string[] {
     const names = [this.temporary?.snapshot, this.snapshot].flatMap((snapshot) =>
-      snapshot
-        ? [...snapshot.tables().map(({ schema }) => schema.name), ...snapshot.views().map(({ name }) => name)]
-        : [],
+      snapshot ? [...snapshot.tables().map(({ schema }) => schema), ...snapshot.views()].map(dottedName) : [],
     );
     return [...new Set(names)];
   }
@@ -84,18 +99,50 @@ export class SnapshotCatalog implements Catalog {
   /** Whether a table or view has this name, among those that the statement writes to. */
   has(name: QualifiedName): boolean {
     if (this.temporary?.isWritten) return temporaryRelation(name, this.temporary.snapshot) !== undefined;
-    return this.resolveStored(storedName(name)) !== undefined;
+    const { schema, position } = name;
+    if (schema !== undefined && isSystemSchema(schema) && !inTemporarySchema(name))
+      requireSchema(this.snapshot, schema, position);
+    return this.resolveStored(name) !== undefined;
   }
 
-  resolveStored(name: string): Relation | undefined {
+  /** What a table or view that is created under this name is called. */
+  newName(name: QualifiedName): RelationName {
+    if (inTemporarySchema(name)) return { name: name.name };
+    if (name.schema !== undefined) return nameIn(requireSchema(this.snapshot, name.schema, name.position), name.name);
+    const [dotted] = name.mayHoldSchema ? this.readingsOfDots(name.name) : [];
+    if (dotted) return dotted;
+    if (this.searchPath.length > 0) return nameIn(this.searchPath[0], name.name);
+    const message = `search_path names no schema that exists, so there is none to create ${quoteForMessage(name.name)} in`;
+    throw new BitloomError('invalid', message, { position: name.position, sqlState: '3F000' });
+  }
+
+  resolveStored(name: QualifiedName): Relation | undefined {
     this.checkSnapshot();
-    const table = this.snapshot.table(name);
-    if (table) {
-      this.onRead?.(table);
-      return { kind: 'table', table };
+    for (const candidate of this.candidatesFor(name)) {
+      const table = this.snapshot.table(candidate);
+      if (table) {
+        this.onRead?.(table);
+        return { kind: 'table', table };
+      }
+      const view = this.snapshot.view(candidate);
+      if (view) return { kind: 'view', view };
     }
-    const view = this.snapshot.view(name);
-    return view && { kind: 'view', view };
+    return undefined;
+  }
+
+  /** What a name may stand for, the preferred first. */
+  private candidatesFor({ schema, name, mayHoldSchema }: QualifiedName): RelationName[] {
+    if (schema !== undefined) return [nameIn(schema, name)];
+    const onPath = this.searchPath.map((schemaName) => nameIn(schemaName, name));
+    return mayHoldSchema && name.includes('.') ? [{ name }, ...this.readingsOfDots(name), ...onPath] : onPath;
+  }
+
+  /** Each way to read a text as a schema that exists, a dot and a name. */
+  private readingsOfDots(text: string): RelationName[] {
+    return this.snapshot
+      .schemas()
+      .filter((schema) => text.length > schema.length + 1 && sameName(text.slice(0, schema.length + 1), `${schema}.`))
+      .map((schema) => nameIn(schema, text.slice(schema.length + 1)));
   }
 
   /** Lets a client that reads from several servers be sure that they all answer from the same rows. */
@@ -118,10 +165,6 @@ export class SnapshotCatalog implements Catalog {
   }
 }
 
-function isStored({ schema }: QualifiedName): boolean {
-  return schema === undefined || schema.toLowerCase() === STORED_SCHEMA;
-}
-
 export function inTemporarySchema({ schema }: QualifiedName): boolean {
   return schema?.toLowerCase() === TEMPORARY_SCHEMA;
 }
@@ -133,13 +176,6 @@ export function temporaryRelation(name: QualifiedName, temporary: Snapshot | und
   if (table) return { kind: 'table', table };
   const view = temporary.view(name.name);
   return view && { kind: 'view', view };
-}
-
-/** The name of something to be created or dropped. */
-export function storedName(name: QualifiedName): string {
-  if (isStored(name) || inTemporarySchema(name)) return name.name;
-  const message = `schema "${name.schema}" cannot be changed; tables and views are in "${STORED_SCHEMA}"`;
-  throw new BitloomError('unsupported', message, { position: name.position });
 }
 
 export function wrongKind({ name, position }: QualifiedName, expected: string): BitloomError {

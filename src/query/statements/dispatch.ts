@@ -16,6 +16,7 @@ import { runChange } from './rows/changes.js';
 import { copyTo } from './rows/copy.js';
 import { alterTable, createIndex, dropIndex } from './schema/alter.js';
 import { createTable, createTableAs, createView, drop } from './schema/define.js';
+import { createSchema, dropSchema, renameSchema } from './schema/schemas.js';
 import type { StatementScope } from './scope.js';
 
 export function runRead(statement: StatementWith<'read'>, scope: StatementScope): Outcome | Promise<Outcome> {
@@ -61,7 +62,7 @@ export function runWrite(
     case 'delete':
       return runChange(statement, scope, transaction);
     case 'truncate':
-      for (const name of statement.tables) transaction.truncate(scope.catalog.table(name).schema.name);
+      for (const name of statement.tables) transaction.truncate(scope.catalog.table(name).schema);
       return done();
     case 'createTable':
       return createTable(statement, scope, transaction);
@@ -76,11 +77,17 @@ export function runWrite(
       return drop(statement, scope, transaction);
     case 'dropIndex':
       return dropIndex(statement, scope, transaction);
+    case 'createSchema':
+      return createSchema(statement, transaction);
+    case 'dropSchema':
+      return dropSchema(statement, transaction);
+    case 'renameSchema':
+      return renameSchema(statement, transaction);
     case 'alterTable':
       return alterTable(statement, scope, transaction);
     case 'cancelJobs': {
-      const { name } = scope.catalog.table(statement.table).schema;
-      return done(transaction.cancelJobs(name, statement.jobIds.length > 0 ? statement.jobIds : undefined));
+      const { schema } = scope.catalog.table(statement.table);
+      return done(transaction.cancelJobs(schema, statement.jobIds.length > 0 ? statement.jobIds : undefined));
     }
   }
 }

@@ -142,7 +142,7 @@ async function vacuum(
   connection.requireNoTransaction('VACUUM');
   // The snapshot is released first, or it would keep the very files that VACUUM is to remove.
   const { names, store } = await connection.writeInBulk(request, ({ catalog, store }) => ({
-    names: tables.map((name) => catalog.table(name).schema.name),
+    names: tables.map((name) => catalog.table(name).schema),
     store,
   }));
   for (const name of names.length > 0 ? names : [undefined]) {

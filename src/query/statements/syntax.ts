@@ -1,5 +1,5 @@
 // Syntax trees for the queries that the engine and its API make themselves. No SQL text is ever assembled.
-import type { Expression, Select, Star } from '../parse/ast.js';
+import type { Expression, QualifiedName, Select, Star } from '../parse/ast.js';
 
 export const COUNT_ROWS: Expression = { kind: 'call', name: 'count', args: [], star: true };
 export const ALL_COLUMNS: Star = { kind: 'star' };
@@ -16,11 +16,20 @@ export function call(name: string, ...args: Expression[]): Expression {
   return { kind: 'call', name, args };
 }
 
-export function selectFrom(table: string, items: readonly (Expression | Star)[], where?: Expression): Select {
+/** A name as the API takes it: bare, or 'schema.table'. */
+export function tableNamed(name: string): QualifiedName {
+  return { name, mayHoldSchema: true };
+}
+
+export function selectFrom(
+  table: string | QualifiedName,
+  items: readonly (Expression | Star)[],
+  where?: Expression,
+): Select {
   return {
     kind: 'select',
     items: items.map((expression) => ({ expression })),
-    from: { kind: 'table', table: { name: table } },
+    from: { kind: 'table', table: typeof table === 'string' ? tableNamed(table) : table },
     where,
   };
 }

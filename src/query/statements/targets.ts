@@ -34,6 +34,7 @@ export function writesTemporary(target: Target, temporary: Snapshot | undefined)
       return areTemporary(target.tables);
     case 'dropIndex': {
       if (target.table) return isTemporary(target.table);
+      if (target.index.schema !== undefined) return inTemporarySchema(target.index);
       const indexes = temporary?.tables().flatMap(({ schema }) => schema.indexes) ?? [];
       return indexes.some(({ name }) => sameName(name, target.index.name));
     }

@@ -1,5 +1,5 @@
 import { BitloomError, throwIfAborted } from '../../core/errors.js';
-import { sameName } from '../../core/names.js';
+import { type Named, type RelationName, relationName, sameName } from '../../core/names.js';
 import { BlockPool } from '../../formats/blocks.js';
 import { splitFileName } from '../../formats/input/detect-format.js';
 import { Input, type InputSource } from '../../formats/input/input.js';
@@ -38,7 +38,7 @@ export interface LoadScope {
 /** Adds all of the source's rows to a table, or none. A missing table is created. */
 export async function loadTable(
   scope: LoadScope,
-  table: string,
+  table: Named,
   source: LoadSource,
   options: LoadOptions = {},
 ): Promise<LoadResult> {
@@ -55,7 +55,7 @@ export async function loadTable(
     const paths = inputs.map((input) => input.name);
     if (options.rejects !== undefined)
       await checkRejectsPath(options.rejects, paths, scope.store.pool.context.directory);
-    return await new TableLoad(scope, table, options).run(inputs);
+    return await new TableLoad(scope, relationName(table), options).run(inputs);
   } catch (error) {
     throwIfAborted(options.signal);
     throw error;
@@ -67,12 +67,12 @@ export async function loadTable(
 
 class TableLoad {
   private readonly scope: LoadScope;
-  private readonly table: string;
+  private readonly table: RelationName;
   private readonly options: LoadOptions;
   private sources: readonly RowSource[] = [];
   private lastPass: Pass | undefined;
 
-  constructor(scope: LoadScope, table: string, options: LoadOptions) {
+  constructor(scope: LoadScope, table: RelationName, options: LoadOptions) {
     this.scope = scope;
     this.table = table;
     this.options = options;
@@ -158,7 +158,7 @@ class TableLoad {
   private async standardSpec(input: Input): Promise<TableSpec | undefined> {
     const { stem, extension } = splitFileName(input.name);
     // A stream has no name, so that of the table stands in.
-    const spec = this.scope.standardSchemas?.(extension === 'tbl' ? stem : this.table.toLowerCase());
+    const spec = this.scope.standardSchemas?.(extension === 'tbl' ? stem : this.table.name.toLowerCase());
     if (!spec || this.options.columns || (await formatOf(input, this.options)) !== 'tbl') return undefined;
     const { width, filledWidth } = await survey(input, 'tbl', undefined, this.options, this.scope.store.pool);
     const count = spec.columns.length;
@@ -179,7 +179,7 @@ class TableLoad {
       column,
       comment: '',
     }));
-    return { ...base, name: this.table, indexes: [...base.indexes, ...indexes] };
+    return { ...base, ...this.table, indexes: [...base.indexes, ...indexes] };
   }
 
   /** An existing table's indexes are built in the same pass anyway, but a load adds none to it. */

@@ -23,6 +23,8 @@ export interface ChangeSet {
   readonly tables: ListChange<number, TableDelta> | null;
   readonly jobs: ListChange<number, JobRecord> | null;
   readonly views: readonly View[] | null;
+  /** Absent in format 1. */
+  readonly schemas?: readonly string[] | null;
 }
 
 interface ListChange<Key, Delta> {
@@ -134,6 +136,7 @@ export function diffStates(before: DatabaseState, after: DatabaseState): ChangeS
     tables: diffList(before.tableStates, after.tableStates, idOf, diffTable),
     jobs: diffList(before.jobs, after.jobs, idOf, (_, job) => job),
     views: before.viewList === after.viewList ? null : after.viewList,
+    schemas: before.schemaList === after.schemaList ? null : after.schemaList,
   };
 }
 
@@ -145,6 +148,7 @@ export function applyChanges(before: DatabaseState, changes: ChangeSet): Databas
     tableStates: applyList(before.tableStates, changes.tables, idOf, applyTable),
     jobs: applyList(before.jobs, changes.jobs, idOf, (_, job) => job),
     viewList: changes.views ?? before.viewList,
+    schemaList: changes.schemas ?? before.schemaList,
   });
 }
 

@@ -1,5 +1,5 @@
 import { BitloomError } from '../../core/errors.js';
-import { sameName } from '../../core/names.js';
+import { nameIn, type RelationName, sameRelation, schemaOf } from '../../core/names.js';
 import { didYouMean } from '../../core/suggest.js';
 import { timeZone } from '../../core/time-zones.js';
 import { typeName } from '../../core/types.js';
@@ -12,6 +12,7 @@ import { countLiveRows, type TableState } from '../state/table-state.js';
 import { converter, converts } from './conversion.js';
 import { checkNameIsFree } from './objects.js';
 import { checkSchema, findIndex, indexKindOn, invalid, requireColumn, withIndex } from './rules.js';
+import { requireSchema, withTableNamed } from './schemas.js';
 import { keepsValues, widens } from './widening.js';
 
 type Change<Kind> = Extract<TableChange, { kind: Kind }>;
@@ -61,7 +62,7 @@ function addIndexes(
 
 function addIndex(state: DatabaseState, table: TableState, { index }: Change<'addIndex'>): Outcome {
   const added = addIndexes(state, table, [index]);
-  const [{ name }] = added.state.requireTable(table.schema.name).schema.indexes.slice(-1);
+  const [{ name }] = added.state.requireTable(table.schema).schema.indexes.slice(-1);
   const column = requireColumn(table.schema, index.column);
   return { ...added, description: `ADD INDEX ${name} (${column.name}) USING ${index.kind.toUpperCase()}` };
 }
@@ -88,7 +89,7 @@ function setBloomFilters(state: DatabaseState, { id, schema }: TableState, chang
   );
   const specs = missing.map(({ name }): IndexSpec => ({ kind: 'bloom', column: name, comment: '' }));
   return {
-    ...addIndexes(trimmed, trimmed.requireTable(schema.name), specs),
+    ...addIndexes(trimmed, trimmed.requireTable(schema), specs),
     description: `SET bloom_filter_columns = (${wanted.map((column) => column.name).join(', ')})`,
   };
 }
@@ -159,10 +160,19 @@ function widenColumn(
   return { state: state.withRevised({ ...table, schema }), description };
 }
 
+function withFreeName(state: DatabaseState, table: TableState, name: RelationName): DatabaseState {
+  if (!sameRelation(name, table.schema)) checkNameIsFree(state, name);
+  return withTableNamed(state, table, name);
+}
+
 function rename(state: DatabaseState, table: TableState, { newName }: Change<'rename'>): Outcome {
-  if (!sameName(newName, table.schema.name)) checkNameIsFree(state, newName);
-  const jobs = state.jobs.map((job) => (job.tableId === table.id ? { ...job, tableName: newName } : job));
-  return { state: withSchema(state.with({ jobs }), table, { name: newName }), description: `RENAME TO ${newName}` };
+  const name = nameIn(schemaOf(table.schema), newName);
+  return { state: withFreeName(state, table, name), description: `RENAME TO ${newName}` };
+}
+
+function setSchema(state: DatabaseState, table: TableState, { schemaName }: Change<'setSchema'>): Outcome {
+  const name = nameIn(requireSchema(state, schemaName), table.schema.name);
+  return { state: withFreeName(state, table, name), description: `SET SCHEMA ${schemaOf(name)}` };
 }
 
 function apply(state: DatabaseState, table: TableState, change: TableChange): Outcome {
@@ -183,6 +193,8 @@ function apply(state: DatabaseState, table: TableState, change: TableChange): Ou
       return widenColumn(state, table, change);
     case 'rename':
       return rename(state, table, change);
+    case 'setSchema':
+      return setSchema(state, table, change);
   }
 }
 

@@ -1,5 +1,5 @@
 import { BitloomError } from '../../core/errors.js';
-import { sameName } from '../../core/names.js';
+import { relationName, sameName } from '../../core/names.js';
 import { didYouMean } from '../../core/suggest.js';
 import { elementType, isNumeric, type SqlType, typeName } from '../../core/types.js';
 import { usualIndexKind } from '../../index/kinds.js';
@@ -111,6 +111,6 @@ export function defineSchema(spec: TableSpec): TableSchema {
   const columns = declared.map((column) =>
     model === 'primary' && keyColumnIds.includes(column.id) ? { ...column, nullable: false } : column,
   );
-  const bare = checkSchema({ name, comment, columns, model, keyColumnIds, indexes: [] });
+  const bare = checkSchema({ ...relationName(spec), comment, columns, model, keyColumnIds, indexes: [] });
   return spec.indexes.reduce((schema, index, place) => withIndex(schema, index, columns.length + place), bare);
 }

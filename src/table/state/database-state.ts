@@ -1,5 +1,5 @@
 import { BitloomError } from '../../core/errors.js';
-import { sameName } from '../../core/names.js';
+import { dottedName, type Named, PUBLIC_SCHEMA, relationName, sameRelation } from '../../core/names.js';
 import { didYouMean } from '../../core/suggest.js';
 import { sum } from '../../core/sum.js';
 import type { FileRef } from '../../segment/segment.js';
@@ -15,6 +15,7 @@ export interface DatabaseFields {
   /** In order of id. */
   readonly tableStates: readonly TableState[];
   readonly viewList: readonly View[];
+  readonly schemaList: readonly string[];
   /** In order of id. */
   readonly jobs: readonly JobRecord[];
 }
@@ -27,6 +28,7 @@ export class DatabaseState implements DatabaseFields, Snapshot {
     nextId: 1,
     tableStates: [],
     viewList: [],
+    schemaList: [PUBLIC_SCHEMA],
     jobs: [],
   });
 
@@ -35,6 +37,7 @@ export class DatabaseState implements DatabaseFields, Snapshot {
   readonly nextId: number;
   readonly tableStates: readonly TableState[];
   readonly viewList: readonly View[];
+  readonly schemaList: readonly string[];
   readonly jobs: readonly JobRecord[];
   private knownTailBytes: number | undefined;
 
@@ -44,10 +47,15 @@ export class DatabaseState implements DatabaseFields, Snapshot {
     this.nextId = fields.nextId;
     this.tableStates = fields.tableStates;
     this.viewList = fields.viewList;
+    this.schemaList = fields.schemaList;
     this.jobs = fields.jobs;
   }
 
-  table(name: string): Table | undefined {
+  schemas(): readonly string[] {
+    return this.schemaList;
+  }
+
+  table(name: Named): Table | undefined {
     const state = this.findTable(name);
     return state && tableOf(state);
   }
@@ -56,25 +64,30 @@ export class DatabaseState implements DatabaseFields, Snapshot {
     return this.tableStates.map(tableOf);
   }
 
-  view(name: string): View | undefined {
-    return this.viewList.find((view) => sameName(view.name, name));
+  view(named: Named): View | undefined {
+    const name = relationName(named);
+    return this.viewList.find((view) => sameRelation(view, name));
   }
 
   views(): readonly View[] {
     return this.viewList;
   }
 
-  findTable(name: string): TableState | undefined {
+  findTable(named: Named): TableState | undefined {
+    const name = relationName(named);
     // Most statements spell a name as it was declared, which spares folding every other name.
-    const exact = this.tableStates.find((table) => table.schema.name === name);
-    return exact ?? this.tableStates.find((table) => sameName(table.schema.name, name));
+    const exact = this.tableStates.find(
+      ({ schema }) => schema.name === name.name && schema.schemaName === name.schemaName,
+    );
+    return exact ?? this.tableStates.find((table) => sameRelation(table.schema, name));
   }
 
-  requireTable(name: string): TableState {
-    const table = this.findTable(name);
+  requireTable(named: Named): TableState {
+    const table = this.findTable(named);
     if (table) return table;
-    if (this.view(name)) throw new BitloomError('invalid', `"${name}" is a view, not a table`, { sqlState: '42809' });
-    const names = this.tableStates.map((other) => other.schema.name);
+    const name = dottedName(relationName(named));
+    if (this.view(named)) throw new BitloomError('invalid', `"${name}" is a view, not a table`, { sqlState: '42809' });
+    const names = this.tableStates.map((other) => dottedName(other.schema));
     const message = `table "${name}" does not exist${didYouMean(name, names)}`;
     throw new BitloomError('not_found', message, { sqlState: '42P01' });
   }
@@ -116,6 +129,7 @@ function sameLayout(a: TableState, b: TableState | undefined): boolean {
 /** Whether a later state has the same rows in the same places, and so differs at most in index files and jobs. */
 export function sameData(earlier: DatabaseState, later: DatabaseState): boolean {
   return (
+    earlier.schemaList === later.schemaList &&
     earlier.viewList === later.viewList &&
     earlier.tableStates.length === later.tableStates.length &&
     earlier.tableStates.every((table, place) => sameLayout(table, later.tableStates[place]))

@@ -1,3 +1,4 @@
+import { dottedName } from '../../core/names.js';
 import type { SqlType } from '../../core/types.js';
 import type { Job, SegmentEntry } from '../catalog.js';
 import type { DatabaseState } from './database-state.js';
@@ -42,7 +43,7 @@ export function addJob(
   const job: JobRecord = {
     id: state.nextId,
     tableId: table.id,
-    tableName: table.schema.name,
+    tableName: dottedName(table.schema),
     description,
     state: work ? 'PENDING' : 'FINISHED',
     message: '',

@@ -8,7 +8,7 @@ import type { ScanColumn } from '../../logical/plan.js';
 import type { Alias, QualifiedName, TableReference } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import type { Binding, BoundQuery, PlanBuilder } from '../binding.js';
-import type { Catalog, Relation } from '../context.js';
+import { type Catalog, fullNameOf, type Relation } from '../context.js';
 import { NameIndex, type Namespace, nameIndexOf, renamed, Source } from '../namespace.js';
 import type { CommonRows, CommonTableLink, Surroundings } from '../scope.js';
 import { batchQuery } from './values.js';
@@ -25,11 +25,16 @@ export function findRelation(catalog: Catalog, name: QualifiedName, commonTable?
   if (relation) return relation;
   // `FROM ONLY t` parses as a table with an alias.
   if (name.name.toLowerCase() === 'only') throw unsupported(name, 'ONLY, since no table inherits from another');
-  const shown = quoteForMessage(name.schema === undefined ? name.name : `${name.schema}.${name.name}`);
+  const sought = name.schema === undefined ? name.name : `${name.schema}.${name.name}`;
+  const shown = quoteForMessage(sought);
   const names = [...catalog.names()];
   for (let link = commonTable; link; link = link.previous) names.push(link.key);
-  const candidates = names.filter((candidate) => candidate !== name.name);
-  throw errorAt(name, 'not_found', `table ${shown} does not exist${didYouMean(name.name, candidates)}`, '42P01');
+  const candidates = names.filter((candidate) => candidate !== sought);
+  const elsewhere = candidates.find((candidate) => candidate.toLowerCase().endsWith(`.${name.name.toLowerCase()}`));
+  const hint = elsewhere
+    ? didYouMean(elsewhere, [elsewhere])
+    : didYouMean(sought, candidates) || didYouMean(name.name, candidates);
+  throw errorAt(name, 'not_found', `table ${shown} does not exist${hint}`, '42P01');
 }
 
 function findCommonTable({ schema, name }: QualifiedName, innermost: CommonTableLink): CommonRows | undefined {
@@ -42,12 +47,15 @@ function findCommonTable({ schema, name }: QualifiedName, innermost: CommonTable
 export function bindTableReference(reference: TableReference, surroundings: Surroundings): BoundFrom {
   const { table: name, alias } = reference;
   const { binding, commonTable } = surroundings;
-  const label = alias ?? name;
   const common = commonTable && findCommonTable(name, commonTable);
-  if (common) return querySource(common.read(), label, binding, common.names);
+  if (common) return querySource(common.read(), alias ?? name, binding, common.names);
   const { catalog } = binding.context;
   const inStoredView = surroundings.views?.some(({ temporary }) => !temporary);
   const relation = findRelation((inStoredView && catalog.forViews) || catalog, name, commonTable);
+  const isOwn = relation.kind === 'table' || (relation.kind === 'view' && !relation.isSupplied);
+  const fullName = isOwn ? fullNameOf(relation) : undefined;
+  if (fullName) surroundings.resolutions?.relations.set(reference, fullName);
+  const label: Alias = alias ?? { ...name, ...(fullName && { schema: fullName.schema }) };
   switch (relation.kind) {
     case 'table':
     case 'readOnlyTable':

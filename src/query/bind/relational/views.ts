@@ -1,4 +1,5 @@
 import { BitloomError } from '../../../core/errors.js';
+import { dottedName, sameRelation } from '../../../core/names.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import type { View } from '../../../table/catalog.js';
 import type { QualifiedName, QueryExpression } from '../../parse/ast.js';
@@ -12,8 +13,8 @@ const MAX_VIEW_DEPTH = 32;
 
 /** A view sees nothing of the statement that reads it. Errors in its text point at the reference to it. */
 export function bindView(view: View, reference: QualifiedName, { binding, views = [] }: Surroundings): BoundQuery {
-  const shown = quoteForMessage(view.name);
-  if (views.some(({ name, temporary }) => name === view.name && temporary === view.temporary))
+  const shown = quoteForMessage(dottedName(view));
+  if (views.some((outer) => sameRelation(outer, view) && outer.temporary === view.temporary))
     throw errorAt(reference, 'invalid', `view ${shown} depends on itself`, '42P17');
   if (views.length >= MAX_VIEW_DEPTH) throw tooComplex(`reads views nested more than ${MAX_VIEW_DEPTH} deep`);
   binding.countSubquery();

@@ -1,3 +1,4 @@
+import { dottedName } from '../../../core/names.js';
 import { type Field, TEXT } from '../../../core/types.js';
 import type { Transaction } from '../../../table/transaction.js';
 import { bindQuery } from '../../bind/bind.js';
@@ -40,7 +41,7 @@ export async function runExplain(explain: Explain, scope: StatementScope, transa
   if (options.analyze) await (change && transaction ? applyChange(change, execution, transaction) : drain(execution));
   const plan = explainPlan(execution, options);
   const lines = change
-    ? [`${HEADINGS[change.kind]} on ${change.table.schema.name}`, ...plan.map((line) => `  ${line}`)]
+    ? [`${HEADINGS[change.kind]} on ${dottedName(change.table.schema)}`, ...plan.map((line) => `  ${line}`)]
     : plan;
   const rows = lines.map((line) => [line]);
   return listing(EXPLAIN_FIELDS, rows, execution.stats);

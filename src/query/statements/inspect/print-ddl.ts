@@ -2,11 +2,11 @@ import { formatValue } from '../../../core/text-values.js';
 import { typeName } from '../../../core/types.js';
 import { usingClause } from '../../../index/kinds.js';
 import type { ColumnDefinition, IndexDefinition, TableSchema, View } from '../../../table/catalog.js';
-import { quoteName } from '../../parse/lexer.js';
+import { quoteName, quoteRelation } from '../../parse/lexer.js';
 
 /** The statement that makes an empty table like this one. */
 export function printCreateTable(schema: TableSchema): string {
-  const { name, columns, indexes, model, keyColumnIds, comment } = schema;
+  const { columns, indexes, model, keyColumnIds, comment } = schema;
   const keys = keyColumnIds.map((id) => quoteName(columnById(schema, id).name)).join(', ');
   const elements = [
     ...columns.map(printColumn),
@@ -14,11 +14,12 @@ export function printCreateTable(schema: TableSchema): string {
     ...(model === 'primary' ? [`PRIMARY KEY (${keys})`] : []),
   ];
   const keyClause = keys && model !== 'primary' ? ` ${model.toUpperCase()} KEY (${keys})` : '';
-  return `CREATE TABLE ${quoteName(name)} (\n  ${elements.join(',\n  ')}\n)${keyClause}${printComment(comment)}`;
+  return `CREATE TABLE ${quoteRelation(schema)} (\n  ${elements.join(',\n  ')}\n)${keyClause}${printComment(comment)}`;
 }
 
-export function printCreateView({ name, columnNames, sql }: View): string {
-  return `CREATE VIEW ${quoteName(name)} (${columnNames.map(quoteName).join(', ')}) AS ${sql}`;
+export function printCreateView(view: View): string {
+  const { columnNames, sql } = view;
+  return `CREATE VIEW ${quoteRelation(view)} (${columnNames.map(quoteName).join(', ')}) AS ${sql}`;
 }
 
 export function columnById(schema: TableSchema, id: number): ColumnDefinition {

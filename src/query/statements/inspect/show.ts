@@ -1,6 +1,7 @@
-import { TEMPORARY_SCHEMA } from '../../../core/names.js';
+import { dottedName, type RelationName } from '../../../core/names.js';
 import { BIGINT, type Field, type SqlType, TEXT, TIMESTAMP, typeName } from '../../../core/types.js';
 import { compareScalars, type Value } from '../../../core/values.js';
+import type { Snapshot } from '../../../table/catalog.js';
 import { bindQuery, findRelation } from '../../bind/bind.js';
 import type { Catalog } from '../../bind/context.js';
 import type { Expression, QualifiedName, QueryExpression, ShowJobs } from '../../parse/ast.js';
@@ -17,12 +18,17 @@ function fields(types: Readonly<Record<string, SqlType>>): Field[] {
 }
 
 export function showTables({ catalog }: StatementScope): Outcome {
-  const names = catalog.names().sort(compareScalars);
-  const rows = names.map((name) => {
-    const temporary = catalog.resolve({ schema: TEMPORARY_SCHEMA, name });
-    if (temporary) return [name, temporary.kind === 'view' ? 'VIEW' : 'LOCAL TEMPORARY'];
-    return [name, catalog.snapshot.table(name) ? 'BASE TABLE' : 'VIEW'];
-  });
+  const { snapshot, temporarySnapshot: temporary } = catalog;
+  const listed = (source: Snapshot, tableType: string): [RelationName, string][] => [
+    ...source.tables().map(({ schema }): [RelationName, string] => [schema, tableType]),
+    ...source.views().map((view): [RelationName, string] => [view, 'VIEW']),
+  ];
+  const unhidden = listed(snapshot, 'BASE TABLE').filter(
+    ([name]) => !(temporary?.table(name) ?? temporary?.view(name)),
+  );
+  const rows = [...unhidden, ...(temporary ? listed(temporary, 'LOCAL TEMPORARY') : [])]
+    .map(([name, type]) => [dottedName(name), type])
+    .sort(([a], [b]) => compareScalars(a, b));
   return listing(fields({ Table: TEXT, Table_type: TEXT }), rows);
 }
 
@@ -31,8 +37,8 @@ export function showCreateTable(name: QualifiedName, { catalog }: StatementScope
   if (relation.kind !== 'table' && relation.kind !== 'view') throw wrongKind(name, 'a stored table');
   const row =
     relation.kind === 'table'
-      ? [relation.table.schema.name, printCreateTable(relation.table.schema)]
-      : [relation.view.name, printCreateView(relation.view)];
+      ? [dottedName(relation.table.schema), printCreateTable(relation.table.schema)]
+      : [dottedName(relation.view), printCreateView(relation.view)];
   return listing(fields({ Table: TEXT, 'Create Table': TEXT }), [row]);
 }
 
@@ -56,8 +62,7 @@ export function describeQuery(query: QueryExpression, scope: StatementScope): Ou
 
 export function describeTable(name: QualifiedName, scope: StatementScope): Outcome {
   const relation = findRelation(scope.catalog, name);
-  if (relation.kind !== 'table')
-    return describeQuery({ ...selectFrom(name.name, [ALL_COLUMNS]), from: { kind: 'table', table: name } }, scope);
+  if (relation.kind !== 'table') return describeQuery(selectFrom(name, [ALL_COLUMNS]), scope);
   const { columns, keyColumnIds } = relation.table.schema;
   const rows = columns.map((column) => [
     column.name,
@@ -77,7 +82,7 @@ export async function showIndex(name: QualifiedName, scope: StatementScope): Pro
   for (const index of table.schema.indexes) {
     const column = columnById(table.schema, index.columnId);
     rows.push([
-      table.schema.name,
+      dottedName(table.schema),
       index.name,
       column.name,
       await distinctCount(table, column, scope),

@@ -1,6 +1,7 @@
 import { sum } from '../../../core/sum.js';
 import { type ColumnDefinition, hasIndex, type IndexDefinition, type Table } from '../../../table/catalog.js';
 import { viewSegment } from '../../../table/segment-view.js';
+import { fullNameOf } from '../../bind/context.js';
 import type { Expression } from '../../parse/ast.js';
 import { StatisticsCache } from '../../plan/estimate/statistics.js';
 import type { StatementScope } from '../scope.js';
@@ -31,5 +32,5 @@ export async function distinctCount(table: Table, column: ColumnDefinition, scop
   if (values > Math.min(MOST_VALUES_COUNTED, context.memory.limit / MEMORY_PER_VALUE_COUNTED))
     return Math.round(context.local(StatisticsCache).of(table).column(column).distinctCount);
   const count: Expression = { kind: 'call', name: 'count', args: [columnNamed(column.name)], distinct: true };
-  return scope.count(selectFrom(table.schema.name, [count]));
+  return scope.count(selectFrom(fullNameOf({ kind: 'table', table }), [count]));
 }

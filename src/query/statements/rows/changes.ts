@@ -43,10 +43,10 @@ export async function runChange(
   const change = bindChange(statement, scope);
   const { table, query } = change;
   if (change.kind === 'insert' && query.plan.kind === 'values') {
-    return done(await transaction.append(table.schema.name, query.plan.batch));
+    return done(await transaction.append(table.schema, query.plan.batch));
   }
   if (statement.kind === 'delete' && !(statement.where || statement.from || statement.returning)) {
-    transaction.truncate(table.schema.name);
+    transaction.truncate(table.schema);
     return done(sum(table.segments, liveRows));
   }
   return applyChange(change, scope.start(query), transaction);
@@ -69,12 +69,12 @@ function writeRows({ kind, table }: Change, rows: AsyncIterable<Batch>, transact
   const { schema } = table;
   switch (kind) {
     case 'insert':
-      return transaction.append(schema.name, rows);
+      return transaction.append(schema, rows);
     case 'upsert':
-      return transaction.replaceRows(schema.name, refusingRepeats(rows, schema));
+      return transaction.replaceRows(schema, refusingRepeats(rows, schema));
     case 'update':
-      return transaction.replaceRows(schema.name, rows);
+      return transaction.replaceRows(schema, rows);
     case 'delete':
-      return transaction.deleteRows(schema.name, rows);
+      return transaction.deleteRows(schema, rows);
   }
 }

@@ -59,7 +59,7 @@ export async function copyFrom(copy: CopyFrom, scope: StatementScope, transactio
   const options = { ...defaults, ...stated, columns, signal: call.signal, onProgress: call.options.onProgress };
   const { rows, rejected, notes } = await loadTable(
     { store, transaction, copying: true, timeZone: call.settings.get('timezone') },
-    schema.name,
+    schema,
     source,
     options,
   );

@@ -1,15 +1,24 @@
 import { BitloomError } from '../../../core/errors.js';
-import { sameName } from '../../../core/names.js';
+import { sameName, schemaOf } from '../../../core/names.js';
 import { didYouMean } from '../../../core/suggest.js';
 import { sameType } from '../../../core/types.js';
-import type { Table, TableSchema } from '../../../table/catalog.js';
+import { isTemporaryTable, type Snapshot, type Table, type TableSchema } from '../../../table/catalog.js';
 import type { TableChange } from '../../../table/definitions.js';
 import type { Transaction } from '../../../table/transaction.js';
 import { findColumn, type Naming, resolveType } from '../../bind/bind.js';
-import type { AlterAction, AlterTable, ColumnSpec, CreateIndex, DropIndex, Name } from '../../parse/ast.js';
+import type {
+  AlterAction,
+  AlterTable,
+  ColumnSpec,
+  CreateIndex,
+  DropIndex,
+  Name,
+  QualifiedName,
+} from '../../parse/ast.js';
+import { unsupported } from '../../parse/errors.js';
 import { done, type Outcome } from '../outcome.js';
 import type { StatementScope } from '../scope.js';
-import { followNaming, requireViewsAccept, settleDependentViews } from './dependent-views.js';
+import { followNaming, followRelations, requireViewsAccept, settleDependentViews } from './dependent-views.js';
 import { bloomColumns, columnSpec, indexSpec } from './specs.js';
 
 export function alterTable(
@@ -18,7 +27,10 @@ export function alterTable(
   transaction: Transaction,
 ): Promise<Outcome> | Outcome {
   if (alter.ifExists && !catalog.has(alter.table)) return done();
-  return applyActions(catalog.table(alter.table), alter.actions, transaction, timeZone);
+  const table = catalog.table(alter.table);
+  const move = alter.actions.find(({ kind }) => kind === 'setSchema');
+  if (move && isTemporaryTable(table)) throw unsupported(move, 'moving a temporary table to a schema');
+  return applyActions(table, alter.actions, transaction, timeZone);
 }
 
 export function createIndex(
@@ -34,7 +46,9 @@ export function dropIndex(
   { catalog, timeZone }: StatementScope,
   transaction: Transaction,
 ): Promise<Outcome> | Outcome {
-  const table = drop.table ? catalog.table(drop.table) : ownerOfIndex(drop, transaction.snapshot.tables());
+  const table = drop.table
+    ? catalog.table(drop.table)
+    : ownerOfIndex(drop, tablesToSearch(drop.index, catalog.searchPath, transaction.snapshot));
   return table ? applyActions(table, [drop], transaction, timeZone) : done();
 }
 
@@ -52,11 +66,12 @@ async function applyActions(
     const change = changeFor(action, schema, timeZone);
     if (!change) continue;
     const job = await transaction.alterTable(
-      schema.name,
+      schema,
       change.kind === 'widenColumn' ? { ...change, zone: timeZone } : change,
     );
     const naming = namingIn(change, id);
     if (naming) followNaming(naming, before, transaction);
+    else if (change.kind === 'rename' || change.kind === 'setSchema') followTable(id, before, transaction);
     else if (change.kind === 'dropColumn') settleDependentViews(before, transaction, false);
     else if (change.kind === 'widenColumn') {
       requireViewsAccept(change.type, id, change.name, before);
@@ -66,14 +81,24 @@ async function applyActions(
   return { ...done(), typeChanges };
 }
 
+function followTable(id: number, before: Snapshot, transaction: Transaction): void {
+  const [from, to] = [before, transaction.snapshot].map((snapshot) => {
+    const { schema } = snapshot.tables().find((table) => table.id === id) as Table;
+    return { schema: schemaOf(schema), name: schema.name };
+  });
+  followRelations(
+    (old) => (old.schema === from.schema && old.name === from.name ? to : undefined),
+    before,
+    transaction,
+  );
+}
+
 function namingIn(change: TableChange, tableId: number): Naming | undefined {
   switch (change.kind) {
-    case 'rename':
-      return { kind: 'table', tableId, newName: change.newName };
     case 'renameColumn':
-      return { kind: 'column', tableId, newName: change.newName, oldName: change.name };
+      return { tableId, newName: change.newName, oldName: change.name };
     case 'addColumn':
-      return { kind: 'column', tableId, newName: change.column.name };
+      return { tableId, newName: change.column.name };
     default:
       return undefined;
   }
@@ -109,6 +134,8 @@ function changeFor(action: AlterAction, schema: TableSchema, timeZone: string): 
       return modification(action.column, schema, timeZone);
     case 'renameTable':
       return { kind: 'rename', newName: action.to.name };
+    case 'setSchema':
+      return { kind: 'setSchema', schemaName: action.to.name };
     case 'setProperties': {
       const columns = bloomColumns(action.properties);
       return columns && { kind: 'setBloomFilters', columns };
@@ -132,6 +159,16 @@ function modification(stated: ColumnSpec, schema: TableSchema, timeZone: string)
   }
   const type = resolveType(stated.type);
   return sameType(type, current.type) ? undefined : { kind: 'widenColumn', name: current.name, type };
+}
+
+/** The tables of the index's schema, or else of the first schema on the path that has such an index. */
+function tablesToSearch(index: QualifiedName, searchPath: readonly string[], snapshot: Snapshot): readonly Table[] {
+  const tables = snapshot.tables();
+  if (tables.some(isTemporaryTable)) return tables;
+  const bySchema = (index.schema === undefined ? searchPath : [index.schema]).map((name) =>
+    tables.filter(({ schema }) => sameName(schemaOf(schema), name)),
+  );
+  return bySchema.find((group) => group.some(({ schema }) => hasName(schema.indexes, index.name))) ?? bySchema.flat();
 }
 
 function ownerOfIndex({ index, ifExists }: DropIndex, tables: readonly Table[]): Table | undefined {

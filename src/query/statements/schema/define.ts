@@ -1,16 +1,16 @@
 import { BitloomError } from '../../../core/errors.js';
-import { sameName } from '../../../core/names.js';
+import { type RelationName, sameName, sameRelation } from '../../../core/names.js';
 import type { Field } from '../../../core/types.js';
 import { isTemporaryTable } from '../../../table/catalog.js';
 import type { ColumnSpec, TableSpec } from '../../../table/definitions.js';
 import type { Transaction } from '../../../table/transaction.js';
-import { bindQuery, findRelation, withStarsExpanded } from '../../bind/bind.js';
+import { bindQuery, findRelation, withSchemasStated, withStarsExpanded } from '../../bind/bind.js';
 import type { BindContext, Catalog } from '../../bind/context.js';
 import { storedType } from '../../bind/scalar/arrays.js';
 import type { Query } from '../../logical/plan.js';
 import type { CreateTable, CreateTableAs, CreateView, Drop, Name, QualifiedName } from '../../parse/ast.js';
 import { unsupported } from '../../parse/errors.js';
-import { inTemporarySchema, storedName, wrongKind } from '../catalog.js';
+import { inTemporarySchema, wrongKind } from '../catalog.js';
 import { done, type Outcome } from '../outcome.js';
 import type { StatementScope } from '../scope.js';
 import { requireViewsSurvive, settleDependentViews } from './dependent-views.js';
@@ -21,11 +21,9 @@ export function createTable(
   { catalog, timeZone }: StatementScope,
   transaction: Transaction,
 ): Outcome {
-  const spec = tableSpec(
-    create,
-    create.columns.map((column) => columnSpec(column, timeZone)),
-  );
-  if (!(create.ifNotExists && catalog.has(create.table))) addTable(spec, create.orReplace, transaction);
+  const columns = create.columns.map((column) => columnSpec(column, timeZone));
+  const spec = { ...tableSpec(create, columns), ...catalog.newName(create.table) };
+  if (!(create.ifNotExists && isTaken(spec, transaction))) addTable(spec, create.orReplace, transaction);
   return done();
 }
 
@@ -34,31 +32,36 @@ export async function createTableAs(
   scope: StatementScope,
   transaction: Transaction,
 ): Promise<Outcome> {
-  if (create.ifNotExists && scope.catalog.has(create.table)) return done();
+  const name = scope.catalog.newName(create.table);
+  if (create.ifNotExists && isTaken(name, transaction)) return done();
   const query = bindQuery(create.query, scope);
   const columns = namedFields(query, create.columnNames).map(
     (field): ColumnSpec => ({ ...field, nullable: true, defaultValue: null, comment: '' }),
   );
-  const spec = tableSpec(create, columns);
+  const spec = { ...tableSpec(create, columns), ...name };
   // The query is bound already, so it reads the table that this replaces.
   addTable(spec, create.orReplace, transaction);
   if (!create.withData) return done();
   const execution = scope.start(query);
-  return done(await transaction.append(spec.name, execution.stream()), execution.stats);
+  return done(await transaction.append(spec, execution.stream()), execution.stats);
+}
+
+function isTaken(name: RelationName, { snapshot }: Transaction): boolean {
+  return (snapshot.table(name) ?? snapshot.view(name)) !== undefined;
 }
 
 function addTable(spec: TableSpec, orReplace: boolean, transaction: Transaction): void {
   const before = transaction.snapshot;
-  const replaced = orReplace ? before.table(spec.name) : undefined;
-  if (replaced) transaction.dropTable(spec.name);
+  const replaced = orReplace ? before.table(spec) : undefined;
+  if (replaced) transaction.dropTable(spec);
   transaction.createTable(spec);
   if (replaced) requireViewsSurvive(replaced, before, transaction.snapshot);
 }
 
 export function createView(create: CreateView, scope: StatementScope, transaction: Transaction): Outcome {
-  if (create.ifNotExists && scope.catalog.has(create.view)) return done();
-  const name = storedName(create.view);
-  const context = { ...without(create.view, scope.catalog), files: scope.files };
+  const name = scope.catalog.newName(create.view);
+  if (create.ifNotExists && isTaken(name, transaction)) return done();
+  const context = { ...without(create.view, name, scope.catalog), files: scope.files };
   const query = bindQuery(create.query, context);
   const columnNames = namedFields(query, create.columnNames).map((field) => field.name);
   const before = transaction.snapshot;
@@ -68,7 +71,8 @@ export function createView(create: CreateView, scope: StatementScope, transactio
     transaction.dropView(name);
     settleDependentViews(before, transaction, false);
   }
-  const view = { name, columnNames, sql: withStarsExpanded(create.queryText, context) };
+  const text = withSchemasStated(create.queryText, context, inTemporarySchema(create.view));
+  const view = { ...name, columnNames, sql: withStarsExpanded(text, context) };
   transaction.createView(inTemporarySchema(create.view) ? { ...view, temporary: true } : view, create.orReplace);
   return done();
 }
@@ -82,8 +86,9 @@ export function drop(
   for (const name of names) {
     if (!catalog.has(name) && ifExists) continue;
     const relation = findRelation(catalog, name);
-    if (kind === 'dropTable' && relation.kind === 'table') transaction.dropTable(name.name);
-    else if (kind === 'dropView' && relation.kind === 'view') transaction.dropView(name.name);
+    if (kind === 'dropTable' && relation.kind === 'table') transaction.dropTable(relation.table.schema);
+    else if (kind === 'dropView' && relation.kind === 'view' && !relation.isSupplied)
+      transaction.dropView(relation.view);
     else throw wrongKind(name, kind === 'dropTable' ? 'a stored table' : 'a view');
   }
   settleDependentViews(catalog.snapshot, transaction, cascade);
@@ -91,7 +96,7 @@ export function drop(
 }
 
 /** A context in which a view cannot reach itself, as one that replaces another could, nor a stored view anything temporary. */
-function without(view: QualifiedName, catalog: Catalog): BindContext {
+function without(view: QualifiedName, newName: RelationName, catalog: Catalog): BindContext {
   const names = (): readonly string[] => catalog.names();
   const stored = catalog.forViews ?? catalog;
   const selfReference = (): BitloomError =>
@@ -114,7 +119,7 @@ function without(view: QualifiedName, catalog: Catalog): BindContext {
           : relation?.kind === 'view' && relation.view.temporary
       )
         throw unsupported(name, 'a stored view of a temporary table or view; use CREATE TEMPORARY VIEW');
-      if (relation?.kind === 'view' && sameName(relation.view.name, view.name)) throw selfReference();
+      if (relation?.kind === 'view' && sameRelation(relation.view, newName)) throw selfReference();
       return relation;
     };
   return {

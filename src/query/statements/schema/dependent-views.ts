@@ -1,13 +1,13 @@
 // A view reads the same columns for as long as it exists. A change that cannot keep that so is refused.
 
 import { BitloomError } from '../../../core/errors.js';
-import { sameName } from '../../../core/names.js';
+import { dottedName, nameIn, type RelationName, sameName, schemaOf, withName } from '../../../core/names.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import { type SqlType, typeName } from '../../../core/types.js';
 import type { ColumnDefinition, Snapshot, Table, View } from '../../../table/catalog.js';
 import type { Transaction } from '../../../table/transaction.js';
-import { meaningOf, type Naming, withNaming } from '../../bind/bind.js';
-import type { BindContext, Catalog } from '../../bind/context.js';
+import { meaningOf, type Naming, withNaming, withRelationsRenamed } from '../../bind/bind.js';
+import type { BindContext, Catalog, FullName } from '../../bind/context.js';
 import { SnapshotCatalog } from '../catalog.js';
 import { Settings } from '../session/settings.js';
 
@@ -20,10 +20,10 @@ export function viewContext(snapshot: Snapshot): BindContext {
 export function settleDependentViews(before: Snapshot, transaction: Transaction, cascade: boolean): void {
   const broken = changedViews(before, transaction.snapshot);
   if (broken.length > 0 && !cascade) throw inTheWay(broken[0], 'depends on what would be dropped');
-  for (const { name } of broken) transaction.dropView(name);
+  for (const view of broken) transaction.dropView(view);
 }
 
-/** Call after naming a table or a column. Views follow a rename, and a new name captures none of their references. */
+/** Call after naming a column. Views follow a rename, and a new name captures none of their references. */
 export function followNaming(naming: Naming, before: Snapshot, transaction: Transaction): void {
   for (const view of changedViews(before, transaction.snapshot)) {
     transaction.createView({ ...view, sql: withNaming(view.sql, naming, viewContext(before)) }, true);
@@ -32,28 +32,46 @@ export function followNaming(naming: Naming, before: Snapshot, transaction: Tran
   if (lost) throw inTheWay(lost, 'would no longer read the same columns');
 }
 
+/** Call after renaming or moving tables or views. `newNameOf` gives the new name of each that has one. */
+export function followRelations(
+  newNameOf: (old: FullName) => FullName | undefined,
+  before: Snapshot,
+  transaction: Transaction,
+): void {
+  const followed = before.views().flatMap((old) => {
+    const meant = meaningIn(before, old);
+    if (meant === undefined) return [];
+    const moved = newNameOf({ schema: schemaOf(old), name: old.name });
+    const sql = withRelationsRenamed(old.sql, newNameOf, viewContext(before));
+    const view = { ...withName(old, moved ? nameIn(moved.schema, moved.name) : old), sql };
+    if (sql !== old.sql) transaction.createView(view, true);
+    return { view, meant };
+  });
+  const lost = followed.find(({ view, meant }) => meant !== meaningIn(transaction.snapshot, view));
+  if (lost) throw inTheWay(lost.view, 'would no longer read the same columns');
+}
+
 /** Call on changing a column's type, which a job may do only later. Views then read the new type, and must still work. */
 export function requireViewsAccept(type: SqlType, tableId: number, columnName: string, before: Snapshot): void {
   const after = withColumns(before, tableId, (columns) =>
     columns.map((column) => (column.name === columnName ? { ...column, type } : column)),
   );
-  const broken = before.views().find((view) => meaningIn(before, view.name) && !meaningIfAny(view, after));
+  const broken = before.views().find((view) => meaningIn(before, view) && !meaningIfAny(view, after));
   if (broken) throw inTheWay(broken, `would not work with ${quoteForMessage(columnName)} as ${typeName(type)}`);
 }
 
 /** Call on replacing a table. A view must find columns of the same names in the new one, and work with their types. */
 export function requireViewsSurvive(replaced: Table, before: Snapshot, after: Snapshot): void {
-  const { columns, name } = (after.table(replaced.schema.name) as Table).schema;
+  const { columns, name } = (after.table(replaced.schema) as Table).schema;
   // The old table, laid out as the new one. A view means the same there only if none of its names is lost or captured.
   const rearranged = withColumns(before, replaced.id, (old) =>
     columns.map((column) => old.find((other) => sameName(other.name, column.name)) ?? { ...column, id: Number.NaN }),
   );
   for (const view of before.views()) {
-    const meant = meaningIn(before, view.name);
+    const meant = meaningIn(before, view);
     if (meant === undefined) continue;
     if (meant !== meaningIfAny(view, rearranged)) throw inTheWay(view, 'would no longer read the same columns');
-    if (!meaningIn(after, view.name))
-      throw inTheWay(view, `would not work with the new types in ${quoteForMessage(name)}`);
+    if (!meaningIn(after, view)) throw inTheWay(view, `would not work with the new types in ${quoteForMessage(name)}`);
   }
 }
 
@@ -73,12 +91,12 @@ function withColumns(snapshot: Snapshot, tableId: number, change: (columns: Colu
 
 function changedViews(before: Snapshot, after: Snapshot): View[] {
   return after.views().filter((view) => {
-    const meant = view.temporary ? undefined : meaningIn(before, view.name);
-    return meant !== undefined && meant !== meaningIn(after, view.name);
+    const meant = view.temporary ? undefined : meaningIn(before, view);
+    return meant !== undefined && meant !== meaningIn(after, view);
   });
 }
 
-function meaningIn(snapshot: Snapshot, name: string): string | undefined {
+function meaningIn(snapshot: Snapshot, name: RelationName): string | undefined {
   const view = snapshot.view(name);
   return view && !view.temporary ? meaningIfAny(view, viewContext(snapshot)) : undefined;
 }
@@ -93,7 +111,7 @@ function meaningIfAny({ sql }: View, context: BindContext): string | undefined {
   }
 }
 
-function inTheWay({ name }: View, reason: string): BitloomError {
-  const message = `view ${quoteForMessage(name)} ${reason}; drop the view first`;
+function inTheWay(view: View, reason: string): BitloomError {
+  const message = `view ${quoteForMessage(dottedName(view))} ${reason}; drop the view first`;
   return new BitloomError('invalid', message, { sqlState: '2BP01' });
 }

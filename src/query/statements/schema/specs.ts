@@ -6,7 +6,6 @@ import type { ColumnSpec, IndexSpec, TableSpec } from '../../../table/definition
 import { bindDefault, resolveType } from '../../bind/bind.js';
 import type * as ast from '../../parse/ast.js';
 import { unsupported } from '../../parse/errors.js';
-import { storedName } from '../catalog.js';
 import { booleanOption, listOption, unsupportedOption } from '../options.js';
 import { PLACEMENT_PROPERTIES } from './placement-properties.js';
 
@@ -75,7 +74,7 @@ export function tableSpec(create: ast.CreateTable | ast.CreateTableAs, columns: 
   const declared = create.kind === 'createTable' ? create.indexes.map(indexSpec) : [];
   const blooms = bloomColumns(create.properties) ?? [];
   return {
-    name: storedName(create.table),
+    name: create.table.name,
     comment: create.comment ?? '',
     columns,
     model: create.key?.model ?? 'duplicate',

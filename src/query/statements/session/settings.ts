@@ -7,7 +7,8 @@ import type { Exact } from '../../../core/values.js';
 import { intervalZone } from '../../functions/time-zones.js';
 import type { Option } from '../../parse/ast.js';
 import { DEFAULT_PLAN_SETTINGS, type PlanSettings } from '../../settings.js';
-import { badOption, booleanOption, choiceOption, integerOption, listOption } from '../options.js';
+import { badOption, booleanOption, choiceOption, integerOption } from '../options.js';
+import { acceptSearchPath } from './search-path.js';
 
 interface Definition {
   readonly initial: string;
@@ -50,11 +51,6 @@ function fixed(initial: string, spellings: RegExp): Definition {
 /** One that changes no result. */
 function label(initial: string): Definition {
   return { initial, accept: ({ value }) => value };
-}
-
-function acceptSearchPath(option: Option): string {
-  if (listOption(option).includes('public')) return option.value;
-  throw badOption(option, 'a list that includes public');
 }
 
 /** A number of hours or an interval counts east of Greenwich, unlike an offset in a zone's name. */

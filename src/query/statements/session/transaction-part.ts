@@ -38,7 +38,7 @@ export class TransactionPart {
     const writer = await this.turns.hold(call);
     this.writer = writer;
     for (const { id, revision, schema } of this.seen) {
-      const current = writer.snapshot.table(schema.name);
+      const current = writer.snapshot.table(schema);
       if (current?.id === id && current.revision === revision) continue;
       // The change may still be on its way to the disk. Committing nothing waits for it, so that a retry sees it.
       await writer.commit().finally(() => this.endTurn());
