@@ -9,14 +9,16 @@ import type { Job } from '../table/catalog.js';
 import type { CheckReport, StepProgress, Store, Watch } from '../table/store.js';
 import { type Advice, adviseIndexes } from './advise.js';
 import { checkFlag, checkList, checkOptions, checkText, invalid, isPlainObject } from './arguments.js';
+import { type Contents, catalogInfo } from './catalog-info.js';
 import { type TableInfo, tableInfo } from './info.js';
+import type { TableName, Untyped } from './schema-types.js';
 import { Session, type SessionOptions } from './session.js';
 import { extraSchemas } from './virtual-tables.js';
 
 const WATCH_OPTIONS = ['signal', 'onProgress'];
 
 /** An open database. Its calls run side by side, each in a transaction of its own, and its SETs are the defaults. */
-export class Database extends Session {
+export class Database<S = Untyped> extends Session<S> {
   readonly #engine: Engine;
   readonly #connection: Connection;
   readonly #afterClose: (() => void) | undefined;
@@ -38,7 +40,7 @@ export class Database extends Session {
     this.#connection = connection;
   }
 
-  session(options: SessionOptions = {}): Session {
+  session(options: SessionOptions = {}): Session<S> {
     checkOptions(options, ['readOnly', 'fileAccess', 'settings', 'schemas'], 'session');
     const { readOnly = false, fileAccess = true, schemas = {} } = options;
     checkFlag(readOnly, 'readOnly');
@@ -113,8 +115,15 @@ export class Database extends Session {
     );
   }
 
+  /** The tables and views, with their columns. It opens no file. */
+  contents(): Promise<Contents> {
+    return this.#connection.call(() =>
+      this.#connection.read({ options: {} }, ({ catalog }) => catalogInfo(catalog).contents()),
+    );
+  }
+
   /** Says for each column of a table which index would suit it, if any. */
-  advise(table: string, options: Pick<Watch<never>, 'signal'> = {}): Promise<Advice[]> {
+  advise(table: TableName<S>, options: Pick<Watch<never>, 'signal'> = {}): Promise<Advice[]> {
     return this.#connection.call(() => {
       checkText(table, "the table's name");
       checkOptions(options, ['signal'], 'advise');

@@ -10,9 +10,10 @@ import { type FacetOutcome, runSearch } from '../query/statements/search.js';
 import { columnNamed, literal, selectFrom } from '../query/statements/syntax.js';
 import { checkCount, checkFlag, checkList, checkOptions, checkText, invalid } from './arguments.js';
 import { engineValue } from './engine-values.js';
-import { conditionsOf, type Filter, type FilterValue } from './filter.js';
+import { conditionsOf, type FilterValue } from './filter.js';
 import { testsOf } from './filter-tests.js';
 import { asJsonValue, asRowValue, type Presenter, type RowValue } from './row-values.js';
+import type { FacetsOf, FilterOf, Untyped } from './schema-types.js';
 import { expressionOf, type Subject, sameSubject, TableKeys } from './table-keys.js';
 
 type Boundary = NonNullable<FilterValue>;
@@ -20,9 +21,9 @@ type Boundary = NonNullable<FilterValue>;
 /** A column's name or a path in JSON, alone or with the ascending boundaries that cut its values into ranges. */
 export type FacetColumn = string | { readonly column: string; readonly buckets?: readonly Boundary[] };
 
-export interface FacetOptions {
-  readonly columns: readonly FacetColumn[];
-  readonly filter?: Filter;
+export interface FacetOptions<T = Untyped, Request = FacetColumn> {
+  readonly columns: readonly Request[];
+  readonly filter?: FilterOf<T>;
   /** The most entries for each column. By default, all. */
   readonly limit?: number;
   /** Counts each column's values without that column's own top-level condition. */
@@ -31,21 +32,21 @@ export interface FacetOptions {
 }
 
 /** The values from `from` up to but not including `to`. Null leaves that end open. */
-export interface Bucket {
-  readonly from: FilterValue;
-  readonly to: FilterValue;
+export interface Bucket<Value = FilterValue> {
+  readonly from: Value | null;
+  readonly to: Value | null;
 }
 
-export interface Facet {
-  readonly value: RowValue | Bucket;
+export interface Facet<Value = RowValue | Bucket> {
+  readonly value: Value;
   readonly count: number;
 }
 
-export interface Facets {
+export interface Facets<T = Untyped, Request = FacetColumn> {
   /** Rows that pass the whole filter. */
   readonly total: number;
   /** By column, as it was asked for; largest count first. */
-  readonly facets: Record<string, Facet[]>;
+  readonly facets: FacetsOf<T, Request>;
 }
 
 const MAX_FACETS = 1000;

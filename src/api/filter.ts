@@ -13,21 +13,21 @@ import type { TableKeys } from './table-keys.js';
 export type FilterValue = boolean | number | bigint | string | Date | Uint8Array | TypedValue | JsonNumber | null;
 
 /** Tests of one column, which must all hold. */
-export interface Condition {
-  readonly eq?: FilterValue;
-  readonly ne?: FilterValue;
-  readonly lt?: FilterValue;
-  readonly lte?: FilterValue;
-  readonly gt?: FilterValue;
-  readonly gte?: FilterValue;
-  readonly in?: readonly FilterValue[];
-  readonly notIn?: readonly FilterValue[];
+export interface Condition<Value = FilterValue> {
+  readonly eq?: Value;
+  readonly ne?: Value;
+  readonly lt?: Value;
+  readonly lte?: Value;
+  readonly gt?: Value;
+  readonly gte?: Value;
+  readonly in?: readonly Value[];
+  readonly notIn?: readonly Value[];
   readonly like?: string;
   readonly isNull?: boolean;
   /** An array has this element, all of these, or any of these. */
-  readonly has?: FilterValue;
-  readonly hasAll?: readonly FilterValue[];
-  readonly hasAny?: readonly FilterValue[];
+  readonly has?: Value;
+  readonly hasAll?: readonly Value[];
+  readonly hasAny?: readonly Value[];
   /** A text has all of these words, any of them, or all in a row. */
   readonly match?: string;
   readonly matchAny?: string;

@@ -11,6 +11,7 @@ import { MAX_SEGMENT_ROWS } from '../segment/segment.js';
 import { Store } from '../table/store.js';
 import { checkCount, checkFlag, checkOptions, checkText, invalid } from './arguments.js';
 import { Database } from './database.js';
+import type { Untyped } from './schema-types.js';
 import { makeTransientDirectory, removeTransientDirectory } from './transient-directory.js';
 
 export interface OpenOptions {
@@ -37,7 +38,7 @@ const MIN_MEMORY_LIMIT = 2 ** 20;
 const TRANSIENT = ':memory:';
 
 /** Opens the database in `directory`, or with ':memory:' one that is not kept. A writable open creates it if it is missing. */
-export async function open(directory: string, options: OpenOptions = {}): Promise<Database> {
+export async function open<S = Untyped>(directory: string, options: OpenOptions = {}): Promise<Database<S>> {
   checkText(directory, "the database's path");
   if (directory === '') throw invalid("the database's path is empty");
   checkOptions(

@@ -7,18 +7,20 @@ import { type FacetColumn, FacetRequests, type Facets, withJsonForm } from './fa
 import { Result } from './result.js';
 import type { Row } from './row-objects.js';
 import { asJsonValue, asRowValue } from './row-values.js';
+import type { ColumnName, Untyped } from './schema-types.js';
 import { pageQuery, type SelectOptions } from './select.js';
 import { TableKeys } from './table-keys.js';
 
-export interface SearchOptions extends SelectOptions {
-  readonly facets?: readonly FacetColumn[];
+export interface SearchOptions<T = Untyped, Column = ColumnName<T>, Request = FacetColumn>
+  extends SelectOptions<T, Column> {
+  readonly facets?: readonly Request[];
   /** The most entries for each facet. By default, all. */
   readonly facetLimit?: number;
   /** Counts each facet without its own top-level condition. */
   readonly multiSelect?: boolean;
 }
 
-export interface SearchResult<R = Row> extends Facets {
+export interface SearchResult<R = Row, T = Untyped, Request = FacetColumn> extends Facets<T, Request> {
   readonly rows: R[];
 }
 
@@ -30,12 +32,12 @@ export function checkSearchOptions(options: SearchOptions): void {
   checkCount(options.facetLimit, 'facetLimit');
 }
 
-export async function search<R>(
+export async function search(
   scope: StatementScope,
   table: string,
   options: SearchOptions,
   zone: TimeZone,
-): Promise<SearchResult<R>> {
+): Promise<SearchResult> {
   const keys = new TableKeys(scope, table);
   const requests = new FacetRequests(scope, table, keys, options.facets ?? [], 'facets');
   const { total, facets, page } = await runSearch(scope, {
@@ -44,7 +46,7 @@ export async function search<R>(
     facetLimit: options.facetLimit,
     page: pageQuery(table, keys, options),
   });
-  const result = new Result<R>('SELECT', page as Outcome, zone);
+  const result = new Result('SELECT', page as Outcome, zone);
   return withJsonForm({ total, rows: result.rows, facets: requests.present(facets, asRowValue) }, () => ({
     total,
     rows: result.toJSON().rows,

@@ -4,21 +4,22 @@ import type { StatementScope } from '../query/statements/scope.js';
 import { ALL_COLUMNS, COUNT_ROWS, call, columnNamed, literal, selectFrom } from '../query/statements/syntax.js';
 import { checkCount, checkList, checkText, invalid, isPlainObject } from './arguments.js';
 import { type Filter, whereOf } from './filter.js';
+import type { ByKey, ColumnName, FilterOf, Key, Untyped } from './schema-types.js';
 import { expressionOf, type Subject, TableKeys } from './table-keys.js';
 
 /** Unless told otherwise, NULL sorts as the greatest value. */
 export type Direction = `${'asc' | 'desc'}${'' | ' nulls first' | ' nulls last'}`;
 
 /** A column's name, for ascending order, or directions by column: `{ price: 'desc' }`. */
-export type Ordering = string | Readonly<Record<string, Direction>>;
+export type Ordering<T = Untyped> = Key<T> | ByKey<T, Direction>;
 
 const DIRECTION = /^(asc|desc)(?: nulls (first|last))?$/;
 
-export interface SelectOptions {
+export interface SelectOptions<T = Untyped, Column = ColumnName<T>> {
   /** By default, all. */
-  readonly columns?: readonly string[];
-  readonly filter?: Filter;
-  readonly orderBy?: Ordering | readonly Ordering[];
+  readonly columns?: readonly Column[];
+  readonly filter?: FilterOf<T>;
+  readonly orderBy?: Ordering<T> | readonly Ordering<T>[];
   readonly limit?: number;
   readonly offset?: number;
   readonly signal?: AbortSignal;

@@ -18,7 +18,7 @@ import { checkList, checkOptions, checkText, invalid } from './arguments.js';
 import type { Cursor } from './cursor.js';
 import { countFacets, type FacetOptions, type Facets } from './facets.js';
 import type { Filter } from './filter.js';
-import { type InsertOptions, type InsertRows, insertRows } from './insert/insert.js';
+import { type InsertOptions, insertRows } from './insert/insert.js';
 import type { LoadResult } from './load.js';
 import {
   NO_OPTIONS,
@@ -32,6 +32,17 @@ import {
 } from './prepared.js';
 import { Result } from './result.js';
 import type { Row } from './row-objects.js';
+import type {
+  ColumnName,
+  FacetColumnOf,
+  FilterOf,
+  InsertRows,
+  NoFacets,
+  RowOf,
+  TableName,
+  Untyped,
+  WritableName,
+} from './schema-types.js';
 import { checkSearchOptions, type SearchOptions, type SearchResult, search } from './search.js';
 import { countMatches, type SelectOptions, selectRows } from './select.js';
 import type { VirtualSchema } from './virtual-tables.js';
@@ -54,8 +65,11 @@ export interface ExportOptions extends FormatOptions {
 
 type Cancellable = Pick<Watch<never>, 'signal'>;
 
-/** Reads and writes a database, with settings and a transaction of its own. Its calls run in the order made. */
-export class Session {
+/**
+ * Reads and writes a database, with settings and a transaction of its own. Its calls run in the order made.
+ * `S` is the schema that `bitloom types` prints. Only callers see it: each method checks its arguments as if it had none.
+ */
+export class Session<S = Untyped> {
   readonly #connection: Connection;
 
   constructor(connection: Connection) {
@@ -120,6 +134,7 @@ export class Session {
     yield* (await this.cursor(sql, parameters, options)).recordBatches();
   }
 
+  count<T extends TableName<S>>(table: T, filter?: FilterOf<S[T]>, options?: Cancellable): Promise<number>;
   count(table: string, filter?: Filter, options: Cancellable = NO_OPTIONS): Promise<number> {
     return this.#onTable(table, () => {
       if (options !== NO_OPTIONS) checkOptions(options, ['signal'], 'count');
@@ -127,7 +142,11 @@ export class Session {
     });
   }
 
-  select<R = Row>(table: string, options: SelectOptions = NO_OPTIONS): Promise<Result<R>> {
+  select<R = Row, T extends TableName<S> = TableName<S>, C extends ColumnName<S[T]> = ColumnName<S[T]>>(
+    table: T,
+    options?: SelectOptions<S[T], C>,
+  ): Promise<Result<RowOf<S[T], C, R>>>;
+  select(table: string, options: SelectOptions = NO_OPTIONS): Promise<Result<unknown>> {
     return this.#onTable(table, async () => {
       checkOptions(options, ['columns', 'filter', 'orderBy', 'limit', 'offset', 'signal'], 'select');
       return new Result(
@@ -139,6 +158,10 @@ export class Session {
   }
 
   /** Counts the rows that pass a filter by the values of each of several columns, all in one snapshot. */
+  facets<T extends TableName<S>, const F extends FacetColumnOf<S[T]>>(
+    table: T,
+    options: FacetOptions<S[T], F>,
+  ): Promise<Facets<S[T], F>>;
   facets(table: string, options: FacetOptions): Promise<Facets> {
     return this.#onTable(table, () => {
       checkOptions(options, ['columns', 'filter', 'limit', 'multiSelect', 'signal'], 'facets');
@@ -147,14 +170,21 @@ export class Session {
   }
 
   /** A page of the rows that pass a filter, their total and their facets, from one snapshot and one evaluation of it. */
-  search<R = Row>(table: string, options: SearchOptions = NO_OPTIONS): Promise<SearchResult<R>> {
+  search<
+    R = Row,
+    T extends TableName<S> = TableName<S>,
+    C extends ColumnName<S[T]> = ColumnName<S[T]>,
+    const F extends FacetColumnOf<S[T]> = NoFacets<S[T]>,
+  >(table: T, options?: SearchOptions<S[T], C, F>): Promise<SearchResult<RowOf<S[T], C, R>, S[T], F>>;
+  search(table: string, options: SearchOptions = NO_OPTIONS): Promise<SearchResult<unknown>> {
     return this.#onTable(table, () => {
       checkSearchOptions(options);
-      return this.#connection.read({ options }, (scope) => search<R>(scope, table, options, this.#connection.timeZone));
+      return this.#connection.read({ options }, (scope) => search(scope, table, options, this.#connection.timeZone));
     });
   }
 
   /** Adds all the rows or none, and gives the number added or changed. */
+  insert<T extends WritableName<S>>(table: T, rows: InsertRows<S[T]>, options?: InsertOptions<S[T]>): Promise<number>;
   insert(table: string, rows: InsertRows, options: InsertOptions = NO_OPTIONS): Promise<number> {
     return this.#onTable(table, () => {
       if (options !== NO_OPTIONS) checkOptions(options, ['onConflict', 'signal', 'onProgress'], 'insert');
@@ -201,7 +231,10 @@ export class Session {
    * Commits what `work` does through `transaction`, or rolls it back if `work` throws. It has the writer's turn from
    * the start, so it never has to be tried again.
    */
-  async transaction<T>(work: (transaction: Session) => T | Promise<T>, options: Cancellable = NO_OPTIONS): Promise<T> {
+  async transaction<T>(
+    work: (transaction: Session<S>) => T | Promise<T>,
+    options: Cancellable = NO_OPTIONS,
+  ): Promise<T> {
     checkOptions(options, ['signal'], 'transaction');
     if (typeof work !== 'function') throw invalid('transaction takes a function');
     const outer = this.#connection;

@@ -9,6 +9,7 @@ import { addSnapshotCommand } from './commands/snapshot.js';
 import { addSparkConfigCommand } from './commands/spark-config.js';
 import { addSqlCommand } from './commands/sql.js';
 import { addTpchCommand } from './commands/tpch.js';
+import { addTypesCommand } from './commands/types.js';
 import { examples } from './options.js';
 import { reportError } from './output/errors.js';
 import { escapeLines, OutputClosed } from './output/terminal.js';
@@ -36,6 +37,7 @@ function createProgram(): Command {
   addSqlCommand(program);
   addLoadCommand(program);
   addInfoCommand(program);
+  addTypesCommand(program);
   addAdviseCommand(program);
   addCheckCommand(program);
   addSnapshotCommand(program);

@@ -12,15 +12,13 @@ import { tableNamed } from '../../query/statements/syntax.js';
 import { columnTypes, type TableSchema } from '../../table/catalog.js';
 import type { StepProgress, Watch } from '../../table/store.js';
 import type { Transaction } from '../../table/transaction.js';
+import type { ColumnName, InsertRows, Untyped } from '../schema-types.js';
 import { ObjectReader } from './object-reader.js';
 import { type ConflictAction, conflictClause } from './on-conflict.js';
 
-/** Objects keyed by column name, one or an array of them, or Arrow data. A column left out takes its default. */
-export type InsertRows = object | readonly object[] | Table | RecordBatch;
-
-export interface InsertOptions extends Watch<StepProgress> {
+export interface InsertOptions<T = Untyped> extends Watch<StepProgress> {
   /** Without it, the table's model decides. */
-  readonly onConflict?: ConflictAction;
+  readonly onConflict?: ConflictAction<ColumnName<T>>;
 }
 
 /** Few enough to convert in a millisecond or two. */

@@ -2,7 +2,7 @@ import type { Assignment, OnConflict } from '../../query/parse/ast.js';
 import { invalid, isPlainObject } from '../arguments.js';
 
 /** What becomes of a row whose key is stored already: it is left out, or it changes just the columns listed. */
-export type ConflictAction = 'ignore' | { readonly update: readonly string[] };
+export type ConflictAction<Column = string> = 'ignore' | { readonly update: readonly Column[] };
 
 /** The SQL clause that means the same. */
 export function conflictClause(action: ConflictAction): OnConflict {
