@@ -26,6 +26,8 @@ export interface TableSpec extends RelationName {
 export type TableChange =
   | { readonly kind: 'addIndex'; readonly index: IndexSpec }
   | { readonly kind: 'dropIndex'; readonly name: string }
+  /** On the table itself, if there is no `column`. */
+  | { readonly kind: 'setComment'; readonly column?: string; readonly comment: string }
   /** Leaves Bloom filters on exactly these columns. */
   | { readonly kind: 'setBloomFilters'; readonly columns: readonly string[] }
   /** Goes last, unless `position` says otherwise. */

@@ -18,6 +18,33 @@ async function connect(setup = SETUP) {
   return { db, session, ask: (sql, parameters = []) => lines(session, sql, parameters) };
 }
 
+test('a look-up by name compares as an oid and shows as a name', async () => {
+  const { ask } = await connect();
+  expect(
+    await ask(`SELECT pg_catalog.to_regtype('int4'), to_regtype('hstore'), typname, relname FROM pg_type t, pg_class c
+      WHERE t.oid = to_regtype('bigint[]') AND c.oid = to_regclass('orders')`),
+  ).toEqual(['integer|NULL|_int8|orders']);
+});
+
+test('generate_subscripts advances with unnest, from the lower bound', async () => {
+  const { ask } = await connect();
+  expect(
+    await ask('SELECT unnest(indkey), generate_subscripts(indkey, 1) FROM pg_index WHERE indisprimary ORDER BY 2'),
+  ).toEqual(['2|0', '1|1']);
+  expect(await ask("SELECT * FROM generate_subscripts(ARRAY['a', NULL], 1)")).toEqual(['1', '2']);
+});
+
+test('COMMENT ON sets and removes comments', async () => {
+  const { session, ask } = await connect();
+  await session.query(`COMMENT ON TABLE orders IS 'it''s new'; COMMENT ON COLUMN public.orders."Order" IS 'day';
+    COMMENT ON COLUMN orders.mode IS NULL; BEGIN; COMMENT ON TABLE orders IS 'undone'; ROLLBACK`);
+  expect(
+    await ask("SELECT objsubid, description FROM pg_description WHERE objoid = 'orders'::regclass ORDER BY 1"),
+  ).toEqual(["0|it's new", '5|day']);
+  await expect(session.query("COMMENT ON COLUMN orders.none IS 'x'")).rejects.toThrow('column "none"');
+  await expect(session.query("COMMENT ON VIEW dear IS 'x'")).rejects.toThrow('does not support COMMENT ON VIEW');
+});
+
 test('information_schema describes tables, views and keys', async () => {
   const { ask } = await connect();
   expect(

@@ -136,6 +136,13 @@ export type AlterAction =
   | (Node<'renameTable'> & { readonly to: Name })
   | (Node<'setProperties'> & { readonly properties: readonly Option[] });
 
+/** COMMENT ON the table, or on one of its columns. Empty text removes the comment. */
+export interface Comment extends Node<'comment'> {
+  readonly table: QualifiedName;
+  readonly column?: Name;
+  readonly comment: string;
+}
+
 export interface AlterTable extends Node<'alterTable'> {
   readonly table: QualifiedName;
   readonly ifExists: boolean;
@@ -248,6 +255,7 @@ export type StatementBody =
   | DropSchema
   | RenameSchema
   | AlterTable
+  | Comment
   | SetSetting
   | Begin
   | ShowJobs

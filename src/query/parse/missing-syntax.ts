@@ -17,7 +17,7 @@ function anyOf(words: string): string {
   return words.split(/\s+/).join('|');
 }
 
-const VERBS = anyOf(`admin attach backup call checkpoint clean cluster comment declare detach do execute export fetch
+const VERBS = anyOf(`admin attach backup call checkpoint clean cluster declare detach do execute export fetch
   grant help import install kill listen load lock merge move notify pause pragma prepare reassign recover refresh
   reindex replace restore resume revoke stop switch sync uninstall unlock unset use`);
 

@@ -1,6 +1,7 @@
 import { didYouMean } from '../../core/suggest.js';
 import { parseAlter, parseDrop } from './alter.js';
 import type { Explain, Statement, StatementBody } from './ast.js';
+import { parseCommentOn } from './comment.js';
 import { parseCreate } from './create.js';
 import { Cursor } from './cursor.js';
 import { unsupported } from './errors.js';
@@ -111,6 +112,7 @@ const STATEMENTS = new Map<string, (cursor: Cursor) => StatementBody>([
   ['create', parseCreate],
   ['alter', parseAlter],
   ['drop', parseDrop],
+  ['comment', parseCommentOn],
   ['show', parseShow],
   ['describe', parseDescribe],
   ['desc', parseDescribe],

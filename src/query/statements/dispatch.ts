@@ -15,6 +15,7 @@ import { done, type Outcome } from './outcome.js';
 import { runChange } from './rows/changes.js';
 import { copyTo } from './rows/copy.js';
 import { alterTable, createIndex, dropIndex } from './schema/alter.js';
+import { setComment } from './schema/comment.js';
 import { createTable, createTableAs, createView, drop } from './schema/define.js';
 import { createSchema, dropSchema, renameSchema } from './schema/schemas.js';
 import type { StatementScope } from './scope.js';
@@ -83,6 +84,8 @@ export function runWrite(
       return dropSchema(statement, transaction);
     case 'renameSchema':
       return renameSchema(statement, transaction);
+    case 'comment':
+      return setComment(statement, scope, transaction);
     case 'alterTable':
       return alterTable(statement, scope, transaction);
     case 'cancelJobs': {

@@ -50,6 +50,7 @@ const KINDS = {
   dropTable: ['define', 'DROP TABLE'],
   dropView: ['define', 'DROP VIEW'],
   dropIndex: ['define', 'DROP INDEX'],
+  comment: ['define', 'COMMENT'],
   alterTable: ['define', 'ALTER TABLE'],
   cancelJobs: ['define', 'CANCEL ALTER TABLE'],
   vacuum: ['maintain', 'VACUUM'],

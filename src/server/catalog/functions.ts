@@ -20,6 +20,8 @@ const SOUGHT = `lower(replace(arg.name, '"', ''))`;
 
 const RELATION_NAMED = `bitloom_relations r WHERE (is_visible AND lower(r.name) = ${SOUGHT}) OR lower(schema_name || '.' || r.name) = ${SOUGHT}`;
 
+const TYPE_NAMED = `bitloom_type_names WHERE replace(${SOUGHT}, 'pg_catalog.', '') IN (typname, sql_name)`;
+
 function oidOf(source: string, what: string, sqlState: string): VirtualFunction {
   return define('name TEXT', `${required('oid', source, what, sqlState)}::oid`);
 }
@@ -74,16 +76,13 @@ const FUNCTIONS: Readonly<Record<string, VirtualFunction>> = {
 
   regclassin: oidOf(RELATION_NAMED, 'relation', '42P01'),
   regclassout: nameOf('shown_name', 'bitloom_relations'),
-  to_regclass: define('name TEXT', `(SELECT min(shown_name) FROM pg_catalog.${RELATION_NAMED})`),
+  to_regclass: define('name TEXT', `(SELECT min(oid) FROM pg_catalog.${RELATION_NAMED})`),
   regnamespacein: oidOf(`pg_namespace WHERE nspname = ${SOUGHT}`, 'schema', '3F000'),
   regnamespaceout: nameOf('nspname', 'pg_namespace'),
   regrolein: oidOf(`pg_roles WHERE lower(rolname) = ${SOUGHT}`, 'role', '42704'),
   regroleout: nameOf('rolname', 'pg_roles'),
-  regtypein: oidOf(
-    `bitloom_type_names WHERE replace(${SOUGHT}, 'pg_catalog.', '') IN (typname, sql_name)`,
-    'type',
-    '42704',
-  ),
+  regtypein: oidOf(TYPE_NAMED, 'type', '42704'),
+  to_regtype: define('name TEXT', `(SELECT min(oid) FROM pg_catalog.${TYPE_NAMED})`),
   regtypeout: nameOf('sql_name', 'bitloom_type_names'),
   // Functions have no oids here, so a regproc is a name.
   regprocin: define('name TEXT', `replace(${SOUGHT}, 'pg_catalog.', '')`),

@@ -77,6 +77,15 @@ function dropIndex(state: DatabaseState, { id, schema }: TableState, { name }: C
   throw new BitloomError('not_found', `table "${schema.name}" has no index "${name}"${hint}`, { sqlState: '42704' });
 }
 
+function setComment(state: DatabaseState, table: TableState, { column: name, comment }: Change<'setComment'>): Outcome {
+  if (name === undefined) return { state: withSchema(state, table, { comment }), description: 'COMMENT ON TABLE' };
+  const column = requireColumn(table.schema, name);
+  return {
+    state: withSchema(state, table, replaceColumn(table.schema, { ...column, comment })),
+    description: `COMMENT ON COLUMN ${column.name}`,
+  };
+}
+
 function setBloomFilters(state: DatabaseState, { id, schema }: TableState, change: Change<'setBloomFilters'>): Outcome {
   const wanted = [...new Set(change.columns.map((name) => requireColumn(schema, name)))];
   const present = schema.indexes.filter((index) => index.kind === 'bloom');
@@ -181,6 +190,8 @@ function apply(state: DatabaseState, table: TableState, change: TableChange): Ou
       return addIndex(state, table, change);
     case 'dropIndex':
       return dropIndex(state, table, change);
+    case 'setComment':
+      return setComment(state, table, change);
     case 'setBloomFilters':
       return setBloomFilters(state, table, change);
     case 'addColumn':

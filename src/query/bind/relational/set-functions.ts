@@ -68,13 +68,15 @@ function jsonEach(asText: boolean): SetFunction {
   ]);
 }
 
-/** It runs over the array itself, so that in a select list it advances together with an `unnest` of that array. */
+/** `generate_subscripts(array, 1)`. It expands the array itself, so that it advances together with an `unnest` of it. */
 function bindSubscripts(args: readonly Expression[], scope: Scope): Expansion {
-  const [array, dimension] = args;
-  if (args.length !== 2 || dimension.kind !== 'number' || dimension.text !== '1')
-    throw new BitloomError('unsupported', 'generate_subscripts takes an array and the dimension 1');
-  const over = asArray(bindOperand(array, scope));
-  const first = callFunction('array_lower', [over, constant(1, INT)]);
+  if (args.length !== 2) {
+    throw new BitloomError('invalid', 'generate_subscripts takes an array and a dimension', { sqlState: '42883' });
+  }
+  const dimension = cast(bindOperand(args[1], scope), INT);
+  if (dimension.kind !== 'constant' || dimension.value !== 1) throw unsupported(args[1], 'a dimension other than 1');
+  const over = asArray(bindOperand(args[0], scope));
+  const first = callFunction('array_lower', [over, dimension]);
   return { over, columnsAt: (index) => [{ name: 'generate_subscripts', expr: arithmetic(index, '+', first) }] };
 }
 

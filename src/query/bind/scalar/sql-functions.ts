@@ -3,7 +3,7 @@
 import { BitloomError } from '../../../core/errors.js';
 import { INT, TEXT } from '../../../core/types.js';
 import type { Expr } from '../../expr/expr.js';
-import type { Cast, Expression } from '../../parse/ast.js';
+import type { Cast, Expression, Name } from '../../parse/ast.js';
 import { Cursor } from '../../parse/cursor.js';
 import { errorAt } from '../../parse/errors.js';
 import { parseExpression } from '../../parse/expressions.js';
@@ -62,16 +62,24 @@ function isIdentifierCast(node: Expression): node is Cast {
 export function bindIdentifierCast(node: Cast, scope: Scope): Expr {
   const operand = bindOperand(node.operand, scope);
   const isName = operand.kind === 'untyped' ? !/^\d+$/.test(String(operand.value)) : operand.type.kind === 'text';
-  return isName ? convert(node, 'in', operand, scope) : cast(operand, INT);
+  return isName ? convert(node.type, 'in', operand, scope) : cast(operand, INT);
 }
 
 /** Where a value is shown or made text, an identifier is its object's name, as the function `regclassout` finds it. */
 export function bindShown(node: Expression, scope: Scope): Operand {
   const operand = bindOperand(node, scope);
-  return isIdentifierCast(node) ? cast(convert(node, 'out', operand, scope), TEXT) : operand;
+  const type = identifierTypeOf(node);
+  return type ? cast(convert(type, 'out', operand, scope), TEXT) : operand;
 }
 
-function convert({ type }: Cast, direction: 'in' | 'out', operand: Operand, scope: Scope): Expr {
+/** A cast gives an identifier, and so does a look-up such as `to_regclass`. */
+function identifierTypeOf(node: Expression): Name | undefined {
+  if (isIdentifierCast(node)) return node.type;
+  const name = node.kind === 'call' && node.name.startsWith('to_') ? node.name.slice('to_'.length) : '';
+  return IDENTIFIER_TYPES.has(name) ? { name, position: node.position } : undefined;
+}
+
+function convert(type: Name, direction: 'in' | 'out', operand: Operand, scope: Scope): Expr {
   const name = type.name + direction;
   const definition = scope.binding.context.catalog.function?.(name);
   if (definition) return inlineFunction(name, definition, [operand], scope);
