@@ -1,6 +1,7 @@
 import { guarded } from '../core/errors.js';
 import { isComplete as endsStatement, parseEach } from '../query/parse/parse.js';
 import { commandOf, writes } from '../query/statements/kinds.js';
+import { createsTemporary } from '../query/statements/targets.js';
 import { checkText } from './arguments.js';
 
 export interface ScriptStatement {
@@ -10,8 +11,10 @@ export interface ScriptStatement {
   readonly position: number;
   /** As in `Result.command`. */
   readonly command: string;
-  /** Whether it needs a writable database. */
+  /** Whether it may need a writable database. */
   readonly writes: boolean;
+  /** Whether it creates a temporary table or view, which a database that is open read-only allows too. */
+  readonly createsTemporary: boolean;
 }
 
 /** Throws if any statement does not parse. */
@@ -23,6 +26,7 @@ export function splitStatements(script: string): ScriptStatement[] {
       position: statement.position ?? 0,
       command: commandOf(statement),
       writes: writes(statement),
+      createsTemporary: createsTemporary(statement),
     })),
   );
 }

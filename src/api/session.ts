@@ -242,7 +242,7 @@ export class Session<S = Untyped> {
     const inner = await outer.call(() => {
       outer.requireNoTransaction('transaction()');
       const settings = new Settings(outer.settings);
-      return new Connection(outer.engine, { ...outer.options, role: 'managed', settings }, outer.temporary);
+      return new Connection(outer.engine, { ...outer.options, role: 'managed', settings }, outer);
     });
     const { settings } = inner.options;
     try {

@@ -40,6 +40,9 @@ function start(session: Session, { command, text }: ScriptStatement, options: Ca
 export class Connection {
   private opened: Opened | undefined;
   private interactive = false;
+  private hasTemporary = false;
+  /** Why the session cannot write, if it asked for the writer's lock and went on without it. */
+  private lockRefusal: BitloomError | undefined;
 
   constructor(
     private readonly path: string,
@@ -70,6 +73,7 @@ export class Connection {
     try {
       const statements = splitStatements(script);
       const { session } = await this.openFor(statements);
+      this.hasTemporary ||= statements.some((statement) => statement.createsTemporary);
       for (const statement of statements) {
         offset = statement.position;
         const startedAt = performance.now();
@@ -81,6 +85,7 @@ export class Connection {
         }
       }
     } catch (error) {
+      if (this.lockRefusal && error instanceof BitloomError && error.sqlState === '25006') throw this.lockRefusal;
       if (!(error instanceof BitloomError) || error.position === undefined) throw error;
       throw await ScriptError.at(script, offset + error.position, error);
     }
@@ -100,23 +105,30 @@ export class Connection {
 
   private async openFor(statements: readonly ScriptStatement[]): Promise<Opened> {
     const writes = statements.some((statement) => statement.writes);
-    if (writes || !this.interactive || statements.every(({ command }) => command !== 'BEGIN')) return this.open(writes);
-    // What a typed transaction will do is not known yet. Beside another writer it can still read.
-    return this.open(true).catch((error) => {
-      if (error instanceof BitloomError && error.code === 'conflict') return this.open(false);
-      throw error;
+    const makesTemporary = statements.some((statement) => statement.createsTemporary);
+    const begins = !writes && this.interactive && statements.some(({ command }) => command === 'BEGIN');
+    if (!makesTemporary && !begins) return this.open(writes);
+    // What a typed transaction will do is not known yet, nor which writes are to temporary tables. Beside another
+    // writer, reads and those writes still work.
+    return this.open(true).catch(async (error) => {
+      if (!(error instanceof BitloomError && error.code === 'conflict')) throw error;
+      const opened = await this.open(false);
+      this.lockRefusal = error;
+      return opened;
     });
   }
 
   private async open(toWrite: boolean): Promise<Opened> {
     // There is no other writer to make way for, and opening again would lose the tables.
     const writes = toWrite || this.path === ':memory:';
-    // Opening again would silently end a transaction, so a write within a read-only one is left to fail.
-    if (this.opened !== undefined && (!writes || !this.opened.readOnly || this.inTransaction)) return this.opened;
+    // Opening again would silently end a transaction or drop temporary tables, so such a write is left to fail.
+    const mustStay = this.inTransaction || this.hasTemporary;
+    if (this.opened !== undefined && (!writes || !this.opened.readOnly || mustStay)) return this.opened;
     const { threads, memoryLimit, spillDirectory, spillLimit } = this.options;
     const db = await open(this.path, { readOnly: !writes, threads, memoryLimit, spillDirectory, spillLimit });
     const settings = (await this.opened?.session.query<Setting>('SHOW ALL'))?.rows ?? [];
     await this.close();
+    this.lockRefusal = undefined;
     this.opened = { db, session: db.session(), readOnly: !writes };
     const { session } = this.opened;
     for (const { name, setting } of settings) if (session.setting(name) !== setting) session.set(name, setting);

@@ -2,7 +2,7 @@ import { BitloomError, closedError, throwIfAborted } from '../core/errors.js';
 import type { Named } from '../core/names.js';
 import type { WorkerPool } from '../core/worker-pool.js';
 import { MAX_SEGMENT_ROWS } from '../segment/segment.js';
-import type { Job } from './catalog.js';
+import type { Job, Snapshot } from './catalog.js';
 import { type CheckReport, checkDatabase } from './check.js';
 import { copyDatabase } from './copy.js';
 import { Follower } from './follower.js';
@@ -10,8 +10,8 @@ import type { Pin } from './pins.js';
 import type { StepProgress, Watch } from './progress.js';
 import { segmentLimits } from './segment-size.js';
 import type { SegmentProducer } from './segment-target.js';
-import type { DatabaseState } from './state/database-state.js';
-import { publicJob, withProgress } from './state/job-records.js';
+import { DatabaseState } from './state/database-state.js';
+import { isOpen, publicJob, withProgress } from './state/job-records.js';
 import type { Transaction } from './transaction.js';
 import type { Staging } from './write/staging.js';
 import type { Writer } from './write/writer.js';
@@ -99,14 +99,17 @@ export class Store {
     return this.writer().stagings.begin();
   }
 
-  /** Oldest first. */
-  jobs(): Job[] {
+  /** Oldest first. With the snapshot of a transaction, it includes those that the transaction has added or ended. */
+  jobs(own?: Snapshot): Job[] {
     const pin = this.pinState();
     pin.release();
     const { snapshot } = pin;
     const records =
       this.side instanceof Follower ? snapshot.jobs.map((job) => withProgress(snapshot, job)) : this.side.jobs.list();
-    return records.map(publicJob);
+    if (!(own instanceof DatabaseState)) return records.map(publicJob);
+    const ended = new Map(own.jobs.filter((job) => !isOpen(job)).map((job) => [job.id, job]));
+    const added = own.jobs.filter(({ id }) => id >= snapshot.nextId);
+    return [...records.map((job) => ended.get(job.id) ?? job), ...added].map(publicJob);
   }
 
   /**

@@ -124,8 +124,8 @@ test('a prepared statement is described without running, and follows changes to 
 
 test('a script splits at its own semicolons only', () => {
   expect(splitStatements("SELECT ';'; -- ;\n EXPLAIN ANALYZE DELETE FROM t;;")).toEqual([
-    { text: "SELECT ';'", position: 0, command: 'SELECT', writes: false },
-    { text: 'EXPLAIN ANALYZE DELETE FROM t', position: 18, command: 'EXPLAIN', writes: true },
+    { text: "SELECT ';'", position: 0, command: 'SELECT', writes: false, createsTemporary: false },
+    { text: 'EXPLAIN ANALYZE DELETE FROM t', position: 18, command: 'EXPLAIN', writes: true, createsTemporary: false },
   ]);
 });
 

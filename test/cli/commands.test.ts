@@ -107,6 +107,10 @@ describe('sql', () => {
     await db.query('CREATE TABLE t (a INT); INSERT INTO t VALUES (1), (2)');
     expect(await values('live.db', 'SELECT sum(a) FROM t')).toBe('3');
     expect((await bitloom(['sql', 'live.db', 'DELETE FROM t'])).status).toBe(1);
+    const temporary = 'CREATE TEMP TABLE mine AS SELECT a FROM t; INSERT INTO mine VALUES (4)';
+    expect(await values('live.db', `${temporary}; SELECT sum(a) FROM mine`)).toMatch(/7$/);
+    const { stderr } = await bitloom(['sql', 'live.db', 'DELETE FROM t']);
+    expect((await bitloom(['sql', 'live.db', `${temporary}; DELETE FROM t`])).stderr).toContain(stderr);
     expect((await bitloom(['snapshot', 'live.db', 'backup.db'])).status).toBe(0);
     await db.query('DELETE FROM t');
     await db.close();

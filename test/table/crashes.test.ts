@@ -14,6 +14,7 @@ const SCENARIOS: Record<string, [table: string, ...kinds: StepKind[]]> = {
   'index build': ['duplicate', 'toggleIndex', 'insert', 'load'],
   compaction: ['unique', 'delete', 'insert', 'vacuum'],
   'schema change': ['primary', 'insert', 'toggleColumn', 'widen', 'insert', 'truncate'],
+  'DDL in a transaction': ['unique', 'rebuild'],
 };
 
 /** A closed database in which the scenario's table has rows, and the steps to take from there. */

@@ -129,6 +129,8 @@ function without(table: ModelTable, test: (row: Row) => boolean): ModelTable {
   return { ...table, rows: table.rows.filter((row) => !test(row)) };
 }
 
+const TO_DOUBLE = { kind: 'widenColumn', name: 'n', type: DOUBLE } as const;
+
 export const STEPS = {
   insert: writing(insert, 4),
   insertMany: writing(insert, 30),
@@ -158,6 +160,45 @@ export const STEPS = {
     const run = async (store: Store) => {
       const transaction = await store.begin();
       await appendRows(transaction, 'unique', rows).finally(() => transaction.rollback());
+    };
+    return { after: model, run };
+  },
+  /** Puts a new table in the old one's place, converting a column between two writes. A savepoint undoes a drop. */
+  rebuild(random, model, name) {
+    const table = model[name];
+    const added = written(table, randomRows(random, table, 30)) ?? table;
+    const half = added.rows.length >> 1;
+    const run = (store: Store) =>
+      store.write(async (transaction) => {
+        const spec = SPECS.find((each) => each.name === name);
+        transaction.createTable({ ...spec, name: 'fresh', columns: table.columns });
+        await appendRows(transaction, 'fresh', added.rows.slice(0, half));
+        await transaction.alterTable('fresh', { kind: 'addIndex', index: bitmapOn('n') });
+        await transaction.convertNow([await transaction.alterTable('fresh', TO_DOUBLE)]);
+        await appendRows(transaction, 'fresh', added.rows.slice(half));
+        const undo = transaction.checkpoint();
+        transaction.dropTable('fresh');
+        undo();
+        transaction.dropTable(name);
+        await transaction.alterTable('fresh', { kind: 'rename', newName: name });
+      });
+    return { after: { ...model, [name]: added }, run };
+  },
+  /** Converts a column within a transaction, while jobs and merges of the table may be under way. */
+  convertInPlace(random, model, name) {
+    const commits = random.between(0, 1) === 0;
+    const run = async (store: Store) => {
+      const transaction = await store.begin();
+      try {
+        const aggregation = model[name].model === 'aggregate' ? 'sum' : undefined;
+        const added = column('passing', INT, { defaultValue: 1, aggregation });
+        await transaction.alterTable(name, { kind: 'addColumn', column: added });
+        await transaction.convertNow([await transaction.alterTable(name, { ...TO_DOUBLE, name: 'passing' })]);
+        await transaction.alterTable(name, { kind: 'dropColumn', name: 'passing' });
+        if (commits) await transaction.commit();
+      } finally {
+        transaction.rollback();
+      }
     };
     return { after: model, run };
   },

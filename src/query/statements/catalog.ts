@@ -1,7 +1,7 @@
 import { BitloomError } from '../../core/errors.js';
 import { dottedName, nameIn, PUBLIC_SCHEMA, type RelationName, sameName, TEMPORARY_SCHEMA } from '../../core/names.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import type { Snapshot, Table } from '../../table/catalog.js';
+import type { Snapshot, Table, View } from '../../table/catalog.js';
 import { findSchema, isSystemSchema, requireSchema } from '../../table/schema/schemas.js';
 import { findRelation } from '../bind/bind.js';
 import type { Catalog, Relation, SqlFunction } from '../bind/context.js';
@@ -31,17 +31,17 @@ export class SnapshotCatalog implements Catalog {
   readonly snapshot: Snapshot;
   readonly settings: Settings;
   private readonly extras: readonly ExtraSchema[];
-  private readonly onRead: ((table: Table) => void) | undefined;
+  private readonly onRead: ((read: Table | View) => void) | undefined;
   private readonly temporary: TemporaryNames | undefined;
   private pathSetting: string;
   private knownPath: readonly string[] | undefined;
 
-  /** Each table that is resolved is passed to `onRead`. */
+  /** Each table and stored view that is resolved is passed to `onRead`. */
   constructor(
     snapshot: Snapshot,
     extras: readonly ExtraSchema[],
     settings: Settings,
-    onRead?: (table: Table) => void,
+    onRead?: (read: Table | View) => void,
     temporary?: TemporaryNames,
   ) {
     this.snapshot = snapshot;
@@ -125,7 +125,10 @@ export class SnapshotCatalog implements Catalog {
         return { kind: 'table', table };
       }
       const view = this.snapshot.view(candidate);
-      if (view) return { kind: 'view', view };
+      if (view) {
+        this.onRead?.(view);
+        return { kind: 'view', view };
+      }
     }
     return undefined;
   }

@@ -9,6 +9,11 @@ import { inTemporarySchema, temporaryRelation } from './catalog.js';
 /** What writes: a statement, or a call of the API that names its table. */
 export type Target = StatementBody | { readonly kind: 'call'; readonly table: QualifiedName };
 
+export function createsTemporary(statement: StatementBody): boolean {
+  const creates = ['createTable', 'createTableAs', 'createView'].includes(statement.kind);
+  return creates && writesTemporary(statement, undefined);
+}
+
 /** `temporary` holds the session's temporary tables, if it has ever had one. */
 export function writesTemporary(target: Target, temporary: Snapshot | undefined): boolean {
   const isTemporary = (name: QualifiedName): boolean =>

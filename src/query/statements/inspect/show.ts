@@ -118,7 +118,7 @@ export function showJobs({ clauses }: ShowJobs, scope: StatementScope): Promise<
     Change: TEXT,
   });
   const rows = scope.store
-    .jobs()
+    .jobs(scope.catalog.snapshot)
     .map((job) => [
       job.id,
       job.tableName,

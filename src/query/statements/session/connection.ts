@@ -1,7 +1,7 @@
 import { BitloomError, throwIfAborted } from '../../../core/errors.js';
 import { type TimeZone, timeZone } from '../../../core/time-zones.js';
 import { supervised } from '../../../core/work-meter.js';
-import { isTemporaryTable, type Snapshot, type Table } from '../../../table/catalog.js';
+import { isTemporaryTable, type Snapshot, type Table, type View } from '../../../table/catalog.js';
 import type { Pin } from '../../../table/store.js';
 import type { Transaction } from '../../../table/transaction.js';
 import type { Option } from '../../parse/ast.js';
@@ -42,15 +42,17 @@ export class Connection {
   readonly engine: Engine;
   readonly options: ConnectionOptions;
   readonly temporary: TemporaryTables;
+  private readonly lender: Connection | undefined;
   private readonly calls: CallQueue;
   private readonly streams = new Set<RowStream>();
   private transaction: OpenTransaction | undefined;
   private closing: Promise<void> | undefined;
 
-  /** A 'managed' connection borrows the `temporary` tables of the one that it was made from. */
-  constructor(engine: Engine, options: ConnectionOptions, temporary = new TemporaryTables()) {
-    this.temporary = temporary;
-    temporary.hold();
+  /** A 'managed' connection borrows the temporary tables of the one that it was made from, and may add to them. */
+  constructor(engine: Engine, options: ConnectionOptions, lender?: Connection) {
+    this.lender = lender;
+    this.temporary = lender?.temporary ?? new TemporaryTables();
+    this.temporary.hold();
     this.engine = engine;
     this.options = options;
     this.calls = new CallQueue(options.role !== 'shared', () => this.noteIfIdle());
@@ -239,6 +241,7 @@ export class Connection {
       this.rollback();
       await this.temporary.release();
       this.engine.busy.delete(this);
+      this.lender?.noteIfIdle();
     });
     return this.closing;
   }
@@ -281,9 +284,9 @@ export class Connection {
 
   private catalog({ settings }: Call, stored: Snapshot, temporary: TemporaryNames | undefined): SnapshotCatalog {
     const { transaction, engine } = this;
-    const onRead = (table: Table): void => {
-      const owner = isTemporaryTable(table) ? this.temporary.current : engine;
-      if (owner) transaction?.partIn(owner).noteRead(table);
+    const onRead = (read: Table | View): void => {
+      const owner = 'id' in read && isTemporaryTable(read) ? this.temporary.current : engine;
+      if (owner) transaction?.partIn(owner).noteRead(read);
     };
     return new SnapshotCatalog(stored, this.options.schemas, settings, transaction && onRead, temporary);
   }
@@ -304,7 +307,7 @@ export class Connection {
   private noteIfIdle(): void {
     const idle = this.calls.idle && !this.transaction && this.streams.size === 0;
     // Temporary tables hold files, which closing the database must give up.
-    if (idle && this.options.role !== 'shared' && !this.temporary.current) this.engine.busy.delete(this);
+    if (idle && this.options.role !== 'shared' && !this.temporary.mayHoldFiles) this.engine.busy.delete(this);
   }
 }
 

@@ -19,6 +19,11 @@ export class TemporaryTables {
     return this.users > 1 && this.current !== undefined;
   }
 
+  /** Whether there are tables, or a transaction() callback that could make some. */
+  get mayHoldFiles(): boolean {
+    return this.users > 1 || this.current !== undefined;
+  }
+
   hold(): void {
     this.users++;
   }

@@ -1,5 +1,5 @@
 import { BitloomError } from '../../../core/errors.js';
-import type { Table } from '../../../table/catalog.js';
+import type { Snapshot, Table, View } from '../../../table/catalog.js';
 import type { Pin } from '../../../table/store.js';
 import type { Transaction } from '../../../table/transaction.js';
 import type { Call } from '../scope.js';
@@ -9,11 +9,11 @@ import type { TimedTurns } from './timed-turns.js';
 /**
  * What an open transaction does in one store. It reads one snapshot, and takes the writer's turn only at its first
  * write, so one that just reads holds up nobody. That write moves it to the latest commit, which cannot be told from
- * having begun later as long as no table that it has read has changed.
+ * having begun later as long as no table or view that it has read has changed.
  */
 export class TransactionPart {
-  /** The tables read before the first write. */
-  private readonly seen = new Set<Table>();
+  /** What was read before the first write. */
+  private readonly seen = new Set<Table | View>();
   private readonly turns: TimedTurns;
   private readonly first: SharedPin;
   private writer: Transaction | undefined;
@@ -24,8 +24,8 @@ export class TransactionPart {
     this.first = new SharedPin(store.pin());
   }
 
-  noteRead(table: Table): void {
-    if (!this.writer) this.seen.add(table);
+  noteRead(read: Table | View): void {
+    if (!this.writer) this.seen.add(read);
   }
 
   /** Lasts until it is released, even if the transaction ends first. */
@@ -37,12 +37,12 @@ export class TransactionPart {
     if (this.writer) return this.writer;
     const writer = await this.turns.hold(call);
     this.writer = writer;
-    for (const { id, revision, schema } of this.seen) {
-      const current = writer.snapshot.table(schema);
-      if (current?.id === id && current.revision === revision) continue;
+    for (const read of this.seen) {
+      if (isUnchanged(read, writer.snapshot)) continue;
       // The change may still be on its way to the disk. Committing nothing waits for it, so that a retry sees it.
       await writer.commit().finally(() => this.endTurn());
-      const message = `table "${schema.name}" has changed since this transaction read it; roll back and try again`;
+      const what = 'id' in read ? `table "${read.schema.name}"` : `view "${read.name}"`;
+      const message = `${what} has changed since this transaction read it; roll back and try again`;
       throw new BitloomError('conflict', message, { sqlState: '40001' });
     }
     this.first.release();
@@ -75,6 +75,13 @@ export class TransactionPart {
     this.writer = undefined;
     this.turns.handOver();
   }
+}
+
+/** False too if its name has gone, or has passed to another. */
+function isUnchanged(read: Table | View, now: Snapshot): boolean {
+  if (!('id' in read)) return now.view(read) === read;
+  const table = now.table(read.schema);
+  return table?.id === read.id && table.revision === read.revision;
 }
 
 /** A pin that is released when its owner and every sharer are done. */
