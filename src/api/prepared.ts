@@ -119,7 +119,7 @@ export async function openCursor(
 ): Promise<Cursor> {
   checkCall(parameters, options);
   const source =
-    statement.kind === 'query'
+    statement.kind === 'query' && !statement.locksRows
       ? await streamQuery(connection, statement, parameters, options)
       : await runStatement(connection, statement, parameters, options);
   return new Cursor(commandOf(statement), source, connection.engine.store.pool, connection.timeZone);

@@ -216,6 +216,7 @@ export class Session<S = Untyped> {
         throw invalid('export writes to a path or a stream');
       const statement = parseOne(sql);
       if (statement.kind !== 'query') throw invalid('export takes a query');
+      if (statement.locksRows) throw invalid('export takes no row lock, such as FOR UPDATE');
       const { pipeline } = await import('node:stream/promises');
       const sink: ExportTarget =
         typeof target === 'string' ? target : (bytes) => pipeline(bytes, target, { end: false });

@@ -109,7 +109,7 @@ test.each([
   ['WITH RECURSIVE r AS (SELECT 1) CYCLE a SET b USING c SELECT 1', 'CYCLE'],
   ['SELECT sum(a) OVER (ROWS CURRENT ROW EXCLUDE TIES) FROM t', 'EXCLUDE'],
   ['SELECT * FROM t ASOF JOIN u ON true', 'ASOF'],
-  ['SELECT * FROM t FOR UPDATE', 'FOR UPDATE'],
+  ['SELECT * FROM t FOR UPDATE NOWAIT', 'NOWAIT'],
   ['SELECT a::INT[][] FROM t', 'arrays of arrays'],
   ['SELECT a COLLATE "en_US" FROM t', 'collations'],
   ['SELECT /*+ SeqScan(t) */ 1', 'SeqScan'],

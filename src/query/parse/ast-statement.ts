@@ -150,6 +150,8 @@ export interface AlterTable extends Node<'alterTable'> {
 }
 
 export interface QueryStatement extends Node<'query'> {
+  /** FOR UPDATE or the like stands somewhere in it. */
+  readonly locksRows?: boolean;
   readonly query: QueryExpression;
 }
 

@@ -34,6 +34,8 @@ export class Cursor {
   /** Both since the statement began. */
   hints: Token[] = [];
   parameterCount = 0;
+  /** The statement's first FOR UPDATE or the like. */
+  rowLock: Token | undefined;
   tokensTaken = 0;
   private numberedParameters = false;
   private depth = 0;

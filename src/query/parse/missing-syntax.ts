@@ -147,7 +147,6 @@ const TYPES: readonly MissingSyntax[] = [
 ];
 
 const QUERIES: readonly MissingSyntax[] = [
-  ['row locks (FOR UPDATE, FOR SHARE)', 'for update|share', 'for no|key key|share'],
   ['TABLESAMPLE', 'tablesample'],
   [
     '%',

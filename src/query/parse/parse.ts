@@ -48,9 +48,13 @@ function nextStatement(cursor: Cursor): Statement | undefined {
   if (kind === 'end') return undefined;
   cursor.statementStart = position;
   cursor.parameterCount = 0;
+  cursor.rowLock = undefined;
   const body = parseStatement(cursor);
   if (!cursor.atStatementEnd()) throw cursor.unexpected('the end of the statement');
-  const { sql, parameterCount, takenEnd } = cursor;
+  const { sql, parameterCount, takenEnd, rowLock } = cursor;
+  if (rowLock && !['query', 'insert', 'update', 'delete'].includes(body.kind))
+    throw unsupported(rowLock, 'row locks (FOR UPDATE, FOR SHARE) except in SELECT, INSERT, UPDATE and DELETE');
+  if (rowLock && body.kind === 'query') Object.assign(body, { locksRows: true });
   const hints = cursor.hints.length > 0 ? cursor.hints.splice(0).flatMap(parseHint) : [];
   return Object.assign(body, { position, text: sql.slice(position, takenEnd), parameterCount, hints });
 }

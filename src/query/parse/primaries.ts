@@ -3,7 +3,7 @@ import { parseCall } from './calls.js';
 import type { Cursor } from './cursor.js';
 import { errorAt, unsupported } from './errors.js';
 import { Precedence, parseExpression, parseExpressionAfter } from './expressions.js';
-import { atQuery, continueQuery, parseQuery } from './queries.js';
+import { atQuery, continueQuery, parseQuery, parseTestedQuery } from './queries.js';
 import { parseTypeName } from './type-names.js';
 
 /** An operand: an expression with no operator around it. */
@@ -194,7 +194,7 @@ const KEYWORD_FORMS: ReadonlyMap<string, KeywordForm> = new Map<string, KeywordF
   ['array', keyword(parseArray)],
   [
     'exists',
-    keyword((cursor, position) => ({ kind: 'exists', query: cursor.parenthesized(parseQuery), position }), '('),
+    keyword((cursor, position) => ({ kind: 'exists', query: cursor.parenthesized(parseTestedQuery), position }), '('),
   ],
   [
     'row',

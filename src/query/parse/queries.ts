@@ -48,16 +48,38 @@ export function parseQuery(cursor: Cursor): QueryExpression {
   return query;
 }
 
+/** The query of EXISTS, whose columns do not matter, so that `SELECT FROM` may name none. */
+export function parseTestedQuery(cursor: Cursor): QueryExpression {
+  if (cursor.at('select', 'from')) cursor.take();
+  return parseQuery(cursor);
+}
+
 /** Takes the set operations and clauses that follow a query's first operand. */
 export function continueQuery(cursor: Cursor, first: QueryExpression, commonTables?: CommonTable[]): QueryExpression {
   const query = parseSetOperations(cursor, parseIntersections(cursor, first), ['union', 'except'], () =>
     parseIntersections(cursor, parseOperand(cursor)),
   );
   const clauses = parseOrderAndLimit(cursor);
+  parseRowLock(cursor);
   if (!clauses && !commonTables) return query;
   const hasClauses = query.with || query.orderBy || query.limit || query.offset;
   const body: QueryExpression = hasClauses ? { kind: 'nested', query, position: query.position } : query;
   return { ...body, ...clauses, with: commonTables };
+}
+
+/** Every strength of lock is the writer's turn, which covers all rows. So the whole statement notes it, not the query. */
+function parseRowLock(cursor: Cursor): void {
+  const { token } = cursor;
+  if (!cursor.at('for') || !['update', 'share', 'no', 'key'].includes(cursor.peek().key)) return;
+  cursor.take();
+  if (cursor.accept('no', 'key')) cursor.expect('update');
+  else if (!cursor.accept('update') && !cursor.accept('key', 'share')) cursor.expect('share');
+  cursor.refuse('of', 'row locks with OF; a lock covers every table');
+  cursor.refuse('nowait', 'NOWAIT; set lock_timeout');
+  cursor.refuse('skip', 'SKIP LOCKED');
+  cursor.rowLock ??= token;
+  if (cursor.at('limit') || cursor.at('offset'))
+    throw unsupported(cursor.token, 'LIMIT or OFFSET after a row lock; put it before');
 }
 
 export function parseOrderAndLimit(cursor: Cursor): Omit<QueryClauses, 'with'> | undefined {

@@ -74,7 +74,12 @@ export function explainsChange(statement: Statement): statement is Statement & {
   return statement.kind === 'explain' && statement.statement.kind !== 'query' && explainOptions(statement).analyze;
 }
 
+export function locksRows(statement: Statement): boolean {
+  return statement.kind === 'query' && statement.locksRows === true;
+}
+
 export function writes(statement: Statement): boolean {
+  if (locksRows(statement)) return true;
   const [access] = KINDS[statement.kind];
   return (access !== 'session' && access !== 'transaction' && access !== 'read') || explainsChange(statement);
 }

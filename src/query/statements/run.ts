@@ -7,7 +7,7 @@ import type { Statement } from '../parse/ast.js';
 import { runRead, runWrite } from './dispatch.js';
 import { startStream } from './files/start-stream.js';
 import { EXPLAIN_FIELDS, runExplain } from './inspect/explain.js';
-import { explainsChange, needs, type StatementWith } from './kinds.js';
+import { explainsChange, locksRows, needs, type StatementWith } from './kinds.js';
 import { done, type Outcome, type RowStream } from './outcome.js';
 import { withPivotValues } from './pivot-values.js';
 import { bindChange } from './rows/changes.js';
@@ -36,8 +36,10 @@ export function runStatement(
       withPivotValues(scope, () => runExplain(statement, scope, transaction)),
     );
   }
-  if (needs(statement, 'read'))
-    return connection.read(request, (scope) => complete(scope, () => runRead(statement, scope)));
+  if (needs(statement, 'read')) {
+    const read = (scope: StatementScope): Promise<Outcome> => complete(scope, () => runRead(statement, scope));
+    return locksRows(statement) ? connection.write(request, read) : connection.read(request, read);
+  }
   if (needs(statement, 'session')) return controlSession(connection, statement, options);
   if (needs(statement, 'transaction')) return controlTransaction(connection, statement);
   if (needs(statement, 'load')) {

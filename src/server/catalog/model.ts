@@ -41,6 +41,7 @@ export interface Relation {
 
 export interface Index extends Relation {
   readonly table: Relation;
+  readonly method: AccessMethod;
   /** The indexed columns' numbers in the table. */
   readonly keys: readonly number[];
   readonly isValid: boolean;
@@ -117,7 +118,7 @@ export class Model {
       bytes: dataBytes,
       indexes,
     };
-    const indexOn = (names: readonly string[]): Omit<Index, 'oid' | 'name' | 'isValid'> => {
+    const indexOn = (names: readonly string[]): Omit<Index, 'oid' | 'name' | 'method' | 'isValid'> => {
       const keys = names.map((key) => columns.findIndex((column) => column.name === key) + 1);
       const indexed = keys.map((key) => ({ name: columns[key - 1].name, type: columns[key - 1].type }));
       return { schema: 'public', kind: 'i', table, rows, keys, columns: indexed };

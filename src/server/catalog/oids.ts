@@ -20,6 +20,11 @@ export const ACCESS_METHODS = {
 } as const;
 export type AccessMethod = keyof typeof ACCESS_METHODS;
 
+/** Each method of indexing has one way to compare values, whatever their type. */
+export function operatorClassOf(method: AccessMethod): number {
+  return ACCESS_METHODS[method] + 10;
+}
+
 export const DEFAULT_COLLATION = 100;
 export const PG_CLASS = 1259;
 

@@ -16,7 +16,7 @@ import {
   type Viewpoint,
 } from './definition.js';
 import type { Attribute, Index, Model, Relation } from './model.js';
-import { ACCESS_METHODS, OWNER, PG_CLASS, SCHEMAS } from './oids.js';
+import { ACCESS_METHODS, type AccessMethod, OWNER, operatorClassOf, PG_CLASS, SCHEMAS } from './oids.js';
 import { collationOf } from './type-tables.js';
 
 const PAGE_BYTES = 8192;
@@ -80,6 +80,13 @@ export const RELATION_TABLES: SystemTables = {
     oid: int(([, oid]) => oid),
     amname: text(([name]) => name),
     amtype: text(([name]) => (name === 'columnar' ? 't' : 'i')),
+  }),
+  pg_opclass: table(() => (Object.keys(ACCESS_METHODS) as AccessMethod[]).filter((method) => method !== 'columnar'), {
+    oid: int(operatorClassOf),
+    opcmethod: int((method) => ACCESS_METHODS[method]),
+    opcname: text((method) => `${method}_ops`),
+    opcnamespace: int(SCHEMAS.pg_catalog),
+    opcdefault: bool(true),
   }),
   pg_class: table((model: Model) => model.relations, {
     oid: int(({ oid }) => oid),
@@ -160,6 +167,7 @@ export const RELATION_TABLES: SystemTables = {
     indislive: bool(true),
     indisreplident: bool(false),
     indkey: ints(({ keys }) => vector(keys)),
+    indclass: ints(({ keys, method }) => vector(keys.map(() => operatorClassOf(method)))),
     indoption: ints(({ keys }) => vector(keys.map(() => 0))),
     indexprs: text(),
     indpred: text(),

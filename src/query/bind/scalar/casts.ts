@@ -1,7 +1,7 @@
 // Casts that are written out. Those that operators make for themselves are in coercion.ts.
 
 import { asDecimal, canCast } from '../../../core/cast.js';
-import { isExact, isNumeric, type SqlType, sameType } from '../../../core/types.js';
+import { INT, isExact, isNumeric, type SqlType, sameType } from '../../../core/types.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Cast } from '../../parse/ast.js';
 import { unsupported } from '../../parse/errors.js';
@@ -12,7 +12,7 @@ import { cast, fold, type Operand } from './coercion.js';
 import { bindOperand } from './expressions.js';
 import { meet } from './literals.js';
 import { castQuotient } from './quotients.js';
-import { bindIdentifierCast, bindShown, IDENTIFIER_TYPES } from './sql-functions.js';
+import { bindIdentifierCast, bindShown, IDENTIFIER_TYPES, identifierList } from './sql-functions.js';
 import { resolveType } from './type-names.js';
 
 export function bindCast(node: Cast, scope: Scope): Expr {
@@ -20,6 +20,8 @@ export function bindCast(node: Cast, scope: Scope): Expr {
     if (node.orNull) throw unsupported(node, `TRY_CAST to ${node.type.name}`);
     return bindIdentifierCast(node, scope);
   }
+  if (IDENTIFIER_TYPES.has(node.type.name) && node.operand.kind === 'string' && !node.orNull)
+    return bindList(identifierList(node, node.operand.value), scope, INT);
   const type = resolveType(node.type);
   if (type.kind === 'text') return cast(bindShown(node.operand, scope), type);
   if (type.kind === 'array' && node.operand.kind === 'list' && !node.orNull)

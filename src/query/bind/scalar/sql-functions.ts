@@ -1,9 +1,10 @@
 // Functions that a schema defines in SQL, and the object identifier types that are built on them.
 
 import { BitloomError } from '../../../core/errors.js';
+import { parseArray } from '../../../core/text/arrays.js';
 import { INT, TEXT } from '../../../core/types.js';
 import type { Expr } from '../../expr/expr.js';
-import type { Cast, Expression, Name } from '../../parse/ast.js';
+import type { Cast, Expression, List, Name } from '../../parse/ast.js';
 import { Cursor } from '../../parse/cursor.js';
 import { errorAt } from '../../parse/errors.js';
 import { parseExpression } from '../../parse/expressions.js';
@@ -63,6 +64,18 @@ export function bindIdentifierCast(node: Cast, scope: Scope): Expr {
   const operand = bindOperand(node.operand, scope);
   const isName = operand.kind === 'untyped' ? !/^\d+$/.test(String(operand.value)) : operand.type.kind === 'text';
   return isName ? convert(node.type, 'in', operand, scope) : cast(operand, INT);
+}
+
+/** `'{a,b}'::regclass[]` as `ARRAY['a'::regclass, 'b'::regclass]`. */
+export function identifierList(node: Cast, literal: string): List {
+  const items = parseArray(literal).elements.map(
+    (value): Cast => ({
+      ...node,
+      operand: value === null ? { kind: 'value', value } : { kind: 'string', value },
+      type: { ...node.type, array: false },
+    }),
+  );
+  return { kind: 'list', items, position: node.position };
 }
 
 /** Where a value is shown or made text, an identifier is its object's name, as the function `regclassout` finds it. */
