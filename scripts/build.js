@@ -28,7 +28,8 @@ function buildModule(name, entry, eager = [entry]) {
     entryPoints: { [name]: entry },
     splitting: true,
     chunkNames: `chunks/${name}-[name]-[hash]`,
-    banner: { js: `const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);` },
+    // Not createRequire: a program's CommonJS bundle has no import.meta.url, and must get as far as the error of `open`.
+    banner: { js: 'const require = process.getBuiltinModule;' },
     plugins: [oneEagerChunk(entry, eager), packageLoading],
   });
 }

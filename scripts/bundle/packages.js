@@ -5,18 +5,16 @@ import { root } from '../bundle-options.js';
 
 /** Plain JavaScript in many files, which every short command would otherwise wait for. None appears in the API. */
 const BUNDLED = /^(commander|hyparquet|hyparquet-writer|msgpackr|string-width)($|\/)/;
-const NATIVE = /^(@node-rs\/crc32|lz4-napi|snappy)$/;
 
 /**
  * Bundles those packages, with whatever they import, and leaves the others to be loaded where they are installed.
- * Native addons and Node's own modules are loaded by `require`. To list the exports of an addon, `import` starts a
- * lexer, and to copy those of a built-in module it loads all that the module had put off.
+ * Node's own modules are loaded by `require`: to copy the exports of one, `import` loads all that it had put off.
  */
 export const packageLoading = {
   name: 'package-loading',
   setup(bundler) {
     bundler.onResolve({ filter: /^[^.]/ }, ({ path, kind, importer }) => {
-      if (kind === 'import-statement' && (isBuiltin(path) || NATIVE.test(path))) return { path, namespace: 'required' };
+      if (kind === 'import-statement' && isBuiltin(path)) return { path, namespace: 'required' };
       if (kind === 'entry-point' || isAbsolute(path) || BUNDLED.test(path) || importer.includes('node_modules'))
         return undefined;
       return { path, external: true };

@@ -1,6 +1,6 @@
-import { createRequire } from 'node:module';
 import { availableParallelism, tmpdir, totalmem } from 'node:os';
 import { resolve } from 'node:path';
+import { checkBasicAddons } from '../core/addons.js';
 import { guarded, rethrow } from '../core/errors.js';
 import { createBudget, MemoryBudget } from '../core/memory.js';
 import { nodeFiles } from '../core/node-files.js';
@@ -13,6 +13,7 @@ import { checkCount, checkFlag, checkOptions, checkText, invalid } from './argum
 import { Database } from './database.js';
 import type { Untyped } from './schema-types.js';
 import { makeTransientDirectory, removeTransientDirectory } from './transient-directory.js';
+import { workerEntry } from './worker-entry.js';
 
 export interface OpenOptions {
   /** Works beside a writer in another process, and never creates or changes the database. */
@@ -57,6 +58,9 @@ export async function open<S = Untyped>(directory: string, options: OpenOptions 
   checkCount(options.spillLimit, 'spillLimit, in bytes,', 0);
   checkCount(segmentRows, 'segmentRows', 1, MAX_SEGMENT_ROWS);
 
+  const entry = workerEntry();
+  checkBasicAddons();
+
   const spill = createSpillSpace(resolve(spillDirectory), spillLimit);
   const memory = new MemoryBudget(createBudget(memoryLimit, threads + 1, spill));
   const transient = directory === TRANSIENT;
@@ -65,7 +69,7 @@ export async function open<S = Untyped>(directory: string, options: OpenOptions 
   const afterClose = transient ? (): void => removeTransientDirectory(path) : undefined;
   const pool = guarded(() => {
     const context = new ThreadContext(path, nodeFiles, memory);
-    return new WorkerPool(context, threads, createRequire(import.meta.url).resolve('#worker'), options.serving);
+    return new WorkerPool(context, threads, entry, options.serving);
   });
   try {
     return new Database(await Store.open(pool, { readOnly, segmentRows }), afterClose);

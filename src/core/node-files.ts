@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
-import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
+import { nativeLocks } from './addons.js';
 import { countDescriptor, hasDescriptorRoom, withDescriptor } from './descriptor-budget.js';
 import { BitloomError } from './errors.js';
 import type { FileLock, FileSystem, ReadableFile, WritableFile } from './files.js';
@@ -8,20 +8,6 @@ import type { FileLock, FileSystem, ReadableFile, WritableFile } from './files.j
 const { O_CREAT, O_RDONLY, O_RDWR } = fs.constants;
 const fsync = promisify(fs.fsync);
 const fdatasync = promisify(fs.fdatasync);
-
-/**
- * The addon of `fs-native-extensions`, whose exact version is pinned. The package's own entry takes five times as long to
- * find this file as Node takes to load it, and every process that reads takes a lock.
- */
-const LOCKS_ADDON = `fs-native-extensions/prebuilds/${process.platform}-${process.arch}/fs-native-extensions.node`;
-
-interface NativeLocks {
-  /** A length of 0 means the whole file. Throws EAGAIN if another holds the lock. */
-  tryLock(descriptor: number, offset: number, length: number, exclusive: boolean): void;
-}
-
-/** Loaded at the first lock, so that workers never pay for it. */
-let nativeLocks: NativeLocks | undefined;
 
 /** An OS failure as a `BitloomError` that names the path. The original is its `cause`. */
 function fileError(cause: unknown, action: string, path: string): BitloomError {
@@ -109,8 +95,7 @@ class NodeFile implements ReadableFile, WritableFile {
   }
 
   tryLock(shared: boolean): boolean {
-    nativeLocks ??= createRequire(import.meta.url)(LOCKS_ADDON) as NativeLocks;
-    const locks = nativeLocks;
+    const locks = nativeLocks();
     return attempt('lock', this.path, () => {
       try {
         locks.tryLock(this.descriptor, 0, 0, !shared);

@@ -1,4 +1,4 @@
-import { crc32 } from '@node-rs/crc32';
+import { crc32 } from '../core/addons.js';
 
 /** A kind of sealed file. */
 export interface FileFormat {

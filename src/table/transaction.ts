@@ -17,6 +17,7 @@ import { RowRemover } from './state/row-remover.js';
 import { type TableState, withoutRows } from './state/table-state.js';
 import { append, appendSegments, flushTail } from './write/append.js';
 import { type Rows, takeIn } from './write/intake.js';
+import { checkAddonsFor, checkAddonsForJobs } from './write/needed-addons.js';
 import type { Staging, Workplace } from './write/staging.js';
 import { TableConversion } from './write/table-conversion.js';
 import type { Writer } from './write/writer.js';
@@ -77,6 +78,7 @@ export class Transaction implements Workplace {
   /** Adds rows that have every column, in schema order, already of its type. Checks NOT NULL and keys. Returns the count. */
   async append(name: Named, rows: Batch | Rows): Promise<number> {
     const table = this.state.requireTable(name);
+    checkAddonsFor(table.schema);
     const intake = await takeIn(this, table.schema, 'columns' in rows ? [rows] : rows);
     if (intake.count > 0) this.revise(await append(this, table, intake));
     return intake.count;
@@ -92,6 +94,7 @@ export class Transaction implements Workplace {
   async addSegments(table: Named | number, schema: TableSchema, segments: readonly SegmentEntry[]): Promise<void> {
     const found = typeof table === 'number' ? this.state.tableById(table) : this.state.requireTable(table);
     if (!found) throw new BitloomError('not_found', `table "${schema.name}" was dropped while rows were being written`);
+    checkAddonsFor(found.schema);
     if (segments.length > 0) this.revise(await appendSegments(this, found, schema, segments));
   }
 
@@ -111,6 +114,7 @@ export class Transaction implements Workplace {
     const table = this.state.requireTable(name);
     const remover = new RowRemover(table);
     const { schema } = table;
+    checkAddonsFor(schema);
     const strict: TableSchema = schema.model === 'duplicate' ? schema : { ...schema, model: 'primary' };
     const intake = await takeIn(this, strict, removing(rows, remover));
     if (intake.count === 0) return 0;
@@ -123,7 +127,9 @@ export class Transaction implements Workplace {
   }
 
   createTable(spec: TableSpec): void {
-    this.current = createTable(this.state, spec);
+    const next = createTable(this.state, spec);
+    checkAddonsFor(next.requireTable(spec.name).schema);
+    this.current = next;
   }
 
   dropTable(name: Named): void {
@@ -134,8 +140,11 @@ export class Transaction implements Workplace {
   async alterTable(name: Named, change: TableChange): Promise<number> {
     const before = this.state.requireTable(name);
     const table = needsEmptyTail(change) ? await flushTail(this, before) : before;
-    this.current = alterTable(this.state.withTable(table), table, change);
-    return this.current.jobs[this.current.jobs.length - 1].id;
+    const next = alterTable(this.state.withTable(table), table, change);
+    const job = next.jobs[next.jobs.length - 1];
+    if (isOpen(job)) checkAddonsForJobs(next);
+    this.current = next;
+    return job.id;
   }
 
   /** Does the work of those jobs in `ids` that change a column's type, so that the calls that follow see the new one. */

@@ -6,7 +6,7 @@ import {
   RecordBatchReader,
 } from 'apache-arrow';
 import { decompressZstd } from 'hyparquet-compressors';
-import { decompressFrameSync } from 'lz4-napi';
+import { lz4 } from '../../core/addons.js';
 import { awaitedLater } from '../../core/concurrency.js';
 import type { SqlType } from '../../core/types.js';
 import { bufferOf } from '../ascii.js';
@@ -24,7 +24,7 @@ const SLICE_BYTES = 8 * 2 ** 20;
 /** The registry is the process's, so a codec that the program has set itself stays. */
 function registerCodecs(): void {
   const decoders = [
-    [CompressionType.LZ4_FRAME, (bytes: Uint8Array) => decompressFrameSync(bufferOf(bytes))],
+    [CompressionType.LZ4_FRAME, (bytes: Uint8Array) => lz4().decompressFrameSync(bufferOf(bytes))],
     // The decoder's result starts anywhere in its buffer, and Arrow's arrays must be aligned.
     [CompressionType.ZSTD, (bytes: Uint8Array) => decompressZstd(bytes).slice()],
   ] as const;

@@ -1,9 +1,9 @@
 import { readSync } from 'node:fs';
 import { brotliDecompressSync, gunzipSync } from 'node:zlib';
-import { crc32 } from '@node-rs/crc32';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { decompressPage } from 'hyparquet/src/datapage.js';
 import type { ColumnMetaData, CompressionCodec, Compressors, PageHeader } from 'hyparquet/src/types.js';
+import { crc32 } from '../../core/addons.js';
 import { copyBytes, dataViewOf } from '../../core/bytes.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { withStaging } from '../../core/wasm/arrays.js';

@@ -1,6 +1,6 @@
 import { ByteWriter } from 'hyparquet-writer';
 import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
-import { compressSync } from 'snappy';
+import { snappy } from '../../core/addons.js';
 import { copyBytes } from '../../core/bytes.js';
 import { sum } from '../../core/sum.js';
 import { withCapacity } from '../../core/vector-builder.js';
@@ -58,7 +58,7 @@ export class PageWriter {
   /** Returns the size that the page and its header have uncompressed. */
   private addPage({ header, parts }: Page, compresses: boolean, scratch: Allocate): number {
     const size = totalLength(parts);
-    const stored = compresses ? [compressSync(join(parts, scratch<Uint8Array>(Uint8Array, size)))] : parts;
+    const stored = compresses ? [snappy().compressSync(join(parts, scratch<Uint8Array>(Uint8Array, size)))] : parts;
     this.header.offset = this.header.index = 0;
     writePageHeader(this.header, {
       ...header,
@@ -90,7 +90,7 @@ function isCompressible(parts: readonly Uint8Array[]): boolean {
     const size = Math.max(FEWEST_SAMPLE_BYTES, Math.floor(part.length * SAMPLE_SHARE));
     const start = Math.max(0, (part.length - size) >> 1);
     const sample = part.subarray(start, start + size);
-    return part.length * (1 - compressSync(sample).length / sample.length);
+    return part.length * (1 - snappy().compressSync(sample).length / sample.length);
   });
   return saving > LEAST_SAVING * totalLength(parts);
 }

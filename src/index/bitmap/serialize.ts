@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
 import type { RoaringBitmap32 } from 'roaring';
+import { roaring } from '../../core/addons.js';
 import { listBits } from '../../core/bits.js';
 import type { Allocate } from '../../core/vector-ops.js';
 import { withPageMemory } from '../../segment/page-memory.js';
@@ -16,7 +16,7 @@ let bitmaps: [RoaringBitmap32, RoaringBitmap32] | undefined;
  * clears, so the bytes are made to hold both objects.
  */
 function permanentBitmap(): RoaringBitmap32 {
-  const library = (createRequire(import.meta.url)('roaring') as typeof import('roaring')).RoaringBitmap32;
+  const library = roaring().RoaringBitmap32;
   const permanent = [new library()];
   const bytes = Object.assign(permanent[0].serialize('portable'), { permanent });
   permanent.push(library.unsafeFrozenView(bytes, 'unsafe_frozen_portable'));

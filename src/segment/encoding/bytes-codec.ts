@@ -1,5 +1,4 @@
-import { createRequire } from 'node:module';
-import type * as Lz4 from 'lz4-napi';
+import { lz4 } from '../../core/addons.js';
 import { copyBytes } from '../../core/bytes.js';
 import type { BytesVector } from '../../core/vector.js';
 import { withCapacity } from '../../core/vector-builder.js';
@@ -8,14 +7,6 @@ import type { SealedWriter } from '../sealed-writer.js';
 import { encodeArray } from './encode-numbers.js';
 import { type BytesLayout, TEXT_BLOCK_BYTES } from './layout.js';
 import { Spool } from './spool.js';
-
-let loadedLz4: typeof Lz4 | undefined;
-
-/** Loaded on first use: a process that only reads never needs it. */
-function lz4(): typeof Lz4 {
-  loadedLz4 ??= createRequire(import.meta.url)('lz4-napi') as typeof Lz4;
-  return loadedLz4;
-}
 
 export function blockCount(size: number): number {
   return Math.ceil(size / TEXT_BLOCK_BYTES);

@@ -1,4 +1,4 @@
-import { crc32 } from '@node-rs/crc32';
+import { crc32 } from '../../core/addons.js';
 import { BitloomError, corrupt } from '../../core/errors.js';
 
 // The bytes of a manifest file: a header, then frames. See docs/commit-log.md.

@@ -11,6 +11,7 @@ import type { SegmentLimits } from '../segment-size.js';
 import { DatabaseState } from '../state/database-state.js';
 import { Transaction } from '../transaction.js';
 import { Committer } from './committer.js';
+import { checkAddonsForJobs } from './needed-addons.js';
 import { Stagings } from './staging.js';
 import { TemporaryFiles } from './temporary-files.js';
 import { Turns } from './turns.js';
@@ -32,6 +33,12 @@ export class Writer {
 
   static async open(pool: WorkerPool, limits: SegmentLimits): Promise<Writer> {
     const writer = new Writer(pool, limits, await openForWriting(pool.context));
+    try {
+      checkAddonsForJobs(writer.committer.durable);
+    } catch (error) {
+      await writer.close();
+      throw error;
+    }
     await writer.sweeper.sweep();
     writer.jobs.wake();
     return writer;
