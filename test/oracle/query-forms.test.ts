@@ -109,6 +109,17 @@ test('WITH RECURSIVE equals DuckDB', () => {
   ]);
 });
 
+test('a recursive query that reads an enclosing one equals DuckDB', () => {
+  const steps = [
+    'SELECT {n + 1|n + a.g|a.v}, d + 1 FROM r WHERE d < {3|a.g}',
+    'SELECT t.parent, d + 1 FROM {t, r|r, t} WHERE t.id = r.n {|AND t.v <> a.v}',
+  ];
+  const reader = '{SELECT sum(n + d) FROM r|SELECT count(*) FROM r|SELECT n FROM r ORDER BY d DESC, n LIMIT 1}';
+  const query = (step: string) =>
+    `SELECT id, (WITH RECURSIVE r(n, d) AS (SELECT {a.id, 0|7, 0|id, 0 FROM t WHERE g = a.g} {UNION|UNION ALL} ${step}) ${reader}) FROM t a`;
+  return compare(steps.flatMap((step) => randomQueries(query(step), 8)));
+});
+
 const ENDLESS = 'WITH RECURSIVE r(n) AS (SELECT 1::BIGINT UNION ALL SELECT n + 1 FROM r)';
 
 test.each([
@@ -116,6 +127,12 @@ test.each([
   [`${ENDLESS} SELECT n / 1000 FROM r WHERE n % 1000 = 0 LIMIT 2`, ['1', '2']],
   [`${ENDLESS} SELECT id FROM r JOIN t ON id = n - 50 LIMIT 1`, ['1']],
   ['WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n * 10 FROM r) FROM r WHERE n > 1e8 LIMIT 1', ['1000000000']],
+  // A step that makes a row out of none must not run again for an outer row whose recursion has ended.
+  [
+    `SELECT (WITH RECURSIVE r(n) AS (SELECT k UNION ALL SELECT coalesce(max(n) + 1, 9) FROM r HAVING coalesce(max(n), 0) < 4)
+      SELECT sum(n) FROM r) FROM (VALUES (1), (3)) a(k) ORDER BY k`,
+    ['10', '7'],
+  ],
   ['WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 0.5 FROM r WHERE n < 2) FROM r', ['1.0', '1.5', '2.0']],
 ])('%s gives its rows', async (sql, expected) => {
   expect((await (await temporaryDatabase(SETUP)).query(sql)).textRows().flat()).toEqual(expected);
@@ -162,7 +179,6 @@ test.each([
   ['WITH RECURSIVE t AS (FROM t) FROM t', 'after the last UNION'],
   ['WITH RECURSIVE r(n) AS (SELECT 1.0 UNION ALL SELECT n * 1.5 FROM r) FROM r', 'grows with each step'],
   ['WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL FROM r LIMIT 3) FROM r', 'LIMIT or OFFSET on a recursive UNION'],
-  ['SELECT (WITH RECURSIVE r(n) AS (SELECT v UNION FROM r) FROM r) FROM t', 'column of an enclosing query'],
   ['SELECT * FROM t, (SELECT v) x', 'does not exist'],
 ])('%s is refused', async (sql, reason) => {
   await expect((await temporaryDatabase(SETUP)).query(sql)).rejects.toThrow(reason);

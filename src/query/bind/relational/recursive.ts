@@ -9,7 +9,7 @@ import type { BoundQuery } from '../binding.js';
 import { renamed } from '../namespace.js';
 import { cast, unifiedType } from '../scalar/coercion.js';
 import { checkHeldOneWay } from '../scalar/compared-as.js';
-import { type CommonRows, outerReadCount, type Surroundings } from '../scope.js';
+import type { CommonRows, Surroundings } from '../scope.js';
 import { bindQueryIn, withCommonTables } from './queries.js';
 import { converted, outputAt } from './set-operations.js';
 
@@ -40,7 +40,6 @@ export function bindRecursive(definition: CommonTable, surroundings: Surrounding
 function bindSteps(definition: CommonTable, union: SetOperation, outside: Surroundings): BoundQuery | undefined {
   const { binding } = outside;
   const { operands, all, position } = union;
-  const readsBefore = outerReadCount(outside);
   const surroundings = union.with ? withCommonTables(union.with, outside) : outside;
   if (union.with?.some(({ name }) => sameName(name, definition.name))) return undefined;
   const first = operands.slice(0, -1);
@@ -79,8 +78,6 @@ function bindSteps(definition: CommonTable, union: SetOperation, outside: Surrou
 
     if (union.orderBy || union.limit || union.offset)
       throw unsupported(union, 'ORDER BY, LIMIT or OFFSET on a recursive UNION; put it in the query that reads it');
-    if (outerReadCount(outside) > readsBefore)
-      throw unsupported(definition, 'a recursive query that reads a column of an enclosing query');
     if (!all) for (const type of types) checkHeldOneWay('a recursive UNION without ALL', type);
     const sides = [start, step].map((side) => converted(side, (output, i) => cast(output, types[i]), binding));
     const [columns, sources] = [newColumns(), sides.map((side) => side.columns)];

@@ -1,3 +1,4 @@
+import { BitloomError } from '../../../core/errors.js';
 import { BIGINT } from '../../../core/types.js';
 import { setOfComparison } from '../../../core/value-set.js';
 import { addExact } from '../../../core/values.js';
@@ -6,8 +7,8 @@ import { within } from '../../expr/predicates.js';
 import { type ColumnSet, orElse, readsAny, renaming } from '../../expr/trees.js';
 import { outputColumns, outputIds } from '../../logical/columns.js';
 import { aggregate, extend, filter, join, passThrough, project } from '../../logical/nodes.js';
-import type { Aggregate, Computed, Join, Limit, Plan } from '../../logical/plan.js';
-import { expressionsOf, mapExpressions, mapInputs } from '../../logical/traverse.js';
+import type { Aggregate, Computed, Join, Limit, Plan, Previous, Recursive } from '../../logical/plan.js';
+import { expressionsOf, mapExpressions, mapInputs, nodesOf } from '../../logical/traverse.js';
 import { sameValues } from '../join-keys.js';
 import type { Planning } from '../planning.js';
 import { correlateOnSigns } from './keep-signs.js';
@@ -85,8 +86,16 @@ class DomainBinder {
   private readonly outerIds: ColumnSet;
   private readonly newDomain: () => Bound;
   private readonly planning: Planning;
+  /** The recursions whose steps are being bound. Their previous rows already say which value they belong to. */
+  private readonly recursions: readonly number[];
 
-  constructor(outer: readonly ColumnExpr[], newDomain: () => Bound, planning: Planning) {
+  constructor(
+    outer: readonly ColumnExpr[],
+    newDomain: () => Bound,
+    planning: Planning,
+    recursions: readonly number[] = [],
+  ) {
+    this.recursions = recursions;
     this.outer = outer;
     this.outerIds = new Set(outer.map(({ id }) => id));
     this.newDomain = newDomain;
@@ -94,7 +103,7 @@ class DomainBinder {
   }
 
   bind(plan: Plan): Bound {
-    if (!dependsOn(plan, this.outerIds)) {
+    if (!this.varies(plan)) {
       const values = this.newDomain();
       return { ...values, plan: join('inner', values.plan, plan, []) };
     }
@@ -103,6 +112,15 @@ class DomainBinder {
         return this.bindJoin(plan);
       case 'limit':
         return this.bindLimit(plan);
+      case 'recursive':
+        return this.bindRecursive(plan);
+      case 'previous':
+        return this.bindPrevious(plan);
+      case 'shared':
+        throw new BitloomError(
+          'unsupported',
+          'a correlated recursive query whose step reuses a subquery of its rows is not supported',
+        );
       case 'union': {
         const inputs = plan.inputs.map((input) => this.bind(input));
         const domain = this.newColumns();
@@ -113,6 +131,41 @@ class DomainBinder {
       default:
         return this.bindUnary(plan);
     }
+  }
+
+  /** Whether the rows differ from one outer value to another. */
+  private varies(plan: Plan): boolean {
+    if (dependsOn(plan, this.outerIds)) return true;
+    const { recursions } = this;
+    return (
+      recursions.length > 0 && nodesOf(plan).some((node) => node.kind === 'previous' && recursions.includes(node.id))
+    );
+  }
+
+  /** All the values recurse together. A step's domain is the values that still have rows, so each stops in its turn. */
+  private bindRecursive(plan: Recursive): Bound {
+    const { planning } = this;
+    const { id } = plan;
+    const unfinished = (): Bound => {
+      const columns = plan.columns.map((column) => planning.newColumn(column));
+      const previous = this.bindPrevious({ kind: 'previous', inputs: [], id, columns });
+      const domain = this.newColumns();
+      const keys = domain.map((column, i) => ({ column, expr: previous.domain[i] }));
+      return { plan: aggregate(previous.plan, keys), domain };
+    };
+    const start = this.bind(plan.inputs[0]);
+    const step = new DomainBinder(this.outer, unfinished, planning, [...this.recursions, id]).bind(plan.inputs[1]);
+    const domain = this.newColumns();
+    const sources = [start, step].map((side, i) => [...plan.sources[i], ...side.domain]);
+    return {
+      plan: { ...plan, inputs: [start.plan, step.plan], sources, columns: [...plan.columns, ...domain] },
+      domain,
+    };
+  }
+
+  private bindPrevious(plan: Previous): Bound {
+    const domain = this.newColumns();
+    return { plan: { ...plan, columns: [...plan.columns, ...domain] }, domain };
   }
 
   private bindUnary(original: Plan): Bound {
@@ -135,8 +188,7 @@ class DomainBinder {
 
   private bindJoin(plan: Join): Bound {
     const left = this.bind(plan.inputs[0]);
-    const right =
-      plan.type === 'full' || dependsOn(plan.inputs[1], this.outerIds) ? this.bind(plan.inputs[1]) : undefined;
+    const right = plan.type === 'full' || this.varies(plan.inputs[1]) ? this.bind(plan.inputs[1]) : undefined;
     const { keys, conditions } = mapExpressions(plan, renaming(this.outer, left.domain)) as Join;
     const joined: Join = {
       ...plan,
