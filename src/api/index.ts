@@ -28,7 +28,7 @@ export type { InsertOptions } from './insert/insert.js';
 export type { ConflictAction } from './insert/on-conflict.js';
 export type { LoadResult } from './load.js';
 export { type OpenOptions, open } from './open.js';
-export type { PreparedStatement, StatementDescription } from './prepared.js';
+export type { Directive, PreparedStatement, StatementDescription } from './prepared.js';
 export type { Column, Result } from './result.js';
 export type { Row } from './row-objects.js';
 export type { RowValue } from './row-values.js';

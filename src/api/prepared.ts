@@ -8,6 +8,7 @@ import type { CallOptions } from '../query/statements/scope.js';
 import type { Connection } from '../query/statements/session/connection.js';
 import { checkList, checkOptions, checkText, invalid } from './arguments.js';
 import { Cursor } from './cursor.js';
+import { type Directive as DirectiveOf, directiveOf } from './directives.js';
 import { type Column, columnsOf, Result } from './result.js';
 import type { Row } from './row-objects.js';
 
@@ -18,6 +19,8 @@ export interface StatementDescription {
   /** The columns' names with no suffix on repeats. */
   readonly labels: readonly string[];
 }
+
+export type Directive = DirectiveOf<PreparedStatement>;
 
 export const NO_PARAMETERS: readonly unknown[] = [];
 export const NO_OPTIONS = {};
@@ -45,6 +48,11 @@ export class PreparedStatement {
 
   get parameterCount(): number {
     return this.#statement.parameterCount;
+  }
+
+  /** For a server: the parts of a statement that it must carry out itself, such as FETCH. */
+  get directive(): Directive | undefined {
+    return directiveOf(this.#statement, (part) => new PreparedStatement(this.#connection, part));
   }
 
   query<R = Row>(parameters = NO_PARAMETERS, options: CallOptions = NO_OPTIONS): Promise<Result<R>> {

@@ -92,11 +92,11 @@ export class Session<S = Untyped> {
     return this.#connection.settings.get(name.toLowerCase());
   }
 
-  /** Does what `SET` would, without waiting for calls under way. */
-  set(name: string, value: string): void {
+  /** Does what `SET` or `SET LOCAL` would, without waiting for calls under way. Null stands for DEFAULT. */
+  set(name: string, value: string | null, { local = false }: { readonly local?: boolean } = {}): void {
     checkText(name, "the setting's name");
-    checkText(value, "the setting's value");
-    applySetting(this.#connection, { kind: 'set', name: name.toLowerCase(), value, local: false });
+    if (value !== null) checkText(value, "the setting's value");
+    applySetting(this.#connection, { kind: 'set', name: name.toLowerCase(), value, local });
   }
 
   /** Runs one statement, or several in turn, and gives the last one's result. */

@@ -9,6 +9,16 @@ import type { Certificate, ServerOptions } from './options.js';
 export interface Client {
   readonly user: string;
   readonly database: string;
+  /** Absent where the protocol has none. */
+  cursors?(): readonly OpenCursor[];
+}
+
+export interface OpenCursor {
+  readonly name: string;
+  readonly sql: string;
+  readonly hold: boolean;
+  /** In milliseconds since 1970. */
+  readonly created: number;
 }
 
 /** One protocol's side of the server. */

@@ -187,13 +187,13 @@ group('COPY', () => {
 test('what PostgreSQL has and Bitloom lacks is refused as unsupported', async () => {
   const { client } = await start();
   for (const sql of [
-    'COPY t FROM STDIN (FORMAT binary)',
-    "COPY t TO STDOUT (FORMAT 'BINARY')",
-    'COPY t FROM STDIN WITH BINARY',
-    'COPY t TO STDOUT BINARY',
     'COPY BINARY t FROM STDIN',
     'COPY BINARY "t" TO STDOUT',
-    'CLOSE c',
+    'DECLARE c SCROLL CURSOR FOR SELECT 1',
+    'DECLARE c BINARY CURSOR FOR SELECT 1',
+    'FETCH BACKWARD 1 FROM c',
+    'MOVE -1 IN c',
+    "PREPARE TRANSACTION 'a'",
     'LISTEN news',
     'DISCARD TEMP',
   ]) {

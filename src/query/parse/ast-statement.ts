@@ -239,6 +239,31 @@ export interface ShowJobs extends Node<'showJobs'> {
   readonly clauses: Pick<Extract<QueryExpression, { kind: 'select' }>, 'where' | 'orderBy' | 'limit' | 'offset'>;
 }
 
+export interface DeclareCursor extends Node<'declare'> {
+  readonly name: string;
+  readonly hold: boolean;
+  readonly query: QueryExpression;
+}
+
+export interface FetchRows extends Node<'fetch' | 'move'> {
+  readonly name: string;
+  readonly direction: 'forward' | 'absolute' | 'relative';
+  /** Infinite for ALL. */
+  readonly count: number;
+}
+
+export interface PrepareNamed extends Node<'prepare'> {
+  readonly name: string;
+  readonly types: readonly TypeName[];
+  readonly statement: StatementBody;
+  readonly statementParameterCount: number;
+}
+
+export interface ExecuteNamed extends Node<'execute'> {
+  readonly name: string;
+  readonly args: readonly Expression[];
+}
+
 export type StatementBody =
   | QueryStatement
   | Insert
@@ -263,6 +288,11 @@ export type StatementBody =
   | ShowJobs
   | Node<'commit' | 'rollback' | 'showTables' | 'resetAll' | 'showAll' | 'deallocateAll' | 'discardAll'>
   | Node<'closeAll' | 'unlisten'>
+  | DeclareCursor
+  | FetchRows
+  | PrepareNamed
+  | ExecuteNamed
+  | (Node<'close'> & { readonly name: string })
   | (Node<'deallocate' | 'savepoint' | 'release' | 'rollbackTo'> & { readonly name: string })
   /** In lower case. */
   | (Node<'showSetting'> & { readonly name: string })

@@ -17,8 +17,8 @@ function anyOf(words: string): string {
   return words.split(/\s+/).join('|');
 }
 
-const VERBS = anyOf(`admin attach backup call checkpoint clean cluster declare detach do execute export fetch
-  grant help import install kill listen load lock merge move notify pause pragma prepare reassign recover refresh
+const VERBS = anyOf(`admin attach backup call checkpoint clean cluster detach do export
+  grant help import install kill listen load lock merge notify pause pragma reassign recover refresh
   reindex replace restore resume revoke stop switch sync uninstall unlock unset use`);
 
 const OBJECTS = anyOf(`aggregate cast catalog collation conversion database domain encryptkey extension file function

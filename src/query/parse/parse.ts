@@ -7,12 +7,12 @@ import { Cursor } from './cursor.js';
 import { unsupported } from './errors.js';
 import { atFiles, parseFiles } from './files.js';
 import { scanToken } from './lexer.js';
+import { parseClose, parseDeclare, parseExecute, parseFetch, parsePrepare } from './named-statements.js';
 import { parseHint, parseOptionList } from './options.js';
 import { atList, atQuery, parseQuery } from './queries.js';
 import {
   parseBegin,
   parseCancel,
-  parseClose,
   parseDeallocate,
   parseDiscard,
   parseReset,
@@ -88,6 +88,7 @@ function parseExplain(cursor: Cursor): Explain {
   }
   const start = cursor.token;
   cursor.refuse('explain', 'EXPLAIN of EXPLAIN');
+  cursor.refuse('prepare', 'EXPLAIN PREPARE');
   const statement = parseStatement(cursor);
   const { kind } = statement;
   if (kind === 'query' || kind === 'insert' || kind === 'update' || kind === 'delete') {
@@ -125,7 +126,12 @@ const STATEMENTS = new Map<string, (cursor: Cursor) => StatementBody>([
   ['reset', parseReset],
   ['deallocate', parseDeallocate],
   ['discard', parseDiscard],
+  ['declare', parseDeclare],
+  ['fetch', (cursor) => parseFetch(cursor, 'fetch')],
+  ['move', (cursor) => parseFetch(cursor, 'move')],
   ['close', parseClose],
+  ['prepare', (cursor) => parsePrepare(cursor, parseStatement)],
+  ['execute', parseExecute],
   ['unlisten', parseUnlisten],
   ['begin', parseBegin],
   ['savepoint', (cursor) => parseSavepoint(cursor, 'savepoint')],

@@ -60,7 +60,7 @@ export function parseDeallocate(cursor: Cursor): StatementBody {
 }
 
 /** Names that drivers make up follow PostgreSQL's rule: folded unless quoted. */
-function parseFoldedName(cursor: Cursor): string {
+export function parseFoldedName(cursor: Cursor): string {
   const { key } = cursor.token;
   const { name } = cursor.name();
   return key || name;
@@ -69,11 +69,6 @@ function parseFoldedName(cursor: Cursor): string {
 export function parseDiscard(cursor: Cursor): StatementBody {
   if (cursor.accept('all')) return { kind: 'discardAll' };
   throw unsupported(cursor.token, 'DISCARD other than DISCARD ALL');
-}
-
-export function parseClose(cursor: Cursor): StatementBody {
-  if (cursor.accept('all')) return { kind: 'closeAll' };
-  throw unsupported(cursor.token, 'CLOSE of one cursor');
 }
 
 export function parseUnlisten(cursor: Cursor): StatementBody {

@@ -113,16 +113,16 @@ export function parseCopy(cursor: Cursor): CopyFrom | CopyTo {
   }
   // A table may be named binary, but then no second name follows.
   if (cursor.at('binary') && !['(', '.', 'from', 'to'].includes(cursor.peek().key))
-    throw unsupported(cursor.token, 'binary COPY');
+    throw unsupported(cursor.token, 'COPY BINARY; write (FORMAT binary)');
   const table = cursor.qualifiedName();
   const columns = cursor.optionalNames();
   if (cursor.accept('to'))
-    return { kind: 'copyTo', query: selectFrom(table, columns), ...parseCopyEnd(cursor, 'stdout') };
+    return { kind: 'copyTo', query: selectColumns(table, columns), ...parseCopyEnd(cursor, 'stdout') };
   if (!cursor.accept('from')) throw cursor.unexpected('FROM or TO');
   return { kind: 'copyFrom', table, columns, ...parseCopyEnd(cursor, 'stdin') };
 }
 
-function selectFrom(table: QualifiedName, columns: readonly Name[] | undefined): Select {
+export function selectColumns(table: QualifiedName, columns: readonly Name[] | undefined): Select {
   const items = columns?.map((column): SelectItem => ({ expression: { kind: 'column', ...column } }));
   return { kind: 'select', items: items ?? [{ expression: { kind: 'star' } }], from: { kind: 'table', table } };
 }

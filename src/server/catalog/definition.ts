@@ -39,6 +39,7 @@ export const int8 = columnOfType('BIGINT');
 export const real = columnOfType('REAL');
 export const text = columnOfType('TEXT');
 export const timestamp = columnOfType('TIMESTAMP');
+export const timestamptz = columnOfType('TIMESTAMPTZ');
 export const ints = columnOfType('INT[]');
 export const texts = columnOfType('TEXT[]');
 

@@ -71,6 +71,11 @@ const FUNCTIONS: Readonly<Record<string, VirtualFunction>> = {
     'name TEXT, missing_ok? BOOL',
     required('setting', 'pg_settings s WHERE s.name = lower(arg.name)', 'setting', '42704', 'arg.missing_ok'),
   ),
+  // A connection carries out the calls that are sure to run just once. This gives the type, and refuses the rest.
+  set_config: define(
+    'name TEXT, value TEXT, is_local BOOL',
+    `raise_error('set_config is supported only as an item of a SELECT with no other clause, over the PostgreSQL protocol', '0A000')::text`,
+  ),
   // Pools call this to reset a connection. There are no advisory locks to give up.
   pg_advisory_unlock_all: define('', `''::text`),
 

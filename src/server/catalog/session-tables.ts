@@ -10,6 +10,7 @@ import {
   text,
   texts,
   timestamp,
+  timestamptz,
   type Viewpoint,
 } from './definition.js';
 import type { Model } from './model.js';
@@ -55,6 +56,14 @@ export const SESSION_TABLES: SystemTables = {
     usesysid: int(OWNER),
     usecreatedb: bool(false),
     usesuper: bool(false),
+  }),
+  pg_cursors: sessionTable(({ client }: Viewpoint) => client.cursors?.() ?? [], {
+    name: text(({ name }) => name),
+    statement: text(({ sql }) => sql),
+    is_holdable: bool(({ hold }) => hold),
+    is_binary: bool(false),
+    is_scrollable: bool(false),
+    creation_time: timestamptz(({ created }) => new Date(created).toISOString()),
   }),
   pg_settings: sessionTable(settings, {
     name: text(([name]) => name),

@@ -26,7 +26,8 @@ export class Connection {
     this.channel = channel;
     this.service = service;
     this.login = login;
-    this.session = service.openSession(login, startingSettings(login));
+    const client = { ...login, cursors: () => this.conversation.cursors() };
+    this.session = service.openSession(client, startingSettings(login));
     this.conversation = new Conversation(channel, service, this.session);
     this.settings = new SettingReporter(this.session, channel.replies);
     channel.onFailure = (failure) => this.conversation.interrupt(failure);

@@ -1,9 +1,11 @@
 import { BitloomError, type CallOptions, type PreparedStatement, type Session } from '../../api/index.js';
 import { Alarm } from '../alarm.js';
 import { statementTimedOut } from '../errors.js';
-import type { Service } from '../service.js';
+import type { OpenCursor, Service } from '../service.js';
 import type { Channel } from './channel.js';
 import { receiveCopy, sendCopy } from './copy.js';
+import { HeldCursor } from './cursors.js';
+import { actionFor } from './directives.js';
 import { ImplicitTransaction } from './implicit-transaction.js';
 import { Portal } from './portal.js';
 import { Registry } from './registry.js';
@@ -13,7 +15,6 @@ import { Statement, wireColumns } from './statement.js';
 
 const STATEMENTS = { noun: 'prepared statement', maxCount: 10_000, missingState: '26000', duplicateState: '42P05' };
 const PORTALS = { noun: 'portal', maxCount: 256, missingState: '34000', duplicateState: '42P03' };
-const CLOSES_PORTALS = new Set(['COMMIT', 'ROLLBACK', 'CLOSE CURSOR ALL']);
 const ALL_ROWS = Number.POSITIVE_INFINITY;
 
 /** Answers one client's simple and extended queries. */
@@ -44,6 +45,18 @@ export class Conversation {
 
   get holdsNothing(): boolean {
     return this.portals.size === 0 && this.session.transactionStatus === 'idle';
+  }
+
+  cursors(): OpenCursor[] {
+    return this.portals
+      .list()
+      .filter(([name]) => name !== '')
+      .map(([name, portal]) => ({
+        name,
+        sql: portal.statement.sql,
+        hold: portal instanceof HeldCursor,
+        created: portal.created,
+      }));
   }
 
   /** `size` is that of the message, in bytes. */
@@ -88,7 +101,7 @@ export class Conversation {
     this.interrupt(new BitloomError('cancelled', 'an earlier statement failed'));
     this.channel.excuse();
     this.session.failTransaction();
-    await this.closePortals();
+    await this.closePortals('ROLLBACK');
     await this.implicit.end();
   }
 
@@ -109,7 +122,7 @@ export class Conversation {
     if (script.length === 0) this.channel.replies.bare('emptyQuery');
     for (const [at, prepared] of script.entries()) {
       if (at > 0) await this.channel.yieldIfDue(this.controller.signal);
-      const portal = new Portal(new Statement(sql, prepared), [], []);
+      const portal = new Portal(this.statementOf(sql, prepared), [], []);
       await this.replacePortal('', portal, 0);
       await this.run(portal, ALL_ROWS, at === script.length - 1, true);
     }
@@ -120,7 +133,7 @@ export class Conversation {
     if (name === '') this.statements.remove('');
     const script = this.prepareAll(sql);
     if (script.length > 1) throw new BitloomError('syntax', 'a prepared statement cannot hold several statements');
-    this.statements.add(name, new Statement(sql, script[0], oids), size);
+    this.statements.add(name, this.statementOf(sql, script[0], oids), size);
     this.channel.replies.bare('parseComplete');
   }
 
@@ -171,14 +184,16 @@ export class Conversation {
 
   /** `last` says that nothing more will run before the next ReadyForQuery. */
   private async run(portal: Portal, maxRows: number, last: boolean, announce: boolean): Promise<void> {
-    const { sql, prepared } = portal.statement;
+    const { sql, action } = portal.statement;
     const started = performance.now();
     this.sql = sql;
     this.timeLimit.start();
     try {
-      if (prepared) await this.implicit.prepareFor(prepared, last);
+      const command = action?.command;
+      if (action) await this.implicit.prepareFor(action, last);
       await portal.execute(this.channel, this.session, this.options, maxRows, announce);
-      if (prepared && CLOSES_PORTALS.has(prepared.command)) await this.closePortals();
+      if (command === 'COMMIT' || command === 'ROLLBACK') await this.closePortals(command);
+      else if (command === 'CLOSE CURSOR ALL' || command === 'DISCARD ALL') await this.closePortals('ALL');
     } finally {
       this.timeLimit.stop();
       this.service.metrics.statementEnded('postgres', started);
@@ -193,7 +208,7 @@ export class Conversation {
 
   private async sync(): Promise<void> {
     if (this.implicit.open) await this.implicit.end();
-    if (this.session.transactionStatus === 'idle') await this.closePortals();
+    if (this.session.transactionStatus === 'idle') await this.closePortals('COMMIT');
   }
 
   private async replacePortal(name: string, portal: Portal, size: number): Promise<void> {
@@ -202,8 +217,20 @@ export class Conversation {
     if (replaced) await replaced.close();
   }
 
-  private async closePortals(): Promise<void> {
-    for (const portal of this.portals.removeAll()) await portal.close();
+  /** The end of a transaction spares the cursors WITH HOLD that it or an earlier one committed. */
+  private async closePortals(occasion: 'COMMIT' | 'ROLLBACK' | 'ALL'): Promise<void> {
+    for (const [name, portal] of this.portals.list()) {
+      if (portal instanceof HeldCursor && occasion !== 'ALL') {
+        portal.committed ||= occasion === 'COMMIT';
+        if (portal.committed) continue;
+      }
+      await this.portals.remove(name)?.close();
+    }
+  }
+
+  private statementOf(sql: string, prepared: PreparedStatement | undefined, oids?: readonly number[]): Statement {
+    const { channel, session, statements, portals } = this;
+    return new Statement(sql, prepared && actionFor(prepared, sql, { channel, session, statements, portals }), oids);
   }
 
   private deallocate(name: string | undefined): void {
@@ -223,7 +250,7 @@ export class Conversation {
       signal,
       onBusy: () => this.timeLimit.check(),
       deallocate: (name) => this.deallocate(name),
-      copyIn: (columnCount) => receiveCopy(this.channel, columnCount, signal),
+      copyIn: (columnCount) => receiveCopy(this.channel, columnCount, signal, 'text'),
       copyOut: (bytes, columnCount) => sendCopy(this.channel, bytes, columnCount, signal),
     };
   }

@@ -1,7 +1,7 @@
 import { BitloomError } from '../../api/index.js';
 import { protocolViolation } from '../errors.js';
 import type { Channel } from './channel.js';
-import { parseRequest } from './requests.js';
+import { type Format, parseRequest } from './requests.js';
 
 const NEWLINE = 0x0a;
 
@@ -9,12 +9,13 @@ const NEWLINE = 0x0a;
 export async function* receiveCopy(
   channel: Channel,
   columnCount: number,
-  signal: AbortSignal,
+  signal: AbortSignal | undefined,
+  format: Format,
 ): AsyncGenerator<Uint8Array> {
-  signal.throwIfAborted();
-  channel.replies.copyResponse('in', columnCount);
+  signal?.throwIfAborted();
+  channel.replies.copyResponse('in', columnCount, format);
   for (;;) {
-    signal.throwIfAborted();
+    signal?.throwIfAborted();
     const request = parseRequest(channel.poll() ?? (await channel.receive(false, signal)));
     if (request.kind === 'copyData') yield request.bytes;
     else if (request.kind === 'copyDone') return;
@@ -33,7 +34,7 @@ export async function sendCopy(
   signal: AbortSignal,
 ): Promise<void> {
   const { replies } = channel;
-  replies.copyResponse('out', columnCount);
+  replies.copyResponse('out', columnCount, 'text');
   for await (const chunk of chunks) {
     for (let start = 0; start < chunk.length; ) {
       const end = chunk.indexOf(NEWLINE, start) + 1 || chunk.length;

@@ -1,4 +1,5 @@
-import type { PreparedStatement, Session } from '../../api/index.js';
+import type { Session } from '../../api/index.js';
+import type { Action } from './action.js';
 
 const CONTROL = new Set(['BEGIN', 'COMMIT', 'ROLLBACK']);
 
@@ -18,7 +19,7 @@ export class ImplicitTransaction {
     return this.begun;
   }
 
-  async prepareFor({ command, writes }: PreparedStatement, last: boolean): Promise<void> {
+  async prepareFor({ command, writes }: Action, last: boolean): Promise<void> {
     // The client's own BEGIN takes the transaction over, and its COMMIT or ROLLBACK ends it.
     if (CONTROL.has(command)) this.begun = false;
     if (!writes) return;

@@ -1,27 +1,21 @@
-import {
-  BitloomError,
-  type CallOptions,
-  type Cursor,
-  type PreparedStatement,
-  type Result,
-  type Session,
-} from '../../api/index.js';
+import { BitloomError, type CallOptions, type Session } from '../../api/index.js';
+import type { Action, Answer, Shape, TextRow } from './action.js';
 import type { Channel } from './channel.js';
 import type { WireColumn } from './replies.js';
 import type { Format } from './requests.js';
 import { type Statement, wireColumns } from './statement.js';
 import { encoderFor } from './values.js';
 
-/** A statement with its parameters, and how far its rows have been sent. */
+/** A statement with its parameters, and how far its rows have been read. A declared cursor is one too. */
 export class Portal {
   readonly statement: Statement;
+  readonly created = Date.now();
+  /** The number of rows that have been read. */
+  position = 0;
   private readonly parameters: readonly unknown[];
   private readonly formats: readonly Format[];
-  private cursor: Cursor | undefined;
+  private answer: Answer | undefined;
   private columns: readonly WireColumn[] = [];
-  private chunks: AsyncIterator<Result> | undefined;
-  private rows: (string | null)[][] = [];
-  private nextRow = 0;
 
   constructor(statement: Statement, parameters: readonly unknown[], formats: readonly Format[]) {
     this.statement = statement;
@@ -31,10 +25,13 @@ export class Portal {
 
   /** The result's columns, found without changing anything. */
   async describe(options: CallOptions): Promise<readonly WireColumn[]> {
-    const { statement } = this;
-    const { prepared, isQuery } = statement;
-    if (prepared && isQuery && !this.cursor) await this.open(prepared, options);
-    return this.cursor ? this.columns : wireColumns(await statement.describe(options), this.formats);
+    const shape = await this.shape(options);
+    return this.answer ? this.columns : wireColumns(shape, this.formats);
+  }
+
+  async shape(options: CallOptions): Promise<Shape> {
+    const { action } = this.statement;
+    return this.answer ?? (action?.isQuery ? this.open(action, options) : this.statement.describe(options));
   }
 
   /** Sends up to `maxRows` more rows, after their description if `announce` is set, and then how it ended. */
@@ -46,44 +43,49 @@ export class Portal {
     announce: boolean,
   ): Promise<void> {
     const { replies } = channel;
-    const { prepared } = this.statement;
-    if (!prepared) return replies.bare('emptyQuery');
-    if (this.cursor && this.columns.length === 0) {
+    const { action } = this.statement;
+    if (!action) return replies.bare('emptyQuery');
+    if (this.answer && this.columns.length === 0) {
       throw new BitloomError('invalid', 'the portal has already been run', { sqlState: '55000' });
     }
-    const cursor = this.cursor ?? (await this.open(prepared, options));
-    if (cursor.notes.length > 0 && wantsNotices(session)) for (const note of cursor.notes) replies.notice(note);
-    if (this.columns.length === 0) return replies.commandComplete(cursor.command, cursor.rowCount);
+    const { command, rowCount, notes } = this.answer ?? (await this.open(action, options));
+    if (notes.length > 0 && wantsNotices(session)) for (const note of notes) replies.notice(note);
+    if (this.columns.length === 0) return replies.commandComplete(command, rowCount);
     if (announce) replies.rowDescription(this.columns);
-    else if (!this.chunks) this.statement.requireAsPromised(this.columns);
+    else if (this.position === 0) this.statement.requireAsPromised(this.columns);
 
     const encoders = this.columns.map(encoderFor);
-    this.chunks ??= cursor[Symbol.asyncIterator]();
-    for (let sent = 0; sent < maxRows; sent++) {
-      if (this.nextRow === this.rows.length) {
-        const chunk = await this.chunks.next();
-        this.rows = chunk.done ? [] : chunk.value.textRows();
-        this.nextRow = 0;
-        if (chunk.done) return replies.commandComplete(cursor.command, sent);
+    for (let sent = 0; sent < maxRows; ) {
+      const rows = await this.take(maxRows - sent, options.signal);
+      if (rows.length === 0) return replies.commandComplete(command, sent);
+      for (const row of rows) {
+        replies.dataRow(row, encoders);
+        if (channel.full) await channel.send(options.signal);
       }
-      replies.dataRow(this.rows[this.nextRow++], encoders);
-      if (channel.full) await channel.send(options.signal);
+      sent += rows.length;
     }
     replies.bare('portalSuspended');
   }
 
-  async close(): Promise<void> {
-    await this.cursor?.close();
+  /** As an answer's `take`, once the portal is open. */
+  async take(max: number, signal: AbortSignal | undefined): Promise<readonly TextRow[]> {
+    const rows = (await this.answer?.take(max, signal)) ?? [];
+    this.position += rows.length;
+    return rows;
   }
 
-  private async open(prepared: PreparedStatement, options: CallOptions): Promise<Cursor> {
-    this.cursor = await prepared.cursor(this.parameters, options);
+  async close(): Promise<void> {
+    await this.answer?.close();
+  }
+
+  private async open(action: Action, options: CallOptions): Promise<Answer> {
+    this.answer = await action.open(this.parameters, options);
     const { length } = this.formats;
     // Formats for another number of columns were most likely chosen from a description that has gone stale.
-    if (length > 1 && length !== this.cursor.columns.length)
-      this.statement.requireAsPromised(wireColumns(this.cursor, []));
-    this.columns = wireColumns(this.cursor, this.formats);
-    return this.cursor;
+    if (length > 1 && length !== this.answer.columns.length)
+      this.statement.requireAsPromised(wireColumns(this.answer, []));
+    this.columns = wireColumns(this.answer, this.formats);
+    return this.answer;
   }
 }
 

@@ -54,10 +54,7 @@ export class Registry<T> {
     for (const name of this.entries.keys()) if (name !== '') this.remove(name);
   }
 
-  removeAll(): T[] {
-    const items = [...this.entries.values()].map(({ item }) => item);
-    this.entries.clear();
-    this.bytes = 0;
-    return items;
+  list(): [name: string, item: T][] {
+    return Array.from(this.entries, ([name, { item }]) => [name, item]);
   }
 }

@@ -24,6 +24,7 @@ const BARE = {
   portalSuspended: 's',
   copyDone: 'c',
 };
+const FORMAT_CODES: Readonly<Record<Format, number>> = { text: 0, binary: 1 };
 const AUTHENTICATION = { ok: 0, sasl: 10, saslContinue: 11, saslFinal: 12 };
 const STATUS_LETTERS: Readonly<Record<TransactionStatus, string>> = { idle: 'I', open: 'T', failed: 'E' };
 
@@ -65,30 +66,36 @@ export class Replies extends MessageWriter {
     for (const { name, oid, length, modifier, format } of columns) {
       // The zeros are the source table and column, which are not tracked.
       this.string(name).int32(0).int16(0).int32(oid).int16(length).int32(modifier);
-      this.int16(format === 'text' ? 0 : 1);
+      this.int16(FORMAT_CODES[format]);
     }
     this.end();
   }
 
   dataRow(values: readonly (string | null)[], encoders: readonly Encoder[]): void {
-    this.begin('D').int16(values.length);
+    this.begin('D').values(values, encoders).end();
+  }
+
+  /** A row as DataRow and binary COPY both hold it. */
+  values(values: readonly (string | null)[], encoders: readonly Encoder[]): this {
+    this.int16(values.length);
     for (let at = 0; at < values.length; at++) {
       const value = values[at];
       if (value === null) this.int32(-1);
       else encoders[at](this, value);
     }
-    this.end();
+    return this;
   }
 
   commandComplete(command: string, rowCount: number): void {
     this.begin('C').string(tagOf(command, rowCount)).end();
   }
 
-  copyResponse(direction: 'in' | 'out', columnCount: number): void {
+  copyResponse(direction: 'in' | 'out', columnCount: number, format: Format): void {
+    const code = FORMAT_CODES[format];
     this.begin(direction === 'in' ? 'G' : 'H');
-    // The text format, for the whole and for each column.
-    this.letter('\0').int16(columnCount);
-    for (let column = 0; column < columnCount; column++) this.int16(0);
+    // The format of the whole, and of each column.
+    this.letter(String.fromCharCode(code)).int16(columnCount);
+    for (let column = 0; column < columnCount; column++) this.int16(code);
     this.end();
   }
 
@@ -130,6 +137,8 @@ function tagOf(command: string, rowCount: number): string {
     case 'UPDATE':
     case 'DELETE':
     case 'COPY':
+    case 'FETCH':
+    case 'MOVE':
       return `${command} ${rowCount}`;
     default:
       return command;

@@ -1,14 +1,10 @@
-import { BitloomError, type CallOptions, type Column, type PreparedStatement } from '../../api/index.js';
+import { BitloomError, type CallOptions } from '../../api/index.js';
+import type { Action, Shape, TextRow } from './action.js';
 import { malformed } from './body-reader.js';
 import { STALE_DESCRIPTION, type WireColumn } from './replies.js';
 import { type Bind, type Format, formatAt } from './requests.js';
 import { parameterOid, wireType } from './types.js';
 import { asDeclared, decodeParameter } from './values.js';
-
-export interface Shape {
-  readonly columns: readonly Column[];
-  readonly labels: readonly string[];
-}
 
 const UNSPECIFIED = 0;
 const UNKNOWN = 705;
@@ -26,23 +22,22 @@ export class Statement {
   /** All the text that the client sent, which the positions of errors refer to. */
   readonly sql: string;
   /** Undefined for an empty query. */
-  readonly prepared: PreparedStatement | undefined;
+  readonly action: Action | undefined;
   /** One for each parameter. */
   private readonly declared: readonly number[];
   private inferred: readonly number[] | undefined;
   private promised: readonly WireColumn[] | undefined;
 
-  constructor(sql: string, prepared: PreparedStatement | undefined, oids: readonly number[] = []) {
+  constructor(sql: string, action: Action | undefined, oids: readonly number[] = []) {
     this.sql = sql;
-    this.prepared = prepared;
+    this.action = action;
     const declared = oids.map((oid) => (oid === UNKNOWN ? UNSPECIFIED : oid));
-    while (declared.length < (this.prepared?.parameterCount ?? 0)) declared.push(UNSPECIFIED);
+    while (declared.length < (this.action?.parameterCount ?? 0)) declared.push(UNSPECIFIED);
     this.declared = declared;
   }
 
-  /** A query does nothing until its rows are read, so it can be opened to learn its columns. */
   get isQuery(): boolean {
-    return this.prepared?.command === 'SELECT' && !this.prepared.writes;
+    return this.action?.isQuery ?? false;
   }
 
   get described(): boolean {
@@ -51,7 +46,7 @@ export class Statement {
 
   async describe(options: CallOptions): Promise<Shape & { readonly oids: readonly number[] }> {
     const nulls = this.used(this.declared.map((oid) => asDeclared(null, oid)));
-    const { parameters = [], columns = [], labels = [] } = (await this.prepared?.describe(nulls, options)) ?? {};
+    const { parameters = [], columns = [], labels = [] } = (await this.action?.describe(nulls, options)) ?? {};
     this.inferred = this.declared.map((oid, at) => oid || parameterOid(parameters[at] ?? null));
     return { oids: this.inferred, columns, labels };
   }
@@ -71,6 +66,16 @@ export class Statement {
     return this.used(values.map(decode));
   }
 
+  /** For EXECUTE. An argument keeps its own type, of `oids`, where the statement declares none. */
+  argumentsOf(values: TextRow, oids: readonly number[]): unknown[] {
+    const { declared } = this;
+    if (values.length !== declared.length) {
+      const message = `EXECUTE gives ${values.length} parameters, but the statement takes ${declared.length}`;
+      throw new BitloomError('invalid', message, { sqlState: '42601' });
+    }
+    return this.used(values.map((value, at) => asDeclared(value, declared[at] || oids[at])));
+  }
+
   /** Notes the columns that the client was told of. It may use that description for every later run. */
   promise(columns: readonly WireColumn[]): void {
     this.promised = columns;
@@ -78,7 +83,7 @@ export class Statement {
 
   /** Whether the client was told that this write returns rows. */
   get promisedReturning(): boolean {
-    return Boolean(this.prepared?.writes && this.promised?.length);
+    return Boolean(this.promised?.length && this.action?.writes);
   }
 
   requireAsPromised(columns: readonly WireColumn[]): void {
@@ -91,7 +96,7 @@ export class Statement {
 
   /** A client may declare more parameters than the text mentions. */
   private used(parameters: unknown[]): unknown[] {
-    parameters.length = this.prepared?.parameterCount ?? 0;
+    parameters.length = this.action?.parameterCount ?? 0;
     return parameters;
   }
 }

@@ -105,7 +105,7 @@ function readOptions<Options>(options: readonly Option[], readers: OptionReaders
 
 function formatOption<Format extends string>(option: Option, formats: readonly Format[]): Format {
   if (!sameName(option.value, 'binary')) return choiceOption(option, formats);
-  const message = `binary COPY is not supported; the formats are ${formats.join(', ')}`;
+  const message = `binary COPY is not supported except for STDIN and STDOUT over the PostgreSQL protocol; the formats are ${formats.join(', ')}`;
   throw new BitloomError('unsupported', message, { position: option.position });
 }
 

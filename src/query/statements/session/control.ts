@@ -2,6 +2,7 @@
 
 import { BitloomError } from '../../../core/errors.js';
 import type { SetSetting } from '../../parse/ast.js';
+import { unsupported } from '../../parse/errors.js';
 import { commandOf, type StatementWith } from '../kinds.js';
 import { done, type Outcome } from '../outcome.js';
 import type { CallOptions } from '../scope.js';
@@ -37,7 +38,14 @@ export function controlSession(
     case 'deallocate':
       (deallocate ?? noSuchStatement)(statement.name);
       return done();
-    // Connection pools send these. SQL can declare no cursor and listen to no channel, so there is none to drop.
+    case 'declare':
+    case 'fetch':
+    case 'move':
+    case 'close':
+    case 'prepare':
+    case 'execute':
+      throw unsupported(statement, `${commandOf(statement)} except over the PostgreSQL protocol`);
+    // Connection pools send these. The engine keeps no cursor by name and listens to no channel, so it has none to drop.
     case 'closeAll':
     case 'unlisten':
       return done();

@@ -83,6 +83,8 @@ const DEFINITIONS = new Map<string, Definition>([
   ['datestyle', fixed('ISO, MDY', /^iso(, ?mdy)?$/i)],
   ['default_transaction_isolation', ISOLATION],
   ['extra_float_digits', { initial: '1', accept: (option) => String(integerOption(option)) }],
+  // PostgreSQL's own compiler, which drivers turn off.
+  ['jit', fixed('off', /^(off|false|0)$/i)],
   ['search_path', { initial: 'public', accept: acceptSearchPath }],
   ['server_encoding', fixed('UTF8', /^utf-?8$/i)],
   // The release of PostgreSQL whose SQL, protocol and catalog clients should expect.
