@@ -123,6 +123,17 @@ export interface Snapshot {
   tables(): readonly Table[];
   view(name: Named): View | undefined;
   views(): readonly View[];
+  readonly loads: readonly LabelledLoad[];
+}
+
+/** A load that had a label, and what it answered. */
+export interface LabelledLoad {
+  readonly tableId: number;
+  readonly label: string;
+  readonly rows: number;
+  readonly rejected: number;
+  readonly created: boolean;
+  readonly notes: readonly string[];
 }
 
 /** Whether an index can answer for a segment. An unflushed one builds its indexes when they are first used. */

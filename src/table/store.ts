@@ -81,14 +81,22 @@ export class Store {
     }
   }
 
-  /** As `Transaction.bulkWrite`, and commits. Other writers go on while `produce` runs. */
-  async bulkWrite(table: Named, produce: SegmentProducer, signal?: AbortSignal): Promise<void> {
+  /** As `Transaction.bulkWrite`, and commits. Others write while `produce` runs, but not while `finish` does. */
+  async bulkWrite(
+    table: Named,
+    produce: SegmentProducer,
+    signal?: AbortSignal,
+    finish = (_transaction: Transaction, addRows: () => Promise<void>): Promise<void> => addRows(),
+  ): Promise<void> {
     const { committer, stagings } = this.writer();
     const { id, schema } = committer.durable.requireTable(table);
     const staging = stagings.begin(id);
     try {
       const segments = await produce(staging.target(schema));
-      await this.write((transaction) => transaction.addSegments(id, schema, segments), signal);
+      await this.write(
+        (transaction) => finish(transaction, () => transaction.addSegments(id, schema, segments)),
+        signal,
+      );
     } finally {
       staging.release();
     }

@@ -3,7 +3,7 @@ import type { Named } from '../core/names.js';
 import { TimeSlice } from '../core/tasks.js';
 import type { Batch } from '../core/vector.js';
 import type { WorkerPool } from '../core/worker-pool.js';
-import type { SegmentEntry, Snapshot, TableSchema, View } from './catalog.js';
+import type { LabelledLoad, SegmentEntry, Snapshot, TableSchema, View } from './catalog.js';
 import type { TableChange, TableSpec } from './definitions.js';
 import type { Pin } from './pins.js';
 import { alterTable, needsEmptyTail } from './schema/alter.js';
@@ -13,6 +13,7 @@ import type { SegmentLimits } from './segment-size.js';
 import type { SegmentProducer } from './segment-target.js';
 import type { DatabaseState } from './state/database-state.js';
 import { cancelJob, finishJob, isOpen, openJobs } from './state/job-records.js';
+import { withLoad } from './state/labelled-loads.js';
 import { RowRemover } from './state/row-remover.js';
 import { type TableState, withoutRows } from './state/table-state.js';
 import { append, appendSegments, flushTail } from './write/append.js';
@@ -120,6 +121,11 @@ export class Transaction implements Workplace {
     if (intake.count === 0) return 0;
     this.revise({ ...(await append(this, { ...remover.finish(), schema: strict }, intake)), schema });
     return intake.count;
+  }
+
+  recordLoad(table: Named, load: Omit<LabelledLoad, 'tableId'>): void {
+    const tableId = this.state.requireTable(table).id;
+    this.current = this.state.with({ loads: withLoad(this.state.loads, { ...load, tableId }) });
   }
 
   truncate(table: Named): void {

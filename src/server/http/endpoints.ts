@@ -109,6 +109,7 @@ const LOAD_OPTIONS = new Map<string, (value: string) => unknown>(
     columns: list,
     ignoreUnknown: flag,
     index: list,
+    label: text,
   } satisfies Partial<Record<keyof LoadOptions, unknown>>),
 );
 

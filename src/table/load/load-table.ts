@@ -11,6 +11,7 @@ import type { SegmentTarget } from '../segment-target.js';
 import type { Store } from '../store.js';
 import type { Transaction } from '../transaction.js';
 import { Destination } from './destination.js';
+import { discardStreams, earlierResult } from './labels.js';
 import { formatOf, openSources, wakeWorkers } from './open-sources.js';
 import {
   checkLoadOptions,
@@ -50,12 +51,21 @@ export async function loadTable(
   // Closing wakes a read that is waiting on a silent stream.
   options.signal?.addEventListener('abort', closeInputs);
   try {
+    const pin = (scope.transaction ?? scope.store).pin();
+    pin.release();
+    // One snapshot answers both, so a retry that finds the table that its first attempt made finds the label too.
+    const exists = pin.snapshot.table(table) !== undefined;
+    const earlier = earlierResult(pin.snapshot, table, options.label);
+    if (earlier) {
+      await discardStreams(given, options.signal);
+      return earlier;
+    }
     for (const each of given) inputs.push(await Input.open(each, options.encoding));
     throwIfAborted(options.signal);
     const paths = inputs.map((input) => input.name);
     if (options.rejects !== undefined)
       await checkRejectsPath(options.rejects, paths, scope.store.pool.context.directory);
-    return await new TableLoad(scope, relationName(table), options).run(inputs);
+    return await new TableLoad(scope, relationName(table), options).run(inputs, exists);
   } catch (error) {
     throwIfAborted(options.signal);
     throw error;
@@ -71,6 +81,7 @@ class TableLoad {
   private readonly options: LoadOptions;
   private sources: readonly RowSource[] = [];
   private lastPass: Pass | undefined;
+  private result: LoadResult | undefined;
 
   constructor(scope: LoadScope, table: RelationName, options: LoadOptions) {
     this.scope = scope;
@@ -78,13 +89,24 @@ class TableLoad {
     this.options = options;
   }
 
-  async run(inputs: readonly Input[]): Promise<LoadResult> {
-    const { store, transaction } = this.scope;
-    wakeWorkers(store.pool, inputs);
-    const pin = (transaction ?? store).pin();
-    const exists = pin.snapshot.table(this.table) !== undefined;
-    pin.release();
-    const { destination } = await (exists ? this.append(inputs) : this.create(inputs));
+  async run(inputs: readonly Input[], exists: boolean): Promise<LoadResult> {
+    wakeWorkers(this.scope.store.pool, inputs);
+    await (exists ? this.append(inputs) : this.create(inputs));
+    return this.result as LoadResult;
+  }
+
+  /** Runs in the writer's turn, so of several loads with one label only the first to get here adds its rows. */
+  private async finish(writer: Transaction, load: Load, created: boolean, addRows: () => Promise<void>): Promise<void> {
+    const { label } = this.options;
+    this.result = earlierResult(writer.snapshot, this.table, label);
+    if (this.result) return;
+    await addRows();
+    this.result = this.resultOf(load, created);
+    const { rows, rejected, notes } = this.result;
+    if (label !== undefined) writer.recordLoad(this.table, { label, rows, rejected, created, notes: [...notes] });
+  }
+
+  private resultOf({ destination }: Load, created: boolean): LoadResult {
     const { rows, rejected, blankRows } = this.lastPass as Pass;
     const notes = [...this.sources.flatMap((source) => source.notes), ...destination.notes()];
     if (blankRows > 0) {
@@ -92,10 +114,10 @@ class TableLoad {
       notes.push(`passed over ${count} of empty fields; --keep-blank-rows loads such rows as NULLs`);
     }
     const columns = destination.plans.map(({ name, type }) => ({ name, type }));
-    return { rows, rejected, created: !exists, columns, notes };
+    return { rows, rejected, created, columns, notes };
   }
 
-  private async append(inputs: readonly Input[]): Promise<Load> {
+  private async append(inputs: readonly Input[]): Promise<void> {
     const { store, transaction } = this.scope;
     let load: Load | undefined;
     const produce = async (target: SegmentTarget): Promise<SegmentEntry[]> => {
@@ -105,13 +127,15 @@ class TableLoad {
       if (!load.destination.plans.some((plan) => plan.examineAll)) for (const input of inputs) input.stored.forget();
       return this.write(load, () => target);
     };
-    await (transaction
-      ? transaction.bulkWrite(this.table, produce)
-      : store.bulkWrite(this.table, produce, this.options.signal));
-    return load as Load;
+    const finish = (writer: Transaction, addRows: () => Promise<void>): Promise<void> =>
+      this.finish(writer, load as Load, false, addRows);
+    if (!transaction) return store.bulkWrite(this.table, produce, this.options.signal, finish);
+    // A transaction has had the turn since its label was looked for, so it can add its rows first.
+    await transaction.bulkWrite(this.table, produce);
+    await finish(transaction, async () => undefined);
   }
 
-  private async create(inputs: readonly Input[]): Promise<Load> {
+  private async create(inputs: readonly Input[]): Promise<void> {
     const { store, transaction } = this.scope;
     const staging = transaction?.staging ?? store.stage();
     try {
@@ -119,12 +143,12 @@ class TableLoad {
       const load = await this.open(inputs, new Destination(standard?.columns, this.options));
       const segments = await this.write(load, () => staging.target(defineSchema(this.spec(load, standard))));
       const spec = this.spec(load, standard);
-      const add = async (writer: Transaction): Promise<void> => {
-        writer.createTable(spec);
-        await writer.addSegments(this.table, defineSchema(spec), segments);
-      };
+      const add = (writer: Transaction): Promise<void> =>
+        this.finish(writer, load, true, async () => {
+          writer.createTable(spec);
+          await writer.addSegments(this.table, defineSchema(spec), segments);
+        });
       await (transaction ? transaction.atomically(() => add(transaction)) : store.write(add, this.options.signal));
-      return load;
     } finally {
       if (!transaction) staging.release();
     }

@@ -40,6 +40,8 @@ export interface LoadOptions extends ReadOptions {
   readonly index?: readonly string[];
   /** A CSV file that receives bad rows and their reasons. Without it, a bad row fails the load. */
   readonly rejects?: string;
+  /** Names this load. Another with the same label and table changes nothing, and gets this one's result. */
+  readonly label?: string;
   readonly signal?: AbortSignal;
   readonly onProgress?: (progress: LoadProgress) => void;
 }
@@ -56,6 +58,8 @@ export interface LoadResult {
   /** What was passed over or converted on the way, in sentences for the user. */
   readonly notes: readonly string[];
 }
+
+const MAX_LABEL_LENGTH = 128;
 
 const RULES: Readonly<Record<keyof LoadOptions, OptionRule>> = {
   format: oneOf(INPUT_FORMATS),
@@ -78,6 +82,11 @@ const RULES: Readonly<Record<keyof LoadOptions, OptionRule>> = {
   ignoreUnknown: FLAG,
   index: STRINGS,
   rejects: STRING,
+  label: {
+    accepts: (value) =>
+      typeof value === 'string' && value !== '' && value.length <= MAX_LABEL_LENGTH && value.isWellFormed(),
+    expected: `a string of 1 to ${MAX_LABEL_LENGTH} characters`,
+  },
   signal: { accepts: (value) => value instanceof AbortSignal, expected: 'an AbortSignal' },
   onProgress: FUNCTION,
 };

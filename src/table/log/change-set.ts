@@ -1,6 +1,7 @@
 import { columnTypes, filesOf, type SegmentEntry, type TableSchema, type View } from '../catalog.js';
 import { DatabaseState } from '../state/database-state.js';
 import type { JobRecord } from '../state/job-records.js';
+import { applyLoads, diffLoads, type LoadsChange } from '../state/labelled-loads.js';
 import type { TableState } from '../state/table-state.js';
 import { appendToTail, emptyTail, type Tail, tailRows } from '../state/tail.js';
 import {
@@ -25,6 +26,7 @@ export interface ChangeSet {
   readonly views: readonly View[] | null;
   /** Absent in format 1. */
   readonly schemas?: readonly string[] | null;
+  readonly loads?: LoadsChange | null;
 }
 
 interface ListChange<Key, Delta> {
@@ -135,6 +137,7 @@ export function diffStates(before: DatabaseState, after: DatabaseState): ChangeS
     nextId: after.nextId,
     tables: diffList(before.tableStates, after.tableStates, idOf, diffTable),
     jobs: diffList(before.jobs, after.jobs, idOf, (_, job) => job),
+    loads: diffLoads(before.loads, after.loads),
     views: before.viewList === after.viewList ? null : after.viewList,
     schemas: before.schemaList === after.schemaList ? null : after.schemaList,
   };
@@ -147,6 +150,7 @@ export function applyChanges(before: DatabaseState, changes: ChangeSet): Databas
     nextId: changes.nextId,
     tableStates: applyList(before.tableStates, changes.tables, idOf, applyTable),
     jobs: applyList(before.jobs, changes.jobs, idOf, (_, job) => job),
+    loads: applyLoads(before.loads, changes.loads),
     viewList: changes.views ?? before.viewList,
     schemaList: changes.schemas ?? before.schemaList,
   });

@@ -3,7 +3,7 @@ import { dottedName, type Named, PUBLIC_SCHEMA, relationName, sameRelation } fro
 import { didYouMean } from '../../core/suggest.js';
 import { sum } from '../../core/sum.js';
 import type { FileRef } from '../../segment/segment.js';
-import { filesOf, type Snapshot, type Table, type View } from '../catalog.js';
+import { filesOf, type LabelledLoad, type Snapshot, type Table, type View } from '../catalog.js';
 import type { JobRecord } from './job-records.js';
 import { type TableState, tableOf } from './table-state.js';
 
@@ -18,6 +18,7 @@ export interface DatabaseFields {
   readonly schemaList: readonly string[];
   /** In order of id. */
   readonly jobs: readonly JobRecord[];
+  readonly loads: readonly LabelledLoad[];
 }
 
 /** Everything that a commit can change. Immutable: versions share what they have in common. */
@@ -30,6 +31,7 @@ export class DatabaseState implements DatabaseFields, Snapshot {
     viewList: [],
     schemaList: [PUBLIC_SCHEMA],
     jobs: [],
+    loads: [],
   });
 
   readonly version: number;
@@ -39,6 +41,7 @@ export class DatabaseState implements DatabaseFields, Snapshot {
   readonly viewList: readonly View[];
   readonly schemaList: readonly string[];
   readonly jobs: readonly JobRecord[];
+  readonly loads: readonly LabelledLoad[];
   private knownTailBytes: number | undefined;
 
   constructor(fields: DatabaseFields) {
@@ -49,6 +52,7 @@ export class DatabaseState implements DatabaseFields, Snapshot {
     this.viewList = fields.viewList;
     this.schemaList = fields.schemaList;
     this.jobs = fields.jobs;
+    this.loads = fields.loads;
   }
 
   schemas(): readonly string[] {
