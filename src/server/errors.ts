@@ -38,6 +38,10 @@ export function clientStalled(limit: number): FatalError {
   return new FatalError('cancelled', `the client kept the server waiting for over ${limit} ms`, '57P05');
 }
 
+export function tooManyConnections(limit: number): FatalError {
+  return new FatalError('limit', `the server already has its limit of ${limit} connections`, '53300');
+}
+
 export function statementTimedOut(limit: number): BitloomError {
   return new BitloomError('cancelled', `the statement ran for over ${limit} ms, the server's limit`);
 }

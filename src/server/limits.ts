@@ -12,6 +12,8 @@ export interface Limits {
   readonly clientTimeout: number;
   /** How long work under way may go on once the server is closing. */
   readonly drainTimeout: number;
+  /** How long each failure holds up the logins from an address that keeps failing. */
+  readonly loginPause: number;
 }
 
 export const DEFAULT_LIMITS: Limits = {
@@ -21,6 +23,7 @@ export const DEFAULT_LIMITS: Limits = {
   statementTimeout: 600_000,
   clientTimeout: 60_000,
   drainTimeout: 20_000,
+  loginPause: 250,
 };
 
 /** How long a new socket has to show that its client knows the password. */

@@ -2,6 +2,7 @@ import type { Server as SocketServer } from 'node:net';
 import { BitloomError, type Database, type Session, type SessionOptions } from '../api/index.js';
 import { serverSchemas } from './catalog/schemas.js';
 import { DEFAULT_LIMITS, type Limits } from './limits.js';
+import { LoginGate } from './login-gate.js';
 import { Metrics } from './metrics.js';
 import type { Certificate, ServerOptions } from './options.js';
 
@@ -36,6 +37,7 @@ export class Service {
   readonly password: string;
   readonly tls: Certificate | undefined;
   readonly limits: Limits;
+  readonly loginGate: LoginGate;
   readonly metrics: Metrics;
   readonly onFault: ServerOptions['onFault'];
 
@@ -44,6 +46,7 @@ export class Service {
     this.password = options.password;
     this.tls = options.tls;
     this.limits = { ...DEFAULT_LIMITS, ...options.limits };
+    this.loginGate = new LoginGate(this.limits.loginPause);
     this.metrics = new Metrics(db);
     this.onFault = options.onFault;
   }

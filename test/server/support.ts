@@ -64,7 +64,7 @@ export async function startServer(
 ): Promise<TestServer> {
   const db = typeof setup === 'string' ? await temporaryDatabase(setup, { threads: 2 }) : setup;
   const faults: unknown[] = [];
-  const limits = { drainTimeout: 0, ...options.limits };
+  const limits = { drainTimeout: 0, loginPause: 0, ...options.limits };
   const onFault = (fault: unknown) => faults.push(fault);
   const server = await serve(db, { password: PASSWORD, pgPort: 0, httpPort: 0, onFault, ...options, limits });
   onTestFinished(async () => {

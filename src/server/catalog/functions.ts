@@ -67,6 +67,7 @@ const FUNCTIONS: Readonly<Record<string, VirtualFunction>> = {
     'implicit BOOL',
     `(CASE WHEN arg.implicit THEN '{pg_catalog,public}' ELSE '{public}' END)::text[]`,
   ),
+  pg_is_in_recovery: define('', `current_setting('in_hot_standby') = 'on'`),
   current_setting: define(
     'name TEXT, missing_ok? BOOL',
     required('setting', 'pg_settings s WHERE s.name = lower(arg.name)', 'setting', '42704', 'arg.missing_ok'),

@@ -4,6 +4,7 @@ import type { Socket } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { LOGIN_MILLISECONDS } from '../limits.js';
 import type { Listener, Service } from '../service.js';
+import { Admission } from './admission.js';
 import type { Exchange } from './exchange.js';
 import { routes } from './routes.js';
 
@@ -23,14 +24,16 @@ export class HttpListener implements Listener {
 
   constructor(service: Service) {
     const { tls, limits, metrics } = service;
-    const answer = getRequestListener(routes(service, this.exchanges).fetch);
+    const admission = new Admission(service);
+    const answer = getRequestListener(routes(service, admission, this.exchanges).fetch);
     const server = tls
       ? createSecureServer({ ...OPTIONS, ...tls, handshakeTimeout: LOGIN_MILLISECONDS }, answer)
       : createServer(OPTIONS, answer);
     server.headersTimeout = LOGIN_MILLISECONDS;
-    server.maxConnections = limits.maxConnections;
+    server.maxConnections = admission.arrivals.maxSockets;
     server.on('drop', () => metrics.refusals.inc({ ...LABELS, reason: 'connections' }));
     server.on('connection', (socket: Socket) => {
+      admission.accept(socket);
       this.open.add(socket);
       metrics.connections.inc(LABELS);
       socket.once('close', () => {

@@ -1,4 +1,3 @@
-import { timingSafeEqual } from 'node:crypto';
 import type { HttpBindings } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { type Context, Hono } from 'hono';
@@ -7,6 +6,7 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { BitloomError, type ErrorCode } from '../../api/index.js';
 import { sqlStateOf } from '../errors.js';
 import type { Service } from '../service.js';
+import type { Admission } from './admission.js';
 import { ARROW_TYPE, count, facets, JSON_TYPE, load, query, search } from './endpoints.js';
 import { Exchange } from './exchange.js';
 
@@ -28,13 +28,21 @@ const STATUSES: Readonly<Record<ErrorCode, ContentfulStatusCode>> = {
   internal: 500,
 };
 
-/** Not logged in, no right to files, and read-only. */
-const STATUSES_BY_SQL_STATE: Readonly<Record<string, ContentfulStatusCode>> = { '28P01': 401, 42501: 403, 25006: 403 };
+/** Not logged in, no right to files, read-only, and too many clients. */
+const STATUSES_BY_SQL_STATE: Readonly<Record<string, ContentfulStatusCode>> = {
+  '28P01': 401,
+  42501: 403,
+  25006: 403,
+  53300: 503,
+};
 
 /** `exchanges` is kept to the requests that are running, each with a promise of its end. */
-export function routes(service: Service, exchanges: Map<Exchange, Promise<unknown>>): Hono<Environment> {
+export function routes(
+  service: Service,
+  admission: Admission,
+  exchanges: Map<Exchange, Promise<unknown>>,
+): Hono<Environment> {
   const { db, metrics } = service;
-  const token = Buffer.from(service.password);
 
   /** Answers with what `work` gives, or with nothing more if it has streamed its answer. */
   async function inSession(call: Call, work: (exchange: Exchange) => Promise<unknown>): Promise<Response> {
@@ -48,14 +56,7 @@ export function routes(service: Service, exchanges: Map<Exchange, Promise<unknow
   const app = new Hono<Environment>();
   // Probes carry no token, and learn nothing but that the server answers.
   app.get('/health', (call) => json(call, { status: 'ok' }));
-  app.use((call, next) => {
-    const [, given = ''] = /^Bearer +(.*)$/i.exec(call.env.incoming.headers.authorization ?? '') ?? [];
-    // Node gives a header's bytes as Latin-1.
-    if (isToken(Buffer.from(given, 'latin1'), token)) return next();
-    metrics.refusals.inc({ protocol: 'http', reason: 'password' });
-    call.header('www-authenticate', 'Bearer');
-    throw new BitloomError('invalid', 'send the password as "Authorization: Bearer <password>"', { sqlState: '28P01' });
-  });
+  app.use((call, next) => admission.admit(call.env.incoming)?.then(next) ?? next());
   app.post('/query', (call) => {
     const contentType = accepts(call, { header: 'Accept', supports: [JSON_TYPE, ARROW_TYPE], default: JSON_TYPE });
     return inSession(call, (exchange) => query(exchange, contentType));
@@ -85,6 +86,7 @@ export function routes(service: Service, exchanges: Map<Exchange, Promise<unknow
     const sqlState = sqlStateOf(error);
     metrics.errors.inc({ protocol: 'http', code });
     if (call.env.outgoing.headersSent) return RESPONSE_ALREADY_SENT;
+    if (sqlState === '28P01') call.header('www-authenticate', 'Bearer');
     return json(
       call,
       { error: { code, message, ...details, sqlState } },
@@ -92,12 +94,6 @@ export function routes(service: Service, exchanges: Map<Exchange, Promise<unknow
     );
   });
   return app;
-}
-
-/** Compares as many bytes whatever is given, so that a wrong length takes as long as a wrong byte. */
-function isToken(given: Buffer, token: Buffer): boolean {
-  const sameLength = given.length === token.length;
-  return timingSafeEqual(sameLength ? given : token, token) && sameLength;
 }
 
 /** Values that a JSON number cannot hold are strings, as in a query's result. */

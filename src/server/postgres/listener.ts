@@ -1,7 +1,8 @@
 import { randomInt } from 'node:crypto';
 import { createServer, type Socket, type Server as SocketServer } from 'node:net';
 import { createSecureContext, type SecureContext } from 'node:tls';
-import { FatalError, shuttingDown, sqlStateOf } from '../errors.js';
+import { Arrivals } from '../arrivals.js';
+import { FatalError, shuttingDown, sqlStateOf, tooManyConnections } from '../errors.js';
 import { LOGIN_MILLISECONDS } from '../limits.js';
 import type { Listener, Service } from '../service.js';
 import { Channel } from './channel.js';
@@ -10,8 +11,6 @@ import { Scram } from './scram.js';
 import { authenticate, type Login, readStartUp } from './start-up.js';
 
 const KEEP_ALIVE_MILLISECONDS = 60_000;
-/** The least room, beyond `maxConnections`, for clients that are logging in, or that only want to cancel a statement. */
-const MIN_ARRIVALS = 256;
 const LABELS = { protocol: 'postgres' };
 
 export class PostgresListener implements Listener {
@@ -21,10 +20,8 @@ export class PostgresListener implements Listener {
   private readonly tls: SecureContext | undefined;
   /** Each client's channel, and when the server will be done with it. */
   private readonly visits = new Map<Channel, Promise<void>>();
-  /** Those that have not logged in, oldest first. */
-  private readonly arrivals = new Set<Channel>();
+  private readonly arrivals: Arrivals<Channel>;
   private readonly connections = new Map<number, { readonly connection: Connection; readonly secret: number }>();
-  private readonly maxArrivals: number;
   private lastId = 0;
 
   constructor(service: Service) {
@@ -33,9 +30,10 @@ export class PostgresListener implements Listener {
     this.tls = service.tls && createSecureContext(service.tls);
     const options = { noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MILLISECONDS };
     this.sockets = createServer(options, (socket) => this.accept(socket));
-    // A pool may open all of its connections at once.
-    this.maxArrivals = Math.max(MIN_ARRIVALS, service.limits.maxConnections);
-    this.sockets.maxConnections = service.limits.maxConnections + 2 * this.maxArrivals;
+    this.arrivals = new Arrivals(service.limits.maxConnections, (channel) =>
+      channel.fail(new FatalError('limit', 'too many clients are logging in', '53300')),
+    );
+    this.sockets.maxConnections = this.arrivals.maxSockets;
   }
 
   async drain(): Promise<void> {
@@ -50,19 +48,13 @@ export class PostgresListener implements Listener {
   }
 
   private accept(socket: Socket): void {
-    // Silent sockets make way, or they could keep out every client that has the password.
-    if (this.arrivals.size >= this.maxArrivals) {
-      const [oldest] = this.arrivals;
-      this.arrivals.delete(oldest);
-      oldest.fail(new FatalError('limit', 'too many clients are logging in', '53300'));
-    }
     const channel = new Channel(socket, this.service.limits.clientTimeout);
-    this.visits.set(channel, this.visit(channel));
+    this.visits.set(channel, this.visit(channel, socket.remoteAddress));
   }
 
-  private async visit(channel: Channel): Promise<void> {
+  private async visit(channel: Channel, address: string | undefined): Promise<void> {
     try {
-      const login = await this.logIn(channel);
+      const login = await this.logIn(channel, address);
       if (login) await this.converse(channel, login);
     } catch (thrown) {
       const error = this.service.present(thrown);
@@ -74,7 +66,7 @@ export class PostgresListener implements Listener {
   }
 
   /** Gives nothing for a client that came only to cancel a statement. */
-  private async logIn(channel: Channel): Promise<Login | undefined> {
+  private async logIn(channel: Channel, address: string | undefined): Promise<Login | undefined> {
     const tooSlow = (): void => channel.fail(new FatalError('cancelled', 'the login took too long', '08006'));
     const deadline = setTimeout(tooSlow, LOGIN_MILLISECONDS);
     this.arrivals.add(channel);
@@ -85,7 +77,15 @@ export class PostgresListener implements Listener {
         if (target?.secret === request.secret) target.connection.cancel();
         return undefined;
       }
-      if (await authenticate(channel, this.scram)) return request;
+      const gone = new AbortController();
+      channel.onFailure = (): void => gone.abort();
+      const inTurn = (isRight: () => boolean): Promise<boolean> => {
+        // The client has done its part, and any wait from here on is the server's.
+        clearTimeout(deadline);
+        return this.service.loginGate.check(address, isRight, gone.signal);
+      };
+      if (await authenticate(channel, this.scram, inTurn)) return request;
+      if (channel.failure) throw channel.failure;
       this.service.metrics.refusals.inc({ ...LABELS, reason: 'password' });
       throw new FatalError('invalid', 'password authentication failed', '28P01');
     } finally {
@@ -98,11 +98,7 @@ export class PostgresListener implements Listener {
     const { limits, metrics } = this.service;
     if (this.connections.size >= limits.maxConnections) {
       metrics.refusals.inc({ ...LABELS, reason: 'connections' });
-      throw new FatalError(
-        'limit',
-        `the server already has its limit of ${limits.maxConnections} connections`,
-        '53300',
-      );
+      throw tooManyConnections(limits.maxConnections);
     }
     channel.framer.maxSize = limits.maxMessageSize;
     const id = this.unusedId();

@@ -6,7 +6,6 @@ const FIXED = {
   integer_datetimes: 'on',
   IntervalStyle: 'postgres',
   is_superuser: 'off',
-  in_hot_standby: 'off',
 };
 
 /** Clients are told of these at the start and whenever they change, in this spelling. */
@@ -41,7 +40,7 @@ export class SettingReporter {
   }
 
   start({ user }: Login): void {
-    for (const name of ['server_version', 'server_encoding'])
+    for (const name of ['server_version', 'server_encoding', 'in_hot_standby'])
       this.replies.parameterStatus(name, this.session.setting(name));
     for (const [name, value] of Object.entries(FIXED)) this.replies.parameterStatus(name, value);
     this.replies.parameterStatus('session_authorization', user);

@@ -53,8 +53,12 @@ export async function readStartUp(channel: Channel, tls: SecureContext | undefin
   }
 }
 
-/** Whether the client knows the password. */
-export async function authenticate(channel: Channel, scram: Scram): Promise<boolean> {
+/** Whether the client knows the password. It learns nothing until `inTurn` has run the check. */
+export async function authenticate(
+  channel: Channel,
+  scram: Scram,
+  inTurn: (isRight: () => boolean) => Promise<boolean>,
+): Promise<boolean> {
   const { replies } = channel;
   replies.authentication('sasl', `${MECHANISM}\0\0`);
   const first = new BodyReader(await passwordMessage(channel));
@@ -63,7 +67,7 @@ export async function authenticate(channel: Channel, scram: Scram): Promise<bool
   const challenge = scram.challenge(decodeText(clientFirst));
   replies.authentication('saslContinue', challenge.message);
   const proof = challenge.verify(decodeText(await passwordMessage(channel)));
-  if (proof === undefined) return false;
+  if (!(await inTurn(() => proof !== undefined)) || proof === undefined) return false;
   replies.authentication('saslFinal', proof);
   replies.authentication('ok');
   return true;

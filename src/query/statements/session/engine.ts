@@ -12,7 +12,7 @@ interface Holder {
 export class Engine {
   readonly store: Store;
   readonly turns: TimedTurns;
-  readonly defaults = new Settings();
+  readonly defaults: Settings;
   /** The connections that closing must wait for. An idle one is not here, so it can be garbage collected. */
   readonly busy = new Set<Holder>();
   private readonly closer = new AbortController();
@@ -21,6 +21,7 @@ export class Engine {
 
   constructor(store: Store) {
     this.store = store;
+    this.defaults = Settings.ofDatabase(store.readOnly);
     this.turns = new TimedTurns(store);
   }
 

@@ -48,6 +48,10 @@ function fixed(initial: string, spellings: RegExp): Definition {
   return { initial, accept };
 }
 
+function refuseChange({ name, position }: Option): never {
+  throw new BitloomError('invalid', `the setting "${name}" cannot be changed`, { position, sqlState: '55P02' });
+}
+
 /** One that changes no result. */
 function label(initial: string): Definition {
   return { initial, accept: ({ value }) => value };
@@ -86,6 +90,7 @@ const DEFINITIONS = new Map<string, Definition>([
   // PostgreSQL's own compiler, which drivers turn off.
   ['jit', fixed('off', /^(off|false|0)$/i)],
   ['search_path', { initial: 'public', accept: acceptSearchPath }],
+  ['in_hot_standby', { initial: 'off', accept: refuseChange }],
   ['server_encoding', fixed('UTF8', /^utf-?8$/i)],
   // The release of PostgreSQL whose SQL, protocol and catalog clients should expect.
   ['server_version', fixed('15.0', /^15\.0$/)],
@@ -118,6 +123,13 @@ export class Settings {
 
   constructor(parent?: Settings) {
     this.parent = parent;
+  }
+
+  /** A database's defaults. Opened read-only, it follows another process's commits as PostgreSQL's standby does. */
+  static ofDatabase(readOnly: boolean): Settings {
+    const facts = new Settings();
+    if (readOnly) facts.own.set('in_hot_standby', 'on').set('transaction_read_only', 'on');
+    return new Settings(facts);
   }
 
   get plan(): PlanSettings {
