@@ -2,15 +2,10 @@
 # Installs the package outside the checkout, from `npm pack` and from a git URL, and uses it as a new user would.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+source "$root/scripts/installed-package.sh"
 
 try_install() {
-  echo "Installing from $1"
-  cd "$(mktemp -d "$work/project-XXXX")"
-  echo '{ "private": true, "type": "module", "allowScripts": { "roaring": true } }' > package.json
-  npm install --loglevel=error "$1"
-
+  enter_project "$1"
   local bitloom=node_modules/.bin/bitloom
   $bitloom tpch generate --scale 0.01 --tables lineitem data
   $bitloom load shop.db lineitem data/lineitem.tbl 2>&1 | tail -n 1
@@ -38,6 +33,36 @@ SCRIPT
   [ "$actual" = "$expected" ] || { echo "counted $actual instead of $expected" >&2; exit 1; }
 }
 
-(cd "$root" && npm pack --loglevel=error --pack-destination "$work")
-try_install "$(echo "$work"/bitloom-*.tgz)"
+# A bundle that leaves Bitloom external works. One that holds it is told so, in place of a crash.
+try_bundles() {
+  cat > app.js <<'SCRIPT'
+import { BitloomError, open } from 'bitloom';
+
+async function main() {
+  const db = await open(':memory:', { serving: true });
+  await db.query('CREATE TABLE t (a INT, INDEX i (a) USING BITMAP)');
+  await db.query('INSERT INTO t SELECT n % 5 FROM generate_series(1, 300000) AS g(n)');
+  console.log(String(await db.count('t', { a: 1 })));
+  await db.close();
+}
+main().catch((error) => console.log(error instanceof BitloomError ? error.message : 'another kind of error'));
+SCRIPT
+  expect_from_bundle esm mjs 60000 --external:bitloom
+  expect_from_bundle cjs cjs 60000 --external:bitloom
+  expect_from_bundle esm mjs '*--external:bitloom*'
+  expect_from_bundle cjs cjs '*--external:bitloom*'
+  echo 'Bundles: passed'
+}
+
+# expect_from_bundle <format> <extension> <pattern for what it prints> [esbuild's flags]
+expect_from_bundle() {
+  local bundle=out/app.$2 printed
+  "$root/node_modules/.bin/esbuild" app.js --bundle --platform=node --format="$1" --outfile="$bundle" --log-level=error "${@:4}"
+  printed=$(node "$bundle")
+  [[ $printed == $3 ]] || { echo "$bundle printed \"$printed\" instead of \"$3\"" >&2; exit 1; }
+}
+
+pack
+try_install "$tarball"
+try_bundles
 try_install "git+file://$root#$(git -C "$root" rev-parse HEAD)"
