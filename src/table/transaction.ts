@@ -134,7 +134,7 @@ export class Transaction implements Workplace {
 
   createTable(spec: TableSpec): void {
     const next = createTable(this.state, spec);
-    checkAddonsFor(next.requireTable(spec.name).schema);
+    checkAddonsFor(next.requireTable(spec).schema);
     this.current = next;
   }
 

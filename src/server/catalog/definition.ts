@@ -58,13 +58,31 @@ export function sessionTable<Row>(
 
 /** A table that is made once for each snapshot, and shared by all clients. */
 export function table<Row>(rowsOf: (model: Model) => readonly Row[], definitions: Columns<NoInfer<Row>>): SystemTable {
-  const { columns, read } = sessionTable((viewpoint) => rowsOf(viewpoint.model()), definitions);
-  const made = new WeakMap<Model, VirtualRows>();
+  return shared(
+    sessionTable(({ model }) => rowsOf(model()), definitions),
+    () => '',
+  );
+}
+
+/** As `table`, but made again when a client with another search_path asks. */
+export function searchPathTable<Row>(
+  rowsOf: (model: Model, searchPath: readonly string[]) => readonly Row[],
+  definitions: Columns<NoInfer<Row>>,
+): SystemTable {
+  const fresh = sessionTable(({ model, info }) => rowsOf(model(), info.searchPath), definitions);
+  return shared(fresh, ({ searchPath }) => JSON.stringify(searchPath));
+}
+
+/** Keeps a snapshot's rows for as long as `variantOf` gives the same. */
+function shared({ columns, read }: SystemTable, variantOf: (info: CatalogInfo) => string): SystemTable {
+  const made = new WeakMap<Model, { variant: string; rows: VirtualRows }>();
   return {
     columns,
     read(viewpoint) {
-      const rows = made.get(viewpoint.model()) ?? read(viewpoint);
-      made.set(viewpoint.model(), rows);
+      const variant = variantOf(viewpoint.info);
+      const known = made.get(viewpoint.model());
+      const rows = known?.variant === variant ? known.rows : read(viewpoint);
+      made.set(viewpoint.model(), { variant, rows });
       return rows;
     },
   };

@@ -18,7 +18,10 @@ function required(value: string, source: string, what: string, sqlState: string,
 /** Names match without regard to case, even when quoted. */
 const SOUGHT = `lower(replace(arg.name, '"', ''))`;
 
-const RELATION_NAMED = `bitloom_relations r WHERE (is_visible AND lower(r.name) = ${SOUGHT}) OR lower(schema_name || '.' || r.name) = ${SOUGHT}`;
+/** Only a dot outside quotes parts a schema from a name. */
+const IS_BARE = `arg.name ~ '^("[^"]*"|[^."])*$'`;
+
+const RELATION_NAMED = `bitloom_relations r WHERE CASE WHEN ${IS_BARE} THEN is_visible AND lower(r.name) = ${SOUGHT} ELSE lower(schema_name || '.' || r.name) = ${SOUGHT} END`;
 
 const TYPE_NAMED = `bitloom_type_names WHERE replace(${SOUGHT}, 'pg_catalog.', '') IN (typname, sql_name)`;
 
@@ -51,6 +54,10 @@ const MODIFIER = `CASE WHEN coalesce(arg.modifier, -1) < 4 THEN ''
 /** An array's brackets follow its elements' modifier. */
 const TYPE_NAME = `replace(sql_name, '[]', '') || ${MODIFIER} || CASE WHEN sql_name LIKE '%[]' THEN '[]' ELSE '' END`;
 
+function schemasFrom(place: number): string {
+  return `(SELECT coalesce(array_agg(name ORDER BY place), '{}') FROM pg_catalog.bitloom_search_path WHERE place >= ${place})`;
+}
+
 const CURRENT_USER = define('', '(SELECT rolname FROM pg_catalog.pg_roles)');
 const CURRENT_DATABASE = define('', '(SELECT datname FROM pg_catalog.pg_database)');
 const DEFINITION = define('oid INT, pretty? BOOL', byOid('definition', 'bitloom_definitions'));
@@ -62,12 +69,9 @@ const FUNCTIONS: Readonly<Record<string, VirtualFunction>> = {
   session_user: CURRENT_USER,
   current_database: CURRENT_DATABASE,
   current_catalog: CURRENT_DATABASE,
-  current_schema: define('', `'public'::text`),
-  current_schemas: define(
-    'implicit BOOL',
-    `(CASE WHEN arg.implicit THEN '{pg_catalog,public}' ELSE '{public}' END)::text[]`,
-  ),
   pg_is_in_recovery: define('', `current_setting('in_hot_standby') = 'on'`),
+  current_schema: define('', '(SELECT name FROM pg_catalog.bitloom_search_path WHERE place = 1)'),
+  current_schemas: define('implicit BOOL', `CASE WHEN arg.implicit THEN ${schemasFrom(0)} ELSE ${schemasFrom(1)} END`),
   current_setting: define(
     'name TEXT, missing_ok? BOOL',
     required('setting', 'pg_settings s WHERE s.name = lower(arg.name)', 'setting', '42704', 'arg.missing_ok'),

@@ -2,7 +2,7 @@ import { modifierParts } from '../postgres/types.js';
 import type { Client } from '../service.js';
 import { type Columns, int, type SystemTable, type SystemTables, sessionTable, text } from './definition.js';
 import type { Attribute, Index, Model } from './model.js';
-import { SCHEMAS } from './oids.js';
+import { SYSTEM_SCHEMAS } from './oids.js';
 import { constraints, defaultExpression, typeOf } from './relation-tables.js';
 import { TYPE_FACTS, type TypeFacts } from './type-tables.js';
 
@@ -46,7 +46,7 @@ const KEY_COLUMN: Columns<ReturnType<typeof keyColumns>[number] & Client> = {
 };
 
 export const INFORMATION_SCHEMA: SystemTables = {
-  schemata: standardTable(() => Object.keys(SCHEMAS).map((name) => ({ name })), {
+  schemata: standardTable((model: Model) => [...model.schemas.keys()].map((name) => ({ name })), {
     catalog_name: database,
     schema_name: text(({ name }) => name),
     schema_owner: text(({ user }) => user),
@@ -56,7 +56,7 @@ export const INFORMATION_SCHEMA: SystemTables = {
     table_schema: text(({ schema }) => schema),
     table_name: text(({ name }) => name),
     table_type: text(({ kind }) => (kind === 'v' ? 'VIEW' : 'BASE TABLE')),
-    is_insertable_into: text(({ schema, kind }) => (schema === 'public' && kind === 'r' ? 'YES' : 'NO')),
+    is_insertable_into: text(({ schema, kind }) => (!SYSTEM_SCHEMAS.includes(schema) && kind === 'r' ? 'YES' : 'NO')),
   }),
   views: standardTable((model: Model) => model.relations.filter(({ kind }) => kind === 'v'), {
     table_catalog: database,

@@ -9,7 +9,7 @@ import {
   type TableOutline,
   type ViewInfo,
 } from '../../api/index.js';
-import { type AccessMethod, CLASS_OIDS, FIRST_USER_OID, type SchemaName } from './oids.js';
+import { type AccessMethod, CLASS_OIDS, FIRST_USER_OID, SCHEMAS, SYSTEM_SCHEMAS } from './oids.js';
 
 export interface AttributeSource extends Column {
   readonly nullable?: boolean;
@@ -25,7 +25,8 @@ export interface Attribute extends AttributeSource {
 
 export interface Relation {
   readonly oid: number;
-  readonly schema: SchemaName;
+  readonly schema: string;
+  readonly schemaOid: number;
   readonly name: string;
   readonly kind: 'r' | 'v' | 'i';
   readonly columns: readonly AttributeSource[];
@@ -56,19 +57,38 @@ export type SystemRelation = Pick<Relation, 'schema' | 'name' | 'columns'>;
 /** Objects with no id of their own take their oids from this range. */
 const HASHED_OIDS = 2 ** 30;
 
+/** The API puts a schema other than `public` before a name. */
+function bareName(dotted: string, schema: string): string {
+  return schema === 'public' ? dotted : dotted.slice(schema.length + 1);
+}
+
 export class Model {
   readonly relations: Relation[] = [];
   readonly indexes: Index[] = [];
+  /** Each schema's oid. */
+  readonly schemas = new Map<string, number>();
   readonly reservedWords: ReadonlySet<string>;
   private readonly hashed = new Set<number>();
 
-  constructor({ tables, views }: Contents, system: readonly SystemRelation[], reservedWords: ReadonlySet<string>) {
+  constructor(
+    { schemas, tables, views }: Contents,
+    system: readonly SystemRelation[],
+    reservedWords: ReadonlySet<string>,
+  ) {
     this.reservedWords = reservedWords;
+    const fixed = new Map<string, number>(Object.entries(SCHEMAS));
+    for (const name of [...SYSTEM_SCHEMAS, ...schemas])
+      this.schemas.set(name, fixed.get(name) ?? this.oidFor('schema', name));
     for (const relation of system) {
       const oid =
         (relation.schema === 'pg_catalog' && CLASS_OIDS.get(relation.name)) ||
         this.oidFor(relation.schema, relation.name);
-      this.relations.push({ ...relation, oid, kind: relation.schema === 'pg_catalog' ? 'r' : 'v' });
+      this.relations.push({
+        ...relation,
+        ...this.inSchema(relation.schema),
+        oid,
+        kind: relation.schema === 'pg_catalog' ? 'r' : 'v',
+      });
     }
     for (const table of tables) this.addTable(table);
     for (const view of views) this.addView(view);
@@ -90,7 +110,7 @@ export class Model {
   }
 
   indexDefinition(index: Index): string {
-    const target = `${index.table.schema}.${this.quote(index.table.name)}`;
+    const target = `${this.quote(index.table.schema)}.${this.quote(index.table.name)}`;
     const unique = index.constraint ? 'UNIQUE ' : '';
     const options = index.parser ? ` PROPERTIES ("parser" = "${index.parser}")` : '';
     return `CREATE ${unique}INDEX ${this.quote(index.name)} ON ${target} USING ${index.method} (${this.columnList(index)})${options}`;
@@ -98,7 +118,8 @@ export class Model {
 
   private addTable({
     id,
-    name,
+    name: dotted,
+    schema,
     comment,
     model,
     keyColumns,
@@ -107,13 +128,14 @@ export class Model {
     columns,
     indexes: stored,
   }: TableOutline): void {
+    const name = bareName(dotted, schema);
     const indexes: Index[] = [];
     const shared = { name, kind: 'r', comment, method: 'columnar', rows } as const;
     const dataBytes = stored.reduce((rest, index) => rest - index.bytes, bytes);
     const table: Relation = {
       ...shared,
       oid: FIRST_USER_OID + id,
-      schema: 'public',
+      ...this.inSchema(schema),
       columns,
       bytes: dataBytes,
       indexes,
@@ -121,7 +143,7 @@ export class Model {
     const indexOn = (names: readonly string[]): Omit<Index, 'oid' | 'name' | 'method' | 'isValid'> => {
       const keys = names.map((key) => columns.findIndex((column) => column.name === key) + 1);
       const indexed = keys.map((key) => ({ name: columns[key - 1].name, type: columns[key - 1].type }));
-      return { schema: 'public', kind: 'i', table, rows, keys, columns: indexed };
+      return { ...this.inSchema(schema), kind: 'i', table, rows, keys, columns: indexed };
     };
     if (model !== 'duplicate') {
       const isPrimary = model === 'primary';
@@ -140,13 +162,29 @@ export class Model {
       indexes.push({ ...indexOn([column]), ...rest, oid, method, parser, isValid: state === 'READY' });
     }
     const partColumns = [...columns, { name: PART_COLUMN_NAME, type: 'INT', nullable: false }];
-    const parts: Relation = { ...shared, oid: this.oidFor('parts', id), schema: 'parts', columns: partColumns };
+    const parts: Relation = {
+      ...shared,
+      oid: this.oidFor('parts', id),
+      ...this.inSchema('parts'),
+      name: dotted,
+      columns: partColumns,
+    };
     this.relations.push(table, parts, ...indexes);
     this.indexes.push(...indexes);
   }
 
+  private inSchema(schema: string): Pick<Relation, 'schema' | 'schemaOid'> {
+    return { schema, schemaOid: this.schemas.get(schema) as number };
+  }
+
   private addView(view: ViewInfo): void {
-    this.relations.push({ ...view, oid: this.oidFor('view', view.name), schema: 'public', kind: 'v' });
+    this.relations.push({
+      ...view,
+      ...this.inSchema(view.schema),
+      name: bareName(view.name, view.schema),
+      oid: this.oidFor(`view in ${view.schema}`, view.name),
+      kind: 'v',
+    });
   }
 
   /** Clients carry an oid from one statement to the next, so it must not depend on which other objects exist. */

@@ -10,6 +10,9 @@ export const TABLESPACE = 1663;
 export const SCHEMAS = { pg_catalog: 11, public: 2200, information_schema: 13_000, parts: 13_001 } as const;
 export type SchemaName = keyof typeof SCHEMAS;
 
+/** Those that the server adds to the stored ones. */
+export const SYSTEM_SCHEMAS: readonly string[] = ['pg_catalog', 'information_schema', 'parts'];
+
 /** 'sorted' is how a table's key is found. */
 export const ACCESS_METHODS = {
   columnar: 13_010,

@@ -2,6 +2,7 @@
 
 import type { VirtualFunction } from '../../api/index.js';
 import { define } from './function-definition.js';
+import { SYSTEM_SCHEMAS } from './oids.js';
 
 /** PostgreSQL's forms are (object, privilege) and (role, object, privilege). An object is a name or an oid. */
 const OBJECT = 'CASE WHEN arg.c IS NULL THEN arg.a ELSE arg.b END';
@@ -13,12 +14,12 @@ function privilege(table: string, names: string, holds: string): VirtualFunction
   return define('a TEXT, b TEXT, c? TEXT', `(SELECT bool_or(${holds}) FROM pg_catalog.${table} WHERE ${isNamed})`);
 }
 
-const SYSTEM_SCHEMAS = `('pg_catalog', 'information_schema', 'parts')`;
+const READ_ONLY_SCHEMAS = `('${SYSTEM_SCHEMAS.join(`', '`)}')`;
 
 const TABLE_PRIVILEGE = privilege(
   'bitloom_relations',
   `CASE WHEN is_visible THEN lower(name) END, lower(schema_name || '.' || name)`,
-  `schema_name NOT IN ${SYSTEM_SCHEMAS} OR ${PRIVILEGES} LIKE '%select%'`,
+  `schema_name NOT IN ${READ_ONLY_SCHEMAS} OR ${PRIVILEGES} LIKE '%select%'`,
 );
 
 export const PRIVILEGE_FUNCTIONS: Readonly<Record<string, VirtualFunction>> = {
@@ -26,7 +27,7 @@ export const PRIVILEGE_FUNCTIONS: Readonly<Record<string, VirtualFunction>> = {
   has_schema_privilege: privilege(
     'pg_namespace',
     'lower(nspname)',
-    `nspname NOT IN ${SYSTEM_SCHEMAS} OR ${PRIVILEGES} LIKE '%usage%'`,
+    `nspname NOT IN ${READ_ONLY_SCHEMAS} OR ${PRIVILEGES} LIKE '%usage%'`,
   ),
   has_table_privilege: TABLE_PRIVILEGE,
   has_any_column_privilege: TABLE_PRIVILEGE,

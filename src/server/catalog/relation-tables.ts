@@ -5,7 +5,6 @@ import {
   bool,
   int,
   int2,
-  int8,
   ints,
   real,
   type SystemTables,
@@ -16,7 +15,7 @@ import {
   type Viewpoint,
 } from './definition.js';
 import type { Attribute, Index, Model, Relation } from './model.js';
-import { ACCESS_METHODS, type AccessMethod, OWNER, operatorClassOf, PG_CLASS, SCHEMAS } from './oids.js';
+import { ACCESS_METHODS, type AccessMethod, OWNER, operatorClassOf, PG_CLASS } from './oids.js';
 import { collationOf } from './type-tables.js';
 
 const PAGE_BYTES = 8192;
@@ -58,11 +57,6 @@ function definitions(model: Model): { oid: number; definition?: string }[] {
   ];
 }
 
-/** Whether its bare name finds it. */
-function isVisible({ schema }: Relation): boolean {
-  return schema === 'public' || schema === 'pg_catalog';
-}
-
 function ownedRelations({ client, model }: Viewpoint, kind: Relation['kind']): (Relation & { owner: string })[] {
   return model()
     .relations.filter((relation) => relation.kind === kind)
@@ -70,7 +64,7 @@ function ownedRelations({ client, model }: Viewpoint, kind: Relation['kind']): (
 }
 
 export const RELATION_TABLES: SystemTables = {
-  pg_namespace: table(() => Object.entries(SCHEMAS), {
+  pg_namespace: table((model: Model) => [...model.schemas], {
     oid: int(([, oid]) => oid),
     nspname: text(([name]) => name),
     nspowner: int(OWNER),
@@ -91,7 +85,7 @@ export const RELATION_TABLES: SystemTables = {
   pg_class: table((model: Model) => model.relations, {
     oid: int(({ oid }) => oid),
     relname: text(({ name }) => name),
-    relnamespace: int(({ schema }) => SCHEMAS[schema]),
+    relnamespace: int(({ schemaOid }) => schemaOid),
     reltype: int(0),
     reloftype: int(0),
     relowner: int(OWNER),
@@ -175,7 +169,7 @@ export const RELATION_TABLES: SystemTables = {
   pg_constraint: table(constraints, {
     oid: int(({ constraint }) => constraint.oid),
     conname: text(({ name }) => name),
-    connamespace: int(SCHEMAS.public),
+    connamespace: int(({ schemaOid }) => schemaOid),
     contype: text(({ constraint }) => (constraint.isPrimary ? 'p' : 'u')),
     condeferrable: bool(false),
     condeferred: bool(false),
@@ -215,18 +209,6 @@ export const RELATION_TABLES: SystemTables = {
   ),
 
   // What PostgreSQL's functions compute, and Bitloom's look up.
-  bitloom_relations: table(
-    (model: Model) => model.relations.map((relation) => ({ ...relation, quoted: model.quote(relation.name) })),
-    {
-      oid: int(({ oid }) => oid),
-      schema_name: text(({ schema }) => schema),
-      name: text(({ name }) => name),
-      is_visible: bool(isVisible),
-      shown_name: text((relation) => (isVisible(relation) ? '' : `${relation.schema}.`) + relation.quoted),
-      bytes: int8(({ bytes = 0 }) => bytes),
-      index_bytes: int8(({ indexes = [] }) => indexes.reduce((total, { bytes = 0 }) => total + bytes, 0)),
-    },
-  ),
   bitloom_definitions: table(definitions, {
     oid: int(({ oid }) => oid),
     definition: text(({ definition }) => definition),

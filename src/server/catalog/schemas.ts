@@ -1,4 +1,4 @@
-// The schemas that a server adds to the stored one. They are tables like any other to the engine, which queries them.
+// The schemas that a server adds to the stored ones. They are tables like any other to the engine, which queries them.
 
 import type { CatalogInfo, Contents, VirtualSchema } from '../../api/index.js';
 import type { Client } from '../service.js';
@@ -9,12 +9,14 @@ import { Model, type SystemRelation } from './model.js';
 import type { SchemaName } from './oids.js';
 import { RELATION_TABLES } from './relation-tables.js';
 import { ROUTINE_TABLES } from './routine-tables.js';
+import { SEARCH_PATH_TABLES } from './search-path-tables.js';
 import { EMPTY_TABLES, SESSION_TABLES } from './session-tables.js';
 import { STORAGE_TABLES } from './storage-tables.js';
 import { TYPE_TABLES } from './type-tables.js';
 
 const PG_CATALOG: SystemTables = {
   ...RELATION_TABLES,
+  ...SEARCH_PATH_TABLES,
   ...TYPE_TABLES,
   ...SESSION_TABLES,
   ...ROUTINE_TABLES,
