@@ -1,6 +1,5 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { open } from '../../src/api/index.js';
 import { failure, lines, sandbox, temporaryDatabase } from '../support/databases.js';
 
 const TWINS = `CREATE SCHEMA a; CREATE SCHEMA "B c";
@@ -67,10 +66,15 @@ test.each([
   ['CREATE TABLE missing.t (n INT)', '3F000'],
   ['ALTER TABLE t SET SCHEMA missing', '3F000'],
   ['ALTER TABLE t SET SCHEMA a', '42P07'],
-  ['CREATE TEMP TABLE x (n INT); ALTER TABLE x SET SCHEMA public', '0A000'],
 ])('%s is refused', async (sql, sqlState) => {
   const db = await temporaryDatabase(TWINS);
   expect((await failure(db.session().query(sql))).sqlState).toBe(sqlState);
+});
+
+test('a temporary table cannot be moved to a schema', async () => {
+  const session = (await temporaryDatabase('')).session();
+  await session.query('CREATE TEMP TABLE x (n INT)');
+  expect((await failure(session.query('ALTER TABLE x SET SCHEMA public'))).code).toBe('unsupported');
 });
 
 test('a rollback undoes changes to schemas, and public can be made anew', async () => {
@@ -83,7 +87,7 @@ test('a rollback undoes changes to schemas, and public can be made anew', async 
 
 test("the API takes 'schema.table', unless public has a table of that very name", async () => {
   const db = await temporaryDatabase(TWINS);
-  const file = `${sandbox()}/rows.csv`;
+  const file = sandbox().path('rows.csv');
   writeFileSync(file, 'n\n8\n9\n');
   await db.insert('a.t', { n: 4 });
   for (const table of ['a.t', 'a.loaded', 'no.schema']) await db.load(table, file);
@@ -97,16 +101,15 @@ test("the API takes 'schema.table', unless public has a table of that very name"
 });
 
 test('schemas outlast the process, and go with a snapshot', async () => {
-  const [path, copy] = [`${sandbox()}/db`, `${sandbox()}/copy`];
-  const db = await open(path);
+  const box = sandbox();
+  const db = await box.open({}, 'first');
   await db.query(`${TWINS}; CREATE SCHEMA empty; CREATE VIEW a.v AS FROM a.t`);
-  await db.snapshot(copy);
+  await db.snapshot(box.path('copy'));
   await db.close();
-  for (const directory of [path, copy]) {
-    const reopened = await open(directory);
+  for (const name of ['first', 'copy']) {
+    const reopened = await box.open({}, name);
     await reopened.query('CREATE TABLE empty.t AS FROM a.v');
     expect(await lines(reopened, `FROM empty.t UNION ALL (${ALL}) ORDER BY 1`)).toEqual(['1', '2', '2', '3']);
     expect((await reopened.check()).problems).toEqual([]);
-    await reopened.close();
   }
 });

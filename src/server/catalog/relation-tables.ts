@@ -15,7 +15,7 @@ import {
   type Viewpoint,
 } from './definition.js';
 import type { Attribute, Index, Model, Relation } from './model.js';
-import { ACCESS_METHODS, type AccessMethod, OWNER, operatorClassOf, PG_CLASS } from './oids.js';
+import { ACCESS_METHODS, type AccessMethod, OWNER, operatorClassOf, PG_CLASS, SCHEMAS } from './oids.js';
 import { collationOf } from './type-tables.js';
 
 const PAGE_BYTES = 8192;

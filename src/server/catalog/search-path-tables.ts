@@ -1,6 +1,15 @@
 // What PostgreSQL's functions compute from the session's search_path, and Bitloom's look up.
 
-import { bool, int, int8, type SystemTables, searchPathTable, sessionTable, text, type Viewpoint } from './definition.js';
+import {
+  bool,
+  int,
+  int8,
+  type SystemTables,
+  searchPathTable,
+  sessionTable,
+  text,
+  type Viewpoint,
+} from './definition.js';
 import type { Model, Relation } from './model.js';
 
 interface SoughtRelation extends Relation {

@@ -1,4 +1,5 @@
 import { BitloomError } from '../../../core/errors.js';
+import { dottedName } from '../../../core/names.js';
 import type { Snapshot, Table, View } from '../../../table/catalog.js';
 import type { Pin } from '../../../table/store.js';
 import type { Transaction } from '../../../table/transaction.js';
@@ -41,7 +42,7 @@ export class TransactionPart {
       if (isUnchanged(read, writer.snapshot)) continue;
       // The change may still be on its way to the disk. Committing nothing waits for it, so that a retry sees it.
       await writer.commit().finally(() => this.endTurn());
-      const what = 'id' in read ? `table "${read.schema.name}"` : `view "${read.name}"`;
+      const what = 'id' in read ? `table "${dottedName(read.schema)}"` : `view "${dottedName(read)}"`;
       const message = `${what} has changed since this transaction read it; roll back and try again`;
       throw new BitloomError('conflict', message, { sqlState: '40001' });
     }
