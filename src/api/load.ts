@@ -1,6 +1,7 @@
 import { tpchTable } from '../../fixtures/tpch/schema.js';
 import { UTC } from '../core/time-zones.js';
 import { parse } from '../query/parse/parse.js';
+import { defaultMaker } from '../query/statements/rows/default-maker.js';
 import { columnSpec, tableSpec } from '../query/statements/schema/specs.js';
 import type { Connection } from '../query/statements/session/connection.js';
 import { tableNamed } from '../query/statements/syntax.js';
@@ -25,7 +26,7 @@ export function load(
     async ({ catalog, store, call }, transaction) => {
       const given = tableNamed(table);
       const existing = catalog.has(given) ? catalog.table(given).schema : undefined;
-      const scope = { store, transaction, standardSchemas, timeZone: call.settings.get('timezone') };
+      const scope = { store, transaction, standardSchemas, defaultMaker, timeZone: call.settings.get('timezone') };
       const result = await loadTable(scope, existing ?? catalog.newName(given), source, {
         ...options,
         signal: call.signal,

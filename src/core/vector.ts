@@ -37,6 +37,9 @@ export interface DictionaryVector extends VectorBase {
 }
 
 /** A run of one column's values. Plain data, so it can be posted to another thread; never changed once built. */
+/** In `nulls`, on the way into a table: the row gave no value, and its default is yet to be computed. */
+export const LEFT_OUT = 2;
+
 export type Vector = NumberVector | BytesVector | DictionaryVector;
 
 /** Rows in column form. */

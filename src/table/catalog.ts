@@ -1,6 +1,6 @@
 import type { Named, RelationName } from '../core/names.js';
 import type { SqlType } from '../core/types.js';
-import type { Value } from '../core/values.js';
+import type { Exact, Value } from '../core/values.js';
 import type { Batch } from '../core/vector.js';
 import { type IndexKind, isTermKind } from '../index/kinds.js';
 import type { FileRef } from '../segment/segment.js';
@@ -9,14 +9,38 @@ import type { FileRef } from '../segment/segment.js';
 
 export type Aggregation = 'sum' | 'min' | 'max' | 'replace' | 'replace_if_not_null';
 
+/** The values that an identity column counts through. */
+export interface Sequence {
+  readonly start: Exact;
+  readonly increment: Exact;
+  /** These three are here only if they were stated. */
+  readonly min?: Exact;
+  readonly max?: Exact;
+  readonly name?: string;
+}
+
+export interface Identity {
+  /** How it was declared. 'always' refuses given values, and 'auto_increment' also counts in place of NULL. */
+  readonly kind: 'serial' | 'always' | 'by default' | 'auto_increment';
+  readonly sequence: Sequence;
+}
+
+/** The next value of each identity column, by its id. */
+export type Counters = Readonly<Record<number, Exact>>;
+
 export interface ColumnDefinition {
   /** Never reused within a table. */
   readonly id: number;
   readonly name: string;
   readonly type: SqlType;
   readonly nullable: boolean;
-  /** For rows that give no value, and for segments written before the column was added. */
+  /** For rows that give no value. Null if the default is computed. */
   readonly defaultValue: Value;
+  /** The SQL of a default that reads the clock or is volatile. */
+  readonly defaultExpression?: string;
+  readonly identity?: Identity;
+  /** For segments written before the column was added. If absent, that is `defaultValue`. */
+  readonly backfill?: Value;
   readonly comment: string;
   readonly aggregation?: Aggregation;
 }
@@ -40,6 +64,8 @@ export interface TableSchema extends RelationName {
   readonly columns: readonly ColumnDefinition[];
   readonly model: TableModel;
   readonly keyColumnIds: readonly number[];
+  /** If the key was given a name. */
+  readonly keyName?: string;
   readonly indexes: readonly IndexDefinition[];
 }
 
@@ -76,6 +102,8 @@ export interface Table {
   readonly revision: number;
   readonly schema: TableSchema;
   readonly segments: readonly SegmentEntry[];
+  /** As of its last write. */
+  readonly counters?: Counters;
 }
 
 /** Temporary tables are numbered from here, so that one query never meets two tables of one id. */
@@ -159,6 +187,20 @@ export function liveRows(segment: Pick<SegmentEntry, 'rows' | 'deleted'>): numbe
   return segment.rows - (segment.deleted?.count ?? 0);
 }
 
+export function hasComputedDefault({ defaultExpression, identity }: Omit<ColumnDefinition, 'id'>): boolean {
+  return defaultExpression !== undefined || identity !== undefined;
+}
+
+/** What a column holds in the rows that are older than it. */
+export function backfillOf({ backfill, defaultValue }: Omit<ColumnDefinition, 'id'>): Value {
+  return backfill === undefined ? defaultValue : backfill;
+}
+
+/** Whether no one value can stand for a new column's default in the rows that exist. */
+export function differsByRow(column: Omit<ColumnDefinition, 'id'>): boolean {
+  return hasComputedDefault(column) && column.backfill === undefined;
+}
+
 export function columnTypes(schema: TableSchema): SqlType[] {
   return schema.columns.map((column) => column.type);
 }
@@ -168,9 +210,9 @@ export function keyPlaces(schema: TableSchema): number[] {
   return schema.keyColumnIds.map((id) => schema.columns.findIndex((column) => column.id === id));
 }
 
-/** What SQL calls a table's unique key. It follows the table's name, and is not stored. */
-export function keyConstraintName({ name, model }: Pick<TableSchema, 'name' | 'model'>): string {
-  return `${name}_${model === 'primary' ? 'pkey' : 'key'}`;
+/** What SQL calls a table's unique key. Unless it was given a name, that follows the table's. */
+export function keyConstraintName({ name, model, keyName }: Pick<TableSchema, 'name' | 'model' | 'keyName'>): string {
+  return keyName ?? `${name}_${model === 'primary' ? 'pkey' : 'key'}`;
 }
 
 /** Stands where a row id would, beside a row that replaces none. */

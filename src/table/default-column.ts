@@ -1,7 +1,7 @@
 import type { BytesVector, Vector } from '../core/vector.js';
 import { constantVector } from '../core/vector-ops.js';
 import { type ColumnReader, type ColumnSummary, PAGE_ROWS, type ZoneMap } from '../segment/segment.js';
-import type { ColumnDefinition } from './catalog.js';
+import { backfillOf, type ColumnDefinition } from './catalog.js';
 
 /** A column that a segment does not store. */
 export class DefaultColumn implements ColumnReader {
@@ -13,7 +13,7 @@ export class DefaultColumn implements ColumnReader {
   private oneRow: Vector;
 
   constructor(definition: ColumnDefinition, rows: number) {
-    const value = definition.defaultValue;
+    const value = backfillOf(definition);
     const zoneOf = (length: number): ZoneMap =>
       value === null ? { nullCount: length, bounds: null } : { nullCount: 0, bounds: { min: value, max: value } };
     this.definition = definition;
@@ -47,7 +47,7 @@ export class DefaultColumn implements ColumnReader {
   }
 
   private repeat(length: number): Vector {
-    const vector = constantVector(this.definition.defaultValue, this.definition.type, length);
+    const vector = constantVector(backfillOf(this.definition), this.definition.type, length);
     const dictionary = this.dictionary();
     return vector.kind === 'dictionary' && dictionary ? { ...vector, dictionary } : vector;
   }

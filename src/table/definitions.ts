@@ -1,6 +1,7 @@
 import type { RelationName } from '../core/names.js';
 import type { SqlType } from '../core/types.js';
-import type { ColumnDefinition, IndexKind, TableModel } from './catalog.js';
+import type { Exact } from '../core/values.js';
+import type { ColumnDefinition, Identity, IndexKind, TableModel } from './catalog.js';
 
 // What DDL asks for. Columns and indexes go by name here; the catalog gives them their ids.
 
@@ -20,10 +21,25 @@ export interface TableSpec extends RelationName {
   readonly columns: readonly ColumnSpec[];
   readonly model: TableModel;
   readonly keyColumns: readonly string[];
+  readonly keyName?: string;
   readonly indexes: readonly IndexSpec[];
 }
 
+export type ConstraintChange =
+  /** With no `to`, drops the default. */
+  | {
+      readonly kind: 'setDefault';
+      readonly name: string;
+      readonly to?: Pick<ColumnSpec, 'defaultValue' | 'defaultExpression'>;
+    }
+  | { readonly kind: 'setIdentity'; readonly name: string; readonly identity?: Identity }
+  | { readonly kind: 'restart'; readonly name: string; readonly next?: Exact }
+  | { readonly kind: 'setNullable'; readonly name: string; readonly nullable: boolean }
+  | { readonly kind: 'addPrimaryKey'; readonly columns: readonly string[]; readonly name?: string }
+  | { readonly kind: 'dropPrimaryKey' };
+
 export type TableChange =
+  | ConstraintChange
   | { readonly kind: 'addIndex'; readonly index: IndexSpec }
   | { readonly kind: 'dropIndex'; readonly name: string }
   /** On the table itself, if there is no `column`. */

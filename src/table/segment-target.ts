@@ -1,5 +1,5 @@
 import type { SpillFile } from '../core/spill-file.js';
-import type { SegmentEntry, TableSchema } from './catalog.js';
+import type { Counters, SegmentEntry, TableSchema } from './catalog.js';
 import type { SegmentLimits } from './segment-size.js';
 
 /** All that a thread needs to write segments for a table. Plain data. */
@@ -16,4 +16,4 @@ export interface SegmentTarget extends SegmentLimits {
  * equal keys the later wins: so, unless the model is 'duplicate', each segment must hold a consecutive run of the
  * input, and they must be returned in input order.
  */
-export type SegmentProducer = (target: SegmentTarget) => Promise<readonly SegmentEntry[]>;
+export type SegmentProducer = (target: SegmentTarget, counters?: Counters) => Promise<readonly SegmentEntry[]>;

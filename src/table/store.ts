@@ -89,10 +89,10 @@ export class Store {
     finish = (_transaction: Transaction, addRows: () => Promise<void>): Promise<void> => addRows(),
   ): Promise<void> {
     const { committer, stagings } = this.writer();
-    const { id, schema } = committer.durable.requireTable(table);
+    const { id, schema, counters } = committer.durable.requireTable(table);
     const staging = stagings.begin(id);
     try {
-      const segments = await produce(staging.target(schema));
+      const segments = await produce(staging.target(schema), counters);
       await this.write(
         (transaction) => finish(transaction, () => transaction.addSegments(id, schema, segments)),
         signal,

@@ -7,10 +7,12 @@ import type { LabelledLoad, SegmentEntry, Snapshot, TableSchema, View } from './
 import type { TableChange, TableSpec } from './definitions.js';
 import type { Pin } from './pins.js';
 import { alterTable, needsEmptyTail } from './schema/alter.js';
+import { requireNoNulls } from './schema/constraints.js';
 import { createTable, createView, dropTable, dropView } from './schema/objects.js';
 import { changeSchemas, type SchemaChange } from './schema/schemas.js';
 import type { SegmentLimits } from './segment-size.js';
 import type { SegmentProducer } from './segment-target.js';
+import { isIdentity, restarted, withCounters } from './sequences.js';
 import type { DatabaseState } from './state/database-state.js';
 import { cancelJob, finishJob, isOpen, openJobs } from './state/job-records.js';
 import { withLoad } from './state/labelled-loads.js';
@@ -87,8 +89,8 @@ export class Transaction implements Workplace {
 
   /** Adds the segments that `produce` writes. If it throws, its files are removed. */
   async bulkWrite(table: Named, produce: SegmentProducer): Promise<void> {
-    const { id, schema } = this.state.requireTable(table);
-    await this.addSegments(id, schema, await produce(this.staging.target(schema)));
+    const { id, schema, counters } = this.state.requireTable(table);
+    await this.addSegments(id, schema, await produce(this.staging.target(schema), counters));
   }
 
   /** Adds segments, oldest first, to the table of that name or id. They were written for `schema`, under a staging. */
@@ -128,8 +130,10 @@ export class Transaction implements Workplace {
     this.current = this.state.with({ loads: withLoad(this.state.loads, { ...load, tableId }) });
   }
 
-  truncate(table: Named): void {
-    this.revise(withoutRows(this.state.requireTable(table)));
+  truncate(name: Named, restartIdentity = false): void {
+    const table = withoutRows(this.state.requireTable(name));
+    const columns = restartIdentity ? table.schema.columns.filter(isIdentity) : [];
+    this.revise(columns.reduce((next, column) => restarted(next, column), table));
   }
 
   createTable(spec: TableSpec): void {
@@ -145,6 +149,7 @@ export class Transaction implements Workplace {
   /** Returns the id of the job that records the change, and carries it out if that takes time. */
   async alterTable(name: Named, change: TableChange): Promise<number> {
     const before = this.state.requireTable(name);
+    if (change.kind === 'setNullable' && !change.nullable) await requireNoNulls(this.pool.context, before, change.name);
     const table = needsEmptyTail(change) ? await flushTail(this, before) : before;
     const next = alterTable(this.state.withTable(table), table, change);
     const job = next.jobs[next.jobs.length - 1];
@@ -234,6 +239,6 @@ export class Transaction implements Workplace {
   }
 
   private revise(table: TableState): void {
-    this.current = this.state.withRevised(table);
+    this.current = this.state.withRevised(withCounters(table));
   }
 }

@@ -3,14 +3,14 @@ import { canCast } from '../../core/cast.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import type { TimeZone } from '../../core/time-zones.js';
 import { typeName } from '../../core/types.js';
-import type { Batch } from '../../core/vector.js';
+import { type Batch, LEFT_OUT } from '../../core/vector.js';
 import { constantVector, copyVector } from '../../core/vector-ops.js';
 import { fromArrowData } from '../../formats/arrow/from-arrow.js';
 import { declaredColumns } from '../../formats/arrow/schema.js';
 import { supportedField } from '../../formats/binary/declared-types.js';
 import { readAs } from '../../formats/binary/read-as.js';
 import { convertVector, type OnBadValue } from '../../formats/convert.js';
-import type { TableSchema } from '../../table/catalog.js';
+import { hasComputedDefault, type TableSchema } from '../../table/catalog.js';
 import { invalid } from '../arguments.js';
 import { atRow, insertLayout } from './layout.js';
 
@@ -32,6 +32,8 @@ export function* readArrowRows(
   for (const { numRows: length, data } of 'batches' in slice ? slice.batches : [slice]) {
     const converted = schema.columns.map(({ name, type, defaultValue }, place) => {
       const at = places.indexOf(place);
+      if (at < 0 && hasComputedDefault(schema.columns[place]))
+        return { ...constantVector(null, type, length), nulls: new Uint8Array(length).fill(LEFT_OUT) };
       if (at < 0) return constantVector(defaultValue, type, length);
       const from = readAs(fields[at].type, type);
       if (!canCast(from, type)) {

@@ -7,9 +7,11 @@ import { concatBatches } from '../../core/vector-ops.js';
 import { bindReadyUpsert } from '../../query/bind/bind.js';
 import { inSessionZone } from '../../query/bind/session-zone.js';
 import { applyChange } from '../../query/statements/rows/changes.js';
+import { defaultMaker } from '../../query/statements/rows/default-maker.js';
 import type { StatementScope } from '../../query/statements/scope.js';
 import { tableNamed } from '../../query/statements/syntax.js';
-import { columnTypes, type TableSchema } from '../../table/catalog.js';
+import { columnTypes, hasComputedDefault, type Table as StoredTable, type TableSchema } from '../../table/catalog.js';
+import { completed } from '../../table/computed-defaults.js';
 import type { StepProgress, Watch } from '../../table/store.js';
 import type { Transaction } from '../../table/transaction.js';
 import type { ColumnName, InsertRows, Untyped } from '../schema-types.js';
@@ -34,7 +36,7 @@ export async function insertRows(
   const table = scope.catalog.table(tableNamed(name));
   const { schema } = table;
   const zone = timeZone(scope.call.settings.get('timezone'));
-  const batches = batchesOf(rows, schema, zone, { signal: scope.call.signal, onProgress });
+  const batches = batchesOf(rows, table, zone, { signal: scope.call.signal, onProgress });
   if (onConflict === undefined) return transaction.append(schema, batches);
   const clause = conflictClause(onConflict);
   const parts: Batch[] = [];
@@ -45,10 +47,13 @@ export async function insertRows(
 
 async function* batchesOf(
   rows: InsertRows,
-  schema: TableSchema,
+  table: StoredTable,
   zone: TimeZone,
   { signal, onProgress }: Watch<StepProgress>,
 ): AsyncGenerator<Batch> {
+  const { schema } = table;
+  const places = [...schema.columns.keys()];
+  const make = schema.columns.some(hasComputedDefault) && defaultMaker(table, zone.name);
   const { length, read } = isArrow(rows) ? await arrowSource(rows, schema, zone) : objectSource(rows, schema, zone);
   const step = Math.ceil(VALUES_AT_ONCE / schema.columns.length);
   const slice = new TimeSlice();
@@ -56,7 +61,7 @@ async function* batchesOf(
     if (slice.expired) await slice.renew();
     throwIfAborted(signal);
     const end = Math.min(start + step, length);
-    yield* read(start, end);
+    for (const batch of read(start, end)) yield make ? completed(batch, places, schema, make) : batch;
     onProgress?.({ done: end, total: length });
   }
 }

@@ -1,6 +1,7 @@
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { findColumn } from '../../query/bind/bind.js';
+import { checkTakesValue } from '../../query/bind/defaults.js';
 import type { TableSchema } from '../../table/catalog.js';
 import { invalid } from '../arguments.js';
 
@@ -19,6 +20,7 @@ export function insertLayout(schema: TableSchema, names: readonly string[]): Ins
     const column = findColumn(schema, { name });
     const place = absent.get(column);
     if (place === undefined) throw invalid(`column ${quoteForMessage(name)} is given twice`);
+    checkTakesValue(column, {});
     absent.delete(column);
     return place;
   });

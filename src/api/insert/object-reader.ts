@@ -1,5 +1,5 @@
-import type { Batch } from '../../core/vector.js';
-import type { TableSchema } from '../../table/catalog.js';
+import { type Batch, LEFT_OUT, type Vector } from '../../core/vector.js';
+import { hasComputedDefault, type TableSchema } from '../../table/catalog.js';
 import { invalid, isPlainObject } from '../arguments.js';
 import { atRow, type InsertLayout, insertLayout } from './layout.js';
 import { ABSENT, ValueReader } from './value-reader.js';
@@ -38,7 +38,13 @@ export class ObjectReader {
       }
       if (!this.spread(row, columns, at - start)) throw invalid(`the row at index ${at} changed while it was read`);
     }
-    return { length: end - start, columns: columns.map((values, place) => this.values[place].readAll(values, start)) };
+    return { length: end - start, columns: columns.map((values, place) => this.readColumn(values, place, start)) };
+  }
+
+  private readColumn(values: readonly unknown[], place: number, start: number): Vector {
+    const vector = this.values[place].readAll(values, start);
+    if (!vector.nulls || !hasComputedDefault(this.schema.columns[place])) return vector;
+    return { ...vector, nulls: vector.nulls.map((isNull, row) => (values[row] === ABSENT ? LEFT_OUT : isNull)) };
   }
 
   /** Puts a row's values in their columns. False if it does not have the layout's keys. */

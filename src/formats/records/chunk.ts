@@ -46,6 +46,8 @@ export interface TargetColumn {
   readonly type: SqlType;
   readonly nullable: boolean;
   readonly defaultValue: Value;
+  /** Whether its default is computed later, for the rows that are marked `LEFT_OUT`. */
+  readonly computesDefault?: boolean;
 }
 
 /** How to read one column from text. */

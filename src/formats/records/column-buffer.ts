@@ -5,7 +5,7 @@ import type { DateOrder } from '../../core/text/dates.js';
 import { UTC } from '../../core/time-zones.js';
 import { isExact, isFloat, isNumeric, isString, scaleOf } from '../../core/types.js';
 import { type Scalar, typeBounds } from '../../core/values.js';
-import type { Vector } from '../../core/vector.js';
+import { LEFT_OUT, type Vector } from '../../core/vector.js';
 import { withCapacity } from '../../core/vector-builder.js';
 import { readWideIntoWords } from '../../core/wide-words.js';
 import { integersFromWords } from '../binary/integers.js';
@@ -162,6 +162,11 @@ export class ColumnBuffer implements IntegerTarget {
   }
 
   setDefault(row: number): Problem | undefined {
+    if (this.plan.computesDefault) {
+      this.setNull(row);
+      this.nulls[row] = LEFT_OUT;
+      return undefined;
+    }
     const value = this.plan.defaultValue;
     if (value === null) return this.setNull(row);
     this.setValue(row, value);

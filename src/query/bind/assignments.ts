@@ -3,9 +3,9 @@
 import { quoteForMessage } from '../../core/text/characters.js';
 import type { ColumnDefinition, TableSchema } from '../../table/catalog.js';
 import type { Expr } from '../expr/expr.js';
-import { constant } from '../expr/trees.js';
 import type { Assignment, Expression, Name } from '../parse/ast.js';
-import { errorAt, placed } from '../parse/errors.js';
+import { errorAt, placed, unsupported } from '../parse/errors.js';
+import { checkTakesValue, defaultOf } from './defaults.js';
 import { findColumn } from './namespace.js';
 import { bindRowSubquery } from './relational/subqueries.js';
 import { assign } from './scalar/coercion.js';
@@ -27,6 +27,9 @@ export function bindAssignments(
 
 function bindAssignment({ columns, source }: Assignment, schema: TableSchema, scope: Scope): Expr[] {
   const targets = columns.map((name) => findColumn(schema, name));
+  for (const [place, column] of targets.entries()) {
+    if (source.kind !== 'row' || source.items[place]?.kind !== 'default') checkTakesValue(column, columns[place]);
+  }
   const checkWidth = ({ length }: readonly unknown[]): void => {
     if (length !== targets.length)
       throw errorAt(source, 'syntax', `SET has ${length} values for ${targets.length} columns`);
@@ -56,15 +59,14 @@ export function placesOf(names: readonly Name[], schema: TableSchema): Map<Colum
 }
 
 export function bindStored(node: Expression, column: ColumnDefinition, scope: Scope): Expr {
-  if (node.kind === 'default') return defaultOf(column);
+  if (node.kind === 'default') {
+    if (column.identity) throw unsupported(node, 'setting an identity column of stored rows to DEFAULT');
+    return defaultOf(column, scope.binding);
+  }
   try {
     const operand = bindOperand(node, scope);
     return castQuotient('cast', operand, column.type, scope) ?? assign(operand, column);
   } catch (error) {
     throw placed(error, node);
   }
-}
-
-export function defaultOf({ defaultValue, type }: ColumnDefinition): Expr {
-  return constant(defaultValue, type);
 }

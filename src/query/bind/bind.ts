@@ -20,7 +20,7 @@ export {
   withSchemasStated,
   withStarsExpanded,
 } from './view-text.js';
-export { bindDefault, bindDelete, bindInsert, bindReadyUpsert, bindUpdate } from './writes.js';
+export { bindDelete, bindInsert, bindReadyUpsert, bindRowsToNumber, bindUpdate, type Numbering } from './writes.js';
 
 export function bindQuery(query: QueryExpression, context: BindContext): Query {
   return inSessionZone(context, () => {

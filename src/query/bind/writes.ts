@@ -1,19 +1,21 @@
 // INSERT, UPDATE and DELETE, each as the query that finds the rows to write or remove.
 
-import { BIGINT, type SqlType } from '../../core/types.js';
+import { BIGINT } from '../../core/types.js';
 import type { Value } from '../../core/values.js';
 import type { Batch } from '../../core/vector.js';
 import type { ColumnDefinition, Table, TableSchema } from '../../table/catalog.js';
-import { isVolatile } from '../expr/effects.js';
-import type { ColumnExpr } from '../expr/expr.js';
+import { type IdentityColumn, isIdentity } from '../../table/sequences.js';
+import type { ColumnExpr, Expr } from '../expr/expr.js';
+import { constant } from '../expr/trees.js';
 import { extend, filter, join, project } from '../logical/nodes.js';
-import type { Computed, Plan } from '../logical/plan.js';
+import type { Computed, Plan, Query } from '../logical/plan.js';
 import type { Delete, Expression, Insert, Located, OnConflict, Update, ValuesList } from '../parse/ast.js';
-import { errorAt, placed, unsupported } from '../parse/errors.js';
-import { bindAssignments, bindStored, defaultOf, placesOf } from './assignments.js';
+import { errorAt, placed } from '../parse/errors.js';
+import { bindAssignments, bindStored, placesOf } from './assignments.js';
 import { attachAll } from './attachments.js';
 import { Binding, type BoundQuery, type PlanBuilder } from './binding.js';
 import type { BindContext } from './context.js';
+import { checkTakesValue, defaultOf } from './defaults.js';
 import { findColumn, joinedNamespace, type Namespace, nameIndexOf } from './namespace.js';
 import { bindCondition } from './relational/conditions.js';
 import { bindFrom, checkLabelsDiffer } from './relational/from.js';
@@ -22,8 +24,7 @@ import { querySource, tableSource } from './relational/relations.js';
 import { converted } from './relational/set-operations.js';
 import { type BoundRow, batchQuery, checkRowLength, rowsQuery, settled } from './relational/values.js';
 import { type ChangeQuery, withReturning } from './returning.js';
-import { assign, evaluate, isClosed } from './scalar/coercion.js';
-import { bindOperand } from './scalar/expressions.js';
+import { assign, evaluateIfCheap } from './scalar/coercion.js';
 import { Scope } from './scope.js';
 import { inSessionZone } from './session-zone.js';
 import { bindUpsert } from './upsert.js';
@@ -31,21 +32,54 @@ import { bindUpsert } from './upsert.js';
 /** Rows times the table's columns. The size of the text does not bound it, since columns can be left out. */
 const MAX_INSERTED_VALUES = 20_000_000;
 
+/** The values of identity columns for an INSERT that is to run. One that is only described or explained draws none. */
+export interface Numbering {
+  /** For a row of VALUES. */
+  next(column: IdentityColumn): Value;
+  /** In place of any other source: its rows, numbered already. */
+  readonly rows?: Batch;
+}
+
+function isBareValues(source: Insert['source']): source is ValuesList {
+  return source.kind === 'values' && !(source.with || source.orderBy || source.limit || source.offset);
+}
+
+/**
+ * The source of an INSERT, if that is a query whose rows must be numbered as they come. It gives every column of the
+ * table, with NULL in those that are `leftOut`.
+ */
+export function bindRowsToNumber(
+  statement: Insert,
+  { schema }: Table,
+  context: BindContext,
+): { query: Query; leftOut: readonly ColumnDefinition[] } | undefined {
+  const identities = schema.columns.filter(isIdentity);
+  if (identities.length === 0 || isBareValues(statement.source)) return undefined;
+  return inSessionZone(context, () => {
+    const { columns, build, places } = insertedQuery(statement, schema, new Binding(context));
+    const leftOut = identities.filter((column) => !places.has(column));
+    if (leftOut.length === 0 && !identities.some(({ identity }) => identity.kind === 'auto_increment'))
+      return undefined;
+    return { query: { plan: build(), columns }, leftOut };
+  });
+}
+
 /**
  * Gives every column of the table, in order and in its type; with ON CONFLICT, what `bindUpsert` does. Constant VALUES
  * with no other clause give a bare 'values' node.
  */
-export function bindInsert(statement: Insert, table: Table, context: BindContext): ChangeQuery {
-  const { columns, source, onConflict, returning } = statement;
+export function bindInsert(statement: Insert, table: Table, context: BindContext, numbering?: Numbering): ChangeQuery {
+  const { source, onConflict, returning } = statement;
   const { schema } = table;
   const label = statement.alias ?? statement.table;
   const binding = new Binding(context);
-  const isBareValues = source.kind === 'values' && !(source.with || source.orderBy || source.limit || source.offset);
-  const types = (columns?.map((name) => findColumn(schema, name)) ?? schema.columns).map(({ type }) => type);
+  const bindSource = (): BoundQuery => {
+    if (numbering?.rows) return batchQuery(numbering.rows, schema.columns, binding);
+    if (isBareValues(source)) return insertedValues(source, statement, schema, binding, numbering);
+    return insertedQuery(statement, schema, binding);
+  };
   return inSessionZone(context, () => {
-    const query = isBareValues
-      ? insertedValues(source, columns, schema, binding)
-      : insertedQuery(bindQueryIn(source, { binding }, types), source, columns, schema, binding);
+    const query = bindSource();
     if (onConflict) {
       const target = { table, label, keepsOrder: returning !== undefined };
       return withReturning(bindUpsert(query, onConflict, target, binding), returning, binding);
@@ -93,23 +127,6 @@ export function bindUpdate(statement: Update, table: Table, context: BindContext
   });
 }
 
-const NO_TABLES: BindContext = { catalog: { resolve: () => undefined, names: () => [] }, parameters: [] };
-
-/** A column's DEFAULT, which is stored as a value and so must be the same for every row. */
-export function bindDefault(node: Expression, type: SqlType, timeZone: string): Value {
-  const binding = new Binding({ ...NO_TABLES, timeZone });
-  try {
-    const expr = inSessionZone(binding.context, () =>
-      assign(bindOperand(node, new Scope({ binding }, 'DEFAULT')), { name: 'DEFAULT', type }),
-    );
-    if (binding.startTime || isVolatile(expr) || !isClosed(expr))
-      throw unsupported(node, 'a DEFAULT that is not a constant');
-    return evaluate(expr);
-  } catch (error) {
-    throw placed(error, node);
-  }
-}
-
 /** The rows that pass the WHERE of an UPDATE or a DELETE. */
 interface MatchedRows {
   readonly rowId: ColumnExpr;
@@ -136,9 +153,10 @@ function matchedRows(statement: Update | Delete, table: Table, context: BindCont
 
 function insertedValues(
   { rows }: ValuesList,
-  names: Insert['columns'],
+  { columns: names, overriding }: Insert,
   schema: TableSchema,
   binding: Binding,
+  numbering: Numbering | undefined,
 ): BoundQuery {
   const width = rows[0].length;
   const places = insertedPlaces(names, width, schema, rows[0][0] ?? {});
@@ -147,34 +165,58 @@ function insertedValues(
     const message = `INSERT ... VALUES fills at most ${MAX_INSERTED_VALUES} cells, defaults included; send it in parts`;
     throw errorAt(rows[0][0], 'limit', message);
   }
+  const defaults = new Map<ColumnDefinition, Expr>();
+  const defaultCell = (column: ColumnDefinition): Expr => {
+    if (isIdentity(column)) return constant(numbering?.next(column) ?? column.identity.sequence.start, column.type);
+    const expr = defaults.get(column) ?? defaultOf(column, binding);
+    defaults.set(column, expr);
+    return expr.kind === 'constant' ? expr : evaluateIfCheap(expr);
+  };
+  const bindCell = (node: Expression | undefined, column: ColumnDefinition): Expr => {
+    if (!node || node.kind === 'default' || isOverridden(column, overriding)) return defaultCell(column);
+    if (!overriding) checkTakesValue(column, node);
+    const cell = settled(node, () => bindStored(node, column, scope));
+    const countsInstead = column.identity?.kind === 'auto_increment' && cell.kind === 'constant' && cell.value === null;
+    return countsInstead ? defaultCell(column) : cell;
+  };
   const bindRow = (at: number): BoundRow => {
     const row = rows[at];
     checkRowLength(row, width);
     const cells = schema.columns.map((column) => {
       const place = places.get(column);
-      return place === undefined ? defaultOf(column) : settled(row[place], () => bindStored(row[place], column, scope));
+      return bindCell(place === undefined ? undefined : row[place], column);
     });
     return { cells, attachments: scope.takeAttachments() };
   };
   return rowsQuery(rows.length, bindRow, schema.columns, binding);
 }
 
+/** As in PostgreSQL, OVERRIDING USER VALUE does not reach a SERIAL column. */
+function isOverridden({ identity }: ColumnDefinition, overriding: Insert['overriding']): boolean {
+  return overriding === 'user' && identity !== undefined && identity.kind !== 'serial';
+}
+
+/** `places` has the columns that take their values from the query. */
 function insertedQuery(
-  query: BoundQuery,
-  source: Located,
-  names: Insert['columns'],
+  { source, columns: names, overriding }: Insert,
   schema: TableSchema,
   binding: Binding,
-): BoundQuery {
+): BoundQuery & { readonly places: ReadonlyMap<ColumnDefinition, number> } {
+  const types = (names?.map((name) => findColumn(schema, name)) ?? schema.columns).map(({ type }) => type);
+  const query = bindQueryIn(source, { binding }, types);
   const places = insertedPlaces(names, query.columns.length, schema, source);
   const targets = [...places.keys()];
+  for (const column of targets) {
+    if (!overriding) checkTakesValue(column, source);
+    else if (isOverridden(column, overriding)) places.delete(column);
+  }
   try {
     const stored = converted(query, (output, place) => assign(output, targets[place]), binding);
     const outputs = schema.columns.map((column) => {
-      const expr = stored.columns[places.get(column) ?? -1] ?? defaultOf(column);
+      const expr = stored.columns[places.get(column) ?? -1] ?? defaultOf(column, binding);
       return { column: binding.columnFor(expr, column.name), expr };
     });
-    return { columns: outputs.map(({ column }) => column), build: () => project(stored.build(), outputs) };
+    return { places, columns: outputs.map(({ column }) => column), build: () => project(stored.build(), outputs) };
   } catch (error) {
     throw placed(error, source);
   }

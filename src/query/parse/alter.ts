@@ -2,18 +2,30 @@ import { sameName } from '../../core/names.js';
 import type {
   AlterAction,
   AlterTable,
+  ColumnSpec,
   Drop,
   DropIndex,
   DropSchema,
   Expression,
   Name,
   RenameSchema,
+  TableKey,
   TypeName,
 } from './ast.js';
-import { atIndexDefinition, parseColumnSpec, parseIfNotExists, parseIndexSpec } from './create.js';
+import {
+  atIndexDefinition,
+  parseColumnSpec,
+  parseConstraintName,
+  parseDefault,
+  parseIfNotExists,
+  parseIndexSpec,
+  parseKeyColumns,
+  UNIQUE_CONSTRAINTS,
+} from './create.js';
 import type { Cursor } from './cursor.js';
 import { unsupported } from './errors.js';
 import { parseExpression } from './expressions.js';
+import { parseGeneration, parseIdentity, parseWholeNumber } from './identity.js';
 import { parseProperties } from './options.js';
 import { parseAlterSchema, parseDropSchema } from './schemas.js';
 import { parseTypeName } from './type-names.js';
@@ -41,10 +53,14 @@ export function parseDropBehavior(cursor: Cursor): void {
   cursor.acceptAny(['restrict', 'force']);
 }
 
+const VERBS = ['add', 'drop', 'rename', 'alter', 'modify', 'set'] as const;
+
 export function parseAlter(cursor: Cursor): AlterTable | RenameSchema {
   if (cursor.accept('schema')) return parseAlterSchema(cursor);
   if (!cursor.accept('table')) throw cursor.unexpected('TABLE or SCHEMA');
   const ifExists = cursor.accept('if', 'exists');
+  // No table inherits from another, so ONLY changes nothing.
+  if (cursor.at('only') && !VERBS.some((verb) => cursor.at('only', verb))) cursor.take();
   const table = cursor.qualifiedName();
   const actions = cursor.list(parseActions).flat();
   if (cursor.accept('properties')) actions.push(ACTIONS.set(cursor));
@@ -53,16 +69,26 @@ export function parseAlter(cursor: Cursor): AlterTable | RenameSchema {
 
 function parseActions(cursor: Cursor): AlterAction[] {
   const { position } = cursor.token;
-  const verb = cursor.acceptAny(['add', 'drop', 'rename', 'alter', 'modify', 'set']);
+  const verb = cursor.acceptAny(VERBS);
   if (!verb) throw cursor.unexpected('ADD, DROP, RENAME, ALTER, MODIFY or SET');
   const { key } = cursor.token;
-  if (['constraint', 'primary', 'unique', 'partition', 'rollup'].includes(key)) {
+  const isConstraint = ['constraint', 'primary', 'unique'].includes(key);
+  if (isConstraint && verb === 'add') return [{ kind: 'addPrimaryKey', key: parseAddedKey(cursor), position }];
+  if ((isConstraint && !(verb === 'drop' && key === 'constraint')) || key === 'partition' || key === 'rollup') {
     throw unsupported(cursor.token, `ALTER TABLE ... ${verb.toUpperCase()} ${key.toUpperCase()}`);
   }
   const actions = [ACTIONS[verb](cursor)].flat();
   if (cursor.at('first') || cursor.at('after'))
     throw unsupported(cursor.token, 'FIRST and AFTER, except for adding one column');
   return actions.map((action) => ({ ...action, position }));
+}
+
+function parseAddedKey(cursor: Cursor): TableKey {
+  const name = parseConstraintName(cursor);
+  const { position } = cursor.token;
+  cursor.refuse('unique', UNIQUE_CONSTRAINTS);
+  if (!cursor.accept('primary', 'key')) throw cursor.unexpected('PRIMARY KEY');
+  return { ...parseKeyColumns(cursor, 'primary', position), name };
 }
 
 function parseAdd(cursor: Cursor): AlterAction | AlterAction[] {
@@ -72,9 +98,14 @@ function parseAdd(cursor: Cursor): AlterAction | AlterAction[] {
   }
   cursor.accept('column');
   const ifNotExists = parseIfNotExists(cursor);
-  const columns = cursor.at('(') ? cursor.parenthesizedList(parseColumnSpec) : [parseColumnSpec(cursor)];
+  const keys: TableKey[] = [];
+  const parseColumn = (): ColumnSpec => parseColumnSpec(cursor, ifNotExists ? undefined : keys);
+  const columns = cursor.at('(') ? cursor.parenthesizedList(parseColumn) : [parseColumn()];
   const place = columns.length === 1 ? parsePlace(cursor) : undefined;
-  return columns.map((column) => ({ kind: 'addColumn', column, ifNotExists, place }));
+  return [
+    ...columns.map((column): AlterAction => ({ kind: 'addColumn', column, ifNotExists, place })),
+    ...keys.map((key): AlterAction => ({ kind: 'addPrimaryKey', key })),
+  ];
 }
 
 function parsePlace(cursor: Cursor): 'first' | Name | undefined {
@@ -83,10 +114,12 @@ function parsePlace(cursor: Cursor): 'first' | Name | undefined {
 }
 
 function parseDropPart(cursor: Cursor): AlterAction {
-  const part = cursor.acceptAny(['index', 'column']);
+  const part = cursor.acceptAny(['index', 'column', 'constraint']);
   const ifExists = cursor.accept('if', 'exists');
   const name = cursor.name();
-  parseDropBehavior(cursor);
+  // Nothing can depend on a key.
+  if (part !== 'constraint' || !cursor.accept('cascade')) parseDropBehavior(cursor);
+  if (part === 'constraint') return { kind: 'dropConstraint', constraint: name, ifExists };
   return part === 'index'
     ? { kind: 'dropIndex', index: name, ifExists }
     : { kind: 'dropColumn', column: name, ifExists };
@@ -104,15 +137,36 @@ function parseRename(cursor: Cursor): AlterAction {
 function parseAlterColumn(cursor: Cursor): AlterAction {
   cursor.accept('column');
   const column = cursor.name();
-  cursor.accept('set', 'data');
-  if (cursor.at('set') || cursor.at('drop'))
-    throw unsupported(cursor.token, 'ALTER COLUMN other than a change of TYPE');
+  if (!cursor.accept('set', 'data') && !cursor.at('type')) return parseColumnConstraint(cursor, column);
   cursor.expect('type');
   const type = parseTypeName(cursor);
   const using = cursor.token;
   if (cursor.accept('using') && !isCastOf(parseExpression(cursor), column, type))
     throw unsupported(using, 'ALTER COLUMN ... USING other than a cast of the column to its new type');
   return { kind: 'setColumnType', column, type };
+}
+
+function parseColumnConstraint(cursor: Cursor, column: Name): AlterAction {
+  if (cursor.accept('restart')) {
+    const isStated = cursor.accept('with') || cursor.at('-') || cursor.token.kind === 'number';
+    return { kind: 'restart', column, next: isStated ? parseWholeNumber(cursor) : undefined };
+  }
+  const verb = cursor.acceptAny(['set', 'drop', 'add']);
+  if (!verb) throw cursor.unexpected('TYPE, SET, DROP, ADD or RESTART');
+  if (verb === 'add') {
+    const identity = parseIdentity(cursor);
+    if (identity) return { kind: 'addIdentity', column, identity };
+    throw cursor.unexpected('GENERATED');
+  }
+  const isSet = verb === 'set';
+  if (cursor.accept('not', 'null')) return { kind: 'setNullable', column, nullable: !isSet };
+  if (cursor.accept('default'))
+    return { kind: 'setDefault', column, default: isSet ? parseDefault(cursor) : undefined };
+  if (isSet && cursor.accept('generated')) return { kind: 'setGenerated', column, generation: parseGeneration(cursor) };
+  if (!isSet && cursor.accept('identity'))
+    return { kind: 'dropIdentity', column, ifExists: cursor.accept('if', 'exists') };
+  if (cursor.atStatementEnd()) throw cursor.unexpected('DEFAULT or NOT NULL');
+  throw unsupported(cursor.token, `ALTER COLUMN ... ${verb.toUpperCase()} ${cursor.token.key.toUpperCase()}`);
 }
 
 function isCastOf(node: Expression, column: Name, type: TypeName): boolean {

@@ -20,11 +20,28 @@ export interface Option extends Located {
   readonly value: string;
 }
 
+export interface DefaultSpec {
+  /** A double-quoted default arrives as a string literal. */
+  readonly expression: Expression;
+  readonly text: string;
+}
+
+export interface IdentitySpec extends Located {
+  readonly kind: 'serial' | 'always' | 'by default' | 'auto_increment';
+  readonly start?: bigint;
+  readonly increment?: bigint;
+  readonly min?: bigint;
+  readonly max?: bigint;
+  /** From SEQUENCE NAME. */
+  readonly name?: string;
+}
+
 export interface ColumnSpec extends Name {
   readonly type: TypeName;
   readonly notNull: boolean;
-  /** A double-quoted default arrives as a string literal. */
-  readonly default?: Expression;
+  readonly default?: DefaultSpec;
+  /** SERIAL arrives as an integer type and an identity. */
+  readonly identity?: IdentitySpec;
   readonly comment?: string;
   readonly aggregation?: 'sum' | 'min' | 'max' | 'replace' | 'replace_if_not_null';
 }
@@ -43,6 +60,8 @@ export interface IndexSpec extends Located {
 
 export interface TableKey extends Located {
   readonly model: 'duplicate' | 'unique' | 'aggregate' | 'primary';
+  /** From CONSTRAINT. */
+  readonly name?: string;
   readonly columns: readonly Name[];
 }
 
@@ -117,7 +136,19 @@ export interface RenameSchema extends Node<'renameSchema'> {
   readonly to: Name;
 }
 
+export type ConstraintAction =
+  /** With no `default`, DROP DEFAULT. */
+  | (Node<'setDefault'> & { readonly column: Name; readonly default?: DefaultSpec })
+  | (Node<'setNullable'> & { readonly column: Name; readonly nullable: boolean })
+  | (Node<'restart'> & { readonly column: Name; readonly next?: bigint })
+  | (Node<'addIdentity'> & { readonly column: Name; readonly identity: IdentitySpec })
+  | (Node<'setGenerated'> & { readonly column: Name; readonly generation: 'always' | 'by default' })
+  | (Node<'dropIdentity'> & { readonly column: Name; readonly ifExists: boolean })
+  | (Node<'addPrimaryKey'> & { readonly key: TableKey })
+  | (Node<'dropConstraint'> & { readonly constraint: Name; readonly ifExists: boolean });
+
 export type AlterAction =
+  | ConstraintAction
   | (Node<'addIndex'> & { readonly index: IndexSpec; readonly ifNotExists: boolean })
   | (Node<'dropIndex'> & { readonly index: Name; readonly ifExists: boolean })
   /** `place` is FIRST, or the column named by AFTER. */
@@ -166,6 +197,8 @@ export interface Insert extends Change<'insert'> {
   readonly columns?: readonly Name[];
   /** DEFAULT VALUES is an empty `columns` and one empty row. */
   readonly source: QueryExpression;
+  /** Whose values identity columns do not take: OVERRIDING SYSTEM VALUE or OVERRIDING USER VALUE. */
+  readonly overriding?: 'system' | 'user';
   readonly onConflict?: OnConflict;
 }
 
@@ -301,7 +334,8 @@ export type StatementBody =
   /** With no ids, every unfinished job of the table. */
   | (Node<'cancelJobs'> & { readonly table: QualifiedName; readonly jobIds: readonly number[] })
   /** ANALYZE and VACUUM with no tables mean all of them. */
-  | (Node<'truncate' | 'analyze' | 'vacuum'> & { readonly tables: readonly QualifiedName[] });
+  | (Node<'analyze' | 'vacuum'> & { readonly tables: readonly QualifiedName[] })
+  | (Node<'truncate'> & { readonly tables: readonly QualifiedName[]; readonly restartIdentity: boolean });
 
 export type Statement = StatementBody & {
   /** The statement's own text, without the semicolon. */

@@ -1,11 +1,12 @@
 import { TEMPORARY_SCHEMA } from '../../core/names.js';
+import { quoteForMessage } from '../../core/text/characters.js';
 import type {
   ColumnSpec,
   CreateIndex,
   CreateTable,
   CreateTableAs,
   CreateView,
-  Expression,
+  DefaultSpec,
   IndexSpec,
   Name,
   Option,
@@ -17,6 +18,7 @@ import type {
 import type { Cursor } from './cursor.js';
 import { errorAt, unsupported } from './errors.js';
 import { Precedence, parseExpression } from './expressions.js';
+import { parseIdentity, withoutSerial } from './identity.js';
 import { parseProperties } from './options.js';
 import { atQuery, parseDirection, parseQuery } from './queries.js';
 import { parseCreateSchema } from './schemas.js';
@@ -131,14 +133,18 @@ function parseCreateTable(cursor: Cursor, orReplace: boolean, temporary: boolean
 }
 
 function parseTableElement(cursor: Cursor, { columns, indexes, keys }: TableElements): void {
-  if (cursor.accept('constraint')) cursor.name();
+  const name = parseConstraintName(cursor);
   const { position } = cursor.token;
   cursor.refuse('unique', UNIQUE_CONSTRAINTS);
   cursor.refuse('like', 'CREATE TABLE ... LIKE');
-  if (cursor.accept('primary', 'key')) keys.push(parseKeyColumns(cursor, 'primary', position));
+  if (cursor.accept('primary', 'key')) keys.push({ ...parseKeyColumns(cursor, 'primary', position), name });
   else if (atIndexDefinition(cursor) && cursor.accept('index')) {
     indexes.push(parseIndexSpec(cursor, cursor.at('(') ? undefined : cursor.name()));
   } else columns.push(parseColumnSpec(cursor, keys));
+}
+
+export function parseConstraintName(cursor: Cursor): string | undefined {
+  return cursor.accept('constraint') ? cursor.name().name : undefined;
 }
 
 /** Tells `INDEX i (c)` from a column such as `index VARCHAR(8)`. */
@@ -148,44 +154,45 @@ export function atIndexDefinition(cursor: Cursor): boolean {
   return cursor.peek(2).key === '(' && cursor.peek(3).kind !== 'number';
 }
 
-const UNIQUE_CONSTRAINTS = 'UNIQUE constraints; use PRIMARY KEY, or UNIQUE KEY (...) after the columns';
+export const UNIQUE_CONSTRAINTS = 'UNIQUE constraints; use PRIMARY KEY, or UNIQUE KEY (...) after the columns';
 const AGGREGATIONS = ['sum', 'min', 'max', 'replace', 'replace_if_not_null'] as const;
-const MISSING_COLUMN_CLAUSES = [
-  'auto_increment',
-  'generated',
-  'hll_union',
-  'bitmap_union',
-  'quantile_union',
-  'collate',
-];
+const MISSING_COLUMN_CLAUSES = ['hll_union', 'bitmap_union', 'quantile_union', 'collate'];
 
 /** A PRIMARY KEY on the column goes to `keys`, and is refused if there is none to take it. */
 export function parseColumnSpec(cursor: Cursor, keys?: TableKey[]): ColumnSpec {
   const name = cursor.name();
-  let column: ColumnSpec = { ...name, type: parseTypeName(cursor), notNull: false };
+  let column: ColumnSpec = { ...name, ...withoutSerial(parseTypeName(cursor)), notNull: false };
   for (;;) {
-    if (cursor.accept('constraint')) cursor.name();
+    const constraint = parseConstraintName(cursor);
     const { key, position } = cursor.token;
     cursor.refuse('unique', UNIQUE_CONSTRAINTS);
     if (MISSING_COLUMN_CLAUSES.includes(key)) throw unsupported(cursor.token, `${key.toUpperCase()} on a column`);
     if (!keys) cursor.refuse('primary', 'changing the key of a table');
-    const aggregation = cursor.acceptAny(AGGREGATIONS);
-    if (aggregation) column = { ...column, aggregation };
+    if ((column.default || column.identity) && ['default', 'generated', 'auto_increment'].includes(key))
+      throw errorAt(cursor.token, 'syntax', `column ${quoteForMessage(name.name)} has a default already`);
+    const identity = parseIdentity(cursor);
+    const aggregation = identity ? undefined : cursor.acceptAny(AGGREGATIONS);
+    if (identity) column = { ...column, identity };
+    else if (aggregation) column = { ...column, aggregation };
     else if (cursor.accept('not', 'null')) column = { ...column, notNull: true };
     else if (cursor.accept('default')) column = { ...column, default: parseDefault(cursor) };
     else if (cursor.at('comment')) column = { ...column, comment: parseComment(cursor) };
-    else if (cursor.accept('primary', 'key')) keys?.push({ model: 'primary', columns: [name], position });
+    else if (cursor.accept('primary', 'key'))
+      keys?.push({ model: 'primary', columns: [name], name: constraint, position });
     else if (!cursor.accept('null')) return column;
   }
 }
 
-function parseDefault(cursor: Cursor): Expression {
+export function parseDefault(cursor: Cursor): DefaultSpec {
   const { kind, position } = cursor.token;
-  if (kind === 'quoted') return { kind: 'string', value: cursor.string(), position };
-  return parseExpression(cursor, Precedence.Membership);
+  const expression: DefaultSpec['expression'] =
+    kind === 'quoted'
+      ? { kind: 'string', value: cursor.string(), position }
+      : parseExpression(cursor, Precedence.Membership);
+  return { expression, text: cursor.sql.slice(position, cursor.takenEnd) };
 }
 
-function parseKeyColumns(cursor: Cursor, model: TableKey['model'], position: number): TableKey {
+export function parseKeyColumns(cursor: Cursor, model: TableKey['model'], position: number): TableKey {
   return { model, columns: cursor.parenthesizedList(() => cursor.name()), position };
 }
 

@@ -66,7 +66,6 @@ const STATEMENTS: readonly MissingSyntax[] = [
   ['SHOW VARIABLES; use SHOW ALL', '^ show session|global variables'],
   ['DESCRIBE ... %', 'describe|desc ... all'],
   ['ANALYZE ... %', 'analyze ... with sync|sample'],
-  ['TRUNCATE ... %', 'truncate ... restart|continue identity'],
   ['labels on writes', 'with label NAME'],
 ];
 
@@ -81,7 +80,7 @@ const DEFINITIONS: readonly MissingSyntax[] = [
     'create ... ) as select|with|values',
     'create ... ) as ( select|with|values',
   ],
-  ['generated columns', 'create|alter ... NAME|) as (', 'alter ... add generated'],
+  ['generated columns', 'create|alter ... NAME|) as ('],
   [
     '%',
     'create|alter ... on update',
@@ -155,7 +154,6 @@ const QUERIES: readonly MissingSyntax[] = [
     'lateral view',
 
     'where current of',
-    'overriding system|user value',
   ],
   ['UNION BY NAME', 'union by name', 'union all|distinct by name'],
   ['MINUS; use EXCEPT', 'minus select|('],

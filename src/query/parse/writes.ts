@@ -32,10 +32,12 @@ export function parseInsert(cursor: Cursor): Insert {
   return { kind: 'insert', table, alias, ...rows, onConflict, returning: parseReturning(cursor) };
 }
 
-function parseInsertedRows(cursor: Cursor): Pick<Insert, 'columns' | 'source'> {
+function parseInsertedRows(cursor: Cursor): Pick<Insert, 'columns' | 'source' | 'overriding'> {
   if (cursor.accept('default', 'values')) return { columns: [], source: { kind: 'values', rows: [[]] } };
   const columns = atList(cursor) ? cursor.optionalNames() : undefined;
-  return { columns, source: parseQuery(cursor) };
+  const overriding = (['system', 'user'] as const).find((whose) => cursor.accept('overriding', whose));
+  if (overriding) cursor.expect('value');
+  return { columns, overriding, source: parseQuery(cursor) };
 }
 
 function parseOnConflict(cursor: Cursor): OnConflict {
@@ -101,8 +103,11 @@ function parseTargetAlias(cursor: Cursor): Name | undefined {
 export function parseTruncate(cursor: Cursor): StatementBody {
   cursor.accept('table');
   const tables = cursor.list(() => cursor.qualifiedName());
-  parseDropBehavior(cursor);
-  return { kind: 'truncate', tables };
+  const restartIdentity = cursor.accept('restart', 'identity');
+  if (!restartIdentity) cursor.accept('continue', 'identity');
+  // With no foreign keys, CASCADE reaches no other table.
+  if (!cursor.accept('cascade')) parseDropBehavior(cursor);
+  return { kind: 'truncate', tables, restartIdentity };
 }
 
 export function parseCopy(cursor: Cursor): CopyFrom | CopyTo {

@@ -63,7 +63,8 @@ export function runWrite(
     case 'delete':
       return runChange(statement, scope, transaction);
     case 'truncate':
-      for (const name of statement.tables) transaction.truncate(scope.catalog.table(name).schema);
+      for (const name of statement.tables)
+        transaction.truncate(scope.catalog.table(name).schema, statement.restartIdentity);
       return done();
     case 'createTable':
       return createTable(statement, scope, transaction);

@@ -19,6 +19,7 @@ import {
   Trait,
 } from '../../formats/records/evidence.js';
 import { chooseSpelling, inferType, possibleReadings, provenReadings } from '../../formats/records/inference.js';
+import { hasComputedDefault } from '../catalog.js';
 import type { ColumnSpec } from '../definitions.js';
 import type { LoadOptions } from './options.js';
 
@@ -27,6 +28,7 @@ interface Column {
   readonly key?: string;
   readonly nullable: boolean;
   readonly defaultValue: Value;
+  readonly computesDefault?: boolean;
   /** From the table, or from a file that states its types. */
   declared: SqlType | undefined;
   evidence: Evidence;
@@ -64,11 +66,13 @@ export class Destination {
   ) {
     this.open = columns === undefined;
     this.options = options;
-    for (const { name, type, nullable, defaultValue } of columns ?? []) {
+    for (const column of columns ?? []) {
+      const { name, type, nullable, defaultValue, identity } = column;
       this.columns.push({
         name,
-        nullable,
+        nullable: nullable || identity?.kind === 'auto_increment',
         defaultValue,
+        computesDefault: hasComputedDefault(column),
         declared: type,
         evidence: this.noEvidenceFor(type),
       });
@@ -235,7 +239,9 @@ export class Destination {
       if (index >= 0) given.add(index);
     }
     if (given.size === 0) throw new BitloomError('invalid', `${file} has none of the table's columns`, { file });
-    const missing = this.columns.find((column, i) => !given.has(i) && !column.nullable && column.defaultValue === null);
+    const missing = this.columns.find(
+      (column, i) => !given.has(i) && !column.nullable && column.defaultValue === null && !column.computesDefault,
+    );
     if (!missing) return fields;
     const message = `${file} has no column ${missing.name}, which is NOT NULL and has no default`;
     throw new BitloomError('constraint', message, { file, column: missing.name, sqlState: '23502' });
@@ -243,11 +249,22 @@ export class Destination {
 
   private decide(): ColumnPlan[] {
     const proven = provenReadings(this.columns.map((column) => column.evidence));
-    return this.columns.map(({ name, key, nullable, defaultValue, declared, evidence }) => {
+    return this.columns.map(({ name, key, nullable, defaultValue, computesDefault, declared, evidence }) => {
       const { spelling, settled } = chooseSpelling(evidence, proven, this.usualMark === '.', this.options);
       const type = declared ?? inferType(evidence, spelling);
       const examineAll = isVerbatim(type) ? type.kind !== 'json' && evidence.readings !== 0 : !settled;
-      return { name, key, type, nullable, defaultValue, spelling, evidence, inferred: !declared, examineAll };
+      return {
+        name,
+        key,
+        type,
+        nullable,
+        defaultValue,
+        computesDefault,
+        spelling,
+        evidence,
+        inferred: !declared,
+        examineAll,
+      };
     });
   }
 }

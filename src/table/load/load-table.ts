@@ -4,7 +4,15 @@ import { BlockPool } from '../../formats/blocks.js';
 import { splitFileName } from '../../formats/input/detect-format.js';
 import { Input, type InputSource } from '../../formats/input/input.js';
 import { usualIndexKind } from '../../index/kinds.js';
-import { hasIndexOfKind, type SegmentEntry, type TableSchema } from '../catalog.js';
+import {
+  type Counters,
+  hasComputedDefault,
+  hasIndexOfKind,
+  type SegmentEntry,
+  type Table,
+  type TableSchema,
+} from '../catalog.js';
+import type { DefaultMaker } from '../computed-defaults.js';
 import type { TableSpec } from '../definitions.js';
 import { defineSchema } from '../schema/rules.js';
 import type { SegmentTarget } from '../segment-target.js';
@@ -34,6 +42,8 @@ export interface LoadScope {
   readonly copying?: boolean;
   /** The session's, by name. */
   readonly timeZone?: string;
+  /** Computes defaults, which are SQL. A table that has such a default needs it. */
+  readonly defaultMaker?: (table: Pick<Table, 'schema' | 'counters'>, timeZone: string | undefined) => DefaultMaker;
 }
 
 /** Adds all of the source's rows to a table, or none. A missing table is created. */
@@ -120,12 +130,14 @@ class TableLoad {
   private async append(inputs: readonly Input[]): Promise<void> {
     const { store, transaction } = this.scope;
     let load: Load | undefined;
-    const produce = async (target: SegmentTarget): Promise<SegmentEntry[]> => {
+    const produce = async (target: SegmentTarget, counters?: Counters): Promise<SegmentEntry[]> => {
       this.requireIndexes(target.schema);
       load = await this.open(inputs, new Destination(target.schema.columns, this.options));
       // With the types fixed, only a doubtful spelling can call for a second reading.
       if (!load.destination.plans.some((plan) => plan.examineAll)) for (const input of inputs) input.stored.forget();
-      return this.write(load, () => target);
+      const { schema } = target;
+      const maker = schema.columns.some(hasComputedDefault) ? this.scope.defaultMaker : undefined;
+      return this.write({ ...load, makeDefaults: maker?.({ schema, counters }, this.scope.timeZone) }, () => target);
     };
     const finish = (writer: Transaction, addRows: () => Promise<void>): Promise<void> =>
       this.finish(writer, load as Load, false, addRows);

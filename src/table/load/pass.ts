@@ -1,7 +1,11 @@
+import { peek } from '../../core/borrowed.js';
 import { throwIfAborted } from '../../core/errors.js';
-import { totalLength } from '../../core/vector-ops.js';
-import type { SegmentEntry } from '../catalog.js';
+import { sum } from '../../core/sum.js';
+import { totalLength, vectorBytes } from '../../core/vector-ops.js';
+import type { SegmentEntry, TableSchema } from '../catalog.js';
+import { completed, placesToCompute } from '../computed-defaults.js';
 import type { SegmentTarget } from '../segment-target.js';
+import { checkNotNull } from '../write/not-null.js';
 import { SegmentSink } from '../write/segment-sink.js';
 import { samePlans } from './destination.js';
 import { badRowError, RejectsFile } from './rejects.js';
@@ -29,7 +33,9 @@ export class Pass {
     const { options, blocks, pool } = this.load;
     const sink = new SegmentSink(pool, target);
     try {
-      const stood = await this.read((piece) => sink.add(piece, () => blocks.give(piece.block)));
+      const stood = await this.read((piece) =>
+        sink.add(this.withDefaults(piece, target.schema), () => blocks.give(piece.block)),
+      );
       const segments = stood ? await sink.finish() : undefined;
       throwIfAborted(options.signal);
       return segments;
@@ -68,6 +74,17 @@ export class Pass {
     } finally {
       await rejects?.close();
     }
+  }
+
+  /** Done here, where pieces pass in order, so that an identity column follows the order of the input. */
+  private withDefaults(piece: Piece, schema: TableSchema): Piece {
+    const { makeDefaults } = this.load;
+    if (!makeDefaults) return piece;
+    const columns = [...piece.columns, ...placesToCompute(schema, piece.columns)];
+    const batches = piece.batches.map((batch) => completed(peek(batch), columns, schema, makeDefaults));
+    const made = batches.flatMap((batch) => batch.columns.slice(piece.columns.length));
+    for (const batch of batches) checkNotNull(batch, { ...schema, columns: columns.map((at) => schema.columns[at]) });
+    return { ...piece, batches, columns, bytes: piece.bytes + sum(made, vectorBytes) };
   }
 
   private async count({ batches, badRows, blankRows }: Piece, source: RowSource, rejects?: RejectsFile): Promise<void> {

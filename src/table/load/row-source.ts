@@ -4,6 +4,7 @@ import type { WorkerPool } from '../../core/worker-pool.js';
 import type { BlockPool } from '../../formats/blocks.js';
 import type { Input } from '../../formats/input/input.js';
 import type { BadRow, TextSpan } from '../../formats/records/chunk.js';
+import type { DefaultMaker } from '../computed-defaults.js';
 import type { Destination } from './destination.js';
 import type { LoadOptions } from './options.js';
 
@@ -17,6 +18,8 @@ export interface Load {
   /** For COPY, which must read back whatever it writes. */
   readonly copying?: boolean;
   readonly timeZone?: string;
+  /** For a table that has computed defaults. */
+  readonly makeDefaults?: DefaultMaker;
   /** Runs the first look at each input, if the pool is not to. */
   readonly surveyor?: Pick<WorkerPool, 'run'>;
 }

@@ -1,4 +1,4 @@
-import { columnTypes, filesOf, type SegmentEntry, type TableSchema, type View } from '../catalog.js';
+import { type Counters, columnTypes, filesOf, type SegmentEntry, type TableSchema, type View } from '../catalog.js';
 import { DatabaseState } from '../state/database-state.js';
 import type { JobRecord } from '../state/job-records.js';
 import { applyLoads, diffLoads, type LoadsChange } from '../state/labelled-loads.js';
@@ -41,6 +41,8 @@ interface TableDelta {
   readonly schema: TableSchema | null;
   readonly sealed: ListChange<string, SegmentDelta> | null;
   readonly tail: TailDelta | null;
+  /** Whole, if the table has any. */
+  readonly counters?: Counters;
 }
 
 interface SegmentDelta extends Omit<SegmentEntry, 'deleted'> {
@@ -117,6 +119,7 @@ function diffTable(before: TableState | undefined, after: TableState): TableDelt
       deleted: storeDeletes(old?.deleted ?? null, segment.deleted),
     })),
     tail: before?.tail === after.tail ? null : diffTail(before, after),
+    ...(after.counters && { counters: after.counters }),
   };
 }
 
@@ -127,7 +130,15 @@ function applyTable(before: TableState | undefined, delta: TableDelta, id: numbe
     deleted: restoreDeletes(old?.deleted ?? null, segment.deleted, segment.rows),
   }));
   const tail = delta.tail ? applyTail(before, delta.tail, schema) : present(before).tail;
-  return { id, revision: delta.revision, schema, nextId: delta.nextId, sealed, tail };
+  return {
+    id,
+    revision: delta.revision,
+    schema,
+    nextId: delta.nextId,
+    sealed,
+    tail,
+    ...(delta.counters && { counters: delta.counters }),
+  };
 }
 
 export function diffStates(before: DatabaseState, after: DatabaseState): ChangeSet {

@@ -4,14 +4,15 @@ import { didYouMean } from '../../core/suggest.js';
 import { timeZone } from '../../core/time-zones.js';
 import { typeName } from '../../core/types.js';
 import { usualIndexKind } from '../../index/kinds.js';
-import type { ColumnDefinition, TableSchema } from '../catalog.js';
+import { backfillOf, type ColumnDefinition, differsByRow, type TableSchema } from '../catalog.js';
 import type { IndexSpec, TableChange } from '../definitions.js';
 import type { DatabaseState } from '../state/database-state.js';
 import { addJob, cancelJob, type JobWork, type OpenJob, openJobs, removeIndexes } from '../state/job-records.js';
 import { countLiveRows, type TableState } from '../state/table-state.js';
+import { changeConstraint } from './constraints.js';
 import { converter, converts } from './conversion.js';
 import { checkNameIsFree } from './objects.js';
-import { checkSchema, findIndex, indexKindOn, invalid, requireColumn, withIndex } from './rules.js';
+import { checkSchema, findIndex, indexKindOn, invalid, replaceColumn, requireColumn, withIndex } from './rules.js';
 import { requireSchema, withTableNamed } from './schemas.js';
 import { keepsValues, widens } from './widening.js';
 
@@ -28,10 +29,6 @@ function withSchema(state: DatabaseState, table: TableState, changes: Partial<Ta
   return state.withRevised({ ...table, schema: checkSchema({ ...table.schema, ...changes }) });
 }
 
-function replaceColumn(schema: TableSchema, column: ColumnDefinition): TableSchema {
-  return { ...schema, columns: schema.columns.map((other) => (other.id === column.id ? column : other)) };
-}
-
 type NewType = Omit<Extract<JobWork, { kind: 'convert' }>, 'kind'>;
 
 /** The column's default is converted, and its index becomes the kind that the new type has. */
@@ -39,7 +36,8 @@ export function withColumnType(schema: TableSchema, { columnId, type, zone = 'UT
   const [column] = schema.columns.filter(({ id }) => id === columnId);
   const convert = converter(column.type, type, timeZone(zone));
   const defaultValue = column.defaultValue === null ? null : convert(column.defaultValue);
-  const changed = { ...column, type, defaultValue };
+  const { backfill = null } = column;
+  const changed = { ...column, type, defaultValue, ...(backfill !== null && { backfill: convert(backfill) }) };
   const indexes = schema.indexes.map((index) => {
     if (index.columnId !== columnId) return index;
     return { ...index, kind: indexKindOn(changed, index.kind === usualIndexKind(column.type) ? 'bitmap' : index.kind) };
@@ -105,7 +103,12 @@ function setBloomFilters(state: DatabaseState, { id, schema }: TableState, chang
 
 function addColumn(state: DatabaseState, table: TableState, { column, position }: Change<'addColumn'>): Outcome {
   const { schema, nextId } = table;
-  if (!column.nullable && column.defaultValue === null && countLiveRows(table) > 0) {
+  if (differsByRow(column) && countLiveRows(table) > 0) {
+    const feature = `adding ${column.identity ? 'an identity column' : 'a column with a volatile DEFAULT'} to a table that has rows`;
+    const remedy = `add a plain column, fill it by UPDATE, then use ALTER COLUMN ... ${column.identity ? 'ADD GENERATED' : 'SET DEFAULT'}`;
+    throw new BitloomError('unsupported', `Bitloom does not support ${feature}; ${remedy}`, { column: column.name });
+  }
+  if (!column.nullable && backfillOf(column) === null && countLiveRows(table) > 0) {
     const message = `column "${column.name}" is NOT NULL, so it needs a default for the rows that "${schema.name}" has`;
     throw new BitloomError('constraint', message, { column: column.name, sqlState: '23502' });
   }
@@ -206,12 +209,16 @@ function apply(state: DatabaseState, table: TableState, change: TableChange): Ou
       return rename(state, table, change);
     case 'setSchema':
       return setSchema(state, table, change);
+    default: {
+      const { table: changed, description } = changeConstraint(table, change);
+      return { state: withSchema(state, changed, {}), description };
+    }
   }
 }
 
-/** A tail holds its columns by place and in their present types, so these changes need it empty. */
+/** A tail holds its columns by place, in their present types and under the present key, so these changes need it empty. */
 export function needsEmptyTail({ kind }: TableChange): boolean {
-  return kind === 'addColumn' || kind === 'dropColumn' || kind === 'widenColumn';
+  return kind === 'addColumn' || kind === 'dropColumn' || kind === 'widenColumn' || kind === 'dropPrimaryKey';
 }
 
 /** Applies a change and records it as the state's last job. */

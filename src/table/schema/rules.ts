@@ -1,10 +1,12 @@
 import { BitloomError } from '../../core/errors.js';
 import { relationName, sameName } from '../../core/names.js';
 import { didYouMean } from '../../core/suggest.js';
-import { elementType, isNumeric, type SqlType, typeName } from '../../core/types.js';
+import { BIGINT, elementType, INT, isNumeric, SMALLINT, type SqlType, typeName } from '../../core/types.js';
+import { type Exact, fitsType } from '../../core/values.js';
 import { usualIndexKind } from '../../index/kinds.js';
 import type { ColumnDefinition, IndexDefinition, IndexKind, TableSchema } from '../catalog.js';
 import type { IndexSpec, TableSpec } from '../definitions.js';
+import { type IdentityColumn, isIdentity, sequenceBounds } from '../sequences.js';
 
 const MAX_COLUMNS = 10_000;
 
@@ -50,6 +52,27 @@ function checkAggregation(schema: TableSchema, { id, name, type, aggregation }: 
     throw invalid(`column "${name}" cannot have ${aggregation?.toUpperCase()}: it is ${typeName(type)}`);
 }
 
+const IDENTITY_TYPES: readonly SqlType['kind'][] = [SMALLINT.kind, INT.kind, BIGINT.kind];
+
+export function checkInSequence({ name, type, identity }: IdentityColumn, clause: string, value: Exact): void {
+  const { min, max } = sequenceBounds(identity.sequence, type);
+  if (value < min || value > max)
+    throw invalid(`the ${clause} value of column "${name}" must be from ${min} to ${max}`, '22023');
+}
+
+function checkIdentity(column: IdentityColumn): void {
+  const { name, type, nullable, aggregation, identity } = column;
+  const refusal = (rule: string): BitloomError => invalid(`identity column "${name}" ${rule}`, '22023');
+  if (!IDENTITY_TYPES.includes(type.kind)) throw refusal(`must be SMALLINT, INT or BIGINT, not ${typeName(type)}`);
+  if (nullable && identity.kind !== 'serial') throw refusal('must be NOT NULL');
+  if (aggregation) throw refusal(`cannot have ${aggregation.toUpperCase()}`);
+  if (identity.sequence.increment === 0) throw refusal('cannot have an INCREMENT of zero');
+  const { min, max } = sequenceBounds(identity.sequence, type);
+  if (!fitsType(min, type) || !fitsType(max, type)) throw refusal(`has a limit that is not a ${typeName(type)}`);
+  if (min >= max) throw refusal('must have a MINVALUE below its MAXVALUE');
+  checkInSequence(column, 'START', identity.sequence.start);
+}
+
 /** The rules that every version of a table's columns and key must meet. */
 export function checkSchema(schema: TableSchema): TableSchema {
   const { name, columns, model, keyColumnIds } = schema;
@@ -66,6 +89,7 @@ export function checkSchema(schema: TableSchema): TableSchema {
     if (names.has(folded)) throw invalid(`table "${name}" already has a column "${column.name}"`, '42701');
     names.add(folded);
     checkAggregation(schema, column);
+    if (isIdentity(column)) checkIdentity(column);
     if (keyColumnIds.includes(column.id)) checkKey(column);
   }
   return schema;
@@ -103,14 +127,24 @@ export function withIndex(schema: TableSchema, spec: IndexSpec, id: number): Tab
   return { ...schema, indexes: [...schema.indexes, { id, name, kind, columnId: column.id, comment }] };
 }
 
+export function replaceColumn(schema: TableSchema, column: ColumnDefinition): TableSchema {
+  return { ...schema, columns: schema.columns.map((other) => (other.id === column.id ? column : other)) };
+}
+
+/** The columns of a primary key become NOT NULL. */
+export function withKey(schema: TableSchema, keyColumns: readonly string[]): TableSchema {
+  const keyColumnIds = keyColumns.map((key) => requireColumn(schema, key).id);
+  const columns = schema.columns.map((column) =>
+    schema.model === 'primary' && keyColumnIds.includes(column.id) ? { ...column, nullable: false } : column,
+  );
+  return { ...schema, columns, keyColumnIds };
+}
+
 /** Ids follow from places alone, so segments written for one spec fit a table made from another of the same shape. */
 export function defineSchema(spec: TableSpec): TableSchema {
-  const { name, comment, model } = spec;
-  const declared = spec.columns.map((column, id) => ({ ...column, id }));
-  const keyColumnIds = spec.keyColumns.map((key) => requireColumn({ name, columns: declared }, key).id);
-  const columns = declared.map((column) =>
-    model === 'primary' && keyColumnIds.includes(column.id) ? { ...column, nullable: false } : column,
-  );
-  const bare = checkSchema({ ...relationName(spec), comment, columns, model, keyColumnIds, indexes: [] });
+  const { comment, model } = spec;
+  const columns = spec.columns.map((column, id) => ({ ...column, id }));
+  const unkeyed = { ...relationName(spec), comment, columns, model, keyColumnIds: [], indexes: [] };
+  const bare = checkSchema(withKey(spec.keyName ? { ...unkeyed, keyName: spec.keyName } : unkeyed, spec.keyColumns));
   return spec.indexes.reduce((schema, index, place) => withIndex(schema, index, columns.length + place), bare);
 }

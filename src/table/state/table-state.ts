@@ -1,5 +1,5 @@
 import { sum } from '../../core/sum.js';
-import { liveRows, type SegmentEntry, type Table, type TableSchema } from '../catalog.js';
+import { type Counters, liveRows, type SegmentEntry, type Table, type TableSchema } from '../catalog.js';
 import { emptyTail, type Tail } from './tail.js';
 
 /** One version of a table, as the store holds it. Queries see it as a `Table`. */
@@ -12,6 +12,7 @@ export interface TableState {
   /** The segments that have files. Each is sorted by the key and, unless the model is 'duplicate', repeats none. */
   readonly sealed: readonly SegmentEntry[];
   readonly tail: Tail;
+  readonly counters?: Counters;
 }
 
 const tables = new WeakMap<TableState, Table>();
@@ -20,12 +21,13 @@ const tables = new WeakMap<TableState, Table>();
 export function tableOf(state: TableState): Table {
   let table = tables.get(state);
   if (!table) {
-    const { id, revision, schema, sealed, tail } = state;
+    const { id, revision, schema, sealed, tail, counters } = state;
     let segments = tail.rows === 0 ? sealed : undefined;
     table = {
       id,
       revision,
       schema,
+      counters,
       get segments(): readonly SegmentEntry[] {
         segments ??= [...sealed, ...tail.runs.map((run) => run.segment(schema, tail.deleted))];
         return segments;

@@ -3,7 +3,7 @@ import { BitloomError } from '../../core/errors.js';
 import { typeName } from '../../core/types.js';
 import type { Batch } from '../../core/vector.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
-import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
+import { backfillOf, columnTypes, differsByRow, type SegmentEntry, type TableSchema } from '../catalog.js';
 import { mergeRows } from '../keys/merge-on-write.js';
 import { mergeSegments } from '../keys/merge-segments.js';
 import { needsZone } from '../schema/conversion.js';
@@ -57,6 +57,23 @@ export function append(place: Workplace, table: TableState, intake: Intake): Pro
     : appendSegments(place, table, table.schema, intake.segments);
 }
 
+/** A change since `written` that rows made for it may not satisfy. */
+function newDemand(written: TableSchema, schema: TableSchema): { change: string; column?: string } | undefined {
+  if (written.model !== schema.model || written.keyColumnIds.join() !== schema.keyColumnIds.join())
+    return { change: 'had its key changed' };
+  const earlier = new Map(written.columns.map((column) => [column.id, column]));
+  for (const column of schema.columns) {
+    const { name, nullable, identity } = column;
+    const old = earlier.get(column.id);
+    if (identity && identity.sequence !== old?.identity?.sequence)
+      return { change: `started a new count in column "${name}"`, column: name };
+    if (!old && differsByRow(column)) return { change: `gained the column "${name}"`, column: name };
+    if (!nullable && (old ? old.nullable : backfillOf(column) === null))
+      return { change: `gained the NOT NULL column "${name}"`, column: name };
+  }
+  return undefined;
+}
+
 /** Brings segments written for an earlier schema in line with the present one. */
 async function catchUp(
   { pool, staging }: Workplace,
@@ -64,10 +81,10 @@ async function catchUp(
   written: TableSchema,
   schema: TableSchema,
 ): Promise<SegmentEntry[]> {
-  for (const { id, name, nullable, defaultValue } of schema.columns) {
-    if (nullable || defaultValue !== null || written.columns.some((column) => column.id === id)) continue;
-    const message = `table "${schema.name}" gained the NOT NULL column "${name}" while the rows were being written`;
-    throw new BitloomError('conflict', message, { column: name, sqlState: '40001' });
+  const tightening = written === schema ? undefined : newDemand(written, schema);
+  if (tightening) {
+    const message = `table "${schema.name}" ${tightening.change} while the rows were being written`;
+    throw new BitloomError('conflict', message, { column: tightening.column, sqlState: '40001' });
   }
   const changed = columnsToConvert(written, schema);
   // Only the job knew the zone to read times in.

@@ -8,6 +8,7 @@ import type { Explain } from '../../parse/ast.js';
 import { booleanOption, choiceOption, unsupportedOption } from '../options.js';
 import { listing, type Outcome } from '../outcome.js';
 import { applyChange, bindChange } from '../rows/changes.js';
+import { numberingFor } from '../rows/numbering.js';
 import type { StatementScope } from '../scope.js';
 
 export const EXPLAIN_FIELDS: readonly Field[] = [{ name: 'QUERY PLAN', type: TEXT }];
@@ -34,8 +35,9 @@ export function explainOptions(explain: Explain): typeof DEFAULT_OPTIONS {
 export async function runExplain(explain: Explain, scope: StatementScope, transaction?: Transaction): Promise<Outcome> {
   const { statement } = explain;
   const options = explainOptions(explain);
+  const numbering = transaction && statement.kind === 'insert' ? await numberingFor(statement, scope) : undefined;
   const bound =
-    statement.kind === 'query' ? { query: bindQuery(statement.query, scope) } : bindChange(statement, scope);
+    statement.kind === 'query' ? { query: bindQuery(statement.query, scope) } : bindChange(statement, scope, numbering);
   const change = 'table' in bound ? bound : undefined;
   const execution = scope.start(bound.query, true);
   if (options.analyze) await (change && transaction ? applyChange(change, execution, transaction) : drain(execution));

@@ -2,7 +2,7 @@ import { sum } from '../../../core/sum.js';
 import type { Batch } from '../../../core/vector.js';
 import { liveRows, type Table } from '../../../table/catalog.js';
 import type { Transaction } from '../../../table/transaction.js';
-import { bindDelete, bindInsert, bindUpdate, type ChangeQuery } from '../../bind/bind.js';
+import { bindDelete, bindInsert, bindUpdate, type ChangeQuery, type Numbering } from '../../bind/bind.js';
 import type { BindContext } from '../../bind/context.js';
 import type { Execution } from '../../exec/execute.js';
 import type { Delete, Insert, Update } from '../../parse/ast.js';
@@ -10,6 +10,7 @@ import type { SnapshotCatalog } from '../catalog.js';
 import { done, type Outcome } from '../outcome.js';
 import type { StatementScope } from '../scope.js';
 import { firstMatches, ReturnedRows, refusingRepeats } from './changed-rows.js';
+import { numberedRows, numberingFor } from './numbering.js';
 
 export type ChangeStatement = Insert | Update | Delete;
 
@@ -22,12 +23,20 @@ export interface Change {
   readonly isJoined?: boolean;
 }
 
-export function bindChange(statement: ChangeStatement, context: BindContext & { catalog: SnapshotCatalog }): Change {
+export function bindChange(
+  statement: ChangeStatement,
+  context: BindContext & { catalog: SnapshotCatalog },
+  numbering?: Numbering,
+): Change {
   const { kind } = statement;
   const table = context.catalog.table(statement.table);
   switch (kind) {
     case 'insert':
-      return { kind: statement.onConflict ? 'upsert' : kind, table, query: bindInsert(statement, table, context) };
+      return {
+        kind: statement.onConflict ? 'upsert' : kind,
+        table,
+        query: bindInsert(statement, table, context, numbering),
+      };
     case 'update':
       return { kind, table, query: bindUpdate(statement, table, context), isJoined: Boolean(statement.from) };
     case 'delete':
@@ -40,7 +49,15 @@ export async function runChange(
   scope: StatementScope,
   transaction: Transaction,
 ): Promise<Outcome> {
-  const change = bindChange(statement, scope);
+  const isPlainInsert = statement.kind === 'insert' && !statement.onConflict && !statement.returning;
+  const numbered = isPlainInsert && numberedRows(statement, scope);
+  if (numbered)
+    return done(await transaction.append(numbered.table.schema.name, numbered.rows), numbered.execution.stats);
+  const change = bindChange(
+    statement,
+    scope,
+    statement.kind === 'insert' ? await numberingFor(statement, scope) : undefined,
+  );
   const { table, query } = change;
   if (change.kind === 'insert' && query.plan.kind === 'values') {
     return done(await transaction.append(table.schema, query.plan.batch));

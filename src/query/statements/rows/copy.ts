@@ -9,6 +9,7 @@ import type { CopyFrom, CopyTo, Option } from '../../parse/ast.js';
 import { booleanOption, choiceOption, integerOption, unsupportedOption } from '../options.js';
 import { done, type Outcome } from '../outcome.js';
 import type { Call, StatementScope } from '../scope.js';
+import { defaultMaker } from './default-maker.js';
 import { type ExportOptions, exportQuery } from './export.js';
 
 type OptionReaders<Options> = Readonly<Record<string, (option: Option) => Options>>;
@@ -58,7 +59,7 @@ export async function copyFrom(copy: CopyFrom, scope: StatementScope, transactio
   const source = copy.file ?? hook(call, 'copyIn')((columns ?? schema.columns).length);
   const options = { ...defaults, ...stated, columns, signal: call.signal, onProgress: call.options.onProgress };
   const { rows, rejected, notes } = await loadTable(
-    { store, transaction, copying: true, timeZone: call.settings.get('timezone') },
+    { store, transaction, defaultMaker, copying: true, timeZone: call.settings.get('timezone') },
     schema,
     source,
     options,

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { BitloomError } from '../../../core/errors.js';
 import { sameName, schemaOf } from '../../../core/names.js';
 import { didYouMean } from '../../../core/suggest.js';
@@ -18,6 +19,7 @@ import type {
 import { unsupported } from '../../parse/errors.js';
 import { done, type Outcome } from '../outcome.js';
 import type { StatementScope } from '../scope.js';
+import { constraintChange } from './constraints.js';
 import { followNaming, followRelations, requireViewsAccept, settleDependentViews } from './dependent-views.js';
 import { bloomColumns, columnSpec, indexSpec } from './specs.js';
 
@@ -140,15 +142,21 @@ function changeFor(action: AlterAction, schema: TableSchema, timeZone: string): 
       const columns = bloomColumns(action.properties);
       return columns && { kind: 'setBloomFilters', columns };
     }
+    default:
+      return constraintChange(action, schema, timeZone);
   }
 }
 
 /** MODIFY COLUMN restates the column. Only its type may differ; what is left unsaid stays. */
 function modification(stated: ColumnSpec, schema: TableSchema, timeZone: string): TableChange | undefined {
   const current = findColumn(schema, stated);
+  const restated = columnSpec(stated, timeZone);
   const differences = {
     'NOT NULL': stated.notNull && current.nullable,
-    default: stated.default && columnSpec(stated, timeZone).defaultValue !== current.defaultValue,
+    default:
+      stated.default &&
+      (restated.defaultValue !== current.defaultValue || restated.defaultExpression !== current.defaultExpression),
+    identity: stated.identity && !isDeepStrictEqual(restated.identity, current.identity),
     comment: stated.comment !== undefined && stated.comment !== current.comment,
     aggregation: stated.aggregation && stated.aggregation !== current.aggregation,
   };

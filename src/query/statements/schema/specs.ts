@@ -1,11 +1,17 @@
 // From what DDL says to what the table layer is asked for.
+
 import { BitloomError } from '../../../core/errors.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import type { IndexKind } from '../../../table/catalog.js';
+import type { Field } from '../../../core/types.js';
+import { exact } from '../../../core/values.js';
+import type { Identity, IndexKind } from '../../../table/catalog.js';
 import type { ColumnSpec, IndexSpec, TableSpec } from '../../../table/definitions.js';
-import { bindDefault, resolveType } from '../../bind/bind.js';
+import { resolveType } from '../../bind/bind.js';
+import { bindDefault, bindingForDefaults } from '../../bind/defaults.js';
+import { evaluate } from '../../bind/scalar/coercion.js';
+import { isVolatile } from '../../expr/effects.js';
 import type * as ast from '../../parse/ast.js';
-import { unsupported } from '../../parse/errors.js';
+import { placed, unsupported } from '../../parse/errors.js';
 import { booleanOption, listOption, unsupportedOption } from '../options.js';
 import { PLACEMENT_PROPERTIES } from './placement-properties.js';
 
@@ -31,11 +37,42 @@ export function columnSpec(column: ast.ColumnSpec, timeZone: string): ColumnSpec
   return {
     name: column.name,
     type,
-    nullable: !column.notNull,
-    defaultValue: column.default ? bindDefault(column.default, type, timeZone) : null,
+    nullable: !column.notNull && !column.identity,
+    ...(column.default ? defaultSpec(column.default, { name: column.name, type }, timeZone) : { defaultValue: null }),
+    ...(column.identity && { identity: identityOf(column.identity) }),
     comment: column.comment ?? '',
     ...(column.aggregation && { aggregation: column.aggregation }),
   };
+}
+
+/** A constant is stored as its value. `backfill` is today's value of a default that reads only the clock. */
+export function defaultSpec(
+  { expression, text }: ast.DefaultSpec,
+  column: Field,
+  timeZone: string,
+): Pick<ColumnSpec, 'defaultValue' | 'defaultExpression' | 'backfill'> {
+  const binding = bindingForDefaults(timeZone);
+  const expr = bindDefault(expression, column, binding);
+  if (isVolatile(expr)) return { defaultValue: null, defaultExpression: text };
+  try {
+    const value = evaluate(expr);
+    return binding.startTime
+      ? { defaultValue: null, defaultExpression: text, backfill: value }
+      : { defaultValue: value };
+  } catch (error) {
+    throw placed(error, expression);
+  }
+}
+
+export function identityOf({ kind, name, start, increment = 1n, min, max }: ast.IdentitySpec): Identity {
+  const stated = {
+    increment: exact(increment),
+    ...(min !== undefined && { min: exact(min) }),
+    ...(max !== undefined && { max: exact(max) }),
+    ...(name !== undefined && { name }),
+  };
+  const first = start ?? (increment > 0 ? (min ?? 1n) : (max ?? -1n));
+  return { kind, sequence: { ...stated, start: exact(first) } };
 }
 
 export function indexSpec({ name, column, method, properties, comment = '' }: ast.IndexSpec): IndexSpec {
@@ -79,6 +116,7 @@ export function tableSpec(create: ast.CreateTable | ast.CreateTableAs, columns: 
     columns,
     model: create.key?.model ?? 'duplicate',
     keyColumns: create.key?.columns.map(({ name }) => name) ?? [],
+    keyName: create.key?.name,
     indexes: [...declared, ...blooms.map((column): IndexSpec => ({ kind: 'bloom', column, comment: '' }))],
   };
 }
