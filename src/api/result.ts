@@ -13,6 +13,8 @@ export interface Column {
   readonly name: string;
   /** As SQL spells it: 'INT', 'DECIMAL(15,2)'. */
   readonly type: string;
+  /** Of an array that PostgreSQL's clients expect as an `int2vector`. */
+  readonly isVector?: boolean;
 }
 
 /** What a statement gave. The rows stay in column form until they are asked for. */
@@ -87,5 +89,8 @@ export class Result<R = Row> {
 }
 
 export function columnsOf(fields: readonly Field[]): Column[] {
-  return uniquelyNamed(fields).map(({ name, type }) => ({ name, type: typeName(type) }));
+  return uniquelyNamed(fields).map(({ name, type }) => {
+    const column = { name, type: typeName(type) };
+    return type.kind === 'array' && type.isVector ? { ...column, isVector: true } : column;
+  });
 }

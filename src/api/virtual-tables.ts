@@ -75,6 +75,7 @@ function readyRows(table: VirtualRows): Relation {
   return relation;
 }
 
-function fieldOf({ name, type }: Column): Field {
-  return { name, type: typeSpelled(type) };
+function fieldOf({ name, type: spelling, isVector }: Column): Field {
+  const type = typeSpelled(spelling);
+  return { name, type: isVector && type.kind === 'array' ? { ...type, isVector } : type };
 }

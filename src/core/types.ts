@@ -19,6 +19,8 @@ export interface SqlArrayType {
   readonly kind: 'array';
   /** Never an array. */
   readonly element: SqlType;
+  /** A column of the catalog that is an `int2vector` in PostgreSQL. That changes only how a server sends it. */
+  readonly isVector?: boolean;
 }
 
 type PlainKind = 'boolean' | IntegerKind | 'real' | 'double' | 'uuid' | 'json' | 'bytea' | TimeKind;

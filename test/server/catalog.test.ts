@@ -34,6 +34,15 @@ test('generate_subscripts advances with unnest, from the lower bound', async () 
   expect(await ask("SELECT * FROM generate_subscripts(ARRAY['a', NULL], 1)")).toEqual(['1', '2']);
 });
 
+test('indkey is sent as an int2vector, and a copy of it as an array', async () => {
+  const sql = postgres((await startServer(SETUP)).login);
+  onTestFinished(() => sql.end());
+  await sql`CREATE TABLE keys AS SELECT indkey AS copy FROM pg_index WHERE indisprimary`;
+  const rows = await sql`SELECT indkey, copy FROM pg_index, keys WHERE indisprimary`;
+  expect(rows.columns.map(({ type }) => type)).toEqual([22, 1005]);
+  expect(rows[0].indkey).toBe('2 1');
+});
+
 test('COMMENT ON sets and removes comments', async () => {
   const { session, ask } = await connect();
   await session.query(`COMMENT ON TABLE orders IS 'it''s new'; COMMENT ON COLUMN public.orders."Order" IS 'day';

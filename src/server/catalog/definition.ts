@@ -8,6 +8,7 @@ type Cell = string | number | boolean | null | undefined;
 
 interface ColumnDefinition<Row> {
   readonly type: string;
+  readonly isVector?: boolean;
   value(row: Row): Cell;
 }
 
@@ -43,12 +44,22 @@ export const timestamptz = columnOfType('TIMESTAMPTZ');
 export const ints = columnOfType('INT[]');
 export const texts = columnOfType('TEXT[]');
 
+/** The text of an array that counts from 0, as PostgreSQL's vectors do. */
+export function fromZero(numbers: readonly number[]): string {
+  return `[0:${numbers.length - 1}]={${numbers.join()}}`;
+}
+
+/** PostgreSQL's int2vector. */
+export function vector<Row>(numbersOf: (row: Row) => readonly number[]): ColumnDefinition<Row> {
+  return { type: 'SMALLINT[]', isVector: true, value: (row) => fromZero(numbersOf(row)) };
+}
+
 /** A table that is made anew for each use, since it shows the client or the session. */
 export function sessionTable<Row>(
   rowsOf: (viewpoint: Viewpoint) => readonly Row[],
   definitions: Columns<NoInfer<Row>>,
 ): SystemTable {
-  const columns = Object.entries(definitions).map(([name, { type }]) => ({ name, type }));
+  const columns = Object.entries(definitions).map(([name, { type, isVector }]) => ({ name, type, isVector }));
   const values = Object.values(definitions).map(({ value }) => value);
   return {
     columns,

@@ -1,8 +1,9 @@
 // The tables of pg_catalog that describe tables, views, columns and indexes.
 
-import { type WireType, wireType } from '../postgres/types.js';
+import { columnWireType, type WireType } from '../postgres/types.js';
 import {
   bool,
+  fromZero,
   int,
   int2,
   ints,
@@ -13,6 +14,7 @@ import {
   text,
   texts,
   type Viewpoint,
+  vector,
 } from './definition.js';
 import type { Attribute, Index, Model, Relation } from './model.js';
 import { ACCESS_METHODS, type AccessMethod, OWNER, operatorClassOf, PG_CLASS, SCHEMAS } from './oids.js';
@@ -20,19 +22,14 @@ import { collationOf } from './type-tables.js';
 
 const PAGE_BYTES = 8192;
 
-export function typeOf({ type }: Attribute): WireType {
-  return wireType(type);
+export function typeOf(attribute: Attribute): WireType {
+  return columnWireType(attribute);
 }
 
 export function defaultExpression({ default: value, type }: Attribute): string | null {
   if (value === null || value === undefined) return null;
   const isBare = !/CHAR|TEXT|JSON/.test(type) && /^(?:\d+(?:\.\d+)?|true|false)$/.test(value);
   return isBare ? value : `'${value.replaceAll("'", "''")}'`;
-}
-
-/** As PostgreSQL's int2vector does, it counts from 0. */
-function vector(values: readonly number[]): string {
-  return `[0:${values.length - 1}]={${values.join()}}`;
 }
 
 function comments(model: Model): { oid: number; number: number; comment?: string }[] {
@@ -160,9 +157,9 @@ export const RELATION_TABLES: SystemTables = {
     indisready: bool(true),
     indislive: bool(true),
     indisreplident: bool(false),
-    indkey: ints(({ keys }) => vector(keys)),
-    indclass: ints(({ keys, method }) => vector(keys.map(() => operatorClassOf(method)))),
-    indoption: ints(({ keys }) => vector(keys.map(() => 0))),
+    indclass: ints(({ keys, method }) => fromZero(keys.map(() => operatorClassOf(method)))),
+    indkey: vector(({ keys }) => keys),
+    indoption: vector(({ keys }) => keys.map(() => 0)),
     indexprs: text(),
     indpred: text(),
   }),

@@ -1,4 +1,4 @@
-import { PG_TYPES, type PgTypeName, type WireType } from '../postgres/types.js';
+import { INT2VECTOR, PG_TYPES, type PgTypeName, type WireType } from '../postgres/types.js';
 import { bool, int, int2, type SystemTables, table, text, texts } from './definition.js';
 import { DEFAULT_COLLATION, OWNER, SCHEMAS } from './oids.js';
 
@@ -42,18 +42,11 @@ const TYPES = PG_TYPES.flatMap((type) => {
   const { name, oid, arrayOid, length } = type;
   const { sqlName, category } = TYPE_FACTS[name];
   const collation = collationOf({ type });
+  const list = { category: 'A', collation, length: -1, element: oid, array: 0 };
   return [
     { name, oid, sqlName, category, collation, length, element: 0, array: arrayOid },
-    {
-      name: `_${name}`,
-      oid: arrayOid,
-      sqlName: `${sqlName}[]`,
-      category: 'A',
-      collation,
-      length: -1,
-      element: oid,
-      array: 0,
-    },
+    { ...list, name: `_${name}`, oid: arrayOid, sqlName: `${sqlName}[]` },
+    ...(name === 'int2' ? [{ ...list, name: 'int2vector', oid: INT2VECTOR, sqlName: 'int2vector' }] : []),
   ];
 });
 

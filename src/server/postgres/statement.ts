@@ -3,17 +3,17 @@ import type { Action, Shape, TextRow } from './action.js';
 import { malformed } from './body-reader.js';
 import { STALE_DESCRIPTION, type WireColumn } from './replies.js';
 import { type Bind, type Format, formatAt } from './requests.js';
-import { parameterOid, wireType } from './types.js';
+import { columnWireType, parameterOid } from './types.js';
 import { asDeclared, decodeParameter } from './values.js';
 
 const UNSPECIFIED = 0;
 const UNKNOWN = 705;
 
 export function wireColumns({ columns, labels }: Shape, formats: readonly Format[]): WireColumn[] {
-  return columns.map(({ type }, at) => ({
+  return columns.map((column, at) => ({
     name: labels[at],
     format: formatAt(formats, at, columns.length),
-    ...wireType(type),
+    ...columnWireType(column),
   }));
 }
 

@@ -1,5 +1,7 @@
 // Bitloom's types as PostgreSQL's clients know them.
 
+import type { Column } from '../../api/index.js';
+
 export interface PgType {
   readonly oid: number;
   readonly arrayOid: number;
@@ -96,6 +98,13 @@ export function wireType(sqlType: string): WireType {
   const isArray = sqlType.endsWith('[]');
   const { type, modifier } = scalarType(isArray ? sqlType.slice(0, -'[]'.length) : sqlType);
   return { type, isArray, modifier, oid: isArray ? type.arrayOid : type.oid, length: isArray ? -1 : type.length };
+}
+
+/** An array of int2 whose text is `1 2`. Only the catalog has such columns. */
+export const INT2VECTOR = 22;
+
+export function columnWireType({ type, isVector }: Column): WireType {
+  return isVector ? { ...wireType(type), oid: INT2VECTOR } : wireType(type);
 }
 
 function scalarType(sqlType: string): Pick<WireType, 'type' | 'modifier'> {

@@ -7,7 +7,7 @@ import { DATE, INTERVAL, TIME, timestampCodec } from './moments.js';
 import { readNumeric, writeNumeric } from './numeric.js';
 import type { Encoder, WireColumn } from './replies.js';
 import type { Format } from './requests.js';
-import { elementTypeOf, type KnownType, type PgTypeName, typeWithOid } from './types.js';
+import { elementTypeOf, INT2VECTOR, type KnownType, type PgTypeName, typeWithOid } from './types.js';
 
 export interface Codec {
   /** What a parameter declared with this type is bound as. Text has none: it takes the type that it meets. */
@@ -18,6 +18,7 @@ export interface Codec {
 
 const writeText: Encoder = (writer, text) => writer.sizedText(text);
 const writeBooleanText: Encoder = (writer, text) => writer.int32(1).letter(text[0]);
+const writeVectorText: Encoder = (writer, text) => writer.sizedText(parseArray(text).elements.join(' '));
 const writeInt4: Encoder = (writer, text) => writer.int32(4).int32(Number(text));
 
 function floatText(value: number): string {
@@ -92,7 +93,8 @@ const CODECS: Readonly<Record<PgTypeName, Codec>> = {
   name: TEXT,
 };
 
-export function encoderFor({ type, isArray, format }: WireColumn): Encoder {
+export function encoderFor({ type, isArray, oid, format }: WireColumn): Encoder {
+  if (format === 'text' && oid === INT2VECTOR) return writeVectorText;
   if (format === 'text') return type.name === 'bool' && !isArray ? writeBooleanText : writeText;
   return isArray ? (writer, text) => writer.sized(() => writeArray(writer, text, type)) : CODECS[type.name].write;
 }

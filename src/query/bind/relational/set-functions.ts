@@ -74,7 +74,9 @@ function bindSubscripts(args: readonly Expression[], scope: Scope): Expansion {
     throw new BitloomError('invalid', 'generate_subscripts takes an array and a dimension', { sqlState: '42883' });
   }
   const dimension = cast(bindOperand(args[1], scope), INT);
-  if (dimension.kind !== 'constant' || dimension.value !== 1) throw unsupported(args[1], 'a dimension other than 1');
+  // A statement that is only being described has NULL for its parameters.
+  const isFirst = dimension.kind === 'constant' && (dimension.value === 1 || !scope.binding.context.parameters);
+  if (!isFirst) throw unsupported(args[1], 'a dimension other than 1');
   const over = asArray(bindOperand(args[0], scope));
   const first = callFunction('array_lower', [over, dimension]);
   return { over, columnsAt: (index) => [{ name: 'generate_subscripts', expr: arithmetic(index, '+', first) }] };

@@ -115,7 +115,8 @@ export function bindField(node: FieldSelection, scope: Scope): Expr {
   return cast(elementAt(cast(record, arrayOf(TEXT)), constant(place + 1, INT)), fields[place].type);
 }
 
-/** A record is stored as its text. */
+/** A record is stored as its text, and a vector as a plain array. */
 export function storedType(type: SqlType): SqlType {
-  return (type as RecordType).fields ? TEXT : type;
+  if ((type as RecordType).fields) return TEXT;
+  return type.kind === 'array' ? arrayOf(type.element) : type;
 }
