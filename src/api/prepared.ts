@@ -2,7 +2,7 @@ import type { RecordBatch } from 'apache-arrow';
 import { typeName } from '../core/types.js';
 import type { Statement } from '../query/parse/ast.js';
 import { parse } from '../query/parse/parse.js';
-import { commandOf, writes } from '../query/statements/kinds.js';
+import { commandOf, isSilentChange, writes } from '../query/statements/kinds.js';
 import { describeStatement, runStatement, streamQuery } from '../query/statements/run.js';
 import type { CallOptions } from '../query/statements/scope.js';
 import type { Connection } from '../query/statements/session/connection.js';
@@ -44,6 +44,11 @@ export class PreparedStatement {
   /** Whether it needs a writable database. */
   get writes(): boolean {
     return writes(this.#statement);
+  }
+
+  /** Whether it is an INSERT, UPDATE or DELETE with no RETURNING. */
+  get isSilentChange(): boolean {
+    return isSilentChange(this.#statement);
   }
 
   get parameterCount(): number {

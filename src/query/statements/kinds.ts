@@ -84,6 +84,11 @@ export function locksRows(statement: Statement): boolean {
   return statement.kind === 'query' && statement.locksRows === true;
 }
 
+export function isSilentChange(statement: Statement): boolean {
+  const isChange = statement.kind === 'insert' || statement.kind === 'update' || statement.kind === 'delete';
+  return isChange && statement.returning === undefined;
+}
+
 export function writes(statement: Statement): boolean {
   if (locksRows(statement)) return true;
   const [access] = KINDS[statement.kind];

@@ -22,6 +22,7 @@ export interface Answer extends Shape {
 export interface Action extends Pick<PreparedStatement, 'command' | 'writes' | 'parameterCount'> {
   /** A query does nothing until its rows are read, so it can be opened to learn its columns. */
   readonly isQuery: boolean;
+  readonly isSilentChange?: boolean;
   describe(parameters: readonly unknown[], options: CallOptions): Promise<StatementDescription>;
   open(parameters: readonly unknown[], options: CallOptions): Promise<Answer>;
 }
@@ -33,6 +34,7 @@ export function engineAction(prepared: PreparedStatement): Action {
     writes,
     parameterCount,
     isQuery: command === 'SELECT' && !writes,
+    isSilentChange: prepared.isSilentChange,
     describe: (parameters, options) => prepared.describe(parameters, options),
     open: async (parameters, options) => new CursorAnswer(await prepared.cursor(parameters, options)),
   };

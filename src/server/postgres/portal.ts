@@ -25,6 +25,8 @@ export class Portal {
 
   /** The result's columns, found without changing anything. */
   async describe(options: CallOptions): Promise<readonly WireColumn[]> {
+    // libpq asks before every run, and to bind a change costs about as much as to make it.
+    if (this.statement.action?.isSilentChange) return [];
     const shape = await this.shape(options);
     return this.answer ? this.columns : wireColumns(shape, this.formats);
   }
