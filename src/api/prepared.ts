@@ -1,5 +1,5 @@
 import type { RecordBatch } from 'apache-arrow';
-import { typeName } from '../core/types.js';
+import { catalogTypeName, typeName } from '../core/types.js';
 import type { Statement } from '../query/parse/ast.js';
 import { parse } from '../query/parse/parse.js';
 import { commandOf, isSilentChange, writes } from '../query/statements/kinds.js';
@@ -83,7 +83,7 @@ export class PreparedStatement {
         options,
       );
       return {
-        parameters: parameterTypes.map((type) => (type ? typeName(type) : null)),
+        parameters: parameterTypes.map((type) => (type ? (catalogTypeName(type) ?? typeName(type)) : null)),
         columns: columnsOf(fields),
         labels: fields.map(({ name }) => name),
       };

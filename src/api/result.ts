@@ -1,7 +1,7 @@
 import type { Table } from 'apache-arrow';
 import { guarded } from '../core/errors.js';
 import type { TimeZone } from '../core/time-zones.js';
-import { type Field, typeName } from '../core/types.js';
+import { catalogTypeName, type Field, typeName } from '../core/types.js';
 import type { Batch } from '../core/vector.js';
 import type { QueryStats } from '../query/exec/execute.js';
 import { uniquelyNamed } from '../query/statements/field-names.js';
@@ -13,8 +13,8 @@ export interface Column {
   readonly name: string;
   /** As SQL spells it: 'INT', 'DECIMAL(15,2)'. */
   readonly type: string;
-  /** Of an array that PostgreSQL's clients expect as an `int2vector`. */
-  readonly isVector?: boolean;
+  /** The type of PostgreSQL's catalog that it stands for, if any, such as 'OID'. */
+  readonly catalogType?: string;
 }
 
 /** What a statement gave. The rows stay in column form until they are asked for. */
@@ -91,6 +91,7 @@ export class Result<R = Row> {
 export function columnsOf(fields: readonly Field[]): Column[] {
   return uniquelyNamed(fields).map(({ name, type }) => {
     const column = { name, type: typeName(type) };
-    return type.kind === 'array' && type.isVector ? { ...column, isVector: true } : column;
+    const catalogType = catalogTypeName(type);
+    return catalogType ? { ...column, catalogType } : column;
   });
 }

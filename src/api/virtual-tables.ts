@@ -1,4 +1,4 @@
-import type { Field } from '../core/types.js';
+import { catalogTypeName, type Field, MARKED_TYPES } from '../core/types.js';
 import { batchOf } from '../core/vector-builder.js';
 import type { Relation, SqlFunction } from '../query/bind/context.js';
 import type { ExtraSchema, SnapshotCatalog } from '../query/statements/catalog.js';
@@ -75,7 +75,7 @@ function readyRows(table: VirtualRows): Relation {
   return relation;
 }
 
-function fieldOf({ name, type: spelling, isVector }: Column): Field {
-  const type = typeSpelled(spelling);
-  return { name, type: isVector && type.kind === 'array' ? { ...type, isVector } : type };
+function fieldOf({ name, type, catalogType }: Column): Field {
+  const marked = catalogType && MARKED_TYPES.find((each) => catalogTypeName(each) === catalogType);
+  return { name, type: marked || typeSpelled(type) };
 }

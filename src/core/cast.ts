@@ -10,6 +10,7 @@ import { formatValue, parseValue } from './text-values.js';
 import { type TimeZone, UTC } from './time-zones.js';
 import {
   arrayOf,
+  catalogTypeName,
   type DecimalType,
   DOUBLE,
   decimal,
@@ -26,6 +27,7 @@ import {
   TEXT,
   TIMESTAMP,
   typeName,
+  unmarked,
 } from './types.js';
 import { type Exact, exact, MICROS_PER_DAY, multiplyExact, powerOfTen, type Scalar, typeBounds } from './values.js';
 
@@ -51,7 +53,7 @@ export function isTemporal({ kind }: SqlType): boolean {
 
 /** The type that values of both become in CASE, COALESCE or UNION, if there is one. */
 export function commonType(a: SqlType, b: SqlType): SqlType | undefined {
-  if (sameType(a, b)) return a;
+  if (sameType(a, b)) return catalogTypeName(a) === catalogTypeName(b) ? a : unmarked(a);
   if (a.kind === 'text' && b.kind === 'text') return TEXT;
   if (a.kind === 'array' && b.kind === 'array') {
     const element = commonType(a.element, b.element);
@@ -60,7 +62,7 @@ export function commonType(a: SqlType, b: SqlType): SqlType | undefined {
   if (isTemporal(a) && isTemporal(b)) return a.kind === 'timestamptz' || b.kind === 'date' ? a : b;
   if (!isNumeric(a) || !isNumeric(b)) return undefined;
   if (isFloat(a) || isFloat(b)) return a.kind === 'double' || b.kind === 'double' ? DOUBLE : REAL;
-  if (isInteger(a) && isInteger(b)) return INTEGER_BITS[a.kind] > INTEGER_BITS[b.kind] ? a : b;
+  if (isInteger(a) && isInteger(b)) return INTEGER_BITS[a.kind] > INTEGER_BITS[b.kind] ? unmarked(a) : unmarked(b);
   const [x, y] = [asDecimal(a), asDecimal(b)];
   const scale = Math.max(x.scale, y.scale);
   const wholeDigits = Math.max(x.precision - x.scale, y.precision - y.scale);

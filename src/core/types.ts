@@ -6,7 +6,15 @@ export interface DecimalType {
   readonly scale: number;
 }
 
-export interface TextType {
+/**
+ * Marks a type as standing for one of those of PostgreSQL's catalog. It changes no value and is never
+ * stored, but some drivers read the catalog only if they are told of these types.
+ */
+interface CatalogMark {
+  readonly catalogType?: 'OID' | '"char"' | 'INT2VECTOR';
+}
+
+export interface TextType extends CatalogMark {
   readonly kind: 'text';
   /** In characters; absent for TEXT. */
   readonly maxLength?: number;
@@ -15,18 +23,16 @@ export interface TextType {
 }
 
 /** One dimension. See `encodeArray` for how it is held. */
-export interface SqlArrayType {
+export interface SqlArrayType extends CatalogMark {
   readonly kind: 'array';
   /** Never an array. */
   readonly element: SqlType;
-  /** A column of the catalog that is an `int2vector` in PostgreSQL. That changes only how a server sends it. */
-  readonly isVector?: boolean;
 }
 
 type PlainKind = 'boolean' | IntegerKind | 'real' | 'double' | 'uuid' | 'json' | 'bytea' | TimeKind;
 type TimeKind = 'date' | 'timestamp' | 'timestamptz' | 'time' | 'interval';
 
-export type SqlType = { readonly kind: PlainKind } | DecimalType | TextType | SqlArrayType;
+export type SqlType = ({ readonly kind: PlainKind } & CatalogMark) | DecimalType | TextType | SqlArrayType;
 
 /** A named, typed column of a result or of an outside file. */
 export interface Field {
@@ -51,6 +57,13 @@ export const UUID: SqlType = { kind: 'uuid' };
 export const JSON_TYPE: SqlType = { kind: 'json' };
 export const BYTEA: SqlType = { kind: 'bytea' };
 export const TEXT: SqlType = { kind: 'text' };
+
+export const OID: SqlType = { kind: 'int', catalogType: 'OID' };
+export const MARKED_TYPES: readonly SqlType[] = [
+  OID,
+  { kind: 'text', catalogType: '"char"' },
+  { kind: 'array', element: SMALLINT, catalogType: 'INT2VECTOR' },
+];
 
 export const MAX_DECIMAL_PRECISION = 38;
 
@@ -106,6 +119,19 @@ export function typeName(type: SqlType): string {
   if (type.kind === 'array') return `${typeName(type.element)}[]`;
   if (type.kind !== 'text' || type.maxLength === undefined) return type.kind.toUpperCase();
   return `${type.char ? 'CHAR' : 'VARCHAR'}(${type.maxLength})`;
+}
+
+/** Such as 'OID' or 'OID[]', if the type is marked. */
+export function catalogTypeName(type: SqlType): string | undefined {
+  if ('catalogType' in type) return type.catalogType;
+  const element = type.kind === 'array' ? catalogTypeName(type.element) : undefined;
+  return element && `${element}[]`;
+}
+
+export function unmarked(type: SqlType): SqlType {
+  if (catalogTypeName(type) === undefined) return type;
+  if (type.kind === 'array') return arrayOf(unmarked(type.element));
+  return type.kind === 'text' ? TEXT : INT;
 }
 
 export function sameType(a: SqlType, b: SqlType): boolean {

@@ -6,9 +6,7 @@ import type { Model } from './model.js';
 
 type Cell = string | number | boolean | null | undefined;
 
-interface ColumnDefinition<Row> {
-  readonly type: string;
-  readonly isVector?: boolean;
+interface ColumnDefinition<Row> extends Omit<Column, 'name'> {
   value(row: Row): Cell;
 }
 
@@ -29,14 +27,19 @@ export interface SystemTable {
 export type SystemTables = Readonly<Record<string, SystemTable>>;
 
 /** A column is given a constant, or a function of the row. With neither it is NULL. */
-function columnOfType(type: string): <Row>(value?: Cell | ((row: Row) => Cell)) => ColumnDefinition<Row> {
-  return (value) => ({ type, value: typeof value === 'function' ? value : () => value });
+function columnOfType(
+  type: string,
+  catalogType?: string,
+): <Row>(value?: Cell | ((row: Row) => Cell)) => ColumnDefinition<Row> {
+  return (value) => ({ type, catalogType, value: typeof value === 'function' ? value : () => value });
 }
 
 export const bool = columnOfType('BOOLEAN');
 export const int2 = columnOfType('SMALLINT');
 export const int = columnOfType('INT');
 export const int8 = columnOfType('BIGINT');
+export const oidColumn = columnOfType('INT', 'OID');
+export const letter = columnOfType('TEXT', '"char"');
 export const real = columnOfType('REAL');
 export const text = columnOfType('TEXT');
 export const timestamp = columnOfType('TIMESTAMP');
@@ -51,7 +54,7 @@ export function fromZero(numbers: readonly number[]): string {
 
 /** PostgreSQL's int2vector. */
 export function vector<Row>(numbersOf: (row: Row) => readonly number[]): ColumnDefinition<Row> {
-  return { type: 'SMALLINT[]', isVector: true, value: (row) => fromZero(numbersOf(row)) };
+  return { type: 'SMALLINT[]', catalogType: 'INT2VECTOR', value: (row) => fromZero(numbersOf(row)) };
 }
 
 /** A table that is made anew for each use, since it shows the client or the session. */
@@ -59,7 +62,7 @@ export function sessionTable<Row>(
   rowsOf: (viewpoint: Viewpoint) => readonly Row[],
   definitions: Columns<NoInfer<Row>>,
 ): SystemTable {
-  const columns = Object.entries(definitions).map(([name, { type, isVector }]) => ({ name, type, isVector }));
+  const columns = Object.entries(definitions).map(([name, { type, catalogType }]) => ({ name, type, catalogType }));
   const values = Object.values(definitions).map(({ value }) => value);
   return {
     columns,

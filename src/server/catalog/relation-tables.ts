@@ -7,6 +7,7 @@ import {
   int,
   int2,
   ints,
+  oidColumn,
   real,
   type SystemTables,
   sessionTable,
@@ -112,7 +113,7 @@ export const RELATION_TABLES: SystemTables = {
   pg_attribute: table((model: Model) => model.attributes, {
     attrelid: int(({ relation }) => relation.oid),
     attname: text(({ name }) => name),
-    atttypid: int((attribute) => typeOf(attribute).oid),
+    atttypid: oidColumn((attribute) => typeOf(attribute).oid),
     attstattarget: int(-1),
     attlen: int2((attribute) => typeOf(attribute).length),
     attnum: int(({ number }) => number),

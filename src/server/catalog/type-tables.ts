@@ -1,11 +1,11 @@
 import { INT2VECTOR, PG_TYPES, type PgTypeName, type WireType } from '../postgres/types.js';
-import { bool, int, int2, type SystemTables, table, text, texts } from './definition.js';
+import { bool, int, int2, letter, type SystemTables, table, text, texts } from './definition.js';
 import { DEFAULT_COLLATION, OWNER, SCHEMAS } from './oids.js';
 
 export interface TypeFacts {
   /** As `format_type` and `information_schema` spell it. */
   readonly sqlName: string;
-  readonly category: 'A' | 'B' | 'D' | 'N' | 'S' | 'T' | 'U';
+  readonly category: 'A' | 'B' | 'D' | 'N' | 'S' | 'T' | 'U' | 'Z';
   /** Of a binary number, in bits. */
   readonly precision?: number;
 }
@@ -19,6 +19,7 @@ export const TYPE_FACTS: Readonly<Record<PgTypeName, TypeFacts>> = {
   float4: { sqlName: 'real', category: 'N', precision: 24 },
   float8: { sqlName: 'double precision', category: 'N', precision: 53 },
   numeric: { sqlName: 'numeric', category: 'N' },
+  char: { sqlName: '"char"', category: 'Z' },
   name: { sqlName: 'name', category: 'S' },
   text: { sqlName: 'text', category: 'S' },
   bpchar: { sqlName: 'character', category: 'S' },
@@ -58,10 +59,10 @@ export const TYPE_TABLES: SystemTables = {
     typowner: int(OWNER),
     typlen: int2(({ length }) => length),
     typbyval: bool(({ length }) => length > 0 && length <= 8),
-    typtype: text('b'),
+    typtype: letter('b'),
     typcategory: text(({ category }) => category),
     typisdefined: bool(true),
-    typdelim: text(','),
+    typdelim: letter(','),
     typrelid: int(0),
     typelem: int(({ element }) => element),
     typarray: int(({ array }) => array),

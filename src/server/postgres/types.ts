@@ -24,6 +24,7 @@ function pgType<Name extends string>(
 export const PG_TYPES = [
   pgType('bool', 16, 1000, 1),
   pgType('bytea', 17, 1001, -1),
+  pgType('char', 18, 1002, 1),
   pgType('name', 19, 1003, 64),
   pgType('int8', 20, 1016, 8),
   pgType('int2', 21, 1005, 2),
@@ -82,6 +83,8 @@ const BY_SQL_NAME: Readonly<Record<string, PgTypeName>> = {
   // Its text keeps the order of keys, which a jsonb's does not.
   JSON: 'json',
   BYTEA: 'bytea',
+  OID: 'oid',
+  '"char"': 'char',
 };
 
 const BY_NAME = Object.fromEntries(PG_TYPES.map((type) => [type.name, type]));
@@ -103,8 +106,8 @@ export function wireType(sqlType: string): WireType {
 /** An array of int2 whose text is `1 2`. Only the catalog has such columns. */
 export const INT2VECTOR = 22;
 
-export function columnWireType({ type, isVector }: Column): WireType {
-  return isVector ? { ...wireType(type), oid: INT2VECTOR } : wireType(type);
+export function columnWireType({ type, catalogType }: Column): WireType {
+  return catalogType === 'INT2VECTOR' ? { ...wireType(type), oid: INT2VECTOR } : wireType(catalogType ?? type);
 }
 
 function scalarType(sqlType: string): Pick<WireType, 'type' | 'modifier'> {

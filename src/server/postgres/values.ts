@@ -91,6 +91,7 @@ const CODECS: Readonly<Record<PgTypeName, Codec>> = {
   varchar: TEXT,
   bpchar: TEXT,
   name: TEXT,
+  char: TEXT,
 };
 
 export function encoderFor({ type, isArray, oid, format }: WireColumn): Encoder {

@@ -144,6 +144,11 @@ async def asyncpg_types(conn):
 
 async def asyncpg_jobs(pool):
     async with pool.acquire() as conn:
+        for name in ["json", "jsonb"]:
+            await conn.set_type_codec(name, encoder=json.dumps, decoder=json.loads, schema="pg_catalog")
+            check(await conn.fetchval(f"SELECT $1::{name}", DOCUMENT), DOCUMENT)
+        kinds = await conn.fetchrow("SELECT typtype, typtype::text, upper(typtype), oid::oid - 17 FROM pg_type WHERE oid = 16")
+        check(tuple(kinds), (b"b", "b", "B", -1))
         await conn.execute("CREATE TABLE event (name text, id int8 PRIMARY KEY)")
         await conn.copy_records_to_table("event", records=((n, f"e{n}") for n in range(50_000)), columns=["id", "name"])
         with fails("23505"):

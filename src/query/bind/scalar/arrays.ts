@@ -11,6 +11,7 @@ import {
   TEXT,
   type TextType,
   typeName,
+  unmarked,
 } from '../../../core/types.js';
 import { typeBounds } from '../../../core/values.js';
 import type { Expr } from '../../expr/expr.js';
@@ -115,8 +116,8 @@ export function bindField(node: FieldSelection, scope: Scope): Expr {
   return cast(elementAt(cast(record, arrayOf(TEXT)), constant(place + 1, INT)), fields[place].type);
 }
 
-/** A record is stored as its text, and a vector as a plain array. */
+/** A record is stored as its text, and a type of the catalog as the plain one. */
 export function storedType(type: SqlType): SqlType {
   if ((type as RecordType).fields) return TEXT;
-  return type.kind === 'array' ? arrayOf(type.element) : type;
+  return unmarked(type);
 }

@@ -1,7 +1,7 @@
 // Casts that are written out. Those that operators make for themselves are in coercion.ts.
 
 import { asDecimal, canCast } from '../../../core/cast.js';
-import { INT, isExact, isNumeric, type SqlType, sameType } from '../../../core/types.js';
+import { catalogTypeName, INT, isExact, isNumeric, type SqlType, sameType } from '../../../core/types.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Cast } from '../../parse/ast.js';
 import { unsupported } from '../../parse/errors.js';
@@ -13,16 +13,24 @@ import { bindOperand } from './expressions.js';
 import { meet } from './literals.js';
 import { castQuotient } from './quotients.js';
 import { bindIdentifierCast, bindShown, IDENTIFIER_TYPES, identifierList } from './sql-functions.js';
-import { resolveType } from './type-names.js';
+import { resolveCastType } from './type-names.js';
 
 export function bindCast(node: Cast, scope: Scope): Expr {
+  const expr = bindConversion(node, scope);
+  if (IDENTIFIER_TYPES.has(node.type.name)) return expr;
+  // A cast between INT and OID converts nothing, but decides which of them the result is shown as.
+  const type = resolveCastType(node.type);
+  return catalogTypeName(expr.type) === catalogTypeName(type) ? expr : fold({ kind: 'cast', type, args: [expr] });
+}
+
+function bindConversion(node: Cast, scope: Scope): Expr {
   if (IDENTIFIER_TYPES.has(node.type.name) && !node.type.array) {
     if (node.orNull) throw unsupported(node, `TRY_CAST to ${node.type.name}`);
     return bindIdentifierCast(node, scope);
   }
   if (IDENTIFIER_TYPES.has(node.type.name) && node.operand.kind === 'string' && !node.orNull)
     return bindList(identifierList(node, node.operand.value), scope, INT);
-  const type = resolveType(node.type);
+  const type = resolveCastType(node.type);
   if (type.kind === 'text') return cast(bindShown(node.operand, scope), type);
   if (type.kind === 'array' && node.operand.kind === 'list' && !node.orNull)
     return bindList(node.operand, scope, type.element);

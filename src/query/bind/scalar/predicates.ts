@@ -20,7 +20,7 @@ import { bindOperand, junction } from './expressions.js';
 import { callFunction } from './functions.js';
 import { arrayElements, meet, parameterListener, parameterValue, type Untyped, valueLiteral } from './literals.js';
 import { inIntegers, integerLiterals } from './long-lists.js';
-import { resolveType } from './type-names.js';
+import { resolveCastType } from './type-names.js';
 
 export function bindCompare({ left, operator, right }: Compare, scope: Scope): Expr {
   if (left.kind !== 'row') return comparison(bindOperand(left, scope), operator, bindOperand(right, scope));
@@ -166,7 +166,7 @@ function bindArray(node: Expression, scope: Scope): Operand[] | null {
     }
     default: {
       const { operand, type: stated } = node as Cast;
-      const type = resolveType({ ...stated, array: false });
+      const type = resolveCastType({ ...stated, array: false });
       const keepsScale = type.kind === 'decimal' && stated.modifiers.length === 0;
       return bindArray(operand, scope)?.map((item) => (keepsScale ? meet(item, type) : cast(item, type))) ?? null;
     }

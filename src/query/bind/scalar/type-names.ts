@@ -14,6 +14,7 @@ import {
   JSON_TYPE,
   LARGEINT,
   MAX_DECIMAL_PRECISION,
+  OID,
   REAL,
   SMALLINT,
   type SqlType,
@@ -73,6 +74,12 @@ export function resolveType(typeName: TypeName): SqlType {
   }
   const modified = modifiers.length === 0 ? type : withModifiers(type, typeName);
   return typeName.array ? arrayOf(modified) : modified;
+}
+
+/** Unlike a column's type, that of a cast remembers being written as `oid`. */
+export function resolveCastType(typeName: TypeName): SqlType {
+  if (typeName.name !== 'oid') return resolveType(typeName);
+  return typeName.array ? arrayOf(OID) : OID;
 }
 
 function withModifiers(type: SqlType, typeName: TypeName): SqlType {
