@@ -56,6 +56,12 @@ test('a view reads what it was bound to, through other paths, moves and renames'
   expect(await lines(db, 'SHOW TABLES')).toEqual(['B c.u|BASE TABLE', 'one|VIEW', 't|BASE TABLE']);
 });
 
+test('a view of two tables of one name follows the renaming of a schema', async () => {
+  const db = await temporaryDatabase(`${TWINS}; CREATE VIEW v (x, y) AS FROM t, a.t; ALTER SCHEMA a RENAME TO z`);
+  await db.query('UPDATE t SET n = public.t.n + z.t.n FROM z.t');
+  expect(await lines(db, 'FROM v')).toEqual(['3|2']);
+});
+
 test.each([
   ['CREATE SCHEMA A', '42P06'],
   ['CREATE SCHEMA pg_mine', '42939'],

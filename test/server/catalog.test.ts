@@ -191,11 +191,11 @@ test('the catalog shows each schema, and follows search_path', async () => {
   const relations = `SELECT nspname, relname, c.oid::regclass, pg_table_is_visible(c.oid) FROM pg_class c
     JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname IN ('public', 'My s') AND relname IN ('t', 'v') ORDER BY 1, 2`;
   const path = 'SELECT current_schema(), current_schemas(false), current_schemas(true)';
-  expect(await ask(relations)).toEqual(['My s|t|"My s".t|f', 'My s|v|"My s".v|f', 'public|t|t|t']);
+  expect(await ask(relations)).toEqual(['My s|t|"My s".t|false', 'My s|v|"My s".v|false', 'public|t|t|true']);
   expect(await ask(`SELECT to_regclass('"My s".t'), to_regclass('"My s.t"')`)).toEqual(['"My s".t|"My s.t"']);
   expect(await ask('SELECT table_schema, table_name FROM information_schema.table_constraints')).toEqual(['My s|t']);
   await session.query('SET search_path = missing, "My s", public');
-  expect(await ask(relations)).toEqual(['My s|t|t|t', 'My s|v|v|t', 'public|t|public.t|f']);
+  expect(await ask(relations)).toEqual(['My s|t|t|true', 'My s|v|v|true', 'public|t|public.t|false']);
   expect(await ask(path)).toEqual(['My s|{"My s",public}|{pg_catalog,"My s",public}']);
   await session.query(`DROP TABLE "My s.t"; SET search_path = ''`);
   expect(await ask(path)).toEqual(['NULL|{}|{pg_catalog}']);

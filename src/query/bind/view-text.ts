@@ -80,19 +80,20 @@ export function withRelationsRenamed(
   newNameOf: (old: FullName) => FullName | undefined,
   context: BindContext,
 ): string {
-  const { relations, columns, stars } = resolutionsIn(sql, context);
-  const statesSchemas = [...columns.keys(), ...stars.keys()].some(({ table }) => table?.schema !== undefined);
-  const edits = [...relations].flatMap(([{ table, alias }, old]) => {
+  const { relations, columns } = resolutionsIn(sql, context);
+  const edits: Edit[] = [];
+  for (const [{ table, alias }, old] of relations) {
     const { schema, name } = newNameOf(old) ?? old;
-    if (schema === old.schema && name === old.name) return [];
-    // The old name lives on as an alias, which answers to any schema.
-    const needsAlias = !alias && (name !== old.name || statesSchemas);
-    return replacing(
-      sql,
-      table,
-      quoteRelation(nameIn(schema, name)) + (needsAlias ? ` AS ${quoteName(table.name)}` : ''),
-    );
-  });
+    if (schema === old.schema && name === old.name) continue;
+    // An old name lives on as an alias, which answers to any schema.
+    const newAlias = alias || name === old.name ? '' : ` AS ${quoteName(table.name)}`;
+    edits.push(replacing(sql, table, quoteRelation(nameIn(schema, name)) + newAlias));
+    if (alias || newAlias) continue;
+    for (const [reference, { label }] of columns) {
+      if (reference.table?.schema !== undefined && label?.position === table.position)
+        edits.push(replacing(sql, reference, [schema, name, reference.name].map(quoteName).join('.')));
+    }
+  }
   return edited(sql, edits);
 }
 

@@ -9,12 +9,21 @@ import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { constant } from '../expr/trees.js';
 import { extend, filter, join, project } from '../logical/nodes.js';
 import type { Computed, Plan, Query } from '../logical/plan.js';
-import type { Delete, Expression, Insert, Located, OnConflict, Update, ValuesList } from '../parse/ast.js';
+import type {
+  Delete,
+  Expression,
+  Insert,
+  Located,
+  OnConflict,
+  QualifiedName,
+  Update,
+  ValuesList,
+} from '../parse/ast.js';
 import { errorAt, placed } from '../parse/errors.js';
 import { bindAssignments, bindStored, placesOf } from './assignments.js';
 import { attachAll } from './attachments.js';
 import { Binding, type BoundQuery, type PlanBuilder } from './binding.js';
-import type { BindContext } from './context.js';
+import { type BindContext, fullNameOf } from './context.js';
 import { checkTakesValue, defaultOf } from './defaults.js';
 import { findColumn, joinedNamespace, type Namespace, nameIndexOf } from './namespace.js';
 import { bindCondition } from './relational/conditions.js';
@@ -71,7 +80,7 @@ export function bindRowsToNumber(
 export function bindInsert(statement: Insert, table: Table, context: BindContext, numbering?: Numbering): ChangeQuery {
   const { source, onConflict, returning } = statement;
   const { schema } = table;
-  const label = statement.alias ?? statement.table;
+  const label = targetLabel(statement, table);
   const binding = new Binding(context);
   const bindSource = (): BoundQuery => {
     if (numbering?.rows) return batchQuery(numbering.rows, schema.columns, binding);
@@ -121,7 +130,7 @@ export function bindUpdate(statement: Update, table: Table, context: BindContext
     });
     const columns = outputs.map(({ column }) => column);
     const build = (): Plan => extend(attachAll(matched.build(), scope.attachments), outputs);
-    const changed = querySource({ columns, build }, statement.alias ?? statement.table, binding).namespace;
+    const changed = querySource({ columns, build }, targetLabel(statement, table), binding).namespace;
     const namespace = others ? joinedNamespace(changed, others) : changed;
     return withReturning({ columns: [matched.rowId, ...columns], build, namespace }, statement.returning, binding);
   });
@@ -140,7 +149,7 @@ interface MatchedRows {
 function matchedRows(statement: Update | Delete, table: Table, context: BindContext): MatchedRows {
   const binding = new Binding(context);
   const rowId = binding.newColumn('rowId', BIGINT, true);
-  const { namespace: target, build: scan } = tableSource(table, statement.alias ?? statement.table, binding, rowId);
+  const { namespace: target, build: scan } = tableSource(table, targetLabel(statement, table), binding, rowId);
   const from = statement.from && bindFrom(statement.from, { binding });
   if (from) checkLabelsDiffer(target, from.namespace);
   const scope = new Scope({ binding }, 'WHERE', from ? joinedNamespace(target, from.namespace) : target);
@@ -235,4 +244,9 @@ function insertedPlaces(
   return names
     ? placesOf(names, schema)
     : new Map(schema.columns.slice(0, width).map((column, place) => [column, place]));
+}
+
+/** What the statement's expressions call the table that it writes. */
+function targetLabel({ alias, table: name }: Insert | Update | Delete, table: Table): QualifiedName {
+  return alias ?? { ...name, schema: fullNameOf({ kind: 'table', table }).schema };
 }

@@ -1,5 +1,13 @@
 import { BitloomError } from '../../core/errors.js';
-import { dottedName, type Named, type RelationName, relationName, schemaOf } from '../../core/names.js';
+import {
+  dottedName,
+  type Named,
+  nameIn,
+  type RelationName,
+  relationName,
+  schemaOf,
+  withName,
+} from '../../core/names.js';
 import type { View } from '../catalog.js';
 import type { TableSpec } from '../definitions.js';
 import type { DatabaseState } from '../state/database-state.js';
@@ -18,7 +26,8 @@ export function checkNameIsFree(state: DatabaseState, name: RelationName): void 
 
 export function createTable(state: DatabaseState, spec: TableSpec): DatabaseState {
   checkNameIsFree(state, spec);
-  const schema = defineSchema(spec);
+  // A load chose its name before its turn, and the schema may since have been made anew in other letter case.
+  const schema = defineSchema(withName(spec, nameIn(requireSchema(state, schemaOf(spec)), spec.name)));
   const nextId = schema.columns.length + schema.indexes.length;
   const table = { id: state.nextId, revision: 0, schema, nextId, sealed: [], tail: emptyTail(0) };
   return state.with({ nextId: table.id + 1, tableStates: [...state.tableStates, table] });
