@@ -62,6 +62,13 @@ test('a view of two tables of one name follows the renaming of a schema', async 
   expect(await lines(db, 'FROM v')).toEqual(['3|2']);
 });
 
+test('a table with a counter takes its own rows', async () => {
+  const db = await temporaryDatabase('CREATE SCHEMA a; CREATE TABLE t (id SERIAL); CREATE TABLE a.t (id SERIAL)');
+  await db.query('INSERT INTO a.t DEFAULT VALUES; INSERT INTO a.t VALUES (DEFAULT) RETURNING id');
+  await db.insert('a.t', {});
+  expect([await lines(db, 'FROM a.t ORDER BY 1'), await lines(db, 'FROM t')]).toEqual([['1', '2', '3'], []]);
+});
+
 test.each([
   ['CREATE SCHEMA A', '42P06'],
   ['CREATE SCHEMA pg_mine', '42939'],

@@ -90,7 +90,8 @@ export function withRelationsRenamed(
     edits.push(replacing(sql, table, quoteRelation(nameIn(schema, name)) + newAlias));
     if (alias || newAlias) continue;
     for (const [reference, { label }] of columns) {
-      if (reference.table?.schema !== undefined && label?.position === table.position)
+      const isWritten = reference.position !== undefined;
+      if (isWritten && reference.table?.schema !== undefined && label?.position === table.position)
         edits.push(replacing(sql, reference, [schema, name, reference.name].map(quoteName).join('.')));
     }
   }

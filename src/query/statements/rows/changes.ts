@@ -51,8 +51,7 @@ export async function runChange(
 ): Promise<Outcome> {
   const isPlainInsert = statement.kind === 'insert' && !statement.onConflict && !statement.returning;
   const numbered = isPlainInsert && numberedRows(statement, scope);
-  if (numbered)
-    return done(await transaction.append(numbered.table.schema.name, numbered.rows), numbered.execution.stats);
+  if (numbered) return done(await transaction.append(numbered.table.schema, numbered.rows), numbered.execution.stats);
   const change = bindChange(
     statement,
     scope,
