@@ -43,6 +43,18 @@ test('indkey is sent as an int2vector, and a copy of it as an array', async () =
   expect(rows[0].indkey).toBe('2 1');
 });
 
+test('temporary tables show to their own session, and hide stored ones', async () => {
+  const { db, session, ask } = await connect();
+  await session.query('CREATE TEMP TABLE orders (n INT PRIMARY KEY); CREATE TEMP VIEW v AS SELECT n AS m FROM orders');
+  const temporary = `SELECT relname, attname FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
+    WHERE relpersistence = 't' AND pg_table_is_visible(c.oid) ORDER BY 1`;
+  expect(await ask(temporary)).toEqual(['orders|n', 'orders_pkey|n', 'v|m']);
+  expect(await ask("SELECT 'public.orders'::regclass, 'pg_temp.orders'::regclass")).toEqual(['public.orders|orders']);
+  expect(await lines(db.session({ schemas: serverSchemas({ user: 'a', database: 'b' }) }), temporary)).toEqual([]);
+  await session.query('DROP TABLE orders');
+  expect(await ask("SELECT 'public.orders'::regclass")).toEqual(['orders']);
+});
+
 test('COMMENT ON sets and removes comments', async () => {
   const { session, ask } = await connect();
   await session.query(`COMMENT ON TABLE orders IS 'it''s new'; COMMENT ON COLUMN public.orders."Order" IS 'day';

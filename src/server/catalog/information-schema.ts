@@ -2,7 +2,7 @@ import { modifierParts } from '../postgres/types.js';
 import type { Client } from '../service.js';
 import { type Columns, int, type SystemTable, type SystemTables, sessionTable, text } from './definition.js';
 import type { Attribute, Index, Model } from './model.js';
-import { SYSTEM_SCHEMAS } from './oids.js';
+import { PG_TEMP, SYSTEM_SCHEMAS } from './oids.js';
 import { constraints, defaultExpression, typeOf } from './relation-tables.js';
 import { TYPE_FACTS, type TypeFacts } from './type-tables.js';
 
@@ -55,7 +55,9 @@ export const INFORMATION_SCHEMA: SystemTables = {
     table_catalog: database,
     table_schema: text(({ schema }) => schema),
     table_name: text(({ name }) => name),
-    table_type: text(({ kind }) => (kind === 'v' ? 'VIEW' : 'BASE TABLE')),
+    table_type: text(({ kind, schema }) =>
+      kind === 'v' ? 'VIEW' : schema === PG_TEMP ? 'LOCAL TEMPORARY' : 'BASE TABLE',
+    ),
     is_insertable_into: text(({ schema, kind }) => (!SYSTEM_SCHEMAS.includes(schema) && kind === 'r' ? 'YES' : 'NO')),
   }),
   views: standardTable((model: Model) => model.relations.filter(({ kind }) => kind === 'v'), {

@@ -9,7 +9,7 @@ import {
   type TableOutline,
   type ViewInfo,
 } from '../../api/index.js';
-import { type AccessMethod, CLASS_OIDS, FIRST_USER_OID, SCHEMAS, SYSTEM_SCHEMAS } from './oids.js';
+import { type AccessMethod, CLASS_OIDS, FIRST_USER_OID, PG_TEMP, SCHEMAS, SYSTEM_SCHEMAS } from './oids.js';
 
 export interface AttributeSource extends Column {
   readonly nullable?: boolean;
@@ -134,7 +134,8 @@ export class Model {
     const dataBytes = stored.reduce((rest, index) => rest - index.bytes, bytes);
     const table: Relation = {
       ...shared,
-      oid: FIRST_USER_OID + id,
+      // A temporary table's id is too large for an oid.
+      oid: schema === PG_TEMP ? this.oidFor('temporary', id) : FIRST_USER_OID + id,
       ...this.inSchema(schema),
       columns,
       bytes: dataBytes,
@@ -169,7 +170,7 @@ export class Model {
       name: dotted,
       columns: partColumns,
     };
-    this.relations.push(table, parts, ...indexes);
+    this.relations.push(table, ...(schema === PG_TEMP ? [] : [parts]), ...indexes);
     this.indexes.push(...indexes);
   }
 

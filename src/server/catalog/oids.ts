@@ -10,6 +10,9 @@ export const TABLESPACE = 1663;
 export const SCHEMAS = { pg_catalog: 11, public: 2200, information_schema: 13_000, parts: 13_001 } as const;
 export type SchemaName = keyof typeof SCHEMAS;
 
+/** Holds the session's temporary tables, and is searched before any other. */
+export const PG_TEMP = 'pg_temp';
+
 /** Those that the server adds to the stored ones. */
 export const SYSTEM_SCHEMAS: readonly string[] = ['pg_catalog', 'information_schema', 'parts'];
 

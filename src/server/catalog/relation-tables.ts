@@ -18,7 +18,7 @@ import {
   vector,
 } from './definition.js';
 import type { Attribute, Index, Model, Relation } from './model.js';
-import { ACCESS_METHODS, type AccessMethod, OWNER, operatorClassOf, PG_CLASS, SCHEMAS } from './oids.js';
+import { ACCESS_METHODS, type AccessMethod, OWNER, operatorClassOf, PG_CLASS, PG_TEMP, SCHEMAS } from './oids.js';
 import { collationOf } from './type-tables.js';
 
 const PAGE_BYTES = 8192;
@@ -94,7 +94,7 @@ export const RELATION_TABLES: SystemTables = {
     reltoastrelid: int(0),
     relhasindex: bool(({ indexes = [] }) => indexes.length > 0),
     relisshared: bool(false),
-    relpersistence: text('p'),
+    relpersistence: text(({ schema }) => (schema === PG_TEMP ? 't' : 'p')),
     relkind: text(({ kind }) => kind),
     relnatts: int(({ columns }) => columns.length),
     relchecks: int2(0),

@@ -38,7 +38,7 @@ const SYSTEM_RELATIONS = [
 const models = new WeakMap<Contents, Model>();
 
 function modelOf(info: CatalogInfo): Model {
-  const contents = info.contents();
+  const contents = info.sessionContents();
   const model = models.get(contents) ?? new Model(contents, SYSTEM_RELATIONS, info.reservedWords);
   models.set(contents, model);
   return model;

@@ -11,6 +11,7 @@ import {
   type Viewpoint,
 } from './definition.js';
 import type { Model, Relation } from './model.js';
+import { PG_TEMP } from './oids.js';
 
 interface SoughtRelation extends Relation {
   /** Whether its bare name finds it. */
@@ -22,7 +23,7 @@ function soughtRelations(model: Model, searchPath: readonly string[]): SoughtRel
   // An index may share its name with a table, and then hides only other indexes.
   const keyOf = ({ kind, name }: Relation): string => `${kind === 'i'} ${name.toLowerCase()}`;
   const firstSchemas = new Map<string, string>();
-  for (const schema of [...searchPath, 'pg_catalog'].reverse()) {
+  for (const schema of [PG_TEMP, ...searchPath, 'pg_catalog'].reverse()) {
     for (const relation of model.relations) if (relation.schema === schema) firstSchemas.set(keyOf(relation), schema);
   }
   return model.relations.map((relation) => {
