@@ -85,9 +85,11 @@ type RequiredName<T> = {
   [Name in keyof T & string]: Extract<T[Name], null | undefined> extends never ? Name : never;
 }[keyof T & string];
 
+type InsertKeys<T> = Record<RequiredName<T>, unknown> & Partial<Record<keyof T & string, unknown>>;
+
 /** A row as `insert` takes it. A column may be left out if it takes NULL or has a default. */
-export type NewRow<T> = { readonly [Name in RequiredName<T>]: Input<T[Name]> | TypedValue } & {
-  readonly [Name in Exclude<keyof T & string, RequiredName<T>>]?: Input<T[Name]> | TypedValue | Inherited<Name>;
+export type NewRow<T> = {
+  readonly [Name in keyof InsertKeys<T>]: Input<TypeOf<T, Name & keyof T>> | TypedValue | Inherited<Name>;
 };
 
 /** Objects keyed by column name, one or an array of them, or Arrow data. A column left out takes its default. */
@@ -99,10 +101,16 @@ type Comparisons<Value> = Pick<Condition<Value>, 'eq' | 'ne' | 'lt' | 'lte' | 'g
 type TextCondition<Value> = Omit<Condition<Value>, 'has' | 'hasAll' | 'hasAny'>;
 type ArrayCondition<Element> = Comparisons<TypedValue> & Pick<Condition<Element>, 'has' | 'hasAll' | 'hasAny'>;
 
+type ScalarCondition<Type, Value> = [Type] extends [string]
+  ? TextCondition<Value>
+  : [Type] extends [Sql<'JSON'>]
+    ? Comparisons<Value> & Pick<Condition<Value>, 'hasAll'>
+    : Comparisons<Value>;
+
 /** The brackets keep a union, such as `boolean`, in one piece. */
 type ColumnFilter<Type, Value = Operand<Type> | null> = [Type] extends [readonly (infer Element)[]]
   ? null | TypedValue | ArrayCondition<Operand<Element>>
-  : Value | readonly Value[] | ([Type] extends [string] ? TextCondition<Value> : Comparisons<Value>);
+  : Value | readonly Value[] | ScalarCondition<Type, Value>;
 
 interface Connectives<T> {
   readonly $and?: readonly TableFilter<T>[];

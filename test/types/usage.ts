@@ -64,7 +64,12 @@ export async function accepted(path: string) {
   const every = (await db.select('every')).rows;
   exactly<Every[]>()(every);
   await db.count('every', { flag: [true, false], big: 4, whole: { lt: 9n }, exact: { gte: 1.5 }, day: new Date() });
-  await db.count('every', { bytes: EVERY.bytes, days: { has: new Date() }, uid: EVERY.uid, doc: { eq: '1' } });
+  await db.count('every', {
+    bytes: EVERY.bytes,
+    days: { has: new Date() },
+    uid: EVERY.uid,
+    doc: { eq: '1', hasAll: [1] },
+  });
 
   const film: NewRow<Schema['films']> = { id: 1, genres: ['War'], props: { audio: { lang: 'fr' } }, price: 7 };
   await db.insert('films', [film, { id: 2, title: null }], { onConflict: { update: ['title'] } });
