@@ -100,6 +100,9 @@ export async function accepted(path: string) {
     exactly<{ title: Facet<string | null>[] }>()((await tx.facets('films', { columns: ['title'] })).facets);
   });
 
+  await db.insert('s.t', { a: 1 });
+  await db.insert('s.hidden', { b: 1 });
+
   const odd = 'odd"; */ \\\n\u2028\u001b';
   await db.insert(odd, { 2024: 1, 'a.b': 'x', new: true });
   await db.select(odd, { filter: { 2024: 1, 'a.b': { like: 'x%' } }, orderBy: { new: 'desc' } });

@@ -1,5 +1,5 @@
 // A database's tables and views as TypeScript, in the form that `api/schema-types.ts` reads.
-import type { Column, Contents } from '../../api/index.js';
+import type { Column, Contents, TableOutline, ViewInfo } from '../../api/index.js';
 import { escapeControls } from './terminal.js';
 
 /** Every other type is printed as `Sql<'NAME'>`. */
@@ -26,9 +26,13 @@ interface Member extends Column {
 export function schemaSource({ tables, views }: Contents): string {
   // A view does not record which of its columns can be NULL.
   const viewed = (column: Column): Member => ({ ...column, nullable: true, default: null });
+  // 's.t' may be both a name in `public` and a name in schema `s`. The API takes it for the first.
+  const inPublic = new Set([...tables, ...views].filter(({ schema }) => schema === 'public').map(({ name }) => name));
+  const isReachable = ({ name, schema }: TableOutline | ViewInfo): boolean =>
+    schema === 'public' || !inPublic.has(name);
   const entries = [
-    ...tables.map(({ name, columns }) => `  ${key(name)}: ${members(columns)};\n`),
-    ...views.map(({ name, columns }) => `  ${key(name)}: View<${members(columns.map(viewed))}>;\n`),
+    ...tables.filter(isReachable).map(({ name, columns }) => `  ${key(name)}: ${members(columns)};\n`),
+    ...views.filter(isReachable).map(({ name, columns }) => `  ${key(name)}: View<${members(columns.map(viewed))}>;\n`),
   ];
   const needsSql = [...tables, ...views].some(({ columns }) => columns.some(({ type }) => !PLAIN_TYPES[baseOf(type)]));
   const imported = [...(needsSql ? ['Sql'] : []), ...(views.length > 0 ? ['View'] : [])];
