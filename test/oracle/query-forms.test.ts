@@ -120,6 +120,12 @@ test('a recursive query that reads an enclosing one equals DuckDB', () => {
   return compare(steps.flatMap((step) => randomQueries(query(step), 8)));
 });
 
+test('unnest of several arrays pads the shorter ones', async () => {
+  const sql = `SELECT k, x, y FROM (VALUES (1, '[0:1]={7,8}'::INT[], ARRAY['a']), (2, NULL, ARRAY['b']), (3, NULL, NULL)) v(k, p, q),
+    unnest(p, q) u(x, y) ORDER BY k, x`;
+  expect((await (await temporaryDatabase()).query(sql)).textRows().map(String)).toEqual(['1,7,a', '1,8,', '2,,b']);
+});
+
 const ENDLESS = 'WITH RECURSIVE r(n) AS (SELECT 1::BIGINT UNION ALL SELECT n + 1 FROM r)';
 
 test.each([

@@ -157,6 +157,8 @@ async def asyncpg_jobs(pool):
             await conn.executemany("INSERT INTO event VALUES ($1, $2)", [("lost", -1), ("twice", 1)])
         check(tuple(await conn.fetchrow("SELECT count(*), min(id) FROM event")), (50_000, 0))
         check(await conn.fetchval("SELECT array_agg(name ORDER BY id) FROM event WHERE id = ANY($1)", [3, 5]), ["e3", "e5"])
+        await conn.execute("INSERT INTO event SELECT * FROM unnest($1::text[], $2::int8[])", ["a"], [60_000, 60_001])
+        check([tuple(row) for row in await conn.fetch("SELECT * FROM event WHERE id >= 60000 ORDER BY id")], [("a", 60_000), (None, 60_001)])
         async with conn.transaction():
             cursor = await conn.cursor("SELECT id FROM event WHERE id >= $1 ORDER BY id", 100)
             check(await cursor.forward(10), 10)

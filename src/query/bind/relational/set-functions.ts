@@ -15,7 +15,7 @@ import { errorAt, unsupported } from '../../parse/errors.js';
 import { attachAll, multipliesRows } from '../attachments.js';
 import type { BoundQuery } from '../binding.js';
 import { arithmetic } from '../scalar/arithmetic.js';
-import { asArray, recordOf } from '../scalar/arrays.js';
+import { asArray, elementAt, recordOf } from '../scalar/arrays.js';
 import { cast, type Operand } from '../scalar/coercion.js';
 import { bindOperand } from '../scalar/expressions.js';
 import { callFunction } from '../scalar/functions.js';
@@ -82,11 +82,26 @@ function bindSubscripts(args: readonly Expression[], scope: Scope): Expansion {
   return { over, columnsAt: (index) => [{ name: 'generate_subscripts', expr: arithmetic(index, '+', first) }] };
 }
 
+const unnestOne = overElements((expr) => [{ name: 'unnest', expr }]);
+
+/** Several arrays advance together, and the shorter ones give NULLs. */
+function bindUnnest(args: readonly Expression[], scope: Scope): Expansion | BoundQuery {
+  if (args.length < 2) return unnestOne(args, scope);
+  const arrays = args.map((arg) => scope.reusable(asArray(bindOperand(arg, scope)), 3));
+  const lengths = arrays.map((array) => callFunction('cardinality', [array]));
+  const at = (array: Expr, index: Expr): Expr =>
+    elementAt(array, arithmetic(index, '+', callFunction('array_lower', [array, constant(1, INT)])));
+  return {
+    over: callFunction('greatest', lengths),
+    columnsAt: (index) => arrays.map((array) => ({ name: 'unnest', expr: at(array, index) })),
+  };
+}
+
 const SET_FUNCTIONS: ReadonlyMap<string, SetFunction> = new Map<string, SetFunction>([
   ['generate_series', bindSeries],
   ['generate_subscripts', bindSubscripts],
   ['range', bindRange],
-  ['unnest', overElements((expr) => [{ name: 'unnest', expr }])],
+  ['unnest', bindUnnest],
   [
     'information_schema._pg_expandarray',
     overElements((element, ordinal) => [
@@ -150,6 +165,8 @@ export function bindSetInSelect(call: Call, scope: Scope): Expr {
   const misplaced = (): BitloomError =>
     errorAt(call, 'unsupported', `Bitloom supports ${call.name} only in FROM, or once in a select list`);
   if (call.name === 'range') throw unsupported(call, 'range as a list; it gives rows in FROM');
+  if (call.name === 'unnest' && call.args.length > 1)
+    throw unsupported(call, 'unnest of several arrays except in FROM');
   if (scope.clause !== 'SELECT' || scope.isGuarded) throw misplaced();
   const set = bindSet(call, scope);
   const earlier = scope.attachments.find((each) => each.kind === 'window' || multipliesRows(each));
