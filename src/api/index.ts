@@ -23,7 +23,7 @@ export type { Cursor } from './cursor.js';
 export type { Database } from './database.js';
 export type { Bucket, Facet, FacetColumn, FacetOptions, Facets } from './facets.js';
 export type { Condition, Filter, FilterValue } from './filter.js';
-export type { ColumnInfo, IndexInfo, TableInfo, TableOutline } from './info.js';
+export type { ColumnInfo, IdentityInfo, IndexInfo, TableInfo, TableOutline } from './info.js';
 export type { InsertOptions } from './insert/insert.js';
 export type { ConflictAction } from './insert/on-conflict.js';
 export type { LoadResult } from './load.js';

@@ -4,14 +4,28 @@ import type { ThreadContext } from '../core/tasks.js';
 import { typeName } from '../core/types.js';
 import { columnById, defaultText } from '../query/statements/inspect/print-ddl.js';
 import { type IndexState, indexBytes, indexState } from '../query/statements/inspect/table-facts.js';
-import { type IndexKind, liveRows, type Table, type TableModel } from '../table/catalog.js';
+import { type Identity, type IndexKind, liveRows, type Table, type TableModel } from '../table/catalog.js';
 import { viewSegment } from '../table/segment-view.js';
+import { type IdentityColumn, isIdentity, sequenceBounds, sequenceName } from '../table/sequences.js';
+
+/** How a column numbers its rows. The numbers are text, since they may pass 2^53. */
+export interface IdentityInfo {
+  readonly kind: Identity['kind'];
+  readonly sequenceName: string;
+  readonly start: string;
+  readonly increment: string;
+  readonly min: string;
+  readonly max: string;
+}
 
 export interface ColumnInfo {
   readonly name: string;
   readonly type: string;
   readonly nullable: boolean;
   readonly default: string | null;
+  /** Whether `default` is SQL that each write evaluates, and not a value. */
+  readonly defaultIsExpression?: true;
+  readonly identity?: IdentityInfo;
   readonly comment: string;
   readonly bytes: number;
 }
@@ -36,6 +50,8 @@ export interface TableInfo {
   readonly comment: string;
   readonly model: TableModel;
   readonly keyColumns: readonly string[];
+  /** If the key was given a name. */
+  readonly keyName?: string;
   readonly rows: number;
   /** Rows that still take up space, until compaction. */
   readonly deletedRows: number;
@@ -62,6 +78,13 @@ export function tableInfo(table: Table, context: ThreadContext): TableInfo {
   return { ...outline, columns };
 }
 
+function identityInfo(table: string, column: IdentityColumn): IdentityInfo {
+  const { kind, sequence } = column.identity;
+  const { min, max } = sequenceBounds(sequence, column.type);
+  const numbers = { start: `${sequence.start}`, increment: `${sequence.increment}`, min: `${min}`, max: `${max}` };
+  return { kind, sequenceName: sequenceName(table, column), ...numbers };
+}
+
 export function tableOutline(table: Table): TableOutline {
   const { id, schema, segments } = table;
   const columns = schema.columns.map((column) => ({
@@ -69,6 +92,8 @@ export function tableOutline(table: Table): TableOutline {
     type: typeName(column.type),
     nullable: column.nullable,
     default: defaultText(column),
+    ...(column.defaultExpression !== undefined && { defaultIsExpression: true as const }),
+    ...(isIdentity(column) && { identity: identityInfo(schema.name, column) }),
     comment: column.comment,
   }));
   const indexes = schema.indexes.map((index) => ({
@@ -87,6 +112,7 @@ export function tableOutline(table: Table): TableOutline {
     comment: schema.comment,
     model: schema.model,
     keyColumns: schema.keyColumnIds.map((key) => columnById(schema, key).name),
+    ...(schema.keyName && { keyName: schema.keyName }),
     rows: sum(segments, liveRows),
     deletedRows: sum(segments, ({ deleted }) => deleted?.count ?? 0),
     segments: segments.length,

@@ -26,7 +26,8 @@ export function bindDefault(node: Expression, column: Field, binding: Binding): 
   try {
     const scope = new Scope({ binding }, 'DEFAULT');
     const expr = inSessionZone(binding.context, () => assign(bindOperand(node, scope), column));
-    if (scope.attachments.length > 0 || !isClosed(expr)) throw unsupported(node, 'a DEFAULT that needs a query');
+    if (scope.attachments.length > 0 || !isClosed(expr))
+      throw unsupported(node, 'a DEFAULT that has a subquery, or reads one volatile value twice');
     return expr;
   } catch (error) {
     throw placed(error, node);

@@ -178,7 +178,12 @@ const BARE_FUNCTIONS = [
 
 function bareFunction(name: string): KeywordForm {
   return keyword((cursor, position) => {
-    cursor.accept('(', ')');
+    const { token } = cursor;
+    if (!cursor.accept('(', ')') && name.includes('time') && cursor.at('(')) {
+      // The clock is read in milliseconds, so a finer precision changes nothing.
+      if (cursor.parenthesized(() => cursor.integer()) < 3)
+        throw unsupported(token, `${name.toUpperCase()} with a precision below 3; use date_trunc`);
+    }
     return { kind: 'call', name, args: [], position };
   });
 }

@@ -117,6 +117,11 @@ const FUNCTIONS: Readonly<Record<string, VirtualFunction>> = {
   pg_relation_is_publishable: define('oid INT', 'false'),
   // The catalog holds expressions as their text.
   pg_get_expr: define('expression TEXT, oid INT, pretty? BOOL', 'arg.expression'),
+  pg_get_serial_sequence: define(
+    'name TEXT, attribute TEXT',
+    `(SELECT min(sequence_name) FROM pg_catalog.bitloom_sequences, pg_catalog.${RELATION_NAMED}
+      AND r.oid = table_oid AND lower(column_name) = lower(arg.attribute))`,
+  ),
   pg_get_constraintdef: DEFINITION,
   pg_get_ruledef: DEFINITION,
   pg_get_statisticsobjdef_columns: DEFINITION,

@@ -51,7 +51,7 @@ export const INFORMATION_SCHEMA: SystemTables = {
     schema_name: text(({ name }) => name),
     schema_owner: text(({ user }) => user),
   }),
-  tables: standardTable((model: Model) => model.relations.filter(({ kind }) => kind !== 'i'), {
+  tables: standardTable((model: Model) => model.relations.filter(({ kind }) => kind === 'r' || kind === 'v'), {
     table_catalog: database,
     table_schema: text(({ schema }) => schema),
     table_name: text(({ name }) => name),
@@ -85,7 +85,15 @@ export const INFORMATION_SCHEMA: SystemTables = {
     udt_catalog: database,
     udt_schema: text('pg_catalog'),
     udt_name: text(({ udt }) => udt),
-    is_identity: text('NO'),
+    is_identity: text(({ attribute }) => (attribute.identity ? 'YES' : 'NO')),
+    identity_generation: text(
+      ({ attribute: { identity } }) => identity && (identity.kind === 'always' ? 'ALWAYS' : 'BY DEFAULT'),
+    ),
+    identity_start: text(({ attribute }) => attribute.identity?.start),
+    identity_increment: text(({ attribute }) => attribute.identity?.increment),
+    identity_maximum: text(({ attribute }) => attribute.identity?.max),
+    identity_minimum: text(({ attribute }) => attribute.identity?.min),
+    identity_cycle: text('NO'),
     is_generated: text('NEVER'),
   }),
   table_constraints: standardTable(constraints, {

@@ -4,6 +4,7 @@ import { crc32 } from 'node:zlib';
 import {
   type Column,
   type Contents,
+  type IdentityInfo,
   keyConstraintName,
   PART_COLUMN_NAME,
   type TableOutline,
@@ -14,6 +15,8 @@ import { type AccessMethod, CLASS_OIDS, FIRST_USER_OID, PG_TEMP, SCHEMAS, SYSTEM
 export interface AttributeSource extends Column {
   readonly nullable?: boolean;
   readonly default?: string | null;
+  readonly defaultIsExpression?: true;
+  readonly identity?: IdentityInfo;
   readonly comment?: string;
 }
 
@@ -28,7 +31,7 @@ export interface Relation {
   readonly schema: string;
   readonly schemaOid: number;
   readonly name: string;
-  readonly kind: 'r' | 'v' | 'i';
+  readonly kind: 'r' | 'v' | 'i' | 'S';
   readonly columns: readonly AttributeSource[];
   readonly comment?: string;
   readonly method?: AccessMethod;
@@ -52,6 +55,14 @@ export interface Index extends Relation {
   readonly constraint?: { readonly oid: number; readonly isPrimary: boolean };
 }
 
+export interface Sequence extends Relation {
+  readonly table: Relation;
+  readonly column: Column;
+  readonly identity: IdentityInfo;
+  /** With its schema, as SQL must spell it. */
+  readonly qualifiedName: string;
+}
+
 export type SystemRelation = Pick<Relation, 'schema' | 'name' | 'columns'>;
 
 /** Objects with no id of their own take their oids from this range. */
@@ -65,6 +76,7 @@ function bareName(dotted: string, schema: string): string {
 export class Model {
   readonly relations: Relation[] = [];
   readonly indexes: Index[] = [];
+  readonly sequences: Sequence[] = [];
   /** Each schema's oid. */
   readonly schemas = new Map<string, number>();
   readonly reservedWords: ReadonlySet<string>;
@@ -123,6 +135,7 @@ export class Model {
     comment,
     model,
     keyColumns,
+    keyName,
     rows,
     bytes,
     columns,
@@ -137,7 +150,7 @@ export class Model {
       // A temporary table's id is too large for an oid.
       oid: schema === PG_TEMP ? this.oidFor('temporary', id) : FIRST_USER_OID + id,
       ...this.inSchema(schema),
-      columns,
+      columns: columns.map((column) => this.withSerialDefault(column, schema)),
       bytes: dataBytes,
       indexes,
     };
@@ -151,7 +164,7 @@ export class Model {
       const constraint = { oid: this.oidFor('constraint', id), isPrimary };
       const key = {
         oid: this.oidFor('key', id),
-        name: keyConstraintName({ name, model }),
+        name: keyConstraintName({ name, model, keyName }),
         method: 'sorted',
       } as const;
       indexes.push({ ...indexOn(keyColumns), ...key, isValid: true, constraint });
@@ -162,7 +175,10 @@ export class Model {
       const parser = kind === 'words' ? 'unicode' : undefined;
       indexes.push({ ...indexOn([column]), ...rest, oid, method, parser, isValid: state === 'READY' });
     }
-    const partColumns = [...columns, { name: PART_COLUMN_NAME, type: 'INT', nullable: false }];
+    const partColumns = [
+      ...columns.map(({ identity: _, ...column }) => column),
+      { name: PART_COLUMN_NAME, type: 'INT', nullable: false },
+    ];
     const parts: Relation = {
       ...shared,
       oid: this.oidFor('parts', id),
@@ -172,6 +188,24 @@ export class Model {
     };
     this.relations.push(table, ...(schema === PG_TEMP ? [] : [parts]), ...indexes);
     this.indexes.push(...indexes);
+    for (const column of columns) if (column.identity) this.addSequence(table, column, column.identity);
+  }
+
+  /** Clients know a SERIAL column by this default. */
+  private withSerialDefault(column: AttributeSource, schema: string): AttributeSource {
+    const { identity, ...rest } = column;
+    if (identity?.kind !== 'serial') return column;
+    const name = (schema === 'public' ? '' : `${this.quote(schema)}.`) + this.quote(identity.sequenceName);
+    return { ...rest, default: `nextval('${name.replaceAll("'", "''")}'::regclass)`, defaultIsExpression: true };
+  }
+
+  private addSequence(table: Relation, column: Column, identity: IdentityInfo): void {
+    const { sequenceName: name } = identity;
+    const oid = this.oidFor('sequence', `${table.oid}.${column.name}`);
+    const qualifiedName = `${this.quote(table.schema)}.${this.quote(name)}`;
+    const relation: Relation = { ...this.inSchema(table.schema), oid, name, kind: 'S', columns: [] };
+    this.relations.push(relation);
+    this.sequences.push({ ...relation, table, column, identity, qualifiedName });
   }
 
   private inSchema(schema: string): Pick<Relation, 'schema' | 'schemaOid'> {

@@ -27,8 +27,9 @@ export function typeOf(attribute: Attribute): WireType {
   return columnWireType(attribute);
 }
 
-export function defaultExpression({ default: value, type }: Attribute): string | null {
+export function defaultExpression({ default: value, defaultIsExpression, type }: Attribute): string | null {
   if (value === null || value === undefined) return null;
+  if (defaultIsExpression) return value;
   const isBare = !/CHAR|TEXT|JSON/.test(type) && /^(?:\d+(?:\.\d+)?|true|false)$/.test(value);
   return isBare ? value : `'${value.replaceAll("'", "''")}'`;
 }
@@ -123,7 +124,7 @@ export const RELATION_TABLES: SystemTables = {
     attcompression: text(''),
     attnotnull: bool(({ nullable = true }) => !nullable),
     atthasdef: bool((attribute) => defaultExpression(attribute) !== null),
-    attidentity: text(''),
+    attidentity: text(({ identity }) => (identity ? (identity.kind === 'always' ? 'a' : 'd') : '')),
     attgenerated: text(''),
     attisdropped: bool(false),
     attislocal: bool(true),

@@ -10,6 +10,7 @@ import type { SchemaName } from './oids.js';
 import { RELATION_TABLES } from './relation-tables.js';
 import { ROUTINE_TABLES } from './routine-tables.js';
 import { SEARCH_PATH_TABLES } from './search-path-tables.js';
+import { SEQUENCE_TABLES } from './sequence-tables.js';
 import { EMPTY_TABLES, SESSION_TABLES } from './session-tables.js';
 import { STORAGE_TABLES } from './storage-tables.js';
 import { TYPE_TABLES } from './type-tables.js';
@@ -17,6 +18,7 @@ import { TYPE_TABLES } from './type-tables.js';
 const PG_CATALOG: SystemTables = {
   ...RELATION_TABLES,
   ...SEARCH_PATH_TABLES,
+  ...SEQUENCE_TABLES,
   ...TYPE_TABLES,
   ...SESSION_TABLES,
   ...ROUTINE_TABLES,

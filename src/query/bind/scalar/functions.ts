@@ -32,6 +32,8 @@ export function bindCall(call: Call, scope: Scope): Expr {
   if (isAggregate(name)) return bindAggregate(call, scope);
   if (isGroupingCall(name)) return bindGroupingCall(call, scope);
   if (MISSING_FUNCTIONS.test(name)) throw unsupported(call, `the function ${name}`);
+  if (SEQUENCE_FUNCTIONS.includes(name))
+    throw unsupported(call, `the function ${name}; use an identity column, RETURNING and ALTER COLUMN ... RESTART`);
   if (needsWindow(name)) throw errorAt(call, 'invalid', `${name} needs OVER (...)`, '42809');
   const form = SPECIAL_FORMS.get(name);
   const isBuiltIn = form || isSetFunction(name) || (scalarFunction(name) && !isInternal(name));
@@ -144,6 +146,8 @@ const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map<string, SpecialF
     },
   ],
 ]);
+
+const SEQUENCE_FUNCTIONS = ['nextval', 'currval', 'lastval', 'setval'];
 
 const MISSING_FUNCTIONS =
   /^(?:group_concat|percentile\w*|approx_\w+|columns|struct_pack|(?:list|array)_(?:transform|filter|reduce|apply|map)|current_time|to_number|printf|skewness|kurtosis|yearweek|regexp_matches)$/;

@@ -70,7 +70,7 @@ export function describeTable(name: QualifiedName, scope: StatementScope): Outco
     column.nullable ? 'Yes' : 'No',
     String(keyColumnIds.includes(column.id)),
     defaultText(column),
-    column.aggregation?.toUpperCase() ?? '',
+    column.aggregation?.toUpperCase() ?? (column.identity ? 'AUTO_INCREMENT' : ''),
     column.comment,
   ]);
   return listing(DESCRIPTION, rows);

@@ -1,0 +1,24 @@
+// The counters of identity columns, as the sequences that PostgreSQL would have made for them.
+
+import { bool, int, int8, type SystemTables, table, text } from './definition.js';
+import type { Model } from './model.js';
+import { typeOf } from './relation-tables.js';
+
+export const SEQUENCE_TABLES: SystemTables = {
+  pg_sequence: table((model: Model) => model.sequences, {
+    seqrelid: int(({ oid }) => oid),
+    seqtypid: int(({ column }) => typeOf(column).oid),
+    seqstart: int8(({ identity }) => identity.start),
+    seqincrement: int8(({ identity }) => identity.increment),
+    seqmax: int8(({ identity }) => identity.max),
+    seqmin: int8(({ identity }) => identity.min),
+    seqcache: int8(1),
+    seqcycle: bool(false),
+  }),
+  // What pg_get_serial_sequence looks up.
+  bitloom_sequences: table((model: Model) => model.sequences, {
+    table_oid: int(({ table: { oid } }) => oid),
+    column_name: text(({ column }) => column.name),
+    sequence_name: text(({ qualifiedName }) => qualifiedName),
+  }),
+};
