@@ -72,7 +72,7 @@ test('reads a Doris table', () => {
         name: 'n',
         type: { name: 'int', modifiers: [11] },
         aggregation: 'sum',
-        default: { kind: 'string', value: '0' },
+        default: { expression: { kind: 'string', value: '0' } },
       },
     ],
     indexes: [{ name: 'i', column: { name: 'day' }, method: { name: 'bitmap' }, comment: 'c' }],

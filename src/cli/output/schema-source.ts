@@ -21,6 +21,7 @@ const PLAIN_TYPES: Readonly<Record<string, string>> = {
 interface Member extends Column {
   readonly nullable: boolean;
   readonly default: string | null;
+  readonly identity?: IdentityInfo;
 }
 
 export function schemaSource({ tables, views }: Contents): string {
@@ -43,8 +44,8 @@ export function schemaSource({ tables, views }: Contents): string {
 
 function members(columns: readonly Member[]): string {
   const lines = columns.map(
-    ({ name, type, nullable, default: fallback }) =>
-      `    ${key(name)}${fallback === null ? '' : '?'}: ${typeFor(type)}${nullable ? ' | null' : ''};\n`,
+    ({ name, type, nullable, default: fallback, identity }) =>
+      `    ${key(name)}${fallback === null && !identity ? '' : '?'}: ${typeFor(type)}${nullable ? ' | null' : ''};\n`,
   );
   return `{\n${lines.join('')}  }`;
 }
