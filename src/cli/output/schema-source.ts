@@ -1,5 +1,5 @@
 // A database's tables and views as TypeScript, in the form that `api/schema-types.ts` reads.
-import type { Column, Contents, TableOutline, ViewInfo } from '../../api/index.js';
+import type { Column, Contents, IdentityInfo, TableOutline, ViewInfo } from '../../api/index.js';
 import { escapeControls } from './terminal.js';
 
 /** Every other type is printed as `Sql<'NAME'>`. */

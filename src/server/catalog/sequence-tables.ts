@@ -1,13 +1,13 @@
 // The counters of identity columns, as the sequences that PostgreSQL would have made for them.
 
+import { wireType } from '../postgres/types.js';
 import { bool, int, int8, type SystemTables, table, text } from './definition.js';
 import type { Model } from './model.js';
-import { typeOf } from './relation-tables.js';
 
 export const SEQUENCE_TABLES: SystemTables = {
   pg_sequence: table((model: Model) => model.sequences, {
     seqrelid: int(({ oid }) => oid),
-    seqtypid: int(({ column }) => typeOf(column).oid),
+    seqtypid: int(({ column }) => wireType(column.type).oid),
     seqstart: int8(({ identity }) => identity.start),
     seqincrement: int8(({ identity }) => identity.increment),
     seqmax: int8(({ identity }) => identity.max),
