@@ -8,7 +8,7 @@ const { path, start, bitloom } = commandLine();
 
 const TABLES = `
   CREATE TABLE films (id INT PRIMARY KEY, title TEXT, genres TEXT[], props JSON, price DECIMAL(6,2) NOT NULL DEFAULT 1);
-  CREATE SCHEMA s; CREATE TABLE s.t (a INT); CREATE TABLE s.hidden (a INT); CREATE TABLE "s.hidden" (b INT);
+  CREATE SCHEMA s; CREATE TABLE s.t (a INT, id SERIAL, n INT GENERATED ALWAYS AS IDENTITY, at TIMESTAMPTZ NOT NULL DEFAULT now()); CREATE TABLE s.hidden (a INT); CREATE TABLE "s.hidden" (b INT);
   CREATE VIEW cheap AS SELECT id FROM films WHERE price < 5;
   CREATE TABLE "odd""; */ \\\n\u2028\u001b" ("2024" INT, "a.b" TEXT, "new" BOOLEAN, constructor TEXT, "$or" INT, "'\`" INT);
   CREATE TABLE every (${`flag BOOLEAN; tiny TINYINT; small SMALLINT; whole INT; big BIGINT; large LARGEINT; single REAL;
