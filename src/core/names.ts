@@ -16,11 +16,9 @@ export interface RelationName {
   readonly schemaName?: string;
 }
 
-/** A string is a name in `public`, whatever dots it holds. */
-export type Named = string | RelationName;
-
-export function relationName(named: Named): RelationName {
-  return typeof named === 'string' ? { name: named } : nameIn(schemaOf(named), named.name);
+/** Only the name, of a table's definition or a view. */
+export function relationName(named: RelationName): RelationName {
+  return nameIn(schemaOf(named), named.name);
 }
 
 export function nameIn(schemaName: string, name: string): RelationName {

@@ -1,4 +1,4 @@
-import type { Named, RelationName } from '../core/names.js';
+import type { RelationName } from '../core/names.js';
 import type { SqlType } from '../core/types.js';
 import type { Exact, Value } from '../core/values.js';
 import type { Batch } from '../core/vector.js';
@@ -147,9 +147,9 @@ export interface Snapshot {
   /** Equal, across processes and copies, exactly when the tables hold the same rows in the same places. */
   readonly identity: string;
   schemas(): readonly string[];
-  table(name: Named): Table | undefined;
+  table(name: RelationName): Table | undefined;
   tables(): readonly Table[];
-  view(name: Named): View | undefined;
+  view(name: RelationName): View | undefined;
   views(): readonly View[];
   readonly loads: readonly LabelledLoad[];
 }

@@ -1,5 +1,5 @@
 import { BitloomError, closedError, throwIfAborted } from '../core/errors.js';
-import type { Named } from '../core/names.js';
+import type { RelationName } from '../core/names.js';
 import type { WorkerPool } from '../core/worker-pool.js';
 import { MAX_SEGMENT_ROWS } from '../segment/segment.js';
 import type { Job, Snapshot } from './catalog.js';
@@ -83,7 +83,7 @@ export class Store {
 
   /** As `Transaction.bulkWrite`, and commits. Others write while `produce` runs, but not while `finish` does. */
   async bulkWrite(
-    table: Named,
+    table: RelationName,
     produce: SegmentProducer,
     signal?: AbortSignal,
     finish = (_transaction: Transaction, addRows: () => Promise<void>): Promise<void> => addRows(),
@@ -129,7 +129,7 @@ export class Store {
   }
 
   /** Rewrites a table, or all tables, into full segments with no deleted rows, and removes the files replaced. */
-  async vacuum(table?: Named, signal?: AbortSignal): Promise<void> {
+  async vacuum(table?: RelationName, signal?: AbortSignal): Promise<void> {
     const { committer, compactor, sweeper } = this.writer();
     const tables = table === undefined ? committer.durable.tableStates : [committer.durable.requireTable(table)];
     for (const { id } of tables) await compactor.vacuum(id, signal);

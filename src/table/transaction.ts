@@ -1,5 +1,5 @@
 import { BitloomError } from '../core/errors.js';
-import type { Named } from '../core/names.js';
+import type { RelationName } from '../core/names.js';
 import { TimeSlice } from '../core/tasks.js';
 import type { Batch } from '../core/vector.js';
 import type { WorkerPool } from '../core/worker-pool.js';
@@ -79,7 +79,7 @@ export class Transaction implements Workplace {
   }
 
   /** Adds rows that have every column, in schema order, already of its type. Checks NOT NULL and keys. Returns the count. */
-  async append(name: Named, rows: Batch | Rows): Promise<number> {
+  async append(name: RelationName, rows: Batch | Rows): Promise<number> {
     const table = this.state.requireTable(name);
     checkAddonsFor(table.schema);
     const intake = await takeIn(this, table.schema, 'columns' in rows ? [rows] : rows);
@@ -88,13 +88,17 @@ export class Transaction implements Workplace {
   }
 
   /** Adds the segments that `produce` writes. If it throws, its files are removed. */
-  async bulkWrite(table: Named, produce: SegmentProducer): Promise<void> {
+  async bulkWrite(table: RelationName, produce: SegmentProducer): Promise<void> {
     const { id, schema, counters } = this.state.requireTable(table);
     await this.addSegments(id, schema, await produce(this.staging.target(schema), counters));
   }
 
   /** Adds segments, oldest first, to the table of that name or id. They were written for `schema`, under a staging. */
-  async addSegments(table: Named | number, schema: TableSchema, segments: readonly SegmentEntry[]): Promise<void> {
+  async addSegments(
+    table: RelationName | number,
+    schema: TableSchema,
+    segments: readonly SegmentEntry[],
+  ): Promise<void> {
     const found = typeof table === 'number' ? this.state.tableById(table) : this.state.requireTable(table);
     if (!found) throw new BitloomError('not_found', `table "${schema.name}" was dropped while rows were being written`);
     checkAddonsFor(found.schema);
@@ -102,7 +106,7 @@ export class Transaction implements Workplace {
   }
 
   /** The first column of `rows` holds 'rowId's from a scan of the current `snapshot`. Returns how many were live. */
-  async deleteRows(name: Named, rows: Rows): Promise<number> {
+  async deleteRows(name: RelationName, rows: Rows): Promise<number> {
     const remover = new RowRemover(this.state.requireTable(name));
     for await (const _ of removing(rows, remover));
     if (remover.count > 0) this.revise(remover.finish());
@@ -113,7 +117,7 @@ export class Transaction implements Workplace {
    * As `deleteRows`, and appends the other columns. All old rows go before any new one comes, so keys may be swapped.
    * Two rows left with one key are an error in every keyed model, since merging them would lose a row.
    */
-  async replaceRows(name: Named, rows: Rows): Promise<number> {
+  async replaceRows(name: RelationName, rows: Rows): Promise<number> {
     const table = this.state.requireTable(name);
     const remover = new RowRemover(table);
     const { schema } = table;
@@ -125,12 +129,12 @@ export class Transaction implements Workplace {
     return intake.count;
   }
 
-  recordLoad(table: Named, load: Omit<LabelledLoad, 'tableId'>): void {
+  recordLoad(table: RelationName, load: Omit<LabelledLoad, 'tableId'>): void {
     const tableId = this.state.requireTable(table).id;
     this.current = this.state.with({ loads: withLoad(this.state.loads, { ...load, tableId }) });
   }
 
-  truncate(name: Named, restartIdentity = false): void {
+  truncate(name: RelationName, restartIdentity = false): void {
     const table = withoutRows(this.state.requireTable(name));
     const columns = restartIdentity ? table.schema.columns.filter(isIdentity) : [];
     this.revise(columns.reduce((next, column) => restarted(next, column), table));
@@ -142,12 +146,12 @@ export class Transaction implements Workplace {
     this.current = next;
   }
 
-  dropTable(name: Named): void {
+  dropTable(name: RelationName): void {
     this.current = dropTable(this.state, name);
   }
 
   /** Returns the id of the job that records the change, and carries it out if that takes time. */
-  async alterTable(name: Named, change: TableChange): Promise<number> {
+  async alterTable(name: RelationName, change: TableChange): Promise<number> {
     const before = this.state.requireTable(name);
     if (change.kind === 'setNullable' && !change.nullable) await requireNoNulls(this.pool.context, before, change.name);
     const table = needsEmptyTail(change) ? await flushTail(this, before) : before;
@@ -171,7 +175,7 @@ export class Transaction implements Workplace {
   }
 
   /** Cancels a table's unfinished jobs, or those of them in `ids`. Returns how many. */
-  cancelJobs(table: Named, ids?: readonly number[]): number {
+  cancelJobs(table: RelationName, ids?: readonly number[]): number {
     const jobs = openJobs(this.state, this.state.requireTable(table).id).filter((job) => ids?.includes(job.id) ?? true);
     this.current = jobs.reduce((state, job) => cancelJob(state, job, 'cancelled by the user'), this.state);
     return jobs.length;
@@ -185,7 +189,7 @@ export class Transaction implements Workplace {
     this.current = createView(this.state, view, replace);
   }
 
-  dropView(name: Named): void {
+  dropView(name: RelationName): void {
     this.current = dropView(this.state, name);
   }
 

@@ -5,12 +5,13 @@ import { expressionsOf } from '../../src/query/logical/traverse.js';
 import { parse } from '../../src/query/parse/parse.js';
 import { joinConditions } from '../../src/query/plan/join-keys.js';
 import type { Snapshot } from '../../src/table/catalog.js';
+import { inPublic } from './names.js';
 
 export function bindSql(sql: string, snapshot: Snapshot): Query {
   const [statement] = parse(sql);
   if (statement.kind !== 'query') throw new Error(`not a query: ${sql}`);
   const resolve = ({ name }: { name: string }) => {
-    const table = snapshot.table(name);
+    const table = snapshot.table(inPublic(name));
     return table && { kind: 'table' as const, table };
   };
   return bindQuery(statement.query, { catalog: { resolve, names: () => [] }, parameters: [] });

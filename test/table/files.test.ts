@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
 import { INT, TEXT } from '../../src/core/types.js';
 import { FORMAT_VERSION } from '../../src/table/log/frames.js';
+import { inPublic } from '../support/names.js';
 import { diskError, MemoryFiles } from './memory-files.js';
 import {
   bitmapOn,
@@ -136,7 +137,7 @@ describe('damage', () => {
   test('check sees damage done after a file was cached, and a missing file', async () => {
     const { files, store } = await sample();
     contents(store);
-    const [{ data, indexFiles }] = latest(store).table('t').segments;
+    const [{ data, indexFiles }] = latest(store).table(inPublic('t')).segments;
     const [index] = Object.values(indexFiles);
     files.remove(`/db/${index.name}`);
     expect((await store.check()).problems).toMatchObject([{ file: `/db/${index.name}` }]);
@@ -151,7 +152,7 @@ describe('readers in other processes', () => {
     const { files, store } = await sample();
     const reader = await openStore(files, { readOnly: true });
     const pin = reader.pin();
-    const pinned = pin.snapshot.table('t').segments[0].data.name;
+    const pinned = pin.snapshot.table(inPublic('t')).segments[0].data.name;
     await store.vacuum();
     await closeStore(store);
     const again = await openStore(files);

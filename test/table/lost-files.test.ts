@@ -1,9 +1,11 @@
 // What users and their tools do to a database's directory: cut, remove, replace and copy over.
+
 import { cpSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
 import { INT } from '../../src/core/types.js';
 import { failure, lines, sandbox } from '../support/databases.js';
+import { inPublic } from '../support/names.js';
 import { diskError, type MemoryFiles } from './memory-files.js';
 import { closeStore, column, contents, holdSyncs, insert, load, openStore, storeWith, tableSpec } from './support.js';
 
@@ -82,7 +84,7 @@ describe('a log', () => {
   test('accounts for the files that it dropped, which an open removes', async () => {
     const { files: running, store } = await loaded();
     const pin = store.pin();
-    await store.write((transaction) => transaction.truncate('t'));
+    await store.write((transaction) => transaction.truncate(inPublic('t')));
     const files = killed(running);
     pin.release();
     expect(segmentsIn(files, '/db')).not.toEqual([]);

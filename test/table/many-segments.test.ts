@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { INT } from '../../src/core/types.js';
 import { sandbox } from '../support/databases.js';
+import { inPublic } from '../support/names.js';
 import { column, contents, count, latest, load, printRows, remove, storeWith, tableSpec } from './support.js';
 
 const PACKAGE = new URL('../../dist/index.js', import.meta.url).href;
@@ -18,7 +19,7 @@ describe.each(['VACUUM', 'background compaction'])('%s', (work) => {
     if (work === 'VACUUM') await store.vacuum();
     const hasDeletes = () =>
       latest(store)
-        .table('t')
+        .table(inPublic('t'))
         .segments.some(({ deleted }) => deleted);
     await expect.poll(hasDeletes, { timeout: 30_000 }).toBe(false);
     expect(contents(store).t).toEqual(printRows(rows.filter((row) => !isDoomed(row as [number]))));

@@ -5,6 +5,7 @@ import { exact, type Value } from '../../src/core/values.js';
 import type { TableModel } from '../../src/table/catalog.js';
 import type { ColumnSpec, TableSpec } from '../../src/table/definitions.js';
 import type { Store } from '../../src/table/store.js';
+import { inPublic } from '../support/names.js';
 import {
   alter,
   appendRows,
@@ -173,14 +174,14 @@ export const STEPS = {
         const spec = SPECS.find((each) => each.name === name);
         transaction.createTable({ ...spec, name: 'fresh', columns: table.columns });
         await appendRows(transaction, 'fresh', added.rows.slice(0, half));
-        await transaction.alterTable('fresh', { kind: 'addIndex', index: bitmapOn('n') });
-        await transaction.convertNow([await transaction.alterTable('fresh', TO_DOUBLE)]);
+        await transaction.alterTable(inPublic('fresh'), { kind: 'addIndex', index: bitmapOn('n') });
+        await transaction.convertNow([await transaction.alterTable(inPublic('fresh'), TO_DOUBLE)]);
         await appendRows(transaction, 'fresh', added.rows.slice(half));
         const undo = transaction.checkpoint();
-        transaction.dropTable('fresh');
+        transaction.dropTable(inPublic('fresh'));
         undo();
-        transaction.dropTable(name);
-        await transaction.alterTable('fresh', { kind: 'rename', newName: name });
+        transaction.dropTable(inPublic(name));
+        await transaction.alterTable(inPublic('fresh'), { kind: 'rename', newName: name });
       });
     return { after: { ...model, [name]: added }, run };
   },
@@ -192,9 +193,9 @@ export const STEPS = {
       try {
         const aggregation = model[name].model === 'aggregate' ? 'sum' : undefined;
         const added = column('passing', INT, { defaultValue: 1, aggregation });
-        await transaction.alterTable(name, { kind: 'addColumn', column: added });
-        await transaction.convertNow([await transaction.alterTable(name, { ...TO_DOUBLE, name: 'passing' })]);
-        await transaction.alterTable(name, { kind: 'dropColumn', name: 'passing' });
+        await transaction.alterTable(inPublic(name), { kind: 'addColumn', column: added });
+        await transaction.convertNow([await transaction.alterTable(inPublic(name), { ...TO_DOUBLE, name: 'passing' })]);
+        await transaction.alterTable(inPublic(name), { kind: 'dropColumn', name: 'passing' });
         if (commits) await transaction.commit();
       } finally {
         transaction.rollback();
@@ -204,14 +205,14 @@ export const STEPS = {
   },
   truncate: (_, model, name) => ({
     after: { ...model, [name]: { ...model[name], rows: [] } },
-    run: (store) => store.write((transaction) => transaction.truncate(name)),
+    run: (store) => store.write((transaction) => transaction.truncate(inPublic(name))),
   }),
-  vacuum: (_, model, name) => ({ after: model, run: (store) => store.vacuum(name) }),
+  vacuum: (_, model, name) => ({ after: model, run: (store) => store.vacuum(inPublic(name)) }),
   toggleIndex(random, model, name) {
     const index = { ...bitmapOn(random.pick(['k1', 'k2', 'n'])), kind: random.pick(['bitmap', 'bloom'] as const) };
     const run = (store: Store) => {
       const present = latest(store)
-        .table(name)
+        .table(inPublic(name))
         .schema.indexes.some((other) => other.name === index.name);
       return alter(store, name, present ? { kind: 'dropIndex', name: index.name } : { kind: 'addIndex', index });
     };
@@ -219,7 +220,7 @@ export const STEPS = {
   },
   cancel: (_, model, name) => ({
     after: model,
-    run: (store) => store.write((transaction) => transaction.cancelJobs(name)),
+    run: (store) => store.write((transaction) => transaction.cancelJobs(inPublic(name))),
   }),
   toggleColumn(random, model, name) {
     const { columns, rows } = model[name];

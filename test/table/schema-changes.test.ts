@@ -3,6 +3,7 @@ import { RandomSequence } from '../../fixtures/tpch/random.js';
 import { BIGINT, DATE, DOUBLE, decimal, INT, LARGEINT, REAL, TEXT, TIMESTAMP, TINYINT } from '../../src/core/types.js';
 import { MICROS_PER_DAY } from '../../src/core/values.js';
 import type { Store } from '../../src/table/store.js';
+import { inPublic } from '../support/names.js';
 import { diskError } from './memory-files.js';
 import {
   alter,
@@ -107,11 +108,11 @@ describe('index jobs', () => {
     const hold = holdSyncs(files, '.index', 3);
     await addIndex(store, 'a');
     await expect.poll(() => store.jobs()[1].done, { interval: 1 }).toBe(3);
-    expect(await store.write((transaction) => transaction.cancelJobs('t'))).toBe(1);
+    expect(await store.write((transaction) => transaction.cancelJobs(inPublic('t')))).toBe(1);
     await alter(store, 't', { kind: 'dropIndex', name: 'BY_B' });
     expect(
       latest(store)
-        .table('t')
+        .table(inPublic('t'))
         .segments.flatMap((segment) => Object.keys(segment.indexFiles)),
     ).toEqual([]);
     await addIndex(store, 'a');
@@ -128,7 +129,7 @@ describe('index jobs', () => {
       if (path.endsWith('.index')) throw diskError(path);
     };
     await addIndex(store, 'a');
-    await expect.poll(() => latest(store).table('t').schema.indexes, { interval: 1 }).toEqual([]);
+    await expect.poll(() => latest(store).table(inPublic('t')).schema.indexes, { interval: 1 }).toEqual([]);
     expect(store.jobs()).toMatchObject([{ state: 'CANCELLED', message: expect.stringContaining('no space') }]);
     await expect(store.waitForJobs()).rejects.toMatchObject({ code: 'io' });
     await store.waitForJobs();
@@ -168,7 +169,7 @@ describe('columns', () => {
     await insert(store, 't', [[null, 2]]);
     await alter(store, 't', { kind: 'widenColumn', name: 'id', type: to });
     await expectSound(store);
-    expect(latest(store).table('t').schema.columns[0]).toMatchObject({ type: to, defaultValue: widened });
+    expect(latest(store).table(inPublic('t')).schema.columns[0]).toMatchObject({ type: to, defaultValue: widened });
     await insert(store, 't', [[widened, 3]]);
     expect(contents(store).t).toEqual(
       printRows([

@@ -13,6 +13,7 @@ import { SegmentGauge } from '../../src/table/segment-size.js';
 import { viewSegment } from '../../src/table/segment-view.js';
 import { Store } from '../../src/table/store.js';
 import { sealSegment } from '../../src/table/write/seal.js';
+import { inPublic } from '../support/names.js';
 import { MemoryFiles } from './memory-files.js';
 import { bitmapOn, closeStore, column, count, expectSound, latest, remove, tableSpec } from './support.js';
 
@@ -29,7 +30,7 @@ async function storeHolding(heldMib: number, spec: TableSpec) {
   return store;
 }
 
-const tableOf = (store: Store) => latest(store).table('t');
+const tableOf = (store: Store) => latest(store).table(inPublic('t'));
 const segmentRows = (store: Store) => tableOf(store).segments.map(({ rows }) => rows);
 const numbers = (columns: number) => count(columns, (place) => column(`n${place}`, BIGINT));
 
@@ -43,7 +44,7 @@ function* batches(store: Store, from: number, to: number, cell: Cell): Iterable<
 }
 
 function fill(store: Store, rows: number, cell: Cell) {
-  return store.write((transaction) => transaction.append('t', batches(store, 0, rows, cell)));
+  return store.write((transaction) => transaction.append(inPublic('t'), batches(store, 0, rows, cell)));
 }
 
 /** Compares every stored value, in table order. */
@@ -77,14 +78,14 @@ test('a column of long text ends a segment while an index build can still hold i
   const store = await storeHolding(8, tableSpec('t', [column('s', TEXT)], { indexes: [bitmapOn('s')] }));
   const cell: Cell = (row) => String(row).padStart(60, '.');
   await fill(store, 200_000, cell);
-  await store.vacuum('t');
+  await store.vacuum(inPublic('t'));
   expect(segmentRows(store)).toEqual([131_072, 68_928]);
   expectCells(store, cell);
 });
 
 test('VACUUM joins short segments whose columns were never measured', async () => {
   const store = await storeHolding(4, tableSpec('t', numbers(6)));
-  await store.bulkWrite('t', async (target) => {
+  await store.bulkWrite(inPublic('t'), async (target) => {
     const segments = [];
     for (let start = 0; start < 240_000; start += 80_000) {
       const rows = batches(store, start, start + 80_000, mixed);
@@ -94,7 +95,7 @@ test('VACUUM joins short segments whose columns were never measured', async () =
     return segments;
   });
   expect(segmentRows(store)).toEqual([80_000, 80_000, 80_000]);
-  await store.vacuum('t');
+  await store.vacuum(inPublic('t'));
   expect(segmentRows(store)).toEqual([240_000]);
   expectCells(store, mixed);
 });
@@ -106,13 +107,13 @@ test('a keyed table is sorted in runs that fit in memory, which compaction merge
   const ofKey: Cell = (key, place) => (place === 0 ? key : place === 4 ? `s${key % 5000}` : mixed(key, place));
   await store.write(async (transaction) => {
     await transaction.append(
-      't',
+      inPublic('t'),
       batches(store, 0, rows, (row, place) => ofKey((row * 7919) % rows, place)),
     );
-    expect(transaction.snapshot.table('t').segments).toHaveLength(2);
+    expect(transaction.snapshot.table(inPublic('t')).segments).toHaveLength(2);
   });
   await remove(store, 't', ([key]) => Number(key) % 4 === 3);
-  await store.vacuum('t');
+  await store.vacuum(inPublic('t'));
   expect(segmentRows(store)).toEqual([150_000]);
   expectCells(store, (row, place) => ofKey(row + Math.floor(row / 3), place));
 });

@@ -22,6 +22,7 @@ import { viewSegment } from '../../src/table/segment-view.js';
 import { Store, type StoreOptions } from '../../src/table/store.js';
 import type { Transaction } from '../../src/table/transaction.js';
 import { SegmentSink } from '../../src/table/write/segment-sink.js';
+import { inPublic } from '../support/names.js';
 import { MemoryFiles } from './memory-files.js';
 
 const DIRECTORY = '/db';
@@ -52,7 +53,10 @@ export function bitmapOn(name: string) {
 }
 
 export function appendRows(transaction: Transaction, table: string, rows: Row[]) {
-  return transaction.append(table, batchOf(rows, columnTypes(transaction.snapshot.table(table).schema)));
+  return transaction.append(
+    inPublic(table),
+    batchOf(rows, columnTypes(transaction.snapshot.table(inPublic(table)).schema)),
+  );
 }
 
 export function insert(store: Store, table: string, rows: Row[]) {
@@ -61,7 +65,7 @@ export function insert(store: Store, table: string, rows: Row[]) {
 
 /** A bulk write that holds its files uncommitted until `gate` settles. */
 export function load(store: Store, table: string, rows: Row[], gate?: Promise<unknown>) {
-  return store.bulkWrite(table, async (target) => {
+  return store.bulkWrite(inPublic(table), async (target) => {
     const sink = new SegmentSink(store.pool, target);
     const batches = [batchOf(rows, columnTypes(target.schema))];
     let segments: SegmentEntry[];
@@ -77,7 +81,7 @@ export function load(store: Store, table: string, rows: Row[], gate?: Promise<un
 }
 
 export function alter(store: Store, table: string, change: TableChange) {
-  return store.write((transaction) => transaction.alterTable(table, change));
+  return store.write((transaction) => transaction.alterTable(inPublic(table), change));
 }
 
 /** The live rows by row id. */
@@ -97,8 +101,8 @@ export function scan(store: Store, { schema, segments }: Table): Map<number, Row
 }
 
 export function deleteWhere(store: Store, transaction: Transaction, table: string, test: (row: Row) => boolean) {
-  const doomed = [...scan(store, transaction.snapshot.table(table))].filter(([, row]) => test(row));
-  return transaction.deleteRows(table, [
+  const doomed = [...scan(store, transaction.snapshot.table(inPublic(table)))].filter(([, row]) => test(row));
+  return transaction.deleteRows(inPublic(table), [
     batchOf(
       doomed.map(([id]) => [id]),
       [BIGINT],

@@ -5,6 +5,7 @@ import { ThreadContext } from '../../src/core/tasks.js';
 import { BIGINT, DOUBLE, INT, TEXT, TINYINT } from '../../src/core/types.js';
 import { WorkerPool } from '../../src/core/worker-pool.js';
 import { Store } from '../../src/table/store.js';
+import { inPublic } from '../support/names.js';
 import { diskError, MemoryFiles } from './memory-files.js';
 import {
   appendRows,
@@ -68,7 +69,7 @@ describe('commits', () => {
     await store.write(async (transaction) => {
       await appendRows(transaction, 't', [[1, 1]]);
       const statement = transaction.atomically(() => {
-        transaction.truncate('t');
+        transaction.truncate(inPublic('t'));
         return appendRows(transaction, 't', [[null, 2]]);
       });
       await expect(statement).rejects.toMatchObject({ code: 'constraint', column: 'id' });
@@ -115,11 +116,13 @@ describe('small writes', () => {
     expect(files.list('/db')).toHaveLength(2);
     expect(
       latest(store)
-        .table('t')
+        .table(inPublic('t'))
         .segments.map((segment) => segment.rows),
     ).toEqual([8192, 1792, 156]);
     expect(contents(store).t).toEqual(printRows([...model.values()].filter(([id]) => id % 10 !== 0)));
-    expect([...scan(reader, latest(reader).table('t'))].join()).toBe([...scan(store, latest(store).table('t'))].join());
+    expect([...scan(reader, latest(reader).table(inPublic('t')))].join()).toBe(
+      [...scan(store, latest(store).table(inPublic('t')))].join(),
+    );
     await closeStore(reader);
   });
 
@@ -129,8 +132,8 @@ describe('small writes', () => {
     const rows = edges.map((n, place) => [n, [-0, 0.5, Number.NaN][place % 3]]);
     for (const row of rows) await insert(store, 't', [row]);
     const reader = await openStore(files, { readOnly: true });
-    expect([...scan(reader, latest(reader).table('t')).values()]).toEqual([
-      ...scan(store, latest(store).table('t')).values(),
+    expect([...scan(reader, latest(reader).table(inPublic('t'))).values()]).toEqual([
+      ...scan(store, latest(store).table(inPublic('t'))).values(),
     ]);
     expect(contents(reader).t).toEqual(printRows(rows));
     await closeStore(reader);
@@ -146,7 +149,7 @@ describe('small writes', () => {
       await insert(store, name, [['x'.repeat(100_000)]]);
       if (name === 't2') expect(memory.cachedBytes).toBeGreaterThan(300_000);
     }
-    const unflushed = () => names.filter((name) => latest(store).table(name).segments[0].unflushed).length;
+    const unflushed = () => names.filter((name) => latest(store).table(inPublic(name)).segments[0].unflushed).length;
     await expect.poll(unflushed, { timeout: 900 }).toBeLessThanOrEqual(5);
   });
 
@@ -157,9 +160,9 @@ describe('small writes', () => {
       't',
       count(600, (id) => [id, id]),
     );
-    const [before] = latest(store).table('t').segments;
+    const [before] = latest(store).table(inPublic('t')).segments;
     await insert(store, 't', [[1, 1]]);
-    expect(latest(store).table('t').segments[0]).toBe(before);
+    expect(latest(store).table(inPublic('t')).segments[0]).toBe(before);
   });
 });
 
@@ -182,7 +185,7 @@ describe('models', () => {
       't',
       [2, 3].flatMap((v) => edges.slice(3).map((id) => [id, v])),
     );
-    const rows = [...scan(store, latest(store).table('t')).values()];
+    const rows = [...scan(store, latest(store).table(inPublic('t'))).values()];
     expect(rows).toHaveLength(140_000);
     expect(printRows(rows.filter(([, v]) => v))).toEqual(printRows(edges.map((id, place) => [id, place < 3 ? 1 : 3])));
   });
@@ -228,7 +231,7 @@ describe('models', () => {
     );
     const rows = count(280_000, (v) => [(v * 7919) % 200_003, v]);
     await load(store, 't', rows);
-    const stored = [...scan(store, latest(store).table('t')).values()];
+    const stored = [...scan(store, latest(store).table(inPublic('t'))).values()];
     expect(stored).toHaveLength(200_003);
     expect(stored.every(([, v]) => Number(v) >= rows.length - 200_003)).toBe(true);
   });
@@ -300,7 +303,7 @@ describe('compaction', () => {
     const { store } = await storeWith({ ...PLAIN, indexes: [] }, { segmentRows: 4096 });
     const written = new Map<string, number>();
     const noteSegments = () => {
-      for (const { data, rows } of latest(store).table('t').segments) written.set(data.name, rows);
+      for (const { data, rows } of latest(store).table(inPublic('t')).segments) written.set(data.name, rows);
     };
     for (let round = 0; round < 200; round++) {
       await load(
@@ -310,10 +313,10 @@ describe('compaction', () => {
       );
       noteSegments();
     }
-    expect(latest(store).table('t').segments.length).toBeLessThan(16);
+    expect(latest(store).table(inPublic('t')).segments.length).toBeLessThan(16);
     expect([...written.values()].reduce((a, b) => a + b) / 2000).toBeLessThan(5);
     await store.vacuum();
-    expect(latest(store).table('t').segments).toMatchObject([{ rows: 2000 }]);
+    expect(latest(store).table(inPublic('t')).segments).toMatchObject([{ rows: 2000 }]);
   });
 
   test('drops deleted rows unasked, and then their files', async () => {
@@ -324,7 +327,7 @@ describe('compaction', () => {
       count(100, (id) => [id, id]),
     );
     await remove(store, 't', ([id]) => Number(id) < 10);
-    const rowsAndFiles = () => [latest(store).table('t').segments[0].rows, files.list('/db').length];
+    const rowsAndFiles = () => [latest(store).table(inPublic('t')).segments[0].rows, files.list('/db').length];
     await expect.poll(rowsAndFiles, { timeout: 10_000 }).toEqual([90, 4]);
   });
 });

@@ -175,9 +175,9 @@ export function inTemporarySchema({ schema }: QualifiedName): boolean {
 /** A temporary table or view hides a stored one from every name that gives no schema. */
 export function temporaryRelation(name: QualifiedName, temporary: Snapshot | undefined): Relation | undefined {
   if (!temporary || (name.schema !== undefined && !inTemporarySchema(name))) return undefined;
-  const table = temporary.table(name.name);
+  const table = temporary.table({ name: name.name });
   if (table) return { kind: 'table', table };
-  const view = temporary.view(name.name);
+  const view = temporary.view({ name: name.name });
   return view && { kind: 'view', view };
 }
 

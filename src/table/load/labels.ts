@@ -1,13 +1,17 @@
 // A load that has a label is applied once. Its label and its answer are committed with its rows.
 import { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import type { Named } from '../../core/names.js';
+import type { RelationName } from '../../core/names.js';
 import type { InputSource } from '../../formats/input/input.js';
 import type { Snapshot } from '../catalog.js';
 import type { LoadResult } from './options.js';
 
 /** The answer of the load that brought this label to this table, if there was one. */
-export function earlierResult(snapshot: Snapshot, name: Named, label: string | undefined): LoadResult | undefined {
+export function earlierResult(
+  snapshot: Snapshot,
+  name: RelationName,
+  label: string | undefined,
+): LoadResult | undefined {
   const table = snapshot.table(name);
   if (!table || label === undefined) return undefined;
   const load = snapshot.loads.findLast((each) => each.label === label && each.tableId === table.id);

@@ -1,5 +1,5 @@
 import { BitloomError, throwIfAborted } from '../../core/errors.js';
-import { type Named, type RelationName, relationName, sameName } from '../../core/names.js';
+import { type RelationName, relationName, sameName } from '../../core/names.js';
 import { BlockPool } from '../../formats/blocks.js';
 import { splitFileName } from '../../formats/input/detect-format.js';
 import { Input, type InputSource } from '../../formats/input/input.js';
@@ -49,7 +49,7 @@ export interface LoadScope {
 /** Adds all of the source's rows to a table, or none. A missing table is created. */
 export async function loadTable(
   scope: LoadScope,
-  table: Named,
+  table: RelationName,
   source: LoadSource,
   options: LoadOptions = {},
 ): Promise<LoadResult> {

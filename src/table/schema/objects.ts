@@ -1,13 +1,5 @@
 import { BitloomError } from '../../core/errors.js';
-import {
-  dottedName,
-  type Named,
-  nameIn,
-  type RelationName,
-  relationName,
-  schemaOf,
-  withName,
-} from '../../core/names.js';
+import { dottedName, nameIn, type RelationName, schemaOf, withName } from '../../core/names.js';
 import type { View } from '../catalog.js';
 import type { TableSpec } from '../definitions.js';
 import type { DatabaseState } from '../state/database-state.js';
@@ -33,7 +25,7 @@ export function createTable(state: DatabaseState, spec: TableSpec): DatabaseStat
   return state.with({ nextId: table.id + 1, tableStates: [...state.tableStates, table] });
 }
 
-export function dropTable(state: DatabaseState, name: Named): DatabaseState {
+export function dropTable(state: DatabaseState, name: RelationName): DatabaseState {
   const { id } = state.requireTable(name);
   const dropped = state.with({ tableStates: state.tableStates.filter((table) => table.id !== id) });
   return openJobs(state, id).reduce((next, job) => cancelJob(next, job, 'the table was dropped'), dropped);
@@ -45,10 +37,10 @@ export function createView(state: DatabaseState, view: View, replace: boolean): 
   return rest.with({ viewList: [...rest.viewList, view] });
 }
 
-export function dropView(state: DatabaseState, name: Named): DatabaseState {
+export function dropView(state: DatabaseState, name: RelationName): DatabaseState {
   const view = state.view(name);
   if (view) return state.with({ viewList: state.viewList.filter((other) => other !== view) });
-  const shown = dottedName(relationName(name));
+  const shown = dottedName(name);
   if (state.findTable(name)) throw invalid(`"${shown}" is a table, not a view`, '42809');
   throw new BitloomError('not_found', `view "${shown}" does not exist`, { sqlState: '42P01' });
 }

@@ -1,5 +1,5 @@
 import { BitloomError } from '../../core/errors.js';
-import { dottedName, type Named, PUBLIC_SCHEMA, relationName, sameRelation } from '../../core/names.js';
+import { dottedName, PUBLIC_SCHEMA, type RelationName, sameRelation } from '../../core/names.js';
 import { didYouMean } from '../../core/suggest.js';
 import { sum } from '../../core/sum.js';
 import type { FileRef } from '../../segment/segment.js';
@@ -59,7 +59,7 @@ export class DatabaseState implements DatabaseFields, Snapshot {
     return this.schemaList;
   }
 
-  table(name: Named): Table | undefined {
+  table(name: RelationName): Table | undefined {
     const state = this.findTable(name);
     return state && tableOf(state);
   }
@@ -68,8 +68,7 @@ export class DatabaseState implements DatabaseFields, Snapshot {
     return this.tableStates.map(tableOf);
   }
 
-  view(named: Named): View | undefined {
-    const name = relationName(named);
+  view(name: RelationName): View | undefined {
     return this.viewList.find((view) => sameRelation(view, name));
   }
 
@@ -77,8 +76,7 @@ export class DatabaseState implements DatabaseFields, Snapshot {
     return this.viewList;
   }
 
-  findTable(named: Named): TableState | undefined {
-    const name = relationName(named);
+  findTable(name: RelationName): TableState | undefined {
     // Most statements spell a name as it was declared, which spares folding every other name.
     const exact = this.tableStates.find(
       ({ schema }) => schema.name === name.name && schema.schemaName === name.schemaName,
@@ -86,10 +84,10 @@ export class DatabaseState implements DatabaseFields, Snapshot {
     return exact ?? this.tableStates.find((table) => sameRelation(table.schema, name));
   }
 
-  requireTable(named: Named): TableState {
+  requireTable(named: RelationName): TableState {
     const table = this.findTable(named);
     if (table) return table;
-    const name = dottedName(relationName(named));
+    const name = dottedName(named);
     if (this.view(named)) throw new BitloomError('invalid', `"${name}" is a view, not a table`, { sqlState: '42809' });
     const names = this.tableStates.map((other) => dottedName(other.schema));
     const message = `table "${name}" does not exist${didYouMean(name, names)}`;
