@@ -1,14 +1,29 @@
 // Casts that are written out. Those that operators make for themselves are in coercion.ts.
 
 import { asDecimal, canCast } from '../../../core/cast.js';
-import { catalogTypeName, INT, isExact, isNumeric, type SqlType, sameType } from '../../../core/types.js';
+import { BitloomError } from '../../../core/errors.js';
+import { parseArray } from '../../../core/text/arrays.js';
+import { parseNumeral } from '../../../core/text/numbers.js';
+import {
+  arrayOf,
+  catalogTypeName,
+  decimal,
+  elementType,
+  INT,
+  isExact,
+  isNumeric,
+  MAX_DECIMAL_PRECISION,
+  type SqlType,
+  sameType,
+  TEXT,
+} from '../../../core/types.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Cast } from '../../parse/ast.js';
 import { unsupported } from '../../parse/errors.js';
 import type { Scope } from '../scope.js';
 import { dependsOnZone, sessionZoneName } from '../session-zone.js';
 import { bindList } from './arrays.js';
-import { cast, fold, type Operand } from './coercion.js';
+import { cast, evaluate, fold, type Operand } from './coercion.js';
 import { bindOperand } from './expressions.js';
 import { meet } from './literals.js';
 import { castQuotient } from './quotients.js';
@@ -32,16 +47,39 @@ function bindConversion(node: Cast, scope: Scope): Expr {
     return bindList(identifierList(node, node.operand.value), scope, INT);
   const type = resolveCastType(node.type);
   if (type.kind === 'text') return cast(bindShown(node.operand, scope), type);
-  if (type.kind === 'array' && node.operand.kind === 'list' && !node.orNull)
-    return bindList(node.operand, scope, type.element);
+  const isPlainDecimal = (elementType(type) ?? type).kind === 'decimal' && node.type.modifiers.length === 0;
+  if (type.kind === 'array' && node.operand.kind === 'list' && !node.orNull) {
+    if (!isPlainDecimal || node.operand.items.length === 0) return bindList(node.operand, scope, type.element);
+    const items = node.operand.items.map((operand) => ({ ...node, operand, type: { ...node.type, array: false } }));
+    return bindList({ ...node.operand, items }, scope);
+  }
   const operand = bindOperand(node.operand, scope);
   const exact = castQuotient(node.orNull ? 'try_cast' : 'cast', operand, type, scope);
   if (exact) return exact;
   const convert = node.orNull ? tryCast : cast;
-  if (type.kind !== 'decimal' || node.type.modifiers.length > 0) return convert(operand, type);
+  if (!isPlainDecimal) return convert(operand, type);
+  if (type.kind === 'array') return convert(operand, arrayOf(decimalForElements(operand) ?? type.element));
   // PostgreSQL's plain NUMERIC loses no digit, so what is exact already keeps its scale.
   const expr = meet(operand, node.orNull ? undefined : type);
   return convert(expr, isNumeric(expr.type) && isExact(expr.type) ? asDecimal(expr.type) : type);
+}
+
+/** The DECIMAL that holds every digit of an array's elements, where that is known before any row is read. */
+function decimalForElements(array: Operand): SqlType | undefined {
+  const element = array.kind === 'untyped' ? undefined : elementType(array.type);
+  if (element && isNumeric(element) && isExact(element)) return asDecimal(element);
+  if (array.kind !== 'untyped' && array.kind !== 'constant') return undefined;
+  const spelling = array.kind === 'untyped' ? array.value : evaluate(cast(array, TEXT));
+  if (typeof spelling !== 'string') return undefined;
+  try {
+    const scales = parseArray(spelling).elements.map((text) => parseNumeral(text?.trim() ?? '')?.scale ?? 0);
+    const scale = scales.reduce((a, b) => Math.max(a, b), 0);
+    return decimal(MAX_DECIMAL_PRECISION, Math.min(scale, MAX_DECIMAL_PRECISION));
+  } catch (error) {
+    // The cast itself reports a malformed array, or for TRY_CAST gives NULL.
+    if (error instanceof BitloomError && error.sqlState === '22P02') return undefined;
+    throw error;
+  }
 }
 
 function tryCast(operand: Operand, type: SqlType): Expr {
