@@ -194,3 +194,16 @@ test('SHOW CREATE TABLE and the catalog tell all of it', async () => {
   ).toEqual(['id||public.t_id_seq|1 1 1 2147483647', 'n||NULL|NULL', 'g|a|public.t_g_seq|3 2 1 32767']);
   expect(await ask('SELECT conname FROM pg_constraint')).toEqual(['pk']);
 });
+
+test('setval moves the counter of the table that it names', async () => {
+  const { ask, refusal } = await connect(`CREATE SCHEMA s; CREATE TABLE t (id SERIAL); CREATE TABLE s.t (id SERIAL);
+    INSERT INTO s.t VALUES (7), (40)`);
+  const setval = (rest) => `SELECT setval(pg_get_serial_sequence('s."t"', 'id'), ${rest}`;
+  const next = (table) => ask(`INSERT INTO ${table} DEFAULT VALUES RETURNING id`);
+  expect(await ask(setval('max(id)) FROM s.t'))).toEqual(['40']);
+  expect([await next('s.t'), await next('t')]).toEqual([['41'], ['1']]);
+  expect(await ask(setval('(SELECT max(id) + 9 FROM s.t), false)'))).toEqual(['50']);
+  await ask(setval('NULL)'));
+  expect(await next('s.t')).toEqual(['50']);
+  expect(await refusal(setval('id) FROM s.t'))).toBe('unsupported');
+});

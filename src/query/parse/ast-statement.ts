@@ -297,7 +297,14 @@ export interface ExecuteNamed extends Node<'execute'> {
   readonly args: readonly Expression[];
 }
 
+export interface SetCounter extends Node<'setCounter'> {
+  /** Gives the table, the column, the value, and whether the value counts as used. */
+  readonly query: QueryExpression;
+  readonly alias: string;
+}
+
 export type StatementBody =
+  | SetCounter
   | QueryStatement
   | Insert
   | Update

@@ -23,6 +23,7 @@ import {
   parseUnlisten,
   parseUpkeep,
 } from './session.js';
+import { asSetCounter } from './set-counter.js';
 import { parseCopy, parseDelete, parseInsert, parseTruncate, parseUpdate } from './writes.js';
 
 /** The statements of a script. Positions count from the start of the script. */
@@ -69,7 +70,10 @@ export function isComplete(sql: string): boolean {
 }
 
 function parseStatement(cursor: Cursor): StatementBody {
-  if (atQuery(cursor) || cursor.at('(')) return { kind: 'query', query: parseQuery(cursor) };
+  if (atQuery(cursor) || cursor.at('(')) {
+    const query = parseQuery(cursor);
+    return asSetCounter(query) ?? { kind: 'query', query };
+  }
   const { token } = cursor;
   const parseRest = STATEMENTS.get(token.key);
   if (parseRest) {

@@ -18,6 +18,7 @@ import { alterTable, createIndex, dropIndex } from './schema/alter.js';
 import { setComment } from './schema/comment.js';
 import { createTable, createTableAs, createView, drop } from './schema/define.js';
 import { createSchema, dropSchema, renameSchema } from './schema/schemas.js';
+import { setCounter } from './schema/set-counter.js';
 import type { StatementScope } from './scope.js';
 
 export function runRead(statement: StatementWith<'read'>, scope: StatementScope): Outcome | Promise<Outcome> {
@@ -85,6 +86,8 @@ export function runWrite(
       return dropSchema(statement, transaction);
     case 'renameSchema':
       return renameSchema(statement, transaction);
+    case 'setCounter':
+      return setCounter(statement, scope, transaction);
     case 'comment':
       return setComment(statement, scope, transaction);
     case 'alterTable':

@@ -58,6 +58,7 @@ const KINDS = {
   dropIndex: ['define', 'DROP INDEX'],
   comment: ['define', 'COMMENT'],
   alterTable: ['define', 'ALTER TABLE'],
+  setCounter: ['define', 'SELECT'],
   cancelJobs: ['define', 'CANCEL ALTER TABLE'],
   vacuum: ['maintain', 'VACUUM'],
 } as const satisfies Record<Statement['kind'], readonly [Access, string]>;

@@ -13,6 +13,7 @@ import { withPivotValues } from './pivot-values.js';
 import { bindChange } from './rows/changes.js';
 import { copyFrom } from './rows/copy.js';
 import { QueryStream } from './rows/query-stream.js';
+import { counterFields } from './schema/set-counter.js';
 import { awaitTypeChanges } from './schema/type-changes.js';
 import type { CallOptions, StatementScope } from './scope.js';
 import type { Connection, Request, WriteRequest } from './session/connection.js';
@@ -120,7 +121,10 @@ export function describeStatement(
       else if (inner.kind === 'insert' || inner.kind === 'update' || inner.kind === 'delete')
         fields = bindChange(inner, context).query.returned;
       else if (inner.kind === 'createTableAs' || inner.kind === 'copyTo') bindQuery(inner.query, context);
-      else if (needs(statement, 'read')) fields = (await runRead(statement, scope)).fields;
+      else if (inner.kind === 'setCounter') {
+        bindQuery(inner.query, context);
+        fields = counterFields(inner);
+      } else if (needs(statement, 'read')) fields = (await runRead(statement, scope)).fields;
       return { parameterTypes, fields: statement.kind === 'explain' ? EXPLAIN_FIELDS : fields };
     }),
   );
