@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Tries a server with psql and the JDBC driver. With --install, first gets whichever is missing from Debian.
+# Tries a server with psql, the JDBC driver and Node's ORMs. With --install, first gets them from Debian and npm.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 clients=$root/test/server/clients
@@ -31,3 +31,13 @@ wait $reader
 echo 'psql: passed'
 java -cp "$jdbc_driver" "$clients/Jdbc.java"
 stop_server
+
+# The ORMs have a lock file of their own, so that the main package's install stays small.
+[ "${1:-}" != --install ] || npm ci --prefix "$clients/orms" --ignore-scripts --no-audit --no-fund --silent
+[ -d "$clients/orms/node_modules" ] || { echo 'Pass --install to get the ORMs.' >&2; exit 1; }
+for orm in kysely knex drizzle sequelize; do
+  start_server
+  node "$clients/orms/$orm.js"
+  stop_server
+  echo "$orm: passed"
+done

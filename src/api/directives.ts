@@ -7,7 +7,6 @@ import { resolveType } from '../query/bind/bind.js';
 import type {
   CopyFrom,
   CopyTo,
-  Expression,
   FetchRows,
   QueryExpression,
   SelectItem,
@@ -16,12 +15,7 @@ import type {
 } from '../query/parse/ast.js';
 import { errorAt } from '../query/parse/errors.js';
 import { selectColumns } from '../query/parse/writes.js';
-
-/** One item of a SELECT that calls `set_config`. If it `sets`, `values` gives the call's three arguments. */
-interface SettingStep<Part> {
-  readonly sets: boolean;
-  readonly values: Part;
-}
+import { type SessionStep, sessionSteps } from './session-calls.js';
 
 export type Directive<Part> =
   | FetchRows
@@ -32,9 +26,7 @@ export type Directive<Part> =
   | { readonly kind: 'binaryCopyTo'; readonly query: Part }
   /** `columns` is a query of the columns that are loaded. `load` takes the same rows in the text format. */
   | { readonly kind: 'binaryCopyFrom'; readonly columns: Part; readonly load: Part }
-  | { readonly kind: 'setConfig'; readonly steps: readonly SettingStep<Part>[] };
-
-const SET_CONFIG_TYPES = ['text', 'text', 'boolean'];
+  | { readonly kind: 'sessionCalls'; readonly steps: readonly SessionStep<Part | undefined>[] };
 
 /** Each part takes the parameters of the whole statement, except the one that PREPARE names. */
 export function directiveOf<Part>(whole: Statement, prepare: (part: Statement) => Part): Directive<Part> | undefined {
@@ -65,13 +57,11 @@ export function directiveOf<Part>(whole: Statement, prepare: (part: Statement) =
       return { kind: 'binaryCopyFrom', columns, load: part({ ...whole, options: [] }) };
     }
     case 'query': {
-      const items = bareItems(whole.query);
-      if (!items.some(setConfigArguments)) return undefined;
-      const steps = items.map((item) => {
-        const args = setConfigArguments(item);
-        return { sets: args !== undefined, values: selectPart(args ?? [item.expression]) };
-      });
-      return { kind: 'setConfig', steps };
+      const steps = sessionSteps(whole.query)?.map((step) => ({
+        ...step,
+        values: step.values.length > 0 ? selectPart(step.values) : undefined,
+      }));
+      return steps && { kind: 'sessionCalls', steps };
     }
     default:
       return undefined;
@@ -84,21 +74,4 @@ function isBinaryStream({ file, options }: CopyFrom | CopyTo): boolean {
   const other = options.find((option) => option !== format);
   if (other) throw errorAt(other, 'invalid', `binary COPY takes no other option, but ${other.name} is given`, '42601');
   return true;
-}
-
-/** The items of a SELECT that has no other clause, and so evaluates each just once. */
-function bareItems(query: QueryExpression): readonly SelectItem[] {
-  if (query.kind !== 'select' || query.from) return [];
-  const hasClause = Object.entries(query).some(([key, value]) => value && !['kind', 'position', 'items'].includes(key));
-  return hasClause ? [] : query.items;
-}
-
-function setConfigArguments({ expression }: SelectItem): Expression[] | undefined {
-  if (expression.kind !== 'call' || expression.name !== 'set_config') return undefined;
-  if (expression.args.length !== SET_CONFIG_TYPES.length) return undefined;
-  return expression.args.map((operand, at) => ({
-    kind: 'cast',
-    operand,
-    type: { name: SET_CONFIG_TYPES[at], modifiers: [] },
-  }));
 }

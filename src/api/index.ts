@@ -11,6 +11,7 @@ export { OUTPUT_FORMATS, type OutputFormat, type WriteOptions } from '../formats
 export type { FunctionInfo } from '../query/bind/scalar/functions.js';
 export type { QueryStats } from '../query/exec/execute.js';
 export type { CallOptions } from '../query/statements/scope.js';
+export type { LockRequest } from '../query/statements/session/advisory-locks.js';
 export type { TransactionStatus } from '../query/statements/session/connection.js';
 export type { Job, JobState } from '../table/catalog.js';
 export { keyConstraintName } from '../table/catalog.js';
@@ -37,5 +38,6 @@ export { isComplete, type ScriptStatement, splitStatements } from './script.js';
 export type { SearchOptions, SearchResult } from './search.js';
 export type { Direction, Ordering, SelectOptions } from './select.js';
 export type { ExportOptions, Session, SessionOptions } from './session.js';
+export type { SessionFunction } from './session-calls.js';
 export { type LocalText, localText, type TypedValue, typedValue } from './typed-value.js';
 export type { VirtualFunction, VirtualRows, VirtualSchema, VirtualTable } from './virtual-tables.js';

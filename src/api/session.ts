@@ -9,8 +9,9 @@ import {
 } from '../query/statements/rows/export.js';
 import { requestFor } from '../query/statements/run.js';
 import type { CallOptions } from '../query/statements/scope.js';
+import type { LockRequest } from '../query/statements/session/advisory-locks.js';
 import { Connection, type TransactionStatus } from '../query/statements/session/connection.js';
-import { applySetting } from '../query/statements/session/control.js';
+import { applySetting, requireSession } from '../query/statements/session/control.js';
 import { Settings } from '../query/statements/session/settings.js';
 import type { LoadOptions, LoadSource } from '../table/load/options.js';
 import type { Watch } from '../table/store.js';
@@ -84,6 +85,25 @@ export class Session<S = Untyped> {
   /** Fails the open transaction, if there is one, as a failed statement would. */
   failTransaction(): void {
     this.#connection.failInTurn();
+  }
+
+  /** For a server: takes an advisory lock among this database's sessions, and says whether it did. */
+  advisoryLock(key: string, request: LockRequest, options: CallOptions = NO_OPTIONS): Promise<boolean> {
+    return this.#connection.call(() => {
+      checkText(key, "the lock's key");
+      requireSession(this.#connection, 'advisoryLock');
+      return this.#connection.lock(key, request, options);
+    });
+  }
+
+  /** Gives up one hold of a session's lock, and says whether there was one. With no key, it gives up all. */
+  advisoryUnlock(key?: string): Promise<boolean> {
+    return this.#connection.call(() => {
+      const { locks } = this.#connection;
+      if (key !== undefined) return locks.release(key);
+      locks.releaseAll('session');
+      return true;
+    });
   }
 
   /** What `SHOW` would give, without waiting for calls under way. */

@@ -6,6 +6,7 @@ import { byOid, define } from './function-definition.js';
 import { PG_CLASS } from './oids.js';
 import { PRIVILEGE_FUNCTIONS } from './privileges.js';
 import { ROUTINE_FUNCTIONS } from './routine-tables.js';
+import { SESSION_FUNCTIONS } from './session-functions.js';
 import { UTF8 } from './session-tables.js';
 import { STORAGE_FUNCTIONS } from './storage-tables.js';
 
@@ -76,13 +77,7 @@ const FUNCTIONS: Readonly<Record<string, VirtualFunction>> = {
     'name TEXT, missing_ok? BOOL',
     required('setting', 'pg_settings s WHERE s.name = lower(arg.name)', 'setting', '42704', 'arg.missing_ok'),
   ),
-  // A connection carries out the calls that are sure to run just once. This gives the type, and refuses the rest.
-  set_config: define(
-    'name TEXT, value TEXT, is_local BOOL',
-    `raise_error('set_config is supported only as an item of a SELECT with no other clause, over the PostgreSQL protocol', '0A000')::text`,
-  ),
-  // Pools call this to reset a connection. There are no advisory locks to give up.
-  pg_advisory_unlock_all: define('', `''::text`),
+  ...SESSION_FUNCTIONS,
 
   regclassin: oidOf(RELATION_NAMED, 'relation', '42P01'),
   regclassout: nameOf('shown_name', 'bitloom_relations'),

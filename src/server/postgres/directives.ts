@@ -6,13 +6,14 @@ import {
   type PreparedStatement,
   type Session,
 } from '../../api/index.js';
-import { type Action, type Answer, engineAction, finished, type TextRow } from './action.js';
+import { type Action, type Answer, engineAction, finished } from './action.js';
 import { binaryCopyAsText, sendBinaryCopy } from './binary-copy.js';
 import type { Channel } from './channel.js';
 import { receiveCopy } from './copy.js';
 import { fetchFrom, HeldCursor } from './cursors.js';
 import { Portal } from './portal.js';
 import type { Registry } from './registry.js';
+import { locksForTransaction, runSessionCalls } from './session-calls.js';
 import { Statement } from './statement.js';
 import { wireType } from './types.js';
 
@@ -84,12 +85,14 @@ export function actionFor(prepared: PreparedStatement, sql: string, belongings: 
           binaryCopyAsText(receiveCopy(channel, count, options.signal, 'binary'), shape);
         return engineAction(directive.load).open(parameters, { ...options, copyIn });
       });
-    case 'setConfig':
-      return action(async (parameters, options) => {
+    case 'sessionCalls': {
+      const calls = action(async (parameters, options) => {
         const { columns, labels } = await plain.describe(parameters, options);
-        const rows = [await setConfig(directive, session, parameters, options)];
+        const rows = [await runSessionCalls(directive.steps, session, parameters, options)];
         return { ...finished('SELECT'), columns, labels, take: async () => rows.splice(0) };
       });
+      return { ...calls, writes: locksForTransaction(directive.steps) };
+    }
   }
 }
 
@@ -117,28 +120,6 @@ async function declare(
   // This opens it, so that it reads the tables as they are now.
   await portal.shape(options);
   return finished('DECLARE CURSOR');
-}
-
-/** Items are evaluated from left to right, and each sees the settings that those before it made. */
-async function setConfig(
-  { steps }: Of<'setConfig'>,
-  session: Session,
-  parameters: readonly unknown[],
-  options: CallOptions,
-): Promise<TextRow> {
-  const row: (string | null)[] = [];
-  for (const { sets, values } of steps) {
-    const rows = (await values.query(parameters, options)).textRows();
-    if (rows.length !== 1) throw new BitloomError('unsupported', 'set_config is not supported beside a set of rows');
-    const [[first, value, local]] = rows;
-    if (!sets) row.push(first);
-    else if (first === null) throw new BitloomError('data', "set_config needs a setting's name", { sqlState: '22004' });
-    else {
-      session.set(first, value, { local: local === 'true' });
-      row.push(session.setting(first));
-    }
-  }
-  return row;
 }
 
 /** EXECUTE. It is whatever the statement of its name is at the time. */

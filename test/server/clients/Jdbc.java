@@ -186,6 +186,18 @@ public class Jdbc {
     expect(List.of("b", "a"), column(meta.getPrimaryKeys(null, "public", "pairs"), 4));
     expect(List.of("b", "a", "c"), column(meta.getIndexInfo(null, "public", "pairs", false, false), 9));
     expect(List.of(), column(meta.getImportedKeys(null, "public", "pairs"), 1));
+    expect(List.of(), column(meta.getExportedKeys(null, "public", "pairs"), 1));
+    expect(List.of(), column(meta.getCrossReference(null, "public", "pairs", null, "public", "batch"), 1));
+    expect(List.of("a", "b"), column(meta.getBestRowIdentifier(null, "public", "pairs", 0, false), 2));
+    expect(List.of("shop"), column(meta.getCatalogs(), 1));
+    expect(List.of("lower"), column(meta.getFunctions(null, "pg_catalog", "lower"), 3));
+    expect(List.of(), column(meta.getFunctions(null, "public", "%"), 3));
+    expect(List.of(), column(meta.getFunctionColumns(null, "public", "%", "%"), 3));
+    expect(List.of(), column(meta.getProcedures(null, null, "%"), 3));
+    expect(List.of(), column(meta.getProcedureColumns(null, "public", "%", "%"), 3));
+    expect(List.of(), column(meta.getUDTs(null, "public", "%", null), 3));
+    expect(true, column(meta.getTablePrivileges(null, "public", "pairs"), 6).contains("SELECT"));
+    expect(true, column(meta.getColumnPrivileges(null, "public", "pairs", "a"), 7).contains("SELECT"));
     expect(true, column(meta.getTypeInfo(), 1).contains("numeric"));
     expect(true, meta.getSQLKeywords().contains("ilike"));
   }

@@ -40,3 +40,12 @@ CREATE VIEW names AS SELECT name FROM items;
 \d+ names
 \d parts.again
 \d nothing
+\sv names
+\df
+\df lower
+\daS sum
+\du+
+\db
+\dp keyed
+\dT+
+\dx

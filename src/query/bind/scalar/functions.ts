@@ -150,4 +150,4 @@ const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map<string, SpecialF
 const SEQUENCE_FUNCTIONS = ['nextval', 'currval', 'lastval', 'setval'];
 
 const MISSING_FUNCTIONS =
-  /^(?:group_concat|percentile\w*|approx_\w+|columns|struct_pack|(?:list|array)_(?:transform|filter|reduce|apply|map)|current_time|to_number|printf|skewness|kurtosis|yearweek|regexp_matches)$/;
+  /^(?:group_concat|percentile\w*|approx_\w+|columns|struct_pack|(?:list|array)_(?:transform|filter|reduce|apply|map)|current_time|to_number|printf|skewness|kurtosis|yearweek|pg_\w*advisory\w*_shared|regexp_matches)$/;

@@ -9,6 +9,7 @@ import { type ExtraSchema, SnapshotCatalog, type TemporaryNames } from '../catal
 import type { RowStream } from '../outcome.js';
 import { type Call, type CallOptions, StatementScope } from '../scope.js';
 import { type Target, writesTemporary } from '../targets.js';
+import { AdvisoryLocks, type LockRequest } from './advisory-locks.js';
 import { CallQueue } from './call-queue.js';
 import { Deadline } from './deadline.js';
 import { DATABASE_CLOSED, type Engine } from './engine.js';
@@ -43,6 +44,7 @@ export class Connection {
   readonly options: ConnectionOptions;
   readonly temporary: TemporaryTables;
   private readonly lender: Connection | undefined;
+  readonly locks: AdvisoryLocks;
   private readonly calls: CallQueue;
   private readonly streams = new Set<RowStream>();
   private transaction: OpenTransaction | undefined;
@@ -55,6 +57,7 @@ export class Connection {
     this.temporary.hold();
     this.engine = engine;
     this.options = options;
+    this.locks = new AdvisoryLocks(engine.lockQueues);
     this.calls = new CallQueue(options.role !== 'shared', () => this.noteIfIdle());
   }
 
@@ -185,6 +188,20 @@ export class Connection {
     });
   }
 
+  /** Takes an advisory lock, and says whether it did. */
+  async lock(key: string, { life, wait }: LockRequest, options: CallOptions): Promise<boolean> {
+    if (life === 'transaction') this.requireTransaction("a transaction's advisory lock");
+    const { call, deadline } = this.admit({ options });
+    try {
+      if (wait) await this.locks.take(key, life, call);
+      else if (!this.locks.tryTake(key, life)) return false;
+    } finally {
+      deadline?.clear();
+    }
+    this.transaction?.partIn(this.engine).catchUp();
+    return true;
+  }
+
   private requireWritable(isTemporary: boolean): void {
     const reason =
       (!isTemporary && this.engine.store.readOnly && 'the database is open read-only') ||
@@ -211,7 +228,7 @@ export class Connection {
   }
 
   begin(): OpenTransaction {
-    this.transaction ??= new OpenTransaction(this.engine, this.options.settings);
+    this.transaction ??= new OpenTransaction(this.engine, this.options.settings, this.locks);
     return this.transaction;
   }
 
@@ -239,6 +256,7 @@ export class Connection {
     this.closing ??= this.calls.close(reason).then(async () => {
       await Promise.all([...this.streams].map((stream) => stream.close()));
       this.rollback();
+      this.locks.releaseAll('session');
       await this.temporary.release();
       this.engine.busy.delete(this);
       this.lender?.noteIfIdle();
@@ -305,7 +323,7 @@ export class Connection {
   private readonly fail = (): void => this.transaction?.fail();
 
   private noteIfIdle(): void {
-    const idle = this.calls.idle && !this.transaction && this.streams.size === 0;
+    const idle = this.calls.idle && !this.transaction && this.streams.size === 0 && this.locks.areNone;
     // Temporary tables hold files, which closing the database must give up.
     if (idle && this.options.role !== 'shared' && !this.temporary.mayHoldFiles) this.engine.busy.delete(this);
   }

@@ -30,6 +30,7 @@ export function controlSession(
         throw new BitloomError('conflict', message, { sqlState: '55006' });
       }
       connection.settings.reset();
+      connection.locks.releaseAll('session');
       deallocate?.();
       return connection.temporary.discard().then(() => done());
     case 'deallocateAll':
@@ -104,7 +105,7 @@ export function applySetting(connection: Connection, setting: SetSetting): void 
   if (!local) connection.options.settings.set(setting);
 }
 
-function requireSession({ options: { role } }: Connection, command: string): void {
+export function requireSession({ options: { role } }: Connection, command: string): void {
   if (role === 'session') return;
   const advice =
     role === 'shared'

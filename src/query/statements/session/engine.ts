@@ -1,5 +1,6 @@
 import { BitloomError } from '../../../core/errors.js';
 import type { Store } from '../../../table/store.js';
+import type { LockQueues } from './advisory-locks.js';
 import { Settings } from './settings.js';
 import { TimedTurns } from './timed-turns.js';
 
@@ -13,6 +14,7 @@ export class Engine {
   readonly store: Store;
   readonly turns: TimedTurns;
   readonly defaults: Settings;
+  readonly lockQueues: LockQueues = new Map();
   /** The connections that closing must wait for. An idle one is not here, so it can be garbage collected. */
   readonly busy = new Set<Holder>();
   private readonly closer = new AbortController();

@@ -1,5 +1,6 @@
 import { BitloomError } from '../../../core/errors.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
+import type { AdvisoryLocks } from './advisory-locks.js';
 import { Settings } from './settings.js';
 import type { SharedStore } from './temporary-tables.js';
 import { TransactionPart } from './transaction-part.js';
@@ -23,9 +24,11 @@ export class OpenTransaction {
   /** The database's is first. Its commit is the only one that can fail, so the transaction is all or nothing. */
   private readonly parts = new Map<SharedStore, TransactionPart>();
   private readonly sessionSettings: Settings;
+  private readonly locks: AdvisoryLocks;
   private readonly savepoints: Savepoint[] = [];
 
-  constructor(database: SharedStore, settings: Settings) {
+  constructor(database: SharedStore, settings: Settings, locks: AdvisoryLocks) {
+    this.locks = locks;
     this.sessionSettings = settings;
     this.undoSettings = settings.checkpoint();
     this.settings = new Settings(settings);
@@ -87,6 +90,7 @@ export class OpenTransaction {
   /** Harmless once the transaction has ended. */
   rollback(): void {
     for (const part of this.parts.values()) part.rollback();
+    this.locks.releaseAll('transaction');
   }
 
   private placeOf(name: string): number {

@@ -16,17 +16,31 @@ export class TransactionPart {
   /** What was read before the first write. */
   private readonly seen = new Set<Table | View>();
   private readonly turns: TimedTurns;
-  private readonly first: SharedPin;
+  private readonly store: SharedStore['store'];
+  private first: SharedPin;
   private writer: Transaction | undefined;
   private undoAllWrites: (() => void) | undefined;
 
   constructor({ store, turns }: SharedStore) {
     this.turns = turns;
+    this.store = store;
     this.first = new SharedPin(store.pin());
   }
 
   noteRead(read: Table | View): void {
     if (!this.writer) this.seen.add(read);
+  }
+
+  /** Moves to the latest commit if nothing that was read has changed, so as to see what a lock's last holder did. */
+  catchUp(): void {
+    if (this.writer) return;
+    const latest = this.store.pin();
+    if (![...this.seen].every((read) => isUnchanged(read, latest.snapshot))) {
+      latest.release();
+      return;
+    }
+    this.first.release();
+    this.first = new SharedPin(latest);
   }
 
   /** Lasts until it is released, even if the transaction ends first. */
