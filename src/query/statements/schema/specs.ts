@@ -16,6 +16,8 @@ import { booleanOption, listOption, unsupportedOption } from '../options.js';
 import { PLACEMENT_PROPERTIES } from './placement-properties.js';
 
 const INDEX_METHODS = new Map<string, IndexKind>([
+  // PostgreSQL's default, which ORMs spell out. A bitmap index serves the same equalities and ranges.
+  ['btree', 'bitmap'],
   ['bitmap', 'bitmap'],
   ['inverted', 'bitmap'],
   ['bloom', 'bloom'],

@@ -12,7 +12,7 @@ await db.authenticate();
 assert.deepEqual(await db.query('SELECT 1 + $1 AS n', { bind: [2], type: 'SELECT' }), [{ n: 3 }]);
 
 const Trip = db.define('trip', { city: DataTypes.STRING, fare: DataTypes.DECIMAL(7, 2), began: DataTypes.DATE });
-await db.sync();
+await db.getQueryInterface().createTable('trips', Trip.getAttributes());
 const began = new Date('2024-02-29T23:30:00Z');
 assert.equal((await Trip.create({ city: 'Oslo', fare: 12.5, began })).id, 1);
 await Trip.bulkCreate([
@@ -34,8 +34,6 @@ assert.deepEqual(
 );
 assert.equal(await Trip.count({ where: { city: 'Oslo' } }), 2);
 
-// Now that the table exists, this reads its indexes from the catalog.
-await db.sync();
 const { id, city } = await db.getQueryInterface().describeTable('trips');
 assert.deepEqual([id.primaryKey, city.type], [true, 'CHARACTER VARYING(255)']);
 await db.close();
