@@ -21,7 +21,7 @@ test('FOR UPDATE keeps other writers and lockers out until the transaction ends'
   // It reads the latest commit, not the one at BEGIN.
   await a.query('BEGIN');
   await b.query('UPDATE t SET n = 7');
-  expect(await value(a, 'SELECT n FROM t FOR UPDATE')).toBe(7);
+  expect(await value(a, 'SELECT n FROM t WHERE id = $1 FOR UPDATE', [1])).toBe(7);
   await a.query('COMMIT');
   await expect(a.query('CREATE VIEW v AS SELECT * FROM t FOR UPDATE')).rejects.toMatchObject({ code: '0A000' });
 });

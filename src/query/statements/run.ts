@@ -103,7 +103,7 @@ export function describeStatement(
   const parameterTypes = new Array<SqlType | undefined>(statement.parameterCount).fill(undefined);
   if (needs(statement, 'session') || needs(statement, 'transaction')) return { parameterTypes, fields: [] };
   const parameters = parameterTypes.map(() => null);
-  return connection.read({ options, parameters }, (scope) =>
+  return connection.read({ options, parameters, onlyDescribes: true }, (scope) =>
     withPivotValues(scope, async () => {
       // The values of a PIVOT may depend on the parameters, which are not known yet.
       const pivotValues = parameters.length === 0 ? scope.pivotValues : undefined;

@@ -14,7 +14,12 @@ export const STORAGE_TABLES: SystemTables = {
     spcacl: texts(),
     spcoptions: texts(),
   }),
-  // Bitloom does not count the uses of an index, so only the columns that name it are here.
+  // Bitloom does not count the uses of a table or an index, so only the columns that name it are here.
+  pg_statio_all_tables: table((model: Model) => model.relations.filter(({ kind }) => kind === 'r'), {
+    relid: int(({ oid }) => oid),
+    schemaname: text(({ schema }) => schema),
+    relname: text(({ name }) => name),
+  }),
   pg_stat_user_indexes: table((model: Model) => model.indexes, {
     relid: int((index) => index.table.oid),
     indexrelid: int(({ oid }) => oid),

@@ -30,6 +30,8 @@ export interface Request {
   readonly options: CallOptions;
   readonly parameters?: readonly unknown[];
   readonly hints?: readonly Option[];
+  /** It shows no row, so it does not count as a read that a later commit could conflict with. */
+  readonly onlyDescribes?: boolean;
 }
 
 export interface WriteRequest extends Request {
@@ -280,7 +282,7 @@ export class Connection {
       deadline?.clear();
       throw error;
     }
-    const catalog = this.catalog(call, pin.snapshot, temporary);
+    const catalog = this.catalog(call, pin.snapshot, temporary, !request.onlyDescribes);
     const scope = new StatementScope(this.engine.store, catalog, call);
     const release = (): void => {
       scope.files.close();
@@ -300,13 +302,24 @@ export class Connection {
     return current && this.pin(current);
   }
 
-  private catalog({ settings }: Call, stored: Snapshot, temporary: TemporaryNames | undefined): SnapshotCatalog {
+  private catalog(
+    { settings }: Call,
+    stored: Snapshot,
+    temporary: TemporaryNames | undefined,
+    notesReads = true,
+  ): SnapshotCatalog {
     const { transaction, engine } = this;
     const onRead = (read: Table | View): void => {
       const owner = 'id' in read && isTemporaryTable(read) ? this.temporary.current : engine;
       if (owner) transaction?.partIn(owner).noteRead(read);
     };
-    return new SnapshotCatalog(stored, this.options.schemas, settings, transaction && onRead, temporary);
+    return new SnapshotCatalog(
+      stored,
+      this.options.schemas,
+      settings,
+      transaction && notesReads ? onRead : undefined,
+      temporary,
+    );
   }
 
   /** Starts a statement's clock. */
