@@ -213,3 +213,12 @@ test('the catalog shows each schema, and follows search_path', async () => {
   expect(await ask(path)).toEqual(['NULL|{}|{pg_catalog}']);
   expect(await ask('SELECT n FROM parts."My s.t"')).toEqual(['7']);
 });
+
+test('privileges, lists of type names and EXISTS with no columns', async () => {
+  const client = await (await startServer('CREATE TABLE t (a INT)')).connect();
+  const text = `SELECT has_schema_privilege('public', 'CREATE'), has_schema_privilege('pg_catalog', 'CREATE'),
+    has_table_privilege('ann', 't', 'INSERT'), has_table_privilege('pg_class', 'INSERT'),
+    23 = ANY('{int,int8}'::regtype[]), 21 = ANY('{int,int8}'::regtype[]), EXISTS (SELECT FROM t), EXISTS (SELECT FROM pg_am)`;
+  const { rows } = await client.query({ text, rowMode: 'array' });
+  expect(rows).toEqual([[true, false, true, false, true, false, false, true]]);
+});

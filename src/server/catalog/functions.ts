@@ -24,7 +24,7 @@ const IS_BARE = `arg.name ~ '^("[^"]*"|[^."])*$'`;
 
 const RELATION_NAMED = `bitloom_relations r WHERE CASE WHEN ${IS_BARE} THEN is_visible AND lower(r.name) = ${SOUGHT} ELSE lower(schema_name || '.' || r.name) = ${SOUGHT} END`;
 
-const TYPE_NAMED = `bitloom_type_names WHERE replace(${SOUGHT}, 'pg_catalog.', '') IN (typname, sql_name)`;
+const TYPE_NAMED = `bitloom_type_names WHERE replace(${SOUGHT}, 'pg_catalog.', '') IN (typname, sql_name, alias)`;
 
 function oidOf(source: string, what: string, sqlState: string): VirtualFunction {
   return define('name TEXT', `${required('oid', source, what, sqlState)}::oid`);

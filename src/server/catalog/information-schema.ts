@@ -95,6 +95,7 @@ export const INFORMATION_SCHEMA: SystemTables = {
     identity_minimum: text(({ attribute }) => attribute.identity?.min),
     identity_cycle: text('NO'),
     is_generated: text('NEVER'),
+    generation_expression: text(),
   }),
   table_constraints: standardTable(constraints, {
     constraint_catalog: database,

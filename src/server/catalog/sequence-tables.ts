@@ -15,6 +15,16 @@ export const SEQUENCE_TABLES: SystemTables = {
     seqcache: int8(1),
     seqcycle: bool(false),
   }),
+  pg_sequences: table((model: Model) => model.sequences, {
+    schemaname: text(({ schema }) => schema),
+    sequencename: text(({ name }) => name),
+    start_value: int8(({ identity }) => identity.start),
+    min_value: int8(({ identity }) => identity.min),
+    max_value: int8(({ identity }) => identity.max),
+    increment_by: int8(({ identity }) => identity.increment),
+    cycle: bool(false),
+    cache_size: int8(1),
+  }),
   // What pg_get_serial_sequence looks up.
   bitloom_sequences: table((model: Model) => model.sequences, {
     table_oid: int(({ table: { oid } }) => oid),

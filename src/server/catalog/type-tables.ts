@@ -39,6 +39,8 @@ export function collationOf({ type }: Pick<WireType, 'type'>): number {
   return TYPE_FACTS[type.name].category === 'S' ? DEFAULT_COLLATION : 0;
 }
 
+const ALIASES: Readonly<Record<string, string>> = { int4: 'int', numeric: 'decimal', float8: 'float', bpchar: 'char' };
+
 const TYPES = PG_TYPES.flatMap((type) => {
   const { name, oid, arrayOid, length } = type;
   const { sqlName, category } = TYPE_FACTS[name];
@@ -79,6 +81,7 @@ export const TYPE_TABLES: SystemTables = {
     oid: int(({ oid }) => oid),
     typname: text(({ name }) => name),
     sql_name: text(({ sqlName }) => sqlName),
+    alias: text(({ name }) => ALIASES[name]),
   }),
   pg_collation: table(
     () => [

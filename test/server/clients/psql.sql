@@ -49,3 +49,6 @@ CREATE VIEW names AS SELECT name FROM items;
 \dp keyed
 \dT+
 \dx
+\o databases.txt
+\l+
+\o

@@ -20,6 +20,7 @@ import { bindOperand, junction } from './expressions.js';
 import { callFunction } from './functions.js';
 import { arrayElements, meet, parameterListener, parameterValue, type Untyped, valueLiteral } from './literals.js';
 import { inIntegers, integerLiterals } from './long-lists.js';
+import { IDENTIFIER_TYPES, identifierList } from './sql-functions.js';
 import { resolveCastType } from './type-names.js';
 
 export function bindCompare({ left, operator, right }: Compare, scope: Scope): Expr {
@@ -166,6 +167,8 @@ function bindArray(node: Expression, scope: Scope): Operand[] | null {
     }
     default: {
       const { operand, type: stated } = node as Cast;
+      if (IDENTIFIER_TYPES.has(stated.name) && operand.kind === 'string')
+        return identifierList(node as Cast, operand.value).items.map((item) => bindOperand(item, scope));
       const type = resolveCastType({ ...stated, array: false });
       const keepsScale = type.kind === 'decimal' && stated.modifiers.length === 0;
       return bindArray(operand, scope)?.map((item) => (keepsScale ? meet(item, type) : cast(item, type))) ?? null;

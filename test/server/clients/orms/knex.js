@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
 import knex from 'knex';
 
-const db = knex({ client: 'pg', connection: {}, log: { warn() {} } });
+const db = knex({ client: 'pg', connection: {} });
 
 let runs = 0;
 const migrations = {
@@ -38,17 +38,9 @@ const config = {
 
 assert.equal(await db.schema.hasTable('items'), false);
 assert.deepEqual(await db.migrate.up(config), [1, ['1_items']]);
-const outcomes = await Promise.all(
-  [1, 2].map(() =>
-    db.migrate.latest(config).then(
-      ([, names]) => names,
-      ({ name }) => name,
-    ),
-  ),
-);
-// The loser is told of the lock, unless it began so late that it had nothing to do.
+const both = await Promise.all([1, 2].map(() => db.migrate.latest(config)));
 assert.deepEqual(
-  outcomes.flat().filter((outcome) => outcome !== 'MigrationLocked'),
+  both.flatMap(([, names]) => names),
   ['2_stock'],
 );
 assert.equal(runs, 1);
