@@ -35,3 +35,21 @@ unpack_debian() {
   mmdebstrap --quiet --mode=chrootless --variant=extract --include="$3" "$2" "$4" "deb $mirror $2 main"
   echo "$3" > "$4/unpacked"
 }
+
+# unpack_debian_with_apt <suite> <folder> <package>...
+# Like unpack_debian, but under this machine's own apt settings, which mmdebstrap ignores. Returns a failure, never exits.
+unpack_debian_with_apt() {
+  local suite=$1 folder=$2 state=$2/apt mirror archive
+  shift 2
+  [ "$(cat "$folder/unpacked" 2> /dev/null)" != "$*" ] || return 0
+  mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep '/debian/$' | sed -n 1p) || return
+  rm -rf "$folder"
+  mkdir -p "$state/lists/partial" "$state/archives/partial" && touch "$state/status" || return
+  echo "deb $mirror $suite main" > "$state/sources.list"
+  local apt=(timeout 90 apt-get -qq -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=-
+    -o "Dir::State::Lists=$state/lists" -o "Dir::State::Status=$state/status" -o "Dir::Cache=$state")
+  "${apt[@]}" update && "${apt[@]}" install --download-only --no-install-recommends "$@" || return
+  for archive in "$state"/archives/*.deb; do dpkg-deb --extract "$archive" "$folder" || return; done
+  rm -rf "$state"
+  ln -s usr/lib usr/lib64 "$folder" && echo "$*" > "$folder/unpacked"
+}
