@@ -14,6 +14,9 @@ import { ScriptError } from './output/errors.js';
 import { withProgress } from './output/progress.js';
 import { writesToFile } from './output/terminal.js';
 
+/** Settings that only report how the database was opened. */
+const READ_ONLY_FACTS: ReadonlySet<string> = new Set(['in_hot_standby', 'transaction_read_only']);
+
 interface Setting {
   readonly name: string;
   readonly setting: string;
@@ -131,7 +134,8 @@ export class Connection {
     this.lockRefusal = undefined;
     this.opened = { db, session: db.session(), readOnly: !writes };
     const { session } = this.opened;
-    for (const { name, setting } of settings) if (session.setting(name) !== setting) session.set(name, setting);
+    for (const { name, setting } of settings)
+      if (!READ_ONLY_FACTS.has(name) && session.setting(name) !== setting) session.set(name, setting);
     return this.opened;
   }
 }

@@ -102,6 +102,8 @@ export function parseBegin(cursor: Cursor): Begin {
 function parseTransactionMode(cursor: Cursor): { isolation?: string; readOnly?: boolean } | undefined {
   if (cursor.accept('read', 'only')) return { readOnly: true };
   if (cursor.accept('read', 'write')) return { readOnly: false };
+  // A transaction that only reads never fails to serialize, which is all that DEFERRABLE asks.
+  if (cursor.accept('deferrable') || cursor.accept('not', 'deferrable')) return {};
   if (!cursor.accept('isolation', 'level')) return undefined;
   for (const isolation of ['serializable', 'repeatable read', 'read committed', 'read uncommitted']) {
     const [first, second] = isolation.split(' ');

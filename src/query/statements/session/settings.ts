@@ -85,6 +85,7 @@ const DEFINITIONS = new Map<string, Definition>([
     oneOf('notice', 'debug5', 'debug4', 'debug3', 'debug2', 'debug1', 'debug', 'log', 'info', 'warning', 'error'),
   ],
   ['datestyle', fixed('ISO, MDY', /^iso(, ?mdy)?$/i)],
+  ['default_transaction_deferrable', toggle(false)],
   ['default_transaction_isolation', ISOLATION],
   ['extra_float_digits', { initial: '1', accept: (option) => String(integerOption(option)) }],
   // PostgreSQL's own compiler, which drivers turn off.
