@@ -20,24 +20,51 @@ export interface Bar {
 
 const SUPPLIER = "one supplier's rows";
 
-/** The work that the README shows. It is chosen by subject, not by outcome: a loss is drawn like a win. */
-const HEADLINES: Readonly<Record<string, Partial<Record<Mode, Source>>>> = {
+type Headlines = Readonly<Record<string, Partial<Record<Mode, Source>>>>;
+
+/** A suite whose fresh and warm groups start with the same words. */
+function freshAndWarm(suite: string, subject: string): Record<'fresh' | 'warm', Source> {
+  return {
+    fresh: { suite, group: new RegExp(`^${subject}.*new process`) },
+    warm: { suite, group: new RegExp(`^${subject}.*warm`) },
+  };
+}
+
+/** The work that the README draws. It is chosen by subject, not by outcome: a loss is drawn like a win. */
+const IN_CHART: Headlines = {
   'Count, several indexed columns': {
     fresh: { suite: 'fresh', workload: 'counts' },
     warm: { suite: 'counts', group: /several/i },
   },
   'Sum, several indexed columns': { fresh: { suite: 'fresh', workload: 'sums' } },
+  'Count by tags, words and JSON': freshAndWarm('search', 'Counts'),
   "One supplier's rows": {
     fresh: { suite: 'fresh', workload: SUPPLIER },
     warm: { suite: 'slices', workload: SUPPLIER },
   },
   'TPC-H, 22 queries, with indexes': { fresh: { suite: 'fresh-tpch' }, warm: { suite: 'tpch' } },
-  'TPC-H, 22 queries, no indexes': { warm: { suite: 'tpch-unindexed' } },
-  'Count, equality on an indexed column': { warm: { suite: 'counts', group: /equality/i } },
-  'Selective star joins': { warm: { suite: 'stars' } },
-  'Scans, no useful index': { warm: { suite: 'scans' } },
+  "Analysts' queries": freshAndWarm('analytics', 'Stored tables'),
+  'Files queried in place': freshAndWarm('analytics', 'Files in place'),
   'Index builds': { 'one-off': { suite: 'index-builds' } },
   'Loads, in each file format': { 'one-off': { suite: 'loads' } },
+};
+
+export const CHARTED: readonly string[] = Object.keys(IN_CHART);
+
+const HEADLINES: Headlines = {
+  ...IN_CHART,
+  'Count, equality on an indexed column': { warm: { suite: 'counts', group: /equality/i } },
+  'Percentile of an indexed column': freshAndWarm('analytics', 'An indexed column'),
+  'A search page': freshAndWarm('search', 'A search page'),
+  'TPC-H, 22 queries, no indexes': { warm: { suite: 'tpch-unindexed' } },
+  'Other shapes, after those queries': { fresh: { suite: 'fresh-tpch', group: /other shapes/i } },
+  'Groupings, over their first 20 runs': { fresh: { suite: 'groupings' } },
+  'Selective star joins': { warm: { suite: 'stars' } },
+  Audiences: { warm: { suite: 'audiences' } },
+  'Scans, no useful index': { warm: { suite: 'scans' } },
+  'Ten times the memory limit': { 'one-off': { suite: 'spilling' } },
+  'Exports, in each file format': { 'one-off': { suite: 'exports' } },
+  'Start, count and exit': { 'one-off': { suite: 'startup' } },
 };
 
 function measuredRatio(results: readonly SuiteResults[], label: string, source: Source): number | undefined {

@@ -1,11 +1,9 @@
 // Redraws the figures in the README and docs/benchmarks.md from bench/results.
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { SAVED_RESULTS_FOLDER } from '../harness/folders.js';
-import type { SuiteResults } from '../harness/results.js';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { drawChart } from './chart.js';
-import { headlines } from './headlines.js';
-import { headlineTable, resultTables } from './tables.js';
+import { CHARTED, headlines } from './headlines.js';
+import { savedResults } from './saved.js';
+import { lossTable, summaryTable } from './tables.js';
 
 /** Replaces what stands between the page's two markers. */
 function fillIn(page: string, content: string): void {
@@ -15,14 +13,12 @@ function fillIn(page: string, content: string): void {
   writeFileSync(page, `${before}<!-- figures -->\n${content}\n<!-- /figures -->${after}`);
 }
 
-const isFresh = ({ suite }: SuiteResults): number => Number(suite.startsWith('fresh'));
-const results = readdirSync(SAVED_RESULTS_FOLDER)
-  .map((file): SuiteResults => JSON.parse(readFileSync(join(SAVED_RESULTS_FOLDER, file), 'utf8')))
-  .sort((a, b) => isFresh(b) - isFresh(a) || a.scale - b.scale || a.suite.localeCompare(b.suite));
-
+const results = savedResults();
 const bars = headlines(results);
-const description = bars.map(({ label, text }) => `${label}: ${text}`).join('; ');
-writeFileSync('docs/speed.svg', drawChart(bars));
+const charted = bars.filter(({ label }) => CHARTED.includes(label));
+const description = charted.map(({ label, text }) => `${label}: ${text}`).join('; ');
+writeFileSync('docs/speed.svg', drawChart(charted));
 const legend = "Fresh is a query's only run in a new process. Warm is the median after a warm-up.";
 fillIn('README.md', `![${description}](docs/speed.svg)\n\n${legend}\nMeasured at scale 1 on ${results[0].machine}.`);
-fillIn('docs/benchmarks.md', `${headlineTable(bars)}\n\n${resultTables(results)}`);
+const losses = `### Losses\n\nEach group of workloads that has one under 1x, with its worst.\n\n${lossTable(results)}`;
+fillIn('docs/benchmarks.md', `Measured on ${results[0].machine}.\n\n${summaryTable(bars)}\n\n${losses}`);

@@ -36,13 +36,30 @@ function groupTable(group: Group): string {
   return markdownTable([name, ...contenders, 'Ratio', 'Target'], rows);
 }
 
-/** The queries' headlines, with warm figures beside the fresh ones. */
-export function headlineTable(bars: readonly Bar[]): string {
-  const labels = new Set(bars.filter(({ mode }) => mode !== 'one-off').map(({ label }) => label));
-  const cell = (label: string, mode: Mode): string =>
-    formatRatio(bars.find((bar) => bar.label === label && bar.mode === mode)?.ratio);
-  const rows = [...labels].map((label) => [label, cell(label, 'fresh'), cell(label, 'warm')]);
+/** One-off work has no warm-up, so it stands with the fresh figures. */
+export function summaryTable(bars: readonly Bar[]): string {
+  const cell = (label: string, ...modes: Mode[]): string =>
+    formatRatio(bars.find((bar) => bar.label === label && modes.includes(bar.mode))?.ratio);
+  const labels = new Set(bars.map(({ label }) => label));
+  const rows = [...labels].map((label) => [label, cell(label, 'fresh', 'one-off'), cell(label, 'warm')]);
   return markdownTable(['Times faster than the best peer, scale 1', 'Fresh', 'Warm'], rows);
+}
+
+export function lossTable(results: readonly SuiteResults[]): string {
+  const rows = results.flatMap(({ suite, scale, groups }) =>
+    groups.flatMap((group) => {
+      const ratios = group.measurements.flatMap((measurement) => {
+        const ratio = measurement.unit === 'MB' ? undefined : ratioOf(measurement);
+        return ratio === undefined ? [] : [{ name: measurement.name, ratio }];
+      });
+      const losses = ratios.filter(({ ratio }) => ratio < 1).sort((a, b) => a.ratio - b.ratio);
+      if (losses.length === 0) return [];
+      const [worst] = losses;
+      const title = `\`${suite}\`${scale === 1 ? '' : ` at scale ${scale}`}: ${group.name}`;
+      return [[title, `${losses.length}/${ratios.length}`, `${formatRatio(worst.ratio)} ${worst.name}`]];
+    }),
+  );
+  return markdownTable(['Suite and group', 'Lost', 'Worst'], rows);
 }
 
 export function resultTables(results: readonly SuiteResults[]): string {

@@ -62,9 +62,13 @@ test('filters test 2 to 8 different indexed columns, and no shape repeats', () =
 test('headlines put fresh before warm, and leave out what has not been measured', () => {
   const measured = (suite, peer) => {
     const figures = { bitloom: { value: 1 }, duckdb: { value: peer } };
-    return { suite, scale: 1, groups: [{ name: 'all', measurements: [{ name: 'q01', unit: 'ms', figures }] }] };
+    return {
+      suite,
+      scale: 1,
+      groups: [{ name: 'other shapes', measurements: [{ name: 'q01', unit: 'ms', figures }] }],
+    };
   };
   const texts = (...results) => headlines(results).map(({ text }) => text);
   expect(texts(measured('tpch', 3))).toEqual(['3x warm']);
-  expect(texts(measured('tpch', 3), measured('fresh-tpch', 0.5))).toEqual(['0.5x fresh', '3x warm']);
+  expect(texts(measured('tpch', 3), measured('fresh-tpch', 0.5))).toEqual(['0.5x fresh', '3x warm', '0.5x fresh']);
 });
