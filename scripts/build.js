@@ -47,6 +47,20 @@ function buildScript(name, entry) {
   });
 }
 
+/** The page of `bitloom explore`, which only browsers load. */
+function buildPage() {
+  return build({
+    ...options,
+    entryPoints: ['src/explore/main.tsx', 'src/explore/index.html'],
+    outdir: join(dist, 'explore'),
+    platform: 'browser',
+    target: 'es2022',
+    minify: true,
+    splitting: true,
+    loader: { '.html': 'copy', '.svg': 'dataurl' },
+  });
+}
+
 const builds = await Promise.all([
   buildModule('index', 'src/api/index.ts'),
   // The command usually prints rows as text, so it loads that code at once.
@@ -56,6 +70,7 @@ const builds = await Promise.all([
     'src/formats/write/encode-text.ts',
   ]),
   buildScript('worker', 'src/api/worker.ts'),
+  buildPage(),
 ]);
 const files = new Map(builds.flatMap(({ outputFiles }) => outputFiles.map(({ path, text }) => [path, text])));
 const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
@@ -67,7 +82,9 @@ for (const [path, text] of files) {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, text, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
 }
-for (const name of readdirSync(join(dist, 'chunks'))) {
-  const path = join(dist, 'chunks', name);
-  if (!files.has(path)) rmSync(path);
+for (const folder of ['chunks', 'explore']) {
+  for (const name of readdirSync(join(dist, folder))) {
+    const path = join(dist, folder, name);
+    if (!files.has(path)) rmSync(path);
+  }
 }

@@ -3,7 +3,18 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 
 /** From the top. A folder may import from its own level and from those after it. */
-const LAYERS = [['cli'], ['server'], ['api'], ['query'], ['table'], ['formats'], ['index'], ['segment'], ['core']];
+const LAYERS = [
+  ['explore'],
+  ['cli'],
+  ['server'],
+  ['api'],
+  ['query'],
+  ['table'],
+  ['formats'],
+  ['index'],
+  ['segment'],
+  ['core'],
+];
 const QUERY_STAGES = [
   ['statements'],
   ['exec'],
@@ -15,7 +26,7 @@ const QUERY_STAGES = [
   ['parse'],
 ];
 
-const files = readdirSync('src', { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.ts'));
+const files = readdirSync('src', { recursive: true, encoding: 'utf8' }).filter((file) => /\.tsx?$/.test(file));
 
 /** Paths are relative to src. */
 const imports = files.flatMap((from) =>
@@ -56,5 +67,7 @@ test('imports point down the stages of a query', () => {
 
 test('the front ends use nothing beneath the API', () => {
   const isBeneath = (path) => level(LAYERS, folder(path)) > level(LAYERS, 'api');
-  expect(imports.filter(({ from, to }) => ['cli', 'server'].includes(folder(from)) && isBeneath(to))).toEqual([]);
+  expect(
+    imports.filter(({ from, to }) => ['explore', 'cli', 'server'].includes(folder(from)) && isBeneath(to)),
+  ).toEqual([]);
 });

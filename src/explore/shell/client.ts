@@ -1,0 +1,45 @@
+// The page's only way to the data: the public HTTP interface.
+
+const TOKEN = 'token';
+
+/** Moves the secret from the link's fragment, which browsers never send, to storage that only this tab and origin read. */
+export function adoptToken(): void {
+  const fields = new URLSearchParams(location.hash.slice(1));
+  const token = fields.get(TOKEN);
+  if (token === null) return;
+  sessionStorage.setItem(TOKEN, token);
+  fields.delete(TOKEN);
+  history.replaceState(null, '', `#${fields}`);
+}
+
+export interface Failure {
+  readonly code: string;
+  readonly message: string;
+  readonly sqlState?: string;
+  readonly position?: number;
+}
+
+export class RequestError extends Error {
+  readonly failure: Failure;
+
+  constructor(failure: Failure) {
+    super(failure.message);
+    this.failure = failure;
+  }
+}
+
+/** A POST if there is a `body`. Aborting it cancels the server's work too. */
+export async function request<Answer>(path: string, body?: object, signal?: AbortSignal): Promise<Answer> {
+  const response = await fetch(path, {
+    method: body ? 'POST' : 'GET',
+    headers: { authorization: `Bearer ${sessionStorage.getItem(TOKEN) ?? ''}` },
+    body: body && JSON.stringify(body),
+    signal,
+  }).catch((error: unknown) => {
+    if (signal?.aborted) throw error;
+    throw new RequestError({ code: 'io', message: 'Bitloom does not answer. Is `bitloom explore` still running?' });
+  });
+  const answer = await response.json();
+  if (!response.ok) throw new RequestError(answer.error);
+  return answer;
+}

@@ -1,0 +1,6 @@
+import type { VNode } from 'preact';
+import type { ViewProps } from '../shell/app.js';
+
+export function SliceView({ table }: ViewProps): VNode {
+  return <h2>{table.name}</h2>;
+}
