@@ -10,6 +10,8 @@ export default defineConfig({
   plugins: [sqlAsText],
   test: {
     include: ['test/**/*.test.ts'],
+    // These need Chromium, and have a command of their own.
+    exclude: ['test/browser/**'],
     // Worker threads and the command run from the bundle.
     globalSetup: 'test/support/build.ts',
     // Reused memory is overwritten as each loan of it ends, on every thread.

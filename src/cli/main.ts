@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { addAdviseCommand } from './commands/advise.js';
 import { addCheckCommand } from './commands/check.js';
+import { addExploreCommand } from './commands/explore.js';
 import { addInfoCommand } from './commands/info.js';
 import { addLoadCommand } from './commands/load.js';
 import { addServeCommand } from './commands/serve.js';
@@ -36,6 +37,7 @@ function createProgram(): Command {
 
   addSqlCommand(program);
   addLoadCommand(program);
+  addExploreCommand(program);
   addInfoCommand(program);
   addTypesCommand(program);
   addAdviseCommand(program);

@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option } from 'commander';
 
 const SIZE_PREFIXES = ['', 'k', 'm', 'g', 't'];
+const MAX_PORT = 65_535;
 
 /** The options of every command that does real work on a database. */
 export interface ResourceOptions {
@@ -18,6 +19,15 @@ export function examples(...commands: readonly string[]): string {
 export function parseCount(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
   return Number(text);
+}
+
+export function within(value: number, min: number, max: number, advice: string): number {
+  if (value >= min && value <= max) return value;
+  throw new InvalidArgumentError(advice);
+}
+
+export function parsePort(text: string): number {
+  return within(parseCount(text), 0, MAX_PORT, `Give a port up to ${MAX_PORT}, or 0 for any free one.`);
 }
 
 export function parseList(text: string, earlier: readonly string[] = []): string[] {

@@ -1,5 +1,6 @@
 import { BlockList, isIPv6 } from 'node:net';
 import { BitloomError } from '../api/index.js';
+import type { Page } from './http/page.js';
 import type { Limits } from './limits.js';
 
 /** In PEM. */
@@ -18,6 +19,8 @@ export interface ServerOptions {
   readonly tls?: Certificate;
   /** Allows an address other than loopback without TLS. */
   readonly insecure?: boolean;
+  /** Sees each HTTP request first. */
+  readonly page?: Page;
   readonly limits?: Partial<Limits>;
   /** Told of faults that are the server's own, not a client's. */
   readonly onFault: (error: unknown) => void;

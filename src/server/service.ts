@@ -36,6 +36,7 @@ export class Service {
   readonly db: Database;
   readonly password: string;
   readonly tls: Certificate | undefined;
+  readonly page: ServerOptions['page'];
   readonly limits: Limits;
   readonly loginGate: LoginGate;
   readonly metrics: Metrics;
@@ -45,6 +46,7 @@ export class Service {
     this.db = db;
     this.password = options.password;
     this.tls = options.tls;
+    this.page = options.page;
     this.limits = { ...DEFAULT_LIMITS, ...options.limits };
     this.loginGate = new LoginGate(this.limits.loginPause);
     this.metrics = new Metrics(db);

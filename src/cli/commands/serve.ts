@@ -1,17 +1,19 @@
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { DEFAULT_HOST, DEFAULT_LIMITS, type Limits } from '../../server/limits.js';
 import {
   examples,
   memoryLimitOption,
   parseCount,
+  parsePort,
   parseSize,
   type ResourceOptions,
   spillDirectoryOption,
   spillLimitOption,
   threadsOption,
+  within,
 } from '../options.js';
 import { reportError } from '../output/errors.js';
 import { note } from '../output/terminal.js';
@@ -30,20 +32,10 @@ interface ServeOptions extends ResourceOptions, Partial<Limits> {
 
 const DEFAULT_PORTS = { pgPort: 5433, httpPort: 8080 };
 const PASSWORD_FILE = 'server-password';
-const MAX_PORT = 65_535;
 /** The longest delay that a timer takes. */
 const MAX_MILLISECONDS = 2 ** 31 - 1;
 /** A string can hold little more than half a gigabyte. */
 const MESSAGE_SIZES = { min: 1000, max: 500_000_000 };
-
-function within(value: number, min: number, max: number, advice: string): number {
-  if (value >= min && value <= max) return value;
-  throw new InvalidArgumentError(advice);
-}
-
-function parsePort(text: string): number {
-  return within(parseCount(text), 0, MAX_PORT, `Give a port up to ${MAX_PORT}, or 0 for any free one.`);
-}
 
 function parseConnections(text: string): number {
   return within(parseCount(text), 1, Number.MAX_SAFE_INTEGER, 'Give at least 1.');

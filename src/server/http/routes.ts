@@ -54,6 +54,7 @@ export function routes(
   }
 
   const app = new Hono<Environment>();
+  if (service.page) app.use(service.page);
   // Probes carry no token, and learn nothing but that the server answers.
   app.get('/health', (call) => json(call, { status: 'ok' }));
   app.use((call, next) => admission.admit(call.env.incoming)?.then(next) ?? next());
@@ -67,6 +68,7 @@ export function routes(
   app.post('/load/:table', (call) =>
     inSession(call, (exchange) => load(exchange, call.req.param('table'), new URL(call.req.url).searchParams)),
   );
+  app.get('/tables', async (call) => json(call, { tables: await db.info() }));
   app.get('/jobs', (call) => json(call, { jobs: db.jobs() }));
   app.get('/jobs/:id', (call) => {
     const job = db.jobs().find(({ id }) => String(id) === call.req.param('id'));
