@@ -51,13 +51,13 @@ function buildScript(name, entry) {
 function buildPage() {
   return build({
     ...options,
-    entryPoints: ['src/explore/main.tsx', 'src/explore/index.html'],
+    entryPoints: ['src/explore/main.tsx', 'src/explore/index.html', 'src/explore/icon.svg'],
     outdir: join(dist, 'explore'),
     platform: 'browser',
     target: 'es2022',
     minify: true,
     splitting: true,
-    loader: { '.html': 'copy', '.svg': 'dataurl' },
+    loader: { '.html': 'copy', '.svg': 'copy' },
   });
 }
 

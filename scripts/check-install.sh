@@ -12,6 +12,7 @@ try_install() {
   $bitloom sql shop.db 'CREATE INDEX supp ON lineitem (l_suppkey) USING BITMAP'
   $bitloom sql shop.db 'SELECT * FROM lineitem' --format parquet > lineitem.parquet
   $bitloom check shop.db
+  try_explorer
 
   # Valid as JavaScript and as TypeScript, so the one file tries both the bundle and the declarations.
   cat > use.ts <<'SCRIPT'
@@ -31,6 +32,18 @@ SCRIPT
   expected=$(awk -F'|' '$3 == 77 { n += 2 } END { print n, n }' data/lineitem.tbl)
   actual=$(node use.js)
   [ "$actual" = "$expected" ] || { echo "counted $actual instead of $expected" >&2; exit 1; }
+}
+
+# The installed command finds its page, and the libraries in the page come with their licences.
+try_explorer() {
+  local link command
+  read -r link < <(exec node_modules/.bin/bitloom explore shop.db --no-open 2> /dev/null)
+  command=$!
+  local status=0
+  node -e 'fetch(new URL("main.js", process.argv[1])).then(({ ok }) => process.exit(ok ? 0 : 1))' "$link" || status=$?
+  kill $command
+  [ $status = 0 ] || { echo "the explorer has no page" >&2; exit 1; }
+  grep -q '^preact ' node_modules/bitloom/dist/THIRD-PARTY-NOTICES
 }
 
 # A bundle that leaves Bitloom external works. One that holds it is told so, in place of a crash.

@@ -4,4 +4,6 @@ import { App } from './shell/app.js';
 import { adoptToken } from './shell/client.js';
 
 adoptToken();
+// A new link pasted into this tab changes only the fragment, which loads nothing.
+addEventListener('popstate', () => adoptToken() && location.reload());
 render(<App />, document.body);

@@ -19,6 +19,8 @@ export interface ServerOptions {
   readonly tls?: Certificate;
   /** Allows an address other than loopback without TLS. */
   readonly insecure?: boolean;
+  /** Refuses clients' writes, even if the database is open for writing. */
+  readonly readOnly?: boolean;
   /** Sees each HTTP request first. */
   readonly page?: Page;
   readonly limits?: Partial<Limits>;

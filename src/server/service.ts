@@ -41,12 +41,14 @@ export class Service {
   readonly loginGate: LoginGate;
   readonly metrics: Metrics;
   readonly onFault: ServerOptions['onFault'];
+  private readonly readOnly: boolean | undefined;
 
   constructor(db: Database, options: ServerOptions) {
     this.db = db;
     this.password = options.password;
     this.tls = options.tls;
     this.page = options.page;
+    this.readOnly = options.readOnly;
     this.limits = { ...DEFAULT_LIMITS, ...options.limits };
     this.loginGate = new LoginGate(this.limits.loginPause);
     this.metrics = new Metrics(db);
@@ -55,7 +57,7 @@ export class Service {
 
   /** Every client's session is made here, with its virtual tables. */
   openSession(client: Client, settings?: SessionOptions['settings']): Session {
-    return this.db.session({ fileAccess: false, settings, schemas: serverSchemas(client) });
+    return this.db.session({ readOnly: this.readOnly, fileAccess: false, settings, schemas: serverSchemas(client) });
   }
 
   requireAcceptable(sql: string): void {

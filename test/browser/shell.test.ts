@@ -11,3 +11,17 @@ test('lists the tables, and takes the secret out of the address', async () => {
   expect(tables.map(({ name }) => name)).toEqual(['a', 's.b']);
   expect(page.url()).not.toContain(app.token);
 });
+
+test('a wrong secret gets an explanation, and the right link then works in the same tab', async () => {
+  const page = await app.open({ token: 'wrong' });
+  await expect.poll(() => page.getByRole('alert').textContent()).toContain('This page needs its link');
+  await page.goto(`${app.origin}/#token=${app.token}`);
+  await expect.poll(() => page.getByLabel('Table', { exact: true }).inputValue()).toBe('a');
+});
+
+test('an unknown table is named as text, and another can be chosen', async () => {
+  const page = await app.open({ table: '<b>gone</b>' });
+  await expect.poll(() => page.getByRole('main').textContent()).toContain('There is no table “<b>gone</b>”');
+  await page.getByLabel('Table', { exact: true }).selectOption('s.b');
+  await expect.poll(() => page.title()).toBe('s.b · Bitloom');
+});

@@ -1,36 +1,72 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import { existsSync, statSync } from 'node:fs';
+import type { Command } from 'commander';
+import { BitloomError, type Database, type LoadOptions, open } from '../../api/index.js';
 import { loadPage } from '../../server/http/page.js';
 import { serve } from '../../server/server.js';
 import type { ResourceOptions } from '../options.js';
 import { reportError } from '../output/errors.js';
 import { note, print } from '../output/terminal.js';
-import { withDatabase } from '../with-database.js';
+import { loadAndIndex } from './load-and-index.js';
+import { openInBrowser } from './open-in-browser.js';
 
-export interface ExploreOptions extends ResourceOptions {
+interface PageOptions {
   readonly port?: number;
   readonly open: boolean;
 }
 
 const SECRET_BYTES = 24;
 
-export async function explore(source: string, options: ExploreOptions): Promise<void> {
-  await withDatabase(source, { ...options, readOnly: true, serving: true }, async (db, signal) => {
-    const password = randomBytes(SECRET_BYTES).toString('hex');
-    const server = await serve(db, {
-      password,
-      httpPort: options.port ?? 0,
-      page: await loadPage(),
-      // Nothing is written, so nothing is worth waiting for.
-      limits: { drainTimeout: 0 },
-      onFault: reportError,
-    });
-    try {
-      note(`Exploring ${source}. Press Ctrl-C to stop.`);
-      await print(`http://${server.address}:${server.httpPort}/#token=${password}\n`);
-      if (!signal.aborted) await once(signal, 'abort');
-    } finally {
-      await server.close();
-    }
+export async function explore(
+  source: string,
+  options: PageOptions & ResourceOptions & LoadOptions,
+  command: Command,
+): Promise<void> {
+  const { port, open: _, threads, memoryLimit, spillDirectory, spillLimit, ...reading } = options;
+  if (!existsSync(source)) throw new BitloomError('not_found', `there is no database or file at ${source}`);
+  const isDatabase = statSync(source).isDirectory();
+  if (isDatabase && Object.keys(reading).length > 0)
+    command.error(`error: ${source} is a directory, and the options for reading apply only to a file`);
+
+  const signal = stopSignal();
+  const resources = { threads, memoryLimit, spillDirectory, spillLimit };
+  const db = await open(isDatabase ? source : ':memory:', { ...resources, readOnly: isDatabase, serving: true });
+  try {
+    if (!isDatabase) await loadAndIndex(db, source, { ...reading, signal });
+    await servePage(db, options, signal);
+  } finally {
+    await db.close();
+  }
+}
+
+/** A second signal ends the process by `exit`, since dying of it would leave the temporary files behind. */
+function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  const stop = (): void => (controller.signal.aborted ? process.exit(1) : controller.abort());
+  process.on('SIGINT', stop).on('SIGTERM', stop).on('SIGHUP', stop);
+  return controller.signal;
+}
+
+async function servePage(db: Database, options: PageOptions, signal: AbortSignal): Promise<void> {
+  const password = randomBytes(SECRET_BYTES).toString('hex');
+  const server = await serve(db, {
+    password,
+    httpPort: options.port ?? 0,
+    page: await loadPage(),
+    readOnly: true,
+    // Nothing is written, so nothing is worth waiting for.
+    limits: { drainTimeout: 0 },
+    onFault: reportError,
   });
+  try {
+    // Browsers never send a fragment, so the secret reaches no log.
+    const link = `http://${server.address}:${server.httpPort}/#token=${password}`;
+    note('Anyone on this machine who has this link can read the data. Press Ctrl-C to stop.');
+    await print(`${link}\n`);
+    if (options.open) openInBrowser(link);
+    if (!signal.aborted) await once(signal, 'abort');
+  } finally {
+    await server.close();
+  }
 }

@@ -1,8 +1,11 @@
 import type { VNode } from 'preact';
+import { useEffect } from 'preact/hooks';
 import type { TableInfo } from '../../api/index.js';
 import { SliceView } from '../slice/slice-view.js';
 import { SqlView } from '../sql/sql-view.js';
 import { StorageView } from '../storage/storage-view.js';
+import { lacksToken } from './client.js';
+import { Locked } from './locked.js';
 import { go, type Place, usePlace } from './place.js';
 import { Empty, Failed, Loading } from './states.js';
 import { useAnswer } from './use-answer.js';
@@ -23,20 +26,31 @@ export function App(): VNode {
   const place = usePlace();
   const { value, error } = useAnswer<{ tables: TableInfo[] }>('tables');
   const tables = value?.tables ?? [];
-  const table = tables.find(({ name }) => name === place.table) ?? tables[0];
+  const table = place.table === undefined ? tables.at(0) : tables.find(({ name }) => name === place.table);
   const current = VIEWS.find(({ name }) => name === place.view) ?? VIEWS[0];
+  useEffect(() => {
+    document.title = table ? `${table.name} · Bitloom` : 'Bitloom';
+  }, [table?.name]);
+  if (lacksToken(error)) return <Locked />;
   return (
     <>
       <header class="top">
         <h1>Bitloom</h1>
-        {table && (
+        {tables.length > 0 && (
           <select
             aria-label="Table"
-            value={table.name}
+            value={table?.name ?? ''}
             onChange={({ currentTarget }) => go({ table: currentTarget.value, filter: undefined, sort: undefined })}
           >
+            {!table && (
+              <option value="" disabled>
+                Choose a table
+              </option>
+            )}
             {tables.map(({ name }) => (
-              <option key={name}>{name}</option>
+              <option key={name} value={name}>
+                {name}
+              </option>
             ))}
           </select>
         )}
@@ -51,7 +65,12 @@ export function App(): VNode {
       <main>
         {error && <Failed error={error} />}
         {!error && !value && <Loading what="the tables" />}
-        {value && !table && <Empty>This database has no tables yet. Add one with `bitloom load`.</Empty>}
+        {value && tables.length === 0 && (
+          <Empty>
+            This database has no tables yet. Add one with <code>bitloom load</code>.
+          </Empty>
+        )}
+        {tables.length > 0 && !table && <Empty>There is no table “{place.table}”. Choose another above.</Empty>}
         {table && <current.View tables={tables} table={table} place={place} />}
       </main>
     </>

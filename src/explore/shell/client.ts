@@ -2,14 +2,18 @@
 
 const TOKEN = 'token';
 
-/** Moves the secret from the link's fragment, which browsers never send, to storage that only this tab and origin read. */
-export function adoptToken(): void {
+/**
+ * Moves the secret from the link's fragment, which browsers never send, to storage that only this tab and origin read.
+ * Returns whether there was one.
+ */
+export function adoptToken(): boolean {
   const fields = new URLSearchParams(location.hash.slice(1));
   const token = fields.get(TOKEN);
-  if (token === null) return;
+  if (token === null) return false;
   sessionStorage.setItem(TOKEN, token);
   fields.delete(TOKEN);
   history.replaceState(null, '', `#${fields}`);
+  return true;
 }
 
 export interface Failure {
@@ -26,6 +30,10 @@ export class RequestError extends Error {
     super(failure.message);
     this.failure = failure;
   }
+}
+
+export function lacksToken(error: Error | undefined): boolean {
+  return error instanceof RequestError && error.failure.sqlState === '28P01';
 }
 
 /** A POST if there is a `body`. Aborting it cancels the server's work too. */
