@@ -4,9 +4,9 @@ import { bindQuery } from '../query/bind/bind.js';
 import { meet, TypedValue, valueLiteral } from '../query/bind/scalar/literals.js';
 import type { ConstantExpr } from '../query/expr/expr.js';
 import type { Expression } from '../query/parse/ast.js';
-import { type FacetKey, type Search, WHOLE_FILTER } from '../query/physical/search.js';
+import { type FacetKey, WHOLE_FILTER } from '../query/physical/search.js';
 import type { StatementScope } from '../query/statements/scope.js';
-import { type FacetOutcome, runSearch } from '../query/statements/search.js';
+import { type FacetListing, type FacetOutcome, runSearch, type SearchRequest } from '../query/statements/search.js';
 import { columnNamed, literal, selectFrom } from '../query/statements/syntax.js';
 import { checkCount, checkFlag, checkList, checkOptions, checkText, invalid } from './arguments.js';
 import { engineValue } from './engine-values.js';
@@ -19,7 +19,7 @@ import { expressionOf, type Subject, sameSubject, TableKeys } from './table-keys
 type Boundary = NonNullable<FilterValue>;
 
 /** A column's name or a path in JSON, alone or with the ascending boundaries that cut its values into ranges. */
-export type FacetColumn = string | { readonly column: string; readonly buckets?: readonly Boundary[] };
+export type FacetColumn = string | ({ readonly column: string; readonly buckets?: readonly Boundary[] } & FacetListing);
 
 export interface FacetOptions<T = Untyped, Request = FacetColumn> {
   readonly columns: readonly Request[];
@@ -72,6 +72,7 @@ export function withJsonForm<T extends object>(result: T, toJSON: () => object):
 interface Request {
   readonly subject: Subject;
   readonly buckets: readonly Boundary[] | undefined;
+  readonly listing: FacetListing;
 }
 
 /** The facets that one call asks for. `option` names their list in errors. */
@@ -83,8 +84,13 @@ export class FacetRequests {
     this.keys = keys;
     checkCount(columns.length, 'the number of facets', 0, MAX_FACETS);
     for (const request of columns) {
-      if (typeof request !== 'string') checkOptions(request, ['column', 'buckets'], 'a facet column');
-      const { column, buckets } = typeof request === 'string' ? { column: request, buckets: undefined } : request;
+      if (typeof request !== 'string')
+        checkOptions(request, ['column', 'buckets', 'contains', 'withNull'], 'a facet column');
+      const { column, buckets, ...listing }: Exclude<FacetColumn, string> =
+        typeof request === 'string' ? { column: request } : request;
+      checkFlag(listing.withNull, 'withNull');
+      if (listing.contains !== undefined) checkText(listing.contains, 'contains');
+      if (listing.contains !== undefined && buckets) throw invalid('a facet takes buckets or contains, not both');
       checkText(column, "a column's name");
       if (this.byName.has(column)) throw invalid(`${option} names "${column}" twice`);
       const subject = keys.subjectOf(column);
@@ -93,12 +99,15 @@ export class FacetRequests {
         checkList(buckets, 'buckets');
         checkBoundaries(buckets, subject.path.length > 0 ? { name: column, type: typeInJson(buckets) } : field);
       }
-      this.byName.set(column, { subject, buckets });
+      this.byName.set(column, { subject, buckets, listing });
     }
   }
 
   /** With `multiSelect`, the conditions on each facet's own column are a part of the filter by themselves. */
-  withFilter({ filter = {}, multiSelect }: Pick<FacetOptions, 'filter' | 'multiSelect'>): Search<Expression> {
+  withFilter({
+    filter = {},
+    multiSelect,
+  }: Pick<FacetOptions, 'filter' | 'multiSelect'>): Pick<SearchRequest, 'parts' | 'facets' | 'listings'> {
     checkFlag(multiSelect, 'multiSelect');
     const requests = [...this.byName.values()];
     const conditions = conditionsOf(filter, this.keys);
@@ -113,6 +122,7 @@ export class FacetRequests {
     }
     return {
       parts: parts.map(({ terms }) => ({ kind: 'and', terms })),
+      listings: requests.map(({ listing }) => listing),
       facets: requests.map((request) => ({
         ...keyOf(request),
         without: Math.max(partOf(request.subject), WHOLE_FILTER),

@@ -8,7 +8,7 @@ import type { Expression } from '../query/parse/ast.js';
 import { call, literal } from '../query/statements/syntax.js';
 import { invalid, isPlainObject } from './arguments.js';
 import { not, type Tests, testsOf } from './filter-tests.js';
-import type { TableKeys } from './table-keys.js';
+import type { Subject, TableKeys } from './table-keys.js';
 
 export type FilterValue = boolean | number | bigint | string | Date | Uint8Array | TypedValue | JsonNumber | null;
 
@@ -34,7 +34,13 @@ export interface Condition<Value = FilterValue> {
   readonly matchPhrase?: string;
   /** As `match`, but the last word need only start one. */
   readonly matchPrefix?: string;
+  /** One of these holds. */
+  readonly anyOf?: readonly Alternative<Value>[];
+  /** None of these holds. Unlike `$not`, it keeps NULL, unless that is listed. */
+  readonly noneOf?: readonly Alternative<Value>[];
 }
+
+type Alternative<Value> = Value | null | Omit<Condition<Value>, 'anyOf' | 'noneOf'>;
 
 /**
  * Conditions by a column's name or a path such as 'props.audio.lang', which must all hold. A bare value is `eq`, a bare
@@ -114,14 +120,15 @@ export function conditionsOf(filter: unknown, keys: TableKeys, depth = 0, isNega
   return Object.keys(filter).map((key) => {
     const value = filter[key];
     if (key === '$not') return not(allOf(conditionsOf(value, keys, depth + 1, !isNegated)));
-    if (key !== '$and' && key !== '$or') return conditionOn(testsOf(keys.subjectOf(key), isNegated), key, value);
+    if (key !== '$and' && key !== '$or') return conditionOn(keys.subjectOf(key), isNegated, key, value);
     if (!Array.isArray(value)) throw invalid(`${key} must be an array of filters`);
     const terms = Array.from(value, (term) => allOf(conditionsOf(term, keys, depth + 1, isNegated)));
     return { kind: key === '$and' ? 'and' : 'or', terms };
   });
 }
 
-function conditionOn(subject: Tests, key: string, value: unknown): Expression {
+function conditionOn(of: Subject, isNegated: boolean, key: string, value: unknown): Expression {
+  const subject = testsOf(of, isNegated);
   const place = `the filter on "${key}"`;
   if (value === null) return isNull(subject, true, place);
   if (Array.isArray(value)) return isIn(subject, value, place);
@@ -131,9 +138,32 @@ function conditionOn(subject: Tests, key: string, value: unknown): Expression {
   const terms = names.map((name) => {
     const test = TESTS.get(name);
     if (test) return test(subject, value[name], `${name} in ${place}`);
-    throw invalid(`${place} has an unknown operator "${name}"${didYouMean(name, [...TESTS.keys()])}`);
+    if (name === 'anyOf') return oneOf(of, isNegated, key, alternatives(value[name], `${name} in ${place}`));
+    if (name === 'noneOf') return noneOf(of, key, alternatives(value[name], `${name} in ${place}`));
+    throw invalid(`${place} has an unknown operator "${name}"${didYouMean(name, [...TESTS.keys(), ...LISTS])}`);
   });
   return allOf(terms);
+}
+
+const LISTS = ['anyOf', 'noneOf'];
+
+function alternatives(list: unknown, place: string): unknown[] {
+  if (!Array.isArray(list)) throw invalid(`${place} must be an array`);
+  if (list.some((each) => isPlainObject(each) && LISTS.some((name) => name in each)))
+    throw invalid(`${place} cannot hold another anyOf or noneOf`);
+  return Array.from(list);
+}
+
+function oneOf(subject: Subject, isNegated: boolean, key: string, conditions: readonly unknown[]): Expression {
+  return { kind: 'or', terms: conditions.map((condition) => conditionOn(subject, isNegated, key, condition)) };
+}
+
+/** A test of NULL is unknown, so NULL is settled apart from the values. */
+function noneOf(subject: Subject, key: string, conditions: readonly unknown[]): Expression {
+  const passesNull = (each: unknown): boolean =>
+    each === null || (isPlainObject(each) && each.isNull === true && Object.keys(each).length === 1);
+  const isUnlisted = not(oneOf(subject, false, key, conditions));
+  return conditions.some(passesNull) ? isUnlisted : { kind: 'or', terms: [isUnlisted, testsOf(subject).isNull()] };
 }
 
 function checkValue(value: unknown, place: string): unknown {

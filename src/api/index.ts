@@ -29,6 +29,7 @@ export type { ConflictAction } from './insert/on-conflict.js';
 export type { LoadResult } from './load.js';
 export { type OpenOptions, open } from './open.js';
 export type { Directive, PreparedStatement, StatementDescription } from './prepared.js';
+export type { Bound, ColumnProfile, PathProfile, Profile } from './profile.js';
 export type { Column, Result } from './result.js';
 export type { Row } from './row-objects.js';
 export type { RowValue } from './row-values.js';

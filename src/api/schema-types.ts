@@ -1,7 +1,9 @@
 // What the compiler makes of a schema such as `bitloom types` prints. Nothing here exists at run time.
 // `T` is always one table of it: its columns by name, where `?` marks those that have a default.
+
 import type { RecordBatch, Table } from 'apache-arrow';
 import type { JsonValue } from '../core/json-objects.js';
+import type { FacetListing } from '../query/statements/search.js';
 import type { Bucket, Facet, FacetColumn } from './facets.js';
 import type { Condition, Filter, FilterValue } from './filter.js';
 import type { Row } from './row-objects.js';
@@ -98,7 +100,7 @@ export type InsertRows<T = Untyped> = IfUntyped<T, object, NewRow<T> | readonly 
 type Operand<Type> = (Type extends Sql<'JSON'> ? NonNullable<FilterValue> : Input<Type>) | TypedValue;
 
 type Comparisons<Value> = Pick<Condition<Value>, 'eq' | 'ne' | 'lt' | 'lte' | 'gt' | 'gte' | 'in' | 'notIn' | 'isNull'>;
-type TextCondition<Value> = Omit<Condition<Value>, 'has' | 'hasAll' | 'hasAny'>;
+type TextCondition<Value> = Omit<Condition<Value>, 'has' | 'hasAll' | 'hasAny' | 'anyOf' | 'noneOf'>;
 type ArrayCondition<Element> = Comparisons<TypedValue> & Pick<Condition<Element>, 'has' | 'hasAll' | 'hasAny'>;
 
 type ScalarCondition<Type, Value> = [Type] extends [string]
@@ -109,8 +111,10 @@ type ScalarCondition<Type, Value> = [Type] extends [string]
 
 /** The brackets keep a union, such as `boolean`, in one piece. */
 type ColumnFilter<Type, Value = Operand<Type> | null> = [Type] extends [readonly (infer Element)[]]
-  ? null | TypedValue | ArrayCondition<Operand<Element>>
-  : Value | readonly Value[] | ScalarCondition<Type, Value>;
+  ? null | TypedValue | WithAlternatives<ArrayCondition<Operand<Element>>, null>
+  : Value | readonly Value[] | WithAlternatives<ScalarCondition<Type, Value>, Value>;
+
+type WithAlternatives<Tests, Value> = Tests & { readonly [List in 'anyOf' | 'noneOf']?: readonly (Value | Tests)[] };
 
 interface Connectives<T> {
   readonly $and?: readonly TableFilter<T>[];
@@ -134,7 +138,7 @@ export type ByKey<T, Value> = IfUntyped<
   { readonly [Name in Key<T>]?: Value | Inherited<Name> }
 >;
 
-interface Bucketed<Name, Boundary> {
+interface Bucketed<Name, Boundary> extends FacetListing {
   readonly column: Name;
   readonly buckets?: readonly Boundary[];
 }

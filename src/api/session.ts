@@ -30,6 +30,7 @@ import {
   parseSome,
   runAll,
 } from './prepared.js';
+import { type Profile, profile } from './profile.js';
 import { Result } from './result.js';
 import type { Row } from './row-objects.js';
 import type {
@@ -166,6 +167,15 @@ export class Session<S = Untyped> {
     return this.#onTable(table, () => {
       checkOptions(options, ['columns', 'filter', 'limit', 'multiSelect', 'signal'], 'facets');
       return this.#connection.read({ options }, (scope) => countFacets(scope, table, options));
+    });
+  }
+
+  /** What each column holds, for choosing its facet. It reads the segments' summaries, and a sample of JSON. */
+  profile(table: TableName<S>, options?: Cancellable): Promise<Profile>;
+  profile(table: string, options: Cancellable = NO_OPTIONS): Promise<Profile> {
+    return this.#onTable(table, () => {
+      checkOptions(options, ['signal'], 'profile');
+      return this.#connection.read({ options }, (scope) => profile(scope, table));
     });
   }
 

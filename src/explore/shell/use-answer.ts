@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import { request } from './client.js';
 
 export interface Answer<Value> {
@@ -12,7 +12,8 @@ export interface Answer<Value> {
 export function useAnswer<Value>(path: string, body?: object): Answer<Value> {
   const key = JSON.stringify([path, body]);
   const [settled, setSettled] = useState<{ key?: string; value?: Value; error?: Error }>({});
-  useEffect(() => {
+  // A plain effect would wait for the next frame before it asked.
+  useLayoutEffect(() => {
     const controller = new AbortController();
     const { signal } = controller;
     request<Value>(path, body, signal).then(

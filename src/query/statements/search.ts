@@ -14,6 +14,7 @@ import {
   type FacetCounts,
   facetType,
   isByElementBytes,
+  keepContaining,
   largest,
 } from '../exec/search/facet-counts.js';
 import { withSearchPass } from '../exec/search/run-search.js';
@@ -27,7 +28,17 @@ import { type Outcome, rowsOutcome } from './outcome.js';
 import type { StatementScope } from './scope.js';
 import { COUNT_ROWS, literal, selectFrom } from './syntax.js';
 
+/** Which of a facet's entries are given. */
+export interface FacetListing {
+  /** Only the values whose text holds this, in any case. */
+  readonly contains?: string;
+  /** Gives NULL's count even if it is past the limit. */
+  readonly withNull?: boolean;
+}
+
 export interface SearchRequest extends Search<Expression> {
+  /** One for each facet. */
+  readonly listings: readonly FacetListing[];
   readonly table: string;
   /** The most entries for each facet. */
   readonly facetLimit: number | undefined;
@@ -128,11 +139,17 @@ async function finish(
   const outcomes: FacetOutcome[] = [];
   for (const [i, { counts, uncounted }] of facets.entries()) {
     const facet = search.facets[i];
-    // The largest groups are the largest entries only if nothing else adds to them.
-    const limit = isByWholeValues(facet) && counts.size === 0 ? request.facetLimit : undefined;
-    if (uncounted) await addGroups(counts, facet, uncounted(grouping(request.table, request.facets[i].key, limit)));
+    const { contains, withNull } = request.listings[i];
     const type = facetType(facet);
-    outcomes.push({ type, entries: largest(counts, type, request.facetLimit) });
+    const isPickedByScan = isByWholeValues(facet) && (contains === undefined || type.kind === 'text');
+    // The largest groups are the largest entries only if nothing else adds to them.
+    const limit = isPickedByScan && counts.size === 0 ? request.facetLimit : undefined;
+    const query = grouping(request.table, request.facets[i].key, limit, isPickedByScan ? request.listings[i] : {});
+    if (uncounted) await addGroups(counts, facet, uncounted(query));
+    if (contains !== undefined) keepContaining(counts, type, contains);
+    const entries = largest(counts, type, request.facetLimit);
+    const nulls = withNull && entries.every(([value]) => value !== null) && counts.get(null);
+    outcomes.push({ type, entries: nulls ? [...entries, [null, nulls]] : entries });
   }
   return { total, facets: outcomes, page };
 }
@@ -143,9 +160,25 @@ const LARGEST_FIRST: readonly OrderItem[] = [
   { expression: FIRST_ITEM, descending: false },
 ];
 
-function grouping(table: string, key: Expression, limit: number | undefined): Select {
-  const query = { ...selectFrom(table, [key, COUNT_ROWS]), groupBy: [FIRST_ITEM] };
-  return limit === undefined ? query : { ...query, orderBy: LARGEST_FIRST, limit: literal(limit) };
+function grouping(
+  table: string,
+  key: Expression,
+  limit: number | undefined,
+  { contains, withNull }: FacetListing,
+): Select {
+  const where: Expression | undefined =
+    contains === undefined
+      ? undefined
+      : { kind: 'like', operand: key, pattern: literal(`%${contains.replace(/[\\%_]/g, '\\$&')}%`), ignoreCase: true };
+  const query = { ...selectFrom(table, [key, COUNT_ROWS], where), groupBy: [FIRST_ITEM] };
+  if (limit === undefined) return query;
+  if (!withNull) return { ...query, orderBy: LARGEST_FIRST, limit: literal(limit) };
+  const nullFirst: OrderItem = { expression: { kind: 'isNull', operand: key }, descending: true };
+  return {
+    ...query,
+    orderBy: [nullFirst, ...LARGEST_FIRST],
+    limit: literal(Math.min(limit + 1, Number.MAX_SAFE_INTEGER)),
+  };
 }
 
 async function addGroups(counts: FacetCounts, facet: FacetKey<Expr>, groups: Execution): Promise<void> {

@@ -9,6 +9,7 @@ import type { Service } from '../service.js';
 import type { Admission } from './admission.js';
 import { ARROW_TYPE, count, facets, JSON_TYPE, load, query, search } from './endpoints.js';
 import { Exchange } from './exchange.js';
+import { profile } from './profile.js';
 
 type Environment = { Bindings: HttpBindings };
 type Call = Context<Environment>;
@@ -63,6 +64,7 @@ export function routes(
     return inSession(call, (exchange) => query(exchange, contentType));
   });
   app.post('/count', (call) => inSession(call, count));
+  app.post('/profile', (call) => inSession(call, profile));
   app.post('/facets', (call) => inSession(call, facets));
   app.post('/search', (call) => inSession(call, search));
   app.post('/load/:table', (call) =>

@@ -1,6 +1,7 @@
 import { decodeArray, decodeElement } from '../../../core/array-values.js';
 import { dataViewOf } from '../../../core/bytes.js';
 import { jsonElements, jsonKind } from '../../../core/json/scan.js';
+import { formatValue } from '../../../core/text-values.js';
 import { elementType, type SqlType, TEXT } from '../../../core/types.js';
 import { compareScalars, type Value } from '../../../core/values.js';
 import { type Vector, valuesOf } from '../../../core/vector.js';
@@ -80,6 +81,16 @@ function scalarsOf(json: string): Value[] {
 function identityOf(type: SqlType): (value: Value) => Value {
   const key = comparisonKeyOf(type);
   return (value) => (key && value !== null ? key.of(value) : value);
+}
+
+/** Drops NULL, and the values whose text does not hold `part` in any case. */
+export function keepContaining(counts: FacetCounts, type: SqlType, part: string): void {
+  const wanted = part.toLowerCase();
+  for (const value of counts.keys()) {
+    const text = value === null ? undefined : formatValue(value, type);
+    const unquoted: string | undefined = type.kind === 'json' && text?.[0] === '"' ? JSON.parse(text) : text;
+    if (!unquoted?.toLowerCase().includes(wanted)) counts.delete(value);
+  }
 }
 
 /** The first `limit` entries: largest first, with ties in order of value. */

@@ -1,0 +1,51 @@
+import type { VNode } from 'preact';
+import { rangeLabel, ValueLabel } from './labels.js';
+import {
+  isRange,
+  isSearch,
+  type Scalar,
+  type Selection,
+  type Selections,
+  type Side,
+  type Term,
+  toggled,
+} from './selection.js';
+
+interface Props {
+  readonly selections: Selections;
+  onSelect(name: string, selection: Selection): void;
+}
+
+const SIDES: readonly Side[] = ['chosen', 'excluded'];
+
+export function Chips({ selections, onSelect }: Props): VNode {
+  return (
+    <ul class="chips" aria-label="Filters">
+      {[...selections].flatMap(([name, selection]) =>
+        SIDES.flatMap((side) =>
+          selection[side].map((term) => (
+            <li key={JSON.stringify([name, side, term])}>
+              <button
+                type="button"
+                class={`chip ${side}`}
+                title="Remove this filter"
+                onClick={() => onSelect(name, toggled(selection, side, [term]))}
+              >
+                <span>
+                  <b>{name}</b> {side === 'excluded' && 'not '}
+                  <TermLabel term={term} />
+                </span>
+              </button>
+            </li>
+          )),
+        ),
+      )}
+    </ul>
+  );
+}
+
+function TermLabel({ term }: { readonly term: Term }): VNode {
+  if (isRange(term)) return <>{rangeLabel(term)}</>;
+  if (isSearch(term)) return <>“{term.match}”</>;
+  return <ValueLabel value={typeof term === 'object' && term !== null ? (term as { has: Scalar }).has : term} />;
+}
