@@ -30,7 +30,7 @@ import { type Comparison, FULL_EFFORT, type Outcome, QUICK_EFFORT, timeContender
 /** What each file in bench/suites exports as `suite`. */
 export interface Suite {
   readonly title: string;
-  /** Too large to run unless it is asked for by name. */
+  /** Runs only when asked for by name, since it is very large or needs a browser. */
   readonly optIn?: boolean;
   run(bench: Bench): Promise<void>;
 }

@@ -1,14 +1,9 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { delimiter, join, resolve } from 'node:path';
-import { createInterface } from 'node:readline';
-import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
+import type { BrowserContextOptions, Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { type RunningExplorer, startExplorer } from '../../bench/harness/browser.js';
 import type { Database } from '../../src/api/index.js';
 import { Sandbox } from '../support/databases.js';
 
-const FLAGS = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'];
 /** Chromium logs each 4xx answer, which the page shows as an error of its own. */
 const REFUSED_REQUEST = /^Failed to load resource: the server responded with a status of 4/;
 
@@ -18,23 +13,18 @@ const REFUSED_REQUEST = /^Failed to load resource: the server responded with a s
  */
 export function explorer(fill: (db: Database) => Promise<unknown>) {
   const box = new Sandbox();
-  let child: ChildProcess;
-  let browser: Browser;
+  let running: RunningExplorer;
 
   beforeAll(async () => {
     self.db = await box.open();
     await fill(self.db);
     await self.db.waitForJobs();
-    child = spawn(process.execPath, [resolve('dist/cli.js'), 'explore', box.path('test.db'), '--no-open']);
-    const [link] = await once(createInterface(child.stdout), 'line');
-    [self.origin, self.token] = link.split('/#token=');
-    const paths = process.env.PATH.split(delimiter).map((folder) => join(folder, 'chromium'));
-    browser = await chromium.launch({ executablePath: paths.find(existsSync), args: FLAGS });
+    running = await startExplorer(box.path('test.db'));
+    [self.origin, self.token] = running.link.split('/#token=');
   });
 
   afterAll(async () => {
-    await browser?.close();
-    if (child?.kill()) await once(child, 'close');
+    await running?.stop();
     await box.remove();
   });
 
@@ -45,7 +35,11 @@ export function explorer(fill: (db: Database) => Promise<unknown>) {
 
     /** A new tab at a place such as `{ view: 'sql' }`. The test fails on a console error or a request elsewhere. */
     async open(place: Record<string, string> = {}, options: BrowserContextOptions = {}): Promise<Page> {
-      const context = await browser.newContext({ locale: 'en-US', viewport: { width: 1280, height: 800 }, ...options });
+      const context = await running.browser.newContext({
+        locale: 'en-US',
+        viewport: { width: 1280, height: 800 },
+        ...options,
+      });
       context.setDefaultTimeout(20_000);
       const page: Page = await context.newPage();
       const faults = [];

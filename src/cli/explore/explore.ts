@@ -4,7 +4,7 @@ import { existsSync, statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { BitloomError, type Database, type LoadOptions, open } from '../../api/index.js';
 import { loadPage } from '../../server/http/page.js';
-import { serve } from '../../server/server.js';
+import { type Server, serve } from '../../server/server.js';
 import type { ResourceOptions } from '../options.js';
 import { reportError } from '../output/errors.js';
 import { note, print } from '../output/terminal.js';
@@ -23,7 +23,7 @@ export async function explore(
   options: PageOptions & ResourceOptions & LoadOptions,
   command: Command,
 ): Promise<void> {
-  const { port, open: _, threads, memoryLimit, spillDirectory, spillLimit, ...reading } = options;
+  const { port, open: opensBrowser, threads, memoryLimit, spillDirectory, spillLimit, ...reading } = options;
   if (!existsSync(source)) throw new BitloomError('not_found', `there is no database or file at ${source}`);
   const isDatabase = statSync(source).isDirectory();
   if (isDatabase && Object.keys(reading).length > 0)
@@ -33,8 +33,17 @@ export async function explore(
   const resources = { threads, memoryLimit, spillDirectory, spillLimit };
   const db = await open(isDatabase ? source : ':memory:', { ...resources, readOnly: isDatabase, serving: true });
   try {
-    if (!isDatabase) await loadAndIndex(db, source, { ...reading, signal });
-    await servePage(db, options, signal);
+    // Before the load, so that a port in use is reported at once.
+    const { server, link } = await listen(db, port);
+    try {
+      if (!isDatabase) await loadAndIndex(db, source, { ...reading, signal });
+      note('Anyone on this machine who has this link can read the data. Press Ctrl-C to stop.');
+      await print(`${link}\n`);
+      if (opensBrowser) openInBrowser(link);
+      if (!signal.aborted) await once(signal, 'abort');
+    } finally {
+      await server.close();
+    }
   } finally {
     await db.close();
   }
@@ -48,25 +57,17 @@ function stopSignal(): AbortSignal {
   return controller.signal;
 }
 
-async function servePage(db: Database, options: PageOptions, signal: AbortSignal): Promise<void> {
+async function listen(db: Database, port = 0): Promise<{ server: Server; link: string }> {
   const password = randomBytes(SECRET_BYTES).toString('hex');
   const server = await serve(db, {
     password,
-    httpPort: options.port ?? 0,
+    httpPort: port,
     page: await loadPage(),
     readOnly: true,
     // Nothing is written, so nothing is worth waiting for.
     limits: { drainTimeout: 0 },
     onFault: reportError,
   });
-  try {
-    // Browsers never send a fragment, so the secret reaches no log.
-    const link = `http://${server.address}:${server.httpPort}/#token=${password}`;
-    note('Anyone on this machine who has this link can read the data. Press Ctrl-C to stop.');
-    await print(`${link}\n`);
-    if (options.open) openInBrowser(link);
-    if (!signal.aborted) await once(signal, 'abort');
-  } finally {
-    await server.close();
-  }
+  // Browsers never send a fragment, so the secret reaches no log.
+  return { server, link: `http://${server.address}:${server.httpPort}/#token=${password}` };
 }
