@@ -74,7 +74,10 @@ class Visitor {
   }
 
   private async clickValue(click: Click, column: string, button: string, operator: string): Promise<void> {
-    const row = this.random.pick(await (await this.reveal(column)).locator('.value').all());
+    const rows = await (await this.reveal(column)).locator('.value').all();
+    // Earlier filters may have left nothing.
+    if (rows.length === 0) return;
+    const row = this.random.pick(rows);
     this.terms.set(column, `${column} ${operator} '${await row.locator('.label').textContent()}'`);
     await row.hover();
     await this.time(click, () => row.locator(button).click());
