@@ -69,7 +69,8 @@ export function isByWholeValues({ kind, key }: FacetKey<Expr>): boolean {
 /** An index holds -0 as 0, so it cannot stand in for the rows of a float column. */
 function hasFewValues(context: ThreadContext, { segments, schema }: Table, column?: ColumnDefinition): boolean {
   if (!column || isFloat(column.type)) return false;
-  return segments.every(
-    (entry) => (viewSegment(context, entry, schema).bitmapIndex(column.id)?.distinctCount ?? Infinity) <= MAX_VALUES,
-  );
+  return segments.every((entry) => {
+    const view = viewSegment(context, entry, schema);
+    return (view.bitmapIndex(column.id) ?? view.column(column).summary).distinctCount <= MAX_VALUES;
+  });
 }

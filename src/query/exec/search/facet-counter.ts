@@ -1,10 +1,21 @@
+import { sum } from '../../../core/sum.js';
 import { isFloat, isString, type SqlType } from '../../../core/types.js';
-import { type NumberArray, type Vector, valueAt, valuesOf } from '../../../core/vector.js';
-import { allocateNew, gatherVector } from '../../../core/vector-ops.js';
+import { type Vector, valueAt, valuesOf } from '../../../core/vector.js';
+import { allocateNew } from '../../../core/vector-ops.js';
 import { attempt } from '../../../core/work-meter.js';
 import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
 import { countValues } from '../../../index/bitmap/summaries.js';
-import { columnCost, LIST_ROW, packedTestCost, TEXT_BYTE, USUAL_WIDTH } from '../../../segment/costs.js';
+import {
+  columnCost,
+  DECODE_ROW,
+  LIST_ROW,
+  OPEN_COLUMN,
+  PICK_ROW,
+  packedTestCost,
+  TEXT_BYTE,
+  USUAL_WIDTH,
+} from '../../../segment/costs.js';
+import { floatIntervals, integerIntervals } from '../../../segment/intervals.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import type { ColumnSummary } from '../../../segment/segment.js';
 import type { ColumnDefinition } from '../../../table/catalog.js';
@@ -16,6 +27,7 @@ import type { ScanColumn } from '../../logical/plan.js';
 import { isByWholeValues, type PassFacet } from '../../physical/search.js';
 import type { PlanSettings } from '../../settings.js';
 import { addToGroup, TEST_ALLOWANCE } from '../access/tallier.js';
+import { type CountedRows, countByBucket, countByCode } from './column-counts.js';
 import {
   addCounts,
   addRows,
@@ -29,29 +41,38 @@ import { KernelFilter } from './kernel-filter.js';
 import { byElementTerms, byPathTerms } from './term-counts.js';
 
 /** Nanoseconds to count one row that was read from its column. Text of few values, and numbers in a narrow range, are counted by code. */
-const COUNT_ROW = { code: 2, number: 20, bucket: 100, array: 300, json: 2000 };
+const COUNT_ROW = { code: 1, edges: 2, value: 20, bucket: 100, array: 300, json: 2000 };
+/** Numbers are counted by code, and the codes then added up by bucket, if there are this many rows for each code. */
+const ROWS_PER_FOLDED_CODE = 16;
 /** Nanoseconds in one segment, past which reading its column is left to a scan, with its loops and its threads. */
-const MAX_READING_COST = 2e6;
+const MAX_READING_COST = 3e6;
 
 /** Counts one facet among some rows of each segment, from an index or from the column, whichever costs less. */
 export class FacetCounter {
   readonly counts: FacetCounts = new Map();
   private readonly facet: PassFacet;
   private readonly usesIndexes: boolean;
-  private readonly bucketTests: readonly KernelFilter[];
+  private readonly tops: readonly number[] | undefined;
+  /** Each is made when it is first needed. */
+  private readonly bucketTests: readonly (() => KernelFilter)[];
 
   constructor(facet: PassFacet, columns: readonly ScanColumn[], settings: PlanSettings) {
     this.facet = facet;
     this.usesIndexes = settings.enable_bitmapscan;
     const tests = facet.kind === 'buckets' ? facet.tests : [];
-    this.bucketTests = tests.map((test) => new KernelFilter({ columns, filters: simplifyFilters([test]) }, settings));
+    this.tops = topsOf(facet);
+    this.bucketTests = tests.map((test) => {
+      let filter: KernelFilter | undefined;
+      return () => (filter ??= new KernelFilter({ columns, filters: simplifyFilters([test]) }, settings));
+    });
   }
 
   /** False, with nothing counted, if the rows are left to a scan. */
   add(view: SegmentView, rows: RowSet, count: number): boolean {
     const { source } = this.facet;
     if (!source) return false;
-    const reading = this.byColumn(view, source, rows, count);
+    const counted = { column: view.column(source), rows, segmentRows: view.rows };
+    const reading = this.byEdges(counted, source.type, count) ?? this.byColumn(counted, source, count);
     const indexed = this.byIndex(view, source, rows, count);
     const isReadable = reading.cost <= MAX_READING_COST;
     const isIndexBetter = indexed && (indexed.cost <= reading.cost || !isReadable);
@@ -82,7 +103,7 @@ export class FacetCounter {
   /** A bucket's rows are those that its test adds to the one before. Many buckets are better found row by row. */
   private byTests(view: SegmentView, rows: RowSet, count: number): CountingMethod | undefined {
     const { bucketTests } = this;
-    const middle = bucketTests[(bucketTests.length - 1) >>> 1].estimate(view);
+    const middle = bucketTests[(bucketTests.length - 1) >>> 1]().estimate(view);
     const each = middle.exact ? middle.cost - middle.rows * LIST_ROW : packedTestCost(count, view.rows, USUAL_WIDTH);
     const cost = each * bucketTests.length;
     if (cost > MAX_READING_COST) return undefined;
@@ -92,7 +113,7 @@ export class FacetCounter {
         const found: FacetCounts = new Map();
         let before = 0;
         for (const [bucket, test] of bucketTests.entries()) {
-          const passed = test.countAmong(view, rows);
+          const passed = test().countAmong(view, rows);
           if (passed === undefined) return undefined;
           if (passed > before) found.set(bucket, passed - before);
           before = passed;
@@ -102,22 +123,74 @@ export class FacetCounter {
     };
   }
 
-  private byColumn(view: SegmentView, source: ColumnDefinition, rows: RowSet, count: number): CountingMethod {
-    const { facet } = this;
-    const column = view.column(source);
-    const range = narrowRange(source.type, column.summary, count);
-    const perRow = rowCost(facet, source.type, range) + (TEXT_BYTE * column.summary.storedBytes) / view.rows;
+  /** For buckets of a column of numbers. */
+  private byEdges(counted: CountedRows, type: SqlType, count: number): CountingMethod | undefined {
+    const { tops } = this;
+    const { summary, hasDictionary } = counted.column;
+    const { min, max } = summary.bounds ?? {};
+    if (!tops || hasDictionary || typeof min !== 'number' || typeof max !== 'number') return undefined;
+    if (!Number.isFinite(max - min)) return undefined;
+    const range = narrowRange(type, summary, count / ROWS_PER_FOLDED_CODE);
+    const byBucket = (): Int32Array => {
+      if (!range) return countByBucket(counted, tops, min, max);
+      const [byCode, counts] = [countByCode(counted, min, range.span), new Int32Array(tops.length + 1)];
+      for (let code = 0, bucket = 0; code < range.span; code++) {
+        while (bucket < tops.length && min + code > tops[bucket]) bucket++;
+        counts[bucket] += byCode[code];
+      }
+      return counts;
+    };
     return {
-      cost: columnCost(count, view.rows) + count * perRow,
+      cost: kernelCost(counted, count, range ? COUNT_ROW.code : COUNT_ROW.edges),
       count() {
-        const { values, rowsAt } = byCodes(column.pick(rows.list(rows.pages, count, 0, allocateNew), count), range);
+        const found: FacetCounts = new Map();
+        for (const [bucket, rows] of byBucket().entries()) if (rows > 0) found.set(bucket, rows);
+        const nulls = count - sum([...found.values()], (rows) => rows);
+        return nulls > 0 ? found.set(null, nulls) : found;
+      },
+    };
+  }
+
+  private byColumn(counted: CountedRows, { type }: ColumnDefinition, count: number): CountingMethod {
+    const { facet } = this;
+    const { column, rows, segmentRows } = counted;
+    const { summary } = column;
+    const range = column.hasDictionary ? { least: 0, span: summary.distinctCount } : narrowRange(type, summary, count);
+    const perValue = valueCost(facet, type);
+    const perRow = perValue + (TEXT_BYTE * summary.storedBytes) / segmentRows;
+    return {
+      cost: range
+        ? kernelCost(counted, count, COUNT_ROW.code) + Math.min(count, summary.distinctCount) * perValue
+        : columnCost(count, segmentRows) + count * perRow,
+      count() {
+        const { values, rowsAt } = range
+          ? byCodes(counted, range, count)
+          : { values: column.pick(rows.list(rows.pages, count, 0, allocateNew), count), rowsAt: () => 1 };
         if (isByElementBytes(facet)) return countElements(values, facetType(facet), rowsAt);
         const distinct: FacetCounts = new Map();
-        for (let at = 0; at < values.length; at++) addToGroup(distinct, valueAt(values, at, source.type), rowsAt(at));
+        for (let at = 0; at < values.length; at++) addToGroup(distinct, valueAt(values, at, type), rowsAt(at));
         return isByWholeValues(facet) ? distinct : attempt(TEST_ALLOWANCE, () => byKeys(facet, distinct));
       },
     };
   }
+}
+
+/** The greatest value of each bucket but the last, if each test is a plain bound on a column of numbers. */
+function topsOf(facet: PassFacet): number[] | undefined {
+  if (facet.kind !== 'buckets' || !facet.source || isString(facet.source.type)) return undefined;
+  const intervalsOf = isFloat(facet.source.type) ? floatIntervals : integerIntervals;
+  const tops: number[] = [];
+  for (const test of facet.tests.slice(0, -1)) {
+    if (test.kind !== 'within' || test.args[0].kind !== 'column') return undefined;
+    const [low, top, ...others] = intervalsOf(test.set);
+    if (low !== -Infinity || others.length > 0) return undefined;
+    tops.push(top);
+  }
+  return tops;
+}
+
+function kernelCost({ segmentRows }: CountedRows, count: number, perRow: number): number {
+  return OPEN_COLUMN + Math.min(count * PICK_ROW, segmentRows * DECODE_ROW) + count * perRow;
 }
 
 function byValues(index: BitmapIndex, type: SqlType, among: RowSet | null): CountingMethod {
@@ -128,30 +201,34 @@ function byValues(index: BitmapIndex, type: SqlType, among: RowSet | null): Coun
   return { cost: among ? index.fullPassCost() : 0, count };
 }
 
-function rowCost({ kind }: PassFacet, type: SqlType, range: NarrowRange | undefined): number {
+function valueCost({ kind }: PassFacet, type: SqlType): number {
   if (type.kind === 'json' || type.kind === 'array') return COUNT_ROW[type.kind];
-  if (kind === 'buckets') return COUNT_ROW.bucket;
-  return isString(type) || range ? COUNT_ROW.code : COUNT_ROW.number;
+  return kind === 'buckets' ? COUNT_ROW.bucket : COUNT_ROW.value;
 }
 
-/** A vector's values, and how many rows each stands for. Those that have small codes come once each. */
-function byCodes(vector: Vector, range: NarrowRange | undefined): { values: Vector; rowsAt(place: number): number } {
-  const coding = codingOf(vector, range);
-  if (!coding) return { values: vector, rowsAt: () => 1 };
-  const [{ codes, least, span }, { nulls, length }] = [coding, vector];
-  const counts = new Int32Array(span + 1);
-  const firsts: number[] = [];
-  const codeAt = (row: number): number => (nulls?.[row] ? span : (codes[row] - least) | 0);
-  for (let row = 0; row < length; row++) if (counts[codeAt(row)]++ === 0) firsts.push(row);
-  return {
-    values: gatherVector(vector, Int32Array.from(firsts), firsts.length),
-    rowsAt: (place) => counts[codeAt(firsts[place])],
-  };
-}
-
-function codingOf(vector: Vector, range: NarrowRange | undefined): (NarrowRange & { codes: NumberArray }) | undefined {
-  if (vector.kind === 'dictionary') return { codes: vector.codes, least: 0, span: vector.dictionary.length };
-  return range && vector.kind === 'number' ? { ...range, codes: vector.values } : undefined;
+/** Each value that some of the `count` rows have, and how many have it. */
+function byCodes(
+  counted: CountedRows,
+  range: NarrowRange,
+  count: number,
+): { values: Vector; rowsAt(place: number): number } {
+  const dictionary = counted.column.dictionary();
+  const byCode = countByCode(counted, range.least, dictionary?.length ?? range.span);
+  const [codes, counts]: number[][] = [[], []];
+  for (let code = 0; code < byCode.length; code++) {
+    if (byCode[code] === 0) continue;
+    codes.push(range.least + code);
+    counts.push(byCode[code]);
+  }
+  const nullCount = count - sum(counts, (rows) => rows);
+  const length = codes.length + Number(nullCount > 0);
+  const nulls = nullCount > 0 ? new Uint8Array(length).fill(1, -1) : null;
+  codes.push(range.least);
+  counts.push(nullCount);
+  const values: Vector = dictionary
+    ? { kind: 'dictionary', dictionary, codes: Int32Array.from(codes), nulls, length }
+    : { kind: 'number', values: Float64Array.from(codes), nulls, length };
+  return { values, rowsAt: (place) => counts[place] };
 }
 
 interface NarrowRange {

@@ -1,0 +1,122 @@
+// Counts some rows of a column of numbers or codes, with kernels, a page at a time.
+
+import type { NumberArray } from '../../../core/vector.js';
+import { callKernel, updated, withStaging } from '../../../core/wasm/arrays.js';
+import { Kernel } from '../../../core/wasm/kernel.js';
+import { byItems, FLOATS, INTS, type Items } from '../../../core/wasm/number-kernels.js';
+import { forRange, local, repeatWhile, store, when } from '../../../core/wasm/statements.js';
+import { type I32, load } from '../../../core/wasm/values.js';
+import { ROWS_PER_PICK } from '../../../segment/costs.js';
+import { pageLength, pagesFor } from '../../../segment/rows/pages.js';
+import type { RowSet } from '../../../segment/rows/row-set.js';
+import { type ColumnReader, PAGE_ROWS } from '../../../segment/segment.js';
+
+/** Some of a segment's rows, in one column whose vectors hold numbers or codes. */
+export interface CountedRows {
+  readonly column: ColumnReader;
+  readonly rows: RowSet;
+  readonly segmentRows: number;
+}
+
+/** A range is cut into this many equal cells, so that few of them hold the edge of a bucket. */
+const CELLS = 4096;
+
+/** How many rows have each of the `span` whole numbers or codes from `least`. NULLs are not counted. */
+export function countByCode(counted: CountedRows, least: number, span: number): Int32Array {
+  return withStaging(counted.rows.machine, ({ allocate }) => {
+    const counts = allocate<Int32Array>(Int32Array, span).fill(0);
+    forEachPage(counted, (values, ...rest) => callKernel(codeKernel(values), values, ...rest, least, counts));
+    return counts.slice();
+  });
+}
+
+/** How many rows lie in each bucket, given the ascending greatest values of all but the last. All lie from `min` to `max`. */
+export function countByBucket(counted: CountedRows, tops: readonly number[], min: number, max: number): Int32Array {
+  const counts = new Int32Array(tops.length + 1);
+  const edges = Float64Array.from([...tops, Infinity]);
+  const scale = Math.min((CELLS - 1) / (max - min), Number.MAX_VALUE);
+  // A value's cell never falls as the value rises, so it is above each top that lies in an earlier cell.
+  const firstBuckets = new Int32Array(CELLS);
+  for (let cell = 0, bucket = 0; cell < CELLS; cell++) {
+    while ((edges[bucket] - min) * scale < cell) bucket++;
+    firstBuckets[cell] = bucket;
+  }
+  forEachPage(counted, (values, ...rest) =>
+    callKernel(bucketKernel(values), values, ...rest, min, scale, firstBuckets, edges, updated(counts)),
+  );
+  return counts;
+}
+
+/** With no list, the rows are the first `count`. */
+type PageVisit = (values: NumberArray, nulls: Uint8Array | null, list: Int32Array | null, count: number) => void;
+
+function forEachPage({ column, rows, segmentRows }: CountedRows, visit: PageVisit): void {
+  for (let page = 0; page < pagesFor(segmentRows); page++) {
+    const [count, length] = [rows.count(1 << page), pageLength(page, segmentRows)];
+    if (count === 0) continue;
+    withStaging(rows.machine, ({ allocate }) => {
+      const listFrom = (origin: number): Int32Array => rows.list(1 << page, count, origin, allocate);
+      const isPicked = count * ROWS_PER_PICK < length;
+      const vector = isPicked ? column.pick(listFrom(0), count, allocate) : column.page(page, allocate);
+      if (vector.kind === 'bytes') throw new Error('a counted column holds neither numbers nor codes');
+      const list = isPicked || count === length ? null : listFrom(page * PAGE_ROWS);
+      visit(vector.kind === 'number' ? vector.values : vector.codes, vector.nulls, list, count);
+    });
+  }
+}
+
+/** Writes a loop for each case, so that no row pays for asking which it is. */
+function forEachValue(nulls: I32, list: I32, count: I32, write: (row: I32) => void): void {
+  const each = (visit: (row: I32) => void): void =>
+    when(
+      list,
+      () => forRange(0, count, 1, (i) => visit(local(INTS.get(list, i)))),
+      () => forRange(0, count, 1, visit),
+    );
+  when(
+    nulls,
+    () => each((row) => when(load.u8(nulls.add(row)).eq(0), () => write(row))),
+    () => each(write),
+  );
+}
+
+function increment(counts: I32, place: I32): void {
+  const address = local(counts.add(place.shl(2)));
+  store.i32(address, load.i32(address).add(1));
+}
+
+const codeKernel = byItems(
+  (items: Items) =>
+    new Kernel(
+      `countByCode.${items.name}`,
+      ['i32', 'i32', 'i32', 'i32', 'f64', 'i32'],
+      null,
+      (values, nulls, list, count, least, counts) => {
+        const wholeLeast = local(least.toI64().toI32());
+        forEachValue(nulls, list, count, (row) =>
+          increment(
+            counts,
+            items.isFloat
+              ? FLOATS.getFloat(values, row).sub(least).toI64().toI32()
+              : (items.get(values, row) as I32).sub(wholeLeast),
+          ),
+        );
+      },
+    ),
+);
+
+const bucketKernel = byItems(
+  (items: Items) =>
+    new Kernel(
+      `countByBucket.${items.name}`,
+      ['i32', 'i32', 'i32', 'i32', 'f64', 'f64', 'i32', 'i32', 'i32'],
+      null,
+      (values, nulls, list, count, min, scale, firstBuckets, edges, counts) =>
+        forEachValue(nulls, list, count, (row) => {
+          const value = local(items.getFloat(values, row));
+          const bucket = local(INTS.get(firstBuckets, value.sub(min).mul(scale).toI64().toI32()));
+          repeatWhile(value.gt(FLOATS.getFloat(edges, bucket)), () => bucket.set(bucket.add(1)));
+          increment(counts, bucket);
+        }),
+    ),
+);
