@@ -12,6 +12,7 @@ import { type AccessNode, explainAccess } from './access/explain.js';
 import type { Execution } from './execute.js';
 import { filesSpec, runCount } from './files/file-source.js';
 import { indexLookups } from './join/join-filter.js';
+import type { PlanDescription, PlanNode } from './plan-description.js';
 import type { ScanRecord } from './query-profile.js';
 import { createScanProfile } from './scan/scan-profile.js';
 
@@ -24,30 +25,10 @@ export interface ExplainOptions {
   readonly summary: boolean;
 }
 
-interface Line {
-  readonly title: string;
-  readonly details: readonly string[];
-  readonly children: readonly Line[];
-}
-
-/** The plan as lines of text, laid out as PostgreSQL's are. */
-export function explainPlan(execution: Execution, options: ExplainOptions): string[] {
-  const lines = render(new Explainer(execution, options).describe(execution.plan), '', '');
-  if (!options.analyze || !options.summary) return lines;
-  const counters = Object.entries(execution.stats).map(([name, value]) => `${name}: ${value}`);
-  return [
-    ...lines,
-    ...counters,
-    ...(options.timing ? [`Execution Time: ${execution.profile.elapsed.toFixed(3)} ms`] : []),
-  ];
-}
-
-function render({ title, details, children }: Line, lead: string, indent: string): string[] {
-  return [
-    `${lead}${title}`,
-    ...details.map((detail) => `${indent}  ${detail}`),
-    ...children.flatMap((child) => render(child, `${indent}  ->  `, `${indent}      `)),
-  ];
+export function describePlan(execution: Execution, options: ExplainOptions): PlanDescription {
+  const root = new Explainer(execution, options).describe(execution.plan);
+  if (!options.analyze || !options.summary) return { root };
+  return { root, counters: execution.stats, milliseconds: options.timing ? execution.profile.elapsed : undefined };
 }
 
 const JOIN_TITLES: Readonly<Record<Join['type'], string>> = {
@@ -71,7 +52,7 @@ class Explainer {
     this.options = options;
   }
 
-  describe(operator: Operator): Line {
+  describe(operator: Operator): PlanNode {
     const { plan } = operator;
     const {
       title,
@@ -81,19 +62,20 @@ class Explainer {
     const output = this.options.verbose ? list('Output', outputColumns(plan).map(printExpr)) : [];
     const bytes = this.execution.profile.nodes.get(plan)?.spilledBytes;
     const spilled = bytes === undefined || operator.kind === 'fetch' ? [] : [`Spilled: ${Math.ceil(bytes / 1024)} kB`];
-    return { title: `${title}${this.figures(plan)}`, details: [...output, ...details, ...spilled], children };
+    return { title, ...this.figures(plan), details: [...output, ...details, ...spilled], children };
   }
 
-  private figures(plan: Plan): string {
+  private figures(plan: Plan): Partial<PlanNode> {
     const { costs, analyze, timing } = this.options;
-    const estimate = costs && plan.estimatedRows !== undefined ? `  (rows=${Math.round(plan.estimatedRows)})` : '';
-    if (!analyze) return estimate;
+    const estimatedRows = costs && plan.estimatedRows !== undefined ? Math.round(plan.estimatedRows) : undefined;
+    if (!analyze) return { estimatedRows };
     const record = this.execution.profile.nodes.get(plan);
-    if (record?.finishedAt === undefined) return `${estimate}  (never executed)`;
-    return `${estimate}  (actual rows=${record.rows}${timing ? ` time=${(record.finishedAt - record.startedAt).toFixed(3)} ms` : ''})`;
+    if (record?.finishedAt === undefined) return { estimatedRows, actualRows: null };
+    const milliseconds = timing ? record.finishedAt - record.startedAt : undefined;
+    return { estimatedRows, actualRows: record.rows, milliseconds };
   }
 
-  private describeOwn(operator: Operator): Pick<Line, 'title'> & Partial<Line> {
+  private describeOwn(operator: Operator): Pick<PlanNode, 'title'> & Partial<PlanNode> {
     const { kind, plan } = operator;
     switch (kind) {
       case 'scan':
@@ -167,7 +149,7 @@ class Explainer {
     }
   }
 
-  private describeIndexAggregate({ plan, pass, inputs: [input] }: IndexAggregateOperator): Line {
+  private describeIndexAggregate({ plan, pass, inputs: [input] }: IndexAggregateOperator): PlanNode {
     const { nodes } = this.execution.profile;
     const isFirst = !this.passesShown.includes(pass);
     if (isFirst && pass.readers > 1) this.passesShown.push(pass);
@@ -186,7 +168,7 @@ class Explainer {
     return { title: 'Index Aggregate', details, children };
   }
 
-  private describeJoin(join: Join): Omit<Line, 'children'> {
+  private describeJoin(join: Join): Omit<PlanNode, 'children'> {
     const keys = join.keys.map(
       ({ left, right, nullsMatch }) =>
         `${printExpr(left)} ${nullsMatch ? 'IS NOT DISTINCT FROM' : '='} ${printExpr(right)}`,
@@ -200,7 +182,7 @@ class Explainer {
     return { title: `${keys.length > 0 ? 'Hash' : 'Nested Loop'} ${JOIN_TITLES[join.type]}`, details };
   }
 
-  private describeScan(scan: ScanOperator): Line {
+  private describeScan(scan: ScanOperator): PlanNode {
     const { plan, columns, filters } = scan;
     const { table } = plan;
     const record = this.execution.profile.scans.get(plan) ?? this.planScan(scan);
@@ -237,9 +219,10 @@ class Explainer {
     return { profile, joinFilters: [] };
   }
 
-  private describeAccess({ title, rows, details, children }: AccessNode, ran: boolean): Line {
-    const figures = ran ? `  (actual rows=${rows})` : this.options.costs ? `  (rows=${Math.round(rows)})` : '';
-    return { title: `${title}${figures}`, details, children: children.map((child) => this.describeAccess(child, ran)) };
+  private describeAccess({ title, rows, removed, details, children }: AccessNode, ran: boolean): PlanNode {
+    const estimatedRows = this.options.costs ? Math.round(rows) : undefined;
+    const figures = ran ? { actualRows: rows, removedRows: removed } : { estimatedRows };
+    return { title, ...figures, details, children: children.map((child) => this.describeAccess(child, ran)) };
   }
 }
 

@@ -6,7 +6,7 @@ import { bindQuery } from '../bind/bind.js';
 import type { Statement } from '../parse/ast.js';
 import { runRead, runWrite } from './dispatch.js';
 import { startStream } from './files/start-stream.js';
-import { EXPLAIN_FIELDS, runExplain } from './inspect/explain.js';
+import { explainFields, runExplain } from './inspect/explain.js';
 import { explainsChange, locksRows, needs, type StatementWith } from './kinds.js';
 import { done, type Outcome, type RowStream } from './outcome.js';
 import { withPivotValues } from './pivot-values.js';
@@ -121,7 +121,7 @@ export function describeStatement(
         fields = bindChange(inner, context).query.returned;
       else if (inner.kind === 'createTableAs' || inner.kind === 'copyTo') bindQuery(inner.query, context);
       else if (needs(statement, 'read')) fields = (await runRead(statement, scope)).fields;
-      return { parameterTypes, fields: statement.kind === 'explain' ? EXPLAIN_FIELDS : fields };
+      return { parameterTypes, fields: statement.kind === 'explain' ? explainFields(statement) : fields };
     }),
   );
 }

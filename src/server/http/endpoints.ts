@@ -16,7 +16,9 @@ export const ARROW_TYPE = 'application/vnd.apache.arrow.stream';
 const SESSION_COMMANDS = new Set(['BEGIN', 'COMMIT', 'ROLLBACK', 'SET', 'RESET']);
 
 export async function query(exchange: Exchange, contentType: string): Promise<void> {
-  const { sql, params } = await exchange.json<{ sql: string; params?: unknown[] }>(['sql', 'params']);
+  const keys = ['sql', 'params', 'limit'] as const;
+  const { sql, params, limit } = await exchange.json<{ sql: string; params?: unknown[]; limit?: number }>(keys);
+  if (limit !== undefined) checkLimit(limit, contentType);
   if (typeof sql === 'string') exchange.service.requireAcceptable(sql);
   const statement = exchange.session.prepare(sql);
   if (SESSION_COMMANDS.has(statement.command)) {
@@ -31,7 +33,18 @@ export async function query(exchange: Exchange, contentType: string): Promise<vo
     copyIn: refuseCopy,
     copyOut: refuseCopy,
   });
-  await exchange.stream(contentType, contentType === ARROW_TYPE ? cursor.encode('arrows') : asJson(cursor));
+  await exchange.stream(contentType, contentType === ARROW_TYPE ? cursor.encode('arrows') : asJson(cursor, limit));
+}
+
+function checkLimit(limit: number, contentType: string): void {
+  if (!Number.isSafeInteger(limit) || limit < 0)
+    throw new BitloomError('invalid', 'limit must be a whole number, 0 or more');
+  if (contentType === ARROW_TYPE) {
+    throw new BitloomError(
+      'unsupported',
+      'limit is not supported for Arrow, which cannot say that it was cut; use LIMIT',
+    );
+  }
 }
 
 function refuseCopy(): never {
@@ -71,15 +84,22 @@ export async function load(exchange: Exchange, table: string, parameters: URLSea
   return { rows, created, notes };
 }
 
-/** What `JSON.stringify` makes of a result, a chunk of rows at a time. */
-async function* asJson(cursor: Cursor): AsyncGenerator<string> {
+/** What `JSON.stringify` makes of a result, a chunk of rows at a time. A row past `limit` stops the query. */
+async function* asJson(cursor: Cursor, limit?: number): AsyncGenerator<string> {
   yield `{"command":${JSON.stringify(cursor.command)},"columns":${JSON.stringify(cursor.columns)},"rows":[`;
-  let separator = '';
+  let sent = 0;
+  let truncated = false;
   for await (const chunk of cursor) {
-    yield separator + JSON.stringify(chunk.toJSON().rows).slice(1, -1);
-    separator = ',';
+    const { rows } = chunk.toJSON();
+    const kept = limit === undefined ? rows : rows.slice(0, limit - sent);
+    if (kept.length > 0) yield (sent > 0 ? ',' : '') + JSON.stringify(kept).slice(1, -1);
+    sent += kept.length;
+    truncated = kept.length < rows.length;
+    if (truncated) break;
   }
-  yield `],"rowCount":${cursor.rowCount},"stats":${JSON.stringify(cursor.stats)}}`;
+  const rowCount = truncated && cursor.command === 'SELECT' ? sent : cursor.rowCount;
+  const ending = { rowCount, stats: cursor.stats, truncated: limit === undefined ? undefined : truncated };
+  yield `],${JSON.stringify(ending).slice(1)}`;
 }
 
 const text = (value: string): unknown => value;

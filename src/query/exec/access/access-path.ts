@@ -85,8 +85,10 @@ export class AccessPath {
     const { profile, root } = this;
     profile.RowsBitmapIndexFiltered += rows - passing;
     if (!profile.detailed) return;
-    addToNode(profile.nodes, nodeKey(root, 'branch'), passing);
-    addToNode(profile.nodes, nodeKey(root.children[0], 'index'), passing);
+    for (const key of [nodeKey(root, 'branch'), nodeKey(root.children[0], 'index')]) {
+      addToNode(profile.nodes, key, passing);
+      addToNode(profile.removed, key, rows - passing);
+    }
   }
 
   select(view: SegmentView): Selection {

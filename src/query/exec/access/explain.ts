@@ -11,6 +11,8 @@ export interface AccessNode {
   readonly title: string;
   /** Summed over the segments in which the node ran. */
   readonly rows: number;
+  /** Absent under an OR, whose branches only add rows. */
+  readonly removed?: number;
   readonly details: readonly string[];
   readonly children: readonly AccessNode[];
 }
@@ -66,11 +68,15 @@ class Explainer {
         ...this.leaf(condition, 'zones', `Zone Map Scan on ${condition.definition.name}`, 'Zone Cond'),
       ];
     }
-    const ran = this.profile.nodes[nodeKey(condition, 'branch')];
+    const key = nodeKey(condition, 'branch');
+    const ran = this.profile.nodes[key];
+    const removed = this.profile.removed[key]?.rows;
     const children = ran ? condition.children.flatMap((child) => this.nodesOf(child)) : [];
-    if (children.length < 2) return children;
+    if (children.length < 2) return children.map((child) => ({ ...child, removed }));
     if (condition.kind === 'and') children.sort((a, b) => a.rows - b.rows);
-    return [{ title: condition.kind === 'and' ? 'BitmapAnd' : 'BitmapOr', rows: ran.rows, details: [], children }];
+    return [
+      { title: condition.kind === 'and' ? 'BitmapAnd' : 'BitmapOr', rows: ran.rows, removed, details: [], children },
+    ];
   }
 
   passedOver(condition: Condition): string[] {
@@ -83,14 +89,15 @@ class Explainer {
   }
 
   private leaf(condition: ColumnCondition, method: Method, title: string, label: string): AccessNode[] {
-    const ran = this.profile.nodes[nodeKey(condition, method)];
+    const key = nodeKey(condition, method);
+    const ran = this.profile.nodes[key];
     if (!ran) return [];
     const { joinFilter, definition, set } = condition;
     const details =
       joinFilter === null
         ? conditionLine(label, [condition])
         : [`${label}: ${definition.name} in a join's ${set.length} keys`];
-    return [{ title, rows: ran.rows, details, children: [] }];
+    return [{ title, rows: ran.rows, removed: this.profile.removed[key]?.rows, details, children: [] }];
   }
 
   private termIndexName({ definition }: ColumnCondition): string | undefined {

@@ -25,6 +25,8 @@ export interface AccessProfile {
   readonly detailed: boolean;
   /** By `nodeKey`. */
   readonly nodes: Record<number, NodeProfile>;
+  /** By `nodeKey`, for the root and its parts: the rows that reached the node, and that it ruled out. */
+  readonly removed: Record<number, NodeProfile>;
   /** Why an index was not used, by the condition's id. */
   readonly passedOver: Record<number, string>;
   /** The ids of the top-level conditions that some segment left to be tested row by row. */
@@ -43,6 +45,7 @@ export function createProfile(detailed: boolean): AccessProfile {
     joinFilters: {},
     detailed,
     nodes: {},
+    removed: {},
     passedOver: {},
     rechecked: {},
   };
@@ -68,7 +71,7 @@ export function mergeProfiles(into: AccessProfile, from: AccessProfile): void {
   into.removedByFilter += from.removedByFilter;
   into.exactPages += from.exactPages;
   into.lossyPages += from.lossyPages;
-  for (const field of ['joinFilters', 'nodes'] as const) {
+  for (const field of ['joinFilters', 'nodes', 'removed'] as const) {
     for (const [id, node] of Object.entries(from[field])) addToNode(into[field], Number(id), node.rows, node.segments);
   }
   Object.assign(into.passedOver, from.passedOver);

@@ -5,7 +5,7 @@ import { liveRows } from '../../../table/catalog.js';
 import type { SegmentView } from '../../../table/segment-view.js';
 import { isOptional } from './conditions.js';
 import { type AccessProfile, addToNode, nodeKey } from './profile.js';
-import { candidatesOf, type Step } from './step.js';
+import { candidatesOf, narrow, type Step } from './step.js';
 
 function countAndRelease(rows: RowSet): number {
   const count = rows.count();
@@ -29,7 +29,33 @@ export function recordOutcome(profile: AccessProfile, root: Step, view: SegmentV
     if (method === 'index' && isOptional(condition))
       addToNode(profile.joinFilters, condition.joinFilter, view.rows - rows);
   }
-  if (profile.detailed) recordTree(profile, root, (step) => countAndRelease(candidatesOf(step, view)));
+  if (!profile.detailed) return;
+  recordTree(profile, root, (step) => countAndRelease(candidatesOf(step, view)));
+  recordRemovals(profile, root, view);
+}
+
+/** Applies the parts as a scan does, pages and then bitmaps, so each row counts for the first part that rules it out. */
+function recordRemovals(profile: AccessProfile, root: Step, view: SegmentView): void {
+  let left = liveRows(view);
+  const credit = (part: Step, kept: number): void => {
+    for (const step of [root, part]) addToNode(profile.removed, nodeKey(step.condition, step.method), left - kept);
+    left = kept;
+  };
+  let pages = allPages(view.rows);
+  for (const part of root.parts) {
+    pages &= part.rows > 0 ? part.pages : 0;
+    credit(part, liveRowsIn(view, pages));
+  }
+  const rows = view.liveRows(pages);
+  try {
+    for (const part of root.parts) {
+      if (!part.hasBitmaps || left === 0) continue;
+      narrow(part, rows);
+      credit(part, rows.count());
+    }
+  } finally {
+    rows.release();
+  }
 }
 
 export function recordPages(profile: AccessProfile, root: Step, rows: RowSet): void {
