@@ -1,9 +1,15 @@
 // CodeMirror is large, so only `import()` may load this file.
-import { acceptCompletion, autocompletion, closeBrackets, closeBracketsKeymap } from '@codemirror/autocomplete';
+import {
+  acceptCompletion,
+  autocompletion,
+  closeBrackets,
+  closeBracketsKeymap,
+  closeCompletion,
+} from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from '@codemirror/language';
 import { setDiagnostics } from '@codemirror/lint';
-import { findClusterBreak, type Text } from '@codemirror/state';
+import { findClusterBreak, type Text, type Transaction } from '@codemirror/state';
 import { EditorView, keymap, lineNumbers } from '@codemirror/view';
 import { tags } from '@lezer/highlight';
 import type { TableInfo } from '../../api/index.js';
@@ -42,6 +48,18 @@ const HIGHLIGHTS = HighlightStyle.define([
   { tag: tags.comment, color: 'var(--muted)', fontStyle: 'italic' },
 ]);
 
+/** Left to do this itself, Chromium gives the new text the old one's colour by a style attribute, which the policy refuses. */
+function typeOverSelection({ inputType, data }: InputEvent, view: EditorView): boolean {
+  const { state } = view;
+  const { from, to } = state.selection.main;
+  if (inputType !== 'insertText' || data === null || from === to) return false;
+  const typed = (): Transaction =>
+    state.update(state.replaceSelection(data), { userEvent: 'input.type', scrollIntoView: true });
+  if (!state.facet(EditorView.inputHandler).some((handle) => handle(view, from, to, data, typed)))
+    view.dispatch(typed());
+  return true;
+}
+
 export class Editor {
   private readonly view: EditorView;
 
@@ -73,6 +91,7 @@ export class Editor {
         bracketMatching(),
         syntaxHighlighting(HIGHLIGHTS),
         THEME,
+        EditorView.domEventHandlers({ beforeinput: typeOverSelection }),
         EditorView.lineWrapping,
         EditorView.contentAttributes.of({ 'aria-label': 'SQL' }),
         EditorView.updateListener.of(({ docChanged, state }) => {
@@ -86,6 +105,7 @@ export class Editor {
 
   /** The selection, or else all the text. */
   takeStatement(): Statement {
+    closeCompletion(this.view);
     this.clearError();
     const { doc, selection } = this.view.state;
     const { from, to } = selection.main.empty ? { from: 0, to: doc.length } : selection.main;

@@ -11,7 +11,7 @@ export function summaryOf(run: Run): string {
   if (run.state !== 'done') return '';
   const { answer, goal, milliseconds } = run;
   if (goal === 'plan')
-    return `Ran in ${formatTime(planOf(answer)['Execution Time'])}. A node's time includes its inputs'.`;
+    return `Ran in ${formatTime(planOf(answer)['Execution Time'])}. Each time includes the nodes under it.`;
   const summary = `${formatRows(answer.rows.length)} in ${formatTime(milliseconds)}`;
   return answer.truncated ? `The first ${summary}. There are more.` : summary;
 }

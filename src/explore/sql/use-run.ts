@@ -29,7 +29,7 @@ export interface Runner {
 /** One statement at a time. Starting another, cancelling or leaving closes its request, which stops the server's work. */
 export function useRun(): Runner {
   const [run, setRun] = useState<Run>({ state: 'idle' });
-  const current = useRef<AbortController>();
+  const current = useRef<AbortController>(null);
   useEffect(() => () => current.current?.abort(), []);
 
   async function start({ sql, markError }: Statement, goal: Goal): Promise<void> {
