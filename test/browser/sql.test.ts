@@ -25,7 +25,7 @@ test('a result is listed and charted, and a long one is cut', async () => {
   await run(page, sql);
   await page.getByRole('img', { name: 'Bars of visits by city' }).waitFor();
   const { rows } = await app.api('query', { sql });
-  await poll(() => page.locator('tbody td').allTextContents()).toEqual(rows.flatMap(Object.values).map(String));
+  await poll(() => page.locator('.grid tbody td').allTextContents()).toEqual(rows.flatMap(Object.values).map(String));
   await page.locator('.u-over').hover({ position: { x: 20, y: 50 } });
   await poll(() => page.locator('.u-value').allTextContents()).toEqual(Object.values(rows[0]).map(String));
   await run(page, 'SELECT day, sum(n) AS total FROM visits GROUP BY 1');
