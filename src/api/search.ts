@@ -8,7 +8,7 @@ import { Result } from './result.js';
 import type { Row } from './row-objects.js';
 import { asJsonValue, asRowValue } from './row-values.js';
 import type { ColumnName, Untyped } from './schema-types.js';
-import { pageQuery, type SelectOptions } from './select.js';
+import { checkPage, type SelectOptions } from './select.js';
 import { TableKeys } from './table-keys.js';
 
 export interface SearchOptions<T = Untyped, Column = ColumnName<T>, Request = FacetColumn>
@@ -44,7 +44,7 @@ export async function search(
     ...requests.withFilter(options),
     table,
     facetLimit: options.facetLimit,
-    page: pageQuery(table, keys, options),
+    page: checkPage(table, keys, options),
   });
   const result = new Result('SELECT', page as Outcome, zone);
   return withJsonForm({ total, rows: result.rows, facets: requests.present(facets, asRowValue) }, () => ({

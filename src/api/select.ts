@@ -1,7 +1,8 @@
-import type { Expression, OrderItem, Select } from '../query/parse/ast.js';
+import type { Expression, OrderItem } from '../query/parse/ast.js';
 import type { Outcome } from '../query/statements/outcome.js';
+import { type Page, pageSelect } from '../query/statements/page.js';
 import type { StatementScope } from '../query/statements/scope.js';
-import { ALL_COLUMNS, COUNT_ROWS, call, columnNamed, literal, selectFrom } from '../query/statements/syntax.js';
+import { COUNT_ROWS, call, literal, selectFrom } from '../query/statements/syntax.js';
 import { checkCount, checkList, checkText, invalid, isPlainObject } from './arguments.js';
 import { type Filter, whereOf } from './filter.js';
 import type { ByKey, ColumnName, FilterOf, Key, Untyped } from './schema-types.js';
@@ -27,12 +28,11 @@ export interface SelectOptions<T = Untyped, Column = ColumnName<T>> {
 
 export function selectRows(scope: StatementScope, table: string, options: SelectOptions): Promise<Outcome> {
   const keys = new TableKeys(scope, table);
-  return scope.select({ ...pageQuery(table, keys, options), where: whereOf(options.filter, keys) });
+  return scope.select({ ...pageSelect(checkPage(table, keys, options)), where: whereOf(options.filter, keys) });
 }
 
-/** The query for the rows, less its filter. */
-export function pageQuery(table: string, keys: TableKeys, options: SelectOptions): Select {
-  const { columns, orderBy = [], limit, offset } = options;
+export function checkPage(table: string, keys: TableKeys, options: SelectOptions): Page {
+  const { columns, orderBy = [], limit, offset = 0 } = options;
   checkCount(limit, 'limit');
   checkCount(offset, 'offset');
   if (columns !== undefined) {
@@ -40,12 +40,7 @@ export function pageQuery(table: string, keys: TableKeys, options: SelectOptions
     if (columns.length === 0) throw invalid('columns is empty');
     for (const column of columns) checkText(column, "a column's name");
   }
-  return {
-    ...selectFrom(table, columns?.map(columnNamed) ?? [ALL_COLUMNS]),
-    orderBy: [orderBy].flat().flatMap((ordering) => orderItems(ordering, keys)),
-    limit: limit === undefined ? undefined : literal(limit),
-    offset: offset === undefined ? undefined : literal(offset),
-  };
+  return { table, columns, orderBy: [orderBy].flat().flatMap((ordering) => orderItems(ordering, keys)), limit, offset };
 }
 
 export function countMatches(scope: StatementScope, table: string, filter: Filter | undefined): Promise<number> {

@@ -158,6 +158,19 @@ export class Session<S = Untyped> {
     });
   }
 
+  /** The text of a query that gives what `select` would. */
+  toSql<T extends TableName<S>, C extends ColumnName<S[T]> = ColumnName<S[T]>>(
+    table: T,
+    options?: SelectOptions<S[T], C>,
+  ): Promise<string>;
+  toSql(table: string, options: SelectOptions = NO_OPTIONS): Promise<string> {
+    return this.#onTable(table, async () => {
+      checkOptions(options, ['columns', 'filter', 'orderBy', 'limit', 'offset', 'signal'], 'toSql');
+      const { selectSql } = await import('./filter-sql.js');
+      return this.#connection.read({ options }, (scope) => selectSql(scope, table, options));
+    });
+  }
+
   /** Counts the rows that pass a filter by the values of each of several columns, all in one snapshot. */
   facets<T extends TableName<S>, const F extends FacetColumnOf<S[T]>>(
     table: T,

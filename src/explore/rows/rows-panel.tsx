@@ -6,6 +6,7 @@ import { Empty, Failed } from '../shell/states.js';
 import { useAnswer } from '../shell/use-answer.js';
 import { Grid, type GridRow, type Sort } from './grid.js';
 import './rows.css';
+import { SliceActions } from './slice-actions.js';
 
 export interface RowsPanelProps {
   readonly table: TableInfo;
@@ -33,6 +34,9 @@ export function RowsPanel({ table, filter, place, total }: RowsPanelProps): VNod
   const offset = sight.subject === subject ? Math.max(sight.block - 1, 0) * BLOCK : 0;
   const { value, error, loading } = useAnswer<Page>('search', { ...slice, offset, limit: (sight.blocks + 2) * BLOCK });
 
+  const [refusal, setRefusal] = useState<{ subject: string; error: Error | undefined }>();
+  const failure = error ?? (refusal?.subject === subject ? refusal.error : undefined);
+
   // The last page stays in view until the next has come.
   const held = useRef<{ table: string; offset: number; page: Page | undefined }>(undefined);
   if (!loading) held.current = { table: table.name, offset, page: value };
@@ -47,8 +51,9 @@ export function RowsPanel({ table, filter, place, total }: RowsPanelProps): VNod
     <section class="rows" aria-label="Rows" aria-busy={loading}>
       <header>
         <h2>Rows</h2>
+        <SliceActions slice={slice} onError={(error) => setRefusal({ subject, error })} />
       </header>
-      {error && <Failed error={error} />}
+      {failure && <Failed error={failure} />}
       {page?.total === 0 ? (
         <Empty>{table.rows === 0 ? 'This table has no rows.' : 'No row passes these filters.'}</Empty>
       ) : (

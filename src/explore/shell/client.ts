@@ -51,3 +51,14 @@ export async function request<Answer>(path: string, body?: object, signal?: Abor
   if (!response.ok) throw new RequestError(answer.error);
   return answer;
 }
+
+/** Submits a form, since the browser then streams the answer to disk, where `fetch` would hold it in the page. */
+export function download(path: string, body: object): void {
+  const form = Object.assign(document.createElement('form'), { method: 'post', action: path, hidden: true });
+  const fields = { access_token: sessionStorage.getItem(TOKEN) ?? '', request: JSON.stringify(body) };
+  for (const [name, value] of Object.entries(fields))
+    form.append(Object.assign(document.createElement('input'), { type: 'hidden', name, value }));
+  document.body.append(form);
+  form.submit();
+  form.remove();
+}

@@ -236,6 +236,8 @@ export interface Alias extends Name {
 
 export interface TableReference extends Node<'table'> {
   readonly table: QualifiedName;
+  /** Gives a stored table one more column, of its rows' ids. SQL cannot ask for it. */
+  readonly rowIdName?: string;
   readonly alias?: Alias;
 }
 

@@ -24,7 +24,8 @@ import type { Plan, Scan } from '../logical/plan.js';
 import { transformUp } from '../logical/traverse.js';
 import type { Expression, OrderItem, Select } from '../parse/ast.js';
 import { type FacetKey, isByWholeValues, lowerSearch, type Search, WHOLE_FILTER } from '../physical/search.js';
-import { type Outcome, rowsOutcome } from './outcome.js';
+import type { Outcome } from './outcome.js';
+import { outcomeOf, type Page, pageSelect, readPage } from './page.js';
 import type { StatementScope } from './scope.js';
 import { COUNT_ROWS, literal, selectFrom } from './syntax.js';
 
@@ -42,8 +43,7 @@ export interface SearchRequest extends Search<Expression> {
   readonly table: string;
   /** The most entries for each facet. */
   readonly facetLimit: number | undefined;
-  /** The query for the rows, less its filter. */
-  readonly page: Select | undefined;
+  readonly page: Page | undefined;
 }
 
 export interface FacetOutcome {
@@ -64,7 +64,7 @@ type Restriction = (query: Select) => Execution;
 /** What is known of a search once its filter is evaluated, and the rows that are still to be read. */
 interface Progress {
   readonly total: number;
-  readonly matches: Restriction;
+  readonly readPage: (page: Page) => Promise<Outcome>;
   readonly facets: readonly { readonly counts: FacetCounts; readonly uncounted: Restriction | undefined }[];
 }
 
@@ -76,7 +76,10 @@ export async function runSearch(scope: StatementScope, request: SearchRequest): 
   return withSearchPass(scan, pass, options, ({ total, matches, facets }) =>
     finish(request, search, {
       total,
-      matches: within(scope, matches),
+      readPage: (page) => {
+        const columns = page.columns ?? scan.table.schema.columns.map(({ name }) => name);
+        return readPage({ ...page, columns }, matches, (query, rows) => within(scope, rows)(query));
+      },
       facets: facets.map(({ counts, uncounted }) => ({
         counts,
         uncounted: uncounted.size > 0 ? within(scope, uncounted) : undefined,
@@ -124,7 +127,7 @@ async function ofView(scope: StatementScope, { table, parts, facets }: SearchReq
       scope.start(bindQuery({ ...query, where: filter(without) }, scope));
   return {
     total: await scope.count(selectFrom(table, [COUNT_ROWS], filter(WHOLE_FILTER))),
-    matches: filtered(WHOLE_FILTER),
+    readPage: (page) => outcomeOf(filtered(WHOLE_FILTER)(pageSelect(page))),
     facets: facets.map(({ without }) => ({ counts: new Map(), uncounted: filtered(without) })),
   };
 }
@@ -132,10 +135,9 @@ async function ofView(scope: StatementScope, { table, parts, facets }: SearchReq
 async function finish(
   request: SearchRequest,
   search: Search<Expr>,
-  { total, matches, facets }: Progress,
+  { total, readPage, facets }: Progress,
 ): Promise<SearchOutcome> {
-  const execution = request.page && matches(request.page);
-  const page = execution && rowsOutcome(execution.columns, await execution.collect(), execution.stats);
+  const page = request.page && (await readPage(request.page));
   const outcomes: FacetOutcome[] = [];
   for (const [i, { counts, uncounted }] of facets.entries()) {
     const facet = search.facets[i];

@@ -41,12 +41,13 @@ export class Admission {
   }
 
   /** Throws or rejects unless the request may go on. The usual request needs no promise. */
-  admit({ socket, headers }: IncomingMessage): Promise<void> | undefined {
-    const [, given = ''] = /^Bearer +(.*)$/i.exec(headers.authorization ?? '') ?? [];
-    // With no token, it is no guess.
-    if (given === '') throw this.refusal();
+  admit({ socket, headers }: IncomingMessage, formToken?: string): Promise<void> | undefined {
+    const [, bearer = ''] = /^Bearer +(.*)$/i.exec(headers.authorization ?? '') ?? [];
     // Node gives a header's bytes as Latin-1.
-    const isRight = isToken(Buffer.from(given, 'latin1'), this.token);
+    const given = formToken === undefined ? Buffer.from(bearer, 'latin1') : Buffer.from(formToken);
+    // With no token, it is no guess.
+    if (given.length === 0) throw this.refusal();
+    const isRight = isToken(given, this.token);
     if (isRight && this.trusted.has(socket)) return undefined;
     this.trusted.delete(socket);
     return this.logIn(socket, isRight);

@@ -78,6 +78,11 @@ export async function search(exchange: Exchange): Promise<object> {
   return exchange.session.search(table, { ...options, signal: exchange.signal });
 }
 
+export async function advise(exchange: Exchange): Promise<object> {
+  const { table } = await exchange.json<{ table: string }>(['table']);
+  return { advice: await exchange.service.db.advise(table, { signal: exchange.signal }) };
+}
+
 export async function load(exchange: Exchange, table: string, parameters: URLSearchParams): Promise<object> {
   const options = { ...loadOptions(parameters), signal: exchange.signal };
   const { rows, created, notes } = await exchange.session.load(table, exchange.chunks(), options);

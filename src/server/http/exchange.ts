@@ -1,11 +1,12 @@
 import { once } from 'node:events';
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { BitloomError, type Session } from '../../api/index.js';
 import { Alarm } from '../alarm.js';
 import { clientGone, statementTimedOut } from '../errors.js';
 import type { Service } from '../service.js';
 import { parseJson } from './parse-json.js';
+import { readBody } from './read-body.js';
 
 const CLIENT = { user: 'bitloom', database: 'bitloom' };
 /** An answer is held back up to this size, so that most errors can still get their own status. */
@@ -56,9 +57,9 @@ export class Exchange {
     this.patience.stop();
   }
 
-  /** The request's body, which must be a JSON object with no keys but these. */
-  async json<Body extends object>(keys: readonly (keyof Body & string)[]): Promise<Body> {
-    const body = parseJson(await this.wholeBody());
+  /** The request's body, or else `bytes`, which must be a JSON object with no keys but these. */
+  async json<Body extends object>(keys: readonly (keyof Body & string)[], bytes?: Buffer): Promise<Body> {
+    const body = parseJson(bytes ?? (await this.wholeBody()));
     if (typeof body !== 'object' || body === null || Array.isArray(body)) {
       throw new BitloomError('invalid', 'the body must be a JSON object');
     }
@@ -68,8 +69,9 @@ export class Exchange {
   }
 
   /** An error after the first bytes have gone breaks the connection, so a part never passes for the whole. */
-  async stream(contentType: string, parts: AsyncIterable<Part>): Promise<void> {
+  async stream(contentType: string, parts: AsyncIterable<Part>, extra: OutgoingHttpHeaders = {}): Promise<void> {
     const { response } = this;
+    const headers = { ...extra, 'content-type': contentType };
     const held: Part[] = [];
     let size = 0;
     try {
@@ -77,7 +79,7 @@ export class Exchange {
         held.push(part);
         size += Buffer.byteLength(part);
         if (size < HELD_BYTES) continue;
-        if (!response.headersSent) response.writeHead(200, { 'content-type': contentType });
+        if (!response.headersSent) response.writeHead(200, headers);
         await this.write(join(held.splice(0)));
         size = 0;
       }
@@ -85,7 +87,7 @@ export class Exchange {
       if (response.headersSent) this.drop();
       throw error;
     }
-    if (!response.headersSent) response.writeHead(200, { 'content-type': contentType, 'content-length': size });
+    if (!response.headersSent) response.writeHead(200, { ...headers, 'content-length': size });
     response.end(join(held));
   }
 
@@ -120,28 +122,11 @@ export class Exchange {
     }
   }
 
-  /** By events, since setting up a stream's iterator costs as much as a short query. */
-  private wholeBody(): Promise<Buffer> {
-    const { request, patience } = this;
-    const { maxMessageSize } = this.service.limits;
-    const chunks: Buffer[] = [];
-    let size = 0;
-    patience.start();
-    return new Promise((resolve, reject) => {
-      const take = (chunk: Buffer): void => {
-        chunks.push(chunk);
-        size += chunk.length;
-        if (size <= maxMessageSize) return;
-        request.off('data', take).pause();
-        reject(new BitloomError('limit', `the body is over the limit of ${maxMessageSize} bytes`));
-      };
-      request.on('data', take);
-      request.on('end', () => {
-        patience.stop();
-        resolve(Buffer.concat(chunks.splice(0)));
-      });
-      request.on('close', () => request.readableEnded || reject(clientGone()));
-    });
+  private async wholeBody(): Promise<Buffer> {
+    this.patience.start();
+    const body = await readBody(this.request, this.service.limits.maxMessageSize);
+    this.patience.stop();
+    return body;
   }
 
   private async write(part: Part): Promise<void> {

@@ -7,13 +7,14 @@ import { BitloomError, type ErrorCode } from '../../api/index.js';
 import { sqlStateOf } from '../errors.js';
 import type { Service } from '../service.js';
 import type { Admission } from './admission.js';
-import { ARROW_TYPE, count, facets, JSON_TYPE, load, query, search } from './endpoints.js';
+import { ARROW_TYPE, advise, count, facets, JSON_TYPE, load, query, search } from './endpoints.js';
 import { Exchange } from './exchange.js';
+import { isForm, readForm } from './form.js';
 import { profile } from './profile.js';
+import { exportSlice, sliceSql } from './slices.js';
 
 type Environment = { Bindings: HttpBindings };
 type Call = Context<Environment>;
-
 const STATUSES: Readonly<Record<ErrorCode, ContentfulStatusCode>> = {
   syntax: 400,
   invalid: 400,
@@ -58,6 +59,12 @@ export function routes(
   if (service.page) app.use(service.page);
   // Probes carry no token, and learn nothing but that the server answers.
   app.get('/health', (call) => json(call, { status: 'ok' }));
+  app.post('/export', async (call, next) => {
+    if (!isForm(call.env.incoming)) return next();
+    const { token, request } = await readForm(call.env.incoming, service.limits.maxMessageSize);
+    await admission.admit(call.env.incoming, token);
+    return inSession(call, (exchange) => exportSlice(exchange, request));
+  });
   app.use((call, next) => admission.admit(call.env.incoming)?.then(next) ?? next());
   app.post('/query', (call) => {
     const contentType = accepts(call, { header: 'Accept', supports: [JSON_TYPE, ARROW_TYPE], default: JSON_TYPE });
@@ -67,6 +74,9 @@ export function routes(
   app.post('/profile', (call) => inSession(call, profile));
   app.post('/facets', (call) => inSession(call, facets));
   app.post('/search', (call) => inSession(call, search));
+  app.post('/sql', (call) => inSession(call, sliceSql));
+  app.post('/export', (call) => inSession(call, exportSlice));
+  app.post('/advise', (call) => inSession(call, advise));
   app.post('/load/:table', (call) =>
     inSession(call, (exchange) => load(exchange, call.req.param('table'), new URL(call.req.url).searchParams)),
   );

@@ -2,6 +2,7 @@
 
 import { didYouMean } from '../../../core/suggest.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
+import { BIGINT } from '../../../core/types.js';
 import type { Table } from '../../../table/catalog.js';
 import type { ColumnExpr } from '../../expr/expr.js';
 import type { ScanColumn } from '../../logical/plan.js';
@@ -60,7 +61,7 @@ export function bindTableReference(reference: TableReference, surroundings: Surr
     case 'table':
     case 'readOnlyTable':
       surroundings.resolutions?.tables.set(reference, relation.table);
-      return tableSource(relation.table, label, binding);
+      return tableSource(relation.table, label, binding, undefined, reference.rowIdName);
     case 'rows':
       return querySource(batchQuery(relation.batch, relation.fields, binding), label, binding);
     case 'view': {
@@ -76,8 +77,14 @@ export function bindTableReference(reference: TableReference, surroundings: Surr
   }
 }
 
-/** The scan reads just the columns that get used, and `rowId` if one is given. */
-export function tableSource(table: Table, label: Alias, binding: Binding, rowId?: ColumnExpr): BoundFrom {
+/** The scan reads just the columns that get used, and `rowId` if one is given. `rowIdName` names the ids as a column. */
+export function tableSource(
+  table: Table,
+  label: Alias,
+  binding: Binding,
+  rowId?: ColumnExpr,
+  rowIdName?: string,
+): BoundFrom {
   const { schema } = table;
   const columns: ScanColumn[] = rowId ? [{ column: rowId, source: 'rowId' }] : [];
   const used = new Map<number, ColumnExpr>();
@@ -85,10 +92,10 @@ export function tableSource(table: Table, label: Alias, binding: Binding, rowId?
   const columnAt = (place: number): ColumnExpr => {
     let column = used.get(place);
     if (!column) {
-      const source = schema.columns[place];
-      column = binding.newColumn(source.name, source.type, !source.nullable && !isPadded);
+      const source = schema.columns.at(place);
+      column = binding.newColumn(source?.name ?? 'rowId', source?.type ?? BIGINT, !source?.nullable && !isPadded);
       used.set(place, column);
-      columns.push({ column, source });
+      columns.push({ column, source: source ?? 'rowId' });
     }
     return column;
   };
@@ -96,7 +103,8 @@ export function tableSource(table: Table, label: Alias, binding: Binding, rowId?
     isPadded = true;
     for (const { id } of used.values()) binding.neverNull.delete(id);
   };
-  const index = label.columns ? new NameIndex(renamed(nameIndexOf(schema).names, label)) : nameIndexOf(schema);
+  const own = label.columns ? new NameIndex(renamed(nameIndexOf(schema).names, label)) : nameIndexOf(schema);
+  const index = rowIdName === undefined ? own : new NameIndex([...own.names, rowIdName]);
   return {
     namespace: new Source(label, index, columnAt, allowNulls),
     build: () => ({ kind: 'scan', inputs: [], table, columns, filters: [] }),

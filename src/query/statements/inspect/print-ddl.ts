@@ -68,6 +68,6 @@ function printComment(comment: string): string {
   return comment === '' ? '' : ` COMMENT ${quoteText(comment)}`;
 }
 
-function quoteText(text: string): string {
+export function quoteText(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
 }
