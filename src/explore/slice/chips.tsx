@@ -29,10 +29,13 @@ export function Chips({ selections, onSelect }: Props): VNode {
                 type="button"
                 class={`chip ${side}`}
                 title="Remove this filter"
-                onClick={() => onSelect(name, toggled(selection, side, [term]))}
+                onClick={({ currentTarget }) => {
+                  passFocusOn(currentTarget);
+                  onSelect(name, toggled(selection, side, [term]));
+                }}
               >
                 <span>
-                  <b>{name}</b> {side === 'excluded' && 'not '}
+                  <b>{name}:</b> {side === 'excluded' && 'not '}
                   <TermLabel term={term} />
                 </span>
               </button>
@@ -42,6 +45,12 @@ export function Chips({ selections, onSelect }: Props): VNode {
       )}
     </ul>
   );
+}
+
+/** A chip that is about to go would leave the keyboard at the top of the page. */
+function passFocusOn(chip: HTMLElement): void {
+  const item = chip.parentElement;
+  (item?.nextElementSibling ?? item?.previousElementSibling)?.querySelector('button')?.focus();
 }
 
 function TermLabel({ term }: { readonly term: Term }): VNode {

@@ -17,6 +17,12 @@ export function boundLabel(bound: Bound): string {
     .replace(/^(-?\d+)(?:\.0+|(\.\d*[1-9])0+)$/, '$1$2');
 }
 
+/** An end of an axis, rounded to fit. */
+export function axisLabel(bound: Bound): string {
+  if (typeof bound === 'number' && !Number.isInteger(bound)) return String(Number(bound.toPrecision(6)));
+  return boundLabel(bound).replace(/[ T](\d\d:\d\d):.*/, ' $1');
+}
+
 export function rangeLabel({ gte, lt }: Range): string {
   if (gte === undefined) return lt === undefined ? 'any value' : `< ${boundLabel(lt)}`;
   return lt === undefined ? `≥ ${boundLabel(gte)}` : `${boundLabel(gte)} to < ${boundLabel(lt)}`;

@@ -5,7 +5,7 @@ import type { Bound, Bucket, ColumnProfile } from '../../api/index.js';
 import { formatCount } from '../shell/format.js';
 import type { ColumnViewProps } from './columns.js';
 import { DraftInput } from './draft-input.js';
-import { boundLabel, rangeLabel } from './labels.js';
+import { axisLabel, boundLabel, rangeLabel } from './labels.js';
 import { isRange, type Range, withOnly } from './selection.js';
 import { NullRow } from './value-row.js';
 
@@ -96,8 +96,8 @@ export function RangeView(props: ColumnViewProps): VNode {
           <output>{reading}</output>
         ) : (
           <>
-            <span>{boundLabel(min)}</span>
-            <span>{boundLabel(max)}</span>
+            <span title={String(min)}>{axisLabel(min)}</span>
+            <span title={String(max)}>{axisLabel(max)}</span>
           </>
         )}
       </p>
