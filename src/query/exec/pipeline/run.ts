@@ -91,7 +91,7 @@ export class PipelineRun {
   }
 
   /** `claim` says whether this thread is to take a morsel, and throws if the query has been stopped. */
-  async run(morsels: number[], claim: (morsel: number) => boolean, slice: TimeSlice): Promise<RunReport> {
+  async run(morsels: Iterable<number>, claim: (morsel: number) => boolean, slice: TimeSlice): Promise<RunReport> {
     const { source, workspace, pipeline, supervisor } = this;
     const rowsByNode = new Map<NodeId, number>();
     if (source.prepare) await source.prepare();
@@ -189,10 +189,23 @@ export interface MorselRange {
   readonly end: number;
 }
 
-export function morselsIn({ start, end }: MorselRange): number[] {
-  const morsels: number[] = [];
-  for (let morsel = start; morsel < end; morsel++) morsels.push(morsel);
+/** A list is made only for a source that reorders it: a series can have too many morsels to list without a pause. */
+export function morselsIn(range: MorselRange, source: Source): Iterable<number> {
+  if (!source.prioritize) return ascending(range);
+  const morsels = [...ascending(range)];
+  source.prioritize(morsels);
   return morsels;
+}
+
+function* ascending({ start, end }: MorselRange): Generator<number> {
+  for (let morsel = start; morsel < end; morsel++) yield morsel;
+}
+
+/** Others' morsels are taken from the far end, where their owners arrive last. */
+function* ownThenOthers({ own, range }: Pick<Share, 'own' | 'range'>, source: Source): Generator<number> {
+  yield* morselsIn(own, source);
+  for (let morsel = own.start - 1; morsel >= range.start; morsel--) yield morsel;
+  for (let morsel = range.end - 1; morsel >= own.end; morsel--) yield morsel;
 }
 
 /** One thread's part in a pipeline that several run. */
@@ -228,16 +241,9 @@ export function runShare(
     throwIfStopped();
     checkpoint?.();
   });
-  const mine = morselsIn(own);
-  run.source.prioritize?.(mine);
-  // Others' morsels are taken from the far end, where their owners arrive last.
-  const others = [
-    ...morselsIn({ start: own.end, end: range.end }),
-    ...morselsIn({ start: range.start, end: own.start }),
-  ];
   const claim = (morsel: number): boolean => {
     throwIfStopped();
     return Atomics.exchange(claims, morsel - range.start, 1) === 0;
   };
-  return run.run([...mine, ...others.reverse()], claim, slice);
+  return run.run(ownThenOthers({ own, range }, run.source), claim, slice);
 }

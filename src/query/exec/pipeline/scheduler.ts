@@ -123,13 +123,11 @@ export class Scheduler {
   }
 
   private runHere(run: PipelineRun, range: MorselRange): Promise<RunReport> {
-    const morsels = morselsIn(range);
-    run.source.prioritize?.(morsels);
     const claim = (): boolean => {
       throwIfAborted(this.signal);
       return true;
     };
-    return run.run(morsels, claim, this.slice);
+    return run.run(morselsIn(range, run.source), claim, this.slice);
   }
 
   /** On up to `most` threads, of which the caller's may be one. */
