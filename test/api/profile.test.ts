@@ -84,10 +84,17 @@ test.each([40, 40_000])('a facet of %i values is searched past its limit, and ke
 });
 
 test('buckets of many rows, few or most of them chosen, are as a grouping counts them', async () => {
-  const db = await temporaryDatabase(`CREATE TABLE t AS SELECT n % 100 AS part, nullif(n % 300 - 20, 3) AS narrow,
+  const db =
+    await temporaryDatabase(`CREATE TABLE t AS SELECT n AS id, n % 100 AS part, nullif(n % 300 - 20, 3) AS narrow,
     nullif(n * 7919 % 1000003, 7919) * 100000 AS wide, n % 9 + 9000000000 AS far, sin(n) AS float
     FROM generate_series(1::BIGINT, 140000) g (n); DELETE FROM t WHERE narrow = 50`);
-  const cuts = { narrow: [-5, 0.5, 100], wide: [1e5, 2e5, 5e10], far: [9000000004], float: [-0.5, 0, 1e-5, 0.999] };
+  const cuts = {
+    id: [70000],
+    narrow: [-5, 0.5, 100],
+    wide: [1e5, 2e5, 5e10],
+    far: [9000000004],
+    float: [-0.5, 0, 1e-5, 0.999],
+  };
   const columns = Object.entries(cuts).map(([column, buckets]) => ({ column, buckets }));
   for (const below of [2, 60, 100]) {
     const { facets } = await db.facets('t', { columns, filter: { part: { lt: below } } });

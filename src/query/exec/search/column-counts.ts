@@ -20,12 +20,14 @@ export interface CountedRows {
 
 /** A range is cut into this many equal cells, so that few of them hold the edge of a bucket. */
 const CELLS = 4096;
+const UNROLLED_ROWS = 8;
 
 /** How many rows have each of the `span` whole numbers or codes from `least`. NULLs are not counted. */
 export function countByCode(counted: CountedRows, least: number, span: number): Int32Array {
   return withStaging(counted.rows.machine, ({ allocate }) => {
     const counts = allocate<Int32Array>(Int32Array, span).fill(0);
-    forEachPage(counted, (values, ...rest) => callKernel(codeKernel(values), values, ...rest, least, counts));
+    for (const page of pagesOf(counted))
+      readPage(counted, page, (values, ...rest) => callKernel(codeKernel(values), values, ...rest, least, counts));
     return counts.slice();
   });
 }
@@ -41,28 +43,38 @@ export function countByBucket(counted: CountedRows, tops: readonly number[], min
     while ((edges[bucket] - min) * scale < cell) bucket++;
     firstBuckets[cell] = bucket;
   }
-  forEachPage(counted, (values, ...rest) =>
-    callKernel(bucketKernel(values), values, ...rest, min, scale, firstBuckets, edges, updated(counts)),
-  );
+  const bucketOf = (value: unknown): number => edges.findIndex((edge) => Number(value) <= edge);
+  for (const page of pagesOf(counted)) {
+    const { bounds, nullCount } = counted.column.zones[page];
+    // Where values rise with the rows, as times often do, most pages lie within one bucket.
+    if (bounds && nullCount === 0 && bucketOf(bounds.min) === bucketOf(bounds.max))
+      counts[bucketOf(bounds.min)] += counted.rows.count(1 << page);
+    else
+      readPage(counted, page, (values, ...rest) =>
+        callKernel(bucketKernel(values), values, ...rest, min, scale, firstBuckets, edges, updated(counts)),
+      );
+  }
   return counts;
 }
 
 /** With no list, the rows are the first `count`. */
 type PageVisit = (values: NumberArray, nulls: Uint8Array | null, list: Int32Array | null, count: number) => void;
 
-function forEachPage({ column, rows, segmentRows }: CountedRows, visit: PageVisit): void {
-  for (let page = 0; page < pagesFor(segmentRows); page++) {
-    const [count, length] = [rows.count(1 << page), pageLength(page, segmentRows)];
-    if (count === 0) continue;
-    withStaging(rows.machine, ({ allocate }) => {
-      const listFrom = (origin: number): Int32Array => rows.list(1 << page, count, origin, allocate);
-      const isPicked = count * ROWS_PER_PICK < length;
-      const vector = isPicked ? column.pick(listFrom(0), count, allocate) : column.page(page, allocate);
-      if (vector.kind === 'bytes') throw new Error('a counted column holds neither numbers nor codes');
-      const list = isPicked || count === length ? null : listFrom(page * PAGE_ROWS);
-      visit(vector.kind === 'number' ? vector.values : vector.codes, vector.nulls, list, count);
-    });
-  }
+function pagesOf({ segmentRows }: CountedRows): Iterable<number> {
+  return new Array(pagesFor(segmentRows)).keys();
+}
+
+function readPage({ column, rows, segmentRows }: CountedRows, page: number, visit: PageVisit): void {
+  const [count, length] = [rows.count(1 << page), pageLength(page, segmentRows)];
+  if (count === 0) return;
+  withStaging(rows.machine, ({ allocate }) => {
+    const listFrom = (origin: number): Int32Array => rows.list(1 << page, count, origin, allocate);
+    const isPicked = count * ROWS_PER_PICK < length;
+    const vector = isPicked ? column.pick(listFrom(0), count, allocate) : column.page(page, allocate);
+    if (vector.kind === 'bytes') throw new Error('a counted column holds neither numbers nor codes');
+    const list = isPicked || count === length ? null : listFrom(page * PAGE_ROWS);
+    visit(vector.kind === 'number' ? vector.values : vector.codes, vector.nulls, list, count);
+  });
 }
 
 /** Writes a loop for each case, so that no row pays for asking which it is. */
@@ -70,14 +82,22 @@ function forEachValue(nulls: I32, list: I32, count: I32, write: (row: I32) => vo
   const each = (visit: (row: I32) => void): void =>
     when(
       list,
-      () => forRange(0, count, 1, (i) => visit(local(INTS.get(list, i)))),
-      () => forRange(0, count, 1, visit),
+      () => unrolled(count, (i) => visit(local(INTS.get(list, i)))),
+      () => unrolled(count, visit),
     );
   when(
     nulls,
     () => each((row) => when(load.u8(nulls.add(row)).eq(0), () => write(row))),
     () => each(write),
   );
+}
+
+function unrolled(count: I32, write: (i: I32) => void): void {
+  const whole = local(count.and(-UNROLLED_ROWS));
+  forRange(0, whole, UNROLLED_ROWS, (first) => {
+    for (let i = 0; i < UNROLLED_ROWS; i++) write(first.add(i));
+  });
+  forRange(whole, count, 1, write);
 }
 
 function increment(counts: I32, place: I32): void {
