@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, statSync } from 'node:fs';
+import { closeSync, existsSync, statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { BitloomError, type Database, type LoadOptions, open } from '../../api/index.js';
 import { loadPage } from '../../server/http/page.js';
@@ -54,7 +54,13 @@ function stopSignal(): AbortSignal {
   const controller = new AbortController();
   const stop = (): void => (controller.signal.aborted ? process.exit(1) : controller.abort());
   process.on('SIGINT', stop).on('SIGTERM', stop).on('SIGHUP', stop);
+  process.once('SIGHUP', () => process.once('exit', closeStandardStreams));
   return controller.signal;
+}
+
+/** Node aborts at exit if it cannot restore the settings of a terminal that has gone. */
+function closeStandardStreams(): void {
+  for (const descriptor of [0, 1, 2]) closeSync(descriptor);
 }
 
 async function listen(db: Database, port = 0): Promise<{ server: Server; link: string }> {
