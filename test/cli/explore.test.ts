@@ -77,7 +77,7 @@ test('a database is served to its own page alone, unchanged, beside a writer', a
         /default-src 'none'; script-src 'self';.*frame-ancestors 'none'/,
       ),
       'x-content-type-options': 'nosniff',
-      'referrer-policy': 'no-referrer',
+      'referrer-policy': 'same-origin',
       'cache-control': 'no-store',
     });
   }
