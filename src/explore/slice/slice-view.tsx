@@ -97,8 +97,8 @@ function Slice({ table, place, selections }: ViewProps & { readonly selections: 
           onInput={({ currentTarget }) => setWanted(currentTarget.value)}
         />
       </div>
+      {error && <Failed error={error} />}
       <div class="columns" ref={grid}>
-        {error && <Failed error={error} />}
         {profile.loading && <Loading what="the columns" />}
         {profile.value && columns.length === 0 && <Empty>No column has such a name.</Empty>}
         {columns.map((column) => {
