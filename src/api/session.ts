@@ -31,6 +31,7 @@ import {
   parseSome,
   runAll,
 } from './prepared.js';
+import { type Profile, profile } from './profile.js';
 import { Result } from './result.js';
 import type { Row } from './row-objects.js';
 import type {
@@ -177,6 +178,19 @@ export class Session<S = Untyped> {
     });
   }
 
+  /** The text of a query that gives what `select` would. */
+  toSql<T extends TableName<S>, C extends ColumnName<S[T]> = ColumnName<S[T]>>(
+    table: T,
+    options?: SelectOptions<S[T], C>,
+  ): Promise<string>;
+  toSql(table: string, options: SelectOptions = NO_OPTIONS): Promise<string> {
+    return this.#onTable(table, async () => {
+      checkOptions(options, ['columns', 'filter', 'orderBy', 'limit', 'offset', 'signal'], 'toSql');
+      const { selectSql } = await import('./filter-sql.js');
+      return this.#connection.read({ options }, (scope) => selectSql(scope, table, options));
+    });
+  }
+
   /** Counts the rows that pass a filter by the values of each of several columns, all in one snapshot. */
   facets<T extends TableName<S>, const F extends FacetColumnOf<S[T]>>(
     table: T,
@@ -186,6 +200,15 @@ export class Session<S = Untyped> {
     return this.#onTable(table, () => {
       checkOptions(options, ['columns', 'filter', 'limit', 'multiSelect', 'signal'], 'facets');
       return this.#connection.read({ options }, (scope) => countFacets(scope, table, options));
+    });
+  }
+
+  /** What each column holds, for choosing its facet. It reads the segments' summaries, and a sample of JSON. */
+  profile(table: TableName<S>, options?: Cancellable): Promise<Profile>;
+  profile(table: string, options: Cancellable = NO_OPTIONS): Promise<Profile> {
+    return this.#onTable(table, () => {
+      checkOptions(options, ['signal'], 'profile');
+      return this.#connection.read({ options }, (scope) => profile(scope, table));
     });
   }
 

@@ -14,6 +14,7 @@ import {
   type FacetCounts,
   facetType,
   isByElementBytes,
+  keepContaining,
   largest,
 } from '../exec/search/facet-counts.js';
 import { withSearchPass } from '../exec/search/run-search.js';
@@ -23,16 +24,26 @@ import type { Plan, Scan } from '../logical/plan.js';
 import { transformUp } from '../logical/traverse.js';
 import type { Expression, OrderItem, Select } from '../parse/ast.js';
 import { type FacetKey, isByWholeValues, lowerSearch, type Search, WHOLE_FILTER } from '../physical/search.js';
-import { type Outcome, rowsOutcome } from './outcome.js';
+import type { Outcome } from './outcome.js';
+import { outcomeOf, type Page, pageSelect, readPage } from './page.js';
 import type { StatementScope } from './scope.js';
 import { COUNT_ROWS, literal, selectFrom } from './syntax.js';
 
+/** Which of a facet's entries are given. */
+export interface FacetListing {
+  /** Only the values whose text holds this, in any case. */
+  readonly contains?: string;
+  /** Gives NULL's count even if it is past the limit. */
+  readonly withNull?: boolean;
+}
+
 export interface SearchRequest extends Search<Expression> {
+  /** One for each facet. */
+  readonly listings: readonly FacetListing[];
   readonly table: string;
   /** The most entries for each facet. */
   readonly facetLimit: number | undefined;
-  /** The query for the rows, less its filter. */
-  readonly page: Select | undefined;
+  readonly page: Page | undefined;
 }
 
 export interface FacetOutcome {
@@ -53,7 +64,7 @@ type Restriction = (query: Select) => Execution;
 /** What is known of a search once its filter is evaluated, and the rows that are still to be read. */
 interface Progress {
   readonly total: number;
-  readonly matches: Restriction;
+  readonly readPage: (page: Page) => Promise<Outcome>;
   readonly facets: readonly { readonly counts: FacetCounts; readonly uncounted: Restriction | undefined }[];
 }
 
@@ -65,7 +76,10 @@ export async function runSearch(scope: StatementScope, request: SearchRequest): 
   return withSearchPass(scan, pass, options, ({ total, matches, facets }) =>
     finish(request, search, {
       total,
-      matches: within(scope, matches),
+      readPage: (page) => {
+        const columns = page.columns ?? scan.table.schema.columns.map(({ name }) => name);
+        return readPage({ ...page, columns }, matches, (query, rows) => within(scope, rows)(query));
+      },
       facets: facets.map(({ counts, uncounted }) => ({
         counts,
         uncounted: uncounted.size > 0 ? within(scope, uncounted) : undefined,
@@ -113,7 +127,7 @@ async function ofView(scope: StatementScope, { table, parts, facets }: SearchReq
       scope.start(bindQuery({ ...query, where: filter(without) }, scope));
   return {
     total: await scope.count(selectFrom(table, [COUNT_ROWS], filter(WHOLE_FILTER))),
-    matches: filtered(WHOLE_FILTER),
+    readPage: (page) => outcomeOf(filtered(WHOLE_FILTER)(pageSelect(page))),
     facets: facets.map(({ without }) => ({ counts: new Map(), uncounted: filtered(without) })),
   };
 }
@@ -121,18 +135,23 @@ async function ofView(scope: StatementScope, { table, parts, facets }: SearchReq
 async function finish(
   request: SearchRequest,
   search: Search<Expr>,
-  { total, matches, facets }: Progress,
+  { total, readPage, facets }: Progress,
 ): Promise<SearchOutcome> {
-  const execution = request.page && matches(request.page);
-  const page = execution && rowsOutcome(execution.columns, await execution.collect(), execution.stats);
+  const page = request.page && (await readPage(request.page));
   const outcomes: FacetOutcome[] = [];
   for (const [i, { counts, uncounted }] of facets.entries()) {
     const facet = search.facets[i];
-    // The largest groups are the largest entries only if nothing else adds to them.
-    const limit = isByWholeValues(facet) && counts.size === 0 ? request.facetLimit : undefined;
-    if (uncounted) await addGroups(counts, facet, uncounted(grouping(request.table, request.facets[i].key, limit)));
+    const { contains, withNull } = request.listings[i];
     const type = facetType(facet);
-    outcomes.push({ type, entries: largest(counts, type, request.facetLimit) });
+    const isPickedByScan = isByWholeValues(facet) && (contains === undefined || type.kind === 'text');
+    // The largest groups are the largest entries only if nothing else adds to them.
+    const limit = isPickedByScan && counts.size === 0 ? request.facetLimit : undefined;
+    const query = grouping(request.table, request.facets[i].key, limit, isPickedByScan ? request.listings[i] : {});
+    if (uncounted) await addGroups(counts, facet, uncounted(query));
+    if (contains !== undefined) keepContaining(counts, type, contains);
+    const entries = largest(counts, type, request.facetLimit);
+    const nulls = withNull && entries.every(([value]) => value !== null) && counts.get(null);
+    outcomes.push({ type, entries: nulls ? [...entries, [null, nulls]] : entries });
   }
   return { total, facets: outcomes, page };
 }
@@ -143,9 +162,25 @@ const LARGEST_FIRST: readonly OrderItem[] = [
   { expression: FIRST_ITEM, descending: false },
 ];
 
-function grouping(table: string, key: Expression, limit: number | undefined): Select {
-  const query = { ...selectFrom(table, [key, COUNT_ROWS]), groupBy: [FIRST_ITEM] };
-  return limit === undefined ? query : { ...query, orderBy: LARGEST_FIRST, limit: literal(limit) };
+function grouping(
+  table: string,
+  key: Expression,
+  limit: number | undefined,
+  { contains, withNull }: FacetListing,
+): Select {
+  const where: Expression | undefined =
+    contains === undefined
+      ? undefined
+      : { kind: 'like', operand: key, pattern: literal(`%${contains.replace(/[\\%_]/g, '\\$&')}%`), ignoreCase: true };
+  const query = { ...selectFrom(table, [key, COUNT_ROWS], where), groupBy: [FIRST_ITEM] };
+  if (limit === undefined) return query;
+  if (!withNull) return { ...query, orderBy: LARGEST_FIRST, limit: literal(limit) };
+  const nullFirst: OrderItem = { expression: { kind: 'isNull', operand: key }, descending: true };
+  return {
+    ...query,
+    orderBy: [nullFirst, ...LARGEST_FIRST],
+    limit: literal(Math.min(limit + 1, Number.MAX_SAFE_INTEGER)),
+  };
 }
 
 async function addGroups(counts: FacetCounts, facet: FacetKey<Expr>, groups: Execution): Promise<void> {
