@@ -1,6 +1,6 @@
 // Checks on what JavaScript callers pass, whom no compiler stops.
 import { BitloomError } from '../core/errors.js';
-import { isPlainObject } from '../core/json-objects.js';
+import { isPlainObject } from '../core/json/objects.js';
 import { didYouMean } from '../core/suggest.js';
 
 export { isPlainObject };

@@ -7,13 +7,13 @@ import { isOfTransaction, Settings } from '../query/statements/session/settings.
 import { tableNamed } from '../query/statements/syntax.js';
 import type { Job } from '../table/catalog.js';
 import type { CheckReport, StepProgress, Store, Watch } from '../table/store.js';
-import { type Advice, adviseIndexes } from './advise.js';
 import { checkFlag, checkList, checkOptions, checkText, invalid, isPlainObject } from './arguments.js';
-import { type Contents, catalogInfo } from './catalog-info.js';
-import { type TableInfo, tableInfo } from './info.js';
+import { type Advice, adviseIndexes } from './inspect/advise.js';
+import { type Contents, catalogInfo } from './inspect/catalog-info.js';
+import { type TableInfo, tableInfo } from './inspect/info.js';
+import { extraSchemas } from './inspect/virtual-tables.js';
 import type { TableName, Untyped } from './schema-types.js';
 import { Session, type SessionOptions } from './session.js';
-import { extraSchemas } from './virtual-tables.js';
 
 const WATCH_OPTIONS = ['signal', 'onProgress'];
 

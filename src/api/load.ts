@@ -1,5 +1,5 @@
 import { tpchTable } from '../../fixtures/tpch/schema.js';
-import { UTC } from '../core/time-zones.js';
+import { UTC } from '../core/values/time-zones.js';
 import { parse } from '../query/parse/parse.js';
 import { defaultMaker } from '../query/statements/rows/default-maker.js';
 import { columnSpec, tableSpec } from '../query/statements/schema/specs.js';
@@ -8,7 +8,7 @@ import { tableNamed } from '../query/statements/syntax.js';
 import { loadTable } from '../table/load/load-table.js';
 import type { LoadOptions, LoadSource, StandardSchemas, LoadResult as TableLoadResult } from '../table/load/options.js';
 import { invalid, isPlainObject } from './arguments.js';
-import { type Column, columnsOf } from './result.js';
+import { type Column, columnsOf } from './results/result.js';
 
 export interface LoadResult extends Omit<TableLoadResult, 'columns'> {
   readonly columns: readonly Column[];

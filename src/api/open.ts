@@ -1,12 +1,12 @@
 import { availableParallelism, tmpdir, totalmem } from 'node:os';
 import { resolve } from 'node:path';
-import { checkBasicAddons } from '../core/addons.js';
 import { guarded, rethrow } from '../core/errors.js';
-import { createBudget, MemoryBudget } from '../core/memory.js';
-import { nodeFiles } from '../core/node-files.js';
-import { createSpillSpace } from '../core/spill-file.js';
-import { ThreadContext } from '../core/tasks.js';
-import { WorkerPool } from '../core/worker-pool.js';
+import { createBudget, MemoryBudget } from '../core/memory/memory.js';
+import { checkBasicAddons } from '../core/system/addons.js';
+import { nodeFiles } from '../core/system/node-files.js';
+import { createSpillSpace } from '../core/system/spill-file.js';
+import { ThreadContext } from '../core/threads/tasks.js';
+import { WorkerPool } from '../core/threads/worker-pool.js';
 import { MAX_SEGMENT_ROWS } from '../segment/segment.js';
 import { Store } from '../table/store.js';
 import { checkCount, checkFlag, checkOptions, checkText, invalid } from './arguments.js';

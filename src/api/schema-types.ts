@@ -2,12 +2,12 @@
 // `T` is always one table of it: its columns by name, where `?` marks those that have a default.
 
 import type { RecordBatch, Table } from 'apache-arrow';
-import type { JsonValue } from '../core/json-objects.js';
+import type { JsonValue } from '../core/json/objects.js';
 import type { FacetListing } from '../query/statements/search.js';
-import type { Bucket, Facet, FacetColumn } from './facets.js';
-import type { Condition, Filter, FilterValue } from './filter.js';
-import type { Row } from './row-objects.js';
-import type { LocalText, TypedValue } from './typed-value.js';
+import type { Row } from './results/row-objects.js';
+import type { Bucket, Facet, FacetColumn } from './search/facets.js';
+import type { Condition, Filter, FilterValue } from './search/filter.js';
+import type { LocalText, TypedValue } from './values/typed-value.js';
 
 // biome-ignore lint/suspicious/noExplicitAny: only `any` lets a typed database pass where an untyped one is wanted.
 export type Untyped = any;

@@ -16,24 +16,13 @@ import { Settings } from '../query/statements/session/settings.js';
 import type { LoadOptions, LoadSource } from '../table/load/options.js';
 import type { Watch } from '../table/store.js';
 import { checkList, checkOptions, checkText, invalid } from './arguments.js';
-import type { Cursor } from './cursor.js';
-import { countFacets, type FacetOptions, type Facets } from './facets.js';
-import type { Filter } from './filter.js';
 import { type InsertOptions, insertRows } from './insert/insert.js';
+import type { VirtualSchema } from './inspect/virtual-tables.js';
 import type { LoadResult } from './load.js';
-import {
-  NO_OPTIONS,
-  NO_PARAMETERS,
-  openCursor,
-  PreparedStatement,
-  parseAll,
-  parseOne,
-  parseSome,
-  runAll,
-} from './prepared.js';
 import { type Profile, profile } from './profile.js';
-import { Result } from './result.js';
-import type { Row } from './row-objects.js';
+import type { Cursor } from './results/cursor.js';
+import { Result } from './results/result.js';
+import type { Row } from './results/row-objects.js';
 import type {
   ColumnName,
   FacetColumnOf,
@@ -45,9 +34,20 @@ import type {
   Untyped,
   WritableName,
 } from './schema-types.js';
-import { checkSearchOptions, type SearchOptions, type SearchResult, search } from './search.js';
-import { countMatches, type SelectOptions, selectRows } from './select.js';
-import type { VirtualSchema } from './virtual-tables.js';
+import { countFacets, type FacetOptions, type Facets } from './search/facets.js';
+import type { Filter } from './search/filter.js';
+import { checkSearchOptions, type SearchOptions, type SearchResult, search } from './search/search.js';
+import { countMatches, type SelectOptions, selectRows } from './search/select.js';
+import {
+  NO_OPTIONS,
+  NO_PARAMETERS,
+  openCursor,
+  PreparedStatement,
+  parseAll,
+  parseOne,
+  parseSome,
+  runAll,
+} from './statements/prepared.js';
 
 export interface SessionOptions {
   /** Refuses every statement that writes. */

@@ -3,7 +3,7 @@
 import { lstatSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { BitloomError } from '../core/errors.js';
-import { nodeFiles } from '../core/node-files.js';
+import { nodeFiles } from '../core/system/node-files.js';
 import { LOCK_FILE } from '../table/file-names.js';
 
 const PREFIX = 'bitloom-memory-';

@@ -1,4 +1,4 @@
-import { type Exact, exact } from './values.js';
+import { type Exact, exact } from './values/values.js';
 
 /** Orders two byte ranges as `memcmp` would, a prefix first. */
 export function compareBytes(

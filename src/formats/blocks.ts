@@ -1,10 +1,10 @@
-import type { Borrowed } from '../core/borrowed.js';
-import { BumpAllocator } from '../core/bump-allocator.js';
-import { endLoan } from '../core/end-loan.js';
-import { Lingering } from '../core/lingering.js';
-import type { SqlType } from '../core/types.js';
-import type { ArrayType, BytesVector, NumberArray, Vector } from '../core/vector.js';
-import { concatVectors, copyNumbers, expandDictionary } from '../core/vector-ops.js';
+import type { Borrowed } from '../core/memory/borrowed.js';
+import { BumpAllocator } from '../core/memory/bump-allocator.js';
+import { endLoan } from '../core/memory/end-loan.js';
+import { Lingering } from '../core/memory/lingering.js';
+import type { SqlType } from '../core/values/types.js';
+import type { ArrayType, BytesVector, NumberArray, Vector } from '../core/vectors/vector.js';
+import { concatVectors, copyNumbers, expandDictionary } from '../core/vectors/vector-ops.js';
 
 /** Pages that are never written cost nothing, so a block can be far larger than its usual content. */
 export const BLOCK_BYTES = 32 * 2 ** 20;

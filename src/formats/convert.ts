@@ -1,17 +1,17 @@
 // Holds values from a typed file to the type of the column that they go to. No such file is trusted to keep to its own.
 
 import { isUtf8 } from 'node:buffer';
-import { arraysFromLists, type Lists, listsFromArrays } from '../core/array-vectors.js';
 import { isContinuation } from '../core/bytes.js';
-import { canCast, caster, outOfRange } from '../core/cast.js';
 import { BitloomError } from '../core/errors.js';
-import { numberRange } from '../core/number-range.js';
-import { fitText, formatValue } from '../core/text-values.js';
-import { type TimeZone, UTC } from '../core/time-zones.js';
-import { isExact, isNumeric, type SqlType, sameType, scaleOf, typeName } from '../core/types.js';
-import { type Exact, fitsType, type Scalar, typeBounds } from '../core/values.js';
-import { type BytesVector, type Vector, valueAt } from '../core/vector.js';
-import { VectorBuilder } from '../core/vector-builder.js';
+import { canCast, caster, outOfRange } from '../core/values/cast.js';
+import { fitText, formatValue } from '../core/values/text-values.js';
+import { type TimeZone, UTC } from '../core/values/time-zones.js';
+import { isExact, isNumeric, type SqlType, sameType, scaleOf, typeName } from '../core/values/types.js';
+import { type Exact, fitsType, type Scalar, typeBounds } from '../core/values/values.js';
+import { arraysFromLists, type Lists, listsFromArrays } from '../core/vectors/array-vectors.js';
+import { numberRange } from '../core/vectors/number-range.js';
+import { type BytesVector, type Vector, valueAt } from '../core/vectors/vector.js';
+import { VectorBuilder } from '../core/vectors/vector-builder.js';
 import { bytesSpread } from '../segment/zone-maps.js';
 
 /** Told of a row whose value cannot be read, and which becomes NULL. */

@@ -1,9 +1,9 @@
 import { BitloomError } from '../core/errors.js';
-import type { Borrower, Loan } from '../core/loan.js';
-import { type TimeZone, UTC } from '../core/time-zones.js';
-import { type Field, TEXT } from '../core/types.js';
-import { batchOf } from '../core/vector-builder.js';
-import type { WorkerPool } from '../core/worker-pool.js';
+import type { Borrower, Loan } from '../core/memory/loan.js';
+import type { WorkerPool } from '../core/threads/worker-pool.js';
+import { type TimeZone, UTC } from '../core/values/time-zones.js';
+import { type Field, TEXT } from '../core/values/types.js';
+import { batchOf } from '../core/vectors/vector-builder.js';
 import { byteOrderMarkLength } from './input/detect-format.js';
 import { encodeTextTask } from './tasks.js';
 import { encodeInOrder } from './write/encode-in-order.js';

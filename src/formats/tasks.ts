@@ -1,5 +1,5 @@
 // The code behind each task is loaded on first use, so that a worker that only runs queries starts sooner.
-import type { Task } from '../core/tasks.js';
+import type { Task } from '../core/threads/tasks.js';
 
 /** A task that needs nothing of its thread, and so can also be run directly. */
 export interface LazyTask<Input, Output> extends Task<Input, Output> {

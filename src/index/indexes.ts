@@ -1,9 +1,9 @@
 import { corrupt } from '../core/errors.js';
-import type { ThreadContext } from '../core/tasks.js';
-import type { SqlType } from '../core/types.js';
-import { isString } from '../core/types.js';
-import { SealedFile } from '../segment/sealed-file.js';
-import type { FileFormat } from '../segment/sealed-format.js';
+import type { ThreadContext } from '../core/threads/tasks.js';
+import type { SqlType } from '../core/values/types.js';
+import { isString } from '../core/values/types.js';
+import { SealedFile } from '../segment/files/sealed-file.js';
+import type { FileFormat } from '../segment/files/sealed-format.js';
 import { type ColumnReader, type FileRef, PAGE_ROWS } from '../segment/segment.js';
 import { BitmapIndex } from './bitmap/bitmap-index.js';
 import { buildBitmapIndex, TARGET_BYTES_PER_ROW } from './bitmap/build.js';

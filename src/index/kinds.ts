@@ -1,4 +1,4 @@
-import type { SqlType } from '../core/types.js';
+import type { SqlType } from '../core/values/types.js';
 import type { TermKind } from './terms/layout.js';
 
 export type IndexKind = 'bitmap' | 'bloom' | TermKind;

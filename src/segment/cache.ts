@@ -1,5 +1,5 @@
-import type { MemoryBudget } from '../core/memory.js';
-import type { ThreadContext } from '../core/tasks.js';
+import type { MemoryBudget } from '../core/memory/memory.js';
+import type { ThreadContext } from '../core/threads/tasks.js';
 
 /** What a slot and the objects around a typed array take, whatever its length. */
 const ENTRY_OVERHEAD_BYTES = 256;

@@ -1,5 +1,5 @@
 import type { BytesLayout, NumberLayout } from './encoding/layout.js';
-import type { FileFormat } from './sealed-format.js';
+import type { FileFormat } from './files/sealed-format.js';
 import type { ColumnSummary } from './segment.js';
 
 export const SEGMENT_FORMAT: FileFormat = { magic: 'BLSG', version: 1 };

@@ -1,8 +1,8 @@
-import type { SpillPieces } from '../core/spill-file.js';
-import type { ValueSet } from '../core/value-set.js';
-import type { Bounds } from '../core/values.js';
-import type { BytesVector, Vector } from '../core/vector.js';
-import type { Allocate } from '../core/vector-ops.js';
+import type { SpillPieces } from '../core/system/spill-file.js';
+import type { ValueSet } from '../core/values/value-set.js';
+import type { Bounds } from '../core/values/values.js';
+import type { BytesVector, Vector } from '../core/vectors/vector.js';
+import type { Allocate } from '../core/vectors/vector-ops.js';
 import type { RowSet } from './rows/row-set.js';
 
 export const MAX_SEGMENT_ROWS = 1 << 20;

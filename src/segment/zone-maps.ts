@@ -1,9 +1,9 @@
 import { dataViewOf } from '../core/bytes.js';
 import { compareViews } from '../core/compare-views.js';
-import type { SqlType } from '../core/types.js';
-import { coverage } from '../core/value-set.js';
-import { type Bounds, compareScalars, type Scalar } from '../core/values.js';
-import { type BytesVector, valueAt } from '../core/vector.js';
+import type { SqlType } from '../core/values/types.js';
+import { coverage } from '../core/values/value-set.js';
+import { type Bounds, compareScalars, type Scalar } from '../core/values/values.js';
+import { type BytesVector, valueAt } from '../core/vectors/vector.js';
 import type { NumberProfile } from './encoding/number-profile.js';
 import type { ColumnSummary, Domain, ZoneMap } from './segment.js';
 

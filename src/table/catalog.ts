@@ -1,7 +1,7 @@
 import type { RelationName } from '../core/names.js';
-import type { SqlType } from '../core/types.js';
-import type { Exact, Value } from '../core/values.js';
-import type { Batch } from '../core/vector.js';
+import type { SqlType } from '../core/values/types.js';
+import type { Exact, Value } from '../core/values/values.js';
+import type { Batch } from '../core/vectors/vector.js';
 import { type IndexKind, isTermKind } from '../index/kinds.js';
 import type { FileRef } from '../segment/segment.js';
 

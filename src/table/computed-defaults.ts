@@ -1,7 +1,7 @@
 // Defaults that are not constants, for rows that arrive as batches.
 
-import { type Batch, LEFT_OUT, type Vector } from '../core/vector.js';
-import { concatVectors, gatherVector } from '../core/vector-ops.js';
+import { type Batch, LEFT_OUT, type Vector } from '../core/vectors/vector.js';
+import { concatVectors, gatherVector } from '../core/vectors/vector-ops.js';
 import { type ColumnDefinition, hasComputedDefault, type TableSchema } from './catalog.js';
 
 /** Gives a column's default for each of `count` new rows. */

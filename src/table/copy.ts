@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { BitloomError, corrupt, throwIfAborted } from '../core/errors.js';
-import type { FileSystem } from '../core/files.js';
-import { type ThreadContext, TimeSlice } from '../core/tasks.js';
+import type { FileSystem } from '../core/system/files.js';
+import { type ThreadContext, TimeSlice } from '../core/threads/tasks.js';
 import { bestEffort, createDirectory, isMissing, listIfPresent, writeDurably } from './disk.js';
 import { manifestName } from './file-names.js';
 import { userFiles } from './log/directory.js';

@@ -1,5 +1,5 @@
-import type { BytesVector, Vector } from '../core/vector.js';
-import { constantVector } from '../core/vector-ops.js';
+import type { BytesVector, Vector } from '../core/vectors/vector.js';
+import { constantVector } from '../core/vectors/vector-ops.js';
 import { type ColumnReader, type ColumnSummary, PAGE_ROWS, type ZoneMap } from '../segment/segment.js';
 import { backfillOf, type ColumnDefinition } from './catalog.js';
 

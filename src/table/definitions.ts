@@ -1,6 +1,6 @@
 import type { RelationName } from '../core/names.js';
-import type { SqlType } from '../core/types.js';
-import type { Exact } from '../core/values.js';
+import type { SqlType } from '../core/values/types.js';
+import type { Exact } from '../core/values/values.js';
 import type { ColumnDefinition, Identity, IndexKind, TableModel } from './catalog.js';
 
 // What DDL asks for. Columns and indexes go by name here; the catalog gives them their ids.

@@ -1,6 +1,6 @@
 import { BitloomError } from '../core/errors.js';
-import type { FileLock } from '../core/files.js';
-import type { WorkerPool } from '../core/worker-pool.js';
+import type { FileLock } from '../core/system/files.js';
+import type { WorkerPool } from '../core/threads/worker-pool.js';
 import { isMissing } from './disk.js';
 import { forgetFiles } from './forget-files.js';
 import { newestGeneration, openLog, openNewestLog } from './log/directory.js';

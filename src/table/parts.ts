@@ -2,8 +2,8 @@
 
 import { BitloomError } from '../core/errors.js';
 import { sum } from '../core/sum.js';
-import { INT } from '../core/types.js';
-import { arrayTypeFor, type NumberArray, type Vector } from '../core/vector.js';
+import { INT } from '../core/values/types.js';
+import { arrayTypeFor, type NumberArray, type Vector } from '../core/vectors/vector.js';
 import { type ColumnReader, type ColumnSummary, PAGE_ROWS, type ZoneMap } from '../segment/segment.js';
 import type { ColumnDefinition, SegmentEntry, Table } from './catalog.js';
 

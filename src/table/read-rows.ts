@@ -1,4 +1,4 @@
-import type { Batch } from '../core/vector.js';
+import type { Batch } from '../core/vectors/vector.js';
 import { PAGE_ROWS } from '../segment/segment.js';
 import type { ColumnDefinition } from './catalog.js';
 import type { SegmentView } from './segment-view.js';

@@ -1,4 +1,4 @@
-import type { SpillFile } from '../core/spill-file.js';
+import type { SpillFile } from '../core/system/spill-file.js';
 import type { Counters, SegmentEntry, TableSchema } from './catalog.js';
 import type { SegmentLimits } from './segment-size.js';
 

@@ -1,4 +1,4 @@
-import type { ThreadContext } from '../core/tasks.js';
+import type { ThreadContext } from '../core/threads/tasks.js';
 import { machineFor } from '../core/wasm/machine.js';
 import {
   type BitmapIndex,
@@ -10,12 +10,12 @@ import {
   type TermIndex,
 } from '../index/indexes.js';
 import { termKindOf } from '../index/kinds.js';
+import { openSegment } from '../segment/read/segment-reader.js';
 import { removeDeleted } from '../segment/rows/deleted-rows.js';
 import { allPages, type PageMask } from '../segment/rows/pages.js';
 import { RowSet } from '../segment/rows/row-set.js';
 import type { ColumnReader, FileRef } from '../segment/segment.js';
-import { openSegment } from '../segment/segment-reader.js';
-import { SegmentWriter } from '../segment/segment-writer.js';
+import { SegmentWriter } from '../segment/write/segment-writer.js';
 import {
   type ColumnDefinition,
   type DeletedRows,

@@ -2,7 +2,7 @@
 // side. Each write then records its table's counters, so a commit is never durable without the values that it used.
 
 import { BitloomError } from '../core/errors.js';
-import { addExact, type Bounds, type Exact, multiplyExact, typeBounds } from '../core/values.js';
+import { addExact, type Bounds, type Exact, multiplyExact, typeBounds } from '../core/values/values.js';
 import type { ColumnDefinition, Counters, Identity, Sequence, Table } from './catalog.js';
 
 export type IdentityColumn = ColumnDefinition & { readonly identity: Identity };

@@ -1,6 +1,6 @@
 import { BitloomError, closedError, throwIfAborted } from '../core/errors.js';
 import type { RelationName } from '../core/names.js';
-import type { WorkerPool } from '../core/worker-pool.js';
+import type { WorkerPool } from '../core/threads/worker-pool.js';
 import { MAX_SEGMENT_ROWS } from '../segment/segment.js';
 import type { Job, Snapshot } from './catalog.js';
 import { type CheckReport, checkDatabase } from './check.js';

@@ -1,4 +1,4 @@
-import type { Task } from '../core/tasks.js';
+import type { Task } from '../core/threads/tasks.js';
 import { measureColumnsTask } from './background/measure.js';
 import { checkSegmentTask } from './check.js';
 import { forgetFilesTask } from './forget-files.js';

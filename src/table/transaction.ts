@@ -1,8 +1,8 @@
 import { BitloomError } from '../core/errors.js';
 import type { RelationName } from '../core/names.js';
-import { TimeSlice } from '../core/tasks.js';
-import type { Batch } from '../core/vector.js';
-import type { WorkerPool } from '../core/worker-pool.js';
+import { TimeSlice } from '../core/threads/tasks.js';
+import type { WorkerPool } from '../core/threads/worker-pool.js';
+import type { Batch } from '../core/vectors/vector.js';
 import type { LabelledLoad, SegmentEntry, Snapshot, TableSchema, View } from './catalog.js';
 import type { TableChange, TableSpec } from './definitions.js';
 import type { Pin } from './pins.js';

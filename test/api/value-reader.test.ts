@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { engineValue } from '../../src/api/engine-values.js';
 import { ValueReader } from '../../src/api/insert/value-reader.js';
-import * as types from '../../src/core/types.js';
-import { valueAt } from '../../src/core/vector.js';
+import { engineValue } from '../../src/api/values/engine-values.js';
+import * as types from '../../src/core/values/types.js';
+import { valueAt } from '../../src/core/vectors/vector.js';
 
 const TYPES: types.SqlType[] = [
   ...[types.BOOLEAN, types.TINYINT, types.INT, types.BIGINT, types.DOUBLE, types.DATE, types.TIMESTAMP, types.TEXT],

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { typeName } from '../../src/core/types.js';
+import { typeName } from '../../src/core/values/types.js';
 import { withStarsExpanded } from '../../src/query/bind/bind.js';
 import { printExpr } from '../../src/query/expr/print.js';
 import { bind, catalog, nodesOf } from './support.js';

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { expect, test } from 'vitest';
-import { createBudget, MemoryBudget } from '../../src/core/memory.js';
-import { nodeFiles } from '../../src/core/node-files.js';
-import { ThreadContext } from '../../src/core/tasks.js';
-import { HOP_COST, WorkerPool } from '../../src/core/worker-pool.js';
+import { createBudget, MemoryBudget } from '../../src/core/memory/memory.js';
+import { nodeFiles } from '../../src/core/system/node-files.js';
+import { ThreadContext } from '../../src/core/threads/tasks.js';
+import { HOP_COST, WorkerPool } from '../../src/core/threads/worker-pool.js';
 
 /** The files of dist/ that Node loads before `file` runs. */
 function loadedWith(file) {

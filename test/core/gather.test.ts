@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { listBits } from '../../src/core/bits.js';
-import { numberRange } from '../../src/core/number-range.js';
-import { DOUBLE, TEXT } from '../../src/core/types.js';
-import { sliceVector, valuesOf } from '../../src/core/vector.js';
-import { vectorOf } from '../../src/core/vector-builder.js';
-import { allocateNew, concatVectors, expandDictionary, gatherVector } from '../../src/core/vector-ops.js';
+import { DOUBLE, TEXT } from '../../src/core/values/types.js';
+import { numberRange } from '../../src/core/vectors/number-range.js';
+import { sliceVector, valuesOf } from '../../src/core/vectors/vector.js';
+import { vectorOf } from '../../src/core/vectors/vector-builder.js';
+import { allocateNew, concatVectors, expandDictionary, gatherVector } from '../../src/core/vectors/vector-ops.js';
 import { currentMachine } from '../../src/core/wasm/machine.js';
 
 const machine = currentMachine();

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { sortRows } from '../../src/core/sort-rows.js';
-import { DOUBLE, TEXT } from '../../src/core/types.js';
-import { compareScalars } from '../../src/core/values.js';
-import { vectorOf } from '../../src/core/vector-builder.js';
+import { sortRows } from '../../src/core/sorting/sort-rows.js';
+import { DOUBLE, TEXT } from '../../src/core/values/types.js';
+import { compareScalars } from '../../src/core/values/values.js';
+import { vectorOf } from '../../src/core/vectors/vector-builder.js';
 
 const LENGTH = 70_000;
 const ODD_FLOATS = [Number.NaN, -0, 0, Infinity, -Infinity, 2 ** 63, -(2 ** 63), 5e-324, null];

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { nodeFiles } from '../../src/core/node-files.js';
+import { nodeFiles } from '../../src/core/system/node-files.js';
 import { testContext } from '../segment/support.js';
 
 test('a reader sees a file grow, and reads short only at its end', async () => {

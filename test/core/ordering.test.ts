@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ByteInterner } from '../../src/core/byte-interner.js';
-import { rank } from '../../src/core/rank.js';
-import { sortRows } from '../../src/core/sort-rows.js';
-import { TEXT } from '../../src/core/types.js';
-import { compareScalars, type Value } from '../../src/core/values.js';
-import { type BytesVector, sliceVector, valuesOf } from '../../src/core/vector.js';
-import { vectorOf } from '../../src/core/vector-builder.js';
+import { rank } from '../../src/core/sorting/rank.js';
+import { sortRows } from '../../src/core/sorting/sort-rows.js';
+import { TEXT } from '../../src/core/values/types.js';
+import { compareScalars, type Value } from '../../src/core/values/values.js';
+import { ByteInterner } from '../../src/core/vectors/byte-interner.js';
+import { type BytesVector, sliceVector, valuesOf } from '../../src/core/vectors/vector.js';
+import { vectorOf } from '../../src/core/vectors/vector-builder.js';
 import { anyColumn, columnOfLength } from '../segment/arbitraries.js';
 import { firstDifference, sortedDistinct, vectorVariant } from '../segment/support.js';
 

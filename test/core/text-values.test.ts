@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { civilFromDays, daysFromCivil } from '../../src/core/calendar.js';
-import { formatValue, parseValue } from '../../src/core/text-values.js';
-import * as T from '../../src/core/types.js';
-import { exact, typeBounds } from '../../src/core/values.js';
+import { civilFromDays, daysFromCivil } from '../../src/core/values/calendar.js';
+import { formatValue, parseValue } from '../../src/core/values/text-values.js';
+import * as T from '../../src/core/values/types.js';
+import { exact, typeBounds } from '../../src/core/values/values.js';
 
 test('the calendar agrees with Date from year 1 to 9999', () => {
   const wrong = [];

@@ -1,8 +1,15 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compareBytes, MAX_WIDE_BYTES, readWide, writeWide } from '../../src/core/bytes.js';
-import { complement, contains, coverage, intersection, setOfComparison, union } from '../../src/core/value-set.js';
-import { compareScalars, exact } from '../../src/core/values.js';
+import {
+  complement,
+  contains,
+  coverage,
+  intersection,
+  setOfComparison,
+  union,
+} from '../../src/core/values/value-set.js';
+import { compareScalars, exact } from '../../src/core/values/values.js';
 
 const SEEDED = { seed: 7, numRuns: 1000 };
 

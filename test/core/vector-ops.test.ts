@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { TEXT } from '../../src/core/types.js';
-import { sliceVector, valuesOf } from '../../src/core/vector.js';
-import { type Allocate, concatVectors, constantVector, gatherVector } from '../../src/core/vector-ops.js';
+import { TEXT } from '../../src/core/values/types.js';
+import { sliceVector, valuesOf } from '../../src/core/vectors/vector.js';
+import { type Allocate, concatVectors, constantVector, gatherVector } from '../../src/core/vectors/vector-ops.js';
 import { anyColumn } from '../segment/arbitraries.js';
 import { vectorVariant } from '../segment/support.js';
 

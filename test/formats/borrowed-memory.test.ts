@@ -2,10 +2,10 @@
 import { writeFileSync } from 'node:fs';
 import * as arrow from 'apache-arrow';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { borrowedBatch, keep, peek } from '../../src/core/borrowed.js';
-import { TEXT } from '../../src/core/types.js';
-import { valuesOf } from '../../src/core/vector.js';
-import { constantVector } from '../../src/core/vector-ops.js';
+import { borrowedBatch, keep, peek } from '../../src/core/memory/borrowed.js';
+import { TEXT } from '../../src/core/values/types.js';
+import { valuesOf } from '../../src/core/vectors/vector.js';
+import { constantVector } from '../../src/core/vectors/vector-ops.js';
 import { BlockArena, BlockPool } from '../../src/formats/blocks.js';
 import { Sandbox } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';

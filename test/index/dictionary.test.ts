@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
-import { BIGINT, DOUBLE, LARGEINT, type SqlType, TEXT } from '../../src/core/types.js';
-import { range, setOfComparison, setOfValues, type ValueSet } from '../../src/core/value-set.js';
-import { exact, type Scalar } from '../../src/core/values.js';
-import { valuesOf } from '../../src/core/vector.js';
+import { BIGINT, DOUBLE, LARGEINT, type SqlType, TEXT } from '../../src/core/values/types.js';
+import { range, setOfComparison, setOfValues, type ValueSet } from '../../src/core/values/value-set.js';
+import { exact, type Scalar } from '../../src/core/values/values.js';
+import { valuesOf } from '../../src/core/vectors/vector.js';
 import { Keys } from '../../src/index/bitmap/keys.js';
 import { DICTIONARY_PAGE_VALUES } from '../../src/index/bitmap/layout.js';
 import { buildIndex, openBitmapIndex } from '../../src/index/indexes.js';
+import { openSegment } from '../../src/segment/read/segment-reader.js';
 import type { ColumnReader } from '../../src/segment/segment.js';
-import { openSegment } from '../../src/segment/segment-reader.js';
 import { firstDifference, testContext } from '../segment/support.js';
 import { modelColumn, rowsOfMatches, rowsWhere, sameRows, seeded, segmentBytes } from './support.js';
 

@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { ALL_VALUES, setOfValues } from '../../src/core/value-set.js';
-import type { Scalar } from '../../src/core/values.js';
+import { ALL_VALUES, setOfValues } from '../../src/core/values/value-set.js';
+import type { Scalar } from '../../src/core/values/values.js';
 import { Keys } from '../../src/index/bitmap/keys.js';
 import { hashValue } from '../../src/index/bloom/value-hash.js';
 import {
@@ -12,8 +12,8 @@ import {
   openBloomFilter,
   verifyIndex,
 } from '../../src/index/indexes.js';
+import { openSegment } from '../../src/segment/read/segment-reader.js';
 import { type ColumnReader, PAGE_ROWS } from '../../src/segment/segment.js';
-import { openSegment } from '../../src/segment/segment-reader.js';
 import { testContext } from '../segment/support.js';
 import { runProgram } from '../support/programs.js';
 import {

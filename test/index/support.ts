@@ -1,12 +1,12 @@
-import { BIGINT, DOUBLE, INT, LARGEINT, type SqlType, TEXT } from '../../src/core/types.js';
-import { range, setOfValues, union, type ValueSet } from '../../src/core/value-set.js';
-import { compareScalars, exact, type Scalar, type Value } from '../../src/core/values.js';
-import { vectorOf } from '../../src/core/vector-builder.js';
-import { allocateNew } from '../../src/core/vector-ops.js';
+import { BIGINT, DOUBLE, INT, LARGEINT, type SqlType, TEXT } from '../../src/core/values/types.js';
+import { range, setOfValues, union, type ValueSet } from '../../src/core/values/value-set.js';
+import { compareScalars, exact, type Scalar, type Value } from '../../src/core/values/values.js';
+import { vectorOf } from '../../src/core/vectors/vector-builder.js';
+import { allocateNew } from '../../src/core/vectors/vector-ops.js';
 import type { ValueRows } from '../../src/index/bitmap/value-rows.js';
 import { allPages } from '../../src/segment/rows/pages.js';
 import { RowSet } from '../../src/segment/rows/row-set.js';
-import { SegmentWriter } from '../../src/segment/segment-writer.js';
+import { SegmentWriter } from '../../src/segment/write/segment-writer.js';
 
 /** Whole numbers below a limit, from a seed. Big tables are too slow to draw value by value from fast-check. */
 export function seeded(seed: number) {

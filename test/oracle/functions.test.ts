@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
 import type { Database } from '../../src/api/index.js';
-import { aggregateNames } from '../../src/query/bind/relational/aggregates.js';
+import { aggregateNames } from '../../src/query/bind/grouping/aggregates.js';
 import { scalarFunctionNames } from '../../src/query/functions/catalogue.js';
 import { Sandbox } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { BOOLEAN, INT } from '../../src/core/types.js';
-import { setOfComparison, setOfValues } from '../../src/core/value-set.js';
-import { valuesOf } from '../../src/core/vector.js';
-import { allocateNew } from '../../src/core/vector-ops.js';
+import { BOOLEAN, INT } from '../../src/core/values/types.js';
+import { setOfComparison, setOfValues } from '../../src/core/values/value-set.js';
+import { valuesOf } from '../../src/core/vectors/vector.js';
+import { allocateNew } from '../../src/core/vectors/vector-ops.js';
 import type { Selection } from '../../src/query/exec/access/selection.js';
 import type { Expr, WithinExpr } from '../../src/query/expr/expr.js';
 import { compare, isNull, not, within } from '../../src/query/expr/predicates.js';

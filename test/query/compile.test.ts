@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { withDictionary } from '../../src/core/rank.js';
-import { BIGINT, BOOLEAN, DOUBLE, INT, LARGEINT, TEXT } from '../../src/core/types.js';
-import { complement, contains, setOfComparison, setOfValues, union } from '../../src/core/value-set.js';
-import { exact } from '../../src/core/values.js';
-import { valuesOf } from '../../src/core/vector.js';
-import { vectorOf } from '../../src/core/vector-builder.js';
+import { withDictionary } from '../../src/core/sorting/rank.js';
+import { BIGINT, BOOLEAN, DOUBLE, INT, LARGEINT, TEXT } from '../../src/core/values/types.js';
+import { complement, contains, setOfComparison, setOfValues, union } from '../../src/core/values/value-set.js';
+import { exact } from '../../src/core/values/values.js';
+import { valuesOf } from '../../src/core/vectors/vector.js';
+import { vectorOf } from '../../src/core/vectors/vector-builder.js';
 import { evaluate, matchingRows } from '../../src/query/compile/evaluate.js';
 import { within } from '../../src/query/expr/predicates.js';
 import { column, constant } from '../../src/query/expr/trees.js';

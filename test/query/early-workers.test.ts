@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { createBudget, MemoryBudget } from '../../src/core/memory.js';
-import { nodeFiles } from '../../src/core/node-files.js';
-import { ThreadContext } from '../../src/core/tasks.js';
-import { HOP_COST, WorkerPool } from '../../src/core/worker-pool.js';
+import { createBudget, MemoryBudget } from '../../src/core/memory/memory.js';
+import { nodeFiles } from '../../src/core/system/node-files.js';
+import { ThreadContext } from '../../src/core/threads/tasks.js';
+import { HOP_COST, WorkerPool } from '../../src/core/threads/worker-pool.js';
 import { optimize } from '../../src/query/plan/optimize.js';
 import { DEFAULT_PLAN_SETTINGS } from '../../src/query/settings.js';
 import { Store } from '../../src/table/store.js';

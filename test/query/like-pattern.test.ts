@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
 import { casesOf, foldCase } from '../../src/core/text/letter-case.js';
+import { attempt } from '../../src/core/threads/work-meter.js';
 import { currentMachine } from '../../src/core/wasm/machine.js';
-import { attempt } from '../../src/core/work-meter.js';
-import { LikePattern } from '../../src/query/compile/like-pattern.js';
+import { LikePattern } from '../../src/query/compile/like/pattern.js';
 
 /** Each lists letters that are alike, whether or not they fold alike. */
 const ALPHABETS = [

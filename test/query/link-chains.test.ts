@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { createBudget, MemoryBudget } from '../../src/core/memory.js';
-import { INT } from '../../src/core/types.js';
+import { createBudget, MemoryBudget } from '../../src/core/memory/memory.js';
+import { INT } from '../../src/core/values/types.js';
 import { layoutOfType } from '../../src/query/compile/layout.js';
 import { hashRows, linkTable } from '../../src/query/exec/join/link-chains.js';
 import { Arena } from '../../src/query/exec/memory/arena.js';

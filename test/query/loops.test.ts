@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BitloomError } from '../../src/core/errors.js';
-import { withDictionary } from '../../src/core/rank.js';
-import { BIGINT, BOOLEAN, DOUBLE, decimal, INT, TEXT, TIMESTAMP } from '../../src/core/types.js';
-import { exact, MICROS_PER_DAY } from '../../src/core/values.js';
-import { valuesOf } from '../../src/core/vector.js';
-import { vectorOf } from '../../src/core/vector-builder.js';
-import { allocateNew } from '../../src/core/vector-ops.js';
+import { withDictionary } from '../../src/core/sorting/rank.js';
+import { BIGINT, BOOLEAN, DOUBLE, decimal, INT, TEXT, TIMESTAMP } from '../../src/core/values/types.js';
+import { exact, MICROS_PER_DAY } from '../../src/core/values/values.js';
+import { valuesOf } from '../../src/core/vectors/vector.js';
+import { vectorOf } from '../../src/core/vectors/vector-builder.js';
+import { allocateNew } from '../../src/core/vectors/vector-ops.js';
 import { frameOf } from '../../src/query/compile/frame.js';
 import { interpret } from '../../src/query/compile/interpret.js';
 import { layoutOfVector } from '../../src/query/compile/layout.js';

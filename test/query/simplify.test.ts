@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { BOOLEAN, DOUBLE, INT, TEXT } from '../../src/core/types.js';
-import { complement, contains, setOfComparison, setOfValues } from '../../src/core/value-set.js';
-import type { Value } from '../../src/core/values.js';
+import { BOOLEAN, DOUBLE, INT, TEXT } from '../../src/core/values/types.js';
+import { complement, contains, setOfComparison, setOfValues } from '../../src/core/values/value-set.js';
+import type { Value } from '../../src/core/values/values.js';
 import type { Expr } from '../../src/query/expr/expr.js';
 import { compare, isNull, not, within } from '../../src/query/expr/predicates.js';
 import { printExpr } from '../../src/query/expr/print.js';

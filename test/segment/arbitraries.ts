@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { DOUBLE, LARGEINT, type SqlType, TEXT } from '../../src/core/types.js';
-import { exact, type Value } from '../../src/core/values.js';
+import { DOUBLE, LARGEINT, type SqlType, TEXT } from '../../src/core/values/types.js';
+import { exact, type Value } from '../../src/core/values/values.js';
 
 const kinds: [SqlType, fc.Arbitrary<Value>][] = [
   [LARGEINT, fc.integer({ min: -3, max: 300 })],

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { BIGINT, DOUBLE, type SqlType, TEXT } from '../../src/core/types.js';
-import { complement, range, setOfComparison, setOfValues, union } from '../../src/core/value-set.js';
-import { exact, type Scalar, type Value } from '../../src/core/values.js';
-import { valuesOf } from '../../src/core/vector.js';
+import { BIGINT, DOUBLE, type SqlType, TEXT } from '../../src/core/values/types.js';
+import { complement, range, setOfComparison, setOfValues, union } from '../../src/core/values/value-set.js';
+import { exact, type Scalar, type Value } from '../../src/core/values/values.js';
+import { valuesOf } from '../../src/core/vectors/vector.js';
 import { machineFor } from '../../src/core/wasm/machine.js';
+import { openSegment } from '../../src/segment/read/segment-reader.js';
 import { type ColumnReader, PAGE_ROWS } from '../../src/segment/segment.js';
-import { openSegment } from '../../src/segment/segment-reader.js';
 import { pick, type Random, rowsWhere, seeded, segmentBytes } from '../index/support.js';
 import { expectRows, randomFlags, setOfFlags } from './row-models.js';
 import { firstDifference, testContext } from './support.js';

@@ -1,13 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { BIGINT, TEXT } from '../../src/core/types.js';
-import { batchOf } from '../../src/core/vector-builder.js';
-import { SealedFile } from '../../src/segment/sealed-file.js';
-import { BLOCK_BYTES } from '../../src/segment/sealed-format.js';
-import { SealedWriter } from '../../src/segment/sealed-writer.js';
-import { openSegment } from '../../src/segment/segment-reader.js';
-import { SegmentWriter } from '../../src/segment/segment-writer.js';
+import { BIGINT, TEXT } from '../../src/core/values/types.js';
+import { batchOf } from '../../src/core/vectors/vector-builder.js';
+import { SealedFile } from '../../src/segment/files/sealed-file.js';
+import { BLOCK_BYTES } from '../../src/segment/files/sealed-format.js';
+import { SealedWriter } from '../../src/segment/files/sealed-writer.js';
+import { openSegment } from '../../src/segment/read/segment-reader.js';
+import { SegmentWriter } from '../../src/segment/write/segment-writer.js';
 import { testContext } from './support.js';
 
 const FORMAT = { magic: 'TEST', version: 2 };

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decodeMessage, encodeMessage } from '../../src/segment/message-pack.js';
+import { decodeMessage, encodeMessage } from '../../src/segment/files/message-pack.js';
 
 test('text that starts with U+FEFF is exact', () => {
   const marked = fc

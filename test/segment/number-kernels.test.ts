@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import type { ThreadContext } from '../../src/core/tasks.js';
-import type { ArrayType } from '../../src/core/vector.js';
-import { type Allocate, allocateNew } from '../../src/core/vector-ops.js';
+import type { ThreadContext } from '../../src/core/threads/tasks.js';
+import type { ArrayType } from '../../src/core/vectors/vector.js';
+import { type Allocate, allocateNew } from '../../src/core/vectors/vector-ops.js';
 import { HeapStack } from '../../src/core/wasm/machine.js';
 import { MAX_WIDTH, pack, paddedLength } from '../../src/segment/encoding/bit-packing.js';
 import { DOUBLES, INTS } from '../../src/segment/encoding/decode-kernels.js';
@@ -9,9 +9,9 @@ import { decodeNumbers, makeArray, pickInto } from '../../src/segment/encoding/d
 import { encodeFloats, encodeIntegers } from '../../src/segment/encoding/encode-numbers.js';
 import type { NumberLayout } from '../../src/segment/encoding/layout.js';
 import { testNumbers } from '../../src/segment/encoding/test-numbers.js';
+import { SealedFile } from '../../src/segment/files/sealed-file.js';
+import { SealedWriter } from '../../src/segment/files/sealed-writer.js';
 import { OPERATION } from '../../src/segment/rows/kernels.js';
-import { SealedFile } from '../../src/segment/sealed-file.js';
-import { SealedWriter } from '../../src/segment/sealed-writer.js';
 import { PAGE_ROWS } from '../../src/segment/segment.js';
 import { SEGMENT_FORMAT } from '../../src/segment/segment-format.js';
 import { pick, type Random, seeded } from '../index/support.js';

@@ -2,13 +2,13 @@ import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node
 import { join, relative } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Database } from '../../src/api/index.js';
+import { WorkerPool } from '../../src/core/threads/worker-pool.js';
 import { heapMemory, SHARED } from '../../src/core/wasm/heap.js';
 import { machineFor } from '../../src/core/wasm/machine.js';
-import { WorkerPool } from '../../src/core/worker-pool.js';
-import { Checksums } from '../../src/segment/checksums.js';
+import { Checksums } from '../../src/segment/files/checksums.js';
+import { BLOCK_BYTES, blockChecksum, CHECKSUM_BYTES } from '../../src/segment/files/sealed-format.js';
 import { MAX_RUN_BLOCKS } from '../../src/segment/pool/kernels.js';
 import { RowSet } from '../../src/segment/rows/row-set.js';
-import { BLOCK_BYTES, blockChecksum, CHECKSUM_BYTES } from '../../src/segment/sealed-format.js';
 import { seeded } from '../index/support.js';
 import { failure, lines, Sandbox, sandbox } from '../support/databases.js';
 import { runProgram } from '../support/programs.js';

@@ -2,14 +2,14 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { isMainThread, Worker, workerData } from 'node:worker_threads';
-import { createBudget, MemoryBudget } from '../../src/core/memory.js';
-import { nodeFiles } from '../../src/core/node-files.js';
-import { ThreadContext } from '../../src/core/tasks.js';
+import { createBudget, MemoryBudget } from '../../src/core/memory/memory.js';
+import { nodeFiles } from '../../src/core/system/node-files.js';
+import { ThreadContext } from '../../src/core/threads/tasks.js';
 import { SHARED } from '../../src/core/wasm/heap.js';
 import { closeMachine } from '../../src/core/wasm/machine.js';
+import { PAYLOAD_BYTES } from '../../src/segment/files/sealed-format.js';
 import { BlockSource } from '../../src/segment/pool/block-source.js';
 import { MAX_RANGE_BYTES } from '../../src/segment/pool/kernels.js';
-import { PAYLOAD_BYTES } from '../../src/segment/sealed-format.js';
 import { seeded } from '../index/support.js';
 
 const THREADS = 4;

@@ -1,15 +1,15 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { BIGINT, type SqlType, TEXT } from '../../src/core/types.js';
-import type { Value } from '../../src/core/values.js';
-import { type DictionaryVector, type Vector, valueAt, valuesOf } from '../../src/core/vector.js';
-import { vectorOf } from '../../src/core/vector-builder.js';
-import { constantVector } from '../../src/core/vector-ops.js';
+import { BIGINT, type SqlType, TEXT } from '../../src/core/values/types.js';
+import type { Value } from '../../src/core/values/values.js';
+import { type DictionaryVector, type Vector, valueAt, valuesOf } from '../../src/core/vectors/vector.js';
+import { vectorOf } from '../../src/core/vectors/vector-builder.js';
+import { constantVector } from '../../src/core/vectors/vector-ops.js';
 import { Cache, Slot } from '../../src/segment/cache.js';
-import { forgetFile } from '../../src/segment/open-files.js';
-import { BLOCK_BYTES } from '../../src/segment/sealed-format.js';
+import { forgetFile } from '../../src/segment/files/open-files.js';
+import { BLOCK_BYTES } from '../../src/segment/files/sealed-format.js';
+import { openSegment } from '../../src/segment/read/segment-reader.js';
 import { type ColumnReader, MAX_VALUE_BYTES, PAGE_ROWS } from '../../src/segment/segment.js';
-import { openSegment } from '../../src/segment/segment-reader.js';
-import { SegmentWriter } from '../../src/segment/segment-writer.js';
+import { SegmentWriter } from '../../src/segment/write/segment-writer.js';
 import { testContext } from './support.js';
 
 const scattered = (row: number) => (row * row * 7919) % 1_000_003;

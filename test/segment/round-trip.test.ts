@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { BIGINT, DOUBLE, LARGEINT, type SqlType, TEXT } from '../../src/core/types.js';
-import { compareScalars, type Scalar, type Value } from '../../src/core/values.js';
-import { type Vector, valuesOf } from '../../src/core/vector.js';
+import { BIGINT, DOUBLE, LARGEINT, type SqlType, TEXT } from '../../src/core/values/types.js';
+import { compareScalars, type Scalar, type Value } from '../../src/core/values/values.js';
+import { type Vector, valuesOf } from '../../src/core/vectors/vector.js';
+import { openSegment } from '../../src/segment/read/segment-reader.js';
 import { type ColumnReader, PAGE_ROWS, type ZoneMap } from '../../src/segment/segment.js';
-import { openSegment } from '../../src/segment/segment-reader.js';
-import { SegmentWriter } from '../../src/segment/segment-writer.js';
+import { SegmentWriter } from '../../src/segment/write/segment-writer.js';
 import { anyColumn } from './arbitraries.js';
 import { firstDifference, testContext, vectorVariant } from './support.js';
 

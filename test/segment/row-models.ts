@@ -1,6 +1,6 @@
 // A set of rows is modelled as a flag for each.
 import { expect } from 'vitest';
-import { allocateNew } from '../../src/core/vector-ops.js';
+import { allocateNew } from '../../src/core/vectors/vector-ops.js';
 import type { Machine } from '../../src/core/wasm/machine.js';
 import { BITS_OFFSET, LINE_BYTES, LINE_ROWS, MASKS, SET_BYTES } from '../../src/segment/rows/kernels.js';
 import { RowSet } from '../../src/segment/rows/row-set.js';

@@ -2,14 +2,20 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import type { FileSystem } from '../../src/core/files.js';
-import { createBudget, MemoryBudget } from '../../src/core/memory.js';
-import { nodeFiles } from '../../src/core/node-files.js';
-import { ThreadContext } from '../../src/core/tasks.js';
-import type { SqlType } from '../../src/core/types.js';
-import { compareScalars, type Scalar, type Value } from '../../src/core/values.js';
-import { arrayTypeFor, type BytesVector, type CodeArray, sliceVector, type Vector } from '../../src/core/vector.js';
-import { toBytesVector, vectorOf } from '../../src/core/vector-builder.js';
+import { createBudget, MemoryBudget } from '../../src/core/memory/memory.js';
+import type { FileSystem } from '../../src/core/system/files.js';
+import { nodeFiles } from '../../src/core/system/node-files.js';
+import { ThreadContext } from '../../src/core/threads/tasks.js';
+import type { SqlType } from '../../src/core/values/types.js';
+import { compareScalars, type Scalar, type Value } from '../../src/core/values/values.js';
+import {
+  arrayTypeFor,
+  type BytesVector,
+  type CodeArray,
+  sliceVector,
+  type Vector,
+} from '../../src/core/vectors/vector.js';
+import { toBytesVector, vectorOf } from '../../src/core/vectors/vector-builder.js';
 
 /** A context on an empty directory that counts its reads and open files. */
 export function testContext(limit = 2 ** 30, threads = 1) {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { MessageWriter } from '../../src/server/postgres/message-writer.js';
-import { wireType } from '../../src/server/postgres/types.js';
-import { asDeclared, decodeParameter, encoderFor } from '../../src/server/postgres/values.js';
+import { wireType } from '../../src/server/postgres/values/types.js';
+import { asDeclared, decodeParameter, encoderFor } from '../../src/server/postgres/values/values.js';
+import { MessageWriter } from '../../src/server/postgres/wire/message-writer.js';
 import { lines, temporaryDatabase } from '../support/databases.js';
 
 /** A type, a value's text, and the bytes that PostgreSQL's send function gives for it. */

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BitloomError } from '../../src/api/index.js';
-import { Framer } from '../../src/server/postgres/framer.js';
-import { MessageWriter } from '../../src/server/postgres/message-writer.js';
-import { readNumeric, writeNumeric } from '../../src/server/postgres/numeric.js';
-import { parseRequest } from '../../src/server/postgres/requests.js';
-import { PG_TYPES } from '../../src/server/postgres/types.js';
-import { decodeParameter } from '../../src/server/postgres/values.js';
+import { readNumeric, writeNumeric } from '../../src/server/postgres/values/numeric.js';
+import { PG_TYPES } from '../../src/server/postgres/values/types.js';
+import { decodeParameter } from '../../src/server/postgres/values/values.js';
+import { Framer } from '../../src/server/postgres/wire/framer.js';
+import { MessageWriter } from '../../src/server/postgres/wire/message-writer.js';
+import { parseRequest } from '../../src/server/postgres/wire/requests.js';
 import {
   bind,
   COPY_DONE,

@@ -1,7 +1,7 @@
 import { crc32 } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
-import { INT, TEXT } from '../../src/core/types.js';
+import { INT, TEXT } from '../../src/core/values/types.js';
 import { FORMAT_VERSION } from '../../src/table/log/frames.js';
 import { inPublic } from '../support/names.js';
 import { diskError, MemoryFiles } from './memory-files.js';

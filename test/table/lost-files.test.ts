@@ -3,7 +3,7 @@
 import { cpSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
-import { INT } from '../../src/core/types.js';
+import { INT } from '../../src/core/values/types.js';
 import { failure, lines, sandbox } from '../support/databases.js';
 import { inPublic } from '../support/names.js';
 import { diskError, type MemoryFiles } from './memory-files.js';

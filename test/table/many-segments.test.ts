@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import { INT } from '../../src/core/types.js';
+import { INT } from '../../src/core/values/types.js';
 import { sandbox } from '../support/databases.js';
 import { inPublic } from '../support/names.js';
 import { column, contents, count, latest, load, printRows, remove, storeWith, tableSpec } from './support.js';

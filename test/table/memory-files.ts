@@ -1,7 +1,7 @@
 import { basename, dirname } from 'node:path';
 import type { RandomSequence } from '../../fixtures/tpch/random.js';
 import { BitloomError } from '../../src/core/errors.js';
-import type { FileLock, FileSystem, ReadableFile, WritableFile } from '../../src/core/files.js';
+import type { FileLock, FileSystem, ReadableFile, WritableFile } from '../../src/core/system/files.js';
 
 type Edit = { readonly position: number; readonly bytes: Uint8Array } | { readonly size: number };
 

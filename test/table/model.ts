@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import type { RandomSequence } from '../../fixtures/tpch/random.js';
-import { BIGINT, DOUBLE, decimal, INT, LARGEINT, TEXT } from '../../src/core/types.js';
-import { exact, type Value } from '../../src/core/values.js';
+import { BIGINT, DOUBLE, decimal, INT, LARGEINT, TEXT } from '../../src/core/values/types.js';
+import { exact, type Value } from '../../src/core/values/values.js';
 import type { TableModel } from '../../src/table/catalog.js';
 import type { ColumnSpec, TableSpec } from '../../src/table/definitions.js';
 import type { Store } from '../../src/table/store.js';

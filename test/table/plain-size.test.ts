@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { TEXT } from '../../src/core/types.js';
-import { vectorOf } from '../../src/core/vector-builder.js';
+import { TEXT } from '../../src/core/values/types.js';
+import { vectorOf } from '../../src/core/vectors/vector-builder.js';
 import { vectorSize } from '../../src/table/state/plain-size.js';
 
 test.each([10, 10_000])('the size of %i coded rows is that of their text and offsets', (length) => {

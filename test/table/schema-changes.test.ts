@@ -1,7 +1,18 @@
 import { describe, expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
-import { BIGINT, DATE, DOUBLE, decimal, INT, LARGEINT, REAL, TEXT, TIMESTAMP, TINYINT } from '../../src/core/types.js';
-import { MICROS_PER_DAY } from '../../src/core/values.js';
+import {
+  BIGINT,
+  DATE,
+  DOUBLE,
+  decimal,
+  INT,
+  LARGEINT,
+  REAL,
+  TEXT,
+  TIMESTAMP,
+  TINYINT,
+} from '../../src/core/values/types.js';
+import { MICROS_PER_DAY } from '../../src/core/values/values.js';
 import type { Store } from '../../src/table/store.js';
 import { inPublic } from '../support/names.js';
 import { diskError } from './memory-files.js';

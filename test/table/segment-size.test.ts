@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { createBudget, MemoryBudget } from '../../src/core/memory.js';
-import { ThreadContext } from '../../src/core/tasks.js';
-import { BIGINT, TEXT } from '../../src/core/types.js';
-import { type Batch, valueAt } from '../../src/core/vector.js';
-import { batchOf } from '../../src/core/vector-builder.js';
-import { WorkerPool } from '../../src/core/worker-pool.js';
+import { createBudget, MemoryBudget } from '../../src/core/memory/memory.js';
+import { ThreadContext } from '../../src/core/threads/tasks.js';
+import { WorkerPool } from '../../src/core/threads/worker-pool.js';
+import { BIGINT, TEXT } from '../../src/core/values/types.js';
+import { type Batch, valueAt } from '../../src/core/vectors/vector.js';
+import { batchOf } from '../../src/core/vectors/vector-builder.js';
 import { MAX_SEGMENT_ROWS, PAGE_ROWS } from '../../src/segment/segment.js';
 import { columnTypes } from '../../src/table/catalog.js';
 import type { TableSpec } from '../../src/table/definitions.js';

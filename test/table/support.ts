@@ -1,12 +1,12 @@
 import { expect, onTestFinished } from 'vitest';
-import type { FileSystem } from '../../src/core/files.js';
-import { createBudget, MemoryBudget } from '../../src/core/memory.js';
-import { ThreadContext } from '../../src/core/tasks.js';
-import { BIGINT, type SqlType } from '../../src/core/types.js';
-import type { Value } from '../../src/core/values.js';
-import { valueAt } from '../../src/core/vector.js';
-import { batchOf } from '../../src/core/vector-builder.js';
-import { WorkerPool } from '../../src/core/worker-pool.js';
+import { createBudget, MemoryBudget } from '../../src/core/memory/memory.js';
+import type { FileSystem } from '../../src/core/system/files.js';
+import { ThreadContext } from '../../src/core/threads/tasks.js';
+import { WorkerPool } from '../../src/core/threads/worker-pool.js';
+import { BIGINT, type SqlType } from '../../src/core/values/types.js';
+import type { Value } from '../../src/core/values/values.js';
+import { valueAt } from '../../src/core/vectors/vector.js';
+import { batchOf } from '../../src/core/vectors/vector-builder.js';
 import { MAX_SEGMENT_ROWS } from '../../src/segment/segment.js';
 import {
   columnTypes,

@@ -1,9 +1,9 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
-import { createBudget, MemoryBudget } from '../../src/core/memory.js';
-import { ThreadContext } from '../../src/core/tasks.js';
-import { BIGINT, DOUBLE, INT, TEXT, TINYINT } from '../../src/core/types.js';
-import { WorkerPool } from '../../src/core/worker-pool.js';
+import { createBudget, MemoryBudget } from '../../src/core/memory/memory.js';
+import { ThreadContext } from '../../src/core/threads/tasks.js';
+import { WorkerPool } from '../../src/core/threads/worker-pool.js';
+import { BIGINT, DOUBLE, INT, TEXT, TINYINT } from '../../src/core/values/types.js';
 import { Store } from '../../src/table/store.js';
 import { inPublic } from '../support/names.js';
 import { diskError, MemoryFiles } from './memory-files.js';

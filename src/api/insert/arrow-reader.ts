@@ -1,10 +1,10 @@
 import type { RecordBatch, Table } from 'apache-arrow';
-import { canCast } from '../../core/cast.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import type { TimeZone } from '../../core/time-zones.js';
-import { typeName } from '../../core/types.js';
-import { type Batch, LEFT_OUT } from '../../core/vector.js';
-import { constantVector, copyVector } from '../../core/vector-ops.js';
+import { canCast } from '../../core/values/cast.js';
+import type { TimeZone } from '../../core/values/time-zones.js';
+import { typeName } from '../../core/values/types.js';
+import { type Batch, LEFT_OUT } from '../../core/vectors/vector.js';
+import { constantVector, copyVector } from '../../core/vectors/vector-ops.js';
 import { fromArrowData } from '../../formats/arrow/from-arrow.js';
 import { declaredColumns } from '../../formats/arrow/schema.js';
 import { supportedField } from '../../formats/binary/declared-types.js';

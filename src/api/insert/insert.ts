@@ -1,9 +1,9 @@
 import type { RecordBatch, Table } from 'apache-arrow';
 import { throwIfAborted } from '../../core/errors.js';
-import { TimeSlice } from '../../core/tasks.js';
-import { type TimeZone, timeZone } from '../../core/time-zones.js';
-import type { Batch } from '../../core/vector.js';
-import { concatBatches } from '../../core/vector-ops.js';
+import { TimeSlice } from '../../core/threads/tasks.js';
+import { type TimeZone, timeZone } from '../../core/values/time-zones.js';
+import type { Batch } from '../../core/vectors/vector.js';
+import { concatBatches } from '../../core/vectors/vector-ops.js';
 import { bindReadyUpsert } from '../../query/bind/bind.js';
 import { inSessionZone } from '../../query/bind/session-zone.js';
 import { applyChange } from '../../query/statements/rows/changes.js';

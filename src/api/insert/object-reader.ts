@@ -1,4 +1,4 @@
-import { type Batch, LEFT_OUT, type Vector } from '../../core/vector.js';
+import { type Batch, LEFT_OUT, type Vector } from '../../core/vectors/vector.js';
 import { hasComputedDefault, type TableSchema } from '../../table/catalog.js';
 import { invalid, isPlainObject } from '../arguments.js';
 import { atRow, type InsertLayout, insertLayout } from './layout.js';

@@ -1,15 +1,15 @@
 import { constants } from 'node:buffer';
 import { SURROGATE } from '../../core/text/characters.js';
-import { UTC } from '../../core/time-zones.js';
-import { type Field, isExact, isInteger, scaleOf } from '../../core/types.js';
-import { typeBounds, type Value } from '../../core/values.js';
-import { arrayTypeFor, type Vector } from '../../core/vector.js';
-import { VectorBuilder, withCapacity } from '../../core/vector-builder.js';
+import { UTC } from '../../core/values/time-zones.js';
+import { type Field, isExact, isInteger, scaleOf } from '../../core/values/types.js';
+import { typeBounds, type Value } from '../../core/values/values.js';
+import { arrayTypeFor, type Vector } from '../../core/vectors/vector.js';
+import { VectorBuilder, withCapacity } from '../../core/vectors/vector-builder.js';
 import { POINT } from '../../formats/ascii.js';
 import { type ScanTarget, scanDate, scanDecimal, scanTimestamp } from '../../formats/records/scanners.js';
 import { sessionZone } from '../../query/bind/session-zone.js';
 import type { ColumnDefinition } from '../../table/catalog.js';
-import { engineValue } from '../engine-values.js';
+import { engineValue } from '../values/engine-values.js';
 import { atRow } from './layout.js';
 
 const LONGEST_SCANNED = 32;

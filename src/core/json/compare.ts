@@ -1,9 +1,10 @@
 // JSON values compared by what they mean, as PostgreSQL compares `jsonb`, however they are spelled.
-import { encodeElement } from '../array-values.js';
+
 import { BitloomError } from '../errors.js';
-import { BIGINT, TEXT } from '../types.js';
-import { compareScalars } from '../values.js';
-import { CHARACTER_COST, spend } from '../work-meter.js';
+import { CHARACTER_COST, spend } from '../threads/work-meter.js';
+import { encodeElement } from '../values/array-values.js';
+import { BIGINT, TEXT } from '../values/types.js';
+import { compareScalars } from '../values/values.js';
 import { numberKey } from './numbers.js';
 import { jsonKind, unquote } from './scan.js';
 import { type JsonTree, parseTree } from './tree.js';

@@ -1,5 +1,5 @@
-import { encodeElement, fromNines } from '../array-values.js';
-import { BIGINT } from '../types.js';
+import { encodeElement, fromNines } from '../values/array-values.js';
+import { BIGINT } from '../values/types.js';
 
 const NUMBER = /^(-?)(\d+)(?:\.(\d+))?(?:e([-+]?\d+))?$/i;
 export const [NEGATIVE, ZERO, POSITIVE] = '<=>';

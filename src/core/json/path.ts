@@ -1,5 +1,5 @@
 // The way from a JSON value to one inside it.
-import { CHARACTER_COST, spend } from '../work-meter.js';
+import { CHARACTER_COST, spend } from '../threads/work-meter.js';
 import { jsonElements, jsonKind, jsonMember } from './scan.js';
 
 /**

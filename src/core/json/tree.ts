@@ -1,6 +1,6 @@
 // A JSON value taken apart, for work that visits all of it. Unlike `JSON.parse`, this keeps every digit.
 import { BitloomError } from '../errors.js';
-import { CHARACTER_COST, spend } from '../work-meter.js';
+import { CHARACTER_COST, spend } from '../threads/work-meter.js';
 import { unquote, valueEnd } from './scan.js';
 
 /** A scalar is its JSON text. */

@@ -2,7 +2,7 @@
 
 import { BitloomError } from '../errors.js';
 import { quoteForMessage } from '../text/characters.js';
-import { CHARACTER_COST, spend } from '../work-meter.js';
+import { CHARACTER_COST, spend } from '../threads/work-meter.js';
 
 export interface ArrayValue {
   /** The subscript of the first element. */

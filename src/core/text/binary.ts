@@ -1,5 +1,5 @@
 // The spellings of UUID and BYTEA, as PostgreSQL has them.
-import { type Exact, exact } from '../values.js';
+import { type Exact, exact } from '../values/values.js';
 
 const UUID = /^(?:[\da-f]{4}-?){7}[\da-f]{4}$/i;
 

@@ -1,5 +1,12 @@
-import { civilFromDays, daysFromCivil, isValidDate, joinTimestamp, MONTH_NAMES, splitTimestamp } from '../calendar.js';
-import { type Exact, MICROS_PER_DAY } from '../values.js';
+import {
+  civilFromDays,
+  daysFromCivil,
+  isValidDate,
+  joinTimestamp,
+  MONTH_NAMES,
+  splitTimestamp,
+} from '../values/calendar.js';
+import { type Exact, MICROS_PER_DAY } from '../values/values.js';
 
 /** Which comes first in 03/04/2024. */
 export type DateOrder = 'mdy' | 'dmy';

@@ -1,7 +1,7 @@
-import { findWrittenZone, formatOffset, type TimeZone, wholeSeconds } from '../time-zones.js';
-import { TIMESTAMP } from '../types.js';
-import type { Exact } from '../values.js';
-import { fitsType } from '../values.js';
+import { findWrittenZone, formatOffset, type TimeZone, wholeSeconds } from '../values/time-zones.js';
+import { TIMESTAMP } from '../values/types.js';
+import type { Exact } from '../values/values.js';
+import { fitsType } from '../values/values.js';
 import { formatTimestamp, instantOf, parseMoment } from './dates.js';
 
 const ZONE_NAME = /^[a-z][\w/+-]*$/i;

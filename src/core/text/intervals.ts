@@ -1,6 +1,13 @@
-import { checkedInterval, DAYS_PER_MONTH, unpackInterval } from '../interval-values.js';
-import { divideExact, remainderExact } from '../rounding.js';
-import { type Exact, exact, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND } from '../values.js';
+import { checkedInterval, DAYS_PER_MONTH, unpackInterval } from '../values/interval-values.js';
+import { divideExact, remainderExact } from '../values/rounding.js';
+import {
+  type Exact,
+  exact,
+  MICROS_PER_DAY,
+  MICROS_PER_HOUR,
+  MICROS_PER_MINUTE,
+  MICROS_PER_SECOND,
+} from '../values/values.js';
 import { formatTimeOfDay } from './dates.js';
 
 /** So many of one of an interval's parts. */

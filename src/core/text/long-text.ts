@@ -1,7 +1,7 @@
 // Building and searching text of any length in bounded memory, and so that the work can be stopped.
 
 import { BitloomError } from '../errors.js';
-import { CHARACTER_COST, requireRoom, spend } from '../work-meter.js';
+import { CHARACTER_COST, requireRoom, spend } from '../threads/work-meter.js';
 
 /** In UTF-16 units, for the functions whose result can be far longer than their arguments. */
 const MAX_TEXT_LENGTH = 1 << 26;

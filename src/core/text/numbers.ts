@@ -1,4 +1,4 @@
-import { type Exact, exact } from '../values.js';
+import { type Exact, exact } from '../values/values.js';
 
 /** A number as written: `digits` times ten to the power of `-scale`. */
 export interface Numeral {

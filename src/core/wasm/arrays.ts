@@ -1,6 +1,6 @@
 // Kernels can address only the shared memory. An array that lies elsewhere is copied there for as long as a call takes.
 import { bytesOf, copyBytes } from '../bytes.js';
-import type { ArrayType, NumberArray } from '../vector.js';
+import type { ArrayType, NumberArray } from '../vectors/vector.js';
 import type { Kernel } from './kernel.js';
 import { currentMachine, type Machine, OVERRUN_BYTES } from './machine.js';
 import { UNIT_BYTES } from './space.js';

@@ -1,6 +1,6 @@
 // Kernels that work through arrays of numbers, a row at a time.
-import { arrayKind } from '../array-kernels.js';
-import type { NumberArray } from '../vector.js';
+import { arrayKind } from '../vectors/array-kernels.js';
+import type { NumberArray } from '../vectors/vector.js';
 import { callKernel, type KernelArgument, withStaging } from './arrays.js';
 import type { Kernel } from './kernel.js';
 import { currentMachine } from './machine.js';

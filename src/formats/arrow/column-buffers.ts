@@ -1,8 +1,9 @@
 // A column in Arrow's layout. This needs nothing of the Arrow library, which workers are spared from loading.
-import { listsFromArrays } from '../../core/array-vectors.js';
-import { isString, type SqlType } from '../../core/types.js';
-import type { ArrayType, BytesVector, Vector } from '../../core/vector.js';
-import { type Allocate, allocateNew, copyNumbers, expandDictionary } from '../../core/vector-ops.js';
+
+import { isString, type SqlType } from '../../core/values/types.js';
+import { listsFromArrays } from '../../core/vectors/array-vectors.js';
+import type { ArrayType, BytesVector, Vector } from '../../core/vectors/vector.js';
+import { type Allocate, allocateNew, copyNumbers, expandDictionary } from '../../core/vectors/vector-ops.js';
 import { packBooleans, packValidity } from '../binary/bits.js';
 import { bytesFromBytea, UUID_BYTES } from '../binary/byte-values.js';
 import { floatsOf } from '../binary/floats.js';

@@ -1,5 +1,5 @@
 import { bytesOf, copyArray } from '../../core/bytes.js';
-import type { Allocate } from '../../core/vector-ops.js';
+import type { Allocate } from '../../core/vectors/vector-ops.js';
 import { countNulls } from '../binary/bits.js';
 import { BlockArena } from '../blocks.js';
 import type { RowsToEncode } from '../write/encode-in-order.js';

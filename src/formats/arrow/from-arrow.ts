@@ -1,10 +1,10 @@
 import * as arrow from 'apache-arrow';
 import { dataViewOf } from '../../core/bytes.js';
-import { divideExact } from '../../core/rounding.js';
-import { type SqlType, sameType, TEXT } from '../../core/types.js';
-import type { NumberArray, Vector } from '../../core/vector.js';
-import { VectorBuilder } from '../../core/vector-builder.js';
-import { concatVectors, constantVector, gatherVector } from '../../core/vector-ops.js';
+import { divideExact } from '../../core/values/rounding.js';
+import { type SqlType, sameType, TEXT } from '../../core/values/types.js';
+import type { NumberArray, Vector } from '../../core/vectors/vector.js';
+import { VectorBuilder } from '../../core/vectors/vector-builder.js';
+import { concatVectors, constantVector, gatherVector } from '../../core/vectors/vector-ops.js';
 import { unpackBits } from '../binary/bits.js';
 import { byteaFromBytes, fixedWidthBytes, uuidsFromBytes } from '../binary/byte-values.js';
 import {

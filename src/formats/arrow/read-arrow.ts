@@ -6,9 +6,9 @@ import {
   RecordBatchReader,
 } from 'apache-arrow';
 import { decompressZstd } from 'hyparquet-compressors';
-import { lz4 } from '../../core/addons.js';
-import { awaitedLater } from '../../core/concurrency.js';
-import type { SqlType } from '../../core/types.js';
+import { lz4 } from '../../core/system/addons.js';
+import { awaitedLater } from '../../core/threads/concurrency.js';
+import type { SqlType } from '../../core/values/types.js';
 import { bufferOf } from '../ascii.js';
 import { type FileRows, fileRows } from '../binary/conform.js';
 import type { DeclaredColumn } from '../binary/declared-types.js';

@@ -1,6 +1,6 @@
 // The types that Arrow's fields have here.
 import * as arrow from 'apache-arrow';
-import { BOOLEAN, DATE, DOUBLE, INTERVAL, REAL, TIME, TIMESTAMP, TIMESTAMPTZ, UUID } from '../../core/types.js';
+import { BOOLEAN, DATE, DOUBLE, INTERVAL, REAL, TIME, TIMESTAMP, TIMESTAMPTZ, UUID } from '../../core/values/types.js';
 import { UUID_BYTES } from '../binary/byte-values.js';
 import {
   binaryType,

@@ -1,7 +1,7 @@
 import * as arrow from 'apache-arrow';
-import { TimeSlice } from '../../core/tasks.js';
-import type { Field, SqlType } from '../../core/types.js';
-import { type Batch, sliceBatch } from '../../core/vector.js';
+import { TimeSlice } from '../../core/threads/tasks.js';
+import type { Field, SqlType } from '../../core/values/types.js';
+import { type Batch, sliceBatch } from '../../core/vectors/vector.js';
 import { UUID_BYTES } from '../binary/byte-values.js';
 import { LARGEINT_PRECISION, TYPE_KEY, typeNote } from '../binary/declared-types.js';
 import { type ColumnBuffers, columnBuffers } from './column-buffers.js';

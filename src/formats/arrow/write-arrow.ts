@@ -1,8 +1,8 @@
 import { AsyncByteQueue, Message, RecordBatchFileWriter, RecordBatchStreamWriter, type Schema } from 'apache-arrow';
 import { BufferRegion, FieldNode, RecordBatch } from 'apache-arrow/ipc/metadata/message';
-import type { Loan } from '../../core/loan.js';
-import type { Field } from '../../core/types.js';
-import type { WorkerPool } from '../../core/worker-pool.js';
+import type { Loan } from '../../core/memory/loan.js';
+import type { WorkerPool } from '../../core/threads/worker-pool.js';
+import type { Field } from '../../core/values/types.js';
 import { encodeArrowBodyTask } from '../tasks.js';
 import { encodeInOrder } from '../write/encode-in-order.js';
 import type { EncodedBody } from './encode-body.js';

@@ -1,7 +1,7 @@
 // Arrow and Parquet both pack flags eight to a byte, the first in the lowest bit.
 import { dataViewOf } from '../../core/bytes.js';
-import type { Vector } from '../../core/vector.js';
-import { type Allocate, copyNumbers } from '../../core/vector-ops.js';
+import type { Vector } from '../../core/vectors/vector.js';
+import { type Allocate, copyNumbers } from '../../core/vectors/vector-ops.js';
 import { wordsFromIntegers } from './integers.js';
 
 const LOW_BITS = 0x0101_0101;

@@ -1,8 +1,8 @@
 // UUIDs and binary values, which both formats hold as plain bytes.
 import { isAscii } from 'node:buffer';
 import { copyBytes, WIDE_ZERO } from '../../core/bytes.js';
-import type { BytesVector, Vector } from '../../core/vector.js';
-import { allocateBytes, plainBytes } from '../../core/vector-ops.js';
+import type { BytesVector, Vector } from '../../core/vectors/vector.js';
+import { allocateBytes, plainBytes } from '../../core/vectors/vector-ops.js';
 
 export const UUID_BYTES = 16;
 

@@ -18,7 +18,7 @@ import {
   TEXT,
   TINYINT,
   typeName,
-} from '../../core/types.js';
+} from '../../core/values/types.js';
 import { BYTEA_AS_BYTES, type FileType, INTERVAL_AS_TEXT, UNMARKED_BYTES } from './read-as.js';
 
 /** A column of a file that states its types. */

@@ -1,5 +1,5 @@
-import type { NumberVector, Vector } from '../../core/vector.js';
-import { type Allocate, copyNumbers } from '../../core/vector-ops.js';
+import type { NumberVector, Vector } from '../../core/vectors/vector.js';
+import { type Allocate, copyNumbers } from '../../core/vectors/vector-ops.js';
 
 /** A vector of floats as IEEE 754 values of four or eight bytes. */
 export function floatsOf(vector: Vector, kind: 'real' | 'double', allocate: Allocate): Float32Array | Float64Array {

@@ -1,17 +1,17 @@
 // Arrow and Parquet both hold integers as little-endian two's complement, of one or more 32-bit words.
 import { bytesOf, dataViewOf, WIDE_ZERO } from '../../core/bytes.js';
-import { BIGINT } from '../../core/types.js';
-import type { Exact } from '../../core/values.js';
-import { multiplyExact } from '../../core/values.js';
-import { type BytesVector, type NumberArray, type Vector, valueAt } from '../../core/vector.js';
-import { VectorBuilder } from '../../core/vector-builder.js';
-import { type Allocate, allocateNew, copyNumbers, plainBytes } from '../../core/vector-ops.js';
+import { BIGINT } from '../../core/values/types.js';
+import type { Exact } from '../../core/values/values.js';
+import { multiplyExact } from '../../core/values/values.js';
+import { readWideIntoWords, writeWideFromWords, writeWidePair } from '../../core/values/wide-words.js';
+import { type BytesVector, type NumberArray, type Vector, valueAt } from '../../core/vectors/vector.js';
+import { VectorBuilder } from '../../core/vectors/vector-builder.js';
+import { type Allocate, allocateNew, copyNumbers, plainBytes } from '../../core/vectors/vector-ops.js';
 import { filled } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { BYTES, byItems, callInStretches } from '../../core/wasm/number-kernels.js';
 import { finish, forRange, local, repeatWhile, store, when } from '../../core/wasm/statements.js';
 import { constant, type F64, type I32, int64, load } from '../../core/wasm/values.js';
-import { readWideIntoWords, writeWideFromWords, writeWidePair } from '../../core/wide-words.js';
 
 const WORD = 2 ** 32;
 

@@ -1,13 +1,13 @@
 // Intervals as the two formats lay them out, in 32-bit words.
 import { BitloomError } from '../../core/errors.js';
-import { type IntervalParts, packInterval, unpackInterval } from '../../core/interval-values.js';
-import { divideExact, remainderExact } from '../../core/rounding.js';
-import { formatValue } from '../../core/text-values.js';
-import { BIGINT, INTERVAL } from '../../core/types.js';
-import { addExact, type Exact, exact, fitsType, multiplyExact, typeBounds } from '../../core/values.js';
-import { type Vector, valueAt } from '../../core/vector.js';
-import { VectorBuilder } from '../../core/vector-builder.js';
-import type { Allocate } from '../../core/vector-ops.js';
+import { type IntervalParts, packInterval, unpackInterval } from '../../core/values/interval-values.js';
+import { divideExact, remainderExact } from '../../core/values/rounding.js';
+import { formatValue } from '../../core/values/text-values.js';
+import { BIGINT, INTERVAL } from '../../core/values/types.js';
+import { addExact, type Exact, exact, fitsType, multiplyExact, typeBounds } from '../../core/values/values.js';
+import { type Vector, valueAt } from '../../core/vectors/vector.js';
+import { VectorBuilder } from '../../core/vectors/vector-builder.js';
+import type { Allocate } from '../../core/vectors/vector-ops.js';
 import type { TicksPerSecond } from './integers.js';
 
 const MAX_INT32 = 2 ** 31 - 1;

@@ -1,5 +1,5 @@
 // Some of a file's values can be read as more than one type. The column that they go to decides which.
-import { arrayOf, BYTEA, INTERVAL, JSON_TYPE, type SqlType, TEXT, TIMESTAMP, UUID } from '../../core/types.js';
+import { arrayOf, BYTEA, INTERVAL, JSON_TYPE, type SqlType, TEXT, TIMESTAMP, UUID } from '../../core/values/types.js';
 
 /** The type that a new table gives a file's values, and how the file holds them if that leaves a choice. */
 export type FileType = SqlType & { readonly held?: 'text' | 'bytes' | 'sixteen bytes' };

@@ -1,6 +1,6 @@
 // Generates the code that reads a run of fields in their plainest spellings, which is twice as fast as choosing a
 // scanner for each. It gives up at the first field that is anything else. Only numbers enter the source.
-import { daysFromCivil } from '../../core/calendar.js';
+import { daysFromCivil } from '../../core/values/calendar.js';
 import { CAPITAL_T, CAPITAL_Z, CR, LF, MINUS, POINT, repeated, SPACE, ZERO } from '../ascii.js';
 import { POWERS } from '../exact-product.js';
 import { type ColumnBuffer, Scan } from '../records/column-buffer.js';

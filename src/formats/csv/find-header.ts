@@ -1,5 +1,5 @@
-import { tryParseValue } from '../../core/text-values.js';
-import { type Field, isNumeric, type SqlType } from '../../core/types.js';
+import { tryParseValue } from '../../core/values/text-values.js';
+import { type Field, isNumeric, type SqlType } from '../../core/values/types.js';
 import { NameMatcher } from '../column-names.js';
 import { ALL_READINGS, examine } from '../records/evidence.js';
 import { isMoment, isNullWord } from '../records/spellings.js';

@@ -1,5 +1,5 @@
 // Works out a delimited file's dialect, and where its header is, from its first rows.
-import type { Field } from '../../core/types.js';
+import type { Field } from '../../core/values/types.js';
 import { isLineEnd, LF } from '../ascii.js';
 import { NameMatcher } from '../column-names.js';
 import { MAX_FIELDS } from '../limits.js';

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { BitloomError } from '../../core/errors.js';
-import type { Field } from '../../core/types.js';
+import type { Field } from '../../core/values/types.js';
 import { MAX_FIELDS, tooManyFields } from '../limits.js';
 import type { InputFormat, ReadOptions } from '../read-options.js';
 import { type Chunk, NOT_UTF8 } from '../records/chunk.js';

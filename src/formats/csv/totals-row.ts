@@ -1,7 +1,7 @@
 // A spreadsheet often ends with a row of totals. Its label could also be data, so only its sums prove what it is.
 import { parseNumeral } from '../../core/text/numbers.js';
-import { isNumeric, scaleOf } from '../../core/types.js';
-import { type Batch, valueAt } from '../../core/vector.js';
+import { isNumeric, scaleOf } from '../../core/values/types.js';
+import { type Batch, valueAt } from '../../core/vectors/vector.js';
 import { bufferOf, isLineEnd, SPACE } from '../ascii.js';
 import { type ColumnPlan, chunkOf } from '../records/chunk.js';
 import { plainNumber, splitUnit } from '../records/spellings.js';

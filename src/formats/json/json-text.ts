@@ -1,8 +1,8 @@
-import { decodeArray } from '../../core/array-values.js';
-import { formatValue } from '../../core/text-values.js';
-import { UTC } from '../../core/time-zones.js';
-import { isFloat, isNumeric, type SqlType } from '../../core/types.js';
-import type { Scalar, Value } from '../../core/values.js';
+import { decodeArray } from '../../core/values/array-values.js';
+import { formatValue } from '../../core/values/text-values.js';
+import { UTC } from '../../core/values/time-zones.js';
+import { isFloat, isNumeric, type SqlType } from '../../core/values/types.js';
+import type { Scalar, Value } from '../../core/values/values.js';
 
 /** Numbers keep all their digits. NaN and the infinities, which JSON lacks, are strings. */
 export function isBareInJson(value: Scalar, type: SqlType): boolean {

@@ -1,6 +1,6 @@
 // The fast way from a JSON list to the bytes that `encodeArray` would give. As the other scanners do, it leaves
 // anything unusual to the general rules.
-import { ELEMENT_END, ELEMENT_START, NO_DIGITS, NULL_ELEMENT } from '../../core/array-values.js';
+import { ELEMENT_END, ELEMENT_START, NO_DIGITS, NULL_ELEMENT } from '../../core/values/array-values.js';
 import { CLOSE_BRACKET, COMMA, QUOTE, ZERO } from '../ascii.js';
 import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
 import { NO_MATCH } from '../records/scanners.js';

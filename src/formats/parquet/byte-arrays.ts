@@ -1,7 +1,7 @@
 import { copyViewed, dataViewOf } from '../../core/bytes.js';
-import type { BytesVector } from '../../core/vector.js';
-import { withCapacity } from '../../core/vector-builder.js';
-import { type Allocate, allocateNew, checkVectorBytes } from '../../core/vector-ops.js';
+import type { BytesVector } from '../../core/vectors/vector.js';
+import { withCapacity } from '../../core/vectors/vector-builder.js';
+import { type Allocate, allocateNew, checkVectorBytes } from '../../core/vectors/vector-ops.js';
 
 const LENGTH_BYTES = 4;
 

@@ -1,8 +1,8 @@
 // Parquet's mix of runs and bit packing, which holds NULL flags and dictionary codes.
 
 import { bytesOf } from '../../core/bytes.js';
-import type { NumberArray } from '../../core/vector.js';
-import type { Allocate } from '../../core/vector-ops.js';
+import type { NumberArray } from '../../core/vectors/vector.js';
+import type { Allocate } from '../../core/vectors/vector-ops.js';
 import { callKernel, filled, withStaging } from '../../core/wasm/arrays.js';
 import type { Kernel } from '../../core/wasm/kernel.js';
 import { currentMachine } from '../../core/wasm/machine.js';

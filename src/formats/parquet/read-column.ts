@@ -1,8 +1,8 @@
 import type { ColumnMetaData, SchemaElement } from 'hyparquet';
-import { rank } from '../../core/rank.js';
-import type { SqlType } from '../../core/types.js';
-import type { BytesVector, Vector } from '../../core/vector.js';
-import { type Allocate, allocateNew, concatVectors, constantVector } from '../../core/vector-ops.js';
+import { rank } from '../../core/sorting/rank.js';
+import type { SqlType } from '../../core/values/types.js';
+import type { BytesVector, Vector } from '../../core/vectors/vector.js';
+import { type Allocate, allocateNew, concatVectors, constantVector } from '../../core/vectors/vector-ops.js';
 import { byteaFromBytes } from '../binary/byte-values.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import type { PageMemory } from './page-memory.js';

@@ -1,7 +1,7 @@
 import type { ColumnMetaData, SchemaElement } from 'hyparquet';
-import type { SqlType } from '../../core/types.js';
-import type { Vector } from '../../core/vector.js';
-import { allocateNew } from '../../core/vector-ops.js';
+import type { SqlType } from '../../core/values/types.js';
+import type { Vector } from '../../core/vectors/vector.js';
+import { allocateNew } from '../../core/vectors/vector-ops.js';
 import { type Json, leafJson } from '../binary/nested-json.js';
 import type { FileType } from '../binary/read-as.js';
 import type { SharedFile } from '../input/stored-bytes.js';

@@ -1,9 +1,9 @@
 import type { ColumnMetaData, SchemaTree } from 'hyparquet';
-import type { Lists } from '../../core/array-vectors.js';
-import type { SqlType } from '../../core/types.js';
-import { sliceVector, type Vector } from '../../core/vector.js';
-import { withCapacity } from '../../core/vector-builder.js';
-import { concatVectors, constantVector, gatherVector } from '../../core/vector-ops.js';
+import type { SqlType } from '../../core/values/types.js';
+import type { Lists } from '../../core/vectors/array-vectors.js';
+import { sliceVector, type Vector } from '../../core/vectors/vector.js';
+import { withCapacity } from '../../core/vectors/vector-builder.js';
+import { concatVectors, constantVector, gatherVector } from '../../core/vectors/vector-ops.js';
 import { byteaFromBytes } from '../binary/byte-values.js';
 import { convertLists, type OnBadValue } from '../convert.js';
 import type { SharedFile } from '../input/stored-bytes.js';

@@ -1,6 +1,6 @@
 import type { ColumnMetaData, SchemaTree } from 'hyparquet';
-import type { SqlType } from '../../core/types.js';
-import type { Vector } from '../../core/vector.js';
+import type { SqlType } from '../../core/values/types.js';
+import type { Vector } from '../../core/vectors/vector.js';
 import { JSON_NULL, type Json, jsonVector, listJson, memberJson, objectJson } from '../binary/nested-json.js';
 import type { OnBadValue } from '../convert.js';
 import type { SharedFile } from '../input/stored-bytes.js';

@@ -1,9 +1,9 @@
 import type { Encoding, SchemaElement } from 'hyparquet';
-import { arrayTypeOf } from '../../core/array-kernels.js';
-import { suitsKernel } from '../../core/gather.js';
-import type { SqlType } from '../../core/types.js';
-import { type NumberArray, sliceVector, type Vector } from '../../core/vector.js';
-import { type Allocate, constantVector, gatherVector } from '../../core/vector-ops.js';
+import type { SqlType } from '../../core/values/types.js';
+import { arrayTypeOf } from '../../core/vectors/array-kernels.js';
+import { suitsKernel } from '../../core/vectors/gather.js';
+import { type NumberArray, sliceVector, type Vector } from '../../core/vectors/vector.js';
+import { type Allocate, constantVector, gatherVector } from '../../core/vectors/vector-ops.js';
 import { callKernel, filled, withStaging } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { currentMachine } from '../../core/wasm/machine.js';

@@ -10,10 +10,10 @@ import {
   type RowGroup,
   type SchemaTree,
 } from 'hyparquet';
-import { Lingering } from '../../core/lingering.js';
+import { Lingering } from '../../core/memory/lingering.js';
 import { sum } from '../../core/sum.js';
-import type { SqlType } from '../../core/types.js';
-import type { Allocate } from '../../core/vector-ops.js';
+import type { SqlType } from '../../core/values/types.js';
+import type { Allocate } from '../../core/vectors/vector-ops.js';
 import {
   type ConformedRows,
   type Conversion,

@@ -1,5 +1,5 @@
 import type { ColumnMetaData, ParquetParsers, SchemaTree } from 'hyparquet';
-import { type Bounds, compareScalars, type Scalar } from '../../core/values.js';
+import { type Bounds, compareScalars, type Scalar } from '../../core/values/values.js';
 import { isNested, type Meaning, meaningOf } from './schema.js';
 
 /** What a row group's footer says of one column. Any of it may be missing. */

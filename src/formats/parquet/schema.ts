@@ -1,5 +1,16 @@
 import type { SchemaElement, SchemaTree } from 'hyparquet';
-import { BOOLEAN, DATE, DOUBLE, INTERVAL, REAL, TEXT, TIME, TIMESTAMP, TIMESTAMPTZ, UUID } from '../../core/types.js';
+import {
+  BOOLEAN,
+  DATE,
+  DOUBLE,
+  INTERVAL,
+  REAL,
+  TEXT,
+  TIME,
+  TIMESTAMP,
+  TIMESTAMPTZ,
+  UUID,
+} from '../../core/values/types.js';
 import { UUID_BYTES } from '../binary/byte-values.js';
 import {
   binaryType,

@@ -1,4 +1,4 @@
-import type { NumberArray } from '../../core/vector.js';
+import type { NumberArray } from '../../core/vectors/vector.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { byItems, INTS, type Items } from '../../core/wasm/number-kernels.js';
 import { finish, forRange, local, repeatWhile, when } from '../../core/wasm/statements.js';

@@ -3,12 +3,12 @@ import type { Encoding, SchemaElement } from 'hyparquet';
 import { parseFloat16 } from 'hyparquet/src/convert.js';
 import { deltaBinaryUnpack, deltaByteArray, deltaLengthByteArray } from 'hyparquet/src/delta.js';
 import { copyBytes, dataViewOf } from '../../core/bytes.js';
-import { joinTimestamp } from '../../core/calendar.js';
 import { BitloomError } from '../../core/errors.js';
-import { TEXT, TIMESTAMP } from '../../core/types.js';
-import type { BytesVector, NumberArray, Vector } from '../../core/vector.js';
-import { VectorBuilder } from '../../core/vector-builder.js';
-import { type Allocate, allocateNew } from '../../core/vector-ops.js';
+import { joinTimestamp } from '../../core/values/calendar.js';
+import { TEXT, TIMESTAMP } from '../../core/values/types.js';
+import type { BytesVector, NumberArray, Vector } from '../../core/vectors/vector.js';
+import { VectorBuilder } from '../../core/vectors/vector-builder.js';
+import { type Allocate, allocateNew } from '../../core/vectors/vector-ops.js';
 import { unpackBits } from '../binary/bits.js';
 import { fixedWidthBytes, uuidsFromBytes } from '../binary/byte-values.js';
 import {

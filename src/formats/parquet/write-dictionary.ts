@@ -1,7 +1,7 @@
-import { ByteInterner } from '../../core/byte-interner.js';
-import { isFloat, type SqlType } from '../../core/types.js';
-import { type BytesVector, type NumberArray, sliceVector, type Vector } from '../../core/vector.js';
-import { type Allocate, gatherVector } from '../../core/vector-ops.js';
+import { isFloat, type SqlType } from '../../core/values/types.js';
+import { ByteInterner } from '../../core/vectors/byte-interner.js';
+import { type BytesVector, type NumberArray, sliceVector, type Vector } from '../../core/vectors/vector.js';
+import { type Allocate, gatherVector } from '../../core/vectors/vector-ops.js';
 import { callKernel, filled, withStaging } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { currentMachine } from '../../core/wasm/machine.js';

@@ -1,8 +1,9 @@
 // A page's levels say which rows are NULL, and where each list starts.
-import type { Lists } from '../../core/array-vectors.js';
+
 import { bytesOf } from '../../core/bytes.js';
-import type { Vector } from '../../core/vector.js';
-import { type Allocate, totalLength } from '../../core/vector-ops.js';
+import type { Lists } from '../../core/vectors/array-vectors.js';
+import type { Vector } from '../../core/vectors/vector.js';
+import { type Allocate, totalLength } from '../../core/vectors/vector-ops.js';
 import { packValidity } from '../binary/bits.js';
 import { packedHeader, packValues, repeatedBit } from './hybrid.js';
 

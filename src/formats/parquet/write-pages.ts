@@ -1,10 +1,10 @@
 import { ByteWriter } from 'hyparquet-writer';
 import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
-import { snappy } from '../../core/addons.js';
 import { copyBytes } from '../../core/bytes.js';
 import { sum } from '../../core/sum.js';
-import { withCapacity } from '../../core/vector-builder.js';
-import { type Allocate, totalLength } from '../../core/vector-ops.js';
+import { snappy } from '../../core/system/addons.js';
+import { withCapacity } from '../../core/vectors/vector-builder.js';
+import { type Allocate, totalLength } from '../../core/vectors/vector-ops.js';
 import type { WrittenColumn, WrittenPageHeader } from './writer-types.js';
 
 export interface Page {

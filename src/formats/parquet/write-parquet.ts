@@ -1,8 +1,8 @@
 import { ByteWriter } from 'hyparquet-writer';
 import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
-import type { Loan } from '../../core/loan.js';
-import type { Field } from '../../core/types.js';
-import type { WorkerPool } from '../../core/worker-pool.js';
+import type { Loan } from '../../core/memory/loan.js';
+import type { WorkerPool } from '../../core/threads/worker-pool.js';
+import type { Field } from '../../core/values/types.js';
 import { TYPE_KEY, typeNote } from '../binary/declared-types.js';
 import { encodeRowGroupTask } from '../tasks.js';
 import { encodeInOrder } from '../write/encode-in-order.js';

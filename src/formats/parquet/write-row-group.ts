@@ -1,9 +1,9 @@
-import { arrayTypeOf } from '../../core/array-kernels.js';
-import { listsFromArrays } from '../../core/array-vectors.js';
 import { bytesOf, copyViewed, dataViewOf } from '../../core/bytes.js';
-import { elementType, type Field } from '../../core/types.js';
-import type { BytesVector, NumberArray, NumberVector, Vector } from '../../core/vector.js';
-import { type Allocate, expandDictionary, firstRows, gatherVector } from '../../core/vector-ops.js';
+import { elementType, type Field } from '../../core/values/types.js';
+import { arrayTypeOf } from '../../core/vectors/array-kernels.js';
+import { listsFromArrays } from '../../core/vectors/array-vectors.js';
+import type { BytesVector, NumberArray, NumberVector, Vector } from '../../core/vectors/vector.js';
+import { type Allocate, expandDictionary, firstRows, gatherVector } from '../../core/vectors/vector-ops.js';
 import { callKernel, filled } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { BYTES, byItems } from '../../core/wasm/number-kernels.js';

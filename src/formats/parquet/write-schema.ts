@@ -1,4 +1,4 @@
-import { arrayOf, elementType, type Field, type SqlType, TEXT } from '../../core/types.js';
+import { arrayOf, elementType, type Field, type SqlType, TEXT } from '../../core/values/types.js';
 import { UUID_BYTES } from '../binary/byte-values.js';
 import { LARGEINT_PRECISION } from '../binary/declared-types.js';
 import type { WrittenElement } from './writer-types.js';

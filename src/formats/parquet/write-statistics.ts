@@ -1,8 +1,8 @@
-import { numberRange } from '../../core/number-range.js';
-import { formatValue } from '../../core/text-values.js';
-import { isFloat, type SqlType } from '../../core/types.js';
-import type { Bounds, Scalar } from '../../core/values.js';
-import type { BytesVector, NumberVector } from '../../core/vector.js';
+import { formatValue } from '../../core/values/text-values.js';
+import { isFloat, type SqlType } from '../../core/values/types.js';
+import type { Bounds, Scalar } from '../../core/values/values.js';
+import { numberRange } from '../../core/vectors/number-range.js';
+import type { BytesVector, NumberVector } from '../../core/vectors/vector.js';
 import { bytesSpread, zoneMap } from '../../segment/zone-maps.js';
 import type { WrittenColumn, WrittenElement } from './writer-types.js';
 

@@ -1,10 +1,10 @@
 // Text is parsed a chunk at a time, on any thread. These are the plain data that go there and back.
 
-import type { Borrowed } from '../../core/borrowed.js';
 import type { ErrorCode } from '../../core/errors.js';
-import type { SqlType } from '../../core/types.js';
-import type { Value } from '../../core/values.js';
-import type { Batch } from '../../core/vector.js';
+import type { Borrowed } from '../../core/memory/borrowed.js';
+import type { SqlType } from '../../core/values/types.js';
+import type { Value } from '../../core/values/values.js';
+import type { Batch } from '../../core/vectors/vector.js';
 import type { Evidence } from './evidence.js';
 import type { MarkCustom } from './mark-custom.js';
 import type { Spelling } from './spellings.js';

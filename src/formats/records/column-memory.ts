@@ -1,6 +1,6 @@
-import { endLoan } from '../../core/end-loan.js';
-import { Lingering } from '../../core/lingering.js';
-import { withCapacity } from '../../core/vector-builder.js';
+import { endLoan } from '../../core/memory/end-loan.js';
+import { Lingering } from '../../core/memory/lingering.js';
+import { withCapacity } from '../../core/vectors/vector-builder.js';
 
 /** The arrays that one column is parsed into. */
 export class ColumnMemory {

@@ -1,8 +1,8 @@
 // What a column's values have shown about its type and spelling. Evidence only ever grows, and merges in any order.
 import { instantOf, parseMoment } from '../../core/text/dates.js';
 import { type Numeral, parseNumeral, SAFE_DIGITS, scaleNumeral } from '../../core/text/numbers.js';
-import { BIGINT, LARGEINT, type SqlType, TIMESTAMP } from '../../core/types.js';
-import { type Exact, fitsType } from '../../core/values.js';
+import { BIGINT, LARGEINT, type SqlType, TIMESTAMP } from '../../core/values/types.js';
+import { type Exact, fitsType } from '../../core/values/values.js';
 import { plainNumber, splitUnit } from './spellings.js';
 
 /** Ways to read a field, as bits. */

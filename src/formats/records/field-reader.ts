@@ -1,11 +1,11 @@
-import { encodeArray } from '../../core/array-values.js';
 import { BitloomError } from '../../core/errors.js';
 import { parseArray } from '../../core/text/arrays.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import { parseValue } from '../../core/text-values.js';
-import { type TimeZone, timeZone } from '../../core/time-zones.js';
-import { elementType, isString, type SqlType } from '../../core/types.js';
-import type { Scalar, Value } from '../../core/values.js';
+import { encodeArray } from '../../core/values/array-values.js';
+import { parseValue } from '../../core/values/text-values.js';
+import { type TimeZone, timeZone } from '../../core/values/time-zones.js';
+import { elementType, isString, type SqlType } from '../../core/values/types.js';
+import type { Scalar, Value } from '../../core/values/values.js';
 import { type ListItem, listItems } from '../json/list-items.js';
 import { type ColumnPlan, type FieldRules, HALF_PAIR } from './chunk.js';
 import {

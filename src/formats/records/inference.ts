@@ -15,7 +15,7 @@ import {
   TEXT,
   TIMESTAMP,
   TIMESTAMPTZ,
-} from '../../core/types.js';
+} from '../../core/values/types.js';
 import type { ReadOptions } from '../read-options.js';
 import { ALL_READINGS, DATE_READINGS, type Evidence, NUMBER_READINGS, Reading, Trait } from './evidence.js';
 import { Shape } from './shapes.js';

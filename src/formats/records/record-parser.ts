@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { type Borrowed, borrowedBatch } from '../../core/borrowed.js';
-import type { Batch } from '../../core/vector.js';
+import { type Borrowed, borrowedBatch } from '../../core/memory/borrowed.js';
+import type { Batch } from '../../core/vectors/vector.js';
 import { isLineEnd } from '../ascii.js';
 import type { BlockArena } from '../blocks.js';
 import {

@@ -2,9 +2,9 @@
 // into `cells[row]` and returns where it ends, or returns NO_MATCH to leave the field to the general rules, which
 // have the last word. The caller checks that the field ends there too.
 
-import { daysFromCivil, isValidDate } from '../../core/calendar.js';
 import type { DateOrder } from '../../core/text/dates.js';
-import { MICROS_PER_DAY } from '../../core/values.js';
+import { daysFromCivil, isValidDate } from '../../core/values/calendar.js';
+import { MICROS_PER_DAY } from '../../core/values/values.js';
 import { CAPITAL_T, CAPITAL_Z, COLON, isDigit, LOWER_CASE, MINUS, PLUS, POINT, SLASH, SPACE, ZERO } from '../ascii.js';
 import { MARGIN, POWERS, productError } from '../exact-product.js';
 

@@ -1,13 +1,14 @@
 // How people and spreadsheets spell values, beyond what SQL accepts.
-import { daysFromCivil } from '../../core/calendar.js';
+
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { type DateOrder, instantOf, type Moment, parseMoment } from '../../core/text/dates.js';
 import { parseNonFinite, parseNumeral, scaleNumeral } from '../../core/text/numbers.js';
-import { inRange, invalidText, parseValue } from '../../core/text-values.js';
-import { UTC } from '../../core/time-zones.js';
-import { isFloat, isInteger, isNumeric, type SqlType, scaleOf } from '../../core/types.js';
-import { MICROS_PER_DAY, type Scalar } from '../../core/values.js';
+import { daysFromCivil } from '../../core/values/calendar.js';
+import { inRange, invalidText, parseValue } from '../../core/values/text-values.js';
+import { UTC } from '../../core/values/time-zones.js';
+import { isFloat, isInteger, isNumeric, type SqlType, scaleOf } from '../../core/values/types.js';
+import { MICROS_PER_DAY, type Scalar } from '../../core/values/values.js';
 import type { DecimalMark, ReadOptions } from '../read-options.js';
 
 /** The choices that a value alone may not settle. */

@@ -1,11 +1,11 @@
-import { type Borrowed, borrowedBatch, peek } from '../../core/borrowed.js';
-import { mapInOrder } from '../../core/concurrency.js';
-import type { Loan } from '../../core/loan.js';
+import { type Borrowed, borrowedBatch, peek } from '../../core/memory/borrowed.js';
+import type { Loan } from '../../core/memory/loan.js';
 import { sum } from '../../core/sum.js';
-import type { Field, SqlType } from '../../core/types.js';
-import type { Batch, Vector } from '../../core/vector.js';
-import { concatBatches, totalLength } from '../../core/vector-ops.js';
-import type { WorkerPool } from '../../core/worker-pool.js';
+import { mapInOrder } from '../../core/threads/concurrency.js';
+import type { WorkerPool } from '../../core/threads/worker-pool.js';
+import type { Field, SqlType } from '../../core/values/types.js';
+import type { Batch, Vector } from '../../core/vectors/vector.js';
+import { concatBatches, totalLength } from '../../core/vectors/vector-ops.js';
 import { BlockArena, BlockPool } from '../blocks.js';
 import type { LazyTask } from '../tasks.js';
 import { estimatedBytes, type RunLimits, regroup } from './regroup.js';

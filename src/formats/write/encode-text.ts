@@ -1,10 +1,10 @@
 import { dataViewOf } from '../../core/bytes.js';
-import { formatValue } from '../../core/text-values.js';
-import { timeZone } from '../../core/time-zones.js';
-import type { SqlType } from '../../core/types.js';
-import type { Scalar } from '../../core/values.js';
-import { type Vector, valueAt } from '../../core/vector.js';
-import type { Allocate } from '../../core/vector-ops.js';
+import { formatValue } from '../../core/values/text-values.js';
+import { timeZone } from '../../core/values/time-zones.js';
+import type { SqlType } from '../../core/values/types.js';
+import type { Scalar } from '../../core/values/values.js';
+import { type Vector, valueAt } from '../../core/vectors/vector.js';
+import type { Allocate } from '../../core/vectors/vector-ops.js';
 import { QUOTE } from '../ascii.js';
 import { BlockArena } from '../blocks.js';
 import { isBareInJson } from '../json/json-text.js';

@@ -1,7 +1,7 @@
-import { type Borrowed, peek, sliceBorrowed } from '../../core/borrowed.js';
-import type { Loan } from '../../core/loan.js';
+import { type Borrowed, peek, sliceBorrowed } from '../../core/memory/borrowed.js';
+import type { Loan } from '../../core/memory/loan.js';
 import { sum } from '../../core/sum.js';
-import type { Batch, Vector } from '../../core/vector.js';
+import type { Batch, Vector } from '../../core/vectors/vector.js';
 
 const CELL_BYTES = 8;
 

@@ -1,5 +1,5 @@
-import { Lingering } from '../../core/lingering.js';
-import type { Allocate } from '../../core/vector-ops.js';
+import { Lingering } from '../../core/memory/lingering.js';
+import type { Allocate } from '../../core/vectors/vector-ops.js';
 import { BLOCK_BYTES, BlockArena } from '../blocks.js';
 import type { RowsToEncode } from './encode-in-order.js';
 

@@ -1,7 +1,7 @@
-import type { Borrowed } from '../../core/borrowed.js';
-import type { Loan } from '../../core/loan.js';
-import type { Field } from '../../core/types.js';
-import type { Batch } from '../../core/vector.js';
+import type { Borrowed } from '../../core/memory/borrowed.js';
+import type { Loan } from '../../core/memory/loan.js';
+import type { Field } from '../../core/values/types.js';
+import type { Batch } from '../../core/vectors/vector.js';
 import { SHORT_LARGEINT } from '../binary/declared-types.js';
 
 /** Just under 10^38, since bounds this large are rounded. */

@@ -1,8 +1,8 @@
-import { formatValue } from '../../core/text-values.js';
-import { type TimeZone, UTC } from '../../core/time-zones.js';
-import { JSON_TYPE, type SqlType, TEXT } from '../../core/types.js';
-import { type BytesVector, type Vector, valueAt } from '../../core/vector.js';
-import { VectorBuilder } from '../../core/vector-builder.js';
+import { formatValue } from '../../core/values/text-values.js';
+import { type TimeZone, UTC } from '../../core/values/time-zones.js';
+import { JSON_TYPE, type SqlType, TEXT } from '../../core/values/types.js';
+import { type BytesVector, type Vector, valueAt } from '../../core/vectors/vector.js';
+import { VectorBuilder } from '../../core/vectors/vector-builder.js';
 import { jsonText } from '../json/json-text.js';
 
 /** These have no writer of their own, or no longest spelling. That of TIMESTAMPTZ knows only UTC. */

@@ -1,8 +1,8 @@
 import { dataViewOf } from '../../core/bytes.js';
-import { isCompact, numberRange } from '../../core/number-range.js';
-import { isFloat, type SqlType, scaleOf, TEXT } from '../../core/types.js';
-import { type BytesVector, type NumberArray, sliceVector, type Vector } from '../../core/vector.js';
-import { type Allocate, concatVectors, copyNumbers } from '../../core/vector-ops.js';
+import { isFloat, type SqlType, scaleOf, TEXT } from '../../core/values/types.js';
+import { isCompact, numberRange } from '../../core/vectors/number-range.js';
+import { type BytesVector, type NumberArray, sliceVector, type Vector } from '../../core/vectors/vector.js';
+import { type Allocate, concatVectors, copyNumbers } from '../../core/vectors/vector-ops.js';
 import { wordsFromIntegers } from '../binary/integers.js';
 import { Literal } from './text-writer.js';
 

@@ -1,4 +1,4 @@
-import type { Field } from '../../core/types.js';
+import type { Field } from '../../core/values/types.js';
 import type { WriteOptions } from '../write-options.js';
 
 /** How a text format lays out rows and protects text. Plain data. */

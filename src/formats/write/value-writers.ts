@@ -1,7 +1,7 @@
 // The fast way from a value to the bytes that `formatValue` would spell. Each returns the end offset, and may
 // write a few bytes past it.
-import { civilFromDays } from '../../core/calendar.js';
-import { MICROS_PER_DAY } from '../../core/values.js';
+import { civilFromDays } from '../../core/values/calendar.js';
+import { MICROS_PER_DAY } from '../../core/values/values.js';
 import { COLON, MINUS, POINT, SPACE, ZERO } from '../ascii.js';
 import { MARGIN, POWERS, productError } from '../exact-product.js';
 

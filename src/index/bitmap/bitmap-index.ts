@@ -1,7 +1,7 @@
-import type { ThreadContext } from '../../core/tasks.js';
-import type { SqlType } from '../../core/types.js';
-import { openSealed } from '../../segment/open-files.js';
-import type { SealedFile } from '../../segment/sealed-file.js';
+import type { ThreadContext } from '../../core/threads/tasks.js';
+import type { SqlType } from '../../core/values/types.js';
+import { openSealed } from '../../segment/files/open-files.js';
+import type { SealedFile } from '../../segment/files/sealed-file.js';
 import type { FileRef } from '../../segment/segment.js';
 import type { Boundary, CutSource } from './cover.js';
 import { BITMAP_FORMAT, type BitmapFooter, type StoredBitmap } from './layout.js';

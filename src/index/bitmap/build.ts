@@ -1,8 +1,8 @@
-import { sliceVector } from '../../core/vector.js';
-import { gatherVector } from '../../core/vector-ops.js';
+import { sliceVector } from '../../core/vectors/vector.js';
+import { gatherVector } from '../../core/vectors/vector-ops.js';
 import { pack } from '../../segment/encoding/bit-packing.js';
 import { withDoubles } from '../../segment/encoding/scratch.js';
-import { SealedWriter } from '../../segment/sealed-writer.js';
+import { SealedWriter } from '../../segment/files/sealed-writer.js';
 import type { ColumnReader } from '../../segment/segment.js';
 import { writePage, writeValues } from './dictionary-page.js';
 import {

@@ -1,7 +1,7 @@
-import type { BytesVector, NumberArray, NumberVector } from '../../core/vector.js';
+import type { BytesVector, NumberArray, NumberVector } from '../../core/vectors/vector.js';
 import { pack, widthOf } from '../../segment/encoding/bit-packing.js';
 import { withDoubles } from '../../segment/encoding/scratch.js';
-import type { SealedWriter } from '../../segment/sealed-writer.js';
+import type { SealedWriter } from '../../segment/files/sealed-writer.js';
 import { SEQUENCE, UNPACKED } from './layout.js';
 
 // A page describes itself, so that the footer need not grow with the dictionary. It is made of ascending sequences:

@@ -1,7 +1,7 @@
 import { copyBytes } from '../../core/bytes.js';
-import { sliceVector, type Vector } from '../../core/vector.js';
+import { sliceVector, type Vector } from '../../core/vectors/vector.js';
 import type { ThreadField } from '../../core/wasm/kernel.js';
-import type { SealedFile } from '../../segment/sealed-file.js';
+import type { SealedFile } from '../../segment/files/sealed-file.js';
 import { ROWS_BEFORE, readPage, seekNumbers, seekText, VALUES } from './dictionary-kernels.js';
 import type { SortedValues } from './dictionary-page.js';
 import type { Keys } from './keys.js';

@@ -1,6 +1,6 @@
 import { dataViewOf, MAX_BYTES_PER_UNIT, MAX_WIDE_BYTES, writeText, writeWide } from '../../core/bytes.js';
-import type { ValueRange, ValueSet } from '../../core/value-set.js';
-import type { Scalar } from '../../core/values.js';
+import type { ValueRange, ValueSet } from '../../core/values/value-set.js';
+import type { Scalar } from '../../core/values/values.js';
 import { CUT, MODE } from './dictionary-kernels.js';
 
 /** A key must fit in a batch, and be compared with stored text in one piece. Longer ones are left to a scan. */

@@ -1,6 +1,6 @@
 import { widthOf } from '../../segment/encoding/bit-packing.js';
+import type { FileFormat } from '../../segment/files/sealed-format.js';
 import { pagesFor } from '../../segment/rows/pages.js';
-import type { FileFormat } from '../../segment/sealed-format.js';
 
 export const BITMAP_FORMAT: FileFormat = { magic: 'BLBI', version: 1 };
 

@@ -1,12 +1,12 @@
-import type { SqlType } from '../../core/types.js';
-import type { Vector } from '../../core/vector.js';
-import { concatVectors, constantVector } from '../../core/vector-ops.js';
+import type { SqlType } from '../../core/values/types.js';
+import type { Vector } from '../../core/vectors/vector.js';
+import { concatVectors, constantVector } from '../../core/vectors/vector-ops.js';
 import { bitmapCost, COUNT_VALUE, PACKED_ROW } from '../../segment/costs.js';
+import type { SealedFile } from '../../segment/files/sealed-file.js';
 import { MAX_WANTED_RUNS } from '../../segment/pool/kernels.js';
 import { OPERATION, type Operation, spellOut } from '../../segment/rows/kernels.js';
 import { allPages, pagesFor } from '../../segment/rows/pages.js';
 import { RowSet } from '../../segment/rows/row-set.js';
-import type { SealedFile } from '../../segment/sealed-file.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
 import type { Cut } from './cover.js';
 import { Dictionary } from './dictionary.js';

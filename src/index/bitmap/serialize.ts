@@ -1,10 +1,10 @@
 import type { RoaringBitmap32 } from 'roaring';
-import { roaring } from '../../core/addons.js';
 import { listBits } from '../../core/bits.js';
-import type { Allocate } from '../../core/vector-ops.js';
-import { withPageMemory } from '../../segment/page-memory.js';
+import { roaring } from '../../core/system/addons.js';
+import type { Allocate } from '../../core/vectors/vector-ops.js';
 import { pagesFor } from '../../segment/rows/pages.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
+import { withPageMemory } from '../../segment/write/page-memory.js';
 
 const PAGE_BITS = Math.log2(PAGE_ROWS);
 

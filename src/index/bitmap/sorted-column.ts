@@ -1,9 +1,9 @@
-import { type Ranking, rank, rankBytes } from '../../core/rank.js';
-import type { Vector } from '../../core/vector.js';
-import type { Allocate } from '../../core/vector-ops.js';
+import { type Ranking, rank, rankBytes } from '../../core/sorting/rank.js';
+import type { Vector } from '../../core/vectors/vector.js';
+import type { Allocate } from '../../core/vectors/vector-ops.js';
 import { widthOf } from '../../segment/encoding/bit-packing.js';
-import { withPageMemory } from '../../segment/page-memory.js';
 import { type ColumnReader, MAX_SEGMENT_ROWS, PAGE_ROWS } from '../../segment/segment.js';
+import { withPageMemory } from '../../segment/write/page-memory.js';
 import type { StoredBitmap } from './layout.js';
 
 /** A column's rows grouped by value: all that an index holds, before it is encoded. */

@@ -1,8 +1,8 @@
 // What an index can say of its column among some rows.
 
-import type { Bounds, Scalar } from '../../core/values.js';
-import { type Vector, valueAt } from '../../core/vector.js';
-import { gatherVector } from '../../core/vector-ops.js';
+import type { Bounds, Scalar } from '../../core/values/values.js';
+import { type Vector, valueAt } from '../../core/vectors/vector.js';
+import { gatherVector } from '../../core/vectors/vector-ops.js';
 import type { RowSet } from '../../segment/rows/row-set.js';
 import type { BitmapIndex } from './bitmap-index.js';
 import { countPositions, type Positions } from './positions.js';

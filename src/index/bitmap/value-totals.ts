@@ -1,4 +1,4 @@
-import type { ValueSet } from '../../core/value-set.js';
+import type { ValueSet } from '../../core/values/value-set.js';
 import type { RowSet } from '../../segment/rows/row-set.js';
 import type { BitmapIndex } from './bitmap-index.js';
 

@@ -1,7 +1,7 @@
-import { setOfValues } from '../../core/value-set.js';
-import { compareScalars, type Scalar } from '../../core/values.js';
-import { type Vector, valueAt } from '../../core/vector.js';
-import { allocateNew } from '../../core/vector-ops.js';
+import { setOfValues } from '../../core/values/value-set.js';
+import { compareScalars, type Scalar } from '../../core/values/values.js';
+import { type Vector, valueAt } from '../../core/vectors/vector.js';
+import { allocateNew } from '../../core/vectors/vector-ops.js';
 import { decodeNumbers } from '../../segment/encoding/decode-numbers.js';
 import { OPERATION } from '../../segment/rows/kernels.js';
 import { allPages } from '../../segment/rows/pages.js';

@@ -1,12 +1,12 @@
-import { mixBits } from '../../core/byte-interner.js';
-import type { ThreadContext } from '../../core/tasks.js';
-import type { SqlType } from '../../core/types.js';
-import type { Scalar } from '../../core/values.js';
-import { openSealed } from '../../segment/open-files.js';
+import type { ThreadContext } from '../../core/threads/tasks.js';
+import type { SqlType } from '../../core/values/types.js';
+import type { Scalar } from '../../core/values/values.js';
+import { mixBits } from '../../core/vectors/byte-interner.js';
+import { openSealed } from '../../segment/files/open-files.js';
+import type { SealedFile } from '../../segment/files/sealed-file.js';
+import { type FileFormat, PAYLOAD_BYTES } from '../../segment/files/sealed-format.js';
+import { SealedWriter } from '../../segment/files/sealed-writer.js';
 import type { PageMask } from '../../segment/rows/pages.js';
-import type { SealedFile } from '../../segment/sealed-file.js';
-import { type FileFormat, PAYLOAD_BYTES } from '../../segment/sealed-format.js';
-import { SealedWriter } from '../../segment/sealed-writer.js';
 import { type ColumnReader, type FileRef, PAGE_ROWS } from '../../segment/segment.js';
 import { hashRows, hashValue } from './value-hash.js';
 

@@ -1,10 +1,10 @@
-import { hashRange, mixBits } from '../../core/byte-interner.js';
 import { dataViewOf, readWide } from '../../core/bytes.js';
-import type { SqlType } from '../../core/types.js';
-import { isString } from '../../core/types.js';
-import type { Scalar } from '../../core/values.js';
-import type { BytesVector, Vector } from '../../core/vector.js';
-import { vectorOf } from '../../core/vector-builder.js';
+import type { SqlType } from '../../core/values/types.js';
+import { isString } from '../../core/values/types.js';
+import type { Scalar } from '../../core/values/values.js';
+import { hashRange, mixBits } from '../../core/vectors/byte-interner.js';
+import type { BytesVector, Vector } from '../../core/vectors/vector.js';
+import { vectorOf } from '../../core/vectors/vector-builder.js';
 
 // These hashes are part of the file format. Equal values hash alike however a vector holds them.
 

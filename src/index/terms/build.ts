@@ -1,4 +1,4 @@
-import { SealedWriter } from '../../segment/sealed-writer.js';
+import { SealedWriter } from '../../segment/files/sealed-writer.js';
 import type { ColumnReader } from '../../segment/segment.js';
 import { alignedEnd, append, PACKING_ROWS, writeDictionary, writePackedRows } from '../bitmap/build.js';
 import type { StoredBitmap } from '../bitmap/layout.js';

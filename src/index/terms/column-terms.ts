@@ -1,10 +1,10 @@
 import { dataViewOf } from '../../core/bytes.js';
-import { rankInterned } from '../../core/rank.js';
-import { type BytesVector, type DictionaryVector, sliceVector } from '../../core/vector.js';
-import { withCapacity } from '../../core/vector-builder.js';
-import { gatherVector, plainBytes } from '../../core/vector-ops.js';
-import { withPageMemory } from '../../segment/page-memory.js';
+import { rankInterned } from '../../core/sorting/rank.js';
+import { type BytesVector, type DictionaryVector, sliceVector } from '../../core/vectors/vector.js';
+import { withCapacity } from '../../core/vectors/vector-builder.js';
+import { gatherVector, plainBytes } from '../../core/vectors/vector-ops.js';
 import { type ColumnReader, PAGE_ROWS } from '../../segment/segment.js';
+import { withPageMemory } from '../../segment/write/page-memory.js';
 import { bitmapWeight } from '../bitmap/layout.js';
 import type { TermFinder } from './term-finder.js';
 

@@ -1,4 +1,4 @@
-import { ELEMENT_END } from '../../core/array-values.js';
+import { ELEMENT_END } from '../../core/values/array-values.js';
 import { TermFinder } from './term-finder.js';
 
 const END_BYTE = ELEMENT_END.charCodeAt(0);

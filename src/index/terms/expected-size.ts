@@ -1,6 +1,6 @@
 import { dataViewOf } from '../../core/bytes.js';
-import type { BytesVector } from '../../core/vector.js';
-import { plainBytes } from '../../core/vector-ops.js';
+import type { BytesVector } from '../../core/vectors/vector.js';
+import { plainBytes } from '../../core/vectors/vector-ops.js';
 import { pagesFor } from '../../segment/rows/pages.js';
 import { type ColumnReader, PAGE_ROWS } from '../../segment/segment.js';
 import { rowIdWidth } from '../bitmap/layout.js';

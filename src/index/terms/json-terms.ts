@@ -1,10 +1,11 @@
 // How the terms of a JSON value are spelled: a path, a tag, and for a number or a string its value. Steps start with
 // control characters and tags are letters, so the terms of one path are one range, apart from those of paths below it.
-import { decodeElement, ELEMENT_END, encodeElement } from '../../core/array-values.js';
+
 import { END, NEGATIVE, NEGATIVE_END, numberKey } from '../../core/json/numbers.js';
-import { BIGINT, TEXT } from '../../core/types.js';
-import { range, type ValueRange } from '../../core/value-set.js';
-import type { BytesVector } from '../../core/vector.js';
+import { decodeElement, ELEMENT_END, encodeElement } from '../../core/values/array-values.js';
+import { BIGINT, TEXT } from '../../core/values/types.js';
+import { range, type ValueRange } from '../../core/values/value-set.js';
+import type { BytesVector } from '../../core/vectors/vector.js';
 
 /** The step from an array to any of its elements. Their places are not kept. */
 export const ANY_ELEMENT = null;

@@ -1,4 +1,4 @@
-import type { FileFormat } from '../../segment/sealed-format.js';
+import type { FileFormat } from '../../segment/files/sealed-format.js';
 import type { ListsFooter } from '../bitmap/layout.js';
 
 export const TERM_FORMAT: FileFormat = { magic: 'BLTI', version: 1 };

@@ -1,5 +1,5 @@
-import { ByteInterner } from '../../core/byte-interner.js';
 import { decodeText } from '../../core/bytes.js';
+import { ByteInterner } from '../../core/vectors/byte-interner.js';
 import { ANY_ELEMENT, type JsonPath, type JsonTag, numberBody, pathPrefix, TAG } from './json-terms.js';
 import { TermFinder } from './term-finder.js';
 

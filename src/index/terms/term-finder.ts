@@ -1,6 +1,6 @@
-import { ByteInterner } from '../../core/byte-interner.js';
 import { dataViewOf, MAX_BYTES_PER_UNIT, writeText } from '../../core/bytes.js';
-import { withCapacity } from '../../core/vector-builder.js';
+import { ByteInterner } from '../../core/vectors/byte-interner.js';
+import { withCapacity } from '../../core/vectors/vector-builder.js';
 
 /** Finds the terms of one column's values, and numbers them. This is all that the kinds of term index differ in. */
 export abstract class TermFinder {

@@ -1,9 +1,9 @@
-import type { ThreadContext } from '../../core/tasks.js';
-import { TEXT } from '../../core/types.js';
-import { NO_VALUES, setOfValues } from '../../core/value-set.js';
-import { valuesOf } from '../../core/vector.js';
-import { openSealed } from '../../segment/open-files.js';
-import type { SealedFile } from '../../segment/sealed-file.js';
+import type { ThreadContext } from '../../core/threads/tasks.js';
+import { TEXT } from '../../core/values/types.js';
+import { NO_VALUES, setOfValues } from '../../core/values/value-set.js';
+import { valuesOf } from '../../core/vectors/vector.js';
+import { openSealed } from '../../segment/files/open-files.js';
+import type { SealedFile } from '../../segment/files/sealed-file.js';
 import type { FileRef } from '../../segment/segment.js';
 import { Keys } from '../bitmap/keys.js';
 import type { CountedPositions, Positions } from '../bitmap/positions.js';

@@ -1,6 +1,6 @@
-import { ByteInterner } from '../../core/byte-interner.js';
 import { dataViewOf, decodeText } from '../../core/bytes.js';
 import { MAX_WORD_LENGTH, wordsOf } from '../../core/text/words.js';
+import { ByteInterner } from '../../core/vectors/byte-interner.js';
 import { TermFinder } from './term-finder.js';
 
 const FIRST_NOT_ASCII = 0x80;

@@ -8,8 +8,8 @@ import { bindQueryIn } from './relational/queries.js';
 import { inSessionZone } from './session-zone.js';
 
 export { findColumn } from './namespace.js';
-export { type PivotValues, PivotValuesWanted } from './relational/pivot.js';
 export { findRelation } from './relational/relations.js';
+export { type PivotValues, PivotValuesWanted } from './reshaping/pivot.js';
 export type { ChangeQuery } from './returning.js';
 export { resolveType } from './scalar/type-names.js';
 export {

@@ -1,5 +1,5 @@
 import { BitloomError } from '../../core/errors.js';
-import type { SqlType } from '../../core/types.js';
+import type { SqlType } from '../../core/values/types.js';
 import type { ColumnExpr, ColumnId, Expr } from '../expr/expr.js';
 import { neverGivesNull } from '../expr/nulls.js';
 import { column } from '../expr/trees.js';

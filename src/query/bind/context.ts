@@ -1,11 +1,11 @@
 import { schemaOf, TEMPORARY_SCHEMA } from '../../core/names.js';
-import type { Field, SqlType } from '../../core/types.js';
-import type { Batch } from '../../core/vector.js';
+import type { Field, SqlType } from '../../core/values/types.js';
+import type { Batch } from '../../core/vectors/vector.js';
 import { type ColumnDefinition, isTemporaryTable, type Table, type View } from '../../table/catalog.js';
 import type { FileSet } from '../logical/files.js';
 import type { QualifiedName } from '../parse/ast.js';
 import type { FileCall } from '../parse/files.js';
-import type { PivotValues } from './relational/pivot.js';
+import type { PivotValues } from './reshaping/pivot.js';
 
 /** What a name in FROM stands for. System tables are ready rows. */
 export type Relation =

@@ -2,7 +2,7 @@
 
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import type { Field } from '../../core/types.js';
+import type { Field } from '../../core/values/types.js';
 import type { ColumnDefinition } from '../../table/catalog.js';
 import type { Expr } from '../expr/expr.js';
 import { constant } from '../expr/trees.js';

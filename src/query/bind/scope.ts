@@ -7,10 +7,10 @@ import type { ColumnReference, Located, Name, QualifiedName } from '../parse/ast
 import { errorAt, unsupported } from '../parse/errors.js';
 import type { Attachment } from './attachments.js';
 import type { Binding, BoundQuery } from './binding.js';
+import type { Aggregation } from './grouping/aggregates.js';
 import { findOne, type Namespace, NO_COLUMNS, noSuchColumn, type Source } from './namespace.js';
-import type { Aggregation } from './relational/aggregates.js';
-import type { NamedWindows } from './relational/named-windows.js';
 import type { Resolutions } from './view-text.js';
+import type { NamedWindows } from './windows/named-windows.js';
 
 /** What a query can see of the statement around it. */
 export interface Surroundings {

@@ -1,8 +1,8 @@
 // The session's time zone, while a statement is bound. Any literal, cast or comparison may need it, and binding never
 // waits, so it is held here and not handed to each of them. Plans name the zone in constants, and never read this.
 
-import { type TimeZone, timeZone, UTC } from '../../core/time-zones.js';
-import { elementType, type SqlType, TEXT } from '../../core/types.js';
+import { type TimeZone, timeZone, UTC } from '../../core/values/time-zones.js';
+import { elementType, type SqlType, TEXT } from '../../core/values/types.js';
 import type { Expr } from '../expr/expr.js';
 import { constant } from '../expr/trees.js';
 import type { BindContext } from './context.js';

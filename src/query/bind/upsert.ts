@@ -2,7 +2,7 @@
 
 import { sameName } from '../../core/names.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import { BIGINT } from '../../core/types.js';
+import { BIGINT } from '../../core/values/types.js';
 import { keyConstraintName, keyPlaces, NO_ROW_ID, type Table, type TableSchema } from '../../table/catalog.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { isNull } from '../expr/predicates.js';

@@ -1,8 +1,8 @@
 // INSERT, UPDATE and DELETE, each as the query that finds the rows to write or remove.
 
-import { BIGINT } from '../../core/types.js';
-import type { Value } from '../../core/values.js';
-import type { Batch } from '../../core/vector.js';
+import { BIGINT } from '../../core/values/types.js';
+import type { Value } from '../../core/values/values.js';
+import type { Batch } from '../../core/vectors/vector.js';
 import type { ColumnDefinition, Table, TableSchema } from '../../table/catalog.js';
 import { type IdentityColumn, isIdentity } from '../../table/sequences.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';

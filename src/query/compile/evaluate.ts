@@ -1,6 +1,6 @@
 import { BitloomError } from '../../core/errors.js';
-import type { Vector } from '../../core/vector.js';
-import { allocateNew, firstRows } from '../../core/vector-ops.js';
+import type { Vector } from '../../core/vectors/vector.js';
+import { allocateNew, firstRows } from '../../core/vectors/vector-ops.js';
 import type { ColumnId, Expr } from '../expr/expr.js';
 import { columnsIn } from '../expr/trees.js';
 import { frameOf } from './frame.js';

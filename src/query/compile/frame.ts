@@ -1,5 +1,5 @@
-import type { Batch, Vector } from '../../core/vector.js';
-import { type Allocate, allocateNew, firstRows, gatherNumbers } from '../../core/vector-ops.js';
+import type { Batch, Vector } from '../../core/vectors/vector.js';
+import { type Allocate, allocateNew, firstRows, gatherNumbers } from '../../core/vectors/vector-ops.js';
 import type { ColumnId } from '../expr/expr.js';
 
 /** Columns that share row numbers. A scan's are read only when asked for. */

@@ -1,10 +1,11 @@
 // What expressions mean, a value at a time. Constants are folded this way, and so is all that no loop can evaluate.
 
-import { caster, outOfRange, rangeCheck } from '../../core/cast.js';
 import { divisionByZero } from '../../core/errors.js';
-import { divideExact, divideToDouble, remainderExact } from '../../core/rounding.js';
-import { isFloat, isString } from '../../core/types.js';
-import { type Comparison, contains } from '../../core/value-set.js';
+import { CHARACTER_COST, spend } from '../../core/threads/work-meter.js';
+import { caster, outOfRange, rangeCheck } from '../../core/values/cast.js';
+import { divideExact, divideToDouble, remainderExact } from '../../core/values/rounding.js';
+import { isFloat, isString } from '../../core/values/types.js';
+import { type Comparison, contains } from '../../core/values/value-set.js';
 import {
   addExact,
   compareScalars,
@@ -13,12 +14,11 @@ import {
   type Scalar,
   subtractExact,
   type Value,
-} from '../../core/values.js';
-import { CHARACTER_COST, spend } from '../../core/work-meter.js';
+} from '../../core/values/values.js';
 import type { ArithmeticExpr, CallExpr, CompareExpr, Expr, LikeExpr } from '../expr/expr.js';
 import { scalarFunction } from '../functions/catalogue.js';
 import { type Implementation, rememberLast } from '../functions/function.js';
-import { LikePattern } from './like-pattern.js';
+import { LikePattern } from './like/pattern.js';
 
 /** Gives an expression's value for a row. */
 export type RowFunction = (row: number) => Value;

@@ -1,8 +1,14 @@
 import { bytesOf } from '../../core/bytes.js';
-import { numberRange } from '../../core/number-range.js';
-import { isExact, isString, type SqlType } from '../../core/types.js';
-import { type Bounds, typeBounds, type Value } from '../../core/values.js';
-import { type BytesVector, type CodeArray, type NumberArray, type Vector, valuesOf } from '../../core/vector.js';
+import { isExact, isString, type SqlType } from '../../core/values/types.js';
+import { type Bounds, typeBounds, type Value } from '../../core/values/values.js';
+import { numberRange } from '../../core/vectors/number-range.js';
+import {
+  type BytesVector,
+  type CodeArray,
+  type NumberArray,
+  type Vector,
+  valuesOf,
+} from '../../core/vectors/vector.js';
 
 /** What is known of every value of a column or an expression before a pipeline runs. Code is generated to fit it. */
 export interface Layout {

@@ -4,11 +4,11 @@ import { expandsText } from '../expr/effects.js';
 import { isLosslessCast } from '../expr/exact-casts.js';
 import type { Expr } from '../expr/expr.js';
 import { isConstantPathCall } from '../expr/json-paths.js';
+import { canWriteArithmetic } from './expressions/write-arithmetic.js';
+import { inlinedCall } from './expressions/write-call.js';
+import { canWriteCast } from './expressions/write-cast.js';
+import { canWriteChoice } from './expressions/write-expr.js';
 import type { Scope } from './scope.js';
-import { canWriteArithmetic } from './write-arithmetic.js';
-import { inlinedCall } from './write-call.js';
-import { canWriteCast } from './write-cast.js';
-import { canWriteChoice } from './write-expr.js';
 
 /** By the loop; by a kernel that flags the text that matches a pattern; or by TypeScript, a row at a time. */
 export type Place = 'loop' | 'flags' | 'rows';

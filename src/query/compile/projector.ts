@@ -1,20 +1,20 @@
-import type { Charge } from '../../core/memory.js';
-import { isExact, isFloat } from '../../core/types.js';
-import { arrayTypeFor, type Vector } from '../../core/vector.js';
-import { VectorBuilder } from '../../core/vector-builder.js';
-import type { Allocate } from '../../core/vector-ops.js';
+import type { Charge } from '../../core/memory/memory.js';
+import { spend } from '../../core/threads/work-meter.js';
+import { isExact, isFloat } from '../../core/values/types.js';
+import { arrayTypeFor, type Vector } from '../../core/vectors/vector.js';
+import { VectorBuilder } from '../../core/vectors/vector-builder.js';
+import type { Allocate } from '../../core/vectors/vector-ops.js';
 import { withStaging } from '../../core/wasm/arrays.js';
 import { currentMachine } from '../../core/wasm/machine.js';
-import { spend } from '../../core/work-meter.js';
 import type { Expr } from '../expr/expr.js';
+import { writeHeld } from './expressions/write-expr.js';
 import type { Frame } from './frame.js';
 import { fitsInt64, isNarrow, type Layout, vectorOfNumbers } from './layout.js';
-import type { Operand } from './operand.js';
+import type { Operand } from './loops/operand.js';
+import { VectorLoop } from './loops/vector-loop.js';
 import { placeOf } from './placement.js';
 import { RowEvaluator } from './row-evaluator.js';
 import type { Scope } from './scope.js';
-import { VectorLoop } from './vector-loop.js';
-import { writeHeld } from './write-expr.js';
 
 /** Computes an expression for each row of a frame. */
 export class Projector {

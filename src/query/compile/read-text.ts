@@ -1,9 +1,9 @@
 // Casts from text, which read the common spellings where they lie and make a string only for the rest.
 
 import { dataViewOf, decodeText } from '../../core/bytes.js';
-import { parseValue, tryParseValue } from '../../core/text-values.js';
-import { isExact, isNumeric, type SqlType, scaleOf } from '../../core/types.js';
-import { typeBounds, type Value } from '../../core/values.js';
+import { parseValue, tryParseValue } from '../../core/values/text-values.js';
+import { isExact, isNumeric, type SqlType, scaleOf } from '../../core/values/types.js';
+import { typeBounds, type Value } from '../../core/values/values.js';
 import { LOWER_CASE, POINT } from '../../formats/ascii.js';
 import {
   type DigitsTarget,

@@ -1,19 +1,19 @@
 import { decodeText, readWide } from '../../core/bytes.js';
-import type { SqlType } from '../../core/types.js';
-import { isString } from '../../core/types.js';
-import type { Value } from '../../core/values.js';
-import type { BytesVector, Vector } from '../../core/vector.js';
-import { type Allocate, vectorBytes } from '../../core/vector-ops.js';
+import type { SqlType } from '../../core/values/types.js';
+import { isString } from '../../core/values/types.js';
+import type { Value } from '../../core/values/values.js';
+import type { BytesVector, Vector } from '../../core/vectors/vector.js';
+import { type Allocate, vectorBytes } from '../../core/vectors/vector-ops.js';
 import { expandsText, isVolatile } from '../expr/effects.js';
 import type { Expr } from '../expr/expr.js';
 import { isJsonLookUp } from '../expr/json-paths.js';
 import { columnsIn, readsOnly } from '../expr/trees.js';
+import { regroupIfLong } from './expressions/regroup.js';
 import { type Frame, locate } from './frame.js';
 import { interpret, NODE_COST, type RowFunction } from './interpret.js';
 import { isConditional, isHarmless } from './placement.js';
 import { Projector } from './projector.js';
 import { textReaderOf } from './read-text.js';
-import { regroupIfLong } from './regroup.js';
 import type { Scope } from './scope.js';
 
 /** Each takes a vector's memory for as long as a frame is being evaluated. */

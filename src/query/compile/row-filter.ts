@@ -1,14 +1,14 @@
-import type { Allocate } from '../../core/vector-ops.js';
+import type { Allocate } from '../../core/vectors/vector-ops.js';
 import { filled } from '../../core/wasm/arrays.js';
 import { local, store } from '../../core/wasm/statements.js';
 import type { I32 } from '../../core/wasm/values.js';
 import type { Expr } from '../expr/expr.js';
-import { withElementSearches } from './element-searches.js';
+import { writeCondition } from './expressions/write-expr.js';
 import { type Frame, keepRows } from './frame.js';
-import { Loop } from './loop.js';
-import { type LoopWriter, wordAt } from './loop-writer.js';
+import { withElementSearches } from './like/element-searches.js';
+import { Loop } from './loops/loop.js';
+import { type LoopWriter, wordAt } from './loops/loop-writer.js';
 import type { Scope } from './scope.js';
-import { writeCondition } from './write-expr.js';
 
 /** Keeps the rows of a frame that pass a test. */
 export class RowFilter {

@@ -1,14 +1,14 @@
-import { BOOLEAN, isExact } from '../../core/types.js';
-import { type Bounds, MICROS_PER_DAY } from '../../core/values.js';
-import type { Vector } from '../../core/vector.js';
-import { spend } from '../../core/work-meter.js';
+import { spend } from '../../core/threads/work-meter.js';
+import { BOOLEAN, isExact } from '../../core/values/types.js';
+import { type Bounds, MICROS_PER_DAY } from '../../core/values/values.js';
+import type { Vector } from '../../core/vectors/vector.js';
 import { castFactor } from '../expr/exact-casts.js';
 import type { ArithmeticExpr, CallExpr, ColumnExpr, ColumnId, Expr } from '../expr/expr.js';
 import { column } from '../expr/trees.js';
 import { scalarFunction } from '../functions/catalogue.js';
+import { inlinedCall } from './expressions/write-call.js';
 import { boundedLayout, enclose, isNarrow, type Layout, layoutOfType, layoutOfValue, mergeLayouts } from './layout.js';
 import type { Place } from './placement.js';
-import { inlinedCall } from './write-call.js';
 
 /** An expression's results for every value of the `key` that it depends on: the values in order, then NULL. */
 export interface Tabulation {

@@ -1,19 +1,19 @@
-import { isTemporal } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
-import { withDictionary } from '../../core/rank.js';
-import { DATE, isString } from '../../core/types.js';
-import type { Vector } from '../../core/vector.js';
-import { allocateNew } from '../../core/vector-ops.js';
+import { withDictionary } from '../../core/sorting/rank.js';
+import { isTemporal } from '../../core/values/cast.js';
+import { DATE, isString } from '../../core/values/types.js';
+import type { Vector } from '../../core/vectors/vector.js';
+import { allocateNew } from '../../core/vectors/vector-ops.js';
 import { isVolatile } from '../expr/effects.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { castTo, column, columnsIn, mapArgs } from '../expr/trees.js';
 import { scalarFunction } from '../functions/catalogue.js';
+import { inlinedCall } from './expressions/write-call.js';
+import { canWriteCast } from './expressions/write-cast.js';
 import { frameOf } from './frame.js';
 import { type Layout, layoutOfVector, spanOf } from './layout.js';
 import { Projector } from './projector.js';
 import { Scope, type Tabulation } from './scope.js';
-import { inlinedCall } from './write-call.js';
-import { canWriteCast } from './write-cast.js';
 
 /** About 180 years of dates. Larger tables take too long to fill and fall out of the cache. */
 const MAX_DOMAIN = 1 << 16;

@@ -1,8 +1,8 @@
-import { peek } from '../../core/borrowed.js';
 import { throwIfAborted } from '../../core/errors.js';
-import type { Borrower } from '../../core/loan.js';
-import type { Batch } from '../../core/vector.js';
-import type { WorkerPool } from '../../core/worker-pool.js';
+import { peek } from '../../core/memory/borrowed.js';
+import type { Borrower } from '../../core/memory/loan.js';
+import type { WorkerPool } from '../../core/threads/worker-pool.js';
+import type { Batch } from '../../core/vectors/vector.js';
 import type { ColumnExpr } from '../expr/expr.js';
 import type { Query } from '../logical/plan.js';
 import { Lowering } from '../physical/lower.js';

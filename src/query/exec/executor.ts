@@ -1,7 +1,7 @@
 import { isOutOfMemory } from '../../core/errors.js';
-import { STREAMING_SHARE } from '../../core/memory.js';
-import type { SqlType } from '../../core/types.js';
-import type { Batch } from '../../core/vector.js';
+import { STREAMING_SHARE } from '../../core/memory/memory.js';
+import type { SqlType } from '../../core/values/types.js';
+import type { Batch } from '../../core/vectors/vector.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { addedColumns, outputColumns } from '../logical/columns.js';
 import type { Computed, Plan, Shared } from '../logical/plan.js';

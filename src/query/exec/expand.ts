@@ -1,11 +1,11 @@
-import { decodeArray } from '../../core/array-values.js';
 import { BitloomError } from '../../core/errors.js';
-import type { Task } from '../../core/tasks.js';
-import { elementType, INT, type SqlType } from '../../core/types.js';
-import { type NumberVector, type Vector, valueAt } from '../../core/vector.js';
-import { VectorBuilder } from '../../core/vector-builder.js';
-import { type Allocate, concatVectors, gatherBatch } from '../../core/vector-ops.js';
-import { spend } from '../../core/work-meter.js';
+import type { Task } from '../../core/threads/tasks.js';
+import { spend } from '../../core/threads/work-meter.js';
+import { decodeArray } from '../../core/values/array-values.js';
+import { elementType, INT, type SqlType } from '../../core/values/types.js';
+import { type NumberVector, type Vector, valueAt } from '../../core/vectors/vector.js';
+import { VectorBuilder } from '../../core/vectors/vector-builder.js';
+import { type Allocate, concatVectors, gatherBatch } from '../../core/vectors/vector-ops.js';
 import { layoutOfVector } from '../compile/layout.js';
 import type { ColumnExpr } from '../expr/expr.js';
 import type { ExpandOperator } from '../physical/operators.js';

@@ -1,13 +1,13 @@
 import { countBits, listBits } from '../../core/bits.js';
-import type { Task } from '../../core/tasks.js';
-import type { NumberVector } from '../../core/vector.js';
+import type { Task } from '../../core/threads/tasks.js';
+import type { NumberVector } from '../../core/vectors/vector.js';
 import { callKernel } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { forRange, local, store } from '../../core/wasm/statements.js';
 import { load } from '../../core/wasm/values.js';
+import { type BitTable, setBit } from '../compile/expressions/write-bits.js';
 import { fitsInt32, type Layout, spanOf } from '../compile/layout.js';
-import { Loop } from '../compile/loop.js';
-import { type BitTable, setBit } from '../compile/write-bits.js';
+import { Loop } from '../compile/loops/loop.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import type { Plan } from '../logical/plan.js';
 import type { Executor } from './executor.js';

@@ -1,15 +1,15 @@
 // Keys with few possible values, read as the digits of one number: their slot. NULL is a digit's last value.
-import type { Vector } from '../../core/vector.js';
-import type { Allocate } from '../../core/vector-ops.js';
+import type { Vector } from '../../core/vectors/vector.js';
+import type { Allocate } from '../../core/vectors/vector-ops.js';
 import { local } from '../../core/wasm/statements.js';
 import { constant, type I64 } from '../../core/wasm/values.js';
+import { writeHeld } from '../compile/expressions/write-expr.js';
 import type { Frame } from '../compile/frame.js';
 import { heldBounds, type Layout, spanOf } from '../compile/layout.js';
-import type { LoopWriter } from '../compile/loop-writer.js';
-import { asInteger, orIfNull } from '../compile/operand.js';
+import type { LoopWriter } from '../compile/loops/loop-writer.js';
+import { asInteger, orIfNull } from '../compile/loops/operand.js';
+import { VectorLoop } from '../compile/loops/vector-loop.js';
 import { Scope } from '../compile/scope.js';
-import { VectorLoop } from '../compile/vector-loop.js';
-import { writeHeld } from '../compile/write-expr.js';
 import type { Expr } from '../expr/expr.js';
 
 function slotsOf(layout: Layout): number {

@@ -1,7 +1,7 @@
 import { sum } from '../../core/sum.js';
-import type { SqlType } from '../../core/types.js';
-import { type Batch, sliceBatch, type Vector } from '../../core/vector.js';
-import { type Allocate, concatVectors, totalLength, vectorBytes } from '../../core/vector-ops.js';
+import type { SqlType } from '../../core/values/types.js';
+import { type Batch, sliceBatch, type Vector } from '../../core/vectors/vector.js';
+import { type Allocate, concatVectors, totalLength, vectorBytes } from '../../core/vectors/vector-ops.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
 import { boundedLayout, type Layout, layoutOfVector, mergeLayouts } from '../compile/layout.js';
 

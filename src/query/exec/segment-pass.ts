@@ -1,8 +1,8 @@
 // Visits each segment of a table once, with no pipeline and no compiled code.
 
 import { throwIfAborted } from '../../core/errors.js';
-import { type Task, type ThreadContext, TimeSlice } from '../../core/tasks.js';
-import { HOP_COST } from '../../core/worker-pool.js';
+import { type Task, type ThreadContext, TimeSlice } from '../../core/threads/tasks.js';
+import { HOP_COST } from '../../core/threads/worker-pool.js';
 import type { Table } from '../../table/catalog.js';
 import { type SegmentView, viewSegment } from '../../table/segment-view.js';
 import { type AccessProfile, createProfile, mergeProfiles } from './access/profile.js';

@@ -1,7 +1,7 @@
 import { sum } from '../../core/sum.js';
-import { type Task, TimeSlice } from '../../core/tasks.js';
-import { isFloat, isString } from '../../core/types.js';
-import type { WorkerPool } from '../../core/worker-pool.js';
+import { type Task, TimeSlice } from '../../core/threads/tasks.js';
+import type { WorkerPool } from '../../core/threads/worker-pool.js';
+import { isFloat, isString } from '../../core/values/types.js';
 import type { BitmapIndex } from '../../index/bitmap/bitmap-index.js';
 import { accumulate, addToTotals, createTotals, type ValueTotals } from '../../index/bitmap/value-totals.js';
 import { Cache } from '../../segment/cache.js';

@@ -1,4 +1,4 @@
-import type { Task } from '../../core/tasks.js';
+import type { Task } from '../../core/threads/tasks.js';
 import { listDistinct } from './aggregate/distinct-bits.js';
 import { mergeGroups } from './aggregate/merge-groups.js';
 import { groupPartitions } from './aggregate/partitions.js';

@@ -1,7 +1,7 @@
-import type { Borrowed } from '../../core/borrowed.js';
-import type { Loan } from '../../core/loan.js';
-import type { Bounds } from '../../core/values.js';
-import type { Batch, BytesVector } from '../../core/vector.js';
+import type { Borrowed } from '../../core/memory/borrowed.js';
+import type { Loan } from '../../core/memory/loan.js';
+import type { Bounds } from '../../core/values/values.js';
+import type { Batch, BytesVector } from '../../core/vectors/vector.js';
 import type { Layout } from '../compile/layout.js';
 import { sameDictionary } from '../compile/layout.js';
 import type { ColumnExpr } from '../expr/expr.js';

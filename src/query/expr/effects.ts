@@ -1,5 +1,5 @@
-import { commonType } from '../../core/cast.js';
-import { isFloat, isString, sameType } from '../../core/types.js';
+import { commonType } from '../../core/values/cast.js';
+import { isFloat, isString, sameType } from '../../core/values/types.js';
 import { scalarFunction } from '../functions/catalogue.js';
 import type { Expr } from './expr.js';
 

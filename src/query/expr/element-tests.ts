@@ -1,4 +1,4 @@
-import { encodeElement, splitElements } from '../../core/array-values.js';
+import { encodeElement, splitElements } from '../../core/values/array-values.js';
 import type { ColumnExpr, Expr } from './expr.js';
 
 /** A test of an array column against constants: `@>`, `&&`, `<@` and `= ANY`, in that order of kinds. */

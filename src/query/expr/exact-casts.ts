@@ -1,7 +1,7 @@
 // Casts that only multiply the whole number that a value is held as.
-import { isTemporal } from '../../core/cast.js';
-import { isExact, isNumeric, scaleOf } from '../../core/types.js';
-import { MICROS_PER_DAY, multiplyExact, typeBounds } from '../../core/values.js';
+import { isTemporal } from '../../core/values/cast.js';
+import { isExact, isNumeric, scaleOf } from '../../core/values/types.js';
+import { MICROS_PER_DAY, multiplyExact, typeBounds } from '../../core/values/values.js';
 import type { ColumnExpr, Expr } from './expr.js';
 
 const MAX_SAFE_DIGITS = 15;

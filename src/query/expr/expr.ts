@@ -1,6 +1,6 @@
-import type { SqlType } from '../../core/types.js';
-import type { Comparison, ValueSet } from '../../core/value-set.js';
-import type { Value } from '../../core/values.js';
+import type { SqlType } from '../../core/values/types.js';
+import type { Comparison, ValueSet } from '../../core/values/value-set.js';
+import type { Value } from '../../core/values/values.js';
 
 /** Names one column throughout a statement's plan. */
 export type ColumnId = number;

@@ -1,6 +1,6 @@
-import type { SqlType } from '../../core/types.js';
-import type { ValueRange } from '../../core/value-set.js';
-import type { Value } from '../../core/values.js';
+import type { SqlType } from '../../core/values/types.js';
+import type { ValueRange } from '../../core/values/value-set.js';
+import type { Value } from '../../core/values/values.js';
 import type { Expr } from './expr.js';
 
 /** Equal exactly for expressions that are the same tree. */

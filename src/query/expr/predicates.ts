@@ -1,5 +1,5 @@
-import { BOOLEAN } from '../../core/types.js';
-import { contains, type ValueSet } from '../../core/value-set.js';
+import { BOOLEAN } from '../../core/values/types.js';
+import { contains, type ValueSet } from '../../core/values/value-set.js';
 import type { CompareExpr, Expr, WithinExpr } from './expr.js';
 import { FALSE, TRUE, UNKNOWN } from './trees.js';
 

@@ -1,8 +1,8 @@
 import { decodePath } from '../../core/json/path.js';
-import { formatValue } from '../../core/text-values.js';
-import { isNumeric, type SqlType, TEXT, typeName } from '../../core/types.js';
-import { complement, isPoint, type ValueRange } from '../../core/value-set.js';
-import type { Value } from '../../core/values.js';
+import { formatValue } from '../../core/values/text-values.js';
+import { isNumeric, type SqlType, TEXT, typeName } from '../../core/values/types.js';
+import { complement, isPoint, type ValueRange } from '../../core/values/value-set.js';
+import type { Value } from '../../core/values/values.js';
 import type { CallExpr, Expr, WithinExpr } from './expr.js';
 
 /** Longer lists are cut short. */

@@ -1,8 +1,8 @@
 // Floats have two zeros, which are equal. So an index, a grouping, min and max all hold -0 as 0. A few expressions can
 // still tell the two apart, and those must not be moved across such a step.
 
-import { DOUBLE, isFloat, isString } from '../../core/types.js';
-import { setOfComparison } from '../../core/value-set.js';
+import { DOUBLE, isFloat, isString } from '../../core/values/types.js';
+import { setOfComparison } from '../../core/values/value-set.js';
 import type { ColumnExpr, Expr } from './expr.js';
 import { within } from './predicates.js';
 import { allOf, constant } from './trees.js';

@@ -1,5 +1,5 @@
-import { MIRRORED, NEGATED } from '../../core/comparisons.js';
-import { complement, intersection, setOfComparison, union, type ValueSet } from '../../core/value-set.js';
+import { MIRRORED, NEGATED } from '../../core/values/comparisons.js';
+import { complement, intersection, setOfComparison, union, type ValueSet } from '../../core/values/value-set.js';
 import { isVolatile } from './effects.js';
 import type { ColumnId, CompareExpr, Expr } from './expr.js';
 import { exprKey } from './identity.js';

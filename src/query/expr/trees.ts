@@ -1,5 +1,5 @@
-import { BOOLEAN, type SqlType, sameType } from '../../core/types.js';
-import type { Value } from '../../core/values.js';
+import { BOOLEAN, type SqlType, sameType } from '../../core/values/types.js';
+import type { Value } from '../../core/values/values.js';
 import type { ColumnExpr, ColumnId, ConstantExpr, Expr } from './expr.js';
 
 export function column(id: ColumnId, name: string, type: SqlType): ColumnExpr {

@@ -1,4 +1,7 @@
 // Functions of arrays. Most work on the elements as they are held (see `encodeElement`), and so on any type of them.
+
+import { checkTextLength } from '../../core/text/long-text.js';
+import { CHARACTER_COST, spend } from '../../core/threads/work-meter.js';
 import {
   decodeArray,
   decodeElement,
@@ -8,10 +11,9 @@ import {
   lowerBound,
   NULL_ELEMENT,
   splitElements,
-} from '../../core/array-values.js';
-import { commonType } from '../../core/cast.js';
-import { checkTextLength } from '../../core/text/long-text.js';
-import { spellElement } from '../../core/text-values.js';
+} from '../../core/values/array-values.js';
+import { commonType } from '../../core/values/cast.js';
+import { spellElement } from '../../core/values/text-values.js';
 import {
   arrayOf,
   BOOLEAN,
@@ -22,9 +24,8 @@ import {
   type SqlType,
   scaleOf,
   TEXT,
-} from '../../core/types.js';
-import { compareScalars, type Value } from '../../core/values.js';
-import { CHARACTER_COST, spend } from '../../core/work-meter.js';
+} from '../../core/values/types.js';
+import { compareScalars, type Value } from '../../core/values/values.js';
 import {
   type ArgumentType,
   converts,

@@ -4,8 +4,8 @@ import { BitloomError } from '../../core/errors.js';
 import { byteaOf, bytesOfBytea, parseUuid } from '../../core/text/binary.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { checkTextLength } from '../../core/text/long-text.js';
-import { BYTEA, TEXT, UUID } from '../../core/types.js';
-import type { Exact } from '../../core/values.js';
+import { BYTEA, TEXT, UUID } from '../../core/values/types.js';
+import type { Exact } from '../../core/values/values.js';
 import { badArgument, type FunctionTable, fixed } from './function.js';
 
 /** What each spelling may hold, once its white space is gone. */

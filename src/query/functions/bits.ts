@@ -1,6 +1,6 @@
-import { rangeCheck } from '../../core/cast.js';
-import { INT, isInteger } from '../../core/types.js';
-import { type Exact, exact } from '../../core/values.js';
+import { rangeCheck } from '../../core/values/cast.js';
+import { INT, isInteger } from '../../core/values/types.js';
+import { type Exact, exact } from '../../core/values/values.js';
 import { badArgument, converts, type FunctionTable, type ScalarFunction } from './function.js';
 import { unified } from './variadic.js';
 

@@ -1,10 +1,10 @@
 // Types of which one value can be held in several ways. They are compared by a key, which `comparedAs` puts in.
 
-import { elementsCaster } from '../../core/cast.js';
-import { intervalLength } from '../../core/interval-values.js';
 import { comparisonKey } from '../../core/json/compare.js';
-import { arrayOf, BIGINT, type SqlType, TEXT } from '../../core/types.js';
-import type { Exact, Scalar } from '../../core/values.js';
+import { elementsCaster } from '../../core/values/cast.js';
+import { intervalLength } from '../../core/values/interval-values.js';
+import { arrayOf, BIGINT, type SqlType, TEXT } from '../../core/values/types.js';
+import type { Exact, Scalar } from '../../core/values/values.js';
 import type { FunctionTable, Implementation } from './function.js';
 
 export interface ComparisonKey {

@@ -1,9 +1,9 @@
-import { caster } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
-import { fitText, tryParseValue } from '../../core/text-values.js';
-import { timeZone, UTC } from '../../core/time-zones.js';
-import { INT, TEXT } from '../../core/types.js';
-import type { Scalar, Value } from '../../core/values.js';
+import { caster } from '../../core/values/cast.js';
+import { fitText, tryParseValue } from '../../core/values/text-values.js';
+import { timeZone, UTC } from '../../core/values/time-zones.js';
+import { INT, TEXT } from '../../core/values/types.js';
+import type { Scalar, Value } from '../../core/values/values.js';
 import { type FunctionTable, fixed, type Implementation, rememberLast, type ScalarFunction } from './function.js';
 
 /** A cast that gives NULL for a value that its target cannot hold. The binder states the target, and perhaps a zone. */

@@ -1,6 +1,6 @@
-import { dayOf, daysFromCivil, joinTimestamp, monthOf, yearOf } from '../../core/calendar.js';
-import { type DecimalType, decimal } from '../../core/types.js';
-import { type Exact, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE } from '../../core/values.js';
+import { dayOf, daysFromCivil, joinTimestamp, monthOf, yearOf } from '../../core/values/calendar.js';
+import { type DecimalType, decimal } from '../../core/values/types.js';
+import { type Exact, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE } from '../../core/values/values.js';
 
 /** A part of a date or timestamp. Both are given as a day and the microseconds since its midnight. */
 export interface DateField {

@@ -1,3 +1,5 @@
+import { BitloomError } from '../../core/errors.js';
+import { quoteForMessage } from '../../core/text/characters.js';
 import {
   civilFromDays,
   daysFromCivil,
@@ -5,12 +7,16 @@ import {
   isValidDate,
   joinTimestamp,
   splitTimestamp,
-} from '../../core/calendar.js';
-import { outOfRange, rangeCheck } from '../../core/cast.js';
-import { BitloomError } from '../../core/errors.js';
-import { quoteForMessage } from '../../core/text/characters.js';
-import { DATE, DOUBLE, decimal, INT, TEXT, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../core/types.js';
-import { type Exact, MICROS_PER_DAY, MICROS_PER_SECOND, SECONDS_PER_DAY, type Value } from '../../core/values.js';
+} from '../../core/values/calendar.js';
+import { outOfRange, rangeCheck } from '../../core/values/cast.js';
+import { DATE, DOUBLE, decimal, INT, TEXT, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../core/values/types.js';
+import {
+  type Exact,
+  MICROS_PER_DAY,
+  MICROS_PER_SECOND,
+  SECONDS_PER_DAY,
+  type Value,
+} from '../../core/values/values.js';
 import { DATE_FIELDS, type DateField, dateField, isDaily } from './date-fields.js';
 import { badArgument, type FunctionTable, fixed, overloaded, rememberLast, type ScalarFunction } from './function.js';
 

@@ -2,8 +2,8 @@
 import { BitloomError } from '../../core/errors.js';
 import { characterCount, quoteForMessage } from '../../core/text/characters.js';
 import { checkTextLength, TextBuilder } from '../../core/text/long-text.js';
-import type { Value } from '../../core/values.js';
-import { CHARACTER_COST, spend } from '../../core/work-meter.js';
+import { CHARACTER_COST, spend } from '../../core/threads/work-meter.js';
+import type { Value } from '../../core/values/values.js';
 import { RESERVED } from '../parse/keywords.js';
 import { badArgument } from './function.js';
 

@@ -1,7 +1,7 @@
-import { isTemporal } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
-import { isInteger, isNumeric, type SqlType } from '../../core/types.js';
-import type { Value } from '../../core/values.js';
+import { isTemporal } from '../../core/values/cast.js';
+import { isInteger, isNumeric, type SqlType } from '../../core/values/types.js';
+import type { Value } from '../../core/values/values.js';
 
 /** Undefined for an argument that takes whatever type is wanted: a quoted literal, NULL or a parameter. */
 export type ArgumentType = SqlType | undefined;

@@ -1,11 +1,11 @@
 // Functions of whole intervals. The binder does most arithmetic on their parts: see bind/scalar/interval-parts.ts.
 
-import { civilFromDays, daysInMonth, splitTimestamp } from '../../core/calendar.js';
-import { outOfRange, roundToEven } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
-import { checkedInterval, DAYS_PER_MONTH, intervalLength, unpackInterval } from '../../core/interval-values.js';
-import { divideExact, remainderExact } from '../../core/rounding.js';
-import { BIGINT, DOUBLE, INT, INTERVAL, LARGEINT, TIMESTAMP } from '../../core/types.js';
+import { civilFromDays, daysInMonth, splitTimestamp } from '../../core/values/calendar.js';
+import { outOfRange, roundToEven } from '../../core/values/cast.js';
+import { checkedInterval, DAYS_PER_MONTH, intervalLength, unpackInterval } from '../../core/values/interval-values.js';
+import { divideExact, remainderExact } from '../../core/values/rounding.js';
+import { BIGINT, DOUBLE, INT, INTERVAL, LARGEINT, TIMESTAMP } from '../../core/values/types.js';
 import {
   addExact,
   type Exact,
@@ -14,7 +14,7 @@ import {
   MICROS_PER_SECOND,
   multiplyExact,
   SECONDS_PER_DAY,
-} from '../../core/values.js';
+} from '../../core/values/values.js';
 import { type FunctionTable, fixed } from './function.js';
 
 function intervalOf(months: Exact, days: Exact, micros: Exact): Exact {

@@ -1,7 +1,7 @@
 // The MATCH operators, which compare the words of a text with those of a query.
 import { wordsOf } from '../../core/text/words.js';
-import { BOOLEAN, TEXT } from '../../core/types.js';
-import { CHARACTER_COST, spend } from '../../core/work-meter.js';
+import { CHARACTER_COST, spend } from '../../core/threads/work-meter.js';
+import { BOOLEAN, TEXT } from '../../core/values/types.js';
 import { type FunctionTable, fixed, rememberLast, type ScalarFunction } from './function.js';
 
 /** Tests the words of a text. */

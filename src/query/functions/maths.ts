@@ -1,6 +1,6 @@
-import { asDecimal, outOfRange, printedDigits, rangeCheck, rescale } from '../../core/cast.js';
 import { divisionByZero } from '../../core/errors.js';
-import { type Rounding, remainderExact } from '../../core/rounding.js';
+import { asDecimal, outOfRange, printedDigits, rangeCheck, rescale } from '../../core/values/cast.js';
+import { type Rounding, remainderExact } from '../../core/values/rounding.js';
 import {
   BIGINT,
   BOOLEAN,
@@ -12,8 +12,8 @@ import {
   MAX_DECIMAL_PRECISION,
   type SqlType,
   scaleOf,
-} from '../../core/types.js';
-import type { Exact } from '../../core/values.js';
+} from '../../core/values/types.js';
+import type { Exact } from '../../core/values/values.js';
 import { ofIntegers } from './bits.js';
 import {
   type ArgumentType,

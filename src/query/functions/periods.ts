@@ -1,9 +1,16 @@
 // What `date_bin`, `time_bucket` and `date_sub` become, where arithmetic alone does not serve.
-import { daysFromCivil, isValidDate, joinTimestamp, monthOf, splitTimestamp, yearOf } from '../../core/calendar.js';
-import { outOfRange } from '../../core/cast.js';
-import { divideExact } from '../../core/rounding.js';
-import { BIGINT, INT, TIMESTAMP } from '../../core/types.js';
-import { type Exact, subtractExact } from '../../core/values.js';
+import {
+  daysFromCivil,
+  isValidDate,
+  joinTimestamp,
+  monthOf,
+  splitTimestamp,
+  yearOf,
+} from '../../core/values/calendar.js';
+import { outOfRange } from '../../core/values/cast.js';
+import { divideExact } from '../../core/values/rounding.js';
+import { BIGINT, INT, TIMESTAMP } from '../../core/values/types.js';
+import { type Exact, subtractExact } from '../../core/values/values.js';
 import { addMonthsToTimestamp } from './dates.js';
 import { type FunctionTable, fixed } from './function.js';
 

@@ -1,11 +1,11 @@
 // Roundings and casts of a quotient, worked out from its two operands, which are exact and of one scale.
 
-import { rangeCheck, rescale } from '../../core/cast.js';
 import { divisionByZero } from '../../core/errors.js';
-import { divideExact, divideToDouble, type Rounding } from '../../core/rounding.js';
 import { SAFE_DIGITS } from '../../core/text/numbers.js';
-import { scaleOf } from '../../core/types.js';
-import { type Exact, fitsType, multiplyExact, powerOfTen, type Value } from '../../core/values.js';
+import { rangeCheck, rescale } from '../../core/values/cast.js';
+import { divideExact, divideToDouble, type Rounding } from '../../core/values/rounding.js';
+import { scaleOf } from '../../core/values/types.js';
+import { type Exact, fitsType, multiplyExact, powerOfTen, type Value } from '../../core/values/values.js';
 import type { FunctionTable, Implementation, ScalarFunction } from './function.js';
 import { clampPlaces } from './maths.js';
 

@@ -1,12 +1,12 @@
 import { createRequire } from 'node:module';
 import type { Matcher, RE2JS } from 're2js';
-import { encodeArray } from '../../core/array-values.js';
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { checkTextLength, TextBuilder } from '../../core/text/long-text.js';
-import { arrayOf, BOOLEAN, INT, type SqlType, TEXT } from '../../core/types.js';
-import type { Value } from '../../core/values.js';
-import { CHARACTER_COST, spend } from '../../core/work-meter.js';
+import { CHARACTER_COST, spend } from '../../core/threads/work-meter.js';
+import { encodeArray } from '../../core/values/array-values.js';
+import { arrayOf, BOOLEAN, INT, type SqlType, TEXT } from '../../core/values/types.js';
+import type { Value } from '../../core/values/values.js';
 import {
   badArgument,
   type FunctionTable,

@@ -3,8 +3,8 @@ import { bytesOfBytea } from '../../core/text/binary.js';
 import { characterCount, SURROGATE, truncateText } from '../../core/text/characters.js';
 import { capitalizeWords } from '../../core/text/letter-case.js';
 import { checkTextLength, findText, TextBuilder } from '../../core/text/long-text.js';
-import { BOOLEAN, BYTEA, INT, TEXT } from '../../core/types.js';
-import { CHARACTER_COST, spend } from '../../core/work-meter.js';
+import { CHARACTER_COST, spend } from '../../core/threads/work-meter.js';
+import { BOOLEAN, BYTEA, INT, TEXT } from '../../core/values/types.js';
 import { badArgument, type FunctionTable, fixed, overloaded, rememberLast, type ScalarFunction } from './function.js';
 import { unaccent } from './unaccent.js';
 

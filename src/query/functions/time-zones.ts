@@ -1,11 +1,11 @@
 // What depends on a time zone. The binder names the zone in an argument, so nothing here knows of sessions.
 
-import { caster } from '../../core/cast.js';
-import { unpackInterval } from '../../core/interval-values.js';
 import { formatInterval } from '../../core/text/intervals.js';
-import { findWrittenZone, fixedZone, type TimeZone, timeZone, unknownZone } from '../../core/time-zones.js';
-import { BOOLEAN, INTERVAL, TEXT } from '../../core/types.js';
-import { type Exact, MICROS_PER_SECOND, type Scalar } from '../../core/values.js';
+import { caster } from '../../core/values/cast.js';
+import { unpackInterval } from '../../core/values/interval-values.js';
+import { findWrittenZone, fixedZone, type TimeZone, timeZone, unknownZone } from '../../core/values/time-zones.js';
+import { BOOLEAN, INTERVAL, TEXT } from '../../core/values/types.js';
+import { type Exact, MICROS_PER_SECOND, type Scalar } from '../../core/values/values.js';
 import { dateField, isDaily } from './date-fields.js';
 import { type FunctionTable, fixed, type Implementation, overloaded, rememberLast } from './function.js';
 

@@ -1,7 +1,7 @@
-import { commonType } from '../../core/cast.js';
 import { checkTextLength } from '../../core/text/long-text.js';
-import { TEXT } from '../../core/types.js';
-import { compareScalars, type Value } from '../../core/values.js';
+import { commonType } from '../../core/values/cast.js';
+import { TEXT } from '../../core/values/types.js';
+import { compareScalars, type Value } from '../../core/values/values.js';
 import { format } from './format.js';
 import { type ArgumentType, converts, type FunctionTable, type ScalarFunction, type Signature } from './function.js';
 

@@ -1,4 +1,4 @@
-import type { SqlType } from '../../core/types.js';
+import type { SqlType } from '../../core/values/types.js';
 import type { Expr } from '../expr/expr.js';
 import { isNull, not } from '../expr/predicates.js';
 import { constant } from '../expr/trees.js';

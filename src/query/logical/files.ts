@@ -1,8 +1,8 @@
 // Outside files as a query reads them. All of it is plain data, so any thread can read any part.
 
-import type { SpillFile } from '../../core/spill-file.js';
-import type { Field } from '../../core/types.js';
-import type { Scalar } from '../../core/values.js';
+import type { SpillFile } from '../../core/system/spill-file.js';
+import type { Field } from '../../core/values/types.js';
+import type { Scalar } from '../../core/values/values.js';
 import type { Conversion } from '../../formats/binary/conform.js';
 import type { SharedFile } from '../../formats/input/stored-bytes.js';
 import type { ParquetSlice } from '../../formats/parquet/read-parquet.js';

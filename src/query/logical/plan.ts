@@ -1,4 +1,4 @@
-import type { Batch } from '../../core/vector.js';
+import type { Batch } from '../../core/vectors/vector.js';
 import type { KeptRows } from '../../segment/rows/stored-rows.js';
 import type { ColumnDefinition, Table } from '../../table/catalog.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';

@@ -1,4 +1,4 @@
-import { spend } from '../../core/work-meter.js';
+import { spend } from '../../core/threads/work-meter.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { mapOperands, operandsOf } from './aggregate-calls.js';
 import type { Computed, Plan, WindowCall } from './plan.js';

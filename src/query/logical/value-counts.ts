@@ -1,4 +1,4 @@
-import { BIGINT, type SqlType } from '../../core/types.js';
+import { BIGINT, type SqlType } from '../../core/values/types.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { isNull } from '../expr/predicates.js';
 import { printExpr } from '../expr/print.js';

@@ -1,4 +1,4 @@
-import type { Comparison } from '../../core/value-set.js';
+import type { Comparison } from '../../core/values/value-set.js';
 import type { Reshaping } from './ast-reshaping.js';
 import type { FileCall } from './files.js';
 

@@ -1,6 +1,6 @@
 import type { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import { spend } from '../../core/work-meter.js';
+import { spend } from '../../core/threads/work-meter.js';
 import type { IntegerList, Name, QualifiedName } from './ast.js';
 import { errorAt, unsupported } from './errors.js';
 import { RESERVED } from './keywords.js';

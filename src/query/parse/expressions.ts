@@ -1,4 +1,4 @@
-import type { Comparison } from '../../core/value-set.js';
+import type { Comparison } from '../../core/values/value-set.js';
 import type { Arithmetic, Expression, Located } from './ast.js';
 import type { Cursor } from './cursor.js';
 import { unsupported } from './errors.js';

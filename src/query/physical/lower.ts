@@ -1,5 +1,5 @@
-import type { ThreadContext } from '../../core/tasks.js';
-import { isFloat } from '../../core/types.js';
+import type { ThreadContext } from '../../core/threads/tasks.js';
+import { isFloat } from '../../core/values/types.js';
 import type { Expr } from '../expr/expr.js';
 import { sameExpression } from '../expr/identity.js';
 import { outputIds } from '../logical/columns.js';

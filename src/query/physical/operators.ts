@@ -1,4 +1,4 @@
-import { BIGINT } from '../../core/types.js';
+import { BIGINT } from '../../core/values/types.js';
 import type { ColumnDefinition, Table } from '../../table/catalog.js';
 import type { ColumnExpr, ColumnId, Expr } from '../expr/expr.js';
 import { addColumns, column } from '../expr/trees.js';

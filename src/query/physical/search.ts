@@ -1,5 +1,5 @@
-import type { ThreadContext } from '../../core/tasks.js';
-import { isFloat } from '../../core/types.js';
+import type { ThreadContext } from '../../core/threads/tasks.js';
+import { isFloat } from '../../core/values/types.js';
 import type { ColumnDefinition, Table } from '../../table/catalog.js';
 import { viewSegment } from '../../table/segment-view.js';
 import type { Expr } from '../expr/expr.js';

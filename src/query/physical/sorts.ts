@@ -1,4 +1,4 @@
-import { isString } from '../../core/types.js';
+import { isString } from '../../core/values/types.js';
 import { isVolatile } from '../expr/effects.js';
 import type { Expr } from '../expr/expr.js';
 import { columnsIn } from '../expr/trees.js';

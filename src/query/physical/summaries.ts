@@ -1,4 +1,4 @@
-import type { ThreadContext } from '../../core/tasks.js';
+import type { ThreadContext } from '../../core/threads/tasks.js';
 import { viewSegment } from '../../table/segment-view.js';
 import { isVolatile } from '../expr/effects.js';
 import type { Expr } from '../expr/expr.js';

@@ -1,4 +1,4 @@
-import type { ThreadContext } from '../../core/tasks.js';
+import type { ThreadContext } from '../../core/threads/tasks.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { simplifyFilters } from '../expr/simplify.js';
 import { column } from '../expr/trees.js';

@@ -1,6 +1,6 @@
 import { BitloomError } from '../../core/errors.js';
-import type { ThreadContext } from '../../core/tasks.js';
-import type { SqlType } from '../../core/types.js';
+import type { ThreadContext } from '../../core/threads/tasks.js';
+import type { SqlType } from '../../core/values/types.js';
 import type { Table } from '../../table/catalog.js';
 import type { ColumnExpr } from '../expr/expr.js';
 import { column } from '../expr/trees.js';

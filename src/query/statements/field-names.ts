@@ -1,4 +1,4 @@
-import type { Field } from '../../core/types.js';
+import type { Field } from '../../core/values/types.js';
 
 /** Gives each repeat of a name the first suffix that is free: id, id_1, id_2. */
 export function uniquelyNamed(fields: readonly Field[]): readonly Field[] {

@@ -1,9 +1,9 @@
 import { BitloomError } from '../../core/errors.js';
 import { sameName } from '../../core/names.js';
 import { didYouMean } from '../../core/suggest.js';
-import { parseValue } from '../../core/text-values.js';
-import { BOOLEAN, INT, type SqlType } from '../../core/types.js';
-import type { Scalar } from '../../core/values.js';
+import { parseValue } from '../../core/values/text-values.js';
+import { BOOLEAN, INT, type SqlType } from '../../core/values/types.js';
+import type { Scalar } from '../../core/values/values.js';
 import type { Option } from '../parse/ast.js';
 
 export function booleanOption(option: Option): boolean {

@@ -1,9 +1,9 @@
-import type { Borrower } from '../../core/loan.js';
-import type { Field } from '../../core/types.js';
-import type { Value } from '../../core/values.js';
-import type { Batch } from '../../core/vector.js';
-import { batchOf } from '../../core/vector-builder.js';
-import { totalLength } from '../../core/vector-ops.js';
+import type { Borrower } from '../../core/memory/loan.js';
+import type { Field } from '../../core/values/types.js';
+import type { Value } from '../../core/values/values.js';
+import type { Batch } from '../../core/vectors/vector.js';
+import { batchOf } from '../../core/vectors/vector-builder.js';
+import { totalLength } from '../../core/vectors/vector-ops.js';
 import { NO_STATS, type QueryStats } from '../exec/execute.js';
 
 /** What a finished statement gives back. */

@@ -5,7 +5,7 @@
 // A second landmark, past the page, keeps the rows that are sorted few.
 
 import { sum } from '../../core/sum.js';
-import { valueAt } from '../../core/vector.js';
+import { valueAt } from '../../core/vectors/vector.js';
 import type { StoredRows } from '../../segment/rows/stored-rows.js';
 import { TypedValue } from '../bind/scalar/literals.js';
 import type { Execution } from '../exec/execute.js';

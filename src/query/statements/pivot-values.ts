@@ -1,5 +1,5 @@
-import { TEXT } from '../../core/types.js';
-import { valueAt } from '../../core/vector.js';
+import { TEXT } from '../../core/values/types.js';
+import { valueAt } from '../../core/vectors/vector.js';
 import { PivotValuesWanted } from '../bind/bind.js';
 import type { StatementScope } from './scope.js';
 

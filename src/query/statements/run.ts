@@ -1,7 +1,7 @@
 // Takes each kind of statement to the snapshot or the turn that it needs.
 
 import { BitloomError } from '../../core/errors.js';
-import type { Field, SqlType } from '../../core/types.js';
+import type { Field, SqlType } from '../../core/values/types.js';
 import { bindQuery } from '../bind/bind.js';
 import type { Statement } from '../parse/ast.js';
 import { runRead, runWrite } from './dispatch.js';

@@ -1,6 +1,6 @@
-import { BIGINT } from '../../core/types.js';
-import { type Batch, valueAt } from '../../core/vector.js';
-import type { WorkerPool } from '../../core/worker-pool.js';
+import type { WorkerPool } from '../../core/threads/worker-pool.js';
+import { BIGINT } from '../../core/values/types.js';
+import { type Batch, valueAt } from '../../core/vectors/vector.js';
 import type { ColumnDefinition, Table } from '../../table/catalog.js';
 import { rowsWithKeys } from '../../table/keys/rows-with-keys.js';
 import type { LoadProgress } from '../../table/load/options.js';

@@ -1,9 +1,9 @@
 // A search: a total, facets and a page of rows, for one filter that is evaluated once.
 
 import { sum } from '../../core/sum.js';
-import { BIGINT, type SqlType } from '../../core/types.js';
-import type { Value } from '../../core/values.js';
-import { valueAt } from '../../core/vector.js';
+import { BIGINT, type SqlType } from '../../core/values/types.js';
+import type { Value } from '../../core/values/values.js';
+import { valueAt } from '../../core/vectors/vector.js';
 import type { StoredRows } from '../../segment/rows/stored-rows.js';
 import { bindQuery } from '../bind/bind.js';
 import type { Execution } from '../exec/execute.js';

@@ -1,9 +1,9 @@
-import { lz4 } from '../../core/addons.js';
 import { copyBytes } from '../../core/bytes.js';
-import type { BytesVector } from '../../core/vector.js';
-import { withCapacity } from '../../core/vector-builder.js';
-import { checkVectorBytes } from '../../core/vector-ops.js';
-import type { SealedWriter } from '../sealed-writer.js';
+import { lz4 } from '../../core/system/addons.js';
+import type { BytesVector } from '../../core/vectors/vector.js';
+import { withCapacity } from '../../core/vectors/vector-builder.js';
+import { checkVectorBytes } from '../../core/vectors/vector-ops.js';
+import type { SealedWriter } from '../files/sealed-writer.js';
 import { encodeArray } from './encode-numbers.js';
 import { type BytesLayout, TEXT_BLOCK_BYTES } from './layout.js';
 import { Spool } from './spool.js';

@@ -4,8 +4,8 @@ import { Kernel, threadField } from '../../core/wasm/kernel.js';
 import { f64x2, i8x16, i16x8, i32x4 } from '../../core/wasm/simd.js';
 import { forRange, local, loop, repeatWhile, store, type Variable, when } from '../../core/wasm/statements.js';
 import { constant, type F64, type I32, type I64, load, select, type V128 } from '../../core/wasm/values.js';
+import { PAYLOAD_BYTES } from '../files/sealed-format.js';
 import { fetch, find, Window, want } from '../pool/kernels.js';
-import { PAYLOAD_BYTES } from '../sealed-format.js';
 import {
   asDoubles,
   fieldAt,

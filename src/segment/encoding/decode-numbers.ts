@@ -1,6 +1,6 @@
 import { bytesOf, copyBytes } from '../../core/bytes.js';
-import type { ArrayType, NumberArray } from '../../core/vector.js';
-import type { Allocate } from '../../core/vector-ops.js';
+import type { ArrayType, NumberArray } from '../../core/vectors/vector.js';
+import type { Allocate } from '../../core/vectors/vector-ops.js';
 import type { Machine } from '../../core/wasm/machine.js';
 import { ROWS_PER_SLOW_PICK, ROWS_PER_SUMMED_PICK } from '../costs.js';
 import type { BlockSource } from '../pool/block-source.js';

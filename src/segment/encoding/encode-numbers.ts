@@ -1,6 +1,6 @@
-import { rankNumbers } from '../../core/rank.js';
-import type { NumberArray } from '../../core/vector.js';
-import type { SealedWriter } from '../sealed-writer.js';
+import { rankNumbers } from '../../core/sorting/rank.js';
+import type { NumberArray } from '../../core/vectors/vector.js';
+import type { SealedWriter } from '../files/sealed-writer.js';
 import { MAX_WIDTH, pack, widthOf } from './bit-packing.js';
 import {
   ANCHOR_ROWS,

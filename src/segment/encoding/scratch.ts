@@ -1,5 +1,5 @@
-import { endLoan } from '../../core/end-loan.js';
-import type { ArrayType, NumberArray } from '../../core/vector.js';
+import { endLoan } from '../../core/memory/end-loan.js';
+import type { ArrayType, NumberArray } from '../../core/vectors/vector.js';
 import { paddedLength } from './bit-packing.js';
 
 const spare: ArrayBuffer[] = [];

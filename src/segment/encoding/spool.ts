@@ -1,6 +1,6 @@
 import { copyBytes } from '../../core/bytes.js';
-import { PageBuffers } from '../page-buffers.js';
-import type { SealedWriter } from '../sealed-writer.js';
+import type { SealedWriter } from '../files/sealed-writer.js';
+import { PageBuffers } from '../read/page-buffers.js';
 import { PAGE_ROWS } from '../segment.js';
 
 const buffers = new PageBuffers<Int32Array>(Int32Array);

@@ -1,10 +1,10 @@
 import { corrupt } from '../../core/errors.js';
-import type { ArrayType, BytesVector, NumberArray } from '../../core/vector.js';
-import { type Allocate, allocateNew, checkVectorBytes } from '../../core/vector-ops.js';
+import type { ArrayType, BytesVector, NumberArray } from '../../core/vectors/vector.js';
+import { type Allocate, allocateNew, checkVectorBytes } from '../../core/vectors/vector-ops.js';
 import { filled, withStaging } from '../../core/wasm/arrays.js';
+import type { SealedFile } from '../files/sealed-file.js';
+import { PAYLOAD_BYTES } from '../files/sealed-format.js';
 import { BlockSource } from '../pool/block-source.js';
-import type { SealedFile } from '../sealed-file.js';
-import { PAYLOAD_BYTES } from '../sealed-format.js';
 import { PAGE_ROWS } from '../segment.js';
 import { blockCount } from './bytes-codec.js';
 import { INTS } from './decode-kernels.js';

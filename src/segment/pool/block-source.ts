@@ -1,10 +1,10 @@
-import { mixBits } from '../../core/byte-interner.js';
 import { copyBytes } from '../../core/bytes.js';
-import type { MemoryBudget } from '../../core/memory.js';
-import type { ThreadContext } from '../../core/tasks.js';
+import type { MemoryBudget } from '../../core/memory/memory.js';
+import type { ThreadContext } from '../../core/threads/tasks.js';
+import { mixBits } from '../../core/vectors/byte-interner.js';
 import { SLAB_BYTES } from '../../core/wasm/heap.js';
 import { type Machine, machineFor } from '../../core/wasm/machine.js';
-import { BLOCK_BYTES } from '../sealed-format.js';
+import { BLOCK_BYTES } from '../files/sealed-format.js';
 import { FOUND, fetch, MAX_RANGE_BYTES, PINNED, publish, RUN, readRuns, SOURCE_KEY, WANTED } from './kernels.js';
 
 /** A key that no other thread or source has, for content that has no name. */

@@ -7,7 +7,7 @@ import { DIRECTORY_BYTES, HASH_TABLE_BYTES, SHARED, SLAB_BITS, SLAB_BYTES } from
 import { Kernel, threadField } from '../../core/wasm/kernel.js';
 import { copyMemory, drop, finish, forRange, local, loop, store, when } from '../../core/wasm/statements.js';
 import { atomicAdd, constant, type I32, least, load, select } from '../../core/wasm/values.js';
-import { BLOCK_BYTES, CHECKSUM_BYTES, PAYLOAD_BYTES } from '../sealed-format.js';
+import { BLOCK_BYTES, CHECKSUM_BYTES, PAYLOAD_BYTES } from '../files/sealed-format.js';
 
 /** Enough for a page of 32-bit values, wherever it starts. */
 export const MAX_RUN_BLOCKS = 72;

@@ -1,7 +1,7 @@
 import { bytesOf, copyBytes } from '../../core/bytes.js';
-import type { ThreadContext } from '../../core/tasks.js';
+import type { ThreadContext } from '../../core/threads/tasks.js';
+import { PAYLOAD_BYTES } from '../files/sealed-format.js';
 import { BlockSource, uniqueName } from '../pool/block-source.js';
-import { PAYLOAD_BYTES } from '../sealed-format.js';
 import { removeSourceRows } from './kernels.js';
 import type { RowSet } from './row-set.js';
 

@@ -1,5 +1,5 @@
 import { copyBytes } from '../../core/bytes.js';
-import type { Allocate } from '../../core/vector-ops.js';
+import type { Allocate } from '../../core/vectors/vector-ops.js';
 import { SLAB_BYTES } from '../../core/wasm/heap.js';
 import type { Machine } from '../../core/wasm/machine.js';
 import { PAGE_ROWS } from '../segment.js';

@@ -1,6 +1,6 @@
 // Row sets that outlast the work on their segment, and that any thread may read.
 
-import type { Allocate } from '../../core/vector-ops.js';
+import type { Allocate } from '../../core/vectors/vector-ops.js';
 import { PAGE_ROWS } from '../segment.js';
 import { BITS_OFFSET, combineSets, LINE_ROWS, MASKS, OPERATION, PAGE_BYTES } from './kernels.js';
 import { pagesFor } from './pages.js';

@@ -1,4 +1,4 @@
-import { modifierParts } from '../postgres/types.js';
+import { modifierParts } from '../postgres/values/types.js';
 import type { Client } from '../service.js';
 import { type Columns, int, type SystemTable, type SystemTables, sessionTable, text } from './definition.js';
 import type { Attribute, Index, Model } from './model.js';

@@ -1,6 +1,6 @@
 // The tables of pg_catalog that describe tables, views, columns and indexes.
 
-import { columnWireType, type WireType } from '../postgres/types.js';
+import { columnWireType, type WireType } from '../postgres/values/types.js';
 import {
   bool,
   fromZero,

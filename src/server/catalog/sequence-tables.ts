@@ -1,6 +1,6 @@
 // The counters of identity columns, as the sequences that PostgreSQL would have made for them.
 
-import { wireType } from '../postgres/types.js';
+import { wireType } from '../postgres/values/types.js';
 import { bool, int, int8, type SystemTables, table, text } from './definition.js';
 import type { Model } from './model.js';
 

@@ -1,4 +1,4 @@
-import { INT2VECTOR, PG_TYPES, type PgTypeName, type WireType } from '../postgres/types.js';
+import { INT2VECTOR, PG_TYPES, type PgTypeName, type WireType } from '../postgres/values/types.js';
 import { bool, int, int2, letter, type SystemTables, table, text, texts } from './definition.js';
 import { DEFAULT_COLLATION, OWNER, SCHEMAS } from './oids.js';
 

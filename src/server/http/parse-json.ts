@@ -1,5 +1,5 @@
 import { BitloomError, JsonNumber } from '../../api/index.js';
-import { fromJsonText } from '../../api/spellings.js';
+import { fromJsonText } from '../../api/values/spellings.js';
 
 const UTF8 = new TextDecoder('utf-8', { fatal: true });
 

@@ -1,12 +1,12 @@
 import { BitloomError, type Session } from '../../api/index.js';
 import { FatalError, shuttingDown } from '../errors.js';
 import type { Service } from '../service.js';
-import type { Channel } from './channel.js';
 import { Conversation } from './conversation.js';
-import type { Frame } from './framer.js';
-import { FUNCTION_CALL, parseRequest, QUERY, SYNC, TERMINATE } from './requests.js';
+import type { Login } from './login/start-up.js';
 import { SettingReporter, startingSettings } from './session-settings.js';
-import type { Login } from './start-up.js';
+import type { Channel } from './wire/channel.js';
+import type { Frame } from './wire/framer.js';
+import { FUNCTION_CALL, parseRequest, QUERY, SYNC, TERMINATE } from './wire/requests.js';
 
 /** A logged-in client: its session, the loop over its messages, and recovery from errors. */
 export class Connection {

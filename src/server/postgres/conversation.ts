@@ -2,16 +2,16 @@ import { BitloomError, type CallOptions, type PreparedStatement, type Session } 
 import { Alarm } from '../alarm.js';
 import { statementTimedOut } from '../errors.js';
 import type { OpenCursor, Service } from '../service.js';
-import type { Channel } from './channel.js';
-import { receiveCopy, sendCopy } from './copy.js';
-import { HeldCursor } from './cursors.js';
-import { actionFor } from './directives.js';
-import { ImplicitTransaction } from './implicit-transaction.js';
-import { Portal } from './portal.js';
-import { Registry } from './registry.js';
-import type { WireColumn } from './replies.js';
-import { type Bind, type Parse, type Request, SYNC, type Target } from './requests.js';
-import { Statement, wireColumns } from './statement.js';
+import { receiveCopy, sendCopy } from './statements/copy.js';
+import { HeldCursor } from './statements/cursors.js';
+import { actionFor } from './statements/directives.js';
+import { ImplicitTransaction } from './statements/implicit-transaction.js';
+import { Portal } from './statements/portal.js';
+import { Registry } from './statements/registry.js';
+import { Statement, wireColumns } from './statements/statement.js';
+import type { Channel } from './wire/channel.js';
+import type { WireColumn } from './wire/replies.js';
+import { type Bind, type Parse, type Request, SYNC, type Target } from './wire/requests.js';
 
 const STATEMENTS = { noun: 'prepared statement', maxCount: 10_000, missingState: '26000', duplicateState: '42P05' };
 const PORTALS = { noun: 'portal', maxCount: 256, missingState: '34000', duplicateState: '42P03' };

@@ -5,10 +5,10 @@ import { Arrivals } from '../arrivals.js';
 import { FatalError, shuttingDown, sqlStateOf, tooManyConnections } from '../errors.js';
 import { LOGIN_MILLISECONDS } from '../limits.js';
 import type { Listener, Service } from '../service.js';
-import { Channel } from './channel.js';
 import { Connection } from './connection.js';
-import { Scram } from './scram.js';
-import { authenticate, type Login, readStartUp } from './start-up.js';
+import { Scram } from './login/scram.js';
+import { authenticate, type Login, readStartUp } from './login/start-up.js';
+import { Channel } from './wire/channel.js';
 
 const KEEP_ALIVE_MILLISECONDS = 60_000;
 const LABELS = { protocol: 'postgres' };

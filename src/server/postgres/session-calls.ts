@@ -8,7 +8,7 @@ import {
   type Session,
   type SessionFunction,
 } from '../../api/index.js';
-import type { TextRow } from './action.js';
+import type { TextRow } from './statements/action.js';
 
 type Steps = (Directive & { readonly kind: 'sessionCalls' })['steps'];
 type Implementation = (session: Session, args: TextRow, options: CallOptions) => Promise<string | null>;

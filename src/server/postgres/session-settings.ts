@@ -1,6 +1,6 @@
 import type { Session } from '../../api/index.js';
-import type { Replies } from './replies.js';
-import type { Login } from './start-up.js';
+import type { Login } from './login/start-up.js';
+import type { Replies } from './wire/replies.js';
 
 const FIXED = {
   integer_datetimes: 'on',

@@ -1,6 +1,6 @@
-import { inParallel } from '../../core/concurrency.js';
 import { closedError, throwIfAborted } from '../../core/errors.js';
 import { sum } from '../../core/sum.js';
+import { inParallel } from '../../core/threads/concurrency.js';
 import { ignoreFailure } from '../disk.js';
 import { HeldMemory } from '../held-memory.js';
 import { SegmentGauge } from '../segment-size.js';

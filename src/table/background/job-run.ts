@@ -1,5 +1,5 @@
-import { inParallel } from '../../core/concurrency.js';
 import { cancelled, throwIfAborted } from '../../core/errors.js';
+import { inParallel } from '../../core/threads/concurrency.js';
 import type { SegmentEntry } from '../catalog.js';
 import type { DatabaseState } from '../state/database-state.js';
 import { isOpen, type OpenJob, updateJob } from '../state/job-records.js';

@@ -1,7 +1,7 @@
-import { inParallel } from '../../core/concurrency.js';
-import { type Task, TimeSlice } from '../../core/tasks.js';
-import type { WorkerPool } from '../../core/worker-pool.js';
-import { forgetFile } from '../../segment/open-files.js';
+import { inParallel } from '../../core/threads/concurrency.js';
+import { type Task, TimeSlice } from '../../core/threads/tasks.js';
+import type { WorkerPool } from '../../core/threads/worker-pool.js';
+import { forgetFile } from '../../segment/files/open-files.js';
 import { MAX_SEGMENT_ROWS } from '../../segment/segment.js';
 import { keyPlaces, liveRows, type SegmentEntry, type TableSchema } from '../catalog.js';
 import { pagesOf } from '../read-rows.js';

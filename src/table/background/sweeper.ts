@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { TimeSlice } from '../../core/tasks.js';
+import { TimeSlice } from '../../core/threads/tasks.js';
 import { bestEffort, createDirectory, ignoreFailure } from '../disk.js';
 import { SET_ASIDE_DIRECTORY, sealedFilePrefix } from '../file-names.js';
 import { forgetFiles } from '../forget-files.js';

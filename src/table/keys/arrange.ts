@@ -1,12 +1,12 @@
-import { rangeCheck } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import { formatValue } from '../../core/text-values.js';
-import { isFloat, type SqlType } from '../../core/types.js';
-import { addExact, type Exact } from '../../core/values.js';
-import { type Batch, type Vector, valueAt } from '../../core/vector.js';
-import { VectorBuilder } from '../../core/vector-builder.js';
-import { gatherBatch, gatherVector } from '../../core/vector-ops.js';
+import { rangeCheck } from '../../core/values/cast.js';
+import { formatValue } from '../../core/values/text-values.js';
+import { isFloat, type SqlType } from '../../core/values/types.js';
+import { addExact, type Exact } from '../../core/values/values.js';
+import { type Batch, type Vector, valueAt } from '../../core/vectors/vector.js';
+import { VectorBuilder } from '../../core/vectors/vector-builder.js';
+import { gatherBatch, gatherVector } from '../../core/vectors/vector-ops.js';
 import { type Aggregation, type ColumnDefinition, keyPlaces, type TableSchema } from '../catalog.js';
 import { columnComparator, keyComparator, keyOrder } from './compare-rows.js';
 

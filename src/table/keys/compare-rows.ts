@@ -1,8 +1,8 @@
 import { compareBytes } from '../../core/bytes.js';
-import { sortRows } from '../../core/sort-rows.js';
-import { compareScalars } from '../../core/values.js';
-import type { BytesVector, CodeArray, Vector } from '../../core/vector.js';
-import { toBytesVector } from '../../core/vector-builder.js';
+import { sortRows } from '../../core/sorting/sort-rows.js';
+import { compareScalars } from '../../core/values/values.js';
+import type { BytesVector, CodeArray, Vector } from '../../core/vectors/vector.js';
+import { toBytesVector } from '../../core/vectors/vector-builder.js';
 
 /** Orders row `i` of one side against row `j` of the other. */
 export type RowComparator = (i: number, j: number) => number;

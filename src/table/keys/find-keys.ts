@@ -1,10 +1,10 @@
-import type { SqlType } from '../../core/types.js';
-import { compareScalars, type Scalar } from '../../core/values.js';
-import { type Batch, type NumberArray, sliceVector, type Vector, valueAt } from '../../core/vector.js';
-import { type Allocate, concatVectors, gatherVector } from '../../core/vector-ops.js';
-import { withPageMemory } from '../../segment/page-memory.js';
+import type { SqlType } from '../../core/values/types.js';
+import { compareScalars, type Scalar } from '../../core/values/values.js';
+import { type Batch, type NumberArray, sliceVector, type Vector, valueAt } from '../../core/vectors/vector.js';
+import { type Allocate, concatVectors, gatherVector } from '../../core/vectors/vector-ops.js';
 import { pageLength } from '../../segment/rows/pages.js';
 import { type ColumnReader, PAGE_ROWS, type ZoneMap } from '../../segment/segment.js';
+import { withPageMemory } from '../../segment/write/page-memory.js';
 import { type DeletedRows, keyPlaces, type TableSchema } from '../catalog.js';
 import type { SegmentView } from '../segment-view.js';
 import { isDeleted } from '../state/deleted-rows.js';

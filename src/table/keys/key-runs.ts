@@ -1,6 +1,6 @@
 import { sum } from '../../core/sum.js';
-import { type Batch, sliceBatch, type Vector } from '../../core/vector.js';
-import { concatBatches, gatherBatch } from '../../core/vector-ops.js';
+import { type Batch, sliceBatch, type Vector } from '../../core/vectors/vector.js';
+import { concatBatches, gatherBatch } from '../../core/vectors/vector-ops.js';
 import { MAX_SEGMENT_ROWS, PAGE_ROWS } from '../../segment/segment.js';
 import type { TableSchema } from '../catalog.js';
 import { pagesOf } from '../read-rows.js';

@@ -1,6 +1,6 @@
-import { type ThreadContext, TimeSlice } from '../../core/tasks.js';
-import type { Batch } from '../../core/vector.js';
-import { concatBatches, gatherBatch } from '../../core/vector-ops.js';
+import { type ThreadContext, TimeSlice } from '../../core/threads/tasks.js';
+import type { Batch } from '../../core/vectors/vector.js';
+import { concatBatches, gatherBatch } from '../../core/vectors/vector-ops.js';
 import { columnTypes, type TableSchema } from '../catalog.js';
 import { pickRows } from '../read-rows.js';
 import { viewSegment } from '../segment-view.js';

@@ -1,7 +1,7 @@
-import { type Task, TimeSlice } from '../../core/tasks.js';
-import type { Batch } from '../../core/vector.js';
-import { withCapacity } from '../../core/vector-builder.js';
-import type { WorkerPool } from '../../core/worker-pool.js';
+import { type Task, TimeSlice } from '../../core/threads/tasks.js';
+import type { WorkerPool } from '../../core/threads/worker-pool.js';
+import type { Batch } from '../../core/vectors/vector.js';
+import { withCapacity } from '../../core/vectors/vector-builder.js';
 import { MAX_SEGMENT_ROWS } from '../../segment/segment.js';
 import type { DeletedRows, SegmentEntry, TableSchema } from '../catalog.js';
 import { liveRows } from '../catalog.js';

@@ -1,8 +1,8 @@
-import type { ThreadContext } from '../../core/tasks.js';
-import { BIGINT } from '../../core/types.js';
-import type { Batch } from '../../core/vector.js';
-import { VectorBuilder } from '../../core/vector-builder.js';
-import { concatBatches, gatherBatch, gatherVector } from '../../core/vector-ops.js';
+import type { ThreadContext } from '../../core/threads/tasks.js';
+import { BIGINT } from '../../core/values/types.js';
+import type { Batch } from '../../core/vectors/vector.js';
+import { VectorBuilder } from '../../core/vectors/vector-builder.js';
+import { concatBatches, gatherBatch, gatherVector } from '../../core/vectors/vector-ops.js';
 import { MAX_SEGMENT_ROWS } from '../../segment/segment.js';
 import type { ColumnDefinition, Table } from '../catalog.js';
 import { pickRows } from '../read-rows.js';

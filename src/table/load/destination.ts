@@ -1,9 +1,9 @@
-import { commonType } from '../../core/cast.js';
 import { BitloomError } from '../../core/errors.js';
 import { didYouMean } from '../../core/suggest.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import { elementType, isFloat, isString, type SqlType, TEXT, typeName } from '../../core/types.js';
-import type { Value } from '../../core/values.js';
+import { commonType } from '../../core/values/cast.js';
+import { elementType, isFloat, isString, type SqlType, TEXT, typeName } from '../../core/values/types.js';
+import type { Value } from '../../core/values/values.js';
 import { cleanName, distinctNames, NameMatcher, nameOfKey } from '../../formats/column-names.js';
 import { IGNORED_FIELD, UNNAMED_FIELD } from '../../formats/csv/csv-parser.js';
 import { MAX_FIELDS, tooManyFields } from '../../formats/limits.js';

@@ -1,6 +1,6 @@
 import { BitloomError, throwIfAborted } from '../../core/errors.js';
 import { sum } from '../../core/sum.js';
-import type { WorkerPool } from '../../core/worker-pool.js';
+import type { WorkerPool } from '../../core/threads/worker-pool.js';
 import { detectFormat, SIGNATURE_BYTES } from '../../formats/input/detect-format.js';
 import type { Input } from '../../formats/input/input.js';
 import type { InputFormat, ReadOptions } from '../../formats/read-options.js';

@@ -1,5 +1,5 @@
 import { BitloomError } from '../../core/errors.js';
-import type { Field } from '../../core/types.js';
+import type { Field } from '../../core/values/types.js';
 import {
   CHARACTER,
   checkOptions,

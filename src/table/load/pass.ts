@@ -1,7 +1,7 @@
-import { peek } from '../../core/borrowed.js';
 import { throwIfAborted } from '../../core/errors.js';
+import { peek } from '../../core/memory/borrowed.js';
 import { sum } from '../../core/sum.js';
-import { totalLength, vectorBytes } from '../../core/vector-ops.js';
+import { totalLength, vectorBytes } from '../../core/vectors/vector-ops.js';
 import type { SegmentEntry, TableSchema } from '../catalog.js';
 import { completed, placesToCompute } from '../computed-defaults.js';
 import type { SegmentTarget } from '../segment-target.js';

@@ -1,6 +1,6 @@
-import type { Borrowed } from '../../core/borrowed.js';
-import type { Batch } from '../../core/vector.js';
-import type { WorkerPool } from '../../core/worker-pool.js';
+import type { Borrowed } from '../../core/memory/borrowed.js';
+import type { WorkerPool } from '../../core/threads/worker-pool.js';
+import type { Batch } from '../../core/vectors/vector.js';
 import type { BlockPool } from '../../formats/blocks.js';
 import type { Input } from '../../formats/input/input.js';
 import type { BadRow, TextSpan } from '../../formats/records/chunk.js';

@@ -2,8 +2,8 @@
 
 import { decodeText } from '../../core/bytes.js';
 import { BitloomError } from '../../core/errors.js';
-import type { Field } from '../../core/types.js';
-import type { WorkerPool } from '../../core/worker-pool.js';
+import type { WorkerPool } from '../../core/threads/worker-pool.js';
+import type { Field } from '../../core/values/types.js';
 import { NameMatcher } from '../../formats/column-names.js';
 import { findCsvCut } from '../../formats/csv/find-cut.js';
 import type { Place } from '../../formats/csv/sniff.js';

@@ -1,9 +1,9 @@
-import { peek } from '../../core/borrowed.js';
-import { mapInOrder } from '../../core/concurrency.js';
 import { BitloomError, throwIfAborted } from '../../core/errors.js';
+import { peek } from '../../core/memory/borrowed.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import { UTC } from '../../core/time-zones.js';
-import { totalLength } from '../../core/vector-ops.js';
+import { mapInOrder } from '../../core/threads/concurrency.js';
+import { UTC } from '../../core/values/time-zones.js';
+import { totalLength } from '../../core/vectors/vector-ops.js';
 import { BlockPool } from '../../formats/blocks.js';
 import type { CsvLayout } from '../../formats/csv/csv-parser.js';
 import { ColumnSums, type TotalsRow } from '../../formats/csv/totals-row.js';

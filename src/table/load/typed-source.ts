@@ -1,7 +1,7 @@
-import { mapInOrder } from '../../core/concurrency.js';
 import { BitloomError } from '../../core/errors.js';
-import { TimeSlice } from '../../core/tasks.js';
-import { UTC } from '../../core/time-zones.js';
+import { mapInOrder } from '../../core/threads/concurrency.js';
+import { TimeSlice } from '../../core/threads/tasks.js';
+import { UTC } from '../../core/values/time-zones.js';
 import { type ConformedRows, type Conversion, conformRows, unreadable } from '../../formats/binary/conform.js';
 import { type DeclaredColumn, storableType, supportedField } from '../../formats/binary/declared-types.js';
 import { type FileType, readAs, typeIfNotText } from '../../formats/binary/read-as.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { BitloomError, corrupt } from '../../core/errors.js';
-import type { FileLock } from '../../core/files.js';
-import type { ThreadContext } from '../../core/tasks.js';
+import type { FileLock } from '../../core/system/files.js';
+import type { ThreadContext } from '../../core/threads/tasks.js';
 import { createDirectory, ignoreFailure, isMissing, listIfPresent } from '../disk.js';
 import {
   generationsAmong,

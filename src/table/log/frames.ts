@@ -1,5 +1,5 @@
-import { crc32 } from '../../core/addons.js';
 import { BitloomError, corrupt } from '../../core/errors.js';
+import { crc32 } from '../../core/system/addons.js';
 
 // The bytes of a manifest file: a header, then frames. See docs/commit-log.md.
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import type { ReadableFile } from '../../core/files.js';
-import type { ThreadContext } from '../../core/tasks.js';
-import { decodeMessage } from '../../segment/message-pack.js';
+import type { ReadableFile } from '../../core/system/files.js';
+import type { ThreadContext } from '../../core/threads/tasks.js';
+import { decodeMessage } from '../../segment/files/message-pack.js';
 import { bestEffort } from '../disk.js';
 import { manifestName } from '../file-names.js';
 import { DatabaseState } from '../state/database-state.js';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { BitloomError } from '../../core/errors.js';
-import type { FileLock, FileSystem, WritableFile } from '../../core/files.js';
-import type { ThreadContext } from '../../core/tasks.js';
-import { encodeMessageBriefly } from '../../segment/message-pack.js';
+import type { FileLock, FileSystem, WritableFile } from '../../core/system/files.js';
+import type { ThreadContext } from '../../core/threads/tasks.js';
+import { encodeMessageBriefly } from '../../segment/files/message-pack.js';
 import { bestEffort, writeDurably } from '../disk.js';
 import { draftManifestName } from '../file-names.js';
 import { DatabaseState } from '../state/database-state.js';

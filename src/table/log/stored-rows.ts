@@ -1,8 +1,8 @@
 import { bytesOf } from '../../core/bytes.js';
-import { numberRange } from '../../core/number-range.js';
-import { isFloat, type SqlType } from '../../core/types.js';
-import { type ArrayType, arrayTypeFor, type Batch, type NumberVector, type Vector } from '../../core/vector.js';
-import { concatBatches, plainBytes } from '../../core/vector-ops.js';
+import { isFloat, type SqlType } from '../../core/values/types.js';
+import { numberRange } from '../../core/vectors/number-range.js';
+import { type ArrayType, arrayTypeFor, type Batch, type NumberVector, type Vector } from '../../core/vectors/vector.js';
+import { concatBatches, plainBytes } from '../../core/vectors/vector-ops.js';
 import type { DeletedRows } from '../catalog.js';
 import { deletedSince, withDeleted } from '../state/deleted-rows.js';
 

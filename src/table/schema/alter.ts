@@ -1,8 +1,8 @@
 import { BitloomError } from '../../core/errors.js';
 import { nameIn, type RelationName, sameRelation, schemaOf } from '../../core/names.js';
 import { didYouMean } from '../../core/suggest.js';
-import { timeZone } from '../../core/time-zones.js';
-import { typeName } from '../../core/types.js';
+import { timeZone } from '../../core/values/time-zones.js';
+import { typeName } from '../../core/values/types.js';
 import { usualIndexKind } from '../../index/kinds.js';
 import { backfillOf, type ColumnDefinition, differsByRow, type TableSchema } from '../catalog.js';
 import type { IndexSpec, TableChange } from '../definitions.js';

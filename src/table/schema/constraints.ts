@@ -1,7 +1,7 @@
 // Changes to what a table asks of its rows and gives them: defaults, identities, NOT NULL and the primary key.
 
 import { BitloomError } from '../../core/errors.js';
-import { type ThreadContext, TimeSlice } from '../../core/tasks.js';
+import { type ThreadContext, TimeSlice } from '../../core/threads/tasks.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
 import { backfillOf, type ColumnDefinition, keyConstraintName, type TableSchema } from '../catalog.js';
 import type { ConstraintChange } from '../definitions.js';

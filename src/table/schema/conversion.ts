@@ -1,12 +1,12 @@
 // Changes of a column's type that read each value afresh, and so may fail. Those that cannot are in widening.ts.
 
-import { encodeArray } from '../../core/array-values.js';
-import { type Caster, caster } from '../../core/cast.js';
 import { jsonAsText, jsonElements } from '../../core/json/scan.js';
 import { parseJson } from '../../core/text/json.js';
-import { parseValue } from '../../core/text-values.js';
-import type { TimeZone } from '../../core/time-zones.js';
-import { elementType, type SqlArrayType, type SqlType } from '../../core/types.js';
+import { encodeArray } from '../../core/values/array-values.js';
+import { type Caster, caster } from '../../core/values/cast.js';
+import { parseValue } from '../../core/values/text-values.js';
+import type { TimeZone } from '../../core/values/time-zones.js';
+import { elementType, type SqlArrayType, type SqlType } from '../../core/values/types.js';
 
 /** The types whose values a text column may hold the spellings of. */
 const SPELLED: readonly SqlType['kind'][] = ['array', 'json', 'timestamptz', 'time', 'interval', 'uuid', 'bytea'];

@@ -1,8 +1,8 @@
 import { BitloomError } from '../../core/errors.js';
 import { relationName, sameName } from '../../core/names.js';
 import { didYouMean } from '../../core/suggest.js';
-import { BIGINT, elementType, INT, isNumeric, SMALLINT, type SqlType, typeName } from '../../core/types.js';
-import { type Exact, fitsType } from '../../core/values.js';
+import { BIGINT, elementType, INT, isNumeric, SMALLINT, type SqlType, typeName } from '../../core/values/types.js';
+import { type Exact, fitsType } from '../../core/values/values.js';
 import { usualIndexKind } from '../../index/kinds.js';
 import type { ColumnDefinition, IndexDefinition, IndexKind, TableSchema } from '../catalog.js';
 import type { IndexSpec, TableSpec } from '../definitions.js';

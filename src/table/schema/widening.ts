@@ -1,5 +1,5 @@
-import { asDecimal } from '../../core/cast.js';
-import { INTEGER_BITS, isFloat, isInteger, type SqlType, sameType, scaleOf } from '../../core/types.js';
+import { asDecimal } from '../../core/values/cast.js';
+import { INTEGER_BITS, isFloat, isInteger, type SqlType, sameType, scaleOf } from '../../core/values/types.js';
 
 /** The widest integers that each float holds exactly. */
 const EXACT_BITS = { real: 24, double: 53 };

@@ -1,5 +1,5 @@
 import { dottedName } from '../../core/names.js';
-import type { SqlType } from '../../core/types.js';
+import type { SqlType } from '../../core/values/types.js';
 import type { Job, SegmentEntry } from '../catalog.js';
 import type { DatabaseState } from './database-state.js';
 import { type TableState, withCurrentIndexes } from './table-state.js';

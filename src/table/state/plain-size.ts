@@ -1,7 +1,7 @@
-import { type Borrowed, peek } from '../../core/borrowed.js';
-import { suitsKernel } from '../../core/gather.js';
+import { type Borrowed, peek } from '../../core/memory/borrowed.js';
 import { sum } from '../../core/sum.js';
-import type { Batch, CodeArray, Vector } from '../../core/vector.js';
+import { suitsKernel } from '../../core/vectors/gather.js';
+import type { Batch, CodeArray, Vector } from '../../core/vectors/vector.js';
 import { callKernel } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { BYTES, byItems, INTS } from '../../core/wasm/number-kernels.js';

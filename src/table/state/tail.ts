@@ -1,7 +1,7 @@
 import { sum } from '../../core/sum.js';
-import type { SqlType } from '../../core/types.js';
-import { type Batch, sliceBatch } from '../../core/vector.js';
-import { concatBatches, expandDictionary } from '../../core/vector-ops.js';
+import type { SqlType } from '../../core/values/types.js';
+import { type Batch, sliceBatch } from '../../core/vectors/vector.js';
+import { concatBatches, expandDictionary } from '../../core/vectors/vector-ops.js';
 import type { DeletedRows, SegmentEntry, TableSchema } from '../catalog.js';
 import { columnTypes } from '../catalog.js';
 import { memoryFileName } from '../file-names.js';

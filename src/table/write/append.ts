@@ -1,7 +1,7 @@
-import { inParallel } from '../../core/concurrency.js';
 import { BitloomError } from '../../core/errors.js';
-import { typeName } from '../../core/types.js';
-import type { Batch } from '../../core/vector.js';
+import { inParallel } from '../../core/threads/concurrency.js';
+import { typeName } from '../../core/values/types.js';
+import type { Batch } from '../../core/vectors/vector.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
 import { backfillOf, columnTypes, differsByRow, type SegmentEntry, type TableSchema } from '../catalog.js';
 import { mergeRows } from '../keys/merge-on-write.js';

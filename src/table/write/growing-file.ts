@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { awaitedLater, settleAll } from '../../core/concurrency.js';
-import type { WritableFile } from '../../core/files.js';
-import type { ThreadContext } from '../../core/tasks.js';
+import type { WritableFile } from '../../core/system/files.js';
+import { awaitedLater, settleAll } from '../../core/threads/concurrency.js';
+import type { ThreadContext } from '../../core/threads/tasks.js';
 import type { FileRef } from '../../segment/segment.js';
 
 /** A sync starts each time this much is written, so that the last one has little left to wait for. */

@@ -1,6 +1,6 @@
-import { TimeSlice } from '../../core/tasks.js';
-import type { Batch } from '../../core/vector.js';
-import { concatBatches } from '../../core/vector-ops.js';
+import { TimeSlice } from '../../core/threads/tasks.js';
+import type { Batch } from '../../core/vectors/vector.js';
+import { concatBatches } from '../../core/vectors/vector-ops.js';
 import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
 import { plainSize } from '../state/plain-size.js';
 import { checkNotNull } from './not-null.js';

@@ -1,4 +1,4 @@
-import { lz4, roaring } from '../../core/addons.js';
+import { lz4, roaring } from '../../core/system/addons.js';
 import type { TableSchema } from '../catalog.js';
 import type { DatabaseState } from '../state/database-state.js';
 import { openJobs } from '../state/job-records.js';

@@ -1,5 +1,5 @@
 import { BitloomError } from '../../core/errors.js';
-import type { Batch } from '../../core/vector.js';
+import type { Batch } from '../../core/vectors/vector.js';
 import type { TableSchema } from '../catalog.js';
 
 export function checkNotNull(batch: Batch, schema: TableSchema): void {

@@ -1,11 +1,11 @@
 // The workers' side of `SegmentSink`.
 
-import { type Borrowed, borrowedBatch, keep, peek } from '../../core/borrowed.js';
-import { awaitedLater } from '../../core/concurrency.js';
 import { cancelled } from '../../core/errors.js';
-import type { Task, ThreadContext } from '../../core/tasks.js';
-import type { Batch } from '../../core/vector.js';
-import { concatBatches, constantVector } from '../../core/vector-ops.js';
+import { type Borrowed, borrowedBatch, keep, peek } from '../../core/memory/borrowed.js';
+import { awaitedLater } from '../../core/threads/concurrency.js';
+import type { Task, ThreadContext } from '../../core/threads/tasks.js';
+import type { Batch } from '../../core/vectors/vector.js';
+import { concatBatches, constantVector } from '../../core/vectors/vector-ops.js';
 import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
 import { arrangeByKey } from '../keys/arrange.js';
 import type { SegmentTarget } from '../segment-target.js';

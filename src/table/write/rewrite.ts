@@ -1,9 +1,9 @@
-import { rankNumbers } from '../../core/rank.js';
+import { rankNumbers } from '../../core/sorting/rank.js';
 import { sum } from '../../core/sum.js';
-import { type Task, type ThreadContext, TimeSlice } from '../../core/tasks.js';
-import type { Batch } from '../../core/vector.js';
-import { concatBatches, gatherBatch, vectorBytes } from '../../core/vector-ops.js';
-import { forgetFile } from '../../segment/open-files.js';
+import { type Task, type ThreadContext, TimeSlice } from '../../core/threads/tasks.js';
+import type { Batch } from '../../core/vectors/vector.js';
+import { concatBatches, gatherBatch, vectorBytes } from '../../core/vectors/vector-ops.js';
+import { forgetFile } from '../../segment/files/open-files.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
 import { columnTypes, type DeletedRows, keyPlaces, liveRows, type SegmentEntry, type TableSchema } from '../catalog.js';
 import { HeldMemory } from '../held-memory.js';

@@ -1,10 +1,10 @@
-import { type Borrowed, peek } from '../../core/borrowed.js';
-import { awaitedLater, settleAll } from '../../core/concurrency.js';
-import { type Task, type ThreadContext, TimeSlice } from '../../core/tasks.js';
-import { type Batch, sliceBatch } from '../../core/vector.js';
-import { forgetFile } from '../../segment/open-files.js';
+import { type Borrowed, peek } from '../../core/memory/borrowed.js';
+import { awaitedLater, settleAll } from '../../core/threads/concurrency.js';
+import { type Task, type ThreadContext, TimeSlice } from '../../core/threads/tasks.js';
+import { type Batch, sliceBatch } from '../../core/vectors/vector.js';
+import { forgetFile } from '../../segment/files/open-files.js';
 import { type FileRef, PAGE_ROWS } from '../../segment/segment.js';
-import { SegmentWriter } from '../../segment/segment-writer.js';
+import { SegmentWriter } from '../../segment/write/segment-writer.js';
 import { type IndexDefinition, keyPlaces, type SegmentEntry } from '../catalog.js';
 import { sealedFileName } from '../file-names.js';
 import { addSizes, NO_ROWS, type RowsSize, sizeOfBatch } from '../segment-size.js';

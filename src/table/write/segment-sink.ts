@@ -1,6 +1,6 @@
-import { type Borrowed, sliceBorrowed } from '../../core/borrowed.js';
-import type { Batch } from '../../core/vector.js';
-import type { WorkerPool } from '../../core/worker-pool.js';
+import { type Borrowed, sliceBorrowed } from '../../core/memory/borrowed.js';
+import type { WorkerPool } from '../../core/threads/worker-pool.js';
+import type { Batch } from '../../core/vectors/vector.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
 import type { SegmentEntry } from '../catalog.js';
 import { SegmentGauge, sizeOfBatch } from '../segment-size.js';

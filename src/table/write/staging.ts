@@ -1,5 +1,5 @@
-import type { SpillFile } from '../../core/spill-file.js';
-import type { WorkerPool } from '../../core/worker-pool.js';
+import type { SpillFile } from '../../core/system/spill-file.js';
+import type { WorkerPool } from '../../core/threads/worker-pool.js';
 import type { TableSchema } from '../catalog.js';
 import { randomToken } from '../file-names.js';
 import type { SegmentLimits } from '../segment-size.js';

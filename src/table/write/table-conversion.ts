@@ -1,4 +1,4 @@
-import { inParallel } from '../../core/concurrency.js';
+import { inParallel } from '../../core/threads/concurrency.js';
 import type { SegmentEntry } from '../catalog.js';
 import type { StepProgress } from '../progress.js';
 import { withColumnType } from '../schema/alter.js';

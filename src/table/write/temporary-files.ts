@@ -1,4 +1,4 @@
-import { appendTo, closeSpillFile, openSpillFile, type SpillFile } from '../../core/spill-file.js';
+import { appendTo, closeSpillFile, openSpillFile, type SpillFile } from '../../core/system/spill-file.js';
 import type { FileRef } from '../../segment/segment.js';
 import { sealedFilePrefix } from '../file-names.js';
 import { forgetFiles } from '../forget-files.js';

@@ -1,6 +1,6 @@
 import { closedError } from '../../core/errors.js';
-import type { FileLock } from '../../core/files.js';
-import type { WorkerPool } from '../../core/worker-pool.js';
+import type { FileLock } from '../../core/system/files.js';
+import type { WorkerPool } from '../../core/threads/worker-pool.js';
 import { Compactor } from '../background/compactor.js';
 import { JobRunner } from '../background/job-runner.js';
 import { Sweeper } from '../background/sweeper.js';

@@ -1,7 +1,7 @@
 // What an entry in the table of aggregates is, and what entries have in common.
 
 import { BitloomError } from '../../../core/errors.js';
-import { DOUBLE, isNumeric, type SqlType, typeName } from '../../../core/types.js';
+import { DOUBLE, isNumeric, type SqlType, typeName } from '../../../core/values/types.js';
 import type { ArithmeticExpr, Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import type { AggregateCall } from '../../logical/plan.js';

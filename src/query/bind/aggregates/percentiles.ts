@@ -1,7 +1,7 @@
 // Aggregates of the distribution of a group's values: percentiles and the mode.
 
-import { decodeArray } from '../../../core/array-values.js';
-import { arrayOf, BIGINT, DOUBLE, isNumeric, TIMESTAMP } from '../../../core/types.js';
+import { decodeArray } from '../../../core/values/array-values.js';
+import { arrayOf, BIGINT, DOUBLE, isNumeric, TIMESTAMP } from '../../../core/values/types.js';
 import type { Expr } from '../../expr/expr.js';
 import { compare, isNull, not } from '../../expr/predicates.js';
 import { constant } from '../../expr/trees.js';

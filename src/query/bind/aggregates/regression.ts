@@ -1,7 +1,7 @@
 // Aggregates of pairs (y, x), as formulas over means, variances and a covariance.
 
-import { BIGINT, DOUBLE } from '../../../core/types.js';
-import { setOfComparison } from '../../../core/value-set.js';
+import { BIGINT, DOUBLE } from '../../../core/values/types.js';
+import { setOfComparison } from '../../../core/values/value-set.js';
 import type { Expr } from '../../expr/expr.js';
 import { not, within } from '../../expr/predicates.js';
 import { constant } from '../../expr/trees.js';

@@ -12,8 +12,8 @@ import {
   LARGEINT,
   MAX_DECIMAL_PRECISION,
   type SqlType,
-} from '../../../core/types.js';
-import { exact } from '../../../core/values.js';
+} from '../../../core/values/types.js';
+import { exact } from '../../../core/values/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import type { AggregateName } from '../../logical/plan.js';

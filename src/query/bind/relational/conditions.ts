@@ -1,6 +1,6 @@
 // WHERE, ON and HAVING. They keep only the rows for which they are true, which lets subqueries take cheaper forms.
 
-import { NEGATED } from '../../../core/comparisons.js';
+import { NEGATED } from '../../../core/values/comparisons.js';
 import type { Expr } from '../../expr/expr.js';
 import { not } from '../../expr/predicates.js';
 import { TRUE } from '../../expr/trees.js';

@@ -7,17 +7,17 @@ import { errorAt, placed, unsupported } from '../../parse/errors.js';
 import { type Attachment, attach, attachAll, readsFrom } from '../attachments.js';
 import type { BoundQuery } from '../binding.js';
 import { findOne, joinedNamespace, type NamedColumn, type Namespace, noSuchColumn } from '../namespace.js';
+import { bindPivot } from '../reshaping/pivot.js';
+import { bindSummarize } from '../reshaping/summary.js';
+import { bindUnpivot } from '../reshaping/unpivot.js';
 import { unify } from '../scalar/coercion.js';
 import { comparison } from '../scalar/comparisons.js';
 import { outerReadCount, Scope, type Surroundings } from '../scope.js';
 import { bindCondition } from './conditions.js';
 import { bindFiles } from './files.js';
-import { bindPivot } from './pivot.js';
 import { bindQueryIn } from './queries.js';
 import { type BoundFrom, bindTableReference, querySource } from './relations.js';
 import { bindSetInFrom, isSetFunction } from './set-functions.js';
-import { bindSummarize } from './summary.js';
-import { bindUnpivot } from './unpivot.js';
 
 /** `lateral` are the surroundings of a LATERAL subquery, which take in the items of FROM before this one. */
 export function bindFrom(item: FromItem, surroundings: Surroundings, lateral = surroundings): BoundFrom {

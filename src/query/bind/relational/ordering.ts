@@ -1,6 +1,6 @@
 // ORDER BY, LIMIT and OFFSET, and the references to outputs that ORDER BY and GROUP BY share.
 
-import { BIGINT, isNumeric, typeName } from '../../../core/types.js';
+import { BIGINT, isNumeric, typeName } from '../../../core/values/types.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Plan, SortKey } from '../../logical/plan.js';
 import type { Expression, OrderItem, QueryClauses } from '../../parse/ast.js';

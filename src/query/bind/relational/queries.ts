@@ -1,5 +1,5 @@
 import { quoteForMessage } from '../../../core/text/characters.js';
-import type { SqlType } from '../../../core/types.js';
+import type { SqlType } from '../../../core/values/types.js';
 import { passThrough, project } from '../../logical/nodes.js';
 import type { CommonTable, QueryClauses, QueryExpression } from '../../parse/ast.js';
 import { errorAt, placed } from '../../parse/errors.js';

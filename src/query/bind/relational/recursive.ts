@@ -2,7 +2,7 @@
 
 import { sameName } from '../../../core/names.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { decimal, MAX_DECIMAL_PRECISION, type SqlType, sameType, typeName } from '../../../core/types.js';
+import { decimal, MAX_DECIMAL_PRECISION, type SqlType, sameType, typeName } from '../../../core/values/types.js';
 import type { CommonTable, SetOperation } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import type { BoundQuery } from '../binding.js';

@@ -2,7 +2,7 @@
 
 import { didYouMean } from '../../../core/suggest.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { BIGINT } from '../../../core/types.js';
+import { BIGINT } from '../../../core/values/types.js';
 import type { Table } from '../../../table/catalog.js';
 import type { ColumnExpr } from '../../expr/expr.js';
 import type { ScanColumn } from '../../logical/plan.js';

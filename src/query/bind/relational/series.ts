@@ -1,9 +1,9 @@
 // generate_series(start, stop[, step]) and range, over exact numbers or timestamps.
 
-import { isTemporal, rangeCheck } from '../../../core/cast.js';
 import { BitloomError } from '../../../core/errors.js';
-import { intervalLength, unpackInterval } from '../../../core/interval-values.js';
-import { type TimeZone, UTC } from '../../../core/time-zones.js';
+import { isTemporal, rangeCheck } from '../../../core/values/cast.js';
+import { intervalLength, unpackInterval } from '../../../core/values/interval-values.js';
+import { type TimeZone, UTC } from '../../../core/values/time-zones.js';
 import {
   BIGINT,
   INT,
@@ -16,8 +16,8 @@ import {
   TIMESTAMP,
   TIMESTAMPTZ,
   typeName,
-} from '../../../core/types.js';
-import { addExact, type Exact, MICROS_PER_DAY, multiplyExact, type Value } from '../../../core/values.js';
+} from '../../../core/values/types.js';
+import { addExact, type Exact, MICROS_PER_DAY, multiplyExact, type Value } from '../../../core/values/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import { addMonthsToTimestamp } from '../../functions/dates.js';

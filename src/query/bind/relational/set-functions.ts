@@ -2,7 +2,7 @@
 
 import { BitloomError } from '../../../core/errors.js';
 import { encodePath, type JsonPath } from '../../../core/json/path.js';
-import { BIGINT, elementType, INT, TEXT } from '../../../core/types.js';
+import { BIGINT, elementType, INT, TEXT } from '../../../core/values/types.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { sameExpression } from '../../expr/identity.js';
 import { constant } from '../../expr/trees.js';

@@ -1,4 +1,4 @@
-import { BIGINT, type SqlType } from '../../../core/types.js';
+import { BIGINT, type SqlType } from '../../../core/values/types.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { compare } from '../../expr/predicates.js';
 import { constant } from '../../expr/trees.js';

@@ -1,8 +1,8 @@
 // Subqueries in expressions. Each becomes a join attached to the rows that the expression is computed on.
 
 import { BitloomError } from '../../../core/errors.js';
-import { BIGINT, BOOLEAN, type SqlType } from '../../../core/types.js';
-import type { Comparison } from '../../../core/value-set.js';
+import { BIGINT, BOOLEAN, type SqlType } from '../../../core/values/types.js';
+import type { Comparison } from '../../../core/values/value-set.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { isNull } from '../../expr/predicates.js';
 import { allOf, anyOf, constant, FALSE, UNKNOWN } from '../../expr/trees.js';
@@ -10,14 +10,14 @@ import type { AggregateCall, AggregateName, JoinType } from '../../logical/plan.
 import type { Expression, QueryExpression } from '../../parse/ast.js';
 import { unsupported } from '../../parse/errors.js';
 import type { BoundQuery, PlanBuilder } from '../binding.js';
+import { Aggregation } from '../grouping/aggregates.js';
+import { collectArray } from '../grouping/collecting.js';
 import { isArray } from '../scalar/arrays.js';
 import { comparedAs } from '../scalar/compared-as.js';
 import { comparison } from '../scalar/comparisons.js';
 import { meet } from '../scalar/literals.js';
 import { bindRow, checkRowWidths } from '../scalar/predicates.js';
 import type { Scope } from '../scope.js';
-import { Aggregation } from './aggregates.js';
-import { collectArray } from './collecting.js';
 import { ReusableQuery } from './reusable-query.js';
 
 /**

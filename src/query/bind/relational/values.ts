@@ -1,7 +1,7 @@
-import type { Field } from '../../../core/types.js';
-import type { Value } from '../../../core/values.js';
-import type { Batch } from '../../../core/vector.js';
-import { batchOf, VectorBuilder } from '../../../core/vector-builder.js';
+import type { Field } from '../../../core/values/types.js';
+import type { Value } from '../../../core/values/values.js';
+import type { Batch } from '../../../core/vectors/vector.js';
+import { batchOf, VectorBuilder } from '../../../core/vectors/vector-builder.js';
 import type { Expr } from '../../expr/expr.js';
 import { ONE_ROW, project } from '../../logical/nodes.js';
 import type { Expression } from '../../parse/ast.js';

@@ -1,5 +1,5 @@
-import { asDecimal, commonType, isTemporal } from '../../../core/cast.js';
 import { BitloomError } from '../../../core/errors.js';
+import { asDecimal, commonType, isTemporal } from '../../../core/values/cast.js';
 import {
   DATE,
   DOUBLE,
@@ -14,7 +14,7 @@ import {
   type SqlType,
   scaleOf,
   typeName,
-} from '../../../core/types.js';
+} from '../../../core/values/types.js';
 import type { ArithmeticExpr, ConstantExpr, Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import { OF_OPERAND, type SignChange } from '../../functions/quotients.js';

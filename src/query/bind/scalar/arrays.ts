@@ -1,7 +1,8 @@
 // Expressions that make or read arrays and records.
-import { NULL_ELEMENT } from '../../../core/array-values.js';
-import { commonType } from '../../../core/cast.js';
+
 import { quoteForMessage } from '../../../core/text/characters.js';
+import { NULL_ELEMENT } from '../../../core/values/array-values.js';
+import { commonType } from '../../../core/values/cast.js';
 import {
   arrayOf,
   elementType,
@@ -12,8 +13,8 @@ import {
   type TextType,
   typeName,
   unmarked,
-} from '../../../core/types.js';
-import { typeBounds } from '../../../core/values.js';
+} from '../../../core/values/types.js';
+import { typeBounds } from '../../../core/values/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import { areHeldAlike } from '../../functions/arrays.js';

@@ -1,9 +1,9 @@
 // Casts that are written out. Those that operators make for themselves are in coercion.ts.
 
-import { asDecimal, canCast } from '../../../core/cast.js';
 import { BitloomError } from '../../../core/errors.js';
 import { parseArray } from '../../../core/text/arrays.js';
 import { parseNumeral } from '../../../core/text/numbers.js';
+import { asDecimal, canCast } from '../../../core/values/cast.js';
 import {
   arrayOf,
   catalogTypeName,
@@ -16,7 +16,7 @@ import {
   type SqlType,
   sameType,
   TEXT,
-} from '../../../core/types.js';
+} from '../../../core/values/types.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Cast } from '../../parse/ast.js';
 import { unsupported } from '../../parse/errors.js';

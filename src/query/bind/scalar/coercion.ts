@@ -1,11 +1,12 @@
 // Conversions between types, and the folding of constants that they and every operator rely on.
 
-import { asDecimal, canCast, commonType } from '../../../core/cast.js';
 import { BitloomError } from '../../../core/errors.js';
 import { sum } from '../../../core/sum.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { fitText } from '../../../core/text-values.js';
-import { UTC } from '../../../core/time-zones.js';
+import { attempt, CHARACTER_COST } from '../../../core/threads/work-meter.js';
+import { asDecimal, canCast, commonType } from '../../../core/values/cast.js';
+import { fitText } from '../../../core/values/text-values.js';
+import { UTC } from '../../../core/values/time-zones.js';
 import {
   decimal,
   type Field,
@@ -18,9 +19,8 @@ import {
   TEXT,
   TIMESTAMP,
   typeName,
-} from '../../../core/types.js';
-import type { Value } from '../../../core/values.js';
-import { attempt, CHARACTER_COST } from '../../../core/work-meter.js';
+} from '../../../core/values/types.js';
+import type { Value } from '../../../core/values/values.js';
 import { evaluateConstant } from '../../compile/interpret.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';

@@ -1,10 +1,10 @@
 // Plans compare, hash and sort values as they are held. Where a type's equality is not that, the binder puts in a key.
 
 import { BitloomError } from '../../../core/errors.js';
-import { intervalsOfLength } from '../../../core/interval-values.js';
-import { elementType, type SqlType, typeName } from '../../../core/types.js';
-import { range, type ValueSet } from '../../../core/value-set.js';
-import type { Exact } from '../../../core/values.js';
+import { intervalsOfLength } from '../../../core/values/interval-values.js';
+import { elementType, type SqlType, typeName } from '../../../core/values/types.js';
+import { range, type ValueSet } from '../../../core/values/value-set.js';
+import type { Exact } from '../../../core/values/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { isWithin } from '../../expr/predicates.js';
 import { comparisonKeyOf } from '../../functions/comparison-keys.js';

@@ -1,10 +1,10 @@
 // Comparisons. One with a constant becomes a set of values of the other side's own type, so indexes can answer it.
 
-import { caster, commonType, isTemporal, rescale } from '../../../core/cast.js';
-import { MIRRORED } from '../../../core/comparisons.js';
 import { BitloomError } from '../../../core/errors.js';
-import { divideExact } from '../../../core/rounding.js';
-import { findChange, wholeSeconds } from '../../../core/time-zones.js';
+import { caster, commonType, isTemporal, rescale } from '../../../core/values/cast.js';
+import { MIRRORED } from '../../../core/values/comparisons.js';
+import { divideExact } from '../../../core/values/rounding.js';
+import { findChange, wholeSeconds } from '../../../core/values/time-zones.js';
 import {
   DOUBLE,
   isFloat,
@@ -14,7 +14,7 @@ import {
   scaleOf,
   TIMESTAMP,
   typeName,
-} from '../../../core/types.js';
+} from '../../../core/values/types.js';
 import {
   ALL_VALUES,
   type Comparison,
@@ -24,7 +24,7 @@ import {
   setOfValues,
   union,
   type ValueSet,
-} from '../../../core/value-set.js';
+} from '../../../core/values/value-set.js';
 import {
   addExact,
   type Exact,
@@ -34,7 +34,7 @@ import {
   type Scalar,
   SECONDS_PER_DAY,
   typeBounds,
-} from '../../../core/values.js';
+} from '../../../core/values/values.js';
 import type { CompareExpr, ConstantExpr, Expr } from '../../expr/expr.js';
 import { compare } from '../../expr/predicates.js';
 import { constant, UNKNOWN } from '../../expr/trees.js';

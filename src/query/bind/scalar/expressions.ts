@@ -1,5 +1,5 @@
-import { BOOLEAN, type SqlType, typeName } from '../../../core/types.js';
-import { spend } from '../../../core/work-meter.js';
+import { spend } from '../../../core/threads/work-meter.js';
+import { BOOLEAN, type SqlType, typeName } from '../../../core/values/types.js';
 import type { Expr } from '../../expr/expr.js';
 import { isNull, not } from '../../expr/predicates.js';
 import { allOf, anyOf } from '../../expr/trees.js';

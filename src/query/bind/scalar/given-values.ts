@@ -1,14 +1,14 @@
 // JavaScript values as literals. A Date or an array has a type of its own, but means something else beside certain
 // others: beside JSON it is a JSON value, and an array's elements take the type of the array that it meets.
 
-import { encodeArray } from '../../../core/array-values.js';
-import { rangeCheck } from '../../../core/cast.js';
 import { BitloomError } from '../../../core/errors.js';
-import { isPlainObject, JsonNumber, toJsonText } from '../../../core/json-objects.js';
+import { isPlainObject, JsonNumber, toJsonText } from '../../../core/json/objects.js';
 import { formatArray } from '../../../core/text/arrays.js';
 import { byteaOf } from '../../../core/text/binary.js';
-import { arrayOf, BYTEA, DOUBLE, JSON_TYPE, type SqlType, TIMESTAMPTZ } from '../../../core/types.js';
-import { multiplyExact } from '../../../core/values.js';
+import { encodeArray } from '../../../core/values/array-values.js';
+import { rangeCheck } from '../../../core/values/cast.js';
+import { arrayOf, BYTEA, DOUBLE, JSON_TYPE, type SqlType, TIMESTAMPTZ } from '../../../core/values/types.js';
+import { multiplyExact } from '../../../core/values/values.js';
 import type { ConstantExpr, Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import { cast, evaluate, type Operand, unifiedType } from './coercion.js';

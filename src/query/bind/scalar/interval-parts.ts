@@ -1,9 +1,9 @@
 // An interval as three whole numbers. Loops compute with those, but not with the 128 bits that hold them. So an interval
 // that is taken apart again, as in `b - a > '1 day'`, is never put together.
 
-import { DAYS_PER_MONTH } from '../../../core/interval-values.js';
-import { BIGINT, INTERVAL } from '../../../core/types.js';
-import { MICROS_PER_DAY } from '../../../core/values.js';
+import { DAYS_PER_MONTH } from '../../../core/values/interval-values.js';
+import { BIGINT, INTERVAL } from '../../../core/values/types.js';
+import { MICROS_PER_DAY } from '../../../core/values/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import type { Scope } from '../scope.js';

@@ -1,7 +1,7 @@
 // Making intervals, and computing with them alone. What they do to dates and times is in time-arithmetic.ts.
 
 import { INTERVAL_UNITS, parseInterval } from '../../../core/text/intervals.js';
-import { parseValue } from '../../../core/text-values.js';
+import { parseValue } from '../../../core/values/text-values.js';
 import {
   BIGINT,
   DOUBLE,
@@ -13,8 +13,8 @@ import {
   LARGEINT,
   TEXT,
   typeName,
-} from '../../../core/types.js';
-import { MICROS_PER_DAY, MICROS_PER_HOUR } from '../../../core/values.js';
+} from '../../../core/values/types.js';
+import { MICROS_PER_DAY, MICROS_PER_HOUR } from '../../../core/values/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import { DATE_FIELDS, type DateField } from '../../functions/date-fields.js';

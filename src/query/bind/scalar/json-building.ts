@@ -1,5 +1,5 @@
 // Expressions that make JSON, or change it.
-import { arrayOf, elementType, JSON_TYPE, TEXT, typeName } from '../../../core/types.js';
+import { arrayOf, elementType, JSON_TYPE, TEXT, typeName } from '../../../core/values/types.js';
 import type { Expr } from '../../expr/expr.js';
 import { badArgument } from '../../functions/function.js';
 import { underJsonNames } from '../../functions/json/tables.js';

@@ -1,10 +1,10 @@
 // JSON's operators. Steps with constant keys gather into one path, so that a test names the column that an index covers.
 
-import { decodeArray } from '../../../core/array-values.js';
 import { SCALAR_KEYS } from '../../../core/json/compare.js';
 import { decodePath, encodePath } from '../../../core/json/path.js';
-import { arrayOf, elementType, isInteger, JSON_TYPE, TEXT, typeName } from '../../../core/types.js';
-import { range } from '../../../core/value-set.js';
+import { decodeArray } from '../../../core/values/array-values.js';
+import { arrayOf, elementType, isInteger, JSON_TYPE, TEXT, typeName } from '../../../core/values/types.js';
+import { range } from '../../../core/values/value-set.js';
 import type { Expr } from '../../expr/expr.js';
 import { constantText, isPathCall } from '../../expr/json-paths.js';
 import { within } from '../../expr/predicates.js';

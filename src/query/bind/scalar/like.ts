@@ -1,7 +1,7 @@
 import { BitloomError } from '../../../core/errors.js';
 import { characterCount } from '../../../core/text/characters.js';
-import { BOOLEAN, TEXT, typeName } from '../../../core/types.js';
-import { range, setOfComparison, type ValueSet } from '../../../core/value-set.js';
+import { BOOLEAN, TEXT, typeName } from '../../../core/values/types.js';
+import { range, setOfComparison, type ValueSet } from '../../../core/values/value-set.js';
 import type { Expr } from '../../expr/expr.js';
 import { isWithin } from '../../expr/predicates.js';
 import { constant, UNKNOWN } from '../../expr/trees.js';

@@ -1,11 +1,11 @@
 // Literals and parameters, and the types that they take.
 
-import { caster } from '../../../core/cast.js';
 import { BitloomError } from '../../../core/errors.js';
 import { parseArray } from '../../../core/text/arrays.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import { parseNumeral, SAFE_DIGITS, scaleNumeral } from '../../../core/text/numbers.js';
-import { invalidText, parseLocalValue, parseValue } from '../../../core/text-values.js';
+import { caster } from '../../../core/values/cast.js';
+import { invalidText, parseLocalValue, parseValue } from '../../../core/values/text-values.js';
 import {
   arrayOf,
   BIGINT,
@@ -19,8 +19,8 @@ import {
   MAX_DECIMAL_PRECISION,
   type SqlType,
   TEXT,
-} from '../../../core/types.js';
-import { type Exact, exact, fitsType, typeBounds } from '../../../core/values.js';
+} from '../../../core/values/types.js';
+import { type Exact, exact, fitsType, typeBounds } from '../../../core/values/values.js';
 import type { ConstantExpr, Expr } from '../../expr/expr.js';
 import { constant, FALSE, TRUE } from '../../expr/trees.js';
 import type { Located, Parameter } from '../../parse/ast.js';

@@ -1,8 +1,8 @@
 // IN lists that are too long to be bound, or tested, an item at a time.
 
-import { INTEGER_BITS, isInteger } from '../../../core/types.js';
-import { setOfValues } from '../../../core/value-set.js';
-import { type Scalar, typeBounds } from '../../../core/values.js';
+import { INTEGER_BITS, isInteger } from '../../../core/values/types.js';
+import { setOfValues } from '../../../core/values/value-set.js';
+import { type Scalar, typeBounds } from '../../../core/values/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { compare, isWithin } from '../../expr/predicates.js';
 import { UNKNOWN } from '../../expr/trees.js';

@@ -1,10 +1,10 @@
 // Comparisons of one value or row with another, a range, or a list.
 
-import { commonType } from '../../../core/cast.js';
-import { NEGATED } from '../../../core/comparisons.js';
 import { BitloomError } from '../../../core/errors.js';
-import { arrayOf, elementType, INT, REAL, type SqlType } from '../../../core/types.js';
-import { type Comparison, intersection } from '../../../core/value-set.js';
+import { commonType } from '../../../core/values/cast.js';
+import { NEGATED } from '../../../core/values/comparisons.js';
+import { arrayOf, elementType, INT, REAL, type SqlType } from '../../../core/values/types.js';
+import { type Comparison, intersection } from '../../../core/values/value-set.js';
 import type { CompareExpr, Expr } from '../../expr/expr.js';
 import { isNull, not, within } from '../../expr/predicates.js';
 import { constant, UNKNOWN } from '../../expr/trees.js';

@@ -1,7 +1,7 @@
 // A decimal `/` or `avg` is a DOUBLE, but a rounding or an exact cast directly around one works from its exact operands.
 // A minus or an `abs` may stand between.
 
-import { asDecimal } from '../../../core/cast.js';
+import { asDecimal } from '../../../core/values/cast.js';
 import {
   BIGINT,
   DOUBLE,
@@ -11,13 +11,13 @@ import {
   isNumeric,
   MAX_DECIMAL_PRECISION,
   type SqlType,
-} from '../../../core/types.js';
+} from '../../../core/values/types.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { ColumnExpr, ConstantExpr, Expr } from '../../expr/expr.js';
 import { converts } from '../../functions/function.js';
 import { OF_OPERAND, OF_QUOTIENT, ROUNDINGS } from '../../functions/quotients.js';
-import { attachWindow } from '../relational/windows.js';
 import type { Scope } from '../scope.js';
+import { attachWindow } from '../windows/windows.js';
 import { changeSign, negate, operation, type Ratio, ratio, ratioOfQuotient } from './arithmetic.js';
 import { cast, fold, type Operand, typeOf } from './coercion.js';
 

@@ -2,7 +2,7 @@
 
 import { BitloomError } from '../../../core/errors.js';
 import { parseArray } from '../../../core/text/arrays.js';
-import { INT, TEXT } from '../../../core/types.js';
+import { INT, TEXT } from '../../../core/values/types.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Cast, Expression, List, Name } from '../../parse/ast.js';
 import { Cursor } from '../../parse/cursor.js';

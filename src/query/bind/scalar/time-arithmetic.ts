@@ -1,6 +1,6 @@
 // `+ - * /` on dates, timestamps, times and intervals.
 
-import { commonType, isTemporal } from '../../../core/cast.js';
+import { commonType, isTemporal } from '../../../core/values/cast.js';
 import {
   BIGINT,
   INT,
@@ -11,8 +11,8 @@ import {
   TIMESTAMP,
   TIMESTAMPTZ,
   typeName,
-} from '../../../core/types.js';
-import { MICROS_PER_DAY } from '../../../core/values.js';
+} from '../../../core/values/types.js';
+import { MICROS_PER_DAY } from '../../../core/values/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import type { Scope } from '../scope.js';

@@ -1,10 +1,10 @@
 // `date_bin` and `time_bucket`.
 
-import { daysFromCivil, joinTimestamp } from '../../../core/calendar.js';
-import { isTemporal } from '../../../core/cast.js';
-import { intervalLength, unpackInterval } from '../../../core/interval-values.js';
-import { BIGINT, DATE, INT, INTERVAL, type SqlType, TIMESTAMP, TIMESTAMPTZ } from '../../../core/types.js';
-import type { Exact } from '../../../core/values.js';
+import { daysFromCivil, joinTimestamp } from '../../../core/values/calendar.js';
+import { isTemporal } from '../../../core/values/cast.js';
+import { intervalLength, unpackInterval } from '../../../core/values/interval-values.js';
+import { BIGINT, DATE, INT, INTERVAL, type SqlType, TIMESTAMP, TIMESTAMPTZ } from '../../../core/values/types.js';
+import type { Exact } from '../../../core/values/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import type { Expression } from '../../parse/ast.js';

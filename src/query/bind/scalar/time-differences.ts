@@ -1,9 +1,9 @@
 // `date_diff`, `datediff`, `date_sub` and `date_add`, as arithmetic.
 
-import { commonType } from '../../../core/cast.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { BIGINT, DATE, INT, INTERVAL, isNumeric, TEXT, TIMESTAMP, typeName } from '../../../core/types.js';
-import { MICROS_PER_DAY } from '../../../core/values.js';
+import { commonType } from '../../../core/values/cast.js';
+import { BIGINT, DATE, INT, INTERVAL, isNumeric, TEXT, TIMESTAMP, typeName } from '../../../core/values/types.js';
+import { MICROS_PER_DAY } from '../../../core/values/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import { DATE_FIELDS, dateField } from '../../functions/date-fields.js';

@@ -1,9 +1,9 @@
 // Functions of dates and times that depend on the clock, on a time zone, or on their argument's type.
 
-import { isTemporal } from '../../../core/cast.js';
 import { BitloomError } from '../../../core/errors.js';
 import { didYouMean } from '../../../core/suggest.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
+import { isTemporal } from '../../../core/values/cast.js';
 import {
   arrayOf,
   BIGINT,
@@ -19,8 +19,8 @@ import {
   TIMESTAMP,
   TIMESTAMPTZ,
   typeName,
-} from '../../../core/types.js';
-import { MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND } from '../../../core/values.js';
+} from '../../../core/values/types.js';
+import { MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND } from '../../../core/values/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import { DATE_FIELDS, dateField, isDaily } from '../../functions/date-fields.js';

@@ -1,6 +1,6 @@
 // Writing and reading by a template, where that needs the session's zone.
 
-import { TEXT, TIMESTAMP } from '../../../core/types.js';
+import { TEXT, TIMESTAMP } from '../../../core/values/types.js';
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import { mayShowOffset } from '../../functions/templates/tables.js';

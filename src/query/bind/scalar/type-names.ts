@@ -24,7 +24,7 @@ import {
   TIMESTAMPTZ,
   TINYINT,
   UUID,
-} from '../../../core/types.js';
+} from '../../../core/values/types.js';
 import type { TypeName } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 

@@ -3,9 +3,9 @@ import { local } from '../../../core/wasm/statements.js';
 import type { I64 } from '../../../core/wasm/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { type Clock, DATE_FIELDS, type DateField, dateField } from '../../functions/date-fields.js';
+import { floorDivide } from '../expressions/write-arithmetic.js';
 import { enclose } from '../layout.js';
-import { asInteger, type Operand } from '../operand.js';
-import { floorDivide } from '../write-arithmetic.js';
+import { asInteger, type Operand } from '../loops/operand.js';
 import { floatResult, type Inliner, type Inliners, integerResult, numberIn } from './inlined.js';
 
 function fieldNamedBy(unit: Expr): DateField | undefined {

@@ -1,10 +1,10 @@
-import type { Bounds } from '../../../core/values.js';
+import type { Bounds } from '../../../core/values/values.js';
 import { local } from '../../../core/wasm/statements.js';
 import type { F64, I64 } from '../../../core/wasm/values.js';
 import type { CallExpr, Expr } from '../../expr/expr.js';
 import type { Layout } from '../layout.js';
-import type { LoopWriter } from '../loop-writer.js';
-import type { Flag, Operand } from '../operand.js';
+import type { LoopWriter } from '../loops/loop-writer.js';
+import type { Flag, Operand } from '../loops/operand.js';
 
 /** How a loop evaluates one call itself. It must give what the catalogue's function does, errors included. */
 export interface Inlined {

@@ -1,11 +1,11 @@
-// The parts of stored intervals. See core/interval-values.ts for how they are held.
-import { DAYS_PER_MONTH } from '../../../core/interval-values.js';
-import { type Bounds, MICROS_PER_DAY } from '../../../core/values.js';
+// The parts of stored intervals. See core/values/interval-values.ts for how they are held.
+import { DAYS_PER_MONTH } from '../../../core/values/interval-values.js';
+import { type Bounds, MICROS_PER_DAY } from '../../../core/values/values.js';
 import { local } from '../../../core/wasm/statements.js';
 import { constant, type I64 } from '../../../core/wasm/values.js';
-import { readInt128 } from '../byte-kernels.js';
+import { readInt128 } from '../expressions/byte-kernels.js';
 import { enclose, type Layout } from '../layout.js';
-import { asInteger, type Operand } from '../operand.js';
+import { asInteger, type Operand } from '../loops/operand.js';
 import { type Inliner, type Inliners, integerResult } from './inlined.js';
 
 interface Held {

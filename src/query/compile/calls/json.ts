@@ -6,7 +6,7 @@ import { local, type Variable, when } from '../../../core/wasm/statements.js';
 import { constant, type I32, type I64, load } from '../../../core/wasm/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { constantText } from '../../expr/json-paths.js';
-import { writeContains } from '../json-contains.js';
+import { writeContains } from '../json/contains.js';
 import {
   findElement,
   findMember,
@@ -15,10 +15,10 @@ import {
   unescapeJson,
   unpackSpan,
   writeHasEscape,
-} from '../json-kernels.js';
-import { writeTake } from '../loop-memory.js';
-import type { LoopWriter } from '../loop-writer.js';
-import { type Operand, orIfNull, type Span } from '../operand.js';
+} from '../json/kernels.js';
+import { writeTake } from '../loops/loop-memory.js';
+import type { LoopWriter } from '../loops/loop-writer.js';
+import { type Operand, orIfNull, type Span } from '../loops/operand.js';
 import type { Inlined, Inliners } from './inlined.js';
 
 /** Each step of a path, and each value that is sought, adds code and arguments to the loop. */

@@ -1,5 +1,5 @@
-import { DOUBLE, isFloat } from '../../../core/types.js';
-import type { Bounds } from '../../../core/values.js';
+import { DOUBLE, isFloat } from '../../../core/values/types.js';
+import type { Bounds } from '../../../core/values/values.js';
 import { threadField } from '../../../core/wasm/kernel.js';
 import { currentMachine } from '../../../core/wasm/machine.js';
 import { local, store, when } from '../../../core/wasm/statements.js';
@@ -7,10 +7,10 @@ import { constant, type F64, type I64, select } from '../../../core/wasm/values.
 import type { ArithmeticExpr } from '../../expr/expr.js';
 import { MATH_FUNCTIONS } from '../../functions/maths.js';
 import { OF_OPERAND } from '../../functions/quotients.js';
+import { writeArithmetic, writeExact } from '../expressions/write-arithmetic.js';
+import { writeComparison } from '../expressions/write-compare.js';
 import { fitsInt64 } from '../layout.js';
-import { asFloat, asInteger, type Operand, unlessNull, valueOfFlag } from '../operand.js';
-import { writeArithmetic, writeExact } from '../write-arithmetic.js';
-import { writeComparison } from '../write-compare.js';
+import { asFloat, asInteger, type Operand, unlessNull, valueOfFlag } from '../loops/operand.js';
 import {
   directionOf,
   floatResult,

@@ -1,17 +1,17 @@
 // Roundings of numbers, and of the quotients that `functions/quotients.ts` works out from their operands.
 import { divisionByZero } from '../../../core/errors.js';
-import type { Rounding } from '../../../core/rounding.js';
 import { SAFE_DIGITS } from '../../../core/text/numbers.js';
-import { isFloat, type SqlType, scaleOf } from '../../../core/types.js';
-import type { Bounds } from '../../../core/values.js';
+import type { Rounding } from '../../../core/values/rounding.js';
+import { isFloat, type SqlType, scaleOf } from '../../../core/values/types.js';
+import type { Bounds } from '../../../core/values/values.js';
 import { local } from '../../../core/wasm/statements.js';
 import { type F64, type I64, select } from '../../../core/wasm/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { OF_QUOTIENT, ROUNDINGS } from '../../functions/quotients.js';
+import { checkRange } from '../expressions/write-arithmetic.js';
 import { enclose, isNarrow, isWithinInt64, type Layout } from '../layout.js';
-import type { LoopWriter } from '../loop-writer.js';
-import { asInteger, type Flag, type Operand, orIfNull, unlessNull } from '../operand.js';
-import { checkRange } from '../write-arithmetic.js';
+import type { LoopWriter } from '../loops/loop-writer.js';
+import { asInteger, type Flag, type Operand, orIfNull, unlessNull } from '../loops/operand.js';
 import {
   directionOf,
   floatResult,

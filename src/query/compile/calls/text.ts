@@ -1,7 +1,7 @@
 import { local, when } from '../../../core/wasm/statements.js';
 import type { I32 } from '../../../core/wasm/values.js';
-import { countCharacters, skipCharacters, writeEqualBytes } from '../byte-kernels.js';
-import type { Span } from '../operand.js';
+import { countCharacters, skipCharacters, writeEqualBytes } from '../expressions/byte-kernels.js';
+import type { Span } from '../loops/operand.js';
 import { type Inlined, type Inliner, type Inliners, integerResult, numberIn } from './inlined.js';
 
 function measure(lengthOf: (text: Span) => I32): Inliner {

@@ -1,11 +1,11 @@
 // Between instants and local times. A loop looks the offset up in a table that covers its operand's bounds.
-import { findChange, findTimeZone, type Offsets } from '../../../core/time-zones.js';
-import { type Bounds, MICROS_PER_DAY, MICROS_PER_SECOND, typeBounds } from '../../../core/values.js';
+import { findChange, findTimeZone, type Offsets } from '../../../core/values/time-zones.js';
+import { type Bounds, MICROS_PER_DAY, MICROS_PER_SECOND, typeBounds } from '../../../core/values/values.js';
 import { local } from '../../../core/wasm/statements.js';
 import { type I64, load } from '../../../core/wasm/values.js';
 import { enclose } from '../layout.js';
-import type { LoopWriter } from '../loop-writer.js';
-import { asInteger, type Flag, orIfNull } from '../operand.js';
+import type { LoopWriter } from '../loops/loop-writer.js';
+import { asInteger, type Flag, orIfNull } from '../loops/operand.js';
 import { type Inliners, integerResult } from './inlined.js';
 
 /** The table has an entry for each stretch of 2^37 microseconds, or 38 hours. No zone changes twice in one. */

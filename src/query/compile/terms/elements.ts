@@ -1,5 +1,5 @@
-import { NULL_ELEMENT } from '../../../core/array-values.js';
-import { complement, setOfValues } from '../../../core/value-set.js';
+import { NULL_ELEMENT } from '../../../core/values/array-values.js';
+import { complement, setOfValues } from '../../../core/values/value-set.js';
 import { asElementTest } from '../../expr/element-tests.js';
 import type { Expr } from '../../expr/expr.js';
 import { anyTerm, everyOf, everyTerm, NO_ROWS, NULL_ROWS, someOf, type TermTest, without } from './finding.js';

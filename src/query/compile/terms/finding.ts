@@ -1,5 +1,5 @@
 // What a term index can tell of a test, and how such findings combine.
-import { setOfValues, type ValueSet } from '../../../core/value-set.js';
+import { setOfValues, type ValueSet } from '../../../core/values/value-set.js';
 import { Keys } from '../../../index/bitmap/keys.js';
 import { countPositions } from '../../../index/bitmap/positions.js';
 import { allBut, guessedCount, inAll, inAny, type Matches, PlainMatches } from '../../../index/matches.js';

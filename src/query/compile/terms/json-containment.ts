@@ -1,8 +1,9 @@
 // JSON's `?`, `?|`, `?&` and `@>`.
-import { decodeArray } from '../../../core/array-values.js';
+
 import { jsonKind, unquote } from '../../../core/json/scan.js';
 import { type JsonTree, parseTree } from '../../../core/json/tree.js';
-import { TEXT } from '../../../core/types.js';
+import { decodeArray } from '../../../core/values/array-values.js';
+import { TEXT } from '../../../core/values/types.js';
 import { ANY_ELEMENT, type JsonPath, type JsonTag, numberRange, stringTerm } from '../../../index/terms/json-terms.js';
 import type { Expr } from '../../expr/expr.js';
 import { anyTerm, everyOf, type Search, someOf, type TermTest, toRecheck, UNDECIDED, without } from './finding.js';

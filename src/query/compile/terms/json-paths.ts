@@ -1,5 +1,5 @@
 // Searches for what lies at one path of a JSON column. An index may leave paths and values out, and marks those rows.
-import { setOfValues } from '../../../core/value-set.js';
+import { setOfValues } from '../../../core/values/value-set.js';
 import { type JsonPath, type JsonTag, tagTerm } from '../../../index/terms/json-terms.js';
 import { anyTerm, NULL_ROWS, perhaps, type Search, someOf, TermMatches, UNDECIDED, without } from './finding.js';
 

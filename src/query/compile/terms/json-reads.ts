@@ -1,6 +1,6 @@
 // The expressions that read one path of a JSON column.
 import { decodePath } from '../../../core/json/path.js';
-import { isString } from '../../../core/types.js';
+import { isString } from '../../../core/values/types.js';
 import type { JsonPath } from '../../../index/terms/json-terms.js';
 import type { Expr } from '../../expr/expr.js';
 

@@ -1,9 +1,10 @@
 // Runs a test of one JSON path on the distinct scalars that an index lists there, in place of the rows.
-import { isInteger, TEXT } from '../../../core/types.js';
-import { complement, contains, coverage, type ValueSet } from '../../../core/value-set.js';
-import type { Scalar, Value } from '../../../core/values.js';
-import { type BytesVector, type Vector, valueAt } from '../../../core/vector.js';
-import { spend } from '../../../core/work-meter.js';
+
+import { spend } from '../../../core/threads/work-meter.js';
+import { isInteger, TEXT } from '../../../core/values/types.js';
+import { complement, contains, coverage, type ValueSet } from '../../../core/values/value-set.js';
+import type { Scalar, Value } from '../../../core/values/values.js';
+import { type BytesVector, type Vector, valueAt } from '../../../core/vectors/vector.js';
 import { Keys } from '../../../index/bitmap/keys.js';
 import { DICTIONARY_PAGE_VALUES } from '../../../index/bitmap/layout.js';
 import { appendSpan, type Positions } from '../../../index/bitmap/positions.js';

@@ -11,7 +11,7 @@ import {
   setOfValues,
   union,
   type ValueSet,
-} from '../../../core/value-set.js';
+} from '../../../core/values/value-set.js';
 import { type JsonPath, numberBody, stringTerm, tagRange, tagTerm } from '../../../index/terms/json-terms.js';
 import type { Expr } from '../../expr/expr.js';
 import { anyTerm, NO_ROWS, type Search, someOf, toRecheck, without } from './finding.js';

@@ -1,4 +1,4 @@
-import type { SqlType } from '../../../core/types.js';
+import type { SqlType } from '../../../core/values/types.js';
 import type { Expr } from '../../expr/expr.js';
 import { elementTest } from './elements.js';
 import { everyOf, NULL_ROWS, type Search, someOf, UNDECIDED, without } from './finding.js';

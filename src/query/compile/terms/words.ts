@@ -1,5 +1,5 @@
 import { wordsOf } from '../../../core/text/words.js';
-import { range, setOfValues } from '../../../core/value-set.js';
+import { range, setOfValues } from '../../../core/values/value-set.js';
 import type { Expr } from '../../expr/expr.js';
 import { anyTerm, everyOf, everyTerm, NULL_ROWS, type Search, type TermTest, toRecheck } from './finding.js';
 

@@ -1,4 +1,4 @@
-import type { Bounds } from '../../../core/values.js';
+import type { Bounds } from '../../../core/values/values.js';
 import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
 import { countValues, findExtremes, type ValueCounts } from '../../../index/bitmap/summaries.js';
 import { ValueRows } from '../../../index/bitmap/value-rows.js';

@@ -1,5 +1,5 @@
 import { sum } from '../../../core/sum.js';
-import { ALL_VALUES, complement, intersection, NO_VALUES, setOfValues, union } from '../../../core/value-set.js';
+import { ALL_VALUES, complement, intersection, NO_VALUES, setOfValues, union } from '../../../core/values/value-set.js';
 import type { Domain } from '../../../segment/segment.js';
 import type { ColumnDefinition } from '../../../table/catalog.js';
 import { isVolatile } from '../../expr/effects.js';

@@ -1,5 +1,5 @@
-import { isPoint } from '../../../core/value-set.js';
-import type { Scalar } from '../../../core/values.js';
+import { isPoint } from '../../../core/values/value-set.js';
+import type { Scalar } from '../../../core/values/values.js';
 import { allPages, type PageMask, rowsInPages } from '../../../segment/rows/pages.js';
 import { zoneCoverage } from '../../../segment/zone-maps.js';
 import type { SegmentView } from '../../../table/segment-view.js';

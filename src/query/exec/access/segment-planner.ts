@@ -1,5 +1,5 @@
 import { sum } from '../../../core/sum.js';
-import { isString } from '../../../core/types.js';
+import { isString } from '../../../core/values/types.js';
 import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
 import { Keys } from '../../../index/bitmap/keys.js';
 import { countPositions } from '../../../index/bitmap/positions.js';

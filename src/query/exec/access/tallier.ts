@@ -1,7 +1,7 @@
 import { sum } from '../../../core/sum.js';
-import type { Value } from '../../../core/values.js';
-import { valueAt } from '../../../core/vector.js';
-import { attempt } from '../../../core/work-meter.js';
+import { attempt } from '../../../core/threads/work-meter.js';
+import type { Value } from '../../../core/values/values.js';
+import { valueAt } from '../../../core/vectors/vector.js';
 import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
 import { countInTotals, totalRows, type ValueTotals } from '../../../index/bitmap/value-totals.js';
 import type { ColumnDefinition } from '../../../table/catalog.js';

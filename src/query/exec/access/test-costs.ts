@@ -1,7 +1,7 @@
 // What testing a condition on a segment's columns would cost, as far as that is known without opening them.
 
-import type { SqlType } from '../../../core/types.js';
-import { isString } from '../../../core/types.js';
+import type { SqlType } from '../../../core/values/types.js';
+import { isString } from '../../../core/values/types.js';
 import { ValueRows } from '../../../index/bitmap/value-rows.js';
 import {
   columnCost,

@@ -1,9 +1,9 @@
-import type { SqlType } from '../../../core/types.js';
+import type { SqlType } from '../../../core/values/types.js';
 import { filled } from '../../../core/wasm/arrays.js';
 import { constant, type I32, load } from '../../../core/wasm/values.js';
 import { type Frame, frameOfRows } from '../../compile/frame.js';
-import { Loop } from '../../compile/loop.js';
-import { type LoopWriter, wordAt } from '../../compile/loop-writer.js';
+import { Loop } from '../../compile/loops/loop.js';
+import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
 import { isAllInLoop } from '../../compile/placement.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';

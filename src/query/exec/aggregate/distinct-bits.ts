@@ -1,5 +1,5 @@
 import { listBits } from '../../../core/bits.js';
-import type { Task } from '../../../core/tasks.js';
+import type { Task } from '../../../core/threads/tasks.js';
 import { frameOfRows } from '../../compile/frame.js';
 import type { Layout } from '../../compile/layout.js';
 import type { Expr } from '../../expr/expr.js';

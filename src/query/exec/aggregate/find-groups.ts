@@ -1,7 +1,7 @@
 // The ways that a loop finds a row's group, and makes one that is missing. Groups are counted from 0.
 import { forRange, local, store, when } from '../../../core/wasm/statements.js';
 import { type I32, load, select } from '../../../core/wasm/values.js';
-import { type LoopWriter, wordAt } from '../../compile/loop-writer.js';
+import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
 import type { Expr } from '../../expr/expr.js';
 import type { SearchedTable } from '../hash/key-search.js';
 import { writeSlot } from '../key-slots.js';

@@ -1,4 +1,4 @@
-import { DOUBLE, isFloat, type SqlType } from '../../../core/types.js';
+import { DOUBLE, isFloat, type SqlType } from '../../../core/values/types.js';
 import { fitsInt64, type Layout } from '../../compile/layout.js';
 import type { Scope } from '../../compile/scope.js';
 import type { Expr } from '../../expr/expr.js';

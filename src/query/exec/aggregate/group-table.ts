@@ -1,13 +1,13 @@
-import type { ArrayType, NumberArray } from '../../../core/vector.js';
-import { type Allocate, copyNumbers } from '../../../core/vector-ops.js';
+import type { ArrayType, NumberArray } from '../../../core/vectors/vector.js';
+import { type Allocate, copyNumbers } from '../../../core/vectors/vector-ops.js';
 import { callKernel } from '../../../core/wasm/arrays.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { forRange, local, repeatWhile, store, when } from '../../../core/wasm/statements.js';
 import { type I32, load } from '../../../core/wasm/values.js';
-import { writeCopy } from '../../compile/byte-kernels.js';
-import { type LoopWriter, wordAt } from '../../compile/loop-writer.js';
-import type { Span } from '../../compile/operand.js';
-import { shiftFor } from '../../compile/write-hash.js';
+import { writeCopy } from '../../compile/expressions/byte-kernels.js';
+import { shiftFor } from '../../compile/expressions/write-hash.js';
+import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
+import type { Span } from '../../compile/loops/operand.js';
 import type { Arena } from '../memory/arena.js';
 import { FIELD_BYTES, type GroupFormat } from './group-format.js';
 

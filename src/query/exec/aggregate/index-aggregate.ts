@@ -1,6 +1,6 @@
-import { BIGINT } from '../../../core/types.js';
-import { type Batch, valueAt } from '../../../core/vector.js';
-import { vectorOf } from '../../../core/vector-builder.js';
+import { BIGINT } from '../../../core/values/types.js';
+import { type Batch, valueAt } from '../../../core/vectors/vector.js';
+import { vectorOf } from '../../../core/vectors/vector-builder.js';
 import { feedOf } from '../../physical/feed.js';
 import type { FilterPass, IndexAggregateOperator } from '../../physical/operators.js';
 import { addToGroup, type Tallies } from '../access/tallier.js';

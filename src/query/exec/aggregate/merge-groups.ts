@@ -1,10 +1,10 @@
-import type { Task } from '../../../core/tasks.js';
+import type { Task } from '../../../core/threads/tasks.js';
 import { filled, updated } from '../../../core/wasm/arrays.js';
 import { local, store, when } from '../../../core/wasm/statements.js';
 import { type I32, load } from '../../../core/wasm/values.js';
 import { frameOfRows } from '../../compile/frame.js';
-import { Loop } from '../../compile/loop.js';
-import { type LoopWriter, wordAt } from '../../compile/loop-writer.js';
+import { Loop } from '../../compile/loops/loop.js';
+import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
 import { writeKeep } from '../../compile/row-filter.js';
 import { Scope } from '../../compile/scope.js';
 import { Slots } from '../hash/slots.js';

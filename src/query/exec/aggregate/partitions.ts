@@ -1,6 +1,6 @@
-import { type Task, TimeSlice } from '../../../core/tasks.js';
-import { type Batch, sliceBatch } from '../../../core/vector.js';
-import { copyNumbers } from '../../../core/vector-ops.js';
+import { type Task, TimeSlice } from '../../../core/threads/tasks.js';
+import { type Batch, sliceBatch } from '../../../core/vectors/vector.js';
+import { copyNumbers } from '../../../core/vectors/vector-ops.js';
 import { frameOfPlaces, selectRows } from '../../compile/frame.js';
 import type { Layout } from '../../compile/layout.js';
 import { scopeOfPlaces } from '../../compile/scope.js';

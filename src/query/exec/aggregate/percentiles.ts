@@ -1,9 +1,9 @@
 // A grouping whose calls are all percentiles of one argument. It holds every value, and sorts them only if it must.
 
-import type { Task, ThreadContext } from '../../../core/tasks.js';
-import { isFloat } from '../../../core/types.js';
-import { type Batch, type NumberVector, sliceBatch } from '../../../core/vector.js';
-import { totalLength } from '../../../core/vector-ops.js';
+import type { Task, ThreadContext } from '../../../core/threads/tasks.js';
+import { isFloat } from '../../../core/values/types.js';
+import { type Batch, type NumberVector, sliceBatch } from '../../../core/vectors/vector.js';
+import { totalLength } from '../../../core/vectors/vector-ops.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
 import { frameOfPlaces } from '../../compile/frame.js';
 import { type Layout, layoutOfVector } from '../../compile/layout.js';

@@ -1,7 +1,7 @@
 import { sum } from '../../../core/sum.js';
-import type { ThreadContext } from '../../../core/tasks.js';
-import { isString } from '../../../core/types.js';
-import { totalLength } from '../../../core/vector-ops.js';
+import type { ThreadContext } from '../../../core/threads/tasks.js';
+import { isString } from '../../../core/values/types.js';
+import { totalLength } from '../../../core/vectors/vector-ops.js';
 import type { Layout } from '../../compile/layout.js';
 import { Scope } from '../../compile/scope.js';
 import { isVolatile } from '../../expr/effects.js';

@@ -1,7 +1,7 @@
 import { threadField } from '../../../core/wasm/kernel.js';
 import { forRange, local, store, when } from '../../../core/wasm/statements.js';
 import { type I32, least, load } from '../../../core/wasm/values.js';
-import { type LoopWriter, wordAt } from '../../compile/loop-writer.js';
+import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
 import { BLOCK_ROWS } from '../hash/slots.js';
 import type { State } from './group-format.js';
 import type { GroupTable } from './group-table.js';

@@ -1,20 +1,20 @@
 // Two ways to find the values at some places in each group's order, and the percentiles that are read from either.
 
-import { selectPlaces } from '../../../core/select-places.js';
-import { sortRows } from '../../../core/sort-rows.js';
-import type { NumberVector, Vector } from '../../../core/vector.js';
-import { type Allocate, gatherVector } from '../../../core/vector-ops.js';
+import { selectPlaces } from '../../../core/sorting/select-places.js';
+import { sortRows } from '../../../core/sorting/sort-rows.js';
+import type { NumberVector, Vector } from '../../../core/vectors/vector.js';
+import { type Allocate, gatherVector } from '../../../core/vectors/vector-ops.js';
 import { callKernel, filled, updated } from '../../../core/wasm/arrays.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { forRange, local, store, when } from '../../../core/wasm/statements.js';
 import { type I32, load } from '../../../core/wasm/values.js';
+import { writeExpr } from '../../compile/expressions/write-expr.js';
 import { frameOfPlaces } from '../../compile/frame.js';
 import type { Layout } from '../../compile/layout.js';
-import { Loop } from '../../compile/loop.js';
-import { wordAt } from '../../compile/loop-writer.js';
-import { asFloat } from '../../compile/operand.js';
+import { Loop } from '../../compile/loops/loop.js';
+import { wordAt } from '../../compile/loops/loop-writer.js';
+import { asFloat } from '../../compile/loops/operand.js';
 import { scopeOfPlaces } from '../../compile/scope.js';
-import { writeExpr } from '../../compile/write-expr.js';
 import { column } from '../../expr/trees.js';
 import { percentilePlace } from '../../logical/aggregate-calls.js';
 import type { AggregateCall } from '../../logical/plan.js';

@@ -1,10 +1,10 @@
 import { local, store } from '../../../core/wasm/statements.js';
 import { constant, type I32, type I64, load, select } from '../../../core/wasm/values.js';
-import { writeEqualBytes } from '../../compile/byte-kernels.js';
-import type { LoopWriter } from '../../compile/loop-writer.js';
-import { asFloat, asInteger, orIfNull, type Span, valueOfFlag } from '../../compile/operand.js';
-import { writeHeld } from '../../compile/write-expr.js';
-import { canonicalBits, writeHash } from '../../compile/write-hash.js';
+import { writeEqualBytes } from '../../compile/expressions/byte-kernels.js';
+import { writeHeld } from '../../compile/expressions/write-expr.js';
+import { canonicalBits, writeHash } from '../../compile/expressions/write-hash.js';
+import type { LoopWriter } from '../../compile/loops/loop-writer.js';
+import { asFloat, asInteger, orIfNull, type Span, valueOfFlag } from '../../compile/loops/operand.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Prefetch } from '../hash/slots.js';
 import { writeSlot } from '../key-slots.js';

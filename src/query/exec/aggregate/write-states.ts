@@ -1,16 +1,24 @@
 // For each kind of state: how it starts, how it takes a row, and how it takes another thread's state.
 
 import { WIDE_ZERO } from '../../../core/bytes.js';
-import { DOUBLE } from '../../../core/types.js';
+import { DOUBLE } from '../../../core/values/types.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { copyMemory, forRange, local, store, when } from '../../../core/wasm/statements.js';
 import { blend, constant, type F64, type I32, type I64, int64, load, select } from '../../../core/wasm/values.js';
-import { writeOrderOfBytes } from '../../compile/byte-kernels.js';
-import type { LoopWriter } from '../../compile/loop-writer.js';
-import { asFloat, asInteger, type Flag, type Operand, orIfNull, type Span, unlessNull } from '../../compile/operand.js';
-import { checkFloat } from '../../compile/write-arithmetic.js';
-import { compareFloats } from '../../compile/write-compare.js';
-import { writeExpr, writeHeld } from '../../compile/write-expr.js';
+import { writeOrderOfBytes } from '../../compile/expressions/byte-kernels.js';
+import { checkFloat } from '../../compile/expressions/write-arithmetic.js';
+import { compareFloats } from '../../compile/expressions/write-compare.js';
+import { writeExpr, writeHeld } from '../../compile/expressions/write-expr.js';
+import type { LoopWriter } from '../../compile/loops/loop-writer.js';
+import {
+  asFloat,
+  asInteger,
+  type Flag,
+  type Operand,
+  orIfNull,
+  type Span,
+  unlessNull,
+} from '../../compile/loops/operand.js';
 import type { Expr } from '../../expr/expr.js';
 import { type BitName, FIELD_BYTES, fieldsOf, holdsBytes, type State, WIDE_SUM_WORDS } from './group-format.js';
 import type { TableView } from './group-table.js';

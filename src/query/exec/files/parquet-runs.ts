@@ -1,4 +1,4 @@
-import type { Batch, BytesVector, Vector } from '../../../core/vector.js';
+import type { Batch, BytesVector, Vector } from '../../../core/vectors/vector.js';
 import { convertRows, unreadable } from '../../../formats/binary/conform.js';
 import type { SharedFile } from '../../../formats/input/stored-bytes.js';
 import { GroupReader } from '../../../formats/parquet/read-parquet.js';

@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync } from 'node:fs';
 import { BitloomError } from '../../../core/errors.js';
-import type { Batch } from '../../../core/vector.js';
-import { constantVector } from '../../../core/vector-ops.js';
+import type { Batch } from '../../../core/vectors/vector.js';
+import { constantVector } from '../../../core/vectors/vector-ops.js';
 import { readFailure } from '../../../formats/input/input.js';
 import type { SharedFile } from '../../../formats/input/stored-bytes.js';
 import type { FileAtPath, FilePart, SpooledPart } from '../../logical/files.js';

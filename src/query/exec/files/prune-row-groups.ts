@@ -1,5 +1,5 @@
-import { sameType } from '../../../core/types.js';
-import { coverage } from '../../../core/value-set.js';
+import { sameType } from '../../../core/values/types.js';
+import { coverage } from '../../../core/values/value-set.js';
 import type { ParquetSlice } from '../../../formats/parquet/read-parquet.js';
 import type { ColumnStatistics } from '../../../formats/parquet/read-statistics.js';
 import type { Expr } from '../../expr/expr.js';

@@ -1,7 +1,7 @@
-import { type Borrowed, peek } from '../../../core/borrowed.js';
-import { appendTo, type SpillFile } from '../../../core/spill-file.js';
-import type { Batch } from '../../../core/vector.js';
-import { expandDictionary } from '../../../core/vector-ops.js';
+import { type Borrowed, peek } from '../../../core/memory/borrowed.js';
+import { appendTo, type SpillFile } from '../../../core/system/spill-file.js';
+import type { Batch } from '../../../core/vectors/vector.js';
+import { expandDictionary } from '../../../core/vectors/vector-ops.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
 import type { SpooledRun } from '../../logical/files.js';
 import { arraysOf, encodePiece, pieceBytes } from '../spill/piece.js';

@@ -1,6 +1,6 @@
 import { readSync } from 'node:fs';
-import { peek } from '../../../core/borrowed.js';
-import type { Batch } from '../../../core/vector.js';
+import { peek } from '../../../core/memory/borrowed.js';
+import type { Batch } from '../../../core/vectors/vector.js';
 import { BlockPool } from '../../../formats/blocks.js';
 import { IGNORED_FIELD } from '../../../formats/csv/csv-parser.js';
 import type { SharedFile } from '../../../formats/input/stored-bytes.js';

@@ -1,17 +1,17 @@
 import { listBits } from '../../../core/bits.js';
-import type { BytesVector } from '../../../core/vector.js';
-import { type Allocate, gatherVector } from '../../../core/vector-ops.js';
+import type { BytesVector } from '../../../core/vectors/vector.js';
+import { type Allocate, gatherVector } from '../../../core/vectors/vector-ops.js';
 import { callKernel, filled, updated } from '../../../core/wasm/arrays.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { forRange, local, store } from '../../../core/wasm/statements.js';
 import { type I32, load } from '../../../core/wasm/values.js';
+import { bitAt, setBit } from '../../compile/expressions/write-bits.js';
 import type { Frame } from '../../compile/frame.js';
-import { Loop } from '../../compile/loop.js';
-import { wordAt } from '../../compile/loop-writer.js';
-import { orIfNull } from '../../compile/operand.js';
+import { Loop } from '../../compile/loops/loop.js';
+import { wordAt } from '../../compile/loops/loop-writer.js';
+import { orIfNull } from '../../compile/loops/operand.js';
 import { writeKeep } from '../../compile/row-filter.js';
 import type { Scope } from '../../compile/scope.js';
-import { bitAt, setBit } from '../../compile/write-bits.js';
 import type { ColumnExpr } from '../../expr/expr.js';
 import type { Arena } from '../memory/arena.js';
 

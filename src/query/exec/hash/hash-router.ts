@@ -1,16 +1,16 @@
-import { isString } from '../../../core/types.js';
-import type { Allocate } from '../../../core/vector-ops.js';
+import { isString } from '../../../core/values/types.js';
+import type { Allocate } from '../../../core/vectors/vector-ops.js';
 import { callKernel, filled, updated } from '../../../core/wasm/arrays.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { forRange, local, store } from '../../../core/wasm/statements.js';
 import { type I32, load } from '../../../core/wasm/values.js';
+import { writeExpr, writeHeld } from '../../compile/expressions/write-expr.js';
+import { writeHash } from '../../compile/expressions/write-hash.js';
 import type { Frame } from '../../compile/frame.js';
-import { Loop } from '../../compile/loop.js';
-import { wordAt } from '../../compile/loop-writer.js';
-import { anyOf, orIfNull } from '../../compile/operand.js';
+import { Loop } from '../../compile/loops/loop.js';
+import { wordAt } from '../../compile/loops/loop-writer.js';
+import { anyOf, orIfNull } from '../../compile/loops/operand.js';
 import type { Scope } from '../../compile/scope.js';
-import { writeExpr, writeHeld } from '../../compile/write-expr.js';
-import { writeHash } from '../../compile/write-hash.js';
 import type { Expr } from '../../expr/expr.js';
 
 /** A part's number fits in a byte. */

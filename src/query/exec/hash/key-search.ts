@@ -1,10 +1,10 @@
-import type { Allocate } from '../../../core/vector-ops.js';
+import type { Allocate } from '../../../core/vectors/vector-ops.js';
 import { filled } from '../../../core/wasm/arrays.js';
 import { store } from '../../../core/wasm/statements.js';
 import type { I32 } from '../../../core/wasm/values.js';
 import { columnMap, type Frame, frameOf, locate } from '../../compile/frame.js';
-import { Loop, type LoopBody } from '../../compile/loop.js';
-import { type LoopWriter, wordAt } from '../../compile/loop-writer.js';
+import { Loop, type LoopBody } from '../../compile/loops/loop.js';
+import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import type { Workspace } from '../pipeline/pipeline.js';
 import { EntryResults } from './entry-results.js';

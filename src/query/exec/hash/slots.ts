@@ -4,8 +4,8 @@
 import { threadField } from '../../../core/wasm/kernel.js';
 import { forRange, local, loop, store, type Variable, when } from '../../../core/wasm/statements.js';
 import { type I32, least, load, select } from '../../../core/wasm/values.js';
-import { type LoopWriter, wordAt } from '../../compile/loop-writer.js';
-import { shiftFor } from '../../compile/write-hash.js';
+import { shiftFor } from '../../compile/expressions/write-hash.js';
+import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
 
 /** A table with fewer slots than this stays in the processor's cache by itself. */
 export const MIN_PREFETCHED_SLOTS = 1 << 16;

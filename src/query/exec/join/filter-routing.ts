@@ -1,8 +1,8 @@
-import { rank } from '../../../core/rank.js';
+import { rank } from '../../../core/sorting/rank.js';
 import { sum } from '../../../core/sum.js';
-import type { ThreadContext } from '../../../core/tasks.js';
-import { isFloat } from '../../../core/types.js';
-import { sliceVector, type Vector } from '../../../core/vector.js';
+import type { ThreadContext } from '../../../core/threads/tasks.js';
+import { isFloat } from '../../../core/values/types.js';
+import { sliceVector, type Vector } from '../../../core/vectors/vector.js';
 import { columnCost, keyTestCost, LOOK_UP_JOIN_KEY } from '../../../segment/costs.js';
 import { hasBitmapIndex } from '../../../table/catalog.js';
 import { plainColumn } from '../../expr/exact-casts.js';

@@ -1,11 +1,11 @@
-import { isString } from '../../../core/types.js';
+import { isString } from '../../../core/values/types.js';
 import { local, when } from '../../../core/wasm/statements.js';
 import { constant, type I32, load } from '../../../core/wasm/values.js';
-import type { LoopWriter } from '../../compile/loop-writer.js';
-import { anyOf, type Flag, type Operand, valueOfFlag } from '../../compile/operand.js';
-import { writeComparison, writeNotDistinct } from '../../compile/write-compare.js';
-import { writeExpr } from '../../compile/write-expr.js';
-import { writeHash } from '../../compile/write-hash.js';
+import { writeComparison, writeNotDistinct } from '../../compile/expressions/write-compare.js';
+import { writeExpr } from '../../compile/expressions/write-expr.js';
+import { writeHash } from '../../compile/expressions/write-hash.js';
+import type { LoopWriter } from '../../compile/loops/loop-writer.js';
+import { anyOf, type Flag, type Operand, valueOfFlag } from '../../compile/loops/operand.js';
 import type { Expr } from '../../expr/expr.js';
 import type { SearchedTable } from '../hash/key-search.js';
 import type { Prefetch, Search, Slots } from '../hash/slots.js';

@@ -1,17 +1,17 @@
 // Fills a join's hash table. Each thread links the rows whose hashes lead to its own stretch of the slots.
 import { sum } from '../../../core/sum.js';
-import type { Task } from '../../../core/tasks.js';
-import type { Allocate } from '../../../core/vector-ops.js';
+import type { Task } from '../../../core/threads/tasks.js';
+import type { Allocate } from '../../../core/vectors/vector-ops.js';
 import { filled, updated } from '../../../core/wasm/arrays.js';
 import { local, store, when } from '../../../core/wasm/statements.js';
 import { constant, type I32, load } from '../../../core/wasm/values.js';
+import { setBit } from '../../compile/expressions/write-bits.js';
+import { hashBitsFor, shiftFor } from '../../compile/expressions/write-hash.js';
 import { frameOfPlaces, frameOfRows, keepRows } from '../../compile/frame.js';
-import { Loop } from '../../compile/loop.js';
-import { type LoopWriter, wordAt } from '../../compile/loop-writer.js';
+import { Loop } from '../../compile/loops/loop.js';
+import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
 import { writeKeep } from '../../compile/row-filter.js';
 import { Scope, scopeOfPlaces } from '../../compile/scope.js';
-import { setBit } from '../../compile/write-bits.js';
-import { hashBitsFor, shiftFor } from '../../compile/write-hash.js';
 import type { ColumnExpr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
 import { MIN_PREFETCHED_SLOTS, Slots } from '../hash/slots.js';

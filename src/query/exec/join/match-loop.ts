@@ -1,14 +1,14 @@
+import { WIDE_INT64_BYTES } from '../../../core/values/wide-words.js';
 import { local, loop, store, when } from '../../../core/wasm/statements.js';
 import { type I32, type I64, load, select } from '../../../core/wasm/values.js';
-import { WIDE_INT64_BYTES } from '../../../core/wide-words.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
-import { readInt64 } from '../../compile/byte-kernels.js';
-import { Loop } from '../../compile/loop.js';
-import { type LoopWriter, wordAt } from '../../compile/loop-writer.js';
-import { anyOf, asInteger, type Flag, unlessNull } from '../../compile/operand.js';
+import { readInt64 } from '../../compile/expressions/byte-kernels.js';
+import { type BitTable, writeBitTest, writeOffset } from '../../compile/expressions/write-bits.js';
+import { writeExpr } from '../../compile/expressions/write-expr.js';
+import { Loop } from '../../compile/loops/loop.js';
+import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
+import { anyOf, asInteger, type Flag, unlessNull } from '../../compile/loops/operand.js';
 import type { Scope } from '../../compile/scope.js';
-import { type BitTable, writeBitTest, writeOffset } from '../../compile/write-bits.js';
-import { writeExpr } from '../../compile/write-expr.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Chains } from './join-table.js';
 

@@ -1,4 +1,4 @@
-import { valueAt } from '../../../core/vector.js';
+import { valueAt } from '../../../core/vectors/vector.js';
 import { comparison } from '../../bind/scalar/comparisons.js';
 import { isLosslessCast } from '../../expr/exact-casts.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';

@@ -1,8 +1,8 @@
-import { endLoan } from '../../../core/end-loan.js';
-import type { MemoryBudget } from '../../../core/memory.js';
-import type { Task, ThreadContext } from '../../../core/tasks.js';
-import type { NumberArray } from '../../../core/vector.js';
-import type { Allocate } from '../../../core/vector-ops.js';
+import { endLoan } from '../../../core/memory/end-loan.js';
+import type { MemoryBudget } from '../../../core/memory/memory.js';
+import type { Task, ThreadContext } from '../../../core/threads/tasks.js';
+import type { NumberArray } from '../../../core/vectors/vector.js';
+import type { Allocate } from '../../../core/vectors/vector-ops.js';
 import { type Machine, machineFor, paddedSize } from '../../../core/wasm/machine.js';
 import { UNIT_BYTES } from '../../../core/wasm/space.js';
 

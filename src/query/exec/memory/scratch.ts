@@ -1,6 +1,6 @@
-import { endLoan } from '../../../core/end-loan.js';
-import type { ThreadContext } from '../../../core/tasks.js';
-import type { Allocate } from '../../../core/vector-ops.js';
+import { endLoan } from '../../../core/memory/end-loan.js';
+import type { ThreadContext } from '../../../core/threads/tasks.js';
+import type { Allocate } from '../../../core/vectors/vector-ops.js';
 import { SLAB_BYTES } from '../../../core/wasm/heap.js';
 import { type Machine, machineFor, paddedSize } from '../../../core/wasm/machine.js';
 import type { Owner } from '../../../core/wasm/space.js';

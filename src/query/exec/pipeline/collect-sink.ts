@@ -1,6 +1,12 @@
-import { isString } from '../../../core/types.js';
-import { type Batch, sliceVector, type Vector } from '../../../core/vector.js';
-import { type Allocate, concatVectors, gatherVector, plainBytes, vectorBytes } from '../../../core/vector-ops.js';
+import { isString } from '../../../core/values/types.js';
+import { type Batch, sliceVector, type Vector } from '../../../core/vectors/vector.js';
+import {
+  type Allocate,
+  concatVectors,
+  gatherVector,
+  plainBytes,
+  vectorBytes,
+} from '../../../core/vectors/vector-ops.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
 import { type Frame, locate } from '../../compile/frame.js';
 import type { Layout } from '../../compile/layout.js';

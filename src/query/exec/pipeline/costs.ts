@@ -1,6 +1,6 @@
 import { sum } from '../../../core/sum.js';
-import { isString } from '../../../core/types.js';
-import { CHARACTER_COST } from '../../../core/work-meter.js';
+import { CHARACTER_COST } from '../../../core/threads/work-meter.js';
+import { isString } from '../../../core/values/types.js';
 import type { Expr } from '../../expr/expr.js';
 import { scalarFunction } from '../../functions/catalogue.js';
 import { operandsOf } from '../../logical/aggregate-calls.js';

@@ -1,4 +1,4 @@
-import type { Allocate } from '../../../core/vector-ops.js';
+import type { Allocate } from '../../../core/vectors/vector-ops.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
 import { concatRelation, relationBytes, relationOf } from '../relation.js';
 import type { Collected } from './collect-sink.js';

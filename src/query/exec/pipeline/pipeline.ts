@@ -1,4 +1,4 @@
-import type { ThreadContext } from '../../../core/tasks.js';
+import type { ThreadContext } from '../../../core/threads/tasks.js';
 import type { Frame } from '../../compile/frame.js';
 import type { Scope } from '../../compile/scope.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';

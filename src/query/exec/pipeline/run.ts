@@ -1,6 +1,6 @@
 import { cancelled } from '../../../core/errors.js';
-import { type Task, type ThreadContext, TimeSlice } from '../../../core/tasks.js';
-import { type Supervisor, supervised } from '../../../core/work-meter.js';
+import { type Task, type ThreadContext, TimeSlice } from '../../../core/threads/tasks.js';
+import { type Supervisor, supervised } from '../../../core/threads/work-meter.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
 import { type Frame, splitFrame } from '../../compile/frame.js';
 import { tabulatingScope } from '../../compile/tabulate.js';

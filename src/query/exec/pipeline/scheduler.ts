@@ -1,7 +1,7 @@
 import { BitloomError, throwIfAborted } from '../../../core/errors.js';
-import { type Task, TimeSlice } from '../../../core/tasks.js';
-import type { Allocate } from '../../../core/vector-ops.js';
-import { HOP_COST, type WorkerPool } from '../../../core/worker-pool.js';
+import { type Task, TimeSlice } from '../../../core/threads/tasks.js';
+import { HOP_COST, type WorkerPool } from '../../../core/threads/worker-pool.js';
+import type { Allocate } from '../../../core/vectors/vector-ops.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
 import { Arenas, releaseArena } from '../memory/arena.js';
 import { PostedTables } from '../scan/posted-tables.js';

@@ -1,7 +1,7 @@
 import { sum } from '../../../core/sum.js';
-import { BIGINT } from '../../../core/types.js';
-import { type Batch, sliceBatch } from '../../../core/vector.js';
-import { totalLength } from '../../../core/vector-ops.js';
+import { BIGINT } from '../../../core/values/types.js';
+import { type Batch, sliceBatch } from '../../../core/vectors/vector.js';
+import { totalLength } from '../../../core/vectors/vector-ops.js';
 import { callKernel, filled } from '../../../core/wasm/arrays.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { forRange, local, store } from '../../../core/wasm/statements.js';
@@ -9,7 +9,7 @@ import { load } from '../../../core/wasm/values.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
 import { columnMap, type Frame, frameOf } from '../../compile/frame.js';
 import { boundedLayout } from '../../compile/layout.js';
-import { wordAt } from '../../compile/loop-writer.js';
+import { wordAt } from '../../compile/loops/loop-writer.js';
 import type { Scratch } from '../memory/scratch.js';
 import type { RelationSpec, SeriesSpec, Source, SourceSpec } from './pipeline.js';
 

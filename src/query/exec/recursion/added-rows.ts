@@ -1,6 +1,6 @@
-import type { SqlType } from '../../../core/types.js';
-import type { Batch } from '../../../core/vector.js';
-import { type Allocate, concatBatches, plainBytes } from '../../../core/vector-ops.js';
+import type { SqlType } from '../../../core/values/types.js';
+import type { Batch } from '../../../core/vectors/vector.js';
+import { type Allocate, concatBatches, plainBytes } from '../../../core/vectors/vector-ops.js';
 import { allocateCopy, joinRelations, type Relation, relationBytes, relationOf, relationOfBatch } from '../relation.js';
 
 /** Names the work if memory runs out. */

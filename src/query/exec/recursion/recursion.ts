@@ -1,9 +1,9 @@
 import { BitloomError } from '../../../core/errors.js';
-import type { SqlType } from '../../../core/types.js';
-import { type Batch, sliceBatch, valueAt } from '../../../core/vector.js';
-import { batchOf } from '../../../core/vector-builder.js';
-import { gatherBatch } from '../../../core/vector-ops.js';
-import { supervised } from '../../../core/work-meter.js';
+import { supervised } from '../../../core/threads/work-meter.js';
+import type { SqlType } from '../../../core/values/types.js';
+import { type Batch, sliceBatch, valueAt } from '../../../core/vectors/vector.js';
+import { batchOf } from '../../../core/vectors/vector-builder.js';
+import { gatherBatch } from '../../../core/vectors/vector-ops.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
 import type { RecursiveOperator } from '../../physical/operators.js';
 import type { Executor } from '../executor.js';

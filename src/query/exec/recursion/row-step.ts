@@ -1,6 +1,6 @@
 // A calendar or a counter adds a row at each step. Setting up a pipeline costs a hundred times more than interpreting that row.
 
-import type { Value } from '../../../core/values.js';
+import type { Value } from '../../../core/values/values.js';
 import { interpret, type RowFunction } from '../../compile/interpret.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import type { Plan, Recursive } from '../../logical/plan.js';

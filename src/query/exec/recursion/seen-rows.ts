@@ -1,5 +1,5 @@
-import type { MemoryBudget } from '../../../core/memory.js';
-import type { Value } from '../../../core/values.js';
+import type { MemoryBudget } from '../../../core/memory/memory.js';
+import type { Value } from '../../../core/values/values.js';
 import { RECURSIVE_ROWS } from './added-rows.js';
 
 /** What a map spends on a key, besides its characters. */

@@ -1,6 +1,6 @@
-import type { Batch } from '../../../core/vector.js';
-import { copyVector, plainBytes } from '../../../core/vector-ops.js';
-import { type Supervisor, supervised } from '../../../core/work-meter.js';
+import { type Supervisor, supervised } from '../../../core/threads/work-meter.js';
+import type { Batch } from '../../../core/vectors/vector.js';
+import { copyVector, plainBytes } from '../../../core/vectors/vector-ops.js';
 import { columnMap, frameOf } from '../../compile/frame.js';
 import { tabulatingScope } from '../../compile/tabulate.js';
 import type { Expr } from '../../expr/expr.js';

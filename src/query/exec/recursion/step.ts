@@ -1,4 +1,4 @@
-import type { Batch } from '../../../core/vector.js';
+import type { Batch } from '../../../core/vectors/vector.js';
 import { layoutOfType } from '../../compile/layout.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Join, Plan } from '../../logical/plan.js';

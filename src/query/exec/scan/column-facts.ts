@@ -1,6 +1,6 @@
 import { sum } from '../../../core/sum.js';
-import type { ThreadContext } from '../../../core/tasks.js';
-import { BIGINT } from '../../../core/types.js';
+import type { ThreadContext } from '../../../core/threads/tasks.js';
+import { BIGINT } from '../../../core/values/types.js';
 import { MAX_SEGMENT_ROWS } from '../../../segment/segment.js';
 import type { ColumnDefinition, Table } from '../../../table/catalog.js';
 import { viewSegment } from '../../../table/segment-view.js';

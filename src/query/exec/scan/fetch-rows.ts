@@ -1,7 +1,7 @@
-import { rankNumbers } from '../../../core/rank.js';
-import { type Task, TimeSlice } from '../../../core/tasks.js';
-import type { NumberVector, Vector } from '../../../core/vector.js';
-import { concatVectors, gatherVector, plainBytes } from '../../../core/vector-ops.js';
+import { rankNumbers } from '../../../core/sorting/rank.js';
+import { type Task, TimeSlice } from '../../../core/threads/tasks.js';
+import type { NumberVector, Vector } from '../../../core/vectors/vector.js';
+import { concatVectors, gatherVector, plainBytes } from '../../../core/vectors/vector-ops.js';
 import { OPEN_COLUMN, PICK_LONE_ROW } from '../../../segment/costs.js';
 import { MAX_SEGMENT_ROWS } from '../../../segment/segment.js';
 import type { ColumnDefinition, Table } from '../../../table/catalog.js';

@@ -1,4 +1,4 @@
-import type { BytesVector } from '../../../core/vector.js';
+import type { BytesVector } from '../../../core/vectors/vector.js';
 import { callKernel, filled } from '../../../core/wasm/arrays.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { i8x16 } from '../../../core/wasm/simd.js';

@@ -1,4 +1,4 @@
-import type { ThreadContext } from '../../../core/tasks.js';
+import type { ThreadContext } from '../../../core/threads/tasks.js';
 import { isTemporaryTable, type Table } from '../../../table/catalog.js';
 import type { Pipeline, SourceSpec } from '../pipeline/pipeline.js';
 import type { ScanSpec } from './scan-spec.js';

@@ -1,7 +1,7 @@
 // Gives a segment's vectors the table-wide dictionary in place of their own.
 import { compareBytes } from '../../../core/bytes.js';
-import type { BytesVector, CodeArray, DictionaryVector, Vector } from '../../../core/vector.js';
-import { type Allocate, copyNumbers, gatherNumbers, plainBytes } from '../../../core/vector-ops.js';
+import type { BytesVector, CodeArray, DictionaryVector, Vector } from '../../../core/vectors/vector.js';
+import { type Allocate, copyNumbers, gatherNumbers, plainBytes } from '../../../core/vectors/vector-ops.js';
 import type { TableDictionary } from './table-dictionary.js';
 
 /** For a vector that was read from a segment: from these rows, or from this row on. */

@@ -1,6 +1,6 @@
 import { sum } from '../../../core/sum.js';
-import type { ThreadContext } from '../../../core/tasks.js';
-import { isString } from '../../../core/types.js';
+import type { ThreadContext } from '../../../core/threads/tasks.js';
+import { isString } from '../../../core/values/types.js';
 import { Cache } from '../../../segment/cache.js';
 import { Derived } from '../../../segment/derived.js';
 import type { ColumnDefinition, Table } from '../../../table/catalog.js';

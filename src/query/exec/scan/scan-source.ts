@@ -1,6 +1,6 @@
 import { sum } from '../../../core/sum.js';
-import { isString } from '../../../core/types.js';
-import { coverage } from '../../../core/value-set.js';
+import { isString } from '../../../core/values/types.js';
+import { coverage } from '../../../core/values/value-set.js';
 import { DECODE_ROW, keyTestCost, PICK_LONE_ROW, PICK_ROW, TEXT_BYTE } from '../../../segment/costs.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import { narrowToStored } from '../../../segment/rows/stored-rows.js';

@@ -1,7 +1,7 @@
-import type { Bounds } from '../../../core/values.js';
-import type { Vector } from '../../../core/vector.js';
-import { vectorOf } from '../../../core/vector-builder.js';
-import type { Allocate } from '../../../core/vector-ops.js';
+import type { Bounds } from '../../../core/values/values.js';
+import type { Vector } from '../../../core/vectors/vector.js';
+import { vectorOf } from '../../../core/vectors/vector-builder.js';
+import type { Allocate } from '../../../core/vectors/vector-ops.js';
 import { callKernel, filled } from '../../../core/wasm/arrays.js';
 import { ROWS_PER_PICK } from '../../../segment/costs.js';
 import { pageLength } from '../../../segment/rows/pages.js';

@@ -1,7 +1,7 @@
-import { rankBytes } from '../../../core/rank.js';
+import { rankBytes } from '../../../core/sorting/rank.js';
 import { sum } from '../../../core/sum.js';
-import { type Task, TimeSlice } from '../../../core/tasks.js';
-import type { BytesVector, Vector } from '../../../core/vector.js';
+import { type Task, TimeSlice } from '../../../core/threads/tasks.js';
+import type { BytesVector, Vector } from '../../../core/vectors/vector.js';
 import {
   type Allocate,
   concatVectors,
@@ -9,7 +9,7 @@ import {
   gatherNumbers,
   plainBytes,
   vectorBytes,
-} from '../../../core/vector-ops.js';
+} from '../../../core/vectors/vector-ops.js';
 import { pagesFor } from '../../../segment/rows/pages.js';
 import type { ColumnReader } from '../../../segment/segment.js';
 import type { ColumnDefinition, Table } from '../../../table/catalog.js';

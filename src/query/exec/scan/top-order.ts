@@ -1,4 +1,4 @@
-import { compareScalars, type Scalar } from '../../../core/values.js';
+import { compareScalars, type Scalar } from '../../../core/values/values.js';
 import type { ZoneMap } from '../../../segment/segment.js';
 
 /** Ranks a scan's pages, by their zone maps, for a top N that is ordered first by one column. */

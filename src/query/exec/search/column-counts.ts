@@ -1,6 +1,6 @@
 // Counts some rows of a column of numbers or codes, with kernels, a page at a time.
 
-import type { NumberArray } from '../../../core/vector.js';
+import type { NumberArray } from '../../../core/vectors/vector.js';
 import { callKernel, updated, withStaging } from '../../../core/wasm/arrays.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { byItems, FLOATS, INTS, type Items } from '../../../core/wasm/number-kernels.js';

@@ -1,8 +1,8 @@
 import { sum } from '../../../core/sum.js';
-import { isFloat, isString, type SqlType } from '../../../core/types.js';
-import { type Vector, valueAt, valuesOf } from '../../../core/vector.js';
-import { allocateNew } from '../../../core/vector-ops.js';
-import { attempt } from '../../../core/work-meter.js';
+import { attempt } from '../../../core/threads/work-meter.js';
+import { isFloat, isString, type SqlType } from '../../../core/values/types.js';
+import { type Vector, valueAt, valuesOf } from '../../../core/vectors/vector.js';
+import { allocateNew } from '../../../core/vectors/vector-ops.js';
 import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
 import { countValues } from '../../../index/bitmap/summaries.js';
 import {
@@ -15,7 +15,7 @@ import {
   TEXT_BYTE,
   USUAL_WIDTH,
 } from '../../../segment/costs.js';
-import { floatIntervals, integerIntervals } from '../../../segment/intervals.js';
+import { floatIntervals, integerIntervals } from '../../../segment/read/intervals.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import type { ColumnSummary } from '../../../segment/segment.js';
 import type { ColumnDefinition } from '../../../table/catalog.js';

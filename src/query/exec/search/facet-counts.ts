@@ -1,11 +1,11 @@
-import { decodeArray, decodeElement } from '../../../core/array-values.js';
 import { dataViewOf } from '../../../core/bytes.js';
 import { jsonElements, jsonKind } from '../../../core/json/scan.js';
-import { formatValue } from '../../../core/text-values.js';
-import { elementType, type SqlType, TEXT } from '../../../core/types.js';
-import { compareScalars, type Value } from '../../../core/values.js';
-import { type Vector, valuesOf } from '../../../core/vector.js';
-import { plainBytes } from '../../../core/vector-ops.js';
+import { decodeArray, decodeElement } from '../../../core/values/array-values.js';
+import { formatValue } from '../../../core/values/text-values.js';
+import { elementType, type SqlType, TEXT } from '../../../core/values/types.js';
+import { compareScalars, type Value } from '../../../core/values/values.js';
+import { type Vector, valuesOf } from '../../../core/vectors/vector.js';
+import { plainBytes } from '../../../core/vectors/vector-ops.js';
 import { ElementFinder } from '../../../index/terms/element-finder.js';
 import type { Expr } from '../../expr/expr.js';
 import { comparisonKeyOf } from '../../functions/comparison-keys.js';

@@ -1,4 +1,4 @@
-import { attempt } from '../../../core/work-meter.js';
+import { attempt } from '../../../core/threads/work-meter.js';
 import { OPERATION } from '../../../segment/rows/kernels.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import type { SegmentView } from '../../../table/segment-view.js';

@@ -1,6 +1,6 @@
 // Evaluates a filter that needs a generated loop, and notes the rows that pass as row sets.
 
-import type { NumberVector } from '../../../core/vector.js';
+import type { NumberVector } from '../../../core/vectors/vector.js';
 import { machineFor } from '../../../core/wasm/machine.js';
 import { allocateSet, markRow } from '../../../segment/rows/stored-rows.js';
 import { MAX_SEGMENT_ROWS } from '../../../segment/segment.js';

@@ -1,6 +1,6 @@
 import { sum } from '../../../core/sum.js';
-import type { ThreadContext } from '../../../core/tasks.js';
-import type { Allocate } from '../../../core/vector-ops.js';
+import type { ThreadContext } from '../../../core/threads/tasks.js';
+import type { Allocate } from '../../../core/vectors/vector-ops.js';
 import { OPERATION } from '../../../segment/rows/kernels.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import { narrowToStored, type StoredRows, storeRows } from '../../../segment/rows/stored-rows.js';

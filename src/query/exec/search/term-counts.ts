@@ -1,10 +1,10 @@
 // Facets of arrays and of JSON paths, from a term index alone.
 
-import { decodeElement } from '../../../core/array-values.js';
 import { comparisonKey } from '../../../core/json/compare.js';
 import { sum } from '../../../core/sum.js';
-import { type SqlType, TEXT } from '../../../core/types.js';
-import { valueAt } from '../../../core/vector.js';
+import { decodeElement } from '../../../core/values/array-values.js';
+import { type SqlType, TEXT } from '../../../core/values/types.js';
+import { valueAt } from '../../../core/vectors/vector.js';
 import { Keys } from '../../../index/bitmap/keys.js';
 import type { Positions } from '../../../index/bitmap/positions.js';
 import { countValues } from '../../../index/bitmap/summaries.js';

@@ -1,10 +1,10 @@
 // A place in the order of some keys, as a condition that rows can be filtered by.
 
-import { type SortOptions, sortRows } from '../../../core/sort-rows.js';
-import { BOOLEAN } from '../../../core/types.js';
-import { ALL_VALUES, complement, NO_VALUES, setOfComparison, type ValueSet } from '../../../core/value-set.js';
-import type { Value } from '../../../core/values.js';
-import { type Batch, valueAt } from '../../../core/vector.js';
+import { type SortOptions, sortRows } from '../../../core/sorting/sort-rows.js';
+import { BOOLEAN } from '../../../core/values/types.js';
+import { ALL_VALUES, complement, NO_VALUES, setOfComparison, type ValueSet } from '../../../core/values/value-set.js';
+import type { Value } from '../../../core/values/values.js';
+import { type Batch, valueAt } from '../../../core/vectors/vector.js';
 import type { Layout } from '../../compile/layout.js';
 import type { Expr } from '../../expr/expr.js';
 import { isNull, within } from '../../expr/predicates.js';

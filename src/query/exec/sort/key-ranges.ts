@@ -1,18 +1,18 @@
 // Sorts and windows are shared among threads by ranges of their keys, so nothing has to be merged.
 
-import type { Task } from '../../../core/tasks.js';
-import type { Value } from '../../../core/values.js';
-import type { Batch } from '../../../core/vector.js';
-import type { Allocate } from '../../../core/vector-ops.js';
+import type { Task } from '../../../core/threads/tasks.js';
+import type { Value } from '../../../core/values/values.js';
+import type { Batch } from '../../../core/vectors/vector.js';
+import type { Allocate } from '../../../core/vectors/vector-ops.js';
 import { filled, updated } from '../../../core/wasm/arrays.js';
 import { local, store } from '../../../core/wasm/statements.js';
 import { load } from '../../../core/wasm/values.js';
+import { writeCondition } from '../../compile/expressions/write-expr.js';
 import { frameOfPlaces } from '../../compile/frame.js';
 import type { Layout } from '../../compile/layout.js';
-import { Loop } from '../../compile/loop.js';
+import { Loop } from '../../compile/loops/loop.js';
 import { writeKeep } from '../../compile/row-filter.js';
 import { scopeOfPlaces } from '../../compile/scope.js';
-import { writeCondition } from '../../compile/write-expr.js';
 import { column, FALSE, TRUE } from '../../expr/trees.js';
 import { Arenas } from '../memory/arena.js';
 import type { Scheduler } from '../pipeline/scheduler.js';

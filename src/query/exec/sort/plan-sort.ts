@@ -1,5 +1,5 @@
-import type { NumberVector } from '../../../core/vector.js';
-import { allocateNew } from '../../../core/vector-ops.js';
+import type { NumberVector } from '../../../core/vectors/vector.js';
+import { allocateNew } from '../../../core/vectors/vector-ops.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Plan } from '../../logical/plan.js';
 import type { FetchOperator, SortOperator } from '../../physical/operators.js';

@@ -1,6 +1,6 @@
-import type { Task } from '../../../core/tasks.js';
-import type { Batch } from '../../../core/vector.js';
-import { gatherBatch } from '../../../core/vector-ops.js';
+import type { Task } from '../../../core/threads/tasks.js';
+import type { Batch } from '../../../core/vectors/vector.js';
+import { gatherBatch } from '../../../core/vectors/vector-ops.js';
 import { Arenas } from '../memory/arena.js';
 import type { Scheduler } from '../pipeline/scheduler.js';
 import { type Relation, relationOf } from '../relation.js';

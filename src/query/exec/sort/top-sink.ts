@@ -1,5 +1,5 @@
-import type { Batch } from '../../../core/vector.js';
-import { gatherBatch, totalLength } from '../../../core/vector-ops.js';
+import type { Batch } from '../../../core/vectors/vector.js';
+import { gatherBatch, totalLength } from '../../../core/vectors/vector-ops.js';
 import { type Frame, selectRows } from '../../compile/frame.js';
 import { RowFilter } from '../../compile/row-filter.js';
 import type { Expr } from '../../expr/expr.js';

@@ -1,6 +1,6 @@
 // `ntile`, `percent_rank` and `cume_dist` follow from a count, which can go on from block to block, and the partition's size.
 
-import { BIGINT, DOUBLE } from '../../../core/types.js';
+import { BIGINT, DOUBLE } from '../../../core/values/types.js';
 import type { ArithmeticExpr, Expr } from '../../expr/expr.js';
 import { compare } from '../../expr/predicates.js';
 import { castTo, constant } from '../../expr/trees.js';

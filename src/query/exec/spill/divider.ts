@@ -1,8 +1,8 @@
 import type { BitloomError } from '../../../core/errors.js';
-import type { SpillFile } from '../../../core/spill-file.js';
 import { sum } from '../../../core/sum.js';
-import { isString } from '../../../core/types.js';
-import { totalLength } from '../../../core/vector-ops.js';
+import type { SpillFile } from '../../../core/system/spill-file.js';
+import { isString } from '../../../core/values/types.js';
+import { totalLength } from '../../../core/vectors/vector-ops.js';
 import { MEMORY_BYTES } from '../../../core/wasm/kernel.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { columnsIn } from '../../expr/trees.js';

@@ -1,12 +1,12 @@
 // A piece is a few rows as they lie in a temporary file: each column's arrays, and before each its kind and length.
 
-import { ARRAY_TYPES, arrayKind } from '../../../core/array-kernels.js';
-import { alignUp } from '../../../core/bump-allocator.js';
 import { bytesOf, copyBytes } from '../../../core/bytes.js';
-import { readFrom, type SpillFile } from '../../../core/spill-file.js';
+import { alignUp } from '../../../core/memory/bump-allocator.js';
 import { sum } from '../../../core/sum.js';
-import type { Batch, BytesVector, NumberArray, NumberVector, Vector } from '../../../core/vector.js';
-import type { Allocate } from '../../../core/vector-ops.js';
+import { readFrom, type SpillFile } from '../../../core/system/spill-file.js';
+import { ARRAY_TYPES, arrayKind } from '../../../core/vectors/array-kernels.js';
+import type { Batch, BytesVector, NumberArray, NumberVector, Vector } from '../../../core/vectors/vector.js';
+import type { Allocate } from '../../../core/vectors/vector-ops.js';
 
 export interface Piece {
   readonly position: number;

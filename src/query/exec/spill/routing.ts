@@ -1,8 +1,8 @@
 // Which part of a spilled input each row goes to.
 
-import type { SqlType } from '../../../core/types.js';
-import type { Batch } from '../../../core/vector.js';
-import { type Allocate, concatBatches } from '../../../core/vector-ops.js';
+import type { SqlType } from '../../../core/values/types.js';
+import type { Batch } from '../../../core/vectors/vector.js';
+import { type Allocate, concatBatches } from '../../../core/vectors/vector-ops.js';
 import { frameOfPlaces } from '../../compile/frame.js';
 import type { Layout } from '../../compile/layout.js';
 import { scopeOfPlaces } from '../../compile/scope.js';

@@ -1,8 +1,8 @@
-import { appendTo, type SpillFile } from '../../../core/spill-file.js';
 import { sum } from '../../../core/sum.js';
-import type { SqlType } from '../../../core/types.js';
-import type { Batch, NumberArray, Vector } from '../../../core/vector.js';
-import { concatBatches, expandDictionary, gatherBatch, vectorBytes } from '../../../core/vector-ops.js';
+import { appendTo, type SpillFile } from '../../../core/system/spill-file.js';
+import type { SqlType } from '../../../core/values/types.js';
+import type { Batch, NumberArray, Vector } from '../../../core/vectors/vector.js';
+import { concatBatches, expandDictionary, gatherBatch, vectorBytes } from '../../../core/vectors/vector-ops.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
 import type { Frame } from '../../compile/frame.js';
 import { type Layout, layoutOfType } from '../../compile/layout.js';

@@ -1,6 +1,6 @@
-import type { SpillFile } from '../../../core/spill-file.js';
 import { sum } from '../../../core/sum.js';
-import { concatBatches, totalLength } from '../../../core/vector-ops.js';
+import type { SpillFile } from '../../../core/system/spill-file.js';
+import { concatBatches, totalLength } from '../../../core/vectors/vector-ops.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
 import { columnMap, type Frame, frameOf } from '../../compile/frame.js';
 import type { Layout } from '../../compile/layout.js';

@@ -1,9 +1,9 @@
 // How a query outgrows memory. A node that does not fit is worked out by parts, into a temporary file, and the plan is
 // opened again with that file in the node's place. A part is a plan too, so one that does not fit is divided in turn.
 
-import { closeSpillFile, openSpillFile, type SpillFile } from '../../../core/spill-file.js';
-import type { SqlType } from '../../../core/types.js';
-import { totalLength } from '../../../core/vector-ops.js';
+import { closeSpillFile, openSpillFile, type SpillFile } from '../../../core/system/spill-file.js';
+import type { SqlType } from '../../../core/values/types.js';
+import { totalLength } from '../../../core/vectors/vector-ops.js';
 import type { ColumnExpr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
 import { hasPercentiles } from '../../logical/aggregate-calls.js';

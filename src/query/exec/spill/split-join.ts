@@ -1,4 +1,4 @@
-import { totalLength } from '../../../core/vector-ops.js';
+import { totalLength } from '../../../core/vectors/vector-ops.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { constant, FALSE, TRUE } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';

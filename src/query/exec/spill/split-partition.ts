@@ -1,8 +1,8 @@
 // Divides a window that has one partition. Each block of its order is given what it needs of the rows outside it.
 
-import { BIGINT, INT, type SqlType } from '../../../core/types.js';
-import type { Value } from '../../../core/values.js';
-import { valueAt } from '../../../core/vector.js';
+import { BIGINT, INT, type SqlType } from '../../../core/values/types.js';
+import type { Value } from '../../../core/values/values.js';
+import { valueAt } from '../../../core/vectors/vector.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { isNull } from '../../expr/predicates.js';
 import { castTo, constant } from '../../expr/trees.js';

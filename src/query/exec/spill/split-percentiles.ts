@@ -1,6 +1,6 @@
 // Percentiles of more values than fit in memory, as groupings and windows, which spill in turn.
 
-import { BIGINT, DOUBLE } from '../../../core/types.js';
+import { BIGINT, DOUBLE } from '../../../core/values/types.js';
 import type { ArithmeticExpr, Expr } from '../../expr/expr.js';
 import { compare, isNull, not } from '../../expr/predicates.js';
 import { allOf, castTo, constant } from '../../expr/trees.js';

@@ -1,7 +1,7 @@
 import { isOutOfMemory } from '../../../core/errors.js';
-import { DOUBLE } from '../../../core/types.js';
-import type { Batch } from '../../../core/vector.js';
-import { allocateNew, gatherBatch, totalLength } from '../../../core/vector-ops.js';
+import { DOUBLE } from '../../../core/values/types.js';
+import type { Batch } from '../../../core/vectors/vector.js';
+import { allocateNew, gatherBatch, totalLength } from '../../../core/vectors/vector-ops.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { passThrough, project } from '../../logical/nodes.js';
 import type { Plan, Sort, SortKey } from '../../logical/plan.js';

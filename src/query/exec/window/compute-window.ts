@@ -1,7 +1,7 @@
-import type { Task } from '../../../core/tasks.js';
-import type { SqlType } from '../../../core/types.js';
-import type { Batch } from '../../../core/vector.js';
-import { type Allocate, gatherBatch } from '../../../core/vector-ops.js';
+import type { Task } from '../../../core/threads/tasks.js';
+import type { SqlType } from '../../../core/values/types.js';
+import type { Batch } from '../../../core/vectors/vector.js';
+import { type Allocate, gatherBatch } from '../../../core/vectors/vector-ops.js';
 import type { WindowFrame, WindowName, WindowOptions } from '../../logical/plan.js';
 import { Arenas } from '../memory/arena.js';
 import { type Relation, withColumn } from '../relation.js';

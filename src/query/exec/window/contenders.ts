@@ -1,8 +1,8 @@
 // When only the first few rows of each partition are wanted, most rows can be dropped before they are sorted.
 
-import { isFloat } from '../../../core/types.js';
-import type { Batch, NumberArray, NumberVector, Vector } from '../../../core/vector.js';
-import { gatherBatch } from '../../../core/vector-ops.js';
+import { isFloat } from '../../../core/values/types.js';
+import type { Batch, NumberArray, NumberVector, Vector } from '../../../core/vectors/vector.js';
+import { gatherBatch } from '../../../core/vectors/vector-ops.js';
 import { isNarrow, type Layout } from '../../compile/layout.js';
 import type { Scheduler } from '../pipeline/scheduler.js';
 import { type Relation, relationOf } from '../relation.js';

@@ -1,7 +1,7 @@
 // A frame as a multiset of values, for the aggregates that need them distinct or in order. A row is added as it enters
 // the frame and removed as it leaves, each at a cost of at most the logarithm of the number of values.
 
-import { requireRoom, spend } from '../../../core/work-meter.js';
+import { requireRoom, spend } from '../../../core/threads/work-meter.js';
 import type { Frames } from './frames.js';
 import type { Ranks } from './ranks.js';
 import type { WindowInput } from './window-input.js';

@@ -1,13 +1,13 @@
 // Functions of the rows in a frame. None costs a frame's width for each row, unless its result is that long.
 
-import { addFloats, rangeCheck } from '../../../core/cast.js';
-import { numberRange } from '../../../core/number-range.js';
-import { divideToDouble } from '../../../core/rounding.js';
-import { isFloat, scaleOf } from '../../../core/types.js';
-import { addExact, type Exact, exact, multiplyExact, powerOfTen } from '../../../core/values.js';
-import { type NumberVector, type Vector, valueAt } from '../../../core/vector.js';
-import { VectorBuilder } from '../../../core/vector-builder.js';
-import { type Allocate, concatVectors, gatherNumbers, gatherVector } from '../../../core/vector-ops.js';
+import { addFloats, rangeCheck } from '../../../core/values/cast.js';
+import { divideToDouble } from '../../../core/values/rounding.js';
+import { isFloat, scaleOf } from '../../../core/values/types.js';
+import { addExact, type Exact, exact, multiplyExact, powerOfTen } from '../../../core/values/values.js';
+import { numberRange } from '../../../core/vectors/number-range.js';
+import { type NumberVector, type Vector, valueAt } from '../../../core/vectors/vector.js';
+import { VectorBuilder } from '../../../core/vectors/vector-builder.js';
+import { type Allocate, concatVectors, gatherNumbers, gatherVector } from '../../../core/vectors/vector-ops.js';
 import { filled, updated } from '../../../core/wasm/arrays.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { BYTES, byItems, callInStretches, FLOATS, INTS } from '../../../core/wasm/number-kernels.js';

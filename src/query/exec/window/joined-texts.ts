@@ -2,10 +2,10 @@
 
 import { copyBytes } from '../../../core/bytes.js';
 import { checkTextLength } from '../../../core/text/long-text.js';
-import type { BytesVector } from '../../../core/vector.js';
-import { toBytesVector } from '../../../core/vector-builder.js';
-import { allocateBytes, checkVectorBytes } from '../../../core/vector-ops.js';
-import { CHARACTER_COST, spend } from '../../../core/work-meter.js';
+import { CHARACTER_COST, spend } from '../../../core/threads/work-meter.js';
+import type { BytesVector } from '../../../core/vectors/vector.js';
+import { toBytesVector } from '../../../core/vectors/vector-builder.js';
+import { allocateBytes, checkVectorBytes } from '../../../core/vectors/vector-ops.js';
 import { foldValues } from './folds.js';
 import { framesOf } from './frames.js';
 import type { WindowFunction } from './window-input.js';

@@ -1,8 +1,8 @@
 // Variances and covariances of frames. They hold distances from a mean, so large values lose nothing to rounding.
 
-import { outOfRange } from '../../../core/cast.js';
-import { DOUBLE, scaleOf } from '../../../core/types.js';
-import { valueAt } from '../../../core/vector.js';
+import { outOfRange } from '../../../core/values/cast.js';
+import { DOUBLE, scaleOf } from '../../../core/values/types.js';
+import { valueAt } from '../../../core/vectors/vector.js';
 import { foldValues } from './folds.js';
 import { framesOf } from './frames.js';
 import type { WindowFunction } from './window-input.js';

@@ -1,8 +1,8 @@
 // Where the frames of RANGE with an offset begin or end.
 
-import { isFloat, type SqlType } from '../../../core/types.js';
-import type { NumberArray, Vector } from '../../../core/vector.js';
-import { type Allocate, concatVectors } from '../../../core/vector-ops.js';
+import { isFloat, type SqlType } from '../../../core/values/types.js';
+import type { NumberArray, Vector } from '../../../core/vectors/vector.js';
+import { type Allocate, concatVectors } from '../../../core/vectors/vector-ops.js';
 import { filled } from '../../../core/wasm/arrays.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { BYTES, byItems, callInStretches, FLOATS, INTS } from '../../../core/wasm/number-kernels.js';

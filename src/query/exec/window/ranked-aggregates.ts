@@ -1,6 +1,6 @@
 // Aggregates that pick a value by its rank among those of the frame.
 
-import { gatherVector } from '../../../core/vector-ops.js';
+import { gatherVector } from '../../../core/vectors/vector-ops.js';
 import { percentilePlace } from '../../logical/aggregate-calls.js';
 import type { AggregateName } from '../../logical/plan.js';
 import { RankCounts, RankTree, slideFrames } from './frame-values.js';

@@ -1,6 +1,6 @@
-import { sortRows } from '../../../core/sort-rows.js';
-import type { SortKey } from '../../../core/sort-words.js';
-import type { Allocate } from '../../../core/vector-ops.js';
+import { sortRows } from '../../../core/sorting/sort-rows.js';
+import type { SortKey } from '../../../core/sorting/sort-words.js';
+import type { Allocate } from '../../../core/vectors/vector-ops.js';
 import type { WindowInput } from './window-input.js';
 
 export interface Ranks {

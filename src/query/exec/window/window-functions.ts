@@ -1,8 +1,8 @@
 import { copyBytes } from '../../../core/bytes.js';
 import { BitloomError } from '../../../core/errors.js';
 import { checkTextLength } from '../../../core/text/long-text.js';
-import type { BytesVector } from '../../../core/vector.js';
-import { toBytesVector } from '../../../core/vector-builder.js';
+import type { BytesVector } from '../../../core/vectors/vector.js';
+import { toBytesVector } from '../../../core/vectors/vector-builder.js';
 import type { WindowName } from '../../logical/plan.js';
 import { FRAMED_FUNCTIONS } from './framed-functions.js';
 import { Boundary, forEachPartition, type WindowFunction } from './window-input.js';

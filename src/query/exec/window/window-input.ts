@@ -1,6 +1,6 @@
-import type { SqlType } from '../../../core/types.js';
-import type { Vector } from '../../../core/vector.js';
-import type { Allocate } from '../../../core/vector-ops.js';
+import type { SqlType } from '../../../core/values/types.js';
+import type { Vector } from '../../../core/vectors/vector.js';
+import type { Allocate } from '../../../core/vectors/vector-ops.js';
 import type { WindowFrame, WindowOptions } from '../../logical/plan.js';
 import type { OrderKey } from '../sort/key-order.js';
 

@@ -1,12 +1,13 @@
 // Making JSON from SQL's values, and from other JSON.
-import { decodeArray } from '../../../core/array-values.js';
+
 import { concatenate, deleteAt, setAt, withoutNames, withoutNulls, withoutPosition } from '../../../core/json/edit.js';
 import { jsonElements, jsonMembers } from '../../../core/json/scan.js';
 import { type JsonTree, parseTree, printTree } from '../../../core/json/tree.js';
 import { checkTextLength } from '../../../core/text/long-text.js';
-import { formatValue } from '../../../core/text-values.js';
-import { arrayOf, BIGINT, BOOLEAN, isNumeric, JSON_TYPE, type SqlType, TEXT } from '../../../core/types.js';
-import type { Exact, Scalar, Value } from '../../../core/values.js';
+import { decodeArray } from '../../../core/values/array-values.js';
+import { formatValue } from '../../../core/values/text-values.js';
+import { arrayOf, BIGINT, BOOLEAN, isNumeric, JSON_TYPE, type SqlType, TEXT } from '../../../core/values/types.js';
+import type { Exact, Scalar, Value } from '../../../core/values/values.js';
 import {
   badArgument,
   type FunctionTable,

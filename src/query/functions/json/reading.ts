@@ -1,13 +1,13 @@
 // Looking into JSON. These take a document and a path (see `encodePath`), so that a chain of steps is one call.
 
-import { decodeArray, encodeArray } from '../../../core/array-values.js';
 import { jsonContains } from '../../../core/json/compare.js';
 import { decodePath, encodePath, jsonAt, stepOfText } from '../../../core/json/path.js';
 import { jsonAsText, jsonElements, jsonKind, jsonMembers, unquote } from '../../../core/json/scan.js';
 import { parseTree } from '../../../core/json/tree.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { arrayOf, BIGINT, BOOLEAN, INT, JSON_TYPE, type SqlType, TEXT } from '../../../core/types.js';
-import type { Exact, Value } from '../../../core/values.js';
+import { decodeArray, encodeArray } from '../../../core/values/array-values.js';
+import { arrayOf, BIGINT, BOOLEAN, INT, JSON_TYPE, type SqlType, TEXT } from '../../../core/values/types.js';
+import type { Exact, Value } from '../../../core/values/values.js';
 import {
   badArgument,
   type FunctionTable,

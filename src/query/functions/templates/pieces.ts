@@ -1,6 +1,6 @@
 // What a template of dates is made of, whichever language it was written in.
-import { MONTH_NAMES } from '../../../core/calendar.js';
-import { MICROS_PER_SECOND } from '../../../core/values.js';
+import { MONTH_NAMES } from '../../../core/values/calendar.js';
+import { MICROS_PER_SECOND } from '../../../core/values/values.js';
 import { DATE_FIELDS, type DateField, isDaily } from '../date-fields.js';
 
 /** A number that a template can show, from a day and the microseconds since its midnight. */

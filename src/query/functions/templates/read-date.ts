@@ -1,7 +1,7 @@
-import { daysFromCivil, isValidDate, yearOf } from '../../../core/calendar.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import type { Moment } from '../../../core/text/dates.js';
-import { MICROS_PER_SECOND } from '../../../core/values.js';
+import { daysFromCivil, isValidDate, yearOf } from '../../../core/values/calendar.js';
+import { MICROS_PER_SECOND } from '../../../core/values/values.js';
 import type { Language } from './languages.js';
 import { type NamePiece, type NumberPiece, type OffsetPiece, PARTS, type PartName, type Piece } from './pieces.js';
 

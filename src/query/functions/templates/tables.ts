@@ -1,13 +1,14 @@
 // Functions that write and read dates by a template.
-import { splitTimestamp } from '../../../core/calendar.js';
-import { rangeCheck } from '../../../core/cast.js';
+
 import { BitloomError } from '../../../core/errors.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import { instantOf, type Moment } from '../../../core/text/dates.js';
-import { timeZone } from '../../../core/time-zones.js';
-import { DATE, INT, TEXT, TIMESTAMP, TIMESTAMPTZ } from '../../../core/types.js';
-import { type Exact, fitsType, type Value } from '../../../core/values.js';
-import { CHARACTER_COST, spend } from '../../../core/work-meter.js';
+import { CHARACTER_COST, spend } from '../../../core/threads/work-meter.js';
+import { splitTimestamp } from '../../../core/values/calendar.js';
+import { rangeCheck } from '../../../core/values/cast.js';
+import { timeZone } from '../../../core/values/time-zones.js';
+import { DATE, INT, TEXT, TIMESTAMP, TIMESTAMPTZ } from '../../../core/values/types.js';
+import { type Exact, fitsType, type Value } from '../../../core/values/values.js';
 import { type FunctionTable, fixed, overloaded, rememberLast, type ScalarFunction } from '../function.js';
 import { C, type Language, MYSQL, POSTGRES } from './languages.js';
 import { isDailyPiece, type Piece } from './pieces.js';

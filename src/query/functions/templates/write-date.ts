@@ -1,4 +1,4 @@
-import { formatOffset } from '../../../core/time-zones.js';
+import { formatOffset } from '../../../core/values/time-zones.js';
 import { type OffsetPiece, PARTS, type Piece } from './pieces.js';
 
 /** `offset` is the zone's, in seconds. */

@@ -1,7 +1,7 @@
 // PostgreSQL's templates of numbers, as in `to_char(price, 'FM9,990.00')`.
-import { printedDigits, rescale } from '../../../core/cast.js';
-import { isFloat, isNumeric, scaleOf, TEXT } from '../../../core/types.js';
-import type { Exact } from '../../../core/values.js';
+import { printedDigits, rescale } from '../../../core/values/cast.js';
+import { isFloat, isNumeric, scaleOf, TEXT } from '../../../core/values/types.js';
+import type { Exact } from '../../../core/values/values.js';
 import { badArgument, converts, rememberLast, type ScalarFunction } from '../function.js';
 import { checkTemplateLength, unsupportedPattern } from './languages.js';
 

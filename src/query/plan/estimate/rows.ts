@@ -1,6 +1,6 @@
 import { partition } from '../../../core/partition.js';
 import { sum } from '../../../core/sum.js';
-import { isString } from '../../../core/types.js';
+import { isString } from '../../../core/values/types.js';
 import { canFail } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Join, Plan, Scan } from '../../logical/plan.js';

@@ -1,6 +1,6 @@
 import { BitloomError } from '../../../core/errors.js';
-import { coverage, isPoint, type ValueSet } from '../../../core/value-set.js';
-import { attempt } from '../../../core/work-meter.js';
+import { attempt } from '../../../core/threads/work-meter.js';
+import { coverage, isPoint, type ValueSet } from '../../../core/values/value-set.js';
 import { matchingRows } from '../../compile/evaluate.js';
 import type { Expr } from '../../expr/expr.js';
 import { columnsIn } from '../../expr/trees.js';

@@ -1,10 +1,10 @@
 import { sum } from '../../../core/sum.js';
-import type { ThreadContext } from '../../../core/tasks.js';
-import { isExact, isString } from '../../../core/types.js';
-import type { ValueSet } from '../../../core/value-set.js';
-import { type Bounds, compareScalars } from '../../../core/values.js';
-import type { Vector } from '../../../core/vector.js';
-import { concatVectors } from '../../../core/vector-ops.js';
+import type { ThreadContext } from '../../../core/threads/tasks.js';
+import { isExact, isString } from '../../../core/values/types.js';
+import type { ValueSet } from '../../../core/values/value-set.js';
+import { type Bounds, compareScalars } from '../../../core/values/values.js';
+import type { Vector } from '../../../core/vectors/vector.js';
+import { concatVectors } from '../../../core/vectors/vector-ops.js';
 import { Keys } from '../../../index/bitmap/keys.js';
 import { type ColumnSummary, PAGE_ROWS } from '../../../segment/segment.js';
 import { type ColumnDefinition, hasBitmapIndex, liveRows, type Table, termIndexOf } from '../../../table/catalog.js';

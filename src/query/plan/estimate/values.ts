@@ -1,6 +1,6 @@
-import { isExact, isString, type SqlType } from '../../../core/types.js';
-import { complement, coverage, isPoint, type ValueSet } from '../../../core/value-set.js';
-import { type Bounds, MICROS_PER_DAY } from '../../../core/values.js';
+import { isExact, isString, type SqlType } from '../../../core/values/types.js';
+import { complement, coverage, isPoint, type ValueSet } from '../../../core/values/value-set.js';
+import { type Bounds, MICROS_PER_DAY } from '../../../core/values/values.js';
 import type { CallExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { columnsIn } from '../../expr/trees.js';
 import { scalarFunction } from '../../functions/catalogue.js';

@@ -1,4 +1,4 @@
-import { isExact, isString } from '../../../core/types.js';
+import { isExact, isString } from '../../../core/values/types.js';
 import type { ColumnId } from '../../expr/expr.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { JoinType, Plan } from '../../logical/plan.js';

@@ -1,4 +1,4 @@
-import { spend } from '../../../core/work-meter.js';
+import { spend } from '../../../core/threads/work-meter.js';
 import type { ColumnId } from '../../expr/expr.js';
 import type { JoinType } from '../../logical/plan.js';
 import type { Planning } from '../planning.js';

@@ -1,5 +1,5 @@
-import { isExact, sameType } from '../../../core/types.js';
-import { compareScalars } from '../../../core/values.js';
+import { isExact, sameType } from '../../../core/values/types.js';
+import { compareScalars } from '../../../core/values/values.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Join, Plan } from '../../logical/plan.js';
 import { type ColumnStatistics, width } from '../estimate/statistics.js';

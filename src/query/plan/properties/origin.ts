@@ -1,4 +1,4 @@
-import type { ValueSet } from '../../../core/value-set.js';
+import type { ValueSet } from '../../../core/values/value-set.js';
 import type { ColumnDefinition } from '../../../table/catalog.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { neverGivesNull } from '../../expr/nulls.js';

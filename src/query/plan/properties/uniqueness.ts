@@ -1,4 +1,4 @@
-import { isPoint } from '../../../core/value-set.js';
+import { isPoint } from '../../../core/values/value-set.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { tellsZerosApart } from '../../expr/signed-zeros.js';

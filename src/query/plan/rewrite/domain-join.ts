@@ -1,7 +1,7 @@
 import { BitloomError } from '../../../core/errors.js';
-import { BIGINT } from '../../../core/types.js';
-import { setOfComparison } from '../../../core/value-set.js';
-import { addExact } from '../../../core/values.js';
+import { BIGINT } from '../../../core/values/types.js';
+import { setOfComparison } from '../../../core/values/value-set.js';
+import { addExact } from '../../../core/values/values.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { within } from '../../expr/predicates.js';
 import { type ColumnSet, orElse, readsAny, renaming } from '../../expr/trees.js';

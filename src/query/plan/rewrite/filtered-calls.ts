@@ -1,4 +1,4 @@
-import { isFloat } from '../../../core/types.js';
+import { isFloat } from '../../../core/values/types.js';
 import { canFail, isVolatile } from '../../expr/effects.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';

@@ -1,6 +1,6 @@
 // A grouping turns -0 into 0. Where the planner adds one that the query did not ask for, the sign goes along in a column.
 
-import { BOOLEAN, isFloat } from '../../../core/types.js';
+import { BOOLEAN, isFloat } from '../../../core/values/types.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { isNegativeZero, mayCarrySign, tellsZerosApart, withSign } from '../../expr/signed-zeros.js';
 import { renaming } from '../../expr/trees.js';

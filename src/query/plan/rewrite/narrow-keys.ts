@@ -1,4 +1,4 @@
-import { isExact } from '../../../core/types.js';
+import { isExact } from '../../../core/values/types.js';
 import type { Expr } from '../../expr/expr.js';
 import { project } from '../../logical/nodes.js';
 import type { Aggregate, Plan } from '../../logical/plan.js';

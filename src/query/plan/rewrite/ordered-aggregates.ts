@@ -1,7 +1,7 @@
 // Aggregates that need a group's values in order.
 
-import { BIGINT, sameType } from '../../../core/types.js';
-import { setOfComparison } from '../../../core/value-set.js';
+import { BIGINT, sameType } from '../../../core/values/types.js';
+import { setOfComparison } from '../../../core/values/value-set.js';
 import type { Expr } from '../../expr/expr.js';
 import { within } from '../../expr/predicates.js';
 import { simplify } from '../../expr/simplify.js';

@@ -1,5 +1,5 @@
 import { partition } from '../../../core/partition.js';
-import { batchOf } from '../../../core/vector-builder.js';
+import { batchOf } from '../../../core/vectors/vector-builder.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';

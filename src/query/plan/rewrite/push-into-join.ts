@@ -1,6 +1,6 @@
 import { partition } from '../../../core/partition.js';
-import { BOOLEAN } from '../../../core/types.js';
-import { complement, contains, intersection } from '../../../core/value-set.js';
+import { BOOLEAN } from '../../../core/values/types.js';
+import { complement, contains, intersection } from '../../../core/values/value-set.js';
 import { canFail, isVolatile } from '../../expr/effects.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { rejectsNulls } from '../../expr/nulls.js';

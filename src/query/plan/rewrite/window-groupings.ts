@@ -1,7 +1,7 @@
 // Windows sort their input. These rewrites let a grouping do the work instead, or most of it.
 
 import { partition } from '../../../core/partition.js';
-import { intersection, setOfComparison } from '../../../core/value-set.js';
+import { intersection, setOfComparison } from '../../../core/values/value-set.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { exprKey, sameExpression } from '../../expr/identity.js';

@@ -1,7 +1,7 @@
 // The named options of read_csv, read_json and read_parquet: COPY's, and DuckDB's spellings.
 
 import { sameName } from '../../../core/names.js';
-import { type SqlType, TEXT } from '../../../core/types.js';
+import { type SqlType, TEXT } from '../../../core/values/types.js';
 import type { LoadOptions } from '../../../table/load/options.js';
 import { resolveType } from '../../bind/bind.js';
 import type { Option } from '../../parse/ast.js';

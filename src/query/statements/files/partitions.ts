@@ -3,9 +3,9 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { BitloomError } from '../../../core/errors.js';
 import { sameName } from '../../../core/names.js';
-import { parseValue } from '../../../core/text-values.js';
-import { BIGINT, DATE, type Field, type SqlType, TEXT, TIMESTAMP } from '../../../core/types.js';
-import { compareScalars, type Scalar } from '../../../core/values.js';
+import { parseValue } from '../../../core/values/text-values.js';
+import { BIGINT, DATE, type Field, type SqlType, TEXT, TIMESTAMP } from '../../../core/values/types.js';
+import { compareScalars, type Scalar } from '../../../core/values/values.js';
 import type { FileOptions } from './options.js';
 
 /** A column that has one value in each file. */

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { BitloomError } from '../../../core/errors.js';
-import { compareScalars } from '../../../core/values.js';
+import { compareScalars } from '../../../core/values/values.js';
 
 /** The paths in order, with each glob's matches sorted by name. A file that is named just so is no glob. */
 export async function expandPaths(patterns: readonly string[], signal: AbortSignal | undefined): Promise<string[]> {

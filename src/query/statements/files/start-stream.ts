@@ -1,6 +1,6 @@
 import { isOutOfMemory } from '../../../core/errors.js';
-import type { Batch } from '../../../core/vector.js';
-import { concatBatches, totalLength } from '../../../core/vector-ops.js';
+import type { Batch } from '../../../core/vectors/vector.js';
+import { concatBatches, totalLength } from '../../../core/vectors/vector-ops.js';
 import { bindQuery } from '../../bind/bind.js';
 import type { Execution } from '../../exec/execute.js';
 import type { Query } from '../../logical/plan.js';

@@ -3,12 +3,12 @@
 import { resolve } from 'node:path';
 import { BitloomError, throwIfAborted } from '../../../core/errors.js';
 import { sameName } from '../../../core/names.js';
-import { closeSpillFile, openSpillFile, type SpillFile } from '../../../core/spill-file.js';
 import { didYouMean } from '../../../core/suggest.js';
 import { sum } from '../../../core/sum.js';
+import { closeSpillFile, openSpillFile, type SpillFile } from '../../../core/system/spill-file.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import type { Field } from '../../../core/types.js';
-import { totalLength } from '../../../core/vector-ops.js';
+import type { Field } from '../../../core/values/types.js';
+import { totalLength } from '../../../core/vectors/vector-ops.js';
 import { BlockPool } from '../../../formats/blocks.js';
 import { Input } from '../../../formats/input/input.js';
 import type { SharedFile } from '../../../formats/input/stored-bytes.js';

@@ -1,5 +1,5 @@
 import { dottedName } from '../../../core/names.js';
-import { type Field, JSON_TYPE, TEXT } from '../../../core/types.js';
+import { type Field, JSON_TYPE, TEXT } from '../../../core/values/types.js';
 import type { Transaction } from '../../../table/transaction.js';
 import { bindQuery } from '../../bind/bind.js';
 import type { Execution } from '../../exec/execute.js';

@@ -1,5 +1,5 @@
-import { formatValue } from '../../../core/text-values.js';
-import { BIGINT, INT, SMALLINT, typeName } from '../../../core/types.js';
+import { formatValue } from '../../../core/values/text-values.js';
+import { BIGINT, INT, SMALLINT, typeName } from '../../../core/values/types.js';
 import { usingClause } from '../../../index/kinds.js';
 import type { ColumnDefinition, Identity, IndexDefinition, TableSchema, View } from '../../../table/catalog.js';
 import { quoteName, quoteRelation } from '../../parse/lexer.js';

@@ -1,6 +1,6 @@
 import { dottedName, type RelationName } from '../../../core/names.js';
-import { BIGINT, type Field, type SqlType, TEXT, TIMESTAMP, typeName } from '../../../core/types.js';
-import { compareScalars, type Value } from '../../../core/values.js';
+import { BIGINT, type Field, type SqlType, TEXT, TIMESTAMP, typeName } from '../../../core/values/types.js';
+import { compareScalars, type Value } from '../../../core/values/values.js';
 import type { Snapshot } from '../../../table/catalog.js';
 import { bindQuery, findRelation } from '../../bind/bind.js';
 import type { Catalog } from '../../bind/context.js';

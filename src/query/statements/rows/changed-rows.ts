@@ -1,9 +1,9 @@
 // Steps that a change's rows pass through between its query and the table.
 
 import { BitloomError } from '../../../core/errors.js';
-import type { MemoryBudget } from '../../../core/memory.js';
-import type { Batch, NumberArray, Vector } from '../../../core/vector.js';
-import { gatherBatch } from '../../../core/vector-ops.js';
+import type { MemoryBudget } from '../../../core/memory/memory.js';
+import type { Batch, NumberArray, Vector } from '../../../core/vectors/vector.js';
+import { gatherBatch } from '../../../core/vectors/vector-ops.js';
 import { MAX_SEGMENT_ROWS } from '../../../segment/segment.js';
 import type { TableSchema } from '../../../table/catalog.js';
 import { describeKey, keysOf } from '../../../table/keys/arrange.js';

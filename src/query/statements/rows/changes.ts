@@ -1,5 +1,5 @@
 import { sum } from '../../../core/sum.js';
-import type { Batch } from '../../../core/vector.js';
+import type { Batch } from '../../../core/vectors/vector.js';
 import { liveRows, type Table } from '../../../table/catalog.js';
 import type { Transaction } from '../../../table/transaction.js';
 import { bindDelete, bindInsert, bindUpdate, type ChangeQuery, type Numbering } from '../../bind/bind.js';

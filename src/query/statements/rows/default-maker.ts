@@ -1,6 +1,6 @@
-import { addExact, type Value } from '../../../core/values.js';
-import { VectorBuilder } from '../../../core/vector-builder.js';
-import { constantVector } from '../../../core/vector-ops.js';
+import { addExact, type Value } from '../../../core/values/values.js';
+import { VectorBuilder } from '../../../core/vectors/vector-builder.js';
+import { constantVector } from '../../../core/vectors/vector-ops.js';
 import type { ColumnDefinition, Table } from '../../../table/catalog.js';
 import type { DefaultMaker } from '../../../table/computed-defaults.js';
 import { drawValues, isIdentity } from '../../../table/sequences.js';

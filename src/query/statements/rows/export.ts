@@ -1,6 +1,6 @@
 import { BitloomError } from '../../../core/errors.js';
-import { watchLoan } from '../../../core/loan.js';
-import { timeZone } from '../../../core/time-zones.js';
+import { watchLoan } from '../../../core/memory/loan.js';
+import { timeZone } from '../../../core/values/time-zones.js';
 import { OUTPUT_FORMATS, type WriteOptions } from '../../../formats/write-options.js';
 import { bindQuery } from '../../bind/bind.js';
 import type { QueryExpression } from '../../parse/ast.js';

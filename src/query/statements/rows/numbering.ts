@@ -1,7 +1,7 @@
 // Gives the rows of an INSERT their values in identity columns, in the order in which they come.
 
-import type { Batch } from '../../../core/vector.js';
-import { concatBatches } from '../../../core/vector-ops.js';
+import type { Batch } from '../../../core/vectors/vector.js';
+import { concatBatches } from '../../../core/vectors/vector-ops.js';
 import { columnTypes, type Table } from '../../../table/catalog.js';
 import { withDefaults } from '../../../table/computed-defaults.js';
 import { drawValues } from '../../../table/sequences.js';

@@ -1,7 +1,7 @@
 import { BitloomError } from '../../../core/errors.js';
-import type { Borrower } from '../../../core/loan.js';
-import type { Field } from '../../../core/types.js';
-import type { Batch } from '../../../core/vector.js';
+import type { Borrower } from '../../../core/memory/loan.js';
+import type { Field } from '../../../core/values/types.js';
+import type { Batch } from '../../../core/vectors/vector.js';
 import type { Execution, QueryStats } from '../../exec/execute.js';
 import type { RowStream } from '../outcome.js';
 

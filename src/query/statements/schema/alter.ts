@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { BitloomError } from '../../../core/errors.js';
 import { sameName, schemaOf } from '../../../core/names.js';
 import { didYouMean } from '../../../core/suggest.js';
-import { sameType } from '../../../core/types.js';
+import { sameType } from '../../../core/values/types.js';
 import { isTemporaryTable, type Snapshot, type Table, type TableSchema } from '../../../table/catalog.js';
 import type { TableChange } from '../../../table/definitions.js';
 import type { Transaction } from '../../../table/transaction.js';

@@ -2,7 +2,7 @@
 
 import { sameName } from '../../../core/names.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { exact } from '../../../core/values.js';
+import { exact } from '../../../core/values/values.js';
 import { keyConstraintName, type TableSchema } from '../../../table/catalog.js';
 import type { ConstraintChange } from '../../../table/definitions.js';
 import { findColumn } from '../../bind/bind.js';

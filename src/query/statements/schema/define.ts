@@ -1,6 +1,6 @@
 import { BitloomError } from '../../../core/errors.js';
 import { type RelationName, sameName, sameRelation } from '../../../core/names.js';
-import type { Field } from '../../../core/types.js';
+import type { Field } from '../../../core/values/types.js';
 import { isTemporaryTable } from '../../../table/catalog.js';
 import type { ColumnSpec, TableSpec } from '../../../table/definitions.js';
 import type { Transaction } from '../../../table/transaction.js';

@@ -3,7 +3,7 @@
 import { BitloomError } from '../../../core/errors.js';
 import { dottedName, nameIn, type RelationName, sameName, schemaOf, withName } from '../../../core/names.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { type SqlType, typeName } from '../../../core/types.js';
+import { type SqlType, typeName } from '../../../core/values/types.js';
 import type { ColumnDefinition, Snapshot, Table, View } from '../../../table/catalog.js';
 import type { Transaction } from '../../../table/transaction.js';
 import { meaningOf, type Naming, withNaming, withRelationsRenamed } from '../../bind/bind.js';

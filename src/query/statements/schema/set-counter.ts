@@ -1,6 +1,6 @@
-import { BIGINT, type Field } from '../../../core/types.js';
-import { addExact, type Exact } from '../../../core/values.js';
-import { valueAt } from '../../../core/vector.js';
+import { BIGINT, type Field } from '../../../core/values/types.js';
+import { addExact, type Exact } from '../../../core/values/values.js';
+import { valueAt } from '../../../core/vectors/vector.js';
 import { isTemporaryTable } from '../../../table/catalog.js';
 import { requireColumn } from '../../../table/schema/rules.js';
 import type { Transaction } from '../../../table/transaction.js';

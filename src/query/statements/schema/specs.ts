@@ -2,8 +2,8 @@
 
 import { BitloomError } from '../../../core/errors.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import type { Field } from '../../../core/types.js';
-import { exact } from '../../../core/values.js';
+import type { Field } from '../../../core/values/types.js';
+import { exact } from '../../../core/values/values.js';
 import type { Identity, IndexKind } from '../../../table/catalog.js';
 import type { ColumnSpec, IndexSpec, TableSpec } from '../../../table/definitions.js';
 import { resolveType } from '../../bind/bind.js';

@@ -1,6 +1,6 @@
 import { BitloomError, throwIfAborted } from '../../../core/errors.js';
-import { type TimeZone, timeZone } from '../../../core/time-zones.js';
-import { supervised } from '../../../core/work-meter.js';
+import { supervised } from '../../../core/threads/work-meter.js';
+import { type TimeZone, timeZone } from '../../../core/values/time-zones.js';
 import { isTemporaryTable, type Snapshot, type Table, type View } from '../../../table/catalog.js';
 import type { Pin } from '../../../table/store.js';
 import type { Transaction } from '../../../table/transaction.js';

@@ -1,9 +1,9 @@
 import { BitloomError } from '../../../core/errors.js';
 import { didYouMean } from '../../../core/suggest.js';
-import { parseValue } from '../../../core/text-values.js';
-import { findTimeZone, fixedZone, unknownZone } from '../../../core/time-zones.js';
-import { INTERVAL } from '../../../core/types.js';
-import type { Exact } from '../../../core/values.js';
+import { parseValue } from '../../../core/values/text-values.js';
+import { findTimeZone, fixedZone, unknownZone } from '../../../core/values/time-zones.js';
+import { INTERVAL } from '../../../core/values/types.js';
+import type { Exact } from '../../../core/values/values.js';
 import { intervalZone } from '../../functions/time-zones.js';
 import type { Option } from '../../parse/ast.js';
 import { DEFAULT_PLAN_SETTINGS, type PlanSettings } from '../../settings.js';

@@ -1,0 +1,60 @@
+import type { MemoryBudget } from '../memory/memory.js';
+import type { FileSystem } from '../system/files.js';
+
+/** What one thread knows of an open database. */
+export class ThreadContext {
+  readonly directory: string;
+  readonly files: FileSystem;
+  readonly memory: MemoryBudget;
+  private readonly locals = new Map<unknown, { close?(): void }>();
+
+  constructor(directory: string, files: FileSystem, memory: MemoryBudget) {
+    this.directory = directory;
+    this.files = files;
+    this.memory = memory;
+  }
+
+  /** This thread's one instance of a class, such as a cache. Its `close`, if any, runs when the database closes. */
+  local<T extends object>(kind: new (context: ThreadContext) => T): T {
+    let instance = this.locals.get(kind) as T | undefined;
+    if (!instance) {
+      instance = new kind(this);
+      this.locals.set(kind, instance);
+    }
+    return instance;
+  }
+
+  close(): void {
+    for (const instance of [...this.locals.values()].reverse()) instance.close?.();
+    this.locals.clear();
+    this.memory.releasePool();
+  }
+}
+
+/** Work that any thread can run. Input and output are cloned between threads, except for shared memory. */
+export interface Task<Input, Output> {
+  readonly name: string;
+  run(input: Input, context: ThreadContext): Output | Promise<Output>;
+}
+
+/** Long enough to make yielding cheap, short enough that a waiting request does not notice. */
+const SLICE_MS = 4;
+
+/** Lets long work share its thread: `if (slice.expired) await slice.renew()` between steps. */
+export class TimeSlice {
+  private deadline = performance.now() + SLICE_MS;
+
+  get expired(): boolean {
+    return performance.now() > this.deadline;
+  }
+
+  /** Milliseconds since it expired. */
+  get overrun(): number {
+    return performance.now() - this.deadline;
+  }
+
+  async renew(): Promise<void> {
+    await new Promise(setImmediate);
+    this.deadline = performance.now() + SLICE_MS;
+  }
+}

@@ -1,0 +1,41 @@
+import { isExact } from '../../../core/values/types.js';
+import type { CallExpr } from '../../expr/expr.js';
+import { CLOCK_INLINERS } from '../calls/clock.js';
+import type { Inlined } from '../calls/inlined.js';
+import { INTERVAL_INLINERS } from '../calls/intervals.js';
+import { JSON_INLINERS } from '../calls/json.js';
+import { NUMBER_INLINERS } from '../calls/numbers.js';
+import { ROUNDING_INLINERS } from '../calls/rounding.js';
+import { TEXT_INLINERS } from '../calls/text.js';
+import { ZONE_INLINERS } from '../calls/time-zones.js';
+import { boundedLayout, fitsInt64, type Layout } from '../layout.js';
+import type { LoopWriter } from '../loops/loop-writer.js';
+import { anyNull, type Operand } from '../loops/operand.js';
+import type { Scope } from '../scope.js';
+
+const INLINERS = new Map(
+  [
+    TEXT_INLINERS,
+    NUMBER_INLINERS,
+    ROUNDING_INLINERS,
+    CLOCK_INLINERS,
+    JSON_INLINERS,
+    ZONE_INLINERS,
+    INTERVAL_INLINERS,
+  ].flatMap((table) => Object.entries(table)),
+);
+
+/** How a loop evaluates a call, and the layout of its results. Undefined if no loop can. */
+export function inlinedCall(scope: Scope, call: CallExpr): (Inlined & { readonly layout: Layout }) | undefined {
+  const layouts = call.args.map((arg) => scope.layoutOf(arg));
+  const inlined = INLINERS.get(call.name)?.(call, layouts);
+  if (!inlined) return undefined;
+  const { min, max } = inlined.bounds ?? { min: -Infinity, max: Infinity };
+  const nullable = layouts[inlined.skipsNulls ? 'every' : 'some']((layout) => layout.nullable);
+  const layout = boundedLayout(call.type, nullable || inlined.givesNull === true, min, max);
+  return isExact(call.type) && !fitsInt64(layout) ? undefined : { ...inlined, layout };
+}
+
+export function writeCall(writer: LoopWriter, call: CallExpr, operands: readonly Operand[]): Operand {
+  return (inlinedCall(writer.scope, call) as Inlined).write(writer, operands, anyNull(operands));
+}

@@ -1,0 +1,90 @@
+import type { Vector } from '../../../core/vectors/vector.js';
+import type { Allocate } from '../../../core/vectors/vector-ops.js';
+import type { ColumnId, Expr, LikeExpr } from '../../expr/expr.js';
+import { isJsonLookUp } from '../../expr/json-paths.js';
+import { type Frame, locate, NO_FRAME, NO_PART } from '../frame.js';
+import { LikeFlags } from '../like/flags.js';
+import { operandsInLoop, placeOf } from '../placement.js';
+import { Projector } from '../projector.js';
+import type { Scope } from '../scope.js';
+
+/** A vector, and the part of the frame whose row numbers lead into it. */
+export interface Input {
+  readonly part: number;
+  readonly vector: Vector;
+  /** If present, the input's value is the flag at the place of the vector's entry. */
+  readonly flags?: Uint8Array;
+}
+
+type Reader = (frame: Frame, allocate: Allocate) => Input;
+
+/** What a loop reads: columns, and the results of whatever it cannot evaluate itself. Each has a slot. */
+export class Inputs {
+  /** The frame that was last bound, and by slot what was found in it. */
+  frame = NO_FRAME;
+  readonly vectors: Vector[] = [];
+  readonly parts: number[] = [];
+  readonly flags: (Uint8Array | undefined)[] = [];
+  private readonly scope: Scope;
+  private readonly readsTwice: boolean;
+  private readonly slots = new Map<ColumnId | Expr, number>();
+  private readonly readers: Reader[] = [];
+
+  /** With `readsTwice`, a search of a JSON document is made ahead of the loop, and so only once. */
+  constructor(scope: Scope, exprs: readonly Expr[], readsTwice = false) {
+    this.scope = scope;
+    this.readsTwice = readsTwice;
+    for (const expr of exprs) this.add(expr);
+  }
+
+  slotOf(expr: Expr): number | undefined {
+    return this.slots.get(expr.kind === 'column' ? expr.id : expr);
+  }
+
+  slotOfColumn(id: ColumnId): number {
+    return this.slots.get(id) as number;
+  }
+
+  /** Reads a frame. The result is the same for frames that the same code can run on. */
+  bind(frame: Frame, allocate: Allocate): string {
+    const { parts } = frame;
+    let shape = parts.length === 1 ? 'one' : 'joined';
+    for (const { rows } of parts) shape += rows ? '1' : '0';
+    for (let slot = 0; slot < this.readers.length; slot++) {
+      const { part, vector, flags } = this.readers[slot](frame, allocate);
+      this.vectors[slot] = vector;
+      this.parts[slot] = part;
+      this.flags[slot] = flags;
+      shape += String.fromCharCode(part, shapeOf(vector));
+    }
+    this.frame = frame;
+    return shape;
+  }
+
+  private add(expr: Expr): void {
+    const { scope } = this;
+    if (this.slotOf(expr) !== undefined) return;
+    const goesAhead = this.readsTwice && isJsonLookUp(expr) && !scope.tabulationOf(expr);
+    if (expr.kind === 'column') this.addSlot(expr.id, (frame) => locate(frame, expr.id));
+    else if (placeOf(scope, expr) === 'loop' && !goesAhead) {
+      for (const arg of operandsInLoop(scope, expr)) this.add(arg);
+    } else if (placeOf(scope, expr) === 'flags') {
+      const like = new LikeFlags(scope, expr as LikeExpr);
+      this.addSlot(expr, (frame, allocate) => like.read(frame, allocate));
+    } else {
+      const projector = new Projector(scope, expr);
+      this.addSlot(expr, (frame, allocate) => ({ part: NO_PART, vector: projector.apply(frame, allocate) }));
+    }
+  }
+
+  private addSlot(key: ColumnId | Expr, reader: Reader): void {
+    this.slots.set(key, this.readers.push(reader) - 1);
+  }
+}
+
+function shapeOf(vector: Vector): number {
+  const nulls = vector.nulls ? 1 : 0;
+  if (vector.kind === 'bytes') return nulls;
+  const array = vector.kind === 'number' ? vector.values : vector.codes;
+  return array.BYTES_PER_ELEMENT * 4 + (vector.kind === 'number' ? 0 : 2) + nulls;
+}

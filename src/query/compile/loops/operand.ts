@@ -1,0 +1,89 @@
+import type { BytesVector } from '../../../core/vectors/vector.js';
+import { constant, type F64, type I32, type I64, select, type Value } from '../../../core/wasm/values.js';
+
+/** A test that gives 1 or 0. Null if it is known to give 0, so that no code need be written for it. */
+export type Flag = I32 | null;
+
+/** The entry of a vector, or of its dictionary, that a value was read from. */
+export interface Entry {
+  readonly index: I32;
+  /** Gives the dictionary of the frame that the loop is about to run on. Absent if the vector has none. */
+  readonly dictionary?: () => BytesVector;
+}
+
+export interface Span {
+  readonly address: I32;
+  readonly length: I32;
+}
+
+interface Nullable {
+  /** While this holds, the rest is arbitrary but safe to evaluate. */
+  readonly isNull: Flag;
+}
+
+export interface TestOperand extends Nullable {
+  readonly form: 'test';
+  readonly value: I32;
+}
+
+/** Any exact value that fits 64 bits. */
+export interface IntegerOperand extends Nullable {
+  readonly form: 'integer';
+  readonly value: I64;
+  readonly entry?: Entry;
+}
+
+export interface FloatOperand extends Nullable {
+  readonly form: 'float';
+  readonly value: F64;
+}
+
+/** Text, or an integer that may not fit 64 bits, left where it lies. */
+export interface BytesOperand extends Nullable {
+  readonly form: 'bytes';
+  /** Writes the code that finds the bytes, which a loop that needs only a code does without. */
+  span(): Span;
+  readonly entry?: Entry;
+}
+
+/** How a loop holds one value of the current row. Its expressions are cheap, and can be repeated. */
+export type Operand = TestOperand | IntegerOperand | FloatOperand | BytesOperand;
+
+export function anyOf(flags: readonly Flag[]): Flag {
+  return flags.reduce((any, flag) => (any && flag ? any.or(flag) : (any ?? flag)), null);
+}
+
+export function anyNull(operands: readonly Nullable[]): Flag {
+  return anyOf(operands.map(({ isNull }) => isNull));
+}
+
+export function valueOfFlag(flag: Flag): I32 {
+  return flag ?? constant('i32', 0);
+}
+
+export function unlessNull(isNull: Flag, test: I32): I32 {
+  return isNull ? test.and(isNull.xor(1)) : test;
+}
+
+export function orIfNull<V extends Value>(isNull: Flag, fallback: V | number, value: V): V {
+  return isNull ? select(isNull.eq(0), value, fallback) : value;
+}
+
+export function asInteger(operand: Operand): I64 {
+  if (operand.form === 'test') return operand.value.toI64();
+  if (operand.form !== 'integer') throw new Error(`an integer was expected, not ${operand.form}`);
+  return operand.value;
+}
+
+export function asFloat(operand: Operand): F64 {
+  return operand.form === 'float' ? operand.value : asInteger(operand).toF64();
+}
+
+/** A test that holds only when the operand is true, as WHERE needs. */
+export function isTrue(operand: Operand): I32 {
+  return unlessNull(operand.isNull, asTest(operand));
+}
+
+export function asTest(operand: Operand): I32 {
+  return operand.form === 'test' ? operand.value : asInteger(operand).ne(0);
+}
