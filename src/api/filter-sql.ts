@@ -1,14 +1,14 @@
 // The SQL text of a `select`. It is printed from the syntax tree that `select` runs, so the two cannot drift apart.
 import { BitloomError } from '../core/errors.js';
 import { JsonNumber } from '../core/json-objects.js';
-import { sameName } from '../core/names.js';
+import { type RelationName, sameName } from '../core/names.js';
 import { formatValue } from '../core/text-values.js';
 import { typeName } from '../core/types.js';
 import { bindQuery } from '../query/bind/bind.js';
 import { findRelation } from '../query/bind/relational/relations.js';
 import { valueLiteral } from '../query/bind/scalar/literals.js';
 import type { Expression, OrderItem } from '../query/parse/ast.js';
-import { quoteName, quoteRelation } from '../query/parse/lexer.js';
+import { standardName } from '../query/parse/lexer.js';
 import { quoteText } from '../query/statements/inspect/print-ddl.js';
 import { pageSelect } from '../query/statements/page.js';
 import type { StatementScope } from '../query/statements/scope.js';
@@ -27,14 +27,15 @@ export function selectSql(scope: StatementScope, table: string, options: SelectO
   // What `select` would refuse is refused here too.
   bindQuery({ ...pageSelect(page), where }, scope);
   const relation = findRelation(scope.catalog, tableNamed(table));
-  const name = 'table' in relation ? relation.table.schema : 'view' in relation ? relation.view : { name: table };
+  const { schemaName, name }: RelationName =
+    'table' in relation ? relation.table.schema : 'view' in relation ? relation.view : { name: table };
   const { columns } = bindQuery(selectFrom(table, [ALL_COLUMNS]), scope);
   const isReal = (name: string): boolean =>
     columns.some((column) => sameName(column.name, name) && /^REAL/.test(typeName(column.type)));
   const conditions = where ? termsOf(spellReals(where, isReal), 'and') : [];
   const clauses = [
-    `SELECT ${options.columns?.map(quoteName).join(', ') ?? '*'}`,
-    `FROM ${quoteRelation(name)}`,
+    `SELECT ${options.columns?.map(standardName).join(', ') ?? '*'}`,
+    `FROM ${(schemaName === undefined ? [name] : [schemaName, name]).map(standardName).join('.')}`,
     conditions.length > 0 && `WHERE ${conditions.map(printTerm).join('\n  AND ')}`,
     page.orderBy.length > 0 && `ORDER BY ${page.orderBy.map(printOrder).join(', ')}`,
     page.limit !== undefined && `LIMIT ${page.limit}`,
@@ -79,7 +80,7 @@ function printTerm(node: Expression): string {
 function print(node: Expression): string {
   switch (node.kind) {
     case 'column':
-      return quoteName(node.name);
+      return standardName(node.name);
     case 'value':
       return printValue(node.value);
     case 'and':

@@ -80,7 +80,10 @@ async function rangeOf(
   summaries: readonly ColumnSummary[],
 ): Promise<ColumnProfile['range']> {
   let ends = summaries.flatMap(({ bounds }) => (bounds ? [bounds.min, bounds.max] : [])).sort(compareScalars);
-  if (isFloat(type) && !ends.every(Number.isFinite)) {
+  const isUnbounded = isFloat(type) && !ends.every(Number.isFinite);
+  // Infinity and NaN get a bucket of their own, or they would pass for the largest numbers.
+  const beyond = isUnbounded && !((ends.at(-1) as number) < Infinity) ? [Infinity] : [];
+  if (isUnbounded) {
     const column = columnNamed(name);
     const finite: Expression = {
       kind: 'compare',
@@ -101,7 +104,7 @@ async function rangeOf(
     const shown = present(value) as Bound;
     return typeof shown === 'number' && Math.abs(shown) > Number.MAX_SAFE_INTEGER ? String(shown) : shown;
   };
-  return { min: bound(min), max: bound(max), buckets: (cuts.length > 0 ? cuts : [min]).map(bound) };
+  return { min: bound(min), max: bound(max), buckets: [...(cuts.length > 0 ? cuts : [min]), ...beyond].map(bound) };
 }
 
 async function pathsOf(scope: StatementScope, table: string, { name }: ColumnDefinition): Promise<PathProfile[]> {

@@ -104,13 +104,13 @@ test('the SQL reads as a person would write it', async () => {
   const filter = { select: [1, 2], x: { gte: 0.5, lt: 2 }, 'doc.k': "o'neil", $not: { flag: null } };
   expect((await db.toSql(TABLE, { filter, orderBy: { x: 'desc' }, limit: 5, offset: 10 })).split('\n')).toEqual([
     'SELECT *',
-    'FROM `my schema`.`a``b`',
-    'WHERE `select` IN (1, 2)',
-    '  AND `x` >= 0.5',
-    '  AND `x` < 2',
-    "  AND `doc` ->> 'k' IN ('o''neil')",
-    '  AND `flag` IS NOT NULL',
-    'ORDER BY `x` DESC',
+    'FROM "my schema"."a`b"',
+    'WHERE "select" IN (1, 2)',
+    '  AND x >= 0.5',
+    '  AND x < 2',
+    "  AND doc ->> 'k' IN ('o''neil')",
+    '  AND flag IS NOT NULL',
+    'ORDER BY x DESC',
     'LIMIT 5',
     'OFFSET 10',
   ]);

@@ -57,7 +57,7 @@ test('the slice is downloaded and copied', async () => {
   expect(readFileSync(await download.path(), 'utf8')).toBe('id,few,word\n2,2,<b>2\n1,1,<b>1\n');
   const copied = () => page.evaluate('navigator.clipboard.readText()');
   await page.getByLabel('Copy as SQL').click();
-  await expect.poll(copied, WAIT).toBe('SELECT *\nFROM `t`\nWHERE `id` < 3\nORDER BY `id` DESC NULLS LAST');
+  await expect.poll(copied, WAIT).toBe('SELECT *\nFROM t\nWHERE id < 3\nORDER BY id DESC NULLS LAST');
   await page.getByLabel('Copy as a filter object').click();
   await expect.poll(copied, WAIT).toBe(JSON.stringify(filter, null, 2));
 });

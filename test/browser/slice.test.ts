@@ -9,7 +9,7 @@ const site = explorer((db) =>
       json_build_object('lang', 'l' || n % 4) AS props, 'word' || n % 5 || ' text' AS note
     FROM generate_series(1, 700) g (n);
     CREATE INDEX words ON a (note) USING INVERTED PROPERTIES ("parser" = "unicode");
-    CREATE TABLE wide AS SELECT ${Array.from({ length: 100 }, (_, n) => `${n} AS c${n}`)}`),
+    CREATE TABLE wide AS SELECT ${Array.from({ length: 100 }, (_, n) => `n + ${n} AS c${n}`)} FROM generate_series(1, 2) g (n)`),
 );
 
 const card = (page: Page, name: string) => page.locator(`[data-column="${name}"]`);
@@ -64,10 +64,10 @@ test('a wide table counts only the columns on screen, and finds the others', asy
   const page = await site.open({ table: 'wide' });
   await settled(page);
   const rowsIn = (name: string) => card(page, name).locator('.bar[data-count="1"]').count();
-  expect([await rowsIn('c0'), await rowsIn('c99')]).toEqual([1, 0]);
+  expect([await rowsIn('c0'), await rowsIn('c99')]).toEqual([2, 0]);
   await page.getByLabel('Find a column').fill('C99');
   await settled(page);
-  expect([await rowsIn('c0'), await rowsIn('c99')]).toEqual([0, 1]);
+  expect([await rowsIn('c0'), await rowsIn('c99')]).toEqual([0, 2]);
 });
 
 test.each([

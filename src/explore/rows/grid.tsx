@@ -143,14 +143,14 @@ export function Grid(props: GridProps): VNode {
                     <th class="row-number" scope="row">
                       {formatCount(row + 1)}
                     </th>
-                    {columns.map(({ name }, column) => (
+                    {columns.map(({ name, type }, column) => (
                       <td
                         key={name}
                         id={idOf(row, column)}
                         class={aligns[column]}
                         onPointerDown={() => setActive({ row, column })}
                       >
-                        {rows[row - offset] && shown(rows[row - offset][name], LONGEST_CELL)}
+                        {rows[row - offset] && shown(rows[row - offset][name], type, LONGEST_CELL)}
                       </td>
                     ))}
                   </tr>
@@ -162,15 +162,15 @@ export function Grid(props: GridProps): VNode {
       </div>
       <p class="grid-value">
         {chosen ? <b>{chosen.name}</b> : 'Choose a cell to see its whole value.'}
-        {chosen && <span>{chosenRow ? shown(chosenRow[chosen.name]) : chosen.type}</span>}
+        {chosen && <span>{chosenRow ? shown(chosenRow[chosen.name], chosen.type) : chosen.type}</span>}
       </p>
     </div>
   );
 }
 
-function shown(value: unknown, length?: number): VNode | string {
+function shown(value: unknown, type: string, length?: number): VNode | string {
   if (value === undefined) return '';
-  return value === null ? <span class="null">NULL</span> : formatValue(value).slice(0, length);
+  return value === null ? <span class="null">NULL</span> : formatValue(value, type).slice(0, length);
 }
 
 function directionOf(column: string, sort: Sort | undefined): 'ascending' | 'descending' | 'none' {
@@ -198,8 +198,8 @@ function useWidths(columns: readonly GridColumn[], rows: readonly GridRow[]): nu
   const widest = useMemo(() => new Map<string, number>(), [columns]);
   return useMemo(() => {
     const sample = rows.slice(0, 200);
-    return columns.map(({ name }) => {
-      const lengths = sample.map((row) => formatValue(row[name] ?? null).length);
+    return columns.map(({ name, type }) => {
+      const lengths = sample.map((row) => formatValue(row[name] ?? null, type).length);
       const length = Math.max(widest.get(name) ?? 0, name.length + 1, ...lengths);
       widest.set(name, length);
       return Math.min(length, WIDEST_COLUMN) + 4;

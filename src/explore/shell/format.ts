@@ -10,6 +10,13 @@ export function formatBytes(bytes: number): string {
 }
 
 /** A value from a JSON answer. The caller marks NULL, so that it differs from the text "NULL". */
-export function formatValue(value: unknown): string {
+export function formatValue(value: unknown, type?: string): string {
+  if (type === 'REAL' && typeof value === 'number') return formatReal(value);
   return typeof value === 'object' ? JSON.stringify(value) : String(value);
+}
+
+/** A REAL arrives widened to a double, as 0.10000000149011612 for 0.1. The fewest digits that give it back are shown. */
+function formatReal(value: number): string {
+  const roundings = [6, 7, 8, 9].map((digits) => Number(value.toPrecision(digits)));
+  return String(roundings.find((rounded) => Math.fround(rounded) === value) ?? value);
 }

@@ -29,13 +29,15 @@ const MANY_VALUES = 50_000;
 
 export function sliceColumns(profiles: readonly ColumnProfile[], { indexes }: TableInfo): SliceColumn[] {
   return profiles.flatMap((profile): SliceColumn[] => {
-    const { name, type, paths, range, distinct, distinctShare } = profile;
+    const { name, type, paths, distinct, distinctShare } = profile;
+    // One value makes no histogram.
+    const range = profile.range?.min === profile.range?.max ? undefined : profile.range;
     if (paths?.length) return paths.map((path) => ({ ...path, type, hasNulls: true, view: 'values' }));
     if (type.endsWith('[]')) return [{ ...profile, view: 'values', holds: 'arrays' }];
     const hasWords = indexes.some(({ column, kind }) => column === name && kind === 'words');
     const isMostlyDistinct = distinct > MANY_VALUES || (distinct > FEW_VALUES && distinctShare > 0.5);
     const view = range ? 'range' : hasWords ? 'words' : isMostlyDistinct ? 'distinct' : 'values';
-    return [{ ...profile, view, holds: 'scalars' }];
+    return [{ ...profile, range, view, holds: 'scalars' }];
   });
 }
 

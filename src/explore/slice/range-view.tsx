@@ -97,7 +97,10 @@ export function RangeView(props: ColumnViewProps): VNode {
         ) : (
           <>
             <span title={String(min)}>{axisLabel(min)}</span>
-            <span title={String(max)}>{axisLabel(max)}</span>
+            <span title={String(max)}>
+              {axisLabel(max)}
+              {buckets.at(-1) === 'Infinity' && ', then ∞ or NaN'}
+            </span>
           </>
         )}
       </p>

@@ -66,7 +66,7 @@ function toCondition({ chosen, excluded }: Selection): unknown {
 export function parseSelections(text = '{}'): Selections | undefined {
   let filter: unknown;
   try {
-    filter = JSON.parse(text);
+    filter = JSON.parse(text, (_, value) => (hasLostDigits(value, text) ? {} : value));
   } catch {
     return undefined;
   }
@@ -93,11 +93,13 @@ function isTerm(term: unknown): boolean {
   return ['has', 'match', 'gte', 'lt', 'gte,lt'].includes(operators) && Object.values(term).every(isScalar);
 }
 
-/** A number past 2^53 has lost digits by now. */
+/** Parsing may round a number past 2^53. One that the page wrote, such as a DOUBLE, is spelled as before. */
+function hasLostDigits(value: unknown, text: string): boolean {
+  return typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER && !text.includes(String(value));
+}
+
 function isScalar(value: unknown): boolean {
-  return typeof value === 'number'
-    ? Math.abs(value) <= Number.MAX_SAFE_INTEGER
-    : value === null || typeof value !== 'object';
+  return value === null || typeof value !== 'object';
 }
 
 function isObject(value: unknown): value is Record<string, unknown> {

@@ -27,6 +27,10 @@ function clearFilters(): void {
   go({ filter: undefined });
 }
 
+function skipToRows(): void {
+  document.querySelector<HTMLElement>('.slice-rows :is(button:enabled, [tabindex])')?.focus();
+}
+
 export function SliceView(props: ViewProps): VNode {
   const { filter } = props.place;
   const selections = useMemo(() => parseSelections(filter), [filter]);
@@ -98,6 +102,9 @@ function Slice({ table, place, selections }: ViewProps & { readonly selections: 
         />
       </div>
       {error && <Failed error={error} />}
+      <button type="button" class="skip" onClick={skipToRows}>
+        Skip to the rows
+      </button>
       <div class="columns" ref={grid}>
         {profile.loading && <Loading what="the columns" />}
         {profile.value && columns.length === 0 && <Empty>No column has such a name.</Empty>}

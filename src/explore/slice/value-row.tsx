@@ -9,10 +9,20 @@ interface Props extends ColumnViewProps {
   readonly count: number | undefined;
   /** The count that fills the row. */
   readonly most?: number;
+  readonly isTabStop?: boolean;
 }
 
 /** A value with its count, to choose or to exclude. */
-export function ValueRow({ column, selection, onSelect, value, count, most = Infinity }: Props): VNode {
+export function ValueRow({
+  column,
+  selection,
+  onSelect,
+  value,
+  count,
+  most = Infinity,
+  isTabStop = true,
+}: Props): VNode {
+  const tabIndex = isTabStop ? 0 : -1;
   const terms = termsOf(column, value as Scalar);
   const isExcluded = includes(selection.excluded, terms[0]);
   const text = value === null ? 'NULL' : formatValue(value);
@@ -23,6 +33,7 @@ export function ValueRow({ column, selection, onSelect, value, count, most = Inf
       <button
         type="button"
         class="choose"
+        tabIndex={tabIndex}
         title={text}
         disabled={disabled}
         aria-pressed={includes(selection.chosen, terms[0])}
@@ -37,6 +48,7 @@ export function ValueRow({ column, selection, onSelect, value, count, most = Inf
       <button
         type="button"
         class="exclude"
+        tabIndex={tabIndex}
         title="Exclude"
         disabled={disabled}
         aria-label={`Exclude ${text}`}

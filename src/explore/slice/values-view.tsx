@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { Empty, Loading } from '../shell/states.js';
+import { moveByArrows } from './arrow-keys.js';
 import { type ColumnViewProps, MAX_ENTRIES } from './columns.js';
 import { NullRow, ValueRow } from './value-row.js';
 
@@ -35,9 +36,16 @@ export function ValuesView({ search, answered, onSearch, ...props }: ValuesViewP
       ) : values.length === 0 ? (
         <Empty>{answered ? 'No value matches.' : 'No values in this slice.'}</Empty>
       ) : (
-        <ul class="values">
-          {values.map(({ value, count }) => (
-            <ValueRow key={JSON.stringify(value)} {...props} value={value} count={count} most={values[0].count} />
+        <ul class="values" onKeyDown={moveByArrows}>
+          {values.map(({ value, count }, at) => (
+            <ValueRow
+              key={JSON.stringify(value)}
+              {...props}
+              value={value}
+              count={count}
+              most={values[0].count}
+              isTabStop={at === 0}
+            />
           ))}
           {values.length >= MAX_ENTRIES - 1 && <li class="more">Search to find rarer values.</li>}
         </ul>

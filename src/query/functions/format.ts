@@ -4,7 +4,7 @@ import { characterCount, quoteForMessage } from '../../core/text/characters.js';
 import { checkTextLength, TextBuilder } from '../../core/text/long-text.js';
 import type { Value } from '../../core/values.js';
 import { CHARACTER_COST, spend } from '../../core/work-meter.js';
-import { RESERVED } from '../parse/keywords.js';
+import { standardName } from '../parse/lexer.js';
 import { badArgument } from './function.js';
 
 /** Text to copy, or `%[position$][-][width]type`. The width may be `*`, for the next argument. */
@@ -12,7 +12,7 @@ const TOKEN = /[^%]+|%%|%(?:(\d+)\$)?(-*)(\d+|\*)?(.?)/gs;
 
 function quoteName(name: string | null): string {
   if (name === null) throw new BitloomError('data', 'format: NULL cannot be written as a name', { sqlState: '22004' });
-  return /^[a-z_][a-z0-9_]*$/.test(name) && !RESERVED.has(name) ? name : `"${name.replaceAll('"', '""')}"`;
+  return standardName(name);
 }
 
 function quoteLiteral(text: string | null): string {

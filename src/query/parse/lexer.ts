@@ -1,4 +1,5 @@
 import type { RelationName } from '../../core/names.js';
+import { RESERVED } from './keywords.js';
 
 export interface Token {
   /** 'unterminated' is a quote or comment that runs to the end of the text. */
@@ -77,6 +78,11 @@ export function scanIntegers(sql: string, open: number): { close: number; count:
 /** A spelling that reads back as this name, whatever it holds. */
 export function quoteName(name: string): string {
   return `\`${name.replaceAll('`', '``')}\``;
+}
+
+/** Quoted only if need be, and as other databases read it. A shell would run what backticks enclose. */
+export function standardName(name: string): string {
+  return /^[a-z_][a-z0-9_]*$/.test(name) && !RESERVED.has(name) ? name : `"${name.replaceAll('"', '""')}"`;
 }
 
 /** A table's or view's name, with its schema unless that is `public`. */
