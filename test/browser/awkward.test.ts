@@ -31,3 +31,12 @@ test('arrows go through a list of values, Tab leaves it, and the views can be sk
   await press('Tab', 'Enter');
   expect(await page.locator('.rows :focus').count()).toBe(1);
 });
+
+test("the table's size follows a writer", async () => {
+  await site.db.query(`CREATE TABLE growing AS SELECT 'a' AS letter`);
+  const page = await site.open({ table: 'growing' });
+  await page.locator('.choose').waitFor();
+  await site.db.query(`INSERT INTO growing VALUES ('a'), ('b')`);
+  await page.locator('.choose').first().click();
+  await expect.poll(() => page.locator('.total').textContent(), WAIT).toBe('2 of 3 rows');
+});

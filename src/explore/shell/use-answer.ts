@@ -8,9 +8,9 @@ export interface Answer<Value> {
   readonly loading: boolean;
 }
 
-/** Asks again whenever the request changes, and abandons the last one, so a slow answer never replaces a newer one. */
-export function useAnswer<Value>(path: string, body?: object): Answer<Value> {
-  const key = JSON.stringify([path, body]);
+/** Asks again whenever the request or `cue` changes, and abandons the last one, so a slow answer never replaces a newer one. */
+export function useAnswer<Value>(path: string, body?: object, cue?: unknown): Answer<Value> {
+  const key = JSON.stringify([path, body, cue]);
   const [settled, setSettled] = useState<{ key?: string; value?: Value; error?: Error }>({});
   // A plain effect would wait for the next frame before it asked.
   useLayoutEffect(() => {

@@ -70,6 +70,9 @@ function Slice({ table, place, selections }: ViewProps & { readonly selections: 
     limit: MAX_ENTRIES,
     multiSelect: true,
   });
+  // A writer may have changed the table since the page opened.
+  const whole = useAnswer<{ count: number }>('count', { table: table.name }, filter);
+  const rows = whole.value?.count ?? table.rows;
   const answered = useRef(searches);
   if (!counts.loading) answered.current = searches;
   const facets = new Map(Object.entries(counts.value?.facets ?? {}));
@@ -81,11 +84,11 @@ function Slice({ table, place, selections }: ViewProps & { readonly selections: 
   };
 
   return (
-    <div class="slice" aria-busy={profile.loading || !onScreen || counts.loading}>
+    <div class="slice" aria-busy={profile.loading || !onScreen || counts.loading || whole.loading}>
       <div class="summary">
         <p class="total" role="status">
           <strong>{counts.value ? formatCount(counts.value.total) : '…'}</strong>
-          {selections.size > 0 && ` of ${formatCount(table.rows)}`} {table.rows === 1 ? 'row' : 'rows'}
+          {selections.size > 0 && ` of ${formatCount(rows)}`} {rows === 1 ? 'row' : 'rows'}
         </p>
         <Chips selections={selections} onSelect={select} />
         {selections.size > 0 && (
