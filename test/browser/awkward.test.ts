@@ -40,3 +40,17 @@ test("the table's size follows a writer", async () => {
   await page.locator('.choose').first().click();
   await expect.poll(() => page.locator('.total').textContent(), WAIT).toBe('2 of 3 rows');
 });
+
+test('a long number inside JSON, and the NULLs of an array, choose the rows that they count', async () => {
+  await site.db.query(`CREATE TABLE odd (props JSON, tags TEXT[]); INSERT INTO odd VALUES
+    ('{"id": 9007199254740993}', '{a,NULL}'), ('{"id": 9007199254740993}', NULL), ('{"id": 9007199254740993}', '{a}'),
+    ('{"id": 9007199254740992}', NULL)`);
+  const page = await site.open({ table: 'odd' });
+  const total = () => page.locator('.total').textContent();
+  await page.getByTitle('9007199254740993').click();
+  await expect.poll(total, WAIT).toBe('3 of 4 rows');
+  await page.reload();
+  await page.locator('[data-column=tags] .nulls .choose').click();
+  await expect.poll(total, WAIT).toBe('2 of 4 rows');
+  expect(await site.db.count('odd', { $not: { tags: { has: null } } })).toBe(1);
+});

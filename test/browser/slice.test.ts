@@ -71,7 +71,8 @@ test('a wide table counts only the columns on screen, and finds the others', asy
 });
 
 test.each([
-  ['{"big": 9007199254740993}', 'cannot be read'],
+  ['{"big": {"gte": 9007199254740993}}', 'cannot be read'],
+  ['{"big": 9007199254740993}', 'not a safe integer'],
   ['{"gone": 1}', 'gone'],
 ])('the filter %s is refused, and can be cleared', async (filter, message) => {
   const page = await site.open({ filter });

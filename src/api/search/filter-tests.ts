@@ -42,10 +42,16 @@ function columnTests(column: Expression): Tests {
     notIn: (values) => not(equalsAny(column, literal(values))),
     isNull: () => ({ kind: 'isNull', operand: column }),
     ofText: (test) => test(column),
-    has: (value) => equalsAny(literal(value), column),
+    has: (value) => (value === null ? hasNull(column) : equalsAny(literal(value), column)),
     hasAll: (values) => call('@>', column, literal(values)),
     hasAny: (values) => call('&&', column, literal(values)),
   };
+}
+
+/** Unknown for a NULL array, as the other tests of elements are. */
+function hasNull(array: Expression): Expression {
+  const found = not({ kind: 'isNull', operand: call('array_position', array, literal(null)) });
+  return anyOf([found, { kind: 'and', terms: [{ kind: 'isNull', operand: array }, literal(null)] }]);
 }
 
 function equalsAny(operand: Expression, candidates: Expression): Expression {

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { rangeLabel, ValueLabel } from './labels.js';
 import {
+  isElement,
   isRange,
   isSearch,
-  type Scalar,
   type Selection,
   type Selections,
   type Side,
@@ -56,5 +56,11 @@ function passFocusOn(chip: HTMLElement): void {
 function TermLabel({ term }: { readonly term: Term }): VNode {
   if (isRange(term)) return <>{rangeLabel(term)}</>;
   if (isSearch(term)) return <>“{term.match}”</>;
-  return <ValueLabel value={typeof term === 'object' && term !== null ? (term as { has: Scalar }).has : term} />;
+  if (isElement(term) && term.has === null)
+    return (
+      <>
+        has a <ValueLabel value={null} />
+      </>
+    );
+  return <ValueLabel value={isElement(term) ? term.has : term} />;
 }

@@ -1,5 +1,6 @@
 // Which view fits each column, and the facet that it draws.
 import type { ColumnProfile, FacetColumn, PathProfile, TableInfo } from '../../api/index.js';
+import { exactNumber } from './exact-numbers.js';
 import type { Scalar, Selection, Term } from './selection.js';
 
 export interface Entry {
@@ -54,9 +55,14 @@ export function facetOf(
 }
 
 /** What finds the rows that a facet counts under a value. */
-export function termsOf({ holds }: SliceColumn, value: Scalar): Term[] {
-  if (value === null || holds === 'scalars') return [value];
-  return holds === 'arrays' ? [{ has: value }] : [value, { has: value }];
+export function termsOf({ holds, type }: SliceColumn, value: Scalar): Term[] {
+  if (value === null) return type.endsWith('[]') ? [null, { has: null }] : [null];
+  // A long number inside JSON arrives as text, so that text stands for both.
+  const number = type === 'JSON' ? exactNumber(value) : undefined;
+  return (number ? [value, number] : [value]).flatMap((each): Term[] => {
+    if (holds === 'scalars') return [each];
+    return holds === 'arrays' ? [{ has: each }] : [each, { has: each }];
+  });
 }
 
 function isText(type: string): boolean {

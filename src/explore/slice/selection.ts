@@ -1,7 +1,8 @@
 // What the user has chosen and excluded in each column, and the filter object that says the same.
 import type { Bound, Filter } from '../../api/index.js';
+import { type ExactNumber, exactNumber, isExactNumber } from './exact-numbers.js';
 
-export type Scalar = string | number | boolean | null;
+export type Scalar = string | number | ExactNumber | boolean | null;
 
 export interface Range {
   readonly gte?: Bound;
@@ -45,6 +46,10 @@ export function isRange(term: Term): term is Range {
   return isObject(term) && ('gte' in term || 'lt' in term);
 }
 
+export function isElement(term: Term): term is { has: Scalar } {
+  return isObject(term) && 'has' in term;
+}
+
 export function isSearch(term: Term): term is { match: string } {
   return isObject(term) && 'match' in term;
 }
@@ -66,7 +71,11 @@ function toCondition({ chosen, excluded }: Selection): unknown {
 export function parseSelections(text = '{}'): Selections | undefined {
   let filter: unknown;
   try {
-    filter = JSON.parse(text, (_, value) => (hasLostDigits(value, text) ? {} : value));
+    filter = JSON.parse(text, (key, value, context?: { source?: string }) => {
+      const isRounded = typeof value === 'number' && context?.source !== String(value);
+      const exact = isRounded && key !== 'gte' && key !== 'lt' ? exactNumber(context?.source) : undefined;
+      return exact ?? (hasLostDigits(value, text) ? {} : value);
+    });
   } catch {
     return undefined;
   }
@@ -99,9 +108,9 @@ function hasLostDigits(value: unknown, text: string): boolean {
 }
 
 function isScalar(value: unknown): boolean {
-  return value === null || typeof value !== 'object';
+  return !isObject(value) && !Array.isArray(value);
 }
 
 function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !isExactNumber(value);
 }
