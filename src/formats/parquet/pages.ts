@@ -1,14 +1,13 @@
 import { readSync } from 'node:fs';
 import { brotliDecompressSync, gunzipSync } from 'node:zlib';
-import { parquetHeader } from 'hyparquet/src/column.js';
-import { decompressPage } from 'hyparquet/src/datapage.js';
-import type { ColumnMetaData, CompressionCodec, Compressors, PageHeader } from 'hyparquet/src/types.js';
 import { copyBytes, dataViewOf } from '../../core/bytes.js';
 import { crc32 } from '../../core/system/addons.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { withStaging } from '../../core/wasm/arrays.js';
 import { currentMachine } from '../../core/wasm/machine.js';
 import type { SharedFile } from '../input/stored-bytes.js';
+import type { ColumnMetaData, CompressionCodec, Compressors, PageHeader } from './hyparquet/reader.js';
+import { decompressPage, parquetHeader } from './hyparquet/reader.js';
 import type { PageMemory } from './page-memory.js';
 import { decompressSnappy } from './snappy.js';
 import { snappyPieces } from './snappy-pieces.js';

@@ -1,7 +1,5 @@
 // From a page's encoded values, none of them NULL, to a vector.
 import type { Encoding, SchemaElement } from 'hyparquet';
-import { parseFloat16 } from 'hyparquet/src/convert.js';
-import { deltaBinaryUnpack, deltaByteArray, deltaLengthByteArray } from 'hyparquet/src/delta.js';
 import { copyBytes, dataViewOf } from '../../core/bytes.js';
 import { BitloomError } from '../../core/errors.js';
 import { joinTimestamp } from '../../core/values/calendar.js';
@@ -21,6 +19,7 @@ import {
 import { fromDurations, fromParquetIntervals } from '../binary/intervals.js';
 import { ByteArrayReader } from './byte-arrays.js';
 import { HybridReader } from './hybrid.js';
+import { deltaBinaryUnpack, deltaByteArray, deltaLengthByteArray, parseFloat16 } from './hyparquet/reader.js';
 import { meaningOf } from './schema.js';
 
 const WIDTHS: Readonly<Record<string, number>> = { INT32: 4, FLOAT: 4, INT64: 8, DOUBLE: 8, INT96: 12 };

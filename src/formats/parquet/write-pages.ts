@@ -1,11 +1,11 @@
 import { ByteWriter } from 'hyparquet-writer';
-import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 import { copyBytes } from '../../core/bytes.js';
 import { sum } from '../../core/sum.js';
 import { snappy } from '../../core/system/addons.js';
 import { withCapacity } from '../../core/vectors/vector-builder.js';
 import { type Allocate, totalLength } from '../../core/vectors/vector-ops.js';
-import type { WrittenColumn, WrittenPageHeader } from './writer-types.js';
+import type { WrittenColumn, WrittenPageHeader } from './hyparquet/writer.js';
+import { writePageHeader } from './hyparquet/writer.js';
 
 export interface Page {
   readonly header: Omit<WrittenPageHeader, 'uncompressed_page_size' | 'compressed_page_size'>;

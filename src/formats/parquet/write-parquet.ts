@@ -1,15 +1,15 @@
 import { ByteWriter } from 'hyparquet-writer';
-import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
 import type { Loan } from '../../core/memory/loan.js';
 import type { WorkerPool } from '../../core/threads/worker-pool.js';
 import type { Field } from '../../core/values/types.js';
 import { TYPE_KEY, typeNote } from '../binary/declared-types.js';
 import { encodeRowGroupTask } from '../tasks.js';
 import { encodeInOrder } from '../write/encode-in-order.js';
+import type { WrittenColumn, WrittenGroup } from './hyparquet/writer.js';
+import { writeMetadata } from './hyparquet/writer.js';
 import type { EncodedRowGroup } from './write-row-group.js';
 import { intervalsAsText, schemaElements } from './write-schema.js';
 import { MAX_BOUND_BYTES } from './write-statistics.js';
-import type { WrittenColumn, WrittenGroup } from './writer-types.js';
 
 const MAGIC = 'PAR1';
 const GROUP_LIMITS = { rows: 1 << 17, bytes: 24 * 2 ** 20, packsNumbers: true };

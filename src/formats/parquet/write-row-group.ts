@@ -17,12 +17,12 @@ import { convertVector } from '../convert.js';
 import type { RowsToEncode } from '../write/encode-in-order.js';
 import { freshScratch } from '../write/scratch.js';
 import { packedHeader, packValues } from './hybrid.js';
+import type { WrittenColumn, WrittenElement } from './hyparquet/writer.js';
 import { type Dictionary, dictionaryOf } from './write-dictionary.js';
 import { listLevels, rowLevels } from './write-levels.js';
 import { type Page, PageWriter } from './write-pages.js';
 import { intervalsAsText, valueElement, valuePath } from './write-schema.js';
 import { statisticsOf } from './write-statistics.js';
-import type { WrittenColumn, WrittenElement } from './writer-types.js';
 
 export interface EncodedRowGroup {
   readonly bytes: Uint8Array;

@@ -1,7 +1,7 @@
 import { arrayOf, elementType, type Field, type SqlType, TEXT } from '../../core/values/types.js';
 import { UUID_BYTES } from '../binary/byte-values.js';
 import { LARGEINT_PRECISION } from '../binary/declared-types.js';
-import type { WrittenElement } from './writer-types.js';
+import type { WrittenElement } from './hyparquet/writer.js';
 
 /** The most digits that a Parquet INT64 may be declared with. */
 const MAX_INT64_PRECISION = 18;

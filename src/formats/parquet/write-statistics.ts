@@ -4,7 +4,7 @@ import type { Bounds, Scalar } from '../../core/values/values.js';
 import { numberRange } from '../../core/vectors/number-range.js';
 import type { BytesVector, NumberVector } from '../../core/vectors/vector.js';
 import { bytesSpread, zoneMap } from '../../segment/zone-maps.js';
-import type { WrittenColumn, WrittenElement } from './writer-types.js';
+import type { WrittenColumn, WrittenElement } from './hyparquet/writer.js';
 
 type Statistics = NonNullable<WrittenColumn['statistics']>;
 
