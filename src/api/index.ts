@@ -16,7 +16,7 @@ export type { TransactionStatus } from '../query/statements/session/connection.j
 export type { Job, JobState } from '../table/catalog.js';
 export { keyConstraintName } from '../table/catalog.js';
 export type { LoadOptions, LoadProgress, LoadSource } from '../table/load/options.js';
-export { PART_COLUMN_NAME, PART_COUNT } from '../table/parts.js';
+export { PART_COLUMN_NAME, PART_COUNT } from '../table/read/parts.js';
 export type { CheckReport, StepProgress, Watch } from '../table/store.js';
 export type { Database } from './database.js';
 export type { InsertOptions } from './insert/insert.js';

@@ -10,7 +10,7 @@ import type { StatementScope } from '../query/statements/scope.js';
 import { ALL_COLUMNS, call, columnNamed, literal, selectFrom } from '../query/statements/syntax.js';
 import type { ColumnSummary } from '../segment/segment.js';
 import type { ColumnDefinition } from '../table/catalog.js';
-import { viewSegment } from '../table/segment-view.js';
+import { viewSegment } from '../table/read/segment-view.js';
 import { invalid } from './arguments.js';
 import { roundBoundaries, roundFloatBoundaries } from './round-boundaries.js';
 import { not } from './search/filter-tests.js';

@@ -4,7 +4,7 @@ import { lstatSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { BitloomError } from '../core/errors.js';
 import { nodeFiles } from '../core/system/node-files.js';
-import { LOCK_FILE } from '../table/file-names.js';
+import { LOCK_FILE } from '../table/files/file-names.js';
 
 const PREFIX = 'bitloom-memory-';
 

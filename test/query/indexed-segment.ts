@@ -8,7 +8,7 @@ import { DEFAULT_PLAN_SETTINGS, type PlanSettings } from '../../src/query/settin
 import { openSegment } from '../../src/segment/read/segment-reader.js';
 import type { ColumnReader } from '../../src/segment/segment.js';
 import type { IndexKind, TableSchema } from '../../src/table/catalog.js';
-import { viewSegment } from '../../src/table/segment-view.js';
+import { viewSegment } from '../../src/table/read/segment-view.js';
 import { type ModelColumn, rowsWhere, segmentBytes } from '../index/support.js';
 import { testContext } from '../segment/support.js';
 

@@ -17,11 +17,11 @@ import {
   type Table,
 } from '../../src/table/catalog.js';
 import type { ColumnSpec, TableChange, TableSpec } from '../../src/table/definitions.js';
-import { pagesOf } from '../../src/table/read-rows.js';
-import { viewSegment } from '../../src/table/segment-view.js';
+import { pagesOf } from '../../src/table/read/read-rows.js';
+import { viewSegment } from '../../src/table/read/segment-view.js';
+import { SegmentSink } from '../../src/table/seal/segment-sink.js';
 import { Store, type StoreOptions } from '../../src/table/store.js';
 import type { Transaction } from '../../src/table/transaction.js';
-import { SegmentSink } from '../../src/table/write/segment-sink.js';
 import { inPublic } from '../support/names.js';
 import { MemoryFiles } from './memory-files.js';
 

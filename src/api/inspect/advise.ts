@@ -10,7 +10,7 @@ import { distinctCount } from '../../query/statements/inspect/table-facts.js';
 import type { StatementScope } from '../../query/statements/scope.js';
 import type { ColumnReader } from '../../segment/segment.js';
 import { type ColumnDefinition, type IndexKind, liveRows, type Table } from '../../table/catalog.js';
-import { viewSegment } from '../../table/segment-view.js';
+import { viewSegment } from '../../table/read/segment-view.js';
 
 export interface Advice {
   readonly column: string;

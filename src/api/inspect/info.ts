@@ -5,8 +5,8 @@ import { typeName } from '../../core/values/types.js';
 import { columnById, defaultText } from '../../query/statements/inspect/print-ddl.js';
 import { type IndexState, indexBytes, indexState } from '../../query/statements/inspect/table-facts.js';
 import { type Identity, type IndexKind, liveRows, type Table, type TableModel } from '../../table/catalog.js';
-import { viewSegment } from '../../table/segment-view.js';
-import { type IdentityColumn, isIdentity, sequenceBounds, sequenceName } from '../../table/sequences.js';
+import { viewSegment } from '../../table/read/segment-view.js';
+import { type IdentityColumn, isIdentity, sequenceBounds, sequenceName } from '../../table/state/sequences.js';
 
 /** How a column numbers its rows. The numbers are text, since they may pass 2^53. */
 export interface IdentityInfo {

@@ -3,7 +3,7 @@ import { batchOf } from '../../core/vectors/vector-builder.js';
 import type { Relation, SqlFunction } from '../../query/bind/context.js';
 import type { ExtraSchema, SnapshotCatalog } from '../../query/statements/catalog.js';
 import { tableNamed } from '../../query/statements/syntax.js';
-import { withParts } from '../../table/parts.js';
+import { withParts } from '../../table/read/parts.js';
 import type { Column } from '../results/result.js';
 import { engineValue } from '../values/engine-values.js';
 import { typeSpelled } from '../values/typed-value.js';

@@ -4,7 +4,7 @@ import { BIGINT } from '../../core/values/types.js';
 import type { Value } from '../../core/values/values.js';
 import type { Batch } from '../../core/vectors/vector.js';
 import type { ColumnDefinition, Table, TableSchema } from '../../table/catalog.js';
-import { type IdentityColumn, isIdentity } from '../../table/sequences.js';
+import { type IdentityColumn, isIdentity } from '../../table/state/sequences.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { constant } from '../expr/trees.js';
 import { extend, filter, join, project } from '../logical/nodes.js';

@@ -1,5 +1,5 @@
 import { dottedName } from '../../core/names.js';
-import { viewSegment } from '../../table/segment-view.js';
+import { viewSegment } from '../../table/read/segment-view.js';
 import type { Expr } from '../expr/expr.js';
 import { printExpr } from '../expr/print.js';
 import { allOf } from '../expr/trees.js';

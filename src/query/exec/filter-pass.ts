@@ -1,7 +1,7 @@
 // Runs a filter pass: counts and groupings by kernels alone.
 
 import type { Table } from '../../table/catalog.js';
-import { viewSegment } from '../../table/segment-view.js';
+import { viewSegment } from '../../table/read/segment-view.js';
 import type { AccessProfile } from './access/profile.js';
 import { Tallier, type Tallies, type TallySpec } from './access/tallier.js';
 import type { ExecuteOptions } from './execute.js';

@@ -4,7 +4,7 @@ import { throwIfAborted } from '../../core/errors.js';
 import { type Task, type ThreadContext, TimeSlice } from '../../core/threads/tasks.js';
 import { HOP_COST } from '../../core/threads/worker-pool.js';
 import type { Table } from '../../table/catalog.js';
-import { type SegmentView, viewSegment } from '../../table/segment-view.js';
+import { type SegmentView, viewSegment } from '../../table/read/segment-view.js';
 import { type AccessProfile, createProfile, mergeProfiles } from './access/profile.js';
 import type { ExecuteOptions } from './execute.js';
 import { type PostedTable, PostedTables, receiveTable } from './scan/posted-tables.js';

@@ -13,7 +13,7 @@ import {
   type Table,
   type TableSchema,
 } from '../../table/catalog.js';
-import { viewSegment } from '../../table/segment-view.js';
+import { viewSegment } from '../../table/read/segment-view.js';
 
 /** Milliseconds to add one value of one segment's index to the totals. */
 const ENTRY_MS = 7e-6;

@@ -1,7 +1,7 @@
 import type { ThreadContext } from '../../core/threads/tasks.js';
 import { isFloat } from '../../core/values/types.js';
 import { type ColumnDefinition, hasBitmapIndex } from '../../table/catalog.js';
-import { viewSegment } from '../../table/segment-view.js';
+import { viewSegment } from '../../table/read/segment-view.js';
 import { isVolatile } from '../expr/effects.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { exprKey } from '../expr/identity.js';

@@ -1,7 +1,7 @@
 import type { ThreadContext } from '../../core/threads/tasks.js';
 import { isFloat } from '../../core/values/types.js';
 import type { ColumnDefinition, Table } from '../../table/catalog.js';
-import { viewSegment } from '../../table/segment-view.js';
+import { viewSegment } from '../../table/read/segment-view.js';
 import type { Expr } from '../expr/expr.js';
 import { simplifyFilters } from '../expr/simplify.js';
 import { columnsIn } from '../expr/trees.js';

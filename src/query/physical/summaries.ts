@@ -1,5 +1,5 @@
 import type { ThreadContext } from '../../core/threads/tasks.js';
-import { viewSegment } from '../../table/segment-view.js';
+import { viewSegment } from '../../table/read/segment-view.js';
 import { isVolatile } from '../expr/effects.js';
 import type { Expr } from '../expr/expr.js';
 import { tellsZerosApart } from '../expr/signed-zeros.js';

@@ -1,6 +1,6 @@
 import { sum } from '../../core/sum.js';
 import { liveRows, type SegmentEntry } from '../catalog.js';
-import { type SegmentGauge, sizeOfLiveRows } from '../segment-size.js';
+import { type SegmentGauge, sizeOfLiveRows } from '../seal/segment-size.js';
 
 /** How readily segments are rewritten. */
 export interface Urgency {

@@ -1,14 +1,14 @@
 import { closedError, throwIfAborted } from '../../core/errors.js';
 import { sum } from '../../core/sum.js';
 import { inParallel } from '../../core/threads/concurrency.js';
-import { ignoreFailure } from '../disk.js';
-import { HeldMemory } from '../held-memory.js';
-import { SegmentGauge } from '../segment-size.js';
+import { ignoreFailure } from '../files/disk.js';
+import { type FinishedRewrite, installRewrites, type Rewrite, rewriteTask, tailSource } from '../seal/rewrite.js';
+import { SegmentGauge } from '../seal/segment-size.js';
 import type { DatabaseState } from '../state/database-state.js';
+import { HeldMemory } from '../state/held-memory.js';
 import { openJobs } from '../state/job-records.js';
 import type { TableState } from '../state/table-state.js';
 import { tailFullness } from '../write/append.js';
-import { type FinishedRewrite, installRewrites, type Rewrite, rewriteTask, tailSource } from '../write/rewrite.js';
 import { Turns } from '../write/turns.js';
 import type { Writer } from '../write/writer.js';
 import { nextMerges, vacuumMerges, WHILE_BUSY, WHILE_IDLE } from './compaction-policy.js';

@@ -1,7 +1,7 @@
 import type { SegmentEntry } from '../catalog.js';
+import { buildIndexesTask } from '../seal/seal.js';
 import { finishJob, lacksIndexes } from '../state/job-records.js';
 import { withCurrentIndexes } from '../state/table-state.js';
-import { buildIndexesTask } from '../write/seal.js';
 import type { JobRun, JobScene } from './job-run.js';
 
 function indexIdsOf({ job }: JobScene): readonly number[] {

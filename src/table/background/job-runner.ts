@@ -1,6 +1,6 @@
 import { BitloomError, closedError, throwIfAborted } from '../../core/errors.js';
 import type { Job } from '../catalog.js';
-import { ignoreFailure } from '../disk.js';
+import { ignoreFailure } from '../files/disk.js';
 import type { StepProgress, Watch } from '../progress.js';
 import { cancelJob, isOpen, type JobRecord, type OpenJob, publicJob, withProgress } from '../state/job-records.js';
 import type { Writer } from '../write/writer.js';

@@ -4,9 +4,9 @@ import type { WorkerPool } from '../../core/threads/worker-pool.js';
 import { forgetFile } from '../../segment/files/open-files.js';
 import { MAX_SEGMENT_ROWS } from '../../segment/segment.js';
 import { keyPlaces, liveRows, type SegmentEntry, type TableSchema } from '../catalog.js';
-import { pagesOf } from '../read-rows.js';
-import { sizeOfBatch } from '../segment-size.js';
-import { viewSegment } from '../segment-view.js';
+import { pagesOf } from '../read/read-rows.js';
+import { viewSegment } from '../read/segment-view.js';
+import { sizeOfBatch } from '../seal/segment-size.js';
 import type { TableState } from '../state/table-state.js';
 
 export const measureColumnsTask: Task<{ segment: SegmentEntry; schema: TableSchema }, number> = {

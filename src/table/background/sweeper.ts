@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { TimeSlice } from '../../core/threads/tasks.js';
-import { bestEffort, createDirectory, ignoreFailure } from '../disk.js';
-import { SET_ASIDE_DIRECTORY, sealedFilePrefix } from '../file-names.js';
-import { forgetFiles } from '../forget-files.js';
+import { bestEffort, createDirectory, ignoreFailure } from '../files/disk.js';
+import { SET_ASIDE_DIRECTORY, sealedFilePrefix } from '../files/file-names.js';
+import { forgetFiles } from '../files/forget-files.js';
 import type { LogWriter } from '../log/log-writer.js';
-import { fileNamesIn } from '../pins.js';
+import { fileNamesIn } from '../state/pins.js';
 import { Turns } from '../write/turns.js';
 import type { Writer } from '../write/writer.js';
 

@@ -6,7 +6,7 @@ import { pageLength } from '../../segment/rows/pages.js';
 import { type ColumnReader, PAGE_ROWS, type ZoneMap } from '../../segment/segment.js';
 import { withPageMemory } from '../../segment/write/page-memory.js';
 import { type DeletedRows, keyPlaces, type TableSchema } from '../catalog.js';
-import type { SegmentView } from '../segment-view.js';
+import type { SegmentView } from '../read/segment-view.js';
 import { isDeleted } from '../state/deleted-rows.js';
 import type { Run } from '../state/tail.js';
 import { keyComparator, keyOrder } from './compare-rows.js';

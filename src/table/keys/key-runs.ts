@@ -3,8 +3,8 @@ import { type Batch, sliceBatch, type Vector } from '../../core/vectors/vector.j
 import { concatBatches, gatherBatch } from '../../core/vectors/vector-ops.js';
 import { MAX_SEGMENT_ROWS, PAGE_ROWS } from '../../segment/segment.js';
 import type { TableSchema } from '../catalog.js';
-import { pagesOf } from '../read-rows.js';
-import type { SegmentView } from '../segment-view.js';
+import { pagesOf } from '../read/read-rows.js';
+import type { SegmentView } from '../read/segment-view.js';
 import { keyComparator, keyOrder } from './compare-rows.js';
 import { gallop } from './find-keys.js';
 

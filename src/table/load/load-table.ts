@@ -12,12 +12,12 @@ import {
   type Table,
   type TableSchema,
 } from '../catalog.js';
-import type { DefaultMaker } from '../computed-defaults.js';
 import type { TableSpec } from '../definitions.js';
 import { defineSchema } from '../schema/rules.js';
-import type { SegmentTarget } from '../segment-target.js';
+import type { SegmentTarget } from '../seal/segment-target.js';
 import type { Store } from '../store.js';
 import type { Transaction } from '../transaction.js';
+import type { DefaultMaker } from '../write/computed-defaults.js';
 import { Destination } from './destination.js';
 import { discardStreams, earlierResult } from './labels.js';
 import { formatOf, openSources, wakeWorkers } from './open-sources.js';

@@ -4,7 +4,7 @@ import type { Batch } from '../../core/vectors/vector.js';
 import type { BlockPool } from '../../formats/blocks.js';
 import type { Input } from '../../formats/input/input.js';
 import type { BadRow, TextSpan } from '../../formats/records/chunk.js';
-import type { DefaultMaker } from '../computed-defaults.js';
+import type { DefaultMaker } from '../write/computed-defaults.js';
 import type { Destination } from './destination.js';
 import type { LoadOptions } from './options.js';
 

@@ -11,7 +11,7 @@ import type { Input } from '../../formats/input/input.js';
 import type { SharedFile } from '../../formats/input/stored-bytes.js';
 import type { ParquetSlice } from '../../formats/parquet/read-parquet.js';
 import { readFooterTask, readSliceTask } from '../../formats/tasks.js';
-import { LONG_VALUE_BYTES } from '../segment-size.js';
+import { LONG_VALUE_BYTES } from '../seal/segment-size.js';
 import type { Load, Piece, RowSource } from './row-source.js';
 
 interface ReadRows extends ConformedRows {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { BitloomError, corrupt } from '../../core/errors.js';
 import type { FileLock } from '../../core/system/files.js';
 import type { ThreadContext } from '../../core/threads/tasks.js';
-import { createDirectory, ignoreFailure, isMissing, listIfPresent } from '../disk.js';
+import { createDirectory, ignoreFailure, isMissing, listIfPresent } from '../files/disk.js';
 import {
   generationsAmong,
   isDraftManifest,
@@ -10,7 +10,7 @@ import {
   manifestName,
   randomToken,
   sealedFilePrefix,
-} from '../file-names.js';
+} from '../files/file-names.js';
 import { DatabaseState } from '../state/database-state.js';
 import { LogReader, replay } from './log-reader.js';
 import { LogWriter, writeManifest } from './log-writer.js';

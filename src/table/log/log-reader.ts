@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import type { ReadableFile } from '../../core/system/files.js';
 import type { ThreadContext } from '../../core/threads/tasks.js';
 import { decodeMessage } from '../../segment/files/message-pack.js';
-import { bestEffort } from '../disk.js';
-import { manifestName } from '../file-names.js';
+import { bestEffort } from '../files/disk.js';
+import { manifestName } from '../files/file-names.js';
 import { DatabaseState } from '../state/database-state.js';
 import { applyChanges, type ChangeSet, filesMentioned } from './change-set.js';
 import {

@@ -3,8 +3,8 @@ import { BitloomError } from '../../core/errors.js';
 import type { FileLock, FileSystem, WritableFile } from '../../core/system/files.js';
 import type { ThreadContext } from '../../core/threads/tasks.js';
 import { encodeMessageBriefly } from '../../segment/files/message-pack.js';
-import { bestEffort, writeDurably } from '../disk.js';
-import { draftManifestName } from '../file-names.js';
+import { bestEffort, writeDurably } from '../files/disk.js';
+import { draftManifestName } from '../files/file-names.js';
 import { DatabaseState } from '../state/database-state.js';
 import { type ChangeSet, diffStates, filesMentioned } from './change-set.js';
 import {

@@ -5,8 +5,8 @@ import { type ThreadContext, TimeSlice } from '../../core/threads/tasks.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
 import { backfillOf, type ColumnDefinition, keyConstraintName, type TableSchema } from '../catalog.js';
 import type { ConstraintChange } from '../definitions.js';
-import { viewSegment } from '../segment-view.js';
-import { isIdentity, restarted } from '../sequences.js';
+import { viewSegment } from '../read/segment-view.js';
+import { isIdentity, restarted } from '../state/sequences.js';
 import { countLiveRows, type TableState, tableOf, withoutRows } from '../state/table-state.js';
 import { checkInSequence, invalid, replaceColumn, requireColumn, withKey } from './rules.js';
 

@@ -6,7 +6,7 @@ import { type Exact, fitsType } from '../../core/values/values.js';
 import { usualIndexKind } from '../../index/kinds.js';
 import type { ColumnDefinition, IndexDefinition, IndexKind, TableSchema } from '../catalog.js';
 import type { IndexSpec, TableSpec } from '../definitions.js';
-import { type IdentityColumn, isIdentity, sequenceBounds } from '../sequences.js';
+import { type IdentityColumn, isIdentity, sequenceBounds } from '../state/sequences.js';
 
 const MAX_COLUMNS = 10_000;
 

@@ -4,7 +4,7 @@ import { type Batch, sliceBatch } from '../../core/vectors/vector.js';
 import { concatBatches, expandDictionary } from '../../core/vectors/vector-ops.js';
 import type { DeletedRows, SegmentEntry, TableSchema } from '../catalog.js';
 import { columnTypes } from '../catalog.js';
-import { memoryFileName } from '../file-names.js';
+import { memoryFileName } from '../files/file-names.js';
 import { sliceDeleted } from './deleted-rows.js';
 import { plainSize } from './plain-size.js';
 

@@ -7,13 +7,13 @@ import { backfillOf, columnTypes, differsByRow, type SegmentEntry, type TableSch
 import { mergeRows } from '../keys/merge-on-write.js';
 import { mergeSegments } from '../keys/merge-segments.js';
 import { needsZone } from '../schema/conversion.js';
-import type { SegmentLimits } from '../segment-size.js';
+import { columnsToConvert, convertSegmentTask } from '../seal/convert.js';
+import { installRewrites, rewriteTask, tailSource } from '../seal/rewrite.js';
+import type { SegmentLimits } from '../seal/segment-size.js';
 import { type TableState, withCurrentIndexes } from '../state/table-state.js';
 import { appendToTail, type Tail } from '../state/tail.js';
-import { columnsToConvert, convertSegmentTask } from './convert.js';
 import type { Intake } from './intake.js';
 import { checkNotNull } from './not-null.js';
-import { installRewrites, rewriteTask, tailSource } from './rewrite.js';
 import type { Workplace } from './staging.js';
 
 /** A tail of this size is flushed in the background. It bounds what a query may have to encode, and an open to replay. */

@@ -2,9 +2,9 @@ import { TimeSlice } from '../../core/threads/tasks.js';
 import type { Batch } from '../../core/vectors/vector.js';
 import { concatBatches } from '../../core/vectors/vector-ops.js';
 import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
+import { SegmentSink } from '../seal/segment-sink.js';
 import { plainSize } from '../state/plain-size.js';
 import { checkNotNull } from './not-null.js';
-import { SegmentSink } from './segment-sink.js';
 import type { Workplace } from './staging.js';
 
 /** A write up to this size goes to the tail, on the caller's thread. A larger one gets its own files, from workers. */

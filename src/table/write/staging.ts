@@ -1,9 +1,9 @@
 import type { SpillFile } from '../../core/system/spill-file.js';
 import type { WorkerPool } from '../../core/threads/worker-pool.js';
 import type { TableSchema } from '../catalog.js';
-import { randomToken } from '../file-names.js';
-import type { SegmentLimits } from '../segment-size.js';
-import type { SegmentTarget } from '../segment-target.js';
+import { randomToken } from '../files/file-names.js';
+import type { SegmentLimits } from '../seal/segment-size.js';
+import type { SegmentTarget } from '../seal/segment-target.js';
 
 /** Shelters files that are being written and that no commit names yet. Releasing twice is harmless. */
 export interface Staging {

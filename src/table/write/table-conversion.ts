@@ -2,10 +2,10 @@ import { inParallel } from '../../core/threads/concurrency.js';
 import type { SegmentEntry } from '../catalog.js';
 import type { StepProgress } from '../progress.js';
 import { withColumnType } from '../schema/alter.js';
+import { convertSegmentTask } from '../seal/convert.js';
 import type { JobWork } from '../state/job-records.js';
 import { type TableState, withCurrentIndexes } from '../state/table-state.js';
 import { flushTail } from './append.js';
-import { convertSegmentTask } from './convert.js';
 import type { Workplace } from './staging.js';
 
 export type ConvertWork = Extract<JobWork, { kind: 'convert' }>;

@@ -1,8 +1,8 @@
 import { appendTo, closeSpillFile, openSpillFile, type SpillFile } from '../../core/system/spill-file.js';
 import type { FileRef } from '../../segment/segment.js';
-import { sealedFilePrefix } from '../file-names.js';
-import { forgetFiles } from '../forget-files.js';
-import { fileNamesIn } from '../pins.js';
+import { sealedFilePrefix } from '../files/file-names.js';
+import { forgetFiles } from '../files/forget-files.js';
+import { fileNamesIn } from '../state/pins.js';
 import type { Writer } from './writer.js';
 
 /** Nothing says when a pin is released, so files that one keeps are looked at again after this long. */

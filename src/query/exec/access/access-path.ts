@@ -6,7 +6,7 @@ import type { Matches } from '../../../index/matches.js';
 import { COMPILED_SCAN, columnCost, GROUP_ROW, LIST_ROW, LOOK_UP_KEY, PICK_LONE_ROW } from '../../../segment/costs.js';
 import { allPages } from '../../../segment/rows/pages.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
-import type { SegmentView } from '../../../table/segment-view.js';
+import type { SegmentView } from '../../../table/read/segment-view.js';
 import type { ColumnId } from '../../expr/expr.js';
 import type { PlanSettings } from '../../settings.js';
 import {

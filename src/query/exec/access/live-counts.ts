@@ -3,7 +3,7 @@ import { countPositions } from '../../../index/bitmap/positions.js';
 import type { ValueRows } from '../../../index/bitmap/value-rows.js';
 import { Derived } from '../../../segment/derived.js';
 import type { DeletedRows } from '../../../table/catalog.js';
-import type { SegmentView } from '../../../table/segment-view.js';
+import type { SegmentView } from '../../../table/read/segment-view.js';
 
 /** An index's running counts without the deleted rows, for one version of those. */
 const kept = new WeakMap<BitmapIndex, Derived<DeletedRows | null, (position: number) => number>>();

@@ -2,7 +2,7 @@ import { isPoint } from '../../../core/values/value-set.js';
 import type { Scalar } from '../../../core/values/values.js';
 import { allPages, type PageMask, rowsInPages } from '../../../segment/rows/pages.js';
 import { zoneCoverage } from '../../../segment/zone-maps.js';
-import type { SegmentView } from '../../../table/segment-view.js';
+import type { SegmentView } from '../../../table/read/segment-view.js';
 import type { ColumnCondition } from './conditions.js';
 import { NO_PARTS, type Step } from './step.js';
 

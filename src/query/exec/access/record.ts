@@ -2,7 +2,7 @@ import { countBits } from '../../../core/bits.js';
 import { allPages, type PageMask, rowsInPages } from '../../../segment/rows/pages.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import { liveRows } from '../../../table/catalog.js';
-import type { SegmentView } from '../../../table/segment-view.js';
+import type { SegmentView } from '../../../table/read/segment-view.js';
 import { isOptional } from './conditions.js';
 import { type AccessProfile, addToNode, nodeKey } from './profile.js';
 import { candidatesOf, narrow, type Step } from './step.js';

@@ -7,7 +7,7 @@ import type { Matches } from '../../../index/matches.js';
 import { COMPILED_SCAN, LIST_ROW, LOOK_UP_KEY, VISIT_VALUE } from '../../../segment/costs.js';
 import { allPages, rowsInPages } from '../../../segment/rows/pages.js';
 import { zoneCoverage } from '../../../segment/zone-maps.js';
-import type { SegmentView } from '../../../table/segment-view.js';
+import type { SegmentView } from '../../../table/read/segment-view.js';
 import { isSettled, type Search, UNDECIDED } from '../../compile/terms/finding.js';
 import { termSearch } from '../../compile/terms/search.js';
 import { readsWords } from '../../compile/terms/words.js';

@@ -2,7 +2,7 @@ import { addPassing } from '../../../index/matches.js';
 import { OPERATION } from '../../../segment/rows/kernels.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import type { RowTest } from '../../../segment/segment.js';
-import type { SegmentView } from '../../../table/segment-view.js';
+import type { SegmentView } from '../../../table/read/segment-view.js';
 import type { Expr } from '../../expr/expr.js';
 import { isOptional } from './conditions.js';
 import type { AccessProfile } from './profile.js';

@@ -2,7 +2,7 @@ import { addPassing, type Matches } from '../../../index/matches.js';
 import { OPERATION } from '../../../segment/rows/kernels.js';
 import { allPages, type PageMask } from '../../../segment/rows/pages.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
-import type { SegmentView } from '../../../table/segment-view.js';
+import type { SegmentView } from '../../../table/read/segment-view.js';
 import type { Condition } from './conditions.js';
 
 /** What answers a condition in a segment. 'scan' means nothing does, so every row is a candidate. */

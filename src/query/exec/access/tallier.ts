@@ -5,7 +5,7 @@ import { valueAt } from '../../../core/vectors/vector.js';
 import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
 import { countInTotals, totalRows, type ValueTotals } from '../../../index/bitmap/value-totals.js';
 import type { ColumnDefinition } from '../../../table/catalog.js';
-import type { SegmentView } from '../../../table/segment-view.js';
+import type { SegmentView } from '../../../table/read/segment-view.js';
 import { isNull, not } from '../../expr/predicates.js';
 import type { FilterPass } from '../../physical/operators.js';
 import type { PlanSettings } from '../../settings.js';

@@ -3,7 +3,7 @@ import type { ThreadContext } from '../../../core/threads/tasks.js';
 import { BIGINT } from '../../../core/values/types.js';
 import { MAX_SEGMENT_ROWS } from '../../../segment/segment.js';
 import type { ColumnDefinition, Table } from '../../../table/catalog.js';
-import { viewSegment } from '../../../table/segment-view.js';
+import { viewSegment } from '../../../table/read/segment-view.js';
 import { boundedLayout, type Layout, spanOf } from '../../compile/layout.js';
 import type { ScanColumn } from '../../logical/plan.js';
 

@@ -5,7 +5,7 @@ import { concatVectors, gatherVector, plainBytes } from '../../../core/vectors/v
 import { OPEN_COLUMN, PICK_LONE_ROW } from '../../../segment/costs.js';
 import { MAX_SEGMENT_ROWS } from '../../../segment/segment.js';
 import type { ColumnDefinition, Table } from '../../../table/catalog.js';
-import { viewSegment } from '../../../table/segment-view.js';
+import { viewSegment } from '../../../table/read/segment-view.js';
 import { Arenas } from '../memory/arena.js';
 import type { Scheduler } from '../pipeline/scheduler.js';
 

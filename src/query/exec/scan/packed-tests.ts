@@ -1,7 +1,7 @@
 import { GUESSED_PASS_RATE, keyTestCost, packedTestCost, USUAL_WIDTH } from '../../../segment/costs.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import type { RowTest } from '../../../segment/segment.js';
-import type { SegmentView } from '../../../table/segment-view.js';
+import type { SegmentView } from '../../../table/read/segment-view.js';
 import { storedColumn } from '../access/conditions.js';
 import { USELESS_PASS_RATE } from '../join/join-filter.js';
 import { recordJoinFilter, type ScanProfile } from './scan-profile.js';

@@ -5,7 +5,7 @@ import { DECODE_ROW, keyTestCost, PICK_LONE_ROW, PICK_ROW, TEXT_BYTE } from '../
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import { narrowToStored } from '../../../segment/rows/stored-rows.js';
 import { MAX_SEGMENT_ROWS, PAGE_ROWS, type ZoneMap } from '../../../segment/segment.js';
-import { type SegmentView, viewSegment } from '../../../table/segment-view.js';
+import { type SegmentView, viewSegment } from '../../../table/read/segment-view.js';
 import type { Frame } from '../../compile/frame.js';
 import type { Scope } from '../../compile/scope.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';

@@ -8,7 +8,7 @@ import { pageLength } from '../../../segment/rows/pages.js';
 import { numberRows, shiftRows } from '../../../segment/rows/row-lists.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import { MAX_SEGMENT_ROWS, PAGE_ROWS } from '../../../segment/segment.js';
-import type { SegmentView } from '../../../table/segment-view.js';
+import type { SegmentView } from '../../../table/read/segment-view.js';
 import { type ColumnSource, type Frame, frameOf } from '../../compile/frame.js';
 import type { ColumnId } from '../../expr/expr.js';
 import type { ScanColumn } from '../../logical/plan.js';

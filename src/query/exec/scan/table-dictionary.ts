@@ -13,7 +13,7 @@ import {
 import { pagesFor } from '../../../segment/rows/pages.js';
 import type { ColumnReader } from '../../../segment/segment.js';
 import type { ColumnDefinition, Table } from '../../../table/catalog.js';
-import { viewSegment } from '../../../table/segment-view.js';
+import { viewSegment } from '../../../table/read/segment-view.js';
 import { sameDictionary } from '../../compile/layout.js';
 import { mergeDictionaries } from './merge-dictionaries.js';
 

@@ -19,7 +19,7 @@ import { floatIntervals, integerIntervals } from '../../../segment/read/interval
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import type { ColumnSummary } from '../../../segment/segment.js';
 import type { ColumnDefinition } from '../../../table/catalog.js';
-import type { SegmentView } from '../../../table/segment-view.js';
+import type { SegmentView } from '../../../table/read/segment-view.js';
 import { interpret, type RowFunction } from '../../compile/interpret.js';
 import type { Expr } from '../../expr/expr.js';
 import { simplifyFilters } from '../../expr/simplify.js';

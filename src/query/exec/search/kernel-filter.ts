@@ -1,7 +1,7 @@
 import { attempt } from '../../../core/threads/work-meter.js';
 import { OPERATION } from '../../../segment/rows/kernels.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
-import type { SegmentView } from '../../../table/segment-view.js';
+import type { SegmentView } from '../../../table/read/segment-view.js';
 import { isFalse } from '../../expr/simplify.js';
 import type { PlanSettings } from '../../settings.js';
 import { type AccessEstimate, AccessPath } from '../access/access-path.js';

@@ -4,7 +4,7 @@ import type { Allocate } from '../../../core/vectors/vector-ops.js';
 import { OPERATION } from '../../../segment/rows/kernels.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import { narrowToStored, type StoredRows, storeRows } from '../../../segment/rows/stored-rows.js';
-import type { SegmentView } from '../../../table/segment-view.js';
+import type { SegmentView } from '../../../table/read/segment-view.js';
 import { type SearchPass, WHOLE_FILTER } from '../../physical/search.js';
 import type { PlanSettings } from '../../settings.js';
 import { Arenas } from '../memory/arena.js';

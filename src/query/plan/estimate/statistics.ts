@@ -8,7 +8,7 @@ import { concatVectors } from '../../../core/vectors/vector-ops.js';
 import { Keys } from '../../../index/bitmap/keys.js';
 import { type ColumnSummary, PAGE_ROWS } from '../../../segment/segment.js';
 import { type ColumnDefinition, hasBitmapIndex, liveRows, type Table, termIndexOf } from '../../../table/catalog.js';
-import { type SegmentView, viewSegment } from '../../../table/segment-view.js';
+import { type SegmentView, viewSegment } from '../../../table/read/segment-view.js';
 import { isSettled } from '../../compile/terms/finding.js';
 import { termSearch } from '../../compile/terms/search.js';
 import type { Expr } from '../../expr/expr.js';

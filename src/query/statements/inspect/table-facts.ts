@@ -1,6 +1,6 @@
 import { sum } from '../../../core/sum.js';
 import { type ColumnDefinition, hasIndex, type IndexDefinition, type Table } from '../../../table/catalog.js';
-import { viewSegment } from '../../../table/segment-view.js';
+import { viewSegment } from '../../../table/read/segment-view.js';
 import { fullNameOf } from '../../bind/context.js';
 import type { Expression } from '../../parse/ast.js';
 import { StatisticsCache } from '../../plan/estimate/statistics.js';

@@ -3,9 +3,9 @@
 import type { Batch } from '../../../core/vectors/vector.js';
 import { concatBatches } from '../../../core/vectors/vector-ops.js';
 import { columnTypes, type Table } from '../../../table/catalog.js';
-import { withDefaults } from '../../../table/computed-defaults.js';
-import { drawValues } from '../../../table/sequences.js';
 import { plainSize } from '../../../table/state/plain-size.js';
+import { drawValues } from '../../../table/state/sequences.js';
+import { withDefaults } from '../../../table/write/computed-defaults.js';
 import { bindRowsToNumber, type Numbering } from '../../bind/bind.js';
 import type { Execution } from '../../exec/execute.js';
 import type { Insert } from '../../parse/ast.js';

@@ -9,13 +9,13 @@ import type { Scalar } from '../../core/values/values.js';
 import { type Batch, type Vector, valueAt } from '../../core/vectors/vector.js';
 import { VectorBuilder } from '../../core/vectors/vector-builder.js';
 import type { ColumnDefinition, DeletedRows, SegmentEntry, TableSchema } from '../catalog.js';
-import { pagesOf } from '../read-rows.js';
+import { pagesOf } from '../read/read-rows.js';
+import { viewSegment } from '../read/segment-view.js';
 import { converter } from '../schema/conversion.js';
 import { keepsValues } from '../schema/widening.js';
-import type { SegmentTarget } from '../segment-target.js';
-import { viewSegment } from '../segment-view.js';
 import { isDeleted } from '../state/deleted-rows.js';
 import { sealSegment } from './seal.js';
+import type { SegmentTarget } from './segment-target.js';
 
 /** A column as a segment written for `written` has it. One added since is read with its present default. */
 function storedAs(column: ColumnDefinition, written: TableSchema): ColumnDefinition {

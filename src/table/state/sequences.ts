@@ -1,9 +1,9 @@
 // The counters of identity columns. Values are drawn from memory, outside any transaction, so that loads can run side by
 // side. Each write then records its table's counters, so a commit is never durable without the values that it used.
 
-import { BitloomError } from '../core/errors.js';
-import { addExact, type Bounds, type Exact, multiplyExact, typeBounds } from '../core/values/values.js';
-import type { ColumnDefinition, Counters, Identity, Sequence, Table } from './catalog.js';
+import { BitloomError } from '../../core/errors.js';
+import { addExact, type Bounds, type Exact, multiplyExact, typeBounds } from '../../core/values/values.js';
+import type { ColumnDefinition, Counters, Identity, Sequence, Table } from '../catalog.js';
 
 export type IdentityColumn = ColumnDefinition & { readonly identity: Identity };
 

@@ -1,8 +1,8 @@
 // Defaults that are not constants, for rows that arrive as batches.
 
-import { type Batch, LEFT_OUT, type Vector } from '../core/vectors/vector.js';
-import { concatVectors, gatherVector } from '../core/vectors/vector-ops.js';
-import { type ColumnDefinition, hasComputedDefault, type TableSchema } from './catalog.js';
+import { type Batch, LEFT_OUT, type Vector } from '../../core/vectors/vector.js';
+import { concatVectors, gatherVector } from '../../core/vectors/vector-ops.js';
+import { type ColumnDefinition, hasComputedDefault, type TableSchema } from '../catalog.js';
 
 /** Gives a column's default for each of `count` new rows. */
 export type DefaultMaker = (column: ColumnDefinition, count: number) => Vector;

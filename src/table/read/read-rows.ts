@@ -1,6 +1,6 @@
-import type { Batch } from '../core/vectors/vector.js';
-import { PAGE_ROWS } from '../segment/segment.js';
-import type { ColumnDefinition } from './catalog.js';
+import type { Batch } from '../../core/vectors/vector.js';
+import { PAGE_ROWS } from '../../segment/segment.js';
+import type { ColumnDefinition } from '../catalog.js';
 import type { SegmentView } from './segment-view.js';
 
 /** A segment's rows a page at a time, deleted ones included. */

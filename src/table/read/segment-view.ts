@@ -1,5 +1,5 @@
-import type { ThreadContext } from '../core/threads/tasks.js';
-import { machineFor } from '../core/wasm/machine.js';
+import type { ThreadContext } from '../../core/threads/tasks.js';
+import { machineFor } from '../../core/wasm/machine.js';
 import {
   type BitmapIndex,
   type BloomFilter,
@@ -8,14 +8,14 @@ import {
   openBloomFilter,
   openTermIndex,
   type TermIndex,
-} from '../index/indexes.js';
-import { termKindOf } from '../index/kinds.js';
-import { openSegment } from '../segment/read/segment-reader.js';
-import { removeDeleted } from '../segment/rows/deleted-rows.js';
-import { allPages, type PageMask } from '../segment/rows/pages.js';
-import { RowSet } from '../segment/rows/row-set.js';
-import type { ColumnReader, FileRef } from '../segment/segment.js';
-import { SegmentWriter } from '../segment/write/segment-writer.js';
+} from '../../index/indexes.js';
+import { termKindOf } from '../../index/kinds.js';
+import { openSegment } from '../../segment/read/segment-reader.js';
+import { removeDeleted } from '../../segment/rows/deleted-rows.js';
+import { allPages, type PageMask } from '../../segment/rows/pages.js';
+import { RowSet } from '../../segment/rows/row-set.js';
+import type { ColumnReader, FileRef } from '../../segment/segment.js';
+import { SegmentWriter } from '../../segment/write/segment-writer.js';
 import {
   type ColumnDefinition,
   type DeletedRows,
@@ -23,7 +23,7 @@ import {
   type SegmentEntry,
   type TableSchema,
   termIndexOf,
-} from './catalog.js';
+} from '../catalog.js';
 import { DefaultColumn } from './default-column.js';
 import { PART_COLUMN, PartColumn } from './parts.js';
 

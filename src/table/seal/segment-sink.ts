@@ -3,9 +3,9 @@ import type { WorkerPool } from '../../core/threads/worker-pool.js';
 import type { Batch } from '../../core/vectors/vector.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
 import type { SegmentEntry } from '../catalog.js';
-import { SegmentGauge, sizeOfBatch } from '../segment-size.js';
-import type { SegmentTarget } from '../segment-target.js';
 import { type SegmentStep, segmentStepTask } from './open-segments.js';
+import { SegmentGauge, sizeOfBatch } from './segment-size.js';
+import type { SegmentTarget } from './segment-target.js';
 
 /** Rows waiting to be encoded may take the least of these amounts of memory and this share of the limit. */
 const BACKLOG_BYTES_PER_WORKER = 32 * 2 ** 20;

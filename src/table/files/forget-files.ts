@@ -1,6 +1,6 @@
-import type { Task } from '../core/threads/tasks.js';
-import type { WorkerPool } from '../core/threads/worker-pool.js';
-import { forgetFile } from '../segment/files/open-files.js';
+import type { Task } from '../../core/threads/tasks.js';
+import type { WorkerPool } from '../../core/threads/worker-pool.js';
+import { forgetFile } from '../../segment/files/open-files.js';
 import { ignoreFailure } from './disk.js';
 
 export const forgetFilesTask: Task<readonly string[], void> = {

@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
-import { BitloomError } from '../core/errors.js';
-import type { FileSystem } from '../core/system/files.js';
+import { BitloomError } from '../../core/errors.js';
+import type { FileSystem } from '../../core/system/files.js';
 
 export function isMissing(error: unknown): boolean {
   return error instanceof BitloomError && error.code === 'not_found';

@@ -1,7 +1,7 @@
-import type { BytesVector, Vector } from '../core/vectors/vector.js';
-import { constantVector } from '../core/vectors/vector-ops.js';
-import { type ColumnReader, type ColumnSummary, PAGE_ROWS, type ZoneMap } from '../segment/segment.js';
-import { backfillOf, type ColumnDefinition } from './catalog.js';
+import type { BytesVector, Vector } from '../../core/vectors/vector.js';
+import { constantVector } from '../../core/vectors/vector-ops.js';
+import { type ColumnReader, type ColumnSummary, PAGE_ROWS, type ZoneMap } from '../../segment/segment.js';
+import { backfillOf, type ColumnDefinition } from '../catalog.js';
 
 /** A column that a segment does not store. */
 export class DefaultColumn implements ColumnReader {

@@ -1,5 +1,5 @@
-import type { SpillFile } from '../core/system/spill-file.js';
-import type { Counters, SegmentEntry, TableSchema } from './catalog.js';
+import type { SpillFile } from '../../core/system/spill-file.js';
+import type { Counters, SegmentEntry, TableSchema } from '../catalog.js';
 import type { SegmentLimits } from './segment-size.js';
 
 /** All that a thread needs to write segments for a table. Plain data. */

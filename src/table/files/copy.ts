@@ -1,13 +1,13 @@
 import { join } from 'node:path';
-import { BitloomError, corrupt, throwIfAborted } from '../core/errors.js';
-import type { FileSystem } from '../core/system/files.js';
-import { type ThreadContext, TimeSlice } from '../core/threads/tasks.js';
+import { BitloomError, corrupt, throwIfAborted } from '../../core/errors.js';
+import type { FileSystem } from '../../core/system/files.js';
+import { type ThreadContext, TimeSlice } from '../../core/threads/tasks.js';
+import { userFiles } from '../log/directory.js';
+import { writeManifest } from '../log/log-writer.js';
+import type { StepProgress, Watch } from '../progress.js';
+import type { DatabaseState } from '../state/database-state.js';
 import { bestEffort, createDirectory, isMissing, listIfPresent, writeDurably } from './disk.js';
 import { manifestName } from './file-names.js';
-import { userFiles } from './log/directory.js';
-import { writeManifest } from './log/log-writer.js';
-import type { StepProgress, Watch } from './progress.js';
-import type { DatabaseState } from './state/database-state.js';
 
 const CHUNK_BYTES = 2 ** 20;
 

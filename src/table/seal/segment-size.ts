@@ -1,12 +1,12 @@
 // The one rule for how many rows a segment may have. Writers cut by it, and compaction joins by it.
 
-import { type Borrowed, peek } from '../core/memory/borrowed.js';
-import { sum } from '../core/sum.js';
-import type { WorkerPool } from '../core/threads/worker-pool.js';
-import type { Batch } from '../core/vectors/vector.js';
-import { PAGE_ROWS } from '../segment/segment.js';
-import { liveRows, type SegmentEntry } from './catalog.js';
-import { vectorSize } from './state/plain-size.js';
+import { type Borrowed, peek } from '../../core/memory/borrowed.js';
+import { sum } from '../../core/sum.js';
+import type { WorkerPool } from '../../core/threads/worker-pool.js';
+import type { Batch } from '../../core/vectors/vector.js';
+import { PAGE_ROWS } from '../../segment/segment.js';
+import { liveRows, type SegmentEntry } from '../catalog.js';
+import { vectorSize } from '../state/plain-size.js';
 
 export interface SegmentLimits {
   readonly segmentRows: number;

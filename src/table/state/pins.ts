@@ -1,5 +1,5 @@
-import type { Snapshot } from './catalog.js';
-import type { DatabaseState } from './state/database-state.js';
+import type { Snapshot } from '../catalog.js';
+import type { DatabaseState } from './database-state.js';
 
 /** Keeps a snapshot's files in place until it is released. Releasing twice is harmless. */
 export interface Pin<State extends Snapshot = Snapshot> {

@@ -1,12 +1,12 @@
-import { BitloomError } from '../core/errors.js';
-import type { FileLock } from '../core/system/files.js';
-import type { WorkerPool } from '../core/threads/worker-pool.js';
-import { isMissing } from './disk.js';
-import { forgetFiles } from './forget-files.js';
-import { newestGeneration, openLog, openNewestLog } from './log/directory.js';
-import { type LogReader, manifestPath } from './log/log-reader.js';
-import { fileNamesIn, type Pin, Pins } from './pins.js';
-import type { DatabaseState } from './state/database-state.js';
+import { BitloomError } from '../../core/errors.js';
+import type { FileLock } from '../../core/system/files.js';
+import type { WorkerPool } from '../../core/threads/worker-pool.js';
+import { isMissing } from '../files/disk.js';
+import { forgetFiles } from '../files/forget-files.js';
+import type { DatabaseState } from '../state/database-state.js';
+import { fileNamesIn, type Pin, Pins } from '../state/pins.js';
+import { newestGeneration, openLog, openNewestLog } from './directory.js';
+import { type LogReader, manifestPath } from './log-reader.js';
 
 /** The lock outlasts the last pin by about this long, so that a run of short queries takes it once. */
 const LINGER_MS = 20;

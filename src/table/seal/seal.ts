@@ -6,12 +6,12 @@ import { forgetFile } from '../../segment/files/open-files.js';
 import { type FileRef, PAGE_ROWS } from '../../segment/segment.js';
 import { SegmentWriter } from '../../segment/write/segment-writer.js';
 import { type IndexDefinition, keyPlaces, type SegmentEntry } from '../catalog.js';
-import { sealedFileName } from '../file-names.js';
-import { addSizes, NO_ROWS, type RowsSize, sizeOfBatch } from '../segment-size.js';
-import type { SegmentTarget } from '../segment-target.js';
-import { viewSegment } from '../segment-view.js';
+import { sealedFileName } from '../files/file-names.js';
+import { viewSegment } from '../read/segment-view.js';
+import { GrowingPieces } from '../write/temporary-files.js';
 import { GrowingFile } from './growing-file.js';
-import { GrowingPieces } from './temporary-files.js';
+import { addSizes, NO_ROWS, type RowsSize, sizeOfBatch } from './segment-size.js';
+import type { SegmentTarget } from './segment-target.js';
 
 /** Writes files at once and lets their syncs overlap with the work that follows. */
 class FileBatch {

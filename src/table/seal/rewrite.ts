@@ -6,16 +6,16 @@ import { concatBatches, gatherBatch, vectorBytes } from '../../core/vectors/vect
 import { forgetFile } from '../../segment/files/open-files.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
 import { columnTypes, type DeletedRows, keyPlaces, liveRows, type SegmentEntry, type TableSchema } from '../catalog.js';
-import { HeldMemory } from '../held-memory.js';
 import { keyOrder } from '../keys/compare-rows.js';
 import { gallop } from '../keys/find-keys.js';
-import { pagesOf, pickRows } from '../read-rows.js';
-import type { SegmentTarget } from '../segment-target.js';
-import { viewSegment } from '../segment-view.js';
+import { pagesOf, pickRows } from '../read/read-rows.js';
+import { viewSegment } from '../read/segment-view.js';
 import { deletedSince, isDeleted, liveRowsBetween, sliceDeleted, withDeleted } from '../state/deleted-rows.js';
+import { HeldMemory } from '../state/held-memory.js';
 import { type TableState, withCurrentIndexes } from '../state/table-state.js';
 import { shortenTail, type Tail, tailRows } from '../state/tail.js';
 import { sealSegment } from './seal.js';
+import type { SegmentTarget } from './segment-target.js';
 
 // Flushing a tail and compacting segments are one operation: the live rows of some sources become one segment.
 // It runs while writers go on, and rows that they delete meanwhile are then deleted in the new segment too.

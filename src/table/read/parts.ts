@@ -1,11 +1,11 @@
 // A table with one more column, `_part`, by which several servers can share out its rows.
 
-import { BitloomError } from '../core/errors.js';
-import { sum } from '../core/sum.js';
-import { INT } from '../core/values/types.js';
-import { arrayTypeFor, type NumberArray, type Vector } from '../core/vectors/vector.js';
-import { type ColumnReader, type ColumnSummary, PAGE_ROWS, type ZoneMap } from '../segment/segment.js';
-import type { ColumnDefinition, SegmentEntry, Table } from './catalog.js';
+import { BitloomError } from '../../core/errors.js';
+import { sum } from '../../core/sum.js';
+import { INT } from '../../core/values/types.js';
+import { arrayTypeFor, type NumberArray, type Vector } from '../../core/vectors/vector.js';
+import { type ColumnReader, type ColumnSummary, PAGE_ROWS, type ZoneMap } from '../../segment/segment.js';
+import type { ColumnDefinition, SegmentEntry, Table } from '../catalog.js';
 
 export const PART_COUNT = 1024;
 

@@ -1,4 +1,4 @@
-import type { MemoryBudget } from '../core/memory/memory.js';
+import type { MemoryBudget } from '../../core/memory/memory.js';
 
 /** A limit too low for one segment of a useful size is exceeded, rather than left with no room for any query. */
 const MOST_CHARGED_SHARE = 1 / 4;

@@ -8,8 +8,8 @@ import type { Batch } from '../../core/vectors/vector.js';
 import { concatBatches, constantVector } from '../../core/vectors/vector-ops.js';
 import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
 import { arrangeByKey } from '../keys/arrange.js';
-import type { SegmentTarget } from '../segment-target.js';
 import { sealSegment } from './seal.js';
+import type { SegmentTarget } from './segment-target.js';
 
 export type SegmentStep = { readonly id: number } & (
   | { readonly kind: 'open'; readonly target: SegmentTarget }
