@@ -40,7 +40,7 @@ function start(session: Session, { command, text }: ScriptStatement, options: Ca
 }
 
 /** A session that takes the writer's lock only once it has something to write, so reads work beside another writer. */
-export class Connection {
+export class LazySession {
   private opened: Opened | undefined;
   private interactive = false;
   private hasTemporary = false;

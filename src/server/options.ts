@@ -1,6 +1,6 @@
 import { BlockList, isIPv6 } from 'node:net';
 import { BitloomError } from '../api/index.js';
-import type { Page } from './http/page.js';
+import type { PageHandler } from './http/page.js';
 import type { Limits } from './limits.js';
 
 /** In PEM. */
@@ -22,7 +22,7 @@ export interface ServerOptions {
   /** Refuses clients' writes, even if the database is open for writing. */
   readonly readOnly?: boolean;
   /** Sees each HTTP request first. */
-  readonly page?: Page;
+  readonly page?: PageHandler;
   readonly limits?: Partial<Limits>;
   /** Told of faults that are the server's own, not a client's. */
   readonly onFault: (error: unknown) => void;

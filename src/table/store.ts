@@ -10,7 +10,7 @@ import type { StepProgress, Watch } from './progress.js';
 import { segmentLimits } from './seal/segment-size.js';
 import type { SegmentProducer } from './seal/segment-target.js';
 import { DatabaseState } from './state/database-state.js';
-import { isOpen, publicJob, withProgress } from './state/job-records.js';
+import { isOpen, publicJob, withIndexProgress } from './state/job-records.js';
 import type { Pin } from './state/pins.js';
 import type { Transaction } from './transaction.js';
 import type { Staging } from './write/staging.js';
@@ -113,7 +113,9 @@ export class Store {
     pin.release();
     const { snapshot } = pin;
     const records =
-      this.side instanceof Follower ? snapshot.jobs.map((job) => withProgress(snapshot, job)) : this.side.jobs.list();
+      this.side instanceof Follower
+        ? snapshot.jobs.map((job) => withIndexProgress(snapshot, job))
+        : this.side.jobs.list();
     if (!(own instanceof DatabaseState)) return records.map(publicJob);
     const ended = new Map(own.jobs.filter((job) => !isOpen(job)).map((job) => [job.id, job]));
     const added = own.jobs.filter(({ id }) => id >= snapshot.nextId);

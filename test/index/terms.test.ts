@@ -12,11 +12,11 @@ import { buildIndex, openTermIndex, verifyIndex } from '../../src/index/indexes.
 import { ColumnTerms } from '../../src/index/terms/column-terms.js';
 import {
   ANY_ELEMENT,
-  type JsonPath,
   numberBody,
-  numberRange,
+  numberTermRange,
   readTerm,
   stringTerm,
+  type TermPath,
   tagRange,
   tagTerm,
 } from '../../src/index/terms/json-terms.js';
@@ -67,7 +67,7 @@ type Sample = [value: string, terms: string[]];
 const PIECES = [...'  ,-=aAzZ09éÉßẞİıΣςœ™½ﬁ１ー東がｶﾞก้ि한й😀𝐀’', '\u0301', '\0', 'Word', 'x'.repeat(130)];
 const KEYS = [['a'], ['a', '\\u0061'], ['b'], ['ab'], [''], ['é'], ['\x01', '\\u0001'], ['"}', '\\"}']];
 
-function randomJson(random: Random, path: JsonPath): Sample {
+function randomJson(random: Random, path: TermPath): Sample {
   const choice = random(path.length < 3 ? 6 : 3) + (path.length === 0 && random(2) ? 3 : 0);
   if (choice === 0) {
     const tag = pick(random, ['null', 'true', 'false'] as const);
@@ -81,7 +81,7 @@ function randomJson(random: Random, path: JsonPath): Sample {
     const text = pick(random, ['', 'x', '\\', '"],', 'é😀', '\n', `s${random(500)}`]);
     return [JSON.stringify(text), [stringTerm(path, text)]];
   }
-  const member = (step: JsonPath[number]): Sample => {
+  const member = (step: TermPath[number]): Sample => {
     const [text, terms] = randomJson(random, [...path, step]);
     return [text, [tagTerm([...path, step], 'present'), ...terms]];
   };
@@ -136,9 +136,9 @@ test('the terms of numbers are in numeric order, and give their text back', () =
     for (const text of group) {
       expect(readTerm(path, termOf(text))).toEqual({ tag: 'number', text });
       expect(contains([tagRange(path, 'number')], termOf(text))).toBe(true);
-      expect(groups.flat().filter((other) => contains([numberRange(path, text) as ValueRange], termOf(other)))).toEqual(
-        group,
-      );
+      expect(
+        groups.flat().filter((other) => contains([numberTermRange(path, text) as ValueRange], termOf(other))),
+      ).toEqual(group);
       if (place > 0) expect(compareScalars(termOf(groups[place - 1][0]), termOf(text))).toBeLessThan(0);
     }
   }
@@ -221,13 +221,13 @@ describe('past the limits on JSON', () => {
     values.push(`{"n":"${'x'.repeat(300)}"}`, `{"n":1e${'9'.repeat(20)}}`, `{"d":${deep},"n":2}`, '{"n":"\\ud800"}');
     const { index, verify } = indexed('paths', values);
     verify();
-    const undecided = (...path: JsonPath) => rowsOf(index.undecidedRows(path));
+    const undecided = (...path: TermPath) => rowsOf(index.undecidedRows(path));
     expect(undecided('ids', 'k5')).toEqual([]);
     expect(undecided('absent', 'key')).toEqual([]);
     expect(undecided('ids', `k${first - 1}`)).toEqual([first - 2, first - 1]);
     expect(undecided('n')).toEqual([first, first + 1, first + 3]);
     expect(undecided('d', ...some(300, () => ANY_ELEMENT))).toEqual([first + 2]);
-    expect(rowsOf(index.lookUp(new Keys([numberRange(['n'], '2') as ValueRange], false)))).toEqual([first + 2]);
+    expect(rowsOf(index.lookUp(new Keys([numberTermRange(['n'], '2') as ValueRange], false)))).toEqual([first + 2]);
     expect(index.lookUp(new Keys(setOfValues([tagTerm(['n'], 'present')]), false)).pairs).toBe(values.length);
   });
 

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { createBudget, MemoryBudget } from '../../src/core/memory/memory.js';
 import { INT } from '../../src/core/values/types.js';
 import { layoutOfType } from '../../src/query/compile/layout.js';
-import { hashRows, linkTable } from '../../src/query/exec/join/link-chains.js';
+import { hashBuildRows, linkTable } from '../../src/query/exec/join/link-chains.js';
 import { Arena } from '../../src/query/exec/memory/arena.js';
 
 test("rows whose search leaves their thread's stretch of slots are linked, in order", async () => {
@@ -11,7 +11,7 @@ test("rows whose search leaves their thread's stretch of slots are linked, in or
   const columns = [{ kind: 'number', length, nulls: null, values }];
   const rows = { length, columns, layouts: [layoutOfType(INT, false)], keys: [{ column: 0 }], keyBits: [] };
   const context = { memory: new MemoryBudget(createBudget(2 ** 30, 1)), local: (Type) => new Type(context) };
-  const unlinked = hashRows(rows, false, new Arena(context.memory).allocator('a join'));
+  const unlinked = hashBuildRows(rows, false, new Arena(context.memory).allocator('a join'));
   // A thousand keys start their search at the last slot of one stretch or another.
   for (let row = 0; row < 3000; row++) unlinked.hashes[row] = (values[row] << 30) | (2 ** 30 - 1 - values[row]);
   const runTasks = async (task, inputs) => inputs.map((input) => task.run(input, context));

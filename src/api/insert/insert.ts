@@ -66,12 +66,12 @@ async function* batchesOf(
   }
 }
 
-interface Source {
+interface InsertedRows {
   readonly length: number;
   read(start: number, end: number): Iterable<Batch>;
 }
 
-function objectSource(rows: object, schema: TableSchema, zone: TimeZone): Source {
+function objectSource(rows: object, schema: TableSchema, zone: TimeZone): InsertedRows {
   const objects: readonly unknown[] = Array.isArray(rows) ? rows : [rows];
   const reader = ObjectReader.for(schema);
   return {
@@ -80,7 +80,7 @@ function objectSource(rows: object, schema: TableSchema, zone: TimeZone): Source
   };
 }
 
-async function arrowSource(rows: Table | RecordBatch, schema: TableSchema, zone: TimeZone): Promise<Source> {
+async function arrowSource(rows: Table | RecordBatch, schema: TableSchema, zone: TimeZone): Promise<InsertedRows> {
   const { readArrowRows } = await import('./arrow-reader.js');
   return { length: rows.numRows, read: (start, end) => readArrowRows(rows, start, end, schema, zone) };
 }

@@ -1,6 +1,6 @@
 import { catalogTypeName, type Field, MARKED_TYPES } from '../../core/values/types.js';
 import { batchOf } from '../../core/vectors/vector-builder.js';
-import type { Relation, SqlFunction } from '../../query/bind/context.js';
+import type { NamedRelation, SqlFunction } from '../../query/bind/context.js';
 import type { ExtraSchema, SnapshotCatalog } from '../../query/statements/catalog.js';
 import { tableNamed } from '../../query/statements/syntax.js';
 import { withParts } from '../../table/read/parts.js';
@@ -55,22 +55,22 @@ export function extraSchemas(schemas: Readonly<Record<string, VirtualSchema>>): 
   }));
 }
 
-function relationOf(name: string, table: VirtualTable, catalog: SnapshotCatalog): Relation | undefined {
+function relationOf(name: string, table: VirtualTable, catalog: SnapshotCatalog): NamedRelation | undefined {
   if ('sql' in table) return { kind: 'view', view: { name, columnNames: [], sql: table.sql }, isSupplied: true };
   if ('rows' in table) return readyRows(table);
   const stored = catalog.resolveStored(tableNamed(table.partsOf));
   return stored?.kind === 'table' ? { kind: 'readOnlyTable', table: withParts(stored.table) } : undefined;
 }
 
-const converted = new WeakMap<VirtualRows, Relation>();
+const converted = new WeakMap<VirtualRows, NamedRelation>();
 
-function readyRows(table: VirtualRows): Relation {
+function readyRows(table: VirtualRows): NamedRelation {
   const known = converted.get(table);
   if (known) return known;
   const fields = table.columns.map(fieldOf);
   const types = fields.map(({ type }) => type);
   const rows = table.rows.map((row) => fields.map((field, at) => engineValue(row[at], field)));
-  const relation: Relation = { kind: 'rows', fields, batch: batchOf(rows, types) };
+  const relation: NamedRelation = { kind: 'rows', fields, batch: batchOf(rows, types) };
   converted.set(table, relation);
   return relation;
 }

@@ -1,6 +1,6 @@
 import type { Expression, OrderItem } from '../../query/parse/ast.js';
 import type { Outcome } from '../../query/statements/outcome.js';
-import { type Page, pageSelect } from '../../query/statements/page.js';
+import { type PageRequest, pageSelect } from '../../query/statements/page.js';
 import type { StatementScope } from '../../query/statements/scope.js';
 import { COUNT_ROWS, call, literal, selectFrom } from '../../query/statements/syntax.js';
 import { checkCount, checkList, checkText, invalid, isPlainObject } from '../arguments.js';
@@ -31,7 +31,7 @@ export function selectRows(scope: StatementScope, table: string, options: Select
   return scope.select({ ...pageSelect(checkPage(table, keys, options)), where: whereOf(options.filter, keys) });
 }
 
-export function checkPage(table: string, keys: TableKeys, options: SelectOptions): Page {
+export function checkPage(table: string, keys: TableKeys, options: SelectOptions): PageRequest {
   const { columns, orderBy = [], limit, offset = 0 } = options;
   checkCount(limit, 'limit');
   checkCount(offset, 'offset');

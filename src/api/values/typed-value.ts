@@ -8,7 +8,7 @@ import { LocalText, numberLiteral, TypedValue } from '../../query/bind/scalar/li
 import { sessionZone } from '../../query/bind/session-zone.js';
 import type { ConstantExpr } from '../../query/expr/expr.js';
 import { constant } from '../../query/expr/trees.js';
-import { Cursor } from '../../query/parse/cursor.js';
+import { TokenCursor } from '../../query/parse/cursor.js';
 import { parseTypeName } from '../../query/parse/type-names.js';
 import { checkText } from '../arguments.js';
 
@@ -73,7 +73,7 @@ function arrayConstant(lower: number, values: readonly ConstantExpr[], stated: S
 }
 
 export function typeSpelled(spelling: string): SqlType {
-  const cursor = new Cursor(spelling);
+  const cursor = new TokenCursor(spelling);
   const name = parseTypeName(cursor);
   if (cursor.token.kind !== 'end') throw cursor.unexpected('the end of the type');
   return resolveType(name);

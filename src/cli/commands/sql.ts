@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
 import { BitloomError, type CallOptions } from '../../api/index.js';
-import { Connection } from '../connection.js';
+import { LazySession } from '../connection.js';
 import { rowsFromStdin } from '../copy-input.js';
 import { interruptible } from '../interrupt.js';
 import {
@@ -46,7 +46,7 @@ async function readScript(statements: readonly string[], file: string | undefine
   return decodeScript(Buffer.concat(await process.stdin.toArray()), 'standard input');
 }
 
-async function runScript(connection: Connection, script: string, options: SqlOptions): Promise<void> {
+async function runScript(connection: LazySession, script: string, options: SqlOptions): Promise<void> {
   const printer = new ResultPrinter(options);
   let outputOpen = true;
   // Once the reader has gone, the remaining statements still run: they may be writes.
@@ -74,7 +74,7 @@ async function sql(path: string, statements: readonly string[], options: SqlOpti
     command.error(`error: ${options.format} is binary: redirect the output to a file`);
 
   const script = await readScript(statements, options.file);
-  const connection = new Connection(path, options);
+  const connection = new LazySession(path, options);
   try {
     if (script !== undefined) await runScript(connection, script, options);
     else await (await import('../shell/shell.js')).runShell(connection, options);

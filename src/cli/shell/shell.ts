@@ -1,7 +1,7 @@
 import type { CompleterResult } from 'node:readline';
 import { createInterface, type Interface } from 'node:readline/promises';
 import { BitloomError, type Cursor, isComplete } from '../../api/index.js';
-import type { Connection } from '../connection.js';
+import type { LazySession } from '../connection.js';
 import { rowsFromStdin } from '../copy-input.js';
 import { reportError } from '../output/errors.js';
 import { counted, formatDuration } from '../output/quantities.js';
@@ -38,7 +38,7 @@ class Shell {
   private inputEnded = false;
 
   constructor(
-    private readonly connection: Connection,
+    private readonly connection: LazySession,
     private options: ResultOptions,
   ) {
     this.terminal = createInterface({
@@ -156,7 +156,7 @@ class Shell {
   }
 }
 
-export async function runShell(connection: Connection, options: ResultOptions): Promise<void> {
+export async function runShell(connection: LazySession, options: ResultOptions): Promise<void> {
   await connection.startInteractive();
   await new Shell(connection, options).run();
 }

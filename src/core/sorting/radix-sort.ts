@@ -4,7 +4,7 @@ import { threadField } from '../wasm/kernel.js';
 import { INTS } from '../wasm/number-kernels.js';
 import { block, fillMemory, forRange, local, loop, when } from '../wasm/statements.js';
 import { constant, type I32, type I64, least, select } from '../wasm/values.js';
-import { setWord, wordAt } from './sort-words.js';
+import { loadSortWord, setWord } from './sort-words.js';
 
 /** The addresses of an i64 and an i32 for each row. */
 export interface Entries {
@@ -52,7 +52,7 @@ export function distribute(entries: Entries, spare: Entries, start: I32, end: I3
 
     fillMemory(ends, 0, count.shl(2));
     forRange(start, end, 1, (i) => {
-      const word = local(wordAt(words, i));
+      const word = local(loadSortWord(words, i));
       const digit = digitOf(word);
       INTS.set(ends, digit, INTS.get(ends, digit).add(1));
       setEntry(spare, i, word, INTS.get(rows, i));
@@ -64,7 +64,7 @@ export function distribute(entries: Entries, spare: Entries, start: I32, end: I3
       total.set(total.add(size));
     });
     forRange(start, end, 1, (i) => {
-      const word = local(wordAt(spare.words, i));
+      const word = local(loadSortWord(spare.words, i));
       const digit = digitOf(word);
       const at = local(INTS.get(ends, digit));
       INTS.set(ends, digit, at.add(1));
@@ -75,11 +75,11 @@ export function distribute(entries: Entries, spare: Entries, start: I32, end: I3
 }
 
 function survey(words: I32, start: I32, end: I32): { min: I64; max: I64; ascends: I32 } {
-  const min = local(wordAt(words, start));
+  const min = local(loadSortWord(words, start));
   const max = local(min);
   const ascends = local(1);
   forRange(start, end, 1, (i) => {
-    const word = local(wordAt(words, i));
+    const word = local(loadSortWord(words, i));
     ascends.set(ascends.and(word.ge(max)));
     min.set(select<I64>(word.lt(min), word, min));
     max.set(select<I64>(word.gt(max), word, max));
@@ -90,15 +90,15 @@ function survey(words: I32, start: I32, end: I32): { min: I64; max: I64; ascends
 export function insertionSort(entries: Entries, start: I32, end: I32): void {
   const { words, rows } = entries;
   forRange(start.add(1), end, 1, (i) => {
-    const word = local(wordAt(words, i));
-    when(wordAt(words, i.sub(1)).gt(word), () => {
+    const word = local(loadSortWord(words, i));
+    when(loadSortWord(words, i.sub(1)).gt(word), () => {
       const row = local(INTS.get(rows, i));
       const at = local(i);
       loop((leaveIf) => {
-        setEntry(entries, at, wordAt(words, at.sub(1)), INTS.get(rows, at.sub(1)));
+        setEntry(entries, at, loadSortWord(words, at.sub(1)), INTS.get(rows, at.sub(1)));
         at.set(at.sub(1));
         leaveIf(at.eq(start));
-        leaveIf(wordAt(words, at.sub(1)).le(word));
+        leaveIf(loadSortWord(words, at.sub(1)).le(word));
       });
       setEntry(entries, at, word, row);
     });

@@ -9,14 +9,14 @@ import { constant, type I32, load, select } from '../wasm/values.js';
 import { BUCKET_ENDS, distribute, INSERTION_ROWS, insertionSort } from './radix-sort.js';
 import {
   BYTES_PER_WORD,
-  describeKey,
   goesOn,
   hasSeveralWords,
   KEY,
   KEY_BYTES,
+  loadSortWord,
   type SortKey,
   spell,
-  wordAt,
+  writeKeyFields,
 } from './sort-words.js';
 
 export interface SortOptions {
@@ -41,7 +41,7 @@ export function sortRows(keys: readonly SortKey[], length: number, options: Sort
     const firstKey = staging.reserve(keys.length * KEY_BYTES);
     const lastKey = firstKey + (keys.length - 1) * KEY_BYTES;
     for (const [place, key] of keys.entries())
-      describeKey(key, length, changes?.byKey[place] ?? 0, firstKey + place * KEY_BYTES, staging);
+      writeKeyFields(key, length, changes?.byKey[place] ?? 0, firstKey + place * KEY_BYTES, staging);
     const room = (type: ArrayType): number =>
       allocate ? Number(staging.pass(filled(allocate(type, count)))) : staging.reserve(count * type.BYTES_PER_ELEMENT);
     const [words, spareWords, spareRows] = [room(Float64Array), room(Float64Array), room(Int32Array)];
@@ -100,12 +100,12 @@ const sortStretches = new Kernel(
         const at = local(from);
         repeatWhile(at.lt(to), () => {
           const first = local(at);
-          const word = local(wordAt(words, first));
+          const word = local(loadSortWord(words, first));
           markChange(first);
           loop((leaveIf) => {
             at.set(at.add(1));
             leaveIf(at.eq(to));
-            leaveIf(wordAt(words, at).ne(word));
+            leaveIf(loadSortWord(words, at).ne(word));
           });
           when(at.sub(first).gt(1), () =>
             when(

@@ -25,7 +25,7 @@ const BYTES_KIND = 4;
 export const BYTES_PER_WORD = 7;
 
 /** Writes the fields of a key at `address`, for rows below `length`. */
-export function describeKey(key: SortKey, length: number, mark: number, address: number, staging: Staging): void {
+export function writeKeyFields(key: SortKey, length: number, mark: number, address: number, staging: Staging): void {
   const { vector } = key;
   const set = (field: number, value: number): void => {
     staging.machine.words[(address + field) / 4] = value;
@@ -56,7 +56,7 @@ export function goesOn(key: I32, word: I64): I32 {
   return hasSeveralWords(key).and(tail.eq(BYTES_PER_WORD + 2));
 }
 
-export function wordAt(words: I32, index: I32): I64 {
+export function loadSortWord(words: I32, index: I32): I64 {
   return load.i64(words.add(index.shl(3)));
 }
 
@@ -110,7 +110,7 @@ export const spell = new Kernel(
       // A short loop waits for many scattered reads at once, so each word first holds its row's two offsets.
       forRange(start, end, 1, (i) => setWord(words, i, load.i64(offsets.add(INTS.get(rows, i).shl(2)))));
       forRange(start, end, 1, (i) => {
-        const bounds = local(wordAt(words, i));
+        const bounds = local(loadSortWord(words, i));
         const from = local(bounds.toI32().add(depth));
         const left = local(bounds.shr(32).toI32().sub(from));
         const excess = constant('i64', -1).shr(least(left, BYTES_PER_WORD).shl(3).toI64());
@@ -128,7 +128,7 @@ export const spell = new Kernel(
     when(nulls, () => {
       const nullWord = local(load.i32(key, KEY.nullWord).toI64S());
       forRange(start, end, 1, (i) =>
-        setWord(words, i, select(BYTES.get(nulls, INTS.get(rows, i)), nullWord, wordAt(words, i))),
+        setWord(words, i, select(BYTES.get(nulls, INTS.get(rows, i)), nullWord, loadSortWord(words, i))),
       );
     });
   },

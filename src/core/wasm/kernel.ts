@@ -3,7 +3,7 @@ import { BitloomError } from '../errors.js';
 import { byte, type Code, list, sized, TYPE_CODES, unsigned, type ValueType } from './binary.js';
 import { printKernel } from './print.js';
 import { callTo, declare, emit, type Variable, writeBody } from './statements.js';
-import { codeOf, type I32, type Operand, type Value, type Values, valueFrom } from './values.js';
+import { codeOf, type I32, type ValueOrNumber, valueFrom, type WasmValue, type WasmValues } from './values.js';
 
 /** In WebAssembly's pages of 64 KiB. It is one short of the most, so that an array of bytes can span it all. */
 const MEMORY_PAGES = 2 ** 16 - 1;
@@ -35,8 +35,8 @@ export function createMemory(): SharedMemory {
 type Types = readonly ValueType[];
 type Result = ValueType | null;
 type Body<P extends Types, R extends Result> = (
-  ...parameters: { [K in keyof P]: Variable<Values[P[K]]> }
-) => R extends ValueType ? Value<R> : void;
+  ...parameters: { [K in keyof P]: Variable<WasmValues[P[K]]> }
+) => R extends ValueType ? WasmValue<R> : void;
 
 /** A module in the binary format, and the kernels that it imports. */
 export interface Assembly {
@@ -71,7 +71,7 @@ export class Kernel<const P extends Types = Types, R extends Result = Result> {
   }
 
   /** A call from another kernel's body: an expression if there is a result, and else a statement. */
-  call(...args: { [K in keyof P]: Operand<P[K]> }): R extends ValueType ? Values[R] : undefined {
+  call(...args: { [K in keyof P]: ValueOrNumber<P[K]> }): R extends ValueType ? WasmValues[R] : undefined {
     const code = this.parameters.map((type, i) => codeOf(type, args[i])).join('') + callTo(this);
     return (this.result ? valueFrom(this.result, code) : emit(code)) as never;
   }
@@ -96,7 +96,7 @@ export class Kernel<const P extends Types = Types, R extends Result = Result> {
   }
 
   private assemble(): Assembly {
-    const write = this.write as (...parameters: Value[]) => Value | undefined;
+    const write = this.write as (...parameters: WasmValue[]) => WasmValue | undefined;
     const body = writeBody(() => {
       const result = write(...this.parameters.map(declare));
       emit(`${this.result ? result?.code : ''}\x0b`);

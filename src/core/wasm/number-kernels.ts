@@ -5,7 +5,7 @@ import { callKernel, type KernelArgument, withStaging } from './arrays.js';
 import type { Kernel } from './kernel.js';
 import { currentMachine } from './machine.js';
 import { store } from './statements.js';
-import { type F64, type I32, load, type Value } from './values.js';
+import { type F64, type I32, load, type WasmValue } from './values.js';
 
 /** How a kernel reads and writes the items of one kind of `NumberArray`. */
 export interface Items {
@@ -13,9 +13,9 @@ export interface Items {
   readonly bytes: number;
   /** Whether an item is an f64. Any other is an i32. */
   readonly isFloat: boolean;
-  get(array: I32, index: I32): Value;
+  get(array: I32, index: I32): WasmValue;
   getFloat(array: I32, index: I32): F64;
-  set(array: I32, index: I32, value: Value | number): void;
+  set(array: I32, index: I32, value: WasmValue | number): void;
 }
 
 interface WholeItems extends Items {

@@ -3,7 +3,7 @@
 import type { Code, ValueType } from './binary.js';
 import { f64x2, i8x16, i16x8, i32x4, i64x2, v128 } from './simd.js';
 import { type FunctionBody, store, writeBody } from './statements.js';
-import { load, type Value, valueFrom } from './values.js';
+import { load, valueFrom, type WasmValue } from './values.js';
 
 class CodeReader {
   private readonly bytes: Buffer;
@@ -91,14 +91,14 @@ const OTHER_INSTRUCTIONS: readonly (readonly [opcode: number, Instruction])[] = 
 /** Learns each opcode by having the emitter write it, with operands that take no code. */
 function learnInstructions(): Record<number, Instruction> {
   const learned: Record<number, Instruction> = {};
-  const blank = (type: ValueType): Value => valueFrom(type, '');
+  const blank = (type: ValueType): WasmValue => valueFrom(type, '');
   const scalars = { i32: blank('i32'), i64: blank('i64'), f64: blank('f64') };
   for (const [group, table] of Object.entries({ ...scalars, v128, i8x16, i16x8, i32x4, i64x2, f64x2, load, store })) {
     const isAccess = table === load || table === store;
     for (const name in table) {
       const write: unknown = Reflect.get(table, name);
       if (typeof write !== 'function') continue;
-      let value: Value | undefined;
+      let value: WasmValue | undefined;
       const statement = writeBody(() => {
         value = write.call(table, scalars.i32, scalars.i32, []);
       });

@@ -1,13 +1,13 @@
 // The vector instructions that kernels use, named as in the specification.
 
 import { byte, unsigned, type ValueType } from './binary.js';
-import { codeOf, type I32, type I64, type Operand, type V128, type Values, valueFrom } from './values.js';
+import { codeOf, type I32, type I64, type V128, type ValueOrNumber, valueFrom, type WasmValues } from './values.js';
 
 function unary<From extends ValueType, To extends ValueType>(
   opcode: number,
   from: From,
   to: To,
-): (operand: Operand<From>) => Values[To] {
+): (operand: ValueOrNumber<From>) => WasmValues[To] {
   return (operand) => valueFrom(to, `${codeOf(from, operand)}\xfd${unsigned(opcode)}`);
 }
 
@@ -16,7 +16,7 @@ function lanewise(opcode: number): (vector: V128) => V128 {
 }
 
 function binary<Right = V128>(opcode: number, right: ValueType = 'v128'): (a: V128, b: Right) => V128 {
-  return (a, b) => valueFrom('v128', `${a.code}${codeOf(right, b as Operand<ValueType>)}\xfd${unsigned(opcode)}`);
+  return (a, b) => valueFrom('v128', `${a.code}${codeOf(right, b as ValueOrNumber<ValueType>)}\xfd${unsigned(opcode)}`);
 }
 
 export const v128 = {
@@ -46,7 +46,7 @@ export const i8x16 = {
   bitmask: unary(0x64, 'v128', 'i32'),
   narrowS: binary(0x65),
   narrowU: binary(0x66),
-  shrU: binary<Operand<'i32'>>(0x6d, 'i32'),
+  shrU: binary<ValueOrNumber<'i32'>>(0x6d, 'i32'),
   add: binary(0x6e),
 };
 
@@ -57,7 +57,7 @@ export const i16x8 = {
   addPairsU: lanewise(0x7d),
   narrowS: binary(0x85),
   narrowU: binary(0x86),
-  shrU: binary<Operand<'i32'>>(0x8d, 'i32'),
+  shrU: binary<ValueOrNumber<'i32'>>(0x8d, 'i32'),
   add: binary(0x8e),
   sub: binary(0x91),
   mul: binary(0x95),
@@ -69,7 +69,7 @@ export const i32x4 = {
   shuffle: shuffler(4),
   leU: binary(0x3e),
   addPairsU: lanewise(0x7f),
-  shrU: binary<Operand<'i32'>>(0xad, 'i32'),
+  shrU: binary<ValueOrNumber<'i32'>>(0xad, 'i32'),
   add: binary(0xae),
   sub: binary(0xb1),
   mul: binary(0xb5),

@@ -1,9 +1,18 @@
 // WebAssembly statements. Each call appends one to the function whose body is being written.
 
 import { type Code, unsigned, type ValueType } from './binary.js';
-import { codeOf, constant, type I32, type I64, type Operand, type Value, type Values, valueFrom } from './values.js';
+import {
+  codeOf,
+  constant,
+  type I32,
+  type I64,
+  type ValueOrNumber,
+  valueFrom,
+  type WasmValue,
+  type WasmValues,
+} from './values.js';
 
-export type Variable<V extends Value> = V & { set(value: V | number): void };
+export type Variable<V extends WasmValue> = V & { set(value: V | number): void };
 
 /** A variable that was set in a block is sure to have its value only while that block is open. */
 export interface Block {
@@ -37,7 +46,7 @@ export function writeBody(write: () => void): FunctionBody {
 }
 
 /** As `local`, but the value is evaluated once, as the function starts. */
-export function hoist<Type extends ValueType>(value: Value<Type>): Variable<Values[Type]> {
+export function hoist<Type extends ValueType>(value: WasmValue<Type>): Variable<WasmValues[Type]> {
   const { code } = body;
   body.code = body.prologue;
   const variable = local(value);
@@ -56,28 +65,28 @@ export function callTo(callee: unknown): Code {
 }
 
 /** A new variable, which is zero when the function starts. */
-export function declare<Type extends ValueType>(type: Type): Variable<Values[Type]> {
+export function declare<Type extends ValueType>(type: Type): Variable<WasmValues[Type]> {
   const index = unsigned(body.locals.push(type) - 1);
-  const set = (value: Operand<ValueType>): void => emit(`${codeOf(type, value)}\x21${index}`);
+  const set = (value: ValueOrNumber<ValueType>): void => emit(`${codeOf(type, value)}\x21${index}`);
   return Object.assign(valueFrom(type, `\x20${index}`), { set });
 }
 
 /** Evaluates `value` here, into a new variable. A plain number is an i32. */
 export function local(value: number): Variable<I32>;
-export function local<Type extends ValueType>(value: Value<Type>): Variable<Values[Type]>;
-export function local(value: Operand<ValueType>): Variable<Value> {
-  const variable = declare(typeof value === 'number' ? 'i32' : value.type) as Variable<Value>;
+export function local<Type extends ValueType>(value: WasmValue<Type>): Variable<WasmValues[Type]>;
+export function local(value: ValueOrNumber<ValueType>): Variable<WasmValue> {
+  const variable = declare(typeof value === 'number' ? 'i32' : value.type) as Variable<WasmValue>;
   variable.set(value);
   return variable;
 }
 
 /** Evaluates `value` for its effect. */
-export function drop(value: Value): void {
+export function drop(value: WasmValue): void {
   emit(`${value.code}\x1a`);
 }
 
 /** Leaves the function. */
-export function finish(result?: Value): void {
+export function finish(result?: WasmValue): void {
   emit(`${result?.code ?? ''}\x0f`);
 }
 
@@ -153,7 +162,7 @@ export function forEachBit(bits: I64, write: (place: I32) => void): void {
   });
 }
 
-type Store<Type extends ValueType> = (address: I32, value: Operand<Type>, offset?: number) => void;
+type Store<Type extends ValueType> = (address: I32, value: ValueOrNumber<Type>, offset?: number) => void;
 
 function storer<Type extends ValueType>(type: Type, opcode: Code): Store<Type> {
   return (address, value, offset = 0) => emit(address.code + codeOf(type, value) + opcode + unsigned(offset));

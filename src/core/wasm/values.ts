@@ -3,7 +3,7 @@
 
 import { byte, type Code, signed, signedLong, unsigned, type ValueType } from './binary.js';
 
-export interface Value<Type extends ValueType = ValueType> {
+export interface WasmValue<Type extends ValueType = ValueType> {
   readonly type: Type;
   readonly code: Code;
 }
@@ -53,12 +53,14 @@ const FLOAT_FUNCTIONS = {
 };
 const FLOAT_TESTS = { eq: 0x61, ne: 0x62, lt: 0x63, gt: 0x64, le: 0x65, ge: 0x66 };
 
-type Binary<Table, Operand, Result> = { readonly [Name in keyof Table]: (other: Operand | number) => Result };
+type Binary<Table, ValueOrNumber, Result> = {
+  readonly [Name in keyof Table]: (other: ValueOrNumber | number) => Result;
+};
 type Unary<Table, Result> = { readonly [Name in keyof Table]: () => Result };
 
 /** Also an address, and a truth value: any number but 0 is true. */
 export interface I32
-  extends Value<'i32'>,
+  extends WasmValue<'i32'>,
     Binary<typeof INTEGER_OPERATORS & typeof INTEGER_TESTS, I32, I32>,
     Unary<typeof BIT_COUNTS, I32> {
   toI64(): I64;
@@ -67,7 +69,7 @@ export interface I32
 }
 
 export interface I64
-  extends Value<'i64'>,
+  extends WasmValue<'i64'>,
     Binary<typeof INTEGER_OPERATORS, I64, I64>,
     Binary<typeof INTEGER_TESTS, I64, I32>,
     Unary<typeof BIT_COUNTS, I64> {
@@ -80,7 +82,7 @@ export interface I64
 }
 
 export interface F64
-  extends Value<'f64'>,
+  extends WasmValue<'f64'>,
     Binary<typeof FLOAT_OPERATORS, F64, F64>,
     Binary<typeof FLOAT_TESTS, F64, I32>,
     Unary<typeof FLOAT_FUNCTIONS, F64> {
@@ -89,9 +91,9 @@ export interface F64
   toI64(): I64;
 }
 
-export type V128 = Value<'v128'>;
+export type V128 = WasmValue<'v128'>;
 
-export interface Values {
+export interface WasmValues {
   readonly i32: I32;
   readonly i64: I64;
   readonly f64: F64;
@@ -99,9 +101,9 @@ export interface Values {
 }
 
 /** A plain number stands for a constant of the type that is needed. */
-export type Operand<Type extends ValueType> = Value<Type> | number;
+export type ValueOrNumber<Type extends ValueType> = WasmValue<Type> | number;
 
-function valueClass(type: ValueType): new (code: Code) => Value {
+function valueClass(type: ValueType): new (code: Code) => WasmValue {
   return class {
     readonly type = type;
     readonly code: Code;
@@ -114,11 +116,11 @@ function valueClass(type: ValueType): new (code: Code) => Value {
 
 const CLASSES = { i32: valueClass('i32'), i64: valueClass('i64'), f64: valueClass('f64'), v128: valueClass('v128') };
 
-export function valueFrom<Type extends ValueType>(type: Type, code: Code): Values[Type] {
-  return new CLASSES[type](code) as Values[Type];
+export function valueFrom<Type extends ValueType>(type: Type, code: Code): WasmValues[Type] {
+  return new CLASSES[type](code) as WasmValues[Type];
 }
 
-export function codeOf(type: ValueType, operand: Operand<ValueType>): Code {
+export function codeOf(type: ValueType, operand: ValueOrNumber<ValueType>): Code {
   if (typeof operand !== 'number') return operand.code;
   if (type === 'i32') return `\x41${signed(operand | 0)}`;
   if (type === 'i64') return `\x42${signed(operand)}`;
@@ -127,7 +129,7 @@ export function codeOf(type: ValueType, operand: Operand<ValueType>): Code {
 }
 
 /** The constant of a vector is that of each of its bytes. */
-export function constant<Type extends ValueType>(type: Type, value: number): Values[Type] {
+export function constant<Type extends ValueType>(type: Type, value: number): WasmValues[Type] {
   return valueFrom(type, codeOf(type, value));
 }
 
@@ -140,7 +142,7 @@ function define(type: ValueType, result: ValueType, table: Record<string, number
   for (const name in table) {
     const entry = table[name];
     const opcode = typeof entry === 'string' ? entry : byte(entry + shift);
-    CLASSES[type].prototype[name] = function (this: Value, other?: Operand<ValueType>): Value {
+    CLASSES[type].prototype[name] = function (this: WasmValue, other?: ValueOrNumber<ValueType>): WasmValue {
       return new CLASSES[result](this.code + (other === undefined ? '' : codeOf(type, other)) + opcode);
     };
   }
@@ -158,19 +160,19 @@ define('f64', 'i32', FLOAT_TESTS);
 define('f64', 'i64', { toI64: '\xfc\x06', bits: 0xbd });
 
 /** Both choices are evaluated, so there is no branch to mispredict. */
-export function select<V extends Value>(test: I32, ifTrue: V, ifFalse: V | number): V {
-  return valueFrom(ifTrue.type, `${ifTrue.code}${codeOf(ifTrue.type, ifFalse)}${test.code}\x1b`) as Value as V;
+export function select<V extends WasmValue>(test: I32, ifTrue: V, ifFalse: V | number): V {
+  return valueFrom(ifTrue.type, `${ifTrue.code}${codeOf(ifTrue.type, ifFalse)}${test.code}\x1b`) as WasmValue as V;
 }
 
 /**
  * As `select`, for a test that follows the data. Some versions of V8 compile a select of integers to a branch after all,
  * so this masks them. `ifFalse` is evaluated twice.
  */
-export function blend<V extends Value>(test: I32, ifTrue: V, ifFalse: V | number): V {
+export function blend<V extends WasmValue>(test: I32, ifTrue: V, ifFalse: V | number): V {
   if (ifTrue.type !== 'i32' && ifTrue.type !== 'i64') return select(test, ifTrue, ifFalse);
   const mask = (ifTrue.type === 'i32' ? test.ne(0) : test.ne(0).toI64()).mul(-1) as I64;
-  const [first, second] = [ifTrue as Value as I64, ifFalse as I64 | number];
-  return first.xor(second).and(mask).xor(second) as Value as V;
+  const [first, second] = [ifTrue as WasmValue as I64, ifFalse as I64 | number];
+  return first.xor(second).and(mask).xor(second) as WasmValue as V;
 }
 
 /** `a` should be cheap to evaluate twice, and so should `b`. */
@@ -182,7 +184,7 @@ export function without(bits: I64, others: I64): I64 {
   return bits.and(others.xor(-1));
 }
 
-function loader<Type extends ValueType>(type: Type, opcode: Code): (address: I32, offset?: number) => Values[Type] {
+function loader<Type extends ValueType>(type: Type, opcode: Code): (address: I32, offset?: number) => WasmValues[Type] {
   return (address, offset = 0) => valueFrom(type, address.code + opcode + unsigned(offset));
 }
 

@@ -2,7 +2,7 @@ import type { NumberArray } from '../../core/vectors/vector.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { byItems, INTS, type Items } from '../../core/wasm/number-kernels.js';
 import { finish, forRange, local, repeatWhile, when } from '../../core/wasm/statements.js';
-import { constant, type I32, load, type Value } from '../../core/wasm/values.js';
+import { constant, type I32, load, type WasmValue } from '../../core/wasm/values.js';
 
 /** A run is three words: where its bytes start; how many of its values to leave out, or REPEATED; how many to give. */
 export const RUN_WORDS = 3;
@@ -33,8 +33,8 @@ function runsKernel(width: number, items: Items, hasEntries: boolean): Kernel {
     ['i32', 'i32', 'i32', 'i32', 'i32', 'i32'],
     'i32',
     (bytes, runs, count, out, entries, entryCount) => {
-      const put = (at: I32, value: Value, index = 0): void => items.set(at, constant('i32', index), value);
-      const entryOf = (code: I32): Value => {
+      const put = (at: I32, value: WasmValue, index = 0): void => items.set(at, constant('i32', index), value);
+      const entryOf = (code: I32): WasmValue => {
         if (!hasEntries) return code;
         const checked = local(code);
         when(checked.ge(entryCount), () => finish(constant('i32', 0)));
@@ -44,7 +44,7 @@ function runsKernel(width: number, items: Items, hasEntries: boolean): Kernel {
         const from = local(bytes.add(load.i32(run)));
         const skipped = local(load.i32(run, 4));
         const end = local(out.add(load.i32(run, 8).mul(size)));
-        const valueAt = (bit: I32 | number, offset = 0): Value =>
+        const valueAt = (bit: I32 | number, offset = 0): WasmValue =>
           entryOf(
             load
               .i64(from, offset)

@@ -9,7 +9,7 @@ import { DICTIONARY_PAGE_VALUES, type DictionaryFooter } from './layout.js';
 import { appendCounted, type CountedPositions } from './positions.js';
 
 /** An index's distinct values in order, with running row counts. It is read a page at a time, and none is kept. */
-export class Dictionary {
+export class IndexDictionary {
   private readonly file: SealedFile;
   private readonly footer: DictionaryFooter;
   private readonly valueRows: number;

@@ -5,7 +5,7 @@ import { Kernel, threadField } from '../../core/wasm/kernel.js';
 import { copyMemory, forRange, local, repeatWhile, store, when } from '../../core/wasm/statements.js';
 import { constant, type I32, type I64, least, load, select, without } from '../../core/wasm/values.js';
 import { fieldAt, fieldMask } from '../../segment/encoding/lanes.js';
-import { fetch, readWanted, Window, want } from '../../segment/pool/kernels.js';
+import { fetch, PoolWindow, readWanted, want } from '../../segment/pool/kernels.js';
 import {
   BITS_OFFSET,
   bitsOf,
@@ -234,7 +234,7 @@ export const combineBitmap = new Kernel(
 const STRETCH = ['i32', 'i32', 'i32', 'i32'] as const;
 
 function forEachPackedRow(width: I32, offset: I32, start: I32, end: I32, write: (row: I32) => void): void {
-  const [window, mask] = [new Window(), fieldMask(width)];
+  const [window, mask] = [new PoolWindow(), fieldMask(width)];
   const [bit, endBit] = [local(start.mul(width)), local(end.mul(width))];
   repeatWhile(bit.lt(endBit), () => {
     const first = local(bit.shr(3));

@@ -9,7 +9,7 @@ import { allPages, pagesFor } from '../../segment/rows/pages.js';
 import { RowSet } from '../../segment/rows/row-set.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
 import type { Cut } from './cover.js';
-import { Dictionary } from './dictionary.js';
+import { IndexDictionary } from './dictionary.js';
 import type { Keys } from './keys.js';
 import { bitmapWeight, type ListsFooter, rowIdWidth, type StoredBitmap } from './layout.js';
 import { appendCounted, type CountedPositions, countBelow, type Positions } from './positions.js';
@@ -35,7 +35,7 @@ export abstract class RowLists<Footer extends ListsFooter = ListsFooter, Rows = 
   /** One past the position of NULL. */
   readonly end: number;
   readonly bitmapWeight: number;
-  readonly dictionary: Dictionary;
+  readonly dictionary: IndexDictionary;
   private readonly frequentPositions: number[] = [];
   /** The rows of the frequent values before each, and last of all the total. */
   private readonly frequentRows = [0];
@@ -52,7 +52,7 @@ export abstract class RowLists<Footer extends ListsFooter = ListsFooter, Rows = 
     this.nullCount = nullCount;
     this.end = dictionary.distinctCount + 1;
     this.bitmapWeight = bitmapWeight(rows);
-    this.dictionary = new Dictionary(file, dictionary, pairs - nullCount);
+    this.dictionary = new IndexDictionary(file, dictionary, pairs - nullCount);
     for (let i = 0; i < frequent.length; i++) {
       this.frequentPositions.push(frequent[i].position);
       this.frequentRows.push(this.frequentRows[i] + frequent[i].rows);

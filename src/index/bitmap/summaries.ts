@@ -8,7 +8,7 @@ import type { BitmapIndex } from './bitmap-index.js';
 import { countPositions, type Positions } from './positions.js';
 import type { RowLists } from './row-lists.js';
 
-export interface ValueCounts {
+export interface IndexValueCounts {
   /** Those that some row has, ascending, with NULL last. */
   readonly values: Vector;
   readonly counts: Int32Array;
@@ -21,7 +21,7 @@ export function countValues(
   index: RowLists,
   among: RowSet | null,
   positions: Positions = [0, index.nullCount > 0 ? index.end : index.distinctCount],
-): ValueCounts {
+): IndexValueCounts {
   const rowsBefore = among ? index.rowCounterAmong(among, positions[0], positions.at(-1)) : index.rowCounter();
   const counts = new Int32Array(countPositions(positions));
   const ranks = new Int32Array(counts.length);

@@ -10,7 +10,7 @@ import type { BytesVector } from '../../core/vectors/vector.js';
 /** The step from an array to any of its elements. Their places are not kept. */
 export const ANY_ELEMENT = null;
 /** Keys, from the root, which is the empty path. */
-export type JsonPath = readonly (string | typeof ANY_ELEMENT)[];
+export type TermPath = readonly (string | typeof ANY_ELEMENT)[];
 
 /** In order. Those from `null` to `object` are values: at a path with no ANY_ELEMENT, a row has at most one. */
 export const TAG = {
@@ -33,27 +33,27 @@ export type JsonTag = keyof typeof TAG;
 const TAGS = Object.keys(TAG) as JsonTag[];
 const ELEMENT_STEP = '\x03';
 
-export function pathPrefix(path: JsonPath): string {
+export function pathPrefix(path: TermPath): string {
   return path.map((step) => (step === ANY_ELEMENT ? ELEMENT_STEP : encodeElement(step, TEXT))).join('');
 }
 
 /** The one term of any tag but `number` and `string`. Of those, it is what all their terms start with. */
-export function tagTerm(path: JsonPath, tag: JsonTag): string {
+export function tagTerm(path: TermPath, tag: JsonTag): string {
   return pathPrefix(path) + TAG[tag];
 }
 
 /** The terms of a path with the tags from `first` to `last`. So `null` to `object` gives all its values. */
-export function tagRange(path: JsonPath, first: JsonTag, last: JsonTag = first): ValueRange {
+export function tagRange(path: TermPath, first: JsonTag, last: JsonTag = first): ValueRange {
   return range(tagTerm(path, first), true, successor(tagTerm(path, last)), false);
 }
 
 /** Strings order as text does. `value` has no quotes and no escapes. */
-export function stringTerm(path: JsonPath, value: string): string {
+export function stringTerm(path: TermPath, value: string): string {
   return tagTerm(path, 'string') + value;
 }
 
 /** The terms of all spellings of one JSON number. Lesser numbers lie before the range, and greater ones after. */
-export function numberRange(path: JsonPath, text: string): ValueRange | undefined {
+export function numberTermRange(path: TermPath, text: string): ValueRange | undefined {
   const key = numberKey(text);
   if (key === undefined) return undefined;
   const start = tagTerm(path, 'number') + key;
@@ -67,7 +67,7 @@ export function numberBody(text: string): string | undefined {
 }
 
 /** A term of `path`, read back. `text` is what `->>` gives for a boolean, a number or a string, and else null. */
-export function readTerm(path: JsonPath, term: string): { tag: JsonTag; text: string | null } {
+export function readTerm(path: TermPath, term: string): { tag: JsonTag; text: string | null } {
   const start = pathPrefix(path).length;
   const tag = TAGS[term.charCodeAt(start) - TAG.null.charCodeAt(0)];
   const body = term.slice(start + 1);
@@ -78,7 +78,7 @@ export function readTerm(path: JsonPath, term: string): { tag: JsonTag; text: st
 
 /** Whether none of a path's numbers is written with an exponent, or with a point unless that is allowed. */
 export function arePlainNumbers(
-  path: JsonPath,
+  path: TermPath,
   { bytes, offsets, length }: BytesVector,
   allowsPoint: boolean,
 ): boolean {

@@ -1,6 +1,6 @@
 import { decodeText } from '../../core/bytes.js';
 import { ByteInterner } from '../../core/vectors/byte-interner.js';
-import { ANY_ELEMENT, type JsonPath, type JsonTag, numberBody, pathPrefix, TAG } from './json-terms.js';
+import { ANY_ELEMENT, type JsonTag, numberBody, pathPrefix, TAG, type TermPath } from './json-terms.js';
 import { TermFinder } from './term-finder.js';
 
 /** What one segment's index lists. Paths and values get terms as they are first seen, until a limit is met. */
@@ -37,7 +37,7 @@ class PathNode {
   /** The codes of the terms that are only a tag, in the tags' order, or -1. */
   readonly codes = Object.keys(TAG).map(() => -1);
   readonly present: number;
-  readonly members = new Map<JsonPath[number], PathNode>();
+  readonly members = new Map<TermPath[number], PathNode>();
   keys: Spellings<PathNode> | undefined;
   scalars: Spellings<number> | undefined;
   /** One way to write this path's last key, with its quotes. */
@@ -207,7 +207,7 @@ export class PathFinder extends TermFinder {
     return node;
   }
 
-  private memberNode(parent: PathNode, step: JsonPath[number]): PathNode | undefined {
+  private memberNode(parent: PathNode, step: TermPath[number]): PathNode | undefined {
     const { limits } = this;
     const known = parent.members.get(step);
     if (known || this.paths >= limits.paths || parent.members.size >= limits.keys) return known;

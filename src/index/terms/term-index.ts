@@ -8,7 +8,7 @@ import type { FileRef } from '../../segment/segment.js';
 import { Keys } from '../bitmap/keys.js';
 import type { CountedPositions, Positions } from '../bitmap/positions.js';
 import { RowLists } from '../bitmap/row-lists.js';
-import { type JsonPath, pathPrefix, TAG } from './json-terms.js';
+import { pathPrefix, TAG, type TermPath } from './json-terms.js';
 import { TERM_FORMAT, type TermFooter, type TermKind } from './layout.js';
 import { JSON_LIMITS } from './path-finder.js';
 import { TermRows } from './term-rows.js';
@@ -43,7 +43,7 @@ export class TermIndex extends RowLists<TermFooter, TermRows> {
    * For JSON: the rows that may hold something at `path` that its terms do not show, which must be tested in the
    * column. Mostly there are none. Whatever a term does show is true, and a term that exists has all of its rows.
    */
-  undecidedRows(path: JsonPath): TermRows {
+  undecidedRows(path: TermPath): TermRows {
     let prefix = '';
     for (const step of path) {
       const below = prefix + pathPrefix([step]);

@@ -8,7 +8,7 @@ import type { FileCall } from '../parse/files.js';
 import type { PivotValues } from './reshaping/pivot.js';
 
 /** What a name in FROM stands for. System tables are ready rows. */
-export type Relation =
+export type NamedRelation =
   | { readonly kind: 'table'; readonly table: Table }
   /** A stored table as another schema shows it. */
   | { readonly kind: 'readOnlyTable'; readonly table: Table }
@@ -17,7 +17,7 @@ export type Relation =
   | { readonly kind: 'rows'; readonly fields: readonly Field[]; readonly batch: Batch };
 
 /** The name that finds a stored or temporary table or view, whatever the search_path. */
-export function fullNameOf(relation: Extract<Relation, { kind: 'table' | 'view' }>): FullName {
+export function fullNameOf(relation: Extract<NamedRelation, { kind: 'table' | 'view' }>): FullName {
   const isTable = relation.kind === 'table';
   const named = isTable ? relation.table.schema : relation.view;
   const isTemporary = isTable ? isTemporaryTable(relation.table) : relation.view.temporary;
@@ -42,7 +42,7 @@ export interface Catalog {
   readonly forViews?: Catalog;
   /** Asked, by its name in lower case, for a function that is not built in. */
   function?(name: string): SqlFunction | undefined;
-  resolve(name: QualifiedName): Relation | undefined;
+  resolve(name: QualifiedName): NamedRelation | undefined;
   /** Candidates to suggest when a name is not found. */
   names(): readonly string[];
 }

@@ -7,7 +7,7 @@ import type { ColumnDefinition } from '../../table/catalog.js';
 import type { Expr } from '../expr/expr.js';
 import { constant } from '../expr/trees.js';
 import type { Expression, Located } from '../parse/ast.js';
-import { Cursor } from '../parse/cursor.js';
+import { TokenCursor } from '../parse/cursor.js';
 import { errorAt, placed, unsupported } from '../parse/errors.js';
 import { parseExpression } from '../parse/expressions.js';
 import { Binding } from './binding.js';
@@ -39,7 +39,7 @@ export function defaultOf(column: ColumnDefinition, binding: Binding): Expr {
   const { defaultExpression, defaultValue, type } = column;
   if (defaultExpression === undefined) return constant(defaultValue, type);
   try {
-    return bindDefault(parseExpression(new Cursor(defaultExpression)), column, binding);
+    return bindDefault(parseExpression(new TokenCursor(defaultExpression)), column, binding);
   } catch (error) {
     // A position in the stored text would mean nothing in the statement's.
     throw error instanceof BitloomError ? errorAt({}, error.code, error.message, error.sqlState) : error;

@@ -18,7 +18,7 @@ export interface NamedColumn {
 /** The columns that one item of FROM offers. Asking for a table's column makes its scan read it. */
 export interface Namespace {
   /** The tables within, by which a name can be qualified. */
-  readonly sources: readonly Source[];
+  readonly sources: readonly FromSource[];
   /** Those with this name, given in lower case. More than one makes the name ambiguous. */
   find(key: string): readonly NamedColumn[];
   /** What `*` stands for. */
@@ -62,8 +62,8 @@ export function nameIndexOf(schema: TableSchema): NameIndex {
 }
 
 /** One table, view or subquery in FROM. */
-export class Source implements Namespace {
-  readonly sources: readonly Source[] = [this];
+export class FromSource implements Namespace {
+  readonly sources: readonly FromSource[] = [this];
 
   constructor(
     /** Absent for a subquery with no alias. */

@@ -7,8 +7,8 @@ import type { ColumnReference, Located, Name, QualifiedName } from '../parse/ast
 import { errorAt, unsupported } from '../parse/errors.js';
 import type { Attachment } from './attachments.js';
 import type { Binding, BoundQuery } from './binding.js';
-import type { Aggregation } from './grouping/aggregates.js';
-import { findOne, type Namespace, NO_COLUMNS, noSuchColumn, type Source } from './namespace.js';
+import type { SelectAggregation } from './grouping/aggregates.js';
+import { type FromSource, findOne, type Namespace, NO_COLUMNS, noSuchColumn } from './namespace.js';
 import type { Resolutions } from './view-text.js';
 import type { NamedWindows } from './windows/named-windows.js';
 
@@ -53,7 +53,7 @@ export class Scope {
   /** The clause being bound, for messages. */
   clause: string;
   /** Present in the clauses that may hold aggregates. */
-  aggregation: Aggregation | undefined;
+  aggregation: SelectAggregation | undefined;
   /** Whether the expression being bound may be skipped at run time, as a branch of CASE is. */
   isGuarded = false;
   /** Present in HAVING and QUALIFY, where a bare name may mean an output. */
@@ -114,7 +114,7 @@ export class Scope {
     return this.borrowed?.has(expr) ? this.binding.newColumn(name, expr.type) : this.binding.columnFor(expr, name);
   }
 
-  sourceCalled(name: QualifiedName): Source | undefined {
+  sourceCalled(name: QualifiedName): FromSource | undefined {
     const found = this.namespace.sources.filter((source) => source.isCalled(name));
     if (found.length > 1) throw errorAt(name, 'invalid', `table ${quoteForMessage(name.name)} is ambiguous`, '42P09');
     return found[0];

@@ -6,7 +6,7 @@ import type { ColumnId } from '../expr/expr.js';
 import type { Plan } from '../logical/plan.js';
 import { nodesOf } from '../logical/traverse.js';
 import type { ColumnReference, Located, QualifiedName, Star, TableReference } from '../parse/ast.js';
-import { Cursor } from '../parse/cursor.js';
+import { TokenCursor } from '../parse/cursor.js';
 import { quoteName, quoteRelation, scanToken } from '../parse/lexer.js';
 import { Binding } from './binding.js';
 import type { BindContext, FullName } from './context.js';
@@ -173,7 +173,7 @@ function columnSpeller({ relations }: Resolutions): (label: QualifiedName | unde
 
 /** Replaces a name and whatever qualifies it. */
 function replacing(sql: string, { position: start = 0 }: Located, text: string): Edit {
-  const cursor = new Cursor(sql.slice(start));
+  const cursor = new TokenCursor(sql.slice(start));
   do cursor.label();
   while (cursor.accept('.'));
   return { start, end: start + cursor.takenEnd, text };

@@ -7,14 +7,14 @@ import { frameOf } from './frame.js';
 import { layoutOfVector } from './layout.js';
 import { Projector } from './projector.js';
 import { RowFilter } from './row-filter.js';
-import { Scope } from './scope.js';
+import { LayoutScope } from './scope.js';
 
 // The compiler for callers outside a pipeline: tests of a dictionary, estimates from a sample.
 
 type Columns = ReadonlyMap<ColumnId, Vector>;
 
-function scopeOf(expr: Expr, columns: Columns): Scope {
-  const scope = new Scope();
+function scopeOf(expr: Expr, columns: Columns): LayoutScope {
+  const scope = new LayoutScope();
   for (const [id, { type }] of columnsIn([expr])) scope.define(id, layoutOfVector(columns.get(id) as Vector, type));
   return scope;
 }

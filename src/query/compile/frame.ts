@@ -7,7 +7,7 @@ export interface ColumnSource {
   get(id: ColumnId): Vector | undefined;
 }
 
-export interface Part {
+export interface FramePart {
   readonly columns: ColumnSource;
   /** The source row behind each row of the frame; null if they are the same. */
   readonly rows: Int32Array | null;
@@ -19,7 +19,7 @@ export interface Part {
  */
 export interface Frame {
   readonly count: number;
-  readonly parts: readonly Part[];
+  readonly parts: readonly FramePart[];
   /** How many table rows each row stands for, when a scan gives an aggregate a summary from an index. */
   readonly weights?: Int32Array;
 }
@@ -47,12 +47,12 @@ export function columnMap(ids: readonly ColumnId[], vectors: readonly Vector[]):
   return new Map(ids.map((id, i) => [id, vectors[i]]));
 }
 
-export interface Located {
+export interface ColumnLocation {
   readonly part: number;
   readonly vector: Vector;
 }
 
-export function locate({ parts }: Frame, id: ColumnId): Located {
+export function locate({ parts }: Frame, id: ColumnId): ColumnLocation {
   for (let part = parts.length - 1; part >= 0; part--) {
     const vector = parts[part].columns.get(id);
     if (vector) return { part, vector };
@@ -61,7 +61,7 @@ export function locate({ parts }: Frame, id: ColumnId): Located {
 }
 
 /** The frame's rows at the first `count` of `positions`. */
-export function selectRows(frame: Frame, positions: Int32Array, count: number, allocate: Allocate): Frame {
+export function selectFrameRows(frame: Frame, positions: Int32Array, count: number, allocate: Allocate): Frame {
   const parts = frame.parts.map(({ columns, rows }) => ({
     columns,
     rows: rows ? gatherNumbers(rows, positions, count, allocate) : positions,
@@ -69,12 +69,12 @@ export function selectRows(frame: Frame, positions: Int32Array, count: number, a
   return { count, parts };
 }
 
-/** As `selectRows`, but for a frame of one part the list holds that part's own row numbers, which saves a pass. */
+/** As `selectFrameRows`, but for a frame of one part the list holds that part's own row numbers, which saves a pass. */
 export function keepRows(frame: Frame, kept: Int32Array, count: number, allocate: Allocate): Frame {
   const { parts } = frame;
   return parts.length === 1
     ? { count, parts: [{ columns: parts[0].columns, rows: kept }] }
-    : selectRows(frame, kept, count, allocate);
+    : selectFrameRows(frame, kept, count, allocate);
 }
 
 /** The frame's rows, up to `size` at a time. */
@@ -82,6 +82,6 @@ export function* splitFrame(frame: Frame, size: number): Generator<Frame> {
   for (let start = 0; start < frame.count; start += size) {
     const count = Math.min(size, frame.count - start);
     const positions = firstRows(count).map((row) => start + row);
-    yield selectRows(frame, positions, count, allocateNew);
+    yield selectFrameRows(frame, positions, count, allocateNew);
   }
 }

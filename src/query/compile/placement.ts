@@ -8,15 +8,15 @@ import { canWriteArithmetic } from './expressions/write-arithmetic.js';
 import { inlinedCall } from './expressions/write-call.js';
 import { canWriteCast } from './expressions/write-cast.js';
 import { canWriteChoice } from './expressions/write-expr.js';
-import type { Scope } from './scope.js';
+import type { LayoutScope } from './scope.js';
 
 /** By the loop; by a kernel that flags the text that matches a pattern; or by TypeScript, a row at a time. */
-export type Place = 'loop' | 'flags' | 'rows';
+export type Placement = 'loop' | 'flags' | 'rows';
 
 /** V8 takes time that grows faster than their length to compile longer functions. */
 const MAX_LOOP_NODES = 512;
 
-export function placeOf(scope: Scope, expr: Expr): Place {
+export function placeOf(scope: LayoutScope, expr: Expr): Placement {
   if (expr.kind === 'column' || expr.kind === 'constant') return 'loop';
   let place = scope.places.get(expr);
   if (!place) {
@@ -26,7 +26,7 @@ export function placeOf(scope: Scope, expr: Expr): Place {
   return place;
 }
 
-function choosePlace(scope: Scope, expr: Expr): Place {
+function choosePlace(scope: LayoutScope, expr: Expr): Placement {
   if (scope.tabulationOf(expr)) return 'loop';
   const args: readonly Expr[] = expr.args;
   if (countNodes(expr, MAX_LOOP_NODES) > MAX_LOOP_NODES) return 'rows';
@@ -37,7 +37,7 @@ function choosePlace(scope: Scope, expr: Expr): Place {
   return canWrite(scope, expr) ? 'loop' : 'rows';
 }
 
-function canWrite(scope: Scope, expr: Expr): boolean {
+function canWrite(scope: LayoutScope, expr: Expr): boolean {
   switch (expr.kind) {
     case 'arithmetic':
       return canWriteArithmetic(scope, expr);
@@ -54,12 +54,12 @@ function canWrite(scope: Scope, expr: Expr): boolean {
 }
 
 /** Whether nothing of it is computed ahead of a loop. */
-export function isAllInLoop(scope: Scope, expr: Expr): boolean {
+export function isAllInLoop(scope: LayoutScope, expr: Expr): boolean {
   return placeOf(scope, expr) === 'loop' && operandsInLoop(scope, expr).every((arg) => isAllInLoop(scope, arg));
 }
 
 /** What a loop reads to evaluate an expression that is placed there. */
-export function operandsInLoop(scope: Scope, expr: Expr): readonly Expr[] {
+export function operandsInLoop(scope: LayoutScope, expr: Expr): readonly Expr[] {
   const tabulation = scope.tabulationOf(expr);
   return tabulation ? [tabulation.key] : expr.args;
 }
@@ -70,13 +70,13 @@ export function isConditional({ kind }: Expr): boolean {
 }
 
 /** Whether the parts that are computed ahead of a loop could fail on a row that the loop would not bring to them. */
-function mayFailAhead(scope: Scope, expr: Expr): boolean {
+function mayFailAhead(scope: LayoutScope, expr: Expr): boolean {
   if (placeOf(scope, expr) !== 'loop') return !isHarmless(scope, expr);
   return operandsInLoop(scope, expr).some((arg) => mayFailAhead(scope, arg));
 }
 
 /** Whether it may be evaluated for rows that do not need it: it cannot fail, and has no other effect. */
-export function isHarmless(scope: Scope, expr: Expr): boolean {
+export function isHarmless(scope: LayoutScope, expr: Expr): boolean {
   const tabulation = scope.tabulationOf(expr);
   if (tabulation) return isHarmless(scope, tabulation.key);
   if (isConstantPathCall(expr)) return placeOf(scope, expr) === 'loop';

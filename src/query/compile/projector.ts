@@ -10,27 +10,27 @@ import type { Expr } from '../expr/expr.js';
 import { writeHeld } from './expressions/write-expr.js';
 import type { Frame } from './frame.js';
 import { fitsInt64, isNarrow, type Layout, vectorOfNumbers } from './layout.js';
-import type { Operand } from './loops/operand.js';
+import type { LoopOperand } from './loops/operand.js';
 import { VectorLoop } from './loops/vector-loop.js';
 import { placeOf } from './placement.js';
 import { RowEvaluator } from './row-evaluator.js';
-import type { Scope } from './scope.js';
+import type { LayoutScope } from './scope.js';
 
 /** Computes an expression for each row of a frame. */
 export class Projector {
   readonly layout: Layout;
   private readonly method: VectorLoop | RowEvaluator;
 
-  static isCompiled(scope: Scope, expr: Expr): boolean {
+  static isCompiled(scope: LayoutScope, expr: Expr): boolean {
     const layout = scope.layoutOf(expr);
     const isHuge = isExact(layout.type) && !fitsInt64(layout) && !layout.dictionary;
     return !isHuge && placeOf(scope, expr) !== 'rows';
   }
 
-  constructor(scope: Scope, expr: Expr) {
+  constructor(scope: LayoutScope, expr: Expr) {
     this.layout = scope.layoutOf(expr);
     this.method = Projector.isCompiled(scope, expr)
-      ? new VectorLoop('projectRows', scope, [expr], this.layout, (writer): Operand => writeHeld(writer, expr))
+      ? new VectorLoop('projectRows', scope, [expr], this.layout, (writer): LoopOperand => writeHeld(writer, expr))
       : new RowEvaluator(scope, expr);
   }
 

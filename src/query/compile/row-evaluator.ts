@@ -14,7 +14,7 @@ import { interpret, NODE_COST, type RowFunction } from './interpret.js';
 import { isConditional, isHarmless } from './placement.js';
 import { Projector } from './projector.js';
 import { textReaderOf } from './read-text.js';
-import type { Scope } from './scope.js';
+import type { LayoutScope } from './scope.js';
 
 /** Each takes a vector's memory for as long as a frame is being evaluated. */
 const MAX_COMPILED_OPERANDS = 64;
@@ -34,11 +34,11 @@ export class RowEvaluator {
   readonly valueAt: RowFunction;
   /** Rough nanoseconds for a row, not counting what functions announce for themselves. */
   costPerRow = 0;
-  private readonly scope: Scope;
+  private readonly scope: LayoutScope;
   private readonly binders: ((frame: Frame, allocate: Allocate) => void)[] = [];
   private compiledOperands = 0;
 
-  constructor(scope: Scope, expr: Expr) {
+  constructor(scope: LayoutScope, expr: Expr) {
     this.scope = scope;
     const run = this.interpreted(expr, false);
     const [source, ...others] = columnsIn([expr]).values();

@@ -8,20 +8,20 @@ import { type Frame, keepRows } from './frame.js';
 import { withElementSearches } from './like/element-searches.js';
 import { Loop } from './loops/loop.js';
 import { type LoopWriter, wordAt } from './loops/loop-writer.js';
-import type { Scope } from './scope.js';
+import type { LayoutScope } from './scope.js';
 
 /** Keeps the rows of a frame that pass a test. */
 export class RowFilter {
   private readonly loop: Loop;
 
   /** `writeTest` may use any of `exprs`, and gives 1 or 0. */
-  constructor(scope: Scope, exprs: readonly Expr[], writeTest: (writer: LoopWriter) => I32) {
+  constructor(scope: LayoutScope, exprs: readonly Expr[], writeTest: (writer: LoopWriter) => I32) {
     this.loop = new Loop('filterRows', scope, exprs, (writer, out) =>
       writer.forEachRow(() => writeKeep(writer, out, writer.keptRow(), local(writeTest(writer)))),
     );
   }
 
-  static of(scope: Scope, condition: Expr): RowFilter {
+  static of(scope: LayoutScope, condition: Expr): RowFilter {
     const test = withElementSearches(condition);
     return new RowFilter(scope, [test], (writer) => writeCondition(writer, test));
   }

@@ -8,7 +8,7 @@ import { column } from '../expr/trees.js';
 import { scalarFunction } from '../functions/catalogue.js';
 import { inlinedCall } from './expressions/write-call.js';
 import { boundedLayout, enclose, isNarrow, type Layout, layoutOfType, layoutOfValue, mergeLayouts } from './layout.js';
-import type { Place } from './placement.js';
+import type { Placement } from './placement.js';
 
 /** An expression's results for every value of the `key` that it depends on: the values in order, then NULL. */
 export interface Tabulation {
@@ -17,7 +17,7 @@ export interface Tabulation {
   readonly layout: Layout;
 }
 
-export type Tabulator = (expr: Expr, scope: Scope) => Tabulation | undefined;
+export type Tabulator = (expr: Expr, scope: LayoutScope) => Tabulation | undefined;
 
 /** Nanoseconds to infer one expression's layout from those of its arguments. */
 const INFER_COST = 1000;
@@ -26,9 +26,9 @@ const INFER_COST = 1000;
 const FIRST_OWN_ID = -2;
 
 /** The layouts of a pipeline's columns, and of the expressions over them. */
-export class Scope {
+export class LayoutScope {
   /** Kept here for `placeOf`. */
-  readonly places = new Map<Expr, Place>();
+  readonly places = new Map<Expr, Placement>();
   private readonly columns = new Map<ColumnId, Layout>();
   private readonly inferred = new Map<Expr, Layout>();
   private readonly tabulations = new Map<Expr, Tabulation>();
@@ -147,8 +147,8 @@ export class Scope {
 }
 
 /** For a batch whose column ids are their places. */
-export function scopeOfPlaces(layouts: readonly Layout[]): Scope {
-  const scope = new Scope();
+export function scopeOfPlaces(layouts: readonly Layout[]): LayoutScope {
+  const scope = new LayoutScope();
   for (const [place, layout] of layouts.entries()) scope.define(place, layout);
   return scope;
 }

@@ -13,7 +13,7 @@ import { canWriteCast } from './expressions/write-cast.js';
 import { frameOf } from './frame.js';
 import { type Layout, layoutOfVector, spanOf } from './layout.js';
 import { Projector } from './projector.js';
-import { Scope, type Tabulation } from './scope.js';
+import { LayoutScope, type Tabulation } from './scope.js';
 
 /** About 180 years of dates. Larger tables take too long to fill and fall out of the cache. */
 const MAX_DOMAIN = 1 << 16;
@@ -28,9 +28,9 @@ const MIN_ROWS_PER_VALUE = 4;
  * A scope for a pipeline of about `rows` rows. A costly function of one operand with few possible values is
  * evaluated once per value, which also gives its exact bounds and, for text, a dictionary to group by.
  */
-export function tabulatingScope(rows: number): Scope {
+export function tabulatingScope(rows: number): LayoutScope {
   const maxDomain = Math.min(MAX_DOMAIN, rows / MIN_ROWS_PER_VALUE);
-  return new Scope((expr, scope) => {
+  return new LayoutScope((expr, scope) => {
     const hasFewValues = (key: Expr): boolean => spanOf(scope.layoutOf(key)) <= maxDomain;
     const split = splitAtColumn(expr, hasFewValues) ?? splitAtOperand(expr, scope, hasFewValues);
     return split && !isVolatile(expr) ? tabulate(split, scope.layoutOf(split.key)) : undefined;
@@ -51,7 +51,7 @@ function splitAtColumn(expr: Expr, hasFewValues: (key: Expr) => boolean): Split 
 }
 
 /** For what a loop cannot evaluate, if only one operand varies. A timestamp whose time is ignored is keyed by its day. */
-function splitAtOperand(expr: Expr, scope: Scope, hasFewValues: (key: Expr) => boolean): Split | undefined {
+function splitAtOperand(expr: Expr, scope: LayoutScope, hasFewValues: (key: Expr) => boolean): Split | undefined {
   if (expr.kind !== 'call' && expr.kind !== 'cast') return undefined;
   const args: readonly Expr[] = expr.args;
   const [operand, ...others] = args.filter((arg) => arg.kind !== 'constant');
@@ -75,7 +75,7 @@ function isCostly(expr: Expr): boolean {
 
 function tabulate({ key, parameter, body }: Split, layout: Layout): Tabulation | undefined {
   const domain = domainOf(layout);
-  const scope = new Scope();
+  const scope = new LayoutScope();
   scope.define(parameter.id, layout);
   let results: Vector;
   let bytes = 0;

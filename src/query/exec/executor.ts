@@ -29,7 +29,7 @@ import type { MorselRange, SinkOutput } from './pipeline/run.js';
 import { Scheduler } from './pipeline/scheduler.js';
 import type { QueryProfile } from './query-profile.js';
 import { runRecursive } from './recursion/recursion.js';
-import type { Step } from './recursion/step.js';
+import type { RecursiveStep } from './recursion/step.js';
 import { joinRelations, pickColumns, type Relation, relationOfBatch } from './relation.js';
 import { type KeyUses, noteKeyUses } from './scan/key-uses.js';
 import { openScan } from './scan/open-scan.js';
@@ -50,7 +50,7 @@ export class Executor {
   readonly settings: PlanSettings;
   readonly profile: QueryProfile;
   /** Present if this executor runs one step of a recursive query. */
-  step: Step | undefined;
+  step: RecursiveStep | undefined;
   /** While a LIMIT reads a recursive node piece by piece: the rows that stand for it. */
   readonly pieces = new Map<Plan, Relation>();
   private readonly shared = new Map<number, Relation>();
@@ -233,7 +233,7 @@ export class Executor {
         return [readRelation(rows, operator.plan.columns)];
       }
       case 'previous':
-        return [readRelation((this.step as Step).previous, operator.plan.columns)];
+        return [readRelation((this.step as RecursiveStep).previous, operator.plan.columns)];
     }
   }
 

@@ -9,7 +9,7 @@ import { heldBounds, type Layout, spanOf } from '../compile/layout.js';
 import type { LoopWriter } from '../compile/loops/loop-writer.js';
 import { asInteger, orIfNull } from '../compile/loops/operand.js';
 import { VectorLoop } from '../compile/loops/vector-loop.js';
-import { Scope } from '../compile/scope.js';
+import { LayoutScope } from '../compile/scope.js';
 import type { Expr } from '../expr/expr.js';
 
 function slotsOf(layout: Layout): number {
@@ -41,7 +41,7 @@ export function keysOfSlots(
   allocate: Allocate,
 ): Vector[] {
   return layouts.map((layout, place) => {
-    const loop = new VectorLoop('keysOfSlots', new Scope(), [], layout, (writer) => {
+    const loop = new VectorLoop('keysOfSlots', new LayoutScope(), [], layout, (writer) => {
       const slot = slotOfRow(writer);
       const leading = place < layouts.length - 1 ? slot.div(writer.i64(slotCount(layouts.slice(place + 1)))) : slot;
       const digit = local(place > 0 ? leading.rem(writer.i64(slotsOf(layout))) : leading);

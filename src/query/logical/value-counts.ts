@@ -17,7 +17,7 @@ export interface ValueCounts {
 }
 
 /** For modes or percentiles, all of one argument. */
-export function countValues(
+export function planValueCounts(
   plan: Aggregate,
   newColumn: (like: { name: string; type: SqlType }) => ColumnExpr,
 ): ValueCounts {

@@ -2,7 +2,7 @@ import { sameName } from '../../core/names.js';
 import type {
   AlterAction,
   AlterTable,
-  ColumnSpec,
+  ColumnDeclaration,
   Drop,
   DropIndex,
   DropSchema,
@@ -22,7 +22,7 @@ import {
   parseKeyColumns,
   UNIQUE_CONSTRAINTS,
 } from './create.js';
-import type { Cursor } from './cursor.js';
+import type { TokenCursor } from './cursor.js';
 import { unsupported } from './errors.js';
 import { parseExpression } from './expressions.js';
 import { parseGeneration, parseIdentity, parseWholeNumber } from './identity.js';
@@ -30,7 +30,7 @@ import { parseProperties } from './options.js';
 import { parseAlterSchema, parseDropSchema } from './schemas.js';
 import { parseTypeName } from './type-names.js';
 
-export function parseDrop(cursor: Cursor): Drop | DropIndex | DropSchema {
+export function parseDrop(cursor: TokenCursor): Drop | DropIndex | DropSchema {
   if (cursor.accept('schema')) return parseDropSchema(cursor);
   const object = cursor.acceptAny(['table', 'view', 'index']);
   if (!object) throw cursor.unexpected('TABLE, VIEW, INDEX or SCHEMA');
@@ -48,14 +48,14 @@ export function parseDrop(cursor: Cursor): Drop | DropIndex | DropSchema {
 }
 
 /** RESTRICT is the default, and Doris's FORCE only skips a recycle bin. */
-export function parseDropBehavior(cursor: Cursor): void {
+export function parseDropBehavior(cursor: TokenCursor): void {
   cursor.refuse('cascade', 'CASCADE');
   cursor.acceptAny(['restrict', 'force']);
 }
 
 const VERBS = ['add', 'drop', 'rename', 'alter', 'modify', 'set'] as const;
 
-export function parseAlter(cursor: Cursor): AlterTable | RenameSchema {
+export function parseAlter(cursor: TokenCursor): AlterTable | RenameSchema {
   if (cursor.accept('schema')) return parseAlterSchema(cursor);
   if (!cursor.accept('table')) throw cursor.unexpected('TABLE or SCHEMA');
   const ifExists = cursor.accept('if', 'exists');
@@ -67,7 +67,7 @@ export function parseAlter(cursor: Cursor): AlterTable | RenameSchema {
   return { kind: 'alterTable', table, ifExists, actions };
 }
 
-function parseActions(cursor: Cursor): AlterAction[] {
+function parseActions(cursor: TokenCursor): AlterAction[] {
   const { position } = cursor.token;
   const verb = cursor.acceptAny(VERBS);
   if (!verb) throw cursor.unexpected('ADD, DROP, RENAME, ALTER, MODIFY or SET');
@@ -83,7 +83,7 @@ function parseActions(cursor: Cursor): AlterAction[] {
   return actions.map((action) => ({ ...action, position }));
 }
 
-function parseAddedKey(cursor: Cursor): TableKey {
+function parseAddedKey(cursor: TokenCursor): TableKey {
   const name = parseConstraintName(cursor);
   const { position } = cursor.token;
   cursor.refuse('unique', UNIQUE_CONSTRAINTS);
@@ -91,7 +91,7 @@ function parseAddedKey(cursor: Cursor): TableKey {
   return { ...parseKeyColumns(cursor, 'primary', position), name };
 }
 
-function parseAdd(cursor: Cursor): AlterAction | AlterAction[] {
+function parseAdd(cursor: TokenCursor): AlterAction | AlterAction[] {
   if (atIndexDefinition(cursor) && cursor.accept('index')) {
     const ifNotExists = parseIfNotExists(cursor);
     return { kind: 'addIndex', ifNotExists, index: parseIndexSpec(cursor, cursor.at('(') ? undefined : cursor.name()) };
@@ -99,7 +99,7 @@ function parseAdd(cursor: Cursor): AlterAction | AlterAction[] {
   cursor.accept('column');
   const ifNotExists = parseIfNotExists(cursor);
   const keys: TableKey[] = [];
-  const parseColumn = (): ColumnSpec => parseColumnSpec(cursor, ifNotExists ? undefined : keys);
+  const parseColumn = (): ColumnDeclaration => parseColumnSpec(cursor, ifNotExists ? undefined : keys);
   const columns = cursor.at('(') ? cursor.parenthesizedList(parseColumn) : [parseColumn()];
   const place = columns.length === 1 ? parsePlace(cursor) : undefined;
   return [
@@ -108,12 +108,12 @@ function parseAdd(cursor: Cursor): AlterAction | AlterAction[] {
   ];
 }
 
-function parsePlace(cursor: Cursor): 'first' | Name | undefined {
+function parsePlace(cursor: TokenCursor): 'first' | Name | undefined {
   if (cursor.accept('first')) return 'first';
   return cursor.accept('after') ? cursor.name() : undefined;
 }
 
-function parseDropPart(cursor: Cursor): AlterAction {
+function parseDropPart(cursor: TokenCursor): AlterAction {
   const part = cursor.acceptAny(['index', 'column', 'constraint']);
   const ifExists = cursor.accept('if', 'exists');
   const name = cursor.name();
@@ -126,7 +126,7 @@ function parseDropPart(cursor: Cursor): AlterAction {
 }
 
 /** Doris leaves out TO, for tables and for columns. */
-function parseRename(cursor: Cursor): AlterAction {
+function parseRename(cursor: TokenCursor): AlterAction {
   if (cursor.accept('to')) return { kind: 'renameTable', to: cursor.name() };
   const isColumn = cursor.accept('column');
   const first = cursor.name();
@@ -134,7 +134,7 @@ function parseRename(cursor: Cursor): AlterAction {
   return { kind: 'renameColumn', column: first, to: cursor.name() };
 }
 
-function parseAlterColumn(cursor: Cursor): AlterAction {
+function parseAlterColumn(cursor: TokenCursor): AlterAction {
   cursor.accept('column');
   const column = cursor.name();
   if (!cursor.accept('set', 'data') && !cursor.at('type')) return parseColumnConstraint(cursor, column);
@@ -146,7 +146,7 @@ function parseAlterColumn(cursor: Cursor): AlterAction {
   return { kind: 'setColumnType', column, type };
 }
 
-function parseColumnConstraint(cursor: Cursor, column: Name): AlterAction {
+function parseColumnConstraint(cursor: TokenCursor, column: Name): AlterAction {
   if (cursor.accept('restart')) {
     const isStated = cursor.accept('with') || cursor.at('-') || cursor.token.kind === 'number';
     return { kind: 'restart', column, next: isStated ? parseWholeNumber(cursor) : undefined };
@@ -175,7 +175,7 @@ function isCastOf(node: Expression, column: Name, type: TypeName): boolean {
   return sameName(node.operand.name, column.name) && spelling(node.type) === spelling(type);
 }
 
-function parseModify(cursor: Cursor): AlterAction {
+function parseModify(cursor: TokenCursor): AlterAction {
   cursor.refuse('comment', 'ALTER TABLE ... MODIFY COMMENT');
   cursor.accept('column');
   return { kind: 'modifyColumn', column: parseColumnSpec(cursor) };
@@ -187,7 +187,7 @@ const ACTIONS = {
   rename: parseRename,
   alter: parseAlterColumn,
   modify: parseModify,
-  set: (cursor: Cursor): AlterAction =>
+  set: (cursor: TokenCursor): AlterAction =>
     cursor.accept('schema')
       ? { kind: 'setSchema', to: cursor.name() }
       : { kind: 'setProperties', properties: parseProperties(cursor) },

@@ -113,7 +113,7 @@ export interface IntegerList extends Node<'integers'> {
 }
 
 /** `(a, b)`. */
-export interface Row extends Node<'row'> {
+export interface RowConstructor extends Node<'row'> {
   readonly items: readonly Expression[];
 }
 
@@ -218,7 +218,7 @@ export type Expression =
   | Between
   | Quantified
   | List
-  | Row
+  | RowConstructor
   | Like
   | Case
   | Cast

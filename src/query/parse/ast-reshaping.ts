@@ -35,6 +35,6 @@ export interface Unpivot extends Reshaped<'unpivot'> {
   readonly includeNulls: boolean;
 }
 
-export type Summary = Reshaped<'summary'>;
+export type SummarizeQuery = Reshaped<'summary'>;
 
-export type Reshaping = Pivot | Unpivot | Summary;
+export type Reshaping = Pivot | Unpivot | SummarizeQuery;

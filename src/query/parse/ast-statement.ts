@@ -6,7 +6,7 @@ import type {
   Node,
   QualifiedName,
   QueryExpression,
-  Row,
+  RowConstructor,
   SelectItem,
   Subquery,
   TypeName,
@@ -36,7 +36,7 @@ export interface IdentitySpec extends Located {
   readonly name?: string;
 }
 
-export interface ColumnSpec extends Name {
+export interface ColumnDeclaration extends Name {
   readonly type: TypeName;
   readonly notNull: boolean;
   readonly default?: DefaultSpec;
@@ -47,7 +47,7 @@ export interface ColumnSpec extends Name {
 }
 
 /** ASC, DESC and INCLUDE need no storage, so only the names that INCLUDE lists are kept. */
-export interface IndexSpec extends Located {
+export interface IndexDeclaration extends Located {
   readonly name?: string;
   /** The parser refuses an index on several columns. */
   readonly column: Name;
@@ -81,8 +81,8 @@ interface NewTable extends TableOptions {
 }
 
 export interface CreateTable extends Node<'createTable'>, NewTable {
-  readonly columns: readonly ColumnSpec[];
-  readonly indexes: readonly IndexSpec[];
+  readonly columns: readonly ColumnDeclaration[];
+  readonly indexes: readonly IndexDeclaration[];
 }
 
 export interface CreateTableAs extends Node<'createTableAs'>, NewTable {
@@ -104,7 +104,7 @@ export interface CreateView extends Node<'createView'> {
 export interface CreateIndex extends Node<'createIndex'> {
   readonly table: QualifiedName;
   readonly ifNotExists: boolean;
-  readonly index: IndexSpec;
+  readonly index: IndexDeclaration;
 }
 
 export interface Drop extends Node<'dropTable' | 'dropView'> {
@@ -149,11 +149,11 @@ export type ConstraintAction =
 
 export type AlterAction =
   | ConstraintAction
-  | (Node<'addIndex'> & { readonly index: IndexSpec; readonly ifNotExists: boolean })
+  | (Node<'addIndex'> & { readonly index: IndexDeclaration; readonly ifNotExists: boolean })
   | (Node<'dropIndex'> & { readonly index: Name; readonly ifExists: boolean })
   /** `place` is FIRST, or the column named by AFTER. */
   | (Node<'addColumn'> & {
-      readonly column: ColumnSpec;
+      readonly column: ColumnDeclaration;
       readonly ifNotExists: boolean;
       readonly place?: 'first' | Name;
     })
@@ -162,7 +162,7 @@ export type AlterAction =
   /** PostgreSQL's ALTER COLUMN ... TYPE. */
   | (Node<'setColumnType'> & { readonly column: Name; readonly type: TypeName })
   /** Doris's MODIFY COLUMN, which restates the whole column. */
-  | (Node<'modifyColumn'> & { readonly column: ColumnSpec })
+  | (Node<'modifyColumn'> & { readonly column: ColumnDeclaration })
   | (Node<'setSchema'> & { readonly to: Name })
   | (Node<'renameTable'> & { readonly to: Name })
   | (Node<'setProperties'> & { readonly properties: readonly Option[] });
@@ -213,7 +213,7 @@ export interface OnConflict extends Located {
 /** `a = 1` arrives as `(a) = ROW(1)`. */
 export interface Assignment {
   readonly columns: readonly Name[];
-  readonly source: Row | Subquery;
+  readonly source: RowConstructor | Subquery;
 }
 
 export interface Update extends Change<'update'> {

@@ -1,5 +1,5 @@
 import type { Call, Expression, Name } from './ast.js';
-import type { Cursor } from './cursor.js';
+import type { TokenCursor } from './cursor.js';
 import { errorAt, unsupported } from './errors.js';
 import { Precedence, parseExpression, parseExpressionAfter } from './expressions.js';
 import { parseOrderBy } from './queries.js';
@@ -17,7 +17,7 @@ const SYNONYMS: ReadonlyMap<string, string> = new Map([
 ]);
 
 /** Called at the parenthesis after a function's name. */
-export function parseCall(cursor: Cursor, { name: spelling, position }: Name): Call {
+export function parseCall(cursor: TokenCursor, { name: spelling, position }: Name): Call {
   const written = spelling.toLowerCase();
   const name = SYNONYMS.get(written) ?? written;
   cursor.expect('(');
@@ -45,7 +45,7 @@ export function parseCall(cursor: Cursor, { name: spelling, position }: Name): C
 
 const ORDERED_SET_AGGREGATES = ['percentile_cont', 'percentile_disc', 'mode'];
 
-function parseWithinGroup(cursor: Cursor, name: string): Call['orderBy'] {
+function parseWithinGroup(cursor: TokenCursor, name: string): Call['orderBy'] {
   const { token } = cursor;
   if (!cursor.accept('within', 'group')) return undefined;
   if (!ORDERED_SET_AGGREGATES.includes(name))
@@ -57,7 +57,7 @@ function parseWithinGroup(cursor: Cursor, name: string): Call['orderBy'] {
   return orderBy;
 }
 
-function parseFilter(cursor: Cursor): Expression {
+function parseFilter(cursor: TokenCursor): Expression {
   cursor.accept('where');
   const condition = parseExpression(cursor);
   cursor.expect(')');
@@ -66,20 +66,20 @@ function parseFilter(cursor: Cursor): Expression {
 
 type PlainCall = Pick<Call, 'name' | 'args'>;
 
-function parseExtract(cursor: Cursor): PlainCall {
+function parseExtract(cursor: TokenCursor): PlainCall {
   const { position } = cursor.token;
   const value = cursor.atString() ? cursor.string() : cursor.label().name;
   cursor.expect('from');
   return { name: 'extract', args: [{ kind: 'string', value, position }, parseExpression(cursor)] };
 }
 
-function parsePosition(cursor: Cursor): PlainCall {
+function parsePosition(cursor: TokenCursor): PlainCall {
   const part = parseExpression(cursor, Precedence.Membership);
   cursor.expect('in');
   return { name: 'strpos', args: [parseExpression(cursor), part] };
 }
 
-function parseSubstring(cursor: Cursor): PlainCall {
+function parseSubstring(cursor: TokenCursor): PlainCall {
   const args = cursor.list(parseExpression);
   if (args.length === 1) {
     const start = parseExpressionAfter(cursor, 'from');
@@ -92,7 +92,7 @@ function parseSubstring(cursor: Cursor): PlainCall {
 
 const TRIM_FUNCTIONS = { both: 'btrim', leading: 'ltrim', trailing: 'rtrim' } as const;
 
-function parseTrim(cursor: Cursor): PlainCall {
+function parseTrim(cursor: TokenCursor): PlainCall {
   const name = TRIM_FUNCTIONS[cursor.acceptAny(['both', 'leading', 'trailing']) ?? 'both'];
   const first = cursor.at('from') ? [] : cursor.list(parseExpression);
   return { name, args: cursor.accept('from') ? [parseExpression(cursor), ...first] : first };
@@ -101,7 +101,7 @@ function parseTrim(cursor: Cursor): PlainCall {
 const INTERVAL_PARAMETERS = ['years', 'months', 'weeks', 'days', 'hours', 'mins', 'secs'];
 
 /** Its arguments may be named, as in `make_interval(days => 3)`. Those left out are zero. */
-function parseMakeInterval(cursor: Cursor): PlainCall {
+function parseMakeInterval(cursor: TokenCursor): PlainCall {
   const args: Expression[] = [];
   const parseArgument = (): void => {
     const name = cursor.peek().key === '=' ? cursor.acceptAny(INTERVAL_PARAMETERS) : undefined;
@@ -115,7 +115,7 @@ function parseMakeInterval(cursor: Cursor): PlainCall {
 }
 
 /** Functions whose arguments the standard separates with keywords, or that have names. */
-const KEYWORD_ARGUMENTS: ReadonlyMap<string, (cursor: Cursor) => PlainCall> = new Map([
+const KEYWORD_ARGUMENTS: ReadonlyMap<string, (cursor: TokenCursor) => PlainCall> = new Map([
   ['extract', parseExtract],
   ['make_interval', parseMakeInterval],
   ['position', parsePosition],

@@ -1,9 +1,9 @@
 import type { Comment, Name, QualifiedName } from './ast.js';
-import type { Cursor } from './cursor.js';
+import type { TokenCursor } from './cursor.js';
 import { unsupported } from './errors.js';
 
 /** `COMMENT ON {TABLE t | COLUMN t.c} IS {'text' | NULL}`, after its first word. */
-export function parseCommentOn(cursor: Cursor): Comment {
+export function parseCommentOn(cursor: TokenCursor): Comment {
   cursor.expect('on');
   const { token } = cursor;
   const object = cursor.acceptAny(['table', 'column']);
@@ -14,7 +14,7 @@ export function parseCommentOn(cursor: Cursor): Comment {
   return { kind: 'comment', ...target, comment: cursor.accept('null') ? '' : cursor.string() };
 }
 
-function parseColumnPath(cursor: Cursor): { table: QualifiedName; column: Name } {
+function parseColumnPath(cursor: TokenCursor): { table: QualifiedName; column: Name } {
   const path = cursor.qualifiedName();
   if (path.schema === undefined) throw cursor.unexpected('a dot and the name of a column');
   if (cursor.accept('.')) return { table: path, column: cursor.label() };

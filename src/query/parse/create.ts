@@ -1,13 +1,13 @@
 import { TEMPORARY_SCHEMA } from '../../core/names.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import type {
-  ColumnSpec,
+  ColumnDeclaration,
   CreateIndex,
   CreateTable,
   CreateTableAs,
   CreateView,
   DefaultSpec,
-  IndexSpec,
+  IndexDeclaration,
   Name,
   Option,
   QualifiedName,
@@ -15,7 +15,7 @@ import type {
   TableKey,
   TableOptions,
 } from './ast.js';
-import type { Cursor } from './cursor.js';
+import type { TokenCursor } from './cursor.js';
 import { errorAt, unsupported } from './errors.js';
 import { Precedence, parseExpression } from './expressions.js';
 import { parseIdentity, withoutSerial } from './identity.js';
@@ -24,7 +24,7 @@ import { atQuery, parseDirection, parseQuery } from './queries.js';
 import { parseCreateSchema } from './schemas.js';
 import { parseTypeName } from './type-names.js';
 
-export function parseCreate(cursor: Cursor): StatementBody {
+export function parseCreate(cursor: TokenCursor): StatementBody {
   const orReplace = cursor.accept('or', 'replace');
   const temporary = ['temp', 'temporary'].some(
     (word) => cursor.accept(word) || cursor.accept('local', word) || cursor.accept('global', word),
@@ -38,11 +38,11 @@ export function parseCreate(cursor: Cursor): StatementBody {
   throw cursor.unexpected('TABLE, VIEW, INDEX or SCHEMA');
 }
 
-export function parseIfNotExists(cursor: Cursor): boolean {
+export function parseIfNotExists(cursor: TokenCursor): boolean {
   return cursor.accept('if', 'not') && cursor.expect('exists');
 }
 
-function parseCreateView(cursor: Cursor, orReplace: boolean, temporary: boolean): CreateView {
+function parseCreateView(cursor: TokenCursor, orReplace: boolean, temporary: boolean): CreateView {
   const ifNotExists = parseIfNotExists(cursor);
   const view = temporary ? parseTemporaryName(cursor) : cursor.qualifiedName();
   const columnNames = cursor.optionalNames();
@@ -54,7 +54,7 @@ function parseCreateView(cursor: Cursor, orReplace: boolean, temporary: boolean)
   return { kind: 'createView', view, orReplace, ifNotExists, columnNames, query, queryText };
 }
 
-function parseCreateIndex(cursor: Cursor): CreateIndex {
+function parseCreateIndex(cursor: TokenCursor): CreateIndex {
   // Every index is built while writes go on.
   cursor.accept('concurrently');
   const ifNotExists = parseIfNotExists(cursor);
@@ -65,7 +65,7 @@ function parseCreateIndex(cursor: Cursor): CreateIndex {
 }
 
 /** What follows an index's name, or its table's. */
-export function parseIndexSpec(cursor: Cursor, name: Name | undefined): IndexSpec {
+export function parseIndexSpec(cursor: TokenCursor, name: Name | undefined): IndexDeclaration {
   const { position } = name ?? cursor.token;
   const leadingMethod = parseIndexMethod(cursor);
   const [column, second] = cursor.parenthesizedList(parseIndexColumn);
@@ -79,39 +79,39 @@ export function parseIndexSpec(cursor: Cursor, name: Name | undefined): IndexSpe
   return { name: name?.name, column, include, method, properties, comment: parseComment(cursor), position };
 }
 
-function parseIndexMethod(cursor: Cursor): Name | undefined {
+function parseIndexMethod(cursor: TokenCursor): Name | undefined {
   if (!cursor.accept('using')) return undefined;
   const { name, position } = cursor.name();
   return { name: name.toLowerCase(), position };
 }
 
-function parseIndexColumn(cursor: Cursor): Name {
+function parseIndexColumn(cursor: TokenCursor): Name {
   const column = parseExpression(cursor);
   if (column.kind !== 'column' || column.table) throw unsupported(column, 'indexes on expressions');
   parseDirection(cursor);
   return { name: column.name, position: column.position };
 }
 
-function parseComment(cursor: Cursor): string | undefined {
+function parseComment(cursor: TokenCursor): string | undefined {
   if (!cursor.accept('comment')) return undefined;
   cursor.accept('=');
   return cursor.string();
 }
 
 interface TableElements {
-  readonly columns: ColumnSpec[];
-  readonly indexes: IndexSpec[];
+  readonly columns: ColumnDeclaration[];
+  readonly indexes: IndexDeclaration[];
   readonly keys: TableKey[];
 }
 
-function parseTemporaryName(cursor: Cursor): QualifiedName {
+function parseTemporaryName(cursor: TokenCursor): QualifiedName {
   const name = cursor.qualifiedName();
   if ((name.schema?.toLowerCase() ?? TEMPORARY_SCHEMA) === TEMPORARY_SCHEMA)
     return { ...name, schema: TEMPORARY_SCHEMA };
   throw errorAt(name, 'invalid', `a temporary table or view can be in no schema but ${TEMPORARY_SCHEMA}`, '42P16');
 }
 
-function parseCreateTable(cursor: Cursor, orReplace: boolean, temporary: boolean): CreateTable | CreateTableAs {
+function parseCreateTable(cursor: TokenCursor, orReplace: boolean, temporary: boolean): CreateTable | CreateTableAs {
   const ifNotExists = parseIfNotExists(cursor);
   const table = temporary ? parseTemporaryName(cursor) : cursor.qualifiedName();
   if (orReplace && ifNotExists) throw errorAt(table, 'invalid', 'give OR REPLACE or IF NOT EXISTS, not both');
@@ -132,7 +132,7 @@ function parseCreateTable(cursor: Cursor, orReplace: boolean, temporary: boolean
   return { kind: 'createTableAs', table, ifNotExists, orReplace, columnNames, query, withData, ...options };
 }
 
-function parseTableElement(cursor: Cursor, { columns, indexes, keys }: TableElements): void {
+function parseTableElement(cursor: TokenCursor, { columns, indexes, keys }: TableElements): void {
   const name = parseConstraintName(cursor);
   const { position } = cursor.token;
   cursor.refuse('unique', UNIQUE_CONSTRAINTS);
@@ -143,12 +143,12 @@ function parseTableElement(cursor: Cursor, { columns, indexes, keys }: TableElem
   } else columns.push(parseColumnSpec(cursor, keys));
 }
 
-export function parseConstraintName(cursor: Cursor): string | undefined {
+export function parseConstraintName(cursor: TokenCursor): string | undefined {
   return cursor.accept('constraint') ? cursor.name().name : undefined;
 }
 
 /** Tells `INDEX i (c)` from a column such as `index VARCHAR(8)`. */
-export function atIndexDefinition(cursor: Cursor): boolean {
+export function atIndexDefinition(cursor: TokenCursor): boolean {
   if (!cursor.at('index')) return false;
   if (cursor.peek().key === '(' || cursor.peek().key === 'if' || cursor.peek(2).key === 'using') return true;
   return cursor.peek(2).key === '(' && cursor.peek(3).kind !== 'number';
@@ -159,9 +159,9 @@ const AGGREGATIONS = ['sum', 'min', 'max', 'replace', 'replace_if_not_null'] as 
 const MISSING_COLUMN_CLAUSES = ['hll_union', 'bitmap_union', 'quantile_union', 'collate'];
 
 /** A PRIMARY KEY on the column goes to `keys`, and is refused if there is none to take it. */
-export function parseColumnSpec(cursor: Cursor, keys?: TableKey[]): ColumnSpec {
+export function parseColumnSpec(cursor: TokenCursor, keys?: TableKey[]): ColumnDeclaration {
   const name = cursor.name();
-  let column: ColumnSpec = { ...name, ...withoutSerial(parseTypeName(cursor)), notNull: false };
+  let column: ColumnDeclaration = { ...name, ...withoutSerial(parseTypeName(cursor)), notNull: false };
   for (;;) {
     const constraint = parseConstraintName(cursor);
     const { key, position } = cursor.token;
@@ -183,7 +183,7 @@ export function parseColumnSpec(cursor: Cursor, keys?: TableKey[]): ColumnSpec {
   }
 }
 
-export function parseDefault(cursor: Cursor): DefaultSpec {
+export function parseDefault(cursor: TokenCursor): DefaultSpec {
   const { kind, position } = cursor.token;
   const expression: DefaultSpec['expression'] =
     kind === 'quoted'
@@ -192,11 +192,11 @@ export function parseDefault(cursor: Cursor): DefaultSpec {
   return { expression, text: cursor.sql.slice(position, cursor.takenEnd) };
 }
 
-export function parseKeyColumns(cursor: Cursor, model: TableKey['model'], position: number): TableKey {
+export function parseKeyColumns(cursor: TokenCursor, model: TableKey['model'], position: number): TableKey {
   return { model, columns: cursor.parenthesizedList(() => cursor.name()), position };
 }
 
-function parseTableOptions(cursor: Cursor, keys: TableKey[]): TableOptions {
+function parseTableOptions(cursor: TokenCursor, keys: TableKey[]): TableOptions {
   let comment: string | undefined;
   let properties: Option[] = [];
   for (;;) {
@@ -217,17 +217,17 @@ function parseTableOptions(cursor: Cursor, keys: TableKey[]): TableOptions {
   return { key: keys[0], comment, properties };
 }
 
-function parseOnCommit(cursor: Cursor): void {
+function parseOnCommit(cursor: TokenCursor): void {
   if (!cursor.accept('preserve', 'rows')) throw unsupported(cursor.token, 'ON COMMIT other than PRESERVE ROWS');
 }
 
-function parseEngine(cursor: Cursor): void {
+function parseEngine(cursor: TokenCursor): void {
   cursor.accept('=');
   const engine = cursor.name();
   if (engine.name.toLowerCase() !== 'olap') throw unsupported(engine, 'engines other than OLAP');
 }
 
-function parseDistribution(cursor: Cursor): void {
+function parseDistribution(cursor: TokenCursor): void {
   if (!cursor.accept('random') && cursor.expect('hash')) cursor.parenthesizedList(() => cursor.name());
   if (cursor.accept('buckets') && !cursor.accept('auto')) cursor.integer();
 }

@@ -26,7 +26,7 @@ const BACKSLASH_ESCAPE = /''|(?:\\(?:[0-7]{1,3}|x[\da-fA-F]{1,2}))+|\\(?:u[\da-f
 const CONTROL_ESCAPES: Readonly<Record<string, string>> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
 
 /** The parser's place in the text, and the steps that every rule of the grammar is made of. */
-export class Cursor {
+export class TokenCursor {
   token: Token;
   /** Where the last token taken ends. */
   takenEnd = 0;
@@ -183,20 +183,20 @@ export class Cursor {
     return number - 1;
   }
 
-  list<T>(item: (cursor: Cursor) => T): T[] {
+  list<T>(item: (cursor: TokenCursor) => T): T[] {
     const items = [item(this)];
     while (this.accept(',')) items.push(item(this));
     return items;
   }
 
-  parenthesized<T>(content: (cursor: Cursor) => T): T {
+  parenthesized<T>(content: (cursor: TokenCursor) => T): T {
     this.expect('(');
     const result = content(this);
     this.expect(')');
     return result;
   }
 
-  parenthesizedList<T>(item: (cursor: Cursor) => T): T[] {
+  parenthesizedList<T>(item: (cursor: TokenCursor) => T): T[] {
     this.expect('(');
     const items = this.list(item);
     this.expect(')');

@@ -1,6 +1,6 @@
 import type { Comparison } from '../../core/values/value-set.js';
 import type { Arithmetic, Expression, Located } from './ast.js';
-import type { Cursor } from './cursor.js';
+import type { TokenCursor } from './cursor.js';
 import { unsupported } from './errors.js';
 import type { Token } from './lexer.js';
 import { parseCastTo, parseParenthesized, parsePrimary } from './primaries.js';
@@ -26,11 +26,11 @@ export enum Precedence {
 interface Operator {
   readonly precedence: Precedence;
   /** Called once the operator's token is taken. */
-  parse(cursor: Cursor, left: Expression, token: Token): Expression;
+  parse(cursor: TokenCursor, left: Expression, token: Token): Expression;
 }
 
 /** Takes operators that bind more tightly than `floor`. */
-export function parseExpression(cursor: Cursor, floor = Precedence.None): Expression {
+export function parseExpression(cursor: TokenCursor, floor = Precedence.None): Expression {
   const outer = cursor.enter();
   let left = parsePrefixed(cursor);
   for (let operator = operatorAt(cursor); operator && operator.precedence > floor; operator = operatorAt(cursor)) {
@@ -42,11 +42,11 @@ export function parseExpression(cursor: Cursor, floor = Precedence.None): Expres
 }
 
 /** A clause such as `WHERE <expression>`, if it is next. */
-export function parseExpressionAfter(cursor: Cursor, keyword: string): Expression | undefined {
+export function parseExpressionAfter(cursor: TokenCursor, keyword: string): Expression | undefined {
   return cursor.accept(keyword) ? parseExpression(cursor) : undefined;
 }
 
-function parsePrefixed(cursor: Cursor): Expression {
+function parsePrefixed(cursor: TokenCursor): Expression {
   const { position } = cursor.token;
   if (cursor.accept('not')) return { kind: 'not', operand: parseExpression(cursor, Precedence.Not), position };
   if (cursor.accept('+')) return parseExpression(cursor, Precedence.Sign);
@@ -58,7 +58,7 @@ function parsePrefixed(cursor: Cursor): Expression {
   return { kind: 'negate', operand, position };
 }
 
-function operatorAt(cursor: Cursor): Operator | undefined {
+function operatorAt(cursor: TokenCursor): Operator | undefined {
   const { key } = cursor.token;
   if (key === 'not')
     return OPERATORS.get(cursor.peek().key)?.precedence === Precedence.Membership ? NEGATED : undefined;
@@ -145,31 +145,31 @@ function call(name: string, precedence: Precedence, ...lastArgs: Expression[]): 
 }
 
 /** `?`, `?|` and `?&`. The lexer leaves their marks apart, since `?|1` may also be a parameter and an operator. */
-function parseKeyTest(cursor: Cursor, left: Expression, token: Token): Expression {
+function parseKeyTest(cursor: TokenCursor, left: Expression, token: Token): Expression {
   const quantifier = cursor.token.position === token.end ? cursor.acceptAny(['|', '&']) : undefined;
   return call(`?${quantifier ?? ''}`, Precedence.Other).parse(cursor, left, token);
 }
 
 /** DuckDB's `//` is its division that truncates integers, as `/` does here. */
-function parseDivision(cursor: Cursor, left: Expression, token: Token): Expression {
+function parseDivision(cursor: TokenCursor, left: Expression, token: Token): Expression {
   if (cursor.token.position === token.end) cursor.accept('/');
   return arithmetic('/', Precedence.Product).parse(cursor, left, token);
 }
 
-function parseIn(cursor: Cursor, operand: Expression, { position }: Located): Expression {
+function parseIn(cursor: TokenCursor, operand: Expression, { position }: Located): Expression {
   if (cursor.at('[')) return { kind: 'any', operator: '=', operand, candidates: parsePrimary(cursor), position };
   const candidates = cursor.integerList() ?? parseParenthesized(cursor, 'list');
   return { kind: 'any', operator: '=', operand, candidates, isIn: true, position };
 }
 
-function parseBetween(cursor: Cursor, operand: Expression, { position }: Located): Expression {
+function parseBetween(cursor: TokenCursor, operand: Expression, { position }: Located): Expression {
   cursor.refuse('symmetric', 'BETWEEN SYMMETRIC');
   const low = parseExpression(cursor, Precedence.Membership);
   cursor.expect('and');
   return { kind: 'between', operand, low, high: parseExpression(cursor, Precedence.Membership), position };
 }
 
-function parseIs(cursor: Cursor, left: Expression, token: Located): Expression {
+function parseIs(cursor: TokenCursor, left: Expression, token: Located): Expression {
   const isNot = cursor.accept('not');
   if (cursor.accept('distinct', 'from')) {
     const same = notDistinct(left, parseExpression(cursor, Precedence.Is), token);
@@ -189,14 +189,14 @@ function notDistinct(left: Expression, right: Expression, { position }: Located)
 }
 
 /** Text has one order, so naming it changes nothing. */
-function parseCollate(cursor: Cursor, operand: Expression): Expression {
+function parseCollate(cursor: TokenCursor, operand: Expression): Expression {
   let collation = cursor.label();
   if (cursor.accept('.')) collation = cursor.label();
   if (/^(c|posix|default|ucs_basic)$/i.test(collation.name)) return operand;
   throw unsupported(collation, 'collations other than "C"');
 }
 
-function parseSubscript(cursor: Cursor, operand: Expression, { position }: Located): Expression {
+function parseSubscript(cursor: TokenCursor, operand: Expression, { position }: Located): Expression {
   const index = cursor.at(':') ? undefined : parseExpression(cursor);
   const slice = cursor.accept(':') ? { last: cursor.at(']') ? undefined : parseExpression(cursor) } : undefined;
   cursor.expect(']');
@@ -219,7 +219,7 @@ const QUALIFIED: Operator = {
   },
 };
 
-function parseNextOperator(cursor: Cursor, left: Expression, closer?: string): Expression {
+function parseNextOperator(cursor: TokenCursor, left: Expression, closer?: string): Expression {
   const operator = OPERATORS.get(cursor.token.key);
   if (!operator) throw cursor.unexpected('an operator');
   const token = cursor.take();

@@ -1,7 +1,7 @@
 // Files in FROM: a path in quotes, or a call such as `read_csv('a.csv', header = false)`.
 
 import type { Located, Name, Parameter, StringLiteral } from './ast.js';
-import type { Cursor } from './cursor.js';
+import type { TokenCursor } from './cursor.js';
 import { errorAt, unsupported } from './errors.js';
 import { parseExpression } from './expressions.js';
 import { parseOptionValue } from './options.js';
@@ -33,12 +33,12 @@ const READERS: ReadonlyMap<string, FileReader> = new Map([
   ['parquet_scan', 'parquet'],
 ]);
 
-export function atFiles(cursor: Cursor): boolean {
+export function atFiles(cursor: TokenCursor): boolean {
   return cursor.atString() || (READERS.has(cursor.token.key) && cursor.peek().key === '(');
 }
 
 /** Also gives the name that qualifies the columns if there is no alias: the function's, or the file's up to a dot. */
-export function parseFiles(cursor: Cursor): FileCall & Name {
+export function parseFiles(cursor: TokenCursor): FileCall & Name {
   const { position, key } = cursor.token;
   if (cursor.atString()) {
     const value = cursor.string();
@@ -53,21 +53,21 @@ export function parseFiles(cursor: Cursor): FileCall & Name {
   return { name: key, reader: READERS.get(key), paths, options, position };
 }
 
-function parseOneOrList<T>(cursor: Cursor, parseItem: (cursor: Cursor) => T): T[] {
+function parseOneOrList<T>(cursor: TokenCursor, parseItem: (cursor: TokenCursor) => T): T[] {
   if (!cursor.accept('[') && !cursor.accept('array', '[')) return [parseItem(cursor)];
   const items = cursor.list(parseItem);
   cursor.expect(']');
   return items;
 }
 
-function parsePath(cursor: Cursor): StringLiteral | Parameter {
+function parsePath(cursor: TokenCursor): StringLiteral | Parameter {
   const start = cursor.token;
   const path = parseExpression(cursor);
   if (path.kind === 'string' || path.kind === 'parameter') return path;
   throw unsupported(start, 'a path that is computed; give a string or a parameter');
 }
 
-function parseFileOption(cursor: Cursor): FileOption {
+function parseFileOption(cursor: TokenCursor): FileOption {
   const { name, position } = cursor.label();
   cursor.accept(':');
   if (!cursor.accept('=')) throw errorAt({ position }, 'syntax', `an option is written ${name} = value`);

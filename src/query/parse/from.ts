@@ -1,6 +1,6 @@
 import type { Alias, FromItem, JoinedTables } from './ast.js';
 import { parseCall } from './calls.js';
-import type { Cursor } from './cursor.js';
+import type { TokenCursor } from './cursor.js';
 import { unsupported } from './errors.js';
 import { parseExpression } from './expressions.js';
 import { atFiles, parseFiles } from './files.js';
@@ -8,7 +8,7 @@ import { functionName } from './primaries.js';
 import { atQuery, continueQuery, parseQuery, QUERY_LEVELS } from './queries.js';
 import { atReshapingClause, parseReshapingClause } from './reshaping.js';
 
-export function parseFrom(cursor: Cursor): FromItem {
+export function parseFrom(cursor: TokenCursor): FromItem {
   const outer = cursor.enter();
   let left = parseJoins(cursor);
   while (cursor.at(',')) {
@@ -22,7 +22,7 @@ export function parseFrom(cursor: Cursor): FromItem {
 
 const JOIN_WORDS: ReadonlySet<string> = new Set(['join', 'inner', 'left', 'right', 'full', 'cross', 'natural']);
 
-function parseJoins(cursor: Cursor): FromItem {
+function parseJoins(cursor: TokenCursor): FromItem {
   const outer = cursor.enter();
   let left = parseItem(cursor);
   while (JOIN_WORDS.has(cursor.token.key) || atFilteringJoin(cursor)) {
@@ -34,7 +34,7 @@ function parseJoins(cursor: Cursor): FromItem {
   return left;
 }
 
-function parseJoin(cursor: Cursor, left: FromItem): JoinedTables {
+function parseJoin(cursor: TokenCursor, left: FromItem): JoinedTables {
   const { position } = cursor.token;
   if (cursor.accept('cross', 'join')) return { kind: 'join', type: 'inner', left, right: parseItem(cursor), position };
   const natural = cursor.accept('natural');
@@ -49,7 +49,7 @@ function parseJoin(cursor: Cursor, left: FromItem): JoinedTables {
   return { kind: 'join', type, left, right, using: cursor.parenthesizedList(() => cursor.name()), position };
 }
 
-function parseJoinType(cursor: Cursor): JoinedTables['type'] {
+function parseJoinType(cursor: TokenCursor): JoinedTables['type'] {
   const side = cursor.acceptAny(['inner', 'left', 'right', 'full']);
   if (side && side !== 'inner') cursor.accept('outer');
   const filtering = cursor.acceptAny(FILTERING_JOINS);
@@ -61,17 +61,17 @@ function parseJoinType(cursor: Cursor): JoinedTables['type'] {
 /** These words are not reserved, so they are aliases anywhere else. */
 const FILTERING_JOINS = ['semi', 'anti'] as const;
 
-function atFilteringJoin(cursor: Cursor): boolean {
+function atFilteringJoin(cursor: TokenCursor): boolean {
   return FILTERING_JOINS.some((word) => cursor.at(word, 'join'));
 }
 
-function parseItem(cursor: Cursor): FromItem {
+function parseItem(cursor: TokenCursor): FromItem {
   let item = parsePlainItem(cursor);
   while (atReshapingClause(cursor)) item = { ...parseReshapingClause(cursor, item), alias: parseAlias(cursor) };
   return item;
 }
 
-function parsePlainItem(cursor: Cursor): FromItem {
+function parsePlainItem(cursor: TokenCursor): FromItem {
   const { position } = cursor.token;
   // A function may read the tables before it even without the word.
   const lateral = cursor.accept('lateral');
@@ -87,7 +87,7 @@ function parsePlainItem(cursor: Cursor): FromItem {
   return { kind: 'function', call, withOrdinality, alias: parseAlias(cursor), position };
 }
 
-function parseParenthesizedItem(cursor: Cursor, position: number): FromItem {
+function parseParenthesizedItem(cursor: TokenCursor, position: number): FromItem {
   const inner: FromItem = atQuery(cursor) ? { kind: 'derived', query: parseQuery(cursor) } : parseJoins(cursor);
   if (inner.kind === 'derived' && !inner.alias) {
     const query = continueQuery(cursor, inner.query);
@@ -102,13 +102,13 @@ function parseParenthesizedItem(cursor: Cursor, position: number): FromItem {
 /** Taken for an alias, one of these would turn another engine's join into an inner join. */
 const OTHER_JOINS: ReadonlySet<string> = new Set(['asof', 'positional']);
 
-function refuseOtherJoins(cursor: Cursor): void {
+function refuseOtherJoins(cursor: TokenCursor): void {
   const { token } = cursor;
   if (OTHER_JOINS.has(token.key) && JOIN_WORDS.has(cursor.peek().key))
     throw unsupported(token, `${token.key.toUpperCase()} JOIN`);
 }
 
-function parseAlias(cursor: Cursor): Alias | undefined {
+function parseAlias(cursor: TokenCursor): Alias | undefined {
   refuseOtherJoins(cursor);
   // Taken for an alias, Doris's choice of partitions would read the whole table.
   if (cursor.at('partition', '(') || cursor.at('partitions', '(')) throw unsupported(cursor.token, 'partitions');

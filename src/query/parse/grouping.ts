@@ -1,7 +1,7 @@
 // GROUP BY. However its sets are written, they come out as one list.
 
 import type { Expression, Select } from './ast.js';
-import type { Cursor } from './cursor.js';
+import type { TokenCursor } from './cursor.js';
 import { errorAt } from './errors.js';
 import { parseExpression } from './expressions.js';
 
@@ -13,7 +13,7 @@ const MAX_SET_MEMBERS = 1_000_000;
 /** Places in the clause's list of keys. */
 type KeySet = readonly number[];
 
-export function parseGroupBy(cursor: Cursor): Pick<Select, 'groupBy' | 'groupingSets'> | undefined {
+export function parseGroupBy(cursor: TokenCursor): Pick<Select, 'groupBy' | 'groupingSets'> | undefined {
   if (!cursor.accept('group') || !cursor.expect('by')) return undefined;
   const quantifier = cursor.acceptAny(['all', 'distinct']);
   if (quantifier === 'all' && !atSets(cursor)) return { groupBy: 'all' };
@@ -29,11 +29,11 @@ export function parseGroupBy(cursor: Cursor): Pick<Select, 'groupBy' | 'grouping
   return { groupBy: keys, groupingSets: { sets, distinct: quantifier === 'distinct' } };
 }
 
-function atSets(cursor: Cursor): boolean {
+function atSets(cursor: TokenCursor): boolean {
   return cursor.at('grouping', 'sets') || cursor.at('rollup', '(') || cursor.at('cube', '(');
 }
 
-function parseElement(cursor: Cursor, keys: Expression[]): KeySet[] {
+function parseElement(cursor: TokenCursor, keys: Expression[]): KeySet[] {
   if (!atSets(cursor)) return [parseKeySet(cursor, keys)];
   if (cursor.accept('grouping', 'sets')) {
     const outer = cursor.enter();
@@ -52,24 +52,24 @@ function parseElement(cursor: Cursor, keys: Expression[]): KeySet[] {
 }
 
 /** `a`, `(a, b)` or `()`. */
-function parseKeySet(cursor: Cursor, keys: Expression[]): KeySet {
+function parseKeySet(cursor: TokenCursor, keys: Expression[]): KeySet {
   if (cursor.accept('(', ')')) return [];
   const node = parseExpression(cursor);
   return (node.kind === 'row' ? node.items : [node]).map((key) => keys.push(key) - 1);
 }
 
-function rollup(cursor: Cursor, units: readonly KeySet[]): KeySet[] {
+function rollup(cursor: TokenCursor, units: readonly KeySet[]): KeySet[] {
   checkSize(cursor, units.length + 1, units.flat().length);
   return [...units.map((_, dropped) => units.slice(0, units.length - dropped).flat()), []];
 }
 
-function product(cursor: Cursor, left: readonly KeySet[], right: readonly KeySet[]): KeySet[] {
+function product(cursor: TokenCursor, left: readonly KeySet[], right: readonly KeySet[]): KeySet[] {
   const widest = (sets: readonly KeySet[]): number => Math.max(...sets.map(({ length }) => length));
   checkSize(cursor, left.length * right.length, widest(left) + widest(right));
   return left.flatMap((first) => right.map((second) => [...first, ...second]));
 }
 
-function checkSize({ token }: Cursor, sets: number, keys: number): void {
+function checkSize({ token }: TokenCursor, sets: number, keys: number): void {
   if (sets > MAX_GROUPING_SETS) {
     throw errorAt(token, 'limit', `GROUP BY makes more than ${MAX_GROUPING_SETS} grouping sets`, '54001');
   }

@@ -1,7 +1,7 @@
 // Columns that number their rows: SERIAL, GENERATED ... AS IDENTITY and Doris's AUTO_INCREMENT.
 
 import type { IdentitySpec, TypeName } from './ast.js';
-import type { Cursor } from './cursor.js';
+import type { TokenCursor } from './cursor.js';
 import { errorAt, unsupported } from './errors.js';
 
 const SERIAL_TYPES = new Map([
@@ -20,7 +20,7 @@ export function withoutSerial(type: TypeName): { type: TypeName; identity?: Iden
 }
 
 /** Undefined if the next clause is of another kind. */
-export function parseIdentity(cursor: Cursor): IdentitySpec | undefined {
+export function parseIdentity(cursor: TokenCursor): IdentitySpec | undefined {
   const { token } = cursor;
   const { position } = token;
   if (cursor.accept('auto_increment')) {
@@ -44,13 +44,13 @@ export function parseIdentity(cursor: Cursor): IdentitySpec | undefined {
 }
 
 /** What follows GENERATED. */
-export function parseGeneration(cursor: Cursor): 'always' | 'by default' {
+export function parseGeneration(cursor: TokenCursor): 'always' | 'by default' {
   if (cursor.accept('always')) return 'always';
   if (cursor.accept('by', 'default')) return 'by default';
   throw cursor.unexpected('ALWAYS or BY DEFAULT');
 }
 
-function parseSequenceOption(cursor: Cursor): Partial<IdentitySpec> {
+function parseSequenceOption(cursor: TokenCursor): Partial<IdentitySpec> {
   const numberAfter = (filler: string): bigint => {
     cursor.accept(filler);
     return parseWholeNumber(cursor);
@@ -68,7 +68,7 @@ function parseSequenceOption(cursor: Cursor): Partial<IdentitySpec> {
   return {};
 }
 
-export function parseWholeNumber(cursor: Cursor): bigint {
+export function parseWholeNumber(cursor: TokenCursor): bigint {
   const sign = cursor.acceptAny(['-', '+']) === '-' ? -1n : 1n;
   if (cursor.token.kind !== 'number' || !/^\d{1,19}$/.test(cursor.token.text))
     throw cursor.unexpected('a whole number of up to 19 digits');

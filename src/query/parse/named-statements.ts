@@ -1,7 +1,7 @@
 // The statements about the cursors and prepared statements that a connection keeps by name.
 
 import type { DeclareCursor, ExecuteNamed, FetchRows, PrepareNamed, StatementBody } from './ast.js';
-import type { Cursor } from './cursor.js';
+import type { TokenCursor } from './cursor.js';
 import { unsupported } from './errors.js';
 import { parseExpression } from './expressions.js';
 import { parseQuery } from './queries.js';
@@ -10,7 +10,7 @@ import { parseTypeName } from './type-names.js';
 
 const ALL_ROWS = Number.POSITIVE_INFINITY;
 
-export function parseDeclare(cursor: Cursor): DeclareCursor {
+export function parseDeclare(cursor: TokenCursor): DeclareCursor {
   const name = parseFoldedName(cursor);
   do {
     cursor.refuse('binary', 'BINARY cursors; ask for binary results in the protocol');
@@ -22,13 +22,13 @@ export function parseDeclare(cursor: Cursor): DeclareCursor {
   return { kind: 'declare', name, hold, query: parseQuery(cursor) };
 }
 
-export function parseFetch(cursor: Cursor, kind: FetchRows['kind']): FetchRows {
+export function parseFetch(cursor: TokenCursor, kind: FetchRows['kind']): FetchRows {
   const direction = parseDirection(cursor, kind.toUpperCase());
   cursor.acceptAny(['from', 'in']);
   return { kind, ...direction, name: parseFoldedName(cursor) };
 }
 
-function parseDirection(cursor: Cursor, verb: string): Pick<FetchRows, 'direction' | 'count'> {
+function parseDirection(cursor: TokenCursor, verb: string): Pick<FetchRows, 'direction' | 'count'> {
   for (const word of ['backward', 'prior', 'last'])
     cursor.refuse(word, `${verb} ${word.toUpperCase()}; a cursor only moves forward`);
   if (cursor.accept('next')) return { direction: 'forward', count: 1 };
@@ -41,11 +41,14 @@ function parseDirection(cursor: Cursor, verb: string): Pick<FetchRows, 'directio
   return { direction, count: omitsCount ? 1 : cursor.integer() };
 }
 
-export function parseClose(cursor: Cursor): StatementBody {
+export function parseClose(cursor: TokenCursor): StatementBody {
   return cursor.accept('all') ? { kind: 'closeAll' } : { kind: 'close', name: parseFoldedName(cursor) };
 }
 
-export function parsePrepare(cursor: Cursor, parseStatement: (cursor: Cursor) => StatementBody): PrepareNamed {
+export function parsePrepare(
+  cursor: TokenCursor,
+  parseStatement: (cursor: TokenCursor) => StatementBody,
+): PrepareNamed {
   if (cursor.at('transaction') && cursor.peek().kind === 'string')
     throw unsupported(cursor.token, 'prepared transactions');
   const name = parseFoldedName(cursor);
@@ -62,7 +65,7 @@ export function parsePrepare(cursor: Cursor, parseStatement: (cursor: Cursor) =>
   return { kind: 'prepare', name, types, statement, statementParameterCount: parameterCount };
 }
 
-export function parseExecute(cursor: Cursor): ExecuteNamed {
+export function parseExecute(cursor: TokenCursor): ExecuteNamed {
   const name = parseFoldedName(cursor);
   return { kind: 'execute', name, args: cursor.at('(') ? cursor.parenthesizedList(() => parseExpression(cursor)) : [] };
 }

@@ -1,11 +1,11 @@
 import { quoteForMessage } from '../../core/text/characters.js';
 import type { Option } from './ast.js';
-import type { Cursor } from './cursor.js';
+import type { TokenCursor } from './cursor.js';
 import { errorAt, unsupported } from './errors.js';
 import type { Token } from './lexer.js';
 
 /** A word, number or string, as its text. */
-export function parseOptionValue(cursor: Cursor): string {
+export function parseOptionValue(cursor: TokenCursor): string {
   if (cursor.accept('-')) return `-${cursor.integer()}`;
   const { kind } = cursor.token;
   if (kind === 'word' || kind === 'number') return cursor.take().text;
@@ -14,7 +14,7 @@ export function parseOptionValue(cursor: Cursor): string {
 }
 
 /** PostgreSQL's `(name value, name, name (a, b))`. */
-export function parseOptionList(cursor: Cursor): Option[] {
+export function parseOptionList(cursor: TokenCursor): Option[] {
   return cursor.parenthesizedList(() => {
     const { name, position } = cursor.label();
     let value = 'true';
@@ -26,7 +26,7 @@ export function parseOptionList(cursor: Cursor): Option[] {
 }
 
 /** Doris's `("name" = "value", ...)`. */
-export function parseProperties(cursor: Cursor): Option[] {
+export function parseProperties(cursor: TokenCursor): Option[] {
   return cursor.parenthesizedList(() => {
     const { position } = cursor.token;
     const name = parseOptionValue(cursor).toLowerCase();

@@ -3,7 +3,7 @@ import { parseAlter, parseDrop } from './alter.js';
 import type { Explain, Statement, StatementBody } from './ast.js';
 import { parseCommentOn } from './comment.js';
 import { parseCreate } from './create.js';
-import { Cursor } from './cursor.js';
+import { TokenCursor } from './cursor.js';
 import { unsupported } from './errors.js';
 import { atFiles, parseFiles } from './files.js';
 import { scanToken } from './lexer.js';
@@ -28,7 +28,7 @@ import { parseCopy, parseDelete, parseInsert, parseTruncate, parseUpdate } from 
 
 /** The statements of a script. Positions count from the start of the script. */
 export function parse(sql: string): Statement[] {
-  const cursor = new Cursor(sql);
+  const cursor = new TokenCursor(sql);
   const statements: Statement[] = [];
   for (let next = nextStatement(cursor); next; next = nextStatement(cursor)) statements.push(next);
   return statements;
@@ -36,14 +36,14 @@ export function parse(sql: string): Statement[] {
 
 /** For a caller that keeps no statement, so that the limit on size is for each one and not for the script. */
 export function* parseEach(sql: string): Generator<Statement> {
-  const cursor = new Cursor(sql);
+  const cursor = new TokenCursor(sql);
   for (let next = nextStatement(cursor); next; next = nextStatement(cursor)) {
     yield next;
     cursor.tokensTaken = 0;
   }
 }
 
-function nextStatement(cursor: Cursor): Statement | undefined {
+function nextStatement(cursor: TokenCursor): Statement | undefined {
   while (cursor.accept(';'));
   const { kind, position } = cursor.token;
   if (kind === 'end') return undefined;
@@ -69,7 +69,7 @@ export function isComplete(sql: string): boolean {
   return complete;
 }
 
-function parseStatement(cursor: Cursor): StatementBody {
+function parseStatement(cursor: TokenCursor): StatementBody {
   if (atQuery(cursor) || cursor.at('(')) {
     const query = parseQuery(cursor);
     return asSetCounter(query) ?? { kind: 'query', query };
@@ -84,7 +84,7 @@ function parseStatement(cursor: Cursor): StatementBody {
   throw cursor.unexpected(`a statement${didYouMean(token.key, verbs)}`);
 }
 
-function parseExplain(cursor: Cursor): Explain {
+function parseExplain(cursor: TokenCursor): Explain {
   const options = atList(cursor) ? parseOptionList(cursor) : [];
   while (['analyze', 'analyse', 'verbose'].includes(cursor.token.key)) {
     const { key, position } = cursor.take();
@@ -101,7 +101,7 @@ function parseExplain(cursor: Cursor): Explain {
   throw unsupported(start, `EXPLAIN ${start.key.toUpperCase()}`);
 }
 
-function parseDescribe(cursor: Cursor): StatementBody {
+function parseDescribe(cursor: TokenCursor): StatementBody {
   if (atQuery(cursor) || cursor.at('(')) return { kind: 'describeQuery', query: parseQuery(cursor) };
   if (atFiles(cursor)) {
     const from = { kind: 'files', ...parseFiles(cursor) } as const;
@@ -111,7 +111,7 @@ function parseDescribe(cursor: Cursor): StatementBody {
 }
 
 /** By first word. Each is called with that word taken. */
-const STATEMENTS = new Map<string, (cursor: Cursor) => StatementBody>([
+const STATEMENTS = new Map<string, (cursor: TokenCursor) => StatementBody>([
   ['insert', parseInsert],
   ['update', parseUpdate],
   ['delete', parseDelete],

@@ -1,13 +1,13 @@
 import type { Case, Cast, ColumnReference, Expression, Located, Name, TypeName } from './ast.js';
 import { parseCall } from './calls.js';
-import type { Cursor } from './cursor.js';
+import type { TokenCursor } from './cursor.js';
 import { errorAt, unsupported } from './errors.js';
 import { Precedence, parseExpression, parseExpressionAfter } from './expressions.js';
 import { atQuery, continueQuery, parseQuery, parseTestedQuery } from './queries.js';
 import { parseTypeName } from './type-names.js';
 
 /** An operand: an expression with no operator around it. */
-export function parsePrimary(cursor: Cursor): Expression {
+export function parsePrimary(cursor: TokenCursor): Expression {
   const { kind, key, position } = cursor.token;
   if (kind === 'number') return { kind: 'number', text: cursor.take().text, position };
   if (cursor.atString()) return { kind: 'string', value: cursor.string(), position };
@@ -27,7 +27,7 @@ export function parsePrimary(cursor: Cursor): Expression {
 }
 
 /** A subquery, an expression, or several as a row. After IN, even one expression is a list. */
-export function parseParenthesized(cursor: Cursor, several: 'row' | 'list' = 'row'): Expression {
+export function parseParenthesized(cursor: TokenCursor, several: 'row' | 'list' = 'row'): Expression {
   const { position } = cursor.token;
   cursor.expect('(');
   let result: Expression;
@@ -44,12 +44,12 @@ export function parseParenthesized(cursor: Cursor, several: 'row' | 'list' = 'ro
   return result;
 }
 
-export function parseCastTo(cursor: Cursor, operand: Expression, { position }: Located): Cast {
+export function parseCastTo(cursor: TokenCursor, operand: Expression, { position }: Located): Cast {
   return { kind: 'cast', operand, type: parseTypeName(cursor), position };
 }
 
 /** A column, a function call, or a typed literal such as `DATE '2024-06-01'`. */
-function parseNamed(cursor: Cursor): Expression {
+function parseNamed(cursor: TokenCursor): Expression {
   const { kind, key, end } = cursor.token;
   if (key === 'u' && /^&['"]/.test(cursor.sql.slice(end, end + 2))) {
     throw unsupported(cursor.token, "Unicode escapes after U&; use E'\\uXXXX'");
@@ -65,7 +65,7 @@ function parseNamed(cursor: Cursor): Expression {
   return cursor.at('(') ? parseCall(cursor, functionName(path)) : columnReference(path);
 }
 
-function typedLiteral(cursor: Cursor, type: TypeName): Expression {
+function typedLiteral(cursor: TokenCursor, type: TypeName): Expression {
   const { position } = cursor.token;
   return { kind: 'cast', operand: { kind: 'string', value: cursor.string(), position }, type, position: type.position };
 }
@@ -83,9 +83,9 @@ export function functionName(path: readonly Name[]): Name {
 }
 
 /** Called at its first word. Gives undefined, having taken nothing, if the word is a plain name after all. */
-type KeywordForm = (cursor: Cursor, position: number) => Expression | undefined;
+type KeywordForm = (cursor: TokenCursor, position: number) => Expression | undefined;
 
-function keyword(parseRest: (cursor: Cursor, position: number) => Expression, next?: string): KeywordForm {
+function keyword(parseRest: (cursor: TokenCursor, position: number) => Expression, next?: string): KeywordForm {
   return (cursor, position) => {
     if (next && cursor.peek().key !== next) return undefined;
     cursor.take();
@@ -97,7 +97,7 @@ function valueKeyword(value: boolean | null): KeywordForm {
   return keyword((_, position) => ({ kind: 'value', value, position }));
 }
 
-function parseCase(cursor: Cursor, position: number): Case {
+function parseCase(cursor: TokenCursor, position: number): Case {
   const operand = cursor.at('when') ? undefined : parseExpression(cursor);
   const branches: Case['branches'][number][] = [];
   do {
@@ -111,7 +111,7 @@ function parseCase(cursor: Cursor, position: number): Case {
   return { kind: 'case', operand, branches, otherwise, position };
 }
 
-function parseCast(cursor: Cursor, position: number): Cast {
+function parseCast(cursor: TokenCursor, position: number): Cast {
   return cursor.parenthesized(() => {
     const operand = parseExpression(cursor);
     cursor.expect('as');
@@ -119,11 +119,11 @@ function parseCast(cursor: Cursor, position: number): Cast {
   });
 }
 
-function parseTryCast(cursor: Cursor, position: number): Expression {
+function parseTryCast(cursor: TokenCursor, position: number): Expression {
   return { ...parseCast(cursor, position), orNull: true };
 }
 
-function parseArray(cursor: Cursor, position: number): Expression {
+function parseArray(cursor: TokenCursor, position: number): Expression {
   if (cursor.at('(')) return { kind: 'array', query: cursor.parenthesized(parseQuery), position };
   cursor.expect('[');
   const items = cursor.at(']') ? [] : cursor.list(parseExpression);
@@ -133,7 +133,7 @@ function parseArray(cursor: Cursor, position: number): Expression {
 
 const INTERVAL_UNIT = /^(?:year|quarter|month|week|day|hour|minute|second)s?$/;
 
-function parseInterval(cursor: Cursor, position: number): Expression | undefined {
+function parseInterval(cursor: TokenCursor, position: number): Expression | undefined {
   const next = cursor.peek();
   const isText = next.kind === 'string' || next.kind === 'escaped';
   const isAmount =
@@ -156,7 +156,7 @@ function parseInterval(cursor: Cursor, position: number): Expression | undefined
 }
 
 /** `DOUBLE PRECISION '1'` and `TIMESTAMP WITHOUT TIME ZONE '...'`. */
-function parseLongTypedLiteral(cursor: Cursor): Expression | undefined {
+function parseLongTypedLiteral(cursor: TokenCursor): Expression | undefined {
   const next = cursor.peek().key;
   const isType = next === 'precision' || ((next === 'with' || next === 'without') && cursor.peek(2).key === 'time');
   return isType ? typedLiteral(cursor, parseTypeName(cursor)) : undefined;

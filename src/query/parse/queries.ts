@@ -8,7 +8,7 @@ import type {
   SelectItem,
   SetOperation,
 } from './ast.js';
-import type { Cursor } from './cursor.js';
+import type { TokenCursor } from './cursor.js';
 import { unsupported } from './errors.js';
 import { Precedence, parseExpression, parseExpressionAfter } from './expressions.js';
 import { parseFrom } from './from.js';
@@ -20,7 +20,7 @@ import { parseWindowClause } from './windows.js';
 /** How many levels of the nesting limit a query uses: it becomes several operators. */
 export const QUERY_LEVELS = 5;
 
-export function atQuery(cursor: Cursor): boolean {
+export function atQuery(cursor: TokenCursor): boolean {
   return (
     cursor.at('select') ||
     cursor.at('with') ||
@@ -32,7 +32,7 @@ export function atQuery(cursor: Cursor): boolean {
 }
 
 /** Whether the cursor is at a parenthesis that opens a list, where one could also open a query. */
-export function atList(cursor: Cursor): boolean {
+export function atList(cursor: TokenCursor): boolean {
   return (
     cursor.at('(') &&
     !['select', 'with', 'table', 'from', '('].includes(cursor.peek().key) &&
@@ -40,7 +40,7 @@ export function atList(cursor: Cursor): boolean {
   );
 }
 
-export function parseQuery(cursor: Cursor): QueryExpression {
+export function parseQuery(cursor: TokenCursor): QueryExpression {
   const outer = cursor.enter(QUERY_LEVELS);
   const commonTables = cursor.accept('with') ? parseCommonTables(cursor) : undefined;
   const query = continueQuery(cursor, parseOperand(cursor), commonTables);
@@ -49,13 +49,17 @@ export function parseQuery(cursor: Cursor): QueryExpression {
 }
 
 /** The query of EXISTS, whose columns do not matter, so that `SELECT FROM` may name none. */
-export function parseTestedQuery(cursor: Cursor): QueryExpression {
+export function parseTestedQuery(cursor: TokenCursor): QueryExpression {
   if (cursor.at('select', 'from')) cursor.take();
   return parseQuery(cursor);
 }
 
 /** Takes the set operations and clauses that follow a query's first operand. */
-export function continueQuery(cursor: Cursor, first: QueryExpression, commonTables?: CommonTable[]): QueryExpression {
+export function continueQuery(
+  cursor: TokenCursor,
+  first: QueryExpression,
+  commonTables?: CommonTable[],
+): QueryExpression {
   const query = parseSetOperations(cursor, parseIntersections(cursor, first), ['union', 'except'], () =>
     parseIntersections(cursor, parseOperand(cursor)),
   );
@@ -68,7 +72,7 @@ export function continueQuery(cursor: Cursor, first: QueryExpression, commonTabl
 }
 
 /** Every strength of lock is the writer's turn, which covers all rows. So the whole statement notes it, not the query. */
-function parseRowLock(cursor: Cursor): void {
+function parseRowLock(cursor: TokenCursor): void {
   const { token } = cursor;
   if (!cursor.at('for') || !['update', 'share', 'no', 'key'].includes(cursor.peek().key)) return;
   cursor.take();
@@ -82,7 +86,7 @@ function parseRowLock(cursor: Cursor): void {
     throw unsupported(cursor.token, 'LIMIT or OFFSET after a row lock; put it before');
 }
 
-export function parseOrderAndLimit(cursor: Cursor): Omit<QueryClauses, 'with'> | undefined {
+export function parseOrderAndLimit(cursor: TokenCursor): Omit<QueryClauses, 'with'> | undefined {
   const orderBy = parseQueryOrder(cursor);
   let limit = parseLimit(cursor);
   const offset = parseExpressionAfter(cursor, 'offset');
@@ -93,7 +97,7 @@ export function parseOrderAndLimit(cursor: Cursor): Omit<QueryClauses, 'with'> |
   return orderBy || limit || offset ? { orderBy, limit, offset } : undefined;
 }
 
-function parseCommonTables(cursor: Cursor): CommonTable[] {
+function parseCommonTables(cursor: TokenCursor): CommonTable[] {
   const recursive = !['as', '('].includes(cursor.peek().key) && cursor.accept('recursive');
   return cursor.list(() => {
     const name = cursor.name();
@@ -108,15 +112,15 @@ function parseCommonTables(cursor: Cursor): CommonTable[] {
   });
 }
 
-function parseIntersections(cursor: Cursor, first: QueryExpression): QueryExpression {
+function parseIntersections(cursor: TokenCursor, first: QueryExpression): QueryExpression {
   return cursor.at('intersect') ? parseSetOperations(cursor, first, ['intersect'], parseOperand) : first;
 }
 
 function parseSetOperations(
-  cursor: Cursor,
+  cursor: TokenCursor,
   first: QueryExpression,
   operators: readonly SetOperation['operator'][],
-  parseNext: (cursor: Cursor) => QueryExpression,
+  parseNext: (cursor: TokenCursor) => QueryExpression,
 ): QueryExpression {
   let result = first;
   let operands: QueryExpression[] = [];
@@ -137,7 +141,7 @@ function parseSetOperations(
   }
 }
 
-function parseOperand(cursor: Cursor): QueryExpression {
+function parseOperand(cursor: TokenCursor): QueryExpression {
   const { position } = cursor.token;
   if (cursor.at('select') || cursor.at('from')) return parseSelect(cursor, position);
   if (cursor.accept('values')) {
@@ -156,7 +160,7 @@ function parseOperand(cursor: Cursor): QueryExpression {
 }
 
 /** FROM may come first, and then `SELECT *` may be left out. */
-function parseSelect(cursor: Cursor, position: number): Select {
+function parseSelect(cursor: TokenCursor, position: number): Select {
   const leadingFrom = cursor.accept('from') ? parseFrom(cursor) : undefined;
   const hasList = cursor.accept('select');
   const distinctOn = hasList && cursor.accept('distinct', 'on') ? cursor.parenthesizedList(parseExpression) : undefined;
@@ -174,30 +178,30 @@ function parseSelect(cursor: Cursor, position: number): Select {
   return { kind: 'select', distinct, distinctOn, items, from, where, ...grouping, having, windows, qualify, position };
 }
 
-function parseQueryOrder(cursor: Cursor): QueryClauses['orderBy'] {
+function parseQueryOrder(cursor: TokenCursor): QueryClauses['orderBy'] {
   if (!cursor.at('order', 'by') || cursor.peek(2).key !== 'all') return parseOrderBy(cursor);
   cursor.accept('order', 'by');
   const { position } = cursor.take();
   return { kind: 'all', position, ...parseDirection(cursor) };
 }
 
-export function parseOrderBy(cursor: Cursor): OrderItem[] | undefined {
+export function parseOrderBy(cursor: TokenCursor): OrderItem[] | undefined {
   return cursor.accept('order') && cursor.expect('by') ? cursor.list(parseOrderItem) : undefined;
 }
 
-function parseOrderItem(cursor: Cursor): OrderItem {
+function parseOrderItem(cursor: TokenCursor): OrderItem {
   const expression = parseExpression(cursor);
   cursor.refuse('using', 'ORDER BY ... USING');
   return { expression, ...parseDirection(cursor) };
 }
 
-export function parseDirection(cursor: Cursor): Omit<OrderItem, 'expression'> {
+export function parseDirection(cursor: TokenCursor): Omit<OrderItem, 'expression'> {
   const descending = cursor.acceptAny(['asc', 'desc']) === 'desc';
   if (!cursor.accept('nulls')) return { descending };
   return { descending, nullsFirst: cursor.accept('first') || !cursor.expect('last') };
 }
 
-function parseLimit(cursor: Cursor): Expression | undefined {
+function parseLimit(cursor: TokenCursor): Expression | undefined {
   if (cursor.accept('limit')) {
     const count: Expression = cursor.accept('all') ? { kind: 'value', value: null } : parseExpression(cursor);
     cursor.refuse(',', 'LIMIT offset, count; write LIMIT count OFFSET offset');

@@ -1,7 +1,7 @@
 // PIVOT and UNPIVOT, after an item of FROM as in the standard or as queries of their own as in DuckDB, and SUMMARIZE.
 
 import type { Expression, FromItem, Labelled, Name, Pivot, PivotAxis, Reshaping, Select, Unpivot } from './ast.js';
-import type { Cursor } from './cursor.js';
+import type { TokenCursor } from './cursor.js';
 import { unsupported } from './errors.js';
 import { Precedence, parseExpression } from './expressions.js';
 import { parseFrom } from './from.js';
@@ -11,14 +11,14 @@ import { atQuery, parseQuery, QUERY_LEVELS } from './queries.js';
 const COUNT_ROWS: Expression = { kind: 'call', name: 'count', args: [], star: true };
 
 /** These words are not reserved, so what follows tells a query from a column of that name. */
-export function atReshapingQuery(cursor: Cursor): boolean {
+export function atReshapingQuery(cursor: TokenCursor): boolean {
   if (!cursor.at('pivot') && !cursor.at('unpivot') && !cursor.at('summarize')) return false;
   const { kind, key } = cursor.peek();
   if (kind !== 'word') return kind === 'quoted' || kind === 'string' || key === '(';
   return !RESERVED.has(key) || ['select', 'with', 'table'].includes(key);
 }
 
-export function parseReshapingQuery(cursor: Cursor): Select {
+export function parseReshapingQuery(cursor: TokenCursor): Select {
   const outer = cursor.enter(QUERY_LEVELS);
   const { key, position } = cursor.take();
   const source: FromItem =
@@ -31,12 +31,12 @@ export function parseReshapingQuery(cursor: Cursor): Select {
 }
 
 /** `pivot (a, b)` is an alias with the names of its columns. */
-export function atReshapingClause(cursor: Cursor): boolean {
+export function atReshapingClause(cursor: TokenCursor): boolean {
   if (cursor.at('unpivot', 'include') || cursor.at('unpivot', 'exclude')) return true;
   return (cursor.at('pivot', '(') || cursor.at('unpivot', '(')) && ![',', ')'].includes(cursor.peek(3).key);
 }
 
-export function parseReshapingClause(cursor: Cursor, source: FromItem): Pivot | Unpivot {
+export function parseReshapingClause(cursor: TokenCursor, source: FromItem): Pivot | Unpivot {
   cursor.deepen(QUERY_LEVELS);
   const { key, position } = cursor.take();
   if (key === 'pivot') return { ...cursor.parenthesized(parsePivotBody), kind: key, source, position };
@@ -54,13 +54,13 @@ export function parseReshapingClause(cursor: Cursor, source: FromItem): Pivot | 
 
 type Clauses<Item extends Reshaping> = Omit<Item, 'kind' | 'source'>;
 
-function parsePivotClauses(cursor: Cursor): Clauses<Pivot> {
+function parsePivotClauses(cursor: TokenCursor): Clauses<Pivot> {
   const axes = cursor.accept('on') ? cursor.list(parseAxis) : [];
   const measures = cursor.accept('using') ? cursor.list(parseMeasure) : [{ expression: COUNT_ROWS }];
   return { axes, measures, groupBy: parseRowKeys(cursor) };
 }
 
-function parsePivotBody(cursor: Cursor): Clauses<Pivot> {
+function parsePivotBody(cursor: TokenCursor): Clauses<Pivot> {
   const measures = cursor.list(parseMeasure);
   cursor.expect('for');
   const axes = [parseAxis(cursor)];
@@ -68,16 +68,16 @@ function parsePivotBody(cursor: Cursor): Clauses<Pivot> {
   return { axes, measures, groupBy: parseRowKeys(cursor) };
 }
 
-function parseRowKeys(cursor: Cursor): Pivot['groupBy'] {
+function parseRowKeys(cursor: TokenCursor): Pivot['groupBy'] {
   if (!cursor.accept('group', 'by') || cursor.accept('all')) return undefined;
   return cursor.list(() => ({ kind: 'column', ...cursor.name() }));
 }
 
-function parseMeasure(cursor: Cursor): Pivot['measures'][number] {
+function parseMeasure(cursor: TokenCursor): Pivot['measures'][number] {
   return { expression: parseExpression(cursor), label: parseLabel(cursor) };
 }
 
-function parseAxis(cursor: Cursor): PivotAxis {
+function parseAxis(cursor: TokenCursor): PivotAxis {
   const subjects = itemsOf(parseExpression(cursor, Precedence.Membership));
   if (!cursor.accept('in')) return { subjects };
   cursor.expect('(');
@@ -87,7 +87,7 @@ function parseAxis(cursor: Cursor): PivotAxis {
   return { subjects, values };
 }
 
-function parseUnpivotClauses(cursor: Cursor): Clauses<Unpivot> {
+function parseUnpivotClauses(cursor: TokenCursor): Clauses<Unpivot> {
   cursor.expect('on');
   const entries = parseEntries(cursor);
   if (!cursor.accept('into')) {
@@ -99,7 +99,7 @@ function parseUnpivotClauses(cursor: Cursor): Clauses<Unpivot> {
   return { entries, nameColumn, valueColumns: cursor.list(() => cursor.label()), includeNulls: false };
 }
 
-function parseEntries(cursor: Cursor): Unpivot['entries'] {
+function parseEntries(cursor: TokenCursor): Unpivot['entries'] {
   const isWrapped = cursor.accept('columns', '(');
   if (!isWrapped && !cursor.at('*')) return cursor.list(parseLabelled);
   if (!cursor.accept('*')) throw unsupported(cursor.token, 'COLUMNS of anything but * and * EXCLUDE');
@@ -108,11 +108,11 @@ function parseEntries(cursor: Cursor): Unpivot['entries'] {
   return { allBut };
 }
 
-function parseLabelled(cursor: Cursor): Labelled {
+function parseLabelled(cursor: TokenCursor): Labelled {
   return { items: itemsOf(parseExpression(cursor)), label: parseLabel(cursor) };
 }
 
-function parseLabel(cursor: Cursor): string | undefined {
+function parseLabel(cursor: TokenCursor): string | undefined {
   if (!cursor.accept('as') && !cursor.atName()) return undefined;
   return cursor.atString() ? cursor.string() : cursor.label().name;
 }

@@ -1,14 +1,14 @@
 // Statements that neither read nor change rows: settings, transactions, SHOW and upkeep.
 
 import type { Begin, QualifiedName, SetSetting, StatementBody } from './ast.js';
-import type { Cursor } from './cursor.js';
+import type { TokenCursor } from './cursor.js';
 import { unsupported } from './errors.js';
 import { parseExpressionAfter } from './expressions.js';
 import { MISSING_LISTINGS } from './missing-syntax.js';
 import { parseOptionList, parseOptionValue } from './options.js';
 import { parseOrderAndLimit } from './queries.js';
 
-export function parseSet(cursor: Cursor): SetSetting {
+export function parseSet(cursor: TokenCursor): SetSetting {
   cursor.refuse('global', 'SET GLOBAL');
   const local = cursor.acceptAny(['local', 'session']) === 'local';
   const forSession = cursor.accept('characteristics', 'as');
@@ -30,14 +30,14 @@ export function parseSet(cursor: Cursor): SetSetting {
 }
 
 /** A name keeps the quotes that it needs. A string may hold a whole list. */
-function parsePathItem(cursor: Cursor): string {
+function parsePathItem(cursor: TokenCursor): string {
   const isName = cursor.token.kind === 'quoted';
   const text = parseOptionValue(cursor);
   return isName && /\W/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
 /** Null for LOCAL, which is the default. */
-function parseTimeZone(cursor: Cursor): string | null {
+function parseTimeZone(cursor: TokenCursor): string | null {
   if (cursor.accept('local')) return null;
   if (!cursor.accept('interval')) {
     cursor.accept('+');
@@ -48,40 +48,40 @@ function parseTimeZone(cursor: Cursor): string | null {
   return `INTERVAL '${text}${lastUnit && /^[+-]?\d+$/.test(text) ? ` ${lastUnit}` : ''}'`;
 }
 
-export function parseReset(cursor: Cursor): StatementBody {
+export function parseReset(cursor: TokenCursor): StatementBody {
   if (cursor.accept('all')) return { kind: 'resetAll' };
   return { kind: 'set', name: parseSettingName(cursor), value: null, local: false };
 }
 
-export function parseDeallocate(cursor: Cursor): StatementBody {
+export function parseDeallocate(cursor: TokenCursor): StatementBody {
   cursor.accept('prepare');
   if (cursor.accept('all')) return { kind: 'deallocateAll' };
   return { kind: 'deallocate', name: parseFoldedName(cursor) };
 }
 
 /** Names that drivers make up follow PostgreSQL's rule: folded unless quoted. */
-export function parseFoldedName(cursor: Cursor): string {
+export function parseFoldedName(cursor: TokenCursor): string {
   const { key } = cursor.token;
   const { name } = cursor.name();
   return key || name;
 }
 
-export function parseDiscard(cursor: Cursor): StatementBody {
+export function parseDiscard(cursor: TokenCursor): StatementBody {
   if (cursor.accept('all')) return { kind: 'discardAll' };
   throw unsupported(cursor.token, 'DISCARD other than DISCARD ALL');
 }
 
-export function parseUnlisten(cursor: Cursor): StatementBody {
+export function parseUnlisten(cursor: TokenCursor): StatementBody {
   if (!cursor.accept('*')) cursor.name();
   return { kind: 'unlisten' };
 }
 
-export function parseSavepoint(cursor: Cursor, kind: 'savepoint' | 'release' | 'rollbackTo'): StatementBody {
+export function parseSavepoint(cursor: TokenCursor, kind: 'savepoint' | 'release' | 'rollbackTo'): StatementBody {
   if (kind !== 'savepoint') cursor.accept('savepoint');
   return { kind, name: parseFoldedName(cursor) };
 }
 
-function parseSettingName(cursor: Cursor): string {
+function parseSettingName(cursor: TokenCursor): string {
   if (cursor.accept('time', 'zone')) return 'timezone';
   if (cursor.accept('names')) return 'client_encoding';
   if (cursor.accept('transaction', 'isolation') && cursor.expect('level')) return 'transaction_isolation';
@@ -89,7 +89,7 @@ function parseSettingName(cursor: Cursor): string {
   return (schema ? `${schema}.${name}` : name).toLowerCase();
 }
 
-export function parseBegin(cursor: Cursor): Begin {
+export function parseBegin(cursor: TokenCursor): Begin {
   cursor.acceptAny(['transaction', 'work']);
   let begin: Begin = { kind: 'begin', readOnly: false };
   for (let mode = parseTransactionMode(cursor); mode; mode = parseTransactionMode(cursor)) {
@@ -99,7 +99,7 @@ export function parseBegin(cursor: Cursor): Begin {
   return begin;
 }
 
-function parseTransactionMode(cursor: Cursor): { isolation?: string; readOnly?: boolean } | undefined {
+function parseTransactionMode(cursor: TokenCursor): { isolation?: string; readOnly?: boolean } | undefined {
   if (cursor.accept('read', 'only')) return { readOnly: true };
   if (cursor.accept('read', 'write')) return { readOnly: false };
   // A transaction that only reads never fails to serialize, which is all that DEFERRABLE asks.
@@ -112,7 +112,7 @@ function parseTransactionMode(cursor: Cursor): { isolation?: string; readOnly?: 
   throw cursor.unexpected('an isolation level');
 }
 
-export function parseTransactionEnd(cursor: Cursor, kind: 'commit' | 'rollback'): StatementBody {
+export function parseTransactionEnd(cursor: TokenCursor, kind: 'commit' | 'rollback'): StatementBody {
   cursor.acceptAny(['transaction', 'work']);
   if (kind === 'rollback' && cursor.accept('to')) return parseSavepoint(cursor, 'rollbackTo');
   cursor.refuse('prepared', 'prepared transactions');
@@ -120,7 +120,7 @@ export function parseTransactionEnd(cursor: Cursor, kind: 'commit' | 'rollback')
   return { kind };
 }
 
-export function parseShow(cursor: Cursor): StatementBody {
+export function parseShow(cursor: TokenCursor): StatementBody {
   if (cursor.accept('tables')) return { kind: 'showTables' };
   if (cursor.accept('all')) return { kind: 'showAll' };
   if (cursor.acceptAny(['index', 'indexes', 'key', 'keys']))
@@ -136,17 +136,17 @@ export function parseShow(cursor: Cursor): StatementBody {
   return { kind: 'showJobs', clauses: { where: parseExpressionAfter(cursor, 'where'), ...parseOrderAndLimit(cursor) } };
 }
 
-export function parseCancel(cursor: Cursor): StatementBody {
+export function parseCancel(cursor: TokenCursor): StatementBody {
   parseAlterTableColumn(cursor);
   const table = parseFromTable(cursor);
   return { kind: 'cancelJobs', table, jobIds: cursor.at('(') ? cursor.parenthesizedList(() => cursor.integer()) : [] };
 }
 
-function parseAlterTableColumn(cursor: Cursor): void {
+function parseAlterTableColumn(cursor: TokenCursor): void {
   for (const word of ['alter', 'table', 'column']) cursor.expect(word);
 }
 
-function parseFromTable(cursor: Cursor): QualifiedName {
+function parseFromTable(cursor: TokenCursor): QualifiedName {
   if (!cursor.accept('in')) cursor.expect('from');
   return cursor.qualifiedName();
 }
@@ -154,7 +154,7 @@ function parseFromTable(cursor: Cursor): QualifiedName {
 /** Every VACUUM is full, and statistics are always current, so these options ask for nothing more. */
 const UPKEEP_OPTIONS = ['full', 'freeze', 'verbose', 'analyze', 'analyse'];
 
-export function parseUpkeep(cursor: Cursor, kind: 'analyze' | 'vacuum'): StatementBody {
+export function parseUpkeep(cursor: TokenCursor, kind: 'analyze' | 'vacuum'): StatementBody {
   const other = cursor.at('(') && parseOptionList(cursor).find(({ name }) => !UPKEEP_OPTIONS.includes(name));
   if (other) throw unsupported(other, `this option of ${kind.toUpperCase()}`);
   while (cursor.acceptAny(UPKEEP_OPTIONS));

@@ -1,8 +1,8 @@
 import type { TypeName } from './ast.js';
-import type { Cursor } from './cursor.js';
+import type { TokenCursor } from './cursor.js';
 import { unsupported } from './errors.js';
 
-export function parseTypeName(cursor: Cursor): TypeName {
+export function parseTypeName(cursor: TokenCursor): TypeName {
   const { position } = cursor.token;
   if (cursor.accept('array', '<')) {
     const element = cursor.at('array') ? undefined : parseTypeName(cursor);

@@ -1,5 +1,5 @@
 import type { FrameBound, FrameSpec, NamedWindow, WindowSpec } from './ast.js';
-import type { Cursor } from './cursor.js';
+import type { TokenCursor } from './cursor.js';
 import { errorAt, unsupported } from './errors.js';
 import { Precedence, parseExpression } from './expressions.js';
 import { parseOrderBy } from './queries.js';
@@ -7,11 +7,11 @@ import { parseOrderBy } from './queries.js';
 const FRAME_UNITS = ['rows', 'range', 'groups'] as const;
 
 /** What follows OVER. */
-export function parseWindow(cursor: Cursor): WindowSpec {
+export function parseWindow(cursor: TokenCursor): WindowSpec {
   return cursor.atName() ? { base: cursor.name(), partitionBy: [], orderBy: [] } : parseDefinition(cursor);
 }
 
-export function parseWindowClause(cursor: Cursor): NamedWindow[] | undefined {
+export function parseWindowClause(cursor: TokenCursor): NamedWindow[] | undefined {
   if (!cursor.accept('window')) return undefined;
   return cursor.list(() => {
     const name = cursor.name();
@@ -20,7 +20,7 @@ export function parseWindowClause(cursor: Cursor): NamedWindow[] | undefined {
   });
 }
 
-function parseDefinition(cursor: Cursor): WindowSpec {
+function parseDefinition(cursor: TokenCursor): WindowSpec {
   return cursor.parenthesized(() => {
     const hasBase = cursor.atName() && !['partition', ...FRAME_UNITS].includes(cursor.token.key);
     const base = hasBase ? cursor.name() : undefined;
@@ -30,7 +30,7 @@ function parseDefinition(cursor: Cursor): WindowSpec {
   });
 }
 
-function parseFrame(cursor: Cursor): FrameSpec | undefined {
+function parseFrame(cursor: TokenCursor): FrameSpec | undefined {
   const { position } = cursor.token;
   const unit = cursor.acceptAny(FRAME_UNITS);
   if (!unit) return undefined;
@@ -46,7 +46,7 @@ function parseFrame(cursor: Cursor): FrameSpec | undefined {
   return { unit, start, end, position };
 }
 
-function parseBound(cursor: Cursor): FrameBound {
+function parseBound(cursor: TokenCursor): FrameBound {
   if (cursor.accept('current', 'row')) return { side: 0 };
   const offset = cursor.accept('unbounded') ? undefined : parseExpression(cursor, Precedence.Membership);
   const direction = cursor.acceptAny(['preceding', 'following']);
@@ -55,6 +55,6 @@ function parseBound(cursor: Cursor): FrameBound {
 }
 
 /** IGNORE NULLS or RESPECT NULLS, which may stand inside a call's parentheses or after them. */
-export function parseNullTreatment(cursor: Cursor): 'ignore' | 'respect' | undefined {
+export function parseNullTreatment(cursor: TokenCursor): 'ignore' | 'respect' | undefined {
   return (['ignore', 'respect'] as const).find((word) => cursor.accept(word, 'nulls'));
 }

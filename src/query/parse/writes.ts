@@ -14,7 +14,7 @@ import type {
   StatementBody,
   Update,
 } from './ast.js';
-import type { Cursor } from './cursor.js';
+import type { TokenCursor } from './cursor.js';
 import { errorAt, unsupported } from './errors.js';
 import { parseExpression, parseExpressionAfter } from './expressions.js';
 import { parseFrom } from './from.js';
@@ -22,7 +22,7 @@ import { parseOptionList } from './options.js';
 import { atList, parseQuery } from './queries.js';
 import { parseSelectItem } from './select-list.js';
 
-export function parseInsert(cursor: Cursor): Insert {
+export function parseInsert(cursor: TokenCursor): Insert {
   cursor.refuse('overwrite', 'INSERT OVERWRITE');
   cursor.expect('into');
   const table = cursor.qualifiedName();
@@ -32,7 +32,7 @@ export function parseInsert(cursor: Cursor): Insert {
   return { kind: 'insert', table, alias, ...rows, onConflict, returning: parseReturning(cursor) };
 }
 
-function parseInsertedRows(cursor: Cursor): Pick<Insert, 'columns' | 'source' | 'overriding'> {
+function parseInsertedRows(cursor: TokenCursor): Pick<Insert, 'columns' | 'source' | 'overriding'> {
   if (cursor.accept('default', 'values')) return { columns: [], source: { kind: 'values', rows: [[]] } };
   const columns = atList(cursor) ? cursor.optionalNames() : undefined;
   const overriding = (['system', 'user'] as const).find((whose) => cursor.accept('overriding', whose));
@@ -40,7 +40,7 @@ function parseInsertedRows(cursor: Cursor): Pick<Insert, 'columns' | 'source' | 
   return { columns, overriding, source: parseQuery(cursor) };
 }
 
-function parseOnConflict(cursor: Cursor): OnConflict {
+function parseOnConflict(cursor: TokenCursor): OnConflict {
   const { position } = cursor.take();
   cursor.refuse('duplicate', 'ON DUPLICATE KEY UPDATE; write ON CONFLICT (key) DO UPDATE');
   cursor.expect('conflict');
@@ -54,13 +54,13 @@ function parseOnConflict(cursor: Cursor): OnConflict {
   return { columns, constraint, update, position };
 }
 
-function parseConflictColumn(cursor: Cursor): Name {
+function parseConflictColumn(cursor: TokenCursor): Name {
   if (cursor.at('(') || cursor.peek().key === '(')
     throw unsupported(cursor.token, 'an expression as the key of ON CONFLICT');
   return cursor.name();
 }
 
-export function parseUpdate(cursor: Cursor): Update {
+export function parseUpdate(cursor: TokenCursor): Update {
   const table = cursor.qualifiedName();
   const alias = cursor.at('set') ? undefined : parseTargetAlias(cursor);
   const assignments = parseAssignments(cursor);
@@ -69,7 +69,7 @@ export function parseUpdate(cursor: Cursor): Update {
   return { kind: 'update', table, alias, assignments, from, where, returning: parseReturning(cursor) };
 }
 
-function parseAssignments(cursor: Cursor): Assignment[] {
+function parseAssignments(cursor: TokenCursor): Assignment[] {
   cursor.expect('set');
   return cursor.list(() => {
     const listed = cursor.optionalNames();
@@ -82,7 +82,7 @@ function parseAssignments(cursor: Cursor): Assignment[] {
   });
 }
 
-export function parseDelete(cursor: Cursor): Delete {
+export function parseDelete(cursor: TokenCursor): Delete {
   cursor.expect('from');
   const table = cursor.qualifiedName();
   cursor.refuse('partition', 'partitions');
@@ -92,15 +92,15 @@ export function parseDelete(cursor: Cursor): Delete {
   return { kind: 'delete', table, alias, from, where, returning: parseReturning(cursor) };
 }
 
-function parseReturning(cursor: Cursor): SelectItem[] | undefined {
+function parseReturning(cursor: TokenCursor): SelectItem[] | undefined {
   return cursor.accept('returning') ? cursor.list(parseSelectItem) : undefined;
 }
 
-function parseTargetAlias(cursor: Cursor): Name | undefined {
+function parseTargetAlias(cursor: TokenCursor): Name | undefined {
   return cursor.accept('as') || cursor.atName() ? cursor.name() : undefined;
 }
 
-export function parseTruncate(cursor: Cursor): StatementBody {
+export function parseTruncate(cursor: TokenCursor): StatementBody {
   cursor.accept('table');
   const tables = cursor.list(() => cursor.qualifiedName());
   const restartIdentity = cursor.accept('restart', 'identity');
@@ -110,7 +110,7 @@ export function parseTruncate(cursor: Cursor): StatementBody {
   return { kind: 'truncate', tables, restartIdentity };
 }
 
-export function parseCopy(cursor: Cursor): CopyFrom | CopyTo {
+export function parseCopy(cursor: TokenCursor): CopyFrom | CopyTo {
   if (cursor.at('(')) {
     const query = cursor.parenthesized(parseQuery);
     cursor.expect('to');
@@ -132,7 +132,7 @@ export function selectColumns(table: QualifiedName, columns: readonly Name[] | u
   return { kind: 'select', items: items ?? [{ expression: { kind: 'star' } }], from: { kind: 'table', table } };
 }
 
-function parseCopyEnd(cursor: Cursor, stream: 'stdin' | 'stdout'): Pick<CopyTo, 'file' | 'options'> {
+function parseCopyEnd(cursor: TokenCursor, stream: 'stdin' | 'stdout'): Pick<CopyTo, 'file' | 'options'> {
   cursor.refuse('program', 'COPY with PROGRAM');
   const file = cursor.accept(stream) ? null : cursor.string();
   cursor.accept('with');
@@ -141,7 +141,7 @@ function parseCopyEnd(cursor: Cursor, stream: 'stdin' | 'stdout'): Pick<CopyTo, 
   return { file, options };
 }
 
-function parseOldCopyOptions(cursor: Cursor): Option[] {
+function parseOldCopyOptions(cursor: TokenCursor): Option[] {
   const options: Option[] = [];
   for (;;) {
     const { position } = cursor.token;

@@ -31,7 +31,7 @@ interface Node<Plan extends logical.Plan, Inputs extends readonly Operator[], Ki
  * What an index may give in place of a column's data: its distinct values with their counts; the same, spelled out as
  * rows; or just the least and greatest. All but 'rows' are for an aggregate that no operator parts from the scan.
  */
-export interface Summary {
+export interface IndexSummary {
   readonly kind: 'values' | 'rows' | 'extremes';
   readonly column: ColumnId;
 }
@@ -45,7 +45,7 @@ export interface TopKey {
 export interface ScanOperator extends Node<logical.Scan, readonly []> {
   readonly columns: readonly logical.ScanColumn[];
   readonly filters: readonly Expr[];
-  readonly summary: Summary | undefined;
+  readonly summary: IndexSummary | undefined;
   readonly topKey?: TopKey;
 }
 

@@ -6,7 +6,7 @@ import { tellsZerosApart } from '../expr/signed-zeros.js';
 import { columnsIn } from '../expr/trees.js';
 import type { Aggregate } from '../logical/plan.js';
 import { type Feed, feedOf, scannedAs, withScan } from './feed.js';
-import type { Operator, Summary } from './operators.js';
+import type { IndexSummary, Operator } from './operators.js';
 
 /** An aggregate's input, in which the scan may give a summary in place of its rows. */
 export function withSummary(input: Operator, aggregate: Aggregate, context: ThreadContext): Operator {
@@ -17,7 +17,7 @@ export function withSummary(input: Operator, aggregate: Aggregate, context: Thre
 }
 
 /** There is one if the aggregate reads just one stored column, and sums nothing. */
-function summaryFor(feed: Feed, { keys, calls }: Aggregate, context: ThreadContext): Summary | undefined {
+function summaryFor(feed: Feed, { keys, calls }: Aggregate, context: ThreadContext): IndexSummary | undefined {
   if (!calls.every(({ name }) => name === 'count' || name === 'min' || name === 'max')) return undefined;
   const { segments, schema } = feed.scan.plan.table;
   const isNeverNull = (expr: Expr): boolean => {

@@ -4,7 +4,7 @@ import { quoteForMessage } from '../../core/text/characters.js';
 import type { Snapshot, Table, View } from '../../table/catalog.js';
 import { findSchema, isSystemSchema, requireSchema } from '../../table/schema/schemas.js';
 import { findRelation } from '../bind/bind.js';
-import type { Catalog, Relation, SqlFunction } from '../bind/context.js';
+import type { Catalog, NamedRelation, SqlFunction } from '../bind/context.js';
 import type { QualifiedName } from '../parse/ast.js';
 import { searchPathNames } from './session/search-path.js';
 import type { Settings } from './session/settings.js';
@@ -15,7 +15,7 @@ export interface ExtraSchema {
   readonly name: string;
   /** Whether its tables are also found by their bare names, after the stored ones. */
   readonly implicit: boolean;
-  resolve(table: string, catalog: SnapshotCatalog): Relation | undefined;
+  resolve(table: string, catalog: SnapshotCatalog): NamedRelation | undefined;
   function(name: string): SqlFunction | undefined;
 }
 
@@ -71,7 +71,7 @@ export class SnapshotCatalog implements Catalog {
     return this.knownPath;
   }
 
-  resolve(name: QualifiedName): Relation | undefined {
+  resolve(name: QualifiedName): NamedRelation | undefined {
     const temporary = temporaryRelation(name, this.temporary?.snapshot);
     if (temporary?.kind === 'table') this.onRead?.(temporary.table);
     if (temporary) return temporary;
@@ -116,7 +116,7 @@ export class SnapshotCatalog implements Catalog {
     throw new BitloomError('invalid', message, { position: name.position, sqlState: '3F000' });
   }
 
-  resolveStored(name: QualifiedName): Relation | undefined {
+  resolveStored(name: QualifiedName): NamedRelation | undefined {
     this.checkSnapshot();
     for (const candidate of this.candidatesFor(name)) {
       const table = this.snapshot.table(candidate);
@@ -158,7 +158,7 @@ export class SnapshotCatalog implements Catalog {
     throw new BitloomError('invalid', message, { sqlState: '55000' });
   }
 
-  private resolveExtra({ schema, name }: QualifiedName): Relation | undefined {
+  private resolveExtra({ schema, name }: QualifiedName): NamedRelation | undefined {
     for (const extra of this.extras) {
       const applies = schema === undefined ? extra.implicit : schema.toLowerCase() === extra.name;
       const relation = applies && extra.resolve(name, this);
@@ -173,7 +173,7 @@ export function inTemporarySchema({ schema }: QualifiedName): boolean {
 }
 
 /** A temporary table or view hides a stored one from every name that gives no schema. */
-export function temporaryRelation(name: QualifiedName, temporary: Snapshot | undefined): Relation | undefined {
+export function temporaryRelation(name: QualifiedName, temporary: Snapshot | undefined): NamedRelation | undefined {
   if (!temporary || (name.schema !== undefined && !inTemporarySchema(name))) return undefined;
   const table = temporary.table({ name: name.name });
   if (table) return { kind: 'table', table };

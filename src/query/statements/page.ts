@@ -15,7 +15,7 @@ import type { Expression, OrderItem, Select } from '../parse/ast.js';
 import { type Outcome, rowsOutcome } from './outcome.js';
 import { ALL_COLUMNS, COUNT_ROWS, columnNamed, literal, selectFrom, tableNamed } from './syntax.js';
 
-export interface Page {
+export interface PageRequest {
   readonly table: string;
   /** By default, all. */
   readonly columns: readonly string[] | undefined;
@@ -45,7 +45,7 @@ const MARGIN = 4 * Math.ceil(Math.sqrt(SAMPLE_ROWS));
 /** No column has this name. */
 const ROW_ID = '';
 
-export function pageSelect({ table, columns, orderBy, limit, offset }: Page): Select {
+export function pageSelect({ table, columns, orderBy, limit, offset }: PageRequest): Select {
   return {
     ...selectFrom(table, columns?.map(columnNamed) ?? [ALL_COLUMNS]),
     orderBy,
@@ -55,7 +55,7 @@ export function pageSelect({ table, columns, orderBy, limit, offset }: Page): Se
 }
 
 /** The page must name its columns, since `*` would take in the rows' ids. */
-export async function readPage(page: Page, matches: Matches, start: Start): Promise<Outcome> {
+export async function readResultPage(page: PageRequest, matches: Matches, start: Start): Promise<Outcome> {
   if (page.orderBy.length > 0) return readSorted(page, matches, start);
   const { rows, offset } = segmentsOf(page, matches);
   // A scan gives rows in stored order, but reads every column of those that it passes over.
@@ -66,7 +66,7 @@ export async function readPage(page: Page, matches: Matches, start: Start): Prom
 }
 
 /** The segments that an unsorted page lies in, and its offset among their rows. */
-function segmentsOf({ offset, limit = Infinity }: Page, matches: Matches): { rows: Matches; offset: number } {
+function segmentsOf({ offset, limit = Infinity }: PageRequest, matches: Matches): { rows: Matches; offset: number } {
   const rows = new Map<number, StoredRows>();
   let [end, skipped] = [0, 0];
   for (const [segment, kept] of [...matches].sort(([a], [b]) => a - b)) {
@@ -78,7 +78,7 @@ function segmentsOf({ offset, limit = Infinity }: Page, matches: Matches): { row
   return { rows, offset: offset - skipped };
 }
 
-async function readSorted(page: Page, matches: Matches, start: Start): Promise<Outcome> {
+async function readSorted(page: PageRequest, matches: Matches, start: Start): Promise<Outcome> {
   const orderBy = [...page.orderBy, { expression: columnNamed(ROW_ID), descending: false }];
   const from = { kind: 'table', table: tableNamed(page.table), rowIdName: ROW_ID } as const;
   const run = (query: Select): Execution => start({ ...query, from }, matches);
@@ -93,7 +93,7 @@ async function readSorted(page: Page, matches: Matches, start: Start): Promise<O
 }
 
 async function narrow(
-  page: Page,
+  page: PageRequest,
   orderBy: readonly OrderItem[],
   total: number,
   run: (query: Select) => Execution,

@@ -16,7 +16,7 @@ import { QueryStream } from './rows/query-stream.js';
 import { counterFields } from './schema/set-counter.js';
 import { awaitTypeChanges } from './schema/type-changes.js';
 import type { CallOptions, StatementScope } from './scope.js';
-import type { Connection, Request, WriteRequest } from './session/connection.js';
+import type { Connection, StatementRequest, WriteRequest } from './session/connection.js';
 import { controlSession, controlTransaction } from './session/control.js';
 
 export interface Description {
@@ -134,7 +134,7 @@ export function requestFor(
   { parameterCount, hints }: Statement,
   parameters: readonly unknown[],
   options: CallOptions,
-): Request {
+): StatementRequest {
   if (parameters.length === parameterCount) return { parameters, options, hints };
   const wanted = `${parameterCount} parameter${parameterCount === 1 ? '' : 's'}`;
   throw new BitloomError('invalid', `the statement takes ${wanted}, not ${parameters.length}`, { sqlState: '08P01' });

@@ -31,7 +31,7 @@ export interface CallOptions {
 }
 
 /** One call's inputs. Its `signal` includes the statement's time limit. */
-export interface Call {
+export interface CallInputs {
   readonly parameters: readonly unknown[];
   readonly settings: Settings;
   readonly signal: AbortSignal | undefined;
@@ -44,11 +44,11 @@ export interface Call {
 export class StatementScope implements BindContext {
   readonly store: Store;
   readonly catalog: SnapshotCatalog;
-  readonly call: Call;
+  readonly call: CallInputs;
   readonly pivotValues: PivotValues = new Map();
   readonly files: StatementFiles = new StatementFiles(this);
 
-  constructor(store: Store, catalog: SnapshotCatalog, call: Call) {
+  constructor(store: Store, catalog: SnapshotCatalog, call: CallInputs) {
     this.store = store;
     this.catalog = catalog;
     this.call = call;

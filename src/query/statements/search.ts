@@ -25,7 +25,7 @@ import { transformUp } from '../logical/traverse.js';
 import type { Expression, OrderItem, Select } from '../parse/ast.js';
 import { type FacetKey, isByWholeValues, lowerSearch, type Search, WHOLE_FILTER } from '../physical/search.js';
 import type { Outcome } from './outcome.js';
-import { outcomeOf, type Page, pageSelect, readPage } from './page.js';
+import { outcomeOf, type PageRequest, pageSelect, readResultPage } from './page.js';
 import type { StatementScope } from './scope.js';
 import { COUNT_ROWS, literal, selectFrom } from './syntax.js';
 
@@ -43,7 +43,7 @@ export interface SearchRequest extends Search<Expression> {
   readonly table: string;
   /** The most entries for each facet. */
   readonly facetLimit: number | undefined;
-  readonly page: Page | undefined;
+  readonly page: PageRequest | undefined;
 }
 
 export interface FacetOutcome {
@@ -64,7 +64,7 @@ type Restriction = (query: Select) => Execution;
 /** What is known of a search once its filter is evaluated, and the rows that are still to be read. */
 interface Progress {
   readonly total: number;
-  readonly readPage: (page: Page) => Promise<Outcome>;
+  readonly readResultPage: (page: PageRequest) => Promise<Outcome>;
   readonly facets: readonly { readonly counts: FacetCounts; readonly uncounted: Restriction | undefined }[];
 }
 
@@ -76,9 +76,9 @@ export async function runSearch(scope: StatementScope, request: SearchRequest): 
   return withSearchPass(scan, pass, options, ({ total, matches, facets }) =>
     finish(request, search, {
       total,
-      readPage: (page) => {
+      readResultPage: (page) => {
         const columns = page.columns ?? scan.table.schema.columns.map(({ name }) => name);
-        return readPage({ ...page, columns }, matches, (query, rows) => within(scope, rows)(query));
+        return readResultPage({ ...page, columns }, matches, (query, rows) => within(scope, rows)(query));
       },
       facets: facets.map(({ counts, uncounted }) => ({
         counts,
@@ -127,7 +127,7 @@ async function ofView(scope: StatementScope, { table, parts, facets }: SearchReq
       scope.start(bindQuery({ ...query, where: filter(without) }, scope));
   return {
     total: await scope.count(selectFrom(table, [COUNT_ROWS], filter(WHOLE_FILTER))),
-    readPage: (page) => outcomeOf(filtered(WHOLE_FILTER)(pageSelect(page))),
+    readResultPage: (page) => outcomeOf(filtered(WHOLE_FILTER)(pageSelect(page))),
     facets: facets.map(({ without }) => ({ counts: new Map(), uncounted: filtered(without) })),
   };
 }
@@ -135,9 +135,9 @@ async function ofView(scope: StatementScope, { table, parts, facets }: SearchReq
 async function finish(
   request: SearchRequest,
   search: Search<Expr>,
-  { total, readPage, facets }: Progress,
+  { total, readResultPage, facets }: Progress,
 ): Promise<SearchOutcome> {
-  const page = request.page && (await readPage(request.page));
+  const page = request.page && (await readResultPage(request.page));
   const outcomes: FacetOutcome[] = [];
   for (const [i, { counts, uncounted }] of facets.entries()) {
     const facet = search.facets[i];

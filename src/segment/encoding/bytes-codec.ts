@@ -4,7 +4,7 @@ import type { BytesVector } from '../../core/vectors/vector.js';
 import { withCapacity } from '../../core/vectors/vector-builder.js';
 import { checkVectorBytes } from '../../core/vectors/vector-ops.js';
 import type { SealedWriter } from '../files/sealed-writer.js';
-import { encodeArray } from './encode-numbers.js';
+import { encodeNumberArray } from './encode-numbers.js';
 import { type BytesLayout, TEXT_BLOCK_BYTES } from './layout.js';
 import { Spool } from './spool.js';
 
@@ -54,8 +54,8 @@ export class BytesEncoder {
     this.rows = 0;
     this.partialLength = 0;
     this.blockLengths = [];
-    const offsets = encodeArray(out, this.offsets, rows + 1);
-    return { kind: 'bytes', size, offsets, blocks: encodeArray(out, starts, starts.length) };
+    const offsets = encodeNumberArray(out, this.offsets, rows + 1);
+    return { kind: 'bytes', size, offsets, blocks: encodeNumberArray(out, starts, starts.length) };
   }
 
   private write(bytes: Uint8Array): void {

@@ -5,7 +5,7 @@ import { f64x2, i8x16, i16x8, i32x4 } from '../../core/wasm/simd.js';
 import { forRange, local, loop, repeatWhile, store, type Variable, when } from '../../core/wasm/statements.js';
 import { constant, type F64, type I32, type I64, load, select, type V128 } from '../../core/wasm/values.js';
 import { PAYLOAD_BYTES } from '../files/sealed-format.js';
-import { fetch, find, Window, want } from '../pool/kernels.js';
+import { fetch, find, PoolWindow, want } from '../pool/kernels.js';
 import {
   asDoubles,
   fieldAt,
@@ -138,7 +138,7 @@ function kernelsFor<N extends I32 | F64>(number: Arithmetic<N>): NumberKind {
       [...PACKED, ...ROWS, 'i32', 'i32'],
       'i32',
       (offset, width, base, step, rows, count, origin, waits, out) => {
-        const [window, valueAt, missed] = [new Window(), fieldValues(width, base, step), local(0)];
+        const [window, valueAt, missed] = [new PoolWindow(), fieldValues(width, base, step), local(0)];
         const end = local(rows.add(count.mul(4)));
         const bitOfRow = load.i32(rows).sub(origin).mul(width);
         const advance = (): void => {
@@ -198,7 +198,7 @@ function kernelsFor<N extends I32 | F64>(number: Arithmetic<N>): NumberKind {
       [...PACKED, ...ROWS, 'i32'],
       null,
       (offset, width, base, step, rows, count, origin, out) => {
-        const [window, mask] = [new Window(), fieldMask(width)];
+        const [window, mask] = [new PoolWindow(), fieldMask(width)];
         forEachResult(out, count, (to) => {
           const row = nextOf(rows, origin);
           const steps = local(row.and(ANCHOR_ROWS - 1));

@@ -51,7 +51,7 @@ export function encodeIntegers(
 }
 
 /** As `encodeIntegers`, for any kind of array. */
-export function encodeArray(out: SealedWriter, array: NumberArray, count: number): NumberLayout {
+export function encodeNumberArray(out: SealedWriter, array: NumberArray, count: number): NumberLayout {
   return withDoubles(count, (values) => {
     values.set(array.subarray(0, count));
     return encodeIntegers(out, values, count);
@@ -172,7 +172,7 @@ function tryDictionary(
   return {
     kind: 'dictionary',
     count: distinct.length,
-    values: encodeArray(out, distinct.values, distinct.length),
-    codes: encodeArray(out, codes, count),
+    values: encodeNumberArray(out, distinct.values, distinct.length),
+    codes: encodeNumberArray(out, codes, count),
   };
 }

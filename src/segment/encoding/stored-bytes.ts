@@ -13,7 +13,7 @@ import { ANCHOR_ROWS, type BytesLayout, type NumberLayout, type PackedLayout, TE
 import { copyValues, expandRange, placeValues } from './text-kernels.js';
 
 /** Stored byte strings. The pool holds them decompressed, since that takes far longer than reading them. */
-export class StoredBytes extends BlockSource {
+export class StoredStrings extends BlockSource {
   private readonly file: SealedFile;
   private readonly layout: BytesLayout;
   private readonly length: number;

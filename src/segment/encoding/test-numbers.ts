@@ -5,7 +5,7 @@ import { f64x2, i8x16, i16x8, i32x4, v128 } from '../../core/wasm/simd.js';
 import { drop, forEachBit, forRange, local, store, when } from '../../core/wasm/statements.js';
 import { constant, type I32, type I64, least, load, type V128 } from '../../core/wasm/values.js';
 import type { BlockSource } from '../pool/block-source.js';
-import { Window } from '../pool/kernels.js';
+import { PoolWindow } from '../pool/kernels.js';
 import {
   combinePage,
   LINE_BYTES,
@@ -42,7 +42,7 @@ export function forEachLineOfFields(
   width: I32,
   write: (line: I32, fields: I32) => void,
 ): void {
-  const [window, lineBytes] = [new Window(), local(width.mul(LINE_ROWS / 8))];
+  const [window, lineBytes] = [new PoolWindow(), local(width.mul(LINE_ROWS / 8))];
   forEachBit(lines, (line) => {
     const start = local(line.mul(lineBytes));
     const fields = local(address.add(start));

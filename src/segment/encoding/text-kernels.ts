@@ -13,7 +13,7 @@ import {
   when,
 } from '../../core/wasm/statements.js';
 import { constant, type I32, least, load, select } from '../../core/wasm/values.js';
-import { MAX_RANGE_BYTES, readWanted, Window, want } from '../pool/kernels.js';
+import { MAX_RANGE_BYTES, PoolWindow, readWanted, want } from '../pool/kernels.js';
 import { TEXT_BLOCK_BYTES } from './layout.js';
 
 /** An LZ4 block is stored after its decompressed length. */
@@ -129,7 +129,7 @@ export const placeValues = new Kernel(
 
 /** Copies values of the selected source end to end. It writes up to 16 bytes too many. */
 export const copyValues = new Kernel('copyValues', ['i32', 'i32', 'i32', 'i32'], null, (starts, ends, count, out) => {
-  const window = new Window();
+  const window = new PoolWindow();
   forRange(0, count.mul(4), 4, (at) => {
     const [start, end] = [local(load.i32(starts.add(at))), local(load.i32(ends.add(at)))];
     repeatWhile(start.lt(end), () => {

@@ -169,7 +169,7 @@ const enterHint = new Kernel('enterHint', ['i32', 'i32', 'i32'], null, (block, f
 });
 
 /** Lets a kernel read many ranges with a search only for each run. Any other search makes it stale. */
-export class Window {
+export class PoolWindow {
   readonly start = local(0);
   readonly end = local(0);
   /** From a content offset to its address. */

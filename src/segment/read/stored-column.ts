@@ -13,7 +13,7 @@ import { type Allocate, allocateNew, concatVectors, gatherVector, vectorBytes } 
 import { Slot } from '../cache.js';
 import { decodeNumbers, makeArray, pickInto } from '../encoding/decode-numbers.js';
 import type { BytesLayout, NumberLayout } from '../encoding/layout.js';
-import { StoredBytes } from '../encoding/stored-bytes.js';
+import { StoredStrings } from '../encoding/stored-bytes.js';
 import { decodeMessage, decodeOwnMessage } from '../files/message-pack.js';
 import type { SealedFile } from '../files/sealed-file.js';
 import { readWanted } from '../pool/kernels.js';
@@ -63,7 +63,7 @@ export class StoredColumn implements ColumnReader {
   private readonly id: number;
   private readonly description: ColumnDescription;
   private readonly pages: (PageDescription | undefined)[] = [];
-  private readonly texts: (StoredBytes | undefined)[] = [];
+  private readonly texts: (StoredStrings | undefined)[] = [];
   private readonly dictionarySlot = new Slot<BytesVector>();
   /** While any vector still uses an evicted dictionary, later ones must get that same object. */
   private lastDictionary: WeakRef<BytesVector> | undefined;
@@ -95,7 +95,7 @@ export class StoredColumn implements ColumnReader {
     if (cached) return cached;
     const dictionary =
       this.lastDictionary?.deref() ??
-      new StoredBytes(this.file, `${this.id}`, layout, this.summary.distinctCount).all(null, allocateNew);
+      new StoredStrings(this.file, `${this.id}`, layout, this.summary.distinctCount).all(null, allocateNew);
     this.lastDictionary = new WeakRef(dictionary);
     return this.file.keep(this.dictionarySlot, dictionary, vectorBytes(dictionary));
   }
@@ -144,8 +144,8 @@ export class StoredColumn implements ColumnReader {
     return this.arrayType && !this.hasDictionary && !isFloat(this.type) ? testOfKeys(this, keys) : undefined;
   }
 
-  private textOf(page: number, layout: BytesLayout): StoredBytes {
-    this.texts[page] ??= new StoredBytes(this.file, `${this.id}.${page}`, layout, pageLength(page, this.rows));
+  private textOf(page: number, layout: BytesLayout): StoredStrings {
+    this.texts[page] ??= new StoredStrings(this.file, `${this.id}.${page}`, layout, pageLength(page, this.rows));
     return this.texts[page];
   }
 

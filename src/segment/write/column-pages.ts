@@ -1,7 +1,7 @@
 import type { SqlType } from '../../core/values/types.js';
 import type { BytesVector, Vector } from '../../core/vectors/vector.js';
 import { BytesEncoder } from '../encoding/bytes-codec.js';
-import { encodeArray } from '../encoding/encode-numbers.js';
+import { encodeNumberArray } from '../encoding/encode-numbers.js';
 import { encodeMessage } from '../files/message-pack.js';
 import type { SealedWriter } from '../files/sealed-writer.js';
 import type { ZoneMap } from '../segment.js';
@@ -54,7 +54,7 @@ export class ColumnPages {
     encode: (out: SealedWriter) => PageDescription['values'],
   ): void {
     const page = this.store(
-      (out): PageDescription => ({ values: encode(out), nulls: nulls && encodeArray(out, nulls, rows) }),
+      (out): PageDescription => ({ values: encode(out), nulls: nulls && encodeNumberArray(out, nulls, rows) }),
     );
     const nullCount = nulls ? countOnes(nulls, rows) : 0;
     this.spread = this.isEmpty ? spread : joinSpreads(this.spread, spread);

@@ -21,12 +21,12 @@ export interface AttributeSource extends Column {
 }
 
 export interface Attribute extends AttributeSource {
-  readonly relation: Relation;
+  readonly relation: CatalogRelation;
   /** From 1. */
   readonly number: number;
 }
 
-export interface Relation {
+export interface CatalogRelation {
   readonly oid: number;
   readonly schema: string;
   readonly schemaOid: number;
@@ -43,8 +43,8 @@ export interface Relation {
   readonly sql?: string;
 }
 
-export interface Index extends Relation {
-  readonly table: Relation;
+export interface Index extends CatalogRelation {
+  readonly table: CatalogRelation;
   readonly method: AccessMethod;
   /** The indexed columns' numbers in the table. */
   readonly keys: readonly number[];
@@ -55,15 +55,15 @@ export interface Index extends Relation {
   readonly constraint?: { readonly oid: number; readonly isPrimary: boolean };
 }
 
-export interface Sequence extends Relation {
-  readonly table: Relation;
+export interface CatalogSequence extends CatalogRelation {
+  readonly table: CatalogRelation;
   readonly column: Column;
   readonly identity: IdentityInfo;
   /** With its schema, as SQL must spell it. */
   readonly qualifiedName: string;
 }
 
-export type SystemRelation = Pick<Relation, 'schema' | 'name' | 'columns'>;
+export type SystemRelation = Pick<CatalogRelation, 'schema' | 'name' | 'columns'>;
 
 /** Objects with no id of their own take their oids from this range. */
 const HASHED_OIDS = 2 ** 30;
@@ -74,9 +74,9 @@ function bareName(dotted: string, schema: string): string {
 }
 
 export class Model {
-  readonly relations: Relation[] = [];
+  readonly relations: CatalogRelation[] = [];
   readonly indexes: Index[] = [];
-  readonly sequences: Sequence[] = [];
+  readonly sequences: CatalogSequence[] = [];
   /** Each schema's oid. */
   readonly schemas = new Map<string, number>();
   readonly reservedWords: ReadonlySet<string>;
@@ -117,7 +117,7 @@ export class Model {
     return /^[a-z_][a-z0-9_]*$/.test(name) && !this.reservedWords.has(name) ? name : `"${name.replaceAll('"', '""')}"`;
   }
 
-  columnList({ columns }: Relation): string {
+  columnList({ columns }: CatalogRelation): string {
     return columns.map(({ name }) => this.quote(name)).join(', ');
   }
 
@@ -145,7 +145,7 @@ export class Model {
     const indexes: Index[] = [];
     const shared = { name, kind: 'r', comment, method: 'columnar', rows } as const;
     const dataBytes = stored.reduce((rest, index) => rest - index.bytes, bytes);
-    const table: Relation = {
+    const table: CatalogRelation = {
       ...shared,
       // A temporary table's id is too large for an oid.
       oid: schema === PG_TEMP ? this.oidFor('temporary', id) : FIRST_USER_OID + id,
@@ -179,7 +179,7 @@ export class Model {
       ...columns.map(({ identity: _, ...column }) => column),
       { name: PART_COLUMN_NAME, type: 'INT', nullable: false },
     ];
-    const parts: Relation = {
+    const parts: CatalogRelation = {
       ...shared,
       oid: this.oidFor('parts', id),
       ...this.inSchema('parts'),
@@ -199,16 +199,16 @@ export class Model {
     return { ...rest, default: `nextval('${name.replaceAll("'", "''")}'::regclass)`, defaultIsExpression: true };
   }
 
-  private addSequence(table: Relation, column: Column, identity: IdentityInfo): void {
+  private addSequence(table: CatalogRelation, column: Column, identity: IdentityInfo): void {
     const { sequenceName: name } = identity;
     const oid = this.oidFor('sequence', `${table.oid}.${column.name}`);
     const qualifiedName = `${this.quote(table.schema)}.${this.quote(name)}`;
-    const relation: Relation = { ...this.inSchema(table.schema), oid, name, kind: 'S', columns: [] };
+    const relation: CatalogRelation = { ...this.inSchema(table.schema), oid, name, kind: 'S', columns: [] };
     this.relations.push(relation);
     this.sequences.push({ ...relation, table, column, identity, qualifiedName });
   }
 
-  private inSchema(schema: string): Pick<Relation, 'schema' | 'schemaOid'> {
+  private inSchema(schema: string): Pick<CatalogRelation, 'schema' | 'schemaOid'> {
     return { schema, schemaOid: this.schemas.get(schema) as number };
   }
 

@@ -17,7 +17,7 @@ import {
   type Viewpoint,
   vector,
 } from './definition.js';
-import type { Attribute, Index, Model, Relation } from './model.js';
+import type { Attribute, CatalogRelation, Index, Model } from './model.js';
 import { ACCESS_METHODS, type AccessMethod, OWNER, operatorClassOf, PG_CLASS, PG_TEMP, SCHEMAS } from './oids.js';
 import { collationOf } from './type-tables.js';
 
@@ -56,7 +56,10 @@ function definitions(model: Model): { oid: number; definition?: string }[] {
   ];
 }
 
-function ownedRelations({ client, model }: Viewpoint, kind: Relation['kind']): (Relation & { owner: string })[] {
+function ownedRelations(
+  { client, model }: Viewpoint,
+  kind: CatalogRelation['kind'],
+): (CatalogRelation & { owner: string })[] {
   return model()
     .relations.filter((relation) => relation.kind === kind)
     .map((relation) => ({ ...relation, owner: client.user }));

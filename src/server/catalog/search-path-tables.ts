@@ -10,10 +10,10 @@ import {
   text,
   type Viewpoint,
 } from './definition.js';
-import type { Model, Relation } from './model.js';
+import type { CatalogRelation, Model } from './model.js';
 import { PG_TEMP } from './oids.js';
 
-interface SoughtRelation extends Relation {
+interface SoughtRelation extends CatalogRelation {
   /** Whether its bare name finds it. */
   readonly isVisible: boolean;
   readonly shownName: string;
@@ -21,7 +21,7 @@ interface SoughtRelation extends Relation {
 
 function soughtRelations(model: Model, searchPath: readonly string[]): SoughtRelation[] {
   // An index may share its name with a table, and then hides only other indexes.
-  const keyOf = ({ kind, name }: Relation): string => `${kind === 'i'} ${name.toLowerCase()}`;
+  const keyOf = ({ kind, name }: CatalogRelation): string => `${kind === 'i'} ${name.toLowerCase()}`;
   const firstSchemas = new Map<string, string>();
   for (const schema of [PG_TEMP, ...searchPath, 'pg_catalog'].reverse()) {
     for (const relation of model.relations) if (relation.schema === schema) firstSchemas.set(keyOf(relation), schema);

@@ -5,7 +5,7 @@ import { BitloomError, type Session } from '../../api/index.js';
 import { Alarm } from '../alarm.js';
 import { clientGone, statementTimedOut } from '../errors.js';
 import type { Service } from '../service.js';
-import { parseJson } from './parse-json.js';
+import { parseJsonBody } from './parse-json.js';
 import { readBody } from './read-body.js';
 
 const CLIENT = { user: 'bitloom', database: 'bitloom' };
@@ -59,7 +59,7 @@ export class Exchange {
 
   /** The request's body, or else `bytes`, which must be a JSON object with no keys but these. */
   async json<Body extends object>(keys: readonly (keyof Body & string)[], bytes?: Buffer): Promise<Body> {
-    const body = parseJson(bytes ?? (await this.wholeBody()));
+    const body = parseJsonBody(bytes ?? (await this.wholeBody()));
     if (typeof body !== 'object' || body === null || Array.isArray(body)) {
       throw new BitloomError('invalid', 'the body must be a JSON object');
     }

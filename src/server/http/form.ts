@@ -3,7 +3,7 @@
 import type { IncomingMessage } from 'node:http';
 import { readBody } from './read-body.js';
 
-export interface Form {
+export interface DownloadForm {
   readonly token: string;
   /** The JSON that would otherwise be the body. */
   readonly request: Buffer;
@@ -16,7 +16,7 @@ export function isForm({ headers }: IncomingMessage): boolean {
   return !headers.authorization && /^application\/x-www-form-urlencoded\b/i.test(headers['content-type'] ?? '');
 }
 
-export async function readForm(request: IncomingMessage, maxBytes: number): Promise<Form> {
+export async function readForm(request: IncomingMessage, maxBytes: number): Promise<DownloadForm> {
   const fields = new URLSearchParams(String(await readBody(request, Math.min(maxBytes, MAX_FORM_BYTES))));
   return { token: fields.get('access_token') ?? '', request: Buffer.from(fields.get('request') ?? '') };
 }

@@ -7,7 +7,7 @@ import type { MiddlewareHandler } from 'hono';
 import { getMimeType } from 'hono/utils/mime';
 import { BitloomError } from '../../api/index.js';
 
-export type Page = MiddlewareHandler<{ Bindings: HttpBindings }>;
+export type PageHandler = MiddlewareHandler<{ Bindings: HttpBindings }>;
 
 const POLICY = [
   "default-src 'none'",
@@ -35,7 +35,7 @@ const HEADERS = new Map([
 const OWN_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 
 /** The page's files hold no data, so they need no token. */
-export async function loadPage(): Promise<Page> {
+export async function loadPage(): Promise<PageHandler> {
   const files = await readPageFiles();
   return async (call, next) => {
     const { incoming, outgoing } = call.env;

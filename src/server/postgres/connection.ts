@@ -5,11 +5,11 @@ import { Conversation } from './conversation.js';
 import type { Login } from './login/start-up.js';
 import { SettingReporter, startingSettings } from './session-settings.js';
 import type { Channel } from './wire/channel.js';
-import type { Frame } from './wire/framer.js';
+import type { WireMessage } from './wire/framer.js';
 import { FUNCTION_CALL, parseRequest, QUERY, SYNC, TERMINATE } from './wire/requests.js';
 
 /** A logged-in client: its session, the loop over its messages, and recovery from errors. */
-export class Connection {
+export class ClientConnection {
   private readonly channel: Channel;
   private readonly service: Service;
   private readonly login: Login;
@@ -61,7 +61,7 @@ export class Connection {
     if (this.ready && this.session.transactionStatus === 'idle') this.channel.fail(shuttingDown());
   }
 
-  private async handle(frame: Frame): Promise<void> {
+  private async handle(frame: WireMessage): Promise<void> {
     const { type } = frame;
     if (this.skipping && type !== SYNC) return;
     const endsCycle = type === SYNC || type === QUERY || type === FUNCTION_CALL;

@@ -8,10 +8,10 @@ import { actionFor } from './statements/directives.js';
 import { ImplicitTransaction } from './statements/implicit-transaction.js';
 import { Portal } from './statements/portal.js';
 import { Registry } from './statements/registry.js';
-import { Statement, wireColumns } from './statements/statement.js';
+import { ClientStatement, wireColumns } from './statements/statement.js';
 import type { Channel } from './wire/channel.js';
 import type { WireColumn } from './wire/replies.js';
-import { type Bind, type Parse, type Request, SYNC, type Target } from './wire/requests.js';
+import { type Bind, type ClientRequest, type Parse, type RequestTarget, SYNC } from './wire/requests.js';
 
 const STATEMENTS = { noun: 'prepared statement', maxCount: 10_000, missingState: '26000', duplicateState: '42P05' };
 const PORTALS = { noun: 'portal', maxCount: 256, missingState: '34000', duplicateState: '42P03' };
@@ -22,7 +22,7 @@ export class Conversation {
   private readonly channel: Channel;
   private readonly service: Service;
   private readonly session: Session;
-  private readonly statements: Registry<Statement>;
+  private readonly statements: Registry<ClientStatement>;
   private readonly portals: Registry<Portal>;
   private readonly implicit: ImplicitTransaction;
   private readonly timeLimit: Alarm;
@@ -60,7 +60,7 @@ export class Conversation {
   }
 
   /** `size` is that of the message, in bytes. */
-  answer(request: Request, size: number): Promise<void> | undefined {
+  answer(request: ClientRequest, size: number): Promise<void> | undefined {
     switch (request.kind) {
       case 'query':
         return this.query(request.sql);
@@ -151,7 +151,7 @@ export class Conversation {
     this.channel.replies.bare('bindComplete');
   }
 
-  private async describe({ target, name }: Target): Promise<void> {
+  private async describe({ target, name }: RequestTarget): Promise<void> {
     const { replies } = this.channel;
     const portal = target === 'portal' ? this.portals.get(name) : undefined;
     const statement = portal?.statement ?? this.statements.get(name);
@@ -200,7 +200,7 @@ export class Conversation {
     }
   }
 
-  private async close({ target, name }: Target): Promise<void> {
+  private async close({ target, name }: RequestTarget): Promise<void> {
     if (target === 'statement') this.statements.remove(name);
     else await this.portals.remove(name)?.close();
     this.channel.replies.bare('closeComplete');
@@ -228,9 +228,13 @@ export class Conversation {
     }
   }
 
-  private statementOf(sql: string, prepared: PreparedStatement | undefined, oids?: readonly number[]): Statement {
+  private statementOf(sql: string, prepared: PreparedStatement | undefined, oids?: readonly number[]): ClientStatement {
     const { channel, session, statements, portals } = this;
-    return new Statement(sql, prepared && actionFor(prepared, sql, { channel, session, statements, portals }), oids);
+    return new ClientStatement(
+      sql,
+      prepared && actionFor(prepared, sql, { channel, session, statements, portals }),
+      oids,
+    );
   }
 
   private deallocate(name: string | undefined): void {

@@ -5,7 +5,7 @@ import { Arrivals } from '../arrivals.js';
 import { FatalError, shuttingDown, sqlStateOf, tooManyConnections } from '../errors.js';
 import { LOGIN_MILLISECONDS } from '../limits.js';
 import type { Listener, Service } from '../service.js';
-import { Connection } from './connection.js';
+import { ClientConnection } from './connection.js';
 import { Scram } from './login/scram.js';
 import { authenticate, type Login, readStartUp } from './login/start-up.js';
 import { Channel } from './wire/channel.js';
@@ -21,7 +21,7 @@ export class PostgresListener implements Listener {
   /** Each client's channel, and when the server will be done with it. */
   private readonly visits = new Map<Channel, Promise<void>>();
   private readonly arrivals: Arrivals<Channel>;
-  private readonly connections = new Map<number, { readonly connection: Connection; readonly secret: number }>();
+  private readonly connections = new Map<number, { readonly connection: ClientConnection; readonly secret: number }>();
   private lastId = 0;
 
   constructor(service: Service) {
@@ -103,7 +103,7 @@ export class PostgresListener implements Listener {
     channel.framer.maxSize = limits.maxMessageSize;
     const id = this.unusedId();
     const secret = randomInt(-(2 ** 31), 2 ** 31);
-    const connection = new Connection(channel, this.service, login);
+    const connection = new ClientConnection(channel, this.service, login);
     this.connections.set(id, { connection, secret });
     metrics.connections.inc(LABELS);
     try {

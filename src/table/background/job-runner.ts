@@ -2,7 +2,7 @@ import { BitloomError, closedError, throwIfAborted } from '../../core/errors.js'
 import type { Job } from '../catalog.js';
 import { ignoreFailure } from '../files/disk.js';
 import type { StepProgress, Watch } from '../progress.js';
-import { cancelJob, isOpen, type JobRecord, type OpenJob, publicJob, withProgress } from '../state/job-records.js';
+import { cancelJob, isOpen, type JobRecord, type OpenJob, publicJob, withIndexProgress } from '../state/job-records.js';
 import type { Writer } from '../write/writer.js';
 import { runConvertJob } from './convert-job.js';
 import { runIndexJob } from './index-job.js';
@@ -56,7 +56,7 @@ export class JobRunner {
     const state = this.writer.committer.durable;
     return state.jobs.map((record) => {
       if (!isOpen(record)) return record;
-      const job = { ...withProgress(state, record), ...this.progress.get(record.id) };
+      const job = { ...withIndexProgress(state, record), ...this.progress.get(record.id) };
       const failure = this.failures.get(job.id);
       return failure ? { ...job, state: 'CANCELLED', message: failure.message, failed: true, work: null } : job;
     });

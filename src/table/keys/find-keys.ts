@@ -17,7 +17,7 @@ const FEW_KEYS = 16;
 const SEARCH_WAYS = 16;
 
 /** Live stored rows whose keys are among those sought. `sought[i]` has the key of `stored[i]`. */
-export interface Matches {
+export interface KeyMatches {
   readonly sought: number[];
   readonly stored: number[];
 }
@@ -113,10 +113,10 @@ function rowsNear(
 }
 
 /** Seeks sorted keys in a sealed segment. Reads only the pages whose zone maps allow one of them. */
-export function findInSegment(keys: readonly Vector[], view: SegmentView, schema: TableSchema): Matches {
+export function findInSegment(keys: readonly Vector[], view: SegmentView, schema: TableSchema): KeyMatches {
   const definitions = schema.keyColumnIds.map((id) => view.definition(id));
   const readers = definitions.map((definition) => view.column(definition));
-  const matches: Matches = { sought: [], stored: [] };
+  const matches: KeyMatches = { sought: [], stored: [] };
   const [first, last] = rowsWithin(keys[0], definitions[0].type, readers[0].summary);
   if (first >= last) return matches;
   readers[0].zones.forEach((zone, page) => {
@@ -173,9 +173,9 @@ export function findInUnflushed(
   deleted: DeletedRows | null,
   schema: TableSchema,
   offset = 0,
-): Matches {
+): KeyMatches {
   const sorted = sortedKeysOf(rows, schema);
-  const matches: Matches = { sought: [], stored: [] };
+  const matches: KeyMatches = { sought: [], stored: [] };
   intersect(keys, sorted.keys, (i, j) => {
     if (isDeleted(deleted, offset + sorted.order[j])) return;
     matches.sought.push(i);

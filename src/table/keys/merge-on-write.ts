@@ -7,7 +7,7 @@ import { viewSegment } from '../read/segment-view.js';
 import { RowRemover } from '../state/row-remover.js';
 import type { TableState } from '../state/table-state.js';
 import { arrangeByKey, duplicateKey, keysOf } from './arrange.js';
-import { findInSegment, findInUnflushed, type Matches } from './find-keys.js';
+import { findInSegment, findInUnflushed, type KeyMatches } from './find-keys.js';
 
 // A table with a unique key holds one live row for each. A write marks the old row deleted, and under the Aggregate
 // model folds its values into the new one. So readers and indexes never need to know the model.
@@ -28,7 +28,7 @@ export async function mergeRows(
   const replaced = new RowRemover(table);
   let place = 0;
   const old: Batch[] = [];
-  const record = ({ sought, stored }: Matches, read: (rows: Int32Array) => Batch): void => {
+  const record = ({ sought, stored }: KeyMatches, read: (rows: Int32Array) => Batch): void => {
     if (sought.length > 0 && schema.model === 'primary') throw duplicateKey(schema, keys, sought[0]);
     replaced.add(place++, stored);
     if (stored.length > 0 && schema.model === 'aggregate') old.push(read(Int32Array.from(stored)));

@@ -71,7 +71,7 @@ export function publicJob({ tableId: _tableId, work: _work, failed: _failed, ...
 }
 
 /** An index job's progress is read off the segments, so it needs no record of its own and survives a crash. */
-export function withProgress(state: DatabaseState, job: JobRecord): JobRecord {
+export function withIndexProgress(state: DatabaseState, job: JobRecord): JobRecord {
   const { work } = job;
   const sealed = state.tableById(job.tableId)?.sealed;
   if (work?.kind !== 'index' || !sealed) return job;
@@ -87,7 +87,7 @@ export function finishJob(state: DatabaseState, job: JobRecord): DatabaseState {
 /** Ends a job, and undoes what it had done. */
 export function cancelJob(state: DatabaseState, job: OpenJob, message: string, failed = false): DatabaseState {
   const ending = { state: 'CANCELLED', message, failed, finishTime: Date.now(), work: null } as const;
-  const ended = updateJob(state, job.id, { ...withProgress(state, job), ...ending });
+  const ended = updateJob(state, job.id, { ...withIndexProgress(state, job), ...ending });
   return job.work.kind === 'index' ? removeIndexes(ended, job.tableId, job.work.indexIds) : ended;
 }
 

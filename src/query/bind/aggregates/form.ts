@@ -21,10 +21,10 @@ export interface Summarizer extends Omit<AggregateCall, 'column' | 'distinct'> {
 export type Summarize = (summarizer: Summarizer) => Expr;
 
 /** Makes a call's result out of as many summarizers as it needs. */
-export type Summary = (summarize: Summarize) => Expr;
+export type AggregateRecipe = (summarize: Summarize) => Expr;
 
 /** Binds a call's arguments. */
-export type AggregateForm = (call: Call, scope: Scope) => Summary;
+export type AggregateForm = (call: Call, scope: Scope) => AggregateRecipe;
 
 export type AggregateTable = Readonly<Record<string, AggregateForm>>;
 

@@ -15,6 +15,7 @@ import { elapsed, elapsedMicros } from '../scalar/interval-parts.js';
 import type { Scope } from '../scope.js';
 import {
   type AggregateForm,
+  type AggregateRecipe,
   type AggregateTable,
   compute,
   filtered,
@@ -22,7 +23,6 @@ import {
   onlyIf,
   plainArguments,
   type Summarize,
-  type Summary,
   wrongArguments,
 } from './form.js';
 
@@ -103,7 +103,7 @@ function bindFractions(node: Expression, call: Call, scope: Scope): number | nul
   return isList && value !== null ? decodeArray(value as string, DOUBLE).map(checked) : checked(value);
 }
 
-function bindMedian(call: Call, scope: Scope): Summary {
+function bindMedian(call: Call, scope: Scope): AggregateRecipe {
   const ranked = bindRanked(plainArguments(call, 1)[0], false, call, scope);
   const find = (hasMidpoints(ranked.argument) ? continuous : discrete)(ranked, call);
   return (summarize) => find(0.5, summarize);
@@ -144,7 +144,7 @@ function continuous(ranked: Ranked, call: Call): ReturnType<Method> {
   };
 }
 
-function bindMode(call: Call, scope: Scope): Summary {
+function bindMode(call: Call, scope: Scope): AggregateRecipe {
   const { args, orderBy = [] } = call;
   if (args.length + orderBy.length !== 1)
     throw wrongArguments(call, 'one argument, or WITHIN GROUP (ORDER BY a value)');

@@ -12,11 +12,11 @@ import { bindBoolean, bindExpression } from '../scalar/expressions.js';
 import type { Scope } from '../scope.js';
 import {
   type AggregateForm,
+  type AggregateRecipe,
   type AggregateTable,
   filtered,
   onlyIf,
   plainArguments,
-  type Summary,
   wrongArguments,
 } from './form.js';
 
@@ -56,7 +56,7 @@ function atEnd(isLast: boolean): AggregateForm {
 }
 
 /** Gives NULL only if there is nothing else. With no order it is the least as held, so that runs agree. */
-function bindAnyValue(call: Call, scope: Scope): Summary {
+function bindAnyValue(call: Call, scope: Scope): AggregateRecipe {
   const value = scope.reusable(bindValue(call, scope), 2);
   if (call.orderBy)
     return firstWhere([not(isNull(value)), ...filterOf(call, scope)], value, orderOf(call, scope), scope);
@@ -78,7 +78,12 @@ function orderOf({ orderBy = [] }: Call, scope: Scope): SortKey[] {
 }
 
 /** Rows that fail a condition go last, and give NULL. */
-function firstWhere(conditions: readonly Expr[], value: Expr, order: readonly SortKey[], scope: Scope): Summary {
+function firstWhere(
+  conditions: readonly Expr[],
+  value: Expr,
+  order: readonly SortKey[],
+  scope: Scope,
+): AggregateRecipe {
   if (conditions.length === 0) return firstBy(value, order);
   const counts = scope.reusable(allOf(conditions), 2);
   return firstBy(onlyIf(counts, value), [
@@ -87,6 +92,6 @@ function firstWhere(conditions: readonly Expr[], value: Expr, order: readonly So
   ]);
 }
 
-function firstBy(argument: Expr, order: readonly SortKey[]): Summary {
+function firstBy(argument: Expr, order: readonly SortKey[]): AggregateRecipe {
   return (summarize) => summarize({ name: 'first', argument, order, type: argument.type });
 }

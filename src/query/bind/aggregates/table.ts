@@ -1,6 +1,6 @@
 import type { Call } from '../../parse/ast.js';
 import type { Scope } from '../scope.js';
-import type { AggregateForm, Summary } from './form.js';
+import type { AggregateForm, AggregateRecipe } from './form.js';
 import { percentileForms } from './percentiles.js';
 import { pickingForms } from './picking.js';
 import { regressionForms } from './regression.js';
@@ -14,6 +14,6 @@ export function aggregateForms(): ReadonlyMap<string, AggregateForm> {
   return table;
 }
 
-export function bindSummary(call: Call, scope: Scope): Summary {
+export function bindSummary(call: Call, scope: Scope): AggregateRecipe {
   return (aggregateForms().get(call.name) as AggregateForm)(call, scope);
 }

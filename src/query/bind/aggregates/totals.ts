@@ -27,13 +27,13 @@ import { intervalSummary } from '../scalar/intervals.js';
 import type { Scope } from '../scope.js';
 import {
   type AggregateForm,
+  type AggregateRecipe,
   type AggregateTable,
   compute,
   filtered,
   noSuchAggregate,
   onlyIf,
   plainArguments,
-  type Summary,
   wrongArguments,
 } from './form.js';
 
@@ -67,7 +67,7 @@ function bindArgument(call: Call, scope: Scope, wanted?: SqlType): Expr {
   return filtered(bindExpression(plainArguments(call, 1)[0], scope, wanted), call, scope);
 }
 
-function bindCount(call: Call, scope: Scope): Summary {
+function bindCount(call: Call, scope: Scope): AggregateRecipe {
   const { star, distinct } = call;
   if (!star && !distinct && call.args.length !== 1) throw wrongArguments(call, 'one argument, or *');
   const value = star && !call.orderBy ? filtered(constant(1, INT), call, scope) : bindArgument(call, scope);
@@ -76,7 +76,7 @@ function bindCount(call: Call, scope: Scope): Summary {
   return (summarize) => summarize({ name: 'count', argument: countsRows ? null : argument, distinct, type: BIGINT });
 }
 
-function bindCountIf(call: Call, scope: Scope): Summary {
+function bindCountIf(call: Call, scope: Scope): AggregateRecipe {
   const argument = onlyIf(bindCondition(call, scope), constant(1, INT));
   return (summarize) => summarize({ name: 'count', argument, distinct: call.distinct, type: BIGINT });
 }

@@ -31,7 +31,7 @@ export function isAggregate(name: string): boolean {
 }
 
 /** The keys and aggregate calls of one SELECT. Its later clauses are bound on the input rows, then `lift`ed. */
-export class Aggregation {
+export class SelectAggregation {
   readonly keys: Computed[] = [];
   readonly calls: AggregateCall[] = [];
   /** What the keys and the arguments need beneath the grouping. */
@@ -201,7 +201,7 @@ export function bindAggregate(call: Call, scope: Scope): Expr {
   return addTo(aggregation);
 }
 
-function bindSummarizingCall(call: Call, scope: Scope): (aggregation: Aggregation) => Expr {
+function bindSummarizingCall(call: Call, scope: Scope): (aggregation: SelectAggregation) => Expr {
   const summary = bindSummary(call, scope);
   return (aggregation) => summary((summarizer) => aggregation.addCall(summarizer));
 }

@@ -18,7 +18,7 @@ import { bindExpression } from '../scalar/expressions.js';
 import { callFunction } from '../scalar/functions.js';
 import { jsonObject, toJson } from '../scalar/json-building.js';
 import type { Scope } from '../scope.js';
-import type { Aggregation } from './aggregates.js';
+import type { SelectAggregation } from './aggregates.js';
 
 /** How one aggregate turns its arguments into text to join, and the joined text into its result. */
 interface Collector {
@@ -87,7 +87,7 @@ export interface Collection {
 }
 
 /** Binds the arguments, and gives what then adds the call to its grouping. */
-export function bindCollectingCall(call: Call, scope: Scope): (aggregation: Aggregation) => Expr {
+export function bindCollectingCall(call: Call, scope: Scope): (aggregation: SelectAggregation) => Expr {
   const collect = bindCollection(call, scope);
   return (aggregation) => collect((collection) => aggregation.addCollection(collection));
 }
@@ -115,7 +115,7 @@ export function bindCollection(call: Call, scope: Scope): (join: (collection: Co
 }
 
 /** `ARRAY(query)`, where `value` is the query's column and the aggregation reads its rows. */
-export function collectArray(value: Expr, aggregation: Aggregation): Expr {
+export function collectArray(value: Expr, aggregation: SelectAggregation): Expr {
   const joined = aggregation.addCollection({
     piece: elementText(value),
     separator: NOTHING,

@@ -6,14 +6,14 @@ import { outputsReferredTo } from '../relational/ordering.js';
 import { namesOf, type Output } from '../relational/select-list.js';
 import { bindExpression } from '../scalar/expressions.js';
 import type { Scope } from '../scope.js';
-import { type Aggregation, isAggregate } from './aggregates.js';
+import { isAggregate, type SelectAggregation } from './aggregates.js';
 import { GroupingSets, isGroupingCall } from './grouping-sets.js';
 
 /** Gives the key of each output that GROUP BY refers to. */
 export function bindGroupBy(
   { groupBy = [], groupingSets }: Select,
   outputs: readonly Output[],
-  aggregation: Aggregation,
+  aggregation: SelectAggregation,
   scope: Scope,
 ): Map<Output, Expr> {
   scope.clause = 'GROUP BY';

@@ -9,7 +9,7 @@ import { bindCondition } from '../relational/conditions.js';
 import { namesOf, type Output } from '../relational/select-list.js';
 import { bindExpression } from '../scalar/expressions.js';
 import type { Scope } from '../scope.js';
-import type { Aggregation } from './aggregates.js';
+import type { SelectAggregation } from './aggregates.js';
 
 /**
  * A bare name that could not otherwise stand in HAVING, as no key reads it and no enclosing query has it, means the
@@ -19,7 +19,7 @@ export function bindHaving(
   condition: Expression,
   outputs: readonly Output[],
   keyOutputs: ReadonlyMap<Output, Expr> | undefined,
-  aggregation: Aggregation,
+  aggregation: SelectAggregation,
   scope: Scope,
 ): Expr[] {
   const names = namesOf(outputs);

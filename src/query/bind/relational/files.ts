@@ -4,7 +4,7 @@ import type { FileReference, Parameter, StringLiteral } from '../../parse/ast.js
 import { errorAt } from '../../parse/errors.js';
 import type { Binding } from '../binding.js';
 import type { BindContext } from '../context.js';
-import { NameIndex, renamed, Source } from '../namespace.js';
+import { FromSource, NameIndex, renamed } from '../namespace.js';
 import type { BoundFrom } from './relations.js';
 
 export function bindFiles(reference: FileReference, binding: Binding): BoundFrom {
@@ -24,7 +24,7 @@ export function bindFiles(reference: FileReference, binding: Binding): BoundFrom
   };
   return {
     // Any of the columns may be NULL already.
-    namespace: new Source(label, new NameIndex(names), columnAt, () => undefined),
+    namespace: new FromSource(label, new NameIndex(names), columnAt, () => undefined),
     build: () => ({ kind: 'files', inputs: [], files, columns }),
   };
 }

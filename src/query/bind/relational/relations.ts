@@ -9,8 +9,8 @@ import type { ScanColumn } from '../../logical/plan.js';
 import type { Alias, QualifiedName, TableReference } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import type { Binding, BoundQuery, PlanBuilder } from '../binding.js';
-import { type Catalog, fullNameOf, type Relation } from '../context.js';
-import { NameIndex, type Namespace, nameIndexOf, renamed, Source } from '../namespace.js';
+import { type Catalog, fullNameOf, type NamedRelation } from '../context.js';
+import { FromSource, NameIndex, type Namespace, nameIndexOf, renamed } from '../namespace.js';
 import type { CommonRows, CommonTableLink, Surroundings } from '../scope.js';
 import { batchQuery } from './values.js';
 import { bindView } from './views.js';
@@ -21,7 +21,7 @@ export interface BoundFrom {
 }
 
 /** The WITH queries serve only as suggestions, if there is no such relation. */
-export function findRelation(catalog: Catalog, name: QualifiedName, commonTable?: CommonTableLink): Relation {
+export function findRelation(catalog: Catalog, name: QualifiedName, commonTable?: CommonTableLink): NamedRelation {
   const relation = catalog.resolve(name);
   if (relation) return relation;
   // `FROM ONLY t` parses as a table with an alias.
@@ -106,7 +106,7 @@ export function tableSource(
   const own = label.columns ? new NameIndex(renamed(nameIndexOf(schema).names, label)) : nameIndexOf(schema);
   const index = rowIdName === undefined ? own : new NameIndex([...own.names, rowIdName]);
   return {
-    namespace: new Source(label, index, columnAt, allowNulls),
+    namespace: new FromSource(label, index, columnAt, allowNulls),
     build: () => ({ kind: 'scan', inputs: [], table, columns, filters: [] }),
   };
 }
@@ -123,5 +123,5 @@ export function querySource(
     for (const { id } of columns) binding.neverNull.delete(id);
   };
   const columnAt = (place: number): ColumnExpr => binding.columnFor(columns[place], names[place]);
-  return { namespace: new Source(label, new NameIndex(names, synonymOfFirst), columnAt, allowNulls), build };
+  return { namespace: new FromSource(label, new NameIndex(names, synonymOfFirst), columnAt, allowNulls), build };
 }

@@ -9,7 +9,7 @@ import type { Expression, Select } from '../../parse/ast.js';
 import { errorAt } from '../../parse/errors.js';
 import { attachAll } from '../attachments.js';
 import type { Binding, BoundQuery } from '../binding.js';
-import { Aggregation } from '../grouping/aggregates.js';
+import { SelectAggregation } from '../grouping/aggregates.js';
 import { bindGroupBy } from '../grouping/group-by.js';
 import { bindHaving } from '../grouping/having.js';
 import { ambiguous, type NameIndex } from '../namespace.js';
@@ -44,7 +44,7 @@ export function bindSelect(
   const where = bindCondition(select.where, scope);
   const whereNeeds = scope.takeAttachments();
 
-  const aggregation = new Aggregation(scope);
+  const aggregation = new SelectAggregation(scope);
   const keyOutputs = select.groupBy && bindGroupBy(select, outputs, aggregation, scope);
 
   scope.aggregation = aggregation;

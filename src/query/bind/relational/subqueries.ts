@@ -10,7 +10,7 @@ import type { AggregateCall, AggregateName, JoinType } from '../../logical/plan.
 import type { Expression, QueryExpression } from '../../parse/ast.js';
 import { unsupported } from '../../parse/errors.js';
 import type { BoundQuery, PlanBuilder } from '../binding.js';
-import { Aggregation } from '../grouping/aggregates.js';
+import { SelectAggregation } from '../grouping/aggregates.js';
 import { collectArray } from '../grouping/collecting.js';
 import { isArray } from '../scalar/arrays.js';
 import { comparedAs } from '../scalar/compared-as.js';
@@ -77,7 +77,7 @@ export function bindArraySubquery(query: QueryExpression, scope: Scope): Expr {
   const subquery = new Subquery(query, scope);
   const { column, build } = subquery.readColumn();
   if (isArray(column)) throw unsupported(query, 'arrays of arrays');
-  const aggregation = new Aggregation(scope);
+  const aggregation = new SelectAggregation(scope);
   subquery.attach('single', () => aggregation.build(build()));
   return collectArray(column, aggregation);
 }

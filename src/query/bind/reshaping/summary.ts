@@ -8,7 +8,7 @@ import type { Computed } from '../../logical/plan.js';
 import type { Select } from '../../parse/ast.js';
 import { attachAll } from '../attachments.js';
 import type { BoundQuery } from '../binding.js';
-import { NameIndex, Source } from '../namespace.js';
+import { FromSource, NameIndex } from '../namespace.js';
 import type { BoundFrom } from '../relational/relations.js';
 import { bindSelect } from '../relational/select.js';
 import { parseViewText } from '../relational/views.js';
@@ -50,7 +50,7 @@ export function bindSummarize({ namespace, build }: BoundFrom, surroundings: Sur
   const inputs = namespace.all();
   // The columns go by numbered names, so that no user's text is written into SQL.
   const names = inputs.map((_, place) => `c${place}`);
-  const numbered = new Source(
+  const numbered = new FromSource(
     undefined,
     new NameIndex(names),
     (place) => inputs[place].expr,

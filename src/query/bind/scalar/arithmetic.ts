@@ -24,15 +24,15 @@ import { isJson } from './json.js';
 import { subtractFromJson } from './json-building.js';
 import { meet } from './literals.js';
 
-export type Operator = ArithmeticExpr['operator'];
+export type ArithmeticOperator = ArithmeticExpr['operator'];
 
 /** The operation on the operands as they are held, with no conversion. */
-export function operation(left: Expr, operator: Operator, right: Expr, type: SqlType): Expr {
+export function operation(left: Expr, operator: ArithmeticOperator, right: Expr, type: SqlType): Expr {
   return fold({ kind: 'arithmetic', type, args: [left, right], operator });
 }
 
 /** On numbers, and on dates counted in days. */
-export function arithmetic(leftOperand: Operand, operator: Operator, rightOperand: Operand): Expr {
+export function arithmetic(leftOperand: Operand, operator: ArithmeticOperator, rightOperand: Operand): Expr {
   if (operator === '-' && isJson(leftOperand)) return subtractFromJson(leftOperand, rightOperand);
   const bothUntyped = leftOperand.kind === 'untyped' && rightOperand.kind === 'untyped';
   const [left, right] = meetEachOther(bothUntyped ? meet(leftOperand, DOUBLE) : leftOperand, rightOperand);
@@ -104,7 +104,7 @@ export function keepingRatio(result: Expr, change: SignChange, operand: Operand)
   return { ...result, ratio: [fold(dividend), fold(divisor)] };
 }
 
-function decimalArithmetic(left: Expr, operator: Operator, right: Expr): Expr {
+function decimalArithmetic(left: Expr, operator: ArithmeticOperator, right: Expr): Expr {
   const [a, b] = [asDecimal(left.type), asDecimal(right.type)];
   if (operator === '*') {
     const scale = a.scale + b.scale;
@@ -123,7 +123,7 @@ function cappedDecimal(precision: number, scale: number): SqlType {
   return decimal(Math.min(precision, MAX_DECIMAL_PRECISION), scale);
 }
 
-function dayArithmetic(left: Expr, operator: Operator, right: Expr): Expr {
+function dayArithmetic(left: Expr, operator: ArithmeticOperator, right: Expr): Expr {
   const [a, b] = [left.type, right.type];
   if (a.kind === 'date' && b.kind === 'date' && operator === '-') return operation(left, operator, right, INT);
   if (a.kind === 'date' && isInteger(b) && (operator === '+' || operator === '-'))

@@ -18,7 +18,7 @@ import { cast, fold, type Operand, typeOf } from './coercion.js';
 import { comparedArguments } from './compared-as.js';
 import { bindCoalesce, bindIf, bindNullIf } from './conditionals.js';
 import { bindOperand } from './expressions.js';
-import { isJson, jsonContains, jsonForms } from './json.js';
+import { bindJsonContains, isJson, jsonForms } from './json.js';
 import { jsonBuildingForms } from './json-building.js';
 import { searchForm } from './like.js';
 import { meet } from './literals.js';
@@ -116,7 +116,7 @@ function unknownFunction(name: string): BitloomError {
 
 function bindContains(whole: Expression, part: Expression, scope: Scope): Expr {
   const [left, right] = [bindOperand(whole, scope), bindOperand(part, scope)];
-  return isJson(left) || isJson(right) ? jsonContains(left, right) : callOnArrays('array.contains', left, right);
+  return isJson(left) || isJson(right) ? bindJsonContains(left, right) : callOnArrays('array.contains', left, right);
 }
 
 /** A function that does not simply take the values of its arguments. */

@@ -60,7 +60,7 @@ export function jsonSubscript(json: Operand, step: Operand): Expr {
 }
 
 /** `@>`. */
-export function jsonContains(whole: Operand, part: Operand): Expr {
+export function bindJsonContains(whole: Operand, part: Operand): Expr {
   return callFunction('json.contains', [...located(whole), asJson(part)]);
 }
 

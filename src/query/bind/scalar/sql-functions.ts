@@ -5,11 +5,11 @@ import { parseArray } from '../../../core/text/arrays.js';
 import { INT, TEXT } from '../../../core/values/types.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Cast, Expression, List, Name } from '../../parse/ast.js';
-import { Cursor } from '../../parse/cursor.js';
+import { TokenCursor } from '../../parse/cursor.js';
 import { errorAt } from '../../parse/errors.js';
 import { parseExpression } from '../../parse/expressions.js';
 import type { SqlFunction } from '../context.js';
-import { NameIndex, Source } from '../namespace.js';
+import { FromSource, NameIndex } from '../namespace.js';
 import { Scope } from '../scope.js';
 import { assign, cast, type Operand } from './coercion.js';
 import { bindExpression, bindOperand } from './expressions.js';
@@ -27,7 +27,7 @@ export function inlineFunction(
   }
   const args = parameters.map((parameter, i) => caller.reusable(assign(operands[i] ?? NULL, parameter), 2));
   const names = new NameIndex(parameters.map((parameter) => parameter.name));
-  const namespace = new Source(
+  const namespace = new FromSource(
     { name: 'arg' },
     names,
     (place) => args[place],
@@ -36,7 +36,7 @@ export function inlineFunction(
   const scope = new Scope({ binding: caller.binding }, name, namespace);
   scope.isGuarded = caller.isGuarded;
   try {
-    const result = bindExpression(parseExpression(new Cursor(sql)), scope);
+    const result = bindExpression(parseExpression(new TokenCursor(sql)), scope);
     caller.attachments.push(...scope.attachments);
     return result;
   } catch (error) {

@@ -17,7 +17,7 @@ import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import type { Scope } from '../scope.js';
 import { sessionZone } from '../session-zone.js';
-import { arithmetic, noOperator, type Operator, operation } from './arithmetic.js';
+import { type ArithmeticOperator, arithmetic, noOperator, operation } from './arithmetic.js';
 import { cast, type Operand, typeOf } from './coercion.js';
 import { comparison } from './comparisons.js';
 import { choose } from './conditionals.js';
@@ -50,7 +50,12 @@ export function isInterval(operand: Operand): operand is Expr & { readonly type:
 }
 
 /** Undefined if neither operand has to do with time. */
-export function timeArithmetic(left: Operand, operator: Operator, right: Operand, scope: Scope): Expr | undefined {
+export function timeArithmetic(
+  left: Operand,
+  operator: ArithmeticOperator,
+  right: Operand,
+  scope: Scope,
+): Expr | undefined {
   if (rankOf(left) === 0 && rankOf(right) === 0) return undefined;
   if (operator === '+' || operator === '-') {
     if (left.kind === 'untyped' && isInterval(right)) return shift(meet(left, TIMESTAMP), operator, right, scope);

@@ -5,22 +5,22 @@ import type { Expr } from '../../expr/expr.js';
 import { type Clock, DATE_FIELDS, type DateField, dateField } from '../../functions/date-fields.js';
 import { floorDivide } from '../expressions/write-arithmetic.js';
 import { enclose } from '../layout.js';
-import { asInteger, type Operand } from '../loops/operand.js';
-import { floatResult, type Inliner, type Inliners, integerResult, numberIn } from './inlined.js';
+import { asInteger, type LoopOperand } from '../loops/operand.js';
+import { type CallInliner, floatResult, type Inliners, integerResult, numberIn } from './inlined.js';
 
 function fieldNamedBy(unit: Expr): DateField | undefined {
   return unit.kind === 'constant' ? DATE_FIELDS.get(dateField(String(unit.value)) ?? '') : undefined;
 }
 
-function writeTruncated(timestamp: Operand, unit: number): I64 {
+function writeTruncated(timestamp: LoopOperand, unit: number): I64 {
   return floorDivide(asInteger(timestamp), unit).mul(unit);
 }
 
-function writeField(timestamp: Operand, { step, cycle }: Clock): I64 {
+function writeField(timestamp: LoopOperand, { step, cycle }: Clock): I64 {
   return local(asInteger(timestamp).sub(writeTruncated(timestamp, cycle)).div(step));
 }
 
-function extractor(clock: Clock): Inliner {
+function extractor(clock: Clock): CallInliner {
   return (_, [{ type }]) => {
     if (type.kind !== 'timestamp') return undefined;
     return {

@@ -4,7 +4,7 @@ import type { F64, I64 } from '../../../core/wasm/values.js';
 import type { CallExpr, Expr } from '../../expr/expr.js';
 import type { Layout } from '../layout.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
-import type { Flag, Operand } from '../loops/operand.js';
+import type { Flag, LoopOperand } from '../loops/operand.js';
 
 /** How a loop evaluates one call itself. It must give what the catalogue's function does, errors included. */
 export interface Inlined {
@@ -15,25 +15,25 @@ export interface Inlined {
   /** The result may be NULL although no operand is. */
   readonly givesNull?: boolean;
   /** `isNull` says whether any operand is. */
-  write(writer: LoopWriter, operands: readonly Operand[], isNull: Flag): Operand;
+  write(writer: LoopWriter, operands: readonly LoopOperand[], isNull: Flag): LoopOperand;
 }
 
 /** Is given the layouts of the call's arguments. Undefined if the call is left to TypeScript. */
-export type Inliner = (call: CallExpr, layouts: readonly Layout[]) => Inlined | undefined;
+export type CallInliner = (call: CallExpr, layouts: readonly Layout[]) => Inlined | undefined;
 
 /** By the names of functions. */
-export type Inliners = Readonly<Record<string, Inliner>>;
+export type Inliners = Readonly<Record<string, CallInliner>>;
 
 /** A constant's value, if it is a number. */
 export function numberIn(expr: Expr | undefined): number | undefined {
   return expr?.kind === 'constant' && typeof expr.value === 'number' ? expr.value : undefined;
 }
 
-export function integerResult(isNull: Flag, value: I64): Operand {
+export function integerResult(isNull: Flag, value: I64): LoopOperand {
   return { form: 'integer', isNull, value: local(value) };
 }
 
-export function floatResult(isNull: Flag, value: F64): Operand {
+export function floatResult(isNull: Flag, value: F64): LoopOperand {
   return { form: 'float', isNull, value: local(value) };
 }
 

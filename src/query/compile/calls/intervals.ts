@@ -5,8 +5,8 @@ import { local } from '../../../core/wasm/statements.js';
 import { constant, type I64 } from '../../../core/wasm/values.js';
 import { readInt128 } from '../expressions/byte-kernels.js';
 import { enclose, type Layout } from '../layout.js';
-import { asInteger, type Operand } from '../loops/operand.js';
-import { type Inliner, type Inliners, integerResult } from './inlined.js';
+import { asInteger, type LoopOperand } from '../loops/operand.js';
+import { type CallInliner, type Inliners, integerResult } from './inlined.js';
 
 interface Held {
   readonly length: I64;
@@ -14,7 +14,7 @@ interface Held {
   readonly days: I64;
 }
 
-function readInterval(operand: Operand): Held {
+function readInterval(operand: LoopOperand): Held {
   const wide = operand.form === 'bytes' ? readInt128(operand.span()) : undefined;
   const low = wide?.low ?? asInteger(operand);
   const days = local(low.shl(32).shrS(32));
@@ -23,7 +23,7 @@ function readInterval(operand: Operand): Held {
   return { length, months: low.sub(days).shrS(32), days };
 }
 
-function part(read: (held: Held) => I64, boundsOf?: (layout: Layout) => Bounds<number>): Inliner {
+function part(read: (held: Held) => I64, boundsOf?: (layout: Layout) => Bounds<number>): CallInliner {
   return (_, [layout]) =>
     layout.type.kind === 'interval'
       ? {

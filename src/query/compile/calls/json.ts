@@ -18,7 +18,7 @@ import {
 } from '../json/kernels.js';
 import { writeTake } from '../loops/loop-memory.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
-import { type Operand, orIfNull, type Span } from '../loops/operand.js';
+import { type ByteSpan, type LoopOperand, orIfNull } from '../loops/operand.js';
 import type { Inlined, Inliners } from './inlined.js';
 
 /** Each step of a path, and each value that is sought, adds code and arguments to the loop. */
@@ -34,7 +34,7 @@ interface Found {
   readonly length: Variable<I32>;
 }
 
-function writeStep(writer: LoopWriter, { address, length }: Span, step: PathStep): I64 {
+function writeStep(writer: LoopWriter, { address, length }: ByteSpan, step: PathStep): I64 {
   const [key, position] = [keyOfStep(step), positionOfStep(step)];
   const next = local(constant('i64', 0));
   if (key !== undefined) next.set(findMember.call(address, length, ...nameArguments(writer, key)));
@@ -43,7 +43,7 @@ function writeStep(writer: LoopWriter, { address, length }: Span, step: PathStep
   return next;
 }
 
-function writePath(writer: LoopWriter, document: Operand, path: JsonPath): Found {
+function writePath(writer: LoopWriter, document: LoopOperand, path: JsonPath): Found {
   const whole = writer.spanOf(document);
   const found = { address: local(whole.address), length: local(orIfNull(document.isNull, 0, whole.length)) };
   for (const step of path) {
@@ -56,14 +56,14 @@ function writePath(writer: LoopWriter, document: Operand, path: JsonPath): Found
   return found;
 }
 
-function atPath(pathExpr: Expr, write: (found: Found, writer: LoopWriter) => Operand): Inlined | undefined {
+function atPath(pathExpr: Expr, write: (found: Found, writer: LoopWriter) => LoopOperand): Inlined | undefined {
   const text = constantText(pathExpr);
   const path = text === undefined ? undefined : decodePath(text);
   if (!path || path.length > MAX_INLINED_STEPS) return undefined;
   return { givesNull: true, write: (writer, [document]) => write(writePath(writer, document, path), writer) };
 }
 
-function asText(found: Found): Operand {
+function asText(found: Found): LoopOperand {
   const { address, length } = found;
   when(load.u8(address).eq(LETTER_N), () => length.set(0));
   const isNull = local(length.eq(0));

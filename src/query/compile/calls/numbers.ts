@@ -10,12 +10,12 @@ import { OF_OPERAND } from '../../functions/quotients.js';
 import { writeArithmetic, writeExact } from '../expressions/write-arithmetic.js';
 import { writeComparison } from '../expressions/write-compare.js';
 import { fitsInt64 } from '../layout.js';
-import { asFloat, asInteger, type Operand, unlessNull, valueOfFlag } from '../loops/operand.js';
+import { asFloat, asInteger, type LoopOperand, unlessNull, valueOfFlag } from '../loops/operand.js';
 import {
+  type CallInliner,
   directionOf,
   floatResult,
   type Inlined,
-  type Inliner,
   type Inliners,
   integerResult,
   magnitudeOf,
@@ -31,7 +31,10 @@ export function signOfFloat(value: F64): F64 {
 }
 
 /** Multiplies an exact value by 1 or -1. */
-function signChanger(boundsOf: (operand: Bounds<number>) => Bounds<number>, factorOf: (value: I64) => I64): Inliner {
+function signChanger(
+  boundsOf: (operand: Bounds<number>) => Bounds<number>,
+  factorOf: (value: I64) => I64,
+): CallInliner {
   return ({ type }, [layout]) => {
     if (!fitsInt64(layout)) return undefined;
     const bounds = boundsOf(layout);
@@ -50,7 +53,7 @@ function signChanger(boundsOf: (operand: Bounds<number>) => Bounds<number>, fact
 
 const exactAbs = signChanger((operand) => ({ min: 0, max: magnitudeOf(operand) }), directionOf);
 
-const sign: Inliner = (_, [layout]) => {
+const sign: CallInliner = (_, [layout]) => {
   if (isFloat(layout.type)) return ofFloat(signOfFloat);
   if (!fitsInt64(layout)) return undefined;
   return {
@@ -68,7 +71,7 @@ function failAtRoot(): unknown {
   return MATH_FUNCTIONS.sqrt.implement([DOUBLE], DOUBLE)(view.getFloat64(base + rootless.offset, true));
 }
 
-const sqrt: Inliner = () => ({
+const sqrt: CallInliner = () => ({
   write(writer, [operand], isNull) {
     const value = asFloat(operand);
     when(unlessNull(isNull, value.lt(0).and(value.gt(-Infinity))), () => {
@@ -79,7 +82,7 @@ const sqrt: Inliner = () => ({
   },
 });
 
-const mod: Inliner = ({ type, args: [dividend, divisor] }, layouts) => {
+const mod: CallInliner = ({ type, args: [dividend, divisor] }, layouts) => {
   if (!layouts.every(fitsInt64)) return undefined;
   const remainder: ArithmeticExpr = { kind: 'arithmetic', operator: '%', type, args: [dividend, divisor] };
   const max = Math.min(...layouts.map(magnitudeOf));
@@ -90,7 +93,7 @@ const mod: Inliner = ({ type, args: [dividend, divisor] }, layouts) => {
 };
 
 /** The result is one of the operands. Of equal ones, it is the first. */
-function extreme(comparison: '<' | '>'): Inliner {
+function extreme(comparison: '<' | '>'): CallInliner {
   return ({ type }, layouts) => {
     if (!isFloat(type) && !layouts.every(fitsInt64)) return undefined;
     return {
@@ -100,7 +103,7 @@ function extreme(comparison: '<' | '>'): Inliner {
         layouts[0],
       ),
       write: (writer, operands) =>
-        operands.reduce((best, next): Operand => {
+        operands.reduce((best, next): LoopOperand => {
           const beats = writeComparison(writer, comparison, next, best).or(valueOfFlag(best.isNull));
           const isTaken = local(unlessNull(next.isNull, beats));
           const isNull = best.isNull && next.isNull && local(best.isNull.and(next.isNull));
@@ -112,7 +115,7 @@ function extreme(comparison: '<' | '>'): Inliner {
   };
 }
 
-function bitwise(operator: 'and' | 'or' | 'xor'): Inliner {
+function bitwise(operator: 'and' | 'or' | 'xor'): CallInliner {
   return (_, layouts) => {
     if (!layouts.every(fitsInt64)) return undefined;
     const naturals = layouts.filter(({ min }) => min >= 0);

@@ -11,12 +11,12 @@ import { OF_QUOTIENT, ROUNDINGS } from '../../functions/quotients.js';
 import { checkRange } from '../expressions/write-arithmetic.js';
 import { enclose, isNarrow, isWithinInt64, type Layout } from '../layout.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
-import { asInteger, type Flag, type Operand, orIfNull, unlessNull } from '../loops/operand.js';
+import { asInteger, type Flag, type LoopOperand, orIfNull, unlessNull } from '../loops/operand.js';
 import {
+  type CallInliner,
   directionOf,
   floatResult,
   type Inlined,
-  type Inliner,
   type Inliners,
   integerResult,
   magnitudeOf,
@@ -50,7 +50,7 @@ function writeDivision(dividend: I64, divisor: I64, rounding: Rounding): I64 {
 /** A whole number on its way to a call's result. A step gives undefined if 64 bits may not hold its own result. */
 interface Step {
   readonly bounds: Bounds<number>;
-  write(writer: LoopWriter, operands: readonly Operand[], isNull: Flag): I64;
+  write(writer: LoopWriter, operands: readonly LoopOperand[], isNull: Flag): I64;
 }
 
 function operandAt(place: number, layouts: readonly Layout[]): Step | undefined {
@@ -109,7 +109,7 @@ function placesIn(argument: Expr | undefined): number | undefined {
   return argument ? numberIn(argument) : 0;
 }
 
-function rounder(rounding: Rounding): Inliner {
+function rounder(rounding: Rounding): CallInliner {
   return ({ type, args }, layouts) => {
     if (isFloat(type)) return args.length === 1 ? ofFloat(FLOAT_ROUNDINGS[rounding]) : undefined;
     const places = placesIn(args[1]);
@@ -119,7 +119,7 @@ function rounder(rounding: Rounding): Inliner {
   };
 }
 
-function quotientRounder(rounding: Rounding): Inliner {
+function quotientRounder(rounding: Rounding): CallInliner {
   return ({ args }, layouts) => {
     const places = placesIn(args[2]);
     if (places === undefined || places < 0) return undefined;
@@ -139,7 +139,7 @@ function quotientRounder(rounding: Rounding): Inliner {
   };
 }
 
-function quotientCaster(rounding: Rounding): Inliner {
+function quotientCaster(rounding: Rounding): CallInliner {
   return ({ type, args }, layouts) => {
     const places = placesIn(args[2]);
     return places === undefined

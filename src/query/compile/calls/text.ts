@@ -1,10 +1,10 @@
 import { local, when } from '../../../core/wasm/statements.js';
 import type { I32 } from '../../../core/wasm/values.js';
 import { countCharacters, skipCharacters, writeEqualBytes } from '../expressions/byte-kernels.js';
-import type { Span } from '../loops/operand.js';
-import { type Inlined, type Inliner, type Inliners, integerResult, numberIn } from './inlined.js';
+import type { ByteSpan } from '../loops/operand.js';
+import { type CallInliner, type Inlined, type Inliners, integerResult, numberIn } from './inlined.js';
 
-function measure(lengthOf: (text: Span) => I32): Inliner {
+function measure(lengthOf: (text: ByteSpan) => I32): CallInliner {
   return () => ({
     bounds: { min: 0, max: 0x7fff_ffff },
     write: (writer, [text], isNull) => integerResult(isNull, lengthOf(writer.spanOf(text)).toI64()),

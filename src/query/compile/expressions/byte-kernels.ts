@@ -4,7 +4,7 @@ import { Kernel } from '../../../core/wasm/kernel.js';
 import { swapBytes } from '../../../core/wasm/simd.js';
 import { copyMemory, finish, local, loop, repeatWhile, store, when } from '../../../core/wasm/statements.js';
 import { constant, type I32, type I64, int64, least, load, select } from '../../../core/wasm/values.js';
-import type { Span } from '../loops/operand.js';
+import type { ByteSpan } from '../loops/operand.js';
 
 const EACH_BYTE = 0x0101_0101_0101_0101n;
 
@@ -14,7 +14,7 @@ export function lowBytes(count: I32): I64 {
   return select(count.lt(8), some, -1);
 }
 
-export function writeEqualBytes(a: Span, b: Span): I32 {
+export function writeEqualBytes(a: ByteSpan, b: ByteSpan): I32 {
   const isEqual = local(a.length.eq(b.length));
   when(isEqual, () => {
     const at = local(0);
@@ -42,7 +42,7 @@ const compareBytes = new Kernel('compareBytes', ['i32', 'i32', 'i32', 'i32'], 'i
 });
 
 /** Negative, zero or positive, as `memcmp` would give, with a prefix first. */
-export function writeOrderOfBytes(a: Span, b: Span): I32 {
+export function writeOrderOfBytes(a: ByteSpan, b: ByteSpan): I32 {
   return local(compareBytes.call(a.address, a.length, b.address, b.length));
 }
 
@@ -50,7 +50,7 @@ export function writeOrderOfBytes(a: Span, b: Span): I32 {
 const MAX_WORD_COPY = 128;
 
 /** May write up to 16 bytes past the copy. */
-export function writeCopy({ address, length }: Span, to: I32): void {
+export function writeCopy({ address, length }: ByteSpan, to: I32): void {
   when(
     length.gt(MAX_WORD_COPY),
     () => copyMemory(to, address, length),
@@ -66,7 +66,7 @@ export function writeCopy({ address, length }: Span, to: I32): void {
 }
 
 /** The low 64 bits of a wide integer. */
-export function readInt64({ address, length }: Span): I64 {
+export function readInt64({ address, length }: ByteSpan): I64 {
   const mask = local(lowBytes(local(length.sub(1))));
   const digits = swapBytes(load.i64(address.add(length).sub(8))).and(mask);
   // A negative number's digits are its magnitude, inverted.
@@ -74,7 +74,7 @@ export function readInt64({ address, length }: Span): I64 {
 }
 
 /** A wide integer of up to 128 bits, in two's complement. */
-export function readInt128({ address, length }: Span): { low: I64; high: I64 } {
+export function readInt128({ address, length }: ByteSpan): { low: I64; high: I64 } {
   const isNegative = local(load.u8(address).lt(WIDE_ZERO).toI64());
   const word = (count: I32): I64 => {
     const mask = local(lowBytes(count));

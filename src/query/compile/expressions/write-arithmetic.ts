@@ -7,13 +7,13 @@ import { type F64, type I32, type I64, int64 } from '../../../core/wasm/values.j
 import type { ArithmeticExpr } from '../../expr/expr.js';
 import { fitsInt64, isNarrow, isWithinInt64, layoutOfType } from '../layout.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
-import { anyNull, asFloat, asInteger, type Flag, type Operand, orIfNull, unlessNull } from '../loops/operand.js';
-import type { Scope } from '../scope.js';
+import { anyNull, asFloat, asInteger, type Flag, type LoopOperand, orIfNull, unlessNull } from '../loops/operand.js';
+import type { LayoutScope } from '../scope.js';
 
 const FLOAT_OPERATORS = { '+': 'add', '-': 'sub', '*': 'mul', '/': 'div' } as const;
 const INTEGER_OPERATORS = { ...FLOAT_OPERATORS, '/': 'divS', '%': 'remS' } as const;
 
-export function canWriteArithmetic(scope: Scope, expr: ArithmeticExpr): boolean {
+export function canWriteArithmetic(scope: LayoutScope, expr: ArithmeticExpr): boolean {
   const operands = expr.args.map((arg) => scope.layoutOf(arg));
   if (isFloat(expr.args[0].type)) return expr.operator !== '%';
   // A quotient of exact values is rounded once only if doubles hold both.
@@ -26,7 +26,7 @@ export function canCheck(bounds: Bounds<number>, type: SqlType): boolean {
   return isWithinInt64(bounds) || fitsInt64(layoutOfType(type, false));
 }
 
-export function writeArithmetic(writer: LoopWriter, expr: ArithmeticExpr, [a, b]: readonly Operand[]): Operand {
+export function writeArithmetic(writer: LoopWriter, expr: ArithmeticExpr, [a, b]: readonly LoopOperand[]): LoopOperand {
   const { operator, type } = expr;
   const isNull = anyNull([a, b]);
   if (operator === '/' || operator === '%')

@@ -8,18 +8,18 @@ import { frameOfPlaces } from '../frame.js';
 import { type Layout, layoutOfType } from '../layout.js';
 import { Loop } from '../loops/loop.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
-import type { Operand } from '../loops/operand.js';
+import type { LoopOperand } from '../loops/operand.js';
 import { scopeOfPlaces } from '../scope.js';
 import { EntryFlags } from './entry-flags.js';
 
 /** Gives 1 or 0 from the operand alone, and cannot fail. It may be written into several loops. */
-export type EntryTest = (writer: LoopWriter, operand: Operand) => I32;
+export type EntryTest = (writer: LoopWriter, operand: LoopOperand) => I32;
 
 /**
  * Tests an operand. If it has a dictionary, the result is looked up by its entry, once enough rows have come to pay
  * for testing them all. The result for a NULL is arbitrary.
  */
-export function writeByEntry(writer: LoopWriter, operand: Operand, layout: Layout, writeTest: EntryTest): I32 {
+export function writeByEntry(writer: LoopWriter, operand: LoopOperand, layout: Layout, writeTest: EntryTest): I32 {
   const entry = 'entry' in operand ? operand.entry : undefined;
   if (!entry?.dictionary) return local(writeTest(writer, operand));
   const { index, dictionary } = entry;
@@ -38,7 +38,7 @@ function entryTester(layout: Layout, writeTest: EntryTest): (entries: BytesVecto
   const entry = column(0, 'entry', layout.type);
   const entryLayout = isString(layout.type) ? layoutOfType(layout.type, false) : { ...layout, dictionary: null };
   const loop = new Loop('testEntries', scopeOfPlaces([entryLayout]), [entry], (writer, out) =>
-    writer.forEachRow((row) => store.u8(out.add(row), local(writeTest(writer, writer.input(entry) as Operand)))),
+    writer.forEachRow((row) => store.u8(out.add(row), local(writeTest(writer, writer.input(entry) as LoopOperand)))),
   );
   return (entries) => {
     const flags = new Uint8Array(entries.length);

@@ -10,8 +10,8 @@ import { TEXT_INLINERS } from '../calls/text.js';
 import { ZONE_INLINERS } from '../calls/time-zones.js';
 import { boundedLayout, fitsInt64, type Layout } from '../layout.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
-import { anyNull, type Operand } from '../loops/operand.js';
-import type { Scope } from '../scope.js';
+import { anyNull, type LoopOperand } from '../loops/operand.js';
+import type { LayoutScope } from '../scope.js';
 
 const INLINERS = new Map(
   [
@@ -26,7 +26,7 @@ const INLINERS = new Map(
 );
 
 /** How a loop evaluates a call, and the layout of its results. Undefined if no loop can. */
-export function inlinedCall(scope: Scope, call: CallExpr): (Inlined & { readonly layout: Layout }) | undefined {
+export function inlinedCall(scope: LayoutScope, call: CallExpr): (Inlined & { readonly layout: Layout }) | undefined {
   const layouts = call.args.map((arg) => scope.layoutOf(arg));
   const inlined = INLINERS.get(call.name)?.(call, layouts);
   if (!inlined) return undefined;
@@ -36,6 +36,6 @@ export function inlinedCall(scope: Scope, call: CallExpr): (Inlined & { readonly
   return isExact(call.type) && !fitsInt64(layout) ? undefined : { ...inlined, layout };
 }
 
-export function writeCall(writer: LoopWriter, call: CallExpr, operands: readonly Operand[]): Operand {
+export function writeCall(writer: LoopWriter, call: CallExpr, operands: readonly LoopOperand[]): LoopOperand {
   return (inlinedCall(writer.scope, call) as Inlined).write(writer, operands, anyNull(operands));
 }

@@ -6,22 +6,22 @@ import { castFactor } from '../../expr/exact-casts.js';
 import type { Expr } from '../../expr/expr.js';
 import { enclose, fitsInt64, isNarrow, type Layout, layoutOfType } from '../layout.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
-import { asFloat, asInteger, asTest, type Operand, unlessNull } from '../loops/operand.js';
-import type { Scope } from '../scope.js';
+import { asFloat, asInteger, asTest, type LoopOperand, unlessNull } from '../loops/operand.js';
+import type { LayoutScope } from '../scope.js';
 import { canCheck, checkRange, floorDivide, writeExact } from './write-arithmetic.js';
 
 type Cast = Expr & { kind: 'cast' };
-type CastWriter = (writer: LoopWriter, operand: Operand) => Operand;
+type CastWriter = (writer: LoopWriter, operand: LoopOperand) => LoopOperand;
 
 /** The largest power of ten that is a safe integer. */
 const MAX_SAFE_SCALE = 15;
 const ANY_INT64 = { min: -(2 ** 63), max: 2 ** 63 };
 
-export function canWriteCast(scope: Scope, expr: Cast): boolean {
+export function canWriteCast(scope: LayoutScope, expr: Cast): boolean {
   return castWriter(expr, scope.layoutOf(expr.args[0])) !== undefined;
 }
 
-export function writeCast(writer: LoopWriter, expr: Cast, operand: Operand): Operand {
+export function writeCast(writer: LoopWriter, expr: Cast, operand: LoopOperand): LoopOperand {
   return (castWriter(expr, writer.scope.layoutOf(expr.args[0])) as CastWriter)(writer, operand);
 }
 

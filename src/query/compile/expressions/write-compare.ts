@@ -3,24 +3,28 @@ import { local } from '../../../core/wasm/statements.js';
 import { constant, type F64, type I32 } from '../../../core/wasm/values.js';
 import type { CompareExpr } from '../../expr/expr.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
-import { anyNull, asFloat, asInteger, type Operand, unlessNull } from '../loops/operand.js';
+import { anyNull, asFloat, asInteger, type LoopOperand, unlessNull } from '../loops/operand.js';
 import { writeEqualBytes, writeOrderOfBytes } from './byte-kernels.js';
 
 const SIGNED_TESTS = { '=': 'eq', '<>': 'ne', '<': 'ltS', '<=': 'leS', '>': 'gtS', '>=': 'geS' } as const;
 
-export function writeCompare(writer: LoopWriter, { operator }: CompareExpr, [a, b]: readonly Operand[]): Operand {
+export function writeCompare(
+  writer: LoopWriter,
+  { operator }: CompareExpr,
+  [a, b]: readonly LoopOperand[],
+): LoopOperand {
   if (operator === 'not distinct') return { form: 'test', isNull: null, value: local(writeNotDistinct(writer, a, b)) };
   return { form: 'test', isNull: anyNull([a, b]), value: local(writeComparison(writer, operator, a, b)) };
 }
 
 /** Equality under which NULL equals NULL. */
-export function writeNotDistinct(writer: LoopWriter, a: Operand, b: Operand): I32 {
+export function writeNotDistinct(writer: LoopWriter, a: LoopOperand, b: LoopOperand): I32 {
   const isEqual = unlessNull(anyNull([a, b]), writeComparison(writer, '=', a, b));
   return a.isNull && b.isNull ? isEqual.or(a.isNull.and(b.isNull)) : isEqual;
 }
 
 /** Compares two values that are not NULL. */
-export function writeComparison(writer: LoopWriter, comparison: Comparison, a: Operand, b: Operand): I32 {
+export function writeComparison(writer: LoopWriter, comparison: Comparison, a: LoopOperand, b: LoopOperand): I32 {
   if (a.form === 'bytes' || b.form === 'bytes') {
     const [left, right] = [writer.spanOf(a), writer.spanOf(b)];
     if (comparison === '=' || comparison === '<>') return writeEqualBytes(left, right)[SIGNED_TESTS[comparison]](1);

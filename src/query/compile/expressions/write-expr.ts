@@ -1,7 +1,7 @@
 import { isFloat, isString } from '../../../core/values/types.js';
 import { vectorOf } from '../../../core/vectors/vector-builder.js';
 import { block, declare, local, when } from '../../../core/wasm/statements.js';
-import { blend, constant, type I32, type Value } from '../../../core/wasm/values.js';
+import { blend, constant, type I32, type WasmValue } from '../../../core/wasm/values.js';
 import type { ConstantExpr, Expr } from '../../expr/expr.js';
 import { isPathCall } from '../../expr/json-paths.js';
 import { fitsInt64, heldBounds, spanOf } from '../layout.js';
@@ -11,13 +11,13 @@ import {
   asInteger,
   asTest,
   isTrue,
-  type Operand,
+  type LoopOperand,
   orIfNull,
   unlessNull,
   valueOfFlag,
 } from '../loops/operand.js';
 import { countNodes, isHarmless } from '../placement.js';
-import type { Scope, Tabulation } from '../scope.js';
+import type { LayoutScope, Tabulation } from '../scope.js';
 import { writeArithmetic } from './write-arithmetic.js';
 import { writeCall } from './write-call.js';
 import { writeCast } from './write-cast.js';
@@ -28,7 +28,7 @@ import { writeWithin } from './write-within.js';
 const MAX_BRANCH_FREE_NODES = 16;
 
 /** Writes the statements that evaluate `expr` for the current row. */
-export function writeExpr(writer: LoopWriter, expr: Expr): Operand {
+export function writeExpr(writer: LoopWriter, expr: Expr): LoopOperand {
   return writer.input(expr) ?? writer.once(expr, () => writeOperation(writer, expr));
 }
 
@@ -38,17 +38,17 @@ export function writeCondition(writer: LoopWriter, expr: Expr): I32 {
 }
 
 /** As `writeExpr`, but gives the code in place of the value if the expression's layout has a dictionary. */
-export function writeHeld(writer: LoopWriter, expr: Expr): Operand {
+export function writeHeld(writer: LoopWriter, expr: Expr): LoopOperand {
   if (!writer.scope.layoutOf(expr).dictionary) return writeExpr(writer, expr);
   const coded = expr.kind === 'column' ? writer.entryOf(expr.id) : writeExpr(writer, expr);
   if (!('entry' in coded) || !coded.entry?.dictionary) throw new Error('the value has no code');
   return { form: 'integer', isNull: coded.isNull, value: coded.entry.index.toI64() };
 }
 
-function writeOperation(writer: LoopWriter, expr: Expr): Operand {
+function writeOperation(writer: LoopWriter, expr: Expr): LoopOperand {
   const tabulation = writer.scope.tabulationOf(expr);
   if (tabulation) return writeLookUp(writer, tabulation);
-  const operands = (): Operand[] => (expr.args as readonly Expr[]).map((arg) => writeExpr(writer, arg));
+  const operands = (): LoopOperand[] => (expr.args as readonly Expr[]).map((arg) => writeExpr(writer, arg));
   switch (expr.kind) {
     case 'column':
     case 'like':
@@ -80,7 +80,7 @@ function writeOperation(writer: LoopWriter, expr: Expr): Operand {
   }
 }
 
-function writeLookUp(writer: LoopWriter, { key, results, layout }: Tabulation): Operand {
+function writeLookUp(writer: LoopWriter, { key, results, layout }: Tabulation): LoopOperand {
   const keyLayout = writer.scope.layoutOf(key);
   const held = writeHeld(writer, key);
   const place = asInteger(held)
@@ -89,7 +89,7 @@ function writeLookUp(writer: LoopWriter, { key, results, layout }: Tabulation): 
   return writer.element(results, local(orIfNull(held.isNull, writer.i32(spanOf(keyLayout)), place)), layout);
 }
 
-function writeConstant(writer: LoopWriter, expr: ConstantExpr): Operand {
+function writeConstant(writer: LoopWriter, expr: ConstantExpr): LoopOperand {
   const { value, type } = expr;
   const layout = writer.scope.layoutOf(expr);
   const isNull = value === null ? constant('i32', 1) : null;
@@ -98,7 +98,7 @@ function writeConstant(writer: LoopWriter, expr: ConstantExpr): Operand {
   return writer.element(vectorOf([value], type), constant('i32', 0), layout);
 }
 
-function needsNoBranch(scope: Scope, expr: Expr): boolean {
+function needsNoBranch(scope: LayoutScope, expr: Expr): boolean {
   const isQuick = (node: Expr): boolean =>
     !isPathCall(node) &&
     !(node.kind === 'compare' && isString(node.args[0].type)) &&
@@ -107,7 +107,7 @@ function needsNoBranch(scope: Scope, expr: Expr): boolean {
 }
 
 /** Three-valued AND and OR. Once a term has settled the result, no later one can fail. */
-function writeConnective(writer: LoopWriter, expr: Expr): Operand {
+function writeConnective(writer: LoopWriter, expr: Expr): LoopOperand {
   const decisive = Number(expr.kind === 'or');
   const branches = !needsNoBranch(writer.scope, expr);
   const isSettled = local(0);
@@ -123,12 +123,12 @@ function writeConnective(writer: LoopWriter, expr: Expr): Operand {
   return { form: 'test', value: isSettled.eq(decisive), isNull: isUnknown && local(isUnknown.gt(isSettled)) };
 }
 
-export function canWriteChoice(scope: Scope, expr: Expr): boolean {
+export function canWriteChoice(scope: LayoutScope, expr: Expr): boolean {
   return isString(expr.type) || isFloat(expr.type) || fitsInt64(scope.layoutOf(expr));
 }
 
 /** CASE and COALESCE: the first branch that applies gives the result. */
-function writeChoice(writer: LoopWriter, expr: Expr): Operand {
+function writeChoice(writer: LoopWriter, expr: Expr): LoopOperand {
   const args: readonly Expr[] = expr.args;
   const { result, assign } = declareResult(writer, expr);
   const step = expr.kind === 'case' ? 2 : 1;
@@ -153,21 +153,21 @@ function writeChoice(writer: LoopWriter, expr: Expr): Operand {
 }
 
 interface Result {
-  readonly result: Operand;
+  readonly result: LoopOperand;
   /** With a test, the result is left as it is unless that holds. */
-  assign(operand: Operand, test?: I32): void;
+  assign(operand: LoopOperand, test?: I32): void;
 }
 
 function declareResult(writer: LoopWriter, expr: Expr): Result {
   const isNull = writer.scope.layoutOf(expr).nullable ? declare('i32') : null;
   const resultOf = (
-    result: Operand,
+    result: LoopOperand,
     variables: readonly Settable[],
-    partsOf: (operand: Operand) => Value[],
+    partsOf: (operand: LoopOperand) => WasmValue[],
   ): Result => ({
     result,
     assign(operand, test) {
-      const set = (variable: Settable, value: Value): void =>
+      const set = (variable: Settable, value: WasmValue): void =>
         variable.set((test ? blend(test, value, variable) : value) as never);
       for (const [i, part] of partsOf(operand).entries()) set(variables[i], part);
       if (isNull) set(isNull, valueOfFlag(operand.isNull));
@@ -188,6 +188,6 @@ function declareResult(writer: LoopWriter, expr: Expr): Result {
   return resultOf({ form: 'integer', isNull, value }, [value], (operand) => [asInteger(operand)]);
 }
 
-interface Settable extends Value {
+interface Settable extends WasmValue {
   set(value: never): void;
 }

@@ -1,7 +1,7 @@
 import { WIDE_INT64_BYTES } from '../../../core/values/wide-words.js';
 import { local, loop } from '../../../core/wasm/statements.js';
 import { constant, type F64, type I32, type I64, int64, load, select } from '../../../core/wasm/values.js';
-import { asInteger, type Operand, orIfNull, type Span } from '../loops/operand.js';
+import { asInteger, type ByteSpan, type LoopOperand, orIfNull } from '../loops/operand.js';
 import { lowBytes, readInt64 } from './byte-kernels.js';
 
 /** 2^64 over the golden ratio. Multiplying by it mixes every bit into the top ones, which tables index by. */
@@ -15,7 +15,7 @@ export function shiftFor(slots: number): number {
 
 /** A value to hash. Text is told from an integer that is held as bytes, which must hash as it would in any other form. */
 export interface HashedValue {
-  readonly operand: Operand;
+  readonly operand: LoopOperand;
   readonly isText: boolean;
 }
 
@@ -44,7 +44,7 @@ function wordOf({ operand, isText }: HashedValue): I64 {
   return isText ? wordOfBytes(span) : select(span.length.le(WIDE_INT64_BYTES), readInt64(span), wordOfBytes(span));
 }
 
-function wordOfBytes({ address, length }: Span): I64 {
+function wordOfBytes({ address, length }: ByteSpan): I64 {
   const hash = local(length.toI64());
   const at = local(0);
   loop((leaveIf) => {

@@ -12,8 +12,8 @@ import { frameOfRows } from '../frame.js';
 import { type Layout, layoutOfType } from '../layout.js';
 import { Loop } from '../loops/loop.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
-import { asInteger, type Operand } from '../loops/operand.js';
-import { Scope } from '../scope.js';
+import { asInteger, type LoopOperand } from '../loops/operand.js';
+import { LayoutScope } from '../scope.js';
 import { type BitTable, bitAt, setBit, writeBitTest } from './write-bits.js';
 import { type EntryTest, writeByEntry } from './write-by-entry.js';
 import { writeComparison } from './write-compare.js';
@@ -24,7 +24,7 @@ const MAX_INLINE_RANGES = 3;
 /** A bit table over more values than this would miss the cache as often as a binary search. */
 const MAX_BIT_TABLE_SPAN = 1 << 22;
 
-export function writeWithin(writer: LoopWriter, expr: WithinExpr, operand: Operand): Operand {
+export function writeWithin(writer: LoopWriter, expr: WithinExpr, operand: LoopOperand): LoopOperand {
   const layout = writer.scope.layoutOf(expr.args[0]);
   const test: EntryTest = (inner, value) => writeSetTest(inner, expr.set, value, layout);
   const isCostly = operand.form === 'bytes' || (operand.form === 'integer' && expr.set.length > MAX_INLINE_RANGES);
@@ -32,7 +32,7 @@ export function writeWithin(writer: LoopWriter, expr: WithinExpr, operand: Opera
   return { form: 'test', isNull: operand.isNull, value };
 }
 
-function writeSetTest(writer: LoopWriter, set: ValueSet, operand: Operand, layout: Layout): I32 {
+function writeSetTest(writer: LoopWriter, set: ValueSet, operand: LoopOperand, layout: Layout): I32 {
   if (operand.form === 'integer' || operand.form === 'test') {
     const test = writeIntegerTest(writer, set, asInteger(operand), layout);
     if (test) return test;
@@ -74,10 +74,10 @@ class RangeEnds {
     this.ends = { ...ends, nulls: null };
   }
 
-  writeRangeTest(operand: Operand, range: ValueRange, place: number): I32 {
+  writeRangeTest(operand: LoopOperand, range: ValueRange, place: number): I32 {
     const { writer } = this;
     const { low, lowIncluded, high, highIncluded } = range;
-    const end = (side: number): Operand => this.end(constant('i32', 2 * place + side));
+    const end = (side: number): LoopOperand => this.end(constant('i32', 2 * place + side));
     if (isPoint(range)) return local(writeComparison(writer, '=', operand, end(0)));
     const above =
       low === null ? constant('i32', 1) : writeComparison(writer, lowIncluded ? '>=' : '>', operand, end(0));
@@ -87,7 +87,7 @@ class RangeEnds {
   }
 
   /** Counts the ends that the operand has passed. It is in the set if they are odd in number. */
-  writeSearch(operand: Operand): I32 {
+  writeSearch(operand: LoopOperand): I32 {
     const { writer, set } = this;
     // A value passes a low end that is included, or a high end that is not, by equalling it.
     const passing = writer.array(Uint8Array.from(set.flatMap((range) => [+range.lowIncluded, +!range.highIncluded])));
@@ -105,19 +105,19 @@ class RangeEnds {
   }
 
   /** For a list of single values. It rules out most that are not listed. */
-  writeHashTest(operand: Operand): I32 {
+  writeHashTest(operand: LoopOperand): I32 {
     const { writer, ends, layout, set } = this;
     const { words, shift } = hashBitsFor(set.length, (length) => new Int32Array(length));
     const isText = isString(layout.type);
-    const placeOf = (inner: LoopWriter, value: Operand): I32 =>
+    const placeOf = (inner: LoopWriter, value: LoopOperand): I32 =>
       local(writeHash([{ operand: value, isText }]).shr(inner.i32(shift)));
-    new Loop('hashList', new Scope(), [], (inner, bits) =>
+    new Loop('hashList', new LayoutScope(), [], (inner, bits) =>
       inner.forEachRow((row) => setBit(bits, placeOf(inner, inner.element(ends, local(row.shl(1)), layout)))),
     ).run(frameOfRows(set.length), updated(words));
     return bitAt(writer.array(words), placeOf(writer, operand));
   }
 
-  private end(place: I32): Operand {
+  private end(place: I32): LoopOperand {
     return this.writer.element(this.ends, place, this.layout);
   }
 }

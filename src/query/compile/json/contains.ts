@@ -9,22 +9,22 @@ import { finish, forRange, local, when } from '../../../core/wasm/statements.js'
 import { constant, type I32, load } from '../../../core/wasm/values.js';
 import { writeEqualBytes } from '../expressions/byte-kernels.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
-import type { Span } from '../loops/operand.js';
+import type { ByteSpan } from '../loops/operand.js';
 import { findMember, forEachElement, hasName, nameArguments, unpackSpan } from './kernels.js';
 
 /** The value has a length. */
-export function writeContains(writer: LoopWriter, whole: Span, part: JsonTree): I32 {
+export function writeContains(writer: LoopWriter, whole: ByteSpan, part: JsonTree): I32 {
   const found = local(writeMatch(writer, whole, part));
   return typeof part === 'string' ? local(found.or(writeMatch(writer, whole, [part]))) : found;
 }
 
-function writeMatch(writer: LoopWriter, value: Span, part: JsonTree): I32 {
+function writeMatch(writer: LoopWriter, value: ByteSpan, part: JsonTree): I32 {
   if (typeof part === 'string') return writeEqualsScalar(writer, value, part);
   const matches = local(load.u8(value.address).eq(Array.isArray(part) ? OPEN_BRACKET : OPEN_BRACE));
   for (const [key, sought] of part.entries()) {
     when(matches, () => {
       matches.set(0);
-      const test = ({ address, length }: Span): void =>
+      const test = ({ address, length }: ByteSpan): void =>
         when(length.ne(0).and(matches.xor(1)), () => matches.set(writeMatch(writer, { address, length }, sought)));
       if (typeof key === 'number')
         forEachElement(value, (start, end) => test({ address: start, length: end.sub(start) }));
@@ -34,7 +34,7 @@ function writeMatch(writer: LoopWriter, value: Span, part: JsonTree): I32 {
   return matches;
 }
 
-function writeEqualsScalar(writer: LoopWriter, { address, length }: Span, scalar: string): I32 {
+function writeEqualsScalar(writer: LoopWriter, { address, length }: ByteSpan, scalar: string): I32 {
   const kind = jsonKind(scalar);
   const first = local(load.u8(address));
   if (kind === 'boolean' || kind === 'null') return first.eq(writer.i32(scalar.charCodeAt(0)));
@@ -56,7 +56,7 @@ const [MINUS, ZERO, POINT] = Buffer.from('-0.');
 const TWO_SPANS = ['i32', 'i32', 'i32', 'i32'] as const;
 
 /** Whether a number has no exponent, no zero that ends a fraction, and is not -0. No other such spelling has its value. */
-function isPlain({ address, length }: Span): I32 {
+function isPlain({ address, length }: ByteSpan): I32 {
   const [hasPoint, hasLetter] = [local(0), local(0)];
   forRange(0, length, 1, (i) => {
     const code = local(load.u8(address.add(i)));

@@ -17,7 +17,7 @@ import {
 import { constant, type I32, type I64, load, select, type V128 } from '../../../core/wasm/values.js';
 import { writeEqualBytes } from '../expressions/byte-kernels.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
-import type { Span } from '../loops/operand.js';
+import type { ByteSpan } from '../loops/operand.js';
 
 /** Setting this bit makes a square bracket the brace that faces the same way. */
 const AS_BRACE = 0x20;
@@ -90,7 +90,7 @@ function skipValue(at: Variable<I32>, end: I32): void {
   );
 }
 
-export function writeHasEscape({ address, length }: Span): I32 {
+export function writeHasEscape({ address, length }: ByteSpan): I32 {
   const [at, end] = [local(address), local(address.add(length))];
   seek(at, end, (bytes) => equalTo(bytes, BACKSLASH));
   return at.lt(end);
@@ -165,7 +165,7 @@ export const unescapeJson = new Kernel('unescapeJson', ['i32', 'i32', 'i32'], 'i
 });
 
 /** A name that is looked for, and room for `MAX_ESCAPE_GROWTH` times its length. */
-interface Sought extends Span {
+interface Sought extends ByteSpan {
   readonly room: I32;
 }
 
@@ -188,11 +188,11 @@ function packed(start: I32, end: I32): I64 {
   return end.sub(start).toI64().shl(32).or(start.toI64());
 }
 
-export function unpackSpan(span: I64): Span {
+export function unpackSpan(span: I64): ByteSpan {
   return { address: span.toI32(), length: span.shr(32).toI32() };
 }
 
-export function forEachElement(array: Span, visit: (start: I32, end: I32) => void): void {
+export function forEachElement(array: ByteSpan, visit: (start: I32, end: I32) => void): void {
   const [at, last] = [local(array.address.add(1)), local(array.address.add(array.length).sub(1))];
   repeatWhile(at.lt(last), () => {
     const start = local(at);
@@ -236,7 +236,7 @@ function markEscaped(backslashes: Variable<I32>, escaped: Variable<I32>, carry: 
  * Visits, in order, an object's brackets that are outside strings, and each colon that may end a key whose last byte is
  * `lastByte`. Masks say which bytes are inside strings, so most bytes cost no branch. It may run on past the object.
  */
-function forEachLandmark(object: Span, lastByte: I32, visit: (at: I32) => void): void {
+function forEachLandmark(object: ByteSpan, lastByte: I32, visit: (at: I32) => void): void {
   const ending = local(i8x16.splat(lastByte));
   const [inStrings, carry] = [local(0), local(0)];
   // Once there has been an escape, a key's last byte may be spelled in any way.

@@ -4,9 +4,9 @@ import { type Allocate, expandDictionary, gatherVector } from '../../../core/vec
 import type { ConstantExpr, LikeExpr } from '../../expr/expr.js';
 import { EntryFlags } from '../expressions/entry-flags.js';
 import { type Frame, locate, NO_PART } from '../frame.js';
-import type { Input } from '../loops/inputs.js';
+import type { LoopInput } from '../loops/inputs.js';
 import { Projector } from '../projector.js';
-import type { Scope } from '../scope.js';
+import type { LayoutScope } from '../scope.js';
 import { LikePattern } from './pattern.js';
 
 /** Copying a row's text aside, to match only the rows that are left, costs about as much as searching this many rows. */
@@ -16,9 +16,9 @@ const GATHER_COST = 3;
 export class LikeFlags {
   private readonly pattern: LikePattern;
   private readonly ofDictionary: EntryFlags;
-  private readonly readText: (frame: Frame, allocate: Allocate) => Input;
+  private readonly readText: (frame: Frame, allocate: Allocate) => LoopInput;
 
-  constructor(scope: Scope, { args: [text, pattern], ignoreCase }: LikeExpr) {
+  constructor(scope: LayoutScope, { args: [text, pattern], ignoreCase }: LikeExpr) {
     this.pattern = new LikePattern((pattern as ConstantExpr).value as string, ignoreCase);
     this.ofDictionary = new EntryFlags((entries) => this.flag(entries, new Uint8Array(entries.length + 1)));
     if (text.kind === 'column') this.readText = (frame) => locate(frame, text.id);
@@ -28,7 +28,7 @@ export class LikeFlags {
     }
   }
 
-  read(frame: Frame, allocate: Allocate): Input {
+  read(frame: Frame, allocate: Allocate): LoopInput {
     const { count } = frame;
     const { part, vector } = this.readText(frame, allocate);
     const rows = frame.parts[part]?.rows;

@@ -6,17 +6,17 @@ import { type Frame, locate, NO_FRAME, NO_PART } from '../frame.js';
 import { LikeFlags } from '../like/flags.js';
 import { operandsInLoop, placeOf } from '../placement.js';
 import { Projector } from '../projector.js';
-import type { Scope } from '../scope.js';
+import type { LayoutScope } from '../scope.js';
 
 /** A vector, and the part of the frame whose row numbers lead into it. */
-export interface Input {
+export interface LoopInput {
   readonly part: number;
   readonly vector: Vector;
   /** If present, the input's value is the flag at the place of the vector's entry. */
   readonly flags?: Uint8Array;
 }
 
-type Reader = (frame: Frame, allocate: Allocate) => Input;
+type Reader = (frame: Frame, allocate: Allocate) => LoopInput;
 
 /** What a loop reads: columns, and the results of whatever it cannot evaluate itself. Each has a slot. */
 export class Inputs {
@@ -25,13 +25,13 @@ export class Inputs {
   readonly vectors: Vector[] = [];
   readonly parts: number[] = [];
   readonly flags: (Uint8Array | undefined)[] = [];
-  private readonly scope: Scope;
+  private readonly scope: LayoutScope;
   private readonly readsTwice: boolean;
   private readonly slots = new Map<ColumnId | Expr, number>();
   private readonly readers: Reader[] = [];
 
   /** With `readsTwice`, a search of a JSON document is made ahead of the loop, and so only once. */
-  constructor(scope: Scope, exprs: readonly Expr[], readsTwice = false) {
+  constructor(scope: LayoutScope, exprs: readonly Expr[], readsTwice = false) {
     this.scope = scope;
     this.readsTwice = readsTwice;
     for (const expr of exprs) this.add(expr);

@@ -27,9 +27,9 @@ import type { ColumnId, Expr } from '../../expr/expr.js';
 import { readInt64, writeInt64 } from '../expressions/byte-kernels.js';
 import type { Frame } from '../frame.js';
 import { fitsInt64, type Layout } from '../layout.js';
-import type { Scope } from '../scope.js';
+import type { LayoutScope } from '../scope.js';
 import type { Inputs } from './inputs.js';
-import { asInteger, type Entry, type Flag, type Operand, orIfNull, type Span } from './operand.js';
+import { asInteger, type ByteSpan, type Entry, type Flag, type LoopOperand, orIfNull } from './operand.js';
 
 /** Puts one argument in its place, before each run. */
 export type ArgumentFiller = (staging: Staging, address: number) => void;
@@ -61,7 +61,7 @@ export interface LoopParameters {
  * code, and queries of one shape share a module and its optimised machine code.
  */
 export class LoopWriter {
-  readonly scope: Scope;
+  readonly scope: LayoutScope;
   /** A frame's rows may come in several stretches, each from `start` up to `end`. */
   readonly start: I32;
   readonly end: I32;
@@ -76,7 +76,7 @@ export class LoopWriter {
   /** What has been read of the current row, and the block that the reading lies in. */
   private known = new Map<unknown, { readonly value: unknown; readonly block: Block }>();
 
-  constructor(scope: Scope, inputs: Inputs, { argumentList, start, end, total }: LoopParameters) {
+  constructor(scope: LayoutScope, inputs: Inputs, { argumentList, start, end, total }: LoopParameters) {
     this.scope = scope;
     this.inputs = inputs;
     this.argumentList = argumentList;
@@ -178,7 +178,7 @@ export class LoopWriter {
   }
 
   /** A column, or an expression that was computed ahead of the loop. Undefined for any other expression. */
-  input(expr: Expr): Operand | undefined {
+  input(expr: Expr): LoopOperand | undefined {
     const slot = this.inputs.slotOf(expr);
     if (slot === undefined) return undefined;
     return this.once(slot, () => {
@@ -198,12 +198,12 @@ export class LoopWriter {
   }
 
   /** Reads from a vector that is the same for every frame. */
-  element(vector: Vector, row: I32, layout: Layout): Operand {
+  element(vector: Vector, row: I32, layout: Layout): LoopOperand {
     return this.read(vector, () => vector, row, layout);
   }
 
   /** An operand's bytes. An integer is written out as a wide one, which is valid until the next row. */
-  spanOf(operand: Operand): Span {
+  spanOf(operand: LoopOperand): ByteSpan {
     if (operand.form === 'bytes') return operand.span();
     const address = this.buffer(MAX_WIDE_BYTES);
     return { address, length: local(writeInt64.call(asInteger(operand), address)) };
@@ -240,7 +240,7 @@ export class LoopWriter {
     return { isNull, entry: { index, dictionary: () => coded().dictionary } };
   }
 
-  private read(source: number | Vector, vector: () => Vector, row: I32, layout: Layout): Operand {
+  private read(source: number | Vector, vector: () => Vector, row: I32, layout: Layout): LoopOperand {
     if (vector().kind === 'number') {
       const values = (): NumberArray => (vector() as NumberVector).values;
       const isNull = this.readNull(source, vector, row);
@@ -248,7 +248,7 @@ export class LoopWriter {
     }
     const { isNull, entry } = this.readEntry(source, vector, row);
     const entries = entry.dictionary ?? (vector as () => BytesVector);
-    const span = (): Span =>
+    const span = (): ByteSpan =>
       this.once(entry, () => {
         const offset = local(this.arrayOf(source, 'offsets', () => entries().offsets).add(entry.index.shl(2)));
         const first = local(load.i32(offset));
@@ -263,7 +263,7 @@ export class LoopWriter {
 }
 
 /** `like` is an array of the kind that lies at `address`. */
-function readNumber(like: NumberArray, address: I32, row: I32, type: SqlType, isNull: Flag): Operand {
+function readNumber(like: NumberArray, address: I32, row: I32, type: SqlType, isNull: Flag): LoopOperand {
   if (!isFloat(type)) return { form: 'integer', isNull, value: local(loadInteger(like, address, row)) };
   const value =
     like instanceof Float64Array ? load.f64(address.add(row.shl(3))) : loadInteger(like, address, row).toF64();

@@ -5,7 +5,7 @@ import type { I32 } from '../../../core/wasm/values.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Frame } from '../frame.js';
-import type { Scope } from '../scope.js';
+import type { LayoutScope } from '../scope.js';
 import { Inputs } from './inputs.js';
 import { LoopMemory } from './loop-memory.js';
 import { ARGUMENT_BYTES, type ArgumentFiller, LoopWriter, STOPPED } from './loop-writer.js';
@@ -27,7 +27,7 @@ const PARAMETERS = ['i32', 'i32', 'i32', 'i32', 'i32', 'i32'] as const;
  */
 export class Loop {
   private readonly name: string;
-  private readonly scope: Scope;
+  private readonly scope: LayoutScope;
   private readonly exprs: readonly Expr[];
   private readonly body: LoopBody;
   private readonly readsTwice: boolean;
@@ -35,7 +35,7 @@ export class Loop {
   private inputs: Inputs | undefined;
 
   /** `body` may use any of `exprs`, and with `readsTwice` evaluates them twice a row. Profilers show the name. */
-  constructor(name: string, scope: Scope, exprs: readonly Expr[], body: LoopBody, { readsTwice = false } = {}) {
+  constructor(name: string, scope: LayoutScope, exprs: readonly Expr[], body: LoopBody, { readsTwice = false } = {}) {
     this.name = name;
     this.scope = scope;
     this.exprs = exprs;

@@ -1,5 +1,5 @@
 import type { BytesVector } from '../../../core/vectors/vector.js';
-import { constant, type F64, type I32, type I64, select, type Value } from '../../../core/wasm/values.js';
+import { constant, type F64, type I32, type I64, select, type WasmValue } from '../../../core/wasm/values.js';
 
 /** A test that gives 1 or 0. Null if it is known to give 0, so that no code need be written for it. */
 export type Flag = I32 | null;
@@ -11,7 +11,7 @@ export interface Entry {
   readonly dictionary?: () => BytesVector;
 }
 
-export interface Span {
+export interface ByteSpan {
   readonly address: I32;
   readonly length: I32;
 }
@@ -42,19 +42,19 @@ export interface FloatOperand extends Nullable {
 export interface BytesOperand extends Nullable {
   readonly form: 'bytes';
   /** Writes the code that finds the bytes, which a loop that needs only a code does without. */
-  span(): Span;
+  span(): ByteSpan;
   readonly entry?: Entry;
 }
 
 /** How a loop holds one value of the current row. Its expressions are cheap, and can be repeated. */
-export type Operand = TestOperand | IntegerOperand | FloatOperand | BytesOperand;
+export type LoopOperand = TestOperand | IntegerOperand | FloatOperand | BytesOperand;
 
-export function anyOf(flags: readonly Flag[]): Flag {
+export function anyFlag(flags: readonly Flag[]): Flag {
   return flags.reduce((any, flag) => (any && flag ? any.or(flag) : (any ?? flag)), null);
 }
 
 export function anyNull(operands: readonly Nullable[]): Flag {
-  return anyOf(operands.map(({ isNull }) => isNull));
+  return anyFlag(operands.map(({ isNull }) => isNull));
 }
 
 export function valueOfFlag(flag: Flag): I32 {
@@ -65,25 +65,25 @@ export function unlessNull(isNull: Flag, test: I32): I32 {
   return isNull ? test.and(isNull.xor(1)) : test;
 }
 
-export function orIfNull<V extends Value>(isNull: Flag, fallback: V | number, value: V): V {
+export function orIfNull<V extends WasmValue>(isNull: Flag, fallback: V | number, value: V): V {
   return isNull ? select(isNull.eq(0), value, fallback) : value;
 }
 
-export function asInteger(operand: Operand): I64 {
+export function asInteger(operand: LoopOperand): I64 {
   if (operand.form === 'test') return operand.value.toI64();
   if (operand.form !== 'integer') throw new Error(`an integer was expected, not ${operand.form}`);
   return operand.value;
 }
 
-export function asFloat(operand: Operand): F64 {
+export function asFloat(operand: LoopOperand): F64 {
   return operand.form === 'float' ? operand.value : asInteger(operand).toF64();
 }
 
 /** A test that holds only when the operand is true, as WHERE needs. */
-export function isTrue(operand: Operand): I32 {
+export function isTrue(operand: LoopOperand): I32 {
   return unlessNull(operand.isNull, asTest(operand));
 }
 
-export function asTest(operand: Operand): I32 {
+export function asTest(operand: LoopOperand): I32 {
   return operand.form === 'test' ? operand.value : asInteger(operand).ne(0);
 }

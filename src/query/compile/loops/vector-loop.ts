@@ -12,10 +12,10 @@ import type { Expr } from '../../expr/expr.js';
 import { writeCopy, writeInt64 } from '../expressions/byte-kernels.js';
 import type { Frame } from '../frame.js';
 import { fitsInt64, heldBounds, isNarrow, type Layout, vectorOfNumbers } from '../layout.js';
-import type { Scope } from '../scope.js';
+import type { LayoutScope } from '../scope.js';
 import { Loop } from './loop.js';
 import { type LoopWriter, storeInteger, wordAt } from './loop-writer.js';
-import { asFloat, asInteger, type Operand, orIfNull, valueOfFlag } from './operand.js';
+import { asFloat, asInteger, type LoopOperand, orIfNull, valueOfFlag } from './operand.js';
 
 /**
  * A loop that makes a vector, of one operand a row: a code if the layout has a dictionary, and else a value.
@@ -29,10 +29,10 @@ export class VectorLoop {
 
   constructor(
     name: string,
-    scope: Scope,
+    scope: LayoutScope,
     exprs: readonly Expr[],
     layout: Layout,
-    write: (writer: LoopWriter) => Operand,
+    write: (writer: LoopWriter) => LoopOperand,
   ) {
     const held = heldBounds(layout);
     this.layout = layout;
@@ -61,7 +61,7 @@ export class VectorLoop {
     });
   }
 
-  private writeValue(writer: LoopWriter, operand: Operand, out: I32): void {
+  private writeValue(writer: LoopWriter, operand: LoopOperand, out: I32): void {
     const { layout, arrayType } = this;
     const { isNull } = operand;
     const place = out.add(writer.row.shl(3));

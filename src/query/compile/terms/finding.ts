@@ -14,12 +14,12 @@ export interface Finding {
 }
 
 /** Made once for a query, and run in each segment. It may spend `allowance` nanoseconds on testing terms one by one. */
-export type Search = (index: TermIndex, allowance: number) => Finding;
+export type TermSearch = (index: TermIndex, allowance: number) => Finding;
 
 /** A test under three-valued logic. No row is in both searches, and it is FALSE in those that are in neither. */
 export interface TermTest {
-  readonly isTrue: Search;
-  readonly isUnknown: Search;
+  readonly isTrue: TermSearch;
+  readonly isUnknown: TermSearch;
 }
 
 export function isSettled({ sure, possible }: Finding): boolean {
@@ -35,23 +35,23 @@ export function perhaps(rows: Matches, index: TermIndex): Finding {
   return { sure: inAny([], index.rows), possible: rows };
 }
 
-export const NO_ROWS: Search = (index) => exactly(inAny([], index.rows));
-export const UNDECIDED: Search = (index) => perhaps(inAll([], index.rows), index);
-export const NULL_ROWS: Search = (index) => exactly(new TermMatches(index.nullRows()));
+export const NO_ROWS: TermSearch = (index) => exactly(inAny([], index.rows));
+export const UNDECIDED: TermSearch = (index) => perhaps(inAll([], index.rows), index);
+export const NULL_ROWS: TermSearch = (index) => exactly(new TermMatches(index.nullRows()));
 
 /** The rows with any of some terms. `areDisjoint` says that no row has two of them. */
-export function anyTerm(terms: ValueSet, areDisjoint = false): Search {
+export function anyTerm(terms: ValueSet, areDisjoint = false): TermSearch {
   const keys = new Keys(terms, false);
   return keys.areTooLong ? UNDECIDED : (index) => exactly(new TermMatches(index.lookUp(keys), areDisjoint));
 }
 
 /** The rows with all of some terms. With none, those are the rows that are not NULL. */
-export function everyTerm(terms: readonly string[]): Search {
+export function everyTerm(terms: readonly string[]): TermSearch {
   return terms.length > 0 ? everyOf(terms.map((term) => anyTerm(setOfValues([term])))) : without(NULL_ROWS);
 }
 
 /** There must be some. Once one finds no row, the rest are not run. */
-export function everyOf(searches: readonly Search[]): Search {
+export function everyOf(searches: readonly TermSearch[]): TermSearch {
   if (searches.length === 1) return searches[0];
   return (index, allowance) => {
     const findings: Finding[] = [];
@@ -65,7 +65,7 @@ export function everyOf(searches: readonly Search[]): Search {
 }
 
 /** `areDisjoint` says that no row passes two of them. */
-export function someOf(searches: readonly Search[], areDisjoint = false): Search {
+export function someOf(searches: readonly TermSearch[], areDisjoint = false): TermSearch {
   return (index, allowance) => {
     const findings = searches.map((search) => search(index, allowance));
     const areSurelyDisjoint = areDisjoint && findings.every(isSettled);
@@ -73,7 +73,7 @@ export function someOf(searches: readonly Search[], areDisjoint = false): Search
   };
 }
 
-export function without(search: Search): Search {
+export function without(search: TermSearch): TermSearch {
   return (index, allowance) => {
     const finding = search(index, allowance);
     const sure = allBut(finding.possible, index.rows);
@@ -82,7 +82,7 @@ export function without(search: Search): Search {
 }
 
 /** For a search that finds more rows than pass. */
-export function toRecheck(search: Search): Search {
+export function toRecheck(search: TermSearch): TermSearch {
   return (index, allowance) => perhaps(search(index, allowance).possible, index);
 }
 

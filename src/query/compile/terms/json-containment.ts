@@ -4,13 +4,19 @@ import { jsonKind, unquote } from '../../../core/json/scan.js';
 import { type JsonTree, parseTree } from '../../../core/json/tree.js';
 import { decodeArray } from '../../../core/values/array-values.js';
 import { TEXT } from '../../../core/values/types.js';
-import { ANY_ELEMENT, type JsonPath, type JsonTag, numberRange, stringTerm } from '../../../index/terms/json-terms.js';
+import {
+  ANY_ELEMENT,
+  type JsonTag,
+  numberTermRange,
+  stringTerm,
+  type TermPath,
+} from '../../../index/terms/json-terms.js';
 import type { Expr } from '../../expr/expr.js';
-import { anyTerm, everyOf, type Search, someOf, type TermTest, toRecheck, UNDECIDED, without } from './finding.js';
+import { anyTerm, everyOf, someOf, type TermSearch, type TermTest, toRecheck, UNDECIDED, without } from './finding.js';
 import { missingAt, tagAt, termAt, unlistedAt } from './json-paths.js';
 import { pathOfCall } from './json-reads.js';
 
-const SEARCHES: ReadonlyMap<string, (path: JsonPath, operand: string) => Search> = new Map([
+const SEARCHES: ReadonlyMap<string, (path: TermPath, operand: string) => TermSearch> = new Map([
   ['json.has_key', hasKey],
   ['json.has_any_key', (path, keys) => someOf(hasEachKey(path, keys))],
   ['json.has_all_keys', (path, keys) => everyOf([without(missingAt(path)), ...hasEachKey(path, keys)])],
@@ -25,24 +31,24 @@ export function containmentTest(expr: Expr): TermTest | undefined {
 }
 
 /** As an object's key, an array's string, or the string itself. */
-function hasKey(path: JsonPath, key: string): Search {
+function hasKey(path: TermPath, key: string): TermSearch {
   return someOf([tagAt([...path, key], 'present'), hasString([...path, ANY_ELEMENT], key), hasString(path, key)], true);
 }
 
-function hasEachKey(path: JsonPath, keys: string): Search[] {
+function hasEachKey(path: TermPath, keys: string): TermSearch[] {
   return decodeArray(keys, TEXT).flatMap((key) => (key === null ? [] : hasKey(path, key as string)));
 }
 
-function hasString(path: JsonPath, text: string): Search {
+function hasString(path: TermPath, text: string): TermSearch {
   return termAt(path, stringTerm(path, text));
 }
 
 /** Only at the top does an array contain a bare scalar. */
-function containsAtTop(path: JsonPath, part: JsonTree): Search {
+function containsAtTop(path: TermPath, part: JsonTree): TermSearch {
   return typeof part === 'string' ? someOf([contains(path, part), contains(path, [part])], true) : contains(path, part);
 }
 
-function contains(path: JsonPath, part: JsonTree): Search {
+function contains(path: TermPath, part: JsonTree): TermSearch {
   if (typeof part === 'string') return hasScalar(path, part);
   const members = Array.isArray(part)
     ? part.map((element) => contains([...path, ANY_ELEMENT], element))
@@ -52,10 +58,10 @@ function contains(path: JsonPath, part: JsonTree): Search {
   return members.length > 1 && path.includes(ANY_ELEMENT) ? toRecheck(everyOf(members)) : everyOf(members);
 }
 
-function hasScalar(path: JsonPath, json: string): Search {
+function hasScalar(path: TermPath, json: string): TermSearch {
   const kind = jsonKind(json);
   if (kind === 'string') return hasString(path, unquote(json));
   if (kind !== 'number') return tagAt(path, json as JsonTag);
-  const spellings = numberRange(path, json);
+  const spellings = numberTermRange(path, json);
   return spellings ? someOf([anyTerm([spellings], !path.includes(ANY_ELEMENT)), unlistedAt(path)]) : UNDECIDED;
 }

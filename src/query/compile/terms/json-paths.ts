@@ -1,19 +1,19 @@
 // Searches for what lies at one path of a JSON column. An index may leave paths and values out, and marks those rows.
 import { setOfValues } from '../../../core/values/value-set.js';
-import { type JsonPath, type JsonTag, tagTerm } from '../../../index/terms/json-terms.js';
-import { anyTerm, NULL_ROWS, perhaps, type Search, someOf, TermMatches, UNDECIDED, without } from './finding.js';
+import { type JsonTag, type TermPath, tagTerm } from '../../../index/terms/json-terms.js';
+import { anyTerm, NULL_ROWS, perhaps, someOf, TermMatches, type TermSearch, UNDECIDED, without } from './finding.js';
 
 /** Half a surrogate pair has no term, and is read as this character. */
 const REPLACEMENT = '\ufffd';
 
 /** The rows that may hold something at the path that its terms do not show. */
-export function unlistedAt(path: JsonPath): Search {
+export function unlistedAt(path: TermPath): TermSearch {
   if (path.some((step) => step?.includes(REPLACEMENT))) return UNDECIDED;
   return (index) => perhaps(new TermMatches(index.undecidedRows(path)), index);
 }
 
 /** A term that exists has all of its rows. Only one that does not may have been left out. */
-export function termAt(path: JsonPath, term: string): Search {
+export function termAt(path: TermPath, term: string): TermSearch {
   if (term.includes(REPLACEMENT)) return UNDECIDED;
   const [listed, unlisted] = [anyTerm(setOfValues([term])), unlistedAt(path)];
   return (index, allowance) => {
@@ -23,7 +23,7 @@ export function termAt(path: JsonPath, term: string): Search {
 }
 
 /** A path that is listed has all its tags. */
-export function tagAt(path: JsonPath, tag: JsonTag): Search {
+export function tagAt(path: TermPath, tag: JsonTag): TermSearch {
   const tagged = termAt(path, tagTerm(path, tag));
   if (tag === 'present') return tagged;
   const [listed, present] = [anyTerm(setOfValues([tagTerm(path, tag)])), tagAt(path, 'present')];
@@ -32,11 +32,11 @@ export function tagAt(path: JsonPath, tag: JsonTag): Search {
 }
 
 /** The rows in which the path leads nowhere, which includes those where the column is NULL. */
-export function missingAt(path: JsonPath): Search {
+export function missingAt(path: TermPath): TermSearch {
   return path.length > 0 ? without(tagAt(path, 'present')) : NULL_ROWS;
 }
 
 /** The rows in which `->>` gives NULL. */
-export function nullTextAt(path: JsonPath): Search {
+export function nullTextAt(path: TermPath): TermSearch {
   return someOf([missingAt(path), tagAt(path, 'null')], true);
 }

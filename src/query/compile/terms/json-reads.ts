@@ -1,17 +1,17 @@
 // The expressions that read one path of a JSON column.
 import { decodePath } from '../../../core/json/path.js';
 import { isString } from '../../../core/values/types.js';
-import type { JsonPath } from '../../../index/terms/json-terms.js';
+import type { TermPath } from '../../../index/terms/json-terms.js';
 import type { Expr } from '../../expr/expr.js';
 
 export interface JsonRead {
-  readonly path: JsonPath;
+  readonly path: TermPath;
   /** Whether it is `->>`, or else `->`. */
   readonly givesText: boolean;
 }
 
 /** For a call that takes a document and a path. Undefined unless those are a column and keys: positions have no terms. */
-export function pathOfCall(call: Expr): JsonPath | undefined {
+export function pathOfCall(call: Expr): TermPath | undefined {
   const [document, path] = call.args as readonly Expr[];
   if (document.kind !== 'column' || path.kind !== 'constant' || path.value === null) return undefined;
   const steps = decodePath(path.value as string);
@@ -31,8 +31,8 @@ export function isKeyOfRead(expr: Expr): boolean {
 }
 
 /** The path, if a test reads nothing but the value there, and does not ask how a string's characters are escaped. */
-export function onlyPathOf(test: Expr): JsonPath | undefined {
-  let path: JsonPath | undefined;
+export function onlyPathOf(test: Expr): TermPath | undefined {
+  let path: TermPath | undefined;
   const readsOnePath = (parent: Expr): boolean =>
     (parent.args as readonly Expr[]).every((arg) => {
       const read = asRead(arg);
@@ -48,6 +48,6 @@ function ignoresEscapes(expr: Expr): boolean {
   return expr.kind === 'isNull' || (expr.kind === 'cast' && !isString(expr.type));
 }
 
-function isSamePath(a: JsonPath, b: JsonPath): boolean {
+function isSamePath(a: TermPath, b: TermPath): boolean {
   return a.length === b.length && a.every((step, i) => step === b[i]);
 }

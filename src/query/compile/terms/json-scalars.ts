@@ -8,13 +8,13 @@ import { type BytesVector, type Vector, valueAt } from '../../../core/vectors/ve
 import { Keys } from '../../../index/bitmap/keys.js';
 import { DICTIONARY_PAGE_VALUES } from '../../../index/bitmap/layout.js';
 import { appendSpan, type Positions } from '../../../index/bitmap/positions.js';
-import { arePlainNumbers, type JsonPath, type JsonTag, readTerm, tagRange } from '../../../index/terms/json-terms.js';
+import { arePlainNumbers, type JsonTag, readTerm, type TermPath, tagRange } from '../../../index/terms/json-terms.js';
 import type { TermIndex } from '../../../index/terms/term-index.js';
 import { TEST_TERM, VISIT_TERM } from '../../../segment/costs.js';
 import type { Expr } from '../../expr/expr.js';
 import { unlessFailing } from '../evaluate.js';
 import { interpret, type RowFunction } from '../interpret.js';
-import { exactly, NO_ROWS, type Search, TermMatches, toRecheck } from './finding.js';
+import { exactly, NO_ROWS, TermMatches, type TermSearch, toRecheck } from './finding.js';
 import { missingAt } from './json-paths.js';
 import { asRead, isKeyOfRead } from './json-reads.js';
 
@@ -22,29 +22,29 @@ import { asRead, isKeyOfRead } from './json-reads.js';
 export class ScalarTest {
   private readonly test: Expr;
   private readonly outcome: boolean;
-  private readonly path: JsonPath;
+  private readonly path: TermPath;
   /** What the path is taken to lead to. Null for nothing. */
   private scalar: ReturnType<typeof readTerm> | null = null;
 
-  constructor(test: Expr, outcome: boolean, path: JsonPath) {
+  constructor(test: Expr, outcome: boolean, path: TermPath) {
     this.test = test;
     this.outcome = outcome;
     this.path = path;
   }
 
   /** Those that pass, of the rows that lack the path. */
-  amongMissing(): Search {
+  amongMissing(): TermSearch {
     this.scalar = null;
     const passes = unlessFailing(() => this.functionOf(this.test)(0) === Number(this.outcome));
     return passes === null ? toRecheck(missingAt(this.path)) : passes ? missingAt(this.path) : NO_ROWS;
   }
 
   /** Those that pass, of the rows whose value has one of some tags. */
-  among(first: JsonTag, last = first): Search {
+  among(first: JsonTag, last = first): TermSearch {
     const keys = new Keys([tagRange(this.path, first, last)], false);
     return (index, allowance) => {
       const rows = index.lookUp(keys);
-      const all: Search = () => exactly(new TermMatches(rows, true));
+      const all: TermSearch = () => exactly(new TermMatches(rows, true));
       if (rows.pairs === 0) return all(index, allowance);
       const passing = unlessFailing(() => this.passing(index, rows.positions, first, allowance));
       return passing ? exactly(new TermMatches(index.rowsAt(passing), true)) : toRecheck(all)(index, allowance);

@@ -12,9 +12,9 @@ import {
   union,
   type ValueSet,
 } from '../../../core/values/value-set.js';
-import { type JsonPath, numberBody, stringTerm, tagRange, tagTerm } from '../../../index/terms/json-terms.js';
+import { numberBody, stringTerm, type TermPath, tagRange, tagTerm } from '../../../index/terms/json-terms.js';
 import type { Expr } from '../../expr/expr.js';
-import { anyTerm, NO_ROWS, type Search, someOf, toRecheck, without } from './finding.js';
+import { anyTerm, NO_ROWS, someOf, type TermSearch, toRecheck, without } from './finding.js';
 import { missingAt, nullTextAt, unlistedAt } from './json-paths.js';
 import { asRead, isKeyOfRead, onlyPathOf } from './json-reads.js';
 import { ScalarTest } from './json-scalars.js';
@@ -37,7 +37,7 @@ function containerKeys(): Record<'array' | 'object', Spans> {
   };
 }
 
-export function valueSearch(test: Expr, outcome: boolean): Search | undefined {
+export function valueSearch(test: Expr, outcome: boolean): TermSearch | undefined {
   const path = onlyPathOf(test);
   if (!path) return undefined;
   const operand = test.args[0] as Expr;
@@ -67,7 +67,7 @@ export function valueSearch(test: Expr, outcome: boolean): Search | undefined {
   return someOf([...listed, ...containers, scalars.amongMissing(), unlistedAt(path)], true);
 }
 
-function containersIn(path: JsonPath, set: ValueSet, spans: Record<'array' | 'object', Spans>): Search[] {
+function containersIn(path: TermPath, set: ValueSet, spans: Record<'array' | 'object', Spans>): TermSearch[] {
   return (['array', 'object'] as const).map((tag) => {
     const covered = spans[tag].map(([least, greatest]) => coverage(set, least, greatest));
     if (covered.every((share) => share === 'none')) return NO_ROWS;
@@ -76,7 +76,7 @@ function containersIn(path: JsonPath, set: ValueSet, spans: Record<'array' | 'ob
   });
 }
 
-function stringTerms(path: JsonPath, texts: ValueSet): ValueSet {
+function stringTerms(path: TermPath, texts: ValueSet): ValueSet {
   return texts.map(({ low, lowIncluded, high, highIncluded }) =>
     range(
       stringTerm(path, (low ?? '') as string),
@@ -88,7 +88,7 @@ function stringTerms(path: JsonPath, texts: ValueSet): ValueSet {
 }
 
 /** The rows in which `->>` gives one of some texts. Mostly that takes one search of the dictionary, and no test. */
-function textSearch(path: JsonPath, texts: ValueSet, scalars: ScalarTest): Search {
+function textSearch(path: TermPath, texts: ValueSet, scalars: ScalarTest): TermSearch {
   const booleans = (['false', 'true'] as const).filter((tag) => contains(texts, tag));
   const terms = [stringTerms(path, texts), setOfValues(booleans.map((tag) => tagTerm(path, tag)))];
   const others = [...containersIn(path, texts, CONTAINER_TEXTS), unlistedAt(path)];
@@ -99,7 +99,7 @@ function textSearch(path: JsonPath, texts: ValueSet, scalars: ScalarTest): Searc
 }
 
 /** The terms of the numbers whose text is in the set. Undefined if each must be tested, as they do not order as text. */
-function numbersSpelled(path: JsonPath, texts: ValueSet): ValueSet | undefined {
+function numbersSpelled(path: TermPath, texts: ValueSet): ValueSet | undefined {
   const covered = coverage(texts, '-', ':');
   if (covered !== 'some') return covered === 'all' ? [tagRange(path, 'number')] : [];
   const isListed = texts.every(isPoint);

@@ -1,19 +1,19 @@
 import { wordsOf } from '../../../core/text/words.js';
 import { range, setOfValues } from '../../../core/values/value-set.js';
 import type { Expr } from '../../expr/expr.js';
-import { anyTerm, everyOf, everyTerm, NULL_ROWS, type Search, type TermTest, toRecheck } from './finding.js';
+import { anyTerm, everyOf, everyTerm, NULL_ROWS, type TermSearch, type TermTest, toRecheck } from './finding.js';
 
 /** It is no letter, so it is above all that can follow a prefix in a word. */
 const LAST_CHARACTER = '\u{10ffff}';
 
-function everyWordAndPrefix(words: readonly string[]): Search {
+function everyWordAndPrefix(words: readonly string[]): TermSearch {
   const prefix = words.at(-1);
   if (prefix === undefined) return everyTerm([]);
   const completions = anyTerm([range(prefix, true, prefix + LAST_CHARACTER, false)]);
   return words.length > 1 ? everyOf([everyTerm(words.slice(0, -1)), completions]) : completions;
 }
 
-const SEARCHES: ReadonlyMap<string, (words: readonly string[]) => Search> = new Map([
+const SEARCHES: ReadonlyMap<string, (words: readonly string[]) => TermSearch> = new Map([
   ['match_all', everyTerm],
   ['match_any', (words) => anyTerm(setOfValues(words))],
   // The index does not know where in a text its words are.

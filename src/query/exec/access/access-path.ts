@@ -1,6 +1,6 @@
 import type { Bounds } from '../../../core/values/values.js';
 import type { BitmapIndex } from '../../../index/bitmap/bitmap-index.js';
-import { countValues, findExtremes, type ValueCounts } from '../../../index/bitmap/summaries.js';
+import { countValues, findExtremes, type IndexValueCounts } from '../../../index/bitmap/summaries.js';
 import { ValueRows } from '../../../index/bitmap/value-rows.js';
 import type { Matches } from '../../../index/matches.js';
 import { COMPILED_SCAN, columnCost, GROUP_ROW, LIST_ROW, LOOK_UP_KEY, PICK_LONE_ROW } from '../../../segment/costs.js';
@@ -10,7 +10,7 @@ import type { SegmentView } from '../../../table/read/segment-view.js';
 import type { ColumnId } from '../../expr/expr.js';
 import type { PlanSettings } from '../../settings.js';
 import {
-  type Branch,
+  type BranchCondition,
   type ColumnCondition,
   conditionTree,
   countKeys,
@@ -22,7 +22,7 @@ import { type AccessProfile, addToNode, nodeKey } from './profile.js';
 import { recordOutcome, recordPages, recordTree } from './record.js';
 import { type PlannerOptions, SegmentPlanner } from './segment-planner.js';
 import { type Remainder, remainderOf, runTests, type Selection } from './selection.js';
-import { candidatesOf, countCandidates, narrowingCost, type Step } from './step.js';
+import { type AccessStep, candidatesOf, countCandidates, narrowingCost } from './step.js';
 
 export interface AccessEstimate {
   /** Before any recheck. */
@@ -38,11 +38,11 @@ export class AccessPath {
   /** How many ranges of values the filters name. */
   readonly keys: number;
   private readonly scan: ScanFilters;
-  private readonly root: Branch;
+  private readonly root: BranchCondition;
   private readonly profile: AccessProfile;
   private readonly options: PlannerOptions;
   /** Plans made by a call that did not go on to use them. */
-  private pending: Map<SegmentView['entry'], Step> | null = null;
+  private pending: Map<SegmentView['entry'], AccessStep> | null = null;
 
   /** With `counting`, plans are chosen for a caller that wants only numbers of rows. */
   constructor(scan: ScanFilters, settings: PlanSettings, profile: AccessProfile, counting = false) {
@@ -113,7 +113,7 @@ export class AccessPath {
   }
 
   /** How many of the rows that pass have each value of each index. Undefined if a scan must, or `mayYield` and should. */
-  valueCounts(view: SegmentView, indexes: readonly BitmapIndex[], mayYield = true): ValueCounts[] | undefined {
+  valueCounts(view: SegmentView, indexes: readonly BitmapIndex[], mayYield = true): IndexValueCounts[] | undefined {
     const only = indexes.length === 1 ? indexes[0] : undefined;
     const step = this.planFor(view);
     const own = loneMatches(step, view);
@@ -146,7 +146,7 @@ export class AccessPath {
   }
 
   /** What is left of the step, if kernels can do all of it. */
-  private completion(view: SegmentView, step: Step): Remainder | undefined {
+  private completion(view: SegmentView, step: AccessStep): Remainder | undefined {
     const remainder = remainderOf(step, view);
     const areJoinsApplied =
       step.rows === 0 || remainder.joinFiltersApplied.length === (this.scan.joinFilters?.length ?? 0);
@@ -156,7 +156,7 @@ export class AccessPath {
   /** Lends `use` the rows that pass, or null if those are all the segment's rows. */
   private withPassing<T>(
     view: SegmentView,
-    step: Step,
+    step: AccessStep,
     { tests }: Remainder,
     use: (rows: RowSet | null, count: number) => T,
   ): T {
@@ -179,21 +179,21 @@ export class AccessPath {
     return stored ? view.bitmapIndex(stored.source.id) : undefined;
   }
 
-  private planFor(view: SegmentView): Step {
+  private planFor(view: SegmentView): AccessStep {
     const step = this.pending?.get(view.entry);
     if (!step) return new SegmentPlanner(view, this.options).planRoot(this.root);
     this.pending?.delete(view.entry);
     return step;
   }
 
-  private putAside(view: SegmentView, step: Step): undefined {
+  private putAside(view: SegmentView, step: AccessStep): undefined {
     this.pending ??= new Map();
     this.pending.set(view.entry, step);
   }
 }
 
 /** For a step that leaves nothing to test. */
-function countExact(step: Step, view: SegmentView): number {
+function countExact(step: AccessStep, view: SegmentView): number {
   if (step.rows === 0) return 0;
   const lone = loneMatches(step, view);
   if (!view.deleted && (lone || !step.hasBitmaps)) return step.rows;
@@ -203,11 +203,11 @@ function countExact(step: Step, view: SegmentView): number {
 }
 
 /** The rows that pass, if one index gives just them and knows how many they are. */
-function loneMatches({ parts, exact, rows, pages }: Step, view: SegmentView): Matches | null {
+function loneMatches({ parts, exact, rows, pages }: AccessStep, view: SegmentView): Matches | null {
   const matches = parts.length === 1 && exact && pages === allPages(view.rows) ? parts[0].matches : null;
   return matches?.count === rows && !matches.isEstimated ? matches : null;
 }
 
-function isEveryRow({ hasBitmaps, pages, exact }: Step, view: SegmentView): boolean {
+function isEveryRow({ hasBitmaps, pages, exact }: AccessStep, view: SegmentView): boolean {
   return exact && !hasBitmaps && !view.deleted && pages === allPages(view.rows);
 }

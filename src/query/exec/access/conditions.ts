@@ -34,17 +34,17 @@ export interface ColumnCondition extends Node<'column'>, Domain {
   readonly joinFilter: number | null;
 }
 
-export interface Branch extends Node<'and' | 'or'> {
-  readonly children: readonly Condition[];
+export interface BranchCondition extends Node<'and' | 'or'> {
+  readonly children: readonly ScanCondition[];
 }
 
 /** A scan's filters, arranged by what can answer them. An opaque condition can only be tested row by row. */
-export type Condition = ColumnCondition | Branch | Node<'opaque'>;
+export type ScanCondition = ColumnCondition | BranchCondition | Node<'opaque'>;
 
 const ANY_VALUE: Domain = { set: ALL_VALUES, nulls: true };
 
 /** The root is always an AND, and its terms are the conjuncts of the filters. */
-export function conditionTree(scan: ScanFilters): Branch {
+export function conditionTree(scan: ScanFilters): BranchCondition {
   const builder = new TreeBuilder(scan.columns);
   const terms: Expr[] = [];
   for (const filter of scan.filters) terms.push(...conjuncts(filter));
@@ -58,12 +58,12 @@ export function conditionTree(scan: ScanFilters): Branch {
 }
 
 /** Whether it is a join filter, which a plan may leave to the join. */
-export function isOptional(condition: Condition): condition is ColumnCondition & { readonly joinFilter: number } {
+export function isOptional(condition: ScanCondition): condition is ColumnCondition & { readonly joinFilter: number } {
   return condition.kind === 'column' && condition.joinFilter !== null;
 }
 
 /** How many ranges of values a condition has in all. */
-export function countKeys(condition: Condition): number {
+export function countKeys(condition: ScanCondition): number {
   if (condition.kind === 'column') return condition.set.length;
   return condition.kind === 'opaque' ? 0 : sum(condition.children, countKeys);
 }
@@ -86,15 +86,15 @@ class TreeBuilder {
   }
 
   /** The conditions of an AND, with the terms on each column gathered into one. */
-  conditionsOf(terms: readonly Expr[]): Condition[] {
+  conditionsOf(terms: readonly Expr[]): ScanCondition[] {
     const byColumn = new Map<StoredColumn, Expr[]>();
-    const others: Condition[] = [];
+    const others: ScanCondition[] = [];
     for (const term of terms) {
       const source = this.onlyColumnOf(term);
       if (!source) others.push(term.kind === 'or' ? this.disjunction(term) : this.opaque(term));
       else if (!byColumn.get(source)?.push(term)) byColumn.set(source, [term]);
     }
-    const conditions: Condition[] = [];
+    const conditions: ScanCondition[] = [];
     for (const [source, own] of byColumn) conditions.push(this.columnCondition(source, own, null));
     return others.length > 0 ? conditions.concat(others) : conditions;
   }
@@ -122,8 +122,8 @@ class TreeBuilder {
     return { kind: 'column', id: this.nextId++, terms, column, definition: source, set, nulls, test, joinFilter };
   }
 
-  private disjunction(expr: Expr): Branch {
-    const children = expr.args.map((arg): Condition => {
+  private disjunction(expr: Expr): BranchCondition {
+    const children = expr.args.map((arg): ScanCondition => {
       const terms = conjuncts(arg);
       const parts = this.conditionsOf(terms);
       return parts.length === 1 ? parts[0] : { kind: 'and', id: this.nextId++, terms, children: parts };
@@ -131,7 +131,7 @@ class TreeBuilder {
     return { kind: 'or', id: this.nextId++, terms: [expr], children };
   }
 
-  private opaque(expr: Expr): Condition {
+  private opaque(expr: Expr): ScanCondition {
     return { kind: 'opaque', id: this.nextId++, terms: [expr] };
   }
 }

@@ -2,7 +2,7 @@ import { type IndexKind, type TableSchema, termIndexOf } from '../../../table/ca
 import { readsWords } from '../../compile/terms/words.js';
 import { printExpr } from '../../expr/print.js';
 import { allOf } from '../../expr/trees.js';
-import { type ColumnCondition, type Condition, conditionTree, type ScanFilters } from './conditions.js';
+import { type ColumnCondition, conditionTree, type ScanCondition, type ScanFilters } from './conditions.js';
 import { type AccessProfile, nodeKey } from './profile.js';
 import type { Method } from './step.js';
 
@@ -30,7 +30,7 @@ export function explainAccess(scan: ScanFilters, schema: TableSchema, profile: A
   const explainer = new Explainer(schema, profile);
   const [tree = null] = explainer.nodesOf(root);
   const rechecked = root.children.filter(({ id }) => profile.rechecked[id]);
-  const isNarrowed = (condition: Condition): boolean => explainer.nodesOf(condition).length > 0;
+  const isNarrowed = (condition: ScanCondition): boolean => explainer.nodesOf(condition).length > 0;
   const details = [
     ...conditionLine('Recheck Cond', rechecked.filter(isNarrowed)),
     ...conditionLine(
@@ -44,7 +44,7 @@ export function explainAccess(scan: ScanFilters, schema: TableSchema, profile: A
   return { details, tree };
 }
 
-function conditionLine(label: string, conditions: readonly Condition[]): string[] {
+function conditionLine(label: string, conditions: readonly ScanCondition[]): string[] {
   return conditions.length > 0 ? [`${label}: ${printExpr(allOf(conditions.flatMap(({ terms }) => terms)))}`] : [];
 }
 
@@ -58,7 +58,7 @@ class Explainer {
   }
 
   /** One node for each way in which some segment answered the condition. */
-  nodesOf(condition: Condition): AccessNode[] {
+  nodesOf(condition: ScanCondition): AccessNode[] {
     if (condition.kind === 'opaque') return [];
     if (condition.kind === 'column') {
       return [
@@ -79,7 +79,7 @@ class Explainer {
     ];
   }
 
-  passedOver(condition: Condition): string[] {
+  passedOver(condition: ScanCondition): string[] {
     if (condition.kind === 'opaque') return [];
     if (condition.kind !== 'column') return [...new Set(condition.children.flatMap((child) => this.passedOver(child)))];
     const [bitmap, terms] = [this.indexName(condition, 'bitmap'), this.termIndexName(condition)];

@@ -1,4 +1,4 @@
-import type { Condition } from './conditions.js';
+import type { ScanCondition } from './conditions.js';
 import { METHODS, type Method } from './step.js';
 
 /** What one node of the bitmap tree did, summed over segments. */
@@ -52,7 +52,7 @@ export function createProfile(detailed: boolean): AccessProfile {
 }
 
 /** Segments may answer one condition in different ways, and each way is a node of its own. */
-export function nodeKey(condition: Condition, method: Method): number {
+export function nodeKey(condition: ScanCondition, method: Method): number {
   return condition.id * METHODS.length + METHODS.indexOf(method);
 }
 

@@ -4,13 +4,13 @@ import { allPages, type PageMask, rowsInPages } from '../../../segment/rows/page
 import { zoneCoverage } from '../../../segment/zone-maps.js';
 import type { SegmentView } from '../../../table/read/segment-view.js';
 import type { ColumnCondition } from './conditions.js';
-import { NO_PARTS, type Step } from './step.js';
+import { type AccessStep, NO_PARTS } from './step.js';
 
 /** With more keys than this, chance hits leave hardly a page out. */
 const MAX_BLOOM_KEYS = 512;
 
 /** The pages that a condition leaves, by zone map and then by Bloom filter. */
-export function prunePages(condition: ColumnCondition, view: SegmentView, useBloom: boolean): Step {
+export function prunePages(condition: ColumnCondition, view: SegmentView, useBloom: boolean): AccessStep {
   const column = view.column(condition.definition);
   const ofSegment = zoneCoverage(condition, column.summary);
   const zones = ofSegment === 'some' ? column.zones : [];

@@ -5,7 +5,7 @@ import { liveRows } from '../../../table/catalog.js';
 import type { SegmentView } from '../../../table/read/segment-view.js';
 import { isOptional } from './conditions.js';
 import { type AccessProfile, addToNode, nodeKey } from './profile.js';
-import { candidatesOf, narrow, type Step } from './step.js';
+import { type AccessStep, candidatesOf, narrow } from './step.js';
 
 function countAndRelease(rows: RowSet): number {
   const count = rows.count();
@@ -19,7 +19,7 @@ function liveRowsIn(view: SegmentView, pages: PageMask): number {
 }
 
 /** Adds to the profile what a segment's plan removed, given that it left `selected` rows. */
-export function recordOutcome(profile: AccessProfile, root: Step, view: SegmentView, selected: number): void {
+export function recordOutcome(profile: AccessProfile, root: AccessStep, view: SegmentView, selected: number): void {
   const afterZones = liveRowsIn(view, root.zonePages);
   const afterBloom = root.pages === root.zonePages ? afterZones : liveRowsIn(view, root.pages);
   profile.RowsStatsFiltered += liveRows(view) - afterZones;
@@ -35,9 +35,9 @@ export function recordOutcome(profile: AccessProfile, root: Step, view: SegmentV
 }
 
 /** Applies the parts as a scan does, pages and then bitmaps, so each row counts for the first part that rules it out. */
-function recordRemovals(profile: AccessProfile, root: Step, view: SegmentView): void {
+function recordRemovals(profile: AccessProfile, root: AccessStep, view: SegmentView): void {
   let left = liveRows(view);
-  const credit = (part: Step, kept: number): void => {
+  const credit = (part: AccessStep, kept: number): void => {
     for (const step of [root, part]) addToNode(profile.removed, nodeKey(step.condition, step.method), left - kept);
     left = kept;
   };
@@ -58,15 +58,15 @@ function recordRemovals(profile: AccessProfile, root: Step, view: SegmentView): 
   }
 }
 
-export function recordPages(profile: AccessProfile, root: Step, rows: RowSet): void {
+export function recordPages(profile: AccessProfile, root: AccessStep, rows: RowSet): void {
   let pages = 0;
   for (let rest = rows.pages; rest !== 0; rest &= rest - 1) if (rows.count(rest & -rest) > 0) pages |= rest & -rest;
   if (root.exact) profile.exactPages += countBits(pages);
   else if (root.parts.some(({ method }) => method !== 'scan')) profile.lossyPages += countBits(pages);
 }
 
-export function recordTree(profile: AccessProfile, root: Step, rowsOf: (step: Step) => number): void {
-  const visit = (step: Step): void => {
+export function recordTree(profile: AccessProfile, root: AccessStep, rowsOf: (step: AccessStep) => number): void {
+  const visit = (step: AccessStep): void => {
     addToNode(profile.nodes, nodeKey(step.condition, step.method), rowsOf(step));
     step.parts.forEach(visit);
   };

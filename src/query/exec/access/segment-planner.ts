@@ -8,16 +8,16 @@ import { COMPILED_SCAN, LIST_ROW, LOOK_UP_KEY, VISIT_VALUE } from '../../../segm
 import { allPages, rowsInPages } from '../../../segment/rows/pages.js';
 import { zoneCoverage } from '../../../segment/zone-maps.js';
 import type { SegmentView } from '../../../table/read/segment-view.js';
-import { isSettled, type Search, UNDECIDED } from '../../compile/terms/finding.js';
+import { isSettled, type TermSearch, UNDECIDED } from '../../compile/terms/finding.js';
 import { termSearch } from '../../compile/terms/search.js';
 import { readsWords } from '../../compile/terms/words.js';
 import { allOf } from '../../expr/trees.js';
 import type { PlanSettings } from '../../settings.js';
-import { type Branch, type ColumnCondition, type Condition, isOptional } from './conditions.js';
+import { type BranchCondition, type ColumnCondition, isOptional, type ScanCondition } from './conditions.js';
 import { testDictionary } from './dictionary-test.js';
 import { prunePages } from './pruning.js';
-import { everyRow, type Method, NO_PARTS, narrowingCost, type Step } from './step.js';
-import { isForKernels, testCost, valueTestCost } from './test-costs.js';
+import { type AccessStep, everyRow, type Method, NO_PARTS, narrowingCost } from './step.js';
+import { conditionCost, isForKernels, valueTestCost } from './test-costs.js';
 
 /** What is worked out once for a condition, and serves in every segment. */
 interface Note {
@@ -37,7 +37,7 @@ export interface PlannerOptions {
   /** By the condition's id. */
   readonly notes: Note[];
   /** By the condition's id, where its column has a term index. */
-  readonly searches: Search[];
+  readonly searches: TermSearch[];
 }
 
 /** Looking up this many costs less than opening a column. */
@@ -60,19 +60,19 @@ export class SegmentPlanner {
     this.isForced = !options.settings.enable_seqscan;
   }
 
-  planRoot(root: Branch): Step {
+  planRoot(root: BranchCondition): AccessStep {
     const { rows } = this.view;
     this.isLoneCount = this.options.counting && root.children.length === 1 && root.children[0].kind === 'column';
     const step = this.plan(root, rows);
     const keyRows = this.options.keyShare * rows;
     const mayYield = step.hasBitmaps && !this.isForced && step.rows > keyRows;
-    return mayYield && testCost(root, keyRows, rows) < narrowingCost(step, rows, rows)
+    return mayYield && conditionCost(root, keyRows, rows) < narrowingCost(step, rows, rows)
       ? this.withoutIndexes(root, 'a join filter on a sorted column leaves fewer rows')
       : step;
   }
 
   /** `candidates` is about how many rows the conditions planned so far have left. */
-  private plan(condition: Condition, candidates: number): Step {
+  private plan(condition: ScanCondition, candidates: number): AccessStep {
     switch (condition.kind) {
       case 'column':
         return (
@@ -89,9 +89,9 @@ export class SegmentPlanner {
     }
   }
 
-  private planAnd(branch: Branch, candidates: number): Step {
+  private planAnd(branch: BranchCondition, candidates: number): AccessStep {
     const { children } = branch;
-    const steps: Step[] = [];
+    const steps: AccessStep[] = [];
     for (const child of children) {
       if (this.isSlowToPlan(child)) continue;
       const step = this.plan(child, candidates);
@@ -114,15 +114,15 @@ export class SegmentPlanner {
   }
 
   /** These are planned last, once it is known how few rows are left for them. Elements and words are only looked up. */
-  private isSlowToPlan(condition: Condition): boolean {
+  private isSlowToPlan(condition: ScanCondition): boolean {
     if (condition.kind !== 'column') return false;
     const { test, joinFilter, definition } = condition;
     if (test === null) return joinFilter !== null;
     return !(definition.type.kind === 'array' || readsWords(test)) || !this.view.hasTermIndex(definition);
   }
 
-  private planAlternatives({ children }: Branch, candidates: number): Step[] {
-    const steps: Step[] = [];
+  private planAlternatives({ children }: BranchCondition, candidates: number): AccessStep[] {
+    const steps: AccessStep[] = [];
     for (const child of children) {
       const step = this.plan(child, candidates);
       if (step.exact && !step.hasBitmaps && step.pages === this.allPages) return [step];
@@ -132,7 +132,7 @@ export class SegmentPlanner {
   }
 
   /** Whether applying a step's bitmaps to the candidates costs less than the tests that it saves. */
-  private isWorthwhile(step: Step, candidates: number): boolean {
+  private isWorthwhile(step: AccessStep, candidates: number): boolean {
     if (!step.hasBitmaps || this.isForced) return true;
     const { rows, exact, condition } = step;
     const survivors = (candidates * rows) / this.view.rows;
@@ -143,7 +143,7 @@ export class SegmentPlanner {
   }
 
   /** Kernels test just the parts that are not exact. A compiled scan tests the whole condition. */
-  private recheckCost(step: Step, candidates: number): number {
+  private recheckCost(step: AccessStep, candidates: number): number {
     const { condition, parts, exact, rows } = step;
     if (exact) return 0;
     if (parts.length === 0 || !isForKernels(condition)) return this.scanCost(condition, candidates, step);
@@ -151,12 +151,12 @@ export class SegmentPlanner {
   }
 
   /** The most that answering a condition from its index can save. */
-  private scanCost(condition: Condition, candidates: number, step?: Step): number {
+  private scanCost(condition: ScanCondition, candidates: number, step?: AccessStep): number {
     const compiling = this.options.counting && !isForKernels(condition, step) ? COMPILED_SCAN : 0;
-    return testCost(condition, candidates, this.view.rows, step) + compiling;
+    return conditionCost(condition, candidates, this.view.rows, step) + compiling;
   }
 
-  private lookUp(condition: ColumnCondition, candidates: number): Step | null {
+  private lookUp(condition: ColumnCondition, candidates: number): AccessStep | null {
     const { options, view } = this;
     if (!options.settings.enable_bitmapscan) return this.passOver(condition, 'enable_bitmapscan is off') ?? null;
     options.notes[condition.id] ??= {
@@ -189,7 +189,7 @@ export class SegmentPlanner {
     return this.indexStep(condition, 'index', matches, exact);
   }
 
-  private searchTerms(condition: ColumnCondition, candidates: number): Step | null {
+  private searchTerms(condition: ColumnCondition, candidates: number): AccessStep | null {
     const { options, view } = this;
     const { id, terms, column, definition } = condition;
     if (!options.settings.enable_bitmapscan || !isString(column.type) || !view.hasTermIndex(definition)) return null;
@@ -203,7 +203,7 @@ export class SegmentPlanner {
   }
 
   /** Null if it would neither rule a row out nor spare a test. */
-  private indexStep(condition: Condition, method: Method, matches: Matches, exact: boolean): Step | null {
+  private indexStep(condition: ScanCondition, method: Method, matches: Matches, exact: boolean): AccessStep | null {
     const hasBitmaps = matches.count < this.view.rows;
     if (!hasBitmaps && !exact) return null;
     const pages = this.allPages;
@@ -231,7 +231,7 @@ export class SegmentPlanner {
     return this.passOver(condition, 'there are too many keys to look up');
   }
 
-  private withoutIndexes(condition: Condition, reason?: string): Step {
+  private withoutIndexes(condition: ScanCondition, reason?: string): AccessStep {
     if (condition.kind === 'column') {
       if (reason) this.passOver(condition, reason);
       return prunePages(condition, this.view, this.options.settings.enable_bitmapscan);
@@ -241,7 +241,7 @@ export class SegmentPlanner {
     return condition.kind === 'and' ? this.allOf(condition, steps) : this.anyOf(condition, steps);
   }
 
-  private allOf(condition: Branch, parts: readonly Step[]): Step {
+  private allOf(condition: BranchCondition, parts: readonly AccessStep[]): AccessStep {
     const segmentRows = this.view.rows;
     let hasBitmaps = false;
     let pages = this.allPages;
@@ -271,7 +271,7 @@ export class SegmentPlanner {
     };
   }
 
-  private anyOf(condition: Branch, parts: readonly Step[]): Step {
+  private anyOf(condition: BranchCondition, parts: readonly AccessStep[]): AccessStep {
     const segmentRows = this.view.rows;
     const inhabited = parts.filter((part) => part.rows > 0);
     const unbounded = inhabited.find((part) => !part.hasBitmaps && part.pages === this.allPages);
@@ -292,11 +292,11 @@ export class SegmentPlanner {
     return { condition, method: 'branch', pages, zonePages, matches: null, hasBitmaps, rows, exact, parts };
   }
 
-  private passOver(condition: Condition, reason: string): undefined {
+  private passOver(condition: ScanCondition, reason: string): undefined {
     if (this.options.passedOver) this.options.passedOver[condition.id] = reason;
   }
 
-  private passOverAll(step: Step, reason: string): void {
+  private passOverAll(step: AccessStep, reason: string): void {
     if (step.method === 'index' || step.method === 'terms') this.passOver(step.condition, reason);
     for (const part of step.parts) this.passOverAll(part, reason);
   }

@@ -6,7 +6,7 @@ import type { SegmentView } from '../../../table/read/segment-view.js';
 import type { Expr } from '../../expr/expr.js';
 import { isOptional } from './conditions.js';
 import type { AccessProfile } from './profile.js';
-import { everyRow, narrow, type Step } from './step.js';
+import { type AccessStep, everyRow, narrow } from './step.js';
 
 /** What must still be done to a step's candidates to leave just the rows that pass. */
 export interface Remainder {
@@ -24,7 +24,7 @@ export interface Selection extends Remainder {
   readonly count: number;
 }
 
-export function remainderOf({ parts, exact, condition: root }: Step, view: SegmentView): Remainder {
+export function remainderOf({ parts, exact, condition: root }: AccessStep, view: SegmentView): Remainder {
   const tests: RowTest[] = [];
   const unproven: Expr[] = [];
   const joinFiltersApplied: number[] = [];
@@ -53,7 +53,7 @@ export function runTests(tests: readonly RowTest[], rows: RowSet, count: number,
 }
 
 /** Leaves just the rows that pass, of a set within the step's pages. Undefined unless kernels can do all of it. */
-function testOf(step: Step, view: SegmentView): RowTest | undefined {
+function testOf(step: AccessStep, view: SegmentView): RowTest | undefined {
   const { condition, exact } = step;
   if (exact) return (rows) => narrow(step, rows);
   if (condition.kind === 'opaque') return undefined;

@@ -3,15 +3,15 @@ import { OPERATION } from '../../../segment/rows/kernels.js';
 import { allPages, type PageMask } from '../../../segment/rows/pages.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import type { SegmentView } from '../../../table/read/segment-view.js';
-import type { Condition } from './conditions.js';
+import type { ScanCondition } from './conditions.js';
 
 /** What answers a condition in a segment. 'scan' means nothing does, so every row is a candidate. */
 export const METHODS = ['index', 'terms', 'zones', 'bloom', 'branch', 'scan'] as const;
 export type Method = (typeof METHODS)[number];
 
 /** The plan for one condition in one segment. Its candidates are the rows of `pages` that its bitmaps leave. */
-export interface Step {
-  readonly condition: Condition;
+export interface AccessStep {
+  readonly condition: ScanCondition;
   readonly method: Method;
   readonly pages: PageMask;
   /** The pages that zone maps alone would leave. */
@@ -25,13 +25,13 @@ export interface Step {
   /** Whether every candidate is known to pass. */
   readonly exact: boolean;
   /** Those of an AND come most selective first. */
-  readonly parts: readonly Step[];
+  readonly parts: readonly AccessStep[];
 }
 
-export const NO_PARTS: readonly Step[] = [];
+export const NO_PARTS: readonly AccessStep[] = [];
 
 /** The step that rules out none of a segment's rows. */
-export function everyRow(condition: Condition, rows: number): Step {
+export function everyRow(condition: ScanCondition, rows: number): AccessStep {
   const pages = allPages(rows);
   return {
     condition,
@@ -47,7 +47,7 @@ export function everyRow(condition: Condition, rows: number): Step {
 }
 
 /** About how many nanoseconds `narrow` takes for that many rows, out of `segmentRows`. */
-export function narrowingCost(step: Step, candidates: number, segmentRows: number): number {
+export function narrowingCost(step: AccessStep, candidates: number, segmentRows: number): number {
   if (!step.hasBitmaps) return 0;
   if (step.matches) return step.matches.cost(candidates);
   let cost = 0;
@@ -60,7 +60,7 @@ export function narrowingCost(step: Step, candidates: number, segmentRows: numbe
 }
 
 /** The step's candidates that are not deleted, as a new set. */
-export function candidatesOf(step: Step, view: SegmentView): RowSet {
+export function candidatesOf(step: AccessStep, view: SegmentView): RowSet {
   const rows = view.rowsOfPages(step.rows > 0 ? step.pages : 0);
   try {
     if (step.rows > 0) narrow(step, rows);
@@ -73,7 +73,7 @@ export function candidatesOf(step: Step, view: SegmentView): RowSet {
 }
 
 /** How many of those a root step has. Its last bitmap is counted against the others' rows, and nothing is stored. */
-export function countCandidates(root: Step, view: SegmentView): number {
+export function countCandidates(root: AccessStep, view: SegmentView): number {
   const last = root.parts.findLast((part) => part.hasBitmaps);
   const matches = root.rows > 0 && last?.matches;
   const rows = candidatesOf(matches ? { ...root, parts: root.parts.filter((part) => part !== last) } : root, view);
@@ -85,7 +85,7 @@ export function countCandidates(root: Step, view: SegmentView): number {
 }
 
 /** Keeps the step's candidates in a set that has no row outside its pages. An AND stops once none is left. */
-export function narrow({ condition, matches, hasBitmaps, parts }: Step, rows: RowSet): void {
+export function narrow({ condition, matches, hasBitmaps, parts }: AccessStep, rows: RowSet): void {
   if (!hasBitmaps) return;
   if (matches) matches.narrow(rows);
   else if (condition.kind === 'and') {

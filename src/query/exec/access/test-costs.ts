@@ -17,8 +17,8 @@ import {
 import { MAX_INTERVALS } from '../../../segment/encoding/test-numbers.js';
 import { readsWords } from '../../compile/terms/words.js';
 import type { Expr } from '../../expr/expr.js';
-import type { ColumnCondition, Condition } from './conditions.js';
-import type { Step } from './step.js';
+import type { ColumnCondition, ScanCondition } from './conditions.js';
+import type { AccessStep } from './step.js';
 
 export function valueTestCost(test: Expr, type: SqlType): number {
   if (type.kind === 'json' || readsWords(test)) return TEST_DOCUMENT;
@@ -26,23 +26,28 @@ export function valueTestCost(test: Expr, type: SqlType): number {
 }
 
 /** Text and wide integers are stored as codes only where they repeat, which the index of a planned `step` shows. */
-function isStoredAsBytes(step: Step | undefined): boolean {
+function isStoredAsBytes(step: AccessStep | undefined): boolean {
   const index = step?.matches instanceof ValueRows ? step.matches.index : undefined;
   return index !== undefined && !index.file.footer.dictionary.numeric && 2 * index.distinctCount > index.rows;
 }
 
 /** Whether kernels are likely to be able to test the condition. */
-export function isForKernels(condition: Condition, step?: Step): boolean {
+export function isForKernels(condition: ScanCondition, step?: AccessStep): boolean {
   if (condition.kind === 'opaque') return false;
   if (condition.kind !== 'column') return condition.children.every((child) => isForKernels(child));
   const { test, joinFilter, set } = condition;
   return !test && joinFilter === null && set.length <= MAX_INTERVALS && !isStoredAsBytes(step);
 }
 
-export function testCost(condition: Condition, candidates: number, segmentRows: number, step?: Step): number {
+export function conditionCost(
+  condition: ScanCondition,
+  candidates: number,
+  segmentRows: number,
+  step?: AccessStep,
+): number {
   if (condition.kind === 'opaque') return columnCost(candidates, segmentRows);
   if (condition.kind !== 'column') {
-    return condition.children.reduce((cost, child) => cost + testCost(child, candidates, segmentRows), 0);
+    return condition.children.reduce((cost, child) => cost + conditionCost(child, candidates, segmentRows), 0);
   }
   if (isForKernels(condition, step)) {
     return Math.max(condition.set.length, 1) * packedTestCost(candidates, segmentRows, USUAL_WIDTH);

@@ -1,6 +1,6 @@
 import { DOUBLE, isFloat, type SqlType } from '../../../core/values/types.js';
 import { fitsInt64, type Layout } from '../../compile/layout.js';
-import type { Scope } from '../../compile/scope.js';
+import type { LayoutScope } from '../../compile/scope.js';
 import type { Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
 import { castTo } from '../../expr/trees.js';
@@ -12,14 +12,14 @@ import { slotCount } from '../key-slots.js';
 export const FIELD_BYTES = 8;
 
 /** How a field holds a value: as an integer or a code; as a float's bits; or as the address and length of its bytes. */
-export type Form = 'integer' | 'float' | 'bytes';
+export type FieldForm = 'integer' | 'float' | 'bytes';
 
 /** A key that has a field to itself. A NULL leaves that zero. */
 export interface KeyField {
   /** Its place among the keys. */
   readonly key: number;
   readonly layout: Layout;
-  readonly form: Form;
+  readonly form: FieldForm;
   readonly at: number;
   /** Where its NULL flag is, or -1. */
   readonly nullAt: number;
@@ -32,11 +32,11 @@ export type State = { readonly at: number; readonly argument: Expr | null; reado
   | { readonly kind: 'count' | 'floatSum' | 'moments' | 'comoments' | BitName }
   /** In two's complement, lowest word first. */
   | { readonly kind: 'sum'; readonly words: number }
-  | { readonly kind: 'min' | 'max'; readonly form: Form }
+  | { readonly kind: 'min' | 'max'; readonly form: FieldForm }
 );
 
 /** How a call's result is read from the states. */
-export interface ResultFormat {
+export interface AggregateResultFormat {
   readonly name: AggregateName;
   readonly type: SqlType;
   readonly argument: Layout | null;
@@ -57,7 +57,7 @@ export interface GroupFormat {
   /** The other keys. */
   readonly keys: readonly KeyField[];
   readonly states: readonly State[];
-  readonly results: readonly ResultFormat[];
+  readonly results: readonly AggregateResultFormat[];
   /** A record's bytes. */
   readonly stride: number;
   /** The number of possible keys, if a table has a slot for each; else 0, and keys are hashed. */
@@ -78,7 +78,7 @@ export function holdsBytes(state: State): boolean {
   return 'form' in state && state.form === 'bytes';
 }
 
-function formOf(layout: Layout): Form {
+function formOf(layout: Layout): FieldForm {
   if (isFloat(layout.type)) return 'float';
   return layout.dictionary || fitsInt64(layout) ? 'integer' : 'bytes';
 }
@@ -86,7 +86,7 @@ function formOf(layout: Layout): Form {
 /** These states hold a count of their own. */
 const COUNTING: readonly State['kind'][] = ['count', 'moments', 'comoments'];
 
-export interface Limits {
+export interface GroupLimits {
   /** No more rows than this can arrive, on all threads together. */
   readonly maxRows: number;
   readonly maxDirectSlots: number;
@@ -94,10 +94,10 @@ export interface Limits {
 
 /** No argument may be volatile, since calls that have the same one share states. */
 export function groupFormat(
-  scope: Scope,
+  scope: LayoutScope,
   keyExprs: readonly Expr[],
   calls: readonly AggregateCall[],
-  limits: Limits,
+  limits: GroupLimits,
 ): GroupFormat {
   let stride = 0;
   const take = (fields: number): number => {
@@ -129,7 +129,7 @@ export function groupFormat(
     return state;
   };
   const sides = sidesOfPairs(calls);
-  const results = calls.map(({ name, argument, paired, column: { type } }): ResultFormat => {
+  const results = calls.map(({ name, argument, paired, column: { type } }): AggregateResultFormat => {
     const layout = argument && scope.layoutOf(argument);
     const kind = stateKind(name, layout);
     const mayBeEmpty = layout?.nullable === true || keyExprs.length === 0;

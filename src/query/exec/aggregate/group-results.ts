@@ -10,15 +10,15 @@ import { checkFloat } from '../../compile/expressions/write-arithmetic.js';
 import { type Frame, frameOfPlaces, frameOfRows } from '../../compile/frame.js';
 import { boundedLayout, type Layout, layoutOfType, layoutOfVector } from '../../compile/layout.js';
 import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
-import { type Flag, type Operand, unlessNull } from '../../compile/loops/operand.js';
+import { type Flag, type LoopOperand, unlessNull } from '../../compile/loops/operand.js';
 import { VectorLoop } from '../../compile/loops/vector-loop.js';
 import { Projector } from '../../compile/projector.js';
-import { Scope, scopeOfPlaces } from '../../compile/scope.js';
+import { LayoutScope, scopeOfPlaces } from '../../compile/scope.js';
 import type { Expr } from '../../expr/expr.js';
 import { column, constant } from '../../expr/trees.js';
 import { keysOfSlots } from '../key-slots.js';
 import { type Relation, relationOf } from '../relation.js';
-import { FIELD_BYTES, type Form, type ResultFormat, type State } from './group-format.js';
+import { type AggregateResultFormat, FIELD_BYTES, type FieldForm, type State } from './group-format.js';
 import type { PartialGroups } from './group-table.js';
 import { fieldsAt } from './record-fields.js';
 import { spanAt } from './write-group-keys.js';
@@ -75,7 +75,7 @@ class GroupReader {
     return keys;
   }
 
-  result(result: ResultFormat): Vector {
+  result(result: AggregateResultFormat): Vector {
     const { state, count, name, type, mayBeEmpty } = result;
     const nullable = count !== null;
     switch (state.kind) {
@@ -114,7 +114,7 @@ class GroupReader {
     return this.read(COUNTS, (_, record) => fieldOf('integer', record, at, null));
   }
 
-  private sums({ state: { at }, count }: ResultFormat, words: number, type: SqlType): Vector {
+  private sums({ state: { at }, count }: AggregateResultFormat, words: number, type: SqlType): Vector {
     try {
       return this.read(layoutOfType(BIGINT, count !== null), (writer, record) => {
         for (let word = 1; word < words; word++)
@@ -146,7 +146,7 @@ class GroupReader {
   }
 
   /** Each is the exact quotient, rounded once. */
-  private averages(result: ResultFormat, words: number): Vector {
+  private averages(result: AggregateResultFormat, words: number): Vector {
     const columns = [this.sums(result, words, UNBOUNDED), this.counts(result.count as State)];
     const [sum, count] = [column(0, 'sum', UNBOUNDED), column(1, 'count', UNBOUNDED)];
     const unit = constant(powerOfTen(scaleOf((result.argument as Layout).type)), UNBOUNDED);
@@ -156,7 +156,7 @@ class GroupReader {
     return new Projector(scope, average).apply(frameOfPlaces({ length: this.frame.count, columns }), this.allocate);
   }
 
-  private spreads({ name, state: { at, paired }, side = 0 }: ResultFormat): Vector {
+  private spreads({ name, state: { at, paired }, side = 0 }: AggregateResultFormat): Vector {
     return this.read(layoutOfType(DOUBLE, true), (writer, record) => {
       const { count, product } = readMoment(fieldsAt(record), at, paired ? 2 : 1, side);
       const degrees = local(count.sub(name.endsWith('_samp') ? 1 : 0));
@@ -168,8 +168,8 @@ class GroupReader {
     });
   }
 
-  private read(layout: Layout, write: (writer: LoopWriter, record: I32) => Operand): Vector {
-    const loop = new VectorLoop('readGroups', new Scope(), [], layout, (writer) =>
+  private read(layout: Layout, write: (writer: LoopWriter, record: I32) => LoopOperand): Vector {
+    const loop = new VectorLoop('readGroups', new LayoutScope(), [], layout, (writer) =>
       write(writer, this.recordOf(writer)),
     );
     return loop.apply(this.frame, this.allocate);
@@ -185,7 +185,7 @@ function isEmpty(record: I32, count: State | null): Flag {
   return count && local(load.i64(record, count.at).eq(0));
 }
 
-function fieldOf(form: Form, record: I32, at: number, isNull: Flag): Operand {
+function fieldOf(form: FieldForm, record: I32, at: number, isNull: Flag): LoopOperand {
   if (form === 'bytes') return { form, isNull, span: () => spanAt(record, at) };
   return form === 'float'
     ? { form, isNull, value: load.f64(record, at) }

@@ -7,7 +7,7 @@ import { type I32, load } from '../../../core/wasm/values.js';
 import { writeCopy } from '../../compile/expressions/byte-kernels.js';
 import { shiftFor } from '../../compile/expressions/write-hash.js';
 import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
-import type { Span } from '../../compile/loops/operand.js';
+import type { ByteSpan } from '../../compile/loops/operand.js';
 import type { Arena } from '../memory/arena.js';
 import { FIELD_BYTES, type GroupFormat } from './group-format.js';
 
@@ -161,7 +161,7 @@ export class TableView {
   }
 
   /** Copies bytes into `room` bytes of the table's own, and gives their address. Run it `withRoomForBytes`. */
-  writeStore(span: Span, room: I32): I32 {
+  writeStore(span: ByteSpan, room: I32): I32 {
     const { writer, counters } = this;
     const start = local(load.i32(counters, 4 * COUNTERS.roomStart));
     when(room.gt(load.i32(counters, 4 * COUNTERS.roomEnd).sub(start)).or(start.eq(0)), () => {

@@ -6,7 +6,7 @@ import { frameOfRows } from '../../compile/frame.js';
 import { Loop } from '../../compile/loops/loop.js';
 import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
 import { writeKeep } from '../../compile/row-filter.js';
-import { Scope } from '../../compile/scope.js';
+import { LayoutScope } from '../../compile/scope.js';
 import { Slots } from '../hash/slots.js';
 import { Arenas } from '../memory/arena.js';
 import { joinRelations, type Relation } from '../relation.js';
@@ -51,7 +51,7 @@ export const mergeGroups: Task<MergeRequest, Relation> = {
 };
 
 function groupsIn({ hashes, size }: PartialGroups, partition: number, partitions: number, out: Int32Array): number {
-  const loop = new Loop('groupsIn', new Scope(), [], (writer, groups, list) =>
+  const loop = new Loop('groupsIn', new LayoutScope(), [], (writer, groups, list) =>
     writer.forEachRow((group) => {
       // Dropping the low bits keeps neighbouring slots of a direct table together.
       const mixed = load.i32(wordAt(groups, group)).shr(10).mul(0x9e37_79b1).shr(16);
@@ -95,5 +95,5 @@ function foldInto(target: PartialGroups, source: PartialGroups, groups: Int32Arr
       fold(slots.search(hash, (group) => writeHasKeys(targetRecord(group), parts)).entry);
     });
   };
-  return new Loop('foldGroups', new Scope(), [], write).run(frameOfRows(count, groups), updated(groups));
+  return new Loop('foldGroups', new LayoutScope(), [], write).run(frameOfRows(count, groups), updated(groups));
 }

@@ -1,7 +1,7 @@
 import { type Task, TimeSlice } from '../../../core/threads/tasks.js';
 import { type Batch, sliceBatch } from '../../../core/vectors/vector.js';
 import { copyNumbers } from '../../../core/vectors/vector-ops.js';
-import { frameOfPlaces, selectRows } from '../../compile/frame.js';
+import { frameOfPlaces, selectFrameRows } from '../../compile/frame.js';
 import type { Layout } from '../../compile/layout.js';
 import { scopeOfPlaces } from '../../compile/scope.js';
 import type { Expr } from '../../expr/expr.js';
@@ -47,7 +47,7 @@ export function partitionSink({ exprs, keyCount, partitions }: PartitionSpec, wo
   return {
     consume(frame): void {
       const { rows, ends } = router.route(frame, scratch.allocate);
-      const batch = materializer.apply(selectRows(frame, rows, frame.count, scratch.allocate));
+      const batch = materializer.apply(selectFrameRows(frame, rows, frame.count, scratch.allocate));
       batches.push({ ...batch, ends: copyNumbers(ends, partitions, allocate<Int32Array>(Int32Array, partitions)) });
     },
     finish: () => ({ layouts: materializer.layouts, batches }),

@@ -3,7 +3,7 @@ import type { ThreadContext } from '../../../core/threads/tasks.js';
 import { isString } from '../../../core/values/types.js';
 import { totalLength } from '../../../core/vectors/vector-ops.js';
 import type { Layout } from '../../compile/layout.js';
-import { Scope } from '../../compile/scope.js';
+import { LayoutScope } from '../../compile/scope.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { column, columnsIn } from '../../expr/trees.js';
@@ -75,7 +75,7 @@ export async function groupRows(
 
 /** Undefined unless there are keys, and they read only the source's columns. A loop may find narrower bounds. */
 function sourceLayouts(pipeline: OpenPipeline, keys: readonly Expr[]): Layout[] | undefined {
-  const scope = new Scope();
+  const scope = new LayoutScope();
   for (const read of columnsIn(keys).values()) {
     const layout = pipeline.sourceLayout(read);
     if (!layout) return undefined;

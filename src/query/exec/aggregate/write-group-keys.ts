@@ -4,7 +4,7 @@ import { writeEqualBytes } from '../../compile/expressions/byte-kernels.js';
 import { writeHeld } from '../../compile/expressions/write-expr.js';
 import { canonicalBits, writeHash } from '../../compile/expressions/write-hash.js';
 import type { LoopWriter } from '../../compile/loops/loop-writer.js';
-import { asFloat, asInteger, orIfNull, type Span, valueOfFlag } from '../../compile/loops/operand.js';
+import { asFloat, asInteger, type ByteSpan, orIfNull, valueOfFlag } from '../../compile/loops/operand.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Prefetch } from '../hash/slots.js';
 import { writeSlot } from '../key-slots.js';
@@ -12,7 +12,7 @@ import type { GroupFormat } from './group-format.js';
 import type { TableView } from './group-table.js';
 
 /** What one field of a hashed table's keys holds. Groups are the same if all their fields are. */
-export type KeyPart = { readonly at: number } & ({ readonly word: I64 } | { readonly span: Span });
+export type KeyPart = { readonly at: number } & ({ readonly word: I64 } | { readonly span: ByteSpan });
 
 /** The current row's keys. */
 export function writeKeyParts(writer: LoopWriter, { slotted, keys }: GroupFormat, exprs: readonly Expr[]): KeyPart[] {
@@ -45,7 +45,7 @@ export function readKeyParts({ slotted, keys }: GroupFormat, record: I32): KeyPa
   ];
 }
 
-export function spanAt(record: I32, at: number): Span {
+export function spanAt(record: I32, at: number): ByteSpan {
   return { address: local(load.i32(record, at)), length: local(load.i32(record, at + 4)) };
 }
 

@@ -13,10 +13,10 @@ import type { LoopWriter } from '../../compile/loops/loop-writer.js';
 import {
   asFloat,
   asInteger,
+  type ByteSpan,
   type Flag,
-  type Operand,
+  type LoopOperand,
   orIfNull,
-  type Span,
   unlessNull,
 } from '../../compile/loops/operand.js';
 import type { Expr } from '../../expr/expr.js';
@@ -47,7 +47,7 @@ export function initialWord(state: State): I64 {
 }
 
 /** Reads the current row's value for a state. */
-function writeArgument(writer: LoopWriter, state: State): Operand | undefined {
+function writeArgument(writer: LoopWriter, state: State): LoopOperand | undefined {
   return state.argument
     ? ('form' in state || state.kind === 'count' ? writeHeld : writeExpr)(writer, state.argument)
     : undefined;
@@ -64,7 +64,7 @@ export function writeUpdates(
   const fields = fieldsOfRow();
   const addends: Addend[] = [];
   for (const [i, state] of states.entries()) {
-    const operand = operands[i] as Operand;
+    const operand = operands[i] as LoopOperand;
     if (state.kind === 'count') addends.push({ at: state.at, amount: orZero(operands[i]?.isNull ?? null, weight) });
     else if (state.kind === 'sum' && state.words === 1)
       addends.push({ at: state.at, amount: orZero(operand.isNull, asInteger(operand)) });
@@ -73,7 +73,7 @@ export function writeUpdates(
   fields.addAll(addends);
 }
 
-function writeUpdate(writer: LoopWriter, state: State, operand: Operand, fields: Fields): void {
+function writeUpdate(writer: LoopWriter, state: State, operand: LoopOperand, fields: Fields): void {
   const { at } = state;
   const { isNull } = operand;
   switch (state.kind) {
@@ -147,7 +147,7 @@ export function writeMerge(writer: LoopWriter, state: State, target: I32, source
 
 /** Keeps the current row's bytes if they are the least or the greatest so far. Doing so twice does no harm. */
 export function writeBytesOffer(writer: LoopWriter, state: State, table: TableView, record: I32): void {
-  const operand = writeArgument(writer, state) as Operand;
+  const operand = writeArgument(writer, state) as LoopOperand;
   const { at } = state;
   const span = writer.spanOf(operand);
   ifPresent(operand.isNull, () =>
@@ -176,13 +176,13 @@ function ifPresent(isNull: Flag, write: () => void): void {
   else write();
 }
 
-function ifBetter({ kind, at }: Extreme, record: I32, span: Span, write: () => void): void {
+function ifBetter({ kind, at }: Extreme, record: I32, span: ByteSpan, write: () => void): void {
   const held = spanAt(record, at);
   const order = writeOrderOfBytes(span, held);
   when(held.address.eq(0).or(kind === 'max' ? order.gtS(0) : order.ltS(0)), write);
 }
 
-function offerNumber({ kind, form, at }: Extreme, fields: Fields, operand: Operand): void {
+function offerNumber({ kind, form, at }: Extreme, fields: Fields, operand: LoopOperand): void {
   if (form === 'float') {
     // Adding zero turns -0 into 0, so the result does not depend on which came first, or on an index.
     const [value, held] = [local(asFloat(operand).add(0)), local(fields.float(at))];

@@ -4,7 +4,7 @@ import { layoutOfType } from '../../compile/layout.js';
 import type { FileSet } from '../../logical/files.js';
 import type { FileColumn } from '../../logical/plan.js';
 import type { FilesOperator } from '../../physical/operators.js';
-import type { Source, Workspace } from '../pipeline/pipeline.js';
+import type { MorselSource, Workspace } from '../pipeline/pipeline.js';
 import type { PartReader } from './part-reader.js';
 import { partsToRead } from './prune-row-groups.js';
 
@@ -32,7 +32,7 @@ const VALUE_COST = 5;
 const TEXT_BYTE_COST = 4;
 
 /** Each morsel is one run of one file. */
-export function fileSource(spec: FilesSpec, workspace: Workspace): Source {
+export function fileSource(spec: FilesSpec, workspace: Workspace): MorselSource {
   const { files, columns } = spec;
   const morsels = files.parts.flatMap((part) => part.runs.map((_, run) => ({ part, run })));
   const ids = columns.map(({ column }) => column.id);

@@ -11,7 +11,7 @@ import { Loop } from '../../compile/loops/loop.js';
 import { wordAt } from '../../compile/loops/loop-writer.js';
 import { orIfNull } from '../../compile/loops/operand.js';
 import { writeKeep } from '../../compile/row-filter.js';
-import type { Scope } from '../../compile/scope.js';
+import type { LayoutScope } from '../../compile/scope.js';
 import type { ColumnExpr } from '../../expr/expr.js';
 import type { Arena } from '../memory/arena.js';
 
@@ -34,7 +34,7 @@ export class EntryResults {
   /** NULL has place 0, and the entries follow. A place with no result yet holds its own number, inverted. */
   private results: Int32Array = new Int32Array(0);
 
-  constructor(scope: Scope, arena: Arena, column: ColumnExpr, compute: Compute) {
+  constructor(scope: LayoutScope, arena: Arena, column: ColumnExpr, compute: Compute) {
     this.arena = arena;
     this.compute = compute;
     this.loop = new Loop('lookUpEntries', scope, [column], (writer, out, missed) => {

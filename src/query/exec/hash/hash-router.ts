@@ -9,8 +9,8 @@ import { writeHash } from '../../compile/expressions/write-hash.js';
 import type { Frame } from '../../compile/frame.js';
 import { Loop } from '../../compile/loops/loop.js';
 import { wordAt } from '../../compile/loops/loop-writer.js';
-import { anyOf, orIfNull } from '../../compile/loops/operand.js';
-import type { Scope } from '../../compile/scope.js';
+import { anyFlag, orIfNull } from '../../compile/loops/operand.js';
+import type { LayoutScope } from '../../compile/scope.js';
 import type { Expr } from '../../expr/expr.js';
 
 /** A part's number fits in a byte. */
@@ -35,7 +35,7 @@ export class HashRouter {
   private readonly parts: number;
   private readonly loop: Loop;
 
-  constructor(scope: Scope, keys: readonly RoutedKey[], parts: number, seed: number) {
+  constructor(scope: LayoutScope, keys: readonly RoutedKey[], parts: number, seed: number) {
     this.parts = parts;
     const exprs = keys.map(({ expr }) => expr);
     this.loop = new Loop('assignParts', scope, exprs, (writer, out, counts) =>
@@ -44,7 +44,7 @@ export class HashRouter {
           operand: (byCode ? writeHeld : writeExpr)(writer, expr),
           isText: isString(expr.type),
         }));
-        const isAlone = anyOf(values.map(({ operand }, i) => (keys[i].nullsMatch ? null : operand.isNull)));
+        const isAlone = anyFlag(values.map(({ operand }, i) => (keys[i].nullsMatch ? null : operand.isNull)));
         const hash = orIfNull(isAlone, row, writeHash(values));
         // Tables index by a hash's top bits, so parts take theirs after mixing it again.
         const part = local(

@@ -19,7 +19,7 @@ const READINGS = threadField(4 * BLOCK_ROWS);
 /** Reads something that a search will want. The first is given an entry's place, and each later one the last's result. */
 export type Prefetch = (known: I32) => I32;
 
-export interface Search {
+export interface SlotSearch {
   /** The address of the slot that has the keys, or else of the empty one where they belong. */
   readonly slot: I32;
   /** The number in that slot, or 0. */
@@ -44,7 +44,7 @@ export class Slots {
   }
 
   /** `isMatch` says whether the entry at a place, from 0, has the keys. */
-  search(hash: I32, isMatch: (place: I32) => I32): Search {
+  search(hash: I32, isMatch: (place: I32) => I32): SlotSearch {
     const { address, mask } = this;
     const tag = this.tagOf(hash);
     const place = local(hash.shr(this.shift));

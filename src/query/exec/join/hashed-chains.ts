@@ -5,13 +5,13 @@ import { writeComparison, writeNotDistinct } from '../../compile/expressions/wri
 import { writeExpr } from '../../compile/expressions/write-expr.js';
 import { writeHash } from '../../compile/expressions/write-hash.js';
 import type { LoopWriter } from '../../compile/loops/loop-writer.js';
-import { anyOf, type Flag, type Operand, valueOfFlag } from '../../compile/loops/operand.js';
+import { anyFlag, type Flag, type LoopOperand, valueOfFlag } from '../../compile/loops/operand.js';
 import type { Expr } from '../../expr/expr.js';
 import type { SearchedTable } from '../hash/key-search.js';
-import type { Prefetch, Search, Slots } from '../hash/slots.js';
+import type { Prefetch, SlotSearch, Slots } from '../hash/slots.js';
 import type { JoinTable } from './join-table.js';
 
-export type Rows = Pick<JoinTable, 'length' | 'columns' | 'layouts' | 'keys'>;
+export type BuildRows = Pick<JoinTable, 'length' | 'columns' | 'layouts' | 'keys'>;
 
 /** Of the current row's keys. Equal values have one hash, whatever form they are held in. */
 export function writeKeysHash(writer: LoopWriter, keys: readonly Expr[]): I32 {
@@ -21,20 +21,25 @@ export function writeKeysHash(writer: LoopWriter, keys: readonly Expr[]): I32 {
 /** Searches for the current row's keys, unless a NULL among them rules out any match. An entry heads their chain. */
 export function writeChainSearch(
   writer: LoopWriter,
-  table: Rows,
+  table: BuildRows,
   slots: Slots,
   keys: readonly Expr[],
   hash: I32,
-  then: (search: Search) => void,
+  then: (search: SlotSearch) => void,
 ): void {
   const values = keys.map((key) => writeExpr(writer, key));
-  const cannotMatch: Flag = anyOf(values.map(({ isNull }, i) => (table.keys[i].nullsMatch ? null : isNull)));
+  const cannotMatch: Flag = anyFlag(values.map(({ isNull }, i) => (table.keys[i].nullsMatch ? null : isNull)));
   when(valueOfFlag(cannotMatch).eq(0), () =>
     then(slots.search(hash, (row) => writeHasKeys(writer, table, row, values))),
   );
 }
 
-function writeHasKeys(writer: LoopWriter, { keys, columns, layouts }: Rows, row: I32, values: readonly Operand[]): I32 {
+function writeHasKeys(
+  writer: LoopWriter,
+  { keys, columns, layouts }: BuildRows,
+  row: I32,
+  values: readonly LoopOperand[],
+): I32 {
   const tests = keys.map(({ column, nullsMatch }, i) => {
     const held = writer.element(columns[column], row, layouts[column]);
     return nullsMatch ? writeNotDistinct(writer, values[i], held) : writeComparison(writer, '=', values[i], held);
@@ -43,7 +48,7 @@ function writeHasKeys(writer: LoopWriter, { keys, columns, layouts }: Rows, row:
 }
 
 /** Where a row has its first key, and then that key's bytes. */
-function keyPrefetches(writer: LoopWriter, { keys, columns, length }: Rows): Prefetch[] {
+function keyPrefetches(writer: LoopWriter, { keys, columns, length }: BuildRows): Prefetch[] {
   const vector = columns[keys[0]?.column];
   if (!vector || length === 0) return [];
   const array = vector.kind === 'bytes' ? vector.offsets : vector.kind === 'number' ? vector.values : vector.codes;
@@ -52,7 +57,7 @@ function keyPrefetches(writer: LoopWriter, { keys, columns, length }: Rows): Pre
 }
 
 /** A search that gives the first entry of each row's chain, or 0. */
-export function searchedChains(table: Rows, heads: Int32Array, keys: readonly Expr[]): SearchedTable {
+export function searchedChains(table: BuildRows, heads: Int32Array, keys: readonly Expr[]): SearchedTable {
   return {
     takesEntries: true,
     slots: () => heads,

@@ -12,7 +12,7 @@ import { type HashBits, writeHash } from '../../compile/expressions/write-hash.j
 import type { LoopWriter } from '../../compile/loops/loop-writer.js';
 import { unlessNull } from '../../compile/loops/operand.js';
 import { RowFilter } from '../../compile/row-filter.js';
-import type { Scope } from '../../compile/scope.js';
+import type { LayoutScope } from '../../compile/scope.js';
 import type { ColumnExpr, WithinExpr } from '../../expr/expr.js';
 import { within } from '../../expr/predicates.js';
 import type { KeyBits } from '../key-bits.js';
@@ -59,7 +59,7 @@ export function joinFiltersLeft(filters: readonly AttachedFilter[], applied: rea
   return filters.flatMap(({ lookup }, i) => (lookup && applied.includes(lookups++) ? [] : [i]));
 }
 
-export function joinRowFilter(scope: Scope, filter: JoinFilter, columns: readonly ColumnExpr[]): RowFilter {
+export function joinRowFilter(scope: LayoutScope, filter: JoinFilter, columns: readonly ColumnExpr[]): RowFilter {
   return new RowFilter(scope, columns, (writer) => {
     if (filter.kind === 'exact') return writeKeyTest(writer, filter.bits, columns[0]);
     const mayHold = (inner: LoopWriter, hash: I32): I32 =>

@@ -13,12 +13,12 @@ import { dictionaryLayout, type Layout, layoutOfType } from '../../compile/layou
 import { Loop } from '../../compile/loops/loop.js';
 import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
 import { asInteger, valueOfFlag } from '../../compile/loops/operand.js';
-import { Scope } from '../../compile/scope.js';
+import { LayoutScope } from '../../compile/scope.js';
 import { affordableBits, type KeyBits } from '../key-bits.js';
 import { Arenas } from '../memory/arena.js';
 import type { Scheduler } from '../pipeline/scheduler.js';
 import { concatColumn, type Relation } from '../relation.js';
-import { hashRows, linkTable, type UnlinkedTable } from './link-chains.js';
+import { hashBuildRows, linkTable, type UnlinkedTable } from './link-chains.js';
 
 /** An array with a slot for each possible key is used if it has at most this many slots a row. */
 const DIRECT_SLOTS_PER_ROW = 4;
@@ -114,7 +114,7 @@ export const layOutJoinTable: Task<BuildRequest, JoinTable | UnlinkedTable> = {
         chains: directChains({ ...(columns[keys[0].column] as NumberVector), length }, bits, allocate),
       };
     }
-    return hashRows(table, request.wantsFilters && !bits && keys.length > 0, allocate);
+    return hashBuildRows(table, request.wantsFilters && !bits && keys.length > 0, allocate);
   },
 };
 
@@ -162,7 +162,7 @@ function forEachKey(
   min: number,
   write: (writer: LoopWriter, row: I32, distance: I32) => void,
 ): number {
-  const loop = new Loop(name, new Scope(), [], (writer) =>
+  const loop = new Loop(name, new LayoutScope(), [], (writer) =>
     writer.forEachRow((turn) => {
       const row = local(writer.i32(vector.length - 1).sub(turn));
       const key = writer.element(vector, row, layoutOfType(BIGINT, true));

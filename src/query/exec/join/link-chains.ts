@@ -11,13 +11,13 @@ import { frameOfPlaces, frameOfRows, keepRows } from '../../compile/frame.js';
 import { Loop } from '../../compile/loops/loop.js';
 import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
 import { writeKeep } from '../../compile/row-filter.js';
-import { Scope, scopeOfPlaces } from '../../compile/scope.js';
+import { LayoutScope, scopeOfPlaces } from '../../compile/scope.js';
 import type { ColumnExpr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
 import { MIN_PREFETCHED_SLOTS, Slots } from '../hash/slots.js';
 import { Arenas } from '../memory/arena.js';
 import type { Scheduler } from '../pipeline/scheduler.js';
-import { type Rows, writeChainSearch, writeKeysHash } from './hashed-chains.js';
+import { type BuildRows, writeChainSearch, writeKeysHash } from './hashed-chains.js';
 import type { JoinTable } from './join-table.js';
 
 const SLOTS_PER_ROW = 2;
@@ -33,12 +33,12 @@ export interface UnlinkedTable extends Omit<JoinTable, 'chains' | 'rowsPerKey'> 
   readonly next: Int32Array;
 }
 
-function keyColumns({ keys, layouts }: Rows): ColumnExpr[] {
+function keyColumns({ keys, layouts }: BuildRows): ColumnExpr[] {
   return keys.map((key) => column(key.column, 'key', layouts[key.column].type));
 }
 
-export function hashRows(
-  table: Rows & Pick<JoinTable, 'keyBits'>,
+export function hashBuildRows(
+  table: BuildRows & Pick<JoinTable, 'keyBits'>,
   withBits: boolean,
   allocate: Allocate,
 ): UnlinkedTable {
@@ -117,7 +117,7 @@ export const linkChains: Task<LinkRequest, Linked> = {
 /** They descend, which leaves each chain in row order. */
 function rowsOfStretch({ table: { hashes }, bits, stretch }: LinkRequest, allocate: Allocate): Int32Array {
   const rows = allocate<Int32Array>(Int32Array, hashes.length);
-  const loop = new Loop('rowsOfStretch', new Scope(), [], (writer, out) =>
+  const loop = new Loop('rowsOfStretch', new LayoutScope(), [], (writer, out) =>
     writer.forEachRow((turn) => {
       const row = local(writer.i32(hashes.length - 1).sub(turn));
       const top = load

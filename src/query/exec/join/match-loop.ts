@@ -7,8 +7,8 @@ import { type BitTable, writeBitTest, writeOffset } from '../../compile/expressi
 import { writeExpr } from '../../compile/expressions/write-expr.js';
 import { Loop } from '../../compile/loops/loop.js';
 import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
-import { anyOf, asInteger, type Flag, unlessNull } from '../../compile/loops/operand.js';
-import type { Scope } from '../../compile/scope.js';
+import { anyFlag, asInteger, type Flag, unlessNull } from '../../compile/loops/operand.js';
+import type { LayoutScope } from '../../compile/scope.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Chains } from './join-table.js';
 
@@ -26,7 +26,7 @@ function writeIntegerKey(writer: LoopWriter, key: Expr): { isNull: Flag; value: 
   const operand = writeExpr(writer, key);
   if (operand.form !== 'bytes') return { isNull: operand.isNull, value: asInteger(operand) };
   const span = operand.span();
-  return { isNull: anyOf([operand.isNull, span.length.ge(WIDE_INT64_BYTES)]), value: readInt64(span) };
+  return { isNull: anyFlag([operand.isNull, span.length.ge(WIDE_INT64_BYTES)]), value: readInt64(span) };
 }
 
 export function writeKeyTest(writer: LoopWriter, bits: BitTable, key: Expr): I32 {
@@ -38,7 +38,7 @@ export function writeKeyTest(writer: LoopWriter, bits: BitTable, key: Expr): I32
  * Finds pairs of rows with equal keys. Takes a cursor and, if the chains are hashed, the head of each row's chain.
  * It returns how many pairs it wrote, or stops if a frame has more than the cursor holds.
  */
-export function matchLoop(scope: Scope, chains: Chains, keys: readonly Expr[], wanted: Wanted): Loop {
+export function matchLoop(scope: LayoutScope, chains: Chains, keys: readonly Expr[], wanted: Wanted): Loop {
   return new Loop('findPairs', scope, chains.kind === 'direct' ? keys : [], (writer, cursor, heads) => {
     const writeHead = (): I32 =>
       chains.kind === 'direct' ? writeDirectLookUp(writer, chains, keys[0]) : load.i32(wordAt(heads, writer.row));

@@ -7,7 +7,7 @@ import { currentMachine } from '../../../core/wasm/machine.js';
 import { forRange, local, store } from '../../../core/wasm/statements.js';
 import { load } from '../../../core/wasm/values.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
-import { type ColumnSource, columnMap, type Frame, frameOfRows, selectRows } from '../../compile/frame.js';
+import { type ColumnSource, columnMap, type Frame, frameOfRows, selectFrameRows } from '../../compile/frame.js';
 import { layoutOfType } from '../../compile/layout.js';
 import type { Loop } from '../../compile/loops/loop.js';
 import { STOPPED, wordAt } from '../../compile/loops/loop-writer.js';
@@ -146,12 +146,12 @@ class Probe {
     if (count === 0) return;
     if (output.kind === 'pairs')
       next(this.pairFrame(frame, rows, allocate(Int32Array, count).fill(table.length), count));
-    else next(selectRows(frame, rows, count, allocate));
+    else next(selectFrameRows(frame, rows, count, allocate));
   }
 
   private pairFrame(frame: Frame, probeRows: Int32Array, buildRows: Int32Array, count: number): Frame {
     const eachRowOnce = count === frame.count && !this.spec.table.chains?.next;
-    const { parts } = eachRowOnce ? frame : selectRows(frame, probeRows, count, this.workspace.scratch.allocate);
+    const { parts } = eachRowOnce ? frame : selectFrameRows(frame, probeRows, count, this.workspace.scratch.allocate);
     return { count, parts: [...parts, { columns: this.buildColumns, rows: buildRows }] };
   }
 }

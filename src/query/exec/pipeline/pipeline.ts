@@ -1,6 +1,6 @@
 import type { ThreadContext } from '../../../core/threads/tasks.js';
 import type { Frame } from '../../compile/frame.js';
-import type { Scope } from '../../compile/scope.js';
+import type { LayoutScope } from '../../compile/scope.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import type { Computed } from '../../logical/plan.js';
 import type { AggregateSpec } from '../aggregate/aggregate-sink.js';
@@ -72,12 +72,12 @@ export interface Pipeline {
 export type Consumer = (frame: Frame) => void;
 
 /** Divides its rows into morsels, the units that threads claim. */
-export interface Source {
+export interface MorselSource {
   readonly morsels: number;
   /** Loads the code that it needs, before any reading. */
   prepare?(): Promise<void>;
   /** Defines the source's columns. */
-  declare(scope: Scope): void;
+  declare(scope: LayoutScope): void;
   /** Each frame has at least one row, and lasts until the next is asked for. */
   read(morsel: number): Iterable<Frame>;
   /** Nanoseconds to read everything and spend `perRow` on each row; it may stop counting at `enough`. */
@@ -101,7 +101,7 @@ export const COMPUTED_TEXT = 'computed text';
 /** What operators may use while a pipeline runs on one thread. */
 export interface Workspace {
   readonly context: ThreadContext;
-  readonly scope: Scope;
+  readonly scope: LayoutScope;
   readonly arena: Arena;
   readonly scratch: Scratch;
   /** Called whenever one morsel turns out to make many frames, or to be slow. Throws if the work should stop. */

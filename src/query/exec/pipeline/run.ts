@@ -16,18 +16,18 @@ import type { ScanProfile } from '../scan/scan-profile.js';
 import { ScanSource } from '../scan/scan-source.js';
 import { markSink } from '../search/mark-rows.js';
 import { topSink } from '../sort/top-sink.js';
-import { SpillSink, type Written } from '../spill/spill-sink.js';
+import { type SpillOutput, SpillSink } from '../spill/spill-sink.js';
 import { spilledSource } from '../spill/spilled-rows.js';
 import { type Collected, collectSink, MORSEL_DONE } from './collect-sink.js';
 import { costPerRow } from './costs.js';
 import {
   COMPUTED_TEXT,
   type Consumer,
+  type MorselSource,
   type NodeId,
   type Pipeline,
   type Sink,
   type SinkSpec,
-  type Source,
   type Workspace,
 } from './pipeline.js';
 import { relationSource, seriesSource } from './sources.js';
@@ -40,7 +40,7 @@ interface SinkOutputs {
   readonly mark: null;
   readonly aggregate: PartialGroups;
   readonly partition: Partitioned;
-  readonly spill: Written;
+  readonly spill: SpillOutput;
 }
 
 export type SinkOutput<Spec extends SinkSpec = SinkSpec> = SinkOutputs[Spec['kind']];
@@ -62,7 +62,7 @@ function onlyCopies({ steps, sink }: Pipeline): boolean {
 
 /** A pipeline on one thread. Making one compiles nothing, so it is also the way to ask for a cost. */
 export class PipelineRun {
-  readonly source: Source;
+  readonly source: MorselSource;
   private readonly pipeline: Pipeline;
   private readonly workspace: Workspace;
   private readonly rowsAtOnce: number;
@@ -190,7 +190,7 @@ export interface MorselRange {
 }
 
 /** A list is made only for a source that reorders it: a series can have too many morsels to list without a pause. */
-export function morselsIn(range: MorselRange, source: Source): Iterable<number> {
+export function morselsIn(range: MorselRange, source: MorselSource): Iterable<number> {
   if (!source.prioritize) return ascending(range);
   const morsels = [...ascending(range)];
   source.prioritize(morsels);
@@ -202,7 +202,7 @@ function* ascending({ start, end }: MorselRange): Generator<number> {
 }
 
 /** Others' morsels are taken from the far end, where their owners arrive last. */
-function* ownThenOthers({ own, range }: Pick<Share, 'own' | 'range'>, source: Source): Generator<number> {
+function* ownThenOthers({ own, range }: Pick<Share, 'own' | 'range'>, source: MorselSource): Generator<number> {
   yield* morselsIn(own, source);
   for (let morsel = own.start - 1; morsel >= range.start; morsel--) yield morsel;
   for (let morsel = range.end - 1; morsel >= own.end; morsel--) yield morsel;

@@ -6,7 +6,7 @@ import { PAGE_ROWS } from '../../../segment/segment.js';
 import { Arenas, releaseArena } from '../memory/arena.js';
 import { PostedTables } from '../scan/posted-tables.js';
 import { costPerRow } from './costs.js';
-import type { Pipeline, Source } from './pipeline.js';
+import type { MorselSource, Pipeline } from './pipeline.js';
 import { type MorselRange, morselsIn, PipelineRun, type RunReport, runPipeline, runShare } from './run.js';
 
 /** An export of fewer nanoseconds starts one worker only, since each must compile every column's loops for itself. */
@@ -106,7 +106,7 @@ export class Scheduler {
   }
 
   /** How many workers a range of morsels is worth. None, if it is for the caller's thread. */
-  private threadsFor(pipeline: Pipeline, source: Source, { start, end }: MorselRange): number {
+  private threadsFor(pipeline: Pipeline, source: MorselSource, { start, end }: MorselRange): number {
     const { pool } = this;
     const { sink } = pipeline;
     const perRow = costPerRow(pipeline);

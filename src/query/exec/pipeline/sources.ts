@@ -11,7 +11,7 @@ import { columnMap, type Frame, frameOf } from '../../compile/frame.js';
 import { boundedLayout } from '../../compile/layout.js';
 import { wordAt } from '../../compile/loops/loop-writer.js';
 import type { Scratch } from '../memory/scratch.js';
-import type { RelationSpec, SeriesSpec, Source, SourceSpec } from './pipeline.js';
+import type { MorselSource, RelationSpec, SeriesSpec, SourceSpec } from './pipeline.js';
 
 /** Before any filter. */
 export function sourceRows(source: SourceSpec): number {
@@ -29,7 +29,7 @@ export function sourceRows(source: SourceSpec): number {
   }
 }
 
-export function relationSource({ relation, ids, only }: RelationSpec, scratch: Scratch): Source {
+export function relationSource({ relation, ids, only }: RelationSpec, scratch: Scratch): MorselSource {
   const morsels: { batch: Batch; start: number }[] = [];
   for (const batch of relation.batches) {
     for (let start = 0; start < batch.length; start += PAGE_ROWS) morsels.push({ batch, start });
@@ -66,7 +66,7 @@ const listFlagged = new Kernel('listFlagged', ['i32', 'i32', 'i32', 'i32'], 'i32
   return count;
 });
 
-export function seriesSource({ id, count }: SeriesSpec, scratch: Scratch): Source {
+export function seriesSource({ id, count }: SeriesSpec, scratch: Scratch): MorselSource {
   return {
     morsels: Math.ceil(count / PAGE_ROWS),
     declare: (scope) => scope.define(id, boundedLayout(BIGINT, false, 0, count - 1)),

@@ -9,10 +9,10 @@ import type { RecursiveOperator } from '../../physical/operators.js';
 import type { Executor } from '../executor.js';
 import { joinRelations, type Relation, relationBytes, relationOfBatch } from '../relation.js';
 import { AddedRows, RECURSIVE_ROWS } from './added-rows.js';
-import { type Row, type RowStep, rowStepOf } from './row-step.js';
+import { type RowStep, rowStepOf, type StepRow } from './row-step.js';
 import { SeenRows } from './seen-rows.js';
 import { stepSupervisor, TOO_MUCH } from './standing-pipeline.js';
-import { Step } from './step.js';
+import { RecursiveStep } from './step.js';
 
 /** Steps are interpreted while they have no more rows than this, and no more bytes. */
 const FEW = { rows: 64, bytes: 1 << 14 };
@@ -35,7 +35,7 @@ export class Recursion {
   private readonly types: readonly SqlType[];
   private readonly added: AddedRows;
   private readonly seen: SeenRows | undefined;
-  private readonly step: Step;
+  private readonly step: RecursiveStep;
   private rowStep: RowStep | undefined;
   /** What the last step added. Undefined before the start. */
   private previous: Relation | undefined;
@@ -48,7 +48,7 @@ export class Recursion {
     this.types = operator.plan.columns.map(({ type }) => type);
     this.added = new AddedRows(this.types, scheduler.allocator(RECURSIVE_ROWS));
     this.seen = operator.plan.distinct ? new SeenRows(this.types.length, scheduler.pool.context.memory) : undefined;
-    this.step = new Step(executor, operator);
+    this.step = new RecursiveStep(executor, operator);
     // EXPLAIN ANALYZE counts rows in pipelines.
     this.rowStep = executor.profile.analyze ? undefined : rowStepOf(operator.plan);
   }
@@ -118,12 +118,12 @@ export class Recursion {
     let last = previous.batches.flatMap((batch) =>
       Array.from({ length: batch.length }, (_, at) => this.rowAt(batch, at)),
     );
-    const made: Row[] = [];
+    const made: StepRow[] = [];
     try {
       supervised(stepSupervisor(this.executor), () => {
         const most = Math.min(wanted, RUN.rows);
         for (let characters = 0; last.length > 0 && made.length < most && characters < RUN.characters; ) {
-          last = last.map(rowStep).filter((row): row is Row => row !== undefined && (!seen || seen.add(row)));
+          last = last.map(rowStep).filter((row): row is StepRow => row !== undefined && (!seen || seen.add(row)));
           for (const row of last) {
             made.push(row);
             for (const value of row) if (typeof value === 'string') characters += value.length;
@@ -139,7 +139,7 @@ export class Recursion {
     return relationOfBatch(batchOf(last, types), types);
   }
 
-  private rowAt({ columns }: Batch, place: number): Row {
+  private rowAt({ columns }: Batch, place: number): StepRow {
     return columns.map((vector, i) => valueAt(vector, place, this.types[i]));
   }
 }

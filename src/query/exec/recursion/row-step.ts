@@ -5,10 +5,10 @@ import { interpret, type RowFunction } from '../../compile/interpret.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import type { Plan, Recursive } from '../../logical/plan.js';
 
-export type Row = readonly Value[];
+export type StepRow = readonly Value[];
 
 /** The row that follows from one, or undefined if a filter drops it. */
-export type RowStep = (row: Row) => Row | undefined;
+export type RowStep = (row: StepRow) => StepRow | undefined;
 
 /** Undefined unless the step only filters and projects the previous rows. */
 export function rowStepOf({ id, inputs, sources }: Recursive): RowStep | undefined {

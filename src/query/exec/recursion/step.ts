@@ -19,7 +19,7 @@ const STEPS_BEFORE_HASHING = 8;
 const MAX_STANDING_ROWS = 4096;
 
 /** Runs a recursive node's step. What does not depend on the previous rows is made once, in the owner's arena. */
-export class Step {
+export class RecursiveStep {
   previous: Relation = relationOf([], []);
   private readonly owner: Executor;
   private readonly recursive: RecursiveOperator;

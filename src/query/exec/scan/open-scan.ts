@@ -1,4 +1,4 @@
-import type { ScanOperator, Summary } from '../../physical/operators.js';
+import type { IndexSummary, ScanOperator } from '../../physical/operators.js';
 import type { Executor } from '../executor.js';
 import { attachFilters, type PushedFilter } from '../join/filter-routing.js';
 import { OpenPipeline } from '../pipeline/open-pipeline.js';
@@ -53,7 +53,7 @@ export function skipAnswered({ source }: OpenPipeline, left: ReadonlySet<number>
 function worthwhileSummary(
   { plan, columns, summary }: ScanOperator,
   layouts: ScanSpec['layouts'],
-): Summary | undefined {
+): IndexSummary | undefined {
   if (plan.within) return undefined;
   if (summary?.kind !== 'values') return summary;
   const values = layouts[columns.findIndex(({ column }) => column.id === summary.column)].dictionary?.length ?? 0;

@@ -20,7 +20,7 @@ interface Test {
 }
 
 /** The tests that a scan runs on decoded columns, most selective first by what they have passed so far. */
-export class ScanFilters {
+export class DecodedFilters {
   private readonly spec: ScanSpec;
   private readonly workspace: Workspace;
   private readonly profile: ScanProfile;

@@ -7,17 +7,17 @@ import { narrowToStored } from '../../../segment/rows/stored-rows.js';
 import { MAX_SEGMENT_ROWS, PAGE_ROWS, type ZoneMap } from '../../../segment/segment.js';
 import { type SegmentView, viewSegment } from '../../../table/read/segment-view.js';
 import type { Frame } from '../../compile/frame.js';
-import type { Scope } from '../../compile/scope.js';
+import type { LayoutScope } from '../../compile/scope.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { AccessPath } from '../access/access-path.js';
 import { type AccessProfile, createProfile } from '../access/profile.js';
 import { indexLookups, joinFiltersLeft, mayMatchZone } from '../join/join-filter.js';
 import { expressionCost } from '../pipeline/costs.js';
-import type { Source, Workspace } from '../pipeline/pipeline.js';
+import type { MorselSource, Workspace } from '../pipeline/pipeline.js';
 import type { Cutoff } from '../sort/key-order.js';
 import { columnFacts } from './column-facts.js';
 import { PackedTests } from './packed-tests.js';
-import { ScanFilters } from './scan-filters.js';
+import { DecodedFilters } from './scan-filters.js';
 import { createScanProfile, type ScanProfile } from './scan-profile.js';
 import type { ScanSpec } from './scan-spec.js';
 import { countFrame, SegmentFrames } from './segment-frames.js';
@@ -39,7 +39,7 @@ interface OpenSegment {
 }
 
 /** Reads a table, one morsel to a page. A segment with few selected rows, or a summary, is read in one go. */
-export class ScanSource implements Source {
+export class ScanSource implements MorselSource {
   readonly morsels: number;
   readonly profile: ScanProfile;
   private readonly spec: ScanSpec;
@@ -47,7 +47,7 @@ export class ScanSource implements Source {
   private readonly access: AccessPath;
   /** For segments that another thread has opened first, and has counted in its profile. */
   private uncounted: AccessPath | undefined;
-  private readonly filters: ScanFilters;
+  private readonly filters: DecodedFilters;
   private readonly frames: SegmentFrames;
   /** Each morsel's segment, and each segment's first morsel. */
   private readonly segmentOf: number[] = [];
@@ -61,7 +61,7 @@ export class ScanSource implements Source {
     this.workspace = workspace;
     this.profile = createScanProfile(spec.analyze, spec.joinFilters.length);
     this.access = accessPathOf(spec, this.profile.access);
-    this.filters = new ScanFilters(spec, workspace, this.profile);
+    this.filters = new DecodedFilters(spec, workspace, this.profile);
     this.frames = new SegmentFrames(spec, workspace, this.profile);
     for (const [segment, { rows }] of spec.table.segments.entries()) {
       this.firstMorsel.push(this.segmentOf.length);
@@ -72,7 +72,7 @@ export class ScanSource implements Source {
     this.topOrder = topKey && new TopOrder((morsel) => this.zoneOf(topKey.column, morsel), topKey.descending);
   }
 
-  declare(scope: Scope): void {
+  declare(scope: LayoutScope): void {
     for (const [place, { column }] of this.spec.columns.entries()) scope.define(column.id, this.spec.layouts[place]);
   }
 

@@ -2,7 +2,7 @@ import type { Table } from '../../../table/catalog.js';
 import type { Layout } from '../../compile/layout.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Scan, ScanColumn } from '../../logical/plan.js';
-import type { Summary, TopKey } from '../../physical/operators.js';
+import type { IndexSummary, TopKey } from '../../physical/operators.js';
 import type { PlanSettings } from '../../settings.js';
 import type { AttachedFilter } from '../join/join-filter.js';
 import type { TableDictionary } from './table-dictionary.js';
@@ -22,7 +22,7 @@ export interface ScanSpec {
   readonly analyze: boolean;
   /** Shared by all threads, and by all runs over parts of the scan: see `awaitMode`. */
   readonly modes: Int32Array;
-  readonly summary: Summary | undefined;
+  readonly summary: IndexSummary | undefined;
   readonly topKey: TopKey | undefined;
   readonly within?: Scan['within'];
 }

@@ -8,7 +8,7 @@ import { valueAt } from '../../../core/vectors/vector.js';
 import { Keys } from '../../../index/bitmap/keys.js';
 import type { Positions } from '../../../index/bitmap/positions.js';
 import { countValues } from '../../../index/bitmap/summaries.js';
-import { ANY_ELEMENT, type JsonPath, type JsonTag, readTerm, tagRange } from '../../../index/terms/json-terms.js';
+import { ANY_ELEMENT, type JsonTag, readTerm, type TermPath, tagRange } from '../../../index/terms/json-terms.js';
 import type { TermIndex } from '../../../index/terms/term-index.js';
 import type { TermRows } from '../../../index/terms/term-rows.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
@@ -32,14 +32,14 @@ export function byElementTerms(index: TermIndex, type: SqlType, among: RowSet | 
 /** Undefined if some of the `rowCount` rows hold something at the path that the index has left out. */
 export function byPathTerms(
   index: TermIndex,
-  path: JsonPath,
+  path: TermPath,
   among: RowSet | null,
   rowCount: number,
 ): CountingMethod | undefined {
   // No row has both a scalar at the path and an array there, so the counts of the two add up.
   const paths = [path, [...path, ANY_ELEMENT]];
   if (paths.some((each) => countAmong(index.undecidedRows(each), among) > 0)) return undefined;
-  const termsOf = (each: JsonPath, first: JsonTag, last?: JsonTag): TermRows =>
+  const termsOf = (each: TermPath, first: JsonTag, last?: JsonTag): TermRows =>
     index.lookUp(new Keys([tagRange(each, first, last)], false));
   const scalars = paths.map((each) => termsOf(each, 'null', 'string').positions);
   const count = (): FacetCounts | undefined => {
@@ -56,7 +56,7 @@ export function byPathTerms(
 function addScalars(
   found: FacetCounts,
   index: TermIndex,
-  path: JsonPath,
+  path: TermPath,
   positions: Positions,
   among: RowSet | null,
 ): boolean {

@@ -1,6 +1,6 @@
 import type { Batch } from '../../../core/vectors/vector.js';
 import { gatherBatch, totalLength } from '../../../core/vectors/vector-ops.js';
-import { type Frame, selectRows } from '../../compile/frame.js';
+import { type Frame, selectFrameRows } from '../../compile/frame.js';
 import { RowFilter } from '../../compile/row-filter.js';
 import type { Expr } from '../../expr/expr.js';
 import { type Collected, Materializer } from '../pipeline/collect-sink.js';
@@ -58,10 +58,14 @@ export function topSink(
         const positions = scratch.allocate(Int32Array, rest.count);
         // The last rows go first with the first ones, since rows often arrive in the reverse of the order wanted.
         for (let i = 0; i < rest.count; i++) positions[i] = i & 1 ? rest.count - 1 - (i >>> 1) : i >>> 1;
-        add(selectRows(rest, positions, step, scratch.allocate));
+        add(selectFrameRows(rest, positions, step, scratch.allocate));
         const middle = positions.subarray(step);
         for (let i = 0; i < middle.length; i++) middle[i] = step / 2 + i;
-        rest = RowFilter.applyAll(filters, selectRows(rest, middle, middle.length, scratch.allocate), scratch.allocate);
+        rest = RowFilter.applyAll(
+          filters,
+          selectFrameRows(rest, middle, middle.length, scratch.allocate),
+          scratch.allocate,
+        );
       }
       add(rest);
     },

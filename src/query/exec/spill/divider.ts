@@ -10,7 +10,7 @@ import { outputColumns, outputIds } from '../../logical/columns.js';
 import { passThrough, project } from '../../logical/nodes.js';
 import type { Computed, Plan, Project } from '../../logical/plan.js';
 import { MAX_PARTS } from '../hash/hash-router.js';
-import type { Piece } from './piece.js';
+import type { SpilledPiece } from './piece.js';
 import type { Routing } from './routing.js';
 import { runsOf, type SpilledRows, spilledBytes } from './spilled-rows.js';
 import type { Spiller } from './spiller.js';
@@ -24,7 +24,7 @@ const GUESSED_TEXT_BYTES = 32;
 const MIN_PARTS = 32;
 
 /** The memory that an operator is taken to need for some rows, up to a factor. */
-export function weightOf(pieces: readonly Piece[]): number {
+export function weightOf(pieces: readonly SpilledPiece[]): number {
   return spilledBytes(pieces) + ROW_BYTES * totalLength(pieces);
 }
 
@@ -98,7 +98,7 @@ export class Divider {
   }
 
   /** A plan like the input's, which gives just these pieces of it. */
-  leaf(input: Plan, rows: SpilledRows, pieces: readonly Piece[]): Plan {
+  leaf(input: Plan, rows: SpilledRows, pieces: readonly SpilledPiece[]): Plan {
     const leaf = { ...input, estimatedRows: totalLength(pieces) };
     this.spiller.rowsOf.set(leaf, { ...rows, pieces });
     return leaf;
@@ -110,7 +110,7 @@ export class Divider {
   }
 
   /** Cuts rows that need not stay together into blocks within the budget. */
-  blocksOf(pieces: readonly Piece[]): Piece[][] {
+  blocksOf(pieces: readonly SpilledPiece[]): SpilledPiece[][] {
     return runsOf(pieces, this.budget, (piece) => weightOf([piece]));
   }
 

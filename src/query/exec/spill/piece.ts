@@ -8,7 +8,7 @@ import { ARRAY_TYPES, arrayKind } from '../../../core/vectors/array-kernels.js';
 import type { Batch, BytesVector, NumberArray, NumberVector, Vector } from '../../../core/vectors/vector.js';
 import type { Allocate } from '../../../core/vectors/vector-ops.js';
 
-export interface Piece {
+export interface SpilledPiece {
   readonly position: number;
   readonly bytes: number;
   /** Its rows. */
@@ -46,7 +46,7 @@ export function encodePiece(arrays: readonly NumberArray[], target: Uint8Array):
   }
 }
 
-export function readPiece(file: SpillFile, { position, bytes, length }: Piece, allocate: Allocate): Batch {
+export function readPiece(file: SpillFile, { position, bytes, length }: SpilledPiece, allocate: Allocate): Batch {
   const words = allocate<Int32Array>(Int32Array, bytes / 4);
   readFrom(file, position, bytesOf(words));
   let at = 0;

@@ -10,7 +10,7 @@ import type { Expr } from '../../expr/expr.js';
 import { Scratch } from '../memory/scratch.js';
 import { Materializer } from '../pipeline/collect-sink.js';
 import type { Sink, Workspace } from '../pipeline/pipeline.js';
-import { arraysOf, encodePiece, type Piece, type PlainVector, pieceBytes } from './piece.js';
+import { arraysOf, encodePiece, type PlainVector, pieceBytes, type SpilledPiece } from './piece.js';
 import { type Routing, routerOf } from './routing.js';
 import { chunkBytes } from './spilled-rows.js';
 
@@ -22,19 +22,19 @@ export interface SpillSpec {
   readonly routing: Routing | undefined;
 }
 
-export interface WrittenPiece extends Piece {
+export interface WrittenPiece extends SpilledPiece {
   readonly part: number;
   /** So that threads' pieces can be put back in order. */
   readonly morsel: number;
 }
 
-export interface Written {
+export interface SpillOutput {
   readonly layouts: readonly Layout[];
   readonly pieces: readonly WrittenPiece[];
 }
 
 /** Writes rows to a temporary file. A morsel's small frames are held and written together, which keeps pieces few. */
-export class SpillSink implements Sink<Written> {
+export class SpillSink implements Sink<SpillOutput> {
   private readonly spec: SpillSpec;
   private readonly workspace: Workspace;
   /** For the held rows, which outlive a frame and so cannot lie in the pipeline's scratch. */
@@ -71,7 +71,7 @@ export class SpillSink implements Sink<Written> {
     if (held.bytes > this.chunkBytes) this.flush();
   }
 
-  finish(): Written {
+  finish(): SpillOutput {
     this.flush();
     return { layouts: this.layouts, pieces: this.pieces };
   }

@@ -5,8 +5,8 @@ import { PAGE_ROWS } from '../../../segment/segment.js';
 import { columnMap, type Frame, frameOf } from '../../compile/frame.js';
 import type { Layout } from '../../compile/layout.js';
 import type { ColumnId } from '../../expr/expr.js';
-import type { Source, Workspace } from '../pipeline/pipeline.js';
-import { type Piece, readPiece } from './piece.js';
+import type { MorselSource, Workspace } from '../pipeline/pipeline.js';
+import { readPiece, type SpilledPiece } from './piece.js';
 
 /** Rows in a temporary file, in order. No layout has a dictionary. */
 export interface SpilledRows {
@@ -14,7 +14,7 @@ export interface SpilledRows {
   readonly file: SpillFile;
   readonly ids: readonly ColumnId[];
   readonly layouts: readonly Layout[];
-  readonly pieces: readonly Piece[];
+  readonly pieces: readonly SpilledPiece[];
 }
 
 /** Nanoseconds to read one byte back. */
@@ -28,7 +28,7 @@ export function chunkBytes(memoryLimit: number): number {
   return Math.min(MAX_CHUNK_BYTES, memoryLimit * CHUNK_MEMORY_SHARE);
 }
 
-export function spilledBytes(pieces: readonly Piece[]): number {
+export function spilledBytes(pieces: readonly SpilledPiece[]): number {
   return sum(pieces, ({ bytes }) => bytes);
 }
 
@@ -48,7 +48,10 @@ export function runsOf<T>(items: readonly T[], most: number, weigh: (item: T) =>
   return runs;
 }
 
-export function spilledSource({ file, ids, layouts, pieces }: SpilledRows, { scratch, context }: Workspace): Source {
+export function spilledSource(
+  { file, ids, layouts, pieces }: SpilledRows,
+  { scratch, context }: Workspace,
+): MorselSource {
   const most = chunkBytes(context.memory.limit);
   const morsels = runsOf(pieces, 1, ({ bytes, length }) => Math.max(bytes / most, length / PAGE_ROWS));
   const types = layouts.map(({ type }) => type);

@@ -17,9 +17,9 @@ import { copyOut, joinLayouts, type Relation, relationOf } from '../relation.js'
 import { readInWaves } from '../waves.js';
 import { Divider } from './divider.js';
 import type { Overflow } from './overflow.js';
-import type { Piece } from './piece.js';
+import type { SpilledPiece } from './piece.js';
 import type { Routing } from './routing.js';
-import type { Written } from './spill-sink.js';
+import type { SpillOutput } from './spill-sink.js';
 import { type SpilledRows, spilledBytes } from './spilled-rows.js';
 import { splitByHash } from './split-by-hash.js';
 import { splitJoin } from './split-join.js';
@@ -175,8 +175,8 @@ async function write(
   file: SpillFile,
   routing?: Routing,
 ): Promise<SpilledRows[]> {
-  const parts = Array.from({ length: routing?.parts ?? 1 }, (): Piece[] => []);
-  const shares: Written[] = [];
+  const parts = Array.from({ length: routing?.parts ?? 1 }, (): SpilledPiece[] => []);
+  const shares: SpillOutput[] = [];
   for (const pipeline of pipelines) {
     const exprs = columns.map((each) => pipeline.resolve(each));
     const written = await executor.run(pipeline, { kind: 'spill', exprs, file, routing }, plan);

@@ -5,7 +5,7 @@ import { outputColumns } from '../../logical/columns.js';
 import { distinct, extend, testsExistence } from '../../logical/nodes.js';
 import type { Join, Plan, Project } from '../../logical/plan.js';
 import { type Divider, HeldInput, weightOf } from './divider.js';
-import type { Piece } from './piece.js';
+import type { SpilledPiece } from './piece.js';
 import type { SpilledRows } from './spilled-rows.js';
 
 const SIDES = ['left', 'right'] as const;
@@ -29,7 +29,7 @@ export async function splitJoin(divider: Divider, node: Join): Promise<void> {
     const input = held[i].plan;
     sides.push({ input, parts: await divider.divide(input, { kind: 'hash', keys: places, ...hashing }) });
   }
-  const piecesIn = (side: number, parts: readonly number[]): Piece[] =>
+  const piecesIn = (side: number, parts: readonly number[]): SpilledPiece[] =>
     parts.flatMap((part) => sides[side].parts[part].pieces);
   const filled = [...sides[0].parts.keys()].filter((part) => sides.some(({ parts }) => parts[part].pieces.length > 0));
   const weights = sides.map((_, side) => weightOf(piecesIn(side, filled)));
@@ -48,12 +48,17 @@ export async function splitJoin(divider: Divider, node: Join): Promise<void> {
   }
 }
 
-function leafOf(divider: Divider, { input, parts }: Side, pieces: readonly Piece[]): Plan {
+function leafOf(divider: Divider, { input, parts }: Side, pieces: readonly SpilledPiece[]): Plan {
   return divider.leaf(input, parts[0], pieces);
 }
 
 /** With one key value, or no key, both sides are too large. A block of one side at a time then meets all of the other. */
-async function joinInBlocks(divider: Divider, join: Join, sides: readonly Side[], pieces: Piece[][]): Promise<void> {
+async function joinInBlocks(
+  divider: Divider,
+  join: Join,
+  sides: readonly Side[],
+  pieces: SpilledPiece[][],
+): Promise<void> {
   const [left, right] = sides.map((side, i) => leafOf(divider, side, pieces[i]));
   const blocksOf = (side: number): Plan[] =>
     divider.blocksOf(pieces[side]).map((run) => leafOf(divider, sides[side], run));

@@ -6,13 +6,13 @@ import { compare, isNull, not } from '../../expr/predicates.js';
 import { allOf, castTo, constant } from '../../expr/trees.js';
 import { aggregate } from '../../logical/nodes.js';
 import type { Aggregate, AggregateCall, Plan, Window } from '../../logical/plan.js';
-import { countValues } from '../../logical/value-counts.js';
+import { planValueCounts } from '../../logical/value-counts.js';
 import type { Divider } from './divider.js';
 
 /** Running totals of the values' counts, from either end, tell which places each value takes, and out of how many. */
 export function splitPercentiles(divider: Divider, plan: Aggregate): Promise<void> {
   const { spiller } = divider;
-  const { counted, keys, value, rows } = countValues(plan, ({ type }) => spiller.newColumn(type));
+  const { counted, keys, value, rows } = planValueCounts(plan, ({ type }) => spiller.newColumn(type));
   const estimatedRows = plan.inputs[0].estimatedRows ?? 0;
   const runningTotal = (input: Plan, descending: boolean): Window => ({
     kind: 'window',

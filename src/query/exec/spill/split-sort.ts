@@ -11,7 +11,7 @@ import { concatRelation } from '../relation.js';
 import { orderOf } from '../sort/key-order.js';
 import { type Divider, HeldInput, weightOf } from './divider.js';
 import { canSpill } from './overflow.js';
-import type { Piece } from './piece.js';
+import type { SpilledPiece } from './piece.js';
 import type { Spiller } from './spiller.js';
 
 const SAMPLES_PER_BOUND = 32;
@@ -24,10 +24,10 @@ export interface HeldKey extends SortKey {
 
 /** An input's rows, as ranges that follow one another in the order of some keys. Ties share a range, and keep their order. */
 export interface Ranges {
-  readonly ranges: readonly { readonly pieces: readonly Piece[]; readonly isTied: boolean }[];
+  readonly ranges: readonly { readonly pieces: readonly SpilledPiece[]; readonly isTied: boolean }[];
   /** Whether a range that overflows can be divided again. */
   readonly mayDivide: boolean;
-  leafOf(pieces: readonly Piece[]): Plan;
+  leafOf(pieces: readonly SpilledPiece[]): Plan;
 }
 
 export async function splitSort(divider: Divider, node: Sort): Promise<void> {

@@ -8,7 +8,7 @@ import { type Relation, withColumn } from '../relation.js';
 import { type OrderKey, orderOf } from '../sort/key-order.js';
 import { type KeyRange, rowsInRange } from '../sort/key-ranges.js';
 import { WINDOW_FUNCTIONS } from './window-functions.js';
-import { Boundary, type WindowInput } from './window-input.js';
+import { RowBoundary, type WindowInput } from './window-input.js';
 
 export interface WindowRequest {
   readonly arena: number;
@@ -59,8 +59,8 @@ function sortIntoPartitions(
   marksPeers: boolean,
   allocate: Allocate,
 ): Pick<WindowInput, 'rows' | 'boundaries'> {
-  const boundaries = allocate(Uint8Array, batch.length).fill(Boundary.None).fill(Boundary.Partition, 0, 1);
-  const byKey = [...partition.map(() => Boundary.Partition), ...order.map(() => Boundary.Peers)];
+  const boundaries = allocate(Uint8Array, batch.length).fill(RowBoundary.None).fill(RowBoundary.Partition, 0, 1);
+  const byKey = [...partition.map(() => RowBoundary.Partition), ...order.map(() => RowBoundary.Peers)];
   const changes = marksPeers || partition.length > 0 ? { marks: boundaries, byKey } : undefined;
   const rows = orderOf(batch, [...partition, ...order], { allocate, ...(changes && { changes }) });
   return { rows, boundaries };

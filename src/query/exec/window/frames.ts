@@ -1,6 +1,6 @@
 import type { WindowFrame } from '../../logical/plan.js';
 import { fillRangeEdges } from './range-edges.js';
-import { Boundary, forEachPartition, type WindowInput } from './window-input.js';
+import { forEachPartition, RowBoundary, type WindowInput } from './window-input.js';
 
 /**
  * For each place in the window's order, the places from `starts` up to `ends`. They move back only under an offset
@@ -43,7 +43,7 @@ function byPeers(edges: Int32Array, steps: number, { boundaries, temporary }: Wi
   const groupStarts = temporary(Int32Array, boundaries.length + 1);
   return (first, next) => {
     let count = 0;
-    for (let at = first; at < next; at++) if (boundaries[at] !== Boundary.None) groupStarts[count++] = at;
+    for (let at = first; at < next; at++) if (boundaries[at] !== RowBoundary.None) groupStarts[count++] = at;
     groupStarts[count] = next;
     for (let group = 0; group < count; group++) {
       const edge = groupStarts[Math.min(Math.max(group + steps, 0), count)];

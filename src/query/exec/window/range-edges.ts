@@ -9,7 +9,7 @@ import { BYTES, byItems, callInStretches, FLOATS, INTS } from '../../../core/was
 import { forRange, local, loop, when } from '../../../core/wasm/statements.js';
 import { type I32, select } from '../../../core/wasm/values.js';
 import { rankBy } from './ranks.js';
-import { Boundary, type RangeLimit, type WindowInput } from './window-input.js';
+import { type RangeLimit, RowBoundary, type WindowInput } from './window-input.js';
 
 /** The numbers at `rows`, times `direction`. NULL becomes `forNull`. */
 const fillPositions = byItems(
@@ -34,7 +34,7 @@ const fillEdges = new Kernel(
   null,
   (count, length, boundaries, keys, limits, isEnd, edges, from) => {
     const edge = local(0);
-    const startsPartition = (place: I32): I32 => BYTES.get(boundaries, place).eq(Boundary.Partition);
+    const startsPartition = (place: I32): I32 => BYTES.get(boundaries, place).eq(RowBoundary.Partition);
     forRange(from, from.add(count), 1, (at) => {
       when(
         startsPartition(at),

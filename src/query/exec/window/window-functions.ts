@@ -5,7 +5,7 @@ import type { BytesVector } from '../../../core/vectors/vector.js';
 import { toBytesVector } from '../../../core/vectors/vector-builder.js';
 import type { WindowName } from '../../logical/plan.js';
 import { FRAMED_FUNCTIONS } from './framed-functions.js';
-import { Boundary, forEachPartition, type WindowFunction } from './window-input.js';
+import { forEachPartition, RowBoundary, type WindowFunction } from './window-input.js';
 
 /** `next` is given the rank of the row before, the row's number in its partition, and whether it starts new peers. */
 function ranking(next: (rank: number, rowNumber: number, isNew: boolean) => number): WindowFunction {
@@ -13,8 +13,8 @@ function ranking(next: (rank: number, rowNumber: number, isNew: boolean) => numb
     const { length } = boundaries;
     const values = allocate(Int32Array, length);
     for (let at = 0, rank = 0, rowNumber = 0; at < length; at++) {
-      if (boundaries[at] === Boundary.Partition) rank = rowNumber = 0;
-      rank = next(rank, ++rowNumber, boundaries[at] !== Boundary.None);
+      if (boundaries[at] === RowBoundary.Partition) rank = rowNumber = 0;
+      rank = next(rank, ++rowNumber, boundaries[at] !== RowBoundary.None);
       values[rows[at]] = rank;
     }
     return { kind: 'number', length, nulls: null, values };
@@ -40,7 +40,7 @@ function distribution(share: (before: number, through: number, size: number) => 
     const values = allocate(Float64Array, rows.length);
     forEachPartition(boundaries, (first, next) => {
       for (let at = first, end = first + 1; at < next; end++) {
-        while (end < next && boundaries[end] === Boundary.None) end++;
+        while (end < next && boundaries[end] === RowBoundary.None) end++;
         const value = share(at - first, end - first, next - first);
         for (; at < end; at++) values[rows[at]] = value;
       }
@@ -60,8 +60,8 @@ function joining(distinct: boolean): WindowFunction {
     const forEachPiece = (visit: (owner: number, text: BytesVector, row: number) => void): void => {
       for (let at = 0, owner = -1; at < length; at++) {
         const row = rows[at];
-        if (boundaries[at] === Boundary.Partition) owner = -1;
-        if (values.nulls?.[row] || (distinct && boundaries[at] === Boundary.None)) continue;
+        if (boundaries[at] === RowBoundary.Partition) owner = -1;
+        if (values.nulls?.[row] || (distinct && boundaries[at] === RowBoundary.None)) continue;
         if (owner < 0) owner = row;
         else if (!separators.nulls?.[row]) visit(owner, separators, row);
         visit(owner, values, row);

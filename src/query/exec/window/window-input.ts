@@ -5,7 +5,7 @@ import type { WindowFrame, WindowOptions } from '../../logical/plan.js';
 import type { OrderKey } from '../sort/key-order.js';
 
 /** What begins at a row. Peers are the rows of one partition that are equal in every ORDER BY key. */
-export enum Boundary {
+export enum RowBoundary {
   None,
   Peers,
   Partition,
@@ -41,7 +41,7 @@ export interface WindowInput {
 export function forEachPartition(boundaries: Uint8Array, visit: (first: number, next: number) => void): void {
   const { length } = boundaries;
   for (let first = 0, next = 1; first < length; first = next++) {
-    while (next < length && boundaries[next] !== Boundary.Partition) next++;
+    while (next < length && boundaries[next] !== RowBoundary.Partition) next++;
     visit(first, next);
   }
 }

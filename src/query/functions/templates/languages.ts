@@ -1,10 +1,10 @@
 // The three languages of date templates: PostgreSQL's, C's as DuckDB has it, and MySQL's as Doris has it.
 import { BitloomError } from '../../../core/errors.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { abbreviated, HALF, MONTH, number, type Piece, respelled, WEEKDAY } from './pieces.js';
+import { abbreviated, HALF, MONTH, number, respelled, type TemplatePiece, WEEKDAY } from './pieces.js';
 
 export interface Language {
-  pieces(template: string): Piece[];
+  pieces(template: string): TemplatePiece[];
   /** In reading, any separator stands for any other, and the text may end early or go on. */
   readonly isLenient: boolean;
   /** A year of two digits is read as the first from this one on that ends in them. */
@@ -31,7 +31,7 @@ function tokensOf(template: string, token: RegExp): RegExpMatchArray[] {
   return [...template.matchAll(token)];
 }
 
-const POSTGRES_PATTERNS: Readonly<Record<string, Piece>> = {
+const POSTGRES_PATTERNS: Readonly<Record<string, TemplatePiece>> = {
   YYYY: number('year', 4),
   YY: number('shortYear', 2),
   IYYY: number('isoYear', 4),
@@ -67,7 +67,7 @@ const UNSUPPORTED = 'SSSS IDDD YYY IYY IY Y,YYY Y I W CC J RM BC AD TZ TH TM FX 
 const LONGEST_FIRST = [...Object.keys(POSTGRES_PATTERNS), ...UNSUPPORTED].sort((a, b) => b.length - a.length);
 const POSTGRES_TOKEN = new RegExp(`"([^"]*)"?|(FM)?(${LONGEST_FIRST.join('|')})|.`, 'gis');
 
-function postgresPiece([token, quoted, unpadded, spelling]: RegExpMatchArray): Piece {
+function postgresPiece([token, quoted, unpadded, spelling]: RegExpMatchArray): TemplatePiece {
   if (spelling === undefined) return { kind: 'text', text: quoted ?? token };
   const pattern = spelling.toUpperCase();
   const piece = POSTGRES_PATTERNS[pattern];
@@ -88,10 +88,10 @@ export const POSTGRES: Language = {
 };
 
 /** By what follows the `%`. A string is a template that the specifier is short for. */
-type Specifiers = Readonly<Record<string, Piece | string>>;
+type Specifiers = Readonly<Record<string, TemplatePiece | string>>;
 
-function percentPieces(template: string, specifiers: Specifiers): Piece[] {
-  return tokensOf(template, /%(-?.?)|[^%]+/gs).flatMap(([text, name]): Piece | Piece[] => {
+function percentPieces(template: string, specifiers: Specifiers): TemplatePiece[] {
+  return tokensOf(template, /%(-?.?)|[^%]+/gs).flatMap(([text, name]): TemplatePiece | TemplatePiece[] => {
     if (name === undefined) return { kind: 'text', text };
     const meaning = specifiers[name];
     if (!meaning) throw unsupportedPattern(text);

@@ -68,7 +68,7 @@ export interface OffsetPiece {
   readonly shows: 'all' | 'hours' | 'minutes';
 }
 
-export type Piece = NumberPiece | NamePiece | OffsetPiece | { readonly kind: 'text'; readonly text: string };
+export type TemplatePiece = NumberPiece | NamePiece | OffsetPiece | { readonly kind: 'text'; readonly text: string };
 
 export function number(part: PartName, digits: number, fill: NumberPiece['fill'] = '0'): NumberPiece {
   return { kind: 'number', part, digits, fill };
@@ -89,6 +89,6 @@ export function abbreviated(piece: NamePiece): NamePiece {
 }
 
 /** Whether a piece shows nothing of the time of day. */
-export function isDailyPiece(piece: Piece): boolean {
+export function isDailyPiece(piece: TemplatePiece): boolean {
   return piece.kind === 'text' || (piece.kind !== 'offset' && PARTS[piece.part].isDaily);
 }

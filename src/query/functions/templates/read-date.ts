@@ -3,7 +3,14 @@ import type { Moment } from '../../../core/text/dates.js';
 import { daysFromCivil, isValidDate, yearOf } from '../../../core/values/calendar.js';
 import { MICROS_PER_SECOND } from '../../../core/values/values.js';
 import type { Language } from './languages.js';
-import { type NamePiece, type NumberPiece, type OffsetPiece, PARTS, type PartName, type Piece } from './pieces.js';
+import {
+  type NamePiece,
+  type NumberPiece,
+  type OffsetPiece,
+  PARTS,
+  type PartName,
+  type TemplatePiece,
+} from './pieces.js';
 
 /** Why a text is not a date. It is no Error, since a caller that gives NULL for it should not pay for a stack. */
 export interface Mismatch {
@@ -38,7 +45,7 @@ class Scanner {
     return this.at < this.text.length;
   }
 
-  take(piece: Piece, next: Piece | undefined): boolean {
+  take(piece: TemplatePiece, next: TemplatePiece | undefined): boolean {
     if (piece.kind === 'text') return this.takeText(piece.text, next);
     this.skipSpaces();
     if (piece.kind === 'number') return this.takeNumber(piece, next);
@@ -52,7 +59,7 @@ class Scanner {
     return match;
   }
 
-  private takeText(wanted: string, next: Piece | undefined): boolean {
+  private takeText(wanted: string, next: TemplatePiece | undefined): boolean {
     for (const character of wanted) {
       if (this.language.isLenient && character !== ' ' && SEPARATOR.test(character)) this.skipSpaces();
       const given = this.text[this.at] ?? '';
@@ -66,7 +73,7 @@ class Scanner {
     return true;
   }
 
-  private takeNumber({ part, digits }: NumberPiece, next: Piece | undefined): boolean {
+  private takeNumber({ part, digits }: NumberPiece, next: TemplatePiece | undefined): boolean {
     const start = this.at;
     // A lenient reading ignores what is left over, so it must not leave a number's last digits.
     const end = this.language.isLenient && next?.kind !== 'number' ? this.text.length : start + digits;
@@ -144,7 +151,7 @@ function timeIn(
   return ((hours * 60 + minute) * 60 + second) * MICROS_PER_SECOND + micros;
 }
 
-export function readDate(text: string, pieces: readonly Piece[], language: Language): Moment | Mismatch {
+export function readDate(text: string, pieces: readonly TemplatePiece[], language: Language): Moment | Mismatch {
   const scanner = new Scanner(text, language);
   const mismatchAt = (at: number): Mismatch => ({
     reason: at < text.length ? `${quoteForMessage(text.slice(at))} does not fit` : 'it ends too soon',

@@ -11,13 +11,13 @@ import { DATE, INT, TEXT, TIMESTAMP, TIMESTAMPTZ } from '../../../core/values/ty
 import { type Exact, fitsType, type Value } from '../../../core/values/values.js';
 import { type FunctionTable, fixed, overloaded, rememberLast, type ScalarFunction } from '../function.js';
 import { C, type Language, MYSQL, POSTGRES } from './languages.js';
-import { isDailyPiece, type Piece } from './pieces.js';
+import { isDailyPiece, type TemplatePiece } from './pieces.js';
 import { type Mismatch, readDate } from './read-date.js';
 import { dateWriter } from './write-date.js';
 import { numberWriter } from './write-number.js';
 
 /** Undefined unless the template is a constant with no fault. A fault is reported when a row reaches it. */
-function knownPieces(language: Language, template: Value | undefined): Piece[] | undefined {
+function knownPieces(language: Language, template: Value | undefined): TemplatePiece[] | undefined {
   try {
     return typeof template === 'string' ? language.pieces(template) : undefined;
   } catch (error) {

@@ -1,5 +1,5 @@
 import { formatOffset } from '../../../core/values/time-zones.js';
-import { type OffsetPiece, PARTS, type Piece } from './pieces.js';
+import { type OffsetPiece, PARTS, type TemplatePiece } from './pieces.js';
 
 /** `offset` is the zone's, in seconds. */
 type DateWriter = (days: number, micros: number, offset: number) => string;
@@ -10,7 +10,7 @@ const OFFSET_WRITERS: Readonly<Record<OffsetPiece['shows'], (offset: number) => 
   minutes: (offset) => formatOffset(offset).split(':')[1] ?? '00',
 };
 
-function writerOf(piece: Piece): DateWriter {
+function writerOf(piece: TemplatePiece): DateWriter {
   if (piece.kind === 'text') return () => piece.text;
   if (piece.kind === 'offset') return (_days, _micros, offset) => OFFSET_WRITERS[piece.shows](offset);
   const { read } = PARTS[piece.part];
@@ -18,7 +18,7 @@ function writerOf(piece: Piece): DateWriter {
   return (days, micros) => `${read(days, micros)}`.padStart(piece.digits, piece.fill);
 }
 
-export function dateWriter(pieces: readonly Piece[]): DateWriter {
+export function dateWriter(pieces: readonly TemplatePiece[]): DateWriter {
   const writers = pieces.map(writerOf);
   return (days, micros, offset) => {
     let text = '';

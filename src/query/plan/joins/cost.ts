@@ -46,7 +46,7 @@ export interface Leaf {
   readonly payload: number;
 }
 
-export interface Branch extends Omit<Leaf, 'part'> {
+export interface JoinBranch extends Omit<Leaf, 'part'> {
   readonly part: undefined;
   readonly type: JoinType;
   readonly left: JoinTree;
@@ -59,7 +59,7 @@ export interface Branch extends Omit<Leaf, 'part'> {
   readonly hasResidual: boolean;
 }
 
-export type JoinTree = Leaf | Branch;
+export type JoinTree = Leaf | JoinBranch;
 
 /** What it takes to apply a join filter to one part. */
 interface FilterTarget {
@@ -107,7 +107,7 @@ export class CostModel {
   }
 
   /** The cost of a tree's top join and all under it. The branch's own `cost` is not read. */
-  price(branch: Branch): number {
+  price(branch: JoinBranch): number {
     const { type, classes } = branch;
     const buildsLeft = branch.build === 'left';
     const build = buildsLeft ? branch.left : branch.right;

@@ -13,7 +13,7 @@ import { countGroups, rowsOf } from '../estimate/values.js';
 import type { Planning } from '../planning.js';
 import { determinedBy } from '../properties/uniqueness.js';
 import { JoinGraph } from './graph.js';
-import { columnsOf, newPart, type Part, type Region } from './region.js';
+import { columnsOf, type JoinPart, newPart, type Region } from './region.js';
 
 /** Grouping first wastes work on the rows that the remaining joins would drop, so they must keep this share. */
 const MIN_SURVIVING_SHARE = 0.5;
@@ -77,7 +77,7 @@ function combining(call: AggregateCall, partial: ColumnExpr, isPadded: boolean):
 }
 
 interface Candidate {
-  readonly parts: readonly Part[];
+  readonly parts: readonly JoinPart[];
   /** What the group keys determine, when the other parts only describe each group and may leave no grouping to do. */
   readonly determined?: ColumnSet;
 }
@@ -88,14 +88,14 @@ function* candidates(
   args: readonly Expr[],
   planning: Planning,
 ): Generator<Candidate> {
-  const isMeasured = ({ columns }: Part): boolean => args.some((arg) => readsAny(arg, columns));
+  const isMeasured = ({ columns }: JoinPart): boolean => args.some((arg) => readsAny(arg, columns));
   if (plan.keys.length > 1) {
     const known = determinedBy(
       plan.inputs[0],
       plan.keys.map(({ expr }) => expr),
       planning,
     ).columns;
-    const describes = (part: Part): boolean =>
+    const describes = (part: JoinPart): boolean =>
       !isMeasured(part) && outputColumns(part.plan).every(({ id }) => known.has(id));
     const [described, core] = partition(parts, describes);
     const describedKeys = plan.keys.filter(({ expr }) => readsAny(expr, columnsOf(described)));
@@ -115,12 +115,12 @@ interface Split {
 function splitRegion(
   plan: Aggregate,
   region: Region,
-  parts: readonly Part[],
+  parts: readonly JoinPart[],
   args: readonly Expr[],
 ): Split | undefined {
   const columns = columnsOf(parts);
   if (parts.length === 0 || !args.every((arg) => readsOnly(arg, columns))) return undefined;
-  const conditionsOf = (some: readonly Part[]): Expr[] =>
+  const conditionsOf = (some: readonly JoinPart[]): Expr[] =>
     some.flatMap(({ attachment }) => attachment?.conditions ?? []);
   const isPadded = parts.length === 1 && parts[0].attachment?.type === 'left';
   const isLegal = isPadded

@@ -4,7 +4,7 @@ import { exprKey } from '../../expr/identity.js';
 import { selectivity } from '../estimate/selectivity.js';
 import { estimateValues, rowsOf, type ValueEstimate } from '../estimate/values.js';
 import type { Planning } from '../planning.js';
-import type { Part, Region } from './region.js';
+import type { JoinPart, Region } from './region.js';
 
 /** Bit i stands for part i of the region. */
 export type PartSet = number;
@@ -57,7 +57,7 @@ export function isSubset(part: PartSet, whole: PartSet): boolean {
 
 /** How the parts of a region are connected, and how many rows any set of them gives when joined. */
 export class JoinGraph {
-  readonly parts: readonly Part[];
+  readonly parts: readonly JoinPart[];
   readonly all: PartSet;
   readonly classes: KeyClass[] = [];
   readonly predicates: Predicate[] = [];

@@ -2,7 +2,7 @@ import { partition } from '../../../core/partition.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { columnsIn } from '../../expr/trees.js';
 import type { Plan } from '../../logical/plan.js';
-import { newPart, type Part, type Region } from './region.js';
+import { type JoinPart, newPart, type Region } from './region.js';
 
 /** The search holds sets of parts as the bits of a small integer. */
 const MAX_PARTS = 30;
@@ -21,22 +21,22 @@ export function shrinkRegion(region: Region, order: (group: Region) => Plan): Re
   return { parts, predicates };
 }
 
-type PartsReader = (exprs: readonly Expr[]) => Part[];
+type PartsReader = (exprs: readonly Expr[]) => JoinPart[];
 
-function partsReader(parts: readonly Part[]): PartsReader {
-  const owners = new Map<ColumnId, Part>();
+function partsReader(parts: readonly JoinPart[]): PartsReader {
+  const owners = new Map<ColumnId, JoinPart>();
   for (const part of parts) for (const id of part.columns) owners.set(id, part);
   return (exprs) => [...new Set([...columnsIn(exprs).keys()].flatMap((id) => owners.get(id) ?? []))];
 }
 
 /** Grows from the first inner part: along equalities if it can, and by a cross product only if it must. */
-function connectedGroup({ parts, predicates }: Region, partsIn: PartsReader): Set<Part> {
-  const group = new Set<Part>();
+function connectedGroup({ parts, predicates }: Region, partsIn: PartsReader): Set<JoinPart> {
+  const group = new Set<JoinPart>();
   const [equalities, otherLinks] = partition(
     predicates,
     (term) => term.kind === 'compare' && term.operator === '=',
   ).map((terms) => terms.map((term) => partsIn([term])).filter((link) => link.length > 1));
-  const linkedBy = (links: readonly Part[][]): Part | undefined => {
+  const linkedBy = (links: readonly JoinPart[][]): JoinPart | undefined => {
     for (const link of links) {
       const missing = link.filter((part) => !group.has(part));
       if (missing.length === 1 && !missing[0].attachment) return missing[0];
@@ -44,16 +44,16 @@ function connectedGroup({ parts, predicates }: Region, partsIn: PartsReader): Se
     return undefined;
   };
   const required = new Map(parts.map((part) => [part, partsIn(part.attachment?.conditions ?? [])]));
-  const canAttach = (part: Part): boolean =>
+  const canAttach = (part: JoinPart): boolean =>
     part.attachment !== undefined && required.get(part)?.every((other) => other === part || group.has(other)) === true;
-  const firstLeft = (test: (part: Part) => boolean): Part | undefined =>
+  const firstLeft = (test: (part: JoinPart) => boolean): JoinPart | undefined =>
     parts.find((part) => !group.has(part) && test(part));
-  const isInner = ({ attachment }: Part): boolean => !attachment;
+  const isInner = ({ attachment }: JoinPart): boolean => !attachment;
 
-  group.add(firstLeft(isInner) as Part);
+  group.add(firstLeft(isInner) as JoinPart);
   while (group.size < MAX_PARTS) {
     // Once every inner part is in, the first attached one that is left reads only parts before it, so one is found.
-    group.add((linkedBy(equalities) ?? firstLeft(canAttach) ?? linkedBy(otherLinks) ?? firstLeft(isInner)) as Part);
+    group.add((linkedBy(equalities) ?? firstLeft(canAttach) ?? linkedBy(otherLinks) ?? firstLeft(isInner)) as JoinPart);
   }
   return group;
 }

@@ -5,7 +5,7 @@ import { withRows } from '../estimate/rows.js';
 import { rowsOf } from '../estimate/values.js';
 import { splitKeys } from '../join-keys.js';
 import type { Planning } from '../planning.js';
-import type { Branch, JoinTree } from './cost.js';
+import type { JoinBranch, JoinTree } from './cost.js';
 import { isSubset, type JoinGraph, type KeyMember, type PartSet } from './graph.js';
 import { columnsOf } from './region.js';
 import { predicatesBetween, searchJoinOrder } from './search.js';
@@ -56,7 +56,7 @@ function filtered(plan: Plan, set: PartSet, added: PartSet, graph: JoinGraph): P
 }
 
 /** On each side the key is taken from the largest part, which may leave a smaller one with no column to give. */
-function classKeys({ left, right, classes }: Branch, graph: JoinGraph): JoinKey[] {
+function classKeys({ left, right, classes }: JoinBranch, graph: JoinGraph): JoinKey[] {
   const sizeOf = ({ part }: KeyMember): number => rowsOf(graph.parts[part].plan);
   const keyIn = (candidates: readonly KeyMember[], set: PartSet): Expr =>
     candidates

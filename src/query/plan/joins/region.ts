@@ -6,16 +6,16 @@ import type { Join, Plan } from '../../logical/plan.js';
 import { joinConditions } from '../join-keys.js';
 
 /** How a part joins, when it is the right side of anything but a plain inner join. */
-export interface Attachment extends Pick<Join, 'type' | 'mark'> {
+export interface PartJoin extends Pick<Join, 'type' | 'mark'> {
   readonly conditions: readonly Expr[];
 }
 
-export interface Part {
+export interface JoinPart {
   /** Already planned and estimated. */
   readonly plan: Plan;
   /** Its output columns, and its mark. */
   readonly columns: ReadonlySet<ColumnId>;
-  readonly attachment?: Attachment;
+  readonly attachment?: PartJoin;
 }
 
 /**
@@ -23,11 +23,11 @@ export interface Part {
  * Each other part can be joined on at any point after the parts that its conditions read.
  */
 export interface Region {
-  readonly parts: readonly Part[];
+  readonly parts: readonly JoinPart[];
   readonly predicates: readonly Expr[];
 }
 
-export function newPart(plan: Plan, attachment?: Attachment): Part {
+export function newPart(plan: Plan, attachment?: PartJoin): JoinPart {
   const columns = outputIds(plan);
   if (attachment?.mark) columns.add(attachment.mark.id);
   return { plan, columns, attachment };
@@ -44,7 +44,7 @@ export function isRegion(plan: Plan): boolean {
 }
 
 export function flattenRegion(root: Plan, planPart: (plan: Plan) => Plan): Region {
-  const parts: Part[] = [];
+  const parts: JoinPart[] = [];
   const predicates: Expr[] = [];
   const attach = (plan: Join): void => {
     parts.push(
@@ -82,6 +82,6 @@ export function isRearrangeable({ parts }: Region): boolean {
 }
 
 /** The columns of several parts, as one set. */
-export function columnsOf(parts: readonly Part[]): ColumnSet {
+export function columnsOf(parts: readonly JoinPart[]): ColumnSet {
   return { has: (id) => parts.some(({ columns }) => columns.has(id)) };
 }

@@ -2,7 +2,7 @@ import { spend } from '../../../core/threads/work-meter.js';
 import type { ColumnId } from '../../expr/expr.js';
 import type { JoinType } from '../../logical/plan.js';
 import type { Planning } from '../planning.js';
-import { type Branch, CostModel, type JoinTree } from './cost.js';
+import { CostModel, type JoinBranch, type JoinTree } from './cost.js';
 import { isSubset, type JoinGraph, type PartSet, type Predicate } from './graph.js';
 
 /** Up to this many parts every order is priced. The work grows as 3^n. */
@@ -60,14 +60,14 @@ class Search {
   greedy(): JoinTree {
     let trees = this.leaves;
     while (trees.length > 1) {
-      const joined = this.smallestJoin(trees, false) ?? (this.smallestJoin(trees, true) as Branch);
+      const joined = this.smallestJoin(trees, false) ?? (this.smallestJoin(trees, true) as JoinBranch);
       trees = [...trees.filter(({ set }) => !(set & joined.set)), joined];
     }
     return trees[0];
   }
 
-  private smallestJoin(trees: readonly JoinTree[], allowProduct: boolean): Branch | undefined {
-    let smallest: Branch | undefined;
+  private smallestJoin(trees: readonly JoinTree[], allowProduct: boolean): JoinBranch | undefined {
+    let smallest: JoinBranch | undefined;
     for (let i = 0; i < trees.length; i++) {
       for (let j = i + 1; j < trees.length; j++) {
         const joined = this.combine(trees[i], trees[j], allowProduct);
@@ -82,7 +82,7 @@ class Search {
   }
 
   /** The cheaper way to join two trees, if they may be joined. */
-  private combine(a: JoinTree, b: JoinTree, allowProduct: boolean): Branch | undefined {
+  private combine(a: JoinTree, b: JoinTree, allowProduct: boolean): JoinBranch | undefined {
     spend(COMBINE_COST);
     if (this.isUnattached(a)) return this.isUnattached(b) ? undefined : this.attach(b, a);
     if (this.isUnattached(b)) return this.attach(a, b);
@@ -96,7 +96,7 @@ class Search {
     return this.cheaperBuild('inner', a, b, classes, predicates);
   }
 
-  private attach(left: JoinTree, right: JoinTree): Branch | undefined {
+  private attach(left: JoinTree, right: JoinTree): JoinBranch | undefined {
     const part = right.part as number;
     const [attached, type] = [this.graph.attached[part], this.graph.parts[part].attachment?.type];
     if (!attached || !type || !isSubset(attached.requires, left.set)) return undefined;
@@ -111,13 +111,13 @@ class Search {
     right: JoinTree,
     classes: readonly number[],
     predicates: readonly Predicate[],
-  ): Branch {
+  ): JoinBranch {
     const set = left.set | right.set;
     const rows = this.graph.rows(set);
     const payload = left.payload + (type === 'semi' || type === 'anti' ? 0 : right.payload);
     const isHashed = classes.length > 0 || predicates.some((predicate) => isKeyBetween(predicate, left.set, right.set));
     const hasResidual = predicates.length > 0;
-    const priced = (build: Branch['build']): Branch => {
+    const priced = (build: JoinBranch['build']): JoinBranch => {
       const branch = {
         set,
         part: undefined,

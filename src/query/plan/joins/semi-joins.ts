@@ -8,7 +8,7 @@ import type { Planning } from '../planning.js';
 import { inputOn, isLookup, opposite, type Side } from '../properties/lookups.js';
 import { isUniqueOn, matchesOnce } from '../properties/uniqueness.js';
 import { ignoresRepeats } from '../rewrite/redundant-grouping.js';
-import { columnsOf, type Part, type Region } from './region.js';
+import { columnsOf, type JoinPart, type Region } from './region.js';
 
 /** Under DISTINCT, a part that the grouping does not read only has to have a match, however many it has. */
 export function reduceToSemiJoins(plan: Aggregate, region: Region, planning: Planning): Region {
@@ -25,7 +25,12 @@ export function reduceToSemiJoins(plan: Aggregate, region: Region, planning: Pla
 }
 
 /** Possible if all else that reads the part can read an equal column of its partner instead. */
-function asSemiJoin({ parts, predicates }: Region, part: Part, partner: Part, planning: Planning): Region | undefined {
+function asSemiJoin(
+  { parts, predicates }: Region,
+  part: JoinPart,
+  partner: JoinPart,
+  planning: Planning,
+): Region | undefined {
   const pair = columnsOf([part, partner]);
   const [conditions, others] = partition(predicates, (term) => readsAny(term, part.columns) && readsOnly(term, pair));
   const { keys } = splitKeys(conditions, partner.columns, part.columns);
@@ -46,7 +51,7 @@ function asSemiJoin({ parts, predicates }: Region, part: Part, partner: Part, pl
   );
   const readers: Expr[] = [...others, ...parts.flatMap(({ attachment }) => attachment?.conditions ?? [])];
   if (readers.some((term) => readsAny(rename(term), part.columns))) return undefined;
-  const reattach = (other: Part): Part => {
+  const reattach = (other: JoinPart): JoinPart => {
     if (other === part) return { ...part, attachment: { type: 'semi', conditions } };
     const { attachment } = other;
     return attachment

@@ -8,7 +8,7 @@ import { simplify } from '../../expr/simplify.js';
 import { FALSE, mapArgs } from '../../expr/trees.js';
 import { aggregate, filter } from '../../logical/nodes.js';
 import type { Aggregate, Plan, SortKey, Window } from '../../logical/plan.js';
-import { countValues } from '../../logical/value-counts.js';
+import { planValueCounts } from '../../logical/value-counts.js';
 import { estimateNode } from '../estimate/rows.js';
 import { rowsOf } from '../estimate/values.js';
 import type { Planning } from '../planning.js';
@@ -40,7 +40,7 @@ export function pickFirstRows({ inputs, keys, calls }: Aggregate, planning: Plan
 
 /** The calls are all 'mode', of one argument. */
 export function pickModes(plan: Aggregate, planning: Planning): Aggregate {
-  const { counted, keys, value, rows } = countValues(plan, (like) => planning.newColumn(like));
+  const { counted, keys, value, rows } = planValueCounts(plan, (like) => planning.newColumn(like));
   const order = [
     { expr: rows, descending: true, nullsFirst: false },
     { expr: value, descending: plan.calls[0].descending === true, nullsFirst: false },
@@ -56,7 +56,7 @@ const MAX_COUNTED_VALUES = 1 << 18;
 /** Percentiles of few values are found from their counts, which an index may have. The input has its estimates. */
 export function countBeforePercentiles(plan: Aggregate, planning: Planning): Aggregate {
   if (plan.calls[0].paired) return plan;
-  const { counted, keys, value, rows } = countValues(plan, (like) => planning.newColumn(like));
+  const { counted, keys, value, rows } = planValueCounts(plan, (like) => planning.newColumn(like));
   const estimated = estimateNode(counted, planning);
   if (rowsOf(estimated) > Math.min(rowsOf(plan.inputs[0]) * MAX_COUNTED_SHARE, MAX_COUNTED_VALUES)) return plan;
   return aggregate(

@@ -5,7 +5,7 @@ import { type SqlType, TEXT } from '../../../core/values/types.js';
 import type { LoadOptions } from '../../../table/load/options.js';
 import { resolveType } from '../../bind/bind.js';
 import type { Option } from '../../parse/ast.js';
-import { Cursor } from '../../parse/cursor.js';
+import { TokenCursor } from '../../parse/cursor.js';
 import { errorAt } from '../../parse/errors.js';
 import type { FileCall, FileOption, FileReader } from '../../parse/files.js';
 import { parseTypeName } from '../../parse/type-names.js';
@@ -50,7 +50,7 @@ function typesOf(option: FileOption): NonNullable<FileOptions['types']> {
   if (!keys) throw errorAt(option, 'invalid', `${name} is written as {'column': 'TYPE', ...}`, '22023');
   return values.map((value, i) => {
     try {
-      const cursor = new Cursor(value);
+      const cursor = new TokenCursor(value);
       const type = resolveType(parseTypeName(cursor));
       if (cursor.token.kind !== 'end') throw cursor.unexpected('the end');
       return { name: keys[i], type };

@@ -8,7 +8,7 @@ import { findColumn } from '../../bind/bind.js';
 import type { CopyFrom, CopyTo, Option } from '../../parse/ast.js';
 import { booleanOption, choiceOption, integerOption, unsupportedOption } from '../options.js';
 import { done, type Outcome } from '../outcome.js';
-import type { Call, StatementScope } from '../scope.js';
+import type { CallInputs, StatementScope } from '../scope.js';
 import { defaultMaker } from './default-maker.js';
 import { type ExportOptions, exportQuery } from './export.js';
 
@@ -110,13 +110,16 @@ function formatOption<Format extends string>(option: Option, formats: readonly F
   throw new BitloomError('unsupported', message, { position: option.position });
 }
 
-function requireFileAccess({ fileAccess }: Call): void {
+function requireFileAccess({ fileAccess }: CallInputs): void {
   if (fileAccess) return;
   const message = 'this session may not read or write files; use COPY with STDIN or STDOUT';
   throw new BitloomError('invalid', message, { sqlState: '42501' });
 }
 
-function hook<Name extends 'copyIn' | 'copyOut'>({ options }: Call, name: Name): NonNullable<Call['options'][Name]> {
+function hook<Name extends 'copyIn' | 'copyOut'>(
+  { options }: CallInputs,
+  name: Name,
+): NonNullable<CallInputs['options'][Name]> {
   const given = options[name];
   if (given) return given;
   throw new BitloomError('invalid', `COPY with ${name === 'copyIn' ? 'STDIN' : 'STDOUT'} needs the ${name} option`);

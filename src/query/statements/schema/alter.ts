@@ -10,7 +10,7 @@ import { findColumn, type Naming, resolveType } from '../../bind/bind.js';
 import type {
   AlterAction,
   AlterTable,
-  ColumnSpec,
+  ColumnDeclaration,
   CreateIndex,
   DropIndex,
   Name,
@@ -148,7 +148,7 @@ function changeFor(action: AlterAction, schema: TableSchema, timeZone: string): 
 }
 
 /** MODIFY COLUMN restates the column. Only its type may differ; what is left unsaid stays. */
-function modification(stated: ColumnSpec, schema: TableSchema, timeZone: string): TableChange | undefined {
+function modification(stated: ColumnDeclaration, schema: TableSchema, timeZone: string): TableChange | undefined {
   const current = findColumn(schema, stated);
   const restated = columnSpec(stated, timeZone);
   const differences = {

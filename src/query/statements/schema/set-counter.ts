@@ -5,7 +5,7 @@ import { isTemporaryTable } from '../../../table/catalog.js';
 import { requireColumn } from '../../../table/schema/rules.js';
 import type { Transaction } from '../../../table/transaction.js';
 import type { SetCounter } from '../../parse/ast.js';
-import { Cursor } from '../../parse/cursor.js';
+import { TokenCursor } from '../../parse/cursor.js';
 import { unsupported } from '../../parse/errors.js';
 import { listing, type Outcome } from '../outcome.js';
 import type { StatementScope } from '../scope.js';
@@ -27,7 +27,7 @@ export async function setCounter(
   const args = fields.map(({ type }, place) => valueAt(row.columns[place], 0, type));
   if (args.includes(null)) return listing(counterFields(statement), [[null]]);
   const [tableName, columnName, value, isUsed] = args;
-  const cursor = new Cursor(String(tableName));
+  const cursor = new TokenCursor(String(tableName));
   const name = cursor.qualifiedName();
   if (cursor.token.kind !== 'end') throw cursor.unexpected('the end of the table name');
   const table = scope.catalog.table({ ...name, position: statement.position });

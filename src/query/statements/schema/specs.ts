@@ -34,7 +34,7 @@ const BLOOM_PROPERTY = 'bloom_filter_columns';
 /** What an index of words always does, so Doris's properties for it may only be true. */
 const WORD_INDEX_FLAGS: readonly string[] = ['lower_case', 'support_phrase'];
 
-export function columnSpec(column: ast.ColumnSpec, timeZone: string): ColumnSpec {
+export function columnSpec(column: ast.ColumnDeclaration, timeZone: string): ColumnSpec {
   const type = resolveType(column.type);
   return {
     name: column.name,
@@ -77,7 +77,7 @@ export function identityOf({ kind, name, start, increment = 1n, min, max }: ast.
   return { kind, sequence: { ...stated, start: exact(first) } };
 }
 
-export function indexSpec({ name, column, method, properties, comment = '' }: ast.IndexSpec): IndexSpec {
+export function indexSpec({ name, column, method, properties, comment = '' }: ast.IndexDeclaration): IndexSpec {
   let kind = INDEX_METHODS.get(method?.name ?? 'bitmap');
   if (!kind) {
     const message = `index method "${method?.name}" is not supported; use BITMAP or INVERTED, or BLOOM for a near-unique column`;

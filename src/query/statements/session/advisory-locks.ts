@@ -1,7 +1,7 @@
 // Locks on keys that mean something only to the programs that take them. Migrators use them to exclude each other.
 
 import { BitloomError, throwIfAborted } from '../../../core/errors.js';
-import type { Call } from '../scope.js';
+import type { CallInputs } from '../scope.js';
 import { Deadline } from './deadline.js';
 
 const MAX_LOCKS_PER_SESSION = 10_000;
@@ -43,7 +43,11 @@ export class AdvisoryLocks {
     return true;
   }
 
-  async take(key: string, life: LockLife, { settings, signal }: Pick<Call, 'settings' | 'signal'>): Promise<void> {
+  async take(
+    key: string,
+    life: LockLife,
+    { settings, signal }: Pick<CallInputs, 'settings' | 'signal'>,
+  ): Promise<void> {
     if (this.tryTake(key, life)) return;
     const limit = Number(settings.get('lock_timeout'));
     const message = `another session has held advisory lock ${key} for over ${limit} ms (lock_timeout)`;

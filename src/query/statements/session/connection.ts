@@ -7,7 +7,7 @@ import type { Transaction } from '../../../table/transaction.js';
 import type { Option } from '../../parse/ast.js';
 import { type ExtraSchema, SnapshotCatalog, type TemporaryNames } from '../catalog.js';
 import type { RowStream } from '../outcome.js';
-import { type Call, type CallOptions, StatementScope } from '../scope.js';
+import { type CallInputs, type CallOptions, StatementScope } from '../scope.js';
 import { type Target, writesTemporary } from '../targets.js';
 import { AdvisoryLocks, type LockRequest } from './advisory-locks.js';
 import { CallQueue } from './call-queue.js';
@@ -26,7 +26,7 @@ export interface ConnectionOptions {
   readonly schemas: readonly ExtraSchema[];
 }
 
-export interface Request {
+export interface StatementRequest {
   readonly options: CallOptions;
   readonly parameters?: readonly unknown[];
   readonly hints?: readonly Option[];
@@ -34,7 +34,7 @@ export interface Request {
   readonly onlyDescribes?: boolean;
 }
 
-export interface WriteRequest extends Request {
+export interface WriteRequest extends StatementRequest {
   readonly target: Target;
 }
 
@@ -107,7 +107,7 @@ export class Connection {
     return supervised({ checkpoint }, work);
   }
 
-  async read<T>(request: Request, work: (scope: StatementScope) => T | Promise<T>): Promise<T> {
+  async read<T>(request: StatementRequest, work: (scope: StatementScope) => T | Promise<T>): Promise<T> {
     const { scope, deadline, release } = this.openScope(request);
     try {
       return await scope.files.supply(() => within(deadline, scope.call, () => work(scope)));
@@ -118,7 +118,7 @@ export class Connection {
 
   /** For a read that outlasts its call. The stream that `open` makes must call `release` when it ends. */
   async stream(
-    request: Request,
+    request: StatementRequest,
     open: (scope: StatementScope, release: (failed: boolean) => void) => Promise<RowStream>,
   ): Promise<RowStream> {
     const { transaction } = this;
@@ -270,7 +270,11 @@ export class Connection {
     return this.settings.get(this.transaction ? 'transaction_read_only' : 'default_transaction_read_only') === 'on';
   }
 
-  private openScope(request: Request): { scope: StatementScope; deadline: Deadline | undefined; release: () => void } {
+  private openScope(request: StatementRequest): {
+    scope: StatementScope;
+    deadline: Deadline | undefined;
+    release: () => void;
+  } {
     const { call, deadline } = this.admit(request);
     let pin: Pin;
     let temporary: Pin | undefined;
@@ -303,7 +307,7 @@ export class Connection {
   }
 
   private catalog(
-    { settings }: Call,
+    { settings }: CallInputs,
     stored: Snapshot,
     temporary: TemporaryNames | undefined,
     notesReads = true,
@@ -323,7 +327,10 @@ export class Connection {
   }
 
   /** Starts a statement's clock. */
-  private admit({ options, parameters = [], hints = [] }: Request): { call: Call; deadline: Deadline | undefined } {
+  private admit({ options, parameters = [], hints = [] }: StatementRequest): {
+    call: CallInputs;
+    deadline: Deadline | undefined;
+  } {
     this.requireNotFailed();
     throwIfAborted(options.signal);
     const settings = this.settings.withHints(hints);
@@ -343,7 +350,7 @@ export class Connection {
 }
 
 /** A statement is bound and planned before its first `await`, so its clock must be read from within that work. */
-function within<T>(deadline: Deadline | undefined, { options, signal }: Call, work: () => T): T {
+function within<T>(deadline: Deadline | undefined, { options, signal }: CallInputs, work: () => T): T {
   if (!deadline && !options.onBusy) return work();
   const checkpoint = (): void => {
     options.onBusy?.();

@@ -1,7 +1,7 @@
 import { BitloomError } from '../../../core/errors.js';
 import type { Store } from '../../../table/store.js';
 import type { Transaction } from '../../../table/transaction.js';
-import type { Call } from '../scope.js';
+import type { CallInputs } from '../scope.js';
 import { Deadline } from './deadline.js';
 
 /**
@@ -18,18 +18,18 @@ export class TimedTurns {
     this.store = store;
   }
 
-  take(call: Pick<Call, 'settings' | 'signal'>): Promise<Transaction> {
+  take(call: Pick<CallInputs, 'settings' | 'signal'>): Promise<Transaction> {
     const limit = this.holders > 0 ? Number(call.settings.get('lock_timeout')) : 0;
     return limit > 0 ? this.takeWithin(limit, call.signal) : this.store.begin(call.signal);
   }
 
   /** For work that takes its own turns later: fails now if an explicit transaction would keep it waiting. */
-  async awaitTransactions(call: Pick<Call, 'settings' | 'signal'>): Promise<void> {
+  async awaitTransactions(call: Pick<CallInputs, 'settings' | 'signal'>): Promise<void> {
     if (this.holders > 0) (await this.take(call)).rollback();
   }
 
   /** For an explicit transaction, which calls `handOver` when it ends. */
-  async hold(call: Pick<Call, 'settings' | 'signal'>): Promise<Transaction> {
+  async hold(call: Pick<CallInputs, 'settings' | 'signal'>): Promise<Transaction> {
     const turn = this.take(call);
     this.holders++;
     try {

@@ -3,7 +3,7 @@ import { dottedName } from '../../../core/names.js';
 import type { Snapshot, Table, View } from '../../../table/catalog.js';
 import type { Pin } from '../../../table/store.js';
 import type { Transaction } from '../../../table/transaction.js';
-import type { Call } from '../scope.js';
+import type { CallInputs } from '../scope.js';
 import type { SharedStore } from './temporary-tables.js';
 import type { TimedTurns } from './timed-turns.js';
 
@@ -48,7 +48,7 @@ export class TransactionPart {
     return this.writer?.pin() ?? this.first.share();
   }
 
-  async write(call: Pick<Call, 'settings' | 'signal'>): Promise<Transaction> {
+  async write(call: Pick<CallInputs, 'settings' | 'signal'>): Promise<Transaction> {
     if (this.writer) return this.writer;
     const writer = await this.turns.hold(call);
     this.writer = writer;

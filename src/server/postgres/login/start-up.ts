@@ -2,7 +2,7 @@
 import type { SecureContext } from 'node:tls';
 import { FatalError, protocolViolation } from '../../errors.js';
 import type { Client } from '../../service.js';
-import { BodyReader, decodeText } from '../wire/body-reader.js';
+import { BodyReader, decodeClientText } from '../wire/body-reader.js';
 import type { Channel } from '../wire/channel.js';
 import { MECHANISM, type Scram } from './scram.js';
 
@@ -64,9 +64,9 @@ export async function authenticate(
   const first = new BodyReader(await passwordMessage(channel));
   const clientFirst = first.string() === MECHANISM && first.value();
   if (!clientFirst) throw protocolViolation(`only ${MECHANISM} is offered`);
-  const challenge = scram.challenge(decodeText(clientFirst));
+  const challenge = scram.challenge(decodeClientText(clientFirst));
   replies.authentication('saslContinue', challenge.message);
-  const proof = challenge.verify(decodeText(await passwordMessage(channel)));
+  const proof = challenge.verify(decodeClientText(await passwordMessage(channel)));
   if (!(await inTurn(() => proof !== undefined)) || proof === undefined) return false;
   replies.authentication('saslFinal', proof);
   replies.authentication('ok');

@@ -2,7 +2,7 @@
 import { BitloomError, type CallOptions, type Directive } from '../../../api/index.js';
 import { type Answer, finished, type Shape, type TextRow } from './action.js';
 import { Portal } from './portal.js';
-import type { Statement } from './statement.js';
+import type { ClientStatement } from './statement.js';
 
 type Fetch = Extract<Directive, { kind: 'fetch' | 'move' }>;
 
@@ -12,7 +12,7 @@ export class HeldCursor extends Portal {
   committed = false;
   private readonly controller = new AbortController();
 
-  constructor(statement: Statement, parameters: readonly unknown[]) {
+  constructor(statement: ClientStatement, parameters: readonly unknown[]) {
     super(statement, parameters, []);
   }
 

@@ -15,7 +15,7 @@ import { receiveCopy } from './copy.js';
 import { fetchFrom, HeldCursor } from './cursors.js';
 import { Portal } from './portal.js';
 import type { Registry } from './registry.js';
-import { Statement } from './statement.js';
+import { ClientStatement } from './statement.js';
 
 type Of<Kind extends Directive['kind']> = Directive & { readonly kind: Kind };
 
@@ -23,7 +23,7 @@ type Of<Kind extends Directive['kind']> = Directive & { readonly kind: Kind };
 export interface Belongings {
   readonly channel: Channel;
   readonly session: Session;
-  readonly statements: Registry<Statement>;
+  readonly statements: Registry<ClientStatement>;
   readonly portals: Registry<Portal>;
 }
 
@@ -68,7 +68,7 @@ export function actionFor(prepared: PreparedStatement, sql: string, belongings: 
     case 'prepare':
       return action(async (_, options) => {
         const oids = directive.types.map((type) => wireType(type).oid);
-        const statement = new Statement(sql, actionFor(directive.statement, sql, belongings), oids);
+        const statement = new ClientStatement(sql, actionFor(directive.statement, sql, belongings), oids);
         await statement.describe(options);
         statements.add(directive.name, statement, sql.length);
         return finished(plain.command);
@@ -114,7 +114,7 @@ async function declare(
     const message = 'DECLARE CURSOR can only be used inside a transaction, unless it is WITH HOLD';
     throw new BitloomError('invalid', message, { sqlState: '25P01' });
   }
-  const statement = new Statement(sql, engineAction(query));
+  const statement = new ClientStatement(sql, engineAction(query));
   const portal = hold ? new HeldCursor(statement, parameters) : new Portal(statement, parameters, []);
   portals.add(name, portal, sql.length);
   // This opens it, so that it reads the tables as they are now.
@@ -127,9 +127,9 @@ class NamedExecution implements Action {
   readonly parameterCount: number;
   readonly isQuery = false;
   private readonly directive: Of<'execute'>;
-  private readonly statements: Registry<Statement>;
+  private readonly statements: Registry<ClientStatement>;
 
-  constructor(directive: Of<'execute'>, { parameterCount }: Action, statements: Registry<Statement>) {
+  constructor(directive: Of<'execute'>, { parameterCount }: Action, statements: Registry<ClientStatement>) {
     this.directive = directive;
     this.parameterCount = parameterCount;
     this.statements = statements;
@@ -156,7 +156,7 @@ class NamedExecution implements Action {
     return action.open(statement.argumentsOf(args?.textRows()[0] ?? [], oids), options);
   }
 
-  private target(): { statement: Statement; action: Action } {
+  private target(): { statement: ClientStatement; action: Action } {
     const statement = this.statements.get(this.directive.name);
     const { action } = statement;
     if (action && !(action instanceof NamedExecution)) return { statement, action };

@@ -4,11 +4,11 @@ import type { Channel } from '../wire/channel.js';
 import type { WireColumn } from '../wire/replies.js';
 import type { Format } from '../wire/requests.js';
 import type { Action, Answer, Shape, TextRow } from './action.js';
-import { type Statement, wireColumns } from './statement.js';
+import { type ClientStatement, wireColumns } from './statement.js';
 
 /** A statement with its parameters, and how far its rows have been read. A declared cursor is one too. */
 export class Portal {
-  readonly statement: Statement;
+  readonly statement: ClientStatement;
   readonly created = Date.now();
   /** The number of rows that have been read. */
   position = 0;
@@ -17,7 +17,7 @@ export class Portal {
   private answer: Answer | undefined;
   private columns: readonly WireColumn[] = [];
 
-  constructor(statement: Statement, parameters: readonly unknown[], formats: readonly Format[]) {
+  constructor(statement: ClientStatement, parameters: readonly unknown[], formats: readonly Format[]) {
     this.statement = statement;
     this.parameters = parameters;
     this.formats = formats;

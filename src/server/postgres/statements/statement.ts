@@ -18,7 +18,7 @@ export function wireColumns({ columns, labels }: Shape, formats: readonly Format
 }
 
 /** One parsed statement, with what its client has said and been told about it. */
-export class Statement {
+export class ClientStatement {
   /** All the text that the client sent, which the positions of errors refer to. */
   readonly sql: string;
   /** Undefined for an empty query. */

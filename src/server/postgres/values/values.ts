@@ -1,7 +1,7 @@
 // Values on the wire. Bitloom's side of each conversion is the value's text, which is exact for every type.
 import { BitloomError, localText, typedValue } from '../../../api/index.js';
 import { formatArray, parseArray } from '../../../api/values/spellings.js';
-import { BodyReader, decodeText } from '../wire/body-reader.js';
+import { BodyReader, decodeClientText } from '../wire/body-reader.js';
 import type { MessageWriter } from '../wire/message-writer.js';
 import type { Encoder, WireColumn } from '../wire/replies.js';
 import type { Format } from '../wire/requests.js';
@@ -25,7 +25,7 @@ function floatText(value: number): string {
   return Object.is(value, -0) ? '-0' : String(value);
 }
 
-const TEXT: Codec = { read: decodeText, write: writeText };
+const TEXT: Codec = { read: decodeClientText, write: writeText };
 const JSONB_VERSION = 1;
 
 function writeHex(writer: MessageWriter, hex: string): void {
@@ -33,7 +33,7 @@ function writeHex(writer: MessageWriter, hex: string): void {
 }
 
 function readJsonb(bytes: Buffer): string {
-  if (bytes[0] === JSONB_VERSION) return decodeText(bytes.subarray(1));
+  if (bytes[0] === JSONB_VERSION) return decodeClientText(bytes.subarray(1));
   throw new BitloomError('data', `a binary jsonb must start with the version ${JSONB_VERSION}`, { sqlState: '22P03' });
 }
 
@@ -116,7 +116,7 @@ function writeArray(writer: MessageWriter, text: string, { name, oid }: KnownTyp
 
 export function decodeParameter(bytes: Buffer | null, format: Format, oid: number): string | null {
   if (bytes === null) return null;
-  if (format === 'text') return decodeText(bytes);
+  if (format === 'text') return decodeClientText(bytes);
   const type = typeWithOid(oid);
   if (type) return readBinary(bytes, type);
   if (elementTypeOf(oid)) return readArray(bytes);

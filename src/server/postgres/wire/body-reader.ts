@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { BitloomError } from '../../../api/index.js';
 
-export function decodeText(bytes: Buffer): string {
+export function decodeClientText(bytes: Buffer): string {
   const text = bytes.toString();
   if (!text.includes('\ufffd') || isUtf8(bytes)) return text;
   throw new BitloomError('data', 'the text is not valid UTF-8', { sqlState: '22021' });
@@ -47,7 +47,7 @@ export class BodyReader {
   string(): string {
     const end = this.body.indexOf(0, this.offset);
     if (end < 0) throw malformed('a string has no end');
-    const text = end === this.offset ? '' : decodeText(this.body.subarray(this.offset, end));
+    const text = end === this.offset ? '' : decodeClientText(this.body.subarray(this.offset, end));
     this.offset = end + 1;
     return text;
   }

@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type SecureContext, TLSSocket } from 'node:tls';
 import { Alarm } from '../../alarm.js';
 import { clientGone, clientStalled, type FatalError, protocolViolation } from '../../errors.js';
-import { type Frame, Framer } from './framer.js';
+import { Framer, type WireMessage } from './framer.js';
 import { Replies } from './replies.js';
 
 /** All that a client may send in one message before it has logged in. */
@@ -52,12 +52,12 @@ export class Channel {
   }
 
   /** The next message if it is here and nothing is owed to the socket or to other clients. Else call `receive`. */
-  poll(): Frame | undefined {
+  poll(): WireMessage | undefined {
     return this.failure || this.full || ++this.streak > MESSAGES_PER_TURN ? undefined : this.framer.take();
   }
 
   /** Waits for the next message. A client that is `idle` holds nothing, so it may take its time to begin one. */
-  async receive(idle: boolean, signal?: AbortSignal): Promise<Frame> {
+  async receive(idle: boolean, signal?: AbortSignal): Promise<WireMessage> {
     if (this.full) await this.send(signal);
     if (this.streak > MESSAGES_PER_TURN && this.framer.buffered > 0) await nextTurn();
     this.streak = 0;

@@ -1,6 +1,6 @@
 import { FatalError, protocolViolation } from '../../errors.js';
 
-export interface Frame {
+export interface WireMessage {
   /** One letter, or '' for the packets that start a connection. */
   readonly type: string;
   readonly body: Buffer;
@@ -38,7 +38,7 @@ export class Framer {
     return this.gather(1) ? String.fromCharCode(this.head[this.offset]) : undefined;
   }
 
-  take(): Frame | undefined {
+  take(): WireMessage | undefined {
     const typeBytes = this.typed ? 1 : 0;
     if (!this.gather(typeBytes + LENGTH_BYTES)) return undefined;
     const length = this.head.readUInt32BE(this.offset + typeBytes);

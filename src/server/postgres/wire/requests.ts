@@ -2,7 +2,7 @@
 import { BitloomError } from '../../../api/index.js';
 import { protocolViolation } from '../../errors.js';
 import { BodyReader, malformed } from './body-reader.js';
-import type { Frame } from './framer.js';
+import type { WireMessage } from './framer.js';
 
 export type Format = 'text' | 'binary';
 
@@ -23,15 +23,15 @@ export interface Bind {
   readonly resultFormats: readonly Format[];
 }
 
-export interface Target {
+export interface RequestTarget {
   readonly target: 'statement' | 'portal';
   readonly name: string;
 }
 
-export type Request =
+export type ClientRequest =
   | Parse
   | Bind
-  | ({ readonly kind: 'describe' | 'close' } & Target)
+  | ({ readonly kind: 'describe' | 'close' } & RequestTarget)
   | { readonly kind: 'query'; readonly sql: string }
   | { readonly kind: 'execute'; readonly portal: string; readonly maxRows: number }
   | { readonly kind: 'copyData'; readonly bytes: Buffer }
@@ -43,7 +43,7 @@ export const FUNCTION_CALL = 'F';
 export const SYNC = 'S';
 export const TERMINATE = 'X';
 
-export function parseRequest({ type, body }: Frame): Request {
+export function parseRequest({ type, body }: WireMessage): ClientRequest {
   if (type === 'd') return { kind: 'copyData', bytes: body };
   const reader = new BodyReader(body);
   const request = readRequest(type, reader);
@@ -51,7 +51,7 @@ export function parseRequest({ type, body }: Frame): Request {
   return request;
 }
 
-function readRequest(type: string, reader: BodyReader): Request {
+function readRequest(type: string, reader: BodyReader): ClientRequest {
   switch (type) {
     case QUERY:
       return { kind: 'query', sql: reader.string() };
@@ -89,7 +89,7 @@ function readRequest(type: string, reader: BodyReader): Request {
   }
 }
 
-function readTarget(reader: BodyReader): Target['target'] {
+function readTarget(reader: BodyReader): RequestTarget['target'] {
   const letter = reader.letter();
   if (letter !== 'S' && letter !== 'P') throw malformed('it names neither a statement nor a portal');
   return letter === 'S' ? 'statement' : 'portal';
