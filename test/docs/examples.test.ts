@@ -3,32 +3,16 @@
 
 import { execFile, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { transformSync } from 'esbuild';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { TPCH_TABLES } from '../../fixtures/tpch/schema.js';
-import { scalarFunctionNames } from '../../src/query/functions/catalogue.js';
+import { PAGES } from './pages.js';
 
-const PAGES = [
-  'README.md',
-  ...readdirSync('docs')
-    .filter((file) => file.endsWith('.md'))
-    .map((file) => `docs/${file}`),
-];
 const root = mkdtempSync(join(tmpdir(), 'bitloom-docs-'));
 const template = join(root, 'template');
 
@@ -92,16 +76,6 @@ const RUNNERS = {
 };
 const LACKS_CURL = spawnSync('curl', ['--version']).status !== 0;
 
-/** As GitHub makes them from headings. */
-function anchorsOf(page) {
-  return Array.from(readFileSync(page, 'utf8').matchAll(/^#+ (.*)/gm), ([, heading]) =>
-    heading
-      .toLowerCase()
-      .replace(/[^\w -]/g, '')
-      .replaceAll(' ', '-'),
-  );
-}
-
 beforeAll(async () => {
   mkdirSync(template);
   mkdirSync(join(root, 'node_modules'));
@@ -113,42 +87,20 @@ beforeAll(async () => {
 });
 afterAll(() => rmSync(root, { recursive: true }));
 
-describe.each(PAGES)('%s', (page) => {
+function examplesOf(page) {
   const text = readFileSync(page, 'utf8');
+  return [...text.matchAll(/^```(.*)\n([\s\S]*?)^```$/gm)]
+    .map(({ 1: language, 2: code, index }) => ({ language, code, line: text.slice(0, index).split('\n').length }))
+    .filter(({ language }) => language in RUNNERS);
+}
+
+describe.each(PAGES.filter((page) => examplesOf(page).length > 0))('%s', (page) => {
   const folder = join(root, page.replace('/', '-'));
   beforeAll(() => cpSync(template, folder, { recursive: true }));
 
-  for (const { 1: language, 2: code, index } of text.matchAll(/^```(.*)\n([\s\S]*?)^```$/gm)) {
-    if (!(language in RUNNERS)) continue;
-    test.skipIf(language === 'sh served' && LACKS_CURL)(
-      `the ${language} example on line ${text.slice(0, index).split('\n').length} runs`,
-      async () => {
-        await expect(RUNNERS[language](code, folder)).resolves.toBeDefined();
-      },
-    );
-  }
-
-  test('its links lead to files and headings', () => {
-    const broken = [...text.matchAll(/\]\((?!https?:)([^)#\s]*)(?:#([^)\s]+))?\)/g)].filter(([, file, anchor]) => {
-      const target = file ? join(dirname(page), file) : page;
-      return !existsSync(target) || (anchor && !anchorsOf(target).includes(anchor));
+  for (const { language, code, line } of examplesOf(page)) {
+    test.skipIf(language === 'sh served' && LACKS_CURL)(`the ${language} example on line ${line} runs`, async () => {
+      await expect(RUNNERS[language](code, folder)).resolves.toBeDefined();
     });
-    expect(broken.map(([link]) => link)).toEqual([]);
-  });
-});
-
-test('the SQL page names every scalar function', () => {
-  const page = readFileSync('docs/sql.md', 'utf8');
-  const spelled = scalarFunctionNames().filter((name) => !name.startsWith('extract_'));
-  expect(spelled.filter((name) => !new RegExp(`\`${name}[\`(]`).test(page))).toEqual([]);
-});
-
-test('the docs name only source files that exist', () => {
-  const sources = readdirSync('src', { recursive: true, encoding: 'utf8' }).map((file) => `/src/${file}`);
-  const named = PAGES.flatMap((page) =>
-    [...readFileSync(page, 'utf8').matchAll(/`([\w/-]+\.ts)`/g)].map(([, file]) => file),
-  );
-  expect(named.filter((file) => !existsSync(file) && !sources.some((source) => source.endsWith(`/${file}`)))).toEqual(
-    [],
-  );
+  }
 });

@@ -1,0 +1,8 @@
+import { readdirSync } from 'node:fs';
+
+export const PAGES = [
+  'README.md',
+  ...readdirSync('docs')
+    .filter((file) => file.endsWith('.md'))
+    .map((file) => `docs/${file}`),
+];
