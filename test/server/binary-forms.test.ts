@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { ResultColumn } from '../../src/api/results/result-column.js';
 import { wireType } from '../../src/server/postgres/values/types.js';
 import { asDeclared, decodeParameter, encoderFor } from '../../src/server/postgres/values/values.js';
 import { MessageWriter } from '../../src/server/postgres/wire/message-writer.js';
@@ -6,6 +7,12 @@ import { lines, temporaryDatabase } from '../support/databases.js';
 
 /** A type, a value's text, and the bytes that PostgreSQL's send function gives for it. */
 const FORMS = [
+  ['BIGINT', '-4294967297', 'fffffffeffffffff'],
+  ['BIGINT', '9223372036854775807', '7fffffffffffffff'],
+  ['DATE', '1999-12-31', 'ffffffff'],
+  ['DECIMAL(9,5)', '-1234.50000', '0002 0000 4000 0005 04d2 1388'],
+  ['DECIMAL(6,6)', '0.000012', '0001 fffe 0000 0006 04b0'],
+  ['TIMESTAMP', '0001-01-01 00:00:00', 'ff1fe2ffc59c6000'],
   ['TIME', '01:02:03.5', '00000000ddf019e0'],
   ['TIMESTAMPTZ', '1999-12-31 23:59:59+00', 'fffffffffff0bdc0'],
   ['INTERVAL', '1 year 2 mons -3 days +00:00:04', '00000000003d0900 fffffffd 0000000e'],
@@ -24,7 +31,7 @@ test('values have the binary forms of PostgreSQL, as results and as parameters',
   for (const [type, text, spaced] of FORMS) {
     const [wire, hex] = [wireType(type), spaced.replaceAll(' ', '')];
     const writer = new MessageWriter().begin('D');
-    encoderFor({ ...wire, name: 'v', format: 'binary' })(writer, text);
+    encoderFor({ ...wire, name: 'v', format: 'binary' })(writer, ResultColumn.of(text, type, 'UTC'), 0);
     writer.end();
     const message = writer.take();
     expect([message.readInt32BE(5), message.toString('hex', 9)], type).toEqual([hex.length / 2, hex]);

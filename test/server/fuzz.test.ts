@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BitloomError } from '../../src/api/index.js';
+import { exact } from '../../src/core/values/values.js';
 import { readNumeric, writeNumeric } from '../../src/server/postgres/values/numeric.js';
 import { PG_TYPES } from '../../src/server/postgres/values/types.js';
 import { decodeParameter } from '../../src/server/postgres/values/values.js';
@@ -137,7 +138,7 @@ test('a binary NUMERIC reads back as it was written', () => {
       (whole, fraction) => {
         const text = `${BigInt(whole)}${fraction && '.'}${fraction}`;
         const writer = new MessageWriter();
-        writeNumeric(writer.begin('D'), text);
+        writeNumeric(writer.begin('D'), exact(BigInt(whole + fraction)), fraction.length);
         writer.end();
         expect(readNumeric(writer.take().subarray(9))).toBe(text);
       },

@@ -3,6 +3,7 @@ import { guarded, rethrow } from '../../core/errors.js';
 import { type Borrower, type Loan, watchLoan } from '../../core/memory/loan.js';
 import type { WorkerPool } from '../../core/threads/worker-pool.js';
 import type { TimeZone } from '../../core/values/time-zones.js';
+import type { Field } from '../../core/values/types.js';
 import { type Batch, sliceBatch } from '../../core/vectors/vector.js';
 import type { WriteOptions } from '../../formats/write-options.js';
 import type { QueryStats } from '../../query/exec/execute.js';
@@ -19,6 +20,15 @@ const ABANDONED = new FinalizationRegistry<RowStream>((stream) => {
   // There is nobody left to tell of a failure.
   stream.close().catch(() => undefined);
 });
+
+/** The key of a cursor's method that only the front ends call. The package does not export it. */
+export const READ_COLUMNS = Symbol('read columns');
+
+interface CursorColumns {
+  readonly fields: readonly Field[];
+  readonly zone: TimeZone;
+  readonly batches: AsyncIterator<Batch>;
+}
 
 interface RowCounter {
   rows: number;
@@ -100,6 +110,11 @@ export class Cursor implements AsyncIterable<Result> {
     } finally {
       await this.close();
     }
+  }
+
+  /** The rows as the engine holds them. No batch is empty. */
+  [READ_COLUMNS](): CursorColumns {
+    return { fields: this.#source.fields, zone: this.#zone, batches: this.#batches() };
   }
 
   async close(): Promise<void> {

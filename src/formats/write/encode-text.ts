@@ -12,10 +12,11 @@ import type { RowsToEncode } from './encode-in-order.js';
 import { isFormula } from './formulas.js';
 import { freshScratch } from './scratch.js';
 import { writable } from './spell-vector.js';
-import { Column, fewValues, Kind, LONG_PRECISION } from './text-column.js';
+import { Column, fewValues } from './text-column.js';
 import type { TextStyle } from './text-style.js';
 import { Literal, paddedView, TextWriter } from './text-writer.js';
-import { writeAscii, writeDate, writeDouble, writeExact, writeLong, writeTimestamp } from './value-writers.js';
+import { Kind, LONG_PRECISION } from './value-kinds.js';
+import { writeAscii, writeDouble, writeExact, writeLong, writeNumber } from './value-writers.js';
 
 export interface TextRequest extends RowsToEncode {
   readonly style: TextStyle;
@@ -153,10 +154,8 @@ class RowWriter {
   private writeValue(column: Column, row: number, out: DataView, at: number): number {
     const { kind, numbers, words } = column;
     if (kind === Kind.date || kind === Kind.timestamp || kind === Kind.timestamptz) {
-      const start = at + this.quotes;
       out.setUint8(at, QUOTE);
-      let end = kind === Kind.date ? writeDate(numbers[row], out, start) : writeTimestamp(numbers[row], out, start);
-      if (kind === Kind.timestamptz) end = writeAscii('+00', out, end);
+      const end = writeNumber(kind, numbers[row], 0, out, at + this.quotes);
       out.setUint8(end, QUOTE);
       return end + this.quotes;
     }

@@ -4,15 +4,14 @@ import { JSON_TYPE, type SqlType, TEXT } from '../../core/values/types.js';
 import { type BytesVector, type Vector, valueAt } from '../../core/vectors/vector.js';
 import { VectorBuilder } from '../../core/vectors/vector-builder.js';
 import { jsonText } from '../json/json-text.js';
-
-/** These have no writer of their own, or no longest spelling. That of TIMESTAMPTZ knows only UTC. */
-const SPELLED_FIRST: readonly SqlType['kind'][] = ['array', 'bytea', 'interval', 'time', 'uuid'];
+import { SPELLED_AS_STRINGS } from './value-kinds.js';
 
 /** A column as the row writer takes it. JSON is left only in a JSON file, where it is copied as it is. */
 export function writable(vector: Vector, type: SqlType, asJson: boolean, zone: TimeZone): readonly [Vector, SqlType] {
   const spelledType = asJson ? JSON_TYPE : TEXT;
   if (type.kind === 'json') return [vector, spelledType];
-  const spelled = SPELLED_FIRST.includes(type.kind) || (type.kind === 'timestamptz' && zone !== UTC);
+  // The writer of TIMESTAMPTZ knows only UTC.
+  const spelled = SPELLED_AS_STRINGS.includes(type.kind) || (type.kind === 'timestamptz' && zone !== UTC);
   return spelled ? [spell(vector, type, asJson, zone), spelledType] : [vector, type];
 }
 

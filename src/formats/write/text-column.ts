@@ -5,44 +5,10 @@ import { type BytesVector, type NumberArray, sliceVector, type Vector } from '..
 import { type Allocate, concatVectors, copyNumbers } from '../../core/vectors/vector-ops.js';
 import { wordsFromIntegers } from '../binary/integers.js';
 import { Literal } from './text-writer.js';
-
-export enum Kind {
-  exact,
-  long,
-  date,
-  timestamp,
-  timestamptz,
-  double,
-  boolean,
-  text,
-  /** Copied as it is. */
-  json,
-  other,
-  /** Each of its few values has been written once, with the prefix, and is copied from there. */
-  table,
-}
+import { Kind, kindOf, NO_NUMBERS, NO_TEXT, NO_WORDS } from './value-kinds.js';
 
 /** A table of a column's values is made if the average entry serves this many rows. */
 const MIN_REPEATS = 4;
-
-/** The most digits that always fit 64 bits. */
-export const LONG_PRECISION = 18;
-
-/** `plain` says that only text can need an escape, or be taken for NULL. */
-function kindOf(vector: Vector, type: SqlType, plain: boolean): Kind {
-  if (type.kind === 'text' || type.kind === 'json') return Kind[type.kind];
-  if (!plain || type.kind === 'real') return Kind.other;
-  if (vector.kind !== 'number') {
-    return type.kind === 'bigint' || (type.kind === 'decimal' && type.precision <= LONG_PRECISION)
-      ? Kind.long
-      : Kind.other;
-  }
-  return type.kind in Kind ? Kind[type.kind as keyof typeof Kind] : Kind.exact;
-}
-
-const NO_NUMBERS = new Float64Array(0);
-const NO_WORDS = new Int32Array(0);
-const NO_TEXT = new DataView(new ArrayBuffer(0));
 
 /** A vector with each of its arrays in one known kind, so that the loop over all columns stays fast. */
 export class Column {

@@ -4,6 +4,7 @@ import { civilFromDays } from '../../core/values/calendar.js';
 import { MICROS_PER_DAY } from '../../core/values/values.js';
 import { COLON, MINUS, POINT, SPACE, ZERO } from '../ascii.js';
 import { MARGIN, POWERS, productError } from '../exact-product.js';
+import { Kind } from './value-kinds.js';
 
 /** '0000' to '9999', as little-endian words. */
 const FOUR_DIGITS = Int32Array.from(
@@ -134,6 +135,15 @@ export function writeTimestamp(timestamp: number, out: DataView, at: number): nu
   if (micros === seconds * 1e6) return at + 19;
   const end = writeDigits(micros - seconds * 1e6, 6, out, at + 20);
   return end - trailingZeros(out, end);
+}
+
+/** A value of any kind that is held as one number, but a boolean. An instant is in UTC. -1 is as for `writeDouble`. */
+export function writeNumber(kind: Kind, value: number, scale: number, out: DataView, at: number): number {
+  if (kind === Kind.exact) return writeExact(value, scale, out, at);
+  if (kind === Kind.double) return writeDouble(value, out, at);
+  if (kind === Kind.date) return writeDate(value, out, at);
+  const end = writeTimestamp(value, out, at);
+  return kind === Kind.timestamptz ? writeAscii('+00', out, end) : end;
 }
 
 export function writeAscii(text: string, out: DataView, at: number): number {

@@ -1,12 +1,6 @@
 // What a statement does when it is run. Most are the engine's own; `directives.ts` has the rest.
-import type {
-  CallOptions,
-  Column,
-  Cursor,
-  PreparedStatement,
-  Result,
-  StatementDescription,
-} from '../../../api/index.js';
+import type { CallOptions, Column, Cursor, PreparedStatement, StatementDescription } from '../../../api/index.js';
+import { NO_ROWS, type ResultRows, rowReader } from '../../../api/results/result-column.js';
 
 export type TextRow = readonly (string | null)[];
 
@@ -22,7 +16,7 @@ export interface Answer extends Shape {
   readonly rowCount: number;
   readonly notes: readonly string[];
   /** Some of the next rows, at most `max`. It gives none only at the end. */
-  take(max: number, signal: AbortSignal | undefined): Promise<readonly TextRow[]>;
+  take(max: number, signal: AbortSignal | undefined): Promise<ResultRows>;
   close(): Promise<void>;
 }
 
@@ -48,7 +42,7 @@ export function engineAction(prepared: PreparedStatement): Action {
 }
 
 export function finished(command: string, rowCount = 0): Answer {
-  return { command, rowCount, columns: [], labels: [], notes: [], take: async () => [], close: async () => {} };
+  return { command, rowCount, columns: [], labels: [], notes: [], take: async () => NO_ROWS, close: async () => {} };
 }
 
 export class CursorAnswer implements Answer {
@@ -58,9 +52,8 @@ export class CursorAnswer implements Answer {
   readonly labels: readonly string[];
   readonly notes: readonly string[];
   private readonly cursor: Cursor;
-  private chunks: AsyncIterator<Result> | undefined;
-  private rows: readonly TextRow[] = [];
-  private nextRow = 0;
+  private read: (() => Promise<ResultRows>) | undefined;
+  private unsent = NO_ROWS;
 
   constructor(cursor: Cursor) {
     this.cursor = cursor;
@@ -71,16 +64,12 @@ export class CursorAnswer implements Answer {
     this.notes = cursor.notes;
   }
 
-  async take(max: number): Promise<readonly TextRow[]> {
-    if (this.nextRow === this.rows.length) {
-      this.chunks ??= this.cursor[Symbol.asyncIterator]();
-      const chunk = await this.chunks.next();
-      this.rows = chunk.done ? [] : chunk.value.textRows();
-      this.nextRow = 0;
-    }
-    const taken = this.rows.slice(this.nextRow, this.nextRow + max);
-    this.nextRow += taken.length;
-    return taken;
+  async take(max: number): Promise<ResultRows> {
+    this.read ??= rowReader(this.cursor);
+    const { columns, start, length } = this.unsent.length > 0 ? this.unsent : await this.read();
+    const taken = Math.min(max, length);
+    this.unsent = { columns, start: start + taken, length: length - taken };
+    return { columns, start, length: taken };
   }
 
   close(): Promise<void> {

@@ -1,6 +1,7 @@
 // DECLARE, FETCH and MOVE. A cursor is a named portal, whose rows are produced only as they are fetched.
 import { BitloomError, type CallOptions, type Directive } from '../../../api/index.js';
-import { type Answer, finished, type Shape, type TextRow } from './action.js';
+import { NO_ROWS, type ResultRows } from '../../../api/results/result-column.js';
+import { type Answer, finished, type Shape } from './action.js';
 import { Portal } from './portal.js';
 import type { ClientStatement } from './statement.js';
 
@@ -20,7 +21,7 @@ export class HeldCursor extends Portal {
     return this.stoppedBy(options.signal, () => super.shape({ ...options, signal: this.controller.signal }));
   }
 
-  override take(max: number, signal: AbortSignal | undefined): Promise<readonly TextRow[]> {
+  override take(max: number, signal: AbortSignal | undefined): Promise<ResultRows> {
     return this.stoppedBy(signal, () => super.take(max, signal));
   }
 
@@ -62,7 +63,7 @@ export async function fetchFrom(portal: Portal, fetch: Fetch, options: CallOptio
     columns,
     labels,
     async take(max, signal) {
-      const rows = left > 0 ? await portal.take(Math.min(max, left), signal) : [];
+      const rows = left > 0 ? await portal.take(Math.min(max, left), signal) : NO_ROWS;
       left -= rows.length;
       return rows;
     },

@@ -6,6 +6,7 @@ import {
   type PreparedStatement,
   type Session,
 } from '../../../api/index.js';
+import { NO_ROWS, ResultColumn } from '../../../api/results/result-column.js';
 import { locksForTransaction, runSessionCalls } from '../session-calls.js';
 import { binaryCopyAsText, sendBinaryCopy } from '../values/binary-copy.js';
 import { wireType } from '../values/types.js';
@@ -88,8 +89,10 @@ export function actionFor(prepared: PreparedStatement, sql: string, belongings: 
     case 'sessionCalls': {
       const calls = action(async (parameters, options) => {
         const { columns, labels } = await plain.describe(parameters, options);
-        const rows = [await runSessionCalls(directive.steps, session, parameters, options)];
-        return { ...finished('SELECT'), columns, labels, take: async () => rows.splice(0) };
+        const row = await runSessionCalls(directive.steps, session, parameters, options);
+        const values = row.map((text, at) => ResultColumn.of(text, columns[at].type, session.setting('timezone')));
+        const unsent = [{ columns: values, start: 0, length: 1 }];
+        return { ...finished('SELECT'), columns, labels, take: async () => unsent.pop() ?? NO_ROWS };
       });
       return { ...calls, writes: locksForTransaction(directive.steps) };
     }

@@ -1,9 +1,10 @@
 import { BitloomError, type CallOptions, type Session } from '../../../api/index.js';
+import { NO_ROWS, type ResultRows } from '../../../api/results/result-column.js';
 import { encoderFor } from '../values/values.js';
 import type { Channel } from '../wire/channel.js';
 import type { WireColumn } from '../wire/replies.js';
 import type { Format } from '../wire/requests.js';
-import type { Action, Answer, Shape, TextRow } from './action.js';
+import type { Action, Answer, Shape } from './action.js';
 import { type ClientStatement, wireColumns } from './statement.js';
 
 /** A statement with its parameters, and how far its rows have been read. A declared cursor is one too. */
@@ -60,8 +61,8 @@ export class Portal {
     for (let sent = 0; sent < maxRows; ) {
       const rows = await this.take(maxRows - sent, options.signal);
       if (rows.length === 0) return replies.commandComplete(command, sent);
-      for (const row of rows) {
-        replies.dataRow(row, encoders);
+      for (let row = rows.start; row < rows.start + rows.length; row++) {
+        replies.dataRow(rows.columns, row, encoders);
         if (channel.full) await channel.send(options.signal);
       }
       sent += rows.length;
@@ -70,8 +71,8 @@ export class Portal {
   }
 
   /** As an answer's `take`, once the portal is open. */
-  async take(max: number, signal: AbortSignal | undefined): Promise<readonly TextRow[]> {
-    const rows = (await this.answer?.take(max, signal)) ?? [];
+  async take(max: number, signal: AbortSignal | undefined): Promise<ResultRows> {
+    const rows = (await this.answer?.take(max, signal)) ?? NO_ROWS;
     this.position += rows.length;
     return rows;
   }

@@ -30,9 +30,9 @@ export async function sendBinaryCopy(channel: Channel, answer: Answer, signal?: 
   for (;;) {
     const rows = await answer.take(Number.POSITIVE_INFINITY, signal);
     if (rows.length === 0) break;
-    for (const row of rows) {
+    for (let row = rows.start; row < rows.start + rows.length; row++) {
       beginMessage();
-      replies.values(row, encoders).end();
+      replies.values(rows.columns, row, encoders).end();
       sent++;
       if (channel.full) await channel.send(signal);
     }

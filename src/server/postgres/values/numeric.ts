@@ -1,4 +1,5 @@
 // PostgreSQL's binary NUMERIC: digits in base 10,000, and the weight of the first.
+import { type Exact, exact } from '../../../api/values/spellings.js';
 import { BodyReader, malformed } from '../wire/body-reader.js';
 import type { MessageWriter } from '../wire/message-writer.js';
 
@@ -11,25 +12,39 @@ const NOT_FINITE: Readonly<Record<number, string>> = { 49152: 'NaN', 53248: 'Inf
 /** Far past any DECIMAL or DOUBLE. It keeps ten bytes from growing into a hundred thousand digits. */
 const MAX_PLACES = 400;
 
-export function writeNumeric(writer: MessageWriter, text: string): void {
-  const negative = text.startsWith('-');
-  const [whole, fraction = ''] = text.slice(negative ? 1 : 0).split('.');
-  const wholeGroups = Math.ceil(whole.length / GROUP);
-  const padded = whole.padStart(wholeGroups * GROUP, '0') + fraction;
-  const digits: number[] = [];
-  let weight = wholeGroups - 1;
-  for (let at = 0; at < padded.length; at += GROUP) {
-    const digit = Number(padded.slice(at, at + GROUP).padEnd(GROUP, '0'));
-    if (digit === 0 && digits.length === 0) weight--;
-    else digits.push(digit);
+/** By a scale's remainder in groups, the power of ten that holds the decimal digits of the last group. */
+const LAST_GROUP_BASES = [BASE, 10, 100, 1000];
+/** The digits of the value being written, lowest first. */
+const lowestFirst = new Int16Array(MAX_PLACES / GROUP);
+
+/** Fills `lowestFirst`, and returns how many digits there are. */
+function splitDigits(magnitude: Exact, scale: number): number {
+  let base = LAST_GROUP_BASES[scale % GROUP];
+  let count = 0;
+  let rest = magnitude;
+  for (; typeof rest === 'bigint'; base = BASE) {
+    lowestFirst[count++] = Number(rest % BigInt(base)) * (BASE / base);
+    rest = exact(rest / BigInt(base));
   }
-  while (digits.at(-1) === 0) digits.pop();
-  writer.int32(HEADER_BYTES + 2 * digits.length).int16(digits.length);
+  for (; rest > 0; base = BASE) {
+    const higher: number = Math.floor(rest / base);
+    lowestFirst[count++] = (rest - higher * base) * (BASE / base);
+    rest = higher;
+  }
+  return count;
+}
+
+export function writeNumeric(writer: MessageWriter, unscaled: Exact, scale: number): void {
+  const count = splitDigits(unscaled < 0 ? -unscaled : unscaled, scale);
+  let zeros = 0;
+  while (zeros < count && lowestFirst[zeros] === 0) zeros++;
+  const weight = count === 0 ? 0 : count - 1 - Math.ceil(scale / GROUP);
+  writer.int32(HEADER_BYTES + 2 * (count - zeros)).int16(count - zeros);
   writer
-    .int16(digits.length === 0 ? 0 : weight)
-    .int16(negative ? NEGATIVE : POSITIVE)
-    .int16(fraction.length);
-  for (const digit of digits) writer.int16(digit);
+    .int16(weight)
+    .int16(unscaled < 0 ? NEGATIVE : POSITIVE)
+    .int16(scale);
+  for (let at = count - 1; at >= zeros; at--) writer.int16(lowestFirst[at]);
 }
 
 export function readNumeric(bytes: Buffer): string {

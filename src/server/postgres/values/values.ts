@@ -1,6 +1,17 @@
-// Values on the wire. Bitloom's side of each conversion is the value's text, which is exact for every type.
+// Values on the wire. A parameter is read as its text, which is exact for every type. A result is written from the
+// engine's own value.
 import { BitloomError, localText, typedValue } from '../../../api/index.js';
-import { formatArray, parseArray } from '../../../api/values/spellings.js';
+import {
+  bytesOfBytea,
+  decodeArray,
+  type Exact,
+  elementType,
+  formatArray,
+  lowerBound,
+  type Scalar,
+  type SqlType,
+  scaleOf,
+} from '../../../api/values/spellings.js';
 import { BodyReader, decodeClientText } from '../wire/body-reader.js';
 import type { MessageWriter } from '../wire/message-writer.js';
 import type { Encoder, WireColumn } from '../wire/replies.js';
@@ -13,23 +24,24 @@ export interface Codec {
   /** What a parameter declared with this type is bound as. Text has none: it takes the type that it meets. */
   readonly sqlType?: string;
   readonly read: (bytes: Buffer) => string;
-  readonly write: Encoder;
+  /** Writes the binary form, after its length. */
+  readonly write: (writer: MessageWriter, value: Scalar, type: SqlType) => void;
 }
 
-const writeText: Encoder = (writer, text) => writer.sizedText(text);
-const writeBooleanText: Encoder = (writer, text) => writer.int32(1).letter(text[0]);
-const writeVectorText: Encoder = (writer, text) => writer.sizedText(parseArray(text).elements.join(' '));
-const writeInt4: Encoder = (writer, text) => writer.int32(4).int32(Number(text));
+const writeText: Encoder = (writer, column, row) => writer.sizedValue(column, row);
+const writeVectorText: Encoder = (writer, column, row) =>
+  writer.sizedText(elementsOf(column.value(row), column.type).join(' '));
+const writeInt4: Codec['write'] = (writer, value) => writer.int32(4).int32(Number(value));
 
 function floatText(value: number): string {
   return Object.is(value, -0) ? '-0' : String(value);
 }
 
-const TEXT: Codec = { read: decodeClientText, write: writeText };
+const TEXT: Codec = { read: decodeClientText, write: (writer, text) => writer.sizedText(text as string) };
 const JSONB_VERSION = 1;
 
-function writeHex(writer: MessageWriter, hex: string): void {
-  writer.int32(hex.length / 2).bytes(Buffer.from(hex, 'hex'));
+function writeBytes(writer: MessageWriter, bytes: Buffer): void {
+  writer.int32(bytes.length).bytes(bytes);
 }
 
 function readJsonb(bytes: Buffer): string {
@@ -41,31 +53,35 @@ const CODECS: Readonly<Record<PgTypeName, Codec>> = {
   bool: {
     sqlType: 'BOOLEAN',
     read: (bytes) => String(bytes[0] !== 0),
-    write: (writer, text) => writer.int32(1).letter(text[0] === 't' ? '\x01' : '\0'),
+    write: (writer, value) => writer.int32(1).letter(value ? '\x01' : '\0'),
   },
   int2: {
     sqlType: 'SMALLINT',
     read: (bytes) => String(bytes.readInt16BE()),
-    write: (writer, text) => writer.int32(2).int16(Number(text)),
+    write: (writer, value) => writer.int32(2).int16(Number(value)),
   },
   int4: { sqlType: 'INT', read: (bytes) => String(bytes.readInt32BE()), write: writeInt4 },
   oid: { sqlType: 'BIGINT', read: (bytes) => String(bytes.readUInt32BE()), write: writeInt4 },
   int8: {
     sqlType: 'BIGINT',
     read: (bytes) => String(bytes.readBigInt64BE()),
-    write: (writer, text) => writer.int32(8).int64(BigInt(text)),
+    write: (writer, value) => writer.int32(8).int64(value as Exact),
   },
   float4: {
     sqlType: 'REAL',
     read: (bytes) => floatText(bytes.readFloatBE()),
-    write: (writer, text) => writer.int32(4).float32(Number(text)),
+    write: (writer, value) => writer.int32(4).float32(Number(value)),
   },
   float8: {
     sqlType: 'DOUBLE',
     read: (bytes) => floatText(bytes.readDoubleBE()),
-    write: (writer, text) => writer.int32(8).float64(Number(text)),
+    write: (writer, value) => writer.int32(8).float64(Number(value)),
   },
-  numeric: { sqlType: 'DECIMAL', read: readNumeric, write: writeNumeric },
+  numeric: {
+    sqlType: 'DECIMAL',
+    read: readNumeric,
+    write: (writer, value, type) => writeNumeric(writer, value as Exact, scaleOf(type)),
+  },
   date: DATE,
   time: TIME,
   timestamp: timestampCodec('timestamp'),
@@ -74,12 +90,12 @@ const CODECS: Readonly<Record<PgTypeName, Codec>> = {
   uuid: {
     sqlType: 'UUID',
     read: (bytes) => bytes.toString('hex'),
-    write: (writer, text) => writeHex(writer, text.replaceAll('-', '')),
+    write: (writer, value) => writeBytes(writer, Buffer.from((value as Exact).toString(16).padStart(32, '0'), 'hex')),
   },
   bytea: {
     sqlType: 'BYTEA',
     read: (bytes) => `\\x${bytes.toString('hex')}`,
-    write: (writer, text) => writeHex(writer, text.slice('\\x'.length)),
+    write: (writer, value) => writeBytes(writer, bytesOfBytea(value as string)),
   },
   json: { ...TEXT, sqlType: 'JSON' },
   jsonb: {
@@ -95,22 +111,28 @@ const CODECS: Readonly<Record<PgTypeName, Codec>> = {
 };
 
 export function encoderFor({ type, isArray, oid, format }: WireColumn): Encoder {
-  if (format === 'text' && oid === INT2VECTOR) return writeVectorText;
-  if (format === 'text') return type.name === 'bool' && !isArray ? writeBooleanText : writeText;
-  return isArray ? (writer, text) => writer.sized(() => writeArray(writer, text, type)) : CODECS[type.name].write;
+  if (format === 'text') return oid === INT2VECTOR ? writeVectorText : writeText;
+  if (isArray)
+    return (writer, column, row) => writer.sized(() => writeArray(writer, column.value(row), column.type, type));
+  const { write } = CODECS[type.name];
+  return write === TEXT.write ? writeText : (writer, column, row) => write(writer, column.value(row), column.type);
 }
 
-function writeArray(writer: MessageWriter, text: string, { name, oid }: KnownType): void {
-  const { lower, elements } = parseArray(text);
+function elementsOf(array: Scalar, type: SqlType): (Scalar | null)[] {
+  return decodeArray(array as string, elementType(type) as SqlType);
+}
+
+function writeArray(writer: MessageWriter, array: Scalar, type: SqlType, { name, oid }: KnownType): void {
+  const elements = elementsOf(array, type);
   const dimensions = Math.min(elements.length, 1);
   writer
     .int32(dimensions)
     .int32(Number(elements.includes(null)))
     .int32(oid);
-  if (dimensions > 0) writer.int32(elements.length).int32(lower);
+  if (dimensions > 0) writer.int32(elements.length).int32(lowerBound(array as string));
   for (const element of elements) {
     if (element === null) writer.int32(-1);
-    else CODECS[name].write(writer, element);
+    else CODECS[name].write(writer, element, elementType(type) as SqlType);
   }
 }
 

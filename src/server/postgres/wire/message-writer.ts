@@ -1,3 +1,6 @@
+import type { ResultColumn } from '../../../api/results/result-column.js';
+
+const NO_BYTES = Buffer.alloc(0);
 const SLAB_BYTES = 32 * 1024;
 const LENGTH_BYTES = 4;
 /** Below this, a loop over ASCII beats the call into Node's encoder. */
@@ -6,7 +9,8 @@ const MAX_BYTES_PER_UNIT = 3;
 
 /** Builds messages back to back. One that is begun and not ended is never sent. */
 export class MessageWriter {
-  private slab = Buffer.allocUnsafe(0);
+  private slab = NO_BYTES;
+  private view = new DataView(NO_BYTES.buffer);
   /** Whole messages lie from `taken` to `ended`, and the one being built from there to `offset`. */
   private taken = 0;
   private ended = 0;
@@ -26,7 +30,7 @@ export class MessageWriter {
   /** Lets go of the room that a large result needed. */
   shrink(): void {
     if (this.pending > 0 || this.slab.length <= SLAB_BYTES) return;
-    this.slab = Buffer.allocUnsafe(0);
+    this.use(NO_BYTES);
     this.taken = this.ended = this.offset = 0;
   }
 
@@ -36,7 +40,7 @@ export class MessageWriter {
   }
 
   end(): void {
-    this.slab.writeInt32BE(this.offset - this.ended - 1, this.ended + 1);
+    this.view.setInt32(this.ended + 1, this.offset - this.ended - 1);
     this.ended = this.offset;
   }
 
@@ -49,31 +53,37 @@ export class MessageWriter {
   /** Signed or not: the low 16 bits. */
   int16(value: number): this {
     this.reserve(2);
-    this.offset = this.slab.writeUInt16BE(value & 0xffff, this.offset);
+    this.view.setInt16(this.offset, value);
+    this.offset += 2;
     return this;
   }
 
   int32(value: number): this {
     this.reserve(4);
-    this.offset = this.slab.writeInt32BE(value | 0, this.offset);
+    this.view.setInt32(this.offset, value);
+    this.offset += 4;
     return this;
   }
 
-  int64(value: bigint): this {
+  int64(value: number | bigint): this {
+    if (typeof value === 'number') return this.int32(Math.floor(value / 2 ** 32)).int32(value);
     this.reserve(8);
-    this.offset = this.slab.writeBigInt64BE(value, this.offset);
+    this.view.setBigInt64(this.offset, value);
+    this.offset += 8;
     return this;
   }
 
   float32(value: number): this {
     this.reserve(4);
-    this.offset = this.slab.writeFloatBE(value, this.offset);
+    this.view.setFloat32(this.offset, value);
+    this.offset += 4;
     return this;
   }
 
   float64(value: number): this {
     this.reserve(8);
-    this.offset = this.slab.writeDoubleBE(value, this.offset);
+    this.view.setFloat64(this.offset, value);
+    this.offset += 8;
     return this;
   }
 
@@ -93,6 +103,17 @@ export class MessageWriter {
   sizedText(text: string): this {
     const start = this.startSized();
     return this.text(text).endSized(start);
+  }
+
+  /** The text of a column's value, after its length in bytes. */
+  sizedValue(column: ResultColumn, row: number): this {
+    this.reserve(LENGTH_BYTES + column.mostBytes(row));
+    const start = this.offset + LENGTH_BYTES;
+    const end = column.writeText(row, this.view, start);
+    if (end < 0) return this.sizedText(column.text(row));
+    this.view.setInt32(this.offset, end - start);
+    this.offset = end;
+    return this;
   }
 
   /** What `write` writes, after its length in bytes. */
@@ -115,7 +136,7 @@ export class MessageWriter {
   }
 
   private endSized(start: number): this {
-    this.slab.writeInt32BE(this.offset - this.ended - start, this.ended + start - LENGTH_BYTES);
+    this.view.setInt32(this.ended + start - LENGTH_BYTES, this.offset - this.ended - start);
     return this;
   }
 
@@ -130,11 +151,19 @@ export class MessageWriter {
   }
 
   private reserve(count: number): void {
-    if (this.offset + count <= this.slab.length) return;
+    if (this.offset + count > this.slab.length) this.grow(count);
+  }
+
+  private use(slab: typeof NO_BYTES): void {
+    this.slab = slab;
+    this.view = new DataView(slab.buffer, slab.byteOffset, slab.length);
+  }
+
+  private grow(count: number): void {
     const kept = this.offset - this.taken;
     const slab = Buffer.allocUnsafe(Math.max(SLAB_BYTES, 2 * kept + count));
     this.slab.copy(slab, 0, this.taken, this.offset);
-    this.slab = slab;
+    this.use(slab);
     this.ended -= this.taken;
     this.offset = kept;
     this.taken = 0;

@@ -1,5 +1,6 @@
 // The messages that the server sends.
 import type { BitloomError, TransactionStatus } from '../../../api/index.js';
+import type { ResultColumn } from '../../../api/results/result-column.js';
 import { FatalError, sqlStateOf } from '../../errors.js';
 import type { WireType } from '../values/types.js';
 import { MessageWriter } from './message-writer.js';
@@ -10,7 +11,8 @@ export interface WireColumn extends WireType {
   readonly format: Format;
 }
 
-export type Encoder = (writer: MessageWriter, text: string) => void;
+/** Writes a value that is not NULL, after its length. */
+export type Encoder = (writer: MessageWriter, column: ResultColumn, row: number) => void;
 
 /** A cached description no longer holds. Drivers know the error by its routine, and prepare the statement again. */
 export const STALE_DESCRIPTION = 'cached plan must not change result type';
@@ -71,17 +73,16 @@ export class Replies extends MessageWriter {
     this.end();
   }
 
-  dataRow(values: readonly (string | null)[], encoders: readonly Encoder[]): void {
-    this.begin('D').values(values, encoders).end();
+  dataRow(columns: readonly ResultColumn[], row: number, encoders: readonly Encoder[]): void {
+    this.begin('D').values(columns, row, encoders).end();
   }
 
   /** A row as DataRow and binary COPY both hold it. */
-  values(values: readonly (string | null)[], encoders: readonly Encoder[]): this {
-    this.int16(values.length);
-    for (let at = 0; at < values.length; at++) {
-      const value = values[at];
-      if (value === null) this.int32(-1);
-      else encoders[at](this, value);
+  values(columns: readonly ResultColumn[], row: number, encoders: readonly Encoder[]): this {
+    this.int16(columns.length);
+    for (let at = 0; at < columns.length; at++) {
+      if (columns[at].isNull(row)) this.int32(-1);
+      else encoders[at](this, columns[at], row);
     }
     return this;
   }
