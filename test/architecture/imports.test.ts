@@ -65,6 +65,41 @@ test('imports point down the stages of a query', () => {
   expect(upward(QUERY_STAGES, withinQuery, 1)).toEqual([]);
 });
 
+/** Folders whose files may import each other's values in a cycle, because their work is recursive. */
+const RECURSIVE = [
+  // Expressions hold queries, and queries hold expressions.
+  'query/parse/',
+  'query/bind/',
+  // The inputs of a loop may be computed by other loops.
+  'query/compile/',
+];
+
+const moduleOf = (path) => path.replace(/\.[jt]sx?$/, '');
+
+/** For each module, those that it loads. `import type` loads nothing, and `import()` nothing until it is called. */
+const loads = new Map(
+  files.map((from) => [
+    moduleOf(from),
+    Array.from(
+      readFileSync(join('src', from), 'utf8').matchAll(/^(?:import|export) (?!type )(?:[^;']* from )?'(\.[^']*)'/gm),
+      ([, path]) => moduleOf(join(dirname(from), path)),
+    ),
+  ]),
+);
+
+function isInCycle(module) {
+  const reached = new Set(loads.get(module));
+  for (const each of reached) for (const next of loads.get(each) ?? []) reached.add(next);
+  return reached.has(module);
+}
+
+test('imports form cycles only in the recursive folders', () => {
+  const places = [...loads.keys()]
+    .filter(isInCycle)
+    .map((module) => RECURSIVE.find((prefix) => module.startsWith(prefix)) ?? module);
+  expect(new Set(places)).toEqual(new Set(RECURSIVE));
+});
+
 test('the front ends use nothing beneath the API', () => {
   const isBeneath = (path) => level(LAYERS, folder(path)) > level(LAYERS, 'api');
   expect(

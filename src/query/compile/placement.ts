@@ -1,5 +1,7 @@
 // Which parts of an expression a loop evaluates itself, and which are computed ahead of it, for a whole frame.
+
 import { sum } from '../../core/sum.js';
+import { isFloat, isString } from '../../core/values/types.js';
 import { expandsText } from '../expr/effects.js';
 import { isLosslessCast } from '../expr/exact-casts.js';
 import type { Expr } from '../expr/expr.js';
@@ -7,7 +9,7 @@ import { isConstantPathCall } from '../expr/json-paths.js';
 import { canWriteArithmetic } from './expressions/write-arithmetic.js';
 import { inlinedCall } from './expressions/write-call.js';
 import { canWriteCast } from './expressions/write-cast.js';
-import { canWriteChoice } from './expressions/write-expr.js';
+import { fitsInt64 } from './layout.js';
 import type { LayoutScope } from './scope.js';
 
 /** By the loop; by a kernel that flags the text that matches a pattern; or by TypeScript, a row at a time. */
@@ -51,6 +53,10 @@ function canWrite(scope: LayoutScope, expr: Expr): boolean {
     default:
       return true;
   }
+}
+
+function canWriteChoice(scope: LayoutScope, expr: Expr): boolean {
+  return isString(expr.type) || isFloat(expr.type) || fitsInt64(scope.layoutOf(expr));
 }
 
 /** Whether nothing of it is computed ahead of a loop. */

@@ -64,7 +64,7 @@ type Restriction = (query: Select) => Execution;
 /** What is known of a search once its filter is evaluated, and the rows that are still to be read. */
 interface Progress {
   readonly total: number;
-  readonly readResultPage: (page: PageRequest) => Promise<Outcome>;
+  readonly readPage: (page: PageRequest) => Promise<Outcome>;
   readonly facets: readonly { readonly counts: FacetCounts; readonly uncounted: Restriction | undefined }[];
 }
 
@@ -76,7 +76,7 @@ export async function runSearch(scope: StatementScope, request: SearchRequest): 
   return withSearchPass(scan, pass, options, ({ total, matches, facets }) =>
     finish(request, search, {
       total,
-      readResultPage: (page) => {
+      readPage: (page) => {
         const columns = page.columns ?? scan.table.schema.columns.map(({ name }) => name);
         return readResultPage({ ...page, columns }, matches, (query, rows) => within(scope, rows)(query));
       },
@@ -127,7 +127,7 @@ async function ofView(scope: StatementScope, { table, parts, facets }: SearchReq
       scope.start(bindQuery({ ...query, where: filter(without) }, scope));
   return {
     total: await scope.count(selectFrom(table, [COUNT_ROWS], filter(WHOLE_FILTER))),
-    readResultPage: (page) => outcomeOf(filtered(WHOLE_FILTER)(pageSelect(page))),
+    readPage: (page) => outcomeOf(filtered(WHOLE_FILTER)(pageSelect(page))),
     facets: facets.map(({ without }) => ({ counts: new Map(), uncounted: filtered(without) })),
   };
 }
@@ -135,9 +135,9 @@ async function ofView(scope: StatementScope, { table, parts, facets }: SearchReq
 async function finish(
   request: SearchRequest,
   search: Search<Expr>,
-  { total, readResultPage, facets }: Progress,
+  { total, readPage, facets }: Progress,
 ): Promise<SearchOutcome> {
-  const page = request.page && (await readResultPage(request.page));
+  const page = request.page && (await readPage(request.page));
   const outcomes: FacetOutcome[] = [];
   for (const [i, { counts, uncounted }] of facets.entries()) {
     const facet = search.facets[i];

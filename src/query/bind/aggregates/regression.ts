@@ -8,8 +8,8 @@ import { constant } from '../../expr/trees.js';
 import { sideOfPair } from '../../logical/aggregate-calls.js';
 import type { AggregateName } from '../../logical/plan.js';
 import { unsupported } from '../../parse/errors.js';
+import { callFunction } from '../scalar/call-function.js';
 import { cast } from '../scalar/coercion.js';
-import { callFunction } from '../scalar/functions.js';
 import {
   type AggregateForm,
   type AggregateTable,

@@ -19,10 +19,10 @@ import { constant } from '../../expr/trees.js';
 import type { AggregateName } from '../../logical/plan.js';
 import type { Call } from '../../parse/ast.js';
 import { unsupported } from '../../parse/errors.js';
+import { callFunction } from '../scalar/call-function.js';
 import { cast } from '../scalar/coercion.js';
 import { checkHeldInOrder, checkHeldOneWay, comparedAs } from '../scalar/compared-as.js';
 import { bindExpression } from '../scalar/expressions.js';
-import { callFunction } from '../scalar/functions.js';
 import { intervalSummary } from '../scalar/intervals.js';
 import type { Scope } from '../scope.js';
 import {

@@ -12,7 +12,7 @@ import { unsupported } from '../../parse/errors.js';
 import type { BoundQuery, PlanBuilder } from '../binding.js';
 import { SelectAggregation } from '../grouping/aggregates.js';
 import { collectArray } from '../grouping/collecting.js';
-import { isArray } from '../scalar/arrays.js';
+import { isArray } from '../scalar/coercion.js';
 import { comparedAs } from '../scalar/compared-as.js';
 import { comparison } from '../scalar/comparisons.js';
 import { meet } from '../scalar/literals.js';

@@ -18,10 +18,8 @@ import {
 import type { ArithmeticExpr, ConstantExpr, Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import { OF_OPERAND, type SignChange } from '../../functions/quotients.js';
-import { cast, fold, type Operand, toScale } from './coercion.js';
-import { meetEachOther } from './comparisons.js';
-import { isJson } from './json.js';
-import { subtractFromJson } from './json-building.js';
+import { callFunction } from './call-function.js';
+import { cast, fold, isJson, meetEachOther, type Operand, toScale } from './coercion.js';
 import { meet } from './literals.js';
 
 export type ArithmeticOperator = ArithmeticExpr['operator'];
@@ -130,4 +128,11 @@ function dayArithmetic(left: Expr, operator: ArithmeticOperator, right: Expr): E
     return operation(left, operator, right, DATE);
   if (isInteger(a) && b.kind === 'date' && operator === '+') return operation(right, operator, left, DATE);
   throw noOperator(typeName(a), operator, typeName(b));
+}
+
+/** `json - key`, `json - keys` or `json - position`. */
+function subtractFromJson(json: Operand, operand: Operand): Expr {
+  const part = meet(operand, undefined);
+  if (isJson(part)) throw noOperator('JSON', '-', 'JSON');
+  return callFunction('json.delete', [json, part]);
 }

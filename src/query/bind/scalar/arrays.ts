@@ -1,11 +1,8 @@
 // Expressions that make or read arrays and records.
 
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { NULL_ELEMENT } from '../../../core/values/array-values.js';
-import { commonType } from '../../../core/values/cast.js';
 import {
   arrayOf,
-  elementType,
   type Field,
   INT,
   type SqlType,
@@ -17,20 +14,15 @@ import {
 import { typeBounds } from '../../../core/values/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
-import { areHeldAlike } from '../../functions/arrays.js';
 import type { Expression, FieldSelection, List, Subscript } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import { typeMismatch } from '../binding.js';
 import type { Scope } from '../scope.js';
-import { cast, fold, type Operand, typeOf, unify } from './coercion.js';
+import { callFunction } from './call-function.js';
+import { cast, fold, isArray, isJson, meetArray, type Operand, typeOf, unify } from './coercion.js';
 import { bindExpression, bindOperand } from './expressions.js';
-import { callFunction } from './functions.js';
-import { isJson, jsonSubscript } from './json.js';
+import { jsonSubscript } from './json.js';
 import { meet } from './literals.js';
-
-export function isArray(operand: Operand): boolean {
-  return typeOf(operand)?.kind === 'array';
-}
 
 /** A quoted literal is an array of text. */
 export function asArray(operand: Operand): Expr {
@@ -66,23 +58,6 @@ export function bindList(node: List, scope: Scope, stated?: SqlType): Expr {
 export function arrayOfValues(values: readonly Expr[], element = values[0]?.type ?? TEXT): Expr {
   const type = arrayOf(element);
   return values.length > 0 ? fold({ kind: 'call', name: 'array.of', type, args: values }) : constant('', type);
-}
-
-/** An array that is written with no elements but NULLs has no type of its own, and so takes that of one that it meets. */
-export function meetArray(operand: Operand, type: SqlType | undefined): Operand {
-  const isBare =
-    operand.kind === 'constant' && isArray(operand) && String(operand.value).replaceAll(NULL_ELEMENT, '') === '';
-  return isBare && type?.kind === 'array' ? constant(operand.value, type) : operand;
-}
-
-/** The two sides of a comparison, with their elements held alike. */
-export function arraysAlike(left: Expr, right: Expr): [Expr, Expr] {
-  const [a, b] = [meetArray(left, right.type), meetArray(right, left.type)] as Expr[];
-  const type = commonType(a.type, b.type);
-  if (type?.kind !== 'array') return [a, b];
-  const convert = (array: Expr): Expr =>
-    areHeldAlike(elementType(array.type) as SqlType, type.element) ? array : cast(array, type);
-  return [convert(a), convert(b)];
 }
 
 /** `||` where some operand is an array. The others are arrays too if they are quoted literals, and else elements. */

@@ -4,6 +4,7 @@ import { BitloomError } from '../../../core/errors.js';
 import { sum } from '../../../core/sum.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import { attempt, CHARACTER_COST } from '../../../core/threads/work-meter.js';
+import { NULL_ELEMENT } from '../../../core/values/array-values.js';
 import { asDecimal, canCast, commonType } from '../../../core/values/cast.js';
 import { fitText } from '../../../core/values/text-values.js';
 import { UTC } from '../../../core/values/time-zones.js';
@@ -27,7 +28,6 @@ import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import { typeMismatch } from '../binding.js';
 import { dependsOnZone, sessionZoneName } from '../session-zone.js';
-import { meetArray } from './arrays.js';
 import { reread } from './given-values.js';
 import { meet, readAs, type Untyped } from './literals.js';
 
@@ -36,6 +36,14 @@ export type Operand = Expr | Untyped;
 
 export function typeOf(operand: Operand): SqlType | undefined {
   return operand.kind === 'untyped' ? undefined : operand.type;
+}
+
+export function isArray(operand: Operand): boolean {
+  return typeOf(operand)?.kind === 'array';
+}
+
+export function isJson(operand: Operand): boolean {
+  return typeOf(operand)?.kind === 'json';
 }
 
 export function isFoldable(expr: Expr): boolean {
@@ -172,4 +180,20 @@ export function unify(operands: readonly Operand[], construct: string): Expr[] {
 /** Whether it reads no column, and so can be evaluated while binding. */
 export function isClosed(expr: Expr): boolean {
   return expr.kind !== 'column' && expr.args.every(isClosed);
+}
+
+/** An array that is written with no elements but NULLs has no type of its own, and so takes that of one that it meets. */
+export function meetArray(operand: Operand, type: SqlType | undefined): Operand {
+  const isBare =
+    operand.kind === 'constant' && isArray(operand) && String(operand.value).replaceAll(NULL_ELEMENT, '') === '';
+  return isBare && type?.kind === 'array' ? constant(operand.value, type) : operand;
+}
+
+export function meetEachOther(left: Operand, right: Operand): [Expr, Expr] {
+  if (left.kind === 'untyped' && typeof left.value !== 'number') {
+    const typed = meet(right, undefined);
+    return [meet(left, typed.type), typed];
+  }
+  const typed = meet(left, typeOf(right));
+  return [typed, meet(right, typed.type)];
 }

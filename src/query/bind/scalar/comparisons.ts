@@ -7,6 +7,7 @@ import { divideExact } from '../../../core/values/rounding.js';
 import { findChange, wholeSeconds } from '../../../core/values/time-zones.js';
 import {
   DOUBLE,
+  elementType,
   isFloat,
   isInteger,
   isString,
@@ -38,9 +39,9 @@ import {
 import type { CompareExpr, ConstantExpr, Expr } from '../../expr/expr.js';
 import { compare } from '../../expr/predicates.js';
 import { constant, UNKNOWN } from '../../expr/trees.js';
+import { areHeldAlike } from '../../functions/arrays.js';
 import { sessionZone } from '../session-zone.js';
-import { arraysAlike, isArray } from './arrays.js';
-import { cast, fold, type Operand, toScale, typeOf } from './coercion.js';
+import { cast, fold, isArray, meetArray, meetEachOther, type Operand, toScale } from './coercion.js';
 import { comparedAs, isKeyWithin } from './compared-as.js';
 import { meet, numberLiteral } from './literals.js';
 
@@ -59,15 +60,6 @@ export function comparison(leftOperand: Operand, operator: CompareExpr['operator
     if (left.kind === 'constant') return compareToConstant(right, MIRRORED[operator], left);
   }
   return fold(compare(comparable(left, right.type), operator, comparable(right, left.type)));
-}
-
-export function meetEachOther(left: Operand, right: Operand): [Expr, Expr] {
-  if (left.kind === 'untyped' && typeof left.value !== 'number') {
-    const typed = meet(right, undefined);
-    return [meet(left, typed.type), typed];
-  }
-  const typed = meet(left, typeOf(right));
-  return [typed, meet(right, typed.type)];
 }
 
 /** Sorts the items of an IN list into one test for all the constants, if there are any, and the other items. */
@@ -180,4 +172,14 @@ function placeOfFloat(value: number, type: SqlType): Place | undefined {
   if (Math.abs(value) * 10 ** scaleOf(type) >= FAITHFUL_DOUBLE) return undefined;
   const digits = numberLiteral(String(value));
   return isFloat(digits.type) ? undefined : placeOf(digits, type);
+}
+
+/** The two sides of a comparison, with their elements held alike. */
+function arraysAlike(left: Expr, right: Expr): [Expr, Expr] {
+  const [a, b] = [meetArray(left, right.type), meetArray(right, left.type)] as Expr[];
+  const type = commonType(a.type, b.type);
+  if (type?.kind !== 'array') return [a, b];
+  const convert = (array: Expr): Expr =>
+    areHeldAlike(elementType(array.type) as SqlType, type.element) ? array : cast(array, type);
+  return [convert(a), convert(b)];
 }

@@ -2,8 +2,8 @@ import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import type { Case, Expression } from '../../parse/ast.js';
 import type { Scope } from '../scope.js';
-import { fold, unify } from './coercion.js';
-import { comparison, meetEachOther } from './comparisons.js';
+import { fold, meetEachOther, unify } from './coercion.js';
+import { comparison } from './comparisons.js';
 import { bindBoolean, bindExpression, bindOperand } from './expressions.js';
 
 export function bindCase({ operand, branches, otherwise }: Omit<Case, 'kind'>, scope: Scope): Expr {

@@ -1,9 +1,7 @@
 import { BitloomError } from '../../../core/errors.js';
 import { didYouMean } from '../../../core/suggest.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { typeName } from '../../../core/values/types.js';
 import type { Expr } from '../../expr/expr.js';
-import { OPERATORS } from '../../expr/print.js';
 import { isInternal, scalarFunction, scalarFunctionNames } from '../../functions/catalogue.js';
 import type { Call, Expression } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
@@ -14,14 +12,13 @@ import type { Scope } from '../scope.js';
 import { bindWindowCall, needsWindow, windowFunctionNames } from '../windows/windows.js';
 import { keepingRatio } from './arithmetic.js';
 import { callOnArrays } from './arrays.js';
-import { cast, fold, type Operand, typeOf } from './coercion.js';
-import { comparedArguments } from './compared-as.js';
+import { callFunction } from './call-function.js';
+import { isJson } from './coercion.js';
 import { bindCoalesce, bindIf, bindNullIf } from './conditionals.js';
 import { bindOperand } from './expressions.js';
-import { bindJsonContains, isJson, jsonForms } from './json.js';
+import { bindJsonContains, jsonForms } from './json.js';
 import { jsonBuildingForms } from './json-building.js';
 import { searchForm } from './like.js';
-import { meet } from './literals.js';
 import { roundedQuotient } from './quotients.js';
 import { inlineFunction } from './sql-functions.js';
 import { timeForms } from './time-functions.js';
@@ -60,35 +57,6 @@ export function refuseAggregateSyntax(call: Call): void {
 export function checkArgumentCount(call: Call, fewest: number, most = fewest): void {
   if (call.args.length >= fewest && call.args.length <= most) return;
   throw errorAt(call, 'invalid', `${call.name} does not take ${call.args.length} arguments`, '42883');
-}
-
-/** A call to a function of the catalogue, with its arguments cast to the types that it takes. */
-export function callFunction(name: string, args: readonly Operand[]): Expr {
-  const definition = scalarFunction(name);
-  if (!definition) throw unknownFunction(name);
-  const operands = args.map((arg) =>
-    arg.kind === 'untyped' && typeof arg.value === 'number' ? meet(arg, undefined) : arg,
-  );
-  const types = operands.map(typeOf);
-  const signature = definition.resolve(
-    types,
-    operands.map((arg) => (arg.kind === 'constant' ? arg.value : undefined)),
-  );
-  if (!signature) {
-    const shown = types.map((type) => (type ? typeName(type) : 'unknown'));
-    const operator = isInternal(name) && shown.length === 2 ? OPERATORS.get(name) : undefined;
-    const missing = operator ? `operator ${shown.join(` ${operator} `)}` : `function ${name}(${shown.join(', ')})`;
-    throw new BitloomError('invalid', `there is no ${missing}`, { sqlState: '42883' });
-  }
-  const { parameterTypes, type } = signature;
-  // A signature can depend on its arguments' sizes and values, so it is settled again once the literals have types.
-  if (types.includes(undefined))
-    return callFunction(
-      name,
-      operands.map((arg, i) => meet(arg, parameterTypes[i])),
-    );
-  const converted = operands.map((arg, i) => cast(arg, parameterTypes[i]));
-  return fold({ kind: 'call', name, type, args: comparedArguments(name, converted) });
 }
 
 export interface FunctionInfo {

@@ -8,9 +8,9 @@ import type { Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
 import type { Scope } from '../scope.js';
 import { operation } from './arithmetic.js';
+import { callFunction } from './call-function.js';
 import { cast, fold } from './coercion.js';
 import { comparedAs } from './compared-as.js';
-import { callFunction } from './functions.js';
 
 /** Each is a BIGINT. */
 export type Parts = readonly [months: Expr, days: Expr, micros: Expr];

@@ -23,10 +23,10 @@ import type { Expression, Interval } from '../../parse/ast.js';
 import type { Summarize } from '../aggregates/form.js';
 import type { Scope } from '../scope.js';
 import { arithmetic, noOperator, operation } from './arithmetic.js';
+import { callFunction } from './call-function.js';
 import { assign, cast, type Operand } from './coercion.js';
 import { comparedAs } from './compared-as.js';
 import { bindOperand } from './expressions.js';
-import { callFunction } from './functions.js';
 import {
   byNumber,
   combine,

@@ -3,12 +3,11 @@ import { arrayOf, elementType, JSON_TYPE, TEXT, typeName } from '../../../core/v
 import type { Expr } from '../../expr/expr.js';
 import { badArgument } from '../../functions/function.js';
 import { underJsonNames } from '../../functions/json/tables.js';
-import { noOperator } from './arithmetic.js';
-import { isArray } from './arrays.js';
-import { cast, fold, type Operand } from './coercion.js';
+import { callFunction } from './call-function.js';
+import { cast, fold, isArray, isJson, type Operand } from './coercion.js';
 import { bindOperand } from './expressions.js';
-import { callFunction, type SpecialForm } from './functions.js';
-import { asJson, asTexts, isJson } from './json.js';
+import type { SpecialForm } from './functions.js';
+import { asJson, asTexts } from './json.js';
 import { meet } from './literals.js';
 
 function jsonCall(name: string, args: readonly Expr[]): Expr {
@@ -45,13 +44,6 @@ export function concatenateJson(operands: readonly Operand[]): Expr {
     const joinsJson = sides.some(isJson) && sides.every((side) => isJson(side) || side.kind === 'untyped');
     return callFunction(joinsJson ? 'json.concatenate' : 'textcat', sides);
   }) as Expr;
-}
-
-/** `json - key`, `json - keys` or `json - position`. */
-export function subtractFromJson(json: Operand, operand: Operand): Expr {
-  const part = meet(operand, undefined);
-  if (isJson(part)) throw noOperator('JSON', '-', 'JSON');
-  return callFunction('json.delete', [json, part]);
 }
 
 function form(fewest: number, most: number, bind: (operands: readonly Operand[]) => Expr): SpecialForm {

@@ -12,15 +12,12 @@ import { constant } from '../../expr/trees.js';
 import { underJsonNames } from '../../functions/json/tables.js';
 import { typeMismatch } from '../binding.js';
 import { arrayOfValues } from './arrays.js';
-import { cast, fold, type Operand, typeOf } from './coercion.js';
+import { callFunction } from './call-function.js';
+import { cast, fold, isJson, type Operand } from './coercion.js';
 import { comparedAs } from './compared-as.js';
 import { bindOperand, junction } from './expressions.js';
-import { callFunction, type SpecialForm } from './functions.js';
+import type { SpecialForm } from './functions.js';
 import { meet } from './literals.js';
-
-export function isJson(operand: Operand): boolean {
-  return typeOf(operand)?.kind === 'json';
-}
 
 export function asJson(operand: Operand): Expr {
   const json = meet(operand, JSON_TYPE);

@@ -8,10 +8,10 @@ import { constant, UNKNOWN } from '../../expr/trees.js';
 import type { Expression, Like } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import type { Scope } from '../scope.js';
-import { isArray } from './arrays.js';
-import { fold } from './coercion.js';
+import { callFunction } from './call-function.js';
+import { fold, isArray } from './coercion.js';
 import { bindExpression, bindOperand } from './expressions.js';
-import { callFunction, type SpecialForm } from './functions.js';
+import type { SpecialForm } from './functions.js';
 
 const BACKSLASH = '\\';
 const LAST_CODE_POINT = 0x10ffff;

@@ -18,10 +18,10 @@ import { constant } from '../../expr/trees.js';
 import type { Scope } from '../scope.js';
 import { sessionZone } from '../session-zone.js';
 import { type ArithmeticOperator, arithmetic, noOperator, operation } from './arithmetic.js';
+import { callFunction } from './call-function.js';
 import { cast, type Operand, typeOf } from './coercion.js';
 import { comparison } from './comparisons.js';
 import { choose } from './conditionals.js';
-import { callFunction } from './functions.js';
 import {
   byNumber,
   combine,

@@ -7,9 +7,10 @@ import { mayShowOffset } from '../../functions/templates/tables.js';
 import type { Expression } from '../../parse/ast.js';
 import type { Scope } from '../scope.js';
 import { sessionZoneName } from '../session-zone.js';
+import { callFunction } from './call-function.js';
 import { cast, type Operand, typeOf } from './coercion.js';
 import { bindOperand } from './expressions.js';
-import { callFunction, type SpecialForm } from './functions.js';
+import type { SpecialForm } from './functions.js';
 import { meet } from './literals.js';
 import { extract } from './time-functions.js';
 

@@ -123,10 +123,6 @@ function writeConnective(writer: LoopWriter, expr: Expr): LoopOperand {
   return { form: 'test', value: isSettled.eq(decisive), isNull: isUnknown && local(isUnknown.gt(isSettled)) };
 }
 
-export function canWriteChoice(scope: LayoutScope, expr: Expr): boolean {
-  return isString(expr.type) || isFloat(expr.type) || fitsInt64(scope.layoutOf(expr));
-}
-
 /** CASE and COALESCE: the first branch that applies gives the result. */
 function writeChoice(writer: LoopWriter, expr: Expr): LoopOperand {
   const args: readonly Expr[] = expr.args;
