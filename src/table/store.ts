@@ -3,15 +3,15 @@ import type { RelationName } from '../core/names.js';
 import type { WorkerPool } from '../core/threads/worker-pool.js';
 import { MAX_SEGMENT_ROWS } from '../segment/segment.js';
 import type { Job, Snapshot } from './catalog.js';
-import { type CheckReport, checkDatabase } from './check.js';
-import { copyDatabase } from './copy.js';
-import { Follower } from './follower.js';
-import type { Pin } from './pins.js';
+import { type CheckReport, checkDatabase } from './files/check.js';
+import { copyDatabase } from './files/copy.js';
+import { Follower } from './log/follower.js';
 import type { StepProgress, Watch } from './progress.js';
-import { segmentLimits } from './segment-size.js';
-import type { SegmentProducer } from './segment-target.js';
+import { segmentLimits } from './seal/segment-size.js';
+import type { SegmentProducer } from './seal/segment-target.js';
 import { DatabaseState } from './state/database-state.js';
-import { isOpen, publicJob, withProgress } from './state/job-records.js';
+import { isOpen, publicJob, withIndexProgress } from './state/job-records.js';
+import type { Pin } from './state/pins.js';
 import type { Transaction } from './transaction.js';
 import type { Staging } from './write/staging.js';
 import type { Writer } from './write/writer.js';
@@ -113,7 +113,9 @@ export class Store {
     pin.release();
     const { snapshot } = pin;
     const records =
-      this.side instanceof Follower ? snapshot.jobs.map((job) => withProgress(snapshot, job)) : this.side.jobs.list();
+      this.side instanceof Follower
+        ? snapshot.jobs.map((job) => withIndexProgress(snapshot, job))
+        : this.side.jobs.list();
     if (!(own instanceof DatabaseState)) return records.map(publicJob);
     const ended = new Map(own.jobs.filter((job) => !isOpen(job)).map((job) => [job.id, job]));
     const added = own.jobs.filter(({ id }) => id >= snapshot.nextId);

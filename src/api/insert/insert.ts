@@ -11,9 +11,9 @@ import { defaultMaker } from '../../query/statements/rows/default-maker.js';
 import type { StatementScope } from '../../query/statements/scope.js';
 import { tableNamed } from '../../query/statements/syntax.js';
 import { columnTypes, hasComputedDefault, type Table as StoredTable, type TableSchema } from '../../table/catalog.js';
-import { completed } from '../../table/computed-defaults.js';
 import type { StepProgress, Watch } from '../../table/store.js';
 import type { Transaction } from '../../table/transaction.js';
+import { completed } from '../../table/write/computed-defaults.js';
 import type { ColumnName, InsertRows, Untyped } from '../schema-types.js';
 import { ObjectReader } from './object-reader.js';
 import { type ConflictAction, conflictClause } from './on-conflict.js';
@@ -66,12 +66,12 @@ async function* batchesOf(
   }
 }
 
-interface Source {
+interface InsertedRows {
   readonly length: number;
   read(start: number, end: number): Iterable<Batch>;
 }
 
-function objectSource(rows: object, schema: TableSchema, zone: TimeZone): Source {
+function objectSource(rows: object, schema: TableSchema, zone: TimeZone): InsertedRows {
   const objects: readonly unknown[] = Array.isArray(rows) ? rows : [rows];
   const reader = ObjectReader.for(schema);
   return {
@@ -80,7 +80,7 @@ function objectSource(rows: object, schema: TableSchema, zone: TimeZone): Source
   };
 }
 
-async function arrowSource(rows: Table | RecordBatch, schema: TableSchema, zone: TimeZone): Promise<Source> {
+async function arrowSource(rows: Table | RecordBatch, schema: TableSchema, zone: TimeZone): Promise<InsertedRows> {
   const { readArrowRows } = await import('./arrow-reader.js');
   return { length: rows.numRows, read: (start, end) => readArrowRows(rows, start, end, schema, zone) };
 }

@@ -25,7 +25,7 @@ import { transformUp } from '../logical/traverse.js';
 import type { Expression, OrderItem, Select } from '../parse/ast.js';
 import { type FacetKey, isByWholeValues, lowerSearch, type Search, WHOLE_FILTER } from '../physical/search.js';
 import type { Outcome } from './outcome.js';
-import { outcomeOf, type Page, pageSelect, readPage } from './page.js';
+import { outcomeOf, type PageRequest, pageSelect, readResultPage } from './page.js';
 import type { StatementScope } from './scope.js';
 import { COUNT_ROWS, literal, selectFrom } from './syntax.js';
 
@@ -43,7 +43,7 @@ export interface SearchRequest extends Search<Expression> {
   readonly table: string;
   /** The most entries for each facet. */
   readonly facetLimit: number | undefined;
-  readonly page: Page | undefined;
+  readonly page: PageRequest | undefined;
 }
 
 export interface FacetOutcome {
@@ -64,7 +64,7 @@ type Restriction = (query: Select) => Execution;
 /** What is known of a search once its filter is evaluated, and the rows that are still to be read. */
 interface Progress {
   readonly total: number;
-  readonly readPage: (page: Page) => Promise<Outcome>;
+  readonly readPage: (page: PageRequest) => Promise<Outcome>;
   readonly facets: readonly { readonly counts: FacetCounts; readonly uncounted: Restriction | undefined }[];
 }
 
@@ -78,7 +78,7 @@ export async function runSearch(scope: StatementScope, request: SearchRequest): 
       total,
       readPage: (page) => {
         const columns = page.columns ?? scan.table.schema.columns.map(({ name }) => name);
-        return readPage({ ...page, columns }, matches, (query, rows) => within(scope, rows)(query));
+        return readResultPage({ ...page, columns }, matches, (query, rows) => within(scope, rows)(query));
       },
       facets: facets.map(({ counts, uncounted }) => ({
         counts,

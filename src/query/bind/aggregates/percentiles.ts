@@ -7,14 +7,15 @@ import { compare, isNull, not } from '../../expr/predicates.js';
 import { constant } from '../../expr/trees.js';
 import type { Call, Expression } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
-import { arrayOfValues, isArray } from '../scalar/arrays.js';
-import { assign, cast, evaluate, isClosed } from '../scalar/coercion.js';
+import { arrayOfValues } from '../scalar/arrays.js';
+import { assign, cast, evaluate, isArray, isClosed } from '../scalar/coercion.js';
 import { checkHeldInOrder, checkHeldOneWay, comparedAs } from '../scalar/compared-as.js';
 import { bindExpression, bindOperand } from '../scalar/expressions.js';
 import { elapsed, elapsedMicros } from '../scalar/interval-parts.js';
 import type { Scope } from '../scope.js';
 import {
   type AggregateForm,
+  type AggregateRecipe,
   type AggregateTable,
   compute,
   filtered,
@@ -22,7 +23,6 @@ import {
   onlyIf,
   plainArguments,
   type Summarize,
-  type Summary,
   wrongArguments,
 } from './form.js';
 
@@ -103,7 +103,7 @@ function bindFractions(node: Expression, call: Call, scope: Scope): number | nul
   return isList && value !== null ? decodeArray(value as string, DOUBLE).map(checked) : checked(value);
 }
 
-function bindMedian(call: Call, scope: Scope): Summary {
+function bindMedian(call: Call, scope: Scope): AggregateRecipe {
   const ranked = bindRanked(plainArguments(call, 1)[0], false, call, scope);
   const find = (hasMidpoints(ranked.argument) ? continuous : discrete)(ranked, call);
   return (summarize) => find(0.5, summarize);
@@ -144,7 +144,7 @@ function continuous(ranked: Ranked, call: Call): ReturnType<Method> {
   };
 }
 
-function bindMode(call: Call, scope: Scope): Summary {
+function bindMode(call: Call, scope: Scope): AggregateRecipe {
   const { args, orderBy = [] } = call;
   if (args.length + orderBy.length !== 1)
     throw wrongArguments(call, 'one argument, or WITHIN GROUP (ORDER BY a value)');

@@ -2,15 +2,15 @@ import { isPoint } from '../../../core/values/value-set.js';
 import type { Scalar } from '../../../core/values/values.js';
 import { allPages, type PageMask, rowsInPages } from '../../../segment/rows/pages.js';
 import { zoneCoverage } from '../../../segment/zone-maps.js';
-import type { SegmentView } from '../../../table/segment-view.js';
+import type { SegmentView } from '../../../table/read/segment-view.js';
 import type { ColumnCondition } from './conditions.js';
-import { NO_PARTS, type Step } from './step.js';
+import { type AccessStep, NO_PARTS } from './step.js';
 
 /** With more keys than this, chance hits leave hardly a page out. */
 const MAX_BLOOM_KEYS = 512;
 
 /** The pages that a condition leaves, by zone map and then by Bloom filter. */
-export function prunePages(condition: ColumnCondition, view: SegmentView, useBloom: boolean): Step {
+export function prunePages(condition: ColumnCondition, view: SegmentView, useBloom: boolean): AccessStep {
   const column = view.column(condition.definition);
   const ofSegment = zoneCoverage(condition, column.summary);
   const zones = ofSegment === 'some' ? column.zones : [];
