@@ -91,10 +91,15 @@ export function swapBytes(value: I64): I64 {
 
 export const f64x2 = {
   splat: unary(0x14, 'f64', 'v128'),
+  ne: binary(0x48),
   le: binary(0x4b),
   ge: binary(0x4c),
   add: binary(0xf0),
+  sub: binary(0xf1),
   mul: binary(0xf2),
   div: binary(0xf3),
+  /** These give the first operand's lane if the second's is NaN. */
+  pmin: binary(0xf6),
+  pmax: binary(0xf7),
   convertLowU: lanewise(0xff),
 };

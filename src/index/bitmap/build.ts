@@ -1,5 +1,5 @@
 import { sliceVector } from '../../core/vectors/vector.js';
-import { gatherVector } from '../../core/vectors/vector-ops.js';
+import { copyNumbers, gatherVector } from '../../core/vectors/vector-ops.js';
 import { pack } from '../../segment/encoding/bit-packing.js';
 import { withDoubles } from '../../segment/encoding/scratch.js';
 import { SealedWriter } from '../../segment/files/sealed-writer.js';
@@ -151,7 +151,7 @@ export function writePackedRows(writer: SealedWriter, rows: Int32Array, segmentR
   withDoubles(PACKING_ROWS, (scratch) => {
     for (let start = 0; start < rows.length; start += PACKING_ROWS) {
       const part = rows.subarray(start, start + PACKING_ROWS);
-      scratch.set(part);
+      copyNumbers(part, part.length, scratch);
       writer.append(pack(scratch, part.length, rowIdWidth(segmentRows), 0, 1));
     }
   });

@@ -1,4 +1,5 @@
 import type { BytesVector, NumberArray, NumberVector } from '../../core/vectors/vector.js';
+import { copyNumbers } from '../../core/vectors/vector-ops.js';
 import { pack, widthOf } from '../../segment/encoding/bit-packing.js';
 import { withDoubles } from '../../segment/encoding/scratch.js';
 import type { SealedWriter } from '../../segment/files/sealed-writer.js';
@@ -39,7 +40,7 @@ function writeSequence(writer: SealedWriter, numbers: NumberArray, count: number
   header.setFloat64(SEQUENCE.first, numbers[0], true);
   writer.append(header);
   withDoubles(count, (gaps) => {
-    gaps.set(numbers.subarray(0, count));
+    copyNumbers(numbers, count, gaps);
     const range = toGaps(gaps, count);
     const width = range ? widthOf(range.max - range.min) : UNPACKED;
     header.setInt32(SEQUENCE.width, width, true);

@@ -1,7 +1,9 @@
 import { rankNumbers } from '../../core/sorting/rank.js';
 import type { NumberArray } from '../../core/vectors/vector.js';
+import { copyNumbers } from '../../core/vectors/vector-ops.js';
 import type { SealedWriter } from '../files/sealed-writer.js';
 import { MAX_WIDTH, pack, widthOf } from './bit-packing.js';
+import { copyHalves, findRuns, scaleExactly, splitIntegers, subtractNeighbours } from './encode-kernels.js';
 import {
   ANCHOR_ROWS,
   type DeltaLayout,
@@ -14,7 +16,7 @@ import {
 import { commonStep, guessDistinct, type NumberProfile, profileNumbers } from './number-profile.js';
 import { withDoubles } from './scratch.js';
 
-// Every function here takes at least one value, in an array with room for padding (see `paddedLength`).
+// Every function here takes at least one value. It is quickest in an array from `withDoubles`.
 
 /** Plain packing is the fastest to decode and to pick from, so another layout must be this much smaller. */
 const WORTHWHILE_RATIO = 0.85;
@@ -52,40 +54,23 @@ export function encodeIntegers(
 
 /** As `encodeIntegers`, for any kind of array. */
 export function encodeNumberArray(out: SealedWriter, array: NumberArray, count: number): NumberLayout {
-  return withDoubles(count, (values) => {
-    values.set(array.subarray(0, count));
-    return encodeIntegers(out, values, count);
-  });
+  return withDoubles(count, (values) => encodeIntegers(out, copyNumbers(array, count, values), count));
 }
 
 /** Stores doubles exactly, -0 included. */
 export function encodeFloats(out: SealedWriter, values: Float64Array, count: number): NumberLayout {
   return withDoubles(count, (integers): NumberLayout => {
     for (let decimals = 0, divisor = 1; decimals <= MAX_DECIMALS; decimals++, divisor *= 10) {
-      if (scaleExactly(values, count, divisor, integers)) {
+      if (scaleExactly(values, divisor, integers)) {
         return { kind: 'scaled', divisor, integers: encodeIntegers(out, integers, count) };
       }
     }
-    const halves = new Int32Array(values.buffer, values.byteOffset, count * 2);
     const encodeHalf = (half: number): NumberLayout => {
-      copyEveryOther(halves, half, integers);
+      copyHalves(values, half, integers);
       return encodeIntegers(out, integers, count);
     };
     return { kind: 'bits', high: encodeHalf(1), low: encodeHalf(0) };
   });
-}
-
-function copyEveryOther(words: Int32Array, first: number, to: Float64Array): void {
-  for (let at = first, i = 0; at < words.length; at += 2, i++) to[i] = words[at];
-}
-
-function scaleExactly(values: Float64Array, count: number, divisor: number, integers: Float64Array): boolean {
-  for (let i = 0; i < count; i++) {
-    const integer = Math.floor(values[i] * divisor + 0.5);
-    if (!(Math.abs(integer) <= Number.MAX_SAFE_INTEGER && Object.is(integer / divisor, values[i]))) return false;
-    integers[i] = integer;
-  }
-  return true;
 }
 
 function encodePacked(
@@ -108,11 +93,10 @@ function encodePlain(
   step: number,
 ): PackedLayout | SplitLayout {
   if (widthOf((max - min) / step) <= MAX_WIDTH) return encodePacked(out, values, count, min, max, step);
-  return withDoubles(count, (half) => {
-    for (let i = 0; i < count; i++) half[i] = Math.floor(values[i] / 2 ** 32);
-    const high = encodeIntegers(out, half, count);
-    for (let i = 0; i < count; i++) half[i] = values[i] - half[i] * 2 ** 32;
-    return { kind: 'split', high, low: encodeIntegers(out, half, count) };
+  return withDoubles(2 * count, (halves) => {
+    splitIntegers(values, halves);
+    const high = encodeIntegers(out, halves, count);
+    return { kind: 'split', high, low: encodeIntegers(out, halves.subarray(count), count) };
   });
 }
 
@@ -127,33 +111,19 @@ function encodeDeltas(
     const anchorCount = Math.ceil(count / ANCHOR_ROWS);
     for (let i = 0; i < anchorCount; i++) scratch[i] = values[i * ANCHOR_ROWS];
     const anchors = encodePlain(out, scratch, anchorCount, profile, step);
-    scratch[0] = profile.minDelta;
-    subtractNeighbours(values, count, scratch);
+    subtractNeighbours(values, profile.minDelta, scratch);
     const deltas = encodePacked(out, scratch, count, profile.minDelta, profile.maxDelta, step);
     return { kind: 'delta', anchors, deltas };
   });
 }
 
-function subtractNeighbours(values: Float64Array, count: number, deltas: Float64Array): void {
-  for (let i = 1; i < count; i++) deltas[i] = values[i] - values[i - 1];
-}
-
 function encodeRuns(out: SealedWriter, values: Float64Array, count: number, runs: number): RunsLayout {
-  return withDoubles(runs, (scratch) => {
-    findRunEnds(values, count, scratch);
-    const ends = encodePacked(out, scratch, runs, 0, count, 1);
-    for (let run = 0; run < runs; run++) scratch[run] = values[scratch[run] - 1];
-    return { kind: 'runs', count: runs, values: encodeIntegers(out, scratch, runs), ends };
+  return withDoubles(2 * runs, (runValues) => {
+    const runEnds = runValues.subarray(runs);
+    findRuns(values, count, runValues, runEnds);
+    const ends = encodePacked(out, runEnds, runs, 0, count, 1);
+    return { kind: 'runs', count: runs, values: encodeIntegers(out, runValues, runs), ends };
   });
-}
-
-function findRunEnds(values: Float64Array, count: number, ends: Float64Array): void {
-  let run = 0;
-  for (let i = 1; i < count; i++) {
-    ends[run] = i;
-    run += +(values[i] !== values[i - 1]);
-  }
-  ends[run] = count;
 }
 
 /** Null unless it takes fewer than `rivalBits`. Ranking is costly, so a sample must promise as much first. */

@@ -1,5 +1,7 @@
 import { endLoan } from '../../core/memory/end-loan.js';
 import type { ArrayType, NumberArray } from '../../core/vectors/vector.js';
+import { withStaging } from '../../core/wasm/arrays.js';
+import { currentMachine } from '../../core/wasm/machine.js';
 import { paddedLength } from './bit-packing.js';
 
 const spare: ArrayBuffer[] = [];
@@ -15,6 +17,8 @@ export function withScratch<A extends NumberArray, T>(type: ArrayType<A>, count:
   return result;
 }
 
+/** Lends a dirty array that kernels can use where it lies. */
 export function withDoubles<T>(count: number, use: (array: Float64Array) => T): T {
-  return withScratch<Float64Array, T>(Float64Array, count, use);
+  const machine = currentMachine();
+  return withStaging(machine, (staging) => use(new Float64Array(machine.buffer, staging.reserve(8 * count), count)));
 }

@@ -2,6 +2,11 @@ import { endLoan } from '../../core/memory/end-loan.js';
 import { Lingering } from '../../core/memory/lingering.js';
 import type { ArrayType, NumberArray, Vector } from '../../core/vectors/vector.js';
 import { withCapacity } from '../../core/vectors/vector-builder.js';
+import { callKernel, updated } from '../../core/wasm/arrays.js';
+import { Kernel } from '../../core/wasm/kernel.js';
+import { BYTES, byItems } from '../../core/wasm/number-kernels.js';
+import { forRange } from '../../core/wasm/statements.js';
+import { blend } from '../../core/wasm/values.js';
 import { PAGE_ROWS } from '../segment.js';
 
 /** Up to this many rows, a column's buffer is its own. */
@@ -68,14 +73,17 @@ export function fillNullRows(values: Int32Array | Float64Array, nulls: Uint8Arra
   if (!nulls) return true;
   const first = nulls.subarray(0, count).indexOf(0);
   if (first < 0) values.fill(0, 0, count);
-  else repeatOverNulls(values, nulls, first, count);
+  else callKernel(repeatOverNulls(values), count, first, nulls.subarray(0, count), updated(values.subarray(0, count)));
   return first >= 0;
 }
 
 /** NULLs fall at random, so this takes no branch on them. */
-function repeatOverNulls(values: Int32Array | Float64Array, nulls: Uint8Array, first: number, count: number): void {
-  for (let row = 0, source = first; row < count; row++) {
-    source = row ^ ((row ^ source) & (0 - nulls[row]));
-    values[row] = values[source];
-  }
-}
+const repeatOverNulls = byItems(
+  (items) =>
+    new Kernel(`repeatOverNulls_${items.name}`, ['i32', 'i32', 'i32', 'i32'], null, (count, source, nulls, values) =>
+      forRange(0, count, 1, (row) => {
+        source.set(blend(BYTES.get(nulls, row), source, row));
+        items.set(values, row, items.get(values, source));
+      }),
+    ),
+);

@@ -11,9 +11,14 @@ import {
   type Vector,
 } from '../../core/vectors/vector.js';
 import { copyNumbers, expandDictionary, plainBytes, totalLength } from '../../core/vectors/vector-ops.js';
+import { callKernel, filled } from '../../core/wasm/arrays.js';
+import { Kernel } from '../../core/wasm/kernel.js';
+import { byItems, FLOATS, INTS } from '../../core/wasm/number-kernels.js';
+import { forRange } from '../../core/wasm/statements.js';
+import type { I32 } from '../../core/wasm/values.js';
 import { encodeIntegers } from '../encoding/encode-numbers.js';
 import { profileNumbers } from '../encoding/number-profile.js';
-import { withDoubles, withScratch } from '../encoding/scratch.js';
+import { withDoubles } from '../encoding/scratch.js';
 import { fillNullRows, PageBuffers, PendingRows } from '../read/page-buffers.js';
 import { MAX_VALUE_BYTES } from '../segment.js';
 import type { ColumnDescription } from '../segment-format.js';
@@ -129,9 +134,7 @@ export class BytesWriter implements ColumnWriter {
 
   private addCodes({ length, nulls, codes }: DraftPage, places: Int32Array, dictionary: BytesVector): void {
     withDoubles(length, (values) => {
-      withScratch<Int32Array, void>(Int32Array, length, (words) =>
-        translate(copyNumbers(codes, length, words), length, places, values),
-      );
+      callKernel(translate(codes), length, codes, places, filled(values));
       const profile = profileNumbers(values, length);
       const allNull = nulls !== null && !nulls.subarray(0, length).includes(0);
       const bounds = boundsAt(dictionary, profile.min, profile.max, this.pages.type);
@@ -141,9 +144,12 @@ export class BytesWriter implements ColumnWriter {
   }
 }
 
-function translate(codes: Int32Array, count: number, places: Int32Array, values: Float64Array): void {
-  for (let row = 0; row < count; row++) values[row] = places[codes[row]];
-}
+const translate = byItems(
+  (items) =>
+    new Kernel(`translate_${items.name}`, ['i32', 'i32', 'i32', 'i32'], null, (count, codes, places, values) =>
+      forRange(0, count, 1, (row) => FLOATS.set(values, row, INTS.getFloat(places, items.get(codes, row) as I32))),
+    ),
+);
 
 /** Looks each entry of the vector's dictionary up once, and only if a row uses it. */
 function internByEntry(interner: ByteInterner, vector: DictionaryVector, out: Int32Array): void {

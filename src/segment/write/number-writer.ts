@@ -1,10 +1,10 @@
 import { readWide } from '../../core/bytes.js';
 import { isFloat } from '../../core/values/types.js';
 import type { BytesVector, Vector } from '../../core/vectors/vector.js';
-import { plainBytes } from '../../core/vectors/vector-ops.js';
-import { paddedLength } from '../encoding/bit-packing.js';
+import { copyNumbers, plainBytes } from '../../core/vectors/vector-ops.js';
 import { encodeFloats, encodeIntegers } from '../encoding/encode-numbers.js';
 import { commonStep, profileNumbers } from '../encoding/number-profile.js';
+import { withDoubles } from '../encoding/scratch.js';
 import { fillNullRows, PageBuffers, PendingRows } from '../read/page-buffers.js';
 import type { ColumnDescription } from '../segment-format.js';
 import { NO_VALUES, numberSpread } from '../zone-maps.js';
@@ -56,36 +56,39 @@ export class NumberWriter implements ColumnWriter {
   }
 
   private endNumberPage(): void {
-    const { pages, numbers } = this;
+    const { pages } = this;
     const count = this.rows.length;
     const nulls = this.rows.flags();
-    if (!fillNullRows(numbers, nulls, count)) {
-      pages.add(count, nulls, NO_VALUES, (out) => encodeIntegers(out, numbers, count));
-    } else if (isFloat(pages.type)) this.addFloats(count, nulls);
-    else this.addIntegers(count, nulls);
+    withDoubles(count, (numbers) => {
+      copyNumbers(this.numbers, count, numbers);
+      if (!fillNullRows(numbers, nulls, count)) {
+        pages.add(count, nulls, NO_VALUES, (out) => encodeIntegers(out, numbers, count));
+      } else if (isFloat(pages.type)) this.addFloats(numbers, count, nulls);
+      else this.addIntegers(numbers, count, nulls);
+    });
     this.rows.clear();
   }
 
   /** Returns false if a value is too large for a number. */
   private appendNumbers(vector: Vector): boolean {
     const at = this.rows.length;
-    this.numbers = buffers.grow(this.numbers, paddedLength(at + vector.length));
+    this.numbers = buffers.grow(this.numbers, at + vector.length);
     if (vector.kind !== 'number') return narrow(plainBytes(vector), this.numbers, at);
     this.numbers.set(vector.values.subarray(0, vector.length), at);
     return true;
   }
 
-  private addIntegers(count: number, nulls: Uint8Array | null): void {
-    const { pages, numbers } = this;
+  private addIntegers(numbers: Float64Array, count: number, nulls: Uint8Array | null): void {
+    const { pages } = this;
     const profile = profileNumbers(numbers, count);
     const step = commonStep(numbers, count, profile);
     pages.sketch.addIntegers(numbers, count, profile.min, profile.max, step);
     pages.add(count, nulls, numberSpread(profile, count), (out) => encodeIntegers(out, numbers, count, profile, step));
   }
 
-  private addFloats(count: number, nulls: Uint8Array | null): void {
-    const { pages, numbers } = this;
-    const hasNaN = numbers.subarray(0, count).includes(Number.NaN);
+  private addFloats(numbers: Float64Array, count: number, nulls: Uint8Array | null): void {
+    const { pages } = this;
+    const hasNaN = numbers.includes(Number.NaN);
     pages.sketch.addNumbers(numbers, count);
     const spread = numberSpread(profileNumbers(numbers, count), count, hasNaN);
     pages.add(count, nulls, spread, (out) => encodeFloats(out, numbers, count));
