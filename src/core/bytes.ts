@@ -17,17 +17,6 @@ export function compareBytes(
   return aEnd - aStart - (bEnd - bStart);
 }
 
-export function equalBytes(
-  a: Uint8Array,
-  aStart: number,
-  aEnd: number,
-  b: Uint8Array,
-  bStart: number,
-  bEnd: number,
-): boolean {
-  return aEnd - aStart === bEnd - bStart && compareBytes(a, aStart, aEnd, b, bStart, bEnd) === 0;
-}
-
 /** Below this length a loop beats making a view for `set`. */
 const SHORT_COPY = 48;
 

@@ -1,26 +1,5 @@
 // Comparing byte ranges a word at a time, for loops that compare many values of the same arrays.
 
-/** Compares four bytes at a time, the last four first: that is where ids and addresses differ. */
-export function equalViews(
-  a: DataView,
-  aStart: number,
-  aEnd: number,
-  b: DataView,
-  bStart: number,
-  bEnd: number,
-): boolean {
-  const length = aEnd - aStart;
-  if (length !== bEnd - bStart) return false;
-  if (length < 4) {
-    for (let i = 0; i < length; i++) if (a.getUint8(aStart + i) !== b.getUint8(bStart + i)) return false;
-    return true;
-  }
-  if (a.getInt32(aEnd - 4, true) !== b.getInt32(bEnd - 4, true)) return false;
-  for (let i = 0; i < length - 4; i += 4)
-    if (a.getInt32(aStart + i, true) !== b.getInt32(bStart + i, true)) return false;
-  return true;
-}
-
 /** As `compareBytes`. */
 export function compareViews(
   a: DataView,

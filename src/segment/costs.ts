@@ -63,7 +63,7 @@ export const ROWS_PER_SUMMED_PICK = 2048;
 /** What a count pays, in each segment, for needing a compiled scan at all. */
 export const COMPILED_SCAN = 20_000;
 /** In a compiled scan: comparing one value, running a function or a pattern on one, and seeking it in a long list. */
-export const COMPARE_ROW = 1.2;
+const COMPARE_ROW = 1.2;
 export const TEST_NUMBER = 3;
 export const TEST_TEXT = 20;
 export const TEST_LIST = 4;

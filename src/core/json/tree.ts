@@ -7,7 +7,7 @@ import { unquote, valueEnd } from './scan.js';
 export type JsonTree = string | JsonTree[] | Map<string, JsonTree>;
 
 /** Trees are walked by recursion, so their depth is bounded well within the stack. */
-export const MAX_JSON_DEPTH = 1000;
+const MAX_JSON_DEPTH = 1000;
 
 /** Of repeated keys, the last counts. */
 export function parseTree(json: string): JsonTree {

@@ -46,7 +46,7 @@ function withoutEndSpaces(bare: string): string {
   return bare.slice(0, end + (backslashes % 2));
 }
 
-export function formatElement(element: string | null): string {
+function formatElement(element: string | null): string {
   if (element === null) return 'NULL';
   return NEEDS_QUOTES.test(element) ? `"${element.replace(/["\\]/g, '\\$&')}"` : element;
 }

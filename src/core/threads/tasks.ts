@@ -1,3 +1,4 @@
+import { LocalInstances } from '../local-instances.js';
 import type { MemoryBudget } from '../memory/memory.js';
 import type { FileSystem } from '../system/files.js';
 
@@ -6,7 +7,7 @@ export class ThreadContext {
   readonly directory: string;
   readonly files: FileSystem;
   readonly memory: MemoryBudget;
-  private readonly locals = new Map<unknown, { close?(): void }>();
+  private readonly locals = new LocalInstances<ThreadContext>(this);
 
   constructor(directory: string, files: FileSystem, memory: MemoryBudget) {
     this.directory = directory;
@@ -16,17 +17,11 @@ export class ThreadContext {
 
   /** This thread's one instance of a class, such as a cache. Its `close`, if any, runs when the database closes. */
   local<T extends object>(kind: new (context: ThreadContext) => T): T {
-    let instance = this.locals.get(kind) as T | undefined;
-    if (!instance) {
-      instance = new kind(this);
-      this.locals.set(kind, instance);
-    }
-    return instance;
+    return this.locals.get(kind);
   }
 
   close(): void {
-    for (const instance of [...this.locals.values()].reverse()) instance.close?.();
-    this.locals.clear();
+    this.locals.close();
     this.memory.releasePool();
   }
 }

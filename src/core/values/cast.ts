@@ -178,7 +178,7 @@ export function roundToEven(value: number): number {
 }
 
 /** The largest power of ten that is a safe integer. */
-const MAX_SAFE_SCALE = 15;
+export const MAX_SAFE_SCALE = 15;
 
 function toFloat(from: SqlType, to: SqlType): Caster {
   const scale = scaleOf(from);

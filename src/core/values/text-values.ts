@@ -151,7 +151,7 @@ export function spellElement(value: Value, type: SqlType, zone = UTC): string | 
 }
 
 /** Reads an array's text, and each of its elements with `parse`. */
-export function parseElements(text: string, type: SqlType, parse: (text: string, type: SqlType) => Scalar): string {
+function parseElements(text: string, type: SqlType, parse: (text: string, type: SqlType) => Scalar): string {
   const { lower, elements } = parseArray(text);
   return encodeArray(
     elements.map((element) => (element === null ? null : parse(element, type))),

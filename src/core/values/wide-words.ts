@@ -39,19 +39,7 @@ export function readWideIntoWords(
 /** A header and eight digits: the longest that a 64-bit integer gets, and the length of nearly all random ones. */
 export const WIDE_INT64_BYTES = 9;
 
-/** Reads a 64-bit integer into `pair`, low word first. `view` spans the same memory as `bytes`. */
-export function readWidePair(bytes: Uint8Array, view: DataView, start: number, end: number, pair: Int32Array): void {
-  if (end - start !== WIDE_INT64_BYTES) {
-    readWideIntoWords(bytes, start, end, pair, 0, 2);
-    return;
-  }
-  const negative = +(bytes[start] < WIDE_ZERO);
-  const low = (view.getInt32(start + 5) + negative) | 0;
-  pair[0] = low;
-  pair[1] = view.getInt32(start + 1) + (negative & +(low === 0));
-}
-
-/** The reverse. Returns the end offset. */
+/** Writes the 64-bit integer in `pair`, whose low word is first, and returns the end offset. `view` spans `bytes`. */
 export function writeWidePair(pair: Int32Array, bytes: Uint8Array, view: DataView, at: number): number {
   if (pair[1] < 1 << 24) return writeWideFromWords(pair, 0, 2, bytes, at);
   bytes[at] = WIDE_ZERO + WIDE_INT64_BYTES - 1;

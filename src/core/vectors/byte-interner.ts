@@ -1,8 +1,8 @@
 import { copyBytes, dataViewOf } from '../bytes.js';
 import { MAX_MEMO_BYTES, MAX_MEMO_VALUES, ShortValueMemo } from './short-value-memo.js';
 import type { BytesVector } from './vector.js';
+import { checkVectorBytes } from './vector.js';
 import { withCapacity } from './vector-builder.js';
-import { checkVectorBytes } from './vector-ops.js';
 
 /** Spreads every bit of a 32-bit word over all the others. */
 export function mixBits(word: number): number {

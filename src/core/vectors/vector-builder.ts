@@ -1,10 +1,10 @@
 import { copyBytes, MAX_BYTES_PER_UNIT, MAX_WIDE_BYTES, writeText, writeWide } from '../bytes.js';
-import { BitloomError } from '../errors.js';
 import type { Charge } from '../memory/memory.js';
 import type { SqlType } from '../values/types.js';
 import { isString } from '../values/types.js';
 import type { Exact, Value } from '../values/values.js';
 import type { Batch, BytesVector, NumberArray, Vector } from './vector.js';
+import { checkVectorBytes, MAX_VECTOR_BYTES } from './vector.js';
 
 /** A copy of `array` with room for at least `length` items, or the array itself if it has that room. */
 export function withCapacity<A extends NumberArray>(array: A, length: number): A {
@@ -17,9 +17,6 @@ export function withCapacity<A extends NumberArray>(array: A, length: number): A
 /** Never written to, since they have no room for a row. */
 const NO_OFFSETS = new Int32Array(1);
 const NO_BYTES = new Uint8Array(0);
-
-/** The most that an offset can hold. */
-const MAX_BYTES = 2 ** 31 - 1;
 
 /** Collects values one at a time. An exact column turns wide at its first value past 2^53. */
 export class VectorBuilder {
@@ -105,9 +102,9 @@ export class VectorBuilder {
   }
 
   private growBytes(needed: number): void {
-    if (needed > MAX_BYTES) throw new BitloomError('limit', 'one batch of rows would hold over 2 GiB of text');
+    checkVectorBytes(needed);
     const { bytes } = this;
-    const capacity = Math.min(Math.max(needed, bytes.length * 2), MAX_BYTES);
+    const capacity = Math.min(Math.max(needed, bytes.length * 2), MAX_VECTOR_BYTES);
     this.charge?.(capacity - bytes.length);
     this.bytes = new Uint8Array(capacity);
     this.bytes.set(bytes);

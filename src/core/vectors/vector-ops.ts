@@ -1,5 +1,4 @@
 import { bytesOf, copyBytes } from '../bytes.js';
-import { BitloomError } from '../errors.js';
 import { sum } from '../sum.js';
 import type { SqlType } from '../values/types.js';
 import { isString } from '../values/types.js';
@@ -20,14 +19,8 @@ import type {
   NumberVector,
   Vector,
 } from './vector.js';
+import { checkVectorBytes } from './vector.js';
 import { toBytesVector, vectorOf } from './vector-builder.js';
-
-/** Offsets are 32-bit. */
-const MAX_VECTOR_BYTES = 0x7fff_ffff;
-
-export function checkVectorBytes(size: number): void {
-  if (size > MAX_VECTOR_BYTES) throw new BitloomError('limit', 'one batch of a column cannot hold over 2 GiB of text');
-}
 
 /** Supplies a result's arrays, each of exactly `length` items. They may be shared memory, and need not be zeroed. */
 export type Allocate = <A extends NumberArray>(type: ArrayType<A>, length: number) => A;

@@ -1,4 +1,5 @@
 import { decodeText, readWide } from '../bytes.js';
+import { BitloomError } from '../errors.js';
 import type { SqlType } from '../values/types.js';
 import { isString } from '../values/types.js';
 import type { Value } from '../values/values.js';
@@ -89,4 +90,11 @@ export function arrayTypeFor(min: number, max: number): ArrayType {
   if (min >= 0 && max <= 0xff) return Uint8Array;
   if (min >= 0 && max <= 0xffff) return Uint16Array;
   return min >= -0x8000_0000 && max <= 0x7fff_ffff ? Int32Array : Float64Array;
+}
+
+/** The most text that one vector holds, since its offsets are signed 32-bit integers. */
+export const MAX_VECTOR_BYTES = 2 ** 31 - 1;
+
+export function checkVectorBytes(size: number): void {
+  if (size > MAX_VECTOR_BYTES) throw new BitloomError('limit', 'one batch of a column cannot hold over 2 GiB of text');
 }

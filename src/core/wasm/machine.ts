@@ -1,3 +1,4 @@
+import { LocalInstances } from '../local-instances.js';
 import { Heap, heapMemory, SLAB_BITS, SLAB_BYTES } from './heap.js';
 import { type Exported, type Kernel, MEMORY_BYTES, type SharedMemory } from './kernel.js';
 import type { Owner } from './space.js';
@@ -60,7 +61,7 @@ export class Machine {
   readonly owner: Owner;
   private readonly memory: SharedMemory;
   private readonly functions: (Exported | undefined)[] = [];
-  private readonly locals = new Map<unknown, { close?(): void }>();
+  private readonly locals = new LocalInstances<Machine>(this);
   private readonly slabs: number[] = [];
   private grownBy = 0;
 
@@ -93,12 +94,7 @@ export class Machine {
 
   /** This machine's one instance of a class. */
   local<T extends object>(kind: new (machine: Machine) => T): T {
-    let instance = this.locals.get(kind) as T | undefined;
-    if (!instance) {
-      instance = new kind(this);
-      this.locals.set(kind, instance);
-    }
-    return instance;
+    return this.locals.get(kind);
   }
 
   /** The address of a slab that is the thread's until it ends. */
@@ -109,7 +105,7 @@ export class Machine {
   }
 
   close(): void {
-    for (const instance of this.locals.values()) instance.close?.();
+    this.locals.close();
     for (const address of this.slabs) this.heap.unpin(address);
     this.heap.space.freeAll(this.owner);
     this.heap.shrink(this.grownBy);

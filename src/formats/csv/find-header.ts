@@ -1,8 +1,9 @@
+import { isTemporal } from '../../core/values/cast.js';
 import { tryParseValue } from '../../core/values/text-values.js';
 import { type Field, isNumeric, type SqlType } from '../../core/values/types.js';
 import { NameMatcher } from '../column-names.js';
 import { ALL_READINGS, examine } from '../records/evidence.js';
-import { isMoment, isNullWord } from '../records/spellings.js';
+import { isNullWord } from '../records/spellings.js';
 import {
   isRunOfYears,
   isYear,
@@ -56,7 +57,7 @@ function headerOfTable(rows: readonly SampleRow[], columns: readonly Field[]): S
 
 /** Whether a column cannot hold a field that looks like a name, as `{a,b}`, `1 day` and a UUID do. */
 function refusesWord(type: SqlType, field: string): boolean {
-  if (isNumeric(type) || isMoment(type)) return true;
+  if (isNumeric(type) || isTemporal(type)) return true;
   if (type.kind === 'text' || type.kind === 'boolean' || isNullWord(field.trim())) return false;
   return !/^\s*[[{]/.test(field) && tryParseValue(field, type) === null;
 }

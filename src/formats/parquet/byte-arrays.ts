@@ -1,7 +1,8 @@
 import { copyViewed, dataViewOf } from '../../core/bytes.js';
 import type { BytesVector } from '../../core/vectors/vector.js';
+import { checkVectorBytes } from '../../core/vectors/vector.js';
 import { withCapacity } from '../../core/vectors/vector-builder.js';
-import { type Allocate, allocateNew, checkVectorBytes } from '../../core/vectors/vector-ops.js';
+import { type Allocate, allocateNew } from '../../core/vectors/vector-ops.js';
 
 const LENGTH_BYTES = 4;
 

@@ -1,4 +1,5 @@
 // From evidence to a decision: a column's spelling and, for a new table, its type.
+import { isTemporal } from '../../core/values/cast.js';
 import {
   arrayOf,
   BIGINT,
@@ -19,7 +20,7 @@ import {
 import type { ReadOptions } from '../read-options.js';
 import { ALL_READINGS, DATE_READINGS, type Evidence, NUMBER_READINGS, Reading, Trait } from './evidence.js';
 import { Shape } from './shapes.js';
-import { isFraction, isMoment, type Spelling } from './spellings.js';
+import { isFraction, type Spelling } from './spellings.js';
 
 /** The usual precision of an inferred DECIMAL: the most that other systems keep in 64 bits. */
 const NARROW_PRECISION = 18;
@@ -31,7 +32,7 @@ const MAX_COUNTED_SCALE = 9;
 export function possibleReadings(type: SqlType | undefined, options: ReadOptions): number {
   let readings = ALL_READINGS;
   // An array's numbers have one spelling, since commas part them.
-  if (type && isMoment(elementType(type) ?? type)) readings = DATE_READINGS;
+  if (type && isTemporal(elementType(type) ?? type)) readings = DATE_READINGS;
   else if (type) readings = isNumeric(type) ? NUMBER_READINGS : 0;
   if (options.dateOrder) readings &= ~(options.dateOrder === 'mdy' ? Reading.dmy : Reading.mdy);
   if (options.decimal) readings &= ~(options.decimal === '.' ? Reading.comma : Reading.point);

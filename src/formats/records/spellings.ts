@@ -5,6 +5,7 @@ import { quoteForMessage } from '../../core/text/characters.js';
 import { type DateOrder, instantOf, type Moment, parseMoment } from '../../core/text/dates.js';
 import { parseNonFinite, parseNumeral, scaleNumeral } from '../../core/text/numbers.js';
 import { daysFromCivil } from '../../core/values/calendar.js';
+import { isTemporal } from '../../core/values/cast.js';
 import { inRange, invalidText, parseValue } from '../../core/values/text-values.js';
 import { UTC } from '../../core/values/time-zones.js';
 import { isFloat, isInteger, isNumeric, type SqlType, scaleOf } from '../../core/values/types.js';
@@ -83,14 +84,9 @@ export function isNullWord(text: string): boolean {
   return text === '' || text === 'NULL' || text === 'null' || text === '\\N';
 }
 
-/** Whether the type's values are written with a date. */
-export function isMoment({ kind }: SqlType): boolean {
-  return kind === 'date' || kind === 'timestamp' || kind === 'timestamptz';
-}
-
 /** Reads a trimmed field as a type that is not held as a string. A time with a zone is moved to UTC. Throws 'data'. */
 export function readSpelled(text: string, type: SqlType, spelling: Spelling, zone = UTC): Scalar {
-  if (isMoment(type)) {
+  if (isTemporal(type)) {
     const moment = parseMoment(text, spelling.order) ?? serialMoment(text, spelling.serialDates);
     if (!moment && type.kind === 'timestamptz') return readInNamedZone(text, type);
     if (!moment) throw invalidText(text, type);
@@ -126,7 +122,7 @@ function readInNamedZone(text: string, type: SqlType): Scalar {
 export function adviceFor(text: string, type: SqlType, { order, mark, unit, serialDates }: Spelling): string {
   if (/^(#?n\/?a|#[a-z/0]+[!?]|none|nil|nan|null|-+|\?)$/i.test(text))
     return `; if it means NULL, pass --null '${text}'`;
-  if (isMoment(type)) {
+  if (isTemporal(type)) {
     if (!serialDates && SERIAL_DATE.test(text))
       return "; if it is a spreadsheet's count of days, pass --serial-dates 1900";
     const other = order === 'mdy' ? 'dmy' : 'mdy';

@@ -1,8 +1,8 @@
 import { copyBytes } from '../../core/bytes.js';
 import { lz4 } from '../../core/system/addons.js';
 import type { BytesVector } from '../../core/vectors/vector.js';
+import { checkVectorBytes } from '../../core/vectors/vector.js';
 import { withCapacity } from '../../core/vectors/vector-builder.js';
-import { checkVectorBytes } from '../../core/vectors/vector-ops.js';
 import type { SealedWriter } from '../files/sealed-writer.js';
 import { encodeNumberArray } from './encode-numbers.js';
 import { type BytesLayout, TEXT_BLOCK_BYTES } from './layout.js';

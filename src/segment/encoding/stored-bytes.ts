@@ -1,6 +1,7 @@
 import { corrupt } from '../../core/errors.js';
 import type { ArrayType, BytesVector, NumberArray } from '../../core/vectors/vector.js';
-import { type Allocate, allocateNew, checkVectorBytes } from '../../core/vectors/vector-ops.js';
+import { checkVectorBytes } from '../../core/vectors/vector.js';
+import { type Allocate, allocateNew } from '../../core/vectors/vector-ops.js';
 import { filled, withStaging } from '../../core/wasm/arrays.js';
 import type { SealedFile } from '../files/sealed-file.js';
 import { PAYLOAD_BYTES } from '../files/sealed-format.js';

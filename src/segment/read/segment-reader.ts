@@ -6,7 +6,7 @@ import type { ColumnReader, FileRef } from '../segment.js';
 import { type ColumnDescription, SEGMENT_FORMAT, type SegmentFooter } from '../segment-format.js';
 import { StoredColumn } from './stored-column.js';
 
-export class SegmentReader {
+class SegmentReader {
   readonly rows: number;
   private readonly file: SealedFile<SegmentFooter>;
   private readonly columns = new Map<number, ColumnReader>();

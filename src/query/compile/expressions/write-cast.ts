@@ -1,4 +1,4 @@
-import { outOfRange } from '../../../core/values/cast.js';
+import { MAX_SAFE_SCALE, outOfRange } from '../../../core/values/cast.js';
 import { isExact, isFloat, isInteger, isNumeric, isString, scaleOf } from '../../../core/values/types.js';
 import { MICROS_PER_DAY } from '../../../core/values/values.js';
 import { local } from '../../../core/wasm/statements.js';
@@ -13,8 +13,6 @@ import { canCheck, checkRange, floorDivide, writeExact } from './write-arithmeti
 type Cast = Expr & { kind: 'cast' };
 type CastWriter = (writer: LoopWriter, operand: LoopOperand) => LoopOperand;
 
-/** The largest power of ten that is a safe integer. */
-const MAX_SAFE_SCALE = 15;
 const ANY_INT64 = { min: -(2 ** 63), max: 2 ** 63 };
 
 export function canWriteCast(scope: LayoutScope, expr: Cast): boolean {

@@ -1,7 +1,7 @@
 import { copyBytes } from '../../../core/bytes.js';
-import { BitloomError } from '../../../core/errors.js';
 import { checkTextLength } from '../../../core/text/long-text.js';
 import type { BytesVector } from '../../../core/vectors/vector.js';
+import { checkVectorBytes } from '../../../core/vectors/vector.js';
 import { toBytesVector } from '../../../core/vectors/vector-builder.js';
 import type { WindowName } from '../../logical/plan.js';
 import { FRAMED_FUNCTIONS } from './framed-functions.js';
@@ -49,9 +49,6 @@ function distribution(share: (before: number, through: number, size: number) => 
   };
 }
 
-/** What a vector's offsets can address. */
-const MAX_JOINED_BYTES = 2 ** 31 - 1;
-
 /** Joins each partition's values, each after its separator, and gives the text to the row of the first. */
 function joining(distinct: boolean): WindowFunction {
   return ({ rows, boundaries, args }, allocate) => {
@@ -77,8 +74,7 @@ function joining(distinct: boolean): WindowFunction {
       offsets[owner + 1] += size;
       total += size;
       checkTextLength(offsets[owner + 1]);
-      if (total > MAX_JOINED_BYTES)
-        throw new BitloomError('limit', 'the joined texts would take more than 2 GB in all');
+      checkVectorBytes(total);
     });
     for (let row = 0; row < length; row++) offsets[row + 1] += offsets[row];
 

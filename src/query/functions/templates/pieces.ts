@@ -74,7 +74,7 @@ export function number(part: PartName, digits: number, fill: NumberPiece['fill']
   return { kind: 'number', part, digits, fill };
 }
 
-export const WEEKDAY_NAMES = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
+const WEEKDAY_NAMES = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
 
 export const MONTH: NamePiece = { kind: 'name', part: 'month', names: MONTH_NAMES };
 export const WEEKDAY: NamePiece = { kind: 'name', part: 'weekdayFrom1', names: WEEKDAY_NAMES };
