@@ -8,7 +8,6 @@ import { copyDatabase } from './files/copy.js';
 import { Follower } from './log/follower.js';
 import type { StepProgress, Watch } from './progress.js';
 import { segmentLimits } from './seal/segment-size.js';
-import type { SegmentProducer } from './seal/segment-target.js';
 import { DatabaseState } from './state/database-state.js';
 import { isOpen, publicJob, withIndexProgress } from './state/job-records.js';
 import type { Pin } from './state/pins.js';
@@ -81,30 +80,12 @@ export class Store {
     }
   }
 
-  /** As `Transaction.bulkWrite`, and commits. Others write while `produce` runs, but not while `finish` does. */
-  async bulkWrite(
-    table: RelationName,
-    produce: SegmentProducer,
-    signal?: AbortSignal,
-    finish = (_transaction: Transaction, addRows: () => Promise<void>): Promise<void> => addRows(),
-  ): Promise<void> {
-    const { committer, stagings } = this.writer();
-    const { id, schema, counters } = committer.durable.requireTable(table);
-    const staging = stagings.begin(id);
-    try {
-      const segments = await produce(staging.target(schema), counters);
-      await this.write(
-        (transaction) => finish(transaction, () => transaction.addSegments(id, schema, segments)),
-        signal,
-      );
-    } finally {
-      staging.release();
-    }
-  }
-
-  /** For writing the segments of a table that does not exist yet. Release it after the commit. */
-  stage(): Staging {
-    return this.writer().stagings.begin();
+  /**
+   * For writing segments while other writers go on. Commit them with `Transaction.addSegments`, then release it.
+   * For a table that exists, give its id, and read its schema with no await in between: its jobs wait for the staging.
+   */
+  stage(tableId?: number): Staging {
+    return this.writer().stagings.begin(tableId);
   }
 
   /** Oldest first. With the snapshot of a transaction, it includes those that the transaction has added or ended. */

@@ -10,7 +10,6 @@ import { requireNoNulls } from './schema/constraints.js';
 import { createTable, createView, dropTable, dropView } from './schema/objects.js';
 import { changeSchemas, type SchemaChange } from './schema/schemas.js';
 import type { SegmentLimits } from './seal/segment-size.js';
-import type { SegmentProducer } from './seal/segment-target.js';
 import type { DatabaseState } from './state/database-state.js';
 import { cancelJob, finishJob, isOpen, openJobs } from './state/job-records.js';
 import { withLoad } from './state/labelled-loads.js';
@@ -85,12 +84,6 @@ export class Transaction implements Workplace {
     const intake = await takeIn(this, table.schema, 'columns' in rows ? [rows] : rows);
     if (intake.count > 0) this.revise(await append(this, table, intake));
     return intake.count;
-  }
-
-  /** Adds the segments that `produce` writes. If it throws, its files are removed. */
-  async bulkWrite(table: RelationName, produce: SegmentProducer): Promise<void> {
-    const { id, schema, counters } = this.state.requireTable(table);
-    await this.addSegments(id, schema, await produce(this.staging.target(schema), counters));
   }
 
   /** Adds segments, oldest first, to the table of that name or id. They were written for `schema`, under a staging. */

@@ -15,7 +15,7 @@ import { SegmentGauge } from '../../src/table/seal/segment-size.js';
 import { Store } from '../../src/table/store.js';
 import { inPublic } from '../support/names.js';
 import { MemoryFiles } from './memory-files.js';
-import { bitmapOn, closeStore, column, count, expectSound, latest, remove, tableSpec } from './support.js';
+import { addStaged, bitmapOn, closeStore, column, count, expectSound, latest, remove, tableSpec } from './support.js';
 
 const MIB = 2 ** 20;
 
@@ -85,7 +85,7 @@ test('a column of long text ends a segment while an index build can still hold i
 
 test('VACUUM joins short segments whose columns were never measured', async () => {
   const store = await storeHolding(4, tableSpec('t', numbers(6)));
-  await store.bulkWrite(inPublic('t'), async (target) => {
+  await addStaged(store, 't', async (target) => {
     const segments = [];
     for (let start = 0; start < 240_000; start += 80_000) {
       const rows = batches(store, start, start + 80_000, mixed);

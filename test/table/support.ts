@@ -20,6 +20,7 @@ import type { ColumnSpec, TableChange, TableSpec } from '../../src/table/definit
 import { pagesOf } from '../../src/table/read/read-rows.js';
 import { viewSegment } from '../../src/table/read/segment-view.js';
 import { SegmentSink } from '../../src/table/seal/segment-sink.js';
+import type { SegmentTarget } from '../../src/table/seal/segment-target.js';
 import { Store, type StoreOptions } from '../../src/table/store.js';
 import type { Transaction } from '../../src/table/transaction.js';
 import { inPublic } from '../support/names.js';
@@ -63,9 +64,25 @@ export function insert(store: Store, table: string, rows: Row[]) {
   return store.write((transaction) => appendRows(transaction, table, rows));
 }
 
+/** Commits the segments that `write` makes outside the writer's turn, as a load does. */
+export async function addStaged(
+  store: Store,
+  table: string,
+  write: (target: SegmentTarget) => Promise<SegmentEntry[]>,
+) {
+  const { id, schema } = latest(store).table(inPublic(table));
+  const staging = store.stage(id);
+  try {
+    const segments = await write(staging.target(schema));
+    await store.write((transaction) => transaction.addSegments(id, schema, segments));
+  } finally {
+    staging.release();
+  }
+}
+
 /** A bulk write that holds its files uncommitted until `gate` settles. */
 export function load(store: Store, table: string, rows: Row[], gate?: Promise<unknown>) {
-  return store.bulkWrite(inPublic(table), async (target) => {
+  return addStaged(store, table, async (target) => {
     const sink = new SegmentSink(store.pool, target);
     const batches = [batchOf(rows, columnTypes(target.schema))];
     let segments: SegmentEntry[];

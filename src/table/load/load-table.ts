@@ -5,10 +5,10 @@ import { splitFileName } from '../../formats/input/detect-format.js';
 import { Input, type InputSource } from '../../formats/input/input.js';
 import { usualIndexKind } from '../../index/kinds.js';
 import {
-  type Counters,
   hasComputedDefault,
   hasIndexOfKind,
   type SegmentEntry,
+  type Snapshot,
   type Table,
   type TableSchema,
 } from '../catalog.js';
@@ -18,6 +18,7 @@ import type { SegmentTarget } from '../seal/segment-target.js';
 import type { Store } from '../store.js';
 import type { Transaction } from '../transaction.js';
 import type { DefaultMaker } from '../write/computed-defaults.js';
+import type { Staging } from '../write/staging.js';
 import { Destination } from './destination.js';
 import { discardStreams, earlierResult } from './labels.js';
 import { formatOf, openSources, wakeWorkers } from './open-sources.js';
@@ -61,11 +62,10 @@ export async function loadTable(
   // Closing wakes a read that is waiting on a silent stream.
   options.signal?.addEventListener('abort', closeInputs);
   try {
-    const pin = (scope.transaction ?? scope.store).pin();
-    pin.release();
+    const snapshot = snapshotOf(scope);
     // One snapshot answers both, so a retry that finds the table that its first attempt made finds the label too.
-    const exists = pin.snapshot.table(table) !== undefined;
-    const earlier = earlierResult(pin.snapshot, table, options.label);
+    const exists = snapshot.table(table) !== undefined;
+    const earlier = earlierResult(snapshot, table, options.label);
     if (earlier) {
       await discardStreams(given, options.signal);
       return earlier;
@@ -85,13 +85,27 @@ export async function loadTable(
   }
 }
 
+/** For its catalog alone: its files are not pinned. */
+function snapshotOf({ store, transaction }: LoadScope): Snapshot {
+  const pin = (transaction ?? store).pin();
+  pin.release();
+  return pin.snapshot;
+}
+
+/** A load whose segments are on disk, and wait for a commit to name them. */
+interface Written {
+  readonly load: Load;
+  readonly created: boolean;
+  addTo(writer: Transaction): Promise<void>;
+}
+
+/** Writes segments under a staging, which needs no writer's turn, and then takes the turn to add them to the table. */
 class TableLoad {
   private readonly scope: LoadScope;
   private readonly table: RelationName;
   private readonly options: LoadOptions;
   private sources: readonly RowSource[] = [];
   private lastPass: Pass | undefined;
-  private result: LoadResult | undefined;
 
   constructor(scope: LoadScope, table: RelationName, options: LoadOptions) {
     this.scope = scope;
@@ -100,23 +114,41 @@ class TableLoad {
   }
 
   async run(inputs: readonly Input[], exists: boolean): Promise<LoadResult> {
-    wakeWorkers(this.scope.store.pool, inputs);
-    await (exists ? this.append(inputs) : this.create(inputs));
-    return this.result as LoadResult;
+    const { store, transaction } = this.scope;
+    wakeWorkers(store.pool, inputs);
+    const table = exists ? this.currentTable() : undefined;
+    const staging = transaction?.staging ?? store.stage(table?.id);
+    try {
+      const written = await (table ? this.append(inputs, staging, table) : this.create(inputs, staging));
+      const add = (writer: Transaction): Promise<LoadResult> => this.add(writer, written);
+      return await (transaction
+        ? transaction.atomically(() => add(transaction))
+        : store.write(add, this.options.signal));
+    } finally {
+      if (!transaction) staging.release();
+    }
+  }
+
+  /** Looked up again, since the table may have changed while the inputs were being opened. */
+  private currentTable(): Table {
+    const table = snapshotOf(this.scope).table(this.table);
+    if (table) return table;
+    throw new BitloomError('not_found', `table "${this.table.name}" was dropped or renamed as the load began`);
   }
 
   /** Runs in the writer's turn, so of several loads with one label only the first to get here adds its rows. */
-  private async finish(writer: Transaction, load: Load, created: boolean, addRows: () => Promise<void>): Promise<void> {
+  private async add(writer: Transaction, written: Written): Promise<LoadResult> {
     const { label } = this.options;
-    this.result = earlierResult(writer.snapshot, this.table, label);
-    if (this.result) return;
-    await addRows();
-    this.result = this.resultOf(load, created);
-    const { rows, rejected, notes } = this.result;
+    const earlier = earlierResult(writer.snapshot, this.table, label);
+    if (earlier) return earlier;
+    await written.addTo(writer);
+    const result = this.resultOf(written);
+    const { rows, rejected, created, notes } = result;
     if (label !== undefined) writer.recordLoad(this.table, { label, rows, rejected, created, notes: [...notes] });
+    return result;
   }
 
-  private resultOf({ destination }: Load, created: boolean): LoadResult {
+  private resultOf({ load: { destination }, created }: Written): LoadResult {
     const { rows, rejected, blankRows } = this.lastPass as Pass;
     const notes = [...this.sources.flatMap((source) => source.notes), ...destination.notes()];
     if (blankRows > 0) {
@@ -127,43 +159,29 @@ class TableLoad {
     return { rows, rejected, created, columns, notes };
   }
 
-  private async append(inputs: readonly Input[]): Promise<void> {
-    const { store, transaction } = this.scope;
-    let load: Load | undefined;
-    const produce = async (target: SegmentTarget, counters?: Counters): Promise<SegmentEntry[]> => {
-      this.requireIndexes(target.schema);
-      load = await this.open(inputs, new Destination(target.schema.columns, this.options));
-      // With the types fixed, only a doubtful spelling can call for a second reading.
-      if (!load.destination.plans.some((plan) => plan.examineAll)) for (const input of inputs) input.stored.forget();
-      const { schema } = target;
-      const maker = schema.columns.some(hasComputedDefault) ? this.scope.defaultMaker : undefined;
-      return this.write({ ...load, makeDefaults: maker?.({ schema, counters }, this.scope.timeZone) }, () => target);
-    };
-    const finish = (writer: Transaction, addRows: () => Promise<void>): Promise<void> =>
-      this.finish(writer, load as Load, false, addRows);
-    if (!transaction) return store.bulkWrite(this.table, produce, this.options.signal, finish);
-    // A transaction has had the turn since its label was looked for, so it can add its rows first.
-    await transaction.bulkWrite(this.table, produce);
-    await finish(transaction, async () => undefined);
+  private async append(inputs: readonly Input[], staging: Staging, table: Table): Promise<Written> {
+    const { id, schema, counters } = table;
+    const target = staging.target(schema);
+    this.requireIndexes(schema);
+    const load = await this.open(inputs, new Destination(schema.columns, this.options));
+    // With the types fixed, only a doubtful spelling can call for a second reading.
+    if (!load.destination.plans.some((plan) => plan.examineAll)) for (const input of inputs) input.stored.forget();
+    const maker = schema.columns.some(hasComputedDefault) ? this.scope.defaultMaker : undefined;
+    const makeDefaults = maker?.({ schema, counters }, this.scope.timeZone);
+    const segments = await this.write({ ...load, makeDefaults }, () => target);
+    return { load, created: false, addTo: (writer) => writer.addSegments(id, schema, segments) };
   }
 
-  private async create(inputs: readonly Input[]): Promise<void> {
-    const { store, transaction } = this.scope;
-    const staging = transaction?.staging ?? store.stage();
-    try {
-      const standard = await this.standardSpec(inputs[0]);
-      const load = await this.open(inputs, new Destination(standard?.columns, this.options));
-      const segments = await this.write(load, () => staging.target(defineSchema(this.spec(load, standard))));
-      const spec = this.spec(load, standard);
-      const add = (writer: Transaction): Promise<void> =>
-        this.finish(writer, load, true, async () => {
-          writer.createTable(spec);
-          await writer.addSegments(this.table, defineSchema(spec), segments);
-        });
-      await (transaction ? transaction.atomically(() => add(transaction)) : store.write(add, this.options.signal));
-    } finally {
-      if (!transaction) staging.release();
-    }
+  private async create(inputs: readonly Input[], staging: Staging): Promise<Written> {
+    const standard = await this.standardSpec(inputs[0]);
+    const load = await this.open(inputs, new Destination(standard?.columns, this.options));
+    const segments = await this.write(load, () => staging.target(defineSchema(this.spec(load, standard))));
+    const spec = this.spec(load, standard);
+    const addTo = (writer: Transaction): Promise<void> => {
+      writer.createTable(spec);
+      return writer.addSegments(this.table, defineSchema(spec), segments);
+    };
+    return { load, created: true, addTo };
   }
 
   private async open(inputs: readonly Input[], destination: Destination): Promise<Load> {
@@ -174,7 +192,7 @@ class TableLoad {
     return load;
   }
 
-  /** Evidence only grows, so the passes end. Nearly always there is one, or else two. */
+  /** Reads the inputs again whenever a pass disproves its guess of a type or spelling. Evidence only grows, so this ends. */
   private async write(load: Load, target: () => SegmentTarget): Promise<SegmentEntry[]> {
     for (;;) {
       this.lastPass = new Pass(load, this.sources);
