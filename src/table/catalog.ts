@@ -81,8 +81,8 @@ export interface SegmentEntry {
   /** About how much memory all its rows take when decoded. */
   readonly plainBytes: number;
   /**
-   * The most of that which is ever needed at once: the largest column, for an index build, or the key's columns, for a
-   * merge. Where it is not recorded, `plainBytes` stands in.
+   * The most decoded memory that is ever needed at once: the largest column, for an index build, or the key's columns,
+   * for a merge. Format 1 does not record it, and `plainBytes` stands in.
    */
   readonly columnBytes?: number;
   readonly data: FileRef;
@@ -102,7 +102,7 @@ export interface Table {
   readonly revision: number;
   readonly schema: TableSchema;
   readonly segments: readonly SegmentEntry[];
-  /** As of its last write. */
+  /** The identity columns' counters, as of the table's last write. */
   readonly counters?: Counters;
 }
 
@@ -117,7 +117,7 @@ export interface View extends RelationName {
   readonly columnNames: readonly string[];
   /** The defining query's text. In a stored view, a table with no schema before it is in `public`. */
   readonly sql: string;
-  /** A session's own. Other sessions change what it reads without knowing of it, so no schema change protects it. */
+  /** Belongs to one session. Other sessions cannot see it, so their schema changes may break it. */
   readonly temporary?: true;
 }
 
@@ -196,7 +196,7 @@ export function backfillOf({ backfill, defaultValue }: Omit<ColumnDefinition, 'i
   return backfill === undefined ? defaultValue : backfill;
 }
 
-/** Whether no one value can stand for a new column's default in the rows that exist. */
+/** Whether a new column needs a value computed for each existing row, so that no single `backfill` will do. */
 export function differsByRow(column: Omit<ColumnDefinition, 'id'>): boolean {
   return hasComputedDefault(column) && column.backfill === undefined;
 }
@@ -215,7 +215,7 @@ export function keyConstraintName({ name, model, keyName }: Pick<TableSchema, 'n
   return keyName ?? `${name}_${model === 'primary' ? 'pkey' : 'key'}`;
 }
 
-/** Stands where a row id would, beside a row that replaces none. */
+/** The row id given with a new row that replaces no old one. */
 export const NO_ROW_ID = -1;
 
 export function filesOf(segment: Pick<SegmentEntry, 'data' | 'indexFiles'>): FileRef[] {

@@ -37,15 +37,15 @@ async function* removing(rows: Rows, remover: RowRemover): AsyncIterable<Batch> 
 }
 
 /**
- * The writer's turn, and a private version of the database that each call replaces. Await each call before the next.
- * A call that throws leaves the transaction as it was.
+ * Holds the writer's turn, which is the sole right to change the database, and a private version of the database that
+ * each call replaces. Await each call before the next. A call that throws leaves the transaction as it was.
  */
 export class Transaction implements Workplace {
   readonly pool: WorkerPool;
   readonly limits: SegmentLimits;
   private readonly writer: Writer;
   private readonly passTurn: () => void;
-  /** Its files need no pin: only the holder of the turn can drop one. */
+  /** The state that the transaction began with. It needs no pin, since only the holder of the turn can drop a file. */
   private readonly base: DatabaseState;
   private current: DatabaseState;
   private ownStaging: Staging | undefined;

@@ -16,15 +16,15 @@ export interface Urgency {
 export const WHILE_BUSY: Urgency = { deletedShare: 0.25, growth: 3 };
 export const WHILE_IDLE: Urgency = { deletedShare: 0.05, growth: 0.5 };
 
-/** From this share of a full segment on, merging saves a query too little to be done unasked. */
+/** A segment at least this full is merged only by VACUUM: merging it would save queries too little. */
 const LARGE = 0.25;
 
 /** Keeps the sources' rows, deleted ones too, countable in 32 bits. */
 const MAX_SOURCES = 256;
 
 /**
- * A commit, and the sweep after it, take time for each segment of the table. So merges share a commit until they have
- * read this many rows for each, which keeps the cost of all the commits in step with that of the merges.
+ * A commit and its sweep take time in proportion to the table's count of segments. So merges share one commit until
+ * they have read this many rows per segment of the table, which keeps committing cheap beside merging.
  */
 const ROWS_PER_COMMITTED_SEGMENT = 1024;
 

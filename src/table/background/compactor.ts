@@ -17,7 +17,7 @@ import { measuredSegments } from './measure.js';
 /** The database counts as idle once no user has changed it for this long. */
 const IDLE_MS = 1000;
 
-/** Below this share of a full tail, it costs queries and opens too little to deserve a file. */
+/** An idle database flushes tails that are at least this full. A smaller one costs too little to deserve a file. */
 const IDLE_FLUSH_SHARE = 1 / 64;
 
 /** Once all tables' tails take this share of the memory limit, the largest is flushed, full or not. */
@@ -128,7 +128,7 @@ export class Compactor {
   }
 
   private chooseMerge({ id, sealed, schema }: TableState, state: DatabaseState): Step | undefined {
-    // A merge would throw away what a job has done for its sources.
+    // A table with an open job is left alone: a merge would discard the job's work on the merged segments.
     if ((!this.idle && this.settled.has(sealed)) || openJobs(state, id).length > 0) return undefined;
     const empty = new SegmentGauge(this.writer.limits, schema.columns.length);
     const step = nextMerges(sealed, empty, this.idle ? WHILE_IDLE : WHILE_BUSY);
@@ -146,7 +146,7 @@ export class Compactor {
   }
 
   private async drain(lane: Lane): Promise<void> {
-    // With few cores the lanes share one, and leave the other to whoever is writing.
+    // With two workers or fewer, both lanes use the first, which leaves the other for users' writes.
     const worker = this.writer.pool.size <= 2 ? 0 : undefined;
     const step = async (): Promise<boolean> => {
       const work = this.findWork(lane);

@@ -12,7 +12,9 @@ function unindexed(scene: JobScene): SegmentEntry[] {
   return scene.table.sealed.filter((segment) => lacksIndexes(segment, indexIdsOf(scene)));
 }
 
-/** A commit takes time in step with the table's count of segments, so a table of many gets several in each. */
+/**
+ * A job makes at most about this many commits, since each takes time in proportion to the table's count of segments.
+ */
 const MAX_COMMITS = 128;
 
 /** New index files, by the name of their segment's data file. */

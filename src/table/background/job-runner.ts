@@ -18,7 +18,10 @@ export class JobRunner {
   private readonly writer: Writer;
   /** By table id. */
   private readonly active = new Map<number, Active>();
-  /** By job id. Kept here too because a full disk can fail a job and then the record of its failure. */
+  /**
+   * Errors by job id. They are kept in memory too, since a full disk can fail both a job and the commit that records
+   * its failure.
+   */
   private readonly failures = new Map<number, Error>();
   private readonly unreported = new Set<number>();
   private readonly progress = new Map<number, StepProgress>();
@@ -38,7 +41,7 @@ export class JobRunner {
     this.notify();
   }
 
-  /** Has the failure of any job recorded that could not be at the time. */
+  /** Commits the job failures that could not be recorded when they happened. */
   async recordFailures(): Promise<void> {
     const failed = (job: OpenJob): Error | undefined => this.failures.get(job.id);
     if (!this.writer.committer.durable.jobs.filter(isOpen).some(failed)) return;

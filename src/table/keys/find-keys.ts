@@ -13,7 +13,7 @@ import { keyComparator, keyOrder } from './compare-rows.js';
 
 /** Up to this many keys, searching a page costs less than decoding it. */
 const FEW_KEYS = 16;
-/** Each step of a search cuts a stretch of rows into this many. A page's rows are a power of it. */
+/** Each step of a search splits a stretch of rows into this many parts. `PAGE_ROWS` is a power of it. */
 const SEARCH_WAYS = 16;
 
 /** Live stored rows whose keys are among those sought. `sought[i]` has the key of `stored[i]`. */
@@ -98,7 +98,7 @@ function rowsNear(
       for (let row = first; row < Math.min(first + step * SEARCH_WAYS, end); row += step) firsts.push(row);
     }
     if (step === 1 || firsts.length === 0) return new Int32Array(firsts);
-    // The keys of a stretch lie between its own fence and the next.
+    // A fence is the first row of a stretch, so a stretch's keys lie between its fence and the next.
     const fences = new Int32Array([...firsts, end - 1]);
     const compare = keyComparator(
       keys,

@@ -51,7 +51,10 @@ class KeyCursor {
 
 type OpenCursor = KeyCursor & { readonly rest: Batch };
 
-/** How many rows of each page reach up to the least key that lies `step` rows into any of them. */
+/**
+ * Looks `step` rows into each page and takes the least key found there. Gives, for each page, how many rows go up to
+ * that key.
+ */
 function cutAt(pages: readonly Batch[], step: number): number[] {
   const lastRow = ({ length }: Batch): number => Math.min(step, length) - 1;
   const least = pages.reduce((a, b) => (keyComparator(a.columns, b.columns)(lastRow(a), lastRow(b)) <= 0 ? a : b));

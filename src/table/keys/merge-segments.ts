@@ -21,7 +21,7 @@ import { mergeWithOld } from './merge-on-write.js';
 
 const placeOf = (rowId: number): number => Math.floor(rowId / MAX_SEGMENT_ROWS);
 
-/** Both by segment, and null for one that is not affected. */
+/** Each list has an entry for each segment, which is null if that segment is not affected. */
 interface Replaced {
   readonly deleted: readonly (DeletedRows | null)[];
   /** The ids of the rows whose values a segment must fold in, ascending. Only under the Aggregate model. */

@@ -43,9 +43,11 @@ export interface DestinationState {
 
 /** The columns that a load fills, and what is known of them so far. For a new table, both grow as the load reads. */
 export class Destination {
-  /** Whether the columns come from the source. */
+  /** True for a new table, whose columns come from the source. */
   readonly open: boolean;
-  /** A comma once a file with semicolons has joined, since 1.234 may then be a thousand. */
+  /**
+   * The decimal mark to assume. It becomes a comma once a file with semicolons is read, since 1.234 may then mean 1234.
+   */
   usualMark: DecimalMark = '.';
   private readonly options: LoadOptions;
   private readonly columns: Column[] = [];
@@ -120,8 +122,9 @@ export class Destination {
   }
 
   /**
-   * Adds columns for JSON keys that found none of their own among the first `known`. Keys that differ only in case
-   * share a column, until one object has both: the key then comes back, though it matches a column that was known.
+   * Adds columns for JSON keys that a parser could not place among the first `known` columns. Keys that differ only in
+   * case share a column, until one object has both. The parser then reports the second key, and it gets a column of its
+   * own.
    */
   addKeys(keys: readonly string[], known: number, file: string): void {
     const places = new Map(this.columns.map(({ name }, index) => [name.toLowerCase(), index]));
@@ -168,7 +171,7 @@ export class Destination {
     this.decided = undefined;
   }
 
-  /** `place` turns an example's line within its chunk into one in its file. */
+  /** Adds evidence about a column. `place` turns an example's line in its chunk into its line in the file. */
   learn(index: number, evidence: Evidence, place: (example: Example) => Example): void {
     const column = this.columns[index];
     const { doubt, pointDoubt, commaDoubt, stray, unit } = evidence;
@@ -295,7 +298,7 @@ function ambiguityOf(
     : [doubt, "could have a decimal mark or a thousands mark; pass --decimal '.' or --decimal ','"];
 }
 
-/** Whether rows read under one set of plans are what the other would give. */
+/** Whether both sets of plans would read the same text as the same rows. */
 export function samePlans(a: readonly ColumnPlan[], b: readonly ColumnPlan[]): boolean {
   const key = ({ type, spelling }: ColumnPlan): string =>
     isVerbatim(type) ? typeName(type) : `${typeName(type)} ${spelling.order} ${spelling.mark} ${spelling.unit}`;

@@ -39,9 +39,9 @@ export interface LoadScope {
   /** Without one, the load commits by itself, and other writers go on until then. */
   readonly transaction?: Transaction;
   readonly standardSchemas?: StandardSchemas;
-  /** For COPY, which must read back whatever it writes. */
+  /** True for COPY FROM, which must read back exactly what COPY TO writes, and so guesses less. */
   readonly copying?: boolean;
-  /** The session's, by name. */
+  /** The name of the session's time zone. */
   readonly timeZone?: string;
   /** Computes defaults, which are SQL. A table that has such a default needs it. */
   readonly defaultMaker?: (table: Pick<Table, 'schema' | 'counters'>, timeZone: string | undefined) => DefaultMaker;

@@ -12,8 +12,8 @@ import { badRowError, RejectsFile } from './rejects.js';
 import type { Load, Piece, RowSource } from './row-source.js';
 
 /**
- * One reading of all the sources, under the plans that stand at its start. If the evidence overturns those, the pass
- * stops writing but reads on, so that the next one starts with all that there is to know.
+ * One reading of all the sources, with each column's type and spelling as guessed at its start. If later rows disprove
+ * a guess, the pass stops writing but reads on, so that the next pass starts with all the evidence.
  */
 export class Pass {
   rows = 0;
@@ -44,7 +44,7 @@ export class Pass {
     }
   }
 
-  /** Gives the pieces to `take` for as long as the plans stand, and says whether they did to the end. */
+  /** Gives pieces to `take` until a guess is disproved. Returns whether all the guesses held. */
   async read(take: (piece: Piece, source: RowSource) => void | Promise<void>): Promise<boolean> {
     const { destination, options, blocks } = this.load;
     const { plans } = destination;

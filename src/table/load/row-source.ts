@@ -15,12 +15,12 @@ export interface Load {
   readonly blocks: BlockPool;
   readonly options: LoadOptions;
   readonly destination: Destination;
-  /** For COPY, which must read back whatever it writes. */
+  /** True for COPY FROM, which must read back exactly what COPY TO writes, and so guesses less. */
   readonly copying?: boolean;
   readonly timeZone?: string;
   /** For a table that has computed defaults. */
   readonly makeDefaults?: DefaultMaker;
-  /** Runs the first look at each input, if the pool is not to. */
+  /** Runs the tasks that sample each input. The pool does, if this is absent. */
   readonly surveyor?: Pick<WorkerPool, 'run'>;
 }
 

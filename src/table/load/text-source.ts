@@ -18,7 +18,10 @@ import { badRowError } from './rejects.js';
 import { type Load, type Piece, type RowSource, taskWindow } from './row-source.js';
 import { csvShape, jsonShape, type TextShape } from './text-layout.js';
 
-/** Apart from those for rows, which are far more and would each come to hold as much memory as a chunk touches. */
+/**
+ * Text has a pool of its own. Blocks of rows are far more numerous, and in a shared pool each would grow to the size of
+ * a chunk of text.
+ */
 class TextBlocks extends BlockPool {}
 
 interface Parsed {
@@ -63,7 +66,7 @@ export class TextSource implements RowSource {
     return [...shape.notes, `${input.name}: ${note}`];
   }
 
-  /** A table may hold a row of its own sums, which COPY writes like any other. */
+  /** COPY keeps a last row that looks like totals: it may be a real row, which COPY wrote out like any other. */
   private get keepsTotals(): boolean {
     return this.load.copying === true && this.load.options.totals === undefined;
   }
@@ -116,7 +119,10 @@ export class TextSource implements RowSource {
     throw new BitloomError('data', message, { file, line, column: text.name });
   }
 
-  /** Reads the rows once more, which spares every other load the adding. */
+  /**
+   * Whether the totals row holds the columns' sums. This reads the input again, so that loads with no such row never
+   * pay for summing.
+   */
   private async addsUp({ fields }: TotalsRow, chunkBytes: number): Promise<boolean> {
     const { destination, blocks, options } = this.load;
     if (!this.input.stored.repeatable) return false;

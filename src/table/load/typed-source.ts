@@ -141,7 +141,7 @@ export class ParquetSource extends TypedSource {
   }
 }
 
-/** Each takes tens of megabytes. */
+/** Bounds memory, since each slice being read takes tens of megabytes. */
 const MAX_SLICES_UNDER_WAY = 6;
 
 /** Arrow's buffers need so little work that the calling thread does it, and leaves the workers to the segments. */

@@ -60,7 +60,10 @@ export class Follower {
     for (const generation of [...this.superseded, this.current]) closeGeneration(generation);
   }
 
-  /** Locks, and only then reads: whatever the writer removed before the lock, the log says so by now. */
+  /**
+   * Takes the lock before reading the log. Any file that the writer removed before the lock is by then recorded as
+   * dropped. False if a newer generation has replaced this one.
+   */
   private refresh(): boolean {
     const { current, generation } = this;
     current.lock ??= this.lock(generation);

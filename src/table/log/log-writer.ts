@@ -232,7 +232,10 @@ export class LogWriter {
     this.open().write(encodeSyncMark(this.position.salt), end);
   }
 
-  /** Leaves the last frame its mark, which a reader may have yet to see. A manifest needs none. */
+  /**
+   * Truncates the file after its last frame. The sync mark stays, since a reader may not have seen it yet. A manifest
+   * needs none.
+   */
   private cutAfterLastFrame(): void {
     this.size = this.position.end + (this.isFolded ? 0 : WORD);
     this.open().truncate(this.size);

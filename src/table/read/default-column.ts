@@ -1,5 +1,6 @@
 import type { BytesVector, Vector } from '../../core/vectors/vector.js';
 import { constantVector } from '../../core/vectors/vector-ops.js';
+import { pageLength, pagesFor } from '../../segment/rows/pages.js';
 import { type ColumnReader, type ColumnSummary, PAGE_ROWS, type ZoneMap } from '../../segment/segment.js';
 import { backfillOf, type ColumnDefinition } from '../catalog.js';
 
@@ -19,7 +20,7 @@ export class DefaultColumn implements ColumnReader {
     this.definition = definition;
     this.rows = rows;
     this.oneRow = constantVector(value, definition.type, 1);
-    this.zones = Array.from({ length: Math.ceil(rows / PAGE_ROWS) }, (_, page) => zoneOf(this.pageLength(page)));
+    this.zones = Array.from({ length: pagesFor(rows) }, (_, page) => zoneOf(pageLength(page, rows)));
     this.summary = { ...zoneOf(rows), distinctCount: value === null ? 0 : 1, order: 'none', storedBytes: 0 };
   }
 
@@ -32,7 +33,7 @@ export class DefaultColumn implements ColumnReader {
   }
 
   page(page: number): Vector {
-    const length = this.pageLength(page);
+    const length = pageLength(page, this.rows);
     if (length < PAGE_ROWS) return this.repeat(length);
     this.fullPage ??= this.repeat(length);
     return this.fullPage;
@@ -40,10 +41,6 @@ export class DefaultColumn implements ColumnReader {
 
   pick(_rows: Int32Array, count: number): Vector {
     return this.repeat(count);
-  }
-
-  private pageLength(page: number): number {
-    return Math.min(PAGE_ROWS, this.rows - page * PAGE_ROWS);
   }
 
   private repeat(length: number): Vector {

@@ -4,6 +4,7 @@ import { BitloomError } from '../../core/errors.js';
 import { sum } from '../../core/sum.js';
 import { INT } from '../../core/values/types.js';
 import { arrayTypeFor, type NumberArray, type Vector } from '../../core/vectors/vector.js';
+import { pageLength, pagesFor } from '../../segment/rows/pages.js';
 import { type ColumnReader, type ColumnSummary, PAGE_ROWS, type ZoneMap } from '../../segment/segment.js';
 import type { ColumnDefinition, SegmentEntry, Table } from '../catalog.js';
 
@@ -49,7 +50,7 @@ export function withParts(table: Table): Table {
 }
 
 function pageLengths(rows: number): number[] {
-  return Array.from({ length: Math.ceil(rows / PAGE_ROWS) }, (_, page) => Math.min(PAGE_ROWS, rows - page * PAGE_ROWS));
+  return Array.from({ length: pagesFor(rows) }, (_, page) => pageLength(page, rows));
 }
 
 /** One segment's `_part`. */
@@ -73,7 +74,7 @@ export class PartColumn implements ColumnReader {
   }
 
   page(page: number): Vector {
-    const length = pageLengths(this.rows)[page];
+    const length = pageLength(page, this.rows);
     return { kind: 'number', length, nulls: null, values: this.newArray(length).fill(this.parts[page]) };
   }
 

@@ -22,7 +22,7 @@ function withColumn(table: TableState, column: ColumnDefinition, action: string)
   return { table: { ...table, schema }, description: `ALTER COLUMN ${column.name} ${action}` };
 }
 
-/** Rows that are older than the column keep the value that they have shown. */
+/** Rows older than the column were shown its default, and must go on showing that value. */
 function withoutDefault(column: ColumnDefinition): ColumnDefinition {
   const { defaultExpression: _, identity: __, ...rest } = column;
   return { ...rest, defaultValue: null, backfill: backfillOf(column) };

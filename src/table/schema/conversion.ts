@@ -8,7 +8,7 @@ import { parseValue } from '../../core/values/text-values.js';
 import type { TimeZone } from '../../core/values/time-zones.js';
 import { elementType, type SqlArrayType, type SqlType } from '../../core/values/types.js';
 
-/** The types whose values a text column may hold the spellings of. */
+/** The types that a text column can be converted to by parsing each value. */
 const SPELLED: readonly SqlType['kind'][] = ['array', 'json', 'timestamptz', 'time', 'interval', 'uuid', 'bytea'];
 
 export function converts(from: SqlType, to: SqlType): boolean {

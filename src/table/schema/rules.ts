@@ -105,7 +105,7 @@ function unusedIndexName(schema: TableSchema, stem: string): string {
   return name;
 }
 
-/** The kind of index that one asked for as `kind` is on this column. */
+/** The kind of index to build when `kind` is asked for on this column. */
 export function indexKindOn({ name, type }: ColumnDefinition, kind: IndexKind): IndexKind {
   if (kind === 'words' && type.kind !== 'text')
     throw invalid(`a parser finds the words of text, and column "${name}" is ${typeName(type)}`, '42804');
@@ -140,7 +140,7 @@ export function withKey(schema: TableSchema, keyColumns: readonly string[]): Tab
   return { ...schema, columns, keyColumnIds };
 }
 
-/** Ids follow from places alone, so segments written for one spec fit a table made from another of the same shape. */
+/** Ids are given by position, so segments written for one spec fit a table made from another of the same shape. */
 export function defineSchema(spec: TableSpec): TableSchema {
   const { comment, model } = spec;
   const columns = spec.columns.map((column, id) => ({ ...column, id }));

@@ -17,7 +17,7 @@ import { isDeleted } from '../state/deleted-rows.js';
 import { sealSegment } from './seal.js';
 import type { SegmentTarget } from './segment-target.js';
 
-/** A column as a segment written for `written` has it. One added since is read with its present default. */
+/** The column's definition when the segment was written. A column added since then keeps its present definition. */
 function storedAs(column: ColumnDefinition, written: TableSchema): ColumnDefinition {
   return written.columns.find(({ id }) => id === column.id) ?? column;
 }
@@ -38,7 +38,7 @@ function keepingOrder(convert: Caster, type: SqlType): Caster {
   };
 }
 
-/** Stands for a deleted row's value, which may be the very one that the user removed for being bad. */
+/** Replaces a deleted row's value that will not convert. The user may have deleted the row for just that reason. */
 function filler(type: SqlType): Scalar {
   return type.kind === 'json' ? 'null' : isString(type) ? '' : 0;
 }
@@ -63,7 +63,7 @@ function vectorConverter(
       if (!(error instanceof BitloomError)) throw error;
       const isGone = isDeleted(deleted, row);
       if (isGone && !isKey) return filler(type);
-      // A search for a key passes through those of deleted rows, so no filler will do.
+      // Key searches rely on deleted rows being in order too, so a key cannot take a filler.
       const place = `column ${quoteForMessage(name)}${isGone ? ', in a deleted row that VACUUM removes' : ''}`;
       throw new BitloomError(error.code, `${place}: ${error.message}`, { ...error.details, column: name });
     }

@@ -13,7 +13,7 @@ export class GrowingFile {
   private size = 0;
   private readonly context: ThreadContext;
   private file: WritableFile | undefined;
-  /** All count, since the OS reports a failed write to only one of them. */
+  /** Every sync must be awaited, since the OS reports a failed write to only one of them. */
   private readonly syncs: Promise<void>[] = [];
   private syncing = false;
   private syncedSize = 0;

@@ -31,7 +31,7 @@ class Inbox {
     });
   }
 
-  /** Starts once `turn` has settled. A batch's loan ends when the next is asked for. */
+  /** Yields nothing until `turn` has settled. Each batch is valid only until the next is asked for. */
   async *batches(schema: TableSchema, turn: Promise<unknown>): AsyncGenerator<Borrowed<Batch>> {
     await turn;
     for (;;) {
@@ -51,7 +51,10 @@ class Inbox {
 }
 
 class OpenSegments {
-  /** Settles when the segments that have all their rows have encoded them. The next waits, and so reuses their buffers. */
+  /**
+   * Settles once this thread's finished segments have encoded all their rows. A new segment waits for that, so that it
+   * can reuse their buffers.
+   */
   encoded: Promise<unknown> = Promise.resolve();
   readonly byId = new Map<number, { readonly inbox: Inbox; readonly written: Promise<SegmentEntry> }>();
 }
@@ -94,7 +97,7 @@ async function write(
   return sealSegment(context, target, [arrangeByKey(concatBatches(batches.splice(0), columnTypes(schema)), schema)]);
 }
 
-/** With defaults for the columns that the source lacks. */
+/** The batch in schema order, with defaults for the columns that the source lacks. */
 function wholeRows(batch: Borrowed<Batch>, columns: readonly number[], schema: TableSchema): Borrowed<Batch> {
   const { length, columns: vectors } = peek(batch);
   const given = new Map(columns.map((column, position) => [column, vectors[position]]));

@@ -38,7 +38,7 @@ export interface Rewrite {
 export interface Rewritten {
   /** Null if no row was live. */
   readonly segment: SegmentEntry | null;
-  /** For each of its rows, the place it had among all the sources' rows. */
+  /** For each row of the new segment, its number among all the sources' rows laid end to end. */
   readonly origins: Int32Array;
 }
 
@@ -50,7 +50,10 @@ export function tailSource({ tail }: TableState, segmentRows: number): TailSourc
   return { start: tail.start, rows, batches: tailRows(tail, 0, rows), deleted: sliceDeleted(tail.deleted, 0, rows) };
 }
 
-/** The sources' live rows, in the columns at `wanted`. Fills `places` with the place that each had among all their rows. */
+/**
+ * Yields the `wanted` columns of the sources' live rows. Fills `places` with each row's number among all the sources'
+ * rows.
+ */
 function* livePages(
   context: ThreadContext,
   { target: { schema }, sources }: Rewrite,

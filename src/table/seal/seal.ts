@@ -77,7 +77,7 @@ export const buildIndexesTask: Task<IndexRequest, SegmentEntry['indexFiles']> = 
   },
 };
 
-/** Each batch is done with before the next is asked for. */
+/** A batch's memory may be reused as soon as the next is asked for. */
 type Rows = Iterable<Borrowed<Batch>> | AsyncIterable<Borrowed<Batch>>;
 
 async function appendAll(writer: SegmentWriter, batches: Rows, keys: readonly number[]): Promise<RowsSize> {

@@ -7,7 +7,7 @@ import { type SegmentStep, segmentStepTask } from './open-segments.js';
 import { SegmentGauge, sizeOfBatch } from './segment-size.js';
 import type { SegmentTarget } from './segment-target.js';
 
-/** Rows waiting to be encoded may take the least of these amounts of memory and this share of the limit. */
+/** The backlog is the rows sent to workers and not yet encoded. Its memory stays under each of these three bounds. */
 const BACKLOG_BYTES_PER_WORKER = 32 * 2 ** 20;
 const MAX_BACKLOG_BYTES = 128 * 2 ** 20;
 const BACKLOG_SHARE = 1 / 4;
@@ -26,8 +26,10 @@ interface Delivery {
 }
 
 /**
- * Turns rows into full segments, in order. Each segment is built by one worker as its rows arrive. If the source
- * outruns that worker, the backlog reaches into the next segment, and so the next worker joins in.
+ * Turns a stream of rows into segments, for loads and large statements alike. `SegmentGauge` says where each ends.
+ * One worker builds a segment as its rows arrive. If rows come faster than it encodes them, the next segment starts on
+ * another worker before the first is done. Segments keep the order of the input, since a later row wins over an earlier
+ * one with its key.
  */
 export class SegmentSink {
   private readonly pool: WorkerPool;
@@ -47,7 +49,7 @@ export class SegmentSink {
   /** Resolves when there is room for more. `release` is called once the batches' memory is free. */
   async add({ batches, columns, bytes }: Delivery, release?: () => void): Promise<void> {
     const { segmentRows, schema } = this.target;
-    // Rows that come in any order are sorted with all their columns in memory.
+    // A keyed table's rows arrive unsorted, so the worker holds all their columns until it can sort them.
     const sorted = schema.keyColumnIds.length > 0 ? [...columns.keys()] : [];
     const appends: Promise<unknown>[] = [];
     for (const batch of batches) {

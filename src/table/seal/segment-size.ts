@@ -10,7 +10,10 @@ import { vectorSize } from '../state/plain-size.js';
 
 export interface SegmentLimits {
   readonly segmentRows: number;
-  /** The memory for each thing that is held at once: a page of all columns, a whole column, or the dictionaries. */
+  /**
+   * The most memory that a segment's writer may use for any one of these: a page of all columns, a whole column, or the
+   * dictionaries.
+   */
   readonly heldBytes: number;
 }
 
@@ -32,12 +35,15 @@ export function segmentLimits(pool: WorkerPool, segmentRows: number): SegmentLim
   return { segmentRows, heldBytes: Math.max(MIN_HELD_BYTES, Math.min(share, MAX_HELD_BYTES)) };
 }
 
-/** Of some rows, decoded. The sizes of two runs of rows add up to at least that of both together. */
+/**
+ * The size of some rows once decoded. Adding the sizes of two runs may overstate their joint size, but never
+ * understates it.
+ */
 export type RowsSize = Required<Pick<SegmentEntry, 'rows' | 'plainBytes' | 'columnBytes'>>;
 
 export const NO_ROWS: RowsSize = { rows: 0, plainBytes: 0, columnBytes: 0 };
 
-/** `sorted` has the places of the columns that a sort holds together. */
+/** `sorted` lists the columns that a sort needs in memory together, so they count as one column. */
 export function sizeOfBatch(batch: Borrowed<Batch>, sorted: readonly number[]): RowsSize {
   const sizes = peek(batch).columns.map(vectorSize);
   const sortedBytes = sum(sorted, (place) => sizes[place]);
@@ -55,7 +61,7 @@ export function addSizes(a: RowsSize, b: RowsSize): RowsSize {
   return { rows: a.rows + b.rows, plainBytes: a.plainBytes + b.plainBytes, columnBytes: a.columnBytes + b.columnBytes };
 }
 
-/** A segment that is being planned or filled. */
+/** Measures a segment that is being planned or filled against its limits. Immutable. */
 export class SegmentGauge {
   readonly size: RowsSize;
   private readonly limits: SegmentLimits;
@@ -72,7 +78,7 @@ export class SegmentGauge {
     this.largestPage = largestPage;
   }
 
-  /** The share of a segment that the rows take. They fit in one up to 1. */
+  /** How near the rows are to the tightest of the limits, as a fraction. Above 1, they do not fit in one segment. */
   get fullness(): number {
     const { rows, plainBytes, columnBytes } = this.size;
     const { segmentRows, heldBytes } = this.limits;
@@ -82,7 +88,7 @@ export class SegmentGauge {
     return Math.max(rows / segmentRows, plainBytes / MAX_PLAIN_BYTES, held / heldBytes);
   }
 
-  /** With more rows, which are taken to be of one length. */
+  /** The gauge after more rows. Only their total size is known, so each is assumed to be of average size. */
   plus(more: RowsSize): SegmentGauge {
     if (more.rows === 0) return this;
     const rowBytes = more.plainBytes / more.rows;

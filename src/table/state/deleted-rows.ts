@@ -15,10 +15,14 @@ function copyWords(deleted: DeletedRows | null, length: number): Int32Array {
   return words;
 }
 
-/** Up to this many new marks are remembered, which spares the log a comparison of every word. */
+/**
+ * Up to this many newly deleted rows are kept as a list, so that a commit need not compare two bitmaps to find them.
+ */
 const MAX_LISTED = 4096;
 
-/** By version of the marks: the rows that it added, and the version that it added them to. */
+/**
+ * For each version of a bitmap of deleted rows: the rows that it added, and the earlier version that it added them to.
+ */
 const additions = new WeakMap<DeletedRows, { readonly to: WeakRef<DeletedRows> | null; readonly rows: number[] }>();
 
 /** A private copy of the marks for a run of `length` rows, to add to. */
@@ -40,7 +44,7 @@ export class DeleteMarks {
     this.words[row >>> 5] |= 1 << row;
   }
 
-  /** The object that it started from, if nothing is new. */
+  /** Gives the new marks, or the original object if no row was added. */
   finish(): DeletedRows | null {
     const { before, added, words, listed } = this;
     if (added === 0) return before;

@@ -1,9 +1,15 @@
 import type { MemoryBudget } from '../../core/memory/memory.js';
 
-/** A limit too low for one segment of a useful size is exceeded, rather than left with no room for any query. */
+/**
+ * At most this share of the memory limit is charged. Under a very low limit, exceeding it is better than leaving
+ * queries no room.
+ */
 const MOST_CHARGED_SHARE = 1 / 4;
 
-/** Rows that the store cannot let go of yet. They count against the caches' share of the limit, so caches give way. */
+/**
+ * Accounts for rows that the store must keep in memory, such as tails. They are charged as cache, so real caches shrink
+ * to make room.
+ */
 export class HeldMemory {
   private readonly memory: MemoryBudget;
   private charged = 0;

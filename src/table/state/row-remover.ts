@@ -4,10 +4,13 @@ import { liveRows, NO_ROW_ID } from '../catalog.js';
 import { DeleteMarks } from './deleted-rows.js';
 import type { TableState } from './table-state.js';
 
-/** Gathers rows to delete from one version of a table. A segment's place counts the sealed ones, then the tail's runs. */
+/**
+ * Gathers rows to delete from one version of a table. Segments are numbered as a scan sees them: the sealed ones, then
+ * the tail's runs.
+ */
 export class RowRemover {
   private readonly table: TableState;
-  /** By place; all the tail's runs share the last. */
+  /** One entry for each sealed segment, and a last one for the whole tail. */
   private readonly marks: (DeleteMarks | undefined)[] = [];
 
   constructor(table: TableState) {

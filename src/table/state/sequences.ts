@@ -16,7 +16,7 @@ export function isIdentity(column: ColumnDefinition): column is IdentityColumn {
   return column.identity !== undefined;
 }
 
-/** Unless one was stated, it follows the names of the table and the column. */
+/** The stated name, or else one made from the present names of the table and the column. */
 export function sequenceName(table: string, { name, identity }: IdentityColumn): string {
   return identity.sequence.name ?? `${table}_${name}_seq`;
 }
@@ -58,7 +58,10 @@ export function withCounters<T extends Counted>(table: T): T {
   return { ...table, counters };
 }
 
-/** The column counts with a copy of its sequence from here on, so a rollback finds the old counter where it was. */
+/**
+ * Restarts a column's counter. The column gets a copy of its sequence, so that a rollback finds the original's counter
+ * untouched.
+ */
 export function restarted<T extends Counted>(table: T, column: IdentityColumn, next?: Exact): T {
   const identity = { ...column.identity, sequence: { ...column.identity.sequence } };
   const columns = table.schema.columns.map((other) => (other.id === column.id ? { ...column, identity } : other));

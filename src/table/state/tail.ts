@@ -9,14 +9,15 @@ import { sliceDeleted } from './deleted-rows.js';
 import { plainSize } from './plain-size.js';
 
 /**
- * A tail is cut into runs: whole long ones, one of whole short steps, and the rest. So a query after an insert
- * encodes under 256 rows again, and seldom up to 8,192. The cuts depend on the row count alone, which keeps every
- * process's view of one commit the same.
+ * Queries read a tail as runs, each encoded as a small segment when first read. The runs are as many long ones as fit,
+ * then one whose length is a multiple of the short step, then the remainder. An insert changes only the last runs, so
+ * the next query has few rows to encode again. The cuts depend on the row count alone, so every process cuts one commit
+ * alike.
  */
 const LONG_RUN_ROWS = 8192;
 const SHORT_STEP_ROWS = 256;
 
-/** A batch of one row is mostly overhead, so a run joins its writes once it has this many. */
+/** Tiny batches are mostly overhead, so a run concatenates its writes once it has this many. */
 const MAX_WRITES = 32;
 
 /** Rows that came together. A write stays whole when runs cut across it, so that logging it copies nothing. */
@@ -26,7 +27,7 @@ interface Write {
   readonly batch: Batch;
 }
 
-/** The fewest of some writes, which are in order but may overlap, that hold rows `start` up to `end`. */
+/** Picks the fewest writes that hold rows `start` up to `end`. The writes are in order, but may overlap. */
 function covering(writes: readonly Write[], start: number, end: number): Write[] {
   let covered = start;
   return writes.filter(({ offset, batch }) => {

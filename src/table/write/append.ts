@@ -16,10 +16,16 @@ import type { Intake } from './intake.js';
 import { checkNotNull } from './not-null.js';
 import type { Workplace } from './staging.js';
 
-/** A tail of this size is flushed in the background. It bounds what a query may have to encode, and an open to replay. */
+/**
+ * A tail of this size is flushed in the background. This bounds the rows that a query may have to encode, and that
+ * opening the database must replay from the log.
+ */
 const FULL_TAIL = { rows: PAGE_ROWS, bytes: 16 * 2 ** 20 };
 
-/** A writer that gets this far ahead of the background flush does the flush itself. */
+/**
+ * When a tail reaches this multiple of its full size, the background flush has fallen behind, and the writer flushes it
+ * itself.
+ */
 const OVERFULL = 3;
 
 /** 1 or more when the tail should be flushed. */
@@ -57,7 +63,7 @@ export function append(place: Workplace, table: TableState, intake: Intake): Pro
     : appendSegments(place, table, table.schema, intake.segments);
 }
 
-/** A change since `written` that rows made for it may not satisfy. */
+/** Finds a schema change, made since `written`, that rows checked against `written` might violate. */
 function newDemand(written: TableSchema, schema: TableSchema): { change: string; column?: string } | undefined {
   if (written.model !== schema.model || written.keyColumnIds.join() !== schema.keyColumnIds.join())
     return { change: 'had its key changed' };
@@ -87,7 +93,7 @@ async function catchUp(
     throw new BitloomError('conflict', message, { column: tightening.column, sqlState: '40001' });
   }
   const changed = columnsToConvert(written, schema);
-  // Only the job knew the zone to read times in.
+  // The time zone for this conversion was recorded in its job, and not in the schema.
   const zoned = changed.find(({ type }) => needsZone(type));
   if (zoned) {
     const message = `column "${zoned.name}" became ${typeName(zoned.type)} while the rows were being written`;

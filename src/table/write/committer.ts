@@ -63,7 +63,10 @@ export class Committer {
     return this.logTurns.run(() => work(log));
   }
 
-  /** Writes what is waiting, and folds the log, so that any later loss of its end is noticed. A failed fold loses nothing. */
+  /**
+   * Writes the waiting commits, then folds the log into one manifest, so that a file cut short later is seen as damage
+   * and not as a torn write. A failed fold loses nothing.
+   */
   finish(): Promise<void> {
     return this.withLog(async (log) => {
       await this.writeGroup(log);

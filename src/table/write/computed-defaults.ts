@@ -28,7 +28,10 @@ export function placesToCompute({ columns }: TableSchema, given: readonly number
   return [...columns.keys()].filter((place) => hasComputedDefault(columns[place]) && !given.includes(place));
 }
 
-/** `places` has the table's column for each vector of the result. Those past the batch's own are made whole. */
+/**
+ * Fills in a batch's computed defaults. `places` gives the table's column for each vector of the result: first the
+ * batch's own, then any that it lacks, which are computed for every row.
+ */
 export function completed(batch: Batch, places: readonly number[], schema: TableSchema, make: DefaultMaker): Batch {
   const columns = places.map((place, at) =>
     at < batch.columns.length

@@ -5,14 +5,18 @@ import { randomToken } from '../files/file-names.js';
 import type { SegmentLimits } from '../seal/segment-size.js';
 import type { SegmentTarget } from '../seal/segment-target.js';
 
-/** Shelters files that are being written and that no commit names yet. Releasing twice is harmless. */
+/**
+ * Keeps the sweeper away from files that are being written, and that no commit names yet. Releasing twice is harmless.
+ */
 export interface Staging {
   target(schema: TableSchema): SegmentTarget;
-  /** From now on, those of its files that were not committed are leftovers. */
+  /** Lets the sweeper remove those of its files that were not committed. */
   release(): void;
 }
 
-/** Where a write's work is done. `staging` may be made at first use, since most small writes need none. */
+/**
+ * What a write needs in order to make segments. `staging` may be made at first use, since most small writes need none.
+ */
 export interface Workplace {
   readonly pool: WorkerPool;
   readonly limits: SegmentLimits;

@@ -15,7 +15,7 @@ export class TableConversion {
   private readonly place: Workplace;
   private readonly work: ConvertWork;
   private readonly onProgress: ((progress: StepProgress) => void) | undefined;
-  /** By the name of the original's data file. */
+  /** The converted segments, by the name of the original's data file. */
   private readonly copies = new Map<string, SegmentEntry>();
 
   constructor(place: Workplace, work: ConvertWork, onProgress?: (progress: StepProgress) => void) {

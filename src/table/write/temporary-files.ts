@@ -9,8 +9,8 @@ import type { Writer } from './writer.js';
 const RETRY_MS = 500;
 
 /**
- * Where a store of temporary tables keeps its segments and indexes: each staging's go into one file with no name.
- * That file is closed, which frees its space, once nothing in it is needed. This takes the place of the `Sweeper`.
+ * Holds the segments and indexes of temporary tables. All that one staging writes goes into one nameless file, which is
+ * closed, freeing its space, once nothing in it is needed. A temporary store has this in place of a `Sweeper`.
  */
 export class TemporaryFiles {
   private readonly writer: Writer;
