@@ -9,7 +9,9 @@ const CLOCK_STEPS = [1, 2, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 7200, 10_80
 const DAY_STEPS = [1n, 2n, 7n];
 const MONTH_STEPS = [1n, 3n, 6n];
 
-/** Those above `min`, up to `max`, so each is a value of the type. All are as the type holds them. */
+/**
+ * Round boundaries above `min` and up to `max`, so each is a value of the type. All values are as the type holds them.
+ */
 export function roundBoundaries(min: Exact, max: Exact, { kind }: SqlType): Exact[] {
   const [low, high] = [BigInt(min), BigInt(max)];
   if (kind === 'date') return onCalendar(low * DAY, high * DAY, []).map((ticks) => exact(ticks / DAY));

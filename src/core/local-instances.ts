@@ -2,7 +2,9 @@ interface LocalInstance {
   close?(): void;
 }
 
-/** One instance of each class, made for its owner at first use. Upper layers keep their state in a lower one this way. */
+/**
+ * Holds one instance of each class, made at first use. This lets an owner keep state for layers that it cannot import.
+ */
 export class LocalInstances<Owner> {
   private readonly owner: Owner;
   private readonly byClass = new Map<unknown, LocalInstance>();

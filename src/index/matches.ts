@@ -54,7 +54,7 @@ export function guessedCount(share: number, segmentRows: number): number {
   return Math.min(Math.max(share * segmentRows, 0.5), segmentRows - 0.5);
 }
 
-/** What serves where there is no quicker way to count rows, or to add them. */
+/** Counts and adds matching rows by way of `narrow`. It is the base for matches that have no quicker way. */
 export abstract class PlainMatches {
   abstract narrow(rows: RowSet): void;
 

@@ -17,7 +17,7 @@ export const PACKED_STRETCH = 30;
 export const LOOK_UP_KEY = 80;
 /** The same for one of a join's scattered keys, with its share of decoding the dictionary's pages and of finding rows. */
 export const LOOK_UP_JOIN_KEY = 400;
-/** Getting one value out of that dictionary, and its rows if it passes a test. */
+/** Getting one value out of an index's dictionary, and the value's rows if it passes a test. */
 export const VISIT_VALUE = 25;
 /** Looking at how one JSON value's term is spelled; and reading the value back, to interpret a test of it. */
 export const VISIT_TERM = 80;
@@ -27,7 +27,7 @@ export const COUNT_VALUE = 8;
 
 /** Readying a column for a segment. */
 export const OPEN_COLUMN = 2_000;
-/** Finding one of its pages. */
+/** Finding one page of a column. */
 const OPEN_PAGE = 600;
 /** Testing one line of packed values. */
 const TEST_LINE = 140;
@@ -53,11 +53,14 @@ export const TEXT_BYTE = 0.3;
 /** Turning one selected bit into a row number. */
 export const LIST_ROW = 0.6;
 
-/** With under one row in this many wanted, picking them costs less than decoding their page. */
+/** If fewer than one row in this many is wanted, reading each alone costs less than decoding the whole page. */
 export const ROWS_PER_PICK = PICK_ROW / DECODE_ROW;
 /** The same, where each row is found by a search or a sum. */
 export const ROWS_PER_SLOW_PICK = 48;
-/** With over one row in this many wanted, nearly every block of a page of tiny deltas has one, so all are read. */
+/**
+ * If more than one row in this many is wanted from a page of tiny deltas, nearly every block holds a wanted row, so the
+ * whole page is read.
+ */
 export const ROWS_PER_SUMMED_PICK = 2048;
 
 /** What a count pays, in each segment, for needing a compiled scan at all. */

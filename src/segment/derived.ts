@@ -7,8 +7,8 @@ export interface Quote<Version> {
 }
 
 /**
- * A cached value that is worked out from one version of some data, and is wasted if that soon changes. So it is made
- * only once doing without it has cost as much as making it, which is never much worse than twice the best choice.
+ * A cached value that is worked out from one version of some data, and is wasted if that soon changes. So it is built
+ * only once the time lost for lack of it equals the time to build it. That costs at most about twice the best choice.
  */
 export class Derived<Version, T> {
   private readonly slot = new Slot<T>();
@@ -26,8 +26,9 @@ export class Derived<Version, T> {
   }
 
   /**
-   * Records a cost of doing without, in the unit of the price. When the price is reached, gives the version to make
-   * the value for, and gives it to nobody else until `reopen`. `quote` gives nothing if no value can be made yet.
+   * Records what one use lost for lack of the value, in the unit of the price. Once the losses reach the price, one
+   * caller is given the version to build the value for, and no other is until `reopen`. `quote` gives undefined if no
+   * value can be built yet.
    */
   charge(now: Version, cost: number, quote: () => Quote<Version> | undefined): Version | undefined {
     if (!this.account || !this.holds(this.account.version, now)) {

@@ -30,7 +30,7 @@ export interface ZoneMap {
 }
 
 export interface ColumnSummary extends ZoneMap {
-  /** Of non-NULL values. Exact where there is a dictionary, else an estimate. */
+  /** The number of distinct non-NULL values. It is exact where there is a dictionary, else an estimate. */
   readonly distinctCount: number;
   /** A column with a NULL or a NaN has no order. 'strict' means ascending with no repeats. */
   readonly order: 'none' | 'ascending' | 'strict';

@@ -56,7 +56,7 @@ export interface TableInfo {
   /** Rows that still take up space, until compaction. */
   readonly deletedRows: number;
   readonly segments: number;
-  /** Of data and indexes together. */
+  /** The size of the data and index files together. */
   readonly bytes: number;
   readonly columns: readonly ColumnInfo[];
   readonly indexes: readonly IndexInfo[];

@@ -61,7 +61,7 @@ function equalsAny(operand: Expression, candidates: Expression): Expression {
 /** A test, and the condition that the value has the type for it. */
 type TypedTest = readonly [hasType: Expression, test: Expression];
 
-/** No other JSON value has such a text, so a value that has it is a string. */
+/** Matches text that cannot spell a JSON number, boolean, array or object. A value with such a text is a string. */
 const PLAIN_STRING = /^(?![-\d[{]|true$|false$)/;
 
 /**
@@ -112,7 +112,7 @@ type Reading = 'string' | 'number' | 'boolean' | SqlType['kind'];
 
 interface Operand {
   readonly reading: Reading;
-  /** What the value that is read is compared with. */
+  /** The right side of the comparison, in the form that suits `reading`. */
   readonly compared: unknown;
   /** As it would be written in JSON. */
   readonly plain: unknown;

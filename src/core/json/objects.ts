@@ -40,7 +40,7 @@ const LONG_NUMBER = /[\d.]{16}|\d[eE][+-]?\d{3}/;
 const TOKEN = /\\.|"|-?\d[\d.eE+-]*/g;
 const INTEGER = /^-?\d+$/;
 
-/** What stands for a number that a double cannot be trusted with, given its text. */
+/** Turns the text of a JSON number into a value, where a double might round that number. */
 export type LongNumberReader = (text: string) => JsonValue;
 
 const exactNumber: LongNumberReader = (text) => (INTEGER.test(text) ? BigInt(text) : new JsonNumber(text));

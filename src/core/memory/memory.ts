@@ -28,7 +28,7 @@ export interface SharedBudget {
   readonly used: BigInt64Array;
   /** Where kernels work, and the block pool lies. */
   readonly heap: SharedMemory;
-  /** Of the blocks of that memory that the database's queries take. */
+  /** Marks the blocks of `heap` that this database's queries take. */
   readonly owner: Owner;
   /** Tells this database's blocks from those of any other, even of a copy. */
   readonly poolSeed: readonly [number, number];

@@ -50,7 +50,7 @@ export function parseLocalValue(text: string, type: SqlType, zone = UTC): Scalar
   return moment ? inRange(joinTimestamp(moment.days, moment.micros ?? 0), text, type) : parseValue(text, type, zone);
 }
 
-/** Settles what becomes of text that is no value. `error` says why it is none. */
+/** Called for text that does not parse as `type`. It throws the error that `error` makes, or returns a stand-in. */
 type OnFailure<T> = (error: typeof invalidText, text: string, type: SqlType) => T;
 
 const raise: OnFailure<never> = (error, text, type) => {

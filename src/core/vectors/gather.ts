@@ -105,7 +105,7 @@ const measureKernel = new Kernel(
 );
 
 export interface Measure {
-  /** In bytes. It may be Infinity if offsets cannot hold it. */
+  /** The size in bytes. It may be Infinity if 32-bit offsets cannot hold the text. */
   readonly size: number;
   /** Whether any row was not the vector's. Those are empty. */
   readonly missing: boolean;

@@ -39,10 +39,10 @@ const EMPTYING = -(2 ** 30);
 const SLAB_OWNER: Owner = -1;
 
 const SLAB_SPAN: Span = { start: FIRST_SLAB * SLAB_BYTES, end: SLAB_COUNT * SLAB_BYTES };
-/** Every thread pins a few slabs that it cannot do without, so other blocks leave the end of their span to them. */
+/** Where ordinary blocks may lie below 2 GiB. The last slabs are left free, since every thread must pin a few. */
 const LOW_SPAN: Span = { start: SLAB_SPAN.start, end: 2 ** 31 - 256 * SLAB_BYTES };
 const HIGH_SPAN: Span = { start: 2 ** 31, end: MEMORY_BYTES };
-/** What could as well lie in other memory leaves the last GiB to what could not. */
+/** For data that could also lie in ordinary memory. It leaves the last GiB to data that kernels must address. */
 const SPARE_SPAN: Span = { start: HIGH_SPAN.start, end: 3 * 2 ** 30 };
 
 let processMemory: WeakRef<SharedMemory> | undefined;

@@ -57,7 +57,7 @@ export class Machine {
   readonly scratch = new HeapStack(this);
   /** The address of the thread's fields. */
   readonly base: number;
-  /** Of the blocks that the thread takes for itself. */
+  /** Marks the blocks that the thread takes for itself, so that `close` can free them. */
   readonly owner: Owner;
   private readonly memory: SharedMemory;
   private readonly functions: (Exported | undefined)[] = [];

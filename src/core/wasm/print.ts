@@ -56,7 +56,7 @@ const offset: Immediates = (reader) => {
   return bytes === 0n ? '' : `offset=${bytes}`;
 };
 
-/** Those that are in none of the emitter's tables, or that an entry there combines with others. */
+/** Instructions that the emitter's tables lack, or list only as part of a longer sequence. */
 const OTHER_INSTRUCTIONS: readonly (readonly [opcode: number, Instruction])[] = [
   [0x02, ['block', skip(1)]],
   [0x03, ['loop', skip(1)]],

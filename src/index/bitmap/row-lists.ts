@@ -29,7 +29,7 @@ export abstract class RowLists<Footer extends ListsFooter = ListsFooter, Rows = 
   readonly file: SealedFile<Footer>;
   readonly rows: number;
   readonly type: SqlType;
-  /** Of non-NULL values. It is also the position of NULL. */
+  /** The number of distinct non-NULL values. It is also the position of NULL. */
   readonly distinctCount: number;
   readonly nullCount: number;
   /** One past the position of NULL. */

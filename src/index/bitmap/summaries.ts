@@ -9,7 +9,7 @@ import { countPositions, type Positions } from './positions.js';
 import type { RowLists } from './row-lists.js';
 
 export interface IndexValueCounts {
-  /** Those that some row has, ascending, with NULL last. */
+  /** The values that occur in at least one row, ascending, with NULL last. */
   readonly values: Vector;
   readonly counts: Int32Array;
   /** The sum of the counts. */

@@ -37,7 +37,9 @@ export function pathPrefix(path: TermPath): string {
   return path.map((step) => (step === ANY_ELEMENT ? ELEMENT_STEP : encodeElement(step, TEXT))).join('');
 }
 
-/** The one term of any tag but `number` and `string`. Of those, it is what all their terms start with. */
+/**
+ * For `number` and `string`, the prefix of all the tag's terms. Any other tag has a single term, which is this text.
+ */
 export function tagTerm(path: TermPath, tag: JsonTag): string {
   return pathPrefix(path) + TAG[tag];
 }

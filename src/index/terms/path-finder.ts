@@ -8,7 +8,7 @@ export const JSON_LIMITS = {
   paths: 1 << 14,
   /** Keys under one path, so that ids used as keys leave room for the rest. */
   keys: 1 << 11,
-  /** As `pathPrefix` spells it. This bounds the depth too. */
+  /** The length of a path as `pathPrefix` spells it. This bounds the depth of nesting too. */
   pathLength: 256,
   /** The characters of a string or a number. */
   valueLength: 256,

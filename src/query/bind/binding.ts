@@ -31,14 +31,14 @@ export interface BoundQuery {
 export class Binding {
   /** Columns that are proven to hold no NULL. */
   readonly neverNull = new Set<ColumnId>();
-  /** Grouping sets make any key NULL, whatever it is made of, so once there are some nothing more is proven. */
+  /** Grouping sets can make any key NULL. So once the statement has them, no expression is taken to be never NULL. */
   hasGroupingSets = false;
   /** The statement's one reading of the clock, once something has asked for it. */
   startTime: Date | undefined;
   private lastId = 0;
   private subqueries = 0;
   private repeatedNodes = 0;
-  /** Of the tallest query that the one being bound reads so far. */
+  /** The greatest height among the queries that the query being bound has read so far. */
   private inputHeight = 0;
 
   constructor(readonly context: BindContext) {}

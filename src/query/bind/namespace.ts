@@ -10,7 +10,7 @@ import { errorAt } from '../parse/errors.js';
 
 export interface NamedColumn {
   readonly name: string;
-  /** What it can be qualified by. */
+  /** The name that may qualify its columns, as `t` does in `t.a`. */
   readonly label?: QualifiedName;
   readonly expr: Expr;
 }
@@ -19,7 +19,7 @@ export interface NamedColumn {
 export interface Namespace {
   /** The tables within, by which a name can be qualified. */
   readonly sources: readonly FromSource[];
-  /** Those with this name, given in lower case. More than one makes the name ambiguous. */
+  /** The columns with this name, which is given in lower case. More than one makes the name ambiguous. */
   find(key: string): readonly NamedColumn[];
   /** What `*` stands for. */
   all(): readonly NamedColumn[];

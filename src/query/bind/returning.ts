@@ -27,7 +27,7 @@ export interface ChangedRows extends BoundQuery {
   readonly namespace: Namespace;
   /** Puts the returned rows back in the order in which they were given. */
   readonly order?: SortKey;
-  /** Of an Aggregate table that will merge the rows with stored ones. */
+  /** The table's schema, if it is an Aggregate table that will merge these rows with stored ones. */
   readonly mergedBy?: TableSchema;
 }
 

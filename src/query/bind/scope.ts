@@ -48,7 +48,7 @@ export class Scope {
   readonly binding: Binding;
   /** Every use of this scope's columns so far, those in subqueries included. */
   readonly reads: Read[] = [];
-  /** What the expressions bound so far need joined to their input. */
+  /** The subqueries and other inputs that must be joined in before the expressions bound so far can be evaluated. */
   attachments: Attachment[] = [];
   /** The clause being bound, for messages. */
   clause: string;

@@ -101,7 +101,7 @@ export class RowEvaluator {
   }
 }
 
-/** For what the binder found too costly to fold. It is computed when a row first reaches it. */
+/** Wraps a constant expression that the binder found too costly to fold. It runs when a row first needs its value. */
 function computedOnce(run: RowFunction): RowFunction {
   let result: { readonly value: Value } | undefined;
   return (row) => {

@@ -76,7 +76,7 @@ export const expandRows: Task<ExpandRequest, Relation> = {
   },
 };
 
-/** For each of `length` copies, the row that it repeats and its number among that row's. */
+/** For each of the `length` output rows: the input row that it repeats, and which copy of that row it is. */
 function numberCopies(
   counts: Int32Array,
   length: number,

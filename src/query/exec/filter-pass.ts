@@ -9,7 +9,7 @@ import { passTask, SegmentPass } from './segment-pass.js';
 import { columnTotals } from './table-totals.js';
 
 export interface PassResult {
-  /** Of the segments that were answered. */
+  /** The counts from the segments that the pass could answer. */
   readonly tallies: Tallies;
   /** The others, which need a scan. */
   readonly left: readonly number[];

@@ -40,7 +40,7 @@ export interface KeyBitsSpec {
 
 export interface SlotBits {
   readonly words: Int32Array;
-  /** Of the keys, which say what each slot stands for. They are the same on every thread. */
+  /** The keys' layouts, which say what each slot stands for. They are the same on every thread. */
   readonly layouts: readonly Layout[];
 }
 

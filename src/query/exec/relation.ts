@@ -29,7 +29,7 @@ export function withColumn(batch: Batch, layouts: readonly Layout[], vector: Vec
   return relationOf([{ length: batch.length, columns }], [...layouts, layoutOfVector(vector, type)]);
 }
 
-/** What holds for all of some sets of rows, none of which is empty. */
+/** For each column, a layout that covers all the given relations. None of them may be empty. */
 export function joinLayouts(filled: readonly Pick<Relation, 'layouts'>[], types: readonly SqlType[]): Layout[] {
   if (filled.length === 0) return types.map((type) => boundedLayout(type, false, 0, 0));
   return types.map((_, column) => filled.map(({ layouts }) => layouts[column]).reduce(mergeLayouts));

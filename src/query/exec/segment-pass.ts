@@ -12,7 +12,10 @@ import { type PostedTable, PostedTables, receiveTable } from './scan/posted-tabl
 /** Nanoseconds of counting that are worth a worker's help, and how many more for each value that it must be sent. */
 const SHARING_COST = 300_000;
 const POST_KEY = 1000;
-/** What a worker that is just starting saves of a count: it runs cold code, on a core that V8's compiler also wants. */
+/**
+ * The share of a count's time that a newly started worker saves. It is small, since the worker runs cold code on a core
+ * that V8's compiler also wants.
+ */
 const NEW_WORKER_SHARE = 1 / 16;
 
 /** One thread's part of a pass. */

@@ -97,7 +97,7 @@ function isStartOf(first: Segments, segments: Segments): boolean {
   return true;
 }
 
-/** By a table's first segment, so that they go when it does, and then by column. */
+/** The cached totals of each column. They are keyed by the table's first segment, and so are freed along with it. */
 const byFirstSegment = new WeakMap<SegmentEntry, ColumnTotals[]>();
 
 /** Undefined for a table or column that can have none. */

@@ -85,7 +85,7 @@ function generic(
   };
 }
 
-/** For a function that may give NULL, or take it. Its first argument is NULL only if its result is. */
+/** Lets a function take and return NULL. A NULL first argument still gives a NULL result. */
 function nullable(definition: ScalarFunction): ScalarFunction {
   return {
     ...definition,

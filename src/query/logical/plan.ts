@@ -26,7 +26,7 @@ export interface ScanColumn {
 
 export interface Scan extends Node<'scan', readonly []> {
   readonly table: Table;
-  /** Those that the filters or the nodes above read. */
+  /** The columns that the scan's filters, or the nodes above it, read. */
   readonly columns: readonly ScanColumn[];
   /** All must hold. Cheapest and most selective first. */
   readonly filters: readonly Expr[];

@@ -286,7 +286,7 @@ export interface Replacement {
   readonly span: readonly [start: number, end: number];
 }
 
-/** Its position is that of its alias, which the text after it may use. */
+/** An item's position is that of its alias, since only the text after the alias may refer to it. */
 export interface SelectItem extends Located {
   readonly expression: Expression | Star;
   readonly alias?: string;

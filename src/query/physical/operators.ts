@@ -21,7 +21,7 @@ export function neededColumns(plan: logical.Plan, needs: Needs): ColumnExpr[] {
 
 interface Node<Plan extends logical.Plan, Inputs extends readonly Operator[], Kind = Plan['kind']> {
   readonly kind: Kind;
-  /** The node whose rows it gives. Profiles are kept by this, and it is what spilling divides. */
+  /** The logical node whose rows the operator gives. Profiles are keyed by that node, and spilling divides it. */
   readonly plan: Plan;
   readonly inputs: Inputs;
   readonly needs: Needs;
@@ -50,7 +50,7 @@ export interface ScanOperator extends Node<logical.Scan, readonly []> {
 }
 
 export interface FilesOperator extends Node<logical.FileScan, readonly []> {
-  /** Those of the filter directly above, which still tests the rows. Here they only rule out row groups. */
+  /** The conditions of the filter directly above, which still tests the rows. Here they only rule out row groups. */
   readonly filters: readonly Expr[];
 }
 

@@ -9,7 +9,7 @@ import { forEachBit, forRange, local } from '../../core/wasm/statements.js';
 import { load } from '../../core/wasm/values.js';
 import { BLOCK_BYTES, blockChecksum } from './sealed-format.js';
 
-/** The CRC-32 of any bytes that are followed by their own. */
+/** The CRC-32 of any bytes followed by their own CRC-32 is this constant. */
 const RESIDUE = 0x2144_df1c;
 
 /** For each bit of the seed, what it changes in the CRC of a block. */

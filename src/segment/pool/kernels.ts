@@ -24,7 +24,10 @@ const BUCKET_BYTES = 16;
 export const SOURCE_KEY = threadField(8);
 /** i32: the address of a slab that this thread has pinned for reading, or 0. */
 export const PINNED = threadField(4);
-/** The run that was last found: its content offsets, and what takes those to addresses. An end of 0 means none. */
+/**
+ * The last run of blocks found: its start and end as content offsets, and the shift that turns such an offset into an
+ * address. An end of 0 means that none was found.
+ */
 export const FOUND = threadField(12);
 export const RUN = { start: 0, end: 4, shift: 8 };
 /** i32: a number of runs to read. Then the first block and the end block of each. */
@@ -149,7 +152,10 @@ export const publish = new Kernel('publish', ['i32', 'i32', 'i32'], null, (addre
   });
 });
 
-/** Of two copies of a block, the one with more of its run after it serves more ranges. */
+/**
+ * If the pool has two copies of a block, the hint goes to the copy with more blocks following it, which serves more
+ * reads.
+ */
 const enterHint = new Kernel('enterHint', ['i32', 'i32', 'i32'], null, (block, frame, following) => {
   const bucket = local(bucketOf(block));
   const chosen = local(bucket.add(frame.mul(4).and(BUCKET_BYTES - 1)));

@@ -34,7 +34,7 @@ function nextUp(value: number): number {
   return double[0];
 }
 
-/** Of the codes of a sorted dictionary. */
+/** The intervals of codes, in a sorted dictionary, whose values are in the set. */
 export function codeIntervals(set: ValueSet, { bytes, offsets, length }: BytesVector): Intervals {
   const ends = endsAsBytes(set);
   const firstCode = (end: number, past: boolean): number => {

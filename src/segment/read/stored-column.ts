@@ -188,7 +188,7 @@ export class StoredColumn implements ColumnReader {
     });
   }
 
-  /** Of rows that share a page. */
+  /** The rows must all lie in one page. */
   private pickBytes(rows: Int32Array, allocate: Allocate): Vector {
     const page = Math.floor(rows[0] / PAGE_ROWS);
     const origin = page * PAGE_ROWS;

@@ -31,7 +31,7 @@ export class ColumnPages {
   private readonly pages: Uint8Array[] = [];
   private readonly zones: ZoneMap[] = [];
   private readonly bytes = new BytesEncoder();
-  /** Of the rows that `bytes` holds, if it has any. */
+  /** The spread of the rows in `bytes`. Undefined while it holds none. */
   private bytesSpread: Spread | undefined;
   private spread = NO_VALUES;
   private rows = 0;

@@ -37,9 +37,9 @@ export interface CatalogRelation {
   readonly method?: AccessMethod;
   readonly rows?: number;
   readonly bytes?: number;
-  /** Of a stored table. */
+  /** Only a stored table has indexes. */
   readonly indexes?: readonly Index[];
-  /** Of a view. */
+  /** Only a view has a defining query. */
   readonly sql?: string;
 }
 
@@ -49,7 +49,7 @@ export interface Index extends CatalogRelation {
   /** The indexed columns' numbers in the table. */
   readonly keys: readonly number[];
   readonly isValid: boolean;
-  /** Of an index of words. */
+  /** Only an index of words has a parser. */
   readonly parser?: string;
   /** A table's key is shown as a unique index and a constraint. */
   readonly constraint?: { readonly oid: number; readonly isPrimary: boolean };

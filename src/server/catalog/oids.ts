@@ -13,7 +13,7 @@ export type SchemaName = keyof typeof SCHEMAS;
 /** Holds the session's temporary tables, and is searched before any other. */
 export const PG_TEMP = 'pg_temp';
 
-/** Those that the server adds to the stored ones. */
+/** The schemas that the server adds to the stored ones. */
 export const SYSTEM_SCHEMAS: readonly string[] = ['pg_catalog', 'information_schema', 'parts'];
 
 /** 'sorted' is how a table's key is found. */

@@ -6,7 +6,7 @@ export interface TypeFacts {
   /** As `format_type` and `information_schema` spell it. */
   readonly sqlName: string;
   readonly category: 'A' | 'B' | 'D' | 'N' | 'S' | 'T' | 'U' | 'Z';
-  /** Of a binary number, in bits. */
+  /** The bits of a binary number. */
   readonly precision?: number;
 }
 

@@ -16,7 +16,7 @@ export class Admission {
   /** Sockets as they were accepted, by their ends: with TLS, a request names another object. */
   private readonly accepted = new Map<string, Socket>();
   private readonly members = new Set<Socket>();
-  /** Those whose last token was right. They do not wait behind others from their address. */
+  /** Sockets whose last token was right. They do not wait behind other sockets from the same address. */
   private readonly trusted = new WeakSet<Socket>();
   private readonly waiting = new WeakSet<Socket>();
 

@@ -26,7 +26,9 @@ export class Conversation {
   private readonly portals: Registry<Portal>;
   private readonly implicit: ImplicitTransaction;
   private readonly timeLimit: Alarm;
-  /** One serves every statement until it is used, since an error closes all the portals that share it. */
+  /**
+   * Statements share one controller until it aborts. That is safe, since an error closes all the portals that share it.
+   */
   private controller = new AbortController();
   private options = this.callOptions();
   /** The text that is being worked on, which the position of an error refers to. */

@@ -84,7 +84,8 @@ export class Sweeper {
       return prefix !== undefined && !live.has(name) && !stagings.shelters(prefix);
     });
     if (unused.some((name) => log.position.fileNames.has(name))) {
-      // Other processes pin whole generations. A new one lets them move on, and so let go of this one.
+      // Readers in other processes pin a whole generation of the log. Starting a new generation lets them release this
+      // one.
       if (log.isBeingRead()) await log.fold(committer.durable);
       else log.position.fileNames = fileNamesIn([committer.durable]);
     }

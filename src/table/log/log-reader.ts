@@ -24,7 +24,7 @@ export type LogRecord = ChangeSet | 'closed' | 'moved';
 /** How far a manifest file has been read or written. */
 export interface LogPosition {
   readonly generation: number;
-  /** Of the format. */
+  /** The version of the file format. */
   readonly version: number;
   readonly salt: number;
   /** Where the first frame, the manifest proper, ends. */

@@ -94,7 +94,10 @@ export function changeSign([dividend, divisor]: Ratio, change: SignChange): Rati
   return [changed(dividend), change === 'abs' ? changed(divisor) : divisor];
 }
 
-/** `result` is `operand` with its sign changed. If that is a folded quotient, so is what this gives. */
+/**
+ * Gives `result`, which is `operand` negated or made absolute. If `operand` is a folded division, the result keeps its
+ * dividend and divisor, with the same change of sign.
+ */
 export function keepingRatio(result: Expr, change: SignChange, operand: Operand): Expr | FoldedQuotient {
   const operands = operand.kind === 'constant' && ratioOfQuotient(operand);
   if (!operands || result.kind !== 'constant') return result;

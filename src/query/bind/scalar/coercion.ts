@@ -182,7 +182,10 @@ export function isClosed(expr: Expr): boolean {
   return expr.kind !== 'column' && expr.args.every(isClosed);
 }
 
-/** An array that is written with no elements but NULLs has no type of its own, and so takes that of one that it meets. */
+/**
+ * An array constant that is empty or all NULLs has no element type of its own, so it takes the array type that it
+ * meets.
+ */
 export function meetArray(operand: Operand, type: SqlType | undefined): Operand {
   const isBare =
     operand.kind === 'constant' && isArray(operand) && String(operand.value).replaceAll(NULL_ELEMENT, '') === '';

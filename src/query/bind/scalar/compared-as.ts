@@ -44,7 +44,10 @@ export function checkHeldOneWay(name: string, type: SqlType): void {
     throw new BitloomError('unsupported', `Bitloom does not support ${name} of ${typeName(type)}`);
 }
 
-/** The arguments of a scalar function. One that only compares them gets their keys; one that also gives them back cannot. */
+/**
+ * Replaces the arguments that a function only compares by their comparison keys. A function that also returns its
+ * arguments cannot be given keys.
+ */
 export function comparedArguments(name: string, args: readonly Expr[]): readonly Expr[] {
   switch (name) {
     case 'array_contains':

@@ -45,7 +45,10 @@ function givenParts(interval: Expr): Parts | undefined {
   return interval.kind === 'call' && interval.name === 'interval_of' ? (interval.args as Parts) : undefined;
 }
 
-/** For a use that reads them all: where the interval is NULL, perhaps only one of them is. */
+/**
+ * An interval's months, days and microseconds. The caller must use all three, since a NULL interval may make only one
+ * of them NULL.
+ */
 export function partsOf(interval: Expr, scope: Scope): Parts {
   return givenParts(interval) ?? separateParts(interval, scope);
 }

@@ -75,7 +75,7 @@ function splitPattern(pattern: string, escapeWith: string): string[] {
   return parts;
 }
 
-/** The texts that match, if they are one text or all those with one prefix. */
+/** The texts that match a pattern, as a set. Only an exact text, or a prefix followed by `%`, has one. */
 function setOfPattern([prefix, ...rest]: readonly string[]): ValueSet | undefined {
   if (rest.length === 0) return setOfComparison('=', prefix);
   if (!rest.every((part, i) => part === (i % 2 === 0 ? '%' : ''))) return undefined;

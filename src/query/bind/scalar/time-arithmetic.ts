@@ -122,7 +122,8 @@ function onCalendar(moment: Expr, steps: Expr, move: (local: Expr, count: Expr) 
   if (moment.type.kind !== 'timestamptz') return move(moment, steps);
   const moved = (instant: Expr, count: Expr): Expr => cast(move(cast(instant, TIMESTAMP), count), TIMESTAMPTZ);
   if (steps.kind === 'constant' || sessionZone().isFixed) return moved(moment, steps);
-  // With no step it must stay where it is, even in an hour that is repeated.
+  // A count of zero must leave the instant as it is. Going through local time could move it, in an hour that clocks
+  // repeat.
   const [instant, count] = [scope.reusable(moment, 2), scope.reusable(steps, 2)];
   return choose([comparison(count, '=', ZERO)], [instant, moved(instant, count)]);
 }

@@ -63,7 +63,7 @@ export function bindDateBin([widthNode, momentNode, originNode]: readonly Expres
   return binInstants(width, cast(origin, TIMESTAMPTZ), cast(moment, TIMESTAMPTZ));
 }
 
-/** A Monday, so that weeks start on one, or the start of that year for months. */
+/** Monday, 3 January 2000, so that weekly buckets start on Mondays. Buckets of months start from 1 January 2000. */
 function defaultOrigin({ months }: Width): Expr {
   return constant(joinTimestamp(daysFromCivil(2000, 1, months === 0 ? 3 : 1), 0), TIMESTAMP);
 }

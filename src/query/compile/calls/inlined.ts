@@ -8,7 +8,7 @@ import type { Flag, LoopOperand } from '../loops/operand.js';
 
 /** How a loop evaluates one call itself. It must give what the catalogue's function does, errors included. */
 export interface Inlined {
-  /** Of an exact result, before any check against its type. */
+  /** The bounds of an exact result, before it is checked against the range of its type. */
   readonly bounds?: Bounds<number>;
   /** The result is NULL only if all operands are. By default, it is if any is. */
   readonly skipsNulls?: boolean;

@@ -60,7 +60,7 @@ export function checkFloat(
 export interface Calculation {
   readonly operator: ArithmeticExpr['operator'];
   readonly type: SqlType;
-  /** Of the result, before any check. */
+  /** The bounds of the result, before any check for overflow. */
   readonly bounds: Bounds<number>;
   readonly isNull: Flag;
 }

@@ -62,7 +62,8 @@ class RangeEnds {
   constructor(writer: LoopWriter, set: ValueSet, type: SqlType) {
     this.writer = writer;
     this.set = set;
-    // A bound may lie outside its operand's type, so integers are given one that holds any.
+    // The set's bounds may lie outside the operand's type, so exact values are compared in a type that holds every
+    // bound.
     const fits = !isString(type) && set.every(({ low, high }) => fitsBigint(low) && fitsBigint(high));
     this.layout = layoutOfType(isFloat(type) || isString(type) ? type : fits ? BIGINT : HUGE, false);
     const ends = isFloat(type)

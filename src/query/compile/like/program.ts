@@ -7,7 +7,10 @@ import { encodeSieve, SIEVE_BYTES, SIEVE_CHARACTERS } from './sieve.js';
 /** If `hasSieve` is 1, the sieve passes some place in every text that matches. */
 export const HEADER = { hasSieve: 0, sieve: 1, steps: 1 + SIEVE_BYTES };
 
-/** A kind up to this one is a number of bytes to test. Their tests' values follow it, and then their masks. */
+/**
+ * A step whose kind is at most this number tests that many bytes. The bytes' values follow the kind, and then their
+ * masks.
+ */
 export const MOST_TESTS = 16;
 
 export const STEP = {
@@ -46,7 +49,7 @@ class ProgramWriter {
   /** Where the operands of the latest % start, or 0 if there is none. */
   private runAt = 0;
   private charactersSinceRun = 0;
-  /** Those not yet written as a step. */
+  /** The byte tests that are not yet written as a step. */
   private tests: ByteTest[] = [];
   /** The first characters since the last wildcard. */
   private literal: LikeCharacter[] = [];

@@ -29,7 +29,8 @@ for (const [rank, byte] of Buffer.from(' e0taoinsr1lhd2cu./-mpfg,3456789wybvk').
 
 /** Writes the sieve for a literal at `at`. Returns a score, which is higher for a sieve that should pass fewer places. */
 export function encodeSieve(literal: readonly LikeCharacter[], to: Uint8Array, at: number): number {
-  // The best probes so far, each with its rarity above it. A short literal repeats its first.
+  // The three rarest probes so far, each with its rarity in the high bits. A literal with fewer repeats its first
+  // probe.
   let first = 0;
   let second = 0;
   let third = 0;

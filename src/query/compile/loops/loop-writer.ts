@@ -121,7 +121,7 @@ export class LoopWriter {
     finish(constant('i32', STOPPED));
   }
 
-  /** Of the frame that the loop is about to run on. */
+  /** The number of rows in the frame that the loop is about to run on. */
   get frameRows(): number {
     return this.inputs.frame.count;
   }

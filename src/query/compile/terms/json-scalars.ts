@@ -32,14 +32,14 @@ export class ScalarTest {
     this.path = path;
   }
 
-  /** Those that pass, of the rows that lack the path. */
+  /** Finds the rows that lack the path and pass the test. */
   amongMissing(): TermSearch {
     this.scalar = null;
     const passes = unlessFailing(() => this.functionOf(this.test)(0) === Number(this.outcome));
     return passes === null ? toRecheck(missingAt(this.path)) : passes ? missingAt(this.path) : NO_ROWS;
   }
 
-  /** Those that pass, of the rows whose value has one of some tags. */
+  /** Finds the rows that pass the test, among those whose value has a tag from `first` to `last`. */
   among(first: JsonTag, last = first): TermSearch {
     const keys = new Keys([tagRange(this.path, first, last)], false);
     return (index, allowance) => {

@@ -3,7 +3,9 @@ import { range, setOfValues } from '../../../core/values/value-set.js';
 import type { Expr } from '../../expr/expr.js';
 import { anyTerm, everyOf, everyTerm, NULL_ROWS, type TermSearch, type TermTest, toRecheck } from './finding.js';
 
-/** It is no letter, so it is above all that can follow a prefix in a word. */
+/**
+ * The last code point, which no word contains. So `prefix + LAST_CHARACTER` sorts after every word with that prefix.
+ */
 const LAST_CHARACTER = '\u{10ffff}';
 
 function everyWordAndPrefix(words: readonly string[]): TermSearch {

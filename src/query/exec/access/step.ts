@@ -18,7 +18,7 @@ export interface AccessStep {
   readonly zonePages: PageMask;
   /** For one column, the rows that its index gives. */
   readonly matches: Matches | null;
-  /** Whether it has `matches`, or needs those of some part. */
+  /** Whether this step has `matches`, or relies on the `matches` of a step beneath it. */
   readonly hasBitmaps: boolean;
   /** The number of candidates: `matches.count`, or else an estimate. Zero only if there are none. */
   readonly rows: number;

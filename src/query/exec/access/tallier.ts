@@ -23,7 +23,7 @@ export interface TallySpec extends Pick<FilterPass, 'counted' | 'grouped' | 'rea
 }
 
 export interface Tallies {
-  /** Those that pass. */
+  /** The number of rows that pass the filter. */
   rows: number;
   /** For each counted column, its values that are not NULL. */
   readonly counts: number[];

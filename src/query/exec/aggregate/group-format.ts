@@ -45,7 +45,9 @@ export interface AggregateResultFormat {
   readonly mayBeEmpty: boolean;
   /** The count of values seen. Absent if the result can be read without it. */
   readonly count: State | null;
-  /** For a variance that is read from a covariance's state: 1 for that of its first argument, 2 for its second. */
+  /**
+   * Set for a variance that is read from a covariance's state: which of the covariance's arguments, 1 or 2, it is of.
+   */
   readonly side?: number;
 }
 
@@ -157,7 +159,10 @@ export function groupFormat(
   return { keyLayouts, slotted, keys, states: [...states.values()], results, stride, directSlots };
 }
 
-/** A least or greatest integer starts at an end of 64 bits. If no value can be that, it shows that there was none. */
+/**
+ * Whether the state itself shows that a group had no values, so that no count is needed. A min or max starts at an
+ * extreme 64-bit integer, which tells as much if no real value can be that extreme.
+ */
 function showsEmptiness(kind: State['kind'], argument: Layout | null): boolean {
   if ((kind !== 'min' && kind !== 'max') || !argument || formOf(argument) !== 'integer') return false;
   return Boolean(argument.dictionary) || Math.max(-argument.min, argument.max) < 2 ** 62;

@@ -58,7 +58,7 @@ export async function groupPercentiles(
 
 interface PercentileRequest {
   readonly arena: number;
-  /** Of the keys, the value, and perhaps its count. */
+  /** The layouts of the keys, of the value, and of its count if there is one. */
   readonly layouts: readonly Layout[];
   /** Whole groups. */
   readonly batches: readonly Batch[];

@@ -18,7 +18,7 @@ export interface SearchedTable {
   /** Runs `search`, which is for this many rows, as often as it takes. */
   withRoom?(rows: number, search: () => void): void;
   prefetches(writer: LoopWriter): Prefetch[];
-  /** Of the current row's keys. */
+  /** Writes the hash of the current row's keys. */
   writeHash(writer: LoopWriter): I32;
   /** Gives a number, never negative, that stands for the place of the current row's keys in the table. */
   writeSearch(writer: LoopWriter, slots: Slots, hash: I32): I32;

@@ -28,7 +28,7 @@ const SMALL_TABLE_ROWS = 1024;
 /** A join filter on its way down the probe side. A row that fails it, NULL keys included, cannot affect the result. */
 export interface PushedFilter {
   readonly filter: JoinFilter;
-  /** The columns it tests, as the node that it has reached knows them. */
+  /** The columns that the filter tests, as they are named at the node to which it has been pushed. */
   readonly columns: readonly ColumnExpr[];
   readonly distinctKeys: number;
   /** The keys themselves, if there is one column and they are few. */

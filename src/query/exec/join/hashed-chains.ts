@@ -13,7 +13,7 @@ import type { JoinTable } from './join-table.js';
 
 export type BuildRows = Pick<JoinTable, 'length' | 'columns' | 'layouts' | 'keys'>;
 
-/** Of the current row's keys. Equal values have one hash, whatever form they are held in. */
+/** Writes the hash of the current row's keys. Equal values have one hash, whatever form they are held in. */
 export function writeKeysHash(writer: LoopWriter, keys: readonly Expr[]): I32 {
   return writeHash(keys.map((key) => ({ operand: writeExpr(writer, key), isText: isString(key.type) })));
 }

@@ -17,9 +17,9 @@ class ColumnFacts {
   readonly distinctCount: number;
   /** Ascending, with no NULL, within each segment. */
   readonly sorted: boolean;
-  /** As stored, which for long text tells what reading it costs. */
+  /** Stored bytes for each row. For long text, this is a measure of the cost of reading the column. */
   readonly bytesPerRow: number;
-  /** Of each segment's dictionary, in all. A segment with none counts an entry for each row. */
+  /** The total entries of the segments' dictionaries. A segment with none counts an entry for each row. */
   readonly entries: number;
   /** No segment has more than `FEW_VALUES` entries. */
   readonly hasFewValues: boolean;

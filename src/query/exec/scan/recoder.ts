@@ -4,7 +4,10 @@ import type { BytesVector, CodeArray, DictionaryVector, Vector } from '../../../
 import { type Allocate, copyNumbers, gatherNumbers, plainBytes } from '../../../core/vectors/vector-ops.js';
 import type { TableDictionary } from './table-dictionary.js';
 
-/** For a vector that was read from a segment: from these rows, or from this row on. */
+/**
+ * Codes a segment's vector with the table-wide dictionary. `rows` lists the rows that it was read from, or is the first
+ * of a run.
+ */
 export function recode(
   vector: Vector,
   { values, codes }: TableDictionary,

@@ -113,7 +113,7 @@ async function make(
   try {
     made = await scheduler.runTasks(makeTableDictionary, requests, cost);
   } finally {
-    // Null means that these files can have none.
+    // Null means that these files can never have a table-wide dictionary, so that column is not tried again.
     for (const [i, column] of columns.entries()) if (made[i] !== null) derivedOf(column).reopen(files);
   }
   const cache = context.local(Cache);

@@ -71,7 +71,7 @@ export class Divider {
   readonly budget: number;
   readonly results: SpilledRows[] = [];
   readonly files: SpillFile[] = [];
-  /** Of the inputs, as written. */
+  /** The size of the inputs as they were written. */
   bytes = 0;
 
   constructor(spiller: Spiller, plan: Plan, columns: readonly ColumnExpr[], error: BitloomError) {

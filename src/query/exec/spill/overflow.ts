@@ -16,7 +16,7 @@ export function canSpill(plan: Plan): plan is SpillingPlan {
 /** Thrown up through the executor by the innermost node that ran out of memory. It never reaches a caller. */
 export class Overflow {
   readonly plan: SpillingPlan;
-  /** Those of its columns that are wanted. */
+  /** The node's columns that are wanted. */
   readonly columns: readonly ColumnExpr[];
   readonly error: BitloomError;
 

@@ -18,7 +18,7 @@ export interface SpillSpec {
   readonly kind: 'spill';
   readonly exprs: readonly Expr[];
   readonly file: SpillFile;
-  /** Without one, all rows go to one part, in their order. */
+  /** Chooses each row's part. With no routing, all rows go to one part, in order. */
   readonly routing: Routing | undefined;
 }
 

@@ -1,4 +1,5 @@
-// Divides a window that has one partition. Each block of its order is given what it needs of the rows outside it.
+// Spills a window that has a single partition. The sorted rows are cut into blocks, and each block is given what its
+// function needs from the rows outside it.
 
 import { BIGINT, INT, type SqlType } from '../../../core/values/types.js';
 import type { Value } from '../../../core/values/values.js';

@@ -31,7 +31,7 @@ export interface WindowInput {
   readonly limits: readonly RangeLimit[];
   readonly options: WindowOptions;
   readonly order: readonly OrderKey[];
-  /** Of the result. */
+  /** The type of the function's result. */
   readonly type: SqlType;
   /** For memory that the result does not keep. */
   readonly temporary: Allocate;

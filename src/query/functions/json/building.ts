@@ -96,7 +96,7 @@ export const JSON_BUILDING_FUNCTIONS: FunctionTable = {
 /** What the binder makes of operators, aggregates and functions of any type. SQL cannot call these by name. */
 export const JSON_BUILDING_OPERATIONS: FunctionTable = {
   'json.of': conversion(scalarAsJson),
-  /** Of a TIMESTAMPTZ's text, which is in the session's zone. */
+  /** Takes a TIMESTAMPTZ as text, which is in the session's zone. */
   'json.of_instant': conversion((text) => isoTime(text as string)),
   'json.array': builder((...values) => printed(values.map((value) => value ?? 'null'))),
   'json.object': builder(objectOf),

@@ -13,7 +13,7 @@ import { isSettled } from '../../compile/terms/finding.js';
 import { termSearch } from '../../compile/terms/search.js';
 import type { Expr } from '../../expr/expr.js';
 
-/** Of one column over a whole table, deleted rows included. */
+/** Statistics of one column over a whole table, deleted rows included. */
 export interface ColumnStatistics {
   readonly nullCount: number;
   readonly bounds: Bounds | null;

@@ -42,7 +42,7 @@ export interface Leaf {
   readonly part: number;
   readonly rows: number;
   readonly cost: number;
-  /** Of storing one row in a hash table. */
+  /** What its columns add to the cost of storing one row in a hash table. */
   readonly payload: number;
 }
 

@@ -20,7 +20,7 @@ export interface KeyMember {
 export interface KeyClass {
   /** At most one for each inner part. */
   readonly members: KeyMember[];
-  /** Those of attached parts. They are matched against a member, but cannot stand in for one. */
+  /** The keys of attached parts. They are matched against a member, but cannot stand in for one. */
   readonly followers: KeyMember[];
   memberParts: PartSet;
   followerParts: PartSet;
@@ -107,7 +107,7 @@ export class JoinGraph {
   private predicate(expr: Expr): Predicate {
     const share = expr.kind === 'or' ? SPANNING_OR_SHARE : selectivity(expr, this.valuesOf);
     const isEquality = expr.kind === 'compare' && (expr.operator === '=' || expr.operator === 'not distinct');
-    // One that reads no column is tested along with the first inner part.
+    // A predicate that reads no column is tested along with the first inner part.
     const parts = this.partsIn(expr) || 1 << this.parts.findIndex(({ attachment }) => !attachment);
     return {
       expr,

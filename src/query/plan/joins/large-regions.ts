@@ -52,7 +52,8 @@ function connectedGroup({ parts, predicates }: Region, partsIn: PartsReader): Se
 
   group.add(firstLeft(isInner) as JoinPart);
   while (group.size < MAX_PARTS) {
-    // Once every inner part is in, the first attached one that is left reads only parts before it, so one is found.
+    // One of these always finds a part: once all inner parts are in, the first attached part left reads only earlier
+    // parts.
     group.add((linkedBy(equalities) ?? firstLeft(canAttach) ?? linkedBy(otherLinks) ?? firstLeft(isInner)) as JoinPart);
   }
   return group;

@@ -65,7 +65,10 @@ export function groupBeforeFiltering(plan: Aggregate, planning: Planning): Aggre
   );
 }
 
-/** A value that can fail keeps its test, which may be what guards it. So does a sum that the other rows could overflow. */
+/**
+ * Splits an aggregate of `CASE WHEN test THEN value END` into the test and an aggregate of the value. A call is left
+ * whole if the test may guard against an error: the value can fail, or the other rows could overflow its sum.
+ */
 function withoutFilter(call: AggregateCall): Unfiltered {
   const { argument, name, column } = call;
   if (argument?.kind !== 'case' || argument.args.length !== 3) return { call };

@@ -146,7 +146,7 @@ export class Connection {
   ): Promise<T> {
     const { call, deadline } = this.admit(request);
     let own: Transaction | undefined;
-    // Of the tables that are only read: the temporary ones for a write to stored ones, and the other way round.
+    // Pins the store that is only read: temporary tables when stored ones are written, and the other way round.
     let pin: Pin | undefined;
     try {
       pin = this.pinTemporary();

@@ -39,7 +39,7 @@ function oneOf(initial: string, ...others: string[]): Definition {
   return { initial, accept: (option) => choiceOption(option, [initial, ...others]) };
 }
 
-/** One that has a single value, which clients may restate in any of its spellings. */
+/** A setting with a single value, which clients may set again in any of its spellings. */
 function fixed(initial: string, spellings: RegExp): Definition {
   const accept = (option: Option): string => {
     if (spellings.test(option.value)) return initial;
@@ -52,7 +52,7 @@ function refuseChange({ name, position }: Option): never {
   throw new BitloomError('invalid', `the setting "${name}" cannot be changed`, { position, sqlState: '55P02' });
 }
 
-/** One that changes no result. */
+/** A setting that changes no result. */
 function label(initial: string): Definition {
   return { initial, accept: ({ value }) => value };
 }
