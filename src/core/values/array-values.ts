@@ -18,6 +18,9 @@ const [MARKS, ESCAPED] = [/[\0-\x04]/g, /\x04\d/g];
 /** An exact value starts with this code plus its number of digits; or minus, and then its digits are taken from 9. */
 export const NO_DIGITS = 0x50;
 
+/** A float is its bits in hexadecimal. */
+export const FLOAT_DIGITS = 16;
+
 /** One element as it lies in its array. These order as their values do, and are what an index lists. */
 export function encodeElement(value: Value, type: SqlType): string {
   return value === null ? NULL_ELEMENT : ELEMENT_START + encodeBody(value, type) + ELEMENT_END;
@@ -89,7 +92,7 @@ const float = Buffer.alloc(8);
 
 /** A double's bits in hexadecimal, with a negative one's inverted, and a positive one's sign set. -0 becomes 0. */
 function encodeFloat(value: number): string {
-  if (Number.isNaN(value)) return 'f'.repeat(16);
+  if (Number.isNaN(value)) return 'f'.repeat(FLOAT_DIGITS);
   float.writeDoubleBE(value + 0);
   flipFloat(value < 0);
   return float.toString('hex');

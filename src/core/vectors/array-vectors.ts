@@ -1,7 +1,7 @@
-// Between a vector of arrays and a vector of all their elements. Text and whole numbers go byte by byte, with no string
-// made for any of them.
+// Between a vector of arrays and a vector of all their elements. Text, whole numbers and floats go byte by byte, with
+// no string made for any of them.
 
-import { decodeText } from '../bytes.js';
+import { dataViewOf, decodeText } from '../bytes.js';
 import { SAFE_DIGITS } from '../text/numbers.js';
 import {
   decodeElement,
@@ -9,10 +9,11 @@ import {
   ELEMENT_START,
   ESCAPE,
   encodeElement,
+  FLOAT_DIGITS,
   NO_DIGITS,
   NULL_ELEMENT,
 } from '../values/array-values.js';
-import { isExact, isString, type SqlType, TEXT } from '../values/types.js';
+import { isExact, isFloat, isString, type SqlType, TEXT } from '../values/types.js';
 import { type BytesVector, type NumberVector, type Vector, valueAt } from './vector.js';
 import { VectorBuilder } from './vector-builder.js';
 import { allocateBytes, gatherNumbers, plainBytes } from './vector-ops.js';
@@ -36,6 +37,7 @@ const [START, END, NULL_START, ESCAPE_BYTE, ZERO, NINE] = [
 
 /** The marks around an element. */
 const MARK_BYTES = 2;
+const SIGN_BIT = 1 << 31;
 
 /** An array is its elements end to end, so all are encoded in one run, which the lists' offsets then divide. */
 export function arraysFromLists({ length, nulls, offsets: starts, items }: Lists, element: SqlType): BytesVector {
@@ -115,7 +117,11 @@ export function listsFromArrays(vector: Vector, element: SqlType): Lists {
   const { length, nulls, bytes } = arrays;
   const offsets = countElements(arrays);
   const count = offsets[length];
-  const reader = isString(element) ? stringReader(arrays, count) : numberReader(bytes, count, element);
+  const reader = isString(element)
+    ? stringReader(arrays, count)
+    : isFloat(element)
+      ? floatReader(bytes, count)
+      : exactReader(bytes, count, element);
   let itemNulls: Uint8Array | null = null;
   for (let row = 0; row < length; row++) {
     for (let item = offsets[row], at = arrays.offsets[row]; item < offsets[row + 1]; item++) {
@@ -131,11 +137,23 @@ export function listsFromArrays(vector: Vector, element: SqlType): Lists {
 
 function countElements({ length, nulls, offsets, bytes }: BytesVector): Int32Array {
   const counts = new Int32Array(length + 1);
+  const view = dataViewOf(bytes);
   for (let row = 0, count = 0; row < length; counts[++row] = count) {
-    if (nulls?.[row]) continue;
-    for (let at = offsets[row], end = offsets[row + 1]; at < end; at++) count += +(bytes[at] === END);
+    if (nulls !== null && nulls[row] !== 0) continue;
+    const end = offsets[row + 1];
+    let at = offsets[row];
+    for (; at + 4 <= end; at += 4) count += countEnds(view.getInt32(at, true));
+    for (; at < end; at++) count += +(bytes[at] === END);
   }
   return counts;
+}
+
+/** How many of a word's four bytes end an element. */
+function countEnds(word: number): number {
+  const zeroAtEnds = word ^ Math.imul(END, 0x0101_0101);
+  // Adding 0x7f carries into the top bit of each byte that is not zero. The product then sums those bits.
+  const others = (((zeroAtEnds & 0x7f7f_7f7f) + 0x7f7f_7f7f) | zeroAtEnds) & 0x8080_8080;
+  return 4 - (Math.imul(others >>> 7, 0x0101_0101) >>> 24);
 }
 
 interface ElementReader {
@@ -162,13 +180,41 @@ function stringReader(arrays: BytesVector, count: number): ElementReader {
   };
 }
 
-function numberReader(bytes: Uint8Array, count: number, type: SqlType): ElementReader {
+/** The value of the four small hexadecimal digits in a big-endian word. */
+function fromHex(word: number): number {
+  // Only a letter has bit 6 set, and its low half is 9 short of its value.
+  const halves = (word & 0x0f0f_0f0f) + 9 * ((word >> 6) & 0x0101_0101);
+  const pairs = (halves | (halves >> 4)) & 0x00ff_00ff;
+  return (pairs | (pairs >> 8)) & 0xffff;
+}
+
+/** Undoes `encodeFloat`. */
+function floatReader(bytes: Uint8Array, count: number): ElementReader {
+  const values = new Float64Array(count);
+  const words = new Int32Array(values.buffer);
+  const view = dataViewOf(bytes);
+  let length = 0;
+  return {
+    read(start: number): number {
+      const at = 2 * length++;
+      if (bytes[start] === NULL_START) return start + MARK_BYTES;
+      const high = (fromHex(view.getInt32(start + 1)) << 16) | fromHex(view.getInt32(start + 5));
+      const low = (fromHex(view.getInt32(start + 9)) << 16) | fromHex(view.getInt32(start + 13));
+      const inverted = ~(high >> 31);
+      words[at] = low ^ inverted;
+      words[at + 1] = high ^ (inverted | SIGN_BIT);
+      return start + MARK_BYTES + FLOAT_DIGITS;
+    },
+    finish: () => ({ kind: 'number', length, nulls: null, values }),
+  };
+}
+
+function exactReader(bytes: Uint8Array, count: number, type: SqlType): ElementReader {
   const builder = new VectorBuilder(type, count);
-  const exact = isExact(type);
   return {
     read(start: number): number {
       const digits = bytes[start + 1] - NO_DIGITS;
-      if (exact && Math.abs(digits) <= SAFE_DIGITS) {
+      if (Math.abs(digits) <= SAFE_DIGITS) {
         const end = start + 2 + Math.abs(digits);
         let value = 0;
         for (let at = start + 2; at < end; at++) value = 10 * value + (bytes[at] - (digits < 0 ? NINE : ZERO));
