@@ -1,0 +1,2 @@
+// Vitest runs this anew for each test file. What it imports runs once for each process.
+import './register.js';
