@@ -1,24 +1,22 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { JobRun } from '../../src/table/background/job-run.js';
-import { temporaryDatabase } from '../support/databases.js';
+import { expect, onTestFinished, test } from 'vitest';
+import { Database } from '../../src/api/database.js';
+import { MemoryFiles } from '../table/memory-files.js';
+import { gate, openStore } from '../table/support.js';
 
 const SEGMENTS = 6;
 const SEGMENT_ROWS = 100;
 
-/** Has the next job work on every other segment, and then wait to be resumed. */
-function pauseNextJobHalfway() {
-  let [pause, resume] = [() => {}, () => {}];
-  const paused = new Promise<void>((resolve) => (pause = resolve));
-  const resumed = new Promise<void>((resolve) => (resume = resolve));
-  const { forEachSegment } = JobRun.prototype;
-  const spy = vi.spyOn(JobRun.prototype, 'forEachSegment').mockImplementation(async function (choose, work) {
-    spy.mockRestore();
-    await forEachSegment.call(this, (scene) => choose(scene).filter((_, at) => at % 2 === 0), work);
-    pause();
-    await resumed;
-  });
-  onTestFinished(resume);
-  return { paused, resume };
+/** Has the disk take the index files of half the segments, and hold up the others until it is resumed. */
+function pauseNextBuildHalfway(files: MemoryFiles) {
+  const [paused, resumed] = [gate(), gate()];
+  let seen = 0;
+  files.syncDelay = async (path) => {
+    if (!path.endsWith('.index')) return;
+    if (++seen === SEGMENTS) paused.open();
+    if (seen > SEGMENTS / 2 && seen <= SEGMENTS) await resumed.passed;
+  };
+  onTestFinished(resumed.open);
+  return { paused: paused.passed, resume: resumed.open };
 }
 
 /** Each kind of index: how its column holds some terms, and the filter for one of them. */
@@ -36,9 +34,10 @@ const KINDS = [
 
 test.each(KINDS)('an index of $kind that half the segments have gives every row', async (index) => {
   const { type, using, hold, having } = index;
-  const db = await temporaryDatabase(`CREATE TABLE t (id INT NOT NULL, c ${type}) UNIQUE KEY (id)`, {
-    segmentRows: SEGMENT_ROWS,
-  });
+  const files = new MemoryFiles();
+  const db = new Database(await openStore(files, { segmentRows: SEGMENT_ROWS }));
+  onTestFinished(() => db.close());
+  await db.query(`CREATE TABLE t (id INT NOT NULL, c ${type}) UNIQUE KEY (id)`);
   const model = new Map<number, string[] | null>();
   const write = (count: number, step: number) => {
     const rows = Array.from({ length: count }, (_, n) => {
@@ -64,10 +63,10 @@ test.each(KINDS)('an index of $kind that half the segments have gives every row'
 
   await write(SEGMENTS * SEGMENT_ROWS, 1);
   await db.query('VACUUM t; SET enable_seqscan = off');
-  const { paused, resume } = pauseNextJobHalfway();
+  const { paused, resume } = pauseNextBuildHalfway(files);
   await db.query(`CREATE INDEX ON t (c) ${using}`);
   await paused;
-  expect(db.jobs()).toMatchObject([{ done: SEGMENTS / 2, total: SEGMENTS }]);
+  await expect.poll(() => db.jobs(), { interval: 1 }).toMatchObject([{ done: SEGMENTS / 2, total: SEGMENTS }]);
   await expectRight();
 
   await write(50, 13);

@@ -1,15 +1,19 @@
 // One-column counts that are repeated until running counts of the live rows answer them, while rows are deleted.
 import { expect, test, vi } from 'vitest';
-import { BitmapIndex } from '../../src/index/bitmap/bitmap-index.js';
+import { INT } from '../../src/core/values/types.js';
+import { countLive } from '../../src/query/exec/access/live-counts.js';
+import { viewSegment } from '../../src/table/read/segment-view.js';
+import { seemingSlow } from '../support/clock.js';
 import { sandbox } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
+import { inPublic } from '../support/names.js';
+import { bitmapOn, column, count, latest, load, remove, storeWith, tableSpec } from '../table/support.js';
 
 const CONDITIONS = ['v = 5', 'v = 77', 'v < 300', 'v NOT IN (5, 9, 400)', 'v IS NULL', 'v > 600 OR v IS NULL'];
 
 test('counts of live rows agree with DuckDB after each delete', async () => {
   const [db, oracle] = [await sandbox().open({ threads: 1 }), await Oracle.open()];
   const change = (sql) => Promise.all([db.query(sql), oracle.run(sql)]);
-  const passes = vi.spyOn(BitmapIndex.prototype, 'rowCounterAmong');
   const compare = async () => {
     for (const sql of CONDITIONS.map((condition) => `SELECT count(*) FROM t WHERE ${condition}`))
       expectSameRows(await db.query(sql), await oracle.rows(sql), sql);
@@ -20,12 +24,31 @@ test('counts of live rows agree with DuckDB after each delete', async () => {
   await db.waitForJobs();
   for (const divisor of [101, 103, 107]) {
     await change(`DELETE FROM t WHERE n % ${divisor} = 0`);
-    passes.mockClear();
+    await seemingSlow(compare);
     await compare();
-    while (passes.mock.calls.length === 0) await db.query('SELECT count(*) FROM t WHERE v = 77');
-    await compare();
-    expect(passes).toHaveBeenCalledOnce();
   }
-  passes.mockRestore();
   oracle.close();
+});
+
+test('slow counts give way to running counts, which last until the next delete', async () => {
+  const { store } = await storeWith(tableSpec('t', [column('v', INT)], { indexes: [bitmapOn('v')] }));
+  await load(
+    store,
+    't',
+    count(1000, (row) => [row % 100]),
+  );
+  for (const deleted of [1, 2]) {
+    await remove(store, 't', ([v]) => v < deleted);
+    const { schema, segments } = latest(store).table(inPublic('t'));
+    const view = viewSegment(store.pool.context, segments[0], schema);
+    const index = view.bitmapIndex(schema.columns[0].id);
+    const live = 1000 - 10 * deleted;
+    const countBySet = vi.fn(() => live);
+    const counts = await seemingSlow(async () =>
+      count(4, () => countLive({ index, positions: [0, index.end] }, view, countBySet)),
+    );
+    expect(counts).toEqual([live, live, live, live]);
+    // The first count may have waited for the disk, so only the second shows that counting is slow.
+    expect(countBySet).toHaveBeenCalledTimes(2);
+  }
 });

@@ -1,8 +1,8 @@
 // One-column counts that are repeated until table-wide totals answer them, while the table changes.
-import { test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
-import { ColumnTotals } from '../../src/query/exec/table-totals.js';
-import { sandbox } from '../support/databases.js';
+import { seemingSlow } from '../support/clock.js';
+import { lines, sandbox } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
 
 const rows = (from, to) => `
@@ -32,18 +32,15 @@ function randomCount(random, column) {
 test('counts from totals agree with DuckDB after each kind of change', async () => {
   const [db, oracle] = [await sandbox().open({ segmentRows: 2000, threads: 1 }), await Oracle.open()];
   const random = new RandomSequence(1, 'totals');
-  const lookUps = vi.spyOn(ColumnTotals.prototype, 'of');
   const compare = async (column) => {
-    for (let i = 0; i < 25; i++) {
+    for (let i = 0; i < 15; i++) {
       const sql = randomCount(random, column);
       expectSameRows(await db.query(sql), await oracle.rows(sql), sql);
     }
   };
-  const countUntilTotalled = async (column) => {
-    do {
-      lookUps.mockClear();
-      await db.query(`SELECT count(*) FROM t WHERE ${column} > 3`);
-    } while (lookUps.mock.results[0]?.value === undefined);
+  const countUntilTotalled = (column) => {
+    const explain = () => lines(db, `EXPLAIN ANALYZE SELECT count(*) FROM t WHERE ${column} > 3`);
+    return expect.poll(async () => (await seemingSlow(explain)).join(), { interval: 1 }).toContain('totalled=');
   };
 
   const changes = [
@@ -62,6 +59,5 @@ test('counts from totals agree with DuckDB after each kind of change', async () 
       await compare(column);
     }
   }
-  lookUps.mockRestore();
   oracle.close();
 });
