@@ -128,7 +128,7 @@ function offsetOf([, sign, hours = '0', minutes = '0', seconds = '0']: RegExpExe
   return sign === '-' || sign === '−' ? -size : size;
 }
 
-const INTL_OFFSET = /GMT(?:([+−-])(\d\d):(\d\d)(?::(\d\d))?)?$/;
+const INTL_OFFSET = /GMT(?:([+\u2212-])(\d\d):(\d\d)(?::(\d\d))?)?$/;
 
 function ianaZone(name: string): TimeZone | undefined {
   let format: Intl.DateTimeFormat;
