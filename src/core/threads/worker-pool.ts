@@ -32,6 +32,8 @@ interface Reply {
 interface Member {
   readonly thread: Worker;
   readonly pending: Map<number, { resolve(output: unknown): void; reject(error: unknown): void }>;
+  /** Until the thread has loaded its code. Also resolves if it fails to, which its first task then reports. */
+  loading: Promise<void> | undefined;
 }
 
 /** Nanoseconds of work that cost as much as passing it to a worker and back. */
@@ -130,10 +132,17 @@ export class WorkerPool {
     return new Promise((resolve, reject) => pending.set(id, { resolve, reject }));
   }
 
-  /** Runs a task on the calling thread and on every worker that has started. */
+  /** Resolves when a worker that is still starting can take a task at once. Undefined for any other worker. */
+  loading(worker: number): Promise<void> | undefined {
+    return this.members[worker]?.loading;
+  }
+
+  /** Runs a task on the calling thread and on every worker that may hold something of an earlier one. */
   async broadcast<Input>(task: Task<Input, void>, input: Input): Promise<void> {
     if (this.closed) return;
-    const started = this.members.flatMap((member, worker) => (member ? [this.run(task, input, worker)] : []));
+    const started = this.members.flatMap((member, worker) =>
+      member && !isUntouched(member) ? [this.run(task, input, worker)] : [],
+    );
     await Promise.all([task.run(input, this.context), ...started]);
   }
 
@@ -169,14 +178,23 @@ export class WorkerPool {
     const resourceLimits = this.serving ? { maxYoungGenerationSizeMb: SERVING_YOUNG_GENERATION_MB } : {};
     // Flags such as --input-type are valid for the caller's script but would stop a worker from starting.
     const thread = new Worker(entry, { workerData: setup, execArgv: [], resourceLimits });
-    const member: Member = { thread, pending: new Map() };
+    const member: Member = { thread, pending: new Map(), loading: undefined };
+    member.loading = new Promise((resolve) => {
+      const stopLoading = (): void => {
+        member.loading = undefined;
+        resolve();
+      };
+      thread.once('message', stopLoading).once('exit', stopLoading);
+    });
     const { pending } = member;
     const abandon = (error: unknown): void => {
       if (this.members[worker] === member) this.members[worker] = undefined;
       for (const { reject } of pending.values()) reject(error);
       pending.clear();
     };
-    thread.on('message', ({ id, output, failure }: Reply) => {
+    thread.on('message', (reply: Reply | 'loaded') => {
+      if (reply === 'loaded') return;
+      const { id, output, failure } = reply;
       const caller = pending.get(id);
       pending.delete(id);
       if (pending.size === 0 && !this.closed) thread.unref();
@@ -191,6 +209,11 @@ export class WorkerPool {
     this.members[worker] = member;
     return member;
   }
+}
+
+/** Whether a worker is still starting, and has been given nothing to do. */
+function isUntouched({ loading, pending }: Member): boolean {
+  return loading !== undefined && pending.size === 0;
 }
 
 /** Ten steps give a worker about a tenth of a core that another thread wants. */
@@ -232,4 +255,5 @@ export function serveTasks(tasks: readonly Task<never, unknown>[], files: FileSy
       port.postMessage({ id, failure: { code, message, details, cause } } satisfies Reply);
     }
   });
+  port.postMessage('loaded');
 }

@@ -52,9 +52,7 @@ export class Scheduler {
     if (this.pool.keepsInline(cost))
       return this.settle(inputs.map(async (input) => task.run(input, this.pool.context)));
     this.usedWorkers = true;
-    const { pool } = this;
-    if (pool.helpers > 0 && cost / inputs.length < MAX_CALLER_STEP) return this.shareTasks(task, inputs);
-    return this.settle(inputs.map((input) => pool.run(task, input)));
+    return this.shareTasks(task, inputs, this.pool.helpers > 0 && cost / inputs.length < MAX_CALLER_STEP);
   }
 
   /** Into how many tasks work of this cost is worth dividing. */
@@ -153,47 +151,73 @@ export class Scheduler {
       if (this.slice.overrun > MAX_OVERRUN_MS) throw NEEDS_WORKERS;
     };
     pool.wake(workers);
-    const shares = Array.from({ length: threads }, async (_, thread) => {
+    const runOn = async (thread: number): Promise<RunReport> => {
       const share = { arena, range, own: { start: boundary(thread), end: boundary(thread + 1) }, claims, stop };
       try {
-        return await (thread < workers
-          ? pool.run(runPipeline, { ...share, pipeline: tables.postPipeline(pipeline, thread) }, thread)
-          : runShare(pipeline, share, pool.context, this.slice, giveUpIfSlow));
+        if (thread < workers)
+          return await pool.run(runPipeline, { ...share, pipeline: tables.postPipeline(pipeline, thread) }, thread);
+        // The workers are sent their shares meanwhile.
+        await this.pause();
+        return await runShare(pipeline, share, pool.context, this.slice, giveUpIfSlow);
       } catch (error) {
         if (thread < workers) tables.forget(thread);
         halt();
         throw error;
       }
-    });
+    };
+    const leader = withCaller ? workers : 0;
+    const lead = runOn(leader);
+    const shares = Array.from({ length: threads }, async (_, thread) =>
+      thread === leader ? [await lead] : this.join(thread, lead, () => runOn(thread)),
+    );
     signal?.addEventListener('abort', halt);
     try {
-      return await this.settle(shares);
+      return (await this.settle(shares)).flat();
     } finally {
       signal?.removeEventListener('abort', halt);
     }
   }
 
-  /** The caller's thread and its helpers each take the next input as they finish one, so no further worker is started. */
-  private async shareTasks<Input, Output>(task: Task<Input, Output>, inputs: readonly Input[]): Promise<Output[]> {
+  /** Each thread takes the next input as it finishes one. If the caller's is among them, one worker fewer is needed. */
+  private async shareTasks<Input, Output>(
+    task: Task<Input, Output>,
+    inputs: readonly Input[],
+    withCaller: boolean,
+  ): Promise<Output[]> {
     const { pool } = this;
     const outputs = new Array<Output>(inputs.length);
-    const helpers = Array.from(
-      { length: pool.helpers },
-      (_, worker) => (input: Input) => pool.run(task, input, worker),
-    );
+    let next = 0;
+    const drain = async (run: (input: Input) => Promise<Output>): Promise<void> => {
+      for (let at = next++; at < inputs.length; at = next++) {
+        throwIfAborted(this.signal);
+        outputs[at] = await run(inputs[at]);
+      }
+    };
     const here = async (input: Input): Promise<Output> => {
       await this.pause();
       return task.run(input, pool.context);
     };
+    const onIdlest = (input: Input): Promise<Output> => pool.run(task, input);
+    const workers = Math.min(pool.size, inputs.length) - Number(withCaller);
+    pool.wake(workers);
+    const lead = drain(withCaller ? here : onIdlest);
+    const joining = (worker: number): Promise<unknown> =>
+      this.join(worker, lead, () => drain(withCaller ? (input) => pool.run(task, input, worker) : onIdlest));
+    const numbers = Array.from({ length: workers }, (_, worker) => worker);
     // A helper keeps a second input waiting, since it cannot be given another while the caller's thread is busy.
-    const lanes = [here, ...helpers, ...helpers];
-    let next = lanes.length;
-    await this.settle(
-      lanes.map(async (run, first) => {
-        for (let at = first; at < inputs.length; at = next++) outputs[at] = await run(inputs[at]);
-      }),
-    );
+    const others = withCaller ? [...numbers, ...numbers] : numbers.slice(1);
+    await this.settle<unknown>([lead, ...others.map(joining)]);
     return outputs;
+  }
+
+  /**
+   * Has a worker join in work that `lead` would otherwise finish alone. One that is still starting is given nothing
+   * until it has, so nobody waits for a worker that comes too late to help. That one gives no output.
+   */
+  private async join<Output>(worker: number, lead: Promise<unknown>, work: () => Promise<Output>): Promise<Output[]> {
+    const loading = this.pool.loading(worker);
+    const isLate = loading && (await Promise.race([loading, Promise.allSettled([lead])])) !== undefined;
+    return isLate ? [] : [await work()];
   }
 
   /** Waits for every task even if one fails, since each may be reading memory or files that are about to go. */
