@@ -8,7 +8,7 @@ import { tableNamed } from '../query/statements/syntax.js';
 import type { Job } from '../table/catalog.js';
 import type { CheckReport, StepProgress, Store, Watch } from '../table/store.js';
 import { checkFlag, checkList, checkOptions, checkText, invalid, isPlainObject } from './arguments.js';
-import { type Advice, adviseIndexes } from './inspect/advise.js';
+import type { Advice } from './inspect/advise.js';
 import { type Contents, catalogInfo } from './inspect/catalog-info.js';
 import { type TableInfo, tableInfo } from './inspect/info.js';
 import { extraSchemas } from './inspect/virtual-tables.js';
@@ -124,9 +124,10 @@ export class Database<S = Untyped> extends Session<S> {
 
   /** Says for each column of a table which index would suit it, if any. */
   advise(table: TableName<S>, options: Pick<Watch<never>, 'signal'> = {}): Promise<Advice[]> {
-    return this.#connection.call(() => {
+    return this.#connection.call(async () => {
       checkText(table, "the table's name");
       checkOptions(options, ['signal'], 'advise');
+      const { adviseIndexes } = await import('./inspect/advise.js');
       return this.#connection.read({ options }, (scope) =>
         adviseIndexes(scope.catalog.table(tableNamed(table)), scope),
       );

@@ -19,7 +19,7 @@ import { checkList, checkOptions, checkText, invalid } from './arguments.js';
 import { type InsertOptions, insertRows } from './insert/insert.js';
 import type { VirtualSchema } from './inspect/virtual-tables.js';
 import type { LoadResult } from './load.js';
-import { type Profile, profile } from './profile.js';
+import type { Profile } from './profile.js';
 import type { Cursor } from './results/cursor.js';
 import { Result } from './results/result.js';
 import type { Row } from './results/row-objects.js';
@@ -206,8 +206,9 @@ export class Session<S = Untyped> {
   /** What each column holds, for choosing its facet. It reads the segments' summaries, and a sample of JSON. */
   profile(table: TableName<S>, options?: Cancellable): Promise<Profile>;
   profile(table: string, options: Cancellable = NO_OPTIONS): Promise<Profile> {
-    return this.#onTable(table, () => {
+    return this.#onTable(table, async () => {
       checkOptions(options, ['signal'], 'profile');
+      const { profile } = await import('./profile.js');
       return this.#connection.read({ options }, (scope) => profile(scope, table));
     });
   }

@@ -28,7 +28,6 @@ import type { SinkSpec } from './pipeline/pipeline.js';
 import type { MorselRange, SinkOutput } from './pipeline/run.js';
 import { Scheduler } from './pipeline/scheduler.js';
 import type { QueryProfile } from './query-profile.js';
-import { runRecursive } from './recursion/recursion.js';
 import type { RecursiveStep } from './recursion/step.js';
 import { joinRelations, pickColumns, type Relation, relationOfBatch } from './relation.js';
 import { type KeyUses, noteKeyUses } from './scan/key-uses.js';
@@ -36,9 +35,8 @@ import { openScan } from './scan/open-scan.js';
 import { openFetch, runSort } from './sort/plan-sort.js';
 import { canSpill, Overflow } from './spill/overflow.js';
 import type { SpilledRows } from './spill/spilled-rows.js';
-import { Spiller } from './spill/spiller.js';
+import type { Spiller } from './spill/spiller.js';
 import { readInWaves } from './waves.js';
-import { runWindow } from './window/plan-window.js';
 
 /**
  * Walks a physical plan from the top. An operator that must see all its input (a build side, a grouping, a sort) runs
@@ -94,6 +92,7 @@ export class Executor {
         forget();
         this.shared.clear();
         await this.scheduler.release();
+        const { Spiller } = await import('./spill/spiller.js');
         this.spiller ??= new Spiller(this);
         await this.spiller.relieve(whole.plan, error);
       }
@@ -218,7 +217,7 @@ export class Executor {
       case 'expand': {
         const passed = neededColumns(operator.inputs[0].plan, operator.needs);
         const relation = await (operator.kind === 'window'
-          ? runWindow(this, operator, passed)
+          ? (await import('./window/plan-window.js')).runWindow(this, operator, passed)
           : runExpand(this, operator, passed));
         return [readRelation(relation, [...passed, ...addedColumns(operator.plan)])];
       }
@@ -229,6 +228,7 @@ export class Executor {
       case 'shared':
         return [await this.openShared(operator)];
       case 'recursive': {
+        const { runRecursive } = await import('./recursion/recursion.js');
         const rows = this.pieces.get(operator.plan) ?? (await runRecursive(this, operator));
         return [readRelation(rows, operator.plan.columns)];
       }

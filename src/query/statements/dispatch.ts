@@ -1,5 +1,4 @@
 import type { Transaction } from '../../table/transaction.js';
-import { runExplain } from './inspect/explain.js';
 import {
   describeQuery,
   describeTable,
@@ -14,11 +13,6 @@ import type { StatementWith } from './kinds.js';
 import { done, type Outcome } from './outcome.js';
 import { runChange } from './rows/changes.js';
 import { copyTo } from './rows/copy.js';
-import { alterTable, createIndex, dropIndex } from './schema/alter.js';
-import { setComment } from './schema/comment.js';
-import { createTable, createTableAs, createView, drop } from './schema/define.js';
-import { createSchema, dropSchema, renameSchema } from './schema/schemas.js';
-import { setCounter } from './schema/set-counter.js';
 import type { StatementScope } from './scope.js';
 
 export function runRead(statement: StatementWith<'read'>, scope: StatementScope): Outcome | Promise<Outcome> {
@@ -27,7 +21,7 @@ export function runRead(statement: StatementWith<'read'>, scope: StatementScope)
       scope.files.allowGuesses();
       return scope.select(statement.query);
     case 'explain':
-      return runExplain(statement, scope);
+      return import('./inspect/explain.js').then(({ runExplain }) => runExplain(statement, scope));
     case 'copyTo':
       return copyTo(statement, scope);
     case 'analyze':
@@ -54,7 +48,7 @@ export function runRead(statement: StatementWith<'read'>, scope: StatementScope)
 }
 
 export function runWrite(
-  statement: StatementWith<'write' | 'define'>,
+  statement: StatementWith<'write'>,
   scope: StatementScope,
   transaction: Transaction,
 ): Outcome | Promise<Outcome> {
@@ -67,34 +61,5 @@ export function runWrite(
       for (const name of statement.tables)
         transaction.truncate(scope.catalog.table(name).schema, statement.restartIdentity);
       return done();
-    case 'createTable':
-      return createTable(statement, scope, transaction);
-    case 'createTableAs':
-      return createTableAs(statement, scope, transaction);
-    case 'createView':
-      return createView(statement, scope, transaction);
-    case 'createIndex':
-      return createIndex(statement, scope, transaction);
-    case 'dropTable':
-    case 'dropView':
-      return drop(statement, scope, transaction);
-    case 'dropIndex':
-      return dropIndex(statement, scope, transaction);
-    case 'createSchema':
-      return createSchema(statement, transaction);
-    case 'dropSchema':
-      return dropSchema(statement, transaction);
-    case 'renameSchema':
-      return renameSchema(statement, transaction);
-    case 'setCounter':
-      return setCounter(statement, scope, transaction);
-    case 'comment':
-      return setComment(statement, scope, transaction);
-    case 'alterTable':
-      return alterTable(statement, scope, transaction);
-    case 'cancelJobs': {
-      const { schema } = scope.catalog.table(statement.table);
-      return done(transaction.cancelJobs(schema, statement.jobIds.length > 0 ? statement.jobIds : undefined));
-    }
   }
 }

@@ -1,5 +1,5 @@
 import type { Statement } from '../parse/ast.js';
-import { explainOptions } from './inspect/explain.js';
+import { explainOptions } from './inspect/explain-options.js';
 
 /**
  * What a statement needs. 'session' touches only the session's settings and 'transaction' only its transaction. 'read'

@@ -6,14 +6,13 @@ import { bindQuery } from '../bind/bind.js';
 import type { Statement } from '../parse/ast.js';
 import { runRead, runWrite } from './dispatch.js';
 import { startStream } from './files/start-stream.js';
-import { explainFields, runExplain } from './inspect/explain.js';
+import { explainFields } from './inspect/explain-options.js';
 import { explainsChange, locksRows, needs, type StatementWith } from './kinds.js';
 import { done, type Outcome, type RowStream } from './outcome.js';
 import { withPivotValues } from './pivot-values.js';
 import { bindChange } from './rows/changes.js';
 import { copyFrom } from './rows/copy.js';
 import { QueryStream } from './rows/query-stream.js';
-import { counterFields } from './schema/set-counter.js';
 import { awaitTypeChanges } from './schema/type-changes.js';
 import type { CallOptions, StatementScope } from './scope.js';
 import type { Connection, StatementRequest, WriteRequest } from './session/connection.js';
@@ -33,9 +32,10 @@ export function runStatement(
 ): Outcome | Promise<Outcome> {
   const request = { ...requestFor(statement, parameters, options), target: statement };
   if (explainsChange(statement)) {
-    return connection.write(request, (scope, transaction) =>
-      withPivotValues(scope, () => runExplain(statement, scope, transaction)),
-    );
+    return connection.write(request, async (scope, transaction) => {
+      const { runExplain } = await import('./inspect/explain.js');
+      return withPivotValues(scope, () => runExplain(statement, scope, transaction));
+    });
   }
   if (needs(statement, 'read')) {
     const read = (scope: StatementScope): Promise<Outcome> => complete(scope, () => runRead(statement, scope));
@@ -71,7 +71,8 @@ async function define(
 ): Promise<Outcome> {
   const inTransaction = connection.status !== 'idle';
   const { outcome, store } = await connection.write(request, async (scope, transaction) => {
-    const outcome = await complete(scope, () => runWrite(statement, scope, transaction));
+    const { runDefinition } = await import('./schema/dispatch.js');
+    const outcome = await complete(scope, () => runDefinition(statement, scope, transaction));
     // A job could start only at the commit, and the statements before that must see the new types.
     if (inTransaction) await transaction.convertNow(outcome.typeChanges ?? [], scope.call.signal);
     return { outcome, store: scope.store };
@@ -123,7 +124,7 @@ export function describeStatement(
       else if (inner.kind === 'createTableAs' || inner.kind === 'copyTo') bindQuery(inner.query, context);
       else if (inner.kind === 'setCounter') {
         bindQuery(inner.query, context);
-        fields = counterFields(inner);
+        fields = (await import('./schema/set-counter.js')).counterFields(inner);
       } else if (needs(statement, 'read')) fields = (await runRead(statement, scope)).fields;
       return { parameterTypes, fields: statement.kind === 'explain' ? explainFields(statement) : fields };
     }),

@@ -5,7 +5,6 @@ import type { Operator, RecursiveOperator } from '../../physical/operators.js';
 import type { Executor } from '../executor.js';
 import type { OpenPipeline } from '../pipeline/open-pipeline.js';
 import { Overflow } from '../spill/overflow.js';
-import { Recursion } from './recursion.js';
 
 /** The recursive node whose rows each give their own share of the operator's, whatever other rows it has. */
 export function recursiveFeedOf(operator: Operator): RecursiveOperator | undefined {
@@ -29,6 +28,7 @@ export async function* openInPieces(
   firstRows: number,
   mayRestart: boolean,
 ): AsyncGenerator<OpenPipeline> {
+  const { Recursion } = await import('./recursion.js');
   const recursion = new Recursion(executor, feed);
   try {
     for (let rows = firstRows; !recursion.isOver; rows *= 2) {
