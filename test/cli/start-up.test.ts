@@ -1,3 +1,4 @@
+import { isAscii } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { expect, test } from 'vitest';
@@ -18,6 +19,11 @@ test.each(['dist/index.js', 'dist/cli.js'])('%s starts from few files, without r
   const code = files.map((file) => readFileSync(file, 'utf8')).join('');
   expect(code).toMatch(/function\s+bindQuery\(/);
   expect(code).not.toMatch(/from\s*"(apache-arrow|hono)"|function\s+loadTable\(/);
+});
+
+// One other character, which only a regular expression can bring in, slows V8's reading of a whole file.
+test.each(['dist/index.js', 'dist/cli.js', 'dist/worker.cjs'])('%s starts from ASCII', (entry) => {
+  for (const file of loadedWith(resolve(entry))) expect(isAscii(readFileSync(file)), file).toBe(true);
 });
 
 test('work is kept from workers that have not started, until it adds up', () => {

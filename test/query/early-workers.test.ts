@@ -4,6 +4,7 @@ import { createBudget, MemoryBudget } from '../../src/core/memory/memory.js';
 import { nodeFiles } from '../../src/core/system/node-files.js';
 import { ThreadContext } from '../../src/core/threads/tasks.js';
 import { HOP_COST, WorkerPool } from '../../src/core/threads/worker-pool.js';
+import { Scheduler } from '../../src/query/exec/pipeline/scheduler.js';
 import { optimize } from '../../src/query/plan/optimize.js';
 import { DEFAULT_PLAN_SETTINGS } from '../../src/query/settings.js';
 import { Store } from '../../src/table/store.js';
@@ -13,11 +14,26 @@ import { bindSql } from '../support/plans.js';
 const contextIn = (directory: string) =>
   new ThreadContext(directory, nodeFiles, new MemoryBudget(createBudget(2 ** 28, 2)));
 
-test('workers that start ahead of heavy work take no light work from the caller', () => {
+/** Its workers never finish starting, and exit if they are sent anything. */
+function idlePool() {
   const entry = sandbox().path('idle.cjs');
   writeFileSync(entry, "require('node:worker_threads').parentPort.on('message', () => process.exit());");
   const pool = new WorkerPool(contextIn(''), 2, entry);
   onTestFinished(() => pool.close());
+  return pool;
+}
+
+test('a worker that is still starting is not waited for', async () => {
+  const pool = idlePool();
+  const scheduler = new Scheduler(pool, undefined);
+  const double = { name: 'double', run: (n: number) => 2 * n };
+  expect(await scheduler.runTasks(double, [1, 2, 3, 4], 20 * HOP_COST)).toEqual([2, 4, 6, 8]);
+  await scheduler.release();
+  expect(pool.started).toBe(1);
+});
+
+test('workers that start ahead of heavy work take no light work from the caller', () => {
+  const pool = idlePool();
   pool.anticipate(() => 5 * HOP_COST);
   expect(pool.started).toBe(0);
   pool.anticipate(() => 50 * HOP_COST);
