@@ -12,7 +12,7 @@ import { arraysFromLists, type Lists, listsFromArrays } from '../core/vectors/ar
 import { numberRange } from '../core/vectors/number-range.js';
 import { type BytesVector, type Vector, valueAt } from '../core/vectors/vector.js';
 import { VectorBuilder } from '../core/vectors/vector-builder.js';
-import { bytesSpread } from '../segment/zone-maps.js';
+import { bytesBounds } from '../segment/zone-maps.js';
 
 /** Told of a row whose value cannot be read, and which becomes NULL. */
 export type OnBadValue = (row: number, error: BitloomError) => void;
@@ -124,7 +124,7 @@ function allFit(vector: Vector, type: SqlType): boolean {
   if (!isExact(type)) return true;
   const { min, max } = typeBounds(type);
   if (vector.kind === 'bytes') {
-    const bounds = vector.length > 0 && bytesSpread(vector, type).bounds;
+    const bounds = bytesBounds(vector, type);
     return !bounds || ((bounds.min as Exact) >= min && (bounds.max as Exact) <= max);
   }
   if (vector.kind !== 'number') return false;

@@ -1,9 +1,14 @@
-import { dataViewOf } from '../core/bytes.js';
-import { compareViews } from '../core/compare-views.js';
 import type { SqlType } from '../core/values/types.js';
 import { coverage } from '../core/values/value-set.js';
 import { type Bounds, compareScalars, type Scalar } from '../core/values/values.js';
+import { type ByteStretch, forEachByteStretch, isNullAt, spanAt } from '../core/vectors/byte-stretches.js';
 import { type BytesVector, valueAt } from '../core/vectors/vector.js';
+import { callKernel, filled } from '../core/wasm/arrays.js';
+import { lowBytes, writeOrderOfBytes } from '../core/wasm/byte-kernels.js';
+import { Kernel } from '../core/wasm/kernel.js';
+import { swapBytes } from '../core/wasm/simd.js';
+import { block, finish, forRange, local, store, when } from '../core/wasm/statements.js';
+import { constant, load } from '../core/wasm/values.js';
 import type { NumberProfile } from './encoding/number-profile.js';
 import type { ColumnSummary, Domain, ZoneMap } from './segment.js';
 
@@ -21,60 +26,70 @@ export function numberSpread({ min, max, minDelta, runs }: NumberProfile, count:
   return { bounds: { min, max }, order: runs === count ? 'strict' : 'ascending' };
 }
 
-function compareRows(view: DataView, offsets: Int32Array, a: number, b: number): number {
-  return compareViews(view, offsets[a], offsets[a + 1], view, offsets[b], offsets[b + 1]);
-}
+const ORDERS = ['none', 'ascending', 'strict'] as const;
 
-function bytesOrder(view: DataView, offsets: Int32Array, length: number): Spread['order'] {
-  let repeats = false;
-  for (let row = 1; row < length; row++) {
-    const difference = compareRows(view, offsets, row - 1, row);
-    if (difference > 0) return 'none';
-    repeats ||= difference === 0;
-  }
-  return repeats ? 'ascending' : 'strict';
-}
+/** Returns a place in `ORDERS`. */
+const orderKernel = new Kernel('bytesOrder', ['i32', 'i32', 'i32'], 'i32', (count, offsets, text) => {
+  const order = local(ORDERS.indexOf('strict'));
+  forRange(1, count, 1, (row) => {
+    const difference = writeOrderOfBytes(spanAt(offsets, text, row.sub(1)), spanAt(offsets, text, row));
+    when(difference.gtS(0), () => finish(constant('i32', ORDERS.indexOf('none'))));
+    when(difference.eq(0), () => order.set(ORDERS.indexOf('ascending')));
+  });
+  return order;
+});
 
-export function bytesSpread(vector: BytesVector, type: SqlType): Spread {
-  const { length, offsets } = vector;
-  const view = dataViewOf(vector.bytes);
-  const nulls = vector.nulls?.subarray(0, length);
-  const order = nulls?.includes(1) ? 'none' : bytesOrder(view, offsets, length);
+/** Writes the rows of the least and the greatest value. Row `first` is the first that is not NULL. */
+const extremesKernel = new Kernel(
+  'extremeRows',
+  ['i32', 'i32', 'i32', 'i32', 'i32', 'i32'],
+  null,
+  (first, count, offsets, text, nulls, found) => {
+    // Most rows are ruled out by their first eight bytes. These leads start wide enough to let any row in.
+    const [least, greatest] = [-1, 0].map((lead) => ({ row: local(first), lead: local(constant('i64', lead)) }));
+    forRange(first, count, 1, (row) =>
+      block((skip) => {
+        skip(isNullAt(nulls, row));
+        const value = spanAt(offsets, text, row);
+        const lead = local(swapBytes(load.i64(value.address).and(lowBytes(value.length))));
+        for (const best of [least, greatest]) {
+          const beats = best === least ? 'le' : 'ge';
+          when(lead[beats](best.lead), () =>
+            when(writeOrderOfBytes(value, spanAt(offsets, text, best.row))[`${beats}S`](0), () => {
+              best.row.set(row);
+              best.lead.set(lead);
+            }),
+          );
+        }
+      }),
+    );
+    store.i32(found, least.row);
+    store.i32(found, greatest.row, 4);
+  },
+);
+
+export function stretchSpread({ rows, addresses }: ByteStretch, type: SqlType): Spread {
+  const { length } = rows;
+  const nulls = rows.nulls?.subarray(0, length);
   const first = nulls?.indexOf(0) ?? 0;
   if (first < 0) return NO_VALUES;
-  const [least, greatest] =
-    order === 'none' ? extremeRows(view, offsets, nulls ?? null, first, length) : [0, length - 1];
-  return { bounds: boundsAt(vector, least, greatest, type), order };
+  const order = nulls?.includes(1) ? 'none' : ORDERS[callKernel(orderKernel, length, addresses[0], addresses[1])];
+  const found = Int32Array.of(0, length - 1);
+  if (order === 'none') callKernel(extremesKernel, first, length, ...addresses, filled(found));
+  return { bounds: boundsAt(rows, found[0], found[1], type), order };
+}
+
+/** Null if every row is NULL. */
+export function bytesBounds(vector: BytesVector, type: SqlType): Bounds | null {
+  let spread = NO_VALUES;
+  forEachByteStretch(vector, (stretch) => {
+    spread = joinSpreads(spread, stretchSpread(stretch, type));
+  });
+  return spread.bounds;
 }
 
 export function boundsAt(vector: BytesVector, least: number, greatest: number, type: SqlType): Bounds {
   return { min: valueAt(vector, least, type) as Scalar, max: valueAt(vector, greatest, type) as Scalar };
-}
-
-function extremeRows(
-  view: DataView,
-  offsets: Int32Array,
-  nulls: Uint8Array | null,
-  first: number,
-  length: number,
-): [number, number] {
-  const found: [least: number, greatest: number] = [first, first];
-  // Most rows are ruled out by their first byte. An empty value leads with -1, and these start wide enough to let any in.
-  let lowLead = 256;
-  let highLead = -2;
-  for (let row = first; row < length; row++) {
-    const lead = offsets[row + 1] > offsets[row] ? view.getUint8(offsets[row]) : -1;
-    if ((lead > lowLead && lead < highLead) || (nulls !== null && nulls[row] !== 0)) continue;
-    if (lead <= lowLead && compareRows(view, offsets, row, found[0]) <= 0) {
-      found[0] = row;
-      lowLead = lead;
-    }
-    if (lead >= highLead && compareRows(view, offsets, row, found[1]) >= 0) {
-      found[1] = row;
-      highLead = lead;
-    }
-  }
-  return found;
 }
 
 /** The spread of one stretch followed by another. */

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { dataViewOf } from '../../src/core/bytes.js';
 import { rank } from '../../src/core/sorting/rank.js';
 import { sortRows } from '../../src/core/sorting/sort-rows.js';
 import { TEXT } from '../../src/core/values/types.js';
@@ -82,6 +83,10 @@ test('the interner keeps near-identical values apart as longer ones keep arrivin
   const codes = new Int32Array(values.length + 5);
   interner.internAll(vectorVariant(values, TEXT, 0) as BytesVector, codes, 5);
   const distinct = valuesOf(interner.values(), TEXT);
+  // Single values are looked up outside the kernel, and must hash alike.
+  const { offsets, bytes } = interner.values();
+  const found = distinct.map((_, code) => interner.find(dataViewOf(bytes), offsets[code], offsets[code + 1]));
+  expect(found).toEqual([...distinct.keys()]);
   expect(distinct).toEqual([...new Set(values)].filter((value) => value !== null));
   expect(
     firstDifference(

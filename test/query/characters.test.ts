@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
 import { callKernel } from '../../src/core/wasm/arrays.js';
-import { countCharacters, skipCharacters } from '../../src/query/compile/expressions/byte-kernels.js';
+import { countCharacters, skipCharacters } from '../../src/core/wasm/byte-kernels.js';
 
 const ALPHABETS = [['a', '\x7f'], ['é', '\u07ff'], ['処'], ['😀'], ['a', '\0', '\x80', 'я', '処', '\uffff', '😀']];
 

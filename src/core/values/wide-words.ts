@@ -38,12 +38,3 @@ export function readWideIntoWords(
 
 /** A header and eight digits: the longest that a 64-bit integer gets, and the length of nearly all random ones. */
 export const WIDE_INT64_BYTES = 9;
-
-/** Writes the 64-bit integer in `pair`, whose low word is first, and returns the end offset. `view` spans `bytes`. */
-export function writeWidePair(pair: Int32Array, bytes: Uint8Array, view: DataView, at: number): number {
-  if (pair[1] < 1 << 24) return writeWideFromWords(pair, 0, 2, bytes, at);
-  bytes[at] = WIDE_ZERO + WIDE_INT64_BYTES - 1;
-  view.setInt32(at + 1, pair[1]);
-  view.setInt32(at + 5, pair[0]);
-  return at + WIDE_INT64_BYTES;
-}

@@ -1,39 +1,65 @@
 import { copyBytes, dataViewOf } from '../bytes.js';
-import { MAX_MEMO_BYTES, MAX_MEMO_VALUES, ShortValueMemo } from './short-value-memo.js';
+import { callKernel, filled, updated } from '../wasm/arrays.js';
+import { writeCopy, writeEqualBytes } from '../wasm/byte-kernels.js';
+import { Kernel } from '../wasm/kernel.js';
+import { INTS, MIN_KERNEL_ROWS } from '../wasm/number-kernels.js';
+import { block, finish, forRange, local, loop, store, when } from '../wasm/statements.js';
+import { constant, load } from '../wasm/values.js';
+import { hashRange, writeHashRange } from './byte-hash.js';
+import { type ByteStretch, forEachByteStretch, isNullAt, spanAt } from './byte-stretches.js';
 import type { BytesVector } from './vector.js';
 import { checkVectorBytes } from './vector.js';
 import { withCapacity } from './vector-builder.js';
-
-/** Spreads every bit of a 32-bit word over all the others. */
-export function mixBits(word: number): number {
-  const once = Math.imul(word ^ (word >>> 16), 0x85eb_ca6b);
-  const twice = Math.imul(once ^ (once >>> 13), 0xc2b2_ae35);
-  return twice ^ (twice >>> 16);
-}
-
-/** A value's last four bytes, or all of them if it has fewer. */
-function lastWord(view: DataView, start: number, end: number): number {
-  if (end - start >= 4) return view.getInt32(end - 4, true);
-  if (end === start) return 0;
-  return view.getUint8(start) | (view.getUint8((start + end) >>> 1) << 8) | (view.getUint8(end - 1) << 16);
-}
-
-/** Hashes bytes four at a time. The high bits are the best mixed. */
-export function hashRange(view: DataView, start: number, end: number, seed: number): number {
-  let hash = Math.imul(seed ^ (end - start), 0x85eb_ca6b);
-  for (let at = start; at < end - 4; at += 4) {
-    hash = Math.imul(hash ^ view.getInt32(at, true), 0x9e37_79b1);
-    hash ^= hash >>> 15;
-  }
-  return Math.imul(hash ^ lastWord(view, start, end), 0x9e37_79b1);
-}
 
 /** Differs between runs, so that no fixed input makes every value collide. */
 const SEED = (Math.random() * 2 ** 30) | 0;
 const FIRST_SLOT_BITS = 8;
 
-/** How often to decide whether the values are few and short enough for the memo. */
-const ROWS_PER_CHOICE = 2048;
+/** The kernel works on a copy of the table, which pays while that is no larger than this for each row. */
+const COPIED_BYTES_PER_ROW = 256;
+
+/** The places in the kernel's `state`. */
+const [SIZE, MOST_VALUES, MOST_BYTES, SHIFT] = [0, 1, 2, 3];
+
+/** As `intern`, for each row from `first` on. Stops at a row that it has no room for, and returns how many it did. */
+const internKernel = new Kernel(
+  'internRows',
+  ['i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32'],
+  'i32',
+  (first, count, offsets, text, nulls, seed, state, slots, ownOffsets, ownText, codes) => {
+    const shift = local(load.i32(state, 4 * SHIFT));
+    const mask = local(constant('i32', -1).shr(shift));
+    forRange(first, count, 1, (row) => {
+      const code = local(-1);
+      block((done) => {
+        done(isNullAt(nulls, row));
+        const value = spanAt(offsets, text, row);
+        const hash = writeHashRange(value, seed);
+        const place = local(hash.shr(shift));
+        const slot = local(0);
+        loop((leaveIf) => {
+          slot.set(slots.add(place.shl(3)));
+          code.set(load.i32(slot, 4).sub(1));
+          leaveIf(code.ltS(0));
+          when(load.i32(slot).eq(hash), () => done(writeEqualBytes(value, spanAt(ownOffsets, ownText, code))));
+          place.set(place.add(1).and(mask));
+        });
+        code.set(load.i32(state, 4 * SIZE));
+        const start = local(INTS.get(ownOffsets, code));
+        const end = local(start.add(value.length));
+        const isFull = code.ge(load.i32(state, 4 * MOST_VALUES)).or(end.gt(load.i32(state, 4 * MOST_BYTES)));
+        when(isFull, () => finish(row.sub(first)));
+        writeCopy(value, local(ownText.add(start)));
+        INTS.set(ownOffsets, code.add(1), end);
+        store.i32(slot, hash);
+        store.i32(slot, code.add(1), 4);
+        store.i32(state, code.add(1), 4 * SIZE);
+      });
+      INTS.set(codes, row.sub(first), code);
+    });
+    return count.sub(first);
+  },
+);
 
 /** Numbers distinct byte strings from 0, in order of first sight. */
 export class ByteInterner {
@@ -44,9 +70,6 @@ export class ByteInterner {
   private offsets: Int32Array = new Int32Array(16);
   private bytes: Uint8Array = new Uint8Array(64);
   private view = dataViewOf(this.bytes);
-  private longest = 0;
-  private rowsSeen = 0;
-  private memo: ShortValueMemo | undefined;
 
   /** The total length of the distinct values. */
   get byteLength(): number {
@@ -59,19 +82,43 @@ export class ByteInterner {
   }
 
   /** Writes each row's code to `codes`, from `at` on. NULL rows get -1. */
-  internAll({ offsets, bytes, nulls, length }: BytesVector, codes: Int32Array, at: number): void {
+  internAll(vector: BytesVector, codes: Int32Array, at: number): void {
+    if (!this.suitsKernel(vector.length)) this.internEach(vector, 0, codes.subarray(at));
+    else forEachByteStretch(vector, (stretch) => this.internStretch(stretch, codes.subarray(at + stretch.start)));
+  }
+
+  private suitsKernel(rows: number): boolean {
+    return rows >= MIN_KERNEL_ROWS && this.slots.byteLength + this.bytes.length <= rows * COPIED_BYTES_PER_ROW;
+  }
+
+  private internEach({ offsets, bytes, nulls, length }: BytesVector, first: number, codes: Int32Array): void {
     const view = dataViewOf(bytes);
-    const codeOf = (row: number): number =>
-      nulls !== null && nulls[row] !== 0 ? -1 : this.intern(bytes, view, offsets[row], offsets[row + 1]);
-    const rows = { view, offsets, nulls, codes: codes.subarray(at), codeOf };
-    for (let start = 0; start < length; start += ROWS_PER_CHOICE) {
-      const end = Math.min(length, start + ROWS_PER_CHOICE);
-      if (this.rowsSeen >= ROWS_PER_CHOICE && this.size <= MAX_MEMO_VALUES && this.longest <= MAX_MEMO_BYTES) {
-        this.memo ??= new ShortValueMemo();
-        this.memo.lookUp(rows, start, end, this.longest);
-      } else for (let row = start; row < end; row++) codes[at + row] = codeOf(row);
-      this.rowsSeen += end - start;
+    for (let row = first; row < length; row++)
+      codes[row] = nulls !== null && nulls[row] !== 0 ? -1 : this.intern(bytes, view, offsets[row], offsets[row + 1]);
+  }
+
+  private internStretch({ rows, addresses }: ByteStretch, codes: Int32Array): void {
+    const { offsets, length } = rows;
+    let row = 0;
+    while (row < length && this.suitsKernel(length)) {
+      if (this.size * 4 >= this.slots.length) this.grow();
+      const mostValues = this.slots.length / 4;
+      this.offsets = withCapacity(this.offsets, mostValues + 1);
+      this.reserveBytes(offsets[row + 1] - offsets[row]);
+      const state = Int32Array.of(this.size, mostValues, this.bytes.length, this.shift);
+      const arrays = [state, this.slots, this.offsets, this.bytes].map(updated);
+      row += callKernel(internKernel, row, length, ...addresses, SEED, ...arrays, filled(codes.subarray(row, length)));
+      this.size = state[SIZE];
     }
+    if (row < length) this.internEach(rows, row, codes);
+  }
+
+  private reserveBytes(count: number): void {
+    const needed = this.byteLength + count;
+    if (needed <= this.bytes.length) return;
+    checkVectorBytes(needed);
+    this.bytes = withCapacity(this.bytes, needed);
+    this.view = dataViewOf(this.bytes);
   }
 
   /** `view` spans the same memory as `bytes`. */
@@ -109,15 +156,10 @@ export class ByteInterner {
 
   private add(slot: number, hash: number, from: Uint8Array, start: number, end: number): number {
     const at = this.byteLength;
-    if (at + end - start > this.bytes.length) {
-      checkVectorBytes(at + end - start);
-      this.bytes = withCapacity(this.bytes, at + end - start);
-      this.view = dataViewOf(this.bytes);
-    }
+    this.reserveBytes(end - start);
     copyBytes(from, start, end, this.bytes, at);
     this.offsets = withCapacity(this.offsets, this.size + 2);
     this.offsets[++this.size] = at + end - start;
-    this.longest = Math.max(this.longest, end - start);
     this.slots[slot] = hash;
     this.slots[slot + 1] = this.size;
     if (this.size * 4 > this.slots.length) this.grow();

@@ -3,13 +3,15 @@ import { bytesOf, dataViewOf, WIDE_ZERO } from '../../core/bytes.js';
 import { BIGINT } from '../../core/values/types.js';
 import type { Exact } from '../../core/values/values.js';
 import { multiplyExact } from '../../core/values/values.js';
-import { readWideIntoWords, writeWideFromWords, writeWidePair } from '../../core/values/wide-words.js';
+import { readWideIntoWords, WIDE_INT64_BYTES, writeWideFromWords } from '../../core/values/wide-words.js';
+import { isNullAt } from '../../core/vectors/byte-stretches.js';
 import { type BytesVector, type NumberArray, type Vector, valueAt } from '../../core/vectors/vector.js';
 import { VectorBuilder } from '../../core/vectors/vector-builder.js';
 import { type Allocate, allocateNew, copyNumbers, plainBytes } from '../../core/vectors/vector-ops.js';
 import { filled } from '../../core/wasm/arrays.js';
+import { writeInt64 } from '../../core/wasm/byte-kernels.js';
 import { Kernel } from '../../core/wasm/kernel.js';
-import { BYTES, byItems, callInStretches } from '../../core/wasm/number-kernels.js';
+import { BYTES, byItems, callInStretches, INTS } from '../../core/wasm/number-kernels.js';
 import { finish, forRange, local, repeatWhile, store, when } from '../../core/wasm/statements.js';
 import { constant, type F64, type I32, int64, load } from '../../core/wasm/values.js';
 
@@ -45,6 +47,22 @@ export function integersFromWords(
   return { kind: 'bytes', length, nulls, offsets, bytes };
 }
 
+/** Writes 64-bit integers from offset `at` on, which lies at `to`, and the offset at which each ends. */
+const wideKernel = new Kernel(
+  'writeWideIntegers',
+  ['i32', 'i32', 'i32', 'i32', 'i32', 'i32'],
+  null,
+  (count, from, nulls, at, ends, to) => {
+    to.set(to.sub(at));
+    forRange(0, count, 1, (row) => {
+      when(isNullAt(nulls, row).eq(0), () =>
+        at.set(at.add(writeInt64.call(load.i64(from.add(row.shl(3))), to.add(at)))),
+      );
+      INTS.set(ends, row, at);
+    });
+  },
+);
+
 function writeWideIntegers(
   words: Int32Array,
   width: number,
@@ -52,13 +70,19 @@ function writeWideIntegers(
   offsets: Int32Array,
   bytes: Uint8Array,
 ): void {
-  const view = dataViewOf(bytes);
-  const pair = new Int32Array(2);
+  if (width === 2) {
+    callInStretches(wideKernel, offsets.length - 1, [], (start, end) => [
+      words.subarray(2 * start, 2 * end),
+      nulls?.subarray(start, end) ?? null,
+      offsets[start],
+      filled(offsets.subarray(start + 1, end + 1)),
+      filled(bytes.subarray(offsets[start], offsets[start] + WIDE_INT64_BYTES * (end - start))),
+    ]);
+    return;
+  }
   for (let row = 0, at = 0; row + 1 < offsets.length; offsets[++row] = at) {
     if (nulls !== null && nulls[row] !== 0) continue;
-    pair[0] = words[2 * row];
-    pair[1] = words[2 * row + 1];
-    at = width === 2 ? writeWidePair(pair, bytes, view, at) : writeWideFromWords(words, row * width, width, bytes, at);
+    at = writeWideFromWords(words, row * width, width, bytes, at);
   }
 }
 

@@ -7,10 +7,9 @@ import { type Allocate, constantVector, gatherVector } from '../../core/vectors/
 import { callKernel, filled, withStaging } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { currentMachine } from '../../core/wasm/machine.js';
-import { BYTES, byItems } from '../../core/wasm/number-kernels.js';
+import { BYTES, byItems, INTS } from '../../core/wasm/number-kernels.js';
 import { forRange, local } from '../../core/wasm/statements.js';
 import { least } from '../../core/wasm/values.js';
-import { withScratch } from '../../segment/encoding/scratch.js';
 import { ByteArrayReader } from './byte-arrays.js';
 import { HybridReader, repeatedBit, UNKNOWN_CODE } from './hybrid.js';
 import type { PageMemory } from './page-memory.js';
@@ -60,30 +59,33 @@ export class PageReader {
     const { flags, values } = this;
     if (!flags) return values.read(rows, allocate);
     const nulls = allocate<Uint8Array>(Uint8Array, rows);
-    const present = withInts(rows, (scratch) => invertFlags(flags.read(scratch), nulls));
+    const present = readNulls(flags, nulls);
     if (present === 0) return constantVector(null, this.type, rows);
     const stored = values.read(present, allocate);
     return present === rows ? stored : withNulls(stored, nulls, allocate);
   }
 }
 
-function withInts<T>(count: number, use: (array: Int32Array) => T): T {
-  return withScratch<Int32Array, T>(Int32Array, count, (scratch) => use(scratch.subarray(0, count)));
+const invertKernel = new Kernel('invertFlags', ['i32', 'i32', 'i32'], 'i32', (count, flags, nulls) => {
+  const present = local(0);
+  forRange(0, count, 1, (row) => {
+    const flag = local(INTS.get(flags, row));
+    present.set(present.add(flag));
+    BYTES.set(nulls, row, flag.xor(1));
+  });
+  return present;
+});
+
+/** Reads as many flags as `nulls` has room for, and returns the count of those that were set. */
+function readNulls(flags: HybridReader, nulls: Uint8Array): number {
+  const { length } = nulls;
+  return withStaging(currentMachine(), (staging) =>
+    callKernel(invertKernel, length, flags.read(staging.allocate(Int32Array, length) as Int32Array), filled(nulls)),
+  );
 }
 
 function countPresent(flags: HybridReader, rows: number): number {
-  return withInts(rows, (scratch) => invertFlags(flags.read(scratch), new Uint8Array(scratch.buffer, 0, rows)));
-}
-
-/** Returns the count of flags that were set. The two arrays may start at the same place. */
-function invertFlags(flags: Int32Array, nulls: Uint8Array): number {
-  let present = 0;
-  for (let row = 0; row < flags.length; row++) {
-    const flag = flags[row];
-    present = (present + flag) | 0;
-    nulls[row] = flag ^ 1;
-  }
-  return present;
+  return readNulls(flags, new Uint8Array(rows));
 }
 
 /** Each NULL row repeats the next item, or the last. NULLs fall at random, so this takes no branch on them. */

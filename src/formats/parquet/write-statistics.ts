@@ -3,7 +3,7 @@ import { isFloat, type SqlType } from '../../core/values/types.js';
 import type { Bounds, Scalar } from '../../core/values/values.js';
 import { numberRange } from '../../core/vectors/number-range.js';
 import type { BytesVector, NumberVector } from '../../core/vectors/vector.js';
-import { bytesSpread, zoneMap } from '../../segment/zone-maps.js';
+import { bytesBounds, zoneMap } from '../../segment/zone-maps.js';
 import type { WrittenColumn, WrittenElement } from './hyparquet/writer.js';
 
 type Statistics = NonNullable<WrittenColumn['statistics']>;
@@ -34,7 +34,7 @@ export function statisticsOf(
 }
 
 function boundsOf(values: NumberVector | BytesVector, type: SqlType): Bounds | null {
-  if (values.kind === 'bytes') return zoneMap(bytesSpread(values, type).bounds, 0).bounds;
+  if (values.kind === 'bytes') return zoneMap(bytesBounds(values, type), 0).bounds;
   const { min, max } = numberRange([values]);
   if (!isFloat(type)) return { min, max };
   // Bounds may not be NaN, and a reader that takes NaN for the greatest value would prune wrongly by the others.

@@ -1,7 +1,7 @@
 import type { ThreadContext } from '../../core/threads/tasks.js';
 import type { SqlType } from '../../core/values/types.js';
 import type { Scalar } from '../../core/values/values.js';
-import { mixBits } from '../../core/vectors/byte-interner.js';
+import { mixBits } from '../../core/vectors/byte-hash.js';
 import { openSealed } from '../../segment/files/open-files.js';
 import type { SealedFile } from '../../segment/files/sealed-file.js';
 import { type FileFormat, PAYLOAD_BYTES } from '../../segment/files/sealed-format.js';

@@ -2,7 +2,7 @@ import { dataViewOf, readWide } from '../../core/bytes.js';
 import type { SqlType } from '../../core/values/types.js';
 import { isString } from '../../core/values/types.js';
 import type { Scalar } from '../../core/values/values.js';
-import { hashRange, mixBits } from '../../core/vectors/byte-interner.js';
+import { hashRange, mixBits } from '../../core/vectors/byte-hash.js';
 import type { BytesVector, Vector } from '../../core/vectors/vector.js';
 import { vectorOf } from '../../core/vectors/vector-builder.js';
 

@@ -1,7 +1,7 @@
 import { copyBytes } from '../../core/bytes.js';
 import type { MemoryBudget } from '../../core/memory/memory.js';
 import type { ThreadContext } from '../../core/threads/tasks.js';
-import { mixBits } from '../../core/vectors/byte-interner.js';
+import { mixBits } from '../../core/vectors/byte-hash.js';
 import { SLAB_BYTES } from '../../core/wasm/heap.js';
 import { type Machine, machineFor } from '../../core/wasm/machine.js';
 import { BLOCK_BYTES } from '../files/sealed-format.js';

@@ -1,8 +1,9 @@
-import { dataViewOf } from '../../core/bytes.js';
 import { BitloomError } from '../../core/errors.js';
 import { rankInterned } from '../../core/sorting/rank.js';
 import { sum } from '../../core/sum.js';
 import { ByteInterner } from '../../core/vectors/byte-interner.js';
+import { isNullAt } from '../../core/vectors/byte-stretches.js';
+import { pickNumbers } from '../../core/vectors/gather.js';
 import {
   arrayTypeFor,
   type BytesVector,
@@ -11,10 +12,11 @@ import {
   type Vector,
 } from '../../core/vectors/vector.js';
 import { copyNumbers, expandDictionary, plainBytes, totalLength } from '../../core/vectors/vector-ops.js';
-import { callKernel, filled } from '../../core/wasm/arrays.js';
+import { callKernel, filled, updated, withStaging } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
-import { byItems, FLOATS, INTS } from '../../core/wasm/number-kernels.js';
-import { forRange } from '../../core/wasm/statements.js';
+import { currentMachine } from '../../core/wasm/machine.js';
+import { BYTES, byItems, FLOATS, INTS } from '../../core/wasm/number-kernels.js';
+import { forRange, when } from '../../core/wasm/statements.js';
 import type { I32 } from '../../core/wasm/values.js';
 import { encodeIntegers } from '../encoding/encode-numbers.js';
 import { profileNumbers } from '../encoding/number-profile.js';
@@ -151,19 +153,21 @@ const translate = byItems(
     ),
 );
 
+const markUsed = new Kernel('markUsed', ['i32', 'i32', 'i32', 'i32'], null, (count, codes, nulls, unused) =>
+  forRange(0, count, 1, (row) => when(isNullAt(nulls, row).eq(0), () => BYTES.set(unused, INTS.get(codes, row), 0))),
+);
+
 /** Looks each entry of the vector's dictionary up once, and only if a row uses it. */
 function internByEntry(interner: ByteInterner, vector: DictionaryVector, out: Int32Array): void {
-  const { offsets, bytes, length } = vector.dictionary;
-  const view = dataViewOf(bytes);
-  const { length: count, nulls } = vector;
-  const known = new Int32Array(length).fill(-1);
-  copyNumbers(vector.codes, count, out);
-  for (let row = 0; row < count; row++) {
-    if (nulls !== null && nulls[row] !== 0) continue;
-    const entry = out[row];
-    if (known[entry] < 0) known[entry] = interner.intern(bytes, view, offsets[entry], offsets[entry + 1]);
-    out[row] = known[entry];
-  }
+  const { dictionary, length, nulls } = vector;
+  withStaging(currentMachine(), (staging) => {
+    const codes = copyNumbers(vector.codes, length, staging.allocate(Int32Array, length)) as Int32Array;
+    const unused = new Uint8Array(dictionary.length).fill(1);
+    callKernel(markUsed, length, codes, nulls?.subarray(0, length) ?? null, updated(unused));
+    const known = new Int32Array(dictionary.length);
+    interner.internAll({ ...dictionary, nulls: unused }, known, 0);
+    pickNumbers(known, codes, out.subarray(0, length));
+  });
 }
 
 function checkValueSizes(vector: Vector): void {

@@ -1,12 +1,17 @@
 import type { SqlType } from '../../core/values/types.js';
+import { forEachByteStretch } from '../../core/vectors/byte-stretches.js';
 import type { BytesVector, Vector } from '../../core/vectors/vector.js';
+import { callKernel } from '../../core/wasm/arrays.js';
+import { Kernel } from '../../core/wasm/kernel.js';
+import { BYTES } from '../../core/wasm/number-kernels.js';
+import { forRange, local } from '../../core/wasm/statements.js';
 import { BytesEncoder } from '../encoding/bytes-codec.js';
 import { encodeNumberArray } from '../encoding/encode-numbers.js';
 import { encodeMessage } from '../files/message-pack.js';
 import type { SealedWriter } from '../files/sealed-writer.js';
 import type { ZoneMap } from '../segment.js';
 import type { ColumnDescription, PageDescription } from '../segment-format.js';
-import { bytesSpread, joinSpreads, NO_VALUES, type Spread, zoneMap } from '../zone-maps.js';
+import { joinSpreads, NO_VALUES, type Spread, stretchSpread, zoneMap } from '../zone-maps.js';
 import { DistinctSketch } from './distinct-sketch.js';
 
 /** Turns one column's vectors into pages. */
@@ -56,7 +61,7 @@ export class ColumnPages {
     const page = this.store(
       (out): PageDescription => ({ values: encode(out), nulls: nulls && encodeNumberArray(out, nulls, rows) }),
     );
-    const nullCount = nulls ? countOnes(nulls, rows) : 0;
+    const nullCount = nulls ? callKernel(countOnes, rows, nulls.subarray(0, rows)) : 0;
     this.spread = this.isEmpty ? spread : joinSpreads(this.spread, spread);
     this.pages.push(encodeMessage(page));
     this.zones.push(zoneMap(spread.bounds, nullCount));
@@ -66,10 +71,11 @@ export class ColumnPages {
 
   /** Adds rows to a page of byte strings, which `endBytesPage` stores. */
   appendBytes(vector: BytesVector): void {
-    if (vector.length === 0) return;
-    const spread = bytesSpread(vector, this.type);
-    this.bytesSpread = this.bytesSpread ? joinSpreads(this.bytesSpread, spread) : spread;
-    this.sketch.addBytes(vector);
+    forEachByteStretch(vector, (stretch) => {
+      const spread = stretchSpread(stretch, this.type);
+      this.bytesSpread = this.bytesSpread ? joinSpreads(this.bytesSpread, spread) : spread;
+      this.sketch.addBytes(stretch);
+    });
     this.bytes.append(vector);
   }
 
@@ -98,8 +104,8 @@ export class ColumnPages {
   }
 }
 
-function countOnes(flags: Uint8Array, count: number): number {
-  let ones = 0;
-  for (let i = 0; i < count; i++) ones += flags[i];
+const countOnes = new Kernel('countOnes', ['i32', 'i32'], 'i32', (count, flags) => {
+  const ones = local(0);
+  forRange(0, count, 1, (row) => ones.set(ones.add(BYTES.get(flags, row))));
   return ones;
-}
+});

@@ -1,6 +1,21 @@
-import { dataViewOf } from '../../core/bytes.js';
-import { hashRange, mixBits } from '../../core/vectors/byte-interner.js';
-import type { BytesVector } from '../../core/vectors/vector.js';
+import { writeHashRange, writeMixBits } from '../../core/vectors/byte-hash.js';
+import { type ByteStretch, isNullAt, spanAt } from '../../core/vectors/byte-stretches.js';
+import { callKernel, type KernelArgument, updated, withStaging } from '../../core/wasm/arrays.js';
+import { Kernel } from '../../core/wasm/kernel.js';
+import { currentMachine } from '../../core/wasm/machine.js';
+import { INTS } from '../../core/wasm/number-kernels.js';
+import {
+  block,
+  copyMemory,
+  fillMemory,
+  forRange,
+  local,
+  loop,
+  repeatWhile,
+  store,
+  when,
+} from '../../core/wasm/statements.js';
+import { type I32, load } from '../../core/wasm/values.js';
 import { greatestCommonDivisor } from '../encoding/number-profile.js';
 
 /** Counts up to this keep every hash. Larger ones have a standard error of about 2.5%. */
@@ -8,34 +23,100 @@ const SAMPLE_SIZE = 2048;
 
 /** With this share of all possible values seen, further rows could change the estimate too little to matter. */
 const SATURATED = 0.95;
-const ROWS_PER_CHECK = 2048;
+const FIRST_CHECK_ROWS = 2048;
 
 /** Long text is told apart by its length and this much of each end. */
 const END_BYTES = 64;
+
+/** The places in a sketch's array: two counts, and then slots for open addressing. Hashes are odd, so 0 means free. */
+const [SIZE, LEVEL, SLOTS] = [0, 1, 2];
+const SLOT_COUNT = 4 * SAMPLE_SIZE;
+
+/** Adds a hash, unless it is known already or not in the sample. */
+const insert = new Kernel('insertHash', ['i32', 'i32'], null, (sketch, hash) =>
+  block((skip) => {
+    skip(hash.clz().lt(load.i32(sketch, 4 * LEVEL)));
+    const slots = local(sketch.add(4 * SLOTS));
+    const slot = local(hash.shr(1));
+    loop((leaveIf) => {
+      slot.set(slot.and(SLOT_COUNT - 1));
+      skip(INTS.get(slots, slot).eq(hash));
+      leaveIf(INTS.get(slots, slot).eq(0));
+      slot.set(slot.add(1));
+    });
+    INTS.set(slots, slot, hash);
+    store.i32(sketch, load.i32(sketch, 4 * SIZE).add(1), 4 * SIZE);
+  }),
+);
+
+/** Drops about half the hashes. `spare` has room for the slots. */
+const raiseLevel = new Kernel('raiseLevel', ['i32', 'i32'], null, (sketch, spare) => {
+  copyMemory(spare, sketch.add(4 * SLOTS), 4 * SLOT_COUNT);
+  fillMemory(sketch.add(4 * SLOTS), 0, 4 * SLOT_COUNT);
+  store.i32(sketch, 0, 4 * SIZE);
+  store.i32(sketch, load.i32(sketch, 4 * LEVEL).add(1), 4 * LEVEL);
+  forRange(0, SLOT_COUNT, 1, (slot) => when(INTS.get(spare, slot), () => insert.call(sketch, INTS.get(spare, slot))));
+});
+
+function writeAdd(sketch: I32, spare: I32, unmixed: I32): void {
+  const hash = local(writeMixBits(unmixed).or(1));
+  const inFirstSlot = INTS.get(sketch.add(4 * SLOTS), hash.shr(1).and(SLOT_COUNT - 1));
+  when(
+    hash
+      .clz()
+      .ge(load.i32(sketch, 4 * LEVEL))
+      .and(inFirstSlot.ne(hash)),
+    () => {
+      insert.call(sketch, hash);
+      repeatWhile(load.i32(sketch, 4 * SIZE).gt(SAMPLE_SIZE), () => raiseLevel.call(sketch, spare));
+    },
+  );
+}
+
+/** The constant keeps 0, the commonest value, from hashing to 0 and so being in every sample. */
+const addDoubles = new Kernel('sketchDoubles', ['i32', 'i32', 'i32', 'i32'], null, (sketch, spare, count, values) =>
+  forRange(0, count, 1, (row) => {
+    const value = local(values.add(row.shl(3)));
+    writeAdd(sketch, spare, load.i32(value, 4).xor(0x1656_67b1).mul(0x27d4_eb2f).xor(load.i32(value)));
+  }),
+);
+
+const addText = new Kernel(
+  'sketchText',
+  ['i32', 'i32', 'i32', 'i32', 'i32', 'i32'],
+  null,
+  (sketch, spare, count, offsets, text, nulls) =>
+    forRange(0, count, 1, (row) =>
+      block((skip) => {
+        skip(isNullAt(nulls, row));
+        const value = spanAt(offsets, text, row);
+        const [address, length, seed] = [local(value.address), local(value.length), local(1)];
+        when(length.gt(2 * END_BYTES), () => {
+          length.set(END_BYTES);
+          seed.set(writeHashRange({ address, length }, value.length));
+          address.set(address.add(value.length).sub(END_BYTES));
+        });
+        writeAdd(sketch, spare, writeHashRange({ address, length }, seed));
+      }),
+    ),
+);
 
 /**
  * Estimates a count of distinct values by adaptive sampling: it keeps the hashes that start with `level` zero bits,
  * and raises the level when they are too many. Most rows thus cost only a hash and a test.
  */
 export class DistinctSketch {
-  /** Open addressing. Hashes are made odd, so zero means free. */
-  private slots = new Int32Array(16);
-  private size = 0;
-  private level = 0;
+  /** Made on first use: a column with a dictionary needs none. */
+  private state: Int32Array | undefined;
   /** Every whole number so far is `min` plus a multiple of `step`. */
   private grid: { min: number; max: number; step: number } | undefined;
 
   estimate(): number {
-    return this.size * 2 ** this.level;
+    return this.state ? this.state[SIZE] * 2 ** this.state[LEVEL] : 0;
   }
 
   addNumbers(values: Float64Array, count: number): void {
-    const halves = new Int32Array(values.buffer, values.byteOffset, count * 2);
-    let { level } = this;
-    for (let i = 0; i < count; i++) {
-      const hash = hashDouble(halves, i);
-      if (Math.clz32(hash) >= level) level = this.add(hash);
-    }
+    this.run(addDoubles, count, values);
   }
 
   /** As `addNumbers`, for whole numbers from `min` to `max` that differ by multiples of `step`. */
@@ -48,61 +129,20 @@ export class DistinctSketch {
     };
     this.grid = grid;
     const enough = SATURATED * ((grid.max - grid.min) / grid.step + 1);
-    for (let start = 0; start < count && this.estimate() < enough; start += ROWS_PER_CHECK) {
-      this.addNumbers(values.subarray(start), Math.min(ROWS_PER_CHECK, count - start));
+    for (let start = 0; start < count && this.estimate() < enough; ) {
+      const end = Math.min(count, 2 * start || FIRST_CHECK_ROWS);
+      this.addNumbers(values.subarray(start, end), end - start);
+      start = end;
     }
   }
 
-  addBytes({ offsets, bytes, nulls, length }: BytesVector): void {
-    this.addRanges(dataViewOf(bytes), offsets, nulls, length);
+  addBytes({ rows, addresses }: ByteStretch): void {
+    this.run(addText, rows.length, ...addresses);
   }
 
-  private addRanges(view: DataView, offsets: Int32Array, nulls: Uint8Array | null, length: number): void {
-    let { level } = this;
-    for (let row = 0; row < length; row++) {
-      if (nulls !== null && nulls[row] !== 0) continue;
-      const hash = hashText(view, offsets[row], offsets[row + 1]);
-      if (Math.clz32(hash) >= level) level = this.add(hash);
-    }
+  private run(kernel: Kernel, ...rows: KernelArgument[]): void {
+    this.state ??= new Int32Array(SLOTS + SLOT_COUNT);
+    const state = updated(this.state);
+    withStaging(currentMachine(), (staging) => callKernel(kernel, state, staging.reserve(4 * SLOT_COUNT), ...rows));
   }
-
-  /** Returns the level. */
-  private add(hash: number): number {
-    this.insert(hash | 1);
-    if (this.size > SAMPLE_SIZE) {
-      this.level++;
-      this.rebuild(this.slots.length);
-    } else if (this.size * 4 > this.slots.length) this.rebuild(this.slots.length * 2);
-    return this.level;
-  }
-
-  private insert(hash: number): void {
-    if (Math.clz32(hash) < this.level) return;
-    const { slots } = this;
-    const mask = slots.length - 1;
-    for (let slot = (hash >>> 1) & mask; slots[slot] !== hash; slot = (slot + 1) & mask) {
-      if (slots[slot] !== 0) continue;
-      slots[slot] = hash;
-      this.size++;
-      return;
-    }
-  }
-
-  private rebuild(capacity: number): void {
-    const old = this.slots;
-    this.slots = new Int32Array(capacity);
-    this.size = 0;
-    for (let slot = 0; slot < old.length; slot++) if (old[slot] !== 0) this.insert(old[slot]);
-  }
-}
-
-function hashText(view: DataView, start: number, end: number): number {
-  const long = end - start > 2 * END_BYTES;
-  const seed = long ? hashRange(view, start, start + END_BYTES, end - start) : 1;
-  return mixBits(hashRange(view, long ? end - END_BYTES : start, end, seed));
-}
-
-/** The constant keeps 0, the commonest value, from hashing to 0 and so being in every sample. */
-function hashDouble(halves: Int32Array, index: number): number {
-  return mixBits(Math.imul(halves[2 * index + 1] ^ 0x1656_67b1, 0x27d4_eb2f) ^ halves[2 * index]);
 }

@@ -1,9 +1,9 @@
 // The parts of stored intervals. See core/values/interval-values.ts for how they are held.
 import { DAYS_PER_MONTH } from '../../../core/values/interval-values.js';
 import { type Bounds, MICROS_PER_DAY } from '../../../core/values/values.js';
+import { readInt128 } from '../../../core/wasm/byte-kernels.js';
 import { local } from '../../../core/wasm/statements.js';
 import { constant, type I64 } from '../../../core/wasm/values.js';
-import { readInt128 } from '../expressions/byte-kernels.js';
 import { enclose, type Layout } from '../layout.js';
 import { asInteger, type LoopOperand } from '../loops/operand.js';
 import { type CallInliner, type Inliners, integerResult } from './inlined.js';

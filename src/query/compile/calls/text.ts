@@ -1,6 +1,6 @@
+import { countCharacters, skipCharacters, writeEqualBytes } from '../../../core/wasm/byte-kernels.js';
 import { local, when } from '../../../core/wasm/statements.js';
 import type { I32 } from '../../../core/wasm/values.js';
-import { countCharacters, skipCharacters, writeEqualBytes } from '../expressions/byte-kernels.js';
 import type { ByteSpan } from '../loops/operand.js';
 import { type CallInliner, type Inlined, type Inliners, integerResult, numberIn } from './inlined.js';
 

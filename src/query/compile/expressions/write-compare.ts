@@ -1,10 +1,10 @@
 import type { Comparison } from '../../../core/values/value-set.js';
+import { writeEqualBytes, writeOrderOfBytes } from '../../../core/wasm/byte-kernels.js';
 import { local } from '../../../core/wasm/statements.js';
 import { constant, type F64, type I32 } from '../../../core/wasm/values.js';
 import type { CompareExpr } from '../../expr/expr.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
 import { anyNull, asFloat, asInteger, type LoopOperand, unlessNull } from '../loops/operand.js';
-import { writeEqualBytes, writeOrderOfBytes } from './byte-kernels.js';
 
 const SIGNED_TESTS = { '=': 'eq', '<>': 'ne', '<': 'ltS', '<=': 'leS', '>': 'gtS', '>=': 'geS' } as const;
 

@@ -1,8 +1,8 @@
 import { WIDE_INT64_BYTES } from '../../../core/values/wide-words.js';
+import { lowBytes, readInt64 } from '../../../core/wasm/byte-kernels.js';
 import { local, loop } from '../../../core/wasm/statements.js';
 import { constant, type F64, type I32, type I64, int64, load, select } from '../../../core/wasm/values.js';
 import { asInteger, type ByteSpan, type LoopOperand, orIfNull } from '../loops/operand.js';
-import { lowBytes, readInt64 } from './byte-kernels.js';
 
 /** 2^64 over the golden ratio. Multiplying by it mixes every bit into the top ones, which tables index by. */
 const MULTIPLIER = 0x9e37_79b9_7f4a_7c15n;

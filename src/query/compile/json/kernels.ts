@@ -1,5 +1,6 @@
 // JSON where it lies, as core/json/scan.ts reads it from a string. These read many bytes at a time, and so a little around it.
 import { BACKSLASH, CLOSE_BRACE, COMMA, OPEN_BRACE, OPEN_BRACKET, QUOTE } from '../../../core/json/scan.js';
+import { writeEqualBytes } from '../../../core/wasm/byte-kernels.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { i8x16, v128 } from '../../../core/wasm/simd.js';
 import {
@@ -15,7 +16,6 @@ import {
   when,
 } from '../../../core/wasm/statements.js';
 import { constant, type I32, type I64, load, select, type V128 } from '../../../core/wasm/values.js';
-import { writeEqualBytes } from '../expressions/byte-kernels.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
 import type { ByteSpan } from '../loops/operand.js';
 

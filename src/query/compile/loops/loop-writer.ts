@@ -11,6 +11,7 @@ import type {
   Vector,
 } from '../../../core/vectors/vector.js';
 import type { KernelArgument, Staging } from '../../../core/wasm/arrays.js';
+import { readInt64, writeInt64 } from '../../../core/wasm/byte-kernels.js';
 import {
   type Block,
   currentBlock,
@@ -24,7 +25,6 @@ import {
 } from '../../../core/wasm/statements.js';
 import { constant, type F64, type I32, type I64, load } from '../../../core/wasm/values.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
-import { readInt64, writeInt64 } from '../expressions/byte-kernels.js';
 import type { Frame } from '../frame.js';
 import { fitsInt64, type Layout } from '../layout.js';
 import type { LayoutScope } from '../scope.js';

@@ -1,4 +1,5 @@
 import type { BytesVector } from '../../../core/vectors/vector.js';
+import type { ByteSpan } from '../../../core/wasm/byte-kernels.js';
 import { constant, type F64, type I32, type I64, select, type WasmValue } from '../../../core/wasm/values.js';
 
 /** A test that gives 1 or 0. Null if it is known to give 0, so that no code need be written for it. */
@@ -11,10 +12,7 @@ export interface Entry {
   readonly dictionary?: () => BytesVector;
 }
 
-export interface ByteSpan {
-  readonly address: I32;
-  readonly length: I32;
-}
+export type { ByteSpan };
 
 interface Nullable {
   /** While this holds, the rest is arbitrary but safe to evaluate. */

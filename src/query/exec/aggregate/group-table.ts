@@ -1,10 +1,10 @@
 import type { ArrayType, NumberArray } from '../../../core/vectors/vector.js';
 import { type Allocate, copyNumbers } from '../../../core/vectors/vector-ops.js';
 import { callKernel } from '../../../core/wasm/arrays.js';
+import { writeCopy } from '../../../core/wasm/byte-kernels.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { forRange, local, repeatWhile, store, when } from '../../../core/wasm/statements.js';
 import { type I32, load } from '../../../core/wasm/values.js';
-import { writeCopy } from '../../compile/expressions/byte-kernels.js';
 import { shiftFor } from '../../compile/expressions/write-hash.js';
 import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
 import type { ByteSpan } from '../../compile/loops/operand.js';

@@ -1,6 +1,6 @@
+import { writeEqualBytes } from '../../../core/wasm/byte-kernels.js';
 import { local, store } from '../../../core/wasm/statements.js';
 import { constant, type I32, type I64, load, select } from '../../../core/wasm/values.js';
-import { writeEqualBytes } from '../../compile/expressions/byte-kernels.js';
 import { writeHeld } from '../../compile/expressions/write-expr.js';
 import { canonicalBits, writeHash } from '../../compile/expressions/write-hash.js';
 import type { LoopWriter } from '../../compile/loops/loop-writer.js';

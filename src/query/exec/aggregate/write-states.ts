@@ -2,10 +2,10 @@
 
 import { WIDE_ZERO } from '../../../core/bytes.js';
 import { DOUBLE } from '../../../core/values/types.js';
+import { writeOrderOfBytes } from '../../../core/wasm/byte-kernels.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { copyMemory, forRange, local, store, when } from '../../../core/wasm/statements.js';
 import { blend, constant, type F64, type I32, type I64, int64, load, select } from '../../../core/wasm/values.js';
-import { writeOrderOfBytes } from '../../compile/expressions/byte-kernels.js';
 import { checkFloat } from '../../compile/expressions/write-arithmetic.js';
 import { compareFloats } from '../../compile/expressions/write-compare.js';
 import { writeExpr, writeHeld } from '../../compile/expressions/write-expr.js';

@@ -1,8 +1,8 @@
 import { WIDE_INT64_BYTES } from '../../../core/values/wide-words.js';
+import { readInt64 } from '../../../core/wasm/byte-kernels.js';
 import { local, loop, store, when } from '../../../core/wasm/statements.js';
 import { type I32, type I64, load, select } from '../../../core/wasm/values.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
-import { readInt64 } from '../../compile/expressions/byte-kernels.js';
 import { type BitTable, writeBitTest, writeOffset } from '../../compile/expressions/write-bits.js';
 import { writeExpr } from '../../compile/expressions/write-expr.js';
 import { Loop } from '../../compile/loops/loop.js';

@@ -1,10 +1,14 @@
 // Text and wide integers (see `writeWide`) where they lie. These read whole words, and so a little past their bytes.
-import { WIDE_ZERO } from '../../../core/bytes.js';
-import { Kernel } from '../../../core/wasm/kernel.js';
-import { swapBytes } from '../../../core/wasm/simd.js';
-import { copyMemory, finish, local, loop, repeatWhile, store, when } from '../../../core/wasm/statements.js';
-import { constant, type I32, type I64, int64, least, load, select } from '../../../core/wasm/values.js';
-import type { ByteSpan } from '../loops/operand.js';
+import { WIDE_ZERO } from '../bytes.js';
+import { Kernel } from './kernel.js';
+import { swapBytes } from './simd.js';
+import { copyMemory, finish, local, loop, repeatWhile, store, when } from './statements.js';
+import { constant, type I32, type I64, int64, least, load, select } from './values.js';
+
+export interface ByteSpan {
+  readonly address: I32;
+  readonly length: I32;
+}
 
 const EACH_BYTE = 0x0101_0101_0101_0101n;
 
