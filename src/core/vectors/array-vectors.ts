@@ -3,20 +3,22 @@
 
 import { dataViewOf, decodeText } from '../bytes.js';
 import { SAFE_DIGITS } from '../text/numbers.js';
-import {
-  decodeElement,
-  ELEMENT_END,
-  ELEMENT_START,
-  ESCAPE,
-  encodeElement,
-  FLOAT_DIGITS,
-  NO_DIGITS,
-  NULL_ELEMENT,
-} from '../values/array-values.js';
+import { decodeElement, encodeElement, FLOAT_DIGITS, NO_DIGITS } from '../values/array-values.js';
 import { isExact, isFloat, isString, type SqlType, TEXT } from '../values/types.js';
-import { type BytesVector, type NumberVector, type Vector, valueAt } from './vector.js';
+import {
+  type Elements,
+  END,
+  ESCAPE_BYTE,
+  encodeIntegers,
+  encodeStrings,
+  MARK_BYTES,
+  NINE,
+  NULL_START,
+  ZERO,
+} from './encode-elements.js';
+import { type BytesVector, type Vector, valueAt } from './vector.js';
 import { VectorBuilder } from './vector-builder.js';
-import { allocateBytes, gatherNumbers, plainBytes } from './vector-ops.js';
+import { gatherNumbers, plainBytes } from './vector-ops.js';
 
 /** Row i has the items from `offsets[i]` up to `offsets[i + 1]`. Those of a NULL row mean nothing. */
 export interface Lists {
@@ -26,17 +28,6 @@ export interface Lists {
   readonly items: Vector;
 }
 
-const [START, END, NULL_START, ESCAPE_BYTE, ZERO, NINE] = [
-  ELEMENT_START,
-  ELEMENT_END,
-  NULL_ELEMENT,
-  ESCAPE,
-  '0',
-  '9',
-].map((text) => text.charCodeAt(0));
-
-/** The marks around an element. */
-const MARK_BYTES = 2;
 const SIGN_BIT = 1 << 31;
 
 /** An array is its elements end to end, so all are encoded in one run, which the lists' offsets then divide. */
@@ -45,8 +36,6 @@ export function arraysFromLists({ length, nulls, offsets: starts, items }: Lists
   const offsets = gatherNumbers(elements.offsets, starts, length + 1);
   return { kind: 'bytes', length, nulls, offsets, bytes: elements.bytes };
 }
-
-type Elements = Pick<BytesVector, 'offsets' | 'bytes'>;
 
 function encodeElements(items: Vector, type: SqlType): Elements {
   if (isString(type)) return encodeStrings(plainBytes(items));
@@ -58,57 +47,6 @@ function encodeElements(items: Vector, type: SqlType): Elements {
 
 function textBytes({ offsets, length }: BytesVector): number {
   return offsets[length] - offsets[0];
-}
-
-function encodeStrings(strings: BytesVector): Elements {
-  const { length, nulls, offsets: starts, bytes: from } = strings;
-  const offsets = new Int32Array(length + 1);
-  const bytes = allocateBytes(textBytes(strings) + countEscapes(strings) + MARK_BYTES * length);
-  for (let item = 0, at = 0; item < length; offsets[++item] = at) {
-    const isNull = nulls !== null && nulls[item] !== 0;
-    bytes[at++] = isNull ? NULL_START : START;
-    for (let i = starts[item], end = isNull ? 0 : starts[item + 1]; i < end; i++) {
-      const byte = from[i];
-      if (byte <= ESCAPE_BYTE) bytes[at++] = ESCAPE_BYTE;
-      bytes[at++] = byte <= ESCAPE_BYTE ? ZERO + byte : byte;
-    }
-    bytes[at++] = END;
-  }
-  return { offsets, bytes };
-}
-
-function countEscapes({ bytes, offsets, length }: BytesVector): number {
-  let count = 0;
-  for (let at = offsets[0], end = offsets[length]; at < end; at++) if (bytes[at] <= ESCAPE_BYTE) count++;
-  return count;
-}
-
-function encodeIntegers({ length, nulls, values }: NumberVector): Elements {
-  const offsets = new Int32Array(length + 1);
-  const mostDigits = values instanceof Float64Array ? SAFE_DIGITS + 1 : String(2 ** 31).length;
-  const bytes = allocateBytes(length * (MARK_BYTES + 1 + mostDigits));
-  for (let item = 0, at = 0; item < length; offsets[++item] = at) {
-    const isNull = nulls !== null && nulls[item] !== 0;
-    bytes[at++] = isNull ? NULL_START : START;
-    if (!isNull) at = writeInteger(values[item], bytes, at);
-    bytes[at++] = END;
-  }
-  return { offsets, bytes };
-}
-
-function writeInteger(value: number, to: Uint8Array, start: number): number {
-  let rest = Math.abs(value);
-  let digits = 1;
-  for (let limit = 10; rest >= limit; limit *= 10) digits++;
-  to[start] = value < 0 ? NO_DIGITS - digits : NO_DIGITS + digits;
-  for (let at = start + digits; at > start; at--) {
-    // Dividing in 32 bits is several times as quick.
-    const tens = rest < 2 ** 31 ? ((rest | 0) / 10) | 0 : Math.floor(rest / 10);
-    const digit = rest - 10 * tens;
-    to[at] = value < 0 ? NINE - digit : ZERO + digit;
-    rest = tens;
-  }
-  return start + 1 + digits;
 }
 
 /** A list has no first subscript, so that is dropped. The offsets start at 0, and a NULL row has no items. */

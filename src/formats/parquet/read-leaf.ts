@@ -2,6 +2,10 @@ import type { ColumnMetaData, SchemaElement } from 'hyparquet';
 import type { SqlType } from '../../core/values/types.js';
 import type { Vector } from '../../core/vectors/vector.js';
 import { allocateNew } from '../../core/vectors/vector-ops.js';
+import { callKernel } from '../../core/wasm/arrays.js';
+import { Kernel } from '../../core/wasm/kernel.js';
+import { INTS } from '../../core/wasm/number-kernels.js';
+import { forRange, local } from '../../core/wasm/statements.js';
 import { type Json, leafJson } from '../binary/nested-json.js';
 import type { FileType } from '../binary/read-as.js';
 import type { SharedFile } from '../input/stored-bytes.js';
@@ -22,7 +26,7 @@ export interface Levels {
 }
 
 /** A page can hold millions of entries, so they are decoded this many at a time. */
-const RUN_ENTRIES = 4096;
+const RUN_ENTRIES = 16_384;
 
 export interface Run {
   readonly definitions: Int32Array;
@@ -115,6 +119,12 @@ export function* runsOfChunk(
   }
 }
 
+const countLevel = new Kernel('countLevel', ['i32', 'i32', 'i32'], 'i32', (count, levels, level) => {
+  const total = local(0);
+  forRange(0, count, 1, (entry) => total.set(total.add(INTS.get(levels, entry).eq(level))));
+  return total;
+});
+
 function* runsOfPage(
   page: Page,
   count: number,
@@ -124,8 +134,7 @@ function* runsOfPage(
 ): Generator<Run, void> {
   const { encoding = 'PLAIN' } = page.header.data_page_header ?? page.header.data_page_header_v2 ?? {};
   const { repetitions, definitions, content } = splitPage(page, deepest);
-  const present = (levels: Int32Array): number =>
-    levels.reduce((total, level) => total + Number(level === deepest.definition), 0);
+  const present = (levels: Int32Array): number => callKernel(countLevel, levels.length, levels, deepest.definition);
   const stored = (): number => present(levelReader(definitions, deepest.definition).read(new Int32Array(count)));
   const values = storedValues(content, encoding, element, dictionary, stored);
   const repetitionReader = levelReader(repetitions, deepest.repetition);
