@@ -1,8 +1,6 @@
 // Parquet's mix of runs and bit packing, which holds NULL flags and dictionary codes.
 
-import { bytesOf } from '../../core/bytes.js';
 import type { NumberArray } from '../../core/vectors/vector.js';
-import type { Allocate } from '../../core/vectors/vector-ops.js';
 import { callKernel, filled, withStaging } from '../../core/wasm/arrays.js';
 import type { Kernel } from '../../core/wasm/kernel.js';
 import { currentMachine } from '../../core/wasm/machine.js';
@@ -117,24 +115,4 @@ export function repeatedBit(bit: number, count: number): Uint8Array {
 /** What goes before `count` values that are already packed, in groups of eight. */
 export function packedHeader(count: number): Uint8Array {
   return Uint8Array.from(varint((Math.ceil(count / 8) << 1) | 1));
-}
-
-/** In groups of eight. The width is 31 at most. */
-export function packValues(values: Int32Array, width: number, allocate: Allocate): Uint8Array {
-  const size = Math.ceil(values.length / 8) * width;
-  const words = allocate<Int32Array>(Int32Array, (size >> 2) + 1);
-  let at = 0;
-  let pending = 0;
-  let bits = 0;
-  for (let i = 0; i < values.length; i++) {
-    const value = values[i];
-    pending |= value << bits;
-    bits = (bits + width) | 0;
-    if (bits < 32) continue;
-    words[at++] = pending;
-    bits -= 32;
-    pending = value >> (width - bits);
-  }
-  words.fill(0, at)[at] = pending;
-  return bytesOf(words).subarray(0, size);
 }

@@ -22,12 +22,14 @@ const MAX_TRIAL_DISTINCT = 0.8;
 const TRIAL_BYTES = 1 << 18;
 /** A dictionary is kept if its average entry serves this many rows. */
 const MIN_REPEATS = 4;
+/** Text that has codes already is quicker to leave so, and pays for its codes sooner than a number does. */
+const MIN_CODED_REPEATS = 2;
 
 /** For a vector with no NULL. Undefined if its values repeat too little. */
 export function dictionaryOf(vector: Vector, type: SqlType, allocate: Allocate): Dictionary | undefined {
   // Comparing floats would take -0 for 0.
   if (isFloat(type) || type.kind === 'boolean' || vector.length === 0) return undefined;
-  const most = Math.floor(vector.length / MIN_REPEATS);
+  const most = Math.floor(vector.length / (vector.kind === 'dictionary' ? MIN_CODED_REPEATS : MIN_REPEATS));
   if (vector.kind === 'bytes') return ofBytes(vector, most, allocate);
   const values = vector.kind === 'number' ? vector.values : vector.codes;
   const trial = Math.min(vector.length, TRIAL_ROWS);

@@ -5,7 +5,8 @@ import type { Lists } from '../../core/vectors/array-vectors.js';
 import type { Vector } from '../../core/vectors/vector.js';
 import { type Allocate, totalLength } from '../../core/vectors/vector-ops.js';
 import { packValidity } from '../binary/bits.js';
-import { packedHeader, packValues, repeatedBit } from './hybrid.js';
+import { packedHeader, repeatedBit } from './hybrid.js';
+import { packValues } from './pack-values.js';
 
 export interface PageLevels {
   /** One for each value, NULL or empty list. */

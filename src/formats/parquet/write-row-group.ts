@@ -16,8 +16,9 @@ import { toParquetIntervals } from '../binary/intervals.js';
 import { convertVector } from '../convert.js';
 import type { RowsToEncode } from '../write/encode-in-order.js';
 import { freshScratch } from '../write/scratch.js';
-import { packedHeader, packValues } from './hybrid.js';
+import { packedHeader } from './hybrid.js';
 import type { WrittenColumn, WrittenElement } from './hyparquet/writer.js';
+import { packValues } from './pack-values.js';
 import { type Dictionary, dictionaryOf } from './write-dictionary.js';
 import { listLevels, rowLevels } from './write-levels.js';
 import { type Page, PageWriter } from './write-pages.js';
@@ -73,7 +74,12 @@ function encodeColumn(vector: Vector, field: Field, writer: PageWriter, scratch:
     encodings: dictionary ? ['PLAIN', 'RLE', encoding] : ['PLAIN', 'RLE'],
     path_in_schema: valuePath(field),
     num_values: BigInt(levels.entries),
-    statistics: statisticsOf(values, levels.entries - present.length, type, element),
+    statistics: statisticsOf(
+      source.kind === 'dictionary' ? source : values,
+      levels.entries - present.length,
+      type,
+      element,
+    ),
     ...writer.addChunk(entries, data, scratch),
   };
 }

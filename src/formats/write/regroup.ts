@@ -1,7 +1,7 @@
 import { type Borrowed, peek, sliceBorrowed } from '../../core/memory/borrowed.js';
 import type { Loan } from '../../core/memory/loan.js';
 import { sum } from '../../core/sum.js';
-import type { Batch, Vector } from '../../core/vectors/vector.js';
+import type { Batch, DictionaryVector, Vector } from '../../core/vectors/vector.js';
 
 const CELL_BYTES = 8;
 
@@ -24,7 +24,7 @@ const ENOUGH_ROWS = 1 << 15;
 export interface RunLimits {
   readonly rows: number;
   readonly bytes: number;
-  /** Whether the format stores a number in about the bytes that its vector does. */
+  /** Whether the format stores a number, or a dictionary's code, in about the bytes that its vector does. */
   readonly packsNumbers?: boolean;
 }
 
@@ -38,6 +38,17 @@ function shareOfRun(batch: Borrowed<Batch>, { rows, bytes, packsNumbers }: RunLi
     estimatedBytes(batch, packsNumbers) / bytes,
     (batch.length * widest) / MOST_COLUMN_BYTES,
   );
+}
+
+/** A batch that is neither cut nor joined keeps its dictionaries, so it may be a run although its plain text is not. */
+function fitsWhenCoded(batch: Borrowed<Batch>, limits: RunLimits): boolean {
+  if (!limits.packsNumbers) return false;
+  const saved = sum(peek(batch).columns, (vector) => (vector.kind === 'dictionary' ? savedByCodes(vector) : 0));
+  return shareOfRun(batch, { ...limits, bytes: limits.bytes + saved }) <= 1;
+}
+
+function savedByCodes({ codes, dictionary, length }: DictionaryVector): number {
+  return Math.max(0, (length - dictionary.length) * bytesPerRow(dictionary) - length * codes.BYTES_PER_ELEMENT);
 }
 
 /** Cuts large batches evenly, and gathers small ones, into runs. */
@@ -54,7 +65,7 @@ export async function* regroup(batches: Loan['batches'], limits: RunLimits): Asy
       [run, filled] = [[], 0];
     }
     if (standsAlone) {
-      const step = Math.ceil(length / Math.ceil(share));
+      const step = fitsWhenCoded(batch, limits) ? length : Math.ceil(length / Math.ceil(share));
       for (let start = 0; start < length; start += step)
         yield [sliceBorrowed(batch, start, Math.min(start + step, length))];
     } else {
