@@ -74,7 +74,7 @@ export class NumberWriter implements ColumnWriter {
     const at = this.rows.length;
     this.numbers = buffers.grow(this.numbers, at + vector.length);
     if (vector.kind !== 'number') return narrow(plainBytes(vector), this.numbers, at);
-    this.numbers.set(vector.values.subarray(0, vector.length), at);
+    copyNumbers(vector.values, vector.length, this.numbers, at);
     return true;
   }
 

@@ -1,0 +1,48 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { TEXT } from '../../src/core/values/types.js';
+import type { BytesVector } from '../../src/core/vectors/vector.js';
+import { VectorBuilder } from '../../src/core/vectors/vector-builder.js';
+import { commonStep, profileNumbers } from '../../src/segment/encoding/number-profile.js';
+import { bytesBounds } from '../../src/segment/zone-maps.js';
+
+const divisorOf = (a: number, b: number): number => (b === 0 ? a : divisorOf(b, a % b));
+
+test('a profile has the extremes, runs and step of its numbers', () => {
+  const multiples = fc.array(fc.integer({ min: -4, max: 4 }), { minLength: 1, maxLength: 9 });
+  fc.assert(
+    fc.property(multiples, fc.constantFrom(1, 7, 100, 2 ** 40 + 1), fc.integer(), (counts, step, base) => {
+      const values = counts.map((count) => base + count * step);
+      const deltas = values.slice(1).map((value, i) => value - values[i]);
+      const min = Math.min(...values);
+      // The last number lies past the count, and must not be seen.
+      const array = Float64Array.of(...values, 2 ** 50);
+      const profile = profileNumbers(array, values.length);
+      expect(profile).toEqual({
+        min,
+        max: Math.max(...values),
+        minDelta: Math.min(...deltas),
+        maxDelta: Math.max(...deltas),
+        runs: 1 + deltas.filter((delta) => delta !== 0).length,
+      });
+      const expected = values.reduce((divisor, value) => divisorOf(value - min, divisor), 0);
+      expect(commonStep(array, values.length, profile)).toBe(expected || 1);
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+test('the bounds of text are its least and greatest value, however long a start they share', () => {
+  const tails = fc.array(fc.option(fc.string({ unit: fc.constantFrom('\0', 'a', 'é'), maxLength: 10 })));
+  fc.assert(
+    fc.property(tails, fc.constantFrom(0, 7, 8, 200_000), (ends, shared) => {
+      const values = ends.map((end) => (end === null ? null : 'x'.repeat(shared) + end));
+      const builder = new VectorBuilder(TEXT);
+      for (const value of values) builder.push(value);
+      const sorted = values.filter((value) => value !== null).sort();
+      const expected = sorted.length > 0 ? { min: sorted[0], max: sorted.at(-1) } : null;
+      expect(bytesBounds(builder.finish() as BytesVector, TEXT)).toEqual(expected);
+    }),
+    { seed: 2, numRuns: 150 },
+  );
+});
