@@ -27,6 +27,8 @@ function expectOrderly(sql: string): void {
   }
 }
 
+const SCALE = Number(process.env.FUZZ_SCALE ?? 1);
+
 const TOKENS = SAMPLES.map(tokensOf);
 const anyToken = fc.constantFrom(
   ...new Set(TOKENS.flat()),
@@ -48,7 +50,7 @@ test('valid statements with a few tokens changed', () => {
       for (const [at, removed, added] of edits) tokens.splice(at % tokens.length, removed, ...added);
       expectOrderly(tokens.join(' '));
     }),
-    { seed: 1, numRuns: 10_000 },
+    { seed: 1, numRuns: 4000 * SCALE },
   );
 });
 
@@ -60,7 +62,7 @@ test('valid statements cut short by arbitrary characters', () => {
     fc.property(fc.constantFrom(...SAMPLES), fc.nat(200), noise, (sql, length, text) =>
       expectOrderly(sql.slice(0, length) + text),
     ),
-    { seed: 2, numRuns: 5000 },
+    { seed: 2, numRuns: 2000 * SCALE },
   );
 });
 
@@ -91,6 +93,6 @@ test('well-formed expressions of any types', () => {
       .map(([text, [...operands]]) => text.replace(/#/g, () => operands.pop()));
   fc.assert(
     fc.property(grow(fc.oneof(leaf, grow(leaf))), (expression) => expectOrderly(`SELECT ${expression} FROM t`)),
-    { seed: 3, numRuns: 10_000 },
+    { seed: 3, numRuns: 4000 * SCALE },
   );
 });

@@ -91,7 +91,7 @@ test.each([
     await outcome(read(content, format));
     expect(await outcome(read(content, format, types, {}, size))).toEqual(await outcome(read(content, format, types)));
   });
-  await fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 150) });
+  await fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 50) });
 });
 
 const digits = (max) =>

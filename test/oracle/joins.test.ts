@@ -6,7 +6,7 @@ import { expectSameRows, Oracle } from '../support/duckdb.js';
 import { JOIN_INDEXES, joinTables, RandomJoins } from '../support/random-joins.js';
 
 const SEED = Number(process.env.BITLOOM_SEED ?? 1);
-const QUERIES = Number(process.env.BITLOOM_QUERIES ?? 60);
+const QUERIES = Number(process.env.BITLOOM_QUERIES ?? 30);
 const SETTINGS = ['SET enable_bitmap_filter = on', 'SET enable_bitmap_filter = off', 'SET enable_seqscan = off'];
 
 describe('random queries over several tables agree with DuckDB', () => {

@@ -95,11 +95,13 @@ const ORDERED = [
 
 let box: Sandbox;
 let oracle: Oracle;
+const answers = new Map();
 
 beforeAll(async () => {
   box = new Sandbox();
   oracle = await Oracle.open();
   await oracle.run(TABLES);
+  for (const sql of [...UNORDERED, ...ORDERED]) answers.set(sql, await oracle.rows(sql));
   const db = await box.open({ segmentRows: 150_000 });
   await db.query(TABLES + INDEXES);
   await db.waitForJobs();
@@ -119,9 +121,7 @@ describe.each([
   test('queries agree with DuckDB', async () => {
     const db = await box.open({ threads, readOnly: true });
     await db.query(settings);
-    for (const sql of [...UNORDERED, ...ORDERED]) {
-      expectSameRows(await db.query(sql), await oracle.rows(sql), sql, ORDERED.includes(sql));
-    }
+    for (const [sql, rows] of answers) expectSameRows(await db.query(sql), rows, sql, ORDERED.includes(sql));
   });
 
   test('a stream gives each row once, in order', async () => {
@@ -140,8 +140,8 @@ test('queries agree with DuckDB when the caches are too full to take their pages
   await db.query(
     "CREATE TABLE filler AS SELECT n || repeat('.', 600) AS text FROM generate_series(1, 150000) AS g (n)",
   );
-  for (const sql of [...UNORDERED, ...ORDERED]) {
+  for (const [sql, rows] of answers) {
     await db.query("SELECT count(*) FROM filler WHERE text = '5'");
-    expectSameRows(await db.query(sql), await oracle.rows(sql), sql, ORDERED.includes(sql));
+    expectSameRows(await db.query(sql), rows, sql, ORDERED.includes(sql));
   }
 });

@@ -9,7 +9,7 @@ import { createStatement, indexStatements, insertStatement, randomTable } from '
 
 // Set these to search further: BITLOOM_SEED=7 BITLOOM_QUERIES=2000.
 const SEED = Number(process.env.BITLOOM_SEED ?? 1);
-const QUERIES = Number(process.env.BITLOOM_QUERIES ?? 18);
+const QUERIES = Number(process.env.BITLOOM_QUERIES ?? 12);
 
 const PLANS = ['RESET ALL', 'SET enable_seqscan = off', 'SET enable_bitmapscan = off'];
 

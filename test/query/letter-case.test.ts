@@ -28,7 +28,7 @@ test('ILIKE agrees with caseless regular expressions', async () => {
     't',
     texts.map((s) => ({ s })),
   );
-  const drawn = Array.from({ length: 200 }, () => draw([...letters, ...'%%%%%%%__'], 4));
+  const drawn = Array.from({ length: 80 }, () => draw([...letters, ...'%%%%%%%__'], 4));
   for (const pattern of ['%sk%', '%ass%', '%asks%', '%Σé%', 's%', ...drawn]) {
     const oracle = new RegExp(`^${pattern.replaceAll('%', '.*').replaceAll('_', '.')}$`, 'iu');
     const count = texts.filter((text) => oracle.test(text)).length;

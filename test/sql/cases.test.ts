@@ -7,6 +7,8 @@ import { parseSlt, type SltRecord } from '../support/slt.js';
 interface Variant {
   readonly options?: OpenOptions;
   readonly settings?: string;
+  /** Adds nothing to the other variants where there is no index. */
+  readonly needsIndexes?: boolean;
   /** After each statement that writes. */
   readonly after?: 'reopen' | 'vacuum';
 }
@@ -15,7 +17,7 @@ const FORCE_INDEXES = 'SET enable_seqscan = off';
 
 const VARIANTS: Record<string, Variant> = {
   'as planned': {},
-  'with indexes forced': { settings: FORCE_INDEXES },
+  'with indexes forced': { settings: FORCE_INDEXES, needsIndexes: true },
   'with indexes off': { settings: 'SET enable_bitmapscan = off; SET enable_bitmap_filter = off' },
   'with tiny segments': { options: { segmentRows: 2, threads: 1 } },
   'with stored indexes forced': { options: { threads: 1 }, settings: FORCE_INDEXES, after: 'vacuum' },
@@ -48,7 +50,10 @@ async function checkIndexUse(db: Database, session: Session, sql: string, place:
 describe.each(readdirSync(CASES))('%s', (file) => {
   const text = readFileSync(new URL(file, CASES), 'utf8');
 
-  test.each(Object.entries(VARIANTS))('%s', async (_, { options, settings, after }) => {
+  const hasIndexes = /INDEX|USING BITMAP|bloom_filter/i.test(text);
+  const variants = Object.entries(VARIANTS).filter(([, { needsIndexes }]) => hasIndexes || !needsIndexes);
+
+  test.each(variants)('%s', async (_, { options, settings, after }) => {
     const box = sandbox();
     let db = await box.open(options);
     if (settings) await db.query(settings);
@@ -57,7 +62,12 @@ describe.each(readdirSync(CASES))('%s', (file) => {
     for (const record of parseSlt(text)) {
       const place = `${file}:${record.line}: ${record.sql}`;
       await check(session, record, place);
-      if (record.rows && settings === FORCE_INDEXES && (await checkIndexUse(db, session, record.sql, place)))
+      if (
+        hasIndexes &&
+        record.rows &&
+        settings === FORCE_INDEXES &&
+        (await checkIndexUse(db, session, record.sql, place))
+      )
         indexUses++;
       if (record.error !== undefined || session.transactionStatus !== 'idle') continue;
       if (!splitStatements(record.sql).some(({ writes }) => writes)) continue;

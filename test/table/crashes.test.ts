@@ -68,7 +68,11 @@ describe.each(Object.keys(SCENARIOS))('%s', (scenario) => {
     await store.waitForJobs();
     await closeStore(store);
     expect(crashes.length).toBeGreaterThan(60);
-    for (const found of crashes) await expectRecovery(...found);
+    // Many crashes leave the same disk, which needs trying only once for the same allowed contents.
+    const distinct = new Map(
+      crashes.map((found) => [found[0].fingerprint + JSON.stringify(found[1].map(expected)), found]),
+    );
+    for (const found of distinct.values()) await expectRecovery(...found);
   });
 
   test.each(['once', 'from then on'])(

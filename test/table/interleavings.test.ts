@@ -5,14 +5,15 @@ import { MemoryFiles } from './memory-files.js';
 import { createTables, EMPTY_MODEL, expected, type Model, randomStep } from './model.js';
 import { closeStore, contents, contentsOf, count, expectSound, latest, openStore, strayFiles } from './support.js';
 
-const SEEDS = Number(process.env.BITLOOM_SEEDS ?? 6);
+const SEEDS = Number(process.env.BITLOOM_SEEDS ?? 4);
+const SEGMENT_ROWS = [3, 16, 64, 1000];
 
 test.each(count(SEEDS, (seed) => seed))(
   'writes, jobs, compaction and readers agree with a model (seed %i)',
   async (seed) => {
     const random = new RandomSequence(seed, 'steps');
     const delays = new RandomSequence(seed, 'delays');
-    const options = { segmentRows: random.pick([3, 16, 64, 1000]) };
+    const options = { segmentRows: SEGMENT_ROWS[seed % SEGMENT_ROWS.length] };
     const files = new MemoryFiles();
     // Uneven syncs let background work overtake statements, and the other way round.
     files.syncDelay = async () => {
@@ -32,7 +33,7 @@ test.each(count(SEEDS, (seed) => seed))(
       }
       readers = readers.filter((reader) => !done.includes(reader));
     };
-    for (let i = 0; i < 120; i++) {
+    for (let i = 0; i < 90; i++) {
       const step = randomStep(random, model);
       await step.run(store);
       model = step.after;

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { basename, dirname } from 'node:path';
 import type { RandomSequence } from '../../fixtures/tpch/random.js';
 import { BitloomError } from '../../src/core/errors.js';
@@ -74,6 +75,14 @@ export class MemoryFiles implements FileSystem {
       after.put(path, content);
     }
     return after;
+  }
+
+  /** Equal for disks that hold the same files. */
+  get fingerprint(): string {
+    const hash = createHash('sha1');
+    for (const path of [...this.names.keys()].sort())
+      hash.update(`${path} ${this.get(path).length} `).update(this.get(path));
+    return hash.digest('hex');
   }
 
   /** Sets a file's content durably, behind the engine's back. */

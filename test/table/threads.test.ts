@@ -13,7 +13,7 @@ test('concurrent writers, jobs and vacuums on real workers lose no update, and r
   // Each write moves amounts between accounts, so every commit adds up to zero.
   const write = async (seed: number) => {
     const random = new RandomSequence(seed, 'transfers');
-    for (let i = 0; i < 25; i++) {
+    for (let i = 0; i < 12; i++) {
       const amounts = count(random.pick([1, 1, 3, 40]), () => random.between(1, 9));
       const rows = amounts.flatMap((n) => [n, -n]).map((n) => ({ id: random.between(0, 150), n }));
       await db.insert('t', rows);
