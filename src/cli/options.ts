@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 
 const SIZE_PREFIXES = ['', 'k', 'm', 'g', 't'];
 const MAX_PORT = 65_535;
@@ -54,12 +54,18 @@ export function memoryLimitOption(): Option {
   return new Option('--memory-limit <size>', 'such as 4GB (default: a quarter of memory)').argParser(parseSize);
 }
 
-export function spillDirectoryOption(): Option {
+function spillDirectoryOption(): Option {
   return new Option('--spill-directory <path>', "for rows that do not fit in memory (default: the system's)");
 }
 
-export function spillLimitOption(): Option {
+function spillLimitOption(): Option {
   return new Option('--spill-limit <size>', 'for those rows; 0 for none (default: the free space)').argParser(
     parseSize,
   );
+}
+
+/** For the commands that run the user's queries, which may spill. */
+export function addResourceOptions(command: Command): void {
+  for (const option of [threadsOption, memoryLimitOption, spillDirectoryOption, spillLimitOption])
+    command.addOption(option());
 }

@@ -1,13 +1,6 @@
 import type { Command } from 'commander';
 import { addReadingOptions } from '../loading.js';
-import {
-  examples,
-  memoryLimitOption,
-  parsePort,
-  spillDirectoryOption,
-  spillLimitOption,
-  threadsOption,
-} from '../options.js';
+import { addResourceOptions, examples, parsePort } from '../options.js';
 
 export function addExploreCommand(program: Command): void {
   const command = program
@@ -20,10 +13,6 @@ export function addExploreCommand(program: Command): void {
     .argument('<source>', 'a database directory, or a CSV, JSON, Parquet or Arrow file')
     .option('--port <port>', 'where to listen on 127.0.0.1 (default: any free port)', parsePort)
     .option('--no-open', 'only print the link')
-    .addOption(threadsOption())
-    .addOption(memoryLimitOption())
-    .addOption(spillDirectoryOption())
-    .addOption(spillLimitOption())
     .addHelpText(
       'after',
       examples(
@@ -33,5 +22,6 @@ export function addExploreCommand(program: Command): void {
       ),
     )
     .action(async (source, options) => (await import('../explore/explore.js')).explore(source, options, command));
+  addResourceOptions(command);
   addReadingOptions(command);
 }

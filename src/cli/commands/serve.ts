@@ -4,15 +4,12 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { DEFAULT_HOST, DEFAULT_LIMITS, type Limits } from '../../server/limits.js';
 import {
+  addResourceOptions,
   examples,
-  memoryLimitOption,
   parseCount,
   parsePort,
   parseSize,
   type ResourceOptions,
-  spillDirectoryOption,
-  spillLimitOption,
-  threadsOption,
   within,
 } from '../options.js';
 import { reportError } from '../output/errors.js';
@@ -80,7 +77,7 @@ async function runServer(path: string, options: ServeOptions, command: Command):
 export function addServeCommand(program: Command): void {
   const { maxConnections, maxMessageSize, maxSqlSize, statementTimeout, clientTimeout, drainTimeout } = DEFAULT_LIMITS;
   const seconds = (milliseconds: number): string => `(default: ${milliseconds / 1000})`;
-  program
+  const command = program
     .command('serve')
     .summary('serve a database over the PostgreSQL protocol and HTTP')
     .description(
@@ -101,10 +98,6 @@ export function addServeCommand(program: Command): void {
     .option('--statement-timeout <seconds>', `0 for no limit ${seconds(statementTimeout)}`, parseSeconds)
     .option('--client-timeout <seconds>', `for a client that holds things up ${seconds(clientTimeout)}`, parseSeconds)
     .option('--drain-timeout <seconds>', `for work under way at SIGTERM ${seconds(drainTimeout)}`, parseSeconds)
-    .addOption(threadsOption())
-    .addOption(memoryLimitOption())
-    .addOption(spillDirectoryOption())
-    .addOption(spillLimitOption())
     .addHelpText(
       'after',
       examples(
@@ -113,4 +106,5 @@ export function addServeCommand(program: Command): void {
       ),
     )
     .action(runServer);
+  addResourceOptions(command);
 }

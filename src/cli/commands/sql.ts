@@ -4,16 +4,7 @@ import { BitloomError, type CallOptions } from '../../api/index.js';
 import { LazySession } from '../connection.js';
 import { rowsFromStdin } from '../copy-input.js';
 import { interruptible } from '../interrupt.js';
-import {
-  examples,
-  memoryLimitOption,
-  parseCharacter,
-  parseCount,
-  type ResourceOptions,
-  spillDirectoryOption,
-  spillLimitOption,
-  threadsOption,
-} from '../options.js';
+import { addResourceOptions, examples, parseCharacter, parseCount, type ResourceOptions } from '../options.js';
 import {
   isBinary,
   printEncoded,
@@ -85,7 +76,7 @@ async function sql(path: string, statements: readonly string[], options: SqlOpti
 }
 
 export function addSqlCommand(program: Command): void {
-  program
+  const command = program
     .command('sql')
     .summary('run SQL, or open a shell')
     .description(
@@ -106,10 +97,6 @@ export function addSqlCommand(program: Command): void {
     .option('--null <text>', 'what stands for NULL in csv and tsv')
     .option('--keep-formulas', 'in csv and tsv, put no apostrophe before text that a spreadsheet would run')
     .option('--no-wait', 'do not wait for index jobs: they resume when the database is next written')
-    .addOption(threadsOption())
-    .addOption(memoryLimitOption())
-    .addOption(spillDirectoryOption())
-    .addOption(spillLimitOption())
     .addHelpText(
       'after',
       examples(
@@ -120,4 +107,5 @@ export function addSqlCommand(program: Command): void {
       ),
     )
     .action(sql);
+  addResourceOptions(command);
 }

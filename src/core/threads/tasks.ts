@@ -34,6 +34,8 @@ export interface Task<Input, Output> {
 
 /** Long enough to make yielding cheap, short enough that a waiting request does not notice. */
 const SLICE_MS = 4;
+/** How far past the end of its slice one step may run. */
+const MAX_OVERRUN_MS = 40;
 
 /** Lets long work share its thread: `if (slice.expired) await slice.renew()` between steps. */
 export class TimeSlice {
@@ -43,9 +45,9 @@ export class TimeSlice {
     return performance.now() > this.deadline;
   }
 
-  /** Milliseconds since it expired. */
-  get overrun(): number {
-    return performance.now() - this.deadline;
+  /** Whether a step has held the caller's thread so long that its work should start again on workers. */
+  get overrun(): boolean {
+    return performance.now() - this.deadline > MAX_OVERRUN_MS;
   }
 
   async renew(): Promise<void> {

@@ -137,3 +137,8 @@ export function unmarked(type: SqlType): SqlType {
 export function sameType(a: SqlType, b: SqlType): boolean {
   return a === b || (a.kind === b.kind && typeName(a) === typeName(b));
 }
+
+/** Whether the type, or its elements' type, is TIMESTAMPTZ, whose text depends on a time zone. */
+export function holdsInstants(type: SqlType): boolean {
+  return (elementType(type) ?? type).kind === 'timestamptz';
+}

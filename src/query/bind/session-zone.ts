@@ -2,7 +2,7 @@
 // waits, so it is held here and not handed to each of them. Plans name the zone in constants, and never read this.
 
 import { type TimeZone, timeZone, UTC } from '../../core/values/time-zones.js';
-import { elementType, type SqlType, TEXT } from '../../core/values/types.js';
+import { holdsInstants, type SqlType, TEXT } from '../../core/values/types.js';
 import type { Expr } from '../expr/expr.js';
 import { constant } from '../expr/trees.js';
 import type { BindContext } from './context.js';
@@ -31,8 +31,4 @@ export function sessionZoneName(): Expr {
 /** Whether a cast between two types differs from the one that is made in UTC. */
 export function dependsOnZone(from: SqlType, to: SqlType): boolean {
   return current !== UTC && holdsInstants(from) !== holdsInstants(to);
-}
-
-function holdsInstants(type: SqlType): boolean {
-  return (elementType(type) ?? type).kind === 'timestamptz';
 }

@@ -6,7 +6,7 @@ import { encodeArray } from '../../core/values/array-values.js';
 import { type Caster, caster } from '../../core/values/cast.js';
 import { parseValue } from '../../core/values/text-values.js';
 import type { TimeZone } from '../../core/values/time-zones.js';
-import { elementType, type SqlArrayType, type SqlType } from '../../core/values/types.js';
+import type { SqlArrayType, SqlType } from '../../core/values/types.js';
 
 /** The types that a text column can be converted to by parsing each value. */
 const SPELLED: readonly SqlType['kind'][] = ['array', 'json', 'timestamptz', 'time', 'interval', 'uuid', 'bytea'];
@@ -15,11 +15,6 @@ export function converts(from: SqlType, to: SqlType): boolean {
   if (from.kind === 'text') return SPELLED.includes(to.kind);
   if (to.kind !== 'array') return to.kind === 'timestamptz' && (from.kind === 'timestamp' || from.kind === 'date');
   return from.kind === 'json' || (from.kind === 'array' && converts(from.element, to.element));
-}
-
-/** Whether a conversion to the type reads times that may name no zone. */
-export function needsZone(type: SqlType): boolean {
-  return (elementType(type) ?? type).kind === 'timestamptz';
 }
 
 /** For a widening or a conversion. It is a CAST, except that an array may also be spelled as a JSON list. */

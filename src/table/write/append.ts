@@ -1,12 +1,11 @@
 import { BitloomError } from '../../core/errors.js';
 import { inParallel } from '../../core/threads/concurrency.js';
-import { typeName } from '../../core/values/types.js';
+import { holdsInstants, typeName } from '../../core/values/types.js';
 import type { Batch } from '../../core/vectors/vector.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
 import { backfillOf, columnTypes, differsByRow, type SegmentEntry, type TableSchema } from '../catalog.js';
 import { mergeRows } from '../keys/merge-on-write.js';
 import { mergeSegments } from '../keys/merge-segments.js';
-import { needsZone } from '../schema/conversion.js';
 import { columnsToConvert, convertSegmentTask } from '../seal/convert.js';
 import { installRewrites, rewriteTask, tailSource } from '../seal/rewrite.js';
 import type { SegmentLimits } from '../seal/segment-size.js';
@@ -94,7 +93,7 @@ async function catchUp(
   }
   const changed = columnsToConvert(written, schema);
   // The time zone for this conversion was recorded in its job, and not in the schema.
-  const zoned = changed.find(({ type }) => needsZone(type));
+  const zoned = changed.find(({ type }) => holdsInstants(type));
   if (zoned) {
     const message = `column "${zoned.name}" became ${typeName(zoned.type)} while the rows were being written`;
     throw new BitloomError('conflict', message, { column: zoned.name, sqlState: '40001' });

@@ -17,8 +17,6 @@ const NEEDS_WORKERS = Symbol('needs workers');
 
 /** Nanoseconds for which the caller's thread may be held by one step of work that it shares with workers. */
 const MAX_CALLER_STEP = 12_000_000;
-/** How many milliseconds too long such a step must have taken for the work to start again without that thread. */
-const MAX_OVERRUN_MS = 40;
 
 let arenaCount = 0;
 
@@ -148,7 +146,7 @@ export class Scheduler {
     const workers = threads - Number(withCaller);
     const boundary = (thread: number): number => range.start + Math.floor((count * thread) / threads);
     const giveUpIfSlow = (): void => {
-      if (this.slice.overrun > MAX_OVERRUN_MS) throw NEEDS_WORKERS;
+      if (this.slice.overrun) throw NEEDS_WORKERS;
     };
     pool.wake(workers);
     const runOn = async (thread: number): Promise<RunReport> => {

@@ -16,7 +16,6 @@ import { RECURSIVE_ROWS } from './added-rows.js';
 
 /** Thrown when a step on the caller's thread turns out slow or large, so that an ordinary pipeline runs it. */
 export const TOO_MUCH = Symbol('too much');
-const MAX_OVERRUN_MS = 40;
 /** The rows that one step gives here are outside the memory limit. */
 const MAX_BYTES = 1 << 20;
 
@@ -24,7 +23,7 @@ const MAX_BYTES = 1 << 20;
 export function stepSupervisor({ scheduler: { slice, pool } }: Executor): Supervisor {
   return {
     checkpoint(): void {
-      if (slice.overrun > MAX_OVERRUN_MS) throw TOO_MUCH;
+      if (slice.overrun) throw TOO_MUCH;
     },
     requireRoom: (bytes) => pool.context.memory.holding(RECURSIVE_ROWS, (charge) => charge(bytes)),
   };
