@@ -6,7 +6,7 @@ import { columnSpec, tableSpec } from '../query/statements/schema/specs.js';
 import type { Connection } from '../query/statements/session/connection.js';
 import { tableNamed } from '../query/statements/syntax.js';
 import { loadTable } from '../table/load/load-table.js';
-import type { LoadOptions, LoadSource, StandardSchemas, LoadResult as TableLoadResult } from '../table/load/options.js';
+import type { LoadOptions, LoadSource, StandardSchemas, TableLoadResult } from '../table/load/options.js';
 import { invalid, isPlainObject } from './arguments.js';
 import { type Column, columnsOf } from './results/result.js';
 

@@ -2,11 +2,7 @@ import type { Writable } from 'node:stream';
 import type { RecordBatch } from 'apache-arrow';
 import { rethrow, throwIfAborted } from '../core/errors.js';
 import type { Statement } from '../query/parse/ast.js';
-import {
-  type ExportTarget,
-  exportQuery,
-  type ExportOptions as FormatOptions,
-} from '../query/statements/rows/export.js';
+import { type ExportTarget, exportQuery, type FileExportOptions } from '../query/statements/rows/export.js';
 import { requestFor } from '../query/statements/run.js';
 import type { CallOptions } from '../query/statements/scope.js';
 import type { LockRequest } from '../query/statements/session/advisory-locks.js';
@@ -17,9 +13,9 @@ import type { LoadOptions, LoadSource } from '../table/load/options.js';
 import type { Watch } from '../table/store.js';
 import { checkList, checkOptions, checkText, invalid } from './arguments.js';
 import { type InsertOptions, insertRows } from './insert/insert.js';
+import type { Profile } from './inspect/profile.js';
 import type { VirtualSchema } from './inspect/virtual-tables.js';
 import type { LoadResult } from './load.js';
-import type { Profile } from './profile.js';
 import type { Cursor } from './results/cursor.js';
 import { Result } from './results/result.js';
 import type { Row } from './results/row-objects.js';
@@ -60,7 +56,7 @@ export interface SessionOptions {
   readonly schemas?: Readonly<Record<string, VirtualSchema>>;
 }
 
-export interface ExportOptions extends FormatOptions {
+export interface ExportOptions extends FileExportOptions {
   readonly params?: readonly unknown[];
   readonly signal?: AbortSignal;
 }
@@ -186,7 +182,7 @@ export class Session<S = Untyped> {
   toSql(table: string, options: SelectOptions = NO_OPTIONS): Promise<string> {
     return this.#onTable(table, async () => {
       checkOptions(options, ['columns', 'filter', 'orderBy', 'limit', 'offset', 'signal'], 'toSql');
-      const { selectSql } = await import('./filter-sql.js');
+      const { selectSql } = await import('./search/filter-sql.js');
       return this.#connection.read({ options }, (scope) => selectSql(scope, table, options));
     });
   }
@@ -208,7 +204,7 @@ export class Session<S = Untyped> {
   profile(table: string, options: Cancellable = NO_OPTIONS): Promise<Profile> {
     return this.#onTable(table, async () => {
       checkOptions(options, ['signal'], 'profile');
-      const { profile } = await import('./profile.js');
+      const { profile } = await import('./inspect/profile.js');
       return this.#connection.read({ options }, (scope) => profile(scope, table));
     });
   }

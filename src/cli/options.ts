@@ -21,13 +21,13 @@ export function parseCount(text: string): number {
   return Number(text);
 }
 
-export function within(value: number, min: number, max: number, advice: string): number {
+export function checkedBetween(value: number, min: number, max: number, advice: string): number {
   if (value >= min && value <= max) return value;
   throw new InvalidArgumentError(advice);
 }
 
 export function parsePort(text: string): number {
-  return within(parseCount(text), 0, MAX_PORT, `Give a port up to ${MAX_PORT}, or 0 for any free one.`);
+  return checkedBetween(parseCount(text), 0, MAX_PORT, `Give a port up to ${MAX_PORT}, or 0 for any free one.`);
 }
 
 export function parseList(text: string, earlier: readonly string[] = []): string[] {

@@ -7,20 +7,20 @@ import type { ArrayType, BytesVector, NumberArray, Vector } from '../core/vector
 import { concatVectors, copyNumbers, expandDictionary } from '../core/vectors/vector-ops.js';
 
 /** Pages that are never written cost nothing, so a block can be far larger than its usual content. */
-export const BLOCK_BYTES = 32 * 2 ** 20;
+export const REUSED_BLOCK_BYTES = 32 * 2 ** 20;
 
 /** Shared memory for passing text and columns between threads. V8 frees shared memory late, so blocks are reused. */
 export class BlockPool {
   private readonly idle = new Lingering<Uint8Array[]>(() => []);
 
-  take(size = BLOCK_BYTES): Uint8Array {
-    const reused = size <= BLOCK_BYTES ? this.idle.get().pop() : undefined;
-    return reused ?? new Uint8Array(new SharedArrayBuffer(Math.max(size, BLOCK_BYTES)));
+  take(size = REUSED_BLOCK_BYTES): Uint8Array {
+    const reused = size <= REUSED_BLOCK_BYTES ? this.idle.get().pop() : undefined;
+    return reused ?? new Uint8Array(new SharedArrayBuffer(Math.max(size, REUSED_BLOCK_BYTES)));
   }
 
   give(block: Uint8Array): void {
     endLoan(block.buffer);
-    if (block.length === BLOCK_BYTES) this.idle.get().push(block);
+    if (block.length === REUSED_BLOCK_BYTES) this.idle.get().push(block);
   }
 
   close(): void {

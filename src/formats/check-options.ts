@@ -30,7 +30,7 @@ export function either(a: OptionRule, b: OptionRule): OptionRule {
 }
 
 /** Refuses an unknown option or a bad value, and a delimiter that is also the quote. */
-export function checkOptions<Options extends { readonly delimiter?: string; readonly quote?: string }>(
+export function checkFormatOptions<Options extends { readonly delimiter?: string; readonly quote?: string }>(
   options: Options,
   rules: Readonly<Record<keyof Options, OptionRule>>,
 ): void {

@@ -18,7 +18,7 @@ import { bytesBounds } from '../segment/zone-maps.js';
 export type OnBadValue = (row: number, error: BitloomError) => void;
 
 /** The SQLSTATE for bytes that are not UTF-8. */
-export const NOT_UTF8 = '22021';
+export const NOT_UTF8_STATE = '22021';
 
 /**
  * Converts as an INSERT would. A value that does not fit throws, unless `onBad` is given: then it is reported
@@ -40,7 +40,7 @@ export function convertVector(vector: Vector, from: SqlType, to: SqlType, onBad?
       const value = valueAt(vector, row, from);
       if (typeof value === 'string' && value.includes('\ufffd') && !isUtf8At(vector, row)) {
         notText ??= new BitloomError('data', 'the value is not UTF-8 text; a BYTEA column can hold it', {
-          sqlState: NOT_UTF8,
+          sqlState: NOT_UTF8_STATE,
         });
         throw notText;
       }

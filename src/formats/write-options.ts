@@ -1,5 +1,5 @@
 import { BitloomError } from '../core/errors.js';
-import { CHARACTER, checkOptions, FLAG, FUNCTION, type OptionRule, oneOf, STRING } from './check-options.js';
+import { CHARACTER, checkFormatOptions, FLAG, FUNCTION, type OptionRule, oneOf, STRING } from './check-options.js';
 
 /** 'text' is PostgreSQL's COPY format. 'arrow' is the IPC file format, and 'arrows' the IPC stream format. */
 export const OUTPUT_FORMATS = ['csv', 'tsv', 'text', 'json', 'jsonl', 'arrow', 'arrows', 'parquet'] as const;
@@ -30,7 +30,7 @@ const RULES: Readonly<Record<keyof WriteOptions, OptionRule>> = {
 };
 
 export function checkWriteOptions(options: WriteOptions): void {
-  checkOptions(options, RULES);
+  checkFormatOptions(options, RULES);
   const { format, delimiter = format === 'csv' ? ',' : '\t' } = options;
   const delimited = format === 'csv' || format === 'tsv' || format === 'text';
   const misplaced = (['delimiter', 'quote', 'null'] as const).find(

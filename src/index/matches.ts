@@ -42,7 +42,9 @@ export function inAll(parts: readonly Matches[], segmentRows: number): Matches {
 export function inAny(parts: readonly Matches[], segmentRows: number, areDisjoint = false): Matches {
   const inhabited = parts.filter(({ count }) => count > 0);
   if (inhabited.length === 1) return inhabited[0];
-  return inhabited.find(({ count }) => count === segmentRows) ?? new Union(inhabited, segmentRows, areDisjoint);
+  return (
+    inhabited.find(({ count }) => count === segmentRows) ?? new UnionOfMatches(inhabited, segmentRows, areDisjoint)
+  );
 }
 
 export function allBut(excluded: Matches, segmentRows: number): Matches {
@@ -107,7 +109,7 @@ class Intersection extends PlainMatches implements Matches {
   }
 }
 
-class Union extends PlainMatches implements Matches {
+class UnionOfMatches extends PlainMatches implements Matches {
   readonly count: number;
   readonly isEstimated: boolean;
   private readonly parts: readonly Matches[];

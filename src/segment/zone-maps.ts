@@ -18,7 +18,7 @@ export interface Spread {
   readonly order: ColumnSummary['order'];
 }
 
-export const NO_VALUES: Spread = { bounds: null, order: 'none' };
+export const EMPTY_SPREAD: Spread = { bounds: null, order: 'none' };
 
 export function numberSpread({ min, max, minDelta, runs }: NumberProfile, count: number, hasNaN = false): Spread {
   if (hasNaN) return { bounds: { min: min <= max ? min : Number.NaN, max: Number.NaN }, order: 'none' };
@@ -72,7 +72,7 @@ export function stretchSpread({ rows, addresses }: ByteStretch, type: SqlType): 
   const { length } = rows;
   const nulls = rows.nulls?.subarray(0, length);
   const first = nulls?.indexOf(0) ?? 0;
-  if (first < 0) return NO_VALUES;
+  if (first < 0) return EMPTY_SPREAD;
   const order = nulls?.includes(1) ? 'none' : ORDERS[callKernel(orderKernel, length, addresses[0], addresses[1])];
   const found = Int32Array.of(0, length - 1);
   if (order === 'none') callKernel(extremesKernel, first, length, ...addresses, filled(found));
@@ -81,7 +81,7 @@ export function stretchSpread({ rows, addresses }: ByteStretch, type: SqlType): 
 
 /** Null if every row is NULL. */
 export function bytesBounds(vector: BytesVector, type: SqlType): Bounds | null {
-  let spread = NO_VALUES;
+  let spread = EMPTY_SPREAD;
   forEachByteStretch(vector, (stretch) => {
     spread = joinSpreads(spread, stretchSpread(stretch, type));
   });

@@ -38,12 +38,12 @@ export class Metrics {
     const gauge: Gauge = new Gauge({ ...this.named(name, help), collect: () => gauge.set(read()) });
   }
 
-  private named<Label extends string>(name: string, help: string, ...labelNames: Label[]): Naming<Label> {
+  private named<Label extends string>(name: string, help: string, ...labelNames: Label[]): MetricNaming<Label> {
     return { name, help, labelNames, registers: [this.registry] };
   }
 }
 
-interface Naming<Label> {
+interface MetricNaming<Label> {
   readonly name: string;
   readonly help: string;
   readonly labelNames: Label[];

@@ -1,7 +1,7 @@
 import roaring from 'roaring';
 import { describe, expect, test } from 'vitest';
 import type { ThreadContext } from '../../src/core/threads/tasks.js';
-import { withStaging } from '../../src/core/wasm/arrays.js';
+import { withKernelArrays } from '../../src/core/wasm/arrays.js';
 import { HeapStack, machineFor } from '../../src/core/wasm/machine.js';
 import { BITMAP_FORMAT, rowIdWidth } from '../../src/index/bitmap/layout.js';
 import { combineBitmap, countPackedRows, MARK_ROWS } from '../../src/index/bitmap/roaring-kernels.js';
@@ -193,8 +193,8 @@ test.each([1, 2, 1000, PAGE_ROWS, PAGE_ROWS + 1, MAX_SEGMENT_ROWS])('packed rows
       [middle, Math.min(middle + 9, count)],
       [0, count - 1],
     ];
-    withStaging(machine, (staging) => {
-      const list = staging.addressOf(Int32Array.from(stretches.flat()));
+    withKernelArrays(machine, (arrays) => {
+      const list = arrays.addressOf(Int32Array.from(stretches.flat()));
       file.select().use(kernel)(width, offset, list, list + 8 * stretches.length, set.address, scope.address);
     });
     for (const [start, end] of stretches) for (let at = start; at < end; at++) flags[rows[at]] ^= 1;

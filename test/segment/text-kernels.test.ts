@@ -1,7 +1,7 @@
 import { compressSync } from 'lz4-napi';
 import { expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
-import { callKernel, withStaging } from '../../src/core/wasm/arrays.js';
+import { callKernel, withKernelArrays } from '../../src/core/wasm/arrays.js';
 import { currentMachine } from '../../src/core/wasm/machine.js';
 import { expandBlock } from '../../src/segment/encoding/text-kernels.js';
 
@@ -22,8 +22,8 @@ function sample(random) {
 
 function expand(block, length) {
   const machine = currentMachine();
-  return withStaging(machine, (staging) => {
-    const [at, out] = [staging.addressOf(block), staging.reserve(length + 2 * OVERRUN)];
+  return withKernelArrays(machine, (arrays) => {
+    const [at, out] = [arrays.addressOf(block), arrays.reserve(length + 2 * OVERRUN)];
     machine.bytes.fill(GUARD, out, out + length + 2 * OVERRUN);
     const isSound = callKernel(expandBlock, at, at + block.length, out, length);
     const beyond = machine.bytes.subarray(out + length + OVERRUN, out + length + 2 * OVERRUN);

@@ -8,7 +8,7 @@ import { constantVector, copyVector } from '../../core/vectors/vector-ops.js';
 import { fromArrowData } from '../../formats/arrow/from-arrow.js';
 import { declaredColumns } from '../../formats/arrow/schema.js';
 import { supportedField } from '../../formats/binary/declared-types.js';
-import { readAs } from '../../formats/binary/read-as.js';
+import { typeToRead } from '../../formats/binary/read-as.js';
 import { convertVector, type OnBadValue } from '../../formats/convert.js';
 import { hasComputedDefault, type TableSchema } from '../../table/catalog.js';
 import { invalid } from '../arguments.js';
@@ -35,7 +35,7 @@ export function* readArrowRows(
       if (at < 0 && hasComputedDefault(schema.columns[place]))
         return { ...constantVector(null, type, length), nulls: new Uint8Array(length).fill(LEFT_OUT) };
       if (at < 0) return constantVector(defaultValue, type, length);
-      const from = readAs(fields[at].type, type);
+      const from = typeToRead(fields[at].type, type);
       if (!canCast(from, type)) {
         throw invalid(`column ${quoteForMessage(name)} is ${typeName(type)}, but its values are ${typeName(from)}`);
       }

@@ -21,7 +21,7 @@ let numbers: Float64Array = new Float64Array(0);
 /** Stands for a value that a row leaves out. */
 export const ABSENT = Symbol('absent');
 
-type Column = Field & Pick<ColumnDefinition, 'defaultValue'>;
+type TargetColumn = Field & Pick<ColumnDefinition, 'defaultValue'>;
 
 /** SQL ignores an offset after a time, where the scanner would apply it. */
 const ZONE_OFFSET = /:.*[+-]/;
@@ -34,10 +34,10 @@ export class ValueReader implements ScanTarget {
   readonly mark = POINT;
   readonly order = undefined;
   readonly lossless = false;
-  private readonly column: Column;
+  private readonly column: TargetColumn;
   private readonly kind: Field['type']['kind'] | 'integer';
 
-  constructor(column: Column) {
+  constructor(column: TargetColumn) {
     const { type } = column;
     this.column = column;
     this.kind = isInteger(type) ? 'integer' : type.kind;

@@ -16,10 +16,11 @@ import { conditionsOf, type FilterValue } from './filter.js';
 import { testsOf } from './filter-tests.js';
 import { expressionOf, type Subject, sameSubject, TableKeys } from './table-keys.js';
 
-type Boundary = NonNullable<FilterValue>;
+type BucketBoundary = NonNullable<FilterValue>;
 
 /** A column's name or a path in JSON, alone or with the ascending boundaries that cut its values into ranges. */
-export type FacetColumn = string | ({ readonly column: string; readonly buckets?: readonly Boundary[] } & FacetListing);
+export type FacetColumn =
+  string | ({ readonly column: string; readonly buckets?: readonly BucketBoundary[] } & FacetListing);
 
 export interface FacetOptions<T = Untyped, Request = FacetColumn> {
   readonly columns: readonly Request[];
@@ -71,7 +72,7 @@ export function withJsonForm<T extends object>(result: T, toJSON: () => object):
 
 interface Request {
   readonly subject: Subject;
-  readonly buckets: readonly Boundary[] | undefined;
+  readonly buckets: readonly BucketBoundary[] | undefined;
   readonly listing: FacetListing;
 }
 
@@ -162,7 +163,7 @@ function keyOf({ subject, buckets }: Request): FacetKey<Expression> {
 }
 
 /** Its boundaries are the caller's own values, so that they can go back into a filter. */
-function bucketAt(place: number, boundaries: readonly Boundary[]): Bucket {
+function bucketAt(place: number, boundaries: readonly BucketBoundary[]): Bucket {
   const [from = null, to = null] = [boundaries[place - 1], boundaries[place]];
   return withJsonForm({ from, to }, () => ({ from: boundaryInJson(from), to: boundaryInJson(to) }));
 }
@@ -177,7 +178,7 @@ function boundaryInJson(boundary: FilterValue): unknown {
 }
 
 /** A value in JSON is compared as the boundaries' type, so they must have one. */
-function typeInJson(boundaries: readonly Boundary[]): SqlType {
+function typeInJson(boundaries: readonly BucketBoundary[]): SqlType {
   const [type = DOUBLE, ...others] = new Set(
     boundaries.map((boundary) =>
       boundary instanceof Date ? TIMESTAMPTZ : typeof boundary === 'string' ? TEXT : DOUBLE,
@@ -187,7 +188,7 @@ function typeInJson(boundaries: readonly Boundary[]): SqlType {
   return type;
 }
 
-function checkBoundaries(boundaries: readonly Boundary[], { name, type }: Field): void {
+function checkBoundaries(boundaries: readonly BucketBoundary[], { name, type }: Field): void {
   checkCount(boundaries.length, 'the number of bucket boundaries', 1, MAX_BOUNDARIES);
   // Boundaries need not be values of the column's type: 2.5 cuts an INT column as well as 3 does.
   const values = boundaries.map((boundary) =>

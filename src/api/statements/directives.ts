@@ -15,9 +15,9 @@ import type {
 } from '../../query/parse/ast.js';
 import { errorAt } from '../../query/parse/errors.js';
 import { selectColumns } from '../../query/parse/writes.js';
-import { type SessionStep, sessionSteps } from '../session-calls.js';
+import { type SessionStep, sessionSteps } from './session-calls.js';
 
-export type Directive<Part> =
+export type DirectiveOf<Part> =
   | FetchRows
   | { readonly kind: 'close'; readonly name: string }
   | { readonly kind: 'declare'; readonly name: string; readonly hold: boolean; readonly query: Part }
@@ -29,7 +29,7 @@ export type Directive<Part> =
   | { readonly kind: 'sessionCalls'; readonly steps: readonly SessionStep<Part | undefined>[] };
 
 /** Each part takes the parameters of the whole statement, except the one that PREPARE names. */
-export function directiveOf<Part>(whole: Statement, prepare: (part: Statement) => Part): Directive<Part> | undefined {
+export function directiveOf<Part>(whole: Statement, prepare: (part: Statement) => Part): DirectiveOf<Part> | undefined {
   const part = (body: StatementBody, parameterCount = whole.parameterCount): Part =>
     prepare({ ...body, text: whole.text, hints: whole.hints, parameterCount });
   const queryPart = (query: QueryExpression): Part => part({ kind: 'query', query });

@@ -10,7 +10,7 @@ import { checkList, checkOptions, checkText, invalid } from '../arguments.js';
 import { Cursor } from '../results/cursor.js';
 import { type Column, columnsOf, Result } from '../results/result.js';
 import type { Row } from '../results/row-objects.js';
-import { type Directive as DirectiveOf, directiveOf } from './directives.js';
+import { type DirectiveOf, directiveOf } from './directives.js';
 
 export interface StatementDescription {
   /** Each parameter's SQL type, such as 'INT' or 'TEXT[]', or null if nothing in the statement gives it one. */

@@ -3,7 +3,7 @@ import { quoteForMessage } from '../../core/text/characters.js';
 import { encodeArray } from '../../core/values/array-values.js';
 import { type Field, typeName } from '../../core/values/types.js';
 import type { Value } from '../../core/values/values.js';
-import { assign, evaluate } from '../../query/bind/scalar/coercion.js';
+import { assign, constantValue } from '../../query/bind/scalar/coercion.js';
 import { jsonLiteral } from '../../query/bind/scalar/given-values.js';
 import { LocalText, TypedValue, valueLiteral } from '../../query/bind/scalar/literals.js';
 import { invalid } from '../arguments.js';
@@ -26,5 +26,5 @@ export function engineValue(value: unknown, column: Field): Value {
   const what = isPlainObject(value) ? 'an object' : Array.isArray(value) ? 'an array' : undefined;
   if (what || (value instanceof Uint8Array && type.kind === 'text'))
     throw invalid(`${what ?? 'a Uint8Array'} is no ${typeName(type)} for column ${quoteForMessage(name)}`);
-  return evaluate(assign(valueLiteral(value), column));
+  return constantValue(assign(valueLiteral(value), column));
 }

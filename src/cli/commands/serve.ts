@@ -5,12 +5,12 @@ import type { Command } from 'commander';
 import { DEFAULT_HOST, DEFAULT_LIMITS, type Limits } from '../../server/limits.js';
 import {
   addResourceOptions,
+  checkedBetween,
   examples,
   parseCount,
   parsePort,
   parseSize,
   type ResourceOptions,
-  within,
 } from '../options.js';
 import { reportError } from '../output/errors.js';
 import { note } from '../output/terminal.js';
@@ -35,16 +35,16 @@ const MAX_MILLISECONDS = 2 ** 31 - 1;
 const MESSAGE_SIZES = { min: 1000, max: 500_000_000 };
 
 function parseConnections(text: string): number {
-  return within(parseCount(text), 1, Number.MAX_SAFE_INTEGER, 'Give at least 1.');
+  return checkedBetween(parseCount(text), 1, Number.MAX_SAFE_INTEGER, 'Give at least 1.');
 }
 
 function parseMessageSize(text: string): number {
-  return within(parseSize(text), MESSAGE_SIZES.min, MESSAGE_SIZES.max, 'Give a size from 1kB to 500MB.');
+  return checkedBetween(parseSize(text), MESSAGE_SIZES.min, MESSAGE_SIZES.max, 'Give a size from 1kB to 500MB.');
 }
 
 function parseSeconds(text: string): number {
   const milliseconds = /^\d+(\.\d+)?$/.test(text) ? Math.ceil(Number(text) * 1000) : Number.NaN;
-  return within(milliseconds, 0, MAX_MILLISECONDS, 'Give a number of seconds, under 24 days.');
+  return checkedBetween(milliseconds, 0, MAX_MILLISECONDS, 'Give a number of seconds, under 24 days.');
 }
 
 async function findPassword(path: string, { passwordFile }: ServeOptions): Promise<string> {

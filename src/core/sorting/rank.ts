@@ -4,7 +4,7 @@ import { ByteInterner } from '../vectors/byte-interner.js';
 import { isCompact, numberRange } from '../vectors/number-range.js';
 import type { BytesVector, DictionaryVector, NumberVector, Vector } from '../vectors/vector.js';
 import { concatVectors, gatherVector, plainBytes, sharedDictionary, totalLength } from '../vectors/vector-ops.js';
-import { callKernel, filled, updated, withStaging } from '../wasm/arrays.js';
+import { callKernel, filled, updated, withKernelArrays } from '../wasm/arrays.js';
 import { Kernel } from '../wasm/kernel.js';
 import { currentMachine } from '../wasm/machine.js';
 import { BYTES, byItems, callInStretches, INTS } from '../wasm/number-kernels.js';
@@ -127,8 +127,8 @@ function rankInBitmap(vectors: readonly NumberVector[], min: number, max: number
   const machine = currentMachine();
   const words = ((max - min) >>> 5) + 1;
   const codes = new Int32Array(totalLength(vectors));
-  return withStaging(machine, (staging) => {
-    const seen = new Int32Array(machine.buffer, staging.reserve(4 * words), words).fill(0);
+  return withKernelArrays(machine, (arrays) => {
+    const seen = new Int32Array(machine.buffer, arrays.reserve(4 * words), words).fill(0);
     let at = 0;
     for (const { values, nulls, length } of vectors) {
       callInStretches(markDistances(values), length, [min, seen], (start, end) => [
@@ -138,7 +138,7 @@ function rankInBitmap(vectors: readonly NumberVector[], min: number, max: number
       ]);
       at += length;
     }
-    const before = staging.reserve(4 * words);
+    const before = arrays.reserve(4 * words);
     const length = callKernel(countBefore, words, seen, before);
     // With no gap in the range, the distances are the ranks already.
     if (length <= max - min || vectors.some((vector) => vector.nulls))

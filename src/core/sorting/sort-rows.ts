@@ -1,6 +1,6 @@
 import type { ArrayType } from '../vectors/vector.js';
 import { type Allocate, firstRows } from '../vectors/vector-ops.js';
-import { filled, updated, withStaging } from '../wasm/arrays.js';
+import { filled, updated, withKernelArrays } from '../wasm/arrays.js';
 import { Kernel } from '../wasm/kernel.js';
 import { currentMachine } from '../wasm/machine.js';
 import { BYTES, INTS } from '../wasm/number-kernels.js';
@@ -14,7 +14,7 @@ import {
   KEY,
   KEY_BYTES,
   loadSortWord,
-  type SortKey,
+  type SortColumn,
   spell,
   writeKeyFields,
 } from './sort-words.js';
@@ -32,20 +32,20 @@ export interface SortOptions {
  * The row numbers below `length`, ordered by the keys; ties keep their order. Rows are sorted by one word at a
  * time and only those that tie go on to the next, so later keys and long text cost nothing unless they decide.
  */
-export function sortRows(keys: readonly SortKey[], length: number, options: SortOptions = {}): Int32Array {
+export function sortRows(keys: readonly SortColumn[], length: number, options: SortOptions = {}): Int32Array {
   const { allocate, rows = firstRows(length, allocate), changes } = options;
   const count = rows.length;
   if (keys.length === 0 || count < 2) return rows;
   const machine = currentMachine();
-  withStaging(machine, (staging) => {
-    const firstKey = staging.reserve(keys.length * KEY_BYTES);
+  withKernelArrays(machine, (arrays) => {
+    const firstKey = arrays.reserve(keys.length * KEY_BYTES);
     const lastKey = firstKey + (keys.length - 1) * KEY_BYTES;
     for (const [place, key] of keys.entries())
-      writeKeyFields(key, length, changes?.byKey[place] ?? 0, firstKey + place * KEY_BYTES, staging);
+      writeKeyFields(key, length, changes?.byKey[place] ?? 0, firstKey + place * KEY_BYTES, arrays);
     const room = (type: ArrayType): number =>
-      allocate ? Number(staging.pass(filled(allocate(type, count)))) : staging.reserve(count * type.BYTES_PER_ELEMENT);
+      allocate ? Number(arrays.pass(filled(allocate(type, count)))) : arrays.reserve(count * type.BYTES_PER_ELEMENT);
     const [words, spareWords, spareRows] = [room(Float64Array), room(Float64Array), room(Int32Array)];
-    const [sorted, marks] = [rows, changes?.marks].map((array) => (array ? Number(staging.pass(updated(array))) : 0));
+    const [sorted, marks] = [rows, changes?.marks].map((array) => (array ? Number(arrays.pass(updated(array))) : 0));
 
     machine.words.set([count, NONE, firstKey, 0], spareWords / 4);
     machine.words[spareRows / 4] = 0;

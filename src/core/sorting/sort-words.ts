@@ -2,14 +2,14 @@
 // Bytes take one for every seven, which ends with how many are left, so that a prefix comes first.
 import { arrayKind } from '../vectors/array-kernels.js';
 import type { Vector } from '../vectors/vector.js';
-import type { Staging } from '../wasm/arrays.js';
+import type { KernelArrays } from '../wasm/arrays.js';
 import { Kernel } from '../wasm/kernel.js';
 import { BYTES, FLOATS, INTS, SHORTS } from '../wasm/number-kernels.js';
 import { swapBytes } from '../wasm/simd.js';
 import { block, forRange, local, store, when } from '../wasm/statements.js';
 import { constant, type I32, type I64, least, load, select, without } from '../wasm/values.js';
 
-export interface SortKey {
+export interface SortColumn {
   readonly vector: Vector;
   readonly descending: boolean;
   /** Where NULLs go in the result, whatever the direction. */
@@ -25,22 +25,28 @@ const BYTES_KIND = 4;
 export const BYTES_PER_WORD = 7;
 
 /** Writes the fields of a key at `address`, for rows below `length`. */
-export function writeKeyFields(key: SortKey, length: number, mark: number, address: number, staging: Staging): void {
+export function writeKeyFields(
+  key: SortColumn,
+  length: number,
+  mark: number,
+  address: number,
+  arrays: KernelArrays,
+): void {
   const { vector } = key;
   const set = (field: number, value: number): void => {
-    staging.machine.words[(address + field) / 4] = value;
+    arrays.machine.words[(address + field) / 4] = value;
   };
   if (vector.kind === 'bytes') {
     const { offsets, bytes } = vector;
     set(KEY.kind, BYTES_KIND);
-    set(KEY.values, staging.addressOf(bytes.subarray(offsets[0], offsets[length])) - offsets[0]);
-    set(KEY.offsets, staging.addressOf(offsets.subarray(0, length + 1)));
+    set(KEY.values, arrays.addressOf(bytes.subarray(offsets[0], offsets[length])) - offsets[0]);
+    set(KEY.offsets, arrays.addressOf(offsets.subarray(0, length + 1)));
   } else {
     const values = vector.kind === 'number' ? vector.values : vector.codes;
     set(KEY.kind, arrayKind(values));
-    set(KEY.values, staging.addressOf(values.subarray(0, length)));
+    set(KEY.values, arrays.addressOf(values.subarray(0, length)));
   }
-  set(KEY.nulls, vector.nulls ? staging.addressOf(vector.nulls.subarray(0, length)) : 0);
+  set(KEY.nulls, vector.nulls ? arrays.addressOf(vector.nulls.subarray(0, length)) : 0);
   set(KEY.flip, key.descending ? -1 : 0);
   set(KEY.nullWord, key.nullsFirst ? 0 : -1);
   set(KEY.mark, mark);

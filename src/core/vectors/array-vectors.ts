@@ -9,7 +9,7 @@ import {
   type Elements,
   END,
   ESCAPE_BYTE,
-  encodeIntegers,
+  encodeIntegerElements,
   encodeStrings,
   MARK_BYTES,
   NINE,
@@ -39,7 +39,7 @@ export function arraysFromLists({ length, nulls, offsets: starts, items }: Lists
 
 function encodeElements(items: Vector, type: SqlType): Elements {
   if (isString(type)) return encodeStrings(plainBytes(items));
-  if (isExact(type) && items.kind === 'number') return encodeIntegers(items);
+  if (isExact(type) && items.kind === 'number') return encodeIntegerElements(items);
   const builder = new VectorBuilder(TEXT);
   for (let item = 0; item < items.length; item++) builder.push(encodeElement(valueAt(items, item, type), type));
   return builder.finish() as BytesVector;

@@ -1,4 +1,4 @@
-import { withStaging } from '../wasm/arrays.js';
+import { withKernelArrays } from '../wasm/arrays.js';
 import type { ByteSpan } from '../wasm/byte-kernels.js';
 import { currentMachine } from '../wasm/machine.js';
 import { BYTES, INTS } from '../wasm/number-kernels.js';
@@ -26,11 +26,11 @@ export function forEachByteStretch(vector: BytesVector, visit: (stretch: ByteStr
     let count = Math.min(length - start, MAX_STRETCH_ROWS);
     while (count > 1 && offsets[start + count] - offsets[start] > MAX_STRETCH_BYTES) count = Math.ceil(count / 2);
     const end = start + count;
-    withStaging(currentMachine(), (staging) => {
+    withKernelArrays(currentMachine(), (arrays) => {
       const addresses = [
-        staging.addressOf(offsets.subarray(start, end + 1)),
-        staging.addressOf(bytes.subarray(offsets[start], offsets[end])) - offsets[start],
-        nulls ? staging.addressOf(nulls.subarray(start, end)) : 0,
+        arrays.addressOf(offsets.subarray(start, end + 1)),
+        arrays.addressOf(bytes.subarray(offsets[start], offsets[end])) - offsets[start],
+        nulls ? arrays.addressOf(nulls.subarray(start, end)) : 0,
       ] as const;
       visit({ start, rows: sliceVector(vector, start, end) as BytesVector, addresses });
     });

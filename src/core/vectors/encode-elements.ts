@@ -136,7 +136,7 @@ const integerKernel = byItems(
     ),
 );
 
-export function encodeIntegers({ length, nulls, values }: NumberVector): Elements {
+export function encodeIntegerElements({ length, nulls, values }: NumberVector): Elements {
   const offsets = new Int32Array(length + 1);
   const mostDigits = values instanceof Float64Array ? SAFE_DIGITS + 1 : String(2 ** 31).length;
   const mostBytes = MARK_BYTES + 1 + mostDigits;

@@ -27,22 +27,24 @@ export type KernelArgument = number | bigint | ArrayBufferView | Written | null;
 /** Runs a kernel on this thread's machine. An i32 that it returns is signed. */
 export function callKernel(kernel: Kernel, ...args: KernelArgument[]): number {
   const machine = currentMachine();
-  return withStaging(machine, (staging) => machine.use(kernel)(...(args.map((arg) => staging.pass(arg)) as number[])));
+  return withKernelArrays(machine, (arrays) =>
+    machine.use(kernel)(...(args.map((arg) => arrays.pass(arg)) as number[])),
+  );
 }
 
 /** The addresses that `work` is given hold until it returns. Then what was written is copied back. */
-export function withStaging<T>(machine: Machine, work: (staging: Staging) => T): T {
-  const staging = new Staging(machine);
+export function withKernelArrays<T>(machine: Machine, work: (arrays: KernelArrays) => T): T {
+  const arrays = new KernelArrays(machine);
   try {
-    const result = work(staging);
-    staging.copyBack();
+    const result = work(arrays);
+    arrays.copyBack();
     return result;
   } finally {
-    staging.free();
+    arrays.free();
   }
 }
 
-export class Staging {
+export class KernelArrays {
   readonly machine: Machine;
   private readonly stackUsed: number;
   private readonly blocks: { readonly address: number; readonly bytes: number }[] = [];
@@ -78,7 +80,7 @@ export class Staging {
     return bytes < UNIT_BYTES ? this.machine.scratch.push(bytes) : this.takeBlock(bytes);
   }
 
-  /** For an array. Unlike `reserve`, this may be called while another staging is open inside this one. */
+  /** For an array. Unlike `reserve`, this may be called while an inner `withKernelArrays` is running. */
   readonly allocate = <A extends NumberArray>(type: ArrayType<A>, length: number): A =>
     new type(this.machine.buffer, this.takeBlock(length * type.BYTES_PER_ELEMENT), length);
 

@@ -1,7 +1,7 @@
 // Kernels that work through arrays of numbers, a row at a time.
 import { arrayKind } from '../vectors/array-kernels.js';
 import type { NumberArray } from '../vectors/vector.js';
-import { callKernel, type KernelArgument, withStaging } from './arrays.js';
+import { callKernel, type KernelArgument, withKernelArrays } from './arrays.js';
 import type { Kernel } from './kernel.js';
 import { currentMachine } from './machine.js';
 import { store } from './statements.js';
@@ -72,8 +72,8 @@ export function callInStretches(
   parts: (start: number, end: number) => KernelArgument[],
 ): number {
   if (count <= STRETCH_ROWS) return count > 0 ? callKernel(kernel, count, ...whole, ...parts(0, count)) | 0 : 0;
-  return withStaging(currentMachine(), (staging) => {
-    const addresses = whole.map((argument) => staging.pass(argument));
+  return withKernelArrays(currentMachine(), (arrays) => {
+    const addresses = whole.map((argument) => arrays.pass(argument));
     let results = 0;
     for (let start = 0; start < count; start += STRETCH_ROWS) {
       const end = Math.min(start + STRETCH_ROWS, count);

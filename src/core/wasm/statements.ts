@@ -162,9 +162,9 @@ export function forEachBit(bits: I64, write: (place: I32) => void): void {
   });
 }
 
-type Store<Type extends ValueType> = (address: I32, value: ValueOrNumber<Type>, offset?: number) => void;
+type StoreInstruction<Type extends ValueType> = (address: I32, value: ValueOrNumber<Type>, offset?: number) => void;
 
-function storer<Type extends ValueType>(type: Type, opcode: Code): Store<Type> {
+function storer<Type extends ValueType>(type: Type, opcode: Code): StoreInstruction<Type> {
   return (address, value, offset = 0) => emit(address.code + codeOf(type, value) + opcode + unsigned(offset));
 }
 

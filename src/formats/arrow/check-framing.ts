@@ -4,7 +4,7 @@ import { Message, MessageHeader } from 'apache-arrow';
 import { BitloomError } from '../../core/errors.js';
 import { hasAt } from '../ascii.js';
 import { unsupportedType } from '../binary/declared-types.js';
-import type { OpenFile } from '../input/stored-bytes.js';
+import type { InputFile } from '../input/stored-bytes.js';
 import { BLOCKS, columnTypeIds, Flatbuffer } from './flatbuffer.js';
 
 const MAGIC = 'ARROW1';
@@ -22,11 +22,11 @@ function checkTypes(metadata: Flatbuffer, schema: number, file: string): void {
   }
 }
 
-export interface NamedFile extends OpenFile {
+export interface NamedFile extends InputFile {
   readonly name: string;
 }
 
-async function readBytes({ handle, size }: OpenFile, start: number, length: number): Promise<Buffer> {
+async function readBytes({ handle, size }: InputFile, start: number, length: number): Promise<Buffer> {
   if (!(start >= 0 && length >= 0 && start + length <= size)) throw new RangeError('it has been cut short');
   return (await handle.read(Buffer.alloc(length), 0, length, start)).buffer;
 }

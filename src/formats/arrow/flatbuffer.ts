@@ -1,6 +1,6 @@
 // Reads Arrow's metadata without the Arrow library, which trusts what it is given and is slow to load.
 import { bytesOf, dataViewOf, decodeText } from '../../core/bytes.js';
-import { MAX_NESTING } from '../limits.js';
+import { MAX_VALUE_NESTING } from '../limits.js';
 
 /** A flatbuffer table's members that hold vectors or lead to them, by slot, as in Message.fbs and File.fbs. */
 type Shape = Readonly<
@@ -65,8 +65,8 @@ export class Flatbuffer {
   }
 
   check(table: number, shape: string, depth = 0): void {
-    if (depth > MAX_NESTING || this.tablesLeft-- === 0)
-      throw new RangeError(`its types nest past ${MAX_NESTING} levels`);
+    if (depth > MAX_VALUE_NESTING || this.tablesLeft-- === 0)
+      throw new RangeError(`its types nest past ${MAX_VALUE_NESTING} levels`);
     for (const [key, content] of Object.entries(SHAPES[shape] ?? {})) {
       const slot = Number(key);
       if ('itemBytes' in content) this.items(table, slot, content.itemBytes);

@@ -8,9 +8,9 @@ import { type Exact, powerOfTen } from '../../core/values/values.js';
 import { type Batch, type Vector, valueAt } from '../../core/vectors/vector.js';
 import { firstRows, gatherBatch } from '../../core/vectors/vector-ops.js';
 import type { BlockArena } from '../blocks.js';
-import { convertVector, NOT_UTF8, type OnBadValue } from '../convert.js';
+import { convertVector, NOT_UTF8_STATE, type OnBadValue } from '../convert.js';
 import { jsonText } from '../json/json-text.js';
-import { type BadRow, missingValue, type Problem, type TargetColumn } from '../records/chunk.js';
+import { type BadRow, missingValue, type RecordProblem, type TargetColumn } from '../records/chunk.js';
 
 /** A column of a typed file, and the table's column that it goes to. */
 export interface Conversion {
@@ -74,11 +74,11 @@ export function convertRows(
   conversions: readonly Conversion[],
   keepGoing: boolean,
 ): Pick<ConformedRows, 'badRows' | 'notText'> & { readonly good: Batch } {
-  const problems = new Map<number, Problem>();
-  const report = (row: number, problem: Problem): void => void problems.set(row, problems.get(row) ?? problem);
+  const problems = new Map<number, RecordProblem>();
+  const report = (row: number, problem: RecordProblem): void => void problems.set(row, problems.get(row) ?? problem);
   const notText = new Set<number>();
   const refuse = (column: number, row: number, { message, sqlState }: BitloomError): void => {
-    if (sqlState === NOT_UTF8) notText.add(column);
+    if (sqlState === NOT_UTF8_STATE) notText.add(column);
     report(row, { reason: message, column: conversions[column].to.name, sqlState });
   };
   for (const { column, row, error } of rows.badValues) refuse(column, row, error);

@@ -10,7 +10,7 @@ import { plainBytes } from '../../core/vectors/vector-ops.js';
 import { hasAt } from '../ascii.js';
 import { convertVector, type OnBadValue } from '../convert.js';
 import { jsonText } from '../json/json-text.js';
-import { type FileType, readAs } from './read-as.js';
+import { type FileType, typeToRead } from './read-as.js';
 
 /** A value's text, or why it has none. One bad member makes the whole value bad. */
 export type Json = string | BitloomError;
@@ -24,7 +24,7 @@ export const JSON_NULL = 'null';
 export function leafJson(declared: FileType, whole: SqlType, read: (type: SqlType) => Vector): (row: number) => Json {
   const isJson = whole.kind === 'json';
   if (isJson && (declared.held === 'bytes' || declared.held === 'sixteen bytes')) return bytesJson(read(TEXT));
-  const from = readAs(declared, isJson ? declared : TEXT);
+  const from = typeToRead(declared, isJson ? declared : TEXT);
   const type = isJson && declared.kind === 'json' ? JSON_TYPE : from;
   const errors = new Map<number, BitloomError>();
   const checked = convertVector(read(from), from, type, (row, error) => errors.set(row, error));

@@ -16,13 +16,13 @@ export const SIXTEEN_BYTES: FileType = { ...BYTEA, held: 'sixteen bytes' };
  * The type that a reader is to give, for a column of the type `to`. A nested value that is read as TEXT is JSON too,
  * in which each innermost value is also read as it would be for TEXT.
  */
-export function readAs(declared: FileType, to: SqlType): SqlType {
+export function typeToRead(declared: FileType, to: SqlType): SqlType {
   if (declared.held === 'text') return TEXT;
   if (declared.held && to.kind === 'bytea') return BYTEA;
   if (declared.held) return declared.held === 'bytes' ? TEXT : UUID;
   switch (declared.kind) {
     case 'array':
-      if (to.kind === 'array') return arrayOf(readAs(declared.element, to.element));
+      if (to.kind === 'array') return arrayOf(typeToRead(declared.element, to.element));
       return to.kind === 'json' ? JSON_TYPE : to.kind === 'text' ? TEXT : declared;
     case 'json':
       return to.kind === 'text' ? TEXT : declared;

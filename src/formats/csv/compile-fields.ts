@@ -3,7 +3,7 @@
 import { daysFromCivil } from '../../core/values/calendar.js';
 import { CAPITAL_T, CAPITAL_Z, CR, LF, MINUS, POINT, repeated, SPACE, ZERO } from '../ascii.js';
 import { POWERS } from '../exact-product.js';
-import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
+import { type ColumnBuffer, ScannerKind } from '../records/column-buffer.js';
 import { scanFloat, scanInteger } from '../records/scanners.js';
 
 /**
@@ -11,7 +11,7 @@ import { scanFloat, scanInteger } from '../records/scanners.js';
  * read. Returns where that one starts or, after the row's last field, where that one stops. Adds the
  * count of empty fields to `reached[1]`.
  */
-type FieldReader = (
+type CompiledFields = (
   columns: readonly PlainField[],
   kinds: Int32Array,
   view: DataView,
@@ -22,7 +22,7 @@ type FieldReader = (
 ) => number;
 
 export interface ReadingPlan {
-  readonly read: FieldReader;
+  readonly read: CompiledFields;
   /** For each field, the branch of `read` that takes it, or -1. */
   readonly kinds: Int32Array;
 }
@@ -133,14 +133,16 @@ function textSource({ delimiter, quote, trim }: FieldSyntax, copies: boolean): s
 }
 
 function valueSource(column: ColumnBuffer, syntax: FieldSyntax): string {
-  if (column.scanner === Scan.text) return textSource(syntax, true);
-  if (column.scanner === Scan.exact && !column.long && column.scale < POWERS.length) return exactSource(column);
-  if (column.scanner === Scan.date) return `${DATE_SOURCE} column.cells[row] = days;`;
-  if (column.scanner === Scan.timestamp && !column.zoned)
+  if (column.scanner === ScannerKind.text) return textSource(syntax, true);
+  if (column.scanner === ScannerKind.exact && !column.long && column.scale < POWERS.length) return exactSource(column);
+  if (column.scanner === ScannerKind.date) return `${DATE_SOURCE} column.cells[row] = days;`;
+  if (column.scanner === ScannerKind.timestamp && !column.zoned)
     return DATE_SOURCE + TIME_SOURCE + (column.zoned === false ? '' : UTC_SOURCE);
   // Each scanner has a call of its own, so that none is compiled into another.
   const scanner =
-    column.scanner === Scan.float ? 'scanFloat' : column.scanner === Scan.exact && column.scale === 0 && 'scanInteger';
+    column.scanner === ScannerKind.float
+      ? 'scanFloat'
+      : column.scanner === ScannerKind.exact && column.scale === 0 && 'scanInteger';
   return `at = ${scanner ? `${scanner}(column.bytes, at, column, row)` : 'column.scan(at, row)'}; if (at < 0) break;`;
 }
 
@@ -181,7 +183,7 @@ function readerSource(values: readonly string[], { delimiter, quote, emptyIsNull
 const HELPERS = { monthStarts: MONTH_STARTS, powers: POWERS, scanFloat, scanInteger };
 
 /** Each chunk asks for the same reader, which is fast only once it has run a while. */
-const compiled = new Map<string, FieldReader>();
+const compiled = new Map<string, CompiledFields>();
 const MAX_COMPILED = 256;
 
 /**
@@ -201,7 +203,7 @@ export function compileFields(
   let read = compiled.get(source);
   if (!read) {
     if (compiled.size === MAX_COMPILED) compiled.clear();
-    read = new Function(...Object.keys(HELPERS), source)(...Object.values(HELPERS)) as FieldReader;
+    read = new Function(...Object.keys(HELPERS), source)(...Object.values(HELPERS)) as CompiledFields;
     compiled.set(source, read);
   }
   return { read, kinds: Int32Array.from(sources, (value) => (value === undefined ? -1 : values.indexOf(value))) };

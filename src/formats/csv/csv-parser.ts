@@ -2,7 +2,7 @@ import { dataViewOf, decodeText } from '../../core/bytes.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { BACKSLASH, isLineEnd, POINT, SPACE } from '../ascii.js';
 import type { Chunk, ColumnPlan, FieldRules } from '../records/chunk.js';
-import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
+import { type ColumnBuffer, ScannerKind } from '../records/column-buffer.js';
 import { NULL_FIELD, RecordParser, UNFINISHED } from '../records/record-parser.js';
 import { NO_MATCH } from '../records/scanners.js';
 import { Syntax } from '../records/shapes.js';
@@ -33,9 +33,9 @@ function hasPlainText({ escape: escapeMark, quote, backslashes }: Dialect): bool
 /** Whether the column's fast way can be trusted to find the end of a field, and not to take a NULL for a value. */
 function isPlain({ scanner, plan }: ColumnBuffer, dialect: Dialect): boolean {
   const { delimiter, quote, nulls } = dialect;
-  if (scanner === Scan.text) return nulls.every((text) => text === '') && hasPlainText(dialect);
+  if (scanner === ScannerKind.text) return nulls.every((text) => text === '') && hasPlainText(dialect);
   const confusing = VALUE_CHARACTER.test(delimiter + quote) || plan.spelling.mark === delimiter;
-  return scanner !== Scan.none && !confusing && !nulls.some((text) => /\d|^[tf]/i.test(text));
+  return scanner !== ScannerKind.none && !confusing && !nulls.some((text) => /\d|^[tf]/i.test(text));
 }
 
 export class CsvParser extends RecordParser {

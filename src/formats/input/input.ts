@@ -4,7 +4,7 @@ import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import { FileBytes, type OpenFile, type StoredBytes, StreamBytes } from './stored-bytes.js';
+import { FileBytes, type InputFile, type StoredBytes, StreamBytes } from './stored-bytes.js';
 
 /** A path, bytes, or a stream of bytes such as a Node `Readable`. Any of them may be gzipped. */
 export type InputSource = string | Uint8Array | AsyncIterable<Uint8Array | string>;
@@ -79,7 +79,7 @@ export class Input {
   }
 
   /** The content as a file, for formats that are read out of order. It is open until `stored.rest()`. Only `asText` is its encoding undone. */
-  async toFile(asText = false): Promise<OpenFile> {
+  async toFile(asText = false): Promise<InputFile> {
     const encoding = asText ? this.encoding : undefined;
     if (this.gzipped || encoding) this.inflated ??= new StreamBytes(this.decoded(this.readerOf(this.stored)));
     return (this.inflated ?? this.stored).toFile().catch((error) => Promise.reject(readFailure(this.name, error)));

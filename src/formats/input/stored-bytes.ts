@@ -10,7 +10,7 @@ export interface SharedFile {
   readonly size: number;
 }
 
-export interface OpenFile {
+export interface InputFile {
   readonly handle: FileHandle;
   readonly size: number;
 }
@@ -24,7 +24,7 @@ export interface StoredBytes {
   read(target: Uint8Array, position: number): Promise<number>;
   /** Says that what is read from now on will not be needed twice. */
   forget(): void;
-  toFile(): Promise<OpenFile>;
+  toFile(): Promise<InputFile>;
   /** Gives back the file descriptor, if it can be had again. */
   rest(): Promise<void>;
   close(): Promise<void>;
@@ -47,7 +47,7 @@ export class FileBytes implements StoredBytes {
 
   forget(): void {}
 
-  async toFile(): Promise<OpenFile> {
+  async toFile(): Promise<InputFile> {
     return { handle: await this.open(), size: this.size };
   }
 
@@ -77,7 +77,7 @@ export class StreamBytes implements StoredBytes {
   private readonly chunks: AsyncIterator<unknown>;
   private readonly head = Buffer.allocUnsafe(HEAD_BYTES);
   private spool: FileHandle | undefined;
-  private file: Promise<OpenFile> | undefined;
+  private file: Promise<InputFile> | undefined;
   private pending: Uint8Array = new Uint8Array(0);
   private pulled = 0;
   private recorded = 0;
@@ -108,12 +108,12 @@ export class StreamBytes implements StoredBytes {
     this.turn.then(stop, stop);
   }
 
-  toFile(): Promise<OpenFile> {
+  toFile(): Promise<InputFile> {
     this.file ??= this.drain();
     return this.file;
   }
 
-  private async drain(): Promise<OpenFile> {
+  private async drain(): Promise<InputFile> {
     const scratch = Buffer.allocUnsafe(HEAD_BYTES);
     for (let count = 1; count > 0; ) count = await this.read(scratch, this.pulled);
     return { handle: await this.write(this.head.subarray(0, this.pulled), 0), size: this.pulled };

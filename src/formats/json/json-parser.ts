@@ -14,7 +14,7 @@ import {
 } from '../ascii.js';
 import { NameMatcher, nameOfKey } from '../column-names.js';
 import { type Chunk, type ColumnPlan, type FieldRules, HALF_PAIR } from '../records/chunk.js';
-import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
+import { type ColumnBuffer, ScannerKind } from '../records/column-buffer.js';
 import { DEFAULT_FIELD, RecordParser, UNFINISHED } from '../records/record-parser.js';
 import { NO_MATCH } from '../records/scanners.js';
 import { compactJson, MOST_GROWTH } from './compact.js';
@@ -36,7 +36,7 @@ export interface JsonLayout {
  * All the text from one value, or from an object's brace, to the next value: a key with its punctuation. Objects
  * mostly repeat that text in the same order, so each key knows which came next, and one comparison passes it.
  */
-interface Key {
+interface KeyWords {
   /** As little-endian words. The last overlaps the one before, unless the length is a multiple of four. */
   readonly words: Int32Array;
   readonly length: number;
@@ -47,7 +47,7 @@ interface Key {
   readonly isUnicode: boolean;
   /** -1 if it names none. */
   readonly column: number;
-  next: Key | undefined;
+  next: KeyWords | undefined;
 }
 
 /** Reads objects as rows. */
@@ -58,9 +58,9 @@ export class JsonParser extends RecordParser {
   private readonly matcher: NameMatcher;
   /** The column that was made for each key. */
   private readonly ownColumns: ReadonlyMap<string, number>;
-  private readonly keys = new Map<string, Key>();
+  private readonly keys = new Map<string, KeyWords>();
   /** Stands before an object's first key. */
-  private readonly origin: Key = {
+  private readonly origin: KeyWords = {
     words: new Int32Array(0),
     length: 0,
     lines: 0,
@@ -147,7 +147,7 @@ export class JsonParser extends RecordParser {
     return at + 1;
   }
 
-  private isAt({ words, length }: Key, from: number): boolean {
+  private isAt({ words, length }: KeyWords, from: number): boolean {
     const { view } = this;
     const last = words.length - 1;
     // Each word is read only if the one before matched, so reading stops at the zeros after the chunk.
@@ -155,7 +155,7 @@ export class JsonParser extends RecordParser {
     return length >= 4 && view.getInt32(from + length - 4, true) === words[last];
   }
 
-  private lookUp(from: number, first: boolean): Key {
+  private lookUp(from: number, first: boolean): KeyWords {
     const { bytes, scanner, view } = this;
     const linesBefore = scanner.lines;
     const start = first ? scanner.space(from) : scanner.punctuation(from, COMMA, '"," or "}"');
@@ -227,13 +227,14 @@ export class JsonParser extends RecordParser {
     const { start, end } = scanner;
     if (scanner.heldHalfPair(from, next))
       this.problem ??= { reason: `the text ${HALF_PAIR}`, column: column.plan.name, sqlState: '22021' };
-    else if (column.scanner === Scan.text && end - start <= column.maxBytes) column.setText(row, this.view, start, end);
+    else if (column.scanner === ScannerKind.text && end - start <= column.maxBytes)
+      column.setText(row, this.view, start, end);
     else this.defer(index, start, end, syntaxAt(bytes, from));
     return next;
   }
 
   /** For a key that is repeated, or that names no column. */
-  private passOver({ name, isUnicode, column }: Key, from: number): number {
+  private passOver({ name, isUnicode, column }: KeyWords, from: number): number {
     const end = this.scanner.value(from, 1);
     const { unknownKeys } = this.layout;
     if (column >= 0) this.collide(name, column);
@@ -250,7 +251,7 @@ export class JsonParser extends RecordParser {
 
   /** An object gives a column two values. If keys that are spelled differently share it, a new table parts them. */
   private collide(name: string, column: number): void {
-    const sharing = (key: Key): boolean => key.column === column && !this.ownColumns.has(key.name);
+    const sharing = (key: KeyWords): boolean => key.column === column && !this.ownColumns.has(key.name);
     const others = this.layout.unknownKeys === 'add' ? [...this.keys.values()].filter(sharing) : [];
     for (const key of others) this.unknownKeys.push(key.name);
     if (others.length > 0) this.skipped = true;

@@ -15,7 +15,7 @@ import {
   SPACE,
   TAB,
 } from '../ascii.js';
-import { MAX_NESTING } from '../limits.js';
+import { MAX_VALUE_NESTING } from '../limits.js';
 import { type Chunk, chunkOf, spareStart } from '../records/chunk.js';
 import { BACKSLASHES, ESCAPES, endOfBare, endOfWord, HEX_DIGITS, isBare, LETTER_U, QUOTES } from './tokens.js';
 
@@ -115,7 +115,8 @@ export class JsonScanner {
     const first = bytes[from];
     if (first === QUOTE) return this.passString(from);
     if (first !== OPEN_BRACE && first !== OPEN_BRACKET) return this.bare(from);
-    if (depth >= MAX_NESTING) throw new Malformed(from, `no more than the limit of ${MAX_NESTING} levels of nesting`);
+    if (depth >= MAX_VALUE_NESTING)
+      throw new Malformed(from, `no more than the limit of ${MAX_VALUE_NESTING} levels of nesting`);
     const close = first === OPEN_BRACE ? CLOSE_BRACE : CLOSE_BRACKET;
     let at = this.space(from + 1);
     for (let count = 0; bytes[at] !== close; count++) {

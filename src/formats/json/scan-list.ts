@@ -2,9 +2,9 @@
 // anything unusual to the general rules.
 import { ELEMENT_END, ELEMENT_START, NO_DIGITS, NULL_ELEMENT } from '../../core/values/array-values.js';
 import { CLOSE_BRACKET, COMMA, QUOTE, ZERO } from '../ascii.js';
-import { type ColumnBuffer, Scan } from '../records/column-buffer.js';
+import { type ColumnBuffer, ScannerKind } from '../records/column-buffer.js';
 import { NO_MATCH } from '../records/scanners.js';
-import { writeAscii, writeExact } from '../write/value-writers.js';
+import { writeAscii, writeSafeDecimal } from '../write/value-writers.js';
 import type { JsonScanner } from './json-scanner.js';
 
 const START = ELEMENT_START.charCodeAt(0);
@@ -28,7 +28,7 @@ export function scanList(
   let at = scanner.space(from + 1);
   for (let more = bytes[at] !== CLOSE_BRACKET; more; ) {
     let next: number;
-    if (bytes[at] === QUOTE && elements.scanner === Scan.text) {
+    if (bytes[at] === QUOTE && elements.scanner === ScannerKind.text) {
       next = scanner.passString(at);
       const { start, end } = scanner;
       if (end - start > elements.maxBytes) return NO_MATCH;
@@ -75,7 +75,7 @@ function writeNumber({ cells, scanner, plan }: ColumnBuffer, out: DataView, at: 
   const value = cells[0];
   out.setUint8(at, START);
   const end =
-    scanner === Scan.float
+    scanner === ScannerKind.float
       ? writeFloatBody(plan.type.kind === 'real' ? Math.fround(value) : value, out, at + 1)
       : writeExactBody(value, out, at + 1);
   out.setUint8(end, END);
@@ -83,7 +83,7 @@ function writeNumber({ cells, scanner, plan }: ColumnBuffer, out: DataView, at: 
 }
 
 function writeExactBody(value: number, out: DataView, at: number): number {
-  const end = writeExact(Math.abs(value), 0, out, at + 1);
+  const end = writeSafeDecimal(Math.abs(value), 0, out, at + 1);
   const digits = end - at - 1;
   out.setUint8(at, value < 0 ? NO_DIGITS - digits : NO_DIGITS + digits);
   if (value < 0) for (let i = at + 1; i < end; i++) out.setUint8(i, 2 * ZERO + 9 - out.getUint8(i));

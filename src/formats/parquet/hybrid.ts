@@ -1,7 +1,7 @@
 // Parquet's mix of runs and bit packing, which holds NULL flags and dictionary codes.
 
 import type { NumberArray } from '../../core/vectors/vector.js';
-import { callKernel, filled, withStaging } from '../../core/wasm/arrays.js';
+import { callKernel, filled, withKernelArrays } from '../../core/wasm/arrays.js';
 import type { Kernel } from '../../core/wasm/kernel.js';
 import { currentMachine } from '../../core/wasm/machine.js';
 import { lookUpRuns, REPEATED, RUN_WORDS, unpackRuns } from './unpack-runs.js';
@@ -42,8 +42,8 @@ export class HybridReader {
     if (entries.length === 0 && values.length > 0) throw new RangeError(UNKNOWN_CODE);
     if (this.width === 0) return values.fill(entries[0]) as A;
     const kernel = lookUpRuns(entries)(this.width);
-    withStaging(currentMachine(), (staging) => {
-      const address = staging.addressOf(entries);
+    withKernelArrays(currentMachine(), (arrays) => {
+      const address = arrays.addressOf(entries);
       for (let at = 0; at < values.length; ) at += this.readRuns(values.subarray(at), kernel, address, entries.length);
     });
     return values;

@@ -3,7 +3,7 @@ import { brotliDecompressSync, gunzipSync } from 'node:zlib';
 import { copyBytes, dataViewOf } from '../../core/bytes.js';
 import { crc32 } from '../../core/system/addons.js';
 import { quoteForMessage } from '../../core/text/characters.js';
-import { withStaging } from '../../core/wasm/arrays.js';
+import { withKernelArrays } from '../../core/wasm/arrays.js';
 import { currentMachine } from '../../core/wasm/machine.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import type { ColumnMetaData, CompressionCodec, Compressors, PageHeader } from './hyparquet/reader.js';
@@ -49,7 +49,7 @@ function readInto<B extends Uint8Array>(
   return bytes;
 }
 
-export interface Page {
+export interface StoredPage {
   readonly header: PageHeader;
   /** The page after its header. The levels of a version 2 page come first, as they are never compressed. */
   read(memory?: PageMemory): {
@@ -72,18 +72,18 @@ const LONG_PAGE_BYTES = 8 * 2 ** 20;
 const HEADER_BYTES = 1024;
 
 /** Walks one column's pages in a row group, reading only their headers. */
-export function* pagesOf(file: SharedFile, chunk: ColumnMetaData): Generator<Page> {
+export function* chunkPages(file: SharedFile, chunk: ColumnMetaData): Generator<StoredPage> {
   const first = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
   const last = Math.min(first + Number(chunk.total_compressed_size), file.size);
   for (let at = first; at < last; ) {
     const [header, start] = readHeader(file, at, last, HEADER_BYTES);
     const end = start + header.compressed_page_size;
     if (!(end >= start)) throw new RangeError('a page has no size');
-    const read: Page['read'] = (memory) =>
-      withStaging(currentMachine(), (staging) => {
+    const read: StoredPage['read'] = (memory) =>
+      withKernelArrays(currentMachine(), (arrays) => {
         const keep: Room = (length) => memory?.take(length) ?? new Uint8Array(length);
         const compressed = chunk.codec !== 'UNCOMPRESSED' && header.data_page_header_v2?.is_compressed !== false;
-        const stored = readInto(file, start, end, compressed ? (length) => staging.allocate(Uint8Array, length) : keep);
+        const stored = readInto(file, start, end, compressed ? (length) => arrays.allocate(Uint8Array, length) : keep);
         return unpack(stored, header, chunk, compressed ? keep : undefined);
       });
     // A page that has a checksum is read whole, so that none of it is used before that is verified.
@@ -114,7 +114,7 @@ function unpack(
   header: PageHeader,
   { codec, path_in_schema }: ColumnMetaData,
   keep: Room | undefined,
-): ReturnType<Page['read']> {
+): ReturnType<StoredPage['read']> {
   if (header.crc !== undefined && crc32(stored) !== header.crc >>> 0) {
     throw new RangeError(`a page of column ${quoteForMessage(path_in_schema[0])} fails its checksum`);
   }

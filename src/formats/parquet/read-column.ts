@@ -6,7 +6,7 @@ import { type Allocate, allocateNew, concatVectors, constantVector } from '../..
 import { byteaFromBytes } from '../binary/byte-values.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import type { PageMemory } from './page-memory.js';
-import { type Page, pagesOf } from './pages.js';
+import { chunkPages, type StoredPage } from './pages.js';
 import { PageReader } from './read-page.js';
 import { meaningOf } from './schema.js';
 import { decodeValues } from './values.js';
@@ -23,8 +23,8 @@ const MIN_REPEATS = 8;
 const MAX_KEPT_DICTIONARY = 2 ** 16;
 
 /** Reads a row group's column that is not nested, a range at a time and forwards only. */
-export class ColumnReader {
-  private readonly pages: Iterator<Page>;
+export class ParquetColumnReader {
+  private readonly pages: Iterator<StoredPage>;
   private readonly rows: number;
   private readonly element: SchemaElement;
   private readonly type: SqlType;
@@ -37,7 +37,7 @@ export class ColumnReader {
 
   constructor(file: SharedFile, chunk: ColumnMetaData, element: SchemaElement, type: SqlType, memory: PageMemory) {
     this.memory = memory;
-    this.pages = pagesOf(file, chunk);
+    this.pages = chunkPages(file, chunk);
     this.rows = Number(chunk.num_values);
     this.element = element;
     this.type = type;

@@ -11,7 +11,7 @@ import type { FileType } from '../binary/read-as.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import { ByteArrayReader } from './byte-arrays.js';
 import { HybridReader } from './hybrid.js';
-import { type Page, pagesOf } from './pages.js';
+import { chunkPages, type StoredPage } from './pages.js';
 import { storedValues } from './read-page.js';
 import { leafType } from './schema.js';
 import { decodeValues } from './values.js';
@@ -28,7 +28,7 @@ export interface Levels {
 /** A page can hold millions of entries, so they are decoded this many at a time. */
 const RUN_ENTRIES = 16_384;
 
-export interface Run {
+export interface EntryRun {
   readonly definitions: Int32Array;
   readonly repetitions: Int32Array;
   /** Of the entries that have one. They are decoded only if asked for, which must be before the next run is. */
@@ -43,9 +43,9 @@ export class LeafCursor {
   private readonly declared: FileType;
   private readonly whole: SqlType;
   private readonly deepest: Levels;
-  private readonly runs: Iterator<Run, void>;
+  private readonly runs: Iterator<EntryRun, void>;
   /** Undefined past the last entry. */
-  private run: Run | undefined;
+  private run: EntryRun | undefined;
   private spell: ((nth: number) => Json) | undefined;
   private entry = 0;
   private valuesPassed = 0;
@@ -86,7 +86,7 @@ export class LeafCursor {
     while (this.repetition > 0);
   }
 
-  private get current(): Run {
+  private get current(): EntryRun {
     if (!this.run) throw new RangeError('a column has fewer rows than its row group');
     return this.run;
   }
@@ -105,10 +105,10 @@ export function* runsOfChunk(
   chunk: ColumnMetaData,
   element: SchemaElement,
   deepest: Levels,
-): Generator<Run, void> {
+): Generator<EntryRun, void> {
   let dictionary: Vector | undefined;
   let entriesLeft = Number(chunk.num_values);
-  for (const page of pagesOf(file, chunk)) {
+  for (const page of chunkPages(file, chunk)) {
     const { dictionary_page_header: words, data_page_header: v1, data_page_header_v2: v2 } = page.header;
     if (words) dictionary = decodeValues(page.read().content, 'PLAIN', words.num_values, element);
     const count = (v1 ?? v2)?.num_values ?? 0;
@@ -126,12 +126,12 @@ const countLevel = new Kernel('countLevel', ['i32', 'i32', 'i32'], 'i32', (count
 });
 
 function* runsOfPage(
-  page: Page,
+  page: StoredPage,
   count: number,
   dictionary: Vector | undefined,
   element: SchemaElement,
   deepest: Levels,
-): Generator<Run, void> {
+): Generator<EntryRun, void> {
   const { encoding = 'PLAIN' } = page.header.data_page_header ?? page.header.data_page_header_v2 ?? {};
   const { repetitions, definitions, content } = splitPage(page, deepest);
   const present = (levels: Int32Array): number => callKernel(countLevel, levels.length, levels, deepest.definition);
@@ -160,7 +160,7 @@ function levelReader(bytes: Uint8Array, deepest: number): HybridReader {
 }
 
 /** In version 1 the levels come before the values, each kind after its length, unless they can only be 0. */
-function splitPage(page: Page, deepest: Levels): Record<'repetitions' | 'definitions' | 'content', Uint8Array> {
+function splitPage(page: StoredPage, deepest: Levels): Record<'repetitions' | 'definitions' | 'content', Uint8Array> {
   const parts = page.read();
   if (page.header.data_page_header_v2) return parts;
   let { content } = parts;

@@ -13,7 +13,7 @@ import { byteaFromBytes } from '../binary/byte-values.js';
 import { convertLists, type OnBadValue } from '../convert.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import type { RowRange } from './read-column.js';
-import { type Run, runsOfChunk } from './read-leaf.js';
+import { type EntryRun, runsOfChunk } from './read-leaf.js';
 import { scalarItemOf } from './schema.js';
 
 const ROWS_SKIPPED_AT_ONCE = 4096;
@@ -63,9 +63,9 @@ export class ListReader {
   /** The definition levels of an empty list and of an item that is not NULL. */
   private readonly emptyLevel: number;
   private readonly valueLevel: number;
-  private readonly runs: Iterator<Run, void>;
+  private readonly runs: Iterator<EntryRun, void>;
   /** Undefined past the last entry. */
-  private run: Run | undefined;
+  private run: EntryRun | undefined;
   private entry = 0;
   private valuesPassed = 0;
   private row = 0;

@@ -9,7 +9,7 @@ import { LeafCursor, type Levels } from './read-leaf.js';
 import { collectionOf, wrapsItem } from './schema.js';
 
 /** Gives the next value of some part of the schema, and moves all the cursors beneath that part past it. */
-type Read = () => Json;
+type JsonReader = () => Json;
 
 /** Reads a row group's column of lists, maps or structs as JSON text, a range at a time and forwards only. */
 export class NestedReader {
@@ -17,7 +17,7 @@ export class NestedReader {
   private readonly chunks: readonly ColumnMetaData[];
   private readonly type: SqlType;
   private readonly leaves: LeafCursor[] = [];
-  private readonly readRow: Read;
+  private readonly readRow: JsonReader;
   private row = 0;
 
   /** `chunks` has one for each innermost field, in the schema's order. `type` is JSON or TEXT. */
@@ -41,7 +41,7 @@ export class NestedReader {
   }
 
   /** `above` has the levels of the field's parent. */
-  private field(node: SchemaTree, above: Levels): Read {
+  private field(node: SchemaTree, above: Levels): JsonReader {
     switch (node.element.repetition_type) {
       case 'REQUIRED':
         return this.value(node, above);
@@ -53,7 +53,7 @@ export class NestedReader {
   }
 
   /** One value of a field, which is known to be there. */
-  private value(node: SchemaTree, levels: Levels): Read {
+  private value(node: SchemaTree, levels: Levels): JsonReader {
     if (node.children.length === 0) return this.leaf(node, levels);
     const [entry] = node.children;
     const collection = collectionOf(node);
@@ -74,7 +74,7 @@ export class NestedReader {
     return () => objectJson(fields.map(([name, read]) => memberJson(name, read())));
   }
 
-  private leaf({ element, path }: SchemaTree, levels: Levels): Read {
+  private leaf({ element, path }: SchemaTree, levels: Levels): JsonReader {
     const chunk = this.chunks[this.leaves.length];
     if (chunk?.path_in_schema.join() !== path.join()) throw new RangeError('a nested field has no data of its own');
     const cursor = new LeafCursor(this.file, chunk, element, levels, this.type);
@@ -82,7 +82,7 @@ export class NestedReader {
     return () => cursor.takeValue();
   }
 
-  private repeated(above: Levels, join: (items: Json[]) => Json, item: (levels: Levels) => Read): Read {
+  private repeated(above: Levels, join: (items: Json[]) => Json, item: (levels: Levels) => JsonReader): JsonReader {
     const repetition = above.repetition + 1;
     return this.unlessAbsent({ ...above, repetition }, join([]), (levels) => {
       const first = this.leaves.length;
@@ -97,7 +97,7 @@ export class NestedReader {
   }
 
   /** A NULL or an empty list takes one entry in each leaf beneath it. */
-  private unlessAbsent(above: Levels, absent: Json, present: (levels: Levels) => Read): Read {
+  private unlessAbsent(above: Levels, absent: Json, present: (levels: Levels) => JsonReader): JsonReader {
     const first = this.leaves.length;
     const read = present({ ...above, definition: above.definition + 1 });
     const leaves = this.leaves.slice(first);

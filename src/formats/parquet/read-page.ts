@@ -4,7 +4,7 @@ import { arrayTypeOf } from '../../core/vectors/array-kernels.js';
 import { suitsKernel } from '../../core/vectors/gather.js';
 import { type NumberArray, sliceVector, type Vector } from '../../core/vectors/vector.js';
 import { type Allocate, constantVector, gatherVector } from '../../core/vectors/vector-ops.js';
-import { callKernel, filled, withStaging } from '../../core/wasm/arrays.js';
+import { callKernel, filled, withKernelArrays } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { currentMachine } from '../../core/wasm/machine.js';
 import { BYTES, byItems, INTS } from '../../core/wasm/number-kernels.js';
@@ -13,11 +13,11 @@ import { least } from '../../core/wasm/values.js';
 import { ByteArrayReader } from './byte-arrays.js';
 import { HybridReader, repeatedBit, UNKNOWN_CODE } from './hybrid.js';
 import type { PageMemory } from './page-memory.js';
-import type { Page } from './pages.js';
+import type { StoredPage } from './pages.js';
 import { decodeValues, fixedWidth, fromByteArrays, fromPlain } from './values.js';
 
 /** Gives a page's stored values in order. NULLs are not stored. What it gives does not refer to the page's bytes. */
-export interface Values {
+export interface ValueDecoder {
   read(count: number, allocate: Allocate): Vector;
   skip(count: number): void;
 }
@@ -27,9 +27,15 @@ export class PageReader {
   private readonly type: SqlType;
   /** 1 for a row with a value, 0 for NULL. Undefined if all have one. */
   private readonly flags: HybridReader | undefined;
-  private readonly values: Values;
+  private readonly values: ValueDecoder;
 
-  constructor(page: Page, element: SchemaElement, type: SqlType, dictionary: Vector | undefined, memory: PageMemory) {
+  constructor(
+    page: StoredPage,
+    element: SchemaElement,
+    type: SqlType,
+    dictionary: Vector | undefined,
+    memory: PageMemory,
+  ) {
     const { data_page_header: v1, data_page_header_v2: v2 } = page.header;
     const { encoding = 'PLAIN', num_values: rows = 0 } = v1 ?? v2 ?? {};
     const optional = element.repetition_type !== 'REQUIRED';
@@ -79,8 +85,8 @@ const invertKernel = new Kernel('invertFlags', ['i32', 'i32', 'i32'], 'i32', (co
 /** Reads as many flags as `nulls` has room for, and returns the count of those that were set. */
 function readNulls(flags: HybridReader, nulls: Uint8Array): number {
   const { length } = nulls;
-  return withStaging(currentMachine(), (staging) =>
-    callKernel(invertKernel, length, flags.read(staging.allocate(Int32Array, length) as Int32Array), filled(nulls)),
+  return withKernelArrays(currentMachine(), (arrays) =>
+    callKernel(invertKernel, length, flags.read(arrays.allocate(Int32Array, length) as Int32Array), filled(nulls)),
   );
 }
 
@@ -132,13 +138,13 @@ export function storedValues(
   element: SchemaElement,
   dictionary: Vector | undefined,
   stored: () => number,
-): Values {
+): ValueDecoder {
   if (encoding.endsWith('_DICTIONARY')) return codedValues(content, dictionary);
   if (encoding === 'PLAIN' && element.type === 'BYTE_ARRAY') return arrayValues(new ByteArrayReader(content), element);
   return otherValues(content, encoding, element, stored);
 }
 
-function codedValues(content: Uint8Array, dictionary: Vector | undefined): Values {
+function codedValues(content: Uint8Array, dictionary: Vector | undefined): ValueDecoder {
   const reader = new HybridReader(content.subarray(1), content[0] ?? 0);
   return {
     skip: (count) => reader.skip(count),
@@ -149,8 +155,8 @@ function codedValues(content: Uint8Array, dictionary: Vector | undefined): Value
       if (dictionary.kind === 'dictionary') return { ...dictionary, length: count, codes: lookUp(dictionary.codes) };
       if (dictionary.kind === 'number' && suitsKernel(count, dictionary.values))
         return { ...dictionary, length: count, values: lookUp(dictionary.values) };
-      return withStaging(currentMachine(), (staging) =>
-        decode(reader.read(staging.allocate(Int32Array, count)), dictionary, allocate),
+      return withKernelArrays(currentMachine(), (arrays) =>
+        decode(reader.read(arrays.allocate(Int32Array, count)), dictionary, allocate),
       );
     },
   };
@@ -163,7 +169,7 @@ function decode(codes: Int32Array, dictionary: Vector, allocate: Allocate): Vect
   return values;
 }
 
-function arrayValues(arrays: ByteArrayReader, element: SchemaElement): Values {
+function arrayValues(arrays: ByteArrayReader, element: SchemaElement): ValueDecoder {
   return {
     skip: (count) => arrays.skip(count),
     read: (count, allocate) => fromByteArrays(arrays.read(count, allocate), element),
@@ -171,7 +177,12 @@ function arrayValues(arrays: ByteArrayReader, element: SchemaElement): Values {
 }
 
 /** Plain values of one width are found by their place. Any others are all decoded at the first read. */
-function otherValues(content: Uint8Array, encoding: Encoding, element: SchemaElement, stored: () => number): Values {
+function otherValues(
+  content: Uint8Array,
+  encoding: Encoding,
+  element: SchemaElement,
+  stored: () => number,
+): ValueDecoder {
   const width = encoding === 'PLAIN' ? fixedWidth(element) : 0;
   let all: Vector | undefined;
   let done = 0;

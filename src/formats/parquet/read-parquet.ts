@@ -23,15 +23,15 @@ import {
   unreadable,
 } from '../binary/conform.js';
 import { type DeclaredColumn, TYPE_KEY } from '../binary/declared-types.js';
-import { BLOCK_BYTES, BlockArena } from '../blocks.js';
+import { BlockArena, REUSED_BLOCK_BYTES } from '../blocks.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import { markDurations } from './arrow-schema.js';
 import { PageMemory } from './page-memory.js';
 import { prepareCodec, readRange } from './pages.js';
-import { ColumnReader, type RowRange } from './read-column.js';
+import { ParquetColumnReader, type RowRange } from './read-column.js';
 import { ListReader } from './read-list.js';
 import { NestedReader } from './read-nested.js';
-import { type ColumnStatistics, columnStatistics, STATISTICS_PARSERS } from './read-statistics.js';
+import { type ChunkStatistics, columnStatistics, STATISTICS_PARSERS } from './read-statistics.js';
 import { declaredColumn, isNested } from './schema.js';
 
 export interface ParquetSlice extends RowRange {
@@ -44,7 +44,7 @@ export interface ParquetSlice extends RowRange {
   /** The rows of the file before the row group. */
   readonly firstRow: number;
   /** The row group's, for each of the file's columns. */
-  readonly statistics: readonly ColumnStatistics[];
+  readonly statistics: readonly ChunkStatistics[];
 }
 
 export interface ParquetFooter {
@@ -135,7 +135,7 @@ export interface SliceRequest {
   readonly output: Uint8Array;
 }
 
-type Reader = ColumnReader | ListReader | NestedReader;
+type Reader = ParquetColumnReader | ListReader | NestedReader;
 
 /** Reads slices of row groups. One that lies after the last goes on from the pages that are open. It must be closed. */
 export class GroupReader {
@@ -164,7 +164,7 @@ export class GroupReader {
         this.readers[column] = openColumn(file, slice, trees, column, conversions[place].from, this.pages[column]);
       }
       const reader = this.readers[column];
-      return reader instanceof ColumnReader ? reader.read(slice, allocate) : reader.read(slice, onBad);
+      return reader instanceof ParquetColumnReader ? reader.read(slice, allocate) : reader.read(slice, onBad);
     });
   }
 
@@ -199,7 +199,7 @@ function openColumn(
   if (type.kind === 'array') return new ListReader(file, own[0], tree, type.element);
   return isNested(tree)
     ? new NestedReader(file, own, tree, type)
-    : new ColumnReader(file, own[0], element, type, memory);
+    : new ParquetColumnReader(file, own[0], element, type, memory);
 }
 
 const underWay = new Lingering(
@@ -208,7 +208,7 @@ const underWay = new Lingering(
 );
 
 /** Holds a slice's values between their pages and the output. */
-const scratch = new Lingering(() => new Uint8Array(BLOCK_BYTES));
+const scratch = new Lingering(() => new Uint8Array(REUSED_BLOCK_BYTES));
 
 export async function readSlice({
   name,

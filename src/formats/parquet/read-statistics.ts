@@ -3,7 +3,7 @@ import { type Bounds, compareScalars, type Scalar } from '../../core/values/valu
 import { isNested, type Meaning, meaningOf } from './schema.js';
 
 /** What a row group's footer says of one column. Any of it may be missing. */
-export interface ColumnStatistics {
+export interface ChunkStatistics {
   /** No value lies outside, though none need lie on them. */
   readonly bounds?: Bounds<Scalar> | undefined;
   readonly nulls?: number | undefined;
@@ -20,7 +20,7 @@ export const STATISTICS_PARSERS: Partial<ParquetParsers> = {
 /** More than the error of a bound that has been through a double, as a share of its value. */
 const ROUNDING_MARGIN = 2 ** -45;
 
-export function columnStatistics(tree: SchemaTree, chunk: ColumnMetaData | undefined): ColumnStatistics {
+export function columnStatistics(tree: SchemaTree, chunk: ColumnMetaData | undefined): ChunkStatistics {
   if (!chunk?.statistics || isNested(tree)) return {};
   const { min_value, max_value, min, max, null_count } = chunk.statistics;
   const meaning = meaningOf(tree.element);

@@ -2,7 +2,7 @@ import { isFloat, type SqlType } from '../../core/values/types.js';
 import { ByteInterner } from '../../core/vectors/byte-interner.js';
 import { type BytesVector, type NumberArray, sliceVector, type Vector } from '../../core/vectors/vector.js';
 import { type Allocate, gatherVector } from '../../core/vectors/vector-ops.js';
-import { callKernel, filled, withStaging } from '../../core/wasm/arrays.js';
+import { callKernel, filled, withKernelArrays } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { currentMachine } from '../../core/wasm/machine.js';
 import { BYTES, byItems, INTS, SHORTS } from '../../core/wasm/number-kernels.js';
@@ -63,8 +63,8 @@ function numberValues(
   const firstRows = allocate<Int32Array>(Int32Array, Math.floor(most));
   const codes = allocate<Int32Array>(Int32Array, length);
   const slotBits = isNarrow(values) ? 8 * values.BYTES_PER_ELEMENT : 34 - Math.clz32(most);
-  const count = withStaging(currentMachine(), (staging) => {
-    const [slots, distinct] = [staging.reserve(4 << slotBits), staging.reserve(8 * firstRows.length)];
+  const count = withKernelArrays(currentMachine(), (arrays) => {
+    const [slots, distinct] = [arrays.reserve(4 << slotBits), arrays.reserve(8 * firstRows.length)];
     const from = values.subarray(0, length);
     return callKernel(
       numberKernel(values),

@@ -7,7 +7,7 @@ import { type Allocate, totalLength } from '../../core/vectors/vector-ops.js';
 import type { WrittenColumn, WrittenPageHeader } from './hyparquet/writer.js';
 import { writePageHeader } from './hyparquet/writer.js';
 
-export interface Page {
+export interface PageToWrite {
   readonly header: Omit<WrittenPageHeader, 'uncompressed_page_size' | 'compressed_page_size'>;
   /** Its content, end to end. */
   readonly parts: readonly Uint8Array[];
@@ -36,7 +36,7 @@ export class PageWriter {
   }
 
   /** Adds one column's pages, and tells where they are. */
-  addChunk(dictionary: Page | undefined, data: Page, scratch: Allocate): ChunkPlace {
+  addChunk(dictionary: PageToWrite | undefined, data: PageToWrite, scratch: Allocate): ChunkPlace {
     const compresses = isCompressible([...(dictionary?.parts ?? []), ...data.parts]);
     const start = this.size;
     const dictionarySize = dictionary ? this.addPage(dictionary, compresses, scratch) : 0;
@@ -56,7 +56,7 @@ export class PageWriter {
   }
 
   /** Returns the size that the page and its header have uncompressed. */
-  private addPage({ header, parts }: Page, compresses: boolean, scratch: Allocate): number {
+  private addPage({ header, parts }: PageToWrite, compresses: boolean, scratch: Allocate): number {
     const size = totalLength(parts);
     const stored = compresses ? [snappy().compressSync(join(parts, scratch<Uint8Array>(Uint8Array, size)))] : parts;
     this.header.offset = this.header.index = 0;

@@ -21,7 +21,7 @@ import type { WrittenColumn, WrittenElement } from './hyparquet/writer.js';
 import { packValues } from './pack-values.js';
 import { type Dictionary, dictionaryOf } from './write-dictionary.js';
 import { listLevels, rowLevels } from './write-levels.js';
-import { type Page, PageWriter } from './write-pages.js';
+import { type PageToWrite, PageWriter } from './write-pages.js';
 import { intervalsAsText, valueElement, valuePath } from './write-schema.js';
 import { statisticsOf } from './write-statistics.js';
 
@@ -61,11 +61,11 @@ function encodeColumn(vector: Vector, field: Field, writer: PageWriter, scratch:
   const encoding = dictionary ? 'RLE_DICTIONARY' : 'PLAIN';
   const levels = lists ? listLevels(lists, scratch) : rowLevels(vector, scratch);
   const levelEncodings = { definition_level_encoding: 'RLE', repetition_level_encoding: 'RLE' } as const;
-  const data: Page = {
+  const data: PageToWrite = {
     header: { type: 'DATA_PAGE', data_page_header: { num_values: levels.entries, encoding, ...levelEncodings } },
     parts: [...levels.parts, ...(dictionary ? packedCodes(dictionary, scratch) : [plain])],
   };
-  const entries: Page | undefined = dictionary && {
+  const entries: PageToWrite | undefined = dictionary && {
     header: { type: 'DICTIONARY_PAGE', dictionary_page_header: { num_values: values.length, encoding: 'PLAIN' } },
     parts: [plain],
   };

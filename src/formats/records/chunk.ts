@@ -79,7 +79,7 @@ export const NOT_UTF8 = 'the text is not UTF-8; name its encoding with --encodin
 
 export const HALF_PAIR = 'is not valid Unicode: it has an escape for half of a surrogate pair';
 
-export interface Problem {
+export interface RecordProblem {
   readonly reason: string;
   readonly column?: string;
   readonly code?: ErrorCode;
@@ -88,11 +88,11 @@ export interface Problem {
   readonly fatal?: boolean;
 }
 
-export function missingValue(column: string): Problem {
+export function missingValue(column: string): RecordProblem {
   return { reason: 'the value is missing, but the column is NOT NULL', column, code: 'constraint', sqlState: '23502' };
 }
 
-export interface BadRow extends Problem {
+export interface BadRow extends RecordProblem {
   /** From 0 within a chunk, until the chunk's place in the file is known. */
   readonly line: number;
   readonly text: Uint8Array;

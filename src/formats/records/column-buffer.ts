@@ -10,7 +10,7 @@ import { LEFT_OUT, type Vector } from '../../core/vectors/vector.js';
 import { withCapacity } from '../../core/vectors/vector-builder.js';
 import { integersFromWords } from '../binary/integers.js';
 import type { BlockArena } from '../blocks.js';
-import { type ColumnPlan, type FieldRules, missingValue, type Problem } from './chunk.js';
+import { type ColumnPlan, type FieldRules, missingValue, type RecordProblem } from './chunk.js';
 import { ColumnMemory } from './column-memory.js';
 import { DATE_READINGS, NUMBER_READINGS } from './evidence.js';
 import { FieldReader } from './field-reader.js';
@@ -28,7 +28,7 @@ import {
 import { Syntax } from './shapes.js';
 
 /** The fast way to read a column's fields, if it has one. */
-export enum Scan {
+export enum ScannerKind {
   exact,
   date,
   float,
@@ -54,7 +54,7 @@ export class ColumnBuffer implements IntegerTarget {
   readonly order: DateOrder | undefined;
   readonly lossless: boolean;
   readonly zoned: boolean | undefined;
-  readonly scanner: Scan;
+  readonly scanner: ScannerKind;
   /** Whether the scanner reads dates or times, which JSON has in quotes. */
   readonly scansMoments: boolean;
   /** For an array column: one row, for the element that is being scanned. */
@@ -108,7 +108,7 @@ export class ColumnBuffer implements IntegerTarget {
     this.isJson = type.kind === 'json';
     this.holdsStrings = isString(type);
     this.scanner = scannerFor(plan);
-    this.scansMoments = this.scanner === Scan.date || this.scanner === Scan.timestamp;
+    this.scansMoments = this.scanner === ScannerKind.date || this.scanner === ScannerKind.timestamp;
     this.maxBytes = Math.min((type.kind === 'text' && type.maxLength) || ANY_LENGTH, ANY_LENGTH);
     this.reader = new FieldReader(plan, rules);
     this.elements =
@@ -120,12 +120,12 @@ export class ColumnBuffer implements IntegerTarget {
   /** Tries the column's scanner. Text has none here, since where it ends depends on the format. */
   scan(from: number, row: number): number {
     const { bytes, scanner } = this;
-    if (scanner === Scan.exact)
+    if (scanner === ScannerKind.exact)
       return this.scale === 0 ? scanInteger(bytes, from, this, row) : scanDecimal(bytes, from, this, row);
-    if (scanner === Scan.date) return scanDate(bytes, from, this, row);
-    if (scanner === Scan.float) return scanFloat(bytes, from, this, row);
-    if (scanner === Scan.timestamp) return scanTimestamp(bytes, from, this, row);
-    return scanner === Scan.boolean ? scanBoolean(this.view, from, this, row) : NO_MATCH;
+    if (scanner === ScannerKind.date) return scanDate(bytes, from, this, row);
+    if (scanner === ScannerKind.float) return scanFloat(bytes, from, this, row);
+    if (scanner === ScannerKind.timestamp) return scanTimestamp(bytes, from, this, row);
+    return scanner === ScannerKind.boolean ? scanBoolean(this.view, from, this, row) : NO_MATCH;
   }
 
   setText(row: number, from: DataView, start: number, end: number): void {
@@ -153,7 +153,7 @@ export class ColumnBuffer implements IntegerTarget {
     this.room = this.memory.text.length - 3;
   }
 
-  setNull(row: number): Problem | undefined {
+  setNull(row: number): RecordProblem | undefined {
     this.nulls[row] = 1;
     this.hasNulls = true;
     if (this.holdsStrings) this.offsets[row + 1] = this.offsets[row];
@@ -161,7 +161,7 @@ export class ColumnBuffer implements IntegerTarget {
     return this.nullable ? undefined : missingValue(this.plan.name);
   }
 
-  setDefault(row: number): Problem | undefined {
+  setDefault(row: number): RecordProblem | undefined {
     if (this.plan.computesDefault) {
       this.setNull(row);
       this.nulls[row] = LEFT_OUT;
@@ -211,7 +211,7 @@ export class ColumnBuffer implements IntegerTarget {
   }
 
   /** Takes a field by the general rules. `syntax` is a `Syntax`. */
-  store(row: number, start: number, end: number, line: number, syntax: number): Problem | undefined {
+  store(row: number, start: number, end: number, line: number, syntax: number): RecordProblem | undefined {
     const { plan, reader } = this;
     if (plan.type.kind === 'text' && end - start <= this.maxBytes && reader.isIndifferentTo(syntax)) {
       this.setText(row, this.view, start, end);
@@ -263,11 +263,11 @@ function scansZoned({ type, inferred }: ColumnPlan, { timeZone }: FieldRules): b
   return inferred ? false : undefined;
 }
 
-function scannerFor({ type, examineAll, evidence }: ColumnPlan): Scan {
-  if (examineAll && evidence.readings !== 0) return Scan.none;
+function scannerFor({ type, examineAll, evidence }: ColumnPlan): ScannerKind {
+  if (examineAll && evidence.readings !== 0) return ScannerKind.none;
   if (type.kind === 'text' || type.kind === 'date' || type.kind === 'timestamp' || type.kind === 'boolean') {
-    return Scan[type.kind];
+    return ScannerKind[type.kind];
   }
-  if (type.kind === 'timestamptz') return Scan.timestamp;
-  return isFloat(type) ? Scan.float : isNumeric(type) ? Scan.exact : Scan.none;
+  if (type.kind === 'timestamptz') return ScannerKind.timestamp;
+  return isFloat(type) ? ScannerKind.float : isNumeric(type) ? ScannerKind.exact : ScannerKind.none;
 }

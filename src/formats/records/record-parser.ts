@@ -10,7 +10,7 @@ import {
   type FieldRules,
   NOT_UTF8,
   type ParsedChunk,
-  type Problem,
+  type RecordProblem,
 } from './chunk.js';
 import { ColumnBuffer } from './column-buffer.js';
 import { borrowMemory } from './column-memory.js';
@@ -46,7 +46,7 @@ export abstract class RecordParser {
   protected blankRows = 0;
   protected closed = false;
   /** Set by `readRecord` for a bad record. */
-  protected problem: Problem | undefined;
+  protected problem: RecordProblem | undefined;
   /** Set by `readRecord` if what it passed over was no row. */
   protected skipped = false;
   private readonly rules: FieldRules;

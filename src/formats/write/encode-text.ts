@@ -12,11 +12,11 @@ import type { RowsToEncode } from './encode-in-order.js';
 import { isFormula } from './formulas.js';
 import { freshScratch } from './scratch.js';
 import { writable } from './spell-vector.js';
-import { Column, fewValues } from './text-column.js';
+import { fewValues, TextColumn } from './text-column.js';
 import type { TextStyle } from './text-style.js';
-import { Literal, paddedView, TextWriter } from './text-writer.js';
+import { FixedText, paddedView, TextWriter } from './text-writer.js';
 import { Kind, LONG_PRECISION } from './value-kinds.js';
-import { writeAscii, writeDouble, writeExact, writeLong, writeNumber } from './value-writers.js';
+import { writeAscii, writeDouble, writeLong, writeNumber, writeSafeDecimal } from './value-writers.js';
 
 export interface TextRequest extends RowsToEncode {
   readonly style: TextStyle;
@@ -39,11 +39,11 @@ class RowWriter {
   private readonly style: TextStyle;
   private readonly scratch: Allocate;
   private readonly plain: boolean;
-  private readonly columns: readonly Column[];
+  private readonly columns: readonly TextColumn[];
   private readonly text: TextWriter;
-  private readonly null: Literal;
-  private readonly booleans: readonly Literal[];
-  private readonly rowEnd: Literal;
+  private readonly null: FixedText;
+  private readonly booleans: readonly FixedText[];
+  private readonly rowEnd: FixedText;
   /** 1 if dates and times are quoted. */
   private readonly quotes: number;
 
@@ -55,17 +55,17 @@ class RowWriter {
       !/[\w.:+ -]/.test(Object.keys(style.escapes).join('')) &&
       !/^[\d-]|^(NaN|Infinity|true|false|t|f)$/.test(style.null);
     this.text = new TextWriter(style);
-    this.null = new Literal(style.null);
-    this.booleans = style.booleans.map((word) => new Literal(word));
-    this.rowEnd = new Literal(style.rowEnd);
+    this.null = new FixedText(style.null);
+    this.booleans = style.booleans.map((word) => new FixedText(word));
+    this.rowEnd = new FixedText(style.rowEnd);
     this.quotes = Number(style.quoteAlways);
     this.columns = fields.map(({ type }, i) =>
       this.prepare(...writable(batch.columns[i], type, style.quoteAlways, timeZone(request.zone)), style.prefixes[i]),
     );
   }
 
-  private prepare(vector: Vector, type: SqlType, prefix: string): Column {
-    const column = new Column(vector, type, prefix, this.plain);
+  private prepare(vector: Vector, type: SqlType, prefix: string): TextColumn {
+    const column = new TextColumn(vector, type, prefix, this.plain);
     const few = fewValues(vector, type, this.scratch);
     if (few && !this.needsEachRow(few.values, type))
       return this.tabulate(column, this.prepare(few.values, type, prefix), few.codes);
@@ -88,7 +88,7 @@ class RowWriter {
     return false;
   }
 
-  private tabulate(column: Column, entries: Column, codes: Int32Array): Column {
+  private tabulate(column: TextColumn, entries: TextColumn, codes: Int32Array): TextColumn {
     const { length } = entries.vector;
     const text = dataViewOf(this.scratch<Uint8Array>(Uint8Array, entries.size + MAX_VALUE_BYTES));
     const offsets = new Int32Array(length + 1);
@@ -137,11 +137,11 @@ class RowWriter {
     return this.rowEnd.write(out, at);
   }
 
-  private writeCell(column: Column, row: number, out: DataView, from: number): number {
+  private writeCell(column: TextColumn, row: number, out: DataView, from: number): number {
     const { kind, nulls } = column;
     const at = column.prefix.write(out, from);
     if (nulls !== null && nulls[row] !== 0) return this.null.write(out, at);
-    if (kind === Kind.exact) return writeExact(column.numbers[row], column.scale, out, at);
+    if (kind === Kind.exact) return writeSafeDecimal(column.numbers[row], column.scale, out, at);
     if (kind !== Kind.text && kind !== Kind.json) return this.writeValue(column, row, out, at);
     const entry = column.codes === null ? row : column.codes[row];
     const start = column.words[entry];
@@ -151,7 +151,7 @@ class RowWriter {
     return at + end - start;
   }
 
-  private writeValue(column: Column, row: number, out: DataView, at: number): number {
+  private writeValue(column: TextColumn, row: number, out: DataView, at: number): number {
     const { kind, numbers, words } = column;
     if (kind === Kind.date || kind === Kind.timestamp || kind === Kind.timestamptz) {
       out.setUint8(at, QUOTE);
@@ -165,7 +165,7 @@ class RowWriter {
     return end >= 0 ? end : this.writeFormatted(column, row, out, at);
   }
 
-  private writeFormatted({ vector, type }: Column, row: number, out: DataView, at: number): number {
+  private writeFormatted({ vector, type }: TextColumn, row: number, out: DataView, at: number): number {
     const value = valueAt(vector, row, type) as Scalar;
     const text = type.kind === 'boolean' ? this.style.booleans[Number(value)] : formatValue(value, type);
     if (this.style.quoteAlways) return writeAscii(isBareInJson(value, type) ? text : `"${text}"`, out, at);

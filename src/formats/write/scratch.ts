@@ -1,9 +1,9 @@
 import { Lingering } from '../../core/memory/lingering.js';
 import type { Allocate } from '../../core/vectors/vector-ops.js';
-import { BLOCK_BYTES, BlockArena } from '../blocks.js';
+import { BlockArena, REUSED_BLOCK_BYTES } from '../blocks.js';
 import type { RowsToEncode } from './encode-in-order.js';
 
-const kept = new Lingering(() => new BlockArena(new Uint8Array(BLOCK_BYTES)));
+const kept = new Lingering(() => new BlockArena(new Uint8Array(REUSED_BLOCK_BYTES)));
 
 /**
  * Working arrays that are valid until the next call on this thread. Fresh ones would cost more than the encoding:

@@ -4,19 +4,19 @@ import { isCompact, numberRange } from '../../core/vectors/number-range.js';
 import { type BytesVector, type NumberArray, sliceVector, type Vector } from '../../core/vectors/vector.js';
 import { type Allocate, concatVectors, copyNumbers } from '../../core/vectors/vector-ops.js';
 import { wordsFromIntegers } from '../binary/integers.js';
-import { Literal } from './text-writer.js';
+import { FixedText } from './text-writer.js';
 import { Kind, kindOf, NO_NUMBERS, NO_TEXT, NO_WORDS } from './value-kinds.js';
 
 /** A table of a column's values is made if the average entry serves this many rows. */
 const MIN_REPEATS = 4;
 
 /** A vector with each of its arrays in one known kind, so that the loop over all columns stays fast. */
-export class Column {
+export class TextColumn {
   kind: Kind;
   readonly vector: Vector;
   readonly type: SqlType;
   readonly scale: number;
-  readonly prefix: Literal;
+  readonly prefix: FixedText;
   readonly nulls: Uint8Array | null;
   numbers: Float64Array = NO_NUMBERS;
   /** The offsets of text, or the words of 64-bit values. */
@@ -31,7 +31,7 @@ export class Column {
     this.vector = vector;
     this.type = type;
     this.scale = scaleOf(type);
-    this.prefix = new Literal(prefix);
+    this.prefix = new FixedText(prefix);
     this.nulls = vector.nulls;
   }
 

@@ -19,7 +19,7 @@ export function paddedView(bytes: Uint8Array): DataView {
 }
 
 /** Fixed text that is written again and again. */
-export class Literal {
+export class FixedText {
   readonly length: number;
   readonly view: DataView;
   private readonly first: number;
@@ -47,7 +47,7 @@ export class TextWriter {
   private readonly guardsFormulas: boolean;
   private readonly quote: number;
   private readonly quoteAlways: boolean;
-  private readonly null: Literal;
+  private readonly null: FixedText;
   private readonly special = new Uint8Array(256);
   private readonly escapes: string[] = [];
   /** A style has at most two special characters that are not control characters. */
@@ -58,7 +58,7 @@ export class TextWriter {
     this.quote = style.quote === '' ? 0 : style.quote.charCodeAt(0);
     this.guardsFormulas = style.guardsFormulas;
     this.quoteAlways = style.quoteAlways;
-    this.null = new Literal(style.null);
+    this.null = new FixedText(style.null);
     const codes = Object.keys(style.escapes).map((character) => character.charCodeAt(0));
     for (const code of codes) {
       this.special[code] = 1;

@@ -56,7 +56,7 @@ function insertPoint(scale: number, out: DataView, end: number): number {
 }
 
 /** A safe integer, or an unscaled decimal. */
-export function writeExact(value: number, scale: number, out: DataView, at: number): number {
+export function writeSafeDecimal(value: number, scale: number, out: DataView, at: number): number {
   return insertPoint(scale, out, writeDigits(Math.abs(value), scale + 1, out, writeSign(value < 0, out, at)));
 }
 
@@ -67,7 +67,7 @@ function writeSplit(upper: number, lower: number, least: number, out: DataView, 
   return writeEight((lower - carry * 1e8) | 0, out, writeDigits(upper + carry, least - 8, out, at));
 }
 
-/** As `writeExact`, for 64 bits. */
+/** As `writeSafeDecimal`, for 64 bits. */
 export function writeLong(low: number, high: number, scale: number, out: DataView, at: number): number {
   const upper = Math.floor(Math.abs(high * 0x1_0000_0000 + (low >>> 0)) / 1e8);
   // The rounded quotient is nearly right, so the remainder is small, and the low word alone gives it.
@@ -85,7 +85,7 @@ const double = new DataView(new ArrayBuffer(8));
 export function writeDouble(value: number, out: DataView, at: number): number {
   const magnitude = Math.abs(value);
   if (!(magnitude >= 1e-4 && magnitude < 1e15)) return -1;
-  if (Math.floor(value) === value) return writeExact(value, 0, out, at);
+  if (Math.floor(value) === value) return writeSafeDecimal(value, 0, out, at);
   double.setFloat64(0, magnitude);
   const exponentBits = double.getInt32(0) & 0x7ff0_0000;
   // 1233 / 4096 is just under log10(2).
@@ -139,7 +139,7 @@ export function writeTimestamp(timestamp: number, out: DataView, at: number): nu
 
 /** A value of any kind that is held as one number, but a boolean. An instant is in UTC. -1 is as for `writeDouble`. */
 export function writeNumber(kind: Kind, value: number, scale: number, out: DataView, at: number): number {
-  if (kind === Kind.exact) return writeExact(value, scale, out, at);
+  if (kind === Kind.exact) return writeSafeDecimal(value, scale, out, at);
   if (kind === Kind.double) return writeDouble(value, out, at);
   if (kind === Kind.date) return writeDate(value, out, at);
   const end = writeTimestamp(value, out, at);

@@ -13,7 +13,7 @@ export { type PivotValues, PivotValuesWanted } from './reshaping/pivot.js';
 export type { ChangeQuery } from './returning.js';
 export { resolveType } from './scalar/type-names.js';
 export {
-  meaningOf,
+  fingerprintOf,
   type Naming,
   withNaming,
   withRelationsRenamed,

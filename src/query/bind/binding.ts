@@ -5,7 +5,7 @@ import { neverGivesNull } from '../expr/nulls.js';
 import { column } from '../expr/trees.js';
 import type { Plan } from '../logical/plan.js';
 import type { BindContext } from './context.js';
-import type { Untyped } from './scalar/literals.js';
+import type { UntypedLiteral } from './scalar/literals.js';
 
 /** Each of these makes the plan taller without making the text nest. */
 const MAX_SUBQUERIES = 500;
@@ -23,7 +23,7 @@ export interface BoundQuery {
   /** Under their output names. */
   readonly columns: readonly ColumnExpr[];
   /** By place, the outputs that are bare literals. They are text unless a UNION or an INSERT gives them a type. */
-  readonly literals?: readonly (Untyped | undefined)[];
+  readonly literals?: readonly (UntypedLiteral | undefined)[];
   readonly build: PlanBuilder;
 }
 

@@ -63,11 +63,11 @@ export function bindUpsert(
   const excluded = querySource(proposed, { name: 'excluded' }, binding, names).namespace;
   const scope = new Scope({ binding }, 'ON CONFLICT', withQualifiedOnly(stored.namespace, excluded));
 
-  const skipping = (): Action => {
+  const skipping = (): ConflictAction => {
     const isFirst = comparison(addWindow('copy', { name: 'row_number', partition }), '=', ONE);
     return { conditions: [isNew, isFirst], needs: [], repeats: ZERO, values: proposed.columns };
   };
-  const updating = ({ assignments, where }: NonNullable<OnConflict['update']>): Action => {
+  const updating = ({ assignments, where }: NonNullable<OnConflict['update']>): ConflictAction => {
     const conditions = where ? [anyOf([isNew, allOf(bindCondition(where, scope, false))])] : [];
     const needs = scope.takeAttachments();
     const assigned = scope.guarded(() => bindAssignments(assignments, schema, scope));
@@ -101,7 +101,7 @@ export function bindUpsert(
 }
 
 /** What DO NOTHING or DO UPDATE makes of the joined rows. */
-interface Action {
+interface ConflictAction {
   /** Which of them are written. */
   readonly conditions: readonly Expr[];
   /** What the conditions need joined. */

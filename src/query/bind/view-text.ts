@@ -111,7 +111,7 @@ function spellingOut(sql: string, { position: start = 0, end }: Star, list: stri
 
 /**
  * The text that should read, once a name is given, what `sql` reads in `context`. Names that are not references, such
- * as those of USING, are left as they are, so the caller must compare the two texts' `meaningOf`.
+ * as those of USING, are left as they are, so the caller must compare the two texts' `fingerprintOf`.
  */
 export function withNaming(sql: string, naming: Naming, context: BindContext): string {
   const resolutions = resolutionsIn(sql, context);
@@ -134,7 +134,7 @@ export function withNaming(sql: string, naming: Naming, context: BindContext): s
 }
 
 /** Equal for two texts that compute the same from the same stored columns, whatever those are called. */
-export function meaningOf(sql: string, context: BindContext): string {
+export function fingerprintOf(sql: string, context: BindContext): string {
   const binding = new Binding(context);
   binding.startTime = new Date(0);
   const { build, columns } = bindQueryIn(parseViewText(sql), { binding });

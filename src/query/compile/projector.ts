@@ -4,7 +4,7 @@ import { isExact, isFloat } from '../../core/values/types.js';
 import { arrayTypeFor, type Vector } from '../../core/vectors/vector.js';
 import { VectorBuilder } from '../../core/vectors/vector-builder.js';
 import type { Allocate } from '../../core/vectors/vector-ops.js';
-import { withStaging } from '../../core/wasm/arrays.js';
+import { withKernelArrays } from '../../core/wasm/arrays.js';
 import { currentMachine } from '../../core/wasm/machine.js';
 import type { Expr } from '../expr/expr.js';
 import { writeHeld } from './expressions/write-expr.js';
@@ -43,8 +43,8 @@ export class Projector {
   apply(frame: Frame, allocate: Allocate, charge?: Charge): Vector {
     const { method } = this;
     if (method instanceof VectorLoop) return method.apply(frame, allocate, charge);
-    return withStaging(currentMachine(), (staging) => {
-      method.bind(frame, staging.allocate);
+    return withKernelArrays(currentMachine(), (arrays) => {
+      method.bind(frame, arrays.allocate);
       return this.givesNumbers ? this.numbers(method, frame.count, allocate) : this.built(method, frame.count, charge);
     });
   }

@@ -23,7 +23,7 @@ const MAX_REMEMBERED_BYTES = 2 << 20;
 const NO_COLUMNS = new Set<number>();
 
 /** The values of an operand for the current frame. */
-interface Operand {
+interface VectorOperand {
   vector: Vector;
   rows: Int32Array | null;
 }
@@ -82,8 +82,8 @@ export class RowEvaluator {
     return (!isString(expr.type) || scope.tabulationOf(expr) !== undefined) && (!isGuarded || isHarmless(scope, expr));
   }
 
-  private operandOf(expr: Expr): Operand {
-    const operand = { vector: undefined, rows: null } as unknown as Operand;
+  private operandOf(expr: Expr): VectorOperand {
+    const operand = { vector: undefined, rows: null } as unknown as VectorOperand;
     if (expr.kind === 'column') {
       this.binders.push((frame) => {
         const { part, vector } = locate(frame, expr.id);
@@ -111,7 +111,7 @@ function computedOnce(run: RowFunction): RowFunction {
 }
 
 /** For a function of one text. If that has a dictionary, an entry is worked out once, when a row first has it. */
-function byEntry(text: Operand, run: RowFunction): RowFunction {
+function byEntry(text: VectorOperand, run: RowFunction): RowFunction {
   let dictionary: BytesVector | undefined;
   let results: (Value | undefined)[] | undefined;
   return (place) => {
@@ -129,12 +129,15 @@ function byEntry(text: Operand, run: RowFunction): RowFunction {
   };
 }
 
-function valueReader(operand: Operand, type: SqlType): RowFunction {
+function valueReader(operand: VectorOperand, type: SqlType): RowFunction {
   return bytesReader(operand, isString(type) ? decodeText : readWide);
 }
 
 /** `decode` gives the value of an entry that is held as bytes. */
-function bytesReader(operand: Operand, decode: (bytes: Uint8Array, start: number, end: number) => Value): RowFunction {
+function bytesReader(
+  operand: VectorOperand,
+  decode: (bytes: Uint8Array, start: number, end: number) => Value,
+): RowFunction {
   const entryAt = ({ bytes, offsets }: BytesVector, at: number): Value => decode(bytes, offsets[at], offsets[at + 1]);
   return (place) => {
     const { vector, rows } = operand;

@@ -159,7 +159,7 @@ async function tallyClaimed(
   }
 }
 
-interface Share<Spec> {
+interface PassShare<Spec> {
   readonly table: PostedTable;
   readonly spec: Spec;
   readonly detailed: boolean;
@@ -168,7 +168,10 @@ interface Share<Spec> {
   readonly start: number;
 }
 
-export type PassTask<Spec, Tallies> = Task<Share<Spec>, { tallies: Tallies; failed: number[]; profile: AccessProfile }>;
+export type PassTask<Spec, Tallies> = Task<
+  PassShare<Spec>,
+  { tallies: Tallies; failed: number[]; profile: AccessProfile }
+>;
 
 /** The task by which a worker shares in one kind of pass. */
 export function passTask<Spec, Tallies>(

@@ -61,16 +61,16 @@ function rounder(rounding: Rounding): ScalarFunction {
 }
 
 /** The quotient as an unscaled decimal of that scale. */
-type Divider = (dividend: Value, divisor: Value, scale: number, places: Value) => Exact;
+type ExactDivision = (dividend: Value, divisor: Value, scale: number, places: Value) => Exact;
 
-function roundingFirst(rounding: Rounding): Divider {
+function roundingFirst(rounding: Rounding): ExactDivision {
   return (dividend, divisor, scale, wanted) => {
     const places = clampPlaces(wanted as number);
     return rescale(divideToPlaces(dividend, divisor, places, rounding), places, scale);
   };
 }
 
-function casts(prefix: string, divide: Divider): FunctionTable {
+function casts(prefix: string, divide: ExactDivision): FunctionTable {
   return {
     [`${prefix}cast`]: internal((_, type): Implementation => {
       const checked = rangeCheck(type);

@@ -23,7 +23,7 @@ const ESCAPES = new Map([
 ]);
 
 /** The tokens around the one at which the parser stopped, and those that start its statement. */
-interface Surroundings {
+interface NearbyTokens {
   readonly opening: readonly Token[];
   readonly near: readonly Token[];
   /** Its place in `near`. */
@@ -42,7 +42,7 @@ export function nameMissing(sql: string, statementStart: number, stop: Token): s
   return undefined;
 }
 
-function surroundings(sql: string, start: number, stop: Token): Surroundings {
+function surroundings(sql: string, start: number, stop: Token): NearbyTokens {
   const opening: Token[] = [];
   const near: Token[] = [];
   let after = 0;
@@ -56,7 +56,7 @@ function surroundings(sql: string, start: number, stop: Token): Surroundings {
 }
 
 /** The tokens that the run spells out, if it fits. */
-function find(run: string, { opening, near, stop }: Surroundings): Token[] | undefined {
+function find(run: string, { opening, near, stop }: NearbyTokens): Token[] | undefined {
   const [tail, head] = run.split(' ... ').reverse();
   if (head && !match(head.split(' '), opening, 0)) return undefined;
   const parts = tail.split(' ');

@@ -46,17 +46,17 @@ interface Features {
   expansions: boolean;
 }
 
-interface Pass {
+interface OptimizerPass {
   readonly name: string;
   readonly needs?: keyof Features;
   run(query: Query, planning: Planning, features: Features): Query;
 }
 
-function onPlan(rewrite: (plan: Plan, planning: Planning) => Plan): Pass['run'] {
+function onPlan(rewrite: (plan: Plan, planning: Planning) => Plan): OptimizerPass['run'] {
   return ({ plan, columns }, planning) => ({ plan: rewrite(plan, planning), columns });
 }
 
-function pruning(rule: typeof dropIdleJoin): Pass['run'] {
+function pruning(rule: typeof dropIdleJoin): OptimizerPass['run'] {
   return (query, planning) => pruneColumns(query, (plan, side) => rule(plan, side, planning));
 }
 
@@ -66,7 +66,7 @@ function readingOnce(query: Query, planning: Planning): Query {
 }
 
 /** These look at no more of the data than its footers. */
-const REWRITES: readonly Pass[] = [
+const REWRITES: readonly OptimizerPass[] = [
   { name: 'inline shared subplans', needs: 'shared', run: onPlan(inlineShared) },
   // Before decorrelation, so that a subquery is run only for the outer rows that pass the other filters.
   { name: 'push filters', run: onPlan(pushFilters) },
@@ -87,7 +87,7 @@ const REWRITES: readonly Pass[] = [
   { name: 'read once what a subquery reads again', needs: 'joins', run: readingOnce },
 ];
 
-const CHOICES: readonly Pass[] = [
+const CHOICES: readonly OptimizerPass[] = [
   {
     name: 'choose by cost',
     run: (query, planning, { joins }) => ({ ...query, plan: chooseByCost(query, joins, planning) }),
@@ -103,7 +103,7 @@ export function optimize(query: Query, { context, settings, explain, anticipate 
   if (total) return withoutRenaming(total, query.columns);
   const planning = new Planning(context, settings);
   const features = featuresOf(query.plan);
-  const apply = (current: Query, { needs, run }: Pass): Query =>
+  const apply = (current: Query, { needs, run }: OptimizerPass): Query =>
     !needs || features[needs] ? run(current, planning, features) : current;
   const rewritten = REWRITES.reduce(apply, query);
   anticipate?.(() => leastWork(rewritten.plan, planning));

@@ -25,8 +25,8 @@ export interface PageRequest {
 }
 
 /** Rows of a table, by segment. */
-type Matches = ReadonlyMap<number, StoredRows>;
-type Start = (query: Select, rows: Matches) => Execution;
+type RowsBySegment = ReadonlyMap<number, StoredRows>;
+type Start = (query: Select, rows: RowsBySegment) => Execution;
 
 /** Rows between two landmarks, as conditions. The page starts `offset` rows into them, and very likely ends in them. */
 interface Stretch {
@@ -55,7 +55,7 @@ export function pageSelect({ table, columns, orderBy, limit, offset }: PageReque
 }
 
 /** The page must name its columns, since `*` would take in the rows' ids. */
-export async function readResultPage(page: PageRequest, matches: Matches, start: Start): Promise<Outcome> {
+export async function readResultPage(page: PageRequest, matches: RowsBySegment, start: Start): Promise<Outcome> {
   if (page.orderBy.length > 0) return readSorted(page, matches, start);
   const { rows, offset } = segmentsOf(page, matches);
   // A scan gives rows in stored order, but reads every column of those that it passes over.
@@ -66,7 +66,10 @@ export async function readResultPage(page: PageRequest, matches: Matches, start:
 }
 
 /** The segments that an unsorted page lies in, and its offset among their rows. */
-function segmentsOf({ offset, limit = Infinity }: PageRequest, matches: Matches): { rows: Matches; offset: number } {
+function segmentsOf(
+  { offset, limit = Infinity }: PageRequest,
+  matches: RowsBySegment,
+): { rows: RowsBySegment; offset: number } {
   const rows = new Map<number, StoredRows>();
   let [end, skipped] = [0, 0];
   for (const [segment, kept] of [...matches].sort(([a], [b]) => a - b)) {
@@ -78,7 +81,7 @@ function segmentsOf({ offset, limit = Infinity }: PageRequest, matches: Matches)
   return { rows, offset: offset - skipped };
 }
 
-async function readSorted(page: PageRequest, matches: Matches, start: Start): Promise<Outcome> {
+async function readSorted(page: PageRequest, matches: RowsBySegment, start: Start): Promise<Outcome> {
   const orderBy = [...page.orderBy, { expression: columnNamed(ROW_ID), descending: false }];
   const from = { kind: 'table', table: tableNamed(page.table), rowIdName: ROW_ID } as const;
   const run = (query: Select): Execution => start({ ...query, from }, matches);

@@ -19,7 +19,7 @@ import {
 import { ANCHOR_ROWS, type PackedLayout } from './layout.js';
 
 /** How kernels hold and compute one kind of number. */
-interface Arithmetic<N extends I32 | F64> {
+interface LaneArithmetic<N extends I32 | F64> {
   readonly name: string;
   readonly bytes: number;
   load(address: I32): N;
@@ -34,7 +34,7 @@ interface Arithmetic<N extends I32 | F64> {
   accumulate(count: I32, out: I32): void;
 }
 
-const INT_ARITHMETIC: Arithmetic<I32> = {
+const INT_ARITHMETIC: LaneArithmetic<I32> = {
   name: 'Ints',
   bytes: 4,
   load: load.i32,
@@ -53,7 +53,7 @@ const INT_ARITHMETIC: Arithmetic<I32> = {
   },
 };
 
-const DOUBLE_ARITHMETIC: Arithmetic<F64> = {
+const DOUBLE_ARITHMETIC: LaneArithmetic<F64> = {
   name: 'Doubles',
   bytes: 8,
   load: load.f64,
@@ -85,7 +85,7 @@ export type NumberKind = Readonly<
   readonly bytes: number;
 };
 
-function kernelsFor<N extends I32 | F64>(number: Arithmetic<N>): NumberKind {
+function kernelsFor<N extends I32 | F64>(number: LaneArithmetic<N>): NumberKind {
   const { name, bytes } = number;
   const hold = (value: N): N & { set(value: N): void } => local(value as I32) as never;
   const whole = (value: F64): N => hold(number.fromI64(value.toI64()));
@@ -322,7 +322,7 @@ export const findAnchors = new Kernel('findAnchors', [...ROWS, 'i32'], null, (ro
 });
 
 /** For each row, the first of `runs` packed ends that is greater. */
-export const findRuns = new Kernel(
+export const locateRuns = new Kernel(
   'findRuns',
   ['i32', 'i32', 'i32', ...ROWS, 'i32'],
   null,

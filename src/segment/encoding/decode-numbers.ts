@@ -10,9 +10,9 @@ import {
   DOUBLES,
   divide,
   findAnchors,
-  findRuns,
   INTS,
   joinHalves,
+  locateRuns,
   type NumberKind,
   narrow,
   pickSums,
@@ -234,6 +234,6 @@ function runsOf(file: BlockSource, { ends, count: runs }: RunsLayout, { rows, co
   const { machine } = file;
   const out = machine.scratch.push(count * INTS.bytes);
   const fields = file.locate(4 * ends.word, packedBytes(runs, ends.width));
-  machine.use(findRuns)(fields, ends.width, runs, rows, count, origin, out);
+  machine.use(locateRuns)(fields, ends.width, runs, rows, count, origin, out);
   return out;
 }

@@ -1,13 +1,13 @@
 import { endLoan } from '../../core/memory/end-loan.js';
 import type { ArrayType, NumberArray } from '../../core/vectors/vector.js';
-import { withStaging } from '../../core/wasm/arrays.js';
+import { withKernelArrays } from '../../core/wasm/arrays.js';
 import { currentMachine } from '../../core/wasm/machine.js';
 import { paddedLength } from './bit-packing.js';
 
 const spare: ArrayBuffer[] = [];
 
 /** Lends a dirty array with room for `count` values and their padding. Fresh memory costs more than decoding into it. */
-export function withScratch<A extends NumberArray, T>(type: ArrayType<A>, count: number, use: (array: A) => T): T {
+export function withSpareArray<A extends NumberArray, T>(type: ArrayType<A>, count: number, use: (array: A) => T): T {
   const length = paddedLength(count);
   let buffer = spare.pop();
   if (!buffer || buffer.byteLength < length * type.BYTES_PER_ELEMENT) buffer = new ArrayBuffer(length * 8);
@@ -20,5 +20,5 @@ export function withScratch<A extends NumberArray, T>(type: ArrayType<A>, count:
 /** Lends a dirty array that kernels can use where it lies. */
 export function withDoubles<T>(count: number, use: (array: Float64Array) => T): T {
   const machine = currentMachine();
-  return withStaging(machine, (staging) => use(new Float64Array(machine.buffer, staging.reserve(8 * count), count)));
+  return withKernelArrays(machine, (arrays) => use(new Float64Array(machine.buffer, arrays.reserve(8 * count), count)));
 }

@@ -2,7 +2,7 @@ import { corrupt } from '../../core/errors.js';
 import type { ArrayType, BytesVector, NumberArray } from '../../core/vectors/vector.js';
 import { checkVectorBytes } from '../../core/vectors/vector.js';
 import { type Allocate, allocateNew } from '../../core/vectors/vector-ops.js';
-import { filled, withStaging } from '../../core/wasm/arrays.js';
+import { filled, withKernelArrays } from '../../core/wasm/arrays.js';
 import type { SealedFile } from '../files/sealed-file.js';
 import { PAYLOAD_BYTES } from '../files/sealed-format.js';
 import { BlockSource } from '../pool/block-source.js';
@@ -48,17 +48,17 @@ export class StoredStrings extends BlockSource {
   pick(picks: Picks, nulls: Uint8Array | null, allocate: Allocate): BytesVector {
     const { file, layout, machine } = this;
     const { count, origin } = picks;
-    return withStaging(machine, (staging) => {
+    return withKernelArrays(machine, (arrays) => {
       const [starts, ends] = [origin, origin - 1].map((shifted) => {
         const address = machine.scratch.push(count * INTS.bytes);
         pickInto(file, layout.offsets, this.length + 1, { ...picks, origin: shifted }, INTS, address);
         return address;
       });
       const offsets = allocate<Int32Array>(Int32Array, count + 1);
-      const size = this.select().use(placeValues)(starts, ends, count, staging.pass(filled(offsets)) as number);
+      const size = this.select().use(placeValues)(starts, ends, count, arrays.pass(filled(offsets)) as number);
       checkVectorBytes(size >>> 0);
       const bytes = allocate<Uint8Array>(Uint8Array, size);
-      machine.use(copyValues)(starts, ends, count, staging.pass(filled(bytes)) as number);
+      machine.use(copyValues)(starts, ends, count, arrays.pass(filled(bytes)) as number);
       return { kind: 'bytes', length: count, nulls, offsets, bytes };
     });
   }

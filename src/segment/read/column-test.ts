@@ -1,6 +1,6 @@
 import { isFloat } from '../../core/values/types.js';
 import { complement, contains } from '../../core/values/value-set.js';
-import { withStaging } from '../../core/wasm/arrays.js';
+import { withKernelArrays } from '../../core/wasm/arrays.js';
 import { DOUBLES, INTS } from '../encoding/decode-kernels.js';
 import type { NumberLayout } from '../encoding/layout.js';
 import { testKeys } from '../encoding/test-keys.js';
@@ -60,8 +60,8 @@ export function testOfKeys(column: StoredColumn, { min, max, words }: KeyTable):
   const span = Math.max(Number(summary.bounds?.max), max) - Math.min(Number(summary.bounds?.min), min);
   if (!(span < 2 ** 31) || min > max) return undefined;
   return (rows) =>
-    withStaging(file.machine, (staging) => {
-      const keys = { address: staging.addressOf(words), min, max };
+    withKernelArrays(file.machine, (arrays) => {
+      const keys = { address: arrays.addressOf(words), min, max };
       const { scratch } = file.machine;
       const { used } = scratch;
       for (let pages = rows.pages; pages !== 0; pages &= pages - 1) {

@@ -6,7 +6,7 @@ import { removeSourceRows } from './kernels.js';
 import type { RowSet } from './row-set.js';
 
 /** Brings one version of a segment's delete marks within the reach of kernels. */
-class DeleteMarks extends BlockSource {
+class DeletedBits extends BlockSource {
   private readonly bits: Uint8Array;
 
   constructor(context: ThreadContext, words: Int32Array) {
@@ -22,11 +22,11 @@ class DeleteMarks extends BlockSource {
   }
 }
 
-const sources = new WeakMap<Int32Array, DeleteMarks>();
+const sources = new WeakMap<Int32Array, DeletedBits>();
 
 /** `words` has a bit for each deleted row, and never changes. */
 export function removeDeleted(context: ThreadContext, rows: RowSet, words: Int32Array): void {
-  const source = sources.get(words) ?? new DeleteMarks(context, words);
+  const source = sources.get(words) ?? new DeletedBits(context, words);
   sources.set(words, source);
   source.select().use(removeSourceRows)(rows.address);
 }

@@ -12,7 +12,7 @@ import {
   type Vector,
 } from '../../core/vectors/vector.js';
 import { copyNumbers, expandDictionary, plainBytes, totalLength } from '../../core/vectors/vector-ops.js';
-import { callKernel, filled, updated, withStaging } from '../../core/wasm/arrays.js';
+import { callKernel, filled, updated, withKernelArrays } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { currentMachine } from '../../core/wasm/machine.js';
 import { BYTES, byItems, FLOATS, INTS } from '../../core/wasm/number-kernels.js';
@@ -24,7 +24,7 @@ import { withDoubles } from '../encoding/scratch.js';
 import { fillNullRows, PageBuffers, PendingRows } from '../read/page-buffers.js';
 import { MAX_VALUE_BYTES } from '../segment.js';
 import type { ColumnDescription } from '../segment-format.js';
-import { boundsAt, NO_VALUES, numberSpread } from '../zone-maps.js';
+import { boundsAt, EMPTY_SPREAD, numberSpread } from '../zone-maps.js';
 import type { ColumnPages, ColumnWriter } from './column-pages.js';
 
 /** Past this many values, a dictionary is kept only while they repeat, so that unique ones are given up early. */
@@ -140,7 +140,7 @@ export class BytesWriter implements ColumnWriter {
       const profile = profileNumbers(values, length);
       const allNull = nulls !== null && !nulls.subarray(0, length).includes(0);
       const bounds = boundsAt(dictionary, profile.min, profile.max, this.pages.type);
-      const spread = allNull ? NO_VALUES : { ...numberSpread(profile, length), bounds };
+      const spread = allNull ? EMPTY_SPREAD : { ...numberSpread(profile, length), bounds };
       this.pages.add(length, nulls, spread, (out) => encodeIntegers(out, values, length, profile));
     });
   }
@@ -160,8 +160,8 @@ const markUsed = new Kernel('markUsed', ['i32', 'i32', 'i32', 'i32'], null, (cou
 /** Looks each entry of the vector's dictionary up once, and only if a row uses it. */
 function internByEntry(interner: ByteInterner, vector: DictionaryVector, out: Int32Array): void {
   const { dictionary, length, nulls } = vector;
-  withStaging(currentMachine(), (staging) => {
-    const codes = copyNumbers(vector.codes, length, staging.allocate(Int32Array, length)) as Int32Array;
+  withKernelArrays(currentMachine(), (arrays) => {
+    const codes = copyNumbers(vector.codes, length, arrays.allocate(Int32Array, length)) as Int32Array;
     const unused = new Uint8Array(dictionary.length).fill(1);
     callKernel(markUsed, length, codes, nulls?.subarray(0, length) ?? null, updated(unused));
     const known = new Int32Array(dictionary.length);

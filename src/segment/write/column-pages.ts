@@ -11,7 +11,7 @@ import { encodeMessage } from '../files/message-pack.js';
 import type { SealedWriter } from '../files/sealed-writer.js';
 import type { ZoneMap } from '../segment.js';
 import type { ColumnDescription, PageDescription } from '../segment-format.js';
-import { joinSpreads, NO_VALUES, type Spread, stretchSpread, zoneMap } from '../zone-maps.js';
+import { EMPTY_SPREAD, joinSpreads, type Spread, stretchSpread, zoneMap } from '../zone-maps.js';
 import { DistinctSketch } from './distinct-sketch.js';
 
 /** Turns one column's vectors into pages. */
@@ -38,7 +38,7 @@ export class ColumnPages {
   private readonly bytes = new BytesEncoder();
   /** The spread of the rows in `bytes`. Undefined while it holds none. */
   private bytesSpread: Spread | undefined;
-  private spread = NO_VALUES;
+  private spread = EMPTY_SPREAD;
   private rows = 0;
   private nullCount = 0;
   private storedBytes = 0;
@@ -80,7 +80,7 @@ export class ColumnPages {
   }
 
   endBytesPage(rows: number, nulls: Uint8Array | null): void {
-    this.add(rows, nulls, this.bytesSpread ?? NO_VALUES, (out) => this.bytes.finish(out));
+    this.add(rows, nulls, this.bytesSpread ?? EMPTY_SPREAD, (out) => this.bytes.finish(out));
     this.bytesSpread = undefined;
   }
 

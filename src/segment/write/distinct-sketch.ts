@@ -1,6 +1,6 @@
 import { writeHashRange, writeMixBits } from '../../core/vectors/byte-hash.js';
 import { type ByteStretch, isNullAt, spanAt } from '../../core/vectors/byte-stretches.js';
-import { callKernel, type KernelArgument, updated, withStaging } from '../../core/wasm/arrays.js';
+import { callKernel, type KernelArgument, updated, withKernelArrays } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { currentMachine } from '../../core/wasm/machine.js';
 import { INTS } from '../../core/wasm/number-kernels.js';
@@ -143,6 +143,6 @@ export class DistinctSketch {
   private run(kernel: Kernel, ...rows: KernelArgument[]): void {
     this.state ??= new Int32Array(SLOTS + SLOT_COUNT);
     const state = updated(this.state);
-    withStaging(currentMachine(), (staging) => callKernel(kernel, state, staging.reserve(4 * SLOT_COUNT), ...rows));
+    withKernelArrays(currentMachine(), (arrays) => callKernel(kernel, state, arrays.reserve(4 * SLOT_COUNT), ...rows));
   }
 }

@@ -7,7 +7,7 @@ import { commonStep, profileNumbers } from '../encoding/number-profile.js';
 import { withDoubles } from '../encoding/scratch.js';
 import { fillNullRows, PageBuffers, PendingRows } from '../read/page-buffers.js';
 import type { ColumnDescription } from '../segment-format.js';
-import { NO_VALUES, numberSpread } from '../zone-maps.js';
+import { EMPTY_SPREAD, numberSpread } from '../zone-maps.js';
 import { BytesWriter } from './bytes-writer.js';
 import type { ColumnPages, ColumnWriter } from './column-pages.js';
 
@@ -62,7 +62,7 @@ export class NumberWriter implements ColumnWriter {
     withDoubles(count, (numbers) => {
       copyNumbers(this.numbers, count, numbers);
       if (!fillNullRows(numbers, nulls, count)) {
-        pages.add(count, nulls, NO_VALUES, (out) => encodeIntegers(out, numbers, count));
+        pages.add(count, nulls, EMPTY_SPREAD, (out) => encodeIntegers(out, numbers, count));
       } else if (isFloat(pages.type)) this.addFloats(numbers, count, nulls);
       else this.addIntegers(numbers, count, nulls);
     });

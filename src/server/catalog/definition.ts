@@ -10,7 +10,7 @@ interface ColumnDefinition<Row> extends Omit<Column, 'name'> {
   value(row: Row): Cell;
 }
 
-export type Columns<Row> = Readonly<Record<string, ColumnDefinition<Row>>>;
+export type CatalogColumns<Row> = Readonly<Record<string, ColumnDefinition<Row>>>;
 
 /** Who is asking, and what they see. */
 export interface Viewpoint {
@@ -60,7 +60,7 @@ export function vector<Row>(numbersOf: (row: Row) => readonly number[]): ColumnD
 /** A table that is made anew for each use, since it shows the client or the session. */
 export function sessionTable<Row>(
   rowsOf: (viewpoint: Viewpoint) => readonly Row[],
-  definitions: Columns<NoInfer<Row>>,
+  definitions: CatalogColumns<NoInfer<Row>>,
 ): SystemTable {
   const columns = Object.entries(definitions).map(([name, { type, catalogType }]) => ({ name, type, catalogType }));
   const values = Object.values(definitions).map(({ value }) => value);
@@ -71,7 +71,10 @@ export function sessionTable<Row>(
 }
 
 /** A table that is made once for each snapshot, and shared by all clients. */
-export function table<Row>(rowsOf: (model: Model) => readonly Row[], definitions: Columns<NoInfer<Row>>): SystemTable {
+export function table<Row>(
+  rowsOf: (model: Model) => readonly Row[],
+  definitions: CatalogColumns<NoInfer<Row>>,
+): SystemTable {
   return shared(
     sessionTable(({ model }) => rowsOf(model()), definitions),
     () => '',
@@ -81,7 +84,7 @@ export function table<Row>(rowsOf: (model: Model) => readonly Row[], definitions
 /** As `table`, but made again when a client with another search_path asks. */
 export function searchPathTable<Row>(
   rowsOf: (model: Model, searchPath: readonly string[]) => readonly Row[],
-  definitions: Columns<NoInfer<Row>>,
+  definitions: CatalogColumns<NoInfer<Row>>,
 ): SystemTable {
   const fresh = sessionTable(({ model, info }) => rowsOf(model(), info.searchPath), definitions);
   return shared(fresh, ({ searchPath }) => JSON.stringify(searchPath));

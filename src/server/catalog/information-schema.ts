@@ -1,15 +1,15 @@
 import { modifierParts } from '../postgres/values/types.js';
 import type { Client } from '../service.js';
-import { type Columns, int, type SystemTable, type SystemTables, sessionTable, text } from './definition.js';
+import { type CatalogColumns, int, type SystemTable, type SystemTables, sessionTable, text } from './definition.js';
 import type { Attribute, Index, Model } from './model.js';
 import { PG_TEMP, SYSTEM_SCHEMAS } from './oids.js';
-import { constraints, defaultExpression, typeOf } from './relation-tables.js';
+import { constraints, defaultExpression, wireTypeOfAttribute } from './relation-tables.js';
 import { TYPE_FACTS, type TypeFacts } from './type-tables.js';
 
 /** Every row here names the database, which is whatever the client called it. */
 function standardTable<Row>(
   rowsOf: (model: Model) => readonly Row[],
-  columns: Columns<NoInfer<Row> & Client>,
+  columns: CatalogColumns<NoInfer<Row> & Client>,
 ): SystemTable {
   return sessionTable(({ client, model }) => rowsOf(model()).map((row) => ({ ...row, ...client })), columns);
 }
@@ -25,7 +25,7 @@ function columns(model: Model): TypedAttribute[] {
   return model.attributes
     .filter(({ relation }) => relation.kind !== 'i')
     .map((attribute) => {
-      const wire = typeOf(attribute);
+      const wire = wireTypeOfAttribute(attribute);
       if (wire.isArray) return { attribute, udt: `_${wire.type.name}`, sqlName: 'ARRAY' };
       return { attribute, udt: wire.type.name, ...TYPE_FACTS[wire.type.name], ...modifierParts(wire) };
     });
@@ -35,7 +35,7 @@ function keyColumns(model: Model): { index: Index; name: string; number: number 
   return constraints(model).flatMap((index) => index.columns.map(({ name }, at) => ({ index, name, number: at + 1 })));
 }
 
-const KEY_COLUMN: Columns<ReturnType<typeof keyColumns>[number] & Client> = {
+const KEY_COLUMN: CatalogColumns<ReturnType<typeof keyColumns>[number] & Client> = {
   constraint_catalog: database,
   constraint_schema: text(({ index }) => index.schema),
   constraint_name: text(({ index }) => index.name),

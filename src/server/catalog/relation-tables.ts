@@ -23,7 +23,7 @@ import { collationOf } from './type-tables.js';
 
 const PAGE_BYTES = 8192;
 
-export function typeOf(attribute: Attribute): WireType {
+export function wireTypeOfAttribute(attribute: Attribute): WireType {
   return columnWireType(attribute);
 }
 
@@ -117,12 +117,12 @@ export const RELATION_TABLES: SystemTables = {
   pg_attribute: table((model: Model) => model.attributes, {
     attrelid: int(({ relation }) => relation.oid),
     attname: text(({ name }) => name),
-    atttypid: oidColumn((attribute) => typeOf(attribute).oid),
+    atttypid: oidColumn((attribute) => wireTypeOfAttribute(attribute).oid),
     attstattarget: int(-1),
-    attlen: int2((attribute) => typeOf(attribute).length),
+    attlen: int2((attribute) => wireTypeOfAttribute(attribute).length),
     attnum: int(({ number }) => number),
-    attndims: int((attribute) => Number(typeOf(attribute).isArray)),
-    atttypmod: int((attribute) => typeOf(attribute).modifier),
+    attndims: int((attribute) => Number(wireTypeOfAttribute(attribute).isArray)),
+    atttypmod: int((attribute) => wireTypeOfAttribute(attribute).modifier),
     attstorage: text('p'),
     attcompression: text(''),
     attnotnull: bool(({ nullable = true }) => !nullable),
@@ -132,7 +132,7 @@ export const RELATION_TABLES: SystemTables = {
     attisdropped: bool(false),
     attislocal: bool(true),
     attinhcount: int(0),
-    attcollation: int((attribute) => collationOf(typeOf(attribute))),
+    attcollation: int((attribute) => collationOf(wireTypeOfAttribute(attribute))),
     attacl: texts(),
     attoptions: texts(),
   }),

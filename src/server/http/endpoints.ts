@@ -9,7 +9,7 @@ import {
 } from '../../api/index.js';
 import type { Exchange } from './exchange.js';
 
-export const JSON_TYPE = 'application/json';
+export const JSON_MEDIA_TYPE = 'application/json';
 export const ARROW_TYPE = 'application/vnd.apache.arrow.stream';
 
 /** These would be undone the moment that the request's session closed. */

@@ -7,7 +7,7 @@ import { BitloomError, type ErrorCode } from '../../api/index.js';
 import { sqlStateOf } from '../errors.js';
 import type { Service } from '../service.js';
 import type { Admission } from './admission.js';
-import { ARROW_TYPE, advise, count, facets, JSON_TYPE, load, query, search } from './endpoints.js';
+import { ARROW_TYPE, advise, count, facets, JSON_MEDIA_TYPE, load, query, search } from './endpoints.js';
 import { Exchange } from './exchange.js';
 import { isForm, readForm } from './form.js';
 import { profile } from './profile.js';
@@ -67,7 +67,11 @@ export function routes(
   });
   app.use((call, next) => admission.admit(call.env.incoming)?.then(next) ?? next());
   app.post('/query', (call) => {
-    const contentType = accepts(call, { header: 'Accept', supports: [JSON_TYPE, ARROW_TYPE], default: JSON_TYPE });
+    const contentType = accepts(call, {
+      header: 'Accept',
+      supports: [JSON_MEDIA_TYPE, ARROW_TYPE],
+      default: JSON_MEDIA_TYPE,
+    });
     return inSession(call, (exchange) => query(exchange, contentType));
   });
   app.post('/count', (call) => inSession(call, count));
@@ -115,5 +119,5 @@ function json(call: Call, body: unknown, status: ContentfulStatusCode = 200): Re
   const text = JSON.stringify(body, (_key, value: unknown) =>
     typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value)) ? String(value) : value,
   );
-  return call.body(text, status, { 'content-type': JSON_TYPE });
+  return call.body(text, status, { 'content-type': JSON_MEDIA_TYPE });
 }

@@ -28,12 +28,12 @@ const FIRST_BACKOFF_MS = 1000;
 const LAST_BACKOFF_MS = 600_000;
 
 /** The sources of each rewrite that one commit installs. */
-type Step = readonly Rewrite['sources'][];
+type SourceGroups = readonly Rewrite['sources'][];
 
 /** Does one kind of rewrite, a step at a time, for as long as `choose` finds one. */
 interface Lane {
   readonly turns: Turns;
-  readonly choose: (table: TableState, state: DatabaseState) => Step | undefined;
+  readonly choose: (table: TableState, state: DatabaseState) => SourceGroups | undefined;
   running: boolean;
   backoff: number;
   notBefore: number;
@@ -81,7 +81,7 @@ export class Compactor {
   async vacuum(tableId: number, signal?: AbortSignal): Promise<void> {
     const { committer, limits, pool } = this.writer;
     const find = (): TableState | undefined => committer.durable.tableById(tableId);
-    const run = async (table: TableState, step: Step): Promise<void> => {
+    const run = async (table: TableState, step: SourceGroups): Promise<void> => {
       if (!(await this.rewrite(table, step, { signal }))) throw closedError();
     };
     await this.flushes.turns.run(async () => {
@@ -117,7 +117,7 @@ export class Compactor {
     this.wake();
   }
 
-  private chooseFlush(table: TableState, state: DatabaseState): Step | undefined {
+  private chooseFlush(table: TableState, state: DatabaseState): SourceGroups | undefined {
     const { limits, pool } = this.writer;
     const { tail } = table;
     const isFull = tailFullness(tail, limits) >= (this.idle ? IDLE_FLUSH_SHARE : 1);
@@ -127,7 +127,7 @@ export class Compactor {
     return isFull || isCrowding ? [[tailSource(table, limits.segmentRows)]] : undefined;
   }
 
-  private chooseMerge({ id, sealed, schema }: TableState, state: DatabaseState): Step | undefined {
+  private chooseMerge({ id, sealed, schema }: TableState, state: DatabaseState): SourceGroups | undefined {
     // A table with an open job is left alone: a merge would discard the job's work on the merged segments.
     if ((!this.idle && this.settled.has(sealed)) || openJobs(state, id).length > 0) return undefined;
     const empty = new SegmentGauge(this.writer.limits, schema.columns.length);
@@ -136,7 +136,7 @@ export class Compactor {
     return step;
   }
 
-  private findWork(lane: Lane): { table: TableState; step: Step } | undefined {
+  private findWork(lane: Lane): { table: TableState; step: SourceGroups } | undefined {
     const state = this.writer.committer.durable;
     for (const table of state.tableStates) {
       const step = lane.choose(table, state);
@@ -173,7 +173,7 @@ export class Compactor {
    */
   private async rewrite(
     table: TableState,
-    step: Step,
+    step: SourceGroups,
     { signal, worker }: { signal?: AbortSignal; worker?: number },
   ): Promise<boolean> {
     const { writer } = this;

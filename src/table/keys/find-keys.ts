@@ -8,7 +8,7 @@ import { withPageMemory } from '../../segment/write/page-memory.js';
 import { type DeletedRows, keyPlaces, type TableSchema } from '../catalog.js';
 import type { SegmentView } from '../read/segment-view.js';
 import { isDeleted } from '../state/deleted-rows.js';
-import type { Run } from '../state/tail.js';
+import type { TailRun } from '../state/tail.js';
 import { keyComparator, keyOrder } from './compare-rows.js';
 
 /** Up to this many keys, searching a page costs less than decoding it. */
@@ -147,9 +147,9 @@ interface SortedKeys {
   readonly keys: readonly Vector[];
 }
 
-const sortedKeys = new WeakMap<Run | Batch, SortedKeys>();
+const sortedKeys = new WeakMap<TailRun | Batch, SortedKeys>();
 
-function sortedKeysOf(rows: Run | Batch, schema: TableSchema): SortedKeys {
+function sortedKeysOf(rows: TailRun | Batch, schema: TableSchema): SortedKeys {
   let sorted = sortedKeys.get(rows);
   if (!sorted) {
     const parts = 'columns' in rows ? [rows] : rows.parts();
@@ -169,7 +169,7 @@ function sortedKeysOf(rows: Run | Batch, schema: TableSchema): SortedKeys {
 /** As `findInSegment`, for rows that are still in the order written. Their marks in `deleted` start at `offset`. */
 export function findInUnflushed(
   keys: readonly Vector[],
-  rows: Run | Batch,
+  rows: TailRun | Batch,
   deleted: DeletedRows | null,
   schema: TableSchema,
   offset = 0,

@@ -33,11 +33,11 @@ class KeyCursor {
     this.nextRowId = place * MAX_SEGMENT_ROWS;
   }
 
-  isOpen(): this is OpenCursor {
+  isOpen(): this is OpenKeyCursor {
     return this.rest !== undefined;
   }
 
-  take(this: OpenCursor, count: number): Batch {
+  take(this: OpenKeyCursor, count: number): Batch {
     const { rest } = this;
     this.moveOn(count < rest.length ? sliceBatch(rest, count, rest.length) : undefined);
     this.nextRowId += count;
@@ -49,7 +49,7 @@ class KeyCursor {
   }
 }
 
-type OpenCursor = KeyCursor & { readonly rest: Batch };
+type OpenKeyCursor = KeyCursor & { readonly rest: Batch };
 
 /**
  * Looks `step` rows into each page and takes the least key found there. Gives, for each page, how many rows go up to

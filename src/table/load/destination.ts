@@ -23,7 +23,7 @@ import { hasComputedDefault } from '../catalog.js';
 import type { ColumnSpec } from '../definitions.js';
 import type { LoadOptions } from './options.js';
 
-interface Column {
+interface LoadedColumn {
   readonly name: string;
   readonly key?: string;
   readonly nullable: boolean;
@@ -36,7 +36,7 @@ interface Column {
 
 /** What a new table's `Destination` knows, as data that can go to another thread. */
 export interface DestinationState {
-  readonly columns: readonly Readonly<Column>[];
+  readonly columns: readonly Readonly<LoadedColumn>[];
   readonly usualMark: DecimalMark;
   readonly options: LoadOptions;
 }
@@ -50,7 +50,7 @@ export class Destination {
    */
   usualMark: DecimalMark = '.';
   private readonly options: LoadOptions;
-  private readonly columns: Column[] = [];
+  private readonly columns: LoadedColumn[] = [];
   private decided: readonly ColumnPlan[] | undefined;
 
   static restore({ columns, usualMark, options }: DestinationState): Destination {

@@ -4,14 +4,14 @@ import { pipeline } from 'node:stream/promises';
 import type { RelationName } from '../../core/names.js';
 import type { InputSource } from '../../formats/input/input.js';
 import type { Snapshot } from '../catalog.js';
-import type { LoadResult } from './options.js';
+import type { TableLoadResult } from './options.js';
 
 /** The answer of the load that brought this label to this table, if there was one. */
 export function earlierResult(
   snapshot: Snapshot,
   name: RelationName,
   label: string | undefined,
-): LoadResult | undefined {
+): TableLoadResult | undefined {
   const table = snapshot.table(name);
   if (!table || label === undefined) return undefined;
   const load = snapshot.loads.findLast((each) => each.label === label && each.tableId === table.id);

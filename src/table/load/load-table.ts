@@ -25,9 +25,9 @@ import { formatOf, openSources, wakeWorkers } from './open-sources.js';
 import {
   checkLoadOptions,
   type LoadOptions,
-  type LoadResult,
   type LoadSource,
   type StandardSchemas,
+  type TableLoadResult,
 } from './options.js';
 import { Pass } from './pass.js';
 import { checkRejectsPath } from './rejects.js';
@@ -53,7 +53,7 @@ export async function loadTable(
   table: RelationName,
   source: LoadSource,
   options: LoadOptions = {},
-): Promise<LoadResult> {
+): Promise<TableLoadResult> {
   checkLoadOptions(options);
   const given: readonly InputSource[] = Array.isArray(source) ? source : [source];
   if (given.length === 0) throw new BitloomError('invalid', 'there is no file to load');
@@ -93,7 +93,7 @@ function snapshotOf({ store, transaction }: LoadScope): Snapshot {
 }
 
 /** A load whose segments are on disk, and wait for a commit to name them. */
-interface Written {
+interface WrittenLoad {
   readonly load: Load;
   readonly created: boolean;
   addTo(writer: Transaction): Promise<void>;
@@ -113,14 +113,14 @@ class TableLoad {
     this.options = options;
   }
 
-  async run(inputs: readonly Input[], exists: boolean): Promise<LoadResult> {
+  async run(inputs: readonly Input[], exists: boolean): Promise<TableLoadResult> {
     const { store, transaction } = this.scope;
     wakeWorkers(store.pool, inputs);
     const table = exists ? this.currentTable() : undefined;
     const staging = transaction?.staging ?? store.stage(table?.id);
     try {
       const written = await (table ? this.append(inputs, staging, table) : this.create(inputs, staging));
-      const add = (writer: Transaction): Promise<LoadResult> => this.add(writer, written);
+      const add = (writer: Transaction): Promise<TableLoadResult> => this.add(writer, written);
       return await (transaction
         ? transaction.atomically(() => add(transaction))
         : store.write(add, this.options.signal));
@@ -137,7 +137,7 @@ class TableLoad {
   }
 
   /** Runs in the writer's turn, so of several loads with one label only the first to get here adds its rows. */
-  private async add(writer: Transaction, written: Written): Promise<LoadResult> {
+  private async add(writer: Transaction, written: WrittenLoad): Promise<TableLoadResult> {
     const { label } = this.options;
     const earlier = earlierResult(writer.snapshot, this.table, label);
     if (earlier) return earlier;
@@ -148,7 +148,7 @@ class TableLoad {
     return result;
   }
 
-  private resultOf({ load: { destination }, created }: Written): LoadResult {
+  private resultOf({ load: { destination }, created }: WrittenLoad): TableLoadResult {
     const { rows, rejected, blankRows } = this.lastPass as Pass;
     const notes = [...this.sources.flatMap((source) => source.notes), ...destination.notes()];
     if (blankRows > 0) {
@@ -159,7 +159,7 @@ class TableLoad {
     return { rows, rejected, created, columns, notes };
   }
 
-  private async append(inputs: readonly Input[], staging: Staging, table: Table): Promise<Written> {
+  private async append(inputs: readonly Input[], staging: Staging, table: Table): Promise<WrittenLoad> {
     const { id, schema, counters } = table;
     const target = staging.target(schema);
     this.requireIndexes(schema);
@@ -172,7 +172,7 @@ class TableLoad {
     return { load, created: false, addTo: (writer) => writer.addSegments(id, schema, segments) };
   }
 
-  private async create(inputs: readonly Input[], staging: Staging): Promise<Written> {
+  private async create(inputs: readonly Input[], staging: Staging): Promise<WrittenLoad> {
     const standard = await this.standardSpec(inputs[0]);
     const load = await this.open(inputs, new Destination(standard?.columns, this.options));
     const segments = await this.write(load, () => staging.target(defineSchema(this.spec(load, standard))));

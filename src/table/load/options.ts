@@ -2,7 +2,7 @@ import { BitloomError } from '../../core/errors.js';
 import type { Field } from '../../core/values/types.js';
 import {
   CHARACTER,
-  checkOptions,
+  checkFormatOptions,
   either,
   FLAG,
   FUNCTION,
@@ -49,7 +49,7 @@ export interface LoadOptions extends ReadOptions {
 /** The schema that goes with a `.tbl` file's name, such as 'lineitem', if there is one. */
 export type StandardSchemas = (name: string) => TableSpec | undefined;
 
-export interface LoadResult {
+export interface TableLoadResult {
   readonly rows: number;
   readonly rejected: number;
   /** Whether the load created the table. */
@@ -92,6 +92,6 @@ const RULES: Readonly<Record<keyof LoadOptions, OptionRule>> = {
 };
 
 export function checkLoadOptions(options: LoadOptions): void {
-  checkOptions(options, RULES);
+  checkFormatOptions(options, RULES);
   if (options.columns?.length === 0) throw new BitloomError('invalid', 'the option columns must name at least one');
 }

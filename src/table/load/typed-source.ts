@@ -4,7 +4,7 @@ import { TimeSlice } from '../../core/threads/tasks.js';
 import { UTC } from '../../core/values/time-zones.js';
 import { type ConformedRows, type Conversion, conformRows, unreadable } from '../../formats/binary/conform.js';
 import { type DeclaredColumn, storableType, supportedField } from '../../formats/binary/declared-types.js';
-import { type FileType, readAs, typeIfNotText } from '../../formats/binary/read-as.js';
+import { type FileType, typeIfNotText, typeToRead } from '../../formats/binary/read-as.js';
 import { BlockArena } from '../../formats/blocks.js';
 import { requireConvertible } from '../../formats/convert.js';
 import type { Input } from '../../formats/input/input.js';
@@ -72,7 +72,7 @@ abstract class TypedSource implements RowSource {
     const { destination, timeZone: zone = UTC.name } = this.load;
     const { plans, open: chosen } = destination;
     const conversions = this.columns.map((column, i) => ({
-      from: readAs(this.types[i], plans[column].type),
+      from: typeToRead(this.types[i], plans[column].type),
       to: plans[column],
       chosen,
       zone,

@@ -10,9 +10,17 @@ import type { DatabaseState } from '../state/database-state.js';
 import { addJob, cancelJob, type JobWork, type OpenJob, openJobs, removeIndexes } from '../state/job-records.js';
 import { countLiveRows, type TableState } from '../state/table-state.js';
 import { changeConstraint } from './constraints.js';
-import { converter, converts } from './conversion.js';
+import { canConvertColumn, converter } from './conversion.js';
 import { checkNameIsFree } from './objects.js';
-import { checkSchema, findIndex, indexKindOn, invalid, replaceColumn, requireColumn, withIndex } from './rules.js';
+import {
+  checkSchema,
+  findIndex,
+  indexKindOn,
+  invalidDefinition,
+  replaceColumn,
+  requireColumn,
+  withIndex,
+} from './rules.js';
 import { requireSchema, withTableNamed } from './schemas.js';
 import { keepsValues, widens } from './widening.js';
 
@@ -129,7 +137,7 @@ function dropColumn(state: DatabaseState, table: TableState, { name }: Change<'d
   const { schema } = table;
   const column = requireColumn(schema, name);
   if (schema.keyColumnIds.includes(column.id))
-    throw invalid(`column "${column.name}" is part of the key, so it cannot be dropped`);
+    throw invalidDefinition(`column "${column.name}" is part of the key, so it cannot be dropped`);
   const narrowed = withSchema(state, table, { columns: schema.columns.filter((other) => other !== column) });
   const indexIds = schema.indexes.filter((index) => index.columnId === column.id).map((index) => index.id);
   const conversion = conversionOf(state, table, column);
@@ -155,7 +163,7 @@ function widenColumn(
     const change = `cannot change column "${column.name}" from ${typeName(column.type)} to ${typeName(type)}`;
     return new BitloomError('unsupported', `${change}: ${reason}`);
   };
-  if (!widens(column.type, type) && !converts(column.type, type))
+  if (!widens(column.type, type) && !canConvertColumn(column.type, type))
     throw refusal('a type can only be widened to one that holds all its values');
   const isKey = table.schema.keyColumnIds.includes(column.id);
   if (isKey && column.type.kind !== 'text' && type.kind === 'timestamptz' && !timeZone(zone).isFixed)

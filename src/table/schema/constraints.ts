@@ -8,7 +8,7 @@ import type { ConstraintChange } from '../definitions.js';
 import { viewSegment } from '../read/segment-view.js';
 import { isIdentity, restarted } from '../state/sequences.js';
 import { countLiveRows, type TableState, tableOf, withoutRows } from '../state/table-state.js';
-import { checkInSequence, invalid, replaceColumn, requireColumn, withKey } from './rules.js';
+import { checkInSequence, invalidDefinition, replaceColumn, requireColumn, withKey } from './rules.js';
 
 type Change<Kind> = Extract<ConstraintChange, { kind: Kind }>;
 
@@ -31,7 +31,7 @@ function withoutDefault(column: ColumnDefinition): ColumnDefinition {
 function setDefault(table: TableState, { name, to }: Change<'setDefault'>): Changed {
   const column = requireColumn(table.schema, name);
   if (column.identity && column.identity.kind !== 'serial')
-    throw invalid(`column "${column.name}" is an identity column; use DROP IDENTITY`, '42601');
+    throw invalidDefinition(`column "${column.name}" is an identity column; use DROP IDENTITY`, '42601');
   return withColumn(table, { ...withoutDefault(column), ...to }, to ? 'SET DEFAULT' : 'DROP DEFAULT');
 }
 
@@ -46,7 +46,7 @@ function setIdentity(table: TableState, { name, identity }: Change<'setIdentity'
 
 function restart(table: TableState, { name, next }: Change<'restart'>): Changed {
   const column = requireColumn(table.schema, name);
-  if (!isIdentity(column)) throw invalid(`column "${column.name}" is not an identity column`, '55000');
+  if (!isIdentity(column)) throw invalidDefinition(`column "${column.name}" is not an identity column`, '55000');
   if (next !== undefined) checkInSequence(column, 'RESTART', next);
   return { table: restarted(table, column, next), description: `ALTER COLUMN ${column.name} RESTART` };
 }
@@ -55,13 +55,13 @@ function setNullable(table: TableState, { name, nullable }: Change<'setNullable'
   const { schema } = table;
   const column = requireColumn(schema, name);
   if (nullable && schema.model === 'primary' && schema.keyColumnIds.includes(column.id))
-    throw invalid(`column "${column.name}" is in the primary key, so it must be NOT NULL`);
+    throw invalidDefinition(`column "${column.name}" is in the primary key, so it must be NOT NULL`);
   return withColumn(table, { ...column, nullable }, `${nullable ? 'DROP' : 'SET'} NOT NULL`);
 }
 
 function addPrimaryKey(table: TableState, { columns, name }: Change<'addPrimaryKey'>): Changed {
   const { schema } = table;
-  if (schema.keyColumnIds.length > 0) throw invalid(`table "${schema.name}" already has a key`);
+  if (schema.keyColumnIds.length > 0) throw invalidDefinition(`table "${schema.name}" already has a key`);
   if (countLiveRows(table) > 0) {
     const remedy = 'create a table with the key, and fill it by INSERT ... SELECT';
     throw new BitloomError(

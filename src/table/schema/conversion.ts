@@ -11,10 +11,10 @@ import type { SqlArrayType, SqlType } from '../../core/values/types.js';
 /** The types that a text column can be converted to by parsing each value. */
 const SPELLED: readonly SqlType['kind'][] = ['array', 'json', 'timestamptz', 'time', 'interval', 'uuid', 'bytea'];
 
-export function converts(from: SqlType, to: SqlType): boolean {
+export function canConvertColumn(from: SqlType, to: SqlType): boolean {
   if (from.kind === 'text') return SPELLED.includes(to.kind);
   if (to.kind !== 'array') return to.kind === 'timestamptz' && (from.kind === 'timestamp' || from.kind === 'date');
-  return from.kind === 'json' || (from.kind === 'array' && converts(from.element, to.element));
+  return from.kind === 'json' || (from.kind === 'array' && canConvertColumn(from.element, to.element));
 }
 
 /** For a widening or a conversion. It is a CAST, except that an array may also be spelled as a JSON list. */

@@ -5,7 +5,7 @@ import type { TableSpec } from '../definitions.js';
 import type { DatabaseState } from '../state/database-state.js';
 import { cancelJob, openJobs } from '../state/job-records.js';
 import { emptyTail } from '../state/tail.js';
-import { defineSchema, invalid } from './rules.js';
+import { defineSchema, invalidDefinition } from './rules.js';
 import { requireSchema } from './schemas.js';
 
 // Creating and dropping tables and views, whose names must differ within a schema.
@@ -13,7 +13,7 @@ import { requireSchema } from './schemas.js';
 export function checkNameIsFree(state: DatabaseState, name: RelationName): void {
   requireSchema(state, schemaOf(name));
   const kind = state.findTable(name) ? 'table' : state.view(name) && 'view';
-  if (kind) throw invalid(`${kind} "${dottedName(name)}" already exists`, '42P07');
+  if (kind) throw invalidDefinition(`${kind} "${dottedName(name)}" already exists`, '42P07');
 }
 
 export function createTable(state: DatabaseState, spec: TableSpec): DatabaseState {
@@ -41,6 +41,6 @@ export function dropView(state: DatabaseState, name: RelationName): DatabaseStat
   const view = state.view(name);
   if (view) return state.with({ viewList: state.viewList.filter((other) => other !== view) });
   const shown = dottedName(name);
-  if (state.findTable(name)) throw invalid(`"${shown}" is a table, not a view`, '42809');
+  if (state.findTable(name)) throw invalidDefinition(`"${shown}" is a table, not a view`, '42809');
   throw new BitloomError('not_found', `view "${shown}" does not exist`, { sqlState: '42P01' });
 }

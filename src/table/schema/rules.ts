@@ -10,7 +10,7 @@ import { type IdentityColumn, isIdentity, sequenceBounds } from '../state/sequen
 
 const MAX_COLUMNS = 10_000;
 
-export function invalid(message: string, sqlState = '42P16'): BitloomError {
+export function invalidDefinition(message: string, sqlState = '42P16'): BitloomError {
   return new BitloomError('invalid', message, { sqlState });
 }
 
@@ -31,25 +31,25 @@ function holds(type: SqlType, kind: 'json' | 'interval'): boolean {
 
 function checkKey({ name, type }: ColumnDefinition): void {
   if (type.kind === 'array' || holds(type, 'json') || holds(type, 'interval'))
-    throw invalid(`column "${name}" cannot be part of a key: it is ${typeName(type)}`);
+    throw invalidDefinition(`column "${name}" cannot be part of a key: it is ${typeName(type)}`);
 }
 
 function checkAggregation(schema: TableSchema, { id, name, type, aggregation }: ColumnDefinition): void {
   const isValue = schema.model === 'aggregate' && !schema.keyColumnIds.includes(id);
   if (isValue && !aggregation) {
-    throw invalid(
+    throw invalidDefinition(
       `column "${name}" is outside the AGGREGATE KEY, so it needs SUM, MIN, MAX, REPLACE or REPLACE_IF_NOT_NULL`,
     );
   }
   if (aggregation && !isValue) {
-    throw invalid(
+    throw invalidDefinition(
       `column "${name}" cannot have ${aggregation.toUpperCase()}: only columns outside an AGGREGATE KEY can`,
     );
   }
   // Rows are merged by the order of their values as held, which is not the order of these.
   const isUnordered = holds(type, 'json') || (type.kind === 'array' && holds(type, 'interval'));
   if (aggregation === 'sum' ? !isNumeric(type) : (aggregation === 'min' || aggregation === 'max') && isUnordered)
-    throw invalid(`column "${name}" cannot have ${aggregation?.toUpperCase()}: it is ${typeName(type)}`);
+    throw invalidDefinition(`column "${name}" cannot have ${aggregation?.toUpperCase()}: it is ${typeName(type)}`);
 }
 
 const IDENTITY_TYPES: readonly SqlType['kind'][] = [SMALLINT.kind, INT.kind, BIGINT.kind];
@@ -57,12 +57,12 @@ const IDENTITY_TYPES: readonly SqlType['kind'][] = [SMALLINT.kind, INT.kind, BIG
 export function checkInSequence({ name, type, identity }: IdentityColumn, clause: string, value: Exact): void {
   const { min, max } = sequenceBounds(identity.sequence, type);
   if (value < min || value > max)
-    throw invalid(`the ${clause} value of column "${name}" must be from ${min} to ${max}`, '22023');
+    throw invalidDefinition(`the ${clause} value of column "${name}" must be from ${min} to ${max}`, '22023');
 }
 
 function checkIdentity(column: IdentityColumn): void {
   const { name, type, nullable, aggregation, identity } = column;
-  const refusal = (rule: string): BitloomError => invalid(`identity column "${name}" ${rule}`, '22023');
+  const refusal = (rule: string): BitloomError => invalidDefinition(`identity column "${name}" ${rule}`, '22023');
   if (!IDENTITY_TYPES.includes(type.kind)) throw refusal(`must be SMALLINT, INT or BIGINT, not ${typeName(type)}`);
   if (nullable && identity.kind !== 'serial') throw refusal('must be NOT NULL');
   if (aggregation) throw refusal(`cannot have ${aggregation.toUpperCase()}`);
@@ -76,17 +76,17 @@ function checkIdentity(column: IdentityColumn): void {
 /** The rules that every version of a table's columns and key must meet. */
 export function checkSchema(schema: TableSchema): TableSchema {
   const { name, columns, model, keyColumnIds } = schema;
-  if (columns.length === 0) throw invalid(`table "${name}" must have at least one column`);
+  if (columns.length === 0) throw invalidDefinition(`table "${name}" must have at least one column`);
   if (columns.length > MAX_COLUMNS) {
     throw new BitloomError('limit', `a table can have at most ${MAX_COLUMNS} columns`, { sqlState: '54011' });
   }
-  if (model !== 'duplicate' && keyColumnIds.length === 0) throw invalid(`table "${name}" needs a key`);
+  if (model !== 'duplicate' && keyColumnIds.length === 0) throw invalidDefinition(`table "${name}" needs a key`);
   if (new Set(keyColumnIds).size < keyColumnIds.length)
-    throw invalid(`the key of table "${name}" names a column twice`);
+    throw invalidDefinition(`the key of table "${name}" names a column twice`);
   const names = new Set<string>();
   for (const column of columns) {
     const folded = column.name.toLowerCase();
-    if (names.has(folded)) throw invalid(`table "${name}" already has a column "${column.name}"`, '42701');
+    if (names.has(folded)) throw invalidDefinition(`table "${name}" already has a column "${column.name}"`, '42701');
     names.add(folded);
     checkAggregation(schema, column);
     if (isIdentity(column)) checkIdentity(column);
@@ -108,9 +108,9 @@ function unusedIndexName(schema: TableSchema, stem: string): string {
 /** The kind of index to build when `kind` is asked for on this column. */
 export function indexKindOn({ name, type }: ColumnDefinition, kind: IndexKind): IndexKind {
   if (kind === 'words' && type.kind !== 'text')
-    throw invalid(`a parser finds the words of text, and column "${name}" is ${typeName(type)}`, '42804');
+    throw invalidDefinition(`a parser finds the words of text, and column "${name}" is ${typeName(type)}`, '42804');
   if (kind === 'bloom' && (holds(type, 'json') || holds(type, 'interval')))
-    throw invalid(`column "${name}" cannot have a Bloom filter: it is ${typeName(type)}`, '42804');
+    throw invalidDefinition(`column "${name}" cannot have a Bloom filter: it is ${typeName(type)}`, '42804');
   return kind === 'bitmap' ? usualIndexKind(type) : kind;
 }
 
@@ -121,9 +121,10 @@ export function withIndex(schema: TableSchema, spec: IndexSpec, id: number): Tab
   const name =
     spec.name ??
     unusedIndexName(schema, `${schema.name}_${column.name}_${kind === 'bloom' || kind === 'words' ? kind : 'idx'}`);
-  if (findIndex(schema, name)) throw invalid(`table "${schema.name}" already has an index "${name}"`, '42P07');
+  if (findIndex(schema, name))
+    throw invalidDefinition(`table "${schema.name}" already has an index "${name}"`, '42P07');
   const twin = schema.indexes.find((index) => index.kind === kind && index.columnId === column.id);
-  if (twin) throw invalid(`column "${column.name}" already has the ${kind} index "${twin.name}"`, '42P07');
+  if (twin) throw invalidDefinition(`column "${column.name}" already has the ${kind} index "${twin.name}"`, '42P07');
   return { ...schema, indexes: [...schema.indexes, { id, name, kind, columnId: column.id, comment }] };
 }
 

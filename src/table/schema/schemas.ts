@@ -15,7 +15,7 @@ import { quoteForMessage } from '../../core/text/characters.js';
 import type { Snapshot } from '../catalog.js';
 import type { DatabaseState } from '../state/database-state.js';
 import type { TableState } from '../state/table-state.js';
-import { invalid } from './rules.js';
+import { invalidDefinition } from './rules.js';
 
 /** A server adds schemas of these names, so no database may have its own. */
 const RESERVED_NAME = /^(?:pg_|information_schema$|parts$)/i;
@@ -62,7 +62,7 @@ export function changeSchemas(state: DatabaseState, change: SchemaChange): Datab
   const [member] = membersOf(state, old);
   if (!member) return rest;
   const held = quoteForMessage(member.name);
-  throw invalid(`schema ${quoteForMessage(old)} holds ${held}; add CASCADE to drop what it holds`, '2BP01');
+  throw invalidDefinition(`schema ${quoteForMessage(old)} holds ${held}; add CASCADE to drop what it holds`, '2BP01');
 }
 
 /** Gives a table another name or schema. Its jobs follow it. */
@@ -73,8 +73,8 @@ export function withTableNamed(state: DatabaseState, table: TableState, name: Re
 
 function withSchemaAdded(state: DatabaseState, given: string): { state: DatabaseState; name: string } {
   const shown = quoteForMessage(given);
-  if (isSystemSchema(given)) throw invalid(`the schema name ${shown} is kept for the system`, '42939');
-  if (findSchema(state, given) !== undefined) throw invalid(`schema ${shown} already exists`, '42P06');
+  if (isSystemSchema(given)) throw invalidDefinition(`the schema name ${shown} is kept for the system`, '42939');
+  if (findSchema(state, given) !== undefined) throw invalidDefinition(`schema ${shown} already exists`, '42P06');
   // `public` has one spelling, since its tables record no schema.
   const name = sameName(given, PUBLIC_SCHEMA) ? PUBLIC_SCHEMA : given;
   return { state: state.with({ schemaList: [...state.schemaList, name] }), name };

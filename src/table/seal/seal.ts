@@ -78,9 +78,9 @@ export const buildIndexesTask: Task<IndexRequest, SegmentEntry['indexFiles']> = 
 };
 
 /** A batch's memory may be reused as soon as the next is asked for. */
-type Rows = Iterable<Borrowed<Batch>> | AsyncIterable<Borrowed<Batch>>;
+type BorrowedBatches = Iterable<Borrowed<Batch>> | AsyncIterable<Borrowed<Batch>>;
 
-async function appendAll(writer: SegmentWriter, batches: Rows, keys: readonly number[]): Promise<RowsSize> {
+async function appendAll(writer: SegmentWriter, batches: BorrowedBatches, keys: readonly number[]): Promise<RowsSize> {
   const slice = new TimeSlice();
   let size = NO_ROWS;
   for await (const batch of batches) {
@@ -94,7 +94,11 @@ async function appendAll(writer: SegmentWriter, batches: Rows, keys: readonly nu
 }
 
 /** Writes rows, in the order given, as one segment with all of the schema's indexes. There must be at least one. */
-export async function sealSegment(context: ThreadContext, target: SegmentTarget, batches: Rows): Promise<SegmentEntry> {
+export async function sealSegment(
+  context: ThreadContext,
+  target: SegmentTarget,
+  batches: BorrowedBatches,
+): Promise<SegmentEntry> {
   const { columns, indexes } = target.schema;
   const output = new FileBatch(context, target);
   const file = output.begin('segment');

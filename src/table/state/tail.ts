@@ -47,7 +47,7 @@ function rowsBetween(writes: readonly Write[], start: number, end: number): Batc
 }
 
 /** Consecutive rows of a tail, shared by all the versions of the tail that cut it alike. */
-export class Run {
+export class TailRun {
   /** The place of its first row in the tail. */
   readonly offset: number;
   readonly rows: number;
@@ -97,7 +97,7 @@ export interface Tail {
   readonly start: number;
   readonly rows: number;
   readonly plainBytes: number;
-  readonly runs: readonly Run[];
+  readonly runs: readonly TailRun[];
   /** May cover fewer rows than the tail has. */
   readonly deleted: DeletedRows | null;
 }
@@ -132,7 +132,7 @@ export function appendToTail(tail: Tail, added: Batch, types: readonly SqlType[]
   const writes = [...writesFrom(tail, kept), { offset: tail.rows, batch }];
   for (let offset = kept, end = 0; offset < rows; offset = end) {
     end = runEnd(offset, rows);
-    runs.push(new Run(offset, end - offset, writes, types));
+    runs.push(new TailRun(offset, end - offset, writes, types));
   }
   return { ...tail, rows, plainBytes: tail.plainBytes + plainSize(batch), runs };
 }

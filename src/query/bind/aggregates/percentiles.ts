@@ -8,7 +8,7 @@ import { constant } from '../../expr/trees.js';
 import type { Call, Expression } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import { arrayOfValues } from '../scalar/arrays.js';
-import { assign, cast, evaluate, isArray, isClosed } from '../scalar/coercion.js';
+import { assign, cast, constantValue, isArray, isClosed } from '../scalar/coercion.js';
 import { checkHeldInOrder, checkHeldOneWay, comparedAs } from '../scalar/compared-as.js';
 import { bindExpression, bindOperand } from '../scalar/expressions.js';
 import { elapsed, elapsedMicros } from '../scalar/interval-parts.js';
@@ -34,7 +34,7 @@ interface Ranked {
 }
 
 /** A way to find the value at a fraction of the way through. */
-type Method = (ranked: Ranked, call: Call) => (fraction: number, summarize: Summarize) => Expr;
+type PercentileMethod = (ranked: Ranked, call: Call) => (fraction: number, summarize: Summarize) => Expr;
 
 export function percentileForms(): AggregateTable {
   return {
@@ -48,20 +48,20 @@ export function percentileForms(): AggregateTable {
   };
 }
 
-interface Spelling {
+interface PercentileArguments {
   readonly value: Expression;
   readonly descending?: boolean;
   readonly fractions: Expression;
 }
 
-function withinGroup(call: Call): Spelling {
+function withinGroup(call: Call): PercentileArguments {
   const { args, orderBy } = call;
   if (args.length !== 1 || orderBy?.length !== 1)
     throw wrongArguments(call, 'a fraction, and WITHIN GROUP (ORDER BY a value)');
   return { value: orderBy[0].expression, descending: orderBy[0].descending, fractions: args[0] };
 }
 
-function valueAndFraction(call: Call): Spelling {
+function valueAndFraction(call: Call): PercentileArguments {
   const [value, fractions] = plainArguments(call, 2);
   return { value, fractions };
 }
@@ -71,7 +71,7 @@ function bindRanked(value: Expression, descending: boolean | undefined, call: Ca
   return { argument, descending, distinct: call.distinct };
 }
 
-function percentile(method: Method, spelling: (call: Call) => Spelling): AggregateForm {
+function percentile(method: PercentileMethod, spelling: (call: Call) => PercentileArguments): AggregateForm {
   return (call, scope) => {
     const { value, descending, fractions } = spelling(call);
     const ranked = bindRanked(value, descending, call, scope);
@@ -99,7 +99,7 @@ function bindFractions(node: Expression, call: Call, scope: Scope): number | nul
     if (fraction === null || (typeof fraction === 'number' && fraction >= 0 && fraction <= 1)) return fraction;
     throw errorAt(call, 'data', `the fraction of ${call.name} must be between 0 and 1, not ${fraction}`, '22003');
   };
-  const value = evaluate(expr);
+  const value = constantValue(expr);
   return isList && value !== null ? decodeArray(value as string, DOUBLE).map(checked) : checked(value);
 }
 
@@ -113,7 +113,7 @@ function hasMidpoints({ type }: Expr): boolean {
   return isNumeric(type) || ['date', 'time', 'timestamp', 'timestamptz', 'interval'].includes(type.kind);
 }
 
-function discrete(ranked: Ranked, call: Call): ReturnType<Method> {
+function discrete(ranked: Ranked, call: Call): ReturnType<PercentileMethod> {
   const { argument } = ranked;
   const micros = elapsedMicros(argument);
   if (micros) return asIntervals(discrete({ ...ranked, argument: micros }, call));
@@ -121,11 +121,11 @@ function discrete(ranked: Ranked, call: Call): ReturnType<Method> {
   return (fraction, summarize) => summarize({ ...ranked, name: 'percentile_disc', fraction, type: argument.type });
 }
 
-function asIntervals(find: ReturnType<Method>): ReturnType<Method> {
+function asIntervals(find: ReturnType<PercentileMethod>): ReturnType<PercentileMethod> {
   return (fraction, summarize) => elapsed(cast(find(fraction, summarize), BIGINT));
 }
 
-function continuous(ranked: Ranked, call: Call): ReturnType<Method> {
+function continuous(ranked: Ranked, call: Call): ReturnType<PercentileMethod> {
   const { argument } = ranked;
   const { type } = argument;
   if (!hasMidpoints(argument)) throw noSuchAggregate(call, type);

@@ -20,13 +20,13 @@ import {
   plainArguments,
 } from './form.js';
 
-type Side = 'x' | 'y';
+type Axis = 'x' | 'y';
 
 /** Figures of the rows where neither value is NULL. Variances and covariances are the population's by default. */
 interface Pairs {
   count(): Expr;
-  mean(side: Side): Expr;
-  variance(side: Side): Expr;
+  mean(side: Axis): Expr;
+  variance(side: Axis): Expr;
   covariance(name?: AggregateName): Expr;
 }
 

@@ -7,7 +7,7 @@ import type { Expression, OrderItem, QueryClauses } from '../../parse/ast.js';
 import { errorAt, placed, unsupported } from '../../parse/errors.js';
 import type { BoundQuery } from '../binding.js';
 import type { NameIndex } from '../namespace.js';
-import { cast, evaluate, isClosed } from '../scalar/coercion.js';
+import { cast, constantValue, isClosed } from '../scalar/coercion.js';
 import { comparedAs } from '../scalar/compared-as.js';
 import { bindExpression } from '../scalar/expressions.js';
 import { Scope, type Surroundings } from '../scope.js';
@@ -64,7 +64,7 @@ function bindRowCount(node: Expression | undefined, scope: Scope): number | null
   if (!isNumeric(expr.type))
     throw errorAt(node, 'invalid', `${clause} takes a number, not ${typeName(expr.type)}`, '42804');
   try {
-    const count = evaluate(cast(expr, BIGINT));
+    const count = constantValue(cast(expr, BIGINT));
     if (Number(count) < 0)
       throw errorAt(node, 'data', `${clause} must not be negative`, clause === 'LIMIT' ? '2201W' : '2201X');
     return count === null ? null : Math.min(Number(count), Number.MAX_SAFE_INTEGER);

@@ -26,7 +26,7 @@ import { filter, project } from '../../logical/nodes.js';
 import type { Expression } from '../../parse/ast.js';
 import { type Binding, type BoundQuery, typeMismatch } from '../binding.js';
 import { operation } from '../scalar/arithmetic.js';
-import { cast, evaluate, isClosed, typeOf, unifiedType } from '../scalar/coercion.js';
+import { cast, constantValue, isClosed, typeOf, unifiedType } from '../scalar/coercion.js';
 import { comparison } from '../scalar/comparisons.js';
 import { bindOperand } from '../scalar/expressions.js';
 import { isInterval } from '../scalar/time-arithmetic.js';
@@ -103,7 +103,7 @@ function seriesPerRow([start, stop]: readonly Expr[], step: Expr, scope: Scope):
 }
 
 function argument(expr: Expr): Exact | null {
-  if (isClosed(expr)) return evaluate(expr) as Exact | null;
+  if (isClosed(expr)) return constantValue(expr) as Exact | null;
   throw new BitloomError(
     'unsupported',
     `Bitloom does not support a column or subquery as the step of ${NAME}, or as a date in it`,

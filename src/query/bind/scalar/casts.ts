@@ -23,7 +23,7 @@ import { unsupported } from '../../parse/errors.js';
 import type { Scope } from '../scope.js';
 import { dependsOnZone, sessionZoneName } from '../session-zone.js';
 import { bindList } from './arrays.js';
-import { cast, evaluate, fold, type Operand } from './coercion.js';
+import { cast, constantValue, fold, type Operand } from './coercion.js';
 import { bindOperand } from './expressions.js';
 import { meet } from './literals.js';
 import { castQuotient } from './quotients.js';
@@ -69,7 +69,7 @@ function decimalForElements(array: Operand): SqlType | undefined {
   const element = array.kind === 'untyped' ? undefined : elementType(array.type);
   if (element && isNumeric(element) && isExact(element)) return asDecimal(element);
   if (array.kind !== 'untyped' && array.kind !== 'constant') return undefined;
-  const spelling = array.kind === 'untyped' ? array.value : evaluate(cast(array, TEXT));
+  const spelling = array.kind === 'untyped' ? array.value : constantValue(cast(array, TEXT));
   if (typeof spelling !== 'string') return undefined;
   try {
     const scales = parseArray(spelling).elements.map((text) => parseNumeral(text?.trim() ?? '')?.scale ?? 0);

@@ -29,10 +29,10 @@ import { constant } from '../../expr/trees.js';
 import { typeMismatch } from '../binding.js';
 import { dependsOnZone, sessionZoneName } from '../session-zone.js';
 import { reread } from './given-values.js';
-import { meet, readAs, type Untyped } from './literals.js';
+import { meet, readAs, type UntypedLiteral } from './literals.js';
 
 /** An expression, or a literal that has yet to meet a type. */
-export type Operand = Expr | Untyped;
+export type Operand = Expr | UntypedLiteral;
 
 export function typeOf(operand: Operand): SqlType | undefined {
   return operand.kind === 'untyped' ? undefined : operand.type;
@@ -57,7 +57,7 @@ const ALLOWANCE_PER_CHARACTER = 5 * CHARACTER_COST;
 const MAX_ALLOWANCE = 50e6;
 
 /** The value of an expression that reads no column, where binding cannot go on without it. */
-export function evaluate(expr: Expr): Value {
+export function constantValue(expr: Expr): Value {
   const value = attempt(MAX_ALLOWANCE, () => evaluateConstant(expr));
   if (value !== undefined) return value;
   throw new BitloomError('limit', 'this value is needed to plan the statement, and takes too long to compute');

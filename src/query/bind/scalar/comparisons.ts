@@ -46,7 +46,7 @@ import { comparedAs, isKeyWithin } from './compared-as.js';
 import { meet, numberLiteral } from './literals.js';
 
 /** Where a constant lies among the values of a type: on one, just after one, or beyond them all. */
-type Place = { readonly value: Scalar; readonly exact: boolean } | 'below' | 'above';
+type PlaceAmongValues = { readonly value: Scalar; readonly exact: boolean } | 'below' | 'above';
 
 /** Doubles tell apart all decimals of up to 15 digits. */
 const FAITHFUL_DOUBLE = 1e15;
@@ -112,8 +112,8 @@ function offsetsAround(instant: Exact): [before: number, after: number] {
   return [offsetAt(wholeSeconds(instant) - SECONDS_PER_DAY), offsetAt(wholeSeconds(instant) + SECONDS_PER_DAY)];
 }
 
-function placeOfLocal(instant: Exact, offset: number, type: SqlType): Place {
-  return placeOf(constant(addExact(instant, offset * MICROS_PER_SECOND), TIMESTAMP), type) as Place;
+function placeOfLocal(instant: Exact, offset: number, type: SqlType): PlaceAmongValues {
+  return placeOf(constant(addExact(instant, offset * MICROS_PER_SECOND), TIMESTAMP), type) as PlaceAmongValues;
 }
 
 /** Near a change of offset, local times do not order as their instants do. Those on each side of it have their own bound. */
@@ -128,7 +128,7 @@ function setNearChange(instant: Exact, operator: Comparison, type: SqlType): Val
   ]);
 }
 
-function setAround(place: Place, operator: Comparison): ValueSet {
+function setAround(place: PlaceAmongValues, operator: Comparison): ValueSet {
   if (typeof place === 'object' && place.exact) return setOfComparison(operator, place.value);
   if (operator === '=') return NO_VALUES;
   if (operator === '<>') return ALL_VALUES;
@@ -141,7 +141,7 @@ function setAround(place: Place, operator: Comparison): ValueSet {
  * Undefined for a float so large that it equals several values of an exact type, and for an instant near a change of
  * offset among local times. The constant is not NULL.
  */
-function placeOf(bound: ConstantExpr, type: SqlType): Place | undefined {
+function placeOf(bound: ConstantExpr, type: SqlType): PlaceAmongValues | undefined {
   const value = bound.value as Scalar;
   if (typeof value === 'string' || (bound.type.kind === type.kind && isInteger(type))) return { value, exact: true };
   if (isFloat(type)) return { value: (caster(bound.type, DOUBLE)(value) as number) + 0, exact: true };
@@ -167,7 +167,7 @@ function placeOf(bound: ConstantExpr, type: SqlType): Place | undefined {
   return floor > max ? 'above' : { value: floor, exact: to >= from || rescale(floor, to, from) === value };
 }
 
-function placeOfFloat(value: number, type: SqlType): Place | undefined {
+function placeOfFloat(value: number, type: SqlType): PlaceAmongValues | undefined {
   if (!Number.isFinite(value)) return value < 0 ? 'below' : 'above';
   if (Math.abs(value) * 10 ** scaleOf(type) >= FAITHFUL_DOUBLE) return undefined;
   const digits = numberLiteral(String(value));

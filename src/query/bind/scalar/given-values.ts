@@ -11,14 +11,18 @@ import { arrayOf, BYTEA, DOUBLE, JSON_TYPE, type SqlType, TIMESTAMPTZ } from '..
 import { multiplyExact } from '../../../core/values/values.js';
 import type { ConstantExpr, Expr } from '../../expr/expr.js';
 import { constant } from '../../expr/trees.js';
-import { cast, evaluate, type Operand, unifiedType } from './coercion.js';
-import { type Literal, numberLiteral, type Untyped, valueLiteral } from './literals.js';
+import { cast, constantValue, type Operand, unifiedType } from './coercion.js';
+import { type Literal, numberLiteral, type UntypedLiteral, valueLiteral } from './literals.js';
 
 /** The values that such literals were made from. */
 const origins = new WeakMap<Operand, Date | readonly unknown[]>();
 
 /** Undefined if the object is no SQL value. */
-export function objectLiteral(value: unknown, position?: number, onTyped?: Untyped['onTyped']): Literal | undefined {
+export function objectLiteral(
+  value: unknown,
+  position?: number,
+  onTyped?: UntypedLiteral['onTyped'],
+): Literal | undefined {
   if (value instanceof Uint8Array) return constant(byteaOf(value), BYTEA);
   if (isPlainObject(value)) return jsonLiteral(value);
   if (value instanceof JsonNumber)
@@ -46,7 +50,7 @@ export function dateLiteral(date: Date): ConstantExpr {
 }
 
 /** An array of strings takes the type that it meets, as a string does. One that no SQL array could hold is JSON. */
-function arrayLiteral(values: readonly unknown[], position?: number, onTyped?: Untyped['onTyped']): Literal {
+function arrayLiteral(values: readonly unknown[], position?: number, onTyped?: UntypedLiteral['onTyped']): Literal {
   const kinds = new Set(values.filter((value) => value !== null).map(kindOf));
   if (kinds.size > 1 || kinds.has('json')) return jsonLiteral(values);
   const items = values.map((value) => valueLiteral(value, position));
@@ -78,7 +82,7 @@ export function reread(
   const values = origin.map((value) => {
     if (element.kind === 'json') return jsonLiteral(value).value;
     if (Array.isArray(value)) throw new BitloomError('unsupported', 'Bitloom does not support arrays of arrays');
-    return evaluate(convert(valueLiteral(value), element));
+    return constantValue(convert(valueLiteral(value), element));
   });
   return constant(encodeArray(values, element), type);
 }

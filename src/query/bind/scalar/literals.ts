@@ -30,7 +30,7 @@ import { sessionZone } from '../session-zone.js';
 import { listOf, objectLiteral, reread, rereadBeside } from './given-values.js';
 
 /** A quoted literal, a NULL, or a JavaScript number that is no safe integer. It takes the type that it meets. */
-export interface Untyped extends Located {
+export interface UntypedLiteral extends Located {
   readonly kind: 'untyped';
   readonly value: string | number | null;
   /** It spells a JavaScript array, and so is an array of text unless it meets another type. */
@@ -63,7 +63,7 @@ export class LocalText {
   }
 }
 
-export type Literal = ConstantExpr | Untyped;
+export type Literal = ConstantExpr | UntypedLiteral;
 
 const PLAIN_INTEGER = /^-?\d{1,38}$/;
 const INTEGER = /^\s*[+-]?\d+\s*$/;
@@ -89,7 +89,7 @@ function integerLiteral(value: Exact): ConstantExpr {
   return constant(parseValue(String(value), DOUBLE), DOUBLE);
 }
 
-export function valueLiteral(value: unknown, position?: number, onTyped?: Untyped['onTyped']): Literal {
+export function valueLiteral(value: unknown, position?: number, onTyped?: UntypedLiteral['onTyped']): Literal {
   if (typeof value === 'number' && Number.isSafeInteger(value)) return integerLiteral(value + 0);
   if (typeof value === 'string' && !value.isWellFormed()) {
     throw new BitloomError('data', `${quoteForMessage(value)} is not valid Unicode`, { sqlState: '22021' });
@@ -115,7 +115,7 @@ export function parameterValue(parameter: Parameter, { parameters, standIns }: B
   throw errorAt(parameter, 'invalid', `no value was given for parameter $${parameter.index + 1}`, '42P02');
 }
 
-export function parameterListener({ index }: Parameter, { parameterTypes }: BindContext): Untyped['onTyped'] {
+export function parameterListener({ index }: Parameter, { parameterTypes }: BindContext): UntypedLiteral['onTyped'] {
   if (!parameterTypes) return undefined;
   return (type) => {
     parameterTypes[index] ??= type;
@@ -123,7 +123,7 @@ export function parameterListener({ index }: Parameter, { parameterTypes }: Bind
 }
 
 /** The literal as a value of just this type, as when it is cast or stored. */
-export function readAs(literal: Untyped, type: SqlType): ConstantExpr {
+export function readAs(literal: UntypedLiteral, type: SqlType): ConstantExpr {
   const { value } = literal;
   literal.onTyped?.(type);
   try {
@@ -141,7 +141,7 @@ export function readAs(literal: Untyped, type: SqlType): ConstantExpr {
 }
 
 /** The operand beside one of `type`. A literal takes that kind of type, but is never cut or rounded to fit it. */
-export function meet(operand: Expr | Untyped, type: SqlType | undefined): Expr {
+export function meet(operand: Expr | UntypedLiteral, type: SqlType | undefined): Expr {
   if (operand.kind !== 'untyped') return (type && rereadBeside(operand, type)) ?? operand;
   const { value } = operand;
   if (typeof value === 'number' && (!type || !isNumeric(type))) return constant(value, DOUBLE);

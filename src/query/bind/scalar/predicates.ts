@@ -18,7 +18,14 @@ import { callFunction } from './call-function.js';
 import { cast, fold, type Operand, typeOf } from './coercion.js';
 import { comparison, splitMembership } from './comparisons.js';
 import { bindOperand, junction } from './expressions.js';
-import { arrayElements, meet, parameterListener, parameterValue, type Untyped, valueLiteral } from './literals.js';
+import {
+  arrayElements,
+  meet,
+  parameterListener,
+  parameterValue,
+  type UntypedLiteral,
+  valueLiteral,
+} from './literals.js';
 import { inIntegers, integerLiterals } from './long-lists.js';
 import { IDENTIFIER_TYPES, identifierList } from './sql-functions.js';
 import { resolveCastType } from './type-names.js';
@@ -161,7 +168,7 @@ function bindArray(node: Expression, scope: Scope): Operand[] | null {
       return arrayLiterals(node.value, node.position);
     case 'parameter': {
       const listener = parameterListener(node, context);
-      const onTyped: Untyped['onTyped'] = listener && ((type) => listener(arrayOf(type)));
+      const onTyped: UntypedLiteral['onTyped'] = listener && ((type) => listener(arrayOf(type)));
       // With no values given, one stand-in element finds out the type.
       return arrayLiterals(context.parameters ? parameterValue(node, context) : [null], node.position, onTyped);
     }
@@ -176,7 +183,7 @@ function bindArray(node: Expression, scope: Scope): Operand[] | null {
   }
 }
 
-function arrayLiterals(array: unknown, position?: number, onTyped?: Untyped['onTyped']): Operand[] | null {
+function arrayLiterals(array: unknown, position?: number, onTyped?: UntypedLiteral['onTyped']): Operand[] | null {
   // Array.from visits holes, which are then refused as undefined.
   return array === null
     ? null

@@ -34,7 +34,7 @@ import {
   ZERO,
 } from './interval-parts.js';
 import { addIntervals, scaleInterval } from './intervals.js';
-import { meet, type Untyped } from './literals.js';
+import { meet, type UntypedLiteral } from './literals.js';
 
 type Sign = '+' | '-';
 
@@ -69,7 +69,7 @@ export function timeArithmetic(
 }
 
 /** A few digits beside a DATE are days. Otherwise what is subtracted is of the same type, and what is added an interval. */
-function literalBeside({ type }: Expr, operator: Sign, literal: Untyped): Expr {
+function literalBeside({ type }: Expr, operator: Sign, literal: UntypedLiteral): Expr {
   const { value } = literal;
   if (typeof value === 'number') return meet(literal, undefined);
   if (type.kind === 'date' && (value === null || /^[+-]?\d{1,7}$/.test(value))) return meet(literal, INT);

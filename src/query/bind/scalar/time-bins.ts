@@ -13,7 +13,7 @@ import type { Scope } from '../scope.js';
 import { sessionZoneName } from '../session-zone.js';
 import { operation } from './arithmetic.js';
 import { callFunction } from './call-function.js';
-import { cast, castInZone, evaluate, isClosed, type Operand, typeOf } from './coercion.js';
+import { cast, castInZone, constantValue, isClosed, type Operand, typeOf } from './coercion.js';
 import { bindOperand } from './expressions.js';
 import { meet } from './literals.js';
 import { isInterval, timeArithmetic, withTime } from './time-arithmetic.js';
@@ -31,7 +31,7 @@ interface Width {
 function bindWidth(node: Expression, scope: Scope): Width | undefined {
   const width = cast(bindOperand(node, scope), INTERVAL);
   if (!isClosed(width)) throw unsupported(node, 'a bin whose width varies');
-  const value = evaluate(width) as Exact | null;
+  const value = constantValue(width) as Exact | null;
   if (value === null) return undefined;
   const { months, days, micros } = unpackInterval(value);
   if (months !== 0 && (days !== 0 || micros !== 0))

@@ -13,7 +13,7 @@ import { typeMismatch } from '../binding.js';
 import type { Scope } from '../scope.js';
 import { operation } from './arithmetic.js';
 import { callFunction } from './call-function.js';
-import { cast, evaluate, isClosed, typeOf } from './coercion.js';
+import { cast, constantValue, isClosed, typeOf } from './coercion.js';
 import { bindExpression, bindOperand } from './expressions.js';
 import { byNumber, combine, isZero, partsOf } from './interval-parts.js';
 import { scaleInterval } from './intervals.js';
@@ -37,7 +37,7 @@ type Counter = (unit: string, start: Expr, end: Expr, scope: Scope) => Expr;
 function bindCount([unitNode, ...nodes]: readonly Expression[], scope: Scope, count: Counter): Expr {
   const given = bindExpression(unitNode, scope);
   if (!isClosed(given)) throw unsupported(unitNode, 'a unit that varies in a difference of dates');
-  const spelling = evaluate(cast(given, TEXT)) as string | null;
+  const spelling = constantValue(cast(given, TEXT)) as string | null;
   if (spelling === null) return constant(null, BIGINT);
   const unit = dateField(spelling) ?? '';
   if (!MONTHS_IN.has(unit) && !DAYS_IN.has(unit) && !microsIn(unit))

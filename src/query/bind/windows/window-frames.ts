@@ -16,7 +16,7 @@ import type { SortKey, WindowCall } from '../../logical/plan.js';
 import type { Expression, FrameBound, FrameSpec } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import { arithmetic, operation } from '../scalar/arithmetic.js';
-import { cast, evaluate, isClosed } from '../scalar/coercion.js';
+import { cast, constantValue, isClosed } from '../scalar/coercion.js';
 import { comparedAs } from '../scalar/compared-as.js';
 import { bindExpression } from '../scalar/expressions.js';
 import { isZero, partsOf } from '../scalar/interval-parts.js';
@@ -65,14 +65,14 @@ function bindOffset(node: Expression, expected: SqlType, suits: (type: SqlType) 
       `this frame takes an offset of ${typeName(expected)}, not ${typeName(offset.type)}`,
       '42804',
     );
-  const size = evaluate(comparedAs(offset));
+  const size = constantValue(comparedAs(offset));
   if (size === null || !(Number(size) >= 0))
     throw errorAt(node, 'data', 'a frame offset must not be negative or NULL', '22013');
   return offset;
 }
 
 function bindCount(node: Expression, scope: Scope): number {
-  return Number(evaluate(bindOffset(node, BIGINT, isInteger, scope)));
+  return Number(constantValue(bindOffset(node, BIGINT, isInteger, scope)));
 }
 
 /** The key, and the value of it that the frame reaches. They are held alike, and in a type that has room for both. */

@@ -15,7 +15,7 @@ import { typeMismatch } from '../binding.js';
 import { isAggregate } from '../grouping/aggregates.js';
 import { bindCollection, COLLECTING_NAMES } from '../grouping/collecting.js';
 import { sortKey } from '../relational/ordering.js';
-import { evaluate, isClosed, type Operand, unify } from '../scalar/coercion.js';
+import { constantValue, isClosed, type Operand, unify } from '../scalar/coercion.js';
 import { comparedAs } from '../scalar/compared-as.js';
 import { bindExpression, bindOperand } from '../scalar/expressions.js';
 import { checkArgumentCount, refuseAggregateSyntax } from '../scalar/functions.js';
@@ -86,7 +86,7 @@ function constantInteger(operand: Operand, what: string, call: Call): number | n
   const expr = meet(operand, INT);
   if (!isClosed(expr)) throw unsupported(call, `${what} of ${call.name} that is not a constant`);
   if (!isInteger(expr.type)) throw typeMismatch(`${what} of ${call.name} is an integer, not ${typeName(expr.type)}`);
-  const value = evaluate(expr);
+  const value = constantValue(expr);
   return value === null ? null : Number(value);
 }
 

@@ -48,18 +48,22 @@ function writeDivision(dividend: I64, divisor: I64, rounding: Rounding): I64 {
 }
 
 /** A whole number on its way to a call's result. A step gives undefined if 64 bits may not hold its own result. */
-interface Step {
+interface RoundingStep {
   readonly bounds: Bounds<number>;
   write(writer: LoopWriter, operands: readonly LoopOperand[], isNull: Flag): I64;
 }
 
-function operandAt(place: number, layouts: readonly Layout[]): Step | undefined {
+function operandAt(place: number, layouts: readonly Layout[]): RoundingStep | undefined {
   const bounds = layouts[place];
   return isWithinInt64(bounds) ? { bounds, write: (_, operands) => asInteger(operands[place]) } : undefined;
 }
 
 /** Multiplies by 10^`digits`, which may be a fraction. */
-function shifted(step: Step | undefined, digits: number, rounding: Rounding = 'nearest'): Step | undefined {
+function shifted(
+  step: RoundingStep | undefined,
+  digits: number,
+  rounding: Rounding = 'nearest',
+): RoundingStep | undefined {
   if (!step || digits === 0) return step;
   if (Math.abs(digits) > SAFE_DIGITS) return undefined;
   const power = 10 ** Math.abs(digits);
@@ -76,7 +80,7 @@ function shifted(step: Step | undefined, digits: number, rounding: Rounding = 'n
 }
 
 /** The quotient of the first two operands, as an unscaled decimal with that many places. */
-function quotient(layouts: readonly Layout[], places: number, rounding: Rounding): Step | undefined {
+function quotient(layouts: readonly Layout[], places: number, rounding: Rounding): RoundingStep | undefined {
   const dividend = shifted(operandAt(0, layouts), Math.max(places, 0));
   const divisor = shifted(operandAt(1, layouts), Math.max(-places, 0));
   if (!dividend || !divisor) return undefined;
@@ -91,7 +95,7 @@ function quotient(layouts: readonly Layout[], places: number, rounding: Rounding
   };
 }
 
-function checked(step: Step | undefined, type: SqlType): Inlined | undefined {
+function checked(step: RoundingStep | undefined, type: SqlType): Inlined | undefined {
   return (
     step && {
       bounds: step.bounds,

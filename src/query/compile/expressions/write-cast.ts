@@ -10,21 +10,21 @@ import { asFloat, asInteger, asTest, type LoopOperand, unlessNull } from '../loo
 import type { LayoutScope } from '../scope.js';
 import { canCheck, checkRange, floorDivide, writeExact } from './write-arithmetic.js';
 
-type Cast = Expr & { kind: 'cast' };
+type CastExpr = Expr & { kind: 'cast' };
 type CastWriter = (writer: LoopWriter, operand: LoopOperand) => LoopOperand;
 
 const ANY_INT64 = { min: -(2 ** 63), max: 2 ** 63 };
 
-export function canWriteCast(scope: LayoutScope, expr: Cast): boolean {
+export function canWriteCast(scope: LayoutScope, expr: CastExpr): boolean {
   return castWriter(expr, scope.layoutOf(expr.args[0])) !== undefined;
 }
 
-export function writeCast(writer: LoopWriter, expr: Cast, operand: LoopOperand): LoopOperand {
+export function writeCast(writer: LoopWriter, expr: CastExpr, operand: LoopOperand): LoopOperand {
   return (castWriter(expr, writer.scope.layoutOf(expr.args[0])) as CastWriter)(writer, operand);
 }
 
 /** Undefined for the casts that are left to `caster`. */
-function castWriter(expr: Cast, source: Layout): CastWriter | undefined {
+function castWriter(expr: CastExpr, source: Layout): CastWriter | undefined {
   const [from, to] = [source.type, expr.type];
   const unchanged: CastWriter = (_, operand) => operand;
   if (isString(from) || isString(to)) {
@@ -46,7 +46,7 @@ function castWriter(expr: Cast, source: Layout): CastWriter | undefined {
   };
 }
 
-function exactCastWriter(expr: Cast, source: Layout): CastWriter | undefined {
+function exactCastWriter(expr: CastExpr, source: Layout): CastWriter | undefined {
   const [from, to] = [source.type, expr.type];
   const factor = from.kind === 'boolean' ? 1 : castFactor(expr);
   if (factor !== undefined) {

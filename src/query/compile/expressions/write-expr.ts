@@ -148,19 +148,19 @@ function writeChoice(writer: LoopWriter, expr: Expr): LoopOperand {
   return result;
 }
 
-interface Result {
+interface BranchResult {
   readonly result: LoopOperand;
   /** With a test, the result is left as it is unless that holds. */
   assign(operand: LoopOperand, test?: I32): void;
 }
 
-function declareResult(writer: LoopWriter, expr: Expr): Result {
+function declareResult(writer: LoopWriter, expr: Expr): BranchResult {
   const isNull = writer.scope.layoutOf(expr).nullable ? declare('i32') : null;
   const resultOf = (
     result: LoopOperand,
     variables: readonly Settable[],
     partsOf: (operand: LoopOperand) => WasmValue[],
-  ): Result => ({
+  ): BranchResult => ({
     result,
     assign(operand, test) {
       const set = (variable: Settable, value: WasmValue): void =>

@@ -1,7 +1,7 @@
 import { copyBytes } from '../../../core/bytes.js';
 import { spend } from '../../../core/threads/work-meter.js';
 import type { BytesVector } from '../../../core/vectors/vector.js';
-import { filled, type Staging, withStaging } from '../../../core/wasm/arrays.js';
+import { filled, type KernelArrays, withKernelArrays } from '../../../core/wasm/arrays.js';
 import { currentMachine } from '../../../core/wasm/machine.js';
 import { flagMatches, reportWork } from './kernel.js';
 import { encodePattern } from './program.js';
@@ -26,12 +26,12 @@ export class LikePattern {
 
   matches(bytes: Uint8Array, start: number, end: number): boolean {
     const { machine } = this;
-    return withStaging(machine, (staging) => {
+    return withKernelArrays(machine, (arrays) => {
       // Two offsets, and then the flag.
-      const offsets = staging.reserve(9);
+      const offsets = arrays.reserve(9);
       machine.words[offsets >> 2] = start;
       machine.words[(offsets >> 2) + 1] = end;
-      this.run(staging, bytes, start, end, offsets, 1, offsets + 8);
+      this.run(arrays, bytes, start, end, offsets, 1, offsets + 8);
       return machine.bytes[offsets + 8] === 1;
     });
   }
@@ -50,16 +50,16 @@ export class LikePattern {
       this.flagRange(vector, middle, end, flags);
       return;
     }
-    withStaging(this.machine, (staging) => {
-      const offsetsAt = staging.addressOf(offsets.subarray(first, end + 1));
-      const flagsAt = staging.pass(filled(flags.subarray(first, end))) as number;
-      this.run(staging, bytes, offsets[first], offsets[end], offsetsAt, count, flagsAt);
+    withKernelArrays(this.machine, (arrays) => {
+      const offsetsAt = arrays.addressOf(offsets.subarray(first, end + 1));
+      const flagsAt = arrays.pass(filled(flags.subarray(first, end))) as number;
+      this.run(arrays, bytes, offsets[first], offsets[end], offsetsAt, count, flagsAt);
     });
   }
 
   /** The `count` texts lie from `start` to `end`. `offsets` and `flags` are addresses. */
   private run(
-    staging: Staging,
+    arrays: KernelArrays,
     bytes: Uint8Array,
     start: number,
     end: number,
@@ -69,14 +69,14 @@ export class LikePattern {
   ): void {
     const { machine, program } = this;
     spend(program.length + (end - start) + count);
-    const text = machine.holds(bytes) ? bytes.byteOffset : copyIn(staging, bytes, start, end) - start;
-    machine.use(flagMatches)(copyIn(staging, program, 0, program.length), text, offsets, count, flags);
+    const text = machine.holds(bytes) ? bytes.byteOffset : copyIn(arrays, bytes, start, end) - start;
+    machine.use(flagMatches)(copyIn(arrays, program, 0, program.length), text, offsets, count, flags);
   }
 }
 
-function copyIn(staging: Staging, bytes: Uint8Array, start: number, end: number): number {
-  const address = staging.reserve(end - start);
-  copyBytes(bytes, start, end, staging.machine.bytes, address);
+function copyIn(arrays: KernelArrays, bytes: Uint8Array, start: number, end: number): number {
+  const address = arrays.reserve(end - start);
+  copyBytes(bytes, start, end, arrays.machine.bytes, address);
   return address;
 }
 

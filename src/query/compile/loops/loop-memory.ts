@@ -1,5 +1,5 @@
 // Memory that a loop takes as it runs, for values whose size is not known ahead.
-import type { Staging } from '../../../core/wasm/arrays.js';
+import type { KernelArrays } from '../../../core/wasm/arrays.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { currentMachine, type Machine } from '../../../core/wasm/machine.js';
 import { local } from '../../../core/wasm/statements.js';
@@ -9,9 +9,9 @@ const BLOCK_BYTES = 1 << 16;
 
 const takeBytes = new Kernel('takeBytes', ['i32'], 'i32');
 
-/** All that it gives out belongs to the staging of the loop that is running, and is freed with that. */
+/** All that it gives out belongs to the `KernelArrays` of the loop that is running, and is freed with them. */
 export class LoopMemory {
-  private staging: Staging | undefined;
+  private arrays: KernelArrays | undefined;
   private next = 0;
   private end = 0;
 
@@ -20,14 +20,14 @@ export class LoopMemory {
   }
 
   /** Called before each run of a loop. */
-  drawOn(staging: Staging): void {
-    this.staging = staging;
+  drawOn(arrays: KernelArrays): void {
+    this.arrays = arrays;
     this.next = this.end = 0;
   }
 
   private take(bytes: number): number {
     if (bytes > this.end - this.next) {
-      const block = (this.staging as Staging).allocate(Uint8Array, Math.max(bytes, BLOCK_BYTES));
+      const block = (this.arrays as KernelArrays).allocate(Uint8Array, Math.max(bytes, BLOCK_BYTES));
       this.next = block.byteOffset;
       this.end = this.next + block.length;
     }

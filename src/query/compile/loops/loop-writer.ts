@@ -10,7 +10,7 @@ import type {
   NumberVector,
   Vector,
 } from '../../../core/vectors/vector.js';
-import type { KernelArgument, Staging } from '../../../core/wasm/arrays.js';
+import type { KernelArgument, KernelArrays } from '../../../core/wasm/arrays.js';
 import { readInt64, writeInt64 } from '../../../core/wasm/byte-kernels.js';
 import {
   type Block,
@@ -32,7 +32,7 @@ import type { Inputs } from './inputs.js';
 import { asInteger, type ByteSpan, type Entry, type Flag, type LoopOperand, orIfNull } from './operand.js';
 
 /** Puts one argument in its place, before each run. */
-export type ArgumentFiller = (staging: Staging, address: number) => void;
+export type ArgumentFiller = (arrays: KernelArrays, address: number) => void;
 export const ARGUMENT_BYTES = 8;
 
 /** What a loop returns to say that it has stopped early. Each number below this stands for one of its failures. */
@@ -99,12 +99,12 @@ export class LoopWriter {
 
   /** An array's address. */
   array(array: Given<KernelArgument>): I32 {
-    return this.address((staging) => staging.pass(valueGiven(array)) as number);
+    return this.address((arrays) => arrays.pass(valueGiven(array)) as number);
   }
 
   /** The address of working memory that lasts for one run. */
   buffer(bytes: number): I32 {
-    return this.address((staging) => staging.reserve(bytes));
+    return this.address((arrays) => arrays.reserve(bytes));
   }
 
   /** Ends the run, which throws what `failure` gives, if the test holds. */
@@ -214,8 +214,8 @@ export class LoopWriter {
     return hoist(read(this.argumentList, (this.fillers.push(fill) - 1) * ARGUMENT_BYTES) as I32) as I32 as V;
   }
 
-  private address(place: (staging: Staging) => number): I32 {
-    return this.argument(load.i32, (staging, at) => staging.machine.view.setInt32(at, place(staging), true));
+  private address(place: (arrays: KernelArrays) => number): I32 {
+    return this.argument(load.i32, (arrays, at) => arrays.machine.view.setInt32(at, place(arrays), true));
   }
 
   private sharedArray(key: unknown, array: () => KernelArgument): I32 {

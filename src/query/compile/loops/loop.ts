@@ -1,4 +1,4 @@
-import { type KernelArgument, type Staging, withStaging } from '../../../core/wasm/arrays.js';
+import { type KernelArgument, type KernelArrays, withKernelArrays } from '../../../core/wasm/arrays.js';
 import { type Exported, Kernel } from '../../../core/wasm/kernel.js';
 import { currentMachine, type Machine } from '../../../core/wasm/machine.js';
 import type { I32 } from '../../../core/wasm/values.js';
@@ -45,20 +45,20 @@ export class Loop {
 
   /** Returns the writer's `total`. */
   run(frame: Frame, first: KernelArgument = 0, second: KernelArgument = 0): number {
-    return withStaging(currentMachine(), (staging) => this.bind(staging, frame, first, second)(0));
+    return withKernelArrays(currentMachine(), (arrays) => this.bind(arrays, frame, first, second)(0));
   }
 
-  /** Gives a function that runs the loop from a row on. Addresses that it stores stay valid while the staging does. */
-  bind(staging: Staging, frame: Frame, first: KernelArgument, second: KernelArgument): (from: number) => number {
+  /** Gives a function that runs the loop from a row on. Addresses that it stores stay valid as long as `arrays` does. */
+  bind(arrays: KernelArrays, frame: Frame, first: KernelArgument, second: KernelArgument): (from: number) => number {
     this.inputs ??= new Inputs(this.scope, this.exprs, this.readsTwice);
-    const shape = this.inputs.bind(frame, staging.allocate);
-    const { run, fillers, failures } = this.variants.get(shape) ?? this.addVariant(shape, this.inputs, staging.machine);
-    const list = staging.reserve(fillers.length * ARGUMENT_BYTES);
-    for (let i = 0; i < fillers.length; i++) fillers[i](staging, list + i * ARGUMENT_BYTES);
-    const firstValue = staging.pass(first) as number;
-    const secondValue = staging.pass(second) as number;
+    const shape = this.inputs.bind(frame, arrays.allocate);
+    const { run, fillers, failures } = this.variants.get(shape) ?? this.addVariant(shape, this.inputs, arrays.machine);
+    const list = arrays.reserve(fillers.length * ARGUMENT_BYTES);
+    for (let i = 0; i < fillers.length; i++) fillers[i](arrays, list + i * ARGUMENT_BYTES);
+    const firstValue = arrays.pass(first) as number;
+    const secondValue = arrays.pass(second) as number;
     return (from) => {
-      staging.machine.local(LoopMemory).drawOn(staging);
+      arrays.machine.local(LoopMemory).drawOn(arrays);
       let total = 0;
       // V8 can swap in its optimised code only between calls.
       for (let start = from; start < frame.count && total >= 0; start += PAGE_ROWS)

@@ -3,7 +3,7 @@ import { isFloat } from '../../../core/values/types.js';
 import { WIDE_INT64_BYTES } from '../../../core/values/wide-words.js';
 import { type ArrayType, arrayTypeFor, type Vector } from '../../../core/vectors/vector.js';
 import { type Allocate, allocateBytes } from '../../../core/vectors/vector-ops.js';
-import { filled, type Staging, withStaging } from '../../../core/wasm/arrays.js';
+import { filled, type KernelArrays, withKernelArrays } from '../../../core/wasm/arrays.js';
 import { writeCopy, writeInt64 } from '../../../core/wasm/byte-kernels.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { currentMachine } from '../../../core/wasm/machine.js';
@@ -51,13 +51,13 @@ export class VectorLoop {
   apply(frame: Frame, allocate: Allocate, charge?: Charge): Vector {
     const { layout, arrayType } = this;
     const { count } = frame;
-    return withStaging(currentMachine(), (staging) => {
+    return withKernelArrays(currentMachine(), (arrays) => {
       const flags = layout.nullable ? allocate<Uint8Array>(Uint8Array, count) : null;
-      const values = arrayType ? allocate(arrayType, count) : staging.allocate(Float64Array, count);
-      const nulls = this.loop.bind(staging, frame, filled(values), flags && filled(flags))(0) > 0 ? flags : null;
+      const values = arrayType ? allocate(arrayType, count) : arrays.allocate(Float64Array, count);
+      const nulls = this.loop.bind(arrays, frame, filled(values), flags && filled(flags))(0) > 0 ? flags : null;
       if (arrayType) return vectorOfNumbers(values, nulls, layout);
       const listed = { address: values.byteOffset, count, nulls };
-      return fitsInt64(layout) ? ofIntegers(staging, listed, allocate) : ofSpans(staging, listed, allocate, charge);
+      return fitsInt64(layout) ? ofIntegers(arrays, listed, allocate) : ofSpans(arrays, listed, allocate, charge);
     });
   }
 
@@ -82,27 +82,27 @@ interface Listed {
   readonly nulls: Uint8Array | null;
 }
 
-function ofIntegers(staging: Staging, { address, count, nulls }: Listed, allocate: Allocate): Vector {
-  const { machine } = staging;
+function ofIntegers(arrays: KernelArrays, { address, count, nulls }: Listed, allocate: Allocate): Vector {
+  const { machine } = arrays;
   if (machine.use(areSafe)(address, count)) {
     const values = allocate(Float64Array, count);
-    machine.use(toDoubles)(address, count, staging.pass(filled(values)) as number);
+    machine.use(toDoubles)(address, count, arrays.pass(filled(values)) as number);
     return vectorOfNumbers(values, nulls);
   }
   const offsets = allocate<Int32Array>(Int32Array, count + 1);
   const bytes = allocateBytes(count * WIDE_INT64_BYTES, allocate);
-  const [offsetsAddress, bytesAddress] = [offsets, bytes].map((array) => staging.pass(filled(array)) as number);
+  const [offsetsAddress, bytesAddress] = [offsets, bytes].map((array) => arrays.pass(filled(array)) as number);
   machine.use(toWideIntegers)(address, count, offsetsAddress, bytesAddress);
   return { kind: 'bytes', length: count, nulls, offsets, bytes };
 }
 
-function ofSpans(staging: Staging, { address, count, nulls }: Listed, allocate: Allocate, charge?: Charge): Vector {
-  const { machine } = staging;
+function ofSpans(arrays: KernelArrays, { address, count, nulls }: Listed, allocate: Allocate, charge?: Charge): Vector {
+  const { machine } = arrays;
   const size = machine.use(totalLength)(address, count);
   charge?.(size);
   const bytes = allocateBytes(size, allocate);
   const offsets = allocate<Int32Array>(Int32Array, count + 1);
-  const [offsetsAddress, bytesAddress] = [offsets, bytes].map((array) => staging.pass(filled(array)) as number);
+  const [offsetsAddress, bytesAddress] = [offsets, bytes].map((array) => arrays.pass(filled(array)) as number);
   machine.use(packSpans)(address, count, offsetsAddress, bytesAddress);
   return { kind: 'bytes', length: count, nulls, offsets, bytes };
 }

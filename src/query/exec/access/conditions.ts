@@ -68,13 +68,13 @@ export function countKeys(condition: ScanCondition): number {
   return condition.kind === 'opaque' ? 0 : sum(condition.children, countKeys);
 }
 
-interface StoredColumn extends ScanColumn {
+interface SourcedColumn extends ScanColumn {
   readonly source: ColumnDefinition;
 }
 
-export function storedColumn(columns: readonly ScanColumn[], id: ColumnId): StoredColumn | undefined {
+export function storedColumn(columns: readonly ScanColumn[], id: ColumnId): SourcedColumn | undefined {
   const found = withId(columns, id);
-  return found?.source === 'rowId' ? undefined : (found as StoredColumn | undefined);
+  return found?.source === 'rowId' ? undefined : (found as SourcedColumn | undefined);
 }
 
 class TreeBuilder {
@@ -87,7 +87,7 @@ class TreeBuilder {
 
   /** The conditions of an AND, with the terms on each column gathered into one. */
   conditionsOf(terms: readonly Expr[]): ScanCondition[] {
-    const byColumn = new Map<StoredColumn, Expr[]>();
+    const byColumn = new Map<SourcedColumn, Expr[]>();
     const others: ScanCondition[] = [];
     for (const term of terms) {
       const source = this.onlyColumnOf(term);
@@ -99,14 +99,14 @@ class TreeBuilder {
     return others.length > 0 ? conditions.concat(others) : conditions;
   }
 
-  onlyColumnOf(expr: Expr): StoredColumn | undefined {
+  onlyColumnOf(expr: Expr): SourcedColumn | undefined {
     if (expr.kind === 'within' && expr.args[0].kind === 'column') return storedColumn(this.columns, expr.args[0].id);
     const ids = [...columnsIn([expr]).keys()];
     return ids.length === 1 && !isVolatile(expr) ? storedColumn(this.columns, ids[0]) : undefined;
   }
 
   columnCondition(
-    { column, source }: StoredColumn,
+    { column, source }: SourcedColumn,
     terms: readonly Expr[],
     joinFilter: number | null,
   ): ColumnCondition {

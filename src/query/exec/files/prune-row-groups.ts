@@ -1,7 +1,7 @@
 import { sameType } from '../../../core/values/types.js';
 import { coverage } from '../../../core/values/value-set.js';
 import type { ParquetSlice } from '../../../formats/parquet/read-parquet.js';
-import type { ColumnStatistics } from '../../../formats/parquet/read-statistics.js';
+import type { ChunkStatistics } from '../../../formats/parquet/read-statistics.js';
 import type { Expr } from '../../expr/expr.js';
 import type { FilePart, ParquetPart } from '../../logical/files.js';
 import type { FileScan } from '../../logical/plan.js';
@@ -17,7 +17,7 @@ export function partsToRead(scan: FileScan, filters: readonly Expr[]): FilePart[
   return parts.filter(({ runs }) => runs.length > 0);
 }
 
-function statisticsOf(operand: Expr, scan: FileScan, part: ParquetPart, slice: ParquetSlice): ColumnStatistics {
+function statisticsOf(operand: Expr, scan: FileScan, part: ParquetPart, slice: ParquetSlice): ChunkStatistics {
   const place = scan.columns.find(({ column }) => operand.kind === 'column' && column.id === operand.id)?.place;
   if (place === undefined) return {};
   const constant = part.constants[place] ?? null;
@@ -27,7 +27,7 @@ function statisticsOf(operand: Expr, scan: FileScan, part: ParquetPart, slice: P
   return own >= 0 && sameType(part.conversions[own].from, operand.type) ? slice.statistics[own] : {};
 }
 
-function mayHold(filter: Expr, statistics: (operand: Expr) => ColumnStatistics): boolean {
+function mayHold(filter: Expr, statistics: (operand: Expr) => ChunkStatistics): boolean {
   switch (filter.kind) {
     case 'and':
       return filter.args.every((term) => mayHold(term, statistics));

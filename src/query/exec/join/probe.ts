@@ -1,7 +1,7 @@
 import { BitloomError } from '../../../core/errors.js';
 import { BOOLEAN } from '../../../core/values/types.js';
 import type { Vector } from '../../../core/vectors/vector.js';
-import { callKernel, withStaging } from '../../../core/wasm/arrays.js';
+import { callKernel, withKernelArrays } from '../../../core/wasm/arrays.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { currentMachine } from '../../../core/wasm/machine.js';
 import { forRange, local, store } from '../../../core/wasm/statements.js';
@@ -89,8 +89,8 @@ class Probe {
     const cursor = scratch.allocate<Int32Array>(Int32Array, CURSOR.words).fill(0, 0, CURSOR.probeRows);
     const heads = this.search?.run(frame, scratch.allocate) ?? null;
     const { used } = scratch;
-    withStaging(currentMachine(), (staging) => {
-      const findPairs = this.loop.bind(staging, frame, cursor, heads);
+    withKernelArrays(currentMachine(), (arrays) => {
+      const findPairs = this.loop.bind(arrays, frame, cursor, heads);
       for (let isDone = false; !isDone; ) {
         const found = findPairs(cursor[CURSOR.row]);
         isDone = found !== STOPPED;

@@ -7,7 +7,7 @@ import { type I32, least, load } from '../../../core/wasm/values.js';
 import { copyRoughly } from '../../../segment/encoding/text-kernels.js';
 
 /** Reads a dictionary's entries in turn, and writes the place that each is given. */
-class Cursor {
+class DictionaryCursor {
   readonly hasMore: I32;
   readonly address: I32;
   readonly length: I32;
@@ -29,7 +29,7 @@ class Cursor {
 }
 
 /** Negative if the entry of `a` comes first, and zero if the two are equal. */
-function compare(a: Cursor, b: Cursor): I32 {
+function compare(a: DictionaryCursor, b: DictionaryCursor): I32 {
   const [left, right, order] = [local(a.address), local(b.address), local(a.length.sub(b.length))];
   const shared = local(least(a.length, b.length));
   block((leave) =>
@@ -49,11 +49,11 @@ const CURSOR = ['i32', 'i32', 'i32', 'i32'] as const;
 
 const mergeEntries = new Kernel('mergeEntries', [...CURSOR, ...CURSOR, 'i32', 'i32'], 'i32', (...parameters) => {
   const [a, b] = [0, 4].map(
-    (at) => new Cursor(parameters[at], parameters[at + 1], parameters[at + 2], parameters[at + 3]),
+    (at) => new DictionaryCursor(parameters[at], parameters[at + 1], parameters[at + 2], parameters[at + 3]),
   );
   const [offsets, bytes] = parameters.slice(8);
   const [count, size, order] = [local(0), local(0), local(0)];
-  const append = (cursor: Cursor): void => {
+  const append = (cursor: DictionaryCursor): void => {
     const length = local(cursor.length);
     copyRoughly(local(bytes.add(size)), local(cursor.address), length);
     size.set(size.add(length));

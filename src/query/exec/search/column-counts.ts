@@ -1,7 +1,7 @@
 // Counts some rows of a column of numbers or codes, with kernels, a page at a time.
 
 import type { NumberArray } from '../../../core/vectors/vector.js';
-import { callKernel, updated, withStaging } from '../../../core/wasm/arrays.js';
+import { callKernel, updated, withKernelArrays } from '../../../core/wasm/arrays.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { byItems, FLOATS, INTS, type Items } from '../../../core/wasm/number-kernels.js';
 import { forRange, local, repeatWhile, store, when } from '../../../core/wasm/statements.js';
@@ -24,7 +24,7 @@ const UNROLLED_ROWS = 8;
 
 /** How many rows have each of the `span` whole numbers or codes from `least`. NULLs are not counted. */
 export function countByCode(counted: CountedRows, least: number, span: number): Int32Array {
-  return withStaging(counted.rows.machine, ({ allocate }) => {
+  return withKernelArrays(counted.rows.machine, ({ allocate }) => {
     const counts = allocate<Int32Array>(Int32Array, span).fill(0);
     for (const page of pagesOf(counted))
       readPage(counted, page, (values, ...rest) => callKernel(codeKernel(values), values, ...rest, least, counts));
@@ -67,7 +67,7 @@ function pagesOf({ segmentRows }: CountedRows): Iterable<number> {
 function readPage({ column, rows, segmentRows }: CountedRows, page: number, visit: PageVisit): void {
   const [count, length] = [rows.count(1 << page), pageLength(page, segmentRows)];
   if (count === 0) return;
-  withStaging(rows.machine, ({ allocate }) => {
+  withKernelArrays(rows.machine, ({ allocate }) => {
     const listFrom = (origin: number): Int32Array => rows.list(1 << page, count, origin, allocate);
     const isPicked = count * ROWS_PER_PICK < length;
     const vector = isPicked ? column.pick(listFrom(0), count, allocate) : column.page(page, allocate);

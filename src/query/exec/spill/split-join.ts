@@ -11,7 +11,7 @@ import type { SpilledRows } from './spilled-rows.js';
 const SIDES = ['left', 'right'] as const;
 
 /** One input of a join, divided by the hash of its keys. */
-interface Side {
+interface SpilledSide {
   readonly input: Project;
   readonly parts: readonly SpilledRows[];
 }
@@ -23,7 +23,7 @@ export async function splitJoin(divider: Divider, node: Join): Promise<void> {
   const keys = node.keys.map((key) => ({ ...key, left: held[0].hold(key.left), right: held[1].hold(key.right) }));
   const join = { ...node, keys };
   const hashing = { seed: spiller.nextSerial(), parts: divider.partsFor(held[SIDES.indexOf(node.build)].plan) };
-  const sides: Side[] = [];
+  const sides: SpilledSide[] = [];
   for (const [i, side] of SIDES.entries()) {
     const places = keys.map((key) => ({ column: held[i].placeOf(key[side]), nullsMatch: key.nullsMatch }));
     const input = held[i].plan;
@@ -48,7 +48,7 @@ export async function splitJoin(divider: Divider, node: Join): Promise<void> {
   }
 }
 
-function leafOf(divider: Divider, { input, parts }: Side, pieces: readonly SpilledPiece[]): Plan {
+function leafOf(divider: Divider, { input, parts }: SpilledSide, pieces: readonly SpilledPiece[]): Plan {
   return divider.leaf(input, parts[0], pieces);
 }
 
@@ -56,7 +56,7 @@ function leafOf(divider: Divider, { input, parts }: Side, pieces: readonly Spill
 async function joinInBlocks(
   divider: Divider,
   join: Join,
-  sides: readonly Side[],
+  sides: readonly SpilledSide[],
   pieces: SpilledPiece[][],
 ): Promise<void> {
   const [left, right] = sides.map((side, i) => leafOf(divider, side, pieces[i]));

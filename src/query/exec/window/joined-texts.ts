@@ -12,11 +12,11 @@ import { framesOf } from './frames.js';
 import type { WindowFunction } from './window-input.js';
 
 /** One row, or two runs of rows end to end. Joining runs copies no text. */
-interface Run {
+interface TextRun {
   readonly firstRow: number;
   /** In bytes, with a separator between each two rows. */
   readonly size: number;
-  readonly halves: readonly [Run, Run] | undefined;
+  readonly halves: readonly [TextRun, TextRun] | undefined;
 }
 
 function sizeAt({ nulls, offsets }: BytesVector, row: number): number {
@@ -28,8 +28,8 @@ export const joinFrames: WindowFunction = (input, allocate) => {
   const { length } = input.rows;
   const [values, separators] = input.args.slice(0, 2).map(toBytesVector);
   const frames = framesOf(input);
-  const forEachRun = (emit: (row: number, run: Run | null) => void): void =>
-    foldValues<Run>(
+  const forEachRun = (emit: (row: number, run: TextRun | null) => void): void =>
+    foldValues<TextRun>(
       input,
       frames,
       (row) => (values.nulls?.[row] ? null : { firstRow: row, size: sizeAt(values, row), halves: undefined }),

@@ -1,5 +1,5 @@
 import { sortRows } from '../../../core/sorting/sort-rows.js';
-import type { SortKey } from '../../../core/sorting/sort-words.js';
+import type { SortColumn } from '../../../core/sorting/sort-words.js';
 import type { Allocate } from '../../../core/vectors/vector-ops.js';
 import type { WindowInput } from './window-input.js';
 
@@ -19,7 +19,7 @@ export function rankRows({ args, options, temporary }: WindowInput, isDense: boo
 }
 
 /** With `isDense`, ties share a rank. */
-export function rankBy(keys: readonly SortKey[], isDense: boolean, allocate: Allocate): Ranks {
+export function rankBy(keys: readonly SortColumn[], isDense: boolean, allocate: Allocate): Ranks {
   const { length } = keys[0].vector;
   const marks = allocate(Uint8Array, length).fill(isDense ? 0 : 1);
   const changes = isDense && { changes: { marks, byKey: keys.map(() => 1) } };

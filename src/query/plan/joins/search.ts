@@ -13,7 +13,7 @@ const COMBINE_COST = 500;
 
 /** The cheapest way found to join all the graph's parts. */
 export function searchJoinOrder(graph: JoinGraph, carried: ReadonlySet<ColumnId>, planning: Planning): JoinTree {
-  const search = new Search(graph, new CostModel(graph, planning), carried);
+  const search = new OrderSearch(graph, new CostModel(graph, planning), carried);
   return (graph.parts.length <= MAX_EXHAUSTIVE_PARTS ? search.exhaustive() : undefined) ?? search.greedy();
 }
 
@@ -29,7 +29,7 @@ function isKeyBetween({ sides }: Predicate, left: PartSet, right: PartSet): bool
   );
 }
 
-class Search {
+class OrderSearch {
   private readonly graph: JoinGraph;
   private readonly costs: CostModel;
   private readonly leaves: readonly JoinTree[];

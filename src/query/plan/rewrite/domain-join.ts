@@ -30,7 +30,7 @@ export function joinThroughDomain(dependent: Join, read: readonly ColumnExpr[], 
   const source = sourceOfValues(left, outer);
   const isRepeated = shouldRepeat(source);
   const { original, again } = reusable(isRepeated ? source : left, planning);
-  const newDomain = (): Bound => {
+  const newDomain = (): PlanWithDomain => {
     const reader = again();
     const rename = renaming(outputColumns(original), outputColumns(reader));
     const domain = outer.map((column) => planning.newColumn(column));
@@ -76,7 +76,7 @@ function mergeLimits(outer: Limit, inner: Limit): Limit {
 }
 
 /** A subplan's rows for every value of the outer columns, with the columns that say which value each belongs to. */
-interface Bound {
+interface PlanWithDomain {
   readonly plan: Plan;
   readonly domain: readonly ColumnExpr[];
 }
@@ -84,14 +84,14 @@ interface Bound {
 class DomainBinder {
   private readonly outer: readonly ColumnExpr[];
   private readonly outerIds: ColumnSet;
-  private readonly newDomain: () => Bound;
+  private readonly newDomain: () => PlanWithDomain;
   private readonly planning: Planning;
   /** The recursions whose steps are being bound. Their previous rows already say which value they belong to. */
   private readonly recursions: readonly number[];
 
   constructor(
     outer: readonly ColumnExpr[],
-    newDomain: () => Bound,
+    newDomain: () => PlanWithDomain,
     planning: Planning,
     recursions: readonly number[] = [],
   ) {
@@ -102,7 +102,7 @@ class DomainBinder {
     this.planning = planning;
   }
 
-  bind(plan: Plan): Bound {
+  bind(plan: Plan): PlanWithDomain {
     if (!this.varies(plan)) {
       const values = this.newDomain();
       return { ...values, plan: join('inner', values.plan, plan, []) };
@@ -143,10 +143,10 @@ class DomainBinder {
   }
 
   /** All the values recurse together. A step's domain is the values that still have rows, so each stops in its turn. */
-  private bindRecursive(plan: Recursive): Bound {
+  private bindRecursive(plan: Recursive): PlanWithDomain {
     const { planning } = this;
     const { id } = plan;
-    const unfinished = (): Bound => {
+    const unfinished = (): PlanWithDomain => {
       const columns = plan.columns.map((column) => planning.newColumn(column));
       const previous = this.bindPrevious({ kind: 'previous', inputs: [], id, columns });
       const domain = this.newColumns();
@@ -163,12 +163,12 @@ class DomainBinder {
     };
   }
 
-  private bindPrevious(plan: Previous): Bound {
+  private bindPrevious(plan: Previous): PlanWithDomain {
     const domain = this.newColumns();
     return { plan: { ...plan, columns: [...plan.columns, ...domain] }, domain };
   }
 
-  private bindUnary(original: Plan): Bound {
+  private bindUnary(original: Plan): PlanWithDomain {
     const input = this.bind(original.inputs[0] as Plan);
     const { domain } = input;
     const plan = mapExpressions(
@@ -186,7 +186,7 @@ class DomainBinder {
     return { ...all, plan: withEmptyGroups(all.plan, groups, sameValues(all.domain, keys), this.planning) };
   }
 
-  private bindJoin(plan: Join): Bound {
+  private bindJoin(plan: Join): PlanWithDomain {
     const left = this.bind(plan.inputs[0]);
     const right = plan.type === 'full' || this.varies(plan.inputs[1]) ? this.bind(plan.inputs[1]) : undefined;
     const { keys, conditions } = mapExpressions(plan, renaming(this.outer, left.domain)) as Join;
@@ -206,7 +206,7 @@ class DomainBinder {
   }
 
   /** Numbers the rows of each outer value, and keeps those whose numbers are in range. */
-  private bindLimit(limit: Limit): Bound {
+  private bindLimit(limit: Limit): PlanWithDomain {
     const [input] = limit.inputs;
     if (input.kind === 'project') return this.bind({ ...input, inputs: [{ ...limit, inputs: input.inputs }] });
     if (input.kind === 'limit') return this.bind(mergeLimits(limit, input));

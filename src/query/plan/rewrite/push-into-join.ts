@@ -21,7 +21,7 @@ export interface Pushdown {
   push(plan: Plan, filters: readonly Expr[], later?: readonly Expr[]): Plan;
 }
 
-type Side = ReadonlySet<ColumnId>;
+type SideColumns = ReadonlySet<ColumnId>;
 
 /** Gives the join the simplest type that the filters allow, then divides them and its conditions among its sides. */
 export function pushIntoJoin(plan: Join, filters: readonly Expr[], later: readonly Expr[], pushdown: Pushdown): Plan {
@@ -63,7 +63,7 @@ function markAsFilter({ mark, ...plan }: Join, filters: readonly Expr[]): Plan |
 }
 
 /** `LEFT JOIN r ON l.k = r.k WHERE r.k IS NULL` keeps just the rows with no match. */
-function outerAsAnti(plan: Join, filters: readonly Expr[], right: Side): Plan | undefined {
+function outerAsAnti(plan: Join, filters: readonly Expr[], right: SideColumns): Plan | undefined {
   if (plan.type !== 'left') return undefined;
   const isUnmatchedTest = ({ kind, args: [operand] }: Expr): boolean =>
     kind === 'isNull' &&
@@ -79,12 +79,12 @@ function outerAsAnti(plan: Join, filters: readonly Expr[], right: Side): Plan | 
 function strengthen(
   plan: Join,
   filters: readonly Expr[],
-  left: Side,
-  right: Side,
+  left: SideColumns,
+  right: SideColumns,
   planning: Planning,
 ): Join | undefined {
   if (plan.dependent) return undefined;
-  const needs = (side: Side): boolean => filters.some((term) => rejectsNulls(term, side));
+  const needs = (side: SideColumns): boolean => filters.some((term) => rejectsNulls(term, side));
   const retyped = (type: JoinType): Join => ({ ...plan, type });
   switch (plan.type) {
     case 'single':
@@ -105,15 +105,15 @@ function distribute(
   plan: Join,
   filters: readonly Expr[],
   later: readonly Expr[],
-  left: Side,
-  right: Side,
+  left: SideColumns,
+  right: SideColumns,
   pushdown: Pushdown,
 ): Plan {
   const { type } = plan;
   // In these a left row with no match is dropped, so a condition is as good as a filter.
   const mustMatch = type === 'inner' || type === 'semi';
   const movable =
-    (side: Side) =>
+    (side: SideColumns) =>
     (term: Expr): boolean =>
       type !== 'full' && readsOnly(term, side) && !isVolatile(term);
 
@@ -146,7 +146,7 @@ function distribute(
 }
 
 /** From `(a1 AND b1) OR (a2 AND b2)`, side a learns `a1 OR a2`. */
-function impliedByOrs(conditions: readonly Expr[], side: Side): Expr[] {
+function impliedByOrs(conditions: readonly Expr[], side: SideColumns): Expr[] {
   return conditions.flatMap((condition) => {
     if (condition.kind !== 'or') return [];
     const branches = condition.args.map((branch) =>

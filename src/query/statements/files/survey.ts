@@ -29,7 +29,7 @@ import { pathColumns } from './partitions.js';
 import { expandPaths } from './paths.js';
 
 /** Where one source's rows were found. */
-interface Extent {
+interface SurveyedRows {
   rows: number;
   columns: readonly number[];
   readonly spans: TextPart['runs'][number][];
@@ -88,7 +88,8 @@ export class FileSurvey {
     const unknown = this.sources.filter((source) => !(source instanceof ParquetSource) || source.guessesText);
     for (;;) {
       const extents = new Map(unknown.map((source) => [source, noExtent()]));
-      const note = (piece: Piece, source: RowSource): void => this.note(piece, extents.get(source) as Extent, source);
+      const note = (piece: Piece, source: RowSource): void =>
+        this.note(piece, extents.get(source) as SurveyedRows, source);
       if (await new Pass(this.load, unknown).read(note)) return this.describe(extents, false);
     }
   }
@@ -108,7 +109,7 @@ export class FileSurvey {
   /** Goes by the first rows, unless they leave a doubt that only the rest can settle. */
   private async guess(): Promise<boolean> {
     if (!this.load.destination.settled || this.missingColumn()) return false;
-    const extents = new Map<RowSource, Extent>();
+    const extents = new Map<RowSource, SurveyedRows>();
     for (const source of this.sources) {
       throwIfAborted(this.load.options.signal);
       if (source instanceof ParquetSource) continue;
@@ -121,7 +122,7 @@ export class FileSurvey {
     return true;
   }
 
-  private note(piece: Piece, extent: Extent, source: RowSource): void {
+  private note(piece: Piece, extent: SurveyedRows, source: RowSource): void {
     const { pool, blocks } = this.load;
     extent.rows += totalLength(piece.batches);
     extent.columns = piece.columns;
@@ -138,7 +139,7 @@ export class FileSurvey {
     return this.options.types?.find(({ name }) => !names.some((known) => sameName(known, name)))?.name;
   }
 
-  private async describe(extents: ReadonlyMap<RowSource, Extent>, guessed: boolean): Promise<void> {
+  private async describe(extents: ReadonlyMap<RowSource, SurveyedRows>, guessed: boolean): Promise<void> {
     const { label, sources } = this;
     const { destination } = this.load;
     const missing = this.missingColumn();
@@ -163,7 +164,7 @@ export class FileSurvey {
     this.files = { label, fields, parts, rows, evidence: destination.state, guessed, named: new Set() };
   }
 
-  private async partOf(source: RowSource, extent: Extent, constants: FilePart['constants']): Promise<FilePart> {
+  private async partOf(source: RowSource, extent: SurveyedRows, constants: FilePart['constants']): Promise<FilePart> {
     const { name } = source.input;
     if (source instanceof ParquetSource) {
       const { columns, slices: runs } = source;
@@ -195,7 +196,7 @@ export class FileSurvey {
   }
 }
 
-function noExtent(): Extent {
+function noExtent(): SurveyedRows {
   return { rows: 0, columns: [], spans: [], spooled: [] };
 }
 

@@ -4,15 +4,15 @@ import type { Explain } from '../../parse/ast.js';
 import { booleanOption, choiceOption, unsupportedOption } from '../options.js';
 
 const FORMATS = ['text', 'json'] as const;
-type Format = (typeof FORMATS)[number];
+type ExplainFormat = (typeof FORMATS)[number];
 
 const DEFAULT_OPTIONS = { analyze: false, verbose: false, costs: true, timing: true, summary: true };
 
 /** Other systems' options that ask for figures about parts that Bitloom does not have. */
 const IDLE_OPTIONS = ['buffers', 'wal', 'settings', 'memory', 'dist', 'debug'];
 
-export function explainOptions(explain: Explain): ExplainOptions & { readonly format: Format } {
-  let format: Format = 'text';
+export function explainOptions(explain: Explain): ExplainOptions & { readonly format: ExplainFormat } {
+  let format: ExplainFormat = 'text';
   const options = { ...DEFAULT_OPTIONS };
   for (const option of explain.options) {
     if (Object.hasOwn(options, option.name)) options[option.name as keyof typeof options] = booleanOption(option);

@@ -10,7 +10,7 @@ import { booleanOption, choiceOption, integerOption, unsupportedOption } from '.
 import { done, type Outcome } from '../outcome.js';
 import type { CallInputs, StatementScope } from '../scope.js';
 import { defaultMaker } from './default-maker.js';
-import { type ExportOptions, exportQuery } from './export.js';
+import { exportQuery, type FileExportOptions } from './export.js';
 
 type OptionReaders<Options> = Readonly<Record<string, (option: Option) => Options>>;
 
@@ -37,7 +37,7 @@ export const FROM_OPTIONS: OptionReaders<LoadOptions> = {
   rejects: ({ value }) => ({ rejects: value }),
 };
 
-const TO_OPTIONS: OptionReaders<ExportOptions> = {
+const TO_OPTIONS: OptionReaders<FileExportOptions> = {
   ...SHARED_OPTIONS,
   format: (option) => ({ format: formatOption(option, OUTPUT_FORMATS) }),
   encoding: (option) => {

@@ -9,7 +9,7 @@ import { done, type Outcome } from '../outcome.js';
 import type { CallOptions, StatementScope } from '../scope.js';
 
 /** With no format, the file's name decides. */
-export interface ExportOptions extends Partial<WriteOptions> {
+export interface FileExportOptions extends Partial<WriteOptions> {
   readonly onProgress?: (progress: { readonly rows: number }) => void;
 }
 
@@ -19,7 +19,7 @@ export type ExportTarget = string | NonNullable<CallOptions['copyOut']>;
 export async function exportQuery(
   query: QueryExpression,
   target: ExportTarget,
-  { onProgress, ...options }: ExportOptions,
+  { onProgress, ...options }: FileExportOptions,
   scope: StatementScope,
 ): Promise<Outcome> {
   const { keepable, outputFormatOf, rowExporter } = await import('../../../formats/export.js');

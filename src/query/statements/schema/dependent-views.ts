@@ -6,7 +6,7 @@ import { quoteForMessage } from '../../../core/text/characters.js';
 import { type SqlType, typeName } from '../../../core/values/types.js';
 import type { ColumnDefinition, Snapshot, Table, View } from '../../../table/catalog.js';
 import type { Transaction } from '../../../table/transaction.js';
-import { meaningOf, type Naming, withNaming, withRelationsRenamed } from '../../bind/bind.js';
+import { fingerprintOf, type Naming, withNaming, withRelationsRenamed } from '../../bind/bind.js';
 import type { BindContext, Catalog, FullName } from '../../bind/context.js';
 import { SnapshotCatalog } from '../catalog.js';
 import { Settings } from '../session/settings.js';
@@ -104,7 +104,7 @@ function meaningIn(snapshot: Snapshot, name: RelationName): string | undefined {
 /** Undefined if the view does not work there. */
 function meaningIfAny({ sql }: View, context: BindContext): string | undefined {
   try {
-    return meaningOf(sql, context);
+    return fingerprintOf(sql, context);
   } catch (error) {
     if (error instanceof BitloomError) return undefined;
     throw error;

@@ -8,7 +8,7 @@ import type { Identity, IndexKind } from '../../../table/catalog.js';
 import type { ColumnSpec, IndexSpec, TableSpec } from '../../../table/definitions.js';
 import { resolveType } from '../../bind/bind.js';
 import { bindDefault, bindingForDefaults } from '../../bind/defaults.js';
-import { evaluate } from '../../bind/scalar/coercion.js';
+import { constantValue } from '../../bind/scalar/coercion.js';
 import { isVolatile } from '../../expr/effects.js';
 import type * as ast from '../../parse/ast.js';
 import { placed, unsupported } from '../../parse/errors.js';
@@ -57,7 +57,7 @@ export function defaultSpec(
   const expr = bindDefault(expression, column, binding);
   if (isVolatile(expr)) return { defaultValue: null, defaultExpression: text };
   try {
-    const value = evaluate(expr);
+    const value = constantValue(expr);
     return binding.startTime
       ? { defaultValue: null, defaultExpression: text, backfill: value }
       : { defaultValue: value };

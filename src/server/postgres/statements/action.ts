@@ -4,13 +4,13 @@ import { NO_ROWS, type ResultRows, rowReader } from '../../../api/results/result
 
 export type TextRow = readonly (string | null)[];
 
-export interface Shape {
+export interface ResultShape {
   readonly columns: readonly Column[];
   readonly labels: readonly string[];
 }
 
 /** A statement that has been started. With no columns, it has also ended. */
-export interface Answer extends Shape {
+export interface Answer extends ResultShape {
   readonly command: string;
   /** For the command tag of one that has no columns. */
   readonly rowCount: number;

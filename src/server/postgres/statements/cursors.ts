@@ -1,7 +1,7 @@
 // DECLARE, FETCH and MOVE. A cursor is a named portal, whose rows are produced only as they are fetched.
 import { BitloomError, type CallOptions, type Directive } from '../../../api/index.js';
 import { NO_ROWS, type ResultRows } from '../../../api/results/result-column.js';
-import { type Answer, finished, type Shape } from './action.js';
+import { type Answer, finished, type ResultShape } from './action.js';
 import { Portal } from './portal.js';
 import type { ClientStatement } from './statement.js';
 
@@ -17,7 +17,7 @@ export class HeldCursor extends Portal {
     super(statement, parameters, []);
   }
 
-  override shape(options: CallOptions): Promise<Shape> {
+  override shape(options: CallOptions): Promise<ResultShape> {
     return this.stoppedBy(options.signal, () => super.shape({ ...options, signal: this.controller.signal }));
   }
 

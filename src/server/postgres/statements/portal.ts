@@ -4,7 +4,7 @@ import { encoderFor } from '../values/values.js';
 import type { Channel } from '../wire/channel.js';
 import type { WireColumn } from '../wire/replies.js';
 import type { Format } from '../wire/requests.js';
-import type { Action, Answer, Shape } from './action.js';
+import type { Action, Answer, ResultShape } from './action.js';
 import { type ClientStatement, wireColumns } from './statement.js';
 
 /** A statement with its parameters, and how far its rows have been read. A declared cursor is one too. */
@@ -32,7 +32,7 @@ export class Portal {
     return this.answer ? this.columns : wireColumns(shape, this.formats);
   }
 
-  async shape(options: CallOptions): Promise<Shape> {
+  async shape(options: CallOptions): Promise<ResultShape> {
     const { action } = this.statement;
     return this.answer ?? (action?.isQuery ? this.open(action, options) : this.statement.describe(options));
   }

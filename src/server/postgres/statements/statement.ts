@@ -4,12 +4,12 @@ import { asDeclared, decodeParameter } from '../values/values.js';
 import { malformed } from '../wire/body-reader.js';
 import { STALE_DESCRIPTION, type WireColumn } from '../wire/replies.js';
 import { type Bind, type Format, formatAt } from '../wire/requests.js';
-import type { Action, Shape, TextRow } from './action.js';
+import type { Action, ResultShape, TextRow } from './action.js';
 
 const UNSPECIFIED = 0;
 const UNKNOWN = 705;
 
-export function wireColumns({ columns, labels }: Shape, formats: readonly Format[]): WireColumn[] {
+export function wireColumns({ columns, labels }: ResultShape, formats: readonly Format[]): WireColumn[] {
   return columns.map((column, at) => ({
     name: labels[at],
     format: formatAt(formats, at, columns.length),
@@ -44,7 +44,7 @@ export class ClientStatement {
     return this.inferred !== undefined;
   }
 
-  async describe(options: CallOptions): Promise<Shape & { readonly oids: readonly number[] }> {
+  async describe(options: CallOptions): Promise<ResultShape & { readonly oids: readonly number[] }> {
     const nulls = this.used(this.declared.map((oid) => asDeclared(null, oid)));
     const { parameters = [], columns = [], labels = [] } = (await this.action?.describe(nulls, options)) ?? {};
     this.inferred = this.declared.map((oid, at) => oid || parameterOid(parameters[at] ?? null));

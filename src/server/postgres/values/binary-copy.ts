@@ -1,6 +1,6 @@
 // PostgreSQL's binary COPY format: a header, then rows of sized values in the forms that parameters and results have.
 import { BitloomError } from '../../../api/index.js';
-import type { Answer, Shape } from '../statements/action.js';
+import type { Answer, ResultShape } from '../statements/action.js';
 import { wireColumns } from '../statements/statement.js';
 import type { Channel } from '../wire/channel.js';
 import type { WireColumn } from '../wire/replies.js';
@@ -44,7 +44,10 @@ export async function sendBinaryCopy(channel: Channel, answer: Answer, signal?: 
 }
 
 /** The same rows in COPY's text format, a line for each. Chunks may be cut anywhere. */
-export async function* binaryCopyAsText(chunks: AsyncIterable<Uint8Array>, shape: Shape): AsyncGenerator<Uint8Array> {
+export async function* binaryCopyAsText(
+  chunks: AsyncIterable<Uint8Array>,
+  shape: ResultShape,
+): AsyncGenerator<Uint8Array> {
   const decoder = new BinaryCopyDecoder(wireColumns(shape, ['binary']));
   // The loader drops one byte order mark. This one keeps it from taking any of the first value for a mark.
   let mark = '\ufeff';

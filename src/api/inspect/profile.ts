@@ -1,20 +1,20 @@
 // What a table's columns hold, in enough detail to choose facets for them.
-import { isPlainObject } from '../core/json/objects.js';
-import { sum } from '../core/sum.js';
-import { isFloat, isNumeric, type SqlType, typeName } from '../core/values/types.js';
-import { compareScalars, type Exact, type Scalar, type Value } from '../core/values/values.js';
-import { valuesOf } from '../core/vectors/vector.js';
-import { bindQuery } from '../query/bind/bind.js';
-import type { Expression, Select } from '../query/parse/ast.js';
-import type { StatementScope } from '../query/statements/scope.js';
-import { ALL_COLUMNS, call, columnNamed, literal, selectFrom } from '../query/statements/syntax.js';
-import type { ColumnSummary } from '../segment/segment.js';
-import type { ColumnDefinition } from '../table/catalog.js';
-import { viewSegment } from '../table/read/segment-view.js';
-import { invalid } from './arguments.js';
+import { isPlainObject } from '../../core/json/objects.js';
+import { sum } from '../../core/sum.js';
+import { isFloat, isNumeric, type SqlType, typeName } from '../../core/values/types.js';
+import { compareScalars, type Exact, type Scalar, type Value } from '../../core/values/values.js';
+import { valuesOf } from '../../core/vectors/vector.js';
+import { bindQuery } from '../../query/bind/bind.js';
+import type { Expression, Select } from '../../query/parse/ast.js';
+import type { StatementScope } from '../../query/statements/scope.js';
+import { ALL_COLUMNS, call, columnNamed, literal, selectFrom } from '../../query/statements/syntax.js';
+import type { ColumnSummary } from '../../segment/segment.js';
+import type { ColumnDefinition } from '../../table/catalog.js';
+import { viewSegment } from '../../table/read/segment-view.js';
+import { invalid } from '../arguments.js';
+import { not } from '../search/filter-tests.js';
+import { asJsonValue } from '../values/row-values.js';
 import { roundBoundaries, roundFloatBoundaries } from './round-boundaries.js';
-import { not } from './search/filter-tests.js';
-import { asJsonValue } from './values/row-values.js';
 
 /** A value in a form that JSON keeps exactly, and that a filter takes. */
 export type Bound = string | number;

@@ -1,21 +1,21 @@
 // The SQL text of a `select`. It is printed from the syntax tree that `select` runs, so the two cannot drift apart.
-import { BitloomError } from '../core/errors.js';
-import { JsonNumber } from '../core/json/objects.js';
-import { type RelationName, sameName } from '../core/names.js';
-import { formatValue } from '../core/values/text-values.js';
-import { typeName } from '../core/values/types.js';
-import { bindQuery } from '../query/bind/bind.js';
-import { findRelation } from '../query/bind/relational/relations.js';
-import { valueLiteral } from '../query/bind/scalar/literals.js';
-import type { Expression, OrderItem } from '../query/parse/ast.js';
-import { standardName } from '../query/parse/lexer.js';
-import { quoteText } from '../query/statements/inspect/print-ddl.js';
-import { pageSelect } from '../query/statements/page.js';
-import type { StatementScope } from '../query/statements/scope.js';
-import { ALL_COLUMNS, literal, selectFrom, tableNamed } from '../query/statements/syntax.js';
-import { whereOf } from './search/filter.js';
-import { checkPage, type SelectOptions } from './search/select.js';
-import { TableKeys } from './search/table-keys.js';
+import { BitloomError } from '../../core/errors.js';
+import { JsonNumber } from '../../core/json/objects.js';
+import { type RelationName, sameName } from '../../core/names.js';
+import { formatValue } from '../../core/values/text-values.js';
+import { typeName } from '../../core/values/types.js';
+import { bindQuery } from '../../query/bind/bind.js';
+import { findRelation } from '../../query/bind/relational/relations.js';
+import { valueLiteral } from '../../query/bind/scalar/literals.js';
+import type { Expression, OrderItem } from '../../query/parse/ast.js';
+import { standardName } from '../../query/parse/lexer.js';
+import { quoteText } from '../../query/statements/inspect/print-ddl.js';
+import { pageSelect } from '../../query/statements/page.js';
+import type { StatementScope } from '../../query/statements/scope.js';
+import { ALL_COLUMNS, literal, selectFrom, tableNamed } from '../../query/statements/syntax.js';
+import { whereOf } from './filter.js';
+import { checkPage, type SelectOptions } from './select.js';
+import { TableKeys } from './table-keys.js';
 
 const JSON_TYPE_TEST = /^json is (\w+)$/;
 const OPERATOR = /^\W+$/;

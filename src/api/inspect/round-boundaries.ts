@@ -1,6 +1,6 @@
 // Round values that cut a column's range into a few dozen equal buckets.
-import type { SqlType } from '../core/values/types.js';
-import { type Exact, exact } from '../core/values/values.js';
+import type { SqlType } from '../../core/values/types.js';
+import { type Exact, exact } from '../../core/values/values.js';
 
 const MAX_STEPS = 50;
 const SECOND = 1_000_000n;

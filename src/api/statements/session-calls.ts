@@ -1,7 +1,7 @@
 // Functions that change the session. A query may evaluate an expression any number of times, so these are taken only
 // where each call is sure to run once.
 
-import type { Expression, QueryExpression, SelectItem } from '../query/parse/ast.js';
+import type { Expression, QueryExpression, SelectItem } from '../../query/parse/ast.js';
 
 const LOCK_KEYS = [['bigint'], ['int', 'int']];
 
@@ -26,22 +26,22 @@ export interface SessionStep<Values> {
   readonly isShown: boolean;
 }
 
-type Step = SessionStep<readonly SelectItem['expression'][]>;
+type ParsedStep = SessionStep<readonly SelectItem['expression'][]>;
 
 /** Undefined unless the query calls such a function, and has a form in which it can. */
-export function sessionSteps(query: QueryExpression): Step[] | undefined {
+export function sessionSteps(query: QueryExpression): ParsedStep[] | undefined {
   const steps = bareItems(query).map((item) => stepOf(item, true));
   return steps.some(({ call }) => call) ? steps : stepsAfterWith(query);
 }
 
 /** `WITH first AS (SELECT calls) SELECT calls FROM first`, which is how programs put calls in order. */
-function stepsAfterWith(query: QueryExpression): Step[] | undefined {
+function stepsAfterWith(query: QueryExpression): ParsedStep[] | undefined {
   if (query.kind !== 'select' || query.with?.length !== 1 || query.from?.kind !== 'table') return undefined;
   const [first] = query.with;
   if (query.from.table.schema !== undefined || query.from.table.name !== first.name) return undefined;
   const before = bareItems(first.query).map((item) => stepOf(item, false));
   const after = bareItems({ ...query, with: undefined, from: undefined }).map((item) => stepOf(item, true));
-  const areCalls = (steps: readonly Step[]): boolean => steps.length > 0 && steps.every(({ call }) => call);
+  const areCalls = (steps: readonly ParsedStep[]): boolean => steps.length > 0 && steps.every(({ call }) => call);
   return areCalls(before) && areCalls(after) ? [...before, ...after] : undefined;
 }
 
@@ -52,7 +52,7 @@ function bareItems(query: QueryExpression): readonly SelectItem[] {
   return hasClause ? [] : query.items;
 }
 
-function stepOf({ expression }: SelectItem, isShown: boolean): Step {
+function stepOf({ expression }: SelectItem, isShown: boolean): ParsedStep {
   const plain = { values: [expression], isShown };
   if (expression.kind !== 'call' || !Object.hasOwn(SIGNATURES, expression.name)) return plain;
   const call = expression.name as SessionFunction;
