@@ -43,6 +43,8 @@ export async function bitloomDatabase(dataset: Dataset, indexes: Indexes = {}): 
       await db.load(table.name, await table.file());
     }
     await createIndexes(db, indexes);
+    for (const sql of dataset.changes ?? []) await db.query(sql);
+    await db.waitForJobs();
     await db.close();
   });
 }
@@ -61,6 +63,7 @@ export function duckDbDatabase(dataset: Dataset): Promise<string> {
         await duckdb.run(`CREATE TABLE ${table.name} ${table.definition}`);
         await duckdb.load(table.name, await table.file());
       }
+      for (const sql of dataset.changes ?? []) await duckdb.run(sql);
     }),
   );
 }

@@ -17,6 +17,8 @@ export interface Dataset {
   /** Names its folder of cached files, so it must change whenever the rows do. */
   readonly name: string;
   readonly tables: readonly Table[];
+  /** Statements that each engine runs once the tables are loaded and indexed. */
+  readonly changes?: readonly string[];
 }
 
 /** Columns, by table. In Bitloom each gets a bitmap index, unless it asks for a Bloom filter or an index of words. */
@@ -42,6 +44,8 @@ export interface SyntheticTable {
   readonly rows: number;
   /** By column: its type, and a DuckDB expression of the row number `i`. */
   readonly columns: Readonly<Record<string, readonly [type: string, expression: string]>>;
+  /** Keeps the rows as Parquet, for types that the engines spell differently in CSV. */
+  readonly parquet?: boolean;
 }
 
 /** An expression for a number in [0, 1) that depends only on the row number and `stream`. */
@@ -67,7 +71,7 @@ export function syntheticDataset(title: string, tables: Readonly<Record<string, 
   const name = `${title}-${fingerprint(tables)}`;
   return {
     name,
-    tables: Object.entries(tables).map(([table, { rows, columns }]) => {
+    tables: Object.entries(tables).map(([table, { rows, columns, parquet }]) => {
       const entries = Object.entries(columns);
       const values = entries.map(([column, [type, expression]]) => `(${expression})::${type} AS ${column}`);
       const query = (): string => `SELECT ${values.join(', ')} FROM range(${rows}) AS numbers (i)`;
@@ -76,7 +80,7 @@ export function syntheticDataset(title: string, tables: Readonly<Record<string, 
         await duckdb.run(`COPY (${query()}) TO '${path}'`);
         duckdb.close();
       };
-      const extension = rows * entries.length > MOST_CSV_VALUES ? 'parquet' : 'csv';
+      const extension = parquet || rows * entries.length > MOST_CSV_VALUES ? 'parquet' : 'csv';
       return {
         name: table,
         definition: `(${entries.map(([column, [type]]) => `${column} ${type}`).join(', ')})`,
