@@ -2,7 +2,7 @@ import type { RelationName } from '../core/names.js';
 import type { SqlType } from '../core/values/types.js';
 import type { Exact, Value } from '../core/values/values.js';
 import type { Batch } from '../core/vectors/vector.js';
-import { type IndexKind, isTermKind } from '../index/kinds.js';
+import { type IndexKind, termKindOf } from '../index/kinds.js';
 import type { FileRef } from '../segment/segment.js';
 
 // All of these are immutable plain data, so they can be stored in the manifest and posted to workers.
@@ -169,9 +169,31 @@ export function hasIndex(segment: SegmentEntry, index: IndexDefinition): boolean
   return segment.unflushed !== undefined || index.id in segment.indexFiles;
 }
 
+export interface IndexedColumn {
+  readonly definition: ColumnDefinition;
+  /** Some segments may not have them yet. */
+  readonly indexes: Partial<Record<IndexKind, IndexDefinition>>;
+}
+
+/** A query looks its columns up again in every segment. A schema never changes, so neither does its map. */
+const columnsById = new WeakMap<TableSchema, Map<number, IndexedColumn>>();
+
+export function columnWithId(schema: TableSchema, columnId: number): IndexedColumn | undefined {
+  let columns = columnsById.get(schema);
+  if (!columns) {
+    columns = new Map(schema.columns.map((definition) => [definition.id, { definition, indexes: {} }]));
+    for (const index of schema.indexes) {
+      const column = columns.get(index.columnId);
+      if (column) column.indexes[index.kind] ??= index;
+    }
+    columnsById.set(schema, columns);
+  }
+  return columns.get(columnId);
+}
+
 /** Some segments may not have it yet. */
-export function hasIndexOfKind({ indexes }: TableSchema, { id }: ColumnDefinition, wanted: IndexKind): boolean {
-  return indexes.some(({ kind, columnId }) => kind === wanted && columnId === id);
+export function hasIndexOfKind(schema: TableSchema, { id }: ColumnDefinition, kind: IndexKind): boolean {
+  return columnWithId(schema, id)?.indexes[kind] !== undefined;
 }
 
 export function hasBitmapIndex(schema: TableSchema, column: ColumnDefinition): boolean {
@@ -179,8 +201,8 @@ export function hasBitmapIndex(schema: TableSchema, column: ColumnDefinition): b
 }
 
 /** The column's index of elements, words or JSON paths. Some segments may not have it yet. */
-export function termIndexOf({ indexes }: TableSchema, { id }: ColumnDefinition): IndexDefinition | undefined {
-  return indexes.find(({ kind, columnId }) => isTermKind(kind) && columnId === id);
+export function termIndexOf(schema: TableSchema, { id, type }: ColumnDefinition): IndexDefinition | undefined {
+  return columnWithId(schema, id)?.indexes[termKindOf(type)];
 }
 
 export function liveRows(segment: Pick<SegmentEntry, 'rows' | 'deleted'>): number {

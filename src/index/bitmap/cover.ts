@@ -105,7 +105,11 @@ function addWideSpan(cover: Cover, index: CutSource, start: Cut, end: Cut): void
 function nearestBoundary(index: CutSource, cut: Cut): Boundary {
   const { boundaries } = index;
   let above = 1;
-  while (above < boundaries.length - 1 && boundaries[above].weight < cut.weight) above++;
+  for (let last = boundaries.length - 1; above < last; ) {
+    const middle = (above + last) >>> 1;
+    if (boundaries[middle].weight < cut.weight) above = middle + 1;
+    else last = middle;
+  }
   const isAboveNearer = detour(index, cut, boundaries[above]) < detour(index, cut, boundaries[above - 1]);
   return boundaries[isAboveNearer ? above : above - 1];
 }

@@ -1,4 +1,3 @@
-import { copyBytes } from '../../core/bytes.js';
 import { sliceVector, type Vector } from '../../core/vectors/vector.js';
 import type { ThreadField } from '../../core/wasm/kernel.js';
 import type { SealedFile } from '../../segment/files/sealed-file.js';
@@ -28,12 +27,15 @@ export class IndexDictionary {
     const { scratch, words } = machine;
     const seek = machine.use(numeric ? seekNumbers : seekText);
     const found: CountedPositions = { positions: [], rowsBefore: [] };
-    for (const { image, cuts } of keys.batches(numeric)) {
+    const batches = keys.batches(numeric);
+    for (let i = 0; i < batches.length; i++) {
+      const { image, cuts } = batches[i];
       // Nothing else uses the stack before the results have been read.
       const { used } = scratch;
-      const [address, out] = [scratch.push(image.length), scratch.push(8 * cuts)];
+      const out = scratch.push(8 * cuts + image.length);
       scratch.used = used;
-      copyBytes(image, 0, image.length, machine.bytes, address);
+      const address = out + 8 * cuts;
+      machine.bytes.set(image, address);
       seek(fences[0], directory[0], distinctCount, this.valueRows, address, cuts, out);
       appendFound(found, words, out / 4, cuts);
     }

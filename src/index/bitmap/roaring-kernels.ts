@@ -262,8 +262,9 @@ function forEachListedRow(width: I32, offset: I32, list: I32, listEnd: I32, writ
 
 function markingKernels(how: 'or' | 'xor') {
   return {
-    /** Marks the bits of some packed rows, whatever the set's masks say. For many rows, after `spellOut`. */
-    many: new Kernel(`${how}ManyRows`, [...STRETCH, 'i32'], null, (width, offset, list, end, set) => {
+    /** Makes every line of `scope` live in a set that has no full line, and then marks packed rows with no test. */
+    many: new Kernel(`${how}ManyRows`, [...STRETCH, 'i32', 'i32'], null, (width, offset, list, end, set, scope) => {
+      forEachPage((page) => takeInLines(set, page, local(liveLines(scope, page))));
       forEachListedRow(width, offset, list, end, (row) => markBit(how, set, row, BITS_OFFSET));
     }),
     /** Marks those that are in lines of `scope`, and makes only their own lines live. */

@@ -139,9 +139,9 @@ export abstract class RowLists<Footer extends ListsFooter = ListsFooter, Rows = 
   ): void {
     const machine = this.file.select();
     const areMany = count > MANY_ROWS_PER_PAGE * pagesFor(this.rows);
-    if (areMany) rows.takeInLinesOf(scope);
     const kernel = machine.use(areMany ? MARK_ROWS[how].many : MARK_ROWS[how].few);
-    const [width, offset] = [rowIdWidth(this.rows), this.file.footer.packed];
+    const width = rowIdWidth(this.rows);
+    const offset = this.file.footer.packed;
     machine.scratch.frame((scratch) => {
       const list = scratch.push(4 * Math.min(stretches.length, STRETCH_ENDS_PER_CALL));
       for (let first = 0; first < stretches.length; first += STRETCH_ENDS_PER_CALL) {

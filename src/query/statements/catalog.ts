@@ -26,6 +26,8 @@ export interface TemporaryNames {
   readonly isWritten?: boolean;
 }
 
+const DEFAULT_PATH = [PUBLIC_SCHEMA];
+
 /** The names that one statement can see. */
 export class SnapshotCatalog implements Catalog {
   readonly snapshot: Snapshot;
@@ -65,9 +67,10 @@ export class SnapshotCatalog implements Catalog {
 
   /** The stored schemas in which a bare name is sought, in order. */
   get searchPath(): readonly string[] {
-    if (this.knownPath) return this.knownPath;
-    const names = this.pathSetting === PUBLIC_SCHEMA ? [PUBLIC_SCHEMA] : searchPathNames(this.pathSetting);
-    this.knownPath = [...new Set(names.flatMap((name) => findSchema(this.snapshot, name) ?? []))];
+    if (this.pathSetting === PUBLIC_SCHEMA && this.snapshot.schemas().includes(PUBLIC_SCHEMA)) return DEFAULT_PATH;
+    this.knownPath ??= [
+      ...new Set(searchPathNames(this.pathSetting).flatMap((name) => findSchema(this.snapshot, name) ?? [])),
+    ];
     return this.knownPath;
   }
 

@@ -9,13 +9,12 @@ import { startStream } from './files/start-stream.js';
 import { explainFields } from './inspect/explain-options.js';
 import { explainsChange, locksRows, needs, type StatementWith } from './kinds.js';
 import { done, type Outcome, type RowStream } from './outcome.js';
-import { withPivotValues } from './pivot-values.js';
 import { bindChange } from './rows/changes.js';
 import { copyFrom } from './rows/copy.js';
 import { QueryStream } from './rows/query-stream.js';
 import { awaitTypeChanges } from './schema/type-changes.js';
 import type { CallOptions, StatementScope } from './scope.js';
-import type { Connection, StatementRequest, WriteRequest } from './session/connection.js';
+import type { Connection, WriteRequest } from './session/connection.js';
 import { controlSession, controlTransaction } from './session/control.js';
 
 export interface Description {
@@ -30,15 +29,15 @@ export function runStatement(
   parameters: readonly unknown[],
   options: CallOptions,
 ): Outcome | Promise<Outcome> {
-  const request = { ...requestFor(statement, parameters, options), target: statement };
+  const request = requestFor(statement, parameters, options);
   if (explainsChange(statement)) {
     return connection.write(request, async (scope, transaction) => {
       const { runExplain } = await import('./inspect/explain.js');
-      return withPivotValues(scope, () => runExplain(statement, scope, transaction));
+      return runExplain(statement, scope, transaction);
     });
   }
   if (needs(statement, 'read')) {
-    const read = (scope: StatementScope): Promise<Outcome> => complete(scope, () => runRead(statement, scope));
+    const read = (scope: StatementScope): Promise<Outcome> => withNotes(scope, runRead(statement, scope));
     return locksRows(statement) ? connection.write(request, read) : connection.read(request, read);
   }
   if (needs(statement, 'session')) return controlSession(connection, statement, options);
@@ -52,14 +51,12 @@ export function runStatement(
 }
 
 function write(connection: Connection, statement: StatementWith<'write'>, request: WriteRequest): Promise<Outcome> {
-  return connection.write(request, (scope, transaction) =>
-    complete(scope, () => runWrite(statement, scope, transaction)),
-  );
+  return connection.write(request, (scope, transaction) => withNotes(scope, runWrite(statement, scope, transaction)));
 }
 
-/** Runs a statement to its end, and adds the notes from the files that it read. */
-async function complete(scope: StatementScope, run: () => Outcome | Promise<Outcome>): Promise<Outcome> {
-  const outcome = await withPivotValues(scope, run);
+/** Adds the notes from the files that a statement read. */
+async function withNotes(scope: StatementScope, running: Outcome | Promise<Outcome>): Promise<Outcome> {
+  const outcome = await running;
   const { notes } = scope.files;
   return notes.length > 0 ? { ...outcome, notes } : outcome;
 }
@@ -72,7 +69,7 @@ async function define(
   const inTransaction = connection.status !== 'idle';
   const { outcome, store } = await connection.write(request, async (scope, transaction) => {
     const { runDefinition } = await import('./schema/dispatch.js');
-    const outcome = await complete(scope, () => runDefinition(statement, scope, transaction));
+    const outcome = await withNotes(scope, runDefinition(statement, scope, transaction));
     // A job could start only at the commit, and the statements before that must see the new types.
     if (inTransaction) await transaction.convertNow(outcome.typeChanges ?? [], scope.call.signal);
     return { outcome, store: scope.store };
@@ -89,7 +86,7 @@ export function streamQuery(
   options: CallOptions,
 ): Promise<RowStream> {
   return connection.stream(requestFor(statement, parameters, options), async (scope, release) => {
-    const execution = await withPivotValues(scope, () => startStream(statement.query, scope));
+    const execution = await startStream(statement.query, scope);
     return new QueryStream(execution.columns, execution, release, scope.files.notes);
   });
 }
@@ -104,39 +101,34 @@ export function describeStatement(
   const parameterTypes = new Array<SqlType | undefined>(statement.parameterCount).fill(undefined);
   if (needs(statement, 'session') || needs(statement, 'transaction')) return { parameterTypes, fields: [] };
   const parameters = parameterTypes.map(() => null);
-  return connection.read({ options, parameters, onlyDescribes: true }, (scope) =>
-    withPivotValues(scope, async () => {
-      // The values of a PIVOT may depend on the parameters, which are not known yet.
-      const pivotValues = parameters.length === 0 ? scope.pivotValues : undefined;
-      const context = {
-        catalog: scope.catalog,
-        files: scope.files,
-        pivotValues,
-        parameters: null,
-        standIns,
-        parameterTypes,
-      };
-      const inner = statement.kind === 'explain' ? statement.statement : statement;
-      let fields: readonly Field[] = [];
-      if (inner.kind === 'query') fields = bindQuery(inner.query, context).columns;
-      else if (inner.kind === 'insert' || inner.kind === 'update' || inner.kind === 'delete')
-        fields = bindChange(inner, context).query.returned;
-      else if (inner.kind === 'createTableAs' || inner.kind === 'copyTo') bindQuery(inner.query, context);
-      else if (inner.kind === 'setCounter') {
-        bindQuery(inner.query, context);
-        fields = (await import('./schema/set-counter.js')).counterFields(inner);
-      } else if (needs(statement, 'read')) fields = (await runRead(statement, scope)).fields;
-      return { parameterTypes, fields: statement.kind === 'explain' ? explainFields(statement) : fields };
-    }),
-  );
+  return connection.read({ options, parameters, onlyDescribes: true }, async (scope) => {
+    // The values of a PIVOT may depend on the parameters, which are not known yet.
+    const pivotValues = parameters.length === 0 ? scope.pivotValues : undefined;
+    const context = {
+      catalog: scope.catalog,
+      files: scope.files,
+      pivotValues,
+      parameters: null,
+      standIns,
+      parameterTypes,
+    };
+    const inner = statement.kind === 'explain' ? statement.statement : statement;
+    let fields: readonly Field[] = [];
+    if (inner.kind === 'query') fields = bindQuery(inner.query, context).columns;
+    else if (inner.kind === 'insert' || inner.kind === 'update' || inner.kind === 'delete')
+      fields = bindChange(inner, context).query.returned;
+    else if (inner.kind === 'createTableAs' || inner.kind === 'copyTo') bindQuery(inner.query, context);
+    else if (inner.kind === 'setCounter') {
+      bindQuery(inner.query, context);
+      fields = (await import('./schema/set-counter.js')).counterFields(inner);
+    } else if (needs(statement, 'read')) fields = (await runRead(statement, scope)).fields;
+    return { parameterTypes, fields: statement.kind === 'explain' ? explainFields(statement) : fields };
+  });
 }
 
-export function requestFor(
-  { parameterCount, hints }: Statement,
-  parameters: readonly unknown[],
-  options: CallOptions,
-): StatementRequest {
-  if (parameters.length === parameterCount) return { parameters, options, hints };
+export function requestFor(statement: Statement, parameters: readonly unknown[], options: CallOptions): WriteRequest {
+  const { parameterCount, hints } = statement;
+  if (parameters.length === parameterCount) return { parameters, options, hints, target: statement };
   const wanted = `${parameterCount} parameter${parameterCount === 1 ? '' : 's'}`;
   throw new BitloomError('invalid', `the statement takes ${wanted}, not ${parameters.length}`, { sqlState: '08P01' });
 }

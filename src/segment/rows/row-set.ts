@@ -4,7 +4,6 @@ import { SLAB_BYTES } from '../../core/wasm/heap.js';
 import type { Machine } from '../../core/wasm/machine.js';
 import { PAGE_ROWS } from '../segment.js';
 import {
-  BITS_OFFSET,
   combineSets,
   countRows,
   coverLines,
@@ -15,7 +14,6 @@ import {
   OPERATION,
   type Operation,
   SET_BYTES,
-  spellOut,
 } from './kernels.js';
 import type { PageMask } from './pages.js';
 
@@ -73,17 +71,6 @@ export class RowSet {
   clearPage(page: number): void {
     const masks = (this.address + page * MASKS.bytes) >> 2;
     this.machine.words.fill(0, masks, masks + MASKS.bytes / 4);
-  }
-
-  /** Makes the lines of `scope` live here too, with no row added. For a set with no full line. */
-  takeInLinesOf(scope: RowSet): void {
-    const { words } = this.machine;
-    this.machine.use(spellOut)(this.address, scope.address);
-    for (let at = MASKS.live; at < BITS_OFFSET; at += MASKS.bytes) {
-      const [own, other] = [(this.address + at) >> 2, (scope.address + at) >> 2];
-      words[own] |= words[other];
-      words[own + 1] |= words[other + 1];
-    }
   }
 
   combine(operation: Operation, other: RowSet): void {

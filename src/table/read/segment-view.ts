@@ -18,6 +18,7 @@ import type { ColumnReader, FileRef } from '../../segment/segment.js';
 import { SegmentWriter } from '../../segment/write/segment-writer.js';
 import {
   type ColumnDefinition,
+  columnWithId,
   type DeletedRows,
   type IndexKind,
   type SegmentEntry,
@@ -117,7 +118,8 @@ export class SegmentView {
   }
 
   definition(columnId: number): ColumnDefinition {
-    for (const column of this.schema.columns) if (column.id === columnId) return column;
+    const column = columnWithId(this.schema, columnId);
+    if (column) return column.definition;
     throw new Error(`${this.schema.name} has no column ${columnId}`);
   }
 
@@ -135,15 +137,12 @@ export class SegmentView {
 
   private indexFile(kind: IndexKind, columnId: number): FileRef | undefined {
     const { data, indexFiles, unflushed } = this.entry;
-    for (const index of this.schema.indexes) {
-      if (index.columnId !== columnId || index.kind !== kind) continue;
-      if (!unflushed) return indexFiles[index.id];
-      // A Bloom filter would cost more to build than the scan that it might save.
-      if (kind === 'bloom') return undefined;
-      // Not named by the index's id, which a rollback frees for another index.
-      return new LazyFile(`${data.name}-${columnId}-${kind}`, () => this.buildIndex(kind, columnId));
-    }
-    return undefined;
+    const index = columnWithId(this.schema, columnId)?.indexes[kind];
+    if (!index || !unflushed) return index && indexFiles[index.id];
+    // A Bloom filter would cost more to build than the scan that it might save.
+    if (kind === 'bloom') return undefined;
+    // Not named by the index's id, which a rollback frees for another index.
+    return new LazyFile(`${data.name}-${columnId}-${kind}`, () => this.buildIndex(kind, columnId));
   }
 }
 

@@ -1,5 +1,5 @@
 import { quoteForMessage } from '../../../core/text/characters.js';
-import { TEXT, typeName } from '../../../core/values/types.js';
+import { type SqlType, TEXT, typeName } from '../../../core/values/types.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
@@ -82,16 +82,17 @@ export class SelectAggregation {
     return this.addCall({ name: 'min', argument, distinct: false, type: expr.type });
   }
 
-  addCall({ type, distinct = false, ...call }: Summarizer): ColumnExpr {
-    const { name, fraction, descending, order } = call;
-    const operands = operandsOf(call);
-    const directions = order?.map((key) => [key.descending, key.nullsFirst]);
-    const key = `${name} ${typeName(type)} ${distinct} ${fraction} ${descending} ${directions} ${operands.map(exprKey)}`;
-    const known = this.callColumns.get(key);
-    if (known && !operands.some(isVolatile)) return known;
-    const column = this.scope.binding.newColumn(name, type, name === 'count');
-    this.calls.push({ ...call, column, distinct });
-    this.callColumns.set(key, column);
+  /** Equal calls share a column. */
+  addCall({ type, distinct = false, ...rest }: Summarizer): ColumnExpr {
+    const { calls, callColumns } = this;
+    // Most queries have one call, which then needs no key.
+    if (calls.length === 1) callColumns.set(callKey(calls[0], calls[0].column.type), calls[0].column);
+    const key = calls.length > 0 ? callKey({ distinct, ...rest }, type) : undefined;
+    const known = key && callColumns.get(key);
+    if (known && !operandsOf(rest).some(isVolatile)) return known;
+    const column = this.scope.binding.newColumn(rest.name, type, rest.name === 'count');
+    calls.push({ column, distinct, ...rest });
+    if (key) callColumns.set(key, column);
     return column;
   }
 
@@ -169,6 +170,12 @@ export class SelectAggregation {
       '42803',
     );
   }
+}
+
+function callKey(call: Omit<AggregateCall, 'column'>, type: SqlType): string {
+  const { name, distinct, fraction, descending, order } = call;
+  const directions = order?.map((key) => [key.descending, key.nullsFirst]);
+  return `${name} ${typeName(type)} ${distinct} ${fraction} ${descending} ${directions} ${operandsOf(call).map(exprKey)}`;
 }
 
 function readsByColumn(reads: readonly Read[]): Map<ColumnId, Read> {

@@ -56,7 +56,11 @@ export function bindTableReference(reference: TableReference, surroundings: Surr
   const isOwn = relation.kind === 'table' || (relation.kind === 'view' && !relation.isSupplied);
   const fullName = isOwn ? fullNameOf(relation) : undefined;
   if (fullName) surroundings.resolutions?.relations.set(reference, fullName);
-  const label: Alias = alias ?? { ...name, ...(fullName && { schema: fullName.schema }) };
+  const label: Alias | QualifiedName = alias ?? {
+    name: name.name,
+    position: name.position,
+    schema: fullName?.schema ?? name.schema,
+  };
   switch (relation.kind) {
     case 'table':
     case 'readOnlyTable':

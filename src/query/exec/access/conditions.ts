@@ -1,5 +1,6 @@
 import { sum } from '../../../core/sum.js';
 import { ALL_VALUES, complement, intersection, NO_VALUES, setOfValues, union } from '../../../core/values/value-set.js';
+import { MAX_INTERVALS } from '../../../segment/encoding/test-numbers.js';
 import type { Domain } from '../../../segment/segment.js';
 import type { ColumnDefinition } from '../../../table/catalog.js';
 import { isVolatile } from '../../expr/effects.js';
@@ -23,6 +24,8 @@ interface Node<Kind extends string> {
   readonly id: number;
   /** The condition holds when all of these do. */
   readonly terms: readonly Expr[];
+  /** Whether it only compares columns with a few ranges, which kernels can do on packed values. */
+  readonly isPlain: boolean;
 }
 
 /** All that an AND asks of one column: that its value is in the domain, and passes `test` too if there is one. */
@@ -54,7 +57,11 @@ export function conditionTree(scan: ScanFilters): BranchCondition {
     const source = builder.onlyColumnOf(filter);
     if (source) children.push(builder.columnCondition(source, [filter], place));
   });
-  return { kind: 'and', id, terms, children };
+  return branch('and', id, terms, children);
+}
+
+function branch(kind: 'and' | 'or', id: number, terms: readonly Expr[], children: ScanCondition[]): BranchCondition {
+  return { kind, id, terms, isPlain: children.every(({ isPlain }) => isPlain), children };
 }
 
 /** Whether it is a join filter, which a plan may leave to the join. */
@@ -119,20 +126,32 @@ class TreeBuilder {
     }
     const { set, nulls } = domain;
     const test = tests.length > 0 ? allOf(tests) : null;
-    return { kind: 'column', id: this.nextId++, terms, column, definition: source, set, nulls, test, joinFilter };
+    const isPlain = !test && joinFilter === null && set.length <= MAX_INTERVALS;
+    return {
+      kind: 'column',
+      id: this.nextId++,
+      terms,
+      isPlain,
+      column,
+      definition: source,
+      set,
+      nulls,
+      test,
+      joinFilter,
+    };
   }
 
   private disjunction(expr: Expr): BranchCondition {
     const children = expr.args.map((arg): ScanCondition => {
       const terms = conjuncts(arg);
       const parts = this.conditionsOf(terms);
-      return parts.length === 1 ? parts[0] : { kind: 'and', id: this.nextId++, terms, children: parts };
+      return parts.length === 1 ? parts[0] : branch('and', this.nextId++, terms, parts);
     });
-    return { kind: 'or', id: this.nextId++, terms: [expr], children };
+    return branch('or', this.nextId++, [expr], children);
   }
 
   private opaque(expr: Expr): ScanCondition {
-    return { kind: 'opaque', id: this.nextId++, terms: [expr] };
+    return { kind: 'opaque', id: this.nextId++, terms: [expr], isPlain: false };
   }
 }
 

@@ -146,7 +146,7 @@ export class SegmentPlanner {
   private recheckCost(step: AccessStep, candidates: number): number {
     const { condition, parts, exact, rows } = step;
     if (exact) return 0;
-    if (parts.length === 0 || !isForKernels(condition)) return this.scanCost(condition, candidates, step);
+    if (parts.length === 0 || !condition.isPlain) return this.scanCost(condition, candidates, step);
     return sum(parts, (part) => this.recheckCost(part, Math.min(candidates, rows)));
   }
 

@@ -33,10 +33,7 @@ function isStoredAsBytes(step: AccessStep | undefined): boolean {
 
 /** Whether kernels are likely to be able to test the condition. */
 export function isForKernels(condition: ScanCondition, step?: AccessStep): boolean {
-  if (condition.kind === 'opaque') return false;
-  if (condition.kind !== 'column') return condition.children.every((child) => isForKernels(child));
-  const { test, joinFilter, set } = condition;
-  return !test && joinFilter === null && set.length <= MAX_INTERVALS && !isStoredAsBytes(step);
+  return condition.isPlain && !isStoredAsBytes(step);
 }
 
 export function conditionCost(

@@ -1,6 +1,3 @@
-// The binder cannot wait for a file. So it gives up at the first that it does not know, and is run again once that
-// file has been looked at. A statement that names no file pays nothing, and one that reads a view needs no search.
-
 import { BitloomError } from '../../../core/errors.js';
 import type { FileCatalog } from '../../bind/context.js';
 import type { FileSet } from '../../logical/files.js';
@@ -12,7 +9,7 @@ import type { StatementScope } from '../scope.js';
 import { errorWithSqlOptions, withSqlOptions } from './hints.js';
 import type { FileSurvey } from './survey.js';
 
-/** Thrown through the binder. */
+/** Thrown through the binder, to `runRebinding`. */
 class UnknownFiles {
   constructor(
     readonly key: string,
@@ -33,7 +30,9 @@ export class StatementFiles implements FileCatalog {
 
   /** What was passed over or converted, in sentences for the user. */
   get notes(): string[] {
-    return [...this.surveys.values()].flatMap((survey) => survey.notes.map(withSqlOptions));
+    const notes: string[] = [];
+    for (const survey of this.surveys.values()) notes.push(...survey.notes.map(withSqlOptions));
+    return notes;
   }
 
   /** Whether some types come from a file's first rows alone. */
@@ -54,17 +53,11 @@ export class StatementFiles implements FileCatalog {
     throw new UnknownFiles(key, call, paths);
   }
 
-  /** Runs `work` until it knows all its files. It must bind before it changes anything. */
-  async supply<T>(work: () => T | Promise<T>): Promise<T> {
-    for (;;) {
-      try {
-        return await work();
-      } catch (error) {
-        if (error instanceof UnknownFiles) await this.survey(error);
-        else if (this.mayBeWrongGuess(error)) await this.stopGuessing();
-        else throw error;
-      }
-    }
+  /** Reads what a failed attempt at the statement lacked. Throws `error` again unless the files were its cause. */
+  async recoverFrom(error: unknown): Promise<void> {
+    if (error instanceof UnknownFiles) await this.survey(error);
+    else if (this.mayBeWrongGuess(error)) await this.stopGuessing();
+    else throw error;
   }
 
   /**

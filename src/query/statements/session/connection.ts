@@ -7,6 +7,7 @@ import type { Transaction } from '../../../table/transaction.js';
 import type { Option } from '../../parse/ast.js';
 import { type ExtraSchema, SnapshotCatalog, type TemporaryNames } from '../catalog.js';
 import type { RowStream } from '../outcome.js';
+import { runRebinding } from '../rebinding.js';
 import { type CallInputs, type CallOptions, StatementScope } from '../scope.js';
 import { type Target, writesTemporary } from '../targets.js';
 import { AdvisoryLocks, type LockRequest } from './advisory-locks.js';
@@ -110,7 +111,7 @@ export class Connection {
   async read<T>(request: StatementRequest, work: (scope: StatementScope) => T | Promise<T>): Promise<T> {
     const { scope, deadline, release } = this.openScope(request);
     try {
-      return await scope.files.supply(() => within(deadline, scope.call, () => work(scope)));
+      return await run(scope, deadline, () => work(scope));
     } finally {
       release();
     }
@@ -130,7 +131,7 @@ export class Connection {
         this.streams.delete(stream);
         this.noteIfIdle();
       };
-      const stream = await scope.files.supply(() => within(deadline, scope.call, () => open(scope, end)));
+      const stream = await run(scope, deadline, () => open(scope, end));
       this.streams.add(stream);
       return stream;
     } catch (error) {
@@ -162,9 +163,7 @@ export class Connection {
         catalog = this.catalog(call, pin.snapshot, { snapshot: transaction.snapshot, isWritten: true });
       } else catalog = this.catalog(call, transaction.snapshot, pin);
       const scope = new StatementScope(written.store, catalog, call);
-      const result = await scope.files
-        .supply(() => within(deadline, call, () => work(scope, transaction)))
-        .finally(() => scope.files.close());
+      const result = await run(scope, deadline, () => work(scope, transaction)).finally(() => scope.files.close());
       throwIfAborted(call.signal);
       await own?.commit();
       return result;
@@ -347,6 +346,10 @@ export class Connection {
     // Temporary tables hold files, which closing the database must give up.
     if (idle && this.options.role !== 'shared' && !this.temporary.mayHoldFiles) this.engine.busy.delete(this);
   }
+}
+
+function run<T>(scope: StatementScope, deadline: Deadline | undefined, work: () => T | Promise<T>): Promise<T> {
+  return runRebinding(scope, work, (step) => within(deadline, scope.call, step));
 }
 
 /** A statement is bound and planned before its first `await`, so its clock must be read from within that work. */
