@@ -186,7 +186,6 @@ test.each([1, 2, 1000, PAGE_ROWS, PAGE_ROWS + 1, MAX_SEGMENT_ROWS])('packed rows
   for (const kernel of [MARK_ROWS.xor.few, MARK_ROWS.xor.many]) {
     const flags = inLinesOf(scopeFlags, randomFlags(random, size));
     const set = setOfFlags(machine, flags, true);
-    if (kernel === MARK_ROWS.xor.many) set.takeInLinesOf(scope);
     const middle = random(count);
     const stretches = [
       [count - 1, count],
