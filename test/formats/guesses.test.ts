@@ -50,6 +50,19 @@ describe('rows', () => {
     expect(await refusal(`size,n\nm,\n${manyLines(() => '1,2')}xl,3\n`)).toMatch(/line 2: .*units.*--header/);
   });
 
+  test.each([',,-', '-,-,-', '--,----,-----', ',--,kg'])(
+    'are passed over if, like %s, they rule off the header',
+    async (row) => {
+      const { lines } = await loader.load(`id,name,price\n${row}\n1,a,2.5\n2,b,3.5\n`);
+      expect(lines).toEqual(['1|a|2.5', '2|b|3.5']);
+    },
+  );
+
+  test('are data if their dashes stand above text, or beside a value', async () => {
+    expect((await loader.load('name,n\n-,\na,1\n')).lines).toEqual(['-|NULL', 'a|1']);
+    expect((await loader.load('id,n\n1,-\n2,5\n')).lines).toEqual(['1|-', '2|5']);
+  });
+
   test.each(['Total,3,1.69', 'Total,x,3.52'])('are totals only if every field is a sum, unlike %s', async (last) => {
     expect(await refusal(`station,id,price\nShell,1,1.72\nBP,2,1.80\n${last}\n`)).toContain('--totals');
   });

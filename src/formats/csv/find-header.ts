@@ -117,12 +117,17 @@ export function countTitleRows({ rows }: Sample): number {
 const UNIT =
   /^(?:\p{Sc}|%|°[CFK]?|\[[^\]]+\]|\(\D[^)]*\)|USD|EUR|GBP|CHF|JPY|pcs|ppm|(?:[kMGmcµn]?(?:g|m|s|l|L|t|W|Wh|V|A|Hz|Pa|J|N|B)|h|min|lbs?|ft|mi)[23²³]?(?:\/\w{1,3})?)$/u;
 
-/** If the first row holds only units such as `kg` and `$`, or `-` for none, each above numbers: the fields with units. */
+/**
+ * If the first row holds only units such as `kg` and `$`, or dashes for none, each above numbers: the fields with units.
+ * A row with dashes alone, which may also be a line ruled under the header, gives its dashes that stand above numbers.
+ */
 export function unitFields([row, ...below]: readonly SampleRow[]): number[] {
   const fields = row?.fields.map((field) => field.trim()) ?? [];
-  const given = fields.flatMap((field, column) => (/^-?$/.test(field) ? [] : column));
+  const given = fields.flatMap((field, column) => (/^-*$/.test(field) ? [] : column));
   const isUnit = (column: number): boolean => UNIT.test(fields[column]) && holdsValues(below, column);
-  return fields.length > 1 && given.every(isUnit) ? given : [];
+  if (fields.length < 2) return [];
+  if (given.length > 0) return given.every(isUnit) ? given : [];
+  return fields.flatMap((field, column) => (field !== '' && holdsValues(below, column) ? column : []));
 }
 
 function isWord(field = ''): boolean {

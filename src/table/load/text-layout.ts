@@ -123,7 +123,7 @@ function layoutNotes(
   const notes: string[] = [];
   const title = titleRows === 1 ? 'a line' : `${titleRows} lines`;
   if (titleRows > 0) notes.push(`passed over ${title} above the ${header ? 'header' : 'rows'}`);
-  if (units) notes.push('passed over a row of units below the header; --header loads it as data');
+  if (units) notes.push('passed over a row of units or dashes below the header; --header loads it as data');
   if (dialect.strict || format === 'tbl') return notes;
   if (unsplit && !options.delimiter)
     notes.push('read each line as one field; to split them, pass --delimiter, and --skip for a title');
