@@ -34,6 +34,13 @@ test('generate_subscripts advances with unnest, from the lower bound', async () 
   expect(await ask("SELECT * FROM generate_subscripts(ARRAY['a', NULL], 1)")).toEqual(['1', '2']);
 });
 
+test("column names are gathered into a name[], whose text Sequelize's sync() parses", async () => {
+  const sql = postgres((await startServer(SETUP)).login);
+  onTestFinished(() => sql.end());
+  const rows = await sql`SELECT array_agg(attname), min(upper(attname)) FROM pg_attribute`;
+  expect(rows.columns.map(({ type }) => type)).toEqual([1003, 25]);
+});
+
 test('indkey is sent as an int2vector, and a copy of it as an array', async () => {
   const sql = postgres((await startServer(SETUP)).login);
   onTestFinished(() => sql.end());

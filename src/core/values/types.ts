@@ -11,7 +11,7 @@ export interface DecimalType {
  * stored, but some drivers read the catalog only if they are told of these types.
  */
 interface CatalogMark {
-  readonly catalogType?: 'OID' | '"char"' | 'INT2VECTOR';
+  readonly catalogType?: 'OID' | '"char"' | 'NAME' | 'INT2VECTOR';
 }
 
 export interface TextType extends CatalogMark {
@@ -62,6 +62,7 @@ export const OID: SqlType = { kind: 'int', catalogType: 'OID' };
 export const MARKED_TYPES: readonly SqlType[] = [
   OID,
   { kind: 'text', catalogType: '"char"' },
+  { kind: 'text', catalogType: 'NAME' },
   { kind: 'array', element: SMALLINT, catalogType: 'INT2VECTOR' },
 ];
 

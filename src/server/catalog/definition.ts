@@ -40,6 +40,7 @@ export const int = columnOfType('INT');
 export const int8 = columnOfType('BIGINT');
 export const oidColumn = columnOfType('INT', 'OID');
 export const letter = columnOfType('TEXT', '"char"');
+export const nameColumn = columnOfType('TEXT', 'NAME');
 export const real = columnOfType('REAL');
 export const text = columnOfType('TEXT');
 export const timestamp = columnOfType('TIMESTAMP');

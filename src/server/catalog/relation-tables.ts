@@ -7,6 +7,7 @@ import {
   int,
   int2,
   ints,
+  nameColumn,
   oidColumn,
   real,
   type SystemTables,
@@ -116,7 +117,7 @@ export const RELATION_TABLES: SystemTables = {
   }),
   pg_attribute: table((model: Model) => model.attributes, {
     attrelid: int(({ relation }) => relation.oid),
-    attname: text(({ name }) => name),
+    attname: nameColumn(({ name }) => name),
     atttypid: oidColumn((attribute) => wireTypeOfAttribute(attribute).oid),
     attstattarget: int(-1),
     attlen: int2((attribute) => wireTypeOfAttribute(attribute).length),

@@ -84,6 +84,7 @@ const BY_SQL_NAME: Readonly<Record<string, PgTypeName>> = {
   JSON: 'json',
   BYTEA: 'bytea',
   OID: 'oid',
+  NAME: 'name',
   '"char"': 'char',
 };
 

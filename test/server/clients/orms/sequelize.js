@@ -11,8 +11,21 @@ const db = new Sequelize(PGDATABASE, PGUSER, PGPASSWORD, {
 await db.authenticate();
 assert.deepEqual(await db.query('SELECT 1 + $1 AS n', { bind: [2], type: 'SELECT' }), [{ n: 3 }]);
 
-const Trip = db.define('trip', { city: DataTypes.STRING, fare: DataTypes.DECIMAL(7, 2), began: DataTypes.DATE });
-await db.getQueryInterface().createTable('trips', Trip.getAttributes());
+const Trip = db.define(
+  'trip',
+  { city: DataTypes.STRING, fare: DataTypes.DECIMAL(7, 2), began: DataTypes.DATE },
+  { indexes: [{ fields: ['city'] }] },
+);
+await db.sync();
+await db.sync();
+const indexes = await db.getQueryInterface().showIndex('trips');
+assert.deepEqual(
+  indexes.map(({ name, fields }) => [name, fields[0].attribute]),
+  [
+    ['trips_city', 'city'],
+    ['trips_pkey', 'id'],
+  ],
+);
 const began = new Date('2024-02-29T23:30:00Z');
 assert.equal((await Trip.create({ city: 'Oslo', fare: 12.5, began })).id, 1);
 await Trip.bulkCreate([
