@@ -180,3 +180,13 @@ test.each([{ readonly: true }, { threads: 0 }, { memoryLimit: '1GB' }, { segment
     expect((await failure(sandbox().open(options as never))).code).toBe('invalid');
   },
 );
+
+test('advice quotes only the names that need it, and never with backticks', async () => {
+  const db = await temporaryDatabase(`CREATE SCHEMA s; CREATE TABLE s."Only" AS
+    SELECT i % 2 AS "Plain", i % 3 AS "Unit Price", i % 4 AS "Order" FROM range(1000) r (i)`);
+  const statements = (await db.advise('s.Only')).map(({ statement }) => statement);
+  expect(statements).toEqual(
+    ['Plain', '"Unit Price"', '"Order"'].map((name) => `CREATE INDEX ON s.Only (${name}) USING BITMAP`),
+  );
+  for (const statement of statements) await db.query(statement);
+});

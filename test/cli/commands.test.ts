@@ -174,7 +174,7 @@ test('info shows each column and index', async () => {
 
 test('the statements that advise prints can be run', async () => {
   await bitloom(['load', 'advised.db', 'orders', 'data/orders.tbl']);
-  const [, statements] = (await bitloom(['advise', 'advised.db', 'orders'])).stdout.split('run:');
+  const [, statements] = (await bitloom(['advise', 'advised.db', 'orders'])).stdout.split('bitloom sql:');
   expect(await bitloom(['sql', 'advised.db'], statements)).toMatchObject({ status: 0 });
   expect(await values('advised.db', 'SHOW INDEX FROM orders')).toContain('o_orderpriority');
 });

@@ -4,10 +4,10 @@ import { isFloat, TEXT, typeName } from '../../core/values/types.js';
 import { valuesOf } from '../../core/vectors/vector.js';
 import { expectedIndexBytes } from '../../index/indexes.js';
 import { usingClause, usualIndexKind } from '../../index/kinds.js';
-import { sampleRows } from '../../index/terms/expected-size.js';
-import { quoteName, quoteRelation } from '../../query/parse/lexer.js';
+import { plainName, quoteRelation } from '../../query/parse/lexer.js';
 import { distinctCount } from '../../query/statements/inspect/table-facts.js';
 import type { StatementScope } from '../../query/statements/scope.js';
+import { sampleRows } from '../../segment/read/sample-rows.js';
 import type { ColumnReader } from '../../segment/segment.js';
 import { type ColumnDefinition, type IndexKind, liveRows, type Table } from '../../table/catalog.js';
 import { viewSegment } from '../../table/read/segment-view.js';
@@ -54,7 +54,7 @@ export async function adviseIndexes(table: Table, scope: StatementScope): Promis
     const sizes = readers.map((reader, at) =>
       index === 'none' ? 0 : expectedIndexBytes(index, reader, column.type, segments[at].rows),
     );
-    const create = `CREATE INDEX ON ${quoteRelation(schema)} (${quoteName(column.name)})`;
+    const create = `CREATE INDEX ON ${quoteRelation(schema, plainName)} (${plainName(column.name)})`;
     advice.push({
       column: column.name,
       type: typeName(column.type),

@@ -8,7 +8,7 @@ import { bindQuery } from '../../query/bind/bind.js';
 import { findRelation } from '../../query/bind/relational/relations.js';
 import { valueLiteral } from '../../query/bind/scalar/literals.js';
 import type { Expression, OrderItem } from '../../query/parse/ast.js';
-import { standardName } from '../../query/parse/lexer.js';
+import { quoteRelation, standardName } from '../../query/parse/lexer.js';
 import { quoteText } from '../../query/statements/inspect/print-ddl.js';
 import { pageSelect } from '../../query/statements/page.js';
 import type { StatementScope } from '../../query/statements/scope.js';
@@ -27,7 +27,7 @@ export function selectSql(scope: StatementScope, table: string, options: SelectO
   // What `select` would refuse is refused here too.
   bindQuery({ ...pageSelect(page), where }, scope);
   const relation = findRelation(scope.catalog, tableNamed(table));
-  const { schemaName, name }: RelationName =
+  const relationName: RelationName =
     'table' in relation ? relation.table.schema : 'view' in relation ? relation.view : { name: table };
   const { columns } = bindQuery(selectFrom(table, [ALL_COLUMNS]), scope);
   const isReal = (name: string): boolean =>
@@ -35,7 +35,7 @@ export function selectSql(scope: StatementScope, table: string, options: SelectO
   const conditions = where ? termsOf(spellReals(where, isReal), 'and') : [];
   const clauses = [
     `SELECT ${options.columns?.map(standardName).join(', ') ?? '*'}`,
-    `FROM ${(schemaName === undefined ? [name] : [schemaName, name]).map(standardName).join('.')}`,
+    `FROM ${quoteRelation(relationName, standardName)}`,
     conditions.length > 0 && `WHERE ${conditions.map(printTerm).join('\n  AND ')}`,
     page.orderBy.length > 0 && `ORDER BY ${page.orderBy.map(printOrder).join(', ')}`,
     page.limit !== undefined && `LIMIT ${page.limit}`,

@@ -24,7 +24,8 @@ async function advise(path: string, table: string, options: ResourceOptions): Pr
     ]),
   );
   const statements = new Set(advice.flatMap(({ statement }) => statement ?? []));
-  if (statements.size > 0) await print('\nFor the columns that you filter or join on, run:\n');
+  if (statements.size > 0)
+    await print('\nFor the columns that you filter or join on, paste these at the prompt of bitloom sql:\n');
   for (const statement of statements) await print(`  ${escapeControls(statement)};\n`);
 }
 

@@ -21,7 +21,7 @@ export function Adviser({ table }: { readonly table: string }): VNode {
       {value && advised.length === 0 && <Empty>No further index would help this table.</Empty>}
       {advised.length > 0 && (
         <small>
-          This page changes nothing. Run these with <code>bitloom sql</code>.
+          This page changes nothing. Paste these at the prompt of <code>bitloom sql</code>.
         </small>
       )}
       <ul>

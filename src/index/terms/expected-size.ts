@@ -1,30 +1,18 @@
 import { dataViewOf } from '../../core/bytes.js';
-import type { BytesVector } from '../../core/vectors/vector.js';
 import { plainBytes } from '../../core/vectors/vector-ops.js';
+import { sampleRows } from '../../segment/read/sample-rows.js';
 import { pagesFor } from '../../segment/rows/pages.js';
 import { type ColumnReader, PAGE_ROWS } from '../../segment/segment.js';
 import { rowIdWidth } from '../bitmap/layout.js';
 import { finderOf } from './build.js';
 import type { TermKind } from './layout.js';
 
-const SAMPLE_ROWS = 4096;
 /** A term's offset and running count in the dictionary. */
 const ENTRY_BYTES = 2;
 
-/** Some of a text column's rows, spread over the segment so that no period in the data is met. */
-export function sampleRows(column: ColumnReader, rows: number): BytesVector {
-  const count = Math.min(rows, SAMPLE_ROWS);
-  const stride = Math.floor(rows / count);
-  const picked = Int32Array.from(
-    { length: count },
-    (_, i) => Math.floor((i * rows) / count) + Math.floor(((i * Math.SQRT2) % 1) * stride),
-  );
-  return plainBytes(column.pick(picked, count));
-}
-
 /** About how many bytes `buildTermIndex` would give, from a sample. */
 export function expectedTermBytes(kind: TermKind, column: ColumnReader, rows: number): number {
-  const { bytes, offsets, nulls, length } = sampleRows(column, rows);
+  const { bytes, offsets, nulls, length } = plainBytes(sampleRows(column, rows));
   const finder = finderOf(kind);
   const view = dataViewOf(bytes);
   const counts: number[] = [];

@@ -85,9 +85,14 @@ export function standardName(name: string): string {
   return /^[a-z_][a-z0-9_]*$/.test(name) && !RESERVED.has(name) ? name : `"${name.replaceAll('"', '""')}"`;
 }
 
+/** For a statement that a person will paste. Names match in any case, so capitals need no quotes. */
+export function plainName(name: string): string {
+  return /^\w+$/.test(name) && standardName(name.toLowerCase())[0] !== '"' ? name : standardName(name);
+}
+
 /** A table's or view's name, with its schema unless that is `public`. */
-export function quoteRelation({ name, schemaName }: RelationName): string {
-  return (schemaName === undefined ? '' : `${quoteName(schemaName)}.`) + quoteName(name);
+export function quoteRelation({ name, schemaName }: RelationName, quote = quoteName): string {
+  return (schemaName === undefined ? '' : `${quote(schemaName)}.`) + quote(name);
 }
 
 function scanAt(sql: string, at: number): Token {
