@@ -35,6 +35,19 @@ test.each([
   }
 });
 
+test.each([
+  ['(1000000000)', 3000, 98, false, true],
+  ['(-1000000000), (1000000000)', 20, 19, true, true],
+  ['(150)', 3000, 150, false, false],
+])('the buckets beside %s cover the bulk of %d rows', async (far, rows, last, hasLowOutliers, hasHighOutliers) => {
+  const db = await temporaryDatabase(
+    `CREATE TABLE t AS SELECT (i % 100)::INT AS c FROM range(${rows}) r (i); INSERT INTO t VALUES ${far}`,
+  );
+  const [{ range }] = (await db.profile('t')).columns;
+  expect(range).toMatchObject({ hasLowOutliers, hasHighOutliers });
+  expect(range.buckets.at(-1)).toBe(last);
+});
+
 test('a profile finds the paths in JSON, and takes an empty table but no view', async () => {
   const db = await temporaryDatabase(`CREATE TABLE t (j JSON, n INT); CREATE VIEW v AS SELECT n FROM t LIMIT 1`);
   expect((await db.profile('t')).columns[1]).toEqual({

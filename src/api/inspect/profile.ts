@@ -8,9 +8,9 @@ import { bindQuery } from '../../query/bind/bind.js';
 import type { Expression, Select } from '../../query/parse/ast.js';
 import type { StatementScope } from '../../query/statements/scope.js';
 import { ALL_COLUMNS, call, columnNamed, literal, selectFrom } from '../../query/statements/syntax.js';
-import type { ColumnSummary } from '../../segment/segment.js';
+import { sampleRows } from '../../segment/read/sample-rows.js';
 import type { ColumnDefinition } from '../../table/catalog.js';
-import { viewSegment } from '../../table/read/segment-view.js';
+import { type SegmentView, viewSegment } from '../../table/read/segment-view.js';
 import { invalid } from '../arguments.js';
 import { not } from '../search/filter-tests.js';
 import { asJsonValue } from '../values/row-values.js';
@@ -25,6 +25,16 @@ export interface PathProfile {
   readonly holds: 'scalars' | 'arrays' | 'both';
 }
 
+/** Finite bounds, and round boundaries between them for a facet. */
+export interface RangeProfile {
+  readonly min: Bound;
+  readonly max: Bound;
+  readonly buckets: readonly Bound[];
+  /** Whether the first or the last bucket reaches out to a few far values, and so is much wider than the others. */
+  readonly hasLowOutliers: boolean;
+  readonly hasHighOutliers: boolean;
+}
+
 export interface ColumnProfile {
   readonly name: string;
   readonly type: string;
@@ -32,8 +42,8 @@ export interface ColumnProfile {
   /** An estimate of the most distinct values in one segment, and that segment's share of distinct values, up to 1. */
   readonly distinct: number;
   readonly distinctShare: number;
-  /** For numbers, dates and times: finite bounds, and round boundaries between them for a facet. */
-  readonly range?: { readonly min: Bound; readonly max: Bound; readonly buckets: readonly Bound[] };
+  /** For numbers, dates and times. */
+  readonly range?: RangeProfile;
   /** For JSON: the commonest paths in a sample. */
   readonly paths?: readonly PathProfile[];
 }
@@ -44,6 +54,12 @@ export interface Profile {
 
 const TIME_KINDS: readonly SqlType['kind'][] = ['date', 'time', 'timestamp', 'timestamptz'];
 const SAMPLE_ROWS = 1000;
+const SAMPLED_SEGMENTS = 4;
+/** The bulk of a column's values is all but this share at each end. */
+const OUTLIER_SHARE = 0.01;
+/** An outlier lies further from the bulk than this many times its width. */
+const OUTLIER_DISTANCE = 2;
+const FEWEST_VALUES_WITH_OUTLIERS = 10;
 const MAX_PATHS = 50;
 const MAX_PATH_DEPTH = 8;
 
@@ -66,7 +82,7 @@ export async function profile(scope: StatementScope, table: string): Promise<Pro
       hasNulls: summaries.some(({ nullCount }) => nullCount > 0),
       distinct,
       distinctShare: Math.min(sum(summaries, ({ distinctCount }) => distinctCount) / Math.max(values, 1), 1),
-      ...(isRanged && { range: await rangeOf(scope, table, column, summaries) }),
+      ...(isRanged && { range: await rangeOf(scope, table, column, views) }),
       ...(type.kind === 'json' && { paths: await pathsOf(scope, table, column) }),
     });
   }
@@ -76,9 +92,11 @@ export async function profile(scope: StatementScope, table: string): Promise<Pro
 async function rangeOf(
   scope: StatementScope,
   table: string,
-  { name, type }: ColumnDefinition,
-  summaries: readonly ColumnSummary[],
-): Promise<ColumnProfile['range']> {
+  definition: ColumnDefinition,
+  views: readonly SegmentView[],
+): Promise<RangeProfile | undefined> {
+  const { name, type } = definition;
+  const summaries = views.map((view) => view.column(definition).summary);
   let ends = summaries.flatMap(({ bounds }) => (bounds ? [bounds.min, bounds.max] : [])).sort(compareScalars);
   const isUnbounded = isFloat(type) && !ends.every(Number.isFinite);
   // Infinity and NaN get a bucket of their own, or they would pass for the largest numbers.
@@ -96,15 +114,46 @@ async function rangeOf(
   }
   if (ends.length === 0) return undefined;
   const [min, max] = [ends[0], ends[ends.length - 1]];
+  const [low, high] = withoutOutliers(min, max, sortedSample(views, definition));
   const cuts = isFloat(type)
-    ? roundFloatBoundaries(min as number, max as number)
-    : roundBoundaries(min as Exact, max as Exact, type);
+    ? roundFloatBoundaries(low as number, high as number)
+    : roundBoundaries(low as Exact, high as Exact, type);
   const present = asJsonValue(type);
   const bound = (value: Scalar): Bound => {
     const shown = present(value) as Bound;
     return typeof shown === 'number' && Math.abs(shown) > Number.MAX_SAFE_INTEGER ? String(shown) : shown;
   };
-  return { min: bound(min), max: bound(max), buckets: [...(cuts.length > 0 ? cuts : [min]), ...beyond].map(bound) };
+  return {
+    min: bound(min),
+    max: bound(max),
+    buckets: [...(cuts.length > 0 ? cuts : [min]), ...beyond].map(bound),
+    hasLowOutliers: low !== min,
+    hasHighOutliers: high !== max,
+  };
+}
+
+/** Finite values from a few segments that are spread over the table. */
+function sortedSample(views: readonly SegmentView[], column: ColumnDefinition): Scalar[] {
+  const stride = Math.ceil(views.length / SAMPLED_SEGMENTS);
+  const sampled = views.filter((_, at) => at % stride === 0 || at === views.length - 1);
+  const rows = sum(sampled, (view) => view.rows);
+  return sampled
+    .flatMap((view) => {
+      const share = Math.ceil((SAMPLE_ROWS * view.rows) / rows);
+      return valuesOf(sampleRows(view.column(column), view.rows, share), column.type);
+    })
+    .filter((value): value is Scalar => value !== null && Number.isFinite(Number(value)))
+    .sort(compareScalars);
+}
+
+/** The range to cut into buckets. An end is drawn in to the bulk of the values, if it lies far beyond them. */
+function withoutOutliers(min: Scalar, max: Scalar, sample: readonly Scalar[]): [low: Scalar, high: Scalar] {
+  if (sample.length < FEWEST_VALUES_WITH_OUTLIERS) return [min, max];
+  const outliers = Math.ceil(sample.length * OUTLIER_SHARE);
+  const [low, high] = [sample[outliers], sample[sample.length - 1 - outliers]];
+  const reach = OUTLIER_DISTANCE * (Number(high) - Number(low));
+  if (reach === 0) return [min, max];
+  return [Number(low) - Number(min) > reach ? low : min, Number(max) - Number(high) > reach ? high : max];
 }
 
 async function pathsOf(scope: StatementScope, table: string, { name }: ColumnDefinition): Promise<PathProfile[]> {

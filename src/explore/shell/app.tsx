@@ -8,6 +8,7 @@ import { lacksToken } from './client.js';
 import { Locked } from './locked.js';
 import { go, type Place, usePlace } from './place.js';
 import { Empty, Failed, Loading } from './states.js';
+import { TablePicker } from './table-picker.js';
 import { useAnswer } from './use-answer.js';
 
 export interface ViewProps {
@@ -36,24 +37,7 @@ export function App(): VNode {
     <>
       <header class="top">
         <h1>Bitloom</h1>
-        {tables.length > 0 && (
-          <select
-            aria-label="Table"
-            value={table?.name ?? ''}
-            onChange={({ currentTarget }) => go({ table: currentTarget.value, filter: undefined, sort: undefined })}
-          >
-            {!table && (
-              <option value="" disabled>
-                Choose a table
-              </option>
-            )}
-            {tables.map(({ name }) => (
-              <option key={name} value={name}>
-                {name}
-              </option>
-            ))}
-          </select>
-        )}
+        {tables.length > 0 && <TablePicker tables={tables} chosen={table} />}
         <nav aria-label="Views">
           {VIEWS.map(({ name, label }) => (
             <button key={name} type="button" aria-current={name === current.name} onClick={() => go({ view: name })}>

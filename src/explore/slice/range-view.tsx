@@ -11,8 +11,9 @@ import { NullRow } from './value-row.js';
 
 export function RangeView(props: ColumnViewProps): VNode {
   const { column, entries, selection, onSelect } = props;
-  const { min, max, buckets } = column.range as NonNullable<ColumnProfile['range']>;
+  const { min, max, buckets, hasLowOutliers, hasHighOutliers } = column.range as NonNullable<ColumnProfile['range']>;
   const last = buckets.length;
+  const hasInfinity = buckets.at(-1) === 'Infinity';
   const [cursor, setCursor] = useState<number>();
   const [anchor, setAnchor] = useState<number>();
 
@@ -96,10 +97,10 @@ export function RangeView(props: ColumnViewProps): VNode {
           <output>{reading}</output>
         ) : (
           <>
-            <span title={String(min)}>{axisLabel(min)}</span>
+            <span title={String(min)}>{hasLowOutliers ? `< ${axisLabel(buckets[0])}` : axisLabel(min)}</span>
             <span title={String(max)}>
-              {axisLabel(max)}
-              {buckets.at(-1) === 'Infinity' && ', then ∞ or NaN'}
+              {hasHighOutliers ? `≥ ${axisLabel(buckets[last - (hasInfinity ? 2 : 1)])}` : axisLabel(max)}
+              {hasInfinity && ', then ∞ or NaN'}
             </span>
           </>
         )}

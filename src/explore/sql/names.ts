@@ -14,10 +14,17 @@ export function sqlName(name: string): string {
   return /^[a-z_]\w*$/i.test(name) && !KEYWORDS.has(name.toLowerCase()) ? name : `"${name.replaceAll('"', '""')}"`;
 }
 
-export function bareName({ name, schema }: TableInfo): string {
+type Named = Pick<TableInfo, 'name' | 'schema'>;
+
+export function bareName({ name, schema }: Named): string {
   return schema === 'public' ? name : name.slice(schema.length + 1);
 }
 
-export function sqlTableName(table: TableInfo): string {
+function sqlTableName(table: Named): string {
   return (table.schema === 'public' ? '' : `${sqlName(table.schema)}.`) + sqlName(bareName(table));
+}
+
+/** The query that the editor offers for a table or a view. */
+export function firstRowsSql(relation: Named): string {
+  return `SELECT * FROM ${sqlTableName(relation)} LIMIT 100`;
 }

@@ -4,7 +4,7 @@ import type { ViewProps } from '../shell/app.js';
 import { go } from '../shell/place.js';
 import { Failed, Loading } from '../shell/states.js';
 import type { Editor } from './editor.js';
-import { sqlTableName } from './names.js';
+import { firstRowsSql } from './names.js';
 import { Outcome, summaryOf } from './outcome.js';
 import './sql.css';
 import { type Goal, useRun } from './use-run.js';
@@ -24,7 +24,7 @@ export function SqlView({ tables, table, place }: ViewProps): VNode {
     import('./editor.js').then(({ Editor }) => {
       if (!host.current) return;
       made = new Editor(host.current, {
-        text: sessionStorage.getItem(DRAFT) ?? `SELECT * FROM ${sqlTableName(table)} LIMIT 100`,
+        text: sessionStorage.getItem(DRAFT) ?? firstRowsSql(table),
         tables,
         onChange: (text) => sessionStorage.setItem(DRAFT, text),
         onRun: () => submit(made, 'rows'),

@@ -85,6 +85,7 @@ export function routes(
     inSession(call, (exchange) => load(exchange, call.req.param('table'), new URL(call.req.url).searchParams)),
   );
   app.get('/tables', async (call) => json(call, { tables: await db.info() }));
+  app.get('/views', async (call) => json(call, { views: (await db.contents()).views }));
   app.get('/jobs', (call) => json(call, { jobs: db.jobs() }));
   app.get('/jobs/:id', (call) => {
     const job = db.jobs().find(({ id }) => String(id) === call.req.param('id'));
