@@ -2,7 +2,7 @@
 
 import { dataViewOf, decodeText } from '../../core/bytes.js';
 import { parseValue, tryParseValue } from '../../core/values/text-values.js';
-import { isExact, isNumeric, type SqlType, scaleOf } from '../../core/values/types.js';
+import { isExact, isNumeric, type SqlType, scaleOf, TEXT } from '../../core/values/types.js';
 import { typeBounds, type Value } from '../../core/values/values.js';
 import { LOWER_CASE, POINT } from '../../formats/ascii.js';
 import {
@@ -13,7 +13,8 @@ import {
   scanFloat,
   scanTimestamp,
 } from '../../formats/records/scanners.js';
-import type { Expr } from '../expr/expr.js';
+import type { ConstantExpr, Expr } from '../expr/expr.js';
+import { isNumericCast, NUMERIC_CASTS } from '../functions/plain-numeric.js';
 
 type Scanner = typeof scanFloat;
 type TextReader = (bytes: Uint8Array, start: number, end: number) => Value;
@@ -40,7 +41,8 @@ function startsNoNumber(byte: number): boolean {
   return letter >= LETTER_A && letter <= LETTER_Z && letter !== LETTER_I && letter !== LETTER_N;
 }
 
-function textReader(type: SqlType, scan: Scanner, orNull: boolean): TextReader {
+/** `parse` reads whatever `scan` does not. */
+function textReader(type: SqlType, scan: Scanner, parse: (text: string) => Value, orNull: boolean): TextReader {
   const target: DigitsTarget = {
     cells,
     view,
@@ -50,7 +52,6 @@ function textReader(type: SqlType, scan: Scanner, orNull: boolean): TextReader {
     order: undefined,
     lossless: false,
   };
-  const parse = orNull ? tryParseValue : parseValue;
   const skipsWords = orNull && isNumeric(type);
   return (bytes, start, end) => {
     const length = end - start;
@@ -60,13 +61,20 @@ function textReader(type: SqlType, scan: Scanner, orNull: boolean): TextReader {
       if (scan(copy, 0, target, 0) === length) return cells[0];
       if (skipsWords && startsNoNumber(copy[0])) return null;
     }
-    return parse(decodeText(bytes, start, end), type);
+    return parse(decodeText(bytes, start, end));
   };
 }
 
 /** For a cast from text to a type that has a scanner. */
 export function textReaderOf(expr: Expr): TextReader | undefined {
-  const orNull = expr.kind === 'call' && expr.name === 'try_cast';
-  const scan = (orNull || expr.kind === 'cast') && expr.args[0]?.type.kind === 'text' && scannerOf(expr.type);
-  return scan ? textReader(expr.type, scan, orNull) : undefined;
+  const { type } = expr;
+  const scan = expr.args[0]?.type.kind === 'text' && scannerOf(type);
+  if (!scan) return undefined;
+  if (expr.kind === 'cast') return textReader(type, scan, (text) => parseValue(text, type), false);
+  if (expr.kind !== 'call') return undefined;
+  if (expr.name === 'try_cast') return textReader(type, scan, (text) => tryParseValue(text, type), true);
+  if (!isNumericCast(expr.name)) return undefined;
+  const cast = NUMERIC_CASTS[expr.name].implement([TEXT], type);
+  const isRoundedNext = (expr.args[1] as ConstantExpr).value;
+  return textReader(type, scan, (text) => cast(text, isRoundedNext), expr.name === 'numeric.try_cast');
 }

@@ -11,7 +11,7 @@ import { MATCH_FUNCTIONS } from './match.js';
 import { MATH_FUNCTIONS } from './maths.js';
 import { PERIOD_OPERATIONS } from './periods.js';
 import { OPERAND_FUNCTIONS, QUOTIENT_FUNCTIONS } from './quotients.js';
-import { REGEXP_FUNCTIONS } from './regexp.js';
+import { REGEXP_FUNCTIONS, REGEXP_OPERATIONS } from './regexp.js';
 import { TEMPLATE_FUNCTIONS, TEMPLATE_OPERATIONS } from './templates/tables.js';
 import { TEXT_FUNCTIONS } from './text.js';
 import { ZONE_OPERATIONS } from './time-zones.js';
@@ -33,6 +33,7 @@ const INTERNAL_FUNCTIONS: FunctionTable = {
   ...CONVERSIONS,
   ...INTERVAL_OPERATIONS,
   ...PERIOD_OPERATIONS,
+  ...REGEXP_OPERATIONS,
   ...TEMPLATE_OPERATIONS,
   ...ZONE_OPERATIONS,
   ...JSON_OPERATIONS,

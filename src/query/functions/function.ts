@@ -77,6 +77,18 @@ export function badArgument(message: string): BitloomError {
   return new BitloomError('data', message, { sqlState: '22023' });
 }
 
+/** What TRY_CAST makes of a conversion. */
+export function nullIfBadData(convert: Implementation): Implementation {
+  return (value, option) => {
+    try {
+      return convert(value, option);
+    } catch (error) {
+      if (error instanceof BitloomError && error.code === 'data') return null;
+      throw error;
+    }
+  };
+}
+
 /** Keeps the last result, for work on an argument that is nearly always a constant, such as a pattern. */
 export function rememberLast<T, K = string>(compute: (key: K) => T): (key: K) => T {
   let last: { key: K; result: T } | undefined;

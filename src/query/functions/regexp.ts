@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import type { Matcher, RE2JS } from 're2js';
 import { BitloomError } from '../../core/errors.js';
+import { formatArray } from '../../core/text/arrays.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { checkTextLength, TextBuilder } from '../../core/text/long-text.js';
 import { CHARACTER_COST, spend } from '../../core/threads/work-meter.js';
@@ -135,10 +136,25 @@ function firstMatch(text: string, expression: RE2JS): (string | null)[] | null {
   return expression.re2().findSubmatch(metered(text, expression, false));
 }
 
-/** The groups of the first match, or the whole of it if the pattern has none. */
+/** The groups of a match, or the whole of it if the pattern has none. */
+function groupsOf(match: (string | null)[]): (string | null)[] {
+  return match.length > 1 ? match.slice(1) : match;
+}
+
 function firstGroups(text: string, expression: RE2JS): Value {
   const match = firstMatch(text, expression);
-  return match && textArray(match.length > 1 ? match.slice(1) : match);
+  return match && textArray(groupsOf(match));
+}
+
+/** An array cannot hold arrays, so each element is the text of the array of one match's groups. */
+function groupsOfEach(text: string, expression: RE2JS, all: boolean): string {
+  const found: string[] = [];
+  for (const matcher of matches(text, expression)) {
+    const match = Array.from({ length: matcher.groupCount() + 1 }, (_, group) => matcher.group(group));
+    found.push(formatArray({ lower: 1, elements: groupsOf(match) }));
+    if (!all) break;
+  }
+  return textArray(found);
 }
 
 /** As in PostgreSQL, an empty match splits nothing at either end of the text, or just after another match. */
@@ -213,5 +229,16 @@ export const REGEXP_FUNCTIONS: FunctionTable = {
     (compiled) =>
       (text: string, pattern: string, flags = '') =>
         split(text, compiled(pattern, flags)),
+  ),
+};
+
+export const REGEXP_OPERATIONS: FunctionTable = {
+  'regexp.matches': withPattern(
+    [TEXT, TEXT],
+    arrayOf(TEXT),
+    'cgi',
+    (compiled) =>
+      (text: string, pattern: string, flags = '') =>
+        groupsOfEach(text, compiled(pattern, flags), flags.includes('g')),
   ),
 };

@@ -17,6 +17,7 @@ import { type Attachment, attachAll } from '../attachments.js';
 import { checkHeldOneWay, comparedAs } from '../scalar/compared-as.js';
 import { exposedValues } from '../scalar/interval-parts.js';
 import { onJsonColumn } from '../scalar/json.js';
+import { asWritten } from '../scalar/plain-numeric.js';
 import { onQuotientColumn } from '../scalar/quotients.js';
 import { outerReadCount, type Read, type Scope } from '../scope.js';
 import { bindCollectingCall, COLLECTING_NAMES, type Collection } from './collecting.js';
@@ -91,7 +92,7 @@ export class SelectAggregation {
     const known = key && callColumns.get(key);
     if (known && !operandsOf(rest).some(isVolatile)) return known;
     const column = this.scope.binding.newColumn(rest.name, type, rest.name === 'count');
-    calls.push({ column, distinct, ...rest });
+    calls.push({ ...rest, column, distinct });
     if (key) callColumns.set(key, column);
     return column;
   }
@@ -107,7 +108,7 @@ export class SelectAggregation {
   /** Rewrites an expression on the input rows as one on the groups. */
   lift(expr: Expr): Expr {
     if (expr.kind === 'constant') return expr;
-    const key = this.keyFor(expr) ?? (this.exposed.size > 0 && this.exposed.get(exprKey(expr)));
+    const key = this.keyFor(asWritten(expr)) ?? (this.exposed.size > 0 && this.exposed.get(exprKey(expr)));
     if (key) return key;
     if (expr.kind === 'column') this.checkNotInput(expr);
     const keyFor = (part: Expr): ColumnExpr | undefined => this.keyFor(part);

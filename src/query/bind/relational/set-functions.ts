@@ -2,7 +2,7 @@
 
 import { BitloomError } from '../../../core/errors.js';
 import { encodePath, type JsonPath } from '../../../core/json/path.js';
-import { BIGINT, elementType, INT, TEXT } from '../../../core/values/types.js';
+import { arrayOf, BIGINT, elementType, INT, TEXT } from '../../../core/values/types.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { sameExpression } from '../../expr/identity.js';
 import { constant } from '../../expr/trees.js';
@@ -97,10 +97,21 @@ function bindUnnest(args: readonly Expression[], scope: Scope): Expansion | Boun
   };
 }
 
+function bindRegexpMatches(args: readonly Expression[], scope: Scope): Expansion {
+  return {
+    over: callFunction(
+      'regexp.matches',
+      args.map((arg) => bindOperand(arg, scope)),
+    ),
+    columnsAt: (_, groups) => [{ name: 'regexp_matches', expr: cast(groups, arrayOf(TEXT)) }],
+  };
+}
+
 const SET_FUNCTIONS: ReadonlyMap<string, SetFunction> = new Map<string, SetFunction>([
   ['generate_series', bindSeries],
   ['generate_subscripts', bindSubscripts],
   ['range', bindRange],
+  ['regexp_matches', bindRegexpMatches],
   ['unnest', bindUnnest],
   [
     'information_schema._pg_expandarray',
@@ -162,8 +173,10 @@ export function bindSetInFrom(
 
 /** In a select list, the set multiplies the rows. Sets that are sure to be of one length advance together. */
 export function bindSetInSelect(call: Call, scope: Scope): Expr {
+  // DuckDB's function of this name is a test.
+  const hint = call.name === 'regexp_matches' ? '; to test for a match, use regexp_like' : '';
   const misplaced = (): BitloomError =>
-    errorAt(call, 'unsupported', `Bitloom supports ${call.name} only in FROM, or once in a select list`);
+    errorAt(call, 'unsupported', `Bitloom supports ${call.name} only in FROM, or once in a select list${hint}`);
   if (call.name === 'range') throw unsupported(call, 'range as a list; it gives rows in FROM');
   if (call.name === 'unnest' && call.args.length > 1)
     throw unsupported(call, 'unnest of several arrays except in FROM');

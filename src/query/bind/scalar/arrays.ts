@@ -38,7 +38,10 @@ export function elementAt(operand: Operand, subscript: Operand): Expr {
 export function bindSubscript({ operand, index, slice }: Subscript, scope: Scope): Expr {
   const whole = bindOperand(operand, scope);
   if (isJson(whole) && index && !slice) return jsonSubscript(whole, bindOperand(index, scope));
-  if (typeOf(whole)?.kind === 'text') throw unsupported(operand, 'subscripts of text; use substring, left or right');
+  // A quoted literal is an array only if it is spelled as one.
+  const isTextLiteral = operand.kind === 'string' && !/^\s*[[{]/.test(operand.value);
+  if (isTextLiteral || typeOf(whole)?.kind === 'text')
+    throw unsupported(operand, 'subscripts of text; use substring, left or right');
   const array = asArray(whole);
   const { min, max } = typeBounds(INT);
   const end = (node: Expression | undefined, unbounded: number | bigint): Operand =>

@@ -15,6 +15,7 @@ import {
   MAX_DECIMAL_PRECISION,
   type SqlType,
   sameType,
+  scaleOf,
   TEXT,
 } from '../../../core/values/types.js';
 import type { Expr } from '../../expr/expr.js';
@@ -26,6 +27,7 @@ import { bindList } from './arrays.js';
 import { cast, constantValue, fold, type Operand } from './coercion.js';
 import { bindOperand } from './expressions.js';
 import { meet } from './literals.js';
+import { castKeepingPlaces, mayLosePlaces, roundedNext } from './plain-numeric.js';
 import { castQuotient } from './quotients.js';
 import { bindIdentifierCast, bindShown, IDENTIFIER_TYPES, identifierList } from './sql-functions.js';
 import { resolveCastType } from './type-names.js';
@@ -57,11 +59,16 @@ function bindConversion(node: Cast, scope: Scope): Expr {
   const exact = castQuotient(node.orNull ? 'try_cast' : 'cast', operand, type, scope);
   if (exact) return exact;
   const convert = node.orNull ? tryCast : cast;
-  if (!isPlainDecimal) return convert(operand, type);
-  if (type.kind === 'array') return convert(operand, arrayOf(decimalForElements(operand) ?? type.element));
+  if (!isPlainDecimal)
+    return convert(isNumeric(type) && isExact(type) ? roundedNext(operand, scaleOf(type)) : operand, type);
+  const element = type.kind === 'array' && decimalForElements(operand);
+  if (element) return convert(operand, arrayOf(element));
   // PostgreSQL's plain NUMERIC loses no digit, so what is exact already keeps its scale.
   const expr = meet(operand, node.orNull ? undefined : type);
-  return convert(expr, isNumeric(expr.type) && isExact(expr.type) ? asDecimal(expr.type) : type);
+  if (type.kind === 'decimal' && isNumeric(expr.type) && isExact(expr.type)) return convert(expr, asDecimal(expr.type));
+  // Plain DECIMAL is Doris's, which rounds.
+  const keepsPlaces = node.type.name === 'numeric' && mayLosePlaces(expr.type, type);
+  return keepsPlaces ? castKeepingPlaces(expr, type, node.orNull === true) : convert(expr, type);
 }
 
 /** The DECIMAL that holds every digit of an array's elements, where that is known before any row is read. */

@@ -19,6 +19,7 @@ import { bindOperand } from './expressions.js';
 import { bindJsonContains, jsonForms } from './json.js';
 import { jsonBuildingForms } from './json-building.js';
 import { searchForm } from './like.js';
+import { forRounding } from './plain-numeric.js';
 import { roundedQuotient } from './quotients.js';
 import { inlineFunction } from './sql-functions.js';
 import { timeForms } from './time-functions.js';
@@ -41,7 +42,7 @@ export function bindCall(call: Call, scope: Scope): Expr {
   if (!form) {
     const operands = call.args.map((arg) => bindOperand(arg, scope));
     if (defined) return inlineFunction(name, defined, operands, scope);
-    const result = roundedQuotient(name, operands, scope) ?? callFunction(name, operands);
+    const result = roundedQuotient(name, operands, scope) ?? callFunction(name, forRounding(name, operands));
     return name === 'abs' ? keepingRatio(result, 'abs', operands[0]) : result;
   }
   checkArgumentCount(call, form.fewest, form.most);
@@ -118,4 +119,4 @@ const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map<string, SpecialF
 const SEQUENCE_FUNCTIONS = ['nextval', 'currval', 'lastval', 'setval'];
 
 const MISSING_FUNCTIONS =
-  /^(?:group_concat|percentile\w*|approx_\w+|columns|struct_pack|(?:list|array)_(?:transform|filter|reduce|apply|map)|current_time|to_number|printf|skewness|kurtosis|yearweek|pg_\w*advisory\w*_shared|regexp_matches)$/;
+  /^(?:group_concat|percentile\w*|approx_\w+|columns|struct_pack|(?:list|array)_(?:transform|filter|reduce|apply|map)|current_time|to_number|printf|skewness|kurtosis|yearweek|pg_\w*advisory\w*_shared)$/;

@@ -3,6 +3,7 @@ import { decodePath } from '../../../core/json/path.js';
 import { isString } from '../../../core/values/types.js';
 import type { TermPath } from '../../../index/terms/json-terms.js';
 import type { Expr } from '../../expr/expr.js';
+import { isNumericCast } from '../../functions/plain-numeric.js';
 
 export interface JsonRead {
   readonly path: TermPath;
@@ -44,7 +45,8 @@ export function onlyPathOf(test: Expr): TermPath | undefined {
 }
 
 function ignoresEscapes(expr: Expr): boolean {
-  if (expr.kind === 'call') return expr.name === 'comparison_key' || expr.name.endsWith('_typeof');
+  if (expr.kind === 'call')
+    return expr.name === 'comparison_key' || expr.name.endsWith('_typeof') || isNumericCast(expr.name);
   return expr.kind === 'isNull' || (expr.kind === 'cast' && !isString(expr.type));
 }
 
