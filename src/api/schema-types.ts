@@ -152,7 +152,10 @@ export type FacetColumnOf<T> = IfUntyped<
   Key<T> | BucketedColumn<T> | Bucketed<Path<T>, NonNullable<FilterValue>>
 >;
 
-/** Where none is inferred. An untyped call that names its type of row infers nothing, and may still ask for any. */
+/**
+ * The default when no facets are inferred. An untyped call that names its row type infers nothing, so it may ask for
+ * any.
+ */
 export type NoFacets<T> = FacetColumnOf<T> & IfUntyped<T, unknown, never>;
 
 type FacetName<Request> = Request extends { readonly column: infer Name } ? Name : Request;

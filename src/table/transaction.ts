@@ -65,7 +65,7 @@ export class Transaction implements Workplace {
     return this.state;
   }
 
-  /** Shelters the files written for this transaction, until it ends. */
+  /** Keeps the sweeper from removing the files written for this transaction, until it ends. */
   get staging(): Staging {
     this.checkOpen();
     this.ownStaging ??= this.writer.stagings.begin();

@@ -85,7 +85,7 @@ async function arrowSource(rows: Table | RecordBatch, schema: TableSchema, zone:
   return { length: rows.numRows, read: (start, end) => readArrowRows(rows, start, end, schema, zone) };
 }
 
-/** By its shape, since it may come from the caller's own copy of the library. */
+/** Goes by the object's shape, since it may come from the caller's own copy of the Arrow library. */
 function isArrow(rows: InsertRows): rows is Table | RecordBatch {
   return typeof (rows as Partial<Table> | undefined)?.getChildAt === 'function' && 'numRows' in rows;
 }

@@ -10,7 +10,7 @@ const readers = new WeakMap<TableSchema, ObjectReader>();
 export class ObjectReader {
   private readonly schema: TableSchema;
   private readonly values: readonly ValueReader[];
-  /** That of the last row, which the next nearly always shares. */
+  /** The layout of the previous row, which the next nearly always shares. */
   private layout: InsertLayout;
 
   static for(schema: TableSchema): ObjectReader {

@@ -52,7 +52,10 @@ export interface Facets<T = Untyped, Request = FacetColumn> {
 
 const MAX_FACETS = 1000;
 const MAX_BOUNDARIES = 1000;
-/** Each such facet combines the conditions of all the others. */
+/**
+ * The most facets that leave out a condition of their own. Each combines all the others' conditions, so the work is
+ * quadratic.
+ */
 const MAX_OWN_CONDITIONS = 100;
 
 export async function countFacets(scope: StatementScope, table: string, options: FacetOptions): Promise<Facets> {

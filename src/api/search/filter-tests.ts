@@ -65,8 +65,8 @@ type TypedTest = readonly [hasType: Expression, test: Expression];
 const PLAIN_STRING = /^(?![-\d[{]|true$|false$)/;
 
 /**
- * A test of a value of another type is unknown. It is written as whichever of TRUE and FALSE leaves the row out, since
- * an index can answer that as it stands.
+ * Tests of a value inside JSON. If the value has another type than the operand, SQL would give unknown. Here it gives
+ * whichever of TRUE and FALSE leaves the row out, since an index can answer that directly.
  */
 function jsonTests(json: Expression, isNegated: boolean): Tests {
   const ofTypes = (tests: readonly TypedTest[]): Expression => {
@@ -107,7 +107,7 @@ function jsonTests(json: Expression, isNegated: boolean): Tests {
   };
 }
 
-/** JSON has these types. It holds any other as a string, which is cast. */
+/** The type that a value is compared as. JSON holds other types, such as dates, as strings, which are cast. */
 type Reading = 'string' | 'number' | 'boolean' | SqlType['kind'];
 
 interface Operand {

@@ -1,5 +1,5 @@
-// Functions that change the session. A query may evaluate an expression any number of times, so these are taken only
-// where each call is sure to run once.
+// Functions that change the session. A query may evaluate an expression any number of times, so these functions are
+// accepted only where each call is sure to run exactly once.
 
 import type { Expression, QueryExpression, SelectItem } from '../../query/parse/ast.js';
 

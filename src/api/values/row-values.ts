@@ -12,7 +12,7 @@ import { isString, type SqlType } from '../../core/values/types.js';
 import type { Exact, Scalar } from '../../core/values/values.js';
 import { type BytesVector, type Vector, valueAt } from '../../core/vectors/vector.js';
 
-/** JSON's values take in those of every other type but BYTEA and its arrays. */
+/** Any value in a row. JSON's values already cover every type but BYTEA and arrays of it. */
 export type RowValue = JsonValue | Uint8Array | RowValue[];
 
 /** Chooses, once for a column, how its values are presented. */

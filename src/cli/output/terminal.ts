@@ -23,7 +23,7 @@ export function escapeControls(text: string): string {
   return text.replace(UNPRINTABLE, escapeCharacter);
 }
 
-/** The same, but line breaks and tabs stay as they are. */
+/** As `escapeControls`, but line breaks and tabs stay as they are. */
 export function escapeLines(text: string): string {
   return text.replace(UNPRINTABLE, (character) =>
     '\n\t'.includes(character) ? character : escapeCharacter(character),
@@ -35,7 +35,10 @@ export function terminalWidth(): number | undefined {
   return process.stdout.isTTY ? process.stdout.columns || 80 : undefined;
 }
 
-/** Otherwise the output may reach the terminal, if only through a pipe, and no progress bar can be drawn beside it. */
+/**
+ * Whether stdout is a file. If not, the output may reach the terminal, even through a pipe, and would garble a progress
+ * bar.
+ */
 export function writesToFile(): boolean {
   return fstatSync(process.stdout.fd).isFile();
 }

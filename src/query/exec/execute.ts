@@ -63,7 +63,7 @@ export class Execution {
   /** Does no more work until the batches so far have been taken. */
   stream(): AsyncGenerator<Batch> {
     return this.streamTo(async function* ({ batches }) {
-      // A lender that does not lend gives copies.
+      // Without `lends`, the lender gives copies that the caller may keep.
       for await (const batch of batches) yield peek(batch);
     }, false);
   }
@@ -98,7 +98,9 @@ export class Execution {
   }
 }
 
-/** Whether it gives one row of counts, which is the caller's to keep and so needs no pipeline to pass it on. */
+/**
+ * Whether the plan gives one row of counts. That row lies in no arena, so it is returned with no pipeline to copy it.
+ */
 function isTotal(operator: Operator): operator is IndexAggregateOperator {
   return operator.kind === 'indexAggregate' && operator.grouping === undefined && operator.inputs[0].kind === 'scan';
 }

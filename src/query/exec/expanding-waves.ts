@@ -36,7 +36,7 @@ export async function* streamInWaves(
         streaming,
       )
     : readInWaves(executor, root, exprs, streaming);
-  // The executor counts the rows of the operators that it opens, which these are not.
+  // The executor never opens these operators, so their rows are counted here.
   const own = profile.analyze ? [limit, expanding].flatMap((operator) => operator?.plan ?? []) : [];
   for (const plan of own) profile.startNode(plan);
   for await (const wave of waves) {
@@ -55,7 +55,7 @@ async function* readExpanding(
 ): AsyncGenerator<Relation> {
   const { scheduler } = executor;
   const columns = [...columnsIn(projection.outputs.map(({ expr }) => expr)).values()];
-  // Each wave of inputs is done with before the next is made, so one arena's number serves them all.
+  // Each wave of input is finished with before the next is made, so all of them reuse one arena.
   const inputArena = newArena();
   const inputs = readInWaves(executor, input, columns, {
     exported: false,

@@ -81,7 +81,7 @@ export class QueryProfile {
     return record.id;
   }
 
-  /** Gives a function that forgets whatever has first been recorded since. */
+  /** Returns a function that removes the records made after this call. */
   mark(): () => void {
     const sizes = [this.scans, this.nodes, this.filters].map((records) => [records, records.size] as const);
     return () => {
@@ -108,7 +108,7 @@ export class QueryProfile {
 
   addRows(rowsByNode: ReadonlyMap<NodeId, number>): void {
     if (rowsByNode.size === 0) return;
-    // A join that a recursive query has turned around shares the record of the original.
+    // A recursive query may swap a join's sides. The swapped copy shares the original's record.
     for (const record of new Set(this.nodes.values())) {
       const rows = rowsByNode.get(record.id);
       if (rows === undefined) continue;

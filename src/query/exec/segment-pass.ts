@@ -9,7 +9,9 @@ import { type AccessProfile, createProfile, mergeProfiles } from './access/profi
 import type { ExecuteOptions } from './execute.js';
 import { type PostedTable, PostedTables, receiveTable } from './scan/posted-tables.js';
 
-/** Nanoseconds of counting that are worth a worker's help, and how many more for each value that it must be sent. */
+/**
+ * A pass is shared with workers if it takes this many nanoseconds, plus the second figure for each key sent to them.
+ */
 const SHARING_COST = 300_000;
 const POST_KEY = 1000;
 /**
@@ -57,8 +59,8 @@ export class SegmentPass<Spec, Tallies> {
   }
 
   /**
-   * Gives the segments that need a scan. Once one is met no more are tried, since most would fail alike. `knownCost`
-   * is the nanoseconds that the pass is sure to take.
+   * Tallies segments, and returns those that need a scan. After the first such segment the rest are not tried, since
+   * most would need one too. `knownCost` is the nanoseconds that the pass is sure to take.
    */
   from(first: number, knownCost = 0): readonly number[] | Promise<readonly number[]> {
     const { tallier } = this;
@@ -133,8 +135,8 @@ function leaveRest(claims: Int16Array): void {
 }
 
 /**
- * Goes once round the segments, so that each thread meets much the same files in every query. Returns the segment that
- * it claimed and could not answer, if any.
+ * Claims and tallies segments in one lap that starts at the thread's own place, so each thread reuses the files that it
+ * has open. Returns the segment that it claimed and could not answer, if any.
  */
 async function tallyClaimed(
   tallier: SegmentTallier<unknown>,

@@ -17,9 +17,9 @@ import { viewSegment } from '../../table/read/segment-view.js';
 
 /** Milliseconds to add one value of one segment's index to the totals. */
 const ENTRY_MS = 7e-6;
-/** The work is off the caller's thread, so it starts once doing without has cost this share of it. */
+/** A worker builds the totals once counts without them have taken this share of the time that building will. */
 const DUE_SHARE = 1 / 8;
-/** A short process never gets this far, and so starts no worker. */
+/** Counts must also have taken this many milliseconds, so that a short process starts no worker. */
 const LEAST_DUE_MS = 20;
 /** One column's totals take at most this share of the memory limit. */
 const MEMORY_SHARE = 1 / 32;
@@ -55,7 +55,10 @@ export const fillTotals: Task<TableTotals, void> = {
   },
 };
 
-/** Keeps one column's totals, and has a worker make them once counts have spent long enough without. */
+/**
+ * Keeps one column's table-wide totals. A worker builds them once enough time has gone into counts that they would
+ * spare.
+ */
 export class ColumnTotals {
   private readonly derived = new Derived<Segments, TableTotals>(isStartOf);
 

@@ -14,9 +14,11 @@ import type { Streaming } from './waves.js';
 
 /** A smaller wave is copied instead, since a borrower that gathers many would keep a whole arena for each. */
 const FEWEST_BYTES_LENT = 1 << 20;
-/** So is one that would leave more than this share of the memory limit on loan while the next is made. */
+/** A wave is also copied if lending it would put more than this share of the memory limit on loan. */
 const LENT_MEMORY_SHARE = 1 / 8;
-/** Unless all memory in use, with a next wave as large, would stay under this share. */
+/**
+ * That limit on loans is waived while all memory in use, plus another such wave, stays under this share of the limit.
+ */
 const ROOMY_MEMORY_SHARE = 3 / 4;
 
 const FEWEST_ROWS_FOR_WORKER = 2000;

@@ -66,7 +66,7 @@ export async function* readInWaves(
   }
 }
 
-/** A wave has the layouts of its whole pipeline. Of those yet to run, only their sources' columns are known. */
+/** Layouts that hold for every wave. For pipelines that have not run yet, only their sources' columns are known. */
 function layoutsOfAll(first: Relation, later: readonly OpenPipeline[], exprs: readonly Expr[]): (Layout | undefined)[] {
   return exprs.map((expr, i) =>
     later.reduce<Layout | undefined>((known, pipeline) => {

@@ -86,7 +86,7 @@ export function nextMerges(
     sealed.filter((segment) => chosen.has(segment)),
     empty,
   );
-  // The last of several groups is a remainder, which may not grow its segments enough.
+  // The last of several groups holds the leftovers, so merging it may not make a large enough segment.
   const merges = (groups.length > 1 ? groups.slice(0, -1) : groups).filter((group) => group.length > 1);
   const worn = sealed.filter(({ deleted, rows }) => deleted && deleted.count >= deletedShare * rows);
   return byCommit(merges.length > 0 ? merges : worn.map((segment) => [segment]), sealed.length).at(0);

@@ -13,7 +13,7 @@ function unindexed(scene: JobScene): SegmentEntry[] {
 }
 
 /**
- * A job makes at most about this many commits, since each takes time in proportion to the table's count of segments.
+ * The most commits that a job makes, roughly. Each commit takes time in proportion to the table's number of segments.
  */
 const MAX_COMMITS = 128;
 

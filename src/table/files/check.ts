@@ -87,7 +87,8 @@ function checkSegment(context: ThreadContext, segment: SegmentEntry, schema: Tab
 export const checkSegmentTask: Task<{ segment: SegmentEntry; schema: TableSchema }, Problem[]> = {
   name: 'table.checkSegment',
   run({ segment, schema }, context) {
-    // Before, so that the disk is checked and not the cache; after, so that the cache is left to queries.
+    // Cached blocks are dropped before the check, so that it reads the disk, and after it, to leave the cache to
+    // queries.
     const forget = (): void => {
       for (const { name } of filesOf(segment)) forgetFile(context, name);
     };

@@ -83,7 +83,7 @@ function rowsWithin(sorted: Vector, type: SqlType, { nullCount, bounds }: ZoneMa
   return [nullCount > 0 ? 0 : firstPast(bounds?.min, false), firstPast(bounds?.max, true)];
 }
 
-/** The rows from `start` to `end`, which are sorted, that could have one of some keys: a few for each. */
+/** Narrows the sorted rows from `start` to `end` to a few for each key: those that could hold it. */
 function rowsNear(
   keys: readonly Vector[],
   readers: readonly ColumnReader[],

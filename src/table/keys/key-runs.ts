@@ -52,8 +52,8 @@ class KeyCursor {
 type OpenKeyCursor = KeyCursor & { readonly rest: Batch };
 
 /**
- * Looks `step` rows into each page and takes the least key found there. Gives, for each page, how many rows go up to
- * that key.
+ * Chooses a cut-off key: the least of the keys that lie `step` rows into each page. Gives each page's number of rows up
+ * to it.
  */
 function cutAt(pages: readonly Batch[], step: number): number[] {
   const lastRow = ({ length }: Batch): number => Math.min(step, length) - 1;

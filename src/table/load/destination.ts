@@ -272,7 +272,7 @@ export class Destination {
   }
 }
 
-/** Whether no choice of spelling bears on the type's values. */
+/** Whether values of the type are read the same way whichever spellings of numbers and dates are chosen. */
 function isVerbatim(type: SqlType): boolean {
   return isString(elementType(type) ?? type);
 }

@@ -4,12 +4,13 @@ import type { TextSource } from './text-source.js';
 
 /** How much text before a cut is searched for the end of a record. */
 const WINDOW_BYTES = 16 * 1024;
-/** A span grows by a chunk for each window that shows no such end. */
+/** Where no end of a record is found, a span grows by another chunk, up to this many. */
 const MAX_SPAN_CHUNKS = 4;
 
 /**
  * Cuts a text into spans that probably hold whole records, without reading it through, and estimates its rows.
- * Undefined if a row of units or of totals needs all the others to be judged, or if no cuts are found.
+ * Undefined if no cuts are found, or if the text seems to have a row of units or totals, which only a full read can
+ * confirm.
  */
 export async function guessSpans(source: TextSource): Promise<{ spans: TextSpan[]; rows: number } | undefined> {
   const { input, shape } = source;

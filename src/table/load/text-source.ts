@@ -156,7 +156,7 @@ export class TextSource implements RowSource {
       const chunks = readChunks(reader, texts, shape.findCut, chunkBytes);
       for await (let [chunk, parsed] of mapInOrder(chunks, taskWindow(pool), parseOne)) {
         if (leftover) {
-          // The chunk was cut inside a record, so what was made of it is nonsense.
+          // The chunk was cut inside a record, so its parsed rows are discarded.
           const joined = leftover.add(chunk, texts);
           texts.give(chunk.block);
           blocks.give(parsed.output);

@@ -39,12 +39,16 @@ export interface LogPosition {
 }
 
 /**
- * What to do with a last frame that has no sync mark. A reader that is following leaves it, since the writer marks a
- * commit before it returns. One that is opening cannot, since a power cut may have lost the mark, so it syncs the frame.
+ * What to do with a last frame that has no sync mark. A reader that follows a live writer ignores the frame, since the
+ * writer marks a commit before it returns. A reader that is opening syncs the frame and takes it, since a power cut may
+ * have lost only the mark.
  */
 type IfUnmarked = 'leave' | 'flush';
 
-/** Looking up the file's path would add a third to the quickest queries, so those that come this close together share it. */
+/**
+ * The file's path is checked at most once in this many milliseconds. Checking every time would slow the quickest
+ * queries by a third.
+ */
 const PATH_CHECK_MS = 0.1;
 
 export function manifestPath(directory: string, generation: number): string {

@@ -75,7 +75,10 @@ export class LogWriter {
   private readonly context: ThreadContext;
   private readonly lock: FileLock;
   private readonly probe = Buffer.alloc(WORD);
-  /** Never cleared: whoever had the directory meanwhile may have changed it. */
+  /**
+   * Set once the lock file or the log was removed or replaced. Never cleared: another writer may have changed the
+   * directory.
+   */
   private displaced = false;
   private file: WritableFile | undefined;
   private size: number;
@@ -122,8 +125,8 @@ export class LogWriter {
 
   isFoldDue(tailBytes: number): boolean {
     const { frames, end, manifestEnd } = this.position;
-    // Folding rewrites the manifest, so a large one earns a longer log.
-    // It also rewrites the tails, so under a stream of writes it falls due just after a flush, when they are short.
+    // Folding the log into a new manifest rewrites the whole manifest, so a larger one is allowed a longer log. It also
+    // rewrites the tails, so under a stream of writes it happens just after a flush, when they are short.
     return frames > LOG_LIMIT.frames || end - manifestEnd > Math.max(LOG_LIMIT.bytes + tailBytes, manifestEnd);
   }
 

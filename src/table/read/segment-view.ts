@@ -28,7 +28,7 @@ import {
 import { DefaultColumn } from './default-column.js';
 import { PART_COLUMN, PartColumn } from './parts.js';
 
-/** A file in memory that is made only if the thread has no reader of that name cached. */
+/** An in-memory file whose bytes are built only if the thread has no cached reader of that name. */
 class LazyFile implements FileRef {
   readonly name: string;
   private readonly make: () => Uint8Array;
@@ -141,7 +141,7 @@ export class SegmentView {
     if (!index || !unflushed) return index && indexFiles[index.id];
     // A Bloom filter would cost more to build than the scan that it might save.
     if (kind === 'bloom') return undefined;
-    // Not named by the index's id, which a rollback frees for another index.
+    // The cache's name for the index leaves out its id, which a rollback may free for another index.
     return new LazyFile(`${data.name}-${columnId}-${kind}`, () => this.buildIndex(kind, columnId));
   }
 }

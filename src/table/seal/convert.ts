@@ -38,7 +38,10 @@ function keepingOrder(convert: Caster, type: SqlType): Caster {
   };
 }
 
-/** Replaces a deleted row's value that will not convert. The user may have deleted the row for just that reason. */
+/**
+ * The value stored in a deleted row whose own value will not convert. The user may have deleted the row for that
+ * reason.
+ */
 function filler(type: SqlType): Scalar {
   return type.kind === 'json' ? 'null' : isString(type) ? '' : 0;
 }

@@ -7,7 +7,10 @@ import { type SegmentStep, segmentStepTask } from './open-segments.js';
 import { SegmentGauge, sizeOfBatch } from './segment-size.js';
 import type { SegmentTarget } from './segment-target.js';
 
-/** The backlog is the rows sent to workers and not yet encoded. Its memory stays under each of these three bounds. */
+/**
+ * The backlog is the rows that were sent to workers and are not yet encoded. Its size is bounded for each worker, in
+ * all, and as a share of the memory limit.
+ */
 const BACKLOG_BYTES_PER_WORKER = 32 * 2 ** 20;
 const MAX_BACKLOG_BYTES = 128 * 2 ** 20;
 const BACKLOG_SHARE = 1 / 4;

@@ -9,10 +9,10 @@ import { sliceDeleted } from './deleted-rows.js';
 import { plainSize } from './plain-size.js';
 
 /**
- * Queries read a tail as runs, each encoded as a small segment when first read. The runs are as many long ones as fit,
- * then one whose length is a multiple of the short step, then the remainder. An insert changes only the last runs, so
- * the next query has few rows to encode again. The cuts depend on the row count alone, so every process cuts one commit
- * alike.
+ * Queries read a tail as runs, each encoded as a small segment when first read. The tail is cut into as many runs of
+ * `LONG_RUN_ROWS` as fit, then one of a multiple of `SHORT_STEP_ROWS`, then the rest. An insert changes only the last
+ * runs, so the next query has few rows to encode again. The cuts depend only on the row count, so all processes agree
+ * on them.
  */
 const LONG_RUN_ROWS = 8192;
 const SHORT_STEP_ROWS = 256;

@@ -62,7 +62,10 @@ export function append(place: Workplace, table: TableState, intake: Intake): Pro
     : appendSegments(place, table, table.schema, intake.segments);
 }
 
-/** Finds a schema change, made since `written`, that rows checked against `written` might violate. */
+/**
+ * A rule that the table has gained since the schema was `written`, and that rows checked against that schema might
+ * break.
+ */
 function newDemand(written: TableSchema, schema: TableSchema): { change: string; column?: string } | undefined {
   if (written.model !== schema.model || written.keyColumnIds.join() !== schema.keyColumnIds.join())
     return { change: 'had its key changed' };

@@ -25,11 +25,11 @@ import { type Remainder, remainderOf, runTests, type Selection } from './selecti
 import { type AccessStep, candidatesOf, countCandidates, narrowingCost } from './step.js';
 
 export interface AccessEstimate {
-  /** Before any recheck. */
+  /** The candidate rows, before any filter is tested on them. */
   readonly rows: number;
-  /** Nanoseconds to find them. */
+  /** Nanoseconds to find the candidates. */
   readonly cost: number;
-  /** Whether nothing will be left to recheck. */
+  /** Whether every candidate is known to pass. */
   readonly exact: boolean;
 }
 
@@ -41,7 +41,7 @@ export class AccessPath {
   private readonly root: BranchCondition;
   private readonly profile: AccessProfile;
   private readonly options: PlannerOptions;
-  /** Plans made by a call that did not go on to use them. */
+  /** Segments' plans that were made for an estimate or a count, kept for the scan that follows. */
   private pending: Map<SegmentView['entry'], AccessStep> | null = null;
 
   /** With `counting`, plans are chosen for a caller that wants only numbers of rows. */
@@ -80,7 +80,7 @@ export class AccessPath {
     recordTree(this.profile, this.planFor(view), (step) => step.rows);
   }
 
-  /** Records that table-wide totals showed `passing` of `rows` rows to meet the lone condition. */
+  /** Records in the profile that table-wide totals answered the filter: `passing` of `rows` rows meet it. */
   recordTotals(passing: number, rows: number): void {
     const { profile, root } = this;
     profile.RowsBitmapIndexFiltered += rows - passing;
@@ -112,7 +112,10 @@ export class AccessPath {
     return count;
   }
 
-  /** How many of the rows that pass have each value of each index. Undefined if a scan must, or `mayYield` and should. */
+  /**
+   * For each index, how many of the passing rows have each value. Undefined if only a scan can tell, or if `mayYield`
+   * is set and a scan would be quicker.
+   */
   valueCounts(view: SegmentView, indexes: readonly BitmapIndex[], mayYield = true): IndexValueCounts[] | undefined {
     const only = indexes.length === 1 ? indexes[0] : undefined;
     const step = this.planFor(view);
@@ -133,7 +136,9 @@ export class AccessPath {
     );
   }
 
-  /** An index's least and greatest values among the rows that pass; null if none has one. Undefined as above. */
+  /**
+   * An index's least and greatest values among the passing rows; null if all are NULL. Undefined if a scan is needed.
+   */
   extremes(view: SegmentView, index: BitmapIndex): Bounds | null | undefined {
     const step = this.planFor(view);
     const areFewLeft = step.hasBitmaps && step.rows > 0 && step.rows * PICK_LONE_ROW < index.fullPassCost();
@@ -145,7 +150,7 @@ export class AccessPath {
     );
   }
 
-  /** What is left of the step, if kernels can do all of it. */
+  /** The tests that the step's candidates still need, if kernels can run them all. */
   private completion(view: SegmentView, step: AccessStep): Remainder | undefined {
     const remainder = remainderOf(step, view);
     const areJoinsApplied =
@@ -192,7 +197,7 @@ export class AccessPath {
   }
 }
 
-/** For a step that leaves nothing to test. */
+/** Counts the candidates of a step that leaves nothing to test. */
 function countExact(step: AccessStep, view: SegmentView): number {
   if (step.rows === 0) return 0;
   const lone = loneMatches(step, view);

@@ -14,7 +14,7 @@ export interface ScanFilters {
   readonly filters: readonly Expr[];
   /** Sets of keys from joins. Each is applied only where that is cheap, and is never rechecked. */
   readonly joinFilters?: readonly WithinExpr[];
-  /** The share of the rows that a join filter on a sorted column will leave, at little cost, for the filters to test. */
+  /** The share of the rows that a join filter on a sorted column is expected to leave for the other filters to test. */
   readonly keyShare?: number;
 }
 
@@ -28,7 +28,7 @@ interface Node<Kind extends string> {
   readonly isPlain: boolean;
 }
 
-/** All that an AND asks of one column: that its value is in the domain, and passes `test` too if there is one. */
+/** Everything that an AND asks of one column: that its value is in `domain`, and passes `test` if there is one. */
 export interface ColumnCondition extends Node<'column'>, Domain {
   readonly column: ColumnExpr;
   readonly definition: ColumnDefinition;

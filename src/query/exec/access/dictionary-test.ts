@@ -5,9 +5,9 @@ import type { ColumnId, Expr } from '../../expr/expr.js';
 import { tellsZerosApart } from '../../expr/signed-zeros.js';
 
 /**
- * Those of `positions` whose values pass a test of the indexed column. Null if the test fails on some value:
- * its rows may be deleted or ruled out by another filter, so only a scan can tell whether that is the query's error.
- * Null too if the test would split the rows that the index holds under zero.
+ * The dictionary `positions` whose values pass a test of the indexed column. Null if the test throws for some value:
+ * that value's rows may be deleted or filtered out, so only a scan can tell whether the query should fail. Null too if
+ * the test tells 0 from -0, which the index holds as one value.
  */
 export function testDictionary(
   test: Expr,

@@ -5,10 +5,13 @@ import { Derived } from '../../../segment/derived.js';
 import type { DeletedRows } from '../../../table/catalog.js';
 import type { SegmentView } from '../../../table/read/segment-view.js';
 
-/** An index's running counts without the deleted rows, for one version of those. */
+/** For each index, its running row counts with deleted rows left out. They hold for one version of the deleted rows. */
 const kept = new WeakMap<BitmapIndex, Derived<DeletedRows | null, (position: number) => number>>();
 
-/** How many of the rows are not deleted. Once `countBySet` has cost as much as a pass over the index, it is spared. */
+/**
+ * How many of the matching rows are not deleted. At first `countBySet` finds that out. Once its calls have cost as much
+ * as one pass over the index, that pass is made, and later counts are read from its running totals.
+ */
 export function countLive({ index, positions }: ValueRows, view: SegmentView, countBySet: () => number): number {
   const derived = kept.get(index) ?? new Derived();
   kept.set(index, derived);
@@ -17,7 +20,8 @@ export function countLive({ index, positions }: ValueRows, view: SegmentView, co
   const start = performance.now();
   const count = countBySet();
   const cost = (performance.now() - start) * 1e6;
-  // A first count may wait for the disk, so it pays nothing. Prices vary so that segments fall due in different queries.
+  // The first count may have waited for the disk, so its time is added to the price. The price is partly random, so
+  // that no single query pays for the passes over all the segments.
   const due = derived.charge(view.deleted, cost, () => ({
     version: view.deleted,
     price: cost + index.fullPassCost() * (0.5 + Math.random()),

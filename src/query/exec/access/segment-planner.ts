@@ -22,7 +22,7 @@ import { conditionCost, isForKernels, valueTestCost } from './test-costs.js';
 /** What is worked out once for a condition, and serves in every segment. */
 interface Note {
   readonly keys: Keys;
-  /** A segment's zone map may spare opening its index. It is asked until it proves of no use on a shuffled column. */
+  /** Whether to try the zone map first, which may spare opening the index. Cleared once the column proves unordered. */
   asksZones: boolean;
 }
 
@@ -40,7 +40,7 @@ export interface PlannerOptions {
   readonly searches: TermSearch[];
 }
 
-/** Looking up this many costs less than opening a column. */
+/** Looking up this many keys in an index costs less than opening the column. */
 const FEW_KEYS = 16;
 
 /** Chooses, for each condition in one segment, the cheapest way to find the rows that may pass. */
@@ -113,7 +113,7 @@ export class SegmentPlanner {
     return this.allOf(branch, steps);
   }
 
-  /** These are planned last, once it is known how few rows are left for them. Elements and words are only looked up. */
+  /** Slow conditions are planned last, once it is known how few rows the others leave. */
   private isSlowToPlan(condition: ScanCondition): boolean {
     if (condition.kind !== 'column') return false;
     const { test, joinFilter, definition } = condition;
@@ -142,7 +142,9 @@ export class SegmentPlanner {
     return narrowingCost(step, candidates, this.view.rows) + (lists ? survivors * LIST_ROW : 0) < saved;
   }
 
-  /** Kernels test just the parts that are not exact. A compiled scan tests the whole condition. */
+  /**
+   * The cost of testing the candidates. Kernels retest only the inexact parts, but a compiled scan the whole condition.
+   */
   private recheckCost(step: AccessStep, candidates: number): number {
     const { condition, parts, exact, rows } = step;
     if (exact) return 0;
@@ -202,7 +204,7 @@ export class SegmentPlanner {
     return step ?? this.passOver(condition, 'every row would be rechecked') ?? null;
   }
 
-  /** Null if it would neither rule a row out nor spare a test. */
+  /** The step that answers the condition from its index. Null if that would neither rule a row out nor spare a test. */
   private indexStep(condition: ScanCondition, method: Method, matches: Matches, exact: boolean): AccessStep | null {
     const hasBitmaps = matches.count < this.view.rows;
     if (!hasBitmaps && !exact) return null;

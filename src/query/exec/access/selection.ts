@@ -52,7 +52,9 @@ export function runTests(tests: readonly RowTest[], rows: RowSet, count: number,
   return left;
 }
 
-/** Leaves just the rows that pass, of a set within the step's pages. Undefined unless kernels can do all of it. */
+/**
+ * A function that narrows a set of rows in the step's pages to those that pass. Undefined if kernels cannot do that.
+ */
 function testOf(step: AccessStep, view: SegmentView): RowTest | undefined {
   const { condition, exact } = step;
   if (exact) return (rows) => narrow(step, rows);

@@ -24,7 +24,7 @@ export interface AccessStep {
   readonly rows: number;
   /** Whether every candidate is known to pass. */
   readonly exact: boolean;
-  /** Those of an AND come most selective first. */
+  /** The steps of the condition's terms. Under an AND, the most selective comes first. */
   readonly parts: readonly AccessStep[];
 }
 
@@ -72,7 +72,7 @@ export function candidatesOf(step: AccessStep, view: SegmentView): RowSet {
   }
 }
 
-/** How many of those a root step has. Its last bitmap is counted against the others' rows, and nothing is stored. */
+/** Counts a root step's live candidates. The last bitmap is only counted against the others, so no result is stored. */
 export function countCandidates(root: AccessStep, view: SegmentView): number {
   const last = root.parts.findLast((part) => part.hasBitmaps);
   const matches = root.rows > 0 && last?.matches;
@@ -84,7 +84,7 @@ export function countCandidates(root: AccessStep, view: SegmentView): number {
   }
 }
 
-/** Keeps the step's candidates in a set that has no row outside its pages. An AND stops once none is left. */
+/** Removes from `rows` all but the step's candidates. `rows` must lie within the step's pages. */
 export function narrow({ condition, matches, hasBitmaps, parts }: AccessStep, rows: RowSet): void {
   if (!hasBitmaps) return;
   if (matches) matches.narrow(rows);

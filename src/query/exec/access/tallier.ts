@@ -13,7 +13,7 @@ import { AccessPath } from './access-path.js';
 import type { ColumnCondition, ScanFilters } from './conditions.js';
 import { type AccessProfile, createProfile } from './profile.js';
 
-/** Nanoseconds of tests on one segment's index values, past which it is left to a scan. */
+/** The most nanoseconds to spend testing one segment's index values. A segment that needs more is left to a scan. */
 export const TEST_ALLOWANCE = 4e6;
 
 /** A filter pass as plain data, which can be sent to a worker. */
@@ -40,9 +40,11 @@ export class Tallier {
   readonly access: AccessPath;
   readonly tallies: Tallies;
   private readonly grouped: TallySpec['grouped'];
-  /** Whether a segment is left to a scan that would be quicker. With several readers, each would scan. */
+  /** Whether to leave a segment to a scan when that is quicker. False if aggregates share the pass: each would scan. */
   private readonly mayYield: boolean;
-  /** For each counted column. They are kept out of the profile, so that no row is reported as removed twice. */
+  /**
+   * A path that counts each counted column's values. These are not profiled, or removed rows would be reported twice.
+   */
   private readonly counters: readonly AccessPath[];
 
   constructor({ scan, settings, counted, grouped, readers }: TallySpec, profile: AccessProfile) {

@@ -33,13 +33,18 @@ export function resultTypes({ keys, calls }: AggregateSpec): SqlType[] {
   return [...keys, ...calls.map(({ column }) => column)].map(({ type }) => type);
 }
 
-/** Clearing a slot costs so much less than hashing a row that a table may have this many for each. */
+/**
+ * A direct table, which has a slot for every possible key, may have this many slots for each input row. Clearing a slot
+ * costs far less than hashing a row.
+ */
 const DIRECT_SLOTS_PER_ROW = 16;
 const ALWAYS_DIRECT_SLOTS = 1 << 16;
 /** The share of the memory limit that all threads' direct slots may take. */
 const DIRECT_MEMORY_SHARE = 1 / 4;
 const MAX_DIRECT_SLOTS = 1 << 26;
-/** A direct table with this many slots outgrows the nearer caches, and new groups keep turning up in it. */
+/**
+ * From this many slots, new groups are too common for a branch on them to be predicted, so a branch-free loop is used.
+ */
 const MIN_CLAIMED_SLOTS = 1 << 14;
 /** More states than this do not fit the processor's registers, so they take several loops. */
 const STATES_PER_LOOP = 8;
@@ -76,7 +81,7 @@ export class AggregateSink implements Sink<PartialGroups> {
     this.workspace = workspace;
     this.keys = keys;
     this.table = new GroupTable(format, arena);
-    // Records cost nothing until they are used, and a table that starts large enough is never copied.
+    // Untouched records take no real memory, and a table that starts large enough is never copied.
     if (format.directSlots)
       this.table.reserve(Math.ceil(Math.min(expectedGroups, maxRows, affordable / format.stride)));
     this.listGroups = this.groupLister();

@@ -11,7 +11,7 @@ import { Arenas } from '../memory/arena.js';
 import type { OpenPipeline } from '../pipeline/open-pipeline.js';
 import { type Relation, relationOf } from '../relation.js';
 
-/** Nanoseconds to list one key of one combination. */
+/** Nanoseconds to turn a set bit back into the value of one key. */
 const KEY_COST = 3;
 
 /** DISTINCT on keys with few possible values needs only a bit for each combination. Undefined for other keys. */

@@ -9,7 +9,7 @@ import type { GroupTable } from './group-table.js';
 import { keyPrefetches, writeHasKeys, writeKeyHash, writeKeyParts, writeKeyStores } from './write-group-keys.js';
 import { writeInitialStates } from './write-states.js';
 
-/** Gives the new group's number from 1. It is counted last, so that a loop that fails on the way leaves no trace. */
+/** Adds a group, and gives its number from 1. The count of groups rises last, so a loop that fails leaves no trace. */
 function writeNewGroup(writer: LoopWriter, table: GroupTable, hash: I32, writeKeys?: (record: I32) => void): I32 {
   const view = table.viewFor(writer);
   const group = local(load.i32(view.size));
@@ -21,7 +21,7 @@ function writeNewGroup(writer: LoopWriter, table: GroupTable, hash: I32, writeKe
   return group.add(1);
 }
 
-/** In a direct table, where new groups are rare. */
+/** Finds the row's group in a direct table. It branches on whether the group is new, so new ones should be rare. */
 export function writeDirectSearch(writer: LoopWriter, table: GroupTable, keys: readonly Expr[]): I32 {
   const slot = local(writeSlot(writer, keys).toI32());
   const address = local(

@@ -14,23 +14,23 @@ export const FIELD_BYTES = 8;
 /** How a field holds a value: as an integer or a code; as a float's bits; or as the address and length of its bytes. */
 export type FieldForm = 'integer' | 'float' | 'bytes';
 
-/** A key that has a field to itself. A NULL leaves that zero. */
+/** A grouping key that has a field of the record to itself. The field is zero for NULL. */
 export interface KeyField {
-  /** Its place among the keys. */
+  /** The key's place among the grouping's keys. */
   readonly key: number;
   readonly layout: Layout;
   readonly form: FieldForm;
   readonly at: number;
-  /** Where its NULL flag is, or -1. */
+  /** The offset of the key's NULL flag in the record, or -1 if it has none. */
   readonly nullAt: number;
 }
 
 export type BitName = 'bit_and' | 'bit_or' | 'bit_xor';
 
-/** A running value in a group's record, from `at` on. */
+/** An aggregate's running value, which starts at byte `at` of a group's record. */
 export type State = { readonly at: number; readonly argument: Expr | null; readonly paired?: Expr } & (
   | { readonly kind: 'count' | 'floatSum' | 'moments' | 'comoments' | BitName }
-  /** In two's complement, lowest word first. */
+  /** A sum of several 64-bit words: two's complement, lowest word first. */
   | { readonly kind: 'sum'; readonly words: number }
   | { readonly kind: 'min' | 'max'; readonly form: FieldForm }
 );
@@ -46,7 +46,8 @@ export interface AggregateResultFormat {
   /** The count of values seen. Absent if the result can be read without it. */
   readonly count: State | null;
   /**
-   * Set for a variance that is read from a covariance's state: which of the covariance's arguments, 1 or 2, it is of.
+   * If a variance is read from the state of a covariance: which argument of that covariance, 1 or 2, it is the variance
+   * of.
    */
   readonly side?: number;
 }
@@ -54,9 +55,12 @@ export interface AggregateResultFormat {
 /** A group is a record: its keys, then its states. Plain data, and the same on every thread. */
 export interface GroupFormat {
   readonly keyLayouts: readonly Layout[];
-  /** The places of the keys that are read as one slot. That is a record's first field, unless the table is direct. */
+  /**
+   * The places of the keys that are packed into one number, the slot (see key-slots.ts). A direct table is indexed by
+   * the slot, and a hashed one stores it as a record's first field.
+   */
   readonly slotted: readonly number[];
-  /** The other keys. */
+  /** The keys that are not packed into the slot. */
   readonly keys: readonly KeyField[];
   readonly states: readonly State[];
   readonly results: readonly AggregateResultFormat[];
@@ -168,7 +172,7 @@ function showsEmptiness(kind: State['kind'], argument: Layout | null): boolean {
   return Boolean(argument.dictionary) || Math.max(-argument.min, argument.max) < 2 ** 62;
 }
 
-/** The sides of the covariances among the calls, by their expressions. */
+/** For each expression that is an argument of a covariance: the covariance, and which argument it is. */
 function sidesOfPairs(calls: readonly AggregateCall[]): Map<string, { operands: [Expr, Expr]; side: number }> {
   const sides: ReturnType<typeof sidesOfPairs> = new Map();
   for (const { argument, paired } of calls) {

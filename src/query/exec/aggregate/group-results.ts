@@ -145,7 +145,7 @@ class GroupReader {
     return concatVectors([builder.finish()], type, this.allocate);
   }
 
-  /** Each is the exact quotient, rounded once. */
+  /** Each average is the exact quotient of its sum and count, rounded once. */
   private averages(result: AggregateResultFormat, words: number): Vector {
     const columns = [this.sums(result, words, UNBOUNDED), this.counts(result.count as State)];
     const [sum, count] = [column(0, 'sum', UNBOUNDED), column(1, 'count', UNBOUNDED)];

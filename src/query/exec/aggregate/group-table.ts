@@ -18,11 +18,14 @@ export interface PartialGroups {
   readonly records: Float64Array;
   /** For each group, its keys' hash, or its slot if the table is direct. */
   readonly hashes: Int32Array;
-  /** As `Slots` has them, unless the table is direct. Then each holds its group's number, from 1, or 0. */
+  /** A hashed table's slots, in the form of `Slots`. In a direct table, each holds its group's number from 1, or 0. */
   readonly slots: Int32Array;
 }
 
-/** The numbers that loops change: of groups; where the room for bytes starts and ends; and how much a loop lacked. */
+/**
+ * Counters that loops update: the number of groups, the bounds of the free room for text, and the room that a loop
+ * lacked.
+ */
 const COUNTERS = { size: 0, roomStart: 1, roomEnd: 2, lacking: 3 };
 const NO_ROOM = Symbol('no room');
 const FIRST_ROOM_BYTES = 1 << 13;
@@ -70,7 +73,7 @@ export class GroupTable {
     if (!directSlots && 3 * needed > 2 * this.slots.length) this.rehash(3 * needed);
   }
 
-  /** Runs a loop again, with more room for bytes, for as long as it lacks that. So it must do no harm twice. */
+  /** Runs a loop, and runs it again with more room each time that its text does not fit. It must be safe to repeat. */
   withRoomForBytes(run: () => void): void {
     for (;;) {
       try {
@@ -160,7 +163,10 @@ export class TableView {
     return local(this.records.add(group.mul(this.stride)));
   }
 
-  /** Copies bytes into `room` bytes of the table's own, and gives their address. Run it `withRoomForBytes`. */
+  /**
+   * Copies text into `room` bytes that the table owns, and gives their address. The loop must run under
+   * `withRoomForBytes`.
+   */
   writeStore(span: ByteSpan, room: I32): I32 {
     const { writer, counters } = this;
     const start = local(load.i32(counters, 4 * COUNTERS.roomStart));

@@ -13,10 +13,12 @@ import { skipAnswered } from '../scan/open-scan.js';
 import { createScanProfile } from '../scan/scan-profile.js';
 import { groupRows } from './plan-aggregate.js';
 
-/** For passes with several readers. The first to ask runs it. */
+/** The result of each filter pass that several aggregates share. The first of them to ask runs the pass. */
 const sharedResults = new WeakMap<FilterPass, PassResult | Promise<PassResult>>();
 
-/** Kernels count what segments they can. The rest are scanned and grouped as for any aggregate, and the two are added. */
+/**
+ * Kernels count the segments that they can. The other segments are scanned and grouped, and the two results are added.
+ */
 export async function runIndexAggregate(executor: Executor, operator: IndexAggregateOperator): Promise<Batch> {
   const { pass } = operator;
   const input = operator.inputs[0];

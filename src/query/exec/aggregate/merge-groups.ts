@@ -61,7 +61,7 @@ function groupsIn({ hashes, size }: PartialGroups, partition: number, partitions
   return loop.run(frameOfRows(size), hashes, filled(out));
 }
 
-/** Merges those of `groups` that the target has too. Moves the others to the front, and returns how many they are. */
+/** Merges into the target those of `groups` whose keys it has. Moves the other groups to the front, and counts them. */
 function foldInto(target: PartialGroups, source: PartialGroups, groups: Int32Array, count: number): number {
   const { format } = source;
   const write = (writer: LoopWriter, left: I32): void => {

@@ -26,7 +26,7 @@ import { groupPercentiles } from './percentiles.js';
 /** Nanoseconds to find a group and update it. */
 const GROUP_COST = 12;
 
-/** Past this size, even prefetched searches cost more than setting the rows aside in partitions that fit the cache. */
+/** A larger table of groups misses the cache so often that it is quicker to split the rows into partitions first. */
 const MAX_CACHED_TABLE_BYTES = 32 << 20;
 const PARTITION_BYTES = 1 << 19;
 const MAX_PARTITIONS = 256;
@@ -73,7 +73,7 @@ export async function groupRows(
   return joinRelations(relations, resultTypes(spec));
 }
 
-/** Undefined unless there are keys, and they read only the source's columns. A loop may find narrower bounds. */
+/** The keys' layouts, if there are keys and they read only the source's columns. A loop may find narrower bounds. */
 function sourceLayouts(pipeline: OpenPipeline, keys: readonly Expr[]): Layout[] | undefined {
   const scope = new LayoutScope();
   for (const read of columnsIn(keys).values()) {

@@ -9,7 +9,7 @@ import type { GroupTable } from './group-table.js';
 /** Records that take less than this stay in the processor's cache by themselves. */
 const MIN_PREFETCHED_BYTES = 1 << 19;
 
-/** What was read is stored here, or the compiler would drop the reading. */
+/** The prefetching loop stores what it read here, or the compiler would remove the reads. */
 const READINGS = threadField(4);
 
 /**

@@ -10,11 +10,11 @@ export interface Addend {
 
 /** How a loop reaches a group's record. A field's value is read where it is used. */
 export interface Fields {
-  /** For what is always changed in memory. */
+  /** The record's address, for fields that are never kept in variables. */
   readonly address: I32;
   integer(at: number): Variable<I64>;
   float(at: number): Variable<F64>;
-  /** Adds to integers, given in the order of their places. */
+  /** Adds an amount to each of some integer fields, which must be listed by ascending offset. */
   addAll(addends: readonly Addend[]): void;
 }
 

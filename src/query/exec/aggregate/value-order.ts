@@ -20,7 +20,7 @@ import { percentilePlace } from '../../logical/aggregate-calls.js';
 import type { AggregateCall } from '../../logical/plan.js';
 
 export interface Grouped {
-  /** Each row's. */
+  /** The group of each row. */
   readonly groups: Int32Array;
   readonly groupCount: number;
   readonly temporary: Allocate;
@@ -28,13 +28,13 @@ export interface Grouped {
 
 interface ValueOrder {
   readonly values: Vector;
-  /** How many values a group has. NULL is none. */
+  /** How many values a group has, not counting NULLs. */
   countOf(group: number): number;
   /** Replaces places in a group's order, which ascend, with the rows of `values` that hold them. */
   locate(group: number, places: number[]): void;
 }
 
-/** Where each group starts, and the last ends, if the rows that are not NULL are put in the order of their groups. */
+/** The offset of each group, and the end of the last, once the rows that are not NULL are arranged by group. */
 function startsOf({ length, nulls }: Vector, { groups, groupCount, temporary }: Grouped): Int32Array {
   const starts = temporary<Int32Array>(Int32Array, groupCount + 1).fill(0);
   if (groupCount === 1 && !nulls) starts[1] = length;
@@ -66,7 +66,7 @@ export function hasNaN({ values, length }: NumberVector): boolean {
   return values.subarray(0, length).includes(Number.NaN);
 }
 
-/** For numbers that `<` orders. */
+/** Finds the places by selection, in linear time. Only for numbers that `<` orders, so not for NaN. */
 export function selecting(vector: NumberVector, layout: Layout, grouped: Grouped): ValueOrder {
   const starts = startsOf(vector, grouped);
   const length = starts[grouped.groupCount];
@@ -104,7 +104,7 @@ function scatter(vector: NumberVector, layout: Layout, groups: Int32Array, next:
   loop.run(frameOfPlaces({ length: vector.length, columns: [vector] }), updated(next), filled(out));
 }
 
-/** For any values, each of which may stand for several. */
+/** Finds the places by sorting. Takes values of any type, each with an optional count of repeats. */
 export function sorting(values: Vector, weights: NumberVector | undefined, grouped: Grouped): ValueOrder {
   const { length } = values;
   const groups: Vector = { kind: 'number', length, nulls: null, values: grouped.groups };

@@ -78,10 +78,10 @@ export function writeKeyStores(table: TableView, record: I32, parts: readonly Ke
   }
 }
 
-/** A group's record, and then the bytes of its first key that has any. */
+/** What a search will read: a group's record, and then the text of its first text key. */
 export function keyPrefetches({ keys }: GroupFormat, recordOf: (group: I32) => I32): Prefetch[] {
   const stored = keys.find(({ form }) => form === 'bytes');
   const readRecord: Prefetch = (group) => load.i32(recordOf(group), stored?.at ?? 0);
-  // An empty table's first record holds anything, so the address is kept clear of the memory's end.
+  // An empty table's first record holds arbitrary bytes, so an address near the end of the memory is not read.
   return stored ? [readRecord, (address) => load.u8(select(address.lt(-(2 ** 17)), address, 0))] : [readRecord];
 }

@@ -20,7 +20,7 @@ const EXPONENT_BITS = 12;
 interface Moments<Field extends F64 = F64> {
   readonly count: Field;
   readonly origins: readonly Field[];
-  /** Of each variable's distances. */
+  /** For each variable, the sum of its distances from the origin. */
   readonly sums: readonly Field[];
   /** Sums of products of distances, in the order of `FACTORS`. */
   readonly products: readonly Field[];

@@ -28,7 +28,7 @@ import { addMoment, mergeMoments } from './write-moments.js';
 
 type Extreme = State & { kind: 'min' | 'max' };
 
-/** After the address and the length of a least or greatest value's bytes comes their room. Address 0 means no value. */
+/** A min or max of text holds an address (0 if there is no value yet), a length, and at this offset its capacity. */
 const ROOM_AT = FIELD_BYTES;
 
 export function writeInitialStates(record: I32, states: readonly State[]): void {
@@ -145,7 +145,7 @@ export function writeMerge(writer: LoopWriter, state: State, target: I32, source
   }
 }
 
-/** Keeps the current row's bytes if they are the least or the greatest so far. Doing so twice does no harm. */
+/** Keeps the current row's text if it is the least or the greatest so far. It is safe to repeat. */
 export function writeBytesOffer(writer: LoopWriter, state: State, table: TableView, record: I32): void {
   const operand = writeArgument(writer, state) as LoopOperand;
   const { at } = state;

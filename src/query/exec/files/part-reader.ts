@@ -15,7 +15,10 @@ export interface RunReader {
   close?(): void;
 }
 
-/** Where the types were a guess, this has the statement read the file through and start again. */
+/**
+ * The error for rows that contradict the survey. If the types were only a guess, it makes the statement survey the
+ * whole file and start again.
+ */
 export function notAsSurveyed(file: string): BitloomError {
   return new BitloomError('data', `${file} changed while it was being read`, { file });
 }

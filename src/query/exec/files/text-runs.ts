@@ -21,7 +21,7 @@ export function textRuns(
   const { name, runs, rules } = part;
   const destination = Destination.restore(evidence);
   const decided = destination.plans;
-  // While JSON's columns are a guess, all are parsed: only so does a new key stand out.
+  // While a JSON file's columns are only a guess, all of them are parsed, so that an unknown key is noticed.
   const parsesAll = guessed && part.layout.kind === 'json';
   const checked = part.columns.flatMap((place, column) => (parsesAll || (guessed && named.has(place)) ? column : []));
   const parsed = [...new Set([...checked, ...wanted])];

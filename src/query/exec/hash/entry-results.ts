@@ -15,15 +15,17 @@ import type { LayoutScope } from '../../compile/scope.js';
 import type { ColumnExpr } from '../../expr/expr.js';
 import type { Arena } from '../memory/arena.js';
 
-/** Each frame may cost a pass over a bit for each entry, so it should have a row for each word of those. */
+/**
+ * The most dictionary entries for each row of a frame. A frame may scan one bit per entry, so this is one word a row.
+ */
 const ENTRIES_PER_ROW = 32;
 
 /** Gives a number, never negative, for each value of some text. */
 type Compute = (values: BytesVector, allocate: Allocate) => Int32Array;
 
 /**
- * A number for each entry of a column's dictionary, worked out when a row first has that entry. A frame's new entries
- * are worked out together and in order, so that neither they nor the rows wait on one read of memory after another.
+ * Remembers a number for each entry of a column's dictionary, computed when a row first has that entry. A frame's new
+ * entries are computed together and in dictionary order, which keeps the reads of memory sequential.
  */
 export class EntryResults {
   private readonly arena: Arena;
@@ -31,7 +33,10 @@ export class EntryResults {
   private readonly compute: Compute;
   /** Frames arrive in runs that share a dictionary, so only the last one's results are kept. */
   private dictionary: BytesVector | undefined;
-  /** NULL has place 0, and the entries follow. A place with no result yet holds its own number, inverted. */
+  /**
+   * Indexed by entry + 1, with NULL at 0. A result that is not computed yet holds its own index, with the bits
+   * inverted.
+   */
   private results: Int32Array = new Int32Array(0);
 
   constructor(scope: LayoutScope, arena: Arena, column: ColumnExpr, compute: Compute) {
@@ -83,7 +88,10 @@ const invertPlaces = new Kernel('invertPlaces', ['i32', 'i32'], null, (results, 
 
 const FOUR = ['i32', 'i32', 'i32', 'i32'] as const;
 
-/** `visit` is given the address of each missed row's result, and the place that it waits for. */
+/**
+ * Visits each row whose entry has no result yet, with the address of the row's result and the entry's index in
+ * `results`.
+ */
 function forEachMiss(found: I32, missed: I32, misses: I32, visit: (result: I32, place: I32) => void): void {
   forRange(0, misses, 1, (i) => {
     const result = local(wordAt(found, load.i32(wordAt(missed, i))));

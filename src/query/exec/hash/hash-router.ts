@@ -20,7 +20,7 @@ export interface RoutedKey {
   readonly expr: Expr;
   /** If not, a row with a NULL here equals no other, and may go anywhere. */
   readonly nullsMatch: boolean;
-  /** Hashes the key's code, if it has a table-wide one. Only for rows that all come from one pipeline. */
+  /** Hashes the key's table-wide code in place of its value. All the routed rows must then come from one pipeline. */
   readonly byCode?: boolean;
 }
 

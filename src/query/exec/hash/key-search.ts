@@ -12,10 +12,10 @@ import { type Prefetch, Slots } from './slots.js';
 
 /** A join's or a grouping's hash table. */
 export interface SearchedTable {
-  /** Whether a lone key can be searched for as plain text, with the same result for as long as the search is used. */
+  /** Whether the results for a single text key may be remembered by dictionary entry, since they never change. */
   readonly takesEntries: boolean;
   slots(): Int32Array;
-  /** Runs `search`, which is for this many rows, as often as it takes. */
+  /** Runs `search`, which covers this many rows, and repeats it whenever the table had to grow. */
   withRoom?(rows: number, search: () => void): void;
   prefetches(writer: LoopWriter): Prefetch[];
   /** Writes the hash of the current row's keys. */

@@ -16,7 +16,9 @@ export const BLOCK_ROWS = 128;
 const HASHES = threadField(4 * BLOCK_ROWS);
 const READINGS = threadField(4 * BLOCK_ROWS);
 
-/** Reads something that a search will want. The first is given an entry's place, and each later one the last's result. */
+/**
+ * One read in a chain of prefetches. The first is given an entry's place, and each later one what the one before read.
+ */
 export type Prefetch = (known: I32) => I32;
 
 export interface SlotSearch {
@@ -82,7 +84,7 @@ export class Slots {
     });
   }
 
-  /** The place of a slot's entry if it may have the hash, and else 0. */
+  /** The place of the slot's entry if its tag matches the hash, and else 0, which is safe to prefetch. */
   private placeIn(held: I32, hash: I32): I32 {
     const place = local(held.xor(this.tagOf(hash)).sub(1));
     return select(place.lt(this.mask), place, 0);

@@ -42,7 +42,7 @@ export interface BuildRequest {
   readonly expectedProbeRows: number;
   /** Only whether a key exists matters: not which rows have it, nor how many. */
   readonly existenceOnly: boolean;
-  /** None of the rows' columns is read, so only repeats of a key would make the chains matter. */
+  /** The join outputs none of the build side's columns, so it needs no chains unless a key repeats. */
   readonly keysOnly: boolean;
   /** Adds a row of NULLs, for probe rows that an outer join keeps without a match. */
   readonly padded: boolean;
@@ -67,9 +67,9 @@ export interface JoinTable {
   readonly keyBits: readonly (KeyBits | null)[];
   /** About how many rows a probe that matches finds. */
   readonly rowsPerKey: number;
-  /** Null if the one key's bits say all that the probe needs. */
+  /** Null if there is one key and `keyBits` tells the probe all that it needs. */
   readonly chains: Chains | null;
-  /** A bit for the hash of each row's keys, unless the one key has exact bits. */
+  /** A one-hash Bloom filter of the rows' keys. Absent if there is one key and it has `keyBits`. */
   readonly hashBits: HashBits | null;
 }
 
@@ -139,7 +139,7 @@ function buildColumns(
 ): Pick<JoinTable, 'columns' | 'layouts'> {
   const isRepeated = relation.length <= MAX_CODED_ROWS && relation.length * MIN_USES_TO_CODE < expectedProbeRows;
   const columns = relation.layouts.map(({ type, dictionary }, i) => {
-    // A constant of text is a code, which a dictionary of wide integers needs too.
+    // The padding is a coded vector, as a constant of text is. A wide integer with a dictionary needs the same form.
     const padding = padded ? [constantVector(null, dictionary ? TEXT : type, 1)] : [];
     const vector = concatColumn(relation, i, allocate, ...padding);
     return isRepeated && isString(type) && !dictionary && vectorBytes(vector) <= MAX_CODED_BYTES

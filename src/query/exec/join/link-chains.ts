@@ -21,7 +21,7 @@ import { type BuildRows, writeChainSearch, writeKeysHash } from './hashed-chains
 import type { JoinTable } from './join-table.js';
 
 const SLOTS_PER_ROW = 2;
-/** Each stretch tests every row's hash, and makes room to list them all. */
+/** Each stretch's task tests the hash of every row, and allocates a list for all rows, so more stretches waste work. */
 const MAX_STRETCHES = 8;
 /** Nanoseconds to link one row. */
 const LINK_COST = 15;
@@ -79,7 +79,7 @@ export async function linkTable(scheduler: Scheduler, table: UnlinkedTable): Pro
 
 interface LinkRequest {
   readonly table: UnlinkedTable;
-  /** The top `bits` of the hashes that it takes are `stretch`. */
+  /** The task links the rows whose hashes have the value `stretch` in their top `bits` bits. */
   readonly bits: number;
   readonly stretch: number;
   /** Only these rows, descending. */
@@ -103,7 +103,7 @@ export const linkChains: Task<LinkRequest, Linked> = {
       const loop = new Loop('linkChains', scopeOfPlaces(table.layouts), keys, (writer, strays, counter) =>
         writeLinks(writer, request, keys, strays, counter),
       );
-      // Strays are listed over the rows that have been dealt with.
+      // The list of strays overwrites the part of `rows` that is done.
       const strays = loop.run(
         keepRows(frameOfPlaces(table), rows, rows.length, allocate),
         updated(rows),
@@ -114,7 +114,7 @@ export const linkChains: Task<LinkRequest, Linked> = {
   },
 };
 
-/** They descend, which leaves each chain in row order. */
+/** The rows descend, so that linking each at the head of its chain leaves the chain in row order. */
 function rowsOfStretch({ table: { hashes }, bits, stretch }: LinkRequest, allocate: Allocate): Int32Array {
   const rows = allocate<Int32Array>(Int32Array, hashes.length);
   const loop = new Loop('rowsOfStretch', new LayoutScope(), [], (writer, out) =>

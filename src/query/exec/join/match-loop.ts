@@ -13,8 +13,8 @@ import type { Expr } from '../../expr/expr.js';
 import type { Chains } from './join-table.js';
 
 /**
- * Where the search for pairs stands, as words of one array: the row to go on from, the chain entry to go on from or 0
- * to start that row afresh. Then come the pairs' probe rows, and their build rows.
+ * The layout of the array in which the loop keeps its progress: the probe row to resume at, and the chain entry to
+ * resume at (0 to start that row afresh). The pairs' probe rows follow, and then their build rows.
  */
 export const CURSOR = { row: 0, entry: 1, probeRows: 16, buildRows: 16 + PAGE_ROWS, words: 16 + 2 * PAGE_ROWS };
 
@@ -55,7 +55,7 @@ function writeDirectLookUp(writer: LoopWriter, { min, max, heads }: Chains & { k
   return select(unlessNull(isNull, isInside), load.i32(wordAt(writer.array(heads), offset)), 0);
 }
 
-/** The pair counts unless `entry` is 0. */
+/** Writes a pair with no branch. It is counted only if `entry` is not 0. */
 function writePair({ total, row }: LoopWriter, cursor: I32, entry: I32): void {
   const pair = local(wordAt(cursor, total));
   store.i32(pair, row, 4 * CURSOR.probeRows);
@@ -90,7 +90,7 @@ function writeFlagging(writer: LoopWriter, head: I32, chains: Chains, flags: Uin
   loop((leaveIf) => {
     leaveIf(entry.eq(0));
     const flag = local(writer.array(flags).add(entry).sub(1));
-    // Whoever flagged this row flags the rest of the key's too.
+    // The probe that flagged this row also flags the rest of its chain.
     leaveIf(load.u8(flag));
     store.u8(flag, 1);
     entry.set(nextEntry(writer, chains, entry));

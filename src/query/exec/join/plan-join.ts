@@ -145,7 +145,10 @@ async function build(
   });
 }
 
-/** The most rows that any node of the plan is expected to give. Filters meet those, not the few that come out on top. */
+/**
+ * The most rows that any node of the plan is expected to give. A pushed filter is applied to those, not to the plan's
+ * output.
+ */
 function largestEstimate({ kind, estimatedRows = 0, inputs }: Plan): number {
   return kind === 'shared' ? estimatedRows : Math.max(estimatedRows, ...inputs.map(largestEstimate));
 }

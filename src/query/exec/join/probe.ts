@@ -115,7 +115,7 @@ class Probe {
     let buildRows = cursor.subarray(CURSOR.buildRows, CURSOR.buildRows + found);
     let count = found;
     if (count > 0 && this.conditions.length > 0) {
-      // A part with no columns takes the probe positions through the filters.
+      // An extra part with no columns tracks which probe rows survive the filters.
       const { parts } = this.pairFrame(frame, probeRows, buildRows, count);
       const kept = RowFilter.applyAll(
         this.conditions,
@@ -156,7 +156,7 @@ class Probe {
   }
 }
 
-/** Gives whether any was set already. The flags lie in the memory of kernels. */
+/** Flags the rows, and returns whether any was flagged already. The flags must lie in the kernels' memory. */
 const setFlags = new Kernel('setFlags', ['i32', 'i32', 'i32'], 'i32', (flags, rows, count) => {
   const repeated = local(0);
   forRange(0, count, 1, (i) => {

@@ -19,7 +19,7 @@ export function joinSingleRow(
     pipeline.add({ kind: 'filter', filters: conditions.map((condition) => rebind(pipeline.resolve(condition))) });
 }
 
-/** A comparison with what is now a constant can be made in the other side's own type, which may save going wide. */
+/** A comparison with what is now a constant can be made in the other side's type, which may avoid wide integers. */
 function rebind(expr: Expr): Expr {
   if (expr.kind !== 'compare' || !expr.args.some(({ kind }) => kind === 'constant')) return mapArgs(expr, rebind);
   const [left, right] = expr.args.map((arg) => (isLosslessCast(arg) ? arg.args[0] : arg));

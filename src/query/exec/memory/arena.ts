@@ -8,7 +8,7 @@ import { UNIT_BYTES } from '../../../core/wasm/space.js';
 
 /** Arrays under a quarter of a shared block's size lie in one. Larger ones get their own. */
 const SHARED_BLOCK_BYTES = { first: UNIT_BYTES, most: 4 << 20 };
-/** A shared block is at most this share of what its arena holds already, so little is wasted. */
+/** A new shared block is at most this share of the arena's size so far, so a small query wastes little. */
 const SHARED_BLOCK_SHARE = 1 / 8;
 
 interface Block {
@@ -69,7 +69,9 @@ export class Arena {
     return this.allocatorOf(purpose, false);
   }
 
-  /** For rows that kernels only read in order. Those go to other shared memory once the kernels' is getting full. */
+  /**
+   * For rows that are only read in order. These go to a plain SharedArrayBuffer once the kernels' memory runs short.
+   */
   rowAllocator(purpose: string): Allocate {
     return this.allocatorOf(purpose, true);
   }
@@ -135,15 +137,15 @@ export class Arena {
 
 /** V8 starts a full collection once this much more memory is held outside its heap. */
 const COLLECTION_TRIGGER_BYTES = 1 << 27;
-/** A query that held less than this had room in the memory of kernels. */
+/** A query that held fewer bytes than this cannot have overflowed into plain SharedArrayBuffers. */
 const OUTSIDE_BYTES = 2 ** 30;
 
 export const releaseArena: Task<{ readonly arena: number; readonly reservedBytes: number }, void> = {
   name: 'query.release',
   run({ arena, reservedBytes }, context): void {
     context.local(Arenas).release(arena);
-    // Other shared memory lives on until every thread has collected its handle to it, and V8 does not count its size.
-    // An ordinary buffer, which is counted but takes no real memory while untouched, prompts that.
+    // A SharedArrayBuffer is freed only when every thread has collected its handle, and V8 does not count its size.
+    // Allocating an ordinary buffer, which is counted but takes no real memory while untouched, prompts a collection.
     if (reservedBytes > OUTSIDE_BYTES) new ArrayBuffer(COLLECTION_TRIGGER_BYTES);
   },
 };

@@ -81,7 +81,8 @@ export class OpenPipeline {
 
   into(sink: SinkSpec, expectedRows: number): Pipeline {
     const { source, steps } = this;
-    // A summary's rows each stand for many, which no step, and only a sink that groups as it goes, allows for.
+    // Whether rows may carry weights, as the rows of an index's summary do. No step and only a grouping sink handles
+    // those.
     const takesWeights = this.isBare && (sink.kind === 'aggregate' || sink.kind === 'keyBits');
     const needsRows = source.kind === 'scan' && source.summary?.kind !== 'rows' && !takesWeights;
     return { source: needsRows ? { ...source, summary: undefined } : source, steps, sink, expectedRows };

@@ -48,7 +48,7 @@ export function computeStep(
   return (next) =>
     function consume(frame): void {
       const { used } = scratch;
-      // Later steps may have kept some of the rows, so a failure of theirs is not tried again.
+      // Only this step's own failure is retried in smaller pieces. Later steps may already have kept some of the rows.
       let isComputed = false;
       try {
         context.memory.holding(COMPUTED_TEXT, (charge) => {

@@ -6,7 +6,9 @@ import type { Executor } from '../executor.js';
 import type { OpenPipeline } from '../pipeline/open-pipeline.js';
 import { Overflow } from '../spill/overflow.js';
 
-/** The recursive node whose rows each give their own share of the operator's, whatever other rows it has. */
+/**
+ * The recursive node that feeds the operator row by row, so that the operator can be run on one piece of it at a time.
+ */
 export function recursiveFeedOf(operator: Operator): RecursiveOperator | undefined {
   if (operator.kind === 'recursive') return operator;
   const inputs: readonly Operator[] = operator.inputs;
@@ -18,8 +20,8 @@ export function recursiveFeedOf(operator: Operator): RecursiveOperator | undefin
 }
 
 /**
- * Opens `top` once for each piece of its feed. Pieces double, so what else it reads is run few times.
- * `mayRestart` says whether a caller above will spill a node that overflows.
+ * Opens `top` once for each piece of the recursive node's rows. Pieces double in size, so the plan's other inputs are
+ * run only a few times. `mayRestart` says whether the caller will spill a node that overflows.
  */
 export async function* openInPieces(
   executor: Executor,

@@ -14,9 +14,9 @@ import { SeenRows } from './seen-rows.js';
 import { stepSupervisor, TOO_MUCH } from './standing-pipeline.js';
 import { RecursiveStep } from './step.js';
 
-/** Steps are interpreted while they have no more rows than this, and no more bytes. */
+/** A step is interpreted row by row while its input is within both of these limits. */
 const FEW = { rows: 64, bytes: 1 << 14 };
-/** Interpreted rows are stored, and other work is let in, once there are this many, or they have this much text. */
+/** Interpreted rows are stored as a batch, and the thread yields, once they reach either of these limits. */
 const RUN = { rows: 4096, characters: 1 << 16 };
 
 export async function runRecursive(executor: Executor, operator: RecursiveOperator): Promise<Relation> {

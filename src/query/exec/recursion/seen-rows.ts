@@ -7,7 +7,10 @@ const ENTRY_BYTES = 64;
 const FIRST_CAPACITY = 256;
 /** A slot has two words, and at most half the slots are taken. */
 const SLOT_WORDS_PER_ROW = 4;
-/** High words of NaNs, which no other number has. The low word of a spelled value is its serial number. */
+/**
+ * Tags for values that are not plain doubles. Each is the high word of a NaN, so no number has it. For text or a wide
+ * integer, the low word is the value's serial number.
+ */
 const TAG = { nan: 0x7ff80000, null: 0x7ff80001, spelled: 0x7ff80002 };
 
 const FLOAT = new Float64Array(1);

@@ -13,9 +13,9 @@ import { Overflow } from '../spill/overflow.js';
 import { RECURSIVE_ROWS } from './added-rows.js';
 import { StandingPipeline } from './standing-pipeline.js';
 
-/** Hashing a table costs about as much as scanning it this often, under a filter of one step's keys. */
+/** Hashing a table costs about as much as this many scans of it, each filtered by one step's keys. */
 const STEPS_BEFORE_HASHING = 8;
-/** A step of more rows repays the writing of loops for their own bounds, and may be shared with workers. */
+/** A step with more rows gets a pipeline of its own, whose loops fit its rows' bounds and which workers may share. */
 const MAX_STANDING_ROWS = 4096;
 
 /** Runs a recursive node's step. What does not depend on the previous rows is made once, in the owner's arena. */
@@ -109,7 +109,7 @@ export class RecursiveStep {
     return executor;
   }
 
-  /** Turns joins around, so that a step costs only as much as its own rows. */
+  /** Swaps joins' sides so that the fixed side is hashed, once. A step then costs only as much as its own rows. */
   private hashingFixedSides(operator: Operator): Operator {
     const { varying } = this;
     if (!varying.has(operator.plan) || !['join', 'filter', 'project', 'union'].includes(operator.kind)) return operator;

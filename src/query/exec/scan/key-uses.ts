@@ -5,13 +5,16 @@ import type { Plan } from '../../logical/plan.js';
 /** How an operator above a scan hashes or sorts a column's values, which it does faster on table-wide codes. */
 export interface KeyUse {
   readonly rows: number;
-  /** It would search only once for each entry of a segment's own dictionary. */
+  /**
+   * The operator searches its hash table only once for each entry of a segment's dictionary, even without table-wide
+   * codes.
+   */
   readonly byEntry: boolean;
 }
 
 export type KeyUses = Map<ColumnId, KeyUse>;
 
-/** A top N up to this size compares few of its rows. */
+/** A top N up to this size compares too few rows to gain by table-wide codes. */
 const SHORT_TOP = 1 << 15;
 
 /** Adds the uses that a node makes of its inputs' columns. The nodes above it must have been noted. */

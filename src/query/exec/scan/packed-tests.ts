@@ -11,7 +11,7 @@ interface PackedTest {
   readonly run: RowTest;
   /** Its place among the scan's join filters, if it is one. */
   readonly joinFilter: number | null;
-  /** Its cost for each share of the rows that it removes. The least goes first. */
+  /** The test's cost, divided by the share of rows that it removes. The lowest goes first. */
   readonly rank: number;
 }
 

@@ -43,7 +43,9 @@ class ReceivedTables {
   readonly byId = new Map<number, Table>();
 }
 
-/** Must run before the task first awaits. */
+/**
+ * The worker's side of `PostedTables`. A task must call it before its first await, so that versions are taken in order.
+ */
 export function receiveTable(posted: PostedTable, context: ThreadContext): Table {
   const { byId } = context.local(ReceivedTables);
   const table = typeof posted === 'number' ? byId.get(posted) : posted;

@@ -16,7 +16,7 @@ import { dictionaryBytes, makeTableDictionary, type TableDictionary } from './ta
 
 /** Nanoseconds to read one entry of one segment, and to merge it with the others'. */
 const ENTRY_COST = 50;
-/** A dictionary is made once queries would have hashed or sorted this many values for each entry. */
+/** A table-wide dictionary is made once queries have hashed or sorted this many values for each of its entries. */
 const USES_PER_ENTRY = 2;
 /** A column of few values gets a dictionary at first sight if its segments have at most this many entries in all. */
 const FREE_ENTRIES = 1 << 15;
@@ -43,7 +43,10 @@ export function distinctValueCount(context: ThreadContext, table: Table, column:
   return kept.get(column)?.get(filesOf(table))?.values.length ?? columnFacts(context, table, column).distinctCount;
 }
 
-/** Settles which of a scan's columns are coded with a table-wide dictionary, and makes those that have fallen due. */
+/**
+ * Chooses which of a scan's columns use a table-wide dictionary, and builds those that have now become worth their
+ * cost.
+ */
 export async function scanLayouts(
   scheduler: Scheduler,
   { table, columns, estimatedRows = 0 }: Scan,
@@ -94,7 +97,7 @@ function usesOf(
   const facts = columnFacts(context, table, column);
   const isText = isString(column.type);
   if (!isText && !isWide(facts.layout)) return undefined;
-  // Any expression gains by few values, since it can be worked out once for each.
+  // A column of few values gains whatever reads it, since any expression can then be computed once for each value.
   if (isText && facts.hasFewValues) return rows + FREE_ENTRIES * USES_PER_ENTRY;
   if (!key || facts.distinctCount * MIN_REPEATS > sum(table.segments, (segment) => segment.rows)) return undefined;
   return Math.min(rows, key.rows, key.byEntry ? facts.entries : Infinity);

@@ -3,7 +3,7 @@
 
 const UNOPENED = 0;
 const DECIDING = 1;
-/** An index aggregate above has counted the rows of an 'answered' segment, so no thread reads it. */
+/** How a segment is read. No thread reads an 'answered' one, since an index aggregate has already counted its rows. */
 const MODES = { paged: 2, whole: 3, answered: 4 } as const;
 
 export type SegmentMode = keyof typeof MODES;

@@ -20,7 +20,10 @@ export class TopOrder {
     morsels.sort((a, b) => Number(leaders.get(segmentOf[a])) - Number(leaders.get(segmentOf[b])));
   }
 
-  /** The pages that must be read even if the best one fills the top N. They are few if the column is in order. */
+  /**
+   * The pages that must be read even if the most promising page fills the top N. They are few if the column is in
+   * order.
+   */
   contenders(morsels: number): number[] {
     const best = Array.from({ length: morsels }, (_, morsel) => this.bound(morsel, true));
     const leader = best.reduce<number>(

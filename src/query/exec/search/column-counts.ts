@@ -32,12 +32,15 @@ export function countByCode(counted: CountedRows, least: number, span: number): 
   });
 }
 
-/** How many rows lie in each bucket, given the ascending greatest values of all but the last. All lie from `min` to `max`. */
+/**
+ * How many rows lie in each bucket. `tops` has the greatest value of each bucket but the last, ascending. Every value
+ * lies between `min` and `max`.
+ */
 export function countByBucket(counted: CountedRows, tops: readonly number[], min: number, max: number): Int32Array {
   const counts = new Int32Array(tops.length + 1);
   const edges = Float64Array.from([...tops, Infinity]);
   const scale = Math.min((CELLS - 1) / (max - min), Number.MAX_VALUE);
-  // A value's cell never falls as the value rises, so it is above each top that lies in an earlier cell.
+  // Cells rise with values, so a value lies past every bucket that ends in an earlier cell.
   const firstBuckets = new Int32Array(CELLS);
   for (let cell = 0, bucket = 0; cell < CELLS; cell++) {
     while ((edges[bucket] - min) * scale < cell) bucket++;

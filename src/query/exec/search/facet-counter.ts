@@ -44,7 +44,10 @@ import { byElementTerms, byPathTerms } from './term-counts.js';
 const COUNT_ROW = { code: 1, edges: 2, value: 20, bucket: 100, array: 300, json: 2000 };
 /** Numbers are counted by code, and the codes then added up by bucket, if there are this many rows for each code. */
 const ROWS_PER_FOLDED_CODE = 16;
-/** Nanoseconds in one segment, past which reading its column is left to a scan, with its loops and its threads. */
+/**
+ * A segment whose column takes more nanoseconds than this to read is left to a scan, which has compiled loops and
+ * threads.
+ */
 const MAX_READING_COST = 3e6;
 
 /** Counts one facet among some rows of each segment, from an index or from the column, whichever costs less. */
@@ -100,7 +103,10 @@ export class FacetCounter {
     return index && isByElementBytes(facet) ? byElementTerms(index, facetType(facet), among) : undefined;
   }
 
-  /** A bucket's rows are those that its test adds to the one before. Many buckets are better found row by row. */
+  /**
+   * Counts buckets by one filter each: a bucket holds the rows that its filter passes and the previous bucket's does
+   * not.
+   */
   private byTests(view: SegmentView, rows: RowSet, count: number): CountingMethod | undefined {
     const { bucketTests } = this;
     const middle = bucketTests[(bucketTests.length - 1) >>> 1]().estimate(view);
@@ -123,7 +129,7 @@ export class FacetCounter {
     };
   }
 
-  /** For buckets of a column of numbers. */
+  /** Counts buckets by reading a column of numbers, and placing each value among the buckets' edges. */
   private byEdges(counted: CountedRows, type: SqlType, count: number): CountingMethod | undefined {
     const { tops } = this;
     const { summary, hasDictionary } = counted.column;

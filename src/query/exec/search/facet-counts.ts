@@ -15,7 +15,10 @@ import { addToGroup } from '../access/tallier.js';
 /** How many rows have each value, as it is held. Values that no row has are left out. */
 export type FacetCounts = Map<Value, number>;
 
-/** One way to count a facet in one segment, and its nanoseconds. It gives undefined if it turns out that it cannot. */
+/**
+ * One way to count a facet in one segment, with its cost in nanoseconds. Counting gives undefined if the way proves
+ * unfit.
+ */
 export interface CountingMethod {
   readonly cost: number;
   count(): FacetCounts | undefined;
@@ -77,7 +80,7 @@ function scalarsOf(json: string): Value[] {
     .map((value) => (value === 'null' ? null : value));
 }
 
-/** Gives what is equal, and in order, where values of the type are. */
+/** A function that gives each value a key. Keys compare as the values do in SQL. */
 function identityOf(type: SqlType): (value: Value) => Value {
   const key = comparisonKeyOf(type);
   return (value) => (key && value !== null ? key.of(value) : value);
@@ -106,7 +109,7 @@ export function largest(counts: FacetCounts, type: SqlType, limit = Infinity): [
       addToGroup(merged, identity, rows);
     }
   }
-  // Sorting bare numbers is quick, and leaves few entries to compare.
+  // Finding the least count that makes the limit takes only a sort of numbers, and leaves few entries to sort in full.
   const least = merged.size > limit ? Float64Array.from(merged.values()).sort()[merged.size - limit] : 0;
   const entries: [Value, number][] = [];
   for (const [value, rows] of merged) if (rows >= least) entries.push([value, rows]);

@@ -95,7 +95,10 @@ export class SearchTallier implements SegmentTallier<SearchTallies> {
     return rows;
   }
 
-  /** Does all that is wanted of the rows that pass every part but one. Each later part's rows lie within the first's. */
+  /**
+   * Counts the facets, and keeps the rows, for one selection: the rows that pass every part of the filter but one. Each
+   * later part's rows are a subset of the first part's.
+   */
   private addSelection(view: SegmentView, segment: number, passing: readonly RowSet[], without: number): void {
     const { tallies, counters } = this;
     const { facets, keepsMatches } = this.spec.pass;

@@ -52,7 +52,9 @@ export function byPathTerms(
   return { cost: among ? sum(scalars, ([first = 0, end = 0]) => index.passCost(first, end)) : 0, count };
 }
 
-/** False if arrays spell one number in two ways, since a row may then have both terms. */
+/**
+ * Adds the count of each scalar. False if arrays spell one number in two ways, since a row could then be counted twice.
+ */
 function addScalars(
   found: FacetCounts,
   index: TermIndex,

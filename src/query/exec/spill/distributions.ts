@@ -12,7 +12,7 @@ interface Count {
   finish(count: Expr, size: number): Expr;
 }
 
-/** A window that is a count already stands for itself. */
+/** The counting window that a distribution is computed from. A window that is itself a count is returned as it is. */
 export function countBeneath(window: Window): Count {
   switch (window.name) {
     case 'ntile':

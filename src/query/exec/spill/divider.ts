@@ -15,12 +15,15 @@ import type { Routing } from './routing.js';
 import { runsOf, type SpilledRows, spilledBytes } from './spilled-rows.js';
 import type { Spiller } from './spiller.js';
 
-/** Operators have at least half the memory that kernels may use, and hold up to four copies of their input. */
+/**
+ * The share of the memory that one part may take. Operators are sure of half the memory, and hold up to four copies of
+ * their input.
+ */
 const PART_MEMORY_SHARE = 1 / 8;
 /** What an operator keeps for each row besides its values. */
 const ROW_BYTES = 24;
 const GUESSED_TEXT_BYTES = 32;
-/** Estimates are often too low, and small parts are joined again for nothing. */
+/** Row estimates are often too low, and parts that turn out small cost nothing to join again. */
 const MIN_PARTS = 32;
 
 /** The memory that an operator is taken to need for some rows, up to a factor. */
@@ -28,7 +31,7 @@ export function weightOf(pieces: readonly SpilledPiece[]): number {
   return spilledBytes(pieces) + ROW_BYTES * totalLength(pieces);
 }
 
-/** What is written of one input of a node. Its keys become columns, so that each is evaluated once. */
+/** The columns of one of a node's inputs that are written to disk. Keys become columns, so each is evaluated once. */
 export class HeldInput {
   private readonly input: Plan;
   private readonly spiller: Spiller;
@@ -63,9 +66,9 @@ export class Divider {
   readonly spiller: Spiller;
   /** The node's columns that are wanted. */
   readonly columns: readonly ColumnExpr[];
-  /** For when there is no way to divide. */
+  /** What to throw if the rows cannot be divided. */
   readonly error: BitloomError;
-  /** Whether the node is itself a part, so that a division which leaves it whole is of no use. */
+  /** Whether the node is itself a part of an earlier division, in which case its rows must really be split. */
   readonly isPart: boolean;
   /** Parts are joined up to this weight. */
   readonly budget: number;

@@ -5,7 +5,7 @@ import { reachOf } from './window-reach.js';
 
 const SPILLING_KINDS = ['aggregate', 'join', 'sort', 'window', 'limit', 'shared'] as const;
 
-/** A node that holds rows, and can do without. */
+/** A node that holds its rows in memory, and that can spill them. */
 export type SpillingPlan = Extract<Plan, { kind: (typeof SPILLING_KINDS)[number] }>;
 
 export function canSpill(plan: Plan): plan is SpillingPlan {

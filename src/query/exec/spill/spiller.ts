@@ -27,7 +27,7 @@ import { splitPartition } from './split-partition.js';
 import { splitPercentiles } from './split-percentiles.js';
 import { splitSort } from './split-sort.js';
 
-/** Far below the ids of the binder and of coded columns. */
+/** Ids of the columns that spilling adds count down from here, far below those of the binder and of coded columns. */
 const FIRST_COLUMN_ID = -(2 ** 24);
 
 /** Owns one query's temporary files, and knows which of its nodes' rows are in them. */
@@ -62,7 +62,7 @@ export class Spiller {
   async relieve(whole: Plan, { plan, columns, error }: Overflow): Promise<void> {
     const { profile, scheduler } = this.root;
     if (scheduler.pool.context.memory.shared.spill.limit === 0 || this.parts.get(plan) === false) throw error;
-    // A WITH query may give other rows each time, and its readers are now in separate runs.
+    // A WITH query may give other rows each time that it runs, so it is stored once before its readers are run apart.
     const inputs = nodesOf(whole).flatMap((node) => (node.kind === 'shared' ? node.inputs : []));
     const unstored = new Set(inputs.filter((input) => !this.rowsOf.has(input) && !needsStep(input)));
     for (const input of unstored) this.rowsOf.set(input, await this.store(input, outputColumns(input)));

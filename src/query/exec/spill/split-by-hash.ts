@@ -19,7 +19,7 @@ export async function splitByHash(divider: Divider, node: Aggregate | Window): P
   const routing = { kind: 'hash', keys: places, seed: spiller.nextSerial(), parts: divider.partsFor(input) } as const;
   const parts = await divider.divide(input, routing);
   const filled = parts.map(({ pieces }) => pieces).filter((pieces) => pieces.length > 0);
-  // A total gives its row even for no input.
+  // An aggregate with no keys gives one row even if it has no input.
   const runs = filled.length > 0 ? divider.runsOf(filled, weightOf) : [[]];
   for (const run of runs) {
     const leaf = divider.leaf(input, parts[0], run.flat());

@@ -27,7 +27,9 @@ export async function splitPartition(divider: Divider, node: Window): Promise<vo
   await (reach === 'count' ? countOn : totalOn)(divider, window, await divideByRange(divider, held, order));
 }
 
-/** Blocks of the sorted rows are lent the pieces on either side that their frames reach into. */
+/**
+ * For a sliding frame. Each block of the sorted rows is run together with the neighbouring rows that its frames reach.
+ */
 async function slide(divider: Divider, window: Window, input: Plan): Promise<void> {
   const { spiller } = divider;
   const frame = window.frame as WindowFrame;
@@ -73,7 +75,10 @@ async function countOn(divider: Divider, window: Window, ranges: Ranges): Promis
   }
 }
 
-/** A block is lent one row, which sorts first and holds the total of the blocks before. */
+/**
+ * For a running total. Each block is run with one extra row, which sorts first and holds the total of the earlier
+ * blocks.
+ */
 async function totalOn(divider: Divider, window: Window, ranges: Ranges): Promise<void> {
   const { column, order } = window;
   const [argument] = window.args as ColumnExpr[];
@@ -109,7 +114,10 @@ function blocksOf(divider: Divider, { name, frame }: Window, { ranges, mayDivide
   );
 }
 
-/** The rows of plans with the same columns, in order. The column `lent` is NULL in the rows of `own`, and else 0. */
+/**
+ * A block's `own` rows, in order with the extra rows that are lent to it. The column `lent` is NULL only in its own
+ * rows.
+ */
 function lend(lent: ColumnExpr, before: Plan, own: Plan, ...after: Plan[]): Plan {
   const inputs = [before, own, ...after].map((input) =>
     extend(input, [{ column: lent, expr: constant(input === own ? null : 0, lent.type) }]),

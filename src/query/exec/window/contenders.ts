@@ -8,9 +8,12 @@ import type { Scheduler } from '../pipeline/scheduler.js';
 import { type Relation, relationOf } from '../relation.js';
 import type { OrderKey } from '../sort/key-order.js';
 
-/** A row may take this many moves to place among its partition's best. */
+/**
+ * The greatest rank for which rows are dropped early. Placing a row among its partition's best takes up to this many
+ * moves.
+ */
 const MAX_RANK = 32;
-/** Unless this share of the rows is sure to be past the last rank, two more passes may not pay. */
+/** Dropping rows takes two more passes, which pay only if this share of the rows is sure to go. */
 const MIN_DROPPED_SHARE = 1 / 2;
 
 /**
@@ -66,7 +69,10 @@ class BestScores {
     private readonly lead: OrderKey,
   ) {}
 
-  /** Enters the batch's scores. Given `contenders`, it lists there the rows that are among the best, and counts them. */
+  /**
+   * Records the score of each of the batch's rows. Given `contenders`, it lists there the rows that are among the best,
+   * and returns their number.
+   */
   visit({ length, columns }: Batch, contenders: Int32Array | null): number {
     const { scores, ranks, key, lead } = this;
     const { min, max } = this.keyLayout;

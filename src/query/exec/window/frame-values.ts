@@ -13,8 +13,9 @@ const SLIDE_COST = 100;
 const NODE_BYTES = 8;
 
 /**
- * Keeps `counts` at how often each rank occurs in the frame, leaving out NULL arguments. `changed` follows each change
- * of a count, or under DISTINCT each to or from zero. `emit` is called once a row's frame is complete.
+ * Slides the frame over the rows, keeping in `counts` how often each rank occurs in it, NULL arguments aside. `changed`
+ * is called after a count changes, or under DISTINCT only when it becomes or leaves zero. `emit` is called for each
+ * row.
  */
 export function slideFrames(
   { rows, args: [{ nulls }], options: { distinct }, temporary }: WindowInput,

@@ -49,7 +49,7 @@ function distribution(share: (before: number, through: number, size: number) => 
   };
 }
 
-/** Joins each partition's values, each after its separator, and gives the text to the row of the first. */
+/** Joins each partition's values, each after its separator, and gives the text to the partition's first row. */
 function joining(distinct: boolean): WindowFunction {
   return ({ rows, boundaries, args }, allocate) => {
     const { length } = boundaries;
