@@ -1,9 +1,9 @@
 // Text and wide integers (see `writeWide`) where they lie. These read whole words, and so a little past their bytes.
 import { WIDE_ZERO } from '../bytes.js';
 import { Kernel } from './kernel.js';
-import { swapBytes } from './simd.js';
+import { i8x16, swapBytes } from './simd.js';
 import { copyMemory, finish, local, loop, repeatWhile, store, when } from './statements.js';
-import { constant, type I32, type I64, int64, least, load, select } from './values.js';
+import { blend, constant, type I32, type I64, int64, load, select } from './values.js';
 
 export interface ByteSpan {
   readonly address: I32;
@@ -15,39 +15,38 @@ const EACH_BYTE = 0x0101_0101_0101_0101n;
 /** Ones in the lowest `count` bytes of a word. `count` may be any unsigned number. */
 export function lowBytes(count: I32): I64 {
   const some = constant('i64', 1).shl(count.shl(3).toI64()).sub(1);
-  return select(count.lt(8), some, -1);
+  return some.or(count.ge(8).toI64().mul(-1));
+}
+
+/** Stops at the first word that differs, or else at the last of `length` bytes. Gives its place, and the bits that differ. */
+function writeWordScan(a: I32, b: I32, length: I32): { at: I32; difference: I64 } {
+  const at = local(0);
+  const difference = local(constant('i64', 0));
+  loop((leaveIf) => {
+    difference.set(load.i64(a.add(at)).xor(load.i64(b.add(at))));
+    leaveIf(length.sub(at).le(8).or(difference.ne(0)));
+    at.set(at.add(8));
+  });
+  return { at, difference };
 }
 
 export function writeEqualBytes(a: ByteSpan, b: ByteSpan): I32 {
   const isEqual = local(a.length.eq(b.length));
   when(isEqual, () => {
-    const at = local(0);
-    const difference = local(constant('i64', 0));
-    loop((leaveIf) => {
-      difference.set(load.i64(a.address.add(at)).xor(load.i64(b.address.add(at))));
-      leaveIf(a.length.sub(at).le(8).or(difference.ne(0)));
-      at.set(at.add(8));
-    });
+    const { at, difference } = writeWordScan(a.address, b.address, a.length);
     isEqual.set(difference.and(lowBytes(local(a.length.sub(at)))).eq(0));
   });
   return isEqual;
 }
 
-const compareBytes = new Kernel('compareBytes', ['i32', 'i32', 'i32', 'i32'], 'i32', (a, aLength, b, bLength) => {
-  const left = local(least(aLength, bLength));
-  repeatWhile(left.gtS(0), () => {
-    const mask = local(lowBytes(left));
-    const [first, second] = [a, b].map((address) => local(load.i64(address).and(mask)));
-    when(first.ne(second), () => finish(select(swapBytes(first).gt(swapBytes(second)), constant('i32', 1), -1)));
-    for (const address of [a, b]) address.set(address.add(8));
-    left.set(left.sub(8));
-  });
-  return aLength.sub(bLength);
-});
-
 /** Negative, zero or positive, as `memcmp` would give, with a prefix first. */
 export function writeOrderOfBytes(a: ByteSpan, b: ByteSpan): I32 {
-  return local(compareBytes.call(a.address, a.length, b.address, b.length));
+  const shared = local(blend(a.length.lt(b.length), a.length, b.length));
+  const { at, difference } = writeWordScan(a.address, b.address, shared);
+  const place = local(at.add(difference.ctz().toI32().shr(3)));
+  const order = local(a.length.sub(b.length));
+  when(place.lt(shared), () => order.set(load.u8(a.address.add(place)).sub(load.u8(b.address.add(place)))));
+  return order;
 }
 
 /** Past this length, V8's own copy makes up for the call to it. */
@@ -74,7 +73,7 @@ export function readInt64({ address, length }: ByteSpan): I64 {
   const mask = local(lowBytes(local(length.sub(1))));
   const digits = swapBytes(load.i64(address.add(length).sub(8))).and(mask);
   // A negative number's digits are its magnitude, inverted.
-  return local(digits.sub(select(load.u8(address).lt(WIDE_ZERO), mask, 0)));
+  return local(digits.sub(mask.mul(load.u8(address).lt(WIDE_ZERO).toI64())));
 }
 
 /** A wide integer of up to 128 bits, in two's complement. */
@@ -120,15 +119,33 @@ function countTopBits(bits: I64): I32 {
   return bits.shr(7).mul(int64(EACH_BYTE)).shr(56).toI32();
 }
 
-export const countCharacters = new Kernel('countCharacters', ['i32', 'i32'], 'i32', (address, length) => {
-  const count = local(0);
-  repeatWhile(length.gtS(0), () => {
-    count.set(count.add(countTopBits(characterStarts(address, length))));
-    address.set(address.add(8));
-    length.set(length.sub(8));
+/** As a signed byte, the greatest of those that continue a character. */
+const LAST_CONTINUATION = 0xbf;
+
+export function writeCharacterCount({ address, length }: ByteSpan): I32 {
+  const [count, at] = [local(0), local(0)];
+  // Most values end within one step, which spares a mispredicted branch.
+  loop((leaveIf) => {
+    const vectors = [0, 16, 32].map((offset) => load.v128(address.add(at), offset));
+    const starts = vectors
+      .map(
+        (vector, i): I64 =>
+          i8x16
+            .bitmask(i8x16.gtS(vector, constant('v128', LAST_CONTINUATION)))
+            .toI64()
+            .shl(16 * i),
+      )
+      .reduce((all, some) => all.or(some));
+    const left = local(length.sub(at));
+    const wanted = constant('i64', 1)
+      .shl(blend(left.lt(48), left, 48).toI64())
+      .sub(1);
+    count.set(count.add(starts.and(wanted).popcnt().toI32()));
+    leaveIf(left.le(48));
+    at.set(at.add(48));
   });
   return count;
-});
+}
 
 /** How many bytes the first `count` characters take. All of them, if the text is shorter. */
 export const skipCharacters = new Kernel('skipCharacters', ['i32', 'i32', 'i32'], 'i32', (address, length, count) => {

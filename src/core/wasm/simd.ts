@@ -1,7 +1,16 @@
 // The vector instructions that kernels use, named as in the specification.
 
 import { byte, unsigned, type ValueType } from './binary.js';
-import { codeOf, type I32, type I64, type V128, type ValueOrNumber, valueFrom, type WasmValues } from './values.js';
+import {
+  codeOf,
+  constant,
+  type I32,
+  type I64,
+  type V128,
+  type ValueOrNumber,
+  valueFrom,
+  type WasmValues,
+} from './values.js';
 
 function unary<From extends ValueType, To extends ValueType>(
   opcode: number,
@@ -79,14 +88,18 @@ export const i32x4 = {
 };
 
 export const i64x2 = {
+  splat: unary(0x12, 'i64', 'v128'),
+  low: (vector: V128): I64 => valueFrom('i64', `${vector.code}\xfd\x1d\0`),
   of: (low: I64, high: I64): V128 => valueFrom('v128', `${low.code}\xfd\x12${high.code}\xfd\x1e\x01`),
   add: binary(0xce),
 };
 
+/** Processors have one instruction for this shuffle. */
+const EACH_HALF_REVERSED = Array.from({ length: 16 }, (_, lane) => lane ^ 7);
+
 /** The number with its eight bytes in the reverse order. */
 export function swapBytes(value: I64): I64 {
-  const reversal = byte(7, 6, 5, 4, 3, 2, 1, 0).repeat(2);
-  return valueFrom('i64', `${value.code}\xfd\x12\xfd\x0c${reversal}\xfd\x0e\xfd\x1d\0`);
+  return i64x2.low(i8x16.shuffle(i64x2.splat(value), constant('v128', 0), EACH_HALF_REVERSED));
 }
 
 export const f64x2 = {

@@ -1,4 +1,4 @@
-import { countCharacters, skipCharacters, writeEqualBytes } from '../../../core/wasm/byte-kernels.js';
+import { skipCharacters, writeCharacterCount, writeEqualBytes } from '../../../core/wasm/byte-kernels.js';
 import { local, when } from '../../../core/wasm/statements.js';
 import type { I32 } from '../../../core/wasm/values.js';
 import type { ByteSpan } from '../loops/operand.js';
@@ -26,7 +26,7 @@ function slice(skip: number, count?: number): Inlined | undefined {
   };
 }
 
-const characters = measure(({ address, length }) => countCharacters.call(address, length));
+const characters = measure(writeCharacterCount);
 const bytes = measure(({ length }) => length);
 
 export const TEXT_INLINERS: Inliners = {
