@@ -84,15 +84,16 @@ export class SelectAggregation {
   }
 
   /** Equal calls share a column. */
-  addCall({ type, distinct = false, ...rest }: Summarizer): ColumnExpr {
+  addCall(summarizer: Summarizer): ColumnExpr {
+    const { name, argument, distinct = false, paired, order, fraction, descending, type } = summarizer;
     const { calls, callColumns } = this;
     // Most queries have one call, which then needs no key.
     if (calls.length === 1) callColumns.set(callKey(calls[0], calls[0].column.type), calls[0].column);
-    const key = calls.length > 0 ? callKey({ distinct, ...rest }, type) : undefined;
+    const key = calls.length > 0 ? callKey(summarizer, type) : undefined;
     const known = key && callColumns.get(key);
-    if (known && !operandsOf(rest).some(isVolatile)) return known;
-    const column = this.scope.binding.newColumn(rest.name, type, rest.name === 'count');
-    calls.push({ ...rest, column, distinct });
+    if (known && !operandsOf(summarizer).some(isVolatile)) return known;
+    const column = this.scope.binding.newColumn(name, type, name === 'count');
+    calls.push({ column, name, argument, distinct, paired, order, fraction, descending });
     if (key) callColumns.set(key, column);
     return column;
   }
@@ -173,8 +174,8 @@ export class SelectAggregation {
   }
 }
 
-function callKey(call: Omit<AggregateCall, 'column'>, type: SqlType): string {
-  const { name, distinct, fraction, descending, order } = call;
+function callKey(call: Omit<Summarizer, 'type'>, type: SqlType): string {
+  const { name, distinct = false, fraction, descending, order } = call;
   const directions = order?.map((key) => [key.descending, key.nullsFirst]);
   return `${name} ${typeName(type)} ${distinct} ${fraction} ${descending} ${directions} ${operandsOf(call).map(exprKey)}`;
 }
