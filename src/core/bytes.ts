@@ -74,7 +74,10 @@ export function decodeText(bytes: Uint8Array, start: number, end: number): strin
   return utf8Slice.call(bytes, start, end);
 }
 
-/** A long result lies outside V8's heap, which would map fresh pages for it, and fault on each. */
+/**
+ * As `decodeText`, for ASCII. Node keeps a long Latin-1 string outside V8's heap, which avoids page faults on fresh
+ * heap pages.
+ */
 export function decodeAscii(bytes: Uint8Array, start: number, end: number): string {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1', start, end);
 }

@@ -1,4 +1,5 @@
-// Sets of rows that indexes give, and their intersections, unions and complements. None is made until it is applied.
+// Sets of rows that indexes give, and their intersections, unions and complements. Each is computed only when it is
+// applied.
 import { sum } from '../core/sum.js';
 import { bitmapCost } from '../segment/costs.js';
 import { OPERATION } from '../segment/rows/kernels.js';
@@ -7,7 +8,10 @@ import { EVERY_PAGE, type RowSet } from '../segment/rows/row-set.js';
 import type { RowTest } from '../segment/segment.js';
 
 export interface Matches {
-  /** Deleted rows included. It is 0 only if there are none, and the segment's size only if none is left out. */
+  /**
+   * How many rows match, deleted ones included. Even as an estimate, it is 0 only if none does, and the segment's size
+   * only if all do.
+   */
   readonly count: number;
   /** Whether `count` is only an estimate. */
   readonly isEstimated?: boolean;

@@ -7,8 +7,9 @@ export interface Quote<Version> {
 }
 
 /**
- * A cached value that is worked out from one version of some data, and is wasted if that soon changes. So it is built
- * only once the time lost for lack of it equals the time to build it. That costs at most about twice the best choice.
+ * A cached value that is computed from one version of some data, and is wasted if that data soon changes. So it is
+ * built only once the time lost without it equals the time to build it. That costs at most twice as much as the best
+ * choice in hindsight.
  */
 export class Derived<Version, T> {
   private readonly slot = new Slot<T>();
@@ -26,9 +27,9 @@ export class Derived<Version, T> {
   }
 
   /**
-   * Records what one use lost for lack of the value, in the unit of the price. Once the losses reach the price, one
-   * caller is given the version to build the value for, and no other is until `reopen`. `quote` gives undefined if no
-   * value can be built yet.
+   * Records the time that one use lost without the value, in the same unit as the price. Once the losses reach the
+   * price, this returns the version to build the value for, to one caller only until `reopen`. `quote` gives undefined
+   * if no value can be built yet.
    */
   charge(now: Version, cost: number, quote: () => Quote<Version> | undefined): Version | undefined {
     if (!this.account || !this.holds(this.account.version, now)) {
@@ -43,7 +44,10 @@ export class Derived<Version, T> {
     return account.version;
   }
 
-  /** Lets the value fall due again, at the full price. Not to be called for a version that can never have one. */
+  /**
+   * Starts counting losses afresh, so that the value can be built again. Do not call it for a version that can never
+   * have one.
+   */
   reopen(version: Version): void {
     if (this.account?.version === version) this.account = undefined;
   }

@@ -45,7 +45,8 @@ const extremesKernel = new Kernel(
   ['i32', 'i32', 'i32', 'i32', 'i32', 'i32'],
   null,
   (first, count, offsets, text, nulls, found) => {
-    // Most rows are ruled out by their first eight bytes. These leads start wide enough to let any row in.
+    // Most rows are ruled out by their first eight bytes, the lead. The bounds on leads start wide enough to admit any
+    // row.
     const [least, greatest] = [-1, 0].map((lead) => ({ row: local(first), lead: local(constant('i64', lead)) }));
     forRange(first, count, 1, (row) =>
       block((skip) => {
@@ -107,7 +108,10 @@ export function joinSpreads(a: Spread, b: Spread): Spread {
 /** In UTF-16 units. Enough to tell URLs and paths apart, while keeping a column's description small. */
 const MAX_BOUND_LENGTH = 64;
 
-/** A cut there leaves whole characters, and drops one that is below U+10FC00. */
+/**
+ * Where a long bound is cut: between whole characters, and before one below U+10FC00, so that a suffix can sort above
+ * it.
+ */
 const CUT_POINT = /[^\udbff-\udfff]/g;
 
 /** A prefix of long text, followed by `suffix`. */

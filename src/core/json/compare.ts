@@ -21,7 +21,10 @@ enum Rank {
   Object = 'h',
 }
 
-/** Text whose equality and order are the value's. No key starts with another, so a container's is its parts' in a row. */
+/**
+ * Text that compares as the JSON value does. No key is a prefix of another, so a container's key is its parts' keys
+ * joined.
+ */
 export function comparisonKey(json: string): string {
   return json === '[]' ? Rank.EmptyDocument : keyOfTree(parseTree(json));
 }

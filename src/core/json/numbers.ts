@@ -3,7 +3,7 @@ import { BIGINT } from '../values/types.js';
 
 const NUMBER = /^(-?)(\d+)(?:\.(\d+))?(?:e([-+]?\d+))?$/i;
 export const [NEGATIVE, ZERO, POSITIVE] = '<=>';
-/** Ends the digits. It is below them all, and for a negative number above them. */
+/** The mark that ends a key's digits. It sorts below every digit, or for a negative number above every digit. */
 export const [END, NEGATIVE_END] = '!~';
 
 /**

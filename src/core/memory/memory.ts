@@ -11,7 +11,10 @@ const POOL = 2;
 
 /** Caches stop growing at this share of the limit, so that operators always have room. */
 const CACHE_SHARE = 0.5;
-/** The pool's part of that. The rest is for what is derived from blocks, such as decoded dictionaries. */
+/**
+ * The share of the limit that the block pool may take. Other caches, such as decoded dictionaries, get the rest of
+ * `CACHE_SHARE`.
+ */
 const POOL_SHARE = 0.375;
 
 /** Caches never grow into this share of the limit, which is for rows on their way out of operators. */

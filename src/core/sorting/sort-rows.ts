@@ -56,8 +56,9 @@ export function sortRows(keys: readonly SortColumn[], length: number, options: S
 }
 
 /**
- * The stretches still to sort form a list, which takes no memory of its own. Each has two rows at least, so these i32
- * fields fit in its spare words. Its first spare row says whether it has been spelled.
+ * The layout of a stretch of rows that is still to be sorted. These form a linked list, stored in each stretch's own
+ * spare words, which have room since a stretch has at least two rows. Its first spare row says whether its sort words
+ * have been computed.
  */
 const STRETCH = { end: 0, next: 4, key: 8, depth: 12 } as const;
 const NONE = -1;

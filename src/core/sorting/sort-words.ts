@@ -1,5 +1,5 @@
-// Spells the values of a sort key as unsigned 64-bit words that order as the values do. A number takes one word.
-// Bytes take one for every seven, which ends with how many are left, so that a prefix comes first.
+// Spells the values of a sort key as unsigned 64-bit words that order as the values do. A number takes one word. Text
+// takes a word for every seven bytes, whose last byte says how many bytes remain, so that a prefix sorts first.
 import { arrayKind } from '../vectors/array-kernels.js';
 import type { Vector } from '../vectors/vector.js';
 import type { KernelArrays } from '../wasm/arrays.js';
@@ -56,7 +56,7 @@ export function hasSeveralWords(key: I32): I32 {
   return load.i32(key, KEY.kind).eq(BYTES_KIND);
 }
 
-/** Whether the values that spell `word` have another word after it. */
+/** Whether the values whose current word is `word` have more words after it. */
 export function goesOn(key: I32, word: I64): I32 {
   const tail = word.toI32().xor(load.i32(key, KEY.flip)).and(0xff);
   return hasSeveralWords(key).and(tail.eq(BYTES_PER_WORD + 2));

@@ -26,7 +26,7 @@ const BUDGET = 1;
 const counters = (getEnvironmentData(NAME) as Int32Array | undefined) ?? new Int32Array(new SharedArrayBuffer(8));
 setEnvironmentData(NAME, counters);
 
-/** Keeps descriptors that it can do without. */
+/** Something that keeps files open only to save time, and can close them on request. */
 export interface DescriptorKeeper {
   /** Closes them all. */
   close(): void;

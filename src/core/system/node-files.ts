@@ -116,7 +116,10 @@ class NodeFile implements ReadableFile, WritableFile {
 
 const LARGE_FILE_BYTES = 2 ** 20;
 
-/** A removed file's blocks are freed by its last close, which can take tens of milliseconds. This makes it another thread's. */
+/**
+ * The last close of a removed file frees its blocks, which can take tens of milliseconds. Holding a descriptor here,
+ * and closing it asynchronously, moves that wait to another thread.
+ */
 function closeLaterIfLarge(path: string): void {
   try {
     if (!hasDescriptorRoom() || fs.statSync(path).size < LARGE_FILE_BYTES) return;

@@ -10,7 +10,7 @@ export interface ArrayValue {
   readonly elements: readonly (string | null)[];
 }
 
-/** Only ASCII's count. PostgreSQL writes an element that ends in any other space without quotes. */
+/** Only ASCII's spaces count. PostgreSQL does not quote an element that ends in any other space. */
 const SPACES = ' \t\n\r\v\f';
 const OPENING = new RegExp(String.raw`^[${SPACES}]*(?:\[(-?\d{1,9}):(-?\d{1,9})\]=)?[${SPACES}]*\{[${SPACES}]*`);
 const QUOTED = String.raw`"([^"\\]*(?:\\.[^"\\]*)*)"[${SPACES}]*`;

@@ -20,7 +20,7 @@ const meter = { untilCheck: CHECK_INTERVAL, supervisor: undefined as Supervisor 
 export function spend(nanoseconds: number): void {
   meter.untilCheck -= nanoseconds;
   if (meter.untilCheck >= 0) return;
-  // Not reached if the checkpoint throws, so work that swallows the error is soon asked again.
+  // The meter is reset only after the checkpoint, so work that swallows the checkpoint's error soon meets it again.
   meter.supervisor?.checkpoint();
   meter.untilCheck = CHECK_INTERVAL;
 }

@@ -15,7 +15,10 @@ export const ESCAPE = '\x04';
 // biome-ignore lint/suspicious/noControlCharactersInRegex: the marks are control characters
 const [MARKS, ESCAPED] = [/[\0-\x04]/g, /\x04\d/g];
 
-/** An exact value starts with this code plus its number of digits; or minus, and then its digits are taken from 9. */
+/**
+ * An exact value's first character is this code plus its number of digits. For a negative value it is this code minus
+ * that number, and each digit d is written as 9 - d.
+ */
 export const NO_DIGITS = 0x50;
 
 /** A float is its bits in hexadecimal. */

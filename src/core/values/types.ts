@@ -101,7 +101,10 @@ export function isNumeric(type: SqlType): boolean {
   return isInteger(type) || isFloat(type) || type.kind === 'decimal';
 }
 
-/** Whether values are held as strings, and so in vectors as UTF-8. Only those of text are their own spelling. */
+/**
+ * Whether values are held as strings, and so in vectors as UTF-8. Only for text is that string also how the value is
+ * shown.
+ */
 export function isString({ kind }: SqlType): boolean {
   return kind === 'text' || kind === 'array' || kind === 'json' || kind === 'bytea';
 }

@@ -15,7 +15,10 @@ import { withCapacity } from './vector-builder.js';
 const SEED = (Math.random() * 2 ** 30) | 0;
 const FIRST_SLOT_BITS = 8;
 
-/** The kernel works on a copy of the table, which pays while that is no larger than this for each row. */
+/**
+ * The kernel must copy the hash table in and out. That pays if the table has at most this many bytes for each row to
+ * intern.
+ */
 const COPIED_BYTES_PER_ROW = 256;
 
 /** The places in the kernel's `state`. */
@@ -143,7 +146,10 @@ export class ByteInterner {
     return slot;
   }
 
-  /** For a value with the same hash. Given its length and other words, the hash settles the last word. */
+  /**
+   * Whether an entry with the same hash has the same bytes. If the length and the other words agree, so must the last
+   * word.
+   */
   private matches(code: number, view: DataView, start: number, end: number): boolean {
     const shift = this.offsets[code] - start;
     if (this.offsets[code + 1] !== end + shift) return false;

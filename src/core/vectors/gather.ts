@@ -134,15 +134,16 @@ export function measureBytes({ offsets: starts, length }: BytesVector, rows: Int
   return { size, missing };
 }
 
-/** A loop that does nothing else waits for many scattered reads at once, so each block's values are touched first. */
+/** Each block's values are first touched by a loop that does nothing else, so that their cache misses overlap. */
 const BLOCK_ROWS = 128;
 /** About what the processor's cache holds. */
 const CACHED_BYTES = 1 << 20;
 const firstBytes = new Uint8Array(BLOCK_ROWS);
 
 /**
- * Copies sixteen bytes at a time, and the next value overwrites the excess: branching on each length would cost three
- * times as much. Only values near the end of `to` are copied exactly. The result keeps the touching from being dropped.
+ * Copies sixteen bytes at a time, and lets the next value overwrite the excess: branching on each length would cost
+ * three times as much. Only values near the end of `to` are copied exactly. The result is meaningless, but stops the
+ * compiler from removing the reads that warm the cache.
  */
 const copyKernel = new Kernel(
   'copyBytes',

@@ -90,8 +90,8 @@ export class Heap {
   }
 
   /**
-   * The address of a slab that is pinned for the caller. One more slab comes into use if `mayGrow`, or if all are
-   * pinned. Each such is reported to `onGrowth`, and should be returned to `shrink` one day.
+   * Takes a slab, pins it for the caller, and gives its address. An old slab is evicted unless `mayGrow` is set or all
+   * are pinned. Each growth is reported to `onGrowth`, and its caller should later undo it with `shrink`.
    */
   take(mayGrow: boolean, onGrowth: () => void): number {
     const { words } = this;
@@ -150,7 +150,7 @@ export class Heap {
     return slab;
   }
 
-  /** 0 if all are pinned. */
+  /** The slab to evict, or 0 if all are pinned. */
   private victim(): number {
     const { words } = this;
     const [first, second] = [this.anyUnpinned(), this.anyUnpinned()];

@@ -8,7 +8,7 @@ const UNITS = MEMORY_BYTES / UNIT_BYTES - 1;
 /** Where the ledger lies: a lock, the last owner's number, and for each unit a flag and an owner. */
 const LEDGER = { lock: 128, lastOwner: 192, taken: 7 * 2 ** 16, owners: 8 * 2 ** 16 };
 
-/** Says who frees a block if its user never does. Never 0. */
+/** Identifies who must free a block that its user abandons, such as a closing database. Never 0. */
 export type Owner = number;
 
 /** The addresses from `start` up to `end`. */

@@ -10,7 +10,9 @@ export interface Cut {
   readonly weight: number;
 }
 
-/** A cut whose preceding rows are at hand: as a cumulative bitmap, or because they are none or all of the rows. */
+/**
+ * A cut whose preceding rows need no gathering: a cumulative bitmap holds them, or they are none or all of the rows.
+ */
 export interface Boundary extends Cut {
   readonly rowsBefore: number | 'none' | 'all';
 }
@@ -66,7 +68,7 @@ export class Cover {
 /** The cheaper of covering the values, and covering all the others. `cuts` has the start and end of each span. */
 export function cheapestCover(index: CutSource, cuts: readonly Cut[]): Cover {
   const cover = layeredCover(index, cuts);
-  // For one span, the layer already reaches both ends of the dictionary. Many spans leave gaps too narrow for it.
+  // Only a set of several spans can gain by its complement. One span is already covered cheaply from the range layer.
   if (cuts.length <= 2) return cover;
   const { boundaries } = index;
   const last = boundaries[boundaries.length - 1];

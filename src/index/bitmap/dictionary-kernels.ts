@@ -14,7 +14,7 @@ export const CUT = { number: 0, start: 0, length: 4, mode: 8, bytes: 16 } as con
 /** The first position whose value is at least the key, or is greater; or the dictionary's start or end. */
 export const MODE = { atLeast: 0, greater: 1, start: 2, end: 3 } as const;
 
-/** The longest sequence has 2^11 gaps, each the least gap plus a field. */
+/** The widest gaps that can be summed in 32 bits, given that a sequence has at most 2^11 of them. */
 const MAX_SUMMED_WIDTH = 20;
 
 // Each holds doubles: numbers, or the offsets of text. Decoding may write 16 too many.

@@ -13,8 +13,8 @@ export const SEQUENCE = { first: 0, width: 8, leastGap: 12, bytes: 16 } as const
 export const UNPACKED = -1;
 
 /**
- * A value is frequent, and gets a bitmap, from this many rows. Below it, setting each row's bit costs less than a
- * pass over a whole bitmap. It is also the rate at which plans trade one for the other.
+ * A value with at least this many rows is frequent, and gets a bitmap. With fewer, setting each row's bit costs less
+ * than a pass over a bitmap. Plans also count one bitmap as the work of this many packed rows.
  */
 export function bitmapWeight(segmentRows: number): number {
   return pagesFor(segmentRows) * 256;

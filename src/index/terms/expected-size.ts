@@ -23,7 +23,7 @@ export function expectedTermBytes(kind: TermKind, column: ColumnReader, rows: nu
   }
   const scale = rows / length;
   const [once, twice] = [1, 2].map((times) => counts.filter((count) => count === times).length);
-  // A term seen once stands for unseen ones too: for more, the fewer were seen twice (Chao's estimate).
+  // Chao's estimate: each term that was seen once stands for some unseen ones, and for more if few were seen twice.
   const termsPerSingle = Math.min(scale, 1 + once / (2 * twice + 1));
   const bounds = finder.terms.values().offsets;
   const size = counts.reduce((total, count, code) => {

@@ -6,7 +6,7 @@ import { TermFinder } from './term-finder.js';
 /** What one segment's index lists. Paths and values get terms as they are first seen, until a limit is met. */
 export const JSON_LIMITS = {
   paths: 1 << 14,
-  /** Keys under one path, so that ids used as keys leave room for the rest. */
+  /** The most keys under one path, so that an object whose keys are ids does not use up the limit on paths. */
   keys: 1 << 11,
   /** The length of a path as `pathPrefix` spells it. This bounds the depth of nesting too. */
   pathLength: 256,

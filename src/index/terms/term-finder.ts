@@ -2,7 +2,7 @@ import { dataViewOf, MAX_BYTES_PER_UNIT, writeText } from '../../core/bytes.js';
 import { ByteInterner } from '../../core/vectors/byte-interner.js';
 import { withCapacity } from '../../core/vectors/vector-builder.js';
 
-/** Finds the terms of one column's values, and numbers them. This is all that the kinds of term index differ in. */
+/** Finds the terms of one column's values, and numbers them. The kinds of term index differ only in their finder. */
 export abstract class TermFinder {
   /** It may hold terms that no row turned out to have. */
   readonly terms = new ByteInterner();

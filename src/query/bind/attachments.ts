@@ -16,7 +16,7 @@ export interface AttachedJoin {
   readonly mark?: ColumnExpr;
 }
 
-/** Something that an expression needs of its input. */
+/** Something that must be added to the input rows before an expression can be evaluated on them. */
 export type Attachment =
   /** A subquery. */
   | AttachedJoin

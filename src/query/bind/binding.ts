@@ -7,9 +7,9 @@ import type { Plan } from '../logical/plan.js';
 import type { BindContext } from './context.js';
 import type { UntypedLiteral } from './scalar/literals.js';
 
-/** Each of these makes the plan taller without making the text nest. */
+/** Subqueries make the plan taller without making the text nest, so the parser's limit on depth does not bound them. */
 const MAX_SUBQUERIES = 500;
-/** Views and WITH queries stack queries higher than the parser can see. */
+/** Views and WITH queries also stack queries deeper than the parser's limit can see. */
 const MAX_QUERY_HEIGHT = 150;
 const MAX_REPEATED_NODES = 1_000_000;
 
@@ -85,7 +85,7 @@ export class Binding {
     }
   }
 
-  /** Copies within copies, as in a BETWEEN of a BETWEEN, would otherwise grow exponentially. */
+  /** Bounds the copying of operands. Copies within copies, as in a BETWEEN of a BETWEEN, would grow exponentially. */
   countRepeat(expr: Expr, times: number): void {
     this.repeatedNodes += times;
     if (this.repeatedNodes > MAX_REPEATED_NODES) throw tooComplex(`expands to more than ${MAX_REPEATED_NODES} terms`);

@@ -120,7 +120,10 @@ function withQualifiedOnly(main: Namespace, other: Namespace): Namespace {
   };
 }
 
-/** For a few ready rows, seeking their keys costs less than even planning a scan, whose first column is the row id. */
+/**
+ * Narrows the stored side to the rows with the proposed keys. For a few constant rows, seeking those costs less than
+ * even planning a scan. The first column is the row id.
+ */
 function narrowed(scan: Plan, proposed: Plan, context: BindContext): Plan {
   if (scan.kind !== 'scan' || proposed.kind !== 'values' || proposed.batch.length > MAX_SOUGHT_KEYS) return scan;
   const sources = scan.columns.flatMap(({ source }) => (source === 'rowId' ? [] : [source]));

@@ -1,4 +1,4 @@
-// A view is stored as text, so it is kept meaning the same by editing that text.
+// A view is stored as its text. When what it reads is renamed or changed, that text is edited to keep its meaning.
 
 import { nameIn, PUBLIC_SCHEMA, sameName, TEMPORARY_SCHEMA } from '../../core/names.js';
 import type { Table } from '../../table/catalog.js';

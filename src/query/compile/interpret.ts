@@ -1,4 +1,4 @@
-// What expressions mean, a value at a time. Constants are folded this way, and so is all that no loop can evaluate.
+// What expressions mean, a value at a time. This folds constants, and evaluates whatever no generated loop can.
 
 import { divisionByZero } from '../../core/errors.js';
 import { CHARACTER_COST, spend } from '../../core/threads/work-meter.js';

@@ -14,7 +14,10 @@ import {
 export interface Layout {
   readonly type: SqlType;
   readonly nullable: boolean;
-  /** Whole numbers that no exact value, or code of text, lies outside. Infinite for the rest. */
+  /**
+   * Bounds on the column's exact values, or on its dictionary codes. They are infinite for floats and for text with no
+   * codes.
+   */
   readonly min: number;
   readonly max: number;
   /** For text or wide integers. If present, all vectors are coded with this dictionary, so that codes can stand for values. */
@@ -41,7 +44,7 @@ export function boundedLayout(type: SqlType, nullable: boolean, min: number, max
   if (!isExact(type)) return { type, nullable, min: -Infinity, max: Infinity, dictionary: null };
   const limits = typeBounds(type);
   const { min: low, max: high } = enclose(Math.max(min, Number(limits.min)), Math.min(max, Number(limits.max)));
-  // No value at all is described as zero, which keeps spans positive.
+  // A column with no values gets the bounds 0 to 0, so that every span is positive.
   return { type, nullable, min: low <= high ? low : 0, max: low <= high ? high : 0, dictionary: null };
 }
 

@@ -32,7 +32,7 @@ function choosePlace(scope: LayoutScope, expr: Expr): Placement {
   if (scope.tabulationOf(expr)) return 'loop';
   const args: readonly Expr[] = expr.args;
   if (countNodes(expr, MAX_LOOP_NODES) > MAX_LOOP_NODES) return 'rows';
-  // Such text is better used up a row at a time than held for a whole frame.
+  // Text that may be far longer than its inputs is made a row at a time, so that a whole frame of it is never held.
   if (args.some((arg) => expandsText(arg) && placeOf(scope, arg) === 'rows')) return 'rows';
   if (expr.kind === 'like') return hasFixedPattern(expr) && !expandsText(args[0]) ? 'flags' : 'rows';
   if (isConditional(expr) && args.slice(1).some((arg) => mayFailAhead(scope, arg))) return 'rows';
@@ -59,7 +59,7 @@ function canWriteChoice(scope: LayoutScope, expr: Expr): boolean {
   return isString(expr.type) || isFloat(expr.type) || fitsInt64(scope.layoutOf(expr));
 }
 
-/** Whether nothing of it is computed ahead of a loop. */
+/** Whether a loop can evaluate the whole expression, with no part computed ahead of it. */
 export function isAllInLoop(scope: LayoutScope, expr: Expr): boolean {
   return placeOf(scope, expr) === 'loop' && operandsInLoop(scope, expr).every((arg) => isAllInLoop(scope, arg));
 }
@@ -75,7 +75,10 @@ export function isConditional({ kind }: Expr): boolean {
   return kind === 'and' || kind === 'or' || kind === 'case' || kind === 'coalesce';
 }
 
-/** Whether the parts that are computed ahead of a loop could fail on a row that the loop would not bring to them. */
+/**
+ * Whether a part that is computed ahead of the loop, for every row, could fail on a row for which the loop would skip
+ * it.
+ */
 function mayFailAhead(scope: LayoutScope, expr: Expr): boolean {
   if (placeOf(scope, expr) !== 'loop') return !isHarmless(scope, expr);
   return operandsInLoop(scope, expr).some((arg) => mayFailAhead(scope, arg));

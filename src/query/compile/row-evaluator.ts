@@ -16,9 +16,9 @@ import { Projector } from './projector.js';
 import { textReaderOf } from './read-text.js';
 import type { LayoutScope } from './scope.js';
 
-/** Each takes a vector's memory for as long as a frame is being evaluated. */
+/** The most operands that loops compute for one expression. Each holds a vector while a frame is evaluated. */
 const MAX_COMPILED_OPERANDS = 64;
-/** Results that are kept by entry are outside the memory limit, so a larger dictionary's are not kept. */
+/** The largest dictionary whose results are remembered by entry. They are not counted against the memory limit. */
 const MAX_REMEMBERED_BYTES = 2 << 20;
 const NO_COLUMNS = new Set<number>();
 

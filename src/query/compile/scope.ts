@@ -132,7 +132,7 @@ export class LayoutScope {
     }
   }
 
-  /** A call may give NULL, for all that is known of it here. */
+  /** Nothing more is known of the function here, so its result may be NULL. */
   private inferCall({ name, type, args }: CallExpr): Layout {
     const definition = scalarFunction(name);
     const leading = args.slice(0, -1).map((arg) => (arg.kind === 'constant' ? arg.value : null));

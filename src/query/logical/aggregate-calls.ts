@@ -22,7 +22,7 @@ export function mapOperands<Call extends Operands>(call: Call, change: (expr: Ex
   };
 }
 
-/** One side of a pair, or NULL if the other is. A covariance's state also serves the variances of its sides. */
+/** One argument of a covariance, made NULL wherever the other is. The covariance's state also gives its variance. */
 export function sideOfPair(side: Expr, other: Expr): Expr {
   return { kind: 'case', type: side.type, args: [not(isNull(other)), side, constant(null, side.type)] };
 }
@@ -37,7 +37,10 @@ export function hasPercentiles({ calls }: Pick<Aggregate, 'calls'>): boolean {
   return calls.some(({ fraction }) => fraction !== undefined);
 }
 
-/** Which of `count` values in order a percentile wants, from 0. For a share, it is the share itself. */
+/**
+ * The place, from 0, of the value that a percentile wants among `count` sorted values. For a 'share' call, the fraction
+ * of the way from that value to the next.
+ */
 export function percentilePlace(
   { name, fraction = 0 }: Pick<AggregateCall, 'name' | 'fraction'>,
   count: number,

@@ -87,8 +87,8 @@ type RunningName =
   | 'bit_xor';
 
 /**
- * The planner gives these groupings of their own. A continuous percentile lies between the values 'before' and
- * 'after' it, at a 'share' of the way.
+ * Aggregates that need each group's values in order, and so get groupings of their own. A continuous percentile is
+ * interpolated between the values 'before' and 'after' it, at a 'share' of the way.
  */
 type OrderedName = 'first' | 'mode' | 'percentile_disc' | 'percentile_before' | 'percentile_after' | 'percentile_share';
 
@@ -166,7 +166,10 @@ export type DistributionName = 'ntile' | 'percent_rank' | 'cume_dist';
 
 /** Each end counts from the current row: negative for PRECEDING, and infinite for UNBOUNDED. */
 export interface WindowFrame {
-  /** 'groups' counts runs of peers. In 'range', 0 takes in the row's peers, and 1 or -1 stands for a limit. */
+  /**
+   * 'groups' counts runs of peers. Under 'range', an end of 0 includes the row's peers, and 1 or -1 means that `limits`
+   * has the offset.
+   */
   readonly unit: 'rows' | 'range' | 'groups';
   readonly start: number;
   readonly end: number;

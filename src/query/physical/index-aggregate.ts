@@ -89,7 +89,10 @@ export class FilterPasses {
   }
 }
 
-/** Whether it may leave no step in the pipeline. A join does if the keys of its build side prove a filter enough. */
+/**
+ * Whether the operator may turn into a mere filter on the scan. A join does if a filter of its build side's keys is
+ * exact.
+ */
 function mayOnlyFilter(operator: Operator): boolean {
   if (operator.kind !== 'join') return operator.kind === 'project';
   const { type, conditions } = operator.plan;

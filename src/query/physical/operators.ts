@@ -28,8 +28,8 @@ interface Node<Plan extends logical.Plan, Inputs extends readonly Operator[], Ki
 }
 
 /**
- * What an index may give in place of a column's data: its distinct values with their counts; the same, spelled out as
- * rows; or just the least and greatest. All but 'rows' are for an aggregate that no operator parts from the scan.
+ * What an index may give in place of a column's data: its distinct values with their counts; those values repeated as
+ * rows; or just the least and the greatest. All but 'rows' need an aggregate directly above the scan.
  */
 export interface IndexSummary {
   readonly kind: 'values' | 'rows' | 'extremes';

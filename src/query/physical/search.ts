@@ -15,7 +15,9 @@ export type FacetKey<E> =
   | { readonly kind: 'values'; readonly key: E }
   /** The scalar at a path in a JSON column, or each distinct scalar of an array there. */
   | { readonly kind: 'path'; readonly key: E; readonly path: readonly string[] }
-  /** The place of the first of some ever wider tests that the row passes, or NULL. */
+  /**
+   * The number of the first bucket whose test the row passes, or NULL. Each test passes all the rows of the one before.
+   */
   | { readonly kind: 'buckets'; readonly key: E; readonly tests: readonly E[] };
 
 /** A filter in parts, and the facets of the rows that pass it. */

@@ -16,7 +16,7 @@ import {
 
 /** Candidates for a top N are held outside the memory limit, so a larger N is done as a whole sort. */
 const MAX_TOP = 1 << 15;
-/** Columns are read late only if the top N is expected to keep under one row in this many. */
+/** Columns are fetched after a top N only if it is expected to keep fewer than one row in this many. */
 const MIN_ROWS_PER_LATE_ROW = 4;
 /** Carrying fewer columns of numbers than this through a top N costs less than going back for them. */
 const MIN_LATE_COLUMNS = 4;
@@ -24,7 +24,7 @@ const MIN_LATE_COLUMNS = 4;
 export function lowerSort(plan: Sort, input: Operator, needs: Needs): Operator {
   const { keys, top = Infinity } = plan;
   const carried = neededColumns(plan, needs);
-  // An index aggregate's few rows are sorted sooner than a loop to pick from them is compiled.
+  // An index aggregate gives so few rows that sorting them all is quicker than compiling a loop for the top N.
   const keepsTop =
     top > 0 && top <= MAX_TOP && input.kind !== 'indexAggregate' && !keys.some(({ expr }) => isVolatile(expr));
   const sorted = keepsTop ? withTopKey(input, keys[0].expr, keys[0].descending) : input;
@@ -50,7 +50,10 @@ function withTopKey(operator: Operator, key: Expr, descending: boolean): Operato
   return withInput(operator, place, withTopKey(operator.inputs[place] as Operator, beneath(key, operator), descending));
 }
 
-/** Has the sort carry each row's id in place of the scanned columns that do not order it, if they are enough. */
+/**
+ * Makes a top N carry row ids in place of the scanned columns that do not order it, if those are costly enough to
+ * carry.
+ */
 function fetchingLate(sort: SortOperator): FetchOperator | undefined {
   const { plan, needs } = sort;
   const feed = feedOf(sort.inputs[0]);

@@ -11,12 +11,14 @@ import type { IndexSummary, Operator } from './operators.js';
 /** An aggregate's input, in which the scan may give a summary in place of its rows. */
 export function withSummary(input: Operator, aggregate: Aggregate, context: ThreadContext): Operator {
   const feed = feedOf(input);
-  // A join may turn out to be more than a filter, and only a summary of rows is then of use.
+  // A join that does more than filter needs real rows, so above a join only a summary of the kind 'rows' will do.
   if (!feed || (feed.scan.summary && feed.path.length > 0)) return input;
   return withScan(feed, { ...feed.scan, summary: summaryFor(feed, aggregate, context) });
 }
 
-/** There is one if the aggregate reads just one stored column, and sums nothing. */
+/**
+ * The summary that can stand in for the scan's rows. The aggregate must read just one stored column, and sum nothing.
+ */
 function summaryFor(feed: Feed, { keys, calls }: Aggregate, context: ThreadContext): IndexSummary | undefined {
   if (!calls.every(({ name }) => name === 'count' || name === 'min' || name === 'max')) return undefined;
   const { segments, schema } = feed.scan.plan.table;

@@ -30,7 +30,10 @@ export interface OptimizeOptions {
   readonly settings: PlanSettings;
   /** The plan will be shown, so it needs estimates even where no choice rests on them. */
   readonly explain?: boolean;
-  /** Is offered a low guess at the query's nanoseconds, before the slower half of planning. */
+  /**
+   * Called with a low estimate of the query's nanoseconds before the slow half of planning, so that workers can start
+   * early.
+   */
   readonly anticipate?: (cost: () => number) => void;
 }
 
@@ -111,8 +114,8 @@ export function optimize(query: Query, { context, settings, explain, anticipate 
 }
 
 /**
- * The finished plan for aggregates over one table, under tests of single columns against constants. A scan orders
- * such tests by itself, and an index may answer in less time than the other passes would take to find nothing to do.
+ * A short cut for aggregates over one table whose filters only compare columns with constants. It gives the finished
+ * plan at once, since an index may answer in less time than the other passes would take to find nothing to do.
  */
 function asPlainTotal(plan: Plan): Plan | undefined {
   if (plan.kind === 'project') {

@@ -130,8 +130,8 @@ function kernelsFor<N extends I32 | F64>(number: LaneArithmetic<N>): NumberKind 
     ),
 
     /**
-     * Reads the fields of some rows. Unless it `waits`, it only lists the blocks that the pool lacks, and then gives 1
-     * to say that its results are no good.
+     * Reads the fields of some rows. With `waits`, missing blocks are read from the file. Without it, they are only
+     * added to the pool's wanted list, and a result of 1 says that the output is not valid.
      */
     gather: new Kernel(
       `gather${name}`,

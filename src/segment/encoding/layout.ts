@@ -9,7 +9,9 @@ export interface PackedLayout {
   readonly step: number;
 }
 
-/** Every `ANCHOR_ROWS`-th value in full, so that one value can be found without summing from the start. */
+/**
+ * A page of deltas also stores one value in this many in full. From such an anchor, a row is found with a short sum.
+ */
 export const ANCHOR_ROWS = 64;
 
 /** Each value's difference from the one before. The first difference means nothing. */

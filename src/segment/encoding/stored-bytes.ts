@@ -95,7 +95,7 @@ function decodeOffsets<A extends NumberArray>(
   return all;
 }
 
-/** Numbers that ascend within 32 bits, and all but never repeat, are stored packed or as deltas. */
+/** Offsets ascend, fit in 32 bits and seldom repeat, so their layout is always packed or deltas. */
 function skipping(layout: NumberLayout, count: number): NumberLayout {
   const skip = (packed: PackedLayout, fields: number): PackedLayout => ({
     ...packed,

@@ -1,5 +1,6 @@
-// Tests of stored whole numbers against a table with a bit for each key. They go a stretch at a time: the 64 rows that
-// share a word of a row set, and an anchor. Values count from the table's first key, in 32 bits that wrap.
+// Tests of stored whole numbers against a table with a bit for each key. They work on a stretch of 64 rows at a time,
+// which is one word of a row set and starts at an anchor. Values are offsets from the table's first key, in wrapping
+// 32-bit arithmetic.
 
 import { Kernel, threadField } from '../../core/wasm/kernel.js';
 import { i8x16, i16x8, i32x4, v128 } from '../../core/wasm/simd.js';

@@ -19,7 +19,8 @@ const IS_NULL: Intervals = [1, 1];
 export function testOfColumn(column: StoredColumn, domain: Domain): RowTest | undefined {
   if (domain.set.length > MAX_INTERVALS + 1) return undefined;
   const { file, type, zones } = column;
-  // The values that fail are fewer intervals if the greatest passes. They also leave out NaN, which no kernel finds.
+  // If the greatest value passes, the failing values make fewer intervals. They also exclude NaN, which kernels cannot
+  // match.
   const findsFailing = isFloat(type) ? contains(domain.set, Number.NaN) : domain.set.at(-1)?.high === null;
   const set = findsFailing ? complement(domain.set) : domain.set;
   if (set.length > MAX_INTERVALS) return undefined;

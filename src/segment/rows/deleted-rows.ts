@@ -5,7 +5,7 @@ import { BlockSource, uniqueName } from '../pool/block-source.js';
 import { removeSourceRows } from './kernels.js';
 import type { RowSet } from './row-set.js';
 
-/** Brings one version of a segment's delete marks within the reach of kernels. */
+/** One version of a segment's deleted rows, as a source that kernels can read through the pool. */
 class DeletedBits extends BlockSource {
   private readonly bits: Uint8Array;
 

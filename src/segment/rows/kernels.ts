@@ -91,7 +91,10 @@ function lineKernel(
   });
 }
 
-/** The platform's own copy is over twice as quick. It leaves an empty line live, for a later operation to find. */
+/**
+ * Uses WebAssembly's own copy, which is over twice as quick. An empty line stays marked live until a later operation
+ * sees it.
+ */
 const copyLines = new Kernel('copyLines', ['i32', 'i32', 'i64'], 'i64', (page, otherPage, lines) => {
   forEachStretch(lines, (first, end) => {
     const start = local(first.mul(LINE_BYTES));
@@ -207,7 +210,10 @@ export const coverLines = new Kernel('coverLines', ['i32', 'i32', 'i32'], null, 
   });
 });
 
-/** Makes the set's bits mean something in every line that is live in `scope`. Its masks stay as they are. */
+/**
+ * Writes out the bits of the set's empty and full lines, wherever `scope` is live, so that a kernel can read them
+ * directly.
+ */
 export const spellOut = new Kernel('spellOut', ['i32', 'i32'], null, (set, scope) => {
   forEachPage((page) => {
     fillLines.call(bitsOf(set, page), without(liveLines(scope, page), liveLines(set, page)), 0);

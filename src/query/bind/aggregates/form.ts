@@ -11,7 +11,7 @@ import { bindBoolean, bindExpression } from '../scalar/expressions.js';
 import { elapsed, elapsedMicros } from '../scalar/interval-parts.js';
 import type { Scope } from '../scope.js';
 
-/** An aggregate that plans know, before it has a column. */
+/** A call of one of the primitive aggregates that plans support, before it is given a column. */
 export interface Summarizer extends Omit<AggregateCall, 'column' | 'distinct'> {
   readonly distinct?: boolean;
   readonly type: SqlType;
@@ -20,7 +20,7 @@ export interface Summarizer extends Omit<AggregateCall, 'column' | 'distinct'> {
 /** Gives the column of an aggregate, or of a window function. */
 export type Summarize = (summarizer: Summarizer) => Expr;
 
-/** Makes a call's result out of as many summarizers as it needs. */
+/** Builds an aggregate's result from as many primitive aggregates as it needs, as a variance does from sums. */
 export type AggregateRecipe = (summarize: Summarize) => Expr;
 
 /** Binds a call's arguments. */

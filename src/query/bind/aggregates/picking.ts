@@ -55,7 +55,10 @@ function atEnd(isLast: boolean): AggregateForm {
   };
 }
 
-/** Gives NULL only if there is nothing else. With no order it is the least as held, so that runs agree. */
+/**
+ * Gives NULL only if all values are NULL. With no ORDER BY it picks the least stored value, so that repeated runs
+ * agree.
+ */
 function bindAnyValue(call: Call, scope: Scope): AggregateRecipe {
   const value = scope.reusable(bindValue(call, scope), 2);
   if (call.orderBy)

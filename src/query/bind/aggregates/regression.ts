@@ -79,13 +79,13 @@ function slope(pairs: Pairs): Expr {
   return quotientOrNull(pairs.covariance(), pairs.variance('x'));
 }
 
-/** Scales the slope, since the product of the variances could overflow. */
+/** Computed from the slope, since the product of the two variances could overflow. */
 function correlation(pairs: Pairs): Expr {
   const [x, y] = [pairs.variance('x'), pairs.variance('y')].map((variance) => callFunction('sqrt', [variance]));
   return compute(slope(pairs), '*', quotientOrNull(x, y));
 }
 
-/** A level line fits perfectly. */
+/** R squared. It is 1 if y is constant, since a level line then fits perfectly. */
 function determination(pairs: Pairs): Expr {
   const inverseSlope = quotientOrNull(pairs.covariance(), pairs.variance('y'));
   const level = onlyIf(isNonZero(pairs.variance('x')), constant(1, DOUBLE));

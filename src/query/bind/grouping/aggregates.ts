@@ -42,7 +42,7 @@ export class SelectAggregation {
   private readonly collections: Omit<WindowCall, 'partition'>[] = [];
   /** By kind first: an expression of another kind is no key, which saves spelling it out. */
   private readonly keyColumns: { [Kind in Expr['kind']]?: Map<string, ColumnExpr> } = {};
-  /** Numbers that keys of type INTERVAL are made of, as they are read from the groups. */
+  /** The parts of each INTERVAL key, such as its days, mapped to expressions that read them from the groups. */
   private readonly exposed = new Map<string, Expr>();
   private readonly callColumns = new Map<string, ColumnExpr>();
   /** The last read of each input column. Made when lifting begins, by which time all clauses are bound. */
@@ -76,7 +76,10 @@ export class SelectAggregation {
     return column;
   }
 
-  /** Of equal values that are held in different ways, the least as held stands for the group. */
+  /**
+   * Adds a key whose equal values can be stored in different ways, such as JSON. The least stored form stands for the
+   * group.
+   */
   private groupByValue(expr: Expr, name: string): ColumnExpr {
     const argument = this.scope.reusable(expr, 2);
     this.groupBy(comparedAs(argument), name);
@@ -202,7 +205,7 @@ export function bindAggregate(call: Call, scope: Scope): Expr {
   }
   if (!aggregation) throw errorAt(call, 'invalid', `an aggregate is not allowed in ${clause}`, '42803');
   aggregation.attachments.push(...scope.attachments);
-  // What an argument reads need not be a key.
+  // Columns that an aggregate's argument reads need not be grouping keys.
   scope.reads.length = ownReads;
   scope.attachments = above;
   scope.aggregation = aggregation;

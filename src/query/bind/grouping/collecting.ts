@@ -81,17 +81,19 @@ export interface Collection {
   readonly piece: Expr;
   readonly separator: Expr;
   readonly order: readonly SortKey[];
-  /** Leaves out a row that `order` does not tell from the one before. */
+  /** For DISTINCT: leaves out a row whose `order` keys equal those of the row before. */
   readonly distinct: boolean;
 }
 
-/** Binds the arguments, and gives what then adds the call to its grouping. */
+/** Binds the arguments, and returns a function that adds the call to its grouping. */
 export function bindCollectingCall(call: Call, scope: Scope): (aggregation: SelectAggregation) => Expr {
   const collect = bindCollection(call, scope);
   return (aggregation) => collect((collection) => aggregation.addCollection(collection));
 }
 
-/** Binds the arguments, and gives what makes the result, given a way to join the texts of a group or a frame. */
+/**
+ * Binds the arguments. Returns a function that builds the result, given a way to join the texts of a group or a frame.
+ */
 export function bindCollection(call: Call, scope: Scope): (join: (collection: Collection) => Expr) => Expr {
   const { argumentNames, parts, result } = COLLECTORS.get(call.name) as Collector;
   if (call.args.length !== argumentNames.length)

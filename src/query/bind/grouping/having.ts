@@ -12,8 +12,8 @@ import type { Scope } from '../scope.js';
 import type { SelectAggregation } from './aggregates.js';
 
 /**
- * A bare name that could not otherwise stand in HAVING, as no key reads it and no enclosing query has it, means the
- * output of that name. So a query that PostgreSQL accepts keeps its meaning.
+ * Binds HAVING. A bare name means the output of that name, but only if it is neither a column that a key reads nor one
+ * of an enclosing query. So a query that PostgreSQL accepts keeps its meaning.
  */
 export function bindHaving(
   condition: Expression,
@@ -32,7 +32,7 @@ export function bindHaving(
   const outputCalled = (name: Name): Expr | undefined => {
     const key = name.name.toLowerCase();
     const places = names.find(key);
-    // The clause is another inside an aggregate, whose argument reads the input.
+    // Inside an aggregate's argument the clause is no longer HAVING, and a name means an input column.
     if (scope.clause !== 'HAVING' || places.length === 0 || isTaken(key)) return undefined;
     if (places.length > 1) throw ambiguous(name);
     const output = outputs[places[0]];

@@ -10,7 +10,10 @@ export interface DistinctRows {
   of(input: Plan): Plan;
 }
 
-/** Each row once. Of equal values that are held in different ways, the least as held stands for all. `calls` summarize its copies. */
+/**
+ * Each distinct row once. Where equal values are stored in different ways, the least stored form is kept. `calls` are
+ * aggregates over each row's copies.
+ */
 export function distinctRows(
   inputs: readonly ColumnExpr[],
   binding: Binding,

@@ -23,7 +23,7 @@ export function bindFiles(reference: FileReference, binding: Binding): BoundFrom
     return binding.columnFor(columns[place].column, names[place]);
   };
   return {
-    // Any of the columns may be NULL already.
+    // A file's columns are all nullable already, so an outer join changes nothing.
     namespace: new FromSource(label, new NameIndex(names), columnAt, () => undefined),
     build: () => ({ kind: 'files', inputs: [], files, columns }),
   };

@@ -73,7 +73,8 @@ export function bindSelect(
     'ORDER BY',
   );
   const onPlaces = select.distinctOn && placesOf(select.distinctOn, 'DISTINCT ON');
-  // A quotient is cast here, where it still has its operands. Sorting goes by its own value, so the cast is added.
+  // A quotient is cast here, while its exact operands are still known. ORDER BY uses the uncast value, so both are
+  // output.
   const outputPlaces = operands.map((operand, i) => {
     const type = select.distinct || select.distinctOn ? undefined : storedAs?.[i];
     const expr = type && castQuotient('cast', operand, type, scope);

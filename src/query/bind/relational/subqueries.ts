@@ -146,7 +146,7 @@ class Summary {
     return this.add('count', this.value, BIGINT);
   }
 
-  /** As `comparedAs` gives it. */
+  /** The least or the greatest value, in the form that `comparedAs` gives. */
   extreme(name: 'min' | 'max'): Expr {
     const key = comparedAs(this.value);
     return this.add(name, key, key.type);
@@ -175,7 +175,7 @@ function meetsNull(left: Expr, summary: Summary): Expr {
   ]);
 }
 
-/** Whether some row differs from `left` in no place where both have a value. */
+/** Whether some row could equal `left`: it agrees with it in every column where neither is NULL. */
 function mayMatchRow(left: readonly Expr[], subquery: Subquery): Expr {
   const { binding } = subquery.scope;
   const { columns, build } = subquery.read();

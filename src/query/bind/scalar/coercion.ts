@@ -50,8 +50,8 @@ export function isFoldable(expr: Expr): boolean {
   return expr.args.length > 0 && expr.args.every((arg) => arg.kind === 'constant') && !isVolatile(expr);
 }
 
-// Binding holds the caller's thread, so it computes only so much. In nanoseconds: for any constant, for each character
-// of its arguments, and at most.
+// Binding holds the caller's thread, so folding a constant has a budget in nanoseconds: a base, an amount for each
+// character of the arguments, and a cap.
 const FOLD_ALLOWANCE = 1e6;
 const ALLOWANCE_PER_CHARACTER = 5 * CHARACTER_COST;
 const MAX_ALLOWANCE = 50e6;
@@ -97,7 +97,7 @@ export function cast(operand: Operand, type: SqlType): Expr {
     });
   }
   if (!dependsOnZone(operand.type, type)) return fold({ kind: 'cast', type, args: [operand] });
-  // Going through the local TIMESTAMP leaves steps that a loop can take.
+  // These casts go by way of the local TIMESTAMP, since generated loops support each of the two steps.
   const isIndirect = operand.type.kind === 'date' || type.kind === 'date' || type.kind === 'time';
   if (isIndirect) return cast(cast(operand, TIMESTAMP), type);
   return castInZone(operand, type, sessionZoneName());

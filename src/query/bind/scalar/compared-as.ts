@@ -1,4 +1,5 @@
-// Plans compare, hash and sort values as they are held. Where a type's equality is not that, the binder puts in a key.
+// Plans compare, hash and sort values by their stored form. Where a type's equality differs from that, as JSON's does,
+// the binder substitutes a comparison key.
 
 import { BitloomError } from '../../../core/errors.js';
 import { intervalsOfLength } from '../../../core/values/interval-values.js';
@@ -33,12 +34,14 @@ export function isKeyWithin(key: Expr, set: ValueSet): Expr {
   return isWithin(key.args[0], held);
 }
 
-/** For what picks the least or the greatest value as held. */
+/**
+ * Refuses a type whose stored forms do not sort as its values do, for an operation that picks the least or greatest.
+ */
 export function checkHeldInOrder(name: string, type: SqlType): void {
   if (comparisonKeyOf(type)?.isHeldInOrder !== true) checkHeldOneWay(name, type);
 }
 
-/** For what tells values apart as held. */
+/** Refuses a type whose equal values can be stored in different ways, for an operation that compares stored forms. */
 export function checkHeldOneWay(name: string, type: SqlType): void {
   if (comparisonKeyOf(type))
     throw new BitloomError('unsupported', `Bitloom does not support ${name} of ${typeName(type)}`);

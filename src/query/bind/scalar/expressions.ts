@@ -41,7 +41,8 @@ export function bindOperand(node: Expression, scope: Scope): Operand {
   spend(BIND_COST);
   try {
     const operand = bindNode(node, scope);
-    // What could be folded and was not may have failed. Unless something may skip it, fail while its place is known.
+    // A constant expression that was not folded may have thrown. Unless it can be skipped, fail now, while its position
+    // is known.
     if (operand.kind !== 'untyped' && !scope.isGuarded && isFoldable(operand)) evaluateIfCheap(operand);
     return operand;
   } catch (error) {

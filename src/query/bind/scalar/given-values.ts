@@ -1,5 +1,5 @@
-// JavaScript values as literals. A Date or an array has a type of its own, but means something else beside certain
-// others: beside JSON it is a JSON value, and an array's elements take the type of the array that it meets.
+// JavaScript values as literals. A Date or an array has a type of its own, but adapts to what it meets: beside JSON it
+// is a JSON value, and an array's elements take the element type of the other array.
 
 import { BitloomError } from '../../../core/errors.js';
 import { isPlainObject, JsonNumber, toJsonText } from '../../../core/json/objects.js';

@@ -73,7 +73,7 @@ export function knownLength(interval: Expr): Expr | undefined {
   return withDays(combine(byNumber(months, '*', DAYS_PER_MONTH), '+', days), micros);
 }
 
-/** What the functions above may put in place of `interval`, each beside the same value as read from `holder`. */
+/** Each part that the functions above may take from `interval`, paired with the same part as read from `holder`. */
 export function exposedValues(interval: Expr, holder: Expr): [inner: Expr, outer: Expr][] {
   const micros = elapsedMicros(interval);
   if (micros) return [[micros, comparedAs(holder)]];

@@ -48,7 +48,7 @@ export function bindBetween(node: Between, scope: Scope): Expr {
 
 export function bindQuantified(node: Quantified, scope: Scope): Expr {
   const { kind, operator, operand, candidates } = node;
-  // All pass exactly when none fails.
+  // `x op ALL (list)` is bound as `NOT (x negated-op ANY (list))`.
   if (kind === 'all') return fold(not(bindQuantified({ ...node, kind: 'any', operator: NEGATED[operator] }, scope)));
   if (candidates.kind === 'subquery') return bindAnySubquery(operand, operator, candidates.query, scope);
   if (operand.kind === 'row' && candidates.kind === 'list') {
@@ -143,7 +143,7 @@ function anyElement(subject: Operand, operator: Comparison, operand: Operand, sc
   const value = reusable(subject, 3, scope);
   const ends = operator === '<>' ? ['min', 'max'] : [operator[0] === '<' ? 'max' : 'min'];
   const tests = ends.map((end) => comparison(value, operator, callFunction(`array_${end}`, [array])));
-  // A NULL element leaves unknown what would be false, and with no element at all it is false.
+  // With no match, the result is NULL if some element is NULL. For an empty array it is false.
   const hasNull = not(
     isNull(callFunction('array_position', [array, constant(null, elementType(array.type) as SqlType)])),
   );

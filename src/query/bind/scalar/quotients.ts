@@ -21,7 +21,7 @@ import { attachWindow } from '../windows/windows.js';
 import { changeSign, negate, operation, type Ratio, ratio, ratioOfQuotient } from './arithmetic.js';
 import { cast, fold, type Operand, typeOf } from './coercion.js';
 
-/** No count has more. */
+/** The most digits that a count can have. */
 const COUNT_DIGITS = 19;
 
 /** A folded rounding keeps its call, for a cast around it. */
@@ -60,8 +60,9 @@ export function castQuotient(
 }
 
 /**
- * If `expr` came from one of the above, and `columnOf` has a column for its quotient or for the rounding inside it, the
- * remaining steps on that column. A quotient that is a group's key no longer has operands.
+ * For grouping by a quotient. A rounding or cast of the quotient works from its operands, which the groups no longer
+ * have. If `columnOf` has a column for the quotient, or for its rounding, this applies the remaining steps to that
+ * column.
  */
 export function onQuotientColumn(expr: Expr, columnOf: (quotient: Expr) => Expr | undefined): Expr | undefined {
   if (expr.kind !== 'call' || !expr.name.startsWith(OF_QUOTIENT)) return undefined;

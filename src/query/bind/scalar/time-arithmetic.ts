@@ -38,7 +38,7 @@ import { meet, type UntypedLiteral } from './literals.js';
 
 type Sign = '+' | '-';
 
-/** Of two terms of a sum, the one that is moved by the other has the higher rank. */
+/** In a sum such as `date + interval`, the term that is moved has the higher rank. */
 const RANKS: Partial<Record<SqlType['kind'], number>> = { interval: 1, time: 2, date: 3, timestamp: 3, timestamptz: 3 };
 
 function rankOf(operand: Operand): number {
@@ -68,7 +68,10 @@ export function timeArithmetic(
   throw noOperator(typeName(typeOf(left) ?? TEXT), operator, typeName(typeOf(right) ?? TEXT));
 }
 
-/** A few digits beside a DATE are days. Otherwise what is subtracted is of the same type, and what is added an interval. */
+/**
+ * The type of a quoted literal in date arithmetic. A few digits beside a DATE are days. Otherwise a subtracted literal
+ * has the other side's type, and an added one is an interval.
+ */
 function literalBeside({ type }: Expr, operator: Sign, literal: UntypedLiteral): Expr {
   const { value } = literal;
   if (typeof value === 'number') return meet(literal, undefined);
@@ -131,7 +134,7 @@ function onCalendar(moment: Expr, steps: Expr, move: (local: Expr, count: Expr) 
 /** Goes round the clock, so months and days change nothing. */
 function shiftTime(time: Expr, operator: Sign, interval: Expr, scope: Scope): Expr {
   const [months, days, micros] = partsOf(interval, scope);
-  // They still make the result NULL.
+  // The months and days are still read, since a NULL in them must make the result NULL.
   const step = combine(byNumber(combine(months, '+', days), '*', 0), '+', byNumber(micros, '%', MICROS_PER_DAY));
   const day = constant(MICROS_PER_DAY, BIGINT);
   return operation(operation(time, '+', combine(day, operator, step), BIGINT), '%', day, TIME);

@@ -18,7 +18,7 @@ function readInterval(operand: LoopOperand): Held {
   const wide = operand.form === 'bytes' ? readInt128(operand.span()) : undefined;
   const low = wide?.low ?? asInteger(operand);
   const days = local(low.shl(32).shrS(32));
-  // The low word is signed, so a negative one has borrowed from the length.
+  // The low word is signed. If it is negative, it has borrowed one from the length in the high word.
   const length = wide ? wide.high.add(low.shr(63)) : constant('i64', 0);
   return { length, months: low.sub(days).shrS(32), days };
 }

@@ -23,7 +23,7 @@ import type { Inlined, Inliners } from './inlined.js';
 
 /** Each step of a path, and each value that is sought, adds code and arguments to the loop. */
 const MAX_INLINED_STEPS = 16;
-/** No array is as long. */
+/** No JSON array has this many elements. */
 const MAX_POSITION = 2 ** 30;
 
 const [LETTER_N] = Buffer.from('n');

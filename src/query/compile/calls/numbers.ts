@@ -63,7 +63,9 @@ const sign: CallInliner = (_, [layout]) => {
   };
 };
 
-/** The number that had no root. The catalogue's function is given it, to word the error. */
+/**
+ * The negative number whose square root was asked for. It is passed to the catalogue's function, which words the error.
+ */
 const rootless = threadField(8);
 
 function failAtRoot(): unknown {

@@ -47,7 +47,9 @@ function writeDivision(dividend: I64, divisor: I64, rounding: Rounding): I64 {
   return local(truncated.add(select(awayFromZero, direction, 0)));
 }
 
-/** A whole number on its way to a call's result. A step gives undefined if 64 bits may not hold its own result. */
+/**
+ * One intermediate whole number of a rounding. A function that makes a step gives undefined if it may overflow 64 bits.
+ */
 interface RoundingStep {
   readonly bounds: Bounds<number>;
   write(writer: LoopWriter, operands: readonly LoopOperand[], isNull: Flag): I64;
@@ -108,7 +110,7 @@ function checked(step: RoundingStep | undefined, type: SqlType): Inlined | undef
   );
 }
 
-/** Undefined unless they are the same for every row. */
+/** The number of decimal places to round to, if that is a constant. */
 function placesIn(argument: Expr | undefined): number | undefined {
   return argument ? numberIn(argument) : 0;
 }
@@ -128,7 +130,7 @@ function quotientRounder(rounding: Rounding): CallInliner {
     const places = placesIn(args[2]);
     if (places === undefined || places < 0) return undefined;
     const digits = quotient(layouts, places, rounding);
-    // A double's division rounds only once if it holds both sides.
+    // Dividing doubles rounds only once if both operands are exact as doubles.
     if (!digits || !isNarrow(digits.bounds)) return undefined;
     return {
       write: (writer, operands, isNull) =>

@@ -15,7 +15,7 @@ const STRETCH = 2 ** STRETCH_BITS;
 /** About 280 years. */
 const MAX_STRETCHES = 1 << 16;
 
-/** An entry has the offset at its stretch's start, then the microseconds into the stretch for which that holds. */
+/** An entry holds the zone's offset at the start of its stretch, and the microseconds for which that offset lasts. */
 const ENTRY_BITS = 4;
 const OFFSET_BYTES = 8;
 

@@ -1,6 +1,8 @@
 import type { BytesVector } from '../../../core/vectors/vector.js';
 
-/** A test's result for each entry of a dictionary. Frames arrive in runs that share one, so only the last is kept. */
+/**
+ * A test's result for each entry of a dictionary. Consecutive frames share a dictionary, so only the latest is kept.
+ */
 export class EntryFlags {
   private readonly test: (entries: BytesVector) => Uint8Array;
   private dictionary: BytesVector | undefined;
@@ -11,7 +13,10 @@ export class EntryFlags {
     this.test = test;
   }
 
-  /** Null until doing without has cost as much as testing every entry. `cost` is this frame's, in tests of an entry. */
+  /**
+   * The flags, or null until testing row by row has cost as much as testing every entry. `cost` is what this frame
+   * would cost row by row, counted in tests of one entry.
+   */
   of(dictionary: BytesVector, cost: number): Uint8Array | null {
     if (dictionary !== this.dictionary) {
       this.dictionary = dictionary;

@@ -7,8 +7,8 @@ import { anyOf } from '../../expr/trees.js';
 const MAX_TERMS = 32;
 
 /**
- * A long AND, OR, COALESCE or CASE as a short one of the same value, each of whose operands can have a loop of
- * its own. Like operands have like code, so they also share a module.
+ * Rewrites a long AND, OR, COALESCE or CASE as a short one over pieces, each of which is small enough for a loop of its
+ * own. Pieces of the same shape share one compiled module.
  */
 export function regroupIfLong(expr: Expr): Expr | undefined {
   const args: readonly Expr[] = expr.args;

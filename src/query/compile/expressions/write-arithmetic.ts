@@ -71,7 +71,7 @@ export function writeExact(writer: LoopWriter, calculation: Calculation, a: I64,
   const failIf = (test: I32): void => writer.failIf(unlessNull(isNull, test), () => outOfRange(type));
   const mayWrap = !isWithinInt64(bounds);
   if (operator === '/' && mayWrap) failIf(a.eq(int64(1n << 63n)).and(b.eq(-1)));
-  // What a NULL holds must not make the division trap.
+  // A NULL divisor holds an arbitrary number, which must not make the division trap.
   const right = operator === '/' || operator === '%' ? orIfNull(isNull, 1, b) : b;
   const result = local(a[INTEGER_OPERATORS[operator]](right));
   if (mayWrap && operator === '+') failIf(a.xor(result).and(b.xor(result)).ltS(0));

@@ -16,8 +16,8 @@ import { EntryFlags } from './entry-flags.js';
 export type EntryTest = (writer: LoopWriter, operand: LoopOperand) => I32;
 
 /**
- * Tests an operand. If it has a dictionary, the result is looked up by its entry, once enough rows have come to pay
- * for testing them all. The result for a NULL is arbitrary.
+ * Writes a test of an operand. If the operand has a dictionary, and enough rows have come to pay for testing all its
+ * entries, the result is looked up by the row's code. The result for a NULL is arbitrary.
  */
 export function writeByEntry(writer: LoopWriter, operand: LoopOperand, layout: Layout, writeTest: EntryTest): I32 {
   const entry = 'entry' in operand ? operand.entry : undefined;

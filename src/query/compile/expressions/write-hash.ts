@@ -13,7 +13,10 @@ export function shiftFor(slots: number): number {
   return Math.max(Math.clz32(Math.min(Math.max(slots, 32), 2 ** 30) - 1), 2);
 }
 
-/** A value to hash. Text is told from an integer that is held as bytes, which must hash as it would in any other form. */
+/**
+ * A value to hash. An integer that is held as bytes must hash as it does in any other form, so it is told apart from
+ * text.
+ */
 export interface HashedValue {
   readonly operand: LoopOperand;
   readonly isText: boolean;
@@ -57,13 +60,13 @@ function wordOfBytes({ address, length }: ByteSpan): I64 {
   return last.rotl(32);
 }
 
-/** A bit for each value of a hash's top bits. A value whose bit is clear is not among those that set them. */
+/** A Bloom filter with one probe: a bit for each value of a hash's top bits. */
 export interface HashBits {
   readonly words: Int32Array;
   readonly shift: number;
 }
 
-/** With this many bits for each value, about one stranger in as many passes. */
+/** With this many bits for each value, about one absent value in 16 passes the filter. */
 const BITS_PER_VALUE = 16;
 
 export function hashBitsFor(values: number, allocate: (words: number) => Int32Array): HashBits {

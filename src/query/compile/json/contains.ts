@@ -55,7 +55,10 @@ function writeEqualsScalar(writer: LoopWriter, { address, length }: ByteSpan, sc
 const [MINUS, ZERO, POINT] = Buffer.from('-0.');
 const TWO_SPANS = ['i32', 'i32', 'i32', 'i32'] as const;
 
-/** Whether a number has no exponent, no zero that ends a fraction, and is not -0. No other such spelling has its value. */
+/**
+ * Whether a number is in canonical form: no exponent, no trailing zero in a fraction, and not -0. Two such numbers are
+ * equal only if their bytes are.
+ */
 function isPlain({ address, length }: ByteSpan): I32 {
   const [hasPoint, hasLetter] = [local(0), local(0)];
   forRange(0, length, 1, (i) => {

@@ -1,4 +1,5 @@
-// JSON where it lies, as core/json/scan.ts reads it from a string. These read many bytes at a time, and so a little around it.
+// Kernels that read stored JSON in place, as core/json/scan.ts reads it from a string. They load many bytes at a time,
+// and so read a little past either end.
 import { BACKSLASH, CLOSE_BRACE, COMMA, OPEN_BRACE, OPEN_BRACKET, QUOTE } from '../../../core/json/scan.js';
 import { writeEqualBytes } from '../../../core/wasm/byte-kernels.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
@@ -183,7 +184,7 @@ function whenSpells(start: I32, end: I32, name: Sought, then: () => void): void 
   });
 }
 
-/** A span as one number. It is 0 for no value, since every value has a length. */
+/** Packs a span's address and length in one number. 0 stands for no value, since no value is empty. */
 function packed(start: I32, end: I32): I64 {
   return end.sub(start).toI64().shl(32).or(start.toI64());
 }

@@ -34,7 +34,7 @@ export class LikeCharacter {
   }
 }
 
-/** Patterns share their characters, since each row may bring a pattern. */
+/** Characters are cached across patterns, since a pattern that is a column makes a new one for each row. */
 const known = new Map<string | readonly string[], LikeCharacter>();
 const MOST_KNOWN = 1 << 14;
 

@@ -16,13 +16,15 @@ import { type I32, load } from '../../../core/wasm/values.js';
 import { HEADER, MOST_TESTS, STEP } from './program.js';
 import { loadSieve, SIEVE_BYTES } from './sieve.js';
 
-/** Nanoseconds for each try of what follows a %, and for each byte that the try gets through. */
+/** Nanoseconds for each attempt to match what follows a %, and for each byte that the attempt compares. */
 const TRY_COST = 10;
 const BYTE_COST = 3;
 const REPORTED_COST = 1 << 16;
 const SKIPPED_ROWS = 8;
 
-/** Takes the nanoseconds that were spent on trying, which the texts' length does not bound. It may throw. */
+/**
+ * Reports the nanoseconds spent on backtracking, which can be far more than the texts' length suggests. It may throw.
+ */
 export const reportWork = new Kernel('reportWork', ['i32'], null);
 
 /** Sets a flag to 1 or 0 for each of `count` texts. Their offsets count from `bytes`. */
@@ -62,7 +64,7 @@ export const flagMatches = new Kernel(
 function match(program: I32, at: Variable<I32>, end: I32, work: Variable<I32>): I32 {
   const step = local(program.add(HEADER.steps));
   const isMatch = local(0);
-  // On a mismatch only the latest % needs to take more: an earlier one could gain nothing by it.
+  // On a mismatch, only the latest % needs to consume more text. Backtracking to an earlier one could not help.
   const latestRun = local(0);
   const retryAt = local(0);
   loop((leaveIf) =>

@@ -14,12 +14,18 @@ export const HEADER = { hasSieve: 0, sieve: 1, steps: 1 + SIEVE_BYTES };
 export const MOST_TESTS = 16;
 
 export const STEP = {
-  /** Then the size of the whole step, and a step of tests for each spelling. */
+  /**
+   * A letter whose cases need separate tests. The size of the whole step follows, then a step of tests for each
+   * spelling.
+   */
   letter: 17,
   anyCharacter: 18,
-  /** Then a sieve, which passes each place where the next step's literal starts. */
+  /** A %. A sieve follows, which finds the places where the next step's literal may start. */
   anyRun: 19,
-  /** The last %, if more follows. Then an i32 in place of the sieve: how many characters it leaves to the other steps. */
+  /**
+   * The last % of a pattern that does not end with it. An i32 follows: the number of characters that the later steps
+   * match.
+   */
   lastRun: 20,
   /** The last step, if the pattern ends with %. */
   anyRest: 21,
@@ -129,7 +135,10 @@ class ProgramWriter {
     this.sieveAt = 0;
   }
 
-  /** The header keeps the best sieve. Each is tried out in the room past the last step. */
+  /**
+   * Puts a literal's sieve in the header, if it is the most selective so far. It is first encoded past the last step,
+   * to score it.
+   */
   private offerSieve(literal: readonly LikeCharacter[]): void {
     const { bytes, size } = this;
     const score = encodeSieve(literal, bytes, size);

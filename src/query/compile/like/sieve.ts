@@ -22,7 +22,10 @@ export const SIEVE_CHARACTERS = 64;
 
 const NO_BYTE: ByteTest = { value: 1, mask: 0 };
 
-/** By a byte, a guess at how rare it is in text, from 1 up. A character's first byte says little but its script. */
+/**
+ * For each byte, a guess at how rare it is in text, from 1 up. The first byte of a multi-byte character counts as
+ * common.
+ */
 const RARITY = new Uint8Array(256).fill(32, 0, 0x80).fill(16, 0x80, 0xc0).fill(1, 0xc0);
 for (const [rank, byte] of Buffer.from(' e0taoinsr1lhd2cu./-mpfg,3456789wybvk').entries())
   RARITY[byte] = 2 + (rank >> 1) + (rank >> 2);

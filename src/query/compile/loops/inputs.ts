@@ -20,7 +20,7 @@ type Reader = (frame: Frame, allocate: Allocate) => LoopInput;
 
 /** What a loop reads: columns, and the results of whatever it cannot evaluate itself. Each has a slot. */
 export class Inputs {
-  /** The frame that was last bound, and by slot what was found in it. */
+  /** The frame that was last bound. The three lists below say, for each slot, what was found in it. */
   frame = NO_FRAME;
   readonly vectors: Vector[] = [];
   readonly parts: number[] = [];
@@ -45,7 +45,10 @@ export class Inputs {
     return this.slots.get(id) as number;
   }
 
-  /** Reads a frame. The result is the same for frames that the same code can run on. */
+  /**
+   * Finds the inputs in a frame. Returns a signature, which is equal for frames that one variant of the loop can run
+   * on.
+   */
   bind(frame: Frame, allocate: Allocate): string {
     const { parts } = frame;
     let shape = parts.length === 1 ? 'one' : 'joined';

@@ -35,7 +35,7 @@ import { asInteger, type ByteSpan, type Entry, type Flag, type LoopOperand, orIf
 export type ArgumentFiller = (arrays: KernelArrays, address: number) => void;
 export const ARGUMENT_BYTES = 8;
 
-/** What a loop returns to say that it has stopped early. Each number below this stands for one of its failures. */
+/** What a loop returns when it stops early. A lower number identifies the `failIf` that ended it. */
 export const STOPPED = -1;
 
 /** Nanoseconds to write the code that uses one argument, and to compile it. */
@@ -73,7 +73,7 @@ export class LoopWriter {
   private readonly inputs: Inputs;
   private readonly shared = new Map<unknown, unknown>();
   private current: I32 | undefined;
-  /** What has been read of the current row, and the block that the reading lies in. */
+  /** The values of the current row whose code has been written, each with the block in which it stays valid. */
   private known = new Map<unknown, { readonly value: unknown; readonly block: Block }>();
 
   constructor(scope: LayoutScope, inputs: Inputs, { argumentList, start, end, total }: LoopParameters) {
@@ -156,7 +156,7 @@ export class LoopWriter {
     return value;
   }
 
-  /** For what is made of arguments alone, and so can be used anywhere in the loop. */
+  /** As `once`, for a value that depends only on the loop's arguments, and so is valid anywhere in the loop. */
   oncePerLoop<T>(key: unknown, make: () => T): T {
     if (!this.shared.has(key)) this.shared.set(key, make());
     return this.shared.get(key) as T;
@@ -172,7 +172,7 @@ export class LoopWriter {
     });
   }
 
-  /** What to list for `keepRows` to keep the current row. */
+  /** The number that `keepRows` needs in its list in order to keep the current row. */
   keptRow(): I32 {
     return this.inputs.frame.parts.length === 1 ? this.rowIn(0) : this.row;
   }
@@ -222,7 +222,7 @@ export class LoopWriter {
     return this.oncePerLoop(key, () => this.array(array));
   }
 
-  /** One of a vector's arrays. `source` tells the vector from the loop's others. */
+  /** The address of one of a vector's arrays. `source` identifies the vector among those that the loop reads. */
   private arrayOf(source: number | Vector, name: string, array: () => NumberArray | null): I32 {
     return this.sharedArray(typeof source === 'number' ? `${name} ${source}` : array(), array);
   }

@@ -15,7 +15,7 @@ export interface Entry {
 export type { ByteSpan };
 
 interface Nullable {
-  /** While this holds, the rest is arbitrary but safe to evaluate. */
+  /** While this flag is set, the operand's other fields are arbitrary but safe to evaluate. */
   readonly isNull: Flag;
 }
 
@@ -39,7 +39,7 @@ export interface FloatOperand extends Nullable {
 /** Text, or an integer that may not fit 64 bits, left where it lies. */
 export interface BytesOperand extends Nullable {
   readonly form: 'bytes';
-  /** Writes the code that finds the bytes, which a loop that needs only a code does without. */
+  /** Writes the code that finds the bytes. A loop that needs only the dictionary code never calls it. */
   span(): ByteSpan;
   readonly entry?: Entry;
 }

@@ -7,7 +7,9 @@ import type { TermIndex } from '../../../index/terms/term-index.js';
 import type { TermRows } from '../../../index/terms/term-rows.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 
-/** The rows that pass include all of `sure`, and none outside `possible`. If the two are one object, that is all. */
+/**
+ * The rows that pass a test include all of `sure`, and none outside `possible`. If the two are one object, it is exact.
+ */
 export interface Finding {
   readonly sure: Matches;
   readonly possible: Matches;
@@ -16,7 +18,10 @@ export interface Finding {
 /** Made once for a query, and run in each segment. It may spend `allowance` nanoseconds on testing terms one by one. */
 export type TermSearch = (index: TermIndex, allowance: number) => Finding;
 
-/** A test under three-valued logic. No row is in both searches, and it is FALSE in those that are in neither. */
+/**
+ * A test under three-valued logic: a search for the rows where it is TRUE, and one for those where it is unknown. It is
+ * FALSE in all other rows.
+ */
 export interface TermTest {
   readonly isTrue: TermSearch;
   readonly isUnknown: TermSearch;
@@ -50,7 +55,7 @@ export function everyTerm(terms: readonly string[]): TermSearch {
   return terms.length > 0 ? everyOf(terms.map((term) => anyTerm(setOfValues([term])))) : without(NULL_ROWS);
 }
 
-/** There must be some. Once one finds no row, the rest are not run. */
+/** The intersection of one or more searches. Once one finds no row, the rest are not run. */
 export function everyOf(searches: readonly TermSearch[]): TermSearch {
   if (searches.length === 1) return searches[0];
   return (index, allowance) => {
@@ -101,7 +106,7 @@ export class TermMatches extends PlainMatches implements Matches {
     const { pairs, positions, index } = rows;
     this.rows = rows;
     this.isEstimated = !areDisjoint && countPositions(positions) > 1;
-    // As if the terms fell on rows at random.
+    // The estimate assumes that terms occur independently.
     this.count = this.isEstimated ? guessedCount(1 - Math.exp(-pairs / index.rows), index.rows) : pairs;
   }
 

@@ -12,7 +12,7 @@ export function unlistedAt(path: TermPath): TermSearch {
   return (index) => perhaps(new TermMatches(index.undecidedRows(path)), index);
 }
 
-/** A term that exists has all of its rows. Only one that does not may have been left out. */
+/** The rows that have a term. If the index lists the term, they are exact. If not, it may have left the term out. */
 export function termAt(path: TermPath, term: string): TermSearch {
   if (term.includes(REPLACEMENT)) return UNDECIDED;
   const [listed, unlisted] = [anyTerm(setOfValues([term])), unlistedAt(path)];
@@ -22,7 +22,7 @@ export function termAt(path: TermPath, term: string): TermSearch {
   };
 }
 
-/** A path that is listed has all its tags. */
+/** The rows whose value at a path has a tag, such as 'null'. The index lists every tag of each path that it lists. */
 export function tagAt(path: TermPath, tag: JsonTag): TermSearch {
   const tagged = termAt(path, tagTerm(path, tag));
   if (tag === 'present') return tagged;

@@ -26,7 +26,7 @@ export function asRead(expr: Expr): JsonRead | undefined {
   return path ? { path, givesText } : undefined;
 }
 
-/** Whether it is what a comparison makes of the JSON at a path. */
+/** Whether the expression is the comparison key of the JSON at a path. */
 export function isKeyOfRead(expr: Expr): boolean {
   return expr.kind === 'call' && expr.name === 'comparison_key' && asRead(expr.args[0]) !== undefined;
 }

@@ -18,12 +18,15 @@ import { exactly, NO_ROWS, TermMatches, type TermSearch, toRecheck } from './fin
 import { missingAt } from './json-paths.js';
 import { asRead, isKeyOfRead } from './json-reads.js';
 
-/** Where it fails on some value, it leaves rows to be rechecked: only a scan can tell whether the query reaches them. */
+/**
+ * A test of the scalar at a path. If it throws for some value, that value's rows are left to a scan, since the query
+ * may never reach them.
+ */
 export class ScalarTest {
   private readonly test: Expr;
   private readonly outcome: boolean;
   private readonly path: TermPath;
-  /** What the path is taken to lead to. Null for nothing. */
+  /** The value that the path is assumed to hold while the test runs. Null if the path is missing. */
   private scalar: ReturnType<typeof readTerm> | null = null;
 
   constructor(test: Expr, outcome: boolean, path: TermPath) {
@@ -71,7 +74,10 @@ export class ScalarTest {
     return passing;
   }
 
-  /** Whether it is a cast that never falls from one term to the next, and fails at an end if at all. */
+  /**
+   * Whether it is a cast that preserves the order of the terms, and can fail only for the least or the greatest of
+   * them.
+   */
   private isAscendingCast(operand: Expr, tag: JsonTag, index: TermIndex, span: Positions): boolean {
     if (operand.kind !== 'cast') return false;
     const {

@@ -50,7 +50,7 @@ export function valueSearch(test: Expr, outcome: boolean): TermSearch | undefine
   const set = test.kind === 'within' ? (outcome ? test.set : complement(test.set)) : undefined;
   if (set && read?.givesText) {
     const others = complement(set);
-    // To leave out a few values takes fewer bitmaps than to gather all the rest.
+    // Excluding a few values reads fewer bitmaps than gathering all the others would.
     if (!others.every(isPoint)) return textSearch(path, set, scalars);
     return without(someOf([textSearch(path, others, scalars), nullTextAt(path)], true));
   }

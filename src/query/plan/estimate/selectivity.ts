@@ -13,7 +13,7 @@ import { estimateValues, shareOfValues, type ValueEstimate } from './values.js';
 const LIKE_SHARE = 0.1;
 /** For a comparison of two columns, or a test that nothing is known about. */
 const UNKNOWN_SHARE = 0.4;
-/** A sample's word is taken when it has this many matches. */
+/** A sample's selectivity is trusted once it has this many matching rows. */
 const TRUSTED_MATCHES = 8;
 /** Wider columns are not sampled, which bounds the memory that samples take. */
 const MAX_SAMPLED_BYTES_PER_ROW = 256;

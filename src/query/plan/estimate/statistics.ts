@@ -33,7 +33,7 @@ const SAMPLE_ROWS = 1024;
 const TEXT_RUN_ROWS = 32;
 /** Indexes are asked for their counts in at most this many segments. */
 const COUNTED_SEGMENTS = 8;
-/** Nanoseconds that each may spend on testing a JSON path's values. */
+/** Nanoseconds that each of those segments may spend on testing a JSON path's values. */
 const TERM_ALLOWANCE = 200_000;
 
 /** A thread's statistics for each version of a table. */
@@ -100,7 +100,7 @@ export class TableStatistics {
     return this.countedShare((view) => {
       const index = view.termIndex(definition.id);
       const finding = index && search(index, TERM_ALLOWANCE);
-      // Rows that are left for a recheck say something only if they are few.
+      // Rows that the index could not decide bound the share usefully only if they are few.
       return finding && (isSettled(finding) || 2 * finding.possible.count < view.rows)
         ? finding.possible.count
         : undefined;
@@ -116,7 +116,7 @@ export class TableStatistics {
       matching += count;
       rows += view.rows;
     }
-    // The segments that were not asked may still hold a few.
+    // The share is never 0, since the segments that were not asked may hold a few matches.
     return rows > 0 ? Math.max(matching, 0.5) / rows : undefined;
   }
 

@@ -78,7 +78,7 @@ function computed(expr: Expr, columns: ReadonlyMap<ColumnId, ValueEstimate>): Va
   };
 }
 
-/** That moves a timestamp by less than a day. */
+/** Whether it only converts a timestamp between zones, which moves it by less than a day. */
 function changesOnlyZone(expr: Expr): boolean {
   const isCast = expr.kind === 'cast' || (expr.kind === 'call' && expr.name === 'cast_in_zone');
   return isCast && hasTime(expr) && hasTime(expr.args[0]);
@@ -111,14 +111,14 @@ function atOrigin(origin: Origin, planning: Planning, depth: number): ValueEstim
     bounds,
     sourceRows,
   };
-  // A scan with no estimate yet is being asked about so that its own filters can be judged.
+  // A scan has no estimate yet while its own filters are being estimated.
   if (node.estimatedRows === undefined) return stored;
   const set = filteredValues(origin);
   const domain = Math.max(distinctCount * (set ? shareOfValues(set, stored, definition.type) : 1), 1);
   return { ...stored, domain, distinct: Math.min(domain, node.estimatedRows) };
 }
 
-/** Takes groups to hold from one row to twice the average. */
+/** Estimates an aggregate's values, assuming that groups have from one row to twice the average. */
 function ofCall(
   { name, argument }: AggregateCall,
   node: Aggregate,

@@ -9,7 +9,9 @@ import { selectivityIn } from './selectivity.js';
 const SCANNED_ROW = 10;
 const PICKED_ROW = 200;
 
-/** The share of the largest table's rows that a plan keeps, if every scan's filters thin that table out. */
+/**
+ * The share of the largest table's rows that a plan keeps, assuming that every scan's filters also reduce that table.
+ */
 export function filteredShare(root: Plan, planning: Planning): number {
   let share = 1;
   for (const node of nodesOf(root)) {

@@ -42,7 +42,7 @@ export interface Leaf {
   readonly part: number;
   readonly rows: number;
   readonly cost: number;
-  /** What its columns add to the cost of storing one row in a hash table. */
+  /** What the part's columns add to the cost of storing one row in a hash table. */
   readonly payload: number;
 }
 
@@ -52,7 +52,7 @@ export interface JoinBranch extends Omit<Leaf, 'part'> {
   readonly left: JoinTree;
   readonly right: JoinTree;
   readonly build: 'left' | 'right';
-  /** Places in the graph's list of the classes that it joins on. */
+  /** The key classes that the join is on, as indexes into the graph's list. */
   readonly classes: readonly number[];
   /** Whether it has keys of any kind. */
   readonly isHashed: boolean;
@@ -75,7 +75,7 @@ interface FilterTarget {
 export class CostModel {
   private readonly graph: JoinGraph;
   private readonly planning: Planning;
-  /** By class: the share of its values that the filters now in force let through. */
+  /** For each key class: the share of its values that pass the join filters pushed down to this point of the tree. */
   private readonly kept: number[];
   /** The parts that those filters reach. */
   private filtered: PartSet = 0;

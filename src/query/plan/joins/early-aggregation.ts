@@ -23,7 +23,7 @@ const MIN_REDUCTION = 4;
 export interface EarlyAggregation {
   /** With one grouped part in the place of some of the original ones. */
   readonly region: Region;
-  /** Combine the partial results. */
+  /** The calls of the final grouping, which combine the early grouping's results. */
   readonly calls: readonly AggregateCall[];
 }
 

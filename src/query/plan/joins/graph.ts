@@ -20,7 +20,7 @@ export interface KeyMember {
 export interface KeyClass {
   /** At most one for each inner part. */
   readonly members: KeyMember[];
-  /** The keys of attached parts. They are matched against a member, but cannot stand in for one. */
+  /** Keys of parts that are not inner-joined. Each is compared with a member, but cannot be substituted for one. */
   readonly followers: KeyMember[];
   memberParts: PartSet;
   followerParts: PartSet;
@@ -46,9 +46,14 @@ export interface Attached {
   readonly growth: number;
 }
 
-/** No estimate says that an anti join keeps less than this: it is usually asked because some rows lack a match. */
+/**
+ * The least share of rows that an anti join is estimated to keep. It is usually written because some rows lack a match.
+ */
 const MIN_UNMATCHED_SHARE = 0.1;
-/** An OR over several parts has already filtered each of them as far as it can. */
+/**
+ * The share that an OR over several parts is estimated to keep. It is high, since the filters that the OR implies for
+ * each part are already counted.
+ */
 const SPANNING_OR_SHARE = 0.5;
 
 export function isSubset(part: PartSet, whole: PartSet): boolean {
@@ -149,7 +154,7 @@ export class JoinGraph {
     return true;
   }
 
-  /** Files an attachment's equality under the class of its outer side, if it can go there. */
+  /** Records an equality of an attached part under the key class of its outer side, if there is one. */
   private follow(part: number, condition: Expr): KeyClass | undefined {
     if (condition.kind !== 'compare' || condition.operator !== '=') return undefined;
     const [own, outer] = this.solePart(condition.args[0]) === part ? condition.args : condition.args.toReversed();

@@ -55,7 +55,7 @@ function filtered(plan: Plan, set: PartSet, added: PartSet, graph: JoinGraph): P
   return filters.length === 0 ? plan : withRows(filter(plan, filters), graph.rows(set));
 }
 
-/** On each side the key is taken from the largest part, which may leave a smaller one with no column to give. */
+/** Each side's key is taken from its largest part, so that a smaller part may not need to output any column. */
 function classKeys({ left, right, classes }: JoinBranch, graph: JoinGraph): JoinKey[] {
   const sizeOf = ({ part }: KeyMember): number => rowsOf(graph.parts[part].plan);
   const keyIn = (candidates: readonly KeyMember[], set: PartSet): Expr =>

@@ -38,7 +38,7 @@ export function isLookup(plan: Join, side: Side, planning: Planning): boolean {
   );
 }
 
-/** The plan's rows, if they are all that were ever stored in the table that the key is read from. Else 0. */
+/** The plan's number of rows, if it has every row ever stored in the table that the key comes from. Otherwise 0. */
 function wholeTableRows(plan: Plan, key: Expr, planning: Planning): number {
   if (key.kind !== 'column') return 0;
   if (plan.kind === 'join') {

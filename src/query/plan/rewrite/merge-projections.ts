@@ -25,7 +25,7 @@ export function mergeProjections({ plan: root, columns }: Query): Query {
   return { plan, columns: columns.map((column) => ({ ...column, id: renamed.get(column.id)?.id ?? column.id })) };
 }
 
-/** A node may output a column under the id it came in with. Such a column is renamed along with its source. */
+/** A node may output a column under its input's id. If the input's id is renamed, so is the output's. */
 function keepPassedIds(original: Plan, renamed: ReadonlyMap<ColumnId, ColumnExpr>): Plan {
   if (original.kind !== 'project' && original.kind !== 'aggregate') return original;
   const plan = mapDefinitions(original, (column) => renamed.get(column.id) ?? column) as typeof original;

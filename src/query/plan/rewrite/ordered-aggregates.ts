@@ -49,7 +49,10 @@ export function pickModes(plan: Aggregate, planning: Planning): Aggregate {
   return pickFirstRows(aggregate(counted, keys, calls), planning);
 }
 
-/** Counting pays if it leaves no more than this share of the rows, in a table that stays in the cache. */
+/**
+ * Values are counted before percentiles are taken if that leaves at most this share of the rows, and the counts fit the
+ * cache.
+ */
 const MAX_COUNTED_SHARE = 1 / 16;
 const MAX_COUNTED_VALUES = 1 << 18;
 

@@ -37,7 +37,7 @@ export function pushIntoJoin(plan: Join, filters: readonly Expr[], later: readon
   return distribute(keyed, filters, later, left, right, pushdown);
 }
 
-/** Drops the care for NULLs that set operations take, where there can be none. */
+/** Turns the NULL-safe comparisons that set operations make into plain ones, where the columns cannot be NULL. */
 function foldNullTests(condition: Expr, plan: Join, planning: Planning): Expr {
   const neverNull = (expr: Expr): boolean => plan.inputs.some((input) => isNeverNull(expr, input, planning));
   if (condition.kind === 'compare' && condition.operator === 'not distinct' && condition.args.some(neverNull)) {
@@ -75,7 +75,10 @@ function outerAsAnti(plan: Join, filters: readonly Expr[], right: SideColumns): 
   return extend({ ...plan, type: 'anti' }, nulls);
 }
 
-/** An outer join need not pad the rows that a filter would drop, nor a 'single' join check what is proved. */
+/**
+ * Simplifies the join's type. An outer join need not pad rows that a filter would drop, and a 'single' join need not
+ * check a uniqueness that is proved.
+ */
 function strengthen(
   plan: Join,
   filters: readonly Expr[],
@@ -110,7 +113,7 @@ function distribute(
   pushdown: Pushdown,
 ): Plan {
   const { type } = plan;
-  // In these a left row with no match is dropped, so a condition is as good as a filter.
+  // These types of join drop a left row that has no match, so their conditions can be treated as filters.
   const mustMatch = type === 'inner' || type === 'semi';
   const movable =
     (side: SideColumns) =>
@@ -156,7 +159,9 @@ function impliedByOrs(conditions: readonly Expr[], side: SideColumns): Expr[] {
   });
 }
 
-/** Confines the keys of `target` to the values that the filters in `source` leave, where that is news to its scan. */
+/**
+ * Gives the keys of `target` the ranges that the filters in `source` imply, unless its scan has those filters already.
+ */
 function impliedByKeys(keys: readonly JoinKey[], from: 'left' | 'right', source: Plan, target: Plan): Expr[] {
   const implied: Expr[] = [];
   for (const key of keys) {

@@ -28,10 +28,10 @@ function shareRows(plan: Join, planning: Planning): Join {
   // As in `HAVING sum(x) > (SELECT sum(x) / 100 ...)`, the query may group the rows too.
   const outerGrouping = grouping.keys.length === 0 ? groupingAtop(left) : undefined;
   const rows = outerGrouping?.inputs[0] ?? left;
-  // One table is read again as cheaply as stored rows are.
+  // A subquery of one table is left alone: scanning it again is as cheap as reading stored rows.
   const embedding = rows.kind === 'join' ? embed(grouping.inputs[0], rows, planning) : undefined;
   if (!embedding || !keepsWholeGroups(embedding, pickedKeys(plan, grouping, embedding), planning)) return plan;
-  // A total gives its row even if another table has dropped all the rows beneath it.
+  // An aggregate with no keys gives a row even if a join with another table has dropped all its input.
   if (outerGrouping && embedding.otherScans.length > 0) return plan;
   if (filteredShare(rows, planning) > MAX_STORED_SHARE) return plan;
 

@@ -25,7 +25,7 @@ const RANKINGS: readonly string[] = ['row_number', 'rank', 'dense_rank'];
 
 /** With smaller partitions, finding their first rows costs more than sorting them does. */
 const MIN_PARTITION_ROWS = 4;
-/** So few best values make a join filter that spares the scan most rows. */
+/** With at most this many partitions, their best values make a join filter that lets the scan skip most rows. */
 const MAX_SOUGHT_VALUES = 4096;
 
 /** The joins that it makes are left with conditions, and no keys. */
@@ -109,7 +109,10 @@ function isTableRead(plan: Plan): boolean {
   return plan.kind === 'scan' || (plan.kind === 'project' && isTableRead(plan.inputs[0]));
 }
 
-/** `best` leaves NULLs out. An inequality does not become a join key, so a lone key is still looked up in an array. */
+/**
+ * The test that a row may rank first. It is an inequality, so that it does not become a second join key, and a lone key
+ * is still looked up in an array. `best` ignores NULLs.
+ */
 function mayLead({ expr, descending, nullsFirst }: SortKey, best: ColumnExpr): Expr {
   return anyOf([compare(expr, descending ? '>=' : '<=', best), isNull(nullsFirst ? expr : best)]);
 }
