@@ -36,3 +36,16 @@ test('ILIKE agrees with caseless regular expressions', async () => {
     expect(await lines(db, sql, [pattern]), pattern).toEqual([`${count}|${count}`]);
   }
 });
+
+test('upper and lower agree with JavaScript on every ASCII character, and where lengths change', async () => {
+  const random = new RandomSequence(3, 'cases');
+  const ascii = Array.from({ length: 127 }, (_, code) => String.fromCharCode(code + 1));
+  const draw = (from: string[]) => Array.from({ length: random.between(0, 40) }, () => random.pick(from)).join('');
+  const texts = Array.from({ length: 2000 }, (_, id) => draw(id % 2 ? ascii : [...'aZ ßİıΣΐ\u212a\uFEFF𐐀𐐨']));
+  texts.push('aß'.repeat(200_000), 'aZ'.repeat(200_000));
+  const db = await temporaryDatabase('CREATE TABLE t (id INT, s TEXT)');
+  await db.insert('t', [...texts.map((s, id) => ({ id, s })), { id: texts.length, s: null }]);
+  const { rows } = await db.query('SELECT upper(s) AS upper, lower(s) AS lower FROM t ORDER BY id');
+  const expected = texts.map((s) => ({ upper: s.toUpperCase(), lower: s.toLowerCase() }));
+  expect(rows).toEqual([...expected, { upper: null, lower: null }]);
+});

@@ -149,7 +149,7 @@ function trees(depth) {
     text: [
       made(call, oneOf('left', 'substring'), text, places),
       made(call, oneOf('substring'), text, places, places),
-      made(call, oneOf('upper'), text),
+      made(call, oneOf('upper', 'lower'), text),
       made(call, oneOf('to_char'), time, texts('YYYY-MM', 'Dy "HH" IW', 'DD am', 'MM MI')),
     ],
     time: [made(call, oneOf('date_trunc'), periods, time)],

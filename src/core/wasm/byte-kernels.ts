@@ -10,7 +10,7 @@ export interface ByteSpan {
   readonly length: I32;
 }
 
-const EACH_BYTE = 0x0101_0101_0101_0101n;
+export const EACH_BYTE = 0x0101_0101_0101_0101n;
 
 /** Ones in the lowest `count` bytes of a word. `count` may be any unsigned number. */
 export function lowBytes(count: I32): I64 {

@@ -4,6 +4,7 @@ import { CLOCK_INLINERS } from '../calls/clock.js';
 import type { Inlined } from '../calls/inlined.js';
 import { INTERVAL_INLINERS } from '../calls/intervals.js';
 import { JSON_INLINERS } from '../calls/json.js';
+import { CASE_INLINERS } from '../calls/letter-case.js';
 import { NUMBER_INLINERS } from '../calls/numbers.js';
 import { ROUNDING_INLINERS } from '../calls/rounding.js';
 import { TEXT_INLINERS } from '../calls/text.js';
@@ -16,6 +17,7 @@ import type { LayoutScope } from '../scope.js';
 const INLINERS = new Map(
   [
     TEXT_INLINERS,
+    CASE_INLINERS,
     NUMBER_INLINERS,
     ROUNDING_INLINERS,
     CLOCK_INLINERS,

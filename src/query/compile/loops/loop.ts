@@ -53,8 +53,7 @@ export class Loop {
     this.inputs ??= new Inputs(this.scope, this.exprs, this.readsTwice);
     const shape = this.inputs.bind(frame, arrays.allocate);
     const { run, fillers, failures } = this.variants.get(shape) ?? this.addVariant(shape, this.inputs, arrays.machine);
-    const list = arrays.reserve(fillers.length * ARGUMENT_BYTES);
-    for (let i = 0; i < fillers.length; i++) fillers[i](arrays, list + i * ARGUMENT_BYTES);
+    const list = listArguments(fillers, arrays);
     const firstValue = arrays.pass(first) as number;
     const secondValue = arrays.pass(second) as number;
     return (from) => {
@@ -80,6 +79,12 @@ export class Loop {
     this.variants.set(shape, variant);
     return variant;
   }
+}
+
+function listArguments(fillers: readonly ArgumentFiller[], arrays: KernelArrays): number {
+  const list = arrays.reserve(fillers.length * ARGUMENT_BYTES);
+  for (let i = 0; i < fillers.length; i++) fillers[i](arrays, list + i * ARGUMENT_BYTES);
+  return list;
 }
 
 const MAX_COMPILED_LOOPS = 2000;

@@ -8,6 +8,12 @@ import type { Pipeline, SinkSpec, StepSpec } from './pipeline.js';
 
 // Rough nanoseconds. They decide where work runs and how finely it is cut, never its result.
 
+/**
+ * The longest that a thread should work without a pause. A frame that would take longer, as in a cross join, is passed
+ * down in pieces. A task that would is kept off the caller's thread.
+ */
+export const MAX_STEP_COST = 20_000_000;
+
 /** What a source row costs on its way down a pipeline, with the rows that joins make of it. */
 export function costPerRow({ steps, sink }: Pipeline): number {
   return steps.reduceRight((later, step) => (operatorCost(step) + later) * fanOut(step), operatorCost(sink));
@@ -28,7 +34,9 @@ function ownCost(expr: Expr): number {
   const { kind, type, args } = expr;
   if (kind === 'constant') return 0;
   if (kind === 'call' && scalarFunction(expr.name)?.expands) return 100 + expansionCost(expr);
-  if (kind === 'call' || (kind === 'cast' && isString(type))) return 100;
+  if (kind === 'cast' && isString(type)) return 100;
+  // Loops compute most functions of numbers and dates themselves, or look them up.
+  if (kind === 'call') return isString(type) || args.some((arg) => isString(arg.type)) ? 100 : 20;
   if (kind === 'like') return 20;
   return args.length > 0 ? 0.5 : 1;
 }

@@ -71,6 +71,14 @@ export interface Pipeline {
 /** Takes frames of at least one row. A frame's arrays may be reused once the call returns. */
 export type Consumer = (frame: Frame) => void;
 
+export interface MorselRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Takes a morsel for this thread, unless it is not to be had. Throws if the query has been stopped. */
+export type Claim = (morsel: number) => boolean;
+
 /** Divides its rows into morsels, the units that threads claim. */
 export interface MorselSource {
   readonly morsels: number;
@@ -78,8 +86,11 @@ export interface MorselSource {
   prepare?(): Promise<void>;
   /** Defines the source's columns. */
   declare(scope: LayoutScope): void;
-  /** Each frame has at least one row, and lasts until the next is asked for. */
-  read(morsel: number): Iterable<Frame>;
+  /**
+   * Each frame has at least one row, and lasts until the next is asked for. The frames may also hold the rows of an
+   * unbroken run of morsels around this one, each of which `claim` has granted.
+   */
+  read(morsel: number, claim: Claim): Iterable<Frame>;
   /** Nanoseconds to read everything and spend `perRow` on each row; it may stop counting at `enough`. */
   cost(perRow: number, enough: number): number;
   /** Orders morsels so that the most promising come first. */

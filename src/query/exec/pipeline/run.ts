@@ -19,10 +19,12 @@ import { topSink } from '../sort/top-sink.js';
 import { type SpillOutput, SpillSink } from '../spill/spill-sink.js';
 import { spilledSource } from '../spill/spilled-rows.js';
 import { type Collected, collectSink, MORSEL_DONE } from './collect-sink.js';
-import { costPerRow } from './costs.js';
+import { costPerRow, MAX_STEP_COST } from './costs.js';
 import {
+  type Claim,
   COMPUTED_TEXT,
   type Consumer,
+  type MorselRange,
   type MorselSource,
   type NodeId,
   type Pipeline,
@@ -51,9 +53,6 @@ export interface RunReport {
   readonly rowsByNode: ReadonlyMap<NodeId, number>;
   readonly scan: ScanProfile | undefined;
 }
-
-/** A frame expected to take more nanoseconds than this, as in a cross join, is passed down in pieces. */
-const MAX_STEP_COST = 20e6;
 
 /** Whole pages are copied several times faster than pieces of them are gathered. */
 function onlyCopies({ steps, sink }: Pipeline): boolean {
@@ -90,8 +89,8 @@ export class PipelineRun {
     else this.source = source.kind === 'series' ? seriesSource(source, scratch) : relationSource(source, scratch);
   }
 
-  /** `claim` says whether this thread is to take a morsel, and throws if the query has been stopped. */
-  async run(morsels: Iterable<number>, claim: (morsel: number) => boolean, slice: TimeSlice): Promise<RunReport> {
+  /** `grant` is asked at most once for each morsel that it grants, and only for those in `range`. */
+  async run(range: MorselRange, morsels: Iterable<number>, grant: Claim, slice: TimeSlice): Promise<RunReport> {
     const { source, workspace, pipeline, supervisor } = this;
     const rowsByNode = new Map<NodeId, number>();
     if (source.prepare) await source.prepare();
@@ -99,6 +98,11 @@ export class PipelineRun {
     const steps = supervised(supervisor, () => pipeline.steps.map((spec) => createStep(spec, workspace, rowsByNode)));
     const sink = supervised(supervisor, () => this.createSink(pipeline.sink));
     const taken = new Uint8Array(source.morsels);
+    const claim: Claim = (morsel) => {
+      if (morsel < range.start || morsel >= range.end || taken[morsel] || !grant(morsel)) return false;
+      taken[morsel] = 1;
+      return true;
+    };
     let current = 0;
     const consume = steps.reduceRight<Consumer>(
       (next, step) => step(next),
@@ -107,9 +111,8 @@ export class PipelineRun {
     try {
       for (current of morsels) {
         if (!claim(current)) continue;
-        taken[current] = 1;
-        if (this.rowsAtOnce < PAGE_ROWS) await this.readInPieces(current, consume, slice);
-        else supervised(supervisor, () => this.read(current, consume));
+        if (this.rowsAtOnce < PAGE_ROWS) await this.readInPieces(current, claim, consume, slice);
+        else supervised(supervisor, () => this.read(current, claim, consume));
         if (!slice.expired) continue;
         // Queries that take turns on a thread then need only one's scratch between them.
         workspace.scratch.release();
@@ -124,28 +127,34 @@ export class PipelineRun {
     }
   }
 
-  private read(morsel: number, consume: Consumer): void {
+  private read(morsel: number, claim: Claim, consume: Consumer): void {
     this.workspace.scratch.used = 0;
-    for (const frame of this.source.read(morsel)) if (!this.passDown(frame, consume)) return;
+    for (const frame of this.source.read(morsel, claim)) if (!this.passDown(frame, consume)) return;
   }
 
-  private async readInPieces(morsel: number, consume: Consumer, slice: TimeSlice): Promise<void> {
+  private async readInPieces(morsel: number, claim: Claim, consume: Consumer, slice: TimeSlice): Promise<void> {
     const { scratch, checkpoint } = this.workspace;
     scratch.used = 0;
-    const pieces = this.piecesOf(morsel);
+    const pieces = this.piecesOf(morsel, claim);
     const passNext = (): boolean => {
       const { done, value } = pieces.next();
       return !done && this.passDown(value, consume);
     };
-    while (supervised(this.supervisor, passNext)) {
-      if (!slice.expired) continue;
-      await slice.renew();
-      checkpoint();
+    try {
+      while (supervised(this.supervisor, passNext)) {
+        if (!slice.expired) continue;
+        await slice.renew();
+        checkpoint();
+      }
+    } finally {
+      // The source may be holding rows for its next frame.
+      pieces.return(undefined);
     }
   }
 
-  private *piecesOf(morsel: number): Generator<Frame> {
-    for (const frame of this.source.read(morsel)) yield* frame.weights ? [frame] : splitFrame(frame, this.rowsAtOnce);
+  private *piecesOf(morsel: number, claim: Claim): Generator<Frame> {
+    for (const frame of this.source.read(morsel, claim))
+      yield* frame.weights ? [frame] : splitFrame(frame, this.rowsAtOnce);
   }
 
   /** Returns whether the sink wants more of this morsel. */
@@ -182,11 +191,6 @@ export class PipelineRun {
         return topSink(spec, workspace, (...cutoff) => source instanceof ScanSource && source.skipBeyond(...cutoff));
     }
   }
-}
-
-export interface MorselRange {
-  readonly start: number;
-  readonly end: number;
 }
 
 /** A list is made only for a source that reorders it: a series can have too many morsels to list without a pause. */
@@ -245,5 +249,5 @@ export function runShare(
     throwIfStopped();
     return Atomics.exchange(claims, morsel - range.start, 1) === 0;
   };
-  return run.run(ownThenOthers({ own, range }, run.source), claim, slice);
+  return run.run(range, ownThenOthers({ own, range }, run.source), claim, slice);
 }

@@ -2,21 +2,17 @@ import { BitloomError, throwIfAborted } from '../../../core/errors.js';
 import { type Task, TimeSlice } from '../../../core/threads/tasks.js';
 import { HOP_COST, type WorkerPool } from '../../../core/threads/worker-pool.js';
 import type { Allocate } from '../../../core/vectors/vector-ops.js';
-import { PAGE_ROWS } from '../../../segment/segment.js';
 import { Arenas, releaseArena } from '../memory/arena.js';
 import { PostedTables } from '../scan/posted-tables.js';
-import { costPerRow } from './costs.js';
-import type { MorselSource, Pipeline } from './pipeline.js';
-import { type MorselRange, morselsIn, PipelineRun, type RunReport, runPipeline, runShare } from './run.js';
+import { costPerRow, MAX_STEP_COST } from './costs.js';
+import type { MorselRange, MorselSource, Pipeline } from './pipeline.js';
+import { morselsIn, PipelineRun, type RunReport, runPipeline, runShare } from './run.js';
 
 /** An export of fewer nanoseconds starts one worker only, since each must compile every column's loops for itself. */
 const SECOND_WORKER_COST = 16_000_000;
 
 /** Thrown on the caller's thread when work runs far past its estimate. */
 const NEEDS_WORKERS = Symbol('needs workers');
-
-/** Nanoseconds for which the caller's thread may be held by one step of work that it shares with workers. */
-const MAX_CALLER_STEP = 12_000_000;
 
 let arenaCount = 0;
 
@@ -50,12 +46,22 @@ export class Scheduler {
     if (this.pool.keepsInline(cost))
       return this.settle(inputs.map(async (input) => task.run(input, this.pool.context)));
     this.usedWorkers = true;
-    return this.shareTasks(task, inputs, this.pool.helpers > 0 && cost / inputs.length < MAX_CALLER_STEP);
+    return this.shareTasks(task, inputs, this.pool.helpers > 0 && cost / inputs.length <= MAX_STEP_COST);
   }
 
   /** Into how many tasks work of this cost is worth dividing. */
   parallelism(cost: number): number {
     return cost < this.pool.inlineBudget ? 1 : this.pool.size;
+  }
+
+  /**
+   * As `parallelism`, but up to `most` tasks if that makes them short enough for the caller's thread to take its
+   * share. That saves starting, and warming, a worker in its place.
+   */
+  shortTasks(cost: number, most: number): number {
+    const threads = this.parallelism(cost);
+    const tasks = threads * Math.ceil(cost / threads / MAX_STEP_COST);
+    return Math.max(this.pool.helpers > 0 && tasks <= most ? tasks : Math.min(threads, most), 1);
   }
 
   /** Runs all of a pipeline's morsels, or those of them in `wanted`. Also tells how many it has. */
@@ -123,7 +129,7 @@ export class Scheduler {
       throwIfAborted(this.signal);
       return true;
     };
-    return run.run(morselsIn(range, run.source), claim, this.slice);
+    return run.run(range, morselsIn(range, run.source), claim, this.slice);
   }
 
   /** On up to `most` threads, of which the caller's may be one. */
@@ -232,5 +238,5 @@ export class Scheduler {
 function hasShortSteps(pipeline: Pipeline): boolean {
   const { sink } = pipeline;
   if (sink.kind === 'spill' || (sink.kind === 'collect' && sink.exported)) return false;
-  return costPerRow(pipeline) * PAGE_ROWS < MAX_CALLER_STEP;
+  return costPerRow(pipeline) <= MAX_STEP_COST;
 }

@@ -1,7 +1,7 @@
 import { sum } from '../../../core/sum.js';
 import { isString } from '../../../core/values/types.js';
 import { coverage } from '../../../core/values/value-set.js';
-import { DECODE_ROW, keyTestCost, PICK_LONE_ROW, PICK_ROW, TEXT_BYTE } from '../../../segment/costs.js';
+import { DECODE_ROW, keyTestCost, PICK_LONE_ROW, PICK_ROW, ROWS_PER_PICK, TEXT_BYTE } from '../../../segment/costs.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import { narrowToStored } from '../../../segment/rows/stored-rows.js';
 import { MAX_SEGMENT_ROWS, PAGE_ROWS, type ZoneMap } from '../../../segment/segment.js';
@@ -13,7 +13,7 @@ import { AccessPath } from '../access/access-path.js';
 import { type AccessProfile, createProfile } from '../access/profile.js';
 import { indexLookups, joinFiltersLeft, mayMatchZone } from '../join/join-filter.js';
 import { expressionCost } from '../pipeline/costs.js';
-import type { MorselSource, Workspace } from '../pipeline/pipeline.js';
+import type { Claim, MorselRange, MorselSource, Workspace } from '../pipeline/pipeline.js';
 import type { Cutoff } from '../sort/key-order.js';
 import { columnFacts } from './column-facts.js';
 import { PackedTests } from './packed-tests.js';
@@ -28,6 +28,8 @@ import { TopOrder } from './top-order.js';
 const SPARSE_RATIO = 128;
 /** If one page in this many may hold a top N's rows, zone maps say little about where they are. */
 const MANY_PAGES = 4;
+/** Every frame costs each operator some JavaScript, so pages with few rows share one. Their rows fit in a page. */
+const RUN_PAGES = 8;
 
 /** A segment's `count` candidate rows, and what kernels have still to test of them. */
 interface OpenSegment {
@@ -55,6 +57,8 @@ export class ScanSource implements MorselSource {
   private current: OpenSegment | undefined;
   private readonly topOrder: TopOrder | undefined;
   private cutoff: Cutoff | undefined;
+  /** How many pages to read together next. */
+  private runPages = 1;
 
   constructor(spec: ScanSpec, workspace: Workspace) {
     this.spec = spec;
@@ -122,23 +126,27 @@ export class ScanSource implements MorselSource {
     if (this.spec.topKey) this.filters.limitTo(condition);
   }
 
-  read(morsel: number): Iterable<Frame> {
+  read(morsel: number, claim: Claim): Iterable<Frame> {
     const segment = this.segmentOf[morsel];
     if (this.isLeftOut(segment)) return [];
     // Opening a segment runs its index searches, which a page that cannot make the top N has no need of.
     if (this.current?.segment !== segment && !this.mayMakeTop(morsel)) return [];
     const whole = this.current?.segment === segment ? undefined : this.open(segment);
-    const frame = whole ?? this.readPage(morsel);
-    if (!frame || frame.count === 0) return [];
-    if (frame.weights)
-      return this.spec.summary?.kind === 'rows' ? this.frames.repeatRows(frame, frame.weights) : [frame];
-    const kept = this.filters.apply(frame);
-    return kept.count > 0 ? [this.frames.narrowTo(kept)] : [];
+    if (whole) return this.filtered(whole);
+    return this.current ? this.readRun(this.current, this.claimRun(segment, morsel, claim)) : [];
   }
 
   close(): void {
     this.current?.rows.release();
     this.current = undefined;
+  }
+
+  private filtered(frame: Frame): Iterable<Frame> {
+    if (frame.count === 0) return [];
+    if (frame.weights)
+      return this.spec.summary?.kind === 'rows' ? this.frames.repeatRows(frame, frame.weights) : [frame];
+    const kept = this.filters.apply(frame);
+    return kept.count > 0 ? [this.frames.narrowTo(kept)] : [];
   }
 
   private isLeftOut(segment: number): boolean {
@@ -199,17 +207,18 @@ export class ScanSource implements MorselSource {
     const current = this.select(this.access, segment, view);
     this.current = current;
     if (!isSparse(current.count, view)) return undefined;
-    const whole = this.frameOf(current, current.rows, current.count);
+    const { rows, tests } = current;
+    const isRead = !tests.isIdle;
+    const count = this.test(current, rows, current.count);
+    const whole = count === 0 ? countFrame(0) : this.frames.ofRows(segment, view, rows, rows.pages, count, isRead);
     this.close();
     return whole;
   }
 
-  /** Finishes what kernels can test of some selected rows. */
-  private frameOf({ segment, view, tests }: OpenSegment, rows: RowSet, selected: number): Frame {
-    const isRead = !tests.isIdle;
-    if (isRead) this.profile.access.rowsRead += selected;
-    const count = tests.apply(rows, selected);
-    return count === 0 ? countFrame(count) : this.frames.ofRows(segment, view, rows, count, isRead);
+  /** Finishes what kernels can test of some selected rows, and returns how many are left. */
+  private test({ tests }: OpenSegment, rows: RowSet, selected: number): number {
+    if (!tests.isIdle) this.profile.access.rowsRead += selected;
+    return tests.apply(rows, selected);
   }
 
   private select(access: AccessPath, segment: number, view: SegmentView): OpenSegment {
@@ -228,18 +237,39 @@ export class ScanSource implements MorselSource {
     }
   }
 
-  private readPage(morsel: number): Frame | undefined {
-    const { current } = this;
-    if (!current) return undefined;
-    const page = morsel - this.firstMorsel[current.segment];
-    const count = current.rows.count(1 << page);
-    if (count === 0 || !this.mayHaveUse(morsel)) {
-      this.profile.access.RowsStatsFiltered += count;
-      return undefined;
+  /** Claims the pages next to this one, if the last ones left so few rows that several pages can share a frame. */
+  private claimRun(segment: number, morsel: number, claim: Claim): MorselRange {
+    const { segmentOf, runPages } = this;
+    let start = morsel;
+    let end = morsel + 1;
+    while (end - start < runPages && segmentOf[end] === segment && claim(end)) end++;
+    while (end - start < runPages && segmentOf[start - 1] === segment && claim(start - 1)) start--;
+    return { start, end };
+  }
+
+  private *readRun(current: OpenSegment, { start, end }: MorselRange): Generator<Frame> {
+    const { segment, view } = current;
+    let pages = 0;
+    for (let morsel = start; morsel < end; morsel++) {
+      const page = 1 << (morsel - this.firstMorsel[segment]);
+      if (this.mayHaveUse(morsel)) pages |= page;
+      else this.profile.access.RowsStatsFiltered += current.rows.count(page);
     }
-    const rows = current.rows.copy(1 << page);
+    const selected = current.rows.count(pages);
+    if (selected === 0) return;
+    const rows = current.rows.copy(pages);
     try {
-      return this.frameOf(current, rows, count);
+      const isRead = !current.tests.isIdle;
+      const count = this.test(current, rows, selected);
+      const isFew = count * ROWS_PER_PICK < (end - start) * PAGE_ROWS;
+      // A top N's cutoff may rule out the very next page.
+      this.runPages = isFew && !this.topOrder ? RUN_PAGES : 1;
+      for (let left = count > 0 ? pages : 0; left !== 0; ) {
+        const part = isFew ? left : left & -left;
+        const partCount = part === pages ? count : rows.count(part);
+        left ^= part;
+        if (partCount > 0) yield* this.filtered(this.frames.ofRows(segment, view, rows, part, partCount, isRead));
+      }
     } finally {
       rows.release();
     }

@@ -4,7 +4,7 @@ import { vectorOf } from '../../../core/vectors/vector-builder.js';
 import type { Allocate } from '../../../core/vectors/vector-ops.js';
 import { callKernel, filled } from '../../../core/wasm/arrays.js';
 import { ROWS_PER_PICK } from '../../../segment/costs.js';
-import { pageLength } from '../../../segment/rows/pages.js';
+import { type PageMask, pageLength } from '../../../segment/rows/pages.js';
 import { numberRows, shiftRows } from '../../../segment/rows/row-lists.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import { MAX_SEGMENT_ROWS, PAGE_ROWS } from '../../../segment/segment.js';
@@ -54,10 +54,9 @@ export class SegmentFrames {
     return this.spec.columns[this.places.get(id) as number].source;
   }
 
-  /** `count` rows of a segment. They must share a page unless they are few. With `isCounted`, the profile has them. */
-  ofRows(segment: number, view: SegmentView, set: RowSet, count: number, isCounted: boolean): Frame {
+  /** A set's `count` rows in one page, or in several if they are few. With `isCounted`, the profile has them. */
+  ofRows(segment: number, view: SegmentView, set: RowSet, pages: PageMask, count: number, isCounted: boolean): Frame {
     const { allocatePage } = this.scratch;
-    const { pages } = set;
     const page = 31 - Math.clz32(pages);
     const length = pageLength(page, view.rows);
     this.scratch.freePages();

@@ -45,7 +45,7 @@ interface SplitRequest {
   readonly count: number;
 }
 
-/** A range for each thread that work of this cost can use, in order. Rows with equal keys share a range. */
+/** As many ranges as work of this cost can use, in order. Rows with equal keys share a range. */
 export async function splitByKeys(
   scheduler: Scheduler,
   relation: Relation,
@@ -54,7 +54,7 @@ export async function splitByKeys(
   purpose: string,
 ): Promise<KeyRange[]> {
   const most = keys.length > 0 ? Math.floor(relation.length / MIN_RANGE_ROWS) : 1;
-  const count = Math.max(Math.min(scheduler.parallelism(cost), most, MAX_RANGES), 1);
+  const count = scheduler.shortTasks(cost, Math.min(most, MAX_RANGES));
   const request = { arena: scheduler.arena, purpose, relation, keys, count };
   const [ranges] = await scheduler.runTasks(findKeyRanges, [request], (COPY_COST * relationBytes(relation)) / 8);
   return ranges;

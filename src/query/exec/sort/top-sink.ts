@@ -1,5 +1,5 @@
 import type { Batch } from '../../../core/vectors/vector.js';
-import { gatherBatch, totalLength } from '../../../core/vectors/vector-ops.js';
+import { copyNumbers, firstRows, gatherBatch, totalLength } from '../../../core/vectors/vector-ops.js';
 import { type Frame, selectFrameRows } from '../../compile/frame.js';
 import { RowFilter } from '../../compile/row-filter.js';
 import type { Expr } from '../../expr/expr.js';
@@ -55,12 +55,13 @@ export function topSink(
       // A few rows at a time, so that each step tightens the filter for those that remain.
       let rest = RowFilter.applyAll(filters, frame, scratch.allocate);
       for (let step = 2 * top + SPARE_ROWS; rest.count > step; step *= 2) {
-        const positions = scratch.allocate(Int32Array, rest.count);
+        const positions = firstRows(rest.count, scratch.allocate);
+        const half = step / 2;
         // The last rows go first with the first ones, since rows often arrive in the reverse of the order wanted.
-        for (let i = 0; i < rest.count; i++) positions[i] = i & 1 ? rest.count - 1 - (i >>> 1) : i >>> 1;
-        add(selectFrameRows(rest, positions, step, scratch.allocate));
-        const middle = positions.subarray(step);
-        for (let i = 0; i < middle.length; i++) middle[i] = step / 2 + i;
+        const ends = copyNumbers(positions, half, scratch.allocate<Int32Array>(Int32Array, step));
+        copyNumbers(positions.subarray(-half), half, ends, half);
+        add(selectFrameRows(rest, ends, step, scratch.allocate));
+        const middle = positions.subarray(half, -half);
         rest = RowFilter.applyAll(
           filters,
           selectFrameRows(rest, middle, middle.length, scratch.allocate),
