@@ -1,12 +1,14 @@
 import { BitloomError } from '../../core/errors.js';
 import { withDictionary } from '../../core/sorting/rank.js';
 import { isTemporal } from '../../core/values/cast.js';
-import { DATE, isString } from '../../core/values/types.js';
+import { DATE, INT, isString } from '../../core/values/types.js';
+import type { Value } from '../../core/values/values.js';
 import type { Vector } from '../../core/vectors/vector.js';
+import { vectorOf } from '../../core/vectors/vector-builder.js';
 import { allocateNew } from '../../core/vectors/vector-ops.js';
 import { isVolatile } from '../expr/effects.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
-import { castTo, column, columnsIn, mapArgs } from '../expr/trees.js';
+import { castTo, column, columnsIn, constant, mapArgs } from '../expr/trees.js';
 import { scalarFunction } from '../functions/catalogue.js';
 import { inlinedCall } from './expressions/write-call.js';
 import { canWriteCast } from './expressions/write-cast.js';
@@ -33,7 +35,8 @@ export function tabulatingScope(rows: number): LayoutScope {
   return new LayoutScope((expr, scope) => {
     const hasFewValues = (key: Expr): boolean => spanOf(scope.layoutOf(key)) <= maxDomain;
     const split = splitAtColumn(expr, hasFewValues) ?? splitAtOperand(expr, scope, hasFewValues);
-    return split && !isVolatile(expr) ? tabulate(split, scope.layoutOf(split.key)) : undefined;
+    if (split) return isVolatile(expr) ? undefined : tabulate(split, scope.layoutOf(split.key));
+    return expr.args.length <= maxDomain ? tabulateLabels(expr) : undefined;
   });
 }
 
@@ -64,6 +67,21 @@ function splitAtOperand(expr: Expr, scope: LayoutScope, hasFewValues: (key: Expr
   if (!hasFewValues(key)) return undefined;
   const parameter = column(0, 'key', key.type);
   return { key, parameter, body: mapArgs(expr, (arg) => (arg === operand ? castTo(operand.type, parameter) : arg)) };
+}
+
+/** For a CASE whose results are all constant text. Its key is the number of the branch that applies. */
+function tabulateLabels(expr: Expr): Tabulation | undefined {
+  if (expr.kind !== 'case' || !isString(expr.type)) return undefined;
+  const labels: Value[] = [];
+  const args: Expr[] = [];
+  for (const [place, arg] of expr.args.entries()) {
+    const isCondition = place % 2 === 0 && place < expr.args.length - 1;
+    if (isCondition) args.push(arg);
+    else if (arg.kind === 'constant') args.push(constant(labels.push(arg.value) - 1, INT));
+    else return undefined;
+  }
+  const results = withDictionary(vectorOf(labels, expr.type));
+  return { key: { kind: 'case', type: INT, args }, results, layout: layoutOfVector(results, expr.type) };
 }
 
 function isCostly(expr: Expr): boolean {

@@ -27,6 +27,11 @@ const INLINERS = new Map(
   ].flatMap((table) => Object.entries(table)),
 );
 
+/** Whether a loop can evaluate at least some calls of the function. */
+export function hasInliner(name: string): boolean {
+  return INLINERS.has(name);
+}
+
 /** How a loop evaluates a call, and the layout of its results. Undefined if no loop can. */
 export function inlinedCall(scope: LayoutScope, call: CallExpr): (Inlined & { readonly layout: Layout }) | undefined {
   const layouts = call.args.map((arg) => scope.layoutOf(arg));

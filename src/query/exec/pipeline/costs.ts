@@ -1,18 +1,13 @@
 import { sum } from '../../../core/sum.js';
 import { CHARACTER_COST } from '../../../core/threads/work-meter.js';
 import { isString } from '../../../core/values/types.js';
-import type { Expr } from '../../expr/expr.js';
+import { hasInliner } from '../../compile/expressions/write-call.js';
+import type { CallExpr, Expr } from '../../expr/expr.js';
 import { scalarFunction } from '../../functions/catalogue.js';
 import { operandsOf } from '../../logical/aggregate-calls.js';
 import type { Pipeline, SinkSpec, StepSpec } from './pipeline.js';
 
 // Rough nanoseconds. They decide where work runs and how finely it is cut, never its result.
-
-/**
- * The longest that a thread should work without a pause. A frame that would take longer, as in a cross join, is passed
- * down in pieces. A task that would is kept off the caller's thread.
- */
-export const MAX_STEP_COST = 20_000_000;
 
 /** What a source row costs on its way down a pipeline, with the rows that joins make of it. */
 export function costPerRow({ steps, sink }: Pipeline): number {
@@ -30,13 +25,17 @@ function expansionCost({ args }: Expr): number {
   );
 }
 
+/** Loops compute some functions of text themselves, and compute or look up most of those of numbers and dates. */
+function mayRunInLoop({ name, type, args }: CallExpr): boolean {
+  return hasInliner(name) || !(isString(type) || args.some((arg) => isString(arg.type)));
+}
+
 function ownCost(expr: Expr): number {
   const { kind, type, args } = expr;
   if (kind === 'constant') return 0;
   if (kind === 'call' && scalarFunction(expr.name)?.expands) return 100 + expansionCost(expr);
   if (kind === 'cast' && isString(type)) return 100;
-  // Loops compute most functions of numbers and dates themselves, or look them up.
-  if (kind === 'call') return isString(type) || args.some((arg) => isString(arg.type)) ? 100 : 20;
+  if (kind === 'call') return mayRunInLoop(expr) ? 20 : 100;
   if (kind === 'like') return 20;
   return args.length > 0 ? 0.5 : 1;
 }

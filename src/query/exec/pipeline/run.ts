@@ -19,7 +19,7 @@ import { topSink } from '../sort/top-sink.js';
 import { type SpillOutput, SpillSink } from '../spill/spill-sink.js';
 import { spilledSource } from '../spill/spilled-rows.js';
 import { type Collected, collectSink, MORSEL_DONE } from './collect-sink.js';
-import { costPerRow, MAX_STEP_COST } from './costs.js';
+import { costPerRow } from './costs.js';
 import {
   type Claim,
   COMPUTED_TEXT,
@@ -53,6 +53,9 @@ export interface RunReport {
   readonly rowsByNode: ReadonlyMap<NodeId, number>;
   readonly scan: ScanProfile | undefined;
 }
+
+/** A frame expected to take more nanoseconds than this, as in a cross join, is passed down in pieces. */
+const MAX_STEP_COST = 20e6;
 
 /** Whole pages are copied several times faster than pieces of them are gathered. */
 function onlyCopies({ steps, sink }: Pipeline): boolean {

@@ -2,9 +2,10 @@ import { BitloomError, throwIfAborted } from '../../../core/errors.js';
 import { type Task, TimeSlice } from '../../../core/threads/tasks.js';
 import { HOP_COST, type WorkerPool } from '../../../core/threads/worker-pool.js';
 import type { Allocate } from '../../../core/vectors/vector-ops.js';
+import { PAGE_ROWS } from '../../../segment/segment.js';
 import { Arenas, releaseArena } from '../memory/arena.js';
 import { PostedTables } from '../scan/posted-tables.js';
-import { costPerRow, MAX_STEP_COST } from './costs.js';
+import { costPerRow } from './costs.js';
 import type { MorselRange, MorselSource, Pipeline } from './pipeline.js';
 import { morselsIn, PipelineRun, type RunReport, runPipeline, runShare } from './run.js';
 
@@ -13,6 +14,9 @@ const SECOND_WORKER_COST = 16_000_000;
 
 /** Thrown on the caller's thread when work runs far past its estimate. */
 const NEEDS_WORKERS = Symbol('needs workers');
+
+/** Nanoseconds for which the caller's thread may be held by one step of work that it shares with workers. */
+const MAX_CALLER_STEP = 12_000_000;
 
 let arenaCount = 0;
 
@@ -46,7 +50,7 @@ export class Scheduler {
     if (this.pool.keepsInline(cost))
       return this.settle(inputs.map(async (input) => task.run(input, this.pool.context)));
     this.usedWorkers = true;
-    return this.shareTasks(task, inputs, this.pool.helpers > 0 && cost / inputs.length <= MAX_STEP_COST);
+    return this.shareTasks(task, inputs, this.pool.helpers > 0 && cost / inputs.length <= MAX_CALLER_STEP);
   }
 
   /** Into how many tasks work of this cost is worth dividing. */
@@ -60,7 +64,7 @@ export class Scheduler {
    */
   shortTasks(cost: number, most: number): number {
     const threads = this.parallelism(cost);
-    const tasks = threads * Math.ceil(cost / threads / MAX_STEP_COST);
+    const tasks = threads * Math.ceil(cost / threads / MAX_CALLER_STEP);
     return Math.max(this.pool.helpers > 0 && tasks <= most ? tasks : Math.min(threads, most), 1);
   }
 
@@ -238,5 +242,5 @@ export class Scheduler {
 function hasShortSteps(pipeline: Pipeline): boolean {
   const { sink } = pipeline;
   if (sink.kind === 'spill' || (sink.kind === 'collect' && sink.exported)) return false;
-  return costPerRow(pipeline) <= MAX_STEP_COST;
+  return costPerRow(pipeline) * PAGE_ROWS < MAX_CALLER_STEP;
 }
