@@ -3,7 +3,7 @@ import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/threads/tasks.js';
 import { isFloat } from '../../../core/values/types.js';
 import { sliceVector, type Vector } from '../../../core/vectors/vector.js';
-import { columnCost, keyTestCost, LOOK_UP_JOIN_KEY } from '../../../segment/costs.js';
+import { columnCost, keyTestCost, LOOK_UP_JOIN_KEY, PACKED_ROW } from '../../../segment/costs.js';
 import { hasBitmapIndex } from '../../../table/catalog.js';
 import { plainColumn } from '../../expr/exact-casts.js';
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
@@ -13,7 +13,7 @@ import type { PlanSettings } from '../../settings.js';
 import { listKeys } from '../key-bits.js';
 import { columnFacts } from '../scan/column-facts.js';
 import { distinctValueCount } from '../scan/scan-layouts.js';
-import { type AttachedFilter, type JoinFilter, USELESS_PASS_RATE } from './join-filter.js';
+import { type AttachedFilter, type JoinFilter, keyShareOf, USELESS_PASS_RATE } from './join-filter.js';
 import type { JoinTable } from './join-table.js';
 
 /** Putting more keys than this in order would hold the caller's thread for too long. */
@@ -122,24 +122,24 @@ export function attachFilters(
     if (!sources.every((source) => typeof source === 'object')) return [];
     const distinct = sources.reduce((product, source) => product * distinctValueCount(context, table, source), 1);
     const passRate = pushed.distinctKeys / Math.max(Math.min(distinct, tableRows), 1);
-    return passRate > USELESS_PASS_RATE && tableRows > SMALL_TABLE_ROWS
-      ? []
-      : [{ ...pushed, source: sources[0], sorted: columnFacts(context, table, sources[0]).sorted, passRate }];
+    if (passRate > USELESS_PASS_RATE && tableRows > SMALL_TABLE_ROWS) return [];
+    const sorted = pushed.filter.kind === 'exact' && columnFacts(context, table, sources[0]).sorted;
+    return [{ source: sources[0], sorted, passRate, ...pushed }];
   });
   const segmentRows = tableRows / Math.max(table.segments.length, 1);
   const costOf = ({ passRate, distinctKeys }: { passRate: number; distinctKeys: number }): number =>
     passRate * segmentRows * FOUND_ROW_COST + distinctKeys * LOOK_UP_JOIN_KEY;
-  let rowsLeft = segmentRows;
+  // A sorted column's filter passes over rows without reading them, so no index can save their tests.
+  let rowsLeft = segmentRows * keyShareOf(candidates);
   return candidates
     .sort((a, b) => costOf(a) - costOf(b))
     .map(({ filter, columns, keys, source, sorted, passRate, distinctKeys }) => {
-      const skips = sorted && filter.kind === 'exact';
       const testing =
         filter.kind === 'exact' ? keyTestCost(rowsLeft, segmentRows, null) : columnCost(rowsLeft, segmentRows);
-      const isCheaper = !skips && distinctKeys * LOOK_UP_JOIN_KEY < testing;
+      const isCheaper = !sorted && distinctKeys * LOOK_UP_JOIN_KEY + passRate * segmentRows * PACKED_ROW < testing;
       const isUsable = settings.enable_bitmapscan && hasBitmapIndex(table.schema, source) && !isFloat(source.type);
       const lookup = isUsable && (isCheaper || !settings.enable_seqscan) ? keys() : undefined;
       if (lookup) rowsLeft *= Math.min(passRate, 1);
-      return { filter, columns, passRate, required: false, lookup: lookup ?? null, sorted: skips };
+      return { filter, columns, passRate, required: false, lookup: lookup ?? null, sorted };
     });
 }

@@ -41,6 +41,11 @@ export interface AttachedFilter {
   readonly sorted: boolean;
 }
 
+/** The least share of rows that a join filter on a sorted column leaves. */
+export function keyShareOf(joinFilters: readonly Pick<AttachedFilter, 'sorted' | 'passRate'>[]): number {
+  return joinFilters.reduce((least, { sorted, passRate }) => (sorted ? Math.min(least, passRate) : least), 1);
+}
+
 export function indexLookups(filters: readonly AttachedFilter[]): WithinExpr[] {
   return filters.flatMap(({ lookup, columns: [column] }) => {
     const keys = lookup && (valuesOf(lookup, column.type) as Scalar[]);

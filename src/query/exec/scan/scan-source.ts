@@ -11,7 +11,7 @@ import type { LayoutScope } from '../../compile/scope.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { AccessPath } from '../access/access-path.js';
 import { type AccessProfile, createProfile } from '../access/profile.js';
-import { indexLookups, joinFiltersLeft, mayMatchZone } from '../join/join-filter.js';
+import { indexLookups, joinFiltersLeft, keyShareOf, mayMatchZone } from '../join/join-filter.js';
 import { expressionCost } from '../pipeline/costs.js';
 import type { Claim, MorselRange, MorselSource, Workspace } from '../pipeline/pipeline.js';
 import type { Cutoff } from '../sort/key-order.js';
@@ -303,11 +303,6 @@ export class ScanSource implements MorselSource {
 function accessPathOf({ columns, filters, joinFilters, settings }: ScanSpec, profile: AccessProfile): AccessPath {
   const scan = { columns, filters, joinFilters: indexLookups(joinFilters), keyShare: keyShareOf(joinFilters) };
   return new AccessPath(scan, settings, profile);
-}
-
-/** The least share of rows that a join filter on a sorted column leaves. */
-function keyShareOf(joinFilters: ScanSpec['joinFilters']): number {
-  return joinFilters.reduce((least, { sorted, passRate }) => (sorted ? Math.min(least, passRate) : least), 1);
 }
 
 function isSparse(rows: number, view: SegmentView): boolean {
