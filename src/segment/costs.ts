@@ -16,7 +16,7 @@ export const PACKED_STRETCH = 30;
 /** Finding one key in an index's dictionary. */
 export const LOOK_UP_KEY = 80;
 /** The same for one of a join's scattered keys, with its share of decoding the dictionary's pages and of finding rows. */
-export const LOOK_UP_JOIN_KEY = 400;
+export const LOOK_UP_JOIN_KEY = 800;
 /** Getting one value out of an index's dictionary, and the value's rows if it passes a test. */
 export const VISIT_VALUE = 25;
 /** Looking at how one JSON value's term is spelled; and reading the value back, to interpret a test of it. */

@@ -30,6 +30,11 @@ const UNORDERED = [
   `SELECT count(*) FROM facts WHERE id < 9000 AND NOT (${listOf(150, (i) => `id = ${i * 7} AND grade = ${i % 5}`, ' OR ')})`,
   `SELECT CASE ${listOf(70, (i) => `WHEN scattered < ${i * 400} + grade THEN 'to ${i}'`, ' ')} END, count(*) FROM facts GROUP BY 1`,
   'SELECT count(*), max(n) FROM (SELECT count(label) AS n FROM facts GROUP BY price, id % 7, label, ratio) AS g',
+  `SELECT CASE WHEN grade < 1 THEN 'z' WHEN ratio < 9 THEN NULL WHEN flag > 0 AND 6 / flag > 3 THEN 'z' ELSE 'é' END, flag,
+    min(CASE WHEN label LIKE '%7' THEN 'b' WHEN grade = 2 THEN 'a' END), count(*) FROM facts GROUP BY 1, 2`,
+  // Pages with few rows share a frame, until a crowded one comes.
+  'SELECT mode, count(*), sum(price), max(label) FROM facts WHERE scattered < 600 OR id BETWEEN 140000 AND 150000 GROUP BY 1',
+  'SELECT id, label, wide FROM facts WHERE scattered < 300 OR id > 262000 AND flag = 1',
   'SELECT count(DISTINCT scattered), count(DISTINCT clustered) FROM facts WHERE ratio < 9',
   'SELECT count(*), sum(id) FROM facts, dims WHERE id < 300 AND kind < 5 AND (id + key) % 7 = flag',
   'SELECT flag, grade IS NULL, sum(price), avg(ratio), count(grade), min(label), stddev(ratio) FROM facts GROUP BY 1, 2',

@@ -115,6 +115,19 @@ describe('exact arithmetic', () => {
   );
 });
 
+test('a list of short texts matches those alone', () => {
+  const text = fc.string({ unit: fc.constantFrom('a', 'a', 'a', '\0', '\x07', 'é'), maxLength: 9 });
+  const texts = fc.array(text, { maxLength: 17, size: 'max' });
+  fc.assert(
+    fc.property(texts, texts, (listed, others) => {
+      const rows = [...listed, null, ...others, ...listed.map((value) => value.padEnd(256 + value.length, '\0'))];
+      const found = matching(within(column(0, 'c', TEXT), setOfValues(listed)), vectorOf(rows, TEXT));
+      expect(found).toEqual(rowsWhere(rows, (value) => listed.includes(value)));
+    }),
+    SEEDED,
+  );
+});
+
 test('length and substring count characters, not bytes', () => {
   const text = fc.string({ unit: fc.constantFrom('a', 'é', '～', '😀'), maxLength: 20, size: 'max' });
   fc.assert(

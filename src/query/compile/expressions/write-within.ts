@@ -5,6 +5,7 @@ import { addExact, type Bounds, compareScalars, type Exact, typeBounds } from '.
 import type { Vector } from '../../../core/vectors/vector.js';
 import { vectorOf } from '../../../core/vectors/vector-builder.js';
 import { updated } from '../../../core/wasm/arrays.js';
+import { type ByteSpan, lowBytes } from '../../../core/wasm/byte-kernels.js';
 import { local, repeatWhile, when } from '../../../core/wasm/statements.js';
 import { constant, type I32, type I64, load, select } from '../../../core/wasm/values.js';
 import type { WithinExpr } from '../../expr/expr.js';
@@ -21,6 +22,9 @@ import { hashBitsFor, writeHash } from './write-hash.js';
 
 /** Up to this many ranges are compared one by one, with no branch. */
 const MAX_INLINE_RANGES = 3;
+/** Up to this many texts of up to this many bytes are compared as words, which beats a search's branches. */
+const MAX_PACKED_TEXTS = 16;
+const MAX_PACKED_BYTES = 7;
 /** A bit table over more values than this would miss the cache as often as a binary search. */
 const MAX_BIT_TABLE_SPAN = 1 << 22;
 
@@ -40,12 +44,32 @@ function writeSetTest(writer: LoopWriter, set: ValueSet, operand: LoopOperand, l
   const excluded = complement(set);
   if (excluded.length > 0 && excluded.every(isPoint) && !set.every(isPoint))
     return writeSetTest(writer, excluded, operand, layout).xor(1);
+  const shortTexts = isString(layout.type) && set.length > 1 ? packedTexts(set) : undefined;
+  if (shortTexts) return writeShortTextTest(writer, shortTexts, writer.spanOf(operand));
   const ends = new RangeEnds(writer, set, layout.type);
   if (set.length <= MAX_INLINE_RANGES) return anyHolds(set.map((range, i) => ends.writeRangeTest(operand, range, i)));
   if (!set.every(isPoint)) return ends.writeSearch(operand);
   const isFound = local(ends.writeHashTest(operand));
   when(isFound, () => isFound.set(ends.writeSearch(operand)));
   return isFound;
+}
+
+/** A word for each value, if the set is a short list of short texts: its bytes, and in the top one their number. */
+function packedTexts(set: ValueSet): bigint[] | undefined {
+  if (set.length > MAX_PACKED_TEXTS || !set.every(isPoint)) return undefined;
+  const texts = set.map(({ low }) => low as string);
+  if (texts.some((text) => Buffer.byteLength(text) > MAX_PACKED_BYTES)) return undefined;
+  return texts.map((text) => {
+    const word = Buffer.alloc(8);
+    word[MAX_PACKED_BYTES] = word.write(text);
+    return word.readBigInt64LE();
+  });
+}
+
+function writeShortTextTest(writer: LoopWriter, words: readonly bigint[], { address, length }: ByteSpan): I32 {
+  const bytes = load.i64(address).and(lowBytes(length));
+  const word = local(bytes.or(length.toI64().shl(8 * MAX_PACKED_BYTES)));
+  return local(anyHolds(words.map((each) => word.eq(writer.i64(each)))).and(length.le(MAX_PACKED_BYTES)));
 }
 
 function anyHolds(tests: readonly I32[]): I32 {

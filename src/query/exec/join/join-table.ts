@@ -97,7 +97,7 @@ export const layOutJoinTable: Task<BuildRequest, JoinTable | UnlinkedTable> = {
       column,
       nullsMatch: nullsMatch && (columns[column].nulls?.subarray(0, length).includes(1) ?? false),
     }));
-    const affordable = affordableBits(length + request.expectedProbeRows / 4);
+    const affordable = affordableBits(length + request.expectedProbeRows / 2);
     const keyBits = keys.map(({ column, nullsMatch }) => {
       const vector = columns[column];
       const usable = vector.kind === 'number' && isExact(layouts[column].type) && !nullsMatch;
