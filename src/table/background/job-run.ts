@@ -7,6 +7,9 @@ import type { TableState } from '../state/table-state.js';
 import type { Staging } from '../write/staging.js';
 import type { Writer } from '../write/writer.js';
 
+/** Building an index takes about this many times the memory of the segment's column. */
+const COLUMN_COPIES = 3;
+
 /** A job and its table as of one state. */
 export interface JobScene {
   readonly state: DatabaseState;
@@ -60,11 +63,21 @@ export class JobRun {
     const pin = this.writer.pin();
     try {
       const scene = this.sceneIn(pin.snapshot);
-      // Two to a thread, so that one computes while the other waits for the disk.
-      await inParallel(choose(scene), 2 * this.writer.pool.size, (segment) => work(segment, scene), this.signal);
+      const segments = choose(scene);
+      await inParallel(segments, this.segmentsAtOnce(segments), (segment) => work(segment, scene), this.signal);
     } finally {
       pin.release();
     }
+  }
+
+  /**
+   * Two for each thread, so that one computes while the other waits for the disk. Fewer if they would not fit in the
+   * memory limit, which happens when the segments were written under a higher one.
+   */
+  private segmentsAtOnce(segments: readonly SegmentEntry[]): number {
+    const { size, context } = this.writer.pool;
+    const largest = segments.reduce((most, { columnBytes, plainBytes }) => Math.max(most, columnBytes ?? plainBytes), 1);
+    return Math.max(Math.min(2 * size, Math.floor(context.memory.limit / (COLUMN_COPIES * largest))), 1);
   }
 
   private enter(phase: 'WAITING_TXN' | 'RUNNING'): Promise<void> {

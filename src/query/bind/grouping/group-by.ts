@@ -34,7 +34,7 @@ export function bindGroupBy(
   const keyOutputs = new Map<Output, Expr>();
   for (const [output, expr] of values) {
     const isConstant = expr.kind === 'constant' && !groupingSets;
-    // A constant key is dropped. With any key, an aggregate over no rows would give no row instead of one.
+    // GROUP BY ALL skips constants. With any key, an aggregate over no rows would give no row instead of one.
     if (isConstant && groupBy === 'all') continue;
     const key = aggregation.addKey(expr, expr.kind === 'column' ? expr.name : output.name);
     keyOutputs.set(output, isConstant ? expr : key);
