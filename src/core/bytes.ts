@@ -1,5 +1,3 @@
-import { type Exact, exact } from './values/values.js';
-
 /** Orders two byte ranges as `memcmp` would, a prefix first. */
 export function compareBytes(
   a: Uint8Array,
@@ -80,50 +78,6 @@ export function decodeText(bytes: Uint8Array, start: number, end: number): strin
  */
 export function decodeAscii(bytes: Uint8Array, start: number, end: number): string {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1', start, end);
-}
-
-/** Room for any wide integer: a header and 256 bits. */
-export const MAX_WIDE_BYTES = 33;
-/** The header of zero. */
-export const WIDE_ZERO = 0x80;
-
-/**
- * Writes a whole number so that byte order is numeric order, which lets integers past 2^53 share the
- * sorting, hashing and dictionaries of text. The header is 0x80 plus the digit count (minus, if negative);
- * the base-256 digits of the magnitude follow, highest first, inverted if negative. Returns the end offset.
- */
-export function writeWide(value: Exact, to: Uint8Array, at: number): number {
-  const flip = value < 0 ? 0xff : 0;
-  let magnitude = value < 0 ? -value : value;
-  let end = at + 1;
-  while (typeof magnitude === 'bigint') {
-    let low = Number(BigInt.asUintN(32, magnitude));
-    for (let i = 0; i < 4; i++, low >>>= 8) to[end++] = (low & 0xff) ^ flip;
-    magnitude = exact(magnitude >> 32n);
-  }
-  for (let rest: number = magnitude; rest > 0; rest = Math.floor(rest / 256)) to[end++] = (rest & 0xff) ^ flip;
-  for (let low = at + 1, high = end - 1; low < high; low++, high--) {
-    const digit = to[low];
-    to[low] = to[high];
-    to[high] = digit;
-  }
-  to[at] = flip ? WIDE_ZERO - (end - at - 1) : WIDE_ZERO + (end - at - 1);
-  return end;
-}
-
-/** Six base-256 digits always fit a double exactly. */
-const DIGITS_PER_STEP = 6;
-
-export function readWide(bytes: Uint8Array, start: number, end: number): Exact {
-  const flip = bytes[start] < WIDE_ZERO ? 0xff : 0;
-  let magnitude: Exact = 0;
-  for (let at = start + 1; at < end; at += DIGITS_PER_STEP) {
-    const stop = Math.min(at + DIGITS_PER_STEP, end);
-    let part = 0;
-    for (let i = at; i < stop; i++) part = part * 256 + (bytes[i] ^ flip);
-    magnitude = at === start + 1 ? part : exact((BigInt(magnitude) << BigInt(8 * (stop - at))) + BigInt(part));
-  }
-  return flip ? -magnitude : magnitude;
 }
 
 /** The most bytes of UTF-8 that one UTF-16 unit becomes. */

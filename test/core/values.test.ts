@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compareBytes, MAX_WIDE_BYTES, readWide, writeWide } from '../../src/core/bytes.js';
+import { compareBytes } from '../../src/core/bytes.js';
 import {
   complement,
   contains,
@@ -10,6 +10,7 @@ import {
   union,
 } from '../../src/core/values/value-set.js';
 import { compareScalars, exact } from '../../src/core/values/values.js';
+import { MAX_WIDE_BYTES, readWide, writeWide } from '../../src/core/values/wide-integers.js';
 
 const SEEDED = { seed: 7, numRuns: 1000 };
 

@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { writeWide } from '../../src/core/bytes.js';
 import { BitloomError } from '../../src/core/errors.js';
 import { createBudget, MemoryBudget } from '../../src/core/memory/memory.js';
 import { nodeFiles } from '../../src/core/system/node-files.js';
@@ -9,7 +8,7 @@ import { WorkerPool } from '../../src/core/threads/worker-pool.js';
 import { formatValue } from '../../src/core/values/text-values.js';
 import * as T from '../../src/core/values/types.js';
 import { exact } from '../../src/core/values/values.js';
-import { readWideIntoWords, writeWideFromWords } from '../../src/core/values/wide-words.js';
+import { readWideIntoWords, writeWide, writeWideFromWords } from '../../src/core/values/wide-integers.js';
 import { valuesOf } from '../../src/core/vectors/vector.js';
 import { batchOf } from '../../src/core/vectors/vector-builder.js';
 import { BlockPool } from '../../src/formats/blocks.js';

@@ -161,7 +161,9 @@ describe.each(['elements', 'words', 'paths'] as const)('an index of %s', (kind) 
     );
     verify();
     const terms = [...new Set(samples.flatMap((sample) => sample?.[1] ?? []))].sort(compareScalars);
-    expect(index.termsAt([0, index.distinctCount])).toEqual(terms);
+    expect([...index.dictionary.values([0, index.distinctCount])].flatMap((page) => valuesOf(page, TEXT))).toEqual(
+      terms,
+    );
     expect(rowsOf(index.nullRows())).toEqual([...rowsWhere(rows, (row) => !samples[row])]);
     for (let turn = 0; turn < 8 && terms.length > 0; turn++) {
       const first = random(terms.length);
@@ -169,15 +171,13 @@ describe.each(['elements', 'words', 'paths'] as const)('an index of %s', (kind) 
       const found = index.lookUp(new Keys([range(wanted[0], true, wanted[wanted.length - 1], true)], false));
       const isWanted = new Set(wanted);
       const has = (row: number) => samples[row]?.[1].some((term) => isWanted.has(term)) ?? false;
-      const others = listed(found, (set) => found.removeFrom(set));
       expect(sameRows(Int32Array.from(rowsOf(found)), rowsWhere(rows, has))).toBe(true);
-      expect(others.length === rows - rowsOf(found).length && !others.some(has)).toBe(true);
 
       const counts = new Map<string, number>();
-      for (const row of others)
+      for (const row of rowsOf(found))
         for (const term of new Set(samples[row]?.[1])) counts.set(term, (counts.get(term) ?? 0) + 1);
       listed(found, (set) => {
-        found.removeFrom(set);
+        found.narrow(set);
         const before = index.rowCounterAmong(set);
         expect(terms.filter((term, at) => before(at + 1) - before(at) !== (counts.get(term) ?? 0))).toEqual([]);
       });

@@ -4,7 +4,7 @@ import { isFloat, TEXT, typeName } from '../../core/values/types.js';
 import { valuesOf } from '../../core/vectors/vector.js';
 import { expectedIndexBytes } from '../../index/indexes.js';
 import { usingClause, usualIndexKind } from '../../index/kinds.js';
-import { plainName, quoteRelation } from '../../query/parse/lexer.js';
+import { plainName, quoteRelation } from '../../query/parse/quote-names.js';
 import { distinctCount } from '../../query/statements/inspect/table-facts.js';
 import type { StatementScope } from '../../query/statements/scope.js';
 import { sampleRows } from '../../segment/read/sample-rows.js';

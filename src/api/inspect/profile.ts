@@ -1,5 +1,6 @@
 // What a table's columns hold, in enough detail to choose facets for them.
 import { isPlainObject } from '../../core/json/objects.js';
+import { spreadPlaces } from '../../core/spread-places.js';
 import { sum } from '../../core/sum.js';
 import { isFloat, isNumeric, type SqlType, typeName } from '../../core/values/types.js';
 import { compareScalars, type Exact, type Scalar, type Value } from '../../core/values/values.js';
@@ -54,7 +55,7 @@ export interface Profile {
 
 const TIME_KINDS: readonly SqlType['kind'][] = ['date', 'time', 'timestamp', 'timestamptz'];
 const SAMPLE_ROWS = 1000;
-const SAMPLED_SEGMENTS = 4;
+const SAMPLED_SEGMENTS = 8;
 /** The bulk of a column's values is all but this share at each end. */
 const OUTLIER_SHARE = 0.01;
 /** An outlier lies further from the bulk than this many times its width. */
@@ -134,8 +135,7 @@ async function rangeOf(
 
 /** Finite values from a few segments that are spread over the table. */
 function sortedSample(views: readonly SegmentView[], column: ColumnDefinition): Scalar[] {
-  const stride = Math.ceil(views.length / SAMPLED_SEGMENTS);
-  const sampled = views.filter((_, at) => at % stride === 0 || at === views.length - 1);
+  const sampled = spreadPlaces(views.length, SAMPLED_SEGMENTS).map((at) => views[at]);
   const rows = sum(sampled, (view) => view.rows);
   return sampled
     .flatMap((view) => {

@@ -8,7 +8,7 @@ import { bindQuery } from '../../query/bind/bind.js';
 import { findRelation } from '../../query/bind/relational/relations.js';
 import { valueLiteral } from '../../query/bind/scalar/literals.js';
 import type { Expression, OrderItem } from '../../query/parse/ast.js';
-import { quoteRelation, standardName } from '../../query/parse/lexer.js';
+import { quoteRelation, standardName } from '../../query/parse/quote-names.js';
 import { quoteText } from '../../query/statements/inspect/print-ddl.js';
 import { pageSelect } from '../../query/statements/page.js';
 import type { StatementScope } from '../../query/statements/scope.js';

@@ -1,7 +1,7 @@
 import { BitloomError } from '../errors.js';
 import { jsonKind } from '../json/scan.js';
 import { truncateText } from '../text/characters.js';
-import { type Numeral, parseNumeral, scaleNumeral, shortestReal } from '../text/numbers.js';
+import { type Numeral, parseNumeral, SAFE_DIGITS, scaleNumeral, shortestReal } from '../text/numbers.js';
 import { decodeArray, encodeArray, lowerBound } from './array-values.js';
 import { splitTimestamp } from './calendar.js';
 import { packInterval, unpackInterval } from './interval-values.js';
@@ -177,15 +177,12 @@ export function roundToEven(value: number): number {
   return rounded - value === 0.5 && rounded % 2 !== 0 ? rounded - 1 : rounded;
 }
 
-/** The largest power of ten that is a safe integer. */
-export const MAX_SAFE_SCALE = 15;
-
 function toFloat(from: SqlType, to: SqlType): Caster {
   const scale = scaleOf(from);
   const divisor = Number(powerOfTen(scale));
   // Dividing rounds once only while both sides are held exactly.
   const toDouble = (value: Scalar): number =>
-    typeof value === 'number' && scale <= MAX_SAFE_SCALE ? value / divisor : Number(`${value}e-${scale}`);
+    typeof value === 'number' && scale <= SAFE_DIGITS ? value / divisor : Number(`${value}e-${scale}`);
   if (to.kind === 'double') return toDouble;
   return (value) => {
     const double = toDouble(value);

@@ -101,9 +101,6 @@ export function compareScalars(a: Scalar, b: Scalar): number {
   return Number(Number.isNaN(a)) - Number(Number.isNaN(b));
 }
 
-/** Below this many values, a typed array costs more to make than its sort saves. */
-const FEWEST_SORTED_NATIVELY = 32;
-
 /** In the order of `compareScalars`. Numbers that a typed array can hold are sorted there, with no calls to compare. */
 export function sortScalars(values: readonly Scalar[] | BigInt64Array): Scalar[] {
   if (values instanceof BigInt64Array) {
@@ -112,7 +109,7 @@ export function sortScalars(values: readonly Scalar[] | BigInt64Array): Scalar[]
     for (let i = 0; i < sorted.length; i++) scalars[i] = exact(sorted[i]);
     return scalars;
   }
-  if (values.length < FEWEST_SORTED_NATIVELY || typeof values[0] === 'string') return values.toSorted(compareScalars);
+  if (typeof values[0] === 'string') return values.toSorted(compareScalars);
   if (values.every((value) => typeof value === 'number')) return Array.from(new Float64Array(values).sort());
   const { min, max } = typeBounds(BIGINT);
   if (!(values as Exact[]).every((value) => value >= min && value <= max)) return values.toSorted(compareScalars);

@@ -1,8 +1,9 @@
-import { copyBytes, MAX_BYTES_PER_UNIT, MAX_WIDE_BYTES, writeText, writeWide } from '../bytes.js';
+import { copyBytes, MAX_BYTES_PER_UNIT, writeText } from '../bytes.js';
 import type { Charge } from '../memory/memory.js';
 import type { SqlType } from '../values/types.js';
 import { isString } from '../values/types.js';
 import type { Exact, Value } from '../values/values.js';
+import { MAX_WIDE_BYTES, writeWide } from '../values/wide-integers.js';
 import type { Batch, BytesVector, NumberArray, Vector } from './vector.js';
 import { checkVectorBytes, MAX_VECTOR_BYTES } from './vector.js';
 

@@ -1,8 +1,9 @@
-import { decodeText, readWide } from '../bytes.js';
+import { decodeText } from '../bytes.js';
 import { BitloomError } from '../errors.js';
 import type { SqlType } from '../values/types.js';
 import { isString } from '../values/types.js';
 import type { Value } from '../values/values.js';
+import { readWide } from '../values/wide-integers.js';
 
 export type CodeArray = Uint8Array | Uint16Array | Int32Array;
 export type NumberArray = CodeArray | Float64Array;

@@ -1,5 +1,5 @@
 // Text and wide integers (see `writeWide`) where they lie. These read whole words, and so a little past their bytes.
-import { WIDE_ZERO } from '../bytes.js';
+import { WIDE_ZERO } from '../values/wide-integers.js';
 import { Kernel } from './kernel.js';
 import { i8x16, swapBytes } from './simd.js';
 import { copyMemory, finish, local, loop, repeatWhile, store, when } from './statements.js';

@@ -43,7 +43,6 @@ const FLOAT_OPERATORS = { add: 0xa0, sub: 0xa1, mul: 0xa2, div: 0xa3 };
 /** `nearest` rounds halves to the even neighbour, and `fround` to the nearest 32-bit float. */
 const FLOAT_FUNCTIONS = {
   abs: 0x99,
-  neg: 0x9a,
   ceil: 0x9b,
   floor: 0x9c,
   trunc: 0x9d,

@@ -1,6 +1,7 @@
 // UUIDs and binary values, which both formats hold as plain bytes.
 import { isAscii } from 'node:buffer';
-import { copyBytes, WIDE_ZERO } from '../../core/bytes.js';
+import { copyBytes } from '../../core/bytes.js';
+import { WIDE_ZERO } from '../../core/values/wide-integers.js';
 import type { BytesVector, Vector } from '../../core/vectors/vector.js';
 import { allocateBytes, plainBytes } from '../../core/vectors/vector-ops.js';
 

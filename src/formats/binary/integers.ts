@@ -1,9 +1,9 @@
 // Arrow and Parquet both hold integers as little-endian two's complement, of one or more 32-bit words.
-import { bytesOf, dataViewOf, WIDE_ZERO } from '../../core/bytes.js';
+import { bytesOf, dataViewOf } from '../../core/bytes.js';
 import { BIGINT } from '../../core/values/types.js';
 import type { Exact } from '../../core/values/values.js';
 import { multiplyExact } from '../../core/values/values.js';
-import { readWideIntoWords, WIDE_INT64_BYTES, writeWideFromWords } from '../../core/values/wide-words.js';
+import { readWideIntoWords, WIDE_INT64_BYTES, WIDE_ZERO, writeWideFromWords } from '../../core/values/wide-integers.js';
 import { isNullAt } from '../../core/vectors/byte-stretches.js';
 import { type BytesVector, type NumberArray, type Vector, valueAt } from '../../core/vectors/vector.js';
 import { VectorBuilder } from '../../core/vectors/vector-builder.js';

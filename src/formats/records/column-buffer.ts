@@ -1,11 +1,11 @@
-import { dataViewOf, decodeText, MAX_BYTES_PER_UNIT, MAX_WIDE_BYTES, writeText, writeWide } from '../../core/bytes.js';
+import { dataViewOf, decodeText, MAX_BYTES_PER_UNIT, writeText } from '../../core/bytes.js';
 import { BitloomError } from '../../core/errors.js';
 import type { Borrowed } from '../../core/memory/borrowed.js';
 import type { DateOrder } from '../../core/text/dates.js';
 import { UTC } from '../../core/values/time-zones.js';
 import { isExact, isFloat, isNumeric, isString, scaleOf } from '../../core/values/types.js';
 import { type Scalar, typeBounds } from '../../core/values/values.js';
-import { readWideIntoWords } from '../../core/values/wide-words.js';
+import { MAX_WIDE_BYTES, readWideIntoWords, writeWide } from '../../core/values/wide-integers.js';
 import { LEFT_OUT, type Vector } from '../../core/vectors/vector.js';
 import { withCapacity } from '../../core/vectors/vector-builder.js';
 import { integersFromWords } from '../binary/integers.js';

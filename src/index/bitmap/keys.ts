@@ -1,6 +1,7 @@
-import { dataViewOf, MAX_BYTES_PER_UNIT, MAX_WIDE_BYTES, writeText, writeWide } from '../../core/bytes.js';
+import { dataViewOf, MAX_BYTES_PER_UNIT, writeText } from '../../core/bytes.js';
 import type { ValueRange, ValueSet } from '../../core/values/value-set.js';
 import type { Scalar } from '../../core/values/values.js';
+import { MAX_WIDE_BYTES, writeWide } from '../../core/values/wide-integers.js';
 import { CUT, MODE } from './dictionary-kernels.js';
 
 /** A key must fit in a batch, and be compared with stored text in one piece. Longer ones are left to a scan. */

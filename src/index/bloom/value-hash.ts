@@ -1,7 +1,8 @@
-import { dataViewOf, readWide } from '../../core/bytes.js';
+import { dataViewOf } from '../../core/bytes.js';
 import type { SqlType } from '../../core/values/types.js';
 import { isString } from '../../core/values/types.js';
 import type { Scalar } from '../../core/values/values.js';
+import { readWide } from '../../core/values/wide-integers.js';
 import { hashRange, mixBits } from '../../core/vectors/byte-hash.js';
 import type { BytesVector, Vector } from '../../core/vectors/vector.js';
 import { vectorOf } from '../../core/vectors/vector-builder.js';

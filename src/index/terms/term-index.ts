@@ -1,12 +1,11 @@
 import type { ThreadContext } from '../../core/threads/tasks.js';
 import { TEXT } from '../../core/values/types.js';
 import { NO_VALUES, setOfValues } from '../../core/values/value-set.js';
-import { valuesOf } from '../../core/vectors/vector.js';
 import { openSealed } from '../../segment/files/open-files.js';
 import type { SealedFile } from '../../segment/files/sealed-file.js';
 import type { FileRef } from '../../segment/segment.js';
 import { Keys } from '../bitmap/keys.js';
-import type { CountedPositions, Positions } from '../bitmap/positions.js';
+import type { CountedPositions } from '../bitmap/positions.js';
 import { RowLists } from '../bitmap/row-lists.js';
 import { pathPrefix, TAG, type TermPath } from './json-terms.js';
 import { TERM_FORMAT, type TermFooter, type TermKind } from './layout.js';
@@ -32,11 +31,6 @@ export class TermIndex extends RowLists<TermFooter, TermRows> {
   /** The rows in which the column is NULL. They have no term. */
   nullRows(): TermRows {
     return this.lookUp(new Keys(NO_VALUES, true));
-  }
-
-  /** The positions must not include NULL's. */
-  termsAt(positions: Positions): string[] {
-    return [...this.dictionary.values(positions)].flatMap((page) => valuesOf(page, TEXT) as string[]);
   }
 
   /**

@@ -42,11 +42,4 @@ export class TermRows {
     if (bitmaps.length === 1 && packedRows === 0) this.index.combine(OPERATION.and, rows, rows, bitmaps[0]);
     else rows.combineWith(OPERATION.and, 0, (own) => this.addTo(own, rows));
   }
-
-  /** Takes these rows out of the set. */
-  removeFrom(rows: RowSet): void {
-    const { bitmaps, packedRows } = this.pieces;
-    if (packedRows > 0) rows.combineWith(OPERATION.andNot, 0, (own) => this.addTo(own, rows));
-    else for (const id of bitmaps) this.index.combine(OPERATION.andNot, rows, rows, id);
-  }
 }

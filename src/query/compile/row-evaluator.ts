@@ -1,7 +1,8 @@
-import { decodeText, readWide } from '../../core/bytes.js';
+import { decodeText } from '../../core/bytes.js';
 import type { SqlType } from '../../core/values/types.js';
 import { isString } from '../../core/values/types.js';
 import type { Value } from '../../core/values/values.js';
+import { readWide } from '../../core/values/wide-integers.js';
 import type { BytesVector, Vector } from '../../core/vectors/vector.js';
 import { type Allocate, vectorBytes } from '../../core/vectors/vector-ops.js';
 import { expandsText, isVolatile } from '../expr/effects.js';

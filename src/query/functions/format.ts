@@ -4,7 +4,7 @@ import { characterCount, quoteForMessage } from '../../core/text/characters.js';
 import { checkTextLength, TextBuilder } from '../../core/text/long-text.js';
 import { CHARACTER_COST, spend } from '../../core/threads/work-meter.js';
 import type { Value } from '../../core/values/values.js';
-import { standardName } from '../parse/lexer.js';
+import { standardName } from '../parse/quote-names.js';
 import { badArgument } from './function.js';
 
 /** Text to copy, or `%[position$][-][width]type`. The width may be `*`, for the next argument. */

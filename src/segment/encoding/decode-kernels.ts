@@ -1,22 +1,13 @@
 // Kernels that turn stored numbers into arrays: of i32, whose arithmetic wraps just as narrower arrays do, or of f64.
 
-import { Kernel, threadField } from '../../core/wasm/kernel.js';
+import { Kernel } from '../../core/wasm/kernel.js';
 import { f64x2, i8x16, i16x8, i32x4 } from '../../core/wasm/simd.js';
 import { forRange, local, loop, repeatWhile, store, type Variable, when } from '../../core/wasm/statements.js';
 import { constant, type F64, type I32, type I64, load, select, type V128 } from '../../core/wasm/values.js';
 import { PAYLOAD_BYTES } from '../files/sealed-format.js';
 import { fetch, find, PoolWindow, want } from '../pool/kernels.js';
-import {
-  asDoubles,
-  fieldAt,
-  fieldMask,
-  fieldReader,
-  fitsLanes,
-  type LaneBits,
-  runningSums,
-  sumsWithin,
-} from './lanes.js';
-import { ANCHOR_ROWS, type PackedLayout } from './layout.js';
+import { asDoubles, fieldAt, fieldMask, fieldReader, type LaneBits, runningSums } from './lanes.js';
+import { ANCHOR_ROWS } from './layout.js';
 
 /** How kernels hold and compute one kind of number. */
 interface LaneArithmetic<N extends I32 | F64> {
@@ -74,9 +65,9 @@ const DOUBLE_ARITHMETIC: LaneArithmetic<F64> = {
 };
 
 /** A width, a base and a step, after the address or content offset of the fields. */
-const PACKED = ['i32', 'i32', 'f64', 'f64'] as const;
+export const PACKED = ['i32', 'i32', 'f64', 'f64'] as const;
 /** The address of some i32 row numbers, how many there are, and what to take from each. */
-const ROWS = ['i32', 'i32', 'i32'] as const;
+export const ROWS = ['i32', 'i32', 'i32'] as const;
 
 /** The kernels for one kind of number. The last parameter of each is the address of its results. */
 export type NumberKind = Readonly<
@@ -243,83 +234,6 @@ function kernelsFor<N extends I32 | F64>(number: LaneArithmetic<N>): NumberKind 
 
 export const INTS = kernelsFor(INT_ARITHMETIC);
 export const DOUBLES = kernelsFor(DOUBLE_ARITHMETIC);
-
-/** Whether `unpackSums` can take these deltas: eight of their fields must add up within 16 bits. */
-export function areShortDeltas({ width, step }: PackedLayout): boolean {
-  return fitsLanes(width, 16) && width <= 13 && step < 2 ** 16;
-}
-
-/** As `INTS.unpack` and then `accumulate`, eight values at a time. The first value is the i32 at `first`. */
-export const unpackSums = new Kernel(
-  'unpackSums',
-  [...PACKED, 'i32', 'i32', 'i32'],
-  null,
-  (at, width, base, step, first, count, out) => {
-    const read = fieldReader(16, width);
-    const [least, factor] = [base, step].map((each) => local(each.toI64().toI32()));
-    const steps = local(i16x8.splat(factor));
-    const unused = local(constant('i32', 16).sub(width));
-    const firstDelta = load.i32(at).and(fieldMask(width)).mul(factor).add(least);
-    const carried = local(i32x4.splat(load.i32(first).sub(firstDelta)));
-    // What the base adds to each of eight values. `out` serves to lay those out.
-    for (let i = 0; i < 8; i++) store.i32(out, least.mul(i + 1), 4 * i);
-    const [lowBases, highBases] = [0, 16].map((part) => local(load.v128(out, part)));
-    forRange(out, out.add(count.mul(4)), 64, (to) => {
-      for (const [i, fields] of read(at).entries()) {
-        const sums = sumsWithin(16, i16x8.shrU(fields, unused));
-        store.v128(to, i32x4.add(i32x4.add(i32x4.extMulLowU(sums, steps), lowBases), carried), 32 * i);
-        const high = local(i32x4.add(i32x4.add(i32x4.extMulHighU(sums, steps), highBases), carried));
-        store.v128(to, high, 32 * i + 16);
-        carried.set(i32x4.shuffle(high, high, [3, 3, 3, 3]));
-      }
-      at.set(at.add(width.mul(2)));
-    });
-  },
-);
-
-/** Whether `pickSums` can take these deltas: all the fields from one anchor to the next must add up within 16 bits. */
-export function areTinyDeltas({ width }: PackedLayout): boolean {
-  return fitsLanes(width, 16) && 2 ** width * ANCHOR_ROWS <= 2 ** 16;
-}
-
-/** For each row from an anchor on, the sum of the fields up to its own. */
-const FIELD_SUMS = threadField(2 * ANCHOR_ROWS);
-
-/** Picks rows of a page of deltas as i32, given its anchors. Rows that follow one anchor share the work of summing. */
-export const pickSums = new Kernel(
-  'pickSums',
-  [...PACKED, 'i32', ...ROWS, 'i32'],
-  null,
-  (fields, width, base, step, anchors, rows, count, origin, out) => {
-    const [read, unused] = [fieldReader(16, width), local(constant('i32', 16).sub(width))];
-    const [least, factor] = [base, step].map((each) => local(each.toI64().toI32()));
-    const [sums, summed, first] = [local(FIELD_SUMS.address), local(-1), local(0)];
-    forRange(0, count.mul(4), 4, (at) => {
-      const row = local(load.i32(rows.add(at)).sub(origin));
-      when(row.div(ANCHOR_ROWS).ne(summed), () => {
-        summed.set(row.div(ANCHOR_ROWS));
-        const [from, carried] = [local(fields.add(summed.mul(width).mul(ANCHOR_ROWS / 8))), local(constant('v128', 0))];
-        forRange(sums, sums.add(2 * ANCHOR_ROWS), 32, (to) => {
-          for (const [i, eight] of read(from).entries()) {
-            const own = sumsWithin(16, i16x8.shrU(eight, unused));
-            store.v128(to, i16x8.add(own, carried), 16 * i);
-            carried.set(i16x8.add(carried, i16x8.shuffle(own, own, new Array<number>(8).fill(7))));
-          }
-          from.set(from.add(width.mul(2)));
-        });
-        // The anchor already has the first row's delta.
-        first.set(load.i32(anchors.add(summed.mul(4))).sub(load.u16(sums).mul(factor)));
-      });
-      const steps = local(row.and(ANCHOR_ROWS - 1));
-      store.i32(out.add(at), first.add(steps.mul(least)).add(load.u16(sums.add(steps.mul(2))).mul(factor)));
-    });
-  },
-);
-
-/** For each row, the number of its anchor. */
-export const findAnchors = new Kernel('findAnchors', [...ROWS, 'i32'], null, (rows, count, origin, out) => {
-  forRange(0, count.mul(4), 4, (at) => store.i32(out.add(at), load.i32(rows.add(at)).sub(origin).div(ANCHOR_ROWS)));
-});
 
 /** For each row, the first of `runs` packed ends that is greater. */
 export const locateRuns = new Kernel(

@@ -5,20 +5,16 @@ import type { Machine } from '../../core/wasm/machine.js';
 import { ROWS_PER_SLOW_PICK, ROWS_PER_SUMMED_PICK } from '../costs.js';
 import type { BlockSource } from '../pool/block-source.js';
 import {
-  areShortDeltas,
-  areTinyDeltas,
   DOUBLES,
   divide,
-  findAnchors,
   INTS,
   joinHalves,
   locateRuns,
   type NumberKind,
   narrow,
-  pickSums,
   UNPACK_NARROW,
-  unpackSums,
 } from './decode-kernels.js';
+import { areShortDeltas, areTinyDeltas, findAnchors, pickSums, unpackSums } from './delta-kernels.js';
 import { fitsLanes } from './lanes.js';
 import {
   ANCHOR_ROWS,

@@ -1,5 +1,5 @@
-import { readWide } from '../../core/bytes.js';
 import { isFloat } from '../../core/values/types.js';
+import { readWide } from '../../core/values/wide-integers.js';
 import type { BytesVector, Vector } from '../../core/vectors/vector.js';
 import { copyNumbers, plainBytes } from '../../core/vectors/vector-ops.js';
 import { encodeFloats, encodeIntegers } from '../encoding/encode-numbers.js';

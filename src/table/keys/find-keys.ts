@@ -1,3 +1,4 @@
+import { gallop } from '../../core/gallop.js';
 import type { SqlType } from '../../core/values/types.js';
 import { compareScalars, type Scalar } from '../../core/values/values.js';
 import { type Batch, type NumberArray, sliceVector, type Vector, valueAt } from '../../core/vectors/vector.js';
@@ -20,22 +21,6 @@ const SEARCH_WAYS = 16;
 export interface KeyMatches {
   readonly sought: number[];
   readonly stored: number[];
-}
-
-/** The first place from `start` where `isBefore` is false. Costs the logarithm of the distance, not of the range. */
-export function gallop(start: number, end: number, isBefore: (place: number) => boolean): number {
-  let low = start;
-  let high = start;
-  for (let step = 1; high < end && isBefore(high); step *= 2) {
-    low = high + 1;
-    high += step;
-  }
-  for (high = Math.min(high, end); low < high; ) {
-    const middle = (low + high) >>> 1;
-    if (isBefore(middle)) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }
 
 /** As `gallop`, for the first value from `start` that is not below `bound`. */

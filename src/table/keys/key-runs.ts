@@ -1,3 +1,4 @@
+import { gallop } from '../../core/gallop.js';
 import { sum } from '../../core/sum.js';
 import { type Batch, sliceBatch, type Vector } from '../../core/vectors/vector.js';
 import { concatBatches, gatherBatch } from '../../core/vectors/vector-ops.js';
@@ -6,7 +7,6 @@ import type { TableSchema } from '../catalog.js';
 import { pagesOf } from '../read/read-rows.js';
 import type { SegmentView } from '../read/segment-view.js';
 import { keyComparator, keyOrder } from './compare-rows.js';
-import { gallop } from './find-keys.js';
 
 /** Few enough to sort in some milliseconds. */
 const RUN_ROWS = 2 * PAGE_ROWS;

@@ -1,3 +1,4 @@
+import { gallop } from '../../core/gallop.js';
 import { type Task, TimeSlice } from '../../core/threads/tasks.js';
 import type { WorkerPool } from '../../core/threads/worker-pool.js';
 import type { Batch } from '../../core/vectors/vector.js';
@@ -13,7 +14,7 @@ import { DeleteMarks } from '../state/deleted-rows.js';
 import type { TableState } from '../state/table-state.js';
 import { duplicateKey } from './arrange.js';
 import { keyComparator } from './compare-rows.js';
-import { findInSegment, gallop } from './find-keys.js';
+import { findInSegment } from './find-keys.js';
 import { type KeyRun, keyRuns } from './key-runs.js';
 import { mergeWithOld } from './merge-on-write.js';
 

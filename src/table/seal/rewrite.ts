@@ -1,3 +1,4 @@
+import { gallop } from '../../core/gallop.js';
 import { rankNumbers } from '../../core/sorting/rank.js';
 import { sum } from '../../core/sum.js';
 import { type Task, type ThreadContext, TimeSlice } from '../../core/threads/tasks.js';
@@ -7,7 +8,6 @@ import { forgetFile } from '../../segment/files/open-files.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
 import { columnTypes, type DeletedRows, keyPlaces, liveRows, type SegmentEntry, type TableSchema } from '../catalog.js';
 import { keyOrder } from '../keys/compare-rows.js';
-import { gallop } from '../keys/find-keys.js';
 import { pagesOf, pickRows } from '../read/read-rows.js';
 import { viewSegment } from '../read/segment-view.js';
 import { deletedSince, isDeleted, liveRowsBetween, sliceDeleted, withDeleted } from '../state/deleted-rows.js';

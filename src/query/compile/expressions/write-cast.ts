@@ -1,4 +1,5 @@
-import { MAX_SAFE_SCALE, outOfRange } from '../../../core/values/cast.js';
+import { SAFE_DIGITS } from '../../../core/text/numbers.js';
+import { outOfRange } from '../../../core/values/cast.js';
 import { isExact, isFloat, isInteger, isNumeric, isString, scaleOf } from '../../../core/values/types.js';
 import { MICROS_PER_DAY } from '../../../core/values/values.js';
 import { local } from '../../../core/wasm/statements.js';
@@ -74,7 +75,7 @@ function exactCastWriter(expr: CastExpr, source: Layout): CastWriter | undefined
       value: floorDivide(asInteger(operand), MICROS_PER_DAY),
     });
   const digits = scaleOf(from) - scaleOf(to);
-  if (!isNumeric(from) || !isNarrow(source) || digits < 0 || digits > MAX_SAFE_SCALE) return undefined;
+  if (!isNumeric(from) || !isNarrow(source) || digits < 0 || digits > SAFE_DIGITS) return undefined;
   if (to.kind === 'double') {
     return (writer, operand) => {
       const value = digits === 0 ? asFloat(operand) : asFloat(operand).div(writer.f64(10 ** digits));

@@ -1,4 +1,4 @@
-import { WIDE_INT64_BYTES } from '../../../core/values/wide-words.js';
+import { WIDE_INT64_BYTES } from '../../../core/values/wide-integers.js';
 import { lowBytes, readInt64 } from '../../../core/wasm/byte-kernels.js';
 import { local, loop } from '../../../core/wasm/statements.js';
 import { constant, type F64, type I32, type I64, int64, load, select } from '../../../core/wasm/values.js';

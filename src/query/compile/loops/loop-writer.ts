@@ -1,7 +1,7 @@
-import { MAX_WIDE_BYTES } from '../../../core/bytes.js';
 import { spend } from '../../../core/threads/work-meter.js';
 import { isFloat, type SqlType } from '../../../core/values/types.js';
 import type { Exact } from '../../../core/values/values.js';
+import { MAX_WIDE_BYTES } from '../../../core/values/wide-integers.js';
 import type {
   ArrayType,
   BytesVector,

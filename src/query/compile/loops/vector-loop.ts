@@ -1,6 +1,6 @@
 import type { Charge } from '../../../core/memory/memory.js';
 import { isFloat } from '../../../core/values/types.js';
-import { WIDE_INT64_BYTES } from '../../../core/values/wide-words.js';
+import { WIDE_INT64_BYTES } from '../../../core/values/wide-integers.js';
 import { type ArrayType, arrayTypeFor, type Vector } from '../../../core/vectors/vector.js';
 import { type Allocate, allocateBytes } from '../../../core/vectors/vector-ops.js';
 import { filled, type KernelArrays, withKernelArrays } from '../../../core/wasm/arrays.js';

@@ -1,7 +1,7 @@
 // For each kind of state: how it starts, how it takes a row, and how it takes another thread's state.
 
-import { WIDE_ZERO } from '../../../core/bytes.js';
 import { DOUBLE } from '../../../core/values/types.js';
+import { WIDE_ZERO } from '../../../core/values/wide-integers.js';
 import { writeOrderOfBytes } from '../../../core/wasm/byte-kernels.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { copyMemory, forRange, local, store, when } from '../../../core/wasm/statements.js';

@@ -1,4 +1,4 @@
-import { WIDE_INT64_BYTES } from '../../../core/values/wide-words.js';
+import { WIDE_INT64_BYTES } from '../../../core/values/wide-integers.js';
 import { readInt64 } from '../../../core/wasm/byte-kernels.js';
 import { local, loop, store, when } from '../../../core/wasm/statements.js';
 import { type I32, type I64, load, select } from '../../../core/wasm/values.js';

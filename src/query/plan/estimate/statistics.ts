@@ -1,3 +1,4 @@
+import { spreadPlaces } from '../../../core/spread-places.js';
 import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/threads/tasks.js';
 import { isExact, isString } from '../../../core/values/types.js';
@@ -109,7 +110,7 @@ export class TableStatistics {
 
   private countedShare(countIn: (view: SegmentView) => number | undefined): number | undefined {
     let [matching, rows] = [0, 0];
-    for (const segment of spread(this.table.segments.length, COUNTED_SEGMENTS)) {
+    for (const segment of spreadPlaces(this.table.segments.length, COUNTED_SEGMENTS)) {
       const view = this.view(segment);
       const count = countIn(view);
       if (count === undefined) continue;
@@ -152,31 +153,17 @@ function sampledRows({ segments }: Table, runRows: number): { segment: number; r
       return { segment, start, length: Math.min(rows - start, PAGE_ROWS) };
     }),
   );
-  const chosen = spread(pages.length, SAMPLE_PAGES).map((page) => pages[page]);
+  const chosen = spreadPlaces(pages.length, SAMPLE_PAGES).map((page) => pages[page]);
   const share = SAMPLE_ROWS / sum(chosen, ({ length }) => length);
   return chosen.map(({ segment, start, length }) => {
     const runs = Math.ceil(length / runRows);
     const rows: number[] = [];
-    for (const run of spread(runs, Math.ceil(runs * share))) {
+    for (const run of spreadPlaces(runs, Math.ceil(runs * share))) {
       const end = Math.min((run + 1) * runRows, length);
       for (let row = run * runRows; row < end; row++) rows.push(start + row);
     }
     return { segment, rows: new Int32Array(rows) };
   });
-}
-
-const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
-
-/** Up to `wanted` ascending places below `count`: one from each equal stretch, at offsets that follow no period. */
-function spread(count: number, wanted: number): number[] {
-  const places: number[] = [];
-  const stretches = Math.min(count, wanted);
-  for (let i = 0; i < stretches; i++) {
-    const start = Math.floor((i * count) / stretches);
-    const end = Math.floor(((i + 1) * count) / stretches);
-    places.push(start + Math.floor((((i + 1) * GOLDEN_RATIO) % 1) * (end - start)));
-  }
-  return places;
 }
 
 type Part = ColumnSummary & { readonly rows: number };

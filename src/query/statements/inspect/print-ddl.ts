@@ -2,7 +2,7 @@ import { formatValue } from '../../../core/values/text-values.js';
 import { BIGINT, INT, SMALLINT, typeName } from '../../../core/values/types.js';
 import { usingClause } from '../../../index/kinds.js';
 import type { ColumnDefinition, Identity, IndexDefinition, TableSchema, View } from '../../../table/catalog.js';
-import { quoteName, quoteRelation } from '../../parse/lexer.js';
+import { quoteName, quoteRelation } from '../../parse/quote-names.js';
 
 /** The statement that makes an empty table like this one. */
 export function printCreateTable(schema: TableSchema): string {
