@@ -76,7 +76,10 @@ export class JobRun {
    */
   private segmentsAtOnce(segments: readonly SegmentEntry[]): number {
     const { size, context } = this.writer.pool;
-    const largest = segments.reduce((most, { columnBytes, plainBytes }) => Math.max(most, columnBytes ?? plainBytes), 1);
+    const largest = segments.reduce(
+      (most, { columnBytes, plainBytes }) => Math.max(most, columnBytes ?? plainBytes),
+      1,
+    );
     return Math.max(Math.min(2 * size, Math.floor(context.memory.limit / (COLUMN_COPIES * largest))), 1);
   }
 
