@@ -1,7 +1,7 @@
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { findColumn } from '../../query/bind/bind.js';
-import { checkTakesValue } from '../../query/bind/defaults.js';
+import { checkTakesValue } from '../../query/bind/writes/defaults.js';
 import type { TableSchema } from '../../table/catalog.js';
 import { invalid } from '../arguments.js';
 

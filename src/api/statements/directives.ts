@@ -14,7 +14,7 @@ import type {
   StatementBody,
 } from '../../query/parse/ast.js';
 import { errorAt } from '../../query/parse/errors.js';
-import { selectColumns } from '../../query/parse/writes.js';
+import { selectColumns } from '../../query/parse/statements/writes.js';
 import { type SessionStep, sessionSteps } from './session-calls.js';
 
 export type DirectiveOf<Part> =

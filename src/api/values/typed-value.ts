@@ -9,7 +9,7 @@ import { sessionZone } from '../../query/bind/session-zone.js';
 import type { ConstantExpr } from '../../query/expr/expr.js';
 import { constant } from '../../query/expr/trees.js';
 import { TokenCursor } from '../../query/parse/cursor.js';
-import { parseTypeName } from '../../query/parse/type-names.js';
+import { parseTypeName } from '../../query/parse/expressions/type-names.js';
 import { checkText } from '../arguments.js';
 
 export type { LocalText, TypedValue };

@@ -10,7 +10,6 @@ import { inSessionZone } from './session-zone.js';
 export { findColumn } from './namespace.js';
 export { findRelation } from './relational/relations.js';
 export { type PivotValues, PivotValuesWanted } from './reshaping/pivot.js';
-export type { ChangeQuery } from './returning.js';
 export { resolveType } from './scalar/type-names.js';
 export {
   fingerprintOf,
@@ -20,7 +19,15 @@ export {
   withSchemasStated,
   withStarsExpanded,
 } from './view-text.js';
-export { bindDelete, bindInsert, bindReadyUpsert, bindRowsToNumber, bindUpdate, type Numbering } from './writes.js';
+export type { ChangeQuery } from './writes/returning.js';
+export {
+  bindDelete,
+  bindInsert,
+  bindReadyUpsert,
+  bindRowsToNumber,
+  bindUpdate,
+  type Numbering,
+} from './writes/writes.js';
 
 export function bindQuery(query: QueryExpression, context: BindContext): Query {
   return inSessionZone(context, () => {

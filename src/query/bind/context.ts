@@ -4,7 +4,7 @@ import type { Batch } from '../../core/vectors/vector.js';
 import { type ColumnDefinition, isTemporaryTable, type Table, type View } from '../../table/catalog.js';
 import type { FileSet } from '../logical/files.js';
 import type { QualifiedName } from '../parse/ast.js';
-import type { FileCall } from '../parse/files.js';
+import type { FileCall } from '../parse/queries/files.js';
 import type { PivotValues } from './reshaping/pivot.js';
 
 /** What a name in FROM stands for. System tables are ready rows. */

@@ -1,6 +1,6 @@
 import type { Comparison } from '../../core/values/value-set.js';
 import type { Reshaping } from './ast-reshaping.js';
-import type { FileCall } from './files.js';
+import type { FileCall } from './queries/files.js';
 
 export interface Located {
   /** Offset into the SQL text. Absent in trees that were built by a program. */

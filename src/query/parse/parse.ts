@@ -1,15 +1,15 @@
 import { didYouMean } from '../../core/suggest.js';
-import { parseAlter, parseDrop } from './alter.js';
 import type { Explain, Statement, StatementBody } from './ast.js';
-import { parseCommentOn } from './comment.js';
-import { parseCreate } from './create.js';
 import { TokenCursor } from './cursor.js';
 import { unsupported } from './errors.js';
-import { atFiles, parseFiles } from './files.js';
 import { scanToken } from './lexer.js';
-import { parseClose, parseDeclare, parseExecute, parseFetch, parsePrepare } from './named-statements.js';
 import { parseHint, parseOptionList } from './options.js';
-import { atList, atQuery, parseQuery } from './queries.js';
+import { atFiles, parseFiles } from './queries/files.js';
+import { atList, atQuery, parseQuery } from './queries/queries.js';
+import { parseAlter, parseDrop } from './statements/alter.js';
+import { parseCommentOn } from './statements/comment.js';
+import { parseCreate } from './statements/create.js';
+import { parseClose, parseDeclare, parseExecute, parseFetch, parsePrepare } from './statements/named-statements.js';
 import {
   parseBegin,
   parseCancel,
@@ -22,9 +22,9 @@ import {
   parseTransactionEnd,
   parseUnlisten,
   parseUpkeep,
-} from './session.js';
-import { asSetCounter } from './set-counter.js';
-import { parseCopy, parseDelete, parseInsert, parseTruncate, parseUpdate } from './writes.js';
+} from './statements/session.js';
+import { asSetCounter } from './statements/set-counter.js';
+import { parseCopy, parseDelete, parseInsert, parseTruncate, parseUpdate } from './statements/writes.js';
 
 /** The statements of a script. Positions count from the start of the script. */
 export function parse(sql: string): Statement[] {

@@ -8,7 +8,7 @@ import type { AggregateCall } from '../../logical/plan.js';
 import type { Call, Expression } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import { bindBoolean, bindExpression } from '../scalar/expressions.js';
-import { elapsed, elapsedMicros } from '../scalar/interval-parts.js';
+import { elapsed, elapsedMicros } from '../scalar/time/interval-parts.js';
 import type { Scope } from '../scope.js';
 
 /** A call of one of the primitive aggregates that plans support, before it is given a column. */

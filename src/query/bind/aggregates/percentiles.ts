@@ -11,7 +11,7 @@ import { arrayOfValues } from '../scalar/arrays.js';
 import { assign, cast, constantValue, isArray, isClosed } from '../scalar/coercion.js';
 import { checkHeldInOrder, checkHeldOneWay, comparedAs } from '../scalar/compared-as.js';
 import { bindExpression, bindOperand } from '../scalar/expressions.js';
-import { elapsed, elapsedMicros } from '../scalar/interval-parts.js';
+import { elapsed, elapsedMicros } from '../scalar/time/interval-parts.js';
 import type { Scope } from '../scope.js';
 import {
   type AggregateForm,

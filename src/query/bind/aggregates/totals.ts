@@ -23,7 +23,7 @@ import { callFunction } from '../scalar/call-function.js';
 import { cast } from '../scalar/coercion.js';
 import { checkHeldInOrder, checkHeldOneWay, comparedAs } from '../scalar/compared-as.js';
 import { bindExpression } from '../scalar/expressions.js';
-import { intervalSummary } from '../scalar/intervals.js';
+import { intervalSummary } from '../scalar/time/intervals.js';
 import type { Scope } from '../scope.js';
 import {
   type AggregateForm,

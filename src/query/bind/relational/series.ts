@@ -29,7 +29,7 @@ import { operation } from '../scalar/arithmetic.js';
 import { cast, constantValue, isClosed, typeOf, unifiedType } from '../scalar/coercion.js';
 import { comparison } from '../scalar/comparisons.js';
 import { bindOperand } from '../scalar/expressions.js';
-import { isInterval } from '../scalar/time-arithmetic.js';
+import { isInterval } from '../scalar/time/time-arithmetic.js';
 import type { Scope } from '../scope.js';
 import { sessionZone } from '../session-zone.js';
 import type { Expansion } from './set-functions.js';

@@ -10,7 +10,7 @@ import type { Expr } from '../../expr/expr.js';
 import { isWithin } from '../../expr/predicates.js';
 import { comparisonKeyOf } from '../../functions/comparison-keys.js';
 import { fold } from './coercion.js';
-import { knownLength } from './interval-parts.js';
+import { knownLength } from './time/interval-parts.js';
 
 /** What stands for `expr` wherever it is compared, grouped or sorted. For most types that is `expr` itself. */
 export function comparedAs(expr: Expr): Expr {

@@ -14,13 +14,13 @@ import { bindCast } from './casts.js';
 import { evaluateIfCheap, fold, isArray, isFoldable, isJson, type Operand } from './coercion.js';
 import { bindCase } from './conditionals.js';
 import { bindCall } from './functions.js';
-import { bindInterval, negateInterval } from './intervals.js';
 import { concatenateJson } from './json-building.js';
 import { bindLike } from './like.js';
 import { meet, numberLiteral, parameterListener, parameterValue, valueLiteral } from './literals.js';
 import { bindBetween, bindCompare, bindQuantified } from './predicates.js';
 import { bindShown } from './sql-functions.js';
-import { isInterval, timeArithmetic } from './time-arithmetic.js';
+import { bindInterval, negateInterval } from './time/intervals.js';
+import { isInterval, timeArithmetic } from './time/time-arithmetic.js';
 
 /** A literal is read as `expected` if that is given, and otherwise as text. */
 export function bindExpression(node: Expression, scope: Scope, expected?: SqlType): Expr {

@@ -22,7 +22,7 @@ import { searchForm } from './like.js';
 import { forRounding } from './plain-numeric.js';
 import { roundedQuotient } from './quotients.js';
 import { inlineFunction } from './sql-functions.js';
-import { timeForms } from './time-functions.js';
+import { timeForms } from './time/time-functions.js';
 
 export function bindCall(call: Call, scope: Scope): Expr {
   const { name } = call;

@@ -7,7 +7,7 @@ import type { Expr } from '../../expr/expr.js';
 import type { Cast, Expression, List, Name } from '../../parse/ast.js';
 import { TokenCursor } from '../../parse/cursor.js';
 import { errorAt } from '../../parse/errors.js';
-import { parseExpression } from '../../parse/expressions.js';
+import { parseExpression } from '../../parse/expressions/expressions.js';
 import type { SqlFunction } from '../context.js';
 import { FromSource, NameIndex } from '../namespace.js';
 import { Scope } from '../scope.js';

@@ -19,8 +19,8 @@ import { arithmetic, operation } from '../scalar/arithmetic.js';
 import { cast, constantValue, isClosed } from '../scalar/coercion.js';
 import { comparedAs } from '../scalar/compared-as.js';
 import { bindExpression } from '../scalar/expressions.js';
-import { isZero, partsOf } from '../scalar/interval-parts.js';
-import { timeArithmetic } from '../scalar/time-arithmetic.js';
+import { isZero, partsOf } from '../scalar/time/interval-parts.js';
+import { timeArithmetic } from '../scalar/time/time-arithmetic.js';
 import type { Scope } from '../scope.js';
 
 export type BoundFrame = Required<Pick<WindowCall, 'frame'>> & Pick<WindowCall, 'limits'>;

@@ -7,8 +7,8 @@ import { resolveType } from '../../bind/bind.js';
 import type { Option } from '../../parse/ast.js';
 import { TokenCursor } from '../../parse/cursor.js';
 import { errorAt } from '../../parse/errors.js';
-import type { FileCall, FileOption, FileReader } from '../../parse/files.js';
-import { parseTypeName } from '../../parse/type-names.js';
+import { parseTypeName } from '../../parse/expressions/type-names.js';
+import type { FileCall, FileOption, FileReader } from '../../parse/queries/files.js';
 import { badOption, booleanOption, choiceOption, integerOption, unsupportedOption } from '../options.js';
 import { FROM_OPTIONS } from '../rows/copy.js';
 

@@ -4,7 +4,7 @@ import type { FileSet } from '../../logical/files.js';
 import type { Plan } from '../../logical/plan.js';
 import { nodesOf } from '../../logical/traverse.js';
 import { placed } from '../../parse/errors.js';
-import type { FileCall } from '../../parse/files.js';
+import type { FileCall } from '../../parse/queries/files.js';
 import type { StatementScope } from '../scope.js';
 import { errorWithSqlOptions, withSqlOptions } from './hints.js';
 import type { FileSurvey } from './survey.js';

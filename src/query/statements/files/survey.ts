@@ -22,7 +22,7 @@ import { TextSource } from '../../../table/load/text-source.js';
 import { ParquetSource } from '../../../table/load/typed-source.js';
 import { spoolBatch } from '../../exec/files/spool.js';
 import type { FileAtPath, FilePart, FileSet, SpooledRun, TextPart } from '../../logical/files.js';
-import type { FileCall } from '../../parse/files.js';
+import type { FileCall } from '../../parse/queries/files.js';
 import type { StatementScope } from '../scope.js';
 import { type FileOptions, fileOptions, statedType } from './options.js';
 import { pathColumns } from './partitions.js';

@@ -4,7 +4,7 @@ import { constantVector } from '../../../core/vectors/vector-ops.js';
 import type { ColumnDefinition, Table } from '../../../table/catalog.js';
 import { drawValues, isIdentity } from '../../../table/state/sequences.js';
 import type { DefaultMaker } from '../../../table/write/computed-defaults.js';
-import { bindingForDefaults, defaultOf } from '../../bind/defaults.js';
+import { bindingForDefaults, defaultOf } from '../../bind/writes/defaults.js';
 import { interpret, type RowFunction } from '../../compile/interpret.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
