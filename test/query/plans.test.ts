@@ -69,6 +69,8 @@ describe('golden plans', () => {
         'SELECT * FROM (SELECT p_size FROM part ORDER BY p_name LIMIT 5 OFFSET 2) p WHERE p_size = 4',
       'a volatile filter stays put':
         'SELECT count(*) FROM part, partsupp WHERE p_partkey = ps_partkey AND p_size > 1 AND random() < 0.5',
+      'the smaller side is hashed when keys are sparse':
+        'SELECT sum(c_acctbal) FROM orders JOIN customer ON o_custkey * 1000003::BIGINT = c_custkey * 1000003::BIGINT',
       'a contradiction reads nothing': 'SELECT count(*) FROM part WHERE p_size < 3 AND p_size > 5',
       'an unseen order is dropped': 'SELECT max(p_size) FROM (SELECT * FROM part ORDER BY p_name) p',
       'several DISTINCT calls':

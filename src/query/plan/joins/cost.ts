@@ -13,6 +13,8 @@ import type { JoinGraph, KeyClass, KeyMember, PartSet } from './graph.js';
 const READ = 0.5;
 const GROUP = 10;
 const BUILD = 8;
+/** What is added if the keys cannot index an array, so that each row is hashed and linked into a hash table. */
+const BUILD_HASHED = 20;
 const BUILD_COLUMN = 3;
 const BUILD_TEXT_COLUMN = 25;
 /** Hashing and comparing a text key, which one thread does alone while the table is built. */
@@ -136,6 +138,7 @@ export class CostModel {
     }
     const hasTextKey = classes.some((place) => isString(this.graph.classes[place].members[0].expr.type));
     if (hasTextKey) cost += buildRows * BUILD_TEXT_KEY;
+    else if (branch.isHashed && !isDense) cost += buildRows * BUILD_HASHED;
     cost += buildRows * (BUILD + build.payload) + (buildsLeft && type !== 'inner' ? (buildRows + probeRows) * FLAG : 0);
     if (!branch.isHashed) return cost + buildRows * probeRows * PAIR;
     const isExistenceTest = type === 'semi' || type === 'anti' || type === 'mark';
