@@ -1,9 +1,7 @@
 /** Below this, sorting costs less than choosing a pivot. */
 const SORTED_RUN = 12;
 /** A pivot is one of this many values, picked at random so that no input is slow. */
-const SAMPLE = new Float64Array(31);
-const FEW_SAMPLES = 3;
-const MIN_FULL_SAMPLE_RUN = 1024;
+const SAMPLE = new Float64Array(3);
 
 /**
  * Moves the values from `start` up to `end` so that each of `places` holds what it would if they were sorted.
@@ -30,7 +28,7 @@ export function selectPlaces(values: Float64Array, start: number, end: number, p
 
 /** A value that likely sorts a little way from `place` towards the middle, so that the place falls in the smaller part. */
 function pivotNear(values: Float64Array, from: number, to: number, place: number): number {
-  const size = to - from < MIN_FULL_SAMPLE_RUN ? FEW_SAMPLES : SAMPLE.length;
+  const { length: size } = SAMPLE;
   for (let i = 0; i < size; i++) SAMPLE[i] = values[from + Math.floor(Math.random() * (to - from))];
   insertionSort(SAMPLE, 0, size);
   const share = (place - from) / (to - from);

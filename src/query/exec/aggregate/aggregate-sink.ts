@@ -1,5 +1,6 @@
 import type { SqlType } from '../../../core/values/types.js';
 import { filled } from '../../../core/wasm/arrays.js';
+import { store } from '../../../core/wasm/statements.js';
 import { constant, type I32, load } from '../../../core/wasm/values.js';
 import { type Frame, frameOfRows } from '../../compile/frame.js';
 import { Loop } from '../../compile/loops/loop.js';
@@ -13,10 +14,9 @@ import type { AggregateCall, Computed } from '../../logical/plan.js';
 import { KeySearch } from '../hash/key-search.js';
 import type { Consumer, Sink, Workspace } from '../pipeline/pipeline.js';
 import { computeStep } from '../pipeline/steps.js';
-import { searchedGroups, writeDirectSearch, writeSlotClaims } from './find-groups.js';
+import { searchedGroups, writeDirectSearch } from './find-groups.js';
 import { groupFormat, holdsBytes, type State } from './group-format.js';
 import { GroupTable, type PartialGroups } from './group-table.js';
-import { forEachPrefetched } from './prefetch-records.js';
 import { type Fields, fieldsAt, withFieldsInVariables } from './record-fields.js';
 import { writeBytesOffer, writeUpdates } from './write-states.js';
 
@@ -42,11 +42,7 @@ const ALWAYS_DIRECT_SLOTS = 1 << 16;
 /** The share of the memory limit that all threads' direct slots may take. */
 const DIRECT_MEMORY_SHARE = 1 / 4;
 const MAX_DIRECT_SLOTS = 1 << 26;
-/**
- * From this many slots, new groups are too common for a branch on them to be predicted, so a branch-free loop is used.
- */
-const MIN_CLAIMED_SLOTS = 1 << 14;
-/** More states than this do not fit the processor's registers, so they take several loops. */
+/** More states than this are updated by several loops, which keeps each loop small enough to compile quickly. */
 const STATES_PER_LOOP = 8;
 
 type Resources = Omit<Workspace, 'checkpoint'>;
@@ -117,7 +113,7 @@ export class AggregateSink implements Sink<PartialGroups> {
     new Loop('addOnlyGroup', this.workspace.scope, [], write).run(frameOfRows(1));
   }
 
-  /** Finding all of a frame's groups before updating any means that no update waits on a search. */
+  /** A hashed table is searched for a whole frame first. So is a direct one, if several loops will need the groups. */
   private groupLister(): AggregateSink['listGroups'] {
     const { table, keys, workspace } = this;
     const { allocate } = workspace.scratch;
@@ -127,13 +123,13 @@ export class AggregateSink implements Sink<PartialGroups> {
       return (frame) => search.run(frame, allocate);
     }
     const needsOneLoop = states.length > 0 && states.length <= STATES_PER_LOOP && !states.some(holdsBytes);
-    if (keys.length === 0 || (directSlots < MIN_CLAIMED_SLOTS && needsOneLoop)) return undefined;
-    const claims = new Loop('claimSlots', workspace.scope, keys, (writer, out) =>
-      writeSlotClaims(writer, table, keys, out),
+    if (keys.length === 0 || needsOneLoop) return undefined;
+    const lister = new Loop('listGroups', workspace.scope, keys, (writer, out) =>
+      writer.forEachRow((row) => store.i32(wordAt(out, row), writeDirectSearch(writer, table, keys))),
     );
     return (frame) => {
       const groups = allocate<Int32Array>(Int32Array, frame.count);
-      claims.run(frame, filled(groups));
+      lister.run(frame, filled(groups));
       return groups;
     };
   }
@@ -143,14 +139,11 @@ export class AggregateSink implements Sink<PartialGroups> {
       const states = all.slice(i * STATES_PER_LOOP, (i + 1) * STATES_PER_LOOP);
       const exprs = [...(this.listGroups ? [] : this.keys), ...states.flatMap(operandsOf)];
       return new Loop('updateGroups', this.workspace.scope, exprs, (writer, groups, weights) => {
-        const forEachRow = (fieldsOfRow: () => Fields): void => {
-          const update = (row: I32): void => {
+        const forEachRow = (fieldsOfRow: () => Fields): void =>
+          writer.forEachRow((row) => {
             const weight = isWeighted ? load.i32AsI64(wordAt(weights, row)) : constant('i64', 1);
             writeUpdates(writer, states, fieldsOfRow, weight);
-          };
-          if (this.listGroups) forEachPrefetched(writer, this.table, groups, states, update);
-          else writer.forEachRow(update);
-        };
+          });
         if (this.keys.length > 0) forEachRow(() => fieldsAt(this.writeRecord(writer, groups)));
         else withFieldsInVariables(this.writeRecord(writer, groups), (fields) => forEachRow(() => fields));
       });

@@ -1,6 +1,6 @@
 // The ways that a loop finds a row's group, and makes one that is missing. Groups are counted from 0.
-import { forRange, local, store, when } from '../../../core/wasm/statements.js';
-import { type I32, load, select } from '../../../core/wasm/values.js';
+import { local, store, when } from '../../../core/wasm/statements.js';
+import { type I32, load } from '../../../core/wasm/values.js';
 import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
 import type { Expr } from '../../expr/expr.js';
 import type { SearchedTable } from '../hash/key-search.js';
@@ -21,7 +21,7 @@ function writeNewGroup(writer: LoopWriter, table: GroupTable, hash: I32, writeKe
   return group.add(1);
 }
 
-/** Finds the row's group in a direct table. It branches on whether the group is new, so new ones should be rare. */
+/** Finds the row's group in a direct table, and adds it if it is new. */
 export function writeDirectSearch(writer: LoopWriter, table: GroupTable, keys: readonly Expr[]): I32 {
   const slot = local(writeSlot(writer, keys).toI32());
   const address = local(
@@ -36,24 +36,6 @@ export function writeDirectSearch(writer: LoopWriter, table: GroupTable, keys: r
     store.i32(address, entry);
   });
   return entry.sub(1);
-}
-
-/** Lists each row's group in a direct table, with no branch on whether it is new. */
-export function writeSlotClaims(writer: LoopWriter, table: GroupTable, keys: readonly Expr[], out: I32): void {
-  const view = table.viewFor(writer);
-  const slots = writer.array(table.slots);
-  const size = local(load.i32(view.size));
-  writer.forEachRow((row) => {
-    const slot = local(writeSlot(writer, keys).toI32());
-    const held = local(load.i32(wordAt(slots, slot)));
-    store.i32(wordAt(view.hashes, size), slot);
-    size.set(size.add(held.eq(0)));
-    held.set(select(held, held, size));
-    store.i32(wordAt(slots, slot), held);
-    store.i32(wordAt(out, row), held.sub(1));
-  });
-  forRange(load.i32(view.size), size, 1, (group) => writeInitialStates(view.recordOf(group), table.format.states));
-  store.i32(view.size, size);
 }
 
 export function searchedGroups(table: GroupTable, keys: readonly Expr[]): SearchedTable {

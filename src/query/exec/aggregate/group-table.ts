@@ -61,8 +61,7 @@ export class GroupTable {
   reserve(groups: number): void {
     const { directSlots, stride } = this.format;
     const { size } = this;
-    // A loop with no branch writes the next group's slot even when the table is full.
-    const most = directSlots ? directSlots + 1 : Infinity;
+    const most = directSlots || Infinity;
     const needed = Math.min(size + groups, most);
     if (needed > this.hashes.length) {
       const capacity = Math.min(Math.max(needed, 2 * this.hashes.length), most);
