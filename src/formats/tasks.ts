@@ -15,10 +15,7 @@ function lazyTask<Input, Output>(
 
 export const surveyCsvTask = lazyTask('surveyCsv', async () => (await import('./csv/survey.js')).surveyCsv);
 export const parseChunkTask = lazyTask('parseChunk', async () => (await import('./records/parse-chunk.js')).parseChunk);
-export const readFooterTask = lazyTask(
-  'readFooter',
-  async () => (await import('./parquet/read-parquet.js')).readFooter,
-);
+export const readFooterTask = lazyTask('readFooter', async () => (await import('./parquet/read-footer.js')).readFooter);
 export const readSliceTask = lazyTask('readSlice', async () => (await import('./parquet/read-parquet.js')).readSlice);
 export const encodeTextTask = lazyTask('encodeText', async () => (await import('./write/encode-text.js')).encodeText);
 export const encodeRowGroupTask = lazyTask(

@@ -1,9 +1,9 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { pipeline, Readable } from 'node:stream';
-import { createGunzip } from 'node:zlib';
 import { BitloomError } from '../../core/errors.js';
 import { quoteForMessage } from '../../core/text/characters.js';
+import { zlib } from '../zlib.js';
 import { FileBytes, type InputFile, type StoredBytes, StreamBytes } from './stored-bytes.js';
 
 /** A path, bytes, or a stream of bytes such as a Node `Readable`. Any of them may be gzipped. */
@@ -44,23 +44,16 @@ export class Input {
     return new Input(name, stored, label === 'utf-8' ? undefined : label);
   }
 
-  /** Whether the content is just the bytes of the file that `name` leads to. Known once `head` has been called. */
-  get isPlainFile(): boolean {
-    return this.stored instanceof FileBytes && !this.gzipped && !this.encoding;
+  /** The file that `name` leads to, if the content is just its bytes. Known once `head` has been called. */
+  get plainFile(): FileBytes | undefined {
+    return this.stored instanceof FileBytes && !this.gzipped && !this.encoding ? this.stored : undefined;
   }
 
   /** The first `size` bytes of the content, or all if there are fewer. Call this before any other reading. */
   async head(size: number): Promise<Uint8Array> {
-    const magic = new Uint8Array(2);
-    await this.readerOf(this.stored).fill(magic);
-    this.gzipped = magic[0] === 0x1f && magic[1] === 0x8b;
-    const reader = this.read();
-    const head = new Uint8Array(size);
-    try {
-      return head.subarray(0, await reader.fill(head));
-    } finally {
-      await reader.close();
-    }
+    const stored = await firstBytes(this.readerOf(this.stored), size);
+    this.gzipped = stored[0] === 0x1f && stored[1] === 0x8b;
+    return this.gzipped || this.encoding ? firstBytes(this.read(), size) : stored;
   }
 
   read(): ContentReader {
@@ -113,13 +106,22 @@ export class Input {
     let chunks: AsyncIterable<Uint8Array> = chunksOf(stored);
     if (this.gzipped) {
       // The pipeline hands its error to the last stream, whose reader throws it.
-      const gunzip = createGunzip({ chunkSize: 4 * STEP_BYTES });
+      const gunzip = zlib().createGunzip({ chunkSize: 4 * STEP_BYTES });
       chunks = pipeline(Readable.from(chunks, { highWaterMark: 1 }), gunzip, () => undefined);
     }
     if (!this.encoding) return yield* chunks;
     const decoder = decoderFor(this.encoding);
     for await (const chunk of chunks) yield decoder.decode(chunk, { stream: true });
     yield decoder.decode();
+  }
+}
+
+async function firstBytes(reader: ContentReader, size: number): Promise<Uint8Array> {
+  const head = new Uint8Array(size);
+  try {
+    return head.subarray(0, await reader.fill(head));
+  } finally {
+    await reader.close();
   }
 }
 
@@ -136,7 +138,7 @@ async function storedBytesOf(source: InputSource): Promise<StoredBytes> {
   if (typeof source === 'string') {
     const status = await stat(source);
     if (status.isDirectory()) throw new BitloomError('invalid', `${source} is a directory; name the files in it`);
-    return status.isFile() ? new FileBytes(source, status.size) : new StreamBytes(createReadStream(source));
+    return status.isFile() ? new FileBytes(source, status) : new StreamBytes(createReadStream(source));
   }
   if (typeof source?.[Symbol.asyncIterator] === 'function') return new StreamBytes(source);
   throw new BitloomError('invalid', 'the source to load must be a path, bytes, a stream, or an array of those');

@@ -1,8 +1,9 @@
-import { randomUUID } from 'node:crypto';
+import type { Stats } from 'node:fs';
 import { type FileHandle, open, unlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { BitloomError, cancelled } from '../../core/errors.js';
+import { randomToken } from '../../core/random-token.js';
 
 /** An open file that any thread can read. */
 export interface SharedFile {
@@ -32,12 +33,14 @@ export interface StoredBytes {
 
 export class FileBytes implements StoredBytes {
   readonly size: number;
+  readonly modified: number;
   readonly repeatable = true;
   private readonly path: string;
   private handle: Promise<FileHandle> | undefined;
 
-  constructor(path: string, size: number) {
+  constructor(path: string, { size, mtimeMs }: Stats) {
     this.path = path;
+    this.modified = mtimeMs;
     this.size = size;
   }
 
@@ -172,7 +175,7 @@ export class StreamBytes implements StoredBytes {
   private async write(bytes: Uint8Array, position: number): Promise<FileHandle> {
     if (!this.spool) {
       // Unlinked at once, so that not even a kill leaves it behind.
-      const path = join(tmpdir(), `bitloom-${randomUUID()}`);
+      const path = join(tmpdir(), `bitloom-${randomToken()}`);
       this.spool = await open(path, 'wx+', 0o600);
       await unlink(path);
     }

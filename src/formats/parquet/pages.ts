@@ -1,21 +1,22 @@
 import { readSync } from 'node:fs';
-import { brotliDecompressSync, gunzipSync } from 'node:zlib';
 import { copyBytes, dataViewOf } from '../../core/bytes.js';
 import { crc32 } from '../../core/system/addons.js';
 import { quoteForMessage } from '../../core/text/characters.js';
 import { withKernelArrays } from '../../core/wasm/arrays.js';
 import { currentMachine } from '../../core/wasm/machine.js';
 import type { SharedFile } from '../input/stored-bytes.js';
-import type { ColumnMetaData, CompressionCodec, Compressors, PageHeader } from './hyparquet/reader.js';
+import { zlib } from '../zlib.js';
+import type { CompressionCodec, Compressors, PageHeader } from './hyparquet/reader.js';
 import { decompressPage, parquetHeader } from './hyparquet/reader.js';
 import type { PageMemory } from './page-memory.js';
+import type { ColumnChunk } from './slices.js';
 import { decompressSnappy } from './snappy.js';
 import { snappyPieces } from './snappy-pieces.js';
 
 /** Native decoders where there are any. */
 const DECOMPRESSORS: Compressors = {
-  GZIP: (input, length) => gunzipSync(input, { maxOutputLength: length + 1 }),
-  BROTLI: (input, length) => brotliDecompressSync(input, { maxOutputLength: length + 1 }),
+  GZIP: (input, length) => zlib().gunzipSync(input, { maxOutputLength: length + 1 }),
+  BROTLI: (input, length) => zlib().brotliDecompressSync(input, { maxOutputLength: length + 1 }),
 };
 
 /** The other decoders take a moment to start, so each is loaded for the first file that needs it. */
@@ -72,10 +73,9 @@ const LONG_PAGE_BYTES = 8 * 2 ** 20;
 const HEADER_BYTES = 1024;
 
 /** Walks one column's pages in a row group, reading only their headers. */
-export function* chunkPages(file: SharedFile, chunk: ColumnMetaData): Generator<StoredPage> {
-  const first = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
-  const last = Math.min(first + Number(chunk.total_compressed_size), file.size);
-  for (let at = first; at < last; ) {
+export function* chunkPages(file: SharedFile, chunk: ColumnChunk): Generator<StoredPage> {
+  const last = Math.min(chunk.end, file.size);
+  for (let at = chunk.start; at < last; ) {
     const [header, start] = readHeader(file, at, last, HEADER_BYTES);
     const end = start + header.compressed_page_size;
     if (!(end >= start)) throw new RangeError('a page has no size');
@@ -112,11 +112,11 @@ function readHeader(file: SharedFile, at: number, last: number, size: number): [
 function unpack(
   stored: Uint8Array,
   header: PageHeader,
-  { codec, path_in_schema }: ColumnMetaData,
+  { codec, path }: ColumnChunk,
   keep: Room | undefined,
 ): ReturnType<StoredPage['read']> {
   if (header.crc !== undefined && crc32(stored) !== header.crc >>> 0) {
-    throw new RangeError(`a page of column ${quoteForMessage(path_in_schema[0])} fails its checksum`);
+    throw new RangeError(`a page of column ${quoteForMessage(path[0])} fails its checksum`);
   }
   const v2 = header.data_page_header_v2;
   const levelBytes = v2 ? v2.repetition_levels_byte_length + v2.definition_levels_byte_length : 0;

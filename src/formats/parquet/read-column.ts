@@ -1,4 +1,4 @@
-import type { ColumnMetaData, SchemaElement } from 'hyparquet';
+import type { SchemaElement } from 'hyparquet';
 import { rank } from '../../core/sorting/rank.js';
 import type { SqlType } from '../../core/values/types.js';
 import type { BytesVector, Vector } from '../../core/vectors/vector.js';
@@ -9,13 +9,8 @@ import type { PageMemory } from './page-memory.js';
 import { chunkPages, type StoredPage } from './pages.js';
 import { PageReader } from './read-page.js';
 import { meaningOf } from './schema.js';
+import type { ColumnChunk, RowRange } from './slices.js';
 import { decodeValues } from './values.js';
-
-/** Rows `start` up to `end` of a row group. */
-export interface RowRange {
-  readonly start: number;
-  readonly end: number;
-}
 
 /** Sorting a text dictionary costs less than copying its entries into every row, if it is small or they repeat. */
 const SMALL_DICTIONARY = 4096;
@@ -35,10 +30,10 @@ export class ParquetColumnReader {
   private row = 0;
   private pageEnd = 0;
 
-  constructor(file: SharedFile, chunk: ColumnMetaData, element: SchemaElement, type: SqlType, memory: PageMemory) {
+  constructor(file: SharedFile, chunk: ColumnChunk, element: SchemaElement, type: SqlType, memory: PageMemory) {
     this.memory = memory;
     this.pages = chunkPages(file, chunk);
-    this.rows = Number(chunk.num_values);
+    this.rows = chunk.values;
     this.element = element;
     this.type = type;
   }

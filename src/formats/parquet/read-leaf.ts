@@ -1,4 +1,4 @@
-import type { ColumnMetaData, SchemaElement } from 'hyparquet';
+import type { SchemaElement } from 'hyparquet';
 import type { SqlType } from '../../core/values/types.js';
 import type { Vector } from '../../core/vectors/vector.js';
 import { allocateNew } from '../../core/vectors/vector-ops.js';
@@ -14,6 +14,7 @@ import { HybridReader } from './hybrid.js';
 import { chunkPages, type StoredPage } from './pages.js';
 import { storedValues } from './read-page.js';
 import { leafType } from './schema.js';
+import type { ColumnChunk } from './slices.js';
 import { decodeValues } from './values.js';
 
 /**
@@ -50,7 +51,7 @@ export class LeafCursor {
   private entry = 0;
   private valuesPassed = 0;
 
-  constructor(file: SharedFile, chunk: ColumnMetaData, element: SchemaElement, deepest: Levels, whole: SqlType) {
+  constructor(file: SharedFile, chunk: ColumnChunk, element: SchemaElement, deepest: Levels, whole: SqlType) {
     this.declared = leafType(element) as FileType;
     this.whole = whole;
     this.deepest = deepest;
@@ -102,12 +103,12 @@ export class LeafCursor {
 /** `deepest` has the levels of `element`. */
 export function* runsOfChunk(
   file: SharedFile,
-  chunk: ColumnMetaData,
+  chunk: ColumnChunk,
   element: SchemaElement,
   deepest: Levels,
 ): Generator<EntryRun, void> {
   let dictionary: Vector | undefined;
-  let entriesLeft = Number(chunk.num_values);
+  let entriesLeft = chunk.values;
   for (const page of chunkPages(file, chunk)) {
     const { dictionary_page_header: words, data_page_header: v1, data_page_header_v2: v2 } = page.header;
     if (words) dictionary = decodeValues(page.read().content, 'PLAIN', words.num_values, element);

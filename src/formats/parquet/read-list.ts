@@ -1,4 +1,4 @@
-import type { ColumnMetaData, SchemaTree } from 'hyparquet';
+import type { SchemaTree } from 'hyparquet';
 import type { SqlType } from '../../core/values/types.js';
 import type { Lists } from '../../core/vectors/array-vectors.js';
 import { sliceVector, type Vector } from '../../core/vectors/vector.js';
@@ -12,9 +12,9 @@ import { constant, load } from '../../core/wasm/values.js';
 import { byteaFromBytes } from '../binary/byte-values.js';
 import { convertLists, type OnBadValue } from '../convert.js';
 import type { SharedFile } from '../input/stored-bytes.js';
-import type { RowRange } from './read-column.js';
 import { type EntryRun, runsOfChunk } from './read-leaf.js';
 import { scalarItemOf } from './schema.js';
+import type { ColumnChunk, RowRange } from './slices.js';
 
 const ROWS_SKIPPED_AT_ONCE = 4096;
 
@@ -70,7 +70,7 @@ export class ListReader {
   private valuesPassed = 0;
   private row = 0;
 
-  constructor(file: SharedFile, chunk: ColumnMetaData, tree: SchemaTree, element: SqlType) {
+  constructor(file: SharedFile, chunk: ColumnChunk, tree: SchemaTree, element: SqlType) {
     const item = (scalarItemOf(tree) as SchemaTree).element;
     this.element = element;
     this.emptyLevel = Number(tree.element.repetition_type === 'OPTIONAL');

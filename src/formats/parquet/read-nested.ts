@@ -1,12 +1,12 @@
-import type { ColumnMetaData, SchemaTree } from 'hyparquet';
+import type { SchemaTree } from 'hyparquet';
 import type { SqlType } from '../../core/values/types.js';
 import type { Vector } from '../../core/vectors/vector.js';
 import { JSON_NULL, type Json, jsonVector, listJson, memberJson, objectJson } from '../binary/nested-json.js';
 import type { OnBadValue } from '../convert.js';
 import type { SharedFile } from '../input/stored-bytes.js';
-import type { RowRange } from './read-column.js';
 import { LeafCursor, type Levels } from './read-leaf.js';
 import { collectionOf, wrapsItem } from './schema.js';
+import type { ColumnChunk, RowRange } from './slices.js';
 
 /** Gives the next value of some part of the schema, and moves all the cursors beneath that part past it. */
 type JsonReader = () => Json;
@@ -14,14 +14,14 @@ type JsonReader = () => Json;
 /** Reads a row group's column of lists, maps or structs as JSON text, a range at a time and forwards only. */
 export class NestedReader {
   private readonly file: SharedFile;
-  private readonly chunks: readonly ColumnMetaData[];
+  private readonly chunks: readonly ColumnChunk[];
   private readonly type: SqlType;
   private readonly leaves: LeafCursor[] = [];
   private readonly readRow: JsonReader;
   private row = 0;
 
   /** `chunks` has one for each innermost field, in the schema's order. `type` is JSON or TEXT. */
-  constructor(file: SharedFile, chunks: readonly ColumnMetaData[], tree: SchemaTree, type: SqlType) {
+  constructor(file: SharedFile, chunks: readonly ColumnChunk[], tree: SchemaTree, type: SqlType) {
     this.type = type;
     this.file = file;
     this.chunks = chunks;
@@ -76,7 +76,7 @@ export class NestedReader {
 
   private leaf({ element, path }: SchemaTree, levels: Levels): JsonReader {
     const chunk = this.chunks[this.leaves.length];
-    if (chunk?.path_in_schema.join() !== path.join()) throw new RangeError('a nested field has no data of its own');
+    if (chunk?.path.join() !== path.join()) throw new RangeError('a nested field has no data of its own');
     const cursor = new LeafCursor(this.file, chunk, element, levels, this.type);
     this.leaves.push(cursor);
     return () => cursor.takeValue();

@@ -20,18 +20,23 @@ export const STATISTICS_PARSERS: Partial<ParquetParsers> = {
 /** More than the error of a bound that has been through a double, as a share of its value. */
 const ROUNDING_MARGIN = 2 ** -45;
 
-export function columnStatistics(tree: SchemaTree, chunk: ColumnMetaData | undefined): ChunkStatistics {
-  if (!chunk?.statistics || isNested(tree)) return {};
-  const { min_value, max_value, min, max, null_count } = chunk.statistics;
+/** Gives the statistics of one column's chunk in any row group. */
+export function statisticsReader(tree: SchemaTree): (chunk: ColumnMetaData) => ChunkStatistics {
+  if (isNested(tree)) return () => ({});
   const meaning = meaningOf(tree.element);
-  // The older fields compare as signed, which is wrong for bytes and unsigned integers.
-  const signed = /^INT(32|64)$/.test(chunk.type) && !(meaning.kind === 'integer' && !meaning.signed);
-  const low = boundOf(min_value ?? (signed ? min : undefined), -1, meaning, tree);
-  const high = boundOf(max_value ?? (signed ? max : undefined), 1, meaning, tree);
-  const known = low !== undefined && high !== undefined && compareScalars(low, high) <= 0;
-  return {
-    bounds: known ? { min: low, max: high } : undefined,
-    nulls: null_count === undefined ? undefined : Number(null_count),
+  const unsigned = meaning.kind === 'integer' && !meaning.signed;
+  return ({ statistics, type }) => {
+    if (!statistics) return {};
+    const { min_value, max_value, min, max, null_count } = statistics;
+    // The older fields compare as signed, which is wrong for bytes and unsigned integers.
+    const signed = (type === 'INT32' || type === 'INT64') && !unsigned;
+    const low = boundOf(min_value ?? (signed ? min : undefined), -1, meaning, tree);
+    const high = boundOf(max_value ?? (signed ? max : undefined), 1, meaning, tree);
+    const known = low !== undefined && high !== undefined && compareScalars(low, high) <= 0;
+    return {
+      bounds: known ? { min: low, max: high } : undefined,
+      nulls: null_count === undefined ? undefined : Number(null_count),
+    };
   };
 }
 

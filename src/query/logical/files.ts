@@ -5,7 +5,7 @@ import type { Field } from '../../core/values/types.js';
 import type { Scalar } from '../../core/values/values.js';
 import type { Conversion } from '../../formats/binary/conform.js';
 import type { SharedFile } from '../../formats/input/stored-bytes.js';
-import type { ParquetSlice } from '../../formats/parquet/read-parquet.js';
+import type { ParquetSchema, ParquetSlice } from '../../formats/parquet/slices.js';
 import type { FieldRules, TextSpan } from '../../formats/records/chunk.js';
 import type { TextLayout } from '../../formats/records/parse-chunk.js';
 import type { DestinationState } from '../../table/load/destination.js';
@@ -31,6 +31,7 @@ interface Part<Kind extends string, Run> {
 
 export interface ParquetPart extends Part<'parquet', ParquetSlice> {
   readonly file: FileAtPath | SharedFile;
+  readonly schema: ParquetSchema;
   readonly conversions: readonly Conversion[];
 }
 

@@ -1,5 +1,7 @@
 // Names are random, so any thread can make one and none is ever used twice. They hold nothing that a user wrote.
 
+import { randomToken } from '../../core/random-token.js';
+
 export const LOCK_FILE = 'writer.lock';
 
 /** A subdirectory, for data files that the log does not account for. */
@@ -7,13 +9,6 @@ export const SET_ASIDE_DIRECTORY = 'set-aside';
 
 const SEALED = /^([0-9a-f]{12})-[0-9a-f]{12}\.(?:segment|index)$/;
 const MANIFEST = /^manifest-(\d{8,15})\.log(\.tmp)?$/;
-
-/** Twelve hexadecimal digits. These must only differ, not be secret, so they do without loading node:crypto. */
-export function randomToken(): string {
-  return Math.floor(Math.random() * 2 ** 48)
-    .toString(16)
-    .padStart(12, '0');
-}
 
 export function sealedFileName(prefix: string, kind: 'segment' | 'index'): string {
   return `${prefix}-${randomToken()}.${kind}`;

@@ -9,7 +9,8 @@ import { BlockArena } from '../../formats/blocks.js';
 import { requireConvertible } from '../../formats/convert.js';
 import type { Input } from '../../formats/input/input.js';
 import type { SharedFile } from '../../formats/input/stored-bytes.js';
-import type { ParquetSlice } from '../../formats/parquet/read-parquet.js';
+import type { ParquetFooter } from '../../formats/parquet/read-footer.js';
+import { type ParquetSchema, type ParquetSlice, withColumns } from '../../formats/parquet/slices.js';
 import { readFooterTask, readSliceTask } from '../../formats/tasks.js';
 import { LONG_VALUE_BYTES } from '../seal/segment-size.js';
 import type { Load, Piece, RowSource } from './row-source.js';
@@ -115,28 +116,35 @@ async function sharedFile(input: Input): Promise<SharedFile> {
 }
 
 export class ParquetSource extends TypedSource {
-  slices: readonly ParquetSlice[] = [];
+  readonly schema: ParquetSchema;
+  readonly slices: readonly ParquetSlice[];
 
   static async open(input: Input, load: Load): Promise<RowSource> {
-    const { columns, slices } = await (load.surveyor ?? load.pool).run(readFooterTask, {
-      name: input.name,
-      file: await sharedFile(input),
-    });
-    const source = new ParquetSource(input, columns, load);
-    source.slices = slices;
-    return source;
+    const request = { name: input.name, file: await sharedFile(input) };
+    return new ParquetSource(input, await (load.surveyor ?? load.pool).run(readFooterTask, request), load);
+  }
+
+  private constructor(input: Input, { columns, schema, slices }: ParquetFooter, load: Load) {
+    super(input, columns, load);
+    this.schema = schema;
+    this.slices = slices;
   }
 
   protected async *readRows(conversions: readonly Conversion[]): AsyncGenerator<ReadRows> {
-    const { input, wanted, keepGoing, slices } = this;
+    const { input, wanted, keepGoing, schema, slices } = this;
     const { pool, blocks } = this.load;
-    const request = { name: input.name, file: await sharedFile(input), wanted, conversions, keepGoing };
+    const request = { name: input.name, file: await sharedFile(input), schema, wanted, conversions, keepGoing };
+    const read = new Set(wanted);
     yield* mapInOrder(slices.entries(), Math.min(2 * pool.size, MAX_SLICES_UNDER_WAY), async ([index, slice]) => {
       const block = blocks.take();
       // Long text comes in huge pages that span many slices, and each worker that takes one decompresses the page.
       const worker = slice.valueBytes > LONG_VALUE_BYTES ? pool.size - 1 : undefined;
-      const rows = await pool.run(readSliceTask, { ...request, slice, output: block }, worker);
-      return { ...rows, block, count: slice.end - slice.start, share: (index + 1) / slices.length };
+      const rows = await pool.run(
+        readSliceTask,
+        { slice: withColumns(slice, read), output: block, ...request },
+        worker,
+      );
+      return { block, count: slice.end - slice.start, share: (index + 1) / slices.length, ...rows };
     });
   }
 }

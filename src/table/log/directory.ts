@@ -1,16 +1,10 @@
 import { join } from 'node:path';
 import { BitloomError, corrupt } from '../../core/errors.js';
+import { randomToken } from '../../core/random-token.js';
 import type { FileLock } from '../../core/system/files.js';
 import type { ThreadContext } from '../../core/threads/tasks.js';
 import { createDirectory, ignoreFailure, isMissing, listIfPresent } from '../files/disk.js';
-import {
-  generationsAmong,
-  isDraftManifest,
-  LOCK_FILE,
-  manifestName,
-  randomToken,
-  sealedFilePrefix,
-} from '../files/file-names.js';
+import { generationsAmong, isDraftManifest, LOCK_FILE, manifestName, sealedFilePrefix } from '../files/file-names.js';
 import { DatabaseState } from '../state/database-state.js';
 import { LogReader, replay } from './log-reader.js';
 import { LogWriter, writeManifest } from './log-writer.js';

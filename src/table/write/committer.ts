@@ -1,6 +1,6 @@
 import { BitloomError } from '../../core/errors.js';
+import { randomToken } from '../../core/random-token.js';
 import { ignoreFailure } from '../files/disk.js';
-import { randomToken } from '../files/file-names.js';
 import { diffStates, mayDropFiles } from '../log/change-set.js';
 import { FORMAT_VERSION } from '../log/frames.js';
 import type { LogWriter } from '../log/log-writer.js';

@@ -1,7 +1,7 @@
+import { randomToken } from '../../core/random-token.js';
 import type { SpillFile } from '../../core/system/spill-file.js';
 import type { WorkerPool } from '../../core/threads/worker-pool.js';
 import type { TableSchema } from '../catalog.js';
-import { randomToken } from '../files/file-names.js';
 import type { SegmentLimits } from '../seal/segment-size.js';
 import type { SegmentTarget } from '../seal/segment-target.js';
 

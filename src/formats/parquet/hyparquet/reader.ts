@@ -5,4 +5,4 @@ export { parquetHeader } from 'hyparquet/src/column.js';
 export { parseFloat16 } from 'hyparquet/src/convert.js';
 export { decompressPage } from 'hyparquet/src/datapage.js';
 export { deltaBinaryUnpack, deltaByteArray, deltaLengthByteArray } from 'hyparquet/src/delta.js';
-export type { ColumnMetaData, CompressionCodec, Compressors, PageHeader } from 'hyparquet/src/types.js';
+export type { CompressionCodec, Compressors, PageHeader } from 'hyparquet/src/types.js';

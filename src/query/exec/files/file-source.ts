@@ -17,9 +17,9 @@ export interface FilesSpec {
 
 export function filesSpec({ plan, filters, needs }: FilesOperator): FilesSpec {
   const { files } = plan;
-  const parts = partsToRead(plan, filters);
-  const rows = Math.ceil((files.rows * runCount(parts)) / (runCount(files.parts) || 1));
   const columns = plan.columns.filter(({ column }) => needs.has(column.id));
+  const parts = partsToRead(plan, columns, filters);
+  const rows = Math.ceil((files.rows * runCount(parts)) / (runCount(files.parts) || 1));
   return { kind: 'files', files: { ...files, parts, rows }, columns };
 }
 

@@ -12,7 +12,7 @@ import type { RunReader } from './part-reader.js';
 export { prepareCodecs } from '../../../formats/parquet/read-parquet.js';
 
 export function parquetRuns(
-  { name, runs, conversions: all }: ParquetPart,
+  { name, schema, runs, conversions: all }: ParquetPart,
   file: SharedFile,
   wanted: readonly number[],
   { scratch }: Workspace,
@@ -30,7 +30,7 @@ export function parquetRuns(
   const readPage = (run: number, start: number): Batch => {
     const slice = { ...runs[run], start, end: Math.min(start + PAGE_ROWS, runs[run].end) };
     try {
-      const rows = groups.read(file, slice, wanted, conversions, scratch.allocate);
+      const rows = groups.read(file, schema, slice, wanted, conversions, scratch.allocate);
       const { good, badRows } = convertRows(rows, conversions, false);
       if (badRows.length === 0) return { length: good.length, columns: good.columns.map(withKnownDictionary) };
       const line = slice.firstRow + start + badRows[0].line + 1;

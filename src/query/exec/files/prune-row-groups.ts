@@ -1,18 +1,22 @@
 import { sameType } from '../../../core/values/types.js';
 import { coverage } from '../../../core/values/value-set.js';
-import type { ParquetSlice } from '../../../formats/parquet/read-parquet.js';
 import type { ChunkStatistics } from '../../../formats/parquet/read-statistics.js';
+import { type ParquetSlice, withColumns } from '../../../formats/parquet/slices.js';
 import type { Expr } from '../../expr/expr.js';
 import type { FilePart, ParquetPart } from '../../logical/files.js';
-import type { FileScan } from '../../logical/plan.js';
+import type { FileColumn, FileScan } from '../../logical/plan.js';
 
-/** The scan's files, without the Parquet row groups whose statistics show that no row passes all of `filters`. */
-export function partsToRead(scan: FileScan, filters: readonly Expr[]): FilePart[] {
+/**
+ * The scan's files, without the Parquet row groups whose statistics show that no row passes all of `filters`. The other
+ * groups describe only `columns`.
+ */
+export function partsToRead(scan: FileScan, columns: readonly FileColumn[], filters: readonly Expr[]): FilePart[] {
   const parts = scan.files.parts.map((part) => {
     if (part.kind !== 'parquet') return part;
     const mayMatch = (slice: ParquetSlice): boolean =>
       filters.every((filter) => mayHold(filter, (operand) => statisticsOf(operand, scan, part, slice)));
-    return { ...part, runs: part.runs.filter(mayMatch) };
+    const wanted = new Set(columns.map(({ place }) => part.columns.indexOf(place)));
+    return { ...part, runs: part.runs.filter(mayMatch).map((slice) => withColumns(slice, wanted)) };
   });
   return parts.filter(({ runs }) => runs.length > 0);
 }
@@ -24,7 +28,8 @@ function statisticsOf(operand: Expr, scan: FileScan, part: ParquetPart, slice: P
   if (constant !== null) return { bounds: { min: constant, max: constant }, nulls: 0 };
   const own = part.columns.indexOf(place);
   // Where the files' types differ, the statistics are of other values than the query sees.
-  return own >= 0 && sameType(part.conversions[own].from, operand.type) ? slice.statistics[own] : {};
+  if (own < 0 || !sameType(part.conversions[own].from, operand.type)) return {};
+  return slice.columns[own]?.statistics ?? {};
 }
 
 function mayHold(filter: Expr, statistics: (operand: Expr) => ChunkStatistics): boolean {

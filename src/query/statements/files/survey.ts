@@ -10,6 +10,7 @@ import { quoteForMessage } from '../../../core/text/characters.js';
 import type { Field } from '../../../core/values/types.js';
 import { totalLength } from '../../../core/vectors/vector-ops.js';
 import { BlockPool } from '../../../formats/blocks.js';
+import { splitFileName } from '../../../formats/input/detect-format.js';
 import { Input } from '../../../formats/input/input.js';
 import type { SharedFile } from '../../../formats/input/stored-bytes.js';
 import { Destination } from '../../../table/load/destination.js';
@@ -102,7 +103,9 @@ export class FileSurvey {
 
   private async openAll(paths: readonly string[]): Promise<void> {
     for (const path of paths) this.inputs.push(await Input.open(path, this.options.encoding));
-    wakeWorkers(this.load.pool, this.inputs);
+    // A Parquet file's size says little of the work, since a query may read few of its columns and row groups.
+    const texts = this.inputs.filter(({ name }) => splitFileName(name).extension !== 'parquet');
+    wakeWorkers(this.load.pool, texts);
     this.sources = await openSources(this.inputs, this.load);
   }
 
@@ -167,9 +170,18 @@ export class FileSurvey {
   private async partOf(source: RowSource, extent: SurveyedRows, constants: FilePart['constants']): Promise<FilePart> {
     const { name } = source.input;
     if (source instanceof ParquetSource) {
-      const { columns, slices: runs } = source;
+      const { columns, schema, slices: runs } = source;
       const conversions = source.conversions();
-      return { kind: 'parquet', name, constants, columns, runs, conversions, file: await placeOf(source.input) };
+      return {
+        kind: 'parquet',
+        name,
+        constants,
+        columns,
+        schema,
+        runs,
+        conversions,
+        file: await placeOf(source.input),
+      };
     }
     if (source instanceof TextSource) {
       const { layout, columns = this.load.destination.plans.map((_, place) => place) } = source.shape;
@@ -202,9 +214,8 @@ function noExtent(): SurveyedRows {
 
 /** What is compressed, in another encoding or piped is read from a copy, which stays open. */
 async function placeOf(input: Input): Promise<FileAtPath | SharedFile> {
+  const { plainFile } = input;
+  if (plainFile) return { path: resolve(input.name), size: plainFile.size, modified: plainFile.modified };
   const { handle, size } = await input.toFile(true);
-  if (!input.isPlainFile) return { descriptor: handle.fd, size };
-  const { mtimeMs: modified } = await handle.stat();
-  await input.stored.rest();
-  return { path: resolve(input.name), size, modified };
+  return { descriptor: handle.fd, size };
 }

@@ -1,15 +1,20 @@
-import { randomUUID } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import { open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { createGzip } from 'node:zlib';
 import { BitloomError } from '../../../core/errors.js';
+import { randomToken } from '../../../core/random-token.js';
 import { keepable } from '../../../formats/export.js';
+import { zlib } from '../../../formats/zlib.js';
 
 /** Is done with each chunk before it asks for the next, so a chunk's memory can be reused. */
-async function writeChunks(path: string, chunks: AsyncIterable<Uint8Array>, replaced?: Stats): Promise<void> {
-  const file = await open(path, 'w', replaced?.mode);
+async function writeChunks(
+  path: string,
+  flags: 'w' | 'wx',
+  chunks: AsyncIterable<Uint8Array>,
+  replaced?: Stats,
+): Promise<void> {
+  const file = await open(path, flags, replaced?.mode);
   try {
     for await (const chunk of chunks) {
       for (let at = 0; at < chunk.length; ) at += (await file.write(chunk, at)).bytesWritten;
@@ -23,23 +28,23 @@ async function writeChunks(path: string, chunks: AsyncIterable<Uint8Array>, repl
 
 /** Writes beside the file and renames, so that a failure leaves what was there. A name ending in .gz is gzipped. */
 export async function writeWhole(path: string, bytes: AsyncIterable<Uint8Array>, database: string): Promise<void> {
-  const write = (to: string, replaced?: Stats): Promise<void> =>
+  const write = (to: string, flags: 'w' | 'wx', replaced?: Stats): Promise<void> =>
     path.endsWith('.gz')
-      ? pipeline(keepable(bytes), createGzip(), (zipped: AsyncIterable<Uint8Array>) =>
-          writeChunks(to, zipped, replaced),
+      ? pipeline(keepable(bytes), zlib().createGzip(), (zipped: AsyncIterable<Uint8Array>) =>
+          writeChunks(to, flags, zipped, replaced),
         )
-      : writeChunks(to, bytes, replaced);
+      : writeChunks(to, flags, bytes, replaced);
   try {
     const existing = await stat(path).catch(() => undefined);
     // A pipe or a device cannot be replaced.
-    if (existing && !existing.isFile()) return await write(path);
+    if (existing && !existing.isFile()) return await write(path, 'w');
     const destination = existing ? await realpath(path) : path;
     if ((await realpath(dirname(destination))) === (await realpath(database))) {
       throw new BitloomError('invalid', `cannot write ${path}: it is in the database's own directory`, { file: path });
     }
-    const temporary = `${destination}.${randomUUID()}.tmp`;
+    const temporary = `${destination}.${randomToken()}.tmp`;
     try {
-      await write(temporary, existing);
+      await write(temporary, 'wx', existing);
       await rename(temporary, destination);
     } finally {
       await rm(temporary, { force: true });
