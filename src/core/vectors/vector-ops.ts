@@ -192,6 +192,7 @@ function concatBytes(vectors: readonly BytesVector[], nulls: Uint8Array | null, 
     copyBytes(from, starts[0], starts[count], bytes, offsets[row]);
     const shift = offsets[row] - starts[0];
     if (count < MIN_KERNEL_ROWS) for (let i = 1; i <= count; i++) offsets[row + i] = starts[i] + shift;
+    else if (shift === 0) copyNumbers(starts, count + 1, offsets, row);
     else {
       callInStretches(shiftOffsets, count + 1, [shift], (start, end) => [
         starts.subarray(start, end),

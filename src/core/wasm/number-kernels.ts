@@ -58,6 +58,15 @@ export function byItems<T>(make: (items: Items) => T): (array: NumberArray) => T
   };
 }
 
+/** Makes a kernel for each width when it is first needed, so that the width is a constant in it. */
+export function byWidth(make: (width: number) => Kernel): (width: number) => Kernel {
+  const kernels: Kernel[] = [];
+  return (width) => {
+    kernels[width] ??= make(width);
+    return kernels[width];
+  };
+}
+
 const STRETCH_ROWS = 1 << 14;
 
 /**

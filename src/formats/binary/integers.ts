@@ -11,8 +11,8 @@ import { type Allocate, allocateNew, copyNumbers, plainBytes } from '../../core/
 import { filled } from '../../core/wasm/arrays.js';
 import { writeInt64 } from '../../core/wasm/byte-kernels.js';
 import { Kernel } from '../../core/wasm/kernel.js';
-import { BYTES, byItems, callInStretches, INTS } from '../../core/wasm/number-kernels.js';
-import { finish, forRange, local, repeatWhile, store, when } from '../../core/wasm/statements.js';
+import { BYTES, byItems, byWidth, callInStretches, INTS } from '../../core/wasm/number-kernels.js';
+import { finish, forRange, local, store, when } from '../../core/wasm/statements.js';
 import { constant, type F64, type I32, int64, load } from '../../core/wasm/values.js';
 
 const WORD = 2 ** 32;
@@ -132,25 +132,23 @@ export function unsignedFromWords(words: Int32Array, width: number, nulls: Uint8
   return integersFromWords(signed, width + 1, nulls);
 }
 
-const spreadKernel = byItems(
-  (items) =>
-    new Kernel(`spread_${items.name}`, ['i32', 'i32', 'i32', 'i32'], null, (count, size, values, to) =>
-      forRange(0, count, 1, (row) => {
-        const item = items.get(values, row);
-        const value = local(items.isFloat ? (item as F64).toI64() : (item as I32).toI64S());
-        const at = local(to.add(8));
-        store.i64(to, value);
-        to.set(to.add(size));
-        repeatWhile(at.lt(to), () => {
-          store.i64(at, value.shrS(63));
-          at.set(at.add(8));
-        });
-      }),
-    ),
+/** Each width has its own kernel, so that a value's words are written with no loop. */
+const spreadKernel = byItems((items) =>
+  byWidth(
+    (width) =>
+      new Kernel(`spread${width}_${items.name}`, ['i32', 'i32', 'i32'], null, (count, values, to) =>
+        forRange(0, count, 1, (row) => {
+          const item = items.get(values, row);
+          const value = local(items.isFloat ? (item as F64).toI64() : (item as I32).toI64S());
+          for (let word = 0; word < width; word += 2) store.i64(to, word === 0 ? value : value.shrS(63), 4 * word);
+          to.set(to.add(4 * width));
+        }),
+      ),
+  ),
 );
 
 function spreadNumbers(values: NumberArray, length: number, words: Int32Array, width: number): void {
-  callInStretches(spreadKernel(values), length, [4 * width], (start, end) => [
+  callInStretches(spreadKernel(values)(width), length, [], (start, end) => [
     values.subarray(start, end),
     filled(words.subarray(start * width, end * width)),
   ]);

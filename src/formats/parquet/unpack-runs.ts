@@ -1,6 +1,5 @@
-import type { NumberArray } from '../../core/vectors/vector.js';
 import { Kernel } from '../../core/wasm/kernel.js';
-import { byItems, INTS, type Items } from '../../core/wasm/number-kernels.js';
+import { byItems, byWidth, INTS, type Items } from '../../core/wasm/number-kernels.js';
 import { finish, forRange, local, repeatWhile, when } from '../../core/wasm/statements.js';
 import { constant, type I32, load, type WasmValue } from '../../core/wasm/values.js';
 
@@ -8,21 +7,10 @@ import { constant, type I32, load, type WasmValue } from '../../core/wasm/values
 export const RUN_WORDS = 3;
 export const REPEATED = -1;
 
-type ByWidth = (width: number) => Kernel;
-
-/** Each width has its own kernel, so that shifts are constants. */
-function byWidth(items: Items, hasEntries: boolean): ByWidth {
-  const kernels: Kernel[] = [];
-  return (width) => {
-    kernels[width] ??= runsKernel(width, items, hasEntries);
-    return kernels[width];
-  };
-}
-
-export const unpackRuns: ByWidth = byWidth(INTS, false);
+export const unpackRuns = byWidth((width) => runsKernel(width, INTS, false));
 
 /** Gives each code's entry in a dictionary, with no array of codes between. */
-export const lookUpRuns: (entries: NumberArray) => ByWidth = byItems((items) => byWidth(items, true));
+export const lookUpRuns = byItems((items) => byWidth((width) => runsKernel(width, items, true)));
 
 /** Takes the bytes, the runs, their count, the output, and any entries with their count. Returns 0 for a code past those. */
 function runsKernel(width: number, items: Items, hasEntries: boolean): Kernel {

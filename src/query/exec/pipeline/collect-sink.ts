@@ -26,19 +26,25 @@ export interface Collected {
 /** A segment's dictionary goes with an export's batch if it has at most this many bytes for each row. */
 const DICTIONARY_BYTES_PER_ROW = 128;
 
+interface RowsUse {
+  /** Whether whole pages are wanted, which are then worth decoding straight into the batches' memory. */
+  readonly isWhole?: boolean;
+  readonly isExported?: boolean;
+}
+
 /** Turns frames into batches that own their memory. */
 export class Materializer {
   readonly layouts: readonly Layout[];
   private readonly readers: readonly ((frame: Frame) => Vector)[];
   private readonly workspace: Workspace;
   private readonly allocate: Allocate;
-  private readonly exported: boolean;
+  private readonly use: RowsUse;
 
-  constructor(exprs: readonly Expr[], workspace: Workspace, allocate: Allocate, exported = false) {
+  constructor(exprs: readonly Expr[], workspace: Workspace, allocate: Allocate, use: RowsUse = {}) {
     const { scope } = workspace;
     this.workspace = workspace;
     this.allocate = allocate;
-    this.exported = exported;
+    this.use = use;
     this.layouts = exprs.map((expr) => scope.layoutOf(expr));
     this.readers = exprs.map((expr, i) => {
       const layout = this.layouts[i];
@@ -57,7 +63,7 @@ export class Materializer {
   }
 
   private readColumn(frame: Frame, id: ColumnId, layout: Layout): Vector {
-    const passed = this.exported && frame.parts.length === 1 && this.readInPassing(frame, id, layout);
+    const passed = this.use.isWhole && frame.parts.length === 1 && this.readInPassing(frame, id, layout);
     if (passed) return passed;
     const { part, vector } = locate(frame, id);
     return this.copy(vector, frame.parts[part].rows, frame.count, layout);
@@ -91,7 +97,7 @@ export class Materializer {
     const expand =
       vector.kind === 'dictionary' &&
       !dictionary &&
-      !(this.exported && isString(type) && vectorBytes(vector.dictionary) <= count * DICTIONARY_BYTES_PER_ROW);
+      !(this.use.isExported && isString(type) && vectorBytes(vector.dictionary) <= count * DICTIONARY_BYTES_PER_ROW);
     if (rows && !expand) return gatherVector(vector, rows, count, this.allocate);
     const chosen = rows
       ? gatherVector(vector, rows, count, this.workspace.scratch.allocate)
@@ -102,7 +108,8 @@ export class Materializer {
 
 export function collectSink({ exprs, purpose, limit, exported }: CollectSpec, workspace: Workspace): Sink<Collected> {
   const allocate = workspace.arena.rowAllocator(purpose);
-  const materializer = new Materializer(exprs, workspace, allocate, exported && limit >= PAGE_ROWS);
+  const isWhole = limit >= PAGE_ROWS;
+  const materializer = new Materializer(exprs, workspace, allocate, { isWhole, isExported: isWhole && exported });
   const batches: (Batch & { morsel: number })[] = [];
   let wanted = limit;
   return {

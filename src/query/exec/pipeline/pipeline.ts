@@ -41,10 +41,7 @@ export interface CollectSpec {
   readonly purpose: string;
   /** No more rows than this are wanted from any one morsel. */
   readonly limit: number;
-  /**
-   * Whether the rows are for an export. It reads each page once, and lets a batch keep a segment's dictionary although
-   * its layout has none.
-   */
+  /** Whether the rows are for an export, which lets a batch keep a segment's dictionary although its layout has none. */
   readonly exported?: boolean;
 }
 
