@@ -1,6 +1,6 @@
 // Holds values from a typed file to the type of the column that they go to. No such file is trusted to keep to its own.
 
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
 import { isContinuation } from '../core/bytes.js';
 import { BitloomError } from '../core/errors.js';
 import { canCast, caster, outOfRange } from '../core/values/cast.js';
@@ -133,14 +133,23 @@ function allFit(vector: Vector, type: SqlType): boolean {
   return range.min >= min && range.max <= max;
 }
 
-function allTextFits({ bytes, offsets, length }: BytesVector, maxBytes: number): boolean {
+function allTextFits(vector: BytesVector, maxBytes: number): boolean {
+  const { bytes, offsets, length } = vector;
+  const text = bytes.subarray(offsets[0], offsets[length]);
+  if (text.length > maxBytes && hasLonger(vector, maxBytes)) return false;
+  // Valid as a whole, the values are each valid if none starts in the middle of a character.
+  return isAscii(text) || (isUtf8(text) && !splitsCharacter(vector));
+}
+
+function hasLonger({ offsets, length }: BytesVector, maxBytes: number): boolean {
+  for (let row = 0; row < length; row++) if (offsets[row + 1] - offsets[row] > maxBytes) return true;
+  return false;
+}
+
+function splitsCharacter({ bytes, offsets, length }: BytesVector): boolean {
   const end = offsets[length];
-  for (let row = 0; row < length; row++) {
-    const start = offsets[row];
-    // Valid as a whole, the values are each valid if none starts in the middle of a character.
-    if (offsets[row + 1] - start > maxBytes || (start < end && isContinuation(bytes[start]))) return false;
-  }
-  return isUtf8(bytes.subarray(offsets[0], end));
+  for (let row = 0; row < length; row++) if (offsets[row] < end && isContinuation(bytes[offsets[row]])) return true;
+  return false;
 }
 
 function isUtf8At(vector: Vector, row: number): boolean {

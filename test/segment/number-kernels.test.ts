@@ -6,7 +6,7 @@ import { HeapStack } from '../../src/core/wasm/machine.js';
 import { MAX_WIDTH, pack, paddedLength } from '../../src/segment/encoding/bit-packing.js';
 import { DOUBLES, INTS } from '../../src/segment/encoding/decode-kernels.js';
 import { decodeNumbers, makeArray, pickInto } from '../../src/segment/encoding/decode-numbers.js';
-import { encodeFloats, encodeIntegers } from '../../src/segment/encoding/encode-numbers.js';
+import { encodeFloats, encodeIntegers, scaleFloats } from '../../src/segment/encoding/encode-numbers.js';
 import type { NumberLayout } from '../../src/segment/encoding/layout.js';
 import { testNumbers } from '../../src/segment/encoding/test-numbers.js';
 import { SealedFile } from '../../src/segment/files/sealed-file.js';
@@ -193,14 +193,26 @@ const FLOATS: typeof INTEGERS = [
   ['runs of special doubles', /^bits\(runs/, (random, _, last) => (random(99) ? last : pick(random, SPECIAL))],
 ];
 
+const encodeDoubles: typeof encodeIntegers = (out, values, count) =>
+  encodeFloats(out, values as Float64Array, count, scaleFloats(values as Float64Array, new Float64Array(count)));
+
+const encodeInts: typeof encodeIntegers = (out, values, count) => encodeIntegers(out, new Int32Array(values), count);
+
+const SMALL_INTEGERS: typeof INTEGERS = [
+  ...INTEGERS.filter(([name]) => !/times|wide values|safe|all of int32/.test(name)),
+  ['any 32 bits', /^packed$/, (random) => random(2 ** 32) - 2 ** 31],
+  ['wide steps across 32 bits', /^packed$/, (random) => (random(2001) - 1000) * 2_147_483 + 1],
+];
+
 describe.each([
   [encodeIntegers, INTEGERS],
-  [encodeFloats, FLOATS],
+  [encodeInts, SMALL_INTEGERS],
+  [encodeDoubles, FLOATS],
 ])('layouts %#', (encode, shapes) => {
   test.each(shapes)('%s', (name, expected, shape) => {
     const { context } = testContext();
     const random = seeded(name.length);
-    const areWhole = encode === encodeIntegers;
+    const areWhole = encode !== encodeDoubles;
     for (const count of [PAGE_ROWS, 20_001, 1025, 65, 2]) {
       const values = new Float64Array(count);
       for (let row = 0; row < count; row++) values[row] = shape(random, row, values[row - 1] ?? 0);

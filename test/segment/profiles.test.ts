@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { TEXT } from '../../src/core/values/types.js';
+import { countFlagRuns, countFlags, packFlags } from '../../src/core/vectors/flags.js';
 import type { BytesVector } from '../../src/core/vectors/vector.js';
 import { VectorBuilder } from '../../src/core/vectors/vector-builder.js';
 import { commonStep, profileNumbers } from '../../src/segment/encoding/number-profile.js';
@@ -29,6 +30,33 @@ test('a profile has the extremes, runs and step of its numbers', () => {
       expect(commonStep(array, values.length, profile)).toBe(expected || 1);
     }),
     { seed: 1, numRuns: 300 },
+  );
+});
+
+test('32-bit integers have the profile of the same doubles', () => {
+  const values = fc.array(fc.oneof(fc.constant(5), fc.integer({ min: -(2 ** 30), max: 2 ** 30 - 1 })), {
+    minLength: 2,
+  });
+  fc.assert(
+    fc.property(values, (numbers) => {
+      const ints = Int32Array.of(...numbers, 2 ** 31 - 1);
+      expect(profileNumbers(ints, numbers.length)).toEqual(profileNumbers(Float64Array.from(numbers), numbers.length));
+    }),
+    { seed: 3, numRuns: 200 },
+  );
+});
+
+test('flags are counted and packed as a plain loop would', () => {
+  fc.assert(
+    fc.property(fc.array(fc.nat(1), { minLength: 1, maxLength: 40, size: 'max' }), (list) => {
+      const flags = Uint8Array.of(...list, 1, 0, 1);
+      expect(countFlags(flags, list.length)).toBe(list.filter(Boolean).length);
+      expect(countFlagRuns(flags, list.length)).toBe(list.filter((flag, i) => flag !== list[i - 1]).length);
+      const bits = packFlags(flags, list.length, 1, new Uint8Array(6).fill(0xff));
+      const unpacked = Array.from({ length: 48 }, (_, i) => (bits[i >> 3] >> (i & 7)) & 1);
+      expect(unpacked).toEqual(unpacked.map((_, i) => Number(list[i] === 0)));
+    }),
+    { seed: 4, numRuns: 200 },
   );
 });
 

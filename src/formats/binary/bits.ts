@@ -1,10 +1,8 @@
 // Arrow and Parquet both pack flags eight to a byte, the first in the lowest bit.
-import { dataViewOf } from '../../core/bytes.js';
+import { countFlags, packFlags } from '../../core/vectors/flags.js';
 import type { Vector } from '../../core/vectors/vector.js';
 import { type Allocate, copyNumbers } from '../../core/vectors/vector-ops.js';
 import { wordsFromIntegers } from './integers.js';
-
-const LOW_BITS = 0x0101_0101;
 
 /** One byte a flag, each `flip`ped if that is 1. */
 export function unpackBits(bits: Uint8Array, from: number, length: number, flip: 0 | 1): Uint8Array {
@@ -14,22 +12,9 @@ export function unpackBits(bits: Uint8Array, from: number, length: number, flip:
   return flags;
 }
 
-/** The reverse. A flag is its byte's lowest bit. */
+/** The reverse. */
 function packBits(flags: Uint8Array, length: number, flip: 0 | 1, allocate: Allocate): Uint8Array {
-  const bits = allocate<Uint8Array>(Uint8Array, (length + 7) >> 3);
-  const whole = length >> 3;
-  packEights(dataViewOf(flags), whole, flip, bits);
-  bits.fill(0, whole);
-  for (let row = 8 * whole; row < length; row++) bits[whole] |= ((flags[row] & 1) ^ flip) << (row & 7);
-  return bits;
-}
-
-function packEights(flags: DataView, count: number, flip: 0 | 1, bits: Uint8Array): void {
-  for (let i = 0; i < count; i++) {
-    // The product gathers the low bits of each byte, and of each half byte, in its top byte.
-    const eight = (flags.getInt32(8 * i, true) & LOW_BITS) | ((flags.getInt32(8 * i + 4, true) & LOW_BITS) << 4);
-    bits[i] = (Math.imul(eight, 0x0102_0408) >>> 24) ^ -flip;
-  }
+  return packFlags(flags, length, flip, allocate<Uint8Array>(Uint8Array, (length + 7) >> 3));
 }
 
 /** A set bit for each row that is not NULL. */
@@ -46,7 +31,5 @@ export function packBooleans(vector: Vector, allocate: Allocate, scratch: Alloca
 }
 
 export function countNulls({ nulls, length }: Vector): number {
-  let count = 0;
-  if (nulls) for (let row = 0; row < length; row++) count += nulls[row];
-  return count;
+  return nulls ? countFlags(nulls, length) : 0;
 }

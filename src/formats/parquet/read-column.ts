@@ -2,7 +2,7 @@ import type { SchemaElement } from 'hyparquet';
 import { rank } from '../../core/sorting/rank.js';
 import type { SqlType } from '../../core/values/types.js';
 import type { BytesVector, Vector } from '../../core/vectors/vector.js';
-import { type Allocate, allocateNew, concatVectors, constantVector } from '../../core/vectors/vector-ops.js';
+import { type Allocate, allocateNew, concatVectors, constantVector, firstRows } from '../../core/vectors/vector-ops.js';
 import { byteaFromBytes } from '../binary/byte-values.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import type { PageMemory } from './page-memory.js';
@@ -11,6 +11,9 @@ import { PageReader } from './read-page.js';
 import { meaningOf } from './schema.js';
 import type { ColumnChunk, RowRange } from './slices.js';
 import { decodeValues } from './values.js';
+
+/** Of a text dictionary's entries. Queries need them sorted, as any vector's are, but a `SegmentSink` does not. */
+export type EntryOrder = 'sorted' | 'as stored';
 
 /** Sorting a text dictionary costs less than copying its entries into every row, if it is small or they repeat. */
 const SMALL_DICTIONARY = 4096;
@@ -24,13 +27,22 @@ export class ParquetColumnReader {
   private readonly element: SchemaElement;
   private readonly type: SqlType;
   private readonly memory: PageMemory;
+  private readonly order: EntryOrder;
   private dictionary: Vector | undefined;
   private page: PageReader | undefined;
   /** The next row, and the first of the next page. */
   private row = 0;
   private pageEnd = 0;
 
-  constructor(file: SharedFile, chunk: ColumnChunk, element: SchemaElement, type: SqlType, memory: PageMemory) {
+  constructor(
+    file: SharedFile,
+    chunk: ColumnChunk,
+    element: SchemaElement,
+    type: SqlType,
+    memory: PageMemory,
+    order: EntryOrder,
+  ) {
+    this.order = order;
     this.memory = memory;
     this.pages = chunkPages(file, chunk);
     this.rows = chunk.values;
@@ -63,6 +75,7 @@ export class ParquetColumnReader {
           decodeValues(page.read().content, 'PLAIN', entries.num_values, element),
           type,
           rows,
+          this.order,
         );
       }
       const count = (v1 ?? v2)?.num_values ?? 0;
@@ -75,10 +88,10 @@ export class ParquetColumnReader {
   }
 }
 
-function asDictionary(entries: Vector, type: SqlType, rows: number): Vector {
+function asDictionary(entries: Vector, type: SqlType, rows: number, order: EntryOrder): Vector {
+  const { length } = entries;
   const most = Math.min(MAX_KEPT_DICTIONARY, Math.max(SMALL_DICTIONARY, rows / MIN_REPEATS));
-  if (type.kind !== 'text' || entries.length === 0 || entries.length > most) return entries;
-  const { values, codes } = rank([entries]);
-  const dictionary = values as BytesVector;
-  return { kind: 'dictionary', length: entries.length, nulls: null, codes: Uint16Array.from(codes), dictionary };
+  if (type.kind !== 'text' || length === 0 || length > most) return entries;
+  const { values, codes } = order === 'sorted' ? rank([entries]) : { values: entries, codes: firstRows(length) };
+  return { kind: 'dictionary', length, nulls: null, codes: new Uint16Array(codes), dictionary: values as BytesVector };
 }

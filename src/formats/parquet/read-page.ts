@@ -1,13 +1,14 @@
 import type { Encoding, SchemaElement } from 'hyparquet';
 import type { SqlType } from '../../core/values/types.js';
 import { arrayTypeOf } from '../../core/vectors/array-kernels.js';
+import { countFlags } from '../../core/vectors/flags.js';
 import { suitsKernel } from '../../core/vectors/gather.js';
 import { type NumberArray, sliceVector, type Vector } from '../../core/vectors/vector.js';
 import { type Allocate, constantVector, gatherVector } from '../../core/vectors/vector-ops.js';
 import { callKernel, filled, withKernelArrays } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { currentMachine } from '../../core/wasm/machine.js';
-import { BYTES, byItems, INTS } from '../../core/wasm/number-kernels.js';
+import { BYTES, byItems } from '../../core/wasm/number-kernels.js';
 import { forRange, local } from '../../core/wasm/statements.js';
 import { least } from '../../core/wasm/values.js';
 import { ByteArrayReader } from './byte-arrays.js';
@@ -72,22 +73,12 @@ export class PageReader {
   }
 }
 
-const invertKernel = new Kernel('invertFlags', ['i32', 'i32', 'i32'], 'i32', (count, flags, nulls) => {
-  const present = local(0);
-  forRange(0, count, 1, (row) => {
-    const flag = local(INTS.get(flags, row));
-    present.set(present.add(flag));
-    BYTES.set(nulls, row, flag.xor(1));
-  });
-  return present;
-});
+/** A row's flag in `nulls`, by its level. */
+const NULL_BY_LEVEL = Uint8Array.of(1, 0);
 
 /** Reads as many flags as `nulls` has room for, and returns the count of those that were set. */
 function readNulls(flags: HybridReader, nulls: Uint8Array): number {
-  const { length } = nulls;
-  return withKernelArrays(currentMachine(), (arrays) =>
-    callKernel(invertKernel, length, flags.read(arrays.allocate(Int32Array, length) as Int32Array), filled(nulls)),
-  );
+  return nulls.length - countFlags(flags.lookUp(NULL_BY_LEVEL, nulls), nulls.length);
 }
 
 function countPresent(flags: HybridReader, rows: number): number {

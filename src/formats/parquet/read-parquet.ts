@@ -4,6 +4,8 @@ import type { SchemaTree } from 'hyparquet';
 import { Lingering } from '../../core/memory/lingering.js';
 import type { SqlType } from '../../core/values/types.js';
 import type { Allocate } from '../../core/vectors/vector-ops.js';
+import { withKernelArrays } from '../../core/wasm/arrays.js';
+import { currentMachine } from '../../core/wasm/machine.js';
 import {
   type ConformedRows,
   type Conversion,
@@ -12,15 +14,15 @@ import {
   fileRows,
   unreadable,
 } from '../binary/conform.js';
-import { BlockArena, REUSED_BLOCK_BYTES } from '../blocks.js';
+import { BlockArena } from '../blocks.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import { PageMemory } from './page-memory.js';
 import { prepareCodec } from './pages.js';
-import { ParquetColumnReader } from './read-column.js';
+import { type EntryOrder, ParquetColumnReader } from './read-column.js';
 import { ListReader } from './read-list.js';
 import { NestedReader } from './read-nested.js';
 import { isNested } from './schema.js';
-import type { ColumnChunk, GroupColumn, ParquetSchema, ParquetSlice } from './slices.js';
+import type { ColumnChunk, ParquetSchema, ParquetSlice } from './slices.js';
 
 export interface SliceRequest {
   readonly name: string;
@@ -44,6 +46,8 @@ export class GroupReader {
   private readers: Reader[] = [];
   private readonly pages: PageMemory[] = [];
 
+  constructor(private readonly order: EntryOrder) {}
+
   /** Call `prepareCodecs` first. */
   read(
     file: SharedFile,
@@ -57,11 +61,7 @@ export class GroupReader {
     this.group = slice.group;
     this.row = slice.end;
     return fileRows(slice.end - slice.start, wanted, (column, onBad, place) => {
-      if (!this.readers[column]) {
-        this.pages[column] ??= new PageMemory();
-        const type = conversions[place].from;
-        this.readers[column] = openColumn(file, slice.columns[column], schema[column], type, this.pages[column]);
-      }
+      this.readers[column] ??= this.open(file, slice, schema[column], column, conversions[place].from);
       const reader = this.readers[column];
       return reader instanceof ParquetColumnReader ? reader.read(slice, allocate) : reader.read(slice, onBad);
     });
@@ -70,6 +70,15 @@ export class GroupReader {
   close(): void {
     this.readers = [];
     for (const memory of this.pages) memory?.release();
+  }
+
+  private open(file: SharedFile, slice: ParquetSlice, tree: SchemaTree, column: number, type: SqlType): Reader {
+    const chunks = slice.columns[column]?.chunks;
+    if (!chunks) throw new RangeError('a column has no data of its own');
+    if (type.kind === 'array') return new ListReader(file, chunks[0], tree, type.element);
+    if (isNested(tree)) return new NestedReader(file, chunks, tree, type);
+    this.pages[column] ??= new PageMemory();
+    return new ParquetColumnReader(file, chunks[0], tree.element, type, this.pages[column], this.order);
   }
 }
 
@@ -81,29 +90,12 @@ export async function prepareCodecs(slices: readonly ParquetSlice[]): Promise<vo
   for (const codec of codecs) await prepareCodec(codec);
 }
 
-function openColumn(
-  file: SharedFile,
-  column: GroupColumn | undefined,
-  tree: SchemaTree,
-  type: SqlType,
-  memory: PageMemory,
-): Reader {
-  if (!column) throw new RangeError('a column has no data of its own');
-  const { chunks } = column;
-  if (type.kind === 'array') return new ListReader(file, chunks[0], tree, type.element);
-  return isNested(tree)
-    ? new NestedReader(file, chunks, tree, type)
-    : new ParquetColumnReader(file, chunks[0], tree.element, type, memory);
-}
-
 const underWay = new Lingering(
-  () => new GroupReader(),
+  () => new GroupReader('as stored'),
   (reader) => reader.close(),
 );
 
-/** Holds a slice's values between their pages and the output. */
-const scratch = new Lingering(() => new Uint8Array(REUSED_BLOCK_BYTES));
-
+/** For a load. The rows' dictionaries are not sorted. */
 export async function readSlice({
   name,
   file,
@@ -118,12 +110,11 @@ export async function readSlice({
   await new Promise(setImmediate);
   try {
     await prepareCodecs([slice]);
-    // Nothing is awaited from here on, since the thread's other slices use the same readers and scratch.
-    const working = new BlockArena(scratch.get());
-    const read = underWay.get().read(file, schema, slice, wanted, conversions, working.allocate);
-    const rows = conformRows(read, conversions, keepGoing, new BlockArena(output));
-    working.used = 0;
-    return rows;
+    // Nothing is awaited from here on, since the thread's other slices use the same readers.
+    return withKernelArrays(currentMachine(), ({ allocate }) => {
+      const rows = underWay.get().read(file, schema, slice, wanted, conversions, allocate);
+      return conformRows(rows, conversions, keepGoing, new BlockArena(output));
+    });
   } catch (error) {
     underWay.release();
     throw unreadable(name, 'Parquet', error);

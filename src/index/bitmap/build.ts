@@ -1,7 +1,6 @@
 import { sliceVector } from '../../core/vectors/vector.js';
-import { copyNumbers, gatherVector } from '../../core/vectors/vector-ops.js';
+import { gatherVector } from '../../core/vectors/vector-ops.js';
 import { pack } from '../../segment/encoding/bit-packing.js';
-import { withDoubles } from '../../segment/encoding/scratch.js';
 import { SealedWriter } from '../../segment/files/sealed-writer.js';
 import type { ColumnReader } from '../../segment/segment.js';
 import { writePage, writeValues } from './dictionary-page.js';
@@ -148,11 +147,8 @@ function writeCumulative(
 export const PACKING_ROWS = 1 << 14;
 
 export function writePackedRows(writer: SealedWriter, rows: Int32Array, segmentRows: number): void {
-  withDoubles(PACKING_ROWS, (scratch) => {
-    for (let start = 0; start < rows.length; start += PACKING_ROWS) {
-      const part = rows.subarray(start, start + PACKING_ROWS);
-      copyNumbers(part, part.length, scratch);
-      writer.append(pack(scratch, part.length, rowIdWidth(segmentRows), 0, 1));
-    }
-  });
+  for (let start = 0; start < rows.length; start += PACKING_ROWS) {
+    const part = rows.subarray(start, start + PACKING_ROWS);
+    writer.append(pack(part, part.length, rowIdWidth(segmentRows), 0, 1));
+  }
 }

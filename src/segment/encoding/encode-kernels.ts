@@ -1,17 +1,23 @@
-// The passes over a page of doubles from which the layouts are made.
+// The passes over a page of numbers from which the layouts are made. Those that write whole vectors run a little over.
 import { callKernel, filled } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
-import { FLOATS, INTS } from '../../core/wasm/number-kernels.js';
-import { finish, forRange, local, when } from '../../core/wasm/statements.js';
-import { constant, type F64, type I32 } from '../../core/wasm/values.js';
+import { byItems, FLOATS, INTS } from '../../core/wasm/number-kernels.js';
+import { f64x2, i32x4 } from '../../core/wasm/simd.js';
+import { finish, forRange, local, store, when } from '../../core/wasm/statements.js';
+import { constant, type I32, load } from '../../core/wasm/values.js';
+import type { Encodable } from './bit-packing.js';
 
-const halfKernel = new Kernel('copyHalves', ['i32', 'i32', 'i32', 'i32'], null, (count, half, values, to) =>
-  forRange(0, count, 1, (i) => FLOATS.set(to, i, INTS.getFloat(values, i.shl(1).add(half)))),
+const halvesKernel = new Kernel('splitBits', ['i32', 'i32', 'i32', 'i32'], null, (count, values, lows, highs) =>
+  forRange(0, count.shl(2), 16, (at) => {
+    const [first, second] = [0, 16].map((offset) => local(load.v128(values.add(at.shl(1)), offset)));
+    store.v128(lows.add(at), i32x4.shuffle(first, second, [0, 2, 4, 6]));
+    store.v128(highs.add(at), i32x4.shuffle(first, second, [1, 3, 5, 7]));
+  }),
 );
 
-/** Fills `to` with the low (0) or the high (1) 32 bits of each double, as a signed number. */
-export function copyHalves(values: Float64Array, half: number, to: Float64Array): void {
-  callKernel(halfKernel, to.length, half, values, filled(to));
+/** Fills the arrays with the low and the high 32 bits of each double. */
+export function splitBits(values: Float64Array, lows: Int32Array, highs: Int32Array): void {
+  callKernel(halvesKernel, lows.length, values, filled(lows), filled(highs));
 }
 
 const scaleKernel = new Kernel('scaleExactly', ['i32', 'f64', 'i32', 'i32'], 'i32', (count, divisor, values, to) => {
@@ -44,30 +50,39 @@ export function splitIntegers(values: Float64Array, halves: Float64Array): void 
   callKernel(splitKernel, halves.length / 2, values, filled(halves));
 }
 
-const deltaKernel = new Kernel('subtractNeighbours', ['i32', 'f64', 'i32', 'i32'], null, (count, first, values, to) => {
-  const at = (i: I32): F64 => FLOATS.getFloat(values, i);
-  FLOATS.set(to, constant('i32', 0), first);
-  forRange(1, count, 1, (i) => FLOATS.set(to, i, at(i).sub(at(i.sub(1)))));
-});
+const deltaKernel = byItems(
+  (items) =>
+    new Kernel(`subtractNeighbours_${items.name}`, ['i32', 'i32', 'i32'], null, (count, values, to) => {
+      const { sub } = items.isFloat ? f64x2 : i32x4;
+      forRange(0, count.sub(1).mul(items.bytes), 16, (at) => {
+        const previous = local(values.add(at));
+        store.v128(to.add(at), sub(load.v128(previous, items.bytes), load.v128(previous)), items.bytes);
+      });
+    }),
+);
 
 /** Fills `deltas` with `first`, and then each value's difference from the one before. */
-export function subtractNeighbours(values: Float64Array, first: number, deltas: Float64Array): void {
-  callKernel(deltaKernel, deltas.length, first, values, filled(deltas));
+export function subtractNeighbours<A extends Encodable>(values: A, first: number, deltas: A): void {
+  callKernel(deltaKernel(values), deltas.length, values, filled(deltas));
+  deltas[0] = first;
 }
 
-const runKernel = new Kernel('findRuns', ['i32', 'i32', 'i32', 'i32'], null, (count, values, runValues, ends) => {
-  const run = local(0);
-  const previous = local(FLOATS.getFloat(values, run));
-  forRange(0, count, 1, (i) => {
-    const value = local(FLOATS.getFloat(values, i));
-    run.set(run.add(value.ne(previous)));
-    FLOATS.set(runValues, run, value);
-    FLOATS.set(ends, run, i.add(1).toF64());
-    previous.set(value);
-  });
-});
+const runKernel = byItems(
+  (items) =>
+    new Kernel(`findRuns_${items.name}`, ['i32', 'i32', 'i32', 'i32'], null, (count, values, runValues, ends) => {
+      const run = local(0);
+      const previous = local(items.get(values, run) as I32);
+      forRange(0, count, 1, (i) => {
+        const value = local(items.get(values, i) as I32);
+        run.set(run.add(value.ne(previous)));
+        items.set(runValues, run, value);
+        INTS.set(ends, run, i.add(1));
+        previous.set(value);
+      });
+    }),
+);
 
 /** Writes the value of each run of equal values, and the row at which it ends. */
-export function findRuns(values: Float64Array, count: number, runValues: Float64Array, ends: Float64Array): void {
-  callKernel(runKernel, count, values, filled(runValues), filled(ends));
+export function findRuns<A extends Encodable>(values: A, count: number, runValues: A, ends: Int32Array): void {
+  callKernel(runKernel(values), count, values, filled(runValues), filled(ends));
 }

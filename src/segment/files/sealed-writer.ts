@@ -1,4 +1,4 @@
-import { bytesOf, dataViewOf } from '../../core/bytes.js';
+import { bytesOf, copyBytes, dataViewOf } from '../../core/bytes.js';
 import { withCapacity } from '../../core/vectors/vector-builder.js';
 import { encodeMessage } from './message-pack.js';
 import {
@@ -39,8 +39,15 @@ export class SealedWriter {
 
   /** Returns the piece's offset, a multiple of 4. The piece is not copied, so it must not change before `finish`. */
   append(piece: ArrayBufferView): number {
-    this.size = Math.ceil(this.size / ALIGNMENT) * ALIGNMENT;
+    this.align();
     return this.extend(piece);
+  }
+
+  /** As `append`, but the piece's memory is free again at once. */
+  appendCopy(piece: ArrayBufferView): number {
+    const offset = this.align();
+    this.extendWithCopy(bytesOf(piece));
+    return offset;
   }
 
   /** As `append`, but leaves no gap: the piece's offset is `size`. */
@@ -57,8 +64,10 @@ export class SealedWriter {
     const { drain } = this;
     // Whatever ends in the last block stays behind, so only that much is copied.
     const drainable = drain ? Math.max(0, piece.length - PAYLOAD_BYTES) : 0;
+    const rest = new Uint8Array(piece.length - drainable);
+    copyBytes(piece, drainable, piece.length, rest, 0);
     this.extend(piece.subarray(0, drainable));
-    this.extend(piece.slice(drainable));
+    this.extend(rest);
     if (drain && drainable > 0) this.drainBlocks(drain);
   }
 
@@ -75,6 +84,11 @@ export class SealedWriter {
     trailer.write(this.format.magic, TRAILER.magic, 'latin1');
     trailer.writeUInt32LE(trailerChecksum(trailer), TRAILER.checksum);
     return rest;
+  }
+
+  private align(): number {
+    this.size = Math.ceil(this.size / ALIGNMENT) * ALIGNMENT;
+    return this.size;
   }
 
   private get heldBytes(): number {

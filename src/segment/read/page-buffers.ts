@@ -15,7 +15,7 @@ const FEW_ROWS = 4096;
 /** Lends buffers for the values of a page. A wide table needs hundreds, which as garbage would outlast several segments. */
 export class PageBuffers<A extends NumberArray> {
   readonly empty: A;
-  private readonly type: ArrayType<A>;
+  readonly type: ArrayType<A>;
   private readonly idle = new Lingering<A[]>(() => []);
 
   constructor(type: ArrayType<A>) {

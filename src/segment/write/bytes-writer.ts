@@ -3,7 +3,6 @@ import { rankInterned } from '../../core/sorting/rank.js';
 import { sum } from '../../core/sum.js';
 import { ByteInterner } from '../../core/vectors/byte-interner.js';
 import { isNullAt } from '../../core/vectors/byte-stretches.js';
-import { pickNumbers } from '../../core/vectors/gather.js';
 import {
   arrayTypeFor,
   type BytesVector,
@@ -11,16 +10,16 @@ import {
   type DictionaryVector,
   type Vector,
 } from '../../core/vectors/vector.js';
-import { copyNumbers, expandDictionary, plainBytes, totalLength } from '../../core/vectors/vector-ops.js';
+import { expandDictionary, plainBytes, totalLength } from '../../core/vectors/vector-ops.js';
 import { callKernel, filled, updated, withKernelArrays } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { currentMachine } from '../../core/wasm/machine.js';
-import { BYTES, byItems, FLOATS, INTS } from '../../core/wasm/number-kernels.js';
-import { forRange, when } from '../../core/wasm/statements.js';
+import { BYTES, byItems, INTS } from '../../core/wasm/number-kernels.js';
+import { forRange } from '../../core/wasm/statements.js';
 import type { I32 } from '../../core/wasm/values.js';
 import { encodeIntegers } from '../encoding/encode-numbers.js';
 import { profileNumbers } from '../encoding/number-profile.js';
-import { withDoubles } from '../encoding/scratch.js';
+import { withInts } from '../encoding/scratch.js';
 import { fillNullRows, PageBuffers, PendingRows } from '../read/page-buffers.js';
 import { MAX_VALUE_BYTES } from '../segment.js';
 import type { ColumnDescription } from '../segment-format.js';
@@ -135,7 +134,7 @@ export class BytesWriter implements ColumnWriter {
   }
 
   private addCodes({ length, nulls, codes }: DraftPage, places: Int32Array, dictionary: BytesVector): void {
-    withDoubles(length, (values) => {
+    withInts(length, (values) => {
       callKernel(translate(codes), length, codes, places, filled(values));
       const profile = profileNumbers(values, length);
       const allNull = nulls !== null && !nulls.subarray(0, length).includes(0);
@@ -146,27 +145,34 @@ export class BytesWriter implements ColumnWriter {
   }
 }
 
+/** Gives each code's number in `table`. */
 const translate = byItems(
   (items) =>
-    new Kernel(`translate_${items.name}`, ['i32', 'i32', 'i32', 'i32'], null, (count, codes, places, values) =>
-      forRange(0, count, 1, (row) => FLOATS.set(values, row, INTS.getFloat(places, items.get(codes, row) as I32))),
+    new Kernel(`translate_${items.name}`, ['i32', 'i32', 'i32', 'i32'], null, (count, codes, table, to) =>
+      forRange(0, count, 1, (row) => INTS.set(to, row, INTS.get(table, items.get(codes, row) as I32))),
     ),
 );
 
-const markUsed = new Kernel('markUsed', ['i32', 'i32', 'i32', 'i32'], null, (count, codes, nulls, unused) =>
-  forRange(0, count, 1, (row) => when(isNullAt(nulls, row).eq(0), () => BYTES.set(unused, INTS.get(codes, row), 0))),
+/** NULLs fall at random, so this takes no branch on them: such a row marks the spare entry that comes first. */
+const markUsed = byItems(
+  (items) =>
+    new Kernel(`markUsed_${items.name}`, ['i32', 'i32', 'i32', 'i32'], null, (count, codes, nulls, unused) =>
+      forRange(0, count, 1, (row) =>
+        BYTES.set(unused, (items.get(codes, row) as I32).add(1).and(isNullAt(nulls, row).sub(1)), 0),
+      ),
+    ),
 );
 
-/** Looks each entry of the vector's dictionary up once, and only if a row uses it. */
+/** Looks each entry of the vector's dictionary up once, and only if a row uses it. The entries may be in any order. */
 function internByEntry(interner: ByteInterner, vector: DictionaryVector, out: Int32Array): void {
   const { dictionary, length, nulls } = vector;
   withKernelArrays(currentMachine(), (arrays) => {
-    const codes = copyNumbers(vector.codes, length, arrays.allocate(Int32Array, length)) as Int32Array;
-    const unused = new Uint8Array(dictionary.length).fill(1);
-    callKernel(markUsed, length, codes, nulls?.subarray(0, length) ?? null, updated(unused));
+    const codes = arrays.addressOf(vector.codes.subarray(0, length));
+    const unused = new Uint8Array(1 + dictionary.length).fill(1);
+    callKernel(markUsed(vector.codes), length, codes, nulls?.subarray(0, length) ?? null, updated(unused));
     const known = new Int32Array(dictionary.length);
-    interner.internAll({ ...dictionary, nulls: unused }, known, 0);
-    pickNumbers(known, codes, out.subarray(0, length));
+    interner.internAll({ ...dictionary, nulls: unused.subarray(1) }, known, 0);
+    callKernel(translate(vector.codes), length, codes, known, filled(out.subarray(0, length)));
   });
 }
 

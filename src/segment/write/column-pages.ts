@@ -1,12 +1,9 @@
 import type { SqlType } from '../../core/values/types.js';
 import { forEachByteStretch } from '../../core/vectors/byte-stretches.js';
+import { countFlags } from '../../core/vectors/flags.js';
 import type { BytesVector, Vector } from '../../core/vectors/vector.js';
-import { callKernel } from '../../core/wasm/arrays.js';
-import { Kernel } from '../../core/wasm/kernel.js';
-import { BYTES } from '../../core/wasm/number-kernels.js';
-import { forRange, local } from '../../core/wasm/statements.js';
 import { BytesEncoder } from '../encoding/bytes-codec.js';
-import { encodeNumberArray } from '../encoding/encode-numbers.js';
+import { encodeFlags } from '../encoding/encode-numbers.js';
 import { encodeMessage } from '../files/message-pack.js';
 import type { SealedWriter } from '../files/sealed-writer.js';
 import type { ZoneMap } from '../segment.js';
@@ -59,9 +56,9 @@ export class ColumnPages {
     encode: (out: SealedWriter) => PageDescription['values'],
   ): void {
     const page = this.store(
-      (out): PageDescription => ({ values: encode(out), nulls: nulls && encodeNumberArray(out, nulls, rows) }),
+      (out): PageDescription => ({ values: encode(out), nulls: nulls && encodeFlags(out, nulls, rows) }),
     );
-    const nullCount = nulls ? callKernel(countOnes, rows, nulls.subarray(0, rows)) : 0;
+    const nullCount = nulls ? countFlags(nulls, rows) : 0;
     this.spread = this.isEmpty ? spread : joinSpreads(this.spread, spread);
     this.pages.push(encodeMessage(page));
     this.zones.push(zoneMap(spread.bounds, nullCount));
@@ -103,9 +100,3 @@ export class ColumnPages {
     return layout;
   }
 }
-
-const countOnes = new Kernel('countOnes', ['i32', 'i32'], 'i32', (count, flags) => {
-  const ones = local(0);
-  forRange(0, count, 1, (row) => ones.set(ones.add(BYTES.get(flags, row))));
-  return ones;
-});

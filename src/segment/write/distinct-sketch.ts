@@ -3,7 +3,7 @@ import { type ByteStretch, isNullAt, spanAt } from '../../core/vectors/byte-stre
 import { callKernel, type KernelArgument, updated, withKernelArrays } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { currentMachine } from '../../core/wasm/machine.js';
-import { INTS } from '../../core/wasm/number-kernels.js';
+import { byItems, INTS } from '../../core/wasm/number-kernels.js';
 import {
   block,
   copyMemory,
@@ -15,7 +15,8 @@ import {
   store,
   when,
 } from '../../core/wasm/statements.js';
-import { type I32, load } from '../../core/wasm/values.js';
+import { constant, type I32, load } from '../../core/wasm/values.js';
+import type { Encodable } from '../encoding/bit-packing.js';
 import { greatestCommonDivisor } from '../encoding/number-profile.js';
 
 /** Counts up to this keep every hash. Larger ones have a standard error of about 2.5%. */
@@ -58,34 +59,39 @@ const raiseLevel = new Kernel('raiseLevel', ['i32', 'i32'], null, (sketch, spare
   forRange(0, SLOT_COUNT, 1, (slot) => when(INTS.get(spare, slot), () => insert.call(sketch, INTS.get(spare, slot))));
 });
 
-function writeAdd(sketch: I32, spare: I32, unmixed: I32): void {
-  const hash = local(writeMixBits(unmixed).or(1));
-  const inFirstSlot = INTS.get(sketch.add(4 * SLOTS), hash.shr(1).and(SLOT_COUNT - 1));
-  when(
-    hash
-      .clz()
-      .ge(load.i32(sketch, 4 * LEVEL))
-      .and(inFirstSlot.ne(hash)),
-    () => {
+/** Gives a function that adds a value's hash. */
+function hashAdder(sketch: I32, spare: I32): (unmixed: I32) => void {
+  const greatestSampled = (): I32 => constant('i32', -1).shr(load.i32(sketch, 4 * LEVEL));
+  const limit = local(greatestSampled());
+  return (unmixed) => {
+    const hash = local(writeMixBits(unmixed).or(1));
+    const inFirstSlot = INTS.get(sketch.add(4 * SLOTS), hash.shr(1).and(SLOT_COUNT - 1));
+    when(hash.le(limit).and(inFirstSlot.ne(hash)), () => {
       insert.call(sketch, hash);
       repeatWhile(load.i32(sketch, 4 * SIZE).gt(SAMPLE_SIZE), () => raiseLevel.call(sketch, spare));
-    },
-  );
+      limit.set(greatestSampled());
+    });
+  };
 }
 
-/** The constant keeps 0, the commonest value, from hashing to 0 and so being in every sample. */
-const addDoubles = new Kernel('sketchDoubles', ['i32', 'i32', 'i32', 'i32'], null, (sketch, spare, count, values) =>
-  forRange(0, count, 1, (row) => {
-    const value = local(values.add(row.shl(3)));
-    writeAdd(sketch, spare, load.i32(value, 4).xor(0x1656_67b1).mul(0x27d4_eb2f).xor(load.i32(value)));
-  }),
+/** A number is hashed as a double. The constant keeps 0, the commonest value, from hashing to 0 and so being in every sample. */
+const addNumbers = byItems(
+  (items) =>
+    new Kernel(`sketch_${items.name}`, ['i32', 'i32', 'i32', 'i32'], null, (sketch, spare, count, values) => {
+      const add = hashAdder(sketch, spare);
+      forRange(0, count, 1, (row) => {
+        const bits = local(items.isFloat ? load.i64(values.add(row.shl(3))) : items.getFloat(values, row).bits());
+        add(bits.shr(32).toI32().xor(0x1656_67b1).mul(0x27d4_eb2f).xor(bits.toI32()));
+      });
+    }),
 );
 
 const addText = new Kernel(
   'sketchText',
   ['i32', 'i32', 'i32', 'i32', 'i32', 'i32'],
   null,
-  (sketch, spare, count, offsets, text, nulls) =>
+  (sketch, spare, count, offsets, text, nulls) => {
+    const add = hashAdder(sketch, spare);
     forRange(0, count, 1, (row) =>
       block((skip) => {
         skip(isNullAt(nulls, row));
@@ -96,9 +102,10 @@ const addText = new Kernel(
           seed.set(writeHashRange({ address, length }, value.length));
           address.set(address.add(value.length).sub(END_BYTES));
         });
-        writeAdd(sketch, spare, writeHashRange({ address, length }, seed));
+        add(writeHashRange({ address, length }, seed));
       }),
-    ),
+    );
+  },
 );
 
 /**
@@ -115,12 +122,12 @@ export class DistinctSketch {
     return this.state ? this.state[SIZE] * 2 ** this.state[LEVEL] : 0;
   }
 
-  addNumbers(values: Float64Array, count: number): void {
-    this.run(addDoubles, count, values);
+  addNumbers(values: Encodable, count: number): void {
+    this.run(addNumbers(values), count, values);
   }
 
   /** As `addNumbers`, for whole numbers from `min` to `max` that differ by multiples of `step`. */
-  addIntegers(values: Float64Array, count: number, min: number, max: number, step: number): void {
+  addIntegers(values: Encodable, count: number, min: number, max: number, step: number): void {
     const known = this.grid ?? { min, max, step };
     const grid = {
       min: Math.min(min, known.min),

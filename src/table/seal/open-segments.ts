@@ -5,7 +5,7 @@ import { type Borrowed, borrowedBatch, keep, peek } from '../../core/memory/borr
 import { awaitedLater } from '../../core/threads/concurrency.js';
 import type { Task, ThreadContext } from '../../core/threads/tasks.js';
 import type { Batch } from '../../core/vectors/vector.js';
-import { concatBatches, constantVector } from '../../core/vectors/vector-ops.js';
+import { concatBatches, constantVector, expandDictionary } from '../../core/vectors/vector-ops.js';
 import { columnTypes, type SegmentEntry, type TableSchema } from '../catalog.js';
 import { arrangeByKey } from '../keys/arrange.js';
 import { sealSegment } from './seal.js';
@@ -93,8 +93,16 @@ async function write(
   if (schema.keyColumnIds.length === 0) return sealSegment(context, target, rows);
   // Rows that wait to be sorted outlive the block that they came in, so they are copied.
   const batches: Batch[] = [];
-  for await (const batch of rows) batches.push(keep(batch));
+  for await (const batch of rows) batches.push(withoutDictionaries(keep(batch)));
   return sealSegment(context, target, [arrangeByKey(concatBatches(batches.splice(0), columnTypes(schema)), schema)]);
+}
+
+/** A dictionary that came to the sink may not be sorted, so its codes could not be. */
+function withoutDictionaries({ length, columns }: Batch): Batch {
+  return {
+    length,
+    columns: columns.map((vector) => (vector.kind === 'dictionary' ? expandDictionary(vector) : vector)),
+  };
 }
 
 /** The batch in schema order, with defaults for the columns that the source lacks. */

@@ -21,6 +21,7 @@ const MAX_OPEN_SEGMENTS = 4;
 let nextId = 0;
 
 interface Delivery {
+  /** Their dictionaries need not be sorted, since entries are only looked up. */
   readonly batches: readonly Borrowed<Batch>[];
   /** For each of a batch's vectors, its column in the table. The other columns get their defaults. */
   readonly columns: readonly number[];

@@ -1,12 +1,13 @@
 import { type Borrowed, peek } from '../../core/memory/borrowed.js';
 import { sum } from '../../core/sum.js';
+import { isNullAt } from '../../core/vectors/byte-stretches.js';
 import { suitsKernel } from '../../core/vectors/gather.js';
 import type { Batch, CodeArray, Vector } from '../../core/vectors/vector.js';
 import { callKernel } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
-import { BYTES, byItems, INTS } from '../../core/wasm/number-kernels.js';
-import { block, forRange, local, when } from '../../core/wasm/statements.js';
-import { constant, type I32 } from '../../core/wasm/values.js';
+import { byItems } from '../../core/wasm/number-kernels.js';
+import { forRange, local } from '../../core/wasm/statements.js';
+import { constant, type I32, load } from '../../core/wasm/values.js';
 
 const NUMBER_BYTES = 8;
 const OFFSET_BYTES = 4;
@@ -22,13 +23,12 @@ const sumSizes = byItems(
   (items) =>
     new Kernel(`textSize_${items.name}`, ['i32', 'i32', 'i32', 'i32'], 'f64', (length, codes, offsets, nulls) => {
       const bytes = local(constant('i64', 0));
-      forRange(0, length, 1, (row) =>
-        block((skip) => {
-          when(nulls, () => skip(BYTES.get(nulls, row)));
-          const code = local(items.get(codes, row) as I32);
-          bytes.set(bytes.add(INTS.get(offsets, code.add(1)).sub(INTS.get(offsets, code)).toI64()));
-        }),
-      );
+      // NULLs fall at random, so this takes no branch on them.
+      forRange(0, length, 1, (row) => {
+        const ends = local(load.i64(offsets.add((items.get(codes, row) as I32).shl(2))));
+        const size = ends.shr(32).sub(ends).toI32();
+        bytes.set(bytes.add(size.and(isNullAt(nulls, row).sub(1)).toI64()));
+      });
       return bytes.toF64();
     }),
 );

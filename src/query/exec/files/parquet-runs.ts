@@ -18,7 +18,7 @@ export function parquetRuns(
   { scratch }: Workspace,
 ): RunReader {
   const conversions = wanted.map((column) => all[column]);
-  const groups = new GroupReader();
+  const groups = new GroupReader('sorted');
   const dictionaries: BytesVector[] = [];
   // Row groups often have equal dictionaries, and operators keep what they know of one for as long as it is the same object.
   const withKnownDictionary = (vector: Vector, column: number): Vector => {
