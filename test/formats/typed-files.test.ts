@@ -131,6 +131,15 @@ test.each(['', ', PARQUET_VERSION v2'])('pages that span slices are decoded in p
   expectSameRows(await loader.db.query(`SELECT * FROM ${name}`), await oracle.rows(sql), version, true);
 });
 
+test("a table is sorted by its key's text, whatever the order of the file's dictionary", async () => {
+  const path = await fromDuckDb("SELECT 'k' || (9 - i % 10) AS k, i FROM range(1000) AS r (i)");
+  const name = await loader.table();
+  await loader.db.query(`CREATE TABLE ${name} (k TEXT, i INT) UNIQUE KEY (k)`);
+  await loader.db.load(name, path);
+  const expected = Array.from({ length: 10 }, (_, k) => `k${k}|${999 - k}`);
+  expect(await lines(loader.db, `SELECT * FROM ${name}`)).toEqual(expected);
+});
+
 test('a Snappy stream that refers back across its blocks is decompressed whole', () => {
   const block = Buffer.alloc(2 ** 16, 'some text ');
   const literal = [61 << 2, 0xff, 0xff, ...block];
