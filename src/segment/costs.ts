@@ -19,7 +19,7 @@ export const LOOK_UP_KEY = 80;
 export const LOOK_UP_JOIN_KEY = 800;
 /** Getting one value out of an index's dictionary, and the value's rows if it passes a test. */
 export const VISIT_VALUE = 25;
-/** Looking at how one JSON value's term is spelled; and reading the value back, to interpret a test of it. */
+/** Nanoseconds to look at the spelling of one JSON term; and to decode its value and interpret a test of it. */
 export const VISIT_TERM = 80;
 export const TEST_TERM = 400;
 /** What a pass over an index spends on each value, besides its rows. */
@@ -46,7 +46,7 @@ export const DECODE_ROW = 0.3;
 /** Reading one scattered row of a column of numbers or codes, and of other text. */
 export const PICK_ROW = 2.5;
 export const PICK_TEXT = 60;
-/** The same where the row is likely to be alone in its block. */
+/** Reading one row that is likely to be the only wanted one in its block. */
 export const PICK_LONE_ROW = 100;
 /** For each stored byte of a row's text. */
 export const TEXT_BYTE = 0.3;

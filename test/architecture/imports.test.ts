@@ -106,3 +106,15 @@ test('the front ends use nothing beneath the API', () => {
     imports.filter(({ from, to }) => ['explore', 'cli', 'server'].includes(folder(from)) && isBeneath(to)),
   ).toEqual([]);
 });
+
+test('no two files export a type of one name', () => {
+  // The types that describe users' schemas, and those of the page in the browser, never meet the engine's.
+  const names = files
+    .filter((file) => folder(file) !== 'explore' && file !== join('api', 'schema-types.ts'))
+    .flatMap((file) => [
+      ...readFileSync(join('src', file), 'utf8').matchAll(/^export (?:abstract )?(?:class|interface|type) (\w+)/gm),
+    ])
+    .map(([, name]) => name);
+  // `Filter` is both the API's filter object and, as in every textbook, a node of plans.
+  expect(names.filter((name, at) => names.indexOf(name) !== at)).toEqual(['Filter']);
+});

@@ -111,7 +111,9 @@ class RangeEnds {
     );
   }
 
-  /** Counts the ends that the operand has passed. It is in the set if they are odd in number. */
+  /**
+   * Binary-searches for the number of range ends that lie below the operand. The operand is in the set if that is odd.
+   */
   writeSearch(operand: LoopOperand): I32 {
     const { writer, set } = this;
     // A value passes a low end that is included, or a high end that is not, by equalling it.
@@ -129,7 +131,7 @@ class RangeEnds {
     return first.and(1);
   }
 
-  /** For a list of single values. It rules out most that are not listed. */
+  /** For a set of single values: a quick test that rules out most values that are not in it. */
   writeHashTest(operand: LoopOperand): I32 {
     const { writer, ends, layout, set } = this;
     const { words, shift } = hashBitsFor(set.length, (length) => new Int32Array(length));

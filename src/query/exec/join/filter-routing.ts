@@ -72,7 +72,9 @@ function lazyKeys({ length, columns, keys, keyBits }: JoinTable, key: number): (
   };
 }
 
-/** The filters whose every column `translate` knows, in terms of what it gives. */
+/**
+ * Restates the filters in terms of the columns that `translate` gives. Drops those with a column that it does not know.
+ */
 function translateFilters(
   filters: readonly PushedFilter[],
   translate: (id: ColumnId) => Expr | undefined,
@@ -86,7 +88,7 @@ function translateFilters(
   });
 }
 
-/** Through a projection, or the keys of a grouping. */
+/** Pushes filters down through a projection, or through the keys of a grouping. */
 export function filtersThrough(filters: readonly PushedFilter[], outputs: readonly Computed[]): PushedFilter[] {
   return translateFilters(filters, (id) => outputs.find(({ column }) => column.id === id)?.expr);
 }
@@ -109,7 +111,10 @@ export function filtersIntoJoin(
   );
 }
 
-/** Keeps the filters that are expected to be selective on this table, first those that leave few rows for few look-ups. */
+/**
+ * Keeps the filters that are expected to be selective on this table. Those that leave few rows for few look-ups go
+ * first.
+ */
 export function attachFilters(
   context: ThreadContext,
   { table, columns: scanned }: Scan,

@@ -33,7 +33,7 @@ export interface AttachedFilter {
   readonly filter: JoinFilter;
   readonly columns: readonly ColumnExpr[];
   readonly passRate: number;
-  /** The join has been left out, so the filter may not be. */
+  /** The join has been optimized away, so the scan must apply this filter in full. */
   readonly required: boolean;
   /** The keys in order, to be looked up in the column's bitmap index, if it has one and they are few. */
   readonly lookup: Vector | null;
@@ -77,7 +77,9 @@ export function joinRowFilter(scope: LayoutScope, filter: JoinFilter, columns: r
   });
 }
 
-/** Beyond this many words, searching for a set bit would cost a fair part of testing the page. */
+/**
+ * A page is assumed to match after this many empty words, since a longer search would cost as much as testing its rows.
+ */
 const MAX_WORDS_SEARCHED = 1 << 12;
 
 export function mayMatchZone({ min, max, words }: KeyBits, zone: ZoneMap | undefined): boolean {

@@ -57,7 +57,7 @@ export interface RunReport {
 /** A frame expected to take more nanoseconds than this, as in a cross join, is passed down in pieces. */
 const MAX_STEP_COST = 20e6;
 
-/** Whole pages are copied several times faster than pieces of them are gathered. */
+/** Whether the pipeline only copies columns. Whole pages are copied several times faster than pieces of them. */
 function onlyCopies({ steps, sink }: Pipeline): boolean {
   return steps.length === 0 && sink.kind === 'collect' && sink.exprs.every(({ kind }) => kind === 'column');
 }
@@ -117,7 +117,7 @@ export class PipelineRun {
         if (this.rowsAtOnce < PAGE_ROWS) await this.readInPieces(current, claim, consume, slice);
         else supervised(supervisor, () => this.read(current, claim, consume));
         if (!slice.expired) continue;
-        // Queries that take turns on a thread then need only one's scratch between them.
+        // Scratch memory is given back at each pause, so queries that take turns on a thread share it.
         workspace.scratch.release();
         await slice.renew();
       }
@@ -208,7 +208,7 @@ function* ascending({ start, end }: MorselRange): Generator<number> {
   for (let morsel = start; morsel < end; morsel++) yield morsel;
 }
 
-/** Others' morsels are taken from the far end, where their owners arrive last. */
+/** The thread's own morsels in order, and then the others' from the far end, which their owners reach last. */
 function* ownThenOthers({ own, range }: Pick<Share, 'own' | 'range'>, source: MorselSource): Generator<number> {
   yield* morselsIn(own, source);
   for (let morsel = own.start - 1; morsel >= range.start; morsel--) yield morsel;

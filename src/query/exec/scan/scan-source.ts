@@ -47,7 +47,9 @@ export class ScanSource implements MorselSource {
   private readonly spec: ScanSpec;
   private readonly workspace: Workspace;
   private readonly access: AccessPath;
-  /** For segments that another thread has opened first, and has counted in its profile. */
+  /**
+   * A path that records nothing, for segments that another thread opened first and has already counted in its profile.
+   */
   private uncounted: AccessPath | undefined;
   private readonly filters: DecodedFilters;
   private readonly frames: SegmentFrames;
@@ -166,7 +168,10 @@ export class ScanSource implements MorselSource {
     return viewSegment(this.workspace.context, table.segments[segment], table.schema);
   }
 
-  /** Returns all the segment's rows if they are to be read in one go, by this thread. Else sets `current`, or skips it. */
+  /**
+   * Opens a segment. Returns all its selected rows if this thread is to read them in one go. Otherwise the segment
+   * becomes `current`, to be read page by page, or is skipped.
+   */
   private open(segment: number): Frame | undefined {
     const { modes } = this.spec;
     this.close();
@@ -183,7 +188,7 @@ export class ScanSource implements MorselSource {
     return whole;
   }
 
-  /** Nanoseconds to get the summary from the indexes once the rows are found, if there is one to be had. */
+  /** Nanoseconds to count the selected rows by value from the indexes, where the segment can be summarized so. */
   private summaryCost(view: SegmentView): number {
     const { summary } = this.spec;
     const index = summary && summary.kind !== 'rows' ? this.access.indexOn(view, summary.column) : undefined;

@@ -24,7 +24,7 @@ export function countFrame(count: number): Frame {
 }
 
 interface ScannedColumns extends ColumnSource {
-  /** As `get`, but the frame does not hold on to a column that it had not yet read. */
+  /** Reads a column as `get` does, but does not keep it in the frame, so its memory can be reused at once. */
   pass(id: ColumnId, allocate: Allocate): Vector | undefined;
 }
 
@@ -40,7 +40,7 @@ export class SegmentFrames {
   private readonly places = new Map<ColumnId, number>();
   /** Where the last frame's rows are, if its columns are read by the page. */
   private paged: { segment: number; view: SegmentView; start: number; length: number } | undefined;
-  /** The last frame's rows, until a column is read for them. */
+  /** The number of rows in the last frame, until a column is read for them and the profile counts them as read. */
   private unread = 0;
 
   constructor(spec: ScanSpec, { scratch }: Workspace, profile: ScanProfile) {

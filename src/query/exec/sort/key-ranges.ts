@@ -23,7 +23,7 @@ import { keyValuesAt, type OrderKey, orderOf, sortsBefore } from './key-order.js
 const SAMPLES_PER_RANGE = 512;
 /** Fewer rows than this do not pay for compiling the test of a range. */
 const MIN_RANGE_ROWS = 1 << 14;
-/** Each range tests every row, and makes room to list them all. */
+/** Each range's task tests every row, and allocates a list for all rows, so more ranges waste work. */
 const MAX_RANGES = 8;
 /** Nanoseconds to copy one value. */
 const COPY_COST = 2;
