@@ -4,7 +4,7 @@ import type { ArrayType } from '../../src/core/vectors/vector.js';
 import { type Allocate, allocateNew } from '../../src/core/vectors/vector-ops.js';
 import { HeapStack } from '../../src/core/wasm/machine.js';
 import { MAX_WIDTH, pack, paddedLength } from '../../src/segment/encoding/bit-packing.js';
-import { DOUBLES, INTS } from '../../src/segment/encoding/decode-kernels.js';
+import { DOUBLE_DECODERS, INT_DECODERS } from '../../src/segment/encoding/decode-kernels.js';
 import { decodeNumbers, makeArray, pickInto } from '../../src/segment/encoding/decode-numbers.js';
 import { encodeFloats, encodeIntegers, scaleFloats } from '../../src/segment/encoding/encode-numbers.js';
 import type { NumberLayout } from '../../src/segment/encoding/layout.js';
@@ -107,7 +107,7 @@ function expectTests({ file, layout, values }: Stored, random: Random, label: st
   const { length } = values;
   const sorted = values.filter((value) => !Number.isNaN(value)).sort();
   const [min, max] = [sorted[0], sorted[sorted.length - 1]];
-  const kind = areWhole && min >= -(2 ** 31) && max < 2 ** 31 ? INTS : DOUBLES;
+  const kind = areWhole && min >= -(2 ** 31) && max < 2 ** 31 ? INT_DECODERS : DOUBLE_DECODERS;
   const someEnd = () => pick(random, [min, max, sorted[random(sorted.length)], sorted[random(sorted.length)]]);
   for (let count = 1; count <= 4; count++) {
     const ends = Array.from({ length: 2 * count }, () => Math.max(min, Math.min(max, someEnd() + random(3) - 1)));

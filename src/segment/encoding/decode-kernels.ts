@@ -232,8 +232,8 @@ function kernelsFor<N extends I32 | F64>(number: LaneArithmetic<N>): NumberKind 
   };
 }
 
-export const INTS = kernelsFor(INT_ARITHMETIC);
-export const DOUBLES = kernelsFor(DOUBLE_ARITHMETIC);
+export const INT_DECODERS = kernelsFor(INT_ARITHMETIC);
+export const DOUBLE_DECODERS = kernelsFor(DOUBLE_ARITHMETIC);
 
 /** For each row, the first of `runs` packed ends that is greater. */
 export const locateRuns = new Kernel(
@@ -323,7 +323,7 @@ function storeNarrow(first: V128, second: V128, bytes: I32, out: Variable<I32>):
 }
 
 /** Cuts i32 values, which must fit, to one or two bytes each. `out` may be where they are. */
-export const narrow = new Kernel('narrow', ['i32', 'i32', 'i32', 'i32'], null, (values, bytes, count, out) => {
+export const narrowInts = new Kernel('narrow', ['i32', 'i32', 'i32', 'i32'], null, (values, bytes, count, out) => {
   forRange(values, values.add(count.mul(4)), 64, (at) => {
     const eight = (offset: number): V128 => local(i16x8.narrowU(load.v128(at, offset), load.v128(at, offset + 16)));
     storeNarrow(eight(0), eight(32), bytes, out);

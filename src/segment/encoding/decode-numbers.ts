@@ -5,13 +5,13 @@ import type { Machine } from '../../core/wasm/machine.js';
 import { ROWS_PER_SLOW_PICK, ROWS_PER_SUMMED_PICK } from '../costs.js';
 import type { BlockSource } from '../pool/block-source.js';
 import {
-  DOUBLES,
+  DOUBLE_DECODERS,
   divide,
-  INTS,
+  INT_DECODERS,
   joinHalves,
   locateRuns,
   type NumberKind,
-  narrow,
+  narrowInts,
   UNPACK_NARROW,
 } from './decode-kernels.js';
 import { areShortDeltas, areTinyDeltas, findAnchors, pickSums, unpackSums } from './delta-kernels.js';
@@ -48,7 +48,7 @@ export function makeArray<A extends NumberArray>(
 ): A {
   const array = allocate(type, count);
   const bytes = type.BYTES_PER_ELEMENT;
-  const kind = bytes === DOUBLES.bytes ? DOUBLES : INTS;
+  const kind = bytes === DOUBLE_DECODERS.bytes ? DOUBLE_DECODERS : INT_DECODERS;
   const { scratch } = machine;
   const { used } = scratch;
   try {
@@ -56,7 +56,7 @@ export function makeArray<A extends NumberArray>(
     const isTooWide = bytes < kind.bytes && !writesNarrow;
     const address = isInPlace && !isTooWide ? array.byteOffset : scratch.push(count * kind.bytes);
     write(kind, address);
-    if (isTooWide) machine.use(narrow)(address, bytes, count, isInPlace ? array.byteOffset : address);
+    if (isTooWide) machine.use(narrowInts)(address, bytes, count, isInPlace ? array.byteOffset : address);
     if (!isInPlace) copyBytes(machine.bytes, address, address + count * bytes, bytesOf(array), 0);
     return array;
   } finally {
@@ -74,7 +74,7 @@ export function decodeNumbers<A extends NumberArray>(
 ): A {
   const { machine } = file;
   const bytes = type.BYTES_PER_ELEMENT;
-  if (bytes >= INTS.bytes || layout.kind !== 'packed' || layout.width === 0 || layout.width > 16) {
+  if (bytes >= INT_DECODERS.bytes || layout.kind !== 'packed' || layout.width === 0 || layout.width > 16) {
     return makeArray(machine, type, count, allocate, (kind, out) => decodeInto(file, layout, count, kind, out));
   }
   const { word, width, base, step } = layout;
@@ -103,12 +103,12 @@ function decodeInto(file: BlockSource, layout: NumberLayout, count: number, kind
       break;
     case 'runs': {
       const values = decoded(file, layout.values, layout.count, kind);
-      machine.use(kind.expandRuns)(values, decoded(file, layout.ends, layout.count, INTS), layout.count, out);
+      machine.use(kind.expandRuns)(values, decoded(file, layout.ends, layout.count, INT_DECODERS), layout.count, out);
       break;
     }
     case 'dictionary': {
       const values = decoded(file, layout.values, layout.count, kind);
-      machine.use(kind.lookUp)(values, decoded(file, layout.codes, count, INTS), count, 0, out);
+      machine.use(kind.lookUp)(values, decoded(file, layout.codes, count, INT_DECODERS), count, 0, out);
       break;
     }
     case 'scaled':
@@ -116,7 +116,7 @@ function decodeInto(file: BlockSource, layout: NumberLayout, count: number, kind
       if (layout.divisor !== 1) machine.use(divide)(layout.divisor, count, out);
       break;
     default:
-      join(machine, layout, count, out, (half) => decoded(file, half, count, INTS));
+      join(machine, layout, count, out, (half) => decoded(file, half, count, INT_DECODERS));
   }
 }
 
@@ -130,7 +130,7 @@ function sumDeltas(
   const { machine } = file;
   const { word, width, base, step } = deltas;
   const first = decoded(file, anchors, Math.ceil(count / ANCHOR_ROWS), kind);
-  if (kind === INTS && areShortDeltas(deltas)) {
+  if (kind === INT_DECODERS && areShortDeltas(deltas)) {
     machine.use(unpackSums)(file.locate(4 * word, packedBytes(count, width)), width, base, step, first, count, out);
     return;
   }
@@ -166,7 +166,7 @@ function unpack(file: BlockSource, layout: PackedLayout, count: number, kind: Nu
 }
 
 function repeat(machine: Machine, value: number, count: number, kind: NumberKind, out: number): void {
-  (kind === INTS ? machine.words : machine.doubles).fill(value, out / kind.bytes, out / kind.bytes + count);
+  (kind === INT_DECODERS ? machine.words : machine.doubles).fill(value, out / kind.bytes, out / kind.bytes + count);
 }
 
 /**
@@ -192,15 +192,15 @@ export function pickInto(
   }
   const { used } = machine.scratch;
   const picked = (part: NumberLayout): number => {
-    const address = machine.scratch.push(count * INTS.bytes);
-    pickInto(file, part, length, picks, INTS, address);
+    const address = machine.scratch.push(count * INT_DECODERS.bytes);
+    pickInto(file, part, length, picks, INT_DECODERS, address);
     return address;
   };
   const pickAt = (values: NumberLayout, size: number, places: number): boolean =>
     pickInto(file, values, size, { rows: places, count, origin: 0 }, kind, out);
   if (
     layout.kind === 'delta' &&
-    kind === INTS &&
+    kind === INT_DECODERS &&
     areTinyDeltas(layout.deltas) &&
     count * ROWS_PER_SUMMED_PICK > length
   ) {
@@ -211,7 +211,7 @@ export function pickInto(
   } else if ((layout.kind === 'delta' || layout.kind === 'runs') && count * ROWS_PER_SLOW_PICK > length) {
     machine.use(kind.lookUp)(decoded(file, layout, length, kind), rows, count, origin, out);
   } else if (layout.kind === 'delta') {
-    const anchors = machine.scratch.push(count * INTS.bytes);
+    const anchors = machine.scratch.push(count * INT_DECODERS.bytes);
     const { word, width, base, step } = layout.deltas;
     machine.use(findAnchors)(rows, count, origin, anchors);
     pickAt(layout.anchors, Math.ceil(length / ANCHOR_ROWS), anchors);
@@ -228,7 +228,7 @@ export function pickInto(
 
 function runsOf(file: BlockSource, { ends, count: runs }: RunsLayout, { rows, count, origin }: Picks): number {
   const { machine } = file;
-  const out = machine.scratch.push(count * INTS.bytes);
+  const out = machine.scratch.push(count * INT_DECODERS.bytes);
   const fields = file.locate(4 * ends.word, packedBytes(runs, ends.width));
   machine.use(locateRuns)(fields, ends.width, runs, rows, count, origin, out);
   return out;

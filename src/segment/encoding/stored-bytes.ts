@@ -8,7 +8,7 @@ import { PAYLOAD_BYTES } from '../files/sealed-format.js';
 import { BlockSource } from '../pool/block-source.js';
 import { PAGE_ROWS } from '../segment.js';
 import { blockCount } from './bytes-codec.js';
-import { INTS } from './decode-kernels.js';
+import { INT_DECODERS } from './decode-kernels.js';
 import { decodeNumbers, type Picks, pickInto } from './decode-numbers.js';
 import { ANCHOR_ROWS, type BytesLayout, type NumberLayout, type PackedLayout, TEXT_BLOCK_BYTES } from './layout.js';
 import { copyValues, expandRange, placeValues } from './text-kernels.js';
@@ -50,8 +50,8 @@ export class StoredStrings extends BlockSource {
     const { count, origin } = picks;
     return withKernelArrays(machine, (arrays) => {
       const [starts, ends] = [origin, origin - 1].map((shifted) => {
-        const address = machine.scratch.push(count * INTS.bytes);
-        pickInto(file, layout.offsets, this.length + 1, { ...picks, origin: shifted }, INTS, address);
+        const address = machine.scratch.push(count * INT_DECODERS.bytes);
+        pickInto(file, layout.offsets, this.length + 1, { ...picks, origin: shifted }, INT_DECODERS, address);
         return address;
       });
       const offsets = allocate<Int32Array>(Int32Array, count + 1);

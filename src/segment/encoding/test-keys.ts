@@ -9,7 +9,7 @@ import { constant, type I32, type I64, load, select, type V128 } from '../../cor
 import type { BlockSource } from '../pool/block-source.js';
 import { bitsOf, combinePage, fullLines, LINE_BYTES, liveLines, OPERATION, PAGE_SCRATCH } from '../rows/kernels.js';
 import type { RowSet } from '../rows/row-set.js';
-import { INTS } from './decode-kernels.js';
+import { INT_DECODERS } from './decode-kernels.js';
 import { decoded, packedBytes } from './decode-numbers.js';
 import { fieldAt, fieldMask, fieldReader, fitsLanes, runningSums, sumsWithin, toBytes } from './lanes.js';
 import { ANCHOR_ROWS, type NumberLayout, type PackedLayout } from './layout.js';
@@ -242,7 +242,7 @@ export function testKeys(
   const isInPlace = stored.kind === 'packed' && (stored.width === 0 || fitsLanes(stored.width, 32));
   const { word, width, base, step } = isInPlace ? stored : DECODED;
   // Fields of no width may be read anywhere, since they count for nothing.
-  const address = !isInPlace ? decoded(file, layout, length, INTS) : width === 0 ? table : 0;
+  const address = !isInPlace ? decoded(file, layout, length, INT_DECODERS) : width === 0 ? table : 0;
   const factor = width === 0 ? 0 : step;
   const [set, size, last] = [rows.address, packedBytes(length, width), max - min];
   if (!isInPlace || layout.kind !== 'delta') {
@@ -250,8 +250,8 @@ export function testKeys(
     return;
   }
   const stretches = Math.ceil(length / ANCHOR_ROWS);
-  const anchors = decoded(file, layout.anchors, stretches, INTS);
-  machine.words[anchors / INTS.bytes + stretches] = greatest;
+  const anchors = decoded(file, layout.anchors, stretches, INT_DECODERS);
+  machine.words[anchors / INT_DECODERS.bytes + stretches] = greatest;
   const ascends = Number(base >= 0);
   machine.use(testDeltaKeys)(
     set,

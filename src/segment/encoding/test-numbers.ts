@@ -16,7 +16,7 @@ import {
   PAGE_SCRATCH,
 } from '../rows/kernels.js';
 import type { RowSet } from '../rows/row-set.js';
-import { INTS, type NumberKind } from './decode-kernels.js';
+import { INT_DECODERS, type NumberKind } from './decode-kernels.js';
 import { decoded, packedBytes } from './decode-numbers.js';
 import { fieldReader, fitsLanes, type LaneBits, toBytes } from './lanes.js';
 import type { NumberLayout } from './layout.js';
@@ -140,7 +140,7 @@ export function testNumbers(
   }
   const { used } = scratch;
   const width = packed?.width ?? 8 * kind.bytes;
-  const kernel = !packed && kind !== INTS ? testDoubles : fitsLanes(width, 16) ? testShortFields : testFields;
+  const kernel = !packed && kind !== INT_DECODERS ? testDoubles : fitsLanes(width, 16) ? testShortFields : testFields;
   try {
     if (count === 0 && operation === OPERATION.and) rows.clearPage(page);
     if (count > 0) {

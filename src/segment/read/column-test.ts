@@ -1,7 +1,7 @@
 import { isFloat } from '../../core/values/types.js';
 import { complement, contains } from '../../core/values/value-set.js';
 import { withKernelArrays } from '../../core/wasm/arrays.js';
-import { DOUBLES, INTS } from '../encoding/decode-kernels.js';
+import { DOUBLE_DECODERS, INT_DECODERS } from '../encoding/decode-kernels.js';
 import type { NumberLayout } from '../encoding/layout.js';
 import { testKeys } from '../encoding/test-keys.js';
 import { type Intervals, MAX_INTERVALS, testNumbers } from '../encoding/test-numbers.js';
@@ -28,7 +28,7 @@ export function testOfColumn(column: StoredColumn, domain: Domain): RowTest | un
   const intervals = dictionary
     ? codeIntervals(set, dictionary)
     : (isFloat(type) ? floatIntervals : integerIntervals)(set);
-  const kind = column.arrayType === Float64Array ? DOUBLES : INTS;
+  const kind = column.arrayType === Float64Array ? DOUBLE_DECODERS : INT_DECODERS;
 
   const testPage = (rows: RowSet, page: number): void => {
     const { values, nulls } = column.descriptionOf(page);
@@ -40,7 +40,7 @@ export function testOfColumn(column: StoredColumn, domain: Domain): RowTest | un
     const keep = (kept: RowSet, passing: boolean): void => {
       const operation = passing === findsFailing ? OPERATION.andNot : OPERATION.and;
       testNumbers(operation, kept, page, file, values as NumberLayout, length, kind, ends);
-      if (nulls) testNumbers(OPERATION.andNot, kept, page, file, nulls, length, INTS, IS_NULL);
+      if (nulls) testNumbers(OPERATION.andNot, kept, page, file, nulls, length, INT_DECODERS, IS_NULL);
     };
     if (nulls && domain.nulls) rows.combineWith(OPERATION.andNot, 1 << page, (failing) => keep(failing, false));
     else keep(rows, true);
@@ -71,7 +71,7 @@ export function testOfKeys(column: StoredColumn, { min, max, words }: KeyTable):
         const length = pageLength(page, column.rows);
         const { bounds } = zones[page];
         if (bounds) testKeys(rows, page, file, values as NumberLayout, length, Number(bounds.max), keys);
-        if (nulls) testNumbers(OPERATION.andNot, rows, page, file, nulls, length, INTS, IS_NULL);
+        if (nulls) testNumbers(OPERATION.andNot, rows, page, file, nulls, length, INT_DECODERS, IS_NULL);
         scratch.used = used;
       }
     });

@@ -10,7 +10,7 @@ import { sealedFileName } from '../files/file-names.js';
 import { viewSegment } from '../read/segment-view.js';
 import { GrowingPieces } from '../write/temporary-files.js';
 import { GrowingFile } from './growing-file.js';
-import { addSizes, NO_ROWS, type RowsSize, sizeOfBatch } from './segment-size.js';
+import { addSizes, EMPTY_SIZE, type RowsSize, sizeOfBatch } from './segment-size.js';
 import type { SegmentTarget } from './segment-target.js';
 
 /** Writes files at once and lets their syncs overlap with the work that follows. */
@@ -82,7 +82,7 @@ type BorrowedBatches = Iterable<Borrowed<Batch>> | AsyncIterable<Borrowed<Batch>
 
 async function appendAll(writer: SegmentWriter, batches: BorrowedBatches, keys: readonly number[]): Promise<RowsSize> {
   const slice = new TimeSlice();
-  let size = NO_ROWS;
+  let size = EMPTY_SIZE;
   for await (const batch of batches) {
     size = addSizes(size, sizeOfBatch(batch, keys));
     for (let start = 0; start < batch.length; start += PAGE_ROWS) {

@@ -41,7 +41,7 @@ export function segmentLimits(pool: WorkerPool, segmentRows: number): SegmentLim
  */
 export type RowsSize = Required<Pick<SegmentEntry, 'rows' | 'plainBytes' | 'columnBytes'>>;
 
-export const NO_ROWS: RowsSize = { rows: 0, plainBytes: 0, columnBytes: 0 };
+export const EMPTY_SIZE: RowsSize = { rows: 0, plainBytes: 0, columnBytes: 0 };
 
 /** `sorted` lists the columns that a sort needs in memory together, so they count as one column. */
 export function sizeOfBatch(batch: Borrowed<Batch>, sorted: readonly number[]): RowsSize {
@@ -70,7 +70,7 @@ export class SegmentGauge {
   private readonly openPage: number;
   private readonly largestPage: number;
 
-  constructor(limits: SegmentLimits, columns: number, size = NO_ROWS, openPage = 0, largestPage = 0) {
+  constructor(limits: SegmentLimits, columns: number, size = EMPTY_SIZE, openPage = 0, largestPage = 0) {
     this.limits = limits;
     this.columns = columns;
     this.size = size;

@@ -9,7 +9,7 @@ export interface BitTable {
   readonly words: Int32Array;
 }
 
-export function bitAt(bits: I32, place: I32): I32 {
+export function writeBitAt(bits: I32, place: I32): I32 {
   return load
     .u8(bits.add(place.shr(3)))
     .shr(place.and(7))
@@ -30,5 +30,5 @@ export function writeOffset(writer: LoopWriter, value: I64, min: number, max: nu
 
 export function writeBitTest(writer: LoopWriter, { min, max, words }: BitTable, value: I64): I32 {
   const { isInside, offset } = writeOffset(writer, value, min, max);
-  return bitAt(writer.array(words), offset).and(isInside);
+  return writeBitAt(writer.array(words), offset).and(isInside);
 }

@@ -15,7 +15,7 @@ import { Loop } from '../loops/loop.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
 import { asInteger, type LoopOperand } from '../loops/operand.js';
 import { LayoutScope } from '../scope.js';
-import { type BitTable, bitAt, setBit, writeBitTest } from './write-bits.js';
+import { type BitTable, setBit, writeBitAt, writeBitTest } from './write-bits.js';
 import { type EntryTest, writeByEntry } from './write-by-entry.js';
 import { writeComparison } from './write-compare.js';
 import { hashBitsFor, writeHash } from './write-hash.js';
@@ -141,7 +141,7 @@ class RangeEnds {
     new Loop('hashList', new LayoutScope(), [], (inner, bits) =>
       inner.forEachRow((row) => setBit(bits, placeOf(inner, inner.element(ends, local(row.shl(1)), layout)))),
     ).run(frameOfRows(set.length), updated(words));
-    return bitAt(writer.array(words), placeOf(writer, operand));
+    return writeBitAt(writer.array(words), placeOf(writer, operand));
   }
 
   private end(place: I32): LoopOperand {

@@ -13,7 +13,7 @@ import {
   when,
 } from '../../../core/wasm/statements.js';
 import { type I32, load } from '../../../core/wasm/values.js';
-import { HEADER, MOST_TESTS, STEP } from './program.js';
+import { MOST_TESTS, PROGRAM_HEADER, STEP } from './program.js';
 import { loadSieve, SIEVE_BYTES } from './sieve.js';
 
 /** Nanoseconds for each attempt to match what follows a %, and for each byte that the attempt compares. */
@@ -34,14 +34,14 @@ export const flagMatches = new Kernel(
   null,
   (program, bytes, offsets, count, flags) => {
     const startOf = (row: I32, ahead = 0): I32 => bytes.add(load.i32(offsets.add(row.shl(2)), 4 * ahead));
-    const search = loadSieve(program.add(HEADER.sieve));
+    const search = loadSieve(program.add(PROGRAM_HEADER.sieve));
     const end = local(startOf(count));
     const work = local(0);
     const row = local(0);
     fillMemory(flags, 0, count);
     loop((leaveIf) => {
       leaveIf(row.ge(count));
-      when(load.u8(program, HEADER.hasSieve), () => {
+      when(load.u8(program, PROGRAM_HEADER.hasSieve), () => {
         // The texts adjoin, so one search passes over all those that cannot match.
         const at = local(startOf(row));
         search(at, end);
@@ -62,7 +62,7 @@ export const flagMatches = new Kernel(
 
 /** Whether the text from `at` to `end` matches. Adds to `work`, and reports it when it has grown large. */
 function match(program: I32, at: Variable<I32>, end: I32, work: Variable<I32>): I32 {
-  const step = local(program.add(HEADER.steps));
+  const step = local(program.add(PROGRAM_HEADER.steps));
   const isMatch = local(0);
   // On a mismatch, only the latest % needs to consume more text. Backtracking to an earlier one could not help.
   const latestRun = local(0);

@@ -5,7 +5,7 @@ import { type ByteTest, type LikeCharacter, likeCharacter, testFor } from './cha
 import { encodeSieve, SIEVE_BYTES, SIEVE_CHARACTERS } from './sieve.js';
 
 /** If `hasSieve` is 1, the sieve passes some place in every text that matches. */
-export const HEADER = { hasSieve: 0, sieve: 1, steps: 1 + SIEVE_BYTES };
+export const PROGRAM_HEADER = { hasSieve: 0, sieve: 1, steps: 1 + SIEVE_BYTES };
 
 /**
  * A step whose kind is at most this number tests that many bytes. The bytes' values follow the kind, and then their
@@ -49,7 +49,7 @@ export function encodePattern(source: string, ignoreCase: boolean): Uint8Array {
 
 class ProgramWriter {
   private bytes = Buffer.allocUnsafe(96);
-  private size = HEADER.steps;
+  private size = PROGRAM_HEADER.steps;
   /** A % waits for the next literal, so that %% becomes % and %_ becomes _%. */
   private isRunPending = false;
   /** Where the operands of the latest % start, or 0 if there is none. */
@@ -95,7 +95,7 @@ class ProgramWriter {
       this.bytes.writeInt32LE(this.charactersSinceRun, this.runAt);
     }
     this.addStep(this.isRunPending ? STEP.anyRest : STEP.end, 0);
-    this.bytes[HEADER.hasSieve] = +(this.bestScore > 0);
+    this.bytes[PROGRAM_HEADER.hasSieve] = +(this.bestScore > 0);
     return this.bytes.subarray(0, this.size);
   }
 
@@ -144,7 +144,7 @@ class ProgramWriter {
     const score = encodeSieve(literal, bytes, size);
     if (score <= this.bestScore) return;
     this.bestScore = score;
-    for (let i = 0; i < SIEVE_BYTES; i++) bytes[HEADER.sieve + i] = bytes[size + i];
+    for (let i = 0; i < SIEVE_BYTES; i++) bytes[PROGRAM_HEADER.sieve + i] = bytes[size + i];
   }
 
   /** Returns where the step's operands go. */

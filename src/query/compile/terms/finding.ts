@@ -40,7 +40,7 @@ export function perhaps(rows: Matches, index: TermIndex): Finding {
   return { sure: inAny([], index.rows), possible: rows };
 }
 
-export const NO_ROWS: TermSearch = (index) => exactly(inAny([], index.rows));
+export const FINDS_NOTHING: TermSearch = (index) => exactly(inAny([], index.rows));
 export const UNDECIDED: TermSearch = (index) => perhaps(inAll([], index.rows), index);
 export const NULL_ROWS: TermSearch = (index) => exactly(new TermMatches(index.nullRows()));
 

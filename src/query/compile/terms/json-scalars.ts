@@ -14,7 +14,7 @@ import { TEST_TERM, VISIT_TERM } from '../../../segment/costs.js';
 import type { Expr } from '../../expr/expr.js';
 import { unlessFailing } from '../evaluate.js';
 import { interpret, type RowFunction } from '../interpret.js';
-import { exactly, NO_ROWS, TermMatches, type TermSearch, toRecheck } from './finding.js';
+import { exactly, FINDS_NOTHING, TermMatches, type TermSearch, toRecheck } from './finding.js';
 import { missingAt } from './json-paths.js';
 import { asRead, isKeyOfRead } from './json-reads.js';
 
@@ -39,7 +39,7 @@ export class ScalarTest {
   amongMissing(): TermSearch {
     this.scalar = null;
     const passes = unlessFailing(() => this.functionOf(this.test)(0) === Number(this.outcome));
-    return passes === null ? toRecheck(missingAt(this.path)) : passes ? missingAt(this.path) : NO_ROWS;
+    return passes === null ? toRecheck(missingAt(this.path)) : passes ? missingAt(this.path) : FINDS_NOTHING;
   }
 
   /** Finds the rows that pass the test, among those whose value has a tag from `first` to `last`. */

@@ -14,7 +14,7 @@ import {
 } from '../../../core/values/value-set.js';
 import { numberBody, stringTerm, type TermPath, tagRange, tagTerm } from '../../../index/terms/json-terms.js';
 import type { Expr } from '../../expr/expr.js';
-import { anyTerm, NO_ROWS, someOf, type TermSearch, toRecheck, without } from './finding.js';
+import { anyTerm, FINDS_NOTHING, someOf, type TermSearch, toRecheck, without } from './finding.js';
 import { missingAt, nullTextAt, unlistedAt } from './json-paths.js';
 import { asRead, isKeyOfRead, onlyPathOf } from './json-reads.js';
 import { ScalarTest } from './json-scalars.js';
@@ -70,7 +70,7 @@ export function valueSearch(test: Expr, outcome: boolean): TermSearch | undefine
 function containersIn(path: TermPath, set: ValueSet, spans: Record<'array' | 'object', Spans>): TermSearch[] {
   return (['array', 'object'] as const).map((tag) => {
     const covered = spans[tag].map(([least, greatest]) => coverage(set, least, greatest));
-    if (covered.every((share) => share === 'none')) return NO_ROWS;
+    if (covered.every((share) => share === 'none')) return FINDS_NOTHING;
     const rows = anyTerm([tagRange(path, tag)]);
     return covered.every((share) => share === 'all') ? rows : toRecheck(rows);
   });

@@ -21,7 +21,7 @@ import { type Relation, relationOf } from '../relation.js';
 import { type AggregateResultFormat, FIELD_BYTES, type FieldForm, type State } from './group-format.js';
 import type { PartialGroups } from './group-table.js';
 import { fieldsAt } from './record-fields.js';
-import { spanAt } from './write-group-keys.js';
+import { spanInRecord } from './write-group-keys.js';
 import { readMoment } from './write-moments.js';
 import { initialWord } from './write-states.js';
 
@@ -186,7 +186,7 @@ function isEmpty(record: I32, count: State | null): Flag {
 }
 
 function fieldOf(form: FieldForm, record: I32, at: number, isNull: Flag): LoopOperand {
-  if (form === 'bytes') return { form, isNull, span: () => spanAt(record, at) };
+  if (form === 'bytes') return { form, isNull, span: () => spanInRecord(record, at) };
   return form === 'float'
     ? { form, isNull, value: load.f64(record, at) }
     : { form, isNull, value: load.i64(record, at) };

@@ -40,12 +40,12 @@ export function readKeyParts({ slotted, keys }: GroupFormat, record: I32): KeyPa
     ...(slotted.length > 0 ? [wordPart(0)] : []),
     ...keys.flatMap(({ form, at, nullAt }) => [
       ...(nullAt >= 0 ? [wordPart(nullAt)] : []),
-      form === 'bytes' ? { at, span: spanAt(record, at) } : wordPart(at),
+      form === 'bytes' ? { at, span: spanInRecord(record, at) } : wordPart(at),
     ]),
   ];
 }
 
-export function spanAt(record: I32, at: number): ByteSpan {
+export function spanInRecord(record: I32, at: number): ByteSpan {
   return { address: local(load.i32(record, at)), length: local(load.i32(record, at + 4)) };
 }
 
@@ -63,7 +63,9 @@ export function writeKeyHash(parts: readonly KeyPart[]): I32 {
 
 export function writeHasKeys(record: I32, parts: readonly KeyPart[]): I32 {
   const tests = parts.map((part) =>
-    'word' in part ? load.i64(record, part.at).eq(part.word) : writeEqualBytes(part.span, spanAt(record, part.at)),
+    'word' in part
+      ? load.i64(record, part.at).eq(part.word)
+      : writeEqualBytes(part.span, spanInRecord(record, part.at)),
   );
   return tests.reduce((all, test) => all.and(test), constant('i32', 1));
 }

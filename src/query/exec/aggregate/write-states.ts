@@ -23,7 +23,7 @@ import type { Expr } from '../../expr/expr.js';
 import { type BitName, FIELD_BYTES, fieldsOf, holdsBytes, type State, WIDE_SUM_WORDS } from './group-format.js';
 import type { TableView } from './group-table.js';
 import { type Addend, type Fields, fieldsAt } from './record-fields.js';
-import { spanAt } from './write-group-keys.js';
+import { spanInRecord } from './write-group-keys.js';
 import { addMoment, mergeMoments } from './write-moments.js';
 
 type Extreme = State & { kind: 'min' | 'max' };
@@ -140,7 +140,7 @@ export function writeMerge(writer: LoopWriter, state: State, target: I32, source
         offerNumber(state, to, { form: 'integer', isNull: null, value: local(from.integer(at)) });
       else
         when(load.i32(source, at), () =>
-          ifBetter(state, target, spanAt(source, at), () => to.integer(at).set(from.integer(at))),
+          ifBetter(state, target, spanInRecord(source, at), () => to.integer(at).set(from.integer(at))),
         );
   }
 }
@@ -177,7 +177,7 @@ function ifPresent(isNull: Flag, write: () => void): void {
 }
 
 function ifBetter({ kind, at }: Extreme, record: I32, span: ByteSpan, write: () => void): void {
-  const held = spanAt(record, at);
+  const held = spanInRecord(record, at);
   const order = writeOrderOfBytes(span, held);
   when(held.address.eq(0).or(kind === 'max' ? order.gtS(0) : order.ltS(0)), write);
 }

@@ -5,7 +5,7 @@ import { callKernel, filled, updated } from '../../../core/wasm/arrays.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { forRange, local, store } from '../../../core/wasm/statements.js';
 import { type I32, load } from '../../../core/wasm/values.js';
-import { bitAt, setBit } from '../../compile/expressions/write-bits.js';
+import { setBit, writeBitAt } from '../../compile/expressions/write-bits.js';
 import type { Frame } from '../../compile/frame.js';
 import { Loop } from '../../compile/loops/loop.js';
 import { wordAt } from '../../compile/loops/loop-writer.js';
@@ -103,7 +103,7 @@ function forEachMiss(found: I32, missed: I32, misses: I32, visit: (result: I32, 
 const markPlaces = new Kernel('markPlaces', FOUR, 'i32', (found, missed, misses, wanted) => {
   const count = local(0);
   forEachMiss(found, missed, misses, (_, place) => {
-    count.set(count.add(bitAt(wanted, place).xor(1)));
+    count.set(count.add(writeBitAt(wanted, place).xor(1)));
     setBit(wanted, place);
   });
   return count;

@@ -5,7 +5,7 @@ import { type Vector, valuesOf } from '../../../core/vectors/vector.js';
 import { local } from '../../../core/wasm/statements.js';
 import type { I32 } from '../../../core/wasm/values.js';
 import type { ZoneMap } from '../../../segment/segment.js';
-import { bitAt } from '../../compile/expressions/write-bits.js';
+import { writeBitAt } from '../../compile/expressions/write-bits.js';
 import { type EntryTest, writeByEntry } from '../../compile/expressions/write-by-entry.js';
 import { writeExpr } from '../../compile/expressions/write-expr.js';
 import { type HashBits, writeHash } from '../../compile/expressions/write-hash.js';
@@ -68,7 +68,7 @@ export function joinRowFilter(scope: LayoutScope, filter: JoinFilter, columns: r
   return new RowFilter(scope, columns, (writer) => {
     if (filter.kind === 'exact') return writeKeyTest(writer, filter.bits, columns[0]);
     const mayHold = (inner: LoopWriter, hash: I32): I32 =>
-      bitAt(inner.array(filter.words), local(hash.shr(inner.i32(filter.shift))));
+      writeBitAt(inner.array(filter.words), local(hash.shr(inner.i32(filter.shift))));
     if (columns.length > 1) return mayHold(writer, writeKeysHash(writer, columns));
     const key = writeExpr(writer, columns[0]);
     const isText = isString(columns[0].type);

@@ -6,7 +6,7 @@ import type { NumberVector, Vector } from '../../../core/vectors/vector.js';
 import { type Allocate, constantVector, vectorBytes } from '../../../core/vectors/vector-ops.js';
 import { local, store, when } from '../../../core/wasm/statements.js';
 import { type I32, load } from '../../../core/wasm/values.js';
-import { bitAt, setBit } from '../../compile/expressions/write-bits.js';
+import { setBit, writeBitAt } from '../../compile/expressions/write-bits.js';
 import type { HashBits } from '../../compile/expressions/write-hash.js';
 import { frameOfRows } from '../../compile/frame.js';
 import { dictionaryLayout, type Layout, layoutOfType } from '../../compile/layout.js';
@@ -179,7 +179,7 @@ function keyBitsOf(vector: NumberVector, affordable: number, allocate: Allocate)
   const words = allocate(Int32Array, ((max - min) >>> 5) + 1).fill(0);
   const count = forEachKey('setBuildBits', vector, min, (writer, _, distance) => {
     const bits = writer.array(words);
-    writer.total.set(writer.total.add(bitAt(bits, distance).xor(1)));
+    writer.total.set(writer.total.add(writeBitAt(bits, distance).xor(1)));
     setBit(bits, distance);
   });
   return { min, max, words, count };

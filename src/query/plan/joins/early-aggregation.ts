@@ -13,7 +13,7 @@ import { countGroups, rowsOf } from '../estimate/values.js';
 import type { Planning } from '../planning.js';
 import { determinedBy } from '../properties/uniqueness.js';
 import { JoinGraph } from './graph.js';
-import { columnsOf, type JoinPart, newPart, type Region } from './region.js';
+import { columnsOfParts, type JoinPart, newPart, type Region } from './region.js';
 
 /** Grouping first wastes work on the rows that the remaining joins would drop, so they must keep this share. */
 const MIN_SURVIVING_SHARE = 0.5;
@@ -98,7 +98,7 @@ function* candidates(
     const describes = (part: JoinPart): boolean =>
       !isMeasured(part) && outputColumns(part.plan).every(({ id }) => known.has(id));
     const [described, core] = partition(parts, describes);
-    const describedKeys = plan.keys.filter(({ expr }) => readsAny(expr, columnsOf(described)));
+    const describedKeys = plan.keys.filter(({ expr }) => readsAny(expr, columnsOfParts(described)));
     if (describedKeys.length > 1) yield { parts: core, determined: known };
   }
   const largest = parts.reduce((best, part) => (rowsOf(part.plan) > rowsOf(best.plan) ? part : best));
@@ -118,7 +118,7 @@ function splitRegion(
   parts: readonly JoinPart[],
   args: readonly Expr[],
 ): Split | undefined {
-  const columns = columnsOf(parts);
+  const columns = columnsOfParts(parts);
   if (parts.length === 0 || !args.every((arg) => readsOnly(arg, columns))) return undefined;
   const conditionsOf = (some: readonly JoinPart[]): Expr[] =>
     some.flatMap(({ attachment }) => attachment?.conditions ?? []);

@@ -7,7 +7,7 @@ import { splitKeys } from '../join-keys.js';
 import type { Planning } from '../planning.js';
 import type { JoinBranch, JoinTree } from './cost.js';
 import { isSubset, type JoinGraph, type KeyMember, type PartSet } from './graph.js';
-import { columnsOf } from './region.js';
+import { columnsOfParts } from './region.js';
 import { predicatesBetween, searchJoinOrder } from './search.js';
 
 /** Chooses the order and build sides, and writes them out as a plan. `carried` are the columns read above scans. */
@@ -28,7 +28,7 @@ function planOf(tree: JoinTree, graph: JoinGraph): Plan {
 
   const predicates = attached?.predicates ?? predicatesBetween(graph, left.set, right.set);
   const [leftColumns, rightColumns] = [left, right].map(({ set }) =>
-    columnsOf(graph.parts.filter((_, part) => set & (1 << part))),
+    columnsOfParts(graph.parts.filter((_, part) => set & (1 << part))),
   );
   const { keys, conditions } = splitKeys(
     predicates.map(({ expr }) => expr),

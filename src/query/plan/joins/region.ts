@@ -82,6 +82,6 @@ export function isRearrangeable({ parts }: Region): boolean {
 }
 
 /** The columns of several parts, as one set. */
-export function columnsOf(parts: readonly JoinPart[]): ColumnSet {
+export function columnsOfParts(parts: readonly JoinPart[]): ColumnSet {
   return { has: (id) => parts.some(({ columns }) => columns.has(id)) };
 }

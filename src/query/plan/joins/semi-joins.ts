@@ -8,7 +8,7 @@ import type { Planning } from '../planning.js';
 import { inputOn, isLookup, opposite, type Side } from '../properties/lookups.js';
 import { isUniqueOn, matchesOnce } from '../properties/uniqueness.js';
 import { ignoresRepeats } from '../rewrite/redundant-grouping.js';
-import { columnsOf, type JoinPart, type Region } from './region.js';
+import { columnsOfParts, type JoinPart, type Region } from './region.js';
 
 /** Under DISTINCT, a part that the grouping does not read only has to have a match, however many it has. */
 export function reduceToSemiJoins(plan: Aggregate, region: Region, planning: Planning): Region {
@@ -31,7 +31,7 @@ function asSemiJoin(
   partner: JoinPart,
   planning: Planning,
 ): Region | undefined {
-  const pair = columnsOf([part, partner]);
+  const pair = columnsOfParts([part, partner]);
   const [conditions, others] = partition(predicates, (term) => readsAny(term, part.columns) && readsOnly(term, pair));
   const { keys } = splitKeys(conditions, partner.columns, part.columns);
   // A part that matches once multiplies nothing, and as an inner join it has more places to go.

@@ -23,7 +23,7 @@ import { constraintChange } from './constraints.js';
 import { followNaming, followRelations, requireViewsAccept, settleDependentViews } from './dependent-views.js';
 import { bloomColumns, columnSpec, indexSpec } from './specs.js';
 
-export function alterTable(
+export function runAlterTable(
   alter: AlterTable,
   { catalog, timeZone }: StatementScope,
   transaction: Transaction,

@@ -16,7 +16,7 @@ import type { StatementScope } from '../scope.js';
 import { requireViewsSurvive, settleDependentViews } from './dependent-views.js';
 import { columnSpec, tableSpec } from './specs.js';
 
-export function createTable(
+export function runCreateTable(
   create: CreateTable,
   { catalog, timeZone }: StatementScope,
   transaction: Transaction,
@@ -58,7 +58,7 @@ function addTable(spec: TableSpec, orReplace: boolean, transaction: Transaction)
   if (replaced) requireViewsSurvive(replaced, before, transaction.snapshot);
 }
 
-export function createView(create: CreateView, scope: StatementScope, transaction: Transaction): Outcome {
+export function runCreateView(create: CreateView, scope: StatementScope, transaction: Transaction): Outcome {
   const name = scope.catalog.newName(create.view);
   if (create.ifNotExists && isTaken(name, transaction)) return done();
   const context = { ...without(create.view, name, scope.catalog), files: scope.files };
@@ -77,7 +77,7 @@ export function createView(create: CreateView, scope: StatementScope, transactio
   return done();
 }
 
-export function drop(
+export function runDrop(
   { kind, names, ifExists, cascade }: Drop,
   scope: StatementScope,
   transaction: Transaction,

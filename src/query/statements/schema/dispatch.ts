@@ -2,9 +2,9 @@ import type { Transaction } from '../../../table/transaction.js';
 import type { StatementWith } from '../kinds.js';
 import { done, type Outcome } from '../outcome.js';
 import type { StatementScope } from '../scope.js';
-import { alterTable, createIndex, dropIndex } from './alter.js';
+import { createIndex, dropIndex, runAlterTable } from './alter.js';
 import { setComment } from './comment.js';
-import { createTable, createTableAs, createView, drop } from './define.js';
+import { createTableAs, runCreateTable, runCreateView, runDrop } from './define.js';
 import { createSchema, dropSchema, renameSchema } from './schemas.js';
 import { setCounter } from './set-counter.js';
 
@@ -15,16 +15,16 @@ export function runDefinition(
 ): Outcome | Promise<Outcome> {
   switch (statement.kind) {
     case 'createTable':
-      return createTable(statement, scope, transaction);
+      return runCreateTable(statement, scope, transaction);
     case 'createTableAs':
       return createTableAs(statement, scope, transaction);
     case 'createView':
-      return createView(statement, scope, transaction);
+      return runCreateView(statement, scope, transaction);
     case 'createIndex':
       return createIndex(statement, scope, transaction);
     case 'dropTable':
     case 'dropView':
-      return drop(statement, scope, transaction);
+      return runDrop(statement, scope, transaction);
     case 'dropIndex':
       return dropIndex(statement, scope, transaction);
     case 'createSchema':
@@ -38,7 +38,7 @@ export function runDefinition(
     case 'comment':
       return setComment(statement, scope, transaction);
     case 'alterTable':
-      return alterTable(statement, scope, transaction);
+      return runAlterTable(statement, scope, transaction);
     case 'cancelJobs': {
       const { schema } = scope.catalog.table(statement.table);
       return done(transaction.cancelJobs(schema, statement.jobIds.length > 0 ? statement.jobIds : undefined));

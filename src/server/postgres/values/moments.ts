@@ -11,7 +11,7 @@ function inRange(text: string | undefined, rule = 'a date must be in the years 1
   throw new BitloomError('data', rule, { sqlState: '22008' });
 }
 
-export const DATE: Codec = {
+export const DATE_CODEC: Codec = {
   sqlType: 'DATE',
   read: (bytes) => inRange(textAt(BigInt(bytes.readInt32BE() + EPOCH_DAYS), 'date')),
   write: (writer, days) => writer.int32(4).int32(Number(days) - EPOCH_DAYS),
@@ -25,13 +25,13 @@ export function timestampCodec(kind: 'timestamp' | 'timestamptz'): Codec {
   };
 }
 
-export const TIME: Codec = {
+export const TIME_CODEC: Codec = {
   sqlType: 'TIME',
   read: (bytes) => inRange(textAt(bytes.readBigInt64BE(), 'time'), 'a time must be from 00:00 to 24:00'),
   write: (writer, micros) => writer.int32(8).int64(micros as Exact),
 };
 
-export const INTERVAL: Codec = {
+export const INTERVAL_CODEC: Codec = {
   sqlType: 'INTERVAL',
   read: (bytes) =>
     intervalText({ micros: bytes.readBigInt64BE(), days: bytes.readInt32BE(8), months: bytes.readInt32BE(12) }),

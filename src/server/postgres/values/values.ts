@@ -16,7 +16,7 @@ import { BodyReader, decodeClientText } from '../wire/body-reader.js';
 import type { MessageWriter } from '../wire/message-writer.js';
 import type { Encoder, WireColumn } from '../wire/replies.js';
 import type { Format } from '../wire/requests.js';
-import { DATE, INTERVAL, TIME, timestampCodec } from './moments.js';
+import { DATE_CODEC, INTERVAL_CODEC, TIME_CODEC, timestampCodec } from './moments.js';
 import { readNumeric, writeNumeric } from './numeric.js';
 import { elementTypeOf, INT2VECTOR, type KnownType, type PgTypeName, typeWithOid } from './types.js';
 
@@ -82,11 +82,11 @@ const CODECS: Readonly<Record<PgTypeName, Codec>> = {
     read: readNumeric,
     write: (writer, value, type) => writeNumeric(writer, value as Exact, scaleOf(type)),
   },
-  date: DATE,
-  time: TIME,
+  date: DATE_CODEC,
+  time: TIME_CODEC,
   timestamp: timestampCodec('timestamp'),
   timestamptz: timestampCodec('timestamptz'),
-  interval: INTERVAL,
+  interval: INTERVAL_CODEC,
   uuid: {
     sqlType: 'UUID',
     read: (bytes) => bytes.toString('hex'),
