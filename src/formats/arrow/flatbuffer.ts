@@ -22,7 +22,7 @@ const SHAPES: Readonly<Record<string, Shape>> = {
 export class Flatbuffer {
   readonly view: DataView;
   readonly root: number;
-  /** Tables that lead back to themselves use this up. */
+  /** How many more tables may be visited. This ends the walk of a damaged buffer whose tables form a cycle. */
   private tablesLeft: number;
 
   constructor(bytes: Uint8Array) {

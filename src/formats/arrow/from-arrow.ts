@@ -30,7 +30,9 @@ const throwError: OnBadValue = (_, error) => {
   throw error;
 };
 
-/** `as` is what `readAs` gives. The result may share the data's memory, and is yet to pass `convertVector`. */
+/**
+ * `as` is what `typeToRead` gives. The result may share the data's memory, and must still pass through `convertVector`.
+ */
 export function fromArrowData(data: arrow.Data, as: SqlType, onBad = throwError): Vector {
   const { type, length } = data;
   if (type.typeId === Type.Null || length === 0) return constantVector(null, as, length);

@@ -17,7 +17,10 @@ class StreamWriter extends RecordBatchStreamWriter {
 }
 
 class FileWriter extends RecordBatchFileWriter {
-  /** The footer gives each batch's place, so the body counts although it does not pass through here. */
+  /**
+   * The footer records each batch's offset, so the body's length is counted here although its bytes are written
+   * elsewhere.
+   */
   writeHeader(body: EncodedBody): void {
     this._writeMessage(headerOf(body));
     this._position += body.size;

@@ -35,7 +35,7 @@ export interface FieldSyntax {
   readonly emptyIsNull: boolean;
 }
 
-/** A field's column. Undefined if it has no fast way. */
+/** The column that a field goes to. Undefined if the generated code cannot read that column. */
 export type PlainField = ColumnBuffer | undefined;
 
 const FIRST_YEAR = 1800;
@@ -138,7 +138,7 @@ function valueSource(column: ColumnBuffer, syntax: FieldSyntax): string {
   if (column.scanner === ScannerKind.date) return `${DATE_SOURCE} column.cells[row] = days;`;
   if (column.scanner === ScannerKind.timestamp && !column.zoned)
     return DATE_SOURCE + TIME_SOURCE + (column.zoned === false ? '' : UTC_SOURCE);
-  // Each scanner has a call of its own, so that none is compiled into another.
+  // Each scanner gets a call site of its own, so that V8 does not inline them all into one.
   const scanner =
     column.scanner === ScannerKind.float
       ? 'scanFloat'

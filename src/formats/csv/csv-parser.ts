@@ -30,7 +30,7 @@ function hasPlainText({ escape: escapeMark, quote, backslashes }: Dialect): bool
   return escapeMark === quote && !backslashes;
 }
 
-/** Whether the column's fast way can be trusted to find the end of a field, and not to take a NULL for a value. */
+/** Whether the column's scanner can be trusted to find the end of a field, and not to take a NULL for a value. */
 function isPlain({ scanner, plan }: ColumnBuffer, dialect: Dialect): boolean {
   const { delimiter, quote, nulls } = dialect;
   if (scanner === ScannerKind.text) return nulls.every((text) => text === '') && hasPlainText(dialect);

@@ -1,7 +1,7 @@
 import { bufferOf, CR, isLineEnd, LF } from '../ascii.js';
 import type { Dialect } from './dialect.js';
 
-/** How many quotes back to look for one whose side is clear. */
+/** How many quotes to try, going backwards, in search of one that clearly opens or closes a field. */
 const MAX_QUOTES_TRIED = 2000;
 
 /**

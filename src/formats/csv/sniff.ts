@@ -79,8 +79,8 @@ function namesAll({ rows: [first] }: Sample, columns: readonly Field[] | undefin
 }
 
 /**
- * A file is one column only if no delimiter splits its first row. Below a stated header of one field, only the format's
- * own delimiter, which comes first, is looked for: a writer would have quoted that.
+ * The delimiter that splits the rows best. A file has one column only if no delimiter splits its first row. If a stated
+ * header has one field, only the format's own delimiter is tried, since a writer would have quoted that one in data.
  */
 function bestSplit(samples: readonly Sample[], headerStated: boolean): Sample {
   const splitsFirst = ({ rows: [first] }: Sample): boolean => first?.fields.length > 1 && !first.malformed;
@@ -91,7 +91,10 @@ function bestSplit(samples: readonly Sample[], headerStated: boolean): Sample {
     .sample;
 }
 
-/** Padding is put on by rule, so every row has some, though a header may not. Otherwise spaces belong to the text. */
+/**
+ * Whether fields are padded with spaces. A program that pads does so in every row but perhaps the header. Spaces in
+ * only some rows belong to the text.
+ */
 function isPadded(rows: readonly SampleRow[]): boolean {
   const width = usualWidth(rows);
   const full = rows.filter(
@@ -186,7 +189,7 @@ export function usualWidth(rows: readonly SampleRow[]): number {
   return usual;
 }
 
-/** Highest for a dialect that splits every row alike. Among those, for one that gives values and not fragments. */
+/** How well a dialect fits. It is highest if every row splits alike, and then if the fields look like values. */
 function score({ rows, dialect }: Sample): number {
   const width = usualWidth(rows);
   const regular = rows.filter((row) => row.fields.length === width && !row.malformed);

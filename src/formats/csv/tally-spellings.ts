@@ -7,7 +7,7 @@ import type { SampleRow } from './sniff.js';
 export interface SpellingTally {
   /** The decimal marks that more than one value proves. */
   readonly shownMarks: readonly DecimalMark[];
-  /** For each field, the readings that some of its values need, though more of them need the opposite. */
+  /** For each field, the readings (such as day-first dates) that some values need, but that more values contradict. */
   readonly outvoted: readonly number[];
 }
 

@@ -249,7 +249,9 @@ export class JsonParser extends RecordParser {
     return end;
   }
 
-  /** An object gives a column two values. If keys that are spelled differently share it, a new table parts them. */
+  /**
+   * Handles an object that gives one column two values. If the keys differ in case, a new table gets a column for each.
+   */
   private collide(name: string, column: number): void {
     const sharing = (key: KeyWords): boolean => key.column === column && !this.ownColumns.has(key.name);
     const others = this.layout.unknownKeys === 'add' ? [...this.keys.values()].filter(sharing) : [];

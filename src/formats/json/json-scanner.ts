@@ -25,7 +25,10 @@ const NULL_WORD = 0x6c6c756e;
 /** Python writes these bare. */
 const NON_FINITE = ['NaN', 'Infinity', '-Infinity'];
 
-/** Text that is not JSON. No `Error`, since one ends most chunks that were cut badly, and a stack would be wasted. */
+/**
+ * Thrown for text that is not JSON. It is not an `Error`: most badly cut chunks end in one, and a stack trace is
+ * costly.
+ */
 export class Malformed {
   readonly at: number;
   readonly expected: string;

@@ -58,7 +58,7 @@ export interface ColumnPlan extends TargetColumn {
   readonly evidence: Evidence;
   /** Whether the type is a guess, so that a value that does not fit is evidence and not an error. */
   readonly inferred: boolean;
-  /** Whether every value is examined. Otherwise only those that the scanners pass on are. */
+  /** Whether every value is examined for evidence. Otherwise only those that the fast scanners cannot read are. */
   readonly examineAll: boolean;
 }
 

@@ -60,7 +60,7 @@ export class ColumnBuffer implements IntegerTarget {
   /** For an array column: one row, for the element that is being scanned. */
   readonly elements: ColumnBuffer | undefined;
   readonly reader: FieldReader;
-  /** The plan's, which the loops would have to fetch from objects of several shapes. */
+  /** Copied from the plan, so that hot loops read it from an object of one shape. */
   readonly nullable: boolean;
   readonly isJson: boolean;
   private readonly holdsStrings: boolean;
@@ -96,7 +96,7 @@ export class ColumnBuffer implements IntegerTarget {
     this.max = isExact(type) ? Number(typeBounds(type).max) : 0;
     this.wordCount = this.max <= 2 ** 63 ? 2 : type.kind === 'uuid' ? 5 : 4;
     this.limit = Math.min(this.max, Number.MAX_SAFE_INTEGER);
-    // Until a spelling has been put to the test, the values that depend on it must be examined.
+    // While a spelling is in doubt, the values that depend on it must be examined, and not just scanned.
     const untested = evidence.doubt ? 0 : evidence.readings;
     const { mark } = plan.spelling;
     const tested = (untested & NUMBER_READINGS) !== NUMBER_READINGS && mayRead(mark, mark, rules.marks);

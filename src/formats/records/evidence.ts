@@ -32,13 +32,13 @@ export const Trait = {
   /** The pair of words that a boolean is from. */
   trueOrFalse: 4096,
   yesOrNo: 8192,
-  /** Of the column, not of one value: most of its first values are numbers that no code could be. */
+  /** A trait of the whole column: most of its first values have fractions, so they are numbers and not codes. */
   mostlyFractions: 16384,
   /** Any offset, or a name for UTC. */
   zone: 32768,
 } as const;
 
-/** What the values come to under one decimal mark. */
+/** The digits that the column's numbers need, if they are read with one decimal mark. */
 export interface NumberShape {
   readonly wholeDigits: number;
   readonly scale: number;

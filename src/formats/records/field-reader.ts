@@ -59,7 +59,10 @@ export class FieldReader {
     return !this.plan.inferred || (shapes & shapeOf(syntax)) !== 0;
   }
 
-  /** Throws 'data' for a field that is no value of the column's type. What it gives once outgrown means nothing. */
+  /**
+   * Throws 'data' for a field that is no value of the column's type. Once `outgrown` is set, the results are
+   * meaningless.
+   */
   read(field: string, line: number, syntax: number): Value {
     const { type, inferred } = this.plan;
     if (inferred && syntax === Syntax.nested) return this.readInferredNest(field, line);
@@ -156,7 +159,9 @@ export class FieldReader {
   }
 }
 
-/** For a nested value, the shape that leaves nothing more to be learned. */
+/**
+ * The shape that a value counts as. A nested value counts as the most general one, so later values need no examining.
+ */
 function shapeOf(syntax: number): number {
   if (syntax === Syntax.nested) return Shape.tree;
   return syntax === Syntax.field ? Shape.field : Shape.scalar;

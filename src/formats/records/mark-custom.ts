@@ -1,5 +1,5 @@
-// A number such as 1.500 is a fraction by one decimal mark and a thousand by the other, so it takes more than a stray
-// value to settle it.
+// A number such as 1.500 is one and a half with a decimal point, and fifteen hundred with a decimal comma. One stray
+// value elsewhere in the file is not enough to decide which.
 import type { DecimalMark } from '../read-options.js';
 
 /** What one input gives reason to expect of its numbers. */
@@ -18,6 +18,6 @@ export function markBeforeThreeDigits(text: string): DecimalMark | undefined {
 /** Whether a number with three digits after the mark `written` may be read with `decimal` as the decimal mark. */
 export function mayRead(written: DecimalMark, decimal: DecimalMark, { usual, shown }: MarkCustom): boolean {
   if (written === usual) return decimal === usual;
-  // Semicolons are common beside either mark, so they vouch for less than other delimiters do.
+  // Files with semicolons use either decimal mark, so that delimiter is weaker evidence than the others.
   return shown.includes(decimal) || (decimal === '.' && usual === '.');
 }

@@ -24,7 +24,7 @@ export interface ScanTarget {
   /** The decimal mark, or NO_MATCH if it is not known. */
   readonly mark: number;
   readonly order: DateOrder | undefined;
-  /** Whether to pass on whatever the type would not give back as written. */
+  /** Whether to refuse text that the type would not give back as it was written, such as 007. */
   readonly lossless: boolean;
   /** Whether a time must have a zone, or must have none. If neither, one with none is in UTC. */
   readonly zoned?: boolean;

@@ -1,7 +1,10 @@
 // What kinds of value a column has had. They decide between a scalar type, an array and JSON.
 import { ALL_READINGS, DATE_READINGS, Reading } from './evidence.js';
 
-/** How a value was written, as the readings that this allows. A JSON string is no evidence of a number. */
+/**
+ * How a value was written, given as the readings that its syntax allows. So a JSON string is never evidence of a
+ * number.
+ */
 export const Syntax = {
   /** A field of delimited text, which could be anything. */
   field: ALL_READINGS,

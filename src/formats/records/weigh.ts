@@ -1,4 +1,5 @@
-// How far one field may move what is believed of its column. One stray value must not change how the others are read.
+// How much one field may change the inferred type and spelling of its column. One stray value must not change how the
+// others are read.
 import type { DecimalMark } from '../read-options.js';
 import type { ColumnPlan, FieldRules } from './chunk.js';
 import {
@@ -47,7 +48,10 @@ export function weigh(
   return { ...found, pointDoubt: doubtUnder('.'), commaDoubt: doubtUnder(',') };
 }
 
-/** The readings that a later value may still prove: none that would change an earlier value which was taken as read. */
+/**
+ * The readings that a later value may still prove. Those that would change the meaning of an earlier value are
+ * excluded.
+ */
 function openReadings({ readings, commaDoubt }: Evidence, plan: ColumnPlan, { marks }: FieldRules): number {
   const { doubt } = plan.evidence;
   if (doubt && !plan.examineAll) return readings & readingsOf(plan.spelling);

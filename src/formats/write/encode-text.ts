@@ -78,7 +78,10 @@ class RowWriter {
     return column;
   }
 
-  /** A table may have entries that no row uses, so it cannot take those that are counted or refused when written. */
+  /**
+   * Whether values must be written row by row, and not once each into a table. Such a table may have entries that no
+   * row uses, which must not be counted as formulas or raise errors.
+   */
   private needsEachRow(values: Vector, type: SqlType): boolean {
     if (type.kind !== 'text' || values.kind !== 'bytes') return false;
     if (!this.style.guardsFormulas) return this.style.quote === '' && this.style.null === '';
@@ -180,6 +183,6 @@ export function encodeText(request: TextRequest): EncodedText {
   const writer = new RowWriter(request);
   const out = new BlockArena(output).allocate(Uint8Array, writer.mostBytes(batch.length));
   const bytes = out.subarray(0, writer.writeRows(batch.length, dataViewOf(out)));
-  // Ordinary memory goes between threads whole, so what was not needed is left behind.
+  // Posting a plain array clones its whole buffer, so the unused part is cut off.
   return { bytes: out.buffer === output?.buffer ? bytes : bytes.slice(), formulas: writer.formulas };
 }

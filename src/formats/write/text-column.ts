@@ -7,7 +7,7 @@ import { wordsFromIntegers } from '../binary/integers.js';
 import { FixedText } from './text-writer.js';
 import { Kind, kindOf, NO_NUMBERS, NO_TEXT, NO_WORDS } from './value-kinds.js';
 
-/** A table of a column's values is made if the average entry serves this many rows. */
+/** Each distinct value is written once and then copied, if the average value occurs in this many rows. */
 const MIN_REPEATS = 4;
 
 /** A vector with each of its arrays in one known kind, so that the loop over all columns stays fast. */

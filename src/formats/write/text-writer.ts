@@ -113,7 +113,10 @@ export class TextWriter {
     return end;
   }
 
-  /** Unquoted, it would be taken for NULL or for the end mark of COPY, or lose its spaces or a first U+FEFF. */
+  /**
+   * Whether the text needs quotes because it would otherwise read as NULL or COPY's end mark, or lose spaces or a first
+   * U+FEFF.
+   */
   private wouldBeMisread(text: DataView, start: number, end: number): boolean {
     if (end === start) return true;
     const first = text.getUint8(start);

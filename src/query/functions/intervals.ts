@@ -1,4 +1,4 @@
-// Functions of whole intervals. The binder does most arithmetic on their parts: see bind/scalar/interval-parts.ts.
+// Functions of whole intervals. The binder does most arithmetic on their parts: see bind/scalar/time/interval-parts.ts.
 
 import { BitloomError } from '../../core/errors.js';
 import { civilFromDays, daysInMonth, splitTimestamp } from '../../core/values/calendar.js';
